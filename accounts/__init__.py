@@ -1,0 +1,1 @@
+"""Users, organizations, projects, roles, and the one access policy."""

@@ -1,0 +1,69 @@
+"""Who may do what. Commands, lists and buttons all ask here; the API server then checks again."""
+
+from enum import StrEnum
+
+from django.core.exceptions import PermissionDenied
+from django.http import Http404
+
+from accounts.actor import Actor
+from accounts.models import Project, Role, StaffRole
+from audit.models import Event
+
+
+class Action(StrEnum):
+    VIEW = "view"
+    CONNECT = "connect"
+    REVEAL = "reveal"
+    MANAGE = "manage"
+    OPERATE = "operate"
+    OVERSEE = "oversee"
+    DECIDE = "decide"
+
+
+_READING = {Action.VIEW, Action.CONNECT}
+_WRITING = _READING | {Action.REVEAL, Action.MANAGE, Action.OPERATE}
+_ALLOWED: dict[str, set[Action]] = {
+    Role.ADMIN: _WRITING,
+    Role.DEVELOPER: _WRITING,
+    Role.PROJECT_MANAGER: _READING | {Action.REVEAL},
+    Role.USER: _READING,
+    StaffRole.PROVIDER: {Action.VIEW, Action.OVERSEE, Action.OPERATE, Action.DECIDE},
+    StaffRole.SUPPORT: {Action.VIEW, Action.OVERSEE},
+}
+_REFUSALS = {
+    Action.CONNECT: "Connection details are for the project's members.",
+    Action.REVEAL: "Only the project's admins, developers and project managers can read credentials.",
+    Action.MANAGE: "Only the project's admins and developers can create, change or delete services.",
+    Action.OPERATE: "Only the project's admins and developers, and providers, can request operations.",
+    Action.OVERSEE: "This page is for providers and support.",
+    Action.DECIDE: "Only providers can approve or reject operations.",
+}
+
+
+def allowed(actor: Actor, namespace: str = "") -> set[Action]:
+    membership = actor.memberships.get(namespace)
+    in_project = _ALLOWED[membership.role] if membership else set()
+    return in_project | _ALLOWED.get(actor.user.staff_role, set())
+
+
+def authorize(actor: Actor, action: Action, namespace: str = "", name: str = "") -> None:
+    """Another tenant's project does not exist; a visible but forbidden action is refused."""
+    rights = allowed(actor, namespace)
+    if action in rights:
+        return
+    event = actor.origin.event(f"access.{action}", namespace[:63], name[:253])
+    event.outcome = Event.Outcome.REFUSED
+    event.save()
+    if namespace and Action.VIEW not in rights:
+        raise Http404
+    raise PermissionDenied(_REFUSALS[action])
+
+
+def access_project(actor: Actor, namespace: str, action: Action = Action.VIEW) -> Project:
+    authorize(actor, action, namespace)
+    if membership := actor.memberships.get(namespace):
+        return membership.project
+    project = Project.objects.select_related("organization").filter(namespace=namespace).first()
+    if project is None:
+        raise Http404
+    return project

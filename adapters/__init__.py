@@ -1,0 +1,1 @@
+"""The outside world: Kubernetes, downloaded programs, supervisord, keys and the home folder."""

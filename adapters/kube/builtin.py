@@ -1,0 +1,56 @@
+"""The few built-in Kubernetes types that we touch."""
+
+import base64
+
+from contract.kinds import KINDS
+from contract.meta import ApiType, Json
+
+_RBAC = "rbac.authorization.k8s.io/v1"
+_ADMISSION = "admissionregistration.k8s.io/v1"
+
+NAMESPACE = ApiType("v1", "Namespace", "namespaces", namespaced=False)
+SECRET = ApiType("v1", "Secret", "secrets")
+SERVICE_ACCOUNT = ApiType("v1", "ServiceAccount", "serviceaccounts")
+ROLE_BINDING = ApiType(_RBAC, "RoleBinding", "rolebindings")
+CLUSTER_ROLE_BINDING = ApiType(_RBAC, "ClusterRoleBinding", "clusterrolebindings", False)
+
+_TYPES = (
+    NAMESPACE,
+    SECRET,
+    SERVICE_ACCOUNT,
+    ROLE_BINDING,
+    CLUSTER_ROLE_BINDING,
+    ApiType(_RBAC, "Role", "roles"),
+    ApiType(_RBAC, "ClusterRole", "clusterroles", False),
+    ApiType(
+        "apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions", False
+    ),
+    ApiType(_ADMISSION, "ValidatingAdmissionPolicy", "validatingadmissionpolicies", False),
+    ApiType(
+        _ADMISSION, "ValidatingAdmissionPolicyBinding", "validatingadmissionpolicybindings", False
+    ),
+    *(kind.API for kind in KINDS),
+)
+_BY_KIND = {each.kind: each for each in _TYPES}
+
+
+def type_of(manifest: Json) -> ApiType:
+    return _BY_KIND[manifest["kind"]]
+
+
+def manifest_of(api: ApiType, metadata: Json, **fields: object) -> Json:
+    return {"apiVersion": api.api_version, "kind": api.kind, "metadata": metadata, **fields}
+
+
+def opaque_secret(metadata: Json, values: dict[str, str]) -> Json:
+    data = {key: base64.b64encode(value.encode()).decode() for key, value in values.items()}
+    return manifest_of(SECRET, metadata, type="Opaque", data=data)
+
+
+def secret_values(secret: Json) -> dict[str, str]:
+    return {key: base64.b64decode(value).decode() for key, value in secret.get("data", {}).items()}
+
+
+def labels_of(manifest: Json) -> dict[str, str]:
+    labels: dict[str, str] = manifest["metadata"].get("labels", {})
+    return labels

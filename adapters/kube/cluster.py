@@ -1,0 +1,198 @@
+"""Kubernetes' verbs on plain JSON, for any type."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from copy import copy
+from http import HTTPStatus
+from pathlib import Path
+from typing import Any, Self
+from urllib.parse import quote
+
+import urllib3
+import yaml
+from kubernetes import client, config
+
+from adapters.kube import errors
+from adapters.kube.builtin import SERVICE_ACCOUNT, type_of
+from contract.meta import ApiType, Json
+
+_CONNECT_SECONDS = 3
+_READ_SECONDS = 20
+_PAGE_SIZE = 500
+_FIELD_MANAGER = "chandlery"
+
+
+class Cluster:
+    def __init__(self, kubeconfig: Path | None) -> None:
+        """With no path, the client looks where kubectl would."""
+        self._kubeconfig = kubeconfig
+        self._headers: dict[str, str] = {}
+        self.api = client.ApiClient(self._load())
+
+    def acting_as(self, subject: str) -> Self:
+        """The same connection, but the API server judges each request as `subject`'s."""
+        impersonating = copy(self)
+        impersonating._headers = {"Impersonate-User": subject}
+        return impersonating
+
+    def get(self, api: ApiType, name: str, namespace: str = "") -> Json:
+        return self.request("GET", _path(api, namespace, name))
+
+    def find(self, api: ApiType, name: str, namespace: str = "") -> Json | None:
+        with suppress(errors.NotFound):
+            return self.get(api, name, namespace)
+        return None
+
+    def pages(self, api: ApiType, namespace: str = "", selector: str = "") -> Iterator[Json]:
+        query = {"limit": str(_PAGE_SIZE), "labelSelector": selector, "continue": ""}
+        while True:
+            page = self.request("GET", _path(api, namespace), query=query)
+            yield page
+            query["continue"] = page["metadata"].get("continue", "")
+            if not query["continue"]:
+                return
+
+    def items(self, api: ApiType, namespace: str = "", selector: str = "") -> list[Json]:
+        return [item for page in self.pages(api, namespace, selector) for item in page["items"]]
+
+    def create(self, manifest: Json, *, dry_run: bool = False) -> Json:
+        path = _path(type_of(manifest), manifest["metadata"].get("namespace", ""))
+        return self.request("POST", path, manifest, _writing(dry_run=dry_run))
+
+    def apply(self, manifest: Json, *, force: bool = True, dry_run: bool = False) -> Json:
+        """Server-side apply. Without `force`, a field that someone else set is a `Conflict`."""
+        query = _writing(dry_run=dry_run) | {"force": str(force).lower()}
+        content_type = "application/apply-patch+yaml"
+        return self.request("PATCH", _path_to(manifest), manifest, query, content_type)
+
+    def replace(self, manifest: Json) -> Json:
+        return self.request("PUT", _path_to(manifest), manifest, _writing())
+
+    def replace_status(self, manifest: Json) -> Json:
+        return self.request("PUT", _path_to(manifest) + "/status", manifest, _writing())
+
+    def patch(self, api: ApiType, name: str, namespace: str, changes: Json) -> Json:
+        """A JSON merge patch. A `metadata.resourceVersion` in it makes it conditional."""
+        path = _path(api, namespace, name)
+        return self.request("PATCH", path, changes, _writing(), "application/merge-patch+json")
+
+    def delete(self, api: ApiType, name: str, namespace: str = "", uid: str = "") -> Json:
+        """Returns the object while finalizers hold it, and a `Status` once it is gone."""
+        options = {"preconditions": {"uid": uid}} if uid else None
+        return self.request("DELETE", _path(api, namespace, name), options)
+
+    def issue_token(self, account: str, namespace: str, seconds: int) -> str:
+        path = _path(SERVICE_ACCOUNT, namespace, account) + "/token"
+        issued = self.request("POST", path, {"spec": {"expirationSeconds": seconds}})
+        return str(issued["status"]["token"])
+
+    def events(self, api: ApiType, since: str, seconds: int, selector: str = "") -> Iterator[Json]:
+        """One watch, which the server ends after `seconds`. A silent connection is `Unavailable`."""
+        query = {
+            "watch": "true",
+            "allowWatchBookmarks": "true",
+            "resourceVersion": since,
+            "timeoutSeconds": str(seconds),
+            "labelSelector": selector,
+        }
+        with self._response("GET", _path(api), None, query, "", seconds + 5) as response:
+            for line in response:
+                event = json.loads(line)
+                if event["type"] == "ERROR":
+                    raise errors.from_status(event["object"])
+                yield event
+
+    def is_ready(self) -> bool:
+        with suppress(errors.KubeError), self._response("GET", "/readyz", None, {}, "", 3):
+            return True
+        return False
+
+    def request(
+        self,
+        method: str,
+        path: str,
+        body: Json | None = None,
+        query: Mapping[str, str] | None = None,
+        content_type: str = "application/json",
+    ) -> Json:
+        with self._response(
+            method, path, body, query or {}, content_type, _READ_SECONDS
+        ) as response:
+            answer: Json = response.json()
+            return answer
+
+    @contextmanager
+    def _response(
+        self,
+        method: str,
+        path: str,
+        body: Json | None,
+        query: Mapping[str, str],
+        content_type: str,
+        read_seconds: int,
+    ) -> Iterator[urllib3.BaseHTTPResponse]:
+        headers = self._headers | ({"Content-Type": content_type} if body else {})
+        serialized = self.api.param_serialize(
+            method,
+            path,
+            query_params=[(key, value) for key, value in query.items() if value],
+            header_params=headers,
+            body=body,
+            auth_settings=["BearerToken"],
+        )
+        try:
+            timeout = (_CONNECT_SECONDS, read_seconds)
+            response = self.api.call_api(*serialized, _request_timeout=timeout).response
+            with response:
+                if response.status == HTTPStatus.UNAUTHORIZED:
+                    # Tokens are renewed in the file; the next request uses the new one.
+                    self.api.configuration = self._load()
+                if response.status >= HTTPStatus.BAD_REQUEST:
+                    raise errors.from_status(_status_of(response))
+                yield response
+                response.drain_conn()
+        except (urllib3.exceptions.HTTPError, client.ApiException) as error:
+            message = f"The Kubernetes API at {self.api.configuration.host} does not answer."
+            raise errors.Unavailable(message) from error
+
+    def _load(self) -> Any:
+        configuration = client.Configuration()
+        path = str(self._kubeconfig) if self._kubeconfig else None
+        try:
+            config.load_kube_config(path, client_configuration=configuration, persist_config=False)
+        except (config.ConfigException, yaml.YAMLError, OSError, ValueError, TypeError) as error:
+            cause = " ".join(str(error).split())
+            message = f"Cannot use the kubeconfig {path or '$KUBECONFIG'}: {cause}"
+            raise errors.Unavailable(message) from error
+        configuration.retries = False
+        configuration.connection_pool_maxsize = 32
+        return configuration
+
+
+def _status_of(response: urllib3.BaseHTTPResponse) -> Json:
+    if response.headers.get("Content-Type") == "application/json":
+        status: Json = response.json()
+        return status
+    return {"code": response.status, "message": f"The Kubernetes API answered {response.status}."}
+
+
+def _writing(*, dry_run: bool = False) -> dict[str, str]:
+    return {
+        "fieldManager": _FIELD_MANAGER,
+        "fieldValidation": "Strict",
+        "dryRun": "All" if dry_run else "",
+    }
+
+
+def _path(api: ApiType, namespace: str = "", name: str = "") -> str:
+    parts = [api.plural, name] if name else [api.plural]
+    if namespace:
+        parts = ["namespaces", namespace, *parts]
+    root = "/apis" if "/" in api.api_version else "/api"
+    return "/".join([root, api.api_version, *(quote(part, safe="") for part in parts)])
+
+
+def _path_to(manifest: Json) -> str:
+    metadata = manifest["metadata"]
+    return _path(type_of(manifest), metadata.get("namespace", ""), metadata["name"])

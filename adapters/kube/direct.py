@@ -1,0 +1,76 @@
+from contextlib import suppress
+
+from adapters.kube import kubeconfig
+from adapters.kube.builtin import (
+    CLUSTER_ROLE_BINDING,
+    NAMESPACE,
+    ROLE_BINDING,
+    SERVICE_ACCOUNT,
+    manifest_of,
+)
+from adapters.kube.cluster import Cluster
+from adapters.kube.errors import NotFound
+from adapters.kube.results import WriteResult
+from contract.meta import Json
+from contract.names import USERS_NAMESPACE, Annotation, Label
+
+TOKEN_SECONDS = 365 * 24 * 3600
+
+
+class DirectWriter:
+    """The few writes that the console makes as itself. None of them is a workload."""
+
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster = cluster
+
+    def create_project(self, namespace: str, organization: str, service_limit: int) -> WriteResult:
+        """No controller can own this: there is nowhere to put desired state until it exists."""
+        metadata = {
+            "name": namespace,
+            "labels": {Label.PROJECT: "true", Label.ORGANIZATION: organization},
+            "annotations": {Annotation.SERVICE_LIMIT: str(service_limit)},
+        }
+        stored = self._cluster.create(manifest_of(NAMESPACE, metadata))
+        return WriteResult("bootstrap", "create", stored)
+
+    def ensure_identity(self, identity: str) -> WriteResult:
+        """No controller can own this: people are recorded in the console's database alone."""
+        metadata = {"name": identity, "namespace": USERS_NAMESPACE}
+        account = manifest_of(SERVICE_ACCOUNT, metadata, automountServiceAccountToken=False)
+        return WriteResult("bootstrap", "apply", self._cluster.apply(account))
+
+    def grant(self, identity: str, role: str, namespace: str = "") -> WriteResult:
+        """A role in one project, or with no namespace a staff role.
+
+        No controller can own this: roles are recorded in the console's database alone.
+        """
+        stored = self._cluster.apply(_binding(identity, role, namespace))
+        return WriteResult("bootstrap", "apply", stored)
+
+    def revoke(self, identity: str, role: str, namespace: str = "") -> WriteResult:
+        """The reverse of `grant`, and the console's for the same reason."""
+        binding = _binding(identity, role, namespace)
+        api = ROLE_BINDING if namespace else CLUSTER_ROLE_BINDING
+        with suppress(NotFound):
+            self._cluster.delete(api, binding["metadata"]["name"], namespace)
+        return WriteResult("bootstrap", "delete", binding, gone=True)
+
+    def issue_kubeconfig(self, identity: str, namespace: str) -> str:
+        """No controller can own this: the token goes to its person and is stored nowhere."""
+        token = self._cluster.issue_token(identity, USERS_NAMESPACE, TOKEN_SECONDS)
+        return kubeconfig.with_token(self._cluster, token, namespace)
+
+
+def _binding(identity: str, role: str, namespace: str) -> Json:
+    cluster_role = f"chandlery-{role}"
+    metadata = {"name": f"{cluster_role}-{identity}"}
+    return manifest_of(
+        ROLE_BINDING if namespace else CLUSTER_ROLE_BINDING,
+        metadata | {"namespace": namespace} if namespace else metadata,
+        roleRef={
+            "apiGroup": "rbac.authorization.k8s.io",
+            "kind": "ClusterRole",
+            "name": cluster_role,
+        },
+        subjects=[{"kind": "ServiceAccount", "name": identity, "namespace": USERS_NAMESPACE}],
+    )

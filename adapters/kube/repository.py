@@ -1,0 +1,68 @@
+from collections.abc import Collection
+
+from adapters.kube.cluster import Cluster
+from adapters.kube.errors import Conflict, KubeError, NotFound
+from adapters.kube.results import WriteResult
+from contract.meta import Json, Resource
+
+_ATTEMPTS = 8
+
+
+class Changed(KubeError):
+    """The object is not the one that the user was looking at. `current` is what is there now."""
+
+    reason = "Changed"
+
+    def __init__(self, message: str, current: Json) -> None:
+        super().__init__(message)
+        self.current = current
+
+
+class DesiredStateRepository:
+    """Writes our kinds as one person, whom the API server checks like any other caller."""
+
+    def __init__(self, cluster: Cluster, subject: str) -> None:
+        self._cluster = cluster.acting_as(subject)
+
+    def create(self, resource: Resource) -> WriteResult:
+        return WriteResult("desired-state", "create", self._cluster.create(resource.manifest()))
+
+    def fetch(self, resource: Resource) -> Json:
+        """The stored object of the same kind and name."""
+        return self._cluster.get(resource.API, resource.name, resource.namespace)
+
+    def edit(self, seen: Resource, changes: Json, unchanged: Collection[str] = ()) -> WriteResult:
+        """Merges `changes`, provided that the UID, the spec and the `unchanged` annotations
+        are still as in `seen`. Only losing a race to some other write, such as status, is retried.
+        """
+        for _ in range(_ATTEMPTS):
+            current = self._still(seen, unchanged)
+            version = {"resourceVersion": current["metadata"]["resourceVersion"]}
+            patch = changes | {"metadata": changes.get("metadata", {}) | version}
+            try:
+                stored = self._cluster.patch(seen.API, seen.name, seen.namespace, patch)
+            except Conflict:
+                continue
+            return WriteResult("desired-state", "patch", stored)
+        raise Conflict(f"{seen.name} keeps changing. Try again in a moment.")
+
+    def delete(self, seen: Resource) -> WriteResult:
+        answer = self._cluster.delete(seen.API, seen.name, seen.namespace, seen.uid)
+        if answer["kind"] == "Status":
+            return WriteResult("desired-state", "delete", seen.manifest(), gone=True)
+        return WriteResult("desired-state", "delete", answer)
+
+    def _still(self, seen: Resource, unchanged: Collection[str]) -> Json:
+        try:
+            current = self.fetch(seen)
+        except NotFound as error:
+            raise NotFound(f"{seen.name} no longer exists.") from error
+        now = type(seen).parse(current)
+        if now.uid != seen.uid:
+            raise Changed(f"{seen.name} was deleted, and another has taken its name.", current)
+        if now.metadata.generation != seen.metadata.generation or any(
+            now.annotation(key) != seen.annotation(key) for key in unchanged
+        ):
+            message = f"Someone changed {seen.name} after you opened it. Check it and try again."
+            raise Changed(message, current)
+        return current

@@ -1,0 +1,109 @@
+"""Programs from conda-forge, fetched on first need and shared between homes."""
+
+import asyncio
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import platformdirs
+from filelock import FileLock
+from pydantic import TypeAdapter
+
+from adapters.home import folder_setting
+from contract.errors import ChandleryError
+from contract.names import digest
+
+
+class DownloadFailed(ChandleryError):
+    reason = "DownloadFailed"
+
+
+def tools_folder() -> Path:
+    default = platformdirs.user_cache_path("chandlery")
+    return folder_setting("CHANDLERY_TOOLS", "/var/cache/chandlery", default)
+
+
+@dataclass(frozen=True)
+class Toolset:
+    """One conda prefix. `wheels` are installed with the Python among its `packages`."""
+
+    name: str
+    packages: tuple[str, ...]
+    wheels: tuple[str, ...] = ()
+
+    @property
+    def prefix(self) -> Path:
+        # Changed pins get a new folder, so programs that are running are never replaced.
+        return tools_folder() / f"{self.name}-{digest(' '.join(self.packages + self.wheels))}"
+
+    @property
+    def present(self) -> bool:
+        return (self.prefix / ".complete").exists()
+
+    def program(self, name: str) -> Path:
+        return self.prefix / "bin" / name
+
+    def fetch_command(self) -> list[str]:
+        """Fetches in a process of its own, which can be polled, or interrupted at any moment."""
+        return [sys.executable, "-m", __name__, TypeAdapter(Toolset).dump_json(self).decode()]
+
+
+ETCD = Toolset("etcd", ("etcd==3.4.16",))
+KUBERNETES = Toolset("kubernetes", ("kubernetes-server==1.34.3", "kubernetes-client==1.34.3"))
+VALKEY = Toolset("valkey", ("valkey-server==9.1.0",))
+
+
+def _fetch(tools: Toolset) -> None:
+    # Engines may run as another user, who must be able to read their programs.
+    os.umask(0o022)
+    tools.prefix.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{tools.prefix}.lock"):
+        if tools.present:
+            return
+        shutil.rmtree(tools.prefix, ignore_errors=True)
+        try:
+            asyncio.run(_install_packages(tools))
+            _install_wheels(tools)
+        except BaseException:
+            shutil.rmtree(tools.prefix, ignore_errors=True)
+            raise
+        (tools.prefix / ".complete").touch()
+
+
+async def _install_packages(tools: Toolset) -> None:
+    import rattler  # Large, and needed only here.
+
+    cache = tools.prefix.parent / "downloads"
+    records = await rattler.solve(
+        [os.environ.get("CHANDLERY_CONDA_CHANNEL", "conda-forge")],
+        tools.packages,
+        gateway=rattler.Gateway(cache_dir=cache / "index"),
+        virtual_packages=rattler.VirtualPackage.detect(),
+    )
+    await rattler.install(
+        records, tools.prefix, cache / "packages", show_progress=sys.stderr.isatty()
+    )
+
+
+def _install_wheels(tools: Toolset) -> None:
+    if not tools.wheels:
+        return
+    python = str(tools.program("python"))
+    command = [python, "-I", "-m", "pip", "install", "--quiet", *tools.wheels]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise DownloadFailed(done.stderr.strip().rpartition("\n")[2])
+
+
+if __name__ == "__main__":
+    wanted = TypeAdapter(Toolset).validate_json(sys.argv[1])
+    try:
+        _fetch(wanted)
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except Exception as error:
+        print(f"Could not download {wanted.name}: {' '.join(str(error).split())[:250]}")
+        sys.exit(1)

@@ -1,0 +1,1 @@
+"""The queue of operations that wait for a provider, and its decisions."""

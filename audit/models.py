@@ -1,0 +1,59 @@
+from typing import Any, NoReturn
+
+from django.db import models
+from django.utils import timezone
+
+
+class AppendOnlyError(TypeError):
+    def __init__(self) -> None:
+        super().__init__("Audit events are never changed or removed.")
+
+
+class EventQuerySet(models.QuerySet["Event"]):
+    def update(self, **kwargs: Any) -> NoReturn:
+        raise AppendOnlyError
+
+    def delete(self) -> NoReturn:
+        raise AppendOnlyError
+
+
+class Event(models.Model):
+    """Holds names rather than foreign keys, so that it outlives everything it mentions."""
+
+    class Door(models.TextChoices):
+        CONSOLE = "console"
+        COMMAND_LINE = "command-line"
+        CLUSTER = "cluster"
+
+    class Outcome(models.TextChoices):
+        DONE = "done"
+        REFUSED = "refused"
+
+    at = models.DateTimeField(default=timezone.now)
+    request_id = models.CharField(max_length=32, blank=True)
+    actor = models.CharField(max_length=320)
+    door = models.CharField(max_length=16, choices=Door)
+    action = models.CharField(max_length=64)
+    outcome = models.CharField(max_length=16, choices=Outcome, default=Outcome.DONE)
+    namespace = models.CharField(max_length=63, blank=True)
+    name = models.CharField(max_length=320, blank=True)
+    uid = models.CharField(max_length=64, blank=True)
+    detail = models.JSONField(default=dict)
+    # Set on what was observed in the cluster, so that seeing it again records nothing.
+    transition = models.CharField(max_length=160, null=True, unique=True)
+
+    objects = EventQuerySet.as_manager()
+
+    class Meta:
+        indexes = (models.Index(fields=["action", "at"]), models.Index(fields=["uid"]))
+
+    def __str__(self) -> str:
+        return f"{self.actor} {self.action} {self.namespace}/{self.name}"
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        if not self._state.adding:
+            raise AppendOnlyError
+        super().save(*args, **kwargs)
+
+    def delete(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise AppendOnlyError

@@ -1,0 +1,62 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from uuid import uuid4
+
+from adapters.kube.results import WriteResult
+from audit.models import Event
+from contract.errors import ChandleryError
+from contract.meta import Json
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Who acts, and through which door. The rows of one request share its ID."""
+
+    who: str
+    door: Event.Door
+    request_id: str = field(default_factory=lambda: uuid4().hex)
+
+    def event(self, action: str, namespace: str, name: str) -> Event:
+        return Event(
+            actor=self.who,
+            door=self.door,
+            request_id=self.request_id,
+            action=action,
+            namespace=namespace,
+            name=name,
+        )
+
+
+@dataclass
+class Entry:
+    """What one command did. Never give it a secret."""
+
+    uid: str = ""
+    detail: Json = field(default_factory=dict)
+
+    def wrote(self, result: WriteResult) -> WriteResult:
+        summary = result.summary()
+        self.detail.setdefault("writes", []).append(summary)
+        self.uid = self.uid or summary["uid"]
+        return result
+
+
+@contextmanager
+def audited(origin: Origin, action: str, namespace: str = "", name: str = "") -> Iterator[Entry]:
+    """Leaves one row, whether the command within succeeds or not."""
+    entry, event = Entry(), origin.event(action, namespace, name)
+    try:
+        yield entry
+    except Exception as error:
+        event.outcome = Event.Outcome.REFUSED
+        expected = (
+            {"reason": error.reason, "message": str(error)}
+            if isinstance(error, ChandleryError)
+            else None
+        )
+        entry.detail |= expected or {"reason": type(error).__name__}
+        raise
+    finally:
+        event.uid, event.detail = entry.uid, entry.detail
+        event.save()

@@ -1,0 +1,1 @@
+"""Classes, plans and tiers, as tenants see them."""

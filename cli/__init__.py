@@ -1,0 +1,1 @@
+"""The `chandlery` command, and the embedded stack that it starts."""

@@ -1,0 +1,64 @@
+"""Commands import what they need when they run, so that `--help` answers at once."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+app = typer.Typer(
+    help="Chandlery: a self-service console for managed databases.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+@app.command()
+def up(
+    *,
+    demo: Annotated[
+        bool, typer.Option("--demo", help="Add demo projects, and an account for each role.")
+    ] = False,
+    port: Annotated[
+        int | None,
+        typer.Option(min=1, max=65535, help="The console's port: 8000, or the one used last time."),
+    ] = None,
+    host: Annotated[
+        str, typer.Option(help="The IPv4 address on which the console listens.")
+    ] = "127.0.0.1",
+    kubeconfig: Annotated[
+        Path | None,
+        typer.Option(help="Use this cluster (1.30 or newer) in place of the embedded one."),
+    ] = None,
+) -> None:
+    """Start the whole stack, and run it until interrupted. State is kept in CHANDLERY_HOME."""
+    from cli.stack.up import Options, run
+    from contract.errors import ChandleryError
+
+    try:
+        run(Options(demo, port, host, kubeconfig))
+    except ChandleryError as error:
+        sys.exit(f"chandlery: {error}")
+    except OSError as error:
+        sys.exit(
+            f"chandlery: {error.strerror}: {error.filename}"
+            if error.filename
+            else f"chandlery: {error}"
+        )
+
+
+@app.command(
+    context_settings={
+        "allow_extra_args": True,
+        "ignore_unknown_options": True,
+        "help_option_names": [],
+    }
+)
+def manage(context: typer.Context) -> None:
+    """Run a Django management command, such as add_user, on this home."""
+    from django.core.management import execute_from_command_line
+
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "console.settings")
+    execute_from_command_line(["chandlery manage", *context.args])

@@ -1,0 +1,92 @@
+"""Puts `deploy/` into a cluster, and gives the console and the controller their identities."""
+
+import re
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+
+import yaml
+
+from adapters.files import write_private
+from adapters.home import INSTALL_ROOT, Home
+from adapters.kube import errors, kubeconfig
+from adapters.kube.builtin import NAMESPACE, manifest_of
+from adapters.kube.cluster import Cluster
+from adapters.kube.direct import TOKEN_SECONDS
+from contract.errors import ChandleryError
+from contract.kinds import KINDS, ServiceDataPlane
+from contract.kinds.catalog import DataPlaneSpec
+from contract.meta import Json, Metadata
+from contract.names import SYSTEM_NAMESPACE
+
+_OLDEST_KUBERNETES = (1, 30)
+_SETTLE_SECONDS = 60
+
+
+def manifests(folder: str) -> Iterator[Json]:
+    for path in sorted((INSTALL_ROOT / "deploy" / folder).glob("*.yaml")):
+        yield from yaml.safe_load_all(path.read_bytes())
+
+
+def check_version(admin: Cluster) -> None:
+    version = admin.request("GET", "/version")["gitVersion"]
+    if tuple(map(int, re.findall(r"[0-9]+", version)[:2])) < _OLDEST_KUBERNETES:
+        raise ChandleryError(
+            f"The cluster runs Kubernetes {version}. Chandlery needs 1.30 or newer."
+        )
+
+
+def cluster_id(admin: Cluster) -> str:
+    return str(admin.get(NAMESPACE, "kube-system")["metadata"]["uid"])
+
+
+def install(admin: Cluster, plane: str, families: list[str]) -> None:
+    for folder in ("crds", "admission", "rbac"):
+        for manifest in manifests(folder):
+            admin.apply(manifest)
+    _settle(lambda: _kinds_served(admin), "serve Chandlery's kinds")
+    data_plane = ServiceDataPlane(
+        metadata=Metadata(name=plane), spec=DataPlaneSpec(driver="local", families=families)
+    )
+    for manifest in (*manifests("catalog"), data_plane.manifest()):
+        # Where a provider has edited the catalog, their version stands.
+        with suppress(errors.Conflict):
+            admin.apply(manifest, force=False)
+
+
+def write_identities(admin: Cluster, home: Home) -> None:
+    for who in ("console", "controller"):
+        token = admin.issue_token(f"chandlery-{who}", SYSTEM_NAMESPACE, TOKEN_SECONDS)
+        write_private(home.kubeconfig(who), kubeconfig.with_token(admin, token, SYSTEM_NAMESPACE))
+
+
+def await_admission(home: Home) -> None:
+    """Policies take a moment to bite. Nobody is let in before they are seen to."""
+    console = Cluster(home.kubeconfig("console"))
+
+    def refuses() -> bool:
+        try:
+            console.create(
+                manifest_of(NAMESPACE, {"name": "chandlery-admission-probe"}), dry_run=True
+            )
+        except errors.Forbidden as error:
+            return "only project namespaces" in str(error)
+        return False
+
+    _settle(refuses, "enforce Chandlery's admission policies")
+
+
+def _kinds_served(admin: Cluster) -> bool:
+    with suppress(errors.NotFound, errors.Unavailable):
+        return all(
+            next(admin.pages(kind.API, selector="chandlery.internal/none")) for kind in KINDS
+        )
+    return False
+
+
+def _settle(done: Callable[[], bool], what: str) -> None:
+    deadline = time.monotonic() + _SETTLE_SECONDS
+    while not done():
+        if time.monotonic() > deadline:
+            raise ChandleryError(f"The cluster did not {what} within {_SETTLE_SECONDS} s.")
+        time.sleep(0.1)

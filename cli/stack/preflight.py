@@ -1,0 +1,79 @@
+"""What is checked before anything starts, so that a refusal leaves nothing behind."""
+
+import re
+import socket
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from filelock import FileLock, Timeout
+
+from adapters.files import closed_parent, engine_account, make_folder
+from adapters.home import Home
+from adapters.ports import is_free, kept_ports
+from adapters.tools import DownloadFailed, Toolset, tools_folder
+from contract.errors import ChandleryError
+
+# Each of these means something in the configuration of supervisord, nginx or Valkey.
+_UNSAFE_IN_PATHS = re.compile(r"""[\x00-\x1f"'\\$;#*?\[\]=]""")
+
+
+def check_folders(home: Home) -> None:
+    if sys.platform != "linux":
+        raise ChandleryError("The embedded stack runs on Linux only.")
+    account = engine_account()
+    for setting, folder in (("CHANDLERY_HOME", home.root), ("CHANDLERY_TOOLS", tools_folder())):
+        if unsafe := _UNSAFE_IN_PATHS.search(str(folder)):
+            raise ChandleryError(f"{setting} cannot contain {unsafe[0]!r}. Choose another folder.")
+        if account and (closed := closed_parent(folder, account)):
+            raise ChandleryError(
+                f"Under root, databases run as {account.name}, who cannot enter {closed}."
+                f" Set {setting} to a folder outside it."
+            )
+    for folder in (make_folder(home.root, 0o711), make_folder(tools_folder(), 0o755)):
+        if account:
+            folder.chmod(folder.stat().st_mode | 0o011)
+
+
+@contextmanager
+def sole_use(home: Home) -> Iterator[None]:
+    lock = FileLock(home.private("state") / "up.lock", timeout=0)
+    try:
+        lock.acquire()
+    except Timeout as error:
+        message = (
+            f"Chandlery is already running on {home.root}. Stop it, or set another CHANDLERY_HOME."
+        )
+        raise ChandleryError(message) from error
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def check_ports(home: Home, host: str, port: int) -> None:
+    try:
+        socket.create_server((host, port)).close()
+    except OSError as error:
+        cause = (error.strerror or "").partition(" (")[0].lower()
+        message = (
+            f"Cannot listen on {host} port {port}: {cause}. Choose another with --port or --host."
+        )
+        raise ChandleryError(message) from error
+    for name, kept in kept_ports(home).items():
+        if kept == port or not is_free(kept):
+            raise ChandleryError(
+                f"Port {kept}, which this home keeps for {name}, is taken. Free it and try again."
+            )
+
+
+def fetch(toolsets: Iterable[Toolset]) -> None:
+    for tools in toolsets:
+        if tools.present:
+            continue
+        print(f"Downloading {tools.name}…", flush=True)
+        # Progress bars go to the terminal; the one line that explains a failure comes back here.
+        done = subprocess.run(tools.fetch_command(), stdout=subprocess.PIPE, text=True, check=False)
+        if done.returncode:
+            raise DownloadFailed(done.stdout.strip() or f"Could not download {tools.name}.")

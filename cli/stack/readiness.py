@@ -1,0 +1,49 @@
+"""Whether each part of a starting stack serves yet. Needs Django to be set up."""
+
+from contextlib import suppress
+from datetime import datetime
+
+import urllib3
+from kombu.exceptions import OperationalError
+
+from adapters.kube.cluster import Cluster
+from console.celery import app as celery
+from contract.kinds import ServiceDataPlane
+from contract.kinds.service_status import ServicePhase
+from mirror.models import Service, ServiceClass
+from mirror.queries import freshness
+
+
+def web_answers(url: str) -> bool:
+    with suppress(urllib3.exceptions.HTTPError):
+        return bool(urllib3.request("GET", f"{url}/readyz", timeout=5, retries=False).status)
+    return False
+
+
+def worker_answers() -> bool:
+    with suppress(OperationalError):
+        return bool(celery.control.ping(timeout=0.3, limit=1))
+    return False
+
+
+def mirror_follows(since: datetime) -> bool:
+    now = freshness()
+    return not now.stale and now.as_of is not None and now.as_of >= since
+
+
+def controller_works(admin: Cluster, plane: str, since: datetime) -> bool:
+    beat = ServiceDataPlane.parse(admin.get(ServiceDataPlane.API, plane)).status.last_observed_at
+    judged = all(row.resource.status.conditions for row in ServiceClass.objects.all())
+    return beat is not None and beat >= since and judged
+
+
+def services_not_back(plane: str, since: datetime) -> list[str]:
+    """Those that ran before, and have not been seen ready since this start."""
+    services = (row.resource for row in Service.objects.filter(placed=True))
+    return [
+        f"{each.namespace}/{each.name}"
+        for each in services
+        if each.provisioned and each.status.data_plane == plane and not each.deleting
+        if each.status.phase is not ServicePhase.READY
+        or (each.status.last_observed_at or since) <= since
+    ]

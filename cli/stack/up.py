@@ -1,0 +1,180 @@
+"""`chandlery up`: brings everything up in order, waits, and takes it all down again."""
+
+import os
+import secrets
+import signal
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import django
+from django.core.management import call_command
+
+from adapters.home import INSTALL_ROOT, Home
+from adapters.kube.cluster import Cluster
+from adapters.kube.errors import KubeError
+from adapters.ports import LOOPBACK
+from adapters.tools import ETCD, KUBERNETES, tools_folder
+from cli.stack import application, control_plane, daemon, install, preflight
+from contract.errors import ChandleryError
+from runtime.families import PREFETCHED, local_plane
+
+_DEFAULT_PORT = 8000
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_ENGINE_WAIT_SECONDS = 60
+_TOKEN_RENEWAL_SECONDS = 20 * 60
+
+
+@dataclass(frozen=True)
+class Options:
+    demo: bool
+    port: int | None
+    host: str
+    kubeconfig: Path | None
+
+
+def run(options: Options) -> None:
+    for each in _STOP_SIGNALS:
+        signal.signal(each, _interrupt)
+    with suppress(KeyboardInterrupt):
+        home = Home.from_environment()
+        preflight.check_folders(home)
+        with preflight.sole_use(home):
+            _run(home, options)
+
+
+def _interrupt(*_: object) -> None:
+    _ignore_signals()
+    raise KeyboardInterrupt
+
+
+def _ignore_signals() -> None:
+    """Stopping must not itself be interrupted halfway."""
+    for each in _STOP_SIGNALS:
+        signal.signal(each, lambda *_: None)
+
+
+def _say(*lines: str) -> None:
+    with suppress(OSError):  # The terminal may be gone, which is no reason to leave things running.
+        print(*lines, sep="\n", flush=True)
+
+
+def _run(home: Home, options: Options) -> None:
+    daemon.stop(home)
+    with home.facts() as facts:
+        port = options.port or facts.get("console.port", _DEFAULT_PORT)
+    preflight.check_ports(home, options.host, port)
+    given = Cluster(options.kubeconfig) if options.kubeconfig else None
+    plane = _plane_name(home, given)
+    local_url = f"http://{LOOPBACK if options.host == '0.0.0.0' else options.host}:{port}"  # noqa: S104
+    url = _export_environment(home, local_url)
+    preflight.fetch((*((ETCD,) if given else control_plane.TOOLS), *application.TOOLS, *PREFETCHED))
+
+    _say("Starting…")
+    home.starting_marker.touch()
+    with daemon.supervised(home) as stack:
+        try:
+            admin = _start_cluster(home, stack, given, plane)
+            stack.start(
+                application.controller(home, plane),
+                application.mirror(),
+                application.web(options.host, port),
+                application.worker(home),
+            )
+            lines = _welcome(home, url, demo=options.demo)
+            lines += _await_serving(stack, admin, plane, local_url)
+            with home.facts() as facts:
+                facts["console.port"] = port
+            home.starting_marker.unlink()
+            if not given:
+                lines.append(f"kubectl is at {KUBERNETES.program('kubectl')}")
+            _say("", f"Chandlery is ready at {url}", "", *lines, "Press Ctrl-C to stop.")
+            _keep_running(home, stack, admin)
+        except KeyboardInterrupt:
+            _say("Stopping…")
+        finally:
+            _ignore_signals()
+            home.starting_marker.unlink(missing_ok=True)
+    _say("Stopped.")
+
+
+def _plane_name(home: Home, given: Cluster | None) -> str:
+    """A home keeps to one cluster: its accounts and engines mean nothing in another."""
+    if given:
+        install.check_version(given)
+    cluster = install.cluster_id(given) if given else "embedded"
+    if (first := home.remember("cluster", lambda: cluster)) != cluster:
+        belongs = (
+            "its embedded cluster"
+            if first == "embedded"
+            else "the cluster given with --kubeconfig at first"
+        )
+        raise ChandleryError(
+            f"{home.root} belongs to {belongs}. Use that, or another CHANDLERY_HOME."
+        )
+    return str(
+        home.remember("plane", lambda: f"local-{secrets.token_hex(3)}" if given else "local")
+    )
+
+
+def _export_environment(home: Home, local_url: str) -> str:
+    """For Django in this process, and for every process that the stack starts."""
+    os.environ.update(
+        CHANDLERY_HOME=str(home.root),
+        CHANDLERY_TOOLS=str(tools_folder()),
+        CHANDLERY_KUBECONFIG=str(home.kubeconfig("console")),
+        DJANGO_SETTINGS_MODULE="console.settings",
+        PYTHONPATH=str(INSTALL_ROOT),
+    )
+    return os.environ.setdefault("CHANDLERY_URL", local_url).rstrip("/")
+
+
+def _start_cluster(home: Home, stack: daemon.Daemon, given: Cluster | None, plane: str) -> Cluster:
+    embedded = control_plane.ControlPlane(home, stack)
+    if not given:
+        embedded.start()
+    stack.start(application.broker(home))
+    django.setup()
+    call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+    admin = given or embedded.connect()
+    install.install(admin, plane, list(local_plane(plane, home).drivers))
+    install.write_identities(admin, home)
+    if not given:
+        embedded.start_controllers()
+    install.await_admission(home)
+    return admin
+
+
+def _welcome(home: Home, url: str, *, demo: bool) -> list[str]:
+    from cli.stack import welcome
+
+    return welcome.demo_sign_ins(home, url) if demo else welcome.first_provider_link(url)
+
+
+def _await_serving(stack: daemon.Daemon, admin: Cluster, plane: str, url: str) -> list[str]:
+    from cli.stack import readiness
+
+    stack.wait_until(lambda: readiness.web_answers(url), "web")
+    stack.wait_until(lambda: readiness.mirror_follows(stack.started_at), "mirror")
+    stack.wait_until(readiness.worker_answers, "worker", "valkey")
+    stack.wait_until(
+        lambda: readiness.controller_works(admin, plane, stack.started_at), "controller"
+    )
+    # A broken service must not keep the console, where it can be looked into, from opening.
+    deadline = time.monotonic() + _ENGINE_WAIT_SECONDS
+    while (
+        late := readiness.services_not_back(plane, stack.started_at)
+    ) and time.monotonic() < deadline:
+        time.sleep(0.2)
+    return [f"Not ready yet: {', '.join(late)}"] if late else []
+
+
+def _keep_running(home: Home, stack: daemon.Daemon, admin: Cluster) -> None:
+    while True:
+        for _ in range(_TOKEN_RENEWAL_SECONDS):
+            time.sleep(1)
+            stack.check_alive()
+        # Some clusters grant tokens for only an hour, whatever is asked for.
+        with suppress(KubeError):
+            install.write_identities(admin, home)

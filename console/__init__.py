@@ -1,0 +1,1 @@
+"""The Django project: settings, URLs, the page frame and the Celery app."""

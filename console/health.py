@@ -1,0 +1,23 @@
+from http import HTTPStatus
+
+from django.conf import settings
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.http import require_safe
+
+from mirror.connection import cluster
+from mirror.queries import freshness
+
+
+@login_not_required
+@require_safe
+def readyz(request: HttpRequest) -> HttpResponse:
+    if settings.HOME.starting_marker.exists():
+        problem = "The stack is starting."
+    elif freshness().stale:
+        problem = "The mirror is not following the cluster."
+    elif not cluster().is_ready():
+        problem = "The Kubernetes API does not answer."
+    else:
+        return HttpResponse("ok\n", "text/plain")
+    return HttpResponse(f"{problem}\n", "text/plain", HTTPStatus.SERVICE_UNAVAILABLE)

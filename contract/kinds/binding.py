@@ -1,0 +1,102 @@
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from contract.meta import (
+    IMMUTABLE,
+    Column,
+    ConditionedStatus,
+    Model,
+    NameRef,
+    Resource,
+    condition_column,
+    our_type,
+)
+
+READY = "Ready"
+_DNS_SUBDOMAIN = r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
+
+
+class Consumer(Model):
+    kind: str | None = None
+    """Its kind, normally ServiceAccount."""
+    name: str | None = None
+    """Its name."""
+    namespace: str | None = None
+    """Must be the project, which is the default."""
+
+
+class Delivery(Model):
+    mode: Literal["DataPlaneLocalSecret"] = "DataPlaneLocalSecret"
+    """How the credential arrives."""
+    secret_name: str | None = Field(None, max_length=253, pattern=_DNS_SUBDOMAIN)
+    """The Secret to write. Default: the binding's name."""
+    endpoint_name: str | None = None
+    """The endpoint whose address goes in the Secret. Default: the family's first."""
+
+
+class BindingSpec(Model):
+    service_ref: Annotated[NameRef, IMMUTABLE]
+    """The ManagedService."""
+    service_uid: Annotated[str | None, IMMUTABLE] = Field(None, max_length=64)
+    """Its UID. Absent: the binding keeps to the first service that it finds by that name."""
+    role: Annotated[str, IMMUTABLE] = Field(min_length=1, max_length=63)
+    """Which login, such as `owner` or `readonly`."""
+    consumer: Consumer = Field(default_factory=Consumer)
+    """Who uses the Secret. For the record only: it grants nothing."""
+    delivery: Delivery = Field(default_factory=Delivery)
+    """Where the credential goes."""
+
+
+class ResolvedService(Model):
+    name: str
+    """The service's name."""
+    uid: str
+    """Its UID."""
+
+
+class SecretRef(Model):
+    name: str
+    """The Secret's name."""
+    namespace: str
+    """Its namespace."""
+
+
+class BindingStatus(ConditionedStatus):
+    service_ref: ResolvedService | None = None
+    """The service that this binding keeps to."""
+    secret_ref: SecretRef | None = None
+    """The delivered Secret."""
+    credential_version: int | None = None
+    """The version of the password in it."""
+
+
+class ServiceBinding(Resource):
+    """Delivers one of a service's logins as a Secret in the project."""
+
+    API = our_type("ServiceBinding", "servicebindings")
+    COLUMNS = (
+        Column("Service", ".spec.serviceRef.name"),
+        Column("Role", ".spec.role"),
+        Column("Secret", ".status.secretRef.name"),
+        condition_column("Ready", READY),
+        condition_column("Reason", READY, "reason"),
+    )
+
+    spec: BindingSpec
+    """Which login, and where it goes."""
+    status: BindingStatus = Field(default_factory=BindingStatus)
+    """Written by the controller."""
+
+    @property
+    def secret_name(self) -> str:
+        return self.spec.delivery.secret_name or self.name
+
+    @property
+    def service_uid(self) -> str | None:
+        resolved = self.status.service_ref
+        return self.spec.service_uid or (resolved.uid if resolved else None)
+
+    @property
+    def delivered(self) -> bool:
+        return self.status.holds(READY)

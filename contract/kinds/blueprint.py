@@ -1,0 +1,68 @@
+"""A family's description of itself. The console builds its forms and cards from it alone."""
+
+import json
+from enum import StrEnum
+
+from contract.kinds.common import OperationType
+from contract.meta import FreeForm, Model
+from contract.names import digest
+
+
+class MutationClass(StrEnum):
+    CREATE_ONLY = "CreateOnly"
+    ONLINE_DESIRED = "OnlineDesired"
+    OPERATION_ONLY = "OperationOnly"
+    REPLACE_OR_MIGRATE = "ReplaceOrMigrate"
+
+
+class OperationBlueprint(Model):
+    type: OperationType
+    """The operation's `spec.type`."""
+    title: str
+    """The words on its button."""
+    description: str
+    """What it does."""
+    impact: str
+    """The interruption to expect."""
+    parameters: FreeForm = {"type": "object", "additionalProperties": False}
+    """JSON Schema of the operation's `spec.parameters`."""
+    deadline_minutes: int
+    """How long it may run before it fails."""
+
+
+class Snippet(Model):
+    title: str
+    """The client or language."""
+    template: str
+    """Code with `$host`, `$port`, `$database`, `$username` and `$ca_file` to fill in."""
+
+
+class Blueprint(Model):
+    family: str
+    """The engine family."""
+    title: str
+    """Its name for people."""
+    summary: str
+    """One line for the catalog."""
+    icon: str
+    """The name of a Lucide icon."""
+    name_prefix: str
+    """How suggested service names start."""
+    parameters: FreeForm
+    """JSON Schema of a service's `spec.parameters`."""
+    mutation_classes: dict[str, MutationClass]
+    """How each parameter may change after creation."""
+    roles: list[str]
+    """Logins that a binding may ask for; the first is the default."""
+    endpoints: list[str]
+    """Endpoints that a binding may ask for; the first is the default."""
+    operations: list[OperationBlueprint]
+    """The operations that the family carries out."""
+    snippets: list[Snippet]
+    """How to connect."""
+
+    def operation(self, type_: str) -> OperationBlueprint | None:
+        return next((each for each in self.operations if each.type == type_), None)
+
+    def digest(self) -> str:
+        return "sha256:" + digest(json.dumps(self.to_json(), sort_keys=True), 64)

@@ -1,0 +1,127 @@
+from datetime import datetime
+from enum import StrEnum
+from typing import Annotated
+
+from pydantic import Field
+
+from contract.kinds.common import OperationType
+from contract.meta import IMMUTABLE, Column, FreeForm, Model, NameRef, Resource, our_type
+from contract.names import Annotation
+
+
+class OperationPhase(StrEnum):
+    PENDING = "Pending"
+    PREFLIGHT = "Preflight"
+    AWAITING_APPROVAL = "AwaitingApproval"
+    ACCEPTED = "Accepted"
+    RUNNING = "Running"
+    SUCCEEDED = "Succeeded"
+    FAILED = "Failed"
+    REJECTED = "Rejected"
+    CANCELLED = "Cancelled"
+
+
+FINAL_PHASES = frozenset(
+    {
+        OperationPhase.SUCCEEDED,
+        OperationPhase.FAILED,
+        OperationPhase.REJECTED,
+        OperationPhase.CANCELLED,
+    }
+)
+
+
+class Decision(StrEnum):
+    APPROVED = "approved"
+    REJECTED = "rejected"
+
+
+class ExecutionWindow(StrEnum):
+    IMMEDIATE = "Immediate"
+    NEXT_PLAN_WINDOW = "NextPlanWindow"
+
+
+class Execution(Model):
+    window: ExecutionWindow = ExecutionWindow.IMMEDIATE
+    """`NextPlanWindow` waits for the service's maintenance window."""
+
+
+class OperationSpec(Model):
+    service_ref: NameRef
+    """The ManagedService to act on."""
+    service_uid: str = Field(min_length=1, max_length=64)
+    """Its UID, so that a new service of the same name is never touched by mistake."""
+    type: OperationType
+    """What to do."""
+    idempotency_key: str = Field(min_length=1, max_length=128)
+    """A second operation with this key is rejected, unless the first failed or was rejected."""
+    parameters: FreeForm = {}
+    """The type's arguments, such as `instances` for `Scale`."""
+    execution: Execution = Field(default_factory=Execution)
+    """When to run."""
+
+
+class OperationStatus(Model):
+    phase: OperationPhase | None = None
+    """Where the operation stands."""
+    reason: str = ""
+    """A stable code for programs."""
+    message: str = ""
+    """The same in words."""
+    accepted_at: datetime | None = None
+    """When it passed the queue's checks."""
+    started_at: datetime | None = None
+    """When it began to run."""
+    deadline: datetime | None = None
+    """When it fails if it is still running."""
+    completed_at: datetime | None = None
+    """When it reached a final phase."""
+    result: dict[str, str] = {}
+    """What it produced, such as `backupName`. Never a secret."""
+
+
+class ServiceOperation(Resource):
+    """One request to act on a service. Where the plan says so, it waits for a provider."""
+
+    API = our_type("ServiceOperation", "serviceoperations")
+    COLUMNS = (
+        Column("Service", ".spec.serviceRef.name"),
+        Column("Type", ".spec.type"),
+        Column("Phase", ".status.phase"),
+        Column("Reason", ".status.reason"),
+        Column("Message", ".status.message", wide=True),
+    )
+
+    spec: Annotated[OperationSpec, IMMUTABLE]
+    """The request. It never changes, so what a provider approves is what runs."""
+    status: OperationStatus = Field(default_factory=OperationStatus)
+    """Written by the controller."""
+
+    @property
+    def final(self) -> bool:
+        return self.status.phase in FINAL_PHASES
+
+    @property
+    def started(self) -> bool:
+        return self.status.started_at is not None
+
+    @property
+    def cancel_requested(self) -> bool:
+        return self.annotation(Annotation.CANCEL) == "true"
+
+    @property
+    def decision(self) -> Decision | None:
+        if self.annotation(Annotation.REJECTED) == "true":
+            return Decision.REJECTED
+        return Decision.APPROVED if self.annotation(Annotation.APPROVED) == "true" else None
+
+    @property
+    def awaits_decision(self) -> bool:
+        waiting = self.status.phase is OperationPhase.AWAITING_APPROVAL
+        return waiting and self.decision is None and not self.cancel_requested
+
+    @property
+    def waits_for_window(self) -> bool:
+        """The tenant may ask for the window, and so may the provider who approves."""
+        asked = (self.spec.execution.window, self.annotation(Annotation.WINDOW))
+        return ExecutionWindow.NEXT_PLAN_WINDOW in asked

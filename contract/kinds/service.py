@@ -1,0 +1,65 @@
+from datetime import timedelta
+
+from pydantic import Field
+
+from contract.kinds.common import Window
+from contract.kinds.service_spec import ServiceSpec
+from contract.kinds.service_status import ServiceCondition, ServiceStatus
+from contract.meta import Column, Resource, cel, condition_column, our_type
+from contract.names import DNS_LABEL, MAX_SERVICE_NAME_LENGTH, Annotation
+
+STALE_AFTER = timedelta(minutes=4)
+
+
+class ManagedService(Resource):
+    """A database that a tenant asks for and the controller runs."""
+
+    model_config = cel(
+        (
+            f"size(self.metadata.name) <= {MAX_SERVICE_NAME_LENGTH}"
+            f" && self.metadata.name.matches('{DNS_LABEL}')",
+            f"a service's name has at most {MAX_SERVICE_NAME_LENGTH} lowercase letters,"
+            " digits and hyphens",
+        )
+    )
+    API = our_type("ManagedService", "managedservices")
+    SHORT_NAMES = ("msvc",)
+    COLUMNS = (
+        Column("Plan", ".spec.planRef.name"),
+        Column("Phase", ".status.phase"),
+        Column("Members", ".status.effectiveConfiguration.instances", "integer"),
+        condition_column("Reason", ServiceCondition.READY, "reason"),
+        Column("Host", ".status.endpoints[0].addresses[0].host", wide=True),
+        Column("Port", ".status.endpoints[0].addresses[0].port", "integer", wide=True),
+    )
+
+    spec: ServiceSpec
+    """What the tenant asks for."""
+    status: ServiceStatus = Field(default_factory=ServiceStatus)
+    """What the controller sees."""
+
+    @property
+    def display_name(self) -> str:
+        return self.annotation(Annotation.DISPLAY_NAME) or self.name
+
+    @property
+    def placed(self) -> bool:
+        return self.status.pins is not None
+
+    @property
+    def provisioned(self) -> bool:
+        """Whether its engine has ever been complete, and so may hold a tenant's data."""
+        return self.status.topology.instances > 0
+
+    @property
+    def window(self) -> Window | None:
+        pins = self.status.pins
+        return self.spec.maintenance.window or (pins.plan.maintenance if pins else None)
+
+    @property
+    def explanation(self) -> str:
+        ready = self.status.condition(ServiceCondition.READY)
+        return ready.message if ready else "Waiting for the controller to pick it up."
+
+    def report(self, condition: ServiceCondition, holds: bool, reason: str, message: str) -> None:
+        self.status.set_condition(condition, holds, reason, message, self.metadata.generation)

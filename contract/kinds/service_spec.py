@@ -1,0 +1,84 @@
+"""What a tenant asks for in a ManagedService."""
+
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import Field
+
+from contract.kinds.common import DeletionPolicy, PlacementMode, Window
+from contract.meta import IMMUTABLE, FreeForm, Model, NameRef, Quantity
+
+
+class Connectivity(Model):
+    class_ref: NameRef
+    """The ConnectivityClass."""
+
+
+class Placement(Model):
+    mode: PlacementMode = PlacementMode.TENANT_CLUSTER
+    """`ProviderShared` runs the engine on the provider's data plane."""
+    data_plane_ref: NameRef | None = None
+    """Insists on one ServiceDataPlane."""
+
+
+class Topology(Model):
+    instances: int | None = None
+    """The number of members."""
+
+
+class Compute(Model):
+    cpu: Quantity | None = None
+    """CPU per member, such as `500m` or `2`."""
+    memory: Quantity | None = None
+    """Memory per member, such as `2Gi`."""
+
+
+class Storage(Model):
+    size: Quantity | None = None
+    """Storage per member, such as `20Gi`."""
+
+
+class Maintenance(Model):
+    window: Window | None = None
+    """Replaces the plan's window for this service."""
+
+
+class RestoreFrom(Model):
+    service_ref: NameRef
+    """The source service."""
+    service_uid: str
+    """Its UID."""
+    backup_id: str | None = None
+    """The backup to restore."""
+    target_time: datetime | None = None
+    """The moment to recover to."""
+
+
+class ServiceSpec(Model):
+    class_ref: Annotated[NameRef, IMMUTABLE]
+    """The ManagedServiceClass: which engine."""
+    plan_ref: Annotated[NameRef, IMMUTABLE]
+    """The ManagedServicePlan: defaults, limits and allowed operations."""
+    connectivity: Annotated[Connectivity, IMMUTABLE]
+    """How the service is reached."""
+    placement: Annotated[Placement, IMMUTABLE] = Field(default_factory=Placement)
+    """Where the engine runs. The standard plans need `mode: ProviderShared`."""
+    engine_version: Annotated[str | None, IMMUTABLE] = Field(None, max_length=32)
+    """A line ("17") or a release ("17.10"). Default: the plan's."""
+    topology: Annotated[Topology, IMMUTABLE] = Field(default_factory=Topology)
+    """The members to begin with. A `Scale` operation changes them later."""
+    compute: Annotated[Compute, IMMUTABLE] = Field(default_factory=Compute)
+    """Each member's CPU and memory, within the plan's bounds."""
+    storage: Annotated[Storage, IMMUTABLE] = Field(default_factory=Storage)
+    """Each member's storage, up to the plan's ceiling."""
+    parameters: FreeForm = {}
+    """Engine settings, as the class's blueprint describes them. Unknown keys are refused."""
+    maintenance: Maintenance = Field(default_factory=Maintenance)
+    """When operations that wait for a window run."""
+    deletion_policy: DeletionPolicy = DeletionPolicy.RETAIN
+    """What deleting the service does to its engine. `Delete` also needs the annotation
+    `services.kube-dc.com/confirm-delete` set to the service's name."""
+    deletion_protection: bool = False
+    """While true, the API server refuses to delete the service."""
+    restore_from: Annotated[RestoreFrom | None, IMMUTABLE] = None
+    """Reserved for the controller."""

@@ -1,0 +1,159 @@
+"""What the controller reports about a ManagedService."""
+
+from datetime import datetime
+from enum import StrEnum
+
+from contract.kinds.common import DeletionPolicy
+from contract.kinds.plan import PlanSpec
+from contract.meta import ConditionedStatus, FreeForm, Model
+
+
+class ServicePhase(StrEnum):
+    PENDING = "Pending"
+    PLACING = "Placing"
+    REJECTED = "Rejected"
+    PROVISIONING = "Provisioning"
+    READY = "Ready"
+    DEGRADED = "Degraded"
+    FAILED = "Failed"
+    FROZEN = "Frozen"
+    HIBERNATED = "Hibernated"
+    DELETING = "Deleting"
+    RETAINED = "Retained"
+
+
+class ServiceCondition(StrEnum):
+    ACCEPTED = "Accepted"
+    PLACED = "Placed"
+    RECONCILED = "Reconciled"
+    ENGINE_READY = "EngineReady"
+    CONNECTIVITY_READY = "ConnectivityReady"
+    BACKUP_READY = "BackupReady"
+    READY = "Ready"
+    STALE = "Stale"
+    FROZEN = "Frozen"
+
+
+class Configuration(Model):
+    engine_version: str
+    """The engine's version."""
+    instances: int
+    """The number of members."""
+    cpu: str
+    """CPU per member."""
+    memory: str
+    """Memory per member."""
+    storage: str
+    """Storage per member."""
+    parameters: FreeForm
+    """Engine settings, with their defaults filled in."""
+    deletion_policy: DeletionPolicy
+    """The last deletion policy that the plan allowed."""
+
+
+class Pins(Model):
+    family: str
+    """The engine family."""
+    class_revision: str
+    """The class's revision when the service was placed."""
+    plan: PlanSpec
+    """The whole plan as it was then. This copy, not the catalog's, governs the service."""
+
+
+class Member(Model):
+    name: str
+    """The member's name."""
+    role: str
+    """`primary`, `replica`, or `synchronous` for a replica that commits wait for."""
+    ready: bool
+    """Whether it serves, or streams from the primary."""
+    state: str
+    """What it is doing, in a word."""
+
+
+class RunningTopology(Model):
+    instances: int = 0
+    """Members when the engine last matched its configuration; 0 until it first does."""
+    members: list[Member] = []
+    """Each member as last observed."""
+
+
+class Address(Model):
+    host: str
+    """The host name, which the server's certificate carries."""
+    port: int
+    """The TCP port."""
+
+
+class EndpointTls(Model):
+    negotiation: str
+    """How TLS starts on this endpoint."""
+    ca_certificate: str
+    """The service's own certificate authority, in PEM."""
+
+
+class Probe(Model):
+    message: str
+    """What the probe found."""
+
+
+class Endpoint(Model):
+    name: str
+    """The endpoint's name, as bindings give it."""
+    addresses: list[Address]
+    """Where to connect."""
+    tls: EndpointTls
+    """Every endpoint demands TLS."""
+    verification: str
+    """`Verified` when the last probe connected and checked the certificate."""
+    last_probe: Probe
+    """The last probe."""
+
+
+class Credential(Model):
+    role: str
+    """The role, as bindings give it."""
+    username: str
+    """Its login."""
+    version: int
+    """Rises with each new password."""
+
+
+class BackupSummary(Model):
+    name: str
+    """The ServiceBackup."""
+    completed_at: datetime
+    """When it finished."""
+
+
+class ServiceStatus(ConditionedStatus):
+    phase: ServicePhase = ServicePhase.PENDING
+    """The service's state in one word. The `Ready` condition says why."""
+    accepted_generation: int | None = None
+    """The last generation that the plan allowed."""
+    applied_generation: int | None = None
+    """The last generation that the engine was seen to match."""
+    accepted_revision: str | None = None
+    """A digest of `effectiveConfiguration`."""
+    applied_revision: str | None = None
+    """The digest that the engine was last seen to match."""
+    last_observed_at: datetime | None = None
+    """When the engine was last looked at. After four minutes the status is stale."""
+    data_plane: str | None = None
+    """The ServiceDataPlane that runs the engine."""
+    instance_namespace: str | None = None
+    """The namespace, closed to tenants, that holds the engine's own objects."""
+    pins: Pins | None = None
+    """The catalog as it was when the service was placed."""
+    effective_configuration: Configuration | None = None
+    """The values in force: the spec, the plan's defaults, and what operations changed."""
+    topology: RunningTopology = RunningTopology()
+    """The running shape."""
+    engine_details: dict[str, str] = {}
+    """Facts from the engine, such as `currentPrimary` and `readyInstances`."""
+    endpoints: list[Endpoint] = []
+    """Where to connect."""
+    credentials: list[Credential] = []
+    """The logins that bindings can deliver. Never a password."""
+    last_backup: BackupSummary | None = None
+    """The newest verified backup."""

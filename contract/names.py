@@ -1,0 +1,69 @@
+"""Well-known keys and namespaces, and how one name is derived from another."""
+
+import hashlib
+import re
+from enum import StrEnum
+
+GROUP = "services.kube-dc.com"
+VERSION = "v1alpha1"
+OWN_GROUP = "chandlery.internal"
+
+SYSTEM_NAMESPACE = "chandlery-system"
+USERS_NAMESPACE = "chandlery-users"
+FINALIZER = f"{OWN_GROUP}/cleanup"
+
+DNS_LABEL = r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
+MAX_LABEL_LENGTH = 63
+MAX_SERVICE_NAME_LENGTH = 40
+MAX_DISPLAY_NAME_LENGTH = 80
+MAX_NOTE_LENGTH = 1000
+
+
+class Annotation(StrEnum):
+    APPROVED = f"{GROUP}/approved"
+    CANCEL = f"{GROUP}/cancel"
+    CONFIRM_DELETE = f"{GROUP}/confirm-delete"
+    CONSOLE = f"{GROUP}/console"
+    CREDENTIAL_VERSION = f"{GROUP}/credential-version"
+    DISPLAY_NAME = f"{OWN_GROUP}/display-name"
+    REQUESTED_BY = f"{OWN_GROUP}/requested-by"
+    REQUEST_KEY = f"{OWN_GROUP}/request-key"
+    REASON = f"{OWN_GROUP}/reason"
+    DECIDED_BY = f"{OWN_GROUP}/decided-by"
+    DECISION_NOTE = f"{OWN_GROUP}/decision-note"
+    REJECTED = f"{OWN_GROUP}/rejected"
+    WINDOW = f"{OWN_GROUP}/window"
+    SERVICE_LIMIT = f"{OWN_GROUP}/service-limit"
+
+
+class Label(StrEnum):
+    MANAGED_BY = f"{GROUP}/managed-by"
+    SERVICE_UID = f"{GROUP}/service-uid"
+    PROJECT = f"{OWN_GROUP}/project"
+    ORGANIZATION = f"{OWN_GROUP}/organization"
+    ENGINES_OF = f"{OWN_GROUP}/engines-of"
+    BINDING_UID = f"{OWN_GROUP}/binding-uid"
+    RETAINED = f"{OWN_GROUP}/retained"
+
+
+def is_dns_label(name: str, max_length: int = MAX_LABEL_LENGTH) -> bool:
+    return len(name) <= max_length and re.fullmatch(DNS_LABEL, name) is not None
+
+
+def digest(text: str, length: int = 8) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:length]
+
+
+def derived_name(stem: str, unique: str) -> str:
+    """A DNS label that starts like `stem` and is the same whenever both arguments are."""
+    suffix = digest(f"{stem}/{unique}")
+    return f"{stem[: MAX_LABEL_LENGTH - len(suffix) - 1].rstrip('-')}-{suffix}"
+
+
+def subject_of(identity: str) -> str:
+    """The user name under which the API server knows a person's ServiceAccount."""
+    return f"system:serviceaccount:{USERS_NAMESPACE}:{identity}"
+
+
+def identity_of(subject: str) -> str:
+    return subject.removeprefix(subject_of(""))

@@ -1,0 +1,82 @@
+"""Kubernetes quantities, read exactly and written for people."""
+
+import math
+import re
+from decimal import Decimal
+from fractions import Fraction
+
+MIB = 2**20
+GIB = 2**30
+
+_BINARY = {"Ei": 2**60, "Pi": 2**50, "Ti": 2**40, "Gi": GIB, "Mi": MIB, "Ki": 2**10}
+_POWERS_OF_TEN = {
+    "n": -9,
+    "u": -6,
+    "m": -3,
+    "": 0,
+    "k": 3,
+    "M": 6,
+    "G": 9,
+    "T": 12,
+    "P": 15,
+    "E": 18,
+}
+_QUANTITY = re.compile(
+    r"\+?(?P<number>[0-9]{1,24}(?:\.[0-9]{0,24})?|\.[0-9]{1,24})"
+    r"(?:[eE](?P<exponent>[+-]?[0-9]{1,2})|(?P<suffix>[KMGTPE]i|[numkMGTPE]?))"
+)
+
+
+class QuantityError(ValueError):
+    pass
+
+
+def _parse(quantity: str | int, examples: str) -> Fraction:
+    match = _QUANTITY.fullmatch(str(quantity).strip())
+    if match is None:
+        raise QuantityError(f"“{str(quantity)[:40]}” is not a quantity. Write it like {examples}.")
+    number, suffix = Fraction(Decimal(match["number"])), match["suffix"]
+    if suffix in _BINARY:
+        return number * _BINARY[suffix]
+    return number * Fraction(10) ** (int(match["exponent"] or 0) or _POWERS_OF_TEN[suffix or ""])
+
+
+def parse_bytes(quantity: str | int) -> int:
+    """Rounded up, as Kubernetes does: it spells 0.6Gi as `644245094400m`."""
+    return math.ceil(_parse(quantity, "512Mi or 10Gi"))
+
+
+def parse_millicores(quantity: str | int) -> int:
+    millicores = _parse(quantity, "500m or 2") * 1000
+    if millicores.denominator != 1:
+        raise QuantityError(f"“{quantity}” is not a whole number of millicores, such as 500m.")
+    return int(millicores)
+
+
+def bytes_quantity(size: int) -> str:
+    for suffix, unit in _BINARY.items():
+        if size >= unit and size % unit == 0:
+            return f"{size // unit}{suffix}"
+    return str(size)
+
+
+def cpu_quantity(millicores: int) -> str:
+    return f"{millicores}m" if millicores % 1000 else str(millicores // 1000)
+
+
+def _trimmed(number: float, places: int) -> str:
+    return f"{number:.{places}f}".rstrip("0").rstrip(".")
+
+
+def show_bytes(size: int) -> str:
+    if size >= GIB // 2:
+        return f"{_trimmed(size / GIB, 2)} GiB"
+    return f"{_trimmed(size / MIB, 1)} MiB" if size >= MIB else f"{size} bytes"
+
+
+def show_cpu(millicores: int) -> str:
+    return f"{_trimmed(millicores / 1000, 3)} vCPU"
+
+
+def show_members(count: int) -> str:
+    return f"{count} member{'' if count == 1 else 's'}"

@@ -1,0 +1,1 @@
+"""Pure functions of values, `now` included. Forms and the controller call the same ones."""

@@ -1,0 +1,150 @@
+"""The operation queue: where an operation that has not started stands, checked in a fixed order."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from contract.errors import Problem
+from contract.kinds import ManagedService, ServiceOperation
+from contract.kinds.blueprint import Blueprint
+from contract.kinds.common import OperationType as Type
+from contract.kinds.operation import Decision
+from contract.kinds.operation import OperationPhase as Phase
+from contract.kinds.plan import PlanSpec
+from contract.kinds.service_status import ServiceCondition
+from contract.names import Annotation
+from contract.reasons import Reason
+from contract.rules import operations
+from contract.rules.schedules import window_opens_at
+
+_TOPOLOGY = {Type.SCALE, Type.RESIZE, Type.SWITCHOVER, Type.FAILOVER, Type.MINOR_UPGRADE}
+_RUNS_ALONE = {Type.RESTORE_IN_PLACE, Type.MAJOR_UPGRADE, Type.HIBERNATE, Type.RESUME}
+
+
+@dataclass(frozen=True)
+class Standing:
+    phase: Phase
+    reason: str
+    message: str
+
+
+def conflicts(one: Type, other: Type) -> bool:
+    return one is other or {one, other} <= _TOPOLOGY or bool({one, other} & _RUNS_ALONE)
+
+
+def identity_problem(operation: ServiceOperation, service: ManagedService | None) -> Problem | None:
+    name = operation.spec.service_ref.name
+    if service is None:
+        return Problem(Reason.SERVICE_NOT_FOUND, f"This project has no service named {name}.")
+    if service.uid != operation.spec.service_uid:
+        message = f"The service named {name} has another UID than this operation names."
+        return Problem(Reason.SERVICE_IDENTITY_CHANGED, message)
+    return None
+
+
+def standing(
+    operation: ServiceOperation,
+    service: ManagedService | None,
+    plan: PlanSpec | None,
+    blueprint: Blueprint | None,
+    others: Sequence[ServiceOperation],
+    now: datetime,
+) -> Standing:
+    """`plan` is the service's pinned plan, or the catalog's until it has one."""
+    if problem := identity_problem(operation, service):
+        return _rejected(problem)
+    assert service is not None
+    others = [
+        other
+        for other in others
+        if other.uid != operation.uid and other.spec.service_uid == service.uid
+    ]
+    obstacles = _obstacles(operation, service, plan, blueprint, others, now)
+    return next(obstacles, Standing(Phase.ACCEPTED, Reason.ACCEPTED, "Ready to start."))
+
+
+def _obstacles(
+    operation: ServiceOperation,
+    service: ManagedService,
+    plan: PlanSpec | None,
+    blueprint: Blueprint | None,
+    others: Sequence[ServiceOperation],
+    now: datetime,
+) -> Iterator[Standing]:
+    spec, current = operation.spec, service.status.effective_configuration
+    if operation.cancel_requested:
+        yield Standing(Phase.CANCELLED, Reason.CANCELLED, "Withdrawn before it started.")
+    if plan and (problem := operations.entitlement_problem(spec.type, plan)):
+        yield _rejected(problem)
+    yield from _key_taken(operation, others)
+    yield from _denied(operation)
+    if service.deleting:
+        yield Standing(Phase.REJECTED, Reason.SERVICE_DELETING, "The service is being deleted.")
+    if not (plan and blueprint and current and service.provisioned):
+        yield Standing(Phase.PREFLIGHT, Reason.PENDING_COMMIT, "Waiting for the service to start.")
+        return
+    if service.status.holds(ServiceCondition.FROZEN):
+        message = "The service is frozen until a provider clears it."
+        yield Standing(Phase.REJECTED, Reason.SERVICE_FROZEN, message)
+    for other in others:
+        busy = other.status.phase in (Phase.ACCEPTED, Phase.RUNNING)
+        if busy and conflicts(spec.type, other.spec.type):
+            message = f"Waiting for {other.name} to finish."
+            yield Standing(Phase.PENDING, Reason.OPERATION_CONFLICT, message)
+    # Before approval, so that no provider is asked about a request that could never run.
+    yield from map(_rejected, operations.request_problems(spec, plan, current, blueprint))
+    yield from _unapproved(operation, plan, now)
+    yield from _outside_window(operation, service, now)
+    if problem := operations.health_problem(spec.type, service):
+        yield _rejected(problem)
+
+
+def _rejected(problem: Problem) -> Standing:
+    return Standing(Phase.REJECTED, problem.reason, str(problem))
+
+
+def _key_taken(
+    operation: ServiceOperation, others: Sequence[ServiceOperation]
+) -> Iterator[Standing]:
+    # The key belongs to whichever operation was given a phase first.
+    if operation.status.phase is not None:
+        return
+    for other in others:
+        holds_key = other.status.phase not in (None, Phase.FAILED, Phase.REJECTED)
+        if holds_key and other.spec.idempotency_key == operation.spec.idempotency_key:
+            message = f"{other.name} has already used this idempotency key."
+            yield Standing(Phase.REJECTED, Reason.OPERATION_CONFLICT, message)
+
+
+def _denied(operation: ServiceOperation) -> Iterator[Standing]:
+    if operation.decision is Decision.REJECTED:
+        note = operation.annotation(Annotation.DECISION_NOTE)
+        message = f"A provider rejected it: {note}" if note else "A provider rejected it."
+        yield Standing(Phase.REJECTED, Reason.APPROVAL_DENIED, message)
+
+
+def approval_expires_at(operation: ServiceOperation, plan: PlanSpec) -> datetime:
+    return operation.created_at + timedelta(hours=plan.operations.approval_timeout_hours)
+
+
+def _unapproved(operation: ServiceOperation, plan: PlanSpec, now: datetime) -> Iterator[Standing]:
+    if operation.decision or not operations.needs_approval(operation.spec.type, plan):
+        return
+    if now >= approval_expires_at(operation, plan):
+        message = f"Nobody decided within {plan.operations.approval_timeout_hours} hours."
+        yield Standing(Phase.REJECTED, Reason.APPROVAL_EXPIRED, message)
+    message = "Waiting for a provider to approve it."
+    yield Standing(Phase.AWAITING_APPROVAL, Reason.APPROVAL_REQUIRED, message)
+
+
+def _outside_window(
+    operation: ServiceOperation, service: ManagedService, now: datetime
+) -> Iterator[Standing]:
+    if not operation.waits_for_window:
+        return
+    if service.window is None:
+        message = "The service has no maintenance window to wait for."
+        yield Standing(Phase.REJECTED, Reason.PLAN_NOT_ENTITLED, message)
+    elif (opens := window_opens_at(service.window, now)) > now:
+        message = f"Waiting for the maintenance window on {opens:%a %d %b at %H:%M} UTC."
+        yield Standing(Phase.PENDING, Reason.AWAITING_MAINTENANCE_WINDOW, message)

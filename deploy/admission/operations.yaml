@@ -1,0 +1,93 @@
+---
+# Who may decide or cancel an operation. It binds everyone: the controller and
+# cluster administrators too.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: chandlery-operations
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [services.kube-dc.com]
+        apiVersions: ["*"]
+        operations: [CREATE, UPDATE]
+        resources: [serviceoperations]
+  variables:
+    - name: now
+      expression: object.metadata.?annotations.orValue({})
+    - name: before
+      expression: "oldObject == null ? {} : oldObject.metadata.?annotations.orValue({})"
+    - name: changed
+      expression: >-
+        variables.now.filter(k, !(k in variables.before) || variables.before[k] != variables.now[k])
+        + variables.before.filter(k, !(k in variables.now))
+    - name: approver
+      expression: authorizer.requestResource.check('approve').allowed()
+    - name: verdicts
+      expression: "['services.kube-dc.com/approved', 'chandlery.internal/rejected']"
+    - name: deciding
+      expression: >-
+        variables.changed.exists(k, k in variables.verdicts || k in
+          ['chandlery.internal/decided-by', 'chandlery.internal/decision-note', 'chandlery.internal/window'])
+    - name: cancelling
+      expression: "'services.kube-dc.com/cancel' in variables.changed"
+    - name: own
+      expression: variables.now[?'chandlery.internal/requested-by'].orValue('') == request.userInfo.username
+    - name: phase
+      expression: "oldObject == null ? '' : oldObject.?status.?phase.orValue('')"
+    - name: controllerMade
+      expression: "'services.kube-dc.com/managed-by' in object.metadata.?labels.orValue({})"
+    - name: member
+      expression: >-
+        authorizer.group(request.resource.group).resource('managedservices')
+        .namespace(request.namespace).check('create').allowed()
+  validations:
+    - expression: "!variables.deciding || variables.approver"
+      message: Only a provider may approve or reject an operation.
+      reason: Forbidden
+    - expression: oldObject != null || !variables.approver || variables.own
+      messageExpression: >-
+        'You may approve operations, so you must sign your own: set the annotation
+        chandlery.internal/requested-by to ' + request.userInfo.username
+      reason: Forbidden
+    - expression: "!variables.deciding || !variables.own"
+      message: Nobody decides their own request. Another provider must.
+      reason: Forbidden
+    - expression: "!variables.deciding || !variables.verdicts.exists(k, k in variables.before)"
+      message: This operation has already been decided, and a decision never changes.
+      reason: Forbidden
+    - expression: >-
+        !variables.deciding || (!('services.kube-dc.com/cancel' in variables.now)
+          && variables.phase in ['', 'Pending', 'Preflight', 'AwaitingApproval'])
+      message: This operation no longer waits for a decision.
+      reason: Forbidden
+    - expression: >-
+        !variables.deciding
+        || variables.verdicts.filter(k, k in variables.now).map(k, variables.now[k]) == ['true']
+      message: Decide by setting either services.kube-dc.com/approved or chandlery.internal/rejected to "true".
+    - expression: >-
+        !variables.deciding
+        || variables.now[?'chandlery.internal/decided-by'].orValue(request.userInfo.username) == request.userInfo.username
+      messageExpression: "'chandlery.internal/decided-by must name you: ' + request.userInfo.username"
+      reason: Forbidden
+    - expression: variables.now[?'chandlery.internal/window'].orValue('NextPlanWindow') == 'NextPlanWindow'
+      message: chandlery.internal/window can only be NextPlanWindow.
+    - expression: "!variables.cancelling || variables.now[?'services.kube-dc.com/cancel'].orValue('') == 'true'"
+      message: services.kube-dc.com/cancel can only be set to "true", and cannot be taken back.
+    - expression: "!variables.cancelling || variables.controllerMade || variables.member || variables.own"
+      message: A provider rejects a tenant's request, and cancels only their own.
+      reason: Forbidden
+    - expression: >-
+        !variables.controllerMade || oldObject == null || variables.approver
+        || authorizer.requestResource.subresource('finalizers').check('update').allowed()
+      message: Only a provider may change an operation that the controller made.
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: chandlery-operations
+spec:
+  policyName: chandlery-operations
+  validationActions: [Deny]

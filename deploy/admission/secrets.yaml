@@ -1,0 +1,39 @@
+---
+# People write Opaque Secrets of their own, and leave delivered ones alone.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: chandlery-secrets
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [""]
+        apiVersions: ["*"]
+        operations: [CREATE, UPDATE, DELETE]
+        resources: [secrets]
+  matchConditions:
+    - name: a-person
+      expression: request.userInfo.username.startsWith('system:serviceaccount:chandlery-users:')
+  validations:
+    # Any other type could make the cluster fill it with a ServiceAccount's token.
+    - expression: object == null || object.type == 'Opaque'
+      message: Only Opaque Secrets may be written in a project.
+      reason: Forbidden
+    - expression: >-
+        [object, oldObject].all(secret, secret == null
+          || [secret.metadata.?labels.orValue({}), secret.metadata.?annotations.orValue({})].all(keys,
+            !keys.exists(k, k.matches('^(services[.]kube-dc[.]com|chandlery[.]internal)/'))))
+      message: Secrets marked with services.kube-dc.com/ or chandlery.internal/ belong to the controller. To remove one, delete its ServiceBinding.
+      reason: Forbidden
+    - expression: object == null || size(object.metadata.?finalizers.orValue([])) == 0
+      message: Finalizers belong to the controller.
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: chandlery-secrets
+spec:
+  policyName: chandlery-secrets
+  validationActions: [Deny]

@@ -1,0 +1,233 @@
+# Generated from contract/kinds by scripts/generate. Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: managedserviceclasses.services.kube-dc.com
+spec:
+  group: services.kube-dc.com
+  scope: Cluster
+  names:
+    kind: ManagedServiceClass
+    plural: managedserviceclasses
+    singular: managedserviceclass
+    shortNames: []
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    additionalPrinterColumns:
+    - name: Family
+      type: string
+      jsonPath: .spec.family
+    - name: Revision
+      type: string
+      jsonPath: .spec.revision
+    - name: Verified
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Verified")].status
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    subresources:
+      status: {}
+    schema:
+      openAPIV3Schema:
+        description: An engine that the provider offers. Plans size it.
+        properties:
+          metadata:
+            type: object
+          spec:
+            properties:
+              family:
+                description: The engine family, such as `postgresql`.
+                maxLength: 63
+                minLength: 1
+                type: string
+              revision:
+                description: Change it whenever anything else changes.
+                maxLength: 63
+                minLength: 1
+                type: string
+              blueprint:
+                properties:
+                  expectedDigest:
+                    type: string
+                    description: When set, the class is Verified only while the controller's blueprint
+                      has this digest.
+                type: object
+                description: Which blueprint the provider expects.
+            required:
+            - family
+            - revision
+            type: object
+            description: The engine and its revision.
+            x-kubernetes-validations:
+            - rule: has(self.family) == has(oldSelf.family) && (!has(self.family) || self.family == oldSelf.family)
+              message: family cannot be edited after creation
+              fieldPath: .family
+          status:
+            properties:
+              conditions:
+                description: The latest judgement of each aspect.
+                items:
+                  properties:
+                    type:
+                      description: The aspect that this condition reports on.
+                      type: string
+                    status:
+                      description: Whether it holds.
+                      enum:
+                      - 'True'
+                      - 'False'
+                      - Unknown
+                      type: string
+                    reason:
+                      description: A stable code for programs.
+                      type: string
+                    message:
+                      description: The same in words.
+                      type: string
+                    observedGeneration:
+                      default: 0
+                      description: The `metadata.generation` that was judged.
+                      type: integer
+                    lastTransitionTime:
+                      format: date-time
+                      type: string
+                      description: When `status` last changed.
+                  required:
+                  - type
+                  - status
+                  - reason
+                  type: object
+                type: array
+              blueprint:
+                properties:
+                  family:
+                    description: The engine family.
+                    type: string
+                  title:
+                    description: Its name for people.
+                    type: string
+                  summary:
+                    description: One line for the catalog.
+                    type: string
+                  icon:
+                    description: The name of a Lucide icon.
+                    type: string
+                  namePrefix:
+                    description: How suggested service names start.
+                    type: string
+                  parameters:
+                    description: JSON Schema of a service's `spec.parameters`.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  mutationClasses:
+                    additionalProperties:
+                      enum:
+                      - CreateOnly
+                      - OnlineDesired
+                      - OperationOnly
+                      - ReplaceOrMigrate
+                      type: string
+                    description: How each parameter may change after creation.
+                    type: object
+                  roles:
+                    description: Logins that a binding may ask for; the first is the default.
+                    items:
+                      type: string
+                    type: array
+                  endpoints:
+                    description: Endpoints that a binding may ask for; the first is the default.
+                    items:
+                      type: string
+                    type: array
+                  operations:
+                    description: The operations that the family carries out.
+                    items:
+                      properties:
+                        type:
+                          enum:
+                          - Backup
+                          - RestoreToNew
+                          - RestoreInPlace
+                          - Scale
+                          - Resize
+                          - ExpandStorage
+                          - Switchover
+                          - Failover
+                          - RotateCredentials
+                          - MinorUpgrade
+                          - MajorUpgrade
+                          - UpdateParameters
+                          - Hibernate
+                          - Resume
+                          - Custom
+                          type: string
+                          description: The operation's `spec.type`.
+                        title:
+                          description: The words on its button.
+                          type: string
+                        description:
+                          description: What it does.
+                          type: string
+                        impact:
+                          description: The interruption to expect.
+                          type: string
+                        parameters:
+                          description: JSON Schema of the operation's `spec.parameters`.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        deadlineMinutes:
+                          description: How long it may run before it fails.
+                          type: integer
+                      required:
+                      - type
+                      - title
+                      - description
+                      - impact
+                      - deadlineMinutes
+                      type: object
+                    type: array
+                  snippets:
+                    description: How to connect.
+                    items:
+                      properties:
+                        title:
+                          description: The client or language.
+                          type: string
+                        template:
+                          description: Code with `$host`, `$port`, `$database`, `$username` and `$ca_file`
+                            to fill in.
+                          type: string
+                      required:
+                      - title
+                      - template
+                      type: object
+                    type: array
+                required:
+                - family
+                - title
+                - summary
+                - icon
+                - namePrefix
+                - parameters
+                - mutationClasses
+                - roles
+                - endpoints
+                - operations
+                - snippets
+                type: object
+                description: The family's parameters, roles, endpoints and operations.
+              blueprintDigest:
+                type: string
+                description: The digest of that blueprint.
+            type: object
+            description: Written by the controller.
+          apiVersion:
+            type: string
+          kind:
+            type: string
+        required:
+        - spec
+        type: object

@@ -1,0 +1,783 @@
+# Generated from contract/kinds by scripts/generate. Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: managedservices.services.kube-dc.com
+spec:
+  group: services.kube-dc.com
+  scope: Namespaced
+  names:
+    kind: ManagedService
+    plural: managedservices
+    singular: managedservice
+    shortNames:
+    - msvc
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    additionalPrinterColumns:
+    - name: Plan
+      type: string
+      jsonPath: .spec.planRef.name
+    - name: Phase
+      type: string
+      jsonPath: .status.phase
+    - name: Members
+      type: integer
+      jsonPath: .status.effectiveConfiguration.instances
+    - name: Reason
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].reason
+    - name: Host
+      type: string
+      jsonPath: .status.endpoints[0].addresses[0].host
+      priority: 1
+    - name: Port
+      type: integer
+      jsonPath: .status.endpoints[0].addresses[0].port
+      priority: 1
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    subresources:
+      status: {}
+    schema:
+      openAPIV3Schema:
+        description: A database that a tenant asks for and the controller runs.
+        properties:
+          metadata:
+            type: object
+          spec:
+            properties:
+              classRef:
+                properties:
+                  name:
+                    description: The object's `metadata.name`.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                required:
+                - name
+                type: object
+                description: 'The ManagedServiceClass: which engine.'
+              planRef:
+                properties:
+                  name:
+                    description: The object's `metadata.name`.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                required:
+                - name
+                type: object
+                description: 'The ManagedServicePlan: defaults, limits and allowed operations.'
+              connectivity:
+                properties:
+                  classRef:
+                    properties:
+                      name:
+                        description: The object's `metadata.name`.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - name
+                    type: object
+                    description: The ConnectivityClass.
+                required:
+                - classRef
+                type: object
+                description: How the service is reached.
+              placement:
+                properties:
+                  mode:
+                    enum:
+                    - TenantCluster
+                    - ProviderShared
+                    type: string
+                    default: TenantCluster
+                    description: '`ProviderShared` runs the engine on the provider''s data plane.'
+                  dataPlaneRef:
+                    properties:
+                      name:
+                        description: The object's `metadata.name`.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - name
+                    type: object
+                    description: Insists on one ServiceDataPlane.
+                type: object
+                description: 'Where the engine runs. The standard plans need `mode: ProviderShared`.'
+              engineVersion:
+                maxLength: 32
+                type: string
+                description: 'A line ("17") or a release ("17.10"). Default: the plan''s.'
+              topology:
+                properties:
+                  instances:
+                    type: integer
+                    description: The number of members.
+                type: object
+                description: The members to begin with. A `Scale` operation changes them later.
+              compute:
+                properties:
+                  cpu:
+                    x-kubernetes-int-or-string: true
+                    description: CPU per member, such as `500m` or `2`.
+                  memory:
+                    x-kubernetes-int-or-string: true
+                    description: Memory per member, such as `2Gi`.
+                type: object
+                description: Each member's CPU and memory, within the plan's bounds.
+              storage:
+                properties:
+                  size:
+                    x-kubernetes-int-or-string: true
+                    description: Storage per member, such as `20Gi`.
+                type: object
+                description: Each member's storage, up to the plan's ceiling.
+              parameters:
+                description: Engine settings, as the class's blueprint describes them. Unknown keys are
+                  refused.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              maintenance:
+                properties:
+                  window:
+                    properties:
+                      day:
+                        description: The day on which the window opens, in UTC.
+                        enum:
+                        - Mon
+                        - Tue
+                        - Wed
+                        - Thu
+                        - Fri
+                        - Sat
+                        - Sun
+                        - Any
+                        type: string
+                      startHour:
+                        description: The hour at which it opens, in UTC.
+                        maximum: 23
+                        minimum: 0
+                        type: integer
+                      durationMinutes:
+                        description: How long it stays open.
+                        maximum: 1440
+                        minimum: 1
+                        type: integer
+                    required:
+                    - day
+                    - startHour
+                    - durationMinutes
+                    type: object
+                    description: Replaces the plan's window for this service.
+                type: object
+                description: When operations that wait for a window run.
+              deletionPolicy:
+                enum:
+                - Retain
+                - SnapshotAndDelete
+                - Delete
+                type: string
+                default: Retain
+                description: What deleting the service does to its engine. `Delete` also needs the annotation
+                  `services.kube-dc.com/confirm-delete` set to the service's name.
+              deletionProtection:
+                default: false
+                description: While true, the API server refuses to delete the service.
+                type: boolean
+              restoreFrom:
+                properties:
+                  serviceRef:
+                    properties:
+                      name:
+                        description: The object's `metadata.name`.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - name
+                    type: object
+                    description: The source service.
+                  serviceUID:
+                    description: Its UID.
+                    type: string
+                  backupID:
+                    type: string
+                    description: The backup to restore.
+                  targetTime:
+                    format: date-time
+                    type: string
+                    description: The moment to recover to.
+                required:
+                - serviceRef
+                - serviceUID
+                type: object
+                description: Reserved for the controller.
+            required:
+            - classRef
+            - planRef
+            - connectivity
+            type: object
+            description: What the tenant asks for.
+            x-kubernetes-validations:
+            - rule: has(self.classRef) == has(oldSelf.classRef) && (!has(self.classRef) || self.classRef
+                == oldSelf.classRef)
+              message: classRef cannot be edited after creation
+              fieldPath: .classRef
+            - rule: has(self.planRef) == has(oldSelf.planRef) && (!has(self.planRef) || self.planRef ==
+                oldSelf.planRef)
+              message: planRef cannot be edited after creation
+              fieldPath: .planRef
+            - rule: has(self.connectivity) == has(oldSelf.connectivity) && (!has(self.connectivity) ||
+                self.connectivity == oldSelf.connectivity)
+              message: connectivity cannot be edited after creation
+              fieldPath: .connectivity
+            - rule: has(self.placement) == has(oldSelf.placement) && (!has(self.placement) || self.placement
+                == oldSelf.placement)
+              message: placement cannot be edited after creation
+              fieldPath: .placement
+            - rule: has(self.engineVersion) == has(oldSelf.engineVersion) && (!has(self.engineVersion)
+                || self.engineVersion == oldSelf.engineVersion)
+              message: engineVersion cannot be edited after creation
+              fieldPath: .engineVersion
+            - rule: has(self.topology) == has(oldSelf.topology) && (!has(self.topology) || self.topology
+                == oldSelf.topology)
+              message: topology cannot be edited after creation
+              fieldPath: .topology
+            - rule: has(self.compute) == has(oldSelf.compute) && (!has(self.compute) || self.compute ==
+                oldSelf.compute)
+              message: compute cannot be edited after creation
+              fieldPath: .compute
+            - rule: has(self.storage) == has(oldSelf.storage) && (!has(self.storage) || self.storage ==
+                oldSelf.storage)
+              message: storage cannot be edited after creation
+              fieldPath: .storage
+            - rule: has(self.restoreFrom) == has(oldSelf.restoreFrom) && (!has(self.restoreFrom) || self.restoreFrom
+                == oldSelf.restoreFrom)
+              message: restoreFrom cannot be edited after creation
+              fieldPath: .restoreFrom
+          status:
+            properties:
+              conditions:
+                description: The latest judgement of each aspect.
+                items:
+                  properties:
+                    type:
+                      description: The aspect that this condition reports on.
+                      type: string
+                    status:
+                      description: Whether it holds.
+                      enum:
+                      - 'True'
+                      - 'False'
+                      - Unknown
+                      type: string
+                    reason:
+                      description: A stable code for programs.
+                      type: string
+                    message:
+                      description: The same in words.
+                      type: string
+                    observedGeneration:
+                      default: 0
+                      description: The `metadata.generation` that was judged.
+                      type: integer
+                    lastTransitionTime:
+                      format: date-time
+                      type: string
+                      description: When `status` last changed.
+                  required:
+                  - type
+                  - status
+                  - reason
+                  type: object
+                type: array
+              phase:
+                enum:
+                - Pending
+                - Placing
+                - Rejected
+                - Provisioning
+                - Ready
+                - Degraded
+                - Failed
+                - Frozen
+                - Hibernated
+                - Deleting
+                - Retained
+                type: string
+                default: Pending
+                description: The service's state in one word. The `Ready` condition says why.
+              acceptedGeneration:
+                type: integer
+                description: The last generation that the plan allowed.
+              appliedGeneration:
+                type: integer
+                description: The last generation that the engine was seen to match.
+              acceptedRevision:
+                type: string
+                description: A digest of `effectiveConfiguration`.
+              appliedRevision:
+                type: string
+                description: The digest that the engine was last seen to match.
+              lastObservedAt:
+                format: date-time
+                type: string
+                description: When the engine was last looked at. After four minutes the status is stale.
+              dataPlane:
+                type: string
+                description: The ServiceDataPlane that runs the engine.
+              instanceNamespace:
+                type: string
+                description: The namespace, closed to tenants, that holds the engine's own objects.
+              pins:
+                properties:
+                  family:
+                    description: The engine family.
+                    type: string
+                  classRevision:
+                    description: The class's revision when the service was placed.
+                    type: string
+                  plan:
+                    properties:
+                      classRef:
+                        properties:
+                          name:
+                            description: The object's `metadata.name`.
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                        required:
+                        - name
+                        type: object
+                        description: The ManagedServiceClass that this plan sizes.
+                      revision:
+                        description: Change it whenever anything else changes. A service keeps the revision
+                          it began with.
+                        maxLength: 63
+                        minLength: 1
+                        type: string
+                      description:
+                        description: One line for the plan's card.
+                        maxLength: 300
+                        type: string
+                      disabled:
+                        default: false
+                        description: Takes no new services. Existing ones, and their operations, go on.
+                        type: boolean
+                      engineVersion:
+                        description: 'The version that new services run: a line ("17") or a release ("17.10").'
+                        maxLength: 32
+                        minLength: 1
+                        type: string
+                      capacity:
+                        properties:
+                          cpu:
+                            description: Default CPU per member.
+                            x-kubernetes-int-or-string: true
+                          memory:
+                            description: Default memory per member.
+                            x-kubernetes-int-or-string: true
+                          storage:
+                            description: Default storage per member.
+                            x-kubernetes-int-or-string: true
+                          maxStorage:
+                            x-kubernetes-int-or-string: true
+                            description: 'The most storage per member. Absent: the default is also the
+                              ceiling.'
+                          computeBounds:
+                            properties:
+                              minCPU:
+                                description: The least CPU per member.
+                                x-kubernetes-int-or-string: true
+                              maxCPU:
+                                description: The most CPU per member.
+                                x-kubernetes-int-or-string: true
+                              minMemory:
+                                description: The least memory per member.
+                                x-kubernetes-int-or-string: true
+                              maxMemory:
+                                description: The most memory per member.
+                                x-kubernetes-int-or-string: true
+                            required:
+                            - minCPU
+                            - maxCPU
+                            - minMemory
+                            - maxMemory
+                            type: object
+                            description: 'What a tenant may choose. Absent: only the defaults are valid.'
+                        required:
+                        - cpu
+                        - memory
+                        - storage
+                        type: object
+                        description: Each member's size.
+                      topology:
+                        properties:
+                          minInstances:
+                            default: 1
+                            description: The fewest members.
+                            maximum: 9
+                            minimum: 1
+                            type: integer
+                          maxInstances:
+                            default: 1
+                            description: The most members.
+                            maximum: 9
+                            minimum: 1
+                            type: integer
+                          defaultInstances:
+                            default: 1
+                            description: Members when the service names no number.
+                            maximum: 9
+                            minimum: 1
+                            type: integer
+                          ha:
+                            default: false
+                            description: Whether a replica takes over by itself when the primary is lost.
+                            type: boolean
+                          synchronousStandbys:
+                            default: 0
+                            description: How many replicas must hold a commit before it is acknowledged.
+                            maximum: 8
+                            minimum: 0
+                            type: integer
+                        type: object
+                        x-kubernetes-validations:
+                        - message: defaultInstances must lie between minInstances and maxInstances
+                          rule: self.minInstances <= self.defaultInstances && self.defaultInstances <=
+                            self.maxInstances
+                        - message: minInstances must leave room for a primary and every synchronous standby
+                          rule: self.synchronousStandbys < self.minInstances
+                        description: How many members, and how they replicate.
+                      operations:
+                        properties:
+                          allowed:
+                            description: The operation types that tenants may request.
+                            items:
+                              enum:
+                              - Backup
+                              - RestoreToNew
+                              - RestoreInPlace
+                              - Scale
+                              - Resize
+                              - ExpandStorage
+                              - Switchover
+                              - Failover
+                              - RotateCredentials
+                              - MinorUpgrade
+                              - MajorUpgrade
+                              - UpdateParameters
+                              - Hibernate
+                              - Resume
+                              - Custom
+                              type: string
+                            type: array
+                          autoApprove:
+                            description: Those of them that need no provider's approval.
+                            items:
+                              enum:
+                              - Backup
+                              - RestoreToNew
+                              - RestoreInPlace
+                              - Scale
+                              - Resize
+                              - ExpandStorage
+                              - Switchover
+                              - Failover
+                              - RotateCredentials
+                              - MinorUpgrade
+                              - MajorUpgrade
+                              - UpdateParameters
+                              - Hibernate
+                              - Resume
+                              - Custom
+                              type: string
+                            type: array
+                          approvalTimeoutHours:
+                            default: 168
+                            description: How long a request waits for a decision before it is rejected.
+                            maximum: 8760
+                            minimum: 1
+                            type: integer
+                        type: object
+                        description: What tenants may ask for, and what needs approval.
+                      maintenance:
+                        properties:
+                          day:
+                            description: The day on which the window opens, in UTC.
+                            enum:
+                            - Mon
+                            - Tue
+                            - Wed
+                            - Thu
+                            - Fri
+                            - Sat
+                            - Sun
+                            - Any
+                            type: string
+                          startHour:
+                            description: The hour at which it opens, in UTC.
+                            maximum: 23
+                            minimum: 0
+                            type: integer
+                          durationMinutes:
+                            description: How long it stays open.
+                            maximum: 1440
+                            minimum: 1
+                            type: integer
+                        required:
+                        - day
+                        - startHour
+                        - durationMinutes
+                        type: object
+                        description: When operations that ask for `NextPlanWindow` run.
+                      backup:
+                        properties:
+                          enabled:
+                            default: false
+                            description: Whether services of this plan can be backed up.
+                            type: boolean
+                          schedule:
+                            maxLength: 120
+                            type: string
+                            description: 'Five-field cron, in UTC. Absent: backups are taken on request
+                              only.'
+                          retentionDays:
+                            default: 7
+                            description: How long each backup is kept.
+                            maximum: 3650
+                            minimum: 1
+                            type: integer
+                        type: object
+                        description: Backups and how long they are kept.
+                      allowedPlacementModes:
+                        description: The placement modes that a service may name.
+                        items:
+                          enum:
+                          - TenantCluster
+                          - ProviderShared
+                          type: string
+                        minItems: 1
+                        type: array
+                      allowedConnectivityClasses:
+                        description: The connectivity classes that a service may name.
+                        items:
+                          type: string
+                        minItems: 1
+                        type: array
+                      allowedDeletionPolicies:
+                        description: The deletion policies that a service may name.
+                        items:
+                          enum:
+                          - Retain
+                          - SnapshotAndDelete
+                          - Delete
+                          type: string
+                        minItems: 1
+                        type: array
+                      maxInstancesPerProject:
+                        default: 0
+                        description: Services (not members) of this plan in one project. 0 means unlimited.
+                        minimum: 0
+                        type: integer
+                    required:
+                    - classRef
+                    - revision
+                    - engineVersion
+                    - capacity
+                    - allowedPlacementModes
+                    - allowedConnectivityClasses
+                    - allowedDeletionPolicies
+                    type: object
+                    description: The whole plan as it was then. This copy, not the catalog's, governs
+                      the service.
+                required:
+                - family
+                - classRevision
+                - plan
+                type: object
+                description: The catalog as it was when the service was placed.
+              effectiveConfiguration:
+                properties:
+                  engineVersion:
+                    description: The engine's version.
+                    type: string
+                  instances:
+                    description: The number of members.
+                    type: integer
+                  cpu:
+                    description: CPU per member.
+                    type: string
+                  memory:
+                    description: Memory per member.
+                    type: string
+                  storage:
+                    description: Storage per member.
+                    type: string
+                  parameters:
+                    description: Engine settings, with their defaults filled in.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  deletionPolicy:
+                    enum:
+                    - Retain
+                    - SnapshotAndDelete
+                    - Delete
+                    type: string
+                    description: The last deletion policy that the plan allowed.
+                required:
+                - engineVersion
+                - instances
+                - cpu
+                - memory
+                - storage
+                - parameters
+                - deletionPolicy
+                type: object
+                description: 'The values in force: the spec, the plan''s defaults, and what operations
+                  changed.'
+              topology:
+                properties:
+                  instances:
+                    default: 0
+                    description: Members when the engine last matched its configuration; 0 until it first
+                      does.
+                    type: integer
+                  members:
+                    description: Each member as last observed.
+                    items:
+                      properties:
+                        name:
+                          description: The member's name.
+                          type: string
+                        role:
+                          description: '`primary`, `replica`, or `synchronous` for a replica that commits
+                            wait for.'
+                          type: string
+                        ready:
+                          description: Whether it serves, or streams from the primary.
+                          type: boolean
+                        state:
+                          description: What it is doing, in a word.
+                          type: string
+                      required:
+                      - name
+                      - role
+                      - ready
+                      - state
+                      type: object
+                    type: array
+                type: object
+                description: The running shape.
+              engineDetails:
+                additionalProperties:
+                  type: string
+                description: Facts from the engine, such as `currentPrimary` and `readyInstances`.
+                type: object
+              endpoints:
+                description: Where to connect.
+                items:
+                  properties:
+                    name:
+                      description: The endpoint's name, as bindings give it.
+                      type: string
+                    addresses:
+                      description: Where to connect.
+                      items:
+                        properties:
+                          host:
+                            description: The host name, which the server's certificate carries.
+                            type: string
+                          port:
+                            description: The TCP port.
+                            type: integer
+                        required:
+                        - host
+                        - port
+                        type: object
+                      type: array
+                    tls:
+                      properties:
+                        negotiation:
+                          description: How TLS starts on this endpoint.
+                          type: string
+                        caCertificate:
+                          description: The service's own certificate authority, in PEM.
+                          type: string
+                      required:
+                      - negotiation
+                      - caCertificate
+                      type: object
+                      description: Every endpoint demands TLS.
+                    verification:
+                      description: '`Verified` when the last probe connected and checked the certificate.'
+                      type: string
+                    lastProbe:
+                      properties:
+                        message:
+                          description: What the probe found.
+                          type: string
+                      required:
+                      - message
+                      type: object
+                      description: The last probe.
+                  required:
+                  - name
+                  - addresses
+                  - tls
+                  - verification
+                  - lastProbe
+                  type: object
+                type: array
+              credentials:
+                description: The logins that bindings can deliver. Never a password.
+                items:
+                  properties:
+                    role:
+                      description: The role, as bindings give it.
+                      type: string
+                    username:
+                      description: Its login.
+                      type: string
+                    version:
+                      description: Rises with each new password.
+                      type: integer
+                  required:
+                  - role
+                  - username
+                  - version
+                  type: object
+                type: array
+              lastBackup:
+                properties:
+                  name:
+                    description: The ServiceBackup.
+                    type: string
+                  completedAt:
+                    description: When it finished.
+                    format: date-time
+                    type: string
+                required:
+                - name
+                - completedAt
+                type: object
+                description: The newest verified backup.
+            type: object
+            description: What the controller sees.
+          apiVersion:
+            type: string
+          kind:
+            type: string
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - message: a service's name has at most 40 lowercase letters, digits and hyphens
+          rule: size(self.metadata.name) <= 40 && self.metadata.name.matches('^[a-z0-9]([-a-z0-9]*[a-z0-9])?$')

@@ -1,0 +1,190 @@
+# Generated from contract/kinds by scripts/generate. Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: servicebindings.services.kube-dc.com
+spec:
+  group: services.kube-dc.com
+  scope: Namespaced
+  names:
+    kind: ServiceBinding
+    plural: servicebindings
+    singular: servicebinding
+    shortNames: []
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    additionalPrinterColumns:
+    - name: Service
+      type: string
+      jsonPath: .spec.serviceRef.name
+    - name: Role
+      type: string
+      jsonPath: .spec.role
+    - name: Secret
+      type: string
+      jsonPath: .status.secretRef.name
+    - name: Ready
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].status
+    - name: Reason
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].reason
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    subresources:
+      status: {}
+    schema:
+      openAPIV3Schema:
+        description: Delivers one of a service's logins as a Secret in the project.
+        properties:
+          metadata:
+            type: object
+          spec:
+            properties:
+              serviceRef:
+                properties:
+                  name:
+                    description: The object's `metadata.name`.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                required:
+                - name
+                type: object
+                description: The ManagedService.
+              serviceUID:
+                maxLength: 64
+                type: string
+                description: 'Its UID. Absent: the binding keeps to the first service that it finds by
+                  that name.'
+              role:
+                description: Which login, such as `owner` or `readonly`.
+                maxLength: 63
+                minLength: 1
+                type: string
+              consumer:
+                properties:
+                  kind:
+                    type: string
+                    description: Its kind, normally ServiceAccount.
+                  name:
+                    type: string
+                    description: Its name.
+                  namespace:
+                    type: string
+                    description: Must be the project, which is the default.
+                type: object
+                description: 'Who uses the Secret. For the record only: it grants nothing.'
+              delivery:
+                properties:
+                  mode:
+                    default: DataPlaneLocalSecret
+                    description: How the credential arrives.
+                    type: string
+                    enum:
+                    - DataPlaneLocalSecret
+                  secretName:
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                    description: 'The Secret to write. Default: the binding''s name.'
+                  endpointName:
+                    type: string
+                    description: 'The endpoint whose address goes in the Secret. Default: the family''s
+                      first.'
+                type: object
+                description: Where the credential goes.
+            required:
+            - serviceRef
+            - role
+            type: object
+            description: Which login, and where it goes.
+            x-kubernetes-validations:
+            - rule: has(self.serviceRef) == has(oldSelf.serviceRef) && (!has(self.serviceRef) || self.serviceRef
+                == oldSelf.serviceRef)
+              message: serviceRef cannot be edited after creation
+              fieldPath: .serviceRef
+            - rule: has(self.serviceUID) == has(oldSelf.serviceUID) && (!has(self.serviceUID) || self.serviceUID
+                == oldSelf.serviceUID)
+              message: serviceUID cannot be edited after creation
+              fieldPath: .serviceUID
+            - rule: has(self.role) == has(oldSelf.role) && (!has(self.role) || self.role == oldSelf.role)
+              message: role cannot be edited after creation
+              fieldPath: .role
+          status:
+            properties:
+              conditions:
+                description: The latest judgement of each aspect.
+                items:
+                  properties:
+                    type:
+                      description: The aspect that this condition reports on.
+                      type: string
+                    status:
+                      description: Whether it holds.
+                      enum:
+                      - 'True'
+                      - 'False'
+                      - Unknown
+                      type: string
+                    reason:
+                      description: A stable code for programs.
+                      type: string
+                    message:
+                      description: The same in words.
+                      type: string
+                    observedGeneration:
+                      default: 0
+                      description: The `metadata.generation` that was judged.
+                      type: integer
+                    lastTransitionTime:
+                      format: date-time
+                      type: string
+                      description: When `status` last changed.
+                  required:
+                  - type
+                  - status
+                  - reason
+                  type: object
+                type: array
+              serviceRef:
+                properties:
+                  name:
+                    description: The service's name.
+                    type: string
+                  uid:
+                    description: Its UID.
+                    type: string
+                required:
+                - name
+                - uid
+                type: object
+                description: The service that this binding keeps to.
+              secretRef:
+                properties:
+                  name:
+                    description: The Secret's name.
+                    type: string
+                  namespace:
+                    description: Its namespace.
+                    type: string
+                required:
+                - name
+                - namespace
+                type: object
+                description: The delivered Secret.
+              credentialVersion:
+                type: integer
+                description: The version of the password in it.
+            type: object
+            description: Written by the controller.
+          apiVersion:
+            type: string
+          kind:
+            type: string
+        required:
+        - spec
+        type: object

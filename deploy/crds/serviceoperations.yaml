@@ -1,0 +1,165 @@
+# Generated from contract/kinds by scripts/generate. Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: serviceoperations.services.kube-dc.com
+spec:
+  group: services.kube-dc.com
+  scope: Namespaced
+  names:
+    kind: ServiceOperation
+    plural: serviceoperations
+    singular: serviceoperation
+    shortNames: []
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    additionalPrinterColumns:
+    - name: Service
+      type: string
+      jsonPath: .spec.serviceRef.name
+    - name: Type
+      type: string
+      jsonPath: .spec.type
+    - name: Phase
+      type: string
+      jsonPath: .status.phase
+    - name: Reason
+      type: string
+      jsonPath: .status.reason
+    - name: Message
+      type: string
+      jsonPath: .status.message
+      priority: 1
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    subresources:
+      status: {}
+    schema:
+      openAPIV3Schema:
+        description: One request to act on a service. Where the plan says so, it waits for a provider.
+        properties:
+          metadata:
+            type: object
+          spec:
+            properties:
+              serviceRef:
+                properties:
+                  name:
+                    description: The object's `metadata.name`.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                required:
+                - name
+                type: object
+                description: The ManagedService to act on.
+              serviceUID:
+                description: Its UID, so that a new service of the same name is never touched by mistake.
+                maxLength: 64
+                minLength: 1
+                type: string
+              type:
+                enum:
+                - Backup
+                - RestoreToNew
+                - RestoreInPlace
+                - Scale
+                - Resize
+                - ExpandStorage
+                - Switchover
+                - Failover
+                - RotateCredentials
+                - MinorUpgrade
+                - MajorUpgrade
+                - UpdateParameters
+                - Hibernate
+                - Resume
+                - Custom
+                type: string
+                description: What to do.
+              idempotencyKey:
+                description: A second operation with this key is rejected, unless the first failed or
+                  was rejected.
+                maxLength: 128
+                minLength: 1
+                type: string
+              parameters:
+                description: The type's arguments, such as `instances` for `Scale`.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              execution:
+                properties:
+                  window:
+                    enum:
+                    - Immediate
+                    - NextPlanWindow
+                    type: string
+                    default: Immediate
+                    description: '`NextPlanWindow` waits for the service''s maintenance window.'
+                type: object
+                description: When to run.
+            required:
+            - serviceRef
+            - serviceUID
+            - type
+            - idempotencyKey
+            type: object
+            description: The request. It never changes, so what a provider approves is what runs.
+          status:
+            properties:
+              phase:
+                enum:
+                - Pending
+                - Preflight
+                - AwaitingApproval
+                - Accepted
+                - Running
+                - Succeeded
+                - Failed
+                - Rejected
+                - Cancelled
+                type: string
+                description: Where the operation stands.
+              reason:
+                description: A stable code for programs.
+                type: string
+              message:
+                description: The same in words.
+                type: string
+              acceptedAt:
+                format: date-time
+                type: string
+                description: When it passed the queue's checks.
+              startedAt:
+                format: date-time
+                type: string
+                description: When it began to run.
+              deadline:
+                format: date-time
+                type: string
+                description: When it fails if it is still running.
+              completedAt:
+                format: date-time
+                type: string
+                description: When it reached a final phase.
+              result:
+                additionalProperties:
+                  type: string
+                description: What it produced, such as `backupName`. Never a secret.
+                type: object
+            type: object
+            description: Written by the controller.
+          apiVersion:
+            type: string
+          kind:
+            type: string
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - rule: has(self.spec) == has(oldSelf.spec) && (!has(self.spec) || self.spec == oldSelf.spec)
+          message: spec cannot be edited after creation
+          fieldPath: .spec

@@ -1,0 +1,10 @@
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: chandlery-system
+---
+# One ServiceAccount for each person, and nothing else.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: chandlery-users

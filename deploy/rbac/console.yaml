@@ -1,0 +1,65 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: chandlery-console
+  namespace: chandlery-system
+---
+# By itself the console writes none of our kinds, approves nothing and reads no Secret.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: chandlery-console
+rules:
+  - apiGroups: [services.kube-dc.com]
+    resources: [managedservices, serviceoperations, servicebindings, servicebackups]
+    verbs: [get, list, watch]
+  - apiGroups: [services.kube-dc.com]
+    resources: [managedserviceclasses, managedserviceplans, connectivityclasses, servicedataplanes]
+    verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get, create, patch, delete]
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [rolebindings, clusterrolebindings]
+    verbs: [get, create, patch, delete]
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [clusterroles]
+    verbs: [bind]
+    resourceNames:
+      - chandlery-admin
+      - chandlery-developer
+      - chandlery-project-manager
+      - chandlery-user
+      - chandlery-provider
+      - chandlery-support
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: chandlery-console
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: chandlery-console}
+subjects:
+  - {kind: ServiceAccount, name: chandlery-console, namespace: chandlery-system}
+---
+# It acts as the person who is signed in, and can impersonate nobody else.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: chandlery-console
+  namespace: chandlery-users
+rules:
+  - apiGroups: [""]
+    resources: [serviceaccounts]
+    verbs: [get, create, patch, delete, impersonate]
+  - apiGroups: [""]
+    resources: [serviceaccounts/token]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: chandlery-console
+  namespace: chandlery-users
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: chandlery-console}
+subjects:
+  - {kind: ServiceAccount, name: chandlery-console, namespace: chandlery-system}

@@ -1,0 +1,67 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: chandlery-controller
+  namespace: chandlery-system
+---
+# The only writer of status. It does not hold `approve`.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: chandlery-controller
+rules:
+  - apiGroups: [services.kube-dc.com]
+    resources: [managedservices, serviceoperations, servicebindings, servicebackups]
+    verbs: [get, list, watch]
+  - apiGroups: [services.kube-dc.com]
+    resources: [managedserviceclasses, managedserviceplans, connectivityclasses, servicedataplanes]
+    verbs: [get, list, watch]
+  - apiGroups: [services.kube-dc.com]
+    resources:
+      - managedservices/status
+      - serviceoperations/status
+      - servicebindings/status
+      - servicebackups/status
+      - managedserviceclasses/status
+      - servicedataplanes/status
+    verbs: [update]
+  - apiGroups: [services.kube-dc.com]
+    resources: [managedservices]
+    verbs: [patch]
+  - apiGroups: [services.kube-dc.com]
+    resources: [servicebackups]
+    verbs: [create, patch]
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get, list, watch, create]
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [get, list, create, update, patch, delete]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: chandlery-controller
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: chandlery-controller}
+subjects:
+  - {kind: ServiceAccount, name: chandlery-controller, namespace: chandlery-system}
+---
+# The Lease that makes one controller the active one.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: chandlery-controller
+  namespace: chandlery-system
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, create, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: chandlery-controller
+  namespace: chandlery-system
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: chandlery-controller}
+subjects:
+  - {kind: ServiceAccount, name: chandlery-controller, namespace: chandlery-system}

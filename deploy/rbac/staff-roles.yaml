@@ -1,0 +1,31 @@
+# Bound cluster-wide. `approve` and `adopt` are our own verbs, which admission asks about.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: chandlery-provider
+rules:
+  - apiGroups: [services.kube-dc.com]
+    resources: [managedservices, serviceoperations, servicebindings, servicebackups]
+    verbs: [get, list, watch]
+  - apiGroups: [services.kube-dc.com]
+    resources: [managedserviceclasses, managedserviceplans, connectivityclasses, servicedataplanes]
+    verbs: [get, list, watch]
+  - apiGroups: [services.kube-dc.com]
+    resources: [serviceoperations]
+    verbs: [create, update, patch, approve]
+  - apiGroups: [services.kube-dc.com]
+    resources: [managedservices]
+    verbs: [patch, adopt]
+---
+# Bound cluster-wide. Sees every service's state, and no Secret.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: chandlery-support
+rules:
+  - apiGroups: [services.kube-dc.com]
+    resources: [managedservices, serviceoperations, servicebindings, servicebackups]
+    verbs: [get, list, watch]
+  - apiGroups: [services.kube-dc.com]
+    resources: [managedserviceclasses, managedserviceplans, connectivityclasses, servicedataplanes]
+    verbs: [get, list, watch]

@@ -1,0 +1,1 @@
+"""The cluster's objects as indexed tables, and the process that keeps them current."""

@@ -1,0 +1,213 @@
+"""Each row holds one whole object, and beside it the columns that lists filter and sort by."""
+
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+from django.db import models
+from django.urls import reverse
+
+from contract import kinds
+from contract.kinds.service_status import ServicePhase
+from contract.meta import Json, Resource
+
+# The order in which the fleet page lists them.
+WORST_FIRST = (
+    ServicePhase.FAILED,
+    ServicePhase.FROZEN,
+    ServicePhase.DEGRADED,
+    ServicePhase.REJECTED,
+    ServicePhase.PENDING,
+    ServicePhase.PLACING,
+    ServicePhase.DELETING,
+    ServicePhase.PROVISIONING,
+    ServicePhase.HIBERNATED,
+    ServicePhase.RETAINED,
+    ServicePhase.READY,
+)
+
+
+class Mirrored(models.Model):
+    KIND: ClassVar[type[Resource]]
+
+    uid = models.CharField(max_length=64, unique=True)
+    namespace = models.CharField(max_length=63, blank=True)
+    name = models.CharField(max_length=253)
+    resource_version = models.BigIntegerField()
+    created_at = models.DateTimeField()
+    manifest = models.JSONField()
+
+    objects: ClassVar[models.Manager[Self]] = models.Manager()
+
+    class Meta:
+        abstract = True
+        constraints = (
+            models.UniqueConstraint(fields=["namespace", "name"], name="%(class)s_name"),
+        )
+
+    def __str__(self) -> str:
+        return f"{self.namespace}/{self.name}"
+
+    @classmethod
+    def from_manifest(cls, manifest: Json) -> Self:
+        metadata = {
+            key: value for key, value in manifest["metadata"].items() if key != "managedFields"
+        }
+        resource = cls.KIND.parse(manifest)
+        return cls(
+            uid=resource.uid,
+            namespace=resource.namespace,
+            name=resource.name,
+            resource_version=int(resource.metadata.resource_version),
+            created_at=resource.created_at,
+            manifest=manifest | {"metadata": metadata},
+            **cls.columns(resource),
+        )
+
+    @classmethod
+    def columns(cls, resource: Any) -> Json:
+        return {}
+
+
+class ServiceClass(Mirrored):
+    KIND = kinds.ManagedServiceClass
+
+    @cached_property
+    def resource(self) -> kinds.ManagedServiceClass:
+        return kinds.ManagedServiceClass.parse(self.manifest)
+
+
+class Plan(Mirrored):
+    KIND = kinds.ManagedServicePlan
+
+    @cached_property
+    def resource(self) -> kinds.ManagedServicePlan:
+        return kinds.ManagedServicePlan.parse(self.manifest)
+
+
+class Service(Mirrored):
+    KIND = kinds.ManagedService
+
+    display_name = models.CharField(max_length=253)
+    class_name = models.CharField(max_length=253)
+    plan_name = models.CharField(max_length=253)
+    phase = models.CharField(max_length=16)
+    rank = models.PositiveSmallIntegerField()
+    placed = models.BooleanField()
+
+    class Meta(Mirrored.Meta):
+        indexes = (
+            models.Index(fields=["rank", "namespace", "name"]),
+            models.Index(fields=["phase"]),
+            models.Index(fields=["plan_name"]),
+            models.Index(fields=["name"]),
+            models.Index(fields=["created_at"]),
+        )
+
+    def get_absolute_url(self) -> str:
+        return reverse("services:detail", args=[self.namespace, self.name])
+
+    @classmethod
+    def columns(cls, resource: kinds.ManagedService) -> Json:
+        phase = ServicePhase.DELETING if resource.deleting else resource.status.phase
+        return {
+            "display_name": resource.display_name,
+            "class_name": resource.spec.class_ref.name,
+            "plan_name": resource.spec.plan_ref.name,
+            "phase": phase,
+            "rank": WORST_FIRST.index(phase),
+            "placed": resource.placed,
+        }
+
+    @cached_property
+    def resource(self) -> kinds.ManagedService:
+        return kinds.ManagedService.parse(self.manifest)
+
+
+class OfService(Mirrored):
+    service_name = models.CharField(max_length=253)
+    service_uid = models.CharField(max_length=64, blank=True, db_index=True)
+
+    class Meta(Mirrored.Meta):
+        abstract = True
+
+    @classmethod
+    def columns(cls, resource: Any) -> Json:
+        spec = resource.spec
+        return {"service_name": spec.service_ref.name, "service_uid": spec.service_uid or ""}
+
+
+class Operation(OfService):
+    KIND = kinds.ServiceOperation
+
+    phase = models.CharField(max_length=24, blank=True)
+    decision = models.CharField(max_length=16, blank=True)
+    awaits_decision = models.BooleanField()
+
+    class Meta(OfService.Meta):
+        indexes = (
+            models.Index(fields=["awaits_decision", "created_at"]),
+            models.Index(fields=["decision", "created_at"]),
+            models.Index(fields=["namespace", "created_at"]),
+        )
+
+    def get_absolute_url(self) -> str:
+        return reverse("services:operation", args=[self.namespace, self.name])
+
+    @classmethod
+    def columns(cls, resource: kinds.ServiceOperation) -> Json:
+        return super().columns(resource) | {
+            "phase": resource.status.phase or "",
+            "decision": resource.decision or "",
+            "awaits_decision": resource.awaits_decision,
+        }
+
+    @cached_property
+    def resource(self) -> kinds.ServiceOperation:
+        return kinds.ServiceOperation.parse(self.manifest)
+
+
+class Binding(OfService):
+    KIND = kinds.ServiceBinding
+
+    @classmethod
+    def columns(cls, resource: kinds.ServiceBinding) -> Json:
+        return super().columns(resource) | {"service_uid": resource.service_uid or ""}
+
+    @cached_property
+    def resource(self) -> kinds.ServiceBinding:
+        return kinds.ServiceBinding.parse(self.manifest)
+
+
+class Backup(OfService):
+    KIND = kinds.ServiceBackup
+
+    @cached_property
+    def resource(self) -> kinds.ServiceBackup:
+        return kinds.ServiceBackup.parse(self.manifest)
+
+
+class Tombstone(models.Model):
+    """A recently deleted object, which a command's late write-through must not bring back."""
+
+    uid = models.CharField(max_length=64, primary_key=True)
+    at = models.DateTimeField(auto_now_add=True, db_index=True)
+
+    def __str__(self) -> str:
+        return self.uid
+
+
+class Watch(models.Model):
+    """How current one table is."""
+
+    kind = models.CharField(max_length=64, primary_key=True)
+    current_at = models.DateTimeField(null=True)
+    problem = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return self.kind
+
+
+TABLES: dict[str, type[Mirrored]] = {
+    table.KIND.API.kind: table
+    for table in (ServiceClass, Plan, Service, Operation, Binding, Backup)
+}

@@ -1,0 +1,64 @@
+"""Writes to the mirror. An older version never replaces a newer one."""
+
+from datetime import timedelta
+from typing import TypeVar
+
+from django.db import transaction
+from django.utils import timezone
+
+from adapters.kube.results import WriteResult
+from audit.models import Event
+from contract.meta import Json
+from mirror import history
+from mirror.models import TABLES, Mirrored, Tombstone
+
+M = TypeVar("M", bound=Mirrored)
+
+_TOMBSTONE_LIFE = timedelta(hours=1)
+
+
+def write_through(result: WriteResult) -> None:
+    """Lets a user see their own change at once, without waiting for the watch."""
+    table = TABLES[result.manifest["kind"]]
+    if result.gone:
+        remove(table, [result.manifest["metadata"]["uid"]])
+    else:
+        put(table, [result.manifest])
+
+
+def stored(table: type[M], manifest: Json) -> M:
+    put(table, [manifest])
+    return table.from_manifest(manifest)
+
+
+@transaction.atomic
+def put(table: type[M], manifests: list[Json]) -> None:
+    rows = [table.from_manifest(manifest) for manifest in manifests]
+    buried = set(
+        Tombstone.objects.filter(uid__in=[row.uid for row in rows]).values_list("uid", flat=True)
+    )
+    namesakes = table.objects.select_for_update().filter(
+        namespace__in={row.namespace for row in rows}, name__in={row.name for row in rows}
+    )
+    known = {(row.namespace, row.name): row for row in namesakes.defer("manifest")}
+    newer, events = [], []
+    for row in rows:
+        before = known.get((row.namespace, row.name))
+        if row.uid in buried or (before and before.resource_version >= row.resource_version):
+            continue
+        newer.append(row)
+        events += history.transitions(before if before and before.uid == row.uid else None, row)
+    identity = ["namespace", "name"]
+    others = [field.name for field in table._meta.fields if field.name not in ("id", *identity)]
+    table.objects.bulk_create(
+        newer, update_conflicts=True, unique_fields=identity, update_fields=others
+    )
+    Event.objects.bulk_create(events, ignore_conflicts=True)
+
+
+@transaction.atomic
+def remove(table: type[Mirrored], uids: list[str]) -> None:
+    Tombstone.objects.filter(at__lt=timezone.now() - _TOMBSTONE_LIFE).delete()
+    Tombstone.objects.bulk_create([Tombstone(uid=uid) for uid in uids], ignore_conflicts=True)
+    for uid in uids:
+        table.objects.filter(uid=uid).delete()

@@ -1,0 +1,68 @@
+"""Keeps the tables current, with one watch each."""
+
+import logging
+import threading
+from contextlib import suppress
+
+from django.conf import settings
+from django.db import DatabaseError, connection
+from django.utils import timezone
+from filelock import FileLock
+from pydantic import ValidationError
+
+from adapters.kube import watch
+from contract.meta import Json
+from mirror import store
+from mirror.connection import cluster
+from mirror.models import TABLES, Mirrored, Watch
+
+log = logging.getLogger(__name__)
+
+
+class TableSink:
+    def __init__(self, table: type[Mirrored]) -> None:
+        self._table = table
+
+    def put(self, manifests: list[Json]) -> None:
+        try:
+            store.put(self._table, manifests)
+        except ValidationError:
+            # One object that we cannot read must not keep out the rest of its page.
+            if len(manifests) == 1:
+                log.exception("Skipped %s", manifests[0]["metadata"]["name"])
+                return
+            for manifest in manifests:
+                self.put([manifest])
+
+    def remove(self, manifest: Json) -> None:
+        store.remove(self._table, [manifest["metadata"]["uid"]])
+
+    def keep_only(self, uids: set[str], listed_at: int) -> None:
+        older = self._table.objects.filter(resource_version__lte=listed_at)
+        store.remove(self._table, list(set(older.values_list("uid", flat=True)) - uids))
+
+    def current(self) -> None:
+        self._mark(current_at=timezone.now(), problem="")
+
+    def interrupted(self, cause: str) -> None:
+        connection.close_if_unusable_or_obsolete()
+        with suppress(DatabaseError):  # Then the age of `current_at` tells.
+            self._mark(problem=cause)
+
+    def _mark(self, **values: object) -> None:
+        Watch.objects.update_or_create(kind=self._table.KIND.API.kind, defaults=values)
+
+
+def refresh() -> None:
+    """Brings every table up to date, once."""
+    for table in TABLES.values():
+        watch.relist(cluster(), table.KIND.API, TableSink(table))
+
+
+def run(stop: threading.Event) -> None:
+    """Follows the cluster until told to stop. Waits while another process does so for this home."""
+    with FileLock(settings.HOME.private("console") / "mirror.lock"):
+        for table in TABLES.values():
+            arguments = (cluster(), table.KIND.API, TableSink(table), stop)
+            threading.Thread(target=watch.follow, args=arguments, daemon=True).start()
+        stop.wait()

@@ -1,0 +1,1 @@
+"""Mail, read off the audit record."""

@@ -1,0 +1,1 @@
+"""The controller: it turns stored objects into running engines, and alone writes status."""

@@ -1,0 +1,26 @@
+"""`python -m runtime KUBECONFIG PLANE`: the controller of one local data plane."""
+
+import logging
+import socket
+import sys
+from pathlib import Path
+
+from adapters.home import Home
+from adapters.kube.cluster import Cluster
+from adapters.kube.election import lead
+from runtime.controller import Controller
+from runtime.families import local_plane
+
+
+def main(kubeconfig: str, plane_name: str) -> None:
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(name)s %(message)s")
+    logging.getLogger("leaderelection").setLevel(logging.WARNING)
+    cluster = Cluster(Path(kubeconfig))
+    controller = Controller(cluster, local_plane(plane_name, Home.from_environment()))
+    # A home runs one controller at a time, so its successor may take the Lease at once.
+    lead(cluster, "chandlery-controller", f"{plane_name}@{socket.gethostname()}", controller.run)
+    sys.exit("Lost the Lease.")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,77 @@
+"""The controller's copy of the cluster, grouped by the unit of work that each object belongs to."""
+
+import threading
+from collections.abc import Callable
+from typing import NamedTuple
+
+from adapters.kube.watch import version_of
+from contract.meta import Json
+
+
+class Key(NamedTuple):
+    namespace: str
+    name: str
+
+
+def key_of(manifest: Json) -> Key:
+    """Operations, bindings and backups go under their service's name."""
+    metadata = manifest["metadata"]
+    owner = manifest.get("spec", {}).get("serviceRef", metadata)
+    return Key(metadata.get("namespace", ""), owner["name"])
+
+
+class Cache:
+    """One kind. `on_change` hears of changes that the controller did not make itself."""
+
+    def __init__(self, on_change: Callable[[Key, bool], None]) -> None:
+        self.synced = threading.Event()
+        self._on_change = on_change
+        self._lock = threading.Lock()
+        self._groups: dict[Key, dict[str, Json]] = {}
+
+    def group(self, key: Key) -> list[Json]:
+        with self._lock:
+            return list(self._groups.get(key, {}).values())
+
+    def everything(self) -> list[Json]:
+        with self._lock:
+            return [manifest for group in self._groups.values() for manifest in group.values()]
+
+    def written(self, manifest: Json, *, created: bool = False) -> None:
+        """Takes in the controller's own write, without bringing back what was deleted since."""
+        self._store(manifest, may_add=created)
+
+    def put(self, manifests: list[Json]) -> None:
+        for manifest in manifests:
+            if self._store(manifest, may_add=True):
+                self._on_change(key_of(manifest), False)
+
+    def remove(self, manifest: Json) -> None:
+        key = key_of(manifest)
+        with self._lock:
+            group = self._groups.get(key, {})
+            group.pop(manifest["metadata"]["uid"], None)
+            if not group:
+                self._groups.pop(key, None)
+        self._on_change(key, True)
+
+    def keep_only(self, uids: set[str], listed_at: int) -> None:
+        for manifest in self.everything():
+            if manifest["metadata"]["uid"] not in uids and version_of(manifest) <= listed_at:
+                self.remove(manifest)
+
+    def current(self) -> None:
+        self.synced.set()
+
+    def interrupted(self, cause: str) -> None:
+        """Work goes on: every write names the version that it was based on."""
+
+    def _store(self, manifest: Json, *, may_add: bool) -> bool:
+        manifest["metadata"].pop("managedFields", None)
+        key, uid = key_of(manifest), manifest["metadata"]["uid"]
+        with self._lock:
+            known = self._groups.get(key, {}).get(uid)
+            newer = version_of(known) < version_of(manifest) if known else may_add
+            if newer:
+                self._groups.setdefault(key, {})[uid] = manifest
+            return newer

@@ -1,0 +1,37 @@
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+from contract.kinds import ManagedService
+from contract.meta import utc_now
+from runtime.planes.interface import Driver, Plane
+from runtime.store import Store
+
+# Seconds until a reconciler wants to look again.
+SOON = 0.5
+AT_REST = 10.0
+EVENTUALLY = 300.0
+
+
+@dataclass(frozen=True)
+class Context:
+    store: Store
+    plane: Plane
+    wake_unplaced: Callable[[], None]
+    started_at: datetime = field(default_factory=utc_now)
+    # Held from counting a quota until the placement is recorded, so two cannot share a slot.
+    placing: threading.Lock = field(default_factory=threading.Lock)
+
+    def heartbeat(self, last: datetime | None, interval: timedelta) -> datetime:
+        """`last`, unless it is due for renewal or was written by an earlier controller."""
+        now = utc_now()
+        return last if last and last >= self.started_at and now - last < interval else now
+
+    def runs(self, service: ManagedService) -> bool:
+        """Another home's engines are out of reach, and must not be made anew here."""
+        return service.status.data_plane in (None, self.plane.name)
+
+    def driver_for(self, service: ManagedService) -> Driver:
+        assert service.status.pins is not None
+        return self.plane.drivers[service.status.pins.family]

@@ -1,0 +1,86 @@
+"""Watches feed a work queue; workers take one service, class or data plane at a time."""
+
+import logging
+import threading
+from collections.abc import Callable
+from functools import partial
+
+from adapters.kube.cluster import Cluster
+from adapters.kube.errors import Conflict, NotFound
+from adapters.kube.watch import follow
+from contract.errors import ChandleryError
+from contract.kinds import KINDS, ManagedService, ManagedServiceClass, ServiceDataPlane
+from contract.meta import Resource
+from runtime.cache import Cache, Key, key_of
+from runtime.context import Context
+from runtime.planes.interface import Plane
+from runtime.reconcile import backup, binding, data_plane, operation, service, service_class
+from runtime.store import Store
+from runtime.workqueue import WorkQueue
+
+Step = Callable[[Context, Key], float | None]
+Work = tuple[type[Resource], Key]
+
+_WORKERS = 6
+_STEPS: dict[type[Resource], tuple[Step, ...]] = {
+    ManagedService: (service.reconcile, backup.reconcile, operation.reconcile, binding.reconcile),
+    ManagedServiceClass: (service_class.reconcile,),
+    ServiceDataPlane: (data_plane.reconcile,),
+}
+
+log = logging.getLogger(__name__)
+
+
+class Controller:
+    def __init__(self, cluster: Cluster, plane: Plane) -> None:
+        self._queue = WorkQueue[Work]()
+        caches = {kind.API: Cache(partial(self._changed, kind)) for kind in KINDS}
+        self._store = Store(cluster, caches)
+        self._plane = plane
+
+    def run(self) -> None:
+        never = threading.Event()
+        for api, cache in self._store.caches.items():
+            watch = partial(follow, self._store.cluster, api, cache, never)
+            threading.Thread(target=watch, name=api.plural, daemon=True).start()
+        for cache in self._store.caches.values():
+            cache.synced.wait()
+        context = Context(self._store, self._plane, self._wake_unplaced)
+        for _ in range(_WORKERS):
+            threading.Thread(target=self._work, args=(context,), daemon=True).start()
+        log.info("Reconciling for the data plane %s", self._plane.name)
+        never.wait()
+
+    def _changed(self, kind: type[Resource], key: Key, removed: bool) -> None:
+        if kind.API.namespaced:
+            self._queue.add((ManagedService, key))
+        elif kind in _STEPS:
+            self._queue.add((kind, key))
+        # The catalog changed, or a slot was freed: a refused service may fit now.
+        if not kind.API.namespaced or (removed and kind is ManagedService):
+            self._wake_unplaced()
+
+    def _wake_unplaced(self) -> None:
+        for manifest in self._store.raw(ManagedService.API):
+            if "pins" not in manifest.get("status", {}):
+                self._queue.add((ManagedService, key_of(manifest)))
+
+    def _work(self, context: Context) -> None:
+        while True:
+            kind, key = work = self._queue.take()
+            delays, failed = [], False
+            # A step that fails does not keep the others from their turn.
+            for step in _STEPS[kind]:
+                try:
+                    delays.append(step(context, key))
+                except (Conflict, NotFound):
+                    failed = True  # The cache was behind.
+                except Exception as error:
+                    failed = True
+                    unexpected = not isinstance(error, ChandleryError)
+                    log.warning("%s %s: %s", step.__module__, key, error, exc_info=unexpected)
+            again_in = min((delay for delay in delays if delay is not None), default=None)
+            if failed:
+                self._queue.failed(work, again_in)
+            else:
+                self._queue.done(work, again_in)

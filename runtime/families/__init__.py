@@ -1,0 +1,13 @@
+"""One folder an engine family. This file is the only place that lists them."""
+
+from adapters.home import Home
+from adapters.tools import Toolset
+from runtime.families import postgresql
+from runtime.planes.local import LocalPlane
+
+# Fetched while the stack starts, so that the first service does not wait for a download.
+PREFETCHED: tuple[Toolset, ...] = (postgresql.DEFAULT_TOOLS,)
+
+
+def local_plane(name: str, home: Home) -> LocalPlane:
+    return LocalPlane(name, home, [postgresql.LocalDriver])

@@ -1,0 +1,120 @@
+from contract.kinds.blueprint import Blueprint, MutationClass, OperationBlueprint, Snippet
+from contract.kinds.common import OperationType
+from contract.meta import Json
+
+SUPERUSER = "postgres"
+REPLICATOR = "replicator"
+OWNER = "owner"
+READONLY = "readonly"
+READ_WRITE = "read-write"
+
+
+def _sql_name(title: str, description: str, *reserved: str) -> Json:
+    return {
+        "type": "string",
+        "title": title,
+        "description": description,
+        "default": "app",
+        "maxLength": 63,
+        # Python's `$` would let a final line break through.
+        "pattern": r"^[a-z_][a-z0-9_]*$(?!\n)",
+        "not": {"anyOf": [{"enum": list(reserved)}, {"type": "string", "pattern": "^pg_"}]},
+        "x-messages": {
+            "maxLength": "Use at most 63 characters.",
+            "pattern": "Use lowercase letters, digits and underscores, and no digit first.",
+            "not": f"Choose another name: {', '.join(reserved)} and pg_… are reserved.",
+        },
+    }
+
+
+_PSQL = """\
+psql "host=$host port=$port dbname=$database user=$username \\
+  sslmode=verify-full sslrootcert=$ca_file"
+"""
+
+_PYTHON = """\
+import os
+
+import psycopg
+
+with psycopg.connect(
+    host="$host",
+    port=$port,
+    dbname="$database",
+    user="$username",
+    password=os.environ["PGPASSWORD"],
+    sslmode="verify-full",
+    sslrootcert="$ca_file",
+) as connection:
+    print(connection.execute("SELECT version()").fetchone())
+"""
+
+BLUEPRINT = Blueprint(
+    family="postgresql",
+    title="PostgreSQL",
+    summary="The relational database for almost everything, with TLS and verified backups.",
+    icon="database",
+    name_prefix="pg",
+    parameters={
+        "type": "object",
+        "additionalProperties": False,
+        "properties": {
+            "database": _sql_name(
+                "Database",
+                "Made for you when the service starts.",
+                SUPERUSER,
+                "template0",
+                "template1",
+            ),
+            "owner": _sql_name(
+                "Owner",
+                "The login that owns it.",
+                SUPERUSER,
+                REPLICATOR,
+                READONLY,
+                "public",
+                "none",
+            ),
+            "readonlyRole": {
+                "type": "boolean",
+                "title": "Add a read-only login",
+                "description": "Named readonly; it can read every table.",
+                "default": True,
+            },
+        },
+    },
+    mutation_classes=dict.fromkeys(
+        ("database", "owner", "readonlyRole"), MutationClass.CREATE_ONLY
+    ),
+    roles=[OWNER, READONLY],
+    endpoints=[READ_WRITE],
+    operations=[
+        OperationBlueprint(
+            type=OperationType.BACKUP,
+            title="Back up",
+            description="Takes a full base backup and verifies it against its manifest.",
+            impact="No interruption. The primary does extra reading while it runs.",
+            deadline_minutes=360,
+        ),
+        OperationBlueprint(
+            type=OperationType.SCALE,
+            title="Scale",
+            description="Adds streaming replicas one by one, or removes the newest with their data.",
+            impact="None when growing. When shrinking, connections drop once if the primary must move.",
+            parameters={
+                "type": "object",
+                "additionalProperties": False,
+                "required": ["instances"],
+                "properties": {
+                    "instances": {
+                        "type": "integer",
+                        "title": "Members",
+                        "description": "The primary and its replicas.",
+                    }
+                },
+            },
+            deadline_minutes=360,
+        ),
+    ],
+    snippets=[Snippet(title="psql", template=_PSQL), Snippet(title="Python", template=_PYTHON)],
+)

@@ -1,0 +1,1 @@
+"""PostgreSQL under Patroni, behind one nginx port, on the local plane."""

@@ -1,0 +1,117 @@
+from collections.abc import Mapping
+
+from adapters.etcd import Etcd
+from adapters.ports import is_free
+from adapters.supervisor import Program, ProgramState
+from adapters.tools import ETCD
+from contract.kinds.service_status import Address, Endpoint, EndpointTls, Member, Probe
+from runtime.families.postgresql import credentials
+from runtime.families.postgresql.blueprint import BLUEPRINT, READ_WRITE
+from runtime.families.postgresql.local import backup, members, patroni, proxy, releases, sql
+from runtime.families.postgresql.local.layout import HOST, Layout
+from runtime.planes.interface import DriverError, Engine, EngineId, FinishedBackup, Observation
+from runtime.planes.local import LocalPlane
+
+
+class LocalDriver:
+    blueprint = BLUEPRINT
+    release_for = staticmethod(releases.release_for)
+    new_secrets = staticmethod(credentials.new_secrets)
+    connection = staticmethod(credentials.connection)
+
+    def __init__(self, plane: LocalPlane) -> None:
+        self._plane = plane
+        # Not Kubernetes' etcd: engines hold its keys, and must go on when the cluster is down.
+        self._etcd = Etcd(plane.home, "patroni-etcd", plane.account)
+
+    def converge(self, engine: Engine) -> Observation:
+        layout = Layout(self._plane, engine)
+        if engine.provisioned and not layout.existing_members():
+            raise DriverError("The engine's files are missing from its data plane.")
+        if not all(tools.present or self._plane.has(tools) for tools in (ETCD, layout.tools)):
+            return Observation(
+                missing=f"Downloading PostgreSQL {engine.configuration.engine_version}."
+            )
+        programs = self._plane.supervisor.states()
+        for program in self._programs(layout):
+            if program.name not in programs:
+                self._plane.supervisor.run(program)
+        # Patroni would pause for five seconds if it came first.
+        if not layout.existing_members() and not self._etcd.is_up():
+            return Observation(missing="Starting the engine's coordinator.")
+        primary = sql.probe(layout)
+        seen = members.observe(layout, primary, programs)
+        if primary is None:
+            self._mend_endpoint(layout, seen, programs)
+        members.step(layout, self._etcd, seen)
+        missing = members.missing(layout, seen)
+        if not missing and not engine.provisioned:
+            sql.set_up(layout)
+        return _observation(layout, primary, list(seen.values()), missing)
+
+    def back_up(self, engine: Engine, name: str) -> FinishedBackup | None:
+        return backup.back_up(Layout(self._plane, engine), name)
+
+    def remove(self, engine: EngineId) -> bool:
+        if not self._plane.stop_engine(engine):
+            return False
+        started = self._plane.folder(engine).exists()
+        if started and not self._etcd.delete_folder(f"{patroni.NAMESPACE}/{engine.uid}"):
+            raise DriverError("The engine's coordinator does not answer.")
+        self._plane.erase_engine(engine)
+        return True
+
+    def _programs(self, layout: Layout) -> list[Program]:
+        for name in ("ca.crt", "tls.crt", "tls.key"):
+            layout.write(name, layout.engine.secrets[name])
+        staying = range(1, layout.engine.configuration.instances + 1)
+        return [
+            self._etcd.program(),
+            proxy.prepare(layout),
+            *(
+                patroni.prepare(layout, self._etcd, each)
+                for each in layout.existing_members()
+                if each in staying
+            ),
+        ]
+
+    def _mend_endpoint(
+        self, layout: Layout, seen: Mapping[int, Member], programs: Mapping[str, ProgramState]
+    ) -> None:
+        door = programs.get(layout.program_name(proxy.PART))
+        if door and door.crashing and not is_free(layout.endpoint_port):
+            raise DriverError(
+                f"Another program has taken the service's port, {layout.endpoint_port}."
+            )
+        primaries = [each for each, member in seen.items() if member.role == members.PRIMARY]
+        if len(primaries) == 1:
+            proxy.route_to(layout, primaries[0])
+
+
+def _observation(
+    layout: Layout, primary: sql.Primary | None, seen: list[Member], missing: str
+) -> Observation:
+    engine = layout.engine
+    found = (
+        "Reached the primary and verified its certificate." if primary else "No primary answers."
+    )
+    endpoint = Endpoint(
+        name=READ_WRITE,
+        addresses=[Address(host=HOST, port=layout.endpoint_port)],
+        tls=EndpointTls(negotiation="postgres", ca_certificate=engine.secrets["ca.crt"]),
+        verification="Verified" if primary else "Unverified",
+        last_probe=Probe(message=found),
+    )
+    details = {
+        "database": engine.configuration.parameters["database"],
+        "readyInstances": str(sum(member.ready for member in seen)),
+    }
+    if primary:
+        leader = next((m.name for m in seen if m.ready and m.role == members.PRIMARY), "")
+        details |= {
+            "currentPrimary": leader,
+            "engineUID": primary.system_id,
+            "version": primary.version,
+        }
+    logins = credentials.tenant_logins(engine)
+    return Observation(seen, [endpoint], logins, details, primary is not None, missing)

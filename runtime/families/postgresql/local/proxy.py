@@ -1,0 +1,43 @@
+"""The service's one port: nginx passes each connection, TLS untouched, to the primary."""
+
+from adapters.files import make_folder, write_private
+from adapters.ports import LOOPBACK
+from adapters.supervisor import Program, Stage
+from runtime.families.postgresql.local.layout import Layout
+from runtime.families.postgresql.local.route_script import PID_FILE, UPSTREAM_FILE, upstream
+
+PART = "proxy"
+
+
+def prepare(layout: Layout) -> Program:
+    run = make_folder(layout.run, owner=layout.plane.account)
+    if not (run / UPSTREAM_FILE).exists():
+        route_to(layout, 1)
+    config = layout.write(
+        "nginx.conf",
+        f"""\
+load_module "{layout.tools.prefix}/lib/nginx/modules/ngx_stream_module.so";
+daemon off;
+pid "{run / PID_FILE}";
+error_log stderr warn;
+events {{ worker_connections 1000; }}
+stream {{
+    upstream primary {{ include "{run / UPSTREAM_FILE}"; }}
+    server {{
+        listen {LOOPBACK}:{layout.endpoint_port} so_keepalive=on;
+        proxy_pass primary;
+        # The default would cut a pooled connection after ten idle minutes.
+        proxy_timeout 21d;
+    }}
+}}
+""",
+    )
+    nginx = layout.tools.prefix / "sbin" / "nginx"
+    return layout.program(PART, [nginx, "-e", "stderr", "-p", run, "-c", config], Stage.DOOR)
+
+
+def route_to(layout: Layout, ordinal: int) -> None:
+    """The controller's way of doing what `route_script` does, should a callback be missed."""
+    target = layout.run / UPSTREAM_FILE
+    write_private(target, upstream(layout.member_port(ordinal)), layout.plane.account)
+    layout.plane.supervisor.signal(layout.program_name(PART), "HUP")

@@ -1,0 +1,35 @@
+"""Patroni's callback: points the service's one port at the member that became primary.
+
+It needs no controller. Runs on PostgreSQL's own Python, so it imports nothing of ours.
+"""
+
+import os
+import signal
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+UPSTREAM_FILE = "primary.conf"
+PID_FILE = "nginx.pid"
+
+
+def upstream(port: int) -> str:
+    return f"server 127.0.0.1:{port};\n"
+
+
+def main(run: Path, port: int, role: str) -> None:
+    if role != "primary":
+        return
+    draft = run / f".primary-{port}"
+    draft.write_text(upstream(port))
+    draft.replace(run / UPSTREAM_FILE)
+    # An nginx that is not running yet reads the file when it starts.
+    with suppress(OSError, ValueError):
+        pid = int((run / PID_FILE).read_text())
+        if str(run).encode() in Path(f"/proc/{pid}/cmdline").read_bytes():
+            os.kill(pid, signal.SIGHUP)
+
+
+if __name__ == "__main__":
+    run_folder, member_port, _action, new_role, _scope = sys.argv[1:]
+    main(Path(run_folder), int(member_port), new_role)

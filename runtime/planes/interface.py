@@ -1,0 +1,100 @@
+"""What the reconcilers need from a data plane, and from each family's driver on it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from contract.errors import ChandleryError
+from contract.kinds import ServiceBackup
+from contract.kinds.blueprint import Blueprint
+from contract.kinds.plan import PlanSpec
+from contract.kinds.service_status import Configuration, Credential, Endpoint, Member
+from contract.reasons import Reason
+
+
+class DriverError(ChandleryError):
+    """A step that failed for a cause that tenants and support may read."""
+
+    reason = Reason.ADAPTER_FAILED
+
+
+@dataclass(frozen=True)
+class EngineId:
+    namespace: str
+    name: str
+    uid: str
+
+    @classmethod
+    def backed_up_by(cls, backup: ServiceBackup) -> "EngineId":
+        return cls(backup.namespace, backup.spec.service_ref.name, backup.spec.service_uid)
+
+
+@dataclass(frozen=True)
+class Engine:
+    id: EngineId
+    configuration: Configuration
+    plan: PlanSpec
+    secrets: Mapping[str, str] = field(repr=False)
+    provisioned: bool
+    """It has been complete before: it may hold data, and must never be set up afresh."""
+
+
+@dataclass(frozen=True)
+class Observation:
+    members: list[Member] = field(default_factory=list)
+    endpoints: list[Endpoint] = field(default_factory=list)
+    credentials: list[Credential] = field(default_factory=list)
+    details: dict[str, str] = field(default_factory=dict)
+    serving: bool = False
+    """A client got through the endpoint to a primary."""
+    missing: str = ""
+    """What still differs from the configuration, in words. Empty when nothing does."""
+
+
+@dataclass(frozen=True)
+class FinishedBackup:
+    id: str
+    engine_major: str
+    format: str
+    size_bytes: int
+
+
+class Driver(Protocol):
+    """Every method returns quickly and may be repeated, or interrupted, without harm."""
+
+    @property
+    def blueprint(self) -> Blueprint: ...
+
+    def release_for(self, version: str) -> str | None:
+        """The exact release that would run for a plan's version, if any can."""
+
+    def new_secrets(self, name: str) -> dict[str, str]:
+        """Passwords and keys for a new engine."""
+
+    def converge(self, engine: Engine) -> Observation:
+        """Observes the engine and takes the next step toward its configuration."""
+
+    def connection(
+        self, engine: Engine, credential: Credential, endpoint: Endpoint
+    ) -> dict[str, str]:
+        """The keys of a delivered Secret."""
+
+    def back_up(self, engine: Engine, name: str) -> FinishedBackup | None:
+        """Starts or polls a backup. None while it runs; `DriverError` if it failed."""
+
+    def remove(self, engine: EngineId) -> bool:
+        """Takes the next step toward leaving no process or file. True when none is left."""
+
+
+class Plane(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def drivers(self) -> Mapping[str, Driver]:
+        """By family."""
+
+    def backup_store_problem(self) -> str | None: ...
+
+    def discard_backup(self, engine: EngineId, name: str) -> bool:
+        """Stops the backup if it runs and removes its files. True when nothing is left."""

@@ -1,0 +1,109 @@
+"""Engines as processes on this machine, kept running by the home's supervisord."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from adapters.files import engine_account, make_folder
+from adapters.home import Home
+from adapters.ports import kept_port, release_ports
+from adapters.supervisor import Program, Stage, Supervisor
+from adapters.tools import Toolset
+from runtime.planes.interface import Driver, DriverError, EngineId
+
+
+class LocalPlane:
+    def __init__(
+        self, name: str, home: Home, drivers: Iterable[Callable[["LocalPlane"], Driver]]
+    ) -> None:
+        self.name = name
+        self.home = home
+        self.account = engine_account()
+        self.supervisor = Supervisor(home)
+        self.drivers = {each.blueprint.family: each for each in (make(self) for make in drivers)}
+
+    def folder(self, engine: EngineId) -> Path:
+        return self.home.passable("engines") / _label(engine)
+
+    def program_name(self, engine: EngineId, part: str = "") -> str:
+        return f"{_label(engine)}.{part}"
+
+    def port(self, engine: EngineId, part: str) -> int:
+        return kept_port(self.home, self.program_name(engine, part))
+
+    def has(self, tools: Toolset) -> bool:
+        """Whether the programs are here. If not, they are being fetched."""
+        name = f"fetch-{tools.prefix.name}"
+        fetch = Program(
+            name, tools.fetch_command(), Stage.APPLICATION, inherit_environment=True, once=True
+        )
+        return self.job_done(fetch, lambda: tools.present)
+
+    def job_done(self, job: Program, has_result: Callable[[], bool]) -> bool:
+        """Starts or polls a job. One that ends without its result raises `DriverError`."""
+        state = self.supervisor.states(job.name).get(job.name)
+        if state and not state.ended:
+            return False
+        last_words = self.supervisor.last_words(job.name)
+        if state:
+            self.supervisor.retire([job.name])
+        if has_result():
+            return True
+        if state and state.state != "STOPPED":
+            raise DriverError(self.for_tenants(last_words) or "The step ended without a result.")
+        self.supervisor.run(job)
+        # After a restart the controller starts it again, once its engine is back.
+        self.supervisor.forget(job.name)
+        return False
+
+    def for_tenants(self, text: str) -> str:
+        """A program's words, without this machine's layout."""
+        return text.replace(f"{self.home.root}/", "")
+
+    def stop_engine(self, engine: EngineId) -> bool:
+        return self.supervisor.retire(self.supervisor.states(self.program_name(engine)))
+
+    def erase_engine(self, engine: EngineId) -> None:
+        remove_tree(self.folder(engine))
+        release_ports(self.home, self.program_name(engine))
+
+    def backup_path(self, engine: EngineId, name: str) -> Path:
+        return self.home.passable("backups") / _label(engine) / name
+
+    def prepare_backup(self, engine: EngineId, name: str) -> Path:
+        path = self.backup_path(engine, name)
+        make_folder(path.parent, owner=self.account)
+        return path
+
+    def backup_job_name(self, engine: EngineId, name: str) -> str:
+        return self.program_name(engine, f"backup-{name}")
+
+    def backup_store_problem(self) -> str | None:
+        writable = os.access(self.home.passable("backups"), os.W_OK)
+        return None if writable else "The data plane's backup folder is not writable."
+
+    def discard_backup(self, engine: EngineId, name: str) -> bool:
+        if not self.supervisor.retire([self.backup_job_name(engine, name)]):
+            return False
+        path = self.backup_path(engine, name)
+        remove_tree(path)
+        remove_tree(draft_of(path))
+        with suppress(OSError):  # Other backups are still in it.
+            path.parent.rmdir()
+        return True
+
+
+def draft_of(backup: Path) -> Path:
+    """Where a backup is written. It gets its own name only once it is whole and verified."""
+    return backup.with_name(f"{backup.name}.partial")
+
+
+def remove_tree(path: Path) -> None:
+    if path.exists():
+        shutil.rmtree(path)
+
+
+def _label(engine: EngineId) -> str:
+    return f"{engine.namespace}.{engine.name}.{engine.uid}"

@@ -1,0 +1,1 @@
+"""Level-triggered steps, one module a kind: read, observe, take one step, record it."""

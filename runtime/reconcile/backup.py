@@ -1,0 +1,144 @@
+"""Takes the backups that ServiceBackup records ask for, schedules new ones, and expires old ones."""
+
+from contextlib import suppress
+from datetime import timedelta
+
+from adapters.kube.errors import AlreadyExists
+from contract.kinds import ManagedService, ServiceBackup
+from contract.kinds.backup import BackupOrigin, BackupPhase, BackupSpec, Recovery
+from contract.kinds.common import OperationType
+from contract.kinds.service_status import ServiceCondition
+from contract.meta import Metadata, NameRef, utc_now
+from contract.names import FINALIZER, Label, derived_name
+from contract.rules.schedules import last_due
+from runtime.cache import Key
+from runtime.context import EVENTUALLY, SOON, Context
+from runtime.planes.interface import DriverError, EngineId
+from runtime.reconcile.engine_secret import MANAGER, engine_of
+
+
+def request(context: Context, service: ManagedService, name: str, origin: BackupOrigin) -> None:
+    """The name is derived from the cause, so a repeated request meets its own first attempt."""
+    record = ServiceBackup(
+        metadata=Metadata(
+            name=name,
+            namespace=service.namespace,
+            labels={Label.MANAGED_BY: MANAGER, Label.SERVICE_UID: service.uid},
+            finalizers=[FINALIZER],
+        ),
+        spec=BackupSpec(
+            service_ref=NameRef(name=service.name),
+            service_uid=service.uid,
+            origin=origin,
+            backup_name=name,
+            plan_name=service.spec.plan_ref.name,
+            data_plane=context.plane.name,
+        ),
+    )
+    with suppress(AlreadyExists):
+        context.store.create(record)
+
+
+def reconcile(context: Context, key: Key) -> float | None:
+    service = context.store.get(ManagedService, key.name, key.namespace)
+    if service and context.runs(service):
+        _schedule(context, service, key)
+    backups = context.store.of_service(ServiceBackup, key)
+    backups = [each for each in backups if each.spec.data_plane == context.plane.name]
+    delay = EVENTUALLY if backups else None
+    last_good = [
+        each for each in backups if each.usable and service and each.spec.service_uid == service.uid
+    ][-1:]
+    taking = False
+    for backup in backups:
+        source = service if service and service.uid == backup.spec.service_uid else None
+        if backup.deleting:
+            delay = SOON
+            if _discard(context, backup):
+                context.store.release(backup)
+        elif not backup.finished:
+            delay = SOON
+            if not taking:  # One at a time, oldest first.
+                _advance(context, backup, source)
+            taking = True
+        elif backup not in last_good:
+            _expire(context, backup)
+    return delay
+
+
+def _schedule(context: Context, service: ManagedService, key: Key) -> None:
+    plan = service.status.pins.plan.backup if service.status.pins else None
+    serving = service.provisioned and service.status.holds(ServiceCondition.CONNECTIVITY_READY)
+    if not (plan and plan.enabled and plan.schedule and serving) or service.deleting:
+        return
+    # Only the latest slot counts, so a night spent switched off yields one backup.
+    due = last_due(plan.schedule, utc_now())
+    name = derived_name(f"{service.name}-{due:%Y%m%d-%H%M}", service.uid)
+    known = context.store.of_service(ServiceBackup, key)
+    if due > service.created_at and all(each.name != name and each.finished for each in known):
+        request(context, service, name, BackupOrigin.SCHEDULED)
+
+
+def _advance(context: Context, backup: ServiceBackup, service: ManagedService | None) -> None:
+    state = backup.status.backup
+    if service is None or service.status.pins is None:
+        _fail(context, backup, "The service was deleted first.")
+        return
+    driver = context.driver_for(service)
+    limits = driver.blueprint.operation(OperationType.BACKUP)
+    if limits and utc_now() > backup.created_at + timedelta(minutes=limits.deadline_minutes):
+        _fail(context, backup, f"It did not finish within {limits.deadline_minutes} minutes.")
+        return
+    if not service.deleting and not service.status.holds(ServiceCondition.CONNECTIVITY_READY):
+        return
+    if service.deleting and backup.spec.origin is not BackupOrigin.FINAL:
+        _fail(context, backup, "The service was deleted first.")
+        return
+    state.phase, state.started_at = BackupPhase.RUNNING, state.started_at or utc_now()
+    context.store.save_status(backup, backup.status)
+    try:
+        finished = driver.back_up(engine_of(context, service), backup.spec.backup_name)
+    except (DriverError, OSError) as error:
+        _fail(context, backup, str(error.strerror if isinstance(error, OSError) else error))
+        return
+    if finished is None:
+        return
+    state.phase, state.completed_at = BackupPhase.COMPLETED, utc_now()
+    state.id, state.engine_major, state.size_bytes = (
+        finished.id,
+        finished.engine_major,
+        finished.size_bytes,
+    )
+    backup.status.recovery = Recovery(
+        family=service.status.pins.family,
+        format=finished.format,
+        retain_until=state.completed_at
+        + timedelta(days=service.status.pins.plan.backup.retention_days),
+    )
+    context.store.save_status(backup, backup.status)
+
+
+def _discard(context: Context, backup: ServiceBackup) -> bool:
+    return context.plane.discard_backup(EngineId.backed_up_by(backup), backup.spec.backup_name)
+
+
+def _fail(context: Context, backup: ServiceBackup, message: str) -> None:
+    # A store that cannot be cleaned must not keep the failure from being told.
+    with suppress(OSError):
+        if not _discard(context, backup):
+            return
+    state = backup.status.backup
+    state.phase, state.completed_at, state.message = BackupPhase.FAILED, utc_now(), message
+    context.store.save_status(backup, backup.status)
+
+
+def _expire(context: Context, backup: ServiceBackup) -> None:
+    recovery = backup.status.recovery
+    if (
+        backup.usable
+        and recovery
+        and utc_now() >= recovery.retain_until
+        and _discard(context, backup)
+    ):
+        recovery.removed_at = utc_now()
+        context.store.save_status(backup, backup.status)

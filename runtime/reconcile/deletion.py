@@ -1,0 +1,109 @@
+"""Runs a deleted service's policy, then lets the object go."""
+
+from contextlib import suppress
+
+from adapters.kube.builtin import NAMESPACE, SECRET
+from adapters.kube.errors import KubeError, NotFound
+from contract.errors import ChandleryError
+from contract.kinds import ManagedService, ServiceBackup
+from contract.kinds.backup import BackupOrigin
+from contract.kinds.common import DeletionPolicy
+from contract.kinds.service_status import ServiceCondition, ServicePhase
+from contract.meta import utc_now
+from contract.names import Annotation, Label, derived_name
+from contract.reasons import Reason
+from contract.rules.acceptance import policy_to_run
+from runtime.cache import Key
+from runtime.context import AT_REST, SOON, Context
+from runtime.reconcile import backup, engine_secret
+
+_FINAL_BACKUP_RETRY_SECONDS = 300
+
+
+def step(context: Context, service: ManagedService) -> float | None:
+    pins, configuration = service.status.pins, service.status.effective_configuration
+    if pins is None or configuration is None:
+        context.store.release(service)
+        return None
+    policy = policy_to_run(service.spec.deletion_policy, configuration.deletion_policy, pins.plan)
+    confirmed = service.annotation(Annotation.CONFIRM_DELETE) == service.name
+    # Once removal has begun, no change of policy can bring a whole engine back.
+    if _removal_began(service) or _project_deleted(context, service):
+        return _remove(context, service)
+    if policy is DeletionPolicy.RETAIN:
+        engine_secret.mark_retained(context, service)
+        context.store.release(service)
+        return None
+    if policy is DeletionPolicy.DELETE and not confirmed:
+        message = f"Nothing is removed until {Annotation.CONFIRM_DELETE} is set to {service.name}."
+        _report(context, service, Reason.DELETION_CONFIRMATION_NEEDED, message)
+        return AT_REST
+    if policy is DeletionPolicy.SNAPSHOT_AND_DELETE and service.provisioned:
+        return _after_final_backup(context, service)
+    return _remove(context, service)
+
+
+def _project_deleted(context: Context, service: ManagedService) -> bool:
+    return (
+        "deletionTimestamp" in context.store.cluster.get(NAMESPACE, service.namespace)["metadata"]
+    )
+
+
+def _removal_began(service: ManagedService) -> bool:
+    engine = service.status.condition(ServiceCondition.ENGINE_READY)
+    return engine is not None and engine.reason == Reason.DELETING
+
+
+def _report(context: Context, service: ManagedService, reason: Reason, message: str) -> None:
+    service.status.phase = ServicePhase.DELETING
+    service.report(ServiceCondition.READY, False, reason, message)
+    context.store.save_status(service, service.status)
+
+
+def _after_final_backup(context: Context, service: ManagedService) -> float | None:
+    assert service.status.pins is not None
+    otherwise = "Nothing was removed. Choose another deletion policy to go on without a backup."
+    if not service.status.pins.plan.backup.enabled:
+        _report(context, service, Reason.DELETION_BLOCKED, f"The plan has no backups. {otherwise}")
+        return AT_REST
+    attempts = [
+        each
+        for each in context.store.of_service(ServiceBackup, Key(service.namespace, service.name))
+        if each.spec.service_uid == service.uid and each.spec.origin is BackupOrigin.FINAL
+    ]
+    if attempts and attempts[-1].usable:
+        return _remove(context, service)
+    failed_at = attempts[-1].status.backup.completed_at if attempts else None
+    if failed_at and (utc_now() - failed_at).total_seconds() < _FINAL_BACKUP_RETRY_SECONDS:
+        message = f"The final backup failed: {attempts[-1].status.backup.message} {otherwise}"
+        _report(context, service, Reason.DELETION_BLOCKED, message)
+        return AT_REST
+    if failed_at or not attempts:
+        name = derived_name(f"{service.name}-final", f"{service.uid}/{len(attempts)}")
+        backup.request(context, service, name, BackupOrigin.FINAL)
+    _report(context, service, Reason.DELETING, "Taking the final backup.")
+    return SOON
+
+
+def _remove(context: Context, service: ManagedService) -> float | None:
+    if not _removal_began(service):
+        message = "Stopping the engine and removing its data."
+        service.report(ServiceCondition.ENGINE_READY, False, Reason.DELETING, message)
+        service.report(ServiceCondition.CONNECTIVITY_READY, False, Reason.DELETING, message)
+        _report(context, service, Reason.DELETING, message)
+    try:
+        if not context.driver_for(service).remove(engine_secret.engine_id(service)):
+            return SOON
+    except KubeError:
+        raise
+    except (ChandleryError, OSError) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
+        _report(context, service, Reason.DELETION_BLOCKED, f"Trying again to remove it: {cause}")
+        raise
+    cluster = context.store.cluster
+    for secret in cluster.items(SECRET, service.namespace, f"{Label.SERVICE_UID}={service.uid}"):
+        with suppress(NotFound):
+            cluster.delete(SECRET, secret["metadata"]["name"], service.namespace)
+    engine_secret.remove(context, service)
+    context.store.release(service)
+    return None

@@ -1,0 +1,73 @@
+"""An engine's superuser passwords and CA key, kept in a namespace that tenants cannot enter."""
+
+from contextlib import suppress
+
+from adapters.kube.builtin import NAMESPACE, SECRET, manifest_of, opaque_secret, secret_values
+from adapters.kube.errors import AlreadyExists, NotFound
+from contract.kinds import ManagedService
+from contract.names import Label, derived_name
+from runtime.context import Context
+from runtime.planes.interface import DriverError, Engine, EngineId
+
+MANAGER = "chandlery"
+
+
+def companion_namespace(project: str) -> str:
+    return derived_name(f"chandlery-engines-{project}", project)
+
+
+def engine_id(service: ManagedService) -> EngineId:
+    return EngineId(service.namespace, service.name, service.uid)
+
+
+def engine_of(context: Context, service: ManagedService) -> Engine:
+    """The placed service as its driver sees it. Its secrets are made on first need."""
+    status, cluster = service.status, context.store.cluster
+    assert status.pins is not None
+    assert status.effective_configuration is not None
+    secret = cluster.find(SECRET, *_secret_name(service))
+    if secret is None:
+        if service.provisioned:
+            raise DriverError("The engine's own Secret is missing from the cluster.")
+        _ensure_namespace(context, service.namespace)
+        name, namespace = _secret_name(service)
+        labels = {Label.MANAGED_BY: MANAGER, Label.SERVICE_UID: service.uid}
+        values = context.driver_for(service).new_secrets(service.name)
+        secret = cluster.create(
+            opaque_secret({"name": name, "namespace": namespace, "labels": labels}, values)
+        )
+    return Engine(
+        engine_id(service),
+        status.effective_configuration,
+        status.pins.plan,
+        secret_values(secret),
+        service.provisioned,
+    )
+
+
+def mark_retained(context: Context, service: ManagedService) -> None:
+    with suppress(NotFound):
+        changes = {"metadata": {"labels": {Label.RETAINED: "true"}}}
+        context.store.cluster.patch(SECRET, *_secret_name(service), changes)
+
+
+def remove(context: Context, service: ManagedService) -> None:
+    with suppress(NotFound):
+        context.store.cluster.delete(SECRET, *_secret_name(service))
+
+
+def _secret_name(service: ManagedService) -> tuple[str, str]:
+    return f"{service.name}-{service.uid}", companion_namespace(service.namespace)
+
+
+def _ensure_namespace(context: Context, project: str) -> None:
+    cluster = context.store.cluster
+    uid = cluster.get(NAMESPACE, project)["metadata"]["uid"]
+    metadata = {
+        "name": companion_namespace(project),
+        "labels": {Label.MANAGED_BY: MANAGER, Label.ENGINES_OF: project},
+        # The garbage collector removes it once the project, and so every engine, is gone.
+        "ownerReferences": [{"apiVersion": "v1", "kind": "Namespace", "name": project, "uid": uid}],
+    }
+    with suppress(AlreadyExists):
+        cluster.create(manifest_of(NAMESPACE, metadata))

@@ -1,0 +1,117 @@
+"""Turns an observation of an engine into its service's conditions and phase."""
+
+from collections.abc import Sequence
+
+from contract.errors import Refused
+from contract.kinds import ManagedService, ServiceBackup
+from contract.kinds.backup import BackupPhase
+from contract.kinds.service_status import BackupSummary, ServicePhase
+from contract.kinds.service_status import ServiceCondition as Condition
+from contract.quantities import show_members
+from contract.reasons import Reason
+from runtime.planes.interface import Observation
+
+UNEXPECTED = "The controller met an unexpected error. Its log has the details."
+
+_NEEDED_FOR_READY = (
+    Condition.ENGINE_READY,
+    Condition.CONNECTIVITY_READY,
+    Condition.BACKUP_READY,
+    Condition.ACCEPTED,
+    Condition.RECONCILED,
+)
+
+
+def record(service: ManagedService, seen: Observation, refused_edit: Refused | None) -> None:
+    status = service.status
+    assert status.effective_configuration is not None
+    wanted = status.effective_configuration.instances
+    status.topology.members = seen.members
+    status.engine_details = seen.details or status.engine_details
+    if not seen.missing:
+        status.topology.instances = wanted
+        status.applied_revision = status.accepted_revision
+        status.applied_generation = status.accepted_generation
+    if service.provisioned and seen.endpoints:
+        status.endpoints, status.credentials = seen.endpoints, seen.credentials
+
+    # Members that are joining or leaving do not count against the engine's health.
+    expected = min(wanted, status.topology.instances)
+    healthy = service.provisioned and all(member.ready for member in seen.members[:expected])
+    service.report(Condition.STALE, False, Reason.OBSERVED, "The engine is being observed.")
+    if seen.serving:
+        service.report(
+            Condition.CONNECTIVITY_READY, True, Reason.PROBE_PASSED, "The endpoint answers."
+        )
+    else:
+        service.report(
+            Condition.CONNECTIVITY_READY, False, Reason.PROBE_FAILED, "No primary answers."
+        )
+    if not service.provisioned:
+        service.report(Condition.ENGINE_READY, False, Reason.PROVISIONING, seen.missing)
+    elif not seen.serving:
+        message = f"No primary answers: {seen.missing}"
+        service.report(Condition.ENGINE_READY, False, Reason.ENGINE_UNAVAILABLE, message)
+    elif not healthy:
+        message = f"Serving, but {seen.missing}"
+        service.report(Condition.ENGINE_READY, False, Reason.MEMBERS_NOT_READY, message)
+    else:
+        service.report(
+            Condition.ENGINE_READY, True, Reason.READY, f"Serving with {show_members(expected)}."
+        )
+    if refused_edit:
+        service.report(Condition.RECONCILED, False, refused_edit.reason, str(refused_edit))
+    elif service.provisioned:
+        service.report(
+            Condition.RECONCILED, True, Reason.APPLIED, seen.missing or "Nothing is pending."
+        )
+    else:
+        service.report(Condition.RECONCILED, False, Reason.PROVISIONING, seen.missing)
+    status.phase = _phase(service, seen)
+    _summarise(service)
+
+
+def record_failure(service: ManagedService, message: str) -> None:
+    """The driver could not even observe. The step is retried, and may yet succeed."""
+    service.status.phase = ServicePhase.FAILED
+    for condition in (
+        Condition.RECONCILED,
+        Condition.ENGINE_READY,
+        Condition.CONNECTIVITY_READY,
+        Condition.READY,
+    ):
+        service.report(condition, False, Reason.ADAPTER_FAILED, message)
+
+
+def record_backups(
+    service: ManagedService, backups: Sequence[ServiceBackup], store_problem: str | None
+) -> None:
+    assert service.status.pins is not None
+    if not service.status.pins.plan.backup.enabled:
+        return
+    finished = [each for each in backups if each.spec.service_uid == service.uid and each.finished]
+    for backup in finished:
+        if backup.usable and (completed_at := backup.status.backup.completed_at):
+            service.status.last_backup = BackupSummary(name=backup.name, completed_at=completed_at)
+    problem = store_problem
+    if finished and finished[-1].status.backup.phase is BackupPhase.FAILED:
+        problem = f"The last backup failed: {finished[-1].status.backup.message}"
+    reason = Reason.BACKUP_FAILED if problem else Reason.READY
+    service.report(Condition.BACKUP_READY, not problem, reason, problem or "Backups can be taken.")
+
+
+def _phase(service: ManagedService, seen: Observation) -> ServicePhase:
+    status, backups = service.status, service.status.condition(Condition.BACKUP_READY)
+    if not service.provisioned:
+        return ServicePhase.PROVISIONING
+    if not seen.serving:
+        return ServicePhase.FAILED
+    if not status.holds(Condition.ENGINE_READY) or (backups and backups.status != "True"):
+        return ServicePhase.DEGRADED
+    return ServicePhase.READY
+
+
+def _summarise(service: ManagedService) -> None:
+    conditions = [each for each in map(service.status.condition, _NEEDED_FOR_READY) if each]
+    telling = next((each for each in conditions if each.status != "True"), conditions[0])
+    service.report(Condition.READY, telling.status == "True", telling.reason, telling.message)

@@ -1,0 +1,88 @@
+"""Moves a service's operations through the queue, and runs those that pass it."""
+
+from datetime import timedelta
+
+from contract.kinds import ManagedService, ManagedServicePlan, ServiceOperation
+from contract.kinds.operation import FINAL_PHASES
+from contract.kinds.operation import OperationPhase as Phase
+from contract.kinds.plan import PlanSpec
+from contract.meta import utc_now
+from contract.reasons import Reason
+from contract.rules import queue
+from contract.rules.queue import Standing
+from runtime.cache import Key
+from runtime.context import AT_REST, SOON, Context
+from runtime.reconcile.runners import RUNNERS
+
+
+def reconcile(context: Context, key: Key) -> float | None:
+    operations = context.store.of_service(ServiceOperation, key)
+    unfinished = [each for each in operations if not each.final]
+    if not unfinished:
+        return None
+    service = context.store.get(ManagedService, key.name, key.namespace)
+    if any(queue.identity_problem(each, service) for each in unfinished):
+        # Each kind has its own watch, so an operation can arrive before its service does.
+        service = context.store.get_live(ManagedService, key.name, key.namespace)
+    if service and not context.runs(service):
+        return None
+    # Running ones first: what they finish no longer holds up the rest.
+    for operation in sorted(unfinished, key=lambda each: not each.started):
+        if not operation.started:
+            _queue(context, operation, service, operations)
+        if operation.started:
+            _run(context, operation, service)
+    return SOON if any(each.started for each in unfinished) else AT_REST
+
+
+def _queue(
+    context: Context,
+    operation: ServiceOperation,
+    service: ManagedService | None,
+    others: list[ServiceOperation],
+) -> None:
+    blueprint = context.driver_for(service).blueprint if service and service.placed else None
+    plan = _plan(context, service) if service else None
+    standing = queue.standing(operation, service, plan, blueprint, others, utc_now())
+    status = operation.status
+    if standing.phase is Phase.ACCEPTED:
+        status.accepted_at = status.accepted_at or utc_now()
+    _record(context, operation, standing)
+    if standing.phase is not Phase.ACCEPTED:
+        return
+    offered = blueprint.operation(operation.spec.type) if blueprint else None
+    assert service is not None
+    assert offered is not None
+    status.started_at = utc_now()
+    status.deadline = status.started_at + timedelta(minutes=offered.deadline_minutes)
+    status.result = RUNNERS[operation.spec.type].begin(operation, service)
+    # Written before anything is done, and over the version that was judged: a cancel cannot be lost.
+    _record(context, operation, Standing(Phase.RUNNING, Reason.RUNNING, "Starting."))
+
+
+def _plan(context: Context, service: ManagedService) -> PlanSpec | None:
+    if service.status.pins:
+        return service.status.pins.plan
+    plan = context.store.get(ManagedServicePlan, service.spec.plan_ref.name)
+    return plan.spec if plan else None
+
+
+def _run(context: Context, operation: ServiceOperation, service: ManagedService | None) -> None:
+    runner, deadline = RUNNERS[operation.spec.type], operation.status.deadline
+    if service is None or service.deleting or service.uid != operation.spec.service_uid:
+        standing = Standing(Phase.FAILED, Reason.SERVICE_DELETING, "The service was deleted first.")
+    else:
+        standing = runner.step(context, operation, service)
+        if standing.phase is Phase.RUNNING and deadline and utc_now() > deadline:
+            runner.give_up(context, operation, service)
+            message = f"It did not finish in time. Last seen: {standing.message}"
+            standing = Standing(Phase.FAILED, Reason.DEADLINE_EXCEEDED, message)
+    _record(context, operation, standing)
+
+
+def _record(context: Context, operation: ServiceOperation, standing: Standing) -> None:
+    status = operation.status
+    status.phase, status.reason, status.message = standing.phase, standing.reason, standing.message
+    if standing.phase in FINAL_PHASES:
+        status.completed_at = utc_now()
+    context.store.save_status(operation, status)

@@ -1,0 +1,1 @@
+"""Services, their operations, bindings and backups, and the fleet."""

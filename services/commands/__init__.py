@@ -1,0 +1,1 @@
+"""Each command authorises, checks, writes and audits. Every door calls these."""

@@ -1,0 +1,83 @@
+from accounts.actor import Actor
+from accounts.models import Project
+from accounts.policy import Action, access_project
+from adapters.kube.errors import AlreadyExists
+from audit.record import audited
+from catalog.queries import find_offer
+from contract.errors import Problem, Refused, refusal, refuse_if_any
+from contract.kinds import ManagedService
+from contract.names import MAX_SERVICE_NAME_LENGTH, Annotation, is_dns_label
+from contract.reasons import Reason
+from contract.rules import acceptance
+from mirror import store
+from mirror.models import Service
+from services.commands.credentials import bind
+from services.manifests import NewService
+
+NAME = "name"
+
+
+def check_new_service(project: Project, new: NewService, request_key: str) -> None:
+    """Raises `Refused` with all that the controller would refuse, and what the API server would."""
+    taken = Service.objects.filter(namespace=new.namespace, name=new.name).first()
+    if taken and _is_same_request(taken.resource, new, request_key):
+        return
+    offer = find_offer(project, new.spec.plan_ref.name)
+    if offer is None:
+        raise refusal(
+            Reason.PLAN_NOT_ENTITLED,
+            "This plan is no longer offered. Choose another.",
+            "planRef.name",
+        )
+    problems = [offer.full] if offer.full else []
+    if taken:
+        problems.append(_name_taken(new))
+    elif not is_dns_label(new.name, MAX_SERVICE_NAME_LENGTH):
+        message = (
+            f"Use up to {MAX_SERVICE_NAME_LENGTH} lowercase letters, digits and hyphens,"
+            " with no hyphen first or last."
+        )
+        problems.append(Problem(Reason.INVALID_INPUT, message, NAME))
+    try:
+        acceptance.resolve(new.spec, offer.plan, offer.blueprint)
+    except Refused as refused:
+        problems += refused.problems
+    refuse_if_any(problems)
+
+
+def create_service(actor: Actor, new: NewService, request_key: str) -> Service:
+    """Sent again with the same `request_key`, it meets its own first attempt and completes it."""
+    project = access_project(actor, new.namespace, Action.MANAGE)
+    with audited(actor.origin, "service.create", new.namespace, new.name[:253]) as entry:
+        check_new_service(project, new, request_key)
+        wanted = new.service(
+            {Annotation.REQUESTED_BY: actor.user.subject, Annotation.REQUEST_KEY: request_key}
+        )
+        entry.detail["spec"] = wanted.manifest()["spec"]
+        try:
+            stored = entry.wrote(actor.repository.create(wanted)).manifest
+        except AlreadyExists as error:
+            stored = actor.repository.fetch(wanted)
+            if not _is_same_request(ManagedService.parse(stored), new, request_key):
+                raise Refused(_name_taken(new)) from error
+        service = store.stored(Service, stored)
+        if new.credential_role:
+            bind(actor, entry, service.resource, new.credential_role)
+    return service
+
+
+def _is_same_request(existing: ManagedService, new: NewService, request_key: str) -> bool:
+    same_spec = existing.spec.to_json() == new.spec.to_json()
+    return (
+        same_spec
+        and existing.annotation(Annotation.REQUEST_KEY) == request_key
+        and not existing.deleting
+    )
+
+
+def _name_taken(new: NewService) -> Problem:
+    return Problem(
+        Reason.NAME_TAKEN,
+        f"This project already has a service named {new.name}. Choose another name.",
+        NAME,
+    )

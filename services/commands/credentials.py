@@ -1,0 +1,69 @@
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from accounts.actor import Actor
+from accounts.policy import Action, authorize
+from adapters.kube.errors import AlreadyExists, NotFound
+from audit.record import Entry, audited
+from contract.errors import refusal
+from contract.kinds import ManagedService, ServiceBinding
+from contract.names import derived_name
+from contract.reasons import Reason
+from mirror import store
+from mirror.models import Service
+from services.manifests import binding_for
+from services.queries import bindings_of
+
+
+@dataclass(frozen=True)
+class Revealed:
+    username: str
+    password: str = field(repr=False)
+    uri: str = field(repr=False)
+
+
+def reveal_credential(actor: Actor, service: Service, binding_name: str) -> Revealed:
+    authorize(actor, Action.REVEAL, service.namespace, service.name)
+    with audited(actor.origin, "credential.reveal", service.namespace, service.name) as entry:
+        entry.uid, entry.detail["binding"] = service.uid, binding_name[:253]
+        binding = bindings_of(service).filter(name=binding_name).first()
+        secret = binding.resource.status.secret_ref if binding else None
+        if secret is None:
+            raise refusal(Reason.CREDENTIAL_PENDING, "This credential has not been delivered yet.")
+        values = actor.reader.secret(service.namespace, secret.name)
+        return Revealed(values["username"], values["password"], values["uri"])
+
+
+def create_credential(actor: Actor, service: Service) -> None:
+    """Delivers the service's first login, for a service that was made without one."""
+    authorize(actor, Action.MANAGE, service.namespace, service.name)
+    with audited(actor.origin, "credential.create", service.namespace, service.name) as entry:
+        logins = service.resource.status.credentials
+        if not logins:
+            raise refusal(Reason.CREDENTIAL_PENDING, "The service has not started yet.")
+        bind(actor, entry, service.resource, logins[0].role)
+
+
+def bind(actor: Actor, entry: Entry, service: ManagedService, role: str) -> None:
+    repository, binding = actor.repository, binding_for(service, role)
+    try:
+        store.write_through(entry.wrote(repository.create(binding)))
+        return
+    except AlreadyExists:
+        existing = ServiceBinding.parse(repository.fetch(binding))
+    same_name = existing.spec.service_ref.name == service.name
+    if same_name and existing.spec.role == role and existing.service_uid in (None, service.uid):
+        return
+    if (
+        same_name
+        and existing.service_uid not in (None, service.uid)
+        and existing.status.secret_ref is None
+    ):
+        # Left by a deleted namesake, and empty.
+        with suppress(NotFound):
+            store.write_through(entry.wrote(repository.delete(existing)))
+    else:
+        # Its Secret may be the only way into a retained engine, so it stays.
+        binding = binding_for(service, role, derived_name(binding.name, service.uid))
+    with suppress(AlreadyExists):
+        store.write_through(entry.wrote(repository.create(binding)))

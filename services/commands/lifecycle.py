@@ -1,0 +1,87 @@
+"""Changing and deleting a service."""
+
+from dataclasses import dataclass
+
+from accounts.actor import Actor
+from accounts.policy import Action, authorize
+from audit.record import audited
+from contract.errors import refusal, refuse_if_any
+from contract.kinds import ManagedService
+from contract.kinds.common import DeletionPolicy
+from contract.names import Annotation
+from contract.reasons import Reason
+from contract.rules.acceptance import deletion_policy_problems
+from mirror import store
+from mirror.models import Service
+
+CONFIRMATION = "confirmation"
+
+
+@dataclass(frozen=True)
+class Seen:
+    """The version of a service that the user's page showed."""
+
+    uid: str
+    generation: int
+
+    def of(self, service: Service) -> ManagedService:
+        resource = service.resource
+        metadata = resource.metadata.model_copy(
+            update={"uid": self.uid, "generation": self.generation}
+        )
+        return resource.model_copy(update={"metadata": metadata})
+
+
+def change_settings(
+    actor: Actor,
+    service: Service,
+    seen: Seen,
+    *,
+    display_name: str,
+    policy: DeletionPolicy,
+    protected: bool,
+) -> None:
+    authorize(actor, Action.MANAGE, service.namespace, service.name)
+    with audited(actor.origin, "service.change-settings", service.namespace, service.name) as entry:
+        _check_policy(service, policy)
+        spec = {"deletionPolicy": policy, "deletionProtection": protected}
+        entry.detail |= {"displayName": display_name, **spec}
+        changes = {
+            "metadata": {"annotations": {Annotation.DISPLAY_NAME: display_name or None}},
+            "spec": spec,
+        }
+        store.write_through(entry.wrote(actor.repository.edit(seen.of(service), changes)))
+
+
+def delete_service(
+    actor: Actor, service: Service, seen: Seen, policy: DeletionPolicy, typed_name: str
+) -> None:
+    authorize(actor, Action.MANAGE, service.namespace, service.name)
+    with audited(actor.origin, "service.delete", service.namespace, service.name) as entry:
+        entry.detail["deletionPolicy"] = policy
+        current = service.resource
+        if typed_name != service.name:
+            raise refusal(
+                Reason.DELETION_CONFIRMATION_NEEDED,
+                f"Type {service.name} to confirm.",
+                CONFIRMATION,
+            )
+        if current.spec.deletion_protection:
+            raise refusal(
+                Reason.DELETION_PROTECTED,
+                "This service is protected. Turn that off in its settings first.",
+            )
+        _check_policy(service, policy)
+        confirmed = current.annotation(Annotation.CONFIRM_DELETE) == service.name
+        if not (confirmed and current.uid == seen.uid and current.spec.deletion_policy is policy):
+            changes = {
+                "metadata": {"annotations": {Annotation.CONFIRM_DELETE: service.name}},
+                "spec": {"deletionPolicy": policy},
+            }
+            store.write_through(entry.wrote(actor.repository.edit(seen.of(service), changes)))
+        store.write_through(entry.wrote(actor.repository.delete(seen.of(service))))
+
+
+def _check_policy(service: Service, policy: DeletionPolicy) -> None:
+    if pins := service.resource.status.pins:
+        refuse_if_any(deletion_policy_problems(policy, pins.plan))

@@ -1,0 +1,64 @@
+"""The objects that the console writes for a new service, and shows as YAML for GitOps."""
+
+from dataclasses import dataclass
+
+from contract.documents import to_yaml
+from contract.kinds import ManagedService, ServiceBinding
+from contract.kinds.binding import BindingSpec
+from contract.kinds.service_spec import ServiceSpec
+from contract.meta import Json, Metadata, NameRef
+from contract.names import GROUP, OWN_GROUP, Annotation
+
+# What one person did once has no place in a file that others apply.
+_PORTABLE = {Annotation.DISPLAY_NAME}
+
+
+@dataclass(frozen=True)
+class NewService:
+    namespace: str
+    name: str
+    spec: ServiceSpec
+    credential_role: str | None
+    """The login to deliver as a Secret at once, if any."""
+
+    def service(self, annotations: dict[str, str] | None = None) -> ManagedService:
+        metadata = Metadata(name=self.name, namespace=self.namespace)
+        if annotations:
+            metadata.annotations = annotations
+        return ManagedService(metadata=metadata, spec=self.spec)
+
+    def yaml(self) -> str:
+        service = self.service()
+        bindings = [binding_for(service, self.credential_role)] if self.credential_role else []
+        return to_yaml(each.manifest() for each in (service, *bindings))
+
+
+def binding_for(service: ManagedService, role: str, name: str = "") -> ServiceBinding:
+    spec = BindingSpec(service_ref=NameRef(name=service.name), role=role)
+    if service.uid:
+        spec.service_uid = service.uid
+    metadata = Metadata(name=name or f"{service.name}-{role}", namespace=service.namespace)
+    return ServiceBinding(metadata=metadata, spec=spec)
+
+
+def portable(stored: Json) -> Json:
+    """A stored object as its author would keep it in Git."""
+    metadata = stored["metadata"]
+    kept: Json = {"name": metadata["name"], "namespace": metadata["namespace"]}
+    annotations = {
+        key: value
+        for key, value in metadata.get("annotations", {}).items()
+        if key in _PORTABLE
+        or not key.startswith((f"{GROUP}/", f"{OWN_GROUP}/", "kubectl.kubernetes.io/"))
+    }
+    kept |= {
+        key: value
+        for key, value in (("labels", metadata.get("labels")), ("annotations", annotations))
+        if value
+    }
+    return {
+        "apiVersion": stored["apiVersion"],
+        "kind": stored["kind"],
+        "metadata": kept,
+        "spec": stored["spec"],
+    }

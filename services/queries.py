@@ -1,0 +1,99 @@
+"""Reads for pages. All of them are of the mirror: none calls the cluster."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import count
+
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+
+from accounts.actor import Actor
+from accounts.models import Project
+from accounts.policy import Action, authorize
+from catalog.queries import blueprints
+from contract.kinds import ManagedService
+from contract.kinds.blueprint import Blueprint
+from contract.kinds.operation import FINAL_PHASES
+from contract.rules.tiers import Tier, tier_of
+from mirror.models import Backup, Binding, Operation, Service
+
+
+def access_service(
+    actor: Actor, namespace: str, name: str, action: Action = Action.VIEW
+) -> Service:
+    authorize(actor, action, namespace, name)
+    return get_object_or_404(Service, namespace=namespace, name=name)
+
+
+def access_operation(
+    actor: Actor, namespace: str, name: str, action: Action = Action.VIEW
+) -> Operation:
+    authorize(actor, action, namespace, name)
+    return get_object_or_404(Operation, namespace=namespace, name=name)
+
+
+def operations_in(namespace: str) -> QuerySet[Operation]:
+    return Operation.objects.filter(namespace=namespace).order_by("-created_at", "-id")
+
+
+# A UID alone is not enough: anyone can write another project's into their own object.
+def operations_of(service: Service) -> QuerySet[Operation]:
+    return operations_in(service.namespace).filter(service_uid=service.uid)
+
+
+def unfinished_operations_of(service: Service) -> QuerySet[Operation]:
+    return operations_of(service).exclude(phase__in=FINAL_PHASES)
+
+
+def bindings_of(service: Service) -> QuerySet[Binding]:
+    mine = Binding.objects.filter(namespace=service.namespace, service_name=service.name)
+    return mine.filter(service_uid__in=(service.uid, "")).order_by("created_at", "name")
+
+
+def backups_of(service: Service) -> QuerySet[Backup]:
+    return Backup.objects.filter(namespace=service.namespace, service_uid=service.uid).order_by(
+        "-created_at", "-id"
+    )
+
+
+def blueprint_of(service: Service) -> Blueprint | None:
+    return blueprints().get(service.class_name)
+
+
+def free_name(namespace: str, prefix: str) -> str:
+    similar = Service.objects.filter(namespace=namespace, name__startswith=f"{prefix}-")
+    taken = set(similar.values_list("name", flat=True))
+    return next(name for number in count(1) if (name := f"{prefix}-{number}") not in taken)
+
+
+@dataclass(frozen=True)
+class Described:
+    """A service with the words that lists and headers show beside it."""
+
+    row: Service
+    blueprint: Blueprint | None
+    project: Project | None
+
+    @property
+    def service(self) -> ManagedService:
+        return self.row.resource
+
+    @property
+    def engine(self) -> str:
+        title = self.blueprint.title if self.blueprint else self.row.class_name
+        configuration = self.service.status.effective_configuration
+        return f"{title} {configuration.engine_version}" if configuration else title
+
+    @property
+    def plan(self) -> str:
+        pins = self.service.status.pins
+        tier = tier_of(self.row.plan_name, pins.plan) if pins else Tier.OTHER
+        return self.row.plan_name if tier is Tier.OTHER else tier
+
+
+def describe(rows: Iterable[Service]) -> list[Described]:
+    rows, known = list(rows), blueprints()
+    projects = Project.objects.select_related("organization").in_bulk(
+        {row.namespace for row in rows}, field_name="namespace"
+    )
+    return [Described(row, known.get(row.class_name), projects.get(row.namespace)) for row in rows]

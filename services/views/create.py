@@ -1,0 +1,55 @@
+from urllib.parse import urlencode
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_http_methods
+
+from accounts.actor import actor_of
+from accounts.policy import Action, access_project
+from catalog.queries import families
+from services.commands.create import create_service
+from services.forms.create import ACCESS, ENGINE, STEP_TITLES, CreateForm
+from ui.forms import render_form
+from ui.live import is_htmx
+
+_TEMPLATE = "services/create.html"
+
+
+def _step(text: str | None) -> int | None:
+    return next((step for step in STEP_TITLES if str(step) == text), None)
+
+
+@require_http_methods(["GET", "POST"])
+def create(request: HttpRequest, namespace: str) -> HttpResponse:
+    """Each step is a URL that holds the values so far. Only the last one's POST writes."""
+    actor = actor_of(request)
+    project = access_project(actor, namespace, Action.MANAGE)
+    if not (offered := families(project)):
+        return redirect("catalog:index", namespace)
+    given = (request.POST if request.method == "POST" else request.GET).dict()
+    form = CreateForm(project, offered, {key: str(value) for key, value in given.items()})
+    step = _step(request.GET.get("step")) or ENGINE
+    failing = form.first_step_with_errors()
+    if request.method == "POST" and not is_htmx(request):
+        target = _step(request.POST.get("go"))
+        # Going back is always allowed; going on needs the steps so far to be right.
+        if target and (target <= step or failing is None or failing >= target):
+            return redirect(f"{request.path}?{urlencode({'step': target, **form.carried()})}")
+        if failing is None and step == ACCESS:
+            assert form.new_service is not None
+            with form.showing_refusals():
+                return redirect(
+                    create_service(actor, form.new_service, form.cleaned_data["request_key"])
+                )
+        step = form.first_step_with_errors() or step
+    context = {
+        "project": project,
+        "step": step,
+        "steps": STEP_TITLES,
+        "carried": form.carried(step),
+        "show_errors": request.method == "POST" and not is_htmx(request),
+    }
+    if is_htmx(request):
+        part = "sizes" if request.headers.get("HX-Target") == "sizes" else "summary"
+        return render(request, f"services/parts/{part}.html", context | {"form": form})
+    return render_form(request, _TEMPLATE, form, context)

@@ -1,0 +1,52 @@
+from http import HTTPStatus
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_POST, require_safe
+
+from accounts.actor import actor_of
+from accounts.policy import Action
+from contract.errors import ChandleryError
+from services.commands.credentials import create_credential, reveal_credential
+from services.connect import ca_file_name
+from services.queries import access_service
+from services.views.service import overview_context
+from ui.live import is_htmx
+
+
+@require_POST
+def reveal(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
+    actor = actor_of(request)
+    service = access_service(actor, namespace, name)
+    context, status = overview_context(service), HTTPStatus.OK
+    try:
+        context["revealed"] = reveal_credential(actor, service, request.POST.get("binding", ""))
+    except ChandleryError as error:
+        context["reveal_error"], status = str(error), HTTPStatus.UNPROCESSABLE_ENTITY
+    template = "services/parts/credential.html" if is_htmx(request) else "services/overview.html"
+    return render(request, template, context, status=status)
+
+
+@require_POST
+def create(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
+    actor = actor_of(request)
+    service = access_service(actor, namespace, name)
+    try:
+        create_credential(actor, service)
+    except ChandleryError as error:
+        messages.error(request, str(error))
+    return redirect(service)
+
+
+@require_safe
+def certificate(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
+    service = access_service(actor_of(request), namespace, name, Action.CONNECT).resource
+    if not service.status.endpoints:
+        raise Http404
+    response = HttpResponse(
+        service.status.endpoints[0].tls.ca_certificate, "application/x-pem-file"
+    )
+    response["Content-Disposition"] = str(content_disposition_header(True, ca_file_name(service)))
+    return response

@@ -1,0 +1,51 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_http_methods
+
+from accounts.actor import actor_of
+from accounts.policy import Action
+from services.commands.lifecycle import change_settings, delete_service
+from services.forms.lifecycle import DeleteForm, SettingsForm
+from services.queries import access_service
+from services.views.service import header
+from ui.forms import posted, render_form
+
+
+@require_http_methods(["GET", "POST"])
+def settings(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
+    actor = actor_of(request)
+    service = access_service(actor, namespace, name, Action.MANAGE)
+    form = SettingsForm(service.resource, posted(request))
+    if form.is_valid():
+        values = form.cleaned_data
+        with form.showing_refusals():
+            change_settings(
+                actor,
+                service,
+                form.seen(),
+                display_name=values["display_name"],
+                policy=values["deletion_policy"],
+                protected=values["deletion_protection"],
+            )
+            messages.success(request, "Settings saved.")
+            return redirect(request.path)
+        form.catch_up(service.resource)
+    return render_form(request, "services/settings.html", form, header(service, "settings"))
+
+
+@require_http_methods(["GET", "POST"])
+def delete(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
+    actor = actor_of(request)
+    service = access_service(actor, namespace, name, Action.MANAGE)
+    form = DeleteForm(service.resource, posted(request))
+    if form.is_valid():
+        values = form.cleaned_data
+        with form.showing_refusals():
+            delete_service(
+                actor, service, form.seen(), values["deletion_policy"], values["confirmation"]
+            )
+            messages.success(request, f"Deleting {name}.")
+            return redirect("services:list", namespace)
+        form.catch_up(service.resource)
+    return render_form(request, "services/delete.html", form, header(service, "settings"))

@@ -1,0 +1,131 @@
+"""A service's page. Each tab is a URL."""
+
+from collections.abc import Callable
+from functools import wraps
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_safe
+
+from accounts.actor import actor_of
+from accounts.policy import Action, allowed
+from contract.documents import to_yaml
+from contract.kinds.service_status import ServicePhase
+from contract.meta import Json
+from contract.rules.operations import availability_problem
+from mirror.models import Service
+from services import queries
+from services.connect import connection_for
+from services.manifests import portable
+from services.requests import read_requests
+from ui.live import PAGE_SIZE, is_htmx, render_live, versions
+
+_RECENT = 5
+_SETTLED = {ServicePhase.READY, ServicePhase.REJECTED}
+
+
+def service_tab(
+    view: Callable[[HttpRequest, Service], HttpResponse],
+) -> Callable[..., HttpResponse]:
+    @wraps(view)
+    def with_service(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
+        actor = actor_of(request)
+        try:
+            service = queries.access_service(actor, namespace, name)
+        except Http404:
+            # A page that was following the service has seen it go.
+            if not is_htmx(request) or Action.VIEW not in allowed(actor, namespace):
+                raise
+            messages.success(request, f"{name} has been deleted.")
+            return redirect("services:list", namespace)
+        return view(request, service)
+
+    return require_safe(with_service)
+
+
+def header(service: Service, tab: str) -> Json:
+    """What the top of every tab shows."""
+    [described] = queries.describe([service])
+    offered = described.blueprint.operations if described.blueprint else []
+    actions = [(each, availability_problem(each.type, service.resource)) for each in offered]
+    return {
+        "described": described,
+        "service": service.resource,
+        "row": service,
+        "tab": tab,
+        "actions": actions,
+    }
+
+
+def overview_context(service: Service) -> Json:
+    context = header(service, "overview")
+    blueprint = context["described"].blueprint
+    bindings = [row.resource for row in queries.bindings_of(service)]
+    return context | {
+        "connection": connection_for(service.resource, blueprint, bindings) if blueprint else None,
+        "active": read_requests(queries.unfinished_operations_of(service)[:_RECENT]),
+        "requests": read_requests(queries.operations_of(service)[:_RECENT]),
+    }
+
+
+def _is_busy(service: Service) -> bool:
+    moving = (
+        queries.unfinished_operations_of(service)
+        .filter(awaits_decision=False)
+        .exclude(phase="Pending")
+    )
+    return service.phase not in _SETTLED or moving.exists()
+
+
+@service_tab
+def overview(request: HttpRequest, service: Service) -> HttpResponse:
+    operations = (
+        queries.operations_of(service)[:_RECENT],
+        queries.unfinished_operations_of(service)[:_RECENT],
+    )
+    bindings = list(queries.bindings_of(service))
+    state = [versions(rows) for rows in ([service], bindings, *operations)]
+    busy = _is_busy(service) or (
+        service.placed and not all(row.resource.delivered for row in bindings)
+    )
+    return render_live(
+        request, "services/overview.html", state, lambda: overview_context(service), busy=busy
+    )
+
+
+@service_tab
+def operations(request: HttpRequest, service: Service) -> HttpResponse:
+    page = Paginator(queries.operations_of(service), PAGE_SIZE).get_page(request.GET.get("page"))
+
+    def context() -> Json:
+        return header(service, "operations") | {"page": page, "requests": read_requests(page)}
+
+    state = versions([service, *page])
+    return render_live(
+        request, "services/service_operations.html", state, context, busy=_is_busy(service)
+    )
+
+
+@service_tab
+def backups(request: HttpRequest, service: Service) -> HttpResponse:
+    page = Paginator(queries.backups_of(service), PAGE_SIZE).get_page(request.GET.get("page"))
+
+    def context() -> Json:
+        return header(service, "backups") | {"page": page}
+
+    return render_live(
+        request,
+        "services/backups.html",
+        versions([service, *page]),
+        context,
+        busy=_is_busy(service),
+    )
+
+
+@service_tab
+def manifest(request: HttpRequest, service: Service) -> HttpResponse:
+    stored = [row.manifest for row in (service, *queries.bindings_of(service))]
+    context = header(service, "yaml") | {"yaml": to_yaml(map(portable, stored))}
+    return render(request, "services/yaml.html", context)

@@ -1,0 +1,48 @@
+// Conveniences only: every page works without this file.
+"use strict";
+
+const announce = (text) => {
+  document.getElementById("announcer").textContent = text;
+};
+
+document.addEventListener("click", async (event) => {
+  const button = event.target.closest("[data-copy]");
+  if (!button) return;
+  const source = document.getElementById(button.dataset.copy);
+  try {
+    await navigator.clipboard.writeText(source.textContent);
+  } catch {
+    // Plain HTTP has no clipboard, so leave the text ready for the keyboard.
+    getSelection().selectAllChildren(source);
+    return;
+  }
+  announce("Copied");
+  button.classList.add("is-copied");
+  setTimeout(() => button.classList.remove("is-copied"), 1500);
+});
+
+// A slider and its number field move together.
+document.addEventListener("input", ({ target }) => {
+  const partner = target.dataset.sets
+    ? document.getElementById(target.dataset.sets)
+    : document.querySelector(`[data-sets="${CSS.escape(target.id)}"]`);
+  if (partner) partner.value = target.value;
+});
+
+// Changes of state are announced; polls that change nothing are not.
+const currentState = () => document.querySelector("[data-announce]")?.dataset.announce;
+let announced = currentState();
+document.addEventListener("htmx:afterSettle", () => {
+  const state = currentState();
+  if (state && state !== announced) announce(state);
+  announced = state;
+});
+
+document.addEventListener("htmx:afterRequest", ({ detail }) => {
+  if (detail.successful) document.getElementById("offline").hidden = true;
+});
+for (const failure of ["htmx:sendError", "htmx:responseError", "htmx:timeout"]) {
+  document.addEventListener(failure, () => {
+    document.getElementById("offline").hidden = false;
+  });
+}

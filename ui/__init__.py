@@ -1,0 +1,1 @@
+"""What all pages share: components, form behaviour and polling."""

@@ -1,0 +1,98 @@
+"""A state is always shown as icon, word and colour."""
+
+from dataclasses import dataclass
+
+from django.utils import timezone
+
+from contract.kinds import ManagedService, ServiceBackup, ServiceOperation
+from contract.kinds.backup import BackupPhase
+from contract.kinds.operation import Decision, OperationPhase
+from contract.kinds.service import STALE_AFTER
+from contract.kinds.service_status import ServiceCondition, ServicePhase
+
+
+@dataclass(frozen=True)
+class Badge:
+    word: str
+    icon: str
+    tone: str
+
+
+def _good(word: str) -> Badge:
+    return Badge(word, "circle-check", "good")
+
+
+def _busy(word: str) -> Badge:
+    return Badge(word, "loader-circle", "busy")
+
+
+def _waiting(word: str) -> Badge:
+    return Badge(word, "clock", "muted")
+
+
+_FAILED = Badge("Failed", "octagon-alert", "bad")
+_REJECTED = Badge("Rejected", "circle-x", "bad")
+UNKNOWN = Badge("Unknown", "circle-help", "muted")
+
+SERVICE_BADGES = {
+    ServicePhase.PENDING: _waiting("Pending"),
+    ServicePhase.PLACING: _busy("Placing"),
+    ServicePhase.REJECTED: _REJECTED,
+    ServicePhase.PROVISIONING: _busy("Creating"),
+    ServicePhase.READY: _good("Ready"),
+    ServicePhase.DEGRADED: Badge("Degraded", "triangle-alert", "warn"),
+    ServicePhase.FAILED: _FAILED,
+    ServicePhase.FROZEN: Badge("Frozen", "snowflake", "warn"),
+    ServicePhase.HIBERNATED: Badge("Hibernated", "moon", "muted"),
+    ServicePhase.DELETING: _busy("Deleting"),
+    ServicePhase.RETAINED: Badge("Retained", "archive", "muted"),
+}
+
+_OPERATION_BADGES = {
+    None: _waiting("Submitted"),
+    OperationPhase.PENDING: _waiting("Queued"),
+    OperationPhase.PREFLIGHT: _waiting("Queued"),
+    OperationPhase.AWAITING_APPROVAL: _waiting("Awaiting approval"),
+    OperationPhase.ACCEPTED: _busy("Starting"),
+    OperationPhase.RUNNING: _busy("Running"),
+    OperationPhase.SUCCEEDED: _good("Succeeded"),
+    OperationPhase.FAILED: _FAILED,
+    OperationPhase.REJECTED: _REJECTED,
+    OperationPhase.CANCELLED: Badge("Cancelled", "ban", "muted"),
+}
+
+_BACKUP_BADGES = {
+    BackupPhase.PENDING: _waiting("Queued"),
+    BackupPhase.RUNNING: _busy("Running"),
+    BackupPhase.COMPLETED: _good("Verified"),
+    BackupPhase.FAILED: _FAILED,
+}
+
+
+def is_unobserved(service: ManagedService) -> bool:
+    seen = service.status.last_observed_at
+    return seen is not None and not service.deleting and timezone.now() - seen > STALE_AFTER
+
+
+def is_fine(service: ManagedService) -> bool:
+    """Whether there is nothing to explain. A Ready service may still have a refused edit."""
+    return badge_for(service).tone == "good" and service.status.holds(ServiceCondition.READY)
+
+
+def badge_for(subject: ManagedService | ServiceOperation | ServiceBackup) -> Badge:
+    if isinstance(subject, ManagedService):
+        phase = ServicePhase.DELETING if subject.deleting else subject.status.phase
+        return UNKNOWN if is_unobserved(subject) else SERVICE_BADGES[phase]
+    if isinstance(subject, ServiceBackup):
+        expired = subject.status.recovery is not None and not subject.usable
+        return (
+            Badge("Expired", "archive", "muted")
+            if expired
+            else _BACKUP_BADGES[subject.status.backup.phase]
+        )
+    # Until the controller has caught up with what someone just did.
+    if subject.status.phase is OperationPhase.AWAITING_APPROVAL and not subject.awaits_decision:
+        if subject.cancel_requested:
+            return _busy("Cancelling")
+        return _REJECTED if subject.decision is Decision.REJECTED else _busy("Approved")
+    return _OPERATION_BADGES[subject.status.phase]

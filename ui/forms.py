@@ -1,0 +1,117 @@
+"""Forms whose refusals land on the field that caused them."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from http import HTTPStatus
+from typing import Any, ClassVar
+from uuid import uuid4
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from contract.errors import ChandleryError, Problem, Refused
+from contract.meta import Json
+from contract.names import MAX_NOTE_LENGTH
+
+PARAMETER_PREFIX = "param_"
+
+
+class Form(forms.Form):
+    # From a path in a spec to the name of the field that sets it.
+    FIELD_FOR_PATH: ClassVar[Mapping[str, str]] = {}
+
+    def add_problem(self, problem: Problem) -> None:
+        name = self.FIELD_FOR_PATH.get(problem.field) or problem.field.replace(
+            "parameters.", PARAMETER_PREFIX
+        )
+        self.add_error(name if name in self.fields else None, problem.message)
+
+    @contextmanager
+    def showing_refusals(self) -> Iterator[None]:
+        """A command that fails within leaves its reasons on the form, and what was typed too."""
+        try:
+            yield
+        except Refused as refusal:
+            for problem in refusal.problems:
+                self.add_problem(problem)
+        except ChandleryError as error:
+            self.add_error(None, str(error))
+
+    def add_parameters(self, schema: Json) -> None:
+        """A field for each property of a blueprint's JSON Schema. The schema itself judges them."""
+        for key, described in schema.get("properties", {}).items():
+            field = _PARAMETER_FIELDS[described["type"]]
+            self.fields[PARAMETER_PREFIX + key] = field(
+                label=described.get("title", key),
+                help_text=described.get("description", ""),
+                initial=described.get("default"),
+                required=key in schema.get("required", ()),
+            )
+
+    def parameter_fields(self) -> list[forms.BoundField]:
+        return [self[name] for name in self.fields if name.startswith(PARAMETER_PREFIX)]
+
+    def parameters(self) -> Json:
+        return {
+            name.removeprefix(PARAMETER_PREFIX): value
+            for name, value in self.cleaned_data.items()
+            if name.startswith(PARAMETER_PREFIX) and value not in (None, "")
+        }
+
+
+class CountField(forms.IntegerField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(error_messages={"invalid": "Enter a whole number, such as 3."}, **options)
+
+
+_PARAMETER_FIELDS: dict[str, type[forms.Field]] = {
+    "string": forms.CharField,
+    "integer": CountField,
+    "boolean": forms.BooleanField,
+}
+
+
+class NoteField(forms.CharField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(max_length=MAX_NOTE_LENGTH, widget=forms.Textarea({"rows": 3}), **options)
+
+    def to_python(self, value: Any) -> str:
+        # Browsers send each line break as two characters, though they count it as one.
+        return re.sub(r"\r\n?", "\n", super().to_python(value) or "")
+
+
+class OptionsField(forms.TypedChoiceField):
+    """Radio buttons, each with a title and a sentence on what it means."""
+
+    widget = forms.RadioSelect
+
+    def __init__(
+        self, options: Mapping[Any, tuple[str, str]], coerce: Callable[[str], Any], **rest: Any
+    ) -> None:
+        super().__init__(
+            choices=[(value, title) for value, (title, _) in options.items()], coerce=coerce, **rest
+        )
+        self.options = options
+
+
+def new_request_key() -> str:
+    return uuid4().hex
+
+
+def request_key_field() -> forms.Field:
+    """Identifies one filling-in of a form, so that sending it twice makes one object."""
+    return forms.RegexField(r"^[0-9a-f]{32}\Z", widget=forms.HiddenInput, initial=new_request_key)
+
+
+def posted(request: HttpRequest) -> Mapping[str, Any] | None:
+    return request.POST if request.method == "POST" else None
+
+
+def render_form(
+    request: HttpRequest, template: str, form: forms.BaseForm, context: Json
+) -> HttpResponse:
+    """A POST that ends here was refused."""
+    status = HTTPStatus.UNPROCESSABLE_ENTITY if request.method == "POST" else HTTPStatus.OK
+    return render(request, template, context | {"form": form}, status=status)

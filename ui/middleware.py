@@ -1,0 +1,41 @@
+from collections.abc import Callable
+from http import HTTPStatus
+from urllib.parse import urlsplit
+
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+from django.utils.cache import add_never_cache_headers
+from django_htmx.http import HttpResponseClientRedirect
+
+from ui.live import is_htmx
+
+Handler = Callable[[HttpRequest], HttpResponse]
+
+
+def htmx_redirects(get_response: Handler) -> Handler:
+    """Moves the whole page, where htmx would put another page inside a fragment of this one."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        if not is_htmx(request) or response.status_code != HTTPStatus.FOUND:
+            return response
+        target = response["Location"]
+        if urlsplit(target).path == reverse("account_login"):
+            # After signing in, return to the page and not to its fragment's address.
+            page = urlsplit(request.headers.get("HX-Current-URL", "/"))
+            target = redirect_to_login(page._replace(scheme="", netloc="").geturl()).url
+        return HttpResponseClientRedirect(target)
+
+    return middleware
+
+
+def never_stored(get_response: Handler) -> Handler:
+    """Pages are one person's, and may hold a credential: no cache keeps them, nor the Back button."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        add_never_cache_headers(response)
+        return response
+
+    return middleware

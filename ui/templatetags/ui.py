@@ -1,0 +1,91 @@
+import json
+from datetime import UTC, datetime
+from functools import cache
+
+import lucide
+from django import forms, template
+from django.utils import timezone
+from django.utils.html import format_html
+from django.utils.safestring import SafeString, mark_safe
+from django.utils.timesince import timesince, timeuntil
+from lucide.templatetags.lucide import lucide as lucide_svg
+
+from contract import quantities
+from contract.kinds import ManagedService, ServiceBackup, ServiceOperation
+from contract.meta import Json
+from contract.rules.schedules import show_schedule, show_window
+from ui.badges import Badge, badge_for, is_fine, is_unobserved
+from ui.live import VERSION_HEADER, Poll
+
+register = template.Library()
+register.filter("cpu", lambda quantity: quantities.show_cpu(quantities.parse_millicores(quantity)))
+register.filter("size", lambda quantity: quantities.show_bytes(quantities.parse_bytes(quantity)))
+register.filter("schedule", show_schedule)
+register.filter("window", show_window)
+register.filter("unobserved", is_unobserved)
+register.filter("fine", is_fine)
+register.filter("badge_of", badge_for)
+register.filter("badge_word", lambda subject: badge_for(subject).word)
+
+
+@cache
+def _svg(name: str, size: int) -> SafeString:
+    try:
+        return mark_safe(lucide_svg(name, size=size, aria_hidden="true", **{"class": "ico"}))  # noqa: S308
+    except lucide.IconDoesNotExist:  # A blueprint may name one that is newer than our set.
+        return _svg("box", size)
+
+
+@register.simple_tag
+def icon(name: str, size: int = 16) -> SafeString:
+    return _svg(str(name), size)
+
+
+@register.simple_tag
+def badge(subject: Badge | ManagedService | ServiceOperation | ServiceBackup) -> SafeString:
+    shown = subject if isinstance(subject, Badge) else badge_for(subject)
+    return format_html(
+        '<span class="state is-{}">{}{}</span>', shown.tone, icon(shown.icon, 14), shown.word
+    )
+
+
+@register.simple_tag
+def when(moment: datetime | None) -> SafeString:
+    """Relative, with the exact time at hand."""
+    if moment is None:
+        return SafeString("")
+    seconds = (timezone.now() - moment).total_seconds()
+    if abs(seconds) < 60:
+        words = "just now"
+    else:
+        words = (
+            f"{timesince(moment, depth=1)} ago"
+            if seconds > 0
+            else f"in {timeuntil(moment, depth=1)}"
+        )
+    exact = f"{moment.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
+    return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(), exact, words)
+
+
+@register.simple_tag
+def polling(poll: Poll) -> SafeString:
+    """The attributes of a page's live region."""
+    return format_html(
+        'id="live" hx-get="{}" hx-trigger="every {}s" hx-swap="outerHTML" hx-headers="{}" hx-disinherit="*"',
+        poll.url,
+        poll.seconds,
+        json.dumps({VERSION_HEADER: poll.version}),
+    )
+
+
+@register.inclusion_tag("components/field.html")
+def field(bound: forms.BoundField, unit: str = "") -> Json:
+    widget = bound.field.widget
+    kind = "check" if isinstance(widget, forms.CheckboxInput) else "input"
+    css = {"check": "form-check-input", "input": "form-control"}[kind]
+    if isinstance(widget, forms.Select):
+        css = "form-select"
+    attrs: Json = {"class": f"{css} is-invalid" if bound.errors else css}
+    if kind == "check":
+        attrs["value"] = "true"
+    return {"field": bound, "kind": kind, "control": bound.as_widget(attrs=attrs), "unit": unit}

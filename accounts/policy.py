@@ -32,9 +32,9 @@ _ALLOWED: dict[str, set[Action]] = {
 }
 _REFUSALS = {
     Action.CONNECT: "Connection details are for the project's members.",
-    Action.REVEAL: "Only the project's admins, developers and project managers can read credentials.",
-    Action.MANAGE: "Only the project's admins and developers can create, change or delete services.",
-    Action.OPERATE: "Only the project's admins and developers, and providers, can request operations.",
+    Action.REVEAL: "Only admins, developers and project managers can read credentials.",
+    Action.MANAGE: "Only admins and developers can create, change or delete services.",
+    Action.OPERATE: "Only admins, developers and providers can request operations.",
     Action.OVERSEE: "This page is for providers and support.",
     Action.DECIDE: "Only providers can approve or reject operations.",
 }

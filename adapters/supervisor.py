@@ -1,4 +1,4 @@
-"""The home's supervisord. Each program is one file, so it comes back by itself after a restart."""
+"""The home's supervisord. Each program is one file in its configuration."""
 
 import http.client
 import shlex
@@ -46,6 +46,8 @@ class Program:
     user: Account | None = None
     once: bool = False
     """A job: it is not restarted when it ends."""
+    lasting: bool = False
+    """The next supervisord starts it too. Others are started by whoever wants them then."""
     stop_seconds: int = 20
 
     def configuration(self, log: Path) -> str:
@@ -89,13 +91,17 @@ class ProgramState:
 class Supervisor:
     def __init__(self, home: Home) -> None:
         self._folder = home.private("supervisor")
-        self._programs = home.private("supervisor/programs")
+        self._lasting = home.private("supervisor/lasting")
+        self._passing = home.private("supervisor/passing")
         self._logs = home.private("logs")
         self._address = f"{LOOPBACK}:{kept_port(home, 'supervisor')}"
         self._password = home.secret("supervisor")
         self._reloading = threading.Lock()
 
-    def write_configuration(self) -> Path:
+    def prepare(self) -> Path:
+        """Writes the configuration of a supervisord that is about to start."""
+        for leftover in self._passing.glob("*.conf"):
+            leftover.unlink()
         sections: dict[str, Mapping[str, object]] = {
             "supervisord": {
                 "nodaemon": True,
@@ -113,7 +119,7 @@ class Supervisor:
             "rpcinterface:supervisor": {
                 "supervisor.rpcinterface_factory": "supervisor.rpcinterface:make_main_rpcinterface"
             },
-            "include": {"files": "programs/*.conf"},
+            "include": {"files": "lasting/*.conf passing/*.conf"},
         }
         path = self._folder / "supervisord.conf"
         write_private(path, "\n".join(_section(*section) for section in sections.items()))
@@ -142,7 +148,8 @@ class Supervisor:
     def run(self, program: Program) -> None:
         """Starts the program, unless one of its name is known already."""
         with self._reloading:
-            write_private(self._file(program.name), program.configuration(self.log(program.name)))
+            file = (self._lasting if program.lasting else self._passing) / f"{program.name}.conf"
+            write_private(file, program.configuration(self.log(program.name)))
             if program.name not in self.states(program.name):
                 self._call("reloadConfig")
                 self._call("addProcessGroup", program.name)
@@ -155,7 +162,7 @@ class Supervisor:
         """Stops and forgets programs without waiting. Call it again until it returns True."""
         states, all_gone = self.states(), True
         for name in names:
-            self.forget(name)
+            self._forget(name)
             if name in states and not states[name].ended:
                 self._ask_to_stop(name)
                 all_gone = False
@@ -165,11 +172,6 @@ class Supervisor:
             for log in self._logs.glob(f"{name}.log*"):
                 log.unlink()
         return all_gone
-
-    def forget(self, name: str) -> None:
-        """The program will not be started by the next supervisord."""
-        with self._reloading:
-            self._file(name).unlink(missing_ok=True)
 
     def stop_everything(self) -> None:
         """Stage by stage, and each stage at once: supervisord alone would go one by one."""
@@ -190,8 +192,10 @@ class Supervisor:
         with suppress(xmlrpc.client.Fault):  # Stopping already.
             self._call("stopProcess", name, False)
 
-    def _file(self, name: str) -> Path:
-        return self._programs / f"{name}.conf"
+    def _forget(self, name: str) -> None:
+        with self._reloading:
+            for folder in (self._lasting, self._passing):
+                (folder / f"{name}.conf").unlink(missing_ok=True)
 
     def _call(self, method: str, *arguments: object) -> Any:
         url = f"http://chandlery:{self._password}@{self._address}/RPC2"

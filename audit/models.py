@@ -40,7 +40,7 @@ class Event(models.Model):
     uid = models.CharField(max_length=64, blank=True)
     detail = models.JSONField(default=dict)
     # Set on what was observed in the cluster, so that seeing it again records nothing.
-    transition = models.CharField(max_length=160, null=True, unique=True)
+    transition = models.CharField(max_length=160, null=True, unique=True)  # noqa: DJ001
 
     objects = EventQuerySet.as_manager()
 

@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from services.views import create, credentials, lifecycle, lists, operations, service
 
@@ -14,7 +14,7 @@ _service = [
     path("credential/reveal/", credentials.reveal, name="reveal"),
     path("ca.crt", credentials.certificate, name="certificate"),
 ]
-_project = [
+_project: list[URLPattern | URLResolver] = [
     # Not below services/, where it would hide a service named "create".
     path("create/", create.create, name="create"),
     path("services/", lists.project_services, name="list"),

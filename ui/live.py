@@ -1,4 +1,4 @@
-"""Pages that follow their data: one `#live` region a page, polled, with 204 while nothing changes."""
+"""Pages that follow their data: one polled `#live` region, with 204 while nothing changes."""
 
 import time
 from collections.abc import Callable, Iterable
@@ -32,6 +32,10 @@ def is_htmx(request: HttpRequest) -> bool:
     return bool(getattr(request, "htmx", False))
 
 
+def current_minute() -> int:
+    return int(time.time() // 60)
+
+
 def versions(rows: Iterable[Mirrored]) -> list[tuple[str, int]]:
     return [(row.uid, row.resource_version) for row in rows]
 
@@ -46,7 +50,7 @@ def render_live(
 ) -> HttpResponse:
     """`state` must change whenever the region would; `context` is built only if it did."""
     # The minute is part of it, to keep relative times true.
-    version = digest(repr((state, freshness().stale, int(time.time() // 60))), 16)
+    version = digest(repr((state, freshness().stale, current_minute())), 16)
     poll = Poll(request.get_full_path(), version, _BUSY_SECONDS if busy else _REST_SECONDS)
     if not is_htmx(request):
         response = render(request, template, context() | {"poll": poll})

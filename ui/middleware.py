@@ -25,13 +25,15 @@ def htmx_redirects(get_response: Handler) -> Handler:
             # After signing in, return to the page and not to its fragment's address.
             page = urlsplit(request.headers.get("HX-Current-URL", "/"))
             target = redirect_to_login(page._replace(scheme="", netloc="").geturl()).url
-        return HttpResponseClientRedirect(target)
+        moved = HttpResponseClientRedirect(target)
+        moved.cookies = response.cookies
+        return moved
 
     return middleware
 
 
 def never_stored(get_response: Handler) -> Handler:
-    """Pages are one person's, and may hold a credential: no cache keeps them, nor the Back button."""
+    """Pages are one person's, and may hold a credential: no cache may keep them."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         response = get_response(request)

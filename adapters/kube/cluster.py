@@ -88,7 +88,7 @@ class Cluster:
         return str(issued["status"]["token"])
 
     def events(self, api: ApiType, since: str, seconds: int, selector: str = "") -> Iterator[Json]:
-        """One watch, which the server ends after `seconds`. A silent connection is `Unavailable`."""
+        """One watch, which the server ends after `seconds`. Longer silence is `Unavailable`."""
         query = {
             "watch": "true",
             "allowWatchBookmarks": "true",

@@ -30,8 +30,6 @@ class Daemon:
     def start(self, *programs: Program) -> None:
         for program in programs:
             self.supervisor.run(program)
-            # The next `up` starts it itself: in order, and perhaps from another installation.
-            self.supervisor.forget(program.name)
 
     def wait_until(self, ready: Callable[[], object], *programs: str) -> None:
         """Fails as soon as one of the `programs` on which `ready` depends is seen to crash."""
@@ -65,7 +63,7 @@ def supervised(home: Home) -> Iterator[Daemon]:
         "-m",
         "supervisor.supervisord",
         "-c",
-        str(supervisor.write_configuration()),
+        str(supervisor.prepare()),
     ]
     # In a session of its own, Ctrl-C reaches only us, and its descendants can always be found.
     with supervisor.log("supervisord").open("ab") as log:

@@ -34,7 +34,8 @@ class Bound:
     def hint(self) -> str:
         if self.fixed:
             return f"Fixed at {self.show(self.least)} on this plan."
-        return f"{self.show(self.least)} to {self.show(self.most)}."
+        least, unit = self.show(self.least), self.shown_most.rpartition(" ")[2]
+        return f"{least.removesuffix(f' {unit}')} to {self.shown_most}."
 
     def allows(self, value: int) -> bool:
         return self.least <= value <= self.most

@@ -54,8 +54,6 @@ class LocalPlane:
         if state and state.state != "STOPPED":
             raise DriverError(self.for_tenants(last_words) or "The step ended without a result.")
         self.supervisor.run(job)
-        # After a restart the controller starts it again, once its engine is back.
-        self.supervisor.forget(job.name)
         return False
 
     def for_tenants(self, text: str) -> str:

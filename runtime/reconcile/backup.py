@@ -1,4 +1,4 @@
-"""Takes the backups that ServiceBackup records ask for, schedules new ones, and expires old ones."""
+"""Takes the backups that records ask for, schedules new ones, and expires old ones."""
 
 from contextlib import suppress
 from datetime import timedelta

@@ -111,7 +111,7 @@ def _write_secret(
     if existing is None:
         cluster.create(wanted)
     elif labels_of(existing).get(Label.BINDING_UID) != binding.uid:
-        message = f"The Secret {binding.secret_name} exists and is not this binding's. Choose another name."
+        message = f"The Secret {binding.secret_name} exists and is not this binding's."
         raise refusal(Reason.SECRET_CONFLICT, message)
     elif existing.get("data") != wanted["data"]:
         cluster.replace(wanted | {"metadata": existing["metadata"] | metadata})

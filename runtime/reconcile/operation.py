@@ -56,7 +56,7 @@ def _queue(
     status.started_at = utc_now()
     status.deadline = status.started_at + timedelta(minutes=offered.deadline_minutes)
     status.result = RUNNERS[operation.spec.type].begin(operation, service)
-    # Written before anything is done, and over the version that was judged: a cancel cannot be lost.
+    # Written before anything is done, over the version that was judged: no cancel is lost.
     _record(context, operation, Standing(Phase.RUNNING, Reason.RUNNING, "Starting."))
 
 

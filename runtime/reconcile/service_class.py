@@ -1,4 +1,4 @@
-"""A class is Verified when this controller has its family's blueprint, as the provider expects it."""
+"""A class is Verified when this controller has the blueprint that the provider expects."""
 
 from contract.kinds import ManagedServiceClass
 from contract.kinds.catalog import VERIFIED

@@ -67,7 +67,8 @@ class CreateForm(Form):
     )
     sized_for = forms.CharField(widget=forms.HiddenInput)
     name = forms.CharField(
-        help_text=f"Lowercase letters, digits and hyphens; up to {MAX_SERVICE_NAME_LENGTH}. It cannot change later.",
+        help_text=f"Up to {MAX_SERVICE_NAME_LENGTH} lowercase letters, digits and hyphens."
+        " It cannot change later.",
         widget=forms.TextInput(
             {"autocomplete": "off", "autocapitalize": "none", "spellcheck": "false"}
         ),

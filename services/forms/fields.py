@@ -10,15 +10,15 @@ from ui.forms import OptionsField
 _POLICIES = {
     DeletionPolicy.RETAIN: (
         "Keep it running",
-        "The engine, its data and its Secrets stay, but Chandlery stops managing and backing it up.",
+        "The engine, its data and its Secrets stay, but are no longer managed or backed up.",
     ),
     DeletionPolicy.SNAPSHOT_AND_DELETE: (
         "Back up, then delete",
-        "Takes a final backup, then removes the engine and its data. If the backup fails, nothing is removed.",
+        "The engine and its data are removed only once a final backup has been verified.",
     ),
     DeletionPolicy.DELETE: (
         "Delete everything",
-        "Removes the engine, its data and its Secrets for good. Earlier backups stay until they expire.",
+        "The engine and its data are gone for good. Earlier backups stay until they expire.",
     ),
 }
 

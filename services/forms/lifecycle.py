@@ -45,7 +45,7 @@ class SettingsForm(ServiceForm):
     POLICY_LABEL = "When it is deleted"
 
     display_name = forms.CharField(
-        help_text="Shown in the console in place of its name, which stays the same everywhere else.",
+        help_text="Shown in the console. Its name stays the same everywhere else.",
         max_length=MAX_DISPLAY_NAME_LENGTH,
         required=False,
     )

@@ -71,7 +71,8 @@ def when(moment: datetime | None) -> SafeString:
 def polling(poll: Poll) -> SafeString:
     """The attributes of a page's live region."""
     return format_html(
-        'id="live" hx-get="{}" hx-trigger="every {}s" hx-swap="outerHTML" hx-headers="{}" hx-disinherit="*"',
+        'id="live" hx-get="{}" hx-trigger="every {}s" hx-swap="outerHTML"'
+        ' hx-headers="{}" hx-disinherit="*"',
         poll.url,
         poll.seconds,
         json.dumps({VERSION_HEADER: poll.version}),

@@ -99,8 +99,9 @@ BLUEPRINT = Blueprint(
         OperationBlueprint(
             type=OperationType.SCALE,
             title="Scale",
-            description="Adds streaming replicas one by one, or removes the newest with their data.",
-            impact="None when growing. When shrinking, connections drop once if the primary must move.",
+            description="Adds streaming replicas one by one, or removes the newest ones.",
+            impact="None when growing. When shrinking, connections drop once"
+            " if the primary has to move.",
             parameters={
                 "type": "object",
                 "additionalProperties": False,

@@ -38,6 +38,7 @@ def back_up(layout: Layout, name: str) -> FinishedBackup | None:
         name=plane.backup_job_name(engine.id, name),
         environment={**job.environment, **connection},
         once=True,
+        lasting=False,
     )
     if not plane.job_done(job, target.is_dir):
         return None

@@ -1,4 +1,5 @@
 from collections.abc import Mapping
+from dataclasses import replace
 
 from adapters.etcd import Etcd
 from adapters.ports import is_free
@@ -66,7 +67,7 @@ class LocalDriver:
             layout.write(name, layout.engine.secrets[name])
         staying = range(1, layout.engine.configuration.instances + 1)
         return [
-            self._etcd.program(),
+            replace(self._etcd.program(), lasting=True),
             proxy.prepare(layout),
             *(
                 patroni.prepare(layout, self._etcd, each)

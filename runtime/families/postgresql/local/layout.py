@@ -70,7 +70,7 @@ class Layout:
     def program(self, part: str, command: list[str | Path], stage: Stage) -> Program:
         environment = {"PATH": f"{self.tools.prefix}/bin:/usr/bin:/bin", "LANG": "C.UTF-8"}
         name, user = self.program_name(part), self.plane.account
-        return Program(name, command, stage, environment, user=user, stop_seconds=90)
+        return Program(name, command, stage, environment, user=user, lasting=True, stop_seconds=90)
 
     def python(self, script: str) -> list[str | Path]:
         """Runs one of this package's scripts, from a copy that the engine's user can read."""

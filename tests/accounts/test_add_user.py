@@ -1,0 +1,49 @@
+import pytest
+from django.core.management import CommandError, call_command
+
+from accounts.models import Project, User
+from tests.support.manifests import unique
+
+
+def test_a_role_takes_effect_at_the_api_server_and_replaces_the_last(console, admin, capsys):
+    organization = unique("org")
+
+    def may(verb):
+        subject = User.objects.get(email="developer@demo.example").subject
+        return (
+            admin.attempt(
+                "auth", "can-i", verb, "msvc", "-n", f"{organization}-api", "--as", subject
+            ).returncode
+            == 0
+        )
+
+    call_command(
+        "add_user",
+        " Developer@Demo.example",
+        "--project",
+        f"{organization}/api",
+        "--role",
+        "developer",
+    )
+    password = capsys.readouterr().out.split("password ")[1].split()[0]
+    assert User.objects.get(email="developer@demo.example").check_password(password)
+    assert may("create")
+    call_command(
+        "add_user", "developer@demo.example", "--project", f"{organization}/api", "--role", "user"
+    )
+    assert (may("create"), may("list")) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("project", "cause"),
+    [
+        ("acme/analytics", "already exists"),
+        ("kube/tools", "only project namespaces"),
+        ("Acme/X", "cannot name"),
+        ("acme", "ORGANIZATION/PROJECT"),
+    ],
+)
+def test_a_project_never_takes_a_namespace_that_is_not_free(console, project, cause):
+    with pytest.raises(CommandError, match=cause):
+        call_command("add_user", "developer@demo.example", "--project", project)
+    assert Project.objects.count() == 2

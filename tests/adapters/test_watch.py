@@ -1,0 +1,109 @@
+"""Following the real API server through the two faults that lose changes."""
+
+import socket
+import threading
+from contextlib import contextmanager, suppress
+from urllib.parse import urlsplit
+
+import pytest
+
+from adapters.kube import watch
+from adapters.kube.cluster import Cluster
+from adapters.kube.errors import Expired, Unavailable
+from contract.kinds import ManagedService
+from runtime.cache import Cache
+from tests.support import manifests
+from tests.support.waiting import eventually
+
+
+class Recorder(Cache):
+    def __init__(self):
+        super().__init__(lambda *_: None)
+        self.interruptions = []
+
+    def interrupted(self, cause):
+        self.interruptions.append(cause)
+
+    def has(self, service):
+        return service["metadata"]["uid"] in [each["metadata"]["uid"] for each in self.everything()]
+
+
+@contextmanager
+def following(cluster):
+    sink, stop = Recorder(), threading.Event()
+    threading.Thread(
+        target=watch.follow, args=(cluster, ManagedService.API, sink, stop), daemon=True
+    ).start()
+    eventually(sink.synced.is_set)
+    try:
+        yield sink
+    finally:
+        stop.set()
+
+
+class Relay:
+    """Passes bytes to the API server, until told to swallow them on the connections open now."""
+
+    def __init__(self, port):
+        self.listener, self.port, self.era = socket.create_server(("127.0.0.1", 0)), port, 0
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def _accept(self):
+        with suppress(OSError):
+            while True:
+                near, far = (
+                    self.listener.accept()[0],
+                    socket.create_connection(("127.0.0.1", self.port)),
+                )
+                for ends in ((near, far), (far, near)):
+                    threading.Thread(target=self._pump, args=(*ends, self.era), daemon=True).start()
+
+    def _pump(self, source, target, era):
+        with suppress(OSError), source:
+            while data := source.recv(65536):
+                if era == self.era:
+                    target.sendall(data)
+
+
+def test_an_object_deleted_while_the_watch_had_expired_leaves(stack, tenant, create_service):
+    service, gap = create_service(placement=manifests.NOWHERE), threading.Event()
+
+    class Forgetful(Cluster):
+        def events(self, api, since, seconds, selector=""):
+            if gap.is_set():
+                return super().events(api, since, seconds, selector)
+            gap.wait()
+            # The first version is long past, so the server itself answers 410.
+            return super().events(api, "1", seconds, selector)
+
+    with pytest.raises(Expired):
+        list(Cluster(stack.home / "console.kubeconfig").events(ManagedService.API, "1", 5))
+    with following(Forgetful(stack.home / "console.kubeconfig")) as sink:
+        assert sink.has(service)
+        tenant.destroy(service)
+        gap.set()
+        eventually(lambda: not sink.has(service))
+
+
+def test_a_connection_that_goes_silent_is_replaced(stack, create_service, monkeypatch, tmp_path):
+    monkeypatch.setattr(watch, "WATCH_SECONDS", 1)
+    kubeconfig = stack.home / "console.kubeconfig"
+    port = urlsplit(Cluster(kubeconfig).api.configuration.host).port
+    relay, relayed = Relay(port), tmp_path / "kubeconfig"
+    relayed.write_text(
+        kubeconfig.read_text().replace(f":{port}", f":{relay.listener.getsockname()[1]}")
+    )
+    with relay.listener, following(Cluster(relayed)) as sink:
+        relay.era += 1
+        service = create_service(placement=manifests.NOWHERE)
+        eventually(lambda: sink.has(service))
+        assert "does not answer" in sink.interruptions[0]
+
+
+@pytest.mark.parametrize("text", [None, "", "just words", "{unclosed", "clusters: 5"])
+def test_an_unusable_kubeconfig_is_named(tmp_path, text):
+    path = tmp_path / "config"
+    if text is not None:
+        path.write_text(text)
+    with pytest.raises(Unavailable, match=f"Cannot use the kubeconfig {path}"):
+        Cluster(path)

@@ -1,0 +1,82 @@
+"""Installed outside the checkout, with nothing but what the package itself brings."""
+
+import os
+import pwd
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from cli.stack import preflight
+from runtime.families.postgresql import DEFAULT_TOOLS
+from tests.story import journey
+from tests.support.stack import CHECKOUT, Stack, clean_environment, open_folder
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def folder():
+    with open_folder() as made:
+        yield made
+
+
+def install(python, source, folder):
+    subprocess.run([python, "-m", "venv", folder / "venv"], check=True, umask=0o022)
+    pip = [
+        folder / "venv/bin/pip",
+        "install",
+        "--quiet",
+        "--constraint",
+        CHECKOUT / "requirements.txt",
+    ]
+    subprocess.run([*pip, source], check=True, umask=0o022)
+    return [folder / "venv/bin/chandlery"]
+
+
+def test_from_a_wheel_as_an_ordinary_user_with_default_folders(folder, browser):
+    subprocess.run([sys.executable, "-m", "build", "--outdir", folder, CHECKOUT], check=True)
+    # This Python may lie in root's home, where no other user can run it.
+    preflight.fetch([DEFAULT_TOOLS])
+    command = install(DEFAULT_TOOLS.program("python"), next(folder.glob("*.whl")), folder)
+    (own := folder / "user").mkdir()
+    as_user = {}
+    if os.geteuid() == 0:
+        user = pwd.getpwnam("daemon")
+        os.chown(own, user.pw_uid, user.pw_gid)
+        as_user = {"user": user.pw_uid, "group": user.pw_gid, "extra_groups": []}
+    inherited = {
+        key: value
+        for key, value in clean_environment().items()
+        if not key.startswith(("XDG_", "CHANDLERY_"))
+    }
+    environment = inherited | {"HOME": str(own), "PATH": "/usr/bin:/bin"}
+    with Stack(
+        folder, command, own, own / ".local/share/chandlery", environment, **as_user
+    ) as stack:
+        journey.whole_job(browser, stack.start("--demo"), folder)
+        browser.close_pages()
+    assert list((own / ".cache/chandlery").glob("postgresql-*"))
+
+
+def test_from_a_git_url(folder, browser):
+    # A repository of the working tree, so that what is not yet committed is tested too.
+    source = folder / "source"
+    listed = subprocess.check_output(
+        ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"],
+        cwd=CHECKOUT,
+        text=True,
+    )
+    for name in filter(None, listed.split("\0")):
+        if (CHECKOUT / name).exists():
+            (source / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(CHECKOUT / name, source / name)
+    git = ["git", "-c", "user.name=Tests", "-c", "user.email=tests@demo.example"]
+    for arguments in (["init", "-q"], ["add", "."], ["commit", "-qm", "Snapshot"]):
+        subprocess.run([*git, *arguments], cwd=source, check=True)
+    command = install(sys.executable, f"git+{source.as_uri()}", folder)
+    shutil.rmtree(source)
+    with Stack(folder, command, folder) as stack:
+        journey.whole_job(browser, stack.start("--demo"), folder)
+        browser.close_pages()

@@ -1,0 +1,182 @@
+"""Whole stacks, started and stopped as a user would."""
+
+import json
+import re
+import signal
+import subprocess
+import sys
+
+import psutil
+import pytest
+import urllib3
+from playwright.sync_api import expect
+
+from adapters.home import Home
+from cli.stack import control_plane, daemon, preflight
+from tests.story import journey
+from tests.support import manifests
+from tests.support.postgres import psql, walsenders
+from tests.support.stack import CHECKOUT, Stack, clean_environment, free_port, open_folder
+from tests.support.waiting import eventually
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def own():
+    with open_folder() as folder, Stack(folder) as unstarted:
+        yield unstarted
+
+
+def status_of(url):
+    try:
+        return urllib3.request("GET", url, retries=False).status
+    except urllib3.exceptions.HTTPError:
+        return None
+
+
+def test_the_demo_is_as_documented(stack):
+    demo = stack.home / "demo.json"
+    assert (demo.stat().st_mode & 0o777, json.loads(demo.read_text())["url"]) == (0o600, stack.url)
+    assert list(stack.accounts) == [
+        "tenant",
+        "viewer",
+        "outsider",
+        "provider",
+        "provider2",
+        "support",
+    ]
+    assert all(
+        each["email"] in stack.output and each["password"] in stack.output
+        for each in stack.accounts.values()
+    )
+    assert status_of(f"{stack.url}/readyz") == 200
+
+
+def test_everything_listens_on_loopback_and_etcd_wants_a_certificate(stack, ledger):
+    listening = {
+        c.laddr.ip
+        for each in stack.processes()
+        for c in each.net_connections()
+        if c.status == psutil.CONN_LISTEN
+    }
+    assert listening == {"127.0.0.1"}
+    for name in ("etcd", "patroni-etcd"):
+        with Home(stack.home).facts() as facts:
+            url = f"https://127.0.0.1:{facts[f'port.{name}']}/health"
+        with (
+            urllib3.PoolManager(ca_certs=stack.home / name / "ca.crt", retries=False) as http,
+            pytest.raises(urllib3.exceptions.HTTPError),
+        ):
+            http.request("GET", url)
+
+
+def test_everything_is_still_there_after_a_stop_and_after_a_kill(own, browser):
+    own.start("--demo")
+    tenant, accounts = own.kubectl("tenant"), own.accounts
+    credential = tenant.credential(
+        tenant.create(manifests.service("kept", "postgresql-production"))
+    )
+    psql(credential, "CREATE TABLE rows AS SELECT 1 AS id")
+    page = browser.sign_in(own, "tenant")
+    page.goto("about:blank")
+
+    assert own.stop(signal.SIGINT) == 0
+    assert own.processes() == []
+    own.start("--demo")
+    assert own.accounts == accounts
+    assert psql(credential, "INSERT INTO rows VALUES (2); SELECT count(*) FROM rows") == "2"
+    assert walsenders(credential) == 2
+
+    # As in a power cut, but for a few survivors that the next start must clear away.
+    survivors = {own.supervisor.states()[name].pid for name in ("web", "etcd")}
+    for process in own.processes():
+        if process.pid not in survivors and process.is_running():
+            subprocess.run(["kill", "-KILL", str(process.pid)], check=False)
+    own.process.wait()
+    own.start("--demo")
+    assert psql(credential, "INSERT INTO rows VALUES (3); SELECT count(*) FROM rows") == "3"
+    page.goto("/p/acme-shop/services/kept/")
+    expect(page.locator("#connect-port")).to_have_text(credential["port"])
+    page.close()
+    assert own.stop() == 0
+    assert own.processes() == []
+
+
+def test_an_interrupted_start_leaves_nothing_running(own):
+    own.launch()
+    eventually(lambda: (own.home / "logs" / "kube-apiserver.log").exists())
+    assert own.stop(signal.SIGINT) == 0
+    assert own.processes() == []
+
+
+@pytest.fixture
+def bare_cluster():
+    """A cluster that has never heard of Chandlery."""
+    with open_folder() as folder:
+        home = Home(folder / "cluster")
+        preflight.fetch(control_plane.TOOLS)
+        with daemon.supervised(home) as processes:
+            plane = control_plane.ControlPlane(home, processes)
+            plane.start()
+            plane.connect()
+            plane.start_controllers()
+            yield home.kubeconfig("admin")
+
+
+def test_an_existing_cluster_does_the_same_job(bare_cluster, own, browser):
+    own.start("--demo", "--kubeconfig", bare_cluster)
+    assert "kube-apiserver" not in own.supervisor.states()
+    journey.whole_job(browser, own, own.folder)
+    browser.close_pages()
+    own.stop()
+    assert (
+        "belongs to the cluster given with --kubeconfig"
+        in own.run("up", "--port", str(own.port)).stderr
+    )
+
+
+def test_without_demo_a_one_time_link_makes_the_first_provider(own, browser):
+    link = re.search(r"http\S+/setup/\S+", own.start().output)[0]
+    assert not (own.home / "demo.json").exists()
+    assert status_of(f"{own.url}/setup/guessed/") == 404
+    page = browser.page(own.url)
+    page.goto(link)
+    page.get_by_label("Email").fill("provider@demo.example")
+    page.get_by_label("Password").fill("harbour office ledger")
+    journey.press(page, "Create account")
+    expect(page.get_by_text("Nothing is waiting")).to_be_visible()
+    assert status_of(link) == 404
+    added = own.run("manage", "add_user", "tenant@demo.example", "--project", "acme/shop")
+    assert "is admin of acme-shop" in added.stdout
+
+
+@pytest.mark.parametrize("against", ["a running stack", "a given kubeconfig"])
+def test_it_is_an_ordinary_django_project(stack, ledger, browser, tmp_path, against):
+    manage, port = [sys.executable, CHECKOUT / "manage.py"], free_port()
+    environment, account = (
+        clean_environment(CHANDLERY_HOME=str(stack.home)),
+        stack.accounts["support"],
+    )
+    if against == "a given kubeconfig":
+        environment = clean_environment(
+            CHANDLERY_HOME=str(tmp_path), KUBECONFIG=str(stack.home / "admin.kubeconfig")
+        )
+    subprocess.run([*manage, "migrate"], env=environment, check=True)
+    if against == "a given kubeconfig":
+        said = subprocess.check_output(
+            [*manage, "add_user", account["email"], "--staff", "support"],
+            env=environment,
+            text=True,
+        )
+        account = account | {"password": said.split()[-1]}
+    with subprocess.Popen(
+        [*manage, "runserver", "--noreload", str(port)], env=environment
+    ) as server:
+        try:
+            eventually(lambda: status_of(f"http://127.0.0.1:{port}/readyz") == 200)
+            page = browser.sign_in_at(f"http://127.0.0.1:{port}", account)
+            expect(page.get_by_role("link", name="ledger", exact=True)).to_be_visible()
+            page.close()
+        finally:
+            server.terminate()

@@ -1,0 +1,23 @@
+import pytest
+
+from adapters.home import INSTALL_ROOT
+from contract.crds import crd_files, crd_for
+from contract.kinds import KINDS
+
+
+def test_the_deployed_crds_are_the_generated_ones():
+    deployed = {path.name: path.read_text() for path in (INSTALL_ROOT / "deploy/crds").iterdir()}
+    assert deployed == crd_files(), "Run scripts/generate."
+
+
+def undescribed(schema, path):
+    for name, field in schema.get("items", schema).get("properties", {}).items():
+        if "description" not in field:
+            yield f"{path}.{name}"
+        yield from undescribed(field, f"{path}.{name}")
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_kubectl_explain_has_words_for_every_field_of_ours(kind):
+    schema = crd_for(kind)["spec"]["versions"][0]["schema"]["openAPIV3Schema"]
+    assert sorted(undescribed(schema, "")) == [".apiVersion", ".kind", ".metadata"]

@@ -1,0 +1,138 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from contract.kinds import ServiceOperation
+from contract.kinds.service_status import ServiceCondition
+from contract.rules.queue import standing
+from runtime.families.postgresql.blueprint import BLUEPRINT
+from tests.support import catalog, manifests
+from tests.support.manifests import APPROVED, CANCEL, NOTE, REJECTED
+
+MONDAY_NOON = datetime(2026, 1, 5, 12, tzinfo=UTC)
+
+
+@pytest.fixture
+def service():
+    return catalog.running()
+
+
+def operation(service, type_="Scale", annotations=None, phase=None, **spec):
+    spec.setdefault("parameters", {"instances": 4} if type_ == "Scale" else {})
+    manifest = manifests.operation(service.manifest(), type_, annotations, **spec)
+    return ServiceOperation.parse(catalog.stored(manifest, phase=phase))
+
+
+def stands(subject, service, others=(), now=MONDAY_NOON):
+    found = standing(subject, service, service.status.pins.plan, BLUEPRINT, others, now)
+    return f"{found.phase}/{found.reason}"
+
+
+def test_the_checks_come_in_the_contracts_order(service):
+    """Everything is wrong at first. Mending each fault shows the next."""
+    plan, status = service.status.pins.plan, service.status
+    subject = operation(
+        service,
+        annotations={CANCEL: "true"},
+        serviceUID="old",
+        idempotencyKey="k",
+        execution={"window": "NextPlanWindow"},
+    )
+    others = [
+        operation(service, "Resize", phase="Running"),
+        operation(service, phase="Succeeded", idempotencyKey="k"),
+    ]
+    plan.operations.allowed.remove("Scale")
+    status.topology.instances = 0
+    service.report(ServiceCondition.FROZEN, True, "Drift", "")
+
+    assert stands(subject, service, others) == "Rejected/ServiceIdentityChanged"
+    subject.spec.service_uid = service.uid
+    assert stands(subject, service, others) == "Cancelled/Cancelled"
+    del subject.metadata.annotations[CANCEL]
+    assert stands(subject, service, others) == "Rejected/PlanNotEntitled"
+    plan.operations.allowed.append("Scale")
+    assert stands(subject, service, others) == "Rejected/OperationConflict"
+    others.pop()
+    assert stands(subject, service, others) == "Preflight/PendingCommit"
+    status.topology.instances = 3
+    assert stands(subject, service, others) == "Rejected/ServiceFrozen"
+    service.report(ServiceCondition.FROZEN, False, "Cleared", "")
+    assert stands(subject, service, others) == "Pending/OperationConflict"
+    others.pop()
+    assert stands(subject, service, others) == "AwaitingApproval/ApprovalRequired"
+    subject.metadata.annotations[APPROVED] = "true"
+    assert stands(subject, service, others) == "Pending/AwaitingMaintenanceWindow"
+    assert (
+        stands(subject, service, others, MONDAY_NOON + timedelta(days=5, hours=15))
+        == "Accepted/Accepted"
+    )
+    plan.maintenance = None
+    assert stands(subject, service, others) == "Rejected/PlanNotEntitled"
+
+
+@pytest.mark.parametrize(
+    ("phase", "expected"),
+    [
+        ("Failed", "Accepted"),
+        ("Rejected", "Accepted"),
+        ("Cancelled", "Rejected"),
+        ("Succeeded", "Rejected"),
+    ],
+)
+def test_only_failed_and_rejected_operations_free_their_key(service, phase, expected):
+    earlier = operation(service, "Backup", phase=phase, idempotencyKey="k")
+    assert stands(operation(service, "Backup", idempotencyKey="k"), service, [earlier]).startswith(
+        expected
+    )
+
+
+def test_a_deleted_namesakes_operations_are_not_in_the_way(service):
+    old = operation(service, "Backup", phase="Running", idempotencyKey="k", serviceUID="old")
+    assert (
+        stands(operation(service, "Backup", idempotencyKey="k"), service, [old])
+        == "Accepted/Accepted"
+    )
+
+
+@pytest.mark.parametrize(
+    ("running", "expected"),
+    [("Scale", "Accepted"), ("Backup", "Pending"), ("MajorUpgrade", "Pending")],
+)
+def test_one_operation_a_group_and_some_run_alone(service, running, expected):
+    assert stands(
+        operation(service, "Backup"), service, [operation(service, running, phase="Running")]
+    ).startswith(expected)
+
+
+def test_a_rejection_carries_its_note(service):
+    subject = operation(service, annotations={REJECTED: "true", NOTE: "Not this week."})
+    found = standing(subject, service, service.status.pins.plan, BLUEPRINT, [], MONDAY_NOON)
+    assert (found.reason, found.message) == (
+        "ApprovalDenied",
+        "A provider rejected it: Not this week.",
+    )
+
+
+def test_a_request_expires_unless_it_was_decided(service):
+    week_later = MONDAY_NOON + timedelta(hours=168)
+    assert stands(operation(service), service, now=week_later - timedelta(seconds=1)).startswith(
+        "Awaiting"
+    )
+    assert stands(operation(service), service, now=week_later) == "Rejected/ApprovalExpired"
+    assert stands(
+        operation(service, annotations={APPROVED: "true"}), service, now=week_later
+    ).startswith("Accepted")
+
+
+def test_a_degraded_service_can_be_backed_up_but_not_scaled(service):
+    service.report(ServiceCondition.ENGINE_READY, False, "MembersNotReady", "")
+    assert stands(operation(service, "Backup"), service) == "Accepted/Accepted"
+    assert (
+        stands(operation(service, annotations={APPROVED: "true"}), service)
+        == "Rejected/ClusterNotHealthy"
+    )
+
+
+def test_a_type_that_the_family_lacks_is_refused_not_simulated(service):
+    assert stands(operation(service, "Hibernate"), service) == "Rejected/OperationNotSupported"

@@ -1,0 +1,83 @@
+import pytest
+
+from audit.models import AppendOnlyError, Event
+from mirror import store
+from mirror.models import Operation, Service
+from mirror.sync import TableSink
+from tests.support import catalog, manifests
+
+pytestmark = pytest.mark.django_db
+
+
+def version(manifest, number, phase, **metadata):
+    return manifest | {
+        "metadata": manifest["metadata"] | {"resourceVersion": str(number), **metadata},
+        "status": {"phase": phase},
+    }
+
+
+@pytest.fixture
+def orders():
+    return catalog.stored(manifests.service("orders"))
+
+
+def test_an_older_version_never_replaces_a_newer(orders):
+    for number, phase in ((9, "Pending"), (10, "Ready"), (9, "Pending")):
+        store.put(Service, [version(orders, number, phase)])
+    assert Service.objects.get().phase == "Ready"
+
+
+def test_a_late_write_does_not_bring_back_what_was_deleted(orders):
+    TableSink(Service).remove(orders)
+    store.put(Service, [orders])
+    assert not Service.objects.exists()
+
+
+def test_a_namesake_takes_the_row_and_outlives_news_of_the_first(orders):
+    store.put(Service, [version(orders, 1, "Ready")])
+    store.put(Service, [version(orders, 5, "Pending", uid="second")])
+    TableSink(Service).remove(orders)
+    assert Service.objects.get().uid == "second"
+
+
+def test_a_list_drops_what_it_lacks_but_not_what_came_after_it(orders):
+    store.put(
+        Service, [version(orders, 1, "Ready"), version(orders, 9, "Pending", name="new", uid="new")]
+    )
+    TableSink(Service).keep_only(set(), listed_at=5)
+    assert Service.objects.get().name == "new"
+
+
+def test_one_unreadable_object_does_not_keep_out_the_rest(orders):
+    broken = catalog.stored(manifests.service("broken")) | {"spec": {}}
+    TableSink(Service).put([broken, orders])
+    assert Service.objects.get().name == "orders"
+
+
+def test_rebuilding_keeps_history_and_repeats_none(orders):
+    request = catalog.stored(manifests.scale(orders, 4))
+    states = [
+        version(request, 1, "AwaitingApproval"),
+        version(request, 2, "Running", annotations={manifests.APPROVED: "true"}),
+    ]
+    for _ in range(2):
+        Operation.objects.all().delete()
+        for state in states:
+            store.put(Operation, [state])
+    assert list(Event.objects.order_by("id").values_list("action", flat=True)) == [
+        "operation.phase.AwaitingApproval",
+        "operation.decision.approved",
+        "operation.phase.Running",
+    ]
+
+
+def test_history_is_append_only():
+    event = Event.objects.create(actor="operator", action="user.create")
+    for tampering in (
+        event.save,
+        event.delete,
+        Event.objects.all().delete,
+        lambda: Event.objects.update(actor=""),
+    ):
+        with pytest.raises(AppendOnlyError):
+            tampering()

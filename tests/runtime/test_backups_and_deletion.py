@@ -1,0 +1,118 @@
+import subprocess
+
+import pytest
+
+from tests.support import catalog, manifests
+from tests.support.kubectl import at, merging
+from tests.support.manifests import condition
+from tests.support.postgres import psql
+from tests.support.waiting import eventually
+
+
+def backups_of(who, service):
+    metadata = service["metadata"]
+    label = f"services.kube-dc.com/service-uid={metadata['uid']}"
+    return who.items("servicebackups", "-n", metadata["namespace"], "-l", label)
+
+
+def back_up(who, service, phase="Succeeded"):
+    signed = manifests.operation(service, "Backup", {manifests.REQUESTED_BY: who.subject})
+    return who.until_phase(who.create(signed), phase)
+
+
+@pytest.fixture
+def break_backups(stack):
+    """A file stands where the service's backup folder belongs."""
+
+    def block(service):
+        [engine] = stack.files_of(service)
+        blocker = stack.home / "backups" / engine.name
+        blocker.touch()
+        return blocker
+
+    return block
+
+
+def test_a_failed_backup_says_so_until_one_succeeds(tenant, create_service, break_backups):
+    service = tenant.until_phase(create_service(), "Ready")
+    blocker = break_backups(service)
+    assert back_up(tenant, service, "Failed")["status"]["reason"] == "BackupFailed"
+    assert (
+        "last backup failed"
+        in condition(tenant.until_phase(service, "Degraded"), "Ready")["message"]
+    )
+    blocker.unlink()
+    name = back_up(tenant, service)["status"]["result"]["backupName"]
+    assert tenant.until_phase(service, "Ready")["status"]["lastBackup"]["name"] == name
+
+
+def test_old_backups_expire_but_for_a_live_services_last(stack, tenant, admin, create_service):
+    service = create_service()
+    older, newer = (
+        tenant.named("servicebackup", back_up(tenant, service)["status"]["result"]["backupName"])
+        for _ in range(2)
+    )
+    overdue = merging({"status": {"recovery": {"retainUntil": "2020-01-01T00:00:00Z"}}})
+    for backup in (newer, older):
+        admin("patch", *at(backup), "--subresource=status", *overdue)
+    tenant.until(older, lambda each: "removedAt" in each["status"]["recovery"])
+    [store] = stack.files_of(service, "backups")
+    assert [path.name for path in store.iterdir()] == [newer["metadata"]["name"]]
+    tenant.destroy(service)
+    tenant.until(newer, lambda each: "removedAt" in each["status"]["recovery"])
+    assert not store.exists()
+
+
+def test_snapshot_and_delete_leaves_a_backup_that_holds_the_data(stack, tenant, create_service):
+    service = create_service(deletionPolicy="SnapshotAndDelete")
+    psql(
+        tenant.credential(service), "CREATE TABLE notes AS SELECT 'written-before-deletion' AS text"
+    )
+    tenant("delete", *at(service), "--timeout=180s")
+    [backup] = backups_of(tenant, service)
+    assert (backup["spec"]["origin"], backup["status"]["backup"]["phase"]) == ("Final", "Completed")
+    assert stack.files_of(service) == []
+    subprocess.run(
+        ["grep", "-rq", "written-before-deletion", *stack.files_of(service, "backups")], check=True
+    )
+
+
+def test_a_failed_final_backup_deletes_nothing(tenant, create_service, break_backups):
+    service = create_service(deletionPolicy="SnapshotAndDelete")
+    owner = tenant.credential(service)
+    break_backups(service)
+    tenant("delete", *at(service), "--wait=false")
+    tenant.until_reason(service, "Ready", "DeletionBlocked")
+    assert psql(owner, "SELECT 1") == "1"
+
+
+def test_retain_is_the_default_and_leaves_engine_and_secret(tenant, create_service):
+    service = create_service()
+    binding = tenant.create(manifests.binding(service))
+    tenant.until_reason(binding, "Ready", "CredentialDelivered")
+    tenant("delete", *at(service), "--timeout=180s")
+    tenant.until_reason(binding, "Ready", "CredentialPending")
+    assert psql(tenant.secret(binding["metadata"]["name"]), "SELECT 1") == "1"
+
+
+def test_the_plan_schedules_backups_and_deleting_the_project_takes_everything(
+    stack, admin, project
+):
+    plan = catalog.plan("postgresql-development").manifest() | {"metadata": {"name": project}}
+    plan["spec"]["backup"]["schedule"] = "* * * * *"
+    admin.create(plan)
+    service = admin.create(manifests.service("doomed", project, project, deletionProtection=True))
+    status = admin.until(service, lambda each: "lastBackup" in each.get("status", {}))["status"]
+    assert {each["spec"]["origin"] for each in backups_of(admin, service)} == {"Scheduled"}
+    window = {"window": "NextPlanWindow"}
+    admin.patch(service, {"spec": {"maintenance": {"window": manifests.distant_window()}}})
+    admin.create(
+        manifests.operation(
+            service, "Backup", {manifests.REQUESTED_BY: admin.subject}, execution=window
+        )
+    )
+
+    admin("delete", "namespace", project, "--timeout=180s")
+    assert stack.processes(service["metadata"]["uid"]) == []
+    assert stack.files_of(service) == stack.files_of(service, "backups") == []
+    eventually(lambda: admin.named("namespace", status["instanceNamespace"]) is None)

@@ -1,0 +1,18 @@
+"""The real settings, on a home of their own that is thrown away."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+_home = tempfile.mkdtemp(prefix="chandlery-django-")
+atexit.register(shutil.rmtree, _home, ignore_errors=True)
+# Until a test brings a stack, there is no cluster to reach, least of all the developer's own.
+os.environ.update(CHANDLERY_HOME=_home, CHANDLERY_KUBECONFIG=f"{_home}/no-cluster")
+
+from console.settings import *  # noqa: E402, F403
+from console.settings import DATABASES  # noqa: E402
+
+# A file, so that threads in one test really contend for it.
+DATABASES["default"]["TEST"] = {"NAME": f"{_home}/test.sqlite3"}
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

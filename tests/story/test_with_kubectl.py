@@ -1,0 +1,98 @@
+from playwright.sync_api import expect
+
+from tests.story import journey
+from tests.support import manifests, postgres
+from tests.support.kubectl import at
+from tests.support.manifests import (
+    APPROVED,
+    CONFIRM_DELETE,
+    DECIDED_BY,
+    NOTE,
+    REASON,
+    REJECTED,
+    REQUESTED_BY,
+)
+
+
+def test_the_same_story_and_each_side_shows_what_the_other_did(
+    browser, stack, tenant, provider, support
+):
+    page, desk = browser.sign_in(stack, "tenant"), browser.sign_in(stack, "provider")
+    page.goto(
+        "/p/acme-shop/create/?plan=postgresql-production&name=invoices&deletion_policy=Delete"
+    )
+    tenant("apply", "-f", "-", body=page.locator("#manifest").text_content())
+    service = tenant.until_phase(tenant.named("msvc", "invoices"), "Ready")
+    credential = tenant.secret("invoices-owner")
+    assert set(credential) == {
+        "username",
+        "password",
+        "uri",
+        "ca.crt",
+        "host",
+        "port",
+        "dbname",
+        "sslmode",
+    }
+    assert postgres.walsenders(credential) == 2
+    assert support("get", *at(service)).splitlines()[1].split()[:4] == [
+        "invoices",
+        "postgresql-production",
+        "Ready",
+        "3",
+    ]
+    page.goto("/p/acme-shop/services/invoices/")
+    expect(page.locator("#connect-port")).to_have_text(credential["port"])
+
+    done = tenant.until_phase(tenant.create(manifests.operation(service, "Backup")), "Succeeded")
+    record = tenant.named("servicebackup", done["status"]["result"]["backupName"])
+    assert (record["spec"]["origin"], record["status"]["backup"]["phase"]) == (
+        "Manual",
+        "Completed",
+    )
+    expect(page.get_by_role("row", name="Backup")).to_contain_text("Succeeded")
+
+    # Asked in the console, rejected with kubectl.
+    journey.request_scale(page, 5, "Just in case.")
+    [asked] = [
+        each
+        for each in provider.items("serviceoperations", "-A")
+        if each["metadata"]["name"].startswith("invoices-scale")
+    ]
+    assert asked["metadata"]["annotations"] == {
+        REQUESTED_BY: tenant.subject,
+        REASON: "Just in case.",
+    }
+    provider.annotate(asked, {REJECTED: "true", NOTE: "Not yet.", DECIDED_BY: provider.subject})
+    assert tenant.until_phase(asked, "Rejected")["status"]["reason"] == "ApprovalDenied"
+    journey.follow(page, "Scale to 5 members")
+    expect(page.locator("#decision")).to_have_text(
+        "Demo provider rejected it Not yet.", use_inner_text=True
+    )
+
+    # Asked with kubectl, approved in the console.
+    grow = tenant.create(
+        manifests.scale(service, 4, {REQUESTED_BY: tenant.subject, REASON: "Year end."})
+    )
+    expect(journey.open_request(desk, "invoices")).to_contain_text("Demo tenant")
+    journey.press(desk, "Approve")
+    assert (
+        tenant.until_phase(grow, "Succeeded")["metadata"]["annotations"][DECIDED_BY]
+        == provider.subject
+    )
+    assert postgres.walsenders(credential) == 3
+
+    # Asked and approved with kubectl, with nothing but what the contract names.
+    shrink = tenant.until_phase(tenant.create(manifests.scale(service, 2)), "AwaitingApproval")
+    provider.annotate(shrink, {APPROVED: "true"})
+    tenant.until_phase(shrink, "Succeeded")
+    assert postgres.walsenders(credential) == 1
+    assert tenant.find(service)["spec"] == service["spec"]
+
+    tenant("delete", *at(service), "--wait=false")
+    tenant.until_reason(service, "Ready", "DeletionConfirmationNeeded")
+    assert postgres.psql(credential, "SELECT 1") == "1"
+    tenant.annotate(service, {CONFIRM_DELETE: "invoices"})
+    tenant.until_gone(service)
+    assert stack.processes(service["metadata"]["uid"]) == stack.files_of(service) == []
+    assert tenant.find(record)["status"]["backup"]["phase"] == "Completed"

@@ -1,0 +1,81 @@
+"""The console in this process, on a test database: alone, or before the stack's real cluster."""
+
+import pytest
+from django.test import Client
+
+from accounts.models import Membership, Organization, Project, User
+from contract.kinds.catalog import VERIFIED
+from mirror import store, sync
+from mirror.connection import cluster
+from mirror.models import TABLES
+from runtime.families.postgresql.blueprint import BLUEPRINT
+from tests.support import catalog
+
+_PEOPLE = {
+    "tenant": ("acme-shop", "admin"),
+    "viewer": ("acme-shop", "user"),
+    "manager": ("acme-shop", "project-manager"),
+    "outsider": ("globex-web", "admin"),
+    "provider": (None, "provider"),
+    "provider2": (None, "provider"),
+    "support": (None, "support"),
+}
+
+
+class Console:
+    def __init__(self, identities):
+        for namespace in ("acme-shop", "globex-web"):
+            slug, name = namespace.split("-")
+            organization = Organization.objects.create(slug=slug, name=slug.title())
+            Project.objects.create(
+                organization=organization, namespace=namespace, name=name.title()
+            )
+        self.users = {}
+        for who, (namespace, role) in _PEOPLE.items():
+            email = f"{who}@demo.example"
+            user = self.users[who] = User.objects.create(
+                email=email,
+                name=f"Demo {who}",
+                identity=identities.get(email, who),
+                staff_role="" if namespace else role,
+            )
+            if namespace:
+                Membership.objects.create(
+                    user=user, project=Project.objects.get(namespace=namespace), role=role
+                )
+
+    def client(self, who):
+        client = Client()
+        client.force_login(self.users[who])
+        return client
+
+    def put(self, *manifests):
+        for manifest in manifests:
+            store.put(TABLES[manifest["kind"]], [manifest])
+
+    def catch_up(self):
+        sync.refresh()
+
+
+@pytest.fixture
+def pages(db):
+    """For pages, which read only the mirror: the test fills it, and there is no cluster."""
+    console = Console({})
+    verified = {"type": VERIFIED, "status": "True", "reason": VERIFIED}
+    for each in catalog.of_kind("ManagedServiceClass"):
+        console.put(catalog.stored(each, conditions=[verified], blueprint=BLUEPRINT.to_json()))
+    console.put(*map(catalog.stored, catalog.of_kind("ManagedServicePlan")))
+    for table in TABLES.values():
+        sync.TableSink(table).current()
+    return console
+
+
+@pytest.fixture
+def console(stack, transactional_db, settings):
+    """For commands: the demo people, writing to the real API server."""
+    settings.KUBECONFIG = stack.home / "console.kubeconfig"
+    cluster.cache_clear()
+    console = Console(dict(stack.query("SELECT email, identity FROM accounts_user")))
+    console.catch_up()
+    yield console
+    cluster.cache_clear()

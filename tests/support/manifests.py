@@ -1,0 +1,73 @@
+"""Objects as a tenant would write them."""
+
+from datetime import UTC, datetime, timedelta
+from uuid import uuid4
+
+API = "services.kube-dc.com/v1alpha1"
+APPROVED = "services.kube-dc.com/approved"
+CANCEL = "services.kube-dc.com/cancel"
+CONFIRM_DELETE = "services.kube-dc.com/confirm-delete"
+REQUESTED_BY = "chandlery.internal/requested-by"
+DECIDED_BY = "chandlery.internal/decided-by"
+REJECTED = "chandlery.internal/rejected"
+NOTE = "chandlery.internal/decision-note"
+REASON = "chandlery.internal/reason"
+# Accepted, but never placed: a service without the cost of an engine.
+NOWHERE = {"mode": "ProviderShared", "dataPlaneRef": {"name": "nowhere"}}
+
+
+def unique(stem):
+    return f"{stem}-{uuid4().hex[:6]}"
+
+
+def _object(kind, name, namespace, spec):
+    metadata = {"name": name, "namespace": namespace}
+    return {"apiVersion": API, "kind": kind, "metadata": metadata, "spec": spec}
+
+
+def service(name, plan="postgresql-development", namespace="acme-shop", **spec):
+    base = {
+        "classRef": {"name": "postgresql"},
+        "planRef": {"name": plan},
+        "connectivity": {"classRef": {"name": "tenant-native"}},
+        "placement": {"mode": "ProviderShared"},
+    }
+    return _object("ManagedService", name, namespace, base | spec)
+
+
+def operation(stored_service, type_, annotations=None, **spec):
+    metadata, name = stored_service["metadata"], unique(type_.lower())
+    base = {
+        "serviceRef": {"name": metadata["name"]},
+        "serviceUID": metadata["uid"],
+        "type": type_,
+        "idempotencyKey": name,
+    }
+    manifest = _object("ServiceOperation", name, metadata["namespace"], base | spec)
+    manifest["metadata"]["annotations"] = annotations or {}
+    return manifest
+
+
+def scale(stored_service, instances, annotations=None, **spec):
+    return operation(
+        stored_service, "Scale", annotations, parameters={"instances": instances}, **spec
+    )
+
+
+def binding(stored_service, role="owner", name=None, **spec):
+    metadata = stored_service["metadata"]
+    base = {"serviceRef": {"name": metadata["name"]}, "role": role}
+    return _object("ServiceBinding", name or unique(role), metadata["namespace"], base | spec)
+
+
+def condition(stored, type_):
+    found = [c for c in stored.get("status", {}).get("conditions", []) if c["type"] == type_]
+    return found[0] if found else {}
+
+
+def distant_window():
+    return {
+        "day": f"{datetime.now(UTC) + timedelta(days=3):%a}",
+        "startHour": 3,
+        "durationMinutes": 60,
+    }

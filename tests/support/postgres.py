@@ -1,0 +1,48 @@
+import os
+import subprocess
+import tempfile
+
+from runtime.families.postgresql import DEFAULT_TOOLS
+
+PATH = f"{DEFAULT_TOOLS.prefix}/bin:{os.environ['PATH']}"
+
+
+def attempt(credential, statement, **environment):
+    """The real psql, on a delivered Secret's URI and CA."""
+    with tempfile.NamedTemporaryFile("w") as ca:
+        ca.write(credential["ca.crt"])
+        ca.flush()
+        return subprocess.run(
+            ["psql", credential["uri"], "-XAtqw", "-c", statement],
+            env={"PATH": PATH, "PGSSLROOTCERT": ca.name, "PGCONNECT_TIMEOUT": "10", **environment},
+            capture_output=True,
+            text=True,
+            timeout=120,
+            check=False,
+        )
+
+
+def psql(credential, statement):
+    done = attempt(credential, statement)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip()
+
+
+def walsenders(credential):
+    """Any login may count the replicas that its primary feeds."""
+    return int(psql(credential, "SELECT count(*) FROM pg_stat_replication"))
+
+
+def patronictl(engine_folder, *arguments):
+    config = engine_folder / "config" / "member-1.yml"
+    command = [
+        DEFAULT_TOOLS.program("python"),
+        "-I",
+        "-c",
+        "from patroni.ctl import ctl; ctl()",
+        "-c",
+        config,
+    ]
+    done = subprocess.run([*command, *arguments], capture_output=True, text=True, check=False)
+    assert "Successfully" in done.stdout, done.stdout + done.stderr
+    return True

@@ -1,0 +1,18 @@
+import time
+
+# A bound on a hang, not on speed: nothing here asserts how long anything takes.
+PATIENCE_SECONDS = 90
+
+
+def eventually(check):
+    """Repeats `check` until it returns something true and no assertion in it fails."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while True:
+        try:
+            result = check()
+            assert result, f"{check.__qualname__} stayed {result!r}"
+            return result
+        except AssertionError:
+            if time.monotonic() > deadline:
+                raise
+        time.sleep(0.2)

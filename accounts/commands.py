@@ -16,7 +16,9 @@ from contract.names import MAX_LABEL_LENGTH, digest, is_dns_label
 from contract.reasons import Reason
 from mirror.connection import cluster
 
-OPERATOR = "operator"
+
+def operator() -> Origin:
+    return Origin("operator", Event.Door.COMMAND_LINE)
 
 
 def _writer() -> DirectWriter:

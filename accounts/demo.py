@@ -7,7 +7,6 @@ from django.conf import settings
 from accounts import commands
 from accounts.models import Project, Role, StaffRole, User
 from adapters.files import write_private
-from audit.models import Event
 from audit.record import Origin
 from contract.meta import Json
 
@@ -26,7 +25,7 @@ _STAFF = {
 
 def seed() -> Json:
     """Adds what is missing, and returns each account's email, password and kubeconfig."""
-    origin = Origin(commands.OPERATOR, Event.Door.COMMAND_LINE)
+    origin = commands.operator()
     for organization, slug in _PROJECTS:
         if not Project.objects.filter(namespace=f"{organization}-{slug}").exists():
             commands.create_project(origin, organization, slug)

@@ -145,14 +145,19 @@ class Supervisor:
             if each["name"].startswith(prefix)
         }
 
-    def run(self, program: Program) -> None:
-        """Starts the program, unless one of its name is known already."""
+    def run(self, *programs: Program) -> None:
+        """Starts those that are new. A changed program changes when the stack next starts."""
         with self._reloading:
-            file = (self._lasting if program.lasting else self._passing) / f"{program.name}.conf"
-            write_private(file, program.configuration(self.log(program.name)))
-            if program.name not in self.states(program.name):
+            for program in programs:
+                file = (
+                    self._lasting if program.lasting else self._passing
+                ) / f"{program.name}.conf"
+                write_private(file, program.configuration(self.log(program.name)))
+            known = self.states()
+            if new := [program.name for program in programs if program.name not in known]:
                 self._call("reloadConfig")
-                self._call("addProcessGroup", program.name)
+            for name in new:
+                self._call("addProcessGroup", name)
 
     def signal(self, name: str, signal: str) -> None:
         with suppress(xmlrpc.client.Fault):  # Not running: it reads its files when it starts.

@@ -33,6 +33,7 @@ class Annotation(StrEnum):
     DECISION_NOTE = f"{OWN_GROUP}/decision-note"
     REJECTED = f"{OWN_GROUP}/rejected"
     WINDOW = f"{OWN_GROUP}/window"
+    RETAINED_ENGINE = f"{OWN_GROUP}/retained-engine"
     SERVICE_LIMIT = f"{OWN_GROUP}/service-limit"
 
 

@@ -5,28 +5,44 @@ import threading
 from collections.abc import Callable
 from functools import partial
 
+from adapters.kube.builtin import SECRET
 from adapters.kube.cluster import Cluster
 from adapters.kube.errors import Conflict, NotFound
 from adapters.kube.watch import follow
 from contract.errors import ChandleryError
 from contract.kinds import KINDS, ManagedService, ManagedServiceClass, ServiceDataPlane
-from contract.meta import Resource
+from contract.meta import ApiType
 from runtime.cache import Cache, Key, key_of
 from runtime.context import Context
 from runtime.planes.interface import Plane
-from runtime.reconcile import backup, binding, data_plane, operation, service, service_class
+from runtime.reconcile import (
+    backup,
+    binding,
+    data_plane,
+    operation,
+    retained,
+    service,
+    service_class,
+)
 from runtime.store import Store
 from runtime.workqueue import WorkQueue
 
 Step = Callable[[Context, Key], float | None]
-Work = tuple[type[Resource], Key]
+Work = tuple[ApiType, Key]
 
 _WORKERS = 6
-_STEPS: dict[type[Resource], tuple[Step, ...]] = {
-    ManagedService: (service.reconcile, backup.reconcile, operation.reconcile, binding.reconcile),
-    ManagedServiceClass: (service_class.reconcile,),
-    ServiceDataPlane: (data_plane.reconcile,),
+_STEPS: dict[ApiType, tuple[Step, ...]] = {
+    ManagedService.API: (
+        service.reconcile,
+        backup.reconcile,
+        operation.reconcile,
+        binding.reconcile,
+    ),
+    ManagedServiceClass.API: (service_class.reconcile,),
+    ServiceDataPlane.API: (data_plane.reconcile,),
+    SECRET: (retained.reconcile,),
 }
+_SELECTORS = {SECRET: retained.SELECTOR}
 
 log = logging.getLogger(__name__)
 
@@ -34,14 +50,17 @@ log = logging.getLogger(__name__)
 class Controller:
     def __init__(self, cluster: Cluster, plane: Plane) -> None:
         self._queue = WorkQueue[Work]()
-        caches = {kind.API: Cache(partial(self._changed, kind)) for kind in KINDS}
+        caches = {
+            api: Cache(partial(self._changed, api))
+            for api in (SECRET, *(kind.API for kind in KINDS))
+        }
         self._store = Store(cluster, caches)
         self._plane = plane
 
     def run(self) -> None:
         never = threading.Event()
         for api, cache in self._store.caches.items():
-            watch = partial(follow, self._store.cluster, api, cache, never)
+            watch = partial(follow, self._store.cluster, api, cache, never, _SELECTORS.get(api, ""))
             threading.Thread(target=watch, name=api.plural, daemon=True).start()
         for cache in self._store.caches.values():
             cache.synced.wait()
@@ -51,26 +70,26 @@ class Controller:
         log.info("Reconciling for the data plane %s", self._plane.name)
         never.wait()
 
-    def _changed(self, kind: type[Resource], key: Key, removed: bool) -> None:
-        if kind.API.namespaced:
-            self._queue.add((ManagedService, key))
-        elif kind in _STEPS:
-            self._queue.add((kind, key))
+    def _changed(self, api: ApiType, key: Key, removed: bool) -> None:
+        if api in _STEPS:
+            self._queue.add((api, key))
+        elif api.namespaced:
+            self._queue.add((ManagedService.API, key))
         # The catalog changed, or a slot was freed: a refused service may fit now.
-        if not kind.API.namespaced or (removed and kind is ManagedService):
+        if not api.namespaced or (removed and api == ManagedService.API):
             self._wake_unplaced()
 
     def _wake_unplaced(self) -> None:
         for manifest in self._store.raw(ManagedService.API):
             if "pins" not in manifest.get("status", {}):
-                self._queue.add((ManagedService, key_of(manifest)))
+                self._queue.add((ManagedService.API, key_of(manifest)))
 
     def _work(self, context: Context) -> None:
         while True:
-            kind, key = work = self._queue.take()
+            api, key = work = self._queue.take()
             delays, failed = [], False
             # A step that fails does not keep the others from their turn.
-            for step in _STEPS[kind]:
+            for step in _STEPS[api]:
                 try:
                     delays.append(step(context, key))
                 except (Conflict, NotFound):

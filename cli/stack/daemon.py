@@ -28,8 +28,7 @@ class Daemon:
     started_at: datetime = field(default_factory=utc_now)
 
     def start(self, *programs: Program) -> None:
-        for program in programs:
-            self.supervisor.run(program)
+        self.supervisor.run(*programs)
 
     def wait_until(self, ready: Callable[[], object], *programs: str) -> None:
         """Fails as soon as one of the `programs` on which `ready` depends is seen to crash."""

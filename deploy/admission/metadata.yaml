@@ -48,15 +48,16 @@ spec:
           ? ['services.kube-dc.com/cancel', 'services.kube-dc.com/approved',
              'chandlery.internal/rejected', 'chandlery.internal/decided-by',
              'chandlery.internal/decision-note', 'chandlery.internal/window'] : [])
-    - name: refused
-      expression: variables.changed.filter(k, k.matches(variables.ours) && !(k in variables.allowed))
     - name: labels
       expression: object.metadata.?labels.orValue({})
     - name: oldLabels
       expression: variables.old.?labels.orValue({})
   validations:
-    - expression: size(variables.refused) == 0
-      messageExpression: "'You may not set, change or remove the annotation ' + variables.refused[0] + ' here.'"
+    - expression: variables.changed.all(k, !k.matches(variables.ours) || k in variables.allowed)
+      # A message cannot ask the authorizer, so it names all of our keys that changed.
+      messageExpression: >-
+        'You may not set, change or remove this here: '
+        + variables.changed.filter(k, k.matches(variables.ours)).join(', ')
       reason: Forbidden
     - expression: >-
         !('chandlery.internal/requested-by' in variables.changed)

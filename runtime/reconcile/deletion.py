@@ -1,21 +1,19 @@
 """Runs a deleted service's policy, then lets the object go."""
 
-from contextlib import suppress
-
-from adapters.kube.builtin import NAMESPACE, SECRET
-from adapters.kube.errors import KubeError, NotFound
+from adapters.kube.builtin import NAMESPACE
+from adapters.kube.errors import KubeError
 from contract.errors import ChandleryError
 from contract.kinds import ManagedService, ServiceBackup
 from contract.kinds.backup import BackupOrigin
 from contract.kinds.common import DeletionPolicy
 from contract.kinds.service_status import ServiceCondition, ServicePhase
 from contract.meta import utc_now
-from contract.names import Annotation, Label, derived_name
+from contract.names import Annotation, derived_name
 from contract.reasons import Reason
 from contract.rules.acceptance import policy_to_run
 from runtime.cache import Key
 from runtime.context import AT_REST, SOON, Context
-from runtime.reconcile import backup, engine_secret
+from runtime.reconcile import backup, engine_secret, retained
 
 _FINAL_BACKUP_RETRY_SECONDS = 300
 
@@ -31,7 +29,7 @@ def step(context: Context, service: ManagedService) -> float | None:
     if _removal_began(service) or _project_deleted(context, service):
         return _remove(context, service)
     if policy is DeletionPolicy.RETAIN:
-        engine_secret.mark_retained(context, service)
+        retained.retain(context, service)
         context.store.release(service)
         return None
     if policy is DeletionPolicy.DELETE and not confirmed:
@@ -91,8 +89,9 @@ def _remove(context: Context, service: ManagedService) -> float | None:
         service.report(ServiceCondition.ENGINE_READY, False, Reason.DELETING, message)
         service.report(ServiceCondition.CONNECTIVITY_READY, False, Reason.DELETING, message)
         _report(context, service, Reason.DELETING, message)
+    family = context.driver_for(service).blueprint.family
     try:
-        if not context.driver_for(service).remove(engine_secret.engine_id(service)):
+        if not engine_secret.remove_engine(context, family, engine_secret.engine_id(service)):
             return SOON
     except KubeError:
         raise
@@ -100,10 +99,6 @@ def _remove(context: Context, service: ManagedService) -> float | None:
         cause = error.strerror if isinstance(error, OSError) else error
         _report(context, service, Reason.DELETION_BLOCKED, f"Trying again to remove it: {cause}")
         raise
-    cluster = context.store.cluster
-    for secret in cluster.items(SECRET, service.namespace, f"{Label.SERVICE_UID}={service.uid}"):
-        with suppress(NotFound):
-            cluster.delete(SECRET, secret["metadata"]["name"], service.namespace)
     engine_secret.remove(context, service)
     context.store.release(service)
     return None

@@ -25,12 +25,12 @@ def engine_of(context: Context, service: ManagedService) -> Engine:
     status, cluster = service.status, context.store.cluster
     assert status.pins is not None
     assert status.effective_configuration is not None
-    secret = cluster.find(SECRET, *_secret_name(service))
+    secret = cluster.find(SECRET, *locate(service))
     if secret is None:
         if service.provisioned:
             raise DriverError("The engine's own Secret is missing from the cluster.")
         _ensure_namespace(context, service.namespace)
-        name, namespace = _secret_name(service)
+        name, namespace = locate(service)
         labels = {Label.MANAGED_BY: MANAGER, Label.SERVICE_UID: service.uid}
         values = context.driver_for(service).new_secrets(service.name)
         secret = cluster.create(
@@ -45,18 +45,24 @@ def engine_of(context: Context, service: ManagedService) -> Engine:
     )
 
 
-def mark_retained(context: Context, service: ManagedService) -> None:
-    with suppress(NotFound):
-        changes = {"metadata": {"labels": {Label.RETAINED: "true"}}}
-        context.store.cluster.patch(SECRET, *_secret_name(service), changes)
+def remove_engine(context: Context, family: str, engine: EngineId) -> bool:
+    """One step toward removing an engine and the Secrets that lead to it. True when done."""
+    if not context.plane.drivers[family].remove(engine):
+        return False
+    cluster = context.store.cluster
+    for secret in cluster.items(SECRET, engine.namespace, f"{Label.SERVICE_UID}={engine.uid}"):
+        with suppress(NotFound):
+            cluster.delete(SECRET, secret["metadata"]["name"], engine.namespace)
+    return True
 
 
 def remove(context: Context, service: ManagedService) -> None:
     with suppress(NotFound):
-        context.store.cluster.delete(SECRET, *_secret_name(service))
+        context.store.cluster.delete(SECRET, *locate(service))
 
 
-def _secret_name(service: ManagedService) -> tuple[str, str]:
+def locate(service: ManagedService) -> tuple[str, str]:
+    """The Secret's name and namespace."""
     return f"{service.name}-{service.uid}", companion_namespace(service.namespace)
 
 

@@ -149,6 +149,10 @@ def test_without_demo_a_one_time_link_makes_the_first_provider(own, browser):
     assert status_of(link) == 404
     added = own.run("manage", "add_user", "tenant@demo.example", "--project", "acme/shop")
     assert "is admin of acme-shop" in added.stdout
+    (own.home / "tenant.kubeconfig").write_text(
+        own.run("manage", "kubeconfig", "tenant@demo.example").stdout
+    )
+    assert own.kubectl("tenant").items("msvc") == []
 
 
 @pytest.mark.parametrize("against", ["a running stack", "a given kubeconfig"])

@@ -86,13 +86,19 @@ def test_a_failed_final_backup_deletes_nothing(tenant, create_service, break_bac
     assert psql(owner, "SELECT 1") == "1"
 
 
-def test_retain_is_the_default_and_leaves_engine_and_secret(tenant, create_service):
+def test_retain_is_the_default_and_keeps_the_engine_until_its_secret_goes(
+    stack, tenant, admin, create_service
+):
     service = create_service()
     binding = tenant.create(manifests.binding(service))
     tenant.until_reason(binding, "Ready", "CredentialDelivered")
     tenant("delete", *at(service), "--timeout=180s")
     tenant.until_reason(binding, "Ready", "CredentialPending")
     assert psql(tenant.secret(binding["metadata"]["name"]), "SELECT 1") == "1"
+
+    admin("delete", "secrets", "-A", "-l", "chandlery.internal/retained=true", "--timeout=90s")
+    assert stack.processes(service["metadata"]["uid"]) == stack.files_of(service) == []
+    assert tenant.named("secret", binding["metadata"]["name"]) is None
 
 
 def test_the_plan_schedules_backups_and_deleting_the_project_takes_everything(
@@ -112,7 +118,11 @@ def test_the_plan_schedules_backups_and_deleting_the_project_takes_everything(
         )
     )
 
+    kept = admin.until_phase(admin.create(manifests.service("kept", namespace=project)), "Ready")
+    admin("delete", *at(kept))
+
     admin("delete", "namespace", project, "--timeout=180s")
     assert stack.processes(service["metadata"]["uid"]) == []
     assert stack.files_of(service) == stack.files_of(service, "backups") == []
     eventually(lambda: admin.named("namespace", status["instanceNamespace"]) is None)
+    assert stack.processes(kept["metadata"]["uid"]) == stack.files_of(kept) == []

@@ -7,7 +7,6 @@ from django.core.validators import validate_email
 
 from accounts import commands
 from accounts.models import Project, Role, StaffRole, User
-from audit.models import Event
 from audit.record import Origin
 from contract.errors import ChandleryError
 
@@ -26,7 +25,7 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         origin, email = (
-            Origin(commands.OPERATOR, Event.Door.COMMAND_LINE),
+            commands.operator(),
             options["email"].strip().lower(),
         )
         try:

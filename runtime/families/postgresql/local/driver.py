@@ -33,10 +33,8 @@ class LocalDriver:
             return Observation(
                 missing=f"Downloading PostgreSQL {engine.configuration.engine_version}."
             )
+        self._plane.supervisor.run(*self._programs(layout))
         programs = self._plane.supervisor.states()
-        for program in self._programs(layout):
-            if program.name not in programs:
-                self._plane.supervisor.run(program)
         # Patroni would pause for five seconds if it came first.
         if not layout.existing_members() and not self._etcd.is_up():
             return Observation(missing="Starting the engine's coordinator.")

@@ -11,6 +11,7 @@ from runtime.families.postgresql.local.sql import Primary
 from runtime.planes.local import remove_tree
 
 PRIMARY = "primary"
+SYNCHRONOUS = "synchronous"
 
 
 def observe(
@@ -26,7 +27,11 @@ def _observe(
     if primary and primary.port == layout.member_port(ordinal):
         return Member(name=name, role=PRIMARY, ready=True, state="serving")
     if primary and name in primary.replicas:
-        role = "synchronous" if primary.replicas[name] else "replica"
+        # Commits wait for it a moment before Patroni records that it may take over.
+        synchronous = primary.replicas[name] and patroni.state_of(layout, ordinal).get(
+            "sync_standby"
+        )
+        role = SYNCHRONOUS if synchronous else "replica"
         return Member(name=name, role=role, ready=True, state="streaming")
     told = patroni.state_of(layout, ordinal)
     program = programs.get(layout.program_name(member_part(ordinal)))
@@ -72,6 +77,8 @@ def missing(layout: Layout, members: Mapping[int, Member]) -> str:
         return f"Adding {layout.member_name(absent[0])}."
     if len(members) > wanted:
         return f"Removing {', '.join(m.name for each, m in members.items() if each > wanted)}."
-    if sum(m.role == "synchronous" for m in members.values()) < plan.topology.synchronous_standbys:
+    if sum(m.role == SYNCHRONOUS for m in members.values()) < plan.topology.synchronous_standbys:
         return "Waiting for a replica to become synchronous."
+    if wanted > 1 and not {m.name for m in members.values()} <= patroni.candidates(layout, wanted):
+        return "Arming failover."
     return ""

@@ -30,10 +30,19 @@ def prepare(layout: Layout, etcd: Etcd, ordinal: int) -> Program:
 
 def state_of(layout: Layout, ordinal: int) -> Json:
     """Patroni's own account of its member; empty if it does not answer."""
+    return _get(layout, ordinal, "patroni")
+
+
+def candidates(layout: Layout, ordinal: int) -> set[str]:
+    """The members that Patroni has on record. No other may take over from the primary."""
+    return set(_get(layout, ordinal, "failsafe"))
+
+
+def _get(layout: Layout, ordinal: int, path: str) -> Json:
     with suppress(urllib3.exceptions.HTTPError, ValueError):
-        url = f"http://{LOOPBACK}:{layout.member_api_port(ordinal)}/patroni"
-        state: Json = urllib3.request("GET", url, timeout=1, retries=False).json()
-        return state
+        url = f"http://{LOOPBACK}:{layout.member_api_port(ordinal)}/{path}"
+        answer: Json = urllib3.request("GET", url, timeout=1, retries=False).json()
+        return answer
     return {}
 
 

@@ -3,6 +3,7 @@
 import secrets
 
 from allauth.account.models import EmailAddress
+from django.conf import settings
 from django.db import transaction
 
 from accounts.models import Membership, Organization, Project, Role, SetupLink, StaffRole, User
@@ -51,12 +52,19 @@ def create_project(origin: Origin, organization_slug: str, slug: str) -> Project
                 f"“{namespace}” cannot name a namespace. Use lowercase letters, digits and hyphens,"
                 f" at most {MAX_LABEL_LENGTH} in all.",
             )
+        if Project.objects.filter(namespace=namespace).exists():
+            raise refusal(
+                Reason.NAME_TAKEN, f"Another project already has the namespace {namespace}."
+            )
+        key = settings.HOME.remember("installation", lambda: secrets.token_hex(16))
         organization, _ = Organization.objects.get_or_create(
             slug=organization_slug, defaults={"name": organization_slug.title()}
         )
         try:
             entry.wrote(
-                _writer().create_project(namespace, organization.slug, organization.service_limit)
+                _writer().create_project(
+                    namespace, organization.slug, organization.service_limit, key
+                )
             )
         except AlreadyExists as error:
             raise refusal(

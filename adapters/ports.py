@@ -1,7 +1,8 @@
 """Loopback ports that a home picks once and then keeps."""
 
-import random
+import secrets
 import socket
+from itertools import chain
 
 from adapters.home import Home
 
@@ -9,6 +10,7 @@ LOOPBACK = "127.0.0.1"
 # Below Linux's ephemeral range, where any outgoing connection could take a kept port.
 _RANGE = range(20000, 32768)
 _PREFIX = "port."
+_LAST = "last-port"
 
 
 def is_free(port: int, host: str = LOOPBACK) -> bool:
@@ -23,8 +25,11 @@ def kept_port(home: Home, name: str) -> int:
     with home.facts() as facts:
         if _PREFIX + name not in facts:
             taken = {port for key, port in facts.items() if key.startswith(_PREFIX)}
-            candidates = random.SystemRandom().sample(_RANGE, 500)
-            facts[_PREFIX + name] = next(p for p in candidates if p not in taken and is_free(p))
+            # One run from a random start: scattered ports would often hit a stopped home's.
+            last = facts.get(_LAST) or secrets.choice(_RANGE)
+            candidates = chain(range(last + 1, _RANGE.stop), _RANGE)
+            found = next(port for port in candidates if port not in taken and is_free(port))
+            facts[_PREFIX + name] = facts[_LAST] = found
         return int(facts[_PREFIX + name])
 
 

@@ -93,6 +93,7 @@ class Service(Mirrored):
     phase = models.CharField(max_length=16)
     rank = models.PositiveSmallIntegerField()
     placed = models.BooleanField()
+    observed_at = models.DateTimeField(null=True, db_index=True)
 
     class Meta(Mirrored.Meta):
         indexes = (
@@ -116,6 +117,7 @@ class Service(Mirrored):
             "phase": phase,
             "rank": WORST_FIRST.index(phase),
             "placed": resource.placed,
+            "observed_at": None if resource.deleting else resource.status.last_observed_at,
         }
 
     @cached_property

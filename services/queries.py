@@ -87,7 +87,7 @@ class Described:
     @property
     def plan(self) -> str:
         pins = self.service.status.pins
-        tier = tier_of(self.row.plan_name, pins.plan) if pins else Tier.OTHER
+        tier = tier_of(self.row.plan_name, pins.plan if pins else None)
         return self.row.plan_name if tier is Tier.OTHER else tier
 
 

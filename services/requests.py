@@ -52,7 +52,7 @@ class Request:
 
     @property
     def requester(self) -> str:
-        return self._person(Annotation.REQUESTED_BY) or "A project member, with kubectl or GitOps"
+        return self._person(Annotation.REQUESTED_BY) or "A project member (with kubectl)"
 
     @property
     def requester_email(self) -> str:
@@ -61,7 +61,7 @@ class Request:
 
     @property
     def decider(self) -> str:
-        return self._person(Annotation.DECIDED_BY) or "A provider, with kubectl"
+        return self._person(Annotation.DECIDED_BY) or "A provider (with kubectl)"
 
     @property
     def reason(self) -> str:

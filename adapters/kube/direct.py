@@ -9,7 +9,7 @@ from adapters.kube.builtin import (
     manifest_of,
 )
 from adapters.kube.cluster import Cluster
-from adapters.kube.errors import NotFound
+from adapters.kube.errors import AlreadyExists, NotFound
 from adapters.kube.results import WriteResult
 from contract.meta import Json
 from contract.names import USERS_NAMESPACE, Annotation, Label
@@ -23,14 +23,27 @@ class DirectWriter:
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
 
-    def create_project(self, namespace: str, organization: str, service_limit: int) -> WriteResult:
-        """No controller can own this: there is nowhere to put desired state until it exists."""
+    def create_project(
+        self, namespace: str, organization: str, service_limit: int, key: str
+    ) -> WriteResult:
+        """No controller can own this: there is nowhere to put desired state until it exists.
+
+        A namespace that exists is refused, unless an interrupted call with this `key` made it.
+        """
         metadata = {
             "name": namespace,
             "labels": {Label.PROJECT: "true", Label.ORGANIZATION: organization},
-            "annotations": {Annotation.SERVICE_LIMIT: str(service_limit)},
+            "annotations": {
+                Annotation.SERVICE_LIMIT: str(service_limit),
+                Annotation.REQUEST_KEY: key,
+            },
         }
-        stored = self._cluster.create(manifest_of(NAMESPACE, metadata))
+        try:
+            stored = self._cluster.create(manifest_of(NAMESPACE, metadata))
+        except AlreadyExists:
+            stored = self._cluster.get(NAMESPACE, namespace)
+            if stored["metadata"].get("annotations", {}).get(Annotation.REQUEST_KEY) != key:
+                raise
         return WriteResult("bootstrap", "create", stored)
 
     def ensure_identity(self, identity: str) -> WriteResult:

@@ -11,11 +11,11 @@ class Tier(StrEnum):
     OTHER = "Other plans"
 
 
-def tier_of(plan_name: str, plan: PlanSpec) -> Tier:
+def tier_of(plan_name: str, plan: PlanSpec | None) -> Tier:
     if plan_name.endswith("-development"):
         return Tier.DEV
     if plan_name.endswith("-production"):
         return Tier.PRODUCTION
-    if plan.topology.ha and plan.topology.default_instances > 1:
+    if plan and plan.topology.ha and plan.topology.default_instances > 1:
         return Tier.HA
     return Tier.OTHER

@@ -14,7 +14,7 @@ rules:
     resources: [secrets]
     verbs: [get, list, watch, create, update, patch, delete]
 ---
-# The same rights in the cluster as an admin; the two differ only in the console.
+# The same rights as an admin.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

@@ -82,6 +82,11 @@ class Driver(Protocol):
     def back_up(self, engine: Engine, name: str) -> FinishedBackup | None:
         """Starts or polls a backup. None while it runs; `DriverError` if it failed."""
 
+    def shut_out_tenants(self, engine: Engine) -> bool:
+        """Refuses their logins and ends their sessions. True when none is left."""
+
+    def let_in_tenants(self, engine: Engine) -> None: ...
+
     def remove(self, engine: EngineId) -> bool:
         """Takes the next step toward leaving no process or file. True when none is left."""
 

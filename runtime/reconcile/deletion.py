@@ -29,6 +29,8 @@ def step(context: Context, service: ManagedService) -> float | None:
     if _removal_began(service) or _project_deleted(context, service):
         return _remove(context, service)
     if policy is DeletionPolicy.RETAIN:
+        if service.provisioned:
+            context.driver_for(service).let_in_tenants(engine_secret.engine_of(context, service))
         retained.retain(context, service)
         context.store.release(service)
         return None
@@ -72,11 +74,14 @@ def _after_final_backup(context: Context, service: ManagedService) -> float | No
     if attempts and attempts[-1].usable:
         return _remove(context, service)
     failed_at = attempts[-1].status.backup.completed_at if attempts else None
+    driver, engine = context.driver_for(service), engine_secret.engine_of(context, service)
     if failed_at and (utc_now() - failed_at).total_seconds() < _FINAL_BACKUP_RETRY_SECONDS:
+        driver.let_in_tenants(engine)
         message = f"The final backup failed: {attempts[-1].status.backup.message} {otherwise}"
         _report(context, service, Reason.DELETION_BLOCKED, message)
         return AT_REST
-    if failed_at or not attempts:
+    # Nothing may be committed that the backup would lack.
+    if (failed_at or not attempts) and driver.shut_out_tenants(engine):
         name = derived_name(f"{service.name}-final", f"{service.uid}/{len(attempts)}")
         backup.request(context, service, name, BackupOrigin.FINAL)
     _report(context, service, Reason.DELETING, "Taking the final backup.")

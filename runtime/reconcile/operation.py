@@ -7,6 +7,7 @@ from contract.kinds.operation import FINAL_PHASES
 from contract.kinds.operation import OperationPhase as Phase
 from contract.kinds.plan import PlanSpec
 from contract.meta import utc_now
+from contract.names import is_dns_label
 from contract.reasons import Reason
 from contract.rules import queue
 from contract.rules.queue import Standing
@@ -21,7 +22,7 @@ def reconcile(context: Context, key: Key) -> float | None:
     if not unfinished:
         return None
     service = context.store.get(ManagedService, key.name, key.namespace)
-    if any(queue.identity_problem(each, service) for each in unfinished):
+    if is_dns_label(key.name) and any(queue.identity_problem(each, service) for each in unfinished):
         # Each kind has its own watch, so an operation can arrive before its service does.
         service = context.store.get_live(ManagedService, key.name, key.namespace)
     if service and not context.runs(service):

@@ -1,13 +1,16 @@
 """Changing and deleting a service."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from accounts.actor import Actor
 from accounts.policy import Action, authorize
+from adapters.kube.errors import KubeError
 from audit.record import audited
 from contract.errors import refusal, refuse_if_any
 from contract.kinds import ManagedService
 from contract.kinds.common import DeletionPolicy
+from contract.meta import Json
 from contract.names import Annotation
 from contract.reasons import Reason
 from contract.rules.acceptance import deletion_policy_problems
@@ -72,14 +75,27 @@ def delete_service(
                 "This service is protected. Turn that off in its settings first.",
             )
         _check_policy(service, policy)
-        confirmed = current.annotation(Annotation.CONFIRM_DELETE) == service.name
-        if not (confirmed and current.uid == seen.uid and current.spec.deletion_policy is policy):
-            changes = {
-                "metadata": {"annotations": {Annotation.CONFIRM_DELETE: service.name}},
-                "spec": {"deletionPolicy": policy},
-            }
-            store.write_through(entry.wrote(actor.repository.edit(seen.of(service), changes)))
-        store.write_through(entry.wrote(actor.repository.delete(seen.of(service))))
+        # Only for this policy: GitOps may put `Delete` back while a final backup runs.
+        confirmation = service.name if policy is DeletionPolicy.DELETE else None
+        stored = (
+            current.uid,
+            current.spec.deletion_policy,
+            current.annotation(Annotation.CONFIRM_DELETE),
+        )
+        if stored != (seen.uid, policy, confirmation or ""):
+            changes = _confirming(confirmation) | {"spec": {"deletionPolicy": policy}}
+            edited = entry.wrote(actor.repository.edit(seen.of(service), changes))
+            current = store.stored(Service, edited.manifest).resource
+        try:
+            store.write_through(entry.wrote(actor.repository.delete(current)))
+        except KubeError:
+            with suppress(KubeError):
+                entry.wrote(actor.repository.edit(current, _confirming(None)))
+            raise
+
+
+def _confirming(name: str | None) -> Json:
+    return {"metadata": {"annotations": {Annotation.CONFIRM_DELETE: name}}}
 
 
 def _check_policy(service: Service, policy: DeletionPolicy) -> None:

@@ -39,7 +39,7 @@ _SLIDER_STEPS = {"cpu": "0.25", "memory": "0.5"}
 
 
 def _in_units(value: int, name: str) -> str:
-    return f"{(Decimal(value) / _SIZES[name][2]).normalize():f}"
+    return f"{round(Decimal(value) / _SIZES[name][2], 3).normalize():f}"
 
 
 def _bound(offer: Offer, name: str) -> Bound:
@@ -190,10 +190,13 @@ class CreateForm(Form):
         return values
 
     def _bytes(self, name: str, sizes: Mapping[str, Any]) -> str:
-        """To the nearest MiB, unless it is exactly one of the plan's own sizes, such as 10G."""
-        bound, exact = _bound(self.offer, name), round(sizes[name] * GIB)
-        own = exact in (bound.default, bound.least, bound.most)
-        return bytes_quantity(exact if own else round(exact / MIB) * MIB)
+        """To the nearest MiB, unless it stands for one of the plan's own sizes, such as 10G."""
+        bound = _bound(self.offer, name)
+        own = {
+            Decimal(_in_units(each, name)): each
+            for each in (bound.least, bound.most, bound.default)
+        }
+        return bytes_quantity(own.get(sizes[name]) or round(sizes[name] * GIB / MIB) * MIB)
 
     def step_of(self, name: str) -> int:
         return {"family": ENGINE, "plan": SIZE, **dict.fromkeys(_SIZES, SIZE)}.get(name, ACCESS)

@@ -1,15 +1,23 @@
 """Search, filters and order for lists of services. All of it lives in the URL."""
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
 from django import forms
-from django.db.models import Q, QuerySet
+from django.db.models import Case, Count, F, Q, QuerySet, Value, When
+from django.utils import timezone
 
 from accounts.models import Project
+from contract.kinds.service import STALE_AFTER
 from mirror.models import WORST_FIRST, Service
-from ui.badges import SERVICE_BADGES
+from ui.badges import SERVICE_BADGES, UNKNOWN, Badge
 
+UNKNOWN_STATE = "Unknown"
+STATES: dict[str, Badge] = {
+    UNKNOWN_STATE: UNKNOWN,
+    **{phase: SERVICE_BADGES[phase] for phase in WORST_FIRST},
+}
 _ORDERS = {
     "state": ("rank", "namespace", "name"),
     "name": ("name", "namespace"),
@@ -19,11 +27,25 @@ _ORDERS = {
 }
 
 
+def _unobserved() -> Q:
+    return Q(observed_at__lt=timezone.now() - STALE_AFTER)
+
+
+def count_by_state(services: QuerySet[Service]) -> dict[str, int]:
+    """Worst first, and only the states that occur."""
+    counts = Counter(dict(services.values_list("phase").annotate(Count("id")).order_by()))
+    for phase, count in (
+        services.filter(_unobserved()).values_list("phase").annotate(Count("id")).order_by()
+    ):
+        counts.update({phase: -count, UNKNOWN_STATE: count})
+    return {state: counts[state] for state in STATES if counts[state]}
+
+
 class ServiceFilter(forms.Form):
     q = forms.CharField(label="Search", required=False, max_length=200)
     state = forms.ChoiceField(
         required=False,
-        choices=[("", "Any state"), *((each, SERVICE_BADGES[each].word) for each in WORST_FIRST)],
+        choices=[("", "Any state"), *((key, badge.word) for key, badge in STATES.items())],
     )
     plan = forms.CharField(required=False, max_length=253)
     organization = forms.CharField(required=False, max_length=63)
@@ -54,12 +76,19 @@ class ServiceFilter(forms.Form):
                 | Q(plan_name__icontains=word)
                 | Q(uid=word)
             )
-        if values["state"]:
-            services = services.filter(phase=values["state"])
+        if values["state"] == UNKNOWN_STATE:
+            services = services.filter(_unobserved())
+        elif values["state"]:
+            services = services.filter(phase=values["state"]).exclude(_unobserved())
         if values["plan"]:
             services = services.filter(plan_name=values["plan"])
         if values["organization"]:
             projects = Project.objects.filter(organization__slug=values["organization"])
             services = services.filter(namespace__in=projects.values("namespace"))
-        services = services.order_by(*_ORDERS[self.order.lstrip("-")])
+        # The plain rank has an index, so it serves whenever every service is being observed.
+        unknown_first = Case(When(_unobserved(), then=Value(-1)), default=F("rank") + 0)
+        rank = unknown_first if services.filter(_unobserved()).exists() else F("rank")
+        services = services.order_by(
+            *(rank if key == "rank" else key for key in _ORDERS[self.order.lstrip("-")])
+        )
         return services.reverse() if self.order.startswith("-") else services

@@ -1,5 +1,5 @@
 from django.core.paginator import Paginator
-from django.db.models import Count, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
@@ -8,10 +8,10 @@ from accounts.models import Organization
 from accounts.policy import Action, access_project, authorize
 from contract.kinds.service_status import ServicePhase
 from contract.meta import Json
-from mirror.models import WORST_FIRST, Plan, Service
-from services.forms.filters import ServiceFilter
+from mirror.models import Plan, Service
+from services.forms.filters import STATES, ServiceFilter, count_by_state
 from services.queries import describe
-from ui.badges import SERVICE_BADGES, badge_for
+from ui.badges import badge_for
 from ui.live import PAGE_SIZE, render_live, versions
 
 
@@ -37,15 +37,11 @@ def _listing(
 ) -> HttpResponse:
     filters = ServiceFilter(request.GET, default_sort)
     page = Paginator(filters.apply(services), PAGE_SIZE).get_page(request.GET.get("page"))
-    counts = dict(services.values_list("phase").annotate(Count("id")).order_by())
+    counts = count_by_state(services)
     rows = list(page)
 
     def context() -> Json:
-        states = [
-            (phase, SERVICE_BADGES[phase], counts[phase])
-            for phase in WORST_FIRST
-            if phase in counts
-        ]
+        states = [(state, STATES[state], count) for state, count in counts.items()]
         totals = {"states": states, "total": sum(counts.values())}
         return extra | totals | {"filters": filters, "page": page, "services": describe(rows)}
 

@@ -47,3 +47,18 @@ def test_a_project_never_takes_a_namespace_that_is_not_free(console, project, ca
     with pytest.raises(CommandError, match=cause):
         call_command("add_user", "developer@demo.example", "--project", project)
     assert Project.objects.count() == 2
+
+
+def test_a_project_whose_creation_was_interrupted_can_be_made_again(console):
+    arguments = (
+        "add_user",
+        "tenant@demo.example",
+        "--role",
+        "user",
+        "--project",
+        f"{unique('org')}/api",
+    )
+    call_command(*arguments)
+    Project.objects.filter(name="Api").delete()
+    call_command(*arguments)
+    assert Project.objects.filter(name="Api").exists()

@@ -105,7 +105,7 @@ def test_everything_is_still_there_after_a_stop_and_after_a_kill(own, browser):
 
 def test_an_interrupted_start_leaves_nothing_running(own):
     own.launch()
-    eventually(lambda: (own.home / "logs" / "kube-apiserver.log").exists())
+    eventually((own.home / "logs" / "kube-apiserver.log").exists)
     assert own.stop(signal.SIGINT) == 0
     assert own.processes() == []
 

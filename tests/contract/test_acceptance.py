@@ -45,7 +45,8 @@ def test_every_problem_is_told_with_its_field_and_limit():
     assert problems(compute={"cpu": "8001m", "memory": "1G"}, topology={"instances": 0}) == {
         "compute.cpu": "8.001 vCPU is outside this plan. Choose between 0.5 vCPU and 8 vCPU.",
         "compute.memory": "0.93 GiB is outside this plan. Choose between 1 GiB and 32 GiB.",
-        "topology.instances": "0 members is outside this plan. Choose between 2 members and 5 members.",
+        "topology.instances": "0 members is outside this plan."
+        " Choose between 2 members and 5 members.",
     }
 
 

@@ -26,7 +26,8 @@ def test_the_apis_own_spelling_is_shown_as_people_wrote_it():
 
 
 @pytest.mark.parametrize(
-    "text", ["", "Gi", "10GB", "10gi", "-1Gi", "1,5Gi", "1 Gi", "NaN", "1e999", "9" * 999, "١Gi"]
+    "text",
+    ["", "Gi", "10GB", "10gi", "-1Gi", "1,5Gi", "1 Gi", "NaN", "1e999", "9" * 999, "\u0661Gi"],
 )
 def test_what_does_not_parse_is_an_error_never_zero(text):
     with pytest.raises(q.QuantityError, match="not a quantity"):

@@ -1,5 +1,7 @@
 """What belongs to the controller, and what the console may touch."""
 
+import json
+
 import pytest
 
 from tests.support import manifests
@@ -125,3 +127,20 @@ def test_the_console_binds_only_our_roles_to_people(stack):
     assert "only to people" in console.refused(*binding("acme-shop", "chandlery-admin", itself))
     everywhere = ("create", "clusterrolebinding", "b", "--clusterrole=chandlery-admin", person, DRY)
     assert "only Chandlery's roles" in console.refused(*everywhere)
+
+
+@pytest.mark.parametrize("nested", ['{"a": %s}', '{"a": [%s]}'])
+def test_parameters_nest_only_so_deep(tenant, nested):
+    def service(parameters):
+        return json.dumps(manifests.service("deep", parameters="P")).replace('"P"', parameters)
+
+    tenant(
+        "create", DRY, "-f", "-", body=service('{"a": {"b": {"c": {"d": null}, "e": [1, "x"]}}}')
+    )
+    parameters = "1"
+    for depth in range(1, 1201):
+        parameters = nested % parameters
+        if depth in (5, 1200):
+            assert "four maps deep" in tenant.refused(
+                "create", DRY, "-f", "-", body=service(parameters)
+            )

@@ -1,11 +1,13 @@
 import subprocess
+from itertools import count
 
 import pytest
 
 from tests.support import catalog, manifests
 from tests.support.kubectl import at, merging
 from tests.support.manifests import condition
-from tests.support.postgres import psql
+from tests.support.postgres import attempt, psql
+from tests.support.together import together
 from tests.support.waiting import eventually
 
 
@@ -63,17 +65,23 @@ def test_old_backups_expire_but_for_a_live_services_last(stack, tenant, admin, c
     assert not store.exists()
 
 
-def test_snapshot_and_delete_leaves_a_backup_that_holds_the_data(stack, tenant, create_service):
+def test_the_final_backup_holds_the_last_acknowledged_commit(stack, tenant, create_service):
     service = create_service(deletionPolicy="SnapshotAndDelete")
-    psql(
-        tenant.credential(service), "CREATE TABLE notes AS SELECT 'written-before-deletion' AS text"
+    owner = tenant.credential(service)
+    psql(owner, "CREATE TABLE notes AS SELECT 'note-0-kept' AS text")
+
+    def write_until_shut_out():
+        insert = "INSERT INTO notes VALUES ('note-{}-kept')"
+        return next(n for n in count(1) if attempt(owner, insert.format(n)).returncode) - 1
+
+    last, _ = together(
+        write_until_shut_out, lambda: tenant("delete", *at(service), "--timeout=180s")
     )
-    tenant("delete", *at(service), "--timeout=180s")
     [backup] = backups_of(tenant, service)
     assert (backup["spec"]["origin"], backup["status"]["backup"]["phase"]) == ("Final", "Completed")
     assert stack.files_of(service) == []
     subprocess.run(
-        ["grep", "-rq", "written-before-deletion", *stack.files_of(service, "backups")], check=True
+        ["grep", "-rq", f"note-{last}-kept", *stack.files_of(service, "backups")], check=True
     )
 
 
@@ -83,7 +91,7 @@ def test_a_failed_final_backup_deletes_nothing(tenant, create_service, break_bac
     break_backups(service)
     tenant("delete", *at(service), "--wait=false")
     tenant.until_reason(service, "Ready", "DeletionBlocked")
-    assert psql(owner, "SELECT 1") == "1"
+    assert eventually(lambda: psql(owner, "SELECT 1")) == "1"
 
 
 def test_retain_is_the_default_and_keeps_the_engine_until_its_secret_goes(

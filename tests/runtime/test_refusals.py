@@ -45,6 +45,7 @@ def test_a_service_outside_the_plan(tenant, create_service, spec, reason, words)
         ("Custom", {}, "PlanNotEntitled"),
         ("Backup", {"serviceUID": "another"}, "ServiceIdentityChanged"),
         ("Backup", {"serviceRef": {"name": "absent"}}, "ServiceNotFound"),
+        ("Backup", {"serviceRef": {"name": "acme-shop/ledger"}}, "ServiceNotFound"),
     ],
 )
 def test_an_operation_that_cannot_run(tenant, ledger, type_, spec, reason):

@@ -212,3 +212,15 @@ def test_deleting_needs_the_name_and_the_very_service_that_was_seen(
     client.post(page(idle, "delete"), seen(namesake, confirmation=name))
     assert tenant.find(namesake) is None
     assert not Service.objects.filter(name=name).exists()
+
+
+def test_only_deleting_everything_confirms_it(console, tenant, create_service):
+    service = create_service(deletionPolicy="Delete")
+    tenant.until_reason(service, "Placed", "Placed")
+    console.catch_up()
+    form = seen(
+        service, confirmation=service["metadata"]["name"], deletion_policy="SnapshotAndDelete"
+    )
+    console.client("tenant").post(page(service, "delete"), form)
+    stored = Service.objects.get(uid=service["metadata"]["uid"]).resource
+    assert (stored.deleting, stored.annotation(manifests.CONFIRM_DELETE)) == (True, "")

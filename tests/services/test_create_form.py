@@ -4,6 +4,7 @@ import pytest
 import yaml
 
 from audit.models import Event
+from contract.quantities import parse_bytes
 from tests.support import catalog
 
 URL = "/p/acme-shop/create/"
@@ -102,3 +103,12 @@ def test_without_a_cluster_the_write_fails_clearly_and_nothing_typed_is_lost(pag
     assert "Cannot use the kubeconfig" in response.text
     assert 'value="orders"' in response.text
     assert Event.objects.get(action="service.create").detail["reason"] == "ClusterUnavailable"
+
+
+def test_a_plans_own_decimal_size_passes_unchanged(pages):
+    plan = catalog.plan().manifest()
+    plan["spec"]["capacity"] |= {"storage": "10G", "maxStorage": "10G"}
+    pages.put(catalog.stored(plan))
+    form = pages.client("tenant").get(URL, {"plan": "postgresql-production"}).context["form"]
+    assert (form.errors, form["storage"].value()) == ({}, "9.313")
+    assert parse_bytes(form.new_service.spec.storage.size) == 10**10

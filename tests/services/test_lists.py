@@ -116,6 +116,16 @@ def test_a_service_that_nobody_has_observed_lately_is_not_shown_as_ready(pages):
     service = catalog.running()
     service.status.last_observed_at = timezone.now() - timedelta(minutes=5)
     pages.put(catalog.whole(service))
+    add(pages, "alpha")
+    assert (names(pages), names(pages, "state=Unknown"), names(pages, "state=Ready")) == (
+        ["orders", "alpha"],
+        ["orders"],
+        ["alpha"],
+    )
+    assert [
+        (state, count)
+        for state, _, count in pages.client("support").get("/fleet/").context["states"]
+    ] == [("Unknown", 1), ("Ready", 1)]
     assert "orders is Unknown" in pages.client("tenant").get("/p/acme-shop/services/orders/").text
 
 

@@ -100,7 +100,8 @@ def test_from_a_tier_to_a_database_and_back_to_nothing(browser, stack, tenant, t
     assert tenant.named("secret", "orders-owner") is None
     expect(support.get_by_text("orders has been deleted.")).to_be_visible()
 
-    done = "SELECT action FROM audit_event WHERE door = 'console' AND outcome = 'done' AND name LIKE 'orders%' ORDER BY id"
+    done = "SELECT action FROM audit_event WHERE door = 'console' AND outcome = 'done'"
+    done += " AND name LIKE 'orders%' ORDER BY id"
     assert [action for (action,) in stack.query(done)] == [
         "service.create",
         "credential.reveal",

@@ -8,7 +8,7 @@ from adapters.tools import ETCD
 from contract.kinds.service_status import Address, Endpoint, EndpointTls, Member, Probe
 from runtime.families.postgresql import credentials
 from runtime.families.postgresql.blueprint import BLUEPRINT, READ_WRITE
-from runtime.families.postgresql.local import backup, members, patroni, proxy, releases, sql
+from runtime.families.postgresql.local import backup, gate, members, patroni, proxy, releases, sql
 from runtime.families.postgresql.local.layout import HOST, Layout
 from runtime.planes.interface import DriverError, Engine, EngineId, FinishedBackup, Observation
 from runtime.planes.local import LocalPlane
@@ -50,6 +50,12 @@ class LocalDriver:
 
     def back_up(self, engine: Engine, name: str) -> FinishedBackup | None:
         return backup.back_up(Layout(self._plane, engine), name)
+
+    def shut_out_tenants(self, engine: Engine) -> bool:
+        return gate.close(Layout(self._plane, engine))
+
+    def let_in_tenants(self, engine: Engine) -> None:
+        gate.reopen(Layout(self._plane, engine))
 
     def remove(self, engine: EngineId) -> bool:
         if not self._plane.stop_engine(engine):

@@ -14,6 +14,7 @@ from contract.meta import Json
 from contract.quantities import MIB, parse_bytes
 from runtime.families.postgresql.blueprint import REPLICATOR, SUPERUSER
 from runtime.families.postgresql.credentials import PATRONI_API, password
+from runtime.families.postgresql.local import gate
 from runtime.families.postgresql.local.layout import HOST, Layout, member_part
 
 NAMESPACE = "/patroni"
@@ -132,6 +133,7 @@ def _postgresql(layout: Layout, ordinal: int) -> Json:
         "callbacks": dict.fromkeys(("on_start", "on_restart", "on_role_change"), callback),
         "basebackup": [{"checkpoint": "fast"}],
         "pg_hba": [
+            f'include_if_exists "{gate.rules_file(layout)}"',
             f"hostssl replication {REPLICATOR} {LOOPBACK}/32 scram-sha-256",
             f"hostssl all all {LOOPBACK}/32 scram-sha-256",
         ],

@@ -1,5 +1,6 @@
 """What the controller asks of PostgreSQL, through the same port and TLS as a tenant."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -78,3 +79,20 @@ def set_up(layout: Layout) -> None:
             create = sql.SQL("CREATE DATABASE {} OWNER {}")
             connection.execute(create.format(sql.Identifier(database), sql.Identifier(owner)))
         connection.execute("REVOKE ALL ON DATABASE postgres, template1 FROM PUBLIC")
+
+
+def reload(layout: Layout) -> None:
+    # An engine that is down reads its files when it starts.
+    with suppress(psycopg.OperationalError), _connect(layout) as connection:
+        connection.execute("SELECT pg_reload_conf()")
+
+
+def end_tenant_sessions(layout: Layout) -> int:
+    """Applies pg_hba.conf first, so that they cannot come back. Returns how many there were."""
+    reload(layout)
+    with suppress(psycopg.OperationalError), _connect(layout) as connection:
+        return connection.execute(
+            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity"
+            " WHERE backend_type = 'client backend' AND usename <> current_user"
+        ).rowcount
+    return 0

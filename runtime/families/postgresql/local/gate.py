@@ -1,0 +1,28 @@
+"""Shuts tenants out of an engine, so that a final backup holds their every commit."""
+
+from pathlib import Path
+
+from adapters.ports import LOOPBACK
+from runtime.families.postgresql.blueprint import SUPERUSER
+from runtime.families.postgresql.local import sql
+from runtime.families.postgresql.local.layout import Layout
+
+_FILE = "closed.hba"
+
+
+def rules_file(layout: Layout) -> Path:
+    """Included at the top of pg_hba.conf, whenever it exists."""
+    return layout.config / _FILE
+
+
+def close(layout: Layout) -> bool:
+    layout.write(
+        _FILE, f"hostssl all {SUPERUSER} {LOOPBACK}/32 scram-sha-256\nhost all all all reject\n"
+    )
+    return sql.end_tenant_sessions(layout) == 0
+
+
+def reopen(layout: Layout) -> None:
+    if rules_file(layout).exists():
+        rules_file(layout).unlink()
+        sql.reload(layout)

@@ -1,0 +1,17 @@
+import socket
+
+from adapters.home import Home
+from adapters.ports import kept_port, kept_ports, release_ports
+
+
+def test_a_port_is_kept_and_never_one_that_is_in_use_or_just_released(tmp_path):
+    home = Home(tmp_path)
+    with home.facts() as facts:
+        facts["last-port"] = 32766
+    first = kept_port(home, "db.endpoint")
+    with socket.create_server(("127.0.0.1", first)):
+        assert kept_port(home, "db.endpoint") == first
+    second = kept_port(home, "other.endpoint")
+    release_ports(home, "other.")
+    assert kept_port(home, "third.endpoint") not in (first, second)
+    assert list(kept_ports(home)) == ["db.endpoint", "third.endpoint"]

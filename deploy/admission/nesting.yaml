@@ -16,10 +16,10 @@ spec:
     # CEL has no recursion. At each level a value is a map, a list of plain values, or plain.
     - expression: >-
         [object.spec.?parameters.orValue({})].all(a, a.map(k, a[k]).all(b,
-          type(b) == list ? b.all(x, !(type(x) in [map, list])) : type(b) != map || b.map(k, b[k]).all(c,
-          type(c) == list ? c.all(x, !(type(x) in [map, list])) : type(c) != map || c.map(k, c[k]).all(d,
-          type(d) == list ? d.all(x, !(type(x) in [map, list])) : type(d) != map || d.map(k, d[k]).all(e,
-          !(type(e) in [map, list]))))))
+          type(b) == list ? b.all(x, type(x) != map && type(x) != list) : type(b) != map || b.map(k, b[k]).all(c,
+          type(c) == list ? c.all(x, type(x) != map && type(x) != list) : type(c) != map || c.map(k, c[k]).all(d,
+          type(d) == list ? d.all(x, type(x) != map && type(x) != list) : type(d) != map || d.map(k, d[k]).all(e,
+          type(e) != map && type(e) != list)))))
       message: spec.parameters may nest four maps deep, and its lists hold plain values only.
 ---
 apiVersion: admissionregistration.k8s.io/v1

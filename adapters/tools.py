@@ -98,12 +98,17 @@ def _install_wheels(tools: Toolset) -> None:
         raise DownloadFailed(done.stderr.strip().rpartition("\n")[2])
 
 
-if __name__ == "__main__":
-    wanted = TypeAdapter(Toolset).validate_json(sys.argv[1])
+def _main(wanted: Toolset) -> int:
     try:
         _fetch(wanted)
     except KeyboardInterrupt:
-        sys.exit(130)
+        return 130
     except Exception as error:
-        print(f"Could not download {wanted.name}: {' '.join(str(error).split())[:250]}")
-        sys.exit(1)
+        print(f"Could not download {wanted.name}: {' '.join(str(error).split())[:250]}", flush=True)
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    # Without Python's shutdown, which rattler's native threads can outlive and crash.
+    os._exit(_main(TypeAdapter(Toolset).validate_json(sys.argv[1])))

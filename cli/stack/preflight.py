@@ -75,5 +75,6 @@ def fetch(toolsets: Iterable[Toolset]) -> None:
         print(f"Downloading {tools.name}…", flush=True)
         # Progress bars go to the terminal; the one line that explains a failure comes back here.
         done = subprocess.run(tools.fetch_command(), stdout=subprocess.PIPE, text=True, check=False)
-        if done.returncode:
-            raise DownloadFailed(done.stdout.strip() or f"Could not download {tools.name}.")
+        if not tools.present:
+            silent = f"Could not download {tools.name}: it ended with status {done.returncode}."
+            raise DownloadFailed(done.stdout.strip() or silent)

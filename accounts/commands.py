@@ -76,6 +76,25 @@ def create_project(origin: Origin, organization_slug: str, slug: str) -> Project
         )
 
 
+def set_limits(
+    origin: Origin, organization: Organization, services: int, millicores: int, memory_bytes: int
+) -> None:
+    with audited(origin, "organization.set-limits", name=organization.slug) as entry:
+        entry.detail |= {
+            "services": services,
+            "millicores": millicores,
+            "memoryBytes": memory_bytes,
+        }
+        for project in organization.projects.all():
+            entry.wrote(_writer().set_service_limit(project.namespace, services))
+        organization.service_limit = services
+        organization.cpu_budget_millicores, organization.memory_budget_bytes = (
+            millicores,
+            memory_bytes,
+        )
+        organization.save()
+
+
 def set_role(origin: Origin, user: User, project: Project, role: Role) -> None:
     namespace = project.namespace
     with audited(origin, "member.set-role", namespace, user.email) as entry:

@@ -48,7 +48,10 @@ class User(AbstractBaseUser):
 class Organization(models.Model):
     slug = models.SlugField(max_length=63, unique=True)
     name = models.CharField(max_length=MAX_DISPLAY_NAME_LENGTH)
-    service_limit = models.PositiveIntegerField(default=0, help_text="0 means unlimited.")
+    # In each, 0 means none. The limit refuses; the budgets only warn.
+    service_limit = models.PositiveBigIntegerField(default=0)
+    cpu_budget_millicores = models.PositiveBigIntegerField(default=0)
+    memory_budget_bytes = models.PositiveBigIntegerField(default=0)
 
     def __str__(self) -> str:
         return self.name

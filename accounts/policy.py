@@ -18,6 +18,7 @@ class Action(StrEnum):
     OPERATE = "operate"
     OVERSEE = "oversee"
     DECIDE = "decide"
+    ADOPT = "adopt"
 
 
 _READING = {Action.VIEW, Action.CONNECT}
@@ -27,7 +28,7 @@ _ALLOWED: dict[str, set[Action]] = {
     Role.DEVELOPER: _WRITING,
     Role.PROJECT_MANAGER: _READING | {Action.REVEAL},
     Role.USER: _READING,
-    StaffRole.PROVIDER: {Action.VIEW, Action.OVERSEE, Action.OPERATE, Action.DECIDE},
+    StaffRole.PROVIDER: {Action.VIEW, Action.OVERSEE, Action.OPERATE, Action.DECIDE, Action.ADOPT},
     StaffRole.SUPPORT: {Action.VIEW, Action.OVERSEE},
 }
 _REFUSALS = {
@@ -36,6 +37,7 @@ _REFUSALS = {
     Action.MANAGE: "Only admins and developers can create, change or delete services.",
     Action.OPERATE: "Only admins, developers and providers can request operations.",
     Action.OVERSEE: "This page is for providers and support.",
+    Action.ADOPT: "Only providers can move a service to another revision.",
     Action.DECIDE: "Only providers can approve or reject operations.",
 }
 

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -53,7 +54,20 @@ class Toolset:
 
 ETCD = Toolset("etcd", ("etcd==3.4.16",))
 KUBERNETES = Toolset("kubernetes", ("kubernetes-server==1.34.3", "kubernetes-client==1.34.3"))
+KUSTOMIZE = Toolset("kustomize", ("kustomize==5.8.1",))
 VALKEY = Toolset("valkey", ("valkey-server==9.1.0",))
+
+
+def ensure(toolsets: Iterable[Toolset]) -> None:
+    for tools in toolsets:
+        if tools.present:
+            continue
+        print(f"Downloading {tools.name}…", flush=True)
+        # Progress bars go to the terminal; the one line that explains a failure comes back here.
+        done = subprocess.run(tools.fetch_command(), stdout=subprocess.PIPE, text=True, check=False)
+        if not tools.present:
+            silent = f"Could not download {tools.name}: it ended with status {done.returncode}."
+            raise DownloadFailed(done.stdout.strip() or silent)
 
 
 def _fetch(tools: Toolset) -> None:
@@ -110,5 +124,5 @@ def _main(wanted: Toolset) -> int:
 
 
 if __name__ == "__main__":
-    # Without Python's shutdown, which rattler's native threads can outlive and crash.
+    # Skips Python's shutdown, during which rattler's native threads would still be running.
     os._exit(_main(TypeAdapter(Toolset).validate_json(sys.argv[1])))

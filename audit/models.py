@@ -57,3 +57,29 @@ class Event(models.Model):
 
     def delete(self, *args: Any, **kwargs: Any) -> NoReturn:
         raise AppendOnlyError
+
+
+class UsageInterval(models.Model):
+    """A stretch of time in which one service had one shape, and one price list."""
+
+    service_uid = models.CharField(max_length=64)
+    namespace = models.CharField(max_length=63)
+    service_name = models.CharField(max_length=253)
+    plan_name = models.CharField(max_length=253)
+    started_at = models.DateTimeField()
+    ended_at = models.DateTimeField(null=True)
+    per_hour = models.JSONField()
+    meters = models.JSONField()
+    currency = models.CharField(max_length=3, blank=True)
+    rates = models.JSONField()
+
+    class Meta:
+        constraints = (
+            models.UniqueConstraint(
+                fields=["service_uid", "started_at"], name="one_shape_at_a_time"
+            ),
+        )
+        indexes = (models.Index(fields=["namespace", "started_at"]),)
+
+    def __str__(self) -> str:
+        return f"{self.namespace}/{self.service_name} from {self.started_at}"

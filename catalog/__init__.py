@@ -1,1 +1,1 @@
-"""Classes, plans and tiers, as tenants see them."""
+"""Plans as tenants and providers see them; pins, limits and usage."""

@@ -1,30 +1,86 @@
-"""The published catalog: one family a tile, one offer a card."""
+"""The catalog as one project sees it: one family a tile, one offer a card."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from django.db.models import Count
 
 from accounts.models import Project
 from contract.errors import Problem, Refused
-from contract.kinds import ManagedServiceClass, ManagedServicePlan
-from contract.kinds.blueprint import Blueprint
+from contract.kinds.blueprint import Blueprint, OperationBlueprint
 from contract.kinds.plan import PlanSpec
-from contract.rules import acceptance, operations
-from contract.rules.bounds import Bounds, bounds_of
+from contract.kinds.service_spec import ServiceSpec
+from contract.reasons import Reason
+from contract.rules import operations
+from contract.rules.acceptance import resolve
+from contract.rules.bounds import Bound, Bounds, bounds_of
+from contract.rules.meters import Money, monthly_estimate
+from contract.rules.offerings import default_spec
+from contract.rules.placement import Bookings, Catalog, admit, plan_problem, planes_for
+from contract.rules.plans import contradictions, versions_of
 from contract.rules.tiers import Tier, tier_of
-from mirror.models import Plan, Service, ServiceClass
+from mirror.models import Connectivity, DataPlane, Plan, Service, ServiceClass
+
+
+def snapshot() -> Catalog:
+    return Catalog(
+        classes={row.name: row.resource for row in ServiceClass.objects.order_by("name")},
+        plans={row.name: row.resource for row in Plan.objects.order_by("name")},
+        connectivity=frozenset(Connectivity.objects.values_list("name", flat=True)),
+        planes=[row.resource for row in DataPlane.objects.order_by("name")],
+    )
+
+
+def blueprints() -> dict[str, Blueprint]:
+    """By class name. Running services need theirs even when the class takes no new ones."""
+    classes = (row.resource for row in ServiceClass.objects.all())
+    return {each.name: each.status.blueprint for each in classes if each.status.blueprint}
+
+
+def bookings_of(project: Project, catalog: Catalog) -> Bookings:
+    organization = project.organization
+    siblings = set(organization.projects.values_list("namespace", flat=True))
+    placed = Service.objects.filter(placed=True, namespace__in=siblings)
+    counts = Counter(
+        {
+            (ns, plan): count
+            for ns, plan, count in placed.values_list("namespace", "plan_name").annotate(
+                Count("id")
+            )
+        }
+    )
+    for plan in catalog.plans.values():
+        counts.update(
+            {
+                (ns, plan.name): count
+                for ns, count in plan.status.retained_engines.items()
+                if ns in siblings
+            }
+        )
+    return Bookings(
+        on_plan={
+            plan: count
+            for (namespace, plan), count in counts.items()
+            if namespace == project.namespace
+        },
+        in_organization=counts.total(),
+        organization_limit=organization.service_limit,
+        storage_bytes={plane.name: plane.status.booked_bytes for plane in catalog.planes},
+    )
 
 
 @dataclass(frozen=True)
 class Offer:
-    """A published plan, as one project sees it."""
+    """A plan that makes sense, though it may not be open just now."""
 
     name: str
     plan: PlanSpec
     blueprint: Blueprint
-    full: Problem | None
-    """Why this project cannot choose it now."""
+    spec: ServiceSpec
+    """The least that a service of it must say."""
+    unavailable: Problem | None
+    """Why it cannot be chosen now."""
 
     @property
     def tier(self) -> Tier:
@@ -36,70 +92,125 @@ class Offer:
 
     @property
     def recommended(self) -> bool:
-        return self.tier is Tier.PRODUCTION
+        return self.tier is Tier.PRODUCTION and not self.unavailable
 
     @cached_property
     def bounds(self) -> Bounds:
         return bounds_of(self.plan)
 
     @property
+    def sizes(self) -> list[Bound]:
+        """The counts first, as cards show them."""
+        return sorted(self.bounds.values(), key=lambda bound: not bound.counted)
+
+    @property
+    def versions(self) -> list[str]:
+        return versions_of(self.plan)
+
+    @property
+    def operations(self) -> list[tuple[OperationBlueprint, bool]]:
+        """Each that can be requested, and whether it needs approval."""
+        offered = operations.offered_operations(self.plan, self.blueprint)
+        return [(each, operations.needs_approval(each.type, self.plan)) for each in offered]
+
+    @property
     def needing_approval(self) -> list[str]:
-        return [
-            each.title
-            for each in self.blueprint.operations
-            if each.type in self.plan.operations.allowed
-            and operations.needs_approval(each.type, self.plan)
-        ]
+        return [each.title for each, needed in self.operations if needed]
+
+    @cached_property
+    def estimate(self) -> Money | None:
+        return monthly_estimate(resolve(self.spec, self.plan, self.blueprint), self.plan)
 
 
 @dataclass(frozen=True)
 class Family:
     blueprint: Blueprint
-    offers: list[Offer]
+    offers: list[Offer] = field(default_factory=list)
+    broken: list[str] = field(default_factory=list)
+    """Published plans whose own numbers cannot be shown."""
+
+    @property
+    def tiers(self) -> list[Offer]:
+        return [offer for offer in self.offers if offer.tier is not Tier.OTHER]
+
+    @property
+    def others(self) -> list[Offer]:
+        return [offer for offer in self.offers if offer.tier is Tier.OTHER]
 
     @property
     def versions(self) -> list[str]:
-        return sorted({offer.plan.engine_version for offer in self.offers})
+        return sorted({offer.versions[0] for offer in self.offers})
+
+    @property
+    def priced(self) -> bool:
+        return any(offer.plan.pricing for offer in self.offers)
+
+    def matches(self, query: str) -> bool:
+        blueprint = self.blueprint
+        about = (f"{offer.name} {offer.title} {offer.plan.description}" for offer in self.offers)
+        text = " ".join([blueprint.title, blueprint.category, blueprint.summary, *about]).casefold()
+        return all(word in text for word in query.casefold().split())
 
 
-def families(project: Project) -> list[Family]:
-    classes = {row.name: row.resource for row in ServiceClass.objects.all()}
-    organization = project.organization
-    placed = Service.objects.filter(placed=True)
-    on_plan = dict(
-        placed.filter(namespace=project.namespace).values_list("plan_name").annotate(Count("id"))
-    )
-    in_organization = placed.filter(namespace__in=organization.projects.values("namespace")).count()
-    found: dict[str, Family] = {}
-    for row in Plan.objects.all():
-        plan = row.resource
-        if blueprint := _offered(plan, classes.get(plan.spec.class_ref.name)):
-            used = on_plan.get(plan.name, 0)
-            full = acceptance.quota_problems(
-                plan.spec, used, in_organization, organization.service_limit
-            )
-            family = found.setdefault(blueprint.family, Family(blueprint, []))
-            family.offers.append(Offer(plan.name, plan.spec, blueprint, next(full, None)))
-    for family in found.values():
-        family.offers.sort(key=lambda offer: (list(Tier).index(offer.tier), offer.name))
-    return sorted(found.values(), key=lambda family: family.blueprint.title)
+@dataclass(frozen=True)
+class Shelf:
+    """Everything needed to offer, and to judge, a new service in one project."""
 
+    project: Project
+    catalog: Catalog
+    bookings: Bookings
 
-def _offered(
-    plan: ManagedServicePlan, service_class: ManagedServiceClass | None
-) -> Blueprint | None:
-    try:
-        return acceptance.check_offered(plan, service_class) if plan.published else None
-    except Refused:
-        return None
+    @classmethod
+    def of(cls, project: Project) -> "Shelf":
+        catalog = snapshot()
+        return cls(project, catalog, bookings_of(project, catalog))
 
+    @cached_property
+    def families(self) -> list[Family]:
+        found: dict[str, Family] = {}
+        for plan in self.catalog.plans.values():
+            blueprint = self.catalog.blueprint(plan.spec.class_ref.name)
+            if not (plan.published and blueprint) or self._is_for_others(plan.spec):
+                continue
+            family = found.setdefault(blueprint.family, Family(blueprint))
+            if contradictions(plan.spec, blueprint):
+                family.broken.append(plan.name)
+            else:
+                spec = default_spec(plan.name, plan.spec, self.catalog)
+                family.offers.append(
+                    Offer(plan.name, plan.spec, blueprint, spec, self._obstacle(spec, plan.spec))
+                )
+        for family in found.values():
+            family.offers.sort(key=lambda offer: list(Tier).index(offer.tier))
+        return sorted(
+            (each for each in found.values() if each.offers), key=lambda each: each.blueprint.title
+        )
 
-def find_offer(project: Project, plan_name: str) -> Offer | None:
-    offers = (offer for family in families(project) for offer in family.offers)
-    return next((offer for offer in offers if offer.name == plan_name), None)
+    def offer(self, plan_name: str) -> Offer | None:
+        return next(
+            (
+                offer
+                for family in self.families
+                for offer in family.offers
+                if offer.name == plan_name
+            ),
+            None,
+        )
 
+    def judge(self, spec: ServiceSpec) -> tuple[Problem, ...]:
+        """All that the controller would refuse."""
+        try:
+            admit(spec, self.project.namespace, self.catalog, self.bookings)
+        except Refused as refused:
+            return refused.problems
+        return ()
 
-def blueprints() -> dict[str, Blueprint]:
-    """By class name. Running services need theirs even when the class takes no new ones."""
-    classes = (row.resource for row in ServiceClass.objects.all())
-    return {each.name: each.status.blueprint for each in classes if each.status.blueprint}
+    def _is_for_others(self, plan: PlanSpec) -> bool:
+        return not plan_problem(plan, self.catalog) and not planes_for(
+            plan, self.project.namespace, self.catalog
+        )
+
+    def _obstacle(self, spec: ServiceSpec, plan: PlanSpec) -> Problem | None:
+        # Where only the default size does not fit, a smaller one may.
+        found = (each for each in self.judge(spec) if each.reason != Reason.RESERVATION_REJECTED)
+        return plan_problem(plan, self.catalog) or next(found, None)

@@ -1,6 +1,16 @@
 from django.urls import path
 
-from catalog import views
+from catalog.views import provider, tenant, usage
 
 app_name = "catalog"
-urlpatterns = [path("p/<slug:namespace>/catalog/", views.index, name="index")]
+urlpatterns = [
+    path("p/<slug:namespace>/catalog/", tenant.index, name="index"),
+    path("p/<slug:namespace>/catalog/<str:name>/", tenant.plan, name="plan"),
+    path("p/<slug:namespace>/usage/", usage.page, name="usage"),
+    path("p/<slug:namespace>/usage.csv", usage.download, name="usage-csv"),
+    path("plans/", provider.overview, name="overview"),
+    path("plans/<str:name>/", provider.revisions, name="revisions"),
+    path("plans/<str:name>/adopt/", provider.adopt, name="adopt"),
+    path("usage/", usage.page, name="all-usage"),
+    path("usage.csv", usage.download, name="all-usage-csv"),
+]

@@ -1,11 +1,13 @@
 """Commands import what they need when they run, so that `--help` answers at once."""
 
 import os
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from cli.catalog import commands as catalog
+from cli.failures import one_line_failures
 
 app = typer.Typer(
     help="Chandlery: a self-service console for managed databases.",
@@ -13,6 +15,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.add_typer(catalog.app, name="catalog")
 
 
 @app.command()
@@ -35,18 +38,9 @@ def up(
 ) -> None:
     """Start the whole stack, and run it until interrupted. State is kept in CHANDLERY_HOME."""
     from cli.stack.up import Options, run
-    from contract.errors import ChandleryError
 
-    try:
+    with one_line_failures():
         run(Options(demo, port, host, kubeconfig))
-    except ChandleryError as error:
-        sys.exit(f"chandlery: {error}")
-    except OSError as error:
-        sys.exit(
-            f"chandlery: {error.strerror}: {error.filename}"
-            if error.filename
-            else f"chandlery: {error}"
-        )
 
 
 @app.command(

@@ -14,7 +14,10 @@ from mirror.queries import Freshness, freshness
 from ui.theme import THEMES, theme_of
 
 _SECTIONS = {
-    "catalog:index": "catalog",
+    "catalog:usage": "usage",
+    "catalog:all-usage": "all-usage",
+    "catalog:overview": "plans",
+    "catalog:revisions": "plans",
     "services:create": "catalog",
     "services:operations": "operations",
     "services:operation": "operations",

@@ -30,6 +30,14 @@ def utc_now() -> datetime:
     return datetime.now(UTC).replace(microsecond=0)
 
 
+def value_at(document: Json, path: str) -> Any:
+    """What lies at a dotted path, or None."""
+    value: Any = document
+    for key in path.split("."):
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
 def cel(*rules: tuple[str, str]) -> ConfigDict:
     """Model configuration that adds (rule, message) validations to its part of the CRD."""
     validations: list[Any] = [{"rule": rule, "message": message} for rule, message in rules]
@@ -119,6 +127,9 @@ class ConditionedStatus(Model):
     def holds(self, type_: str) -> bool:
         condition = self.condition(type_)
         return condition is not None and condition.status == "True"
+
+    def drop_condition(self, type_: str) -> None:
+        self.conditions = [each for each in self.conditions if each.type != type_]
 
     def set_condition(
         self, type_: str, holds: bool, reason: str, message: str, generation: int

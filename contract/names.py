@@ -20,6 +20,7 @@ MAX_NOTE_LENGTH = 1000
 
 
 class Annotation(StrEnum):
+    ADOPT_CATALOG = f"{GROUP}/adopt-catalog"
     APPROVED = f"{GROUP}/approved"
     CANCEL = f"{GROUP}/cancel"
     CONFIRM_DELETE = f"{GROUP}/confirm-delete"
@@ -34,11 +35,13 @@ class Annotation(StrEnum):
     REJECTED = f"{OWN_GROUP}/rejected"
     WINDOW = f"{OWN_GROUP}/window"
     RETAINED_ENGINE = f"{OWN_GROUP}/retained-engine"
+    SHIPPED = f"{OWN_GROUP}/shipped"
     SERVICE_LIMIT = f"{OWN_GROUP}/service-limit"
 
 
 class Label(StrEnum):
     MANAGED_BY = f"{GROUP}/managed-by"
+    CLASS = f"{GROUP}/class"
     SERVICE_UID = f"{GROUP}/service-uid"
     PROJECT = f"{OWN_GROUP}/project"
     ORGANIZATION = f"{OWN_GROUP}/organization"

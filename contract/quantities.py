@@ -78,5 +78,9 @@ def show_cpu(millicores: int) -> str:
     return f"{_trimmed(millicores / 1000, 3)} vCPU"
 
 
+def show_count(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
 def show_members(count: int) -> str:
-    return f"{count} member{'' if count == 1 else 's'}"
+    return show_count(count, "member")

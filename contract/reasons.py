@@ -17,6 +17,7 @@ class Reason(StrEnum):
     PLACED = "Placed"
     NO_QUALIFIED_DATA_PLANE = "NoQualifiedDataPlane"
     FAMILY_NOT_QUALIFIED = "FamilyNotQualified"
+    RESERVATION_REJECTED = "ReservationRejected"
 
     # A running service
     READY = "Ready"
@@ -57,6 +58,8 @@ class Reason(StrEnum):
     RUNNING = "Running"
     COMPLETED = "Completed"
     DEADLINE_EXCEEDED = "DeadlineExceeded"
+    IMAGE_NOT_ALLOWED = "ImageNotAllowed"
+    STORAGE_NOT_EXPANDABLE = "StorageNotExpandable"
 
     # Bindings
     CREDENTIAL_DELIVERED = "CredentialDelivered"
@@ -69,6 +72,11 @@ class Reason(StrEnum):
     VERIFIED = "Verified"
     UNKNOWN_FAMILY = "UnknownFamily"
     DIGEST_MISMATCH = "DigestMismatch"
+    ADAPTER_MISMATCH = "AdapterMismatch"
+    INVALID_PLAN = "InvalidPlan"
+    PLAN_DISABLED = "PlanDisabled"
+    CATALOG_CURRENT = "CatalogCurrent"
+    CATALOG_REVISION_CHANGED = "CatalogRevisionChanged"
 
     # The console's own refusals
     NAME_TAKEN = "NameTaken"

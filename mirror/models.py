@@ -7,8 +7,12 @@ from django.db import models
 from django.urls import reverse
 
 from contract import kinds
-from contract.kinds.service_status import ServicePhase
+from contract.kinds.service_status import ServiceCondition, ServicePhase
 from contract.meta import Json, Resource
+from contract.quantities import parse_bytes, parse_millicores
+
+# Keeps an absurd plan from overflowing a column, or the sum of one.
+_MOST = 2**50
 
 # The order in which the fleet page lists them.
 WORST_FIRST = (
@@ -84,6 +88,18 @@ class Plan(Mirrored):
         return kinds.ManagedServicePlan.parse(self.manifest)
 
 
+class Connectivity(Mirrored):
+    KIND = kinds.ConnectivityClass
+
+
+class DataPlane(Mirrored):
+    KIND = kinds.ServiceDataPlane
+
+    @cached_property
+    def resource(self) -> kinds.ServiceDataPlane:
+        return kinds.ServiceDataPlane.parse(self.manifest)
+
+
 class Service(Mirrored):
     KIND = kinds.ManagedService
 
@@ -94,6 +110,11 @@ class Service(Mirrored):
     rank = models.PositiveSmallIntegerField()
     placed = models.BooleanField()
     observed_at = models.DateTimeField(null=True, db_index=True)
+    plan_revision = models.CharField(max_length=63, blank=True)
+    behind = models.BooleanField()
+    cpu_millicores = models.BigIntegerField()
+    memory_bytes = models.BigIntegerField()
+    metered_since = models.DateTimeField(null=True)
 
     class Meta(Mirrored.Meta):
         indexes = (
@@ -110,7 +131,16 @@ class Service(Mirrored):
     @classmethod
     def columns(cls, resource: kinds.ManagedService) -> Json:
         phase = ServicePhase.DELETING if resource.deleting else resource.status.phase
+        status, shape = resource.status, resource.status.effective_configuration
+        pinned = status.condition(ServiceCondition.CATALOG_PINNED)
         return {
+            "plan_revision": status.pins.plan.revision if status.pins else "",
+            "behind": pinned is not None and pinned.status == "False" and not resource.deleting,
+            "cpu_millicores": min(shape.instances * parse_millicores(shape.cpu), _MOST)
+            if shape
+            else 0,
+            "memory_bytes": min(shape.instances * parse_bytes(shape.memory), _MOST) if shape else 0,
+            "metered_since": status.usage.since if status.usage else None,
             "display_name": resource.display_name,
             "class_name": resource.spec.class_ref.name,
             "plan_name": resource.spec.plan_ref.name,
@@ -211,5 +241,5 @@ class Watch(models.Model):
 
 TABLES: dict[str, type[Mirrored]] = {
     table.KIND.API.kind: table
-    for table in (ServiceClass, Plan, Service, Operation, Binding, Backup)
+    for table in (ServiceClass, Plan, Connectivity, DataPlane, Service, Operation, Binding, Backup)
 }

@@ -9,8 +9,8 @@ from django.utils import timezone
 from adapters.kube.results import WriteResult
 from audit.models import Event
 from contract.meta import Json
-from mirror import history
-from mirror.models import TABLES, Mirrored, Tombstone
+from mirror import history, usage
+from mirror.models import TABLES, Mirrored, Service, Tombstone
 
 M = TypeVar("M", bound=Mirrored)
 
@@ -47,6 +47,8 @@ def put(table: type[M], manifests: list[Json]) -> None:
         if row.uid in buried or (before and before.resource_version >= row.resource_version):
             continue
         newer.append(row)
+        if isinstance(row, Service):
+            usage.record(before if isinstance(before, Service) else None, row)
         events += history.transitions(before if before and before.uid == row.uid else None, row)
     identity = ["namespace", "name"]
     others = [field.name for field in table._meta.fields if field.name not in ("id", *identity)]
@@ -62,3 +64,5 @@ def remove(table: type[Mirrored], uids: list[str]) -> None:
     Tombstone.objects.bulk_create([Tombstone(uid=uid) for uid in uids], ignore_conflicts=True)
     for uid in uids:
         table.objects.filter(uid=uid).delete()
+    if table is Service:
+        usage.end(uids)

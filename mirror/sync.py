@@ -12,9 +12,9 @@ from pydantic import ValidationError
 
 from adapters.kube import watch
 from contract.meta import Json
-from mirror import store
+from mirror import store, usage
 from mirror.connection import cluster
-from mirror.models import TABLES, Mirrored, Watch
+from mirror.models import TABLES, Mirrored, Service, Watch
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +40,8 @@ class TableSink:
     def keep_only(self, uids: set[str], listed_at: int) -> None:
         older = self._table.objects.filter(resource_version__lte=listed_at)
         store.remove(self._table, list(set(older.values_list("uid", flat=True)) - uids))
+        if self._table is Service:
+            usage.end_orphans()
 
     def current(self) -> None:
         self._mark(current_at=timezone.now(), problem="")

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from adapters.kube.watch import version_of
+from contract.kinds import ServiceOffering
 from contract.meta import Json
 
 
@@ -14,16 +15,23 @@ class Key(NamedTuple):
 
 
 def key_of(manifest: Json) -> Key:
-    """Operations, bindings and backups go under their service's name."""
+    """Operations, bindings and backups go under their service; offerings, their project."""
     metadata = manifest["metadata"]
+    if manifest.get("kind") == ServiceOffering.API.kind:
+        return Key("", metadata["namespace"])
     owner = manifest.get("spec", {}).get("serviceRef", metadata)
     return Key(metadata.get("namespace", ""), owner["name"])
+
+
+def _without_status(manifest: Json) -> Json:
+    return manifest | {"status": None, "metadata": manifest["metadata"] | {"resourceVersion": None}}
 
 
 class Cache:
     """One kind. `on_change` hears of changes that the controller did not make itself."""
 
-    def __init__(self, on_change: Callable[[Key, bool], None]) -> None:
+    def __init__(self, on_change: Callable[[Key], None], *, heeds_status: bool = True) -> None:
+        self._heeds_status = heeds_status
         self.synced = threading.Event()
         self._on_change = on_change
         self._lock = threading.Lock()
@@ -43,8 +51,11 @@ class Cache:
 
     def put(self, manifests: list[Json]) -> None:
         for manifest in manifests:
-            if self._store(manifest, may_add=True):
-                self._on_change(key_of(manifest), False)
+            before = [_without_status(each) for each in self.group(key_of(manifest))]
+            if self._store(manifest, may_add=True) and (
+                self._heeds_status or _without_status(manifest) not in before
+            ):
+                self._on_change(key_of(manifest))
 
     def remove(self, manifest: Json) -> None:
         key = key_of(manifest)
@@ -53,7 +64,7 @@ class Cache:
             group.pop(manifest["metadata"]["uid"], None)
             if not group:
                 self._groups.pop(key, None)
-        self._on_change(key, True)
+        self._on_change(key)
 
     def keep_only(self, uids: set[str], listed_at: int) -> None:
         for manifest in self.everything():

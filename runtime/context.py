@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from contract.kinds import ManagedService
-from contract.meta import utc_now
+from contract.meta import ApiType, utc_now
+from runtime.cache import Key
 from runtime.planes.interface import Driver, Plane
 from runtime.store import Store
 
@@ -18,10 +19,11 @@ EVENTUALLY = 300.0
 class Context:
     store: Store
     plane: Plane
-    wake_unplaced: Callable[[], None]
+    changed: Callable[[ApiType, Key], None]
+    """Tells the controller of its own writes that others depend on: no watch will."""
     started_at: datetime = field(default_factory=utc_now)
-    # Held from counting a quota until the placement is recorded, so two cannot share a slot.
-    placing: threading.Lock = field(default_factory=threading.Lock)
+    # Held from counting what is booked until a booking is recorded, so two cannot share a slot.
+    placing: threading.RLock = field(default_factory=threading.RLock)
 
     def heartbeat(self, last: datetime | None, interval: timedelta) -> datetime:
         """`last`, unless it is due for renewal or was written by an earlier controller."""

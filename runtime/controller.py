@@ -1,29 +1,21 @@
-"""Watches feed a work queue; workers take one service, class or data plane at a time."""
+"""Watches feed a work queue; workers take one service, one project, or the catalog."""
 
 import logging
 import threading
 from collections.abc import Callable
 from functools import partial
 
-from adapters.kube.builtin import SECRET
+from adapters.kube.builtin import NAMESPACE, SECRET
 from adapters.kube.cluster import Cluster
 from adapters.kube.errors import Conflict, NotFound
 from adapters.kube.watch import follow
 from contract.errors import ChandleryError
-from contract.kinds import KINDS, ManagedService, ManagedServiceClass, ServiceDataPlane
+from contract.kinds import KINDS, ManagedService, ManagedServiceClass, ServiceOffering
 from contract.meta import ApiType
 from runtime.cache import Cache, Key, key_of
 from runtime.context import Context
 from runtime.planes.interface import Plane
-from runtime.reconcile import (
-    backup,
-    binding,
-    data_plane,
-    operation,
-    retained,
-    service,
-    service_class,
-)
+from runtime.reconcile import backup, binding, catalog, offering, operation, retained, service
 from runtime.store import Store
 from runtime.workqueue import WorkQueue
 
@@ -38,11 +30,16 @@ _STEPS: dict[ApiType, tuple[Step, ...]] = {
         operation.reconcile,
         binding.reconcile,
     ),
-    ManagedServiceClass.API: (service_class.reconcile,),
-    ServiceDataPlane.API: (data_plane.reconcile,),
+    ManagedServiceClass.API: (catalog.reconcile,),
+    NAMESPACE: (offering.reconcile,),
     SECRET: (retained.reconcile,),
 }
-_SELECTORS = {SECRET: retained.SELECTOR}
+_SELECTORS = {SECRET: retained.SELECTOR, NAMESPACE: offering.SELECTOR}
+_CATALOG: Work = (ManagedServiceClass.API, Key("", ""))
+# Turns that only queue others, so that a burst of changes walks the services once.
+_WAITING: Work = (ManagedService.API, Key("", "those that wait for a place"))
+_EVERYTHING: Work = (ManagedService.API, Key("", "all, and every project"))
+_GATHER_SECONDS = 0.1
 
 log = logging.getLogger(__name__)
 
@@ -51,8 +48,8 @@ class Controller:
     def __init__(self, cluster: Cluster, plane: Plane) -> None:
         self._queue = WorkQueue[Work]()
         caches = {
-            api: Cache(partial(self._changed, api))
-            for api in (SECRET, *(kind.API for kind in KINDS))
+            api: Cache(partial(self._changed, api), heeds_status=api.namespaced)
+            for api in (SECRET, NAMESPACE, *(kind.API for kind in KINDS))
         }
         self._store = Store(cluster, caches)
         self._plane = plane
@@ -64,29 +61,40 @@ class Controller:
             threading.Thread(target=watch, name=api.plural, daemon=True).start()
         for cache in self._store.caches.values():
             cache.synced.wait()
-        context = Context(self._store, self._plane, self._wake_unplaced)
+        context = Context(self._store, self._plane, self._changed)
         for _ in range(_WORKERS):
             threading.Thread(target=self._work, args=(context,), daemon=True).start()
         log.info("Reconciling for the data plane %s", self._plane.name)
         never.wait()
 
-    def _changed(self, api: ApiType, key: Key, removed: bool) -> None:
-        if api in _STEPS:
-            self._queue.add((api, key))
+    def _changed(self, api: ApiType, key: Key) -> None:
+        """Queues the object's own work, and all that may depend on it."""
+        if api in (NAMESPACE, ServiceOffering.API):
+            self._queue.add((NAMESPACE, key))
         elif api.namespaced:
-            self._queue.add((ManagedService.API, key))
-        # The catalog changed, or a slot was freed: a refused service may fit now.
-        if not api.namespaced or (removed and api == ManagedService.API):
-            self._wake_unplaced()
+            self._queue.add((SECRET if api == SECRET else ManagedService.API, key))
+        if api in (ManagedService.API, SECRET, NAMESPACE):
+            # What is booked, or a limit, may have changed.
+            self._queue.add(_CATALOG)
+            self._queue.add(_WAITING, _GATHER_SECONDS)
+        elif not api.namespaced:
+            self._queue.add(_CATALOG)
+            self._queue.add(_EVERYTHING, _GATHER_SECONDS)
 
-    def _wake_unplaced(self) -> None:
+    def _wake(self, work: Work) -> None:
         for manifest in self._store.raw(ManagedService.API):
-            if "pins" not in manifest.get("status", {}):
+            if work == _EVERYTHING or "pins" not in manifest.get("status", {}):
                 self._queue.add((ManagedService.API, key_of(manifest)))
+        for manifest in self._store.raw(NAMESPACE) if work == _EVERYTHING else ():
+            self._queue.add((NAMESPACE, key_of(manifest)))
 
     def _work(self, context: Context) -> None:
         while True:
             api, key = work = self._queue.take()
+            if work in (_WAITING, _EVERYTHING):
+                self._wake(work)
+                self._queue.done(work)
+                continue
             delays, failed = [], False
             # A step that fails does not keep the others from their turn.
             for step in _STEPS[api]:

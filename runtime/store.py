@@ -27,12 +27,18 @@ class Store:
         found = self.cluster.find(kind.API, name, namespace)
         return kind.parse(found) if found else None
 
-    def of_service(self, kind: type[R], service: Key) -> list[R]:
-        """Oldest first."""
-        found = map(kind.parse, self.caches[kind.API].group(service))
+    def under(self, kind: type[R], key: Key) -> list[R]:
+        """What belongs to one service, or to one project. Oldest first."""
+        found = map(kind.parse, self.caches[kind.API].group(key))
         return sorted(
             found, key=lambda each: (each.created_at, int(each.metadata.resource_version))
         )
+
+    def all(self, kind: type[R]) -> dict[str, R]:
+        """A cluster-scoped kind, by name."""
+        return {
+            each.name: each for each in map(kind.parse, sorted(self.raw(kind.API), key=version_of))
+        }
 
     def raw(self, api: ApiType) -> list[Json]:
         return self.caches[api].everything()
@@ -42,16 +48,21 @@ class Store:
         self.caches[resource.API].written(stored, created=True)
         return type(resource).parse(stored)
 
-    def save_status(self, resource: Resource, status: Model) -> None:
-        """Writes only what differs, and only over the version that was read."""
+    def save_status(self, resource: Resource, status: Model) -> bool:
+        """Writes only what differs, and only over the version that was read. Says if it did."""
         manifest = resource.manifest()
         for cached in self.caches[resource.API].group(key_of(manifest)):
             if (
                 cached["metadata"]["uid"] == resource.uid
                 and cached.get("status") == status.to_json()
             ):
-                return
+                return False
         self._keep(resource, self.cluster.replace_status(manifest | {"status": status.to_json()}))
+        return True
+
+    def drop_annotation(self, resource: Resource, key: str) -> None:
+        self._patch_metadata(resource, {"annotations": {key: None}})
+        del resource.metadata.annotations[key]
 
     def hold(self, resource: Resource) -> None:
         if FINALIZER not in resource.metadata.finalizers:
@@ -63,12 +74,14 @@ class Store:
             self._set_finalizers(resource, others)
 
     def _set_finalizers(self, resource: Resource, finalizers: list[str]) -> None:
-        metadata = {"finalizers": finalizers, "resourceVersion": resource.metadata.resource_version}
-        changes = {"metadata": metadata}
+        self._patch_metadata(resource, {"finalizers": finalizers})
+        resource.metadata.finalizers = finalizers
+
+    def _patch_metadata(self, resource: Resource, metadata: Json) -> None:
+        changes = {"metadata": metadata | {"resourceVersion": resource.metadata.resource_version}}
         self._keep(
             resource, self.cluster.patch(resource.API, resource.name, resource.namespace, changes)
         )
-        resource.metadata.finalizers = finalizers
 
     def _keep(self, resource: Resource, stored: Json) -> None:
         resource.metadata.resource_version = stored["metadata"]["resourceVersion"]

@@ -20,6 +20,8 @@ class NewService:
     spec: ServiceSpec
     credential_role: str | None
     """The login to deliver as a Secret at once, if any."""
+    replaces: str = ""
+    """The UID of a refused service of the same name, which gives way to this one."""
 
     def service(self, annotations: dict[str, str] | None = None) -> ManagedService:
         metadata = Metadata(name=self.name, namespace=self.namespace)

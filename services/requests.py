@@ -12,7 +12,7 @@ from contract.kinds.blueprint import OperationBlueprint
 from contract.kinds.operation import Decision, OperationPhase
 from contract.names import Annotation
 from contract.rules import operations, queue
-from contract.rules.operations import Change
+from contract.rules.differences import Change
 from mirror.models import Operation, Service
 
 

@@ -40,9 +40,10 @@ class Form(forms.Form):
             self.add_error(None, str(error))
 
     def add_parameters(self, schema: Json) -> None:
-        """A field for each property of a blueprint's JSON Schema. The schema itself judges them."""
+        """A field for each plain property of a blueprint's JSON Schema, which judges them."""
         for key, described in schema.get("properties", {}).items():
-            field = _PARAMETER_FIELDS[described["type"]]
+            if (field := _PARAMETER_FIELDS.get(described["type"])) is None:
+                continue
             self.fields[PARAMETER_PREFIX + key] = field(
                 label=described.get("title", key),
                 help_text=described.get("description", ""),

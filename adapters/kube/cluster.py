@@ -77,9 +77,14 @@ class Cluster:
         path = _path(api, namespace, name)
         return self.request("PATCH", path, changes, _writing(), "application/merge-patch+json")
 
-    def delete(self, api: ApiType, name: str, namespace: str = "", uid: str = "") -> Json:
+    def delete(
+        self, api: ApiType, name: str, namespace: str = "", uid: str = "", version: str = ""
+    ) -> Json:
         """Returns the object while finalizers hold it, and a `Status` once it is gone."""
-        options = {"preconditions": {"uid": uid}} if uid else None
+        expected = {
+            key: value for key, value in (("uid", uid), ("resourceVersion", version)) if value
+        }
+        options = {"preconditions": expected} if expected else None
         return self.request("DELETE", _path(api, namespace, name), options)
 
     def issue_token(self, account: str, namespace: str, seconds: int) -> str:

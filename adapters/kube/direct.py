@@ -46,6 +46,13 @@ class DirectWriter:
                 raise
         return WriteResult("bootstrap", "create", stored)
 
+    def set_service_limit(self, namespace: str, service_limit: int) -> WriteResult:
+        """No controller can own this: limits are recorded in the console's database alone."""
+        changes = {"metadata": {"annotations": {Annotation.SERVICE_LIMIT: str(service_limit)}}}
+        return WriteResult(
+            "bootstrap", "patch", self._cluster.patch(NAMESPACE, namespace, "", changes)
+        )
+
     def ensure_identity(self, identity: str) -> WriteResult:
         """No controller can own this: people are recorded in the console's database alone."""
         metadata = {"name": identity, "namespace": USERS_NAMESPACE}

@@ -46,8 +46,10 @@ class DesiredStateRepository:
             return WriteResult("desired-state", "patch", stored)
         raise Conflict(f"{seen.name} keeps changing. Try again in a moment.")
 
-    def delete(self, seen: Resource) -> WriteResult:
-        answer = self._cluster.delete(seen.API, seen.name, seen.namespace, seen.uid)
+    def delete(self, seen: Resource, *, exactly: bool = False) -> WriteResult:
+        """With `exactly`, not even its status may have changed."""
+        version = seen.metadata.resource_version if exactly else ""
+        answer = self._cluster.delete(seen.API, seen.name, seen.namespace, seen.uid, version)
         if answer["kind"] == "Status":
             return WriteResult("desired-state", "delete", seen.manifest(), gone=True)
         return WriteResult("desired-state", "delete", answer)

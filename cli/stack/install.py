@@ -10,14 +10,15 @@ import yaml
 from adapters.files import write_private
 from adapters.home import INSTALL_ROOT, Home
 from adapters.kube import errors, kubeconfig
-from adapters.kube.builtin import NAMESPACE, manifest_of
+from adapters.kube.builtin import NAMESPACE, manifest_of, type_of
 from adapters.kube.cluster import Cluster
 from adapters.kube.direct import TOKEN_SECONDS
+from cli.catalog.render import render
+from cli.catalog.scaffold import EMBEDDED, SHIPPED
 from contract.errors import ChandleryError
 from contract.kinds import KINDS, ServiceDataPlane
-from contract.kinds.catalog import DataPlaneSpec
-from contract.meta import Json, Metadata
-from contract.names import SYSTEM_NAMESPACE
+from contract.meta import Json
+from contract.names import SYSTEM_NAMESPACE, Annotation
 
 _OLDEST_KUBERNETES = (1, 30)
 _SETTLE_SECONDS = 60
@@ -40,18 +41,33 @@ def cluster_id(admin: Cluster) -> str:
     return str(admin.get(NAMESPACE, "kube-system")["metadata"]["uid"])
 
 
-def install(admin: Cluster, plane: str, families: list[str]) -> None:
+def install(admin: Cluster) -> None:
     for folder in ("crds", "admission", "rbac"):
         for manifest in manifests(folder):
             admin.apply(manifest)
     _settle(lambda: _kinds_served(admin), "serve Chandlery's kinds")
-    data_plane = ServiceDataPlane(
-        metadata=Metadata(name=plane), spec=DataPlaneSpec(driver="local", families=families)
-    )
-    for manifest in (*manifests("catalog"), data_plane.manifest()):
-        # Where a provider has edited the catalog, their version stands.
-        with suppress(errors.Conflict):
-            admin.apply(manifest, force=False)
+
+
+def seed_catalog(admin: Cluster, home: Home, plane: str) -> None:
+    """Installs and renews the shipped catalog, but for what a provider has made their own."""
+    for manifest in render(SHIPPED, EMBEDDED):
+        metadata = manifest["metadata"]
+        if manifest["kind"] == ServiceDataPlane.API.kind:
+            metadata["name"] = plane
+        metadata.setdefault("annotations", {})[Annotation.SHIPPED] = "true"
+        seeded, live = (
+            f"seeded.{manifest['kind']}/{metadata['name']}",
+            admin.find(type_of(manifest), metadata["name"]),
+        )
+        with home.facts() as facts:
+            deleted = live is None and seeded in facts
+        # `chandlery catalog apply` drops the mark; an edit by anyone else is a conflict.
+        if not deleted and (
+            live is None or Annotation.SHIPPED in live["metadata"].get("annotations", {})
+        ):
+            with suppress(errors.Conflict):
+                admin.apply(manifest, force=False)
+        home.remember(seeded, lambda: True)
 
 
 def write_identities(admin: Cluster, home: Home) -> None:

@@ -2,9 +2,8 @@
 
 import re
 import socket
-import subprocess
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from filelock import FileLock, Timeout
@@ -12,7 +11,7 @@ from filelock import FileLock, Timeout
 from adapters.files import closed_parent, engine_account, make_folder
 from adapters.home import Home
 from adapters.ports import is_free, kept_ports
-from adapters.tools import DownloadFailed, Toolset, tools_folder
+from adapters.tools import tools_folder
 from contract.errors import ChandleryError
 
 # Each of these means something in the configuration of supervisord, nginx or Valkey.
@@ -66,15 +65,3 @@ def check_ports(home: Home, host: str, port: int) -> None:
             raise ChandleryError(
                 f"Port {kept}, which this home keeps for {name}, is taken. Free it and try again."
             )
-
-
-def fetch(toolsets: Iterable[Toolset]) -> None:
-    for tools in toolsets:
-        if tools.present:
-            continue
-        print(f"Downloading {tools.name}…", flush=True)
-        # Progress bars go to the terminal; the one line that explains a failure comes back here.
-        done = subprocess.run(tools.fetch_command(), stdout=subprocess.PIPE, text=True, check=False)
-        if not tools.present:
-            silent = f"Could not download {tools.name}: it ended with status {done.returncode}."
-            raise DownloadFailed(done.stdout.strip() or silent)

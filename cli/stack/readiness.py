@@ -7,10 +7,11 @@ import urllib3
 from kombu.exceptions import OperationalError
 
 from adapters.kube.cluster import Cluster
+from catalog.queries import snapshot
 from console.celery import app as celery
 from contract.kinds import ServiceDataPlane
 from contract.kinds.service_status import ServicePhase
-from mirror.models import Service, ServiceClass
+from mirror.models import Service
 from mirror.queries import freshness
 
 
@@ -33,7 +34,13 @@ def mirror_follows(since: datetime) -> bool:
 
 def controller_works(admin: Cluster, plane: str, since: datetime) -> bool:
     beat = ServiceDataPlane.parse(admin.get(ServiceDataPlane.API, plane)).status.last_observed_at
-    judged = all(row.resource.status.conditions for row in ServiceClass.objects.all())
+    catalog = snapshot()
+    statuses = (
+        [each.status for each in catalog.classes.values()],
+        [each.status for each in catalog.plans.values()],
+        [each.status for each in catalog.planes if each.name == plane],
+    )
+    judged = all(status.conditions for kind in statuses for status in kind)
     return beat is not None and beat >= since and judged
 
 

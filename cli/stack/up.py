@@ -15,10 +15,10 @@ from adapters.home import INSTALL_ROOT, Home
 from adapters.kube.cluster import Cluster
 from adapters.kube.errors import KubeError
 from adapters.ports import LOOPBACK
-from adapters.tools import ETCD, KUBERNETES, tools_folder
+from adapters.tools import ETCD, KUBERNETES, KUSTOMIZE, ensure, tools_folder
 from cli.stack import application, control_plane, daemon, install, preflight
 from contract.errors import ChandleryError
-from runtime.families import PREFETCHED, local_plane
+from runtime.families import PREFETCHED
 
 _DEFAULT_PORT = 8000
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -69,7 +69,9 @@ def _run(home: Home, options: Options) -> None:
     plane = _plane_name(home, given)
     local_url = f"http://{LOOPBACK if options.host == '0.0.0.0' else options.host}:{port}"  # noqa: S104
     url = _export_environment(home, local_url)
-    preflight.fetch((*((ETCD,) if given else control_plane.TOOLS), *application.TOOLS, *PREFETCHED))
+    ensure(
+        (*((ETCD,) if given else control_plane.TOOLS), KUSTOMIZE, *application.TOOLS, *PREFETCHED)
+    )
 
     _say("Starting…")
     home.starting_marker.touch()
@@ -138,7 +140,8 @@ def _start_cluster(home: Home, stack: daemon.Daemon, given: Cluster | None, plan
     django.setup()
     call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
     admin = given or embedded.connect()
-    install.install(admin, plane, list(local_plane(plane, home).drivers))
+    install.install(admin)
+    install.seed_catalog(admin, home, plane)
     install.write_identities(admin, home)
     if not given:
         embedded.start_controllers()

@@ -2,7 +2,9 @@
 
 from contract.kinds.backup import ServiceBackup
 from contract.kinds.binding import ServiceBinding
-from contract.kinds.catalog import ConnectivityClass, ManagedServiceClass, ServiceDataPlane
+from contract.kinds.catalog import ConnectivityClass, ManagedServiceClass
+from contract.kinds.data_plane import ServiceDataPlane, ServiceFamilyBundle
+from contract.kinds.offering import ServiceOffering
 from contract.kinds.operation import ServiceOperation
 from contract.kinds.plan import ManagedServicePlan
 from contract.kinds.service import ManagedService
@@ -12,7 +14,9 @@ KINDS: tuple[type[Resource], ...] = (
     ManagedServiceClass,
     ManagedServicePlan,
     ConnectivityClass,
+    ServiceFamilyBundle,
     ServiceDataPlane,
+    ServiceOffering,
     ManagedService,
     ServiceOperation,
     ServiceBinding,
@@ -28,5 +32,7 @@ __all__ = [
     "ServiceBackup",
     "ServiceBinding",
     "ServiceDataPlane",
+    "ServiceFamilyBundle",
+    "ServiceOffering",
     "ServiceOperation",
 ]

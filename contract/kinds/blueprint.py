@@ -2,8 +2,9 @@
 
 import json
 from enum import StrEnum
+from typing import Literal
 
-from contract.kinds.common import OperationType
+from contract.kinds.common import Meter, OperationType
 from contract.meta import FreeForm, Model
 from contract.names import digest
 
@@ -44,6 +45,16 @@ class Blueprint(Model):
     """Its name for people."""
     summary: str
     """One line for the catalog."""
+    category: str
+    """The kind of thing it is, such as `Relational`."""
+    maturity: Literal["GA", "Beta"]
+    """How far it can be relied on."""
+    adapter_version: str
+    """Changes when the same service would be run differently. Services are pinned to it."""
+    sharded: bool = False
+    """Whether it counts in shards and replicas, rather than in instances."""
+    meters: list[Meter]
+    """What its plans may measure."""
     icon: str
     """The name of a Lucide icon."""
     name_prefix: str
@@ -51,7 +62,7 @@ class Blueprint(Model):
     parameters: FreeForm
     """JSON Schema of a service's `spec.parameters`."""
     mutation_classes: dict[str, MutationClass]
-    """How each parameter may change after creation."""
+    """How each parameter, by its dotted path, may change after creation."""
     roles: list[str]
     """Logins that a binding may ask for; the first is the default."""
     endpoints: list[str]

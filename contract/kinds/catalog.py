@@ -1,15 +1,14 @@
-"""The cluster-scoped kinds that plans and services refer to."""
+"""The classes that plans and services refer to."""
 
-from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import Field
 
 from contract.kinds.blueprint import Blueprint
+from contract.kinds.common import UsedStatus
 from contract.meta import (
     IMMUTABLE,
     Column,
-    ConditionedStatus,
     Model,
     Resource,
     condition_column,
@@ -27,13 +26,13 @@ class BlueprintRef(Model):
 class ClassSpec(Model):
     family: Annotated[str, IMMUTABLE] = Field(min_length=1, max_length=63)
     """The engine family, such as `postgresql`."""
-    revision: str = Field(min_length=1, max_length=63)
+    revision: str = Field(min_length=1, max_length=63, pattern=r"^[A-Za-z0-9._+-]+$")
     """Change it whenever anything else changes."""
     blueprint: BlueprintRef = Field(default_factory=BlueprintRef)
     """Which blueprint the provider expects."""
 
 
-class ClassStatus(ConditionedStatus):
+class ClassStatus(UsedStatus):
     blueprint: Blueprint | None = None
     """The family's parameters, roles, endpoints and operations."""
     blueprint_digest: str | None = None
@@ -73,52 +72,3 @@ class ConnectivityClass(Resource):
 
     spec: ConnectivitySpec = Field(default_factory=ConnectivitySpec)
     """What the class means."""
-
-
-class DataPlaneSpec(Model):
-    driver: Annotated[Literal["local"], IMMUTABLE]
-    """How engines run. `local`: as processes on the controller's own machine."""
-    families: list[str]
-    """The families that may be placed here."""
-    lifecycle: Literal["Active", "Paused", "Draining"] = "Active"
-    """Only an Active plane takes new services."""
-
-
-class BundleStatus(Model):
-    family: str
-    """The engine family."""
-    ready: bool
-    """Whether this plane can run it."""
-    message: str = ""
-    """Why not."""
-
-
-class DataPlaneStatus(Model):
-    ready: bool = False
-    """Whether every family is ready."""
-    bundles: list[BundleStatus] = []
-    """Readiness of each family."""
-    last_observed_at: datetime | None = None
-    """The controller's heartbeat."""
-
-
-class ServiceDataPlane(Resource):
-    """A place where engines run."""
-
-    API = our_type("ServiceDataPlane", "servicedataplanes", namespaced=False)
-    SHORT_NAMES = ("sdp",)
-    COLUMNS = (
-        Column("Driver", ".spec.driver"),
-        Column("Lifecycle", ".spec.lifecycle"),
-        Column("Ready", ".status.ready", "boolean"),
-    )
-
-    spec: DataPlaneSpec
-    """What the plane runs."""
-    status: DataPlaneStatus = Field(default_factory=DataPlaneStatus)
-    """Written by the controller."""
-
-    def takes(self, family: str) -> bool:
-        return self.spec.lifecycle == "Active" and any(
-            bundle.family == family and bundle.ready for bundle in self.status.bundles
-        )

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from contract.meta import Model
+from contract.meta import ConditionedStatus, Model
 
 
 class PlacementMode(StrEnum):
@@ -45,3 +45,36 @@ class Window(Model):
     """The hour at which it opens, in UTC."""
     duration_minutes: int = Field(ge=1, le=1440)
     """How long it stays open."""
+
+
+class Isolation(StrEnum):
+    # From weakest to strongest.
+    NAMESPACE_SHARED_NODES = "NamespaceSharedNodes"
+    TENANT_CLUSTER = "TenantCluster"
+
+
+class Capability(StrEnum):
+    """What our own rules ask of a data plane. A plan may require any other by name."""
+
+    PROJECT_OBJECT_STORE = "projectObjectStore"
+    CUSTOM_OBJECT_STORE = "customObjectStore"
+    POINT_IN_TIME_RECOVERY = "pointInTimeRecovery"
+    PUBLIC_LOAD_BALANCER = "publicLoadBalancer"
+    GATEWAY = "gateway"
+    BREAK_GLASS = "breakGlass"
+    VOLUME_EXPANSION = "volumeExpansion"
+
+
+class Meter(StrEnum):
+    INSTANCE_HOURS = "instance-hours"
+    CPU_HOURS = "cpu-hours"
+    MEMORY_GIB_HOURS = "memory-gib-hours"
+    STORAGE_GIB_HOURS = "storage-gib-hours"
+    BACKUP_BYTES = "backup-bytes"
+    BROKER_HOURS = "broker-hours"
+    CONTROLLER_HOURS = "controller-hours"
+
+
+class UsedStatus(ConditionedStatus):
+    services: int = 0
+    """Placed services that use it. While there are any, it cannot be deleted."""

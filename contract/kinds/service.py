@@ -52,6 +52,10 @@ class ManagedService(Resource):
         return self.status.topology.instances > 0
 
     @property
+    def adopting(self) -> bool:
+        return Annotation.ADOPT_CATALOG in self.metadata.annotations
+
+    @property
     def window(self) -> Window | None:
         pins = self.status.pins
         return self.spec.maintenance.window or (pins.plan.maintenance if pins else None)

@@ -24,6 +24,10 @@ class Placement(Model):
 class Topology(Model):
     instances: int | None = None
     """The number of members."""
+    shards: int | None = None
+    """The number of shards, in a family that has them."""
+    replicas_per_shard: int | None = None
+    """The copies of each shard."""
 
 
 class Compute(Model):
@@ -36,6 +40,8 @@ class Compute(Model):
 class Storage(Model):
     size: Quantity | None = None
     """Storage per member, such as `20Gi`."""
+    class_: str | None = Field(None, max_length=253)
+    """One of the storage classes that the plan allows. Default: the plan's."""
 
 
 class Maintenance(Model):
@@ -63,8 +69,9 @@ class ServiceSpec(Model):
     """How the service is reached."""
     placement: Annotated[Placement, IMMUTABLE] = Field(default_factory=Placement)
     """Where the engine runs. The standard plans need `mode: ProviderShared`."""
-    engine_version: Annotated[str | None, IMMUTABLE] = Field(None, max_length=32)
-    """A line ("17") or a release ("17.10"). Default: the plan's."""
+    engine_version: str | None = Field(None, max_length=32)
+    """A line ("17") or a release ("17.10"). Default: the plan's. It can be edited only
+    where the plan has `operations.declarativeChanges`."""
     topology: Annotated[Topology, IMMUTABLE] = Field(default_factory=Topology)
     """The members to begin with. A `Scale` operation changes them later."""
     compute: Annotated[Compute, IMMUTABLE] = Field(default_factory=Compute)

@@ -32,6 +32,7 @@ class ServiceCondition(StrEnum):
     READY = "Ready"
     STALE = "Stale"
     FROZEN = "Frozen"
+    CATALOG_PINNED = "CatalogPinned"
 
 
 class Configuration(Model):
@@ -39,23 +40,63 @@ class Configuration(Model):
     """The engine's version."""
     instances: int
     """The number of members."""
+    shards: int | None = None
+    """The number of shards, in a family that has them."""
+    replicas_per_shard: int | None = None
+    """The copies of each shard."""
     cpu: str
     """CPU per member."""
     memory: str
     """Memory per member."""
     storage: str
     """Storage per member."""
+    storage_class: str | None = None
+    """The class in which that storage is booked."""
     parameters: FreeForm
     """Engine settings, with their defaults filled in."""
     deletion_policy: DeletionPolicy
     """The last deletion policy that the plan allowed."""
 
 
+class Provenance(StrEnum):
+    TENANT = "tenant"
+    PLAN = "plan"
+    OPERATION = "operation"
+
+
+class ResolvedSpec(Configuration):
+    provenance: dict[str, Provenance]
+    """Where the value in force came from, by its path in the spec."""
+
+
+class Usage(Model):
+    since: datetime
+    """When the shape, or the pinned plan, last changed."""
+    per_hour: dict[str, str]
+    """The units of each meter that the service uses in an hour, from its shape."""
+
+
+class PendingChange(Model):
+    operation: str
+    """The ServiceOperation that an edit of the spec has requested."""
+    field: str
+    """The field that was edited."""
+
+
+class RefusedAdoption(Model):
+    token: str
+    """The `adopt-catalog` token that was given."""
+    message: str
+    """Why the pins stayed as they were."""
+
+
 class Pins(Model):
     family: str
     """The engine family."""
     class_revision: str
-    """The class's revision when the service was placed."""
+    """The class's revision when the service was placed, or last moved."""
+    adapter_version: str
+    """The family's adapter version then."""
     plan: PlanSpec
     """The whole plan as it was then. This copy, not the catalog's, governs the service."""
 
@@ -145,6 +186,16 @@ class ServiceStatus(ConditionedStatus):
     """The namespace, closed to tenants, that holds the engine's own objects."""
     pins: Pins | None = None
     """The catalog as it was when the service was placed."""
+    refused_adoption: RefusedAdoption | None = None
+    """The last attempt to move the pins, if it was refused."""
+    fixed_parameters: list[str] = []
+    """The paths under `spec.parameters` that admission lets nobody edit."""
+    resolved_spec: ResolvedSpec | None = None
+    """The accepted spec with the plan's defaults filled in."""
+    pending_changes: list[PendingChange] = []
+    """Edits that wait for their operation."""
+    usage: Usage | None = None
+    """What is being metered."""
     effective_configuration: Configuration | None = None
     """The values in force: the spec, the plan's defaults, and what operations changed."""
     topology: RunningTopology = RunningTopology()

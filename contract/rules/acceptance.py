@@ -1,97 +1,88 @@
 """Whether a plan allows a service, and with which values."""
 
 from collections.abc import Iterator, Sequence
-from copy import deepcopy
 
-from contract.errors import Problem, Refused, refusal, refuse_if_any
-from contract.kinds import ManagedServiceClass, ManagedServicePlan
-from contract.kinds.blueprint import Blueprint, MutationClass
+from contract.errors import Problem, refuse_if_any
+from contract.kinds.blueprint import Blueprint
 from contract.kinds.common import DeletionPolicy
 from contract.kinds.plan import PlanSpec
 from contract.kinds.service_spec import ServiceSpec
-from contract.kinds.service_status import Configuration
-from contract.meta import Json, utc_now
-from contract.quantities import QuantityError, bytes_quantity, cpu_quantity
+from contract.kinds.service_status import Configuration, Provenance, ResolvedSpec
+from contract.meta import Json
 from contract.reasons import Reason
-from contract.rules.bounds import Bound, bounds_of, unusable_plan
+from contract.rules import spellings
+from contract.rules.bounds import DIMENSIONS, REPLICAS, SHARDS, bounds_of
+from contract.rules.entitlements import entitlement_problems
 from contract.rules.parameters import schema_problems, with_defaults
-from contract.rules.schedules import ScheduleError, last_due
+from contract.rules.plans import versions_of, within
+from contract.rules.spellings import STORAGE_CLASS, VERSION
 
 _SCHEMA = Reason.PARAMETER_SCHEMA_REJECTED
 
 
-def check_offered(plan: ManagedServicePlan, service_class: ManagedServiceClass | None) -> Blueprint:
-    """The blueprint behind a plan that takes new services. Raises `Refused` if it takes none."""
-    if service_class is None or not service_class.verified or not service_class.status.blueprint:
-        message = f"The class {plan.spec.class_ref.name} is not available."
-        raise refusal(Reason.CLASS_NOT_VERIFIED, message, "classRef.name")
-    if plan.spec.disabled:
-        message = "This plan takes no new services. Choose another."
-        raise refusal(Reason.PLAN_NOT_ENTITLED, message, "planRef.name")
-    bounds_of(plan.spec)
-    if plan.spec.backup.schedule is not None:
-        try:
-            last_due(plan.spec.backup.schedule, utc_now())
-        except ScheduleError as error:
-            raise unusable_plan(str(error)) from error
-    return service_class.status.blueprint
-
-
-def quota_problems(
-    plan: PlanSpec, on_plan: int, in_organization: int, organization_limit: int
-) -> Iterator[Problem]:
-    """The counts are of placed services, without the new one. A limit of 0 is no limit."""
-    if 0 < plan.max_instances_per_project <= on_plan:
-        yield Problem(
-            Reason.PLAN_QUOTA_EXCEEDED,
-            f"This project has used all {plan.max_instances_per_project} of its services on this"
-            " plan. Delete one, or choose another plan.",
-            "planRef.name",
-        )
-    if 0 < organization_limit <= in_organization:
-        yield Problem(
-            Reason.ORGANIZATION_QUOTA_EXCEEDED,
-            f"The organization has used all {organization_limit} of its services."
-            " Delete one, or ask the provider for more.",
-        )
-
-
-def resolve(spec: ServiceSpec, plan: PlanSpec, blueprint: Blueprint) -> Configuration:
+def resolve(spec: ServiceSpec, plan: PlanSpec, blueprint: Blueprint) -> ResolvedSpec:
     """The spec with the plan's defaults filled in. Raises `Refused` with all that is wrong."""
-    problems = list(_entitlement_problems(spec, plan))
-    parameters = deepcopy(spec.parameters)
-    older = _take_older_spelling(parameters)
-    typed = {
-        "compute.cpu": spec.compute.cpu,
-        "compute.memory": spec.compute.memory,
-        "storage.size": spec.storage.size,
-        "topology.instances": spec.topology.instances,
+    asked, bounds = spellings.read(spec), bounds_of(plan)
+    problems = [*allow_list_problems(spec, plan), *asked.problems]
+    sizes = {
+        key: asked.values.get(bound.dimension.field, bound.default) for key, bound in bounds.items()
     }
-    sizes = {}
-    for bound in bounds_of(plan):
-        try:
-            sizes[bound.field] = _size(bound, typed[bound.field], older[bound.field])
-        except Refused as refused:
-            problems += refused.problems
-    problems += _version_problems(plan, spec.engine_version, older["engineVersion"])
-    problems += schema_problems(blueprint.parameters, parameters, _SCHEMA)
+    for dimension in DIMENSIONS:
+        bound = bounds.get(dimension.key)
+        if bound and not bound.allows(sizes[dimension.key]):
+            problems.append(Problem(_SCHEMA, bound.refusal(sizes[dimension.key]), dimension.field))
+        elif not bound and dimension.field in asked.values:
+            counted = "shards and replicasPerShard" if plan.topology.sharded else "instances"
+            problems.append(Problem(_SCHEMA, f"This plan counts in {counted}.", dimension.field))
+    offered = versions_of(plan)
+    version = next(
+        (each for each in offered if within(each, asked.values.get(VERSION, each))), None
+    )
+    if version is None:
+        problems.append(
+            Problem(
+                _SCHEMA,
+                f"This plan runs {' or '.join(offered)}. Choose that, or leave it out.",
+                VERSION,
+            )
+        )
+    problems += storage_class_problems(asked.values.get(STORAGE_CLASS), plan)
+    problems += parameter_problems(asked.parameters, plan, blueprint)
     refuse_if_any(problems)
-    return Configuration(
-        engine_version=plan.engine_version,
-        instances=sizes["topology.instances"],
-        cpu=cpu_quantity(sizes["compute.cpu"]),
-        memory=bytes_quantity(sizes["compute.memory"]),
-        storage=bytes_quantity(sizes["storage.size"]),
-        parameters=with_defaults(blueprint.parameters, parameters),
+
+    values: Json = {key: bounds[key].dimension.write(size) for key, size in sizes.items()}
+    if plan.topology.sharded:
+        values["instances"] = sizes[SHARDS.key] * sizes[REPLICAS.key]
+    parameters = with_defaults(blueprint.parameters, asked.parameters)
+    fields = [VERSION, STORAGE_CLASS, *(bound.dimension.field for bound in bounds.values())]
+    given = {*asked.values, *(f"parameters.{key}" for key in asked.parameters)}
+    return ResolvedSpec(
+        **values,
+        engine_version=str(version),
+        storage_class=asked.values.get(STORAGE_CLASS, plan.capacity.storage_class),
+        parameters=parameters,
         deletion_policy=spec.deletion_policy,
+        provenance={
+            field: Provenance.TENANT if field in given else Provenance.PLAN
+            for field in (*fields, *(f"parameters.{key}" for key in parameters))
+        },
     )
 
 
-def mutation_problems(before: Json, after: Json, blueprint: Blueprint) -> Iterator[Problem]:
-    for key, mutation in blueprint.mutation_classes.items():
-        if mutation is not MutationClass.ONLINE_DESIRED and before.get(key) != after.get(key):
-            message = f"It cannot be edited after creation. Set it back to {before.get(key)}."
-            yield Problem(Reason.PARAMETER_MUTATION_REJECTED, message, f"parameters.{key}")
+def in_force(resolved: ResolvedSpec) -> Configuration:
+    return Configuration.model_validate(resolved.to_json())
+
+
+def parameter_problems(parameters: Json, plan: PlanSpec, blueprint: Blueprint) -> list[Problem]:
+    malformed = list(schema_problems(blueprint.parameters, parameters, _SCHEMA))
+    return malformed or list(entitlement_problems(parameters, plan))
+
+
+def storage_class_problems(asked: str | None, plan: PlanSpec) -> Iterator[Problem]:
+    allowed = [*filter(None, [plan.capacity.storage_class]), *plan.capacity.allowed_storage_classes]
+    if asked is not None and asked not in allowed:
+        remedy = f"Choose {' or '.join(allowed)}, or leave it out." if allowed else "Leave it out."
+        yield Problem(_SCHEMA, f"This plan does not allow {asked[:63]}. {remedy}", STORAGE_CLASS)
 
 
 def policy_to_run(
@@ -107,7 +98,7 @@ def deletion_policy_problems(policy: DeletionPolicy, plan: PlanSpec) -> Iterator
     return _one_of("deletionPolicy", policy, plan.allowed_deletion_policies)
 
 
-def _entitlement_problems(spec: ServiceSpec, plan: PlanSpec) -> Iterator[Problem]:
+def allow_list_problems(spec: ServiceSpec, plan: PlanSpec) -> Iterator[Problem]:
     connectivity = spec.connectivity.class_ref.name
     yield from _one_of("classRef.name", spec.class_ref.name, [plan.class_ref.name])
     yield from _one_of("placement.mode", spec.placement.mode, plan.allowed_placement_modes)
@@ -121,40 +112,3 @@ def _one_of(field: str, value: str, allowed: Sequence[str]) -> Iterator[Problem]
     if value not in allowed:
         message = f"This plan does not allow {value}. Choose {' or '.join(allowed)}."
         yield Problem(Reason.PLAN_NOT_ENTITLED, message, field)
-
-
-def _take_older_spelling(parameters: Json) -> Json:
-    """Removes sizes given under `parameters`, and returns them by their typed fields' paths."""
-    size = None
-    if isinstance(storage := parameters.get("storage"), dict):
-        size = storage.pop("size", None)
-        if not storage:
-            del parameters["storage"]
-    return {
-        "compute.cpu": parameters.pop("cpu", None),
-        "compute.memory": parameters.pop("memory", None),
-        "storage.size": size,
-        "topology.instances": parameters.pop("instances", None),
-        "engineVersion": parameters.pop("version", None),
-    }
-
-
-def _size(bound: Bound, *spellings: str | int | None) -> int:
-    try:
-        given = {bound.parse(each) for each in spellings if each is not None}
-    except QuantityError as error:
-        raise refusal(_SCHEMA, str(error), bound.field) from error
-    if len(given) > 1:
-        message = "It is also given under spec.parameters, with another value. Remove that one."
-        raise refusal(_SCHEMA, message, bound.field)
-    value = given.pop() if given else bound.default
-    if not bound.allows(value):
-        raise refusal(_SCHEMA, bound.refusal(value), bound.field)
-    return value
-
-
-def _version_problems(plan: PlanSpec, *spellings: object) -> Iterator[Problem]:
-    for version in spellings:
-        if version is not None and not f"{plan.engine_version}.".startswith(f"{version}."):
-            message = f"This plan runs {plan.engine_version}. Choose that, or leave it out."
-            yield Problem(_SCHEMA, message, "engineVersion")

@@ -1,6 +1,6 @@
 """The sizes that a plan allows, as numbers."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from contract import quantities
@@ -11,111 +11,153 @@ from contract.reasons import Reason
 
 
 @dataclass(frozen=True)
-class Bound:
-    """One dimension of a service's size. `field` is its path in the service's spec."""
+class Dimension:
+    """One measure of a service's size. `field` is its path in the service's spec."""
 
+    key: str
     field: str
     label: str
-    default: int
-    least: int
-    most: int
     parse: Callable[[str | int], int]
     show: Callable[[int], str]
-
-    @property
-    def fixed(self) -> bool:
-        return self.least == self.most
-
-    @property
-    def shown_most(self) -> str:
-        return self.show(self.most)
-
-    @property
-    def hint(self) -> str:
-        if self.fixed:
-            return f"Fixed at {self.show(self.least)} on this plan."
-        least, unit = self.show(self.least), self.shown_most.rpartition(" ")[2]
-        return f"{least.removesuffix(f' {unit}')} to {self.shown_most}."
-
-    def allows(self, value: int) -> bool:
-        return self.least <= value <= self.most
-
-    def refusal(self, value: int) -> str:
-        if self.fixed:
-            return (
-                f"{self.label} is fixed at {self.show(self.least)} on this plan. Choose that,"
-                f" or another plan for {self.show(value)}."
-            )
-        return (
-            f"{self.show(value)} is outside this plan."
-            f" Choose between {self.show(self.least)} and {self.show(self.most)}."
-        )
-
-
-@dataclass(frozen=True)
-class Bounds:
-    cpu: Bound
-    memory: Bound
-    storage: Bound
-    instances: Bound
-
-    def __iter__(self) -> Iterator[Bound]:
-        return iter((self.cpu, self.memory, self.storage, self.instances))
-
-
-def bounds_of(plan: PlanSpec) -> Bounds:
-    """Raises `Refused` for a plan whose own numbers make no sense."""
-    try:
-        bounds = _read_bounds(plan)
-    except QuantityError as error:
-        raise unusable_plan(str(error)) from error
-    for bound in bounds:
-        if bound.least <= 0 or not bound.allows(bound.default):
-            raise unusable_plan(f"Its default for {bound.field} is zero or outside its own bounds.")
-    return bounds
-
-
-def unusable_plan(cause: str) -> Refused:
-    message = f"The provider must correct this plan before it can be used. {cause}"
-    return refusal(Reason.PLAN_NOT_ENTITLED, message, "planRef.name")
-
-
-def _read_bounds(plan: PlanSpec) -> Bounds:
-    capacity, topology = plan.capacity, plan.topology
-    cpu, memory = [capacity.cpu] * 3, [capacity.memory] * 3
-    if compute := capacity.compute_bounds:
-        cpu[1:] = compute.min_cpu, compute.max_cpu
-        memory[1:] = compute.min_memory, compute.max_memory
-    storage = [
-        capacity.storage,
-        min(GIB, parse_bytes(capacity.storage)),
-        capacity.storage if capacity.max_storage is None else capacity.max_storage,
-    ]
-    members: list[str | int] = [
-        topology.default_instances,
-        topology.min_instances,
-        topology.max_instances,
-    ]
-    return Bounds(
-        _bound("compute.cpu", "CPU", cpu, parse_millicores, quantities.show_cpu),
-        _bound("compute.memory", "Memory", memory, parse_bytes, quantities.show_bytes),
-        _bound("storage.size", "Storage", storage, parse_bytes, quantities.show_bytes),
-        _bound("topology.instances", "Size", members, _parse_count, quantities.show_members),
-    )
-
-
-def _bound(
-    field: str,
-    label: str,
-    values: list[str | int],
-    parse: Callable[[str | int], int],
-    show: Callable[[int], str],
-) -> Bound:
-    default, least, most = map(parse, values)
-    return Bound(field, label, default, least, most, parse, show)
+    write: Callable[[int], str | int]
 
 
 def _parse_count(value: str | int) -> int:
     if type(value) is not int:
         raise QuantityError(f"“{str(value)[:40]}” is not a whole number.")
     return value
+
+
+def _counted(key: str, field: str, label: str, noun: str) -> Dimension:
+    return Dimension(
+        key, field, label, _parse_count, lambda count: quantities.show_count(count, noun), int
+    )
+
+
+CPU = Dimension(
+    "cpu", "compute.cpu", "CPU", parse_millicores, quantities.show_cpu, quantities.cpu_quantity
+)
+MEMORY = Dimension(
+    "memory",
+    "compute.memory",
+    "Memory",
+    parse_bytes,
+    quantities.show_bytes,
+    quantities.bytes_quantity,
+)
+STORAGE = Dimension(
+    "storage",
+    "storage.size",
+    "Storage",
+    parse_bytes,
+    quantities.show_bytes,
+    quantities.bytes_quantity,
+)
+INSTANCES = _counted("instances", "topology.instances", "Members", "member")
+SHARDS = _counted("shards", "topology.shards", "Shards", "shard")
+REPLICAS = _counted(
+    "replicas_per_shard", "topology.replicasPerShard", "Replicas per shard", "replica"
+)
+DIMENSIONS = (CPU, MEMORY, STORAGE, INSTANCES, SHARDS, REPLICAS)
+
+
+@dataclass(frozen=True)
+class Bound:
+    dimension: Dimension
+    least: int
+    default: int
+    most: int
+
+    @property
+    def fixed(self) -> bool:
+        return self.least == self.most
+
+    @property
+    def counted(self) -> bool:
+        return self.dimension.write is int
+
+    @property
+    def shown_default(self) -> str:
+        return self.dimension.show(self.default)
+
+    @property
+    def shown_most(self) -> str:
+        return self.dimension.show(self.most)
+
+    @property
+    def hint(self) -> str:
+        if self.fixed:
+            return f"Fixed at {self.shown_most} on this plan."
+        least, unit = self.dimension.show(self.least), self.shown_most.rpartition(" ")[2]
+        return f"{least.removesuffix(f' {unit}')} to {self.shown_most}."
+
+    def allows(self, value: int) -> bool:
+        return self.least <= value <= self.most
+
+    def refusal(self, value: int) -> str:
+        show = self.dimension.show
+        if self.fixed:
+            return (
+                f"This plan is fixed at {self.shown_most}. Choose that,"
+                f" or another plan for {show(value)}."
+            )
+        return (
+            f"{show(value)} is outside this plan."
+            f" Choose between {show(self.least)} and {self.shown_most}."
+        )
+
+
+# By each dimension's key. A plan has either instances, or shards and replicas per shard.
+Bounds = dict[str, Bound]
+
+
+def bounds_of(plan: PlanSpec) -> Bounds:
+    """Raises `Refused`, naming the plan's own field, if a quantity in it cannot be read."""
+    return {bound.dimension.key: bound for bound in _bounds(plan)}
+
+
+def _bounds(plan: PlanSpec) -> Iterator[Bound]:
+    capacity, compute = plan.capacity, plan.capacity.compute_bounds
+    cpu, memory = ("capacity.cpu", capacity.cpu), ("capacity.memory", capacity.memory)
+    if compute:
+        path = "capacity.computeBounds"
+        yield _read(
+            CPU, [(f"{path}.minCPU", compute.min_cpu), cpu, (f"{path}.maxCPU", compute.max_cpu)]
+        )
+        yield _read(
+            MEMORY,
+            [
+                (f"{path}.minMemory", compute.min_memory),
+                memory,
+                (f"{path}.maxMemory", compute.max_memory),
+            ],
+        )
+    else:
+        yield _read(CPU, [cpu] * 3)
+        yield _read(MEMORY, [memory] * 3)
+    default = ("capacity.storage", capacity.storage)
+    ceiling = (
+        default if capacity.max_storage is None else ("capacity.maxStorage", capacity.max_storage)
+    )
+    storage = _read(STORAGE, [default, default, ceiling])
+    yield Bound(STORAGE, min(GIB, storage.default), storage.default, storage.most)
+    for dimension in (SHARDS, REPLICAS) if plan.topology.sharded else (INSTANCES,):
+        yield Bound(dimension, *(plan.topology.span(dimension.key) or (1, 1, 1)))
+
+
+def _read(dimension: Dimension, ends: Sequence[tuple[str, str | int]]) -> Bound:
+    return Bound(dimension, *(_number(dimension, field, value) for field, value in ends))
+
+
+def _number(dimension: Dimension, field: str, value: str | int) -> int:
+    try:
+        number = dimension.parse(value)
+    except QuantityError as error:
+        raise _unreadable(str(error), field) from error
+    if number == 0:
+        raise _unreadable("It must be more than zero.", field)
+    return number
+
+
+def _unreadable(message: str, field: str) -> Refused:
+    return refusal(Reason.INVALID_PLAN, message, field)

@@ -49,8 +49,10 @@ def standing(
     blueprint: Blueprint | None,
     others: Sequence[ServiceOperation],
     now: datetime,
+    of_plane: Sequence[Problem] = (),
 ) -> Standing:
-    """`plan` is the service's pinned plan, or the catalog's until it has one."""
+    """`plan` is the pinned plan, or the catalog's until there is one. `of_plane` is what
+    `operations.plane_problems` found."""
     if problem := identity_problem(operation, service):
         return _rejected(problem)
     assert service is not None
@@ -59,7 +61,7 @@ def standing(
         for other in others
         if other.uid != operation.uid and other.spec.service_uid == service.uid
     ]
-    obstacles = _obstacles(operation, service, plan, blueprint, others, now)
+    obstacles = _obstacles(operation, service, plan, blueprint, others, now, of_plane)
     return next(obstacles, Standing(Phase.ACCEPTED, Reason.ACCEPTED, "Ready to start."))
 
 
@@ -70,6 +72,7 @@ def _obstacles(
     blueprint: Blueprint | None,
     others: Sequence[ServiceOperation],
     now: datetime,
+    of_plane: Sequence[Problem],
 ) -> Iterator[Standing]:
     spec, current = operation.spec, service.status.effective_configuration
     if operation.cancel_requested:
@@ -92,7 +95,11 @@ def _obstacles(
             message = f"Waiting for {other.name} to finish."
             yield Standing(Phase.PENDING, Reason.OPERATION_CONFLICT, message)
     # Before approval, so that no provider is asked about a request that could never run.
-    yield from map(_rejected, operations.request_problems(spec, plan, current, blueprint))
+    problems = (*operations.request_problems(spec, plan, current, blueprint), *of_plane)
+    # That a family lacks the operation is the least telling cause.
+    yield from map(
+        _rejected, sorted(problems, key=lambda each: each.reason == Reason.OPERATION_NOT_SUPPORTED)
+    )
     yield from _unapproved(operation, plan, now)
     yield from _outside_window(operation, service, now)
     if problem := operations.health_problem(spec.type, service):

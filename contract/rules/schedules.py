@@ -1,6 +1,9 @@
 """Maintenance windows and backup schedules, all in UTC."""
 
+from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
+from itertools import chain, islice, pairwise, takewhile
 
 from cronsim import CronSim, CronSimError
 
@@ -31,14 +34,31 @@ def show_window(window: Window) -> str:
     return f"{day} {window.start_hour:02}:00 UTC, for {window.duration_minutes} min"
 
 
-def last_due(schedule: str, now: datetime) -> datetime:
-    """The latest time, up to `now`, that a five-field cron schedule names."""
+def _runs(schedule: str, start: datetime, *, reverse: bool = False) -> Iterator[datetime]:
     if len(schedule.split()) != 5:
         raise ScheduleError(f"“{schedule}” is not a cron schedule of five fields.")
     try:
-        return next(CronSim(schedule, now.astimezone(UTC) + timedelta(seconds=1), reverse=True))
+        runs = CronSim(schedule, start, reverse=reverse)
+        return chain([next(runs)], runs)
     except (CronSimError, StopIteration) as error:
         raise ScheduleError(f"“{schedule}” is not a cron schedule that ever runs.") from error
+
+
+def last_due(schedule: str, now: datetime) -> datetime:
+    """The latest time, up to `now`, that a five-field cron schedule names."""
+    return next(_runs(schedule, now.astimezone(UTC) + timedelta(seconds=1), reverse=True))
+
+
+@lru_cache(maxsize=256)
+def shortest_gap_minutes(schedule: str) -> int:
+    """Each day on which it runs has the same times, so days and times are looked at apart."""
+    start = datetime(2000, 1, 1, tzinfo=UTC) - timedelta(seconds=1)
+    first = next(_runs(schedule, start))
+    times = list(takewhile(lambda run: run.date() == first.date(), _runs(schedule, start)))
+    days = islice(_runs(" ".join(["0", "0", *schedule.split()[2:]]), start), 400)
+    overnight = (later - earlier - (times[-1] - first) for earlier, later in pairwise(days))
+    gaps = chain((later - earlier for earlier, later in pairwise(times)), overnight)
+    return min(gaps, default=timedelta.max) // timedelta(minutes=1)
 
 
 def show_schedule(schedule: str) -> str:

@@ -16,6 +16,6 @@ def tier_of(plan_name: str, plan: PlanSpec | None) -> Tier:
         return Tier.DEV
     if plan_name.endswith("-production"):
         return Tier.PRODUCTION
-    if plan and plan.topology.ha and plan.topology.default_instances > 1:
+    if plan and plan.topology.ha and plan.topology.default_copies > 1:
         return Tier.HA
     return Tier.OTHER

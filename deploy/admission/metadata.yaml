@@ -42,7 +42,7 @@ spec:
         + (variables.service && variables.author
           ? ['chandlery.internal/display-name', 'services.kube-dc.com/confirm-delete'] : [])
         + (variables.service && authorizer.requestResource.check('adopt').allowed()
-          ? ['services.kube-dc.com/adopt-catalog', 'services.kube-dc.com/accept-parameters'] : [])
+          ? ['services.kube-dc.com/adopt-catalog'] : [])
         + (variables.operation && oldObject == null ? ['chandlery.internal/reason'] : [])
         + (variables.operation
           ? ['services.kube-dc.com/cancel', 'services.kube-dc.com/approved',

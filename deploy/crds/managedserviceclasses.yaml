@@ -47,6 +47,7 @@ spec:
                 description: Change it whenever anything else changes.
                 maxLength: 63
                 minLength: 1
+                pattern: ^[A-Za-z0-9._+-]+$
                 type: string
               blueprint:
                 properties:
@@ -101,6 +102,10 @@ spec:
                   - reason
                   type: object
                 type: array
+              services:
+                default: 0
+                description: Placed services that use it. While there are any, it cannot be deleted.
+                type: integer
               blueprint:
                 properties:
                   family:
@@ -112,6 +117,36 @@ spec:
                   summary:
                     description: One line for the catalog.
                     type: string
+                  category:
+                    description: The kind of thing it is, such as `Relational`.
+                    type: string
+                  maturity:
+                    description: How far it can be relied on.
+                    enum:
+                    - GA
+                    - Beta
+                    type: string
+                  adapterVersion:
+                    description: Changes when the same service would be run differently. Services are
+                      pinned to it.
+                    type: string
+                  sharded:
+                    default: false
+                    description: Whether it counts in shards and replicas, rather than in instances.
+                    type: boolean
+                  meters:
+                    description: What its plans may measure.
+                    items:
+                      enum:
+                      - instance-hours
+                      - cpu-hours
+                      - memory-gib-hours
+                      - storage-gib-hours
+                      - backup-bytes
+                      - broker-hours
+                      - controller-hours
+                      type: string
+                    type: array
                   icon:
                     description: The name of a Lucide icon.
                     type: string
@@ -130,7 +165,7 @@ spec:
                       - OperationOnly
                       - ReplaceOrMigrate
                       type: string
-                    description: How each parameter may change after creation.
+                    description: How each parameter, by its dotted path, may change after creation.
                     type: object
                   roles:
                     description: Logins that a binding may ask for; the first is the default.
@@ -209,6 +244,10 @@ spec:
                 - family
                 - title
                 - summary
+                - category
+                - maturity
+                - adapterVersion
+                - meters
                 - icon
                 - namePrefix
                 - parameters

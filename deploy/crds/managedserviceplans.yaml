@@ -22,19 +22,23 @@ spec:
     - name: Version
       type: string
       jsonPath: .spec.engineVersion
-    - name: Members
-      type: integer
-      jsonPath: .spec.topology.defaultInstances
     - name: Revision
       type: string
       jsonPath: .spec.revision
-    - name: Disabled
-      type: boolean
-      jsonPath: .spec.disabled
+    - name: Services
+      type: integer
+      jsonPath: .status.services
+    - name: Ready
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].status
+    - name: Reason
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].reason
     - name: Age
       type: date
       jsonPath: .metadata.creationTimestamp
-    subresources: {}
+    subresources:
+      status: {}
     schema:
       openAPIV3Schema:
         description: 'What a provider offers: the sizes, limits and operations of services of one class.'
@@ -59,6 +63,7 @@ spec:
                   began with.
                 maxLength: 63
                 minLength: 1
+                pattern: ^[A-Za-z0-9._+-]+$
                 type: string
               description:
                 description: One line for the plan's card.
@@ -71,8 +76,14 @@ spec:
               engineVersion:
                 description: 'The version that new services run: a line ("17") or a release ("17.10").'
                 maxLength: 32
-                minLength: 1
+                pattern: ^[0-9]+(\.[0-9]+)*$
                 type: string
+              allowedImages:
+                description: The images to which services may be upgraded. Each tag names a release; a
+                  new service takes the newest of its line, or another of them that it asks for.
+                items:
+                  type: string
+                type: array
               capacity:
                 properties:
                   cpu:
@@ -108,6 +119,36 @@ spec:
                     - maxMemory
                     type: object
                     description: 'What a tenant may choose. Absent: only the defaults are valid.'
+                  storageClass:
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                    description: The default storage class, by name. Give this or `storageRole`.
+                  storageRole:
+                    enum:
+                    - database
+                    - database-ha
+                    type: string
+                    description: 'The default storage class, as the data plane maps this role. With neither:
+                      `database`.'
+                  allowedStorageClasses:
+                    description: Further classes that a tenant may choose.
+                    items:
+                      type: string
+                    type: array
+                  storageAllocationMode:
+                    default: Volume
+                    description: '`Volume` grows storage only where the plane can resize volumes; `UnrestrictedLocal`
+                      just books the larger size.'
+                    enum:
+                    - Volume
+                    - UnrestrictedLocal
+                    type: string
+                  allocationProtocol:
+                    type: string
+                    description: '`Resize` and `RestoreInPlace` are refused without it.'
+                    enum:
+                    - v1
                 required:
                 - cpu
                 - memory
@@ -117,23 +158,51 @@ spec:
               topology:
                 properties:
                   minInstances:
-                    default: 1
-                    description: The fewest members.
                     maximum: 9
                     minimum: 1
                     type: integer
-                  maxInstances:
-                    default: 1
-                    description: The most members.
-                    maximum: 9
-                    minimum: 1
-                    type: integer
+                    description: 'The fewest members. Absent: 1.'
                   defaultInstances:
-                    default: 1
-                    description: Members when the service names no number.
                     maximum: 9
                     minimum: 1
                     type: integer
+                    description: 'Members when the service names no number. Absent: the fewest.'
+                  maxInstances:
+                    maximum: 9
+                    minimum: 1
+                    type: integer
+                    description: 'The most members. Absent: the default.'
+                  minShards:
+                    maximum: 64
+                    minimum: 1
+                    type: integer
+                    description: The fewest shards. A plan counts in instances or in shards, as its family
+                      does.
+                  defaultShards:
+                    maximum: 64
+                    minimum: 1
+                    type: integer
+                    description: Shards when the service names no number.
+                  maxShards:
+                    maximum: 64
+                    minimum: 1
+                    type: integer
+                    description: The most shards.
+                  minReplicasPerShard:
+                    maximum: 9
+                    minimum: 1
+                    type: integer
+                    description: The fewest copies of each shard.
+                  defaultReplicasPerShard:
+                    maximum: 9
+                    minimum: 1
+                    type: integer
+                    description: Copies when the service names no number.
+                  maxReplicasPerShard:
+                    maximum: 9
+                    minimum: 1
+                    type: integer
+                    description: The most copies of each shard.
                   ha:
                     default: false
                     description: Whether a replica takes over by itself when the primary is lost.
@@ -144,12 +213,15 @@ spec:
                     maximum: 8
                     minimum: 0
                     type: integer
+                  durability:
+                    default: required
+                    description: With no synchronous replica left, `required` makes writes wait and `preferred`
+                      goes on.
+                    enum:
+                    - required
+                    - preferred
+                    type: string
                 type: object
-                x-kubernetes-validations:
-                - message: defaultInstances must lie between minInstances and maxInstances
-                  rule: self.minInstances <= self.defaultInstances && self.defaultInstances <= self.maxInstances
-                - message: minInstances must leave room for a primary and every synchronous standby
-                  rule: self.synchronousStandbys < self.minInstances
                 description: How many members, and how they replicate.
               operations:
                 properties:
@@ -201,6 +273,11 @@ spec:
                     maximum: 8760
                     minimum: 1
                     type: integer
+                  declarativeChanges:
+                    default: false
+                    description: Whether a service's `engineVersion` may be edited, which requests the
+                      upgrade.
+                    type: boolean
                 type: object
                 description: What tenants may ask for, and what needs approval.
               maintenance:
@@ -242,15 +319,95 @@ spec:
                   schedule:
                     maxLength: 120
                     type: string
-                    description: 'Five-field cron, in UTC. Absent: backups are taken on request only.'
+                    description: 'The default schedule: five-field cron, in UTC. Absent: on request only.'
                   retentionDays:
                     default: 7
-                    description: How long each backup is kept.
+                    description: How long each backup is kept, by default.
                     maximum: 3650
                     minimum: 1
                     type: integer
+                  minRetentionDays:
+                    default: 1
+                    description: The shortest retention that a tenant may choose.
+                    maximum: 3650
+                    minimum: 1
+                    type: integer
+                  maxRetentionDays:
+                    default: 365
+                    description: The longest retention that a tenant may choose.
+                    maximum: 3650
+                    minimum: 1
+                    type: integer
+                  minScheduleIntervalMinutes:
+                    default: 60
+                    description: The least time that a schedule must leave between two backups.
+                    minimum: 1
+                    type: integer
+                  pitr:
+                    default: false
+                    description: Advertises point-in-time recovery, where the data plane has it.
+                    type: boolean
+                  objectStoreSource:
+                    enum:
+                    - Plane
+                    - ProjectBucketClaim
+                    type: string
+                    default: Plane
+                    description: Where backups go. `ProjectBucketClaim` needs a plane with `projectObjectStore`.
+                  objectBucketClaimName:
+                    type: string
+                    description: The claim in each project. `ProjectBucketClaim` needs it.
+                  objectStoreEndpoint:
+                    type: string
+                    description: That bucket's HTTPS endpoint. `ProjectBucketClaim` needs it.
+                  allowedCustomEndpoints:
+                    description: Stores that a tenant may name in `parameters.backup.store`.
+                    items:
+                      type: string
+                    type: array
                 type: object
-                description: Backups and how long they are kept.
+                description: Backups, and what tenants may change about them.
+              exposure:
+                properties:
+                  allowPublicLoadBalancer:
+                    default: false
+                    description: 'Whether a tenant may ask for `parameters.expose.type: loadbalancer`.'
+                    type: boolean
+                  gateway:
+                    properties:
+                      listener:
+                        description: The Gateway's listener.
+                        minLength: 1
+                        type: string
+                      port:
+                        description: Its port.
+                        maximum: 65535
+                        minimum: 1
+                        type: integer
+                      dnsSuffix:
+                        description: The domain under which services get their host names.
+                        minLength: 1
+                        type: string
+                    required:
+                    - listener
+                    - port
+                    - dnsSuffix
+                    type: object
+                    description: 'When present, a tenant may ask for `parameters.expose.type: gateway`.'
+                type: object
+                description: How services may be reached from outside.
+              credentials:
+                properties:
+                  allowExistingUsers:
+                    default: false
+                    description: Whether logins that a tenant made may have their passwords rotated.
+                    type: boolean
+                  allowBreakGlass:
+                    default: false
+                    description: Whether a tenant may ask for superuser access.
+                    type: boolean
+                type: object
+                description: Logins beyond the family's own.
               allowedPlacementModes:
                 description: The placement modes that a service may name.
                 items:
@@ -276,11 +433,66 @@ spec:
                   type: string
                 minItems: 1
                 type: array
+              minIsolation:
+                enum:
+                - NamespaceSharedNodes
+                - TenantCluster
+                type: string
+                default: NamespaceSharedNodes
+                description: The least isolation that the data plane must give.
+              requiredCapabilities:
+                description: What else the data plane must be able to do.
+                items:
+                  type: string
+                type: array
               maxInstancesPerProject:
                 default: 0
-                description: Services (not members) of this plan in one project. 0 means unlimited.
+                description: Services (not members) of this plan in one project, retained engines too.
+                  0 is unlimited.
                 minimum: 0
                 type: integer
+              support:
+                properties:
+                  tier:
+                    description: The level of support, in a word or two.
+                    maxLength: 63
+                    type: string
+                  responsibilityText:
+                    description: Who is responsible for what.
+                    maxLength: 2000
+                    type: string
+                type: object
+                description: Shown to tenants on the plan's page.
+              meters:
+                description: What is measured, for the usage report.
+                items:
+                  enum:
+                  - instance-hours
+                  - cpu-hours
+                  - memory-gib-hours
+                  - storage-gib-hours
+                  - backup-bytes
+                  - broker-hours
+                  - controller-hours
+                  type: string
+                type: array
+              pricing:
+                properties:
+                  currency:
+                    description: An ISO 4217 code, such as EUR.
+                    pattern: ^[A-Z]{3}$
+                    type: string
+                  rates:
+                    additionalProperties:
+                      pattern: ^[0-9]{1,9}(\.[0-9]{1,9})?$
+                      type: string
+                    description: The price of one unit of each meter, as a quoted decimal.
+                    type: object
+                required:
+                - currency
+                - rates
+                type: object
+                description: Prices for those meters. With it, tenants see monthly estimates and costs.
             required:
             - classRef
             - revision
@@ -291,6 +503,53 @@ spec:
             - allowedDeletionPolicies
             type: object
             description: The offer.
+          status:
+            properties:
+              conditions:
+                description: The latest judgement of each aspect.
+                items:
+                  properties:
+                    type:
+                      description: The aspect that this condition reports on.
+                      type: string
+                    status:
+                      description: Whether it holds.
+                      enum:
+                      - 'True'
+                      - 'False'
+                      - Unknown
+                      type: string
+                    reason:
+                      description: A stable code for programs.
+                      type: string
+                    message:
+                      description: The same in words.
+                      type: string
+                    observedGeneration:
+                      default: 0
+                      description: The `metadata.generation` that was judged.
+                      type: integer
+                    lastTransitionTime:
+                      format: date-time
+                      type: string
+                      description: When `status` last changed.
+                  required:
+                  - type
+                  - status
+                  - reason
+                  type: object
+                type: array
+              services:
+                default: 0
+                description: Placed services that use it. While there are any, it cannot be deleted.
+                type: integer
+              retainedEngines:
+                additionalProperties:
+                  type: integer
+                description: Engines kept by `Retain`, by project. They count against quotas.
+                type: object
+            type: object
+            description: Written by the controller. `Ready` says whether the plan can be used.
           apiVersion:
             type: string
           kind:

@@ -114,12 +114,19 @@ spec:
               engineVersion:
                 maxLength: 32
                 type: string
-                description: 'A line ("17") or a release ("17.10"). Default: the plan''s.'
+                description: 'A line ("17") or a release ("17.10"). Default: the plan''s. It can be edited
+                  only where the plan has `operations.declarativeChanges`.'
               topology:
                 properties:
                   instances:
                     type: integer
                     description: The number of members.
+                  shards:
+                    type: integer
+                    description: The number of shards, in a family that has them.
+                  replicasPerShard:
+                    type: integer
+                    description: The copies of each shard.
                 type: object
                 description: The members to begin with. A `Scale` operation changes them later.
               compute:
@@ -137,6 +144,10 @@ spec:
                   size:
                     x-kubernetes-int-or-string: true
                     description: Storage per member, such as `20Gi`.
+                  class:
+                    maxLength: 253
+                    type: string
+                    description: 'One of the storage classes that the plan allows. Default: the plan''s.'
                 type: object
                 description: Each member's storage, up to the plan's ceiling.
               parameters:
@@ -242,10 +253,6 @@ spec:
                 == oldSelf.placement)
               message: placement cannot be edited after creation
               fieldPath: .placement
-            - rule: has(self.engineVersion) == has(oldSelf.engineVersion) && (!has(self.engineVersion)
-                || self.engineVersion == oldSelf.engineVersion)
-              message: engineVersion cannot be edited after creation
-              fieldPath: .engineVersion
             - rule: has(self.topology) == has(oldSelf.topology) && (!has(self.topology) || self.topology
                 == oldSelf.topology)
               message: topology cannot be edited after creation
@@ -342,7 +349,10 @@ spec:
                     description: The engine family.
                     type: string
                   classRevision:
-                    description: The class's revision when the service was placed.
+                    description: The class's revision when the service was placed, or last moved.
+                    type: string
+                  adapterVersion:
+                    description: The family's adapter version then.
                     type: string
                   plan:
                     properties:
@@ -362,6 +372,7 @@ spec:
                           it began with.
                         maxLength: 63
                         minLength: 1
+                        pattern: ^[A-Za-z0-9._+-]+$
                         type: string
                       description:
                         description: One line for the plan's card.
@@ -374,8 +385,15 @@ spec:
                       engineVersion:
                         description: 'The version that new services run: a line ("17") or a release ("17.10").'
                         maxLength: 32
-                        minLength: 1
+                        pattern: ^[0-9]+(\.[0-9]+)*$
                         type: string
+                      allowedImages:
+                        description: The images to which services may be upgraded. Each tag names a release;
+                          a new service takes the newest of its line, or another of them that it asks
+                          for.
+                        items:
+                          type: string
+                        type: array
                       capacity:
                         properties:
                           cpu:
@@ -412,6 +430,36 @@ spec:
                             - maxMemory
                             type: object
                             description: 'What a tenant may choose. Absent: only the defaults are valid.'
+                          storageClass:
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                            description: The default storage class, by name. Give this or `storageRole`.
+                          storageRole:
+                            enum:
+                            - database
+                            - database-ha
+                            type: string
+                            description: 'The default storage class, as the data plane maps this role.
+                              With neither: `database`.'
+                          allowedStorageClasses:
+                            description: Further classes that a tenant may choose.
+                            items:
+                              type: string
+                            type: array
+                          storageAllocationMode:
+                            default: Volume
+                            description: '`Volume` grows storage only where the plane can resize volumes;
+                              `UnrestrictedLocal` just books the larger size.'
+                            enum:
+                            - Volume
+                            - UnrestrictedLocal
+                            type: string
+                          allocationProtocol:
+                            type: string
+                            description: '`Resize` and `RestoreInPlace` are refused without it.'
+                            enum:
+                            - v1
                         required:
                         - cpu
                         - memory
@@ -421,23 +469,51 @@ spec:
                       topology:
                         properties:
                           minInstances:
-                            default: 1
-                            description: The fewest members.
                             maximum: 9
                             minimum: 1
                             type: integer
-                          maxInstances:
-                            default: 1
-                            description: The most members.
-                            maximum: 9
-                            minimum: 1
-                            type: integer
+                            description: 'The fewest members. Absent: 1.'
                           defaultInstances:
-                            default: 1
-                            description: Members when the service names no number.
                             maximum: 9
                             minimum: 1
                             type: integer
+                            description: 'Members when the service names no number. Absent: the fewest.'
+                          maxInstances:
+                            maximum: 9
+                            minimum: 1
+                            type: integer
+                            description: 'The most members. Absent: the default.'
+                          minShards:
+                            maximum: 64
+                            minimum: 1
+                            type: integer
+                            description: The fewest shards. A plan counts in instances or in shards, as
+                              its family does.
+                          defaultShards:
+                            maximum: 64
+                            minimum: 1
+                            type: integer
+                            description: Shards when the service names no number.
+                          maxShards:
+                            maximum: 64
+                            minimum: 1
+                            type: integer
+                            description: The most shards.
+                          minReplicasPerShard:
+                            maximum: 9
+                            minimum: 1
+                            type: integer
+                            description: The fewest copies of each shard.
+                          defaultReplicasPerShard:
+                            maximum: 9
+                            minimum: 1
+                            type: integer
+                            description: Copies when the service names no number.
+                          maxReplicasPerShard:
+                            maximum: 9
+                            minimum: 1
+                            type: integer
+                            description: The most copies of each shard.
                           ha:
                             default: false
                             description: Whether a replica takes over by itself when the primary is lost.
@@ -448,13 +524,15 @@ spec:
                             maximum: 8
                             minimum: 0
                             type: integer
+                          durability:
+                            default: required
+                            description: With no synchronous replica left, `required` makes writes wait
+                              and `preferred` goes on.
+                            enum:
+                            - required
+                            - preferred
+                            type: string
                         type: object
-                        x-kubernetes-validations:
-                        - message: defaultInstances must lie between minInstances and maxInstances
-                          rule: self.minInstances <= self.defaultInstances && self.defaultInstances <=
-                            self.maxInstances
-                        - message: minInstances must leave room for a primary and every synchronous standby
-                          rule: self.synchronousStandbys < self.minInstances
                         description: How many members, and how they replicate.
                       operations:
                         properties:
@@ -506,6 +584,11 @@ spec:
                             maximum: 8760
                             minimum: 1
                             type: integer
+                          declarativeChanges:
+                            default: false
+                            description: Whether a service's `engineVersion` may be edited, which requests
+                              the upgrade.
+                            type: boolean
                         type: object
                         description: What tenants may ask for, and what needs approval.
                       maintenance:
@@ -547,16 +630,97 @@ spec:
                           schedule:
                             maxLength: 120
                             type: string
-                            description: 'Five-field cron, in UTC. Absent: backups are taken on request
+                            description: 'The default schedule: five-field cron, in UTC. Absent: on request
                               only.'
                           retentionDays:
                             default: 7
-                            description: How long each backup is kept.
+                            description: How long each backup is kept, by default.
                             maximum: 3650
                             minimum: 1
                             type: integer
+                          minRetentionDays:
+                            default: 1
+                            description: The shortest retention that a tenant may choose.
+                            maximum: 3650
+                            minimum: 1
+                            type: integer
+                          maxRetentionDays:
+                            default: 365
+                            description: The longest retention that a tenant may choose.
+                            maximum: 3650
+                            minimum: 1
+                            type: integer
+                          minScheduleIntervalMinutes:
+                            default: 60
+                            description: The least time that a schedule must leave between two backups.
+                            minimum: 1
+                            type: integer
+                          pitr:
+                            default: false
+                            description: Advertises point-in-time recovery, where the data plane has it.
+                            type: boolean
+                          objectStoreSource:
+                            enum:
+                            - Plane
+                            - ProjectBucketClaim
+                            type: string
+                            default: Plane
+                            description: Where backups go. `ProjectBucketClaim` needs a plane with `projectObjectStore`.
+                          objectBucketClaimName:
+                            type: string
+                            description: The claim in each project. `ProjectBucketClaim` needs it.
+                          objectStoreEndpoint:
+                            type: string
+                            description: That bucket's HTTPS endpoint. `ProjectBucketClaim` needs it.
+                          allowedCustomEndpoints:
+                            description: Stores that a tenant may name in `parameters.backup.store`.
+                            items:
+                              type: string
+                            type: array
                         type: object
-                        description: Backups and how long they are kept.
+                        description: Backups, and what tenants may change about them.
+                      exposure:
+                        properties:
+                          allowPublicLoadBalancer:
+                            default: false
+                            description: 'Whether a tenant may ask for `parameters.expose.type: loadbalancer`.'
+                            type: boolean
+                          gateway:
+                            properties:
+                              listener:
+                                description: The Gateway's listener.
+                                minLength: 1
+                                type: string
+                              port:
+                                description: Its port.
+                                maximum: 65535
+                                minimum: 1
+                                type: integer
+                              dnsSuffix:
+                                description: The domain under which services get their host names.
+                                minLength: 1
+                                type: string
+                            required:
+                            - listener
+                            - port
+                            - dnsSuffix
+                            type: object
+                            description: 'When present, a tenant may ask for `parameters.expose.type:
+                              gateway`.'
+                        type: object
+                        description: How services may be reached from outside.
+                      credentials:
+                        properties:
+                          allowExistingUsers:
+                            default: false
+                            description: Whether logins that a tenant made may have their passwords rotated.
+                            type: boolean
+                          allowBreakGlass:
+                            default: false
+                            description: Whether a tenant may ask for superuser access.
+                            type: boolean
+                        type: object
+                        description: Logins beyond the family's own.
                       allowedPlacementModes:
                         description: The placement modes that a service may name.
                         items:
@@ -582,11 +746,67 @@ spec:
                           type: string
                         minItems: 1
                         type: array
+                      minIsolation:
+                        enum:
+                        - NamespaceSharedNodes
+                        - TenantCluster
+                        type: string
+                        default: NamespaceSharedNodes
+                        description: The least isolation that the data plane must give.
+                      requiredCapabilities:
+                        description: What else the data plane must be able to do.
+                        items:
+                          type: string
+                        type: array
                       maxInstancesPerProject:
                         default: 0
-                        description: Services (not members) of this plan in one project. 0 means unlimited.
+                        description: Services (not members) of this plan in one project, retained engines
+                          too. 0 is unlimited.
                         minimum: 0
                         type: integer
+                      support:
+                        properties:
+                          tier:
+                            description: The level of support, in a word or two.
+                            maxLength: 63
+                            type: string
+                          responsibilityText:
+                            description: Who is responsible for what.
+                            maxLength: 2000
+                            type: string
+                        type: object
+                        description: Shown to tenants on the plan's page.
+                      meters:
+                        description: What is measured, for the usage report.
+                        items:
+                          enum:
+                          - instance-hours
+                          - cpu-hours
+                          - memory-gib-hours
+                          - storage-gib-hours
+                          - backup-bytes
+                          - broker-hours
+                          - controller-hours
+                          type: string
+                        type: array
+                      pricing:
+                        properties:
+                          currency:
+                            description: An ISO 4217 code, such as EUR.
+                            pattern: ^[A-Z]{3}$
+                            type: string
+                          rates:
+                            additionalProperties:
+                              pattern: ^[0-9]{1,9}(\.[0-9]{1,9})?$
+                              type: string
+                            description: The price of one unit of each meter, as a quoted decimal.
+                            type: object
+                        required:
+                        - currency
+                        - rates
+                        type: object
+                        description: Prices for those meters. With it, tenants see monthly estimates and
+                          costs.
                     required:
                     - classRef
                     - revision
@@ -601,10 +821,29 @@ spec:
                 required:
                 - family
                 - classRevision
+                - adapterVersion
                 - plan
                 type: object
                 description: The catalog as it was when the service was placed.
-              effectiveConfiguration:
+              refusedAdoption:
+                properties:
+                  token:
+                    description: The `adopt-catalog` token that was given.
+                    type: string
+                  message:
+                    description: Why the pins stayed as they were.
+                    type: string
+                required:
+                - token
+                - message
+                type: object
+                description: The last attempt to move the pins, if it was refused.
+              fixedParameters:
+                description: The paths under `spec.parameters` that admission lets nobody edit.
+                items:
+                  type: string
+                type: array
+              resolvedSpec:
                 properties:
                   engineVersion:
                     description: The engine's version.
@@ -612,6 +851,12 @@ spec:
                   instances:
                     description: The number of members.
                     type: integer
+                  shards:
+                    type: integer
+                    description: The number of shards, in a family that has them.
+                  replicasPerShard:
+                    type: integer
+                    description: The copies of each shard.
                   cpu:
                     description: CPU per member.
                     type: string
@@ -621,6 +866,97 @@ spec:
                   storage:
                     description: Storage per member.
                     type: string
+                  storageClass:
+                    type: string
+                    description: The class in which that storage is booked.
+                  parameters:
+                    description: Engine settings, with their defaults filled in.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  deletionPolicy:
+                    enum:
+                    - Retain
+                    - SnapshotAndDelete
+                    - Delete
+                    type: string
+                    description: The last deletion policy that the plan allowed.
+                  provenance:
+                    additionalProperties:
+                      enum:
+                      - tenant
+                      - plan
+                      - operation
+                      type: string
+                    description: Where the value in force came from, by its path in the spec.
+                    type: object
+                required:
+                - engineVersion
+                - instances
+                - cpu
+                - memory
+                - storage
+                - parameters
+                - deletionPolicy
+                - provenance
+                type: object
+                description: The accepted spec with the plan's defaults filled in.
+              pendingChanges:
+                description: Edits that wait for their operation.
+                items:
+                  properties:
+                    operation:
+                      description: The ServiceOperation that an edit of the spec has requested.
+                      type: string
+                    field:
+                      description: The field that was edited.
+                      type: string
+                  required:
+                  - operation
+                  - field
+                  type: object
+                type: array
+              usage:
+                properties:
+                  since:
+                    description: When the shape, or the pinned plan, last changed.
+                    format: date-time
+                    type: string
+                  perHour:
+                    additionalProperties:
+                      type: string
+                    description: The units of each meter that the service uses in an hour, from its shape.
+                    type: object
+                required:
+                - since
+                - perHour
+                type: object
+                description: What is being metered.
+              effectiveConfiguration:
+                properties:
+                  engineVersion:
+                    description: The engine's version.
+                    type: string
+                  instances:
+                    description: The number of members.
+                    type: integer
+                  shards:
+                    type: integer
+                    description: The number of shards, in a family that has them.
+                  replicasPerShard:
+                    type: integer
+                    description: The copies of each shard.
+                  cpu:
+                    description: CPU per member.
+                    type: string
+                  memory:
+                    description: Memory per member.
+                    type: string
+                  storage:
+                    description: Storage per member.
+                    type: string
+                  storageClass:
+                    type: string
+                    description: The class in which that storage is booked.
                   parameters:
                     description: Engine settings, with their defaults filled in.
                     type: object

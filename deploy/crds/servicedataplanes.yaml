@@ -23,6 +23,9 @@ spec:
     - name: Lifecycle
       type: string
       jsonPath: .spec.lifecycle
+    - name: Services
+      type: integer
+      jsonPath: .status.services
     - name: Ready
       type: boolean
       jsonPath: .status.ready
@@ -51,12 +54,33 @@ spec:
                 type: array
               lifecycle:
                 default: Active
-                description: Only an Active plane takes new services.
+                description: Only an Active plane takes new services. Those it has go on.
                 enum:
                 - Active
                 - Paused
                 - Draining
                 type: string
+              storageRoles:
+                additionalProperties:
+                  type: string
+                description: The storage class for each role that plans name.
+                type: object
+              storageBudgets:
+                additionalProperties:
+                  x-kubernetes-int-or-string: true
+                description: How much of each storage class may be booked. A class that is not here has
+                  no limit.
+                type: object
+              allowedProjects:
+                description: 'The projects whose services may be placed here. Empty: all.'
+                items:
+                  type: string
+                type: array
+              connectivityClasses:
+                description: 'The connectivity classes that this plane serves. Empty: all.'
+                items:
+                  type: string
+                type: array
             required:
             - driver
             - families
@@ -68,6 +92,44 @@ spec:
               fieldPath: .driver
           status:
             properties:
+              conditions:
+                description: The latest judgement of each aspect.
+                items:
+                  properties:
+                    type:
+                      description: The aspect that this condition reports on.
+                      type: string
+                    status:
+                      description: Whether it holds.
+                      enum:
+                      - 'True'
+                      - 'False'
+                      - Unknown
+                      type: string
+                    reason:
+                      description: A stable code for programs.
+                      type: string
+                    message:
+                      description: The same in words.
+                      type: string
+                    observedGeneration:
+                      default: 0
+                      description: The `metadata.generation` that was judged.
+                      type: integer
+                    lastTransitionTime:
+                      format: date-time
+                      type: string
+                      description: When `status` last changed.
+                  required:
+                  - type
+                  - status
+                  - reason
+                  type: object
+                type: array
+              services:
+                default: 0
+                description: Placed services that use it. While there are any, it cannot be deleted.
+                type: integer
               ready:
                 default: false
                 description: Whether every family is ready.
@@ -85,11 +147,33 @@ spec:
                     message:
                       description: Why not.
                       type: string
+                    lines:
+                      description: The version lines that it can run.
+                      items:
+                        type: string
+                      type: array
                   required:
                   - family
                   - ready
                   type: object
                 type: array
+              isolation:
+                enum:
+                - NamespaceSharedNodes
+                - TenantCluster
+                type: string
+                default: NamespaceSharedNodes
+                description: How far tenants are kept apart here.
+              capabilities:
+                description: What the plane can do, of the things that plans and services may need.
+                items:
+                  type: string
+                type: array
+              bookedBytes:
+                additionalProperties:
+                  type: integer
+                description: Storage that services and retained engines have booked, by class.
+                type: object
               lastObservedAt:
                 format: date-time
                 type: string

@@ -11,10 +11,10 @@ metadata:
   name: chandlery-console
 rules:
   - apiGroups: [services.kube-dc.com]
-    resources: [managedservices, serviceoperations, servicebindings, servicebackups]
+    resources: [managedservices, serviceoperations, servicebindings, servicebackups, serviceofferings]
     verbs: [get, list, watch]
   - apiGroups: [services.kube-dc.com]
-    resources: [managedserviceclasses, managedserviceplans, connectivityclasses, servicedataplanes]
+    resources: [managedserviceclasses, managedserviceplans, connectivityclasses, servicefamilybundles, servicedataplanes]
     verbs: [get, list, watch]
   - apiGroups: [""]
     resources: [namespaces]

@@ -11,10 +11,10 @@ metadata:
   name: chandlery-controller
 rules:
   - apiGroups: [services.kube-dc.com]
-    resources: [managedservices, serviceoperations, servicebindings, servicebackups]
+    resources: [managedservices, serviceoperations, servicebindings, servicebackups, serviceofferings]
     verbs: [get, list, watch]
   - apiGroups: [services.kube-dc.com]
-    resources: [managedserviceclasses, managedserviceplans, connectivityclasses, servicedataplanes]
+    resources: [managedserviceclasses, managedserviceplans, connectivityclasses, servicefamilybundles, servicedataplanes]
     verbs: [get, list, watch]
   - apiGroups: [services.kube-dc.com]
     resources:
@@ -23,7 +23,10 @@ rules:
       - servicebindings/status
       - servicebackups/status
       - managedserviceclasses/status
+      - managedserviceplans/status
+      - servicefamilybundles/status
       - servicedataplanes/status
+      - serviceofferings/status
     verbs: [update]
   - apiGroups: [services.kube-dc.com]
     resources: [managedservices]
@@ -31,6 +34,12 @@ rules:
   - apiGroups: [services.kube-dc.com]
     resources: [servicebackups]
     verbs: [create, patch]
+  - apiGroups: [services.kube-dc.com]
+    resources: [serviceoperations]
+    verbs: [create]
+  - apiGroups: [services.kube-dc.com]
+    resources: [serviceofferings]
+    verbs: [create, delete]
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [get, list, watch, create]

@@ -5,7 +5,7 @@ metadata:
   name: chandlery-admin
 rules:
   - apiGroups: [services.kube-dc.com]
-    resources: [managedservices, serviceoperations, servicebindings, servicebackups]
+    resources: [managedservices, serviceoperations, servicebindings, servicebackups, serviceofferings]
     verbs: [get, list, watch]
   - apiGroups: [services.kube-dc.com]
     resources: [managedservices, serviceoperations, servicebindings]
@@ -21,7 +21,7 @@ metadata:
   name: chandlery-developer
 rules:
   - apiGroups: [services.kube-dc.com]
-    resources: [managedservices, serviceoperations, servicebindings, servicebackups]
+    resources: [managedservices, serviceoperations, servicebindings, servicebackups, serviceofferings]
     verbs: [get, list, watch]
   - apiGroups: [services.kube-dc.com]
     resources: [managedservices, serviceoperations, servicebindings]
@@ -37,7 +37,7 @@ metadata:
   name: chandlery-project-manager
 rules:
   - apiGroups: [services.kube-dc.com]
-    resources: [managedservices, serviceoperations, servicebindings, servicebackups]
+    resources: [managedservices, serviceoperations, servicebindings, servicebackups, serviceofferings]
     verbs: [get, list, watch]
   - apiGroups: [""]
     resources: [secrets]
@@ -50,5 +50,5 @@ metadata:
   name: chandlery-user
 rules:
   - apiGroups: [services.kube-dc.com]
-    resources: [managedservices, serviceoperations, servicebindings, servicebackups]
+    resources: [managedservices, serviceoperations, servicebindings, servicebackups, serviceofferings]
     verbs: [get, list, watch]

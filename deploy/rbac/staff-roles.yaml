@@ -5,10 +5,10 @@ metadata:
   name: chandlery-provider
 rules:
   - apiGroups: [services.kube-dc.com]
-    resources: [managedservices, serviceoperations, servicebindings, servicebackups]
+    resources: [managedservices, serviceoperations, servicebindings, servicebackups, serviceofferings]
     verbs: [get, list, watch]
   - apiGroups: [services.kube-dc.com]
-    resources: [managedserviceclasses, managedserviceplans, connectivityclasses, servicedataplanes]
+    resources: [managedserviceclasses, managedserviceplans, connectivityclasses, servicefamilybundles, servicedataplanes]
     verbs: [get, list, watch]
   - apiGroups: [services.kube-dc.com]
     resources: [serviceoperations]
@@ -24,8 +24,8 @@ metadata:
   name: chandlery-support
 rules:
   - apiGroups: [services.kube-dc.com]
-    resources: [managedservices, serviceoperations, servicebindings, servicebackups]
+    resources: [managedservices, serviceoperations, servicebindings, servicebackups, serviceofferings]
     verbs: [get, list, watch]
   - apiGroups: [services.kube-dc.com]
-    resources: [managedserviceclasses, managedserviceplans, connectivityclasses, servicedataplanes]
+    resources: [managedserviceclasses, managedserviceplans, connectivityclasses, servicefamilybundles, servicedataplanes]
     verbs: [get, list, watch]

@@ -1,12 +1,13 @@
 """What the reconcilers need from a data plane, and from each family's driver on it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from contract.errors import ChandleryError
 from contract.kinds import ServiceBackup
 from contract.kinds.blueprint import Blueprint
+from contract.kinds.common import Capability, Isolation
 from contract.kinds.plan import PlanSpec
 from contract.kinds.service_status import Configuration, Credential, Endpoint, Member
 from contract.reasons import Reason
@@ -65,8 +66,12 @@ class Driver(Protocol):
     @property
     def blueprint(self) -> Blueprint: ...
 
-    def release_for(self, version: str) -> str | None:
-        """The exact release that would run for a plan's version, if any can."""
+    @property
+    def lines(self) -> Sequence[str]:
+        """The version lines that it can run."""
+
+    def release_for(self, version: str) -> str:
+        """The exact release that would run for a version in one of those lines."""
 
     def new_secrets(self, name: str) -> dict[str, str]:
         """Passwords and keys for a new engine."""
@@ -98,6 +103,12 @@ class Plane(Protocol):
     @property
     def drivers(self) -> Mapping[str, Driver]:
         """By family."""
+
+    @property
+    def isolation(self) -> Isolation: ...
+
+    @property
+    def capabilities(self) -> Sequence[Capability]: ...
 
     def backup_store_problem(self) -> str | None: ...
 

@@ -11,10 +11,14 @@ from adapters.home import Home
 from adapters.ports import kept_port, release_ports
 from adapters.supervisor import Program, Stage, Supervisor
 from adapters.tools import Toolset
+from contract.kinds.common import Capability, Isolation
 from runtime.planes.interface import Driver, DriverError, EngineId
 
 
 class LocalPlane:
+    isolation = Isolation.NAMESPACE_SHARED_NODES
+    capabilities: tuple[Capability, ...] = ()
+
     def __init__(
         self, name: str, home: Home, drivers: Iterable[Callable[["LocalPlane"], Driver]]
     ) -> None:

@@ -10,6 +10,7 @@ from contract.kinds.common import OperationType
 from contract.kinds.service_status import ServiceCondition
 from contract.meta import Metadata, NameRef, utc_now
 from contract.names import FINALIZER, Label, derived_name
+from contract.rules.entitlements import BackupPolicy, backup_policy
 from contract.rules.schedules import last_due
 from runtime.cache import Key
 from runtime.context import EVENTUALLY, SOON, Context
@@ -39,11 +40,16 @@ def request(context: Context, service: ManagedService, name: str, origin: Backup
         context.store.create(record)
 
 
+def policy_of(service: ManagedService) -> BackupPolicy | None:
+    pins, configuration = service.status.pins, service.status.effective_configuration
+    return backup_policy(pins.plan, configuration.parameters) if pins and configuration else None
+
+
 def reconcile(context: Context, key: Key) -> float | None:
     service = context.store.get(ManagedService, key.name, key.namespace)
     if service and context.runs(service):
         _schedule(context, service, key)
-    backups = context.store.of_service(ServiceBackup, key)
+    backups = context.store.under(ServiceBackup, key)
     backups = [each for each in backups if each.spec.data_plane == context.plane.name]
     delay = EVENTUALLY if backups else None
     last_good = [
@@ -67,14 +73,14 @@ def reconcile(context: Context, key: Key) -> float | None:
 
 
 def _schedule(context: Context, service: ManagedService, key: Key) -> None:
-    plan = service.status.pins.plan.backup if service.status.pins else None
+    policy = policy_of(service)
     serving = service.provisioned and service.status.holds(ServiceCondition.CONNECTIVITY_READY)
-    if not (plan and plan.enabled and plan.schedule and serving) or service.deleting:
+    if not (policy and policy.schedule and serving) or service.deleting:
         return
     # Only the latest slot counts, so a night spent switched off yields one backup.
-    due = last_due(plan.schedule, utc_now())
+    due = last_due(policy.schedule, utc_now())
     name = derived_name(f"{service.name}-{due:%Y%m%d-%H%M}", service.uid)
-    known = context.store.of_service(ServiceBackup, key)
+    known = context.store.under(ServiceBackup, key)
     if due > service.created_at and all(each.name != name and each.finished for each in known):
         request(context, service, name, BackupOrigin.SCHEDULED)
 
@@ -113,7 +119,7 @@ def _advance(context: Context, backup: ServiceBackup, service: ManagedService | 
         family=service.status.pins.family,
         format=finished.format,
         retain_until=state.completed_at
-        + timedelta(days=service.status.pins.plan.backup.retention_days),
+        + timedelta(days=(policy_of(service) or service.status.pins.plan.backup).retention_days),
     )
     context.store.save_status(backup, backup.status)
 

@@ -19,7 +19,7 @@ def reconcile(context: Context, key: Key) -> None:
     service = context.store.get(ManagedService, key.name, key.namespace)
     if service and not context.runs(service):
         return
-    for binding in context.store.of_service(ServiceBinding, key):
+    for binding in context.store.under(ServiceBinding, key):
         if binding.deleting:
             continue
         try:

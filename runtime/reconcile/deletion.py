@@ -68,7 +68,7 @@ def _after_final_backup(context: Context, service: ManagedService) -> float | No
         return AT_REST
     attempts = [
         each
-        for each in context.store.of_service(ServiceBackup, Key(service.namespace, service.name))
+        for each in context.store.under(ServiceBackup, Key(service.namespace, service.name))
         if each.spec.service_uid == service.uid and each.spec.origin is BackupOrigin.FINAL
     ]
     if attempts and attempts[-1].usable:

@@ -10,6 +10,7 @@ from contract.kinds.service_status import ServiceCondition as Condition
 from contract.quantities import show_members
 from contract.reasons import Reason
 from runtime.planes.interface import Observation
+from runtime.reconcile.backup import policy_of
 
 UNEXPECTED = "The controller met an unexpected error. Its log has the details."
 
@@ -86,8 +87,8 @@ def record_failure(service: ManagedService, message: str) -> None:
 def record_backups(
     service: ManagedService, backups: Sequence[ServiceBackup], store_problem: str | None
 ) -> None:
-    assert service.status.pins is not None
-    if not service.status.pins.plan.backup.enabled:
+    if policy_of(service) is None:
+        service.status.drop_condition(Condition.BACKUP_READY)
         return
     finished = [each for each in backups if each.spec.service_uid == service.uid and each.finished]
     for backup in finished:

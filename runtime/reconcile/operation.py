@@ -2,7 +2,8 @@
 
 from datetime import timedelta
 
-from contract.kinds import ManagedService, ManagedServicePlan, ServiceOperation
+from contract.errors import Problem
+from contract.kinds import ManagedService, ManagedServicePlan, ServiceDataPlane, ServiceOperation
 from contract.kinds.operation import FINAL_PHASES
 from contract.kinds.operation import OperationPhase as Phase
 from contract.kinds.plan import PlanSpec
@@ -10,14 +11,16 @@ from contract.meta import utc_now
 from contract.names import is_dns_label
 from contract.reasons import Reason
 from contract.rules import queue
+from contract.rules.operations import plane_problems
 from contract.rules.queue import Standing
+from runtime import bookings
 from runtime.cache import Key
 from runtime.context import AT_REST, SOON, Context
 from runtime.reconcile.runners import RUNNERS
 
 
 def reconcile(context: Context, key: Key) -> float | None:
-    operations = context.store.of_service(ServiceOperation, key)
+    operations = context.store.under(ServiceOperation, key)
     unfinished = [each for each in operations if not each.final]
     if not unfinished:
         return None
@@ -29,10 +32,14 @@ def reconcile(context: Context, key: Key) -> float | None:
         return None
     # Running ones first: what they finish no longer holds up the rest.
     for operation in sorted(unfinished, key=lambda each: not each.started):
-        if not operation.started:
-            _queue(context, operation, service, operations)
         if operation.started:
             _run(context, operation, service)
+            continue
+        # The first step books what the operation needs, before anything else can.
+        with context.placing:
+            _queue(context, operation, service, operations)
+            if operation.status.phase is Phase.RUNNING:
+                _run(context, operation, service)
     return SOON if any(each.started for each in unfinished) else AT_REST
 
 
@@ -44,7 +51,15 @@ def _queue(
 ) -> None:
     blueprint = context.driver_for(service).blueprint if service and service.placed else None
     plan = _plan(context, service) if service else None
-    standing = queue.standing(operation, service, plan, blueprint, others, utc_now())
+    standing = queue.standing(
+        operation,
+        service,
+        plan,
+        blueprint,
+        others,
+        utc_now(),
+        _plane_problems(context, operation, service),
+    )
     status = operation.status
     if standing.phase is Phase.ACCEPTED:
         status.accepted_at = status.accepted_at or utc_now()
@@ -59,6 +74,24 @@ def _queue(
     status.result = RUNNERS[operation.spec.type].begin(operation, service)
     # Written before anything is done, over the version that was judged: no cancel is lost.
     _record(context, operation, Standing(Phase.RUNNING, Reason.RUNNING, "Starting."))
+
+
+def _plane_problems(
+    context: Context, operation: ServiceOperation, service: ManagedService | None
+) -> list[Problem]:
+    plane = context.store.get(ServiceDataPlane, context.plane.name)
+    if not (plane and service and service.status.pins and service.status.effective_configuration):
+        return []
+    booked = bookings.storage_on(plane.name, bookings.everything(context.store))
+    return list(
+        plane_problems(
+            operation.spec,
+            service.status.pins.plan,
+            service.status.effective_configuration,
+            plane,
+            booked,
+        )
+    )
 
 
 def _plan(context: Context, service: ManagedService) -> PlanSpec | None:

@@ -6,10 +6,11 @@ from contract.kinds import ManagedService, ServiceBackup, ServiceOperation
 from contract.kinds.backup import BackupOrigin
 from contract.kinds.common import OperationType
 from contract.kinds.operation import OperationPhase as Phase
-from contract.kinds.service_status import ServiceCondition
+from contract.kinds.service_status import Provenance, ServiceCondition
 from contract.names import derived_name
 from contract.quantities import show_bytes, show_members
 from contract.reasons import Reason
+from contract.rules.bounds import INSTANCES
 from contract.rules.operations import PREVIOUS_INSTANCES
 from contract.rules.queue import Standing
 from runtime.cache import Key
@@ -44,7 +45,7 @@ class Backup:
         self, context: Context, operation: ServiceOperation, service: ManagedService
     ) -> Standing:
         name = operation.status.result["backupName"]
-        records = context.store.of_service(ServiceBackup, Key(service.namespace, service.name))
+        records = context.store.under(ServiceBackup, Key(service.namespace, service.name))
         record = next((each for each in records if each.name == name), None)
         if record is None:
             backup.request(context, service, name, BackupOrigin.MANUAL)
@@ -92,8 +93,11 @@ class Scale:
     def _aim_for(self, context: Context, service: ManagedService, instances: int) -> None:
         """The service's own reconciler does the rest. Operations never rewrite a spec."""
         assert service.status.effective_configuration is not None
+        assert service.status.resolved_spec is not None
         service.status.effective_configuration.instances = instances
-        context.store.save_status(service, service.status)
+        service.status.resolved_spec.provenance[INSTANCES.field] = Provenance.OPERATION
+        if context.store.save_status(service, service.status):
+            context.changed(service.API, Key(service.namespace, service.name))
 
 
 RUNNERS: dict[OperationType, Runner] = {

@@ -1,18 +1,18 @@
 """Takes a service from stored to placed to running, and keeps its status true."""
 
 import json
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 from adapters.kube.errors import KubeError
-from contract.errors import ChandleryError, Refused, refuse_if_any
+from contract.errors import ChandleryError
 from contract.kinds import ManagedService, ServiceBackup
-from contract.kinds.service_status import ServiceCondition
+from contract.kinds.service_status import Usage
 from contract.names import digest
-from contract.reasons import Reason
-from contract.rules import acceptance
+from contract.rules import meters
 from runtime.cache import Key
 from runtime.context import AT_REST, EVENTUALLY, SOON, Context
-from runtime.reconcile import deletion, health
+from runtime.reconcile import deletion, edits, health, pins
+from runtime.reconcile.catalog import snapshot
 from runtime.reconcile.engine_secret import engine_of
 from runtime.reconcile.placement import place
 
@@ -33,8 +33,11 @@ def reconcile(context: Context, key: Key) -> float | None:
 
 
 def _converge(context: Context, service: ManagedService) -> float:
-    status = service.status
-    refused_edit = _review_edits(context, service)
+    status, members_before = service.status, service.status.topology.instances
+    catalog = snapshot(context)
+    if pins.review(service, catalog):
+        _record_usage(service, moved=True)
+    refused_edit = edits.review(context, service, catalog)
     assert status.effective_configuration is not None
     status.accepted_revision = digest(
         json.dumps(status.effective_configuration.to_json(), sort_keys=True)
@@ -49,31 +52,23 @@ def _converge(context: Context, service: ManagedService) -> float:
         health.record_failure(service, str(error) if known else health.UNEXPECTED)
         context.store.save_status(service, status)
         raise
-    backups = context.store.of_service(ServiceBackup, Key(service.namespace, service.name))
+    backups = context.store.under(ServiceBackup, Key(service.namespace, service.name))
     health.record_backups(service, backups, context.plane.backup_store_problem())
     health.record(service, observation, refused_edit)
-    context.store.save_status(service, status)
+    _record_usage(service, moved=False)
+    if context.store.save_status(service, status) and status.topology.instances != members_before:
+        context.changed(service.API, Key(service.namespace, service.name))
+    pins.consume_token(context, service)
     return SOON if observation.missing else AT_REST
 
 
-def _review_edits(context: Context, service: ManagedService) -> Refused | None:
-    """Judges the spec by the pinned plan. What it refuses changes nothing in the engine."""
-    status, blueprint = service.status, context.driver_for(service).blueprint
-    current = status.effective_configuration
-    assert status.pins is not None
-    assert current is not None
-    try:
-        asked = acceptance.resolve(service.spec, status.pins.plan, blueprint)
-    except Refused as refusal:
-        service.report(ServiceCondition.ACCEPTED, False, refusal.reason, str(refusal))
-        return None
-    service.report(
-        ServiceCondition.ACCEPTED, True, Reason.ACCEPTED, "The plan allows this service."
-    )
-    current.deletion_policy = asked.deletion_policy
-    try:
-        refuse_if_any(acceptance.mutation_problems(current.parameters, asked.parameters, blueprint))
-    except Refused as refusal:
-        return refusal
-    status.accepted_generation = service.metadata.generation
-    return None
+def _record_usage(service: ManagedService, moved: bool) -> None:
+    """From the shape that runs. A member that is still joining is not yet metered."""
+    status = service.status
+    if service.provisioned and status.pins and status.effective_configuration:
+        used = meters.per_hour(
+            status.effective_configuration, status.topology.instances, status.pins.plan
+        )
+        per_hour = {meter.value: f"{units.normalize():f}" for meter, units in used.items()}
+        if moved or status.usage is None or status.usage.per_hour != per_hour:
+            status.usage = Usage(since=datetime.now(UTC), per_hour=per_hour)

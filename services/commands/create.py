@@ -1,14 +1,14 @@
+from contextlib import suppress
+
 from accounts.actor import Actor
-from accounts.models import Project
 from accounts.policy import Action, access_project
-from adapters.kube.errors import AlreadyExists
-from audit.record import audited
-from catalog.queries import find_offer
+from adapters.kube.errors import AlreadyExists, NotFound
+from audit.record import Entry, audited
+from catalog.queries import Shelf
 from contract.errors import Problem, Refused, refusal, refuse_if_any
 from contract.kinds import ManagedService
 from contract.names import MAX_SERVICE_NAME_LENGTH, Annotation, is_dns_label
 from contract.reasons import Reason
-from contract.rules import acceptance
 from mirror import store
 from mirror.models import Service
 from services.commands.credentials import bind
@@ -17,20 +17,19 @@ from services.manifests import NewService
 NAME = "name"
 
 
-def check_new_service(project: Project, new: NewService, request_key: str) -> None:
+def check_new_service(shelf: Shelf, new: NewService, request_key: str) -> None:
     """Raises `Refused` with all that the controller would refuse, and what the API server would."""
     taken = Service.objects.filter(namespace=new.namespace, name=new.name).first()
     if taken and _is_same_request(taken.resource, new, request_key):
         return
-    offer = find_offer(project, new.spec.plan_ref.name)
-    if offer is None:
+    if shelf.offer(new.spec.plan_ref.name) is None:
         raise refusal(
             Reason.PLAN_NOT_ENTITLED,
             "This plan is no longer offered. Choose another.",
             "planRef.name",
         )
-    problems = [offer.full] if offer.full else []
-    if taken:
+    problems = list(shelf.judge(new.spec))
+    if taken and not _gives_way(taken.resource, new):
         problems.append(_name_taken(new))
     elif not is_dns_label(new.name, MAX_SERVICE_NAME_LENGTH):
         message = (
@@ -38,10 +37,6 @@ def check_new_service(project: Project, new: NewService, request_key: str) -> No
             " with no hyphen first or last."
         )
         problems.append(Problem(Reason.INVALID_INPUT, message, NAME))
-    try:
-        acceptance.resolve(new.spec, offer.plan, offer.blueprint)
-    except Refused as refused:
-        problems += refused.problems
     refuse_if_any(problems)
 
 
@@ -49,11 +44,13 @@ def create_service(actor: Actor, new: NewService, request_key: str) -> Service:
     """Sent again with the same `request_key`, it meets its own first attempt and completes it."""
     project = access_project(actor, new.namespace, Action.MANAGE)
     with audited(actor.origin, "service.create", new.namespace, new.name[:253]) as entry:
-        check_new_service(project, new, request_key)
+        check_new_service(Shelf.of(project), new, request_key)
         wanted = new.service(
             {Annotation.REQUESTED_BY: actor.user.subject, Annotation.REQUEST_KEY: request_key}
         )
         entry.detail["spec"] = wanted.manifest()["spec"]
+        if new.replaces:
+            _clear_away(actor, entry, wanted, new)
         try:
             stored = entry.wrote(actor.repository.create(wanted)).manifest
         except AlreadyExists as error:
@@ -64,6 +61,18 @@ def create_service(actor: Actor, new: NewService, request_key: str) -> Service:
         if new.credential_role:
             bind(actor, entry, service.resource, new.credential_role)
     return service
+
+
+def _gives_way(existing: ManagedService, new: NewService) -> bool:
+    return existing.uid == new.replaces and not (existing.placed or existing.metadata.finalizers)
+
+
+def _clear_away(actor: Actor, entry: Entry, wanted: ManagedService, new: NewService) -> None:
+    """Only while it has no engine: it may have been placed since the mirror saw it."""
+    with suppress(NotFound):
+        refused = ManagedService.parse(actor.repository.fetch(wanted))
+        if _gives_way(refused, new):
+            store.write_through(entry.wrote(actor.repository.delete(refused, exactly=True)))
 
 
 def _is_same_request(existing: ManagedService, new: NewService, request_key: str) -> bool:

@@ -14,7 +14,7 @@ from contract.names import Annotation, Label, derived_name, digest
 from contract.reasons import Reason
 from contract.rules import operations
 from mirror import store
-from mirror.models import Operation, Service
+from mirror.models import DataPlane, Operation, Service
 from services.queries import blueprint_of
 
 REASON = "reason"
@@ -87,6 +87,12 @@ def _check(service: Service, request: OperationRequest) -> None:
     problems = list(
         operations.request_problems(request.spec(service.name), pins.plan, current, blueprint)
     )
+    for plane in (
+        row.resource for row in DataPlane.objects.filter(name=resource.status.data_plane or "")
+    ):
+        problems += operations.plane_problems(
+            request.spec(service.name), pins.plan, current, plane, plane.status.booked_bytes
+        )
     if operations.needs_approval(request.type, pins.plan) and not request.reason:
         problems.append(
             Problem(Reason.INVALID_INPUT, "Tell the provider why you need this.", REASON)

@@ -1,26 +1,26 @@
 """One form for all three steps. Every step carries every value, so going back loses nothing."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from decimal import Decimal
+from functools import cached_property
 from typing import Any, ClassVar
 
 from django import forms
 
-from accounts.models import Project
-from catalog.queries import Family, Offer
-from contract.kinds.service_spec import (
-    Compute,
-    Connectivity,
-    Placement,
-    ServiceSpec,
-    Storage,
-    Topology,
-)
-from contract.meta import NameRef
+from catalog.limits import budget_warnings
+from catalog.queries import Family, Offer, Shelf
+from contract.errors import Refused
+from contract.kinds.service_spec import ServiceSpec
+from contract.kinds.service_status import Configuration
+from contract.meta import Json
 from contract.names import MAX_SERVICE_NAME_LENGTH
-from contract.quantities import GIB, MIB, bytes_quantity, cpu_quantity
-from contract.rules.bounds import Bound
+from contract.rules.acceptance import resolve
+from contract.rules.bounds import DIMENSIONS, Bound
+from contract.rules.entitlements import BackupPolicy, backup_policy
+from contract.rules.meters import Money, monthly_estimate
 from services.commands.create import NAME, check_new_service
+from services.forms import sizes
 from services.forms.fields import deletion_policy_field, policy_title, protection_field
 from services.manifests import NewService
 from services.queries import free_name
@@ -28,37 +28,20 @@ from ui.forms import CountField, Form, new_request_key, request_key_field
 
 ENGINE, SIZE, ACCESS = 1, 2, 3
 STEP_TITLES = {ENGINE: "Engine", SIZE: "Size", ACCESS: "Name and access"}
-# Each size field: its label, the unit shown, and how many of the bound's own units that is.
-_SIZES = {
-    "cpu": ("CPU", "vCPU", 1000),
-    "memory": ("Memory", "GiB", GIB),
-    "storage": ("Storage", "GiB", GIB),
-    "instances": ("Members", "", 1),
-}
-_SLIDER_STEPS = {"cpu": "0.25", "memory": "0.5"}
-
-
-def _in_units(value: int, name: str) -> str:
-    return f"{round(Decimal(value) / _SIZES[name][2], 3).normalize():f}"
-
-
-def _bound(offer: Offer, name: str) -> Bound:
-    bound: Bound = getattr(offer.bounds, name)
-    return bound
-
-
-def _default_sizes(offer: Offer) -> dict[str, str]:
-    return {name: _in_units(_bound(offer, name).default, name) for name in _SIZES}
+_SIZE_KEYS = [each.key for each in DIMENSIONS]
+# What a plan offers a choice of. Each is shown, on the size step, only where there is one.
+_CHOICES = ("version", "storage_class")
 
 
 class CreateForm(Form):
     FIELD_FOR_PATH: ClassVar[Mapping[str, str]] = {
+        **{each.field: each.key for each in DIMENSIONS},
         "planRef.name": "plan",
-        "compute.cpu": "cpu",
-        "compute.memory": "memory",
-        "storage.size": "storage",
-        "topology.instances": "instances",
+        "engineVersion": "version",
+        "storage.class": "storage_class",
         "deletionPolicy": "deletion_policy",
+        "parameters.backup.schedule": "backup_schedule",
+        "parameters.backup.retentionDays": "backup_days",
     }
 
     family = forms.ChoiceField(label="Engine")
@@ -77,129 +60,137 @@ class CreateForm(Form):
         label="Create a credential now",
         help_text="It is kept as a Secret in the project, and shown only on request.",
         required=False,
+        initial=True,
     )
     deletion_protection = protection_field()
     request_key = request_key_field()
+    replaces = forms.CharField(widget=forms.HiddenInput, max_length=64, required=False)
 
-    def __init__(self, project: Project, families: list[Family], given: Mapping[str, str]) -> None:
+    def __init__(self, shelf: Shelf, given: Mapping[str, str]) -> None:
         super().__init__({})
-        self.project, self.families = project, families
+        self.shelf, self.families = shelf, shelf.families
         self.new_service: NewService | None = None
-        self.engine = self._choose_family(given)
-        offers = {offer.name: offer for offer in self.engine.offers}
-        open_offers = [offer for offer in offers.values() if not offer.full] or self.engine.offers
-        self.offer = offers.get(given.get("plan", ""), open_offers[0])
+        asked = shelf.offer(given.get("plan", ""))
+        self.engine = self._choose_family(
+            given.get("family") or (asked.blueprint.family if asked else "")
+        )
+        open_offers = [
+            offer for offer in self.engine.offers if not offer.unavailable
+        ] or self.engine.offers
+        self.offer = asked if asked and asked in self.engine.offers else open_offers[0]
         self._add_fields()
         defaults = {
             name: field.initial for name, field in self.fields.items() if field.initial is not None
-        }
-        defaults |= _default_sizes(self.offer) | {
+        } | {
             "family": self.engine.blueprint.family,
             "plan": self.offer.name,
-            NAME: free_name(project.namespace, self.engine.blueprint.name_prefix),
-            "deliver_credential": True,
-            "deletion_protection": False,
+            NAME: free_name(shelf.project.namespace, self.engine.blueprint.name_prefix),
             "request_key": new_request_key(),
         }
         kept = {name: given[name] for name in self.fields if name in given}
-        if (earlier := given.get("sized_for", self.offer.name)) != self.offer.name:
-            # The plan was changed: sizes that were left as they came follow it.
-            untouched = _default_sizes(offers[earlier]) if earlier in offers else kept
-            kept = {
-                name: value
-                for name, value in kept.items()
-                if name not in _SIZES or value != untouched[name]
-            }
-        if any(
-            offer.name == kept.get("plan")
-            for other in families
-            if other is not self.engine
-            for offer in other.offers
-        ):
+        if asked and asked is not self.offer:  # The engine was changed.
             del kept["plan"]
+        if (earlier := given.get("sized_for", self.offer.name)) != self.offer.name:
+            kept = self._following_the_plan(kept, shelf.offer(earlier))
         self.data = defaults | kept | {"sized_for": self.offer.name}
 
-    def _choose_family(self, given: Mapping[str, str]) -> Family:
-        by_name = (each for each in self.families if each.blueprint.family == given.get("family"))
-        by_plan = (
-            each
-            for each in self.families
-            if any(offer.name == given.get("plan") for offer in each.offers)
+    def _choose_family(self, name: str) -> Family:
+        return next(
+            (each for each in self.families if each.blueprint.family == name), self.families[0]
         )
-        return next(by_name, None) or next(by_plan, self.families[0])
+
+    def _following_the_plan(self, kept: dict[str, str], earlier: Offer | None) -> dict[str, str]:
+        """The plan was changed: what was left as it came changes with it."""
+        untouched = (
+            {key: sizes.typed(each.dimension, each.default) for key, each in earlier.bounds.items()}
+            if earlier
+            else kept
+        )
+        stale = {name for name in _SIZE_KEYS if kept.get(name) == untouched.get(name)} | set(
+            _CHOICES
+        )
+        if kept.get("deletion_policy") not in self.offer.plan.allowed_deletion_policies:
+            stale.add("deletion_policy")
+        return {name: value for name, value in kept.items() if name not in stale}
 
     def _add_fields(self) -> None:
+        offer, plan = self.offer, self.offer.plan
         for name, choices in (
             ("family", [(each.blueprint.family, each.blueprint.title) for each in self.families]),
-            ("plan", [(offer.name, offer.title) for offer in self.engine.offers]),
+            ("plan", [(each.name, each.title) for each in self.engine.offers]),
         ):
             chooser = self.fields[name]
             assert isinstance(chooser, forms.ChoiceField)
             chooser.choices = choices
-        for name, (label, _, _) in _SIZES.items():
-            self.fields[name] = self._size_field(name, label)
-        self.add_parameters(self.engine.blueprint.parameters)
-        plan = self.offer.plan
+        self.fields.update({key: sizes.size_field(bound) for key, bound in offer.bounds.items()})
+        if len(offer.versions) > 1:
+            self._add_choice("version", "Version", f"Newest ({offer.versions[0]})", offer.versions)
+        if classes := plan.capacity.allowed_storage_classes:
+            self._add_choice("storage_class", "Storage class", "The plan's default", classes)
+        self.add_parameters(offer.blueprint.parameters)
+        if plan.backup.enabled and "backup" in offer.blueprint.parameters["properties"]:
+            self._add_backup_fields()
         self.fields["deletion_policy"] = deletion_policy_field(
-            plan, label="When it is deleted", initial=plan.allowed_deletion_policies[0].value
+            plan, label="When it is deleted", initial=offer.spec.deletion_policy.value
         )
 
-    def _size_field(self, name: str, label: str) -> forms.Field:
-        bound = _bound(self.offer, name)
-        limits = {"min": _in_units(bound.least, name), "max": _in_units(bound.most, name)}
-        widget = forms.NumberInput(limits | {"step": _SLIDER_STEPS.get(name, "1")})
-        if name == "instances":
-            return CountField(label=label, help_text=bound.hint, widget=widget)
-        problem = f"Enter a number: {bound.hint}"
-        messages = dict.fromkeys(("invalid", "required", "max_digits", "min_value"), problem)
-        return forms.DecimalField(
-            label=label,
-            help_text=bound.hint,
-            widget=widget,
-            max_digits=20,
-            min_value=0,
-            error_messages=messages,
+    def _add_choice(self, name: str, label: str, default: str, values: list[str]) -> None:
+        # Not a ChoiceField: the plan's own rule judges the value, and says what to choose.
+        widget = forms.Select(choices=[("", default), *zip(values, values, strict=True)])
+        self.fields[name] = forms.CharField(
+            label=label, widget=widget, max_length=32 if name == "version" else 253, required=False
+        )
+
+    def _add_backup_fields(self) -> None:
+        limits = self.offer.plan.backup
+        self.fields["backup_schedule"] = forms.CharField(
+            label="Schedule",
+            help_text=(
+                f"Cron in UTC, at least {limits.min_schedule_interval_minutes} minutes apart."
+            ),
+            widget=forms.TextInput({"placeholder": limits.schedule or "On request only"}),
+            required=False,
+        )
+        self.fields["backup_days"] = CountField(
+            label="Days to keep each",
+            help_text=f"{limits.min_retention_days} to {limits.max_retention_days}.",
+            widget=forms.NumberInput({"placeholder": limits.retention_days}),
+            required=False,
         )
 
     def clean(self) -> dict[str, Any]:
-        values, plan = self.cleaned_data, self.offer.plan
-        # Sizes that could not be read stand at their defaults, so that the rest is still judged.
-        sizes = {
-            name: Decimal(default) for name, default in _default_sizes(self.offer).items()
-        } | values
-        spec = ServiceSpec(
-            class_ref=plan.class_ref,
-            plan_ref=NameRef(name=self.offer.name),
-            connectivity=Connectivity(class_ref=NameRef(name=plan.allowed_connectivity_classes[0])),
-            placement=Placement(mode=plan.allowed_placement_modes[0]),
-            topology=Topology(instances=int(sizes["instances"])),
-            compute=Compute(
-                cpu=cpu_quantity(round(sizes["cpu"] * 1000)), memory=self._bytes("memory", sizes)
-            ),
-            storage=Storage(size=self._bytes("storage", sizes)),
-            parameters=self.parameters(),
-            deletion_policy=values.get("deletion_policy", plan.allowed_deletion_policies[0]),
-            deletion_protection=values["deletion_protection"],
-        )
+        values = self.cleaned_data
         role = self.engine.blueprint.roles[0] if values["deliver_credential"] else None
+        namespace, name = self.shelf.project.namespace, values.get(NAME, "unnamed")
         self.new_service = NewService(
-            self.project.namespace, values.get(NAME, "unnamed"), spec, role
+            namespace, name, self._spec(), role, values.get("replaces", "")
         )
         with self.showing_refusals():
-            check_new_service(self.project, self.new_service, values.get("request_key", ""))
+            check_new_service(self.shelf, self.new_service, values.get("request_key", ""))
         return values
 
-    def _bytes(self, name: str, sizes: Mapping[str, Any]) -> str:
-        """To the nearest MiB, unless it stands for one of the plan's own sizes, such as 10G."""
-        bound = _bound(self.offer, name)
-        own = {
-            Decimal(_in_units(each, name)): each
-            for each in (bound.least, bound.most, bound.default)
+    def _spec(self) -> ServiceSpec:
+        values = self.cleaned_data
+        spec = self.offer.spec.model_dump(by_alias=True, exclude_unset=True) | {
+            "parameters": self.parameters()
         }
-        return bytes_quantity(own.get(sizes[name]) or round(sizes[name] * GIB / MIB) * MIB)
+        for path, name in self.FIELD_FOR_PATH.items():
+            value = values.get(name)
+            if bound := self.offer.bounds.get(name):
+                # A size that could not be read stands at its default, so that the rest is judged.
+                value = sizes.quantity(
+                    bound, Decimal(self.fields[name].initial) if value is None else value
+                )
+            if name != "plan" and value not in (None, ""):
+                _put(spec, path, value)
+        return ServiceSpec.model_validate(
+            spec | {"deletionProtection": values["deletion_protection"]}
+        )
 
     def step_of(self, name: str) -> int:
-        return {"family": ENGINE, "plan": SIZE, **dict.fromkeys(_SIZES, SIZE)}.get(name, ACCESS)
+        return {"family": ENGINE, **dict.fromkeys(("plan", *_SIZE_KEYS, *_CHOICES), SIZE)}.get(
+            name, ACCESS
+        )
 
     def first_step_with_errors(self) -> int | None:
         return min(map(self.step_of, self.errors), default=None)
@@ -215,8 +206,44 @@ class CreateForm(Form):
 
     def size_fields(self) -> list[tuple[forms.BoundField, str, Bound]]:
         return [
-            (self[name], unit, _bound(self.offer, name)) for name, (_, unit, _) in _SIZES.items()
+            (self[key], sizes.unit_of(bound.dimension), bound)
+            for key, bound in self.offer.bounds.items()
         ]
+
+    def choice_fields(self) -> list[forms.BoundField]:
+        return [self[name] for name in _CHOICES if name in self.fields]
+
+    @cached_property
+    def shape(self) -> Configuration | None:
+        """What would run, while the values are within the plan."""
+        with suppress(Refused):
+            return (
+                resolve(self.new_service.spec, self.offer.plan, self.offer.blueprint)
+                if self.new_service
+                else None
+            )
+        return None
+
+    def estimate(self) -> Money | None:
+        return monthly_estimate(self.shape, self.offer.plan) if self.shape else None
+
+    def backups(self) -> BackupPolicy | None:
+        return backup_policy(self.offer.plan, self.shape.parameters if self.shape else {})
+
+    def warnings(self) -> list[str]:
+        organization, shape = self.shelf.project.organization, self.shape
+        return (
+            budget_warnings(organization, self.shelf.catalog, shape, shape.instances)
+            if shape
+            else []
+        )
 
     def policy_title(self) -> str:
         return policy_title(self.new_service.spec.deletion_policy) if self.new_service else ""
+
+
+def _put(document: Json, path: str, value: object) -> None:
+    *parents, key = path.split(".")
+    for parent in parents:
+        document = document.setdefault(parent, {})
+    document[key] = value

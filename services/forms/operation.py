@@ -3,11 +3,14 @@ from typing import Any
 
 from django import forms
 
+from accounts.models import Project
+from catalog.limits import budget_warnings
+from catalog.queries import snapshot
 from contract.kinds import ManagedService
 from contract.kinds.blueprint import OperationBlueprint
 from contract.kinds.operation import ExecutionWindow
 from contract.rules import operations
-from contract.rules.operations import Change
+from contract.rules.differences import Change
 from contract.rules.schedules import show_window
 from services.commands.operations import OperationRequest
 from ui.forms import PARAMETER_PREFIX, Form, NoteField, OptionsField, request_key_field
@@ -64,6 +67,23 @@ class OperationForm(Form):
             values.get("request_key", ""),
             values.get("reason", ""),
             values.get("window") or ExecutionWindow.IMMEDIATE,
+        )
+
+    def warnings(self) -> list[str]:
+        project = (
+            Project.objects.select_related("organization")
+            .filter(namespace=self.service.namespace)
+            .first()
+        )
+        more = (
+            operations.added_members(self.request().spec(self.service.name), self.current)
+            if self.is_bound
+            else 0
+        )
+        return (
+            budget_warnings(project.organization, snapshot(), self.current, more)
+            if project and more
+            else []
         )
 
     def changes(self) -> list[Change]:

@@ -6,7 +6,7 @@ from django.views.decorators.http import require_http_methods
 
 from accounts.actor import actor_of
 from accounts.policy import Action, access_project
-from catalog.queries import families
+from catalog.queries import Shelf
 from services.commands.create import create_service
 from services.forms.create import ACCESS, ENGINE, STEP_TITLES, CreateForm
 from ui.forms import render_form
@@ -24,12 +24,14 @@ def create(request: HttpRequest, namespace: str) -> HttpResponse:
     """Each step is a URL that holds the values so far. Only the last one's POST writes."""
     actor = actor_of(request)
     project = access_project(actor, namespace, Action.MANAGE)
-    if not (offered := families(project)):
+    if not (shelf := Shelf.of(project)).families:
         return redirect("catalog:index", namespace)
     given = (request.POST if request.method == "POST" else request.GET).dict()
-    form = CreateForm(project, offered, {key: str(value) for key, value in given.items()})
+    form = CreateForm(shelf, {key: str(value) for key, value in given.items()})
     step = _step(request.GET.get("step")) or ENGINE
     failing = form.first_step_with_errors()
+    if "fix" in request.GET:
+        step = failing or ACCESS
     if request.method == "POST" and not is_htmx(request):
         target = _step(request.POST.get("go"))
         # Going back is always allowed; going on needs the steps so far to be right.
@@ -47,7 +49,7 @@ def create(request: HttpRequest, namespace: str) -> HttpResponse:
         "step": step,
         "steps": STEP_TITLES,
         "carried": form.carried(step),
-        "show_errors": request.method == "POST" and not is_htmx(request),
+        "show_errors": "fix" in request.GET or (request.method == "POST" and not is_htmx(request)),
     }
     if is_htmx(request):
         part = "sizes" if request.headers.get("HX-Target") == "sizes" else "summary"

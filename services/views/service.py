@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
+from urllib.parse import urlencode
 
 from django.contrib import messages
 from django.core.paginator import Paginator
@@ -14,10 +15,13 @@ from accounts.policy import Action, allowed
 from contract.documents import to_yaml
 from contract.kinds.service_status import ServicePhase
 from contract.meta import Json
+from contract.rules.entitlements import backup_policy
+from contract.rules.meters import monthly_estimate
 from contract.rules.operations import availability_problem
 from mirror.models import Service
 from services import queries
 from services.connect import connection_for
+from services.forms.prefill import values_of
 from services.manifests import portable
 from services.requests import read_requests
 from ui.live import PAGE_SIZE, is_htmx, render_live, versions
@@ -50,7 +54,10 @@ def header(service: Service, tab: str) -> Json:
     [described] = queries.describe([service])
     offered = described.blueprint.operations if described.blueprint else []
     actions = [(each, availability_problem(each.type, service.resource)) for each in offered]
+    pins, shape = service.resource.status.pins, service.resource.status.effective_configuration
     return {
+        "estimate": monthly_estimate(shape, pins.plan) if pins and shape else None,
+        "backups": backup_policy(pins.plan, shape.parameters) if pins and shape else None,
         "described": described,
         "service": service.resource,
         "row": service,
@@ -65,6 +72,7 @@ def overview_context(service: Service) -> Json:
     bindings = [row.resource for row in queries.bindings_of(service)]
     return context | {
         "connection": connection_for(service.resource, blueprint, bindings) if blueprint else None,
+        "prefill": "" if service.placed else urlencode({"fix": "", **values_of(service.resource)}),
         "active": read_requests(queries.unfinished_operations_of(service)[:_RECENT]),
         "requests": read_requests(queries.operations_of(service)[:_RECENT]),
     }

@@ -1,37 +1,137 @@
-from tests.support import catalog
+from accounts.models import Organization
+from tests.support import catalog, manifests
 
 URL = "/p/acme-shop/catalog/"
+PRICING = {"currency": "EUR", "rates": {"cpu-hours": "0.02", "storage-gib-hours": "0.0001"}}
 
 
-def variant(name, annotations=None, **spec):
-    manifest = catalog.plan("postgresql-development").manifest()
-    published = manifest["metadata"]["annotations"] if annotations is None else annotations
-    return catalog.stored(
-        manifest
-        | {"metadata": {"name": name, "annotations": published}, "spec": manifest["spec"] | spec}
-    )
+def variant(name, **spec):
+    return catalog.stored(catalog.plan_manifest("postgresql-development", name, **spec))
 
 
-def cards(pages):
-    [family] = pages.client("tenant").get(URL).context["families"]
-    return {offer.title: offer for offer in family.offers}
-
-
-def test_only_usable_published_plans_show_and_a_broken_one_hurts_no_other(pages):
+def test_published_plans_show_and_a_broken_one_hurts_no_other(pages):
+    unannotated = variant("unannotated")
+    del unannotated["metadata"]["annotations"]
     pages.put(
-        variant("unannotated", {}),
+        unannotated,
         variant("retired", disabled=True),
-        variant("typo", capacity={"cpu": "one", "memory": "1Gi", "storage": "1Gi"}),
-        variant("no-schedule", backup={"enabled": True, "schedule": "nightly"}),
+        variant("typo", capacity={"cpu": "one"}),
+        variant("no-schedule", backup={"schedule": "nightly"}),
         variant("no-class", classRef={"name": "absent"}),
+        variant("vaulted", requiredCapabilities=["openBaoDelivery"]),
         variant("analytics"),
     )
-    assert list(cards(pages)) == ["Dev", "Production", "HA", "analytics"]
+    response = pages.client("tenant").get(URL)
+    family = response.context["family"]
+    assert [offer.title for offer in family.offers] == [
+        "Dev",
+        "Production",
+        "HA",
+        "analytics",
+        "retired",
+        "vaulted",
+    ]
+    assert family.broken == ["no-schedule", "typo"]
+    assert "This plan takes no new services." in response.text
+    assert "lacks the capability openBaoDelivery" in response.text
+    assert response.text.count('aria-label="Choose ') == 1
+    staff = pages.client("support").get("/plans/").text
+    assert [
+        staff.count(f"{state}</span>") for state in ("Published", "Hidden", "Disabled", "Unusable")
+    ] == [4, 1, 1, 4]
+    assert "spec.capacity.cpu: “one” is not a quantity" in staff
 
 
-def test_a_full_plan_says_why_it_cannot_be_chosen(pages):
-    pages.put(*(catalog.whole(catalog.running(f"db-{n}")) for n in range(5)))
+def test_search_finds_engines_by_their_plans_too(pages):
+    pages.put(variant("analytics"))
+    found = {
+        query: len(pages.client("tenant").get(URL, {"q": query}).context["families"])
+        for query in (" RELATIONAL ", "analytics postgres", "kafka")
+    }
+    assert list(found.values()) == [1, 1, 0]
+
+
+def test_a_full_plan_says_why_and_counts_retained_engines(pages):
+    pages.put(*(catalog.whole(catalog.running(f"db-{n}")) for n in range(4)))
+    assert "Choose Production" in pages.client("tenant").get(URL).text
+    pages.put(
+        catalog.stored(catalog.plan_manifest(), retainedEngines={"acme-shop": 1, "globex-web": 9})
+    )
     text = pages.client("tenant").get(URL).text
     assert "has used all 5 of its services" in text
     assert "Choose Production" not in text
     assert "Choose Dev" in text
+
+
+def test_a_paused_plane_is_the_reason_on_every_card(pages):
+    pages.put(catalog.plane_manifest(spec={"lifecycle": "Paused"}))
+    assert pages.client("tenant").get(URL).text.count("is paused, and takes no new services") == 3
+
+
+def test_a_plane_that_is_for_other_projects_offers_nothing_here(pages):
+    pages.put(catalog.plane_manifest(spec={"allowedProjects": ["globex-web"]}))
+    assert "Nothing is published yet" in pages.client("tenant").get(URL).text
+    assert "Choose Dev" in pages.client("outsider").get("/p/globex-web/catalog/").text
+
+
+def test_cards_and_summaries_estimate_a_month_only_where_priced(pages):
+    client = pages.client("tenant")
+    assert "A month" not in client.get(URL).text
+    pages.put(catalog.stored(catalog.plan_manifest(pricing=PRICING)))
+    # 3 members * (1 vCPU * 0.02 + 20 GiB * 0.0001) * 730 hours
+    assert "48.18 EUR" in client.get(URL).text
+    summary = client.get(
+        "/p/acme-shop/create/", {"plan": "postgresql-production", "instances": 2, "cpu": 4}
+    )
+    assert "About 119.72 EUR" in summary.text
+
+
+def test_a_budget_warns_and_does_not_block(pages):
+    Organization.objects.filter(slug="acme").update(cpu_budget_millicores=5000)
+    pages.put(
+        catalog.whole(catalog.running()), catalog.whole(catalog.running(namespace="globex-web"))
+    )
+    client = pages.client("tenant")
+    response = client.get("/p/acme-shop/create/", {"plan": "postgresql-production"})
+    assert "This takes Acme to 6 vCPU, over its budget of 5 vCPU." in response.text
+    assert response.context["form"].errors == {}
+    assert "3 vCPU of 5 vCPU" in client.get("/p/acme-shop/usage/").text
+
+
+def test_a_sharded_family_needs_no_change_to_the_form(pages):
+    [service_class] = catalog.judged("ManagedServiceClass")
+    shape = dict.fromkeys(("minInstances", "defaultInstances", "maxInstances")) | {
+        "maxShards": 4,
+        "maxReplicasPerShard": 2,
+    }
+    pages.put(
+        catalog.merged(service_class, {"status": {"blueprint": {"sharded": True}}}),
+        variant("wide", topology=shape),
+    )
+    form = (
+        pages.client("tenant")
+        .get("/p/acme-shop/create/", {"step": 2, "shards": 3, "replicas_per_shard": 2})
+        .context["form"]
+    )
+    assert (form.errors, form.new_service.spec.topology.to_json()) == (
+        {},
+        {"shards": 3, "replicasPerShard": 2},
+    )
+    assert form.shape.instances == 6
+
+
+def test_fix_and_recreate_opens_at_the_fault_with_the_rest_filled_in(pages):
+    parameters = {"database": "shop", "memory": "3Gi", "backup": {"retentionDays": 9}}
+    refused = manifests.service("orders", storage={"size": "900Gi"}, parameters=parameters)
+    ready = {"type": "Ready", "status": "False", "reason": "ParameterSchemaRejected"}
+    pages.put(catalog.stored(refused, phase="Rejected", conditions=[ready]))
+    client = pages.client("tenant")
+    response = client.get(
+        "/p/acme-shop/create/?" + client.get("/p/acme-shop/services/orders/").context["prefill"]
+    )
+    form = response.context["form"]
+    assert (response.context["step"], list(form.errors)) == (2, ["storage"])
+    assert [
+        form[name].value()
+        for name in ("name", "storage", "memory", "param_database", "backup_days")
+    ] == ["orders", "900", "3", "shop", "9"]

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from cli.stack import preflight
+from adapters.tools import ensure
 from runtime.families.postgresql import DEFAULT_TOOLS
 from tests.story import journey
 from tests.support.stack import CHECKOUT, Stack, clean_environment, open_folder
@@ -38,7 +38,7 @@ def install(python, source, folder):
 def test_from_a_wheel_as_an_ordinary_user_with_default_folders(folder, browser):
     subprocess.run([sys.executable, "-m", "build", "--outdir", folder, CHECKOUT], check=True)
     # This Python may lie in root's home, where no other user can run it.
-    preflight.fetch([DEFAULT_TOOLS])
+    ensure([DEFAULT_TOOLS])
     command = install(DEFAULT_TOOLS.program("python"), next(folder.glob("*.whl")), folder)
     (own := folder / "user").mkdir()
     as_user = {}

@@ -12,9 +12,10 @@ import urllib3
 from playwright.sync_api import expect
 
 from adapters.home import Home
-from cli.stack import control_plane, daemon, preflight
+from adapters.tools import ensure
+from cli.stack import control_plane, daemon
 from tests.story import journey
-from tests.support import manifests
+from tests.support import catalog, manifests
 from tests.support.postgres import psql, walsenders
 from tests.support.stack import CHECKOUT, Stack, clean_environment, free_port, open_folder
 from tests.support.waiting import eventually
@@ -81,9 +82,16 @@ def test_everything_is_still_there_after_a_stop_and_after_a_kill(own, browser):
     page = browser.sign_in(own, "tenant")
     page.goto("about:blank")
 
+    admin = own.kubectl("admin")
+    admin("delete", "managedserviceplan", "postgresql-platform-ha")
+    admin.patch(catalog.plan_manifest("postgresql-development"), {"spec": {"description": "Ours."}})
     assert own.stop(signal.SIGINT) == 0
     assert own.processes() == []
     own.start("--demo")
+    assert [each["spec"]["description"][:5] for each in admin.items("managedserviceplans")] == [
+        "Ours.",
+        "Repli",
+    ]
     assert own.accounts == accounts
     assert psql(credential, "INSERT INTO rows VALUES (2); SELECT count(*) FROM rows") == "2"
     assert walsenders(credential) == 2
@@ -115,7 +123,7 @@ def bare_cluster():
     """A cluster that has never heard of Chandlery."""
     with open_folder() as folder:
         home = Home(folder / "cluster")
-        preflight.fetch(control_plane.TOOLS)
+        ensure(control_plane.TOOLS)
         with daemon.supervised(home) as processes:
             plane = control_plane.ControlPlane(home, processes)
             plane.start()

@@ -14,6 +14,14 @@ STAFF = (403, 403, 403, 403, 200, 200)
 # A POST that gets past the policy ends in 422 or 302: its form is empty, or there is no cluster.
 ACCESS = [
     ("catalog:index", PROJECT, "get", SEEN),
+    ("catalog:plan", [*PROJECT, "postgresql-production"], "get", SEEN),
+    ("catalog:usage", PROJECT, "get", SEEN),
+    ("catalog:usage-csv", PROJECT, "get", SEEN),
+    ("catalog:all-usage", [], "get", STAFF),
+    ("catalog:all-usage-csv", [], "get", STAFF),
+    ("catalog:overview", [], "get", STAFF),
+    ("catalog:revisions", ["postgresql-production"], "get", STAFF),
+    ("catalog:adopt", ["postgresql-production"], "post", (403, 403, 403, 403, 302, 403)),
     ("services:list", PROJECT, "get", SEEN),
     ("services:operations", PROJECT, "get", SEEN),
     ("services:create", PROJECT, "get", MANAGED),

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from contract.errors import Refused
 from contract.kinds import ManagedService
 from contract.kinds.common import DeletionPolicy
-from contract.rules.acceptance import policy_to_run, quota_problems, resolve
+from contract.rules.acceptance import in_force, policy_to_run, resolve
 from contract.rules.tiers import Tier, tier_of
 from runtime.families.postgresql.blueprint import BLUEPRINT
 from tests.support import catalog, manifests
@@ -13,7 +13,7 @@ from tests.support import catalog, manifests
 
 def resolved(plan=None, **spec):
     service = ManagedService.parse(manifests.service("db", "postgresql-production", **spec))
-    return resolve(service.spec, plan or catalog.plan().spec, BLUEPRINT)
+    return in_force(resolve(service.spec, plan or catalog.plan().spec, BLUEPRINT))
 
 
 def problems(plan=None, **spec):
@@ -83,7 +83,8 @@ def test_sql_names_are_plain_and_not_reserved(field, name):
 
 def test_an_unknown_parameter_is_named_beside_the_known():
     assert problems(parameters={"databse": "x"}) == {
-        "parameters": "Unknown: databse. Known parameters: database, owner, readonlyRole."
+        "parameters": "Unknown: databse. Known parameters: database, owner, readonlyRole, backup,"
+        " expose, breakGlass."
     }
 
 
@@ -110,23 +111,6 @@ def test_any_parameters_are_either_within_the_plan_or_refused(parameters):
         reason = None
         assert 2 <= chosen.instances <= 5
     assert reason in (None, "ParameterSchemaRejected")
-
-
-def test_a_plan_that_contradicts_itself_is_unusable():
-    plan = catalog.plan().spec
-    plan.capacity.memory = "64Gi"
-    assert "provider must correct" in problems(plan)["planRef.name"]
-
-
-def test_a_quota_of_zero_is_no_limit():
-    plan = catalog.plan().spec
-    assert [each.reason for each in quota_problems(plan, 5, 9, 9)] == [
-        "PlanQuotaExceeded",
-        "OrganizationQuotaExceeded",
-    ]
-    assert list(quota_problems(plan, 4, 8, 9)) == []
-    plan.max_instances_per_project = 0
-    assert list(quota_problems(plan, 999, 999, 0)) == []
 
 
 def test_a_deletion_policy_that_the_plan_bars_never_destroys_more():

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from contract.kinds.common import Window
-from contract.rules.schedules import ScheduleError, last_due, window_opens_at
+from contract.rules.schedules import ScheduleError, last_due, shortest_gap_minutes, window_opens_at
 
 MONDAY = datetime(2026, 1, 5, tzinfo=UTC)
 
@@ -44,3 +44,18 @@ def test_a_daily_schedule_is_due_once_a_day_in_utc():
 def test_what_is_not_five_field_cron_is_refused(schedule):
     with pytest.raises(ScheduleError):
         last_due(schedule, MONDAY)
+
+
+@pytest.mark.parametrize(
+    ("schedule", "minutes"),
+    [
+        ("0 * * * *", 60),
+        ("10,50 0,23 * * *", 20),
+        ("0 2 * * *", 1440),
+        ("0 1,23 * * mon", 1320),
+        ("59 23 1,31 * *", 1440),
+        ("* * 1 1 *", 1),
+    ],
+)
+def test_the_shortest_gap_is_found_also_across_midnight_and_months(schedule, minutes):
+    assert shortest_gap_minutes(schedule) == minutes

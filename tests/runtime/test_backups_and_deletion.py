@@ -112,8 +112,8 @@ def test_retain_is_the_default_and_keeps_the_engine_until_its_secret_goes(
 def test_the_plan_schedules_backups_and_deleting_the_project_takes_everything(
     stack, admin, project
 ):
-    plan = catalog.plan("postgresql-development").manifest() | {"metadata": {"name": project}}
-    plan["spec"]["backup"]["schedule"] = "* * * * *"
+    plan = catalog.plan_manifest("postgresql-development", project)
+    plan["spec"]["backup"] |= {"schedule": "* * * * *", "minScheduleIntervalMinutes": 1}
     admin.create(plan)
     service = admin.create(manifests.service("doomed", project, project, deletionProtection=True))
     status = admin.until(service, lambda each: "lastBackup" in each.get("status", {}))["status"]

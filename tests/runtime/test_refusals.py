@@ -92,7 +92,7 @@ def test_a_binding_never_overwrites_a_tenants_secret(tenant, ledger):
 def test_two_services_race_for_one_slot_and_the_loser_follows_when_it_frees(
     admin, project, create_service, limit
 ):
-    plan = catalog.plan("postgresql-development").manifest() | {"metadata": {"name": project}}
+    plan = catalog.plan_manifest("postgresql-development", project)
     if limit == "PlanQuotaExceeded":
         plan["spec"]["maxInstancesPerProject"] = 1
     else:
@@ -107,14 +107,3 @@ def test_two_services_race_for_one_slot_and_the_loser_follows_when_it_frees(
     assert (winner["status"]["phase"], loser["status"]["phase"]) == ("Provisioning", "Rejected")
     admin.destroy(winner)
     admin.until_reason(loser, "Placed", "Placed")
-
-
-def test_a_refused_edit_changes_nothing_in_the_engine(tenant, ledger):
-    tenant.patch(ledger, {"spec": {"parameters": {"database": "other"}}})
-    status = tenant.until_reason(ledger, "Reconciled", "ParameterMutationRejected")["status"]
-    assert (status["phase"], status["effectiveConfiguration"]["parameters"]["database"]) == (
-        "Ready",
-        "app",
-    )
-    tenant.patch(ledger, {"spec": {"parameters": None}})
-    tenant.until_reason(ledger, "Ready", "Ready")

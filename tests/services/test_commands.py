@@ -224,3 +224,25 @@ def test_only_deleting_everything_confirms_it(console, tenant, create_service):
     console.client("tenant").post(page(service, "delete"), form)
     stored = Service.objects.get(uid=service["metadata"]["uid"]).resource
     assert (stored.deleting, stored.annotation(manifests.CONFIRM_DELETE)) == (True, "")
+
+
+def test_fix_and_recreate_replaces_a_refused_service_and_never_a_placed_one(
+    console, tenant, ledger, name
+):
+    refused = tenant.until_phase(
+        tenant.create(manifests.service(name, storage={"size": "900Gi"})), "Rejected"
+    )
+    console.catch_up()
+
+    def recreate(service):
+        metadata = service["metadata"]
+        return console.client("tenant").post(
+            f"{SHOP}/create/?step=3", {"name": metadata["name"], "replaces": metadata["uid"]}
+        )
+
+    assert "already has a service named ledger" in recreate(ledger).text
+    assert recreate(refused).status_code == 302
+    assert (
+        tenant.until_reason(refused, "Placed", "Placed")["metadata"]["uid"]
+        != refused["metadata"]["uid"]
+    )

@@ -106,7 +106,7 @@ def test_without_a_cluster_the_write_fails_clearly_and_nothing_typed_is_lost(pag
 
 
 def test_a_plans_own_decimal_size_passes_unchanged(pages):
-    plan = catalog.plan().manifest()
+    plan = catalog.plan_manifest()
     plan["spec"]["capacity"] |= {"storage": "10G", "maxStorage": "10G"}
     pages.put(catalog.stored(plan))
     form = pages.client("tenant").get(URL, {"plan": "postgresql-production"}).context["form"]

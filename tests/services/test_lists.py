@@ -69,6 +69,8 @@ def test_pages_hold_every_service_once(pages):
         "/p/acme-shop/services/",
         "/p/acme-shop/operations/",
         "/p/acme-shop/catalog/",
+        "/plans/",
+        "/usage/",
     ],
 )
 def test_a_list_costs_the_same_queries_however_long(pages, url):

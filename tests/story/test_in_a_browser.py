@@ -144,6 +144,8 @@ def test_no_page_is_wider_than_a_phone(browser, stack, waiting):
     request = waiting(annotations={"chandlery.internal/reason": "x" * 300})["metadata"]["name"]
     project = [
         "catalog/",
+        "catalog/postgresql-production/",
+        "usage/",
         "create/?step=1",
         "create/?step=2",
         "create/?step=3",
@@ -162,6 +164,8 @@ def test_no_page_is_wider_than_a_phone(browser, stack, waiting):
         ],
         "provider": [
             "/fleet/",
+            "/plans/",
+            "/plans/postgresql-production/",
             "/approvals/",
             f"/approvals/acme-shop/{request}/",
             "/approvals/decided/",

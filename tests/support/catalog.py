@@ -1,50 +1,115 @@
 """The shipped catalog as typed objects, and services as the controller would leave them."""
 
+from copy import deepcopy
+from functools import cache
 from itertools import count
 from uuid import uuid4
 
-from cli.stack.install import manifests as shipped
-from contract.kinds import ManagedService, ManagedServicePlan
-from contract.kinds.service_status import Pins, ServiceCondition, ServicePhase
-from contract.rules.acceptance import resolve
+from cli.catalog.render import render
+from cli.catalog.scaffold import EMBEDDED, SHIPPED
+from contract.kinds import ManagedService, ManagedServiceClass, ManagedServicePlan, ServiceDataPlane
+from contract.kinds.service_status import ServiceCondition, ServicePhase
+from contract.rules.acceptance import in_force
+from contract.rules.placement import Bookings, Catalog, admit
 from runtime.families.postgresql.blueprint import BLUEPRINT
 from tests.support import manifests
 
-_CATALOG = list(shipped("catalog"))
 _versions = count(1)
+_STATUS = {
+    "ManagedServiceClass": {
+        "conditions": [{"type": "Verified", "status": "True", "reason": "Verified"}],
+        "blueprint": BLUEPRINT.to_json(),
+    },
+    "ServiceDataPlane": {
+        "ready": True,
+        "bundles": [{"family": "postgresql", "ready": True, "lines": ["16", "17", "18"]}],
+    },
+}
+
+
+@cache
+def _shipped():
+    return render(SHIPPED, EMBEDDED)
+
+
+def merged(base, changes):
+    """As a JSON merge patch: None removes."""
+    result = deepcopy(base)
+    for key, value in changes.items():
+        if value is None:
+            result.pop(key, None)
+        else:
+            result[key] = merged(result.get(key) or {}, value) if isinstance(value, dict) else value
+    return result
 
 
 def stored(manifest, **status):
     """As the API server would return it."""
+    given = {key: value for key, value in manifest["metadata"].items() if key != "resourceVersion"}
     metadata = {
         "uid": str(uuid4()),
         "resourceVersion": str(next(_versions)),
         "generation": 1,
         "creationTimestamp": "2026-01-05T12:00:00Z",
     }
-    return (
-        manifest
-        | {"metadata": metadata | manifest["metadata"]}
-        | ({"status": status} if status else {})
+    return manifest | {"metadata": metadata | given} | ({"status": status} if status else {})
+
+
+def judged(kind):
+    """The shipped objects of a kind, with the status that the controller gives them."""
+    return [
+        stored(deepcopy(each), **_STATUS.get(kind, {}))
+        for each in _shipped()
+        if each["kind"] == kind
+    ]
+
+
+def plan_manifest(base="postgresql-production", name=None, **spec):
+    [found] = [each for each in _shipped() if each["metadata"]["name"] == base]
+    return merged(found, {"metadata": {"name": name or base}, "spec": spec})
+
+
+def plan(name="postgresql-production", **spec):
+    return ManagedServicePlan.parse(plan_manifest(name, **spec))
+
+
+def plane_manifest(**changes):
+    return stored(merged(judged("ServiceDataPlane")[0], changes))
+
+
+def snapshot(*plans, plane=None):
+    return Catalog(
+        classes={
+            each["metadata"]["name"]: ManagedServiceClass.parse(each)
+            for each in judged("ManagedServiceClass")
+        },
+        plans={
+            each.name: each
+            for each in (*map(ManagedServicePlan.parse, judged("ManagedServicePlan")), *plans)
+        },
+        connectivity=frozenset({"tenant-native"}),
+        planes=[ServiceDataPlane.parse(plane_manifest(**(plane or {})))],
     )
 
 
-def of_kind(kind):
-    return [each for each in _CATALOG if each["kind"] == kind]
-
-
-def plan(name="postgresql-production"):
-    [found] = [each for each in of_kind("ManagedServicePlan") if each["metadata"]["name"] == name]
-    return ManagedServicePlan.parse(found)
-
-
-def running(name="orders", plan_name="postgresql-production", namespace="acme-shop"):
-    service = ManagedService.parse(stored(manifests.service(name, plan_name, namespace)))
-    status, spec = service.status, plan(plan_name).spec
-    status.phase = ServicePhase.READY
-    status.pins = Pins(family="postgresql", class_revision="1", plan=spec)
-    status.effective_configuration = resolve(service.spec, spec, BLUEPRINT)
-    status.topology.instances = status.effective_configuration.instances
+def running(
+    name="orders", plan_name="postgresql-production", namespace="acme-shop", within=None, **spec
+):
+    service = ManagedService.parse(stored(manifests.service(name, plan_name, namespace, **spec)))
+    status, admission = (
+        service.status,
+        admit(service.spec, namespace, within or snapshot(), Bookings()),
+    )
+    status.phase, status.pins, status.data_plane = (
+        ServicePhase.READY,
+        admission.pins,
+        admission.plane.name,
+    )
+    status.resolved_spec, status.effective_configuration = (
+        admission.resolved,
+        in_force(admission.resolved),
+    )
+    status.topology.instances = admission.resolved.instances
     for each in (
         ServiceCondition.READY,
         ServiceCondition.ENGINE_READY,
@@ -55,4 +120,4 @@ def running(name="orders", plan_name="postgresql-production", namespace="acme-sh
 
 
 def whole(resource):
-    return resource.manifest() | {"status": resource.status.to_json()}
+    return stored(resource.manifest()) | {"status": resource.status.to_json()}

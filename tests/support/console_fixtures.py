@@ -4,11 +4,9 @@ import pytest
 from django.test import Client
 
 from accounts.models import Membership, Organization, Project, User
-from contract.kinds.catalog import VERIFIED
 from mirror import store, sync
 from mirror.connection import cluster
 from mirror.models import TABLES
-from runtime.families.postgresql.blueprint import BLUEPRINT
 from tests.support import catalog
 
 _PEOPLE = {
@@ -61,10 +59,13 @@ class Console:
 def pages(db):
     """For pages, which read only the mirror: the test fills it, and there is no cluster."""
     console = Console({})
-    verified = {"type": VERIFIED, "status": "True", "reason": VERIFIED}
-    for each in catalog.of_kind("ManagedServiceClass"):
-        console.put(catalog.stored(each, conditions=[verified], blueprint=BLUEPRINT.to_json()))
-    console.put(*map(catalog.stored, catalog.of_kind("ManagedServicePlan")))
+    for kind in (
+        "ManagedServiceClass",
+        "ManagedServicePlan",
+        "ConnectivityClass",
+        "ServiceDataPlane",
+    ):
+        console.put(*catalog.judged(kind))
     for table in TABLES.values():
         sync.TableSink(table).current()
     return console

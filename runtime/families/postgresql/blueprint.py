@@ -1,5 +1,5 @@
 from contract.kinds.blueprint import Blueprint, MutationClass, OperationBlueprint, Snippet
-from contract.kinds.common import OperationType
+from contract.kinds.common import Meter, OperationType
 from contract.meta import Json
 
 SUPERUSER = "postgres"
@@ -27,6 +27,19 @@ def _sql_name(title: str, description: str, *reserved: str) -> Json:
     }
 
 
+def _group(**properties: Json) -> Json:
+    return {"type": "object", "additionalProperties": False, "properties": properties}
+
+
+_FIXED = ("database", "owner", "readonlyRole", "backup.store")
+_EDITABLE = (
+    "backup.enabled",
+    "backup.schedule",
+    "backup.retentionDays",
+    "expose.type",
+    "breakGlass.enableSuperuserAccess",
+)
+
 _PSQL = """\
 psql "host=$host port=$port dbname=$database user=$username \\
   sslmode=verify-full sslrootcert=$ca_file"
@@ -52,7 +65,17 @@ with psycopg.connect(
 BLUEPRINT = Blueprint(
     family="postgresql",
     title="PostgreSQL",
-    summary="The relational database for almost everything, with TLS and verified backups.",
+    summary="For almost everything, with TLS and verified backups.",
+    category="Relational",
+    maturity="Beta",
+    adapter_version="1",
+    meters=[
+        Meter.INSTANCE_HOURS,
+        Meter.CPU_HOURS,
+        Meter.MEMORY_GIB_HOURS,
+        Meter.STORAGE_GIB_HOURS,
+        Meter.BACKUP_BYTES,
+    ],
     icon="database",
     name_prefix="pg",
     parameters={
@@ -81,11 +104,24 @@ BLUEPRINT = Blueprint(
                 "description": "Named readonly; it can read every table.",
                 "default": True,
             },
+            "backup": _group(
+                enabled={"type": "boolean"},
+                schedule={"type": "string", "maxLength": 120},
+                retentionDays={"type": "integer"},
+                store=_group(
+                    **{
+                        key: {"type": "string"}
+                        for key in ("endpoint", "bucket", "secretName", "secretUID")
+                    }
+                )
+                | {"required": ["endpoint", "bucket", "secretName"]},
+            ),
+            "expose": _group(type={"enum": ["internal", "loadbalancer", "gateway"]}),
+            "breakGlass": _group(enableSuperuserAccess={"type": "boolean"}),
         },
     },
-    mutation_classes=dict.fromkeys(
-        ("database", "owner", "readonlyRole"), MutationClass.CREATE_ONLY
-    ),
+    mutation_classes=dict.fromkeys(_FIXED, MutationClass.CREATE_ONLY)
+    | dict.fromkeys(_EDITABLE, MutationClass.ONLINE_DESIRED),
     roles=[OWNER, READONLY],
     endpoints=[READ_WRITE],
     operations=[

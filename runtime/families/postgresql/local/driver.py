@@ -16,6 +16,7 @@ from runtime.planes.local import LocalPlane
 
 class LocalDriver:
     blueprint = BLUEPRINT
+    lines = releases.LINES
     release_for = staticmethod(releases.release_for)
     new_secrets = staticmethod(credentials.new_secrets)
     connection = staticmethod(credentials.connection)
@@ -42,6 +43,8 @@ class LocalDriver:
         seen = members.observe(layout, primary, programs)
         if primary is None:
             self._mend_endpoint(layout, seen, programs)
+        else:
+            patroni.keep_replication(layout, next(iter(seen)))
         members.step(layout, self._etcd, seen)
         missing = members.missing(layout, seen)
         if not missing and not engine.provisioned:

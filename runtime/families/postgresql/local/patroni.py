@@ -10,6 +10,7 @@ from adapters.files import make_folder
 from adapters.ports import LOOPBACK
 from adapters.supervisor import Program, Stage
 from contract.documents import to_yaml
+from contract.kinds.plan import PlanTopology
 from contract.meta import Json
 from contract.quantities import MIB, parse_bytes
 from runtime.families.postgresql.blueprint import REPLICATOR, SUPERUSER
@@ -22,9 +23,11 @@ NAMESPACE = "/patroni"
 
 def prepare(layout: Layout, etcd: Etcd, ordinal: int) -> Program:
     folder = make_folder(layout.member_folder(ordinal), owner=layout.plane.account)
-    config = layout.write(
-        layout.member_config(ordinal).name, to_yaml([_config(layout, etcd, ordinal)])
-    )
+    config, text = layout.member_config(ordinal), to_yaml([_config(layout, etcd, ordinal)])
+    if config.exists() and layout.engine.provisioned and config.read_text("utf-8") != text:
+        layout.write(config.name, text)
+        _ask(layout, ordinal, "POST", "reload", {})
+    layout.write(config.name, text)
     command = [*layout.python("member_script.py"), config, folder]
     return layout.program(member_part(ordinal), command, Stage.ENGINE)
 
@@ -48,13 +51,38 @@ def _get(layout: Layout, ordinal: int, path: str) -> Json:
 
 
 def ask_for_switchover(layout: Layout, primary: int) -> None:
-    """Patroni picks the successor. Whether it happened shows in the next observation."""
+    """Patroni picks the successor."""
+    _ask(layout, primary, "POST", "switchover", {"leader": layout.member_name(primary)})
+
+
+def replication_settings(topology: PlanTopology) -> Json:
+    synchronous = topology.synchronous_standbys > 0
+    return {
+        "synchronous_mode": synchronous,
+        "synchronous_mode_strict": synchronous and topology.durability == "required",
+        "synchronous_node_count": max(topology.synchronous_standbys, 1),
+    }
+
+
+def keep_replication(layout: Layout, ordinal: int) -> None:
+    """A service that was moved to another revision of its plan replicates as that one says."""
+    wanted, current = (
+        replication_settings(layout.engine.plan.topology),
+        _get(layout, ordinal, "config"),
+    )
+    if current and any(current.get(key) != value for key, value in wanted.items()):
+        _ask(layout, ordinal, "PATCH", "config", wanted)
+
+
+def _ask(layout: Layout, ordinal: int, method: str, path: str, body: Json) -> None:
+    """Whether it took effect shows in the next observation."""
     login = f"{PATRONI_API}:{password(layout.engine, PATRONI_API)}"
+    url = f"http://{LOOPBACK}:{layout.member_api_port(ordinal)}/{path}"
     with suppress(urllib3.exceptions.HTTPError):
         urllib3.request(
-            "POST",
-            f"http://{LOOPBACK}:{layout.member_api_port(primary)}/switchover",
-            json={"leader": layout.member_name(primary)},
+            method,
+            url,
+            json=body,
             headers=urllib3.make_headers(basic_auth=login),
             timeout=2,
             retries=False,
@@ -94,7 +122,6 @@ def _config(layout: Layout, etcd: Etcd, ordinal: int) -> Json:
 
 
 def _bootstrap(layout: Layout) -> Json:
-    standbys = layout.engine.plan.topology.synchronous_standbys
     return {
         "initdb": [{"encoding": "UTF8"}, {"locale": "C.UTF-8"}, "data-checksums"],
         "dcs": {
@@ -103,9 +130,7 @@ def _bootstrap(layout: Layout) -> Json:
             "retry_timeout": 8,
             # Losing etcd must not demote a primary that still sees all its replicas.
             "failsafe_mode": True,
-            "synchronous_mode": standbys > 0,
-            "synchronous_mode_strict": standbys > 0,
-            "synchronous_node_count": max(standbys, 1),
+            **replication_settings(layout.engine.plan.topology),
             "postgresql": {
                 "use_pg_rewind": True,
                 "parameters": {"max_wal_senders": 20, "max_replication_slots": 20},

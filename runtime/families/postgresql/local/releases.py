@@ -1,17 +1,13 @@
 """Which PostgreSQL releases the local plane runs, and the programs that go with each."""
 
-import re
-
 from adapters.tools import Toolset
 
 _NEWEST = {"16": "16.14", "17": "17.10", "18": "18.6"}
+LINES = tuple(_NEWEST)
 
 
-def release_for(version: str) -> str | None:
-    match = re.fullmatch(r"([0-9]+)(\.[0-9]+)?", version)
-    if match is None or match[1] not in _NEWEST:
-        return None
-    return version if match[2] else _NEWEST[match[1]]
+def release_for(version: str) -> str:
+    return _NEWEST.get(version, version)
 
 
 def tools_for(release: str) -> Toolset:

@@ -1,0 +1,28 @@
+from accounts.actor import Actor
+from accounts.policy import Action, authorize
+from audit.record import audited
+from contract.errors import refusal, refuse_if_any
+from contract.names import Annotation
+from contract.reasons import Reason
+from contract.rules.pins import adoption_problems, newer_pins, token_for
+from contract.rules.placement import Catalog
+from mirror import store
+from mirror.models import Service
+
+
+def adopt_catalog(actor: Actor, service: Service, token: str, catalog: Catalog) -> None:
+    """Asks the controller to move a service to the pins that `token` names, which the user saw."""
+    authorize(actor, Action.ADOPT, service.namespace, service.name)
+    with audited(actor.origin, "service.adopt-catalog", service.namespace, service.name) as entry:
+        entry.uid, entry.detail["token"] = service.uid, token
+        target = newer_pins(service.resource, catalog)
+        if target is None:
+            return
+        if token != token_for(target):
+            raise refusal(
+                Reason.CATALOG_REVISION_CHANGED,
+                "The catalog has changed again since you opened this page.",
+            )
+        refuse_if_any(adoption_problems(service.resource, target, catalog))
+        changes = {"metadata": {"annotations": {Annotation.ADOPT_CATALOG: token}}}
+        store.write_through(entry.wrote(actor.repository.edit(service.resource, changes)))

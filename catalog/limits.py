@@ -1,0 +1,76 @@
+"""What an organization uses of its limits, from its services' shapes as they are now."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from django.db.models import Count, Sum
+
+from accounts.models import Organization, Project
+from contract.kinds.service_status import Configuration
+from contract.quantities import parse_bytes, parse_millicores, show_bytes, show_cpu
+from contract.rules.placement import Catalog
+from mirror.models import Service
+
+
+@dataclass(frozen=True)
+class Gauge:
+    label: str
+    used: int
+    limit: int
+    """0 is none."""
+    show: Callable[[int], str]
+
+    @property
+    def words(self) -> str:
+        return (
+            f"{self.show(self.used)} of {self.show(self.limit)}"
+            if self.limit
+            else self.show(self.used)
+        )
+
+
+def gauges(
+    organizations: Iterable[Organization], catalog: Catalog
+) -> dict[Organization, list[Gauge]]:
+    """Services, CPU and memory."""
+    organizations = list(organizations)
+    owners = dict(
+        Project.objects.filter(organization__in=organizations).values_list(
+            "namespace", "organization"
+        )
+    )
+    used: dict[int, Counter[str]] = defaultdict(Counter)
+    placed = Service.objects.filter(placed=True, namespace__in=owners).values_list("namespace")
+    for namespace, count, cpu, memory in placed.annotate(
+        Count("id"), Sum("cpu_millicores"), Sum("memory_bytes")
+    ):
+        used[owners[namespace]].update(services=count, cpu=cpu, memory=memory)
+    for plan in catalog.plans.values():
+        for namespace in plan.status.retained_engines.keys() & owners.keys():
+            used[owners[namespace]].update(services=plan.status.retained_engines[namespace])
+    return {
+        each: [
+            Gauge("Services", used[each.pk]["services"], each.service_limit, str),
+            Gauge("CPU", used[each.pk]["cpu"], each.cpu_budget_millicores, show_cpu),
+            Gauge("Memory", used[each.pk]["memory"], each.memory_budget_bytes, show_bytes),
+        ]
+        for each in organizations
+    }
+
+
+def budget_warnings(
+    organization: Organization, catalog: Catalog, shape: Configuration, more_members: int
+) -> list[str]:
+    """Budgets warn, and never block."""
+    _, cpu, memory = gauges([organization], catalog)[organization]
+    after = (
+        (cpu, cpu.used + more_members * parse_millicores(shape.cpu)),
+        (memory, memory.used + more_members * parse_bytes(shape.memory)),
+    )
+    return [
+        f"This takes {organization} to {gauge.show(used)},"
+        f" over its budget of {gauge.show(gauge.limit)}."
+        for gauge, used in after
+        if more_members > 0 and 0 < gauge.limit < used
+    ]

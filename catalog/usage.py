@@ -1,0 +1,111 @@
+"""A month's usage, worked out from the shapes that services had and the backups that they kept."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, timedelta
+from decimal import Decimal
+
+from django.db.models import Q
+
+from audit.models import UsageInterval
+from contract.kinds import ServiceBackup
+from contract.kinds.common import Meter
+from contract.quantities import GIB
+from contract.rules.meters import UNITS, Money
+from mirror.models import Backup
+
+Span = tuple[datetime, datetime]
+
+
+@dataclass(frozen=True)
+class Line:
+    """One meter of one service, at one price."""
+
+    namespace: str
+    service: str
+    service_uid: str
+    plan: str
+    meter: Meter
+    rate: str
+    currency: str
+    quantity: Decimal
+
+    @property
+    def unit(self) -> str:
+        return UNITS[self.meter]
+
+    @property
+    def cost(self) -> Money | None:
+        return Money(self.quantity * Decimal(self.rate), self.currency) if self.rate else None
+
+
+def next_month(month: date) -> date:
+    return (month.replace(day=1) + timedelta(days=32)).replace(day=1)
+
+
+def lines_for(month: date, now: datetime, namespace: str | None) -> list[Line]:
+    """With no namespace, every project's. Months are those of UTC."""
+    start, end = (
+        datetime(each.year, each.month, 1, tzinfo=UTC) for each in (month, next_month(month))
+    )
+    span, within = (start, min(end, now)), Q(namespace=namespace) if namespace else Q()
+    totals: dict[tuple[str, str, str, str, Meter, str, str], Decimal] = defaultdict(Decimal)
+    for interval, meter, quantity in _quantities(span, within):
+        rate = interval.rates.get(meter, "")
+        whose = (
+            interval.namespace,
+            interval.service_name,
+            interval.service_uid,
+            interval.plan_name,
+        )
+        totals[(*whose, meter, rate, interval.currency if rate else "")] += quantity
+    return [Line(*key, quantity) for key, quantity in sorted(totals.items()) if quantity]
+
+
+def total_costs(lines: Iterable[Line]) -> list[Money]:
+    """One a currency: the sum of the lines as they are shown."""
+    sums: dict[str, Decimal] = defaultdict(Decimal)
+    for cost in filter(None, (line.cost for line in lines)):
+        sums[cost.currency] += cost.cents
+    return [Money(amount, currency) for currency, amount in sorted(sums.items())]
+
+
+def _quantities(span: Span, within: Q) -> Iterator[tuple[UsageInterval, Meter, Decimal]]:
+    backups: dict[tuple[str, str], list[ServiceBackup]] = defaultdict(list)
+    for row in Backup.objects.filter(within, created_at__lt=span[1]):
+        backups[row.namespace, row.service_uid].append(row.resource)
+    intervals = list(UsageInterval.objects.filter(within).order_by("started_at"))
+    last = {each.service_uid: each for each in intervals}
+    for interval in intervals:
+        hours = _hours(span, (interval.started_at, interval.ended_at or span[1]))
+        for meter, units in interval.per_hour.items():
+            yield interval, Meter(meter), Decimal(units) * hours
+        if Meter.BACKUP_BYTES in interval.meters:
+            # Backups outlive their service, at its last prices.
+            until = (
+                span[1] if last[interval.service_uid] is interval else interval.ended_at or span[1]
+            )
+            for backup in backups[interval.namespace, interval.service_uid]:
+                yield (
+                    interval,
+                    Meter.BACKUP_BYTES,
+                    _gib_hours(backup, span, (interval.started_at, until)),
+                )
+
+
+def _gib_hours(backup: ServiceBackup, month: Span, priced: Span) -> Decimal:
+    state, recovery = backup.status.backup, backup.status.recovery
+    if not (recovery and state.completed_at and state.size_bytes):
+        return Decimal(0)
+    return (
+        Decimal(state.size_bytes)
+        / GIB
+        * _hours(month, priced, (state.completed_at, recovery.removed_at or month[1]))
+    )
+
+
+def _hours(*spans: Span) -> Decimal:
+    """The length of what they have in common."""
+    common = min(end for _, end in spans) - max(start for start, _ in spans)
+    return Decimal(max(common // timedelta(milliseconds=1), 0)) / 3_600_000

@@ -1,0 +1,45 @@
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from accounts.actor import actor_of
+from accounts.policy import access_project
+from catalog.queries import Shelf
+from contract.rules.meters import UNITS
+from contract.rules.offerings import has_pitr
+
+
+@require_safe
+def index(request: HttpRequest, namespace: str) -> HttpResponse:
+    project, query = access_project(actor_of(request), namespace), request.GET.get("q", "")[:200]
+    everything = Shelf.of(project).families
+    families = [each for each in everything if each.matches(query)]
+    chosen = next(
+        (each for each in families if each.blueprint.family == request.GET.get("family")), None
+    )
+    context = {
+        "project": project,
+        "query": query,
+        "published": bool(everything),
+        "families": families,
+        "family": chosen or next(iter(families), None),
+    }
+    return render(request, "catalog/index.html", context)
+
+
+@require_safe
+def plan(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
+    shelf = Shelf.of(access_project(actor_of(request), namespace))
+    offer = shelf.offer(name)
+    if offer is None:
+        raise Http404
+    rates = offer.plan.pricing.rates if offer.plan.pricing else {}
+    context = {
+        "project": shelf.project,
+        "offer": offer,
+        "plan": offer.plan,
+        "used": shelf.bookings.on_plan.get(name, 0),
+        "pitr": has_pitr(offer.plan, namespace, shelf.catalog),
+        "meters": [(meter, UNITS[meter], rates.get(meter)) for meter in offer.plan.meters],
+    }
+    return render(request, "catalog/plan.html", context)

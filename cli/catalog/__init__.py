@@ -1,0 +1,1 @@
+"""`chandlery catalog`: a catalog in Git, checked and published."""

@@ -1,0 +1,90 @@
+"""Like the other commands, these import what they need only when they run."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cli.failures import one_line_failures
+
+app = typer.Typer(
+    help="Keep the catalog in Git: check it, compare it, publish it.", no_args_is_help=True
+)
+
+Folder = Annotated[Path, typer.Argument(metavar="[DIR]", help="The catalog's folder.")]
+ClusterName = Annotated[
+    str | None,
+    typer.Option("--cluster", help="A folder under clusters/. Needed if there are several."),
+]
+Kubeconfig = Annotated[
+    Path | None,
+    typer.Option(help="Default: $KUBECONFIG if set, else this home's cluster, else kubectl's."),
+]
+
+
+@app.command()
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+) -> None:
+    """Start a catalog: the standard plans, an example cluster, the lock and a pre-push hook."""
+    from cli.catalog.scaffold import create
+
+    with one_line_failures():
+        print(*create(folder), sep="\n")
+
+
+@app.command()
+def check(
+    folder: Folder = Path(),
+    *,
+    update: Annotated[
+        bool, typer.Option("--update", help="Record new revisions, and renew the sizing table.")
+    ] = False,
+) -> None:
+    """Validate every cluster's catalog. Fails if content changed under an unchanged revision."""
+    from cli.catalog.gate import passed
+
+    with one_line_failures():
+        rendered = passed(folder, update=update)
+        print(
+            *(
+                f"{cluster}: {len(objects)} objects, all in order."
+                for cluster, objects in rendered.items()
+            ),
+            sep="\n",
+        )
+
+
+@app.command()
+def diff(
+    folder: Folder = Path(), cluster: ClusterName = None, kubeconfig: Kubeconfig = None
+) -> None:
+    """Show what apply would change, and how many running services that touches."""
+    from cli.catalog import publish
+
+    with one_line_failures():
+        print(*publish.diff(folder, cluster, kubeconfig), sep="\n")
+
+
+@app.command()
+def apply(
+    folder: Folder = Path(), cluster: ClusterName = None, kubeconfig: Kubeconfig = None
+) -> None:
+    """Check the catalog, then create and update its objects on the cluster. It never deletes."""
+    from cli.catalog import publish
+
+    with one_line_failures():
+        for line in publish.apply(folder, cluster, kubeconfig):
+            print(line)
+
+
+@app.command()
+def digest(family: str) -> None:
+    """Print a family's blueprint digest, for a class's spec.blueprint.expectedDigest."""
+    from contract.errors import ChandleryError
+    from runtime.families import BLUEPRINTS
+
+    with one_line_failures():
+        if family not in BLUEPRINTS:
+            raise ChandleryError(f"There is no family {family}. Choose {' or '.join(BLUEPRINTS)}.")
+        print(BLUEPRINTS[family].digest())

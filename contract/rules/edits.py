@@ -1,0 +1,108 @@
+"""What an edit of a placed service may change."""
+
+from collections.abc import Iterator
+
+from contract.errors import Problem, refuse_if_any
+from contract.kinds import ManagedService, ServiceDataPlane
+from contract.kinds.blueprint import Blueprint, MutationClass
+from contract.kinds.common import OperationType
+from contract.kinds.plan import PlanSpec
+from contract.kinds.service_status import Provenance, ResolvedSpec
+from contract.meta import Json, value_at
+from contract.reasons import Reason
+from contract.rules import acceptance, planes, spellings
+from contract.rules.bounds import DIMENSIONS
+from contract.rules.parameters import with_defaults
+from contract.rules.plans import major_of, release_of, within
+from contract.rules.spellings import STORAGE_CLASS
+
+
+def fixed_parameters(blueprint: Blueprint) -> list[str]:
+    """The paths under `parameters` that no edit may change, add or drop."""
+    own = (
+        path
+        for path, mutation in blueprint.mutation_classes.items()
+        if mutation is not MutationClass.ONLINE_DESIRED
+    )
+    return sorted({*own, *spellings.OLDER_PATHS.values()})
+
+
+def review(
+    service: ManagedService, blueprint: Blueprint, plane: ServiceDataPlane | None
+) -> ResolvedSpec:
+    """The service's resolved spec after its edits. Raises `Refused` if any cannot be taken."""
+    pins, accepted = service.status.pins, service.status.resolved_spec
+    assert pins is not None
+    assert accepted is not None
+    asked = spellings.read(service.spec)
+    refuse_if_any(
+        [
+            *acceptance.deletion_policy_problems(service.spec.deletion_policy, pins.plan),
+            *asked.problems,
+            *acceptance.parameter_problems(asked.parameters, pins.plan, blueprint),
+        ]
+    )
+    parameters = with_defaults(blueprint.parameters, asked.parameters)
+    refuse_if_any(_mutations(asked, parameters, accepted, blueprint))
+    if plane and parameters != accepted.parameters:
+        lacks = planes.inabilities(plane, pins.plan, parameters)
+        refuse_if_any(
+            Problem(Reason.NO_QUALIFIED_DATA_PLANE, f"The data plane {plane.name} {each}.")
+            for each in lacks
+        )
+    provenance = {
+        field: source
+        for field, source in accepted.provenance.items()
+        if not field.startswith("parameters.")
+    }
+    for key in parameters:
+        provenance[f"parameters.{key}"] = (
+            Provenance.TENANT if key in asked.parameters else Provenance.PLAN
+        )
+    changed = {
+        "parameters": parameters,
+        "deletion_policy": service.spec.deletion_policy,
+        "provenance": provenance,
+    }
+    return accepted.model_copy(update=changed)
+
+
+def upgrade_for(
+    asked: str | None, running: str, plan: PlanSpec
+) -> tuple[OperationType, Json] | None:
+    """The operation that an edited `engineVersion` asks for. The queue judges it like any other."""
+    if asked is None or within(running, asked) or not plan.operations.declarative_changes:
+        return None
+    image = next(
+        (each for each in reversed(plan.allowed_images) if within(release_of(each) or "", asked)),
+        asked,
+    )
+    same_major = major_of(asked) == major_of(running)
+    return OperationType.MINOR_UPGRADE if same_major else OperationType.MAJOR_UPGRADE, {
+        "imageName": image
+    }
+
+
+def _mutations(
+    asked: spellings.Asked, parameters: Json, accepted: ResolvedSpec, blueprint: Blueprint
+) -> Iterator[Problem]:
+    """Admission refuses these. They get here only if made before the service was first judged."""
+    before: Json = {STORAGE_CLASS: accepted.storage_class} | {
+        each.field: each.parse(value)
+        for each in DIMENSIONS
+        if (value := getattr(accepted, each.key)) is not None
+    }
+    changed = [
+        field
+        for field, source in accepted.provenance.items()
+        if field in before and source is not Provenance.OPERATION
+        if asked.values.get(field) != (before[field] if source is Provenance.TENANT else None)
+    ]
+    changed += [
+        f"parameters.{path}"
+        for path in fixed_parameters(blueprint)
+        if value_at(parameters, path) != value_at(accepted.parameters, path)
+    ]
+    for field in changed:
+        message = "It cannot be edited after creation. Set it back."
+        yield Problem(Reason.PARAMETER_MUTATION_REJECTED, message, field)

@@ -1,0 +1,8 @@
+# What `chandlery up` installs.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - ../../base
+components:
+  - ../../components/data-plane
+  - ../../components/shared-plans

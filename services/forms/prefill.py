@@ -1,0 +1,38 @@
+"""The create form's values for a service that was refused, so that it can be made again."""
+
+from contract.kinds import ManagedService
+from contract.meta import value_at
+from contract.rules import spellings
+from contract.rules.bounds import DIMENSIONS
+from services.forms.create import CreateForm
+from services.forms.sizes import typed
+from ui.forms import PARAMETER_PREFIX
+
+
+def values_of(service: ManagedService) -> dict[str, str]:
+    spec, asked = service.spec, spellings.read(service.spec)
+    values = {
+        "name": service.name,
+        "replaces": service.uid,
+        "plan": spec.plan_ref.name,
+        "deletion_policy": spec.deletion_policy,
+        "deletion_protection": spec.deletion_protection,
+        "version": asked.values.get(spellings.VERSION),
+        "storage_class": asked.values.get(spellings.STORAGE_CLASS),
+        **{
+            each.key: typed(each, asked.values[each.field])
+            for each in DIMENSIONS
+            if each.field in asked.values
+        },
+        **{
+            PARAMETER_PREFIX + key: value
+            for key, value in asked.parameters.items()
+            if not isinstance(value, dict | list)
+        },
+        **{
+            name: value_at({"parameters": asked.parameters}, path)
+            for path, name in CreateForm.FIELD_FOR_PATH.items()
+            if path.startswith("parameters.")
+        },
+    }
+    return {name: str(value)[:200] for name, value in values.items() if value is not None}

@@ -1,0 +1,59 @@
+"""Sizes as people type them: vCPU and GiB, not millicores and bytes."""
+
+from decimal import Decimal
+
+from django import forms
+
+from contract.quantities import GIB, MIB
+from contract.rules.bounds import CPU, MEMORY, STORAGE, Bound, Dimension
+from ui.forms import CountField
+
+# The unit shown, how many of the dimension's own units that is, and the slider's step.
+_UNITS = {CPU: ("vCPU", 1000, "0.25"), MEMORY: ("GiB", GIB, "0.5"), STORAGE: ("GiB", GIB, "1")}
+_COUNT = ("", 1, "1")
+
+
+def unit_of(dimension: Dimension) -> str:
+    return _UNITS.get(dimension, _COUNT)[0]
+
+
+def typed(dimension: Dimension, value: int) -> str:
+    return f"{round(Decimal(value) / _UNITS.get(dimension, _COUNT)[1], 3).normalize():f}"
+
+
+def quantity(bound: Bound, number: Decimal | int) -> str | int:
+    """Bytes go to the nearest MiB, unless they stand for one of the plan's sizes, such as 10G."""
+    dimension = bound.dimension
+    own = {
+        Decimal(typed(dimension, each)): each for each in (bound.least, bound.most, bound.default)
+    }
+    scale = _UNITS.get(dimension, _COUNT)[1]
+    grain = MIB if scale == GIB else 1
+    return dimension.write(
+        own.get(Decimal(number)) or round(Decimal(number) * scale / grain) * grain
+    )
+
+
+def size_field(bound: Bound) -> forms.Field:
+    dimension = bound.dimension
+    limits = {"min": typed(dimension, bound.least), "max": typed(dimension, bound.most)}
+    widget = forms.NumberInput(limits | {"step": _UNITS.get(dimension, _COUNT)[2]})
+    shared = {
+        "label": dimension.label,
+        "help_text": bound.hint,
+        "initial": typed(dimension, bound.default),
+    }
+    if dimension not in _UNITS:
+        return CountField(widget=widget, **shared)
+    messages = dict.fromkeys(
+        ("invalid", "required", "max_digits", "min_value"), f"Enter a number: {bound.hint}"
+    )
+    return forms.DecimalField(
+        label=dimension.label,
+        help_text=bound.hint,
+        initial=shared["initial"],
+        widget=widget,
+        max_digits=20,
+        min_value=0,
+        error_messages=messages,
+    )

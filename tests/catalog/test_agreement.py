@@ -1,0 +1,71 @@
+"""The form and the real controller give the same answer to the same request."""
+
+import pytest
+from hypothesis import HealthCheck, example, given, settings
+from hypothesis import strategies as st
+
+from accounts.models import Project
+from catalog.queries import Shelf
+from services.forms.create import CreateForm
+from tests.support import catalog, manifests
+from tests.support.kubectl import at
+from tests.support.waiting import eventually
+
+
+def mostly(usual, odd):
+    return st.sampled_from([*usual * 6, *odd])
+
+
+REQUESTS = st.fixed_dictionaries(
+    {},
+    optional={
+        "cpu": mostly(["0.5", "1.25", "8"], ["0.499", "8.001", "0"]),
+        "memory": mostly(["1", "2.5", "32"], ["0.999", "33"]),
+        "storage": mostly(["1", "20.5", "500"], ["0.9", "500.01"]),
+        "instances": mostly(["2", "5"], ["1", "6", "-1"]),
+        "version": mostly(["", "17.9", "17"], ["18.1", "1"]),
+        "storage_class": mostly(["", "local"], ["gold"]),
+        "backup_days": mostly(["", "1", "35"], ["0", "36"]),
+        "backup_schedule": mostly(["", "0 * * * *", "5 4 * * sun"], ["0,30 * * * *", "@daily"]),
+        "param_database": mostly(["shop", "no"], ["Shop", "postgres"]),
+    },
+)
+
+
+@pytest.fixture
+def shelf(admin, console):
+    name = manifests.unique("agreed")
+    changes = {
+        "allowedImages": ["pg:17.9", "pg:18.1"],
+        "capacity": {"allowedStorageClasses": ["local"]},
+    }
+    plan = admin.until_reason(
+        admin.create(catalog.plan_manifest(name=name, **changes)), "Ready", "Ready"
+    )
+    console.catch_up()
+    yield Shelf.of(Project.objects.get(namespace="acme-shop")), name
+    admin("delete", *at(plan))
+
+
+@settings(max_examples=40, suppress_health_check=list(HealthCheck))
+@given(typed=REQUESTS)
+@example(typed={})
+@example(typed={"cpu": "9", "backup_days": "36", "version": "16"})
+def test_form_and_controller_agree(shelf, tenant, typed):
+    form = CreateForm(shelf[0], {"plan": shelf[1], "name": manifests.unique("ask"), **typed})
+    shown = sorted(
+        (name, message) for name, messages in form.errors.items() for message in messages
+    )
+    # Sent to no plane, so that what is accepted costs no engine.
+    service = tenant.create(
+        catalog.merged(
+            form.new_service.service().manifest(), {"spec": {"placement": manifests.NOWHERE}}
+        )
+    )
+    accepted = eventually(lambda: manifests.condition(tenant.find(service), "Accepted"))
+    tenant("delete", *at(service), "--wait=false")
+
+    assert (accepted["status"] == "True") == (shown == [])
+    refused = accepted["message"] if shown else ""
+    assert refused.count("spec.") == len(shown)
+    assert all(message in refused for _, message in shown)

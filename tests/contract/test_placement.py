@@ -1,0 +1,176 @@
+import pytest
+
+from contract.errors import Refused
+from contract.kinds import ManagedService
+from contract.quantities import GIB
+from contract.rules import edits, pins
+from contract.rules.offerings import offering_of
+from contract.rules.placement import Bookings, admit, plan_problem
+from contract.rules.plans import contradictions, release_of, versions_of
+from runtime.families.postgresql.blueprint import BLUEPRINT
+from tests.support import catalog, manifests
+
+
+def refusal(within, bookings=None, **spec):
+    asked = ManagedService.parse(manifests.service("db", "postgresql-production", **spec)).spec
+    with pytest.raises(Refused) as caught:
+        admit(asked, "acme-shop", within, bookings or Bookings())
+    return f"{caught.value.reason}: {caught.value}"
+
+
+def test_what_does_not_fit_the_budget_is_refused_with_both_numbers():
+    within, booked = (
+        catalog.snapshot(plane={"spec": {"storageBudgets": {"local": "100Gi"}}}),
+        {"local": {"local": 95 * GIB}},
+    )
+    told = refusal(within, Bookings(storage_bytes=booked), storage={"size": "4Gi"})
+    assert told.startswith(
+        "ReservationRejected: spec.storage.size: It needs 12 GiB of local storage in all,"
+        " and the provider has 5 GiB left."
+    )
+    assert "has 0 bytes left" in refusal(
+        catalog.snapshot(plane={"spec": {"storageBudgets": {"local": "lots"}}})
+    )
+
+
+@pytest.mark.parametrize(
+    ("plane", "cause"),
+    [
+        ({"spec": {"lifecycle": "Paused"}}, "is paused"),
+        ({"spec": {"lifecycle": "Draining"}}, "is draining"),
+        (
+            {"spec": {"storageRoles": {"database": None}}},
+            "maps no storage class to the role database",
+        ),
+        ({"spec": {"allowedProjects": ["globex-web"]}}, "is not open to this project"),
+        ({"spec": {"connectivityClasses": ["public"]}}, "does not serve tenant-native"),
+        ({"status": {"bundles": []}}, "does not run postgresql"),
+        (
+            {"status": {"bundles": [{"family": "postgresql", "ready": True, "lines": ["18"]}]}},
+            "cannot run postgresql 17.10",
+        ),
+    ],
+)
+def test_a_plane_that_cannot_take_it_says_why(plane, cause):
+    assert refusal(catalog.snapshot(plane=plane)).startswith(
+        f"NoQualifiedDataPlane: The data plane local {cause}"
+    )
+
+
+def test_an_entitlement_is_not_simulated_where_the_plane_lacks_it():
+    within = catalog.snapshot(
+        catalog.plan(exposure={"allowPublicLoadBalancer": True}, backup={"pitr": True})
+    )
+    assert "lacks the capability publicLoadBalancer" in refusal(
+        within, parameters={"expose": {"type": "loadbalancer"}}
+    )
+    assert not offering_of(
+        within.plans["postgresql-production"], "acme-shop", within
+    ).capabilities.pitr
+
+
+def test_an_unusable_plan_names_the_missing_capability():
+    plan = catalog.plan(requiredCapabilities=["openBaoDelivery"])
+    assert (
+        plan_problem(plan.spec, catalog.snapshot()).message
+        == "The data plane local lacks the capability openBaoDelivery."
+    )
+
+
+def test_an_organizations_limit_of_zero_is_none():
+    assert refusal(catalog.snapshot(), Bookings({}, 9, 9)).startswith("OrganizationQuotaExceeded")
+    assert (
+        admit(
+            catalog.running().spec, "acme-shop", catalog.snapshot(), Bookings({}, 999, 0)
+        ).plane.name
+        == "local"
+    )
+
+
+@pytest.mark.parametrize(
+    ("changes", "field"),
+    [
+        ({"capacity": {"memory": "64Gi"}}, "capacity.memory"),
+        ({"capacity": {"maxStorage": "10G"}}, "capacity.storage"),
+        ({"capacity": {"computeBounds": {"maxCPU": "many"}}}, "capacity.computeBounds.maxCPU"),
+        ({"capacity": {"storageClass": "fast"}}, "capacity.storageClass"),
+        ({"topology": {"defaultInstances": 6}}, "topology.defaultInstances"),
+        ({"topology": {"maxShards": 2}}, "topology"),
+        ({"topology": {"synchronousStandbys": 2}}, "topology.synchronousStandbys"),
+        ({"operations": {"autoApprove": ["Backup", "Custom"]}}, "operations.autoApprove.1"),
+        ({"backup": {"retentionDays": 36}}, "backup.retentionDays"),
+        ({"backup": {"schedule": "*/5 * * * *"}}, "backup.schedule"),
+        ({"allowedImages": ["postgresql:latest"]}, "allowedImages.0"),
+        ({"meters": ["broker-hours"]}, "meters.0"),
+        ({"pricing": {"currency": "EUR", "rates": {"cpu": "1"}}}, "pricing.rates.cpu"),
+    ],
+)
+def test_a_plan_that_contradicts_itself_is_refused(changes, field):
+    plan = catalog.plan(**changes)
+    assert {each.field for each in contradictions(plan.spec, BLUEPRINT)} == {field}
+    assert refusal(catalog.snapshot(plan)).startswith("PlanNotEntitled")
+
+
+def test_versions_come_from_image_tags():
+    assert [
+        release_of(each) for each in ("host:5000/pg:17.9-x@sha256:12", "host:5000/pg", "pg:v8")
+    ] == ["17.9", None, "8"]
+    assert versions_of(
+        catalog.plan(engineVersion="17", allowedImages=["pg:17.9", "pg:17.11", "pg:18.1"]).spec
+    ) == ["17.11", "17.9"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        (
+            {"topology": {"defaultInstances": 2, "maxInstances": 2}},
+            "It runs with 3 members. The new plan: Fixed at 2 members",
+        ),
+        ({"capacity": {"storage": "5Gi", "maxStorage": "10Gi"}}, "It runs with 20 GiB"),
+        ({"engineVersion": "18"}, "It runs 17.10"),
+        ({"allowedConnectivityClasses": ["public"]}, "does not allow tenant-native"),
+        ({"allowedDeletionPolicies": ["Delete"]}, "does not allow Retain"),
+        ({"backup": {"maxRetentionDays": 20}}, "30 days is outside"),
+        ({"requiredCapabilities": ["gateway"]}, "lacks the capability gateway"),
+        ({"capacity": {"cpu": "4"}, "disabled": True}, None),
+    ],
+)
+def test_a_move_is_refused_if_the_service_would_lie_outside_the_new_plan(changes, cause):
+    service = catalog.running(parameters={"backup": {"retentionDays": 30}})
+    within = catalog.snapshot(catalog.plan(revision="2", **changes))
+    found = [
+        each.message
+        for each in pins.adoption_problems(service, pins.newer_pins(service, within), within)
+    ]
+    assert [cause in each for each in found] == ([True] if cause else [])
+
+
+def test_a_token_names_the_content_and_not_only_the_revision():
+    tokens = {
+        pins.token_for(
+            catalog.snapshot(catalog.plan(description=text)).pins("postgresql-production")
+        )
+        for text in "ab"
+    }
+    assert [token[:4] for token in tokens] == ["1/1/", "1/1/"]
+
+
+@pytest.mark.parametrize(
+    ("parameters", "field"),
+    [
+        ({"instances": 5}, "topology.instances"),
+        ({}, "topology.instances"),
+        ({"instances": 4, "cpu": "1"}, "compute.cpu"),
+        ({"instances": 4, "owner": "x"}, "parameters.owner"),
+    ],
+)
+def test_an_edit_that_slipped_past_admission_is_refused(parameters, field):
+    service = catalog.running(parameters={"instances": 4})
+    service.spec.parameters = parameters
+    with pytest.raises(Refused) as caught:
+        edits.review(service, BLUEPRINT, None)
+    assert (caught.value.reason, [each.field for each in caught.value.problems]) == (
+        "ParameterMutationRejected",
+        [field],
+    )

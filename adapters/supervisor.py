@@ -76,7 +76,7 @@ class Program:
 class ProgramState:
     name: str
     state: str
-    exit_status: int
+    seconds_since_end: int
     pid: int
 
     @property
@@ -139,7 +139,7 @@ class Supervisor:
     def states(self, prefix: str = "") -> dict[str, ProgramState]:
         return {
             each["name"]: ProgramState(
-                each["name"], each["statename"], each["exitstatus"], each["pid"]
+                each["name"], each["statename"], each["now"] - each["stop"], each["pid"]
             )
             for each in self._call("getAllProcessInfo")
             if each["name"].startswith(prefix)

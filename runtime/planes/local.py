@@ -14,6 +14,8 @@ from adapters.tools import Toolset
 from contract.kinds.common import Capability, Isolation
 from runtime.planes.interface import Driver, DriverError, EngineId
 
+_DOWNLOAD_RETRY_SECONDS = 60
+
 
 class LocalPlane:
     isolation = Isolation.NAMESPACE_SHARED_NODES
@@ -40,6 +42,11 @@ class LocalPlane:
     def has(self, tools: Toolset) -> bool:
         """Whether the programs are here. If not, they are being fetched."""
         name = f"fetch-{tools.prefix.name}"
+        last = self.supervisor.states(name).get(name)
+        failed = last and last.state == "EXITED" and not tools.present
+        # The failure stays on show for a while, and the channel is left in peace.
+        if last and failed and last.seconds_since_end < _DOWNLOAD_RETRY_SECONDS:
+            raise DriverError(self.supervisor.last_words(name))
         fetch = Program(
             name, tools.fetch_command(), Stage.APPLICATION, inherit_environment=True, once=True
         )

@@ -291,3 +291,12 @@ def test_a_retained_engine_holds_its_slot(admin, tenant, new_plan, create_servic
     held = tenant.until_reason(create_service(plan=name), "Accepted", "PlanQuotaExceeded")
     admin("delete", "secrets", "-A", "-l", "chandlery.internal/retained=true")
     tenant.until_reason(held, "Placed", "Placed")
+
+
+def test_a_release_that_cannot_be_fetched_says_so_and_can_be_deleted(
+    tenant, new_plan, create_service
+):
+    name, _ = new_plan(engineVersion="17.99")
+    service = tenant.until_phase(create_service(plan=name), "Failed")
+    assert "Could not download postgresql-17.99" in condition(service, "Ready")["message"]
+    tenant("delete", *at(service), "--timeout=90s")

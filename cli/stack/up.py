@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shutil
 import signal
 import time
 from contextlib import suppress
@@ -122,12 +123,15 @@ def _plane_name(home: Home, given: Cluster | None) -> str:
 
 def _export_environment(home: Home, local_url: str) -> str:
     """For Django in this process, and for every process that the stack starts."""
+    shutil.rmtree(home.private("tmp"))
     os.environ.update(
         CHANDLERY_HOME=str(home.root),
         CHANDLERY_TOOLS=str(tools_folder()),
         CHANDLERY_KUBECONFIG=str(home.kubeconfig("console")),
         DJANGO_SETTINGS_MODULE="console.settings",
         PYTHONPATH=str(INSTALL_ROOT),
+        # The Kubernetes client keeps certificates in temporary files, which /tmp would expire.
+        TMPDIR=str(home.private("tmp")),
     )
     return os.environ.setdefault("CHANDLERY_URL", local_url).rstrip("/")
 

@@ -14,7 +14,7 @@ SHOP = "--namespace=acme-shop"
         (["list", "managedservices", SHOP], "tenant viewer provider support console controller"),
         (["create", "managedservices", SHOP], "tenant"),
         (["delete", "managedservices", SHOP], "tenant"),
-        (["create", "serviceoperations", SHOP], "tenant provider"),
+        (["create", "serviceoperations", SHOP], "tenant provider controller"),
         (["approve", "serviceoperations", SHOP], "provider"),
         (["create", "servicebindings", SHOP], "tenant"),
         (["create", "servicebackups", SHOP], "controller"),

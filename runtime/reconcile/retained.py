@@ -25,7 +25,11 @@ def retain(context: Context, service: ManagedService) -> None:
         "finalizers": [FINALIZER],
     }
     with suppress(NotFound):  # Its engine never began.
-        context.store.cluster.patch(SECRET, *engine_secret.locate(service), {"metadata": metadata})
+        marked = context.store.cluster.patch(
+            SECRET, *engine_secret.locate(service), {"metadata": metadata}
+        )
+        # Before the service goes, so that its slot never looks free.
+        context.store.caches[SECRET].written(marked, created=True)
 
 
 def reconcile(context: Context, key: Key) -> float | None:

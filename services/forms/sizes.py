@@ -18,7 +18,7 @@ def unit_of(dimension: Dimension) -> str:
 
 
 def typed(dimension: Dimension, value: int) -> str:
-    return f"{round(Decimal(value) / _UNITS.get(dimension, _COUNT)[1], 3).normalize():f}"
+    return f"{Decimal(value) / _UNITS.get(dimension, _COUNT)[1]:.3f}".rstrip("0").rstrip(".")
 
 
 def quantity(bound: Bound, number: Decimal | int) -> str | int:

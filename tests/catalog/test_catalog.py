@@ -135,3 +135,17 @@ def test_fix_and_recreate_opens_at_the_fault_with_the_rest_filled_in(pages):
         form[name].value()
         for name in ("name", "storage", "memory", "param_database", "backup_days")
     ] == ["orders", "900", "3", "shop", "9"]
+
+
+def test_a_service_refused_for_an_absurd_size_still_has_its_page_and_its_form(pages):
+    pages.put(
+        catalog.stored(
+            manifests.service("orders", storage={"size": "9e99"}, parameters={"instances": 10**40})
+        )
+    )
+    client = pages.client("tenant")
+    prefill = client.get("/p/acme-shop/services/orders/").context["prefill"]
+    assert set(client.get(f"/p/acme-shop/create/?{prefill}").context["form"].errors) == {
+        "storage",
+        "instances",
+    }

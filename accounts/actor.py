@@ -1,14 +1,16 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from uuid import uuid4
 
 from django.http import HttpRequest
 
-from accounts.models import Membership, User
+from accounts.models import Membership, Organization, User
 from adapters.kube.reader import RuntimeReader
 from adapters.kube.repository import DesiredStateRepository
 from audit.models import Event
 from audit.record import Origin
 from mirror.connection import cluster
+from ui.middleware import request_id_of
 
 
 @dataclass(frozen=True)
@@ -17,10 +19,11 @@ class Actor:
 
     user: User
     door: Event.Door = Event.Door.CONSOLE
+    request_id: str = field(default_factory=lambda: uuid4().hex)
 
     @cached_property
     def origin(self) -> Origin:
-        return Origin(self.user.email, self.door)
+        return Origin(self.user.email, self.door, self.request_id)
 
     @cached_property
     def memberships(self) -> dict[str, Membership]:
@@ -29,6 +32,11 @@ class Actor:
             "project__namespace"
         )
         return {each.project.namespace: each for each in found}
+
+    @cached_property
+    def organizations(self) -> dict[str, Organization]:
+        """Those that they administer, by slug."""
+        return {each.slug: each for each in self.user.administered.order_by("name")}
 
     @property
     def repository(self) -> DesiredStateRepository:
@@ -41,5 +49,6 @@ class Actor:
 
 def actor_of(request: HttpRequest) -> Actor:
     assert isinstance(request.user, User)
-    actor: Actor = vars(request).setdefault("actor", Actor(request.user))
+    fresh = Actor(request.user, request_id=request_id_of(request))
+    actor: Actor = vars(request).setdefault("actor", fresh)
     return actor

@@ -48,6 +48,8 @@ class User(AbstractBaseUser):
 class Organization(models.Model):
     slug = models.SlugField(max_length=63, unique=True)
     name = models.CharField(max_length=MAX_DISPLAY_NAME_LENGTH)
+    # They manage its people and projects. What they may do in a project is their role there.
+    admins = models.ManyToManyField(User, related_name="administered")
     # In each, 0 means none. The limit refuses; the budgets only warn.
     service_limit = models.PositiveBigIntegerField(default=0)
     cpu_budget_millicores = models.PositiveBigIntegerField(default=0)

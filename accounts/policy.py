@@ -4,9 +4,10 @@ from enum import StrEnum
 
 from django.core.exceptions import PermissionDenied
 from django.http import Http404
+from django.shortcuts import get_object_or_404
 
 from accounts.actor import Actor
-from accounts.models import Project, Role, StaffRole
+from accounts.models import Organization, Project, Role, StaffRole
 from audit.models import Event
 
 
@@ -19,6 +20,7 @@ class Action(StrEnum):
     OVERSEE = "oversee"
     DECIDE = "decide"
     ADOPT = "adopt"
+    AUDIT = "audit"
 
 
 _READING = {Action.VIEW, Action.CONNECT}
@@ -28,9 +30,17 @@ _ALLOWED: dict[str, set[Action]] = {
     Role.DEVELOPER: _WRITING,
     Role.PROJECT_MANAGER: _READING | {Action.REVEAL},
     Role.USER: _READING,
-    StaffRole.PROVIDER: {Action.VIEW, Action.OVERSEE, Action.OPERATE, Action.DECIDE, Action.ADOPT},
-    StaffRole.SUPPORT: {Action.VIEW, Action.OVERSEE},
+    StaffRole.PROVIDER: {
+        Action.VIEW,
+        Action.OVERSEE,
+        Action.OPERATE,
+        Action.DECIDE,
+        Action.ADOPT,
+        Action.AUDIT,
+    },
+    StaffRole.SUPPORT: {Action.VIEW, Action.OVERSEE, Action.AUDIT},
 }
+_OF_ORGANIZATION_ADMINS = {Action.VIEW, Action.AUDIT}
 _REFUSALS = {
     Action.CONNECT: "Connection details are for the project's members.",
     Action.REVEAL: "Only admins, developers and project managers can read credentials.",
@@ -38,6 +48,7 @@ _REFUSALS = {
     Action.OPERATE: "Only admins, developers and providers can request operations.",
     Action.OVERSEE: "This page is for providers and support.",
     Action.ADOPT: "Only providers can move a service to another revision.",
+    Action.AUDIT: "Only the organization's admins can read its audit record.",
     Action.DECIDE: "Only providers can approve or reject operations.",
 }
 
@@ -69,3 +80,22 @@ def access_project(actor: Actor, namespace: str, action: Action = Action.VIEW) -
     if project is None:
         raise Http404
     return project
+
+
+def allowed_in(actor: Actor, slug: str) -> set[Action]:
+    """In an organization as a whole, rather than in one of its projects."""
+    member = any(each.project.organization.slug == slug for each in actor.memberships.values())
+    own = _OF_ORGANIZATION_ADMINS if slug in actor.organizations else set()
+    return own | ({Action.VIEW} if member else set()) | allowed(actor)
+
+
+def access_organization(actor: Actor, slug: str, action: Action) -> Organization:
+    rights = allowed_in(actor, slug)
+    if action in rights:
+        return get_object_or_404(Organization, slug=slug)
+    event = actor.origin.event(f"access.{action}", "", slug[:63])
+    event.organization, event.outcome = slug[:63], Event.Outcome.REFUSED
+    event.save()
+    if Action.VIEW not in rights:
+        raise Http404
+    raise PermissionDenied(_REFUSALS[action])

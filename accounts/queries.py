@@ -2,7 +2,7 @@ from collections.abc import Iterable
 
 from django.db.models import QuerySet
 
-from accounts.models import StaffRole, User
+from accounts.models import Organization, StaffRole, User
 from contract.names import identity_of
 
 
@@ -18,3 +18,8 @@ def people_named(subjects: Iterable[str]) -> dict[str, User]:
 
 def name_of(subject: str, unknown: str) -> str:
     return str(people_named([subject]).get(subject) or subject or unknown)
+
+
+def namespaces_ever_of(organization: Organization) -> list[str]:
+    """Deleted projects' too: their history is still the organization's."""
+    return list(organization.projects.values_list("namespace", flat=True))

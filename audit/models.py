@@ -38,6 +38,9 @@ class Event(models.Model):
     namespace = models.CharField(max_length=63, blank=True)
     name = models.CharField(max_length=320, blank=True)
     uid = models.CharField(max_length=64, blank=True)
+    # Set where no project's namespace tells whose event it is.
+    organization = models.CharField(max_length=63, blank=True)
+    service_uid = models.CharField(max_length=64, blank=True)
     detail = models.JSONField(default=dict)
     # Set on what was observed in the cluster, so that seeing it again records nothing.
     transition = models.CharField(max_length=160, null=True, unique=True)  # noqa: DJ001
@@ -45,7 +48,15 @@ class Event(models.Model):
     objects = EventQuerySet.as_manager()
 
     class Meta:
-        indexes = (models.Index(fields=["action", "at"]), models.Index(fields=["uid"]))
+        indexes = (
+            models.Index(fields=["at"]),
+            models.Index(fields=["action", "at"]),
+            models.Index(fields=["namespace", "at"]),
+            models.Index(fields=["organization", "at"]),
+            models.Index(fields=["service_uid", "at"]),
+            models.Index(fields=["uid"]),
+            models.Index(fields=["request_id"]),
+        )
 
     def __str__(self) -> str:
         return f"{self.actor} {self.action} {self.namespace}/{self.name}"

@@ -33,7 +33,11 @@ class Entry:
     """What one command did. Never give it a secret."""
 
     uid: str = ""
+    service_uid: str = ""
     detail: Json = field(default_factory=dict)
+
+    def changed(self, before: Json, after: Json) -> None:
+        self.detail |= {"before": before, "after": after}
 
     def wrote(self, result: WriteResult) -> WriteResult:
         summary = result.summary()
@@ -43,9 +47,21 @@ class Entry:
 
 
 @contextmanager
-def audited(origin: Origin, action: str, namespace: str = "", name: str = "") -> Iterator[Entry]:
-    """Leaves one row, whether the command within succeeds or not."""
-    entry, event = Entry(), origin.event(action, namespace, name)
+def audited(
+    origin: Origin,
+    action: str,
+    namespace: str = "",
+    name: str = "",
+    *,
+    organization: str = "",
+    service_uid: str = "",
+) -> Iterator[Entry]:
+    """Leaves one row, whether the command within succeeds or not.
+
+    An organization's admins read the rows of its namespaces, and those that name it.
+    """
+    entry, event = Entry(service_uid=service_uid), origin.event(action, namespace, name)
+    event.organization = organization
     try:
         yield entry
     except Exception as error:
@@ -58,5 +74,5 @@ def audited(origin: Origin, action: str, namespace: str = "", name: str = "") ->
         entry.detail |= expected or {"reason": type(error).__name__}
         raise
     finally:
-        event.uid, event.detail = entry.uid, entry.detail
+        event.uid, event.service_uid, event.detail = entry.uid, entry.service_uid, entry.detail
         event.save()

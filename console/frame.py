@@ -3,14 +3,20 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.views.decorators.http import require_safe
 
 from accounts.actor import actor_of
-from accounts.models import Project
+from accounts.models import Organization, Project
 from accounts.policy import Action, allowed
 from approvals.queries import waiting
 from contract.meta import Json
 from mirror.queries import Freshness, freshness
+from notifications.queries import unread_count
+from ui.live import Poll, is_htmx, poll_for, render_live
+from ui.middleware import Handler
 from ui.theme import THEMES, theme_of
 
 _SECTIONS = {
@@ -22,6 +28,15 @@ _SECTIONS = {
     "services:operations": "operations",
     "services:operation": "operations",
     "services:fleet": "fleet",
+    "services:operate-many": "fleet",
+    "desk:service": "fleet",
+    "desk:search": "search",
+    "desk:audit": "audit",
+    "desk:organization-audit": "organization",
+    "desk:status": "status",
+    "people:staff": "staff",
+    "people:organizations": "organizations",
+    "notifications:project-webhooks": "webhooks",
 }
 
 
@@ -47,6 +62,10 @@ class Frame:
     @cached_property
     def can(self) -> set[Action]:
         return allowed(actor_of(self.request), self.namespace)
+
+    @property
+    def can_in_project(self) -> set[Action]:
+        return allowed(actor_of(self.request), self.project.namespace if self.project else "")
 
     @cached_property
     def projects(self) -> list[Project]:
@@ -78,13 +97,51 @@ class Frame:
         )
 
     @cached_property
+    def organization(self) -> Organization | None:
+        """One that the person administers: the project's if possible."""
+        theirs, match = actor_of(self.request).organizations, self.request.resolver_match
+        named = match.kwargs.get("organization") if match else None
+        slug = named or (self.project.organization.slug if self.project else "")
+        return theirs.get(slug) or next(iter(theirs.values()), None)
+
+    @cached_property
     def waiting(self) -> int:
-        return waiting().count()
+        return waiting().count() if Action.OVERSEE in self.can else 0
+
+    @cached_property
+    def unread(self) -> int:
+        return unread_count(actor_of(self.request).user)
+
+    @property
+    def state(self) -> object:
+        """All that a poll renews in the frame."""
+        return self.waiting, self.unread, self.freshness.stale
+
+    @property
+    def poll(self) -> Poll:
+        """For a page with no live region of its own."""
+        return poll_for(self.request, reverse("frame"), None)
 
     @cached_property
     def freshness(self) -> Freshness:
         return freshness()
 
 
+def framed(get_response: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        vars(request)["frame"] = Frame(request)
+        return get_response(request)
+
+    return middleware
+
+
+@require_safe
+def updates(request: HttpRequest) -> HttpResponse:
+    if not is_htmx(request):
+        return redirect("home")
+    return render_live(request, "frame/idle.html", None, dict)
+
+
 def frame(request: HttpRequest) -> Json:
-    return {"frame": Frame(request), "theme": theme_of(request), "themes": THEMES}
+    shown = vars(request).get("frame") or Frame(request)
+    return {"frame": shown, "theme": theme_of(request), "themes": THEMES}

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from console import health
+from console import frame, health
 from ui import theme
 
 urlpatterns = [
@@ -8,6 +8,9 @@ urlpatterns = [
     path("", include("catalog.urls")),
     path("", include("services.urls")),
     path("", include("approvals.urls")),
+    path("", include("notifications.urls")),
+    path("", include("desk.urls")),
+    path("frame/", frame.updates, name="frame"),
     path("theme/", theme.choose, name="theme"),
     path("readyz", health.readyz, name="readyz"),
 ]

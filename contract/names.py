@@ -31,6 +31,8 @@ class Annotation(StrEnum):
     REQUEST_KEY = f"{OWN_GROUP}/request-key"
     REASON = f"{OWN_GROUP}/reason"
     DECIDED_BY = f"{OWN_GROUP}/decided-by"
+    CANCELLED_BY = f"{OWN_GROUP}/cancelled-by"
+    CLEAR_FROZEN = f"{OWN_GROUP}/clear-frozen"
     DECISION_NOTE = f"{OWN_GROUP}/decision-note"
     REJECTED = f"{OWN_GROUP}/rejected"
     WINDOW = f"{OWN_GROUP}/window"

@@ -1,64 +1,116 @@
 """Changes of state seen in the cluster, as audit events. Each is unique by UID and transition."""
 
+from collections.abc import Iterator
+from datetime import datetime
+
+from django.utils import timezone
+
 from audit.models import Event
+from contract.kinds.backup import BackupPhase
 from contract.kinds.service_status import ServiceCondition
 from contract.meta import Json
 from contract.names import Annotation
-from mirror.models import Mirrored, Operation, Service
+from contract.rules.operations import headline
+from mirror.models import Backup, Mirrored, OfService, Operation, Service
 
 CONTROLLER = "controller"
+UNNAMED_PROVIDER = "a provider"
+UNNAMED_MEMBER = "a project member"
+WITHDRAWN = "operation.withdrawn"
 
 
 def phase_action(subject: str, phase: str) -> str:
     return f"{subject}.phase.{phase}"
 
 
+def decision_action(decision: str) -> str:
+    return f"operation.decision.{decision}"
+
+
 def transitions(before: Mirrored | None, after: Mirrored) -> list[Event]:
     if isinstance(after, Service):
-        return _of_service(getattr(before, "phase", None), after)
+        return list(_of_service(before if isinstance(before, Service) else None, after))
     if isinstance(after, Operation):
-        return _of_operation(before if isinstance(before, Operation) else None, after)
-    return []
+        return list(_of_operation(before if isinstance(before, Operation) else None, after))
+    return list(_of_backup(after)) if isinstance(after, Backup) else []
 
 
-def _of_service(phase_before: str | None, row: Service) -> list[Event]:
-    ready = row.resource.status.condition(ServiceCondition.READY)
-    if ready is None or row.phase == phase_before:
-        return []
-    detail = {"reason": ready.reason, "message": ready.message}
-    action = phase_action("service", row.phase)
-    return [_event(row, CONTROLLER, action, detail, f"{row.phase}/{ready.last_transition_time}")]
+def _of_service(before: Service | None, row: Service) -> Iterator[Event]:
+    status = row.resource.status
+    ready = status.condition(ServiceCondition.READY)
+    if (
+        ready
+        and status.phase == row.phase
+        and not (before and before.since == row.since and before.phase == row.phase)
+    ):
+        detail = {"service": row.name, "reason": ready.reason, "message": ready.message}
+        action, key = phase_action("service", row.phase), f"{row.phase}/{status.phase_since}"
+        yield _event(row, CONTROLLER, action, detail, key, status.phase_since)
+    # A condition is news when it goes wrong, and when it is right again.
+    for type_ in set(before.troubles if before else ()) ^ set(row.troubles):
+        if (condition := status.condition(type_)) and not row.resource.deleting:
+            at = condition.last_transition_time
+            detail = {
+                "service": row.name,
+                "status": condition.status,
+                "reason": condition.reason,
+                "message": condition.message,
+            }
+            action = f"service.{'trouble' if type_ in row.troubles else 'mended'}.{type_}"
+            yield _event(row, CONTROLLER, action, detail, f"{type_}/{condition.status}/{at}", at)
 
 
-def _of_operation(before: Operation | None, row: Operation) -> list[Event]:
-    operation, events = row.resource, []
+def _of_operation(before: Operation | None, row: Operation) -> Iterator[Event]:
+    operation, status = row.resource, row.resource.status
+    about = {
+        "type": operation.spec.type,
+        "title": headline(operation.spec),
+        "service": row.service_name,
+        "requestedBy": operation.annotation(Annotation.REQUESTED_BY),
+        "why": operation.annotation(Annotation.REASON),
+    }
     if row.decision and not (before and before.decision):
-        who = operation.annotation(Annotation.DECIDED_BY) or "a provider"
-        detail: Json = {"note": operation.annotation(Annotation.DECISION_NOTE)}
-        events.append(_event(row, who, f"operation.decision.{row.decision}", detail, "decision"))
-    if row.phase and not (before and before.phase == row.phase):
-        detail = {
-            "type": operation.spec.type,
-            "service": row.service_name,
-            "requestedBy": operation.annotation(Annotation.REQUESTED_BY),
-            "why": operation.annotation(Annotation.REASON),
-            "reason": operation.status.reason,
-            "message": operation.status.message,
+        who = operation.annotation(Annotation.DECIDED_BY) or UNNAMED_PROVIDER
+        detail = about | {
+            "note": operation.annotation(Annotation.DECISION_NOTE),
+            "window": operation.annotation(Annotation.WINDOW),
         }
-        events.append(
-            _event(row, CONTROLLER, phase_action("operation", row.phase), detail, row.phase)
-        )
-    return events
+        yield _event(row, who, decision_action(row.decision), detail, "decision")
+    if operation.cancel_requested and not operation.started:
+        who = operation.annotation(Annotation.CANCELLED_BY) or UNNAMED_MEMBER
+        yield _event(row, who, WITHDRAWN, about, "withdrawn")
+    if row.phase and not (before and before.phase == row.phase):
+        detail = about | {"reason": status.reason, "message": status.message}
+        action = phase_action("operation", row.phase)
+        yield _event(row, CONTROLLER, action, detail, row.phase, status.phase_since)
 
 
-def _event(row: Mirrored, actor: str, action: str, detail: Json, transition: str) -> Event:
+def _of_backup(row: Backup) -> Iterator[Event]:
+    state = row.resource.status.backup
+    if state.phase in (BackupPhase.COMPLETED, BackupPhase.FAILED):
+        origin = row.resource.spec.origin
+        detail = {"service": row.service_name, "origin": origin, "message": state.message}
+        action = phase_action("backup", state.phase)
+        yield _event(row, CONTROLLER, action, detail, state.phase, state.completed_at)
+
+
+def _event(
+    row: Mirrored,
+    actor: str,
+    action: str,
+    detail: Json,
+    transition: str,
+    at: datetime | None = None,
+) -> Event:
     return Event(
+        at=at or timezone.now(),
         actor=actor,
         door=Event.Door.CLUSTER,
         action=action,
         namespace=row.namespace,
         name=row.name,
         uid=row.uid,
+        service_uid=row.service_uid if isinstance(row, OfService) else row.uid,
         detail=detail,
         transition=f"{row.uid}/{transition}",
     )

@@ -108,6 +108,8 @@ class Service(Mirrored):
     plan_name = models.CharField(max_length=253)
     phase = models.CharField(max_length=16)
     rank = models.PositiveSmallIntegerField()
+    since = models.DateTimeField()
+    troubles = models.JSONField()
     placed = models.BooleanField()
     observed_at = models.DateTimeField(null=True, db_index=True)
     plan_revision = models.CharField(max_length=63, blank=True)
@@ -146,6 +148,10 @@ class Service(Mirrored):
             "plan_name": resource.spec.plan_ref.name,
             "phase": phase,
             "rank": WORST_FIRST.index(phase),
+            "since": resource.metadata.deletion_timestamp
+            or status.phase_since
+            or resource.created_at,
+            "troubles": resource.troubles,
             "placed": resource.placed,
             "observed_at": None if resource.deleting else resource.status.last_observed_at,
         }

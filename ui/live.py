@@ -13,7 +13,6 @@ from django.utils.cache import patch_vary_headers
 from contract.meta import Json
 from contract.names import digest
 from mirror.models import Mirrored
-from mirror.queries import freshness
 
 VERSION_HEADER = "X-Live-Version"
 PAGE_SIZE = 25
@@ -40,6 +39,12 @@ def versions(rows: Iterable[Mirrored]) -> list[tuple[str, int]]:
     return [(row.uid, row.resource_version) for row in rows]
 
 
+def poll_for(request: HttpRequest, url: str, state: object, *, busy: bool = False) -> Poll:
+    # The minute is part of it, to keep relative times true.
+    version = digest(repr((state, vars(request)["frame"].state, current_minute())), 16)
+    return Poll(url, version, _BUSY_SECONDS if busy else _REST_SECONDS)
+
+
 def render_live(
     request: HttpRequest,
     template: str,
@@ -49,12 +54,10 @@ def render_live(
     busy: bool = False,
 ) -> HttpResponse:
     """`state` must change whenever the region would; `context` is built only if it did."""
-    # The minute is part of it, to keep relative times true.
-    version = digest(repr((state, freshness().stale, current_minute())), 16)
-    poll = Poll(request.get_full_path(), version, _BUSY_SECONDS if busy else _REST_SECONDS)
+    poll = poll_for(request, request.get_full_path(), state, busy=busy)
     if not is_htmx(request):
         response = render(request, template, context() | {"poll": poll})
-    elif request.headers.get(VERSION_HEADER) == version:
+    elif request.headers.get(VERSION_HEADER) == poll.version:
         response = HttpResponse(status=HTTPStatus.NO_CONTENT)
     else:
         region = render_to_string(f"{template}#live", context() | {"poll": poll}, request)

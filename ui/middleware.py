@@ -1,6 +1,7 @@
 from collections.abc import Callable
 from http import HTTPStatus
 from urllib.parse import urlsplit
+from uuid import uuid4
 
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
@@ -38,6 +39,22 @@ def never_stored(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
         add_never_cache_headers(response)
+        return response
+
+    return middleware
+
+
+def request_id_of(request: HttpRequest) -> str:
+    return str(vars(request).setdefault("id", uuid4().hex))
+
+
+def identified(get_response: Handler) -> Handler:
+    """A request's ID is on its audit rows and its error page, so that a ticket can quote it."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        request_id = request_id_of(request)
+        response = get_response(request)
+        response["X-Request-ID"] = request_id
         return response
 
     return middleware

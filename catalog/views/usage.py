@@ -1,4 +1,3 @@
-import csv
 from datetime import date, timedelta
 
 from django import forms
@@ -7,7 +6,6 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
 
 from accounts.actor import actor_of
@@ -16,6 +14,7 @@ from accounts.policy import Action, access_project, authorize
 from catalog import usage
 from catalog.limits import gauges
 from catalog.queries import snapshot
+from ui.spreadsheet import csv_download
 
 _PAGE_SIZE = 100
 _COLUMNS = (
@@ -74,16 +73,12 @@ def page(request: HttpRequest, namespace: str | None = None) -> HttpResponse:
 @require_safe
 def download(request: HttpRequest, namespace: str | None = None) -> HttpResponse:
     _, month, lines = _scope(request, namespace)
-    response = HttpResponse(content_type="text/csv; charset=utf-8")
-    name = f"usage-{namespace or 'all'}-{month:%Y-%m}.csv"
-    response["Content-Disposition"] = str(content_disposition_header(True, name))
-    # No free text: every name here is a Kubernetes name, which cannot begin a formula.
-    writer = csv.writer(response)
-    writer.writerow(_COLUMNS)
-    for line in lines:
-        whose = (f"{month:%Y-%m}", line.namespace, line.service, line.service_uid, line.plan)
-        cost = line.cost.cents if line.cost else ""
-        writer.writerow(
-            (*whose, line.meter, f"{line.quantity:.4f}", line.unit, line.rate, cost, line.currency)
+    rows = (
+        (
+            *(f"{month:%Y-%m}", line.namespace, line.service, line.service_uid, line.plan),
+            *(line.meter, f"{line.quantity:.4f}", line.unit, line.rate),
+            *(line.cost.cents if line.cost else "", line.currency),
         )
-    return response
+        for line in lines
+    )
+    return csv_download(f"usage-{namespace or 'all'}-{month:%Y-%m}.csv", _COLUMNS, rows)

@@ -64,6 +64,8 @@ class OperationSpec(Model):
 class OperationStatus(Model):
     phase: OperationPhase | None = None
     """Where the operation stands."""
+    phase_since: datetime | None = None
+    """When it entered this phase."""
     reason: str = ""
     """A stable code for programs."""
     message: str = ""

@@ -4,11 +4,24 @@ from pydantic import Field
 
 from contract.kinds.common import Window
 from contract.kinds.service_spec import ServiceSpec
-from contract.kinds.service_status import ServiceCondition, ServiceStatus
-from contract.meta import Column, Resource, cel, condition_column, our_type
+from contract.kinds.service_status import ServiceCondition, ServicePhase, ServiceStatus
+from contract.meta import Column, Resource, cel, condition_column, our_type, utc_now
 from contract.names import DNS_LABEL, MAX_SERVICE_NAME_LENGTH, Annotation
 
 STALE_AFTER = timedelta(minutes=4)
+
+_WANTED_AT_FIRST: dict[str, str] = {
+    ServiceCondition.ACCEPTED: "True",
+    ServiceCondition.PLACED: "True",
+    ServiceCondition.FROZEN: "False",
+}
+_WANTED = _WANTED_AT_FIRST | {
+    ServiceCondition.RECONCILED: "True",
+    ServiceCondition.ENGINE_READY: "True",
+    ServiceCondition.CONNECTIVITY_READY: "True",
+    ServiceCondition.BACKUP_READY: "True",
+    ServiceCondition.CATALOG_PINNED: "True",
+}
 
 
 class ManagedService(Resource):
@@ -64,6 +77,20 @@ class ManagedService(Resource):
     def explanation(self) -> str:
         ready = self.status.condition(ServiceCondition.READY)
         return ready.message if ready else "Waiting for the controller to pick it up."
+
+    @property
+    def troubles(self) -> list[str]:
+        """The conditions that are wrong. That an engine is still being made is no trouble."""
+        judged = _WANTED if self.provisioned else _WANTED_AT_FIRST
+        return [
+            each.type
+            for each in self.status.conditions
+            if judged.get(each.type, each.status) != each.status and not self.deleting
+        ]
+
+    def enter(self, phase: ServicePhase) -> None:
+        if phase is not self.status.phase or self.status.phase_since is None:
+            self.status.phase, self.status.phase_since = phase, utc_now()
 
     def report(self, condition: ServiceCondition, holds: bool, reason: str, message: str) -> None:
         self.status.set_condition(condition, holds, reason, message, self.metadata.generation)

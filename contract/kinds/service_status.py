@@ -170,6 +170,8 @@ class BackupSummary(Model):
 class ServiceStatus(ConditionedStatus):
     phase: ServicePhase = ServicePhase.PENDING
     """The service's state in one word. The `Ready` condition says why."""
+    phase_since: datetime | None = None
+    """When it entered this phase."""
     accepted_generation: int | None = None
     """The last generation that the plan allowed."""
     applied_generation: int | None = None

@@ -321,6 +321,10 @@ spec:
                 type: string
                 default: Pending
                 description: The service's state in one word. The `Ready` condition says why.
+              phaseSince:
+                format: date-time
+                type: string
+                description: When it entered this phase.
               acceptedGeneration:
                 type: integer
                 description: The last generation that the plan allowed.

@@ -123,6 +123,10 @@ spec:
                 - Cancelled
                 type: string
                 description: Where the operation stands.
+              phaseSince:
+                format: date-time
+                type: string
+                description: When it entered this phase.
               reason:
                 description: A stable code for programs.
                 type: string

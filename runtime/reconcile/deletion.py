@@ -55,7 +55,7 @@ def _removal_began(service: ManagedService) -> bool:
 
 
 def _report(context: Context, service: ManagedService, reason: Reason, message: str) -> None:
-    service.status.phase = ServicePhase.DELETING
+    service.enter(ServicePhase.DELETING)
     service.report(ServiceCondition.READY, False, reason, message)
     context.store.save_status(service, service.status)
 

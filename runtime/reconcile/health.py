@@ -68,13 +68,13 @@ def record(service: ManagedService, seen: Observation, refused_edit: Refused | N
         )
     else:
         service.report(Condition.RECONCILED, False, Reason.PROVISIONING, seen.missing)
-    status.phase = _phase(service, seen)
+    service.enter(_phase(service, seen))
     _summarise(service)
 
 
 def record_failure(service: ManagedService, message: str) -> None:
     """The driver could not even observe. The step is retried, and may yet succeed."""
-    service.status.phase = ServicePhase.FAILED
+    service.enter(ServicePhase.FAILED)
     for condition in (
         Condition.RECONCILED,
         Condition.ENGINE_READY,

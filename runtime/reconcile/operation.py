@@ -116,6 +116,8 @@ def _run(context: Context, operation: ServiceOperation, service: ManagedService 
 
 def _record(context: Context, operation: ServiceOperation, standing: Standing) -> None:
     status = operation.status
+    if standing.phase is not status.phase:
+        status.phase_since = utc_now()
     status.phase, status.reason, status.message = standing.phase, standing.reason, standing.message
     if standing.phase in FINAL_PHASES:
         status.completed_at = utc_now()

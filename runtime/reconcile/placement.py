@@ -42,7 +42,7 @@ def place(context: Context, service: ManagedService) -> None:
 
 def _record_refusal(service: ManagedService, refused: Refused) -> None:
     waiting = refused.reason in WAITING_REASONS
-    service.status.phase = ServicePhase.PENDING if waiting else ServicePhase.REJECTED
+    service.enter(ServicePhase.PENDING if waiting else ServicePhase.REJECTED)
     if waiting:
         service.report(ServiceCondition.ACCEPTED, True, Reason.ACCEPTED, ALLOWED)
     else:

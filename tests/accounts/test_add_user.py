@@ -9,7 +9,7 @@ def test_a_role_takes_effect_at_the_api_server_and_replaces_the_last(console, ad
     organization = unique("org")
 
     def may(verb):
-        subject = User.objects.get(email="developer@demo.example").subject
+        subject = User.objects.get(email="newcomer@demo.example").subject
         return (
             admin.attempt(
                 "auth", "can-i", verb, "msvc", "-n", f"{organization}-api", "--as", subject
@@ -19,17 +19,17 @@ def test_a_role_takes_effect_at_the_api_server_and_replaces_the_last(console, ad
 
     call_command(
         "add_user",
-        " Developer@Demo.example",
+        " Newcomer@Demo.example",
         "--project",
         f"{organization}/api",
         "--role",
         "developer",
     )
     password = capsys.readouterr().out.split("password ")[1].split()[0]
-    assert User.objects.get(email="developer@demo.example").check_password(password)
+    assert User.objects.get(email="newcomer@demo.example").check_password(password)
     assert may("create")
     call_command(
-        "add_user", "developer@demo.example", "--project", f"{organization}/api", "--role", "user"
+        "add_user", "newcomer@demo.example", "--project", f"{organization}/api", "--role", "user"
     )
     assert (may("create"), may("list")) == (False, True)
 
@@ -45,7 +45,7 @@ def test_a_role_takes_effect_at_the_api_server_and_replaces_the_last(console, ad
 )
 def test_a_project_never_takes_a_namespace_that_is_not_free(console, project, cause):
     with pytest.raises(CommandError, match=cause):
-        call_command("add_user", "developer@demo.example", "--project", project)
+        call_command("add_user", "newcomer@demo.example", "--project", project)
     assert Project.objects.count() == 2
 
 

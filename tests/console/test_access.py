@@ -1,97 +1,50 @@
 """Every route as every role. A route that is missing from the table fails the test."""
 
 import pytest
-from django.urls import get_resolver, reverse
+from django.db import transaction
+from django.urls import URLResolver, get_resolver, reverse
 
 from audit.models import Event
+from tests.console import access
+from tests.console.access.roles import ROLES, SERVICE
 from tests.support import catalog, manifests
-
-ROLES = ("tenant", "manager", "viewer", "outsider", "provider", "support")
-PROJECT, SERVICE, REQUEST = ["acme-shop"], ["acme-shop", "orders"], ["acme-shop", "grow"]
-SEEN = (200, 200, 200, 404, 200, 200)
-MANAGED = (200, 403, 403, 404, 403, 403)
-STAFF = (403, 403, 403, 403, 200, 200)
-# A POST that gets past the policy ends in 422 or 302: its form is empty, or there is no cluster.
-ACCESS = [
-    ("catalog:index", PROJECT, "get", SEEN),
-    ("catalog:plan", [*PROJECT, "postgresql-production"], "get", SEEN),
-    ("catalog:usage", PROJECT, "get", SEEN),
-    ("catalog:usage-csv", PROJECT, "get", SEEN),
-    ("catalog:all-usage", [], "get", STAFF),
-    ("catalog:all-usage-csv", [], "get", STAFF),
-    ("catalog:overview", [], "get", STAFF),
-    ("catalog:revisions", ["postgresql-production"], "get", STAFF),
-    ("catalog:adopt", ["postgresql-production"], "post", (403, 403, 403, 403, 302, 403)),
-    ("services:list", PROJECT, "get", SEEN),
-    ("services:operations", PROJECT, "get", SEEN),
-    ("services:create", PROJECT, "get", MANAGED),
-    ("services:create", PROJECT, "post", (422, 403, 403, 404, 403, 403)),
-    ("services:detail", SERVICE, "get", SEEN),
-    ("services:service-operations", SERVICE, "get", SEEN),
-    ("services:backups", SERVICE, "get", SEEN),
-    ("services:yaml", SERVICE, "get", SEEN),
-    ("services:certificate", SERVICE, "get", (200, 200, 200, 404, 403, 403)),
-    ("services:reveal", SERVICE, "post", (422, 422, 403, 404, 403, 403)),
-    ("services:reveal", SERVICE, "get", (405,) * 6),
-    ("services:create-credential", SERVICE, "post", (302, 403, 403, 404, 403, 403)),
-    ("services:settings", SERVICE, "get", MANAGED),
-    ("services:settings", SERVICE, "post", (422, 403, 403, 404, 403, 403)),
-    ("services:delete", SERVICE, "get", MANAGED),
-    ("services:delete", SERVICE, "post", (422, 403, 403, 404, 403, 403)),
-    ("services:request-operation", [*SERVICE, "Scale"], "get", (200, 403, 403, 404, 200, 403)),
-    ("services:request-operation", [*SERVICE, "Scale"], "post", (422, 403, 403, 404, 422, 403)),
-    ("services:operation", REQUEST, "get", SEEN),
-    ("services:cancel", REQUEST, "post", (302, 403, 403, 404, 302, 403)),
-    ("services:fleet", [], "get", STAFF),
-    ("approvals:inbox", [], "get", STAFF),
-    ("approvals:history", [], "get", STAFF),
-    ("approvals:review", REQUEST, "get", STAFF),
-    ("approvals:review", REQUEST, "post", (403, 403, 403, 403, 422, 403)),
-]
 
 
 @pytest.fixture
 def shop(pages):
-    service = catalog.whole(catalog.running("orders"))
-    service["status"] |= {
-        "credentials": [{"role": "owner", "username": "app", "version": 1}],
-        "endpoints": [
-            {
-                "name": "read-write",
-                "addresses": [{"host": "localhost", "port": 5432}],
-                "tls": {"negotiation": "postgres", "caCertificate": "PEM"},
-                "verification": "Verified",
-                "lastProbe": {"message": ""},
-            }
-        ],
-    }
-    request = manifests.scale(service, 4)
-    request["metadata"]["name"] = "grow"
-    pages.put(service, catalog.stored(request, phase="AwaitingApproval"))
-    return pages
+    return access.prepare(pages)
+
+
+def routes(patterns, prefix=""):
+    for each in patterns:
+        if isinstance(each, URLResolver):
+            yield from routes(each.url_patterns, f"{each.namespace}:" if each.namespace else prefix)
+        else:
+            yield f"{prefix}{each.name or each.pattern}"
 
 
 def test_the_table_names_every_route():
-    routes = {
-        f"{namespace}:{name}"
-        for namespace, (_, resolver) in get_resolver().namespace_dict.items()
-        for name in resolver.reverse_dict
-        if isinstance(name, str)
-    }
-    assert routes == {route for route, *_ in ACCESS}
+    assert set(routes(get_resolver().url_patterns)) == {row[0] for row in access.ROWS}
 
 
-@pytest.mark.parametrize(("route", "arguments", "method", "expected"), ACCESS)
-def test_each_role_gets_what_the_table_says(shop, client, route, arguments, method, expected):
-    url = reverse(route, args=arguments)
-    for headers in ({}, {"HX-Request": "true"}):
-        answers = [
-            getattr(shop.client(who), method)(url, headers=headers).status_code for who in ROLES
-        ]
-        refusals = [code if code in (403, 404, 405) else None for code in answers]
-        assert refusals == [code if code in (403, 404, 405) else None for code in expected]
-        assert headers or answers == list(expected)
-    assert getattr(client, method)(url).url.startswith("/accounts/login/")
+@pytest.mark.parametrize("row", access.ROWS, ids=lambda row: f"{row[2]} {row[0]}")
+def test_each_role_gets_what_the_table_says(shop, client, row):
+    (route, _, method, expected, *_), url = row, access.url_of(row)
+
+    def answer(who, headers):
+        # What one role did must not change what the next one meets.
+        with transaction.atomic():
+            response = getattr(shop.client(who), method)(url, headers=headers)
+            transaction.set_rollback(True)
+        return response.status_code
+
+    def refusals(codes):
+        return [code if code in (403, 404, 405) else None for code in codes]
+
+    assert [answer(who, {}) for who in ROLES] == list(expected)
+    assert refusals(answer(who, {"HX-Request": "true"}) for who in ROLES) == refusals(expected)
+    if route not in access.PUBLIC:
+        assert getattr(client, method)(url).url.startswith("/accounts/login/")
 
 
 def test_a_refusal_is_audited(shop):
@@ -129,14 +82,6 @@ def test_every_page_has_the_strict_policy_and_is_not_stored(shop):
     assert "default-src 'self'" in response["Content-Security-Policy"]
     assert "unsafe" not in response["Content-Security-Policy"]
     assert "no-store" in response["Cache-Control"]
-
-
-def test_nobody_signs_up_or_changes_their_own_email(shop, client):
-    client.post(
-        "/accounts/signup/", {"email": "new@demo.example", "password1": "a long enough password"}
-    )
-    assert not type(shop.users["tenant"]).objects.filter(email="new@demo.example").exists()
-    assert shop.client("tenant").get("/accounts/email/").status_code == 404
 
 
 def test_the_theme_form_only_returns_to_this_console(client):

@@ -11,6 +11,7 @@ from tests.support import catalog
 
 _PEOPLE = {
     "tenant": ("acme-shop", "admin"),
+    "developer": ("acme-shop", "developer"),
     "viewer": ("acme-shop", "user"),
     "manager": ("acme-shop", "project-manager"),
     "outsider": ("globex-web", "admin"),
@@ -41,6 +42,8 @@ class Console:
                 Membership.objects.create(
                     user=user, project=Project.objects.get(namespace=namespace), role=role
                 )
+            if role == "admin":
+                Project.objects.get(namespace=namespace).organization.admins.add(user)
 
     def client(self, who):
         client = Client()

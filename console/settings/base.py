@@ -1,4 +1,4 @@
-"""Every setting that an installation may change is an environment variable, read here."""
+"""The home, the cluster, the database and the pages."""
 
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 import environ
 
 from adapters.home import INSTALL_ROOT, Home
-from adapters.ports import LOOPBACK, kept_port
+from adapters.ports import LOOPBACK
 from contract.names import digest
 
 env = environ.Env()
@@ -40,6 +40,7 @@ CONTENT_SECURITY_POLICY = {
 
 INSTALLED_APPS = [
     "console",
+    "desk",
     "notifications",
     "approvals",
     "services",
@@ -63,6 +64,7 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "ui.middleware.never_stored",
+    "ui.middleware.identified",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -70,6 +72,7 @@ MIDDLEWARE = [
     "ui.middleware.htmx_redirects",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "console.frame.framed",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
@@ -115,46 +118,6 @@ STATICFILES_DIRS = [INSTALL_ROOT / "static"]
 # Served from where they are installed, so there is no collectstatic step to forget.
 WHITENOISE_USE_FINDERS = True
 WHITENOISE_IMMUTABLE_FILE_TEST = r"^/static/vendor/[a-z]+-[0-9.]+/"
-
-AUTH_USER_MODEL = "accounts.User"
-AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
-AUTH_PASSWORD_VALIDATORS = [
-    {
-        "NAME": "django.contrib.auth.password_validation.MinimumLengthValidator",
-        "OPTIONS": {"min_length": 10},
-    },
-    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
-]
-LOGIN_URL = "account_login"
-LOGIN_REDIRECT_URL = "home"
-ACCOUNT_ADAPTER = "accounts.sign_in.Adapter"
-ACCOUNT_FORMS = {"login": "accounts.sign_in.SignInForm"}
-ACCOUNT_LOGIN_METHODS = {"email"}
-ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
-ACCOUNT_USER_MODEL_USERNAME_FIELD = None
-ACCOUNT_EMAIL_VERIFICATION = "none"
-ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
-ACCOUNT_EMAIL_SUBJECT_PREFIX = "[Chandlery] "
-ACCOUNT_LOGOUT_REDIRECT_URL = "account_login"
-ACCOUNT_SESSION_REMEMBER = True
-
-DEFAULT_FROM_EMAIL = env.str("CHANDLERY_EMAIL_FROM", "Chandlery <chandlery@localhost>")
-EMAIL_TIMEOUT = 20
-if "CHANDLERY_EMAIL_URL" in env:
-    vars().update(env.email_url("CHANDLERY_EMAIL_URL"))
-else:
-    EMAIL_BACKEND = "django.core.mail.backends.filebased.EmailBackend"
-    EMAIL_FILE_PATH = HOME.private("mail")
-
-CELERY_BROKER_URL = (
-    env.str("CHANDLERY_BROKER_URL", "")
-    or f"redis://:{HOME.secret('valkey')}@{LOOPBACK}:{kept_port(HOME, 'valkey')}/0"
-)
-CELERY_BROKER_CONNECTION_MAX_RETRIES = None
-CELERY_TASK_IGNORE_RESULT = True
-CELERY_BEAT_SCHEDULE = {
-    "mail": {"task": "notifications.tasks.dispatch", "schedule": 3.0, "options": {"expires": 30}}
-}
 
 LOGGING = {
     "version": 1,

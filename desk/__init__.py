@@ -1,0 +1,1 @@
+"""Looking into things: search, a service's support view, the audit record, the stack's health."""

@@ -1,0 +1,5 @@
+ROWS = []
+
+
+def prepare(pages):
+    pass

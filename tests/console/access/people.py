@@ -1,0 +1,7 @@
+ROWS = []
+# Routes that answer without a sign-in.
+PUBLIC = {"setup"}
+
+
+def prepare(pages):
+    pass

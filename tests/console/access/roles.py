@@ -1,0 +1,15 @@
+# The tenant is admin of the project acme-shop and of its organization; the outsider, of globex's.
+ROLES = ("tenant", "developer", "manager", "viewer", "outsider", "provider", "support")
+PROJECT, SERVICE, REQUEST = ["acme-shop"], ["acme-shop", "orders"], ["acme-shop", "grow"]
+
+EVERYONE = (200,) * 7
+SEEN = (200, 200, 200, 200, 404, 200, 200)
+MANAGED = (200, 200, 403, 403, 404, 403, 403)
+STAFF = (403, 403, 403, 403, 403, 200, 200)
+PROVIDERS = (403, 403, 403, 403, 403, 200, 403)
+OPERATED = (200, 200, 403, 403, 404, 200, 403)
+
+
+def ending(status, who):
+    """The same people get in, and get this answer."""
+    return tuple(status if each == 200 else each for each in who)

@@ -1,0 +1,29 @@
+import csv
+from collections.abc import Iterable, Sequence
+
+from django.http import HttpResponse
+from django.utils.http import content_disposition_header
+
+_BEGINS_A_FORMULA = ("=", "+", "-", "@")
+
+
+def as_text(cell: object) -> object:
+    """A leading apostrophe keeps a spreadsheet from running what a user wrote."""
+    risky = isinstance(cell, str) and cell.lstrip().startswith(_BEGINS_A_FORMULA)
+    return f"'{cell}" if risky else cell
+
+
+def download(name: str, content_type: str) -> HttpResponse:
+    response = HttpResponse(content_type=content_type)
+    response["Content-Disposition"] = str(content_disposition_header(True, name))
+    return response
+
+
+def csv_download(
+    name: str, columns: Sequence[str], rows: Iterable[Iterable[object]]
+) -> HttpResponse:
+    response = download(name, "text/csv; charset=utf-8")
+    writer = csv.writer(response)
+    writer.writerow(columns)
+    writer.writerows(map(as_text, row) for row in rows)
+    return response

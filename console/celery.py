@@ -1,8 +1,21 @@
 import os
+from threading import Thread
 
-from celery import Celery
+from celery import Celery, beat, bootsteps
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "console.settings")
 app = Celery("chandlery")
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.autodiscover_tasks()
+
+
+class Clock(bootsteps.Step):
+    """Celery's beat as a thread of the worker: `--beat` forks a process that outlives a killed
+    one. Every periodic task may run twice, so each worker can have a clock of its own."""
+
+    def create(self, parent: object) -> None:
+        service = beat.Service(app, scheduler_cls=beat.Scheduler)
+        Thread(target=service.start, name="clock", daemon=True).start()
+
+
+app.steps["worker"].add(Clock)

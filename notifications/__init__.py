@@ -1,1 +1,1 @@
-"""Mail, read off the audit record."""
+"""The bell, mail and webhooks, read off the audit record."""

@@ -1,15 +1,28 @@
-from celery import shared_task
+"""Tasks only prompt the worker to look at SQL. Losing one, or running it twice, changes nothing."""
 
-from notifications import mail
+from celery import shared_task
+from django.utils import timezone
+
+from notifications import expiry, intake, outbox
 
 
 @shared_task
 def dispatch() -> None:
-    mail.address_new_events()
-    for delivery_id in mail.due():
-        deliver.delay(delivery_id)
+    intake.catch_up()
+    for lane in outbox.lanes_to_serve():
+        serve.apply_async((lane,), expires=30)
 
 
 @shared_task
-def deliver(delivery_id: int) -> None:
-    mail.send(delivery_id)
+def serve(lane: outbox.Lane) -> None:
+    outbox.serve(lane)
+
+
+@shared_task
+def warn_of_expiry() -> None:
+    expiry.warn(timezone.now())
+
+
+@shared_task
+def forget_old_news() -> None:
+    intake.forget_old_news()

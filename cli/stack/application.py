@@ -44,11 +44,9 @@ def mirror() -> Program:
 
 
 def worker(home: Home) -> Program:
-    flags = long_flags(
-        {"pool": "threads", "concurrency": 4, "schedule": home.private("console") / "beat"}
-    )
+    flags = long_flags({"app": "console.celery", "workdir": home.private("console")})
     quiet = ("--without-gossip", "--without-mingle", "--without-heartbeat")
-    return _python("worker", "celery", "--app=console.celery", "worker", "--beat", *quiet, *flags)
+    return _python("worker", "celery", *flags, "worker", "--pool=threads", *quiet)
 
 
 def controller(home: Home, plane: str) -> Program:

@@ -1,15 +1,33 @@
-"""Mail, and the worker that sends it."""
+"""Mail, webhooks, and the worker that sends them."""
 
+from django.core.exceptions import ImproperlyConfigured
+
+from adapters.addresses import Network, parse_networks
 from adapters.ports import LOOPBACK, kept_port
 from console.settings.base import HOME, env
 
+
+def _networks(variable: str) -> tuple[Network, ...]:
+    try:
+        return parse_networks(env.list(variable, default=[]))
+    except ValueError as error:
+        raise ImproperlyConfigured(
+            f"{variable} must list networks, such as 10.20.0.0/16,fd00::/8: {error}."
+        ) from None
+
+
 DEFAULT_FROM_EMAIL = env.str("CHANDLERY_EMAIL_FROM", "Chandlery <chandlery@localhost>")
 EMAIL_TIMEOUT = 20
-if "CHANDLERY_EMAIL_URL" in env:
+if env.str("CHANDLERY_EMAIL_URL", ""):
     vars().update(env.email_url("CHANDLERY_EMAIL_URL"))
 else:
-    EMAIL_BACKEND = "django.core.mail.backends.filebased.EmailBackend"
+    EMAIL_BACKEND = "notifications.mail_folder.EmailBackend"
     EMAIL_FILE_PATH = HOME.private("mail")
+
+# The private networks that addresses from tenants may lead to, and those for providers alone.
+ALLOWED_NETWORKS = _networks("CHANDLERY_ALLOWED_NETWORKS")
+PROVIDER_NETWORKS = _networks("CHANDLERY_PROVIDER_NETWORKS")
+WEBHOOK_TIMEOUT_SECONDS = 15
 
 CELERY_BROKER_URL = (
     env.str("CHANDLERY_BROKER_URL", "")
@@ -17,6 +35,9 @@ CELERY_BROKER_URL = (
 )
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_IGNORE_RESULT = True
+# More than the webhooks that may be called at once, so that mail always finds a thread.
+CELERY_WORKER_CONCURRENCY = 12
 CELERY_BEAT_SCHEDULE = {
-    "mail": {"task": "notifications.tasks.dispatch", "schedule": 3.0, "options": {"expires": 30}}
+    name: {"task": f"notifications.tasks.{name}", "schedule": seconds, "options": {"expires": 30}}
+    for name, seconds in {"dispatch": 2, "warn_of_expiry": 60, "forget_old_news": 3600}.items()
 }

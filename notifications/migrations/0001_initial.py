@@ -1,4 +1,7 @@
+import uuid
+
 import django.db.models.deletion
+import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
@@ -7,11 +10,197 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
+        ("accounts", "0001_initial"),
         ("audit", "0001_initial"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
+        migrations.CreateModel(
+            name="Bookmark",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("event_id", models.BigIntegerField(default=0)),
+                ("looked_at", models.DateTimeField(null=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="News",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "topic",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("waiting", "Waiting for approval"),
+                            ("expiring", "About to expire"),
+                            ("decided", "Decided"),
+                            ("comment", "Comments"),
+                            ("finished", "Operation finished"),
+                            ("failed", "Operation failed"),
+                            ("degraded", "Service degraded"),
+                            ("backup-failed", "Backup failed"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("type", models.CharField(max_length=32)),
+                ("at", models.DateTimeField(db_index=True)),
+                ("matter", models.CharField(blank=True, db_index=True, max_length=96)),
+                ("subject", models.CharField(max_length=200)),
+                ("text", models.TextField()),
+                ("quote", models.TextField(blank=True)),
+                ("path", models.TextField()),
+                ("staff_path", models.TextField()),
+                ("data", models.JSONField()),
+                (
+                    "event",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="news",
+                        to="audit.event",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="accounts.project",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Webhook",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("uid", models.CharField(max_length=32, unique=True)),
+                ("name", models.CharField(max_length=80)),
+                ("url", models.CharField(max_length=2000)),
+                (
+                    "format",
+                    models.CharField(
+                        choices=[("standard", "JSON"), ("slack", "Slack")], max_length=16
+                    ),
+                ),
+                ("topics", models.JSONField()),
+                ("secret", models.CharField(max_length=64)),
+                ("previous_secret", models.CharField(blank=True, max_length=64)),
+                ("secret_made_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("secret_request", models.CharField(max_length=32)),
+                ("paused", models.BooleanField(default=False)),
+                ("last_attempt_at", models.DateTimeField(null=True)),
+                ("problem", models.TextField(blank=True)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="accounts.project",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Choice",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "topic",
+                    models.CharField(
+                        choices=[
+                            ("waiting", "Waiting for approval"),
+                            ("expiring", "About to expire"),
+                            ("decided", "Decided"),
+                            ("comment", "Comments"),
+                            ("finished", "Operation finished"),
+                            ("failed", "Operation failed"),
+                            ("degraded", "Service degraded"),
+                            ("backup-failed", "Backup failed"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("bell", models.BooleanField()),
+                ("mail", models.BooleanField()),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="notification_choices",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("user", "topic"), name="one_choice")
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Notice",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("read", models.BooleanField(default=False)),
+                (
+                    "news",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="notices",
+                        to="notifications.news",
+                    ),
+                ),
+                (
+                    "recipient",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("read", False)), fields=["recipient"], name="unread"
+                    )
+                ],
+                "constraints": [
+                    models.UniqueConstraint(fields=("news", "recipient"), name="listed_once")
+                ],
+            },
+        ),
         migrations.CreateModel(
             name="Delivery",
             fields=[
@@ -21,28 +210,72 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("sent_at", models.DateTimeField(db_index=True, null=True)),
-                ("attempts", models.PositiveSmallIntegerField(default=0)),
-                ("next_attempt_at", models.DateTimeField()),
-                ("last_error", models.TextField(blank=True)),
+                ("uid", models.UUIDField(default=uuid.uuid4, unique=True)),
                 (
-                    "event",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="deliveries",
-                        to="audit.event",
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("waiting", "Waiting"),
+                            ("sending", "Sending"),
+                            ("delivered", "Delivered"),
+                            ("failed", "Failed"),
+                            ("dropped", "Dropped"),
+                        ],
+                        default="waiting",
+                        max_length=16,
                     ),
                 ),
+                ("attempts", models.PositiveSmallIntegerField(default=0)),
+                (
+                    "next_attempt_at",
+                    models.DateTimeField(
+                        db_index=True, default=django.utils.timezone.now, null=True
+                    ),
+                ),
+                ("last_attempt_at", models.DateTimeField(null=True)),
+                ("outcome", models.TextField(blank=True)),
                 (
                     "recipient",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, to=settings.AUTH_USER_MODEL
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "news",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="deliveries",
+                        to="notifications.news",
+                    ),
+                ),
+                (
+                    "webhook",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="deliveries",
+                        to="notifications.webhook",
                     ),
                 ),
             ],
             options={
+                "indexes": [
+                    models.Index(
+                        fields=["state", "last_attempt_at"], name="notificatio_state_e5e86a_idx"
+                    )
+                ],
                 "constraints": [
-                    models.UniqueConstraint(fields=("event", "recipient"), name="told_once")
+                    models.UniqueConstraint(fields=("news", "recipient"), name="mailed_once"),
+                    models.UniqueConstraint(fields=("news", "webhook"), name="called_once"),
+                    models.CheckConstraint(
+                        condition=models.Q(
+                            ("recipient", None), ("webhook", None), _connector="XOR"
+                        ),
+                        name="one_destination",
+                    ),
                 ],
             },
         ),

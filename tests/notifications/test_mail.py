@@ -1,63 +1,85 @@
+"""Over real SMTP."""
+
 import pytest
+from django.urls import reverse
 from django.utils import timezone
 
-from mirror.models import Operation
-from notifications import mail
+from accounts.models import User
+from notifications.health import mail_health
 from notifications.models import Delivery
+from tests.notifications.happenings import work
 from tests.support import catalog, manifests
-from tests.support.stack import free_port
-
-
-def deliver():
-    mail.address_new_events()
-    for each in mail.due():
-        mail.send(each)
+from tests.support.mailpit import Mailpit
 
 
 @pytest.fixture
-def ask(pages):
-    def request(who, reason="Growth."):
-        annotations = {manifests.REQUESTED_BY: pages.users[who].subject, manifests.REASON: reason}
-        stored = catalog.stored(
-            manifests.scale(catalog.running().manifest(), 4, annotations), phase="AwaitingApproval"
-        )
-        pages.put(stored)
-        return stored
-
-    return request
-
-
-def test_each_provider_is_told_once_even_if_the_mirror_is_rebuilt(pages, ask, mailoutbox):
-    request = ask("tenant", "R&D <needs> it.\nBcc: someone@demo.example")
-    deliver()
-    Operation.objects.all().delete()
-    pages.put(request)
-    deliver()
-    assert sorted(each.recipients() for each in mailoutbox) == [
-        ["provider2@demo.example"],
-        ["provider@demo.example"],
-    ]
-    assert mailoutbox[0].subject == "Approval needed: Scale of acme-shop/orders"
-    assert "Demo tenant asks" in mailoutbox[0].body
-    assert "R&D <needs> it.\nBcc" in mailoutbox[0].body
-    assert f"/approvals/acme-shop/{request['metadata']['name']}/" in mailoutbox[0].body
-
-
-def test_a_provider_is_not_told_of_their_own_request(ask, mailoutbox):
-    ask("provider")
-    deliver()
-    assert [each.to for each in mailoutbox] == [["provider2@demo.example"]]
-
-
-def test_mail_that_cannot_be_sent_is_tried_again_later(ask, settings, mailoutbox):
-    ask("provider")
-    working = settings.EMAIL_BACKEND
+def mailpit(settings, tmp_path):
+    server = Mailpit(tmp_path)
     settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
-    settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", free_port()
-    deliver()
-    assert "refused" in Delivery.objects.get().last_error
-    assert mail.due() == []
-    settings.EMAIL_BACKEND = working
-    Delivery.objects.update(next_attempt_at=timezone.now())
-    deliver()
-    assert len(mailoutbox) == 1
+    settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", server.smtp_port
+    return server
+
+
+def test_what_people_wrote_arrives_as_text_and_adds_no_header(orders, mailpit):
+    User.objects.filter(email="provider@demo.example").update(name="Zoë\r\nBcc: a@demo.example")
+    request = orders.ask("provider", "R&D <b>needs</b> it.\n.\nBcc: b@demo.example")
+    with mailpit.running():
+        work()
+        [message] = mailpit.messages()
+    assert (message["To"], message["Bcc"]) == ("provider2@demo.example", None)
+    assert message["Subject"] == "Approval needed: Scale of acme-shop/orders"
+    text, html = (message.get_body([kind]).get_content() for kind in ("plain", "html"))
+    assert "Zoë Bcc: a@demo.example asks" in text
+    assert "> R&D <b>needs</b> it.\n> .\n> Bcc: b@" in text.replace("\r", "")
+    assert "R&amp;D &lt;b&gt;needs" in html
+    assert reverse("approvals:review", args=["acme-shop", request["metadata"]["name"]]) in text
+    assert mail_health().state == "good"
+
+
+def test_a_manifest_cannot_write_the_subject(orders, mailoutbox):
+    request = manifests.scale(orders.service.manifest(), 4)
+    request["spec"]["serviceRef"]["name"] = "x\nBcc: a@demo.example"
+    orders.pages.put(catalog.stored(request, phase="Rejected", reason="ServiceNotFound"))
+    work()
+    name = request["metadata"]["name"]
+    assert {each.subject for each in mailoutbox} == {f"Could not start: Scale of acme-shop/{name}"}
+
+
+def test_mail_waits_for_a_server_that_is_down(orders, mailpit):
+    orders.ask("provider")
+    work()
+    work()
+    assert Delivery.objects.get().attempts == 1
+    assert (mail_health().state, mail_health().summary) == (
+        "bad",
+        "1 message waits to be sent. It could not be handed over: Connection refused.",
+    )
+    with mailpit.running():
+        delivery = Delivery.objects.get()
+        again = {"delivery": delivery.uid, "attempts": 1}
+        orders.pages.client("provider").post(reverse("notifications:mail-retry"), again)
+        work()
+        [message] = mailpit.messages()
+    assert delivery.message_id in message["Message-ID"]
+    assert mail_health().state == "good"
+
+
+def test_an_address_that_the_server_refuses_is_given_up_and_holds_up_no_other(orders, mailpit):
+    orders.ask()
+    with mailpit.running("--smtp-allowed-recipients=^provider2@"):
+        work()
+        assert [each["To"] for each in mailpit.messages()] == ["provider2@demo.example"]
+    assert not Delivery.objects.exclude(next_attempt_at=None).exists()
+    assert "answered 550" in mail_health().summary
+
+
+def test_without_a_server_each_message_is_a_file_and_the_status_says_so(orders, settings, tmp_path):
+    settings.EMAIL_BACKEND = "notifications.mail_folder.EmailBackend"
+    settings.EMAIL_FILE_PATH = tmp_path
+    before = timezone.now()
+    orders.become("Failed")
+    work()
+    assert len(list(tmp_path.glob("*.log"))) == 4
+    health = mail_health()
+    assert (health.state, health.last_seen > before) == ("warn", True)
+    assert str(tmp_path) in health.summary

@@ -1,0 +1,88 @@
+"""Whom a piece of news concerns, and what each of them wishes to get."""
+
+from collections.abc import Iterable
+
+from django.db.models import Q, QuerySet, prefetch_related_objects
+
+from accounts.models import Project, Role, StaffRole, User
+from audit.models import Event
+from notifications.models import News
+from notifications.topics import DEFAULTS, Reader, Topic, Wish
+from notifications.wording import COMMENT
+
+_OPERATING = (Role.ADMIN, Role.DEVELOPER)
+
+
+def projects_of(user: User) -> QuerySet[Project]:
+    return Project.objects.filter(memberships__user=user)
+
+
+def may_hear(user: User, news: News) -> bool:
+    """Asked again at each attempt: a role may have gone since the news was addressed."""
+    if not user.is_active:
+        return False
+    if user.staff_role:
+        return True
+    member = news.project_id is not None and projects_of(user).filter(id=news.project_id).exists()
+    return member and news.topic != Topic.WAITING
+
+
+def wishes_of(user: User) -> dict[Topic, Wish]:
+    """For each topic that can concern them."""
+    readers = {Reader(user.staff_role)} if user.staff_role else {Reader.ONLOOKER}
+    if any(each.role in _OPERATING for each in user.memberships.all()):
+        readers.add(Reader.OPERATOR)
+    chosen = {each.topic: Wish(each.bell, each.mail) for each in user.notification_choices.all()}
+    wishes = {}
+    for topic in Topic:
+        defaults = (DEFAULTS[reader].get(topic) for reader in Reader if reader in readers)
+        if default := next(filter(None, defaults), None):
+            wishes[topic] = chosen.get(topic, default)
+    return wishes
+
+
+def concerned(news: News, event: Event) -> list[User]:
+    members = list(_active(Q(memberships__project=news.project))) if news.project else []
+    staff = list(_active(~Q(staff_role="")))
+    people = {each.subject: each for each in (*members, *staff)}
+    prefetch_related_objects(list(people.values()), "memberships", "notification_choices")
+
+    def named(subjects: Iterable[str]) -> set[User]:
+        return {people[subject] for subject in subjects if subject in people}
+
+    operators = {
+        person
+        for person in people.values()
+        for each in person.memberships.all()
+        if each.project_id == news.project_id and each.role in _OPERATING
+    }
+    requester = named([event.detail.get("requestedBy", "")])
+    # A request that none of the project's operators made is the business of all of them.
+    owners = requester if requester & operators else requester | operators
+    everyone, all_staff = set(people.values()), named(each.subject for each in staff)
+    match news.topic:
+        case Topic.WAITING:
+            found = all_staff - requester
+        case Topic.EXPIRING:
+            found = owners | all_staff
+        case Topic.DECIDED | Topic.FINISHED:
+            found = owners - named([event.actor])
+        case Topic.FAILED:
+            found = owners | operators | all_staff
+        case Topic.COMMENT:
+            author = named([event.detail["author"]])
+            providers = {each for each in all_staff if each.staff_role == StaffRole.PROVIDER}
+            other_side = owners if author & all_staff else requester | providers
+            found = (other_side | named(_earlier_authors(event))) - author
+        case _:
+            found = everyone
+    return sorted(found, key=lambda each: each.id)
+
+
+def _active(condition: Q) -> QuerySet[User]:
+    return User.objects.filter(condition, is_active=True)
+
+
+def _earlier_authors(comment: Event) -> list[str]:
+    thread = Event.objects.filter(action=COMMENT, uid=comment.uid, outcome=Event.Outcome.DONE)
+    return [each.detail["author"] for each in thread.filter(id__lt=comment.id)]

@@ -1,0 +1,1 @@
+"""Each authorises, checks, writes and audits."""

@@ -1,0 +1,32 @@
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from accounts.actor import Actor
+from accounts.policy import authorize
+from audit.record import audited
+from contract.errors import refusal
+from contract.meta import Json
+from contract.reasons import Reason
+from notifications.models import Delivery
+from notifications.scope import AS_PROVIDER
+
+
+def retry_mail(actor: Actor, delivery_uid: UUID, attempts_seen: int) -> None:
+    authorize(actor, AS_PROVIDER)
+    with audited(actor.origin, "mail.retry") as entry, transaction.atomic():
+        entry.detail = retry_now(Delivery.objects.filter(webhook=None), delivery_uid, attempts_seen)
+
+
+def retry_now(among: QuerySet[Delivery], uid: UUID, attempts_seen: int) -> Json:
+    """Does nothing if there has been an attempt since the page was drawn. Returns what to audit."""
+    delivery = among.filter(uid=uid).first()
+    if delivery is None:
+        raise refusal(Reason.INVALID_INPUT, "That delivery is no longer kept.")
+    if delivery.attempts != attempts_seen or not delivery.can_retry:
+        return {"delivery": delivery.message_id, "repeated": True}
+    delivery.state, delivery.next_attempt_at = Delivery.State.WAITING, timezone.now()
+    delivery.save()
+    return {"delivery": delivery.message_id}

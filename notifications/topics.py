@@ -1,0 +1,66 @@
+"""What people can be told of, and what each kind of person gets until they choose."""
+
+from dataclasses import dataclass
+from enum import Enum
+
+from django.db import models
+
+
+class Topic(models.TextChoices):
+    WAITING = "waiting", "Waiting for approval"
+    EXPIRING = "expiring", "About to expire"
+    DECIDED = "decided", "Decided"
+    COMMENT = "comment", "Comments"
+    FINISHED = "finished", "Operation finished"
+    FAILED = "failed", "Operation failed"
+    DEGRADED = "degraded", "Service degraded"
+    BACKUP_FAILED = "backup-failed", "Backup failed"
+
+
+# These ask for a decision, and are settled by one.
+CALLS_TO_DECIDE = (Topic.WAITING, Topic.EXPIRING)
+
+ABOUT = {
+    Topic.WAITING: "A request needs a provider's decision.",
+    Topic.EXPIRING: "Nobody has decided a request, and its time is nearly up.",
+    Topic.DECIDED: "A request was approved or rejected, or expired.",
+    Topic.COMMENT: "Someone wrote on a request.",
+    Topic.FINISHED: "An operation succeeded.",
+    Topic.FAILED: "An operation failed, or could not start.",
+    Topic.DEGRADED: "A service became Degraded, Failed or Frozen.",
+    Topic.BACKUP_FAILED: "A scheduled, manual or final backup failed.",
+}
+
+
+@dataclass(frozen=True)
+class Wish:
+    bell: bool
+    mail: bool
+
+
+class Reader(Enum):
+    """The most that someone does in any project."""
+
+    PROVIDER = "provider"
+    OPERATOR = "operator"
+    SUPPORT = "support"
+    ONLOOKER = "onlooker"
+
+
+NOTHING = Wish(bell=False, mail=False)
+_BELL, _BOTH = Wish(bell=True, mail=False), Wish(bell=True, mail=True)
+
+# A topic that is missing never concerns that reader, and is not offered to them.
+DEFAULTS: dict[Reader, dict[Topic, Wish]] = {
+    Reader.PROVIDER: dict.fromkeys(Topic, _BOTH) | {Topic.FINISHED: _BELL},
+    Reader.OPERATOR: {topic: _BOTH for topic in Topic if topic is not Topic.WAITING},
+    Reader.SUPPORT: {
+        Topic.WAITING: NOTHING,
+        Topic.EXPIRING: NOTHING,
+        Topic.COMMENT: _BOTH,
+        Topic.FAILED: _BELL,
+        Topic.DEGRADED: _BELL,
+        Topic.BACKUP_FAILED: _BELL,
+    },
+    Reader.ONLOOKER: {Topic.COMMENT: _BOTH, Topic.DEGRADED: _BELL, Topic.BACKUP_FAILED: _BELL},
+}

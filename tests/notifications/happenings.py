@@ -1,0 +1,112 @@
+"""Things that happen in a cluster, put through the mirror as its watch would."""
+
+from datetime import timedelta
+
+from django.utils import timezone
+
+from accounts.models import Project
+from audit.models import Event
+from contract.kinds.service_status import ServiceCondition, ServicePhase
+from notifications import intake, outbox
+from notifications.channels.webhook import new_secret
+from notifications.models import Webhook
+from notifications.topics import Topic
+from tests.support import catalog, manifests
+
+
+def work():
+    """One round of what the worker does."""
+    intake.catch_up()
+    for lane in outbox.lanes_to_serve():
+        outbox.serve(lane)
+
+
+def webhook(url, namespace="acme-shop", **fields):
+    defaults = {
+        "uid": manifests.unique("hook"),
+        "name": "Pager",
+        "format": "standard",
+        "topics": Topic.values,
+        "secret": new_secret(),
+    }
+    project = Project.objects.get(namespace=namespace) if namespace else None
+    return Webhook.objects.create(url=url, project=project, **defaults | fields)
+
+
+def ago(**span):
+    return (timezone.now() - timedelta(**span)).isoformat()
+
+
+class Happenings:
+    """To one running service."""
+
+    def __init__(self, pages, name="orders", namespace="acme-shop"):
+        self.pages, self.service = pages, catalog.running(name, namespace=namespace)
+        pages.put(catalog.whole(self.service))
+
+    def ask(self, who="tenant", why="Growth.", hours_ago=0):
+        by = {manifests.REQUESTED_BY: self.pages.users[who].subject} if who else {}
+        request = manifests.scale(self.service.manifest(), 4, by | {manifests.REASON: why})
+        request["metadata"]["creationTimestamp"] = since = ago(hours=hours_ago)
+        return self._put(request, phase="AwaitingApproval", phaseSince=since)
+
+    def decide(self, request, who="provider", verdict=manifests.APPROVED, note=""):
+        by = {manifests.DECIDED_BY: self.pages.users[who].subject} if who else {}
+        request["metadata"]["annotations"] |= by | {verdict: "true", manifests.NOTE: note}
+        return self._put(request)
+
+    def end(self, request, phase="Succeeded", reason="Completed", message="", days_ago=0):
+        at = ago(days=days_ago)
+        return self._put(
+            request, phase=phase, reason=reason, message=message, phaseSince=at, completedAt=at
+        )
+
+    def comment(self, request, who, text):
+        author, metadata = self.pages.users[who], request["metadata"]
+        Event.objects.create(
+            actor=author.email,
+            door=Event.Door.CONSOLE,
+            action="operation.comment",
+            namespace=metadata["namespace"],
+            name=metadata["name"],
+            uid=metadata["uid"],
+            service_uid=self.service.uid,
+            detail={
+                "type": "Scale",
+                "title": "Scale to 4 members",
+                "service": self.service.name,
+                "requestedBy": metadata["annotations"].get(manifests.REQUESTED_BY, ""),
+                "author": author.subject,
+                "text": text,
+            },
+        )
+
+    def become(
+        self, phase="Degraded", reason="MembersNotReady", message="A member is down.", **old
+    ):
+        self.service.enter(ServicePhase(phase))
+        self.service.status.phase_since = timezone.now() - timedelta(**old)
+        self.service.report(ServiceCondition.READY, phase == "Ready", reason, message)
+        self.pages.put(catalog.whole(self.service))
+
+    def fail_backup(self, message="The disk is full."):
+        name = manifests.unique(self.service.name)
+        record = {
+            "apiVersion": manifests.API,
+            "kind": "ServiceBackup",
+            "metadata": {"name": name, "namespace": self.service.namespace},
+            "spec": {
+                "serviceRef": {"name": self.service.name},
+                "serviceUID": self.service.uid,
+                "origin": "Scheduled",
+                "backupName": name,
+                "planName": "postgresql-production",
+                "dataPlane": "local",
+            },
+        }
+        self._put(record, backup={"phase": "Failed", "message": message})
+
+    def _put(self, manifest, **status):
+        stored = catalog.stored(manifest, **status)
+        self.pages.put(stored)
+        return stored

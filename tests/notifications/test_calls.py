@@ -1,0 +1,213 @@
+"""Webhooks as their receivers meet them. Each leads to a server of the test's own, on loopback."""
+
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+from itertools import pairwise, repeat
+
+import pytest
+import standardwebhooks
+from django.db import connections
+from django.utils import timezone
+
+from accounts.models import Project
+from adapters import guarded_http
+from audit.models import Event
+from notifications import intake, outbox
+from notifications.health import webhook_health, worker_health
+from notifications.models import Bookmark, Delivery, Webhook
+from tests.notifications.happenings import webhook, work
+from tests.support import manifests
+from tests.support.receiver import ONLY_LOOPBACK
+from tests.support.together import together
+from tests.support.waiting import eventually
+
+
+def calls():
+    return Delivery.objects.filter(recipient=None)
+
+
+def skip_the_wait():
+    Delivery.objects.exclude(next_attempt_at=None).update(next_attempt_at=timezone.now())
+
+
+def test_a_call_is_signed_and_says_what_happened(orders, receiver, settings):
+    hook = webhook(f"{receiver.url}/in?token=1", topics=["decided"])
+    request = orders.decide(orders.ask(), verdict=manifests.REJECTED, note='"No" <now>')
+    work()
+    [call], metadata = receiver.calls, request["metadata"]
+    payload = standardwebhooks.Webhook(hook.secret).verify(call.body, call.headers)
+    assert (call.path, payload["type"]) == ("/in?token=1", "operation.rejected")
+    assert payload["data"] == {
+        "summary": "Rejected: Scale of acme-shop/orders",
+        "text": "Demo provider rejected “Scale to 4 members”.",
+        "url": f"{settings.CONSOLE_URL}/p/acme-shop/operations/{metadata['name']}/",
+        "project": "acme-shop",
+        "service": {"name": "orders", "uid": orders.service.uid},
+        "operation": {
+            "name": metadata["name"],
+            "uid": metadata["uid"],
+            "type": "Scale",
+            "title": "Scale to 4 members",
+            "requestedBy": "Demo tenant",
+        },
+        "decidedBy": "Demo provider",
+        "note": '"No" <now>',
+    }
+
+
+def test_only_the_project_s_own_and_the_providers_webhooks_are_called(orders, receiver):
+    for namespace in ("acme-shop", "globex-web", ""):
+        webhook(f"{receiver.url}/{namespace}", namespace)
+    webhook(f"{receiver.url}/paused", paused=True)
+    orders.ask()
+    work()
+    assert sorted(call.path for call in receiver.calls) == ["/", "/acme-shop"]
+
+
+def test_slack_gets_what_people_wrote_as_plain_text_within_its_limit(orders, receiver):
+    webhook(receiver.url, format="slack")
+    orders.ask(why="<!channel> *now* <https://a.example|here>" + "&" * 5000)
+    work()
+    message = receiver.calls[0].json
+    title, _, quote = (block["text"] for block in message["blocks"])
+    assert message["text"].endswith("|Approval needed: Scale of acme-shop/orders>")
+    assert "channel" not in message["text"] + title["text"]
+    assert quote["type"] == "plain_text"
+    assert quote["text"].startswith("&lt;!channel&gt; *now* &lt;https://a.example|here&gt;&amp;")
+    assert quote["text"].endswith("&amp;…")
+    assert len(quote["text"]) <= 3000
+
+
+def test_a_program_gets_every_event_of_one_matter_and_a_channel_only_the_first(orders, receiver):
+    for format_ in ("standard", "slack"):
+        webhook(f"{receiver.url}/{format_}", format=format_)
+    orders.fail_backup()
+    orders.become("Degraded", "BackupFailed")
+    work()
+    assert sorted(call.path for call in receiver.calls) == ["/slack", "/standard", "/standard"]
+
+
+def test_a_private_address_is_not_reached_unless_the_provider_allows_it(orders, receiver, settings):
+    settings.ALLOWED_NETWORKS, settings.PROVIDER_NETWORKS = (), ONLY_LOOPBACK
+    tenants = webhook(f"http://localhost:{receiver.server_port}/tenant")
+    webhook(f"{receiver.url}/provider", "")
+    orders.ask()
+    work()
+    assert ([call.path for call in receiver.calls], receiver.connections) == (["/provider"], 1)
+    refused = tenants.deliveries.get()
+    assert (refused.state, refused.next_attempt_at) == ("failed", None)
+    assert refused.outcome.startswith("localhost is a private address.")
+    assert "1 failing at the tenant's end" in webhook_health().summary
+
+
+def test_a_failure_is_retried_ever_later_as_the_same_message_and_then_given_up(orders, receiver):
+    webhook(receiver.url, "")
+    receiver.status, waits = 500, []
+    orders.ask()
+    work()
+    while (delivery := calls().get()).next_attempt_at:
+        waits.append(delivery.next_attempt_at - delivery.last_attempt_at)
+        assert outbox.lanes_to_serve() == []
+        skip_the_wait()
+        work()
+    assert (delivery.state, len(receiver.calls)) == ("failed", 9)
+    assert delivery.outcome == "It answered 500 Internal Server Error."
+    assert all(first < second for first, second in pairwise(waits[:-1]))
+    assert sum(waits, timedelta()) > timedelta(days=1)
+    assert len({(call.headers["webhook-id"], call.body) for call in receiver.calls}) == 1
+    assert webhook_health().state == "warn"
+
+
+def test_a_receiver_can_ask_for_time_and_can_say_that_it_is_gone(orders, receiver):
+    webhook(receiver.url)
+    receiver.status, receiver.headers = 429, {"Retry-After": "7200"}
+    orders.ask()
+    work()
+    assert calls().get().next_attempt_at > timezone.now() + timedelta(hours=1)
+    receiver.status = 410
+    skip_the_wait()
+    work()
+    assert Webhook.objects.get().paused
+    assert Event.objects.get(action="webhook.pause").actor == "console"
+
+
+def test_what_waits_is_dropped_when_its_webhook_is_paused_or_its_project_goes(
+    orders, receiver, monkeypatch
+):
+    webhook(receiver.url)
+    paused = webhook(receiver.url, "")
+    orders.ask()
+    intake.catch_up()
+    Webhook.objects.filter(id=paused.id).update(paused=True)
+    monkeypatch.setattr(Project, "objects", Project.objects.exclude(namespace="acme-shop"))
+    work()
+    assert (receiver.calls, {each.state for each in calls()}) == ([], {"dropped"})
+
+
+def test_an_attempt_that_died_with_its_worker_is_made_again(orders, receiver, monkeypatch):
+    hook = webhook(receiver.url)
+    orders.ask()
+    intake.catch_up()
+    with monkeypatch.context() as dying, pytest.raises(SystemExit):  # noqa: PT012
+        dying.setattr(guarded_http, "post", lambda *_: sys.exit())
+        outbox.serve(hook.id)
+    work()
+    assert (calls().get().state, receiver.calls) == ("sending", [])
+    skip_the_wait()
+    work()
+    assert (calls().get().state, len(receiver.calls)) == ("delivered", 1)
+
+
+def test_an_unexpected_error_is_retried_and_logs_no_url(orders, receiver, monkeypatch, caplog):
+    webhook(f"{receiver.url}/token")
+    monkeypatch.setattr(guarded_http, "post", lambda url, *_: int(url))
+    orders.ask()
+    work()
+    assert calls().get().state == "waiting"
+    assert "ValueError" in caplog.text
+    assert "/token" not in caplog.text + calls().get().outcome
+
+
+def test_the_status_tells_a_silent_worker_and_what_it_leaves_undone(orders, receiver):
+    assert worker_health().state == "bad"
+    webhook(receiver.url)
+    orders.ask()
+    intake.catch_up()
+    assert (worker_health().state, webhook_health().state) == ("good", "good")
+    long_ago = timezone.now() - timedelta(minutes=10)
+    Bookmark.objects.update(looked_at=long_ago)
+    calls().update(next_attempt_at=long_ago)
+    assert (worker_health().state, webhook_health().state) == ("bad", "bad")
+    work()
+    assert (worker_health().state, webhook_health().state) == ("good", "good")
+
+
+def test_workers_at_once_send_each_thing_once(transactional_db, orders, receiver, mailoutbox):
+    webhook(receiver.url)
+    for _ in range(5):
+        orders.ask()
+    together(work, work, work, work)
+    work()
+    assert (len(receiver.calls), len(mailoutbox)) == (5, 10)
+
+
+def test_stalled_webhooks_take_only_their_share_of_threads_and_mail_goes_on(
+    transactional_db, orders, receiver, mailoutbox, settings
+):
+    def serve(lane):
+        outbox.serve(lane)
+        connections.close_all()
+
+    threads = settings.CELERY_WORKER_CONCURRENCY
+    hooks = [webhook(receiver.url).id for _ in range(threads + 1)]
+    receiver.stall()
+    orders.ask()
+    intake.catch_up()
+    with ThreadPoolExecutor(threads) as pool:
+        list(map(pool.submit, repeat(serve), [*hooks, outbox.MAIL]))
+        eventually(lambda: len(mailoutbox) == 2 and len(receiver.calls) == outbox.WEBHOOKS_AT_ONCE)
+        assert calls().filter(state="sending").count() == outbox.WEBHOOKS_AT_ONCE
+        receiver.released.set()
+    work()
+    assert calls().filter(state="delivered").count() == len(receiver.calls) == len(hooks)

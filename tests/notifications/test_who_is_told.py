@@ -1,0 +1,193 @@
+from collections import defaultdict
+from datetime import timedelta
+
+import pytest
+from django.core import mail
+from django.utils import timezone
+
+from accounts.models import Membership, User
+from audit.models import Event
+from mirror.models import Operation
+from notifications import expiry, intake
+from notifications.models import Delivery, News, Notice
+from notifications.queries import unread_count
+from tests.notifications.happenings import work
+from tests.support import catalog, manifests
+
+PROVIDERS, OPERATORS = {"provider", "provider2"}, {"tenant", "developer"}
+
+
+def mailed():
+    """Since the last call: to whom each subject went."""
+    work()
+    found = defaultdict(set)
+    for message in mail.outbox:
+        [who] = [each.partition("@")[0] for each in message.recipients()]
+        assert who not in found[message.subject]
+        found[message.subject].add(who)
+    mail.outbox.clear()
+    return found
+
+
+def belled(topic):
+    notices = Notice.objects.filter(news__topic=topic)
+    return sorted(each.recipient.email.partition("@")[0] for each in notices)
+
+
+def test_a_request_from_asking_to_its_end(orders):
+    request = orders.ask()
+    assert mailed() == {"Approval needed: Scale of acme-shop/orders": PROVIDERS}
+    assert unread_count(orders.pages.users["provider2"]) == 1
+    request = orders.decide(request)
+    assert mailed() == {"Approved: Scale of acme-shop/orders": {"tenant"}}
+    assert unread_count(orders.pages.users["provider2"]) == 0
+    orders.end(request)
+    assert mailed() == {"Finished: Scale of acme-shop/orders": {"tenant"}}
+    assert unread_count(orders.pages.users["tenant"]) == 2
+
+
+def test_a_rebuilt_mirror_sends_nothing_again(orders):
+    waiting, ended = orders.ask(), orders.end(orders.decide(orders.ask()))
+    work()
+    assert len(mail.outbox) == 6
+    Operation.objects.all().delete()
+    orders.pages.put(waiting, ended)
+    work()
+    assert len(mail.outbox) == 6
+
+
+def test_one_rejection_makes_one_message(orders):
+    request = orders.ask()
+    mailed()
+    request = orders.decide(request, verdict=manifests.REJECTED, note="Not during the sale.")
+    orders.end(request, "Rejected", "ApprovalDenied")
+    work()
+    [message] = mail.outbox
+    assert "Demo provider rejected “Scale to 4 members”.\n\n> Not during the sale." in message.body
+
+
+@pytest.mark.parametrize(
+    ("phase", "reason", "lead", "told"),
+    [
+        ("Rejected", "ApprovalExpired", "Expired", {"tenant"}),
+        ("Rejected", "ClusterNotHealthy", "Could not start", OPERATORS | PROVIDERS),
+        ("Failed", "DeadlineExceeded", "Failed", OPERATORS | PROVIDERS),
+    ],
+)
+def test_a_request_that_ends_badly(orders, phase, reason, lead, told):
+    request = orders.ask()
+    mailed()
+    orders.end(request, phase, reason)
+    assert mailed() == {f"{lead}: Scale of acme-shop/orders": told}
+
+
+def test_a_provider_s_request_goes_to_the_other_provider_and_its_end_to_the_project(orders):
+    request = orders.ask("provider")
+    assert list(mailed().values()) == [{"provider2"}]
+    orders.decide(request, "provider2")
+    assert list(mailed().values()) == [OPERATORS | {"provider"}]
+
+
+def test_what_was_asked_and_decided_with_kubectl_goes_to_the_project_s_operators(orders):
+    request = orders.ask(None)
+    work()
+    assert "A project member asks" in mail.outbox[0].body
+    mailed()
+    orders.decide(request, None)
+    work()
+    assert "A provider approved" in mail.outbox[0].body
+    assert list(mailed().values()) == [OPERATORS]
+
+
+def test_a_comment_goes_to_the_other_side_of_the_thread(orders):
+    request = orders.ask()
+    mailed()
+    for author, told in [
+        ("provider", {"tenant"}),
+        ("developer", PROVIDERS | {"tenant"}),
+        ("provider2", OPERATORS | {"provider"}),
+        ("tenant", PROVIDERS | {"developer"}),
+    ]:
+        orders.comment(request, author, "Is one more enough?")
+        assert mailed() == {"New comment: Scale of acme-shop/orders": told}
+
+
+@pytest.mark.parametrize("phase", ["Degraded", "Failed", "Frozen"])
+def test_trouble_rings_every_bell_of_the_project_and_mails_those_who_can_act(orders, phase):
+    orders.become(phase)
+    assert mailed() == {f"Service {phase.lower()}: acme-shop/orders": OPERATORS | PROVIDERS}
+    assert belled("degraded") == sorted(set(orders.pages.users) - {"outsider"})
+
+
+def test_a_service_that_flaps_is_news_once_a_quarter_of_an_hour(orders):
+    for minutes, messages in [(40, 1), (35, 0), (20, 1)]:
+        orders.become("Degraded", minutes=minutes)
+        orders.become("Ready", "Ready", minutes=minutes - 1)
+        assert len(mailed()) == messages
+
+
+def test_a_failed_backup_is_told_once_though_it_also_degrades_the_service(orders):
+    orders.fail_backup()
+    orders.become("Degraded", "BackupFailed")
+    assert mailed() == {"Backup failed: acme-shop/orders": OPERATORS | PROVIDERS}
+    assert (len(belled("backup-failed")), belled("degraded")) == (7, [])
+
+
+def test_a_request_is_warned_of_once_in_its_last_day(orders):
+    for hours in (143, 169):
+        orders.ask(hours_ago=hours)
+    orders.decide(orders.ask(hours_ago=145))
+    late = orders.ask(hours_ago=145)
+    work()
+    mail.outbox.clear()
+    for _ in range(2):
+        expiry.warn(timezone.now())
+    assert Event.objects.get(action="operation.expiring").uid == late["metadata"]["uid"]
+    assert mailed() == {"About to expire: Scale of acme-shop/orders": PROVIDERS | {"tenant"}}
+
+
+def test_an_old_cluster_s_past_is_not_news_but_what_still_waits_is(orders):
+    old = manifests.scale(orders.service.manifest(), 4, {manifests.APPROVED: "true"})
+    then = (timezone.now() - timedelta(days=30)).isoformat()
+    orders.pages.put(catalog.stored(old, phase="Succeeded", phaseSince=then, completedAt=then))
+    orders.become("Degraded", days=30)
+    orders.ask(hours_ago=100)
+    assert mailed() == {"Approval needed: Scale of acme-shop/orders": PROVIDERS}
+
+
+def test_late_mail_does_not_ask_for_a_decision_already_made(orders):
+    orders.decide(orders.ask(hours_ago=1))
+    assert list(mailed()) == ["Approved: Scale of acme-shop/orders"]
+
+
+def test_nothing_more_reaches_someone_who_has_lost_their_role(orders):
+    users = orders.pages.users
+    orders.become("Failed")
+    intake.catch_up()
+    assert unread_count(users["developer"]) == 1
+    Membership.objects.filter(user=users["developer"]).delete()
+    User.objects.filter(id=users["provider"].id).update(is_active=False)
+    User.objects.filter(id=users["provider2"].id).update(staff_role="")
+    assert list(mailed().values()) == [{"tenant"}]
+    assert Delivery.objects.filter(state="dropped").count() == 3
+    assert unread_count(users["developer"]) == 0
+
+
+def test_a_malformed_or_refused_event_holds_nothing_up(orders, caplog):
+    Event.objects.create(action="operation.comment")
+    Event.objects.create(action="operation.comment", outcome="refused")
+    Event.objects.bulk_create(Event(action="access.view") for _ in range(60))
+    orders.ask()
+    assert list(mailed().values()) == [PROVIDERS]
+    assert caplog.text.count("which is malformed") == 1
+
+
+def test_news_is_forgotten_after_ninety_days(orders):
+    orders.become("Failed")
+    orders.ask()
+    work()
+    News.objects.filter(topic="degraded").update(at=timezone.now() - timedelta(days=91))
+    intake.forget_old_news()
+    assert {each.news.topic for each in (*Notice.objects.all(), *Delivery.objects.all())} == {
+        "waiting"
+    }

@@ -47,6 +47,11 @@ class Home:
         return self.root / f"{who}.kubeconfig"
 
     @property
+    def api_audit(self) -> Path:
+        """Where the embedded API server writes its audit log."""
+        return self.private("api-audit")
+
+    @property
     def starting_marker(self) -> Path:
         """Exists while `chandlery up` is still bringing things up."""
         return self.root / "starting"

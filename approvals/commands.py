@@ -1,17 +1,22 @@
+from django.utils import timezone
+
 from accounts.actor import Actor
 from accounts.policy import Action, authorize
-from accounts.queries import name_of
 from adapters.kube.repository import Changed
 from audit.record import audited
-from contract.errors import refusal
+from contract.errors import Refused, refusal
 from contract.kinds import ServiceOperation
-from contract.kinds.operation import Decision
+from contract.kinds.operation import Decision, ExecutionWindow
 from contract.names import Annotation
 from contract.reasons import Reason
+from contract.rules.operations import NO_WINDOW
 from mirror import store
 from mirror.models import Operation
+from services.commands.cancel import SETTLING
+from services.requests import Request, read_requests
 
 NOTE = "note"
+WHY_NOT = "Say why, so that the tenant knows what to do next."
 _VERDICTS = {Decision.APPROVED: Annotation.APPROVED, Decision.REJECTED: Annotation.REJECTED}
 
 
@@ -19,38 +24,50 @@ def is_own(actor: Actor, operation: ServiceOperation) -> bool:
     return operation.annotation(Annotation.REQUESTED_BY) == actor.user.subject
 
 
-def decide(actor: Actor, row: Operation, seen_uid: str, decision: Decision, note: str = "") -> None:
+def decide(
+    actor: Actor,
+    row: Operation,
+    seen_uid: str,
+    decision: Decision,
+    note: str = "",
+    *,
+    in_window: bool = False,
+) -> None:
     """Of two decisions at once exactly one is stored, and the other is told whose it was."""
     authorize(actor, Action.DECIDE, row.namespace, row.name)
-    with audited(actor.origin, "operation.decide", row.namespace, row.name) as entry:
-        entry.uid, entry.detail = row.uid, {"decision": decision, "note": note}
-        if not _still_open(actor, row.resource, seen_uid, decision):
+    with audited(
+        actor.origin, "operation.decide", row.namespace, row.name, service_uid=row.service_uid
+    ) as entry:
+        entry.uid = row.uid
+        entry.detail |= {"decision": decision, "note": note, "inWindow": in_window}
+
+        def still_open(current: Operation) -> bool:
+            return _still_open(actor, read_requests([current])[0], seen_uid, decision, in_window)
+
+        if not still_open(row):
             return
         if decision is Decision.REJECTED and not note:
-            raise refusal(
-                Reason.INVALID_INPUT, "Say why, so that the tenant knows what to do next.", NOTE
-            )
+            raise refusal(Reason.INVALID_INPUT, WHY_NOT, NOTE)
         annotations = {_VERDICTS[decision]: "true", Annotation.DECIDED_BY: actor.user.subject}
         if note:
             annotations[Annotation.DECISION_NOTE] = note
+        if in_window:
+            annotations[Annotation.WINDOW] = ExecutionWindow.NEXT_PLAN_WINDOW
         changes = {"metadata": {"annotations": annotations}}
         try:
-            result = actor.repository.edit(
-                row.resource, changes, (*_VERDICTS.values(), Annotation.CANCEL)
-            )
+            result = actor.repository.edit(row.resource, changes, SETTLING)
         except Changed as changed:
-            if _still_open(
-                actor, store.stored(Operation, changed.current).resource, seen_uid, decision
-            ):
+            if still_open(store.stored(Operation, changed.current)):
                 raise
             return
         store.write_through(entry.wrote(result))
 
 
 def _still_open(
-    actor: Actor, operation: ServiceOperation, seen_uid: str, decision: Decision
+    actor: Actor, request: Request, seen_uid: str, decision: Decision, in_window: bool
 ) -> bool:
     """False if this very decision is stored already, as when a form is sent twice."""
+    operation = request.operation
     if operation.uid != seen_uid:
         raise refusal(
             Reason.OPERATION_CONFLICT, "Another request has taken this one's name. Read it afresh."
@@ -60,18 +77,23 @@ def _still_open(
             Reason.OWN_REQUEST, "Nobody decides their own request. Another provider must."
         )
     if operation.decision:
-        decider = operation.annotation(Annotation.DECIDED_BY)
-        if operation.decision is decision and decider == actor.user.subject:
+        stored = (operation.decision, request.deferred, operation.annotation(Annotation.DECIDED_BY))
+        if stored == (decision, in_window, actor.user.subject):
             return False
         raise refusal(
-            Reason.ALREADY_DECIDED,
-            f"{name_of(decider, 'A provider')} has already {operation.decision} it.",
+            Reason.ALREADY_DECIDED, f"{request.decider} has already {operation.decision} it."
         )
     if operation.cancel_requested:
-        raise refusal(Reason.CANCELLED, "This request has been withdrawn.")
+        raise refusal(Reason.CANCELLED, f"This request has been withdrawn by {request.canceller}.")
     if not operation.awaits_decision:
         raise refusal(
             Reason.OPERATION_CONFLICT,
             f"It is not waiting for a decision. {operation.status.message}",
         )
+    if request.expires_at and request.expires_at <= timezone.now():
+        raise refusal(
+            Reason.APPROVAL_EXPIRED, "This request has expired. The tenant can ask again."
+        )
+    if in_window and request.next_window is None:
+        raise Refused(NO_WINDOW)
     return True

@@ -1,12 +1,75 @@
-from django import forms
+from collections.abc import Mapping
+from typing import Any
 
+from django import forms
+from django.db.models import QuerySet
+
+from accounts.models import Organization, Project
+from catalog.queries import blueprints
+from contract.kinds.common import OperationType, Risk
 from contract.kinds.operation import Decision
+from mirror.models import Operation, Service
 from ui.forms import Form, NoteField
 
+_FOR_WINDOW = "approved-for-window"
+_DECISIONS = {**{each.value: each for each in Decision}, _FOR_WINDOW: Decision.APPROVED}
 
-class DecisionForm(Form):
-    uid = forms.CharField(widget=forms.HiddenInput, max_length=64)
-    decision = forms.TypedChoiceField(choices=[(each, each) for each in Decision], coerce=Decision)
+
+class VerdictForm(Form):
+    decision = forms.ChoiceField(choices=[(each, each) for each in _DECISIONS])
     note = NoteField(
         label="Note to the tenant", help_text="Needed when you reject.", required=False
     )
+
+    @property
+    def verdict(self) -> Decision:
+        return _DECISIONS[self.cleaned_data["decision"]]
+
+    @property
+    def in_window(self) -> bool:
+        return bool(self.cleaned_data["decision"] == _FOR_WINDOW)
+
+    @property
+    def suffix(self) -> str:
+        return " for the next window" if self.in_window else ""
+
+
+class DecisionForm(VerdictForm):
+    uid = forms.CharField(widget=forms.HiddenInput, max_length=64)
+
+
+def _choice(label: str, choices: Mapping[str, str]) -> forms.ChoiceField:
+    anything = ("", f"Any {label.lower()}")
+    return forms.ChoiceField(label=label, required=False, choices=[anything, *choices.items()])
+
+
+class InboxFilter(forms.Form):
+    def __init__(self, data: Mapping[str, Any]) -> None:
+        super().__init__(data)
+        self._blueprints = blueprints()
+        organizations = dict(Organization.objects.order_by("name").values_list("slug", "name"))
+        families = {each.family: each.title for each in self._blueprints.values()}
+        self.fields = {
+            "organization": _choice("Organization", organizations),
+            "family": _choice("Family", families),
+            "type": _choice("Type", {each.value: each.value for each in OperationType}),
+            "risk": _choice("Risk", {each.value: f"{each} risk" for each in Risk}),
+        }
+        self.is_valid()
+
+    @property
+    def narrowed(self) -> bool:
+        return bool(self.errors) or any(self.cleaned_data.values())
+
+    def apply(self, operations: QuerySet[Operation]) -> QuerySet[Operation]:
+        values = self.cleaned_data
+        if self.errors:
+            return operations.none()
+        if slug := values["organization"]:
+            projects = Project.objects.filter(organization__slug=slug)
+            operations = operations.filter(namespace__in=projects.values("namespace"))
+        if family := values["family"]:
+            classes = [name for name, each in self._blueprints.items() if each.family == family]
+            services = Service.objects.filter(class_name__in=classes)
+            operations = operations.filter(service_uid__in=services.values("uid"))
+        return operations.filter(**{key: values[key] for key in ("type", "risk") if values[key]})

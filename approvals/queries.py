@@ -1,13 +1,13 @@
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
-from contract.kinds.operation import Decision
 from mirror.models import Operation
 
 
 def waiting() -> QuerySet[Operation]:
-    """Oldest first."""
-    return Operation.objects.filter(awaits_decision=True).order_by("created_at", "id")
+    """Urgent types, then the oldest."""
+    return Operation.objects.filter(awaits_decision=True).order_by("-urgent", "created_at", "id")
 
 
-def decided() -> QuerySet[Operation]:
-    return Operation.objects.filter(decision__in=list(Decision)).order_by("-created_at", "-id")
+def after(row: Operation, queue: QuerySet[Operation]) -> Operation | None:
+    later = Q(created_at__gt=row.created_at) | Q(created_at=row.created_at, id__gt=row.pk)
+    return queue.filter(Q(urgent__lt=row.urgent) | Q(later, urgent=row.urgent)).first()

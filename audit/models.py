@@ -23,7 +23,8 @@ class Event(models.Model):
     class Door(models.TextChoices):
         CONSOLE = "console"
         COMMAND_LINE = "command-line"
-        CLUSTER = "cluster"
+        KUBECTL = "kubectl", "kubectl"
+        CLUSTER = "cluster", "Seen in the cluster"
 
     class Outcome(models.TextChoices):
         DONE = "done"

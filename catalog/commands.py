@@ -13,7 +13,13 @@ from mirror.models import Service
 def adopt_catalog(actor: Actor, service: Service, token: str, catalog: Catalog) -> None:
     """Asks the controller to move a service to the pins that `token` names, which the user saw."""
     authorize(actor, Action.ADOPT, service.namespace, service.name)
-    with audited(actor.origin, "service.adopt-catalog", service.namespace, service.name) as entry:
+    with audited(
+        actor.origin,
+        "service.adopt-catalog",
+        service.namespace,
+        service.name,
+        service_uid=service.uid,
+    ) as entry:
         entry.uid, entry.detail["token"] = service.uid, token
         target = newer_pins(service.resource, catalog)
         if target is None:
@@ -24,5 +30,7 @@ def adopt_catalog(actor: Actor, service: Service, token: str, catalog: Catalog) 
                 "The catalog has changed again since you opened this page.",
             )
         refuse_if_any(adoption_problems(service.resource, target, catalog))
+        if pins := service.resource.status.pins:
+            entry.changed({"revision": pins.plan.revision}, {"revision": target.plan.revision})
         changes = {"metadata": {"annotations": {Annotation.ADOPT_CATALOG: token}}}
         store.write_through(entry.wrote(actor.repository.edit(service.resource, changes)))

@@ -60,17 +60,25 @@ def gauges(
 
 
 def budget_warnings(
-    organization: Organization, catalog: Catalog, shape: Configuration, more_members: int
+    organization: Organization,
+    catalog: Catalog,
+    shape: Configuration,
+    instead_of: Configuration | None = None,
 ) -> list[str]:
     """Budgets warn, and never block."""
-    _, cpu, memory = gauges([organization], catalog)[organization]
-    after = (
-        (cpu, cpu.used + more_members * parse_millicores(shape.cpu)),
-        (memory, memory.used + more_members * parse_bytes(shape.memory)),
-    )
+    _, *budgets = gauges([organization], catalog)[organization]
+    changes = zip(budgets, _compute(shape), _compute(instead_of), strict=True)
     return [
-        f"This takes {organization} to {gauge.show(used)},"
+        f"This takes {organization} to {gauge.show(gauge.used + new - old)},"
         f" over its budget of {gauge.show(gauge.limit)}."
-        for gauge, used in after
-        if more_members > 0 and 0 < gauge.limit < used
+        for gauge, new, old in changes
+        if new > old and 0 < gauge.limit < gauge.used + new - old
     ]
+
+
+def _compute(shape: Configuration | None) -> tuple[int, int]:
+    if shape is None:
+        return 0, 0
+    return shape.instances * parse_millicores(shape.cpu), shape.instances * parse_bytes(
+        shape.memory
+    )

@@ -14,6 +14,7 @@ from accounts.policy import Action, allowed
 from approvals.queries import waiting
 from contract.meta import Json
 from mirror.queries import Freshness, freshness
+from notifications import urls as notifications
 from notifications.queries import unread_count
 from ui.live import Poll, is_htmx, poll_for, render_live
 from ui.middleware import Handler
@@ -29,14 +30,14 @@ _SECTIONS = {
     "services:operation": "operations",
     "services:fleet": "fleet",
     "services:operate-many": "fleet",
-    "desk:service": "fleet",
+    "desk:service": "services",
     "desk:search": "search",
     "desk:audit": "audit",
     "desk:organization-audit": "organization",
     "desk:status": "status",
     "people:staff": "staff",
     "people:organizations": "organizations",
-    "notifications:project-webhooks": "webhooks",
+    **notifications.SECTIONS,
 }
 
 

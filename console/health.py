@@ -1,3 +1,4 @@
+from contextlib import suppress
 from http import HTTPStatus
 
 from django.conf import settings
@@ -5,8 +6,15 @@ from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
+from adapters.kube.errors import KubeError
 from mirror.connection import cluster
 from mirror.queries import freshness
+
+
+def _cluster_answers() -> bool:
+    with suppress(KubeError):  # Its kubeconfig may be unreadable.
+        return cluster().is_ready()
+    return False
 
 
 @login_not_required
@@ -16,7 +24,7 @@ def readyz(request: HttpRequest) -> HttpResponse:
         problem = "The stack is starting."
     elif freshness().stale:
         problem = "The mirror is not following the cluster."
-    elif not cluster().is_ready():
+    elif not _cluster_answers():
         problem = "The Kubernetes API does not answer."
     else:
         return HttpResponse("ok\n", "text/plain")

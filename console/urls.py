@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from console import frame, health
+from console import errors, frame, health
 from ui import theme
 
 urlpatterns = [
@@ -14,3 +14,4 @@ urlpatterns = [
     path("theme/", theme.choose, name="theme"),
     path("readyz", health.readyz, name="readyz"),
 ]
+handler500 = errors.server_error

@@ -10,6 +10,7 @@ OWN_GROUP = "chandlery.internal"
 
 SYSTEM_NAMESPACE = "chandlery-system"
 USERS_NAMESPACE = "chandlery-users"
+MANAGER = "chandlery"
 FINALIZER = f"{OWN_GROUP}/cleanup"
 
 DNS_LABEL = r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"

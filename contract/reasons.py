@@ -30,6 +30,13 @@ class Reason(StrEnum):
     PROBE_FAILED = "ProbeFailed"
     BACKUP_FAILED = "BackupFailed"
     ADAPTER_FAILED = "AdapterFailed"
+    OWNERSHIP_DRIFT = "OwnershipDrift"
+    OWNED = "Owned"
+
+    # Events
+    PRIMARY_CHANGED = "PrimaryChanged"
+    CATALOG_ADOPTED = "CatalogAdopted"
+    DELETION_POLICY_DOWNGRADED = "DeletionPolicyDowngraded"
 
     # Deletion
     DELETING = "Deleting"

@@ -10,10 +10,12 @@ from contract.kinds.backup import BackupPhase
 from contract.kinds.service_status import ServiceCondition
 from contract.meta import Json
 from contract.names import Annotation
+from contract.redaction import redacted
 from contract.rules.operations import headline
 from mirror.models import Backup, Mirrored, OfService, Operation, Service
 
 CONTROLLER = "controller"
+CLUSTER = "cluster"
 UNNAMED_PROVIDER = "a provider"
 UNNAMED_MEMBER = "a project member"
 WITHDRAWN = "operation.withdrawn"
@@ -36,6 +38,7 @@ def transitions(before: Mirrored | None, after: Mirrored) -> list[Event]:
 
 
 def _of_service(before: Service | None, row: Service) -> Iterator[Event]:
+    yield from _of_spec(before, row)
     status = row.resource.status
     ready = status.condition(ServiceCondition.READY)
     if (
@@ -58,6 +61,23 @@ def _of_service(before: Service | None, row: Service) -> Iterator[Event]:
             }
             action = f"service.{'trouble' if type_ in row.troubles else 'mended'}.{type_}"
             yield _event(row, CONTROLLER, action, detail, f"{type_}/{condition.status}/{at}", at)
+
+
+def _of_spec(before: Service | None, row: Service) -> Iterator[Event]:
+    """Whichever door the change came through. The row of that door says whose it was."""
+    spec = redacted(row.manifest["spec"])
+    if before is None and row.generation == 1:
+        yield _event(row, CLUSTER, "service.created", {"after": spec}, "spec/1", row.created_at)
+    elif before and before.generation != row.generation:
+        earlier = redacted(before.manifest["spec"])
+        if earlier != spec:
+            detail = {"before": earlier, "after": spec}
+            yield _event(row, CLUSTER, "service.changed", detail, f"spec/{row.generation}")
+
+
+def departure(row: Service) -> Event:
+    detail = {"before": redacted(row.manifest["spec"])}
+    return _event(row, CLUSTER, "service.removed", detail, "removed")
 
 
 def _of_operation(before: Operation | None, row: Operation) -> Iterator[Event]:

@@ -7,9 +7,11 @@ from django.db import models
 from django.urls import reverse
 
 from contract import kinds
+from contract.kinds.operation import Decision
 from contract.kinds.service_status import ServiceCondition, ServicePhase
 from contract.meta import Json, Resource
 from contract.quantities import parse_bytes, parse_millicores
+from contract.rules import queue
 
 # Keeps an absurd plan from overflowing a column, or the sum of one.
 _MOST = 2**50
@@ -108,12 +110,16 @@ class Service(Mirrored):
     plan_name = models.CharField(max_length=253)
     phase = models.CharField(max_length=16)
     rank = models.PositiveSmallIntegerField()
+    generation = models.BigIntegerField()
     since = models.DateTimeField()
+    backups_failing = models.BooleanField(db_index=True)
+    # Each `host:port` between spaces.
+    addresses = models.TextField(blank=True)
     troubles = models.JSONField()
     placed = models.BooleanField()
     observed_at = models.DateTimeField(null=True, db_index=True)
     plan_revision = models.CharField(max_length=63, blank=True)
-    behind = models.BooleanField()
+    behind = models.BooleanField(db_index=True)
     cpu_millicores = models.BigIntegerField()
     memory_bytes = models.BigIntegerField()
     metered_since = models.DateTimeField(null=True)
@@ -125,6 +131,7 @@ class Service(Mirrored):
             models.Index(fields=["plan_name"]),
             models.Index(fields=["name"]),
             models.Index(fields=["created_at"]),
+            models.Index(fields=["since"]),
         )
 
     def get_absolute_url(self) -> str:
@@ -151,7 +158,14 @@ class Service(Mirrored):
             "since": resource.metadata.deletion_timestamp
             or status.phase_since
             or resource.created_at,
+            "generation": resource.metadata.generation,
             "troubles": resource.troubles,
+            "backups_failing": ServiceCondition.BACKUP_READY in resource.troubles,
+            "addresses": "".join(
+                f" {each.host.lower()}:{each.port} "
+                for endpoint in status.endpoints
+                for each in endpoint.addresses
+            ),
             "placed": resource.placed,
             "observed_at": None if resource.deleting else resource.status.last_observed_at,
         }
@@ -180,11 +194,16 @@ class Operation(OfService):
     phase = models.CharField(max_length=24, blank=True)
     decision = models.CharField(max_length=16, blank=True)
     awaits_decision = models.BooleanField()
+    type = models.CharField(max_length=32)
+    urgent = models.BooleanField()
+    risk = models.CharField(max_length=8, blank=True)
+    scheduled = models.BooleanField(db_index=True)
+    stuck_at = models.DateTimeField(null=True, db_index=True)
 
     class Meta(OfService.Meta):
         indexes = (
-            models.Index(fields=["awaits_decision", "created_at"]),
-            models.Index(fields=["decision", "created_at"]),
+            models.Index(fields=["awaits_decision", "-urgent", "created_at"]),
+            models.Index(fields=["name"]),
             models.Index(fields=["namespace", "created_at"]),
         )
 
@@ -197,6 +216,13 @@ class Operation(OfService):
             "phase": resource.status.phase or "",
             "decision": resource.decision or "",
             "awaits_decision": resource.awaits_decision,
+            "type": resource.spec.type,
+            "urgent": resource.spec.type in queue.URGENT,
+            "risk": resource.status.risk or "",
+            "scheduled": resource.waits_for_window
+            and resource.decision is not Decision.REJECTED
+            and not (resource.started or resource.final or resource.cancel_requested),
+            "stuck_at": queue.stuck_at(resource),
         }
 
     @cached_property

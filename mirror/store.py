@@ -47,6 +47,8 @@ def put(table: type[M], manifests: list[Json]) -> None:
         if row.uid in buried or (before and before.resource_version >= row.resource_version):
             continue
         newer.append(row)
+        if isinstance(before, Service) and before.uid != row.uid:
+            events.append(history.departure(before))
         if isinstance(row, Service):
             usage.record(before if isinstance(before, Service) else None, row)
         events += history.transitions(before if before and before.uid == row.uid else None, row)
@@ -63,6 +65,8 @@ def remove(table: type[Mirrored], uids: list[str]) -> None:
     Tombstone.objects.filter(at__lt=timezone.now() - _TOMBSTONE_LIFE).delete()
     Tombstone.objects.bulk_create([Tombstone(uid=uid) for uid in uids], ignore_conflicts=True)
     for uid in uids:
+        for row in Service.objects.filter(uid=uid) if table is Service else ():
+            Event.objects.bulk_create([history.departure(row)], ignore_conflicts=True)
         table.objects.filter(uid=uid).delete()
     if table is Service:
         usage.end(uids)

@@ -3,6 +3,7 @@
 import logging
 import threading
 from contextlib import suppress
+from functools import partial
 
 from django.conf import settings
 from django.db import DatabaseError, connection
@@ -11,8 +12,10 @@ from filelock import FileLock
 from pydantic import ValidationError
 
 from adapters.kube import watch
+from adapters.kube.builtin import EVENT
 from contract.meta import Json
-from mirror import store, usage
+from mirror import events, store, usage
+from mirror.api_log import LogFolder
 from mirror.connection import cluster
 from mirror.models import TABLES, Mirrored, Service, Watch
 
@@ -59,12 +62,17 @@ def refresh() -> None:
     """Brings every table up to date, once."""
     for table in TABLES.values():
         watch.relist(cluster(), table.KIND.API, TableSink(table))
+    watch.relist(cluster(), EVENT, events.EventSink(), events.SELECTOR)
 
 
 def run(stop: threading.Event) -> None:
     """Follows the cluster until told to stop. Waits while another process does so for this home."""
     with FileLock(settings.HOME.private("console") / "mirror.lock"):
-        for table in TABLES.values():
-            arguments = (cluster(), table.KIND.API, TableSink(table), stop)
-            threading.Thread(target=watch.follow, args=arguments, daemon=True).start()
+        follow = partial(watch.follow, cluster())
+        for work in (
+            *(partial(follow, each.KIND.API, TableSink(each), stop) for each in TABLES.values()),
+            partial(follow, EVENT, events.EventSink(), stop, events.SELECTOR),
+            partial(LogFolder(settings.API_AUDIT_FOLDER).follow, stop),
+        ):
+            threading.Thread(target=work, daemon=True).start()
         stop.wait()

@@ -4,18 +4,19 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import count
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.shortcuts import get_object_or_404
+from django.utils import timezone
 
 from accounts.actor import Actor
 from accounts.models import Project
 from accounts.policy import Action, authorize
 from catalog.queries import blueprints
-from contract.kinds import ManagedService
+from contract.kinds import ManagedService, ServiceDataPlane
 from contract.kinds.blueprint import Blueprint
 from contract.kinds.operation import FINAL_PHASES
 from contract.rules.tiers import Tier, tier_of
-from mirror.models import Backup, Binding, Operation, Service
+from mirror.models import Backup, Binding, DataPlane, Operation, Service
 
 
 def access_service(
@@ -58,6 +59,20 @@ def backups_of(service: Service) -> QuerySet[Backup]:
 
 def blueprint_of(service: Service) -> Blueprint | None:
     return blueprints().get(service.class_name)
+
+
+def planes_by_name() -> dict[str, ServiceDataPlane]:
+    return {row.name: row.resource for row in DataPlane.objects.all()}
+
+
+def stuck_operations() -> QuerySet[Operation]:
+    return Operation.objects.filter(stuck_at__lt=timezone.now())
+
+
+def has_stuck_operation() -> Exists:
+    return Exists(
+        stuck_operations().filter(service_uid=OuterRef("uid"), namespace=OuterRef("namespace"))
+    )
 
 
 def free_name(namespace: str, prefix: str) -> str:

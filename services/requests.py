@@ -3,17 +3,32 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
+
+from django.utils import timezone
 
 from accounts.models import User
 from accounts.queries import people_named
+from audit.queries import CANCEL, CREATE, DECIDE, kubectl_authors
 from catalog.queries import blueprints
-from contract.kinds import ManagedService, ServiceOperation
+from contract.kinds import ManagedService, ServiceDataPlane, ServiceOperation
 from contract.kinds.blueprint import OperationBlueprint
 from contract.kinds.operation import Decision, OperationPhase
-from contract.names import Annotation
+from contract.names import Annotation, Label
 from contract.rules import operations, queue
-from contract.rules.differences import Change
+from contract.rules.preview import preview
+from contract.rules.schedules import window_opens_at
 from mirror.models import Operation, Service
+from services.models import Comment
+from services.previews import Outlook
+from services.queries import planes_by_name
+from ui.live import versions
+
+_SIGNATURES = {
+    Annotation.REQUESTED_BY: CREATE,
+    Annotation.DECIDED_BY: DECIDE,
+    Annotation.CANCELLED_BY: CANCEL,
+}
 
 
 @dataclass(frozen=True)
@@ -29,6 +44,8 @@ class Request:
     service_row: Service | None
     offered: OperationBlueprint | None
     people: Mapping[str, User]
+    authors: Mapping[tuple[str, str], str]
+    planes: Mapping[str, ServiceDataPlane]
 
     @property
     def operation(self) -> ServiceOperation:
@@ -38,13 +55,37 @@ class Request:
     def service(self) -> ManagedService | None:
         return self.service_row.resource if self.service_row else None
 
-    @property
-    def changes(self) -> list[Change]:
-        current = self.service.status.effective_configuration if self.service else None
+    @cached_property
+    def outlook(self) -> Outlook | None:
+        operation, service = self.operation, self.service
         # What a request that never ran would have changed is no longer known.
-        if current is None or (self.operation.final and not self.operation.started):
-            return []
-        return operations.changes(self.operation.spec, current, self.operation.status.result)
+        if not (service and self.offered) or (operation.final and not operation.started):
+            return None
+        seen = preview(
+            self.offered,
+            operation.spec.parameters,
+            service,
+            timezone.now(),
+            in_window=operation.waits_for_window,
+            result=operation.status.result,
+        )
+        return Outlook(seen, self.offered, service, self.planes) if seen else None
+
+    @cached_property
+    def comments(self) -> list[Comment]:
+        return list(Comment.objects.filter(operation_uid=self.row.uid).select_related("author"))
+
+    @property
+    def state(self) -> object:
+        """Changes whenever its page would."""
+        rows = filter(None, (self.row, self.service_row))
+        booked = [each.status.booked_bytes for each in self.planes.values()]
+        return versions(rows), len(self.comments), self.authors, booked
+
+    @property
+    def next_window(self) -> datetime | None:
+        window = self.service.window if self.service else None
+        return window_opens_at(window, timezone.now()) if window else None
 
     @property
     def title(self) -> str:
@@ -52,16 +93,27 @@ class Request:
 
     @property
     def requester(self) -> str:
+        if Label.MANAGED_BY in self.operation.metadata.labels:
+            return "An edit of the service"
         return self._person(Annotation.REQUESTED_BY) or "A project member (with kubectl)"
 
     @property
     def requester_email(self) -> str:
-        person = self.people.get(self.operation.annotation(Annotation.REQUESTED_BY))
+        person = self.people.get(self._subject(Annotation.REQUESTED_BY))
         return person.email if person and person.name else ""
 
     @property
     def decider(self) -> str:
         return self._person(Annotation.DECIDED_BY) or "A provider (with kubectl)"
+
+    @property
+    def canceller(self) -> str:
+        return self._person(Annotation.CANCELLED_BY) or "A project member (with kubectl)"
+
+    @property
+    def deferred(self) -> bool:
+        """Whether it was the provider who chose the window."""
+        return Annotation.WINDOW in self.operation.metadata.annotations
 
     @property
     def reason(self) -> str:
@@ -108,25 +160,29 @@ class Request:
             for label, done in reached.items()
         ]
 
+    def _subject(self, annotation: Annotation) -> str:
+        seen_by_api = self.authors.get((self.row.uid, _SIGNATURES[annotation]), "")
+        return self.operation.annotation(annotation) or seen_by_api
+
     def _person(self, annotation: Annotation) -> str:
-        subject = self.operation.annotation(annotation)
+        subject = self._subject(annotation)
         return str(self.people.get(subject) or subject)
 
 
 def read_requests(rows: Iterable[Operation]) -> list[Request]:
-    rows, known = list(rows), blueprints()
+    rows, known, planes = list(rows), blueprints(), planes_by_name()
     services = {
         (each.namespace, each.name, each.uid): each
         for each in Service.objects.filter(uid__in={row.service_uid for row in rows})
     }
-    keys = (Annotation.REQUESTED_BY, Annotation.DECIDED_BY)
-    people = people_named(row.resource.annotation(key) for row in rows for key in keys)
+    authors = kubectl_authors(row.uid for row in rows)
+    signed = (row.resource.annotation(key) for row in rows for key in _SIGNATURES)
+    people = people_named([*signed, *authors.values()])
 
     def read(row: Operation) -> Request:
         service = services.get((row.namespace, row.service_name, row.service_uid))
         blueprint = known.get(service.class_name) if service else None
-        return Request(
-            row, service, blueprint.operation(row.resource.spec.type) if blueprint else None, people
-        )
+        offered = blueprint.operation(row.type) if blueprint else None
+        return Request(row, service, offered, people, authors, planes)
 
     return [read(row) for row in rows]

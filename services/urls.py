@@ -1,6 +1,6 @@
 from django.urls import URLPattern, URLResolver, include, path
 
-from services.views import create, credentials, lifecycle, lists, operations, service
+from services.views import create, credentials, lifecycle, lists, many, operations, service
 
 _service = [
     path("", service.overview, name="detail"),
@@ -10,6 +10,7 @@ _service = [
     path("yaml/", service.manifest, name="yaml"),
     path("settings/", lifecycle.settings, name="settings"),
     path("delete/", lifecycle.delete, name="delete"),
+    path("clear-frozen/", lifecycle.thaw, name="clear-frozen"),
     path("credential/", credentials.create, name="create-credential"),
     path("credential/reveal/", credentials.reveal, name="reveal"),
     path("ca.crt", credentials.certificate, name="certificate"),
@@ -22,10 +23,13 @@ _project: list[URLPattern | URLResolver] = [
     path("operations/", operations.in_project, name="operations"),
     path("operations/<str:name>/", operations.detail, name="operation"),
     path("operations/<str:name>/cancel/", operations.cancel, name="cancel"),
+    path("operations/<str:name>/comment/", operations.comment, name="comment"),
 ]
 
 app_name = "services"
 urlpatterns = [
     path("p/<slug:namespace>/", include(_project)),
     path("fleet/", lists.fleet, name="fleet"),
+    path("fleet/export.csv", lists.export, name="fleet-csv"),
+    path("fleet/operate/", many.operate, name="operate-many"),
 ]

@@ -10,6 +10,7 @@ from uuid import uuid4
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils.http import url_has_allowed_host_and_scheme
 
 from contract.errors import ChandleryError, Problem, Refused
 from contract.meta import Json
@@ -108,6 +109,13 @@ def request_key_field() -> forms.Field:
 
 def posted(request: HttpRequest) -> Mapping[str, Any] | None:
     return request.POST if request.method == "POST" else None
+
+
+def way_back(request: HttpRequest, otherwise: str) -> str:
+    """The page of this console that a form was sent from."""
+    back = request.POST.get("next", "")
+    safe = back.startswith("/") and url_has_allowed_host_and_scheme(back, None)
+    return back if safe else otherwise
 
 
 def render_form(

@@ -52,9 +52,10 @@ def render_live(
     context: Callable[[], Json],
     *,
     busy: bool = False,
+    url: str = "",
 ) -> HttpResponse:
     """`state` must change whenever the region would; `context` is built only if it did."""
-    poll = poll_for(request, request.get_full_path(), state, busy=busy)
+    poll = poll_for(request, url or request.get_full_path(), state, busy=busy)
     if not is_htmx(request):
         response = render(request, template, context() | {"poll": poll})
     elif request.headers.get(VERSION_HEADER) == poll.version:

@@ -10,6 +10,7 @@ _ADMISSION = "admissionregistration.k8s.io/v1"
 
 NAMESPACE = ApiType("v1", "Namespace", "namespaces", namespaced=False)
 SECRET = ApiType("v1", "Secret", "secrets")
+EVENT = ApiType("v1", "Event", "events")
 SERVICE_ACCOUNT = ApiType("v1", "ServiceAccount", "serviceaccounts")
 ROLE_BINDING = ApiType(_RBAC, "RoleBinding", "rolebindings")
 CLUSTER_ROLE_BINDING = ApiType(_RBAC, "ClusterRoleBinding", "clusterrolebindings", False)
@@ -17,6 +18,7 @@ CLUSTER_ROLE_BINDING = ApiType(_RBAC, "ClusterRoleBinding", "clusterrolebindings
 _TYPES = (
     NAMESPACE,
     SECRET,
+    EVENT,
     SERVICE_ACCOUNT,
     ROLE_BINDING,
     CLUSTER_ROLE_BINDING,

@@ -26,7 +26,8 @@ class Migration(migrations.Migration):
                         choices=[
                             ("console", "Console"),
                             ("command-line", "Command Line"),
-                            ("cluster", "Cluster"),
+                            ("kubectl", "kubectl"),
+                            ("cluster", "Seen in the cluster"),
                         ],
                         max_length=16,
                     ),

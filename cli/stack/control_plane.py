@@ -6,7 +6,7 @@ from pathlib import Path
 from adapters import pki
 from adapters.etcd import Etcd
 from adapters.files import write_private
-from adapters.home import Home
+from adapters.home import INSTALL_ROOT, Home
 from adapters.kube import kubeconfig
 from adapters.kube.cluster import Cluster
 from adapters.ports import LOOPBACK, kept_port
@@ -87,6 +87,10 @@ class ControlPlane:
             "client-ca-file": serving.ca,
             "anonymous-auth": "false",
             "authorization-mode": "RBAC",
+            "audit-policy-file": INSTALL_ROOT / "deploy" / "audit-policy.yaml",
+            "audit-log-path": self.home.api_audit / "audit.log",
+            "audit-log-maxsize": 20,
+            "audit-log-maxbackup": 5,
             "profiling": "false",
             "service-account-issuer": "https://kubernetes.default.svc",
             "service-account-key-file": signing.key,

@@ -18,6 +18,7 @@ _kubeconfig = env.str("CHANDLERY_KUBECONFIG", "") or (
 )
 # None leaves the choice to $KUBECONFIG and ~/.kube/config.
 KUBECONFIG = Path(_kubeconfig) if _kubeconfig else None
+API_AUDIT_FOLDER = Path(env.str("CHANDLERY_API_AUDIT", "") or HOME.api_audit)
 CONSOLE_URL = env.str("CHANDLERY_URL", f"http://{LOOPBACK}:8000").rstrip("/")
 
 DEBUG = env.bool("CHANDLERY_DEBUG", False)

@@ -4,7 +4,7 @@ import json
 from enum import StrEnum
 from typing import Literal
 
-from contract.kinds.common import Meter, OperationType
+from contract.kinds.common import Meter, OperationType, Risk
 from contract.meta import FreeForm, Model
 from contract.names import digest
 
@@ -16,6 +16,24 @@ class MutationClass(StrEnum):
     REPLACE_OR_MIGRATE = "ReplaceOrMigrate"
 
 
+class CheckKind(StrEnum):
+    HEALTH = "Health"
+    REPLICATION_LAG = "ReplicationLag"
+    LAST_BACKUP = "LastBackup"
+    CAPACITY = "Capacity"
+
+
+class Impact(Model):
+    risk: Risk
+    """`Low` interrupts nothing, `Medium` may drop connections, `High` may lose data."""
+    interruption: str
+    """The interruption to expect."""
+    data_loss: str = ""
+    """What can be lost. Empty if nothing can."""
+    usage: str = ""
+    """What it uses that does not follow from the service's shape."""
+
+
 class OperationBlueprint(Model):
     type: OperationType
     """The operation's `spec.type`."""
@@ -23,8 +41,14 @@ class OperationBlueprint(Model):
     """The words on its button."""
     description: str
     """What it does."""
-    impact: str
-    """The interruption to expect."""
+    impact: Impact
+    """What to expect."""
+    impact_of_less: Impact | None = None
+    """What to expect instead when it lowers one of the sizes that it sets."""
+    sets: dict[str, Literal["instances", "cpu", "memory", "storage", "engineVersion"]] = {}
+    """For each parameter that replaces a value of `effectiveConfiguration`, that value."""
+    checks: list[CheckKind] = [CheckKind.HEALTH]
+    """What to look at before deciding."""
     parameters: FreeForm = {"type": "object", "additionalProperties": False}
     """JSON Schema of the operation's `spec.parameters`."""
     deadline_minutes: int

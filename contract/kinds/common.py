@@ -38,6 +38,12 @@ class OperationType(StrEnum):
     CUSTOM = "Custom"
 
 
+class Risk(StrEnum):
+    LOW = "Low"
+    MEDIUM = "Medium"
+    HIGH = "High"
+
+
 class Window(Model):
     day: Literal["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun", "Any"]
     """The day on which the window opens, in UTC."""

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from contract.kinds.common import OperationType
+from contract.kinds.common import OperationType, Risk
 from contract.meta import IMMUTABLE, Column, FreeForm, Model, NameRef, Resource, our_type
 from contract.names import Annotation
 
@@ -70,6 +70,8 @@ class OperationStatus(Model):
     """A stable code for programs."""
     message: str = ""
     """The same in words."""
+    risk: Risk | None = None
+    """From the family's blueprint: `Medium` may drop connections, `High` may lose data."""
     accepted_at: datetime | None = None
     """When it passed the queue's checks."""
     started_at: datetime | None = None
@@ -91,6 +93,7 @@ class ServiceOperation(Resource):
         Column("Type", ".spec.type"),
         Column("Phase", ".status.phase"),
         Column("Reason", ".status.reason"),
+        Column("Risk", ".status.risk", wide=True),
         Column("Message", ".status.message", wide=True),
     )
 

@@ -65,6 +65,14 @@ class ManagedService(Resource):
         return self.status.topology.instances > 0
 
     @property
+    def frozen(self) -> bool:
+        return self.status.holds(ServiceCondition.FROZEN)
+
+    @property
+    def thawing(self) -> bool:
+        return Annotation.CLEAR_FROZEN in self.metadata.annotations
+
+    @property
     def adopting(self) -> bool:
         return Annotation.ADOPT_CATALOG in self.metadata.annotations
 

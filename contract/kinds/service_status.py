@@ -110,6 +110,8 @@ class Member(Model):
     """Whether it serves, or streams from the primary."""
     state: str
     """What it is doing, in a word."""
+    lag_bytes: int | None = None
+    """How far a replica is behind. Renewed every minute, and more often while operations wait."""
 
 
 class RunningTopology(Model):
@@ -117,6 +119,8 @@ class RunningTopology(Model):
     """Members when the engine last matched its configuration; 0 until it first does."""
     members: list[Member] = []
     """Each member as last observed."""
+    primary: str | None = None
+    """The member that last took writes."""
 
 
 class Address(Model):

@@ -9,16 +9,15 @@ from contract.kinds.common import Capability, OperationType
 from contract.kinds.operation import OperationSpec
 from contract.kinds.plan import PlanSpec
 from contract.kinds.service_status import Configuration, ServiceCondition
-from contract.meta import Json
-from contract.quantities import parse_bytes, parse_millicores, show_bytes, show_cpu, show_members
+from contract.quantities import parse_bytes, show_members
 from contract.reasons import Reason
 from contract.rules.bounds import INSTANCES, bounds_of
-from contract.rules.differences import Change
 from contract.rules.entitlements import backup_policy
 from contract.rules.parameters import schema_problems
 from contract.rules.planes import room_problems
 
-PREVIOUS_INSTANCES = "previousInstances"
+NO_WINDOW = Problem(Reason.PLAN_NOT_ENTITLED, "The service has no maintenance window to wait for.")
+FROZEN = Problem(Reason.SERVICE_FROZEN, "The service is frozen until a provider clears it.")
 _NO_BACKUPS = Problem(Reason.BACKUP_NOT_CONFIGURED, "Backups are off for this service or its plan.")
 
 
@@ -124,6 +123,8 @@ def availability_problem(type_: OperationType, service: ManagedService) -> Probl
     """Why no request of this type could run now, whatever its parameters."""
     if service.deleting:
         return Problem(Reason.SERVICE_DELETING, "The service is being deleted.")
+    if service.frozen:
+        return FROZEN
     current = service.status.effective_configuration
     if service.status.pins is None or current is None or not service.provisioned:
         return Problem(Reason.PENDING_COMMIT, "The service has not started yet.")
@@ -148,28 +149,6 @@ def parameter_hints(type_: OperationType, plan: PlanSpec) -> dict[str, str]:
     return (
         {"instances": bounds_of(plan)[INSTANCES.key].hint} if type_ is OperationType.SCALE else {}
     )
-
-
-def current_parameters(type_: OperationType, current: Configuration) -> Json:
-    """The parameters with which an operation would change nothing: where its form starts."""
-    return {"instances": current.instances} if type_ is OperationType.SCALE else {}
-
-
-def changes(spec: OperationSpec, current: Configuration, result: dict[str, str]) -> list[Change]:
-    """Before and after. Once it has run, `result` remembers what came before."""
-    after = spec.parameters.get("instances")
-    if spec.type is not OperationType.SCALE or type(after) is not int:
-        return []
-    before = int(result.get(PREVIOUS_INSTANCES, current.instances))
-    totals = (
-        ("CPU in all", parse_millicores(current.cpu), show_cpu),
-        ("Memory in all", parse_bytes(current.memory), show_bytes),
-        ("Storage in all", parse_bytes(current.storage), show_bytes),
-    )
-    return [
-        Change("Members", str(before), str(after)),
-        *(Change(label, show(each * before), show(each * after)) for label, each, show in totals),
-    ]
 
 
 def _scale_problems(instances: int, plan: PlanSpec, current: Configuration) -> Iterator[Problem]:

@@ -11,14 +11,16 @@ from contract.kinds.common import OperationType as Type
 from contract.kinds.operation import Decision
 from contract.kinds.operation import OperationPhase as Phase
 from contract.kinds.plan import PlanSpec
-from contract.kinds.service_status import ServiceCondition
 from contract.names import Annotation
 from contract.reasons import Reason
 from contract.rules import operations
 from contract.rules.schedules import window_opens_at
 
+URGENT = frozenset({Type.FAILOVER})
 _TOPOLOGY = {Type.SCALE, Type.RESIZE, Type.SWITCHOVER, Type.FAILOVER, Type.MINOR_UPGRADE}
 _RUNS_ALONE = {Type.RESTORE_IN_PLACE, Type.MAJOR_UPGRADE, Type.HIBERNATE, Type.RESUME}
+_PATIENCE = timedelta(minutes=15)
+_PATIENCE_IN = {Phase.RUNNING: timedelta(hours=1), Phase.AWAITING_APPROVAL: timedelta(days=1)}
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,20 @@ class Standing:
 
 def conflicts(one: Type, other: Type) -> bool:
     return one is other or {one, other} <= _TOPOLOGY or bool({one, other} & _RUNS_ALONE)
+
+
+def stuck_at(operation: ServiceOperation) -> datetime | None:
+    """When somebody should look at it, if it has not moved on by then."""
+    status = operation.status
+    if operation.final or status.reason == Reason.AWAITING_MAINTENANCE_WINDOW:
+        return None
+    unhurried = operation.started or (
+        operation.awaits_decision and operation.spec.type not in URGENT
+    )
+    patience = (
+        _PATIENCE_IN.get(status.phase, _PATIENCE) if unhurried and status.phase else _PATIENCE
+    )
+    return (status.phase_since or operation.created_at) + patience
 
 
 def identity_problem(operation: ServiceOperation, service: ManagedService | None) -> Problem | None:
@@ -86,9 +102,8 @@ def _obstacles(
     if not (plan and blueprint and current and service.provisioned):
         yield Standing(Phase.PREFLIGHT, Reason.PENDING_COMMIT, "Waiting for the service to start.")
         return
-    if service.status.holds(ServiceCondition.FROZEN):
-        message = "The service is frozen until a provider clears it."
-        yield Standing(Phase.REJECTED, Reason.SERVICE_FROZEN, message)
+    if service.frozen:
+        yield _rejected(operations.FROZEN)
     for other in others:
         busy = other.status.phase in (Phase.ACCEPTED, Phase.RUNNING)
         if busy and conflicts(spec.type, other.spec.type):
@@ -150,8 +165,7 @@ def _outside_window(
     if not operation.waits_for_window:
         return
     if service.window is None:
-        message = "The service has no maintenance window to wait for."
-        yield Standing(Phase.REJECTED, Reason.PLAN_NOT_ENTITLED, message)
+        yield _rejected(operations.NO_WINDOW)
     elif (opens := window_opens_at(service.window, now)) > now:
         message = f"Waiting for the maintenance window on {opens:%a %d %b at %H:%M} UTC."
         yield Standing(Phase.PENDING, Reason.AWAITING_MAINTENANCE_WINDOW, message)

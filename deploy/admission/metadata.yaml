@@ -42,10 +42,10 @@ spec:
         + (variables.service && variables.author
           ? ['chandlery.internal/display-name', 'services.kube-dc.com/confirm-delete'] : [])
         + (variables.service && authorizer.requestResource.check('adopt').allowed()
-          ? ['services.kube-dc.com/adopt-catalog'] : [])
+          ? ['services.kube-dc.com/adopt-catalog', 'chandlery.internal/clear-frozen'] : [])
         + (variables.operation && oldObject == null ? ['chandlery.internal/reason'] : [])
         + (variables.operation
-          ? ['services.kube-dc.com/cancel', 'services.kube-dc.com/approved',
+          ? ['services.kube-dc.com/cancel', 'chandlery.internal/cancelled-by', 'services.kube-dc.com/approved',
              'chandlery.internal/rejected', 'chandlery.internal/decided-by',
              'chandlery.internal/decision-note', 'chandlery.internal/window'] : [])
     - name: labels
@@ -84,7 +84,7 @@ spec:
         !variables.service || oldObject == null || variables.author
         || (object.spec == oldObject.spec && variables.labels == variables.oldLabels
           && variables.changed.all(k, k in variables.allowed))
-      message: A provider may move a service's pins, and change nothing else in it.
+      message: A provider may move a service's pins or clear Frozen, and change nothing else in it.
       reason: Forbidden
     - expression: size(variables.now[?'chandlery.internal/display-name'].orValue('')) <= 80
       message: A display name has at most 80 characters.

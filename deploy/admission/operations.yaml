@@ -75,6 +75,13 @@ spec:
       message: chandlery.internal/window can only be NextPlanWindow.
     - expression: "!variables.cancelling || variables.now[?'services.kube-dc.com/cancel'].orValue('') == 'true'"
       message: services.kube-dc.com/cancel can only be set to "true", and cannot be taken back.
+    - expression: >-
+        !('chandlery.internal/cancelled-by' in variables.changed) || (variables.cancelling
+          && variables.now[?'chandlery.internal/cancelled-by'].orValue('') == request.userInfo.username)
+      messageExpression: >-
+        'chandlery.internal/cancelled-by is set together with the cancellation, and must name you: '
+        + request.userInfo.username
+      reason: Forbidden
     - expression: "!variables.cancelling || variables.controllerMade || variables.member || variables.own"
       message: A provider rejects a tenant's request, and cancels only their own.
       reason: Forbidden

@@ -207,8 +207,76 @@ spec:
                           description: What it does.
                           type: string
                         impact:
-                          description: The interruption to expect.
-                          type: string
+                          properties:
+                            risk:
+                              enum:
+                              - Low
+                              - Medium
+                              - High
+                              type: string
+                              description: '`Low` interrupts nothing, `Medium` may drop connections, `High`
+                                may lose data.'
+                            interruption:
+                              description: The interruption to expect.
+                              type: string
+                            dataLoss:
+                              description: What can be lost. Empty if nothing can.
+                              type: string
+                            usage:
+                              description: What it uses that does not follow from the service's shape.
+                              type: string
+                          required:
+                          - risk
+                          - interruption
+                          type: object
+                          description: What to expect.
+                        impactOfLess:
+                          properties:
+                            risk:
+                              enum:
+                              - Low
+                              - Medium
+                              - High
+                              type: string
+                              description: '`Low` interrupts nothing, `Medium` may drop connections, `High`
+                                may lose data.'
+                            interruption:
+                              description: The interruption to expect.
+                              type: string
+                            dataLoss:
+                              description: What can be lost. Empty if nothing can.
+                              type: string
+                            usage:
+                              description: What it uses that does not follow from the service's shape.
+                              type: string
+                          required:
+                          - risk
+                          - interruption
+                          type: object
+                          description: What to expect instead when it lowers one of the sizes that it
+                            sets.
+                        sets:
+                          additionalProperties:
+                            enum:
+                            - instances
+                            - cpu
+                            - memory
+                            - storage
+                            - engineVersion
+                            type: string
+                          description: For each parameter that replaces a value of `effectiveConfiguration`,
+                            that value.
+                          type: object
+                        checks:
+                          description: What to look at before deciding.
+                          items:
+                            enum:
+                            - Health
+                            - ReplicationLag
+                            - LastBackup
+                            - Capacity
+                            type: string
+                          type: array
                         parameters:
                           description: JSON Schema of the operation's `spec.parameters`.
                           type: object

@@ -1007,6 +1007,10 @@ spec:
                         state:
                           description: What it is doing, in a word.
                           type: string
+                        lagBytes:
+                          type: integer
+                          description: How far a replica is behind. Renewed every minute, and more often
+                            while operations wait.
                       required:
                       - name
                       - role
@@ -1014,6 +1018,9 @@ spec:
                       - state
                       type: object
                     type: array
+                  primary:
+                    type: string
+                    description: The member that last took writes.
                 type: object
                 description: The running shape.
               engineDetails:

@@ -28,6 +28,10 @@ spec:
     - name: Reason
       type: string
       jsonPath: .status.reason
+    - name: Risk
+      type: string
+      jsonPath: .status.risk
+      priority: 1
     - name: Message
       type: string
       jsonPath: .status.message
@@ -133,6 +137,14 @@ spec:
               message:
                 description: The same in words.
                 type: string
+              risk:
+                enum:
+                - Low
+                - Medium
+                - High
+                type: string
+                description: 'From the family''s blueprint: `Medium` may drop connections, `High` may
+                  lose data.'
               acceptedAt:
                 format: date-time
                 type: string

@@ -44,6 +44,9 @@ rules:
     resources: [namespaces]
     verbs: [get, list, watch, create]
   - apiGroups: [""]
+    resources: [events]
+    verbs: [create]
+  - apiGroups: [""]
     resources: [secrets]
     verbs: [get, list, watch, create, update, patch, delete]
 ---

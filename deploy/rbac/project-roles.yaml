@@ -7,6 +7,9 @@ rules:
   - apiGroups: [services.kube-dc.com]
     resources: [managedservices, serviceoperations, servicebindings, servicebackups, serviceofferings]
     verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [get, list, watch]
   - apiGroups: [services.kube-dc.com]
     resources: [managedservices, serviceoperations, servicebindings]
     verbs: [create, update, patch, delete]
@@ -22,6 +25,9 @@ metadata:
 rules:
   - apiGroups: [services.kube-dc.com]
     resources: [managedservices, serviceoperations, servicebindings, servicebackups, serviceofferings]
+    verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [events]
     verbs: [get, list, watch]
   - apiGroups: [services.kube-dc.com]
     resources: [managedservices, serviceoperations, servicebindings]
@@ -40,6 +46,9 @@ rules:
     resources: [managedservices, serviceoperations, servicebindings, servicebackups, serviceofferings]
     verbs: [get, list, watch]
   - apiGroups: [""]
+    resources: [events]
+    verbs: [get, list, watch]
+  - apiGroups: [""]
     resources: [secrets]
     verbs: [get, list, watch]
 ---
@@ -51,4 +60,7 @@ metadata:
 rules:
   - apiGroups: [services.kube-dc.com]
     resources: [managedservices, serviceoperations, servicebindings, servicebackups, serviceofferings]
+    verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [events]
     verbs: [get, list, watch]

@@ -138,17 +138,20 @@ class Migration(migrations.Migration):
                 ("phase", models.CharField(blank=True, max_length=24)),
                 ("decision", models.CharField(blank=True, max_length=16)),
                 ("awaits_decision", models.BooleanField()),
+                ("type", models.CharField(max_length=32)),
+                ("urgent", models.BooleanField()),
+                ("risk", models.CharField(blank=True, max_length=8)),
+                ("scheduled", models.BooleanField(db_index=True)),
+                ("stuck_at", models.DateTimeField(db_index=True, null=True)),
             ],
             options={
                 "abstract": False,
                 "indexes": [
                     models.Index(
-                        fields=["awaits_decision", "created_at"],
-                        name="mirror_oper_awaits__d7d916_idx",
+                        fields=["awaits_decision", "-urgent", "created_at"],
+                        name="mirror_oper_awaits__ee1a4e_idx",
                     ),
-                    models.Index(
-                        fields=["decision", "created_at"], name="mirror_oper_decisio_283660_idx"
-                    ),
+                    models.Index(fields=["name"], name="mirror_oper_name_e64801_idx"),
                     models.Index(
                         fields=["namespace", "created_at"], name="mirror_oper_namespa_d320d6_idx"
                     ),
@@ -201,12 +204,15 @@ class Migration(migrations.Migration):
                 ("plan_name", models.CharField(max_length=253)),
                 ("phase", models.CharField(max_length=16)),
                 ("rank", models.PositiveSmallIntegerField()),
+                ("generation", models.BigIntegerField()),
                 ("since", models.DateTimeField()),
+                ("backups_failing", models.BooleanField(db_index=True)),
+                ("addresses", models.TextField(blank=True)),
                 ("troubles", models.JSONField()),
                 ("placed", models.BooleanField()),
                 ("observed_at", models.DateTimeField(db_index=True, null=True)),
                 ("plan_revision", models.CharField(blank=True, max_length=63)),
-                ("behind", models.BooleanField()),
+                ("behind", models.BooleanField(db_index=True)),
                 ("cpu_millicores", models.BigIntegerField()),
                 ("memory_bytes", models.BigIntegerField()),
                 ("metered_since", models.DateTimeField(null=True)),
@@ -221,6 +227,7 @@ class Migration(migrations.Migration):
                     models.Index(fields=["plan_name"], name="mirror_serv_plan_na_029e4a_idx"),
                     models.Index(fields=["name"], name="mirror_serv_name_212dd7_idx"),
                     models.Index(fields=["created_at"], name="mirror_serv_created_e514cd_idx"),
+                    models.Index(fields=["since"], name="mirror_serv_since_ac60dc_idx"),
                 ],
                 "constraints": [
                     models.UniqueConstraint(fields=("namespace", "name"), name="service_name")

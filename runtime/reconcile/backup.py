@@ -9,13 +9,13 @@ from contract.kinds.backup import BackupOrigin, BackupPhase, BackupSpec, Recover
 from contract.kinds.common import OperationType
 from contract.kinds.service_status import ServiceCondition
 from contract.meta import Metadata, NameRef, utc_now
-from contract.names import FINALIZER, Label, derived_name
+from contract.names import FINALIZER, MANAGER, Label, derived_name
 from contract.rules.entitlements import BackupPolicy, backup_policy
 from contract.rules.schedules import last_due
 from runtime.cache import Key
 from runtime.context import EVENTUALLY, SOON, Context
 from runtime.planes.interface import DriverError, EngineId
-from runtime.reconcile.engine_secret import MANAGER, engine_of
+from runtime.reconcile.engine_secret import engine_of
 
 
 def request(context: Context, service: ManagedService, name: str, origin: BackupOrigin) -> None:
@@ -67,7 +67,7 @@ def reconcile(context: Context, key: Key) -> float | None:
             if not taking:  # One at a time, oldest first.
                 _advance(context, backup, source)
             taking = True
-        elif backup not in last_good:
+        elif backup not in last_good and not (source and source.frozen):
             _expire(context, backup)
     return delay
 

@@ -8,11 +8,11 @@ from contract.errors import Refused, refusal
 from contract.kinds import ManagedService, ServiceBinding
 from contract.kinds.binding import READY, ResolvedService, SecretRef
 from contract.kinds.service_status import Credential, Endpoint
-from contract.names import Annotation, Label
+from contract.names import MANAGER, Annotation, Label
 from contract.reasons import Reason
 from runtime.cache import Key
 from runtime.context import Context
-from runtime.reconcile.engine_secret import MANAGER, engine_of
+from runtime.reconcile.engine_secret import engine_of
 
 
 def reconcile(context: Context, key: Key) -> None:

@@ -1,6 +1,6 @@
 """Runs a deleted service's policy, then lets the object go."""
 
-from adapters.kube.builtin import NAMESPACE
+from adapters.kube.builtin import NAMESPACE, SECRET
 from adapters.kube.errors import KubeError
 from contract.errors import ChandleryError
 from contract.kinds import ManagedService, ServiceBackup
@@ -13,7 +13,8 @@ from contract.reasons import Reason
 from contract.rules.acceptance import policy_to_run
 from runtime.cache import Key
 from runtime.context import AT_REST, SOON, Context
-from runtime.reconcile import backup, engine_secret, retained
+from runtime.events import announce
+from runtime.reconcile import backup, engine_secret, ownership, retained
 
 _FINAL_BACKUP_RETRY_SECONDS = 300
 
@@ -28,6 +29,17 @@ def step(context: Context, service: ManagedService) -> float | None:
     # Once removal has begun, no change of policy can bring a whole engine back.
     if _removal_began(service) or _project_deleted(context, service):
         return _remove(context, service)
+    ownership.review(
+        context, service, context.store.cluster.find(SECRET, *engine_secret.locate(service))
+    )
+    if service.frozen or service.thawing:
+        waiting = "Nothing is removed while the service is frozen. A provider must clear that."
+        _report(context, service, Reason.DELETION_BLOCKED, waiting)
+        ownership.consume_request(context, service)
+        return AT_REST if service.frozen else SOON
+    if policy is not service.spec.deletion_policy:
+        message = f"The plan does not allow {service.spec.deletion_policy}, so {policy} runs."
+        announce(context, service, Reason.DELETION_POLICY_DOWNGRADED, message, policy, warning=True)
     if policy is DeletionPolicy.RETAIN:
         if service.provisioned:
             context.driver_for(service).let_in_tenants(engine_secret.engine_of(context, service))

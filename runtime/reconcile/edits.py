@@ -8,14 +8,13 @@ from contract.kinds import ManagedService, ServiceOperation
 from contract.kinds.operation import Execution, ExecutionWindow, OperationSpec
 from contract.kinds.service_status import PendingChange, ServiceCondition
 from contract.meta import Metadata, NameRef
-from contract.names import Annotation, Label, derived_name
+from contract.names import MANAGER, Annotation, Label, derived_name
 from contract.reasons import Reason
 from contract.rules import edits
 from contract.rules.placement import Catalog
 from contract.rules.spellings import VERSION
 from runtime.cache import Key
 from runtime.context import Context
-from runtime.reconcile.engine_secret import MANAGER
 from runtime.reconcile.placement import ALLOWED
 
 

@@ -5,11 +5,10 @@ from contextlib import suppress
 from adapters.kube.builtin import NAMESPACE, SECRET, manifest_of, opaque_secret, secret_values
 from adapters.kube.errors import AlreadyExists, NotFound
 from contract.kinds import ManagedService
-from contract.names import Label, derived_name
+from contract.meta import Json
+from contract.names import MANAGER, Label, derived_name
 from runtime.context import Context
 from runtime.planes.interface import DriverError, Engine, EngineId
-
-MANAGER = "chandlery"
 
 
 def companion_namespace(project: str) -> str:
@@ -20,27 +19,34 @@ def engine_id(service: ManagedService) -> EngineId:
     return EngineId(service.namespace, service.name, service.uid)
 
 
-def engine_of(context: Context, service: ManagedService) -> Engine:
-    """The placed service as its driver sees it. Its secrets are made on first need."""
-    status, cluster = service.status, context.store.cluster
+def labels_for(service: ManagedService) -> dict[str, str]:
+    return {Label.MANAGED_BY: MANAGER, Label.SERVICE_UID: service.uid}
+
+
+def secret_of(context: Context, service: ManagedService) -> Json:
+    """Made on first need."""
+    cluster = context.store.cluster
+    if secret := cluster.find(SECRET, *locate(service)):
+        return secret
+    if service.provisioned:
+        raise DriverError("The engine's own Secret is missing from the cluster.")
+    _ensure_namespace(context, service.namespace)
+    name, namespace = locate(service)
+    metadata = {"name": name, "namespace": namespace, "labels": labels_for(service)}
+    values = context.driver_for(service).new_secrets(service.name)
+    return cluster.create(opaque_secret(metadata, values))
+
+
+def engine_of(context: Context, service: ManagedService, secret: Json | None = None) -> Engine:
+    """The placed service as its driver sees it."""
+    status = service.status
     assert status.pins is not None
     assert status.effective_configuration is not None
-    secret = cluster.find(SECRET, *locate(service))
-    if secret is None:
-        if service.provisioned:
-            raise DriverError("The engine's own Secret is missing from the cluster.")
-        _ensure_namespace(context, service.namespace)
-        name, namespace = locate(service)
-        labels = {Label.MANAGED_BY: MANAGER, Label.SERVICE_UID: service.uid}
-        values = context.driver_for(service).new_secrets(service.name)
-        secret = cluster.create(
-            opaque_secret({"name": name, "namespace": namespace, "labels": labels}, values)
-        )
     return Engine(
         engine_id(service),
         status.effective_configuration,
         status.pins.plan,
-        secret_values(secret),
+        secret_values(secret or secret_of(context, service)),
         service.provisioned,
     )
 

@@ -107,6 +107,8 @@ def _phase(service: ManagedService, seen: Observation) -> ServicePhase:
         return ServicePhase.PROVISIONING
     if not seen.serving:
         return ServicePhase.FAILED
+    if service.frozen:
+        return ServicePhase.FROZEN
     if not status.holds(Condition.ENGINE_READY) or (backups and backups.status != "True"):
         return ServicePhase.DEGRADED
     return ServicePhase.READY
@@ -115,4 +117,8 @@ def _phase(service: ManagedService, seen: Observation) -> ServicePhase:
 def _summarise(service: ManagedService) -> None:
     conditions = [each for each in map(service.status.condition, _NEEDED_FOR_READY) if each]
     telling = next((each for each in conditions if each.status != "True"), conditions[0])
-    service.report(Condition.READY, telling.status == "True", telling.reason, telling.message)
+    frozen = service.status.condition(Condition.FROZEN)
+    if frozen and service.status.phase is ServicePhase.FROZEN:
+        service.report(Condition.READY, False, frozen.reason, frozen.message)
+    else:
+        service.report(Condition.READY, telling.status == "True", telling.reason, telling.message)

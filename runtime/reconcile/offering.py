@@ -8,13 +8,12 @@ from contract.kinds import ServiceOffering
 from contract.kinds.offering import OfferingSpec
 from contract.kinds.plan import READY
 from contract.meta import Metadata
-from contract.names import Label, is_dns_label
+from contract.names import MANAGER, Label, is_dns_label
 from contract.reasons import Reason
 from contract.rules.offerings import offering_of
 from runtime.cache import Key
 from runtime.context import EVENTUALLY, Context
 from runtime.reconcile.catalog import snapshot
-from runtime.reconcile.engine_secret import MANAGER
 
 SELECTOR = f"{Label.PROJECT}=true"
 

@@ -12,6 +12,7 @@ from contract.names import is_dns_label
 from contract.reasons import Reason
 from contract.rules import queue
 from contract.rules.operations import plane_problems
+from contract.rules.preview import preview, remembered
 from contract.rules.queue import Standing
 from runtime import bookings
 from runtime.cache import Key
@@ -60,18 +61,23 @@ def _queue(
         utc_now(),
         _plane_problems(context, operation, service),
     )
-    status = operation.status
+    status, spec = operation.status, operation.spec
+    offered = blueprint.operation(spec.type) if blueprint else None
+    seen = preview(offered, spec.parameters, service, utc_now()) if offered and service else None
+    if seen and standing.phase not in FINAL_PHASES:
+        status.risk = seen.impact.risk
     if standing.phase is Phase.ACCEPTED:
         status.accepted_at = status.accepted_at or utc_now()
     _record(context, operation, standing)
     if standing.phase is not Phase.ACCEPTED:
         return
-    offered = blueprint.operation(operation.spec.type) if blueprint else None
     assert service is not None
     assert offered is not None
+    assert seen is not None
     status.started_at = utc_now()
     status.deadline = status.started_at + timedelta(minutes=offered.deadline_minutes)
-    status.result = RUNNERS[operation.spec.type].begin(operation, service)
+    begun = RUNNERS[operation.spec.type].begin(operation, service)
+    status.result = remembered(offered, seen.before) | begun
     # Written before anything is done, over the version that was judged: no cancel is lost.
     _record(context, operation, Standing(Phase.RUNNING, Reason.RUNNING, "Starting."))
 

@@ -11,11 +11,13 @@ from contract.names import derived_name
 from contract.quantities import show_bytes, show_members
 from contract.reasons import Reason
 from contract.rules.bounds import INSTANCES
-from contract.rules.operations import PREVIOUS_INSTANCES
+from contract.rules.preview import previous_key
 from contract.rules.queue import Standing
 from runtime.cache import Key
 from runtime.context import Context
 from runtime.reconcile import backup
+
+PREVIOUS_INSTANCES = previous_key("instances")
 
 
 class Runner(Protocol):

@@ -5,15 +5,19 @@ from datetime import UTC, datetime, timedelta
 
 from adapters.kube.errors import KubeError
 from contract.errors import ChandleryError
-from contract.kinds import ManagedService, ServiceBackup
+from contract.kinds import ManagedService, ServiceBackup, ServiceOperation
 from contract.kinds.service_status import Usage
 from contract.names import digest
+from contract.reasons import Reason
 from contract.rules import meters
+from contract.rules.pins import token_for
 from runtime.cache import Key
 from runtime.context import AT_REST, EVENTUALLY, SOON, Context
-from runtime.reconcile import deletion, edits, health, pins
+from runtime.events import announce
+from runtime.planes.interface import Observation
+from runtime.reconcile import deletion, edits, health, ownership, pins
 from runtime.reconcile.catalog import snapshot
-from runtime.reconcile.engine_secret import engine_of
+from runtime.reconcile.engine_secret import engine_of, secret_of
 from runtime.reconcile.placement import place
 
 _HEARTBEAT = timedelta(minutes=1)
@@ -35,31 +39,63 @@ def reconcile(context: Context, key: Key) -> float | None:
 def _converge(context: Context, service: ManagedService) -> float:
     status, members_before = service.status, service.status.topology.instances
     catalog = snapshot(context)
-    if pins.review(service, catalog):
+    if pins.review(service, catalog) and status.pins:
         _record_usage(service, moved=True)
+        message = f"Moved to revision {status.pins.plan.revision} of its plan."
+        announce(context, service, Reason.CATALOG_ADOPTED, message, token_for(status.pins))
     refused_edit = edits.review(context, service, catalog)
     assert status.effective_configuration is not None
     status.accepted_revision = digest(
         json.dumps(status.effective_configuration.to_json(), sort_keys=True)
     )
-    status.last_observed_at = context.heartbeat(status.last_observed_at, _HEARTBEAT)
+    last_beat = status.last_observed_at
+    status.last_observed_at = context.heartbeat(last_beat, _HEARTBEAT)
     try:
-        observation = context.driver_for(service).converge(engine_of(context, service))
+        secret = secret_of(context, service)
+        ownership.review(context, service, secret)
+        observation = context.driver_for(service).converge(engine_of(context, service, secret))
     except KubeError:
         raise
     except Exception as error:
         known = isinstance(error, ChandleryError)
         health.record_failure(service, str(error) if known else health.UNEXPECTED)
         context.store.save_status(service, status)
+        ownership.consume_request(context, service)
         raise
-    backups = context.store.under(ServiceBackup, Key(service.namespace, service.name))
+    key = Key(service.namespace, service.name)
+    if last_beat == status.last_observed_at and all(
+        each.final for each in context.store.under(ServiceOperation, key)
+    ):
+        _keep_lag(service, observation)
+    _follow_primary(context, service, observation)
+    backups = context.store.under(ServiceBackup, key)
     health.record_backups(service, backups, context.plane.backup_store_problem())
     health.record(service, observation, refused_edit)
     _record_usage(service, moved=False)
     if context.store.save_status(service, status) and status.topology.instances != members_before:
-        context.changed(service.API, Key(service.namespace, service.name))
+        context.changed(service.API, key)
     pins.consume_token(context, service)
+    ownership.consume_request(context, service)
     return SOON if observation.missing else AT_REST
+
+
+def _keep_lag(service: ManagedService, observation: Observation) -> None:
+    """Lag moves with every write, and alone is no reason to write the status."""
+    known = {each.name: each.lag_bytes for each in service.status.topology.members}
+    for member in observation.members:
+        if member.lag_bytes is not None and known.get(member.name) is not None:
+            member.lag_bytes = known[member.name]
+
+
+def _follow_primary(context: Context, service: ManagedService, observation: Observation) -> None:
+    topology = service.status.topology
+    for member in observation.members:
+        if member.ready and member.role == "primary" and member.name != topology.primary:
+            if topology.primary:
+                message = f"{member.name} has taken over from {topology.primary}."
+                occasion = service.metadata.resource_version
+                announce(context, service, Reason.PRIMARY_CHANGED, message, occasion)
+            topology.primary = member.name
 
 
 def _record_usage(service: ManagedService, moved: bool) -> None:

@@ -48,7 +48,7 @@ def create_service(actor: Actor, new: NewService, request_key: str) -> Service:
         wanted = new.service(
             {Annotation.REQUESTED_BY: actor.user.subject, Annotation.REQUEST_KEY: request_key}
         )
-        entry.detail["spec"] = wanted.manifest()["spec"]
+        entry.detail["after"] = wanted.manifest()["spec"]
         if new.replaces:
             _clear_away(actor, entry, wanted, new)
         try:
@@ -58,6 +58,7 @@ def create_service(actor: Actor, new: NewService, request_key: str) -> Service:
             if not _is_same_request(ManagedService.parse(stored), new, request_key):
                 raise Refused(_name_taken(new)) from error
         service = store.stored(Service, stored)
+        entry.uid = entry.service_uid = service.uid
         if new.credential_role:
             bind(actor, entry, service.resource, new.credential_role)
     return service

@@ -24,7 +24,9 @@ class Revealed:
 
 def reveal_credential(actor: Actor, service: Service, binding_name: str) -> Revealed:
     authorize(actor, Action.REVEAL, service.namespace, service.name)
-    with audited(actor.origin, "credential.reveal", service.namespace, service.name) as entry:
+    with audited(
+        actor.origin, "credential.reveal", service.namespace, service.name, service_uid=service.uid
+    ) as entry:
         entry.uid, entry.detail["binding"] = service.uid, binding_name[:253]
         binding = bindings_of(service).filter(name=binding_name).first()
         secret = binding.resource.status.secret_ref if binding else None
@@ -37,7 +39,9 @@ def reveal_credential(actor: Actor, service: Service, binding_name: str) -> Reve
 def create_credential(actor: Actor, service: Service) -> None:
     """Delivers the service's first login, for a service that was made without one."""
     authorize(actor, Action.MANAGE, service.namespace, service.name)
-    with audited(actor.origin, "credential.create", service.namespace, service.name) as entry:
+    with audited(
+        actor.origin, "credential.create", service.namespace, service.name, service_uid=service.uid
+    ) as entry:
         logins = service.resource.status.credentials
         if not logins:
             raise refusal(Reason.CREDENTIAL_PENDING, "The service has not started yet.")

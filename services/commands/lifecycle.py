@@ -7,13 +7,14 @@ from accounts.actor import Actor
 from accounts.policy import Action, authorize
 from adapters.kube.errors import KubeError
 from audit.record import audited
-from contract.errors import refusal, refuse_if_any
+from contract.errors import Refused, refusal, refuse_if_any
 from contract.kinds import ManagedService
 from contract.kinds.common import DeletionPolicy
 from contract.meta import Json
 from contract.names import Annotation
 from contract.reasons import Reason
 from contract.rules.acceptance import deletion_policy_problems
+from contract.rules.operations import FROZEN
 from mirror import store
 from mirror.models import Service
 
@@ -45,10 +46,22 @@ def change_settings(
     protected: bool,
 ) -> None:
     authorize(actor, Action.MANAGE, service.namespace, service.name)
-    with audited(actor.origin, "service.change-settings", service.namespace, service.name) as entry:
+    with audited(
+        actor.origin,
+        "service.change-settings",
+        service.namespace,
+        service.name,
+        service_uid=service.uid,
+    ) as entry:
         _check_policy(service, policy)
         spec = {"deletionPolicy": policy, "deletionProtection": protected}
-        entry.detail |= {"displayName": display_name, **spec}
+        current = service.resource
+        before = {
+            "displayName": current.annotation(Annotation.DISPLAY_NAME),
+            "deletionPolicy": current.spec.deletion_policy,
+            "deletionProtection": current.spec.deletion_protection,
+        }
+        entry.changed(before, {"displayName": display_name, **spec})
         changes = {
             "metadata": {"annotations": {Annotation.DISPLAY_NAME: display_name or None}},
             "spec": spec,
@@ -60,7 +73,9 @@ def delete_service(
     actor: Actor, service: Service, seen: Seen, policy: DeletionPolicy, typed_name: str
 ) -> None:
     authorize(actor, Action.MANAGE, service.namespace, service.name)
-    with audited(actor.origin, "service.delete", service.namespace, service.name) as entry:
+    with audited(
+        actor.origin, "service.delete", service.namespace, service.name, service_uid=service.uid
+    ) as entry:
         entry.detail["deletionPolicy"] = policy
         current = service.resource
         if typed_name != service.name:
@@ -74,6 +89,8 @@ def delete_service(
                 Reason.DELETION_PROTECTED,
                 "This service is protected. Turn that off in its settings first.",
             )
+        if current.frozen:
+            raise Refused(FROZEN)
         _check_policy(service, policy)
         # Only for this policy: GitOps may put `Delete` back while a final backup runs.
         confirmation = service.name if policy is DeletionPolicy.DELETE else None
@@ -92,6 +109,22 @@ def delete_service(
             with suppress(KubeError):
                 entry.wrote(actor.repository.edit(current, _confirming(None)))
             raise
+
+
+def clear_frozen(actor: Actor, service: Service, seen_uid: str) -> None:
+    """Asks the controller to take the engine back as the service's own."""
+    authorize(actor, Action.ADOPT, service.namespace, service.name)
+    with audited(
+        actor.origin,
+        "service.clear-frozen",
+        service.namespace,
+        service.name,
+        service_uid=service.uid,
+    ) as entry:
+        if seen_uid != service.uid or not service.resource.frozen:
+            raise refusal(Reason.NO_CHANGE, f"{service.name} is not frozen.")
+        changes = {"metadata": {"annotations": {Annotation.CLEAR_FROZEN: "true"}}}
+        store.write_through(entry.wrote(actor.repository.edit(service.resource, changes)))
 
 
 def _confirming(name: str | None) -> Json:

@@ -1,21 +1,23 @@
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from accounts.actor import Actor
-from accounts.policy import Action, allowed, authorize
+from accounts.policy import Action, authorize
 from adapters.kube.errors import AlreadyExists
 from audit.record import audited
 from contract.errors import Problem, refusal, refuse_if_any
-from contract.kinds import ServiceOperation
+from contract.kinds import ServiceDataPlane, ServiceOperation
+from contract.kinds.blueprint import Blueprint
 from contract.kinds.common import OperationType
 from contract.kinds.operation import Execution, ExecutionWindow, OperationSpec
 from contract.meta import Json, Metadata, NameRef
-from contract.names import Annotation, Label, derived_name, digest
+from contract.names import Annotation, derived_name, digest
 from contract.reasons import Reason
 from contract.rules import operations
 from mirror import store
-from mirror.models import DataPlane, Operation, Service
-from services.queries import blueprint_of
+from mirror.models import Operation, Service
+from services.queries import blueprint_of, planes_by_name
 
 REASON = "reason"
 
@@ -51,11 +53,17 @@ def request_operation(actor: Actor, service: Service, request: OperationRequest)
     spec = request.spec(service.name)
     # Named after its idempotency key, so a resubmitted form meets its own first attempt.
     name = derived_name(f"{service.name}-{spec.type.lower()}", spec.idempotency_key)
-    with audited(actor.origin, "operation.request", service.namespace, name) as entry:
-        entry.detail |= {"spec": spec.to_json(), "why": request.reason}
+    with audited(
+        actor.origin, "operation.request", service.namespace, name, service_uid=service.uid
+    ) as entry:
+        entry.detail |= {
+            "title": operations.headline(spec),
+            "after": spec.to_json(),
+            "why": request.reason,
+        }
         if first := Operation.objects.filter(namespace=service.namespace, name=name).first():
             return first
-        _check(service, request)
+        check_request(service, request, planes_by_name(), blueprint_of(service))
         annotations = {
             Annotation.REQUESTED_BY: actor.user.subject,
             Annotation.REASON: request.reason,
@@ -71,8 +79,13 @@ def request_operation(actor: Actor, service: Service, request: OperationRequest)
         return store.stored(Operation, stored)
 
 
-def _check(service: Service, request: OperationRequest) -> None:
-    resource, blueprint = service.resource, blueprint_of(service)
+def check_request(
+    service: Service,
+    request: OperationRequest,
+    planes: Mapping[str, ServiceDataPlane],
+    blueprint: Blueprint | None,
+) -> None:
+    resource = service.resource
     if request.service_uid != service.uid:
         raise refusal(
             Reason.SERVICE_IDENTITY_CHANGED,
@@ -87,39 +100,14 @@ def _check(service: Service, request: OperationRequest) -> None:
     problems = list(
         operations.request_problems(request.spec(service.name), pins.plan, current, blueprint)
     )
-    for plane in (
-        row.resource for row in DataPlane.objects.filter(name=resource.status.data_plane or "")
-    ):
+    if plane := planes.get(resource.status.data_plane or ""):
         problems += operations.plane_problems(
             request.spec(service.name), pins.plan, current, plane, plane.status.booked_bytes
         )
+    if request.window is ExecutionWindow.NEXT_PLAN_WINDOW and resource.window is None:
+        problems.append(operations.NO_WINDOW)
     if operations.needs_approval(request.type, pins.plan) and not request.reason:
         problems.append(
             Problem(Reason.INVALID_INPUT, "Tell the provider why you need this.", REASON)
         )
     refuse_if_any(problems)
-
-
-def may_cancel(actor: Actor, operation: ServiceOperation) -> bool:
-    """The project withdraws its requests; a provider only their own."""
-    rights = allowed(actor, operation.namespace)
-    own = operation.annotation(Annotation.REQUESTED_BY) == actor.user.subject
-    theirs = Action.MANAGE in rights and Label.MANAGED_BY not in operation.metadata.labels
-    return (theirs or (own and Action.OPERATE in rights)) and not (
-        operation.started or operation.final or operation.cancel_requested
-    )
-
-
-def cancel_operation(actor: Actor, row: Operation, seen_uid: str) -> None:
-    authorize(actor, Action.OPERATE, row.namespace, row.name)
-    with audited(actor.origin, "operation.cancel", row.namespace, row.name) as entry:
-        operation = row.resource
-        if operation.cancel_requested:
-            return
-        if seen_uid != row.uid or not may_cancel(actor, operation):
-            raise refusal(
-                Reason.OPERATION_CONFLICT,
-                "This operation has started or ended, or is not yours to cancel.",
-            )
-        changes = {"metadata": {"annotations": {Annotation.CANCEL: "true"}}}
-        store.write_through(entry.wrote(actor.repository.edit(operation, changes)))

@@ -232,11 +232,7 @@ class CreateForm(Form):
 
     def warnings(self) -> list[str]:
         organization, shape = self.shelf.project.organization, self.shape
-        return (
-            budget_warnings(organization, self.shelf.catalog, shape, shape.instances)
-            if shape
-            else []
-        )
+        return budget_warnings(organization, self.shelf.catalog, shape) if shape else []
 
     def policy_title(self) -> str:
         return policy_title(self.new_service.spec.deletion_policy) if self.new_service else ""

@@ -11,6 +11,7 @@ from django.utils import timezone
 from accounts.models import Project
 from contract.kinds.service import STALE_AFTER
 from mirror.models import WORST_FIRST, Service
+from services.queries import has_stuck_operation, stuck_operations
 from ui.badges import SERVICE_BADGES, UNKNOWN, Badge
 
 UNKNOWN_STATE = "Unknown"
@@ -24,11 +25,34 @@ _ORDERS = {
     "project": ("namespace", "name"),
     "plan": ("plan_name", "rank", "namespace", "name"),
     "created": ("created_at", "id"),
+    "since": ("since", "id"),
+}
+TROUBLES = {
+    "stuck": "Stuck operations",
+    "backups": "Failing backups",
+    "stale": "Stale observations",
+    "behind": "Behind the catalog",
 }
 
 
 def _unobserved() -> Q:
     return Q(observed_at__lt=timezone.now() - STALE_AFTER)
+
+
+def _with_trouble(services: QuerySet[Service], trouble: str) -> QuerySet[Service]:
+    # Few operations are stuck, so the search starts from them.
+    stuck = Q(uid__in=stuck_operations().values("service_uid")) & has_stuck_operation()
+    tests = {
+        "stuck": stuck,
+        "backups": Q(backups_failing=True),
+        "stale": _unobserved(),
+        "behind": Q(behind=True),
+    }
+    return services.filter(tests[trouble])
+
+
+def count_by_trouble(services: QuerySet[Service]) -> dict[str, int]:
+    return {key: _with_trouble(services, key).count() for key in TROUBLES}
 
 
 def count_by_state(services: QuerySet[Service]) -> dict[str, int]:
@@ -47,6 +71,7 @@ class ServiceFilter(forms.Form):
         required=False,
         choices=[("", "Any state"), *((key, badge.word) for key, badge in STATES.items())],
     )
+    trouble = forms.ChoiceField(required=False, choices=[("", "Any concern"), *TROUBLES.items()])
     plan = forms.CharField(required=False, max_length=253)
     organization = forms.CharField(required=False, max_length=63)
     sort = forms.ChoiceField(
@@ -80,6 +105,8 @@ class ServiceFilter(forms.Form):
             services = services.filter(_unobserved())
         elif values["state"]:
             services = services.filter(phase=values["state"]).exclude(_unobserved())
+        if values["trouble"]:
+            services = _with_trouble(services, values["trouble"])
         if values["plan"]:
             services = services.filter(plan_name=values["plan"])
         if values["organization"]:

@@ -2,25 +2,52 @@ from collections.abc import Mapping
 from typing import Any
 
 from django import forms
+from django.utils import timezone
 
-from accounts.models import Project
-from catalog.limits import budget_warnings
-from catalog.queries import snapshot
 from contract.kinds import ManagedService
 from contract.kinds.blueprint import OperationBlueprint
 from contract.kinds.operation import ExecutionWindow
 from contract.rules import operations
-from contract.rules.differences import Change
+from contract.rules.preview import preview, unchanged_parameters
 from contract.rules.schedules import show_window
 from services.commands.operations import OperationRequest
+from services.previews import Outlook
+from services.queries import planes_by_name
 from ui.forms import PARAMETER_PREFIX, Form, NoteField, OptionsField, request_key_field
 
 
-class OperationForm(Form):
+class RequestForm(Form):
     """Built from the blueprint, so a new type of operation needs no new form."""
 
-    service_uid = forms.CharField(widget=forms.HiddenInput, max_length=64)
     request_key = request_key_field()
+
+    def __init__(self, offered: OperationBlueprint, data: Mapping[str, Any] | None) -> None:
+        super().__init__(data, initial={"window": ExecutionWindow.IMMEDIATE})
+        self.offered = offered
+        self.add_parameters(offered.parameters)
+
+    def add_window(self, soon: str, later: str) -> None:
+        options = {
+            ExecutionWindow.IMMEDIATE: ("Right away", soon),
+            ExecutionWindow.NEXT_PLAN_WINDOW: ("In the maintenance window", later),
+        }
+        self.fields["window"] = OptionsField(options, ExecutionWindow, label="When", required=False)
+
+    def request_for(self, service_uid: str) -> OperationRequest:
+        """From the values so far."""
+        values = self.cleaned_data if self.is_bound else {}
+        return OperationRequest(
+            self.offered.type,
+            self.parameters() if self.is_bound else {},
+            service_uid,
+            values.get("request_key", ""),
+            values.get("reason", ""),
+            values.get("window") or ExecutionWindow.IMMEDIATE,
+        )
+
+
+class OperationForm(RequestForm):
+    service_uid = forms.CharField(widget=forms.HiddenInput, max_length=64)
 
     def __init__(
         self, service: ManagedService, offered: OperationBlueprint, data: Mapping[str, Any] | None
@@ -28,15 +55,12 @@ class OperationForm(Form):
         pins, current = service.status.pins, service.status.effective_configuration
         assert pins is not None
         assert current is not None
-        start = operations.current_parameters(offered.type, current)
-        initial = {PARAMETER_PREFIX + key: value for key, value in start.items()}
-        super().__init__(
-            data,
-            initial=initial | {"service_uid": service.uid, "window": ExecutionWindow.IMMEDIATE},
-        )
-        self.service, self.offered, self.current = service, offered, current
+        super().__init__(offered, data)
+        self.service = service
         self.needs_approval = operations.needs_approval(offered.type, pins.plan)
-        self.add_parameters(offered.parameters)
+        self.initial["service_uid"] = service.uid
+        for key, value in unchanged_parameters(offered, current).items():
+            self.initial[PARAMETER_PREFIX + key] = value
         for key, hint in operations.parameter_hints(offered.type, pins.plan).items():
             field = self.fields[PARAMETER_PREFIX + key]
             field.help_text = f"{field.help_text} {hint}"
@@ -47,50 +71,35 @@ class OperationForm(Form):
         )
         if service.window:
             soon = "As soon as it is approved." if self.needs_approval else "As soon as you submit."
-            options = {
-                ExecutionWindow.IMMEDIATE: ("Right away", soon),
-                ExecutionWindow.NEXT_PLAN_WINDOW: (
-                    "In the maintenance window",
-                    f"{show_window(service.window)}.",
-                ),
-            }
-            self.fields["window"] = OptionsField(
-                options, ExecutionWindow, label="When", required=False
-            )
+            self.add_window(soon, f"{show_window(service.window)}.")
 
     def request(self) -> OperationRequest:
-        values = self.cleaned_data
-        return OperationRequest(
-            self.offered.type,
-            self.parameters(),
-            values.get("service_uid", self.service.uid),
-            values.get("request_key", ""),
-            values.get("reason", ""),
-            values.get("window") or ExecutionWindow.IMMEDIATE,
-        )
+        return self.request_for(self.cleaned_data["service_uid"])
 
-    def warnings(self) -> list[str]:
-        project = (
-            Project.objects.select_related("organization")
-            .filter(namespace=self.service.namespace)
-            .first()
+    def outlook(self) -> Outlook | None:
+        request = self.request_for(self.service.uid)
+        later = request.window is ExecutionWindow.NEXT_PLAN_WINDOW
+        seen = preview(
+            self.offered, request.parameters, self.service, timezone.now(), in_window=later
         )
-        more = (
-            operations.added_members(self.request().spec(self.service.name), self.current)
-            if self.is_bound
-            else 0
-        )
-        return (
-            budget_warnings(project.organization, snapshot(), self.current, more)
-            if project and more
-            else []
-        )
+        return Outlook(seen, self.offered, self.service, planes_by_name()) if seen else None
 
-    def changes(self) -> list[Change]:
-        """What the values so far would change."""
-        if self.is_bound:
-            request = self.request()
-        else:
-            unchanged = operations.current_parameters(self.offered.type, self.current)
-            request = OperationRequest(self.offered.type, unchanged, self.service.uid, "")
-        return operations.changes(request.spec(self.service.name), self.current, {})
+
+class ManyForm(RequestForm):
+    """One request for each of several services."""
+
+    def __init__(self, offered: OperationBlueprint, data: Mapping[str, Any] | None) -> None:
+        super().__init__(offered, data)
+        self.fields["reason"] = NoteField(
+            help_text="Each project reads this, and so does the provider who decides."
+        )
+        self.add_window("Or as soon as it is approved.", "Each service's own.")
+
+
+class CommentForm(Form):
+    uid = forms.CharField(widget=forms.HiddenInput, max_length=64)
+    request_key = request_key_field()
+    text = NoteField(label="Comment", error_messages={"required": "Write something first."})
+
+    def __init__(self, uid: str, data: Mapping[str, Any] | None = None) -> None:
+        super().__init__(data, initial={"uid": uid}, auto_id="comment_%s")

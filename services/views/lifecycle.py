@@ -1,15 +1,16 @@
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.views.decorators.http import require_http_methods
+from django.views.decorators.http import require_http_methods, require_POST
 
 from accounts.actor import actor_of
 from accounts.policy import Action
-from services.commands.lifecycle import change_settings, delete_service
+from contract.errors import ChandleryError
+from services.commands.lifecycle import change_settings, clear_frozen, delete_service
 from services.forms.lifecycle import DeleteForm, SettingsForm
 from services.queries import access_service
 from services.views.service import header
-from ui.forms import posted, render_form
+from ui.forms import posted, render_form, way_back
 
 
 @require_http_methods(["GET", "POST"])
@@ -49,3 +50,15 @@ def delete(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
             return redirect("services:list", namespace)
         form.catch_up(service.resource)
     return render_form(request, "services/delete.html", form, header(service, "settings"))
+
+
+@require_POST
+def thaw(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
+    actor = actor_of(request)
+    service = access_service(actor, namespace, name, Action.ADOPT)
+    try:
+        clear_frozen(actor, service, request.POST.get("uid", ""))
+        messages.success(request, "Asked the controller to clear Frozen.")
+    except ChandleryError as error:
+        messages.error(request, str(error))
+    return redirect(way_back(request, service.get_absolute_url()))

@@ -1,6 +1,7 @@
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from accounts.actor import actor_of
@@ -9,10 +10,12 @@ from accounts.policy import Action, access_project, authorize
 from contract.kinds.service_status import ServicePhase
 from contract.meta import Json
 from mirror.models import Plan, Service
-from services.forms.filters import STATES, ServiceFilter, count_by_state
-from services.queries import describe
+from services.export import COLUMNS, rows_of
+from services.forms.filters import STATES, TROUBLES, ServiceFilter, count_by_state, count_by_trouble
+from services.queries import describe, has_stuck_operation
 from ui.badges import badge_for
 from ui.live import PAGE_SIZE, render_live, versions
+from ui.spreadsheet import csv_download
 
 
 @require_safe
@@ -25,11 +28,21 @@ def project_services(request: HttpRequest, namespace: str) -> HttpResponse:
 @require_safe
 def fleet(request: HttpRequest) -> HttpResponse:
     authorize(actor_of(request), Action.OVERSEE)
-    choices = {
+    services = Service.objects.all()
+    troubles = [(key, TROUBLES[key], count) for key, count in count_by_trouble(services).items()]
+    extra = {
         "plans": Plan.objects.order_by("name").values_list("name", flat=True),
         "organizations": Organization.objects.order_by("name"),
+        "troubles": troubles,
     }
-    return _listing(request, "services/fleet.html", Service.objects.all(), "state", choices)
+    return _listing(request, "services/fleet.html", services, "state", extra)
+
+
+@require_safe
+def export(request: HttpRequest) -> HttpResponse:
+    authorize(actor_of(request), Action.OVERSEE)
+    services = ServiceFilter(request.GET, "state").apply(Service.objects.all())
+    return csv_download(f"fleet-{timezone.now():%Y-%m-%d}.csv", COLUMNS, rows_of(services))
 
 
 def _listing(
@@ -43,9 +56,12 @@ def _listing(
     def context() -> Json:
         states = [(state, STATES[state], count) for state, count in counts.items()]
         totals = {"states": states, "total": sum(counts.values())}
-        return extra | totals | {"filters": filters, "page": page, "services": describe(rows)}
+        stuck = Service.objects.filter(has_stuck_operation(), id__in=[row.pk for row in rows])
+        shown = {"services": describe(rows), "stuck": set(stuck.values_list("uid", flat=True))}
+        return extra | totals | shown | {"filters": filters, "page": page}
 
     busy = any(
         row.phase != ServicePhase.READY and badge_for(row.resource).tone == "busy" for row in rows
     )
-    return render_live(request, template, (versions(rows), counts, request.GET), context, busy=busy)
+    state = (versions(rows), counts, extra.get("troubles"), request.GET)
+    return render_live(request, template, state, context, busy=busy)

@@ -10,13 +10,16 @@ from contract.errors import ChandleryError
 from contract.meta import Json
 from contract.rules.operations import availability_problem
 from services import queries
-from services.commands.operations import cancel_operation, may_cancel, request_operation
-from services.forms.operation import OperationForm
-from services.requests import read_requests
+from services.commands.cancel import cancel_operation, may_cancel
+from services.commands.comments import add_comment
+from services.commands.operations import request_operation
+from services.forms.operation import CommentForm, OperationForm
+from services.requests import Request, read_requests
 from services.views.service import header
-from ui.forms import posted, render_form
+from ui.forms import posted, render_form, way_back
 from ui.live import PAGE_SIZE, is_htmx, render_live, versions
 
+_DETAIL = "services/operation.html"
 _FORM = "services/request_operation.html"
 
 
@@ -59,13 +62,14 @@ def in_project(request: HttpRequest, namespace: str) -> HttpResponse:
 
 @require_safe
 def detail(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
-    actor = actor_of(request)
-    row = queries.access_operation(actor, namespace, name)
+    row = queries.access_operation(actor_of(request), namespace, name)
     [item] = read_requests([row])
-    context = {"item": item, "may_cancel": may_cancel(actor, row.resource)}
-    return render_live(
-        request, "services/operation.html", versions([row]), lambda: context, busy=item.busy
-    )
+    context = _detail(request, item) | {"comment_form": CommentForm(row.uid)}
+    return render_live(request, _DETAIL, item.state, lambda: context, busy=item.busy)
+
+
+def _detail(request: HttpRequest, item: Request) -> Json:
+    return {"item": item, "may_cancel": may_cancel(actor_of(request), item.operation)}
 
 
 @require_POST
@@ -73,7 +77,21 @@ def cancel(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
     actor = actor_of(request)
     row = queries.access_operation(actor, namespace, name)
     try:
-        cancel_operation(actor, row, request.POST.get("uid", ""))
+        cancel_operation(actor, row, request.POST.get("uid", ""), request.POST.get("decision", ""))
     except ChandleryError as error:
         messages.error(request, str(error))
     return redirect(row)
+
+
+@require_POST
+def comment(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
+    actor = actor_of(request)
+    row = queries.access_operation(actor, namespace, name, Action.OPERATE)
+    form = CommentForm(row.uid, request.POST)
+    if form.is_valid():
+        values = form.cleaned_data
+        with form.showing_refusals():
+            add_comment(actor, row, values["uid"], values["text"], values["request_key"])
+            return redirect(f"{way_back(request, row.get_absolute_url())}#thread")
+    context = _detail(request, read_requests([row])[0]) | {"comment_form": form}
+    return render_form(request, _DETAIL, form, context)

@@ -17,10 +17,10 @@ from contract.kinds.service_status import ServicePhase
 from contract.meta import Json
 from contract.rules.entitlements import backup_policy
 from contract.rules.meters import monthly_estimate
-from contract.rules.operations import availability_problem
 from mirror.models import Service
 from services import queries
 from services.connect import connection_for
+from services.controls import beyond_the_class, controls
 from services.forms.prefill import values_of
 from services.manifests import portable
 from services.requests import read_requests
@@ -52,8 +52,6 @@ def service_tab(
 def header(service: Service, tab: str) -> Json:
     """What the top of every tab shows."""
     [described] = queries.describe([service])
-    offered = described.blueprint.operations if described.blueprint else []
-    actions = [(each, availability_problem(each.type, service.resource)) for each in offered]
     pins, shape = service.resource.status.pins, service.resource.status.effective_configuration
     return {
         "estimate": monthly_estimate(shape, pins.plan) if pins and shape else None,
@@ -62,7 +60,7 @@ def header(service: Service, tab: str) -> Json:
         "service": service.resource,
         "row": service,
         "tab": tab,
-        "actions": actions,
+        "actions": controls(service.resource, described.blueprint, may_operate=True),
     }
 
 
@@ -108,7 +106,17 @@ def operations(request: HttpRequest, service: Service) -> HttpResponse:
     page = Paginator(queries.operations_of(service), PAGE_SIZE).get_page(request.GET.get("page"))
 
     def context() -> Json:
-        return header(service, "operations") | {"page": page, "requests": read_requests(page)}
+        top = header(service, "operations")
+        blueprint, rights = (
+            top["described"].blueprint,
+            allowed(actor_of(request), service.namespace),
+        )
+        return top | {
+            "page": page,
+            "requests": read_requests(page),
+            "controls": controls(service.resource, blueprint, Action.OPERATE in rights),
+            "beyond": beyond_the_class(service.resource, blueprint),
+        }
 
     state = versions([service, *page])
     return render_live(

@@ -46,3 +46,21 @@ for (const failure of ["htmx:sendError", "htmx:responseError", "htmx:timeout"]) 
     document.getElementById("offline").hidden = false;
   });
 }
+
+document.addEventListener("change", ({ target }) => {
+  if (target.matches("form[data-submits] select")) target.form.requestSubmit();
+});
+
+document.addEventListener("click", ({ target }) => {
+  const selector = target.closest("[data-ticks]")?.dataset.ticks;
+  if (!selector) return;
+  const boxes = [...document.querySelectorAll(selector)];
+  const tick = !boxes.every((each) => each.checked);
+  for (const each of boxes) each.checked = tick;
+});
+
+// Lets the server show times in the reader's zone, unless they have chosen another.
+if (!/(^|; )zone=/.test(document.cookie)) {
+  const zone = encodeURIComponent(Intl.DateTimeFormat().resolvedOptions().timeZone);
+  document.cookie = `zone=${zone}; path=/; samesite=lax; max-age=86400`;
+}

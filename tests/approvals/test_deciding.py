@@ -1,7 +1,18 @@
 import pytest
 
 from audit.models import Event
-from tests.support.manifests import APPROVED, CANCEL, DECIDED_BY, NOTE, REJECTED, REQUESTED_BY
+from tests.support.kubectl import at
+from tests.support.manifests import (
+    APPROVED,
+    CANCEL,
+    CANCELLED_BY,
+    DECIDED_BY,
+    NOTE,
+    NOWHERE,
+    REASON,
+    REJECTED,
+    REQUESTED_BY,
+)
 from tests.support.together import together
 
 
@@ -53,6 +64,102 @@ def test_a_request_withdrawn_meanwhile_is_not_approved(waiting, deciding, tenant
     tenant.annotate(request, {CANCEL: "true"})
     assert "has been withdrawn" in approve().text
     assert APPROVED not in annotations(tenant, request)
+
+
+def test_of_a_decision_and_a_withdrawal_one_wins_and_the_other_is_told_who(
+    waiting, deciding, console, provider
+):
+    request, tenant = waiting(), console.client("tenant")
+    name, uid = (request["metadata"][key] for key in ("name", "uid"))
+    approval, withdrawal = together(
+        deciding("provider", request),
+        lambda: tenant.post(f"/p/acme-shop/operations/{name}/cancel/", {"uid": uid}, follow=True),
+    )
+    stored = annotations(provider, request)
+    assert (APPROVED in stored) != (CANCEL in stored)
+    if APPROVED in stored:
+        assert "Demo provider approved it first, so it was not withdrawn." in withdrawal.text
+    else:
+        assert "has been withdrawn by Demo tenant." in approval.text
+
+
+def test_an_approved_request_is_withdrawn_only_by_someone_who_saw_the_approval(
+    waiting, deciding, console, tenant
+):
+    request = waiting()
+    name, uid = (request["metadata"][key] for key in ("name", "uid"))
+    deciding("provider", request)()
+    url, client = f"/p/acme-shop/operations/{name}/cancel/", console.client("tenant")
+    assert "approved it first" in client.post(url, {"uid": uid}, follow=True).text
+    client.post(url, {"uid": uid, "decision": "approved"})
+    assert (
+        annotations(tenant, tenant.until_phase(request, "Cancelled"))[CANCELLED_BY]
+        == tenant.subject
+    )
+
+
+def test_approved_for_the_window_it_waits_there_and_the_next_request_opens(
+    waiting, deciding, console, provider
+):
+    request, following = waiting(window="Immediate"), waiting()
+    answer = deciding("provider", request, "approved-for-window")()
+    assert answer.url == f"/approvals/acme-shop/{following['metadata']['name']}/"
+    status = provider.until_phase(request, "Pending")["status"]
+    assert (status["reason"], status["risk"]) == ("AwaitingMaintenanceWindow", "Low")
+    console.catch_up()
+    assert request["metadata"]["name"] in console.client("support").get("/approvals/schedule/").text
+
+
+def test_of_several_at_once_each_has_its_own_result(waiting, console, provider, provider2):
+    open_, taken, own = waiting(), waiting(), waiting(provider, {REQUESTED_BY: provider.subject})
+    console.catch_up()
+    provider2.annotate(taken, {APPROVED: "true", DECIDED_BY: provider2.subject})
+    uids = [each["metadata"]["uid"] for each in (open_, taken, own)]
+    url = "/approvals/several/?" + "&".join(f"uid={each}" for each in (*uids, "gone"))
+    client = console.client("provider")
+    assert "Say why" in client.post(url, {"decision": "rejected"}).text
+    outcomes = client.post(url, {"decision": "rejected", "note": "Freeze."}).context["outcomes"]
+    assert [(each.done, each.words) for each in outcomes] == [
+        (True, "Rejected."),
+        (False, "Demo provider2 has already approved it."),
+        (False, "Nobody decides their own request. Another provider must."),
+        (False, "It no longer exists."),
+    ]
+    assert "Freeze." in provider.until_phase(open_, "Rejected")["status"]["message"]
+
+
+def test_a_provider_asks_on_a_filtered_set_and_a_second_must_decide(
+    console, ledger, create_service, provider
+):
+    unplaced = create_service(placement=NOWHERE)
+    console.catch_up()
+    client, url = console.client("provider"), "/fleet/operate/?organization=acme&type=Scale"
+    uids = [each["metadata"]["uid"] for each in (ledger, unplaced)]
+    form = {
+        "param_instances": "5",
+        "reason": "Black Friday.",
+        "request_key": "b" * 32,
+        "service": uids,
+    }
+    for _ in range(2):
+        outcomes = client.post(url, form).context["outcomes"]
+    assert [each.words for each in outcomes] == [
+        "Requested. Another provider must approve it.",
+        "The service has not started yet.",
+    ]
+    [made] = [
+        each
+        for each in provider.items("serviceoperations", "-A")
+        if each["metadata"].get("annotations", {}).get(REASON) == "Black Friday."
+    ]
+    provider.until_phase(made, "AwaitingApproval")
+    assert "Nobody decides" in provider.refused("annotate", *at(made), f"{APPROVED}=true")
+    provider.annotate(made, {CANCEL: "true"})
+
+
+def test_nobody_withdraws_in_anothers_name(waiting, tenant, provider):
+    request, claim = waiting(), f"{CANCELLED_BY}={provider.subject}"
+    assert "must name you" in tenant.refused("annotate", *at(request), f"{CANCEL}=true", claim)
 
 
 def test_a_provider_cannot_decide_their_own_request(waiting, deciding, provider):

@@ -1,10 +1,12 @@
+from datetime import UTC, datetime
+
 import pytest
 
 from audit.models import AppendOnlyError, Event
 from mirror import store
 from mirror.models import Operation, Service
 from mirror.sync import TableSink
-from tests.support import catalog, manifests
+from tests.support import catalog, fleet, manifests
 
 pytestmark = pytest.mark.django_db
 
@@ -68,6 +70,21 @@ def test_rebuilding_keeps_history_and_repeats_none(orders):
         "operation.phase.AwaitingApproval",
         "operation.decision.approved",
         "operation.phase.Running",
+    ]
+
+
+def test_each_spell_of_trouble_is_recorded_once_even_across_a_rebuild():
+    service = fleet.service()
+    for day, phase in enumerate(("Degraded", "Failed", "Degraded"), 1):
+        fleet.ailing(service, phase, "EngineReady", "MembersNotReady", "A member is down.")
+        service.status.phase_since = datetime(2026, 3, day, tzinfo=UTC)
+        store.put(Service, [catalog.whole(service)])
+    Service.objects.all().delete()
+    store.put(Service, [catalog.whole(service)])
+    assert sorted(Event.objects.values_list("action", flat=True)) == [
+        "service.created",
+        *(f"service.phase.{each}" for each in ("Degraded", "Degraded", "Failed")),
+        "service.trouble.EngineReady",
     ]
 
 

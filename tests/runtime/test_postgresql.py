@@ -114,12 +114,38 @@ def test_shrinking_moves_the_primary_first(stack, tenant, provider, create_servi
     tenant.until(
         service, lambda each: each["status"]["phase"] == "Ready" and primary_ordinal(each) == 3
     )
+    name, uid = (service["metadata"][key] for key in ("name", "uid"))
+    assert f"{name}-3 has taken over from {name}-1." in tenant("describe", *at(service))
+    eventually(
+        lambda: stack.query(
+            "SELECT 1 FROM audit_event WHERE service_uid = ? AND action LIKE '%.PrimaryChanged'",
+            uid,
+        )
+    )
 
     shrink = tenant.until_phase(tenant.create(manifests.scale(service, 2)), "AwaitingApproval")
     provider.annotate(shrink, {manifests.APPROVED: "true"})
     tenant.until_phase(shrink, "Succeeded")
     assert psql(owner, "INSERT INTO kept VALUES (2); SELECT count(*) FROM kept") == "2"
     assert sorted(path.name for path in folder.glob("member-*")) == ["member-1", "member-2"]
+
+
+def test_a_replica_that_falls_behind_shows_while_a_request_waits(stack, tenant, ledger, waiting):
+    def lags(service):
+        return [each.get("lagBytes") for each in service["status"]["topology"]["members"]]
+
+    [folder] = stack.files_of(ledger)
+    postmaster = psutil.Process(
+        int((folder / "member-3/data/postmaster.pid").read_text().split()[0])
+    )
+    [replaying] = [each for each in postmaster.children() if "startup" in " ".join(each.cmdline())]
+    replaying.suspend()
+    try:
+        psql(tenant.secret("ledger-owner"), "CREATE TABLE bulk AS SELECT generate_series(1, 50000)")
+        waiting()
+        tenant.until(ledger, lambda each: lags(each)[2] > 2**20 > lags(each)[1])
+    finally:
+        replaying.resume()
 
 
 def test_engines_outlive_the_controller(stack, tenant, ledger):

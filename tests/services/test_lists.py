@@ -71,6 +71,12 @@ def test_pages_hold_every_service_once(pages):
         "/p/acme-shop/catalog/",
         "/plans/",
         "/usage/",
+        "/audit/",
+        "/audit/export.csv",
+        "/fleet/export.csv",
+        "/fleet/operate/?type=Scale",
+        "/approvals/schedule/",
+        "/search/?q=acme-shop",
     ],
 )
 def test_a_list_costs_the_same_queries_however_long(pages, url):
@@ -82,8 +88,12 @@ def test_a_list_costs_the_same_queries_however_long(pages, url):
             pages.put(catalog.stored(manifests.scale(service, 4, asked), phase="AwaitingApproval"))
             pages.put(
                 catalog.stored(
-                    manifests.scale(service, 5, asked | {manifests.APPROVED: "true"}),
-                    phase="Running",
+                    manifests.scale(
+                        service,
+                        5,
+                        asked | {manifests.APPROVED: "true", manifests.WINDOW: "NextPlanWindow"},
+                    ),
+                    phase="Pending",
                 )
             )
         with CaptureQueriesContext(connection) as queries:
@@ -139,6 +149,9 @@ def test_what_users_write_stays_text(pages):
     for url in (
         "/fleet/",
         "/approvals/",
+        "/audit/",
+        "/fleet/operate/",
+        "/p/acme-shop/services/orders/support/",
         "/p/acme-shop/services/orders/",
         "/p/acme-shop/services/orders/yaml/",
     ):

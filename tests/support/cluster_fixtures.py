@@ -50,8 +50,8 @@ def waiting(tenant, ledger):
     """Makes Scale requests that wait for approval. If approved, they wait for a distant window."""
     made = []
 
-    def request(by=tenant, annotations=None):
-        manifest = manifests.scale(ledger, 4, annotations, execution={"window": "NextPlanWindow"})
+    def request(by=tenant, annotations=None, window="NextPlanWindow"):
+        manifest = manifests.scale(ledger, 4, annotations, execution={"window": window})
         made.append(by.create(manifest))
         return by.until_phase(manifest, "AwaitingApproval")
 

@@ -1,6 +1,7 @@
 """The console in this process, on a test database: alone, or before the stack's real cluster."""
 
 import pytest
+from django.db import connection
 from django.test import Client
 
 from accounts.models import Membership, Organization, Project, User
@@ -56,6 +57,13 @@ class Console:
 
     def catch_up(self):
         sync.refresh()
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(django_db_setup, django_db_blocker):
+    """Django empties its tables between tests. A stack's own database keeps this guard."""
+    with django_db_blocker.unblock(), connection.cursor() as cursor:
+        cursor.execute("DROP TRIGGER audit_event_no_delete")
 
 
 @pytest.fixture

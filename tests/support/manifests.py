@@ -11,6 +11,9 @@ REQUESTED_BY = "chandlery.internal/requested-by"
 DECIDED_BY = "chandlery.internal/decided-by"
 REJECTED = "chandlery.internal/rejected"
 NOTE = "chandlery.internal/decision-note"
+WINDOW = "chandlery.internal/window"
+CANCELLED_BY = "chandlery.internal/cancelled-by"
+CLEAR_FROZEN = "chandlery.internal/clear-frozen"
 REASON = "chandlery.internal/reason"
 # Accepted, but never placed: a service without the cost of an engine.
 NOWHERE = {"mode": "ProviderShared", "dataPlaneRef": {"name": "nowhere"}}

@@ -16,8 +16,17 @@ from contract.meta import Json
 from contract.rules.schedules import show_schedule, show_window
 from ui.badges import Badge, badge_for, is_fine, is_unobserved
 from ui.live import VERSION_HEADER, Poll
+from ui.zones import zone_of
+
+_VERDICTS = {
+    "good": ("circle-check", "Fine"),
+    "warn": ("triangle-alert", "Warning"),
+    "bad": ("octagon-alert", "Problem"),
+    "muted": ("info", "Note"),
+}
 
 register = template.Library()
+register.filter("bytes", quantities.show_bytes)
 register.filter("cpu", lambda quantity: quantities.show_cpu(quantities.parse_millicores(quantity)))
 register.filter("size", lambda quantity: quantities.show_bytes(quantities.parse_bytes(quantity)))
 register.filter("schedule", show_schedule)
@@ -65,6 +74,28 @@ def when(moment: datetime | None) -> SafeString:
         )
     exact = f"{moment.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
     return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(), exact, words)
+
+
+@register.simple_tag(takes_context=True)
+def exactly(context: template.RequestContext, moment: datetime) -> SafeString:
+    """In UTC, and in the reader's zone if that differs."""
+    utc, local = moment.astimezone(UTC), moment.astimezone(zone_of(context.request))
+    day = "" if local.date() == utc.date() else f"{local:%a} "
+    beside = f" ({day}{local:%H:%M} {local.tzinfo})" if local.utcoffset() else ""
+    words = f"{utc:%a} {utc.day} {utc:%b, %H:%M} UTC{beside}"
+    return format_html('<time class="wraps" datetime="{}">{}</time>', moment.isoformat(), words)
+
+
+@register.simple_tag
+def verdict(tone: str) -> SafeString:
+    glyph, word = _VERDICTS[tone]
+    return format_html('{}<span class="visually-hidden">{}: </span>', icon(glyph, 14), word)
+
+
+@register.inclusion_tag("components/select.html")
+def select(bound: forms.BoundField) -> Json:
+    """For a filter bar, where the first choice serves as the label."""
+    return {"field": bound}
 
 
 @register.simple_tag

@@ -1,5 +1,12 @@
-from contract.kinds.blueprint import Blueprint, MutationClass, OperationBlueprint, Snippet
-from contract.kinds.common import Meter, OperationType
+from contract.kinds.blueprint import (
+    Blueprint,
+    CheckKind,
+    Impact,
+    MutationClass,
+    OperationBlueprint,
+    Snippet,
+)
+from contract.kinds.common import Meter, OperationType, Risk
 from contract.meta import Json
 
 SUPERUSER = "postgres"
@@ -129,15 +136,28 @@ BLUEPRINT = Blueprint(
             type=OperationType.BACKUP,
             title="Back up",
             description="Takes a full base backup and verifies it against its manifest.",
-            impact="No interruption. The primary does extra reading while it runs.",
+            impact=Impact(
+                risk=Risk.LOW,
+                interruption="None. The primary does extra reading while it runs.",
+                usage="The backup takes up backup storage until it expires.",
+            ),
+            checks=[CheckKind.HEALTH, CheckKind.LAST_BACKUP],
             deadline_minutes=360,
         ),
         OperationBlueprint(
             type=OperationType.SCALE,
             title="Scale",
             description="Adds streaming replicas one by one, or removes the newest ones.",
-            impact="None when growing. When shrinking, connections drop once"
-            " if the primary has to move.",
+            impact=Impact(
+                risk=Risk.LOW,
+                interruption="None. The primary does extra reading while a replica is copied.",
+            ),
+            impact_of_less=Impact(
+                risk=Risk.MEDIUM,
+                interruption="Connections drop once if the primary has to move. Otherwise none.",
+            ),
+            sets={"instances": "instances"},
+            checks=list(CheckKind),
             parameters={
                 "type": "object",
                 "additionalProperties": False,

@@ -1,5 +1,16 @@
-from tests.console.access.roles import MANAGED, PROJECT, REQUEST, SEEN, SERVICE, STAFF
-from tests.support import catalog, manifests
+from services.models import Comment
+from tests.console.access.roles import (
+    MANAGED,
+    OPERATED,
+    PROJECT,
+    PROVIDERS,
+    REQUEST,
+    SEEN,
+    SERVICE,
+    STAFF,
+    ending,
+)
+from tests.support import catalog, fleet, manifests
 
 ROWS = [
     ("catalog:index", PROJECT, "get", SEEN),
@@ -37,6 +48,15 @@ ROWS = [
     ("services:operation", REQUEST, "get", SEEN),
     ("services:cancel", REQUEST, "post", (302, 302, 403, 403, 404, 302, 403)),
     ("services:fleet", [], "get", STAFF),
+    ("services:fleet-csv", [], "get", STAFF),
+    ("services:operate-many", [], "get", PROVIDERS),
+    ("services:operate-many", [], "get", PROVIDERS, "type=Scale&organization=acme"),
+    ("services:operate-many", [], "post", ending(422, PROVIDERS)),
+    ("services:comment", REQUEST, "post", ending(422, OPERATED)),
+    ("services:clear-frozen", SERVICE, "post", (403, 403, 403, 403, 404, 302, 403)),
+    ("approvals:schedule", [], "get", STAFF, "zone=Asia/Tokyo"),
+    ("approvals:several", [], "get", PROVIDERS, "uid=grow&uid=shrink"),
+    ("approvals:several", [], "post", ending(422, PROVIDERS), "uid=grow"),
     ("approvals:inbox", [], "get", STAFF),
     ("approvals:history", [], "get", STAFF),
     ("approvals:review", REQUEST, "get", STAFF),
@@ -45,19 +65,33 @@ ROWS = [
 
 
 def prepare(pages):
-    service = catalog.whole(catalog.running("orders"))
-    service["status"] |= {
-        "credentials": [{"role": "owner", "username": "app", "version": 1}],
-        "endpoints": [
-            {
-                "name": "read-write",
-                "addresses": [{"host": "localhost", "port": 5432}],
-                "tls": {"negotiation": "postgres", "caCertificate": "PEM"},
-                "verification": "Verified",
-                "lastProbe": {"message": ""},
-            }
-        ],
+    orders, people = fleet.service(), pages.users
+    ailing = fleet.degraded(fleet.service("sessions", "globex-web"))
+    why = {
+        manifests.REASON: "Reads are slow at peak.",
+        manifests.REQUESTED_BY: people["tenant"].subject,
     }
-    request = manifests.scale(service, 4)
-    request["metadata"]["name"] = "grow"
-    pages.put(service, catalog.stored(request, phase="AwaitingApproval"))
+    deferred = {
+        manifests.APPROVED: "true",
+        manifests.DECIDED_BY: people["provider"].subject,
+        manifests.WINDOW: "NextPlanWindow",
+    }
+    pages.put(
+        catalog.whole(orders),
+        catalog.whole(ailing),
+        fleet.request(orders, 4, why, name="grow"),
+        fleet.request(ailing, 2, name="shrink", risk="Medium", hours_ago=30),
+        fleet.request(
+            orders,
+            5,
+            why | deferred,
+            name="later",
+            phase="Pending",
+            reason="AwaitingMaintenanceWindow",
+        ),
+    )
+    for who, text in (
+        ("provider", "Can this wait until Sunday?"),
+        ("tenant", "The sale starts on Friday."),
+    ):
+        Comment.objects.create(operation_uid="grow", author=people[who], text=text, request_key=who)

@@ -26,13 +26,13 @@ def _observe(
     name = layout.member_name(ordinal)
     if primary and primary.port == layout.member_port(ordinal):
         return Member(name=name, role=PRIMARY, ready=True, state="serving")
-    if primary and name in primary.replicas:
+    if primary and (replica := primary.replicas.get(name)):
         # Commits wait for it a moment before Patroni records that it may take over.
-        synchronous = primary.replicas[name] and patroni.state_of(layout, ordinal).get(
-            "sync_standby"
-        )
+        synchronous = replica.synchronous and patroni.state_of(layout, ordinal).get("sync_standby")
         role = SYNCHRONOUS if synchronous else "replica"
-        return Member(name=name, role=role, ready=True, state="streaming")
+        return Member(
+            name=name, role=role, ready=True, state="streaming", lag_bytes=replica.lag_bytes
+        )
     told = patroni.state_of(layout, ordinal)
     program = programs.get(layout.program_name(member_part(ordinal)))
     silent = "failing to start" if program and program.crashing else "starting"

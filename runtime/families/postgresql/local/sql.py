@@ -13,12 +13,18 @@ from runtime.families.postgresql.local.layout import HOST, Layout
 
 
 @dataclass(frozen=True)
+class Replica:
+    synchronous: bool
+    lag_bytes: int
+
+
+@dataclass(frozen=True)
 class Primary:
     port: int
     version: str
     system_id: str
-    replicas: dict[str, bool]
-    """Each streaming replica by name, and whether commits wait for it."""
+    replicas: dict[str, Replica]
+    """Those that stream, by name."""
 
 
 def _connect(layout: Layout) -> psycopg.Connection[tuple[Any, ...]]:
@@ -46,13 +52,16 @@ def probe(layout: Layout) -> Primary | None:
                 "SELECT pg_is_in_recovery(), inet_server_port(), current_setting('server_version'),"
                 " system_identifier::text FROM pg_control_system()"
             )
-            replicas = connection.execute(
-                "SELECT application_name, sync_state IN ('sync', 'quorum')"
+            if in_recovery:
+                return None
+            streaming = connection.execute(
+                "SELECT application_name, sync_state IN ('sync', 'quorum'),"
+                " greatest(pg_current_wal_lsn() - replay_lsn, 0)::bigint"
                 " FROM pg_stat_replication WHERE state = 'streaming'"
             ).fetchall()
     except psycopg.OperationalError:
         return None
-    return None if in_recovery else Primary(port, version, system_id, dict(replicas))
+    return Primary(port, version, system_id, {name: Replica(*rest) for name, *rest in streaming})
 
 
 def set_up(layout: Layout) -> None:

@@ -1,0 +1,115 @@
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.views.decorators.http import require_http_methods, require_safe
+
+from accounts.actor import actor_of
+from accounts.policy import Action, authorize
+from approvals import queries
+from approvals.commands import decide, is_own
+from approvals.forms import DecisionForm, InboxFilter
+from contract.meta import Json
+from mirror.models import Operation
+from services.forms.operation import CommentForm
+from services.queries import access_operation, describe, operations_of, unfinished_operations_of
+from services.requests import Request, read_requests
+from ui.forms import posted, render_form
+from ui.live import PAGE_SIZE, is_htmx, render_live, versions
+
+_TEMPLATE = "approvals/inbox.html"
+_MOST_OTHERS = 5
+
+
+@require_safe
+def inbox(request: HttpRequest) -> HttpResponse:
+    authorize(actor_of(request), Action.OVERSEE)
+    return _show(request, None)
+
+
+@require_http_methods(["GET", "POST"])
+def review(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
+    actor = actor_of(request)
+    authorize(actor, Action.OVERSEE)
+    action = Action.DECIDE if request.method == "POST" else Action.VIEW
+    row = access_operation(actor, namespace, name, action)
+    if request.method == "GET":
+        return _show(request, row)
+    form = DecisionForm(posted(request))
+    if form.is_valid():
+        values = form.cleaned_data
+        with form.showing_refusals():
+            decide(
+                actor, row, values["uid"], form.verdict, values["note"], in_window=form.in_window
+            )
+            done = f"You {form.verdict} {row.type} of {row.service_name}{form.suffix}."
+            messages.success(request, done)
+            queue = InboxFilter(request.GET).apply(queries.waiting())
+            return redirect(_address(request, queries.after(row, queue)))
+    [item] = read_requests([access_operation(actor, namespace, name)])
+    queue_ = _queue(request)
+    context = queue_ | _opened(request, item, _others(item)) | {"chosen": True}
+    return render_form(request, _TEMPLATE, form, context | {"queue": read_requests(queue_["page"])})
+
+
+def _address(request: HttpRequest, row: Operation | None) -> str:
+    """With the same filters."""
+    path = (
+        reverse("approvals:review", args=[row.namespace, row.name])
+        if row
+        else reverse("approvals:inbox")
+    )
+    return f"{path}?{request.GET.urlencode()}" if request.GET else path
+
+
+def _queue(request: HttpRequest) -> Json:
+    filters = InboxFilter(request.GET)
+    pages = Paginator(filters.apply(queries.waiting()), PAGE_SIZE)
+    return {"filters": filters, "page": pages.get_page(request.GET.get("page"))}
+
+
+def _others(item: Request) -> list[Operation]:
+    """All that is unfinished on its service, then the latest of the rest."""
+    if item.service_row is None:
+        return []
+    found = [
+        row
+        for rows in (unfinished_operations_of, operations_of)
+        for row in rows(item.service_row).exclude(uid=item.row.uid)[:_MOST_OTHERS]
+    ]
+    return list(dict.fromkeys(found))[:_MOST_OTHERS]
+
+
+def _opened(request: HttpRequest, item: Request, others: list[Operation]) -> Json:
+    return {
+        "item": item,
+        "here": _address(request, item.row),
+        "described": describe([item.service_row])[0] if item.service_row else None,
+        "others": read_requests(others) if others else [],
+        "own": is_own(actor_of(request), item.operation),
+        "comment_form": CommentForm(item.row.uid),
+    }
+
+
+def _show(request: HttpRequest, chosen: Operation | None) -> HttpResponse:
+    """The queue and the request's account are live. The forms beside them are left alone."""
+    queue = _queue(request)
+    rows = list(queue["page"])
+    if rows and chosen is None and is_htmx(request):
+        # Only an empty page polls this address, and its first request has arrived.
+        return redirect(_address(request, None))
+    shown = chosen or next(iter(rows), None)
+    item = read_requests([shown])[0] if shown else None
+    others = _others(item) if item else []
+
+    def context() -> Json:
+        listed = queue | {"queue": read_requests(rows)}
+        if item is None:
+            return listed
+        form = DecisionForm(initial={"uid": item.row.uid})
+        return listed | _opened(request, item, others) | {"form": form, "chosen": bool(chosen)}
+
+    state = (versions([*rows, *others]), queue["page"].paginator.count, item and item.state)
+    # The poll names the request that is open, so that it stays the one that the form decides.
+    return render_live(request, _TEMPLATE, state, context, url=_address(request, shown))

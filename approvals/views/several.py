@@ -1,0 +1,71 @@
+"""Several requests at once. Each is decided by itself, and has its own result."""
+
+from functools import partial
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_http_methods
+
+from accounts.actor import Actor, actor_of
+from accounts.policy import Action, authorize
+from approvals.commands import NOTE, WHY_NOT, decide, is_own
+from approvals.forms import VerdictForm
+from contract.kinds.operation import Decision
+from contract.quantities import show_count
+from mirror.models import Operation
+from services.requests import Request, read_requests
+from ui.forms import posted, render_form
+from ui.live import PAGE_SIZE
+from ui.outcomes import Outcome, attempt
+
+
+@require_http_methods(["GET", "POST"])
+def several(request: HttpRequest) -> HttpResponse:
+    actor = actor_of(request)
+    authorize(actor, Action.DECIDE)
+    uids = list(dict.fromkeys(request.GET.getlist("uid")))
+    if not 0 < len(uids) <= PAGE_SIZE:
+        messages.error(request, f"Tick between 1 and {PAGE_SIZE} requests.")
+        return redirect("approvals:inbox")
+    rows = Operation.objects.in_bulk(uids, field_name="uid")
+    items = read_requests(rows[uid] for uid in uids if uid in rows)
+    form = VerdictForm(posted(request))
+    if form.is_valid() and form.verdict is Decision.REJECTED and not form.cleaned_data[NOTE]:
+        form.add_error(NOTE, WHY_NOT)
+    if not form.is_valid():
+        shown = [(each, is_own(actor, each.operation)) for each in items]
+        return render_form(request, "approvals/several.html", form, {"items": shown})
+    outcomes = [
+        attempt(
+            each.title,
+            _whose(each),
+            each.row.get_absolute_url(),
+            partial(_decide, actor, each, form),
+        )
+        for each in items
+    ]
+    outcomes += [
+        Outcome("A request", uid[:64], "", False, "It no longer exists.")
+        for uid in uids
+        if uid not in rows
+    ]
+    done = sum(each.done for each in outcomes)
+    context = {
+        "heading": f"{form.verdict.capitalize()} {done} of {show_count(len(uids), 'request')}",
+        "outcomes": outcomes,
+        "back": reverse("approvals:inbox"),
+        "back_label": "Back to the inbox",
+    }
+    return render(request, "components/outcomes.html", context)
+
+
+def _whose(item: Request) -> str:
+    return f"{item.row.namespace} / {item.row.service_name}"
+
+
+def _decide(actor: Actor, item: Request, form: VerdictForm) -> str:
+    note = form.cleaned_data[NOTE]
+    decide(actor, item.row, item.row.uid, form.verdict, note, in_window=form.in_window)
+    return f"{form.verdict.capitalize()}{form.suffix}."

@@ -1,0 +1,155 @@
+"""What an operation would do, worked out from its family's blueprint alone."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from contract.kinds import ManagedService
+from contract.kinds.blueprint import Impact, OperationBlueprint
+from contract.kinds.common import Window
+from contract.kinds.service_status import Configuration
+from contract.meta import Json
+from contract.quantities import QuantityError, parse_bytes, parse_millicores, show_bytes, show_cpu
+from contract.reasons import Reason
+from contract.rules.differences import Change, differences
+from contract.rules.meters import Money, monthly_estimate
+from contract.rules.operations import needs_approval
+from contract.rules.parameters import schema_problems
+from contract.rules.schedules import window_opens_at
+
+
+@dataclass(frozen=True)
+class _Size:
+    label: str
+    parse: Callable[[Any], int]
+    show: Callable[[int], str]
+
+
+_PER_MEMBER = {
+    "cpu": _Size("CPU", parse_millicores, show_cpu),
+    "memory": _Size("Memory", parse_bytes, show_bytes),
+    "storage": _Size("Storage", parse_bytes, show_bytes),
+}
+_SIZES = {"instances": _Size("Members", int, str), **_PER_MEMBER}
+_VERSION = "engineVersion"
+_NOT_SET = "\N{EN DASH}"
+
+
+@dataclass(frozen=True)
+class Preview:
+    impact: Impact
+    changes: list[Change]
+    before: Configuration
+    after: Configuration
+    cost_before: Money | None
+    cost_after: Money | None
+    needs_approval: bool
+    window: Window | None
+    """The window that it waits for, if it does."""
+    window_opens: datetime | None
+
+    @property
+    def cost_change(self) -> str:
+        """Signed, and empty if the plan has no prices or the cost stays."""
+        if not (self.cost_before and self.cost_after) or self.cost_before == self.cost_after:
+            return ""
+        change = self.cost_after.cents - self.cost_before.cents
+        return f"{Money(abs(change), self.cost_after.currency)} {'more' if change > 0 else 'less'}"
+
+    @property
+    def resizes(self) -> bool:
+        return _sizes(self.before) != _sizes(self.after)
+
+
+def previous_key(field: str) -> str:
+    return f"previous{field[0].upper()}{field[1:]}"
+
+
+def remembered(offered: OperationBlueprint, current: Configuration) -> dict[str, str]:
+    """For `status.result`, so that "before" is still known afterwards."""
+    values = current.to_json() if offered.sets else {}
+    return {previous_key(key): str(values[key]) for key in (*_SIZES, _VERSION) if key in values}
+
+
+def unchanged_parameters(offered: OperationBlueprint, current: Configuration) -> Json:
+    """The parameters with which an operation would change nothing: where its form starts."""
+    values = current.to_json()
+    return {parameter: values[field] for parameter, field in offered.sets.items()}
+
+
+def preview(
+    offered: OperationBlueprint,
+    parameters: Json,
+    service: ManagedService,
+    now: datetime,
+    *,
+    in_window: bool = False,
+    result: Mapping[str, str] | None = None,
+) -> Preview | None:
+    """None until the service is placed. Parameters that make no sense change nothing."""
+    pins, current = service.status.pins, service.status.effective_configuration
+    if pins is None or current is None:
+        return None
+    earlier = {key: (result or {}).get(previous_key(key)) for key in (*_SIZES, _VERSION)}
+    before = _with(current, earlier)
+    if any(schema_problems(offered.parameters, parameters, Reason.INVALID_PARAMETERS)):
+        parameters = {}
+    after = _with(before, {field: parameters.get(key) for key, field in offered.sets.items()})
+    less = any(_sizes(after)[key] < size for key, size in _sizes(before).items())
+    window = service.window if in_window else None
+    costs = [monthly_estimate(shape, pins.plan) for shape in (before, after)]
+    changes = [*_settings(offered, parameters, before, after), *_totals(before, after)]
+    if costs[0] and _SIZES.keys() & offered.sets.values():
+        changes.append(Change("Cost a month", str(costs[0]), str(costs[1])))
+    return Preview(
+        impact=(less and offered.impact_of_less) or offered.impact,
+        changes=changes,
+        before=before,
+        after=after,
+        cost_before=costs[0],
+        cost_after=costs[1],
+        needs_approval=needs_approval(offered.type, pins.plan),
+        window=window,
+        window_opens=window_opens_at(window, now) if window else None,
+    )
+
+
+def _with(shape: Configuration, values: Json) -> Configuration:
+    given = {key: str(value) for key, value in values.items() if value is not None}
+    try:
+        changed = Configuration.model_validate(shape.to_json() | given)
+        _sizes(changed)
+    except (ValueError, QuantityError):
+        return shape
+    return changed
+
+
+def _sizes(shape: Configuration) -> dict[str, int]:
+    return {key: size.parse(getattr(shape, key)) for key, size in _SIZES.items()}
+
+
+def _settings(
+    offered: OperationBlueprint, parameters: Json, before: Configuration, after: Configuration
+) -> Iterator[Change]:
+    for field in offered.sets.values():
+        if size := _SIZES.get(field):
+            label = f"{size.label} each" if field in _PER_MEMBER else size.label
+            yield Change(label, size.show(_sizes(before)[field]), size.show(_sizes(after)[field]))
+        else:
+            yield Change("Version", before.engine_version, after.engine_version)
+    # Whatever else was asked for is shown too: a provider approves all of it.
+    described = offered.parameters.get("properties", {})
+    rest = {
+        described.get(key, {}).get("title", key): value
+        for key, value in parameters.items()
+        if key not in offered.sets
+    }
+    yield from (Change(each.label, _NOT_SET, each.after) for each in differences({}, rest))
+
+
+def _totals(before: Configuration, after: Configuration) -> Iterator[Change]:
+    for key, size in _PER_MEMBER.items():
+        old, new = (_sizes(shape)[key] * shape.instances for shape in (before, after))
+        if old != new:
+            yield Change(f"{size.label} in all", size.show(old), size.show(new))

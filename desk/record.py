@@ -1,0 +1,83 @@
+"""Reading the audit record: whose rows are whose, and each row for people and for export."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from django.db.models import Q, QuerySet
+
+from accounts.models import Organization
+from accounts.queries import namespaces_ever_of, people_named
+from audit.models import Event
+from contract.meta import Json
+from contract.rules.differences import Change, differences
+from desk.wording import Words, words_for
+from mirror.models import Service
+
+_NEWEST_FIRST = ("-at", "-id")
+# Each says again what the row next to it says.
+_ECHOES = ("service.created", "operation.phase.Accepted", "operation.phase.Cancelled")
+_ECHOED = ("operation.decide", "operation.cancel")
+
+
+def events_of(organization: Organization | None) -> QuerySet[Event]:
+    """With no organization, all of them."""
+    events = Event.objects.order_by(*_NEWEST_FIRST)
+    if organization is None:
+        return events
+    theirs = Q(namespace__in=namespaces_ever_of(organization))
+    return events.filter(theirs | Q(organization=organization.slug))
+
+
+def timeline_of(service: Service) -> QuerySet[Event]:
+    # Anyone can write another project's UID into their own object, so the namespace counts too.
+    events = Event.objects.filter(namespace=service.namespace, service_uid=service.uid)
+    echoes = Q(action__in=_ECHOES) | Q(action__in=_ECHOED, outcome=Event.Outcome.DONE)
+    return events.exclude(echoes).order_by(*_NEWEST_FIRST)
+
+
+@dataclass(frozen=True)
+class Entry:
+    event: Event
+    who: str
+    words: Words
+
+    @property
+    def changes(self) -> list[Change]:
+        before, after = (_as_fields(self.event.detail.get(key)) for key in ("before", "after"))
+        return list(differences(before, after))
+
+
+def _as_fields(value: object) -> Json:
+    return value if isinstance(value, dict) else {} if value is None else {"value": value}
+
+
+def read_entries(events: Iterable[Event]) -> list[Entry]:
+    events = list(events)
+    people = people_named(each.actor for each in events)
+    return [
+        Entry(
+            each, people[each.actor].email if each.actor in people else each.actor, words_for(each)
+        )
+        for each in events
+    ]
+
+
+def as_json(entry: Entry) -> Json:
+    event = entry.event
+    return {
+        "at": f"{event.at:%Y-%m-%dT%H:%M:%SZ}",
+        "who": entry.who,
+        "door": event.door,
+        "action": event.action,
+        "outcome": event.outcome,
+        "organization": event.organization,
+        "project": event.namespace,
+        "name": event.name,
+        "uid": event.uid,
+        "request_id": event.request_id,
+        "before": event.detail.get("before"),
+        "after": event.detail.get("after"),
+        "detail": {
+            key: value for key, value in event.detail.items() if key not in ("before", "after")
+        },
+    }

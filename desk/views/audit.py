@@ -1,0 +1,85 @@
+import json
+from collections.abc import Iterator
+from itertools import islice
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils import timezone
+from django.views.decorators.http import require_safe
+
+from accounts.actor import actor_of
+from accounts.models import Organization
+from accounts.policy import Action, access_organization, authorize
+from audit.models import Event
+from audit.record import audited
+from desk.forms import AuditFilter
+from desk.record import as_json, events_of, read_entries
+from ui.spreadsheet import csv_download
+
+MOST_EXPORTED = 100_000
+_PAGE_SIZE = 50
+_CHUNK = 500
+_COLUMNS = (
+    *("at", "who", "door", "action", "outcome", "organization", "project", "name", "uid"),
+    *("request_id", "before", "after", "detail"),
+)
+
+
+def _scope(request: HttpRequest, slug: str | None) -> Organization | None:
+    """One organization for its admins, or everything for staff."""
+    if slug:
+        return access_organization(actor_of(request), slug, Action.AUDIT)
+    authorize(actor_of(request), Action.OVERSEE)
+    return None
+
+
+def _address(kind: str, slug: str | None) -> str:
+    return reverse(f"desk:organization-{kind}", args=[slug]) if slug else reverse(f"desk:{kind}")
+
+
+@require_safe
+def page(request: HttpRequest, organization: str | None = None) -> HttpResponse:
+    whose, filters = _scope(request, organization), AuditFilter(request.GET)
+    shown = Paginator(filters.apply(events_of(whose)), _PAGE_SIZE).get_page(request.GET.get("page"))
+    context = {
+        "organization": whose,
+        "filters": filters,
+        "page": shown,
+        "entries": read_entries(shown),
+        "export": _address("audit-csv", organization),
+    }
+    return render(request, "desk/audit.html", context)
+
+
+@require_safe
+def export(request: HttpRequest, organization: str | None = None) -> HttpResponse:
+    whose, filters = _scope(request, organization), AuditFilter(request.GET)
+    events = filters.apply(events_of(whose))
+    count = events.count()
+    if filters.errors or count > MOST_EXPORTED:
+        if not filters.errors:
+            messages.error(
+                request, f"An export holds at most {MOST_EXPORTED:,} rows. Choose fewer days."
+            )
+        return redirect(f"{_address('audit', organization)}?{request.GET.urlencode()}")
+    with audited(
+        actor_of(request).origin, "audit.export", organization=organization or ""
+    ) as entry:
+        entry.detail["rows"] = count
+        name = f"audit-{organization or 'all'}-{timezone.now():%Y-%m-%d}.csv"
+        return csv_download(name, _COLUMNS, _rows(events))
+
+
+def _rows(events: QuerySet[Event]) -> Iterator[list[object]]:
+    everything = events.iterator(_CHUNK)
+    while chunk := list(islice(everything, _CHUNK)):
+        for values in map(as_json, read_entries(chunk)):
+            cells = (values[key] for key in _COLUMNS)
+            yield [
+                json.dumps(each, ensure_ascii=False) if isinstance(each, dict) else each
+                for each in cells
+            ]

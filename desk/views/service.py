@@ -1,0 +1,70 @@
+"""A service as support sees it."""
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils import timezone
+from django.views.decorators.http import require_http_methods, require_safe
+
+from accounts.actor import actor_of
+from accounts.policy import Action, authorize
+from contract.meta import Json
+from desk.commands import add_note, make_bundle
+from desk.contacts import contacts_of
+from desk.diagnosis import diagnose
+from desk.forms import NoteForm
+from desk.models import Note
+from desk.record import read_entries, timeline_of
+from mirror.models import Service
+from services.queries import access_service
+from services.views.service import header, service_tab
+from ui.forms import posted, render_form
+from ui.live import PAGE_SIZE, render_live, versions
+from ui.spreadsheet import download
+
+_TEMPLATE = "desk/service.html"
+
+
+@require_http_methods(["GET", "POST"])
+def support(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
+    actor = actor_of(request)
+    authorize(actor, Action.OVERSEE)
+    if request.method == "GET":
+        return _follow(request, namespace, name)
+    service, form = access_service(actor, namespace, name), NoteForm(posted(request))
+    if form.is_valid():
+        with form.showing_refusals():
+            add_note(actor, service, **form.cleaned_data)
+            return redirect(f"{request.path}#notes")
+    return render_form(request, _TEMPLATE, form, _context(request, service))
+
+
+@service_tab
+def _follow(request: HttpRequest, service: Service) -> HttpResponse:
+    state = (versions([service]), timeline_of(service).count())
+    return render_live(
+        request, _TEMPLATE, state, lambda: _context(request, service) | {"form": NoteForm()}
+    )
+
+
+def _context(request: HttpRequest, service: Service) -> Json:
+    top = header(service, "support")
+    page = Paginator(timeline_of(service), PAGE_SIZE).get_page(request.GET.get("page"))
+    project = top["described"].project
+    return top | {
+        "findings": diagnose(service),
+        "page": page,
+        "entries": read_entries(page),
+        "contacts": list(contacts_of(project).items()) if project else [],
+        "notes": Note.objects.filter(service_uid=service.uid).select_related("author"),
+    }
+
+
+@require_safe
+def bundle(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
+    actor = actor_of(request)
+    authorize(actor, Action.OVERSEE)
+    service = access_service(actor, namespace, name)
+    response = download(f"{namespace}-{name}-{timezone.now():%Y%m%d-%H%M}.zip", "application/zip")
+    response.write(make_bundle(actor, service))
+    return response

@@ -1,0 +1,87 @@
+"""Audit rows in words. An action that is not listed here is spelled out from its name."""
+
+from dataclasses import dataclass
+
+from audit.models import Event
+
+_TITLES = {
+    "service.create": "Created the service",
+    "service.created": "The service was stored",
+    "service.changed": "Its spec changed",
+    "service.removed": "The service is gone",
+    "service.patch": "Edited the service",
+    "service.update": "Edited the service",
+    "service.delete": "Asked to delete the service",
+    "service.change-settings": "Changed its settings",
+    "service.adopt-catalog": "Asked to move it to today's catalog",
+    "service.clear-frozen": "Asked to clear Frozen",
+    "service.bundle": "Downloaded the diagnostic bundle",
+    "service.event.PrimaryChanged": "The primary changed",
+    "service.event.CatalogAdopted": "Moved to today's catalog",
+    "service.event.DeletionPolicyDowngraded": "A milder deletion policy runs",
+    "service.phase.Provisioning": "The service is being created",
+    "credential.reveal": "Revealed a credential",
+    "credential.create": "Asked for a credential",
+    "secret.get": "Read a Secret",
+    "secret.list": "Read Secrets",
+    "operation.request": "Requested {title}",
+    "operation.create": "Requested an operation",
+    "operation.decide": "Sent a decision",
+    "operation.cancel": "Asked to withdraw a request",
+    "operation.comment": "Commented on {title}",
+    "operation.withdrawn": "Withdrew {title}",
+    "operation.decision.approved": "Approved {title}",
+    "operation.decision.rejected": "Rejected {title}",
+    "operation.phase.Pending": "{title} is queued",
+    "operation.phase.Preflight": "{title} is queued",
+    "operation.phase.AwaitingApproval": "{title} awaits approval",
+    "operation.phase.Accepted": "{title} is starting",
+    "operation.phase.Running": "{title} is running",
+    "operation.phase.Succeeded": "{title} succeeded",
+    "operation.phase.Failed": "{title} failed",
+    "operation.phase.Rejected": "{title} will not run",
+    "operation.phase.Cancelled": "{title} is cancelled",
+    "operation.expiring": "{title} is about to expire",
+    "backup.phase.Completed": "A backup was verified",
+    "backup.phase.Failed": "A backup failed",
+    "note.add": "Added a staff note",
+}
+_BY_PREFIX = {
+    "service.phase": "The service is {last}",
+    "service.trouble": "{last} became {status}",
+    "service.mended": "{last} is {status} again",
+    "access": "Asked for access to {last}",
+}
+_TONES = {
+    "bad": {"Failed"},
+    "warn": {"Degraded", "Frozen", "Rejected", "rejected", "trouble", "PrimaryChanged"},
+    "good": {"Ready", "Succeeded", "Completed", "approved", "mended"},
+}
+
+
+@dataclass(frozen=True)
+class Words:
+    title: str
+    text: str
+    tone: str
+
+
+def words_for(event: Event) -> Words:
+    (prefix, _, last), detail = event.action.rpartition("."), event.detail
+    pattern = _TITLES.get(event.action) or _BY_PREFIX.get(prefix)
+    values = {
+        "last": last,
+        "title": detail.get("title", "an operation"),
+        "status": detail.get("status"),
+    }
+    spelled = f"{prefix.replace('.', ' ')}: {last}".replace("-", " ")
+    title = pattern.format_map(values) if pattern else spelled
+    told = ("message", "text", "note", "why")
+    text = next((str(detail[key]) for key in told if detail.get(key)), "")
+    parts = set(event.action.split("."))
+    tone = next((tone for tone, marks in _TONES.items() if marks & parts), "muted")
+    return Words(
+        title[0].upper() + title[1:],
+        text,
+        "bad" if event.outcome == Event.Outcome.REFUSED else tone,
+    )

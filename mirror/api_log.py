@@ -1,0 +1,109 @@
+"""Copies the API server's audit log into ours: only it knows who used kubectl, and was refused."""
+
+import json
+import logging
+import threading
+from http import HTTPStatus
+from itertools import islice
+from pathlib import Path
+
+from django.db import DatabaseError
+
+from audit.models import Event
+from contract.meta import Json, value_at
+from contract.names import GROUP, Annotation
+
+_READS = {"get", "list", "watch"}
+_BATCH = 500
+_SUBJECTS = {
+    "managedservices": "service",
+    "serviceoperations": "operation",
+    "servicebindings": "binding",
+    "secrets": "secret",
+}
+# Named as the console's commands are, so that one search finds both.
+_MEANINGS = {
+    Annotation.APPROVED: "operation.decide",
+    Annotation.REJECTED: "operation.decide",
+    Annotation.CANCEL: "operation.cancel",
+    Annotation.ADOPT_CATALOG: "service.adopt-catalog",
+    Annotation.CLEAR_FROZEN: "service.clear-frozen",
+}
+
+log = logging.getLogger(__name__)
+
+
+class LogFolder:
+    """Files are known by inode, since rotating renames them. A line read twice records nothing."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._read: dict[int, int] = {}
+
+    def follow(self, stop: threading.Event) -> None:
+        while not stop.wait(1):
+            try:
+                self.catch_up()
+            except (OSError, DatabaseError) as error:
+                log.warning("The API server's audit log: %s", error)
+
+    def catch_up(self) -> None:
+        files = {path.stat().st_ino: path for path in sorted(self._folder.glob("*.log"))}
+        self._read = {inode: self._read.get(inode, 0) for inode in files}
+        for inode, path in files.items():
+            with path.open("rb") as file:
+                file.seek(self._read[inode])
+                # The last line may be half written.
+                while lines := [each for each in islice(file, _BATCH) if each.endswith(b"\n")]:
+                    Event.objects.bulk_create(
+                        filter(None, map(_parsed, lines)), ignore_conflicts=True
+                    )
+                    self._read[inode] += sum(map(len, lines))
+                    file.seek(self._read[inode])
+
+
+def _parsed(line: bytes) -> Event | None:
+    try:
+        return _as_event(json.loads(line))
+    except (ValueError, KeyError):  # Cut short by a crash.
+        log.warning("Skipped a damaged line of the API server's audit log.")
+        return None
+
+
+def _as_event(entry: Json) -> Event | None:
+    about, answer, verb = entry["objectRef"], entry.get("responseStatus", {}), entry["verb"]
+    code, resource = answer.get("code", HTTPStatus.OK), about["resource"]
+    refused, secret = code >= HTTPStatus.BAD_REQUEST, resource == "secrets"
+    idle_read = verb in _READS and code != HTTPStatus.FORBIDDEN and (refused or not secret)
+    if idle_read or "dryRun=All" in entry["requestURI"]:
+        return None
+    stored = {} if refused else entry.get("responseObject", {})
+    uid = value_at(stored, "metadata.uid") or value_at(stored, "details.uid") or ""
+    detail = {"client": entry.get("userAgent", "").partition(" ")[0][:80]}
+    if refused:
+        message = answer.get("message", "").rpartition("denied request: ")[2]
+        detail |= {"reason": answer.get("reason", str(code)), "message": message[:1000]}
+    return Event(
+        at=entry["requestReceivedTimestamp"],
+        request_id=entry["auditID"].replace("-", "")[:32],
+        actor=entry["user"]["username"][:320],
+        door=Event.Door.KUBECTL,
+        action=(_meaning(entry) or f"{_SUBJECTS.get(resource, resource)}.{verb}")[:64],
+        outcome=Event.Outcome.REFUSED if refused else Event.Outcome.DONE,
+        namespace=about.get("namespace", "")[:63],
+        name=about.get("name", "")[:253],
+        uid=uid,
+        service_uid=uid
+        if resource == "managedservices"
+        else value_at(stored, "spec.serviceUID") or "",
+        detail=detail,
+        # A caller may choose their audit ID, but not the time.
+        transition=f"{entry['auditID'][:64]}/{entry['requestReceivedTimestamp']}",
+    )
+
+
+def _meaning(entry: Json) -> str | None:
+    given = value_at(entry, "requestObject.metadata.annotations")
+    ours = entry["verb"] == "patch" and entry["objectRef"].get("apiGroup") == GROUP
+    keys = given if ours and isinstance(given, dict) else {}
+    return next((action for key, action in _MEANINGS.items() if keys.get(key)), None)

@@ -1,0 +1,50 @@
+"""Kubernetes events: things that happen to a service and leave no condition behind."""
+
+from contextlib import suppress
+
+from adapters.kube.builtin import EVENT, manifest_of
+from adapters.kube.errors import KubeError
+from contract.kinds import ManagedService
+from contract.meta import utc_now
+from contract.names import MANAGER, Label, derived_name
+from contract.reasons import Reason
+from runtime.context import Context
+
+
+def announce(
+    context: Context,
+    service: ManagedService,
+    reason: Reason,
+    message: str,
+    occasion: str,
+    *,
+    warning: bool = False,
+) -> None:
+    """A repeat for the same occasion meets the first. Failing to tell must hold nothing up."""
+    metadata = {
+        "name": derived_name(service.name, f"{service.uid}/{reason}/{occasion}"),
+        "namespace": service.namespace,
+        "labels": {Label.MANAGED_BY: MANAGER},
+    }
+    about = {
+        "apiVersion": service.API.api_version,
+        "kind": service.API.kind,
+        "namespace": service.namespace,
+        "name": service.name,
+        "uid": service.uid,
+    }
+    now = f"{utc_now():%Y-%m-%dT%H:%M:%SZ}"
+    event = manifest_of(
+        EVENT,
+        metadata,
+        involvedObject=about,
+        type="Warning" if warning else "Normal",
+        reason=reason,
+        message=message,
+        source={"component": MANAGER},
+        firstTimestamp=now,
+        lastTimestamp=now,
+        count=1,
+    )
+    with suppress(KubeError):
+        context.store.cluster.create(event)

@@ -1,0 +1,73 @@
+from accounts.actor import Actor
+from accounts.policy import Action, allowed, authorize
+from adapters.kube.repository import Changed
+from audit.record import audited
+from contract.errors import refusal
+from contract.kinds import ServiceOperation
+from contract.names import Annotation, Label
+from contract.reasons import Reason
+from mirror import store
+from mirror.models import Operation
+from services.requests import read_requests
+
+# Deciding and withdrawing each go ahead only over these as they were read.
+SETTLING = (Annotation.APPROVED, Annotation.REJECTED, Annotation.CANCEL)
+
+
+def _is_theirs(actor: Actor, operation: ServiceOperation) -> bool:
+    """The project withdraws its requests; a provider only their own."""
+    rights = allowed(actor, operation.namespace)
+    own = operation.annotation(Annotation.REQUESTED_BY) == actor.user.subject
+    projects = Action.MANAGE in rights and Label.MANAGED_BY not in operation.metadata.labels
+    return projects or (own and Action.OPERATE in rights)
+
+
+def may_cancel(actor: Actor, operation: ServiceOperation) -> bool:
+    over = operation.started or operation.final or operation.cancel_requested
+    return _is_theirs(actor, operation) and not over
+
+
+def cancel_operation(actor: Actor, row: Operation, seen_uid: str, seen_decision: str = "") -> None:
+    """Loses to a decision that the user had not seen, and says whose it was."""
+    authorize(actor, Action.OPERATE, row.namespace, row.name)
+    with audited(
+        actor.origin, "operation.cancel", row.namespace, row.name, service_uid=row.service_uid
+    ) as entry:
+        entry.uid = row.uid
+        if not _still_open(actor, row, seen_uid, seen_decision):
+            return
+        annotations = {Annotation.CANCEL: "true", Annotation.CANCELLED_BY: actor.user.subject}
+        changes = {"metadata": {"annotations": annotations}}
+        try:
+            result = actor.repository.edit(row.resource, changes, SETTLING)
+        except Changed as changed:
+            if _still_open(
+                actor, store.stored(Operation, changed.current), seen_uid, seen_decision
+            ):
+                raise
+            return
+        store.write_through(entry.wrote(result))
+        # It may have started since the mirror saw it, and then runs on.
+        _refuse_if_started(ServiceOperation.parse(result.manifest))
+
+
+def _still_open(actor: Actor, row: Operation, seen_uid: str, seen_decision: str) -> bool:
+    """False if it has been withdrawn already, as when a form is sent twice."""
+    operation = row.resource
+    if seen_uid != row.uid or not _is_theirs(actor, operation):
+        raise refusal(Reason.OPERATION_CONFLICT, "This request is not yours to withdraw.")
+    if operation.cancel_requested and not operation.started:
+        return False
+    if row.decision != seen_decision:
+        [request] = read_requests([row])
+        raise refusal(
+            Reason.ALREADY_DECIDED,
+            f"{request.decider} {row.decision} it first, so it was not withdrawn.",
+        )
+    _refuse_if_started(operation)
+    return True
+
+
+def _refuse_if_started(operation: ServiceOperation) -> None:
+    if operation.started or operation.final:
+        raise refusal(Reason.OPERATION_CONFLICT, "This operation has already started or ended.")

@@ -1,0 +1,43 @@
+from django.db import transaction
+
+from accounts.actor import Actor
+from accounts.policy import Action, authorize
+from audit.record import audited
+from contract.errors import refusal
+from contract.names import Annotation, digest
+from contract.reasons import Reason
+from contract.rules.operations import headline
+from mirror.models import Operation
+from services.models import Comment
+
+MOST_COMMENTS = 100
+
+
+def add_comment(actor: Actor, row: Operation, seen_uid: str, text: str, request_key: str) -> None:
+    authorize(actor, Action.OPERATE, row.namespace, row.name)
+    thread = Comment.objects.filter(operation_uid=row.uid)
+    key = digest(f"{actor.user.pk}/{row.uid}/{request_key}/{text}", 64)
+    record = audited(
+        actor.origin, "operation.comment", row.namespace, row.name, service_uid=row.service_uid
+    )
+    if seen_uid != row.uid or thread.exclude(request_key=key).count() >= MOST_COMMENTS:
+        with record:
+            full = f"A request holds at most {MOST_COMMENTS} comments."
+            other = "Another request has taken this one's name. Read it afresh."
+            raise refusal(Reason.INVALID_INPUT, full if seen_uid == row.uid else other)
+    with transaction.atomic():
+        values = {"operation_uid": row.uid, "author": actor.user, "text": text}
+        _, new = Comment.objects.get_or_create(request_key=key, defaults=values)
+        # People are told of each row, so a form sent twice must leave one.
+        if not new:
+            return
+        with record as entry:
+            entry.uid = row.uid
+            entry.detail |= {
+                "type": row.type,
+                "title": headline(row.resource.spec),
+                "service": row.service_name,
+                "requestedBy": row.resource.annotation(Annotation.REQUESTED_BY),
+                "author": actor.user.subject,
+                "text": text,
+            }

@@ -1,0 +1,35 @@
+"""What someone can request of a service, and for the rest, why not."""
+
+from dataclasses import dataclass
+
+from contract.kinds import ManagedService
+from contract.kinds.blueprint import Blueprint, OperationBlueprint
+from contract.rules.operations import availability_problem, needs_approval
+
+_NOT_THEIR_ROLE = "Your role cannot request operations. Admins, developers and providers can."
+
+
+@dataclass(frozen=True)
+class Control:
+    offered: OperationBlueprint
+    needs_approval: bool
+    why_not: str
+
+
+def controls(
+    service: ManagedService, blueprint: Blueprint | None, may_operate: bool
+) -> list[Control]:
+    pins = service.status.pins
+
+    def control(offered: OperationBlueprint) -> Control:
+        problem = availability_problem(offered.type, service)
+        why_not = (problem.message if problem else "") if may_operate else _NOT_THEIR_ROLE
+        return Control(offered, bool(pins and needs_approval(offered.type, pins.plan)), why_not)
+
+    return [control(each) for each in (blueprint.operations if blueprint else ())]
+
+
+def beyond_the_class(service: ManagedService, blueprint: Blueprint | None) -> list[str]:
+    """What the plan allows, but the family cannot carry out."""
+    allowed = service.status.pins.plan.operations.allowed if service.status.pins else []
+    return [each for each in allowed if not (blueprint and blueprint.operation(each))]

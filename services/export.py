@@ -1,0 +1,39 @@
+"""The fleet as rows of a spreadsheet."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import islice
+
+from django.db.models import QuerySet
+
+from mirror.models import Service
+from services.queries import Described, describe, has_stuck_operation
+from ui.badges import badge_for, is_fine, is_unobserved
+
+_CHUNK = 500
+COLUMNS = (
+    *("organization", "project", "service", "display_name", "uid", "engine", "plan"),
+    *("state", "since", "reason", "members", "last_backup", "last_observed"),
+    *("stuck_operation", "backups_failing", "behind_catalog", "created"),
+)
+
+
+def rows_of(services: QuerySet[Service]) -> Iterator[list[object]]:
+    stuck = set(Service.objects.filter(has_stuck_operation()).values_list("uid", flat=True))
+    everyone = services.iterator(_CHUNK)
+    while chunk := list(islice(everyone, _CHUNK)):
+        yield from (_row(each, each.row.uid in stuck) for each in describe(chunk))
+
+
+def _row(described: Described, stuck: bool) -> list[object]:
+    row, service, project = described.row, described.service, described.project
+    status, unknown = service.status, is_unobserved(service)
+    reason = "Not observed lately." if unknown else "" if is_fine(service) else service.explanation
+    cells = (
+        *(project.organization.name if project else "", row.namespace, row.name),
+        *(row.display_name, row.uid, described.engine, row.plan_name),
+        *(badge_for(service).word, row.observed_at if unknown else row.since, reason),
+        *(status.topology.instances, status.last_backup and status.last_backup.completed_at),
+        *(row.observed_at, stuck, row.backups_failing, row.behind, row.created_at),
+    )
+    return [f"{each:%Y-%m-%dT%H:%M:%SZ}" if isinstance(each, datetime) else each for each in cells]

@@ -1,0 +1,119 @@
+"""A provider requests one operation on every service that a fleet filter finds."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from http import HTTPStatus
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils import timezone
+from django.views.decorators.http import require_http_methods
+
+from accounts.actor import Actor, actor_of
+from accounts.policy import Action, authorize
+from catalog.queries import blueprints
+from contract.errors import Refused
+from contract.quantities import show_count
+from contract.rules.operations import availability_problem, needs_approval
+from contract.rules.preview import preview
+from mirror.models import Service
+from services.commands.operations import check_request, request_operation
+from services.forms.filters import ServiceFilter
+from services.forms.operation import ManyForm
+from services.previews import Outlook
+from services.queries import Described, describe, planes_by_name
+from ui.forms import posted
+from ui.live import is_htmx
+from ui.outcomes import Outcome, attempt, in_words
+
+MOST_SERVICES = 100
+_TEMPLATE = "services/operate_many.html"
+
+
+@dataclass(frozen=True)
+class Candidate:
+    described: Described
+    outlook: Outlook | None
+    why_not: str
+
+
+@require_http_methods(["GET", "POST"])
+def operate(request: HttpRequest) -> HttpResponse:
+    actor = actor_of(request)
+    authorize(actor, Action.OVERSEE)
+    authorize(actor, Action.OPERATE)
+    offers = {each.type.value: each for known in blueprints().values() for each in known.operations}
+    offered = offers.get(request.GET.get("type") or next(iter(offers), ""))
+    if offered is None:
+        raise Http404
+    form = ManyForm(offered, posted(request))
+    chosen = list(dict.fromkeys(request.POST.getlist("service")))
+    if form.is_valid() and not is_htmx(request):
+        if 0 < len(chosen) <= MOST_SERVICES:
+            return _submit(request, actor, form, chosen)
+        form.add_error(None, f"Tick between 1 and {MOST_SERVICES} services.")
+    matching = ServiceFilter(request.GET, "state").apply(Service.objects.all())
+    count = matching.count()
+    # Only what was listed can have been unticked.
+    unticked = set(request.POST.getlist("listed")) - set(chosen)
+    context = {
+        "form": form,
+        "offers": offers.values(),
+        "count": count,
+        "most": MOST_SERVICES,
+        "candidates": _candidates(form, list(matching)) if count <= MOST_SERVICES else [],
+        "unticked": unticked,
+    }
+    if is_htmx(request):
+        return render(request, f"{_TEMPLATE}#candidates", context)
+    status = HTTPStatus.UNPROCESSABLE_ENTITY if form.is_bound else HTTPStatus.OK
+    return render(request, _TEMPLATE, context, status=status)
+
+
+def _candidates(form: ManyForm, rows: list[Service]) -> list[Candidate]:
+    planes, now = planes_by_name(), timezone.now()
+    complete = form.is_bound and not any(each.errors for each in form.parameter_fields())
+
+    def candidate(described: Described) -> Candidate:
+        service, blueprint = described.service, described.blueprint
+        # The reason has a field of its own, and is no fault of any one service.
+        request = replace(form.request_for(service.uid), reason="to come")
+        offered = blueprint.operation(request.type) if blueprint else None
+        if offered is None:
+            return Candidate(described, None, f"{described.engine} cannot carry this out.")
+        if problem := availability_problem(request.type, service):
+            return Candidate(described, None, problem.message)
+        try:
+            if complete:
+                check_request(described.row, request, planes, blueprint)
+        except Refused as refused:
+            return Candidate(described, None, in_words(refused))
+        seen = preview(offered, request.parameters, service, now)
+        return Candidate(described, Outlook(seen, offered, service, planes) if seen else None, "")
+
+    return [candidate(each) for each in describe(rows)]
+
+
+def _submit(request: HttpRequest, actor: Actor, form: ManyForm, uids: list[str]) -> HttpResponse:
+    def ask(row: Service) -> str:
+        request_operation(actor, row, form.request_for(row.uid))
+        pins = row.resource.status.pins
+        waits = pins and needs_approval(form.offered.type, pins.plan)
+        return "Requested. Another provider must approve it." if waits else "Requested."
+
+    rows = Service.objects.in_bulk(uids, field_name="uid")
+    outcomes = [
+        attempt(row.display_name, row.namespace, row.get_absolute_url(), partial(ask, row))
+        if (row := rows.get(uid))
+        else Outcome("A service", uid[:64], "", False, "It has been deleted.")
+        for uid in uids
+    ]
+    done = sum(each.done for each in outcomes)
+    context = {
+        "heading": f"Requested on {done} of {show_count(len(uids), 'service')}",
+        "outcomes": outcomes,
+        "back": reverse("services:fleet"),
+        "back_label": "Back to the fleet",
+    }
+    return render(request, "components/outcomes.html", context)

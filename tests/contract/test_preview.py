@@ -1,0 +1,176 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from contract.kinds import ServiceDataPlane, ServiceOperation
+from contract.kinds.blueprint import CheckKind, Impact, OperationBlueprint
+from contract.meta import utc_now
+from contract.redaction import redacted
+from contract.rules.checks import checks
+from contract.rules.preview import preview, remembered
+from contract.rules.queue import stuck_at
+from runtime.families.postgresql.blueprint import BLUEPRINT
+from tests.support import catalog, fleet
+
+SCALE = BLUEPRINT.operation("Scale")
+FRIDAY = datetime(2026, 12, 25, 12, tzinfo=UTC)
+PRICED = catalog.snapshot(
+    catalog.plan(pricing={"currency": "EUR", "rates": {"instance-hours": "0.10"}})
+)
+# No family has this yet: the preview must need nothing but its blueprint.
+RESIZE = OperationBlueprint(
+    type="Resize",
+    title="Resize",
+    description="",
+    impact=Impact(risk="High", interruption="Each member restarts.", data_loss="Open work."),
+    parameters={"type": "object", "properties": {"force": {"type": "boolean", "title": "Force"}}},
+    sets={"memory": "memory"},
+    checks=list(CheckKind),
+    deadline_minutes=5,
+)
+
+
+def rows(seen):
+    return [(each.label, each.before, each.after) for each in seen.changes]
+
+
+def test_growing_shows_the_shape_usage_and_cost_before_and_after():
+    seen = preview(SCALE, {"instances": 4}, fleet.service(within=PRICED), FRIDAY)
+    assert rows(seen) == [
+        ("Members", "3", "4"),
+        ("CPU in all", "3 vCPU", "4 vCPU"),
+        ("Memory in all", "6 GiB", "8 GiB"),
+        ("Storage in all", "60 GiB", "80 GiB"),
+        ("Cost a month", "219.00 EUR", "292.00 EUR"),
+    ]
+    assert (seen.cost_change, seen.impact.risk, seen.needs_approval) == (
+        "73.00 EUR more",
+        "Low",
+        True,
+    )
+
+
+def test_shrinking_has_its_own_impact():
+    seen = preview(SCALE, {"instances": 2}, fleet.service(within=PRICED), FRIDAY)
+    assert (seen.cost_change, seen.impact.risk) == ("73.00 EUR less", "Medium")
+
+
+def test_a_new_operation_is_previewed_from_its_blueprint_alone():
+    seen = preview(RESIZE, {"memory": "4Gi", "force": True}, fleet.service(), FRIDAY)
+    assert rows(seen) == [
+        ("Memory each", "2 GiB", "4 GiB"),
+        ("Force", "\N{EN DASH}", "true"),
+        ("Memory in all", "6 GiB", "12 GiB"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("offered", "parameters"),
+    [
+        (SCALE, {"instances": "many"}),
+        (SCALE, {}),
+        (RESIZE, {"memory": "lots"}),
+        (RESIZE, {"memory": [1]}),
+    ],
+)
+def test_parameters_that_make_no_sense_change_nothing(offered, parameters):
+    assert not preview(offered, parameters, fleet.service(), FRIDAY).resizes
+
+
+def test_a_whole_number_written_with_a_point_is_previewed_as_it_runs():
+    assert rows(preview(SCALE, {"instances": 4.0}, fleet.service(), FRIDAY))[0] == (
+        "Members",
+        "3",
+        "4",
+    )
+
+
+def test_what_came_before_is_known_after_it_ran():
+    service = fleet.service()
+    result = remembered(SCALE, service.status.effective_configuration)
+    service.status.effective_configuration.instances = 5
+    seen = preview(SCALE, {"instances": 4}, service, FRIDAY, result=result)
+    assert rows(seen)[0] == ("Members", "3", "4")
+
+
+def test_it_runs_in_the_services_own_window():
+    window = {"day": "Mon", "startHour": 23, "durationMinutes": 60}
+    service = fleet.service(maintenance={"window": window})
+    opens = [
+        preview(SCALE, {}, service, FRIDAY, in_window=each).window_opens for each in (False, True)
+    ]
+    assert opens == [None, datetime(2026, 12, 28, 23, tzinfo=UTC)]
+
+
+def judged(service, offered=SCALE, budget=None, booked_gib=60):
+    manifest = catalog.plane_manifest(status={"bookedBytes": {"local": booked_gib * 2**30}})
+    manifest["spec"]["storageBudgets"] = {"local": budget} if budget else {}
+    seen = preview(offered, {"instances": 4}, service, utc_now())
+    found = checks(offered, service, seen, ServiceDataPlane.parse(manifest), utc_now())
+    return {each.label: (each.verdict, each.words) for each in found}
+
+
+def test_a_healthy_service_passes_every_check():
+    assert {verdict for verdict, _ in judged(fleet.service()).values()} == {"good"}
+
+
+def test_a_member_that_is_down_shows_in_health_and_lag():
+    found = judged(fleet.degraded(fleet.service()))
+    assert found["Health"] == ("warn", "Serving, but orders-3 is starting.")
+    assert found["Replication lag"] == ("warn", "Not streaming: orders-3.")
+
+
+def test_the_replica_furthest_behind_is_named():
+    service = fleet.service()
+    service.status.topology.members[1].lag_bytes = 40 * 2**20
+    assert judged(service)["Replication lag"] == ("warn", "orders-2 is furthest behind, by 40 MiB.")
+
+
+def test_an_old_observation_is_not_taken_for_health():
+    service = fleet.service()
+    service.status.last_observed_at -= timedelta(minutes=5)
+    assert [judged(service)[each][0] for each in ("Health", "Replication lag")] == ["bad", "warn"]
+
+
+def test_an_old_backup_warns_and_none_is_worse_when_data_can_be_lost():
+    service = fleet.service()
+    service.status.last_backup.completed_at -= timedelta(days=1)
+    assert judged(service)["Last backup"][0] == "warn"
+    service.status.last_backup = None
+    assert [judged(service, each)["Last backup"][0] for each in (SCALE, RESIZE)] == ["warn", "bad"]
+
+
+@pytest.mark.parametrize(
+    ("budget", "expected"),
+    [
+        ("200Gi", ("good", "120 GiB of local storage would be left.")),
+        ("85Gi", ("warn", "5 GiB of local storage would be left.")),
+        ("70Gi", ("bad", "It needs 20 GiB of local storage, and 10 GiB is left.")),
+    ],
+)
+def test_capacity_counts_what_the_operation_would_book(budget, expected):
+    assert judged(fleet.service(), budget=budget)["Capacity"] == expected
+
+
+@pytest.mark.parametrize(
+    ("more", "minutes"),
+    [
+        ({}, 24 * 60),
+        ({"type_": "Failover"}, 15),
+        ({"phase": "Running", "startedAt": "2026-01-01T00:00:00Z"}, 60),
+        ({"phase": "Pending", "reason": "OperationConflict"}, 15),
+        ({"phase": "Pending", "reason": "AwaitingMaintenanceWindow"}, None),
+        ({"phase": "Failed"}, None),
+    ],
+)
+def test_how_long_an_operation_may_stand_before_it_is_stuck(more, minutes):
+    operation = ServiceOperation.parse(fleet.request(fleet.service(), **more))
+    assert stuck_at(operation) == (minutes and operation.created_at + timedelta(minutes=minutes))
+
+
+def test_what_looks_like_a_secret_is_redacted_and_names_of_secrets_are_not():
+    given = {"a": [{"dbPassword": "x", "secretName": "owner"}], "uri": "use pg://app:p@ss@host/db"}
+    assert redacted(given) == {
+        "a": [{"dbPassword": "(redacted)", "secretName": "owner"}],
+        "uri": "use pg://app:(redacted)@host/db",
+    }

@@ -1,0 +1,51 @@
+import json
+
+import pytest
+
+from audit.models import Event
+from mirror.api_log import LogFolder
+
+pytestmark = pytest.mark.django_db
+
+
+def line(name, verb="patch", code=200, **more):
+    entry = {
+        "auditID": name,
+        "requestReceivedTimestamp": "2026-03-01T12:00:00.000001Z",
+        "requestURI": "/",
+        "verb": verb,
+        "user": {"username": "admin"},
+        "objectRef": {"resource": "managedservices", "namespace": "acme-shop", "name": name},
+        "responseStatus": {"code": code},
+    }
+    return json.dumps(entry | more) + "\n"
+
+
+def names():
+    return list(Event.objects.order_by("id").values_list("name", flat=True))
+
+
+def test_no_line_is_lost_or_repeated_across_rotation_and_restart(tmp_path):
+    log, folder = tmp_path / "audit.log", LogFolder(tmp_path)
+    log.write_text(line("a") + line("b")[:40])
+    folder.catch_up()
+    assert names() == ["a"]
+    with log.open("a") as file:
+        file.write(line("b")[40:] + "{cut short\n" + line("c"))
+    log.rename(tmp_path / "audit-2026.log")
+    log.write_text(line("d"))
+    folder.catch_up()
+    LogFolder(tmp_path).catch_up()
+    assert names() == ["a", "b", "c", "d"]
+
+
+def test_reads_and_dry_runs_are_left_out_unless_forbidden(tmp_path):
+    lines = (
+        line("read", "get"),
+        line("absent", "get", 404),
+        line("tried", requestURI="/?dryRun=All"),
+        line("barred", "list", 403),
+    )
+    (tmp_path / "audit.log").write_text("".join(lines))
+    LogFolder(tmp_path).catch_up()
+    assert names() == ["barred"]

@@ -1,0 +1,70 @@
+import csv
+import io
+from datetime import timedelta
+
+import pytest
+
+from contract.kinds.service_status import ServiceCondition
+from tests.support import catalog, fleet
+
+
+@pytest.fixture
+def support(pages):
+    fine, stuck, backups, stale, behind = map(
+        fleet.service, ("fine", "stuck", "backups", "stale", "behind")
+    )
+    fine.metadata.annotations = {"chandlery.internal/display-name": " =1+1,\n“fine”"}
+    fleet.ailing(backups, "Degraded", "BackupReady", "BackupFailed", "No space left.")
+    stale.status.last_observed_at -= timedelta(minutes=5)
+    behind.report(ServiceCondition.CATALOG_PINNED, False, "CatalogRevisionChanged", "")
+    forged = fleet.request(fine, hours_ago=30)
+    forged["metadata"]["namespace"] = "globex-web"
+    pages.put(*map(catalog.whole, (fine, stuck, backups, stale, behind)))
+    pages.put(fleet.request(stuck, hours_ago=30), fleet.request(fine), forged)
+    return pages.client("support")
+
+
+@pytest.mark.parametrize("trouble", ["stuck", "backups", "stale", "behind"])
+def test_each_concern_is_counted_and_has_its_address(support, trouble):
+    context = support.get(f"/fleet/?trouble={trouble}").context
+    assert [each.row.name for each in context["services"]] == [trouble]
+    assert [count for *_, count in context["troubles"]] == [1, 1, 1, 1]
+
+
+def exported(support, query=""):
+    text = support.get(f"/fleet/export.csv?{query}").text
+    return {row["service"]: row for row in csv.DictReader(io.StringIO(text))}
+
+
+def test_the_export_says_what_is_wrong_for_whom_and_since_when(support):
+    [row] = exported(support, "trouble=backups").values()
+    assert (row["organization"], row["state"], row["reason"]) == (
+        "Acme",
+        "Degraded",
+        "No space left.",
+    )
+    assert row["since"] > row["last_backup"]
+    assert exported(support)["stale"]["state"] == "Unknown"
+
+
+def test_a_name_in_the_export_stays_text(support):
+    assert exported(support)["fine"]["display_name"] == "' =1+1,\n“fine”"
+
+
+def test_a_set_is_previewed_service_by_service_and_has_a_limit(support, pages, monkeypatch):
+    pages.put(catalog.whole(fleet.service("tiny", plan_name="postgresql-development")))
+    pages.put(catalog.whole(fleet.service("tight", topology={"instances": 4})))
+    client, url = pages.client("provider"), "/fleet/operate/?type=Scale&q=ti"
+    shown = client.post(
+        url + "&sort=name", {"param_instances": "4"}, headers={"HX-Request": "true"}
+    )
+    assert [
+        each.why_not
+        for each in shown.context["candidates"]
+        if each.described.row.name.startswith("ti")
+    ] == [
+        "The service already has 4 members. Choose another number.",
+        "This plan is fixed at 1 member.",
+    ]
+    monkeypatch.setattr("services.views.many.MOST_SERVICES", 1)
+    assert "too many at once" in client.get(url).text

@@ -1,0 +1,73 @@
+"""Services and requests as a working controller leaves them, to fill the mirror with."""
+
+from datetime import timedelta
+
+from contract.kinds.service_status import (
+    BackupSummary,
+    Credential,
+    Endpoint,
+    Member,
+    ServiceCondition,
+    ServicePhase,
+)
+from contract.meta import utc_now
+from tests.support import catalog, manifests
+
+
+def service(name="orders", namespace="acme-shop", port=25432, **more):
+    made = catalog.running(name, namespace=namespace, **more)
+    status, count = made.status, made.status.effective_configuration.instances
+    status.phase_since, status.last_observed_at = utc_now() - timedelta(days=3), utc_now()
+    status.last_backup = BackupSummary(name="nightly", completed_at=utc_now() - timedelta(hours=9))
+    status.credentials = [Credential(role="owner", username="app", version=1)]
+    status.engine_details = {"readyInstances": str(count)}
+    status.topology.members = [
+        Member(name=f"{name}-1", role="primary", ready=True, state="serving"),
+        *(
+            Member(name=f"{name}-{n}", role="replica", ready=True, state="streaming", lag_bytes=0)
+            for n in range(2, count + 1)
+        ),
+    ]
+    endpoint = {
+        "name": "read-write",
+        "addresses": [{"host": "localhost", "port": port}],
+        "tls": {"negotiation": "postgres", "caCertificate": "PEM"},
+        "verification": "Verified",
+        "lastProbe": {"message": ""},
+    }
+    status.endpoints = [Endpoint.model_validate(endpoint)]
+    return made
+
+
+def ailing(made, phase, condition, reason, message):
+    made.enter(ServicePhase(phase))
+    made.report(ServiceCondition(condition), condition == "Frozen", reason, message)
+    made.report(ServiceCondition.READY, False, reason, message)
+    return made
+
+
+def degraded(made):
+    down = made.status.topology.members[-1]
+    down.ready, down.state, down.lag_bytes = False, "starting", None
+    made.status.engine_details = {"readyInstances": "2"}
+    return ailing(
+        made, "Degraded", "EngineReady", "MembersNotReady", f"Serving, but {down.name} is starting."
+    )
+
+
+def request(of, instances=4, annotations=None, *, name=None, type_="Scale", hours_ago=1, **status):
+    """Its UID is its name."""
+    parameters = {"instances": instances} if type_ == "Scale" else {}
+    manifest = manifests.operation(of.manifest(), type_, annotations, parameters=parameters)
+    name, at = (
+        name or manifest["metadata"]["name"],
+        (utc_now() - timedelta(hours=hours_ago)).isoformat(),
+    )
+    manifest["metadata"] |= {"name": name, "uid": name, "creationTimestamp": at}
+    waiting = {
+        "phase": "AwaitingApproval",
+        "phaseSince": at,
+        "risk": "Low",
+        "message": "Waiting for its turn.",
+    }
+    return catalog.stored(manifest, **waiting | status)

@@ -44,6 +44,7 @@ _TITLES = {
     "operation.expiring": "{title} is about to expire",
     "backup.phase.Completed": "A backup was verified",
     "backup.phase.Failed": "A backup failed",
+    "audit.export": "Exported the audit record",
     "note.add": "Added a staff note",
 }
 _BY_PREFIX = {
@@ -76,7 +77,7 @@ def words_for(event: Event) -> Words:
     }
     spelled = f"{prefix.replace('.', ' ')}: {last}".replace("-", " ")
     title = pattern.format_map(values) if pattern else spelled
-    told = ("message", "text", "note", "why")
+    told = ("message", "text", "note", *(("why",) if event.action == "operation.request" else ()))
     text = next((str(detail[key]) for key in told if detail.get(key)), "")
     parts = set(event.action.split("."))
     tone = next((tone for tone, marks in _TONES.items() if marks & parts), "muted")

@@ -101,7 +101,7 @@ def _capacity(facts: _Facts) -> Check:
     if plane is None or storage_class is None:
         return Check(label, Verdict.WARN, "The data plane does not report it.")
     if (budget := budget_of(plane, storage_class)) is None:
-        return Check(label, Verdict.GOOD, f"The {storage_class} storage has no budget.")
+        return Check(label, Verdict.GOOD, f"No budget limits the {storage_class} storage.")
     old, new = (
         each.instances * parse_bytes(each.storage) for each in (preview.before, preview.after)
     )

@@ -103,7 +103,10 @@ def test_approved_for_the_window_it_waits_there_and_the_next_request_opens(
 ):
     request, following = waiting(window="Immediate"), waiting()
     answer = deciding("provider", request, "approved-for-window")()
-    assert answer.url == f"/approvals/acme-shop/{following['metadata']['name']}/"
+    assert (
+        console.client("provider").get(answer.url).context["item"].row.uid
+        == following["metadata"]["uid"]
+    )
     status = provider.until_phase(request, "Pending")["status"]
     assert (status["reason"], status["risk"]) == ("AwaitingMaintenanceWindow", "Low")
     console.catch_up()

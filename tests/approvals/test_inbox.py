@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from approvals.queries import after, waiting
 from audit.models import Event
 from mirror import store
 from mirror.models import Operation
@@ -44,6 +45,11 @@ def listed(pages, query=""):
 )
 def test_urgent_comes_first_then_the_oldest_within_the_filters(queue, query, expected):
     assert listed(queue, query) == expected
+
+
+def test_a_decision_leads_on_down_the_queue(queue):
+    rows = list(waiting())
+    assert [after(each, waiting()) for each in rows] == [*rows[1:], None]
 
 
 def preview_in(response):

@@ -1,0 +1,60 @@
+"""What only a browser shows: keys, polls beside a half-written form, and the reader's zone."""
+
+import re
+
+import pytest
+from django.conf import settings
+from playwright.sync_api import expect
+
+from tests.support import catalog, fleet
+from tests.support.together import together
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def desk(transactional_db, pages):
+    pages.orders = fleet.service()
+    pages.put(
+        catalog.whole(pages.orders),
+        fleet.request(pages.orders, 4, name="first", hours_ago=2),
+        fleet.request(pages.orders, 5, name="second"),
+    )
+    pages.session = pages.client("provider").cookies[settings.SESSION_COOKIE_NAME].value
+    return pages
+
+
+def test_the_inbox_by_keyboard_while_it_changes(desk, live_server, browser):
+    page = browser.page(live_server.url, timezone_id="America/New_York")
+    cookie = {"name": settings.SESSION_COOKIE_NAME, "value": desk.session, "url": live_server.url}
+    page.context.add_cookies([cookie])
+    page.goto("/approvals/")
+    title = page.locator("#account h2")
+    for key, members in (("j", 5), ("k", 4)):
+        with page.expect_navigation():
+            page.keyboard.press(key)
+        expect(title).to_have_text(f"Scale to {members} members")
+    expect(page.locator(".deciding")).to_contain_text(
+        re.compile(r"UTC \(Sat 2\d:00 America/New_York")
+    )
+
+    page.keyboard.type("xrjust ask")
+    urgent = fleet.request(desk.orders, type_="Failover", hours_ago=0)
+    # In a thread, since Django refuses its database beside Playwright's event loop.
+    together(lambda: desk.put(urgent, catalog.whole(fleet.degraded(desk.orders))))
+    expect(page.locator("#checks")).to_contain_text("Not streaming: orders-3.")
+    expect(page.locator(".sidebar .waiting-count")).to_have_text("3")
+    expect(page.locator(".queue-item").first).to_contain_text("Urgent")
+    expect(title).to_have_text("Scale to 4 members")
+    page.keyboard.type(" first")
+    expect(page.get_by_label("Note to the tenant")).to_have_value("just ask first")
+
+    page.keyboard.press("Escape")
+    page.keyboard.press("a")
+    expect(page.get_by_role("button", name="Approve", exact=True)).to_be_focused()
+    with page.expect_navigation():
+        page.keyboard.press("d")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Decide 1 request")
+    page.keyboard.type("/localhost:25432\n")
+    expect(page.locator("#diagnosis")).to_contain_text("with a member down")
+    browser.close_pages()

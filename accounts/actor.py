@@ -52,3 +52,8 @@ def actor_of(request: HttpRequest) -> Actor:
     fresh = Actor(request.user, request_id=request_id_of(request))
     actor: Actor = vars(request).setdefault("actor", fresh)
     return actor
+
+
+def origin_at(request: HttpRequest, email: str) -> Origin:
+    """For someone who is not signed in yet."""
+    return Origin(email, Event.Door.CONSOLE, request_id_of(request))

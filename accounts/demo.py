@@ -4,17 +4,22 @@ import secrets
 
 from django.conf import settings
 
-from accounts import commands
-from accounts.models import Project, Role, StaffRole, User
+from accounts.commands.guard import operator
+from accounts.commands.members import set_roles
+from accounts.commands.own import issue_kubeconfig
+from accounts.commands.projects import project_at
+from accounts.commands.users import create_user
+from accounts.models import Role, StaffRole, User
+from accounts.queries import user_with
 from adapters.files import write_private
 from audit.record import Origin
 from contract.meta import Json
 
-_PROJECTS = (("acme", "shop"), ("acme", "analytics"), ("globex", "web"))
+_PROJECTS = ("acme/shop", "acme/analytics", "globex/web")
 _MEMBERS = {
-    "tenant": ("acme-shop", Role.ADMIN),
-    "viewer": ("acme-shop", Role.USER),
-    "outsider": ("globex-web", Role.ADMIN),
+    "tenant": ("acme/shop", Role.ADMIN),
+    "viewer": ("acme/shop", Role.USER),
+    "outsider": ("globex/web", Role.ADMIN),
 }
 _STAFF = {
     "provider": StaffRole.PROVIDER,
@@ -24,27 +29,41 @@ _STAFF = {
 
 
 def seed() -> Json:
-    """Adds what is missing, and returns each account's email, password and kubeconfig."""
-    origin = commands.operator()
-    for organization, slug in _PROJECTS:
-        if not Project.objects.filter(namespace=f"{organization}-{slug}").exists():
-            commands.create_project(origin, organization, slug)
-    return {label: _account(origin, label) for label in (*_MEMBERS, *_STAFF)}
+    """Returns each account's email, password and kubeconfig."""
+    origin = operator()
+    users = {label: _user(origin, label) for label in (*_MEMBERS, *_STAFF)}
+    with settings.HOME.facts() as facts:
+        seeded = facts.get("demo.seeded")
+    # Once only: a role that was removed, or a project that was deleted, must not come back.
+    if not seeded:
+        projects = {place: project_at(origin, place) for place in _PROJECTS}
+        for label, (place, role) in _MEMBERS.items():
+            project, admin = projects[place], role is Role.ADMIN or None
+            set_roles(origin, project.organization, users[label], {project: role}, admin=admin)
+        settings.HOME.remember("demo.seeded", lambda: True)
+    return {label: _account(origin, label, user) for label, user in users.items()}
 
 
 def describe(label: str) -> str:
-    return "{1} of {0}".format(*_MEMBERS[label]) if label in _MEMBERS else "staff"
+    if label in _STAFF:
+        return "staff"
+    place, role = _MEMBERS[label]
+    return f"{role} of {place.replace('/', '-')}"
 
 
-def _account(origin: Origin, label: str) -> Json:
+def _password(label: str) -> str:
+    return str(settings.HOME.remember(f"demo.{label}", lambda: secrets.token_hex(8)))
+
+
+def _user(origin: Origin, label: str) -> User:
     email = f"{label}@demo.example"
-    password = settings.HOME.remember(f"demo.{label}", lambda: secrets.token_hex(8))
-    user = User.objects.filter(email=email).first() or commands.create_user(
-        origin, email, password, f"Demo {label}", _STAFF.get(label)
+    return user_with(email) or create_user(
+        origin, email, _password(label), f"Demo {label}", _STAFF.get(label)
     )
-    if label in _MEMBERS and not user.memberships.exists():
-        namespace, role = _MEMBERS[label]
-        commands.set_role(origin, user, Project.objects.get(namespace=namespace), role)
+
+
+def _account(origin: Origin, label: str, user: User) -> Json:
     kubeconfig = settings.HOME.private("demo") / f"{label}.kubeconfig"
-    write_private(kubeconfig, commands.issue_kubeconfig(origin, user))
-    return {"email": email, "password": password, "kubeconfig": str(kubeconfig)}
+    if user.is_active:
+        write_private(kubeconfig, issue_kubeconfig(origin, user))
+    return {"email": user.email, "password": _password(label), "kubeconfig": str(kubeconfig)}

@@ -1,15 +1,25 @@
 import secrets
+from datetime import timedelta
 from typing import ClassVar, Self
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
 from django.urls import reverse
+from django.utils import timezone
 
 from contract.names import MAX_DISPLAY_NAME_LENGTH, subject_of
+
+INVITATION_LIFE = timedelta(days=7)
+# Where a role is held, as `User.group_roles` and CHANDLERY_OIDC_GROUPS name it.
+STAFF_PLACE = ""
 
 
 def new_identity() -> str:
     return f"u-{secrets.token_hex(8)}"
+
+
+def new_nonce() -> str:
+    return secrets.token_hex(16)
 
 
 class StaffRole(models.TextChoices):
@@ -20,7 +30,7 @@ class StaffRole(models.TextChoices):
 class Role(models.TextChoices):
     ADMIN = "admin"
     DEVELOPER = "developer"
-    PROJECT_MANAGER = "project-manager"
+    PROJECT_MANAGER = "project-manager", "Project manager"
     USER = "user"
 
 
@@ -31,6 +41,10 @@ class User(AbstractBaseUser):
     identity = models.CharField(max_length=63, unique=True, default=new_identity, editable=False)
     staff_role = models.CharField(max_length=16, choices=StaffRole, blank=True)
     is_active = models.BooleanField(default=True)
+    # Raising it signs them out everywhere.
+    session_epoch = models.PositiveIntegerField(default=0)
+    # Those of their roles that the identity provider's groups gave and may take away, by place.
+    group_roles = models.JSONField(default=dict)
 
     objects: ClassVar[BaseUserManager[Self]] = BaseUserManager()
 
@@ -43,6 +57,9 @@ class User(AbstractBaseUser):
     @property
     def subject(self) -> str:
         return subject_of(self.identity)
+
+    def get_session_auth_hash(self) -> str:
+        return f"{super().get_session_auth_hash()}.{self.session_epoch}"
 
 
 class Organization(models.Model):
@@ -57,6 +74,9 @@ class Organization(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("people:organization", args=[self.slug])
 
 
 class Project(models.Model):
@@ -73,6 +93,21 @@ class Project(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("services:list", args=[self.namespace])
 
+    @property
+    def place(self) -> str:
+        slug = self.organization.slug
+        return f"{slug}/{self.namespace.removeprefix(f'{slug}-')}"
+
+
+class RetiredNamespace(models.Model):
+    """A deleted project's. Its audit and usage history stay under it, so it is never reused."""
+
+    namespace = models.SlugField(max_length=63, primary_key=True)
+    organization = models.ForeignKey(Organization, models.PROTECT, related_name="retired")
+
+    def __str__(self) -> str:
+        return self.namespace
+
 
 class Membership(models.Model):
     user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
@@ -86,6 +121,51 @@ class Membership(models.Model):
 
     def __str__(self) -> str:
         return f"{self.user} is {self.role} of {self.project}"
+
+
+class Invitation(models.Model):
+    """To the staff, to an organization, or with neither to a bare account: an open sign-up."""
+
+    email = models.EmailField()
+    staff_role = models.CharField(max_length=16, choices=StaffRole, blank=True)
+    organization = models.ForeignKey(
+        Organization, models.CASCADE, null=True, related_name="invitations"
+    )
+    # Without a project, it is to be the organization's admin.
+    project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="invitations")
+    role = models.CharField(max_length=16, choices=Role, blank=True)
+    invited_by = models.ForeignKey(User, models.CASCADE, null=True, related_name="invitations")
+    # The link holds it signed, so that a copy of the database opens no invitation.
+    nonce = models.CharField(max_length=32, unique=True, default=new_nonce)
+    expires_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"{self.email} as {self.offer}"
+
+    @property
+    def expired(self) -> bool:
+        return self.expires_at <= timezone.now()
+
+    @property
+    def offer(self) -> str:
+        if self.project:
+            return f"{self.get_role_display()} in {self.project.name}"
+        return "Organization admin" if self.organization else self.get_staff_role_display()
+
+
+class Letter(models.Model):
+    """Mail for the worker to send. Its link is made at that moment, and stored nowhere."""
+
+    invitation = models.OneToOneField(Invitation, models.CASCADE, null=True, related_name="letter")
+    password_of = models.OneToOneField(User, models.CASCADE, null=True, related_name="+")
+    attempts = models.PositiveSmallIntegerField(default=0)
+    # None once it is sent, or given up.
+    due_at = models.DateTimeField(null=True, default=timezone.now, db_index=True)
+    sent_at = models.DateTimeField(null=True)
+    problem = models.CharField(max_length=200, blank=True)
+
+    def __str__(self) -> str:
+        return f"letter for {self.invitation or self.password_of}"
 
 
 class SetupLink(models.Model):

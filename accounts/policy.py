@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404
 
 from accounts.actor import Actor
 from accounts.models import Organization, Project, Role, StaffRole
+from accounts.queries import admins_of
 from audit.models import Event
 
 
@@ -21,6 +22,10 @@ class Action(StrEnum):
     DECIDE = "decide"
     ADOPT = "adopt"
     AUDIT = "audit"
+    ADMINISTER = "administer"
+    SEE_PEOPLE = "see-people"
+    ARRANGE = "arrange"
+    GOVERN = "govern"
 
 
 _READING = {Action.VIEW, Action.CONNECT}
@@ -37,10 +42,19 @@ _ALLOWED: dict[str, set[Action]] = {
         Action.DECIDE,
         Action.ADOPT,
         Action.AUDIT,
+        Action.ADMINISTER,
+        Action.SEE_PEOPLE,
+        Action.ARRANGE,
     },
-    StaffRole.SUPPORT: {Action.VIEW, Action.OVERSEE, Action.AUDIT},
+    StaffRole.SUPPORT: {Action.VIEW, Action.OVERSEE, Action.AUDIT, Action.SEE_PEOPLE},
 }
-_OF_ORGANIZATION_ADMINS = {Action.VIEW, Action.AUDIT}
+_OF_ORGANIZATION_ADMINS = {
+    Action.VIEW,
+    Action.AUDIT,
+    Action.SEE_PEOPLE,
+    Action.ARRANGE,
+    Action.GOVERN,
+}
 _REFUSALS = {
     Action.CONNECT: "Connection details are for the project's members.",
     Action.REVEAL: "Only admins, developers and project managers can read credentials.",
@@ -50,6 +64,10 @@ _REFUSALS = {
     Action.ADOPT: "Only providers can move a service to another revision.",
     Action.AUDIT: "Only the organization's admins can read its audit record.",
     Action.DECIDE: "Only providers can approve or reject operations.",
+    Action.ADMINISTER: "Only providers can manage organizations, limits, staff and accounts.",
+    Action.SEE_PEOPLE: "This page is for the organization's admins.",
+    Action.ARRANGE: "Only the organization's admins and providers can create projects or rename.",
+    Action.GOVERN: "Only the organization's admins can give roles or delete projects.",
 }
 
 
@@ -99,3 +117,8 @@ def access_organization(actor: Actor, slug: str, action: Action) -> Organization
     if Action.VIEW not in rights:
         raise Http404
     raise PermissionDenied(_REFUSALS[action])
+
+
+def to_invite(organization: Organization) -> Action:
+    """Providers find an organization its first admin, and then have no say in who gets in."""
+    return Action.GOVERN if admins_of(organization).exists() else Action.ADMINISTER

@@ -1,8 +1,10 @@
 from collections.abc import Iterable
 
-from django.db.models import QuerySet
+from allauth.mfa.models import Authenticator
+from django.conf import settings
+from django.db.models import Q, QuerySet
 
-from accounts.models import Organization, StaffRole, User
+from accounts.models import Membership, Organization, Project, StaffRole, User
 from contract.names import identity_of
 
 
@@ -22,4 +24,41 @@ def name_of(subject: str, unknown: str) -> str:
 
 def namespaces_ever_of(organization: Organization) -> list[str]:
     """Deleted projects' too: their history is still the organization's."""
-    return list(organization.projects.values_list("namespace", flat=True))
+    live = organization.projects.values_list("namespace", flat=True)
+    return [*live, *organization.retired.values_list("namespace", flat=True)]
+
+
+def admins_of(organization: Organization) -> QuerySet[User]:
+    return organization.admins.filter(is_active=True)
+
+
+def people_of(organization: Organization) -> QuerySet[User]:
+    members = Membership.objects.filter(project__organization=organization).values("user")
+    return User.objects.filter(Q(pk__in=members) | Q(pk__in=organization.admins.values("pk")))
+
+
+def project_placed(place: str) -> Project | None:
+    """The one written as `organization/project`."""
+    slug, _, name = place.partition("/")
+    return Project.objects.filter(organization__slug=slug, namespace=f"{slug}-{name}").first()
+
+
+def user_with(email: str) -> User | None:
+    return User.objects.filter(email=email.strip().lower()).first()
+
+
+def is_tenant(user: User) -> bool:
+    return user.memberships.exists() or user.administered.exists()
+
+
+def has_second_factor(user: User) -> bool:
+    return bool(Authenticator.objects.filter(user=user, type=Authenticator.Type.TOTP).exists())
+
+
+def needs_second_factor(user: User) -> bool:
+    return bool(user.staff_role and settings.STAFF_SECOND_FACTOR)
+
+
+def recovery_codes_left(user: User) -> int:
+    codes = Authenticator.objects.filter(user=user, type=Authenticator.Type.RECOVERY_CODES).first()
+    return len(codes.wrap().get_unused_codes()) if codes else 0

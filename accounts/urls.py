@@ -1,16 +1,66 @@
-from allauth.account import urls as allauth_urls
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
-from accounts import views
+from accounts.sign_in.views import confirm
+from accounts.views import account, entrance, invitations, members, organizations, projects, staff
 
-# Approvals name people by their email, so nobody may change their own.
-_WITHHELD = {"account_email"}
+_of_organization = [
+    path("", projects.index, name="organization"),
+    path("settings/", organizations.settings, name="settings"),
+    path("limits/", organizations.limits, name="limits"),
+    path("new-project/", projects.create, name="create-project"),
+    path("projects/<slug:project>/", projects.detail, name="project"),
+    path("projects/<slug:project>/delete/", projects.delete, name="delete-project"),
+    path("people/", members.index, name="members"),
+    path("people/<slug:identity>/", members.detail, name="member"),
+    path("people/<slug:identity>/remove/", members.remove, name="remove-member"),
+    path("invite/", invitations.to_organization, name="invite"),
+    path("invitations/<int:number>/resend/", invitations.resend, name="resend"),
+    path("invitations/<int:number>/withdraw/", invitations.withdraw, name="withdraw"),
+]
+_of_staff = [
+    path("", staff.index, name="staff"),
+    path("invite/", invitations.to_staff, name="invite-staff"),
+    path("invitations/<int:number>/resend/", invitations.resend, name="resend-staff"),
+    path("invitations/<int:number>/withdraw/", invitations.withdraw, name="withdraw-staff"),
+    path("<slug:identity>/", staff.person, name="person"),
+    path("<slug:identity>/deactivate/", staff.deactivate, name="deactivate"),
+    path("<slug:identity>/reactivate/", staff.reactivate, name="reactivate"),
+    path("<slug:identity>/second-factor/", staff.reset_second_factor, name="reset-second-factor"),
+]
+_of_organizations = [
+    path("", organizations.index, name="organizations"),
+    path("new/", organizations.create, name="create-organization"),
+]
+_of_account = [
+    path("", account.index, name="account"),
+    path("confirm/", confirm, name="confirm"),
+    path("kubeconfig/", account.kubeconfig, name="kubeconfig"),
+    path("kubeconfig/revoke/", account.revoke_kubeconfigs, name="revoke-kubeconfigs"),
+    path("leave/<slug:organization>/", account.leave, name="leave"),
+]
+_people: list[URLPattern | URLResolver] = [
+    path("o/<slug:organization>/", include(_of_organization)),
+    path("people/", include(_of_staff)),
+    path("organizations/", include(_of_organizations)),
+    path("account/", include(_of_account)),
+    path("invitation/<str:token>/", entrance.invitation, name="invitation"),
+]
 
 urlpatterns = [
-    path("", views.home, name="home"),
-    path("setup/<str:token>/", views.setup, name="setup"),
-    path(
-        "accounts/",
-        include([each for each in allauth_urls.urlpatterns if each.name not in _WITHHELD]),
-    ),
+    path("", entrance.home, name="home"),
+    path("setup/<str:token>/", entrance.setup, name="setup"),
+    path("accounts/", include("accounts.sign_in.urls")),
+    path("", include((_people, "people"))),
 ]
+
+# The menu item under which each page lies.
+SECTIONS = {
+    f"people:{route.name}": section
+    for section, routes in (
+        ("organization", _of_organization),
+        ("staff", _of_staff),
+        ("organizations", _of_organizations),
+        ("account", _of_account),
+    )
+    for route in routes
+}

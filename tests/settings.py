@@ -9,6 +9,8 @@ _home = tempfile.mkdtemp(prefix="chandlery-django-")
 atexit.register(shutil.rmtree, _home, ignore_errors=True)
 # Until a test brings a stack, there is no cluster to reach, least of all the developer's own.
 os.environ.update(CHANDLERY_HOME=_home, CHANDLERY_KUBECONFIG=f"{_home}/no-cluster")
+# As in the demo.
+os.environ["CHANDLERY_STAFF_SECOND_FACTOR"] = "off"
 
 from console.settings import *  # noqa: E402, F403
 from console.settings import DATABASES  # noqa: E402

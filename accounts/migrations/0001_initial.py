@@ -1,4 +1,5 @@
 import django.db.models.deletion
+import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
@@ -45,6 +46,8 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("is_active", models.BooleanField(default=True)),
+                ("session_epoch", models.PositiveIntegerField(default=0)),
+                ("group_roles", models.JSONField(default=dict)),
             ],
             options={
                 "abstract": False,
@@ -54,6 +57,91 @@ class Migration(migrations.Migration):
             name="SetupLink",
             fields=[
                 ("token_hash", models.CharField(max_length=64, primary_key=True, serialize=False)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Invitation",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("email", models.EmailField(max_length=254)),
+                (
+                    "staff_role",
+                    models.CharField(
+                        blank=True,
+                        choices=[("provider", "Provider"), ("support", "Support")],
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "role",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("admin", "Admin"),
+                            ("developer", "Developer"),
+                            ("project-manager", "Project manager"),
+                            ("user", "User"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "nonce",
+                    models.CharField(default=accounts.models.new_nonce, max_length=32, unique=True),
+                ),
+                ("expires_at", models.DateTimeField()),
+                (
+                    "invited_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="invitations",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Letter",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("attempts", models.PositiveSmallIntegerField(default=0)),
+                (
+                    "due_at",
+                    models.DateTimeField(
+                        db_index=True, default=django.utils.timezone.now, null=True
+                    ),
+                ),
+                ("sent_at", models.DateTimeField(null=True)),
+                ("problem", models.CharField(blank=True, max_length=200)),
+                (
+                    "invitation",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="letter",
+                        to="accounts.invitation",
+                    ),
+                ),
+                (
+                    "password_of",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
@@ -77,6 +165,16 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.AddField(
+            model_name="invitation",
+            name="organization",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="invitations",
+                to="accounts.organization",
+            ),
         ),
         migrations.CreateModel(
             name="Project",
@@ -102,6 +200,30 @@ class Migration(migrations.Migration):
                 "ordering": ("namespace",),
             },
         ),
+        migrations.AddField(
+            model_name="invitation",
+            name="project",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="invitations",
+                to="accounts.project",
+            ),
+        ),
+        migrations.CreateModel(
+            name="RetiredNamespace",
+            fields=[
+                ("namespace", models.SlugField(max_length=63, primary_key=True, serialize=False)),
+                (
+                    "organization",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="retired",
+                        to="accounts.organization",
+                    ),
+                ),
+            ],
+        ),
         migrations.CreateModel(
             name="Membership",
             fields=[
@@ -117,7 +239,7 @@ class Migration(migrations.Migration):
                         choices=[
                             ("admin", "Admin"),
                             ("developer", "Developer"),
-                            ("project-manager", "Project Manager"),
+                            ("project-manager", "Project manager"),
                             ("user", "User"),
                         ],
                         max_length=16,

@@ -1,12 +1,12 @@
-from contextlib import suppress
-
 from adapters.kube import kubeconfig
 from adapters.kube.builtin import (
     CLUSTER_ROLE_BINDING,
     NAMESPACE,
     ROLE_BINDING,
     SERVICE_ACCOUNT,
+    labels_of,
     manifest_of,
+    type_of,
 )
 from adapters.kube.cluster import Cluster
 from adapters.kube.errors import AlreadyExists, NotFound
@@ -42,9 +42,18 @@ class DirectWriter:
             stored = self._cluster.create(manifest_of(NAMESPACE, metadata))
         except AlreadyExists:
             stored = self._cluster.get(NAMESPACE, namespace)
-            if stored["metadata"].get("annotations", {}).get(Annotation.REQUEST_KEY) != key:
+            found = stored["metadata"]
+            if (
+                found.get("annotations", {}).get(Annotation.REQUEST_KEY) != key
+                or labels_of(stored).get(Label.ORGANIZATION) != organization
+                or "deletionTimestamp" in found
+            ):
                 raise
         return WriteResult("bootstrap", "create", stored)
+
+    def delete_project(self, namespace: str) -> WriteResult | None:
+        """The reverse of `create_project`. Kubernetes and the controller then empty it."""
+        return self._delete(manifest_of(NAMESPACE, {"name": namespace}))
 
     def set_service_limit(self, namespace: str, service_limit: int) -> WriteResult:
         """No controller can own this: limits are recorded in the console's database alone."""
@@ -55,9 +64,11 @@ class DirectWriter:
 
     def ensure_identity(self, identity: str) -> WriteResult:
         """No controller can own this: people are recorded in the console's database alone."""
-        metadata = {"name": identity, "namespace": USERS_NAMESPACE}
-        account = manifest_of(SERVICE_ACCOUNT, metadata, automountServiceAccountToken=False)
-        return WriteResult("bootstrap", "apply", self._cluster.apply(account))
+        return WriteResult("bootstrap", "apply", self._cluster.apply(_account(identity)))
+
+    def delete_identity(self, identity: str) -> WriteResult | None:
+        """Ends every token issued so far, for good, though the API server remembers them 10 s."""
+        return self._delete(_account(identity))
 
     def grant(self, identity: str, role: str, namespace: str = "") -> WriteResult:
         """A role in one project, or with no namespace a staff role.
@@ -67,18 +78,28 @@ class DirectWriter:
         stored = self._cluster.apply(_binding(identity, role, namespace))
         return WriteResult("bootstrap", "apply", stored)
 
-    def revoke(self, identity: str, role: str, namespace: str = "") -> WriteResult:
+    def revoke(self, identity: str, role: str, namespace: str = "") -> WriteResult | None:
         """The reverse of `grant`, and the console's for the same reason."""
-        binding = _binding(identity, role, namespace)
-        api = ROLE_BINDING if namespace else CLUSTER_ROLE_BINDING
-        with suppress(NotFound):
-            self._cluster.delete(api, binding["metadata"]["name"], namespace)
-        return WriteResult("bootstrap", "delete", binding, gone=True)
+        return self._delete(_binding(identity, role, namespace))
 
     def issue_kubeconfig(self, identity: str, namespace: str) -> str:
         """No controller can own this: the token goes to its person and is stored nowhere."""
         token = self._cluster.issue_token(identity, USERS_NAMESPACE, TOKEN_SECONDS)
         return kubeconfig.with_token(self._cluster, token, namespace)
+
+    def _delete(self, manifest: Json) -> WriteResult | None:
+        """None if it was not there."""
+        metadata = manifest["metadata"]
+        try:
+            self._cluster.delete(type_of(manifest), metadata["name"], metadata.get("namespace", ""))
+        except NotFound:
+            return None
+        return WriteResult("bootstrap", "delete", manifest, gone=True)
+
+
+def _account(identity: str) -> Json:
+    metadata = {"name": identity, "namespace": USERS_NAMESPACE}
+    return manifest_of(SERVICE_ACCOUNT, metadata, automountServiceAccountToken=False)
 
 
 def _binding(identity: str, role: str, namespace: str) -> Json:

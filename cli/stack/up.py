@@ -69,6 +69,7 @@ def _run(home: Home, options: Options) -> None:
     given = Cluster(options.kubeconfig) if options.kubeconfig else None
     plane = _plane_name(home, given)
     local_url = f"http://{LOOPBACK if options.host == '0.0.0.0' else options.host}:{port}"  # noqa: S104
+    _export_sign_in_defaults(options)
     url = _export_environment(home, local_url)
     ensure(
         (*((ETCD,) if given else control_plane.TOOLS), KUSTOMIZE, *application.TOOLS, *PREFETCHED)
@@ -119,6 +120,14 @@ def _plane_name(home: Home, given: Cluster | None) -> str:
     return str(
         home.remember("plane", lambda: f"local-{secrets.token_hex(3)}" if given else "local")
     )
+
+
+def _export_sign_in_defaults(options: Options) -> None:
+    if options.demo:
+        os.environ.setdefault("CHANDLERY_STAFF_SECOND_FACTOR", "off")
+    if options.host != LOOPBACK and "CHANDLERY_URL" not in os.environ:
+        # People connect directly, so X-Forwarded-For is whatever they care to send.
+        os.environ.setdefault("CHANDLERY_PROXIES", "0")
 
 
 def _export_environment(home: Home, local_url: str) -> str:

@@ -5,7 +5,7 @@ import json
 from django.urls import reverse
 
 from accounts import demo
-from accounts.commands import new_setup_token
+from accounts.commands.setup import new_setup_token
 from adapters.files import write_private
 from adapters.home import Home
 

@@ -1,5 +1,34 @@
 """Who signs in, and how."""
 
+from urllib.parse import urlsplit
+
+from accounts.sign_in.groups import parse_group_map
+from console.settings.base import CONSOLE_URL, INSTALLED_APPS, MIDDLEWARE, env
+from console.settings.delivery import CELERY_BEAT_SCHEDULE
+from contract.errors import ChandleryError
+
+
+def _switch(variable: str, default: str) -> bool:
+    """Strict, so that a slip of the keyboard turns no protection off."""
+    value = env.str(variable, "").strip().lower() or default
+    if value not in ("on", "true", "yes", "1", "off", "false", "no", "0"):
+        raise ChandleryError(f"{variable} must be on or off, not “{value}”.")
+    return value in ("on", "true", "yes", "1")
+
+
+OPEN_SIGN_UP = _switch("CHANDLERY_OPEN_SIGN_UP", "off")
+STAFF_SECOND_FACTOR = _switch("CHANDLERY_STAFF_SECOND_FACTOR", "on")
+
+INSTALLED_APPS.extend(
+    ["allauth.mfa", "allauth.socialaccount", "allauth.socialaccount.providers.openid_connect"]
+)
+MIDDLEWARE.append("accounts.sign_in.second_factor.RequiredOfStaff")
+CELERY_BEAT_SCHEDULE["letters"] = {
+    "task": "accounts.tasks.send_letters",
+    "schedule": 3.0,
+    "options": {"expires": 30},
+}
+
 AUTH_USER_MODEL = "accounts.User"
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
 AUTH_PASSWORD_VALIDATORS = [
@@ -11,13 +40,73 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "home"
-ACCOUNT_ADAPTER = "accounts.sign_in.Adapter"
-ACCOUNT_FORMS = {"login": "accounts.sign_in.SignInForm"}
+PASSWORD_RESET_TIMEOUT = 2 * 3600
+ACCOUNT_ADAPTER = "accounts.sign_in.adapter.Adapter"
+ACCOUNT_FORMS = {
+    "login": "accounts.sign_in.forms.SignIn",
+    "change_password": "accounts.sign_in.forms.ChangePassword",
+    "reauthenticate": "accounts.sign_in.forms.ConfirmByPassword",
+    "reset_password": "accounts.sign_in.forms.ForgotPassword",
+    "reset_password_from_key": "accounts.sign_in.forms.ResetPassword",
+}
+ACCOUNT_DEFAULT_HTTP_PROTOCOL = urlsplit(CONSOLE_URL).scheme
 ACCOUNT_LOGIN_METHODS = {"email"}
 ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
 ACCOUNT_USER_MODEL_USERNAME_FIELD = None
+# An account comes from a mailed link, the identity provider or the operator: each vouches for it.
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
-ACCOUNT_EMAIL_SUBJECT_PREFIX = "[Chandlery] "
 ACCOUNT_LOGOUT_REDIRECT_URL = "account_login"
 ACCOUNT_SESSION_REMEMBER = True
+ACCOUNT_REAUTHENTICATION_METHODS = ["password", "mfa"]
+ACCOUNT_REAUTHENTICATION_TIMEOUT = 15 * 60
+
+# Only failures count, since a whole office may sign in from one address.
+ACCOUNT_RATE_LIMITS = {
+    "login": None,
+    "login_failed": "30/m/ip,5/5m/key",
+    "signup": "20/m/ip,3/h/key",
+}
+# On loopback, only a proxy can have sent X-Forwarded-For. Without the header, the peer counts.
+ALLAUTH_TRUSTED_PROXY_COUNT = env.int("CHANDLERY_PROXIES", 1)
+# Holds the attempts and the used codes, for every thread and process and across restarts.
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "cache",
+        "OPTIONS": {"MAX_ENTRIES": 50_000},
+    }
+}
+
+MFA_ADAPTER = "accounts.sign_in.second_factor.Adapter"
+MFA_FORMS = {
+    "authenticate": "accounts.sign_in.forms.EnterCode",
+    "reauthenticate": "accounts.sign_in.forms.ConfirmByCode",
+    "activate_totp": "accounts.sign_in.forms.FirstCode",
+}
+MFA_SUPPORTED_TYPES = ["totp", "recovery_codes"]
+MFA_TOTP_ISSUER = "Chandlery"
+MFA_TOTP_TOLERANCE = 1
+
+OIDC_ISSUER = env.str("CHANDLERY_OIDC_ISSUER", "").strip().rstrip("/")
+OIDC_NAME = env.str("CHANDLERY_OIDC_NAME", "single sign-on")
+OIDC_GROUPS_CLAIM = env.str("CHANDLERY_OIDC_GROUPS_CLAIM", "groups")
+OIDC_GROUPS = parse_group_map(env.str("CHANDLERY_OIDC_GROUPS", "{}"))
+_oidc_app = {
+    "provider_id": "sso",
+    "name": OIDC_NAME,
+    "client_id": env.str("CHANDLERY_OIDC_CLIENT_ID", ""),
+    "secret": env.str("CHANDLERY_OIDC_CLIENT_SECRET", ""),
+    "settings": {
+        "server_url": OIDC_ISSUER,
+        "scope": env.str("CHANDLERY_OIDC_SCOPES", "openid profile email").split(),
+        "oauth_pkce_enabled": True,
+        "verified_email": _switch("CHANDLERY_OIDC_TRUST_EMAIL", "off"),
+    },
+}
+if OIDC_ISSUER and not _oidc_app["client_id"]:
+    raise ChandleryError("CHANDLERY_OIDC_ISSUER needs CHANDLERY_OIDC_CLIENT_ID beside it.")
+SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [_oidc_app] if OIDC_ISSUER else []}}
+SOCIALACCOUNT_ADAPTER = "accounts.sign_in.oidc.Adapter"
+# By a link: `form-action 'self'` would stop a form's redirect to the identity provider.
+SOCIALACCOUNT_LOGIN_ON_GET = True

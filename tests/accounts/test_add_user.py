@@ -62,3 +62,13 @@ def test_a_project_whose_creation_was_interrupted_can_be_made_again(console):
     Project.objects.filter(name="Api").delete()
     call_command(*arguments)
     assert Project.objects.filter(name="Api").exists()
+
+
+def test_staff_get_no_project_role_even_from_the_operator(pages):
+    with pytest.raises(CommandError, match="hold no role in an organization"):
+        call_command("add_user", "provider@demo.example", "--project", "acme/shop")
+
+
+def test_the_operator_gives_an_organization_another_admin(pages):
+    call_command("add_user", "viewer@demo.example", "--organization", "acme")
+    assert pages.client("viewer").get("/o/acme/people/").status_code == 200

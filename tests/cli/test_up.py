@@ -17,6 +17,7 @@ from cli.stack import control_plane, daemon
 from tests.story import journey
 from tests.support import catalog, manifests
 from tests.support.postgres import psql, walsenders
+from tests.support.signing_in import PASSWORD, set_up_second_factor
 from tests.support.stack import CHECKOUT, Stack, clean_environment, free_port, open_folder
 from tests.support.waiting import eventually
 
@@ -151,8 +152,11 @@ def test_without_demo_a_one_time_link_makes_the_first_provider(own, browser):
     page = browser.page(own.url)
     page.goto(link)
     page.get_by_label("Email").fill("provider@demo.example")
-    page.get_by_label("Password").fill("harbour office ledger")
+    page.get_by_label("Password").fill(PASSWORD)
     journey.press(page, "Create account")
+    expect(page.get_by_text("Staff need one before they can go on")).to_be_visible()
+    set_up_second_factor(page)
+    page.get_by_role("link", name="Continue to the console").click()
     expect(page.get_by_text("Nothing is waiting")).to_be_visible()
     assert status_of(link) == 404
     added = own.run("manage", "add_user", "tenant@demo.example", "--project", "acme/shop")
@@ -174,6 +178,7 @@ def test_it_is_an_ordinary_django_project(stack, ledger, browser, tmp_path, agai
         environment = clean_environment(
             CHANDLERY_HOME=str(tmp_path), KUBECONFIG=str(stack.home / "admin.kubeconfig")
         )
+    environment["CHANDLERY_STAFF_SECOND_FACTOR"] = "off"
     subprocess.run([*manage, "migrate"], env=environment, check=True)
     if against == "a given kubeconfig":
         said = subprocess.check_output(

@@ -5,8 +5,12 @@ from django.core.exceptions import ValidationError
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.core.validators import validate_email
 
-from accounts import commands
-from accounts.models import Project, Role, StaffRole, User
+from accounts.commands.guard import operator
+from accounts.commands.members import set_roles
+from accounts.commands.projects import project_at
+from accounts.commands.users import create_user, set_staff_role
+from accounts.models import Organization, Role, StaffRole, User
+from accounts.queries import admins_of, user_with
 from audit.record import Origin
 from contract.errors import ChandleryError
 
@@ -18,41 +22,54 @@ class Command(BaseCommand):
         parser.add_argument("email")
         place = parser.add_mutually_exclusive_group(required=True)
         place.add_argument("--project", metavar="ORGANIZATION/PROJECT")
-        place.add_argument("--staff", choices=StaffRole.values, help="for a new account")
+        place.add_argument("--organization", help="makes them its admin")
+        place.add_argument("--staff", choices=StaffRole.values)
         parser.add_argument(
             "--role", choices=Role.values, default=Role.ADMIN, help="in the project"
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        origin, email = (
-            commands.operator(),
-            options["email"].strip().lower(),
-        )
+        origin, email = operator(), options["email"].strip().lower()
         try:
             validate_email(email)
             if options["staff"]:
-                self._new_user(origin, email, StaffRole(options["staff"]))
-                return
-            project = self._project(origin, options["project"])
-            user = User.objects.filter(email=email).first() or self._new_user(origin, email, None)
-            commands.set_role(origin, user, project, Role(options["role"]))
+                self._to_staff(origin, email, StaffRole(options["staff"]))
+            elif options["organization"] is not None:
+                self._to_organization(origin, email, options["organization"])
+            else:
+                self._to_project(origin, email, options["project"], Role(options["role"]))
         except ValidationError as error:
             raise CommandError(f"“{email}” is not an email address.") from error
         except ChandleryError as error:
             raise CommandError(error) from error
-        self.stdout.write(f"{email} is {options['role']} of {project.namespace}.")
 
-    def _new_user(self, origin: Origin, email: str, staff_role: StaffRole | None) -> User:
+    def _to_staff(self, origin: Origin, email: str, role: StaffRole) -> None:
+        if user := user_with(email):
+            set_staff_role(origin, user, role)
+            self.stdout.write(f"{email} now has the role {role}.")
+        else:
+            self._new_user(origin, email, role)
+
+    def _to_organization(self, origin: Origin, email: str, slug: str) -> None:
+        organization = Organization.objects.filter(slug=slug).first()
+        if organization is None:
+            raise CommandError(f"There is no organization {slug}.")
+        user = user_with(email) or self._new_user(origin, email)
+        set_roles(origin, organization, user, {}, admin=True)
+        self.stdout.write(f"{email} is admin of the organization {slug}.")
+
+    def _to_project(self, origin: Origin, email: str, place: str, role: Role) -> None:
+        if "/" not in place:
+            raise CommandError(f"Write the project as ORGANIZATION/PROJECT, not “{place}”.")
+        project = project_at(origin, place)
+        user = user_with(email) or self._new_user(origin, email)
+        set_roles(origin, project.organization, user, {project: role})
+        self.stdout.write(f"{email} is {role} of {project.namespace}.")
+        if role is Role.ADMIN and not admins_of(project.organization).exists():
+            self._to_organization(origin, email, project.organization.slug)
+
+    def _new_user(self, origin: Origin, email: str, staff_role: StaffRole | None = None) -> User:
         password = secrets.token_hex(8)
-        user = commands.create_user(origin, email, password, staff_role=staff_role)
+        user = create_user(origin, email, password, staff_role=staff_role)
         self.stdout.write(f"Created {email} with the password {password}")
         return user
-
-    def _project(self, origin: Origin, path: str) -> Project:
-        organization, slash, slug = path.partition("/")
-        if not slash:
-            raise CommandError(f"Write the project as ORGANIZATION/PROJECT, not “{path}”.")
-        known = Project.objects.filter(
-            organization__slug=organization, namespace=f"{organization}-{slug}"
-        )
-        return known.first() or commands.create_project(origin, organization, slug)

@@ -2,8 +2,9 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from accounts import commands
-from accounts.models import User
+from accounts.commands.guard import operator
+from accounts.commands.own import issue_kubeconfig
+from accounts.queries import user_with
 from contract.errors import ChandleryError
 
 
@@ -14,10 +15,10 @@ class Command(BaseCommand):
         parser.add_argument("email")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        user = User.objects.filter(email__iexact=options["email"].strip()).first()
+        user = user_with(options["email"])
         if user is None:
             raise CommandError(f"Nobody has the email {options['email']}.")
         try:
-            self.stdout.write(commands.issue_kubeconfig(commands.operator(), user))
+            self.stdout.write(issue_kubeconfig(operator(), user))
         except ChandleryError as error:
             raise CommandError(error) from error

@@ -2,12 +2,11 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from accounts import commands
+from accounts.commands.guard import operator
+from accounts.commands.organizations import MOST, Limits, set_limits
 from accounts.models import Organization
 from contract.errors import ChandleryError
 from contract.quantities import QuantityError, parse_bytes, parse_millicores
-
-_MOST = 2**62
 
 
 class Command(BaseCommand):
@@ -25,14 +24,14 @@ class Command(BaseCommand):
             raise CommandError(f"There is no organization {options['organization']}.")
         services, cpu, memory = (options[key] for key in ("services", "cpu", "memory"))
         try:
-            limits = (
+            limits = Limits(
                 organization.service_limit if services is None else services,
                 organization.cpu_budget_millicores if cpu is None else parse_millicores(cpu),
                 organization.memory_budget_bytes if memory is None else parse_bytes(memory),
             )
-            if not all(0 <= each < _MOST for each in limits):
+            if not all(0 <= each <= MOST for each in limits):
                 raise CommandError("A limit cannot be negative, or that large. For none, give 0.")
-            commands.set_limits(commands.operator(), organization, *limits)
+            set_limits(operator(), organization, limits)
         except (QuantityError, ChandleryError) as error:
             raise CommandError(error) from error
         self.stdout.write(f"Set the limits of {organization.slug}.")

@@ -1,0 +1,95 @@
+"""What every change here passes through: one lock, the policy, and refusals in plain words."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from enum import StrEnum
+from functools import cache
+
+from django.conf import settings
+from django.core.exceptions import PermissionDenied
+from filelock import FileLock, Timeout
+
+from accounts.actor import Actor
+from accounts.models import Organization, User
+from accounts.policy import Action, access_organization, authorize
+from adapters.kube.direct import DirectWriter
+from adapters.kube.results import WriteResult
+from audit.models import Event
+from audit.record import Entry, Origin
+from contract.errors import ChandleryError, Problem, Refused
+from mirror.connection import cluster
+
+_LOCK_SECONDS = 25
+
+# A bare origin is the installation's own doing, which no policy limits.
+By = Actor | Origin
+
+
+class Rule(StrEnum):
+    LAST_PROVIDER = "LastProvider"
+    LAST_ADMIN = "LastAdmin"
+    STAFF_ARE_NOT_TENANTS = "StaffAreNotTenants"
+    DEACTIVATED = "Deactivated"
+    OWN_ACCOUNT = "OwnAccount"
+    NOT_INVITED = "NotInvited"
+    CHANGED = "Changed"
+
+
+class _FormProblem(Problem):
+    """Its field is a form's, and no path in a spec."""
+
+    def __str__(self) -> str:
+        return self.message
+
+
+def refused(reason: str, message: str, field: str = "") -> Refused:
+    return Refused(_FormProblem(reason, message, field))
+
+
+def operator() -> Origin:
+    return Origin("operator", Event.Door.COMMAND_LINE)
+
+
+def writer() -> DirectWriter:
+    return DirectWriter(cluster())
+
+
+def note(entry: Entry, removal: WriteResult | None) -> None:
+    if removal:
+        entry.wrote(removal)
+
+
+@cache
+def _lock() -> FileLock:
+    return FileLock(settings.HOME.private("console") / "people.lock", timeout=_LOCK_SECONDS)
+
+
+@contextmanager
+def one_at_a_time() -> Iterator[None]:
+    """Not a transaction, which would stop all of SQLite's writers while the cluster is slow."""
+    try:
+        held = _lock().acquire()
+    except Timeout as error:
+        raise ChandleryError("Another change is taking long. Try again in a moment.") from error
+    with held:
+        yield
+
+
+@contextmanager
+def authorized(
+    by: By, action: Action, organization: Organization | None = None
+) -> Iterator[Origin]:
+    """Judges the actor as they are once it is their turn, not as their request found them."""
+    with one_at_a_time():
+        if isinstance(by, Origin):
+            yield by
+            return
+        now = replace(by, user=User.objects.get(pk=by.user.pk))
+        if not now.user.is_active:
+            raise PermissionDenied("Your account has been deactivated.")
+        if organization:
+            access_organization(now, organization.slug, action)
+        else:
+            authorize(now, action)
+        yield by.origin

@@ -1,0 +1,127 @@
+"""Accounts, as providers and the operator manage them."""
+
+from allauth.account.models import EmailAddress
+from allauth.mfa.models import Authenticator
+from django.db import transaction
+from django.db.models import F
+
+from accounts.actor import Actor
+from accounts.commands.guard import By, Rule, authorized, note, one_at_a_time, refused, writer
+from accounts.commands.roles import (
+    bind,
+    check_not_last_admin,
+    check_not_last_provider,
+    put_staff_role,
+)
+from accounts.models import StaffRole, User
+from accounts.policy import Action
+from accounts.queries import has_second_factor, user_with
+from audit.record import Entry, Origin, audited
+from contract.reasons import Reason
+
+
+def create_user(
+    origin: Origin,
+    email: str,
+    password: str | None,
+    name: str = "",
+    staff_role: StaffRole | None = None,
+) -> User:
+    """Without a password, they sign in through the identity provider alone."""
+    email = email.strip().lower()
+    with one_at_a_time(), audited(origin, "user.create", name=email) as entry:
+        entry.changed({}, {"name": name, "role": staff_role})
+        if user_with(email):
+            raise refused(Reason.NAME_TAKEN, f"{email} already has an account.", "email")
+        user = User(email=email, name=name, staff_role=staff_role or "")
+        user.set_password(password)
+        entry.wrote(writer().ensure_identity(user.identity))
+        if staff_role:
+            entry.wrote(writer().grant(user.identity, staff_role))
+        with transaction.atomic():
+            user.save()
+            EmailAddress.objects.create(user=user, email=email, primary=True, verified=True)
+    return user
+
+
+def set_staff_role(by: By, user: User, role: StaffRole | None) -> None:
+    with authorized(by, Action.ADMINISTER) as origin:
+        put_staff_role(origin, user, role)
+
+
+def deactivate(actor: Actor, user: User) -> None:
+    """Their roles are remembered, and count for nothing until they are reactivated."""
+    with (
+        authorized(actor, Action.ADMINISTER) as origin,
+        audited(origin, "user.deactivate", name=user.email) as entry,
+    ):
+        user.refresh_from_db()
+        entry.changed({"active": user.is_active}, {"active": False})
+        check_not_last_provider(user)
+        _check_not_own(actor, user, "deactivate your account")
+        for organization in user.administered.all():
+            check_not_last_admin(user, organization)
+        _bind_all(entry, user, active=False)
+        note(entry, writer().delete_identity(user.identity))
+        with transaction.atomic():
+            User.objects.filter(pk=user.pk).update(is_active=False)
+            user.invitations.all().delete()
+            end_sessions(user)
+
+
+def reactivate(by: By, user: User) -> None:
+    with (
+        authorized(by, Action.ADMINISTER) as origin,
+        audited(origin, "user.reactivate", name=user.email) as entry,
+    ):
+        user.refresh_from_db()
+        entry.changed({"active": user.is_active}, {"active": True})
+        entry.wrote(writer().ensure_identity(user.identity))
+        _bind_all(entry, user, active=True)
+        user.is_active = True
+        user.save(update_fields=["is_active"])
+
+
+def reset_second_factor(by: By, user: User) -> None:
+    with (
+        authorized(by, Action.ADMINISTER) as origin,
+        audited(origin, "user.reset-second-factor", name=user.email) as entry,
+        transaction.atomic(),
+    ):
+        entry.changed({"secondFactor": has_second_factor(user)}, {"secondFactor": False})
+        _check_not_own(by, user, "reset your second factor")
+        Authenticator.objects.filter(user=user).delete()
+        end_sessions(user)
+
+
+def recover_provider(origin: Origin, user: User, password: str) -> None:
+    """Needs the cluster only for an account that was deactivated."""
+    with one_at_a_time(), audited(origin, "user.recover", name=user.email):
+        if user.staff_role != StaffRole.PROVIDER:
+            raise refused(
+                Reason.INVALID_INPUT,
+                f"{user.email} is not a provider. To make one, use add_user with --staff provider.",
+            )
+        if not user.is_active:
+            reactivate(origin, user)
+        reset_second_factor(origin, user)
+        user.set_password(password)
+        # The identity provider may be what locked them out.
+        user.group_roles = {}
+        user.save(update_fields=["password", "group_roles"])
+
+
+def end_sessions(user: User) -> None:
+    User.objects.filter(pk=user.pk).update(session_epoch=F("session_epoch") + 1)
+    user.refresh_from_db()
+
+
+def _bind_all(entry: Entry, user: User, *, active: bool) -> None:
+    bind(entry, user, user.staff_role if active else None)
+    for each in user.memberships.select_related("project"):
+        bind(entry, user, each.role if active else None, each.project.namespace)
+
+
+def _check_not_own(by: By, user: User, deed: str) -> None:
+    if isinstance(by, Actor) and by.user == user:
+        raise refused(Rule.OWN_ACCOUNT, f"Only another provider can {deed}.")

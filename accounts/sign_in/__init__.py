@@ -1,0 +1,1 @@
+"""How django-allauth is fitted to our accounts."""

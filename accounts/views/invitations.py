@@ -1,0 +1,89 @@
+"""Sending invitations. Accepting one is among the entrances."""
+
+from collections.abc import Callable
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from accounts.actor import Actor, actor_of
+from accounts.commands import invitations as commands
+from accounts.forms.roles import FirstAdminForm, InvitationForm, StaffInvitationForm
+from accounts.models import Invitation, Organization
+from accounts.policy import Action, access_organization, authorize, to_invite
+from accounts.views.shared import get_or_post
+from contract.errors import ChandleryError
+from ui.forms import posted, render_form
+
+
+@get_or_post
+def to_organization(request: HttpRequest, organization: str) -> HttpResponse:
+    actor, data = actor_of(request), posted(request)
+    found = _access(actor, organization)
+    if actor.user.staff_role:
+        return _inviting(request, FirstAdminForm(found, data))
+    return _inviting(request, InvitationForm(found, data, request.GET.get("project", "")))
+
+
+@get_or_post
+def to_staff(request: HttpRequest) -> HttpResponse:
+    authorize(actor_of(request), Action.ADMINISTER)
+    return _inviting(request, StaffInvitationForm(None, posted(request)))
+
+
+@require_POST
+def resend(request: HttpRequest, number: int, organization: str = "") -> HttpResponse:
+    return _changing(request, organization, number, commands.resend, "is on its way again")
+
+
+@require_POST
+def withdraw(request: HttpRequest, number: int, organization: str = "") -> HttpResponse:
+    return _changing(request, organization, number, commands.withdraw, "is withdrawn")
+
+
+def _access(actor: Actor, slug: str) -> Organization:
+    return access_organization(
+        actor, slug, to_invite(access_organization(actor, slug, Action.VIEW))
+    )
+
+
+def _list_of(organization: Organization | None) -> str:
+    if organization:
+        return reverse("people:members", args=[organization.slug])
+    return reverse("people:staff")
+
+
+def _inviting(request: HttpRequest, form: FirstAdminForm) -> HttpResponse:
+    back = _list_of(form.organization)
+    if form.is_valid():
+        with form.showing_refusals():
+            commands.invite(actor_of(request), invitation := form.invitation())
+            messages.success(request, f"An invitation is on its way to {invitation.email}.")
+            return redirect(back)
+    context = {"organization": form.organization, "back": back}
+    return render_form(request, "people/invite.html", form, context)
+
+
+def _changing(
+    request: HttpRequest,
+    slug: str,
+    number: int,
+    command: Callable[[Actor, Invitation], None],
+    outcome: str,
+) -> HttpResponse:
+    actor = actor_of(request)
+    organization = _access(actor, slug) if slug else None
+    if organization is None:
+        authorize(actor, Action.ADMINISTER)
+    invitation = Invitation.objects.filter(organization=organization, pk=number).first()
+    try:
+        if invitation is None:
+            raise ChandleryError(commands.GONE)
+        command(actor, invitation)
+    except ChandleryError as error:
+        messages.error(request, str(error))
+    else:
+        messages.success(request, f"The invitation to {invitation.email} {outcome}.")
+    return redirect(_list_of(organization))

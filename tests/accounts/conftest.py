@@ -1,0 +1,74 @@
+import socket
+from contextlib import contextmanager
+
+import pytest
+import yaml
+from django.core import mail
+from django.core.cache import cache
+
+from accounts import letters
+from mirror.connection import cluster
+from tests.support.people import Person, Tenancy
+from tests.support.signing_in import link_in
+
+
+@pytest.fixture
+def tenancy(console, admin, tmp_path):
+    made = Tenancy(tmp_path)
+    yield made
+    admin("delete", "namespace", f"-l=chandlery.internal/organization={made.slug}", "--wait=false")
+
+
+@pytest.fixture
+def as_demo(request, tmp_path):
+    """One of the people of `pages` or `console`."""
+    fixture = "console" if "console" in request.fixturenames else "pages"
+    users = request.getfixturevalue(fixture).users
+    return lambda who: Person(users[who], tmp_path)
+
+
+@pytest.fixture
+def mailed():
+    """Does the worker's round, and returns the link in each mail that it sent."""
+
+    def send():
+        mail.outbox.clear()
+        letters.send_due()
+        return [link_in(each.body) for each in mail.outbox]
+
+    return send
+
+
+@pytest.fixture
+def dead_port():
+    """Ours, and refusing every connection."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield held.getsockname()[1]
+
+
+@pytest.fixture
+def outage(settings, tmp_path, dead_port):
+    @contextmanager
+    def while_down():
+        working, settings.KUBECONFIG = settings.KUBECONFIG, tmp_path / "down"
+        document = yaml.safe_load(working.read_text())
+        document["clusters"][0]["cluster"]["server"] = f"https://127.0.0.1:{dead_port}"
+        settings.KUBECONFIG.write_text(yaml.safe_dump(document))
+        cluster.cache_clear()
+        yield
+        settings.KUBECONFIG = working
+        cluster.cache_clear()
+
+    return while_down
+
+
+@pytest.fixture(autouse=True)
+def _forget_attempts(request):
+    """The cache's table is no model's, so nothing else empties it between tests."""
+    if "transactional_db" in request.fixturenames:
+        request.getfixturevalue("transactional_db")
+        yield
+        cache.clear()
+    else:
+        yield

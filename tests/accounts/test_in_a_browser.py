@@ -1,0 +1,61 @@
+"""From a new organization to its second member, on the running stack, with its worker's mail."""
+
+from playwright.sync_api import expect
+
+from tests.console.test_accessibility import _FINDINGS, AXE
+from tests.support.manifests import unique
+from tests.support.signing_in import PASSWORD, link_mailed_by, set_up_second_factor
+
+
+def press(page, name, role="button"):
+    page.get_by_role(role, name=name, exact=True).click()
+
+
+def join(page, stack, email):
+    page.goto(link_mailed_by(stack, email))
+    page.get_by_label("Password").fill(PASSWORD)
+    press(page, "Create account")
+
+
+def test_an_organization_is_founded_joined_and_left(stack, browser):
+    slug = unique("org")
+    lead, developer = f"lead@{slug}.example", f"developer@{slug}.example"
+    provider = browser.sign_in(stack, "provider")
+    provider.goto("/organizations/new/")
+    provider.get_by_label("Name").fill(slug)
+    provider.get_by_label("First admin's email").fill(lead)
+    press(provider, "Create organization")
+    expect(provider.get_by_text("Sent", exact=True)).to_be_visible()
+
+    page = browser.page(stack.url, java_script_enabled=False)
+    join(page, stack, lead)
+    press(page, "Create project", "link")
+    page.get_by_label("Name").fill("Api")
+    press(page, "Create project")
+    press(page, "Invite", "link")
+    page.get_by_label("Email").fill(developer)
+    press(page, "Send invitation")
+
+    # The access table cannot show axe these pages, which need a fresh sign-in or a second factor.
+    member = browser.page(stack.url)
+    member.add_init_script(AXE)
+    join(member, stack, developer)
+    expect(member.get_by_role("link", name="Create service")).to_be_visible()
+    member.goto("/accounts/2fa/add/")
+    findings = member.evaluate(_FINDINGS)
+    set_up_second_factor(member)
+    for path in ("codes", "codes/renew", "remove", "reauthenticate"):
+        member.goto(f"/accounts/2fa/{path}/")
+        findings += member.evaluate(_FINDINGS)
+    assert findings == []
+
+    page.reload()
+    press(page, developer, "link")
+    page.get_by_label("Api").select_option("No role")
+    press(page, "Save roles")
+    assert member.goto(f"/p/{slug}-api/services/").status == 404
+
+    page.goto(f"/o/{slug}/projects/{slug}-api/delete/")
+    page.get_by_label("to confirm").fill(f"{slug}-api")
+    press(page, "Delete project")
+    expect(page.get_by_text("No projects yet")).to_be_visible()

@@ -1,0 +1,146 @@
+from functools import partial
+
+import pytest
+from django.core import mail
+from django.test import Client
+from django.utils import timezone
+
+from accounts.models import Invitation, Letter, Membership, Organization, Role, User
+from tests.support.signing_in import PASSWORD
+from tests.support.together import together
+
+NEWCOMER = "newcomer@demo.example"
+
+
+def invite(by, email=NEWCOMER, slug="acme", project="acme-shop", role="developer"):
+    return by.post("people:invite", slug, email=email, project=project, role=role)
+
+
+def test_an_invitation_sent_and_accepted_twice_makes_one_member(tenancy, mailed):
+    typed = " Newcomer@Demo.example "
+    together(*[partial(invite, tenancy.admin, typed, tenancy.slug, tenancy.namespace)] * 2)
+    [link] = mailed()
+    assert mail.outbox[0].to == [NEWCOMER]
+    assert (
+        link.split("/")[-2].split(".")[0]
+        not in tenancy.admin.get("people:members", tenancy.slug).text
+    )
+
+    answers = together(*(partial(Client().post, link, {"password": PASSWORD}) for _ in range(2)))
+    [entered] = [each for each in answers if each.status_code == 302]
+    assert entered.client.get(entered.url).status_code == 200
+    assert Membership.objects.get(user__email=NEWCOMER).role == "developer"
+    assert Client().get(link).status_code == 404
+
+
+def test_a_link_opens_no_existing_account_and_serves_nobody_else(tenancy, as_demo, mailed):
+    person = tenancy.person("known")
+    invite(tenancy.admin, person.user.email, tenancy.slug, tenancy.namespace, "user")
+    [link] = mailed()
+    assert "Sign in to accept" in Client().post(link, {"password": "another long password"}).text
+    assert "for another address" in as_demo("provider").client.post(link).text
+    assert not person.user.memberships.exists()
+    person.client.post(link)
+    assert person.user.memberships.get().role == Role.USER
+    assert User.objects.get(pk=person.user.pk).check_password(PASSWORD)
+
+
+def test_an_invitation_outlasts_an_outage(tenancy, mailed, outage, client):
+    invite(tenancy.admin, NEWCOMER, tenancy.slug, tenancy.namespace)
+    [link] = mailed()
+    with outage():
+        assert "does not answer" in client.post(link, {"password": PASSWORD}).text
+    assert client.post(link, {"password": PASSWORD}).url == tenancy.project.get_absolute_url()
+
+
+def test_invited_staff_join_with_their_role(console, as_demo, mailed, client):
+    as_demo("provider").post("people:invite-staff", email=NEWCOMER, role="support")
+    client.post(mailed()[0], {"password": PASSWORD})
+    assert client.get("/fleet/").status_code == 200
+    assert User.objects.get(email=NEWCOMER).staff_role == "support"
+
+
+@pytest.mark.parametrize(
+    ("email", "cause"),
+    [
+        ("provider@demo.example", "hold no role in an organization"),
+        ("Viewer@demo.example", "already has a role there"),
+        ("a@demo.example\nBcc: b@demo.example", "valid email"),
+    ],
+)
+def test_some_cannot_be_invited(as_demo, email, cause):
+    assert cause in invite(as_demo("tenant"), email).text
+    assert not Invitation.objects.exists()
+
+
+def test_a_provider_invites_only_an_organizations_first_admin(as_demo, mailed, client):
+    provider = as_demo("provider")
+    provider.post("people:create-organization", name="Initech", email="first@demo.example")
+    [replaced] = mailed()
+    assert "hold no role" in invite(provider, provider.user.email, "initech").text
+    invite(provider, "outsider@demo.example", "initech")
+    [link] = mailed()
+    assert client.get(replaced).status_code == 404
+    as_demo("outsider").client.post(link)
+    assert Organization.objects.get(slug="initech").admins.get().identity == "outsider"
+    assert invite(provider, NEWCOMER, "initech").status_code == 403
+
+
+def test_an_expired_link_works_again_once_resent_and_not_once_withdrawn(as_demo, mailed, client):
+    tenant = as_demo("tenant")
+    invite(tenant)
+    [link], number = mailed(), Invitation.objects.get().pk
+    Invitation.objects.update(expires_at=timezone.now())
+    assert "It expired" in client.post(link, {"password": PASSWORD}).text
+    tenant.post("people:resend", "acme", number)
+    assert client.get(mailed()[0]).status_code == 200
+    as_demo("outsider").post("people:withdraw", "globex", number)
+    assert client.get(link).status_code == 200
+    tenant.post("people:withdraw", "acme", number)
+    assert client.get(link).status_code == 404
+
+
+def test_an_admins_invitations_go_with_them(pages, as_demo):
+    pages.users["developer"].administered.add(Organization.objects.get(slug="acme"))
+    invite(as_demo("developer"))
+    assert Invitation.objects.exists()
+    as_demo("tenant").post("people:member", "acme", "developer", **{"initial-admin": "True"})
+    assert not Invitation.objects.exists()
+
+
+def test_mail_that_cannot_be_sent_says_so_and_is_tried_again(as_demo, mailed, settings, dead_port):
+    tenant, working = as_demo("tenant"), settings.EMAIL_BACKEND
+    settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+    settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", dead_port
+    assert invite(tenant).status_code == 302
+    assert mailed() == []
+    assert "Connection refused" in tenant.get("people:members", "acme").text
+    settings.EMAIL_BACKEND = working
+    assert mailed() == []
+    Letter.objects.update(due_at=timezone.now())
+    assert (len(mailed()), len(mailed())) == (1, 0)
+
+
+def test_a_name_stays_text_in_pages_and_mail(as_demo, mailed, client):
+    tenant = as_demo("tenant")
+    tenant.post("people:settings", "acme", name="<b>R&D</b>\r\nBcc: x@demo.example")
+    invite(tenant)
+    [link] = mailed()
+    assert mail.outbox[0].subject == "Join <b>R&D</b> Bcc: x@demo.example on Chandlery"
+    assert "<b>R&D</b>" in mail.outbox[0].body
+    assert "Join &lt;b&gt;R&amp;D" in client.get(link).text
+
+
+def test_sign_up_is_closed_unless_opened_and_then_proves_the_address(
+    console, client, mailed, settings
+):
+    assert client.post("/accounts/signup/", {"email": NEWCOMER}).status_code == 403
+    assert mailed() == []
+    settings.OPEN_SIGN_UP = True
+    client.post("/accounts/signup/", {"email": NEWCOMER})
+    assert not User.objects.filter(email=NEWCOMER).exists()
+    assert (
+        "not in a project yet" in client.post(mailed()[0], {"password": PASSWORD}, follow=True).text
+    )
+    Client().post("/accounts/signup/", {"email": NEWCOMER})
+    assert "/password/reset/" in mailed()[0]

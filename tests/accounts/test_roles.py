@@ -1,0 +1,136 @@
+"""Giving and taking roles, in the console and at the real API server."""
+
+from functools import partial
+
+from accounts.models import Membership, Role, StaffRole, User
+from accounts.queries import admins_of, providers
+from audit.models import Event
+from tests.support.together import together
+
+
+def change_role(tenancy, person, shown, role):
+    field = f"role-{tenancy.namespace}"
+    data = {field: role, f"initial-{field}": shown}
+    return tenancy.admin.post("people:member", tenancy.slug, person.user.identity, **data)
+
+
+def test_a_role_is_changed_and_removed_for_kubectl_too(tenancy):
+    person = tenancy.person("developer", Role.DEVELOPER)
+    kubectl = person.kubectl()
+    kubectl("get", "secrets")
+
+    change_role(tenancy, person, "developer", "user")
+    assert "Forbidden" in kubectl.refused("get", "secrets")
+    assert tenancy.lists_services(kubectl)
+    assert person.get("services:create", tenancy.namespace).status_code == 403
+    event = Event.objects.filter(action="member.set-role").last()
+    assert (event.actor, event.namespace) == (tenancy.admin.user.email, tenancy.namespace)
+    assert (event.detail["before"], event.detail["after"]) == (
+        {"role": "developer"},
+        {"role": "user"},
+    )
+
+    tenancy.admin.post("people:remove-member", tenancy.slug, person.user.identity)
+    assert not tenancy.lists_services(kubectl)
+    assert person.get("services:list", tenancy.namespace).status_code == 404
+
+
+def test_a_stale_page_does_not_undo_another_admins_change(tenancy):
+    person = tenancy.person("developer", Role.DEVELOPER)
+    change_role(tenancy, person, "developer", "user")
+    assert change_role(tenancy, person, "developer", "developer").status_code == 302
+    assert Membership.objects.get(user=person.user).role == "user"
+
+
+def test_without_the_api_server_nothing_changes_and_the_page_says_why(tenancy, as_demo, outage):
+    person = tenancy.person("developer", Role.DEVELOPER)
+    kubectl, identity = person.kubectl(), person.user.identity
+    with outage():
+        answers = [
+            change_role(tenancy, person, "developer", "user"),
+            tenancy.admin.post("people:remove-member", tenancy.slug, identity),
+            as_demo("provider").post("people:deactivate", identity),
+            tenancy.admin.post("people:create-project", tenancy.slug, name="Second"),
+        ]
+    assert [(x.status_code, "does not answer" in x.text) for x in answers] == [(422, True)] * 4
+    assert person.get("services:create", tenancy.namespace).status_code == 200
+    assert tenancy.lists_services(kubectl)
+    assert Event.objects.get(action="user.deactivate").detail["reason"] == "ClusterUnavailable"
+
+
+def test_deactivating_ends_sessions_and_kubeconfigs_for_good(tenancy, as_demo):
+    person, provider = tenancy.person("developer", Role.DEVELOPER), as_demo("provider")
+    # The API server remembers a token that it has seen for ten seconds, so one stays unused.
+    used, unused = person.kubectl(), person.kubectl()
+    assert tenancy.lists_services(used)
+    provider.post("people:deactivate", person.user.identity)
+    used.refused("get", "--raw", tenancy.services_path)
+
+    provider.post("people:reactivate", person.user.identity)
+    assert person.get("home").url.startswith("/accounts/login/")
+    assert "logged in" in unused.refused("get", "--raw", tenancy.services_path)
+    person.client.force_login(User.objects.get(pk=person.user.pk))
+    assert tenancy.lists_services(person.kubectl())
+
+
+def test_revoking_kubeconfigs_keeps_the_roles(tenancy):
+    old = tenancy.admin.kubectl()
+    tenancy.admin.post("people:revoke-kubeconfigs")
+    assert tenancy.lists_services(tenancy.admin.kubectl())
+    assert "logged in" in old.refused("get", "--raw", tenancy.services_path)
+
+
+def test_removing_staff_closes_the_fleet_to_them(tenancy, as_demo):
+    person = tenancy.person("support", staff=StaffRole.SUPPORT)
+    kubectl = person.kubectl()
+    assert tenancy.lists_services(kubectl)
+    as_demo("provider").post("people:person", person.user.identity, role="none")
+    assert not tenancy.lists_services(kubectl)
+    assert person.get("services:fleet").status_code == 403
+
+
+def test_a_tenant_cannot_be_made_staff(as_demo):
+    answer = as_demo("provider").post("people:person", "viewer", role="support")
+    assert "staff hold none" in answer.text
+
+
+def test_the_last_active_admin_stays(pages, as_demo):
+    tenant = as_demo("tenant")
+    pages.users["developer"].administered.add(tenant.user.administered.get())
+    User.objects.filter(identity="developer").update(is_active=False)
+    answers = (
+        tenant.post("people:leave", "acme"),
+        tenant.post("people:member", "acme", "tenant", admin="false", **{"initial-admin": "True"}),
+        as_demo("provider").post("people:deactivate", "tenant"),
+    )
+    assert ["is the last admin of Acme" in each.text for each in answers] == [True] * 3
+    assert tenant.user.memberships.exists()
+    assert [x.detail["reason"] for x in Event.objects.filter(outcome="refused")] == [
+        "LastAdmin"
+    ] * 3
+
+
+def test_of_two_admins_who_leave_at_once_one_stays(tenancy):
+    both = (tenancy.admin, tenancy.person("second", Role.ADMIN, admin=True))
+    answers = together(*(partial(each.post, "people:leave", tenancy.slug) for each in both))
+    assert sorted(each.status_code for each in answers) == [302, 422]
+    assert admins_of(tenancy.organization).get() == tenancy.project.memberships.get().user
+
+
+def test_of_two_providers_who_remove_each_other_at_once_one_stays(tenancy):
+    User.objects.update(staff_role="")
+    first, second = (tenancy.person(label, staff=StaffRole.PROVIDER) for label in ("one", "two"))
+    together(
+        partial(first.post, "people:person", second.user.identity, role="none"),
+        partial(second.post, "people:deactivate", first.user.identity),
+    )
+    last = first if providers().get() == first.user else second
+    assert "last provider" in last.post("people:person", last.user.identity, role="support").text
+
+
+def test_a_deactivated_member_gets_no_binding(tenancy, as_demo, admin):
+    person = tenancy.person("developer", Role.DEVELOPER)
+    as_demo("provider").post("people:deactivate", person.user.identity)
+    change_role(tenancy, person, "developer", "admin")
+    assert Membership.objects.get(user=person.user).role == "admin"
+    assert person.user.identity not in admin("get", "rolebindings", "-n", tenancy.namespace)

@@ -1,0 +1,146 @@
+"""Passwords, limits on guessing, and second factors."""
+
+from functools import partial
+
+import pytest
+from django.core.management import CommandError, call_command
+from django.test import Client
+
+from accounts.models import User
+from audit.models import Event
+from tests.support.signing_in import PASSWORD, code_for
+from tests.support.together import together
+
+LOCKED = "Too many failed attempts"
+
+
+@pytest.fixture(autouse=True)
+def _passwords(pages):
+    for user in pages.users.values():
+        user.set_password(PASSWORD)
+        user.save()
+
+
+def sign_in(who, password=PASSWORD, **headers):
+    typed = {"login": f" {who.title()}@demo.example ", "password": password}
+    return Client().post("/accounts/login/", typed, headers=headers)
+
+
+def is_in(client):
+    return client.get("/account/").status_code == 200
+
+
+def enrol(client):
+    key = client.get("/accounts/2fa/add/").context["form"].secret
+    codes = client.post("/accounts/2fa/add/", {"code": code_for(key)}, follow=True)
+    return key, codes.context["unused_codes"]
+
+
+def with_code(who, code):
+    client = sign_in(who).client
+    assert not is_in(client)
+    client.post("/accounts/2fa/authenticate/", {"code": code})
+    return client
+
+
+def test_guessing_at_once_from_anywhere_locks_only_that_account(transactional_db):
+    guesses = [
+        partial(sign_in, "tenant", "wrong", host=f"localhost:{n}", x_forwarded_for=f"192.0.2.{n}")
+        for n in range(1, 9)
+    ]
+    together(*guesses)
+    while LOCKED not in sign_in("tenant", "wrong").text:
+        assert Event.objects.filter(action="user.sign-in").count() <= 5
+    assert Event.objects.filter(action="user.sign-in", outcome="refused").count() == 5
+    assert LOCKED in sign_in("tenant").text
+    assert is_in(sign_in("viewer").client)
+
+
+def test_behind_a_proxy_one_clients_failures_lock_out_no_other():
+    for number in range(30):
+        sign_in(f"guess{number}", x_forwarded_for=f"198.51.100.{number}, 192.0.2.1")
+    assert LOCKED in sign_in("tenant", x_forwarded_for="192.0.2.1").text
+    assert all(sign_in("tenant", x_forwarded_for="192.0.2.2").status_code == 302 for _ in range(35))
+
+
+def test_a_deactivated_account_is_told_so():
+    User.objects.filter(identity="viewer").update(is_active=False)
+    answer = sign_in("viewer")
+    assert "This account is deactivated" in answer.client.get(answer.url).text
+    assert not is_in(answer.client)
+
+
+def test_a_forgotten_password_is_replaced_by_mail(client, mailed, settings):
+    before = sign_in("tenant").client
+    for email in ("Tenant@demo.example", "unknown@demo.example"):
+        assert client.post("/accounts/password/reset/", {"email": email}).status_code == 302
+    [link] = mailed()
+    assert link.startswith(settings.CONSOLE_URL)
+    new = "a different long password"
+    client.post(client.get(link).url, {"password1": new, "password2": new})
+    assert is_in(sign_in("tenant", new).client)
+    assert not is_in(before)
+    assert "no longer works" in Client().get(link).text
+    assert Event.objects.get(action="user.set-password").actor == "tenant@demo.example"
+
+
+def test_nobody_changes_their_own_email():
+    client = sign_in("tenant").client
+    client.post("/account/", {"name": "Renamed", "email": "other@demo.example"})
+    assert User.objects.get(name="Renamed").email == "tenant@demo.example"
+    assert client.get("/accounts/email/").status_code == 404
+
+
+def test_staff_get_nowhere_without_a_second_factor_and_cannot_drop_it(settings):
+    settings.STAFF_SECOND_FACTOR = True
+    client, other = sign_in("support").client, sign_in("support").client
+    assert client.get("/fleet/").url == client.post("/account/kubeconfig/").url
+    assert client.get("/fleet/").url == "/accounts/2fa/add/"
+    assert is_in(sign_in("tenant").client)
+    enrol(client)
+    assert client.get("/fleet/").status_code == 200
+    assert other.get("/fleet/").url.startswith("/accounts/login/")
+    assert "Staff must keep" in client.post("/accounts/2fa/remove/").text
+
+
+def test_each_code_works_once():
+    key, recovery = enrol(sign_in("tenant").client)
+    assert not is_in(with_code("tenant", code_for(key, steps_ahead=10)))
+    for code in (code_for(key, steps_ahead=1), recovery[0]):
+        assert [is_in(with_code("tenant", code)) for _ in range(2)] == [True, False]
+    assert Event.objects.filter(detail__message="The code was wrong.").count() == 3
+
+
+def test_an_old_session_confirms_before_it_touches_the_second_factor(settings):
+    client = sign_in("tenant").client
+    enrol(client)
+    session = client.session
+    session["signed_in_at"] -= settings.ACCOUNT_REAUTHENTICATION_TIMEOUT + 1
+    session.save()
+    asking = client.get("/accounts/2fa/codes/").url
+    assert asking.startswith("/accounts/reauthenticate/")
+    assert client.post(asking, {"password": PASSWORD}).url == "/accounts/2fa/codes/"
+    client.post("/accounts/2fa/remove/")
+    assert is_in(sign_in("tenant").client)
+    assert Event.objects.filter(action="user.remove-second-factor").count() == 1
+
+
+def test_a_provider_resets_anothers_second_factor_but_not_their_own():
+    tenant, provider = sign_in("tenant").client, sign_in("provider").client
+    enrol(tenant)
+    provider.post("/people/tenant/second-factor/")
+    assert not is_in(tenant)
+    assert is_in(sign_in("tenant").client)
+    assert "Only another provider" in provider.post("/people/provider/second-factor/").text
+
+
+def test_a_locked_out_provider_is_recovered_without_the_cluster(capsys):
+    before = sign_in("provider").client
+    enrol(before)
+    for _ in range(5):
+        sign_in("provider", "forgotten")
+    call_command("recover_provider", "Provider@demo.example")
+    assert is_in(sign_in("provider", capsys.readouterr().out.split()[-1]).client)
+    assert not is_in(before)
+    with pytest.raises(CommandError, match="not a provider"):
+        call_command("recover_provider", "tenant@demo.example")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import runpy
 from unittest.mock import patch
 
@@ -169,7 +170,7 @@ def test_a_browser_gets_there_and_back_under_the_strict_policy(
     idp.knows(email="tenant@demo.example")
     page = browser.page(live_server.url, java_script_enabled=False)
     # The server's own page asks the internet for a stylesheet.
-    page.route("https://**", lambda route: route.fulfill(body="", content_type="text/css"))
+    page.route(re.compile("^https:"), lambda route: route.fulfill(body="", content_type="text/css"))
     page.goto("/account/")
     page.get_by_role("link", name="Continue with single sign-on").click()
     page.get_by_placeholder("sub").fill("one")

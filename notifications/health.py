@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
 
-from django.conf import settings
 from django.db.models import Max, Q, QuerySet
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 from accounts.models import Project
+from notifications.mail_folder import mail_folder
 from notifications.models import Bookmark, Delivery, Webhook
 
 State = Delivery.State
@@ -75,14 +75,6 @@ def webhook_health() -> Health:
     theirs = failing.count()
     aside = f", {theirs} failing at the tenant's end" if theirs else ""
     return Health("good", f"{count} active{aside}. {_waiting(backlog)}", seen)
-
-
-def mail_folder() -> str:
-    """Where mail goes instead of to a server, if it does."""
-    to_files = settings.EMAIL_BACKEND.endswith(
-        (".mail_folder.EmailBackend", ".filebased.EmailBackend")
-    )
-    return str(settings.EMAIL_FILE_PATH) if to_files else ""
 
 
 def _last_success(deliveries: QuerySet[Delivery]) -> datetime | None:

@@ -3,6 +3,7 @@
 from pathlib import Path
 from uuid import uuid4
 
+from django.conf import settings
 from django.core.mail.backends import filebased
 from django.utils import timezone
 
@@ -14,3 +15,8 @@ class EmailBackend(filebased.EmailBackend):
 
     def _get_filename(self) -> Path:
         return Path(self.file_path) / f"{timezone.now():%Y%m%d-%H%M%S}-{uuid4().hex[:12]}.log"
+
+
+def mail_folder() -> str:
+    """Empty if mail goes anywhere else."""
+    return str(settings.EMAIL_FILE_PATH) if settings.EMAIL_BACKEND.startswith(__name__) else ""

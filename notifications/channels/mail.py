@@ -12,6 +12,7 @@ from accounts.models import User
 from mirror.models import Operation
 from notifications.audience import may_hear, wishes_of
 from notifications.channels.outcome import Outcome
+from notifications.mail_folder import mail_folder
 from notifications.models import Delivery, News
 from notifications.topics import CALLS_TO_DECIDE, NOTHING, Topic
 
@@ -32,7 +33,7 @@ def send(delivery: Delivery, person: User) -> Outcome:
         return Outcome(State.WAITING, _answered(error.smtp_code, error.smtp_error))
     except OSError as error:
         return Outcome(State.WAITING, f"It could not be handed over: {error.strerror or error}.")
-    return Outcome(State.DELIVERED, "")
+    return Outcome(State.DELIVERED, "Only to the mail folder." if mail_folder() else "")
 
 
 def _answered(code: int, text: bytes | str) -> str:

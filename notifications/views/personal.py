@@ -10,7 +10,7 @@ from notifications import badges
 from notifications.audience import wishes_of
 from notifications.commands import personal
 from notifications.forms import ChoicesForm, ReadAllForm
-from notifications.health import mail_folder
+from notifications.mail_folder import mail_folder
 from notifications.queries import notices_of
 from ui.forms import posted, render_form
 from ui.live import PAGE_SIZE, render_live

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal
 
-from django.db.models import Max, Q, QuerySet
+from django.db.models import Max, QuerySet
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
-from accounts.models import Project
+from accounts.models import Letter
 from notifications.mail_folder import mail_folder
 from notifications.models import Bookmark, Delivery, Webhook
 
@@ -40,7 +40,11 @@ def worker_health() -> Health:
 
 def mail_health() -> Health:
     mail = Delivery.objects.filter(webhook=None)
-    seen, backlog = _last_success(mail), mail.exclude(next_attempt_at=None).count()
+    # Invitations and password links go to the same server.
+    letters = Letter.objects.exclude(due_at=None)
+    successes = (_last_success(mail), Letter.objects.aggregate(last=Max("sent_at"))["last"])
+    seen = max(filter(None, successes), default=None)
+    backlog = mail.exclude(next_attempt_at=None).count() + letters.count()
     troubled = mail.filter(state__in=(State.WAITING, State.FAILED)).exclude(outcome="")
     last = troubled.filter(last_attempt_at__gt=timezone.now() - _RECENT).order_by("last_attempt_at")
     error = last.last()
@@ -50,6 +54,9 @@ def mail_health() -> Health:
         return Health("bad" if down else "warn", f"{_waiting(backlog)} {error.outcome}", seen)
     if _overdue(mail):
         return Health("bad", f"{_waiting(backlog)} The worker is behind, or down.", seen)
+    if stuck := letters.exclude(problem="").last():
+        cause = f"An invitation or password link could not be sent: {stuck.problem}"
+        return Health("warn", f"{_waiting(backlog)} {cause}", seen)
     if error:
         return Health("warn", f"A message was given up in the last day. {error.outcome}", seen)
     if folder := mail_folder():
@@ -64,8 +71,7 @@ def webhook_health() -> Health:
     seen, backlog = _last_success(calls), calls.exclude(next_attempt_at=None).count()
     if _overdue(calls):
         return Health("bad", f"{_waiting(backlog)} The worker is behind, or down.", seen)
-    live = Q(project=None) | Q(project__in=Project.objects.all())
-    active = Webhook.objects.filter(live, paused=False)
+    active = Webhook.objects.filter(paused=False)
     failing, count = active.exclude(problem=""), active.count()
     if own := failing.filter(project=None).order_by("last_attempt_at").last():
         return Health("warn", f"“{own.name}” is failing. {own.problem} {_waiting(backlog)}", seen)

@@ -12,7 +12,7 @@ from accounts.policy import Action, access_project, allowed, authorize
 from notifications.models import Webhook
 
 # What providers may do and support may not.
-AS_PROVIDER = Action.DECIDE
+AS_PROVIDER = Action.ADMINISTER
 
 
 @dataclass(frozen=True)

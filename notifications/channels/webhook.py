@@ -38,8 +38,6 @@ def old_secret_ends_at(hook: Webhook) -> datetime | None:
 
 
 def send(delivery: Delivery, hook: Webhook) -> Outcome:
-    if hook.project_id and not Project.objects.filter(id=hook.project_id).exists():
-        return Outcome(State.DROPPED, "The project was deleted.")
     if hook.paused:
         return Outcome(State.DROPPED, "The webhook was paused.")
     outcome = _call(delivery, hook)

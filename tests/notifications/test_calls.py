@@ -132,17 +132,23 @@ def test_a_receiver_can_ask_for_time_and_can_say_that_it_is_gone(orders, receive
     assert Event.objects.get(action="webhook.pause").actor == "console"
 
 
-def test_what_waits_is_dropped_when_its_webhook_is_paused_or_its_project_goes(
-    orders, receiver, monkeypatch
-):
-    webhook(receiver.url)
+def test_what_waits_is_dropped_when_its_webhook_is_paused(orders, receiver):
     paused = webhook(receiver.url, "")
     orders.ask()
     intake.catch_up()
     Webhook.objects.filter(id=paused.id).update(paused=True)
-    monkeypatch.setattr(Project, "objects", Project.objects.exclude(namespace="acme-shop"))
     work()
     assert (receiver.calls, {each.state for each in calls()}) == ([], {"dropped"})
+
+
+def test_a_deleted_project_s_webhooks_go_with_it(orders, receiver):
+    webhook(receiver.url)
+    orders.ask()
+    intake.catch_up()
+    Project.objects.get(namespace="acme-shop").delete()
+    orders.become("Failed")
+    work()
+    assert (receiver.calls, Webhook.objects.count()) == ([], 0)
 
 
 def test_an_attempt_that_died_with_its_worker_is_made_again(orders, receiver, monkeypatch):

@@ -4,6 +4,7 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
+from accounts import letters
 from accounts.models import User
 from notifications.health import mail_health
 from notifications.models import Delivery
@@ -62,6 +63,13 @@ def test_mail_waits_for_a_server_that_is_down(orders, mailpit):
         [message] = mailpit.messages()
     assert delivery.message_id in message["Message-ID"]
     assert mail_health().state == "good"
+
+
+def test_the_status_counts_password_links_too(pages, mailpit):
+    letters.queue_password_link(pages.users["tenant"])
+    letters.send_due()
+    assert mail_health().state == "warn"
+    assert mail_health().summary.startswith("1 message waits")
 
 
 def test_an_address_that_the_server_refuses_is_given_up_and_holds_up_no_other(orders, mailpit):

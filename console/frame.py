@@ -8,6 +8,7 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
+from accounts import urls as people
 from accounts.actor import actor_of
 from accounts.models import Organization, Project
 from accounts.policy import Action, allowed
@@ -35,8 +36,7 @@ _SECTIONS = {
     "desk:audit": "audit",
     "desk:organization-audit": "organization",
     "desk:status": "status",
-    "people:staff": "staff",
-    "people:organizations": "organizations",
+    **people.SECTIONS,
     **notifications.SECTIONS,
 }
 
@@ -48,7 +48,10 @@ class Frame:
     @property
     def section(self) -> str:
         match = self.request.resolver_match
-        return _SECTIONS.get(match.view_name, match.app_name) if match else ""
+        section = _SECTIONS.get(match.view_name, match.app_name) if match else ""
+        # Staff reach an organization through the list of all.
+        listed = section == "organization" and Action.OVERSEE in self.can
+        return "organizations" if listed else section
 
     @property
     def here(self) -> str:

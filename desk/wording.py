@@ -45,6 +45,30 @@ _TITLES = {
     "backup.phase.Completed": "A backup was verified",
     "backup.phase.Failed": "A backup failed",
     "audit.export": "Exported the audit record",
+    "user.create": "Created an account",
+    "user.sign-in": "Signed in",
+    "user.sign-up": "Asked to sign up",
+    "user.rename": "Changed their name",
+    "user.set-password": "Set a password",
+    "user.deactivate": "Deactivated an account",
+    "user.reactivate": "Reactivated an account",
+    "user.recover": "Recovered a provider's access",
+    "user.add-second-factor": "Added a second factor",
+    "user.remove-second-factor": "Removed their second factor",
+    "user.reset-second-factor": "Reset a second factor",
+    "user.renew-recovery-codes": "Renewed their recovery codes",
+    "user.issue-kubeconfig": "Got a kubeconfig",
+    "user.revoke-kubeconfigs": "Revoked their kubeconfigs",
+    "staff.set-role": "Set a staff role",
+    "staff.remove": "Removed a staff role",
+    "member.set-role": "Set a role in a project",
+    "member.remove": "Removed someone from a project",
+    "organization.set-limits": "Set an organization's limits",
+    "organization.add-admin": "Made someone an organization's admin",
+    "organization.remove-admin": "Removed an organization's admin",
+    "organization.remove-member": "Removed someone from an organization",
+    "notifications.choose": "Chose their notifications",
+    "mail.retry": "Retried mail",
     "note.add": "Added a staff note",
 }
 _BY_PREFIX = {
@@ -52,6 +76,33 @@ _BY_PREFIX = {
     "service.trouble": "{last} became {status}",
     "service.mended": "{last} is {status} again",
     "access": "Asked for access to {last}",
+}
+# Of `webhook.pause` and its like: the verb in the past, and the noun with its article.
+_PAST = {
+    "create": "Created",
+    "edit": "Edited",
+    "rename": "Renamed",
+    "delete": "Deleted",
+    "send": "Sent",
+    "resend": "Resent",
+    "accept": "Accepted",
+    "withdraw": "Withdrew",
+    "pause": "Paused",
+    "resume": "Resumed",
+    "test": "Tested",
+    "retry": "Retried",
+    "rotate": "Rotated the secret of",
+    "patch": "Edited",
+    "update": "Edited",
+}
+_NOUNS = {
+    "organization": "an organization",
+    "project": "a project",
+    "invitation": "an invitation",
+    "webhook": "a webhook",
+    "binding": "a binding",
+    "secret": "a Secret",
+    "operation": "an operation",
 }
 _TONES = {
     "bad": {"Failed"},
@@ -76,6 +127,8 @@ def words_for(event: Event) -> Words:
         "status": detail.get("status"),
     }
     spelled = f"{prefix.replace('.', ' ')}: {last}".replace("-", " ")
+    if prefix in _NOUNS and last in _PAST:
+        spelled = f"{_PAST[last]} {_NOUNS[prefix]}"
     title = pattern.format_map(values) if pattern else spelled
     told = ("message", "text", "note", *(("why",) if event.action == "operation.request" else ()))
     text = next((str(detail[key]) for key in told if detail.get(key)), "")

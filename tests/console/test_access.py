@@ -1,7 +1,11 @@
 """Every route as every role. A route that is missing from the table fails the test."""
 
+from copy import deepcopy
+from http.cookies import SimpleCookie
+
 import pytest
 from django.db import transaction
+from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 
 from audit.models import Event
@@ -27,24 +31,31 @@ def test_the_table_names_every_route():
     assert set(routes(get_resolver().url_patterns)) == {row[0] for row in access.ROWS}
 
 
-@pytest.mark.parametrize("row", access.ROWS, ids=lambda row: f"{row[2]} {row[0]}")
-def test_each_role_gets_what_the_table_says(shop, client, row):
-    (route, _, method, expected, *_), url = row, access.url_of(row)
+def test_each_role_gets_what_the_table_says(shop):
+    sessions = {who: shop.client(who).cookies for who in ROLES} | {None: SimpleCookie()}
+    client = Client(raise_request_exception=False)
 
-    def answer(who, headers):
+    def answer(row, who, **headers):
+        client.cookies = deepcopy(sessions[who])
         # What one role did must not change what the next one meets.
         with transaction.atomic():
-            response = getattr(shop.client(who), method)(url, headers=headers)
+            response = getattr(client, row[2])(access.url_of(row), headers=headers)
             transaction.set_rollback(True)
-        return response.status_code
+        return response
 
     def refusals(codes):
-        return [code if code in (403, 404, 405) else None for code in codes]
+        return [code if code in (403, 404, 405, 500) else None for code in codes]
 
-    assert [answer(who, {}) for who in ROLES] == list(expected)
-    assert refusals(answer(who, {"HX-Request": "true"}) for who in ROLES) == refusals(expected)
-    if route not in access.PUBLIC:
-        assert getattr(client, method)(url).url.startswith("/accounts/login/")
+    wrong = []
+    for row in access.ROWS:
+        route, _, method, expected, *_ = row
+        plain = tuple(answer(row, who).status_code for who in ROLES)
+        htmx = [answer(row, who, hx_request="true").status_code for who in ROLES]
+        sent_to = answer(row, None).get("Location", "")
+        guarded = route in access.PUBLIC or sent_to.startswith("/accounts/login/")
+        if (plain, refusals(htmx), guarded) != (tuple(expected), refusals(expected), True):
+            wrong.append(f"{method} {route}: {plain}, by htmx {htmx}, signed out to {sent_to!r}")
+    assert wrong == []
 
 
 def test_a_refusal_is_audited(shop):

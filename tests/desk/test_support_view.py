@@ -88,7 +88,7 @@ def test_contacts_are_the_projects_own_and_its_admins_come_first(pages):
     assert [(person.name.split()[1], roles) for person, roles in contacts] == [
         ("tenant", ["Admin", "Organization admin"]),
         ("developer", ["Developer"]),
-        ("manager", ["Project Manager"]),
+        ("manager", ["Project manager"]),
         ("viewer", ["User"]),
     ]
 

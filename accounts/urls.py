@@ -9,6 +9,7 @@ _of_organization = [
     path("limits/", organizations.limits, name="limits"),
     path("new-project/", projects.create, name="create-project"),
     path("projects/<slug:project>/", projects.detail, name="project"),
+    path("projects/<slug:project>/add/", projects.add_member, name="add-member"),
     path("projects/<slug:project>/delete/", projects.delete, name="delete-project"),
     path("people/", members.index, name="members"),
     path("people/<slug:identity>/", members.detail, name="member"),

@@ -26,10 +26,14 @@ def set_roles(
                 origin, "member.set-role", name=user.email, organization=organization.slug
             ):
                 raise refused(Rule.NOT_INVITED, f"{user} has left {organization}. Invite them.")
+        # Accepted later, one of these would overrule what is decided now.
+        invitations = organization.invitations.filter(email=user.email)
         if admin is not None:
             put_admin(origin, user, organization, admin=admin)
+            invitations.filter(project=None).delete()
         for project in organization.projects.filter(pk__in=[each.pk for each in roles]):
             put_project_role(origin, user, project, roles[project])
+            invitations.filter(project=project).delete()
 
 
 def remove_member(actor: Actor, organization: Organization, user: User) -> None:

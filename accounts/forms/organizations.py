@@ -41,7 +41,7 @@ class _IdentifiedForm(Form):
 
 class LimitsForm(Form):
     services = CountField(
-        help_text="A service beyond this number is refused.",
+        help_text="Any more are refused.",
         required=False,
         min_value=0,
         max_value=MOST,

@@ -7,6 +7,7 @@ from django import forms
 
 from accounts.forms.fields import EmailField
 from accounts.models import Invitation, Organization, Project, Role, StaffRole, User
+from accounts.queries import people_of
 from ui.forms import Form, OptionsField
 
 _ORGANIZATION_ADMIN = "organization-admin"
@@ -74,6 +75,23 @@ class StaffRoleForm(Form):
         lambda value: None if value == "none" else StaffRole(value),
         label="Staff role",
     )
+
+
+class AddMemberForm(Form):
+    """For those who are in the organization already, and so need no invitation."""
+
+    role = forms.TypedChoiceField(choices=Role.choices, coerce=Role, initial=Role.DEVELOPER)
+
+    def __init__(self, project: Project, data: Mapping[str, Any] | None) -> None:
+        super().__init__(data)
+        everyone = people_of(project.organization).filter(is_active=True).order_by("email")
+        # Sent twice, the form names someone who is no longer on offer, and must still pass.
+        offered = everyone.exclude(memberships__project=project) if data is None else everyone
+        self.people = {each.identity: each for each in offered}
+        choices = [(identity, each.email) for identity, each in self.people.items()]
+        self.fields["person"] = forms.TypedChoiceField(
+            choices=choices, coerce=self.people.__getitem__
+        )
 
 
 class MemberForm(Form):

@@ -4,7 +4,7 @@ from typing import Any
 from allauth.core.exceptions import ImmediateHttpResponse
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
 from allauth.socialaccount.models import SocialAccount, SocialLogin
-from allauth.socialaccount.providers.base import AuthError, AuthProcess
+from allauth.socialaccount.providers.base import AuthProcess
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 
@@ -63,9 +63,9 @@ class Adapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
             ) from error
 
     def on_authentication_error(
-        self, request: HttpRequest, provider: object, error: str = "", **details: Any
+        self, request: HttpRequest, provider: object, **details: Any
     ) -> None:
-        if error == AuthError.CANCELLED:
+        if request.GET.get("error") == "access_denied":
             raise ImmediateHttpResponse(turn_away(request, "Signing in was cancelled."))
         cause = details.get("exception") or request.GET.get("error") or "an unknown state"
         raise ImmediateHttpResponse(failure(request, cause))

@@ -3,6 +3,7 @@
 from allauth.account import views as account
 from allauth.mfa.base import views as mfa
 from allauth.mfa.recovery_codes import views as codes
+from django.contrib.auth.decorators import login_not_required
 from django.urls import path, re_path
 from django.views.generic import RedirectView
 
@@ -11,7 +12,8 @@ from accounts.views import entrance
 
 urlpatterns = [
     path("login/", views.SignIn.as_view(), name="account_login"),
-    path("logout/", account.logout, name="account_logout"),
+    # Also for someone who is halfway in, and was asked for a code.
+    path("logout/", login_not_required(account.LogoutView.as_view()), name="account_logout"),
     path("signup/", entrance.sign_up, name="account_signup"),
     path("reauthenticate/", account.reauthenticate, name="account_reauthenticate"),
     path("password/change/", views.ChangePassword.as_view(), name="account_change_password"),

@@ -2,16 +2,18 @@ from django.contrib import messages
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_safe
+from django.views.decorators.http import require_POST, require_safe
 
 from accounts.actor import Actor, actor_of
 from accounts.commands import projects as commands
+from accounts.commands.members import set_roles
 from accounts.directory import contents_of, service_counts
 from accounts.forms.organizations import DeleteProjectForm, NameForm, ProjectForm
+from accounts.forms.roles import AddMemberForm
 from accounts.models import Project
 from accounts.policy import Action, access_organization, allowed
 from accounts.views.shared import about, get_or_post
-from ui.forms import posted, render_form
+from ui.forms import Form, posted, render_form
 
 
 @require_safe
@@ -50,12 +52,21 @@ def detail(request: HttpRequest, organization: str, project: str) -> HttpRespons
             commands.rename_project(actor, found, form.cleaned_data["name"])
             messages.success(request, "The name is saved.")
             return redirect(request.path)
-    context = about(actor, found.organization) | {
-        "project": found,
-        "memberships": found.memberships.select_related("user").order_by("user__email"),
-        "open": Action.VIEW in allowed(actor, project),
-    }
-    return render_form(request, "people/project.html", form, context)
+    return _page(request, found, form, AddMemberForm(found, None))
+
+
+@require_POST
+def add_member(request: HttpRequest, organization: str, project: str) -> HttpResponse:
+    actor = actor_of(request)
+    found = _access(actor, organization, project, Action.GOVERN)
+    form = AddMemberForm(found, request.POST)
+    if form.is_valid():
+        person, role = form.cleaned_data["person"], form.cleaned_data["role"]
+        with form.showing_refusals():
+            set_roles(actor, found.organization, person, {found: role})
+            messages.success(request, f"{person} is now in {found.name}.")
+            return redirect("people:project", organization, project)
+    return _page(request, found, NameForm(initial={"name": found.name}), form)
 
 
 @get_or_post
@@ -78,3 +89,14 @@ def delete(request: HttpRequest, organization: str, project: str) -> HttpRespons
 
 def _access(actor: Actor, slug: str, namespace: str, action: Action) -> Project:
     return get_object_or_404(access_organization(actor, slug, action).projects, namespace=namespace)
+
+
+def _page(request: HttpRequest, project: Project, naming: Form, adding: Form) -> HttpResponse:
+    actor = actor_of(request)
+    context = about(actor, project.organization) | {
+        "project": project,
+        "memberships": project.memberships.select_related("user").order_by("user__email"),
+        "open": Action.VIEW in allowed(actor, project.namespace),
+        "adding": adding,
+    }
+    return render_form(request, "people/project.html", naming, context)

@@ -68,7 +68,10 @@ ACCOUNT_RATE_LIMITS = {
     "signup": "20/m/ip,3/h/key",
 }
 # On loopback, only a proxy can have sent X-Forwarded-For. Without the header, the peer counts.
-ALLAUTH_TRUSTED_PROXY_COUNT = env.int("CHANDLERY_PROXIES", 1)
+_proxies = env.str("CHANDLERY_PROXIES", "").strip() or "1"
+if not _proxies.isdecimal():
+    raise ChandleryError(f"CHANDLERY_PROXIES must be a number of proxies, not “{_proxies}”.")
+ALLAUTH_TRUSTED_PROXY_COUNT = int(_proxies)
 # Holds the attempts and the used codes, for every thread and process and across restarts.
 CACHES = {
     "default": {

@@ -35,6 +35,23 @@ def test_a_role_is_changed_and_removed_for_kubectl_too(tenancy):
     assert person.get("services:list", tenancy.namespace).status_code == 404
 
 
+def test_adding_someone_to_a_project_replaces_their_invitation_to_it(tenancy):
+    person, at = tenancy.person("second", admin=True), (tenancy.slug, tenancy.namespace)
+    offer = {"email": person.user.email, "project": tenancy.namespace, "role": "admin"}
+    tenancy.admin.post("people:invite", tenancy.slug, **offer)
+    assert (
+        "valid choice"
+        in tenancy.admin.post("people:add-member", *at, person="viewer", role="user").text
+    )
+    for _ in range(2):
+        added = tenancy.admin.post(
+            "people:add-member", *at, person=person.user.identity, role="user"
+        )
+        assert added.status_code == 302
+    assert tenancy.lists_services(person.kubectl())
+    assert not tenancy.organization.invitations.exists()
+
+
 def test_a_stale_page_does_not_undo_another_admins_change(tenancy):
     person = tenancy.person("developer", Role.DEVELOPER)
     change_role(tenancy, person, "developer", "user")

@@ -111,6 +111,14 @@ def test_each_code_works_once():
     assert Event.objects.filter(detail__message="The code was wrong.").count() == 3
 
 
+def test_being_asked_for_a_code_can_be_cancelled():
+    key, _ = enrol(sign_in("tenant").client)
+    client = sign_in("tenant").client
+    assert client.post("/accounts/logout/").url == "/accounts/login/"
+    client.post("/accounts/2fa/authenticate/", {"code": code_for(key, steps_ahead=1)})
+    assert not is_in(client)
+
+
 def test_an_old_session_confirms_before_it_touches_the_second_factor(settings):
     client = sign_in("tenant").client
     enrol(client)

@@ -159,6 +159,12 @@ def test_nobody_attaches_an_identity_to_the_account_that_is_signed_in(idp, pages
     assert who(idp.sign_in()) is None
 
 
+def test_saying_no_there_or_coming_back_unasked_signs_nobody_in(idp, db, client):
+    back = idp.http.post(client.get(START).url, data={"action": "deny"}, allow_redirects=False)
+    assert "was cancelled" in client.get(back.headers["Location"], follow=True).text
+    assert "did not work" in client.get(f"{START}callback/?code=a&state=b", follow=True).text
+
+
 def test_a_server_that_is_down_is_reported(db, client, settings, dead_port):
     use_issuer(settings, f"http://127.0.0.1:{dead_port}")
     assert "did not work" in client.get(START, follow=True).text

@@ -54,6 +54,6 @@ def actor_of(request: HttpRequest) -> Actor:
     return actor
 
 
-def origin_at(request: HttpRequest, email: str) -> Origin:
-    """For someone who is not signed in yet."""
-    return Origin(email, Event.Door.CONSOLE, request_id_of(request))
+def origin_at(request: HttpRequest, who: str) -> Origin:
+    """For a request that nobody who is signed in has made."""
+    return Origin(who, Event.Door.CONSOLE, request_id_of(request))

@@ -9,8 +9,6 @@ _home = tempfile.mkdtemp(prefix="chandlery-django-")
 atexit.register(shutil.rmtree, _home, ignore_errors=True)
 # Until a test brings a stack, there is no cluster to reach, least of all the developer's own.
 os.environ.update(CHANDLERY_HOME=_home, CHANDLERY_KUBECONFIG=f"{_home}/no-cluster")
-# As in the demo.
-os.environ["CHANDLERY_STAFF_SECOND_FACTOR"] = "off"
 
 from console.settings import *  # noqa: E402, F403
 from console.settings import DATABASES  # noqa: E402
@@ -18,3 +16,5 @@ from console.settings import DATABASES  # noqa: E402
 # A file, so that threads in one test really contend for it.
 DATABASES["default"]["TEST"] = {"NAME": f"{_home}/test.sqlite3"}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+# As in the demo. Not by its variable, which the stacks that tests start would inherit.
+STAFF_SECOND_FACTOR = False

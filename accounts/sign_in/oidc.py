@@ -55,7 +55,7 @@ class Adapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
             if not sociallogin.is_existing:
                 self._link(request, sociallogin, str(claims.get("name") or ""), wanted)
             if (user := sociallogin.user).is_active:
-                follow_groups(origin_at(request, user.email), user, wanted)
+                follow_groups(origin_at(request, "identity provider"), user, wanted)
         except ChandleryError as error:
             record_sign_in(request, sociallogin.user.email or "unknown", str(error))
             raise ImmediateHttpResponse(

@@ -60,7 +60,7 @@ def pending(actor: Actor, organization: Organization | None) -> Json:
     return {
         "invitations": invitations,
         "may_invite": may_invite,
-        "mail_is_filed": "filebased" in settings.EMAIL_BACKEND,
+        "mail_is_filed": bool(getattr(settings, "EMAIL_FILE_PATH", None)),
         "mail_state": [(each.pk, each.sent_at, each.problem, each.due_at) for each in letters],
         "sending": any(not (each.sent_at or each.problem) for each in letters),
     }

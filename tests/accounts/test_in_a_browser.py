@@ -26,6 +26,7 @@ def test_an_organization_is_founded_joined_and_left(stack, browser):
     provider.get_by_label("First admin's email").fill(lead)
     press(provider, "Create organization")
     expect(provider.get_by_text("Sent", exact=True)).to_be_visible()
+    expect(provider.get_by_text("No mail server is set up")).to_be_visible()
 
     page = browser.page(stack.url, java_script_enabled=False)
     join(page, stack, lead)

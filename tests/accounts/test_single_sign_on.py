@@ -15,6 +15,7 @@ from playwright.sync_api import expect
 from accounts.models import Role, User
 from accounts.queries import providers
 from accounts.sign_in.groups import parse_group_map, roles_for
+from audit.models import Event
 from console.settings import sign_in
 from contract.errors import ChandleryError
 from tests.support.people import Person
@@ -94,6 +95,8 @@ def test_roles_follow_groups_at_each_sign_in(idp, grouped, tmp_path):
     assert "Forbidden" in kubectl.refused("get", "secrets")
     assert grouped.lists_services(kubectl)
     assert person.get("people:members", grouped.slug).status_code == 403
+
+    assert Event.objects.get(action="organization.remove-admin").actor == "identity provider"
 
     idp.sign_in(["readers", "dba"])
     assert providers().contains(person.user)

@@ -86,9 +86,11 @@ def test_everything_is_still_there_after_a_stop_and_after_a_kill(own, browser):
     admin = own.kubectl("admin")
     admin("delete", "managedserviceplan", "postgresql-platform-ha")
     admin.patch(catalog.plan_manifest("postgresql-development"), {"spec": {"description": "Ours."}})
+    own.run("manage", "add_user", "viewer@demo.example", "--project=acme/shop", "--role=developer")
     assert own.stop(signal.SIGINT) == 0
     assert own.processes() == []
     own.start("--demo")
+    assert own.kubectl("viewer").items("secrets")
     assert [each["spec"]["description"][:5] for each in admin.items("managedserviceplans")] == [
         "Ours.",
         "Repli",

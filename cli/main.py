@@ -55,4 +55,5 @@ def manage(context: typer.Context) -> None:
     from django.core.management import execute_from_command_line
 
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "console.settings")
-    execute_from_command_line(["chandlery manage", *context.args])
+    with one_line_failures():
+        execute_from_command_line(["chandlery manage", *context.args])

@@ -6,6 +6,7 @@ pytest_plugins = [
     "tests.support.console_fixtures",
     "tests.support.browser_fixtures",
 ]
+_OF_ENGINES = ("operations", "runtime")
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=150, database=None
@@ -22,5 +23,9 @@ def pytest_addoption(parser):
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
+        # Side by side, each worker has a stack of its own. Few lanes need few stacks.
+        lane = item.nodeid.partition("::")[0]
         if "stack" in item.fixturenames:
             item.add_marker(pytest.mark.stack)
+            lane = "engines" if item.path.parent.name in _OF_ENGINES else "stack"
+        item.add_marker(pytest.mark.xdist_group(lane))

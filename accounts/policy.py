@@ -64,7 +64,7 @@ _REFUSALS = {
     Action.ADOPT: "Only providers can move a service to another revision, or clear Frozen.",
     Action.AUDIT: "Only the organization's admins can read its audit record.",
     Action.DECIDE: "Only providers can approve or reject operations.",
-    Action.ADMINISTER: "Only providers can manage organizations, limits, staff, accounts and deliveries.",
+    Action.ADMINISTER: "Only providers can manage organizations, limits, people and deliveries.",
     Action.SEE_PEOPLE: "This page is for the organization's admins.",
     Action.ARRANGE: "Only the organization's admins and providers can create projects or rename.",
     Action.GOVERN: "Only the organization's admins can give roles or delete projects.",

@@ -145,7 +145,10 @@ def test_what_users_write_stays_text(pages):
     markup, service = '"><script>alert(1)</script>', catalog.running()
     service.metadata.annotations = {"chandlery.internal/display-name": markup}
     request = manifests.scale(service.manifest(), 4, {manifests.REASON: markup})
-    pages.put(catalog.whole(service), catalog.stored(request, phase="AwaitingApproval"))
+    pages.put(catalog.whole(service), stored := catalog.stored(request, phase="AwaitingApproval"))
+    comment = {"uid": stored["metadata"]["uid"], "request_key": "a" * 32, "text": markup}
+    name = request["metadata"]["name"]
+    pages.client("tenant").post(f"/p/acme-shop/operations/{name}/comment/", comment)
     for url in (
         "/fleet/",
         "/approvals/",

@@ -8,7 +8,6 @@ from django.shortcuts import get_object_or_404
 
 from accounts.actor import Actor
 from accounts.models import Organization, Project, Role, StaffRole
-from accounts.queries import admins_of
 from audit.models import Event
 
 
@@ -67,7 +66,7 @@ _REFUSALS = {
     Action.ADMINISTER: "Only providers can manage organizations, limits, people and deliveries.",
     Action.SEE_PEOPLE: "This page is for the organization's admins.",
     Action.ARRANGE: "Only the organization's admins and providers can create projects or rename.",
-    Action.GOVERN: "Only the organization's admins can give roles or delete projects.",
+    Action.GOVERN: "Only the organization's admins can invite, give roles or delete projects.",
 }
 
 
@@ -120,5 +119,8 @@ def access_organization(actor: Actor, slug: str, action: Action) -> Organization
 
 
 def to_invite(organization: Organization) -> Action:
-    """Providers find an organization its first admin, and then have no say in who gets in."""
-    return Action.GOVERN if admins_of(organization).exists() else Action.ADMINISTER
+    """Providers find an organization its first admin, and then have no say in who gets in.
+
+    A deactivated admin counts, or a provider could make room for an admin of their own.
+    """
+    return Action.GOVERN if organization.admins.exists() else Action.ADMINISTER

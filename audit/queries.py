@@ -1,4 +1,4 @@
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from audit.models import Event
 
@@ -17,3 +17,21 @@ def kubectl_authors(uids: Iterable[str]) -> dict[tuple[str, str], str]:
         (uid, action): actor
         for uid, action, actor in done.order_by("-id").values_list("uid", "action", "actor")
     }
+
+
+def deed_of(event: Event) -> str | None:
+    """For what the mirror saw of a decision or a withdrawal, the action that kubectl's row has."""
+    decided = event.action.startswith("operation.decision.")
+    return DECIDE if decided else CANCEL if event.action == "operation.withdrawn" else None
+
+
+def actors_of(events: Sequence[Event]) -> list[str]:
+    """Who was really behind each, where the object itself did not say."""
+    authors = kubectl_authors(each.uid for each in events if deed_of(each))
+    return [authors.get((each.uid, deed_of(each) or ""), each.actor) for each in events]
+
+
+def requester_of(event: Event) -> str:
+    return event.detail.get("requestedBy") or kubectl_authors([event.uid]).get(
+        (event.uid, CREATE), ""
+    )

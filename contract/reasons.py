@@ -55,6 +55,7 @@ class Reason(StrEnum):
     PENDING_COMMIT = "PendingCommit"
     APPROVAL_REQUIRED = "ApprovalRequired"
     APPROVAL_DENIED = "ApprovalDenied"
+    APPROVAL_OUTDATED = "ApprovalOutdated"
     APPROVAL_EXPIRED = "ApprovalExpired"
     AWAITING_MAINTENANCE_WINDOW = "AwaitingMaintenanceWindow"
     INVALID_PARAMETERS = "InvalidParameters"

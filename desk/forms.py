@@ -53,7 +53,9 @@ class AuditFilter(SearchForm):
             return events.none()
         for word in values["q"].split():
             # The cluster knows people by their ServiceAccount.
-            identities = User.objects.filter(email__iexact=word).values_list("identity", flat=True)
+            identities = User.objects.filter(email__icontains=word).values_list(
+                "identity", flat=True
+            )
             events = events.filter(
                 Q(actor__icontains=word)
                 | Q(actor__in=[subject_of(each) for each in identities])

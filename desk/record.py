@@ -8,6 +8,7 @@ from django.db.models import Q, QuerySet
 from accounts.models import Organization
 from accounts.queries import namespaces_ever_of, people_named
 from audit.models import Event
+from audit.queries import actors_of
 from contract.meta import Json
 from contract.rules.differences import Change, differences
 from desk.wording import Words, words_for
@@ -53,12 +54,11 @@ def _as_fields(value: object) -> Json:
 
 def read_entries(events: Iterable[Event]) -> list[Entry]:
     events = list(events)
-    people = people_named(each.actor for each in events)
+    actors = actors_of(events)
+    emails = {subject: person.email for subject, person in people_named(actors).items()}
     return [
-        Entry(
-            each, people[each.actor].email if each.actor in people else each.actor, words_for(each)
-        )
-        for each in events
+        Entry(event, emails.get(actor, actor), words_for(event))
+        for event, actor in zip(events, actors, strict=True)
     ]
 
 

@@ -11,7 +11,8 @@ from audit.models import Event
 from mirror.models import Backup, Operation, Service
 
 MOST_FOUND = 50
-_MOST_CLUES = 30
+# As many as the longest search can hold.
+_MOST_CLUES = 250
 _SHORTEST_PART = 2
 _EMAIL = re.compile(r"[\w.+'-]+@[\w-]+(?:\.[\w-]+)+")
 _CLUE = re.compile(r"[^\W_](?:[\w.-]*[^\W_])?(?::\d+)?")
@@ -30,7 +31,11 @@ class Found:
 def search(text: str) -> Found:
     text = text.lower()
     addresses = [":".join(each) for each in _HOST_AND_PORT.findall(text)]
-    clues = list(dict.fromkeys([*addresses, *_CLUE.findall(text)]))[:_MOST_CLUES]
+    projects = [
+        f"{organization}-{name}"
+        for organization, name in re.findall(r"([\w-]+) ?/ ?([\w-]+)", text)
+    ]
+    clues = list(dict.fromkeys([*addresses, *_CLUE.findall(text), *projects]))[:_MOST_CLUES]
     found = Found(in_audit=_known_to_audit(clues))
     # Each kind of match is tried only if the surer ones found nothing.
     for matches in (_by_id(clues), _by_name(text, clues), _by_part(text)):
@@ -83,13 +88,12 @@ def _by_name(text: str, clues: list[str]) -> Iterator[tuple[str, QuerySet[Servic
     yield "One of its backups", _owners(Backup.objects.filter(name__in=clues))
     yield "A member's email", Service.objects.filter(namespace__in=theirs)
     yield "Its project", Service.objects.filter(namespace__in=clues)
+    # The host in a ticket may be an address, or a tunnel's.
+    ends = [each.rpartition(":")[2] for each in clues]
     yield (
         "Its host or port",
         _any_of(
-            [
-                Q(addresses__contains=f":{each} " if each.isdigit() else f" {each}:")
-                for each in clues
-            ]
+            [Q(addresses__contains=f":{each} " if each.isdigit() else f" {each}:") for each in ends]
         ),
     )
 

@@ -7,14 +7,15 @@ from http import HTTPStatus
 from itertools import islice
 from pathlib import Path
 
-from django.db import DatabaseError
+from django.db import DatabaseError, transaction
 
 from audit.models import Event
+from audit.queries import CANCEL, DECIDE
 from contract.meta import Json, value_at
 from contract.names import GROUP, Annotation
 
 _READS = {"get", "list", "watch"}
-_BATCH = 500
+_BATCH = 100
 _SUBJECTS = {
     "managedservices": "service",
     "serviceoperations": "operation",
@@ -23,12 +24,16 @@ _SUBJECTS = {
 }
 # Named as the console's commands are, so that one search finds both.
 _MEANINGS = {
-    Annotation.APPROVED: "operation.decide",
-    Annotation.REJECTED: "operation.decide",
-    Annotation.CANCEL: "operation.cancel",
+    Annotation.APPROVED: DECIDE,
+    Annotation.REJECTED: DECIDE,
+    Annotation.CANCEL: CANCEL,
     Annotation.ADOPT_CATALOG: "service.adopt-catalog",
     Annotation.CLEAR_FROZEN: "service.clear-frozen",
 }
+_SETTLEMENTS = (
+    ((Annotation.APPROVED, Annotation.REJECTED), Annotation.DECIDED_BY, DECIDE),
+    ((Annotation.CANCEL,), Annotation.CANCELLED_BY, CANCEL),
+)
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +46,7 @@ class LogFolder:
         self._read: dict[int, int] = {}
 
     def follow(self, stop: threading.Event) -> None:
-        while not stop.wait(1):
+        while not stop.wait(0.25):
             try:
                 self.catch_up()
             except (OSError, DatabaseError) as error:
@@ -55,11 +60,16 @@ class LogFolder:
                 file.seek(self._read[inode])
                 # The last line may be half written.
                 while lines := [each for each in islice(file, _BATCH) if each.endswith(b"\n")]:
-                    Event.objects.bulk_create(
-                        filter(None, map(_parsed, lines)), ignore_conflicts=True
-                    )
+                    _record(lines)
                     self._read[inode] += sum(map(len, lines))
                     file.seek(self._read[inode])
+
+
+@transaction.atomic
+def _record(lines: list[bytes]) -> None:
+    # One by one: what a line means may depend on the one before.
+    for event in filter(None, map(_parsed, lines)):
+        Event.objects.bulk_create([event], ignore_conflicts=True)
 
 
 def _parsed(line: bytes) -> Event | None:
@@ -79,6 +89,8 @@ def _as_event(entry: Json) -> Event | None:
         return None
     stored = {} if refused else entry.get("responseObject", {})
     uid = value_at(stored, "metadata.uid") or value_at(stored, "details.uid") or ""
+    settles = resource == "serviceoperations" and verb in ("patch", "update") and not refused
+    meaning = _settled(entry, stored) if settles else _meaning(entry)
     detail = {"client": entry.get("userAgent", "").partition(" ")[0][:80]}
     if refused:
         message = answer.get("message", "").rpartition("denied request: ")[2]
@@ -88,7 +100,7 @@ def _as_event(entry: Json) -> Event | None:
         request_id=entry["auditID"].replace("-", "")[:32],
         actor=entry["user"]["username"][:320],
         door=Event.Door.KUBECTL,
-        action=(_meaning(entry) or f"{_SUBJECTS.get(resource, resource)}.{verb}")[:64],
+        action=(meaning or f"{_SUBJECTS.get(resource, resource)}.{verb}")[:64],
         outcome=Event.Outcome.REFUSED if refused else Event.Outcome.DONE,
         namespace=about.get("namespace", "")[:63],
         name=about.get("name", "")[:253],
@@ -103,7 +115,22 @@ def _as_event(entry: Json) -> Event | None:
 
 
 def _meaning(entry: Json) -> str | None:
+    """What a merge patch asked for."""
     given = value_at(entry, "requestObject.metadata.annotations")
     ours = entry["verb"] == "patch" and entry["objectRef"].get("apiGroup") == GROUP
     keys = given if ours and isinstance(given, dict) else {}
     return next((action for key, action in _MEANINGS.items() if keys.get(key)), None)
+
+
+def _settled(entry: Json, stored: Json) -> str | None:
+    """However it was written, the first write to leave a decision or a withdrawal made it."""
+    found = value_at(stored, "metadata.annotations") or {}
+    username = entry["user"]["username"]
+    for marks, signature, action in _SETTLEMENTS:
+        if any(each in found for each in marks) and found.get(signature, username) == username:
+            earlier = Event.objects.filter(
+                uid=stored["metadata"]["uid"], action=action, outcome=Event.Outcome.DONE
+            )
+            if not earlier.exists():
+                return action
+    return None

@@ -96,7 +96,7 @@ def _of_operation(before: Operation | None, row: Operation) -> Iterator[Event]:
             "window": operation.annotation(Annotation.WINDOW),
         }
         yield _event(row, who, decision_action(row.decision), detail, "decision")
-    if operation.cancel_requested and not operation.started:
+    if operation.withdrawn:
         who = operation.annotation(Annotation.CANCELLED_BY) or UNNAMED_MEMBER
         yield _event(row, who, WITHDRAWN, about, "withdrawn")
     if row.phase and not (before and before.phase == row.phase):

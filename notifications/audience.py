@@ -6,11 +6,25 @@ from django.db.models import Q, QuerySet, prefetch_related_objects
 
 from accounts.models import Project, Role, StaffRole, User
 from audit.models import Event
+from audit.queries import actors_of, requester_of
+from contract.reasons import Reason
 from notifications.models import News
 from notifications.topics import DEFAULTS, Reader, Topic, Wish
 from notifications.wording import COMMENT
 
 _OPERATING = (Role.ADMIN, Role.DEVELOPER)
+# A slip in a request concerns only whoever made it.
+_OF_THE_REQUEST = (
+    Reason.INVALID_PARAMETERS,
+    Reason.PLAN_LIMIT_EXCEEDED,
+    Reason.PLAN_NOT_ENTITLED,
+    Reason.NO_CHANGE,
+    Reason.IMAGE_NOT_ALLOWED,
+    Reason.OPERATION_CONFLICT,
+    Reason.OPERATION_NOT_SUPPORTED,
+    Reason.SERVICE_NOT_FOUND,
+    Reason.SERVICE_IDENTITY_CHANGED,
+)
 
 
 def projects_of(user: User) -> QuerySet[Project]:
@@ -56,7 +70,7 @@ def concerned(news: News, event: Event) -> list[User]:
         for each in person.memberships.all()
         if each.project_id == news.project_id and each.role in _OPERATING
     }
-    requester = named([event.detail.get("requestedBy", "")])
+    requester = named([requester_of(event)])
     # A request that none of the project's operators made is the business of all of them.
     owners = requester if requester & operators else requester | operators
     everyone, all_staff = set(people.values()), named(each.subject for each in staff)
@@ -66,9 +80,10 @@ def concerned(news: News, event: Event) -> list[User]:
         case Topic.EXPIRING:
             found = owners | all_staff
         case Topic.DECIDED | Topic.FINISHED:
-            found = owners - named([event.actor])
+            found = owners - named(actors_of([event]))
         case Topic.FAILED:
-            found = owners | operators | all_staff
+            mistaken = event.detail.get("reason") in _OF_THE_REQUEST
+            found = owners if mistaken else owners | operators | all_staff
         case Topic.COMMENT:
             author = named([event.detail["author"]])
             providers = {each for each in all_staff if each.staff_role == StaffRole.PROVIDER}

@@ -9,6 +9,7 @@ from django.utils.text import Truncator
 
 from accounts.queries import name_of
 from audit.models import Event
+from audit.queries import actors_of, requester_of
 from contract.kinds.backup import BackupPhase
 from contract.kinds.operation import Decision, ExecutionWindow
 from contract.kinds.operation import OperationPhase as Phase
@@ -16,7 +17,7 @@ from contract.kinds.service_status import ServicePhase
 from contract.meta import Json
 from contract.names import MAX_DISPLAY_NAME_LENGTH, MAX_NOTE_LENGTH, is_dns_label
 from contract.reasons import Reason
-from mirror.history import UNNAMED_PROVIDER, decision_action, phase_action
+from mirror.history import UNNAMED_PROVIDER, WITHDRAWN, decision_action, phase_action
 from notifications.models import News
 from notifications.topics import Topic
 
@@ -85,7 +86,7 @@ def _of_operation(
         "uid": event.uid,
         "type": detail["type"],
         "title": detail["title"],
-        "requestedBy": _person(detail.get("requestedBy", ""), "") or None,
+        "requestedBy": _person(requester_of(event), "") or None,
     }
     subject = f"{lead}: {detail['type']} of {_place(event)}"
     news = _news(event, topic, f"operation.{what}", subject, text, operation=operation, **data)
@@ -100,7 +101,7 @@ def _cause(event: Event) -> Json:
 
 
 def _waiting(event: Event) -> News:
-    who, why = _person(event.detail["requestedBy"], "A project member"), _said(event, "why")
+    who, why = _person(requester_of(event), "A project member"), _said(event, "why")
     text = f"{who} asks for “{event.detail['title']}”."
     return _of_operation(event, Topic.WAITING, "waiting", "Approval needed", text, why, note=why)
 
@@ -116,7 +117,7 @@ def _expiring(event: Event) -> News:
 
 def _decided(event: Event) -> News:
     decision = event.action.rpartition(".")[2]
-    who, note = _person(event.actor, ""), _said(event, "note")
+    who, note = _person(actors_of([event])[0], ""), _said(event, "note")
     later = event.detail.get("window") == ExecutionWindow.NEXT_PLAN_WINDOW
     when = " for the next maintenance window" if later and decision == Decision.APPROVED else ""
     decider = who.capitalize() if who == UNNAMED_PROVIDER else who
@@ -124,6 +125,12 @@ def _decided(event: Event) -> News:
     return _of_operation(
         event, Topic.DECIDED, decision, decision.title(), text, note, decidedBy=who, note=note
     )
+
+
+def _withdrawn(event: Event) -> News:
+    who = _person(actors_of([event])[0], "")
+    text = f"{who[:1].upper()}{who[1:]} withdrew “{event.detail['title']}”."
+    return _of_operation(event, Topic.DECIDED, "withdrawn", "Withdrawn", text, withdrawnBy=who)
 
 
 def _commented(event: Event) -> News:
@@ -185,6 +192,7 @@ _WORDINGS: dict[str, Callable[[Event], News | None]] = {
     phase_action("operation", Phase.AWAITING_APPROVAL): _waiting,
     EXPIRING: _expiring,
     **{decision_action(decision): _decided for decision in Decision},
+    WITHDRAWN: _withdrawn,
     COMMENT: _commented,
     phase_action("operation", Phase.SUCCEEDED): lambda event: _ended(
         event, Topic.FINISHED, "finished", "Finished", "has finished"

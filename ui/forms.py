@@ -76,8 +76,14 @@ _PARAMETER_FIELDS: dict[str, type[forms.Field]] = {
 
 
 class NoteField(forms.CharField):
-    def __init__(self, **options: Any) -> None:
-        super().__init__(max_length=MAX_NOTE_LENGTH, widget=forms.Textarea({"rows": 3}), **options)
+    def __init__(self, help_text: str = "", **options: Any) -> None:
+        hint = f"{help_text} At most {MAX_NOTE_LENGTH} characters.".strip()
+        super().__init__(
+            max_length=MAX_NOTE_LENGTH,
+            help_text=hint,
+            widget=forms.Textarea({"rows": 3}),
+            **options,
+        )
 
     def to_python(self, value: Any) -> str:
         # Browsers send each line break as two characters, though they count it as one.
@@ -109,6 +115,11 @@ def request_key_field() -> forms.Field:
 
 def posted(request: HttpRequest) -> Mapping[str, Any] | None:
     return request.POST if request.method == "POST" else None
+
+
+def previewing(request: HttpRequest) -> bool:
+    """Without scripts, a button of its own renews a form's preview and sends nothing."""
+    return "preview" in request.POST
 
 
 def way_back(request: HttpRequest, otherwise: str) -> str:

@@ -12,6 +12,7 @@ from django_htmx.http import HttpResponseClientRedirect
 from ui.live import is_htmx
 
 Handler = Callable[[HttpRequest], HttpResponse]
+_SHUT_OUT = (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND)
 
 
 def htmx_redirects(get_response: Handler) -> Handler:
@@ -19,6 +20,9 @@ def htmx_redirects(get_response: Handler) -> Handler:
 
     def middleware(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
+        if is_htmx(request) and request.method == "GET" and response.status_code in _SHUT_OUT:
+            # The whole page then says so, and asks no more.
+            response["HX-Refresh"] = "true"
         if not is_htmx(request) or response.status_code != HTTPStatus.FOUND:
             return response
         target = response["Location"]

@@ -105,6 +105,9 @@ def _check_deletable(services: list[ManagedService], seen: str) -> None:
             f"Protected from deletion: {', '.join(protected)}."
             " Turn that off in the service's settings first.",
         )
+    if frozen := [each.name for each in services if each.frozen]:
+        message = f"Frozen: {', '.join(frozen)}. A provider must clear that first."
+        raise refused(Reason.SERVICE_FROZEN, message)
     if fingerprint([each.uid for each in services]) != seen:
         raise refused(
             Rule.CHANGED,

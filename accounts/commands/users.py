@@ -1,5 +1,7 @@
 """Accounts, as providers and the operator manage them."""
 
+from contextlib import suppress
+
 from allauth.account.models import EmailAddress
 from allauth.mfa.models import Authenticator
 from django.db import transaction
@@ -9,15 +11,17 @@ from accounts.actor import Actor
 from accounts.commands.guard import By, Rule, authorized, note, one_at_a_time, refused, writer
 from accounts.commands.roles import (
     bind,
-    check_not_last_admin,
     check_not_last_provider,
     put_staff_role,
 )
 from accounts.models import StaffRole, User
 from accounts.policy import Action
 from accounts.queries import has_second_factor, user_with
+from adapters.kube.errors import KubeError
 from audit.record import Entry, Origin, audited
 from contract.reasons import Reason
+
+KUBECONFIGS_LIVE_ON = "The cluster did not answer, so their kubeconfigs still work. Do this again."
 
 
 def create_user(
@@ -59,8 +63,6 @@ def deactivate(actor: Actor, user: User) -> None:
         entry.changed({"active": user.is_active}, {"active": False})
         check_not_last_provider(user)
         _check_not_own(actor, user, "deactivate your account")
-        for organization in user.administered.all():
-            check_not_last_admin(user, organization)
         _bind_all(entry, user, active=False)
         note(entry, writer().delete_identity(user.identity))
         with transaction.atomic():
@@ -82,20 +84,26 @@ def reactivate(by: By, user: User) -> None:
         user.save(update_fields=["is_active"])
 
 
-def reset_second_factor(by: By, user: User) -> None:
+def reset_second_factor(by: By, user: User) -> bool:
+    """A lost device may hold a kubeconfig too. False if the cluster was not there to end those."""
     with (
         authorized(by, Action.ADMINISTER) as origin,
         audited(origin, "user.reset-second-factor", name=user.email) as entry,
-        transaction.atomic(),
     ):
         entry.changed({"secondFactor": has_second_factor(user)}, {"secondFactor": False})
         _check_not_own(by, user, "reset your second factor")
-        Authenticator.objects.filter(user=user).delete()
-        end_sessions(user)
+        with transaction.atomic():
+            Authenticator.objects.filter(user=user).delete()
+            end_sessions(user)
+        with suppress(KubeError):
+            note(entry, writer().delete_identity(user.identity))
+            return True
+        entry.detail["message"] = KUBECONFIGS_LIVE_ON
+        return False
 
 
-def recover_provider(origin: Origin, user: User, password: str) -> None:
-    """Needs the cluster only for an account that was deactivated."""
+def recover_provider(origin: Origin, user: User, password: str) -> bool:
+    """Needs the cluster only for an account that was deactivated. Answers as the reset does."""
     with one_at_a_time(), audited(origin, "user.recover", name=user.email):
         if user.staff_role != StaffRole.PROVIDER:
             raise refused(
@@ -104,11 +112,12 @@ def recover_provider(origin: Origin, user: User, password: str) -> None:
             )
         if not user.is_active:
             reactivate(origin, user)
-        reset_second_factor(origin, user)
+        revoked = reset_second_factor(origin, user)
         user.set_password(password)
         # The identity provider may be what locked them out.
         user.group_roles = {}
         user.save(update_fields=["password", "group_roles"])
+    return revoked
 
 
 def end_sessions(user: User) -> None:

@@ -10,6 +10,8 @@ from contract.names import MAX_DISPLAY_NAME_LENGTH
 from contract.quantities import QuantityError
 
 PASSWORD_HINT = "At least 10 characters."  # noqa: S105
+# These turn around the text that follows a name.
+_REORDERING = {chr(each) for each in (*range(0x202A, 0x202F), *range(0x2066, 0x206A))}
 VERBATIM = {"autocomplete": "off", "autocapitalize": "none", "spellcheck": "false"}
 
 
@@ -22,7 +24,7 @@ class NameField(forms.CharField):
 
     def to_python(self, value: Any) -> str:
         name = " ".join((super().to_python(value) or "").split())
-        if any(unicodedata.category(each) == "Cc" for each in name):
+        if any(unicodedata.category(each) == "Cc" or each in _REORDERING for each in name):
             raise forms.ValidationError("A name cannot hold control characters.")
         return name
 

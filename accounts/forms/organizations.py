@@ -16,8 +16,10 @@ from ui.forms import CountField, Form
 
 
 def _parse_memory(typed: str) -> int:
-    """A bare number is GiB: nobody means a budget of 64 bytes."""
-    return parse_bytes(f"{typed}Gi" if re.fullmatch(r"[0-9.]+", typed) else typed.removesuffix("B"))
+    """A bare number is GiB: nobody means a budget of 64 bytes. Of memory, so is GB."""
+    if match := re.fullmatch(r"([0-9.]+)(?:([MGT])i?B)?", typed, re.IGNORECASE):
+        return parse_bytes(f"{match[1]}{(match[2] or 'G').upper()}i")
+    return parse_bytes(typed)
 
 
 class NameForm(Form):

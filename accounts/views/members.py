@@ -10,7 +10,7 @@ from accounts.commands.members import remove_member, set_roles
 from accounts.directory import holdings, matching, with_roles
 from accounts.forms.roles import PROJECT_ROLES, MemberForm
 from accounts.policy import Action, access_organization
-from accounts.queries import admins_of, people_of
+from accounts.queries import people_of
 from accounts.views.shared import Question, about, confirming, get_or_post, pending, searched
 from ui.forms import posted, render_form
 from ui.live import PAGE_SIZE, render_live
@@ -24,7 +24,7 @@ def index(request: HttpRequest, organization: str) -> HttpResponse:
     page = Paginator(people, PAGE_SIZE).get_page(request.GET.get("page"))
     rows = [(each, holdings(each, found)) for each in page]
     context = about(actor, found, "people") | pending(actor, found)
-    context |= {"rows": rows, "page": page, "text": text, "led": admins_of(found).exists()}
+    context |= {"rows": rows, "page": page, "text": text, "led": found.admins.exists()}
     state = (rows, text, context["mail_state"])
     return render_live(
         request, "people/members.html", state, lambda: context, busy=context["sending"]
@@ -55,6 +55,9 @@ def detail(request: HttpRequest, organization: str, identity: str) -> HttpRespon
 def remove(request: HttpRequest, organization: str, identity: str) -> HttpResponse:
     actor = actor_of(request)
     found = access_organization(actor, organization, Action.GOVERN)
+    # Sent twice, the form finds them gone.
+    if request.method == "POST" and not people_of(found).filter(identity=identity).exists():
+        return redirect("people:members", organization)
     person = get_object_or_404(people_of(found), identity=identity)
     if person == actor.user:
         return redirect("people:leave", organization)
@@ -64,6 +67,7 @@ def remove(request: HttpRequest, organization: str, identity: str) -> HttpRespon
             f"{person.email} loses every role here at once, in the console and with kubectl.",
             "Invitations that they sent are withdrawn.",
             "Database passwords that they have read go on working until you change them.",
+            "Webhooks that they added go on too. Look through each project's Webhooks.",
         ],
         "Remove from organization",
         reverse("people:members", args=[organization]),

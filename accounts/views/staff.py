@@ -91,18 +91,18 @@ def reset_second_factor(request: HttpRequest, identity: str) -> HttpResponse:
     found = _access(actor, identity, Action.ADMINISTER)
     consequences = [
         f"Make sure that it was really {found.email} who asked for this.",
-        "Their authenticator app and recovery codes stop working, and they are signed out.",
+        "Their app, recovery codes and kubeconfigs stop working, and they are signed out.",
         "They can then sign in without a code, and set up a new second factor.",
     ]
     question = Question(
         f"Reset the second factor of {found}", consequences, "Reset second factor", _page(found)
     )
-    return confirming(
-        request,
-        question,
-        lambda: users.reset_second_factor(actor, found),
-        f"The second factor of {found} is reset.",
-    )
+
+    def reset() -> None:
+        if not users.reset_second_factor(actor, found):
+            messages.error(request, users.KUBECONFIGS_LIVE_ON)
+
+    return confirming(request, question, reset, f"The second factor of {found} is reset.")
 
 
 def _access(actor: Actor, identity: str, action: Action) -> User:

@@ -115,6 +115,12 @@ class ServiceOperation(Resource):
         return self.annotation(Annotation.CANCEL) == "true"
 
     @property
+    def withdrawn(self) -> bool:
+        """A cancellation that came too late counts for nothing."""
+        late = self.started or self.status.phase is OperationPhase.REJECTED
+        return self.cancel_requested and not late
+
+    @property
     def decision(self) -> Decision | None:
         if self.annotation(Annotation.REJECTED) == "true":
             return Decision.REJECTED

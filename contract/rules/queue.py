@@ -8,6 +8,7 @@ from contract.errors import Problem
 from contract.kinds import ManagedService, ServiceOperation
 from contract.kinds.blueprint import Blueprint
 from contract.kinds.common import OperationType as Type
+from contract.kinds.common import Risk
 from contract.kinds.operation import Decision
 from contract.kinds.operation import OperationPhase as Phase
 from contract.kinds.plan import PlanSpec
@@ -68,7 +69,7 @@ def standing(
     of_plane: Sequence[Problem] = (),
 ) -> Standing:
     """`plan` is the pinned plan, or the catalog's until there is one. `of_plane` is what
-    `operations.plane_problems` found."""
+    the caller found, such as `operations.plane_problems`."""
     if problem := identity_problem(operation, service):
         return _rejected(problem)
     assert service is not None
@@ -147,6 +148,17 @@ def _denied(operation: ServiceOperation) -> Iterator[Standing]:
 
 def approval_expires_at(operation: ServiceOperation, plan: PlanSpec) -> datetime:
     return operation.created_at + timedelta(hours=plan.operations.approval_timeout_hours)
+
+
+def outdated_approval(operation: ServiceOperation, risk_now: Risk) -> Iterator[Problem]:
+    """Another operation may have turned what was approved, such as growing, into something else."""
+    approved, order = operation.status.risk, list(Risk).index
+    if operation.decision is Decision.APPROVED and approved and order(risk_now) > order(approved):
+        message = (
+            f"It was approved at {approved.lower()} risk. The service has changed since,"
+            f" which makes it {risk_now.lower()}. Ask again if you still want it."
+        )
+        yield Problem(Reason.APPROVAL_OUTDATED, message)
 
 
 def _unapproved(operation: ServiceOperation, plan: PlanSpec, now: datetime) -> Iterator[Standing]:

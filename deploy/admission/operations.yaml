@@ -75,6 +75,9 @@ spec:
       message: chandlery.internal/window can only be NextPlanWindow.
     - expression: "!variables.cancelling || variables.now[?'services.kube-dc.com/cancel'].orValue('') == 'true'"
       message: services.kube-dc.com/cancel can only be set to "true", and cannot be taken back.
+    - expression: "!variables.cancelling || !('chandlery.internal/rejected' in variables.before)"
+      message: This operation has been rejected, so there is nothing to withdraw.
+      reason: Forbidden
     - expression: >-
         !('chandlery.internal/cancelled-by' in variables.changed) || (variables.cancelling
           && variables.now[?'chandlery.internal/cancelled-by'].orValue('') == request.userInfo.username)

@@ -52,6 +52,10 @@ def _queue(
 ) -> None:
     blueprint = context.driver_for(service).blueprint if service and service.placed else None
     plan = _plan(context, service) if service else None
+    status, spec = operation.status, operation.spec
+    offered = blueprint.operation(spec.type) if blueprint else None
+    seen = preview(offered, spec.parameters, service, utc_now()) if offered and service else None
+    outdated = queue.outdated_approval(operation, seen.impact.risk) if seen else ()
     standing = queue.standing(
         operation,
         service,
@@ -59,11 +63,8 @@ def _queue(
         blueprint,
         others,
         utc_now(),
-        _plane_problems(context, operation, service),
+        [*_plane_problems(context, operation, service), *outdated],
     )
-    status, spec = operation.status, operation.spec
-    offered = blueprint.operation(spec.type) if blueprint else None
-    seen = preview(offered, spec.parameters, service, utc_now()) if offered and service else None
     if seen and standing.phase not in FINAL_PHASES:
         status.risk = seen.impact.risk
     if standing.phase is Phase.ACCEPTED:

@@ -23,7 +23,7 @@ from services.forms.filters import ServiceFilter
 from services.forms.operation import ManyForm
 from services.previews import Outlook
 from services.queries import Described, describe, planes_by_name
-from ui.forms import posted
+from ui.forms import posted, previewing
 from ui.live import is_htmx
 from ui.outcomes import Outcome, attempt, in_words
 
@@ -49,7 +49,7 @@ def operate(request: HttpRequest) -> HttpResponse:
         raise Http404
     form = ManyForm(offered, posted(request))
     chosen = list(dict.fromkeys(request.POST.getlist("service")))
-    if form.is_valid() and not is_htmx(request):
+    if form.is_valid() and not (is_htmx(request) or previewing(request)):
         if 0 < len(chosen) <= MOST_SERVICES:
             return _submit(request, actor, form, chosen)
         form.add_error(None, f"Tick between 1 and {MOST_SERVICES} services.")
@@ -67,7 +67,11 @@ def operate(request: HttpRequest) -> HttpResponse:
     }
     if is_htmx(request):
         return render(request, f"{_TEMPLATE}#candidates", context)
-    status = HTTPStatus.UNPROCESSABLE_ENTITY if form.is_bound else HTTPStatus.OK
+    status = (
+        HTTPStatus.UNPROCESSABLE_ENTITY
+        if form.is_bound and not previewing(request)
+        else HTTPStatus.OK
+    )
     return render(request, _TEMPLATE, context, status=status)
 
 
@@ -89,6 +93,9 @@ def _candidates(form: ManyForm, rows: list[Service]) -> list[Candidate]:
                 check_request(described.row, request, planes, blueprint)
         except Refused as refused:
             return Candidate(described, None, in_words(refused))
+        # Its risk depends on its parameters.
+        if offered.parameters.get("required") and not complete:
+            return Candidate(described, None, "")
         seen = preview(offered, request.parameters, service, now)
         return Candidate(described, Outlook(seen, offered, service, planes) if seen else None, "")
 

@@ -16,7 +16,7 @@ from services.commands.operations import request_operation
 from services.forms.operation import CommentForm, OperationForm
 from services.requests import Request, read_requests
 from services.views.service import header
-from ui.forms import posted, render_form, way_back
+from ui.forms import posted, previewing, render_form, way_back
 from ui.live import PAGE_SIZE, is_htmx, render_live, versions
 
 _DETAIL = "services/operation.html"
@@ -39,6 +39,8 @@ def new(request: HttpRequest, namespace: str, name: str, type_: str) -> HttpResp
     valid = form.is_valid()
     if is_htmx(request):
         return render(request, f"{_FORM}#preview", {"form": form})
+    if previewing(request):
+        return render(request, _FORM, header(service, "operations") | {"form": form})
     if valid:
         with form.showing_refusals():
             request_operation(actor, service, form.request())

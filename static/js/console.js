@@ -64,3 +64,12 @@ if (!/(^|; )zone=/.test(document.cookie)) {
   const zone = encodeURIComponent(Intl.DateTimeFormat().resolvedOptions().timeZone);
   document.cookie = `zone=${zone}; path=/; samesite=lax; max-age=86400`;
 }
+
+// A double click sends a form once.
+const sentAt = new WeakMap();
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (form.method !== "post" || event.defaultPrevented) return;
+  if (event.timeStamp - (sentAt.get(form) ?? -Infinity) < 1000) event.preventDefault();
+  else sentAt.set(form, event.timeStamp);
+});

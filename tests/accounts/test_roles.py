@@ -118,13 +118,26 @@ def test_the_last_active_admin_stays(pages, as_demo):
     answers = (
         tenant.post("people:leave", "acme"),
         tenant.post("people:member", "acme", "tenant", admin="false", **{"initial-admin": "True"}),
-        as_demo("provider").post("people:deactivate", "tenant"),
     )
-    assert ["is the last admin of Acme" in each.text for each in answers] == [True] * 3
+    assert ["is the last admin of Acme" in each.text for each in answers] == [True] * 2
     assert tenant.user.memberships.exists()
     assert [x.detail["reason"] for x in Event.objects.filter(outcome="refused")] == [
         "LastAdmin"
-    ] * 3
+    ] * 2
+
+
+def test_a_provider_shuts_out_a_sole_admin_but_cannot_put_in_another(tenancy):
+    provider = tenancy.person("provider", staff=StaffRole.PROVIDER)
+    provider.post("people:deactivate", tenancy.admin.user.identity)
+    assert not admins_of(tenancy.organization).exists()
+    assert provider.get("people:invite", tenancy.slug).status_code == 403
+
+
+def test_resetting_a_second_factor_ends_that_persons_kubeconfigs(tenancy, admin):
+    person, provider = tenancy.admin, tenancy.person("provider", staff=StaffRole.PROVIDER)
+    person.kubectl()
+    provider.client.post(f"/people/{person.user.identity}/second-factor/")
+    assert admin.named("serviceaccount", person.user.identity, "chandlery-users") is None
 
 
 def test_of_two_admins_who_leave_at_once_one_stays(tenancy):

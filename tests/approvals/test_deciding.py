@@ -1,7 +1,8 @@
 import pytest
 
 from audit.models import Event
-from tests.support.kubectl import at
+from tests.support import manifests
+from tests.support.kubectl import at, merging
 from tests.support.manifests import (
     APPROVED,
     CANCEL,
@@ -158,6 +159,25 @@ def test_a_provider_asks_on_a_filtered_set_and_a_second_must_decide(
     provider.until_phase(made, "AwaitingApproval")
     assert "Nobody decides" in provider.refused("annotate", *at(made), f"{APPROVED}=true")
     provider.annotate(made, {CANCEL: "true"})
+
+
+def test_a_request_that_has_become_riskier_than_was_approved_does_not_run(
+    waiting, ledger, tenant, provider, admin
+):
+    provider.annotate(request := waiting(), {APPROVED: "true"})
+    tenant.until_phase(request, "Pending")
+    shrink = tenant.create(manifests.scale(ledger, 2, execution={"window": "NextPlanWindow"}))
+    provider.annotate(tenant.until_phase(shrink, "AwaitingApproval"), {APPROVED: "true"})
+    tenant.until_phase(shrink, "Pending")
+    # As if it had been a growth when it was approved.
+    admin("patch", *at(shrink), "--subresource=status", *merging({"status": {"risk": "Low"}}))
+    assert tenant.until_phase(shrink, "Rejected")["status"]["reason"] == "ApprovalOutdated"
+    assert tenant.find(request)["status"]["phase"] == "Pending"
+
+
+def test_a_rejected_request_cannot_also_be_withdrawn(waiting, tenant, provider):
+    provider.annotate(request := waiting(), {REJECTED: "true"})
+    assert "has been rejected" in tenant.refused("annotate", *at(request), f"{CANCEL}=true")
 
 
 def test_nobody_withdraws_in_anothers_name(waiting, tenant, provider):

@@ -68,6 +68,11 @@ def test_a_refusal_is_audited(shop):
     )
 
 
+def test_a_page_whose_reader_has_lost_their_role_stops_polling(shop):
+    poll = shop.client("outsider").get("/p/acme-shop/services/", headers={"HX-Request": "true"})
+    assert (poll.status_code, poll["HX-Refresh"]) == (404, "true")
+
+
 def test_nothing_of_one_tenant_shows_to_another(shop):
     orders = catalog.running("orders")
     shop.put(catalog.whole(orders))

@@ -4,13 +4,15 @@ import pytest
 
 from contract.kinds import ServiceDataPlane, ServiceOperation
 from contract.kinds.blueprint import CheckKind, Impact, OperationBlueprint
+from contract.kinds.common import Risk
 from contract.meta import utc_now
 from contract.redaction import redacted
 from contract.rules.checks import checks
 from contract.rules.preview import preview, remembered
-from contract.rules.queue import stuck_at
+from contract.rules.queue import outdated_approval, stuck_at
 from runtime.families.postgresql.blueprint import BLUEPRINT
 from tests.support import catalog, fleet
+from tests.support.manifests import APPROVED
 
 SCALE = BLUEPRINT.operation("Scale")
 FRIDAY = datetime(2026, 12, 25, 12, tzinfo=UTC)
@@ -174,3 +176,16 @@ def test_what_looks_like_a_secret_is_redacted_and_names_of_secrets_are_not():
         "a": [{"dbPassword": "(redacted)", "secretName": "owner"}],
         "uri": "use pg://app:(redacted)@host/db",
     }
+
+
+@pytest.mark.parametrize(
+    ("annotations", "risk_now", "reasons"),
+    [
+        ({APPROVED: "true"}, "Medium", ["ApprovalOutdated"]),
+        ({APPROVED: "true"}, "Low", []),
+        ({}, "Medium", []),
+    ],
+)
+def test_an_approval_does_not_stretch_to_a_riskier_change(annotations, risk_now, reasons):
+    operation = ServiceOperation.parse(fleet.request(fleet.service(), 4, annotations, risk="Low"))
+    assert [each.reason for each in outdated_approval(operation, Risk(risk_now))] == reasons

@@ -93,7 +93,11 @@ def test_what_people_do_with_kubectl_is_recorded_under_their_name(
     request = waiting()
     name = request["metadata"]["name"]
     tenant.refused("annotate", *at(request), f"{manifests.APPROVED}=true")
-    provider.annotate(request, {manifests.APPROVED: "true"})
+    path = "/metadata/annotations"
+    approval = [{"op": "add", "path": path, "value": {manifests.APPROVED: "true"}}]
+    provider("patch", *at(request), "--type=json", "-p", json.dumps(approval))
+    # It changes nothing, so it is let through. It must not pass for the decision.
+    tenant.patch(request, {"metadata": {"annotations": {manifests.APPROVED: "true"}}})
     viewer.refused("get", "secret", "ledger-owner")
     password = tenant.secret("ledger-owner")["password"]
 
@@ -110,6 +114,7 @@ def test_what_people_do_with_kubectl_is_recorded_under_their_name(
         (tenant.subject, "operation.create", "done"),
         (tenant.subject, "operation.decide", "refused"),
         (provider.subject, "operation.decide", "done"),
+        (tenant.subject, "operation.patch", "done"),
     ]
     logged = "".join(path.read_text() for path in (stack.home / "api-audit").iterdir())
     assert not any(

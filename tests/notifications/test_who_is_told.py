@@ -56,6 +56,24 @@ def test_a_rebuilt_mirror_sends_nothing_again(orders):
     assert len(mail.outbox) == 6
 
 
+def test_a_provider_hears_that_the_tenant_withdrew_their_request(orders):
+    request = orders.ask("provider")
+    mailed()
+    by = orders.pages.users["tenant"].subject
+    request["metadata"]["annotations"] |= {manifests.CANCEL: "true", manifests.CANCELLED_BY: by}
+    orders.end(request, "Cancelled", "Cancelled")
+    assert mailed() == {"Withdrawn: Scale of acme-shop/orders": {"provider", "developer"}}
+
+
+def test_whoever_used_kubectl_is_named_and_answered(orders):
+    request = orders.decide(orders.ask(None), None)
+    for who, action in (("developer", "operation.create"), ("provider2", "operation.decide")):
+        actor, uid = orders.pages.users[who].subject, request["metadata"]["uid"]
+        Event.objects.create(actor=actor, door="kubectl", action=action, uid=uid)
+    assert mailed()["Approved: Scale of acme-shop/orders"] == {"developer"}
+    assert News.objects.get(topic="decided").text.startswith("Demo provider2 approved")
+
+
 def test_one_rejection_makes_one_message(orders):
     request = orders.ask()
     mailed()
@@ -71,6 +89,7 @@ def test_one_rejection_makes_one_message(orders):
     [
         ("Rejected", "ApprovalExpired", "Expired", {"tenant"}),
         ("Rejected", "ClusterNotHealthy", "Could not start", OPERATORS | PROVIDERS),
+        ("Rejected", "PlanLimitExceeded", "Could not start", {"tenant"}),
         ("Failed", "DeadlineExceeded", "Failed", OPERATORS | PROVIDERS),
     ],
 )

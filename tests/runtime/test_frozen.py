@@ -1,3 +1,5 @@
+from django.urls import reverse
+
 from tests.support import manifests
 from tests.support.kubectl import at
 from tests.support.manifests import CLEAR_FROZEN, CONFIRM_DELETE
@@ -26,6 +28,12 @@ def test_a_claim_on_the_engine_freezes_it_until_a_provider_clears_that(
     backup = tenant.until_phase(tenant.create(manifests.operation(service, "Backup")), "Rejected")
     assert backup["status"]["reason"] == "ServiceFrozen"
     assert "may not set" in tenant.refused("annotate", *at(service), f"{CLEAR_FROZEN}=true")
+    project = {"confirmation": "acme-shop", "seen": "an-earlier-list"}
+    admin_of_acme = console.client("tenant")
+    refusal = admin_of_acme.post(
+        reverse("people:delete-project", args=["acme", "acme-shop"]), project
+    )
+    assert f"Frozen: {name}." in refusal.text
     clear()
     tenant.until_phase(service, "Ready")
     tenant.until(service, lambda stored: CLEAR_FROZEN not in stored["metadata"]["annotations"])

@@ -124,6 +124,7 @@ def test_shrinking_moves_the_primary_first(stack, tenant, provider, create_servi
     )
 
     shrink = tenant.until_phase(tenant.create(manifests.scale(service, 2)), "AwaitingApproval")
+    assert shrink["status"]["risk"] == "Medium"
     provider.annotate(shrink, {manifests.APPROVED: "true"})
     tenant.until_phase(shrink, "Succeeded")
     assert psql(owner, "INSERT INTO kept VALUES (2); SELECT count(*) FROM kept") == "2"

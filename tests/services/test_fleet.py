@@ -68,3 +68,13 @@ def test_a_set_is_previewed_service_by_service_and_has_a_limit(support, pages, m
     ]
     monkeypatch.setattr("services.views.many.MOST_SERVICES", 1)
     assert "too many at once" in client.get(url).text
+
+
+@pytest.mark.parametrize(
+    "url", ["/fleet/operate/?type=Scale", "/p/acme-shop/services/fine/operations/new/Scale/"]
+)
+def test_without_scripts_a_button_shows_the_true_preview_and_requests_nothing(support, pages, url):
+    client = pages.client("provider")
+    assert "Low risk" not in client.get(url).text
+    shown = client.post(url, {"param_instances": "2", "reason": "Less.", "preview": ""})
+    assert (shown.status_code, "Connections drop once" in shown.text) == (200, True)

@@ -58,7 +58,8 @@ def waiting(tenant, ledger):
     tenant.patch(ledger, {"spec": {"maintenance": {"window": manifests.distant_window()}}})
     yield request
     for operation in made:
-        if tenant.find(operation):
+        stored = tenant.find(operation)
+        if stored and manifests.REJECTED not in stored["metadata"].get("annotations", {}):
             tenant.annotate(operation, {manifests.CANCEL: "true"})
 
 

@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from accounts.commands.guard import operator
-from accounts.commands.users import recover_provider
+from accounts.commands.users import KUBECONFIGS_LIVE_ON, recover_provider
 from accounts.queries import providers, user_with
 from contract.errors import ChandleryError
 
@@ -21,8 +21,9 @@ class Command(BaseCommand):
             known = ", ".join(providers().values_list("email", flat=True)) or "none"
             raise CommandError(f"Nobody has the email {options['email']}. Providers: {known}.")
         try:
-            recover_provider(operator(), user, password)
+            revoked = recover_provider(operator(), user, password)
         except ChandleryError as error:
             raise CommandError(error) from error
         self.stdout.write(f"{user.email} is signed out everywhere, and has no second factor.")
+        self.stdout.write("Their kubeconfigs have ended." if revoked else KUBECONFIGS_LIVE_ON)
         self.stdout.write(f"The new password is {password}")

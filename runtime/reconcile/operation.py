@@ -65,7 +65,8 @@ def _queue(
         utc_now(),
         [*_plane_problems(context, operation, service), *outdated],
     )
-    if seen and standing.phase not in FINAL_PHASES:
+    # Once it is decided, this is the risk that the decision was given at.
+    if seen and standing.phase not in FINAL_PHASES and not (operation.decision and status.risk):
         status.risk = seen.impact.risk
     if standing.phase is Phase.ACCEPTED:
         status.accepted_at = status.accepted_at or utc_now()

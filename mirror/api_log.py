@@ -16,6 +16,7 @@ from contract.names import GROUP, Annotation
 
 _READS = {"get", "list", "watch"}
 _BATCH = 100
+_AFTER_BODIES = b'"requestReceivedTimestamp":'
 _SUBJECTS = {
     "managedservices": "service",
     "serviceoperations": "operation",
@@ -74,10 +75,20 @@ def _record(lines: list[bytes]) -> None:
 
 def _parsed(line: bytes) -> Event | None:
     try:
-        return _as_event(json.loads(line))
-    except (ValueError, KeyError):  # Cut short by a crash.
+        return _as_event(_read(line))
+    except (ValueError, KeyError, TypeError, AttributeError):  # Such as one cut short by a crash.
         log.warning("Skipped a damaged line of the API server's audit log.")
         return None
+
+
+def _read(line: bytes) -> Json:
+    try:
+        entry: Json = json.loads(line)
+    except RecursionError:
+        # A caller can nest a body deeper than we can read, but not hide behind it.
+        head, tail = line.partition(b'"requestObject":')[0], line.rpartition(_AFTER_BODIES)[2]
+        entry = json.loads(head + _AFTER_BODIES + tail)
+    return entry
 
 
 def _as_event(entry: Json) -> Event | None:

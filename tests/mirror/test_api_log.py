@@ -49,3 +49,18 @@ def test_reads_and_dry_runs_are_left_out_unless_forbidden(tmp_path):
     (tmp_path / "audit.log").write_text("".join(lines))
     LogFolder(tmp_path).catch_up()
     assert names() == ["barred"]
+
+
+def test_a_body_too_deep_to_read_hides_neither_its_request_nor_the_next(tmp_path):
+    entry = json.loads(line("deep"))
+    ordered = {key: value for key, value in entry.items() if key != "requestReceivedTimestamp"}
+    text = json.dumps(
+        ordered
+        | {"requestObject": "BODY", "requestReceivedTimestamp": entry["requestReceivedTimestamp"]},
+        separators=",:",
+    )
+    (tmp_path / "audit.log").write_text(
+        text.replace('"BODY"', "[" * 5000 + "]" * 5000) + "\n" + line("next")
+    )
+    LogFolder(tmp_path).catch_up()
+    assert names() == ["deep", "next"]

@@ -85,9 +85,11 @@ def test_from_a_tier_to_a_database_and_back_to_nothing(browser, stack, tenant, t
     assert postgres.psql(credential, "TABLE sales") == "42"
 
     support = browser.sign_in(stack, "support")
-    support.get_by_role("searchbox").fill("orders")
+    support.get_by_role("searchbox", name="Search").fill("orders")
     expect(support.locator("tbody tr")).to_have_count(1)
     follow(support, "orders")
+    expect(support.locator("#timeline")).to_contain_text("Approved Scale to 4 members")
+    follow(support, "Overview")
     expect(support.locator("#members tbody tr")).to_have_count(4)
     expect(support.locator("main button, main form, main .btn")).to_have_count(0)
 

@@ -3,6 +3,8 @@ import json
 import subprocess
 from functools import cached_property
 
+from adapters.kube.builtin import type_of
+from adapters.kube.cluster import Cluster
 from adapters.tools import KUBERNETES
 from tests.support import manifests
 from tests.support.waiting import eventually
@@ -60,8 +62,13 @@ class Kubectl:
         self("patch", *at(manifest), *merging(changes))
 
     def until(self, manifest, holds):
+        """Polls as the same person, but without a process each time."""
+        cluster, metadata = Cluster(self.command[2]), manifest["metadata"]
+
         def check():
-            stored = self.find(manifest)
+            stored = cluster.find(
+                type_of(manifest), metadata["name"], metadata.get("namespace", "")
+            )
             assert stored, f"{at(manifest)} is absent"
             assert holds(stored), stored.get("status")
             return stored

@@ -6,7 +6,7 @@ PATIENCE_SECONDS = 90
 
 def eventually(check):
     """Repeats `check` until it returns something true and no assertion in it fails."""
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    deadline, pause = time.monotonic() + PATIENCE_SECONDS, 0.1
     while True:
         try:
             result = check()
@@ -15,4 +15,5 @@ def eventually(check):
         except AssertionError:
             if time.monotonic() > deadline:
                 raise
-        time.sleep(0.2)
+        # Looking too often takes the processor from what is being waited for.
+        time.sleep(pause := min(pause * 1.2, 0.7))

@@ -78,6 +78,7 @@ class ProgramState:
     state: str
     seconds_since_end: int
     pid: int
+    was_stopped: bool
 
     @property
     def ended(self) -> bool:
@@ -139,14 +140,18 @@ class Supervisor:
     def states(self, prefix: str = "") -> dict[str, ProgramState]:
         return {
             each["name"]: ProgramState(
-                each["name"], each["statename"], each["now"] - each["stop"], each["pid"]
+                each["name"],
+                each["statename"],
+                each["now"] - each["stop"],
+                each["pid"],
+                each["statename"] == "STOPPED" and each["stop"] > 0,
             )
             for each in self._call("getAllProcessInfo")
             if each["name"].startswith(prefix)
         }
 
     def run(self, *programs: Program) -> None:
-        """Starts those that are new. A changed program changes when the stack next starts."""
+        """Starts those that are new or were `stop`ped. Until then a changed one runs as it was."""
         with self._reloading:
             for program in programs:
                 file = (
@@ -154,6 +159,9 @@ class Supervisor:
                 ) / f"{program.name}.conf"
                 write_private(file, program.configuration(self.log(program.name)))
             known = self.states()
+            for program in programs:
+                if program.name in known and known[program.name].was_stopped:
+                    self._call("removeProcessGroup", known.pop(program.name).name)
             if new := [program.name for program in programs if program.name not in known]:
                 self._call("reloadConfig")
             for name in new:
@@ -169,7 +177,7 @@ class Supervisor:
         for name in names:
             self._forget(name)
             if name in states and not states[name].ended:
-                self._ask_to_stop(name)
+                self.stop(name)
                 all_gone = False
                 continue
             if name in states:
@@ -190,10 +198,11 @@ class Supervisor:
                 if not state.ended and stages.get(name, max(Stage)) >= stopped_from
             ]:
                 for name in running:
-                    self._ask_to_stop(name)
+                    self.stop(name)
                 time.sleep(0.1)
 
-    def _ask_to_stop(self, name: str) -> None:
+    def stop(self, name: str) -> None:
+        """Without waiting."""
         with suppress(xmlrpc.client.Fault):  # Stopping already.
             self._call("stopProcess", name, False)
 

@@ -117,6 +117,16 @@ class Offer:
     def needing_approval(self) -> list[str]:
         return [each.title for each, needed in self.operations if needed]
 
+    @property
+    def approval_words(self) -> str:
+        """Short enough for a card. The plan's own page has the list."""
+        needing = self.needing_approval
+        return (
+            f"{len(needing)} of {len(self.operations)} operations"
+            if len(needing) > 1
+            else "".join(needing) or "Nothing"
+        )
+
     @cached_property
     def estimate(self) -> Money | None:
         return monthly_estimate(resolve(self.spec, self.plan, self.blueprint), self.plan)

@@ -32,6 +32,9 @@ class Reason(StrEnum):
     ADAPTER_FAILED = "AdapterFailed"
     OWNERSHIP_DRIFT = "OwnershipDrift"
     OWNED = "Owned"
+    UPDATING = "Updating"
+    HIBERNATED = "Hibernated"
+    MAINTENANCE_WINDOW_REQUIRED = "MaintenanceWindowRequired"
 
     # Events
     PRIMARY_CHANGED = "PrimaryChanged"
@@ -62,6 +65,11 @@ class Reason(StrEnum):
     PLAN_LIMIT_EXCEEDED = "PlanLimitExceeded"
     NO_CHANGE = "NoChange"
     CLUSTER_NOT_HEALTHY = "ClusterNotHealthy"
+    CLUSTER_HIBERNATED = "ClusterHibernated"
+    NO_REPLICA = "NoReplica"
+    MAJOR_VERSION_CHANGE = "MajorVersionChange"
+    BACKUP_PREFLIGHT_FAILED = "BackupPreflightFailed"
+    PREFLIGHT_FAILED = "PreflightFailed"
     BACKUP_NOT_CONFIGURED = "BackupNotConfigured"
     RUNNING = "Running"
     COMPLETED = "Completed"

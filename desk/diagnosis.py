@@ -79,6 +79,12 @@ _MEANINGS: dict[str, tuple[str, str, str]] = {
         "It is frozen: it serves, but takes no operation and cannot be deleted",
         "A provider should find out who changed the Secret and why, then clear Frozen.",
     ),
+    Reason.UPDATING: (
+        "muted",
+        "An operation is at work on it",
+        "Nothing to do. It is back when that ends.",
+    ),
+    Reason.HIBERNATED: ("muted", "It is hibernated", "The tenant can resume it from its page."),
     Reason.DELETING: ("muted", "It is being deleted", "Nothing to do."),
     Reason.DELETION_CONFIRMATION_NEEDED: (
         "warn",

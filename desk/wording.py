@@ -19,7 +19,7 @@ _TITLES = {
     "service.event.PrimaryChanged": "The primary changed",
     "service.event.CatalogAdopted": "Moved to today's catalog",
     "service.event.DeletionPolicyDowngraded": "A milder deletion policy runs",
-    "service.phase.Provisioning": "The service is being created",
+    "service.phase.Provisioning": "The service is being set up or changed",
     "credential.reveal": "Revealed a credential",
     "credential.create": "Asked for a credential",
     "secret.get": "Read a Secret",

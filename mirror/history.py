@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from audit.models import Event
 from contract.kinds.backup import BackupPhase
-from contract.kinds.service_status import ServiceCondition
+from contract.kinds.service_status import ServiceCondition, ServicePhase
 from contract.meta import Json
 from contract.names import Annotation
 from contract.redaction import redacted
@@ -19,6 +19,7 @@ CLUSTER = "cluster"
 UNNAMED_PROVIDER = "a provider"
 UNNAMED_MEMBER = "a project member"
 WITHDRAWN = "operation.withdrawn"
+_NOT_JUDGED = (ServicePhase.PROVISIONING, ServicePhase.HIBERNATED, ServicePhase.DELETING)
 
 
 def phase_action(subject: str, phase: str) -> str:
@@ -51,7 +52,9 @@ def _of_service(before: Service | None, row: Service) -> Iterator[Event]:
         yield _event(row, CONTROLLER, action, detail, key, status.phase_since)
     # A condition is news when it goes wrong, and when it is right again.
     for type_ in set(before.troubles if before else ()) ^ set(row.troubles):
-        if (condition := status.condition(type_)) and not row.resource.deleting:
+        condition = status.condition(type_)
+        # One that is merely not judged just now has not come right.
+        if condition and (type_ in row.troubles or row.phase not in _NOT_JUDGED):
             at = condition.last_transition_time
             detail = {
                 "service": row.name,

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 from contract.kinds import ManagedService
 from contract.kinds.blueprint import Blueprint, OperationBlueprint
+from contract.kinds.common import OperationType
 from contract.rules.operations import availability_problem, needs_approval
 
+_BUTTONS = 2
 _NOT_THEIR_ROLE = "Your role cannot request operations. Admins, developers and providers can."
 
 
@@ -33,3 +35,13 @@ def beyond_the_class(service: ManagedService, blueprint: Blueprint | None) -> li
     """What the plan allows, but the family cannot carry out."""
     allowed = service.status.pins.plan.operations.allowed if service.status.pins else []
     return [each for each in allowed if not (blueprint and blueprint.operation(each))]
+
+
+def in_header(
+    service: ManagedService, blueprint: Blueprint | None
+) -> tuple[list[Control], list[Control]]:
+    """Those that get a button, and those in the menu beside them."""
+    every = controls(service, blueprint, may_operate=True)
+    waking = [each for each in every if each.offered.type is OperationType.RESUME]
+    others = [each for each in every if each not in waking]
+    return (waking, others) if service.hibernated else (others[:_BUTTONS], others[_BUTTONS:])

@@ -14,7 +14,7 @@ from catalog.queries import blueprints
 from contract.kinds import ManagedService, ServiceDataPlane, ServiceOperation
 from contract.kinds.blueprint import OperationBlueprint
 from contract.kinds.operation import Decision, OperationPhase
-from contract.names import Annotation, Label
+from contract.names import Annotation
 from contract.rules import operations, queue
 from contract.rules.preview import preview
 from contract.rules.schedules import window_opens_at
@@ -93,7 +93,7 @@ class Request:
 
     @property
     def requester(self) -> str:
-        if Label.MANAGED_BY in self.operation.metadata.labels:
+        if self.operation.from_an_edit:
             return "An edit of the service"
         return self._person(Annotation.REQUESTED_BY) or "A project member (with kubectl)"
 
@@ -147,14 +147,22 @@ class Request:
             pins and operations.needs_approval(operation.spec.type, pins.plan)
         )
         succeeded = operation.status.phase is OperationPhase.SUCCEEDED
+        work = (self.offered.steps if self.offered else None) or ["Running"]
+        begun = [
+            work.index(each.name) for each in operation.status.checkpoints if each.name in work
+        ]
         reached = {
             "Requested": True,
             **({"Approval": operation.decision is Decision.APPROVED} if approval else {}),
-            "Running": succeeded,
+            **{
+                label: succeeded or index < max(begun, default=0)
+                for index, label in enumerate(work)
+            },
             "Done": succeeded,
         }
         pending = [label for label, done in reached.items() if not done]
-        first = "stopped" if operation.final else "current"
+        queued = not operation.started and pending[:1] != ["Approval"]
+        first = "stopped" if operation.final else "todo" if queued else "current"
         return [
             Step(label, "done" if done else first if label == pending[0] else "todo")
             for label, done in reached.items()

@@ -82,7 +82,9 @@ def is_fine(service: ManagedService) -> bool:
 def badge_for(subject: ManagedService | ServiceOperation | ServiceBackup) -> Badge:
     if isinstance(subject, ManagedService):
         phase = ServicePhase.DELETING if subject.deleting else subject.status.phase
-        return UNKNOWN if is_unobserved(subject) else SERVICE_BADGES[phase]
+        updating = phase is ServicePhase.PROVISIONING and subject.provisioned
+        known = _busy("Updating") if updating else SERVICE_BADGES[phase]
+        return UNKNOWN if is_unobserved(subject) else known
     if isinstance(subject, ServiceBackup):
         expired = subject.status.recovery is not None and not subject.usable
         return (

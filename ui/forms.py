@@ -43,7 +43,7 @@ class Form(forms.Form):
     def add_parameters(self, schema: Json) -> None:
         """A field for each plain property of a blueprint's JSON Schema, which judges them."""
         for key, described in schema.get("properties", {}).items():
-            if (field := _PARAMETER_FIELDS.get(described["type"])) is None:
+            if (field := _PARAMETER_FIELDS.get(str(described["type"]))) is None:
                 continue
             self.fields[PARAMETER_PREFIX + key] = field(
                 label=described.get("title", key),

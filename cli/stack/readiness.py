@@ -51,6 +51,6 @@ def services_not_back(plane: str, since: datetime) -> list[str]:
         f"{each.namespace}/{each.name}"
         for each in services
         if each.provisioned and each.status.data_plane == plane and not each.deleting
-        if each.status.phase is not ServicePhase.READY
+        if each.status.phase not in (ServicePhase.READY, ServicePhase.HIBERNATED)
         or (each.status.last_observed_at or since) <= since
     ]

@@ -45,6 +45,10 @@ class OperationBlueprint(Model):
     """What to expect."""
     impact_of_less: Impact | None = None
     """What to expect instead when it lowers one of the sizes that it sets."""
+    impact_of_restart: Impact | None = None
+    """What to expect instead when it changes a setting whose schema has `x-restarts`."""
+    steps: list[str] = []
+    """What it does, in order."""
     sets: dict[str, Literal["instances", "cpu", "memory", "storage", "engineVersion"]] = {}
     """For each parameter that replaces a value of `effectiveConfiguration`, that value."""
     checks: list[CheckKind] = [CheckKind.HEALTH]
@@ -87,6 +91,8 @@ class Blueprint(Model):
     """JSON Schema of a service's `spec.parameters`."""
     mutation_classes: dict[str, MutationClass]
     """How each parameter, by its dotted path, may change after creation."""
+    settings_path: str | None = None
+    """Where in `spec.parameters` the engine's own settings are, as a dotted path."""
     roles: list[str]
     """Logins that a binding may ask for; the first is the default."""
     endpoints: list[str]

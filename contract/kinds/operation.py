@@ -6,7 +6,7 @@ from pydantic import Field
 
 from contract.kinds.common import OperationType, Risk
 from contract.meta import IMMUTABLE, Column, FreeForm, Model, NameRef, Resource, our_type
-from contract.names import Annotation
+from contract.names import Annotation, Label
 
 
 class OperationPhase(StrEnum):
@@ -61,6 +61,13 @@ class OperationSpec(Model):
     """When to run."""
 
 
+class Checkpoint(Model):
+    name: str
+    """One of the steps in the operation's blueprint."""
+    at: datetime
+    """When it began."""
+
+
 class OperationStatus(Model):
     phase: OperationPhase | None = None
     """Where the operation stands."""
@@ -80,6 +87,8 @@ class OperationStatus(Model):
     """When it fails if it is still running."""
     completed_at: datetime | None = None
     """When it reached a final phase."""
+    checkpoints: list[Checkpoint] = []
+    """The steps that it has begun."""
     result: dict[str, str] = {}
     """What it produced, such as `backupName`. Never a secret."""
 
@@ -105,6 +114,11 @@ class ServiceOperation(Resource):
     @property
     def final(self) -> bool:
         return self.status.phase in FINAL_PHASES
+
+    @property
+    def from_an_edit(self) -> bool:
+        """Whether the controller made it, for an edit of the service's spec."""
+        return Label.MANAGED_BY in self.metadata.labels
 
     @property
     def started(self) -> bool:

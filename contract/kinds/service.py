@@ -65,6 +65,11 @@ class ManagedService(Resource):
         return self.status.topology.instances > 0
 
     @property
+    def hibernated(self) -> bool:
+        configuration = self.status.effective_configuration
+        return configuration is not None and configuration.hibernated
+
+    @property
     def frozen(self) -> bool:
         return self.status.holds(ServiceCondition.FROZEN)
 
@@ -88,8 +93,9 @@ class ManagedService(Resource):
 
     @property
     def troubles(self) -> list[str]:
-        """The conditions that are wrong. That an engine is still being made is no trouble."""
-        judged = _WANTED if self.provisioned else _WANTED_AT_FIRST
+        """The conditions that are wrong. That an engine is down on purpose is no trouble."""
+        meant = self.status.phase in (ServicePhase.PROVISIONING, ServicePhase.HIBERNATED)
+        judged = _WANTED if self.provisioned and not meant else _WANTED_AT_FIRST
         return [
             each.type
             for each in self.status.conditions

@@ -47,6 +47,8 @@ class Storage(Model):
 class Maintenance(Model):
     window: Window | None = None
     """Replaces the plan's window for this service."""
+    apply_immediately: bool = False
+    """An edit that restarts the engine does not wait for the window. It still needs approval."""
 
 
 class RestoreFrom(Model):

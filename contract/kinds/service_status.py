@@ -1,11 +1,13 @@
 """What the controller reports about a ManagedService."""
 
+import json
 from datetime import datetime
 from enum import StrEnum
 
-from contract.kinds.common import DeletionPolicy
+from contract.kinds.common import DeletionPolicy, OperationType
 from contract.kinds.plan import PlanSpec
 from contract.meta import ConditionedStatus, FreeForm, Model
+from contract.names import digest
 
 
 class ServicePhase(StrEnum):
@@ -33,6 +35,7 @@ class ServiceCondition(StrEnum):
     STALE = "Stale"
     FROZEN = "Frozen"
     CATALOG_PINNED = "CatalogPinned"
+    CHANGES_PENDING = "ChangesPending"
 
 
 class Configuration(Model):
@@ -58,6 +61,21 @@ class Configuration(Model):
     """The last deletion policy that the plan allowed."""
 
 
+class EffectiveConfiguration(Configuration):
+    settings: dict[str, str] = {}
+    """The engine's own settings in force, from the spec and from operations."""
+    hibernated: bool = False
+    """Whether it is stopped until it is resumed."""
+    offline: bool = False
+    """Whether it is stopped while an operation works on its data."""
+    data_id: str = ""
+    """The UID of the operation that last replaced its data, if any has."""
+
+    @property
+    def revision(self) -> str:
+        return digest(json.dumps(self.to_json(), sort_keys=True))
+
+
 class Provenance(StrEnum):
     TENANT = "tenant"
     PLAN = "plan"
@@ -81,6 +99,10 @@ class PendingChange(Model):
     """The ServiceOperation that an edit of the spec has requested."""
     field: str
     """The field that was edited."""
+    type: OperationType
+    """The operation's type."""
+    parameters: FreeForm
+    """Its parameters."""
 
 
 class RefusedAdoption(Model):
@@ -162,6 +184,8 @@ class Credential(Model):
     """Its login."""
     version: int
     """Rises with each new password."""
+    rotated_at: datetime | None = None
+    """When it last got one."""
 
 
 class BackupSummary(Model):
@@ -200,9 +224,11 @@ class ServiceStatus(ConditionedStatus):
     """The accepted spec with the plan's defaults filled in."""
     pending_changes: list[PendingChange] = []
     """Edits that wait for their operation."""
+    overridden_settings: list[str] = []
+    """The engine settings that an operation has set or reset. The spec no longer governs them."""
     usage: Usage | None = None
     """What is being metered."""
-    effective_configuration: Configuration | None = None
+    effective_configuration: EffectiveConfiguration | None = None
     """The values in force: the spec, the plan's defaults, and what operations changed."""
     topology: RunningTopology = RunningTopology()
     """The running shape."""

@@ -7,7 +7,7 @@ from contract.kinds.blueprint import Blueprint
 from contract.kinds.common import DeletionPolicy
 from contract.kinds.plan import PlanSpec
 from contract.kinds.service_spec import ServiceSpec
-from contract.kinds.service_status import Configuration, Provenance, ResolvedSpec
+from contract.kinds.service_status import EffectiveConfiguration, Provenance, ResolvedSpec
 from contract.meta import Json
 from contract.reasons import Reason
 from contract.rules import spellings
@@ -69,8 +69,8 @@ def resolve(spec: ServiceSpec, plan: PlanSpec, blueprint: Blueprint) -> Resolved
     )
 
 
-def in_force(resolved: ResolvedSpec) -> Configuration:
-    return Configuration.model_validate(resolved.to_json())
+def in_force(resolved: ResolvedSpec) -> EffectiveConfiguration:
+    return EffectiveConfiguration.model_validate(resolved.to_json())
 
 
 def parameter_problems(parameters: Json, plan: PlanSpec, blueprint: Blueprint) -> list[Problem]:

@@ -59,7 +59,7 @@ def _health(facts: _Facts) -> Check:
     label, status = "Health", facts.service.status
     if facts.stale:
         return Check(label, Verdict.BAD, "Unknown. Last observed", status.last_observed_at)
-    if status.holds(ServiceCondition.READY):
+    if status.holds(ServiceCondition.READY) or facts.service.hibernated:
         return Check(label, Verdict.GOOD, facts.service.explanation)
     serving = status.holds(ServiceCondition.CONNECTIVITY_READY)
     return Check(label, Verdict.WARN if serving else Verdict.BAD, facts.service.explanation)

@@ -13,7 +13,7 @@ from contract.reasons import Reason
 from contract.rules import acceptance, planes, spellings
 from contract.rules.bounds import DIMENSIONS
 from contract.rules.parameters import with_defaults
-from contract.rules.plans import major_of, release_of, within
+from contract.rules.plans import major_of, order_of, release_of, within
 from contract.rules.spellings import STORAGE_CLASS
 
 
@@ -71,7 +71,9 @@ def upgrade_for(
     asked: str | None, running: str, plan: PlanSpec
 ) -> tuple[OperationType, Json] | None:
     """The operation that an edited `engineVersion` asks for. The queue judges it like any other."""
-    if asked is None or within(running, asked) or not plan.operations.declarative_changes:
+    # An operation may have taken it past what the spec says.
+    ahead = asked is not None and order_of(asked) > order_of(running) and not within(running, asked)
+    if asked is None or not ahead or not plan.operations.declarative_changes:
         return None
     image = next(
         (each for each in reversed(plan.allowed_images) if within(release_of(each) or "", asked)),

@@ -6,7 +6,7 @@ from decimal import ROUND_HALF_UP, Decimal
 
 from contract.kinds.common import Meter
 from contract.kinds.plan import PlanSpec
-from contract.kinds.service_status import Configuration
+from contract.kinds.service_status import Configuration, EffectiveConfiguration
 from contract.quantities import GIB, parse_bytes, parse_millicores
 
 HOURS_A_MONTH = 730
@@ -42,7 +42,12 @@ def per_hour(shape: Configuration, members: int, plan: PlanSpec) -> dict[Meter, 
         Meter.MEMORY_GIB_HOURS: Decimal(parse_bytes(shape.memory)) / GIB,
         Meter.STORAGE_GIB_HOURS: Decimal(parse_bytes(shape.storage)) / GIB,
     }
-    return {meter: each[meter] * members for meter in plan.meters if meter in each}
+    asleep = isinstance(shape, EffectiveConfiguration) and shape.hibernated
+    return {
+        meter: each[meter] * (0 if asleep and meter is not Meter.STORAGE_GIB_HOURS else members)
+        for meter in plan.meters
+        if meter in each
+    }
 
 
 def monthly_estimate(shape: Configuration, plan: PlanSpec) -> Money | None:

@@ -1,4 +1,4 @@
-"""What each type of operation demands of its service, and what it would change."""
+"""Whether a plan, a class and a data plane allow an operation."""
 
 from collections.abc import Iterator, Mapping
 
@@ -8,17 +8,23 @@ from contract.kinds.blueprint import Blueprint, OperationBlueprint
 from contract.kinds.common import Capability, OperationType
 from contract.kinds.operation import OperationSpec
 from contract.kinds.plan import PlanSpec
-from contract.kinds.service_status import Configuration, ServiceCondition
+from contract.kinds.service_status import Configuration
 from contract.quantities import parse_bytes, show_members
 from contract.reasons import Reason
-from contract.rules.bounds import INSTANCES, bounds_of
-from contract.rules.entitlements import backup_policy
+from contract.rules import preconditions
 from contract.rules.parameters import schema_problems
 from contract.rules.planes import room_problems
+from contract.rules.plans import release_of
 
 NO_WINDOW = Problem(Reason.PLAN_NOT_ENTITLED, "The service has no maintenance window to wait for.")
 FROZEN = Problem(Reason.SERVICE_FROZEN, "The service is frozen until a provider clears it.")
-_NO_BACKUPS = Problem(Reason.BACKUP_NOT_CONFIGURED, "Backups are off for this service or its plan.")
+_HEADLINES = {
+    OperationType.EXPAND_STORAGE: "Expand storage",
+    OperationType.ROTATE_CREDENTIALS: "Rotate credentials",
+    OperationType.UPDATE_PARAMETERS: "Change engine settings",
+    OperationType.MINOR_UPGRADE: "Minor upgrade",
+    OperationType.MAJOR_UPGRADE: "Major upgrade",
+}
 
 
 def entitlement_problem(type_: OperationType, plan: PlanSpec) -> Problem | None:
@@ -34,19 +40,13 @@ def needs_approval(type_: OperationType, plan: PlanSpec) -> bool:
 
 def offered_operations(plan: PlanSpec, blueprint: Blueprint) -> list[OperationBlueprint]:
     """Those that the family carries out, and that some request on this plan could pass."""
-    ruled_out = {
-        OperationType.BACKUP: not plan.backup.enabled,
-        OperationType.SCALE: _is_fixed(plan),
-    }
     return [
         each
         for each in blueprint.operations
-        if entitlement_problem(each.type, plan) is None and not ruled_out.get(each.type)
+        if not (
+            entitlement_problem(each.type, plan) or preconditions.never_possible(each.type, plan)
+        )
     ]
-
-
-def _is_fixed(plan: PlanSpec) -> bool:
-    return plan.topology.sharded or bounds_of(plan)[INSTANCES.key].fixed
 
 
 def _limit_problem(spec: OperationSpec, plan: PlanSpec) -> Problem | None:
@@ -63,12 +63,6 @@ def _limit_problem(spec: OperationSpec, plan: PlanSpec) -> Problem | None:
     return None
 
 
-def added_members(spec: OperationSpec, current: Configuration) -> int:
-    wanted = spec.parameters.get("instances")
-    scaling = spec.type is OperationType.SCALE and isinstance(wanted, int | float)
-    return int(spec.parameters["instances"]) - current.instances if scaling else 0
-
-
 def plane_problems(
     spec: OperationSpec,
     plan: PlanSpec,
@@ -77,46 +71,49 @@ def plane_problems(
     booked: Mapping[str, int],
 ) -> Iterator[Problem]:
     """What the service's data plane has no means, or no room, for."""
+    expands, scales = (
+        spec.type is each for each in (OperationType.EXPAND_STORAGE, OperationType.SCALE)
+    )
     resizes = plan.capacity.storage_allocation_mode == "Volume"
-    if (
-        spec.type is OperationType.EXPAND_STORAGE
-        and resizes
-        and Capability.VOLUME_EXPANSION not in plane.status.capabilities
-    ):
+    if expands and resizes and Capability.VOLUME_EXPANSION not in plane.status.capabilities:
         yield Problem(Reason.STORAGE_NOT_EXPANDABLE, "The data plane cannot resize volumes.")
-    if current.storage_class:
-        more = added_members(spec, current) * parse_bytes(current.storage)
-        yield from room_problems(plane, current.storage_class, more, booked, "parameters.instances")
+    if not ((expands or scales) and current.storage_class):
+        return
+    key, members, each = (
+        "size" if expands else "instances",
+        current.instances,
+        parse_bytes(current.storage),
+    )
+    try:
+        given = spec.parameters[key]
+        after = members * parse_bytes(given) if expands else int(given) * each
+    except (KeyError, TypeError, ValueError):  # `request_problems` tells of those.
+        return
+    yield from room_problems(
+        plane, current.storage_class, after - members * each, booked, f"parameters.{key}"
+    )
 
 
 def request_problems(
-    spec: OperationSpec, plan: PlanSpec, current: Configuration, blueprint: Blueprint
+    spec: OperationSpec, service: ManagedService, blueprint: Blueprint
 ) -> Iterator[Problem]:
     """What is wrong with the request itself, however healthy the service."""
-    offered = blueprint.operation(spec.type)
+    assert service.status.pins is not None
+    plan, offered = service.status.pins.plan, blueprint.operation(spec.type)
     if barred := _limit_problem(spec, plan):
         yield barred
     elif offered is None:
         message = f"{blueprint.title} cannot carry out {spec.type} on this data plane."
         yield Problem(Reason.OPERATION_NOT_SUPPORTED, message)
-    elif malformed := list(
-        schema_problems(offered.parameters, spec.parameters, Reason.INVALID_PARAMETERS)
-    ):
-        yield from malformed
-    elif spec.type is OperationType.BACKUP and not backup_policy(plan, current.parameters):
-        yield _NO_BACKUPS
-    elif spec.type is OperationType.SCALE:
-        yield from _scale_problems(int(spec.parameters["instances"]), plan, current)
-
-
-def health_problem(type_: OperationType, service: ManagedService) -> Problem | None:
-    # A backup needs only the primary, and is most wanted when the rest is in trouble.
-    backup = type_ is OperationType.BACKUP
-    needed = ServiceCondition.CONNECTIVITY_READY if backup else ServiceCondition.ENGINE_READY
-    if service.status.holds(needed):
-        return None
-    message = f"{service.name} is not healthy enough for this. {service.explanation}"
-    return Problem(Reason.CLUSTER_NOT_HEALTHY, message)
+    else:
+        ruled_out = preconditions.never_possible(spec.type, plan) or preconditions.pointless(
+            spec.type, service
+        )
+        yield from (
+            list(schema_problems(offered.parameters, spec.parameters, Reason.INVALID_PARAMETERS))
+            or list(preconditions.parameter_problems(spec.type, spec.parameters, service))
+            or filter(None, [ruled_out])
+        )
 
 
 def availability_problem(type_: OperationType, service: ManagedService) -> Problem | None:
@@ -125,36 +122,20 @@ def availability_problem(type_: OperationType, service: ManagedService) -> Probl
         return Problem(Reason.SERVICE_DELETING, "The service is being deleted.")
     if service.frozen:
         return FROZEN
-    current = service.status.effective_configuration
-    if service.status.pins is None or current is None or not service.provisioned:
+    if service.status.pins is None or not service.provisioned:
         return Problem(Reason.PENDING_COMMIT, "The service has not started yet.")
     plan = service.status.pins.plan
-    if type_ is OperationType.SCALE and _is_fixed(plan):
-        return Problem(
-            Reason.PLAN_LIMIT_EXCEEDED, f"This plan is fixed at {show_members(current.instances)}."
-        )
-    if type_ is OperationType.BACKUP and not backup_policy(plan, current.parameters):
-        return _NO_BACKUPS
-    return entitlement_problem(type_, plan) or health_problem(type_, service)
-
-
-def headline(spec: OperationSpec) -> str:
-    instances = spec.parameters.get("instances")
-    scaling = spec.type is OperationType.SCALE and type(instances) is int
-    return f"Scale to {show_members(spec.parameters['instances'])}" if scaling else spec.type
-
-
-def parameter_hints(type_: OperationType, plan: PlanSpec) -> dict[str, str]:
-    """What the plan allows for each parameter, in words."""
     return (
-        {"instances": bounds_of(plan)[INSTANCES.key].hint} if type_ is OperationType.SCALE else {}
+        entitlement_problem(type_, plan)
+        or preconditions.never_possible(type_, plan)
+        or preconditions.pointless(type_, service)
+        or preconditions.state_problem(type_, service, {})
     )
 
 
-def _scale_problems(instances: int, plan: PlanSpec, current: Configuration) -> Iterator[Problem]:
-    field, bound = "parameters.instances", bounds_of(plan)[INSTANCES.key]
-    if not bound.allows(instances):
-        yield Problem(Reason.PLAN_LIMIT_EXCEEDED, bound.refusal(instances), field)
-    elif instances == current.instances:
-        message = f"The service already has {show_members(instances)}. Choose another number."
-        yield Problem(Reason.NO_CHANGE, message, field)
+def headline(spec: OperationSpec) -> str:
+    instances, image = (spec.parameters.get(key) for key in ("instances", "imageName"))
+    if spec.type is OperationType.SCALE and type(instances) is int:
+        return f"Scale to {show_members(instances)}"
+    words, release = _HEADLINES.get(spec.type, spec.type), release_of(str(image)[:300])
+    return f"{words} to {release[:20]}" if release else words

@@ -49,6 +49,10 @@ def major_of(version: str) -> str:
     return version.partition(".")[0]
 
 
+def order_of(version: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"[0-9]+", version)))
+
+
 def versions_of(plan: PlanSpec) -> list[str]:
     """What a new service may run, newest first."""
     line = major_of(plan.engine_version)
@@ -59,7 +63,7 @@ def versions_of(plan: PlanSpec) -> list[str]:
     }
     # A bare line stands for its images, where it has any.
     versions = tags if tags and plan.engine_version == line else tags | {plan.engine_version}
-    return sorted(versions, key=lambda version: tuple(map(int, version.split("."))), reverse=True)
+    return sorted(versions, key=order_of, reverse=True)
 
 
 def _of_sizes(plan: PlanSpec) -> Iterator[tuple[str, str]]:

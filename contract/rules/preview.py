@@ -1,5 +1,6 @@
 """What an operation would do, worked out from its family's blueprint alone."""
 
+import json
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
@@ -7,15 +8,17 @@ from typing import Any
 
 from contract.kinds import ManagedService
 from contract.kinds.blueprint import Impact, OperationBlueprint
-from contract.kinds.common import Window
-from contract.kinds.service_status import Configuration
+from contract.kinds.common import OperationType, Window
+from contract.kinds.service_status import EffectiveConfiguration
 from contract.meta import Json
 from contract.quantities import QuantityError, parse_bytes, parse_millicores, show_bytes, show_cpu
 from contract.reasons import Reason
+from contract.rules import settings
 from contract.rules.differences import Change, differences
 from contract.rules.meters import Money, monthly_estimate
 from contract.rules.operations import needs_approval
 from contract.rules.parameters import schema_problems
+from contract.rules.plans import release_of
 from contract.rules.schedules import window_opens_at
 
 
@@ -33,6 +36,8 @@ _PER_MEMBER = {
 }
 _SIZES = {"instances": _Size("Members", int, str), **_PER_MEMBER}
 _VERSION = "engineVersion"
+_SETTINGS = "settings"
+_HIBERNATES = {OperationType.HIBERNATE: True, OperationType.RESUME: False}
 _NOT_SET = "\N{EN DASH}"
 
 
@@ -40,8 +45,8 @@ _NOT_SET = "\N{EN DASH}"
 class Preview:
     impact: Impact
     changes: list[Change]
-    before: Configuration
-    after: Configuration
+    before: EffectiveConfiguration
+    after: EffectiveConfiguration
     cost_before: Money | None
     cost_after: Money | None
     needs_approval: bool
@@ -59,23 +64,45 @@ class Preview:
 
     @property
     def resizes(self) -> bool:
-        return _sizes(self.before) != _sizes(self.after)
+        wakes = self.before.hibernated != self.after.hibernated
+        return wakes or _sizes(self.before) != _sizes(self.after)
 
 
 def previous_key(field: str) -> str:
     return f"previous{field[0].upper()}{field[1:]}"
 
 
-def remembered(offered: OperationBlueprint, current: Configuration) -> dict[str, str]:
+def remembered(offered: OperationBlueprint, current: EffectiveConfiguration) -> dict[str, str]:
     """For `status.result`, so that "before" is still known afterwards."""
-    values = current.to_json() if offered.sets else {}
-    return {previous_key(key): str(values[key]) for key in (*_SIZES, _VERSION) if key in values}
-
-
-def unchanged_parameters(offered: OperationBlueprint, current: Configuration) -> Json:
-    """The parameters with which an operation would change nothing: where its form starts."""
     values = current.to_json()
-    return {parameter: values[field] for parameter, field in offered.sets.items()}
+    kept = {key: str(values[key]) for key in (*_SIZES, _VERSION)} if offered.sets else {}
+    if settings.described(offered):
+        kept[_SETTINGS] = json.dumps(current.settings)
+    return {previous_key(key): value for key, value in kept.items()}
+
+
+def as_before(
+    offered: OperationBlueprint, current: EffectiveConfiguration, result: Mapping[str, str]
+) -> EffectiveConfiguration:
+    before = _with(current, {key: result.get(previous_key(key)) for key in (*_SIZES, _VERSION)})
+    if earlier := result.get(previous_key(_SETTINGS)):
+        before = before.model_copy(update={_SETTINGS: json.loads(earlier)})
+    if offered.type in _HIBERNATES:
+        before = before.model_copy(update={"hibernated": not _HIBERNATES[offered.type]})
+    return before
+
+
+def as_after(
+    offered: OperationBlueprint, before: EffectiveConfiguration, parameters: Json
+) -> EffectiveConfiguration:
+    """`parameters` have passed the blueprint's schema."""
+    values: Json = {field: parameters.get(key) for key, field in offered.sets.items()}
+    if values.get(_VERSION):
+        values[_VERSION] = release_of(values[_VERSION])
+    after = _with(before, values)
+    if settings.described(offered):
+        after = after.model_copy(update={_SETTINGS: settings.updated(before.settings, parameters)})
+    return after.model_copy(update={"hibernated": _HIBERNATES.get(offered.type, after.hibernated)})
 
 
 def preview(
@@ -91,19 +118,20 @@ def preview(
     pins, current = service.status.pins, service.status.effective_configuration
     if pins is None or current is None:
         return None
-    earlier = {key: (result or {}).get(previous_key(key)) for key in (*_SIZES, _VERSION)}
-    before = _with(current, earlier)
+    before = as_before(offered, current, result or {})
     if any(schema_problems(offered.parameters, parameters, Reason.INVALID_PARAMETERS)):
         parameters = {}
-    after = _with(before, {field: parameters.get(key) for key, field in offered.sets.items()})
+    after = as_after(offered, before, parameters)
+    restarts = settings.restarting(offered, settings.changed_keys(before.settings, after.settings))
     less = any(_sizes(after)[key] < size for key, size in _sizes(before).items())
     window = service.window if in_window else None
     costs = [monthly_estimate(shape, pins.plan) for shape in (before, after)]
     changes = [*_settings(offered, parameters, before, after), *_totals(before, after)]
-    if costs[0] and _SIZES.keys() & offered.sets.values():
+    if costs[0] and (_SIZES.keys() & offered.sets.values() or offered.type in _HIBERNATES):
         changes.append(Change("Cost a month", str(costs[0]), str(costs[1])))
     return Preview(
-        impact=(less and offered.impact_of_less) or offered.impact,
+        impact=(offered.impact_of_less if less else offered.impact_of_restart if restarts else None)
+        or offered.impact,
         changes=changes,
         before=before,
         after=after,
@@ -115,22 +143,25 @@ def preview(
     )
 
 
-def _with(shape: Configuration, values: Json) -> Configuration:
+def _with(shape: EffectiveConfiguration, values: Json) -> EffectiveConfiguration:
     given = {key: str(value) for key, value in values.items() if value is not None}
     try:
-        changed = Configuration.model_validate(shape.to_json() | given)
+        changed = EffectiveConfiguration.model_validate(shape.to_json() | given)
         _sizes(changed)
     except (ValueError, QuantityError):
         return shape
     return changed
 
 
-def _sizes(shape: Configuration) -> dict[str, int]:
+def _sizes(shape: EffectiveConfiguration) -> dict[str, int]:
     return {key: size.parse(getattr(shape, key)) for key, size in _SIZES.items()}
 
 
 def _settings(
-    offered: OperationBlueprint, parameters: Json, before: Configuration, after: Configuration
+    offered: OperationBlueprint,
+    parameters: Json,
+    before: EffectiveConfiguration,
+    after: EffectiveConfiguration,
 ) -> Iterator[Change]:
     for field in offered.sets.values():
         if size := _SIZES.get(field):
@@ -138,17 +169,24 @@ def _settings(
             yield Change(label, size.show(_sizes(before)[field]), size.show(_sizes(after)[field]))
         else:
             yield Change("Version", before.engine_version, after.engine_version)
+    for key in sorted(settings.changed_keys(before.settings, after.settings)):
+        yield Change(key, *(each.settings.get(key, "default") for each in (before, after)))
+    if before.hibernated != after.hibernated:
+        yield Change(
+            "Members running",
+            *(str(0 if each.hibernated else each.instances) for each in (before, after)),
+        )
     # Whatever else was asked for is shown too: a provider approves all of it.
     described = offered.parameters.get("properties", {})
     rest = {
         described.get(key, {}).get("title", key): value
         for key, value in parameters.items()
-        if key not in offered.sets
+        if key not in offered.sets and not settings.described(offered)
     }
     yield from (Change(each.label, _NOT_SET, each.after) for each in differences({}, rest))
 
 
-def _totals(before: Configuration, after: Configuration) -> Iterator[Change]:
+def _totals(before: EffectiveConfiguration, after: EffectiveConfiguration) -> Iterator[Change]:
     for key, size in _PER_MEMBER.items():
         old, new = (_sizes(shape)[key] * shape.instances for shape in (before, after))
         if old != new:

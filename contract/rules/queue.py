@@ -15,6 +15,7 @@ from contract.kinds.plan import PlanSpec
 from contract.names import Annotation
 from contract.reasons import Reason
 from contract.rules import operations
+from contract.rules.preconditions import state_problem
 from contract.rules.schedules import window_opens_at
 
 URGENT = frozenset({Type.FAILOVER})
@@ -29,6 +30,8 @@ class Standing:
     phase: Phase
     reason: str
     message: str
+    step: str = ""
+    """Of a running operation, as its blueprint names it."""
 
 
 def conflicts(one: Type, other: Type) -> bool:
@@ -94,6 +97,9 @@ def _obstacles(
     spec, current = operation.spec, service.status.effective_configuration
     if operation.cancel_requested:
         yield Standing(Phase.CANCELLED, Reason.CANCELLED, "Withdrawn before it started.")
+    asked_for = {each.operation for each in service.status.pending_changes}
+    if operation.from_an_edit and operation.name not in asked_for:
+        yield Standing(Phase.CANCELLED, Reason.CANCELLED, "The edit that asked for it was undone.")
     if plan and (problem := operations.entitlement_problem(spec.type, plan)):
         yield _rejected(problem)
     yield from _key_taken(operation, others)
@@ -108,18 +114,26 @@ def _obstacles(
     for other in others:
         busy = other.status.phase in (Phase.ACCEPTED, Phase.RUNNING)
         if busy and conflicts(spec.type, other.spec.type):
-            message = f"Waiting for {other.name} to finish."
-            yield Standing(Phase.PENDING, Reason.OPERATION_CONFLICT, message)
+            yield _behind(other)
     # Before approval, so that no provider is asked about a request that could never run.
-    problems = (*operations.request_problems(spec, plan, current, blueprint), *of_plane)
+    problems = (*operations.request_problems(spec, service, blueprint), *of_plane)
     # That a family lacks the operation is the least telling cause.
     yield from map(
         _rejected, sorted(problems, key=lambda each: each.reason == Reason.OPERATION_NOT_SUPPORTED)
     )
     yield from _unapproved(operation, plan, now)
     yield from _outside_window(operation, service, now)
-    if problem := operations.health_problem(spec.type, service):
+    if problem := state_problem(spec.type, service, spec.parameters):
+        # What another operation has taken down will be back.
+        for other in (each for each in others if each.status.phase is Phase.RUNNING):
+            yield _behind(other)
         yield _rejected(problem)
+
+
+def _behind(other: ServiceOperation) -> Standing:
+    return Standing(
+        Phase.PENDING, Reason.OPERATION_CONFLICT, f"Waiting for {other.name} to finish."
+    )
 
 
 def _rejected(problem: Problem) -> Standing:
@@ -174,7 +188,8 @@ def _unapproved(operation: ServiceOperation, plan: PlanSpec, now: datetime) -> I
 def _outside_window(
     operation: ServiceOperation, service: ManagedService, now: datetime
 ) -> Iterator[Standing]:
-    if not operation.waits_for_window:
+    hurried = operation.from_an_edit and service.spec.maintenance.apply_immediately
+    if not operation.waits_for_window or (hurried and not operation.annotation(Annotation.WINDOW)):
         return
     if service.window is None:
         yield _rejected(operations.NO_WINDOW)

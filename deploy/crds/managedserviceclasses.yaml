@@ -167,6 +167,10 @@ spec:
                       type: string
                     description: How each parameter, by its dotted path, may change after creation.
                     type: object
+                  settingsPath:
+                    type: string
+                    description: Where in `spec.parameters` the engine's own settings are, as a dotted
+                      path.
                   roles:
                     description: Logins that a binding may ask for; the first is the default.
                     items:
@@ -255,6 +259,36 @@ spec:
                           type: object
                           description: What to expect instead when it lowers one of the sizes that it
                             sets.
+                        impactOfRestart:
+                          properties:
+                            risk:
+                              enum:
+                              - Low
+                              - Medium
+                              - High
+                              type: string
+                              description: '`Low` interrupts nothing, `Medium` may drop connections, `High`
+                                may lose data.'
+                            interruption:
+                              description: The interruption to expect.
+                              type: string
+                            dataLoss:
+                              description: What can be lost. Empty if nothing can.
+                              type: string
+                            usage:
+                              description: What it uses that does not follow from the service's shape.
+                              type: string
+                          required:
+                          - risk
+                          - interruption
+                          type: object
+                          description: What to expect instead when it changes a setting whose schema has
+                            `x-restarts`.
+                        steps:
+                          description: What it does, in order.
+                          items:
+                            type: string
+                          type: array
                         sets:
                           additionalProperties:
                             enum:

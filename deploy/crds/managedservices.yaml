@@ -187,6 +187,11 @@ spec:
                     - durationMinutes
                     type: object
                     description: Replaces the plan's window for this service.
+                  applyImmediately:
+                    default: false
+                    description: An edit that restarts the engine does not wait for the window. It still
+                      needs approval.
+                    type: boolean
                 type: object
                 description: When operations that wait for a window run.
               deletionPolicy:
@@ -914,10 +919,41 @@ spec:
                     field:
                       description: The field that was edited.
                       type: string
+                    type:
+                      enum:
+                      - Backup
+                      - RestoreToNew
+                      - RestoreInPlace
+                      - Scale
+                      - Resize
+                      - ExpandStorage
+                      - Switchover
+                      - Failover
+                      - RotateCredentials
+                      - MinorUpgrade
+                      - MajorUpgrade
+                      - UpdateParameters
+                      - Hibernate
+                      - Resume
+                      - Custom
+                      type: string
+                      description: The operation's type.
+                    parameters:
+                      description: Its parameters.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
                   required:
                   - operation
                   - field
+                  - type
+                  - parameters
                   type: object
+                type: array
+              overriddenSettings:
+                description: The engine settings that an operation has set or reset. The spec no longer
+                  governs them.
+                items:
+                  type: string
                 type: array
               usage:
                 properties:
@@ -972,6 +1008,22 @@ spec:
                     - Delete
                     type: string
                     description: The last deletion policy that the plan allowed.
+                  settings:
+                    additionalProperties:
+                      type: string
+                    description: The engine's own settings in force, from the spec and from operations.
+                    type: object
+                  hibernated:
+                    default: false
+                    description: Whether it is stopped until it is resumed.
+                    type: boolean
+                  offline:
+                    default: false
+                    description: Whether it is stopped while an operation works on its data.
+                    type: boolean
+                  dataID:
+                    description: The UID of the operation that last replaced its data, if any has.
+                    type: string
                 required:
                 - engineVersion
                 - instances
@@ -1096,6 +1148,10 @@ spec:
                     version:
                       description: Rises with each new password.
                       type: integer
+                    rotatedAt:
+                      format: date-time
+                      type: string
+                      description: When it last got one.
                   required:
                   - role
                   - username

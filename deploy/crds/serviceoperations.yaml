@@ -161,6 +161,22 @@ spec:
                 format: date-time
                 type: string
                 description: When it reached a final phase.
+              checkpoints:
+                description: The steps that it has begun.
+                items:
+                  properties:
+                    name:
+                      description: One of the steps in the operation's blueprint.
+                      type: string
+                    at:
+                      description: When it began.
+                      format: date-time
+                      type: string
+                  required:
+                  - name
+                  - at
+                  type: object
+                type: array
               result:
                 additionalProperties:
                   type: string

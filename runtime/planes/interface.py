@@ -9,7 +9,7 @@ from contract.kinds import ServiceBackup
 from contract.kinds.blueprint import Blueprint
 from contract.kinds.common import Capability, Isolation
 from contract.kinds.plan import PlanSpec
-from contract.kinds.service_status import Configuration, Credential, Endpoint, Member
+from contract.kinds.service_status import Credential, EffectiveConfiguration, Endpoint, Member
 from contract.reasons import Reason
 
 
@@ -33,11 +33,13 @@ class EngineId:
 @dataclass(frozen=True)
 class Engine:
     id: EngineId
-    configuration: Configuration
+    configuration: EffectiveConfiguration
     plan: PlanSpec
     secrets: Mapping[str, str] = field(repr=False)
     provisioned: bool
     """It has been complete before: it may hold data, and must never be set up afresh."""
+    settled: bool = False
+    """It has been seen to match this very configuration."""
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,27 @@ class Driver(Protocol):
 
     def back_up(self, engine: Engine, name: str) -> FinishedBackup | None:
         """Starts or polls a backup. None while it runs; `DriverError` if it failed."""
+
+    def has_release(self, release: str) -> bool:
+        """Starts or polls fetching it. `DriverError` if it cannot be had."""
+
+    def settings_problem(self, engine: Engine) -> str | None:
+        """Why the engine would not start with this configuration. It is not touched."""
+
+    def move_primary(self, engine: Engine, old: str, new: str, *, by_force: bool) -> None:
+        """Asks once. Whether it took effect shows in the next observation."""
+
+    def set_password(self, engine: Engine, credential: Credential, password: str) -> bool:
+        """True once a login with it has worked."""
+
+    def upgrade_data(self, engine: Engine, release: str, data_id: str) -> bool:
+        """Starts or polls making a copy of a stopped engine's data for a newer major version.
+
+        The copy replaces the data once the configuration has its `data_id`.
+        """
+
+    def discard_new_data(self, engine: Engine) -> bool:
+        """Stops making a copy that will not be used. True when nothing is left of it."""
 
     def shut_out_tenants(self, engine: Engine) -> bool:
         """Refuses their logins and ends their sessions. True when none is left."""

@@ -113,7 +113,10 @@ def _write_secret(
     elif labels_of(existing).get(Label.BINDING_UID) != binding.uid:
         message = f"The Secret {binding.secret_name} exists and is not this binding's."
         raise refusal(Reason.SECRET_CONFLICT, message)
-    elif existing.get("data") != wanted["data"]:
+    elif (
+        existing.get("data") != wanted["data"]
+        or binding.status.credential_version != credential.version
+    ):
         cluster.replace(wanted | {"metadata": existing["metadata"] | metadata})
 
 

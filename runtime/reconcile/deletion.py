@@ -1,5 +1,7 @@
 """Runs a deleted service's policy, then lets the object go."""
 
+from dataclasses import replace
+
 from adapters.kube.builtin import NAMESPACE, SECRET
 from adapters.kube.errors import KubeError
 from contract.errors import ChandleryError
@@ -40,6 +42,13 @@ def step(context: Context, service: ManagedService) -> float | None:
     if policy is not service.spec.deletion_policy:
         message = f"The plan does not allow {service.spec.deletion_policy}, so {policy} runs."
         announce(context, service, Reason.DELETION_POLICY_DOWNGRADED, message, policy, warning=True)
+    backs_up = policy is DeletionPolicy.SNAPSHOT_AND_DELETE
+    keeps_data = policy is not DeletionPolicy.DELETE
+    if (
+        (configuration.offline and keeps_data) or (configuration.hibernated and backs_up)
+    ) and not _woken(context, service):
+        _report(context, service, Reason.DELETING, "Starting the engine first.")
+        return SOON
     if policy is DeletionPolicy.RETAIN:
         if service.provisioned:
             context.driver_for(service).let_in_tenants(engine_secret.engine_of(context, service))
@@ -53,6 +62,18 @@ def step(context: Context, service: ManagedService) -> float | None:
     if policy is DeletionPolicy.SNAPSHOT_AND_DELETE and service.provisioned:
         return _after_final_backup(context, service)
     return _remove(context, service)
+
+
+def _woken(context: Context, service: ManagedService) -> bool:
+    driver, engine = context.driver_for(service), engine_secret.engine_of(context, service)
+    awake = engine.configuration.model_copy(update={"offline": False, "hibernated": False})
+    engine = replace(engine, configuration=awake, settled=True)
+    # A major upgrade may have been at work on a copy.
+    if not (driver.discard_new_data(engine) and driver.converge(engine).serving):
+        return False
+    service.status.effective_configuration = awake
+    context.store.save_status(service, service.status)
+    return True
 
 
 def _project_deleted(context: Context, service: ManagedService) -> bool:

@@ -1,20 +1,23 @@
 """Takes in edits of a placed service's spec. What is refused changes nothing in the engine."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from adapters.kube.errors import AlreadyExists
 from contract.errors import Refused, refusal
 from contract.kinds import ManagedService, ServiceOperation
+from contract.kinds.common import OperationType
 from contract.kinds.operation import Execution, ExecutionWindow, OperationSpec
 from contract.kinds.service_status import PendingChange, ServiceCondition
-from contract.meta import Metadata, NameRef
+from contract.meta import Json, Metadata, NameRef
 from contract.names import MANAGER, Annotation, Label, derived_name
 from contract.reasons import Reason
-from contract.rules import edits
+from contract.rules import edits, settings
 from contract.rules.placement import Catalog
 from contract.rules.spellings import VERSION
 from runtime.cache import Key
 from runtime.context import Context
+from runtime.reconcile.engine_secret import engine_of
 from runtime.reconcile.placement import ALLOWED
 
 
@@ -34,44 +37,116 @@ def review(context: Context, service: ManagedService, catalog: Catalog) -> Refus
         return None
     status.resolved_spec = resolved
     running.parameters, running.deletion_policy = resolved.parameters, resolved.deletion_policy
-    if unmet := _request_upgrade(context, service, running.engine_version):
+    try:
+        _request(context, service, [*_of_version(service), *_of_settings(context, service)])
+    except Refused as unmet:
         return unmet
     status.accepted_generation = service.metadata.generation
     return None
 
 
-def _request_upgrade(context: Context, service: ManagedService, running: str) -> Refused | None:
-    status, asked = service.status, service.spec.engine_version
-    assert status.pins is not None
-    upgrade = edits.upgrade_for(asked, running, status.pins.plan)
-    if upgrade is None:
-        status.pending_changes = []
-        return None
-    type_, parameters = upgrade
+def _of_version(service: ManagedService) -> list[PendingChange]:
+    pins, running = service.status.pins, service.status.effective_configuration
+    assert pins is not None
+    assert running is not None
+    upgrade = edits.upgrade_for(service.spec.engine_version, running.engine_version, pins.plan)
+    return [_change(service, VERSION, *upgrade)] if upgrade else []
+
+
+def _of_settings(context: Context, service: ManagedService) -> list[PendingChange]:
+    """Those that need no restart take effect at once, if the engine accepts them."""
+    status, driver = service.status, context.driver_for(service)
+    running, field = status.effective_configuration, f"parameters.{driver.blueprint.settings_path}"
+    assert running is not None
+    declared = settings.declared(running.parameters, driver.blueprint)
+    edited = settings.changed_keys(running.settings, declared) - set(status.overridden_settings)
+    if not service.provisioned:
+        running.settings = declared
+        return []
+    offered = driver.blueprint.operation(OperationType.UPDATE_PARAMETERS)
+    later = settings.restarting(offered, edited)
+    if edited - later:
+        now = settings.updated(running.settings, settings.request_for(declared, edited - later))
+        trial = replace(
+            engine_of(context, service), configuration=running.model_copy(update={"settings": now})
+        )
+        if problem := driver.settings_problem(trial):
+            raise refusal(Reason.PARAMETER_SCHEMA_REJECTED, problem, field)
+        running.settings = now
+    request = settings.request_for(declared, later)
+    return [_change(service, field, OperationType.UPDATE_PARAMETERS, request)] if later else []
+
+
+def _change(
+    service: ManagedService, field: str, type_: OperationType, parameters: Json
+) -> PendingChange:
+    """The same edit keeps its operation, whatever else is edited meanwhile."""
+    for known in service.status.pending_changes:
+        if (known.type, known.parameters) == (type_, parameters):
+            return known
     name = derived_name(
-        f"{service.name}-{type_.lower()}", f"{service.uid}/{asked}/{status.pins.plan.revision}"
+        f"{service.name}-{type_.lower()}", f"{service.uid}/{service.metadata.generation}"
     )
-    status.pending_changes = [PendingChange(operation=name, field=VERSION)]
+    return PendingChange(operation=name, field=field, type=type_, parameters=parameters)
+
+
+def _request(context: Context, service: ManagedService, wanted: list[PendingChange]) -> None:
+    """An operation is made only once the status names it, or the queue would cancel it."""
+    status = service.status
+    recorded, status.pending_changes = status.pending_changes, wanted
+    _report(service)
     known = context.store.under(ServiceOperation, Key(service.namespace, service.name))
-    if operation := next((each for each in known if each.name == name), None):
-        outcome = operation.status
-        return refusal(outcome.reason, outcome.message, VERSION) if operation.final else None
-    request = ServiceOperation(
+    for change in wanted:
+        operation = next((each for each in known if each.name == change.operation), None)
+        if operation and operation.final:
+            message = (
+                f"{operation.status.message} To try again, delete the operation {operation.name}."
+            )
+            raise refusal(operation.status.reason, message, change.field)
+        if change not in recorded:
+            context.changed(service.API, Key(service.namespace, service.name))
+        elif operation is None and not _lacks_window(service):
+            with suppress(AlreadyExists):
+                context.store.create(_operation_for(service, change))
+
+
+def _lacks_window(service: ManagedService) -> bool:
+    return service.window is None and not service.spec.maintenance.apply_immediately
+
+
+def _report(service: ManagedService) -> None:
+    fields = " and ".join(f"spec.{each.field}" for each in service.status.pending_changes)
+    if not fields:
+        service.status.drop_condition(ServiceCondition.CHANGES_PENDING)
+    elif _lacks_window(service):
+        message = (
+            f"The edit of {fields} needs a maintenance window, or maintenance.applyImmediately."
+        )
+        service.report(
+            ServiceCondition.CHANGES_PENDING, True, Reason.MAINTENANCE_WINDOW_REQUIRED, message
+        )
+    else:
+        message = f"The edit of {fields} waits for its operation."
+        service.report(ServiceCondition.CHANGES_PENDING, True, Reason.PENDING_COMMIT, message)
+
+
+def _operation_for(service: ManagedService, change: PendingChange) -> ServiceOperation:
+    now = service.spec.maintenance.apply_immediately
+    return ServiceOperation(
         metadata=Metadata(
-            name=name,
+            name=change.operation,
             namespace=service.namespace,
             labels={Label.MANAGED_BY: MANAGER},
-            annotations={Annotation.REASON: f"engineVersion was edited to {asked}."},
+            annotations={Annotation.REASON: f"spec.{change.field} was edited."},
         ),
         spec=OperationSpec(
             service_ref=NameRef(name=service.name),
             service_uid=service.uid,
-            type=type_,
-            idempotency_key=name,
-            parameters=parameters,
-            execution=Execution(window=ExecutionWindow.NEXT_PLAN_WINDOW),
+            type=change.type,
+            idempotency_key=change.operation,
+            parameters=change.parameters,
+            execution=Execution(
+                window=ExecutionWindow.IMMEDIATE if now else ExecutionWindow.NEXT_PLAN_WINDOW
+            ),
         ),
     )
-    with suppress(AlreadyExists):
-        context.store.create(request)
-    return None

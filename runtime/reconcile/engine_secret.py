@@ -48,7 +48,14 @@ def engine_of(context: Context, service: ManagedService, secret: Json | None = N
         status.pins.plan,
         secret_values(secret or secret_of(context, service)),
         service.provisioned,
+        status.applied_revision == status.effective_configuration.revision,
     )
+
+
+def store_values(context: Context, service: ManagedService, values: dict[str, str]) -> None:
+    """Adds to the engine's own Secret, in one write."""
+    changes = {"data": opaque_secret({}, values)["data"]}
+    context.store.cluster.patch(SECRET, *locate(service), changes)
 
 
 def remove_engine(context: Context, family: str, engine: EngineId) -> bool:

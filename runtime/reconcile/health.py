@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 
 from contract.errors import Refused
-from contract.kinds import ManagedService, ServiceBackup
+from contract.kinds import ManagedService, ServiceBackup, ServiceOperation
 from contract.kinds.backup import BackupPhase
+from contract.kinds.common import OperationType, Risk
 from contract.kinds.service_status import BackupSummary, ServicePhase
 from contract.kinds.service_status import ServiceCondition as Condition
 from contract.quantities import show_members
 from contract.reasons import Reason
+from contract.rules.operations import headline
 from runtime.planes.interface import Observation
 from runtime.reconcile.backup import policy_of
 
@@ -23,7 +25,12 @@ _NEEDED_FOR_READY = (
 )
 
 
-def record(service: ManagedService, seen: Observation, refused_edit: Refused | None) -> None:
+def record(
+    service: ManagedService,
+    seen: Observation,
+    refused_edit: Refused | None,
+    unfinished: Sequence[ServiceOperation],
+) -> None:
     status = service.status
     assert status.effective_configuration is not None
     wanted = status.effective_configuration.instances
@@ -38,7 +45,9 @@ def record(service: ManagedService, seen: Observation, refused_edit: Refused | N
 
     # Members that are joining or leaving do not count against the engine's health.
     expected = min(wanted, status.topology.instances)
-    healthy = service.provisioned and all(member.ready for member in seen.members[:expected])
+    healthy = len(seen.members) >= expected and all(
+        member.ready for member in seen.members[:expected]
+    )
     service.report(Condition.STALE, False, Reason.OBSERVED, "The engine is being observed.")
     if seen.serving:
         service.report(
@@ -68,8 +77,32 @@ def record(service: ManagedService, seen: Observation, refused_edit: Refused | N
         )
     else:
         service.report(Condition.RECONCILED, False, Reason.PROVISIONING, seen.missing)
-    service.enter(_phase(service, seen))
-    _summarise(service)
+    if meant := _on_purpose(service, unfinished):
+        phase, reason, message = meant
+        service.enter(phase)
+        service.report(Condition.READY, False, reason, message)
+    else:
+        service.enter(_phase(service, seen))
+        _summarise(service)
+
+
+def _on_purpose(
+    service: ManagedService, unfinished: Sequence[ServiceOperation]
+) -> tuple[ServicePhase, Reason, str] | None:
+    """An engine that is down on purpose raises no alarm. Its other conditions stay true to it."""
+    status = service.status
+    if status.holds(Condition.ENGINE_READY):
+        return None
+    if service.hibernated and status.applied_revision == status.accepted_revision:
+        phase = ServicePhase.FROZEN if service.frozen else ServicePhase.HIBERNATED
+        return phase, Reason.HIBERNATED, "Stopped, with its data kept."
+    for each in (each for each in unfinished if each.started and _interrupts(each)):
+        return ServicePhase.PROVISIONING, Reason.UPDATING, f"{headline(each.spec)} is running."
+    return None
+
+
+def _interrupts(operation: ServiceOperation) -> bool:
+    return operation.status.risk is Risk.MEDIUM or operation.spec.type is OperationType.RESUME
 
 
 def record_failure(service: ManagedService, message: str) -> None:

@@ -1,10 +1,12 @@
 """Moves a service's operations through the queue, and runs those that pass it."""
 
+from contextlib import nullcontext
 from datetime import timedelta
 
 from contract.errors import Problem
 from contract.kinds import ManagedService, ManagedServicePlan, ServiceDataPlane, ServiceOperation
-from contract.kinds.operation import FINAL_PHASES
+from contract.kinds.common import OperationType
+from contract.kinds.operation import FINAL_PHASES, Checkpoint
 from contract.kinds.operation import OperationPhase as Phase
 from contract.kinds.plan import PlanSpec
 from contract.meta import utc_now
@@ -17,7 +19,11 @@ from contract.rules.queue import Standing
 from runtime import bookings
 from runtime.cache import Key
 from runtime.context import AT_REST, SOON, Context
-from runtime.reconcile.runners import RUNNERS
+from runtime.operations.runners import RUNNERS
+from runtime.operations.turn import Turn, failed
+from runtime.planes.interface import DriverError
+
+_BOOK_STORAGE = (OperationType.SCALE, OperationType.EXPAND_STORAGE)
 
 
 def reconcile(context: Context, key: Key) -> float | None:
@@ -37,7 +43,7 @@ def reconcile(context: Context, key: Key) -> float | None:
             _run(context, operation, service)
             continue
         # The first step books what the operation needs, before anything else can.
-        with context.placing:
+        with context.placing if operation.spec.type in _BOOK_STORAGE else nullcontext():
             _queue(context, operation, service, operations)
             if operation.status.phase is Phase.RUNNING:
                 _run(context, operation, service)
@@ -78,7 +84,7 @@ def _queue(
     assert seen is not None
     status.started_at = utc_now()
     status.deadline = status.started_at + timedelta(minutes=offered.deadline_minutes)
-    begun = RUNNERS[operation.spec.type].begin(operation, service)
+    begun = RUNNERS[operation.spec.type].begin(Turn(context, operation, service))
     status.result = remembered(offered, seen.before) | begun
     # Written before anything is done, over the version that was judged: no cancel is lost.
     _record(context, operation, Standing(Phase.RUNNING, Reason.RUNNING, "Starting."))
@@ -110,15 +116,27 @@ def _plan(context: Context, service: ManagedService) -> PlanSpec | None:
 
 
 def _run(context: Context, operation: ServiceOperation, service: ManagedService | None) -> None:
-    runner, deadline = RUNNERS[operation.spec.type], operation.status.deadline
     if service is None or service.deleting or service.uid != operation.spec.service_uid:
-        standing = Standing(Phase.FAILED, Reason.SERVICE_DELETING, "The service was deleted first.")
-    else:
-        standing = runner.step(context, operation, service)
-        if standing.phase is Phase.RUNNING and deadline and utc_now() > deadline:
-            runner.give_up(context, operation, service)
-            message = f"It did not finish in time. Last seen: {standing.message}"
-            standing = Standing(Phase.FAILED, Reason.DEADLINE_EXCEEDED, message)
+        _record(
+            context, operation, failed(Reason.SERVICE_DELETING, "The service was deleted first.")
+        )
+        return
+    runner, turn = RUNNERS[operation.spec.type], Turn(context, operation, service)
+    status, deadline = operation.status, operation.status.deadline
+    late = failed(
+        Reason.DEADLINE_EXCEEDED, f"It did not finish in time. Last seen: {status.message}"
+    )
+    try:
+        # Judged first, so that a step that keeps failing still comes to an end.
+        standing = late if deadline and utc_now() > deadline else runner.step(turn)
+    except DriverError as error:
+        standing = failed(Reason.ADAPTER_FAILED, str(error))
+    if standing.phase is Phase.FAILED and not runner.give_up(turn):
+        return
+    if standing.step in turn.offered.steps and all(
+        each.name != standing.step for each in status.checkpoints
+    ):
+        status.checkpoints.append(Checkpoint(name=standing.step, at=utc_now()))
     _record(context, operation, standing)
 
 

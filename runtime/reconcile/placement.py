@@ -59,7 +59,8 @@ def _record_admission(context: Context, service: ManagedService, admission: Admi
     running.engine_version = context.plane.drivers[admission.pins.family].release_for(
         running.engine_version
     )
-    status.phase, status.pins = ServicePhase.PROVISIONING, admission.pins
+    service.enter(ServicePhase.PROVISIONING)
+    status.pins = admission.pins
     status.resolved_spec, status.effective_configuration = admission.resolved, running
     status.accepted_generation = service.metadata.generation
     status.data_plane, status.instance_namespace = (

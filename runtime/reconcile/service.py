@@ -1,13 +1,11 @@
 """Takes a service from stored to placed to running, and keeps its status true."""
 
-import json
 from datetime import UTC, datetime, timedelta
 
 from adapters.kube.errors import KubeError
 from contract.errors import ChandleryError
 from contract.kinds import ManagedService, ServiceBackup, ServiceOperation
 from contract.kinds.service_status import Usage
-from contract.names import digest
 from contract.reasons import Reason
 from contract.rules import meters
 from contract.rules.pins import token_for
@@ -45,9 +43,7 @@ def _converge(context: Context, service: ManagedService) -> float:
         announce(context, service, Reason.CATALOG_ADOPTED, message, token_for(status.pins))
     refused_edit = edits.review(context, service, catalog)
     assert status.effective_configuration is not None
-    status.accepted_revision = digest(
-        json.dumps(status.effective_configuration.to_json(), sort_keys=True)
-    )
+    status.accepted_revision = status.effective_configuration.revision
     last_beat = status.last_observed_at
     status.last_observed_at = context.heartbeat(last_beat, _HEARTBEAT)
     try:
@@ -63,14 +59,13 @@ def _converge(context: Context, service: ManagedService) -> float:
         ownership.consume_request(context, service)
         raise
     key = Key(service.namespace, service.name)
-    if last_beat == status.last_observed_at and all(
-        each.final for each in context.store.under(ServiceOperation, key)
-    ):
+    unfinished = [each for each in context.store.under(ServiceOperation, key) if not each.final]
+    if last_beat == status.last_observed_at and not unfinished:
         _keep_lag(service, observation)
     _follow_primary(context, service, observation)
     backups = context.store.under(ServiceBackup, key)
     health.record_backups(service, backups, context.plane.backup_store_problem())
-    health.record(service, observation, refused_edit)
+    health.record(service, observation, refused_edit, unfinished)
     _record_usage(service, moved=False)
     if context.store.save_status(service, status) and status.topology.instances != members_before:
         context.changed(service.API, key)

@@ -4,7 +4,7 @@ from adapters.kube.repository import Changed
 from audit.record import audited
 from contract.errors import refusal
 from contract.kinds import ServiceOperation
-from contract.names import Annotation, Label
+from contract.names import Annotation
 from contract.reasons import Reason
 from mirror import store
 from mirror.models import Operation
@@ -18,7 +18,7 @@ def _is_theirs(actor: Actor, operation: ServiceOperation) -> bool:
     """The project withdraws its requests; a provider only their own."""
     rights = allowed(actor, operation.namespace)
     own = operation.annotation(Annotation.REQUESTED_BY) == actor.user.subject
-    projects = Action.MANAGE in rights and Label.MANAGED_BY not in operation.metadata.labels
+    projects = Action.MANAGE in rights and not operation.from_an_edit
     return projects or (own and Action.OPERATE in rights)
 
 

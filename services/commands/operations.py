@@ -15,6 +15,7 @@ from contract.meta import Json, Metadata, NameRef
 from contract.names import Annotation, derived_name, digest
 from contract.reasons import Reason
 from contract.rules import operations
+from contract.rules.preconditions import state_problem
 from mirror import store
 from mirror.models import Operation, Service
 from services.queries import blueprint_of, planes_by_name
@@ -97,9 +98,9 @@ def check_request(
         raise refusal(
             Reason.CLASS_NOT_VERIFIED, f"The class {service.class_name} is not available."
         )
-    problems = list(
-        operations.request_problems(request.spec(service.name), pins.plan, current, blueprint)
-    )
+    problems = list(operations.request_problems(request.spec(service.name), resource, blueprint))
+    if not problems and (unfit := state_problem(request.type, resource, request.parameters)):
+        problems.append(unfit)
     if plane := planes.get(resource.status.data_plane or ""):
         problems += operations.plane_problems(
             request.spec(service.name), pins.plan, current, plane, plane.status.booked_bytes

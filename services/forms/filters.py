@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from django import forms
@@ -10,6 +11,7 @@ from django.utils import timezone
 
 from accounts.models import Project
 from contract.kinds.service import STALE_AFTER
+from contract.kinds.service_status import ServicePhase
 from mirror.models import WORST_FIRST, Service
 from services.queries import has_stuck_operation, stuck_operations
 from ui.badges import SERVICE_BADGES, UNKNOWN, Badge
@@ -18,6 +20,9 @@ UNKNOWN_STATE = "Unknown"
 STATES: dict[str, Badge] = {
     UNKNOWN_STATE: UNKNOWN,
     **{phase: SERVICE_BADGES[phase] for phase in WORST_FIRST},
+    ServicePhase.PROVISIONING: replace(
+        SERVICE_BADGES[ServicePhase.PROVISIONING], word="Creating or updating"
+    ),
 }
 _ORDERS = {
     "state": ("rank", "namespace", "name"),

@@ -1,19 +1,22 @@
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from django import forms
 from django.utils import timezone
 
+from contract.errors import Problem
 from contract.kinds import ManagedService
 from contract.kinds.blueprint import OperationBlueprint
 from contract.kinds.operation import ExecutionWindow
-from contract.rules import operations
-from contract.rules.preview import preview, unchanged_parameters
+from contract.rules import operations, settings
+from contract.rules.preview import preview
 from contract.rules.schedules import show_window
 from services.commands.operations import OperationRequest
+from services.forms.parameters import SETTING_PREFIX, Parameters
 from services.previews import Outlook
 from services.queries import planes_by_name
-from ui.forms import PARAMETER_PREFIX, Form, NoteField, OptionsField, request_key_field
+from ui.forms import Form, NoteField, OptionsField, request_key_field
 
 
 class RequestForm(Form):
@@ -21,10 +24,19 @@ class RequestForm(Form):
 
     request_key = request_key_field()
 
-    def __init__(self, offered: OperationBlueprint, data: Mapping[str, Any] | None) -> None:
+    def __init__(
+        self,
+        offered: OperationBlueprint,
+        data: Mapping[str, Any] | None,
+        service: ManagedService | None = None,
+    ) -> None:
         super().__init__(data, initial={"window": ExecutionWindow.IMMEDIATE})
         self.offered = offered
-        self.add_parameters(offered.parameters)
+        self._parameters = Parameters(self, offered, service)
+
+    def add_problem(self, problem: Problem) -> None:
+        setting = problem.field.replace(f"parameters.{settings.SET}.", SETTING_PREFIX)
+        super().add_problem(replace(problem, field=setting))
 
     def add_window(self, soon: str, later: str) -> None:
         options = {
@@ -38,7 +50,7 @@ class RequestForm(Form):
         values = self.cleaned_data if self.is_bound else {}
         return OperationRequest(
             self.offered.type,
-            self.parameters() if self.is_bound else {},
+            self._parameters.read(),
             service_uid,
             values.get("request_key", ""),
             values.get("reason", ""),
@@ -52,18 +64,12 @@ class OperationForm(RequestForm):
     def __init__(
         self, service: ManagedService, offered: OperationBlueprint, data: Mapping[str, Any] | None
     ) -> None:
-        pins, current = service.status.pins, service.status.effective_configuration
+        pins = service.status.pins
         assert pins is not None
-        assert current is not None
-        super().__init__(offered, data)
+        super().__init__(offered, data, service)
         self.service = service
         self.needs_approval = operations.needs_approval(offered.type, pins.plan)
         self.initial["service_uid"] = service.uid
-        for key, value in unchanged_parameters(offered, current).items():
-            self.initial[PARAMETER_PREFIX + key] = value
-        for key, hint in operations.parameter_hints(offered.type, pins.plan).items():
-            field = self.fields[PARAMETER_PREFIX + key]
-            field.help_text = f"{field.help_text} {hint}"
         self.fields["reason"] = NoteField(
             label="Reason" if self.needs_approval else "Reason (optional)",
             help_text="The provider reads this before deciding." if self.needs_approval else "",

@@ -20,14 +20,14 @@ from contract.rules.meters import monthly_estimate
 from mirror.models import Service
 from services import queries
 from services.connect import connection_for
-from services.controls import beyond_the_class, controls
+from services.controls import beyond_the_class, controls, in_header
 from services.forms.prefill import values_of
 from services.manifests import portable
 from services.requests import read_requests
 from ui.live import PAGE_SIZE, is_htmx, render_live, versions
 
 _RECENT = 5
-_SETTLED = {ServicePhase.READY, ServicePhase.REJECTED}
+_SETTLED = {ServicePhase.READY, ServicePhase.REJECTED, ServicePhase.HIBERNATED}
 
 
 def service_tab(
@@ -52,6 +52,7 @@ def service_tab(
 def header(service: Service, tab: str) -> Json:
     """What the top of every tab shows."""
     [described] = queries.describe([service])
+    buttons, menu = in_header(service.resource, described.blueprint)
     pins, shape = service.resource.status.pins, service.resource.status.effective_configuration
     return {
         "estimate": monthly_estimate(shape, pins.plan) if pins and shape else None,
@@ -60,7 +61,8 @@ def header(service: Service, tab: str) -> Json:
         "service": service.resource,
         "row": service,
         "tab": tab,
-        "actions": controls(service.resource, described.blueprint, may_operate=True),
+        "actions": buttons,
+        "more_actions": menu,
     }
 
 

@@ -73,3 +73,17 @@ document.addEventListener("submit", (event) => {
   if (event.timeStamp - (sentAt.get(form) ?? -Infinity) < 1000) event.preventDefault();
   else sentAt.set(form, event.timeStamp);
 });
+
+// A menu stays open while a poll renews it, and closes on a click elsewhere.
+let openMenu;
+document.addEventListener("htmx:beforeSwap", () => {
+  openMenu = document.querySelector("[data-stays-open][open]")?.id;
+});
+document.addEventListener("htmx:afterSwap", () => {
+  document.getElementById(openMenu)?.setAttribute("open", "");
+});
+document.addEventListener("click", ({ target }) => {
+  for (const menu of document.querySelectorAll("[data-stays-open][open]")) {
+    if (!menu.contains(target)) menu.open = false;
+  }
+});

@@ -13,10 +13,12 @@ from cli.catalog.scaffold import SHIPPED
 from cli.main import app
 from runtime.families.postgresql.blueprint import BLUEPRINT
 from tests.support import manifests
+from tests.support.catalog import revision
 from tests.support.kubectl import at
 from tests.support.stack import CHECKOUT
 from tests.support.waiting import eventually
 
+REVISION = revision("postgresql-development")
 PLAN = "components/shared-plans/postgresql-development.yaml"
 CLUSTER = "clusters/example/kustomization.yaml"
 
@@ -78,7 +80,7 @@ def test_init_gives_a_catalog_that_passes_and_never_overwrites(folder):
         is False
     )
     assert (
-        "| postgresql-development | 1 | 0.5 vCPU (0.25 to 2 vCPU) |"
+        f"| postgresql-development | {REVISION} | 0.5 vCPU (0.25 to 2 vCPU) |"
         in (folder / "SIZING.md").read_text()
     )
     assert "is not empty" in run("init", folder, fails=True)
@@ -189,7 +191,7 @@ def test_a_change_needs_a_new_revision_and_nothing_hides_it(folder):
     edit(folder, PLAN, "memory: 1Gi", "memory: 2Gi")
     unchanged = (
         "ManagedServicePlan/postgresql-development: On example,"
-        " its content changed but its revision is still 1."
+        f" its content changed but its revision is still {REVISION}."
     )
     assert unchanged in run("check", folder, fails=True)
     assert unchanged in run("check", "--update", folder, fails=True)
@@ -197,13 +199,13 @@ def test_a_change_needs_a_new_revision_and_nothing_hides_it(folder):
     (folder / "revisions.lock").unlink()
     assert unchanged in run("check", "--update", folder, fails=True)
 
-    edit(folder, PLAN, 'revision: "1"', 'revision: "2"')
+    edit(folder, PLAN, f'revision: "{REVISION}"', 'revision: "next"')
     assert "is not in revisions.lock" in run("check", folder, fails=True)
     run("check", "--update", folder)
     run("check", folder)
-    assert "| 2 | 0.5 vCPU (0.25 to 2 vCPU) | 2 GiB" in (folder / "SIZING.md").read_text()
+    assert "| next | 0.5 vCPU (0.25 to 2 vCPU) | 2 GiB" in (folder / "SIZING.md").read_text()
     commit(folder)
-    edit(folder, PLAN, 'revision: "2"', 'revision: "1"')
+    edit(folder, PLAN, 'revision: "next"', f'revision: "{REVISION}"')
     assert unchanged in run("check", "--update", folder, fails=True)
 
 
@@ -250,7 +252,7 @@ def test_diff_and_apply_change_a_cluster_and_never_delete(
     (folder / "revisions.lock").unlink()
     run("check", "--update", folder)
     assert "other content under the same revision" in run("apply", folder, *on, fails=True)
-    edit(folder, own, 'revision: "1"', 'revision: "2"')
+    edit(folder, own, f'revision: "{REVISION}"', 'revision: "next"')
     run("check", "--update", folder)
     told = run("diff", folder, *on)
     assert (

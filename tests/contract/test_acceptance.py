@@ -31,6 +31,10 @@ def test_the_plan_fills_in_what_is_left_out():
         "storage": "20Gi",
         "parameters": {"database": "app", "owner": "app", "readonlyRole": True},
         "deletionPolicy": "Retain",
+        "settings": {},
+        "hibernated": False,
+        "offline": False,
+        "dataID": "",
     }
 
 
@@ -84,7 +88,7 @@ def test_sql_names_are_plain_and_not_reserved(field, name):
 def test_an_unknown_parameter_is_named_beside_the_known():
     assert problems(parameters={"databse": "x"}) == {
         "parameters": "Unknown: databse. Known parameters: database, owner, readonlyRole, backup,"
-        " expose, breakGlass."
+        " postgresql, expose, breakGlass."
     }
 
 

@@ -128,7 +128,7 @@ def test_versions_come_from_image_tags():
             "It runs with 3 members. The new plan: Fixed at 2 members",
         ),
         ({"capacity": {"storage": "5Gi", "maxStorage": "10Gi"}}, "It runs with 20 GiB"),
-        ({"engineVersion": "18"}, "It runs 17.10"),
+        ({"engineVersion": "18", "allowedImages": []}, "It runs 17.10"),
         ({"allowedConnectivityClasses": ["public"]}, "does not allow tenant-native"),
         ({"allowedDeletionPolicies": ["Delete"]}, "does not allow Retain"),
         ({"backup": {"maxRetentionDays": 20}}, "30 days is outside"),
@@ -138,7 +138,7 @@ def test_versions_come_from_image_tags():
 )
 def test_a_move_is_refused_if_the_service_would_lie_outside_the_new_plan(changes, cause):
     service = catalog.running(parameters={"backup": {"retentionDays": 30}})
-    within = catalog.snapshot(catalog.plan(revision="2", **changes))
+    within = catalog.snapshot(catalog.plan(revision="next", **changes))
     found = [
         each.message
         for each in pins.adoption_problems(service, pins.newer_pins(service, within), within)
@@ -153,7 +153,7 @@ def test_a_token_names_the_content_and_not_only_the_revision():
         )
         for text in "ab"
     }
-    assert [token[:4] for token in tokens] == ["1/1/", "1/1/"]
+    assert [token.rpartition("/")[0] for token in tokens] == [f"1/{catalog.revision()}"] * 2
 
 
 @pytest.mark.parametrize(

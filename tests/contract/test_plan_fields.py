@@ -114,7 +114,12 @@ FIVE_HOURS_ON = MONDAY_NOON.replace(hour=17)
 # field: (another value, a probe, the outcome before, and after, [more of the plan, [the plane]])
 CASES = {
     "classRef.name": ("other", creating(), "placed", "ClassNotVerified"),
-    "revision": ("2", lambda w: newer_pins(catalog.running(), w.catalog) is not None, False, True),
+    "revision": (
+        "next",
+        lambda w: newer_pins(catalog.running(), w.catalog) is not None,
+        False,
+        True,
+    ),
     "description": ("New.", offered("description"), catalog.plan().spec.description, "New."),
     "disabled": (True, creating(), "placed", DENIED),
     "engineVersion": ("16", creating("engineVersion"), "17.10", "16"),
@@ -156,11 +161,16 @@ CASES = {
     ),
     "capacity.storageAllocationMode": (
         "Volume",
-        requesting("ExpandStorage"),
-        "OperationNotSupported",
+        requesting("ExpandStorage", {"size": "30Gi"}),
+        "Accepted",
         "StorageNotExpandable",
     ),
-    "capacity.allocationProtocol": (None, requesting("Resize"), "OperationNotSupported", DENIED),
+    "capacity.allocationProtocol": (
+        None,
+        requesting("Resize", {"cpu": "2"}),
+        "ApprovalRequired",
+        DENIED,
+    ),
     "topology.minInstances": (3, creating(topology={"instances": 2}), "placed", SCHEMA),
     "topology.defaultInstances": (4, creating("instances"), 3, 4),
     "topology.maxInstances": (
@@ -293,7 +303,7 @@ CASES = {
         True,
         requesting("RotateCredentials", {"role": "existing-1"}),
         DENIED,
-        "OperationNotSupported",
+        "InvalidParameters",
     ),
     "credentials.allowBreakGlass": (
         True,

@@ -24,7 +24,7 @@ def new_plan(admin):
     made = []
 
     def create(base="postgresql-development", **spec):
-        made.append(admin.create(catalog.plan_manifest(base, unique("plan"), **spec)))
+        made.append(admin.create(catalog.plan_manifest(base, unique("plan"), revision="1", **spec)))
         return made[-1]["metadata"]["name"], made[-1]
 
     yield create

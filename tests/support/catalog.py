@@ -73,6 +73,10 @@ def plan(name="postgresql-production", **spec):
     return ManagedServicePlan.parse(plan_manifest(name, **spec))
 
 
+def revision(name="postgresql-production"):
+    return plan(name).spec.revision
+
+
 def plane_manifest(**changes):
     return stored(merged(judged("ServiceDataPlane")[0], changes))
 

@@ -20,7 +20,8 @@ def service(name="orders", namespace="acme-shop", port=25432, **more):
     status.phase_since, status.last_observed_at = utc_now() - timedelta(days=3), utc_now()
     status.last_backup = BackupSummary(name="nightly", completed_at=utc_now() - timedelta(hours=9))
     status.credentials = [Credential(role="owner", username="app", version=1)]
-    status.engine_details = {"readyInstances": str(count)}
+    status.engine_details, status.topology.primary = {"readyInstances": str(count)}, f"{name}-1"
+    made.report(ServiceCondition.BACKUP_READY, True, "Ready", "Backups can be taken.")
     status.topology.members = [
         Member(name=f"{name}-1", role="primary", ready=True, state="serving"),
         *(

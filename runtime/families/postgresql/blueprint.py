@@ -1,13 +1,12 @@
 from contract.kinds.blueprint import (
     Blueprint,
-    CheckKind,
-    Impact,
     MutationClass,
-    OperationBlueprint,
     Snippet,
 )
-from contract.kinds.common import Meter, OperationType, Risk
+from contract.kinds.common import Meter
 from contract.meta import Json
+from runtime.families.postgresql.operations import OPERATIONS
+from runtime.families.postgresql.settings import SCHEMA
 
 SUPERUSER = "postgres"
 REPLICATOR = "replicator"
@@ -43,6 +42,7 @@ _EDITABLE = (
     "backup.enabled",
     "backup.schedule",
     "backup.retentionDays",
+    "postgresql.parameters",
     "expose.type",
     "breakGlass.enableSuperuserAccess",
 )
@@ -123,55 +123,16 @@ BLUEPRINT = Blueprint(
                 )
                 | {"required": ["endpoint", "bucket", "secretName"]},
             ),
+            "postgresql": _group(parameters=SCHEMA),
             "expose": _group(type={"enum": ["internal", "loadbalancer", "gateway"]}),
             "breakGlass": _group(enableSuperuserAccess={"type": "boolean"}),
         },
     },
     mutation_classes=dict.fromkeys(_FIXED, MutationClass.CREATE_ONLY)
     | dict.fromkeys(_EDITABLE, MutationClass.ONLINE_DESIRED),
+    settings_path="postgresql.parameters",
     roles=[OWNER, READONLY],
     endpoints=[READ_WRITE],
-    operations=[
-        OperationBlueprint(
-            type=OperationType.BACKUP,
-            title="Back up",
-            description="Takes a full base backup and verifies it against its manifest.",
-            impact=Impact(
-                risk=Risk.LOW,
-                interruption="None. The primary does extra reading while it runs.",
-                usage="The backup takes up backup storage until it expires.",
-            ),
-            checks=[CheckKind.HEALTH, CheckKind.LAST_BACKUP],
-            deadline_minutes=360,
-        ),
-        OperationBlueprint(
-            type=OperationType.SCALE,
-            title="Scale",
-            description="Adds streaming replicas one by one, or removes the newest ones.",
-            impact=Impact(
-                risk=Risk.LOW,
-                interruption="None. The primary does extra reading while a replica is copied.",
-            ),
-            impact_of_less=Impact(
-                risk=Risk.MEDIUM,
-                interruption="Connections drop once if the primary has to move. Otherwise none.",
-            ),
-            sets={"instances": "instances"},
-            checks=list(CheckKind),
-            parameters={
-                "type": "object",
-                "additionalProperties": False,
-                "required": ["instances"],
-                "properties": {
-                    "instances": {
-                        "type": "integer",
-                        "title": "Members",
-                        "description": "The primary and its replicas.",
-                    }
-                },
-            },
-            deadline_minutes=360,
-        ),
-    ],
+    operations=OPERATIONS,
     snippets=[Snippet(title="psql", template=_PSQL), Snippet(title="Python", template=_PYTHON)],
 )

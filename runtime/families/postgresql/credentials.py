@@ -1,10 +1,10 @@
 """An engine's secrets, and the form in which a login is handed to tenants."""
 
-import secrets
 from urllib.parse import quote
 
 from adapters import pki
 from contract.kinds.service_status import Credential, Endpoint
+from runtime import passwords
 from runtime.families.postgresql.blueprint import OWNER, READONLY, REPLICATOR, SUPERUSER
 from runtime.planes.interface import Engine
 
@@ -16,8 +16,7 @@ def new_secrets(name: str) -> dict[str, str]:
     server = pki.issue(authority, name)
     logins = (SUPERUSER, REPLICATOR, PATRONI_API, OWNER, READONLY)
     return {
-        # Letters and digits: safe in any file or URL, and selected whole by a double click.
-        **{f"{login}-password": secrets.token_hex(16) for login in logins},
+        **{passwords.key_of(login): passwords.generate() for login in logins},
         "ca.crt": authority.certificate,
         "ca.key": authority.key,
         "tls.crt": server.certificate,
@@ -26,15 +25,16 @@ def new_secrets(name: str) -> dict[str, str]:
 
 
 def password(engine: Engine, role: str) -> str:
-    return engine.secrets[f"{role}-password"]
+    return engine.secrets[passwords.key_of(role)]
 
 
 def tenant_logins(engine: Engine) -> list[Credential]:
     parameters = engine.configuration.parameters
-    logins = [Credential(role=OWNER, username=parameters["owner"], version=1)]
-    if parameters["readonlyRole"]:
-        logins.append(Credential(role=READONLY, username=READONLY, version=1))
-    return logins
+    usernames = {
+        OWNER: parameters["owner"],
+        **({READONLY: READONLY} if parameters["readonlyRole"] else {}),
+    }
+    return [passwords.describe(engine.secrets, role, name) for role, name in usernames.items()]
 
 
 def connection(engine: Engine, credential: Credential, endpoint: Endpoint) -> dict[str, str]:

@@ -6,9 +6,13 @@ metadata:
     services.kube-dc.com/console: enabled
 spec:
   classRef: {name: postgresql}
-  revision: "1"
+  revision: "2"
   description: Every commit is on two members before it counts.
   engineVersion: "17.10"
+  allowedImages:
+    - postgresql:17.9
+    - postgresql:17.10
+    - postgresql:18.6
   capacity:
     cpu: "2"
     memory: 4Gi

@@ -6,9 +6,13 @@ metadata:
     services.kube-dc.com/console: enabled
 spec:
   classRef: {name: postgresql}
-  revision: "1"
+  revision: "2"
   description: Replicas that take over if the primary is lost.
   engineVersion: "17.10"
+  allowedImages:
+    - postgresql:17.9
+    - postgresql:17.10
+    - postgresql:18.6
   capacity:
     cpu: "1"
     memory: 2Gi

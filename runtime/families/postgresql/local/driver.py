@@ -5,10 +5,23 @@ from adapters.etcd import Etcd
 from adapters.ports import is_free
 from adapters.supervisor import Program, ProgramState
 from adapters.tools import ETCD
-from contract.kinds.service_status import Address, Endpoint, EndpointTls, Member, Probe
+from contract.kinds.service_status import Address, Credential, Endpoint, EndpointTls, Member, Probe
 from runtime.families.postgresql import credentials
 from runtime.families.postgresql.blueprint import BLUEPRINT, READ_WRITE
-from runtime.families.postgresql.local import backup, gate, members, patroni, proxy, releases, sql
+from runtime.families.postgresql.local import (
+    backup,
+    gate,
+    members,
+    new_data,
+    patroni,
+    patroni_api,
+    proxy,
+    releases,
+    rollout,
+    shutdown,
+    sql,
+    tuning,
+)
 from runtime.families.postgresql.local.layout import HOST, Layout
 from runtime.planes.interface import DriverError, Engine, EngineId, FinishedBackup, Observation
 from runtime.planes.local import LocalPlane
@@ -34,6 +47,12 @@ class LocalDriver:
             return Observation(
                 missing=f"Downloading PostgreSQL {engine.configuration.engine_version}."
             )
+        if engine.configuration.hibernated or engine.configuration.offline:
+            return Observation(details=_details(engine, []), missing=shutdown.step(layout))
+        if new_data.awaited(layout):
+            return Observation(missing=new_data.put_in_place(layout, self._etcd))
+        if not layout.existing_members() and (refused := tuning.problem(layout)):
+            raise DriverError(refused)
         self._plane.supervisor.run(*self._programs(layout))
         programs = self._plane.supervisor.states()
         # Patroni would pause for five seconds if it came first.
@@ -41,18 +60,45 @@ class LocalDriver:
             return Observation(missing="Starting the engine's coordinator.")
         primary = sql.probe(layout)
         seen = members.observe(layout, primary, programs)
-        if primary is None:
+        leader = next((n for n, m in seen.items() if m.ready and m.role == members.PRIMARY), None)
+        if leader is None:
             self._mend_endpoint(layout, seen, programs)
-        else:
-            patroni.keep_replication(layout, next(iter(seen)))
+        # Also with no primary: taking a setting back may be what lets one start.
+        for each in [leader] if leader else seen:
+            patroni_api.keep_shared_config(layout, each, patroni.shared_config(engine))
         members.step(layout, self._etcd, seen)
         missing = members.missing(layout, seen)
+        if leader and not missing and not engine.settled:
+            missing = rollout.step(layout, leader)
         if not missing and not engine.provisioned:
             sql.set_up(layout)
         return _observation(layout, primary, list(seen.values()), missing)
 
     def back_up(self, engine: Engine, name: str) -> FinishedBackup | None:
         return backup.back_up(Layout(self._plane, engine), name)
+
+    def has_release(self, release: str) -> bool:
+        tools = releases.tools_for(release)
+        return tools.present or self._plane.has(tools)
+
+    def settings_problem(self, engine: Engine) -> str | None:
+        return tuning.problem(Layout(self._plane, engine))
+
+    def move_primary(self, engine: Engine, old: str, new: str, *, by_force: bool) -> None:
+        layout = Layout(self._plane, engine)
+        if by_force:
+            patroni_api.fail_over(layout, layout.ordinal_of(new))
+        else:
+            patroni_api.switch_over(layout, layout.ordinal_of(old), new)
+
+    def set_password(self, engine: Engine, credential: Credential, password: str) -> bool:
+        return sql.set_password(Layout(self._plane, engine), credential.username, password)
+
+    def upgrade_data(self, engine: Engine, release: str, data_id: str) -> bool:
+        return new_data.upgrade(Layout(self._plane, engine), release, data_id)
+
+    def discard_new_data(self, engine: Engine) -> bool:
+        return new_data.discard(Layout(self._plane, engine))
 
     def shut_out_tenants(self, engine: Engine) -> bool:
         return gate.close(Layout(self._plane, engine))
@@ -96,6 +142,14 @@ class LocalDriver:
             proxy.route_to(layout, primaries[0])
 
 
+def _details(engine: Engine, seen: list[Member]) -> dict[str, str]:
+    return {
+        "database": engine.configuration.parameters["database"],
+        "readyInstances": str(sum(member.ready for member in seen)),
+        "hibernated": str(engine.configuration.hibernated).lower(),
+    }
+
+
 def _observation(
     layout: Layout, primary: sql.Primary | None, seen: list[Member], missing: str
 ) -> Observation:
@@ -110,10 +164,7 @@ def _observation(
         verification="Verified" if primary else "Unverified",
         last_probe=Probe(message=found),
     )
-    details = {
-        "database": engine.configuration.parameters["database"],
-        "readyInstances": str(sum(member.ready for member in seen)),
-    }
+    details = _details(engine, seen)
     if primary:
         leader = next((m.name for m in seen if m.ready and m.role == members.PRIMARY), "")
         details |= {

@@ -47,6 +47,9 @@ class Layout:
     def member_name(self, ordinal: int) -> str:
         return f"{self.engine.id.name}-{ordinal}"
 
+    def ordinal_of(self, member: str) -> int:
+        return int(member.rpartition("-")[2])
+
     def member_folder(self, ordinal: int) -> Path:
         return self.root / member_part(ordinal)
 
@@ -67,8 +70,13 @@ class Layout:
     def program_name(self, part: str) -> str:
         return self.plane.program_name(self.engine.id, part)
 
-    def program(self, part: str, command: list[str | Path], stage: Stage) -> Program:
-        environment = {"PATH": f"{self.tools.prefix}/bin:/usr/bin:/bin", "LANG": "C.UTF-8"}
+    def program(
+        self, part: str, command: list[str | Path], stage: Stage, tools: Toolset | None = None
+    ) -> Program:
+        environment = {
+            "PATH": f"{(tools or self.tools).prefix}/bin:/usr/bin:/bin",
+            "LANG": "C.UTF-8",
+        }
         name, user = self.program_name(part), self.plane.account
         return Program(name, command, stage, environment, user=user, lasting=True, stop_seconds=90)
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from adapters.etcd import Etcd
 from adapters.supervisor import ProgramState
 from contract.kinds.service_status import Member
-from runtime.families.postgresql.local import patroni
+from runtime.families.postgresql.local import patroni, patroni_api
 from runtime.families.postgresql.local.layout import Layout, member_part
 from runtime.families.postgresql.local.sql import Primary
 from runtime.planes.local import remove_tree
@@ -28,12 +28,14 @@ def _observe(
         return Member(name=name, role=PRIMARY, ready=True, state="serving")
     if primary and (replica := primary.replicas.get(name)):
         # Commits wait for it a moment before Patroni records that it may take over.
-        synchronous = replica.synchronous and patroni.state_of(layout, ordinal).get("sync_standby")
+        synchronous = replica.synchronous and patroni_api.state_of(layout, ordinal).get(
+            "sync_standby"
+        )
         role = SYNCHRONOUS if synchronous else "replica"
         return Member(
             name=name, role=role, ready=True, state="streaming", lag_bytes=replica.lag_bytes
         )
-    told = patroni.state_of(layout, ordinal)
+    told = patroni_api.state_of(layout, ordinal)
     program = programs.get(layout.program_name(member_part(ordinal)))
     silent = "failing to start" if program and program.crashing else "starting"
     state = {"running": "connecting", "stopped": "starting"}.get(told.get("state", ""))
@@ -55,7 +57,7 @@ def step(layout: Layout, etcd: Etcd, members: Mapping[int, Member]) -> None:
         # Replicas go first, so that a primary that must move can only move to a member that stays.
         last = max(surplus, key=lambda each: (members[each].role != PRIMARY, each))
         if members[last].role == PRIMARY:
-            patroni.ask_for_switchover(layout, last)
+            patroni_api.switch_over(layout, last)
         else:
             _remove(layout, last)
 
@@ -79,6 +81,8 @@ def missing(layout: Layout, members: Mapping[int, Member]) -> str:
         return f"Removing {', '.join(m.name for each, m in members.items() if each > wanted)}."
     if sum(m.role == SYNCHRONOUS for m in members.values()) < plan.topology.synchronous_standbys:
         return "Waiting for a replica to become synchronous."
-    if wanted > 1 and not {m.name for m in members.values()} <= patroni.candidates(layout, wanted):
+    if wanted > 1 and not {m.name for m in members.values()} <= patroni_api.candidates(
+        layout, wanted
+    ):
         return "Arming failover."
     return ""

@@ -4,9 +4,12 @@ from adapters.files import make_folder, write_private
 from adapters.ports import LOOPBACK
 from adapters.supervisor import Program, Stage
 from runtime.families.postgresql.local.layout import Layout
+from runtime.families.postgresql.local.releases import DEFAULT_TOOLS
 from runtime.families.postgresql.local.route_script import PID_FILE, UPSTREAM_FILE, upstream
 
 PART = "proxy"
+# Not the engine's own programs, which an upgrade replaces while nginx runs.
+_NGINX = DEFAULT_TOOLS
 
 
 def prepare(layout: Layout) -> Program:
@@ -16,7 +19,7 @@ def prepare(layout: Layout) -> Program:
     config = layout.write(
         "nginx.conf",
         f"""\
-load_module "{layout.tools.prefix}/lib/nginx/modules/ngx_stream_module.so";
+load_module "{_NGINX.prefix}/lib/nginx/modules/ngx_stream_module.so";
 daemon off;
 pid "{run / PID_FILE}";
 error_log stderr warn;
@@ -32,8 +35,21 @@ stream {{
 }}
 """,
     )
-    nginx = layout.tools.prefix / "sbin" / "nginx"
+    nginx = _NGINX.prefix / "sbin" / "nginx"
     return layout.program(PART, [nginx, "-e", "stderr", "-p", run, "-c", config], Stage.DOOR)
+
+
+def routed_to(layout: Layout) -> int | None:
+    """The member that was last made primary."""
+    target = (layout.run / UPSTREAM_FILE).read_text("utf-8")
+    return next(
+        (
+            each
+            for each in layout.existing_members()
+            if upstream(layout.member_port(each)) == target
+        ),
+        None,
+    )
 
 
 def route_to(layout: Layout, ordinal: int) -> None:

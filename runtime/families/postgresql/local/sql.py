@@ -27,13 +27,29 @@ class Primary:
     """Those that stream, by name."""
 
 
-def _connect(layout: Layout) -> psycopg.Connection[tuple[Any, ...]]:
+@dataclass(frozen=True)
+class Running:
+    """What one member runs with."""
+
+    release: str
+    settings: dict[str, str]
+    next_start: dict[str, str]
+    """The values in its files."""
+
+
+def _connect(
+    layout: Layout, ordinal: int | None = None, **login: Any
+) -> psycopg.Connection[tuple[Any, ...]]:
+    """Through the endpoint, unless to one member."""
+    superuser = {
+        "dbname": "postgres",
+        "user": SUPERUSER,
+        "password": password(layout.engine, SUPERUSER),
+    }
     return psycopg.connect(
+        **login or superuser,
         host=HOST,
-        port=layout.endpoint_port,
-        dbname="postgres",
-        user=SUPERUSER,
-        password=password(layout.engine, SUPERUSER),
+        port=layout.member_port(ordinal) if ordinal else layout.endpoint_port,
         sslmode="verify-full",
         sslrootcert=str(layout.config / "ca.crt"),
         gssencmode="disable",
@@ -44,10 +60,10 @@ def _connect(layout: Layout) -> psycopg.Connection[tuple[Any, ...]]:
     )
 
 
-def probe(layout: Layout) -> Primary | None:
-    """None unless the endpoint leads to a member that takes writes."""
+def probe(layout: Layout, ordinal: int | None = None) -> Primary | None:
+    """None unless the endpoint, or that member, takes writes."""
     try:
-        with _connect(layout) as connection:
+        with _connect(layout, ordinal) as connection:
             [(in_recovery, port, version, system_id)] = connection.execute(
                 "SELECT pg_is_in_recovery(), inet_server_port(), current_setting('server_version'),"
                 " system_identifier::text FROM pg_control_system()"
@@ -64,6 +80,38 @@ def probe(layout: Layout) -> Primary | None:
     return Primary(port, version, system_id, {name: Replica(*rest) for name, *rest in streaming})
 
 
+def running(layout: Layout, ordinal: int, keys: list[str]) -> Running | None:
+    with suppress(psycopg.OperationalError), _connect(layout, ordinal) as connection:
+        now = "SELECT key, current_setting(key, true) FROM unnest(%s::text[]) AS key"
+        filed = "SELECT name, setting FROM pg_file_settings WHERE name = ANY(%s) ORDER BY seqno"
+        release = str(connection.info.parameter_status("server_version")).split()[0]
+        return Running(
+            release, *(dict(connection.execute(each, [keys]).fetchall()) for each in (now, filed))
+        )
+    return None
+
+
+def _verifier(connection: psycopg.Connection[Any], username: str, secret: str) -> str:
+    """Hashed here, so that the password itself cannot reach the server's log."""
+    return connection.pgconn.encrypt_password(
+        secret.encode(), username.encode(), b"scram-sha-256"
+    ).decode()
+
+
+def set_password(layout: Layout, username: str, secret: str) -> bool:
+    database = layout.engine.configuration.parameters["database"]
+    try:
+        with _connect(layout) as connection:
+            alter = sql.SQL("ALTER ROLE {} PASSWORD {}")
+            connection.execute(
+                alter.format(sql.Identifier(username), _verifier(connection, username, secret))
+            )
+        _connect(layout, dbname=database, user=username, password=secret).close()
+    except psycopg.OperationalError:
+        return False
+    return True
+
+
 def set_up(layout: Layout) -> None:
     """Makes the tenant's logins and database. Safe to repeat from any point."""
     engine = layout.engine
@@ -76,12 +124,9 @@ def set_up(layout: Layout) -> None:
         for login in tenant_logins(engine):
             name = sql.Identifier(login.username)
             if not exists("SELECT FROM pg_roles WHERE rolname = %s", login.username):
-                # Hashed here, so that the password itself cannot reach the server's log.
-                verifier = connection.pgconn.encrypt_password(
-                    password(engine, login.role).encode(), login.username.encode(), b"scram-sha-256"
-                )
+                verifier = _verifier(connection, login.username, password(engine, login.role))
                 create = sql.SQL("CREATE ROLE {} LOGIN PASSWORD {}")
-                connection.execute(create.format(name, verifier.decode()))
+                connection.execute(create.format(name, verifier))
             if login.role == READONLY:
                 connection.execute(sql.SQL("GRANT pg_read_all_data TO {}").format(name))
         if not exists("SELECT FROM pg_database WHERE datname = %s", database):

@@ -1,0 +1,221 @@
+"""What each type of operation demands of its parameters, and of its service's state."""
+
+from collections.abc import Callable, Iterator
+
+from contract.errors import Problem
+from contract.kinds import ManagedService
+from contract.kinds.common import OperationType as Type
+from contract.kinds.plan import PlanSpec
+from contract.kinds.service_status import EffectiveConfiguration, Member, ServiceCondition
+from contract.meta import Json
+from contract.quantities import QuantityError, show_bytes
+from contract.reasons import Reason
+from contract.rules import settings
+from contract.rules.bounds import CPU, INSTANCES, MEMORY, STORAGE, bounds_of
+from contract.rules.entitlements import backup_policy
+from contract.rules.plans import major_of, order_of, release_of
+
+TARGET, IMAGE, ROLE = "targetInstance", "imageName", "role"
+# From the name of a parameter to the size that it gives.
+SIZES = {"instances": INSTANCES, "cpu": CPU, "memory": MEMORY, "size": STORAGE}
+_NO_BACKUPS = Problem(Reason.BACKUP_NOT_CONFIGURED, "Backups are off for this service or its plan.")
+_MOVES_PRIMARY = (Type.SWITCHOVER, Type.FAILOVER)
+_UPGRADES = (Type.MINOR_UPGRADE, Type.MAJOR_UPGRADE)
+# These need only the primary, and may be most wanted when the rest is in trouble.
+_NEED_ONLY_A_PRIMARY = (Type.BACKUP, Type.ROTATE_CREDENTIALS)
+
+
+def _pinned(service: ManagedService) -> tuple[PlanSpec, EffectiveConfiguration]:
+    assert service.status.pins is not None
+    assert service.status.effective_configuration is not None
+    return service.status.pins.plan, service.status.effective_configuration
+
+
+def never_possible(type_: Type, plan: PlanSpec) -> Problem | None:
+    """Why no service of this plan could ever pass."""
+    bounds = bounds_of(plan)
+    members = bounds.get(INSTANCES.key)
+    if type_ is Type.BACKUP and not plan.backup.enabled:
+        return _NO_BACKUPS
+    if type_ is Type.SCALE and (members is None or members.fixed):
+        shape = members.shown_most if members else "its shards"
+        return Problem(Reason.PLAN_LIMIT_EXCEEDED, f"This plan is fixed at {shape}.")
+    if type_ is Type.RESIZE and bounds[CPU.key].fixed and bounds[MEMORY.key].fixed:
+        return Problem(Reason.PLAN_LIMIT_EXCEEDED, "This plan's CPU and memory are fixed.")
+    if type_ in _MOVES_PRIMARY and not (plan.topology.ha and (members is None or members.most > 1)):
+        return Problem(Reason.NO_REPLICA, "This plan has no replica that can take over.")
+    if type_ in _UPGRADES and not plan.allowed_images:
+        return Problem(Reason.IMAGE_NOT_ALLOWED, "The plan allows no other release.")
+    return None
+
+
+def pointless(type_: Type, service: ManagedService) -> Problem | None:
+    """Why no parameters could pass, as the service is configured."""
+    plan, current = _pinned(service)
+    if type_ is Type.BACKUP and not backup_policy(plan, current.parameters):
+        return _NO_BACKUPS
+    if type_ in (Type.HIBERNATE, Type.RESUME) and current.hibernated == (type_ is Type.HIBERNATE):
+        return Problem(
+            Reason.NO_CHANGE, f"It is {'already' if current.hibernated else 'not'} hibernated."
+        )
+    if type_ in _UPGRADES and not upgrade_targets(type_, service):
+        kind = (
+            "major version"
+            if type_ is Type.MAJOR_UPGRADE
+            else f"release of {major_of(current.engine_version)}"
+        )
+        return Problem(Reason.IMAGE_NOT_ALLOWED, f"The plan allows no newer {kind}.")
+    return None
+
+
+def upgrade_targets(type_: Type, service: ManagedService) -> dict[str, str]:
+    """The release of each image that it could go to, oldest first."""
+    plan, current = _pinned(service)
+    running = current.engine_version
+    releases = {image: release_of(image) or "0" for image in plan.allowed_images}
+    return {
+        image: release
+        for image, release in sorted(releases.items(), key=lambda each: order_of(each[1]))
+        if order_of(release) > order_of(running)
+        and (major_of(release) == major_of(running)) == (type_ is Type.MINOR_UPGRADE)
+    }
+
+
+def successors(type_: Type, service: ManagedService) -> list[Member]:
+    """The replicas that could take over, the best first."""
+    replicas = [each for each in service.status.topology.members if each.role != "primary"]
+    if type_ is Type.FAILOVER:
+        able = [each for each in replicas if each.ready or each.state == "connecting"]
+    elif _pinned(service)[0].topology.synchronous_standbys:
+        able = [each for each in replicas if each.ready and each.role == "synchronous"]
+    else:
+        able = [each for each in replicas if each.ready]
+    return sorted(
+        able, key=lambda each: (each.role != "synchronous", not each.ready, each.lag_bytes or 0)
+    )
+
+
+def state_problem(type_: Type, service: ManagedService, parameters: Json) -> Problem | None:
+    """Why it cannot start just now."""
+    status = service.status
+    if type_ is Type.RESUME:
+        return None
+    if service.hibernated:
+        return Problem(Reason.CLUSTER_HIBERNATED, "The service is hibernated. Resume it first.")
+    needed = (
+        ServiceCondition.CONNECTIVITY_READY
+        if type_ in _NEED_ONLY_A_PRIMARY
+        else ServiceCondition.ENGINE_READY
+    )
+    if type_ is not Type.FAILOVER and not status.holds(needed):
+        message = f"{service.name} is not healthy enough for this. {service.explanation}"
+        return Problem(Reason.CLUSTER_NOT_HEALTHY, message)
+    if type_ is Type.MAJOR_UPGRADE and not (
+        status.last_backup and status.holds(ServiceCondition.BACKUP_READY)
+    ):
+        message = "A major upgrade needs a good backup, and backups that work. Back up first."
+        return Problem(Reason.BACKUP_PREFLIGHT_FAILED, message)
+    if type_ in _MOVES_PRIMARY:
+        able = [each.name for each in successors(type_, service)]
+        if not able:
+            return Problem(Reason.NO_REPLICA, "No replica can take over just now.")
+        if parameters.get(TARGET, able[0]) not in able:
+            return Problem(
+                Reason.NO_REPLICA,
+                f"Only {' or '.join(able)} can take over.",
+                f"parameters.{TARGET}",
+            )
+    return None
+
+
+def parameter_problems(type_: Type, parameters: Json, service: ManagedService) -> Iterator[Problem]:
+    """`parameters` have passed the blueprint's schema."""
+    if judge := _JUDGES.get(type_):
+        yield from judge(type_, parameters, service)
+
+
+def _of_sizes(type_: Type, parameters: Json, service: ManagedService) -> Iterator[Problem]:
+    plan, current = _pinned(service)
+    bounds, unchanged = bounds_of(plan), []
+    for key, given in parameters.items():
+        dimension, field = SIZES[key], f"parameters.{key}"
+        try:
+            wanted = int(given) if dimension is INSTANCES else dimension.parse(given)
+        except QuantityError as error:
+            yield Problem(Reason.INVALID_PARAMETERS, str(error), field)
+            continue
+        now, bound = dimension.parse(getattr(current, dimension.key)), bounds[dimension.key]
+        if dimension is STORAGE and wanted < now:
+            most = bound.shown_most
+            message = (
+                f"It has {show_bytes(now)} and disks cannot shrink. Choose more, up to {most}."
+            )
+            yield Problem(Reason.INVALID_PARAMETERS, message, field)
+        elif wanted == now:
+            unchanged.append(dimension.show(now))
+        elif not bound.allows(wanted):
+            yield Problem(Reason.PLAN_LIMIT_EXCEEDED, bound.refusal(wanted), field)
+    if len(unchanged) == len(parameters):
+        message = f"The service already has {' and '.join(unchanged)}. Choose another number."
+        yield Problem(Reason.NO_CHANGE, message, f"parameters.{next(iter(parameters))}")
+
+
+def _of_upgrade(type_: Type, parameters: Json, service: ManagedService) -> Iterator[Problem]:
+    running, field = _pinned(service)[1].engine_version, f"parameters.{IMAGE}"
+    release = release_of(parameters[IMAGE]) or ""
+    if parameters[IMAGE] in upgrade_targets(type_, service):
+        return
+    if release == running:
+        yield Problem(Reason.NO_CHANGE, f"It already runs {running}.", field)
+    elif type_ is Type.MINOR_UPGRADE and major_of(release) != major_of(running):
+        yield Problem(
+            Reason.MAJOR_VERSION_CHANGE, f"From {running} to {release} is no minor upgrade.", field
+        )
+    else:
+        newer = "major version" if type_ is Type.MAJOR_UPGRADE else "release"
+        yield Problem(
+            Reason.INVALID_PARAMETERS, f"It runs {running}. Choose a newer {newer}.", field
+        )
+
+
+def _of_rotation(type_: Type, parameters: Json, service: ManagedService) -> Iterator[Problem]:
+    roles = [each.role for each in service.status.credentials]
+    if ROLE in parameters and parameters[ROLE] not in roles:
+        yield Problem(
+            Reason.INVALID_PARAMETERS, f"Choose {' or '.join(roles)}.", f"parameters.{ROLE}"
+        )
+
+
+def _of_settings(type_: Type, parameters: Json, service: ManagedService) -> Iterator[Problem]:
+    current = _pinned(service)[1].settings
+    if both := parameters.get(settings.SET, {}).keys() & set(parameters.get(settings.RESET, [])):
+        yield Problem(
+            Reason.INVALID_PARAMETERS, f"Set or reset {', '.join(sorted(both))}, not both."
+        )
+    elif settings.updated(current, parameters) == current:
+        yield Problem(Reason.NO_CHANGE, "No setting would change.")
+
+
+_JUDGES: dict[Type, Callable[[Type, Json, ManagedService], Iterator[Problem]]] = {
+    **dict.fromkeys((Type.SCALE, Type.RESIZE, Type.EXPAND_STORAGE), _of_sizes),
+    **dict.fromkeys(_UPGRADES, _of_upgrade),
+    Type.ROTATE_CREDENTIALS: _of_rotation,
+    Type.UPDATE_PARAMETERS: _of_settings,
+}
+
+
+def choices(type_: Type, service: ManagedService) -> dict[str, dict[str, str]]:
+    """For each parameter that has only a few possible values, those values and their words."""
+    if type_ in _UPGRADES:
+        return {IMAGE: dict(reversed(upgrade_targets(type_, service).items()))}
+    if type_ in _MOVES_PRIMARY:
+        named = {each.name: each.name for each in successors(type_, service)}
+        return {TARGET: {"": "Whichever is furthest ahead", **named}}
+    if type_ is Type.ROTATE_CREDENTIALS:
+        return {
+            ROLE: {
+                each.role: f"{each.role} (login {each.username})"
+                for each in service.status.credentials
+            }
+        }
+    return {}

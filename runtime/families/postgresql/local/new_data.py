@@ -1,0 +1,92 @@
+"""Replaces an engine's data. The old goes only once a job has made the new beside it."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from adapters.etcd import Etcd
+from adapters.files import make_folder
+from adapters.supervisor import Stage
+from runtime.families.postgresql.local import patroni, proxy, shutdown
+from runtime.families.postgresql.local.layout import Layout
+from runtime.families.postgresql.local.releases import tools_for
+from runtime.planes.interface import DriverError
+from runtime.planes.local import draft_of, remove_tree
+
+_JOB = "new-data"
+_IN_PLACE = "data-id"
+
+# The cluster is opened only on a socket in a folder that nobody else can enter.
+_UPGRADE = """
+set -eu
+old_bin=$1 old=$2 draft=$3 whole=$4
+work=$(mktemp -d)
+trap 'pg_ctl stop -s -m immediate -D "$draft" 2>/dev/null || :; rm -rf "$work"' EXIT
+trap 'exit 1' TERM
+cd "$work"
+echo 'local all all trust' >hba
+private="-c hba_file=$work/hba -c archive_mode=off"
+private="$private -c synchronous_standby_names= -c statement_timeout=0"
+rm -rf "$draft"
+initdb -U postgres --encoding=UTF8 --locale=C.UTF-8 --data-checksums "$draft" >/dev/null
+pg_upgrade -U postgres --old-bindir="$old_bin" --old-datadir="$old" --new-datadir="$draft" \\
+    --old-options="$private" --new-options="$private" --socketdir="$work" >told 2>&1 ||
+    { tail -n 14 told | grep -v 'ok$' | tr -s ' \\n' ' ' | cut -c -280; exit 1; }
+pg_ctl start -s -D "$draft" -l log -o "$private -c listen_addresses= -k $work"
+vacuumdb --quiet --host="$work" --username=postgres --all --analyze-only
+pg_ctl stop -s -D "$draft"
+mv -T "$draft" "$whole"
+sync "$whole/.."
+"""
+
+
+def _folder(layout: Layout) -> Path:
+    return layout.root / "incoming"
+
+
+def upgrade(layout: Layout, release: str, data_id: str) -> bool:
+    whole = make_folder(_folder(layout), owner=layout.plane.account) / data_id
+    old = layout.member_folder(proxy.routed_to(layout) or 1) / "data"
+    command: list[str | Path] = [
+        "sh",
+        layout.write("upgrade.sh", _UPGRADE),
+        layout.tools.prefix / "bin",
+        old,
+        draft_of(whole),
+        whole,
+    ]
+    job = layout.program(_JOB, command, Stage.APPLICATION, tools_for(release))
+    return layout.plane.job_done(replace(job, once=True, lasting=False), whole.is_dir)
+
+
+def discard(layout: Layout) -> bool:
+    if stopped := layout.plane.supervisor.retire([layout.program_name(_JOB)]):
+        remove_tree(_folder(layout))
+    return stopped
+
+
+def awaited(layout: Layout) -> bool:
+    """Whether the members hold other data than the configuration names."""
+    record = layout.config / _IN_PLACE
+    return layout.engine.configuration.data_id != (
+        record.read_text("utf-8") if record.exists() else ""
+    )
+
+
+def put_in_place(layout: Layout, etcd: Etcd) -> str:
+    """The first member gets it, and the others are copied afresh. Returns what is under way."""
+    if stopping := shutdown.step(layout):
+        return stopping
+    data_id = layout.engine.configuration.data_id
+    # Patroni would refuse a cluster other than the one that it has on record.
+    if not etcd.delete_folder(f"{patroni.NAMESPACE}/{layout.engine.id.uid}"):
+        raise DriverError("The engine's coordinator does not answer.")
+    whole, data = _folder(layout) / data_id, layout.member_folder(1) / "data"
+    if whole.is_dir():
+        for each in layout.existing_members()[1:]:
+            remove_tree(layout.member_folder(each))
+            layout.member_config(each).unlink()
+        remove_tree(data)
+        whole.rename(data)
+    proxy.route_to(layout, 1)
+    layout.write(_IN_PLACE, data_id)
+    return "Starting on the new data."

@@ -1,0 +1,19 @@
+"""Stops an engine so that every member ends with every commit, and any can start first."""
+
+from runtime.families.postgresql.local import proxy, sql
+from runtime.families.postgresql.local.layout import Layout, member_part
+
+
+def step(layout: Layout) -> str:
+    """Returns what is under way, or nothing once no member runs."""
+    supervisor = layout.plane.supervisor
+    if not supervisor.retire([layout.program_name(proxy.PART)]):
+        return "Closing the service's port."
+    programs = [layout.program_name(member_part(each)) for each in layout.existing_members()]
+    states = supervisor.states(layout.program_name("member-"))
+    untouched = all(name in states and states[name].state == "RUNNING" for name in programs)
+    last = proxy.routed_to(layout) if untouched else None
+    primary = sql.probe(layout, last) if last else None
+    if primary and any(each.lag_bytes for each in primary.replicas.values()):
+        return "Waiting for the replicas to catch up."
+    return "" if supervisor.retire(programs) else "Stopping the members."

@@ -1,0 +1,71 @@
+"""Operations that change the configuration in force, and wait until the engine matches it."""
+
+from collections.abc import Callable
+
+from contract.kinds.common import OperationType as Type
+from contract.kinds.service_status import EffectiveConfiguration, Provenance
+from contract.quantities import parse_bytes, parse_millicores, show_bytes, show_cpu, show_members
+from contract.reasons import Reason
+from contract.rules import settings
+from contract.rules.preconditions import SIZES
+from contract.rules.preview import as_after, as_before
+from contract.rules.queue import Standing
+from contract.rules.spellings import VERSION
+from runtime.operations.steps import Step
+from runtime.operations.turn import Runner, Turn, failed, running, succeeded
+
+_DONE: dict[Type, Callable[[EffectiveConfiguration], str]] = {
+    Type.SCALE: lambda now: f"Running with {show_members(now.instances)}.",
+    Type.RESIZE: lambda now: (
+        f"Each member has {show_cpu(parse_millicores(now.cpu))}"
+        f" and {show_bytes(parse_bytes(now.memory))}."
+    ),
+    Type.EXPAND_STORAGE: lambda now: f"Each member has {show_bytes(parse_bytes(now.storage))}.",
+    Type.UPDATE_PARAMETERS: lambda now: "Every member runs with the new settings.",
+    Type.MINOR_UPGRADE: lambda now: f"Every member runs {now.engine_version}.",
+    Type.HIBERNATE: lambda now: "Every member has stopped. The data is kept.",
+    Type.RESUME: lambda now: f"Serving with {show_members(now.instances)}.",
+}
+TYPES = tuple(_DONE)
+
+
+class Reconfigure(Runner):
+    def step(self, turn: Turn) -> Standing:
+        now = turn.configuration
+        wanted = as_after(turn.offered, now, turn.operation.spec.parameters)
+        if wanted != now:
+            if not turn.driver.has_release(wanted.engine_version):
+                return running(f"Downloading {wanted.engine_version}.", Step.DOWNLOAD)
+            tuned = (wanted.settings, wanted.memory) != (now.settings, now.memory)
+            if tuned and (problem := turn.driver.settings_problem(turn.engine_with(wanted))):
+                return failed(Reason.PREFLIGHT_FAILED, f"{problem} Nothing was changed.")
+            mark_as_operated(turn)
+            turn.aim_for(wanted)
+        return (
+            succeeded(_DONE[turn.offered.type](wanted))
+            if turn.applied
+            else running(turn.progress, Step.APPLY)
+        )
+
+    def give_up(self, turn: Turn) -> bool:
+        """Takes back its own values alone. Storage stays, and so does a service that is waking."""
+        if turn.offered.type in (Type.EXPAND_STORAGE, Type.RESUME):
+            return True
+        before = as_before(turn.offered, turn.configuration, turn.operation.status.result).to_json()
+        own = (*turn.offered.sets.values(), "settings", "hibernated")
+        values = turn.configuration.to_json() | {key: before[key] for key in own}
+        turn.aim_for(EffectiveConfiguration.model_validate(values))
+        return True
+
+
+def mark_as_operated(turn: Turn) -> None:
+    """From now on the spec no longer governs these values, unless it was the spec that asked."""
+    status, parameters = turn.service.status, turn.operation.spec.parameters
+    assert status.resolved_spec is not None
+    for key in turn.offered.sets.keys() & parameters.keys():
+        field = SIZES[key].field if key in SIZES else VERSION
+        status.resolved_spec.provenance[field] = Provenance.OPERATION
+    if settings.described(turn.offered) and not turn.operation.from_an_edit:
+        status.overridden_settings = sorted(
+            {*status.overridden_settings, *settings.named(parameters)}
+        )

@@ -1,0 +1,16 @@
+from contract.kinds.common import OperationType as Type
+from runtime.operations import reconfigure
+from runtime.operations.backup import Backup
+from runtime.operations.primary import MovePrimary
+from runtime.operations.rotate import RotateCredentials
+from runtime.operations.turn import Runner
+from runtime.operations.upgrade import MajorUpgrade
+
+RUNNERS: dict[Type, Runner] = {
+    **dict.fromkeys(reconfigure.TYPES, reconfigure.Reconfigure()),
+    Type.BACKUP: Backup(),
+    Type.SWITCHOVER: MovePrimary(),
+    Type.FAILOVER: MovePrimary(),
+    Type.ROTATE_CREDENTIALS: RotateCredentials(),
+    Type.MAJOR_UPGRADE: MajorUpgrade(),
+}

@@ -1,0 +1,17 @@
+"""The names of operations' steps, which blueprints list and runners report."""
+
+from enum import StrEnum
+
+
+class Step(StrEnum):
+    DOWNLOAD = "Download"
+    CHECK = "Check"
+    APPLY = "Apply"
+    STOP = "Stop"
+    START = "Start"
+    UPGRADE = "Upgrade"
+    BACK_UP = "Back up"
+    PROMOTE = "Promote"
+    REJOIN = "Rejoin"
+    SET_PASSWORD = "Set password"  # noqa: S105
+    DELIVER = "Deliver"

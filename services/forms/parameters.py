@@ -1,0 +1,112 @@
+"""An operation's parameters as fields: sizes in vCPU and GiB, choices, and one for each setting."""
+
+from collections.abc import Mapping
+from decimal import Decimal
+
+from django import forms
+
+from contract.kinds import ManagedService
+from contract.kinds.blueprint import OperationBlueprint
+from contract.meta import Json
+from contract.rules import settings
+from contract.rules.bounds import Bound, bounds_of
+from contract.rules.preconditions import SIZES, choices
+from services.forms.sizes import quantity, size_field, typed, unit_of
+from ui.forms import PARAMETER_PREFIX, Form
+
+SETTING_PREFIX = f"{PARAMETER_PREFIX}{settings.SET}_"
+# Several services have several plans. Each judges the number when it is asked.
+_ANY_SIZE = (0, 0, 2**62)
+
+
+class Parameters:
+    """For one service, whose values it starts from, or with None for several."""
+
+    def __init__(
+        self, form: Form, offered: OperationBlueprint, service: ManagedService | None
+    ) -> None:
+        pins = service.status.pins if service else None
+        self._form, self._offered = form, offered
+        self._current = service.status.effective_configuration if service else None
+        self._bounds = {
+            key: bounds_of(pins.plan).get(SIZES[key].key) if pins else Bound(SIZES[key], *_ANY_SIZE)
+            for key in offered.sets
+            if key in SIZES
+        }
+        form.add_parameters(offered.parameters)
+        for key, bound in self._bounds.items():
+            if bound:
+                self._add_size(key, bound)
+        for key, options in (choices(offered.type, service) if service else {}).items():
+            if plain := form.fields.get(PARAMETER_PREFIX + key):
+                form.fields[PARAMETER_PREFIX + key] = forms.CharField(
+                    label=plain.label,
+                    required=plain.required,
+                    widget=forms.Select(choices=list(options.items())),
+                    initial=next(iter(options), None),
+                )
+        for key, described in settings.described(offered).items():
+            restarts = " Restarts the members." if described.get("x-restarts") else ""
+            form.fields[SETTING_PREFIX + key] = forms.CharField(
+                label=key,
+                help_text=described["description"] + restarts,
+                initial=self._settings.get(key),
+                required=False,
+                max_length=100,
+            )
+
+    @property
+    def _settings(self) -> Mapping[str, str]:
+        return self._current.settings if self._current else {}
+
+    def _add_size(self, key: str, bound: Bound) -> None:
+        field, dimension = size_field(bound), bound.dimension
+        field.required = key in self._offered.parameters.get("required", ())
+        vars(field)["unit"] = unit_of(dimension)
+        if self._current:
+            field.initial = typed(dimension, self._now(bound))
+        else:
+            field.initial, field.help_text, field.widget = (
+                None,
+                "",
+                forms.NumberInput({"step": "any"}),
+            )
+            field.error_messages = dict.fromkeys(field.error_messages, "Enter a number.")
+        self._form.fields[PARAMETER_PREFIX + key] = field
+
+    def _now(self, bound: Bound) -> int:
+        return bound.dimension.parse(getattr(self._current, bound.dimension.key))
+
+    def read(self) -> Json:
+        """From the values so far, or the initial ones of a form that has not been sent."""
+        form = self._form
+        given = (
+            form.cleaned_data
+            if form.is_bound
+            else {name: form[name].initial for name in form.fields}
+        )
+        plain = {
+            name.removeprefix(PARAMETER_PREFIX): value
+            for name, value in given.items()
+            if name.startswith(PARAMETER_PREFIX)
+            and not name.startswith(SETTING_PREFIX)
+            and value not in (None, "")
+        }
+        for key, bound in self._bounds.items():
+            if bound and key in plain:
+                plain[key] = self._size(bound, Decimal(plain[key]))
+        typed_in = {
+            key: given[name]
+            for key in settings.described(self._offered)
+            if (name := SETTING_PREFIX + key) in given
+        }
+        wanted = {key: value for key, value in typed_in.items() if value}
+        return plain | settings.request_for(
+            wanted, settings.changed_keys(self._settings, wanted) & typed_in.keys()
+        )
+
+    def _size(self, bound: Bound, number: Decimal) -> str | int:
+        """What the field began with stands for the present size, however it was rounded."""
+        if self._current and number == Decimal(typed(bound.dimension, self._now(bound))):
+            return bound.dimension.write(self._now(bound))
+        return quantity(bound, number)

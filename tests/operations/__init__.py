@@ -1,0 +1,1 @@
+"""Each operation on real PostgreSQL, judged by SQL."""

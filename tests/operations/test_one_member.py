@@ -1,0 +1,140 @@
+import pytest
+
+from tests.support import manifests, postgres
+from tests.support.kubectl import at
+from tests.support.waiting import eventually
+
+STARTED = "SELECT extract(epoch FROM pg_postmaster_start_time())"
+
+
+def test_resizing_changes_the_settings_that_follow_from_the_size(single):
+    status = single.run("Resize", cpu="2", memory="1.5Gi")
+    assert single.sql("SHOW shared_buffers; SHOW max_parallel_workers").split() == ["384MB", "2"]
+    assert (status["result"]["previousMemory"], single.is_whole()) == ("1Gi", True)
+
+
+def test_expanding_storage_restarts_nothing_and_never_shrinks(single):
+    started = single.sql(STARTED)
+    single.run("ExpandStorage", size="20Gi")
+    assert (single.sql("SHOW max_slot_wal_keep_size"), single.sql(STARTED)) == ("5GB", started)
+    assert "cannot shrink" in single.request("ExpandStorage", size="20G")["message"]
+
+
+@pytest.mark.parametrize(
+    ("setting", "cause"),
+    [
+        ({"timezone": "Mars/Olympus"}, 'invalid value for parameter "TimeZone"'),
+        ({"work_mem": "1kB"}, "outside the valid range"),
+        ({"shared_buffers": "3GB"}, "at most half of memory"),
+        ({"max_connections": "3"}, "between 25 and 2000"),
+    ],
+)
+def test_a_setting_that_cannot_work_fails_and_leaves_it_running_as_it_was(single, setting, cause):
+    before = single.sql(STARTED), single.status["effectiveConfiguration"]
+    status = single.request("UpdateParameters", parameters=setting)
+    assert (status["phase"], status["reason"]) == ("Failed", "PreflightFailed")
+    assert cause in status["message"]
+    assert (single.sql(STARTED), single.status["effectiveConfiguration"]) == before
+
+
+def declare(database, **settings):
+    changes = {"parameters": {"postgresql": {"parameters": settings}}}
+    database.tenant.patch(database.service, {"spec": changes})
+
+
+def test_the_spec_sets_what_needs_no_restart_until_an_operation_overrides_it(single):
+    started = single.sql(STARTED)
+    assert single.sql("SHOW work_mem") == "8MB"
+    single.run("UpdateParameters", parameters={"work_mem": "16MB"})
+    declare(single, work_mem="32MB", timezone="Asia/Tokyo")
+    eventually(lambda: single.sql("SHOW timezone") == "Asia/Tokyo")
+    assert single.sql("SHOW work_mem") == "16MB"
+    single.run("UpdateParameters", resetParameters=["work_mem"])
+    assert (single.sql("SHOW work_mem"), single.sql(STARTED)) == ("4MB", started)
+
+    declare(single, timezone="Mars/Olympus")
+    single.tenant.until_reason(single.service, "Reconciled", "ParameterSchemaRejected")
+    assert single.sql("SHOW timezone") == "Asia/Tokyo"
+    declare(single, timezone=None)
+    eventually(lambda: single.sql("SHOW timezone") == "UTC")
+
+
+def test_an_edit_that_restarts_becomes_an_operation_that_waits_for_the_window(single):
+    tenant, service = single.tenant, single.service
+
+    def pending(value):
+        declare(single, max_connections=value)
+        eventually(lambda: value in str(single.status["pendingChanges"]))
+        name = single.status["pendingChanges"][0]["operation"]
+        return tenant.until_phase(
+            eventually(lambda: tenant.named("serviceoperation", name)), "Pending"
+        )
+
+    tenant.patch(service, {"spec": {"maintenance": {"window": manifests.distant_window()}}})
+    undone, operation = pending("177"), pending("155")
+    tenant.until_phase(undone, "Cancelled")
+    assert operation["status"]["reason"] == "AwaitingMaintenanceWindow"
+    assert single.sql("SHOW max_connections") == "100"
+    tenant.patch(service, {"spec": {"maintenance": {"applyImmediately": True}}})
+    assert single.finish(operation)["phase"] == "Succeeded"
+    assert (single.sql("SHOW max_connections"), single.status["pendingChanges"]) == ("155", [])
+
+
+def test_rotation_rewrites_every_bound_secret_and_ends_the_old_password(single, stack):
+    tenant, old = single.tenant, single.login
+    second = tenant.create(manifests.binding(single.service))["metadata"]["name"]
+    reader = tenant.credential(single.service, "readonly")
+    single.run("RotateCredentials")
+    single.login = tenant.secret(single.binding)
+    assert tenant.secret(second)["password"] == single.login["password"] != old["password"]
+    annotations = tenant.named("secret", second)["metadata"]["annotations"]
+    assert annotations["services.kube-dc.com/credential-version"] == "2"
+    assert "password authentication failed" in postgres.attempt(old, "SELECT 1").stderr
+    assert single.is_whole()
+    assert postgres.psql(reader, "SELECT max(word) FROM kept") == "before"
+    written = "".join(path.read_text() for path in (stack.home / "logs").iterdir())
+    assert single.login["password"] not in written + tenant(
+        "get", "msvc,serviceoperations", "-oyaml"
+    )
+
+
+def test_hibernation_stops_every_process_and_resuming_brings_the_data_back(single, stack):
+    single.run("Hibernate")
+    status = single.status
+    assert (status["phase"], stack.processes(single.service["metadata"]["uid"])) == (
+        "Hibernated",
+        [],
+    )
+    assert {meter for meter, units in status["usage"]["perHour"].items() if units != "0"} == {
+        "storage-gib-hours"
+    }
+    assert single.request("Backup")["reason"] == "ClusterHibernated"
+    single.run("Resume")
+    assert single.is_whole()
+    alarms = "SELECT action FROM audit_event WHERE service_uid = ? AND action IN (?, ?)"
+    phases = ("service.phase.Failed", "service.phase.Degraded")
+    assert stack.query(alarms, single.service["metadata"]["uid"], *phases) == []
+
+
+def test_a_major_upgrade_that_fails_starts_it_again_as_it_was(single):
+    image = "postgresql:18.6"
+    assert single.request("MajorUpgrade", imageName=image)["reason"] == "BackupPreflightFailed"
+    single.run("Backup")
+    # pg_upgrade cannot carry this type over.
+    single.sql("CREATE TABLE odd (handler regproc)")
+    status = single.request("MajorUpgrade", imageName=image)
+    assert (status["phase"], "reg*" in status["message"]) == ("Failed", True), status
+    single.tenant.until_phase(single.service, "Ready")
+    assert single.sql("DROP TABLE odd; SHOW server_version") == "17.10"
+    assert single.is_whole()
+
+
+def test_a_hibernated_service_is_woken_for_its_final_backup(single):
+    tenant, uid = single.tenant, single.service["metadata"]["uid"]
+    single.run("Hibernate")
+    tenant.patch(single.service, {"spec": {"deletionPolicy": "SnapshotAndDelete"}})
+    tenant("delete", *at(single.service), "--timeout=180s")
+    backups = tenant.items("servicebackups", "-l", f"services.kube-dc.com/service-uid={uid}")
+    assert ("Final", "Completed") in [
+        (b["spec"]["origin"], b["status"]["backup"]["phase"]) for b in backups
+    ]

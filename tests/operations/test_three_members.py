@@ -1,0 +1,77 @@
+from tests.support import postgres
+
+PORT = "SELECT inet_server_port()"
+
+
+def on_every_member(database, stack, statement):
+    """Straight to each member's own port."""
+    [folder] = stack.files_of(database.service)
+    ports = [
+        path.read_text().splitlines()[3] for path in folder.glob("member-*/data/postmaster.pid")
+    ]
+    login, endpoint = database.login, f":{database.login['port']}/"
+    return [
+        postgres.psql(login | {"uri": login["uri"].replace(endpoint, f":{port}/")}, statement)
+        for port in ports
+    ]
+
+
+def test_a_minor_upgrade_reaches_every_member(cluster, stack):
+    assert cluster.sql("SHOW server_version") == "17.9"
+    assert (
+        cluster.request("MinorUpgrade", imageName="postgresql:18.6")["reason"]
+        == "MajorVersionChange"
+    )
+    cluster.run("MinorUpgrade", imageName="postgresql:17.10")
+    assert on_every_member(cluster, stack, "SHOW server_version") == ["17.10"] * 3
+    assert cluster.is_whole()
+
+
+def test_limits_are_raised_and_lowered_on_every_member(cluster, stack):
+    cluster.run(
+        "UpdateParameters", parameters={"max_connections": "60", "max_locks_per_transaction": "128"}
+    )
+    shown = on_every_member(cluster, stack, "SHOW max_connections; SHOW max_locks_per_transaction")
+    assert shown == ["60\n128"] * 3
+    assert cluster.is_whole()
+
+
+def test_a_switchover_makes_the_chosen_replica_primary_behind_the_same_port(cluster):
+    target = next(
+        each["name"] for each in cluster.status["topology"]["members"] if each["role"] != "primary"
+    )
+    before = cluster.sql(PORT)
+    assert cluster.request("Switchover", targetInstance="nobody")["reason"] == "NoReplica"
+    status = cluster.run("Switchover", targetInstance=target)
+    assert (cluster.status["topology"]["primary"], status["checkpoints"][0]["name"]) == (
+        target,
+        "Promote",
+    )
+    assert cluster.sql(PORT) != before
+    assert (cluster.is_whole(), postgres.walsenders(cluster.login)) == (True, 2)
+
+
+def test_a_failover_promotes_a_replica_and_the_old_primary_follows_it(cluster):
+    before = cluster.sql(PORT)
+    assert cluster.run("Failover")["risk"] == "High"
+    assert cluster.sql(PORT) != before
+    assert cluster.is_whole()
+    cluster.tenant.until_phase(cluster.service, "Ready")
+
+
+def test_a_major_upgrade_keeps_rows_logins_and_settings_and_ends_with_a_backup(cluster, stack):
+    cluster.run("Backup")
+    status = cluster.run("MajorUpgrade", imageName="postgresql:18.6")
+    assert [each["name"] for each in status["checkpoints"]][-4:] == [
+        "Stop",
+        "Upgrade",
+        "Start",
+        "Back up",
+    ]
+    shown = on_every_member(
+        cluster, stack, "SHOW server_version; SHOW max_connections; SELECT max(word) FROM kept"
+    )
+    assert shown == ["18.6\n60\nbefore"] * 3
+    assert cluster.is_whole()
+    backup = cluster.tenant.named("servicebackup", status["result"]["backupName"])
+    assert backup["status"]["backup"]["engineMajor"] == "18"

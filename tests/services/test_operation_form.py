@@ -1,0 +1,70 @@
+import pytest
+
+from runtime.families.postgresql.blueprint import BLUEPRINT
+from services.forms.operation import ManyForm, OperationForm
+from tests.support import catalog, fleet
+
+pytestmark = pytest.mark.django_db
+
+
+def asked(type_, service, **typed):
+    fields = {f"param_{key}": value for key, value in typed.items()}
+    sent = {"service_uid": service.uid, "request_key": "a" * 32, **fields}
+    form = OperationForm(service, BLUEPRINT.operation(type_), sent)
+    assert form.is_valid(), form.errors
+    return form.request().parameters
+
+
+def test_sizes_are_typed_in_vcpu_and_gib_and_an_untouched_one_stays_exact():
+    service = fleet.service(compute={"memory": "3G"})
+    untouched = OperationForm(service, BLUEPRINT.operation("Resize"), None)["param_memory"].initial
+    assert asked("Resize", service, cpu=" 1.5 ", memory=untouched) == {
+        "cpu": "1500m",
+        "memory": "3000000000",
+    }
+    assert asked("ExpandStorage", service, size="40") == {"size": "40Gi"}
+
+
+def test_only_the_settings_that_were_changed_or_cleared_are_asked_for():
+    service = fleet.service()
+    service.status.effective_configuration.settings = {"work_mem": "8MB", "timezone": "UTC"}
+    typed = {"parameters_timezone": "UTC", "parameters_statement_timeout": " 30s "}
+    assert asked("UpdateParameters", service, **typed) == {
+        "parameters": {"statement_timeout": "30s"},
+        "resetParameters": ["work_mem"],
+    }
+
+
+def test_for_several_services_an_empty_setting_resets_nothing():
+    sent = {"request_key": "a" * 32, "reason": "Slow.", "param_parameters_work_mem": "8MB"}
+    form = ManyForm(BLUEPRINT.operation("UpdateParameters"), sent)
+    assert form.is_valid()
+    assert form.request_for("uid").parameters == {"parameters": {"work_mem": "8MB"}}
+
+
+def test_a_refused_setting_is_shown_at_its_own_field(pages):
+    service = fleet.service()
+    pages.put(catalog.whole(service))
+    sent = {
+        "service_uid": service.uid,
+        "request_key": "a" * 32,
+        "reason": "Slow.",
+        "param_parameters_work_mem": "8 megs",
+    }
+    answer = pages.client("tenant").post(
+        "/p/acme-shop/services/orders/operations/new/UpdateParameters/", sent
+    )
+    assert "such as 64MB" in answer.context["form"].errors["param_parameters_work_mem"][0]
+
+
+@pytest.mark.parametrize("offered", BLUEPRINT.operations, ids=lambda each: each.type)
+def test_every_operation_has_its_form_and_preview_for_one_service_and_for_several(pages, offered):
+    service = fleet.service(engineVersion="17.9")
+    service.status.effective_configuration.hibernated = offered.type == "Resume"
+    pages.put(catalog.whole(service))
+    client = pages.client("provider")
+    for url in (
+        f"/p/acme-shop/services/orders/operations/new/{offered.type}/",
+        f"/fleet/operate/?type={offered.type}",
+    ):
+        assert offered.impact.interruption in client.get(url).text

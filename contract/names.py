@@ -34,6 +34,7 @@ class Annotation(StrEnum):
     DECIDED_BY = f"{OWN_GROUP}/decided-by"
     CANCELLED_BY = f"{OWN_GROUP}/cancelled-by"
     CLEAR_FROZEN = f"{OWN_GROUP}/clear-frozen"
+    DRILL = f"{OWN_GROUP}/drill"
     DECISION_NOTE = f"{OWN_GROUP}/decision-note"
     REJECTED = f"{OWN_GROUP}/rejected"
     WINDOW = f"{OWN_GROUP}/window"

@@ -85,6 +85,16 @@ _MEANINGS: dict[str, tuple[str, str, str]] = {
         "Nothing to do. It is back when that ends.",
     ),
     Reason.HIBERNATED: ("muted", "It is hibernated", "The tenant can resume it from its page."),
+    Reason.DRILL_FAILED: (
+        "bad",
+        "Its newest backup may not restore",
+        "A provider should find the cause, then request a backup and a drill.",
+    ),
+    Reason.RESTORE_SOURCE_INVALID: (
+        "bad",
+        "The restore that was to fill it failed",
+        "It holds no data. The tenant can delete it, and restore another backup.",
+    ),
     Reason.DELETING: ("muted", "It is being deleted", "Nothing to do."),
     Reason.DELETION_CONFIRMATION_NEEDED: (
         "warn",

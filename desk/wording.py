@@ -15,6 +15,7 @@ _TITLES = {
     "service.change-settings": "Changed its settings",
     "service.adopt-catalog": "Asked to move it to today's catalog",
     "service.clear-frozen": "Asked to clear Frozen",
+    "service.drill": "Asked for a restore drill",
     "service.bundle": "Downloaded the diagnostic bundle",
     "service.event.PrimaryChanged": "The primary changed",
     "service.event.CatalogAdopted": "Moved to today's catalog",

@@ -29,6 +29,7 @@ _MEANINGS = {
     Annotation.REJECTED: DECIDE,
     Annotation.CANCEL: CANCEL,
     Annotation.ADOPT_CATALOG: "service.adopt-catalog",
+    Annotation.DRILL: "service.drill",
     Annotation.CLEAR_FROZEN: "service.clear-frozen",
 }
 _SETTLEMENTS = (

@@ -15,6 +15,7 @@ from contract.rules import queue
 
 # Keeps an absurd plan from overflowing a column, or the sum of one.
 _MOST = 2**50
+_OF_BACKUPS = (ServiceCondition.BACKUP_READY, ServiceCondition.RESTORE_PROVEN)
 
 # The order in which the fleet page lists them.
 WORST_FIRST = (
@@ -160,7 +161,7 @@ class Service(Mirrored):
             or resource.created_at,
             "generation": resource.metadata.generation,
             "troubles": resource.troubles,
-            "backups_failing": ServiceCondition.BACKUP_READY in resource.troubles,
+            "backups_failing": any(each in resource.troubles for each in _OF_BACKUPS),
             "addresses": "".join(
                 f" {each.host.lower()}:{each.port} "
                 for endpoint in status.endpoints

@@ -28,7 +28,7 @@ ABOUT = {
     Topic.FINISHED: "An operation succeeded.",
     Topic.FAILED: "An operation failed, or could not start.",
     Topic.DEGRADED: "A service became Degraded, Failed or Frozen.",
-    Topic.BACKUP_FAILED: "A scheduled, manual or final backup failed.",
+    Topic.BACKUP_FAILED: "A scheduled, manual or final backup failed, or a restore drill.",
 }
 
 

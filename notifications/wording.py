@@ -13,7 +13,7 @@ from audit.queries import actors_of, requester_of
 from contract.kinds.backup import BackupPhase
 from contract.kinds.operation import Decision, ExecutionWindow
 from contract.kinds.operation import OperationPhase as Phase
-from contract.kinds.service_status import ServicePhase
+from contract.kinds.service_status import ServiceCondition, ServicePhase
 from contract.meta import Json
 from contract.names import MAX_DISPLAY_NAME_LENGTH, MAX_NOTE_LENGTH, is_dns_label
 from contract.reasons import Reason
@@ -188,6 +188,13 @@ def _backup_failed(event: Event) -> News:
     return news
 
 
+def _drill_failed(event: Event) -> News:
+    cause, subject = _cause(event), f"Restore drill failed: {_place(event)}"
+    news = _news(event, Topic.BACKUP_FAILED, "drill.failed", subject, cause["message"], **cause)
+    news.path = news.staff_path = reverse("services:backups", args=[event.namespace, event.name])
+    return news
+
+
 _WORDINGS: dict[str, Callable[[Event], News | None]] = {
     phase_action("operation", Phase.AWAITING_APPROVAL): _waiting,
     EXPIRING: _expiring,
@@ -206,4 +213,5 @@ _WORDINGS: dict[str, Callable[[Event], News | None]] = {
         for phase in (ServicePhase.DEGRADED, ServicePhase.FAILED, ServicePhase.FROZEN)
     },
     phase_action("backup", BackupPhase.FAILED): _backup_failed,
+    f"service.trouble.{ServiceCondition.RESTORE_PROVEN}": _drill_failed,
 }

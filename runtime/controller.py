@@ -15,7 +15,16 @@ from contract.meta import ApiType
 from runtime.cache import Cache, Key, key_of
 from runtime.context import Context
 from runtime.planes.interface import Plane
-from runtime.reconcile import backup, binding, catalog, offering, operation, retained, service
+from runtime.reconcile import (
+    backup,
+    binding,
+    catalog,
+    drill,
+    offering,
+    operation,
+    retained,
+    service,
+)
 from runtime.store import Store
 from runtime.workqueue import WorkQueue
 
@@ -27,6 +36,7 @@ _STEPS: dict[ApiType, tuple[Step, ...]] = {
     ManagedService.API: (
         service.reconcile,
         backup.reconcile,
+        drill.reconcile,
         operation.reconcile,
         binding.reconcile,
     ),

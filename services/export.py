@@ -13,7 +13,7 @@ from ui.badges import badge_for, is_fine, is_unobserved
 _CHUNK = 500
 COLUMNS = (
     *("organization", "project", "service", "display_name", "uid", "engine", "plan"),
-    *("state", "since", "reason", "members", "last_backup", "last_observed"),
+    *("state", "since", "reason", "members", "last_backup", "last_proven", "last_observed"),
     *("stuck_operation", "backups_failing", "behind_catalog", "created"),
 )
 
@@ -34,6 +34,7 @@ def _row(described: Described, stuck: bool) -> list[object]:
         *(row.display_name, row.uid, described.engine, row.plan_name),
         *(badge_for(service).word, row.observed_at if unknown else row.since, reason),
         *(status.topology.instances, status.last_backup and status.last_backup.completed_at),
+        status.last_proven and status.last_proven.completed_at,
         *(row.observed_at, stuck, row.backups_failing, row.behind, row.created_at),
     )
     return [f"{each:%Y-%m-%dT%H:%M:%SZ}" if isinstance(each, datetime) else each for each in cells]

@@ -1,6 +1,7 @@
 """The one preview: the tenant reads it before asking, and the provider before deciding."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,10 +10,16 @@ from django.utils import timezone
 from accounts.models import Project
 from catalog.limits import budget_warnings
 from catalog.queries import snapshot
+from contract.errors import Refused
 from contract.kinds import ManagedService, ServiceDataPlane
 from contract.kinds.blueprint import OperationBlueprint
+from contract.kinds.operation import OperationSpec
+from contract.meta import Metadata
+from contract.rules.acceptance import in_force, resolve
 from contract.rules.checks import Check, Verdict, checks
-from contract.rules.preview import Preview
+from contract.rules.preview import Preview, preview_of_restore
+from contract.rules.restores import to_new
+from services.queries import backups_by_uid, restorable
 
 
 @dataclass(frozen=True)
@@ -29,7 +36,7 @@ class Outlook:
 
     @property
     def concerns(self) -> list[Check]:
-        return [each for each in self.checks if each.verdict is not Verdict.GOOD]
+        return [each for each in self.checks if each.verdict in (Verdict.WARN, Verdict.BAD)]
 
     @cached_property
     def over_budget(self) -> list[str]:
@@ -39,3 +46,25 @@ class Outlook:
             return []
         shapes = self.preview.after, self.preview.before
         return budget_warnings(project.organization, snapshot(), *shapes)
+
+
+def outlook_of_restore(
+    namespace: str, spec: OperationSpec, *, in_window: bool = False
+) -> Outlook | None:
+    """None for a `RestoreToNew` that cannot be made."""
+    catalog, now = snapshot(), timezone.now()
+    with suppress(Refused):
+        new = to_new(spec, restorable(backups_by_uid(namespace, spec.service_uid)), catalog, now)
+        blueprint = catalog.blueprint(new.plan.class_ref.name)
+        if blueprint and (offered := blueprint.operation(spec.type)):
+            shape = in_force(resolve(new.spec, new.plan, blueprint))
+            service = ManagedService(
+                metadata=Metadata(name=new.name, namespace=namespace), spec=new.spec
+            )
+            return Outlook(
+                preview_of_restore(offered, new, shape, now, in_window=in_window),
+                offered,
+                service,
+                {},
+            )
+    return None

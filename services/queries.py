@@ -12,7 +12,7 @@ from accounts.actor import Actor
 from accounts.models import Project
 from accounts.policy import Action, authorize
 from catalog.queries import blueprints
-from contract.kinds import ManagedService, ServiceDataPlane
+from contract.kinds import ManagedService, ServiceBackup, ServiceDataPlane
 from contract.kinds.blueprint import Blueprint
 from contract.kinds.operation import FINAL_PHASES
 from contract.rules.tiers import Tier, tier_of
@@ -51,9 +51,31 @@ def bindings_of(service: Service) -> QuerySet[Binding]:
     return mine.filter(service_uid__in=(service.uid, "")).order_by("created_at", "name")
 
 
-def backups_of(service: Service) -> QuerySet[Backup]:
-    return Backup.objects.filter(namespace=service.namespace, service_uid=service.uid).order_by(
+def backups_by_uid(namespace: str, service_uid: str) -> QuerySet[Backup]:
+    """Newest first. Their service may be gone."""
+    return Backup.objects.filter(namespace=namespace, service_uid=service_uid).order_by(
         "-created_at", "-id"
+    )
+
+
+def backups_of(service: Service) -> QuerySet[Backup]:
+    return backups_by_uid(service.namespace, service.uid)
+
+
+def restorable(backups: QuerySet[Backup]) -> list[ServiceBackup]:
+    kept = backups.filter(
+        manifest__status__recovery__isnull=False, manifest__status__recovery__removedAt__isnull=True
+    )
+    return [row.resource for row in kept if not row.resource.deleting]
+
+
+def left_behind(namespace: str) -> QuerySet[Backup]:
+    """The backups of the project's deleted services."""
+    live = Service.objects.filter(namespace=namespace).values("uid")
+    return (
+        Backup.objects.filter(namespace=namespace)
+        .exclude(service_uid__in=live)
+        .order_by("-created_at", "-id")
     )
 
 

@@ -20,7 +20,7 @@ from contract.rules.preview import preview
 from contract.rules.schedules import window_opens_at
 from mirror.models import Operation, Service
 from services.models import Comment
-from services.previews import Outlook
+from services.previews import Outlook, outlook_of_restore
 from services.queries import planes_by_name
 from ui.live import versions
 
@@ -58,6 +58,10 @@ class Request:
     @cached_property
     def outlook(self) -> Outlook | None:
         operation, service = self.operation, self.service
+        if operation.spec.restore and not operation.final:
+            return outlook_of_restore(
+                operation.namespace, operation.spec, in_window=operation.waits_for_window
+            )
         # What a request that never ran would have changed is no longer known.
         if not (service and self.offered) or (operation.final and not operation.started):
             return None
@@ -126,7 +130,9 @@ class Request:
     @property
     def expires_at(self) -> datetime | None:
         pins = self.service.status.pins if self.service else None
-        return queue.approval_expires_at(self.operation, pins.plan) if pins else None
+        # A restore expires by its target's plan, which only the controller judges.
+        own = pins and not self.operation.spec.restore
+        return queue.approval_expires_at(self.operation, pins.plan) if pins and own else None
 
     @property
     def stopped(self) -> bool:
@@ -143,8 +149,10 @@ class Request:
     @property
     def steps(self) -> list[Step]:
         operation, pins = self.operation, self.service.status.pins if self.service else None
-        approval = operation.decision or (
-            pins and operations.needs_approval(operation.spec.type, pins.plan)
+        approval = (
+            operation.decision
+            or operation.awaits_decision
+            or (pins and operations.needs_approval(operation.spec.type, pins.plan))
         )
         succeeded = operation.status.phase is OperationPhase.SUCCEEDED
         work = (self.offered.steps if self.offered else None) or ["Running"]

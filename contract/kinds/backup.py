@@ -4,6 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from contract.kinds.service_status import EffectiveConfiguration
 from contract.meta import IMMUTABLE, Column, Model, NameRef, Resource, our_type
 
 
@@ -36,6 +37,15 @@ class BackupSpec(Model):
     """The ServiceDataPlane that holds the backup."""
 
 
+class RecoveryWindow(Model):
+    earliest: datetime
+    """The first moment that this backup and the archive after it can recover."""
+    latest: datetime
+    """The last that has been archived."""
+    open: bool = False
+    """Whether the service is still adding to it. Then it reaches up to the present."""
+
+
 class BackupState(Model):
     phase: BackupPhase = BackupPhase.PENDING
     """`Completed` means written and verified."""
@@ -51,6 +61,8 @@ class BackupState(Model):
     """Its size."""
     message: str = ""
     """Why it failed."""
+    recovery_window: RecoveryWindow | None = None
+    """The moments that can be recovered from it."""
 
 
 class Recovery(Model):
@@ -60,6 +72,8 @@ class Recovery(Model):
     """How the backup is stored."""
     retain_until: datetime
     """When its files are removed, unless it is a live service's last good backup."""
+    source: EffectiveConfiguration | None = None
+    """How the service was configured."""
     removed_at: datetime | None = None
     """When its files were removed. The record stays."""
 

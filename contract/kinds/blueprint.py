@@ -20,6 +20,7 @@ class CheckKind(StrEnum):
     HEALTH = "Health"
     REPLICATION_LAG = "ReplicationLag"
     LAST_BACKUP = "LastBackup"
+    LAST_DRILL = "LastDrill"
     CAPACITY = "Capacity"
 
 

@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from contract.kinds.common import OperationType, Risk
+from contract.kinds.service_spec import Compute, Connectivity, Placement, Storage, Topology
 from contract.meta import IMMUTABLE, Column, FreeForm, Model, NameRef, Resource, our_type
 from contract.names import Annotation, Label
 
@@ -46,6 +47,43 @@ class Execution(Model):
     """`NextPlanWindow` waits for the service's maintenance window."""
 
 
+class BackupRef(Model):
+    name: str = Field(min_length=1, max_length=253)
+    """The ServiceBackup."""
+    uid: str = Field(min_length=1, max_length=64)
+    """Its UID."""
+
+
+class RestoreTarget(Model):
+    name: str | None = Field(None, max_length=253)
+    """The new service's name."""
+    plan_ref: NameRef | None = None
+    """Its plan, which governs this operation."""
+    engine_version: str | None = Field(None, max_length=32)
+    """A full release, of the backup's major version."""
+    placement: Placement | None = None
+    """As in a ManagedService. Nothing is inherited from the source."""
+    connectivity: Connectivity | None = None
+    """As in a ManagedService."""
+    topology: Topology | None = None
+    """As in a ManagedService."""
+    compute: Compute | None = None
+    """As in a ManagedService."""
+    storage: Storage | None = None
+    """As in a ManagedService."""
+    parameters: FreeForm = {}
+    """As in a ManagedService. The database and its owner take the names given here."""
+
+
+class Restore(Model):
+    backup_ref: BackupRef | None = None
+    """The backup to restore."""
+    target_time: str | None = Field(None, max_length=40)
+    """A moment in its recovery window, in whole seconds (RFC 3339). Absent: the backup's end."""
+    target: RestoreTarget | None = None
+    """The service to create."""
+
+
 class OperationSpec(Model):
     service_ref: NameRef
     """The ManagedService to act on."""
@@ -57,13 +95,15 @@ class OperationSpec(Model):
     """A second operation with this key is rejected, unless the first failed or was rejected."""
     parameters: FreeForm = {}
     """The type's arguments, such as `instances` for `Scale`."""
+    restore: Restore | None = None
+    """For `RestoreToNew` only, where the service named above is the source and may be gone."""
     execution: Execution = Field(default_factory=Execution)
     """When to run."""
 
 
 class Checkpoint(Model):
     name: str
-    """One of the steps in the operation's blueprint."""
+    """The step, as blueprints name it."""
     at: datetime
     """When it began."""
 

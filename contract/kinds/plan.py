@@ -129,6 +129,8 @@ class PlanBackup(Model):
     """The longest retention that a tenant may choose."""
     min_schedule_interval_minutes: int = Field(60, ge=1)
     """The least time that a schedule must leave between two backups."""
+    drill_schedule: str | None = Field(None, max_length=120)
+    """When the newest backup is restored as a trial: cron, in UTC. Absent: on request only."""
     pitr: bool = False
     """Advertises point-in-time recovery, where the data plane has it."""
     object_store_source: ObjectStoreSource = ObjectStoreSource.PLANE

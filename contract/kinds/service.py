@@ -14,6 +14,7 @@ _WANTED_AT_FIRST: dict[str, str] = {
     ServiceCondition.ACCEPTED: "True",
     ServiceCondition.PLACED: "True",
     ServiceCondition.FROZEN: "False",
+    ServiceCondition.RESTORE_PROVEN: "True",
 }
 _WANTED = _WANTED_AT_FIRST | {
     ServiceCondition.RECONCILED: "True",
@@ -72,6 +73,11 @@ class ManagedService(Resource):
     @property
     def frozen(self) -> bool:
         return self.status.holds(ServiceCondition.FROZEN)
+
+    @property
+    def drilling(self) -> bool:
+        last = self.status.last_drill
+        return Annotation.DRILL in self.metadata.annotations or bool(last and not last.completed_at)
 
     @property
     def thawing(self) -> bool:

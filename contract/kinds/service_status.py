@@ -35,6 +35,7 @@ class ServiceCondition(StrEnum):
     STALE = "Stale"
     FROZEN = "Frozen"
     CATALOG_PINNED = "CatalogPinned"
+    RESTORE_PROVEN = "RestoreProven"
     CHANGES_PENDING = "ChangesPending"
 
 
@@ -195,6 +196,19 @@ class BackupSummary(Model):
     """When it finished."""
 
 
+class Drill(Model):
+    backup: str
+    """The ServiceBackup that was restored into a scratch instance, checked and thrown away."""
+    started_at: datetime
+    """When it began."""
+    completed_at: datetime | None = None
+    """When it passed or failed."""
+
+    @property
+    def seconds(self) -> int:
+        return int(((self.completed_at or self.started_at) - self.started_at).total_seconds())
+
+
 class ServiceStatus(ConditionedStatus):
     phase: ServicePhase = ServicePhase.PENDING
     """The service's state in one word. The `Ready` condition says why."""
@@ -240,3 +254,7 @@ class ServiceStatus(ConditionedStatus):
     """The logins that bindings can deliver. Never a password."""
     last_backup: BackupSummary | None = None
     """The newest verified backup."""
+    last_drill: Drill | None = None
+    """The newest restore drill. The condition `RestoreProven` says how the last one ended."""
+    last_proven: Drill | None = None
+    """The newest that passed."""

@@ -14,7 +14,7 @@ from contract.rules import spellings
 from contract.rules.bounds import DIMENSIONS, REPLICAS, SHARDS, bounds_of
 from contract.rules.entitlements import entitlement_problems
 from contract.rules.parameters import schema_problems, with_defaults
-from contract.rules.plans import versions_of, within
+from contract.rules.plans import major_of, versions_of, within
 from contract.rules.spellings import STORAGE_CLASS, VERSION
 
 _SCHEMA = Reason.PARAMETER_SCHEMA_REJECTED
@@ -34,7 +34,8 @@ def resolve(spec: ServiceSpec, plan: PlanSpec, blueprint: Blueprint) -> Resolved
         elif not bound and dimension.field in asked.values:
             counted = "shards and replicasPerShard" if plan.topology.sharded else "instances"
             problems.append(Problem(_SCHEMA, f"This plan counts in {counted}.", dimension.field))
-    offered = versions_of(plan)
+    restored = major_of(asked.values.get(VERSION, "")) if spec.restore_from else ""
+    offered = versions_of(plan, restored) or versions_of(plan)
     version = next(
         (each for each in offered if within(each, asked.values.get(VERSION, each))), None
     )

@@ -18,6 +18,7 @@ _OLD_BACKUP = timedelta(hours=26)
 
 class Verdict(StrEnum):
     GOOD = "good"
+    MUTED = "muted"
     WARN = "warn"
     BAD = "bad"
 
@@ -95,6 +96,17 @@ def _last_backup(facts: _Facts) -> Check:
     return Check(label, Verdict.WARN if old else Verdict.GOOD, "Verified", at)
 
 
+def _last_drill(facts: _Facts) -> Check:
+    label, status = "Restore drill", facts.service.status
+    proven = status.condition(ServiceCondition.RESTORE_PROVEN)
+    if proven and proven.status != "True":
+        return Check(label, Verdict.BAD, proven.message)
+    if status.last_proven is None:
+        verdict = Verdict.WARN if facts.preview.impact.data_loss else Verdict.MUTED
+        return Check(label, verdict, "No backup has been proven restorable yet.")
+    return Check(label, Verdict.GOOD, "Last proven restorable", status.last_proven.completed_at)
+
+
 def _capacity(facts: _Facts) -> Check:
     label, plane, preview = "Capacity", facts.plane, facts.preview
     storage_class = preview.after.storage_class
@@ -118,5 +130,6 @@ _CHECKS = {
     CheckKind.HEALTH: _health,
     CheckKind.REPLICATION_LAG: _replication_lag,
     CheckKind.LAST_BACKUP: _last_backup,
+    CheckKind.LAST_DRILL: _last_drill,
     CheckKind.CAPACITY: _capacity,
 }

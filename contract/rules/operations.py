@@ -19,6 +19,8 @@ from contract.rules.plans import release_of
 NO_WINDOW = Problem(Reason.PLAN_NOT_ENTITLED, "The service has no maintenance window to wait for.")
 FROZEN = Problem(Reason.SERVICE_FROZEN, "The service is frozen until a provider clears it.")
 _HEADLINES = {
+    OperationType.RESTORE_TO_NEW: "Restore to a new service",
+    OperationType.RESTORE_IN_PLACE: "Restore in place",
     OperationType.EXPAND_STORAGE: "Expand storage",
     OperationType.ROTATE_CREDENTIALS: "Rotate credentials",
     OperationType.UPDATE_PARAMETERS: "Change engine settings",
@@ -100,7 +102,9 @@ def request_problems(
     """What is wrong with the request itself, however healthy the service."""
     assert service.status.pins is not None
     plan, offered = service.status.pins.plan, blueprint.operation(spec.type)
-    if barred := _limit_problem(spec, plan):
+    if spec.restore:
+        yield Problem(Reason.INVALID_PARAMETERS, "Only RestoreToNew takes this.", "restore")
+    elif barred := _limit_problem(spec, plan):
         yield barred
     elif offered is None:
         message = f"{blueprint.title} cannot carry out {spec.type} on this data plane."
@@ -125,6 +129,11 @@ def availability_problem(type_: OperationType, service: ManagedService) -> Probl
     if service.status.pins is None or not service.provisioned:
         return Problem(Reason.PENDING_COMMIT, "The service has not started yet.")
     plan = service.status.pins.plan
+    restores = type_ in (OperationType.RESTORE_TO_NEW, OperationType.RESTORE_IN_PLACE)
+    if restores and service.status.last_backup is None:
+        return Problem(Reason.RESTORE_SOURCE_INVALID, "It has no backup yet.")
+    if type_ is OperationType.RESTORE_TO_NEW:  # The plan of the new service decides.
+        return None
     return (
         entitlement_problem(type_, plan)
         or preconditions.never_possible(type_, plan)
@@ -137,5 +146,7 @@ def headline(spec: OperationSpec) -> str:
     instances, image = (spec.parameters.get(key) for key in ("instances", "imageName"))
     if spec.type is OperationType.SCALE and type(instances) is int:
         return f"Scale to {show_members(instances)}"
+    if spec.restore and spec.restore.target and spec.restore.target.name:
+        return f"Restore to {spec.restore.target.name[:63]}"
     words, release = _HEADLINES.get(spec.type, spec.type), release_of(str(image)[:300])
     return f"{words} to {release[:20]}" if release else words

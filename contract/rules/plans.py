@@ -53,16 +53,17 @@ def order_of(version: str) -> tuple[int, ...]:
     return tuple(map(int, re.findall(r"[0-9]+", version)))
 
 
-def versions_of(plan: PlanSpec) -> list[str]:
-    """What a new service may run, newest first."""
-    line = major_of(plan.engine_version)
+def versions_of(plan: PlanSpec, line: str = "") -> list[str]:
+    """What a new service may run, newest first. A restored one keeps its backup's `line`."""
+    line = line or major_of(plan.engine_version)
     tags = {
         release
         for image in plan.allowed_images
         if (release := release_of(image)) and within(release, line)
     }
     # A bare line stands for its images, where it has any.
-    versions = tags if tags and plan.engine_version == line else tags | {plan.engine_version}
+    own = {plan.engine_version} if within(plan.engine_version, line) else set()
+    versions = tags if tags and plan.engine_version == line else tags | own
     return sorted(versions, key=order_of, reverse=True)
 
 
@@ -111,6 +112,10 @@ def _of_backups(plan: PlanSpec) -> Iterator[tuple[str, str]]:
         yield "backup.retentionDays", fault
     if backup.schedule is not None and (fault := schedule_fault(backup.schedule, backup)):
         yield "backup.schedule", fault
+    if backup.drill_schedule is not None and (
+        fault := schedule_fault(backup.drill_schedule, backup)
+    ):
+        yield "backup.drillSchedule", fault
     if backup.object_store_source is ObjectStoreSource.PROJECT_BUCKET_CLAIM:
         if not backup.object_bucket_claim_name:
             yield "backup.objectBucketClaimName", "ProjectBucketClaim needs the claim's name."

@@ -35,7 +35,7 @@ def never_possible(type_: Type, plan: PlanSpec) -> Problem | None:
     """Why no service of this plan could ever pass."""
     bounds = bounds_of(plan)
     members = bounds.get(INSTANCES.key)
-    if type_ is Type.BACKUP and not plan.backup.enabled:
+    if type_ in (Type.BACKUP, Type.RESTORE_IN_PLACE) and not plan.backup.enabled:
         return _NO_BACKUPS
     if type_ is Type.SCALE and (members is None or members.fixed):
         shape = members.shown_most if members else "its shards"
@@ -98,7 +98,7 @@ def successors(type_: Type, service: ManagedService) -> list[Member]:
 def state_problem(type_: Type, service: ManagedService, parameters: Json) -> Problem | None:
     """Why it cannot start just now."""
     status = service.status
-    if type_ is Type.RESUME:
+    if type_ in (Type.RESUME, Type.RESTORE_TO_NEW):
         return None
     if service.hibernated:
         return Problem(Reason.CLUSTER_HIBERNATED, "The service is hibernated. Resume it first.")
@@ -107,7 +107,8 @@ def state_problem(type_: Type, service: ManagedService, parameters: Json) -> Pro
         if type_ in _NEED_ONLY_A_PRIMARY
         else ServiceCondition.ENGINE_READY
     )
-    if type_ is not Type.FAILOVER and not status.holds(needed):
+    # These are the remedies for an engine that is down.
+    if type_ not in (Type.FAILOVER, Type.RESTORE_IN_PLACE) and not status.holds(needed):
         message = f"{service.name} is not healthy enough for this. {service.explanation}"
         return Problem(Reason.CLUSTER_NOT_HEALTHY, message)
     if type_ is Type.MAJOR_UPGRADE and not (

@@ -19,6 +19,7 @@ from contract.rules.meters import Money, monthly_estimate
 from contract.rules.operations import needs_approval
 from contract.rules.parameters import schema_problems
 from contract.rules.plans import release_of
+from contract.rules.restores import NewFromBackup
 from contract.rules.schedules import window_opens_at
 
 
@@ -143,6 +144,38 @@ def preview(
     )
 
 
+def preview_of_restore(
+    offered: OperationBlueprint,
+    new: NewFromBackup,
+    shape: EffectiveConfiguration,
+    now: datetime,
+    *,
+    in_window: bool,
+) -> Preview:
+    """Of a `RestoreToNew`, whose new service will have this shape."""
+    nothing, cost = shape.model_copy(update={"instances": 0}), monthly_estimate(shape, new.plan)
+    window = new.plan.maintenance if in_window else None
+    facts = {
+        "Plan": new.spec.plan_ref.name,
+        "Data as of": str(new.point),
+        "Members": str(shape.instances),
+    }
+    return Preview(
+        impact=offered.impact,
+        changes=[
+            *(Change(label, _NOT_SET, value) for label, value in facts.items()),
+            *_totals(nothing, shape),
+        ],
+        before=nothing,
+        after=shape,
+        cost_before=monthly_estimate(nothing, new.plan),
+        cost_after=cost,
+        needs_approval=needs_approval(offered.type, new.plan),
+        window=window,
+        window_opens=window_opens_at(window, now) if window else None,
+    )
+
+
 def _with(shape: EffectiveConfiguration, values: Json) -> EffectiveConfiguration:
     given = {key: str(value) for key, value in values.items() if value is not None}
     try:
@@ -181,7 +214,11 @@ def _settings(
     rest = {
         described.get(key, {}).get("title", key): value
         for key, value in parameters.items()
-        if key not in offered.sets and not settings.described(offered)
+        if not (
+            key in offered.sets
+            or settings.described(offered)
+            or described.get(key, {}).get("x-guard")
+        )
     }
     yield from (Change(each.label, _NOT_SET, each.after) for each in differences({}, rest))
 

@@ -8,7 +8,7 @@ from contract.errors import Problem
 from contract.kinds import ManagedService, ServiceOperation
 from contract.kinds.blueprint import Blueprint
 from contract.kinds.common import OperationType as Type
-from contract.kinds.common import Risk
+from contract.kinds.common import Risk, Window
 from contract.kinds.operation import Decision
 from contract.kinds.operation import OperationPhase as Phase
 from contract.kinds.plan import PlanSpec
@@ -34,7 +34,14 @@ class Standing:
     """Of a running operation, as its blueprint names it."""
 
 
+_READY = Standing(Phase.ACCEPTED, Reason.ACCEPTED, "Ready to start.")
+_WITHDRAWN = Standing(Phase.CANCELLED, Reason.CANCELLED, "Withdrawn before it started.")
+
+
 def conflicts(one: Type, other: Type) -> bool:
+    # It only reads a backup.
+    if Type.RESTORE_TO_NEW in (one, other):
+        return False
     return one is other or {one, other} <= _TOPOLOGY or bool({one, other} & _RUNS_ALONE)
 
 
@@ -82,7 +89,37 @@ def standing(
         if other.uid != operation.uid and other.spec.service_uid == service.uid
     ]
     obstacles = _obstacles(operation, service, plan, blueprint, others, now, of_plane)
-    return next(obstacles, Standing(Phase.ACCEPTED, Reason.ACCEPTED, "Ready to start."))
+    return next(obstacles, _READY)
+
+
+def restore_standing(
+    operation: ServiceOperation,
+    plan: PlanSpec | None,
+    problems: Sequence[Problem],
+    others: Sequence[ServiceOperation],
+    now: datetime,
+) -> Standing:
+    """Of a `RestoreToNew`, which its target's plan governs, whatever has become of its source."""
+
+    def obstacles() -> Iterator[Standing]:
+        if operation.cancel_requested:
+            yield _WITHDRAWN
+        same = operation.spec.service_uid
+        yield from _key_taken(
+            operation,
+            [
+                each
+                for each in others
+                if each.spec.service_uid == same and each.uid != operation.uid
+            ],
+        )
+        yield from _denied(operation)
+        yield from map(_rejected, problems)
+        assert plan is not None
+        yield from _unapproved(operation, plan, now)
+        yield from _outside_window(operation, plan.maintenance, now)
+
+    return next(obstacles(), _READY)
 
 
 def _obstacles(
@@ -96,7 +133,7 @@ def _obstacles(
 ) -> Iterator[Standing]:
     spec, current = operation.spec, service.status.effective_configuration
     if operation.cancel_requested:
-        yield Standing(Phase.CANCELLED, Reason.CANCELLED, "Withdrawn before it started.")
+        yield _WITHDRAWN
     asked_for = {each.operation for each in service.status.pending_changes}
     if operation.from_an_edit and operation.name not in asked_for:
         yield Standing(Phase.CANCELLED, Reason.CANCELLED, "The edit that asked for it was undone.")
@@ -122,7 +159,9 @@ def _obstacles(
         _rejected, sorted(problems, key=lambda each: each.reason == Reason.OPERATION_NOT_SUPPORTED)
     )
     yield from _unapproved(operation, plan, now)
-    yield from _outside_window(operation, service, now)
+    hurried = operation.from_an_edit and service.spec.maintenance.apply_immediately
+    if operation.annotation(Annotation.WINDOW) or not hurried:
+        yield from _outside_window(operation, service.window, now)
     if problem := state_problem(spec.type, service, spec.parameters):
         # What another operation has taken down will be back.
         for other in (each for each in others if each.status.phase is Phase.RUNNING):
@@ -186,13 +225,12 @@ def _unapproved(operation: ServiceOperation, plan: PlanSpec, now: datetime) -> I
 
 
 def _outside_window(
-    operation: ServiceOperation, service: ManagedService, now: datetime
+    operation: ServiceOperation, window: Window | None, now: datetime
 ) -> Iterator[Standing]:
-    hurried = operation.from_an_edit and service.spec.maintenance.apply_immediately
-    if not operation.waits_for_window or (hurried and not operation.annotation(Annotation.WINDOW)):
+    if not operation.waits_for_window:
         return
-    if service.window is None:
+    if window is None:
         yield _rejected(operations.NO_WINDOW)
-    elif (opens := window_opens_at(service.window, now)) > now:
+    elif (opens := window_opens_at(window, now)) > now:
         message = f"Waiting for the maintenance window on {opens:%a %d %b at %H:%M} UTC."
         yield Standing(Phase.PENDING, Reason.AWAITING_MAINTENANCE_WINDOW, message)

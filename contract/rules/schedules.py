@@ -49,6 +49,10 @@ def last_due(schedule: str, now: datetime) -> datetime:
     return next(_runs(schedule, now.astimezone(UTC) + timedelta(seconds=1), reverse=True))
 
 
+def next_due(schedule: str, now: datetime) -> datetime:
+    return next(_runs(schedule, now.astimezone(UTC)))
+
+
 @lru_cache(maxsize=256)
 def shortest_gap_minutes(schedule: str) -> int:
     """Each day on which it runs has the same times, so days and times are looked at apart."""

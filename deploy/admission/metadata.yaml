@@ -40,9 +40,11 @@ spec:
       expression: >-
         (oldObject == null ? ['chandlery.internal/requested-by', 'chandlery.internal/request-key'] : [])
         + (variables.service && variables.author
-          ? ['chandlery.internal/display-name', 'services.kube-dc.com/confirm-delete'] : [])
+          ? ['chandlery.internal/display-name', 'services.kube-dc.com/confirm-delete',
+             'chandlery.internal/drill'] : [])
         + (variables.service && authorizer.requestResource.check('adopt').allowed()
-          ? ['services.kube-dc.com/adopt-catalog', 'chandlery.internal/clear-frozen'] : [])
+          ? ['services.kube-dc.com/adopt-catalog', 'chandlery.internal/clear-frozen',
+             'chandlery.internal/drill'] : [])
         + (variables.operation && oldObject == null ? ['chandlery.internal/reason'] : [])
         + (variables.operation
           ? ['services.kube-dc.com/cancel', 'chandlery.internal/cancelled-by', 'services.kube-dc.com/approved',
@@ -84,7 +86,7 @@ spec:
         !variables.service || oldObject == null || variables.author
         || (object.spec == oldObject.spec && variables.labels == variables.oldLabels
           && variables.changed.all(k, k in variables.allowed))
-      message: A provider may move a service's pins or clear Frozen, and change nothing else in it.
+      message: A provider may move a service's pins, clear Frozen or ask for a drill, and change nothing else in it.
       reason: Forbidden
     - expression: size(variables.now[?'chandlery.internal/display-name'].orValue('')) <= 80
       message: A display name has at most 80 characters.

@@ -15,7 +15,9 @@ spec:
   validations:
     # CEL has no recursion. At each level a value is a map, a list of plain values, or plain.
     - expression: >-
-        [object.spec.?parameters.orValue({})].all(a, a.map(k, a[k]).all(b,
+        [object.spec.?parameters.orValue({})]
+        .map(own, request.resource.resource == 'serviceoperations'
+          ? [own, dyn(object.spec).?restore.?target.?parameters.orValue({})] : [own])[0].all(a, a.map(k, a[k]).all(b,
           type(b) == list ? b.all(x, type(x) != map && type(x) != list) : type(b) != map || b.map(k, b[k]).all(c,
           type(c) == list ? c.all(x, type(x) != map && type(x) != list) : type(c) != map || c.map(k, c[k]).all(d,
           type(d) == list ? d.all(x, type(x) != map && type(x) != list) : type(d) != map || d.map(k, d[k]).all(e,

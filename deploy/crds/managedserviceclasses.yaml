@@ -308,6 +308,7 @@ spec:
                             - Health
                             - ReplicationLag
                             - LastBackup
+                            - LastDrill
                             - Capacity
                             type: string
                           type: array

@@ -343,6 +343,11 @@ spec:
                     description: The least time that a schedule must leave between two backups.
                     minimum: 1
                     type: integer
+                  drillSchedule:
+                    maxLength: 120
+                    type: string
+                    description: 'When the newest backup is restored as a trial: cron, in UTC. Absent:
+                      on request only.'
                   pitr:
                     default: false
                     description: Advertises point-in-time recovery, where the data plane has it.

@@ -664,6 +664,11 @@ spec:
                             description: The least time that a schedule must leave between two backups.
                             minimum: 1
                             type: integer
+                          drillSchedule:
+                            maxLength: 120
+                            type: string
+                            description: 'When the newest backup is restored as a trial: cron, in UTC.
+                              Absent: on request only.'
                           pitr:
                             default: false
                             description: Advertises point-in-time recovery, where the data plane has it.
@@ -1172,6 +1177,45 @@ spec:
                 - completedAt
                 type: object
                 description: The newest verified backup.
+              lastDrill:
+                properties:
+                  backup:
+                    description: The ServiceBackup that was restored into a scratch instance, checked
+                      and thrown away.
+                    type: string
+                  startedAt:
+                    description: When it began.
+                    format: date-time
+                    type: string
+                  completedAt:
+                    format: date-time
+                    type: string
+                    description: When it passed or failed.
+                required:
+                - backup
+                - startedAt
+                type: object
+                description: The newest restore drill. The condition `RestoreProven` says how the last
+                  one ended.
+              lastProven:
+                properties:
+                  backup:
+                    description: The ServiceBackup that was restored into a scratch instance, checked
+                      and thrown away.
+                    type: string
+                  startedAt:
+                    description: When it began.
+                    format: date-time
+                    type: string
+                  completedAt:
+                    format: date-time
+                    type: string
+                    description: When it passed or failed.
+                required:
+                - backup
+                - startedAt
+                type: object
+                description: The newest that passed.
             type: object
             description: What the controller sees.
           apiVersion:

@@ -114,6 +114,26 @@ spec:
                   message:
                     description: Why it failed.
                     type: string
+                  recoveryWindow:
+                    properties:
+                      earliest:
+                        description: The first moment that this backup and the archive after it can recover.
+                        format: date-time
+                        type: string
+                      latest:
+                        description: The last that has been archived.
+                        format: date-time
+                        type: string
+                      open:
+                        default: false
+                        description: Whether the service is still adding to it. Then it reaches up to
+                          the present.
+                        type: boolean
+                    required:
+                    - earliest
+                    - latest
+                    type: object
+                    description: The moments that can be recovered from it.
                 type: object
                 description: How the backup went.
               recovery:
@@ -128,6 +148,69 @@ spec:
                     description: When its files are removed, unless it is a live service's last good backup.
                     format: date-time
                     type: string
+                  source:
+                    properties:
+                      engineVersion:
+                        description: The engine's version.
+                        type: string
+                      instances:
+                        description: The number of members.
+                        type: integer
+                      shards:
+                        type: integer
+                        description: The number of shards, in a family that has them.
+                      replicasPerShard:
+                        type: integer
+                        description: The copies of each shard.
+                      cpu:
+                        description: CPU per member.
+                        type: string
+                      memory:
+                        description: Memory per member.
+                        type: string
+                      storage:
+                        description: Storage per member.
+                        type: string
+                      storageClass:
+                        type: string
+                        description: The class in which that storage is booked.
+                      parameters:
+                        description: Engine settings, with their defaults filled in.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      deletionPolicy:
+                        enum:
+                        - Retain
+                        - SnapshotAndDelete
+                        - Delete
+                        type: string
+                        description: The last deletion policy that the plan allowed.
+                      settings:
+                        additionalProperties:
+                          type: string
+                        description: The engine's own settings in force, from the spec and from operations.
+                        type: object
+                      hibernated:
+                        default: false
+                        description: Whether it is stopped until it is resumed.
+                        type: boolean
+                      offline:
+                        default: false
+                        description: Whether it is stopped while an operation works on its data.
+                        type: boolean
+                      dataID:
+                        description: The UID of the operation that last replaced its data, if any has.
+                        type: string
+                    required:
+                    - engineVersion
+                    - instances
+                    - cpu
+                    - memory
+                    - storage
+                    - parameters
+                    - deletionPolicy
+                    type: object
+                    description: How the service was configured.
                   removedAt:
                     format: date-time
                     type: string

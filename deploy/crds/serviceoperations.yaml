@@ -94,6 +94,135 @@ spec:
                 description: The type's arguments, such as `instances` for `Scale`.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
+              restore:
+                properties:
+                  backupRef:
+                    properties:
+                      name:
+                        description: The ServiceBackup.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                      uid:
+                        description: Its UID.
+                        maxLength: 64
+                        minLength: 1
+                        type: string
+                    required:
+                    - name
+                    - uid
+                    type: object
+                    description: The backup to restore.
+                  targetTime:
+                    maxLength: 40
+                    type: string
+                    description: 'A moment in its recovery window, in whole seconds (RFC 3339). Absent:
+                      the backup''s end.'
+                  target:
+                    properties:
+                      name:
+                        maxLength: 253
+                        type: string
+                        description: The new service's name.
+                      planRef:
+                        properties:
+                          name:
+                            description: The object's `metadata.name`.
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                        required:
+                        - name
+                        type: object
+                        description: Its plan, which governs this operation.
+                      engineVersion:
+                        maxLength: 32
+                        type: string
+                        description: A full release, of the backup's major version.
+                      placement:
+                        properties:
+                          mode:
+                            enum:
+                            - TenantCluster
+                            - ProviderShared
+                            type: string
+                            default: TenantCluster
+                            description: '`ProviderShared` runs the engine on the provider''s data plane.'
+                          dataPlaneRef:
+                            properties:
+                              name:
+                                description: The object's `metadata.name`.
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                            required:
+                            - name
+                            type: object
+                            description: Insists on one ServiceDataPlane.
+                        type: object
+                        description: As in a ManagedService. Nothing is inherited from the source.
+                      connectivity:
+                        properties:
+                          classRef:
+                            properties:
+                              name:
+                                description: The object's `metadata.name`.
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                            required:
+                            - name
+                            type: object
+                            description: The ConnectivityClass.
+                        required:
+                        - classRef
+                        type: object
+                        description: As in a ManagedService.
+                      topology:
+                        properties:
+                          instances:
+                            type: integer
+                            description: The number of members.
+                          shards:
+                            type: integer
+                            description: The number of shards, in a family that has them.
+                          replicasPerShard:
+                            type: integer
+                            description: The copies of each shard.
+                        type: object
+                        description: As in a ManagedService.
+                      compute:
+                        properties:
+                          cpu:
+                            x-kubernetes-int-or-string: true
+                            description: CPU per member, such as `500m` or `2`.
+                          memory:
+                            x-kubernetes-int-or-string: true
+                            description: Memory per member, such as `2Gi`.
+                        type: object
+                        description: As in a ManagedService.
+                      storage:
+                        properties:
+                          size:
+                            x-kubernetes-int-or-string: true
+                            description: Storage per member, such as `20Gi`.
+                          class:
+                            maxLength: 253
+                            type: string
+                            description: 'One of the storage classes that the plan allows. Default: the
+                              plan''s.'
+                        type: object
+                        description: As in a ManagedService.
+                      parameters:
+                        description: As in a ManagedService. The database and its owner take the names
+                          given here.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                    type: object
+                    description: The service to create.
+                type: object
+                description: For `RestoreToNew` only, where the service named above is the source and
+                  may be gone.
               execution:
                 properties:
                   window:
@@ -166,7 +295,7 @@ spec:
                 items:
                   properties:
                     name:
-                      description: One of the steps in the operation's blueprint.
+                      description: The step, as blueprints name it.
                       type: string
                     at:
                       description: When it began.

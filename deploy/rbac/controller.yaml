@@ -30,7 +30,7 @@ rules:
     verbs: [update]
   - apiGroups: [services.kube-dc.com]
     resources: [managedservices]
-    verbs: [patch]
+    verbs: [create, patch]
   - apiGroups: [services.kube-dc.com]
     resources: [servicebackups]
     verbs: [create, patch]

@@ -2,9 +2,9 @@ from contract.kinds.common import OperationType as Type
 from runtime.operations import reconfigure
 from runtime.operations.backup import Backup
 from runtime.operations.primary import MovePrimary
+from runtime.operations.replace_data import MajorUpgrade, RestoreInPlace
 from runtime.operations.rotate import RotateCredentials
 from runtime.operations.turn import Runner
-from runtime.operations.upgrade import MajorUpgrade
 
 RUNNERS: dict[Type, Runner] = {
     **dict.fromkeys(reconfigure.TYPES, reconfigure.Reconfigure()),
@@ -13,4 +13,5 @@ RUNNERS: dict[Type, Runner] = {
     Type.FAILOVER: MovePrimary(),
     Type.ROTATE_CREDENTIALS: RotateCredentials(),
     Type.MAJOR_UPGRADE: MajorUpgrade(),
+    Type.RESTORE_IN_PLACE: RestoreInPlace(),
 }

@@ -10,6 +10,7 @@ class Step(StrEnum):
     STOP = "Stop"
     START = "Start"
     UPGRADE = "Upgrade"
+    RESTORE = "Restore"
     BACK_UP = "Back up"
     PROMOTE = "Promote"
     REJOIN = "Rejoin"

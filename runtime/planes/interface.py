@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Protocol
 
 from contract.errors import ChandleryError
@@ -50,6 +51,8 @@ class Observation:
     details: dict[str, str] = field(default_factory=dict)
     serving: bool = False
     """A client got through the endpoint to a primary."""
+    archive_problem: str | None = None
+    """Why changes are not reaching the archive."""
     missing: str = ""
     """What still differs from the configuration, in words. Empty when nothing does."""
 
@@ -60,6 +63,31 @@ class FinishedBackup:
     engine_major: str
     format: str
     size_bytes: int
+
+
+@dataclass(frozen=True)
+class Source:
+    """A completed backup. The archive that follows it is that of its `data_id`."""
+
+    engine: EngineId
+    name: str
+    data_id: str
+
+    @classmethod
+    def of(cls, backup: ServiceBackup) -> "Source":
+        recovery = backup.status.recovery
+        assert recovery is not None
+        assert recovery.source is not None
+        return cls(EngineId.backed_up_by(backup), backup.spec.backup_name, recovery.source.data_id)
+
+
+@dataclass(frozen=True)
+class Reach:
+    """How far the archive goes on after a backup without a gap."""
+
+    latest: datetime | None
+    whole: bool
+    """There is no gap at all."""
 
 
 class Driver(Protocol):
@@ -106,6 +134,29 @@ class Driver(Protocol):
 
         The copy replaces the data once the configuration has its `data_id`.
         """
+
+    def restore_data(
+        self, engine: Engine, source: Source, moment: datetime | None, data_id: str
+    ) -> bool:
+        """Like `upgrade_data`, but the copy is of a backup, and the engine may run meanwhile."""
+
+    def drill(self, engine: Engine, source: Source) -> bool:
+        """Starts or polls restoring a backup into a scratch instance, and checking it."""
+
+    def end_drill(self, engine: Engine) -> bool:
+        """True when nothing is left of it."""
+
+    def reaches(self, sources: Sequence[Source]) -> dict[Source, Reach]: ...
+
+    def archive_now(self, engine: Engine) -> None:
+        """Asks that all that has been committed be archived."""
+
+    def stop_archiving(self, engine: Engine) -> None: ...
+
+    def prune_archive(
+        self, engine: EngineId, needed: Sequence[Source], growing: str | None
+    ) -> None:
+        """Removes what none of these backups needs. `growing` is the `data_id` still written to."""
 
     def discard_new_data(self, engine: Engine) -> bool:
         """Stops making a copy that will not be used. True when nothing is left of it."""

@@ -19,7 +19,7 @@ _DOWNLOAD_RETRY_SECONDS = 60
 
 class LocalPlane:
     isolation = Isolation.NAMESPACE_SHARED_NODES
-    capabilities: tuple[Capability, ...] = ()
+    capabilities = (Capability.POINT_IN_TIME_RECOVERY,)
 
     def __init__(
         self, name: str, home: Home, drivers: Iterable[Callable[["LocalPlane"], Driver]]
@@ -80,6 +80,9 @@ class LocalPlane:
 
     def backup_path(self, engine: EngineId, name: str) -> Path:
         return self.home.passable("backups") / _label(engine) / name
+
+    def archive_folder(self, engine: EngineId) -> Path:
+        return self.home.passable("archives") / _label(engine)
 
     def prepare_backup(self, engine: EngineId, name: str) -> Path:
         path = self.backup_path(engine, name)

@@ -15,6 +15,7 @@ from contract.rules.schedules import last_due
 from runtime.cache import Key
 from runtime.context import EVENTUALLY, SOON, Context
 from runtime.planes.interface import DriverError, EngineId
+from runtime.reconcile import archive
 from runtime.reconcile.engine_secret import engine_of
 
 
@@ -60,6 +61,7 @@ def reconcile(context: Context, key: Key) -> float | None:
         source = service if service and service.uid == backup.spec.service_uid else None
         if backup.deleting:
             delay = SOON
+            archive.tend(context, key, service)
             if _discard(context, backup):
                 context.store.release(backup)
         elif not backup.finished:
@@ -67,8 +69,13 @@ def reconcile(context: Context, key: Key) -> float | None:
             if not taking:  # One at a time, oldest first.
                 _advance(context, backup, source)
             taking = True
-        elif backup not in last_good and not (source and source.frozen):
+        elif (
+            backup not in last_good
+            and not (source and source.frozen)
+            and not archive.being_read(context, key)
+        ):
             _expire(context, backup)
+    archive.tend(context, key, service)
     return delay
 
 
@@ -118,6 +125,7 @@ def _advance(context: Context, backup: ServiceBackup, service: ManagedService | 
     backup.status.recovery = Recovery(
         family=service.status.pins.family,
         format=finished.format,
+        source=service.status.effective_configuration,
         retain_until=state.completed_at
         + timedelta(days=(policy_of(service) or service.status.pins.plan.backup).retention_days),
     )

@@ -16,7 +16,7 @@ from contract.rules.acceptance import policy_to_run
 from runtime.cache import Key
 from runtime.context import AT_REST, SOON, Context
 from runtime.events import announce
-from runtime.reconcile import backup, engine_secret, ownership, retained
+from runtime.reconcile import archive, backup, engine_secret, ownership, restore, retained
 
 _FINAL_BACKUP_RETRY_SECONDS = 300
 
@@ -28,8 +28,9 @@ def step(context: Context, service: ManagedService) -> float | None:
         return None
     policy = policy_to_run(service.spec.deletion_policy, configuration.deletion_policy, pins.plan)
     confirmed = service.annotation(Annotation.CONFIRM_DELETE) == service.name
-    # Once removal has begun, no change of policy can bring a whole engine back.
-    if _removal_began(service) or _project_deleted(context, service):
+    # Once removal has begun, no change of policy can bring a whole engine back. A restore that
+    # never filled its service has nothing to keep.
+    if _removal_began(service) or _project_deleted(context, service) or restore.is_empty(service):
         return _remove(context, service)
     ownership.review(
         context, service, context.store.cluster.find(SECRET, *engine_secret.locate(service))
@@ -51,7 +52,12 @@ def step(context: Context, service: ManagedService) -> float | None:
         return SOON
     if policy is DeletionPolicy.RETAIN:
         if service.provisioned:
-            context.driver_for(service).let_in_tenants(engine_secret.engine_of(context, service))
+            driver, engine = context.driver_for(service), engine_secret.engine_of(context, service)
+            driver.let_in_tenants(engine)
+            driver.stop_archiving(engine)
+            if not (driver.end_drill(engine) and driver.discard_new_data(engine)):
+                return SOON
+        archive.forget(context, service)
         retained.retain(context, service)
         context.store.release(service)
         return None
@@ -137,6 +143,7 @@ def _remove(context: Context, service: ManagedService) -> float | None:
         cause = error.strerror if isinstance(error, OSError) else error
         _report(context, service, Reason.DELETION_BLOCKED, f"Trying again to remove it: {cause}")
         raise
+    archive.forget(context, service)
     engine_secret.remove(context, service)
     context.store.release(service)
     return None

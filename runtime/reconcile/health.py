@@ -102,10 +102,11 @@ def _on_purpose(
 
 
 def _interrupts(operation: ServiceOperation) -> bool:
-    return operation.status.risk is Risk.MEDIUM or operation.spec.type is OperationType.RESUME
+    meant = (OperationType.RESUME, OperationType.RESTORE_IN_PLACE)
+    return operation.status.risk is Risk.MEDIUM or operation.spec.type in meant
 
 
-def record_failure(service: ManagedService, message: str) -> None:
+def record_failure(service: ManagedService, reason: Reason, message: str) -> None:
     """The driver could not even observe. The step is retried, and may yet succeed."""
     service.enter(ServicePhase.FAILED)
     for condition in (
@@ -114,7 +115,7 @@ def record_failure(service: ManagedService, message: str) -> None:
         Condition.CONNECTIVITY_READY,
         Condition.READY,
     ):
-        service.report(condition, False, Reason.ADAPTER_FAILED, message)
+        service.report(condition, False, reason, message)
 
 
 def record_backups(

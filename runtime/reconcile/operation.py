@@ -1,10 +1,18 @@
 """Moves a service's operations through the queue, and runs those that pass it."""
 
+from collections.abc import Sequence
 from contextlib import nullcontext
 from datetime import timedelta
 
-from contract.errors import Problem
-from contract.kinds import ManagedService, ManagedServicePlan, ServiceDataPlane, ServiceOperation
+from contract.errors import Problem, Refused
+from contract.kinds import (
+    ManagedService,
+    ManagedServicePlan,
+    ServiceBackup,
+    ServiceDataPlane,
+    ServiceOperation,
+)
+from contract.kinds.blueprint import Blueprint
 from contract.kinds.common import OperationType
 from contract.kinds.operation import FINAL_PHASES, Checkpoint
 from contract.kinds.operation import OperationPhase as Phase
@@ -16,9 +24,11 @@ from contract.rules import queue
 from contract.rules.operations import plane_problems
 from contract.rules.preview import preview, remembered
 from contract.rules.queue import Standing
+from contract.rules.restores import source_problems
 from runtime import bookings
 from runtime.cache import Key
 from runtime.context import AT_REST, SOON, Context
+from runtime.operations import restore_to_new
 from runtime.operations.runners import RUNNERS
 from runtime.operations.turn import Turn, failed
 from runtime.planes.interface import DriverError
@@ -31,12 +41,26 @@ def reconcile(context: Context, key: Key) -> float | None:
     unfinished = [each for each in operations if not each.final]
     if not unfinished:
         return None
+    copies = [each for each in unfinished if each.spec.type is OperationType.RESTORE_TO_NEW]
+    for each in copies:
+        if restore_to_new.is_ours(context, each):
+            _record(context, each, restore_to_new.standing(context, each, operations))
+    _advance(context, key, [each for each in unfinished if each not in copies], operations)
+    return SOON if any(each.started for each in unfinished) else AT_REST
+
+
+def _advance(
+    context: Context,
+    key: Key,
+    unfinished: list[ServiceOperation],
+    operations: list[ServiceOperation],
+) -> None:
     service = context.store.get(ManagedService, key.name, key.namespace)
     if is_dns_label(key.name) and any(queue.identity_problem(each, service) for each in unfinished):
         # Each kind has its own watch, so an operation can arrive before its service does.
         service = context.store.get_live(ManagedService, key.name, key.namespace)
     if service and not context.runs(service):
-        return None
+        return
     # Running ones first: what they finish no longer holds up the rest.
     for operation in sorted(unfinished, key=lambda each: not each.started):
         if operation.started:
@@ -47,7 +71,6 @@ def reconcile(context: Context, key: Key) -> float | None:
             _queue(context, operation, service, operations)
             if operation.status.phase is Phase.RUNNING:
                 _run(context, operation, service)
-    return SOON if any(each.started for each in unfinished) else AT_REST
 
 
 def _queue(
@@ -69,7 +92,11 @@ def _queue(
         blueprint,
         others,
         utc_now(),
-        [*_plane_problems(context, operation, service), *outdated],
+        [
+            *_plane_problems(context, operation, service),
+            *_source_problems(context, operation, service, blueprint),
+            *outdated,
+        ],
     )
     # Once it is decided, this is the risk that the decision was given at.
     if seen and standing.phase not in FINAL_PHASES and not (operation.decision and status.risk):
@@ -108,6 +135,18 @@ def _plane_problems(
     )
 
 
+def _source_problems(
+    context: Context,
+    operation: ServiceOperation,
+    service: ManagedService | None,
+    blueprint: Blueprint | None,
+) -> Sequence[Problem]:
+    if not (service and blueprint):
+        return ()
+    backups = context.store.under(ServiceBackup, Key(service.namespace, service.name))
+    return source_problems(operation.spec, service, blueprint, backups, utc_now())
+
+
 def _plan(context: Context, service: ManagedService) -> PlanSpec | None:
     if service.status.pins:
         return service.status.pins.plan
@@ -129,14 +168,10 @@ def _run(context: Context, operation: ServiceOperation, service: ManagedService 
     try:
         # Judged first, so that a step that keeps failing still comes to an end.
         standing = late if deadline and utc_now() > deadline else runner.step(turn)
-    except DriverError as error:
-        standing = failed(Reason.ADAPTER_FAILED, str(error))
+    except (DriverError, Refused) as error:
+        standing = failed(Reason(error.reason), str(error))
     if standing.phase is Phase.FAILED and not runner.give_up(turn):
         return
-    if standing.step in turn.offered.steps and all(
-        each.name != standing.step for each in status.checkpoints
-    ):
-        status.checkpoints.append(Checkpoint(name=standing.step, at=utc_now()))
     _record(context, operation, standing)
 
 
@@ -145,6 +180,8 @@ def _record(context: Context, operation: ServiceOperation, standing: Standing) -
     if standing.phase is not status.phase:
         status.phase_since = utc_now()
     status.phase, status.reason, status.message = standing.phase, standing.reason, standing.message
+    if standing.step and all(each.name != standing.step for each in status.checkpoints):
+        status.checkpoints.append(Checkpoint(name=standing.step, at=utc_now()))
     if standing.phase in FINAL_PHASES:
         status.completed_at = utc_now()
     context.store.save_status(operation, status)

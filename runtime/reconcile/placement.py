@@ -28,7 +28,7 @@ def place(context: Context, service: ManagedService) -> None:
     with context.placing:
         try:
             admission = admit(
-                service.spec, service.namespace, catalog, _bookings(context, service.namespace)
+                service.spec, service.namespace, catalog, bookings_of(context, service.namespace)
             )
         except Refused as refused:
             _record_refusal(service, refused)
@@ -72,7 +72,7 @@ def _record_admission(context: Context, service: ManagedService, admission: Admi
     service.report(ServiceCondition.READY, False, Reason.PROVISIONING, "Starting.")
 
 
-def _bookings(context: Context, namespace: str) -> Bookings:
+def bookings_of(context: Context, namespace: str) -> Bookings:
     # Read afresh: a limit that was just lowered must hold at once.
     project = context.store.cluster.get(NAMESPACE, namespace)
     if labels_of(project).get(Label.PROJECT) != "true":

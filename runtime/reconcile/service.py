@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 from adapters.kube.errors import KubeError
-from contract.errors import ChandleryError
+from contract.errors import ChandleryError, Refused
 from contract.kinds import ManagedService, ServiceBackup, ServiceOperation
 from contract.kinds.service_status import Usage
 from contract.reasons import Reason
@@ -13,7 +13,7 @@ from runtime.cache import Key
 from runtime.context import AT_REST, EVENTUALLY, SOON, Context
 from runtime.events import announce
 from runtime.planes.interface import Observation
-from runtime.reconcile import deletion, edits, health, ownership, pins
+from runtime.reconcile import deletion, edits, health, ownership, pins, restore
 from runtime.reconcile.catalog import snapshot
 from runtime.reconcile.engine_secret import engine_of, secret_of
 from runtime.reconcile.placement import place
@@ -31,7 +31,7 @@ def reconcile(context: Context, key: Key) -> float | None:
         place(context, service)
         if not service.placed:
             return EVENTUALLY
-    return _converge(context, service)
+    return None if restore.has_failed(service) else _converge(context, service)
 
 
 def _converge(context: Context, service: ManagedService) -> float:
@@ -49,12 +49,17 @@ def _converge(context: Context, service: ManagedService) -> float:
     try:
         secret = secret_of(context, service)
         ownership.review(context, service, secret)
-        observation = context.driver_for(service).converge(engine_of(context, service, secret))
+        observation = restore.fill(context, service) or context.driver_for(service).converge(
+            engine_of(context, service, secret)
+        )
     except KubeError:
         raise
     except Exception as error:
         known = isinstance(error, ChandleryError)
-        health.record_failure(service, str(error) if known else health.UNEXPECTED)
+        reason = (
+            Reason.RESTORE_SOURCE_INVALID if isinstance(error, Refused) else Reason.ADAPTER_FAILED
+        )
+        health.record_failure(service, reason, str(error) if known else health.UNEXPECTED)
         context.store.save_status(service, status)
         ownership.consume_request(context, service)
         raise
@@ -64,7 +69,9 @@ def _converge(context: Context, service: ManagedService) -> float:
         _keep_lag(service, observation)
     _follow_primary(context, service, observation)
     backups = context.store.under(ServiceBackup, key)
-    health.record_backups(service, backups, context.plane.backup_store_problem())
+    health.record_backups(
+        service, backups, context.plane.backup_store_problem() or observation.archive_problem
+    )
     health.record(service, observation, refused_edit, unfinished)
     _record_usage(service, moved=False)
     if context.store.save_status(service, status) and status.topology.instances != members_before:

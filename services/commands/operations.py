@@ -1,6 +1,8 @@
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+
+from django.utils import timezone
 
 from accounts.actor import Actor
 from accounts.policy import Action, authorize
@@ -10,17 +12,18 @@ from contract.errors import Problem, refusal, refuse_if_any
 from contract.kinds import ServiceDataPlane, ServiceOperation
 from contract.kinds.blueprint import Blueprint
 from contract.kinds.common import OperationType
-from contract.kinds.operation import Execution, ExecutionWindow, OperationSpec
+from contract.kinds.operation import Execution, ExecutionWindow, OperationSpec, Restore
 from contract.meta import Json, Metadata, NameRef
 from contract.names import Annotation, derived_name, digest
 from contract.reasons import Reason
 from contract.rules import operations
 from contract.rules.preconditions import state_problem
+from contract.rules.restores import source_problems
 from mirror import store
 from mirror.models import Operation, Service
-from services.queries import blueprint_of, planes_by_name
+from services.queries import backups_of, blueprint_of, planes_by_name
 
-REASON = "reason"
+NO_REASON = Problem(Reason.INVALID_INPUT, "Tell the provider why you need this.", "reason")
 
 
 @dataclass(frozen=True)
@@ -32,11 +35,21 @@ class OperationRequest:
     request_key: str
     reason: str = ""
     window: ExecutionWindow = ExecutionWindow.IMMEDIATE
+    restore: Restore | None = None
 
     def spec(self, service_name: str) -> OperationSpec:
         # A form that was changed and sent again is a new request.
         key = digest(
-            json.dumps([self.request_key, self.type, self.parameters, self.window], sort_keys=True),
+            json.dumps(
+                [
+                    self.request_key,
+                    self.type,
+                    self.parameters,
+                    self.window,
+                    self.restore and self.restore.to_json(),
+                ],
+                sort_keys=True,
+            ),
             32,
         )
         return OperationSpec(
@@ -45,33 +58,49 @@ class OperationRequest:
             type=self.type,
             idempotency_key=key,
             parameters=self.parameters,
+            restore=self.restore,
             execution=Execution(window=self.window),
         )
 
 
 def request_operation(actor: Actor, service: Service, request: OperationRequest) -> Operation:
     authorize(actor, Action.OPERATE, service.namespace, service.name)
-    spec = request.spec(service.name)
+
+    def check() -> None:
+        check_request(service, request, planes_by_name(), blueprint_of(service))
+
+    return submit(actor, service.namespace, service.name, request, check)
+
+
+def submit(
+    actor: Actor,
+    namespace: str,
+    service_name: str,
+    request: OperationRequest,
+    check: Callable[[], None],
+) -> Operation:
+    """The caller has authorised it."""
+    spec = request.spec(service_name)
     # Named after its idempotency key, so a resubmitted form meets its own first attempt.
-    name = derived_name(f"{service.name}-{spec.type.lower()}", spec.idempotency_key)
+    name = derived_name(f"{service_name}-{spec.type.lower()}", spec.idempotency_key)
     with audited(
-        actor.origin, "operation.request", service.namespace, name, service_uid=service.uid
+        actor.origin, "operation.request", namespace, name, service_uid=request.service_uid
     ) as entry:
         entry.detail |= {
             "title": operations.headline(spec),
             "after": spec.to_json(),
             "why": request.reason,
         }
-        if first := Operation.objects.filter(namespace=service.namespace, name=name).first():
+        if first := Operation.objects.filter(namespace=namespace, name=name).first():
             return first
-        check_request(service, request, planes_by_name(), blueprint_of(service))
+        check()
         annotations = {
             Annotation.REQUESTED_BY: actor.user.subject,
             Annotation.REASON: request.reason,
         }
         given = {key.value: value for key, value in annotations.items() if value}
         wanted = ServiceOperation(
-            metadata=Metadata(name=name, namespace=service.namespace, annotations=given), spec=spec
+            metadata=Metadata(name=name, namespace=namespace, annotations=given), spec=spec
         )
         try:
             stored = entry.wrote(actor.repository.create(wanted)).manifest
@@ -101,6 +130,11 @@ def check_request(
     problems = list(operations.request_problems(request.spec(service.name), resource, blueprint))
     if not problems and (unfit := state_problem(request.type, resource, request.parameters)):
         problems.append(unfit)
+    if request.type is OperationType.RESTORE_IN_PLACE:
+        backups = [row.resource for row in backups_of(service)]
+        problems += source_problems(
+            request.spec(service.name), resource, blueprint, backups, timezone.now()
+        )
     if plane := planes.get(resource.status.data_plane or ""):
         problems += operations.plane_problems(
             request.spec(service.name), pins.plan, current, plane, plane.status.booked_bytes
@@ -108,7 +142,5 @@ def check_request(
     if request.window is ExecutionWindow.NEXT_PLAN_WINDOW and resource.window is None:
         problems.append(operations.NO_WINDOW)
     if operations.needs_approval(request.type, pins.plan) and not request.reason:
-        problems.append(
-            Problem(Reason.INVALID_INPUT, "Tell the provider why you need this.", REASON)
-        )
+        problems.append(NO_REASON)
     refuse_if_any(problems)

@@ -18,7 +18,7 @@ _POLICIES = {
     ),
     DeletionPolicy.DELETE: (
         "Delete everything",
-        "The engine and its data are gone for good. Earlier backups stay until they expire.",
+        "The engine and its data are gone for good. Its backups can be restored until they expire.",
     ),
 }
 

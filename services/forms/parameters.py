@@ -7,11 +7,15 @@ from django import forms
 
 from contract.kinds import ManagedService
 from contract.kinds.blueprint import OperationBlueprint
+from contract.kinds.common import OperationType
 from contract.meta import Json
 from contract.rules import settings
 from contract.rules.bounds import Bound, bounds_of
 from contract.rules.preconditions import SIZES, choices
+from contract.rules.restores import BACKUP_ID, ENGINE_UID, TARGET_TIME
+from services.forms.points import MomentField, backup_field
 from services.forms.sizes import quantity, size_field, typed, unit_of
+from services.queries import backups_by_uid, restorable
 from ui.forms import PARAMETER_PREFIX, Form
 
 SETTING_PREFIX = f"{PARAMETER_PREFIX}{settings.SET}_"
@@ -45,6 +49,8 @@ class Parameters:
                     widget=forms.Select(choices=list(options.items())),
                     initial=next(iter(options), None),
                 )
+        if service and offered.type is OperationType.RESTORE_IN_PLACE:
+            self._add_point(service)
         for key, described in settings.described(offered).items():
             restarts = " Restarts the members." if described.get("x-restarts") else ""
             form.fields[SETTING_PREFIX + key] = forms.CharField(
@@ -74,6 +80,17 @@ class Parameters:
             field.error_messages = dict.fromkeys(field.error_messages, "Enter a number.")
         self._form.fields[PARAMETER_PREFIX + key] = field
 
+    def _add_point(self, service: ManagedService) -> None:
+        backups = restorable(backups_by_uid(service.namespace, service.uid))
+        fields = {
+            BACKUP_ID: backup_field(backups),
+            TARGET_TIME: MomentField(),
+            ENGINE_UID: forms.CharField(
+                widget=forms.HiddenInput, initial=service.status.engine_details.get(ENGINE_UID)
+            ),
+        }
+        self._form.fields |= {PARAMETER_PREFIX + key: field for key, field in fields.items()}
+
     def _now(self, bound: Bound) -> int:
         return bound.dimension.parse(getattr(self._current, bound.dimension.key))
 
@@ -92,6 +109,9 @@ class Parameters:
             and not name.startswith(SETTING_PREFIX)
             and value not in (None, "")
         }
+        if moment := plain.get(TARGET_TIME):
+            plain[TARGET_TIME] = moment.isoformat()
+            plain.pop(BACKUP_ID, None)
         for key, bound in self._bounds.items():
             if bound and key in plain:
                 plain[key] = self._size(bound, Decimal(plain[key]))

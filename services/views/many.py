@@ -14,6 +14,7 @@ from accounts.actor import Actor, actor_of
 from accounts.policy import Action, authorize
 from catalog.queries import blueprints
 from contract.errors import Refused
+from contract.kinds.common import OperationType
 from contract.quantities import show_count
 from contract.rules.operations import availability_problem, needs_approval
 from contract.rules.preview import preview
@@ -28,6 +29,8 @@ from ui.live import is_htmx
 from ui.outcomes import Outcome, attempt, in_words
 
 MOST_SERVICES = 100
+# Each names a backup of its own service.
+_ONE_AT_A_TIME = (OperationType.RESTORE_TO_NEW, OperationType.RESTORE_IN_PLACE)
 _TEMPLATE = "services/operate_many.html"
 
 
@@ -43,7 +46,12 @@ def operate(request: HttpRequest) -> HttpResponse:
     actor = actor_of(request)
     authorize(actor, Action.OVERSEE)
     authorize(actor, Action.OPERATE)
-    offers = {each.type.value: each for known in blueprints().values() for each in known.operations}
+    offers = {
+        each.type.value: each
+        for known in blueprints().values()
+        for each in known.operations
+        if each.type not in _ONE_AT_A_TIME
+    }
     offered = offers.get(request.GET.get("type") or next(iter(offers), ""))
     if offered is None:
         raise Http404

@@ -2,11 +2,13 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils import timezone
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from accounts.actor import actor_of
 from accounts.policy import Action, access_project
 from contract.errors import ChandleryError
+from contract.kinds.common import OperationType
 from contract.meta import Json
 from contract.rules.operations import availability_problem
 from services import queries
@@ -14,6 +16,7 @@ from services.commands.cancel import cancel_operation, may_cancel
 from services.commands.comments import add_comment
 from services.commands.operations import request_operation
 from services.forms.operation import CommentForm, OperationForm
+from services.recovery import timeline_of
 from services.requests import Request, read_requests
 from services.views.service import header
 from ui.forms import posted, previewing, render_form, way_back
@@ -31,6 +34,8 @@ def new(request: HttpRequest, namespace: str, name: str, type_: str) -> HttpResp
     offered = blueprint.operation(type_) if blueprint else None
     if offered is None:
         raise Http404
+    if offered.type is OperationType.RESTORE_TO_NEW:
+        return redirect("services:restore", namespace, service.uid)
     problem = availability_problem(offered.type, service.resource)
     if problem and (request.method == "GET" or not service.placed):
         messages.error(request, problem.message)
@@ -39,13 +44,18 @@ def new(request: HttpRequest, namespace: str, name: str, type_: str) -> HttpResp
     valid = form.is_valid()
     if is_htmx(request):
         return render(request, f"{_FORM}#preview", {"form": form})
+    context = header(service, "operations") | {"form": form}
+    if offered.type is OperationType.RESTORE_IN_PLACE:
+        context["timeline"] = timeline_of(
+            queries.restorable(queries.backups_of(service)), timezone.now()
+        )
     if previewing(request):
-        return render(request, _FORM, header(service, "operations") | {"form": form})
+        return render(request, _FORM, context)
     if valid:
         with form.showing_refusals():
             request_operation(actor, service, form.request())
             return redirect(service)
-    return render_form(request, _FORM, form, header(service, "operations"))
+    return render_form(request, _FORM, form, context)
 
 
 @require_safe

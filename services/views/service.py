@@ -8,21 +8,24 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from accounts.actor import actor_of
 from accounts.policy import Action, allowed
 from contract.documents import to_yaml
-from contract.kinds.service_status import ServicePhase
+from contract.kinds.service_status import ServiceCondition, ServicePhase
 from contract.meta import Json
 from contract.rules.entitlements import backup_policy
 from contract.rules.meters import monthly_estimate
+from contract.rules.schedules import next_due
 from mirror.models import Service
 from services import queries
 from services.connect import connection_for
 from services.controls import beyond_the_class, controls, in_header
 from services.forms.prefill import values_of
 from services.manifests import portable
+from services.recovery import timeline_of
 from services.requests import read_requests
 from ui.live import PAGE_SIZE, is_htmx, render_live, versions
 
@@ -84,7 +87,7 @@ def _is_busy(service: Service) -> bool:
         .filter(awaits_decision=False)
         .exclude(phase="Pending")
     )
-    return service.phase not in _SETTLED or moving.exists()
+    return service.phase not in _SETTLED or service.resource.drilling or moving.exists()
 
 
 @service_tab
@@ -131,7 +134,17 @@ def backups(request: HttpRequest, service: Service) -> HttpResponse:
     page = Paginator(queries.backups_of(service), PAGE_SIZE).get_page(request.GET.get("page"))
 
     def context() -> Json:
-        return header(service, "backups") | {"page": page}
+        top, now = header(service, "backups"), timezone.now()
+        schedule, proven = (
+            top["backups"] and top["backups"].schedule,
+            service.resource.status.condition(ServiceCondition.RESTORE_PROVEN),
+        )
+        return top | {
+            "page": page,
+            "timeline": timeline_of(queries.restorable(queries.backups_of(service)), now),
+            "next_backup": next_due(schedule, now) if schedule else None,
+            "drill_failure": proven.message if proven and proven.status != "True" else "",
+        }
 
     return render_live(
         request,

@@ -4,6 +4,7 @@ import pytest
 
 from approvals.queries import after, waiting
 from audit.models import Event
+from contract.kinds.common import OperationType
 from mirror import store
 from mirror.models import Operation
 from tests.support import catalog, fleet, manifests
@@ -190,7 +191,13 @@ def test_a_comment_past_a_limit_is_refused_and_kept_in_its_form(queue, monkeypat
             "plan does not allow Scale.",
         ),
         ("tenant", fleet.degraded, "orders is not healthy enough for this."),
-        ("tenant", lambda service: None, "which this class cannot carry out"),
+        (
+            "tenant",
+            lambda service: service.status.pins.plan.operations.allowed.append(
+                OperationType.CUSTOM
+            ),
+            "which this class cannot carry out",
+        ),
     ],
 )
 def test_a_control_that_is_ruled_out_says_why(pages, who, change, why):

@@ -1,7 +1,7 @@
 """Each field of a plan, set two ways, gives two outcomes. A field that is missing here fails."""
 
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -11,6 +11,7 @@ from contract.kinds import ManagedService, ManagedServicePlan, ServiceOperation
 from contract.kinds.common import Capability
 from contract.meta import value_at
 from contract.rules import edits, meters, operations
+from contract.rules.drills import is_due
 from contract.rules.entitlements import backup_policy
 from contract.rules.offerings import offering_of
 from contract.rules.pins import newer_pins
@@ -257,7 +258,13 @@ CASES = {
         "placed",
         SCHEMA,
     ),
-    "backup.pitr": (True, offered("capabilities.pitr"), False, True, {}, ABLE),
+    "backup.drillSchedule": (
+        None,
+        lambda w: is_due(w.service(), MONDAY_NOON + timedelta(days=1)),
+        True,
+        False,
+    ),
+    "backup.pitr": (False, offered("capabilities.pitr"), True, False, {}, ABLE),
     "backup.objectStoreSource": ("Plane", creating(), NO_PLANE, "placed", {"backup": BUCKET}),
     "backup.objectBucketClaimName": (
         None,

@@ -135,4 +135,5 @@ def test_a_degraded_service_can_be_backed_up_but_not_scaled(service):
 
 
 def test_a_type_that_the_family_lacks_is_refused_not_simulated(service):
-    assert stands(operation(service, "RestoreInPlace"), service) == "Rejected/OperationNotSupported"
+    service.status.pins.plan.operations.allowed.append("Custom")
+    assert stands(operation(service, "Custom"), service) == "Rejected/OperationNotSupported"

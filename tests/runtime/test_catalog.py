@@ -66,7 +66,9 @@ def test_an_offering_comes_and_goes_with_its_plan_and_its_example_applies(
         "instances": 1,
     }
     assert status["constraints"]["perInstance"]["cpu"] == {"min": "250m", "max": "2"}
-    assert status["operations"] == [{"type": "Backup", "requiresApproval": False}]
+    asks = {each["type"]: each["requiresApproval"] for each in status["operations"]}
+    assert (asks["Backup"], asks["MajorUpgrade"]) == (False, True)
+    assert not asks.keys() & {"Scale", "Switchover", "Failover"}
     assert "Forbidden" in tenant.refused("delete", "so", name)
     tenant("apply", "-f", "-", body=status["createExample"])
     service = tenant.until_phase(tenant.named("msvc", "example"), "Ready")

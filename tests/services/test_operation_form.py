@@ -5,6 +5,14 @@ from services.forms.operation import ManyForm, OperationForm
 from tests.support import catalog, fleet
 
 pytestmark = pytest.mark.django_db
+_VALUES = {
+    "Scale": {"param_instances": "4"},
+    "Resize": {"param_cpu": "2"},
+    "ExpandStorage": {"param_size": "30"},
+    "UpdateParameters": {"param_parameters_work_mem": "8MB"},
+    "MinorUpgrade": {"param_imageName": "postgresql:17.10"},
+    "MajorUpgrade": {"param_imageName": "postgresql:18.6"},
+}
 
 
 def asked(type_, service, **typed):
@@ -57,14 +65,20 @@ def test_a_refused_setting_is_shown_at_its_own_field(pages):
     assert "such as 64MB" in answer.context["form"].errors["param_parameters_work_mem"][0]
 
 
-@pytest.mark.parametrize("offered", BLUEPRINT.operations, ids=lambda each: each.type)
+@pytest.mark.parametrize(
+    "offered",
+    [each for each in BLUEPRINT.operations if "Restore" not in each.type],
+    ids=lambda each: each.type,
+)
 def test_every_operation_has_its_form_and_preview_for_one_service_and_for_several(pages, offered):
     service = fleet.service(engineVersion="17.9")
     service.status.effective_configuration.hibernated = offered.type == "Resume"
     pages.put(catalog.whole(service))
     client = pages.client("provider")
-    for url in (
-        f"/p/acme-shop/services/orders/operations/new/{offered.type}/",
-        f"/fleet/operate/?type={offered.type}",
-    ):
-        assert offered.impact.interruption in client.get(url).text
+    one = f"/p/acme-shop/services/orders/operations/new/{offered.type}/"
+    assert offered.impact.interruption in client.get(one).text
+    sent = {"preview": "", **_VALUES.get(offered.type, {})}
+    assert (
+        offered.impact.interruption
+        in client.post(f"/fleet/operate/?type={offered.type}", sent).text
+    )

@@ -5,6 +5,7 @@ from datetime import timedelta
 from contract.kinds.service_status import (
     BackupSummary,
     Credential,
+    Drill,
     Endpoint,
     Member,
     ServiceCondition,
@@ -19,8 +20,16 @@ def service(name="orders", namespace="acme-shop", port=25432, **more):
     status, count = made.status, made.status.effective_configuration.instances
     status.phase_since, status.last_observed_at = utc_now() - timedelta(days=3), utc_now()
     status.last_backup = BackupSummary(name="nightly", completed_at=utc_now() - timedelta(hours=9))
+    status.last_proven = Drill(
+        backup="nightly",
+        started_at=utc_now() - timedelta(hours=6, seconds=42),
+        completed_at=utc_now() - timedelta(hours=6),
+    )
     status.credentials = [Credential(role="owner", username="app", version=1)]
-    status.engine_details, status.topology.primary = {"readyInstances": str(count)}, f"{name}-1"
+    status.engine_details, status.topology.primary = (
+        {"readyInstances": str(count), "engineUID": made.uid},
+        f"{name}-1",
+    )
     made.report(ServiceCondition.BACKUP_READY, True, "Ready", "Backups can be taken.")
     status.topology.members = [
         Member(name=f"{name}-1", role="primary", ready=True, state="serving"),
@@ -72,3 +81,39 @@ def request(of, instances=4, annotations=None, *, name=None, type_="Scale", hour
         "message": "Waiting for its turn.",
     }
     return catalog.stored(manifest, **waiting | status)
+
+
+def backup(of, hours_ago=9, *, until_hours_ago=None, name=None):
+    """Its archive reaches the present, unless it is said to end earlier."""
+    name, ended = name or manifests.unique("backup"), utc_now() - timedelta(hours=hours_ago)
+    latest = utc_now() - timedelta(hours=until_hours_ago or 0)
+    spec = {
+        "serviceRef": {"name": of.name},
+        "serviceUID": of.uid,
+        "origin": "Scheduled",
+        "backupName": name,
+        "planName": of.spec.plan_ref.name,
+        "dataPlane": "local",
+    }
+    window = {
+        "earliest": (ended + timedelta(seconds=1)).isoformat(),
+        "latest": latest.isoformat(),
+        "open": until_hours_ago is None,
+    }
+    metadata = {"name": name, "namespace": of.namespace, "creationTimestamp": ended.isoformat()}
+    return catalog.stored(
+        {"apiVersion": manifests.API, "kind": "ServiceBackup", "metadata": metadata, "spec": spec},
+        backup={
+            "phase": "Completed",
+            "id": name,
+            "sizeBytes": 2**25,
+            "completedAt": ended.isoformat(),
+            "recoveryWindow": window,
+        },
+        recovery={
+            "family": "postgresql",
+            "format": "plain",
+            "retainUntil": (ended + timedelta(days=14)).isoformat(),
+            "source": of.status.effective_configuration.to_json(),
+        },
+    )

@@ -7,7 +7,14 @@ from contract.meta import Json
 from runtime.families.postgresql.settings import SCHEMA
 from runtime.operations.steps import Step
 
-_OF_THE_ENGINE = [CheckKind.HEALTH, CheckKind.REPLICATION_LAG, CheckKind.LAST_BACKUP]
+_OF_THE_ENGINE = [
+    CheckKind.HEALTH,
+    CheckKind.REPLICATION_LAG,
+    CheckKind.LAST_BACKUP,
+    CheckKind.LAST_DRILL,
+]
+# It confirms the request, and is no part of what would change.
+_GUARD = {"x-guard": True}
 _NONE = Impact(risk=Risk.LOW, interruption="None.")
 _ROLLING = Impact(
     risk=Risk.MEDIUM,
@@ -178,6 +185,37 @@ OPERATIONS = [
         sets={"imageName": "engineVersion"},
         steps=[Step.DOWNLOAD, Step.STOP, Step.UPGRADE, Step.START, Step.BACK_UP],
         checks=_OF_THE_ENGINE,
+        deadline_minutes=720,
+    ),
+    OperationBlueprint(
+        type=Type.RESTORE_TO_NEW,
+        title="Restore to a new service",
+        description="Makes a new service, on any plan, from a backup or a moment in time.",
+        impact=Impact(risk=Risk.LOW, interruption="None. The source is not touched."),
+        steps=[Step.RESTORE, Step.START],
+        checks=[],
+        deadline_minutes=720,
+    ),
+    OperationBlueprint(
+        type=Type.RESTORE_IN_PLACE,
+        title="Restore in place",
+        description="Replaces its data with a backup, or a moment in time. Host and logins stay.",
+        impact=Impact(
+            risk=Risk.HIGH,
+            interruption="The service is down while the restored copy takes its data's place.",
+            data_loss="Everything written after the chosen point is removed from the service.",
+            usage="A new backup is taken afterwards.",
+        ),
+        parameters=_takes(
+            backupID=_text("Backup"),
+            targetTime=_text("Moment", "In UTC, unless you add a zone such as +09:00.")
+            | {"format": "date-time"},
+            engineUID=_text("Engine") | _GUARD,
+            acknowledgeDataLoss={"type": "boolean", "title": "I accept that later writes are lost"}
+            | _GUARD,
+        ),
+        steps=[Step.RESTORE, Step.START, Step.BACK_UP],
+        checks=[CheckKind.HEALTH, CheckKind.LAST_BACKUP, CheckKind.LAST_DRILL],
         deadline_minutes=720,
     ),
     OperationBlueprint(

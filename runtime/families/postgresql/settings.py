@@ -38,7 +38,7 @@ _SETTINGS = {
     "idle_in_transaction_session_timeout": (_TIME, "Ends such sessions. Default 0: never."),
     "log_min_duration_statement": (_TIME, "Logs slower statements. Default -1: none."),
     "timezone": (_ZONE, "Default UTC."),
-    "archive_timeout": (_TIME, "The longest that a commit waits to be archived."),
+    "archive_timeout": (_TIME, "Until a commit is archived. Default 60s."),
     "shared_buffers": (_AMOUNT, "Default: a quarter of memory; at most half."),
     "huge_pages": (_SWITCH, "Default try."),
     **{

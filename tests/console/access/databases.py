@@ -48,6 +48,11 @@ ROWS = [
     ("services:request-operation", [*SERVICE, "Resize"], "get", OPERATED),
     ("services:request-operation", [*SERVICE, "UpdateParameters"], "get", OPERATED),
     ("services:request-operation", [*SERVICE, "Failover"], "get", OPERATED),
+    ("services:request-operation", [*SERVICE, "RestoreInPlace"], "get", OPERATED),
+    ("services:deleted", PROJECT, "get", SEEN),
+    ("services:restore", [*PROJECT, "gone"], "get", MANAGED),
+    ("services:restore", [*PROJECT, "gone"], "post", ending(422, MANAGED)),
+    ("services:drill", SERVICE, "post", ending(302, OPERATED)),
     ("services:operation", REQUEST, "get", SEEN),
     ("services:cancel", REQUEST, "post", (302, 302, 403, 403, 404, 302, 403)),
     ("services:fleet", [], "get", STAFF),
@@ -93,6 +98,12 @@ def prepare(pages):
             reason="AwaitingMaintenanceWindow",
         ),
     )
+    gone = fleet.service("carts")
+    gone.metadata.uid = "gone"
+    pages.put(
+        fleet.backup(gone, 30, until_hours_ago=4), fleet.backup(orders, 81, until_hours_ago=60)
+    )
+    pages.put(fleet.backup(orders, 33), fleet.backup(orders))
     for who, text in (
         ("provider", "Can this wait until Sunday?"),
         ("tenant", "The sale starts on Friday."),

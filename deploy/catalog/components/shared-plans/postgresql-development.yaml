@@ -6,7 +6,7 @@ metadata:
     services.kube-dc.com/console: enabled
 spec:
   classRef: {name: postgresql}
-  revision: "2"
+  revision: "3"
   description: One member, for building and testing.
   engineVersion: "17.10"
   allowedImages:
@@ -53,7 +53,13 @@ spec:
       - Hibernate
       - Resume
   maintenance: {day: Sun, startHour: 3, durationMinutes: 120}
-  backup: {enabled: true, schedule: 0 2 * * *, retentionDays: 7, maxRetentionDays: 35}
+  backup:
+    enabled: true
+    schedule: 0 2 * * *
+    retentionDays: 7
+    maxRetentionDays: 35
+    pitr: true
+    drillSchedule: 0 5 * * 0
   allowedPlacementModes: [ProviderShared]
   allowedConnectivityClasses: [tenant-native]
   allowedDeletionPolicies: [Retain, SnapshotAndDelete, Delete]

@@ -6,7 +6,7 @@ metadata:
     services.kube-dc.com/console: enabled
 spec:
   classRef: {name: postgresql}
-  revision: "2"
+  revision: "3"
   description: Replicas that take over if the primary is lost.
   engineVersion: "17.10"
   allowedImages:
@@ -45,7 +45,13 @@ spec:
       - RotateCredentials
       - ExpandStorage
   maintenance: {day: Sun, startHour: 3, durationMinutes: 120}
-  backup: {enabled: true, schedule: 0 2 * * *, retentionDays: 14, maxRetentionDays: 35}
+  backup:
+    enabled: true
+    schedule: 0 2 * * *
+    retentionDays: 14
+    maxRetentionDays: 35
+    pitr: true
+    drillSchedule: 0 5 * * *
   allowedPlacementModes: [ProviderShared]
   allowedConnectivityClasses: [tenant-native]
   allowedDeletionPolicies: [Retain, SnapshotAndDelete, Delete]

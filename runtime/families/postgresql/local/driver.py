@@ -1,5 +1,6 @@
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from datetime import datetime
 
 from adapters.etcd import Etcd
 from adapters.ports import is_free
@@ -9,6 +10,7 @@ from contract.kinds.service_status import Address, Credential, Endpoint, Endpoin
 from runtime.families.postgresql import credentials
 from runtime.families.postgresql.blueprint import BLUEPRINT, READ_WRITE
 from runtime.families.postgresql.local import (
+    archive,
     backup,
     gate,
     members,
@@ -23,7 +25,15 @@ from runtime.families.postgresql.local import (
     tuning,
 )
 from runtime.families.postgresql.local.layout import HOST, Layout
-from runtime.planes.interface import DriverError, Engine, EngineId, FinishedBackup, Observation
+from runtime.planes.interface import (
+    DriverError,
+    Engine,
+    EngineId,
+    FinishedBackup,
+    Observation,
+    Reach,
+    Source,
+)
 from runtime.planes.local import LocalPlane
 
 
@@ -41,7 +51,7 @@ class LocalDriver:
 
     def converge(self, engine: Engine) -> Observation:
         layout = Layout(self._plane, engine)
-        if engine.provisioned and not layout.existing_members():
+        if engine.provisioned and not (layout.existing_members() or new_data.awaited(layout)):
             raise DriverError("The engine's files are missing from its data plane.")
         if not all(tools.present or self._plane.has(tools) for tools in (ETCD, layout.tools)):
             return Observation(
@@ -97,6 +107,31 @@ class LocalDriver:
     def upgrade_data(self, engine: Engine, release: str, data_id: str) -> bool:
         return new_data.upgrade(Layout(self._plane, engine), release, data_id)
 
+    def restore_data(
+        self, engine: Engine, source: Source, moment: datetime | None, data_id: str
+    ) -> bool:
+        return new_data.restore(Layout(self._plane, engine), source, moment, data_id)
+
+    def drill(self, engine: Engine, source: Source) -> bool:
+        return new_data.restore(Layout(self._plane, engine), source, None, "data", new_data.DRILL)
+
+    def end_drill(self, engine: Engine) -> bool:
+        return new_data.discard(Layout(self._plane, engine), new_data.DRILL)
+
+    def reaches(self, sources: Sequence[Source]) -> dict[Source, Reach]:
+        return archive.reaches(self._plane, sources)
+
+    def archive_now(self, engine: Engine) -> None:
+        sql.switch_wal(Layout(self._plane, engine))
+
+    def stop_archiving(self, engine: Engine) -> None:
+        archive.stop(Layout(self._plane, engine))
+
+    def prune_archive(
+        self, engine: EngineId, needed: Sequence[Source], growing: str | None
+    ) -> None:
+        archive.prune(self._plane, engine, needed, growing)
+
     def discard_new_data(self, engine: Engine) -> bool:
         return new_data.discard(Layout(self._plane, engine))
 
@@ -118,6 +153,7 @@ class LocalDriver:
     def _programs(self, layout: Layout) -> list[Program]:
         for name in ("ca.crt", "tls.crt", "tls.key"):
             layout.write(name, layout.engine.secrets[name])
+        archive.direct(layout)
         staying = range(1, layout.engine.configuration.instances + 1)
         return [
             replace(self._etcd.program(), lasting=True),
@@ -146,6 +182,7 @@ def _details(engine: Engine, seen: list[Member]) -> dict[str, str]:
     return {
         "database": engine.configuration.parameters["database"],
         "readyInstances": str(sum(member.ready for member in seen)),
+        "engineUID": engine.configuration.data_id or engine.id.uid,
         "hibernated": str(engine.configuration.hibernated).lower(),
     }
 
@@ -169,8 +206,10 @@ def _observation(
         leader = next((m.name for m in seen if m.ready and m.role == members.PRIMARY), "")
         details |= {
             "currentPrimary": leader,
-            "engineUID": primary.system_id,
             "version": primary.version,
         }
     logins = credentials.tenant_logins(engine)
-    return Observation(seen, [endpoint], logins, details, primary is not None, missing)
+    failing = (
+        "Changes are not reaching the archive." if primary and primary.archiving_fails else None
+    )
+    return Observation(seen, [endpoint], logins, details, primary is not None, failing, missing)

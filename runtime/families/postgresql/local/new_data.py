@@ -1,18 +1,24 @@
 """Replaces an engine's data. The old goes only once a job has made the new beside it."""
 
+import json
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 
 from adapters.etcd import Etcd
 from adapters.files import make_folder
 from adapters.supervisor import Stage
-from runtime.families.postgresql.local import patroni, proxy, shutdown
+from adapters.tools import Toolset
+from runtime.families.postgresql.blueprint import REPLICATOR, SUPERUSER
+from runtime.families.postgresql.credentials import password, tenant_logins
+from runtime.families.postgresql.local import archive, patroni, proxy, shutdown
 from runtime.families.postgresql.local.layout import Layout
 from runtime.families.postgresql.local.releases import tools_for
-from runtime.planes.interface import DriverError
+from runtime.planes.interface import DriverError, Source
 from runtime.planes.local import draft_of, remove_tree
 
-_JOB = "new-data"
+# Each is a job, and the folder in which it works.
+INCOMING, DRILL = "incoming", "drill"
 _IN_PLACE = "data-id"
 
 # The cluster is opened only on a socket in a folder that nobody else can enter.
@@ -39,12 +45,8 @@ sync "$whole/.."
 """
 
 
-def _folder(layout: Layout) -> Path:
-    return layout.root / "incoming"
-
-
 def upgrade(layout: Layout, release: str, data_id: str) -> bool:
-    whole = make_folder(_folder(layout), owner=layout.plane.account) / data_id
+    whole = make_folder(layout.root / INCOMING, owner=layout.plane.account) / data_id
     old = layout.member_folder(proxy.routed_to(layout) or 1) / "data"
     command: list[str | Path] = [
         "sh",
@@ -54,13 +56,39 @@ def upgrade(layout: Layout, release: str, data_id: str) -> bool:
         draft_of(whole),
         whole,
     ]
-    job = layout.program(_JOB, command, Stage.APPLICATION, tools_for(release))
+    return _made(layout, command, whole, tools_for(release))
+
+
+def restore(
+    layout: Layout, source: Source, moment: datetime | None, data_id: str, job: str = INCOMING
+) -> bool:
+    plane, engine = layout.plane, layout.engine
+    whole = make_folder(layout.root / job, owner=plane.account) / data_id
+    logins = {SUPERUSER: SUPERUSER, REPLICATOR: REPLICATOR} | {
+        each.username: each.role for each in tenant_logins(engine)
+    }
+    order = {
+        "backup": str(plane.backup_path(source.engine, source.name)),
+        "archive": str(archive.folder_of(plane, source.engine, source.data_id)),
+        "moment": moment and f"{moment:%Y-%m-%d %H:%M:%S%z}",
+        "draft": str(draft_of(whole)),
+        "whole": str(whole),
+        "inspect": job == DRILL,
+        "passwords": {username: password(engine, role) for username, role in logins.items()},
+        **{key: engine.configuration.parameters[key] for key in ("database", "owner")},
+    }
+    command = [*layout.python("restore_script.py"), layout.write(f"{job}.json", json.dumps(order))]
+    return _made(layout, command, whole, layout.tools)
+
+
+def _made(layout: Layout, command: list[str | Path], whole: Path, tools: Toolset) -> bool:
+    job = layout.program(whole.parent.name, command, Stage.APPLICATION, tools)
     return layout.plane.job_done(replace(job, once=True, lasting=False), whole.is_dir)
 
 
-def discard(layout: Layout) -> bool:
-    if stopped := layout.plane.supervisor.retire([layout.program_name(_JOB)]):
-        remove_tree(_folder(layout))
+def discard(layout: Layout, job: str = INCOMING) -> bool:
+    if stopped := layout.plane.supervisor.retire([layout.program_name(job)]):
+        remove_tree(layout.root / job)
     return stopped
 
 
@@ -78,15 +106,19 @@ def put_in_place(layout: Layout, etcd: Etcd) -> str:
         return stopping
     data_id = layout.engine.configuration.data_id
     # Patroni would refuse a cluster other than the one that it has on record.
-    if not etcd.delete_folder(f"{patroni.NAMESPACE}/{layout.engine.id.uid}"):
+    if layout.engine.provisioned and not etcd.delete_folder(
+        f"{patroni.NAMESPACE}/{layout.engine.id.uid}"
+    ):
         raise DriverError("The engine's coordinator does not answer.")
-    whole, data = _folder(layout) / data_id, layout.member_folder(1) / "data"
+    whole, data = layout.root / INCOMING / data_id, layout.member_folder(1) / "data"
     if whole.is_dir():
         for each in layout.existing_members()[1:]:
             remove_tree(layout.member_folder(each))
             layout.member_config(each).unlink()
         remove_tree(data)
-        whole.rename(data)
+        whole.rename(make_folder(data.parent, owner=layout.plane.account) / data.name)
+    make_folder(layout.run, owner=layout.plane.account)
     proxy.route_to(layout, 1)
+    patroni.prepare(layout, etcd, 1)
     layout.write(_IN_PLACE, data_id)
     return "Starting on the new data."

@@ -11,7 +11,7 @@ from contract.kinds.plan import PlanTopology
 from contract.meta import Json
 from runtime.families.postgresql.blueprint import REPLICATOR, SUPERUSER
 from runtime.families.postgresql.credentials import PATRONI_API, password
-from runtime.families.postgresql.local import gate, patroni_api, tuning
+from runtime.families.postgresql.local import archive, gate, patroni_api, tuning
 from runtime.families.postgresql.local.layout import HOST, Layout, member_part
 from runtime.planes.interface import Engine
 
@@ -108,6 +108,8 @@ def _postgresql(layout: Layout, ordinal: int) -> Json:
         ],
         "parameters": {
             "unix_socket_directories": "",
+            "archive_mode": "always",
+            "archive_command": archive.command(layout),
             "ssl": "on",
             "ssl_cert_file": str(layout.config / "tls.crt"),
             "ssl_key_file": str(layout.config / "tls.key"),

@@ -41,7 +41,8 @@ stream {{
 
 def routed_to(layout: Layout) -> int | None:
     """The member that was last made primary."""
-    target = (layout.run / UPSTREAM_FILE).read_text("utf-8")
+    file = layout.run / UPSTREAM_FILE
+    target = file.read_text("utf-8") if file.exists() else ""
     return next(
         (
             each

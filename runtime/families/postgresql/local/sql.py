@@ -22,7 +22,7 @@ class Replica:
 class Primary:
     port: int
     version: str
-    system_id: str
+    archiving_fails: bool
     replicas: dict[str, Replica]
     """Those that stream, by name."""
 
@@ -64,9 +64,10 @@ def probe(layout: Layout, ordinal: int | None = None) -> Primary | None:
     """None unless the endpoint, or that member, takes writes."""
     try:
         with _connect(layout, ordinal) as connection:
-            [(in_recovery, port, version, system_id)] = connection.execute(
+            [(in_recovery, port, version, failing)] = connection.execute(
                 "SELECT pg_is_in_recovery(), inet_server_port(), current_setting('server_version'),"
-                " system_identifier::text FROM pg_control_system()"
+                " last_failed_time > coalesce(last_archived_time, '-infinity')"
+                " FROM pg_stat_archiver"
             )
             if in_recovery:
                 return None
@@ -77,7 +78,9 @@ def probe(layout: Layout, ordinal: int | None = None) -> Primary | None:
             ).fetchall()
     except psycopg.OperationalError:
         return None
-    return Primary(port, version, system_id, {name: Replica(*rest) for name, *rest in streaming})
+    return Primary(
+        port, version, bool(failing), {name: Replica(*rest) for name, *rest in streaming}
+    )
 
 
 def running(layout: Layout, ordinal: int, keys: list[str]) -> Running | None:
@@ -133,6 +136,14 @@ def set_up(layout: Layout) -> None:
             create = sql.SQL("CREATE DATABASE {} OWNER {}")
             connection.execute(create.format(sql.Identifier(database), sql.Identifier(owner)))
         connection.execute("REVOKE ALL ON DATABASE postgres, template1 FROM PUBLIC")
+
+
+def switch_wal(layout: Layout) -> None:
+    """After a commit of its own, at which a recovery to any earlier moment can stop."""
+    with suppress(psycopg.OperationalError), _connect(layout) as connection:
+        connection.execute("SET synchronous_commit = local")
+        connection.execute("SELECT pg_current_xact_id()")
+        connection.execute("SELECT pg_switch_wal()")
 
 
 def reload(layout: Layout) -> None:

@@ -31,6 +31,7 @@ def parameters(engine: Engine) -> dict[str, str]:
         "maintenance_work_mem": f"{min(max(memory_mib // 16, 1), 1024)}MB",
         "max_parallel_workers": str(min(cores, 1024)),
         "timezone": "UTC",
+        "archive_timeout": "60s",
         # A lost replica must not make the primary fill its disk with WAL.
         "max_slot_wal_keep_size": f"{parse_bytes(shape.storage) // MIB // 4}MB",
         **shape.settings,

@@ -1,0 +1,67 @@
+"""Drills: the newest backup is restored into a scratch instance, checked and thrown away."""
+
+from dataclasses import replace
+from datetime import timedelta
+
+from contract.errors import Refused
+from contract.kinds import ManagedService, ServiceBackup
+from contract.kinds.service_status import Drill, ServiceCondition
+from contract.meta import utc_now
+from contract.names import Annotation
+from contract.reasons import Reason
+from contract.rules.drills import is_due
+from contract.rules.recovery import check_usable
+from contract.rules.restores import Point
+from runtime.cache import Key
+from runtime.context import SOON, Context
+from runtime.planes.interface import DriverError, Source
+from runtime.reconcile.engine_secret import engine_of
+
+_DEADLINE = timedelta(hours=12)
+
+
+def reconcile(context: Context, key: Key) -> float | None:
+    service = context.store.get(ManagedService, key.name, key.namespace)
+    if not (service and context.runs(service) and service.status.last_backup) or service.deleting:
+        return None
+    status, asked = service.status, Annotation.DRILL in service.metadata.annotations
+    if status.last_drill is None or status.last_drill.completed_at:
+        if not (asked or is_due(service, utc_now())):
+            return None
+        status.last_drill = Drill(backup=service.status.last_backup.name, started_at=utc_now())
+        context.store.save_status(service, status)
+    if asked:
+        context.store.drop_annotation(service, Annotation.DRILL)
+    _advance(context, service, status.last_drill)
+    return SOON
+
+
+def _advance(context: Context, service: ManagedService, drill: Drill) -> None:
+    driver, engine = context.driver_for(service), engine_of(context, service)
+    records = context.store.under(ServiceBackup, Key(service.namespace, service.name))
+    try:
+        backup = check_usable(
+            next((each for each in records if each.name == drill.backup), None), ""
+        )
+        release = Point(backup, None).release
+        as_it_was = replace(
+            engine,
+            configuration=engine.configuration.model_copy(update={"engine_version": release}),
+        )
+        if utc_now() - drill.started_at > _DEADLINE:
+            raise DriverError("It did not finish within 12 hours.")
+        if not (driver.has_release(release) and driver.drill(as_it_was, Source.of(backup))):
+            return
+        failure = ""
+    except (DriverError, Refused) as error:
+        failure = f"The drill of {drill.backup} failed. {error}"
+    if not driver.end_drill(engine):
+        return
+    drill.completed_at = utc_now()
+    if failure:
+        service.report(ServiceCondition.RESTORE_PROVEN, False, Reason.DRILL_FAILED, failure)
+    else:
+        service.status.last_proven = drill
+        message = f"{drill.backup} was restored and checked in {drill.seconds} s."
+        service.report(ServiceCondition.RESTORE_PROVEN, True, Reason.DRILL_PASSED, message)
+    context.store.save_status(service, service.status)

@@ -1,0 +1,51 @@
+"""Gives a service that `RestoreToNew` made its data, before its engine first starts."""
+
+from contract.kinds import ManagedService, ServiceBackup
+from contract.kinds.service_status import ServiceCondition
+from contract.reasons import Reason
+from contract.rules.recovery import check_usable, invalid_source
+from runtime.cache import Key
+from runtime.context import Context
+from runtime.planes.interface import DriverError, Observation, Source
+from runtime.reconcile import archive
+from runtime.reconcile.engine_secret import engine_of
+
+
+def is_empty(service: ManagedService) -> bool:
+    running = service.status.effective_configuration
+    return bool(service.spec.restore_from and running and not running.data_id)
+
+
+def has_failed(service: ManagedService) -> bool:
+    """The same backup would fail again, so it is not retried."""
+    reconciled = service.status.condition(ServiceCondition.RECONCILED)
+    return reconciled is not None and reconciled.reason == Reason.RESTORE_SOURCE_INVALID
+
+
+def fill(context: Context, service: ManagedService) -> Observation | None:
+    """None once the engine has its data. Raises `Refused` if the backup cannot give it."""
+    origin, running = service.spec.restore_from, service.status.effective_configuration
+    if not (origin and running and is_empty(service)):
+        return None
+    driver = context.driver_for(service)
+    if not driver.has_release(running.engine_version):
+        return Observation(missing=f"Downloading {running.engine_version}.")
+    records = context.store.under(ServiceBackup, Key(service.namespace, origin.service_ref.name))
+    wanted = (origin.service_uid, origin.backup_id)
+    backup = check_usable(
+        next(
+            (each for each in records if (each.spec.service_uid, each.status.backup.id) == wanted),
+            None,
+        ),
+        "",
+    )
+    engine = engine_of(context, service)
+    try:
+        if archive.has_reached(context, driver, backup, origin.target_time) and driver.restore_data(
+            engine, Source.of(backup), origin.target_time, service.uid
+        ):
+            running.data_id = service.uid
+    except DriverError as error:
+        driver.discard_new_data(engine)
+        raise invalid_source(str(error)) from error
+    return Observation(missing=f"Restoring {backup.name}.")

@@ -1,0 +1,52 @@
+from django.utils import timezone
+
+from accounts.actor import Actor
+from accounts.policy import Action, access_project, authorize
+from audit.record import audited
+from catalog.queries import Shelf
+from contract.errors import Problem, refusal, refuse_if_any
+from contract.names import Annotation
+from contract.reasons import Reason
+from contract.rules import restores
+from contract.rules.operations import needs_approval
+from mirror import store
+from mirror.models import Operation, Service
+from services.commands.operations import NO_REASON, OperationRequest, submit
+from services.queries import backups_by_uid
+
+
+def request_restore(
+    actor: Actor, namespace: str, source_name: str, request: OperationRequest
+) -> Operation:
+    """Its source may have been deleted. It makes a service, so it takes the right to do that."""
+    project = access_project(actor, namespace, Action.MANAGE)
+
+    def check() -> None:
+        shelf, backups = (
+            Shelf.of(project),
+            [row.resource for row in backups_by_uid(namespace, request.service_uid)],
+        )
+        new = restores.to_new(request.spec(source_name), backups, shelf.catalog, timezone.now())
+        problems = list(shelf.judge(new.spec))
+        if Service.objects.filter(namespace=namespace, name=new.name).exists():
+            message = f"This project already has a service named {new.name}. Choose another name."
+            problems.append(Problem(Reason.NAME_TAKEN, message, "restore.target.name"))
+        if needs_approval(request.type, new.plan) and not request.reason:
+            problems.append(NO_REASON)
+        refuse_if_any(problems)
+
+    return submit(actor, namespace, source_name, request, check)
+
+
+def request_drill(actor: Actor, service: Service) -> None:
+    authorize(actor, Action.OPERATE, service.namespace, service.name)
+    with audited(
+        actor.origin, "service.drill", service.namespace, service.name, service_uid=service.uid
+    ) as entry:
+        if service.resource.status.last_backup is None:
+            raise refusal(
+                Reason.RESTORE_SOURCE_INVALID, "There is no backup to try yet. Back up first."
+            )
+        if not service.resource.drilling:
+            changes = {"metadata": {"annotations": {Annotation.DRILL: "true"}}}
+            store.write_through(entry.wrote(actor.repository.edit(service.resource, changes)))

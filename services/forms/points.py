@@ -1,0 +1,44 @@
+"""The fields that name what to restore: a backup, or a moment."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from django import forms
+
+from contract.kinds import ServiceBackup
+
+
+class MomentField(forms.DateTimeField):
+    def __init__(self) -> None:
+        super().__init__(
+            label="Or a moment",
+            help_text="Such as 2026-03-01 14:30:00. In UTC, unless you add a zone such as +09:00.",
+            required=False,
+            widget=forms.TextInput({"autocomplete": "off"}),
+            error_messages={"invalid": "Write the date and time, as in 2026-03-01 14:30:00."},
+        )
+
+    def to_python(self, value: Any) -> datetime | None:
+        moment: datetime | None = super().to_python(
+            str(value or "").strip().removesuffix("UTC").strip()
+        )
+        return moment and moment.replace(microsecond=0)
+
+
+def backup_field(backups: Sequence[ServiceBackup]) -> forms.Field:
+    """`backups` are the newest first."""
+    options = [
+        (
+            each.name,
+            f"{each.status.backup.completed_at:%a %d %b %Y, %H:%M} UTC, {each.spec.origin.lower()}",
+        )
+        for each in backups
+    ]
+    return forms.CharField(
+        label="Backup",
+        help_text="Used unless you give a moment.",
+        required=False,
+        initial=options[0][0] if options else None,
+        widget=forms.Select(choices=options),
+    )

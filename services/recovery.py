@@ -1,0 +1,42 @@
+"""What can be recovered, laid out on a line from the oldest backup to now."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from contract.kinds import ServiceBackup
+from contract.rules.recovery import spans
+
+
+@dataclass(frozen=True)
+class Stretch:
+    start: datetime
+    end: datetime | None
+    """None while it reaches the present."""
+    left: str
+    width: str
+
+
+@dataclass(frozen=True)
+class Timeline:
+    start: datetime
+    stretches: list[Stretch]
+    marks: list[tuple[str, datetime]]
+    """Where each backup lies."""
+
+
+def timeline_of(backups: Sequence[ServiceBackup], now: datetime) -> Timeline | None:
+    ends = [at for each in backups if (at := each.status.backup.completed_at)]
+    if not ends:
+        return None
+    first = min(ends)
+    length = max((now - first).total_seconds(), 1)
+
+    def share(start: datetime, end: datetime) -> str:
+        return f"{min(100 * (end - start).total_seconds() / length, 100):.2f}%"
+
+    stretches = [
+        Stretch(start, None if end == now else end, share(first, start), share(start, end))
+        for start, end in spans(backups, now)
+    ]
+    return Timeline(first, stretches, [(share(first, at), at) for at in ends])

@@ -1,0 +1,125 @@
+from datetime import timedelta
+
+import pytest
+
+from contract.errors import Refused
+from contract.kinds import ServiceBackup, ServiceOperation
+from contract.meta import utc_now
+from contract.rules import restores
+from contract.rules.acceptance import resolve
+from contract.rules.recovery import backup_for, parse_moment
+from runtime.families.postgresql.blueprint import BLUEPRINT
+from tests.support import catalog, fleet, manifests
+
+
+@pytest.fixture
+def source():
+    return fleet.service()
+
+
+@pytest.fixture
+def backups(source):
+    made = (
+        fleet.backup(source, 80, until_hours_ago=60, name="old"),
+        fleet.backup(source, 30, name="middle"),
+        fleet.backup(source, 6, name="new"),
+    )
+    return [ServiceBackup.parse(each) for each in made]
+
+
+@pytest.mark.parametrize(
+    ("hours_ago", "expected"), [(70, "old"), (6.01, "middle"), (5, "new"), (0, "new")]
+)
+def test_a_moment_is_recovered_from_the_newest_backup_that_ended_before_it(
+    backups, hours_ago, expected
+):
+    now = utc_now()
+    assert backup_for(backups, now - timedelta(hours=hours_ago), now, "").name == expected
+
+
+@pytest.mark.parametrize("hours_ago", [90, 45, -1])
+def test_a_moment_in_a_gap_or_the_future_is_refused_with_the_ranges(backups, hours_ago):
+    with pytest.raises(Refused, match=r"Choose from .* to .* or .* to .* UTC"):
+        backup_for(backups, utc_now() - timedelta(hours=hours_ago), utc_now(), "")
+
+
+def test_a_moment_needs_its_zone_and_whole_seconds():
+    assert parse_moment("2026-03-01T12:00:00Z", "") == parse_moment("2026-03-01T21:00:00+09:00", "")
+    for text in (
+        "2026-03-01T12:00:00",
+        "2026-03-01T12:00:00.5Z",
+        "noon",
+        "0001-01-01T00:00:00+09:00",
+    ):
+        with pytest.raises(Refused, match="with a zone"):
+            parse_moment(text, "")
+
+
+def to_new(source, backups, within=None, **changes):
+    spec = manifests.service("copy", "postgresql-development")["spec"]
+    target = {key: spec[key] for key in ("planRef", "placement", "connectivity")}
+    restore = {
+        "backupRef": {"name": "new", "uid": backups[-1].uid},
+        "target": target | {"name": "copy", "engineVersion": "17.10"},
+    }
+    manifest = manifests.operation(source.manifest(), "RestoreToNew", restore=restore)
+    manifest["spec"] = catalog.merged(manifest["spec"], changes)
+    return restores.to_new(
+        ServiceOperation.parse(manifest).spec, backups, within or catalog.snapshot(), utc_now()
+    )
+
+
+def test_the_new_service_inherits_nothing_and_is_kept_when_deleted(source, backups):
+    spec = to_new(source, backups).spec
+    assert (spec.plan_ref.name, spec.parameters, spec.deletion_policy) == (
+        "postgresql-development",
+        {},
+        "Retain",
+    )
+    assert spec.restore_from.backup_id == "new"
+
+
+@pytest.mark.parametrize(
+    ("changes", "reason"),
+    [
+        ({"parameters": {"a": 1}}, "ParameterSchemaRejected"),
+        ({"restore": {"target": {"placement": None}}}, "ParameterSchemaRejected"),
+        ({"restore": {"target": {"engineVersion": "17"}}}, "ParameterSchemaRejected"),
+        ({"restore": {"target": {"name": "orders"}}}, "ParameterSchemaRejected"),
+        ({"restore": {"target": {"planRef": {"name": "absent"}}}}, "PlanNotEntitled"),
+        ({"restore": {"target": {"engineVersion": "18.6"}}}, "RestoreSourceInvalid"),
+        ({"restore": {"backupRef": {"uid": "an-earlier-one"}}}, "RestoreSourceInvalid"),
+        ({"serviceUID": "another"}, "RestoreSourceInvalid"),
+    ],
+)
+def test_each_fault_of_a_restore_to_new_has_the_contracts_reason(source, backups, changes, reason):
+    with pytest.raises(Refused) as refused:
+        to_new(source, backups, **changes)
+    assert refused.value.reason == reason
+
+
+def test_an_upgraded_service_can_be_restored_on_a_plan_that_starts_on_the_older_major(source):
+    source.status.effective_configuration.engine_version = "18.6"
+    backups = [ServiceBackup.parse(fleet.backup(source, name="new"))]
+    new = to_new(source, backups, restore={"target": {"engineVersion": "18.6"}})
+    assert resolve(new.spec, new.plan, BLUEPRINT).engine_version == "18.6"
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"engineUID": "earlier"}, "engineUID differs"),
+        ({"acknowledgeDataLoss": False}, "Confirm"),
+        ({"targetTime": "2026-01-01T00:00:00Z"}, "not both"),
+        ({"backupID": "anothers"}, "no such backup"),
+    ],
+)
+def test_a_restore_in_place_must_be_meant(source, backups, changes, cause):
+    sound = {"engineUID": source.uid, "acknowledgeDataLoss": True, "backupID": "new"}
+    assert restores.in_place(sound, source, backups, utc_now()).backup.name == "new"
+    backups.append(ServiceBackup.parse(fleet.backup(fleet.service(), name="anothers")))
+    with pytest.raises(Refused, match=cause):
+        restores.in_place(sound | changes, source, backups, utc_now())
+    source.spec.deletion_protection = True
+    with pytest.raises(Refused, match="protected"):
+        restores.in_place(sound, source, backups, utc_now())

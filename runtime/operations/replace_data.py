@@ -17,6 +17,7 @@ from runtime.operations.steps import Step
 from runtime.operations.turn import Turn, running
 from runtime.planes.interface import Source
 from runtime.reconcile import archive
+from runtime.reconcile.backup import abandon_unfinished
 
 _FROM, _POINT = "restoredBackup", "restoredTo"
 
@@ -41,6 +42,9 @@ class _ReplacesData(Backup):
         raise NotImplementedError
 
     def commit(self, turn: Turn, wanted: EffectiveConfiguration) -> Standing:
+        # A backup of the old data must not be recorded as one of the new.
+        if not abandon_unfinished(turn.context, turn.key, "The service's data was replaced first."):
+            return running("Stopping a backup that is under way.")
         turn.aim_for(wanted.model_copy(update={"offline": False, "data_id": turn.operation.uid}))
         return running("Starting on the new data.", Step.START)
 

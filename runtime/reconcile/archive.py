@@ -13,6 +13,7 @@ from runtime.context import Context
 from runtime.planes.interface import Driver, DriverError, EngineId, Source
 from runtime.reconcile.engine_secret import engine_id, engine_of
 
+ARCHIVING, FAILING = "backup.archiving", "failing"
 _RESTORES = (OperationType.RESTORE_TO_NEW, OperationType.RESTORE_IN_PLACE)
 
 
@@ -97,7 +98,8 @@ def _archives_to(service: ManagedService | None) -> str | None:
     if service is None or service.deleting or service.status.pins is None:
         return None
     status, running = service.status, service.status.effective_configuration
-    on = running and backup_policy(service.status.pins.plan, running.parameters)
+    works = status.engine_details.get(ARCHIVING) != FAILING
+    on = works and running and backup_policy(service.status.pins.plan, running.parameters)
     return (
         running.data_id
         if running and on and status.holds(ServiceCondition.CONNECTIVITY_READY)

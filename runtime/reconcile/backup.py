@@ -41,6 +41,14 @@ def request(context: Context, service: ManagedService, name: str, origin: Backup
         context.store.create(record)
 
 
+def abandon_unfinished(context: Context, key: Key, why: str) -> bool:
+    """True when none is left."""
+    unfinished = [each for each in context.store.under(ServiceBackup, key) if not each.finished]
+    for each in unfinished:
+        _fail(context, each, why)
+    return all(each.finished for each in unfinished)
+
+
 def policy_of(service: ManagedService) -> BackupPolicy | None:
     pins, configuration = service.status.pins, service.status.effective_configuration
     return backup_policy(pins.plan, configuration.parameters) if pins and configuration else None

@@ -12,6 +12,7 @@ from contract.quantities import show_members
 from contract.reasons import Reason
 from contract.rules.operations import headline
 from runtime.planes.interface import Observation
+from runtime.reconcile.archive import ARCHIVING, FAILING
 from runtime.reconcile.backup import policy_of
 
 UNEXPECTED = "The controller met an unexpected error. Its log has the details."
@@ -36,6 +37,8 @@ def record(
     wanted = status.effective_configuration.instances
     status.topology.members = seen.members
     status.engine_details = seen.details or status.engine_details
+    if seen.archive_problem:
+        status.engine_details[ARCHIVING] = FAILING
     if not seen.missing:
         status.topology.instances = wanted
         status.applied_revision = status.accepted_revision

@@ -12,7 +12,7 @@ SHOP = "--namespace=acme-shop"
     ("question", "allowed"),
     [
         (["list", "managedservices", SHOP], "tenant viewer provider support console controller"),
-        (["create", "managedservices", SHOP], "tenant"),
+        (["create", "managedservices", SHOP], "tenant controller"),
         (["delete", "managedservices", SHOP], "tenant"),
         (["create", "serviceoperations", SHOP], "tenant provider controller"),
         (["approve", "serviceoperations", SHOP], "provider"),

@@ -143,6 +143,10 @@ def test_an_archive_that_fails_never_shows_as_healthy(single, stack):
         single.run("UpdateParameters", parameters={"archive_timeout": "1s"})
         single.sql("CREATE TABLE more ()")
         degraded = single.tenant.until_phase(single.service, "Degraded")
+        newest = single.tenant.named("servicebackup", single.status["lastBackup"]["name"])
+        single.tenant.until(
+            newest, lambda each: not each["status"]["backup"]["recoveryWindow"]["open"]
+        )
     finally:
         current.chmod(0o700)
     assert "not reaching the archive" in manifests.condition(degraded, "Ready")["message"]

@@ -4,6 +4,7 @@ Runs on PostgreSQL's own Python, so it imports nothing of ours. Its last line sa
 """
 
 import json
+import os
 import shlex
 import shutil
 import subprocess
@@ -125,8 +126,19 @@ def _recover(data: Path, work: Path, order: dict[str, Any], settings: dict[str, 
             _adopt(connection, order)
 
 
+def _reading(archive: Path, work: Path) -> str:
+    """The command that reads the archive as it is now. What arrives later is past the moment."""
+    for file in archive.glob("*.gz"):
+        (work / file.name).symlink_to(file)
+    packed = f"{shlex.quote(str(work))}/%f.gz"
+    # 1 tells PostgreSQL that the archive ends here. A damaged file must not pass for that.
+    return f"[ -L {packed} ] || exit 1; gunzip <{packed} >%p || exit 200"
+
+
 def main(order: dict[str, Any]) -> None:
     backup, data, whole = (Path(order[key]) for key in ("backup", "draft", "whole"))
+    # Whatever the tenant has set on their database.
+    os.environ["PGOPTIONS"] = "-c statement_timeout=0 -c default_transaction_read_only=off"
     shutil.rmtree(data, ignore_errors=True)
     _check("The backup cannot be read", "cp", "-rT", "--reflink=auto", backup, data)
     _check("The backup is damaged", "pg_verifybackup", "--quiet", data)
@@ -135,16 +147,12 @@ def main(order: dict[str, Any]) -> None:
         (data / name).unlink(missing_ok=True)
     for name in ("postgresql.conf", "postgresql.auto.conf"):
         (data / name).write_text("")
-    archive, target = {}, {}
-    if order["moment"]:
-        (data / "recovery.signal").touch()
-        packed = f"{shlex.quote(order['archive']).replace('%', '%%')}/%f.gz"
-        # 1 tells PostgreSQL that the archive ends here. A damaged file must not pass for that.
-        archive = {
-            "restore_command": f"[ -e {packed} ] || exit 1; gunzip <{packed} >%p || exit 200"
-        }
-        target = {"recovery_target_time": order["moment"], "recovery_target_action": "promote"}
     with tempfile.TemporaryDirectory() as work:
+        archive, target = {}, {}
+        if order["moment"]:
+            (data / "recovery.signal").touch()
+            archive = {"restore_command": _reading(Path(order["archive"]), Path(work))}
+            target = {"recovery_target_time": order["moment"], "recovery_target_action": "promote"}
         try:
             _recover(data, Path(work), order, archive | target)
         except RecoveryFailed as failure:

@@ -141,6 +141,10 @@ def set_up(layout: Layout) -> None:
 def switch_wal(layout: Layout) -> None:
     """After a commit of its own, at which a recovery to any earlier moment can stop."""
     with suppress(psycopg.OperationalError), _connect(layout) as connection:
+        # More segments would only pile up behind those that wait.
+        waiting = "SELECT FROM pg_ls_archive_statusdir() WHERE name LIKE '%.ready' LIMIT 1"
+        if connection.execute(waiting).rowcount:
+            return
         connection.execute("SET synchronous_commit = local")
         connection.execute("SELECT pg_current_xact_id()")
         connection.execute("SELECT pg_switch_wal()")

@@ -6,7 +6,12 @@ from contract.errors import Problem
 from contract.kinds import ManagedService
 from contract.kinds.common import OperationType as Type
 from contract.kinds.plan import PlanSpec
-from contract.kinds.service_status import EffectiveConfiguration, Member, ServiceCondition
+from contract.kinds.service_status import (
+    EffectiveConfiguration,
+    Member,
+    ServiceCondition,
+    ServicePhase,
+)
 from contract.meta import Json
 from contract.quantities import QuantityError, show_bytes
 from contract.reasons import Reason
@@ -109,7 +114,9 @@ def state_problem(type_: Type, service: ManagedService, parameters: Json) -> Pro
     )
     # These are the remedies for an engine that is down.
     if type_ not in (Type.FAILOVER, Type.RESTORE_IN_PLACE) and not status.holds(needed):
-        message = f"{service.name} is not healthy enough for this. {service.explanation}"
+        busy = status.phase is ServicePhase.PROVISIONING
+        why = "Not yet." if busy else f"{service.name} is not healthy enough for this."
+        message = f"{why} {service.explanation}"
         return Problem(Reason.CLUSTER_NOT_HEALTHY, message)
     if type_ is Type.MAJOR_UPGRADE and not (
         status.last_backup and status.holds(ServiceCondition.BACKUP_READY)

@@ -193,6 +193,13 @@ def test_a_comment_past_a_limit_is_refused_and_kept_in_its_form(queue, monkeypat
         ("tenant", fleet.degraded, "orders is not healthy enough for this."),
         (
             "tenant",
+            lambda service: fleet.ailing(
+                service, "Provisioning", "EngineReady", "Updating", "Resize is running."
+            ),
+            "Not yet. Resize is running.",
+        ),
+        (
+            "tenant",
             lambda service: service.status.pins.plan.operations.allowed.append(
                 OperationType.CUSTOM
             ),

@@ -92,6 +92,11 @@ class Cluster:
         issued = self.request("POST", path, {"spec": {"expirationSeconds": seconds}})
         return str(issued["status"]["token"])
 
+    def whoami(self) -> str:
+        review = {"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"}
+        answer = self.request("POST", "/apis/authentication.k8s.io/v1/selfsubjectreviews", review)
+        return str(answer["status"]["userInfo"]["username"])
+
     def events(self, api: ApiType, since: str, seconds: int, selector: str = "") -> Iterator[Json]:
         """One watch, which the server ends after `seconds`. Longer silence is `Unavailable`."""
         query = {

@@ -79,6 +79,22 @@ def apply(
 
 
 @app.command()
+def qualify(
+    plan: str,
+    project: Annotated[str, typer.Option(help="The ID of the project in which to try it.")],
+    timeout: Annotated[int, typer.Option(min=1, help="The seconds that one wait may take.")] = 600,
+    kubeconfig: Kubeconfig = None,
+) -> None:
+    """Prove a published plan: create, write a row, back up, restore, read the row, delete."""
+    from cli.catalog.connection import connect
+    from cli.catalog.qualify import Qualification
+
+    with one_line_failures():
+        Qualification(connect(kubeconfig), project, plan, timeout, typer.echo).run()
+        print(f"{plan} is qualified.")
+
+
+@app.command()
 def digest(family: str) -> None:
     """Print a family's blueprint digest, for a class's spec.blueprint.expectedDigest."""
     from contract.errors import ChandleryError

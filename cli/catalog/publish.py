@@ -1,14 +1,13 @@
 """Compares a catalog with a cluster, and brings the cluster up to it."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from adapters.home import Home
 from adapters.kube.builtin import type_of
 from adapters.kube.cluster import Cluster
 from cli.catalog import gate
+from cli.catalog.connection import connect
 from cli.catalog.render import clusters_in
 from cli.catalog.validate import CATALOG_KINDS
 from contract.errors import ChandleryError
@@ -50,7 +49,7 @@ class _Step:
 
 def diff(folder: Path, name: str | None, kubeconfig: Path | None) -> Iterator[str]:
     manifests, _ = gate.valid(folder, _choose(folder, name))
-    cluster = _connect(kubeconfig)
+    cluster = connect(kubeconfig)
     services = [each for each in cluster.items(ManagedService.API) if value_at(each, "status.pins")]
     steps, touched = (
         [step for step in _plan(cluster, manifests) if step.changes or not step.exists],
@@ -91,7 +90,7 @@ def diff(folder: Path, name: str | None, kubeconfig: Path | None) -> Iterator[st
 
 def apply(folder: Path, name: str | None, kubeconfig: Path | None) -> Iterator[str]:
     chosen = _choose(folder, name)
-    manifests, cluster = gate.passed(folder)[chosen], _connect(kubeconfig)
+    manifests, cluster = gate.passed(folder)[chosen], connect(kubeconfig)
     # Every object is tried first, so that a refusal leaves nothing half-applied.
     steps = _plan(cluster, manifests)
     if hidden := [str(step) for step in steps if step.hides_a_change]:
@@ -142,10 +141,3 @@ def _choose(folder: Path, name: str | None) -> str:
     if name in known or (name is None and len(known) == 1):
         return name or known[0]
     raise ChandleryError(f"Choose a cluster with --cluster: {' or '.join(known)}.")
-
-
-def _connect(kubeconfig: Path | None) -> Cluster:
-    embedded = Home.from_environment().kubeconfig("admin")
-    return Cluster(
-        kubeconfig or (embedded if "KUBECONFIG" not in os.environ and embedded.exists() else None)
-    )

@@ -1,4 +1,5 @@
+from runtime.families.postgresql import marker
 from runtime.families.postgresql.local.driver import LocalDriver
 from runtime.families.postgresql.local.releases import DEFAULT_TOOLS
 
-__all__ = ["DEFAULT_TOOLS", "LocalDriver"]
+__all__ = ["DEFAULT_TOOLS", "LocalDriver", "marker"]

@@ -86,6 +86,9 @@ def delete(page, name):
     page.get_by_label("Delete everything").check()
     page.get_by_label(f"Type {name} to confirm").fill(name)
     press(page, "Delete service")
+    # A list that has not loaded yet would pass for one that lacks the service.
+    expect(page.get_by_role("heading", level=1)).to_have_text("Services")
+    page.wait_for_load_state()
 
 
 def whole_job(browser, stack, folder):

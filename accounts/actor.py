@@ -9,7 +9,7 @@ from adapters.kube.reader import RuntimeReader
 from adapters.kube.repository import DesiredStateRepository
 from audit.models import Event
 from audit.record import Origin
-from mirror.connection import cluster
+from mirror.connection import cluster, controller
 from ui.middleware import request_id_of
 
 
@@ -44,7 +44,7 @@ class Actor:
 
     @property
     def reader(self) -> RuntimeReader:
-        return RuntimeReader(cluster(), self.user.subject)
+        return RuntimeReader(cluster, controller, self.user.subject)
 
 
 def actor_of(request: HttpRequest) -> Actor:

@@ -16,6 +16,9 @@ class Action(StrEnum):
     CONNECT = "connect"
     REVEAL = "reveal"
     MANAGE = "manage"
+    READ_LOGS = "read-logs"
+    RESCHEDULE = "reschedule"
+    PURGE = "purge"
     OPERATE = "operate"
     OVERSEE = "oversee"
     DECIDE = "decide"
@@ -28,11 +31,12 @@ class Action(StrEnum):
 
 
 _READING = {Action.VIEW, Action.CONNECT}
-_WRITING = _READING | {Action.REVEAL, Action.MANAGE, Action.OPERATE}
+_TRUSTED = _READING | {Action.REVEAL, Action.RESCHEDULE}
+_WRITING = _TRUSTED | {Action.MANAGE, Action.OPERATE, Action.READ_LOGS}
 _ALLOWED: dict[str, set[Action]] = {
-    Role.ADMIN: _WRITING,
+    Role.ADMIN: _WRITING | {Action.PURGE},
     Role.DEVELOPER: _WRITING,
-    Role.PROJECT_MANAGER: _READING | {Action.REVEAL},
+    Role.PROJECT_MANAGER: _TRUSTED,
     Role.USER: _READING,
     StaffRole.PROVIDER: {
         Action.VIEW,
@@ -58,6 +62,9 @@ _REFUSALS = {
     Action.CONNECT: "Connection details are for the project's members.",
     Action.REVEAL: "Only admins, developers and project managers can read credentials.",
     Action.MANAGE: "Only admins and developers can manage services and webhooks.",
+    Action.READ_LOGS: "Logs can hold a project's data, so only admins and developers read them.",
+    Action.RESCHEDULE: "Only admins, developers and project managers can change a rotation policy.",
+    Action.PURGE: "Only the project's admins can remove what a deleted service has left.",
     Action.OPERATE: "Only admins, developers and providers can request or comment on operations.",
     Action.OVERSEE: "This page is for providers and support.",
     Action.ADOPT: "Only providers can move a service to another revision, or clear Frozen.",

@@ -4,6 +4,7 @@ import os
 import pwd
 import stat
 import tempfile
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -68,11 +69,14 @@ def closed_parent(path: Path, account: Account) -> Path | None:
     return None
 
 
+def tail(log: Path, size: int) -> str:
+    with suppress(FileNotFoundError), log.open("rb") as file:
+        file.seek(max(0, log.stat().st_size - size))
+        return file.read().decode(errors="replace")
+    return ""
+
+
 def last_line(log: Path) -> str:
     """What a program said last, to explain why it ended."""
-    if not log.exists():
-        return ""
-    with log.open("rb") as file:
-        file.seek(max(0, log.stat().st_size - 4096))
-        lines = file.read().decode(errors="replace").strip().splitlines()
+    lines = tail(log, 4096).strip().splitlines()
     return lines[-1].strip()[:300] if lines else ""

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import platformdirs
@@ -34,11 +35,14 @@ class Toolset:
     name: str
     packages: tuple[str, ...]
     wheels: tuple[str, ...] = ()
+    additions: tuple[tuple[str, str], ...] = ()
+    """Installed files, each with a line to add to it."""
 
     @property
     def prefix(self) -> Path:
         # Changed pins get a new folder, so programs that are running are never replaced.
-        return tools_folder() / f"{self.name}-{digest(' '.join(self.packages + self.wheels))}"
+        pins = chain(self.packages, self.wheels, *self.additions)
+        return tools_folder() / f"{self.name}-{digest(' '.join(pins))}"
 
     @property
     def present(self) -> bool:
@@ -81,6 +85,7 @@ def _fetch(tools: Toolset) -> None:
         try:
             asyncio.run(_install_packages(tools))
             _install_wheels(tools)
+            _add_lines(tools)
         except BaseException:
             shutil.rmtree(tools.prefix, ignore_errors=True)
             raise
@@ -110,6 +115,20 @@ def _install_wheels(tools: Toolset) -> None:
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode:
         raise DownloadFailed(done.stderr.strip().rpartition("\n")[2])
+
+
+def _add_lines(tools: Toolset) -> None:
+    for name, line in tools.additions:
+        file = tools.prefix / name
+        text = file.read_text("utf-8")
+        file.unlink()  # It is a link to the package cache's copy.
+        file.write_text(f"{text}\n{line}\n", "utf-8")
+
+
+def system_program(name: str) -> Path | None:
+    """For what conda-forge lacks. Servers are often installed outside a user's PATH."""
+    found = shutil.which(name, path=os.pathsep.join([*os.get_exec_path(), "/usr/sbin"]))
+    return Path(found) if found else None
 
 
 def _main(wanted: Toolset) -> int:

@@ -3,7 +3,7 @@
 from contract.documents import to_yaml
 from contract.kinds import KINDS
 from contract.meta import Column, Json, Resource
-from contract.names import GROUP, VERSION
+from contract.names import VERSION
 
 _AGE = Column("Age", ".metadata.creationTimestamp", "date")
 _HEADER = "# Generated from contract/kinds by scripts/generate. Do not edit.\n"
@@ -35,9 +35,9 @@ def crd_for(kind: type[Resource]) -> Json:
     return {
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
-        "metadata": {"name": f"{kind.API.plural}.{GROUP}"},
+        "metadata": {"name": f"{kind.API.plural}.{kind.API.group}"},
         "spec": {
-            "group": GROUP,
+            "group": kind.API.group,
             "scope": "Namespaced" if kind.API.namespaced else "Cluster",
             "names": {
                 "kind": kind.API.kind,

@@ -1,10 +1,17 @@
 """Manifests as YAML text."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Hashable, Iterable
+from typing import Any
 
 import yaml
 
+from contract.errors import refusal
 from contract.meta import Json
+from contract.reasons import Reason
+
+MOST_CHARACTERS = 50_000
+_MOST_DEPTH = 16
 
 
 class _PlainDumper(yaml.SafeDumper):
@@ -17,3 +24,56 @@ def to_yaml(manifests: Iterable[Json]) -> str:
     return yaml.dump_all(
         manifests, Dumper=_PlainDumper, sort_keys=False, allow_unicode=True, width=100
     )
+
+
+class _StrictLoader(yaml.SafeLoader):
+    """Refuses what would be lost on the way to JSON, or could grow without bound."""
+
+    _depth = 0
+
+    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
+        mark = self.get_mark()
+        if self.check_event(yaml.AliasEvent):
+            raise yaml.MarkedYAMLError(problem="aliases are not supported", problem_mark=mark)
+        self._depth += 1
+        if self._depth > _MOST_DEPTH:
+            raise yaml.MarkedYAMLError(
+                problem=f"it nests over {_MOST_DEPTH} deep", problem_mark=mark
+            )
+        node = super().compose_node(parent, index)
+        self._depth -= 1
+        return node
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        seen = set[str]()
+        for key, _ in node.value if isinstance(node, yaml.MappingNode) else ():
+            if not isinstance(key, yaml.ScalarNode) or key.value in seen:
+                problem = "each key must be plain, and be given once"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+            seen.add(key.value)
+            key.tag = self.DEFAULT_SCALAR_TAG
+        return super().construct_mapping(node, deep)
+
+
+# JSON has no dates, so one stays text.
+yaml.add_constructor(
+    "tag:yaml.org,2002:timestamp", lambda loader, node: node.value, Loader=_StrictLoader
+)
+
+
+def from_yaml(text: str) -> Json:
+    """One manifest that somebody typed."""
+    if len(text) > MOST_CHARACTERS:
+        raise refusal(Reason.INVALID_INPUT, f"A manifest has at most {MOST_CHARACTERS} characters.")
+    try:
+        documents = [each for each in yaml.load_all(text, _StrictLoader) if each is not None]
+        json.dumps(documents, allow_nan=False, ensure_ascii=False).encode()
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise refusal(Reason.INVALID_INPUT, f"Line {line}: {error.problem}.") from error
+    except (yaml.YAMLError, TypeError, ValueError, KeyError) as error:
+        cause = str(error).partition("\n")[0]
+        raise refusal(Reason.INVALID_INPUT, f"A value cannot be read: {cause}") from error
+    if len(documents) != 1 or not isinstance(documents[0], dict):
+        raise refusal(Reason.INVALID_INPUT, "Give exactly one manifest.")
+    return documents[0]

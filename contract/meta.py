@@ -38,6 +38,17 @@ def value_at(document: Json, path: str) -> Any:
     return value
 
 
+def put_at(document: Json, path: str, value: object) -> None:
+    """None removes what lies there."""
+    *parents, key = path.split(".")
+    for parent in parents:
+        document = document.setdefault(parent, {})
+    if value is None:
+        document.pop(key, None)
+    else:
+        document[key] = value
+
+
 def cel(*rules: tuple[str, str]) -> ConfigDict:
     """Model configuration that adds (rule, message) validations to its part of the CRD."""
     validations: list[Any] = [{"rule": rule, "message": message} for rule, message in rules]
@@ -65,6 +76,10 @@ class ApiType:
     plural: str
     namespaced: bool = True
 
+    @property
+    def group(self) -> str:
+        return self.api_version.rpartition("/")[0]
+
 
 @dataclass(frozen=True)
 class Column:
@@ -76,8 +91,8 @@ class Column:
     wide: bool = False
 
 
-def our_type(kind: str, plural: str, *, namespaced: bool = True) -> ApiType:
-    return ApiType(f"{GROUP}/{VERSION}", kind, plural, namespaced)
+def our_type(kind: str, plural: str, *, namespaced: bool = True, group: str = GROUP) -> ApiType:
+    return ApiType(f"{group}/{VERSION}", kind, plural, namespaced)
 
 
 def condition_column(name: str, condition: str, field: str = "status") -> Column:

@@ -19,6 +19,10 @@ MAX_SERVICE_NAME_LENGTH = 40
 MAX_DISPLAY_NAME_LENGTH = 80
 MAX_NOTE_LENGTH = 1000
 
+# How the roles of logins that are not a family's own begin.
+USER_ROLE = "sql-user:"
+EXISTING_ROLE = "existing-"
+
 
 class Annotation(StrEnum):
     ADOPT_CATALOG = f"{GROUP}/adopt-catalog"
@@ -38,7 +42,6 @@ class Annotation(StrEnum):
     DECISION_NOTE = f"{OWN_GROUP}/decision-note"
     REJECTED = f"{OWN_GROUP}/rejected"
     WINDOW = f"{OWN_GROUP}/window"
-    RETAINED_ENGINE = f"{OWN_GROUP}/retained-engine"
     SHIPPED = f"{OWN_GROUP}/shipped"
     SERVICE_LIMIT = f"{OWN_GROUP}/service-limit"
 
@@ -51,7 +54,8 @@ class Label(StrEnum):
     ORGANIZATION = f"{OWN_GROUP}/organization"
     ENGINES_OF = f"{OWN_GROUP}/engines-of"
     BINDING_UID = f"{OWN_GROUP}/binding-uid"
-    RETAINED = f"{OWN_GROUP}/retained"
+    USER_UID = f"{OWN_GROUP}/user-uid"
+    POLICY_UID = f"{OWN_GROUP}/policy-uid"
 
 
 def is_dns_label(name: str, max_length: int = MAX_LABEL_LENGTH) -> bool:

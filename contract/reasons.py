@@ -37,8 +37,15 @@ class Reason(StrEnum):
     UPDATING = "Updating"
     HIBERNATED = "Hibernated"
     MAINTENANCE_WINDOW_REQUIRED = "MaintenanceWindowRequired"
+    WITHIN_LIMIT = "WithinLimit"
+    OVER_80_PERCENT = "Over80Percent"
+    OVER_90_PERCENT = "Over90Percent"
 
     # Events
+    NEAR_LIMIT = "NearLimit"
+    BREAK_GLASS_ENABLED = "BreakGlassEnabled"
+    BREAK_GLASS_DISABLED = "BreakGlassDisabled"
+    PROJECT_DELETED = "ProjectDeleted"
     PRIMARY_CHANGED = "PrimaryChanged"
     CATALOG_ADOPTED = "CatalogAdopted"
     DELETION_POLICY_DOWNGRADED = "DeletionPolicyDowngraded"
@@ -86,6 +93,22 @@ class Reason(StrEnum):
     CREDENTIAL_UNAVAILABLE = "CredentialUnavailable"
     CONSUMER_NAMESPACE_REJECTED = "ConsumerNamespaceRejected"
     SECRET_CONFLICT = "SecretConflict"
+
+    # Credential policies
+    SCHEDULED = "Scheduled"
+    ROTATED = "Rotated"
+    ROTATION_PENDING = "RotationPending"
+    ROTATING = "Rotating"
+    ROTATION_FAILED = "RotationFailed"
+    PAUSED = "Paused"
+    SERVICE_NOT_READY = "ServiceNotReady"
+    ROTATION_NOT_ENTITLED = "RotationNotEntitled"
+    EXISTING_USER_NOT_ENTITLED = "ExistingUserNotEntitled"
+    INVALID_CREDENTIAL_TARGET = "InvalidCredentialTarget"
+    CREDENTIAL_ROLE_UNAVAILABLE = "CredentialRoleUnavailable"
+    INITIALIZATION_RETRY_PENDING = "InitializationRetryPending"
+    CREDENTIAL_POLICY_CONFLICT = "CredentialPolicyConflict"
+    OPERATION_RECEIPT_MISSING = "OperationReceiptMissing"
 
     # The catalog
     VERIFIED = "Verified"

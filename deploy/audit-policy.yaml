@@ -12,9 +12,11 @@ rules:
     verbs: [create, update, patch, delete, deletecollection]
     resources:
       - group: services.kube-dc.com
+      - group: chandlery.internal
   - level: Metadata
     userGroups: ["system:serviceaccounts:chandlery-users", "system:masters"]
     resources:
       - group: services.kube-dc.com
+      - group: chandlery.internal
       - {group: "", resources: [secrets]}
   - level: None

@@ -9,6 +9,7 @@ from django.urls import reverse
 from contract.kinds.service_status import ServiceCondition
 from contract.meta import Condition
 from contract.reasons import Reason
+from contract.rules.pressure import pressures_of
 from mirror.models import Operation, Service
 from services.queries import stuck_operations
 from services.requests import read_requests
@@ -130,7 +131,11 @@ class Finding:
 
 def diagnose(row: Service) -> list[Finding]:
     stuck = stuck_operations().filter(namespace=row.namespace, service_uid=row.uid)
-    found = [*_of_state(row), *_of_operations(list(stuck.order_by("stuck_at")[:_MOST_STUCK]))]
+    found = [
+        *_of_state(row),
+        *_of_limits(row),
+        *_of_operations(list(stuck.order_by("stuck_at")[:_MOST_STUCK])),
+    ]
     if all(each.tone == "muted" for each in found) and row.resource.status.holds(
         ServiceCondition.READY
     ):
@@ -158,6 +163,16 @@ def _of_state(row: Service) -> Iterator[Finding]:
     if (frozen := status.condition(ServiceCondition.FROZEN)) and service.frozen:
         causes[frozen.reason] = frozen
     yield from (_explained(row, each) for each in causes.values())
+
+
+def _of_limits(row: Service) -> Iterator[Finding]:
+    href, step = (
+        reverse("services:metrics", args=[row.namespace, row.name]),
+        "The project has been told how to make room.",
+    )
+    for each in pressures_of(row.resource):
+        title = f"It is nearing the limit of its {each.watched.metric}"
+        yield Finding("warn", title, each.message, step, each.since, href, "Metrics")
 
 
 def _explained(row: Service, condition: Condition) -> Finding:

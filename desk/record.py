@@ -36,6 +36,13 @@ def timeline_of(service: Service) -> QuerySet[Event]:
     return events.exclude(echoes).order_by(*_NEWEST_FIRST)
 
 
+def story_of(service: Service) -> QuerySet[Event]:
+    """For the project's members: what happened to it, without who looked or what staff noted."""
+    told = Q(action__regex=r"^(service|operation|backup|login|binding|policy)\.")
+    events = timeline_of(service).filter(told, outcome=Event.Outcome.DONE)
+    return events.exclude(action="service.bundle")
+
+
 @dataclass(frozen=True)
 class Entry:
     event: Event

@@ -16,6 +16,10 @@ _TITLES = {
     "service.adopt-catalog": "Asked to move it to today's catalog",
     "service.clear-frozen": "Asked to clear Frozen",
     "service.drill": "Asked for a restore drill",
+    "service.purge": "Removed what a deleted service had left",
+    "service.event.NearLimit": "It is nearing a limit",
+    "service.event.BreakGlassEnabled": "Superuser access was turned on",
+    "service.event.BreakGlassDisabled": "Superuser access was turned off",
     "service.bundle": "Downloaded the diagnostic bundle",
     "service.event.PrimaryChanged": "The primary changed",
     "service.event.CatalogAdopted": "Moved to today's catalog",
@@ -102,12 +106,24 @@ _NOUNS = {
     "invitation": "an invitation",
     "webhook": "a webhook",
     "binding": "a binding",
+    "login": "a user",
+    "policy": "a rotation policy",
+    "remains": "what a deleted service had left",
     "secret": "a Secret",
     "operation": "an operation",
 }
 _TONES = {
     "bad": {"Failed"},
-    "warn": {"Degraded", "Frozen", "Rejected", "rejected", "trouble", "PrimaryChanged"},
+    "warn": {
+        "Degraded",
+        "Frozen",
+        "Rejected",
+        "rejected",
+        "trouble",
+        "PrimaryChanged",
+        "NearLimit",
+        "BreakGlassEnabled",
+    },
     "good": {"Ready", "Succeeded", "Completed", "approved", "mended"},
 }
 

@@ -21,6 +21,9 @@ _SUBJECTS = {
     "managedservices": "service",
     "serviceoperations": "operation",
     "servicebindings": "binding",
+    "servicecredentialpolicies": "policy",
+    "serviceusers": "login",
+    "deletedservices": "remains",
     "secrets": "secret",
 }
 # Named as the console's commands are, so that one search finds both.

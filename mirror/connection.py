@@ -3,9 +3,14 @@ from functools import cache
 from django.conf import settings
 
 from adapters.kube.cluster import Cluster
+from adapters.telemetry import Door
 
 
 @cache
 def cluster() -> Cluster:
     """The console's own connection, made on first use so that `migrate` needs no cluster."""
     return Cluster(settings.KUBECONFIG)
+
+
+def controller() -> Door:
+    return Door.of(settings.HOME)

@@ -12,6 +12,7 @@ from contract.kinds.service_status import ServiceCondition, ServicePhase
 from contract.meta import Json, Resource
 from contract.quantities import parse_bytes, parse_millicores
 from contract.rules import queue
+from contract.rules.pressure import pressures_of
 
 # Keeps an absurd plan from overflowing a column, or the sum of one.
 _MOST = 2**50
@@ -114,6 +115,7 @@ class Service(Mirrored):
     generation = models.BigIntegerField()
     since = models.DateTimeField()
     backups_failing = models.BooleanField(db_index=True)
+    near_limit = models.BooleanField(default=False, db_index=True)
     # Each `host:port` between spaces.
     addresses = models.TextField(blank=True)
     troubles = models.JSONField()
@@ -161,6 +163,7 @@ class Service(Mirrored):
             or resource.created_at,
             "generation": resource.metadata.generation,
             "troubles": resource.troubles,
+            "near_limit": bool(pressures_of(resource)),
             "backups_failing": any(each in resource.troubles for each in _OF_BACKUPS),
             "addresses": "".join(
                 f" {each.host.lower()}:{each.port} "
@@ -251,6 +254,34 @@ class Backup(OfService):
         return kinds.ServiceBackup.parse(self.manifest)
 
 
+class Login(OfService):
+    KIND = kinds.ServiceUser
+
+    @classmethod
+    def columns(cls, resource: kinds.ServiceUser) -> Json:
+        return super().columns(resource) | {"service_uid": resource.service_uid or ""}
+
+    @cached_property
+    def resource(self) -> kinds.ServiceUser:
+        return kinds.ServiceUser.parse(self.manifest)
+
+
+class Policy(OfService):
+    KIND = kinds.ServiceCredentialPolicy
+
+    @cached_property
+    def resource(self) -> kinds.ServiceCredentialPolicy:
+        return kinds.ServiceCredentialPolicy.parse(self.manifest)
+
+
+class Deleted(OfService):
+    KIND = kinds.DeletedService
+
+    @cached_property
+    def resource(self) -> kinds.DeletedService:
+        return kinds.DeletedService.parse(self.manifest)
+
+
 class Tombstone(models.Model):
     """A recently deleted object, which a command's late write-through must not bring back."""
 
@@ -274,5 +305,8 @@ class Watch(models.Model):
 
 TABLES: dict[str, type[Mirrored]] = {
     table.KIND.API.kind: table
-    for table in (ServiceClass, Plan, Connectivity, DataPlane, Service, Operation, Binding, Backup)
+    for table in (
+        *(ServiceClass, Plan, Connectivity, DataPlane),
+        *(Service, Operation, Binding, Backup, Login, Policy, Deleted),
+    )
 }

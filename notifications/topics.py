@@ -15,6 +15,7 @@ class Topic(models.TextChoices):
     FAILED = "failed", "Operation failed"
     DEGRADED = "degraded", "Service degraded"
     BACKUP_FAILED = "backup-failed", "Backup failed"
+    NEAR_LIMIT = "near-limit", "Nearing a limit"
 
 
 # These ask for a decision, and are settled by one.
@@ -29,6 +30,7 @@ ABOUT = {
     Topic.FAILED: "An operation failed, or could not start.",
     Topic.DEGRADED: "A service became Degraded, Failed or Frozen.",
     Topic.BACKUP_FAILED: "A scheduled, manual or final backup failed, or a restore drill.",
+    Topic.NEAR_LIMIT: "A service reached 80% or 90% of its storage or connections.",
 }
 
 
@@ -61,6 +63,12 @@ DEFAULTS: dict[Reader, dict[Topic, Wish]] = {
         Topic.FAILED: _BELL,
         Topic.DEGRADED: _BELL,
         Topic.BACKUP_FAILED: _BELL,
+        Topic.NEAR_LIMIT: _BELL,
     },
-    Reader.ONLOOKER: {Topic.COMMENT: _BOTH, Topic.DEGRADED: _BELL, Topic.BACKUP_FAILED: _BELL},
+    Reader.ONLOOKER: {
+        Topic.COMMENT: _BOTH,
+        Topic.DEGRADED: _BELL,
+        Topic.BACKUP_FAILED: _BELL,
+        Topic.NEAR_LIMIT: _BELL,
+    },
 }

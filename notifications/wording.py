@@ -15,7 +15,7 @@ from contract.kinds.operation import Decision, ExecutionWindow
 from contract.kinds.operation import OperationPhase as Phase
 from contract.kinds.service_status import ServiceCondition, ServicePhase
 from contract.meta import Json
-from contract.names import MAX_DISPLAY_NAME_LENGTH, MAX_NOTE_LENGTH, is_dns_label
+from contract.names import MAX_DISPLAY_NAME_LENGTH, MAX_NOTE_LENGTH, digest, is_dns_label
 from contract.reasons import Reason
 from mirror.history import UNNAMED_PROVIDER, WITHDRAWN, decision_action, phase_action
 from notifications.models import News
@@ -195,6 +195,14 @@ def _drill_failed(event: Event) -> News:
     return news
 
 
+def _near_limit(event: Event) -> News:
+    message, subject = _said(event, "message"), f"Nearing a limit: {_place(event)}"
+    news = _news(event, Topic.NEAR_LIMIT, "service.near-limit", subject, message, message=message)
+    news.path = news.staff_path = reverse("services:metrics", args=[event.namespace, event.name])
+    news.matter = f"{event.service_uid}/{digest(message)}"
+    return news
+
+
 _WORDINGS: dict[str, Callable[[Event], News | None]] = {
     phase_action("operation", Phase.AWAITING_APPROVAL): _waiting,
     EXPIRING: _expiring,
@@ -214,4 +222,5 @@ _WORDINGS: dict[str, Callable[[Event], News | None]] = {
     },
     phase_action("backup", BackupPhase.FAILED): _backup_failed,
     f"service.trouble.{ServiceCondition.RESTORE_PROVEN}": _drill_failed,
+    f"service.event.{Reason.NEAR_LIMIT}": _near_limit,
 }

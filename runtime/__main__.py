@@ -8,15 +8,19 @@ from pathlib import Path
 from adapters.home import Home
 from adapters.kube.cluster import Cluster
 from adapters.kube.election import lead
+from adapters.telemetry import Door
 from runtime.controller import Controller
 from runtime.families import local_plane
+from runtime.telemetry.recorder import Recorder
 
 
 def main(kubeconfig: str, plane_name: str) -> None:
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(name)s %(message)s")
     logging.getLogger("leaderelection").setLevel(logging.WARNING)
     cluster = Cluster(Path(kubeconfig))
-    controller = Controller(cluster, local_plane(plane_name, Home.from_environment()))
+    home = Home.from_environment()
+    recorder = Recorder(home.private("metrics") / "metrics.sqlite3")
+    controller = Controller(cluster, local_plane(plane_name, home), recorder, Door.of(home))
     # A home runs one controller at a time, so its successor may take the Lease at once.
     lead(cluster, "chandlery-controller", f"{plane_name}@{socket.gethostname()}", controller.run)
     sys.exit("Lost the Lease.")

@@ -1,15 +1,11 @@
 """What engines have booked. It is counted from the objects each time, never kept as a counter."""
 
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
-from pydantic import TypeAdapter
-
-from adapters.kube.builtin import SECRET
-from contract.kinds import ManagedService
+from contract.kinds import DeletedService, ManagedService
 from contract.meta import Json
-from contract.names import Annotation
 from contract.quantities import parse_bytes
 from runtime.planes.interface import EngineId
 from runtime.store import Store
@@ -43,16 +39,21 @@ class Booking:
             members * parse_bytes(shape["storage"]),
         )
 
-    @classmethod
-    def retained_in(cls, secret: Json) -> "Booking":
-        return _AS_JSON.validate_json(secret["metadata"]["annotations"][Annotation.RETAINED_ENGINE])
 
-    def to_text(self) -> str:
-        """As a retained engine's Secret keeps it."""
-        return _AS_JSON.dump_json(replace(self, retained=True)).decode()
-
-
-_AS_JSON = TypeAdapter(Booking)
+def _retained(store: Store) -> Iterator[Booking]:
+    for left in map(DeletedService.parse, store.raw(DeletedService.API)):
+        if engine := left.engine:
+            spec = left.spec
+            yield Booking(
+                EngineId(left.namespace, spec.service_ref.name, spec.service_uid),
+                spec.family,
+                "",
+                spec.plan_name,
+                spec.data_plane,
+                engine.storage_class,
+                engine.storage_bytes,
+                retained=True,
+            )
 
 
 def everything(store: Store) -> list[Booking]:
@@ -62,11 +63,7 @@ def everything(store: Store) -> list[Booking]:
         if "pins" in each.get("status", {})
     )
     # For a moment an engine is both a service and retained.
-    return list(
-        {
-            each.engine: each for each in (*map(Booking.retained_in, store.raw(SECRET)), *placed)
-        }.values()
-    )
+    return list({each.engine: each for each in (*_retained(store), *placed)}.values())
 
 
 def storage_on(plane: str, booked: Iterable[Booking]) -> dict[str, int]:

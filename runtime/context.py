@@ -8,6 +8,7 @@ from contract.meta import ApiType, utc_now
 from runtime.cache import Key
 from runtime.planes.interface import Driver, Plane
 from runtime.store import Store
+from runtime.telemetry.recorder import Recorder
 
 # Seconds until a reconciler wants to look again.
 SOON = 0.5
@@ -19,6 +20,7 @@ EVENTUALLY = 300.0
 class Context:
     store: Store
     plane: Plane
+    recorder: Recorder
     changed: Callable[[ApiType, Key], None]
     """Tells the controller of its own writes that others depend on: no watch will."""
     started_at: datetime = field(default_factory=utc_now)

@@ -5,12 +5,19 @@ import threading
 from collections.abc import Callable
 from functools import partial
 
-from adapters.kube.builtin import NAMESPACE, SECRET
+from adapters.kube.builtin import NAMESPACE
 from adapters.kube.cluster import Cluster
 from adapters.kube.errors import Conflict, NotFound
 from adapters.kube.watch import follow
+from adapters.telemetry import Door
 from contract.errors import ChandleryError
-from contract.kinds import KINDS, ManagedService, ManagedServiceClass, ServiceOffering
+from contract.kinds import (
+    KINDS,
+    DeletedService,
+    ManagedService,
+    ManagedServiceClass,
+    ServiceOffering,
+)
 from contract.meta import ApiType
 from runtime.cache import Cache, Key, key_of
 from runtime.context import Context
@@ -19,13 +26,18 @@ from runtime.reconcile import (
     backup,
     binding,
     catalog,
+    credential_policy,
+    deleted,
     drill,
     offering,
     operation,
-    retained,
     service,
+    telemetry,
+    user,
 )
 from runtime.store import Store
+from runtime.telemetry.recorder import Recorder
+from runtime.telemetry.server import serve
 from runtime.workqueue import WorkQueue
 
 Step = Callable[[Context, Key], float | None]
@@ -38,13 +50,16 @@ _STEPS: dict[ApiType, tuple[Step, ...]] = {
         backup.reconcile,
         drill.reconcile,
         operation.reconcile,
+        credential_policy.reconcile,
+        user.reconcile,
         binding.reconcile,
+        deleted.reconcile,
+        telemetry.reconcile,
     ),
     ManagedServiceClass.API: (catalog.reconcile,),
     NAMESPACE: (offering.reconcile,),
-    SECRET: (retained.reconcile,),
 }
-_SELECTORS = {SECRET: retained.SELECTOR, NAMESPACE: offering.SELECTOR}
+_SELECTORS = {NAMESPACE: offering.SELECTOR}
 _CATALOG: Work = (ManagedServiceClass.API, Key("", ""))
 # Turns that only queue others, so that a burst of changes walks the services once.
 _WAITING: Work = (ManagedService.API, Key("", "those that wait for a place"))
@@ -55,14 +70,14 @@ log = logging.getLogger(__name__)
 
 
 class Controller:
-    def __init__(self, cluster: Cluster, plane: Plane) -> None:
+    def __init__(self, cluster: Cluster, plane: Plane, recorder: Recorder, door: Door) -> None:
         self._queue = WorkQueue[Work]()
         caches = {
             api: Cache(partial(self._changed, api), heeds_status=api.namespaced)
-            for api in (SECRET, NAMESPACE, *(kind.API for kind in KINDS))
+            for api in (NAMESPACE, *(kind.API for kind in KINDS))
         }
         self._store = Store(cluster, caches)
-        self._plane = plane
+        self._plane, self._recorder, self._door = plane, recorder, door
 
     def run(self) -> None:
         never = threading.Event()
@@ -71,7 +86,8 @@ class Controller:
             threading.Thread(target=watch, name=api.plural, daemon=True).start()
         for cache in self._store.caches.values():
             cache.synced.wait()
-        context = Context(self._store, self._plane, self._changed)
+        context = Context(self._store, self._plane, self._recorder, self._changed)
+        serve(context, self._door)
         for _ in range(_WORKERS):
             threading.Thread(target=self._work, args=(context,), daemon=True).start()
         log.info("Reconciling for the data plane %s", self._plane.name)
@@ -82,8 +98,8 @@ class Controller:
         if api in (NAMESPACE, ServiceOffering.API):
             self._queue.add((NAMESPACE, key))
         elif api.namespaced:
-            self._queue.add((SECRET if api == SECRET else ManagedService.API, key))
-        if api in (ManagedService.API, SECRET, NAMESPACE):
+            self._queue.add((ManagedService.API, key))
+        if api in (ManagedService.API, DeletedService.API, NAMESPACE):
             # What is booked, or a limit, may have changed.
             self._queue.add(_CATALOG)
             self._queue.add(_WAITING, _GATHER_SECONDS)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from adapters.kube.builtin import EVENT, manifest_of
 from adapters.kube.errors import KubeError
 from contract.kinds import ManagedService
-from contract.meta import utc_now
+from contract.meta import Json, utc_now
 from contract.names import MANAGER, Label, derived_name
 from contract.reasons import Reason
 from runtime.context import Context
@@ -21,11 +21,8 @@ def announce(
     warning: bool = False,
 ) -> None:
     """A repeat for the same occasion meets the first. Failing to tell must hold nothing up."""
-    metadata = {
-        "name": derived_name(service.name, f"{service.uid}/{reason}/{occasion}"),
-        "namespace": service.namespace,
-        "labels": {Label.MANAGED_BY: MANAGER},
-    }
+    name = derived_name(service.name, f"{service.uid}/{reason}/{occasion}")
+    metadata = {"name": name, "namespace": service.namespace, "labels": {Label.MANAGED_BY: MANAGER}}
     about = {
         "apiVersion": service.API.api_version,
         "kind": service.API.kind,
@@ -33,6 +30,20 @@ def announce(
         "name": service.name,
         "uid": service.uid,
     }
+    _create(context, metadata, about, reason, message, warning)
+
+
+def announce_project_deleted(context: Context, service: ManagedService) -> None:
+    """A namespace that is going takes no events. Those about a namespace live in `default`."""
+    metadata = {"name": derived_name(service.name, service.uid), "namespace": "default"}
+    about = {"apiVersion": "v1", "kind": "Namespace", "name": service.namespace}
+    message = f"The service {service.name} was removed with its project, with no final backup."
+    _create(context, metadata, about, Reason.PROJECT_DELETED, message, warning=False)
+
+
+def _create(
+    context: Context, metadata: Json, about: Json, reason: Reason, message: str, warning: bool
+) -> None:
     now = f"{utc_now():%Y-%m-%dT%H:%M:%SZ}"
     event = manifest_of(
         EVENT,

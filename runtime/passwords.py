@@ -1,10 +1,23 @@
-"""How an engine's own Secret keeps each login's password, whatever the family."""
+"""How an engine's own Secret keeps each login, whatever the family."""
 
 import secrets
 from collections.abc import Mapping
 from datetime import datetime
 
 from contract.kinds.service_status import Credential
+
+# `role` lists an added login among the service's credentials, and `holder` is its object's UID.
+_FACTS = (
+    "password",
+    "next",
+    "version",
+    "rotated-at",
+    "role",
+    "holder",
+    "username",
+    "database",
+    "access",
+)
 
 
 def generate() -> str:
@@ -13,7 +26,15 @@ def generate() -> str:
 
 
 def key_of(role: str, fact: str = "password") -> str:
-    return f"{role}-{fact}"
+    return f"{role.replace(':', '.')}-{fact}"
+
+
+def facts(role: str, /, **values: str) -> dict[str, str]:
+    return {key_of(role, fact): value for fact, value in values.items()}
+
+
+def forgetting(role: str) -> dict[str, None]:
+    return {key_of(role, fact): None for fact in _FACTS}
 
 
 def describe(values: Mapping[str, str], role: str, username: str) -> Credential:
@@ -21,6 +42,16 @@ def describe(values: Mapping[str, str], role: str, username: str) -> Credential:
     return Credential(
         role=role,
         username=username,
-        version=int(values.get(key_of(role, "version"), 1)),
+        version=int(values.get(key_of(role, "version"), key_of(role) in values)),
+        database=values.get(key_of(role, "database")),
         rotated_at=datetime.fromisoformat(at) if at else None,
     )
+
+
+def added_logins(values: Mapping[str, str]) -> list[Credential]:
+    roles = sorted(role for key, role in values.items() if key.endswith("-role"))
+    return [describe(values, role, values[key_of(role, "username")]) for role in roles]
+
+
+def every_password(values: Mapping[str, str]) -> list[str]:
+    return [each for key, each in values.items() if each and key.endswith(("-password", "-next"))]

@@ -1,23 +1,31 @@
 """The Connect card: all that is needed to connect, but for the password."""
 
+import shlex
+from collections.abc import Mapping
 from dataclasses import dataclass
 from string import Template
 
 from contract.kinds import ManagedService, ServiceBinding
 from contract.kinds.binding import READY
 from contract.kinds.blueprint import Blueprint
+from contract.kinds.service_status import Address, Credential, Endpoint
 from contract.names import digest
 
 
 @dataclass(frozen=True)
 class Connection:
-    host: str
-    port: int
+    login: Credential
+    endpoint: Endpoint
+    leads_to: str
     database: str
-    username: str
-    ca_file: str
     snippets: dict[str, str]
     binding: ServiceBinding | None
+    choices: tuple[list[str], list[str]]
+    """The service's roles and endpoints."""
+
+    @property
+    def address(self) -> Address:
+        return self.endpoint.addresses[0]
 
     @property
     def pending(self) -> str:
@@ -32,7 +40,7 @@ class Connection:
             self.binding.status.credential_version,
             self.pending,
         )
-        return digest(repr((self.snippets, binding)))
+        return digest(repr((self.login.role, self.address, self.choices, binding)))
 
 
 def ca_file_name(service: ManagedService) -> str:
@@ -40,31 +48,46 @@ def ca_file_name(service: ManagedService) -> str:
 
 
 def connection_for(
-    service: ManagedService, blueprint: Blueprint, bindings: list[ServiceBinding]
+    service: ManagedService,
+    blueprint: Blueprint,
+    bindings: list[ServiceBinding],
+    asked: Mapping[str, object],
 ) -> Connection | None:
+    """`asked` may name a `role` and an `endpoint`. Otherwise: the most capable that has arrived."""
     status = service.status
     if not (status.endpoints and status.credentials):
         return None
-    logins = {each.role: each.username for each in status.credentials}
-    usable = [each for each in bindings if each.spec.role in logins]
-    # The most capable login that has arrived.
+    arrived = {each.spec.role for each in bindings if each.delivered}
+    login = min(
+        status.credentials,
+        key=lambda each: (each.role != asked.get("role"), each.added or each.role not in arrived),
+    )
+    endpoint = min(status.endpoints, key=lambda each: each.name != asked.get("endpoint"))
     binding = min(
-        usable,
-        key=lambda each: (not each.delivered, list(logins).index(each.spec.role)),
+        (each for each in bindings if each.spec.role == login.role),
+        key=lambda each: (not each.delivered, endpoint_of(each, service) != endpoint.name),
         default=None,
     )
-    address = status.endpoints[0].addresses[0]
-    database = status.engine_details.get("database", "")
-    username = logins[binding.spec.role] if binding else status.credentials[0].username
-    ca_file = ca_file_name(service)
+    address, database = (
+        endpoint.addresses[0],
+        login.database or status.engine_details.get("database", ""),
+    )
+    names = {"database": database, "username": login.username}
+    # A login of the tenant's own making can have any name, and must not become part of a command.
     values = {
-        "host": address.host,
-        "port": address.port,
-        "database": database,
-        "username": username,
+        key: name if shlex.quote(name) == name else key.upper() for key, name in names.items()
     }
+    values |= {"host": address.host, "port": str(address.port), "ca_file": ca_file_name(service)}
     snippets = {
-        each.title: Template(each.template).safe_substitute(values, ca_file=ca_file).rstrip()
+        each.title: Template(each.template).safe_substitute(values).rstrip()
         for each in blueprint.snippets
     }
-    return Connection(address.host, address.port, database, username, ca_file, snippets, binding)
+    leads_to = next((e.description for e in blueprint.endpoints if e.name == endpoint.name), "")
+    choices = [each.role for each in status.credentials], [each.name for each in status.endpoints]
+    return Connection(login, endpoint, leads_to, database, snippets, binding, choices)
+
+
+def endpoint_of(binding: ServiceBinding, service: ManagedService) -> str:
+    return binding.spec.delivery.endpoint_name or next(
+        (e.name for e in service.status.endpoints), ""
+    )

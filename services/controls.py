@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from contract.kinds import ManagedService
 from contract.kinds.blueprint import Blueprint, OperationBlueprint
 from contract.kinds.common import OperationType
-from contract.rules.operations import availability_problem, needs_approval
+from contract.rules.operations import availability_problem, needs_approval, offered_operations
+from contract.rules.pressure import Pressure, pressures_of
 
 _BUTTONS = 2
 _NOT_THEIR_ROLE = "Your role cannot request operations. Admins, developers and providers can."
@@ -45,3 +46,15 @@ def in_header(
     waking = [each for each in every if each.offered.type is OperationType.RESUME]
     others = [each for each in every if each not in waking]
     return (waking, others) if service.hibernated else (others[:_BUTTONS], others[_BUTTONS:])
+
+
+def with_remedies(
+    service: ManagedService, blueprint: Blueprint | None
+) -> list[tuple[Pressure, OperationBlueprint | None]]:
+    """The limits that it is nearing, each with the operation that raises it, if it has one."""
+    pins = service.status.pins
+    offered = offered_operations(pins.plan, blueprint) if pins and blueprint else []
+    return [
+        (each, next((one for one in offered if one.type is each.watched.remedy), None))
+        for each in pressures_of(service)
+    ]

@@ -14,7 +14,7 @@ _CHUNK = 500
 COLUMNS = (
     *("organization", "project", "service", "display_name", "uid", "engine", "plan"),
     *("state", "since", "reason", "members", "last_backup", "last_proven", "last_observed"),
-    *("stuck_operation", "backups_failing", "behind_catalog", "created"),
+    *("stuck_operation", "backups_failing", "behind_catalog", "created", "near_limit"),
 )
 
 
@@ -35,6 +35,6 @@ def _row(described: Described, stuck: bool) -> list[object]:
         *(badge_for(service).word, row.observed_at if unknown else row.since, reason),
         *(status.topology.instances, status.last_backup and status.last_backup.completed_at),
         status.last_proven and status.last_proven.completed_at,
-        *(row.observed_at, stuck, row.backups_failing, row.behind, row.created_at),
+        *(row.observed_at, stuck, row.backups_failing, row.behind, row.created_at, row.near_limit),
     )
     return [f"{each:%Y-%m-%dT%H:%M:%SZ}" if isinstance(each, datetime) else each for each in cells]

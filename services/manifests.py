@@ -1,5 +1,7 @@
 """The objects that the console writes for a new service, and shows as YAML for GitOps."""
 
+import json
+import re
 from dataclasses import dataclass
 
 from contract.documents import to_yaml
@@ -7,7 +9,7 @@ from contract.kinds import ManagedService, ServiceBinding
 from contract.kinds.binding import BindingSpec
 from contract.kinds.service_spec import ServiceSpec
 from contract.meta import Json, Metadata, NameRef
-from contract.names import GROUP, OWN_GROUP, Annotation
+from contract.names import GROUP, OWN_GROUP, Annotation, derived_name, digest, is_dns_label
 
 # What one person did once has no place in a file that others apply.
 _PORTABLE = {Annotation.DISPLAY_NAME}
@@ -35,12 +37,29 @@ class NewService:
         return to_yaml(each.manifest() for each in (service, *bindings))
 
 
+def name_for(service: ManagedService, what: str) -> str:
+    """A name for something of the service, as near to both as a DNS label can be."""
+    plain = f"{service.name}-{what.replace('_', '-')}"
+    safe = re.sub(r"[^a-z0-9]+", "-", plain.lower())
+    return plain if is_dns_label(plain) else derived_name(safe, what)
+
+
 def binding_for(service: ManagedService, role: str, name: str = "") -> ServiceBinding:
     spec = BindingSpec(service_ref=NameRef(name=service.name), role=role)
     if service.uid:
         spec.service_uid = service.uid
-    metadata = Metadata(name=name or f"{service.name}-{role}", namespace=service.namespace)
+    metadata = Metadata(name=name or name_for(service, role), namespace=service.namespace)
     return ServiceBinding(metadata=metadata, spec=spec)
+
+
+def is_portable(annotation: str) -> bool:
+    ours = (f"{GROUP}/", f"{OWN_GROUP}/", "kubectl.kubernetes.io/")
+    return annotation in _PORTABLE or not annotation.startswith(ours)
+
+
+def version_of(stored: Json) -> str:
+    """Changes with anything that an author can edit, and never with status."""
+    return digest(json.dumps([stored["metadata"]["uid"], portable(stored)], sort_keys=True), 16)
 
 
 def portable(stored: Json) -> Json:
@@ -48,10 +67,7 @@ def portable(stored: Json) -> Json:
     metadata = stored["metadata"]
     kept: Json = {"name": metadata["name"], "namespace": metadata["namespace"]}
     annotations = {
-        key: value
-        for key, value in metadata.get("annotations", {}).items()
-        if key in _PORTABLE
-        or not key.startswith((f"{GROUP}/", f"{OWN_GROUP}/", "kubectl.kubernetes.io/"))
+        key: value for key, value in (metadata.get("annotations") or {}).items() if is_portable(key)
     }
     kept |= {
         key: value

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import count
+from typing import TypeVar
 
 from django.db.models import Exists, OuterRef, QuerySet
 from django.shortcuts import get_object_or_404
@@ -16,7 +17,9 @@ from contract.kinds import ManagedService, ServiceBackup, ServiceDataPlane
 from contract.kinds.blueprint import Blueprint
 from contract.kinds.operation import FINAL_PHASES
 from contract.rules.tiers import Tier, tier_of
-from mirror.models import Backup, Binding, DataPlane, Operation, Service
+from mirror.models import Backup, Binding, DataPlane, Login, OfService, Operation, Policy, Service
+
+Attached = TypeVar("Attached", bound=OfService)
 
 
 def access_service(
@@ -46,9 +49,22 @@ def unfinished_operations_of(service: Service) -> QuerySet[Operation]:
     return operations_of(service).exclude(phase__in=FINAL_PHASES)
 
 
-def bindings_of(service: Service) -> QuerySet[Binding]:
-    mine = Binding.objects.filter(namespace=service.namespace, service_name=service.name)
+def attached(table: type[Attached], service: Service) -> QuerySet[Attached]:
+    """Those that name the service, and its UID or none yet. Oldest first."""
+    mine = table.objects.filter(namespace=service.namespace, service_name=service.name)
     return mine.filter(service_uid__in=(service.uid, "")).order_by("created_at", "name")
+
+
+def bindings_of(service: Service) -> QuerySet[Binding]:
+    return attached(Binding, service)
+
+
+def logins_of(service: Service) -> QuerySet[Login]:
+    return attached(Login, service)
+
+
+def policies_of(service: Service) -> QuerySet[Policy]:
+    return attached(Policy, service)
 
 
 def backups_by_uid(namespace: str, service_uid: str) -> QuerySet[Backup]:

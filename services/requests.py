@@ -97,8 +97,8 @@ class Request:
 
     @property
     def requester(self) -> str:
-        if self.operation.from_an_edit:
-            return "An edit of the service"
+        if self.operation.by_controller:
+            return "An edit of the service" if self.operation.from_an_edit else "A rotation policy"
         return self._person(Annotation.REQUESTED_BY) or "A project member (with kubectl)"
 
     @property

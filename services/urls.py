@@ -1,14 +1,18 @@
 from django.urls import URLPattern, URLResolver, include, path
 
 from services.views import (
+    access,
     create,
     credentials,
+    deleted,
+    edits,
     lifecycle,
     lists,
     many,
     operations,
     restores,
     service,
+    telemetry,
 )
 
 _service = [
@@ -18,7 +22,15 @@ _service = [
     path("backups/", service.backups, name="backups"),
     path("drill/", restores.drill, name="drill"),
     path("yaml/", service.manifest, name="yaml"),
-    path("settings/", lifecycle.settings, name="settings"),
+    path("yaml/edit/", edits.manifest, name="edit-yaml"),
+    path("metrics/", telemetry.metrics, name="metrics"),
+    path("logs/", telemetry.logs, name="logs"),
+    path("access/", access.index, name="access"),
+    path("access/superuser/", access.superuser, name="reveal-superuser"),
+    path("access/<slug:kind>/new/", access.add, name="add-access"),
+    path("access/<slug:kind>/<str:item>/edit/", access.edit, name="edit-access"),
+    path("access/<slug:kind>/<str:item>/remove/", access.remove, name="remove-access"),
+    path("settings/", edits.settings, name="settings"),
     path("delete/", lifecycle.delete, name="delete"),
     path("clear-frozen/", lifecycle.thaw, name="clear-frozen"),
     path("credential/", credentials.create, name="create-credential"),
@@ -30,7 +42,8 @@ _project: list[URLPattern | URLResolver] = [
     path("create/", create.create, name="create"),
     path("services/", lists.project_services, name="list"),
     path("services/<slug:name>/", include(_service)),
-    path("deleted/", restores.deleted, name="deleted"),
+    path("deleted/", deleted.index, name="deleted"),
+    path("deleted/<slug:service_uid>/", deleted.remove, name="purge"),
     path("restore/<slug:service_uid>/", restores.to_new, name="restore"),
     path("operations/", operations.in_project, name="operations"),
     path("operations/<str:name>/", operations.detail, name="operation"),

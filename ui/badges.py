@@ -4,11 +4,20 @@ from dataclasses import dataclass
 
 from django.utils import timezone
 
-from contract.kinds import ManagedService, ServiceBackup, ServiceOperation
+from contract.kinds import (
+    ManagedService,
+    ServiceBackup,
+    ServiceBinding,
+    ServiceCredentialPolicy,
+    ServiceOperation,
+    ServiceUser,
+)
 from contract.kinds.backup import BackupPhase
+from contract.kinds.binding import READY
 from contract.kinds.operation import Decision, OperationPhase
 from contract.kinds.service import STALE_AFTER
 from contract.kinds.service_status import ServiceCondition, ServicePhase
+from contract.reasons import Reason
 
 
 @dataclass(frozen=True)
@@ -68,6 +77,21 @@ _BACKUP_BADGES = {
     BackupPhase.FAILED: _FAILED,
 }
 
+_ACCESS_BADGES: dict[str, Badge] = {
+    Reason.CREDENTIAL_DELIVERED: _good("Ready"),
+    Reason.CREDENTIAL_PENDING: _busy("Delivering"),
+    Reason.SCHEDULED: _good("Scheduled"),
+    Reason.ROTATED: _good("Scheduled"),
+    Reason.ROTATING: _busy("Rotating"),
+    Reason.ROTATION_PENDING: _waiting("Waiting"),
+    Reason.SERVICE_NOT_READY: _waiting("Waiting"),
+    Reason.SERVICE_DELETING: _waiting("Ending"),
+    Reason.PAUSED: Badge("Paused", "pause", "muted"),
+}
+
+Access = ServiceUser | ServiceBinding | ServiceCredentialPolicy
+Stateful = ManagedService | ServiceOperation | ServiceBackup | Access
+
 
 def is_unobserved(service: ManagedService) -> bool:
     seen = service.status.last_observed_at
@@ -79,7 +103,18 @@ def is_fine(service: ManagedService) -> bool:
     return badge_for(service).tone == "good" and service.status.holds(ServiceCondition.READY)
 
 
-def badge_for(subject: ManagedService | ServiceOperation | ServiceBackup) -> Badge:
+def _of_access(subject: Access) -> Badge:
+    ready = subject.status.condition(READY)
+    if subject.deleting:
+        return _busy("Removing")
+    if ready is None or ready.observed_generation != subject.metadata.generation:
+        return _busy("Applying")
+    return _ACCESS_BADGES.get(ready.reason, _FAILED)
+
+
+def badge_for(subject: Stateful) -> Badge:
+    if isinstance(subject, Access):
+        return _of_access(subject)
     if isinstance(subject, ManagedService):
         phase = ServicePhase.DELETING if subject.deleting else subject.status.phase
         updating = phase is ServicePhase.PROVISIONING and subject.provisioned

@@ -43,14 +43,8 @@ class Form(forms.Form):
     def add_parameters(self, schema: Json) -> None:
         """A field for each plain property of a blueprint's JSON Schema, which judges them."""
         for key, described in schema.get("properties", {}).items():
-            if (field := _PARAMETER_FIELDS.get(str(described["type"]))) is None:
-                continue
-            self.fields[PARAMETER_PREFIX + key] = field(
-                label=described.get("title", key),
-                help_text=described.get("description", ""),
-                initial=described.get("default"),
-                required=key in schema.get("required", ()),
-            )
+            if field := field_for(key, described, required=key in schema.get("required", ())):
+                self.fields[PARAMETER_PREFIX + key] = field
 
     def parameter_fields(self) -> list[forms.BoundField]:
         return [self[name] for name in self.fields if name.startswith(PARAMETER_PREFIX)]
@@ -73,6 +67,20 @@ _PARAMETER_FIELDS: dict[str, type[forms.Field]] = {
     "integer": CountField,
     "boolean": forms.BooleanField,
 }
+
+
+def field_for(key: str, described: Json, *, required: bool = False) -> forms.Field | None:
+    kind = _PARAMETER_FIELDS.get(str(described["type"]))
+    if kind is None or described.get("x-hidden"):
+        return None
+    choices = [(each, each) for each in described.get("enum", ())]
+    return kind(
+        label=described.get("title", key),
+        help_text=described.get("description", ""),
+        initial=described.get("default"),
+        required=required,
+        widget=forms.Select(choices=choices) if choices else None,
+    )
 
 
 class NoteField(forms.CharField):

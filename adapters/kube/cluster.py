@@ -72,10 +72,14 @@ class Cluster:
     def replace_status(self, manifest: Json) -> Json:
         return self.request("PUT", _path_to(manifest) + "/status", manifest, _writing())
 
-    def patch(self, api: ApiType, name: str, namespace: str, changes: Json) -> Json:
+    def patch(
+        self, api: ApiType, name: str, namespace: str, changes: Json, *, dry_run: bool = False
+    ) -> Json:
         """A JSON merge patch. A `metadata.resourceVersion` in it makes it conditional."""
         path = _path(api, namespace, name)
-        return self.request("PATCH", path, changes, _writing(), "application/merge-patch+json")
+        return self.request(
+            "PATCH", path, changes, _writing(dry_run=dry_run), "application/merge-patch+json"
+        )
 
     def delete(
         self, api: ApiType, name: str, namespace: str = "", uid: str = "", version: str = ""

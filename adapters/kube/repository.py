@@ -27,6 +27,10 @@ class DesiredStateRepository:
     def create(self, resource: Resource) -> WriteResult:
         return WriteResult("desired-state", "create", self._cluster.create(resource.manifest()))
 
+    def rehearse(self, seen: Resource, changes: Json) -> Json:
+        """What `edit` would store. The API server judges it in full, and stores nothing."""
+        return self._cluster.patch(seen.API, seen.name, seen.namespace, changes, dry_run=True)
+
     def fetch(self, resource: Resource) -> Json:
         """The stored object of the same kind and name."""
         return self._cluster.get(resource.API, resource.name, resource.namespace)

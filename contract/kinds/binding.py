@@ -12,6 +12,7 @@ from contract.meta import (
     condition_column,
     our_type,
 )
+from contract.names import Label
 
 READY = "Ready"
 _DNS_SUBDOMAIN = r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
@@ -40,8 +41,8 @@ class BindingSpec(Model):
     """The ManagedService."""
     service_uid: Annotated[str | None, IMMUTABLE] = Field(None, max_length=64)
     """Its UID. Absent: the binding keeps to the first service that it finds by that name."""
-    role: Annotated[str, IMMUTABLE] = Field(min_length=1, max_length=63)
-    """Which login, such as `owner` or `readonly`."""
+    role: Annotated[str, IMMUTABLE] = Field(min_length=1, max_length=80)
+    """Which login: one of the service's `status.credentials`, such as `owner`."""
     consumer: Consumer = Field(default_factory=Consumer)
     """Who uses the Secret. For the record only: it grants nothing."""
     delivery: Delivery = Field(default_factory=Delivery)
@@ -96,6 +97,11 @@ class ServiceBinding(Resource):
     def service_uid(self) -> str | None:
         resolved = self.status.service_ref
         return self.spec.service_uid or (resolved.uid if resolved else None)
+
+    @property
+    def of_a_user(self) -> bool:
+        """Whether the controller made it, for a ServiceUser."""
+        return Label.USER_UID in self.metadata.labels
 
     @property
     def delivered(self) -> bool:

@@ -67,6 +67,26 @@ class Snippet(Model):
     """Code with `$host`, `$port`, `$database`, `$username` and `$ca_file` to fill in."""
 
 
+class EndpointBlueprint(Model):
+    name: str
+    """As bindings give it."""
+    description: str
+    """Where it leads."""
+    needs: list[str] = []
+    """The dotted paths of the parameters that must all be true for a service to have it."""
+
+
+class Metric(Model):
+    key: str
+    """`storage` and `connections` are watched against their limits."""
+    title: str
+    """The heading of its chart."""
+    unit: Literal["count", "bytes", "per-second", "cores"]
+    """The last two are rates, worked out from what the engine has counted in all."""
+    remedy: str = ""
+    """What to do when it nears its limit."""
+
+
 class Blueprint(Model):
     family: str
     """The engine family."""
@@ -96,7 +116,19 @@ class Blueprint(Model):
     """Where in `spec.parameters` the engine's own settings are, as a dotted path."""
     roles: list[str]
     """Logins that a binding may ask for; the first is the default."""
-    endpoints: list[str]
+    role_descriptions: dict[str, str] = {}
+    """What each of them may do."""
+    usernames: FreeForm | None = None
+    """JSON Schema of a ServiceUser's name. Absent: the family has no further logins."""
+    existing_users: bool = False
+    """Whether a policy can rotate a login that the tenant made."""
+    reserved_logins: list[str] = []
+    """Logins that no policy may take over."""
+    metrics: list[Metric] = []
+    """What is read from the engine."""
+    extensions: list[str] = []
+    """What the first role may enable by itself."""
+    endpoints: list[EndpointBlueprint]
     """Endpoints that a binding may ask for; the first is the default."""
     operations: list[OperationBlueprint]
     """The operations that the family carries out."""

@@ -68,6 +68,7 @@ class Capability(StrEnum):
     PUBLIC_LOAD_BALANCER = "publicLoadBalancer"
     GATEWAY = "gateway"
     BREAK_GLASS = "breakGlass"
+    CONNECTION_POOLER = "connectionPooler"
     VOLUME_EXPANSION = "volumeExpansion"
 
 

@@ -156,9 +156,13 @@ class ServiceOperation(Resource):
         return self.status.phase in FINAL_PHASES
 
     @property
-    def from_an_edit(self) -> bool:
-        """Whether the controller made it, for an edit of the service's spec."""
+    def by_controller(self) -> bool:
         return Label.MANAGED_BY in self.metadata.labels
+
+    @property
+    def from_an_edit(self) -> bool:
+        """Whether the controller made it for an edit of the service's spec, not for a policy."""
+        return self.by_controller and Label.POLICY_UID not in self.metadata.labels
 
     @property
     def started(self) -> bool:

@@ -84,6 +84,8 @@ class ServiceSpec(Model):
     """Engine settings, as the class's blueprint describes them. Unknown keys are refused."""
     maintenance: Maintenance = Field(default_factory=Maintenance)
     """When operations that wait for a window run."""
+    retry: str | None = Field(None, max_length=253)
+    """The operation of a `status.pendingChanges` entry that did not succeed, to try once more."""
     deletion_policy: DeletionPolicy = DeletionPolicy.RETAIN
     """What deleting the service does to its engine. `Delete` also needs the annotation
     `services.kube-dc.com/confirm-delete` set to the service's name."""

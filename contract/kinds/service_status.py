@@ -7,7 +7,7 @@ from enum import StrEnum
 from contract.kinds.common import DeletionPolicy, OperationType
 from contract.kinds.plan import PlanSpec
 from contract.meta import ConditionedStatus, FreeForm, Model
-from contract.names import digest
+from contract.names import EXISTING_ROLE, USER_ROLE, digest
 
 
 class ServicePhase(StrEnum):
@@ -37,6 +37,8 @@ class ServiceCondition(StrEnum):
     CATALOG_PINNED = "CatalogPinned"
     RESTORE_PROVEN = "RestoreProven"
     CHANGES_PENDING = "ChangesPending"
+    STORAGE_PRESSURE = "StoragePressure"
+    CONNECTION_PRESSURE = "ConnectionPressure"
 
 
 class Configuration(Model):
@@ -170,6 +172,8 @@ class Endpoint(Model):
     """The endpoint's name, as bindings give it."""
     addresses: list[Address]
     """Where to connect."""
+    reachable_from: str = ""
+    """From where, in words."""
     tls: EndpointTls
     """Every endpoint demands TLS."""
     verification: str
@@ -184,9 +188,21 @@ class Credential(Model):
     username: str
     """Its login."""
     version: int
-    """Rises with each new password."""
+    """Rises with each new password. 0 until an existing user gets its first."""
+    database: str | None = None
+    """The database that it connects to, if not the service's own."""
     rotated_at: datetime | None = None
     """When it last got one."""
+
+    @property
+    def added(self) -> bool:
+        """By a ServiceUser or a policy, rather than by the family."""
+        return self.role.startswith((USER_ROLE, EXISTING_ROLE))
+
+    @property
+    def title(self) -> str:
+        plain = self.added or self.role == self.username
+        return self.username if plain else f"{self.username} ({self.role})"
 
 
 class BackupSummary(Model):
@@ -254,6 +270,8 @@ class ServiceStatus(ConditionedStatus):
     """The logins that bindings can deliver. Never a password."""
     last_backup: BackupSummary | None = None
     """The newest verified backup."""
+    backups_resumed: int | None = None
+    """The generation in which backups were last turned on again, which takes one at once."""
     last_drill: Drill | None = None
     """The newest restore drill. The condition `RestoreProven` says how the last one ended."""
     last_proven: Drill | None = None

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from contract.meta import Json
 
 ABSENT = "(absent)"
+NOT_SET = "\N{EN DASH}"
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,11 @@ class Change:
     label: str
     before: str
     after: str
+
+    @property
+    def new(self) -> bool:
+        """There was no value before."""
+        return self.before in (ABSENT, NOT_SET)
 
 
 def differences(before: Json, after: Json, prefix: str = "") -> Iterator[Change]:
@@ -29,3 +35,15 @@ def _show(value: object) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(_show, value))}]"
     return ABSENT if value is None else value if isinstance(value, str) else json.dumps(value)
+
+
+def merge_patch(before: Json, after: Json) -> Json:
+    """The JSON merge patch that turns one into the other."""
+    patch: Json = dict.fromkeys(before.keys() - after.keys())
+    for key, new in after.items():
+        if isinstance(old := before.get(key), dict) and isinstance(new, dict):
+            if inner := merge_patch(old, new):
+                patch[key] = inner
+        elif (old, type(old)) != (new, type(new)):
+            patch[key] = new
+    return patch

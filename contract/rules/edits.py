@@ -1,9 +1,9 @@
 """What an edit of a placed service may change."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from contract.errors import Problem, refuse_if_any
-from contract.kinds import ManagedService, ServiceDataPlane
+from contract.kinds import ManagedService, ServiceBinding, ServiceDataPlane
 from contract.kinds.blueprint import Blueprint, MutationClass
 from contract.kinds.common import OperationType
 from contract.kinds.plan import PlanSpec
@@ -28,7 +28,10 @@ def fixed_parameters(blueprint: Blueprint) -> list[str]:
 
 
 def review(
-    service: ManagedService, blueprint: Blueprint, plane: ServiceDataPlane | None
+    service: ManagedService,
+    blueprint: Blueprint,
+    plane: ServiceDataPlane | None,
+    bindings: Iterable[ServiceBinding] = (),
 ) -> ResolvedSpec:
     """The service's resolved spec after its edits. Raises `Refused` if any cannot be taken."""
     pins, accepted = service.status.pins, service.status.resolved_spec
@@ -44,6 +47,8 @@ def review(
     )
     parameters = with_defaults(blueprint.parameters, asked.parameters)
     refuse_if_any(_mutations(asked, parameters, accepted, blueprint))
+    own = (each for each in bindings if each.service_uid == service.uid)
+    refuse_if_any(stranded_bindings(accepted.parameters, parameters, blueprint, own))
     if plane and parameters != accepted.parameters:
         lacks = planes.inabilities(plane, pins.plan, parameters)
         refuse_if_any(
@@ -65,6 +70,19 @@ def review(
         "provenance": provenance,
     }
     return accepted.model_copy(update=changed)
+
+
+def stranded_bindings(
+    before: Json, after: Json, blueprint: Blueprint, bindings: Iterable[ServiceBinding]
+) -> Iterator[Problem]:
+    """An endpoint cannot be turned off while a binding delivers it."""
+    for binding in bindings:
+        name = binding.spec.delivery.endpoint_name
+        needs = next((each.needs for each in blueprint.endpoints if each.name == name), [])
+        off = [path for path in needs if not value_at(after, path)]
+        if off and all(value_at(before, path) for path in needs):
+            message = f"The binding {binding.name} uses the endpoint {name}. Remove it first."
+            yield Problem(Reason.PARAMETER_SCHEMA_REJECTED, message, f"parameters.{off[0]}")
 
 
 def upgrade_for(

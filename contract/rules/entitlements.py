@@ -13,7 +13,8 @@ from contract.rules.schedules import ScheduleError, shortest_gap_minutes
 
 _SCHEMA = Reason.PARAMETER_SCHEMA_REJECTED
 _EXPOSE = "expose.type"
-_BREAK_GLASS = "breakGlass.enableSuperuserAccess"
+_POOLER = "pooler.enabled"
+BREAK_GLASS = "breakGlass.enableSuperuserAccess"
 _STORE = "backup.store.endpoint"
 
 
@@ -89,8 +90,8 @@ def _faults(parameters: Json, plan: PlanSpec) -> Iterator[tuple[Reason, str, str
         yield denied, _EXPOSE, "This plan allows no public load balancer."
     if exposure == "gateway" and plan.exposure.gateway is None:
         yield _SCHEMA, _EXPOSE, "This plan has no gateway."
-    if value_at(parameters, _BREAK_GLASS) and not plan.credentials.allow_break_glass:
-        yield denied, _BREAK_GLASS, "This plan allows no superuser access."
+    if value_at(parameters, BREAK_GLASS) and not plan.credentials.allow_break_glass:
+        yield denied, BREAK_GLASS, "This plan allows no superuser access."
 
 
 def needed_capabilities(plan: PlanSpec, parameters: Json) -> set[str]:
@@ -101,7 +102,8 @@ def needed_capabilities(plan: PlanSpec, parameters: Json) -> set[str]:
         Capability.CUSTOM_OBJECT_STORE: value_at(parameters, _STORE) is not None,
         Capability.PUBLIC_LOAD_BALANCER: value_at(parameters, _EXPOSE) == "loadbalancer",
         Capability.GATEWAY: value_at(parameters, _EXPOSE) == "gateway",
-        Capability.BREAK_GLASS: value_at(parameters, _BREAK_GLASS),
+        Capability.BREAK_GLASS: value_at(parameters, BREAK_GLASS),
+        Capability.CONNECTION_POOLER: value_at(parameters, _POOLER),
     }
     return {
         *plan.required_capabilities,

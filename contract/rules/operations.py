@@ -9,6 +9,7 @@ from contract.kinds.common import Capability, OperationType
 from contract.kinds.operation import OperationSpec
 from contract.kinds.plan import PlanSpec
 from contract.kinds.service_status import Configuration
+from contract.names import EXISTING_ROLE
 from contract.quantities import parse_bytes, show_members
 from contract.reasons import Reason
 from contract.rules import preconditions
@@ -58,7 +59,7 @@ def _limit_problem(spec: OperationSpec, plan: PlanSpec) -> Problem | None:
     if upgrading and image is not None and image not in plan.allowed_images:
         message = f"The plan allows {', '.join(plan.allowed_images) or 'no image'}."
         return Problem(Reason.IMAGE_NOT_ALLOWED, message, "parameters.imageName")
-    if role.startswith("existing-") and not plan.credentials.allow_existing_users:
+    if role.startswith(EXISTING_ROLE) and not plan.credentials.allow_existing_users:
         return Problem(
             Reason.PLAN_NOT_ENTITLED, "The plan does not manage existing users.", "parameters.role"
         )

@@ -13,6 +13,7 @@ from contract.kinds.service_status import (
     ServicePhase,
 )
 from contract.meta import Json
+from contract.names import EXISTING_ROLE
 from contract.quantities import QuantityError, show_bytes
 from contract.reasons import Reason
 from contract.rules import settings
@@ -20,7 +21,7 @@ from contract.rules.bounds import CPU, INSTANCES, MEMORY, STORAGE, bounds_of
 from contract.rules.entitlements import backup_policy
 from contract.rules.plans import major_of, order_of, release_of
 
-TARGET, IMAGE, ROLE = "targetInstance", "imageName", "role"
+TARGET, IMAGE, ROLE, RESYNC = "targetInstance", "imageName", "role", "resyncRootUID"
 # From the name of a parameter to the size that it gives.
 SIZES = {"instances": INSTANCES, "cpu": CPU, "memory": MEMORY, "size": STORAGE}
 _NO_BACKUPS = Problem(Reason.BACKUP_NOT_CONFIGURED, "Backups are off for this service or its plan.")
@@ -188,10 +189,18 @@ def _of_upgrade(type_: Type, parameters: Json, service: ManagedService) -> Itera
 
 def _of_rotation(type_: Type, parameters: Json, service: ManagedService) -> Iterator[Problem]:
     roles = [each.role for each in service.status.credentials]
-    if ROLE in parameters and parameters[ROLE] not in roles:
+    existing = parameters.get(ROLE, "").startswith(EXISTING_ROLE)
+    if existing and parameters[ROLE] not in roles:
+        yield Problem(Reason.PLAN_NOT_ENTITLED, "No policy has this role.", f"parameters.{ROLE}")
+    elif ROLE in parameters and parameters[ROLE] not in roles:
         yield Problem(
             Reason.INVALID_PARAMETERS, f"Choose {' or '.join(roles)}.", f"parameters.{ROLE}"
         )
+    elif RESYNC in parameters and not (
+        existing and parameters[RESYNC] == service.status.engine_details.get("engineUID")
+    ):
+        message = "Give it only for an existing user, and as the service's present engineUID."
+        yield Problem(Reason.INVALID_PARAMETERS, message, f"parameters.{RESYNC}")
 
 
 def _of_settings(type_: Type, parameters: Json, service: ManagedService) -> Iterator[Problem]:
@@ -220,10 +229,5 @@ def choices(type_: Type, service: ManagedService) -> dict[str, dict[str, str]]:
         named = {each.name: each.name for each in successors(type_, service)}
         return {TARGET: {"": "Whichever is furthest ahead", **named}}
     if type_ is Type.ROTATE_CREDENTIALS:
-        return {
-            ROLE: {
-                each.role: f"{each.role} (login {each.username})"
-                for each in service.status.credentials
-            }
-        }
+        return {ROLE: {each.role: each.title for each in service.status.credentials}}
     return {}

@@ -14,7 +14,7 @@ from contract.meta import Json
 from contract.quantities import QuantityError, parse_bytes, parse_millicores, show_bytes, show_cpu
 from contract.reasons import Reason
 from contract.rules import settings
-from contract.rules.differences import Change, differences
+from contract.rules.differences import NOT_SET, Change, differences
 from contract.rules.meters import Money, monthly_estimate
 from contract.rules.operations import needs_approval
 from contract.rules.parameters import schema_problems
@@ -39,7 +39,6 @@ _SIZES = {"instances": _Size("Members", int, str), **_PER_MEMBER}
 _VERSION = "engineVersion"
 _SETTINGS = "settings"
 _HIBERNATES = {OperationType.HIBERNATE: True, OperationType.RESUME: False}
-_NOT_SET = "\N{EN DASH}"
 
 
 @dataclass(frozen=True)
@@ -163,7 +162,7 @@ def preview_of_restore(
     return Preview(
         impact=offered.impact,
         changes=[
-            *(Change(label, _NOT_SET, value) for label, value in facts.items()),
+            *(Change(label, NOT_SET, value) for label, value in facts.items()),
             *_totals(nothing, shape),
         ],
         before=nothing,
@@ -220,7 +219,7 @@ def _settings(
             or described.get(key, {}).get("x-guard")
         )
     }
-    yield from (Change(each.label, _NOT_SET, each.after) for each in differences({}, rest))
+    yield from (Change(each.label, NOT_SET, each.after) for each in differences({}, rest))
 
 
 def _totals(before: EffectiveConfiguration, after: EffectiveConfiguration) -> Iterator[Change]:

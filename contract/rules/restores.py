@@ -11,9 +11,10 @@ from contract.kinds.common import DeletionPolicy, OperationType
 from contract.kinds.operation import OperationSpec
 from contract.kinds.plan import PlanSpec
 from contract.kinds.service_spec import RestoreFrom, ServiceSpec
-from contract.meta import Json
+from contract.meta import Json, value_at
 from contract.names import MAX_SERVICE_NAME_LENGTH, is_dns_label
 from contract.reasons import Reason
+from contract.rules.entitlements import BREAK_GLASS
 from contract.rules.operations import entitlement_problem, request_problems
 from contract.rules.placement import Catalog
 from contract.rules.plans import major_of, release_of
@@ -57,6 +58,8 @@ def in_place(
     assert pins is not None
     if service.spec.deletion_protection:
         raise invalid_source("The service is protected. Turn that off in its settings first.")
+    if value_at(service.spec.parameters, BREAK_GLASS):
+        raise invalid_source("Superuser access is on. Turn that off in its settings first.")
     if parameters.get(ENGINE_UID) != service.status.engine_details.get(ENGINE_UID):
         raise invalid_source(
             "Its data is not what you saw: engineUID differs.", f"parameters.{ENGINE_UID}"

@@ -9,7 +9,7 @@ from cronsim import CronSim, CronSimError
 
 from contract.kinds.common import Window
 
-_DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 
 class ScheduleError(ValueError):
@@ -24,7 +24,7 @@ def window_opens_at(window: Window, now: datetime) -> datetime:
     return next(
         start
         for start in starts
-        if window.day in ("Any", _DAYS[start.weekday()])
+        if window.day in ("Any", DAYS[start.weekday()])
         and now < start + timedelta(minutes=window.duration_minutes)
     )
 
@@ -49,8 +49,8 @@ def last_due(schedule: str, now: datetime) -> datetime:
     return next(_runs(schedule, now.astimezone(UTC) + timedelta(seconds=1), reverse=True))
 
 
-def next_due(schedule: str, now: datetime) -> datetime:
-    return next(_runs(schedule, now.astimezone(UTC)))
+def next_runs(schedule: str, now: datetime, count: int) -> list[datetime]:
+    return list(islice(_runs(schedule, now.astimezone(UTC)), count))
 
 
 @lru_cache(maxsize=256)

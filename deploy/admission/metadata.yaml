@@ -9,10 +9,11 @@ spec:
   failurePolicy: Fail
   matchConstraints:
     resourceRules:
-      - apiGroups: [services.kube-dc.com]
+      - apiGroups: [services.kube-dc.com, chandlery.internal]
         apiVersions: ["*"]
         operations: [CREATE, UPDATE]
-        resources: [managedservices, serviceoperations, servicebindings, servicebackups]
+        resources: [managedservices, serviceoperations, servicebindings, servicebackups,
+                    servicecredentialpolicies, serviceusers, deletedservices]
   matchConditions:
     - name: not-the-controller
       expression: request.userInfo.username != 'system:serviceaccount:chandlery-system:chandlery-controller'

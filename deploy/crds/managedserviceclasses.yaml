@@ -176,10 +176,78 @@ spec:
                     items:
                       type: string
                     type: array
+                  roleDescriptions:
+                    additionalProperties:
+                      type: string
+                    description: What each of them may do.
+                    type: object
+                  usernames:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                    description: 'JSON Schema of a ServiceUser''s name. Absent: the family has no further
+                      logins.'
+                  existingUsers:
+                    default: false
+                    description: Whether a policy can rotate a login that the tenant made.
+                    type: boolean
+                  reservedLogins:
+                    description: Logins that no policy may take over.
+                    items:
+                      type: string
+                    type: array
+                  metrics:
+                    description: What is read from the engine.
+                    items:
+                      properties:
+                        key:
+                          description: '`storage` and `connections` are watched against their limits.'
+                          type: string
+                        title:
+                          description: The heading of its chart.
+                          type: string
+                        unit:
+                          description: The last two are rates, worked out from what the engine has counted
+                            in all.
+                          enum:
+                          - count
+                          - bytes
+                          - per-second
+                          - cores
+                          type: string
+                        remedy:
+                          description: What to do when it nears its limit.
+                          type: string
+                      required:
+                      - key
+                      - title
+                      - unit
+                      type: object
+                    type: array
+                  extensions:
+                    description: What the first role may enable by itself.
+                    items:
+                      type: string
+                    type: array
                   endpoints:
                     description: Endpoints that a binding may ask for; the first is the default.
                     items:
-                      type: string
+                      properties:
+                        name:
+                          description: As bindings give it.
+                          type: string
+                        description:
+                          description: Where it leads.
+                          type: string
+                        needs:
+                          description: The dotted paths of the parameters that must all be true for a
+                            service to have it.
+                          items:
+                            type: string
+                          type: array
+                      required:
+                      - name
+                      - description
+                      type: object
                     type: array
                   operations:
                     description: The operations that the family carries out.

@@ -194,6 +194,11 @@ spec:
                     type: boolean
                 type: object
                 description: When operations that wait for a window run.
+              retry:
+                maxLength: 253
+                type: string
+                description: The operation of a `status.pendingChanges` entry that did not succeed, to
+                  try once more.
               deletionPolicy:
                 enum:
                 - Retain
@@ -1107,6 +1112,9 @@ spec:
                         - port
                         type: object
                       type: array
+                    reachableFrom:
+                      description: From where, in words.
+                      type: string
                     tls:
                       properties:
                         negotiation:
@@ -1151,8 +1159,11 @@ spec:
                       description: Its login.
                       type: string
                     version:
-                      description: Rises with each new password.
+                      description: Rises with each new password. 0 until an existing user gets its first.
                       type: integer
+                    database:
+                      type: string
+                      description: The database that it connects to, if not the service's own.
                     rotatedAt:
                       format: date-time
                       type: string
@@ -1177,6 +1188,10 @@ spec:
                 - completedAt
                 type: object
                 description: The newest verified backup.
+              backupsResumed:
+                type: integer
+                description: The generation in which backups were last turned on again, which takes one
+                  at once.
               lastDrill:
                 properties:
                   backup:

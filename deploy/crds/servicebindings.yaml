@@ -61,8 +61,8 @@ spec:
                 description: 'Its UID. Absent: the binding keeps to the first service that it finds by
                   that name.'
               role:
-                description: Which login, such as `owner` or `readonly`.
-                maxLength: 63
+                description: 'Which login: one of the service''s `status.credentials`, such as `owner`.'
+                maxLength: 80
                 minLength: 1
                 type: string
               consumer:

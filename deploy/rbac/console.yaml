@@ -11,7 +11,10 @@ metadata:
   name: chandlery-console
 rules:
   - apiGroups: [services.kube-dc.com]
-    resources: [managedservices, serviceoperations, servicebindings, servicebackups, serviceofferings]
+    resources: [managedservices, serviceoperations, servicebindings, servicecredentialpolicies, servicebackups, serviceofferings]
+    verbs: [get, list, watch]
+  - apiGroups: [chandlery.internal]
+    resources: [serviceusers, deletedservices]
     verbs: [get, list, watch]
   - apiGroups: [""]
     resources: [events]

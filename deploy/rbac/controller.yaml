@@ -11,7 +11,10 @@ metadata:
   name: chandlery-controller
 rules:
   - apiGroups: [services.kube-dc.com]
-    resources: [managedservices, serviceoperations, servicebindings, servicebackups, serviceofferings]
+    resources: [managedservices, serviceoperations, servicebindings, servicecredentialpolicies, servicebackups, serviceofferings]
+    verbs: [get, list, watch]
+  - apiGroups: [chandlery.internal]
+    resources: [serviceusers, deletedservices]
     verbs: [get, list, watch]
   - apiGroups: [services.kube-dc.com]
     resources: [managedserviceclasses, managedserviceplans, connectivityclasses, servicefamilybundles, servicedataplanes]
@@ -21,6 +24,7 @@ rules:
       - managedservices/status
       - serviceoperations/status
       - servicebindings/status
+      - servicecredentialpolicies/status
       - servicebackups/status
       - managedserviceclasses/status
       - managedserviceplans/status
@@ -38,6 +42,18 @@ rules:
     resources: [serviceoperations]
     verbs: [create]
   - apiGroups: [services.kube-dc.com]
+    resources: [servicebindings]
+    verbs: [create, patch, delete]
+  - apiGroups: [chandlery.internal]
+    resources: [serviceusers/status, deletedservices/status]
+    verbs: [update]
+  - apiGroups: [chandlery.internal]
+    resources: [serviceusers]
+    verbs: [patch]
+  - apiGroups: [chandlery.internal]
+    resources: [deletedservices]
+    verbs: [create, patch, delete]
+  - apiGroups: [services.kube-dc.com]
     resources: [serviceofferings]
     verbs: [create, delete]
   - apiGroups: [""]
@@ -48,7 +64,7 @@ rules:
     verbs: [create]
   - apiGroups: [""]
     resources: [secrets]
-    verbs: [get, list, watch, create, update, patch, delete]
+    verbs: [get, list, create, update, patch, delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

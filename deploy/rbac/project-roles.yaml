@@ -5,45 +5,63 @@ metadata:
   name: chandlery-admin
 rules:
   - apiGroups: [services.kube-dc.com]
-    resources: [managedservices, serviceoperations, servicebindings, servicebackups, serviceofferings]
+    resources: [managedservices, serviceoperations, servicebindings, servicecredentialpolicies, servicebackups, serviceofferings]
+    verbs: [get, list, watch]
+  - apiGroups: [chandlery.internal]
+    resources: [serviceusers, deletedservices]
     verbs: [get, list, watch]
   - apiGroups: [""]
     resources: [events]
     verbs: [get, list, watch]
   - apiGroups: [services.kube-dc.com]
-    resources: [managedservices, serviceoperations, servicebindings]
+    resources: [managedservices, serviceoperations, servicebindings, servicecredentialpolicies]
+    verbs: [create, update, patch, delete]
+  - apiGroups: [chandlery.internal]
+    resources: [serviceusers]
     verbs: [create, update, patch, delete]
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get, list, watch, create, update, patch, delete]
+  - apiGroups: [chandlery.internal]
+    resources: [deletedservices]
+    verbs: [update, patch]
 ---
-# The same rights as an admin.
+# An admin's rights, but for removing what deleted services have left.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: chandlery-developer
 rules:
   - apiGroups: [services.kube-dc.com]
-    resources: [managedservices, serviceoperations, servicebindings, servicebackups, serviceofferings]
+    resources: [managedservices, serviceoperations, servicebindings, servicecredentialpolicies, servicebackups, serviceofferings]
+    verbs: [get, list, watch]
+  - apiGroups: [chandlery.internal]
+    resources: [serviceusers, deletedservices]
     verbs: [get, list, watch]
   - apiGroups: [""]
     resources: [events]
     verbs: [get, list, watch]
   - apiGroups: [services.kube-dc.com]
-    resources: [managedservices, serviceoperations, servicebindings]
+    resources: [managedservices, serviceoperations, servicebindings, servicecredentialpolicies]
+    verbs: [create, update, patch, delete]
+  - apiGroups: [chandlery.internal]
+    resources: [serviceusers]
     verbs: [create, update, patch, delete]
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get, list, watch, create, update, patch, delete]
 ---
-# Sees everything in the project, credentials too, and changes nothing.
+# Sees everything in the project, credentials too, and changes only existing rotation policies.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: chandlery-project-manager
 rules:
   - apiGroups: [services.kube-dc.com]
-    resources: [managedservices, serviceoperations, servicebindings, servicebackups, serviceofferings]
+    resources: [managedservices, serviceoperations, servicebindings, servicecredentialpolicies, servicebackups, serviceofferings]
+    verbs: [get, list, watch]
+  - apiGroups: [chandlery.internal]
+    resources: [serviceusers, deletedservices]
     verbs: [get, list, watch]
   - apiGroups: [""]
     resources: [events]
@@ -51,6 +69,9 @@ rules:
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get, list, watch]
+  - apiGroups: [services.kube-dc.com]
+    resources: [servicecredentialpolicies]
+    verbs: [update, patch]
 ---
 # Sees the project's services, but no credential.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -59,7 +80,10 @@ metadata:
   name: chandlery-user
 rules:
   - apiGroups: [services.kube-dc.com]
-    resources: [managedservices, serviceoperations, servicebindings, servicebackups, serviceofferings]
+    resources: [managedservices, serviceoperations, servicebindings, servicecredentialpolicies, servicebackups, serviceofferings]
+    verbs: [get, list, watch]
+  - apiGroups: [chandlery.internal]
+    resources: [serviceusers, deletedservices]
     verbs: [get, list, watch]
   - apiGroups: [""]
     resources: [events]

@@ -5,7 +5,10 @@ metadata:
   name: chandlery-provider
 rules:
   - apiGroups: [services.kube-dc.com]
-    resources: [managedservices, serviceoperations, servicebindings, servicebackups, serviceofferings]
+    resources: [managedservices, serviceoperations, servicebindings, servicecredentialpolicies, servicebackups, serviceofferings]
+    verbs: [get, list, watch]
+  - apiGroups: [chandlery.internal]
+    resources: [serviceusers, deletedservices]
     verbs: [get, list, watch]
   - apiGroups: [""]
     resources: [events]
@@ -27,7 +30,10 @@ metadata:
   name: chandlery-support
 rules:
   - apiGroups: [services.kube-dc.com]
-    resources: [managedservices, serviceoperations, servicebindings, servicebackups, serviceofferings]
+    resources: [managedservices, serviceoperations, servicebindings, servicecredentialpolicies, servicebackups, serviceofferings]
+    verbs: [get, list, watch]
+  - apiGroups: [chandlery.internal]
+    resources: [serviceusers, deletedservices]
     verbs: [get, list, watch]
   - apiGroups: [""]
     resources: [events]

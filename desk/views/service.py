@@ -14,7 +14,7 @@ from desk.contacts import contacts_of
 from desk.diagnosis import diagnose
 from desk.forms import NoteForm
 from desk.models import Note
-from desk.record import read_entries, timeline_of
+from desk.record import read_entries, story_of, timeline_of
 from mirror.models import Service
 from services.queries import access_service
 from services.views.service import header, service_tab
@@ -58,6 +58,17 @@ def _context(request: HttpRequest, service: Service) -> Json:
         "contacts": list(contacts_of(project).items()) if project else [],
         "notes": Note.objects.filter(service_uid=service.uid).select_related("author"),
     }
+
+
+@service_tab
+def events(request: HttpRequest, service: Service) -> HttpResponse:
+    pages = Paginator(story_of(service), PAGE_SIZE)
+
+    def context() -> Json:
+        page = pages.get_page(request.GET.get("page"))
+        return header(service, "events") | {"page": page, "entries": read_entries(page)}
+
+    return render_live(request, "desk/events.html", (versions([service]), pages.count), context)
 
 
 @require_safe

@@ -1,9 +1,13 @@
 """The new password is stored before the engine has it, and delivered only once it has worked."""
 
+from contextlib import suppress
+
+from contract.errors import Refused, refusal
 from contract.kinds import ServiceBinding
 from contract.kinds.service_status import Credential
 from contract.meta import utc_now
 from contract.quantities import show_count
+from contract.reasons import Reason
 from contract.rules.preconditions import ROLE
 from contract.rules.queue import Standing
 from runtime import passwords
@@ -41,17 +45,19 @@ class RotateCredentials(Runner):
 
     def give_up(self, turn: Turn) -> bool:
         """The engine may have the new password while the Secrets still have the old."""
-        credential = _credential(turn)
-        turn.driver.set_password(
-            turn.engine, credential, turn.engine.secrets[key_of(credential.role)]
-        )
+        with suppress(Refused):
+            credential = _credential(turn)
+            if earlier := turn.engine.secrets.get(key_of(credential.role)):
+                turn.driver.set_password(turn.engine, credential, earlier)
         return True
 
 
 def _credential(turn: Turn) -> Credential:
     role = turn.operation.status.result[ROLE]
-    username = next(each.username for each in turn.service.status.credentials if each.role == role)
-    return passwords.describe(turn.engine.secrets, role, username)
+    for each in turn.service.status.credentials:
+        if each.role == role:
+            return passwords.describe(turn.engine.secrets, role, each.username)
+    raise refusal(Reason.PREFLIGHT_FAILED, "Its login was removed meanwhile.")
 
 
 def _rotate(turn: Turn, credential: Credential, version: int) -> None:

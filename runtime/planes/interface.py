@@ -11,6 +11,7 @@ from contract.kinds.blueprint import Blueprint
 from contract.kinds.common import Capability, Isolation
 from contract.kinds.plan import PlanSpec
 from contract.kinds.service_status import Credential, EffectiveConfiguration, Endpoint, Member
+from contract.kinds.user import Access
 from contract.reasons import Reason
 
 
@@ -55,6 +56,16 @@ class Observation:
     """Why changes are not reaching the archive."""
     missing: str = ""
     """What still differs from the configuration, in words. Empty when nothing does."""
+    endpoint_problem: str | None = None
+    """Why one of the other endpoints cannot serve."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One of the blueprint's metrics, as it is now. Of a rate, the total so far."""
+
+    by_member: dict[str, float]
+    limit: float | None = None
 
 
 @dataclass(frozen=True)
@@ -100,6 +111,10 @@ class Driver(Protocol):
     def lines(self) -> Sequence[str]:
         """The version lines that it can run."""
 
+    @property
+    def capabilities(self) -> Sequence[Capability]:
+        """What it adds to its plane's."""
+
     def release_for(self, version: str) -> str:
         """The exact release that would run for a version in one of those lines."""
 
@@ -127,7 +142,22 @@ class Driver(Protocol):
         """Asks once. Whether it took effect shows in the next observation."""
 
     def set_password(self, engine: Engine, credential: Credential, password: str) -> bool:
-        """True once a login with it has worked."""
+        """True once a login with it has worked. `Refused` if the login is unfit for that."""
+
+    def set_user(self, engine: Engine, username: str, password: str, access: Access) -> bool:
+        """Makes or mends the login. False while it cannot; `Refused` if the name is taken."""
+
+    def drop_user(self, engine: Engine, username: str) -> bool:
+        """Ends its sessions too, and leaves what it owned to the owner. True when it is gone."""
+
+    def set_superuser(self, engine: Engine, password: str | None) -> str | None:
+        """Opens the break-glass login, or with None closes it. Returns its name once done."""
+
+    def measure(self, engine: Engine) -> dict[str, Reading]:
+        """By each metric's key. A member that does not answer is left out."""
+
+    def log(self, engine: Engine, member: str) -> str:
+        """The end of that member's log."""
 
     def upgrade_data(self, engine: Engine, release: str, data_id: str) -> bool:
         """Starts or polls making a copy of a stopped engine's data for a newer major version.

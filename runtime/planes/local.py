@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from adapters.files import engine_account, make_folder
+from adapters.files import engine_account, make_folder, tail
 from adapters.home import Home
 from adapters.ports import kept_port, release_ports
 from adapters.supervisor import Program, Stage, Supervisor
@@ -14,12 +14,13 @@ from adapters.tools import Toolset
 from contract.kinds.common import Capability, Isolation
 from runtime.planes.interface import Driver, DriverError, EngineId
 
+REACHABLE_FROM = "the machine that Chandlery runs on, and no other"
 _DOWNLOAD_RETRY_SECONDS = 60
+_LOG_BYTES = 2**20
 
 
 class LocalPlane:
     isolation = Isolation.NAMESPACE_SHARED_NODES
-    capabilities = (Capability.POINT_IN_TIME_RECOVERY,)
 
     def __init__(
         self, name: str, home: Home, drivers: Iterable[Callable[["LocalPlane"], Driver]]
@@ -29,6 +30,10 @@ class LocalPlane:
         self.account = engine_account()
         self.supervisor = Supervisor(home)
         self.drivers = {each.blueprint.family: each for each in (make(self) for make in drivers)}
+
+    @property
+    def capabilities(self) -> list[Capability]:
+        return sorted({each for driver in self.drivers.values() for each in driver.capabilities})
 
     def folder(self, engine: EngineId) -> Path:
         return self.home.passable("engines") / _label(engine)
@@ -70,6 +75,13 @@ class LocalPlane:
     def for_tenants(self, text: str) -> str:
         """A program's words, without this machine's layout."""
         return text.replace(f"{self.home.root}/", "")
+
+    def log_of(self, engine: EngineId, part: str) -> str:
+        current = self.supervisor.log(self.program_name(engine, part))
+        files = (current.with_name(f"{current.name}.1"), current)
+        text = "".join(tail(each, _LOG_BYTES) for each in files)[-_LOG_BYTES:]
+        # The first line may have been cut.
+        return self.for_tenants(text.partition("\n")[2] if len(text) == _LOG_BYTES else text)
 
     def stop_engine(self, engine: EngineId) -> bool:
         return self.supervisor.retire(self.supervisor.states(self.program_name(engine)))

@@ -4,7 +4,7 @@ from contextlib import suppress
 from datetime import timedelta
 
 from adapters.kube.errors import AlreadyExists
-from contract.kinds import ManagedService, ServiceBackup
+from contract.kinds import DeletedService, ManagedService, ServiceBackup
 from contract.kinds.backup import BackupOrigin, BackupPhase, BackupSpec, Recovery
 from contract.kinds.common import OperationType
 from contract.kinds.service_status import ServiceCondition
@@ -64,6 +64,11 @@ def reconcile(context: Context, key: Key) -> float | None:
     last_good = [
         each for each in backups if each.usable and service and each.spec.service_uid == service.uid
     ][-1:]
+    given_up = {
+        each.spec.service_uid
+        for each in context.store.under(DeletedService, key)
+        if not each.spec.keep_backups
+    }
     taking = False
     for backup in backups:
         source = service if service and service.uid == backup.spec.service_uid else None
@@ -82,7 +87,7 @@ def reconcile(context: Context, key: Key) -> float | None:
             and not (source and source.frozen)
             and not archive.being_read(context, key)
         ):
-            _expire(context, backup)
+            _expire(context, backup, early=backup.spec.service_uid in given_up)
     archive.tend(context, key, service)
     return delay
 
@@ -90,12 +95,19 @@ def reconcile(context: Context, key: Key) -> float | None:
 def _schedule(context: Context, service: ManagedService, key: Key) -> None:
     policy = policy_of(service)
     serving = service.provisioned and service.status.holds(ServiceCondition.CONNECTIVITY_READY)
-    if not (policy and policy.schedule and serving) or service.deleting:
+    if not (policy and serving) or service.deleting:
+        return
+    known = context.store.under(ServiceBackup, key)
+    if resumed := service.status.backups_resumed:
+        name = derived_name(f"{service.name}-resumed", f"{service.uid}/{resumed}")
+        if all(each.name != name for each in known):
+            request(context, service, name, BackupOrigin.OTHER)
+            return
+    if policy.schedule is None:
         return
     # Only the latest slot counts, so a night spent switched off yields one backup.
     due = last_due(policy.schedule, utc_now())
     name = derived_name(f"{service.name}-{due:%Y%m%d-%H%M}", service.uid)
-    known = context.store.under(ServiceBackup, key)
     if due > service.created_at and all(each.name != name and each.finished for each in known):
         request(context, service, name, BackupOrigin.SCHEDULED)
 
@@ -154,12 +166,12 @@ def _fail(context: Context, backup: ServiceBackup, message: str) -> None:
     context.store.save_status(backup, backup.status)
 
 
-def _expire(context: Context, backup: ServiceBackup) -> None:
+def _expire(context: Context, backup: ServiceBackup, *, early: bool) -> None:
     recovery = backup.status.recovery
     if (
         backup.usable
         and recovery
-        and utc_now() >= recovery.retain_until
+        and (early or utc_now() >= recovery.retain_until)
         and _discard(context, backup)
     ):
         recovery.removed_at = utc_now()

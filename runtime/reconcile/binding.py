@@ -1,17 +1,16 @@
 """Delivers a service's logins into its project, as Secrets."""
 
-from contextlib import suppress
-
-from adapters.kube.builtin import SECRET, labels_of, opaque_secret
-from adapters.kube.errors import NotFound
+from adapters.kube.builtin import SECRET
 from contract.errors import Refused, refusal
 from contract.kinds import ManagedService, ServiceBinding
 from contract.kinds.binding import READY, ResolvedService, SecretRef
 from contract.kinds.service_status import Credential, Endpoint
-from contract.names import MANAGER, Annotation, Label
+from contract.names import EXISTING_ROLE, USER_ROLE, Annotation
 from contract.reasons import Reason
+from runtime import passwords
 from runtime.cache import Key
 from runtime.context import Context
+from runtime.reconcile import delivery
 from runtime.reconcile.engine_secret import engine_of
 
 
@@ -52,13 +51,25 @@ def _deliver(context: Context, binding: ServiceBinding, service: ManagedService 
         if binding.delivered:
             return
         raise refusal(Reason.CREDENTIAL_PENDING, "The service is being deleted.")
-    values = context.driver_for(service).connection(
-        engine_of(context, service), credential, endpoint
-    )
-    _write_secret(context, binding, service, credential, values)
+    engine = engine_of(context, service)
+    # The status is one turn behind the engine's Secret.
+    credential = passwords.describe(engine.secrets, credential.role, credential.username)
+    if not credential.version:
+        raise refusal(Reason.CREDENTIAL_PENDING, "Waiting for the login's first password.")
+    values, api = context.driver_for(service).connection(engine, credential, endpoint), binding.API
+    owner = {
+        "apiVersion": api.api_version,
+        "kind": api.kind,
+        "name": binding.name,
+        "uid": binding.uid,
+    }
+    metadata = {
+        "annotations": {Annotation.CREDENTIAL_VERSION: str(credential.version)},
+        "ownerReferences": [owner],
+    }
+    delivery.write(context, service, binding.secret_name, binding.uid, values, metadata)
     if (before := binding.status.secret_ref) and before.name != binding.secret_name:
-        with suppress(NotFound):
-            context.store.cluster.delete(SECRET, before.name, binding.namespace)
+        delivery.withdraw(context, binding.namespace, before.name, binding.uid)
     binding.status.secret_ref = SecretRef(name=binding.secret_name, namespace=binding.namespace)
     binding.status.credential_version = credential.version
 
@@ -67,7 +78,8 @@ def _choose(
     context: Context, binding: ServiceBinding, service: ManagedService
 ) -> tuple[Credential, Endpoint]:
     role, status = binding.spec.role, service.status
-    if service.placed and role not in (roles := context.driver_for(service).blueprint.roles):
+    roles = context.driver_for(service).blueprint.roles if service.placed else [role]
+    if role not in roles and not role.startswith((USER_ROLE, EXISTING_ROLE)):
         message = f"There is no role {role}. Choose {' or '.join(roles)}."
         raise refusal(Reason.PARAMETER_SCHEMA_REJECTED, message)
     if not status.endpoints:
@@ -75,49 +87,12 @@ def _choose(
     wanted = binding.spec.delivery.endpoint_name or status.endpoints[0].name
     credential = next((each for each in status.credentials if each.role == role), None)
     endpoint = next((each for each in status.endpoints if each.name == wanted), None)
+    if credential is None and (secret := binding.status.secret_ref):
+        delivery.withdraw(context, secret.namespace, secret.name, binding.uid)
     if credential is None or endpoint is None:
         absent = f"endpoint {wanted}" if credential else f"role {role}"
         raise refusal(Reason.CREDENTIAL_UNAVAILABLE, f"This service has no {absent}.")
     return credential, endpoint
-
-
-def _write_secret(
-    context: Context,
-    binding: ServiceBinding,
-    service: ManagedService,
-    credential: Credential,
-    values: dict[str, str],
-) -> None:
-    cluster, api = context.store.cluster, binding.API
-    owner = {
-        "apiVersion": api.api_version,
-        "kind": api.kind,
-        "name": binding.name,
-        "uid": binding.uid,
-    }
-    metadata = {
-        "name": binding.secret_name,
-        "namespace": binding.namespace,
-        "labels": {
-            Label.MANAGED_BY: MANAGER,
-            Label.SERVICE_UID: service.uid,
-            Label.BINDING_UID: binding.uid,
-        },
-        "annotations": {Annotation.CREDENTIAL_VERSION: str(credential.version)},
-        "ownerReferences": [owner],
-    }
-    wanted = opaque_secret(metadata, values)
-    existing = cluster.find(SECRET, binding.secret_name, binding.namespace)
-    if existing is None:
-        cluster.create(wanted)
-    elif labels_of(existing).get(Label.BINDING_UID) != binding.uid:
-        message = f"The Secret {binding.secret_name} exists and is not this binding's."
-        raise refusal(Reason.SECRET_CONFLICT, message)
-    elif (
-        existing.get("data") != wanted["data"]
-        or binding.status.credential_version != credential.version
-    ):
-        cluster.replace(wanted | {"metadata": existing["metadata"] | metadata})
 
 
 def _forget_removed_secret(context: Context, binding: ServiceBinding) -> None:

@@ -15,8 +15,8 @@ from contract.reasons import Reason
 from contract.rules.acceptance import policy_to_run
 from runtime.cache import Key
 from runtime.context import AT_REST, SOON, Context
-from runtime.events import announce
-from runtime.reconcile import archive, backup, engine_secret, ownership, restore, retained
+from runtime.events import announce, announce_project_deleted
+from runtime.reconcile import archive, backup, deleted, engine_secret, ownership, restore
 
 _FINAL_BACKUP_RETRY_SECONDS = 300
 
@@ -58,8 +58,9 @@ def step(context: Context, service: ManagedService) -> float | None:
             if not (driver.end_drill(engine) and driver.discard_new_data(engine)):
                 return SOON
         archive.forget(context, service)
-        retained.retain(context, service)
-        context.store.release(service)
+        began = context.store.cluster.find(SECRET, *engine_secret.locate(service)) is not None
+        deleted.record(context, service, retained=began)
+        _let_go(context, service)
         return None
     if policy is DeletionPolicy.DELETE and not confirmed:
         message = f"Nothing is removed until {Annotation.CONFIRM_DELETE} is set to {service.name}."
@@ -144,6 +145,14 @@ def _remove(context: Context, service: ManagedService) -> float | None:
         _report(context, service, Reason.DELETION_BLOCKED, f"Trying again to remove it: {cause}")
         raise
     archive.forget(context, service)
-    engine_secret.remove(context, service)
-    context.store.release(service)
+    if _project_deleted(context, service):
+        announce_project_deleted(context, service)
+    else:
+        deleted.record(context, service, retained=False)
+    _let_go(context, service)
     return None
+
+
+def _let_go(context: Context, service: ManagedService) -> None:
+    context.store.release(service)
+    context.recorder.forget(service.uid)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from adapters.kube.errors import AlreadyExists
 from contract.errors import Refused, refusal
-from contract.kinds import ManagedService, ServiceOperation
+from contract.kinds import ManagedService, ServiceBinding, ServiceOperation
 from contract.kinds.common import OperationType
 from contract.kinds.operation import Execution, ExecutionWindow, OperationSpec
 from contract.kinds.service_status import PendingChange, ServiceCondition
@@ -17,6 +17,7 @@ from contract.rules.placement import Catalog
 from contract.rules.spellings import VERSION
 from runtime.cache import Key
 from runtime.context import Context
+from runtime.reconcile.backup import policy_of
 from runtime.reconcile.engine_secret import engine_of
 from runtime.reconcile.placement import ALLOWED
 
@@ -29,14 +30,18 @@ def review(context: Context, service: ManagedService, catalog: Catalog) -> Refus
     status.fixed_parameters = edits.fixed_parameters(blueprint)
     service.report(ServiceCondition.ACCEPTED, True, Reason.ACCEPTED, ALLOWED)
     try:
-        resolved = edits.review(service, blueprint, next(iter(catalog.planes), None))
+        bindings = context.store.under(ServiceBinding, Key(service.namespace, service.name))
+        resolved = edits.review(service, blueprint, next(iter(catalog.planes), None), bindings)
     except Refused as refused:
         if refused.reason == Reason.PARAMETER_MUTATION_REJECTED:
             return refused
         service.report(ServiceCondition.ACCEPTED, False, refused.reason, str(refused))
         return None
     status.resolved_spec = resolved
+    was_backed_up = policy_of(service)
     running.parameters, running.deletion_policy = resolved.parameters, resolved.deletion_policy
+    if policy_of(service) and not was_backed_up:
+        status.backups_resumed = service.metadata.generation
     try:
         _request(context, service, [*_of_version(service), *_of_settings(context, service)])
     except Refused as unmet:
@@ -93,14 +98,17 @@ def _change(
 def _request(context: Context, service: ManagedService, wanted: list[PendingChange]) -> None:
     """An operation is made only once the status names it, or the queue would cancel it."""
     status = service.status
+    known = context.store.under(ServiceOperation, Key(service.namespace, service.name))
+    spent = [each.name for each in known if each.final and each.name == service.spec.retry]
+    again = {"operation": derived_name(f"{service.name}-retry", f"{service.spec.retry}")}
+    wanted = [each.model_copy(update=again) if each.operation in spent else each for each in wanted]
     recorded, status.pending_changes = status.pending_changes, wanted
     _report(service)
-    known = context.store.under(ServiceOperation, Key(service.namespace, service.name))
     for change in wanted:
         operation = next((each for each in known if each.name == change.operation), None)
         if operation and operation.final:
             message = (
-                f"{operation.status.message} To try again, delete the operation {operation.name}."
+                f"{operation.status.message} To try again, set spec.retry to {operation.name}."
             )
             raise refusal(operation.status.reason, message, change.field)
         if change not in recorded:

@@ -1,5 +1,6 @@
 """An engine's superuser passwords and CA key, kept in a namespace that tenants cannot enter."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 
 from adapters.kube.builtin import NAMESPACE, SECRET, manifest_of, opaque_secret, secret_values
@@ -52,29 +53,29 @@ def engine_of(context: Context, service: ManagedService, secret: Json | None = N
     )
 
 
-def store_values(context: Context, service: ManagedService, values: dict[str, str]) -> None:
-    """Adds to the engine's own Secret, in one write."""
-    changes = {"data": opaque_secret({}, values)["data"]}
+def store_values(
+    context: Context, service: ManagedService, values: Mapping[str, str | None]
+) -> None:
+    """Changes the engine's own Secret, in one write. None removes a key."""
+    given = {key: value for key, value in values.items() if value is not None}
+    changes = {"data": dict.fromkeys(values) | opaque_secret({}, given)["data"]}
     context.store.cluster.patch(SECRET, *locate(service), changes)
 
 
 def remove_engine(context: Context, family: str, engine: EngineId) -> bool:
-    """One step toward removing an engine and the Secrets that lead to it. True when done."""
+    """One step toward removing an engine, and every Secret of it. True when done."""
     if not context.plane.drivers[family].remove(engine):
         return False
     cluster = context.store.cluster
     for secret in cluster.items(SECRET, engine.namespace, f"{Label.SERVICE_UID}={engine.uid}"):
         with suppress(NotFound):
             cluster.delete(SECRET, secret["metadata"]["name"], engine.namespace)
+    with suppress(NotFound):
+        cluster.delete(SECRET, *locate(engine))
     return True
 
 
-def remove(context: Context, service: ManagedService) -> None:
-    with suppress(NotFound):
-        context.store.cluster.delete(SECRET, *locate(service))
-
-
-def locate(service: ManagedService) -> tuple[str, str]:
+def locate(service: ManagedService | EngineId) -> tuple[str, str]:
     """The Secret's name and namespace."""
     return f"{service.name}-{service.uid}", companion_namespace(service.namespace)
 

@@ -74,6 +74,8 @@ def record(
         )
     if refused_edit:
         service.report(Condition.RECONCILED, False, refused_edit.reason, str(refused_edit))
+    elif seen.endpoint_problem:
+        service.report(Condition.RECONCILED, False, Reason.ADAPTER_FAILED, seen.endpoint_problem)
     elif service.provisioned:
         service.report(
             Condition.RECONCILED, True, Reason.APPLIED, seen.missing or "Nothing is pending."
@@ -146,7 +148,8 @@ def _phase(service: ManagedService, seen: Observation) -> ServicePhase:
         return ServicePhase.FAILED
     if service.frozen:
         return ServicePhase.FROZEN
-    if not status.holds(Condition.ENGINE_READY) or (backups and backups.status != "True"):
+    failing = seen.endpoint_problem or (backups and backups.status != "True")
+    if failing or not status.holds(Condition.ENGINE_READY):
         return ServicePhase.DEGRADED
     return ServicePhase.READY
 

@@ -13,7 +13,7 @@ from runtime.cache import Key
 from runtime.context import AT_REST, EVENTUALLY, SOON, Context
 from runtime.events import announce
 from runtime.planes.interface import Observation
-from runtime.reconcile import deletion, edits, health, ownership, pins, restore
+from runtime.reconcile import break_glass, deletion, edits, health, ownership, pins, restore
 from runtime.reconcile.catalog import snapshot
 from runtime.reconcile.engine_secret import engine_of, secret_of
 from runtime.reconcile.placement import place
@@ -49,9 +49,10 @@ def _converge(context: Context, service: ManagedService) -> float:
     try:
         secret = secret_of(context, service)
         ownership.review(context, service, secret)
-        observation = restore.fill(context, service) or context.driver_for(service).converge(
-            engine_of(context, service, secret)
-        )
+        driver, engine = context.driver_for(service), engine_of(context, service, secret)
+        observation = restore.fill(context, service) or driver.converge(engine)
+        if observation.details and engine.provisioned:
+            observation.details.update(break_glass.step(context, service, engine))
     except KubeError:
         raise
     except Exception as error:

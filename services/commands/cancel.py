@@ -18,7 +18,7 @@ def _is_theirs(actor: Actor, operation: ServiceOperation) -> bool:
     """The project withdraws its requests; a provider only their own."""
     rights = allowed(actor, operation.namespace)
     own = operation.annotation(Annotation.REQUESTED_BY) == actor.user.subject
-    projects = Action.MANAGE in rights and not operation.from_an_edit
+    projects = Action.MANAGE in rights and not operation.by_controller
     return projects or (own and Action.OPERATE in rights)
 
 

@@ -19,10 +19,13 @@ from services.queries import bindings_of
 class Revealed:
     username: str
     password: str = field(repr=False)
-    uri: str = field(repr=False)
+    uri: str = field(repr=False, default="")
 
 
-def reveal_credential(actor: Actor, service: Service, binding_name: str) -> Revealed:
+def reveal_credential(
+    actor: Actor, service: Service, binding_name: str, endpoint: str = ""
+) -> Revealed:
+    """A login's password is the same at every endpoint, so any of its bindings will do."""
     authorize(actor, Action.REVEAL, service.namespace, service.name)
     with audited(
         actor.origin, "credential.reveal", service.namespace, service.name, service_uid=service.uid
@@ -33,11 +36,30 @@ def reveal_credential(actor: Actor, service: Service, binding_name: str) -> Reve
         if secret is None:
             raise refusal(Reason.CREDENTIAL_PENDING, "This credential has not been delivered yet.")
         values = actor.reader.secret(service.namespace, secret.name)
-        return Revealed(values["username"], values["password"], values["uri"])
+        uri = values["uri"]
+        for each in (e for e in service.resource.status.endpoints if e.name == endpoint):
+            address = each.addresses[0]
+            uri = uri.replace(
+                f"@{values['host']}:{values['port']}", f"@{address.host}:{address.port}"
+            )
+        return Revealed(values["username"], values["password"], uri)
 
 
-def create_credential(actor: Actor, service: Service) -> None:
-    """Delivers the service's first login, for a service that was made without one."""
+def reveal_superuser(actor: Actor, service: Service) -> Revealed:
+    authorize(actor, Action.REVEAL, service.namespace, service.name)
+    with audited(
+        actor.origin, "credential.reveal", service.namespace, service.name, service_uid=service.uid
+    ) as entry:
+        entry.uid, entry.detail["message"] = service.uid, "The break-glass superuser's."
+        name = service.resource.status.engine_details.get("breakGlass.sourceName")
+        if name is None:
+            raise refusal(Reason.CREDENTIAL_PENDING, "Superuser access is not on.")
+        values = actor.reader.secret(service.namespace, name)
+        return Revealed(values["username"], values["password"])
+
+
+def create_credential(actor: Actor, service: Service, role: str = "") -> None:
+    """Delivers a login that has no binding yet: by default, the service's first."""
     authorize(actor, Action.MANAGE, service.namespace, service.name)
     with audited(
         actor.origin, "credential.create", service.namespace, service.name, service_uid=service.uid
@@ -45,7 +67,10 @@ def create_credential(actor: Actor, service: Service) -> None:
         logins = service.resource.status.credentials
         if not logins:
             raise refusal(Reason.CREDENTIAL_PENDING, "The service has not started yet.")
-        bind(actor, entry, service.resource, logins[0].role)
+        login = next((each for each in logins if each.role == (role or logins[0].role)), None)
+        if login is None:
+            raise refusal(Reason.CREDENTIAL_UNAVAILABLE, "The service no longer has that login.")
+        bind(actor, entry, service.resource, login.role)
 
 
 def bind(actor: Actor, entry: Entry, service: ManagedService, role: str) -> None:

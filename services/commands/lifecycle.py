@@ -1,7 +1,8 @@
-"""Changing and deleting a service."""
+"""Deleting a service, and removing what it leaves."""
 
 from contextlib import suppress
 from dataclasses import dataclass
+from enum import StrEnum
 
 from accounts.actor import Actor
 from accounts.policy import Action, authorize
@@ -16,9 +17,18 @@ from contract.reasons import Reason
 from contract.rules.acceptance import deletion_policy_problems
 from contract.rules.operations import FROZEN
 from mirror import store
-from mirror.models import Service
+from mirror.models import Deleted, Service
 
 CONFIRMATION = "confirmation"
+
+
+class Leftover(StrEnum):
+    ENGINE = "engine"
+    BACKUPS = "backups"
+    EVERYTHING = "everything"
+
+
+_KEPT = {"keepEngine": Leftover.ENGINE, "keepBackups": Leftover.BACKUPS}
 
 
 @dataclass(frozen=True)
@@ -36,39 +46,6 @@ class Seen:
         return resource.model_copy(update={"metadata": metadata})
 
 
-def change_settings(
-    actor: Actor,
-    service: Service,
-    seen: Seen,
-    *,
-    display_name: str,
-    policy: DeletionPolicy,
-    protected: bool,
-) -> None:
-    authorize(actor, Action.MANAGE, service.namespace, service.name)
-    with audited(
-        actor.origin,
-        "service.change-settings",
-        service.namespace,
-        service.name,
-        service_uid=service.uid,
-    ) as entry:
-        _check_policy(service, policy)
-        spec = {"deletionPolicy": policy, "deletionProtection": protected}
-        current = service.resource
-        before = {
-            "displayName": current.annotation(Annotation.DISPLAY_NAME),
-            "deletionPolicy": current.spec.deletion_policy,
-            "deletionProtection": current.spec.deletion_protection,
-        }
-        entry.changed(before, {"displayName": display_name, **spec})
-        changes = {
-            "metadata": {"annotations": {Annotation.DISPLAY_NAME: display_name or None}},
-            "spec": spec,
-        }
-        store.write_through(entry.wrote(actor.repository.edit(seen.of(service), changes)))
-
-
 def delete_service(
     actor: Actor, service: Service, seen: Seen, policy: DeletionPolicy, typed_name: str
 ) -> None:
@@ -78,12 +55,7 @@ def delete_service(
     ) as entry:
         entry.detail["deletionPolicy"] = policy
         current = service.resource
-        if typed_name != service.name:
-            raise refusal(
-                Reason.DELETION_CONFIRMATION_NEEDED,
-                f"Type {service.name} to confirm.",
-                CONFIRMATION,
-            )
+        _check_confirmation(service.name, typed_name)
         if current.spec.deletion_protection:
             raise refusal(
                 Reason.DELETION_PROTECTED,
@@ -109,6 +81,23 @@ def delete_service(
             with suppress(KubeError):
                 entry.wrote(actor.repository.edit(current, _confirming(None)))
             raise
+
+
+def purge(actor: Actor, left: Deleted, what: Leftover, typed_name: str) -> None:
+    namespace, name = left.namespace, left.service_name
+    authorize(actor, Action.PURGE, namespace, name)
+    with audited(
+        actor.origin, "service.purge", namespace, name, service_uid=left.service_uid
+    ) as entry:
+        entry.detail["message"] = f"Removing: {what}."
+        _check_confirmation(name, typed_name)
+        spec = {key: False for key, part in _KEPT.items() if what in (part, Leftover.EVERYTHING)}
+        store.write_through(entry.wrote(actor.repository.edit(left.resource, {"spec": spec})))
+
+
+def _check_confirmation(name: str, typed: str) -> None:
+    if typed != name:
+        raise refusal(Reason.DELETION_CONFIRMATION_NEEDED, f"Type {name} to confirm.", CONFIRMATION)
 
 
 def clear_frozen(actor: Actor, service: Service, seen_uid: str) -> None:

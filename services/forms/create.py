@@ -13,7 +13,7 @@ from catalog.queries import Family, Offer, Shelf
 from contract.errors import Refused
 from contract.kinds.service_spec import ServiceSpec
 from contract.kinds.service_status import Configuration
-from contract.meta import Json
+from contract.meta import put_at
 from contract.names import MAX_SERVICE_NAME_LENGTH
 from contract.rules.acceptance import resolve
 from contract.rules.bounds import DIMENSIONS, Bound
@@ -21,10 +21,16 @@ from contract.rules.entitlements import BackupPolicy, backup_policy
 from contract.rules.meters import Money, monthly_estimate
 from services.commands.create import NAME, check_new_service
 from services.forms import sizes
-from services.forms.fields import deletion_policy_field, policy_title, protection_field
+from services.forms.fields import (
+    backup_fields,
+    deletion_policy_field,
+    name_input,
+    policy_title,
+    protection_field,
+)
 from services.manifests import NewService
 from services.queries import free_name
-from ui.forms import CountField, Form, new_request_key, request_key_field
+from ui.forms import Form, new_request_key, request_key_field
 
 ENGINE, SIZE, ACCESS = 1, 2, 3
 STEP_TITLES = {ENGINE: "Engine", SIZE: "Size", ACCESS: "Name and access"}
@@ -52,9 +58,7 @@ class CreateForm(Form):
     name = forms.CharField(
         help_text=f"Up to {MAX_SERVICE_NAME_LENGTH} lowercase letters, digits and hyphens."
         " It cannot change later.",
-        widget=forms.TextInput(
-            {"autocomplete": "off", "autocapitalize": "none", "spellcheck": "false"}
-        ),
+        widget=name_input(),
     )
     deliver_credential = forms.BooleanField(
         label="Create a credential now",
@@ -129,7 +133,7 @@ class CreateForm(Form):
             self._add_choice("storage_class", "Storage class", "The plan's default", classes)
         self.add_parameters(offer.blueprint.parameters)
         if plan.backup.enabled and "backup" in offer.blueprint.parameters["properties"]:
-            self._add_backup_fields()
+            self.fields |= backup_fields(plan.backup)
         self.fields["deletion_policy"] = deletion_policy_field(
             plan, label="When it is deleted", initial=offer.spec.deletion_policy.value
         )
@@ -139,23 +143,6 @@ class CreateForm(Form):
         widget = forms.Select(choices=[("", default), *zip(values, values, strict=True)])
         self.fields[name] = forms.CharField(
             label=label, widget=widget, max_length=32 if name == "version" else 253, required=False
-        )
-
-    def _add_backup_fields(self) -> None:
-        limits = self.offer.plan.backup
-        self.fields["backup_schedule"] = forms.CharField(
-            label="Schedule",
-            help_text=(
-                f"Cron in UTC, at least {limits.min_schedule_interval_minutes} minutes apart."
-            ),
-            widget=forms.TextInput({"placeholder": limits.schedule or "On request only"}),
-            required=False,
-        )
-        self.fields["backup_days"] = CountField(
-            label="Days to keep each",
-            help_text=f"{limits.min_retention_days} to {limits.max_retention_days}.",
-            widget=forms.NumberInput({"placeholder": limits.retention_days}),
-            required=False,
         )
 
     def clean(self) -> dict[str, Any]:
@@ -182,7 +169,7 @@ class CreateForm(Form):
                     bound, Decimal(self.fields[name].initial) if value is None else value
                 )
             if name != "plan" and value not in (None, ""):
-                _put(spec, path, value)
+                put_at(spec, path, value)
         return ServiceSpec.model_validate(
             spec | {"deletionProtection": values["deletion_protection"]}
         )
@@ -236,10 +223,3 @@ class CreateForm(Form):
 
     def policy_title(self) -> str:
         return policy_title(self.new_service.spec.deletion_policy) if self.new_service else ""
-
-
-def _put(document: Json, path: str, value: object) -> None:
-    *parents, key = path.split(".")
-    for parent in parents:
-        document = document.setdefault(parent, {})
-    document[key] = value

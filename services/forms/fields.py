@@ -4,17 +4,19 @@ from typing import Any
 from django import forms
 
 from contract.kinds.common import DeletionPolicy
-from contract.kinds.plan import PlanSpec
-from ui.forms import OptionsField
+from contract.kinds.plan import PlanBackup, PlanSpec
+from ui.forms import CountField, OptionsField
 
 _POLICIES = {
     DeletionPolicy.RETAIN: (
         "Keep it running",
-        "The engine, its data and its Secrets stay, but are no longer managed or backed up.",
+        "The engine, its data and its Secrets stay, unmanaged, until an admin removes them."
+        " No more backups are taken; earlier ones can be restored until they expire.",
     ),
     DeletionPolicy.SNAPSHOT_AND_DELETE: (
         "Back up, then delete",
-        "The engine and its data are removed only once a final backup has been verified.",
+        "The engine and its data are removed only once a final backup has been verified."
+        " That and earlier ones can be restored until they expire.",
     ),
     DeletionPolicy.DELETE: (
         "Delete everything",
@@ -40,3 +42,30 @@ def protection_field() -> forms.Field:
         help_text="Nobody can delete it, here or with kubectl, until this is turned off.",
         required=False,
     )
+
+
+def backup_fields(limits: PlanBackup) -> dict[str, forms.Field]:
+    """Left empty, each follows the plan."""
+    apart = limits.min_schedule_interval_minutes
+    return {
+        "backup_schedule": forms.CharField(
+            label="Schedule",
+            help_text=f"Cron in UTC, at least {apart} minutes apart.",
+            widget=forms.TextInput({"placeholder": limits.schedule or "On request only"}),
+            required=False,
+        ),
+        "backup_days": CountField(
+            label="Days to keep each",
+            help_text=f"{limits.min_retention_days} to {limits.max_retention_days}.",
+            widget=forms.NumberInput({"placeholder": limits.retention_days}),
+            required=False,
+        ),
+    }
+
+
+def confirmation_field(name: str) -> forms.Field:
+    return forms.CharField(label=f"Type {name} to confirm", required=False, widget=name_input())
+
+
+def name_input() -> forms.TextInput:
+    return forms.TextInput({"autocomplete": "off", "autocapitalize": "none", "spellcheck": "false"})

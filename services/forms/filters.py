@@ -35,6 +35,7 @@ _ORDERS = {
 TROUBLES = {
     "stuck": "Stuck operations",
     "backups": "Failing backups",
+    "limits": "Nearing a limit",
     "stale": "Stale observations",
     "behind": "Behind the catalog",
 }
@@ -50,6 +51,7 @@ def _with_trouble(services: QuerySet[Service], trouble: str) -> QuerySet[Service
     tests = {
         "stuck": stuck,
         "backups": Q(backups_failing=True),
+        "limits": Q(near_limit=True),
         "stale": _unobserved(),
         "behind": Q(behind=True),
     }

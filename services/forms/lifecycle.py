@@ -3,18 +3,16 @@ from typing import Any, ClassVar
 
 from django import forms
 
-from contract.kinds import ManagedService
-from contract.names import MAX_DISPLAY_NAME_LENGTH, Annotation
-from services.commands.lifecycle import Seen
-from services.forms.fields import deletion_policy_field, protection_field
-from ui.forms import Form
+from contract.kinds import DeletedService, ManagedService
+from services.commands.lifecycle import Leftover, Seen
+from services.forms.fields import confirmation_field, deletion_policy_field
+from ui.forms import Form, OptionsField
 
 
-class ServiceForm(Form):
+class DeleteForm(Form):
     """Remembers which version of the service the user saw."""
 
     FIELD_FOR_PATH: ClassVar[Mapping[str, str]] = {"deletionPolicy": "deletion_policy"}
-    POLICY_LABEL: ClassVar[str]
 
     uid = forms.CharField(widget=forms.HiddenInput, max_length=64)
     generation = forms.IntegerField(widget=forms.HiddenInput)
@@ -23,15 +21,14 @@ class ServiceForm(Form):
         initial = {
             "uid": service.uid,
             "generation": service.metadata.generation,
-            "display_name": service.annotation(Annotation.DISPLAY_NAME),
             "deletion_policy": service.spec.deletion_policy,
-            "deletion_protection": service.spec.deletion_protection,
         }
         super().__init__(data, initial=initial)
         pins = service.status.pins
         self.fields["deletion_policy"] = deletion_policy_field(
-            pins.plan if pins else None, label=self.POLICY_LABEL
+            pins.plan if pins else None, label="What happens to its data"
         )
+        self.fields["confirmation"] = confirmation_field(service.name)
 
     def seen(self) -> Seen:
         return Seen(self.cleaned_data["uid"], self.cleaned_data["generation"])
@@ -41,27 +38,21 @@ class ServiceForm(Form):
         self.data = dict(self.data.items()) | {"generation": service.metadata.generation}
 
 
-class SettingsForm(ServiceForm):
-    POLICY_LABEL = "When it is deleted"
-
-    display_name = forms.CharField(
-        help_text="Shown in the console. Its name stays the same everywhere else.",
-        max_length=MAX_DISPLAY_NAME_LENGTH,
-        required=False,
-    )
-    deletion_protection = protection_field()
-
-
-class DeleteForm(ServiceForm):
-    POLICY_LABEL = "What happens to its data"
-
-    confirmation = forms.CharField(
-        required=False,
-        widget=forms.TextInput(
-            {"autocomplete": "off", "autocapitalize": "none", "spellcheck": "false"}
-        ),
-    )
-
-    def __init__(self, service: ManagedService, data: Mapping[str, Any] | None) -> None:
-        super().__init__(service, data)
-        self.fields["confirmation"].label = f"Type {service.name} to confirm"
+class PurgeForm(Form):
+    def __init__(self, left: DeletedService, backups: int, data: Mapping[str, Any] | None) -> None:
+        super().__init__(data)
+        options = {}
+        if left.engine:
+            after = "Its backups stay, and lack what was written since they were taken."
+            options[Leftover.ENGINE] = (
+                "The engine",
+                f"Its data and Secrets go too. {after if backups else 'It has no backup.'}",
+            )
+        if backups:
+            options[Leftover.BACKUPS] = "The backups", "Nothing can be restored from them again."
+        if left.engine and backups:
+            options[Leftover.EVERYTHING] = "Both", "Nothing is left of its data."
+        self.fields["what"] = OptionsField(
+            options, Leftover, label="What to remove", initial=next(iter(options), None)
+        )
+        self.fields["confirmation"] = confirmation_field(left.spec.service_ref.name)

@@ -1,4 +1,5 @@
 from http import HTTPStatus
+from urllib.parse import urlencode
 
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
@@ -20,9 +21,11 @@ from ui.live import is_htmx
 def reveal(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
     actor = actor_of(request)
     service = access_service(actor, namespace, name)
-    context, status = overview_context(service), HTTPStatus.OK
+    context, status = overview_context(service, request.POST), HTTPStatus.OK
     try:
-        context["revealed"] = reveal_credential(actor, service, request.POST.get("binding", ""))
+        context["revealed"] = reveal_credential(
+            actor, service, request.POST.get("binding", ""), request.POST.get("endpoint", "")
+        )
     except ChandleryError as error:
         context["reveal_error"], status = str(error), HTTPStatus.UNPROCESSABLE_ENTITY
     template = "services/parts/credential.html" if is_htmx(request) else "services/overview.html"
@@ -34,10 +37,11 @@ def create(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
     actor = actor_of(request)
     service = access_service(actor, namespace, name)
     try:
-        create_credential(actor, service)
+        create_credential(actor, service, request.POST.get("role", ""))
     except ChandleryError as error:
         messages.error(request, str(error))
-    return redirect(service)
+    chosen = {key: request.POST[key] for key in ("role", "endpoint") if key in request.POST}
+    return redirect(f"{service.get_absolute_url()}?{urlencode(chosen)}".rstrip("?"))
 
 
 @require_safe

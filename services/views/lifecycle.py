@@ -6,33 +6,11 @@ from django.views.decorators.http import require_http_methods, require_POST
 from accounts.actor import actor_of
 from accounts.policy import Action
 from contract.errors import ChandleryError
-from services.commands.lifecycle import change_settings, clear_frozen, delete_service
-from services.forms.lifecycle import DeleteForm, SettingsForm
+from services.commands.lifecycle import clear_frozen, delete_service
+from services.forms.lifecycle import DeleteForm
 from services.queries import access_service
 from services.views.service import header
 from ui.forms import posted, render_form, way_back
-
-
-@require_http_methods(["GET", "POST"])
-def settings(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
-    actor = actor_of(request)
-    service = access_service(actor, namespace, name, Action.MANAGE)
-    form = SettingsForm(service.resource, posted(request))
-    if form.is_valid():
-        values = form.cleaned_data
-        with form.showing_refusals():
-            change_settings(
-                actor,
-                service,
-                form.seen(),
-                display_name=values["display_name"],
-                policy=values["deletion_policy"],
-                protected=values["deletion_protection"],
-            )
-            messages.success(request, "Settings saved.")
-            return redirect(request.path)
-        form.catch_up(service.resource)
-    return render_form(request, "services/settings.html", form, header(service, "settings"))
 
 
 @require_http_methods(["GET", "POST"])

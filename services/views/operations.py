@@ -11,6 +11,7 @@ from contract.errors import ChandleryError
 from contract.kinds.common import OperationType
 from contract.meta import Json
 from contract.rules.operations import availability_problem
+from contract.rules.preconditions import ROLE
 from services import queries
 from services.commands.cancel import cancel_operation, may_cancel
 from services.commands.comments import add_comment
@@ -19,7 +20,7 @@ from services.forms.operation import CommentForm, OperationForm
 from services.recovery import timeline_of
 from services.requests import Request, read_requests
 from services.views.service import header
-from ui.forms import posted, previewing, render_form, way_back
+from ui.forms import PARAMETER_PREFIX, posted, previewing, render_form, way_back
 from ui.live import PAGE_SIZE, is_htmx, render_live, versions
 
 _DETAIL = "services/operation.html"
@@ -41,6 +42,8 @@ def new(request: HttpRequest, namespace: str, name: str, type_: str) -> HttpResp
         messages.error(request, problem.message)
         return redirect(service)
     form = OperationForm(service.resource, offered, posted(request))
+    if role := request.GET.get(ROLE):
+        form.initial[PARAMETER_PREFIX + ROLE] = role[:100]
     valid = form.is_valid()
     if is_htmx(request):
         return render(request, f"{_FORM}#preview", {"form": form})

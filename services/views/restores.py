@@ -1,10 +1,8 @@
-from collections import defaultdict
-
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django.views.decorators.http import require_http_methods, require_POST
 
 from accounts.actor import actor_of
 from accounts.policy import Action, access_project
@@ -41,17 +39,6 @@ def to_new(request: HttpRequest, namespace: str, service_uid: str) -> HttpRespon
                 request_restore(actor, namespace, form.source.service_ref.name, form.request())
             )
     return render_form(request, _FORM, form, context)
-
-
-@require_safe
-def deleted(request: HttpRequest, namespace: str) -> HttpResponse:
-    project = access_project(actor_of(request), namespace)
-    by_service = defaultdict(list)
-    for each in queries.restorable(queries.left_behind(namespace)):
-        by_service[each.spec.service_uid].append(each)
-    return render(
-        request, "services/deleted.html", {"project": project, "services": by_service.values()}
-    )
 
 
 @require_POST

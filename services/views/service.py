@@ -1,6 +1,6 @@
 """A service's page. Each tab is a URL."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import wraps
 from urllib.parse import urlencode
 
@@ -18,11 +18,11 @@ from contract.kinds.service_status import ServiceCondition, ServicePhase
 from contract.meta import Json
 from contract.rules.entitlements import backup_policy
 from contract.rules.meters import monthly_estimate
-from contract.rules.schedules import next_due
+from contract.rules.schedules import next_runs
 from mirror.models import Service
 from services import queries
 from services.connect import connection_for
-from services.controls import beyond_the_class, controls, in_header
+from services.controls import beyond_the_class, controls, in_header, with_remedies
 from services.forms.prefill import values_of
 from services.manifests import portable
 from services.recovery import timeline_of
@@ -66,15 +66,18 @@ def header(service: Service, tab: str) -> Json:
         "tab": tab,
         "actions": buttons,
         "more_actions": menu,
+        "pressures": with_remedies(service.resource, described.blueprint),
     }
 
 
-def overview_context(service: Service) -> Json:
+def overview_context(service: Service, asked: Mapping[str, object]) -> Json:
     context = header(service, "overview")
     blueprint = context["described"].blueprint
     bindings = [row.resource for row in queries.bindings_of(service)]
     return context | {
-        "connection": connection_for(service.resource, blueprint, bindings) if blueprint else None,
+        "connection": connection_for(service.resource, blueprint, bindings, asked)
+        if blueprint
+        else None,
         "prefill": "" if service.placed else urlencode({"fix": "", **values_of(service.resource)}),
         "active": read_requests(queries.unfinished_operations_of(service)[:_RECENT]),
         "requests": read_requests(queries.operations_of(service)[:_RECENT]),
@@ -97,12 +100,16 @@ def overview(request: HttpRequest, service: Service) -> HttpResponse:
         queries.unfinished_operations_of(service)[:_RECENT],
     )
     bindings = list(queries.bindings_of(service))
-    state = [versions(rows) for rows in ([service], bindings, *operations)]
+    state = [versions(rows) for rows in ([service], bindings, *operations)], request.GET
     busy = _is_busy(service) or (
         service.placed and not all(row.resource.delivered for row in bindings)
     )
     return render_live(
-        request, "services/overview.html", state, lambda: overview_context(service), busy=busy
+        request,
+        "services/overview.html",
+        state,
+        lambda: overview_context(service, request.GET),
+        busy=busy,
     )
 
 
@@ -142,7 +149,7 @@ def backups(request: HttpRequest, service: Service) -> HttpResponse:
         return top | {
             "page": page,
             "timeline": timeline_of(queries.restorable(queries.backups_of(service)), now),
-            "next_backup": next_due(schedule, now) if schedule else None,
+            "next_backups": next_runs(schedule, now, 3) if schedule else [],
             "drill_failure": proven.message if proven and proven.status != "True" else "",
         }
 
@@ -157,6 +164,7 @@ def backups(request: HttpRequest, service: Service) -> HttpResponse:
 
 @service_tab
 def manifest(request: HttpRequest, service: Service) -> HttpResponse:
-    stored = [row.manifest for row in (service, *queries.bindings_of(service))]
-    context = header(service, "yaml") | {"yaml": to_yaml(map(portable, stored))}
+    bindings = (row for row in queries.bindings_of(service) if not row.resource.of_a_user)
+    rows = (service, *bindings, *queries.logins_of(service), *queries.policies_of(service))
+    context = header(service, "yaml") | {"yaml": to_yaml(portable(row.manifest) for row in rows)}
     return render(request, "services/yaml.html", context)

@@ -88,7 +88,7 @@ def test_sql_names_are_plain_and_not_reserved(field, name):
 def test_an_unknown_parameter_is_named_beside_the_known():
     assert problems(parameters={"databse": "x"}) == {
         "parameters": "Unknown: databse. Known parameters: database, owner, readonlyRole, backup,"
-        " postgresql, expose, breakGlass."
+        " postgresql, expose, pooler, breakGlass."
     }
 
 

@@ -307,10 +307,10 @@ CASES = {
         ABLE,
     ),
     "credentials.allowExistingUsers": (
-        True,
-        requesting("RotateCredentials", {"role": "existing-1"}),
-        DENIED,
-        "InvalidParameters",
+        False,
+        requesting("RotateCredentials", {"role": "existing-1"}, "message"),
+        "spec.parameters.role: No policy has this role.",
+        "spec.parameters.role: The plan does not manage existing users.",
     ),
     "credentials.allowBreakGlass": (
         True,

@@ -1,8 +1,9 @@
 import pytest
 
-from tests.support import manifests
+from tests.support import catalog, manifests
 from tests.support.kubectl import at
 from tests.support.postgres import psql
+from tests.support.waiting import eventually
 
 
 class Database:
@@ -49,6 +50,12 @@ class Database:
         assert status["phase"] == "Succeeded", status
         return status
 
+    def declare(self, **parameters):
+        self.tenant.patch(self.service, {"spec": {"parameters": parameters}})
+
+    def page(self, tab=""):
+        return f"/p/acme-shop/services/{self.name}/{tab}"
+
     def is_whole(self):
         return self.sql("INSERT INTO kept VALUES ('after'); SELECT max(word) FROM kept") == "before"
 
@@ -61,6 +68,24 @@ def _database(name, **spec):
         admin.destroy(made.service)
 
     return database
+
+
+@pytest.fixture(scope="module")
+def lab(tenant, provider, admin):
+    """On a plan with little storage, that allows break-glass and has rotation approved."""
+    plan = catalog.plan_manifest(
+        "postgresql-development",
+        manifests.unique("lab"),
+        capacity={"storage": "160Mi"},
+        credentials={"allowBreakGlass": True},
+    )
+    plan["metadata"]["annotations"] = {}
+    plan["spec"]["operations"]["autoApprove"].remove("RotateCredentials")
+    admin.create(plan)
+    made = Database(tenant, provider, plan=plan["metadata"]["name"])
+    yield made
+    admin.destroy(made.service)
+    eventually(lambda: admin("delete", *at(plan)))
 
 
 _single = _database("single", parameters={"postgresql": {"parameters": {"work_mem": "8MB"}}})

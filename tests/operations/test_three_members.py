@@ -1,4 +1,4 @@
-from tests.support import postgres
+from tests.support import manifests, postgres
 
 PORT = "SELECT inet_server_port()"
 
@@ -36,6 +36,14 @@ def test_limits_are_raised_and_lowered_on_every_member(cluster, stack):
     assert cluster.is_whole()
 
 
+def test_the_read_only_endpoint_leads_to_each_replica_and_never_the_primary(cluster):
+    binding = manifests.binding(cluster.service, delivery={"endpointName": "read-only"})
+    cluster.reader = cluster.tenant.secret(cluster.tenant.create(binding)["metadata"]["name"])
+    reached = {postgres.psql(cluster.reader, f"{PORT}, pg_is_in_recovery()") for _ in range(6)}
+    assert [each[-2:] for each in reached] == ["|t", "|t"]
+    assert "read-only" in postgres.attempt(cluster.reader, "DELETE FROM kept").stderr
+
+
 def test_a_switchover_makes_the_chosen_replica_primary_behind_the_same_port(cluster):
     target = next(
         each["name"] for each in cluster.status["topology"]["members"] if each["role"] != "primary"
@@ -49,6 +57,7 @@ def test_a_switchover_makes_the_chosen_replica_primary_behind_the_same_port(clus
     )
     assert cluster.sql(PORT) != before
     assert (cluster.is_whole(), postgres.walsenders(cluster.login)) == (True, 2)
+    assert {postgres.psql(cluster.reader, "SELECT pg_is_in_recovery()") for _ in range(4)} == {"t"}
 
 
 def test_a_failover_promotes_a_replica_and_the_old_primary_follows_it(cluster):
@@ -60,6 +69,7 @@ def test_a_failover_promotes_a_replica_and_the_old_primary_follows_it(cluster):
 
 
 def test_a_major_upgrade_keeps_rows_logins_and_settings_and_ends_with_a_backup(cluster, stack):
+    cluster.sql("CREATE EXTENSION vector; CREATE TABLE items AS SELECT '[1,2]'::vector")
     cluster.run("Backup")
     status = cluster.run("MajorUpgrade", imageName="postgresql:18.6")
     assert [each["name"] for each in status["checkpoints"]][-4:] == [
@@ -72,6 +82,7 @@ def test_a_major_upgrade_keeps_rows_logins_and_settings_and_ends_with_a_backup(c
         cluster, stack, "SHOW server_version; SHOW max_connections; SELECT max(word) FROM kept"
     )
     assert shown == ["18.6\n60\nbefore"] * 3
+    assert cluster.sql("TABLE items") == "[1,2]"
     assert cluster.is_whole()
     backup = cluster.tenant.named("servicebackup", status["result"]["backupName"])
     assert backup["status"]["backup"]["engineMajor"] == "18"

@@ -22,6 +22,12 @@ def back_up(who, service, phase="Succeeded"):
     return who.until_phase(who.create(signed), phase)
 
 
+def left_by(who, service):
+    selector = f"services.kube-dc.com/service-uid={service['metadata']['uid']}"
+    [left] = who.items("deletedservices", "-l", selector)
+    return left
+
+
 @pytest.fixture
 def break_backups(stack):
     """A file stands where the service's backup folder belongs."""
@@ -94,19 +100,45 @@ def test_a_failed_final_backup_deletes_nothing(tenant, create_service, break_bac
     assert eventually(lambda: psql(owner, "SELECT 1")) == "1"
 
 
-def test_retain_is_the_default_and_keeps_the_engine_until_its_secret_goes(
-    stack, tenant, admin, create_service
+def test_retain_is_the_default_and_keeps_the_engine_until_an_admin_removes_it(
+    stack, tenant, console, create_service
 ):
     service = create_service()
     binding = tenant.create(manifests.binding(service))
     tenant.until_reason(binding, "Ready", "CredentialDelivered")
+    back_up(tenant, service)
     tenant("delete", *at(service), "--timeout=180s")
     tenant.until_reason(binding, "Ready", "CredentialPending")
     assert psql(tenant.secret(binding["metadata"]["name"]), "SELECT 1") == "1"
 
-    admin("delete", "secrets", "-A", "-l", "chandlery.internal/retained=true", "--timeout=90s")
-    assert stack.processes(service["metadata"]["uid"]) == stack.files_of(service) == []
+    name, uid, left = (
+        service["metadata"]["name"],
+        service["metadata"]["uid"],
+        left_by(tenant, service),
+    )
+
+    def remove(what, typed=name):
+        console.catch_up()
+        form = {"what": what, "confirmation": typed}
+        return console.client("tenant").post(f"/p/acme-shop/deleted/{uid}/", form).status_code
+
+    assert remove("engine", "another") == 422
+    assert f"localhost:{left['spec']['engine']['addresses'][0]['port']}" in (
+        console.client("viewer").get("/p/acme-shop/deleted/").text
+    )
+    assert remove("engine") == 302
+    tenant.until(left, lambda each: each.get("status", {}).get("engineRemoved"))
+    assert stack.processes(uid) == stack.files_of(service) == []
     assert tenant.named("secret", binding["metadata"]["name"]) is None
+    assert stack.files_of(service, "backups")
+    assert "cannot be turned on" in tenant.refused(
+        "patch", *at(left), *merging({"spec": {"keepEngine": True}})
+    )
+
+    assert remove("backups") == 302
+    tenant.until_gone(left)
+    assert stack.files_of(service, "backups") == stack.files_of(service, "archives") == []
+    assert "removedAt" in backups_of(tenant, service)[0]["status"]["recovery"]
 
 
 def test_the_plan_schedules_backups_and_deleting_the_project_takes_everything(
@@ -133,4 +165,5 @@ def test_the_plan_schedules_backups_and_deleting_the_project_takes_everything(
     assert stack.processes(service["metadata"]["uid"]) == []
     assert stack.files_of(service) == stack.files_of(service, "backups") == []
     eventually(lambda: admin.named("namespace", status["instanceNamespace"]) is None)
+    assert "doomed was removed" in admin("get", "events", "-n", "default")
     assert stack.processes(kept["metadata"]["uid"]) == stack.files_of(kept) == []

@@ -291,7 +291,8 @@ def test_a_retained_engine_holds_its_slot(admin, tenant, new_plan, create_servic
     tenant("delete", *at(tenant.until_phase(create_service(plan=name), "Ready")))
     admin.until(plan, lambda each: each["status"]["retainedEngines"] == {"acme-shop": 1})
     held = tenant.until_reason(create_service(plan=name), "Accepted", "PlanQuotaExceeded")
-    admin("delete", "secrets", "-A", "-l", "chandlery.internal/retained=true")
+    [left] = [each for each in tenant.items("deletedservices") if each["spec"]["planName"] == name]
+    tenant.patch(left, {"spec": {"keepEngine": False}})
     tenant.until_reason(held, "Placed", "Placed")
 
 

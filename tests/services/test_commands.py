@@ -166,33 +166,6 @@ def test_a_reveal_is_audited_without_the_password(ledger, console, tenant):
     assert Event.objects.get(action="credential.reveal").detail == {"binding": "ledger-owner"}
 
 
-def test_an_edit_made_meanwhile_is_reported_not_overwritten(console, tenant, idle):
-    tenant.patch(idle, {"spec": {"deletionProtection": True}})
-    response = console.client("tenant").post(
-        page(idle, "settings"), seen(idle, display_name="Mine")
-    )
-    assert "after you opened it" in response.text
-    assert tenant.find(idle)["spec"]["deletionProtection"] is True
-
-
-def test_settings_are_saved_over_a_mere_change_of_status(console, tenant, admin, idle):
-    admin(
-        "patch",
-        "msvc",
-        idle["metadata"]["name"],
-        "-n",
-        "acme-shop",
-        "--subresource=status",
-        "--type=merge",
-        "-p",
-        '{"status": {"phase": "Placing"}}',
-    )
-    console.client("tenant").post(
-        page(idle, "settings"), seen(idle, display_name="Bestellungen für 2027")
-    )
-    assert Service.objects.get(uid=idle["metadata"]["uid"]).display_name == "Bestellungen für 2027"
-
-
 def test_deleting_needs_the_name_and_the_very_service_that_was_seen(
     console, tenant, idle, create_service
 ):

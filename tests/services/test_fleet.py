@@ -13,6 +13,7 @@ def support(pages):
     fine, stuck, backups, stale, behind = map(
         fleet.service, ("fine", "stuck", "backups", "stale", "behind")
     )
+    behind.report(ServiceCondition.STORAGE_PRESSURE, True, "Over80Percent", "")
     fine.metadata.annotations = {"chandlery.internal/display-name": " =1+1,\n“fine”"}
     fleet.ailing(backups, "Degraded", "BackupReady", "BackupFailed", "No space left.")
     stale.status.last_observed_at -= timedelta(minutes=5)
@@ -28,7 +29,13 @@ def support(pages):
 def test_each_concern_is_counted_and_has_its_address(support, trouble):
     context = support.get(f"/fleet/?trouble={trouble}").context
     assert [each.row.name for each in context["services"]] == [trouble]
-    assert [count for *_, count in context["troubles"]] == [1, 1, 1, 1]
+    assert [count for *_, count in context["troubles"]] == [1] * 5
+
+
+def test_a_service_near_a_limit_is_flagged_with_its_level(support):
+    response = support.get("/fleet/?trouble=limits")
+    assert [each.row.name for each in response.context["services"]] == ["behind"]
+    assert "Storage 80%" in response.text
 
 
 def exported(support, query=""):

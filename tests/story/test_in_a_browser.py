@@ -154,7 +154,17 @@ def test_no_page_is_wider_than_a_phone(browser, stack, waiting):
         "services/",
         "operations/",
     ]
-    tabs = ["", "operations/", "operations/new/Scale/", "backups/", "yaml/", "settings/", "delete/"]
+    tabs = [
+        "",
+        "operations/",
+        "operations/new/Scale/",
+        "backups/",
+        "yaml/",
+        "settings/",
+        "delete/",
+        "metrics/",
+        "logs/",
+    ]
     pages = {
         "tenant": [
             f"/p/acme-shop/{each}"

@@ -117,3 +117,39 @@ def backup(of, hours_ago=9, *, until_hours_ago=None, name=None):
             "source": of.status.effective_configuration.to_json(),
         },
     )
+
+
+def left_by(gone):
+    address = {"host": "localhost", "port": 25440}
+    spec = {
+        "serviceRef": {"name": gone.name},
+        "serviceUID": gone.uid,
+        "family": "postgresql",
+        "planName": gone.spec.plan_ref.name,
+        "dataPlane": "local",
+        "engine": {"storageClass": "local", "storageBytes": 60 * 2**30, "addresses": [address]},
+    }
+    metadata = {"name": gone.name, "namespace": gone.namespace}
+    return catalog.stored(
+        {
+            "apiVersion": manifests.OWN_API,
+            "kind": "DeletedService",
+            "metadata": metadata,
+            "spec": spec,
+        }
+    )
+
+
+def access_to(of):
+    """A user, a binding and a policy."""
+
+    def ready(manifest, reason, **status):
+        condition = {"type": "Ready", "status": "True", "reason": reason, "observedGeneration": 1}
+        return catalog.stored(manifest, conditions=[condition], **status)
+
+    service, due = of.manifest(), (utc_now() + timedelta(days=12)).isoformat()
+    return [
+        ready(manifests.user(service, "reports", name="reports"), "CredentialDelivered"),
+        ready(manifests.binding(service, name="shop-api"), "CredentialDelivered"),
+        ready(manifests.policy(service, "monthly", role="owner"), "Scheduled", nextRotationAt=due),
+    ]

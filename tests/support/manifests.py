@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 from uuid import uuid4
 
 API = "services.kube-dc.com/v1alpha1"
+OWN_API = "chandlery.internal/v1alpha1"
 APPROVED = "services.kube-dc.com/approved"
 CANCEL = "services.kube-dc.com/cancel"
 CONFIRM_DELETE = "services.kube-dc.com/confirm-delete"
@@ -61,6 +62,29 @@ def binding(stored_service, role="owner", name=None, **spec):
     metadata = stored_service["metadata"]
     base = {"serviceRef": {"name": metadata["name"]}, "role": role}
     return _object("ServiceBinding", name or unique(role), metadata["namespace"], base | spec)
+
+
+def _naming(stored_service):
+    metadata = stored_service["metadata"]
+    return {"serviceRef": {"name": metadata["name"]}, "serviceUID": metadata["uid"]}
+
+
+def user(stored_service, username, access="ReadOnly", name=None):
+    spec = _naming(stored_service) | {"username": username, "access": access}
+    made = _object(
+        "ServiceUser", name or unique("user"), stored_service["metadata"]["namespace"], spec
+    )
+    return made | {"apiVersion": OWN_API}
+
+
+def policy(stored_service, name=None, **spec):
+    namespace = stored_service["metadata"]["namespace"]
+    return _object(
+        "ServiceCredentialPolicy",
+        name or unique("policy"),
+        namespace,
+        _naming(stored_service) | spec,
+    )
 
 
 def condition(stored, type_):

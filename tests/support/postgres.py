@@ -1,6 +1,9 @@
 import os
 import subprocess
 import tempfile
+from contextlib import closing, contextmanager
+
+import psycopg
 
 from runtime.families.postgresql import DEFAULT_TOOLS
 
@@ -9,11 +12,15 @@ PATH = f"{DEFAULT_TOOLS.prefix}/bin:{os.environ['PATH']}"
 
 def attempt(credential, statement, **environment):
     """The real psql, on a delivered Secret's URI and CA."""
+    return run(credential, ["psql", credential["uri"], "-XAtqw", "-c", statement], **environment)
+
+
+def run(credential, command, **environment):
     with tempfile.NamedTemporaryFile("w") as ca:
         ca.write(credential["ca.crt"])
         ca.flush()
         return subprocess.run(
-            ["psql", credential["uri"], "-XAtqw", "-c", statement],
+            command,
             env={"PATH": PATH, "PGSSLROOTCERT": ca.name, "PGCONNECT_TIMEOUT": "10", **environment},
             capture_output=True,
             text=True,
@@ -26,6 +33,24 @@ def psql(credential, statement):
     done = attempt(credential, statement)
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()
+
+
+@contextmanager
+def session(credential):
+    with tempfile.NamedTemporaryFile("w") as ca:
+        ca.write(credential["ca.crt"])
+        ca.flush()
+        with closing(
+            psycopg.connect(credential["uri"], sslrootcert=ca.name, autocommit=True)
+        ) as open_:
+            yield open_
+
+
+def as_login(credential, username, password):
+    """The same address, with another login."""
+    return credential | {
+        "uri": f"postgresql://{username}:{password}@{credential['uri'].rpartition('@')[2]}"
+    }
 
 
 def walsenders(credential):

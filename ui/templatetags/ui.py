@@ -11,10 +11,10 @@ from django.utils.timesince import timesince, timeuntil
 from lucide.templatetags.lucide import lucide as lucide_svg
 
 from contract import quantities
-from contract.kinds import ManagedService, ServiceBackup, ServiceOperation
 from contract.meta import Json
+from contract.rules.pressure import pressures_of
 from contract.rules.schedules import show_schedule, show_window
-from ui.badges import Badge, badge_for, is_fine, is_unobserved
+from ui.badges import Badge, Stateful, badge_for, is_fine, is_unobserved
 from ui.live import VERSION_HEADER, Poll
 from ui.zones import zone_of
 
@@ -32,6 +32,7 @@ register.filter("size", lambda quantity: quantities.show_bytes(quantities.parse_
 register.filter("schedule", show_schedule)
 register.filter("window", show_window)
 register.filter("unobserved", is_unobserved)
+register.filter("pressures", pressures_of)
 register.filter("fine", is_fine)
 register.filter("badge_of", badge_for)
 register.filter("badge_word", lambda subject: badge_for(subject).word)
@@ -51,7 +52,7 @@ def icon(name: str, size: int = 16) -> SafeString:
 
 
 @register.simple_tag
-def badge(subject: Badge | ManagedService | ServiceOperation | ServiceBackup) -> SafeString:
+def badge(subject: Badge | Stateful) -> SafeString:
     shown = subject if isinstance(subject, Badge) else badge_for(subject)
     return format_html(
         '<span class="state is-{}">{}{}</span>', shown.tone, icon(shown.icon, 14), shown.word

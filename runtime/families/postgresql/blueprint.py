@@ -1,18 +1,24 @@
 from contract.kinds.blueprint import (
     Blueprint,
+    EndpointBlueprint,
+    Metric,
     MutationClass,
-    Snippet,
 )
 from contract.kinds.common import Meter
 from contract.meta import Json
 from runtime.families.postgresql.operations import OPERATIONS
 from runtime.families.postgresql.settings import SCHEMA
+from runtime.families.postgresql.snippets import SNIPPETS
 
 SUPERUSER = "postgres"
 REPLICATOR = "replicator"
 OWNER = "owner"
 READONLY = "readonly"
-READ_WRITE = "read-write"
+BREAK_GLASS = "breakglass"
+READ_WRITE, READ_ONLY = "read-write", "read-only"
+POOLED, POOLED_READ_ONLY = "pooled", "pooled-read-only"
+# PgBouncer keeps its own name for itself, as a login and as a database.
+_RESERVED_LOGINS = (SUPERUSER, REPLICATOR, READONLY, BREAK_GLASS, "pgbouncer", "public", "none")
 
 
 def _sql_name(title: str, description: str, *reserved: str) -> Json:
@@ -43,31 +49,44 @@ _EDITABLE = (
     "backup.schedule",
     "backup.retentionDays",
     "postgresql.parameters",
+    "pooler.enabled",
+    "pooler.instances",
+    "pooler.mode",
+    "pooler.readOnly",
     "expose.type",
     "breakGlass.enableSuperuserAccess",
 )
 
-_PSQL = """\
-psql "host=$host port=$port dbname=$database user=$username \\
-  sslmode=verify-full sslrootcert=$ca_file"
-"""
-
-_PYTHON = """\
-import os
-
-import psycopg
-
-with psycopg.connect(
-    host="$host",
-    port=$port,
-    dbname="$database",
-    user="$username",
-    password=os.environ["PGPASSWORD"],
-    sslmode="verify-full",
-    sslrootcert="$ca_file",
-) as connection:
-    print(connection.execute("SELECT version()").fetchone())
-"""
+_METRICS = [
+    Metric(
+        key="connections",
+        title="Connections",
+        unit="count",
+        remedy="Close idle ones, use the pooled endpoint, or raise max_connections.",
+    ),
+    Metric(key="transactions", title="Transactions", unit="per-second"),
+    Metric(key="storage", title="Storage", unit="bytes", remedy="Expand storage, or remove data."),
+    Metric(key="lag", title="Replication lag", unit="bytes"),
+    Metric(key="cpu", title="CPU", unit="cores"),
+    Metric(key="memory", title="Memory", unit="bytes"),
+]
+_ENDPOINTS = [
+    EndpointBlueprint(name=READ_WRITE, description="The primary, also after a failover."),
+    EndpointBlueprint(
+        name=READ_ONLY, description="The replicas in turn, or the primary while there is none."
+    ),
+    EndpointBlueprint(
+        name=POOLED, description="The primary, through PgBouncer.", needs=["pooler.enabled"]
+    ),
+    EndpointBlueprint(
+        name=POOLED_READ_ONLY,
+        description="The replicas, through PgBouncer.",
+        needs=["pooler.enabled", "pooler.readOnly"],
+    ),
+]
+_EXTENSIONS = """btree_gin btree_gist citext cube dict_int fuzzystrmatch hstore intarray isn lo
+    ltree pg_trgm pgcrypto seg tablefunc tcn tsm_system_rows tsm_system_time unaccent uuid-ossp
+    vector"""
 
 BLUEPRINT = Blueprint(
     family="postgresql",
@@ -95,16 +114,9 @@ BLUEPRINT = Blueprint(
                 SUPERUSER,
                 "template0",
                 "template1",
+                "pgbouncer",
             ),
-            "owner": _sql_name(
-                "Owner",
-                "The login that owns it.",
-                SUPERUSER,
-                REPLICATOR,
-                READONLY,
-                "public",
-                "none",
-            ),
+            "owner": _sql_name("Owner", "The login that owns it.", *_RESERVED_LOGINS),
             "readonlyRole": {
                 "type": "boolean",
                 "title": "Add a read-only login",
@@ -125,14 +137,57 @@ BLUEPRINT = Blueprint(
             ),
             "postgresql": _group(parameters=SCHEMA),
             "expose": _group(type={"enum": ["internal", "loadbalancer", "gateway"]}),
-            "breakGlass": _group(enableSuperuserAccess={"type": "boolean"}),
+            "pooler": _group(
+                enabled={
+                    "type": "boolean",
+                    "title": "Add a pooled endpoint",
+                    "description": "PgBouncer lets many clients share a few connections.",
+                    "default": False,
+                },
+                readOnly={
+                    "type": "boolean",
+                    "title": "Pool the read-only endpoint too",
+                    "default": False,
+                },
+                mode={
+                    "type": "string",
+                    "enum": ["transaction", "session"],
+                    "title": "A client holds a connection for one",
+                    "description": "SET, LISTEN and prepared statements need session.",
+                    "default": "transaction",
+                },
+                instances={
+                    "type": "integer",
+                    "minimum": 1,
+                    "maximum": 3,
+                    "title": "Processes",
+                    "description": "1 to 3. Each takes up to 900 clients.",
+                    "default": 1,
+                },
+            )
+            | {"title": "Connection pooling"},
+            "breakGlass": _group(
+                enableSuperuserAccess={
+                    "type": "boolean",
+                    "title": "Turn on superuser access",
+                    "description": "For emergencies. Each time it gets a new password.",
+                    "default": False,
+                }
+            )
+            | {"title": "Break-glass"},
         },
     },
     mutation_classes=dict.fromkeys(_FIXED, MutationClass.CREATE_ONLY)
     | dict.fromkeys(_EDITABLE, MutationClass.ONLINE_DESIRED),
     settings_path="postgresql.parameters",
     roles=[OWNER, READONLY],
-    endpoints=[READ_WRITE],
+    role_descriptions={OWNER: "Owns the database", READONLY: "Reads every table"},
+    usernames=_sql_name("Username", "", *_RESERVED_LOGINS),
+    existing_users=True,
+    reserved_logins=list(_RESERVED_LOGINS),
+    metrics=_METRICS,
+    extensions=_EXTENSIONS.split(),
+    endpoints=_ENDPOINTS,
     operations=OPERATIONS,
-    snippets=[Snippet(title="psql", template=_PSQL), Snippet(title="Python", template=_PYTHON)],
+    snippets=SNIPPETS,
 )

@@ -34,11 +34,14 @@ def tenant_logins(engine: Engine) -> list[Credential]:
         OWNER: parameters["owner"],
         **({READONLY: READONLY} if parameters["readonlyRole"] else {}),
     }
-    return [passwords.describe(engine.secrets, role, name) for role, name in usernames.items()]
+    own = [passwords.describe(engine.secrets, role, name) for role, name in usernames.items()]
+    return own + passwords.added_logins(engine.secrets)
 
 
 def connection(engine: Engine, credential: Credential, endpoint: Endpoint) -> dict[str, str]:
-    address, database = endpoint.addresses[0], engine.configuration.parameters["database"]
+    address = endpoint.addresses[0]
+    database = credential.database or engine.configuration.parameters["database"]
+    place = f"{address.host}:{address.port}/{quote(database, safe='')}"
     secret = password(engine, credential.role)
     login = f"{quote(credential.username, safe='')}:{quote(secret, safe='')}"
     return {
@@ -49,5 +52,5 @@ def connection(engine: Engine, credential: Credential, endpoint: Endpoint) -> di
         "dbname": database,
         "sslmode": "verify-full",
         "ca.crt": engine.secrets["ca.crt"],
-        "uri": f"postgresql://{login}@{address.host}:{address.port}/{database}?sslmode=verify-full",
+        "uri": f"postgresql://{login}@{place}?sslmode=verify-full",
     }

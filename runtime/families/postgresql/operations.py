@@ -133,7 +133,9 @@ OPERATIONS = [
             risk=Risk.LOW,
             interruption="Open sessions go on. New ones need the new password at once.",
         ),
-        parameters=_takes(role=_text("Login")),
+        parameters=_takes(
+            role=_text("Login"), resyncRootUID=_text("Engine") | _GUARD | {"x-hidden": True}
+        ),
         steps=[Step.SET_PASSWORD, Step.DELIVER],
         deadline_minutes=10,
     ),

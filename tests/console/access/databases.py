@@ -30,6 +30,27 @@ ROWS = [
     ("services:service-operations", SERVICE, "get", SEEN),
     ("services:backups", SERVICE, "get", SEEN),
     ("services:yaml", SERVICE, "get", SEEN),
+    ("services:edit-yaml", SERVICE, "get", MANAGED),
+    ("services:edit-yaml", SERVICE, "post", ending(422, MANAGED)),
+    ("services:metrics", SERVICE, "get", SEEN),
+    ("services:logs", SERVICE, "get", MANAGED),
+    ("desk:events", SERVICE, "get", SEEN),
+    ("services:access", SERVICE, "get", (200, 200, 200, 200, 404, 403, 403)),
+    ("services:reveal-superuser", SERVICE, "post", (422, 422, 422, 403, 404, 403, 403)),
+    ("services:add-access", [*SERVICE, "user"], "get", MANAGED),
+    ("services:add-access", [*SERVICE, "policy"], "get", MANAGED),
+    ("services:add-access", [*SERVICE, "binding"], "post", ending(422, MANAGED)),
+    ("services:edit-access", [*SERVICE, "user", "reports"], "post", ending(422, MANAGED)),
+    (
+        "services:edit-access",
+        [*SERVICE, "policy", "monthly"],
+        "get",
+        (200, 200, 200, 403, 404, 403, 403),
+    ),
+    ("services:remove-access", [*SERVICE, "policy", "monthly"], "get", MANAGED),
+    ("services:remove-access", [*SERVICE, "user", "reports"], "post", ending(422, MANAGED)),
+    ("services:purge", [*PROJECT, "gone"], "get", (200, 403, 403, 403, 404, 403, 403)),
+    ("services:purge", [*PROJECT, "gone"], "post", (422, 403, 403, 403, 404, 403, 403)),
     ("services:certificate", SERVICE, "get", (200, 200, 200, 200, 404, 403, 403)),
     ("services:reveal", SERVICE, "post", (422, 422, 422, 403, 404, 403, 403)),
     ("services:reveal", SERVICE, "get", (405,) * 7),
@@ -75,6 +96,9 @@ ROWS = [
 def prepare(pages):
     orders, people = fleet.service(), pages.users
     ailing = fleet.degraded(fleet.service("sessions", "globex-web"))
+    orders.report(
+        "StoragePressure", True, "Over80Percent", "Storage: 80% of 20 GiB has been reached."
+    )
     why = {
         manifests.REASON: "Reads are slow at peak.",
         manifests.REQUESTED_BY: people["tenant"].subject,
@@ -103,6 +127,7 @@ def prepare(pages):
     pages.put(
         fleet.backup(gone, 30, until_hours_ago=4), fleet.backup(orders, 81, until_hours_ago=60)
     )
+    pages.put(fleet.left_by(gone), *fleet.access_to(orders))
     pages.put(fleet.backup(orders, 33), fleet.backup(orders))
     for who, text in (
         ("provider", "Can this wait until Sunday?"),

@@ -6,7 +6,7 @@ metadata:
     services.kube-dc.com/console: enabled
 spec:
   classRef: {name: postgresql}
-  revision: "3"
+  revision: "4"
   description: One member, for building and testing.
   engineVersion: "17.10"
   allowedImages:
@@ -60,6 +60,7 @@ spec:
     maxRetentionDays: 35
     pitr: true
     drillSchedule: 0 5 * * 0
+  credentials: {allowExistingUsers: true}
   allowedPlacementModes: [ProviderShared]
   allowedConnectivityClasses: [tenant-native]
   allowedDeletionPolicies: [Retain, SnapshotAndDelete, Delete]

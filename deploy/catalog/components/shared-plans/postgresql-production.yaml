@@ -6,7 +6,7 @@ metadata:
     services.kube-dc.com/console: enabled
 spec:
   classRef: {name: postgresql}
-  revision: "3"
+  revision: "4"
   description: Replicas that take over if the primary is lost.
   engineVersion: "17.10"
   allowedImages:
@@ -52,6 +52,7 @@ spec:
     maxRetentionDays: 35
     pitr: true
     drillSchedule: 0 5 * * *
+  credentials: {allowExistingUsers: true}
   allowedPlacementModes: [ProviderShared]
   allowedConnectivityClasses: [tenant-native]
   allowedDeletionPolicies: [Retain, SnapshotAndDelete, Delete]

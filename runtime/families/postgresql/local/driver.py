@@ -5,18 +5,24 @@ from datetime import datetime
 from adapters.etcd import Etcd
 from adapters.ports import is_free
 from adapters.supervisor import Program, ProgramState
-from adapters.tools import ETCD
-from contract.kinds.service_status import Address, Credential, Endpoint, EndpointTls, Member, Probe
+from adapters.tools import ETCD, system_program
+from contract.kinds.common import Capability
+from contract.kinds.service_status import Credential, Member
+from contract.kinds.user import Access
 from runtime.families.postgresql import credentials
-from runtime.families.postgresql.blueprint import BLUEPRINT, READ_WRITE
+from runtime.families.postgresql.blueprint import BLUEPRINT
 from runtime.families.postgresql.local import (
     archive,
     backup,
     gate,
+    logins,
+    measures,
     members,
     new_data,
+    observation,
     patroni,
     patroni_api,
+    pooler,
     proxy,
     releases,
     rollout,
@@ -24,7 +30,7 @@ from runtime.families.postgresql.local import (
     sql,
     tuning,
 )
-from runtime.families.postgresql.local.layout import HOST, Layout
+from runtime.families.postgresql.local.layout import Layout, member_part
 from runtime.planes.interface import (
     DriverError,
     Engine,
@@ -32,6 +38,7 @@ from runtime.planes.interface import (
     FinishedBackup,
     Observation,
     Reach,
+    Reading,
     Source,
 )
 from runtime.planes.local import LocalPlane
@@ -49,6 +56,11 @@ class LocalDriver:
         # Not Kubernetes' etcd: engines hold its keys, and must go on when the cluster is down.
         self._etcd = Etcd(plane.home, "patroni-etcd", plane.account)
 
+    @property
+    def capabilities(self) -> list[Capability]:
+        pooling = [Capability.CONNECTION_POOLER] if system_program(pooler.PROGRAM) else []
+        return [Capability.POINT_IN_TIME_RECOVERY, Capability.BREAK_GLASS, *pooling]
+
     def converge(self, engine: Engine) -> Observation:
         layout = Layout(self._plane, engine)
         if engine.provisioned and not (layout.existing_members() or new_data.awaited(layout)):
@@ -58,7 +70,9 @@ class LocalDriver:
                 missing=f"Downloading PostgreSQL {engine.configuration.engine_version}."
             )
         if engine.configuration.hibernated or engine.configuration.offline:
-            return Observation(details=_details(engine, []), missing=shutdown.step(layout))
+            return Observation(
+                details=observation.details(engine, []), missing=shutdown.step(layout)
+            )
         if new_data.awaited(layout):
             return Observation(missing=new_data.put_in_place(layout, self._etcd))
         if not layout.existing_members() and (refused := tuning.problem(layout)):
@@ -73,6 +87,9 @@ class LocalDriver:
         leader = next((n for n, m in seen.items() if m.ready and m.role == members.PRIMARY), None)
         if leader is None:
             self._mend_endpoint(layout, seen, programs)
+        else:
+            proxy.read_from(layout, [n for n, m in seen.items() if m.ready and n != leader])
+        pooler_problem = pooler.keep(layout, programs)
         # Also with no primary: taking a setting back may be what lets one start.
         for each in [leader] if leader else seen:
             patroni_api.keep_shared_config(layout, each, patroni.shared_config(engine))
@@ -81,8 +98,12 @@ class LocalDriver:
         if leader and not missing and not engine.settled:
             missing = rollout.step(layout, leader)
         if not missing and not engine.provisioned:
-            sql.set_up(layout)
-        return _observation(layout, primary, list(seen.values()), missing)
+            logins.set_up(layout)
+        allowed = engine.plan.credentials.allow_existing_users
+        if primary and not missing and primary.owner_makes_logins != allowed:
+            logins.let_owner_make_logins(layout, allowed)
+        observed = observation.of(layout, primary, list(seen.values()), missing)
+        return replace(observed, endpoint_problem=pooler_problem)
 
     def back_up(self, engine: Engine, name: str) -> FinishedBackup | None:
         return backup.back_up(Layout(self._plane, engine), name)
@@ -102,7 +123,23 @@ class LocalDriver:
             patroni_api.switch_over(layout, layout.ordinal_of(old), new)
 
     def set_password(self, engine: Engine, credential: Credential, password: str) -> bool:
-        return sql.set_password(Layout(self._plane, engine), credential.username, password)
+        return logins.set_password(Layout(self._plane, engine), credential, password)
+
+    def set_user(self, engine: Engine, username: str, password: str, access: Access) -> bool:
+        return logins.set_user(Layout(self._plane, engine), username, password, access)
+
+    def drop_user(self, engine: Engine, username: str) -> bool:
+        return logins.drop_user(Layout(self._plane, engine), username)
+
+    def set_superuser(self, engine: Engine, password: str | None) -> str | None:
+        return logins.set_superuser(Layout(self._plane, engine), password)
+
+    def measure(self, engine: Engine) -> dict[str, Reading]:
+        return measures.read(Layout(self._plane, engine))
+
+    def log(self, engine: Engine, member: str) -> str:
+        ordinal = Layout(self._plane, engine).ordinal_of(member)
+        return self._plane.log_of(engine.id, member_part(ordinal))
 
     def upgrade_data(self, engine: Engine, release: str, data_id: str) -> bool:
         return new_data.upgrade(Layout(self._plane, engine), release, data_id)
@@ -176,40 +213,3 @@ class LocalDriver:
         primaries = [each for each, member in seen.items() if member.role == members.PRIMARY]
         if len(primaries) == 1:
             proxy.route_to(layout, primaries[0])
-
-
-def _details(engine: Engine, seen: list[Member]) -> dict[str, str]:
-    return {
-        "database": engine.configuration.parameters["database"],
-        "readyInstances": str(sum(member.ready for member in seen)),
-        "engineUID": engine.configuration.data_id or engine.id.uid,
-        "hibernated": str(engine.configuration.hibernated).lower(),
-    }
-
-
-def _observation(
-    layout: Layout, primary: sql.Primary | None, seen: list[Member], missing: str
-) -> Observation:
-    engine = layout.engine
-    found = (
-        "Reached the primary and verified its certificate." if primary else "No primary answers."
-    )
-    endpoint = Endpoint(
-        name=READ_WRITE,
-        addresses=[Address(host=HOST, port=layout.endpoint_port)],
-        tls=EndpointTls(negotiation="postgres", ca_certificate=engine.secrets["ca.crt"]),
-        verification="Verified" if primary else "Unverified",
-        last_probe=Probe(message=found),
-    )
-    details = _details(engine, seen)
-    if primary:
-        leader = next((m.name for m in seen if m.ready and m.role == members.PRIMARY), "")
-        details |= {
-            "currentPrimary": leader,
-            "version": primary.version,
-        }
-    logins = credentials.tenant_logins(engine)
-    failing = (
-        "Changes are not reaching the archive." if primary and primary.archiving_fails else None
-    )
-    return Observation(seen, [endpoint], logins, details, primary is not None, failing, missing)

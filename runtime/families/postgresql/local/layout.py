@@ -6,6 +6,8 @@ from pathlib import Path
 from adapters.files import make_folder, write_private
 from adapters.supervisor import Program, Stage
 from adapters.tools import Toolset
+from contract.meta import value_at
+from runtime.families.postgresql.blueprint import BLUEPRINT, READ_WRITE
 from runtime.families.postgresql.local.releases import tools_for
 from runtime.planes.interface import Engine
 from runtime.planes.local import LocalPlane
@@ -42,7 +44,19 @@ class Layout:
 
     @property
     def endpoint_port(self) -> int:
-        return self.plane.port(self.engine.id, "endpoint")
+        return self.port(READ_WRITE)
+
+    @property
+    def endpoints(self) -> list[str]:
+        parameters = self.engine.configuration.parameters
+        return [
+            each.name
+            for each in BLUEPRINT.endpoints
+            if all(value_at(parameters, path) for path in each.needs)
+        ]
+
+    def port(self, endpoint: str) -> int:
+        return self.plane.port(self.engine.id, "endpoint" if endpoint == READ_WRITE else endpoint)
 
     def member_name(self, ordinal: int) -> str:
         return f"{self.engine.id.name}-{ordinal}"
@@ -86,6 +100,9 @@ class Layout:
         return [self.tools.program("python"), "-I", self.write(script, source)]
 
     def write(self, name: str, text: str) -> Path:
-        path = make_folder(self.config, 0o711) / name
-        write_private(path, text, self.plane.account)
-        return path
+        self.rewrite(name, text)
+        return self.config / name
+
+    def rewrite(self, name: str, text: str) -> bool:
+        """Says whether the file changed."""
+        return write_private(make_folder(self.config, 0o711) / name, text, self.plane.account)

@@ -13,6 +13,7 @@ from runtime.families.postgresql.blueprint import REPLICATOR, SUPERUSER
 from runtime.families.postgresql.credentials import password, tenant_logins
 from runtime.families.postgresql.local import archive, patroni, proxy, shutdown
 from runtime.families.postgresql.local.layout import Layout
+from runtime.families.postgresql.local.logins import MARK
 from runtime.families.postgresql.local.releases import tools_for
 from runtime.planes.interface import DriverError, Source
 from runtime.planes.local import draft_of, remove_tree
@@ -65,7 +66,7 @@ def restore(
     plane, engine = layout.plane, layout.engine
     whole = make_folder(layout.root / job, owner=plane.account) / data_id
     logins = {SUPERUSER: SUPERUSER, REPLICATOR: REPLICATOR} | {
-        each.username: each.role for each in tenant_logins(engine)
+        each.username: each.role for each in tenant_logins(engine) if each.version
     }
     order = {
         "backup": str(plane.backup_path(source.engine, source.name)),
@@ -74,6 +75,8 @@ def restore(
         "draft": str(draft_of(whole)),
         "whole": str(whole),
         "inspect": job == DRILL,
+        "mark": MARK,
+        "in_place": engine.provisioned,
         "passwords": {username: password(engine, role) for username, role in logins.items()},
         **{key: engine.configuration.parameters[key] for key in ("database", "owner")},
     }

@@ -14,8 +14,10 @@ def tools_for(release: str) -> Toolset:
     # Patroni gets a Python of its own: the engines' user may be unable to read ours.
     return Toolset(
         f"postgresql-{release}",
-        (f"postgresql=={release}", "nginx==1.30.0", "python=3.12", "pip"),
+        (f"postgresql=={release}", "pgvector<0.9", "nginx==1.30.0", "python=3.12", "pip"),
         ("patroni[etcd3,psycopg3]==4.1.5",),
+        # It only adds types and indexes, so a database's owner may enable it.
+        (("share/extension/vector.control", "trusted = true"),),
     )
 
 

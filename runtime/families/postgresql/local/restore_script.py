@@ -96,8 +96,11 @@ def _adopt(connection: Connection, order: dict[str, Any]) -> None:
                 connection.execute(
                     rename.format(sql.SQL(kind), sql.Identifier(old), sql.Identifier(new))
                 )
-    for (login,) in connection.execute("SELECT rolname FROM pg_roles WHERE rolcanlogin").fetchall():
+    logins = "SELECT rolname, shobj_description(oid, 'pg_authid') FROM pg_roles WHERE rolcanlogin"
+    for login, mark in connection.execute(logins).fetchall():
         secret = order["passwords"].get(login)
+        if order["in_place"] and not secret and mark != order["mark"]:
+            continue  # The tenant's own, which we could not give back.
         verifier = (
             secret
             and connection.pgconn.encrypt_password(

@@ -1,14 +1,15 @@
 """Stops an engine so that every member ends with every commit, and any can start first."""
 
-from runtime.families.postgresql.local import proxy, sql
+from runtime.families.postgresql.local import pooler, proxy, sql
 from runtime.families.postgresql.local.layout import Layout, member_part
 
 
 def step(layout: Layout) -> str:
     """Returns what is under way, or nothing once no member runs."""
     supervisor = layout.plane.supervisor
-    if not supervisor.retire([layout.program_name(proxy.PART)]):
-        return "Closing the service's port."
+    doors = [layout.program_name(proxy.PART), *supervisor.states(layout.program_name(pooler.PART))]
+    if not supervisor.retire(doors):
+        return "Closing the service's ports."
     programs = [layout.program_name(member_part(each)) for each in layout.existing_members()]
     states = supervisor.states(layout.program_name("member-"))
     untouched = all(name in states and states[name].state == "RUNNING" for name in programs)

@@ -34,6 +34,7 @@ def parameters(engine: Engine) -> dict[str, str]:
         "archive_timeout": "60s",
         # A lost replica must not make the primary fill its disk with WAL.
         "max_slot_wal_keep_size": f"{parse_bytes(shape.storage) // MIB // 4}MB",
+        "max_wal_size": f"{min(max(parse_bytes(shape.storage) // MIB // 10, 32), 16384)}MB",
         **shape.settings,
     }
     at_start = {key: value for key, value in values.items() if key in RESTARTING}

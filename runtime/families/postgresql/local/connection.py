@@ -1,0 +1,42 @@
+"""How the controller reaches PostgreSQL: through the same ports and TLS as a tenant."""
+
+from typing import Any
+
+import psycopg
+
+from runtime.families.postgresql.blueprint import SUPERUSER
+from runtime.families.postgresql.credentials import password
+from runtime.families.postgresql.local.layout import HOST, Layout
+
+Connection = psycopg.Connection[tuple[Any, ...]]
+
+# These outrank whatever a tenant has set on their database.
+_SESSION = (
+    "statement_timeout=15s",
+    "search_path=pg_catalog",
+    "role=none",
+    "default_transaction_read_only=off",
+)
+_UNLOGGED = ("log_min_duration_statement=-1", "log_min_error_statement=panic")
+
+
+def connect(layout: Layout, ordinal: int | None = None, **otherwise: Any) -> Connection:
+    """As the superuser and through the endpoint, unless to one member or told otherwise."""
+    settings = _SESSION if "user" in otherwise else _SESSION + _UNLOGGED
+    usual: dict[str, Any] = {
+        "dbname": "postgres",
+        "user": SUPERUSER,
+        "password": password(layout.engine, SUPERUSER),
+        "port": layout.member_port(ordinal) if ordinal else layout.endpoint_port,
+    }
+    return psycopg.connect(
+        **usual | otherwise,
+        host=HOST,
+        sslmode="verify-full",
+        sslrootcert=str(layout.config / "ca.crt"),
+        gssencmode="disable",
+        application_name="chandlery",
+        options=" ".join(f"-c {each}" for each in settings),
+        connect_timeout=3,
+        autocommit=True,
+    )

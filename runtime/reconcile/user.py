@@ -1,0 +1,146 @@
+"""Gives each ServiceUser its login in the engine, and a binding that delivers it."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from adapters.kube.errors import NotFound
+from contract.errors import Refused, refusal, refuse_if_any
+from contract.kinds import ManagedService, ServiceBinding, ServiceUser
+from contract.kinds.binding import READY, BindingSpec, ResolvedService
+from contract.kinds.service_status import ServiceCondition
+from contract.meta import Metadata
+from contract.names import MANAGER, Label
+from contract.reasons import Reason
+from contract.rules import logins
+from runtime import passwords
+from runtime.cache import Key
+from runtime.context import SOON, Context
+from runtime.passwords import key_of
+from runtime.reconcile.engine_secret import engine_of, store_values
+
+
+def reconcile(context: Context, key: Key) -> float | None:
+    service = context.store.get(ManagedService, key.name, key.namespace)
+    if service and not context.runs(service):
+        return None
+    older: list[ServiceUser] = []
+    delay = None
+    for user in sorted(context.store.under(ServiceUser, key), key=lambda u: not u.status.access):
+        try:
+            if user.deleting:
+                _remove(context, user, service)
+                continue
+            _provide(context, user, service, older)
+            reason, message = Reason.CREDENTIAL_DELIVERED.value, "It can log in."
+        except Refused as refused:
+            reason, message = refused.reason, str(refused)
+        if service and user.service_uid == service.uid and user.status.access:
+            older.append(user)
+        serving = service and service.status.holds(ServiceCondition.CONNECTIVITY_READY)
+        if serving and reason in (Reason.CREDENTIAL_PENDING, Reason.DELETING):
+            delay = SOON
+        delivered = reason == Reason.CREDENTIAL_DELIVERED
+        user.status.set_condition(READY, delivered, reason, message, user.metadata.generation)
+        context.store.save_status(user, user.status)
+    return delay
+
+
+def _pending(message: str) -> Refused:
+    return refusal(Reason.CREDENTIAL_PENDING, message)
+
+
+def _provide(
+    context: Context,
+    user: ServiceUser,
+    service: ManagedService | None,
+    older: Sequence[ServiceUser],
+) -> None:
+    status, name = user.status, user.spec.service_ref.name
+    refuse_if_any(filter(None, [logins.identity_problem(name, user.service_uid, service)]))
+    assert service is not None
+    status.service_ref = ResolvedService(name=service.name, uid=service.uid)
+    if not service.provisioned:
+        raise _pending("Waiting for the service to start.")
+    if status.access is None:
+        blueprint = context.driver_for(service).blueprint
+        refuse_if_any(logins.user_problems(user, service, blueprint, older))
+    wanted = user.spec.access, service.status.engine_details.get("engineUID")
+    if (status.access, status.engine_uid) != wanted:
+        _make_login(context, user, service)
+        (status.access, status.engine_uid), status.credential_role = wanted, user.role
+        context.changed(service.API, Key(service.namespace, service.name))
+    binding = _binding(context, user, service)
+    status.secret_ref, ready = binding.status.secret_ref, binding.status.condition(READY)
+    if ready is None or all(each.role != user.role for each in service.status.credentials):
+        raise _pending("Delivering the credential.")
+    if not binding.delivered:
+        raise refusal(ready.reason, ready.message)
+
+
+def _make_login(context: Context, user: ServiceUser, service: ManagedService) -> None:
+    """The password is stored first, and the role is listed only once the engine has it."""
+    waiting = _pending("Waiting for the service to take writes.")
+    if not service.status.holds(ServiceCondition.CONNECTIVITY_READY):
+        raise waiting
+    context.store.hold(user)
+    engine, role, username = engine_of(context, service), user.role, user.spec.username
+    holder = engine.secrets.get(key_of(role, "holder"))
+    if holder != user.uid:
+        if holder in {each.uid for each in context.store.under(ServiceUser, _key(user))}:
+            raise refusal(Reason.NAME_TAKEN, f"The service already has a login {username}.")
+        first = passwords.facts(role, password=passwords.generate(), holder=user.uid)
+        store_values(context, service, {**passwords.forgetting(role), **first})
+        engine = engine_of(context, service)
+    secret = engine.secrets[key_of(role)]
+    if not context.driver_for(service).set_user(engine, username, secret, user.spec.access):
+        raise waiting
+    store_values(
+        context,
+        service,
+        passwords.facts(role, role=role, username=username, access=user.spec.access),
+    )
+
+
+def _key(user: ServiceUser) -> Key:
+    return Key(user.namespace, user.spec.service_ref.name)
+
+
+def _own_binding(context: Context, user: ServiceUser) -> ServiceBinding | None:
+    bindings = context.store.under(ServiceBinding, _key(user))
+    return next((b for b in bindings if b.metadata.labels.get(Label.USER_UID) == user.uid), None)
+
+
+def _binding(context: Context, user: ServiceUser, service: ManagedService) -> ServiceBinding:
+    store, delivery = context.store, user.spec.delivery
+    if binding := _own_binding(context, user):
+        if binding.spec.delivery != delivery:
+            changes = {"spec": {"delivery": delivery.model_dump(by_alias=True)}}
+            store.cluster.patch(binding.API, binding.name, binding.namespace, changes)
+            raise _pending("Delivering the credential.")
+        return binding
+    if store.get_live(ServiceBinding, user.name, user.namespace):
+        raise refusal(Reason.SECRET_CONFLICT, f"There is already a binding named {user.name}.")
+    labels: dict[str, str] = {Label.MANAGED_BY: MANAGER, Label.USER_UID: user.uid}
+    spec = BindingSpec(
+        service_ref=user.spec.service_ref,
+        service_uid=service.uid,
+        role=user.role,
+        delivery=delivery,
+    )
+    metadata = Metadata(name=user.name, namespace=user.namespace, labels=labels)
+    return store.create(ServiceBinding(metadata=metadata, spec=spec))
+
+
+def _remove(context: Context, user: ServiceUser, service: ManagedService | None) -> None:
+    """The object stays until its login no longer works."""
+    if service and service.uid == user.service_uid and service.provisioned:
+        engine = engine_of(context, service)
+        if engine.secrets.get(key_of(user.role, "holder")) == user.uid:
+            if not context.driver_for(service).drop_user(engine, user.spec.username):
+                raise refusal(Reason.DELETING, "It is removed as soon as the service takes writes.")
+            store_values(context, service, passwords.forgetting(user.role))
+            context.changed(service.API, _key(user))
+    if binding := _own_binding(context, user):
+        with suppress(NotFound):
+            context.store.cluster.delete(binding.API, binding.name, binding.namespace, binding.uid)
+    context.store.release(user)

@@ -1,0 +1,1 @@
+"""Metrics and logs: all that the controller serves other than through objects."""

@@ -1,0 +1,53 @@
+"""A service's metrics as its page shows them: each chart, and the figures beside it."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from contract.kinds.blueprint import Metric
+from contract.quantities import show_bytes
+from contract.telemetry import Metrics
+
+_SHOW: dict[str, Callable[[float], str]] = {
+    "count": lambda value: f"{value:,.0f}",
+    "bytes": lambda value: show_bytes(round(value)),
+    "per-second": lambda value: f"{value:,.1f}/s",
+    "cores": lambda value: f"{value:.2f} vCPU",
+}
+
+
+@dataclass(frozen=True)
+class Line:
+    member: str
+    colour: int
+    now: str
+    peak: str
+
+
+@dataclass(frozen=True)
+class Panel:
+    metric: Metric
+    limit: str
+    lines: list[Line]
+    data: str
+    """For the script that draws it."""
+
+
+def panels_of(metrics: Sequence[Metric], recorded: Metrics) -> list[Panel]:
+    members = sorted({member for chart in recorded.charts.values() for member in chart.series})
+    panels = []
+    for metric in metrics:
+        chart, show = recorded.charts.get(metric.key), _SHOW[metric.unit]
+        if not (chart and chart.series):
+            continue
+        lines = []
+        for member, values in chart.series.items():
+            # The newest step may have only just begun.
+            latest = [each for each in values[-2:] if each is not None]
+            peak = show(max(each for each in values if each is not None))
+            now = show(latest[-1]) if latest else "\N{EN DASH}"
+            lines.append(Line(member, members.index(member) % 5, now, peak))
+        data = {"unit": metric.unit, "columns": [recorded.times, *chart.series.values()]}
+        limit = show(chart.limit) if chart.limit else ""
+        panels.append(Panel(metric, limit, lines, json.dumps(data, separators=(",", ":"))))
+    return panels

@@ -1,0 +1,150 @@
+"""A service's further logins, its bindings, and the policies that rotate its passwords."""
+
+from contextlib import AbstractContextManager
+
+from accounts.actor import Actor
+from accounts.policy import Action, authorize
+from adapters.kube.errors import AlreadyExists
+from audit.record import Entry, audited
+from contract.errors import refusal, refuse_if_any
+from contract.kinds import ServiceBinding, ServiceCredentialPolicy, ServiceUser
+from contract.kinds.binding import BindingSpec, Delivery
+from contract.kinds.blueprint import Blueprint
+from contract.kinds.credential_policy import ExistingUser, PolicySpec
+from contract.kinds.user import Access, UserSpec
+from contract.meta import Json, Metadata, NameRef
+from contract.names import derived_name, is_dns_label
+from contract.reasons import Reason
+from contract.rules import logins
+from mirror import store
+from mirror.models import Binding, Login, Policy, Service
+from services.manifests import name_for
+from services.queries import blueprint_of, logins_of, policies_of
+
+NOUNS = {Login: "login", Binding: "binding", Policy: "policy"}
+
+
+def _audited(
+    actor: Actor, service: Service, action: str, right: Action = Action.MANAGE
+) -> AbstractContextManager[Entry]:
+    authorize(actor, right, service.namespace, service.name)
+    return audited(actor.origin, action, service.namespace, service.name, service_uid=service.uid)
+
+
+def _started(service: Service, seen_uid: str) -> Blueprint:
+    resource, blueprint = service.resource, blueprint_of(service)
+    refuse_if_any(filter(None, [logins.identity_problem(service.name, seen_uid, resource)]))
+    if not (blueprint and resource.status.credentials):
+        raise refusal(Reason.CREDENTIAL_PENDING, "The service has not started yet.")
+    return blueprint
+
+
+def _metadata(service: Service, what: str, *taken_in: type[Login | Binding | Policy]) -> Metadata:
+    name = name_for(service.resource, what)
+    rivals = (table.objects.filter(namespace=service.namespace, name=name) for table in taken_in)
+    if name == f"{service.name}-superuser" or any(each.exists() for each in rivals):
+        name = derived_name(name, f"{service.uid}/{what}")
+    return Metadata(name=name, namespace=service.namespace)
+
+
+def _create(
+    actor: Actor, entry: Entry, wanted: ServiceUser | ServiceBinding | ServiceCredentialPolicy
+) -> None:
+    """A form that is sent twice meets its own first attempt."""
+    entry.detail["after"] = wanted.manifest()["spec"]
+    try:
+        store.write_through(entry.wrote(actor.repository.create(wanted)))
+    except AlreadyExists as error:
+        if (
+            type(wanted).parse(actor.repository.fetch(wanted)).spec.to_json()
+            != wanted.spec.to_json()
+        ):
+            raise refusal(Reason.NAME_TAKEN, f"The name {wanted.name} is taken.", "name") from error
+
+
+def add_user(actor: Actor, service: Service, seen_uid: str, username: str, access: Access) -> None:
+    with _audited(actor, service, "login.create") as entry:
+        blueprint, entry.detail["message"] = _started(service, seen_uid), username
+        older = [row.resource for row in logins_of(service)]
+        spec = UserSpec(
+            service_ref=NameRef(name=service.name),
+            service_uid=service.uid,
+            username=username,
+            access=access,
+        )
+        if any(each.spec.to_json() == spec.to_json() and not each.deleting for each in older):
+            return
+        user = ServiceUser(metadata=_metadata(service, username, Login, Binding), spec=spec)
+        refuse_if_any(logins.user_problems(user, service.resource, blueprint, older))
+        _create(actor, entry, user)
+
+
+def add_binding(
+    actor: Actor, service: Service, seen_uid: str, name: str, role: str, endpoint: str
+) -> None:
+    with _audited(actor, service, "binding.create") as entry:
+        _started(service, seen_uid)
+        if not is_dns_label(name):
+            message = (
+                "Use up to 63 lowercase letters, digits and hyphens, with no hyphen first or last."
+            )
+            raise refusal(Reason.INVALID_INPUT, message, "name")
+        entry.detail["message"] = name
+        spec = BindingSpec(
+            service_ref=NameRef(name=service.name),
+            service_uid=service.uid,
+            role=role,
+            delivery=Delivery(endpoint_name=endpoint),
+        )
+        metadata = Metadata(name=name, namespace=service.namespace)
+        _create(actor, entry, ServiceBinding(metadata=metadata, spec=spec))
+
+
+def add_policy(
+    actor: Actor, service: Service, seen_uid: str, target: str | ExistingUser, seconds: int
+) -> None:
+    """`target` is one of the class's roles, or a login of the tenant's own making."""
+    with _audited(actor, service, "policy.create") as entry:
+        blueprint, own = _started(service, seen_uid), isinstance(target, str)
+        what = entry.detail["message"] = target if isinstance(target, str) else target.username
+        spec = PolicySpec.model_validate(
+            {
+                "serviceRef": {"name": service.name},
+                "serviceUID": service.uid,
+                "role" if own else "existingUser": target,
+                "rotationIntervalSeconds": seconds,
+            }
+        )
+        older = [row.resource for row in policies_of(service)]
+        if any(each.spec.to_json() == spec.to_json() for each in older):
+            return
+        policy = ServiceCredentialPolicy(metadata=_metadata(service, what, Policy), spec=spec)
+        refuse_if_any(logins.policy_problems(policy, service.resource, blueprint, older))
+        _create(actor, entry, policy)
+
+
+def change(actor: Actor, service: Service, row: Login | Policy, seen: str, spec: Json) -> None:
+    right = Action.RESCHEDULE if isinstance(row, Policy) else Action.MANAGE
+    with _audited(actor, service, f"{NOUNS[type(row)]}.edit", right) as entry:
+        _check_seen(row, seen, entry)
+        entry.changed({key: row.manifest["spec"].get(key) for key in spec}, spec)
+        store.write_through(entry.wrote(actor.repository.edit(row.resource, {"spec": spec})))
+
+
+def remove(actor: Actor, service: Service, row: Login | Binding | Policy, seen: str) -> None:
+    with _audited(actor, service, f"{NOUNS[type(row)]}.delete") as entry:
+        _check_seen(row, seen, entry)
+        if isinstance(row, Binding) and row.resource.of_a_user:
+            raise refusal(Reason.INVALID_INPUT, "This binding goes with its user. Remove that.")
+        store.write_through(entry.wrote(actor.repository.delete(row.resource)))
+
+
+def version_of(row: Login | Binding | Policy) -> str:
+    return f"{row.uid}/{row.resource.metadata.generation}"
+
+
+def _check_seen(row: Login | Binding | Policy, seen: str, entry: Entry) -> None:
+    entry.detail["message"] = row.name
+    if seen != version_of(row):
+        message = f"Someone changed {row.name} after you opened it. Check it and try again."
+        raise refusal(Reason.OPERATION_CONFLICT, message)

@@ -1,0 +1,123 @@
+"""Editing a service, from its settings or as YAML. Each edit is rehearsed on the API server."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from accounts.actor import Actor
+from accounts.policy import Action, authorize
+from adapters.kube.repository import Changed
+from audit.record import audited
+from contract.errors import Problem, Refused, refusal, refuse_if_any
+from contract.kinds import ManagedService
+from contract.kinds.blueprint import Blueprint
+from contract.kinds.common import OperationType
+from contract.meta import Json
+from contract.names import Annotation
+from contract.reasons import Reason
+from contract.redaction import redacted
+from contract.rules import edits, settings
+from contract.rules.differences import Change, differences, merge_patch
+from contract.rules.entitlements import backup_policy
+from contract.rules.operations import entitlement_problem, needs_approval
+from mirror import store
+from mirror.models import Service
+from services.manifests import portable, version_of
+from services.queries import bindings_of, blueprint_of, planes_by_name
+
+
+@dataclass(frozen=True)
+class Edit:
+    seen_version: str
+    wanted: Json
+    """The whole manifest, as `portable` gives it."""
+
+
+@dataclass(frozen=True)
+class Rehearsal:
+    stored: Json
+    patch: Json
+    changes: list[Change]
+    consequences: list[str]
+
+
+def rehearse(actor: Actor, service: Service, edit: Edit) -> Rehearsal:
+    """Raises what the API server, or after it the controller, would refuse."""
+    authorize(actor, Action.MANAGE, service.namespace, service.name)
+    stored = actor.repository.fetch(service.resource)
+    if version_of(stored) != edit.seen_version:
+        store.put(Service, [stored])
+        message = (
+            f"Someone changed {service.name} after you opened it. Review again to see how your"
+            " version differs from theirs."
+        )
+        raise Changed(message, stored)
+    before, patch = ManagedService.parse(stored), merge_patch(portable(stored), edit.wanted)
+    rehearsed = actor.repository.rehearse(before, patch) if patch else stored
+    after, blueprint = ManagedService.parse(rehearsed), blueprint_of(service)
+    if not (changes := list(differences(portable(stored), portable(rehearsed)))):
+        raise refusal(Reason.NO_CHANGE, "Nothing has been changed.")
+    if not (blueprint and before.placed):
+        return Rehearsal(stored, patch, changes, [])
+    # What was wrong before must not stand in the way of another change.
+    known = _problems(before, service, blueprint)
+    refuse_if_any(each for each in _problems(after, service, blueprint) if each not in known)
+    return Rehearsal(stored, patch, changes, list(_consequences(before, after, blueprint)))
+
+
+def edit_service(actor: Actor, service: Service, edit: Edit) -> None:
+    authorize(actor, Action.MANAGE, service.namespace, service.name)
+    with audited(
+        actor.origin,
+        "service.change-settings",
+        service.namespace,
+        service.name,
+        service_uid=service.uid,
+    ) as entry:
+        rehearsal = rehearse(actor, service, edit)
+        seen = ManagedService.parse(rehearsal.stored)
+        result = actor.repository.edit(seen, rehearsal.patch, [Annotation.DISPLAY_NAME])
+        entry.changed(*(_for_the_record(each) for each in (rehearsal.stored, result.manifest)))
+        store.write_through(entry.wrote(result))
+
+
+def _for_the_record(stored: Json) -> Json:
+    name = stored["metadata"].get("annotations", {}).get(Annotation.DISPLAY_NAME, "")
+    return {"displayName": name, **redacted(stored["spec"])}
+
+
+def _problems(service: ManagedService, row: Service, blueprint: Blueprint) -> tuple[Problem, ...]:
+    plane = planes_by_name().get(service.status.data_plane or "")
+    try:
+        edits.review(service, blueprint, plane, [each.resource for each in bindings_of(row)])
+    except Refused as refused:
+        return refused.problems
+    return ()
+
+
+def _consequences(
+    before: ManagedService, after: ManagedService, blueprint: Blueprint
+) -> Iterator[str]:
+    pins, running = after.status.pins, after.status.effective_configuration
+    assert pins is not None
+    assert running is not None
+    old, new = (each.spec.parameters for each in (before, after))
+    edited = settings.changed_keys(*(settings.declared(each, blueprint) for each in (old, new)))
+    if overridden := sorted(edited & set(after.status.overridden_settings)):
+        yield f"An operation has set {', '.join(overridden)}, so editing it here has no effect."
+    update, requested = OperationType.UPDATE_PARAMETERS, {}
+    if keys := settings.restarting(blueprint.operation(update), edited - set(overridden)):
+        requested[update] = f"Changing {', '.join(sorted(keys))} restarts the members, and"
+    if after.spec.engine_version != before.spec.engine_version and (
+        upgrade := edits.upgrade_for(after.spec.engine_version, running.engine_version, pins.plan)
+    ):
+        requested[upgrade[0]] = "The upgrade"
+    for type_, what in requested.items():
+        refuse_if_any(filter(None, [entitlement_problem(type_, pins.plan)]))
+        waits = ["a provider's approval"] if needs_approval(type_, pins.plan) else []
+        waits += [] if after.spec.maintenance.apply_immediately else ["the maintenance window"]
+        when = f"waits for {' and '.join(waits)}" if waits else "runs at once"
+        yield f"{what} becomes an operation that {when}."
+    if (was := backup_policy(pins.plan, old)) and not backup_policy(pins.plan, new):
+        yield "Nothing written from now on can be restored. Earlier backups stay until they expire."
+    elif not was and backup_policy(pins.plan, new):
+        yield "A backup is taken at once."

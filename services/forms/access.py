@@ -1,0 +1,179 @@
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from django import forms
+
+from accounts.actor import Actor
+from contract.kinds.credential_policy import DAY_SECONDS, LONGEST_INTERVAL_DAYS, ExistingUser
+from contract.kinds.user import Access
+from contract.rules.logins import show_interval
+from mirror.models import Binding, Login, Policy, Service
+from services.commands import access
+from services.forms.fields import name_input
+from services.queries import blueprint_of
+from ui.forms import CountField, Form, OptionsField
+
+Data = Mapping[str, Any] | None
+ACCESS = {
+    Access.READ_ONLY: ("Read-only", "Reads every table."),
+    Access.READ_WRITE: ("Read-write", "Reads and changes rows, but not the schema."),
+}
+_EXISTING = "existing"
+
+
+class AccessForm(Form):
+    """One page serves them all, so each brings its own words and its own command."""
+
+    verb: str
+    about = ""
+    button: str
+    danger = False
+
+    seen = forms.CharField(widget=forms.HiddenInput, max_length=100)
+
+    def __init__(self, service: Service, data: Data, seen: str = "") -> None:
+        super().__init__(data, initial={"seen": seen or service.uid})
+        self.service = service
+
+    def save(self, actor: Actor) -> None:
+        raise NotImplementedError
+
+
+def _days_field(**options: Any) -> forms.Field:
+    return CountField(
+        label="Days between rotations", min_value=1, max_value=LONGEST_INTERVAL_DAYS, **options
+    )
+
+
+class NewUserForm(AccessForm):
+    verb, button = "Add a user to", "Add user"
+    about = (
+        "A login of its own, with a generated password in a Secret. It works on this service only."
+    )
+
+    username = forms.CharField(max_length=63, widget=name_input())
+    access = OptionsField(ACCESS, Access, initial=Access.READ_ONLY)
+
+    def save(self, actor: Actor) -> None:
+        values = self.cleaned_data
+        access.add_user(actor, self.service, values["seen"], values["username"], values["access"])
+
+
+class NewBindingForm(AccessForm):
+    verb, button = "Add a binding to", "Add binding"
+    about = "Delivers a login and an address as a Secret in the project, and keeps it up to date."
+
+    name = forms.CharField(help_text="Also the Secret's name.", max_length=253, widget=name_input())
+
+    def __init__(self, service: Service, data: Data) -> None:
+        super().__init__(service, data)
+        status = service.resource.status
+        self.fields["role"] = forms.ChoiceField(
+            label="Login", choices=[(each.role, each.title) for each in status.credentials]
+        )
+        self.fields["endpoint"] = forms.ChoiceField(
+            choices=[(each.name, each.name) for each in status.endpoints]
+        )
+
+    def save(self, actor: Actor) -> None:
+        values = [self.cleaned_data[key] for key in ("seen", "name", "role", "endpoint")]
+        access.add_binding(actor, self.service, *values)
+
+
+class NewPolicyForm(AccessForm):
+    FIELD_FOR_PATH: ClassVar[Mapping[str, str]] = {"existingUser.username": "username"}
+    verb, button = "Schedule rotation for", "Add policy"
+    about = "Each rotation rewrites the login's Secrets, and needs approval if the plan says so."
+
+    def __init__(self, service: Service, data: Data) -> None:
+        super().__init__(service, data)
+        status, blueprint = service.resource.status, blueprint_of(service)
+        roles = [(each.role, each.title) for each in status.credentials if not each.added]
+        allowed = status.pins and status.pins.plan.credentials.allow_existing_users
+        existing = (
+            [(_EXISTING, "One that you made yourself")]
+            if allowed and blueprint and blueprint.existing_users
+            else []
+        )
+        self.fields["role"] = forms.ChoiceField(label="Login", choices=roles + existing)
+        if existing:
+            self.fields["username"] = forms.CharField(
+                label="Its name, if you made it yourself",
+                help_text="It gets a new password at once, which a binding can then deliver.",
+                max_length=63,
+                required=False,
+                widget=name_input(),
+            )
+        self.fields["days"] = _days_field(initial=30)
+
+    def clean(self) -> None:
+        values = self.cleaned_data
+        if "username" in values and bool(values["username"]) != (values.get("role") == _EXISTING):
+            self.add_error("username", "Give a name if, and only if, you made the login yourself.")
+
+    def save(self, actor: Actor) -> None:
+        values = self.cleaned_data
+        target = values["role"]
+        if target == _EXISTING:
+            database = self.service.resource.status.engine_details["database"]
+            target = ExistingUser(username=values["username"], database=database)
+        access.add_policy(actor, self.service, values["seen"], target, values["days"] * DAY_SECONDS)
+
+
+class UserForm(AccessForm):
+    button = "Save"
+
+    def __init__(self, service: Service, data: Data, row: Login) -> None:
+        super().__init__(service, data, access.version_of(row))
+        self.row, self.verb = row, f"Change {row.resource.spec.username} on"
+        self.fields["access"] = OptionsField(ACCESS, Access, initial=row.resource.spec.access)
+
+    def save(self, actor: Actor) -> None:
+        values = self.cleaned_data
+        access.change(actor, self.service, self.row, values["seen"], {"access": values["access"]})
+
+
+class PolicyForm(AccessForm):
+    button = "Save"
+
+    def __init__(self, service: Service, data: Data, row: Policy) -> None:
+        super().__init__(service, data, access.version_of(row))
+        spec, self.row, self.verb = row.resource.spec, row, f"Change {row.name} on"
+        days, rest = divmod(spec.rotation_interval_seconds, DAY_SECONDS)
+        self.fields["days"] = _days_field(
+            initial=None if rest else days,
+            help_text=f"Empty keeps it at {show_interval(spec.rotation_interval_seconds)}.",
+            required=False,
+        )
+        self.fields["paused"] = forms.BooleanField(
+            help_text="A rotation that has been requested goes on.",
+            initial=spec.paused,
+            required=False,
+        )
+
+    def save(self, actor: Actor) -> None:
+        values = self.cleaned_data
+        spec = {"paused": values["paused"]}
+        if values["days"]:
+            spec["rotationIntervalSeconds"] = values["days"] * DAY_SECONDS
+        access.change(actor, self.service, self.row, values["seen"], spec)
+
+
+class RemovalForm(AccessForm):
+    button, danger = "Remove", True
+
+    def __init__(self, service: Service, data: Data, row: Login | Binding | Policy) -> None:
+        super().__init__(service, data, access.version_of(row))
+        self.row, self.verb = row, f"Remove the {access.NOUNS[type(row)]} {row.name} from"
+        if isinstance(row, Login):
+            self.verb = f"Remove {row.resource.spec.username} from"
+            self.about = "Its sessions end, and its login and Secrets go. No data is removed."
+        elif isinstance(row, Binding):
+            self.about = "Its Secret goes. The password goes on working until it is rotated."
+        elif row.resource.spec.existing_user:
+            self.about = "The login keeps its present password, but its bindings' Secrets go."
+        else:
+            self.about = "The password is no longer rotated by itself."
+
+    def save(self, actor: Actor) -> None:
+        access.remove(actor, self.service, self.row, self.cleaned_data["seen"])

@@ -1,0 +1,68 @@
+"""What a project's deleted services have left: backups, and engines that were kept running."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_http_methods, require_safe
+
+from accounts.actor import actor_of
+from accounts.policy import Action, access_project
+from contract.kinds import DeletedService, ServiceBackup
+from mirror.models import Deleted
+from services import queries
+from services.commands.lifecycle import purge
+from services.forms.lifecycle import PurgeForm
+from ui.forms import posted, render_form
+from ui.live import render_live, versions
+
+
+@dataclass(frozen=True)
+class Remains:
+    record: DeletedService
+    backups: list[ServiceBackup]
+    """Those that can be restored, newest first."""
+
+    @property
+    def removing(self) -> bool:
+        spec = self.record.spec
+        return bool(
+            (self.record.engine and not spec.keep_engine)
+            or (self.backups and not spec.keep_backups)
+        )
+
+
+@require_safe
+def index(request: HttpRequest, namespace: str) -> HttpResponse:
+    project, backups = access_project(actor_of(request), namespace), defaultdict(list)
+    for each in queries.restorable(queries.left_behind(namespace)):
+        backups[each.spec.service_uid].append(each)
+    rows = Deleted.objects.filter(namespace=namespace).order_by("-created_at")
+    remains = [Remains(row.resource, backups[row.service_uid]) for row in rows]
+    return render_live(
+        request,
+        "services/deleted.html",
+        (versions(rows), [len(each.backups) for each in remains]),
+        lambda: {
+            "project": project,
+            "remains": [r for r in remains if r.backups or r.record.engine],
+        },
+        busy=any(each.removing for each in remains),
+    )
+
+
+@require_http_methods(["GET", "POST"])
+def remove(request: HttpRequest, namespace: str, service_uid: str) -> HttpResponse:
+    actor = actor_of(request)
+    access_project(actor, namespace, Action.PURGE)
+    left = get_object_or_404(Deleted, namespace=namespace, service_uid=service_uid)
+    backups = queries.restorable(queries.backups_by_uid(namespace, service_uid))
+    form = PurgeForm(left.resource, len(backups), posted(request))
+    if form.is_valid():
+        with form.showing_refusals():
+            purge(actor, left, form.cleaned_data["what"], form.cleaned_data["confirmation"])
+            messages.success(request, f"Removing what you chose of {left.service_name}.")
+            return redirect("services:deleted", namespace)
+    return render_form(request, "services/purge.html", form, {"left": left})

@@ -1,0 +1,202 @@
+"""Users, policies and break-glass, each checked by logging in."""
+
+import psycopg
+import pytest
+
+from tests.support import manifests, postgres
+from tests.support.kubectl import at, merging
+from tests.support.postgres import as_login, attempt, psql
+from tests.support.waiting import eventually
+
+WRITE = "INSERT INTO kept VALUES ('added')"
+
+
+def login_of(database, user):
+    database.tenant.until_reason(user, "Ready", "CredentialDelivered")
+    return database.tenant.secret(user["metadata"]["name"])
+
+
+def requested_by(database, policy):
+    stored = database.tenant.until_reason(policy, "Ready", "RotationPending")
+    return database.tenant.named("serviceoperation", stored["status"]["activeOperation"]["name"])
+
+
+def test_a_user_has_the_grants_it_asks_for_and_no_more(lab):
+    user = lab.tenant.create(manifests.user(lab.service, "select"))
+    login = login_of(lab, user)
+    lab.sql("CREATE SCHEMA later; CREATE TABLE later.notes (id serial)")
+    assert psql(login, "SELECT user, max(word) FROM kept") == "select|before"
+    assert "permission denied" in attempt(login, WRITE).stderr
+
+    lab.tenant.patch(user, {"spec": {"access": "ReadWrite"}})
+    lab.tenant.until(user, lambda each: each["status"]["access"] == "ReadWrite")
+    assert psql(login, "INSERT INTO later.notes DEFAULT VALUES RETURNING id") == "1"
+    for statement in (
+        "DROP TABLE kept",
+        "CREATE TABLE mine ()",
+        "UPDATE pg_authid SET rolsuper = true",
+        "SELECT pg_read_file('/etc/hostname')",
+        "CREATE ROLE friend LOGIN",
+    ):
+        assert any(words in attempt(login, statement).stderr for words in ("denied", "be owner"))
+
+    lab.tenant.patch(user, {"spec": {"access": "ReadOnly"}})
+    eventually(lambda: "permission denied" in attempt(login, WRITE).stderr)
+
+
+def test_removing_a_user_ends_its_sessions_and_secrets_and_keeps_what_it_owned(lab):
+    tenant, user = lab.tenant, lab.tenant.create(manifests.user(lab.service, "loader", "ReadWrite"))
+    login = login_of(lab, user)
+    second = tenant.create(manifests.binding(lab.service, "sql-user:loader", "loader-too"))
+    assert tenant.secret(second["metadata"]["name"])["password"] == login["password"]
+    lab.sql("GRANT CREATE ON SCHEMA public TO loader")
+    psql(login, "CREATE TABLE loaded AS SELECT 7")
+    with postgres.session(login) as open_:
+        tenant("delete", *at(user), "--timeout=90s")
+        with pytest.raises(psycopg.OperationalError):
+            open_.execute("SELECT 1")
+    assert "authentication failed" in attempt(login, "SELECT 1").stderr
+    assert lab.sql("TABLE loaded; SELECT count(*) FROM pg_roles WHERE rolname = 'loader'") == "7\n0"
+    for each in (user, second):
+        eventually(lambda each=each: tenant.named("secret", each["metadata"]["name"]) is None)
+
+
+@pytest.mark.parametrize(
+    ("username", "reason"),
+    [
+        ('x"; DROP TABLE kept; --', "ParameterSchemaRejected"),
+        ("postgres", "ParameterSchemaRejected"),
+        ("pg_monitor", "ParameterSchemaRejected"),
+        ("app", "NameTaken"),
+        ("handmade", "NameTaken"),
+    ],
+)
+def test_a_user_cannot_take_another_login_or_run_a_statement(lab, username, reason):
+    lab.sql("DROP ROLE IF EXISTS handmade; CREATE ROLE handmade LOGIN PASSWORD 'mine'")
+    user = lab.tenant.create(manifests.user(lab.service, username))
+    lab.tenant.until_reason(user, "Ready", reason)
+    lab.tenant("delete", *at(user), "--timeout=90s")
+    assert psql(as_login(lab.login, "handmade", "mine"), "SELECT user") == "handmade"
+    assert lab.is_whole()
+
+
+def test_a_policy_waits_for_approval_and_rotates_once_however_long_it_was_due(lab, admin, viewer):
+    tenant, reader = lab.tenant, lab.tenant.create(manifests.binding(lab.service, "readonly"))
+    old = tenant.secret(reader["metadata"]["name"])
+    policy = tenant.create(manifests.policy(lab.service, role="readonly"))
+    tenant.until_reason(policy, "Ready", "Scheduled")
+    rival = tenant.create(manifests.policy(lab.service, role="readonly"))
+    tenant.until_reason(rival, "Ready", "CredentialPolicyConflict")
+    assert "cannot patch" in viewer.refused(
+        "patch", *at(policy), *merging({"spec": {"paused": True}})
+    )
+
+    long_ago = merging({"status": {"lastAttemptAt": "2020-01-01T00:00:00Z"}})
+    admin("patch", *at(policy), "--subresource=status", *long_ago)
+    operation = requested_by(lab, policy)
+    assert operation["status"]["phase"] == "AwaitingApproval"
+    assert psql(old, "SELECT 1") == "1"
+    tenant.patch(policy, {"spec": {"paused": True}})
+    assert lab.finish(operation)["phase"] == "Succeeded"
+    status = tenant.until_reason(policy, "Ready", "Paused")["status"]
+    assert (status["sequence"], status["lastRotationAt"]) == (1, status["lastAttemptAt"])
+    assert "authentication failed" in attempt(old, "SELECT 1").stderr
+    assert psql(tenant.secret(reader["metadata"]["name"]), "SELECT user") == "readonly"
+
+
+def test_a_policy_takes_over_an_existing_user_and_leaves_the_login_when_it_goes(lab):
+    tenant, name = lab.tenant, 'Odd "name"@'
+    lab.sql("""CREATE ROLE "Odd ""name""@" LOGIN PASSWORD 'typed'""")
+    policy = tenant.create(
+        manifests.policy(lab.service, existingUser={"username": name, "database": "app"})
+    )
+    operation = requested_by(lab, policy)
+    binding = tenant.create(manifests.binding(lab.service, operation["spec"]["parameters"]["role"]))
+    tenant.until_reason(binding, "Ready", "CredentialPending")
+    assert lab.finish(operation)["phase"] == "Succeeded"
+    login = tenant.secret(binding["metadata"]["name"])
+    assert psql(login, "SELECT user") == name
+    tenant.until_reason(policy, "Ready", "Rotated")
+
+    tenant("delete", *at(policy))
+    eventually(lambda: tenant.named("secret", binding["metadata"]["name"]) is None)
+    assert psql(login, "SELECT user") == name
+    assert (
+        lab.request("RotateCredentials", **operation["spec"]["parameters"])["reason"]
+        == "PlanNotEntitled"
+    )
+
+
+def test_a_policy_leaves_a_login_alone_that_is_not_the_tenants_to_rotate(lab):
+    def policy(username):
+        user = {"username": username, "database": "app"}
+        return lab.tenant.create(manifests.policy(lab.service, existingUser=user))
+
+    for each in ("postgres", "replicator", "app"):
+        lab.tenant.until_reason(policy(each), "Ready", "InvalidCredentialTarget")
+    lab.sql("CREATE ROLE maker LOGIN CREATEROLE PASSWORD 'mine'")
+    powerful = policy("maker")
+    assert "may create roles" in lab.finish(requested_by(lab, powerful))["message"]
+    lab.tenant.until_reason(powerful, "Ready", "InitializationRetryPending")
+    lab.tenant("delete", *at(powerful))
+    assert psql(as_login(lab.login, "maker", "mine"), "SELECT user") == "maker"
+
+
+def test_break_glass_gives_a_new_password_each_time_and_takes_it_all_back(lab, console):
+    def switch(on):
+        lab.declare(breakGlass={"enableSuperuserAccess": on})
+        state = "Enabled" if on else "Disabled"
+        lab.tenant.until(
+            lab.service, lambda s: s["status"]["engineDetails"]["breakGlass.state"] == state
+        )
+        return lab.tenant.secret(f"{lab.name}-superuser") if on else None
+
+    first = switch(True)
+    login = as_login(lab.login, **first)
+    console.catch_up()
+    revealed = console.client("tenant").post(lab.page("access/superuser/"))
+    assert first["password"] in revealed.text
+    assert "no-store" in revealed["Cache-Control"]
+    with postgres.session(login) as open_:
+        assert open_.execute("SHOW is_superuser").fetchone() == ("on",)
+        switch(False)
+        with pytest.raises(psycopg.OperationalError):
+            open_.execute("SELECT 1")
+    assert lab.tenant.named("secret", f"{lab.name}-superuser") is None
+    assert psql(as_login(lab.login, **switch(True)), "SHOW is_superuser") == "on"
+    assert "authentication failed" in attempt(login, "SELECT 1").stderr
+    switch(False)
+
+
+def test_after_a_restore_in_place_logins_are_todays(lab):
+    tenant = lab.tenant
+    gone = tenant.create(manifests.user(lab.service, "gone"))
+    lab.sql("CREATE ROLE own LOGIN PASSWORD 'mine'")
+    former = login_of(lab, gone)
+    backup = lab.run("Backup")["result"]["backupName"]
+    tenant("delete", *at(gone), "--timeout=90s")
+    later = login_of(lab, tenant.create(manifests.user(lab.service, "later")))
+    engine = lab.status["engineDetails"]["engineUID"]
+    lab.run("RestoreInPlace", backupID=backup, engineUID=engine, acknowledgeDataLoss=True)
+    assert eventually(lambda: psql(later, "SELECT max(word) FROM kept")) == "before"
+    assert psql(as_login(lab.login, "own", "mine"), "SELECT user") == "own"
+    assert "authentication failed" in attempt(former, "SELECT 1").stderr
+
+
+def test_no_password_reaches_a_log_an_object_the_mirror_or_a_command_line(lab, admin, stack):
+    name = f"{lab.name}-{lab.service['metadata']['uid']}"
+    own = admin.secret(name, lab.status["instanceNamespace"])
+    passwords = [value for key, value in own.items() if key.endswith("-password")]
+    files = [*(stack.home / "logs").iterdir(), *(stack.home / "console").glob("console.sqlite3*")]
+    everywhere = [
+        *(path.read_text(errors="replace") for path in files if path.exists()),
+        admin(
+            "get",
+            "msvc,serviceoperations,serviceusers,servicecredentialpolicies,events",
+            "-A",
+            "-oyaml",
+        ),
+        *(str(process.info) for process in stack.processes()),
+    ]
+    assert len(passwords) > 5
+    assert [each for each in passwords if any(each in text for text in everywhere)] == []

@@ -1,0 +1,171 @@
+"""What a tenant does with a running service: extensions, dumps, pooling, metrics and logs."""
+
+import re
+from contextlib import ExitStack
+from string import Template
+
+import pytest
+import urllib3
+from playwright.sync_api import expect
+
+from adapters.home import Home
+from adapters.telemetry import Door
+from adapters.tools import system_program
+from runtime.families.postgresql.blueprint import BLUEPRINT
+from tests.story.journey import follow, press
+from tests.support import manifests, postgres
+from tests.support.kubectl import at
+from tests.support.postgres import attempt, psql
+from tests.support.waiting import eventually
+
+
+def test_the_owner_enables_every_listed_extension_and_none_that_reaches_the_host(lab):
+    lab.sql(";".join(f'CREATE EXTENSION "{each}"' for each in BLUEPRINT.extensions))
+    lab.sql("CREATE TABLE items AS SELECT '[1,2]'::vector(2) AS place")
+    lab.sql("CREATE INDEX ON items USING hnsw (place vector_l2_ops)")
+    assert lab.sql("SELECT place <-> '[4,6]' FROM items") == "5"
+    for statement in (
+        "CREATE EXTENSION file_fdw",
+        "COPY kept TO PROGRAM 'true'",
+        "GRANT pg_read_server_files TO app",
+        "CREATE ROLE boss SUPERUSER",
+        "ALTER ROLE postgres PASSWORD 'mine'",
+    ):
+        assert "permission denied" in attempt(lab.login, statement).stderr
+
+
+def test_the_connect_cards_own_lines_take_data_out_and_bring_it_in(lab, tmp_path):
+    (tmp_path / "ca.crt").write_text(lab.login["ca.crt"])
+    [snippet] = [each for each in BLUEPRINT.snippets if each.title == "Import and export"]
+    text = Template(snippet.template).substitute(lab.login, database="app", ca_file="ca.crt")
+    setting, bringing_in, taking_out = text.split("\n\n")
+
+    def run(lines):
+        command = ["sh", "-ec", f'cd "$0"\n{setting}\n{lines}', tmp_path]
+        done = postgres.run(lab.login, command, PGPASSWORD=lab.login["password"])
+        assert done.returncode == 0, done.stderr
+
+    run(f"{taking_out}\nmv copy.dump old.dump")
+    lab.sql("DROP TABLE kept; DROP EXTENSION vector CASCADE; DROP TABLE items")
+    run(bringing_in)
+    assert (lab.sql("SELECT place FROM items"), lab.is_whole()) == ("[1,2]", True)
+
+
+@pytest.mark.skipif(not system_program("pgbouncer"), reason="This system has no PgBouncer.")
+def test_the_pooled_endpoint_shares_connections_and_follows_a_rotation(lab, stack):
+    tenant = lab.tenant
+    lab.declare(pooler={"enabled": True, "readOnly": True})
+    binding = tenant.create(manifests.binding(lab.service, delivery={"endpointName": "pooled"}))
+    old = tenant.secret(binding["metadata"]["name"])
+    eventually(lambda: psql(old, "SELECT 1"))
+    with ExitStack() as open_:
+        clients = [open_.enter_context(postgres.session(old)) for _ in range(5)]
+        assert len({each.execute("SELECT pg_backend_pid()").fetchone() for each in clients}) == 1
+    assert attempt(
+        old | {"uri": old["uri"].replace("verify-full", "disable")}, "SELECT 1"
+    ).returncode
+
+    lab.run("RotateCredentials")
+    lab.login, new = tenant.secret(lab.binding), tenant.secret(binding["metadata"]["name"])
+    assert (psql(new, "SELECT user"), attempt(old, "SELECT 1").returncode) == ("app", 2)
+    assert {each["verification"] for each in lab.status["endpoints"]} == {"Verified"}
+
+    lab.declare(pooler={"enabled": False})
+    refused = tenant.until_reason(lab.service, "Accepted", "ParameterSchemaRejected")
+    assert binding["metadata"]["name"] in manifests.condition(refused, "Accepted")["message"]
+    assert psql(new, "SELECT 1") == "1"
+    tenant("delete", *at(binding))
+    eventually(lambda: stack.processes(f"{lab.service['metadata']['uid']}/config/pooled") == [])
+
+
+def test_turning_backups_on_again_takes_one_at_once(lab):
+    lab.declare(backup={"enabled": False})
+    lab.tenant.until(lab.service, lambda each: not manifests.condition(each, "BackupReady"))
+    lab.declare(backup={"enabled": True})
+    stored = lab.tenant.until(lab.service, lambda each: "lastBackup" in each["status"])
+    assert "resumed" in stored["status"]["lastBackup"]["name"]
+
+
+def test_an_edit_that_failed_is_tried_once_more_when_retry_names_it(lab):
+    def failed_attempt(other_than=None):
+        def has_failed(stored):
+            told = manifests.condition(stored, "Reconciled")["message"]
+            return "spec.retry" in told and str(other_than) not in told
+
+        return lab.tenant.until(lab.service, has_failed)["status"]["pendingChanges"][0]["operation"]
+
+    lab.tenant.patch(lab.service, {"spec": {"maintenance": {"applyImmediately": True}}})
+    lab.declare(postgresql={"parameters": {"shared_buffers": "3GB"}})
+    first = failed_attempt()
+    lab.tenant.patch(lab.service, {"spec": {"retry": first}})
+    assert (
+        lab.tenant.named("serviceoperation", failed_attempt(first))["status"]["phase"] == "Failed"
+    )
+    lab.declare(postgresql=None)
+    lab.tenant.until_reason(lab.service, "Reconciled", "Applied")
+
+
+def test_metrics_and_logs_are_served_only_with_the_consoles_token(lab, stack):
+    door = Door.of(Home(stack.home))
+    url = f"http://{door.host}:{door.port}/metrics"
+    asked = {"namespace": "acme-shop", "name": lab.name, "period": "hour"}
+
+    def status(token, uid=lab.service["metadata"]["uid"]):
+        headers = {"Authorization": f"Bearer {token}"}
+        return urllib3.request("GET", url, fields=asked | {"uid": uid}, headers=headers).status
+
+    assert [status(door.token), status("guess"), status(door.token, "another")] == [200, 401, 404]
+
+
+def test_nearing_a_limit_is_told_and_its_remedy_ends_the_warning(lab, stack, browser):
+    lab.sql(
+        "CREATE UNLOGGED TABLE ballast AS SELECT repeat('x', 1000) FROM generate_series(1, 110000)"
+    )
+    with ExitStack() as open_:
+        for _ in range(79):
+            open_.enter_context(postgres.session(lab.login))
+        lab.tenant.until_reason(lab.service, "ConnectionPressure", "Over80Percent")
+    lab.tenant.until_reason(lab.service, "StoragePressure", "Over90Percent")
+    subject = f"Nearing a limit: acme-shop/{lab.name}"
+    eventually(lambda: any(subject in each and "Storage: 90%" in each for each in stack.mail()))
+
+    support = browser.sign_in(stack, "support")
+    support.goto("/fleet/?trouble=limits")
+    support.get_by_role("row", name=lab.name).get_by_role("link", name="Storage 90%").click()
+    expect(support.locator("#metric-storage canvas")).to_be_visible()
+    expect(support.locator("#metric-memory tbody")).to_contain_text(re.compile(r"\d MiB"))
+    expect(support.locator("#metric-transactions tbody")).to_contain_text("/s")
+    expect(support.get_by_role("link", name="Logs")).to_have_count(0)
+
+    page = browser.sign_in(stack, "tenant")
+    page.goto(lab.page())
+    follow(page, "Expand storage…")
+    page.get_by_label("Storage").fill("1")
+    press(page, "Expand storage")
+    expect(page.get_by_role("row", name="Expand storage")).to_contain_text("Succeeded")
+    expect(page.locator("#near-storage")).to_have_count(0)
+
+
+def test_a_user_is_added_in_the_browser_and_its_mistakes_show_in_the_log(lab, stack, browser):
+    page = browser.sign_in(stack, "tenant")
+    page.goto(lab.page("access/"))
+    follow(page, "Add user")
+    page.get_by_label("Username").fill("reports")
+    press(page, "Add user")
+    expect(page.locator("#users").get_by_role("row", name="reports")).to_contain_text("Ready")
+    follow(page, "Connect as reports")
+    expect(page.locator("#connect-user")).to_have_text("reports")
+    page.wait_for_load_state()
+    port = page.locator("#connect-port").inner_text()
+    page.get_by_label("Endpoint").select_option("read-only")
+    expect(page.locator("#connect-port")).not_to_have_text(port)
+    press(page, "Reveal password")
+    login = lab.login | {"uri": page.locator("#connect-uri").inner_text()}
+    assert f":{page.locator('#connect-port').inner_text()}/" in login["uri"]
+    assert psql(login, "SELECT user") == "reports"
+
+    attempt(login, "CREATE ROLE \"<b>x</b>\" PASSWORD 'hunter2'")
+    page.goto(lab.page("logs/?q=create+role&follow=on"))
+    expect(page.locator("#log")).to_contain_text('CREATE ROLE "<b>x</b>" PASSWORD (redacted)')
+    attempt(login, "CREATE ROLE arrives_later")
+    expect(page.locator("#log")).to_contain_text("arrives_later")

@@ -1,0 +1,144 @@
+"""Settings and YAML, staged and reviewed, at the real API server."""
+
+import json
+from html import unescape
+
+import pytest
+
+from audit.models import Event
+from mirror.models import Service
+from tests.support import manifests
+from tests.support.kubectl import at, merging
+
+
+class Editor:
+    """One opening of a form, sent as a browser would send it."""
+
+    def __init__(self, console, service, tab):
+        console.catch_up()
+        self.client = console.client("tenant")
+        self.url = f"/p/acme-shop/services/{service['metadata']['name']}/{tab}/"
+        self.take(self.client.get(self.url))
+
+    def take(self, response):
+        if response.status_code != 302:
+            form = response.context["form"]
+            self.values = {each.name: "" if each.value() is None else each.value() for each in form}
+        return response
+
+    def review(self, **changes):
+        return self.take(self.client.post(self.url, self.values | changes))
+
+    def apply(self, **changes):
+        return self.review(apply="", **changes)
+
+    def replacing(self, old, new):
+        assert old in self.values["manifest"]
+        return {"manifest": self.values["manifest"].replace(old, new, 1)}
+
+
+@pytest.fixture
+def idle(tenant, create_service):
+    return tenant.until_phase(create_service(placement=manifests.NOWHERE), "Pending")
+
+
+def test_settings_are_reviewed_first_and_only_what_was_changed_is_written(console, tenant, ledger):
+    before, editor = tenant.find(ledger)["spec"], Editor(console, ledger, "settings")
+    assert "Nothing has been changed" in editor.review().text
+    review = editor.review(backup_days="21")
+    assert [(c.label, c.before, c.after) for c in review.context["changes"]] == [
+        ("Days to keep each", "The plan's", "21")
+    ]
+    assert tenant.find(ledger)["spec"] == before
+    assert editor.apply().status_code == 302
+    assert tenant.find(ledger)["spec"] == before | {"parameters": {"backup": {"retentionDays": 21}}}
+    assert Event.objects.get(action="service.change-settings").detail["after"]["parameters"]
+    tenant.patch(ledger, {"spec": {"parameters": None}})
+
+
+def test_settings_offer_what_the_plan_allows_and_refuse_on_the_field(console, ledger):
+    editor = Editor(console, ledger, "settings")
+    assert "breakGlass_enableSuperuserAccess" not in editor.values
+    form = editor.apply(backup_schedule="* * * * *").context["form"]
+    assert "needs at least 60" in form.errors["backup_schedule"][0]
+    form = editor.apply(backup_schedule="", window_day="Mon", window_startHour="").context["form"]
+    assert "window_startHour" in form.errors
+    review = editor.review(backups="false", window_startHour="0", window_durationMinutes="30")
+    assert "Nothing written from now on can be restored" in review.text
+
+
+@pytest.mark.parametrize("tab", ["settings", "yaml/edit"])
+@pytest.mark.parametrize(
+    "theirs",
+    [
+        {"spec": {"deletionProtection": True}},
+        {"metadata": {"annotations": {"chandlery.internal/display-name": "Theirs"}}},
+    ],
+)
+def test_an_edit_made_meanwhile_is_reported_not_overwritten(console, tenant, idle, tab, theirs):
+    editor = Editor(console, idle, tab)
+    mine = (
+        {"deletion_policy": "Delete"} if tab == "settings" else editor.replacing("Retain", "Delete")
+    )
+    assert editor.review(**mine).status_code == 200
+    tenant.patch(idle, theirs)
+    stored = tenant.find(idle)
+    assert "after you opened it" in editor.apply().text
+    assert tenant.find(idle)["metadata"]["generation"] == stored["metadata"]["generation"]
+    # What was typed is kept, and the next review shows that it would undo their change.
+    assert len(editor.review().context["changes"]) == 2
+
+
+def test_settings_are_saved_over_a_mere_change_of_status(console, admin, idle):
+    editor = Editor(console, idle, "settings")
+    admin("patch", *at(idle), "--subresource=status", *merging({"status": {"phase": "Placing"}}))
+    editor.apply(display_name="Bestellungen für 2027")
+    assert Service.objects.get(uid=idle["metadata"]["uid"]).display_name == "Bestellungen für 2027"
+    Editor(console, idle, "settings").apply(display_name="")
+    assert Service.objects.get(uid=idle["metadata"]["uid"]).display_name == idle["metadata"]["name"]
+
+
+@pytest.mark.parametrize("saved", ["typed", "on Windows", "by kubectl get"])
+def test_yaml_is_applied_however_it_was_saved(console, tenant, idle, saved):
+    editor = Editor(console, idle, "yaml/edit")
+    typed = editor.replacing("Retain", "Delete")["manifest"]
+    text = {
+        "typed": typed,
+        "on Windows": "\ufeff---\r\n" + typed.replace("\n", " \r\n"),
+        "by kubectl get": tenant("get", *at(idle), "-oyaml").replace("Retain", "Delete"),
+    }[saved]
+    [change] = editor.review(manifest=text).context["changes"]
+    assert (change.label, change.before, change.after) == (
+        "spec.deletionPolicy",
+        "Retain",
+        "Delete",
+    )
+    editor.apply()
+    assert tenant.find(idle)["spec"]["deletionPolicy"] == "Delete"
+
+
+def test_yaml_is_refused_as_the_api_server_or_the_controller_would_and_is_kept(
+    console, tenant, ledger
+):
+    before, editor = tenant.find(ledger)["spec"], Editor(console, ledger, "yaml/edit")
+    original = editor.values["manifest"]
+    for old, new, cause in [
+        ("postgresql-production", "postgresql-development", "planRef cannot be edited"),
+        ("deletionProtection", "deletionProtecton", 'unknown field "spec.deletionProtecton"'),
+        ("spec:", "spec:\n  parameters: {database: other}", "database cannot be edited"),
+        ("spec:", "spec:\n  parameters: {backup: {retentionDays: 99}}", "between 1 and 35"),
+        ("spec:", "spec:\n  deletionPolicy: Delete", "be given once"),
+        ("name: ledger", "name: other", "metadata.name must stay ledger"),
+        ("metadata:", "metadata:\n  finalizers: [mine]", "finalizers cannot be edited"),
+        ("spec:", "sepc: {}\nspec:", "Unknown at the top: sepc"),
+        ("\n  name", "\n\tname", "Line 4"),
+    ]:
+        response = editor.apply(manifest=(typed := original.replace(old, new, 1)))
+        assert cause in unescape(response.text), json.dumps(response.context["form"].errors)
+        assert (response.status_code, editor.values["manifest"]) == (422, typed)
+    assert tenant.find(ledger)["spec"] == before
+    restart = "spec:\n  parameters: {postgresql: {parameters: {max_connections: '200'}}}"
+    [consequence] = editor.review(manifest=original.replace("spec:", restart)).context[
+        "consequences"
+    ]
+    assert "waits for a provider's approval and the maintenance window" in consequence

@@ -32,6 +32,7 @@ _SECTIONS = {
     "services:fleet": "fleet",
     "services:operate-many": "fleet",
     "desk:service": "services",
+    "desk:events": "services",
     "desk:search": "search",
     "desk:audit": "audit",
     "desk:organization-audit": "organization",

@@ -8,6 +8,7 @@ from contract.kinds.blueprint import Metric
 from contract.quantities import show_bytes
 from contract.telemetry import Metrics
 
+_FEWEST_STEPS = 20
 _SHOW: dict[str, Callable[[float], str]] = {
     "count": lambda value: f"{value:,.0f}",
     "bytes": lambda value: show_bytes(round(value)),
@@ -35,6 +36,10 @@ class Panel:
 
 def panels_of(metrics: Sequence[Metric], recorded: Metrics) -> list[Panel]:
     members = sorted({member for chart in recorded.charts.values() for member in chart.series})
+    every = (values for chart in recorded.charts.values() for values in chart.series.values())
+    firsts = (next(at for at, each in enumerate(values) if each is not None) for values in every)
+    # A young service's few readings would otherwise be a sliver at the edge.
+    start = min(min(firsts, default=0), len(recorded.times) - _FEWEST_STEPS)
     panels = []
     for metric in metrics:
         chart, show = recorded.charts.get(metric.key), _SHOW[metric.unit]
@@ -47,7 +52,8 @@ def panels_of(metrics: Sequence[Metric], recorded: Metrics) -> list[Panel]:
             peak = show(max(each for each in values if each is not None))
             now = show(latest[-1]) if latest else "\N{EN DASH}"
             lines.append(Line(member, members.index(member) % 5, now, peak))
-        data = {"unit": metric.unit, "columns": [recorded.times, *chart.series.values()]}
+        columns = [each[start:] for each in (recorded.times, *chart.series.values())]
+        data = {"unit": metric.unit, "columns": columns}
         limit = show(chart.limit) if chart.limit else ""
         panels.append(Panel(metric, limit, lines, json.dumps(data, separators=(",", ":"))))
     return panels

@@ -42,7 +42,7 @@ class Form(forms.Form):
 
     def add_parameters(self, schema: Json) -> None:
         """A field for each plain property of a blueprint's JSON Schema, which judges them."""
-        for key, described in schema.get("properties", {}).items():
+        for key, described in in_order(schema.get("properties", {})):
             if field := field_for(key, described, required=key in schema.get("required", ())):
                 self.fields[PARAMETER_PREFIX + key] = field
 
@@ -67,6 +67,11 @@ _PARAMETER_FIELDS: dict[str, type[forms.Field]] = {
     "integer": CountField,
     "boolean": forms.BooleanField,
 }
+
+
+def in_order(properties: Json) -> list[tuple[str, Json]]:
+    """The API server sorts a schema's keys, so a blueprint gives their order as `x-order`."""
+    return sorted(properties.items(), key=lambda each: each[1].get("x-order", 0))
 
 
 def field_for(key: str, described: Json, *, required: bool = False) -> forms.Field | None:

@@ -81,7 +81,8 @@ class LocalPlane:
         files = (current.with_name(f"{current.name}.1"), current)
         text = "".join(tail(each, _LOG_BYTES) for each in files)[-_LOG_BYTES:]
         # The first line may have been cut.
-        return self.for_tenants(text.partition("\n")[2] if len(text) == _LOG_BYTES else text)
+        whole = text.partition("\n")[2] if len(text) == _LOG_BYTES else text
+        return self.for_tenants(whole.replace(f"{self.folder(engine)}/", ""))
 
     def stop_engine(self, engine: EngineId) -> bool:
         return self.supervisor.retire(self.supervisor.states(self.program_name(engine)))

@@ -21,7 +21,7 @@ from services.commands.edits import Edit, Rehearsal
 from services.forms.fields import backup_fields, deletion_policy_field, protection_field
 from services.manifests import is_portable, portable, version_of
 from services.queries import blueprint_of, planes_by_name
-from ui.forms import CountField, Form, field_for
+from ui.forms import CountField, Form, field_for, in_order
 
 _WINDOW = "maintenance.window"
 _SERVER_SET = {"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields"}
@@ -91,7 +91,7 @@ class SettingsForm(EditForm):
     def _add_groups(self, plan: PlanSpec, blueprint: Blueprint) -> None:
         """The blueprint's titled groups, where the plan and its plane allow turning them on."""
         plane = planes_by_name().get(self.row.resource.status.data_plane or "")
-        for key, group in blueprint.parameters["properties"].items():
+        for key, group in in_order(blueprint.parameters["properties"]):
             members = group.get("properties", {}) if "title" in group else {}
             on = {key: {name: True for name, each in members.items() if each["type"] == "boolean"}}
             barred = any(entitlement_problems(on, plan)) or (
@@ -99,7 +99,7 @@ class SettingsForm(EditForm):
             )
             if barred and key not in self.row.resource.spec.parameters:
                 continue
-            for name, described in members.items():
+            for name, described in in_order(members):
                 editable = blueprint.mutation_classes.get(f"{key}.{name}")
                 if editable is MutationClass.ONLINE_DESIRED and (
                     field := field_for(name, described)

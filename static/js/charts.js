@@ -31,6 +31,7 @@ function draw(box) {
   const options = {
     width: box.clientWidth,
     height: HEIGHT,
+    padding: [10, 16, 0, 0],
     legend: { show: false },
     cursor: { y: false, drag: { x: false }, sync: { key: "metrics" } },
     tzDate: (seconds) => uPlot.tzDate(new Date(seconds * 1000), "Etc/UTC"),

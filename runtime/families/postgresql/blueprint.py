@@ -40,7 +40,8 @@ def _sql_name(title: str, description: str, *reserved: str) -> Json:
 
 
 def _group(**properties: Json) -> Json:
-    return {"type": "object", "additionalProperties": False, "properties": properties}
+    ordered = {key: each | {"x-order": at} for at, (key, each) in enumerate(properties.items())}
+    return {"type": "object", "additionalProperties": False, "properties": ordered}
 
 
 _FIXED = ("database", "owner", "readonlyRole", "backup.store")
@@ -152,8 +153,8 @@ BLUEPRINT = Blueprint(
                 mode={
                     "type": "string",
                     "enum": ["transaction", "session"],
-                    "title": "A client holds a connection for one",
-                    "description": "SET, LISTEN and prepared statements need session.",
+                    "title": "Pool by",
+                    "description": "SET and LISTEN need session.",
                     "default": "transaction",
                 },
                 instances={
@@ -174,7 +175,7 @@ BLUEPRINT = Blueprint(
                     "default": False,
                 }
             )
-            | {"title": "Break-glass"},
+            | {"title": "Break-glass", "x-order": 1},
         },
     },
     mutation_classes=dict.fromkeys(_FIXED, MutationClass.CREATE_ONLY)

@@ -11,8 +11,9 @@ _FILE = "closed.hba"
 
 
 def rules_file(layout: Layout) -> Path:
-    """Included at the top of pg_hba.conf, whenever it exists."""
-    return layout.config / _FILE
+    """Included at the top of pg_hba.conf. PostgreSQL would log its absence at every reload."""
+    path = layout.config / _FILE
+    return path if path.exists() else layout.write(_FILE, "")
 
 
 def close(layout: Layout) -> bool:
@@ -23,6 +24,5 @@ def close(layout: Layout) -> bool:
 
 
 def reopen(layout: Layout) -> None:
-    if rules_file(layout).exists():
-        rules_file(layout).unlink()
+    if layout.rewrite(_FILE, ""):
         sql.reload(layout)

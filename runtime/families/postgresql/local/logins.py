@@ -124,10 +124,9 @@ def set_user(layout: Layout, username: str, secret: str, access: Access) -> bool
             if _mark_of(connection, username) not in (None, MARK):
                 raise refusal(Reason.NAME_TAKEN, f"The database already has a role {username}.")
             _make_login(connection, username, secret)
-            _run(connection, "REVOKE pg_write_all_data FROM {}", username)
-            _run(connection, "GRANT pg_read_all_data TO {}", username)
-            if access is Access.READ_WRITE:
-                _run(connection, "GRANT pg_write_all_data TO {}", username)
+            _run(connection, "GRANT pg_read_all_data, pg_write_all_data TO {}", username)
+            if access is Access.READ_ONLY:
+                _run(connection, "REVOKE pg_write_all_data FROM {}", username)
         return True
     return False
 

@@ -7,6 +7,7 @@ import tempfile
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from contract.errors import ChandleryError
 
@@ -80,3 +81,16 @@ def last_line(log: Path) -> str:
     """What a program said last, to explain why it ended."""
     lines = tail(log, 4096).strip().splitlines()
     return lines[-1].strip()[:300] if lines else ""
+
+
+def size_of(folder: Path) -> int:
+    total = 0
+    for path in folder.rglob("*"):
+        with suppress(OSError):  # A running engine removes files as we go.
+            total += path.lstat().st_size
+    return total
+
+
+def as_account(account: Account | None) -> dict[str, Any]:
+    """The arguments with which `subprocess` runs a program as the engines' user."""
+    return {"user": account.uid, "group": account.gid, "extra_groups": []} if account else {}

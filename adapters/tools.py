@@ -2,11 +2,13 @@
 
 import asyncio
 import os
+import re
 import shutil
 import subprocess
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain
 from pathlib import Path
 
@@ -14,9 +16,11 @@ import platformdirs
 from filelock import FileLock
 from pydantic import TypeAdapter
 
+from adapters.files import last_line
 from adapters.home import folder_setting
 from contract.errors import ChandleryError
 from contract.names import digest
+from contract.quantities import show_bytes
 
 
 class DownloadFailed(ChandleryError):
@@ -48,6 +52,15 @@ class Toolset:
     def present(self) -> bool:
         return (self.prefix / ".complete").exists()
 
+    @property
+    def progress(self) -> str:
+        """How far a fetch has got, in words."""
+        return last_line(self.progress_file) or "starting"
+
+    @property
+    def progress_file(self) -> Path:
+        return Path(f"{self.prefix}.progress")
+
     def program(self, name: str) -> Path:
         return self.prefix / "bin" / name
 
@@ -59,6 +72,7 @@ class Toolset:
 ETCD = Toolset("etcd", ("etcd==3.4.16",))
 KUBERNETES = Toolset("kubernetes", ("kubernetes-server==1.34.3", "kubernetes-client==1.34.3"))
 KUSTOMIZE = Toolset("kustomize", ("kustomize==5.8.1",))
+NGINX = Toolset("nginx", ("nginx==1.30.0",))
 VALKEY = Toolset("valkey", ("valkey-server==9.1.0",))
 
 
@@ -89,22 +103,34 @@ def _fetch(tools: Toolset) -> None:
         except BaseException:
             shutil.rmtree(tools.prefix, ignore_errors=True)
             raise
+        finally:
+            tools.progress_file.unlink(missing_ok=True)
         (tools.prefix / ".complete").touch()
 
 
 async def _install_packages(tools: Toolset) -> None:
     import rattler  # Large, and needed only here.
 
-    cache = tools.prefix.parent / "downloads"
+    downloads = tools.prefix.parent / "downloads"
     records = await rattler.solve(
         [os.environ.get("CHANDLERY_CONDA_CHANNEL", "conda-forge")],
         tools.packages,
-        gateway=rattler.Gateway(cache_dir=cache / "index"),
+        gateway=rattler.Gateway(cache_dir=downloads / "index"),
         virtual_packages=rattler.VirtualPackage.detect(),
     )
-    await rattler.install(
-        records, tools.prefix, cache / "packages", show_progress=sys.stderr.isatty()
+    installing = asyncio.ensure_future(
+        rattler.install(
+            records, tools.prefix, downloads / "packages", show_progress=sys.stderr.isatty()
+        )
     )
+    while not installing.done():
+        # Each package is recorded there once it has been fetched and unpacked.
+        done = len(list(tools.prefix.glob("conda-meta/*.json")))
+        size = show_bytes(sum(each.size or 0 for each in records))
+        with tools.progress_file.open("a") as file:
+            print(f"{done} of {len(records)} packages, {size} in all", file=file)
+        await asyncio.wait([installing], timeout=0.5)
+    installing.result()
 
 
 def _install_wheels(tools: Toolset) -> None:
@@ -129,6 +155,18 @@ def system_program(name: str) -> Path | None:
     """For what conda-forge lacks. Servers are often installed outside a user's PATH."""
     found = shutil.which(name, path=os.pathsep.join([*os.get_exec_path(), "/usr/sbin"]))
     return Path(found) if found else None
+
+
+def version_of(program: Path) -> str:
+    """The first dotted number that it prints for `--version`."""
+    return _version_of(program, program.stat().st_mtime)
+
+
+@cache
+def _version_of(program: Path, changed_at: float) -> str:
+    said = subprocess.run([program, "--version"], capture_output=True, text=True, check=False)
+    found = re.search(r"\s([0-9]+(\.[0-9]+)+)", said.stdout)
+    return found[1] if found else "0"
 
 
 def _main(wanted: Toolset) -> int:

@@ -12,7 +12,7 @@ from contract.kinds.service_status import Pins
 from contract.quantities import show_bytes
 from contract.rules.differences import Change, differences
 from contract.rules.pins import adoption_problems
-from contract.rules.placement import Catalog, plan_problem
+from contract.rules.placement import Catalog, is_beyond_every_plane, plan_problem
 from contract.rules.planes import budget_of
 from contract.rules.tiers import Tier, tier_of
 from mirror.models import Service
@@ -25,6 +25,8 @@ class PlanRow:
     revisions: dict[str, int]
     """Placed services on each."""
     behind: int
+    beyond: bool
+    """No data plane has the programs, or the shape, that it needs."""
 
     @property
     def tier(self) -> Tier:
@@ -43,7 +45,11 @@ def plan_rows(catalog: Catalog) -> list[PlanRow]:
     behind = dict(placed.filter(behind=True).values_list("plan_name").annotate(Count("id")))
     return [
         PlanRow(
-            plan, plan_problem(plan.spec, catalog), revisions[plan.name], behind.get(plan.name, 0)
+            plan,
+            plan_problem(plan.spec, catalog),
+            revisions[plan.name],
+            behind.get(plan.name, 0),
+            is_beyond_every_plane(plan.spec, catalog),
         )
         for plan in catalog.plans.values()
     ]

@@ -17,7 +17,14 @@ from contract.rules.acceptance import resolve
 from contract.rules.bounds import Bound, Bounds, bounds_of
 from contract.rules.meters import Money, monthly_estimate
 from contract.rules.offerings import default_spec
-from contract.rules.placement import Bookings, Catalog, admit, plan_problem, planes_for
+from contract.rules.placement import (
+    Bookings,
+    Catalog,
+    admit,
+    is_beyond_every_plane,
+    plan_problem,
+    planes_for,
+)
 from contract.rules.plans import contradictions, versions_of
 from contract.rules.tiers import Tier, tier_of
 from mirror.models import Connectivity, DataPlane, Plan, Service, ServiceClass
@@ -180,7 +187,7 @@ class Shelf:
         found: dict[str, Family] = {}
         for plan in self.catalog.plans.values():
             blueprint = self.catalog.blueprint(plan.spec.class_ref.name)
-            if not (plan.published and blueprint) or self._is_for_others(plan.spec):
+            if not (plan.published and blueprint) or self._is_out_of_reach(plan.spec):
                 continue
             family = found.setdefault(blueprint.family, Family(blueprint))
             if contradictions(plan.spec, blueprint):
@@ -193,7 +200,8 @@ class Shelf:
         for family in found.values():
             family.offers.sort(key=lambda offer: list(Tier).index(offer.tier))
         return sorted(
-            (each for each in found.values() if each.offers), key=lambda each: each.blueprint.title
+            (each for each in found.values() if each.offers),
+            key=lambda each: (each.blueprint.position, each.blueprint.title),
         )
 
     def offer(self, plan_name: str) -> Offer | None:
@@ -215,10 +223,10 @@ class Shelf:
             return refused.problems
         return ()
 
-    def _is_for_others(self, plan: PlanSpec) -> bool:
-        return not plan_problem(plan, self.catalog) and not planes_for(
-            plan, self.project.namespace, self.catalog
-        )
+    def _is_out_of_reach(self, plan: PlanSpec) -> bool:
+        if plan_problem(plan, self.catalog):
+            return is_beyond_every_plane(plan, self.catalog)
+        return not planes_for(plan, self.project.namespace, self.catalog)
 
     def _obstacle(self, spec: ServiceSpec, plan: PlanSpec) -> Problem | None:
         # Where only the default size does not fit, a smaller one may.

@@ -71,7 +71,7 @@ def from_yaml(text: str) -> Json:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise refusal(Reason.INVALID_INPUT, f"Line {line}: {error.problem}.") from error
-    except (yaml.YAMLError, TypeError, ValueError, KeyError) as error:
+    except (yaml.YAMLError, TypeError, ValueError, LookupError, OverflowError) as error:
         cause = str(error).partition("\n")[0]
         raise refusal(Reason.INVALID_INPUT, f"A value cannot be read: {cause}") from error
     if len(documents) != 1 or not isinstance(documents[0], dict):

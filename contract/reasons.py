@@ -113,6 +113,7 @@ class Reason(StrEnum):
     # The catalog
     VERIFIED = "Verified"
     UNKNOWN_FAMILY = "UnknownFamily"
+    PROGRAM_ABSENT = "ProgramAbsent"
     DIGEST_MISMATCH = "DigestMismatch"
     ADAPTER_MISMATCH = "AdapterMismatch"
     INVALID_PLAN = "InvalidPlan"

@@ -52,7 +52,7 @@ def panels_of(metrics: Sequence[Metric], recorded: Metrics) -> list[Panel]:
             peak = show(max(each for each in values if each is not None))
             now = show(latest[-1]) if latest else "\N{EN DASH}"
             lines.append(Line(member, members.index(member) % 5, now, peak))
-        columns = [each[start:] for each in (recorded.times, *chart.series.values())]
+        columns = [recorded.times[start:], *(each[start:] for each in chart.series.values())]
         data = {"unit": metric.unit, "columns": columns}
         limit = show(chart.limit) if chart.limit else ""
         panels.append(Panel(metric, limit, lines, json.dumps(data, separators=(",", ":"))))

@@ -62,7 +62,8 @@ def connection_for(
         status.credentials,
         key=lambda each: (each.role != asked.get("role"), each.added or each.role not in arrived),
     )
-    endpoint = min(status.endpoints, key=lambda each: each.name != asked.get("endpoint"))
+    wanted = asked.get("endpoint") or service.default_endpoint(login.role)
+    endpoint = min(status.endpoints, key=lambda each: each.name != wanted)
     binding = min(
         (each for each in bindings if each.spec.role == login.role),
         key=lambda each: (not each.delivered, endpoint_of(each, service) != endpoint.name),
@@ -88,6 +89,4 @@ def connection_for(
 
 
 def endpoint_of(binding: ServiceBinding, service: ManagedService) -> str:
-    return binding.spec.delivery.endpoint_name or next(
-        (e.name for e in service.status.endpoints), ""
-    )
+    return binding.spec.delivery.endpoint_name or service.default_endpoint(binding.spec.role)

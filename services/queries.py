@@ -134,8 +134,11 @@ class Described:
     @property
     def engine(self) -> str:
         title = self.blueprint.title if self.blueprint else self.row.class_name
-        configuration = self.service.status.effective_configuration
-        return f"{title} {configuration.engine_version}" if configuration else title
+        status = self.service.status
+        if status.effective_configuration is None:
+            return title
+        asked = status.effective_configuration.engine_version
+        return f"{title} {status.engine_details.get('version', asked)}"
 
     @property
     def plan(self) -> str:

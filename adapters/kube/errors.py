@@ -63,4 +63,6 @@ def from_status(status: Json) -> KubeError:
     exists = status.get("reason") == AlreadyExists.reason
     error = AlreadyExists if exists else _BY_CODE.get(status.get("code", 0), Unavailable)
     # Admission prefixes its message with the names of the policy and its binding.
-    return error(status.get("message", "").rpartition("denied request: ")[2])
+    message = status.get("message", "").rpartition("denied request: ")[2]
+    # A patch that cannot be decoded is quoted with the whole object before its cause.
+    return error(message.rpartition('}": ')[2] if "is invalid: patch: " in message else message)

@@ -13,6 +13,7 @@ from adapters.kube import errors, kubeconfig
 from adapters.kube.builtin import NAMESPACE, manifest_of, type_of
 from adapters.kube.cluster import Cluster
 from adapters.kube.direct import TOKEN_SECONDS
+from cli.catalog.machine import fit_versions
 from cli.catalog.render import render
 from cli.catalog.scaffold import EMBEDDED, SHIPPED
 from contract.errors import ChandleryError
@@ -50,7 +51,8 @@ def install(admin: Cluster) -> None:
 
 def seed_catalog(admin: Cluster, home: Home, plane: str) -> None:
     """Installs and renews the shipped catalog, but for what a provider has made their own."""
-    for manifest in render(SHIPPED, EMBEDDED):
+    fit_versions(shipped := render(SHIPPED, EMBEDDED))
+    for manifest in shipped:
         metadata = manifest["metadata"]
         if manifest["kind"] == ServiceDataPlane.API.kind:
             metadata["name"] = plane

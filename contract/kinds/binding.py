@@ -33,7 +33,7 @@ class Delivery(Model):
     secret_name: str | None = Field(None, max_length=253, pattern=_DNS_SUBDOMAIN)
     """The Secret to write. Default: the binding's name."""
     endpoint_name: str | None = None
-    """The endpoint whose address goes in the Secret. Default: the family's first."""
+    """The endpoint whose address goes in the Secret. Default: the login's own, or the first."""
 
 
 class BindingSpec(Model):

@@ -98,6 +98,8 @@ class Blueprint(Model):
     """The kind of thing it is, such as `Relational`."""
     maturity: Literal["GA", "Beta"]
     """How far it can be relied on."""
+    position: int = 100
+    """Where it stands in the catalog. The first is chosen by default."""
     adapter_version: str
     """Changes when the same service would be run differently. Services are pinned to it."""
     sharded: bool = False

@@ -67,11 +67,17 @@ class BundleStatus(Model):
     """Why not."""
     lines: list[str] = []
     """The version lines that it can run."""
+    installed: bool = True
+    """False if its programs are missing from the machine. The plane's other families go on."""
+    most_members: int | None = None
+    """The most members that a service of it can have here."""
+    beyond: str = ""
+    """What more members would be, such as `Galera`."""
 
 
 class DataPlaneStatus(UsedStatus):
     ready: bool = False
-    """Whether every family is ready."""
+    """Whether every installed family is ready."""
     bundles: list[BundleStatus] = []
     """Readiness of each family."""
     isolation: Isolation = Isolation.NAMESPACE_SHARED_NODES

@@ -108,6 +108,10 @@ class ManagedService(Resource):
             if judged.get(each.type, each.status) != each.status and not self.deleting
         ]
 
+    def default_endpoint(self, role: str) -> str:
+        own = (each.default_endpoint for each in self.status.credentials if each.role == role)
+        return next(own, None) or next((each.name for each in self.status.endpoints), "")
+
     def enter(self, phase: ServicePhase) -> None:
         if phase is not self.status.phase or self.status.phase_since is None:
             self.status.phase, self.status.phase_since = phase, utc_now()

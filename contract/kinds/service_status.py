@@ -189,6 +189,8 @@ class Credential(Model):
     """Its login."""
     version: int
     """Rises with each new password. 0 until an existing user gets its first."""
+    default_endpoint: str | None = None
+    """For a binding that names none, if not the service's first."""
     database: str | None = None
     """The database that it connects to, if not the service's own."""
     rotated_at: datetime | None = None

@@ -39,6 +39,9 @@ def resolve(spec: ServiceSpec, plan: PlanSpec, blueprint: Blueprint) -> Resolved
     version = next(
         (each for each in offered if within(each, asked.values.get(VERSION, each))), None
     )
+    if version is None and spec.restore_from:
+        # Its backup names a release, and the plan may name only the line.
+        version = next((each for each in offered if within(asked.values[VERSION], each)), None)
     if version is None:
         problems.append(
             Problem(

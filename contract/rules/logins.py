@@ -86,7 +86,9 @@ def next_rotation(policy: ServiceCredentialPolicy) -> datetime:
     status, interval = policy.status, timedelta(seconds=policy.spec.rotation_interval_seconds)
     if policy.spec.existing_user and status.last_rotation_at is None:
         last = status.last_attempt_at
-        return last + _RETRY_FIRST_ROTATION if last else policy.created_at
+        # Each failure is told to people, so a mistyped name is tried ever less often.
+        pause = min(_RETRY_FIRST_ROTATION * 4 ** min(max(status.sequence - 1, 0), 10), interval)
+        return last + pause if last else policy.created_at
     return (status.last_attempt_at or policy.created_at) + interval
 
 

@@ -94,6 +94,17 @@ def plan_problem(plan: PlanSpec, catalog: Catalog) -> Problem | None:
     return None if None in causes.values() else _no_plane(causes)
 
 
+def is_beyond_every_plane(plan: PlanSpec, catalog: Catalog) -> bool:
+    """Then tenants are not even shown it."""
+    blueprint = catalog.blueprint(plan.class_ref.name)
+    lacks = [
+        any(planes.lack_of_means(each, plan, blueprint.family))
+        for each in catalog.planes
+        if blueprint
+    ]
+    return bool(lacks) and all(lacks)
+
+
 def planes_for(plan: PlanSpec, namespace: str, catalog: Catalog) -> list[ServiceDataPlane]:
     """Those that can run a usable plan for this project, if not always just now."""
     blueprint = catalog.blueprint(plan.class_ref.name)

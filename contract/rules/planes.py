@@ -7,7 +7,7 @@ from contract.kinds import ServiceDataPlane
 from contract.kinds.common import Isolation
 from contract.kinds.plan import PlanSpec
 from contract.meta import Json
-from contract.quantities import QuantityError, parse_bytes, show_bytes
+from contract.quantities import QuantityError, parse_bytes, show_bytes, show_members
 from contract.reasons import Reason
 from contract.rules.entitlements import needed_capabilities
 from contract.rules.plans import within
@@ -29,15 +29,28 @@ def inabilities(plane: ServiceDataPlane, plan: PlanSpec, parameters: Json) -> It
         yield f"lacks the capability {', '.join(sorted(lacking))}"
 
 
+def lack_of_means(plane: ServiceDataPlane, plan: PlanSpec, family: str) -> Iterator[str]:
+    """What no correction of the catalog would mend: the plane has no such program, or shape."""
+    for bundle in (each for each in plane.status.bundles if each.family == family):
+        shards = plan.topology.span("shards") or (1, 1, 1)
+        copies = plan.topology.span("replicas_per_shard" if plan.topology.sharded else "instances")
+        if not bundle.installed:
+            yield f"has no {family}. {bundle.message.rstrip('.')}"
+        elif bundle.most_members and shards[2] * (copies or (1, 1, 1))[2] > bundle.most_members:
+            most = show_members(bundle.most_members)
+            yield f"cannot run {bundle.beyond}: it runs {family} with {most} at most"
+
+
 def unfitness(plane: ServiceDataPlane, plan: PlanSpec, family: str) -> Iterator[str]:
     """Why the plane cannot run any service of this plan."""
+    yield from lack_of_means(plane, plan, family)
     bundle = next((each for each in plane.status.bundles if each.family == family), None)
     if bundle is None:
         yield f"does not run {family}"
     elif not bundle.ready:
         yield f"is not ready for {family} ({bundle.message.rstrip('.')})"
     elif not any(within(plan.engine_version, line) for line in bundle.lines):
-        yield f"cannot run {family} {plan.engine_version}"
+        yield f"cannot run {family} {plan.engine_version}, only {', '.join(bundle.lines)}"
     yield from inabilities(plane, plan, {})
     if (storage_class := storage_class_on(plane, plan)) is None:
         yield f"maps no storage class to the role {plan.capacity.storage_role or 'database'}"

@@ -126,6 +126,10 @@ spec:
                     - GA
                     - Beta
                     type: string
+                  position:
+                    default: 100
+                    description: Where it stands in the catalog. The first is chosen by default.
+                    type: integer
                   adapterVersion:
                     description: Changes when the same service would be run differently. Services are
                       pinned to it.

@@ -1161,6 +1161,9 @@ spec:
                     version:
                       description: Rises with each new password. 0 until an existing user gets its first.
                       type: integer
+                    defaultEndpoint:
+                      type: string
+                      description: For a binding that names none, if not the service's first.
                     database:
                       type: string
                       description: The database that it connects to, if not the service's own.

@@ -93,8 +93,8 @@ spec:
                     description: 'The Secret to write. Default: the binding''s name.'
                   endpointName:
                     type: string
-                    description: 'The endpoint whose address goes in the Secret. Default: the family''s
-                      first.'
+                    description: 'The endpoint whose address goes in the Secret. Default: the login''s
+                      own, or the first.'
                 type: object
                 description: Where the credential goes.
             required:

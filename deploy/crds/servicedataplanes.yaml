@@ -132,7 +132,7 @@ spec:
                 type: integer
               ready:
                 default: false
-                description: Whether every family is ready.
+                description: Whether every installed family is ready.
                 type: boolean
               bundles:
                 description: Readiness of each family.
@@ -152,6 +152,17 @@ spec:
                       items:
                         type: string
                       type: array
+                    installed:
+                      default: true
+                      description: False if its programs are missing from the machine. The plane's other
+                        families go on.
+                      type: boolean
+                    mostMembers:
+                      type: integer
+                      description: The most members that a service of it can have here.
+                    beyond:
+                      description: What more members would be, such as `Galera`.
+                      type: string
                   required:
                   - family
                   - ready

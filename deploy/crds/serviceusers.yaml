@@ -90,8 +90,8 @@ spec:
                     description: 'The Secret to write. Default: the binding''s name.'
                   endpointName:
                     type: string
-                    description: 'The endpoint whose address goes in the Secret. Default: the family''s
-                      first.'
+                    description: 'The endpoint whose address goes in the Secret. Default: the login''s
+                      own, or the first.'
                 type: object
                 description: Where the credential goes, through a ServiceBinding of the same name.
             required:

@@ -40,7 +40,7 @@ rules:
     verbs: [create, patch]
   - apiGroups: [services.kube-dc.com]
     resources: [serviceoperations]
-    verbs: [create]
+    verbs: [create, delete]
   - apiGroups: [services.kube-dc.com]
     resources: [servicebindings]
     verbs: [create, patch, delete]

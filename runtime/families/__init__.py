@@ -1,16 +1,25 @@
 """One folder an engine family. This file is the only place that lists them."""
 
+from functools import partial
+
 from adapters.home import Home
 from adapters.tools import Toolset
-from runtime.families import postgresql
+from runtime.families import clickhouse, mariadb, mysql, postgresql, valkey
+from runtime.families.shared.driver import ServerDriver
 from runtime.planes.local import LocalPlane
+
+_OF_SERVERS = (valkey, mysql, mariadb, clickhouse)
 
 # Fetched while the stack starts, so that the first service does not wait for a download.
 PREFETCHED: tuple[Toolset, ...] = (postgresql.DEFAULT_TOOLS,)
-BLUEPRINTS = {each.family: each for each in (postgresql.LocalDriver.blueprint,)}
+SERVERS = {each.SERVER.blueprint.family: each.SERVER for each in _OF_SERVERS}
+BLUEPRINTS = {
+    each.blueprint.family: each.blueprint for each in (postgresql.LocalDriver, *SERVERS.values())
+}
 # How `catalog qualify` writes a row and reads it back.
-MARKERS = {postgresql.LocalDriver.blueprint.family: postgresql.marker}
+MARKERS = dict(zip(BLUEPRINTS, (each.marker for each in (postgresql, *_OF_SERVERS)), strict=True))
 
 
 def local_plane(name: str, home: Home) -> LocalPlane:
-    return LocalPlane(name, home, [postgresql.LocalDriver])
+    others = (partial(ServerDriver, each) for each in SERVERS.values())
+    return LocalPlane(name, home, [postgresql.LocalDriver, *others])

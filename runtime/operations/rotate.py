@@ -47,6 +47,7 @@ class RotateCredentials(Runner):
         """The engine may have the new password while the Secrets still have the old."""
         with suppress(Refused):
             credential = _credential(turn)
+            store_values(turn.context, turn.service, {key_of(credential.role, "next"): None})
             if earlier := turn.engine.secrets.get(key_of(credential.role)):
                 turn.driver.set_password(turn.engine, credential, earlier)
         return True

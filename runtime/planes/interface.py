@@ -112,6 +112,14 @@ class Driver(Protocol):
         """The version lines that it can run."""
 
     @property
+    def absence(self) -> str | None:
+        """What to install, if the plane lacks a program that it cannot fetch."""
+
+    @property
+    def ceiling(self) -> tuple[int, str] | None:
+        """The most members that it can run, and what more would be called."""
+
+    @property
     def capabilities(self) -> Sequence[Capability]:
         """What it adds to its plane's."""
 

@@ -57,6 +57,13 @@ class LocalPlane:
         )
         return self.job_done(fetch, lambda: tools.present)
 
+    def fetching(self, title: str, toolsets: Iterable[Toolset]) -> str:
+        """What is still being fetched, in words."""
+        for tools in toolsets:
+            if not (tools.present or self.has(tools)):
+                return f"Downloading {title}: {tools.progress}."
+        return ""
+
     def job_done(self, job: Program, has_result: Callable[[], bool]) -> bool:
         """Starts or polls a job. One that ends without its result raises `DriverError`."""
         state = self.supervisor.states(job.name).get(job.name)

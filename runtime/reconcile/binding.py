@@ -84,7 +84,7 @@ def _choose(
         raise refusal(Reason.PARAMETER_SCHEMA_REJECTED, message)
     if not status.endpoints:
         raise refusal(Reason.CREDENTIAL_PENDING, "Waiting for the service to start.")
-    wanted = binding.spec.delivery.endpoint_name or status.endpoints[0].name
+    wanted = binding.spec.delivery.endpoint_name or service.default_endpoint(role)
     credential = next((each for each in status.credentials if each.role == role), None)
     endpoint = next((each for each in status.endpoints if each.name == wanted), None)
     if credential is None and (secret := binding.status.secret_ref):

@@ -13,15 +13,16 @@ from runtime.reconcile import delivery
 from runtime.reconcile.engine_secret import store_values
 
 _ROLE = "break-glass"
-_PASSWORD, _USERNAME = (passwords.key_of(_ROLE, each) for each in ("password", "username"))
+_PASSWORD, _USERNAME, _HOLDER = (
+    passwords.key_of(_ROLE, each) for each in ("password", "username", "holder")
+)
 
 
 def step(context: Context, service: ManagedService, engine: Engine) -> dict[str, str]:
     """Returns its part of `engineDetails`."""
     wanted = bool(value_at(engine.configuration.parameters, BREAK_GLASS))
-    name = f"{service.name}-superuser"
     try:
-        done = (_open if wanted else _close)(context, service, engine, name)
+        done = (_open if wanted else close)(context, service, engine)
         message = "" if done else "Waiting for the service to take writes."
     except Refused as refused:
         done, message = False, str(refused)
@@ -29,29 +30,34 @@ def step(context: Context, service: ManagedService, engine: Engine) -> dict[str,
         "requested": str(wanted).lower(),
         "state": "Pending" if not done else "Enabled" if wanted else "Disabled",
         "message": message,
-        "sourceName": name if wanted and done else "",
+        "sourceName": _secret_name(service) if wanted and done else "",
     }
     return {f"breakGlass.{key}": value for key, value in facts.items() if value}
 
 
-def _open(context: Context, service: ManagedService, engine: Engine, name: str) -> bool:
+def _secret_name(service: ManagedService) -> str:
+    return f"{service.name}-superuser"
+
+
+def _open(context: Context, service: ManagedService, engine: Engine) -> bool:
     if not (secret := engine.secrets.get(_PASSWORD)):
         store_values(context, service, {_PASSWORD: (secret := passwords.generate())})
-    if not (username := engine.secrets.get(_USERNAME)):
+    username, data = engine.secrets.get(_USERNAME), engine.configuration.data_id or service.uid
+    if not username or engine.secrets.get(_HOLDER) != data:
         if not (username := context.driver_for(service).set_superuser(engine, secret)):
             return False
         message, occasion = "Superuser access is on.", _occasion(service)
         announce(context, service, Reason.BREAK_GLASS_ENABLED, message, occasion, warning=True)
-        store_values(context, service, {_USERNAME: username})
+        store_values(context, service, {_USERNAME: username, _HOLDER: data})
     values = {"username": username, "password": secret}
-    delivery.write(context, service, name, service.uid, values, {})
+    delivery.write(context, service, _secret_name(service), service.uid, values, {})
     return True
 
 
-def _close(context: Context, service: ManagedService, engine: Engine, name: str) -> bool:
+def close(context: Context, service: ManagedService, engine: Engine) -> bool:
     if _PASSWORD not in engine.secrets:
         return True
-    delivery.withdraw(context, service.namespace, name, service.uid)
+    delivery.withdraw(context, service.namespace, _secret_name(service), service.uid)
     if not context.driver_for(service).set_superuser(engine, None):
         return False
     message = "Superuser access is off, and its sessions have ended."

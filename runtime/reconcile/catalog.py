@@ -93,6 +93,8 @@ def _judge_bundle(context: Context, bundle: ServiceFamilyBundle, live: Sequence[
     driver, status = context.plane.drivers.get(bundle.name), bundle.status
     if driver is None:
         reason, message = Reason.UNKNOWN_FAMILY, f"The data plane has no driver for {bundle.name}."
+    elif driver.absence:
+        reason, message = Reason.PROGRAM_ABSENT, driver.absence
     elif bundle.spec.runner.version not in (None, version := driver.blueprint.adapter_version):
         reason, message = (
             Reason.ADAPTER_MISMATCH,
@@ -115,11 +117,16 @@ def _judge_plane(
     status.bundles = [
         _readiness(context, family, bundles.get(family)) for family in plane.spec.families
     ]
-    status.ready = all(bundle.ready for bundle in status.bundles)
-    unready = " ".join(bundle.message for bundle in status.bundles if not bundle.ready)
+    installed = [bundle for bundle in status.bundles if bundle.installed]
+    status.ready = all(bundle.ready for bundle in installed)
+    unready = " ".join(bundle.message for bundle in installed if not bundle.ready)
     reason = Reason.READY if status.ready else Reason.FAMILY_NOT_QUALIFIED
     status.set_condition(
-        READY, status.ready, reason, unready or "Every family is ready.", plane.metadata.generation
+        READY,
+        status.ready,
+        reason,
+        unready or "Every installed family is ready.",
+        plane.metadata.generation,
     )
     status.isolation, status.capabilities = (
         context.plane.isolation,
@@ -135,8 +142,13 @@ def _readiness(context: Context, family: str, bundle: ServiceFamilyBundle | None
     ready = bundle.status.condition(READY) if bundle else None
     if ready is None or ready.status != "True":
         message = ready.message if ready else f"There is no ServiceFamilyBundle named {family}."
-        return BundleStatus(family=family, ready=False, message=message)
-    return BundleStatus(family=family, ready=True, lines=list(context.plane.drivers[family].lines))
+        installed = ready is None or ready.reason != Reason.PROGRAM_ABSENT
+        return BundleStatus(family=family, ready=False, message=message, installed=installed)
+    driver = context.plane.drivers[family]
+    most, beyond = driver.ceiling or (None, "")
+    return BundleStatus(
+        family=family, ready=True, lines=list(driver.lines), most_members=most, beyond=beyond
+    )
 
 
 def _judge_plan(

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from adapters.kube.errors import AlreadyExists
+from adapters.kube.errors import AlreadyExists, NotFound
 from contract.errors import Refused, refusal, refuse_if_any
 from contract.kinds import ManagedService, ServiceCredentialPolicy, ServiceOperation
 from contract.kinds.binding import READY
@@ -22,6 +22,7 @@ from runtime.reconcile.engine_secret import store_values
 
 Policy = ServiceCredentialPolicy
 _GOOD = (Reason.SCHEDULED, Reason.ROTATED)
+_OPERATIONS_KEPT = 20
 _VANISHED = "Its operation was deleted before its outcome was seen."
 
 
@@ -150,6 +151,10 @@ def _request(context: Context, policy: Policy, service: ManagedService) -> None:
         context.store.create(operation)
     status.sequence, status.active_operation = status.sequence + 1, NameRef(name=name)
     status.next_rotation_at = None
+    if status.sequence > _OPERATIONS_KEPT:
+        with suppress(NotFound):
+            oldest = _operation_name(policy, status.sequence - _OPERATIONS_KEPT)
+            context.store.cluster.delete(ServiceOperation.API, oldest, policy.namespace)
 
 
 def _withdraw_roles(

@@ -25,9 +25,7 @@ def record(context: Context, service: ManagedService, *, retained: bool) -> None
     engine = RetainedEngine(
         storage_class=booked.storage_class,
         storage_bytes=booked.storage_bytes,
-        addresses=[]
-        if service.hibernated
-        else [a for e in service.status.endpoints[:1] for a in e.addresses],
+        addresses=[a for e in service.status.endpoints[:1] for a in e.addresses],
     )
     left = DeletedService(
         metadata=Metadata(

@@ -16,7 +16,15 @@ from contract.rules.acceptance import policy_to_run
 from runtime.cache import Key
 from runtime.context import AT_REST, SOON, Context
 from runtime.events import announce, announce_project_deleted
-from runtime.reconcile import archive, backup, deleted, engine_secret, ownership, restore
+from runtime.reconcile import (
+    archive,
+    backup,
+    break_glass,
+    deleted,
+    engine_secret,
+    ownership,
+    restore,
+)
 
 _FINAL_BACKUP_RETRY_SECONDS = 300
 
@@ -43,11 +51,9 @@ def step(context: Context, service: ManagedService) -> float | None:
     if policy is not service.spec.deletion_policy:
         message = f"The plan does not allow {service.spec.deletion_policy}, so {policy} runs."
         announce(context, service, Reason.DELETION_POLICY_DOWNGRADED, message, policy, warning=True)
-    backs_up = policy is DeletionPolicy.SNAPSHOT_AND_DELETE
-    keeps_data = policy is not DeletionPolicy.DELETE
-    if (
-        (configuration.offline and keeps_data) or (configuration.hibernated and backs_up)
-    ) and not _woken(context, service):
+    # Afterwards nothing could start it.
+    stopped = configuration.offline or configuration.hibernated
+    if stopped and policy is not DeletionPolicy.DELETE and not _woken(context, service):
         _report(context, service, Reason.DELETING, "Starting the engine first.")
         return SOON
     if policy is DeletionPolicy.RETAIN:
@@ -55,6 +61,9 @@ def step(context: Context, service: ManagedService) -> float | None:
             driver, engine = context.driver_for(service), engine_secret.engine_of(context, service)
             driver.let_in_tenants(engine)
             driver.stop_archiving(engine)
+            if not break_glass.close(context, service, engine):
+                _report(context, service, Reason.DELETING, "Turning off superuser access first.")
+                return SOON
             if not (driver.end_drill(engine) and driver.discard_new_data(engine)):
                 return SOON
         archive.forget(context, service)

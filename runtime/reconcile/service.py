@@ -43,6 +43,9 @@ def _converge(context: Context, service: ManagedService) -> float:
         announce(context, service, Reason.CATALOG_ADOPTED, message, token_for(status.pins))
     refused_edit = edits.review(context, service, catalog)
     assert status.effective_configuration is not None
+    # A program of the machine's own may have been upgraded, and backups record this release.
+    running = status.effective_configuration
+    running.engine_version = context.driver_for(service).release_for(running.engine_version)
     status.accepted_revision = status.effective_configuration.revision
     last_beat = status.last_observed_at
     status.last_observed_at = context.heartbeat(last_beat, _HEARTBEAT)

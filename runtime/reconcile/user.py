@@ -5,8 +5,9 @@ from contextlib import suppress
 
 from adapters.kube.errors import NotFound
 from contract.errors import Refused, refusal, refuse_if_any
-from contract.kinds import ManagedService, ServiceBinding, ServiceUser
+from contract.kinds import ManagedService, ServiceBinding, ServiceOperation, ServiceUser
 from contract.kinds.binding import READY, BindingSpec, ResolvedService
+from contract.kinds.common import OperationType
 from contract.kinds.service_status import ServiceCondition
 from contract.meta import Metadata
 from contract.names import MANAGER, Label
@@ -83,6 +84,9 @@ def _make_login(context: Context, user: ServiceUser, service: ManagedService) ->
     if not service.status.holds(ServiceCondition.CONNECTIVITY_READY):
         raise waiting
     context.store.hold(user)
+    # From here until it is recorded, nobody knows which grants the engine has.
+    user.status.engine_uid = None
+    context.store.save_status(user, user.status)
     engine, role, username = engine_of(context, service), user.role, user.spec.username
     holder = engine.secrets.get(key_of(role, "holder"))
     if holder != user.uid:
@@ -138,6 +142,12 @@ def _remove(context: Context, user: ServiceUser, service: ManagedService | None)
         if engine.secrets.get(key_of(user.role, "holder")) == user.uid:
             if not context.driver_for(service).drop_user(engine, user.spec.username):
                 raise refusal(Reason.DELETING, "It is removed as soon as the service takes writes.")
+            # The data that is being restored may have the login too.
+            if any(
+                each.spec.type is OperationType.RESTORE_IN_PLACE and each.started and not each.final
+                for each in context.store.under(ServiceOperation, _key(user))
+            ):
+                raise refusal(Reason.DELETING, "It is removed once the restore has ended.")
             store_values(context, service, passwords.forgetting(user.role))
             context.changed(service.API, _key(user))
     if binding := _own_binding(context, user):

@@ -10,16 +10,21 @@ _MOST_CHARACTERS = 2000
 _NEXT_ENTRY = re.compile(r"\n(?!\t)")
 # A statement that fails or is slow is logged whole, with any password that was typed in it.
 _TYPED_PASSWORD = re.compile(
-    r"""(\b(?:PASSWORD|IDENTIFIED\s+BY)\s*)(?:E?'(?:[^'\\]|''|\\.)*'?|(\$\w*\$).*?(?:\2|$))""",
+    r"""(\b(?:PASSWORD|IDENTIFIED\s+BY)\s*(?:=\s*|(?=(?:E|U&)?['"$]))).*""",
     re.IGNORECASE | re.DOTALL,
 )
+_QUOTED_BY_AN_ERROR = re.compile(r"(?<=at or near ).*", re.DOTALL)
 
 
 def lines_of(text: str, passwords: Iterable[str], search: str) -> list[str]:
     """Searched only after redaction, or a search could guess at what it hides."""
     for each in passwords:
         text = text.replace(each, REDACTED)
-    entries = (_TYPED_PASSWORD.sub(rf"\1{REDACTED}", each) for each in _NEXT_ENTRY.split(text))
+    entries = _NEXT_ENTRY.split(text)
+    for at, entry in enumerate(entries):
+        entries[at], hidden = _TYPED_PASSWORD.subn(rf"\1{REDACTED}", entry)
+        if hidden and at:
+            entries[at - 1] = _QUOTED_BY_AN_ERROR.sub(REDACTED, entries[at - 1])
     lines = [line for entry in entries for line in entry.split("\n")]
     words = search.casefold().split()
     found = [line for line in lines if line and all(each in line.casefold() for each in words)]

@@ -15,8 +15,8 @@ from ui.forms import CountField, Form, OptionsField
 
 Data = Mapping[str, Any] | None
 ACCESS = {
-    Access.READ_ONLY: ("Read-only", "Reads every table."),
-    Access.READ_WRITE: ("Read-write", "Reads and changes rows, but not the schema."),
+    Access.READ_ONLY: ("Read-only", "Reads all of its data."),
+    Access.READ_WRITE: ("Read-write", "Reads and changes its data, but no schema."),
 }
 _EXISTING = "existing"
 

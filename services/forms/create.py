@@ -94,6 +94,8 @@ class CreateForm(Form):
         kept = {name: given[name] for name in self.fields if name in given}
         if asked and asked is not self.offer:  # The engine was changed.
             del kept["plan"]
+            if kept.get(NAME) == free_name(shelf.project.namespace, asked.blueprint.name_prefix):
+                del kept[NAME]
         if (earlier := given.get("sized_for", self.offer.name)) != self.offer.name:
             kept = self._following_the_plan(kept, shelf.offer(earlier))
         self.data = defaults | kept | {"sized_for": self.offer.name}

@@ -1,33 +1,21 @@
-"""Two ways to stage an edit of a service: its settings, and its manifest."""
+"""What the two ways of staging an edit share."""
 
 from collections.abc import Mapping
-from copy import deepcopy
 from typing import Any
 
 from django import forms
 
-from contract.documents import from_yaml, to_yaml
-from contract.errors import Problem, Refused
-from contract.kinds.blueprint import Blueprint, MutationClass
-from contract.kinds.plan import PlanSpec
-from contract.meta import Json, put_at, value_at
-from contract.names import MAX_DISPLAY_NAME_LENGTH, Annotation
-from contract.rules import planes
+from contract.meta import Json
 from contract.rules.differences import Change
-from contract.rules.entitlements import entitlement_problems
-from contract.rules.schedules import DAYS, show_window
 from mirror.models import Service
 from services.commands.edits import Edit, Rehearsal
-from services.forms.fields import backup_fields, deletion_policy_field, protection_field
-from services.manifests import is_portable, portable, version_of
-from services.queries import blueprint_of, planes_by_name
-from ui.forms import CountField, Form, field_for, in_order
-
-_WINDOW = "maintenance.window"
-_SERVER_SET = {"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields"}
+from services.manifests import version_of
+from ui.forms import Form
 
 
 class EditForm(Form):
+    data: dict[str, Any]
+
     version = forms.CharField(widget=forms.HiddenInput, max_length=64)
 
     def __init__(self, row: Service, data: Mapping[str, Any] | None) -> None:
@@ -46,191 +34,3 @@ class EditForm(Form):
     def catch_up(self, stored: Json) -> None:
         """The user has been told of an edit, and their next review is against it."""
         self.data = dict(self.data.items()) | {"version": version_of(stored)}
-
-
-class SettingsForm(EditForm):
-    display_name = forms.CharField(
-        help_text="Shown in the console. Its name stays the same everywhere else.",
-        max_length=MAX_DISPLAY_NAME_LENGTH,
-        required=False,
-    )
-
-    def __init__(self, row: Service, data: Mapping[str, Any] | None) -> None:
-        super().__init__(row, data)
-        pins, blueprint = row.resource.status.pins, blueprint_of(row)
-        self.initial["display_name"] = row.resource.annotation(Annotation.DISPLAY_NAME)
-        self._names: dict[str, str] = {}  # By the path in the spec that each field sets.
-        self._sections: dict[str, list[str]] = {"Name": ["display_name"]}
-        if pins and blueprint:
-            self._add_backups(pins.plan, blueprint)
-            self._add_groups(pins.plan, blueprint)
-            self._add_maintenance(pins.plan)
-        policy = deletion_policy_field(pins.plan if pins else None, label="When it is deleted")
-        self._add("Deletion", "deletionPolicy", "deletion_policy", policy)
-        self._add(
-            "Deletion", "deletionProtection", "deletion_protection", protection_field(), False
-        )
-
-    def _add(
-        self, section: str, path: str, name: str, field: forms.Field, default: Any = None
-    ) -> None:
-        self.fields[name], self._names[path] = field, name
-        given = value_at(self.row.manifest["spec"], path)
-        self.initial[name] = default if given is None else given
-        self._sections.setdefault(section, []).append(name)
-
-    def _add_backups(self, plan: PlanSpec, blueprint: Blueprint) -> None:
-        if not (plan.backup.enabled and "backup" in blueprint.parameters["properties"]):
-            return
-        switch = forms.BooleanField(label="Take backups", required=False)
-        self._add("Backups", "parameters.backup.enabled", "backups", switch, True)
-        paths = ("parameters.backup.schedule", "parameters.backup.retentionDays")
-        for path, (name, field) in zip(paths, backup_fields(plan.backup).items(), strict=True):
-            self._add("Backups", path, name, field)
-
-    def _add_groups(self, plan: PlanSpec, blueprint: Blueprint) -> None:
-        """The blueprint's titled groups, where the plan and its plane allow turning them on."""
-        plane = planes_by_name().get(self.row.resource.status.data_plane or "")
-        for key, group in in_order(blueprint.parameters["properties"]):
-            members = group.get("properties", {}) if "title" in group else {}
-            on = {key: {name: True for name, each in members.items() if each["type"] == "boolean"}}
-            barred = any(entitlement_problems(on, plan)) or (
-                plane and any(planes.inabilities(plane, plan, on))
-            )
-            if barred and key not in self.row.resource.spec.parameters:
-                continue
-            for name, described in in_order(members):
-                editable = blueprint.mutation_classes.get(f"{key}.{name}")
-                if editable is MutationClass.ONLINE_DESIRED and (
-                    field := field_for(name, described)
-                ):
-                    path = f"parameters.{key}.{name}"
-                    self._add(
-                        group["title"], path, f"{key}_{name}", field, described.get("default")
-                    )
-
-    def _add_maintenance(self, plan: PlanSpec) -> None:
-        usual = f"The plan's: {show_window(plan.maintenance)}" if plan.maintenance else "None"
-        days = [("", usual), ("Any", "Every day"), *((each, each) for each in DAYS)]
-        fields = {
-            "day": forms.ChoiceField(label="Window", choices=days, required=False),
-            "startHour": CountField(
-                label="From the hour (UTC)", min_value=0, max_value=23, required=False
-            ),
-            "durationMinutes": CountField(
-                label="For minutes", min_value=1, max_value=1440, required=False
-            ),
-        }
-        for key, field in fields.items():
-            self._add("Maintenance", f"{_WINDOW}.{key}", f"window_{key}", field)
-        hurry = forms.BooleanField(
-            label="Apply manifest edits at once",
-            help_text="One that restarts the engine then skips the window, though not approval.",
-            required=False,
-        )
-        self._add("Maintenance", "maintenance.applyImmediately", "apply_immediately", hurry, False)
-
-    def clean(self) -> None:
-        values = self.cleaned_data
-        for name in ("window_startHour", "window_durationMinutes"):
-            if name not in values:
-                continue
-            if values.get("window_day") and values[name] is None:
-                self.add_error(name, "A window of your own needs this.")
-            elif not values.get("window_day") and values[name] not in (None, self.initial[name]):
-                self.add_error(name, "Choose a day for the window, or leave this empty.")
-            elif not values.get("window_day"):
-                values[name] = None
-
-    def add_problem(self, problem: Problem) -> None:
-        self.add_error(self._names.get(problem.field), problem.message)
-
-    def sections(self) -> dict[str, list[forms.BoundField]]:
-        return {title: [self[name] for name in names] for title, names in self._sections.items()}
-
-    def _edited(self) -> dict[str, Any]:
-        """By name. What was left as it came is not written, so it goes on following the plan."""
-        given = {k: None if v == "" else v for k, v in self.cleaned_data.items() if k != "version"}
-        return {
-            k: v
-            for k, v in given.items()
-            if v != (None if self.initial[k] == "" else self.initial[k])
-        }
-
-    def wanted(self) -> Json:
-        manifest, edited = deepcopy(portable(self.row.manifest)), self._edited()
-        for path, name in self._names.items():
-            if name in edited:
-                put_at(manifest["spec"], path, edited[name])
-        if value_at(manifest["spec"], _WINDOW) == {}:
-            put_at(manifest["spec"], _WINDOW, None)
-        if "display_name" in edited:
-            annotations = manifest["metadata"].setdefault("annotations", {})
-            annotations[Annotation.DISPLAY_NAME] = edited["display_name"]
-        return manifest
-
-    def changes(self, rehearsal: Rehearsal) -> list[Change]:
-        return [
-            Change(
-                str(self[name].label), self._words(name, self.initial[name]), self._words(name, new)
-            )
-            for name, new in self._edited().items()
-        ]
-
-    def _words(self, name: str, value: Any) -> str:
-        if isinstance(value, bool):
-            return "On" if value else "Off"
-        if value in (None, ""):
-            return "None" if name == "display_name" else "The plan's"
-        return str(dict(getattr(self.fields[name], "choices", ())).get(value, value))
-
-
-class ManifestForm(EditForm):
-    manifest = forms.CharField(
-        strip=False,
-        widget=forms.Textarea(
-            {"rows": 26, "spellcheck": "false", "autocapitalize": "none", "wrap": "off"}
-        ),
-    )
-
-    def __init__(self, row: Service, data: Mapping[str, Any] | None) -> None:
-        super().__init__(row, data)
-        self.initial["manifest"] = to_yaml([portable(row.manifest)])
-
-    def add_problem(self, problem: Problem) -> None:
-        self.add_error("manifest", str(problem))
-
-    def clean_manifest(self) -> Json:
-        try:
-            typed = from_yaml(self.cleaned_data["manifest"])
-        except Refused as refused:
-            raise forms.ValidationError("%(cause)s", params={"cause": refused}) from refused
-        if fault := _fault_of(typed, self.row.manifest):
-            raise forms.ValidationError("%(fault)s", params={"fault": fault})
-        return portable(typed | {"metadata": {"namespace": self.row.namespace} | typed["metadata"]})
-
-    def wanted(self) -> Json:
-        manifest: Json = self.cleaned_data["manifest"]
-        return manifest
-
-
-def _fault_of(typed: Json, stored: Json) -> str | None:
-    """What `kubectl get` adds may be left in. Anything else that would be ignored is refused."""
-    metadata, own = typed.get("metadata"), stored["metadata"]
-    if not (isinstance(metadata, dict) and isinstance(typed.get("spec"), dict)):
-        return "A manifest needs metadata and spec."
-    if unknown := typed.keys() - {"apiVersion", "kind", "metadata", "spec", "status"}:
-        return f"Unknown at the top: {', '.join(sorted(unknown))[:200]}."
-    for path in ("apiVersion", "kind", "metadata.name"):
-        if value_at(typed, path) != value_at(stored, path):
-            return f"{path} must stay {value_at(stored, path)}."
-    for key, value in metadata.items():
-        if key in ("labels", "annotations"):
-            if not isinstance(value, dict | None):
-                return f"metadata.{key} must be a map."
-        elif key not in _SERVER_SET and value != own.get(key):
-            return f"metadata.{key[:80]} cannot be edited."
-    for key, value in (metadata.get("annotations") or {}).items():
-        if not is_portable(key) and value != own.get("annotations", {}).get(key):
-            return f"The annotation {key[:200]} cannot be edited here."
-    return None

@@ -5,8 +5,10 @@ from datetime import datetime
 from typing import Any
 
 from django import forms
+from django.utils import timezone
 
 from contract.kinds import ServiceBackup
+from contract.rules.recovery import spans
 
 
 class MomentField(forms.DateTimeField):
@@ -37,7 +39,7 @@ def backup_field(backups: Sequence[ServiceBackup]) -> forms.Field:
     ]
     return forms.CharField(
         label="Backup",
-        help_text="Used unless you give a moment.",
+        help_text="Used unless you give a moment." if spans(backups, timezone.now()) else "",
         required=False,
         initial=options[0][0] if options else None,
         widget=forms.Select(choices=options),

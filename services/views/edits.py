@@ -9,7 +9,9 @@ from accounts.actor import actor_of
 from accounts.policy import Action
 from adapters.kube.repository import Changed
 from services.commands.edits import edit_service, rehearse
-from services.forms.edits import EditForm, ManifestForm, SettingsForm
+from services.forms.edits import EditForm
+from services.forms.manifest import ManifestForm
+from services.forms.settings import SettingsForm
 from services.queries import access_service
 from services.views.service import header
 from ui.forms import posted, render_form

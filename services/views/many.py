@@ -14,6 +14,7 @@ from accounts.actor import Actor, actor_of
 from accounts.policy import Action, authorize
 from catalog.queries import blueprints
 from contract.errors import Refused
+from contract.kinds.blueprint import OperationBlueprint
 from contract.kinds.common import OperationType
 from contract.quantities import show_count
 from contract.rules.operations import availability_problem, needs_approval
@@ -46,12 +47,8 @@ def operate(request: HttpRequest) -> HttpResponse:
     actor = actor_of(request)
     authorize(actor, Action.OVERSEE)
     authorize(actor, Action.OPERATE)
-    offers = {
-        each.type.value: each
-        for known in blueprints().values()
-        for each in known.operations
-        if each.type not in _ONE_AT_A_TIME
-    }
+    matching = ServiceFilter(request.GET, "state").apply(Service.objects.all())
+    offers = _offers(set(matching.order_by().values_list("class_name", flat=True).distinct()))
     offered = offers.get(request.GET.get("type") or next(iter(offers), ""))
     if offered is None:
         raise Http404
@@ -61,7 +58,6 @@ def operate(request: HttpRequest) -> HttpResponse:
         if 0 < len(chosen) <= MOST_SERVICES:
             return _submit(request, actor, form, chosen)
         form.add_error(None, f"Tick between 1 and {MOST_SERVICES} services.")
-    matching = ServiceFilter(request.GET, "state").apply(Service.objects.all())
     count = matching.count()
     # Only what was listed can have been unticked.
     unticked = set(request.POST.getlist("listed")) - set(chosen)
@@ -81,6 +77,18 @@ def operate(request: HttpRequest) -> HttpResponse:
         else HTTPStatus.OK
     )
     return render(request, _TEMPLATE, context, status=status)
+
+
+def _offers(classes: set[str]) -> dict[str, OperationBlueprint]:
+    """Where families differ over a type, the form is that of the first among these classes."""
+    offers: dict[str, OperationBlueprint] = {}
+    known = sorted(
+        blueprints().items(), key=lambda each: (each[0] not in classes, each[1].position)
+    )
+    for each in (each for _, blueprint in known for each in blueprint.operations):
+        if each.type not in _ONE_AT_A_TIME:
+            offers.setdefault(each.type.value, each)
+    return offers
 
 
 def _candidates(form: ManyForm, rows: list[Service]) -> list[Candidate]:

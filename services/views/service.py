@@ -14,6 +14,7 @@ from django.views.decorators.http import require_safe
 from accounts.actor import actor_of
 from accounts.policy import Action, allowed
 from contract.documents import to_yaml
+from contract.kinds.common import OperationType
 from contract.kinds.service_status import ServiceCondition, ServicePhase
 from contract.meta import Json
 from contract.rules.entitlements import backup_policy
@@ -142,12 +143,14 @@ def backups(request: HttpRequest, service: Service) -> HttpResponse:
 
     def context() -> Json:
         top, now = header(service, "backups"), timezone.now()
+        blueprint = top["described"].blueprint
         schedule, proven = (
             top["backups"] and top["backups"].schedule,
             service.resource.status.condition(ServiceCondition.RESTORE_PROVEN),
         )
         return top | {
             "page": page,
+            "in_place": blueprint and blueprint.operation(OperationType.RESTORE_IN_PLACE),
             "timeline": timeline_of(queries.restorable(queries.backups_of(service)), now),
             "next_backups": next_runs(schedule, now, 3) if schedule else [],
             "drill_failure": proven.message if proven and proven.status != "True" else "",

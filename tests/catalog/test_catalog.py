@@ -37,8 +37,9 @@ def test_published_plans_show_and_a_broken_one_hurts_no_other(pages):
     assert response.text.count('aria-label="Choose ') == 1
     staff = pages.client("support").get("/plans/").text
     assert [
-        staff.count(f"{state}</span>") for state in ("Published", "Hidden", "Disabled", "Unusable")
-    ] == [4, 1, 1, 4]
+        staff.count(f"{state}</span>")
+        for state in ("Published", "Hidden", "Disabled", "Unusable", "Not offered")
+    ] == [9, 1, 1, 4, 3]
     assert "spec.capacity.cpu: “one” is not a quantity" in staff
 
 
@@ -48,7 +49,7 @@ def test_search_finds_engines_by_their_plans_too(pages):
         query: len(pages.client("tenant").get(URL, {"q": query}).context["families"])
         for query in (" RELATIONAL ", "analytics postgres", "kafka")
     }
-    assert list(found.values()) == [1, 1, 0]
+    assert list(found.values()) == [3, 1, 0]
 
 
 def test_a_full_plan_says_why_and_counts_retained_engines(pages):
@@ -99,7 +100,11 @@ def test_a_budget_warns_and_does_not_block(pages):
 
 
 def test_a_sharded_family_needs_no_change_to_the_form(pages):
-    [service_class] = catalog.judged("ManagedServiceClass")
+    [service_class] = [
+        each
+        for each in catalog.judged("ManagedServiceClass")
+        if each["spec"]["family"] == "postgresql"
+    ]
     shape = dict.fromkeys(("minInstances", "defaultInstances", "maxInstances")) | {
         "maxShards": 4,
         "maxReplicasPerShard": 2,

@@ -70,7 +70,7 @@ def patched(folder):
 
 
 def test_the_shipped_catalog_passes_its_own_gate():
-    assert "embedded: 7 objects" in run("check", SHIPPED)
+    assert "embedded: 24 objects" in run("check", SHIPPED)
 
 
 def test_init_gives_a_catalog_that_passes_and_never_overwrites(folder):

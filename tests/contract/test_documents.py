@@ -33,6 +33,8 @@ def test_a_merge_patch_turns_one_document_into_the_other(before, after):
         ("a: " + "x" * 50_000, "at most 50000"),
         ("a: 1\n---\nb: 2", "exactly one"),
         ("- a", "exactly one"),
+        ('a: !!int ""', "cannot be read"),
+        ('a: "\\UFFFFFFFF"', "cannot be read"),
         ("a: .nan", "cannot be read"),
         ("a: !!binary aGk=", "cannot be read"),
         ("a: !!bool maybe", "cannot be read"),

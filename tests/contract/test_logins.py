@@ -36,6 +36,8 @@ def test_a_first_rotation_that_failed_is_retried_in_a_minute_and_a_later_one_in_
         policy("bob", lastAttemptAt=at, lastRotationAt=at),
     )
     assert logins.next_rotation(first) == first.status.last_attempt_at + timedelta(minutes=1)
+    third = policy("bob", lastAttemptAt=at, sequence=3)
+    assert logins.next_rotation(third) == third.status.last_attempt_at + timedelta(minutes=16)
     assert logins.next_rotation(later) == later.status.last_attempt_at + timedelta(days=30)
 
 

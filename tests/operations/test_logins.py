@@ -22,6 +22,7 @@ def requested_by(database, policy):
 
 
 def test_a_user_has_the_grants_it_asks_for_and_no_more(lab):
+    lab.sql("REVOKE CONNECT ON DATABASE app FROM PUBLIC")
     user = lab.tenant.create(manifests.user(lab.service, "select"))
     login = login_of(lab, user)
     lab.sql("CREATE SCHEMA later; CREATE TABLE later.notes (id serial)")
@@ -42,6 +43,7 @@ def test_a_user_has_the_grants_it_asks_for_and_no_more(lab):
 
     lab.tenant.patch(user, {"spec": {"access": "ReadOnly"}})
     eventually(lambda: "permission denied" in attempt(login, WRITE).stderr)
+    lab.sql("GRANT CONNECT ON DATABASE app TO PUBLIC")
 
 
 def test_removing_a_user_ends_its_sessions_and_secrets_and_keeps_what_it_owned(lab):
@@ -172,15 +174,21 @@ def test_after_a_restore_in_place_logins_are_todays(lab):
     tenant = lab.tenant
     gone = tenant.create(manifests.user(lab.service, "gone"))
     lab.sql("CREATE ROLE own LOGIN PASSWORD 'mine'")
-    former = login_of(lab, gone)
+    meanwhile = tenant.create(manifests.user(lab.service, "meanwhile"))
+    former = [login_of(lab, each) for each in (gone, meanwhile)]
     backup = lab.run("Backup")["result"]["backupName"]
     tenant("delete", *at(gone), "--timeout=90s")
     later = login_of(lab, tenant.create(manifests.user(lab.service, "later")))
     engine = lab.status["engineDetails"]["engineUID"]
-    lab.run("RestoreInPlace", backupID=backup, engineUID=engine, acknowledgeDataLoss=True)
+    point = {"backupID": backup, "engineUID": engine, "acknowledgeDataLoss": True}
+    restore = tenant.create(manifests.operation(lab.service, "RestoreInPlace", parameters=point))
+    lab.provider.annotate(restore, {manifests.APPROVED: "true"})
+    tenant.until(restore, lambda each: each.get("status", {}).get("checkpoints"))
+    tenant("delete", *at(meanwhile), "--timeout=180s")
+    assert lab.finish(restore)["phase"] == "Succeeded"
     assert eventually(lambda: psql(later, "SELECT max(word) FROM kept")) == "before"
     assert psql(as_login(lab.login, "own", "mine"), "SELECT user") == "own"
-    assert "authentication failed" in attempt(former, "SELECT 1").stderr
+    assert all("authentication failed" in attempt(each, "SELECT 1").stderr for each in former)
 
 
 def test_no_password_reaches_a_log_an_object_the_mirror_or_a_command_line(lab, admin, stack):

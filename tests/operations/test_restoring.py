@@ -65,18 +65,8 @@ def test_a_time_outside_the_window_names_the_range_and_makes_nothing(single, bac
     assert ("Choose from" in status["message"], single.tenant.find(copy)) == (True, None)
 
 
-def drill(database):
-    database.tenant.annotate(database.service, {"chandlery.internal/drill": "true"})
-
-    def is_over(stored):
-        asked = "chandlery.internal/drill" in stored["metadata"].get("annotations", {})
-        return not asked and "completedAt" in stored["status"].get("lastDrill", {})
-
-    return database.tenant.until(database.service, is_over)
-
-
 def test_a_drill_proves_the_newest_backup_and_leaves_nothing(single, backup, stack):
-    stored = drill(single)
+    stored = single.drill()
     assert manifests.condition(stored, "RestoreProven")["status"] == "True", stored["status"][
         "conditions"
     ]
@@ -116,7 +106,7 @@ def test_a_damaged_backup_fails_clearly_and_touches_no_other_data(single, backup
     try:
         for status in (restore()[0], in_place(single, backupID=backup["status"]["backup"]["id"])):
             assert "The backup is damaged: checksum mismatch" in status["message"]
-        assert "is damaged" in manifests.condition(drill(single), "RestoreProven")["message"]
+        assert "is damaged" in manifests.condition(single.drill(), "RestoreProven")["message"]
         eventually(lambda: any("Restore drill failed" in each for each in stack.mail()))
     finally:
         file.write_bytes(whole)

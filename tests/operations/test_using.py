@@ -4,6 +4,7 @@ import re
 from contextlib import ExitStack
 from string import Template
 
+import psycopg
 import pytest
 import urllib3
 from playwright.sync_api import expect
@@ -69,6 +70,17 @@ def test_the_pooled_endpoint_shares_connections_and_follows_a_rotation(lab, stac
     lab.login, new = tenant.secret(lab.binding), tenant.secret(binding["metadata"]["name"])
     assert (psql(new, "SELECT user"), attempt(old, "SELECT 1").returncode) == ("app", 2)
     assert {each["verification"] for each in lab.status["endpoints"]} == {"Verified"}
+
+    user = manifests.user(lab.service, "leaked")
+    user["spec"]["delivery"] = {"endpointName": "pooled"}
+    tenant.until_reason(tenant.create(user), "Ready", "CredentialDelivered")
+    with postgres.session(tenant.secret(user["metadata"]["name"])) as leaked:
+        tenant("delete", *at(user), "--timeout=90s")
+        tenant.until_reason(tenant.create(user), "Ready", "CredentialDelivered")
+        with pytest.raises(psycopg.OperationalError):
+            leaked.execute("SELECT 1")
+    tenant("delete", *at(user), "--timeout=90s")
+    eventually(lambda: psql(new, "SELECT 1"))
 
     lab.declare(pooler={"enabled": False})
     refused = tenant.until_reason(lab.service, "Accepted", "ParameterSchemaRejected")

@@ -63,6 +63,9 @@ def test_a_warning_rises_at_its_level_and_falls_only_well_below_it():
         "PASSWORD E'\\'hunter2'",
         "PASSWORD $x$hunter2$x$",
         "PASSWORD'hunter2'",
+        "PASSWORD ''hunter2''",
+        'PASSWORD "hunter2"',
+        "password=hunter2",
         "ours-hunter2",
     ],
 )
@@ -76,6 +79,13 @@ def test_a_password_can_be_neither_read_nor_searched_for_in_a_log(typed):
 def test_an_open_quote_hides_only_its_own_entry():
     text = "STATEMENT: PASSWORD 'hunter2\n\tstill hunter2\nLOG: it's next\n"
     assert lines_of(text, [], "") == ["STATEMENT: PASSWORD (redacted)", "LOG: it's next"]
+
+
+def test_an_error_does_not_quote_the_password_and_other_talk_of_passwords_stays():
+    text = 'ERROR: syntax error at or near "hunter2"\nSTATEMENT: ALTER ROLE x PASSWORD "hunter2"\n'
+    assert "hunter2" not in str(lines_of(text, [], ""))
+    refused = 'FATAL: password authentication failed for user "app"'
+    assert lines_of(refused, [], "") == [refused]
 
 
 def test_a_log_gives_its_newest_matching_lines():

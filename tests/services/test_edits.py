@@ -85,8 +85,8 @@ def test_an_edit_made_meanwhile_is_reported_not_overwritten(console, tenant, idl
     stored = tenant.find(idle)
     assert "after you opened it" in editor.apply().text
     assert tenant.find(idle)["metadata"]["generation"] == stored["metadata"]["generation"]
-    # What was typed is kept, and the next review shows that it would undo their change.
-    assert len(editor.review().context["changes"]) == 2
+    # What was typed is kept. Settings take in their change; YAML shows that it would undo it.
+    assert len(editor.review().context["changes"]) == (1 if tab == "settings" else 2)
 
 
 def test_settings_are_saved_over_a_mere_change_of_status(console, admin, idle):
@@ -130,11 +130,13 @@ def test_yaml_is_refused_as_the_api_server_or_the_controller_would_and_is_kept(
         ("spec:", "spec:\n  deletionPolicy: Delete", "be given once"),
         ("name: ledger", "name: other", "metadata.name must stay ledger"),
         ("metadata:", "metadata:\n  finalizers: [mine]", "finalizers cannot be edited"),
+        ("metadata:", "metadata:\n  labels: {tier: 1}", "Put numbers in quotes"),
         ("spec:", "sepc: {}\nspec:", "Unknown at the top: sepc"),
         ("\n  name", "\n\tname", "Line 4"),
     ]:
         response = editor.apply(manifest=(typed := original.replace(old, new, 1)))
         assert cause in unescape(response.text), json.dumps(response.context["form"].errors)
+        assert len(str(response.context["form"].errors)) < 600
         assert (response.status_code, editor.values["manifest"]) == (422, typed)
     assert tenant.find(ledger)["spec"] == before
     restart = "spec:\n  parameters: {postgresql: {parameters: {max_connections: '200'}}}"

@@ -11,20 +11,29 @@ from contract.kinds import ManagedService, ManagedServiceClass, ManagedServicePl
 from contract.kinds.service_status import ServiceCondition, ServicePhase
 from contract.rules.acceptance import in_force
 from contract.rules.placement import Bookings, Catalog, admit
-from runtime.families.postgresql.blueprint import BLUEPRINT
+from runtime.families import BLUEPRINTS, SERVERS
 from tests.support import manifests
 
 _versions = count(1)
-_STATUS = {
-    "ManagedServiceClass": {
-        "conditions": [{"type": "Verified", "status": "True", "reason": "Verified"}],
-        "blueprint": BLUEPRINT.to_json(),
-    },
-    "ServiceDataPlane": {
-        "ready": True,
-        "bundles": [{"family": "postgresql", "ready": True, "lines": ["16", "17", "18"]}],
-    },
-}
+_LINES = {"valkey": "9.1", "mysql": "8.4", "mariadb": "11.8", "clickhouse": "25.8"}
+
+
+def bundles():
+    others = [
+        {"family": family, "ready": True, "lines": [_LINES[family]]}
+        | dict(zip(("mostMembers", "beyond"), server.ceiling or (), strict=False))
+        for family, server in SERVERS.items()
+    ]
+    return [{"family": "postgresql", "ready": True, "lines": ["16", "17", "18"]}, *others]
+
+
+def _status_of(manifest):
+    if manifest["kind"] == "ManagedServiceClass":
+        return {
+            "conditions": [{"type": "Verified", "status": "True", "reason": "Verified"}],
+            "blueprint": BLUEPRINTS[manifest["spec"]["family"]].to_json(),
+        }
+    return {"ready": True, "bundles": bundles()} if manifest["kind"] == "ServiceDataPlane" else {}
 
 
 @cache
@@ -58,9 +67,7 @@ def stored(manifest, **status):
 def judged(kind):
     """The shipped objects of a kind, with the status that the controller gives them."""
     return [
-        stored(deepcopy(each), **_STATUS.get(kind, {}))
-        for each in _shipped()
-        if each["kind"] == kind
+        stored(deepcopy(each), **_status_of(each)) for each in _shipped() if each["kind"] == kind
     ]
 
 

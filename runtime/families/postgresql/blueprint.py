@@ -4,11 +4,12 @@ from contract.kinds.blueprint import (
     Metric,
     MutationClass,
 )
-from contract.kinds.common import Meter
 from contract.meta import Json
 from runtime.families.postgresql.operations import OPERATIONS
 from runtime.families.postgresql.settings import SCHEMA
 from runtime.families.postgresql.snippets import SNIPPETS
+from runtime.families.shared import metrics
+from runtime.families.shared.schemas import BACKUP_PATHS, BACKUP_POLICY, group, identifier
 
 SUPERUSER = "postgres"
 REPLICATOR = "replicator"
@@ -21,34 +22,14 @@ POOLED, POOLED_READ_ONLY = "pooled", "pooled-read-only"
 _RESERVED_LOGINS = (SUPERUSER, REPLICATOR, READONLY, BREAK_GLASS, "pgbouncer", "public", "none")
 
 
-def _sql_name(title: str, description: str, *reserved: str) -> Json:
-    return {
-        "type": "string",
-        "title": title,
-        "description": description,
-        "default": "app",
-        "maxLength": 63,
-        # Python's `$` would let a final line break through.
-        "pattern": r"^[a-z_][a-z0-9_]*$(?!\n)",
-        "not": {"anyOf": [{"enum": list(reserved)}, {"type": "string", "pattern": "^pg_"}]},
-        "x-messages": {
-            "maxLength": "Use at most 63 characters.",
-            "pattern": "Use lowercase letters, digits and underscores, and no digit first.",
-            "not": f"Choose another name: {', '.join(reserved)} and pg_… are reserved.",
-        },
-    }
-
-
-def _group(**properties: Json) -> Json:
-    ordered = {key: each | {"x-order": at} for at, (key, each) in enumerate(properties.items())}
-    return {"type": "object", "additionalProperties": False, "properties": ordered}
+def _name(title: str, description: str, *reserved: str) -> Json:
+    schema = identifier(title, description, reserved, first="[a-z_]", prefix="pg_")
+    return schema | {"default": "app"}
 
 
 _FIXED = ("database", "owner", "readonlyRole", "backup.store")
 _EDITABLE = (
-    "backup.enabled",
-    "backup.schedule",
-    "backup.retentionDays",
+    *BACKUP_PATHS,
     "postgresql.parameters",
     "pooler.enabled",
     "pooler.instances",
@@ -59,17 +40,11 @@ _EDITABLE = (
 )
 
 _METRICS = [
-    Metric(
-        key="connections",
-        title="Connections",
-        unit="count",
-        remedy="Close idle ones, use the pooled endpoint, or raise max_connections.",
-    ),
+    metrics.connections("Close idle ones, use the pooled endpoint, or raise max_connections."),
     Metric(key="transactions", title="Transactions", unit="per-second"),
-    Metric(key="storage", title="Storage", unit="bytes", remedy="Expand storage, or remove data."),
-    Metric(key="lag", title="Replication lag", unit="bytes"),
-    Metric(key="cpu", title="CPU", unit="cores"),
-    Metric(key="memory", title="Memory", unit="bytes"),
+    metrics.storage("Expand storage, or remove data."),
+    metrics.LAG,
+    *metrics.OF_THE_PROCESS,
 ]
 _ENDPOINTS = [
     EndpointBlueprint(name=READ_WRITE, description="The primary, also after a failover."),
@@ -96,20 +71,15 @@ BLUEPRINT = Blueprint(
     category="Relational",
     maturity="Beta",
     adapter_version="1",
-    meters=[
-        Meter.INSTANCE_HOURS,
-        Meter.CPU_HOURS,
-        Meter.MEMORY_GIB_HOURS,
-        Meter.STORAGE_GIB_HOURS,
-        Meter.BACKUP_BYTES,
-    ],
+    meters=metrics.METERS,
+    position=1,
     icon="database",
     name_prefix="pg",
     parameters={
         "type": "object",
         "additionalProperties": False,
         "properties": {
-            "database": _sql_name(
+            "database": _name(
                 "Database",
                 "Made for you when the service starts.",
                 SUPERUSER,
@@ -117,18 +87,16 @@ BLUEPRINT = Blueprint(
                 "template1",
                 "pgbouncer",
             ),
-            "owner": _sql_name("Owner", "The login that owns it.", *_RESERVED_LOGINS),
+            "owner": _name("Owner", "The login that owns it.", *_RESERVED_LOGINS),
             "readonlyRole": {
                 "type": "boolean",
                 "title": "Add a read-only login",
                 "description": "Named readonly; it can read every table.",
                 "default": True,
             },
-            "backup": _group(
-                enabled={"type": "boolean"},
-                schedule={"type": "string", "maxLength": 120},
-                retentionDays={"type": "integer"},
-                store=_group(
+            "backup": group(
+                **BACKUP_POLICY,
+                store=group(
                     **{
                         key: {"type": "string"}
                         for key in ("endpoint", "bucket", "secretName", "secretUID")
@@ -136,9 +104,9 @@ BLUEPRINT = Blueprint(
                 )
                 | {"required": ["endpoint", "bucket", "secretName"]},
             ),
-            "postgresql": _group(parameters=SCHEMA),
-            "expose": _group(type={"enum": ["internal", "loadbalancer", "gateway"]}),
-            "pooler": _group(
+            "postgresql": group(parameters=SCHEMA),
+            "expose": group(type={"enum": ["internal", "loadbalancer", "gateway"]}),
+            "pooler": group(
                 enabled={
                     "type": "boolean",
                     "title": "Add a pooled endpoint",
@@ -167,7 +135,7 @@ BLUEPRINT = Blueprint(
                 },
             )
             | {"title": "Connection pooling"},
-            "breakGlass": _group(
+            "breakGlass": group(
                 enableSuperuserAccess={
                     "type": "boolean",
                     "title": "Turn on superuser access",
@@ -183,7 +151,7 @@ BLUEPRINT = Blueprint(
     settings_path="postgresql.parameters",
     roles=[OWNER, READONLY],
     role_descriptions={OWNER: "Owns the database", READONLY: "Reads every table"},
-    usernames=_sql_name("Username", "", *_RESERVED_LOGINS),
+    usernames=_name("Username", "", *_RESERVED_LOGINS),
     existing_users=True,
     reserved_logins=list(_RESERVED_LOGINS),
     metrics=_METRICS,

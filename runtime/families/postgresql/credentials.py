@@ -2,30 +2,17 @@
 
 from urllib.parse import quote
 
-from adapters import pki
 from contract.kinds.service_status import Credential, Endpoint
 from runtime import passwords
 from runtime.families.postgresql.blueprint import OWNER, READONLY, REPLICATOR, SUPERUSER
+from runtime.families.shared import credentials
 from runtime.planes.interface import Engine
 
 PATRONI_API = "patroni"
 
 
 def new_secrets(name: str) -> dict[str, str]:
-    authority = pki.new_authority(f"Chandlery {name}")
-    server = pki.issue(authority, name)
-    logins = (SUPERUSER, REPLICATOR, PATRONI_API, OWNER, READONLY)
-    return {
-        **{passwords.key_of(login): passwords.generate() for login in logins},
-        "ca.crt": authority.certificate,
-        "ca.key": authority.key,
-        "tls.crt": server.certificate,
-        "tls.key": server.key,
-    }
-
-
-def password(engine: Engine, role: str) -> str:
-    return engine.secrets[passwords.key_of(role)]
+    return credentials.new_secrets(name, (SUPERUSER, REPLICATOR, PATRONI_API, OWNER, READONLY))
 
 
 def tenant_logins(engine: Engine) -> list[Credential]:
@@ -39,18 +26,7 @@ def tenant_logins(engine: Engine) -> list[Credential]:
 
 
 def connection(engine: Engine, credential: Credential, endpoint: Endpoint) -> dict[str, str]:
-    address = endpoint.addresses[0]
     database = credential.database or engine.configuration.parameters["database"]
-    place = f"{address.host}:{address.port}/{quote(database, safe='')}"
-    secret = password(engine, credential.role)
-    login = f"{quote(credential.username, safe='')}:{quote(secret, safe='')}"
-    return {
-        "username": credential.username,
-        "password": secret,
-        "host": address.host,
-        "port": str(address.port),
-        "dbname": database,
-        "sslmode": "verify-full",
-        "ca.crt": engine.secrets["ca.crt"],
-        "uri": f"postgresql://{login}@{place}?sslmode=verify-full",
-    }
+    rest = f"/{quote(database, safe='')}?sslmode=verify-full"
+    common = credentials.delivered(engine, credential, endpoint.addresses[0], "postgresql", rest)
+    return common | {"dbname": database, "sslmode": "verify-full"}

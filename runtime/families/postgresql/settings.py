@@ -1,9 +1,7 @@
 """The settings that a tenant may change. These patterns keep each a value; PostgreSQL judges it."""
 
-from contract.meta import Json
+from runtime.families.shared.schemas import settings_schema
 
-# Python's `$` would let a final line break through.
-_END = r"$(?!\n)"
 _AMOUNT = (
     r"[0-9]{1,12} ?(B|kB|MB|GB|TB)?",
     "Write an amount such as 64MB. Units are kB, MB and GB.",
@@ -47,17 +45,4 @@ _SETTINGS = {
     },
 }
 
-SCHEMA: Json = {
-    "type": "object",
-    "additionalProperties": False,
-    "properties": {
-        key: {
-            "type": "string",
-            "description": description,
-            "pattern": f"^{pattern}{_END}",
-            "x-messages": {"pattern": words, "type": "Put it in quotes: settings are strings."},
-            "x-restarts": key in RESTARTING,
-        }
-        for key, ((pattern, words), description) in _SETTINGS.items()
-    },
-}
+SCHEMA = settings_schema(_SETTINGS, RESTARTING)

@@ -6,3 +6,7 @@ resources:
 components:
   - ../../components/data-plane
   - ../../components/shared-plans
+  - ../../components/valkey
+  - ../../components/mysql
+  - ../../components/mariadb
+  - ../../components/clickhouse

@@ -6,6 +6,10 @@ resources:
 components:
   - ../../components/data-plane
   - ../../components/shared-plans
+  # - ../../components/valkey
+  # - ../../components/mysql
+  # - ../../components/mariadb
+  # - ../../components/clickhouse
   # - ../../components/expose-loadbalancer
   # - ../../components/expose-gateway
 patches:

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from adapters.supervisor import Stage
 from runtime.families.postgresql.blueprint import REPLICATOR
-from runtime.families.postgresql.credentials import password
-from runtime.families.postgresql.local.layout import HOST, Layout
+from runtime.families.postgresql.local.layout import Layout
+from runtime.families.shared.credentials import password
+from runtime.families.shared.layout import HOST
 from runtime.planes.interface import FinishedBackup
 from runtime.planes.local import draft_of
 

@@ -5,14 +5,16 @@ from typing import Any
 import psycopg
 
 from runtime.families.postgresql.blueprint import SUPERUSER
-from runtime.families.postgresql.credentials import password
-from runtime.families.postgresql.local.layout import HOST, Layout
+from runtime.families.postgresql.local.layout import Layout
+from runtime.families.shared.credentials import password
+from runtime.families.shared.layout import HOST
 
 Connection = psycopg.Connection[tuple[Any, ...]]
 
 # These outrank whatever a tenant has set on their database.
 _SESSION = (
     "statement_timeout=15s",
+    "lock_timeout=200ms",  # Whoever waits for a lock holds up those behind them.
     "search_path=pg_catalog",
     "role=none",
     "default_transaction_read_only=off",
@@ -22,7 +24,9 @@ _UNLOGGED = ("log_min_duration_statement=-1", "log_min_error_statement=panic")
 
 def connect(layout: Layout, ordinal: int | None = None, **otherwise: Any) -> Connection:
     """As the superuser and through the endpoint, unless to one member or told otherwise."""
-    settings = _SESSION if "user" in otherwise else _SESSION + _UNLOGGED
+    settings: tuple[str, ...] = _SESSION if "user" in otherwise else _SESSION + _UNLOGGED
+    if not layout.engine.configuration.engine_version.startswith("16"):
+        settings = (*settings, "transaction_timeout=0")
     usual: dict[str, Any] = {
         "dbname": "postgres",
         "user": SUPERUSER,

@@ -10,7 +10,7 @@ from contract.kinds.common import Capability
 from contract.kinds.service_status import Credential, Member
 from contract.kinds.user import Access
 from runtime.families.postgresql import credentials
-from runtime.families.postgresql.blueprint import BLUEPRINT
+from runtime.families.postgresql.blueprint import BLUEPRINT, READ_ONLY, READ_WRITE
 from runtime.families.postgresql.local import (
     archive,
     backup,
@@ -23,14 +23,15 @@ from runtime.families.postgresql.local import (
     patroni,
     patroni_api,
     pooler,
-    proxy,
     releases,
     rollout,
     shutdown,
     sql,
     tuning,
 )
-from runtime.families.postgresql.local.layout import Layout, member_part
+from runtime.families.postgresql.local.layout import Layout
+from runtime.families.shared import door
+from runtime.families.shared.layout import member_part
 from runtime.planes.interface import (
     DriverError,
     Engine,
@@ -47,6 +48,7 @@ from runtime.planes.local import LocalPlane
 class LocalDriver:
     blueprint = BLUEPRINT
     lines = releases.LINES
+    absence = ceiling = None
     release_for = staticmethod(releases.release_for)
     new_secrets = staticmethod(credentials.new_secrets)
     connection = staticmethod(credentials.connection)
@@ -65,14 +67,11 @@ class LocalDriver:
         layout = Layout(self._plane, engine)
         if engine.provisioned and not (layout.existing_members() or new_data.awaited(layout)):
             raise DriverError("The engine's files are missing from its data plane.")
-        if not all(tools.present or self._plane.has(tools) for tools in (ETCD, layout.tools)):
-            return Observation(
-                missing=f"Downloading PostgreSQL {engine.configuration.engine_version}."
-            )
+        title = f"PostgreSQL {engine.configuration.engine_version}"
+        if fetching := self._plane.fetching(title, (ETCD, layout.tools)):
+            return Observation(missing=fetching)
         if engine.configuration.hibernated or engine.configuration.offline:
-            return Observation(
-                details=observation.details(engine, []), missing=shutdown.step(layout)
-            )
+            return Observation(details=layout.details([]), missing=shutdown.step(layout))
         if new_data.awaited(layout):
             return Observation(missing=new_data.put_in_place(layout, self._etcd))
         if not layout.existing_members() and (refused := tuning.problem(layout)):
@@ -88,7 +87,7 @@ class LocalDriver:
         if leader is None:
             self._mend_endpoint(layout, seen, programs)
         else:
-            proxy.read_from(layout, [n for n, m in seen.items() if m.ready and n != leader])
+            door.read_from(layout, [n for n, m in seen.items() if m.ready and n != leader])
         pooler_problem = pooler.keep(layout, programs)
         # Also with no primary: taking a setting back may be what lets one start.
         for each in [leader] if leader else seen:
@@ -188,13 +187,12 @@ class LocalDriver:
         return True
 
     def _programs(self, layout: Layout) -> list[Program]:
-        for name in ("ca.crt", "tls.crt", "tls.key"):
-            layout.write(name, layout.engine.secrets[name])
+        layout.write_keys()
         archive.direct(layout)
         staying = range(1, layout.engine.configuration.instances + 1)
         return [
             replace(self._etcd.program(), lasting=True),
-            proxy.prepare(layout),
+            door.prepare(layout, releases.DEFAULT_TOOLS, READ_WRITE, READ_ONLY),
             *(
                 patroni.prepare(layout, self._etcd, each)
                 for each in layout.existing_members()
@@ -205,11 +203,11 @@ class LocalDriver:
     def _mend_endpoint(
         self, layout: Layout, seen: Mapping[int, Member], programs: Mapping[str, ProgramState]
     ) -> None:
-        door = programs.get(layout.program_name(proxy.PART))
-        if door and door.crashing and not is_free(layout.endpoint_port):
+        nginx = programs.get(layout.program_name(door.PART))
+        if nginx and nginx.crashing and not is_free(layout.endpoint_port):
             raise DriverError(
                 f"Another program has taken the service's port, {layout.endpoint_port}."
             )
         primaries = [each for each, member in seen.items() if member.role == members.PRIMARY]
         if len(primaries) == 1:
-            proxy.route_to(layout, primaries[0])
+            door.route_to(layout, primaries[0])

@@ -11,9 +11,11 @@ from contract.kinds.service_status import Credential
 from contract.kinds.user import Access
 from contract.reasons import Reason
 from runtime.families.postgresql.blueprint import BREAK_GLASS, READONLY
-from runtime.families.postgresql.credentials import password, tenant_logins
+from runtime.families.postgresql.credentials import tenant_logins
+from runtime.families.postgresql.local import pooler
 from runtime.families.postgresql.local.connection import Connection, connect
 from runtime.families.postgresql.local.layout import Layout
+from runtime.families.shared.credentials import password
 
 # The comment on the roles that we add. It travels in backups, so a restore can tell them apart.
 MARK = "Managed by Chandlery"
@@ -74,6 +76,11 @@ def _make_login(connection: Connection, username: str, secret: str) -> None:
     _give_password(connection, username, secret)
 
 
+def _let_connect(connection: Connection, layout: Layout, username: str) -> None:
+    """By name, since owners often take that right from PUBLIC."""
+    _run(connection, "GRANT CONNECT ON DATABASE {} TO {}", layout.database, username)
+
+
 def set_up(layout: Layout) -> None:
     """Safe to repeat from any point."""
     engine = layout.engine
@@ -85,6 +92,8 @@ def set_up(layout: Layout) -> None:
                 _run(connection, "GRANT pg_read_all_data TO {}", login.username)
         if not _exists(connection, "SELECT FROM pg_database WHERE datname = %s", database):
             _run(connection, "CREATE DATABASE {} OWNER {}", database, owner)
+        for login in tenant_logins(engine):
+            _let_connect(connection, layout, login.username)
         connection.execute("REVOKE ALL ON DATABASE postgres, template1 FROM PUBLIC")
 
 
@@ -102,6 +111,8 @@ def set_password(layout: Layout, login: Credential, secret: str) -> bool:
             if login.database and (fault := _unfitness(connection, login)):
                 raise refusal(Reason.PREFLIGHT_FAILED, f"The login {login.username} {fault}.")
             _give_password(connection, login.username, secret)
+            if login.database is None:
+                _let_connect(connection, layout, login.username)
         connect(layout, dbname=database, user=login.username, password=secret).close()
         return True
     return False
@@ -125,6 +136,7 @@ def set_user(layout: Layout, username: str, secret: str, access: Access) -> bool
                 raise refusal(Reason.NAME_TAKEN, f"The database already has a role {username}.")
             _make_login(connection, username, secret)
             _run(connection, "GRANT pg_read_all_data, pg_write_all_data TO {}", username)
+            _let_connect(connection, layout, username)
             if access is Access.READ_ONLY:
                 _run(connection, "REVOKE pg_write_all_data FROM {}", username)
         return True
@@ -138,6 +150,7 @@ def drop_user(layout: Layout, username: str) -> bool:
             if _mark_of(connection, username) != MARK:
                 return True
             _run(connection, "ALTER ROLE {} NOLOGIN PASSWORD NULL", username)
+        pooler.cut_off(layout, username)
         _end_sessions(layout, username)
         with connect(layout, dbname=database) as connection, connection.transaction():
             _run(connection, "REASSIGN OWNED BY {} TO {}", username, owner)

@@ -6,8 +6,9 @@ from adapters.etcd import Etcd
 from adapters.supervisor import ProgramState
 from contract.kinds.service_status import Member
 from runtime.families.postgresql.local import patroni, patroni_api
-from runtime.families.postgresql.local.layout import Layout, member_part
+from runtime.families.postgresql.local.layout import Layout
 from runtime.families.postgresql.local.sql import Primary
+from runtime.families.shared.layout import member_part
 from runtime.planes.local import remove_tree
 
 PRIMARY = "primary"

@@ -10,11 +10,13 @@ from adapters.files import make_folder
 from adapters.supervisor import Stage
 from adapters.tools import Toolset
 from runtime.families.postgresql.blueprint import REPLICATOR, SUPERUSER
-from runtime.families.postgresql.credentials import password, tenant_logins
-from runtime.families.postgresql.local import archive, patroni, proxy, shutdown
+from runtime.families.postgresql.credentials import tenant_logins
+from runtime.families.postgresql.local import archive, patroni, shutdown
 from runtime.families.postgresql.local.layout import Layout
 from runtime.families.postgresql.local.logins import MARK
 from runtime.families.postgresql.local.releases import tools_for
+from runtime.families.shared import door
+from runtime.families.shared.credentials import password
 from runtime.planes.interface import DriverError, Source
 from runtime.planes.local import draft_of, remove_tree
 
@@ -48,7 +50,7 @@ sync "$whole/.."
 
 def upgrade(layout: Layout, release: str, data_id: str) -> bool:
     whole = make_folder(layout.root / INCOMING, owner=layout.plane.account) / data_id
-    old = layout.member_folder(proxy.routed_to(layout) or 1) / "data"
+    old = layout.member_folder(door.routed_to(layout, layout.existing_members()) or 1) / "data"
     command: list[str | Path] = [
         "sh",
         layout.write("upgrade.sh", _UPGRADE),
@@ -85,7 +87,8 @@ def restore(
 
 
 def _made(layout: Layout, command: list[str | Path], whole: Path, tools: Toolset) -> bool:
-    job = layout.program(whole.parent.name, command, Stage.APPLICATION, tools)
+    job = layout.program(whole.parent.name, command, Stage.APPLICATION)
+    job = replace(job, environment=layout.environment_of(tools))
     return layout.plane.job_done(replace(job, once=True, lasting=False), whole.is_dir)
 
 
@@ -121,7 +124,7 @@ def put_in_place(layout: Layout, etcd: Etcd) -> str:
         remove_tree(data)
         whole.rename(make_folder(data.parent, owner=layout.plane.account) / data.name)
     make_folder(layout.run, owner=layout.plane.account)
-    proxy.route_to(layout, 1)
+    door.route_to(layout, 1)
     patroni.prepare(layout, etcd, 1)
     layout.write(_IN_PLACE, data_id)
     return "Starting on the new data."

@@ -10,9 +10,11 @@ from contract.documents import to_yaml
 from contract.kinds.plan import PlanTopology
 from contract.meta import Json
 from runtime.families.postgresql.blueprint import REPLICATOR, SUPERUSER
-from runtime.families.postgresql.credentials import PATRONI_API, password
+from runtime.families.postgresql.credentials import PATRONI_API
 from runtime.families.postgresql.local import archive, gate, patroni_api, tuning
-from runtime.families.postgresql.local.layout import HOST, Layout, member_part
+from runtime.families.postgresql.local.layout import Layout
+from runtime.families.shared.credentials import password
+from runtime.families.shared.layout import HOST, member_part
 from runtime.planes.interface import Engine
 
 NAMESPACE = "/patroni"

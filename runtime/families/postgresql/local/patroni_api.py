@@ -6,8 +6,9 @@ import urllib3
 
 from adapters.ports import LOOPBACK
 from contract.meta import Json
-from runtime.families.postgresql.credentials import PATRONI_API, password
+from runtime.families.postgresql.credentials import PATRONI_API
 from runtime.families.postgresql.local.layout import Layout
+from runtime.families.shared.credentials import password
 
 
 def state_of(layout: Layout, ordinal: int) -> Json:

@@ -1,7 +1,6 @@
 """PgBouncer, before the service's own ports, so that it follows a failover as any client does."""
 
 import socket
-import ssl
 import struct
 from collections.abc import Mapping
 from contextlib import suppress
@@ -11,13 +10,16 @@ from adapters.ports import LOOPBACK
 from adapters.supervisor import ProgramState, Stage
 from adapters.tools import system_program
 from runtime.families.postgresql.blueprint import POOLED, POOLED_READ_ONLY, READ_ONLY, READ_WRITE
-from runtime.families.postgresql.credentials import password, tenant_logins
+from runtime.families.postgresql.credentials import tenant_logins
 from runtime.families.postgresql.local import tuning
-from runtime.families.postgresql.local.layout import HOST, Layout
+from runtime.families.postgresql.local.layout import Layout
+from runtime.families.shared.credentials import password
+from runtime.families.shared.layout import HOST
 
 PROGRAM = "pgbouncer"
 PART = "pooler-"
 BEHIND = {POOLED: READ_WRITE, POOLED_READ_ONLY: READ_ONLY}
+_USERS = "pooler.users"
 _SSL_REQUEST = struct.pack("!ii", 8, 80877103)
 
 
@@ -41,7 +43,7 @@ def keep(layout: Layout, programs: Mapping[str, ProgramState]) -> str | None:
         return None
     if (binary := system_program(PROGRAM)) is None:
         return "PgBouncer is no longer installed on the data plane."
-    files = {"pooler.users": _logins(layout)} | {
+    files = {_USERS: _logins(layout)} | {
         f"{each}.ini": _config(layout, each, own.get("mode", "transaction"), len(parts))
         for each in endpoints
     }
@@ -61,13 +63,22 @@ def keep(layout: Layout, programs: Mapping[str, ProgramState]) -> str | None:
     return None
 
 
+def cut_off(layout: Layout, username: str) -> None:
+    """PgBouncer keeps a client that it has let in, so it is restarted without that login."""
+    lines = layout.read(_USERS).splitlines(keepends=True)
+    others = [each for each in lines if not each.startswith(f'"{username}" ')]
+    if others != lines:
+        layout.write(_USERS, "".join(others))
+        for name in layout.plane.supervisor.states(layout.program_name(PART)):
+            layout.plane.supervisor.signal(name, "KILL")
+
+
 def answers(layout: Layout, port: int) -> bool:
     """Only as far as TLS: it knows none of the controller's logins."""
-    context = ssl.create_default_context(cadata=layout.engine.secrets["ca.crt"])
     with suppress(OSError), socket.create_connection((LOOPBACK, port), timeout=3) as plain:
         plain.sendall(_SSL_REQUEST)
         if plain.recv(1) == b"S":
-            context.wrap_socket(plain, server_hostname=HOST).close()
+            layout.trust().wrap_socket(plain, server_hostname=HOST).close()
             return True
     return False
 
@@ -95,7 +106,7 @@ listen_port = {layout.port(endpoint)}
 so_reuseport = 1
 unix_socket_dir =
 auth_type = scram-sha-256
-auth_file = {layout.config / "pooler.users"}
+auth_file = {layout.config / _USERS}
 client_tls_sslmode = require
 client_tls_cert_file = {layout.config / "tls.crt"}
 client_tls_key_file = {layout.config / "tls.key"}

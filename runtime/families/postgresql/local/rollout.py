@@ -1,9 +1,10 @@
 """Brings the members to a new release or new settings, one restart at a time."""
 
 from runtime.families.postgresql.local import patroni_api, sql, tuning
-from runtime.families.postgresql.local.layout import Layout, member_part
+from runtime.families.postgresql.local.layout import Layout
 from runtime.families.postgresql.local.tuning import RELOADED_WITH, STARTED_WITH
 from runtime.families.postgresql.settings import SHARED
+from runtime.families.shared.layout import member_part
 
 _AT_START = (STARTED_WITH, *SHARED)
 

@@ -9,23 +9,16 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-UPSTREAM_FILE = "primary.conf"
-PID_FILE = "nginx.pid"
-
-
-def upstream(port: int) -> str:
-    return f"server 127.0.0.1:{port};\n"
-
 
 def main(run: Path, port: int, role: str) -> None:
     if role != "primary":
         return
     draft = run / f".primary-{port}"
-    draft.write_text(upstream(port))
-    draft.replace(run / UPSTREAM_FILE)
+    draft.write_text(f"server 127.0.0.1:{port};\n")
+    draft.replace(run / "primary.conf")
     # An nginx that is not running yet reads the file when it starts.
     with suppress(OSError, ValueError):
-        pid = int((run / PID_FILE).read_text())
+        pid = int((run / "nginx.pid").read_text())
         if str(run).encode() in Path(f"/proc/{pid}/cmdline").read_bytes():
             os.kill(pid, signal.SIGHUP)
 

@@ -5,7 +5,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from adapters.files import make_folder, write_private
+from adapters.files import as_account, make_folder, write_private
 from contract.names import digest
 from contract.quantities import MIB, parse_bytes, parse_millicores, show_bytes
 from contract.rules.plans import major_of
@@ -71,14 +71,11 @@ def problem(layout: Layout) -> str | None:
 
 
 def _postgres(layout: Layout, *arguments: str) -> subprocess.CompletedProcess[str]:
-    account = layout.plane.account
     return subprocess.run(
         [layout.tools.program("postgres"), *arguments],
         env={"LANG": "C.UTF-8"},
         cwd="/",
-        user=account.uid if account else None,
-        group=account.gid if account else None,
-        extra_groups=[] if account else None,
+        **as_account(layout.plane.account),
         capture_output=True,
         text=True,
         timeout=_TRIAL_SECONDS,

@@ -1,23 +1,28 @@
-"""The service's ports: nginx passes each connection, TLS untouched, to the right member."""
+"""A replicated engine's ports: nginx passes each connection, TLS untouched, to the right member.
+
+The engine's own failover rewrites `UPSTREAM_FILE` and signals nginx, with no help from us.
+"""
 
 from collections.abc import Iterable
 
-from adapters.files import make_folder, write_private
+from adapters.files import write_private
 from adapters.ports import LOOPBACK
 from adapters.supervisor import Program, Stage
-from runtime.families.postgresql.blueprint import READ_ONLY
-from runtime.families.postgresql.local.layout import Layout
-from runtime.families.postgresql.local.releases import DEFAULT_TOOLS
-from runtime.families.postgresql.local.route_script import PID_FILE, UPSTREAM_FILE, upstream
+from adapters.tools import Toolset
+from runtime.families.shared.layout import Layout
 
 PART = "proxy"
+UPSTREAM_FILE, PID_FILE = "primary.conf", "nginx.pid"
 _READERS = "readers.conf"
-# Not the engine's own programs, which an upgrade replaces while nginx runs.
-_NGINX = DEFAULT_TOOLS
 
 
-def prepare(layout: Layout) -> Program:
-    run = make_folder(layout.run, owner=layout.plane.account)
+def upstream(port: int) -> str:
+    return f"server {LOOPBACK}:{port};\n"
+
+
+def prepare(layout: Layout, tools: Toolset, writing: str, reading: str) -> Program:
+    """`tools` hold nginx. No upgrade of the engine may replace them while it runs."""
+    run = layout.own_folder(layout.run)
     if not (run / UPSTREAM_FILE).exists():
         route_to(layout, 1)
     if not (layout.config / _READERS).exists():
@@ -25,8 +30,9 @@ def prepare(layout: Layout) -> Program:
     config = layout.write(
         "nginx.conf",
         f"""\
-load_module "{_NGINX.prefix}/lib/nginx/modules/ngx_stream_module.so";
+load_module "{tools.prefix}/lib/nginx/modules/ngx_stream_module.so";
 daemon off;
+worker_rlimit_nofile 4300;
 pid "{run / PID_FILE}";
 error_log stderr warn;
 events {{ worker_connections 4200; }}
@@ -36,22 +42,22 @@ stream {{
         # nginx refuses a group that holds only a backup.
         server {LOOPBACK}:1 down;
         include "{layout.config / _READERS}";
-        server {LOOPBACK}:{layout.endpoint_port} backup max_fails=0;
+        server {LOOPBACK}:{layout.port(writing)} backup max_fails=0;
     }}
     # The default would cut a pooled connection after ten idle minutes.
     proxy_timeout 21d;
     server {{
-        listen {LOOPBACK}:{layout.endpoint_port} so_keepalive=on;
+        listen {LOOPBACK}:{layout.port(writing)} so_keepalive=on;
         proxy_pass primary;
     }}
     server {{
-        listen {LOOPBACK}:{layout.port(READ_ONLY)} so_keepalive=on;
+        listen {LOOPBACK}:{layout.port(reading)} so_keepalive=on;
         proxy_pass readers;
     }}
 }}
 """,
     )
-    nginx = _NGINX.prefix / "sbin" / "nginx"
+    nginx = tools.prefix / "sbin" / "nginx"
     return layout.program(PART, [nginx, "-e", "stderr", "-p", run, "-c", config], Stage.DOOR)
 
 
@@ -60,22 +66,18 @@ def read_from(layout: Layout, replicas: Iterable[int]) -> None:
         layout.plane.supervisor.signal(layout.program_name(PART), "HUP")
 
 
-def routed_to(layout: Layout) -> int | None:
+def routed_to(layout: Layout, members: Iterable[int]) -> int | None:
     """The member that was last made primary."""
     file = layout.run / UPSTREAM_FILE
     target = file.read_text("utf-8") if file.exists() else ""
     return next(
-        (
-            each
-            for each in layout.existing_members()
-            if upstream(layout.member_port(each)) == target
-        ),
+        (each for each in members if upstream(layout.member_port(each)) == target),
         None,
     )
 
 
 def route_to(layout: Layout, ordinal: int) -> None:
-    """The controller's way of doing what `route_script` does, should a callback be missed."""
+    """At first, and should the engine's own failover have missed it."""
     target = layout.run / UPSTREAM_FILE
     write_private(target, upstream(layout.member_port(ordinal)), layout.plane.account)
     layout.plane.supervisor.signal(layout.program_name(PART), "HUP")

@@ -1,0 +1,93 @@
+"""The server's two files. Releases without SQL grants know their users only from these."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from adapters.ports import LOOPBACK
+from contract.kinds.user import Access
+from contract.names import digest
+from contract.quantities import parse_bytes, parse_millicores
+from runtime.families.shared.credentials import password
+from runtime.families.shared.layout import Layout
+from runtime.families.shared.logins import ADMIN, Login
+
+HTTPS = "https"
+MOST_CONNECTIONS = 256
+_USERS = "users.xml"
+
+
+def _fill(parent: Element, values: Mapping[str, object]) -> Element:
+    for key, value in values.items():
+        child = SubElement(parent, key)
+        if isinstance(value, Mapping):
+            _fill(child, value)
+        else:
+            child.text = str(value)
+    return parent
+
+
+def _xml(values: Mapping[str, object]) -> str:
+    # Every release still reads this older name of the root.
+    indent(root := _fill(Element("yandex"), values))
+    return tostring(root, "unicode")
+
+
+def write_server(layout: Layout) -> Path:
+    folder, memory = layout.member_folder(1), parse_bytes(layout.engine.configuration.memory)
+    tls = {
+        "certificateFile": layout.config / "tls.crt",
+        "privateKeyFile": layout.config / "tls.key",
+        "verificationMode": "none",
+        "loadDefaultCAFile": "false",
+        "disableProtocols": "sslv2,sslv3,tlsv1,tlsv1_1",
+    }
+    values = {
+        "logger": {"level": "notice", "console": 1},
+        "listen_host": LOOPBACK,
+        "tcp_port_secure": layout.member_port(1),
+        "https_port": layout.port(HTTPS),
+        "openSSL": {"server": tls},
+        "path": f"{layout.data()}/",
+        "tmp_path": f"{layout.own_folder(folder / 'tmp')}/",
+        "user_files_path": f"{layout.own_folder(folder / 'files')}/",
+        "format_schema_path": f"{folder / 'files'}/",
+        "remote_url_allow_hosts": {},
+        "users_config": layout.config / _USERS,
+        "timezone": "UTC",
+        "max_connections": MOST_CONNECTIONS,
+        "mark_cache_size": memory // 8,
+    }
+    return layout.write("config.xml", _xml(values))
+
+
+def write_users(layout: Layout, logins: Sequence[Login]) -> None:
+    shape = layout.engine.configuration
+
+    def user(secret: str, profile: str) -> dict[str, object]:
+        return {
+            "password_sha256_hex": digest(secret, 64),
+            "networks": {"ip": LOOPBACK},
+            "profile": profile,
+            "quota": "default",
+        }
+
+    limits = {
+        "max_memory_usage": parse_bytes(shape.memory) * 3 // 4,
+        "max_threads": max(parse_millicores(shape.cpu) // 1000, 1),
+        **({} if layout.scratch else shape.settings),
+    }
+    confined = {"allow_databases": {"database": shape.parameters["database"]}}
+    tenants = {
+        each.username: user(each.password, "reader" if each.access is Access.READ_ONLY else "owner")
+        | confined
+        for each in logins
+        if each.enabled
+    }
+    values = {
+        # With 2, a client may still send its own settings.
+        "profiles": {"default": {}, "owner": limits, "reader": limits | {"readonly": 2}},
+        "quotas": {"default": {}},
+        "users": {ADMIN: user(password(layout.engine, ADMIN), "default"), **tenants},
+    }
+    layout.write(_USERS, _xml(values))

@@ -1,0 +1,76 @@
+"""A backup: each table's statement, and its rows in the Native format."""
+
+import json
+import re
+from pathlib import Path
+
+from contract.meta import Json
+from runtime.families.clickhouse.client import Client, quoted
+from runtime.families.shared.server import Unreachable
+from runtime.planes.interface import DriverError
+
+_SCHEMA = "schema.json"
+_HOLDS_ROWS = re.compile(r".*MergeTree|.*Log|Memory|File|Set|Join")
+_NAME = r"(?:`(?:[^`\\]|\\.)*`|\w+)"
+_FEEDS_ANOTHER = re.compile(rf"CREATE MATERIALIZED VIEW {_NAME}\.{_NAME} TO ")
+
+
+def dump(admin: Client, database: str, folder: Path) -> None:
+    where = "WHERE database = {}".format(quoted(database, "'"))
+    columns = admin.rows(
+        f"SELECT table, name FROM system.columns {where} AND default_kind != 'ALIAS'"
+    )
+    listed = admin.rows(f"SELECT name, engine, create_table_query FROM system.tables {where}")
+    tables: list[Json] = []
+    # A materialized view makes its own inner table, and is read and filled in its place.
+    for name, engine, statement in (each for each in listed if not each[0].startswith(".inner")):
+        table: Json = {"name": name, "statement": statement, "view": engine == "MaterializedView"}
+        if _HOLDS_ROWS.fullmatch(engine) or (table["view"] and not _FEEDS_ANOTHER.match(statement)):
+            table["file"] = f"{len(tables)}.native"
+            table["columns"] = ", ".join(quoted(column) for of, column in columns if of == name)
+            query = (
+                f"SELECT {table['columns']} FROM {quoted(database)}.{quoted(name)} FORMAT Native"
+            )
+            with (folder / table["file"]).open("wb") as file:
+                try:
+                    admin.run(query, into=file)
+                except DriverError as error:
+                    raise DriverError(f"The table {name} cannot be read: {error}") from error
+        tables.append(table)
+    (folder / _SCHEMA).write_text(json.dumps({"database": database, "tables": tables}), "utf-8")
+
+
+def load(admin: Client, owner: Client, database: str, backup: Path) -> None:
+    """Each table is filled before any view on it exists, or the view would take its rows twice."""
+    schema = json.loads((backup / _SCHEMA).read_bytes())
+    waiting: list[Json] = sorted(schema["tables"], key=lambda each: each["view"])
+    while waiting:
+        failures = {}
+        for table in waiting:
+            try:
+                owner.run(_moved(table["statement"], schema["database"], database))
+            except Unreachable:
+                raise
+            except DriverError as error:  # What it rests on may come later.
+                failures[table["name"]] = error
+                continue
+            if "file" in table and (file := backup / table["file"]).stat().st_size:
+                target = f"{quoted(database)}.{quoted(table['name'])} ({table['columns']})"
+                with file.open("rb") as rows:
+                    admin.run(
+                        f"INSERT INTO {target} FORMAT Native",
+                        data=rows,
+                        insert_allow_materialized_columns="1",
+                    )
+        if len(failures) == len(waiting):
+            name, cause = failures.popitem()
+            raise DriverError(f"The table {name} cannot be made: {cause}")
+        waiting = [each for each in waiting if each["name"] in failures]
+
+
+def _moved(statement: str, old: str, new: str) -> str:
+    """Into another database. Strings and quoted names are left as they are."""
+    tokens = rf"'(?:[^'\\]|\\.)*'|(?<![\w.])(`?){old}\1\.|`(?:[^`\\]|\\.)*`"
+    return re.sub(
+        tokens, lambda found: found[0] if found[1] is None else f"{quoted(new)}.", statement
+    )

@@ -1,0 +1,27 @@
+"""Writes a row and reads it back, with nothing but a binding's Secret."""
+
+from collections.abc import Mapping
+
+from runtime.families.clickhouse.client import Client, quoted
+
+
+def _open(login: Mapping[str, str]) -> tuple[Client, str]:
+    client = Client(
+        int(login["httpsPort"]),
+        login["ca.crt"],
+        login["username"],
+        login["password"],
+        login["host"],
+    )
+    return client, f"{quoted(login['database'])}.qualification"
+
+
+def write(login: Mapping[str, str], word: str) -> None:
+    client, table = _open(login)
+    client.run(f"CREATE TABLE {table} (word String) ENGINE = MergeTree ORDER BY word")
+    client.run("INSERT INTO {} VALUES ({})".format(table, quoted(word, "'")))
+
+
+def read(login: Mapping[str, str]) -> list[str]:
+    client, table = _open(login)
+    return [word for (word,) in client.rows(f"SELECT word FROM {table}")]

@@ -1,0 +1,58 @@
+"""Tenants' accounts. Each has rights in the one database, and none on the server."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+import pymysql
+from pymysql.cursors import Cursor
+
+from contract.kinds.user import Access
+from runtime.families.shared.logins import ADMIN, Login
+
+_READING = "SELECT, SHOW VIEW"
+_GRANTS: dict[Access | None, str] = {
+    None: "ALL",
+    Access.READ_ONLY: _READING,
+    Access.READ_WRITE: f"{_READING}, INSERT, UPDATE, DELETE, EXECUTE,"
+    " LOCK TABLES, CREATE TEMPORARY TABLES",
+}
+
+
+def first_statements(database: str, admin_password: str) -> str:
+    """Run at every start. The blueprint's pattern vouches for the name."""
+    return (
+        f"CREATE USER IF NOT EXISTS {ADMIN} IDENTIFIED BY '{admin_password}';\n"
+        f"GRANT ALL ON *.* TO {ADMIN} WITH GRANT OPTION;\n"
+        "DROP USER IF EXISTS root@localhost;\n"
+        f"CREATE DATABASE IF NOT EXISTS `{database}`;\n"
+    )
+
+
+def apply(cursor: Cursor, database: str, logins: Sequence[Login]) -> None:
+    cursor.execute("SET SESSION long_query_time = 31536000")  # No password in the slow log.
+    cursor.execute("SELECT user FROM mysql.user WHERE host = '%%' AND user <> %s", [ADMIN])
+    for gone in {name for (name,) in cursor.fetchall()} - {each.username for each in logins}:
+        cursor.execute("DROP USER %s", [gone])
+    cursor.execute("SELECT user FROM mysql.db WHERE insert_priv = 'Y'")
+    writers, staying = {name for (name,) in cursor.fetchall()}, [ADMIN]
+    # In a grant, an underscore would stand for any character.
+    scope = "`{}`.*".format(database.replace("_", "\\_"))
+    for each in logins:
+        account = [each.username, each.password]
+        cursor.execute("CREATE USER IF NOT EXISTS %s IDENTIFIED BY %s", account)
+        lock = "UNLOCK" if each.enabled else "LOCK"
+        cursor.execute(f"ALTER USER %s IDENTIFIED BY %s ACCOUNT {lock}", account)
+        # A session keeps the rights that it began with.
+        demoted = each.access is Access.READ_ONLY and each.username in writers
+        if demoted:
+            cursor.execute(f"REVOKE ALL ON {scope} FROM %s", [each.username])
+        cursor.execute(f"GRANT {_GRANTS[each.access]} ON {scope} TO %s", [each.username])
+        staying += [each.username] if each.enabled and not demoted else []
+    cursor.execute(
+        "SELECT id FROM information_schema.processlist WHERE user NOT IN %s AND command <> 'Daemon'"
+        " AND user NOT IN ('system user', 'event_scheduler', 'unauthenticated user')",
+        [staying],
+    )
+    for (session,) in cursor.fetchall():
+        with suppress(pymysql.OperationalError):  # It has ended by itself.
+            cursor.execute("KILL %s", [session])

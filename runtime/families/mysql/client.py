@@ -1,0 +1,40 @@
+import ssl
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import pymysql
+from pymysql.cursors import Cursor
+
+from runtime.families.shared.layout import HOST
+from runtime.families.shared.server import Unreachable
+from runtime.planes.interface import DriverError
+
+_FIRST_CLIENT_ERROR, _SHUTTING_DOWN = 2000, 1053
+
+
+@contextmanager
+def connect(
+    port: int, authority: str, username: str, password: str, host: str = HOST
+) -> Iterator[Cursor]:
+    try:
+        connection = pymysql.connect(
+            host=host,
+            port=port,
+            user=username,
+            password=password,
+            ssl=ssl.create_default_context(cadata=authority),
+            connect_timeout=3,
+            read_timeout=15,
+            autocommit=True,
+            # Whatever the tenant has made the default.
+            sql_mode="NO_ENGINE_SUBSTITUTION",
+        )
+    except (pymysql.Error, OSError) as error:
+        raise Unreachable(str(error.args[-1])) from error
+    try:
+        with connection, connection.cursor() as cursor:
+            yield cursor
+    except pymysql.Error as error:
+        code = error.args[0]
+        lost = code == _SHUTTING_DOWN or code in range(_FIRST_CLIENT_ERROR, 3000)
+        raise (Unreachable if lost else DriverError)(str(error.args[-1])) from error

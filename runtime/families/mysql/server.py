@@ -1,0 +1,223 @@
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
+from decimal import Decimal
+from pathlib import Path
+
+from pymysql.cursors import Cursor
+
+from adapters.files import tail
+from adapters.ports import LOOPBACK
+from adapters.tools import Toolset
+from contract.kinds.service_status import Credential, Endpoint
+from contract.kinds.user import Access
+from contract.quantities import MIB, parse_bytes
+from runtime.families.mysql import accounts
+from runtime.families.mysql.blueprint import (
+    BLUEPRINT,
+    OWNER,
+    OWNER_NAME,
+    RANGES,
+    READ_ONLY,
+    READ_WRITE,
+    READONLY,
+    SETTINGS,
+)
+from runtime.families.mysql.client import connect
+from runtime.families.shared.credentials import delivered, password
+from runtime.families.shared.layout import HOST, Layout
+from runtime.families.shared.logins import ADMIN, Login
+from runtime.families.shared.server import Command, Figures, Server, Sight, run
+from runtime.planes.interface import DriverError, Engine
+
+_RELEASE = "8.4.2"
+TOOLS = Toolset(f"mysql-{_RELEASE}", (f"mysql-server=={_RELEASE}", f"mysql-client=={_RELEASE}"))
+_DUMP = "database.sql"
+_SLOW_LOG = "slow.log"
+
+
+class MySql(Server):
+    """MariaDB overrides the attributes, `program` and `initialise`. In the rest they agree."""
+
+    blueprint = BLUEPRINT
+    roles = {OWNER: (OWNER_NAME, None), READONLY: (READONLY, Access.READ_ONLY)}  # noqa: RUF012
+    backup_format = "mysql-logical-v1"
+    ceiling = (1, "Group Replication")
+    negotiation = "mysql"
+    pinned_release = _RELEASE
+    jdbc = "jdbc:mysql://{}?sslMode=VERIFY_IDENTITY"
+    own_options: Mapping[str, object] = {
+        "mysqlx": "OFF",
+        "skip-log-bin": "ON",
+        "auto_generate_certs": "OFF",
+        # A dump is of one moment only for tables that have transactions.
+        "disabled_storage_engines": "MyISAM,ARCHIVE,CSV,MRG_MYISAM,FEDERATED",
+    }
+    verifying: Mapping[str, object] = {"ssl-mode": "VERIFY_IDENTITY"}
+    dump_options: Sequence[str] = ("--set-gtid-purged=OFF",)
+    variable_for: Mapping[str, str] = {}
+    """Settings that go by another name in SQL."""
+
+    def toolsets(self, engine: Engine) -> Sequence[Toolset]:
+        return (TOOLS,)
+
+    def program(self, name: str) -> Path:
+        return TOOLS.program(name)
+
+    def initialise(self, layout: Layout) -> None:
+        options = [f"--datadir={layout.data()}", f"--tmpdir={layout.member_folder(1)}"]
+        run(layout, [self.program("mysqld"), "--no-defaults", "--initialize-insecure", *options])
+
+    def command(self, layout: Layout, ordinal: int, logins: Sequence[Login]) -> Command:
+        engine, folder = layout.engine, layout.member_folder(ordinal)
+        first = accounts.first_statements(layout.database, password(engine, ADMIN))
+        options = {
+            **self.own_options,
+            **_settings(layout),
+            "datadir": layout.data(),
+            "tmpdir": layout.own_folder(folder / "tmp"),
+            "pid-file": folder / "server.pid",
+            "slow_query_log_file": folder / _SLOW_LOG,
+            "secure_file_priv": layout.own_folder(folder / "files"),
+            "local_infile": "OFF",
+            "socket": "",
+            "bind-address": LOOPBACK,
+            "port": layout.member_port(ordinal),
+            "skip-name-resolve": "ON",
+            "require_secure_transport": "ON",
+            "ssl_ca": layout.config / "ca.crt",
+            "ssl_cert": layout.config / "tls.crt",
+            "ssl_key": layout.config / "tls.key",
+            "init-file": layout.write("first.sql", first),
+            "performance_schema": "OFF",
+            "event_scheduler": "OFF" if layout.scratch else "ON",
+            "innodb_buffer_pool_size": _buffer_pool(layout),
+            # Read only at the start, so it tells which size the server began with.
+            "report_host": _buffer_pool(layout),
+        }
+        return [self.program("mysqld"), _option_file(layout, "server", "mysqld", options)]
+
+    def ports(self, layout: Layout) -> dict[str, list[int]]:
+        return {each: [layout.member_port(1)] for each in (READ_WRITE, READ_ONLY)}
+
+    def _connect(self, layout: Layout) -> AbstractContextManager[Cursor]:
+        engine = layout.engine
+        return connect(
+            layout.member_port(1), engine.secrets["ca.crt"], ADMIN, password(engine, ADMIN)
+        )
+
+    def tend(self, layout: Layout) -> Sight:
+        with self._connect(layout) as cursor:
+            if not layout.engine.settled:
+                self._set_globals(cursor, _settings(layout))
+            cursor.execute("SELECT version(), @@report_host")
+            [(version, began_with)] = cursor.fetchall()
+        return Sight(version.partition("-")[0], needs_restart=began_with != _buffer_pool(layout))
+
+    def _set_globals(self, cursor: Cursor, values: Mapping[str, str]) -> None:
+        # A character set and its collation set each other, so only one is given.
+        skipped = "character_set_server" if "collation_server" in values else "collation_server"
+        for key in SETTINGS["properties"].keys() - {skipped}:
+            value: str | Decimal | None = values.get(key)
+            if value and str(value).replace(".", "").isdigit():
+                value = Decimal(value)
+            statement = f"SET GLOBAL {self.variable_for.get(key, key)} = "
+            if value is None:
+                cursor.execute(statement + "DEFAULT")
+            else:
+                cursor.execute(statement + "%s", [value])
+
+    def settings_problem(self, layout: Layout) -> str | None:
+        """The server reads them as it would at a start, and then only prints its help."""
+        values = _settings(layout)
+        for key, (least, most) in RANGES.items():
+            if key in values and not least <= int(values[key]) <= most:
+                return f"{key} must be between {least} and {most}."
+        if not layout.engine.configuration.settings:
+            return None
+        options = [f"--{key}={value}" for key, value in values.items()]
+        trial = ["--no-defaults", f"--datadir={layout.own_folder(layout.root / 'trial')}", *options]
+        try:
+            run(layout, [self.program("mysqld"), *trial, "--help", "--verbose"], timeout=30)
+        except DriverError as error:
+            return f"{self.blueprint.title} refuses it: {error}"
+        return None
+
+    def apply_logins(self, layout: Layout, logins: Sequence[Login]) -> bool:
+        with self._connect(layout) as cursor:
+            accounts.apply(cursor, layout.database, logins)
+        return True
+
+    def log_in(self, layout: Layout, username: str, password: str) -> None:
+        with connect(layout.member_port(1), layout.engine.secrets["ca.crt"], username, password):
+            pass
+
+    def connection(
+        self, layout: Layout, credential: Credential, endpoint: Endpoint
+    ) -> dict[str, str]:
+        address, database = endpoint.addresses[0], layout.database
+        return delivered(layout.engine, credential, address, "mysql", f"/{database}") | {
+            "database": database,
+            "tls": "verify-full",
+            "jdbcUrl": self.jdbc.format(f"{address.host}:{address.port}/{database}"),
+        }
+
+    def figures(self, layout: Layout, ordinal: int) -> Figures:
+        with self._connect(layout) as cursor:
+            cursor.execute(
+                "SHOW GLOBAL STATUS WHERE variable_name IN ('Threads_connected', 'Questions')"
+            )
+            status = {name: int(value) for name, value in cursor.fetchall()}
+            cursor.execute("SELECT @@max_connections")
+            [(most,)] = cursor.fetchall()
+        return {
+            "connections": (status["Threads_connected"] - 1, most),
+            "queries": (status["Questions"], None),
+        }
+
+    def more_log(self, layout: Layout, ordinal: int) -> str:
+        return tail(layout.member_folder(ordinal) / _SLOW_LOG, 2**15)
+
+    def dump(self, layout: Layout, folder: Path) -> None:
+        whole = ("--single-transaction", "--routines", "--events", "--hex-blob", "--no-tablespaces")
+        with (folder / _DUMP).open("wb") as file:
+            client = self._client(layout, "mysqldump", ADMIN, ADMIN)
+            run(layout, [*client, *whole, *self.dump_options, layout.database], stdout=file)
+
+    def load(self, layout: Layout, backup: Path) -> None:
+        """As the owner, and with the client's own commands off: a tenant wrote what is in it."""
+        with (backup / _DUMP).open("rb") as file:
+            client = self._client(layout, "mysql", OWNER_NAME, OWNER)
+            run(layout, [*client, "--binary-mode", "--comments", layout.database], stdin=file)
+
+    def _client(self, layout: Layout, program: str, username: str, role: str) -> Command:
+        options = {
+            **self.verifying,
+            "ssl-ca": layout.config / "ca.crt",
+            "host": HOST,
+            "protocol": "TCP",
+            "port": layout.member_port(1),
+            "user": username,
+            "password": password(layout.engine, role),
+            "default-character-set": "utf8mb4",
+            "max_allowed_packet": "1G",
+        }
+        return [self.program(program), _option_file(layout, program, "client", options)]
+
+
+def _settings(layout: Layout) -> dict[str, str]:
+    ours = {"character_set_server": "utf8mb4", "max_allowed_packet": str(64 * MIB)}
+    restoring = (
+        {"max_allowed_packet": str(2**30), "slow_query_log": "OFF"} if layout.scratch else {}
+    )
+    return ours | layout.engine.configuration.settings | restoring
+
+
+def _buffer_pool(layout: Layout) -> str:
+    return f"{max(parse_bytes(layout.engine.configuration.memory) // MIB // 2, 32)}M"
+
+
+def _option_file(layout: Layout, name: str, section: str, options: Mapping[str, object]) -> str:
+    """The argument that makes a program read this file, and no other."""
+    text = "".join(f'{key} = "{value}"\n' for key, value in options.items())
+    file = layout.write(f"{name}.cnf", f"[{section}]\n{text}")
+    return f"--defaults-file={file}"

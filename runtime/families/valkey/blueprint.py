@@ -1,0 +1,144 @@
+from contract.kinds.blueprint import (
+    Blueprint,
+    EndpointBlueprint,
+    Impact,
+    Metric,
+    MutationClass,
+    Snippet,
+)
+from contract.kinds.common import Risk
+from runtime.families.shared import metrics, operations
+from runtime.families.shared.logins import ADMIN
+from runtime.families.shared.schemas import (
+    BACKUP_PATHS,
+    BACKUP_POLICY,
+    COUNT,
+    group,
+    identifier,
+    one_of,
+    settings_schema,
+)
+
+DEFAULT, READ_ONLY = "default", "read-only"
+CACHE, REPLICAS = "cache", "replicas"
+
+_POLICIES = (
+    *("noeviction", "allkeys-lru", "allkeys-lfu", "allkeys-random"),
+    *("volatile-lru", "volatile-lfu", "volatile-random", "volatile-ttl"),
+)
+_SETTINGS = settings_schema(
+    {
+        "maxmemory": (
+            (r"[0-9]{1,14}([kKmMgG][bB]?)?", "Write an amount such as 256mb."),
+            "Default: three quarters of memory.",
+        ),
+        "maxmemory-policy": (
+            one_of(*_POLICIES),
+            "Default noeviction: writes fail when it is full.",
+        ),
+        "maxclients": (COUNT, "50 to 10000. Default 2000."),
+        "timeout": (COUNT, "Seconds until an idle client is dropped. Default 0: never."),
+        "notify-keyspace-events": (
+            (r"[KEAg$lshzxetdmn]{0,15}", "Write letters such as Ex."),
+            "Which events are published. Default: none.",
+        ),
+    }
+)
+
+_CLI = """\
+valkey-cli -h $host -p $port --tls --cacert $ca_file \\
+  --user $username --askpass
+"""
+_PYTHON = """\
+import os
+
+import redis
+
+cache = redis.Redis(
+    host="$host",
+    port=$port,
+    username="$username",
+    password=os.environ["VALKEY_PASSWORD"],
+    ssl=True,
+    ssl_ca_certs="$ca_file",
+)
+print(cache.ping())
+"""
+
+BLUEPRINT = Blueprint(
+    family="valkey",
+    title="Valkey",
+    summary="Caches, queues and sessions, for any Redis client.",
+    category="Key-value",
+    maturity="Beta",
+    position=2,
+    adapter_version="1",
+    meters=metrics.METERS,
+    icon="zap",
+    name_prefix="cache",
+    parameters=group(
+        appendonly={
+            "type": "string",
+            "enum": ["yes", "no"],
+            "default": "yes",
+            "title": "Log every write",
+            "description": "With no, a crash loses what followed the last snapshot.",
+        },
+        databases={
+            "type": "integer",
+            "minimum": 1,
+            "maximum": 256,
+            "default": 16,
+            "title": "Databases",
+            "description": "1 to 256.",
+        },
+        # For a plane that keeps backups on a volume. The local plane does not.
+        backupStorageSize={"type": "string", "pattern": r"^[0-9]{1,6}[MGT]i?$", "x-hidden": True},
+        settings=_SETTINGS,
+        backup=group(**BACKUP_POLICY),
+    ),
+    mutation_classes=dict.fromkeys(
+        ("appendonly", "databases", "backupStorageSize"), MutationClass.CREATE_ONLY
+    )
+    | dict.fromkeys(("settings", *BACKUP_PATHS), MutationClass.ONLINE_DESIRED),
+    settings_path="settings",
+    roles=[DEFAULT, READ_ONLY],
+    role_descriptions={DEFAULT: "All but administration", READ_ONLY: "Reads every key"},
+    usernames=identifier("Username", "", (DEFAULT, ADMIN)),
+    metrics=[
+        metrics.connections("Close idle ones, or raise maxclients."),
+        Metric(key="commands", title="Commands", unit="per-second"),
+        Metric(key="dataset", title="Data in memory", unit="bytes"),
+        metrics.storage("Expand storage, or remove keys."),
+        metrics.LAG,
+        *metrics.OF_THE_PROCESS,
+    ],
+    endpoints=[
+        EndpointBlueprint(name=CACHE, description="The primary, also after a failover."),
+        EndpointBlueprint(
+            name=REPLICAS, description="The replicas in turn, or the primary while there is none."
+        ),
+    ],
+    operations=[
+        operations.backup("Takes an RDB snapshot and checks it."),
+        operations.resize(Impact(risk=Risk.LOW, interruption="None.")).model_copy(
+            update={
+                "impact_of_less": Impact(
+                    risk=Risk.HIGH,
+                    interruption="Writes fail while it holds more than its new maxmemory.",
+                    data_loss="With an eviction policy, keys that no longer fit are evicted.",
+                )
+            }
+        ),
+        operations.EXPAND_STORAGE,
+        operations.update_parameters(_SETTINGS, "Sets Valkey's own settings.", "None."),
+        operations.rotate_credentials(),
+        operations.restore_to_new(),
+        operations.HIBERNATE,
+        operations.RESUME,
+    ],
+    snippets=[
+        Snippet(title="valkey-cli", template=_CLI),
+        Snippet(title="Python", template=_PYTHON),
+    ],
+)

@@ -1,0 +1,38 @@
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import Any
+
+import redis
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from runtime.families.shared.layout import HOST
+from runtime.families.shared.server import Unreachable
+from runtime.planes.interface import DriverError
+
+
+@contextmanager
+def connect(
+    port: int, authority: str, username: str, password: str, host: str = HOST
+) -> Iterator[Any]:
+    client = redis.Redis(
+        host,
+        port,
+        username=username,
+        password=password,
+        ssl=True,
+        ssl_ca_data=authority,
+        socket_timeout=2,
+        socket_connect_timeout=2,
+        retry=Retry(NoBackoff(), 0),
+        protocol=2,
+        decode_responses=True,
+    )
+    try:
+        with closing(client):
+            yield client
+    except (redis.ConnectionError, redis.TimeoutError) as error:
+        raise Unreachable(str(error)) from error
+    except redis.RedisError as error:
+        busy = str(error).startswith("BUSY")  # With a tenant's script.
+        raise (Unreachable if busy else DriverError)(f"Valkey: {error}") from error

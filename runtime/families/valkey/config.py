@@ -1,0 +1,80 @@
+"""One member's configuration."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from adapters.files import write_private
+from adapters.ports import LOOPBACK
+from contract.quantities import MIB, parse_bytes, show_bytes
+from runtime.families.shared.credentials import password
+from runtime.families.shared.layout import Layout, member_part
+from runtime.families.shared.logins import ADMIN
+from runtime.planes.interface import Engine
+
+ACL_FILE = "users.acl"
+_UNITS = {"": 1, "k": 10**3, "kb": 2**10, "m": 10**6, "mb": 2**20, "g": 10**9, "gb": 2**30}
+_RANGES = {"maxclients": (50, 10_000), "timeout": (0, 2**31 - 1)}
+
+
+def settings(engine: Engine) -> dict[str, str]:
+    """All that a tenant can change, so that taking one back sets it too."""
+    return {
+        "maxmemory": str(parse_bytes(engine.configuration.memory) * 3 // 4),
+        "maxmemory-policy": "noeviction",
+        "maxclients": "2000",
+        "timeout": "0",
+        "notify-keyspace-events": "",
+        **engine.configuration.settings,
+    }
+
+
+def problem(engine: Engine) -> str | None:
+    values, memory = settings(engine), parse_bytes(engine.configuration.memory)
+    _, number, unit = re.split(r"([0-9]+)", values["maxmemory"].lower())
+    if not 16 * MIB <= int(number) * _UNITS[unit] <= memory:
+        return f"maxmemory must be between 16 MiB and the member's memory, {show_bytes(memory)}."
+    for key, (least, most) in _RANGES.items():
+        if not least <= int(values[key]) <= most:
+            return f"{key} must be between {least} and {most}."
+    return None
+
+
+def lines(values: Mapping[str, object]) -> str:
+    return "".join(f'{key} "{value}"\n' for key, value in values.items())
+
+
+def listening(layout: Layout, port: int) -> dict[str, object]:
+    return {
+        "bind": LOOPBACK,
+        "port": 0,
+        "tls-port": port,
+        "tls-cert-file": layout.config / "tls.crt",
+        "tls-key-file": layout.config / "tls.key",
+        "tls-ca-cert-file": layout.config / "ca.crt",
+        "tls-auth-clients": "no",
+        "tls-replication": "yes",
+        "set-proc-title": "no",
+    }
+
+
+def write(layout: Layout, ordinal: int) -> Path:
+    """Returns the member's own file, in which Sentinel has it record whom it follows."""
+    engine, folder = layout.engine, layout.own_folder(layout.member_folder(ordinal))
+    values = listening(layout, layout.member_port(ordinal)) | {
+        "dir": layout.own_folder(layout.data(ordinal)),
+        "aclfile": layout.config / ACL_FILE,
+        "appendonly": engine.configuration.parameters["appendonly"],
+        "databases": int(engine.configuration.parameters["databases"]),
+        "primaryuser": ADMIN,
+        "primaryauth": password(engine, ADMIN),
+        "repl-diskless-sync-delay": 0,
+        "sanitize-dump-payload": "clients",
+        # A copy that is being restored must lose no key to a smaller limit.
+        **({} if layout.scratch else settings(engine)),
+    }
+    ours, own = layout.write(f"{member_part(ordinal)}.conf", lines(values)), folder / "valkey.conf"
+    if not own.exists():
+        follows = f"replicaof {LOOPBACK} {layout.member_port(1)}\n" if ordinal > 1 else ""
+        write_private(own, lines({"include": ours}) + follows, layout.plane.account)
+    return own

@@ -1,0 +1,65 @@
+from collections.abc import Mapping
+from typing import Any
+
+from django import forms
+
+from contract.documents import from_yaml, to_yaml
+from contract.errors import Problem, Refused
+from contract.meta import Json, value_at
+from mirror.models import Service
+from services.forms.edits import EditForm
+from services.manifests import is_portable, portable
+
+_SERVER_SET = {"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields"}
+
+
+class ManifestForm(EditForm):
+    manifest = forms.CharField(
+        strip=False,
+        widget=forms.Textarea(
+            {"rows": 26, "spellcheck": "false", "autocapitalize": "none", "wrap": "off"}
+        ),
+    )
+
+    def __init__(self, row: Service, data: Mapping[str, Any] | None) -> None:
+        super().__init__(row, data)
+        self.initial["manifest"] = to_yaml([portable(row.manifest)])
+
+    def add_problem(self, problem: Problem) -> None:
+        self.add_error("manifest", str(problem))
+
+    def clean_manifest(self) -> Json:
+        try:
+            typed = from_yaml(self.cleaned_data["manifest"])
+        except Refused as refused:
+            raise forms.ValidationError("%(cause)s", params={"cause": refused}) from refused
+        if fault := _fault_of(typed, self.row.manifest):
+            raise forms.ValidationError("%(fault)s", params={"fault": fault})
+        return portable(typed | {"metadata": {"namespace": self.row.namespace} | typed["metadata"]})
+
+    def wanted(self) -> Json:
+        manifest: Json = self.cleaned_data["manifest"]
+        return manifest
+
+
+def _fault_of(typed: Json, stored: Json) -> str | None:
+    """What `kubectl get` adds may be left in. Anything else that would be ignored is refused."""
+    metadata, own = typed.get("metadata"), stored["metadata"]
+    if not (isinstance(metadata, dict) and isinstance(typed.get("spec"), dict)):
+        return "A manifest needs metadata and spec."
+    if unknown := typed.keys() - {"apiVersion", "kind", "metadata", "spec", "status"}:
+        return f"Unknown at the top: {', '.join(sorted(unknown))[:200]}."
+    for path in ("apiVersion", "kind", "metadata.name"):
+        if value_at(typed, path) != value_at(stored, path):
+            return f"{path} must stay {value_at(stored, path)}."
+    for key, value in metadata.items():
+        if key in ("labels", "annotations"):
+            values = (value or {}).values() if isinstance(value, dict | None) else [None]
+            if not all(isinstance(each, str) for each in values):
+                return f"metadata.{key} must be a map of text. Put numbers in quotes."
+        elif key not in _SERVER_SET and value != own.get(key):
+            return f"metadata.{key[:80]} cannot be edited."
+    for key, value in (metadata.get("annotations") or {}).items():
+        if not is_portable(key) and value != own.get("annotations", {}).get(key):
+            return f"The annotation {key[:200]} cannot be edited here."
+    return None

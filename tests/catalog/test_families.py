@@ -1,0 +1,64 @@
+"""Several families on one shelf, and those that a plane cannot run."""
+
+from adapters.home import Home
+from cli.catalog.machine import fit_versions
+from runtime.families import local_plane
+from runtime.families.shared import driver, server
+from tests.support import catalog
+
+SHOP = "/p/acme-shop"
+
+
+def shelf(pages):
+    families = pages.client("tenant").get(f"{SHOP}/catalog/").context["families"]
+    return {each.blueprint.family: [offer.title for offer in each.offers] for each in families}
+
+
+def test_a_shape_that_the_plane_cannot_run_is_not_offered_and_providers_see_why(pages):
+    assert list(shelf(pages).items()) == [
+        ("postgresql", ["Dev", "Production", "HA"]),
+        ("valkey", ["Dev", "Production"]),
+        ("mysql", ["Dev"]),
+        ("mariadb", ["Dev"]),
+        ("clickhouse", ["Dev"]),
+    ]
+    plans = pages.client("provider").get("/plans/").text
+    for shape in ("Group Replication", "Galera", "shards or replicas"):
+        assert f"cannot run {shape}: it runs" in plans
+
+
+def test_a_family_whose_program_is_absent_is_not_offered_and_says_what_to_install(
+    pages, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(driver, "system_program", lambda name: None)
+    drivers = local_plane("local", Home(tmp_path)).drivers
+    assert {family for family, each in drivers.items() if each.absence} == {"mariadb", "clickhouse"}
+    absent = {"ready": False, "installed": False, "message": drivers["mariadb"].absence}
+    bundles = [each | absent if each["family"] == "mariadb" else each for each in catalog.bundles()]
+    pages.put(catalog.plane_manifest(status={"bundles": bundles}))
+    assert "mariadb" not in shelf(pages)
+    assert "apt install mariadb-server" in pages.client("provider").get("/plans/").text
+
+
+def test_the_embedded_plans_name_the_line_that_the_machine_has(monkeypatch):
+    monkeypatch.setattr(server, "system_program", lambda name: name == "mariadbd" and name)
+    monkeypatch.setattr(server, "version_of", lambda program: "10.6.3")
+    plans = [
+        catalog.plan_manifest(f"{each}-development") for each in ("mariadb", "clickhouse", "mysql")
+    ]
+    fit_versions(plans)
+    assert [(each["spec"]["engineVersion"], each["spec"]["revision"]) for each in plans] == [
+        ("10.6", "1+10.6"),
+        ("25.8", "1"),
+        ("8.4", "1"),
+    ]
+
+
+def test_choosing_another_engine_changes_the_suggested_name_but_not_a_typed_one(pages):
+    def name_after_choosing_valkey(name):
+        given = {"step": 2, "family": "valkey", "plan": "postgresql-development", "name": name}
+        form = pages.client("tenant").get(f"{SHOP}/create/", given).context["form"]
+        assert (form.offer.name, form.errors) == ("valkey-development", {})
+        return form["name"].value()
+
+    assert [name_after_choosing_valkey(each) for each in ("pg-1", "carts")] == ["cache-1", "carts"]

@@ -1,0 +1,67 @@
+import pytest
+
+from adapters.tools import system_program
+from tests.conformance.clients import CLASSES
+from tests.support import manifests
+from tests.support.database import Database
+from tests.support.stack import Stack, open_folder
+
+
+class Subject(Database):
+    """One class's service, which the tests take through its whole life, in their order."""
+
+    def __init__(self, stack, class_name):
+        self.stack, self.class_name = stack, class_name
+        self.plan, self.client = CLASSES[class_name]
+        self.family, self.words = class_name.partition("-")[0], ["first"]
+        self.spec = {"plan": self.plan, "classRef": {"name": class_name}}
+        tenant, provider = stack.kubectl("tenant"), stack.kubectl("provider")
+        super().__init__(tenant, provider, role=self.client.roles[0], **self.spec)
+
+    def fill(self):
+        self.client.prepare(self.login)
+        self.client.write(self.login, "first")
+
+    def write(self, word):
+        self.client.write(self.login, word)
+        self.words = sorted([*self.words, word])
+
+    def login_to(self, service, role=None):
+        return self.tenant.credential(service, role or self.client.roles[0])
+
+    def restore(self, backup, **target):
+        copy = manifests.service(manifests.unique("copy"), **self.spec)
+        spec = {key: copy["spec"][key] for key in ("planRef", "placement", "connectivity")}
+        version = backup["status"]["recovery"]["source"]["engineVersion"]
+        request = {
+            "backupRef": {key: backup["metadata"][key] for key in ("name", "uid")},
+            "target": spec | {"name": copy["metadata"]["name"], "engineVersion": version, **target},
+        }
+        operation = manifests.operation(self.service, "RestoreToNew", restore=request)
+        return self.finish(self.tenant.create(operation)), self.tenant.find(copy)
+
+
+@pytest.fixture(scope="module")
+def own_stack():
+    """Its own, since it is restarted."""
+    with open_folder() as folder, Stack(folder) as running:
+        yield running.start("--demo")
+
+
+@pytest.fixture(scope="module")
+def subject_of(own_stack):
+    made = {}
+
+    def find(class_name):
+        if absent := [each for each in CLASSES[class_name][1].needs if not system_program(each)]:
+            pytest.skip(f"This system has no {absent[0]}. scripts/test installs it on Debian.")
+        if class_name not in made:
+            made[class_name] = Subject(own_stack, class_name)
+        return made[class_name]
+
+    return find
+
+
+@pytest.fixture(params=CLASSES)
+def subject(request, subject_of):
+    return subject_of(request.param)

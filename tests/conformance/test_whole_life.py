@@ -1,0 +1,280 @@
+"""One suite for every class. Each test leaves the service as the next one needs it."""
+
+import os
+import signal
+import subprocess
+import sys
+from string import Template
+
+import pytest
+
+from adapters import pki
+from adapters.home import Home
+from adapters.kube.reader import RuntimeReader
+from adapters.telemetry import Door
+from contract.kinds import ManagedService
+from runtime.families import BLUEPRINTS, MARKERS
+from tests.conformance.clients import CLASSES
+from tests.support import manifests
+from tests.support.kubectl import at
+from tests.support.waiting import eventually
+
+pytestmark = pytest.mark.slow
+_PASSWORD_VARIABLES = ("PGPASSWORD", "MYSQL_PWD", "VALKEY_PASSWORD", "CLICKHOUSE_PASSWORD")
+
+
+def fails(subject, act, *arguments):
+    try:
+        act(*arguments)
+    except subject.client.errors:
+        return True
+    return False
+
+
+def test_every_family_is_in_this_suite():
+    assert {each.partition("-")[0] for each in CLASSES} == BLUEPRINTS.keys()
+
+
+def test_it_delivers_its_keys_and_runs_the_version_that_it_shows(subject):
+    client, login, status = subject.client, subject.login, subject.status
+    assert (login.keys(), client.read(login)) == (client.keys, ["first"])
+    really = client.value(login, client.version).partition("-")[0]
+    assert (
+        status["engineDetails"]["version"]
+        == status["effectiveConfiguration"]["engineVersion"]
+        == really
+    )
+    stranger = pki.new_authority("another").certificate
+    assert fails(subject, client.read, login | {"ca.crt": stranger})
+    MARKERS[subject.family].write(login, "it's")
+    assert MARKERS[subject.family].read(login) == ["it's"]
+
+
+def test_its_python_snippet_connects(subject, tmp_path):
+    (tmp_path / "ca.crt").write_text(subject.login["ca.crt"])
+    [snippet] = [each for each in BLUEPRINTS[subject.family].snippets if each.title == "Python"]
+    code = Template(snippet.template).substitute(subject.login, database="app", ca_file="ca.crt")
+    secret = dict.fromkeys(_PASSWORD_VARIABLES, subject.login["password"])
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=secret)
+
+
+def test_the_second_role_only_reads_and_neither_reaches_the_host(subject):
+    client, canary = subject.client, subject.stack.folder / "canary"
+    reader = subject.login_to(subject.service, client.roles[1])
+    assert eventually(lambda: client.read(reader)) == subject.words
+    assert fails(subject, client.write, reader, "never")
+    canary.write_text("canary")
+    canary.chmod(0o644)
+    escaped = [
+        each
+        for each in client.escapes
+        if not fails(subject, client.ask, subject.login, each.format(canary))
+    ]
+    assert (escaped, client.read(subject.login)) == ([], subject.words)
+
+
+def test_a_setting_takes_effect_and_one_that_cannot_changes_nothing(subject):
+    (given, query, shown), client = subject.client.setting, subject.client
+    subject.run("UpdateParameters", parameters=given)
+    refused = subject.request("UpdateParameters", parameters=client.refused_setting)
+    smuggled = {key: f"{value}\nport 1" for key, value in given.items()}
+    assert refused["reason"] == "PreflightFailed", refused
+    assert subject.request("UpdateParameters", parameters=smuggled)["reason"] == "InvalidParameters"
+    assert client.value(subject.login, query) == shown
+
+
+def test_rotation_ends_the_old_password(subject):
+    old = subject.login
+    subject.run("RotateCredentials")
+    subject.login = subject.tenant.secret(subject.binding)
+    assert fails(subject, subject.client.read, old)
+    subject.write("rotated")
+
+
+def test_a_user_writes_then_only_reads_then_is_gone(subject):
+    tenant, client = subject.tenant, subject.client
+    user = tenant.create(manifests.user(subject.service, "etl", "ReadWrite"))
+    if BLUEPRINTS[subject.family].usernames is None:
+        tenant.until_reason(user, "Ready", "OperationNotSupported")
+        return
+    tenant.until_reason(user, "Ready", "CredentialDelivered")
+    login = tenant.secret(user["metadata"]["name"])
+    client.write(login, "user")
+    subject.words.append("user")
+    tenant.patch(user, {"spec": {"access": "ReadOnly"}})
+    tenant.until(user, lambda each: each["status"]["access"] == "ReadOnly")
+    assert fails(subject, client.write, login, "never")
+    with client.session(login) as run:
+        run(client.ping)
+        tenant("delete", *at(user), "--timeout=90s")
+        assert fails(subject, run, client.ping)
+    assert (fails(subject, client.read, login), client.read(subject.login)) == (True, subject.words)
+
+
+def test_it_has_its_metrics_and_a_log_without_passwords(subject):
+    reader = RuntimeReader(None, lambda: Door.of(Home(subject.stack.home)), "")
+    service = ManagedService.parse(subject.tenant.find(subject.service))
+    alone = {"lag"} if len(service.status.topology.members) == 1 else set()
+    expected = {each.key for each in BLUEPRINTS[subject.family].metrics} - alone
+
+    def charted():
+        return {key for key, each in reader.metrics(service, "hour").charts.items() if each.series}
+
+    eventually(lambda: charted() == expected)
+    assert reader.log(service, service.status.topology.primary, "").lines
+    logs = "".join(
+        path.read_text(errors="replace") for path in (subject.stack.home / "logs").glob("*")
+    )
+    assert subject.login["password"] not in logs + str(
+        [each.info for each in subject.stack.processes()]
+    )
+
+
+def test_valkey_is_resized_as_it_runs_and_hibernates(subject_of):
+    cache = subject_of("valkey")
+    cache.run("Resize", memory="1Gi")
+    assert cache.client.value(cache.login, "maxmemory") == str(768 * 2**20)
+    cache.run("Hibernate")
+    assert cache.stack.processes(cache.service["metadata"]["uid"]) == []
+    cache.run("Resume")
+    assert cache.client.read(cache.login) == cache.words
+
+
+def test_mariadb_restarts_with_its_new_size(subject_of):
+    database = subject_of("mariadb")
+    database.run("Resize", memory="512Mi")
+    assert database.client.value(database.login, "SELECT @@innodb_buffer_pool_size") == str(2**28)
+
+
+def test_sentinel_promotes_a_replica_behind_the_same_port_without_the_controller(subject_of):
+    cache = subject_of("valkey-ha")
+    supervisor, uid = cache.stack.supervisor, cache.service["metadata"]["uid"]
+    before = cache.client.value(cache.login, "run_id")
+    [primary] = [
+        each for name, each in supervisor.states().items() if name.endswith(f"{uid}.member-1")
+    ]
+    paused = [supervisor.states()["controller"].pid, primary.pid]
+    for pid in paused:
+        os.kill(pid, signal.SIGSTOP)
+    try:
+        eventually(lambda: not fails(cache, cache.client.ask, cache.login, "SET probe 1"))
+        assert cache.client.value(cache.login, "run_id") != before
+        cache.write("after-failover")
+    finally:
+        for pid in paused:
+            os.kill(pid, signal.SIGCONT)
+    cache.tenant.until(
+        cache.service,
+        lambda s: (
+            s["status"]["phase"] == "Ready"
+            and s["status"]["topology"]["primary"] != f"{cache.name}-1"
+        ),
+    )
+    assert cache.client.read(cache.login) == cache.words
+
+
+_MORE_THAN_TABLES = {
+    "mysql": (
+        (
+            "CREATE TABLE blobs (bytes blob, note text)",
+            "INSERT INTO blobs VALUES (x'00ff27', 'größe 🙂\\n\\\\! true')",
+            "CREATE VIEW seen AS SELECT hex(bytes) AS bytes, note FROM blobs",
+            "CREATE FUNCTION twice(n int) RETURNS int RETURN 2 * n",
+            "CREATE TRIGGER kept BEFORE INSERT ON blobs FOR EACH ROW SET NEW.note = 'changed'",
+        ),
+        "SELECT concat(bytes, note, twice(2)) FROM seen",
+    ),
+    "clickhouse": (
+        (
+            "CREATE TABLE `odd \\` one` (n UInt8, r UInt32 MATERIALIZED rand(),"
+            " s String DEFAULT 'app.x') ENGINE = Log",
+            "CREATE MATERIALIZED VIEW fed ENGINE = Log AS SELECT n FROM app.`odd \\` one`",
+            "CREATE VIEW a_sum AS SELECT sum(n) AS total FROM app.fed",
+            "INSERT INTO `odd \\` one` (n) SELECT 7",
+        ),
+        "SELECT concat(toString((SELECT total FROM a_sum)), s, toString(r)) FROM `odd \\` one`",
+    ),
+}
+
+
+def test_a_backup_passes_its_drill_and_restores_into_a_new_service(subject):
+    client = subject.client
+    making, query = _MORE_THAN_TABLES.get(subject.family.replace("mariadb", "mysql"), ((), ""))
+    if making:
+        client.ask(subject.login, *making)
+    name = subject.run("Backup")["result"]["backupName"]
+    subject.backup, backed_up = subject.tenant.named("servicebackup", name), subject.words
+    subject.write("too-late")
+    assert manifests.condition(subject.drill(), "RestoreProven")["reason"] == "DrillPassed"
+    status, subject.copy = subject.restore(subject.backup, parameters=client.renamed)
+    assert status["phase"] == "Succeeded", status
+    subject.copy_login, subject.copy_words = subject.login_to(subject.copy), backed_up
+    assert client.read(subject.copy_login) == backed_up
+    assert subject.copy_login["password"] != subject.login["password"]
+    if making:
+        assert client.value(subject.copy_login, query) == client.value(subject.login, query)
+
+
+def test_a_damaged_backup_is_not_restored(subject):
+    [folder] = subject.stack.files_of(subject.service, "backups")
+    files = (each for each in folder.rglob("*") if each.is_file() and "pg_wal" not in each.parts)
+    largest = max(
+        (each for each in files if each.name not in ("backup_manifest", "checksums.json")),
+        key=lambda each: each.stat().st_size,
+    )
+    largest.write_bytes(largest.read_bytes()[:-9])
+    status, empty = subject.restore(subject.backup)
+    assert "damaged" in status["message"]
+    subject.tenant.destroy(empty)
+
+
+@pytest.fixture(scope="module")
+def restarted(own_stack):
+    assert own_stack.stop() == 0
+    assert own_stack.processes() == []
+    own_stack.start("--demo")
+
+
+def test_everything_is_there_after_a_restart_of_the_stack(subject, restarted):
+    client, (_, query, shown) = subject.client, subject.client.setting
+    eventually(lambda: not fails(subject, client.read, subject.copy_login))
+    eventually(lambda: not fails(subject, client.read, subject.login))
+    subject.write("restarted")
+    assert client.read(subject.login) == subject.words
+    assert (client.read(subject.copy_login), client.value(subject.login, query)) == (
+        subject.copy_words,
+        shown,
+    )
+
+
+def belonging_to(subject, kind, service):
+    return subject.tenant.items(
+        kind, "-l", f"services.kube-dc.com/service-uid={service['metadata']['uid']}"
+    )
+
+
+def is_gone(stack, service):
+    return stack.processes(service["metadata"]["uid"]) == stack.files_of(service) == []
+
+
+def test_each_deletion_policy_does_as_it_says(subject):
+    tenant, client, stack = subject.tenant, subject.client, subject.stack
+    tenant("delete", *at(subject.copy), "--timeout=180s")
+    assert client.read(subject.copy_login) == subject.copy_words
+    left = belonging_to(subject, "deletedservices", subject.copy)[0]
+    tenant.patch(left, {"spec": {"keepEngine": False}})
+
+    tenant.patch(subject.service, {"spec": {"deletionPolicy": "SnapshotAndDelete"}})
+    tenant("delete", *at(subject.service), "--timeout=180s")
+    [final] = [
+        each
+        for each in belonging_to(subject, "servicebackups", subject.service)
+        if each["spec"]["origin"] == "Final"
+    ]
+    status, last = subject.restore(final)
+    assert status["phase"] == "Succeeded", status
+    assert client.read(subject.login_to(last)) == subject.words
+
+    tenant.destroy(last)
+    tenant.until_gone(left)
+    assert all(is_gone(stack, each) for each in (subject.service, subject.copy, last))

@@ -6,7 +6,7 @@ pytest_plugins = [
     "tests.support.console_fixtures",
     "tests.support.browser_fixtures",
 ]
-_OF_ENGINES = ("operations", "runtime")
+_STACK_LANES = {"operations": "engines", "runtime": "runtime", "conformance": "runtime"}
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=150, database=None
@@ -20,12 +20,24 @@ def pytest_addoption(parser):
     )
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+@pytest.hookimpl(wrapper=True)
+def pytest_collection_modifyitems(config, items):
     for item in items:
         # Side by side, each worker has a stack of its own. Few lanes need few stacks.
         lane = item.nodeid.partition("::")[0]
         if "stack" in item.fixturenames:
             item.add_marker(pytest.mark.stack)
-            lane = "engines" if item.path.parent.name in _OF_ENGINES else "stack"
+            lane = _STACK_LANES.get(item.path.parent.name, "stack")
+        elif item.get_closest_marker("slow"):
+            lane = item.originalname
         item.add_marker(pytest.mark.xdist_group(lane))
+    yield
+    if hasattr(config, "workerinput"):
+        # Lanes are handed out in this order. Short ones go last, so the workers end together.
+        items.sort(key=_shortness)
+
+
+def _shortness(item):
+    if item.get_closest_marker("stack"):
+        return 0
+    return 1 if item.get_closest_marker("slow") else 2

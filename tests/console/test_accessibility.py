@@ -15,8 +15,20 @@ from tests.console import access
 from tests.console.access.roles import ROLES
 
 AXE = (Path(__file__).parents[1] / "vendor" / "axe-core-4.14.1" / "axe.min.js").read_text()
-_FINDINGS = """async () => (await axe.run({resultTypes: ["violations"]})).violations.map(
-    ({id, nodes}) => `${id}: ${nodes.map((each) => each.target).join(", ")}`)"""
+# If a theme has changed no markup and moved or hidden nothing, only rules of colour can differ.
+_FINDINGS = """async () => {
+    const shape = JSON.stringify([document.body.outerHTML, [...document.querySelectorAll("*")].map(
+        (each) => [each.getBoundingClientRect(), each.checkVisibility({visibilityProperty: true})]
+    )]);
+    const options = {resultTypes: ["violations"]};
+    if (shape === window.judgedShape) {
+        const rules = axe.getRules(["cat.color"]).filter((each) => each.enabled);
+        options.runOnly = rules.map((each) => each.ruleId);
+    }
+    window.judgedShape = shape;
+    return (await axe.run(options)).violations.map(
+        ({id, nodes}) => `${id}: ${nodes.map((each) => each.target).join(", ")}`);
+}"""
 
 pytestmark = pytest.mark.slow
 

@@ -48,6 +48,8 @@ def _chromium(required):
     with sync_playwright() as playwright:
         path = (
             os.environ.get("CHANDLERY_CHROMIUM")
+            # The same engine, without a browser's own windows to draw for every context.
+            or shutil.which("chromium-headless-shell")
             or shutil.which("chromium")
             or playwright.chromium.executable_path
         )

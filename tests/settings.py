@@ -3,9 +3,16 @@
 import atexit
 import os
 import shutil
+import sys
 import tempfile
 
-_home = tempfile.mkdtemp(prefix="chandlery-django-")
+from tests.support.scratch import SCRATCH
+
+# The tests start Python hundreds of times, and their packages are installed uncompiled.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+
+_home = tempfile.mkdtemp(prefix="chandlery-django-", dir=SCRATCH)
 atexit.register(shutil.rmtree, _home, ignore_errors=True)
 # Until a test brings a stack, there is no cluster to reach, least of all the developer's own.
 os.environ.update(CHANDLERY_HOME=_home, CHANDLERY_KUBECONFIG=f"{_home}/no-cluster")

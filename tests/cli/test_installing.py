@@ -28,6 +28,8 @@ def install(python, source, folder):
         folder / "venv/bin/pip",
         "install",
         "--quiet",
+        # Compiling takes most of an installation's time, and little of it is ever imported.
+        "--no-compile",
         "--constraint",
         CHECKOUT / "requirements.txt",
     ]
@@ -35,11 +37,24 @@ def install(python, source, folder):
     return [folder / "venv/bin/chandlery"]
 
 
+def compile_what_is_imported(folder):
+    """For a user who cannot write there, and whose every process would compile it again."""
+    modules = "console.wsgi, console.urls, cli.stack.up, runtime.__main__, celery.bin.celery"
+    subprocess.run(
+        [folder / "venv/bin/python", "-c", f"import {modules}"],
+        cwd=folder,
+        env=clean_environment(CHANDLERY_HOME=str(folder / "compiling")),
+        check=True,
+        umask=0o022,
+    )
+
+
 def test_from_a_wheel_as_an_ordinary_user_with_default_folders(folder, browser):
     subprocess.run([sys.executable, "-m", "build", "--outdir", folder, CHECKOUT], check=True)
     # This Python may lie in root's home, where no other user can run it.
     ensure([DEFAULT_TOOLS])
     command = install(DEFAULT_TOOLS.program("python"), next(folder.glob("*.whl")), folder)
+    compile_what_is_imported(folder)
     (own := folder / "user").mkdir()
     as_user = {}
     if os.geteuid() == 0:

@@ -18,6 +18,7 @@ from adapters.home import Home
 from adapters.ports import is_free
 from adapters.supervisor import Supervisor
 from tests.support.kubectl import Kubectl
+from tests.support.scratch import SCRATCH
 from tests.support.waiting import eventually
 
 CHECKOUT = Path(__file__).resolve().parents[2]
@@ -45,7 +46,7 @@ def clean_environment(**extra):
 @contextmanager
 def open_folder():
     """Not pytest's tmp_path, which engines that drop root could not enter."""
-    folder = Path(tempfile.mkdtemp(prefix="chandlery-test-"))
+    folder = Path(tempfile.mkdtemp(prefix="chandlery-test-", dir=SCRATCH))
     folder.chmod(0o755)
     try:
         yield folder

@@ -23,11 +23,13 @@ from contract.names import SYSTEM_NAMESPACE, Annotation
 
 _OLDEST_KUBERNETES = (1, 30)
 _SETTLE_SECONDS = 60
+# The CRDs are large, and libyaml reads them much faster.
+_LOADER = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
 
 
 def manifests(folder: str) -> Iterator[Json]:
     for path in sorted((INSTALL_ROOT / "deploy" / folder).glob("*.yaml")):
-        yield from yaml.safe_load_all(path.read_bytes())
+        yield from yaml.load_all(path.read_bytes(), _LOADER)
 
 
 def check_version(admin: Cluster) -> None:

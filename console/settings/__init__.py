@@ -1,5 +1,10 @@
 """Every setting that an installation may change is an environment variable, read here."""
 
+import gc
+
 from console.settings.base import *  # noqa: F403
 from console.settings.delivery import *  # noqa: F403
 from console.settings.sign_in import *  # noqa: F403
+
+# At the default of 700, a fifth of Django's start goes to looking for garbage that is not there.
+gc.set_threshold(50_000)

@@ -6,7 +6,7 @@ pytest_plugins = [
     "tests.support.console_fixtures",
     "tests.support.browser_fixtures",
 ]
-_STACK_LANES = {"operations": "engines", "runtime": "runtime", "conformance": "runtime"}
+_STACK_LANES = {"operations": "engines", "runtime": "runtime"}
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=150, database=None
@@ -28,6 +28,8 @@ def pytest_collection_modifyitems(config, items):
         if "stack" in item.fixturenames:
             item.add_marker(pytest.mark.stack)
             lane = _STACK_LANES.get(item.path.parent.name, "stack")
+        elif "own_stack" in item.fixturenames:
+            lane = "conformance"
         elif item.get_closest_marker("slow"):
             lane = item.originalname
         item.add_marker(pytest.mark.xdist_group(lane))
@@ -38,6 +40,6 @@ def pytest_collection_modifyitems(config, items):
 
 
 def _shortness(item):
-    if item.get_closest_marker("stack"):
+    if item.get_closest_marker("stack") or "own_stack" in item.fixturenames:
         return 0
     return 1 if item.get_closest_marker("slow") else 2

@@ -16,7 +16,7 @@ from contract.rules.restores import BACKUP_ID, ENGINE_UID, TARGET_TIME
 from services.forms.points import MomentField, backup_field
 from services.forms.sizes import quantity, size_field, typed, unit_of
 from services.queries import backups_by_uid, restorable
-from ui.forms import PARAMETER_PREFIX, Form
+from ui.forms import PARAMETER_PREFIX, Form, in_order
 
 SETTING_PREFIX = f"{PARAMETER_PREFIX}{settings.SET}_"
 # Several services have several plans. Each judges the number when it is asked.
@@ -51,7 +51,7 @@ class Parameters:
                 )
         if service and offered.type is OperationType.RESTORE_IN_PLACE:
             self._add_point(service)
-        for key, described in settings.described(offered).items():
+        for key, described in in_order(settings.described(offered)):
             restarts = " Restarts the members." if described.get("x-restarts") else ""
             form.fields[SETTING_PREFIX + key] = forms.CharField(
                 label=key,

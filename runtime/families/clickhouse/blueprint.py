@@ -23,9 +23,11 @@ _LIMITS = settings_schema(
 )
 
 _CLI = """\
-echo '<config><openSSL><client><caConfig>$ca_file</caConfig></client></openSSL></config>' >tls.xml
-clickhouse-client --config-file tls.xml --secure --host $host --port $port \\
-  --database $database --user $username --ask-password
+echo '<config><openSSL><client>
+  <caConfig>$ca_file</caConfig>
+</client></openSSL></config>' >tls.xml
+clickhouse-client --config-file tls.xml --secure --ask-password \\
+  --host $host --port $port --database $database --user $username
 """
 _PYTHON = """\
 import os

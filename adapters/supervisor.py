@@ -138,17 +138,16 @@ class Supervisor:
         return False
 
     def states(self, prefix: str = "") -> dict[str, ProgramState]:
+        everything = self._call("getAllProcessInfo")
         return {
-            each["name"]: ProgramState(
-                each["name"],
-                each["statename"],
-                each["now"] - each["stop"],
-                each["pid"],
-                each["statename"] == "STOPPED" and each["stop"] > 0,
-            )
-            for each in self._call("getAllProcessInfo")
-            if each["name"].startswith(prefix)
+            each["name"]: _state(each) for each in everything if each["name"].startswith(prefix)
         }
+
+    def state(self, name: str) -> ProgramState | None:
+        """Much cheaper than `states`, where many programs run."""
+        with suppress(xmlrpc.client.Fault):  # There is none of that name.
+            return _state(self._call("getProcessInfo", name))
+        return None
 
     def run(self, *programs: Program) -> None:
         """Starts those that are new or were `stop`ped. Until then a changed one runs as it was."""
@@ -158,7 +157,7 @@ class Supervisor:
                     self._lasting if program.lasting else self._passing
                 ) / f"{program.name}.conf"
                 write_private(file, program.configuration(self.log(program.name)))
-            known = self.states()
+            known = {each.name: state for each in programs if (state := self.state(each.name))}
             for program in programs:
                 if program.name in known and known[program.name].was_stopped:
                     self._call("removeProcessGroup", known.pop(program.name).name)
@@ -218,6 +217,13 @@ class Supervisor:
                 return getattr(server.supervisor, method)(*arguments)
         except (OSError, http.client.HTTPException, xmlrpc.client.ProtocolError) as error:
             raise SupervisorUnavailable("supervisord does not answer.") from error
+
+
+def _state(told: Mapping[str, Any]) -> ProgramState:
+    stopped = told["statename"] == "STOPPED" and told["stop"] > 0
+    return ProgramState(
+        told["name"], told["statename"], told["now"] - told["stop"], told["pid"], stopped
+    )
 
 
 def long_flags(flags: Mapping[str, object]) -> list[str]:

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 from functools import partial
 
@@ -65,6 +66,7 @@ _CATALOG: Work = (ManagedServiceClass.API, Key("", ""))
 _WAITING: Work = (ManagedService.API, Key("", "those that wait for a place"))
 _EVERYTHING: Work = (ManagedService.API, Key("", "all, and every project"))
 _GATHER_SECONDS = 0.1
+_REST_FACTOR, _LONGEST_REST = 3, 1.5
 
 log = logging.getLogger(__name__)
 
@@ -121,7 +123,7 @@ class Controller:
                 self._wake(work)
                 self._queue.done(work)
                 continue
-            delays, failed = [], False
+            delays, failed, began = [], False, time.monotonic()
             # A step that fails does not keep the others from their turn.
             for step in _STEPS[api]:
                 try:
@@ -133,6 +135,11 @@ class Controller:
                     unexpected = not isinstance(error, ChandleryError)
                     log.warning("%s %s: %s", step.__module__, key, error, exc_info=unexpected)
             again_in = min((delay for delay in delays if delay is not None), default=None)
+            if again_in is not None:
+                # On a busy machine, looking again at once would slow what is being waited for.
+                again_in = max(
+                    again_in, min((time.monotonic() - began) * _REST_FACTOR, _LONGEST_REST)
+                )
             if failed:
                 self._queue.failed(work, again_in)
             else:

@@ -1,7 +1,7 @@
 """Typed reads from the caches, and writes that go through to them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from adapters.kube.cluster import Cluster
@@ -17,6 +17,7 @@ R = TypeVar("R", bound=Resource)
 class Store:
     cluster: Cluster
     caches: Mapping[ApiType, Cache]
+    _parsed: dict[tuple[ApiType, str], Resource] = field(default_factory=dict)
 
     def get(self, kind: type[R], name: str, namespace: str = "") -> R | None:
         # During a relist, a deleted object and its namesake can both be there for a moment.
@@ -39,6 +40,19 @@ class Store:
         return {
             each.name: each for each in map(kind.parse, sorted(self.raw(kind.API), key=version_of))
         }
+
+    def shared(self, kind: type[R]) -> dict[str, R]:
+        """Like `all`, but each version is parsed once, so nobody may change what it returns."""
+        found = {}
+        for manifest in sorted(self.raw(kind.API), key=version_of):
+            key = kind.API, manifest["metadata"]["name"]
+            parsed = self._parsed.get(key)
+            if not isinstance(parsed, kind) or int(parsed.metadata.resource_version) != version_of(
+                manifest
+            ):
+                parsed = self._parsed[key] = kind.parse(manifest)
+            found[parsed.name] = parsed
+        return found
 
     def raw(self, api: ApiType) -> list[Json]:
         return self.caches[api].everything()

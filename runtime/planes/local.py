@@ -29,6 +29,7 @@ class LocalPlane:
         self.home = home
         self.account = engine_account()
         self.supervisor = Supervisor(home)
+        self._ports: dict[str, int] = {}
         self.drivers = {each.blueprint.family: each for each in (make(self) for make in drivers)}
 
     @property
@@ -42,12 +43,14 @@ class LocalPlane:
         return f"{_label(engine)}.{part}"
 
     def port(self, engine: EngineId, part: str) -> int:
-        return kept_port(self.home, self.program_name(engine, part))
+        name = self.program_name(engine, part)
+        # Asked for many times a turn, and the home's file is locked and read each time.
+        return self._ports.get(name) or self._ports.setdefault(name, kept_port(self.home, name))
 
     def has(self, tools: Toolset) -> bool:
         """Whether the programs are here. If not, they are being fetched."""
         name = f"fetch-{tools.prefix.name}"
-        last = self.supervisor.states(name).get(name)
+        last = self.supervisor.state(name)
         failed = last and last.state == "EXITED" and not tools.present
         # The failure stays on show for a while, and the channel is left in peace.
         if last and failed and last.seconds_since_end < _DOWNLOAD_RETRY_SECONDS:
@@ -66,7 +69,7 @@ class LocalPlane:
 
     def job_done(self, job: Program, has_result: Callable[[], bool]) -> bool:
         """Starts or polls a job. One that ends without its result raises `DriverError`."""
-        state = self.supervisor.states(job.name).get(job.name)
+        state = self.supervisor.state(job.name)
         if state and not state.ended:
             return False
         last_words = self.supervisor.last_words(job.name)
@@ -97,6 +100,10 @@ class LocalPlane:
     def erase_engine(self, engine: EngineId) -> None:
         remove_tree(self.folder(engine))
         release_ports(self.home, self.program_name(engine))
+        for name in [
+            each for each in list(self._ports) if each.startswith(self.program_name(engine))
+        ]:
+            del self._ports[name]
 
     def backup_path(self, engine: EngineId, name: str) -> Path:
         return self.home.passable("backups") / _label(engine) / name

@@ -30,11 +30,11 @@ _HEARTBEAT = timedelta(seconds=30)
 def snapshot(context: Context) -> Catalog:
     """With only this controller's own plane: it can place nothing on another."""
     store = context.store
-    plane = store.get(ServiceDataPlane, context.plane.name)
-    connectivity = frozenset(store.all(ConnectivityClass))
+    plane = store.shared(ServiceDataPlane).get(context.plane.name)
+    connectivity = frozenset(store.shared(ConnectivityClass))
     return Catalog(
-        store.all(ManagedServiceClass),
-        store.all(ManagedServicePlan),
+        store.shared(ManagedServiceClass),
+        store.shared(ManagedServicePlan),
         connectivity,
         [plane] if plane else [],
     )
@@ -55,7 +55,7 @@ def reconcile(context: Context, key: Key) -> float:
     finally:
         if _judgements(catalog := snapshot(context)) != before:
             context.changed(ManagedServiceClass.API, key)
-    for plan in catalog.plans.values():
+    for plan in store.all(ManagedServicePlan).values():
         _judge_plan(context, plan, catalog, booked)
     return AT_REST
 

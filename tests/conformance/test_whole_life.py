@@ -14,6 +14,7 @@ from adapters.kube.reader import RuntimeReader
 from adapters.telemetry import Door
 from contract.kinds import ManagedService
 from runtime.families import BLUEPRINTS, MARKERS
+from tests.conformance import awkward
 from tests.conformance.clients import CLASSES
 from tests.support import manifests
 from tests.support.kubectl import at
@@ -37,6 +38,8 @@ def test_every_family_is_in_this_suite():
 
 def test_it_delivers_its_keys_and_runs_the_version_that_it_shows(subject):
     client, login, status = subject.client, subject.login, subject.status
+    if subject.family in ("mysql", "mariadb"):
+        assert client.value(login, "SELECT @@character_set_database") == "utf8mb4"
     assert (login.keys(), client.read(login)) == (client.keys, ["first"])
     really = client.value(login, client.version).partition("-")[0]
     assert (
@@ -173,33 +176,9 @@ def test_sentinel_promotes_a_replica_behind_the_same_port_without_the_controller
     assert cache.client.read(cache.login) == cache.words
 
 
-_MORE_THAN_TABLES = {
-    "mysql": (
-        (
-            "CREATE TABLE blobs (bytes blob, note text)",
-            "INSERT INTO blobs VALUES (x'00ff27', 'größe 🙂\\n\\\\! true')",
-            "CREATE VIEW seen AS SELECT hex(bytes) AS bytes, note FROM blobs",
-            "CREATE FUNCTION twice(n int) RETURNS int RETURN 2 * n",
-            "CREATE TRIGGER kept BEFORE INSERT ON blobs FOR EACH ROW SET NEW.note = 'changed'",
-        ),
-        "SELECT concat(bytes, note, twice(2)) FROM seen",
-    ),
-    "clickhouse": (
-        (
-            "CREATE TABLE `odd \\` one` (n UInt8, r UInt32 MATERIALIZED rand(),"
-            " s String DEFAULT 'app.x') ENGINE = Log",
-            "CREATE MATERIALIZED VIEW fed ENGINE = Log AS SELECT n FROM app.`odd \\` one`",
-            "CREATE VIEW a_sum AS SELECT sum(n) AS total FROM app.fed",
-            "INSERT INTO `odd \\` one` (n) SELECT 7",
-        ),
-        "SELECT concat(toString((SELECT total FROM a_sum)), s, toString(r)) FROM `odd \\` one`",
-    ),
-}
-
-
 def test_a_backup_passes_its_drill_and_restores_into_a_new_service(subject):
     client = subject.client
-    making, query = _MORE_THAN_TABLES.get(subject.family.replace("mariadb", "mysql"), ((), ""))
+    making, queries = awkward.BY_FAMILY.get(subject.family, ((), ()))
     if making:
         client.ask(subject.login, *making)
     name = subject.run("Backup")["result"]["backupName"]
@@ -211,18 +190,38 @@ def test_a_backup_passes_its_drill_and_restores_into_a_new_service(subject):
     subject.copy_login, subject.copy_words = subject.login_to(subject.copy), backed_up
     assert client.read(subject.copy_login) == backed_up
     assert subject.copy_login["password"] != subject.login["password"]
-    if making:
-        assert client.value(subject.copy_login, query) == client.value(subject.login, query)
+    for query in queries:
+        assert (rows := client.ask(subject.login, query))
+        assert client.ask(subject.copy_login, query) == rows
 
 
-def test_a_damaged_backup_is_not_restored(subject):
-    [folder] = subject.stack.files_of(subject.service, "backups")
-    files = (each for each in folder.rglob("*") if each.is_file() and "pg_wal" not in each.parts)
-    largest = max(
-        (each for each in files if each.name not in ("backup_manifest", "checksums.json")),
-        key=lambda each: each.stat().st_size,
+def test_a_clickhouse_backup_that_could_not_be_restored_fails(subject_of):
+    subject = subject_of("clickhouse")
+    view = "CREATE MATERIALIZED VIEW orphan ENGINE = Log AS SELECT n FROM app.gone"
+    subject.client.ask(
+        subject.login, "CREATE TABLE gone (n UInt8) ENGINE = Log", view, "DROP TABLE gone"
     )
-    largest.write_bytes(largest.read_bytes()[:-9])
+    assert "orphan is broken" in subject.request("Backup")["message"]
+    subject.client.ask(subject.login, "DROP TABLE orphan")
+
+
+def test_an_endless_script_is_named_and_ended(subject_of):
+    cache = subject_of("valkey")
+    with cache.client.session(cache.login) as run:
+        assert fails(cache, run, "EVAL redis.call('del','words')repeat--[[]]until(false) 0")
+    cache.tenant.until(cache.service, lambda each: "A script is running" in str(each["status"]))
+    [folder] = cache.stack.files_of(cache.service)
+    (folder / "config" / "busy-1").write_text("1")
+    cache.tenant.until_phase(cache.service, "Ready")
+    assert cache.client.read(cache.login) == cache.words
+
+
+def test_a_damaged_backup_is_not_restored(subject_of):
+    """These engines share the check. PostgreSQL's own has a test of its own."""
+    subject = subject_of("valkey")
+    [folder] = subject.stack.files_of(subject.service, "backups")
+    [snapshot] = folder.glob("*/dump.rdb")
+    snapshot.write_bytes(snapshot.read_bytes()[:-9])
     status, empty = subject.restore(subject.backup)
     assert "damaged" in status["message"]
     subject.tenant.destroy(empty)
@@ -259,6 +258,9 @@ def is_gone(stack, service):
 
 def test_each_deletion_policy_does_as_it_says(subject):
     tenant, client, stack = subject.tenant, subject.client, subject.stack
+    if subject.class_name == "valkey":  # What is kept must be running.
+        hibernate = tenant.create(manifests.operation(subject.copy, "Hibernate"))
+        assert subject.finish(hibernate)["phase"] == "Succeeded"
     tenant("delete", *at(subject.copy), "--timeout=180s")
     assert client.read(subject.copy_login) == subject.copy_words
     left = belonging_to(subject, "deletedservices", subject.copy)[0]

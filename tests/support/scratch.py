@@ -7,7 +7,7 @@ _MEMORY = "/dev/shm"  # noqa: S108 (only ever the parent of a mkdtemp)
 _ROOM = 12 * 2**30
 
 
-def _scratch():
+def _scratch() -> str | None:
     with suppress(OSError):
         found = os.statvfs(_MEMORY)
         roomy = found.f_bavail * found.f_frsize >= _ROOM

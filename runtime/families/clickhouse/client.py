@@ -3,9 +3,12 @@
 import json
 import shutil
 import ssl
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from http import HTTPStatus
 from io import BytesIO
+from itertools import chain
 from typing import IO, Any
 from urllib.parse import urlencode
 
@@ -44,7 +47,10 @@ class Client:
         **settings: str,
     ) -> None:
         # Without waiting, a query that fails half way would still be answered with 200.
-        options = {"wait_end_of_query": "1", **settings} | ({"query": query} if data else {})
+        options = {"wait_end_of_query": "1", **settings}
+        body: bytes | Iterable[bytes] = f"{query}\n".encode()
+        if data:  # After the query, which may be too long for a URL.
+            body = chain([f"{query}\n".encode()], iter(partial(data.read, 2**20), b""))
         headers = urllib3.make_headers(basic_auth=f"{self.username}:{self.password}")
         trust = ssl.create_default_context(cadata=self.authority)
         try:
@@ -52,7 +58,7 @@ class Client:
                 answer = pool.urlopen(
                     "POST",
                     f"/?{urlencode(options)}",
-                    data or query.encode(),
+                    body,
                     headers,
                     retries=False,
                     timeout=urllib3.Timeout(connect=3, read=self.patience),
@@ -61,6 +67,7 @@ class Client:
                 if answer.status != HTTPStatus.OK:
                     said = answer.read(2000).decode(errors="replace").rpartition(", e.what()")
                     cause = (said[0] or said[2]).split("Exception: ", 1)[-1].strip()[:250]
+                    cause = cause or f"ClickHouse answered {answer.status}."
                     raise (
                         Unreachable if answer.status == HTTPStatus.UNAUTHORIZED else DriverError
                     )(cause)

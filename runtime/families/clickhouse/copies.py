@@ -21,6 +21,11 @@ def dump(admin: Client, database: str, folder: Path) -> None:
         f"SELECT table, name FROM system.columns {where} AND default_kind != 'ALIAS'"
     )
     listed = admin.rows(f"SELECT name, engine, create_table_query FROM system.tables {where}")
+    for name, engine, statement in listed:
+        try:
+            _prepare(admin, f"{quoted(database)}.{quoted(name)}", engine, statement)
+        except DriverError as error:
+            raise DriverError(f"{name} is broken, and could not be restored: {error}") from error
     tables: list[Json] = []
     # A materialized view makes its own inner table, and is read and filled in its place.
     for name, engine, statement in (each for each in listed if not each[0].startswith(".inner")):
@@ -40,15 +45,28 @@ def dump(admin: Client, database: str, folder: Path) -> None:
     (folder / _SCHEMA).write_text(json.dumps({"database": database, "tables": tables}), "utf-8")
 
 
+def _prepare(admin: Client, table: str, engine: str, statement: str) -> None:
+    if engine == "Buffer":
+        admin.run(f"OPTIMIZE TABLE {table}")  # Hands its rows on to its table.
+    elif engine in ("View", "MaterializedView"):
+        admin.run(f"SELECT * FROM {table} LIMIT 0")
+        if query := statement.partition(" AS SELECT ")[2]:
+            admin.run(f"DESCRIBE TABLE (SELECT {query})")
+
+
 def load(admin: Client, owner: Client, database: str, backup: Path) -> None:
     """Each table is filled before any view on it exists, or the view would take its rows twice."""
     schema = json.loads((backup / _SCHEMA).read_bytes())
     waiting: list[Json] = sorted(schema["tables"], key=lambda each: each["view"])
+    types = admin.rows(
+        "SELECT name FROM system.settings WHERE name LIKE 'allow_experimental_%_type'"
+    )
+    allowed: Json = {name: "1" for (name,) in types}
     while waiting:
         failures = {}
         for table in waiting:
             try:
-                owner.run(_moved(table["statement"], schema["database"], database))
+                owner.run(_moved(table["statement"], schema["database"], database), **allowed)
             except Unreachable:
                 raise
             except DriverError as error:  # What it rests on may come later.
@@ -71,6 +89,7 @@ def load(admin: Client, owner: Client, database: str, backup: Path) -> None:
 def _moved(statement: str, old: str, new: str) -> str:
     """Into another database. Strings and quoted names are left as they are."""
     tokens = rf"'(?:[^'\\]|\\.)*'|(?<![\w.])(`?){old}\1\.|`(?:[^`\\]|\\.)*`"
+    statement = re.sub(rf"(ENGINE = (?:Merge|Buffer)\()(['`]?){old}\2,", rf"\1'{new}',", statement)
     return re.sub(
         tokens, lambda found: found[0] if found[1] is None else f"{quoted(new)}.", statement
     )

@@ -1,6 +1,6 @@
 """Tenants' accounts. Each has rights in the one database, and none on the server."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 import pymysql
@@ -18,13 +18,16 @@ _GRANTS: dict[Access | None, str] = {
 }
 
 
-def first_statements(database: str, admin_password: str) -> str:
-    """Run at every start. The blueprint's pattern vouches for the name."""
+def first_statements(database: str, admin_password: str, settings: Mapping[str, str]) -> str:
+    """Run at every start. The blueprint's patterns vouch for the names."""
+    # MySQL would take utf8mb3 here, whatever the server's own is.
+    text = f"CHARACTER SET {settings['character_set_server']}"
+    text += f" COLLATE {settings['collation_server']}" if "collation_server" in settings else ""
     return (
         f"CREATE USER IF NOT EXISTS {ADMIN} IDENTIFIED BY '{admin_password}';\n"
         f"GRANT ALL ON *.* TO {ADMIN} WITH GRANT OPTION;\n"
         "DROP USER IF EXISTS root@localhost;\n"
-        f"CREATE DATABASE IF NOT EXISTS `{database}`;\n"
+        f"CREATE DATABASE IF NOT EXISTS `{database}` {text};\n"
     )
 
 

@@ -14,7 +14,12 @@ _FIRST_CLIENT_ERROR, _SHUTTING_DOWN = 2000, 1053
 
 @contextmanager
 def connect(
-    port: int, authority: str, username: str, password: str, host: str = HOST
+    port: int,
+    authority: str,
+    username: str,
+    password: str,
+    host: str = HOST,
+    patience: int | None = 15,
 ) -> Iterator[Cursor]:
     try:
         connection = pymysql.connect(
@@ -24,7 +29,7 @@ def connect(
             password=password,
             ssl=ssl.create_default_context(cadata=authority),
             connect_timeout=3,
-            read_timeout=15,
+            read_timeout=patience,
             autocommit=True,
             # Whatever the tenant has made the default.
             sql_mode="NO_ENGINE_SUBSTITUTION",

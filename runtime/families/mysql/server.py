@@ -1,3 +1,5 @@
+import json
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from decimal import Decimal
@@ -11,7 +13,7 @@ from adapters.tools import Toolset
 from contract.kinds.service_status import Credential, Endpoint
 from contract.kinds.user import Access
 from contract.quantities import MIB, parse_bytes
-from runtime.families.mysql import accounts
+from runtime.families.mysql import accounts, rows
 from runtime.families.mysql.blueprint import (
     BLUEPRINT,
     OWNER,
@@ -31,7 +33,12 @@ from runtime.planes.interface import DriverError, Engine
 
 _RELEASE = "8.4.2"
 TOOLS = Toolset(f"mysql-{_RELEASE}", (f"mysql-server=={_RELEASE}", f"mysql-client=={_RELEASE}"))
-_DUMP = "database.sql"
+_ABOUT, _ROWS = "database.json", "rows.sql"
+# What is loaded before the rows, and what after.
+_DEFINITIONS = {
+    "schema.sql": ("--skip-triggers", "--routines", "--events"),
+    "triggers.sql": ("--no-create-info", "--triggers"),
+}
 _SLOW_LOG = "slow.log"
 
 
@@ -69,7 +76,9 @@ class MySql(Server):
 
     def command(self, layout: Layout, ordinal: int, logins: Sequence[Login]) -> Command:
         engine, folder = layout.engine, layout.member_folder(ordinal)
-        first = accounts.first_statements(layout.database, password(engine, ADMIN))
+        first = accounts.first_statements(
+            layout.database, password(engine, ADMIN), _settings(layout)
+        )
         options = {
             **self.own_options,
             **_settings(layout),
@@ -99,10 +108,14 @@ class MySql(Server):
     def ports(self, layout: Layout) -> dict[str, list[int]]:
         return {each: [layout.member_port(1)] for each in (READ_WRITE, READ_ONLY)}
 
-    def _connect(self, layout: Layout) -> AbstractContextManager[Cursor]:
+    def _connect(self, layout: Layout, patience: int | None = 15) -> AbstractContextManager[Cursor]:
         engine = layout.engine
         return connect(
-            layout.member_port(1), engine.secrets["ca.crt"], ADMIN, password(engine, ADMIN)
+            layout.member_port(1),
+            engine.secrets["ca.crt"],
+            ADMIN,
+            password(engine, ADMIN),
+            patience=patience,
         )
 
     def tend(self, layout: Layout) -> Sight:
@@ -178,16 +191,49 @@ class MySql(Server):
         return tail(layout.member_folder(ordinal) / _SLOW_LOG, 2**15)
 
     def dump(self, layout: Layout, folder: Path) -> None:
-        whole = ("--single-transaction", "--routines", "--events", "--hex-blob", "--no-tablespaces")
-        with (folder / _DUMP).open("wb") as file:
-            client = self._client(layout, "mysqldump", ADMIN, ADMIN)
-            run(layout, [*client, *whole, *self.dump_options, layout.database], stdout=file)
+        tool = [*self._client(layout, "mysqldump", ADMIN, ADMIN), *self.dump_options]
+        tool += ["--no-data", "--skip-lock-tables", "--no-tablespaces", layout.database]
+        with self._connect(layout, patience=None) as cursor:
+            columns = rows.hold_still(cursor, layout.database)
+            cursor.execute("SELECT @@collation_database")
+            [(collation,)] = cursor.fetchall()
+            (folder / _ABOUT).write_text(
+                json.dumps({"database": layout.database, "collation": collation})
+            )
+            for name, options in _DEFINITIONS.items():
+                with (folder / name).open("wb") as file:
+                    run(layout, [*tool, *options], stdout=file)
+            with (folder / _ROWS).open("w", encoding="utf-8") as text:
+                rows.write(cursor.connection, columns, text)
 
     def load(self, layout: Layout, backup: Path) -> None:
         """As the owner, and with the client's own commands off: a tenant wrote what is in it."""
-        with (backup / _DUMP).open("rb") as file:
-            client = self._client(layout, "mysql", OWNER_NAME, OWNER)
-            run(layout, [*client, "--binary-mode", "--comments", layout.database], stdin=file)
+        about, new = (
+            json.loads((backup / _ABOUT).read_bytes()),
+            rows.quoted(layout.database).encode(),
+        )
+        client = [
+            *self._client(layout, "mysql", OWNER_NAME, OWNER),
+            "--binary-mode",
+            "--comments",
+            layout.database,
+        ]
+        # The two places in which the dump itself spells out the database's name.
+        naming = re.compile(
+            rb"(?m)(^ALTER DATABASE |\b(?:next|last|set)val\()"
+            + rows.quoted(about["database"]).encode()
+        )
+        before, after = (
+            naming.sub(rb"\1" + new, (backup / name).read_bytes()) for name in _DEFINITIONS
+        )
+        run(
+            layout,
+            client,
+            input=f"ALTER DATABASE COLLATE {about['collation']};\n".encode() + before,
+        )
+        with (backup / _ROWS).open("rb") as file:
+            run(layout, client, stdin=file)
+        run(layout, client, input=after)
 
     def _client(self, layout: Layout, program: str, username: str, role: str) -> Command:
         options = {

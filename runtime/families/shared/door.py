@@ -20,7 +20,7 @@ def upstream(port: int) -> str:
     return f"server {LOOPBACK}:{port};\n"
 
 
-def prepare(layout: Layout, tools: Toolset, writing: str, reading: str) -> Program:
+def prepare(layout: Layout, tools: Toolset, writing: str, reading: str, clients: int) -> Program:
     """`tools` hold nginx. No upgrade of the engine may replace them while it runs."""
     run = layout.own_folder(layout.run)
     if not (run / UPSTREAM_FILE).exists():
@@ -32,10 +32,10 @@ def prepare(layout: Layout, tools: Toolset, writing: str, reading: str) -> Progr
         f"""\
 load_module "{tools.prefix}/lib/nginx/modules/ngx_stream_module.so";
 daemon off;
-worker_rlimit_nofile 4300;
+worker_rlimit_nofile {2 * clients + 200};
 pid "{run / PID_FILE}";
 error_log stderr warn;
-events {{ worker_connections 4200; }}
+events {{ worker_connections {2 * clients + 100}; }}
 stream {{
     upstream primary {{ include "{run / UPSTREAM_FILE}"; }}
     upstream readers {{

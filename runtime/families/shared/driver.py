@@ -97,8 +97,10 @@ class ServerDriver(WithoutArchive):
         try:
             sight = self._server.tend(layout)
             self._keep_logins(layout)
-        except Unreachable:
-            return self._of_silence(layout)
+        except Unreachable as error:
+            return self._of_silence(
+                layout, str(error) if error.for_tenants else "Waiting for it to answer."
+            )
         if sight.needs_restart:
             self._plane.supervisor.stop(layout.program_name(member_part(1)))
             sight = replace(sight, missing="Restarting with the new size.")
@@ -130,7 +132,7 @@ class ServerDriver(WithoutArchive):
         whole.rename(layout.own_folder(layout.member_folder(1)) / layout.data().name)
         return self.discard_new_data(engine)
 
-    def _of_silence(self, layout: Layout) -> Observation:
+    def _of_silence(self, layout: Layout, missing: str) -> Observation:
         members = [
             Member(
                 name=layout.member_name(each),
@@ -140,10 +142,7 @@ class ServerDriver(WithoutArchive):
             )
             for each in layout.ordinals
         ]
-        missing, states = (
-            "Waiting for it to answer.",
-            self._plane.supervisor.states(layout.program_name("")),
-        )
+        states = self._plane.supervisor.states(layout.program_name(""))
         for name in (name for name, each in states.items() if each.crashing):
             log = self._plane.log_of(layout.engine.id, name.rpartition(".")[2])
             missing = f"It fails to start: {cause_in(log)}"
@@ -233,7 +232,7 @@ class ServerDriver(WithoutArchive):
         figures: Figures = {
             "storage": (size_of(layout.member_folder(ordinal)), parse_bytes(shape.storage))
         }
-        state = self._plane.supervisor.states(name).get(name)
+        state = self._plane.supervisor.state(name)
         if used := state and state.pid and consumption_of(state.pid):
             figures["cpu"] = used.cpu_seconds, parse_millicores(shape.cpu) / 1000
             figures["memory"] = used.memory_bytes, parse_bytes(shape.memory)

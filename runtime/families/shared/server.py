@@ -24,6 +24,9 @@ Figures = dict[str, tuple[float, float | None]]
 class Unreachable(DriverError):
     """The server does not answer just now, or not to that login."""
 
+    for_tenants = False
+    """Whether its words say more than that."""
+
 
 @dataclass(frozen=True)
 class Sight:

@@ -11,6 +11,10 @@ from runtime.families.shared.server import Unreachable
 from runtime.planes.interface import DriverError
 
 
+class Busy(Unreachable):
+    for_tenants = True
+
+
 @contextmanager
 def connect(
     port: int, authority: str, username: str, password: str, host: str = HOST
@@ -34,5 +38,6 @@ def connect(
     except (redis.ConnectionError, redis.TimeoutError) as error:
         raise Unreachable(str(error)) from error
     except redis.RedisError as error:
-        busy = str(error).startswith("BUSY")  # With a tenant's script.
-        raise (Unreachable if busy else DriverError)(f"Valkey: {error}") from error
+        if str(error).startswith("BUSY"):
+            raise Busy("A script is running, and nothing else can.") from error
+        raise DriverError(f"Valkey: {error}") from error

@@ -13,8 +13,9 @@ from runtime.families.shared.logins import ADMIN
 from runtime.planes.interface import Engine
 
 ACL_FILE = "users.acl"
+MOST_CLIENTS = 10_000
 _UNITS = {"": 1, "k": 10**3, "kb": 2**10, "m": 10**6, "mb": 2**20, "g": 10**9, "gb": 2**30}
-_RANGES = {"maxclients": (50, 10_000), "timeout": (0, 2**31 - 1)}
+_RANGES = {"maxclients": (50, MOST_CLIENTS), "timeout": (0, 2**31 - 1)}
 
 
 def settings(engine: Engine) -> dict[str, str]:

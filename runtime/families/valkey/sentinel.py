@@ -40,7 +40,7 @@ def programs(layout: Layout) -> list[Program]:
     sentinels = [
         _program(layout, each) for each in layout.ordinals if layout.engine.plan.topology.ha
     ]
-    return [door.prepare(layout, NGINX, CACHE, REPLICAS), *sentinels]
+    return [door.prepare(layout, NGINX, CACHE, REPLICAS, config.MOST_CLIENTS), *sentinels]
 
 
 def _program(layout: Layout, ordinal: int) -> Program:

@@ -1,4 +1,5 @@
 import shutil
+import time
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, suppress
 from itertools import chain
@@ -10,14 +11,15 @@ from contract.kinds.service_status import Credential, Endpoint
 from contract.kinds.user import Access
 from contract.meta import Json
 from runtime.families.shared.credentials import delivered, password
-from runtime.families.shared.layout import HOST, Layout
+from runtime.families.shared.layout import HOST, Layout, member_part
 from runtime.families.shared.logins import ADMIN, Login
 from runtime.families.shared.server import Command, Figures, Server, Sight, Unreachable, run
 from runtime.families.valkey import acl, config, sentinel
 from runtime.families.valkey.blueprint import BLUEPRINT, CACHE, DEFAULT, READ_ONLY, REPLICAS
-from runtime.families.valkey.client import connect
+from runtime.families.valkey.client import Busy, connect
 from runtime.planes.interface import Engine
 
+_SCRIPT_SECONDS = 300
 _SNAPSHOT = "dump.rdb"
 _BASE = "appendonly.aof.1.base.rdb"
 
@@ -51,17 +53,12 @@ class Valkey(Server):
         return connect(port, layout.engine.secrets["ca.crt"], ADMIN, password(layout.engine, ADMIN))
 
     def tend(self, layout: Layout) -> Sight:
+        if len(layout.ordinals) == 1:
+            return Sight(self._tend_member(layout, 1)["valkey_version"])
         told: dict[int, Json] = {}
         for ordinal in layout.ordinals:
-            with suppress(Unreachable), self._connect(layout, ordinal) as client:
-                # Each time: a member's own file may hold older values.
-                client.execute_command(
-                    "CONFIG", "SET", *chain(*config.settings(layout.engine).items())
-                )
-                client.ping()  # INFO answers even while it loads its data.
-                told[ordinal] = client.info()
-        if len(layout.ordinals) == 1 and told:
-            return Sight(told[1]["valkey_version"])
+            with suppress(Unreachable):
+                told[ordinal] = self._tend_member(layout, ordinal)
         sentinel.route(layout, told)
         with self._connect(layout) as client:
             primary = client.info()
@@ -73,6 +70,27 @@ class Valkey(Server):
         late = ", ".join(f"{each.name} is {each.state}" for each in members if not each.ready)
         missing = f"{late}." if late else "" if sentinel.is_armed(layout) else "Arming failover."
         return Sight(primary["valkey_version"], members=members, missing=missing)
+
+    def _tend_member(self, layout: Layout, ordinal: int) -> Json:
+        busy_since = f"busy-{ordinal}"
+        try:
+            with self._connect(layout, ordinal) as client:
+                # Each time: a member's own file may hold older values.
+                client.execute_command(
+                    "CONFIG", "SET", *chain(*config.settings(layout.engine).items())
+                )
+                client.ping()  # INFO answers even while it loads its data.
+                info: Json = client.info()
+        except Busy as busy:
+            since = float(layout.read(busy_since) or time.time())
+            layout.write(busy_since, str(since))
+            # A script that has written cannot be killed, and tenants cannot stop the server.
+            if time.time() - since > _SCRIPT_SECONDS:
+                layout.write(busy_since, "")
+                layout.plane.supervisor.signal(layout.program_name(member_part(ordinal)), "KILL")
+            raise Busy(f"{busy} After five minutes the member is restarted.") from busy
+        layout.write(busy_since, "")
+        return info
 
     def settings_problem(self, layout: Layout) -> str | None:
         return config.problem(layout.engine)

@@ -192,7 +192,7 @@ class LocalDriver:
         staying = range(1, layout.engine.configuration.instances + 1)
         return [
             replace(self._etcd.program(), lasting=True),
-            door.prepare(layout, releases.DEFAULT_TOOLS, READ_WRITE, READ_ONLY),
+            door.prepare(layout, releases.DEFAULT_TOOLS, READ_WRITE, READ_ONLY, clients=4000),
             *(
                 patroni.prepare(layout, self._etcd, each)
                 for each in layout.existing_members()

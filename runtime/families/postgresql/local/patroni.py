@@ -1,12 +1,12 @@
 """One member: Patroni's configuration, and its program."""
 
+import json
 import shlex
 
 from adapters.etcd import Etcd
 from adapters.files import make_folder
 from adapters.ports import LOOPBACK
 from adapters.supervisor import Program, Stage
-from contract.documents import to_yaml
 from contract.kinds.plan import PlanTopology
 from contract.meta import Json
 from runtime.families.postgresql.blueprint import REPLICATOR, SUPERUSER
@@ -24,7 +24,9 @@ _NO_INITDB = {"method": "never", "never": {"command": "false"}}
 
 def prepare(layout: Layout, etcd: Etcd, ordinal: int) -> Program:
     folder = make_folder(layout.member_folder(ordinal), owner=layout.plane.account)
-    config, text = layout.member_config(ordinal), to_yaml([_config(layout, etcd, ordinal)])
+    config = layout.member_config(ordinal)
+    # JSON is YAML too, and much cheaper to write at every turn.
+    text = json.dumps(_config(layout, etcd, ordinal), indent=1, ensure_ascii=False)
     if config.exists() and layout.engine.provisioned and config.read_text("utf-8") != text:
         layout.write(config.name, text)
         patroni_api.reload(layout, ordinal)

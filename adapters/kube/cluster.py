@@ -181,6 +181,8 @@ class Cluster:
             raise errors.Unavailable(message) from error
         configuration.retries = False
         configuration.connection_pool_maxsize = 32
+        # Until it is set, the client searches the environment for a proxy at every request.
+        configuration.proxy = configuration.proxy
         return configuration
 
 

@@ -41,7 +41,7 @@ _OF_CLICKHOUSE = (
     f"CREATE MATERIALIZED VIEW fed ENGINE = Log AS SELECT n FROM app.{_ODD}",
     "CREATE VIEW a_sum AS SELECT sum(n) AS total FROM app.fed",
     f"INSERT INTO {_ODD} (n) SELECT 7",
-    f"CREATE TABLE wide ({_WIDE}) ENGINE = Memory",
+    f"CREATE TABLE wide ({_WIDE}) ENGINE = StripeLog",
     "INSERT INTO wide (a_rather_long_column_name_0) SELECT 1",
     "SET allow_experimental_low_cardinality_type = 1",
     "CREATE TABLE labels (label LowCardinality(String)) ENGINE = MergeTree ORDER BY tuple()",

@@ -1,6 +1,7 @@
 """The real engine: who gets in, and what it survives."""
 
 import psutil
+import pytest
 
 from tests.support import manifests, postgres
 from tests.support.kubectl import at
@@ -20,13 +21,17 @@ def patroni_of(stack, service, ordinal):
 
 def test_the_owner_is_no_superuser_and_needs_tls(tenant, ledger):
     owner = tenant.secret("ledger-owner")
-    assert (
-        psql(
-            owner,
-            "SELECT rolsuper OR rolcreaterole OR rolreplication FROM pg_roles WHERE rolname = user",
-        )
-        == "f"
-    )
+    powers = "SELECT rolsuper OR rolreplication OR rolbypassrls FROM pg_roles WHERE rolname = user"
+    assert psql(owner, powers) == "f"
+    # The plan lets it make logins of its own. That must lead no further.
+    for statement in (
+        "CREATE ROLE boss SUPERUSER",
+        "CREATE ROLE copier REPLICATION",
+        "GRANT pg_execute_server_program TO app",
+        "ALTER ROLE readonly PASSWORD 'mine'",
+        "ALTER ROLE postgres PASSWORD 'mine'",
+    ):
+        assert "permission denied" in postgres.attempt(owner, statement).stderr, statement
     plain = owner | {"uri": owner["uri"].replace("verify-full", "disable")}
     assert "no encryption" in postgres.attempt(plain, "SELECT 1").stderr
     wrong = owner | {"uri": owner["uri"].replace(owner["password"], "wrong")}
@@ -43,6 +48,7 @@ def test_readonly_reads_and_its_secret_goes_with_its_binding(tenant, ledger):
     eventually(lambda: tenant.named("secret", binding["metadata"]["name"]) is None)
 
 
+@pytest.mark.long
 def test_the_longest_name_and_sql_keywords_stay_names(tenant, create_service):
     service = create_service(
         "n" * 40, parameters={"database": "select", "owner": "user", "readonlyRole": False}
@@ -101,6 +107,7 @@ def test_ha_loses_no_commit_and_keeps_its_port_without_the_controller(
     assert postgres.walsenders(owner) == 2
 
 
+@pytest.mark.long
 def test_shrinking_moves_the_primary_first(stack, tenant, provider, create_service):
     service = tenant.until_phase(create_service(plan="postgresql-production"), "Ready")
     owner = tenant.credential(service)

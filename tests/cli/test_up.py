@@ -135,6 +135,7 @@ def bare_cluster():
             yield home.kubeconfig("admin")
 
 
+@pytest.mark.long
 def test_an_existing_cluster_does_the_same_job(bare_cluster, own, browser):
     own.start("--demo", "--kubeconfig", bare_cluster)
     assert "kube-apiserver" not in own.supervisor.states()
@@ -170,6 +171,7 @@ def test_without_demo_a_one_time_link_makes_the_first_provider(own, browser):
 
 
 @pytest.mark.parametrize("against", ["a running stack", "a given kubeconfig"])
+@pytest.mark.long
 def test_it_is_an_ordinary_django_project(stack, ledger, browser, tmp_path, against):
     manage, port = [sys.executable, CHECKOUT / "manage.py"], free_port()
     environment, account = (

@@ -62,6 +62,12 @@ def subject_of(own_stack):
     return find
 
 
-@pytest.fixture(params=CLASSES)
+# PostgreSQL has tests of its own for all of it, and the others share their driver with one here.
+_LONG = ("postgresql", "valkey-ha", "mysql")
+
+
+@pytest.fixture(
+    params=[pytest.param(each, marks=[pytest.mark.long] * (each in _LONG)) for each in CLASSES]
+)
 def subject(request, subject_of):
     return subject_of(request.param)

@@ -149,6 +149,7 @@ def test_mariadb_restarts_with_its_new_size(subject_of):
     assert database.client.value(database.login, "SELECT @@innodb_buffer_pool_size") == str(2**28)
 
 
+@pytest.mark.long
 def test_sentinel_promotes_a_replica_behind_the_same_port_without_the_controller(subject_of):
     cache = subject_of("valkey-ha")
     supervisor, uid = cache.stack.supervisor, cache.service["metadata"]["uid"]
@@ -205,6 +206,7 @@ def test_a_clickhouse_backup_that_could_not_be_restored_fails(subject_of):
     subject.client.ask(subject.login, "DROP TABLE orphan")
 
 
+@pytest.mark.long
 def test_an_endless_script_is_named_and_ended(subject_of):
     cache = subject_of("valkey")
     with cache.client.session(cache.login) as run:
@@ -234,6 +236,7 @@ def restarted(own_stack):
     own_stack.start("--demo")
 
 
+@pytest.mark.long
 def test_everything_is_there_after_a_restart_of_the_stack(subject, restarted):
     client, (_, query, shown) = subject.client, subject.client.setting
     eventually(lambda: not fails(subject, client.read, subject.copy_login))
@@ -256,6 +259,7 @@ def is_gone(stack, service):
     return stack.processes(service["metadata"]["uid"]) == stack.files_of(service) == []
 
 
+@pytest.mark.long
 def test_each_deletion_policy_does_as_it_says(subject):
     tenant, client, stack = subject.tenant, subject.client, subject.stack
     if subject.class_name == "valkey":  # What is kept must be running.

@@ -170,6 +170,7 @@ def test_break_glass_gives_a_new_password_each_time_and_takes_it_all_back(lab, c
     switch(False)
 
 
+@pytest.mark.long
 def test_after_a_restore_in_place_logins_are_todays(lab):
     tenant = lab.tenant
     gone = tenant.create(manifests.user(lab.service, "gone"))

@@ -116,6 +116,7 @@ def test_hibernation_stops_every_process_and_resuming_brings_the_data_back(singl
     assert stack.query(alarms, single.service["metadata"]["uid"], *phases) == []
 
 
+@pytest.mark.long
 def test_a_major_upgrade_that_fails_starts_it_again_as_it_was(single):
     image = "postgresql:18.6"
     assert single.request("MajorUpgrade", imageName=image)["reason"] == "BackupPreflightFailed"
@@ -129,6 +130,7 @@ def test_a_major_upgrade_that_fails_starts_it_again_as_it_was(single):
     assert single.is_whole()
 
 
+@pytest.mark.long
 def test_a_hibernated_service_is_woken_for_its_final_backup(single):
     tenant, uid = single.tenant, single.service["metadata"]["uid"]
     single.run("Hibernate")

@@ -43,6 +43,7 @@ def test_a_plan_is_qualified_step_by_step_and_no_service_stays(qualify, tenant, 
     assert (code, left_over(tenant)) == (0, [])
 
 
+@pytest.mark.long
 def test_a_step_that_fails_is_named_and_still_no_service_stays(qualify, tenant, monkeypatch):
     def refused(login, word):
         write(login | {"uri": login["uri"].replace(login["password"], "wrong")}, word)

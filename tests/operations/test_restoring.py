@@ -74,6 +74,7 @@ def test_a_drill_proves_the_newest_backup_and_leaves_nothing(single, backup, sta
     assert not (stack.files_of(single.service)[0] / "drill").exists()
 
 
+@pytest.mark.long
 def test_the_console_copies_a_service_to_another_plan(single, backup, stack, browser, admin):
     page, name = browser.sign_in(stack, "tenant"), manifests.unique("grown")
     page.goto(f"/p/acme-shop/services/{single.name}/backups/")

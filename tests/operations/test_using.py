@@ -129,6 +129,7 @@ def test_metrics_and_logs_are_served_only_with_the_consoles_token(lab, stack):
     assert [status(door.token), status("guess"), status(door.token, "another")] == [200, 401, 404]
 
 
+@pytest.mark.long
 def test_nearing_a_limit_is_told_and_its_remedy_ends_the_warning(lab, stack, browser):
     lab.sql(
         "CREATE UNLOGGED TABLE ballast AS SELECT repeat('x', 1000) FROM generate_series(1, 110000)"

@@ -54,6 +54,7 @@ def test_a_failed_backup_says_so_until_one_succeeds(tenant, create_service, brea
     assert tenant.until_phase(service, "Ready")["status"]["lastBackup"]["name"] == name
 
 
+@pytest.mark.long
 def test_old_backups_expire_but_for_a_live_services_last(stack, tenant, admin, create_service):
     service = create_service()
     older, newer = (
@@ -141,6 +142,7 @@ def test_retain_is_the_default_and_keeps_the_engine_until_an_admin_removes_it(
     assert "removedAt" in backups_of(tenant, service)[0]["status"]["recovery"]
 
 
+@pytest.mark.long
 def test_the_plan_schedules_backups_and_deleting_the_project_takes_everything(
     stack, admin, project
 ):

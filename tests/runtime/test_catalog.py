@@ -148,6 +148,7 @@ def test_nothing_new_is_placed_while_running_services_go_on(
     tenant.until_reason(held, "Placed", "Placed")
 
 
+@pytest.mark.long
 def test_two_requests_race_for_a_budget_that_fits_one(
     admin, tenant, ledger, new_plan, editing, create_service
 ):
@@ -199,6 +200,7 @@ def test_mutation_classes(tenant, ledger):
         tenant.patch(ledger, {"spec": {"parameters": None}})
 
 
+@pytest.mark.long
 def test_an_edited_version_becomes_an_operation_that_only_a_provider_may_touch(
     tenant, new_plan, create_service
 ):
@@ -286,6 +288,7 @@ def test_an_organizations_limit_reaches_kubectl_and_lifts_by_itself(
     tenant.until_reason(held, "Placed", "Placed")
 
 
+@pytest.mark.long
 def test_a_retained_engine_holds_its_slot(admin, tenant, new_plan, create_service):
     name, plan = new_plan(maxInstancesPerProject=1)
     tenant("delete", *at(tenant.until_phase(create_service(plan=name), "Ready")))
@@ -296,6 +299,7 @@ def test_a_retained_engine_holds_its_slot(admin, tenant, new_plan, create_servic
     tenant.until_reason(held, "Placed", "Placed")
 
 
+@pytest.mark.long
 def test_a_release_that_cannot_be_fetched_says_so_and_can_be_deleted(
     tenant, new_plan, create_service
 ):

@@ -70,6 +70,7 @@ def test_a_name_taken_behind_the_mirrors_back_is_refused(console, create_service
     assert "already has a service named" in create(console, name)().text
 
 
+@pytest.mark.long
 def test_a_name_used_again_gets_a_working_credential(console, tenant, name):
     create(console, name)()
     first = tenant.secret(f"{name}-owner")

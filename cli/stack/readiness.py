@@ -10,7 +10,7 @@ from adapters.kube.cluster import Cluster
 from catalog.queries import snapshot
 from console.celery import app as celery
 from contract.kinds import ServiceDataPlane
-from contract.kinds.service_status import ServicePhase
+from contract.kinds.service_status import ServiceCondition
 from mirror.models import Service
 from mirror.queries import freshness
 
@@ -45,12 +45,12 @@ def controller_works(admin: Cluster, plane: str, since: datetime) -> bool:
 
 
 def services_not_back(plane: str, since: datetime) -> list[str]:
-    """Those that ran before, and have not been seen ready since this start."""
+    """Those that ran before, and have not been seen running since this start."""
     services = (row.resource for row in Service.objects.filter(placed=True))
     return [
         f"{each.namespace}/{each.name}"
         for each in services
         if each.provisioned and each.status.data_plane == plane and not each.deleting
-        if each.status.phase not in (ServicePhase.READY, ServicePhase.HIBERNATED)
+        if not (each.hibernated or each.status.holds(ServiceCondition.ENGINE_READY))
         or (each.status.last_observed_at or since) <= since
     ]

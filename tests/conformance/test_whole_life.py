@@ -153,6 +153,12 @@ def test_mariadb_restarts_with_its_new_size(subject_of):
 def test_sentinel_promotes_a_replica_behind_the_same_port_without_the_controller(subject_of):
     cache = subject_of("valkey-ha")
     supervisor, uid = cache.stack.supervisor, cache.service["metadata"]["uid"]
+    # They must start again from the files that they have rewritten.
+    for name, each in supervisor.states().items():
+        if f"{uid}.sentinel-" in name:
+            os.kill(each.pid, signal.SIGKILL)
+            log = supervisor.log(name)
+            eventually(lambda log=log: log.read_text().count("+monitor") > 1)
     before = cache.client.value(cache.login, "run_id")
     [primary] = [
         each for name, each in supervisor.states().items() if name.endswith(f"{uid}.member-1")
@@ -234,6 +240,8 @@ def restarted(own_stack):
     assert own_stack.stop() == 0
     assert own_stack.processes() == []
     own_stack.start("--demo")
+    # A service whose last backup failed is back all the same.
+    assert "Not ready yet" not in own_stack.output
 
 
 @pytest.mark.long

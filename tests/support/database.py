@@ -34,11 +34,14 @@ class Database:
     def finish(self, operation):
         """Approves it where that is needed, and returns its final status."""
 
-        def waits_or_ended(stored):
-            status = stored.get("status", {})
-            return "completedAt" in status or status.get("phase") == "AwaitingApproval"
+        def awaits_approval(stored):
+            return stored.get("status", {}).get("phase") == "AwaitingApproval"
 
-        if "completedAt" not in self.tenant.until(operation, waits_or_ended)["status"]:
+        def is_judged(stored):
+            status = stored.get("status", {})
+            return {"startedAt", "completedAt"} & status.keys() or awaits_approval(stored)
+
+        if awaits_approval(self.tenant.until(operation, is_judged)):
             self.provider.annotate(operation, {manifests.APPROVED: "true"})
         # With more patience than usual: it may have a release to download.
         self.tenant.attempt(

@@ -24,8 +24,8 @@ _GROUP = "main"
 _ROUTE = f"""#!/bin/sh
 cd "${{0%/*}}/../run" || exit
 echo "server {LOOPBACK}:$7;" >".primary-$$" && mv ".primary-$$" {door.UPSTREAM_FILE}
-pid=$(cat {door.PID_FILE})
-if grep -qaF "${{0%/*}}/" "/proc/$pid/cmdline"; then kill -HUP "$pid"; fi
+pid=$(cat {door.PID_FILE}) engine=${{PWD%/*}}
+if grep -qaF "/${{engine##*/}}/" "/proc/$pid/cmdline"; then kill -HUP "$pid"; fi
 """
 
 
@@ -57,7 +57,8 @@ def _program(layout: Layout, ordinal: int) -> Program:
             f"auth-pass {_GROUP} {secret}",
             f"down-after-milliseconds {_GROUP} 5000",
             f"failover-timeout {_GROUP} 10000",
-            f'client-reconfig-script {_GROUP} "{layout.config / "route.sh"}"',
+            # From its own folder: Sentinel writes this back without quotes, which a space breaks.
+            f"client-reconfig-script {_GROUP} ../{layout.config.name}/route.sh",
             *(
                 f"known-replica {_GROUP} {LOOPBACK} {layout.member_port(each)}"
                 for each in layout.ordinals[1:]

@@ -91,10 +91,10 @@ def test_everything_is_still_there_after_a_stop_and_after_a_kill(own, browser):
     assert own.processes() == []
     own.start("--demo")
     assert own.kubectl("viewer").items("secrets")
-    assert [each["spec"]["description"][:5] for each in admin.items("managedserviceplans")] == [
-        "Ours.",
-        "Repli",
-    ]
+    plans = [each["spec"] for each in admin.items("managedserviceplans")]
+    assert [
+        each["description"][:5] for each in plans if each["classRef"]["name"] == "postgresql"
+    ] == ["Ours.", "Repli"]
     assert own.accounts == accounts
     assert psql(credential, "INSERT INTO rows VALUES (2); SELECT count(*) FROM rows") == "2"
     assert walsenders(credential) == 2

@@ -1,5 +1,6 @@
-"""Small certificate authorities for things that listen on this machine."""
+"""Small certificate authorities."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from ipaddress import ip_address
@@ -43,18 +44,18 @@ def new_authority(name: str) -> KeyPair:
     return _pem(certificate, key)
 
 
-def issue(authority: KeyPair, name: str, group: str = "") -> KeyPair:
-    """A certificate for `name`, good as a client's and as a server's on loopback."""
+def issue(authority: KeyPair, name: str, group: str = "", hosts: Sequence[str] = ()) -> KeyPair:
+    """A certificate for `name`, good as a client's, and as a server's on loopback and `hosts`."""
     issuer = x509.load_pem_x509_certificate(authority.certificate.encode())
     issuer_key = serialization.load_pem_private_key(authority.key.encode(), None)
     assert isinstance(issuer_key, ec.EllipticCurvePrivateKey)
     key = ec.generate_private_key(ec.SECP256R1())
-    hosts = [x509.DNSName("localhost"), x509.IPAddress(ip_address(LOOPBACK))]
+    names = [_alternative_name(each) for each in ("localhost", LOOPBACK, *hosts)]
     uses = [ExtendedKeyUsageOID.SERVER_AUTH, ExtendedKeyUsageOID.CLIENT_AUTH]
     issuer_id = x509.AuthorityKeyIdentifier.from_issuer_public_key(issuer_key.public_key())
     certificate = (
         _draft(_name(name, group), issuer.subject, key)
-        .add_extension(x509.SubjectAlternativeName(hosts), critical=False)
+        .add_extension(x509.SubjectAlternativeName(names), critical=False)
         .add_extension(x509.ExtendedKeyUsage(uses), critical=False)
         .add_extension(issuer_id, critical=False)
         .sign(issuer_key, hashes.SHA256())
@@ -76,6 +77,13 @@ def kept_keys(folder: Path, name: str, group: str = "", owner: Account | None = 
         write_private(files.key, pair.key, owner)
         write_private(files.certificate, pair.certificate, owner)
     return files
+
+
+def _alternative_name(host: str) -> x509.GeneralName:
+    try:
+        return x509.IPAddress(ip_address(host))
+    except ValueError:
+        return x509.DNSName(host)
 
 
 def _name(common: str, group: str = "") -> x509.Name:

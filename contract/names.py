@@ -53,6 +53,7 @@ class Label(StrEnum):
     PROJECT = f"{OWN_GROUP}/project"
     ORGANIZATION = f"{OWN_GROUP}/organization"
     ENGINES_OF = f"{OWN_GROUP}/engines-of"
+    PART = f"{OWN_GROUP}/part"
     BINDING_UID = f"{OWN_GROUP}/binding-uid"
     USER_UID = f"{OWN_GROUP}/user-uid"
     POLICY_UID = f"{OWN_GROUP}/policy-uid"
@@ -70,6 +71,11 @@ def derived_name(stem: str, unique: str) -> str:
     """A DNS label that starts like `stem` and is the same whenever both arguments are."""
     suffix = digest(f"{stem}/{unique}")
     return f"{stem[: MAX_LABEL_LENGTH - len(suffix) - 1].rstrip('-')}-{suffix}"
+
+
+def companion_namespace(project: str) -> str:
+    """Where a project's engines are."""
+    return derived_name(f"chandlery-engines-{project}", project)
 
 
 def subject_of(identity: str) -> str:

@@ -45,7 +45,7 @@ Step = Callable[[Context, Key], float | None]
 Work = tuple[ApiType, Key]
 
 _WORKERS = 6
-_STEPS: dict[ApiType, tuple[Step, ...]] = {
+STEPS: dict[ApiType, tuple[Step, ...]] = {
     ManagedService.API: (
         service.reconcile,
         backup.reconcile,
@@ -125,7 +125,7 @@ class Controller:
                 continue
             delays, failed, began = [], False, time.monotonic()
             # A step that fails does not keep the others from their turn.
-            for step in _STEPS[api]:
+            for step in STEPS[api]:
                 try:
                     delays.append(step(context, key))
                 except (Conflict, NotFound):

@@ -30,6 +30,9 @@ def pytest_collection_modifyitems(config, items):
             lane = _STACK_LANES.get(item.path.parent.name, "stack")
         elif "own_stack" in item.fixturenames:
             lane = "conformance"
+        elif "operators_world" in item.fixturenames:
+            item.add_marker(pytest.mark.stack)
+            lane = "kubernetes"
         elif item.get_closest_marker("slow"):
             lane = item.originalname
         item.add_marker(pytest.mark.xdist_group(lane))

@@ -12,6 +12,16 @@ NAMESPACE = ApiType("v1", "Namespace", "namespaces", namespaced=False)
 SECRET = ApiType("v1", "Secret", "secrets")
 EVENT = ApiType("v1", "Event", "events")
 SERVICE_ACCOUNT = ApiType("v1", "ServiceAccount", "serviceaccounts")
+CONFIG_MAP = ApiType("v1", "ConfigMap", "configmaps")
+POD = ApiType("v1", "Pod", "pods")
+SERVICE = ApiType("v1", "Service", "services")
+VOLUME_CLAIM = ApiType("v1", "PersistentVolumeClaim", "persistentvolumeclaims")
+DEPLOYMENT = ApiType("apps/v1", "Deployment", "deployments")
+STATEFUL_SET = ApiType("apps/v1", "StatefulSet", "statefulsets")
+JOB = ApiType("batch/v1", "Job", "jobs")
+DISRUPTION_BUDGET = ApiType("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets")
+NETWORK_POLICY = ApiType("networking.k8s.io/v1", "NetworkPolicy", "networkpolicies")
+STORAGE_CLASS = ApiType("storage.k8s.io/v1", "StorageClass", "storageclasses", False)
 ROLE_BINDING = ApiType(_RBAC, "RoleBinding", "rolebindings")
 CLUSTER_ROLE_BINDING = ApiType(_RBAC, "ClusterRoleBinding", "clusterrolebindings", False)
 
@@ -20,6 +30,16 @@ _TYPES = (
     SECRET,
     EVENT,
     SERVICE_ACCOUNT,
+    CONFIG_MAP,
+    POD,
+    SERVICE,
+    VOLUME_CLAIM,
+    DEPLOYMENT,
+    STATEFUL_SET,
+    JOB,
+    DISRUPTION_BUDGET,
+    NETWORK_POLICY,
+    STORAGE_CLASS,
     ROLE_BINDING,
     CLUSTER_ROLE_BINDING,
     ApiType(_RBAC, "Role", "roles"),

@@ -14,7 +14,7 @@ import yaml
 from kubernetes import client, config
 
 from adapters.kube import errors
-from adapters.kube.builtin import SERVICE_ACCOUNT, type_of
+from adapters.kube.builtin import POD, SERVICE_ACCOUNT, type_of
 from contract.meta import ApiType, Json
 
 _CONNECT_SECONDS = 3
@@ -60,11 +60,18 @@ class Cluster:
         path = _path(type_of(manifest), manifest["metadata"].get("namespace", ""))
         return self.request("POST", path, manifest, _writing(dry_run=dry_run))
 
-    def apply(self, manifest: Json, *, force: bool = True, dry_run: bool = False) -> Json:
+    def apply(
+        self,
+        manifest: Json,
+        *,
+        force: bool = True,
+        dry_run: bool = False,
+        api: ApiType | None = None,
+    ) -> Json:
         """Server-side apply. Without `force`, a field that someone else set is a `Conflict`."""
         query = _writing(dry_run=dry_run) | {"force": str(force).lower()}
         content_type = "application/apply-patch+yaml"
-        return self.request("PATCH", _path_to(manifest), manifest, query, content_type)
+        return self.request("PATCH", _path_to(manifest, api), manifest, query, content_type)
 
     def replace(self, manifest: Json) -> Json:
         return self.request("PUT", _path_to(manifest), manifest, _writing())
@@ -73,10 +80,17 @@ class Cluster:
         return self.request("PUT", _path_to(manifest) + "/status", manifest, _writing())
 
     def patch(
-        self, api: ApiType, name: str, namespace: str, changes: Json, *, dry_run: bool = False
+        self,
+        api: ApiType,
+        name: str,
+        namespace: str,
+        changes: Json,
+        *,
+        dry_run: bool = False,
+        part: str = "",
     ) -> Json:
         """A JSON merge patch. A `metadata.resourceVersion` in it makes it conditional."""
-        path = _path(api, namespace, name)
+        path = _path(api, namespace, name) + (f"/{part}" if part else "")
         return self.request(
             "PATCH", path, changes, _writing(dry_run=dry_run), "application/merge-patch+json"
         )
@@ -88,8 +102,15 @@ class Cluster:
         expected = {
             key: value for key, value in (("uid", uid), ("resourceVersion", version)) if value
         }
-        options = {"preconditions": expected} if expected else None
+        # A Job would leave its pods behind by default.
+        options = {"preconditions": expected, "propagationPolicy": "Background"}
         return self.request("DELETE", _path(api, namespace, name), options)
+
+    def log(self, pod: str, namespace: str, container: str, lines: int) -> str:
+        query = {"container": container, "tailLines": str(lines), "limitBytes": str(2**22)}
+        path = _path(POD, namespace, pod) + "/log"
+        with self._response("GET", path, None, query, "", _READ_SECONDS) as response:
+            return response.read().decode(errors="replace")
 
     def issue_token(self, account: str, namespace: str, seconds: int) -> str:
         path = _path(SERVICE_ACCOUNT, namespace, account) + "/token"
@@ -209,6 +230,6 @@ def _path(api: ApiType, namespace: str = "", name: str = "") -> str:
     return "/".join([root, api.api_version, *(quote(part, safe="") for part in parts)])
 
 
-def _path_to(manifest: Json) -> str:
+def _path_to(manifest: Json, api: ApiType | None = None) -> str:
     metadata = manifest["metadata"]
-    return _path(type_of(manifest), metadata.get("namespace", ""), metadata["name"])
+    return _path(api or type_of(manifest), metadata.get("namespace", ""), metadata["name"])

@@ -20,17 +20,21 @@ Kubeconfig = Annotated[
     Path | None,
     typer.Option(help="Default: $KUBECONFIG if set, else this home's cluster, else kubectl's."),
 ]
+OnKubernetes = Annotated[
+    bool, typer.Option("--kubernetes", help="For engines that run in a cluster, under operators.")
+]
 
 
 @app.command()
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+    kubernetes: OnKubernetes = False,
 ) -> None:
     """Start a catalog: the standard plans, an example cluster, the lock and a pre-push hook."""
-    from cli.catalog.scaffold import create
+    from cli.catalog.scaffold import EXAMPLE, PRODUCTION, create
 
     with one_line_failures():
-        print(*create(folder), sep="\n")
+        print(*create(folder, PRODUCTION if kubernetes else EXAMPLE), sep="\n")
 
 
 @app.command()
@@ -95,12 +99,13 @@ def qualify(
 
 
 @app.command()
-def digest(family: str) -> None:
+def digest(family: str, kubernetes: OnKubernetes = False) -> None:
     """Print a family's blueprint digest, for a class's spec.blueprint.expectedDigest."""
+    from cli.catalog.families import blueprints_on
     from contract.errors import ChandleryError
-    from runtime.families import BLUEPRINTS
 
+    blueprints = blueprints_on("kubernetes" if kubernetes else "local")
     with one_line_failures():
-        if family not in BLUEPRINTS:
-            raise ChandleryError(f"There is no family {family}. Choose {' or '.join(BLUEPRINTS)}.")
-        print(BLUEPRINTS[family].digest())
+        if family not in blueprints:
+            raise ChandleryError(f"There is no family {family}. Choose {' or '.join(blueprints)}.")
+        print(blueprints[family].digest())

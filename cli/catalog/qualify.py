@@ -11,12 +11,12 @@ import yaml
 from adapters.kube.builtin import SECRET, secret_values
 from adapters.kube.cluster import Cluster
 from adapters.kube.errors import NotFound
+from cli.catalog.terms import terms
 from contract.errors import ChandleryError
 from contract.kinds import (
     ManagedService,
     ServiceBackup,
     ServiceBinding,
-    ServiceOffering,
     ServiceOperation,
 )
 from contract.kinds.common import DeletionPolicy, OperationType
@@ -38,8 +38,7 @@ class Qualification:
         self, cluster: Cluster, project: str, plan: str, patience: int, say: Callable[[str], None]
     ) -> None:
         self._cluster, self._project, self._patience, self._say = cluster, project, patience, say
-        found = cluster.find(ServiceOffering.API, plan, project)
-        offer = ServiceOffering.parse(found).status if found else None
+        offer = terms(cluster, project, plan)
         if offer is None or offer.class_ is None:
             raise ChandleryError(f"The project {project} is offered no plan {plan}.")
         if offer.class_.family not in MARKERS:

@@ -7,21 +7,22 @@ from cli.catalog import gate, lock, sizing
 from contract.errors import ChandleryError
 
 SHIPPED = INSTALL_ROOT / "deploy" / "catalog"
-EMBEDDED = "embedded"
+EMBEDDED, EXAMPLE, PRODUCTION = "embedded", "example", "production"
 
 
-def create(folder: Path) -> list[str]:
+def create(folder: Path, cluster: str = EXAMPLE) -> list[str]:
     """Returns what to tell the provider."""
     if folder.exists() and any(each.name != ".git" for each in folder.iterdir()):
         raise ChandleryError(f"{folder} is not empty. Choose a new folder.")
-    left_out = shutil.ignore_patterns(EMBEDDED, lock.FILE, sizing.FILE)
+    others = {EMBEDDED, EXAMPLE, PRODUCTION} - {cluster}
+    left_out = shutil.ignore_patterns(*others, lock.FILE, sizing.FILE)
     shutil.copytree(
         SHIPPED, folder, ignore=left_out, copy_function=shutil.copyfile, dirs_exist_ok=True
     )
     (folder / "hooks" / "pre-push").chmod(0o755)
     gate.passed(folder, update=True)
     return [
-        f"Made a catalog in {folder}. Its one cluster is clusters/example.",
+        f"Made a catalog in {folder}. Its one cluster is clusters/{cluster}.",
         _install_hook(folder),
     ]
 

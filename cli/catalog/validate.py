@@ -1,11 +1,12 @@
 """Judges a rendered catalog as the API server and the controller would, without either."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 from functools import cache
 
 from jsonschema import Draft4Validator, ValidationError
 
+from cli.catalog.families import blueprints_on
 from cli.catalog.sources import Finding, Sources
 from contract.crds import crd_for
 from contract.kinds import (
@@ -15,11 +16,11 @@ from contract.kinds import (
     ManagedServicePlan,
     ServiceDataPlane,
 )
+from contract.kinds.blueprint import Blueprint
 from contract.meta import Json, Resource
 from contract.names import Annotation, is_dns_label
 from contract.quantities import QuantityError, parse_bytes
 from contract.rules.plans import contradictions
-from runtime.families import BLUEPRINTS
 
 CATALOG_KINDS = {kind.API.kind: kind for kind in KINDS if not kind.API.namespaced}
 Fault = tuple[list[str], str]
@@ -37,8 +38,10 @@ def findings(manifests: list[Json], sources: Sources) -> list[Finding]:
     families = {
         each.name: each.spec.family for _, each in sound if isinstance(each, ManagedServiceClass)
     }
+    drivers = (each.spec.driver for _, each in sound if isinstance(each, ServiceDataPlane))
+    blueprints = blueprints_on(next(drivers, "local"))
     for manifest, resource in sound:
-        for field, message in _sense_faults(resource, names, families):
+        for field, message in _sense_faults(resource, names, families, blueprints):
             found.append(
                 sources.locate(manifest, ["spec", *field.split(".")], f"spec.{field}: {message}")
             )
@@ -109,15 +112,18 @@ def _explain(error: ValidationError) -> Iterator[Fault]:
 
 
 def _sense_faults(
-    resource: Resource, names: set[tuple[str, str]], families: dict[str, str]
+    resource: Resource,
+    names: set[tuple[str, str]],
+    families: dict[str, str],
+    blueprints: Mapping[str, Blueprint],
 ) -> Iterator[tuple[str, str]]:
     if isinstance(resource, ManagedServiceClass):
         blueprint, expected = (
-            BLUEPRINTS.get(resource.spec.family),
+            blueprints.get(resource.spec.family),
             resource.spec.blueprint.expected_digest,
         )
         if blueprint is None:
-            yield "family", f"There is no such family. Choose {' or '.join(BLUEPRINTS)}."
+            yield "family", f"There is no such family. Choose {' or '.join(blueprints)}."
         elif expected not in (None, blueprint.digest()):
             yield "blueprint.expectedDigest", f"This Chandlery's blueprint is {blueprint.digest()}."
     elif isinstance(resource, ManagedServicePlan):
@@ -130,7 +136,7 @@ def _sense_faults(
                     f"allowedConnectivityClasses.{index}",
                     f"This cluster has no connectivity class {name}.",
                 )
-        for problem in contradictions(plan, BLUEPRINTS.get(families.get(plan.class_ref.name, ""))):
+        for problem in contradictions(plan, blueprints.get(families.get(plan.class_ref.name, ""))):
             yield problem.field, problem.message
     elif isinstance(resource, ServiceDataPlane):
         for name, budget in resource.spec.storage_budgets.items():

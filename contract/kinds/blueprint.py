@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import Literal
 
 from contract.kinds.common import Meter, OperationType, Risk
-from contract.meta import FreeForm, Model
+from contract.meta import FreeForm, Json, Model, value_at
 from contract.names import digest
 
 
@@ -73,7 +73,17 @@ class EndpointBlueprint(Model):
     description: str
     """Where it leads."""
     needs: list[str] = []
-    """The dotted paths of the parameters that must all be true for a service to have it."""
+    """The dotted paths of the parameters that must all be true for a service to have it, or
+    `path=value` for one that must have that value."""
+
+    def lacks(self, parameters: Json) -> list[str]:
+        """The paths of those that are not so."""
+        wanted = (each.partition("=") for each in self.needs)
+        return [
+            path
+            for path, _, value in wanted
+            if not (value_at(parameters, path) == value if value else value_at(parameters, path))
+        ]
 
 
 class Metric(Model):

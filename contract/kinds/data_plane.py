@@ -41,9 +41,45 @@ class ServiceFamilyBundle(Resource):
     """Written by the controller. Nothing new is placed unless it is `Ready`."""
 
 
+class BackupStore(Model):
+    endpoint: str = Field(pattern=r"^https?://[^/ ]+/?$", max_length=300)
+    """Where it speaks S3."""
+    bucket: str = Field(pattern=r"^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$")
+    """It must exist. Each service gets a folder of its own."""
+    region: str = Field("us-east-1", pattern=r"^[A-Za-z0-9_-]{1,63}$")
+    """For signing requests."""
+    secret_name: str = Field(min_length=1, max_length=253)
+    """In chandlery-system, with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY."""
+
+
+class GatewayRef(Model):
+    name: str = Field(min_length=1, max_length=253)
+    """The Gateway. Its listeners must pass TLS through, and admit routes from engines."""
+    namespace: str = Field(min_length=1, max_length=63)
+    """Where it is, and its pods too."""
+
+
+class KubernetesSettings(Model):
+    backup_store: BackupStore | None = None
+    """For plans whose `backup.objectStoreSource` is `Plane`."""
+    prometheus_url: str | None = Field(None, pattern=r"^https?://[^ ]+$", max_length=300)
+    """Where charts and warnings come from. Absent: services have none."""
+    monitoring_namespace: str | None = Field(None, min_length=1, max_length=63)
+    """Its pods may reach every port of an engine, to scrape it."""
+    gateway: GatewayRef | None = None
+    """Gives the plane the capability `gateway`."""
+    load_balancers: bool = False
+    """Whether the cluster gives public addresses to Services of that type."""
+    cluster_domain: str = Field("cluster.local", pattern=r"^[a-z0-9]([-a-z0-9.]{0,60}[a-z0-9])?$")
+    """The cluster's DNS domain."""
+
+
 class DataPlaneSpec(Model):
-    driver: Annotated[Literal["local"], IMMUTABLE]
-    """How engines run. `local`: as processes on the controller's own machine."""
+    driver: Annotated[Literal["local", "kubernetes"], IMMUTABLE]
+    """How engines run. `local`: as processes on the controller's own machine. `kubernetes`: in
+    this cluster, under their operators."""
+    kubernetes: KubernetesSettings | None = None
+    """What that driver needs to know of the cluster."""
     families: list[str]
     """The families that may be placed here."""
     lifecycle: Literal["Active", "Paused", "Draining"] = "Active"

@@ -177,7 +177,8 @@ class Endpoint(Model):
     tls: EndpointTls
     """Every endpoint demands TLS."""
     verification: str
-    """`Verified` when the last probe connected and checked the certificate."""
+    """`Verified` when the last probe connected and checked the certificate. `Reported` when
+    the plane relies on its pods' readiness probes instead."""
     last_probe: Probe
     """The last probe."""
 

@@ -78,9 +78,8 @@ def stranded_bindings(
     """An endpoint cannot be turned off while a binding delivers it."""
     for binding in bindings:
         name = binding.spec.delivery.endpoint_name
-        needs = next((each.needs for each in blueprint.endpoints if each.name == name), [])
-        off = [path for path in needs if not value_at(after, path)]
-        if off and all(value_at(before, path) for path in needs):
+        endpoint = next((each for each in blueprint.endpoints if each.name == name), None)
+        if endpoint and (off := endpoint.lacks(after)) and not endpoint.lacks(before):
             message = f"The binding {binding.name} uses the endpoint {name}. Remove it first."
             yield Problem(Reason.PARAMETER_SCHEMA_REJECTED, message, f"parameters.{off[0]}")
 

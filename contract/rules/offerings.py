@@ -53,8 +53,15 @@ def offering_of(
     offered: ManagedServicePlan, namespace: str, catalog: Catalog
 ) -> OfferingStatus | None:
     """None unless the plan is published, usable, and open to this project."""
+    return terms_of(offered, namespace, catalog) if offered.published else None
+
+
+def terms_of(
+    offered: ManagedServicePlan, namespace: str, catalog: Catalog
+) -> OfferingStatus | None:
+    """What it would offer once published."""
     plan, blueprint = offered.spec, catalog.blueprint(offered.spec.class_ref.name)
-    if not (offered.published and blueprint and planes_for(plan, namespace, catalog)):
+    if not (blueprint and planes_for(plan, namespace, catalog)):
         return None
     example = ManagedService(
         metadata=Metadata(name="example", namespace=namespace),

@@ -244,7 +244,7 @@ spec:
                           type: string
                         needs:
                           description: The dotted paths of the parameters that must all be true for a
-                            service to have it.
+                            service to have it, or `path=value` for one that must have that value.
                           items:
                             type: string
                           type: array

@@ -1129,7 +1129,8 @@ spec:
                       type: object
                       description: Every endpoint demands TLS.
                     verification:
-                      description: '`Verified` when the last probe connected and checked the certificate.'
+                      description: '`Verified` when the last probe connected and checked the certificate.
+                        `Reported` when the plane relies on its pods'' readiness probes instead.'
                       type: string
                     lastProbe:
                       properties:

@@ -43,10 +43,80 @@ spec:
           spec:
             properties:
               driver:
-                description: 'How engines run. `local`: as processes on the controller''s own machine.'
-                type: string
+                description: 'How engines run. `local`: as processes on the controller''s own machine.
+                  `kubernetes`: in this cluster, under their operators.'
                 enum:
                 - local
+                - kubernetes
+                type: string
+              kubernetes:
+                properties:
+                  backupStore:
+                    properties:
+                      endpoint:
+                        description: Where it speaks S3.
+                        maxLength: 300
+                        pattern: ^https?://[^/ ]+/?$
+                        type: string
+                      bucket:
+                        description: It must exist. Each service gets a folder of its own.
+                        pattern: ^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$
+                        type: string
+                      region:
+                        default: us-east-1
+                        description: For signing requests.
+                        pattern: ^[A-Za-z0-9_-]{1,63}$
+                        type: string
+                      secretName:
+                        description: In chandlery-system, with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - endpoint
+                    - bucket
+                    - secretName
+                    type: object
+                    description: For plans whose `backup.objectStoreSource` is `Plane`.
+                  prometheusUrl:
+                    maxLength: 300
+                    pattern: ^https?://[^ ]+$
+                    type: string
+                    description: 'Where charts and warnings come from. Absent: services have none.'
+                  monitoringNamespace:
+                    maxLength: 63
+                    minLength: 1
+                    type: string
+                    description: Its pods may reach every port of an engine, to scrape it.
+                  gateway:
+                    properties:
+                      name:
+                        description: The Gateway. Its listeners must pass TLS through, and admit routes
+                          from engines.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                      namespace:
+                        description: Where it is, and its pods too.
+                        maxLength: 63
+                        minLength: 1
+                        type: string
+                    required:
+                    - name
+                    - namespace
+                    type: object
+                    description: Gives the plane the capability `gateway`.
+                  loadBalancers:
+                    default: false
+                    description: Whether the cluster gives public addresses to Services of that type.
+                    type: boolean
+                  clusterDomain:
+                    default: cluster.local
+                    description: The cluster's DNS domain.
+                    pattern: ^[a-z0-9]([-a-z0-9.]{0,60}[a-z0-9])?$
+                    type: string
+                type: object
+                description: What that driver needs to know of the cluster.
               families:
                 description: The families that may be placed here.
                 items:

@@ -13,6 +13,7 @@ from contract.kinds.plan import PlanSpec
 from contract.kinds.service_status import Credential, EffectiveConfiguration, Endpoint, Member
 from contract.kinds.user import Access
 from contract.reasons import Reason
+from contract.telemetry import Metrics, Period
 
 
 class DriverError(ChandleryError):
@@ -42,6 +43,9 @@ class Engine:
     """It has been complete before: it may hold data, and must never be set up afresh."""
     settled: bool = False
     """It has been seen to match this very configuration."""
+    frozen: bool = False
+    thawing: bool = False
+    """A provider has asked that whatever others laid claim to be taken back."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,8 @@ class Observation:
     """What still differs from the configuration, in words. Empty when nothing does."""
     endpoint_problem: str | None = None
     """Why one of the other endpoints cannot serve."""
+    claim: str = ""
+    """Which of the engine's objects somebody else has laid claim to, and how."""
 
 
 @dataclass(frozen=True)
@@ -140,6 +146,9 @@ class Driver(Protocol):
     def back_up(self, engine: Engine, name: str) -> FinishedBackup | None:
         """Starts or polls a backup. None while it runs; `DriverError` if it failed."""
 
+    def scheduled_backups(self, engine: Engine) -> list[str] | None:
+        """Those that have begun unasked. None unless the engine keeps its schedule itself."""
+
     def has_release(self, release: str) -> bool:
         """Starts or polls fetching it. `DriverError` if it cannot be had."""
 
@@ -163,6 +172,9 @@ class Driver(Protocol):
 
     def measure(self, engine: Engine) -> dict[str, Reading]:
         """By each metric's key. A member that does not answer is left out."""
+
+    def history(self, engine: Engine, period: Period) -> Metrics | None:
+        """None unless the plane keeps its own."""
 
     def log(self, engine: Engine, member: str) -> str:
         """The end of that member's log."""

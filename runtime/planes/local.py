@@ -12,11 +12,22 @@ from adapters.ports import kept_port, release_ports
 from adapters.supervisor import Program, Stage, Supervisor
 from adapters.tools import Toolset
 from contract.kinds.common import Capability, Isolation
-from runtime.planes.interface import Driver, DriverError, EngineId
+from contract.telemetry import Metrics, Period
+from runtime.planes.interface import Driver, DriverError, Engine, EngineId
 
 REACHABLE_FROM = "the machine that Chandlery runs on, and no other"
 _DOWNLOAD_RETRY_SECONDS = 60
 _LOG_BYTES = 2**20
+
+
+class LeftToTheController:
+    """What no local driver does by itself."""
+
+    def history(self, engine: Engine, period: Period) -> Metrics | None:
+        return None
+
+    def scheduled_backups(self, engine: Engine) -> list[str] | None:
+        return None
 
 
 class LocalPlane:

@@ -103,7 +103,10 @@ def _schedule(context: Context, service: ManagedService, key: Key) -> None:
         if all(each.name != name for each in known):
             request(context, service, name, BackupOrigin.OTHER)
             return
-    if policy.schedule is None:
+    begun = context.driver_for(service).scheduled_backups(engine_of(context, service))
+    for name in set(begun or ()) - {each.name for each in known}:
+        request(context, service, name, BackupOrigin.SCHEDULED)
+    if policy.schedule is None or begun is not None:
         return
     # Only the latest slot counts, so a night spent switched off yields one backup.
     due = last_due(policy.schedule, utc_now())
@@ -158,7 +161,7 @@ def _discard(context: Context, backup: ServiceBackup) -> bool:
 
 def _fail(context: Context, backup: ServiceBackup, message: str) -> None:
     # A store that cannot be cleaned must not keep the failure from being told.
-    with suppress(OSError):
+    with suppress(OSError, DriverError):
         if not _discard(context, backup):
             return
     state = backup.status.backup

@@ -7,13 +7,9 @@ from adapters.kube.builtin import NAMESPACE, SECRET, manifest_of, opaque_secret,
 from adapters.kube.errors import AlreadyExists, NotFound
 from contract.kinds import ManagedService
 from contract.meta import Json
-from contract.names import MANAGER, Label, derived_name
+from contract.names import MANAGER, Label, companion_namespace
 from runtime.context import Context
 from runtime.planes.interface import DriverError, Engine, EngineId
-
-
-def companion_namespace(project: str) -> str:
-    return derived_name(f"chandlery-engines-{project}", project)
 
 
 def engine_id(service: ManagedService) -> EngineId:
@@ -50,6 +46,8 @@ def engine_of(context: Context, service: ManagedService, secret: Json | None = N
         secret_values(secret or secret_of(context, service)),
         service.provisioned,
         status.applied_revision == status.effective_configuration.revision,
+        service.frozen,
+        service.thawing,
     )
 
 
@@ -85,7 +83,11 @@ def _ensure_namespace(context: Context, project: str) -> None:
     uid = cluster.get(NAMESPACE, project)["metadata"]["uid"]
     metadata = {
         "name": companion_namespace(project),
-        "labels": {Label.MANAGED_BY: MANAGER, Label.ENGINES_OF: project},
+        "labels": {
+            Label.MANAGED_BY: MANAGER,
+            Label.ENGINES_OF: project,
+            "pod-security.kubernetes.io/enforce": "restricted",
+        },
         # The garbage collector removes it once the project, and so every engine, is gone.
         "ownerReferences": [{"apiVersion": "v1", "kind": "Namespace", "name": project, "uid": uid}],
     }

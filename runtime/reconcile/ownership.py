@@ -20,10 +20,12 @@ def review(context: Context, service: ManagedService, secret: Json | None) -> No
         message = "A provider cleared it, and the engine is the service's own again."
         service.report(ServiceCondition.FROZEN, False, Reason.OWNED, message)
     elif drift:
-        message = (
-            f"The engine's own Secret {drift}. Nothing is changed until a provider clears this."
-        )
-        service.report(ServiceCondition.FROZEN, True, Reason.OWNERSHIP_DRIFT, message)
+        freeze(service, f"own Secret {drift}")
+
+
+def freeze(service: ManagedService, claim: str) -> None:
+    message = f"The engine's {claim}. Nothing is changed until a provider clears this."
+    service.report(ServiceCondition.FROZEN, True, Reason.OWNERSHIP_DRIFT, message)
 
 
 def consume_request(context: Context, service: ManagedService) -> None:

@@ -6,7 +6,7 @@ from adapters.kube.builtin import NAMESPACE, labels_of
 from contract.errors import Refused, refusal
 from contract.kinds import ManagedService
 from contract.kinds.service_status import ServiceCondition, ServicePhase
-from contract.names import Annotation, Label
+from contract.names import Annotation, Label, companion_namespace
 from contract.reasons import Reason
 from contract.rules.acceptance import in_force
 from contract.rules.edits import fixed_parameters
@@ -15,7 +15,6 @@ from runtime import bookings
 from runtime.cache import Key
 from runtime.context import Context
 from runtime.reconcile.catalog import snapshot
-from runtime.reconcile.engine_secret import companion_namespace
 
 ALLOWED = "The plan allows this service."
 

@@ -54,6 +54,8 @@ def _converge(context: Context, service: ManagedService) -> float:
         ownership.review(context, service, secret)
         driver, engine = context.driver_for(service), engine_of(context, service, secret)
         observation = restore.fill(context, service) or driver.converge(engine)
+        if observation.claim:
+            ownership.freeze(service, observation.claim)
         if observation.details and engine.provisioned:
             observation.details.update(break_glass.step(context, service, engine))
     except KubeError:

@@ -40,7 +40,8 @@ def _answer(context: Context, path: str, query: Mapping[str, str]) -> Model | No
     ):
         return None
     if path == "/metrics" and (period := PERIODS.get(query.get("period", ""))):
-        return context.recorder.read(service.uid, period)
+        kept = context.driver_for(service).history(engine_of(context, service), period)
+        return kept or context.recorder.read(service.uid, period)
     members = [each.name for each in service.status.topology.members]
     if path == "/log" and query.get("member") in members:
         engine = engine_of(context, service)

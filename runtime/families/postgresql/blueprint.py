@@ -16,6 +16,8 @@ REPLICATOR = "replicator"
 OWNER = "owner"
 READONLY = "readonly"
 BREAK_GLASS = "breakglass"
+# The comment on the roles that we add. It travels in backups, so a restore can tell them apart.
+MARK = "Managed by Chandlery"
 READ_WRITE, READ_ONLY = "read-write", "read-only"
 POOLED, POOLED_READ_ONLY = "pooled", "pooled-read-only"
 # PgBouncer keeps its own name for itself, as a login and as a database.

@@ -32,14 +32,14 @@ from runtime.planes.interface import (
     Reading,
     Source,
 )
-from runtime.planes.local import LocalPlane, remove_tree
+from runtime.planes.local import LeftToTheController, LocalPlane, remove_tree
 
 # Each is a job, and the folder in which it works.
 _INCOMING, _DRILL = "incoming", "drill"
 _APPLIED_LOGINS = "logins.applied"
 
 
-class ServerDriver(WithoutArchive):
+class ServerDriver(WithoutArchive, LeftToTheController):
     def __init__(self, server: Server, plane: LocalPlane) -> None:
         self._server, self._plane = server, plane
         self.blueprint, self.ceiling = server.blueprint, server.ceiling

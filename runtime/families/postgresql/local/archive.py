@@ -1,6 +1,5 @@
 """The archive of WAL, which carries a backup forward to any later moment."""
 
-import re
 import shlex
 from collections.abc import Sequence
 from contextlib import suppress
@@ -10,12 +9,11 @@ from pathlib import Path
 from adapters.files import make_folder
 from contract.rules.entitlements import backup_policy
 from runtime.families.postgresql.local.layout import Layout
+from runtime.families.postgresql.wal import first_gap, number_of
 from runtime.planes.interface import EngineId, Reach, Source
 from runtime.planes.local import LocalPlane, remove_tree
 
 _DESTINATION = "archive-to"
-_SEGMENT = re.compile(r"[0-9A-F]{8}([0-9A-F]{8})([0-9A-F]{8})")
-_SEGMENTS_A_LOG = 256
 # Every member runs it, so that losing the primary leaves no gap: the first to get there wins.
 # A segment keeps its own time, by which all its commits were made.
 _SCRIPT = """set -eu
@@ -57,22 +55,16 @@ def stop(layout: Layout) -> None:
     (layout.config / _DESTINATION).unlink(missing_ok=True)
 
 
-def _number(name: str) -> int | None:
-    """Whatever its timeline: after a failover the numbers go on."""
-    match = _SEGMENT.match(name)
-    return int(match[1], 16) * _SEGMENTS_A_LOG + int(match[2], 16) if match else None
-
-
 def _first_needed(plane: LocalPlane, source: Source) -> int | None:
     with suppress(OSError):
         label = (plane.backup_path(source.engine, source.name) / "backup_label").read_text("utf-8")
-        return _number(label.partition("(file ")[2])
+        return number_of(label.partition("(file ")[2])
     return None
 
 
 def _segments(folder: Path) -> dict[int, Path]:
     whole = (each for each in sorted(folder.glob("*.gz")) if each.name.count(".") == 1)
-    return {number: each for each in whole if (number := _number(each.name)) is not None}
+    return {number: each for each in whole if (number := number_of(each.name)) is not None}
 
 
 def reaches(plane: LocalPlane, sources: Sequence[Source]) -> dict[Source, Reach]:
@@ -84,9 +76,7 @@ def reaches(plane: LocalPlane, sources: Sequence[Source]) -> dict[Source, Reach]
 def _reach(segments: dict[int, Path], first: int | None) -> Reach:
     if first is None:
         return Reach(None, whole=False)
-    gap = first
-    while gap in segments:
-        gap += 1
+    gap = first_gap(segments, first)
     at = int(segments[gap - 1].stat().st_mtime) if gap > first else None
     return Reach(datetime.fromtimestamp(at, UTC) if at else None, gap > max(segments, default=0))
 
@@ -107,7 +97,7 @@ def prune(
         # A backup that cannot be read just now keeps all of it.
         keep_from = min((each or 0 for each in firsts), default=None)
         for file in folder.glob("*.gz"):
-            if (number := _number(file.name)) is not None and (
+            if (number := number_of(file.name)) is not None and (
                 keep_from is None or number < keep_from
             ):
                 file.unlink()

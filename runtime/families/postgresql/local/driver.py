@@ -42,10 +42,10 @@ from runtime.planes.interface import (
     Reading,
     Source,
 )
-from runtime.planes.local import LocalPlane
+from runtime.planes.local import LeftToTheController, LocalPlane
 
 
-class LocalDriver:
+class LocalDriver(LeftToTheController):
     blueprint = BLUEPRINT
     lines = releases.LINES
     absence = ceiling = None

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from adapters.tools import Toolset
-from contract.meta import value_at
 from runtime.families.postgresql.blueprint import BLUEPRINT, READ_WRITE
 from runtime.families.postgresql.local.releases import tools_for
 from runtime.families.shared import layout
@@ -30,11 +29,7 @@ class Layout(layout.Layout):
     @property
     def endpoints(self) -> list[str]:
         parameters = self.engine.configuration.parameters
-        return [
-            each.name
-            for each in BLUEPRINT.endpoints
-            if all(value_at(parameters, path) for path in each.needs)
-        ]
+        return [each.name for each in BLUEPRINT.endpoints if not each.lacks(parameters)]
 
     def member_config(self, ordinal: int) -> Path:
         return self.config / f"{member_part(ordinal)}.yml"

@@ -10,15 +10,13 @@ from contract.errors import refusal
 from contract.kinds.service_status import Credential
 from contract.kinds.user import Access
 from contract.reasons import Reason
-from runtime.families.postgresql.blueprint import BREAK_GLASS, READONLY
+from runtime.families.postgresql.blueprint import BREAK_GLASS, MARK, READONLY
 from runtime.families.postgresql.credentials import tenant_logins
 from runtime.families.postgresql.local import pooler
 from runtime.families.postgresql.local.connection import Connection, connect
 from runtime.families.postgresql.local.layout import Layout
 from runtime.families.shared.credentials import password
 
-# The comment on the roles that we add. It travels in backups, so a restore can tell them apart.
-MARK = "Managed by Chandlery"
 _UNFIT = {
     "cannot log in": "NOT rolcanlogin",
     "is a superuser": "rolsuper",

@@ -9,11 +9,10 @@ from adapters.etcd import Etcd
 from adapters.files import make_folder
 from adapters.supervisor import Stage
 from adapters.tools import Toolset
-from runtime.families.postgresql.blueprint import REPLICATOR, SUPERUSER
+from runtime.families.postgresql.blueprint import MARK, REPLICATOR, SUPERUSER
 from runtime.families.postgresql.credentials import tenant_logins
 from runtime.families.postgresql.local import archive, patroni, shutdown
 from runtime.families.postgresql.local.layout import Layout
-from runtime.families.postgresql.local.logins import MARK
 from runtime.families.postgresql.local.releases import tools_for
 from runtime.families.shared import door
 from runtime.families.shared.credentials import password

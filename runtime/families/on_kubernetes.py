@@ -1,0 +1,20 @@
+"""The families that the Kubernetes plane runs. This file is the only place that lists them."""
+
+from importlib import import_module
+
+from adapters.kube.cluster import Cluster
+from runtime.planes.kubernetes.plane import KubernetesPlane
+from runtime.planes.kubernetes.workload import Workload
+
+_FAMILIES = [
+    "postgresql",
+]
+
+WORKLOADS: dict[str, Workload] = {
+    each: import_module(f"runtime.families.{each}.kubernetes").WORKLOAD for each in _FAMILIES
+}
+BLUEPRINTS = {family: each.blueprint for family, each in WORKLOADS.items()}
+
+
+def kubernetes_plane(name: str, cluster: Cluster) -> KubernetesPlane:
+    return KubernetesPlane(name, cluster, WORKLOADS.values())

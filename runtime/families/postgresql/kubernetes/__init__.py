@@ -1,0 +1,3 @@
+from runtime.families.postgresql.kubernetes.workload import CloudNativePG
+
+WORKLOAD = CloudNativePG()

@@ -1,0 +1,74 @@
+"""Logins, as roles that the operator manages."""
+
+from adapters.kube.builtin import SECRET
+from contract.kinds.user import Access
+from contract.meta import Json, value_at
+from contract.names import digest
+from runtime.families.postgresql.blueprint import BREAK_GLASS, MARK
+from runtime.families.postgresql.kubernetes.blueprint import ADMIN
+from runtime.families.postgresql.kubernetes.names import WATCHED
+from runtime.families.shared.credentials import password
+from runtime.planes.kubernetes import objects
+from runtime.planes.kubernetes.live import Live
+from runtime.planes.kubernetes.site import Site
+
+_GROUPS = {
+    None: [],
+    Access.READ_ONLY: ["pg_read_all_data"],
+    Access.READ_WRITE: ["pg_read_all_data", "pg_write_all_data"],
+}
+
+
+def secret_name(site: Site, username: str) -> str:
+    return f"{site.name}-login-{digest(username)}"
+
+
+def passwords(site: Site) -> dict[str, str]:
+    """By username."""
+    own = {ADMIN: password(site.engine, ADMIN)}
+    own |= {BREAK_GLASS: site.superuser} if site.superuser else {}
+    return own | {each.username: each.password for each in site.logins}
+
+
+def secrets(site: Site) -> list[Json]:
+    return [
+        objects.secret(
+            site,
+            secret_name(site, name),
+            {"username": name, "password": secret},
+            WATCHED,
+            "kubernetes.io/basic-auth",
+        )
+        for name, secret in passwords(site).items()
+    ]
+
+
+def managed(site: Site) -> list[Json]:
+    access = {each.username: each.access for each in site.logins}
+    present = [
+        {
+            "name": name,
+            "login": name == ADMIN or not site.closed,
+            "superuser": name not in access,
+            "inRoles": _GROUPS[access.get(name)],
+            "passwordSecret": {"name": secret_name(site, name)},
+        }
+        for name in passwords(site)
+    ]
+    # `ensure: absent` fails for ever on a role that anything depends on.
+    ended = [
+        {"name": name, "login": False, "disablePassword": True}
+        for name in site.dropped
+        if name not in passwords(site)
+    ]
+    return [each | {"ensure": "present", "comment": MARK} for each in present + ended]
+
+
+def have_passwords(site: Site, live: Live, cluster: Json) -> bool:
+    """The operator records the version of each Secret whose password it has set."""
+    seen = value_at(cluster, "status.managedRolesStatus.passwordStatus") or {}
+    return all(
+        seen.get(name, {}).get("resourceVersion", "")
+        == value_at(live.get(SECRET, secret_name(site, name)), "metadata.resourceVersion")
+        for name in passwords(site)
+    )

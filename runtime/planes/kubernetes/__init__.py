@@ -1,0 +1,1 @@
+"""Engines as objects in a cluster, run by their own operators."""

@@ -1,0 +1,66 @@
+"""What has been asked of an engine beyond its configuration, kept in a Secret beside it."""
+
+from contextlib import suppress
+
+from adapters.kube.builtin import SECRET, opaque_secret, secret_values
+from adapters.kube.cluster import Cluster
+from adapters.kube.errors import NotFound
+from adapters.pki import KeyPair
+from contract.kinds.user import Access
+from contract.meta import Model
+from contract.names import MANAGER, Label, companion_namespace
+from runtime.planes.interface import EngineId
+from runtime.planes.kubernetes.site import Origin, stem_of
+
+DRILL = "drill"
+"""In place of a `data_id`."""
+_KEY = "notes.json"
+
+
+class Copy(Model):
+    name: str
+    origin: Origin | None = None
+    upgrade_to: str = ""
+    """The release, if this is the serving copy's future rather than a copy beside it."""
+    verdict: str | None = None
+    """Of a drill that has ended: why it failed, or empty."""
+    hosts: list[str] = []
+    tls: KeyPair = KeyPair("", "")
+
+
+class Notes(Model):
+    copies: dict[str, Copy] = {}
+    """By `data_id`."""
+    users: dict[str, Access | None] = {}
+    """By username. None: dropped."""
+    closed: bool = False
+    retained: bool = False
+    superuser: str | None = None
+
+
+class Notebook:
+    def __init__(self, cluster: Cluster, engine: EngineId) -> None:
+        self._cluster, self._engine = cluster, engine
+        self._place = f"{stem_of(engine)}-notes", companion_namespace(engine.namespace)
+        self._stored = cluster.find(SECRET, *self._place)
+        self._text = secret_values(self._stored)[_KEY] if self._stored else "{}"
+        self.notes = Notes.model_validate_json(self._text)
+
+    @property
+    def exists(self) -> bool:
+        return self._stored is not None
+
+    def save(self) -> None:
+        """Only over the version that was read."""
+        if (text := self.notes.model_dump_json(by_alias=True)) == self._text:
+            return
+        name, namespace = self._place
+        labels = {Label.MANAGED_BY: MANAGER, Label.SERVICE_UID: self._engine.uid}
+        metadata = {"name": name, "namespace": namespace, "labels": labels}
+        wanted = opaque_secret(self._stored["metadata"] if self._stored else metadata, {_KEY: text})
+        write = self._cluster.replace if self._stored else self._cluster.create
+        self._stored, self._text = write(wanted), text
+
+    def remove(self) -> None:
+        with suppress(NotFound):
+            self._cluster.delete(SECRET, *self._place)

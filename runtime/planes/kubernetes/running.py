@@ -1,0 +1,224 @@
+"""Keeps an engine's objects as its workload wants them, and reports what came of that."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from adapters import pki
+from adapters.kube.builtin import VOLUME_CLAIM
+from adapters.prometheus import Prometheus
+from adapters.s3 import StoreError
+from contract.errors import ChandleryError
+from contract.kinds.service_status import Address, Endpoint, EndpointTls, Probe
+from contract.meta import Json
+from contract.telemetry import Metrics, Period
+from runtime import passwords
+from runtime.planes.interface import DriverError, Engine, EngineId, Observation, Reading
+from runtime.planes.kubernetes import charts, network, objects, stores
+from runtime.planes.kubernetes.applier import Applier
+from runtime.planes.kubernetes.live import Live
+from runtime.planes.kubernetes.notes import DRILL, Notebook
+from runtime.planes.kubernetes.operators import Presence, presence_of
+from runtime.planes.kubernetes.site import Site
+from runtime.planes.kubernetes.surroundings import Surroundings
+from runtime.planes.kubernetes.visit import Visit, volumes_of
+from runtime.planes.kubernetes.workload import Sight, Workload
+
+_LOG_LINES = 5000
+
+
+class Running:
+    def __init__(self, workload: Workload, around: Surroundings) -> None:
+        self._workload, self._around, self._cluster = workload, around, around.cluster
+        self._applier = Applier(around.cluster, workload.kinds)
+        self.blueprint, self.lines = workload.blueprint, workload.lines
+        self.ceiling, self.capabilities = workload.ceiling, workload.capabilities
+        self.connection, self.settings_problem = workload.connection, workload.settings_problem
+
+    @property
+    def absence(self) -> str | None:
+        return next((each.problem for each in self._operators() if each.problem), None)
+
+    def release_for(self, version: str) -> str:
+        return version
+
+    def has_release(self, release: str) -> bool:
+        """Nodes pull their own images."""
+        return True
+
+    def new_secrets(self, name: str) -> dict[str, str]:
+        authority = pki.new_authority(f"Chandlery {name}")
+        roles = (*self._workload.roles, *self._workload.inner_roles)
+        own = {passwords.key_of(role): passwords.generate() for role in roles}
+        return own | {"ca.crt": authority.certificate, "ca.key": authority.key}
+
+    def converge(self, engine: Engine) -> Observation:
+        store_problem = self._store_problem(engine)
+        visit, data_id = self._visit(engine), engine.configuration.data_id
+        if not engine.provisioned and (refused := self._workload.settings_problem(engine)):
+            raise DriverError(refused)
+        if (engine.provisioned or data_id) and data_id not in visit.notes.copies:
+            raise DriverError("The engine's notes are missing from the cluster.")
+        visit.copy_for(data_id).upgrade_to = ""
+        site = visit.serving_site()
+        sight, claim = self._keep(visit, site)
+        if not (claim or engine.frozen):
+            self._applier.retry_failed_jobs(visit.live, site.name)
+            self._drop_earlier_copies(visit)
+        if not (sight.missing or sight.has_logins or engine.provisioned):
+            sight = replace(sight, missing="Making its logins.")
+        if claim and not engine.provisioned:
+            sight = replace(sight, missing=f"Its {claim}.")
+        observed = self._observation(site, sight)
+        return replace(
+            observed, archive_problem=store_problem or sight.archive_problem, claim=claim
+        )
+
+    def remove(self, engine: EngineId) -> bool:
+        notebook, live = Notebook(self._cluster, engine), Live(self._cluster, engine)
+        names = {each.name for each in notebook.notes.copies.values()}
+        if not (self._applier.remove(live, lambda _: True) and self._remove_volumes(live, *names)):
+            return False
+        notebook.remove()
+        return True
+
+    def measure(self, engine: Engine) -> dict[str, Reading]:
+        if url := self._around.settings.prometheus_url:
+            site = self._visit(engine).serving_site()
+            with suppress(ChandleryError):
+                return charts.readings(Prometheus(url), self._workload, site)
+        return {}
+
+    def history(self, engine: Engine, period: Period) -> Metrics | None:
+        if url := self._around.settings.prometheus_url:
+            site = self._visit(engine).serving_site()
+            return charts.history(Prometheus(url), self._workload, site, period)
+        return None
+
+    def log(self, engine: Engine, member: str) -> str:
+        namespace, container = Live(self._cluster, engine.id).namespace, self._workload.container
+        return self._workload.readable(self._cluster.log(member, namespace, container, _LOG_LINES))
+
+    def _visit(self, engine: Engine) -> Visit:
+        return Visit(self._cluster, self._around.settings, self._workload, engine)
+
+    def _operators(self) -> Sequence[Presence]:
+        return [
+            self._around.lately(each.title, partial(presence_of, self._cluster, each))
+            for each in self._workload.operators
+        ]
+
+    def _store_problem(self, engine: Engine) -> str | None:
+        def probe() -> str | None:
+            try:
+                stores.renew(self._cluster, engine, self.blueprint.family, self._around.settings)
+                if kept := stores.kept(self._cluster, engine.id):
+                    kept.bucket.write(f"{kept.store.root}/probe", b"")
+            except (DriverError, StoreError) as error:
+                return str(error)
+            return None
+
+        return self._around.lately(engine.id, probe) if engine.plan.backup.enabled else None
+
+    def _wanted(self, site: Site) -> list[Json]:
+        keys = {
+            "ca.crt": site.engine.secrets["ca.crt"],
+            "tls.crt": site.tls.certificate,
+            "tls.key": site.tls.key,
+        }
+        labels, trusted = self._workload.secret_labels, self._operators()
+        return [
+            objects.secret(site, site.tls_secret, keys, labels, "kubernetes.io/tls"),
+            network.policy(site, self._workload.ports, (n for p in trusted for n in p.namespaces)),
+            *self._workload.desired(site),
+        ]
+
+    def _keep(self, visit: Visit, site: Site) -> tuple[Sight, str]:
+        """Also returns who else has laid claim to one of its objects. Then nothing is changed."""
+        engine, live = visit.engine, visit.live
+        # Applied again, it would start empty, or from an old backup.
+        if site.serves and engine.provisioned and not visit.has_data(site):
+            raise DriverError("The engine's volumes are missing from the cluster.")
+        site = visit.certified(site)
+        wanted = self._wanted(site)
+        if engine.thawing:
+            self._applier.reclaim(live, wanted)
+        claim = self._applier.claim_on(live, wanted)
+        if not (claim or engine.frozen):
+            self._applier.apply(live, wanted)
+            self._applier.prune(live, site.name, wanted)
+        sight = self._workload.observe(site, live)
+        if claim or engine.frozen:
+            sight = replace(sight, has_logins=False)
+        return sight, claim
+
+    def _drop_earlier_copies(self, visit: Visit) -> None:
+        keys = [each for each in visit.notes.copies if each != DRILL]
+        for key in keys[: keys.index(visit.engine.configuration.data_id)]:
+            self._drop_copy(visit, key)
+
+    def _drop_copy(self, visit: Visit, data_id: str) -> bool:
+        copies = visit.notes.copies
+        if data_id not in copies:
+            return True
+        name = copies[data_id].name
+        # Before and after an upgrade in place, it is the same objects.
+        shared = sum(each.name == name for each in copies.values()) > 1
+        if not shared and not (
+            self._applier.remove(visit.live, name.__eq__) and self._remove_volumes(visit.live, name)
+        ):
+            return False
+        del copies[data_id]
+        visit.notebook.save()
+        return True
+
+    def _remove_volumes(self, live: Live, *names: str) -> bool:
+        claims = [each for name in names for each in volumes_of(live, self._workload, name)]
+        for each in claims:
+            self._applier.delete(VOLUME_CLAIM, each)
+        return not claims
+
+    def _observation(self, site: Site, sight: Sight) -> Observation:
+        engine, shape = site.engine, site.shape
+        own = [
+            passwords.describe(engine.secrets, each.role, each.username)
+            for each in site.logins
+            if each.role in self._workload.roles
+        ]
+        for each in own:
+            each.default_endpoint = self._workload.default_endpoint(site, each.role)
+        primaries = [each.name for each in sight.members if each.ready and each.role == "primary"]
+        details = {
+            "database": shape.parameters.get("database"),
+            "readyInstances": str(sum(each.ready for each in sight.members)),
+            "engineUID": shape.data_id or engine.id.uid,
+            "hibernated": str(shape.hibernated).lower(),
+            "storageClass": shape.storage_class,
+            "currentPrimary": next(iter(primaries), None),
+            "version": site.release if sight.serving and not sight.missing else None,
+        }
+        return Observation(
+            list(sight.members),
+            [self._endpoint(site, *each, sight.serving) for each in sight.endpoints.items()],
+            own + passwords.added_logins(engine.secrets),
+            {key: value for key, value in details.items() if value} | dict(sight.details),
+            serving=sight.serving,
+            missing=sight.failure or sight.missing,
+        )
+
+    def _endpoint(self, site: Site, name: str, address: Address, serving: bool) -> Endpoint:
+        inner, project = address.host.endswith(site.host("")), site.engine.id.namespace
+        found = "Its pods pass their readiness probes." if serving else "No pod is ready."
+        authority = site.engine.secrets["ca.crt"]
+        return Endpoint(
+            name=name,
+            addresses=[address],
+            reachable_from=f"pods in {project}" if inner else "outside the cluster",
+            tls=EndpointTls(
+                negotiation="direct" if name == "gateway" else self._workload.negotiation,
+                ca_certificate=authority,
+            ),
+            verification="Reported" if serving else "Unverified",
+            last_probe=Probe(message=found),
+        )

@@ -1,0 +1,188 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from adapters.home import Home
+from adapters.kube.builtin import (
+    DEPLOYMENT,
+    NAMESPACE,
+    ROLE_BINDING,
+    SERVICE_ACCOUNT,
+    STORAGE_CLASS,
+    manifest_of,
+    opaque_secret,
+)
+from adapters.kube.cluster import Cluster
+from adapters.tools import ensure
+from cli.catalog.render import render
+from cli.catalog.scaffold import PRODUCTION, SHIPPED
+from cli.stack import control_plane, daemon, install
+from contract.kinds import KINDS, ServiceDataPlane
+from contract.names import SYSTEM_NAMESPACE, USERS_NAMESPACE, Label, subject_of
+from runtime.families.on_kubernetes import WORKLOADS
+from runtime.planes.kubernetes.objects import container, running_as
+from runtime.planes.kubernetes.site import KEY_ID, SECRET_KEY
+from runtime.telemetry.recorder import Recorder
+from tests.kubernetes import minio
+from tests.kubernetes.prometheus import running_prometheus
+from tests.kubernetes.subject import Subject
+from tests.kubernetes.world import PROJECT, World
+from tests.support.kubectl import Kubectl
+from tests.support.stack import open_folder
+from tests.support.waiting import eventually
+
+_RBAC = "rbac.authorization.k8s.io"
+
+
+@pytest.fixture(scope="session")
+def operators_world():
+    crds = os.environ.get("CHANDLERY_OPERATOR_CRDS")
+    if not (crds and Path(crds).is_dir()):
+        pytest.skip("Set CHANDLERY_OPERATOR_CRDS to a folder with the operators' CRDs.")
+    ensure(control_plane.TOOLS)
+    with (
+        open_folder() as folder,
+        daemon.supervised(home := Home(folder / "cluster")) as processes,
+    ):
+        plane = control_plane.ControlPlane(home, processes)
+        plane.start()
+        with minio.running_minio(folder, "backups", "another") as buckets:
+            admin = plane.connect()
+            kubectl = Kubectl(home.kubeconfig("admin"), folder / "cache")
+            kubectl("apply", "--server-side", "--recursive", "-f", crds)
+            install.install(admin)
+            plane.start_controllers()
+            install.write_identities(admin, home)
+            _install_operators(admin)
+            _install_catalog(admin, buckets[0])
+            controller = Cluster(home.kubeconfig("controller"))
+            eventually(lambda: _may_list_storage(kubectl))
+            recorder = Recorder(folder / "metrics.sqlite3")
+            made = World(admin, controller, _add_project(admin), recorder, buckets)
+            made.home = home
+            for _ in range(2):  # Plans rest on the plane's status.
+                made.judge_catalog()
+            yield made
+            made.stop.set()
+
+
+@pytest.fixture
+def world(operators_world):
+    """Only the services that a test names are reconciled, and nothing has been made to fail."""
+    operators_world.watched.clear()
+    operators_world.players.clear()
+    operators_world.paused = False
+    operators_world.stage.failing.clear()
+    operators_world.stage.unready.clear()
+    return operators_world
+
+
+@pytest.fixture
+def create(world):
+    """Makes ready services, and deletes those that are left."""
+    made = []
+
+    def ready(case, **spec):
+        made.append(Subject(world, case, **spec))
+        return made[-1].ready()
+
+    yield ready
+    world.paused = False
+    world.stage.failing.clear()
+    for each in made:
+        if world.find(each.service):
+            each.delete()
+
+
+@pytest.fixture
+def amend(world):
+    """Changes the spec of something in the catalog, for this test only."""
+    undoing = []
+
+    def change(kind, name, **spec):
+        before = world.admin.get(kind.API, name)
+        undoing.append(before)
+        world.admin.patch(kind.API, name, "", {"spec": spec})
+        world.catch_up(kind, name)
+
+    yield change
+    for before in reversed(undoing):
+        kind = next(each for each in KINDS if each.API.kind == before["kind"])
+        world.admin.replace(world.find(before) | {"spec": before["spec"]})
+        world.catch_up(kind, before["metadata"]["name"])
+
+
+@pytest.fixture(scope="session")
+def _prometheus(tmp_path_factory):
+    with running_prometheus(tmp_path_factory.mktemp("prometheus")) as running:
+        yield running
+
+
+@pytest.fixture
+def scraped(_prometheus, amend):
+    """The file from which the plane's Prometheus takes its metrics."""
+    amend(ServiceDataPlane, "kubernetes", kubernetes={"prometheusUrl": _prometheus[0]})
+    return _prometheus[1]
+
+
+def _may_list_storage(kubectl):
+    who = f"--as=system:serviceaccount:{SYSTEM_NAMESPACE}:chandlery-controller"
+    return kubectl.attempt("auth", "can-i", "list", "storageclasses", who).returncode == 0
+
+
+def _install_operators(admin):
+    admin.create(manifest_of(NAMESPACE, {"name": "operators"}))
+    selectors = {each.selector for workload in WORKLOADS.values() for each in workload.operators}
+    for number, selector in enumerate(sorted(selectors)):
+        labels = dict(each.split("=") for each in selector.split(","))
+        pod = {
+            "securityContext": running_as(1),
+            "containers": [container("manager", "operator", [])],
+        }
+        spec = {
+            "selector": {"matchLabels": labels},
+            "template": {"metadata": {"labels": labels}, "spec": pod},
+        }
+        metadata = {"name": f"operator-{number}", "namespace": "operators", "labels": labels}
+        stored = admin.create(manifest_of(DEPLOYMENT, metadata, spec=spec))
+        admin.replace_status(
+            stored | {"status": {"replicas": 1, "readyReplicas": 1, "availableReplicas": 1}}
+        )
+
+
+def _install_catalog(admin, bucket):
+    """The example production cluster, with this store, and with every way in."""
+    admin.create(
+        manifest_of(
+            STORAGE_CLASS, {"name": "standard"}, provisioner="none", allowVolumeExpansion=True
+        )
+    )
+    keys = {KEY_ID: minio.KEY_ID, SECRET_KEY: minio.SECRET_KEY}
+    admin.create(opaque_secret({"name": "backup-store", "namespace": SYSTEM_NAMESPACE}, keys))
+    for manifest in render(SHIPPED, PRODUCTION):
+        if manifest["kind"] == ServiceDataPlane.API.kind:
+            settings = manifest["spec"]["kubernetes"]
+            settings["backupStore"] |= {"endpoint": bucket.endpoint, "bucket": bucket.name}
+            settings |= {
+                "gateway": {"name": "databases", "namespace": "gateway"},
+                "loadBalancers": True,
+            }
+            del settings["prometheusUrl"]
+        admin.apply(manifest)
+
+
+def _add_project(admin):
+    """Returns the connection of its admin."""
+    labels = {Label.PROJECT: "true", Label.ORGANIZATION: "acme"}
+    admin.create(manifest_of(NAMESPACE, {"name": PROJECT, "labels": labels}))
+    account = {"name": "tenant", "namespace": USERS_NAMESPACE}
+    admin.create(manifest_of(SERVICE_ACCOUNT, account))
+    role = {"apiGroup": _RBAC, "kind": "ClusterRole", "name": "chandlery-admin"}
+    subjects = [{"kind": "ServiceAccount", **account}]
+    admin.create(
+        manifest_of(
+            ROLE_BINDING, {"name": "tenant", "namespace": PROJECT}, roleRef=role, subjects=subjects
+        )
+    )
+    return admin.acting_as(subject_of("tenant"))

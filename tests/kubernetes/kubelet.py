@@ -1,0 +1,129 @@
+"""Plays Kubernetes' own controllers and nodes. No container runs, but each pod is really made."""
+
+from adapters.kube.builtin import CONFIG_MAP, JOB, POD, SECRET, STATEFUL_SET, VOLUME_CLAIM
+from runtime.planes.kubernetes.objects import fingerprint
+from tests.kubernetes.stage import condition, name_of, now
+
+
+def play(stage):
+    for each in stage.all(VOLUME_CLAIM):
+        stage.bind(each)
+    for each in stage.all(STATEFUL_SET):
+        _run_set(stage, each)
+    for each in stage.all(JOB):
+        if not each["status"].get("conditions") and can_start(
+            stage, each["spec"]["template"]["spec"]
+        ):
+            _run_job(stage, each)
+
+
+def can_start(stage, spec):
+    """Every Secret, ConfigMap and key that the pod names is there."""
+    wanted = []
+    for container in spec.get("initContainers", []) + spec["containers"]:
+        for variable in container.get("env", []):
+            if reference := variable.get("valueFrom", {}).get("secretKeyRef"):
+                wanted += (
+                    []
+                    if reference.get("optional")
+                    else [(SECRET, reference["name"], [reference["key"]])]
+                )
+    for volume in spec.get("volumes", []):
+        for api, field, key in (
+            (SECRET, "secret", "secretName"),
+            (CONFIG_MAP, "configMap", "name"),
+        ):
+            if (source := volume.get(field)) and not source.get("optional"):
+                wanted.append((api, source[key], [each["key"] for each in source.get("items", [])]))
+    return all(
+        (found := stage.get(api, name)) and set(keys) <= found.get("data", {}).keys()
+        for api, name, keys in wanted
+    )
+
+
+def _run_set(stage, owner):
+    spec, template = owner["spec"], owner["spec"]["template"]
+    if not can_start(stage, template["spec"]):
+        return
+    revision = f"{name_of(owner)[:40]}-{fingerprint(template)}"
+    names, selector = (
+        [f"{name_of(owner)}-{n}" for n in range(spec["replicas"])],
+        spec["selector"]["matchLabels"],
+    )
+    for name in names:
+        volumes = list(template["spec"].get("volumes", []))
+        for claim in spec.get("volumeClaimTemplates", []):
+            labels = claim["metadata"].get("labels", {}) | selector
+            stage.volume(f"{name_of(claim)}-{name}", claim["spec"], labels, grows=False)
+            volumes.append(
+                {
+                    "name": name_of(claim),
+                    "persistentVolumeClaim": {"claimName": f"{name_of(claim)}-{name}"},
+                }
+            )
+        own = {"controller-revision-hash": revision, "statefulset.kubernetes.io/pod-name": name}
+        stage.pod(
+            owner,
+            name,
+            template["spec"] | {"volumes": volumes},
+            template["metadata"]["labels"] | own,
+            template["metadata"].get("annotations"),
+        )
+    for pod in stage.all(POD, selector):
+        owners = [each["uid"] for each in pod["metadata"].get("ownerReferences", [])]
+        if owner["metadata"]["uid"] in owners and name_of(pod) not in names:
+            stage.delete(POD, pod)
+    ready = len(set(names) - stage.unready)
+    counts = {"currentReplicas": len(names), "updatedReplicas": len(names), "readyReplicas": ready}
+    stage.status(
+        STATEFUL_SET,
+        owner,
+        observedGeneration=owner["metadata"]["generation"],
+        replicas=len(names),
+        availableReplicas=ready,
+        currentRevision=revision,
+        updateRevision=revision,
+        **{key: count or None for key, count in counts.items()},
+    )
+
+
+def _run_job(stage, job):
+    template = job["spec"]["template"]
+    pod = stage.create(
+        POD, f"{name_of(job)}-x", job, template["metadata"]["labels"], spec=template["spec"]
+    )
+    steps = template["spec"].get("initContainers", []) + template["spec"]["containers"]
+    words = stage.failure_of(name_of(job)) or next(
+        filter(None, (_copy(stage, each) for each in steps)), None
+    )
+    if not words:
+        done = [condition("SuccessCriteriaMet"), condition("Complete")]
+        stage.status(JOB, job, conditions=done, succeeded=1, startTime=now(), completionTime=now())
+        return
+    last = {
+        "name": steps[-1]["name"],
+        "image": steps[-1]["image"],
+        "imageID": "",
+        "ready": False,
+        "restartCount": 0,
+    }
+    ended = last | {"state": {"terminated": {"exitCode": 1, "message": words}}}
+    stage.status(POD, pod, phase="Failed", containerStatuses=[ended])
+    failed = [condition(each, lastTransitionTime=now()) for each in ("FailureTarget", "Failed")]
+    stage.status(JOB, job, conditions=failed, failed=1, startTime=now())
+
+
+def _copy(stage, container):
+    """Does to the real store what an rclone step would. Returns why it failed."""
+    if container.get("command", [""])[0] != "rclone":
+        return None
+    [place] = [each for each in container["command"] if each.startswith(":s3:")]
+    name, _, folder = place.removeprefix(":s3:").partition("/")
+    [endpoint] = [
+        each["value"] for each in container["env"] if each["name"] == "RCLONE_S3_ENDPOINT"
+    ]
+    if container["command"][-1] == place:
+        stage.bucket(endpoint, name).write(f"{folder}/dump", b"played")
+    elif not list(stage.bucket(endpoint, name).under(folder)):
+        return "directory not found"
+    return None

@@ -1,0 +1,42 @@
+"""A real S3 server on loopback."""
+
+import subprocess
+from contextlib import contextmanager
+
+from minio import Minio
+
+from adapters.ports import LOOPBACK, is_free
+from adapters.s3 import Bucket
+from adapters.tools import Toolset, ensure
+from tests.support.stack import free_port
+from tests.support.waiting import eventually
+
+MINIO = Toolset("minio", ("minio-server==2025.01.20.14.49.07",))
+KEY_ID, SECRET_KEY = "chandlery-test", "a-key-for-tests"
+
+
+@contextmanager
+def running_minio(folder, *names):
+    """Yields a `Bucket` for each name."""
+    ensure([MINIO])
+    port = free_port()
+    address = f"{LOOPBACK}:{port}"
+    environment = {
+        "HOME": str(folder),
+        "MINIO_ROOT_USER": KEY_ID,
+        "MINIO_ROOT_PASSWORD": SECRET_KEY,
+        "MINIO_BROWSER": "off",
+        "MINIO_UPDATE": "off",
+        "MINIO_CI_CD": "on",
+    }
+    command = [MINIO.program("minio"), "server", "--quiet", "--address", address, folder / "s3"]
+    with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL) as process:
+        try:
+            eventually(lambda: not is_free(port))
+            for name in names:
+                Minio(address, KEY_ID, SECRET_KEY, secure=False).make_bucket(name)
+            yield [
+                Bucket(f"http://{address}", each, "us-east-1", KEY_ID, SECRET_KEY) for each in names
+            ]
+        finally:
+            process.kill()

@@ -1,0 +1,224 @@
+"""CloudNativePG 1.30 and its Barman Cloud plugin, in the shapes that their source writes."""
+
+import uuid
+from datetime import UTC, datetime
+
+from adapters.kube.builtin import JOB, SECRET, SERVICE, VOLUME_CLAIM
+from runtime.families.postgresql.kubernetes import names
+from runtime.planes.kubernetes.live import holds
+from runtime.planes.kubernetes.objects import container, running_as
+from tests.kubernetes.stage import condition, name_of, now
+from tests.kubernetes.subject import Case
+
+
+def play(stage):
+    for cluster in stage.all(names.CLUSTER):
+        if _has_data(stage, cluster):
+            _run(stage, cluster)
+    for backup in stage.all(names.BACKUP):
+        if "status" not in backup:
+            _back_up(stage, backup)
+    for pooler in stage.all(names.POOLER):
+        spec, own = pooler["spec"], {"cnpg.io/poolerName": name_of(pooler)}
+        pods = [f"{name_of(pooler)}-{n}" for n in range(spec["instances"])]
+        labels = (
+            spec["template"]["metadata"]["labels"]
+            | own
+            | {names.CLUSTER_LABEL: spec["cluster"]["name"], "cnpg.io/podRole": "pooler"}
+        )
+        for name in pods:
+            stage.pod(pooler, name, _pod_spec("pgbouncer", "pgbouncer"), labels)
+        stage.keep_pods(own, pods)
+    for route in stage.all(names.TLS_ROUTE):
+        parent = {
+            "parentRef": route["spec"]["parentRefs"][0],
+            "controllerName": "example.com/gateway",
+            "conditions": [condition("Accepted")],
+        }
+        stage.status(names.TLS_ROUTE, route, parents=[parent])
+    for service in stage.all(SERVICE):
+        if service["spec"]["type"] == "LoadBalancer":
+            stage.status(
+                SERVICE, service, loadBalancer={"ingress": [{"ip": "203.0.113.7", "ipMode": "VIP"}]}
+            )
+
+
+def _pod_spec(name, image, **more):
+    return {"securityContext": running_as(26), "containers": [container(name, image, [], **more)]}
+
+
+def _labels(cluster):
+    return cluster["spec"]["inheritedMetadata"]["labels"] | {names.CLUSTER_LABEL: name_of(cluster)}
+
+
+def archive_of(stage, plugin):
+    """The bucket, and the server's folder in it."""
+    store = stage.get(names.OBJECT_STORE, plugin["parameters"]["barmanObjectName"])["spec"][
+        "configuration"
+    ]
+    assert all(
+        each["key"] in stage.get(SECRET, each["name"])["data"]
+        for each in store["s3Credentials"].values()
+    )
+    name, _, root = store["destinationPath"].removeprefix("s3://").partition("/")
+    return stage.bucket(store["endpointURL"], name), f"{root}/{plugin['parameters']['serverName']}"
+
+
+def archive_segment(stage, cluster):
+    bucket, folder = archive_of(stage, cluster["spec"]["plugins"][0])
+    last = max((int(each.key[-11:-3], 16) for each in bucket.under(f"{folder}/wals")), default=0)
+    name = f"0000000100000000{last + 1:08X}"
+    bucket.write(f"{folder}/wals/{name[:16]}/{name}.gz", b"played")
+    return name
+
+
+def _has_data(stage, cluster):
+    """The first member's data is made by a Job, which goes once it has succeeded."""
+    if cluster.get("status", {}).get("currentPrimary"):
+        return True
+    recovery = cluster["spec"]["bootstrap"].get("recovery")
+    role = "full-recovery" if recovery else "initdb"
+    if recovery:
+        [source] = [
+            each
+            for each in cluster["spec"]["externalClusters"]
+            if each["name"] == recovery["source"]
+        ]
+        bucket, folder = archive_of(stage, source["plugin"])
+        assert list(bucket.under(f"{folder}/base/{recovery['recoveryTarget']['backupID']}"))
+    spec = {
+        "template": {
+            "spec": _pod_spec(role, cluster["spec"]["imageName"]) | {"restartPolicy": "Never"}
+        }
+    }
+    job = stage.create(
+        JOB,
+        f"{name_of(cluster)}-1-{role}",
+        cluster,
+        _labels(cluster) | {"cnpg.io/jobRole": role},
+        spec=spec,
+    )
+    stage.status(names.CLUSTER, cluster, phase="Setting up primary")
+    if holds(job, "Complete"):
+        stage.delete(JOB, job)
+    return holds(job, "Complete")
+
+
+def _run(stage, cluster):
+    spec, status = cluster["spec"], cluster.get("status", {})
+    members = [f"{name_of(cluster)}-{n + 1}" for n in range(spec["instances"])]
+    primary = status.get("targetPrimary") if status.get("targetPrimary") in members else members[0]
+    primary = next((each for each in (primary, *members) if each not in stage.unready), primary)
+    asleep = cluster["metadata"]["annotations"][names.HIBERNATION] == "on"
+    instance = _labels(cluster) | {"cnpg.io/podRole": "instance"}
+    claim = {
+        "accessModes": ["ReadWriteOnce"],
+        "storageClassName": spec["storage"]["storageClass"],
+        "resources": {"requests": {"storage": spec["storage"]["size"]}},
+    }
+    for name in members:
+        stage.volume(name, claim, _labels(cluster), cluster)
+        role = {"cnpg.io/instanceRole": "primary" if name == primary else "replica"}
+        if not asleep:
+            stage.pod(
+                cluster,
+                name,
+                _pod_spec("postgres", spec["imageName"], resources=spec["resources"]),
+                instance | role,
+            )
+    stage.keep_pods(instance, [] if asleep else members)
+    for each in stage.all(VOLUME_CLAIM, {names.CLUSTER_LABEL: name_of(cluster)}):
+        if name_of(each) not in members:
+            stage.delete(VOLUME_CLAIM, each)
+    roles = spec["managed"]["roles"]
+    set_from = {
+        each["name"]: {
+            "transactionID": 1,
+            "resourceVersion": stage.get(SECRET, each["passwordSecret"]["name"])["metadata"][
+                "resourceVersion"
+            ],
+        }
+        for each in roles
+        if "passwordSecret" in each
+    }
+    before = status.get("managedRolesStatus", {}).get("passwordStatus", {})
+    broken = stage.failure_of("archive")
+    conditions = [
+        condition("Ready"),
+        condition("ContinuousArchiving", not broken, message=broken or ""),
+    ]
+    stage.status(
+        names.CLUSTER,
+        cluster,
+        phase="Cluster in healthy state",
+        instances=len(members),
+        currentPrimary=primary,
+        targetPrimary=primary,
+        conditions=conditions
+        + ([condition(names.HIBERNATION, reason="Hibernated")] if asleep else []),
+        managedRolesStatus={
+            "byStatus": {"reconciled": [each["name"] for each in roles]},
+            "passwordStatus": before | set_from,
+        },
+    )
+
+
+def _back_up(stage, backup):
+    if words := stage.failure_of("backup"):
+        stage.status(names.BACKUP, backup, phase="failed", error=words)
+        return
+    cluster = stage.get(names.CLUSTER, backup["spec"]["cluster"]["name"])
+    bucket, folder = archive_of(stage, cluster["spec"]["plugins"][0])
+    # Barman names them by the second, and real ones take longer than that.
+    identity = f"{datetime.now(UTC):%Y%m%dT%H%M%S}{uuid.uuid4().hex[:4]}"
+    for name in ("backup.info", "data.tar.gz"):
+        bucket.write(f"{folder}/base/{identity}/{name}", b"played")
+    segment = archive_segment(stage, cluster)
+    stage.status(
+        names.BACKUP,
+        backup,
+        phase="completed",
+        backupId=identity,
+        beginWal=segment,
+        endWal=segment,
+        startedAt=now(),
+        stoppedAt=now(),
+    )
+
+
+def begin_scheduled_backup(stage, schedule):
+    spec = {
+        key: schedule["spec"][key] for key in ("cluster", "method", "pluginConfiguration", "target")
+    }
+    cluster = stage.get(names.CLUSTER, spec["cluster"]["name"])
+    labels = _labels(cluster) | {"cnpg.io/scheduled-backup": name_of(schedule)}
+    return stage.create(
+        names.BACKUP, f"{name_of(schedule)}-20260101020000", cluster, labels, spec=spec
+    )
+
+
+_COMMON = {
+    "family": "postgresql",
+    "class_name": "postgresql",
+    "play": play,
+    "keys": frozenset(
+        ["username", "password", "uri", "ca.crt", "host", "port", "dbname", "sslmode"]
+    ),
+    "drift": (names.CLUSTER, {"spec": {"enableSuperuserAccess": True}}),
+    "spec": {"engineVersion": "17.9"},
+}
+_IMAGE = "ghcr.io/cloudnative-pg/postgresql:{}-standard-trixie"
+_REQUESTS = {
+    "Resize": {"memory": "3Gi"},
+    "ExpandStorage": {"size": "30Gi"},
+    "UpdateParameters": {"parameters": {"work_mem": "8MB"}},
+    "Hibernate": {},
+    "Resume": {},
+    "MinorUpgrade": {"imageName": _IMAGE.format("17.10")},
+    "MajorUpgrade": {"imageName": _IMAGE.format("18.4")},
+}
+_OF_SEVERAL = {"Scale": {"instances": 4}, "Switchover": {}} | _REQUESTS
+DEVELOPMENT = Case(plan="postgresql-development", requests=_REQUESTS, long=True, **_COMMON)
+PRODUCTION = Case(plan="postgresql-production", requests=_OF_SEVERAL, long=True, **_COMMON)
+HA = Case(plan="postgresql-platform-ha", requests=_OF_SEVERAL, **_COMMON)
+CASES = [DEVELOPMENT, PRODUCTION, HA]

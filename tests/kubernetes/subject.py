@@ -1,0 +1,151 @@
+from dataclasses import dataclass, field
+
+from adapters.kube.builtin import JOB, NETWORK_POLICY, POD, SECRET, SERVICE, VOLUME_CLAIM
+from contract.kinds import ManagedService, ServiceBackup
+from contract.names import Label
+from contract.telemetry import Period
+from runtime.families.on_kubernetes import WORKLOADS
+from runtime.reconcile.engine_secret import engine_of
+from tests.kubernetes.world import PROJECT
+from tests.support import manifests
+
+
+@dataclass(frozen=True)
+class Case:
+    """How the whole-life suite takes one plan through its life."""
+
+    family: str
+    plan: str
+    class_name: str
+    play: object
+    """Called with the `Stage` in each turn, as the operator."""
+    keys: frozenset
+    """Those of a delivered Secret."""
+    requests: dict
+    """Parameters for each operation that the plan offers, in the order to run them, but for
+    backups, restores and rotation, which the suite knows."""
+    drift: tuple
+    """A kind that the workload renders, and a change to such an object that must be undone."""
+    spec: dict = field(default_factory=dict)
+    long: bool = False
+
+
+class Subject:
+    """A service on the Kubernetes plane."""
+
+    def __init__(self, world, case, service=None, **spec):
+        self.world, self.case, self.workload = world, case, WORKLOADS[case.family]
+        self.spec = {"plan": case.plan, "classRef": {"name": case.class_name}} | case.spec | spec
+        self.service = service or world.tenant.create(
+            manifests.service(manifests.unique("db"), **self.spec)
+        )
+        self.name, self.uid = (self.service["metadata"][key] for key in ("name", "uid"))
+        world.players.add(case.play)
+        world.watched.add(self.name)
+
+    def ready(self):
+        self.world.until_phase(self.service, "Ready")
+        return self
+
+    @property
+    def status(self):
+        return self.world.find(self.service)["status"]
+
+    def bind(self, role=None, **spec):
+        """Returns the name of its Secret."""
+        role = role or self.workload.blueprint.roles[0]
+        return self.world.tenant.create(manifests.binding(self.service, role, **spec))["metadata"][
+            "name"
+        ]
+
+    def history(self):
+        context = self.world.context
+        service = context.store.get(ManagedService, self.name, PROJECT)
+        return context.driver_for(service).history(
+            engine_of(context, service), Period("Just now", 5, 1)
+        )
+
+    def objects(self, api):
+        return self.world.admin.items(
+            api, self.world.stage.namespace, f"{Label.SERVICE_UID}={self.uid}"
+        )
+
+    def everything(self):
+        kinds = {*self.workload.kinds, SECRET, SERVICE, NETWORK_POLICY, JOB, POD, VOLUME_CLAIM}
+        return {
+            (api.kind, each["metadata"]["name"]): each
+            for api in kinds
+            for each in self.objects(api)
+        }
+
+    def files(self, bucket=None):
+        return [
+            each.key
+            for each in (bucket or self.world.bucket).under(f"{PROJECT}/{self.name}-{self.uid}")
+        ]
+
+    def declare(self, **parameters):
+        self.world.patch(self.service, {"spec": {"parameters": parameters}})
+
+    def begin(self, type_, parameters=None, **spec):
+        """Requests it, and approves it where that is needed."""
+        world = self.world
+        operation = world.tenant.create(
+            manifests.operation(self.service, type_, parameters=parameters or {}, **spec)
+        )
+        if (
+            world.until_that(operation, lambda each: each["status"].get("phase"))["status"]["phase"]
+            == "AwaitingApproval"
+        ):
+            world.patch(
+                operation, {"metadata": {"annotations": {manifests.APPROVED: "true"}}}, world.admin
+            )
+        return operation
+
+    def finish(self, operation):
+        return self.world.until_that(operation, lambda each: "completedAt" in each["status"])[
+            "status"
+        ]
+
+    def request(self, type_, **parameters):
+        return self.finish(self.begin(type_, parameters))
+
+    def run(self, type_, **parameters):
+        status = self.request(type_, **parameters)
+        assert status["phase"] == "Succeeded", status
+        return status
+
+    def back_up(self):
+        return self.world.admin.get(
+            ServiceBackup.API, self.run("Backup")["result"]["backupName"], PROJECT
+        )
+
+    def restore(self, backup, moment=None, **target):
+        """Returns the operation's status, and the new service."""
+        copy = manifests.service(manifests.unique("copy"), **self.spec)
+        spec = {key: copy["spec"][key] for key in ("planRef", "placement", "connectivity")}
+        version = backup["status"]["recovery"]["source"]["engineVersion"]
+        request = {
+            "backupRef": {key: backup["metadata"][key] for key in ("name", "uid")},
+            "target": spec | {"name": copy["metadata"]["name"], "engineVersion": version, **target},
+            **({"targetTime": moment} if moment else {}),
+        }
+        status = self.finish(self.begin("RestoreToNew", restore=request))
+        made = self.world.find(copy)
+        return status, made and Subject(self.world, self.case, made)
+
+    def drill(self):
+        key = "chandlery.internal/drill"
+        self.world.patch(self.service, {"metadata": {"annotations": {key: "true"}}})
+
+        def is_over(stored):
+            asked = key in stored["metadata"].get("annotations", {})
+            return not asked and "completedAt" in stored["status"].get("lastDrill", {})
+
+        return manifests.condition(self.world.until_that(self.service, is_over), "RestoreProven")
+
+    def delete(self, policy="Delete"):
+        annotations = {manifests.CONFIRM_DELETE: self.name}
+        spec = {"deletionPolicy": policy, "deletionProtection": False}
+        self.world.patch(self.service, {"metadata": {"annotations": annotations}, "spec": spec})
+        self.world.delete(self.service)

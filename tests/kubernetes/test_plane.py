@@ -1,0 +1,142 @@
+"""What holds for every family, shown on one."""
+
+import pytest
+
+from adapters.kube.builtin import (
+    CONFIG_MAP,
+    DEPLOYMENT,
+    VOLUME_CLAIM,
+    manifest_of,
+    opaque_secret,
+)
+from adapters.kube.errors import Forbidden
+from cli.catalog.terms import terms
+from contract.kinds import ManagedServicePlan, ServiceFamilyBundle, ServiceOffering
+from contract.names import SYSTEM_NAMESPACE
+from runtime.families.postgresql.kubernetes.names import CLUSTER, OBJECT_STORE
+from runtime.planes.kubernetes.site import KEY_ID, SECRET_KEY
+from tests.kubernetes import minio
+from tests.kubernetes.players.postgresql import DEVELOPMENT
+from tests.kubernetes.subject import Subject
+from tests.kubernetes.world import PROJECT
+from tests.support import manifests
+
+KEYS = {KEY_ID: minio.KEY_ID, SECRET_KEY: f"{minio.SECRET_KEY}\n"}
+
+
+def test_a_bundle_without_its_operator_is_not_ready_and_says_why(world):
+    def ready():
+        world.judge_catalog()
+        return manifests.condition(world.admin.get(ServiceFamilyBundle.API, "postgresql"), "Ready")
+
+    [operator] = world.admin.items(DEPLOYMENT, selector="app.kubernetes.io/name=cloudnative-pg")
+    place = operator["metadata"]["name"], "operators"
+    world.admin.patch(DEPLOYMENT, *place, {"status": {"availableReplicas": 0}}, part="status")
+    assert ready()["message"] == "CloudNativePG has no pod available in operators."
+    world.admin.patch(DEPLOYMENT, *place, {"metadata": {"labels": None}})
+    assert ready()["message"].startswith("Install CloudNativePG 1.30.0: no Deployment has")
+    assert ready()["status"] == "False"
+    world.admin.patch(DEPLOYMENT, *place, {"metadata": {"labels": operator["metadata"]["labels"]}})
+    world.admin.patch(DEPLOYMENT, *place, {"status": operator["status"]}, part="status")
+    assert ready()["status"] == "True"
+
+
+@pytest.mark.parametrize("namespace", [PROJECT, SYSTEM_NAMESPACE, "kube-system"])
+def test_the_controller_writes_workloads_nowhere_but_among_engines(world, namespace):
+    with pytest.raises(Forbidden, match="only in the namespaces that it made"):
+        world.controller.create(manifest_of(CONFIG_MAP, {"name": "stray", "namespace": namespace}))
+
+
+def test_only_a_provider_can_qualify_a_plan_before_it_is_published(world):
+    assert world.admin.items(ServiceOffering.API, PROJECT) == []
+    assert terms(world.tenant, PROJECT, DEVELOPMENT.plan) is None
+    assert (
+        "name: postgresql-development"
+        in terms(world.admin, PROJECT, DEVELOPMENT.plan).create_example
+    )
+
+
+def test_a_failed_or_damaged_backup_says_so(world, create):
+    subject = create(DEVELOPMENT)
+    world.stage.failing["backup"] = "can't reach the bucket"
+    assert "can't reach the bucket" in subject.request("Backup")["message"]
+    world.stage.failing.clear()
+    backup = subject.back_up()
+    [data] = [each for each in subject.files() if each.endswith("data.tar.gz")]
+    world.bucket.write(data, b"cut")
+    drilled = subject.drill()
+    assert (drilled["status"], "is damaged" in drilled["message"]) == ("False", True)
+    status, empty = subject.restore(backup)
+    assert (status["phase"], "is damaged" in status["message"]) == ("Rejected", True)
+    assert empty.objects(CLUSTER) == []
+    empty.delete()
+
+
+def test_an_engine_whose_volumes_are_gone_is_not_made_afresh(world, create):
+    subject = create(DEVELOPMENT)
+    world.paused = True
+    world.stage.delete(CLUSTER, subject.objects(CLUSTER)[0])
+    for each in subject.objects(VOLUME_CLAIM):
+        world.stage.delete(VOLUME_CLAIM, each)
+    failed = world.until_reason(subject.service, "Reconciled", "AdapterFailed")
+    assert "volumes are missing" in manifests.condition(failed, "Reconciled")["message"]
+    assert subject.objects(CLUSTER) == []
+
+
+@pytest.mark.long
+def test_backups_go_to_the_projects_own_bucket_claim(world, amend):
+    """The plan's endpoint must be HTTPS, which this store is not, so only the finding is real."""
+    claim = {"objectStoreSource": "ProjectBucketClaim", "objectBucketClaimName": "backups"}
+    amend(
+        ManagedServicePlan,
+        DEVELOPMENT.plan,
+        revision="claim",
+        backup=claim | {"objectStoreEndpoint": world.bucket.endpoint.replace("http:", "https:")},
+    )
+    subject = Subject(world, DEVELOPMENT)
+    world.until_reason(subject.service, "Ready", "BackupFailed")
+    assert "no bound ObjectBucketClaim named backups" in subject.request("Backup")["message"]
+    metadata = {"name": "backups", "namespace": PROJECT}
+    world.admin.create(manifest_of(CONFIG_MAP, metadata, data={"BUCKET_NAME": "claimed"}))
+    world.admin.create(opaque_secret(metadata, KEYS))
+    world.plane.around.forget()
+    [store] = world.until(lambda: subject.objects(OBJECT_STORE))
+    assert store["spec"]["configuration"]["destinationPath"].startswith(f"s3://claimed/{PROJECT}/")
+    subject.delete()
+
+
+@pytest.mark.long
+def test_backups_go_to_an_allowed_store_of_the_tenants_own(world, amend, create):
+    other = world.other_bucket
+    amend(
+        ManagedServicePlan,
+        DEVELOPMENT.plan,
+        revision="own",
+        backup={"allowedCustomEndpoints": [other.endpoint]},
+    )
+    world.tenant.create(opaque_secret({"name": "my-keys", "namespace": PROJECT}, KEYS))
+    store = {"endpoint": other.endpoint, "bucket": other.name, "secretName": "my-keys"}
+    subject = create(DEVELOPMENT, parameters={"backup": {"store": store}})
+    subject.back_up()
+    assert (bool(subject.files(other)), subject.files()) == (True, [])
+
+
+@pytest.mark.long
+def test_charts_and_warnings_come_from_prometheus(world, scraped, create):
+    subject = create(DEVELOPMENT)
+    member = subject.status["topology"]["primary"]
+    own = f'namespace="{world.stage.namespace}",pod="{member}"'
+    scraped.write_text(
+        f'cnpg_backends_total{{{own},state="idle"}} 80\n'
+        f'cnpg_backends_total{{{own},state="active"}} 11\n'
+        f'cnpg_backends_total{{namespace="other",pod="{member}"}} 500\n'
+        f'kubelet_volume_stats_used_bytes{{{own},persistentvolumeclaim="{member}"}} 4096\n'
+    )
+    warned = world.until_that(
+        subject.service,
+        lambda s: manifests.condition(s, "ConnectionPressure").get("status") == "True",
+    )
+    assert "90% of 100" in manifests.condition(warned, "ConnectionPressure")["message"]
+    charts = world.until(lambda: (found := subject.history().charts).get("connections") and found)
+    assert (charts["connections"].series[member][-1], charts["connections"].limit) == (91, 100)
+    assert charts["storage"].series[member][-1] == 4096

@@ -1,0 +1,206 @@
+import json
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from cryptography import x509
+
+from adapters.kube.builtin import JOB, NETWORK_POLICY, POD, SECRET, SERVICE, secret_values
+from contract.kinds import ManagedServicePlan
+from runtime.families.postgresql.kubernetes import WORKLOAD, names
+from tests.kubernetes.players import postgresql as player
+from tests.kubernetes.players.postgresql import DEVELOPMENT, HA
+from tests.kubernetes.stage import name_of
+from tests.kubernetes.world import PROJECT
+
+GATEWAY = {"listener": "databases", "port": 5432, "dnsSuffix": "db.example.com"}
+
+
+def certified_hosts(subject):
+    [secret] = [each for each in subject.objects(SECRET) if name_of(each).endswith("-tls")]
+    certificate = x509.load_pem_x509_certificate(secret_values(secret)["tls.crt"].encode())
+    listed = certificate.extensions.get_extension_for_class(x509.SubjectAlternativeName).value
+    return [str(each.value) for each in listed]
+
+
+def backend_of(subject, host):
+    """The pods to which that host name leads."""
+    service = subject.world.admin.get(
+        SERVICE, host.partition(".")[0], subject.world.stage.namespace
+    )
+    subject.world.stage.next_turn()
+    return [name_of(each) for each in subject.world.stage.all(POD, service["spec"]["selector"])]
+
+
+def test_each_way_in_leads_to_the_primary_under_a_name_that_is_certified(world, amend, create):
+    exposure = {"gateway": GATEWAY, "allowPublicLoadBalancer": True}
+    amend(ManagedServicePlan, DEVELOPMENT.plan, revision="exposed", exposure=exposure)
+    subject = create(
+        DEVELOPMENT, parameters={"expose": {"type": "gateway"}, "pooler": {"enabled": True}}
+    )
+    pooled = world.secret(subject.bind(delivery={"endpointName": "pooled"}))
+    assert "-pool-rw-" in backend_of(subject, pooled["host"])[0]
+    binding = subject.bind(delivery={"endpointName": "gateway"})
+    login, [route] = world.secret(binding), subject.objects(names.TLS_ROUTE)
+    assert login["uri"].endswith("?sslmode=verify-full&sslnegotiation=direct")
+    assert [login["tls-server-name"]] == route["spec"]["hostnames"] == [login["host"]]
+    assert login["host"] in certified_hosts(subject)
+    assert backend_of(subject, route["spec"]["rules"][0]["backendRefs"][0]["name"]) == [
+        subject.status["topology"]["primary"]
+    ]
+
+    subject.declare(expose={"type": "loadbalancer", "allowedCIDRs": ["198.51.100.0/24"]})
+    world.until_reason(subject.service, "Accepted", "ParameterSchemaRejected")
+    world.delete({"kind": "ServiceBinding", "metadata": {"name": binding, "namespace": PROJECT}})
+    world.until_that(
+        subject.service, lambda each: "203.0.113.7" in str(each["status"]["endpoints"])
+    )
+    [public] = [each for each in subject.objects(SERVICE) if each["spec"]["type"] == "LoadBalancer"]
+    assert public["spec"]["loadBalancerSourceRanges"] == ["198.51.100.0/24"]
+    assert ("203.0.113.7" in certified_hosts(subject), subject.objects(names.TLS_ROUTE)) == (
+        True,
+        [],
+    )
+
+    subject.declare(expose={"type": "internal"})
+    world.until(lambda: "LoadBalancer" not in str(subject.objects(SERVICE)))
+    assert "ipBlock" not in str(subject.objects(NETWORK_POLICY)[0]["spec"])
+
+
+def test_a_restore_in_place_to_a_moment_keeps_the_host_and_ends_the_old_cluster(world, create):
+    subject = create(DEVELOPMENT)
+    host, [old] = world.secret(subject.bind())["host"], subject.objects(names.CLUSTER)
+    backup = subject.back_up()
+    moment = datetime.fromisoformat(backup["status"]["backup"]["completedAt"]) + timedelta(
+        seconds=1
+    )
+    world.until(lambda: datetime.now(UTC) > moment)
+    guards = {
+        "acknowledgeDataLoss": True,
+        "engineUID": subject.status["engineDetails"]["engineUID"],
+    }
+    operation = subject.begin("RestoreInPlace", guards | {"targetTime": moment.isoformat()})
+    # Nothing is restored until the archive has passed the moment.
+    world.until(lambda: any("-archive-" in name_of(each) for each in subject.objects(JOB)))
+    assert subject.objects(names.CLUSTER) == [old]
+    player.archive_segment(world.stage, old)
+    world.plane.around.forget()
+    assert subject.finish(operation)["phase"] == "Succeeded"
+    [new] = subject.objects(names.CLUSTER)
+    assert new["spec"]["bootstrap"]["recovery"]["recoveryTarget"] == {
+        "backupID": backup["status"]["backup"]["id"],
+        "targetTime": moment.isoformat(),
+    }
+    archives = [each["spec"]["plugins"][0]["parameters"]["serverName"] for each in (old, new)]
+    assert new["spec"]["externalClusters"][0]["plugin"]["parameters"]["serverName"] == archives[0]
+    assert archives[0] != archives[1]
+    assert backend_of(subject, host) == [f"{name_of(new)}-1"]
+
+
+@pytest.mark.long
+def test_a_restore_in_place_that_fails_leaves_the_service_as_it_was(world, create):
+    subject = create(DEVELOPMENT)
+    backup, [cluster] = subject.back_up(), subject.objects(names.CLUSTER)
+    world.stage.failing["full-recovery"] = "invalid checkpoint record"
+    status = subject.request(
+        "RestoreInPlace",
+        acknowledgeDataLoss=True,
+        engineUID=subject.status["engineDetails"]["engineUID"],
+        backupID=backup["status"]["backup"]["id"],
+    )
+    assert (status["phase"], "invalid checkpoint" in status["message"]) == ("Failed", True), status
+    assert [each["metadata"]["uid"] for each in subject.objects(names.CLUSTER)] == [
+        cluster["metadata"]["uid"]
+    ]
+    subject.ready()
+
+
+def test_the_operators_own_backups_are_recorded_and_its_archive_is_watched(world, create):
+    subject = create(DEVELOPMENT, parameters={"backup": {"schedule": "30 1 * * fri-sat,7"}})
+    [schedule], [cluster] = subject.objects(names.SCHEDULED_BACKUP), subject.objects(names.CLUSTER)
+    assert schedule["spec"]["schedule"] == "0 30 1 * * 0,5,6"
+    stale = player.archive_segment(world.stage, cluster)
+    begun = name_of(player.begin_scheduled_backup(world.stage, schedule))
+    record = {"kind": "ServiceBackup", "metadata": {"name": begun, "namespace": PROJECT}}
+    world.until(lambda: world.find(record))
+    done = world.until_that(record, lambda each: "recoveryWindow" in each["status"]["backup"])
+    assert (done["spec"]["origin"], done["status"]["backup"]["recoveryWindow"]["open"]) == (
+        "Scheduled",
+        True,
+    )
+    world.plane.around.forget()
+    world.until(lambda: stale not in str(subject.files()))
+    assert len([each for each in subject.files() if "/wals/" in each]) == 1
+
+    world.stage.failing["archive"] = "exit status 4"
+    world.until_that(
+        subject.service, lambda each: "exit status 4" in str(each["status"]["conditions"])
+    )
+
+
+@pytest.mark.long
+def test_the_operators_failover_is_followed_and_commits_wait_for_a_quorum(world, create):
+    subject = create(HA)
+    [cluster], old = subject.objects(names.CLUSTER), subject.status["topology"]["primary"]
+    assert cluster["spec"]["postgresql"]["synchronous"]["number"] == 1
+    host = world.secret(subject.bind())["host"]
+    world.stage.unready.add(old)
+    moved = world.until_that(
+        subject.service, lambda each: each["status"]["topology"]["primary"] != old
+    )
+    assert moved["status"]["phase"] == "Degraded"
+    assert backend_of(subject, host) == [moved["status"]["topology"]["primary"]]
+    assert subject.request("Failover")["reason"] == "OperationNotSupported"
+
+
+@pytest.mark.long
+def test_a_setting_that_cannot_work_never_reaches_the_cluster(world, create):
+    subject = create(DEVELOPMENT)
+    [before] = subject.objects(names.CLUSTER)
+    for setting in ({"work_mem": "1kB"}, {"timezone": "Mars/Base"}, {"shared_buffers": "1GB"}):
+        assert (
+            subject.request("UpdateParameters", parameters=setting)["reason"] == "PreflightFailed"
+        )
+    assert (
+        subject.objects(names.CLUSTER)[0]["metadata"]["generation"]
+        == before["metadata"]["generation"]
+    )
+
+
+@pytest.mark.long
+def test_break_glass_is_a_superuser_only_while_it_is_on(world, amend, create):
+    def role():
+        [cluster] = subject.objects(names.CLUSTER)
+        return next(
+            each for each in cluster["spec"]["managed"]["roles"] if each["name"] == "breakglass"
+        )
+
+    amend(
+        ManagedServicePlan,
+        DEVELOPMENT.plan,
+        revision="glass",
+        credentials={"allowBreakGlass": True},
+    )
+    subject = create(DEVELOPMENT)
+    subject.declare(breakGlass={"enableSuperuserAccess": True})
+    assert world.secret(f"{subject.name}-superuser")["username"] == "breakglass"
+    assert (role()["login"], role()["superuser"]) == (True, True)
+    subject.declare(breakGlass={"enableSuperuserAccess": False})
+    world.until_that(
+        subject.service, lambda s: s["status"]["engineDetails"]["breakGlass.state"] == "Disabled"
+    )
+    assert (role()["login"], role().get("superuser"), role()["disablePassword"]) == (
+        False,
+        None,
+        True,
+    )
+
+
+def test_the_log_is_postgresqls_own_records():
+    record = {"log_time": "2026-01-01 00:00:00 UTC", "error_severity": "ERROR", "message": "no"}
+    lines = [
+        {"logger": "instance-manager", "msg": "x"},
+        {"logger": "postgres", "record": record},
+        [],
+    ]
+    log = "half a line\n" + "\n".join(map(json.dumps, lines))
+    assert WORKLOAD.readable(log) == "2026-01-01 00:00:00 UTC ERROR:  no\n"

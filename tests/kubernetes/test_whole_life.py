@@ -1,0 +1,213 @@
+"""One suite for every plan of the example production cluster.
+
+Each test leaves the service as the next one needs it. `players/<family>.py` gives the cases.
+"""
+
+from importlib import import_module
+
+import pytest
+
+from adapters.kube.builtin import NETWORK_POLICY, POD, SECRET, VOLUME_CLAIM
+from adapters.kube.errors import Forbidden
+from cli.catalog.render import render
+from cli.catalog.scaffold import PRODUCTION, SHIPPED
+from contract.kinds import DeletedService, ManagedServicePlan, ServiceBackup
+from contract.kinds.plan import PlanSpec
+from contract.names import Label
+from contract.rules.operations import offered_operations
+from runtime.families.on_kubernetes import WORKLOADS
+from tests.kubernetes.subject import Subject
+from tests.kubernetes.world import PROJECT
+from tests.support import manifests
+
+CASES = [
+    case for each in WORKLOADS for case in import_module(f"tests.kubernetes.players.{each}").CASES
+]
+_KNOWN_HERE = {"Backup", "RestoreToNew", "RestoreInPlace", "RotateCredentials"}
+# Enough for an operation that only looked at what it wrote to call itself done.
+_TURNS_UNANSWERED = 4
+
+
+@pytest.fixture(
+    scope="module",
+    params=[
+        pytest.param(each, id=each.plan, marks=[pytest.mark.long] * each.long) for each in CASES
+    ],
+)
+def living(request, operators_world):
+    return Subject(operators_world, request.param)
+
+
+@pytest.fixture
+def subject(living, world):
+    world.players.add(living.case.play)
+    world.watched.add(living.name)
+    return living
+
+
+def offered(subject):
+    plan = PlanSpec.model_validate(subject.status["pins"]["plan"])
+    return {each.type for each in offered_operations(plan, subject.workload.blueprint)}
+
+
+def run_once_answered(subject, type_, parameters):
+    """It must not succeed while neither the operator nor a node does anything."""
+    subject.world.paused = True
+    operation = subject.begin(type_, parameters)
+    subject.world.turns(_TURNS_UNANSWERED)
+    status = subject.world.find(operation)["status"]
+    assert "completedAt" not in status, (type_, status)
+    subject.world.paused = False
+    status = subject.finish(operation)
+    assert status["phase"] == "Succeeded", (type_, status)
+    return status
+
+
+def test_every_plan_is_in_this_suite_and_ships_unpublished():
+    plans = [
+        ManagedServicePlan.parse(each)
+        for each in render(SHIPPED, PRODUCTION)
+        if each["kind"] == ManagedServicePlan.API.kind
+    ]
+    assert {each.name: each.published for each in plans} == {each.plan: False for each in CASES}
+
+
+def test_it_is_ready_only_once_its_pods_are_and_delivers_its_keys(subject, world):
+    world.paused = True
+    world.until_reason(subject.service, "Placed", "Placed")
+    world.turns(_TURNS_UNANSWERED)
+    assert subject.status["phase"] == "Provisioning", subject.status
+    world.paused = False
+    subject.ready()
+    subject.binding = subject.bind()
+    login = world.secret(subject.binding)
+    assert login.keys() == subject.case.keys
+    assert f".{world.stage.namespace}.svc.cluster.local" in login["uri"]
+    others = {key: each for key, each in subject.everything().items() if key[0] != SECRET.kind}
+    assert login["password"] not in str(others) + str(subject.status)
+
+
+def test_its_pods_are_under_a_policy_that_tenants_cannot_touch(subject, world):
+    [policy] = subject.objects(NETWORK_POLICY)
+    assert policy["spec"]["podSelector"] == {"matchLabels": {Label.SERVICE_UID: subject.uid}}
+    members = {each["name"] for each in subject.status["topology"]["members"]}
+    assert members
+    assert members <= {each["metadata"]["name"] for each in subject.objects(POD)}
+    with pytest.raises(Forbidden):
+        world.tenant.delete(NETWORK_POLICY, policy["metadata"]["name"], world.stage.namespace)
+
+
+@pytest.mark.long
+def test_prometheus_accepts_its_queries(subject, scraped):
+    labels = f'namespace="{subject.world.stage.namespace}",container="{subject.workload.container}"'
+    member = subject.status["topology"]["members"][0]["name"]
+    scraped.write_text(f'container_memory_working_set_bytes{{{labels},pod="{member}"}} 1000\n')
+    assert (
+        subject.world.until(lambda: subject.history().charts.get("memory")).series[member][-1]
+        == 1000
+    )
+
+
+def test_at_rest_nothing_is_written_and_drift_is_undone(subject, world):
+    world.turns(2)
+    before = subject.everything()
+    world.turns(2)
+    assert subject.everything() == before
+    api, change = subject.case.drift
+    target = subject.objects(api)[0]
+    place = target["metadata"]["name"], world.stage.namespace
+    world.paused = True
+    assert world.admin.patch(api, *place, change)["spec"] != target["spec"]
+    world.until(lambda: world.admin.get(api, *place)["spec"] == target["spec"])
+
+
+def test_an_object_that_another_has_claimed_freezes_it(subject, world):
+    api, change = subject.case.drift
+    target = subject.objects(api)[0]
+    place = target["metadata"]["name"], world.stage.namespace
+    world.paused = True
+    claim = {"metadata": {"labels": {Label.SERVICE_UID: "another"}}}
+    claimed = world.admin.patch(api, *place, change | claim)
+    frozen = world.until_phase(subject.service, "Frozen")
+    assert f"{api.kind} {place[0]}" in manifests.condition(frozen, "Frozen")["message"]
+    assert world.admin.get(api, *place)["spec"] == claimed["spec"]
+    world.patch(
+        subject.service,
+        {"metadata": {"annotations": {manifests.CLEAR_FROZEN: "true"}}},
+        world.admin,
+    )
+    world.until(lambda: world.admin.get(api, *place)["spec"] == target["spec"])
+    world.paused = False
+    subject.ready()
+
+
+def test_rotation_is_delivered_once_the_engine_has_it(subject, world):
+    if "RotateCredentials" not in offered(subject):
+        assert subject.request("RotateCredentials")["phase"] == "Rejected"
+        return
+    old = world.secret(subject.binding)["password"]
+    run_once_answered(subject, "RotateCredentials", {})
+    assert world.secret(subject.binding)["password"] != old
+
+
+def test_a_user_comes_and_goes(subject, world):
+    user = world.tenant.create(manifests.user(subject.service, "etl", "ReadWrite"))
+    if subject.workload.blueprint.usernames is None:
+        world.until_reason(user, "Ready", "OperationNotSupported")
+        return
+    world.until_reason(user, "Ready", "CredentialDelivered")
+    assert world.secret(user["metadata"]["name"])["username"].endswith("etl")
+    world.patch(user, {"spec": {"access": "ReadOnly"}})
+    world.until_that(user, lambda each: each["status"]["access"] == "ReadOnly")
+    world.delete(user)
+    assert world.admin.find(SECRET, user["metadata"]["name"], PROJECT) is None
+
+
+def test_a_backup_passes_its_drill_and_restores_into_a_new_service(subject, world):
+    if "Backup" not in offered(subject):
+        assert subject.request("Backup")["phase"] == "Rejected"
+        return
+    name = run_once_answered(subject, "Backup", {})["result"]["backupName"]
+    backup = world.admin.get(ServiceBackup.API, name, PROJECT)
+    assert backup["status"]["recovery"]["format"] == subject.workload.backup_format
+    volumes = subject.objects(VOLUME_CLAIM)
+    assert subject.drill()["reason"] == "DrillPassed"
+    world.until(lambda: subject.objects(VOLUME_CLAIM) == volumes)
+    status, copy = subject.restore(backup)
+    assert status["phase"] == "Succeeded", status
+    copy.ready()
+    login = world.secret(copy.bind())
+    assert login["password"] != world.secret(subject.binding)["password"]
+
+    copy.delete("Retain")
+    assert copy.objects(POD)
+    [left] = world.admin.items(DeletedService.API, PROJECT, f"{Label.SERVICE_UID}={copy.uid}")
+    world.patch(left, {"spec": {"keepEngine": False}})
+    world.until(lambda: copy.everything() == {})
+
+
+def test_each_operation_succeeds_only_on_the_operators_evidence(subject):
+    assert offered(subject) - _KNOWN_HERE == subject.case.requests.keys()
+    for type_, parameters in subject.case.requests.items():
+        run_once_answered(subject, type_, parameters)
+    subject.ready()
+
+
+def test_deleting_it_leaves_only_its_final_backup_and_then_nothing(subject, world):
+    backs_up = "Backup" in offered(subject)
+    subject.delete("SnapshotAndDelete" if backs_up else "Delete")
+    world.until(lambda: subject.everything() == {})
+    if not backs_up:
+        return
+    own = f"{Label.SERVICE_UID}={subject.uid}"
+    [final] = [
+        each
+        for each in world.admin.items(ServiceBackup.API, PROJECT, own)
+        if each["spec"]["origin"] == "Final"
+    ]
+    status, last = subject.restore(final)
+    assert status["phase"] == "Succeeded", status
+    last.delete()
+    [left] = world.admin.items(DeletedService.API, PROJECT, own)
+    world.patch(left, {"spec": {"keepBackups": False}})
+    world.until(lambda: subject.files() + last.files() == [])

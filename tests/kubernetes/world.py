@@ -1,0 +1,132 @@
+"""The real reconcilers on the real API server, in turns with those who play the operators."""
+
+import threading
+import time
+from contextlib import suppress
+from functools import partial
+
+from adapters.kube.builtin import NAMESPACE, SECRET, secret_values, type_of
+from adapters.kube.errors import Conflict, NotFound
+from adapters.kube.watch import follow
+from contract.errors import ChandleryError
+from contract.kinds import KINDS, ManagedService, ManagedServiceClass
+from contract.names import companion_namespace
+from runtime.cache import Cache, Key
+from runtime.context import Context
+from runtime.controller import STEPS
+from runtime.families.on_kubernetes import kubernetes_plane
+from runtime.store import Store
+from tests.kubernetes import kubelet
+from tests.kubernetes.stage import Stage
+from tests.support import manifests, waiting
+
+PROJECT = "acme-shop"
+
+
+class World:
+    def __init__(self, admin, controller, tenant, recorder, buckets):
+        self.admin, self.controller, self.tenant = admin, controller, tenant
+        self.bucket, self.other_bucket = buckets
+        self.stage = Stage(admin, companion_namespace(PROJECT))
+        self.plane, self.stop = kubernetes_plane("kubernetes", controller), threading.Event()
+        self.players, self.paused, self.complaint = set(), False, None
+        self.watched = set()
+        """The names of the services that are reconciled in each turn."""
+        caches = {api: Cache(lambda _: None) for api in (NAMESPACE, *(kind.API for kind in KINDS))}
+        for api, cache in caches.items():
+            threading.Thread(
+                target=partial(follow, controller, api, cache, self.stop), daemon=True
+            ).start()
+        for cache in caches.values():
+            cache.synced.wait()
+        self.context = Context(Store(controller, caches), self.plane, recorder, self._changed)
+
+    def _changed(self, api, key):
+        if api == ManagedService.API:
+            self.watched.add(key.name)
+
+    def judge_catalog(self):
+        self.plane.around.forget()
+        self._steps(ManagedServiceClass.API, Key("", ""))
+
+    def catch_up(self, kind, name):
+        """Waits for the controller to hear of a change to the catalog, and to judge it."""
+        generation = self.admin.get(kind.API, name)["metadata"]["generation"]
+        waiting.eventually(
+            lambda: self.context.store.get(kind, name).metadata.generation == generation
+        )
+        self.judge_catalog()
+
+    def turn(self):
+        for name in sorted(self.watched):
+            self._steps(ManagedService.API, Key(PROJECT, name))
+        self.stage.next_turn()
+        if not self.paused:
+            # What they act on may be going, with its owner.
+            with suppress(NotFound, Conflict):
+                for play in self.players:
+                    play(self.stage)
+                kubelet.play(self.stage)
+
+    def _steps(self, api, key):
+        for step in STEPS[api]:
+            try:
+                step(self.context, key)
+            except (Conflict, NotFound):
+                continue
+            except ChandleryError as error:
+                self.complaint = f"{step.__module__}: {error}"
+
+    def turns(self, count):
+        for _ in range(count):
+            self.turn()
+
+    def until(self, check):
+        """Takes turns until `check` returns something true and no assertion in it fails."""
+        deadline, pause = time.monotonic() + waiting.PATIENCE_SECONDS, 0.005
+        while True:
+            self.turn()
+            try:
+                result = check()
+                assert result, f"{check.__qualname__} stayed {result!r}"
+                return result
+            except AssertionError as error:
+                if time.monotonic() > deadline:
+                    error.add_note(f"The controller last said: {self.complaint}")
+                    raise
+            time.sleep(pause := min(pause * 1.3, 0.5))
+
+    def find(self, manifest):
+        metadata = manifest["metadata"]
+        return self.admin.find(type_of(manifest), metadata["name"], metadata.get("namespace", ""))
+
+    def patch(self, manifest, changes, by=None):
+        metadata = manifest["metadata"]
+        return (by or self.tenant).patch(
+            type_of(manifest), metadata["name"], metadata.get("namespace", ""), changes
+        )
+
+    def delete(self, manifest):
+        self.tenant.delete(type_of(manifest), manifest["metadata"]["name"], PROJECT)
+        self.until(lambda: self.find(manifest) is None)
+
+    def until_that(self, manifest, holds):
+        def check():
+            stored = self.find(manifest)
+            assert stored, "It is absent."
+            assert "status" in stored
+            assert holds(stored), stored["status"]
+            return stored
+
+        return self.until(check)
+
+    def until_phase(self, manifest, phase):
+        return self.until_that(manifest, lambda each: each["status"].get("phase") == phase)
+
+    def until_reason(self, manifest, type_, reason):
+        return self.until_that(
+            manifest, lambda each: manifests.condition(each, type_).get("reason") == reason
+        )
+
+    def secret(self, name):
+        return secret_values(self.until(lambda: self.admin.find(SECRET, name, PROJECT)))

@@ -13,6 +13,14 @@ _PREFIX = "port."
 _LAST = "last-port"
 
 
+def address(host: str, port: int) -> str:
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+def family_of(host: str) -> socket.AddressFamily:
+    return socket.AF_INET6 if ":" in host else socket.AF_INET
+
+
 def is_free(port: int, host: str = LOOPBACK) -> bool:
     try:
         socket.create_server((host, port)).close()

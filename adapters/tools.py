@@ -70,6 +70,7 @@ class Toolset:
 
 
 ETCD = Toolset("etcd", ("etcd==3.4.16",))
+HELM = Toolset("helm", ("kubernetes-helm==4.2.0",))
 KUBERNETES = Toolset("kubernetes", ("kubernetes-server==1.34.3", "kubernetes-client==1.34.3"))
 KUSTOMIZE = Toolset("kustomize", ("kustomize==5.8.1",))
 NGINX = Toolset("nginx", ("nginx==1.30.0",))

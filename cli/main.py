@@ -8,6 +8,7 @@ import typer
 
 from cli.catalog import commands as catalog
 from cli.failures import one_line_failures
+from cli.serve import commands as serve
 
 app = typer.Typer(
     help="Chandlery: a self-service console for managed databases.",
@@ -16,6 +17,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.add_typer(catalog.app, name="catalog")
+app.add_typer(serve.app, name="serve")
 
 
 @app.command()
@@ -43,6 +45,22 @@ def up(
         run(Options(demo, port, host, kubeconfig))
 
 
+@app.command()
+def doctor(
+    *,
+    kubeconfig: Annotated[
+        Path | None, typer.Option(help="The cluster, as for `chandlery catalog`.")
+    ] = None,
+) -> None:
+    """Check a cluster, and say what is missing. Changes nothing."""
+    from cli.catalog.connection import connect
+    from cli.doctor.report import report
+
+    with one_line_failures():
+        if not report(connect(kubeconfig)):
+            raise typer.Exit(1)
+
+
 @app.command(
     context_settings={
         "allow_extra_args": True,
@@ -51,7 +69,7 @@ def up(
     }
 )
 def manage(context: typer.Context) -> None:
-    """Run a Django management command, such as add_user, on this home."""
+    """Run a Django management command, such as add_user, on this installation."""
     from django.core.management import execute_from_command_line
 
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "console.settings")

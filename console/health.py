@@ -3,6 +3,7 @@ from http import HTTPStatus
 
 from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
+from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
@@ -20,7 +21,7 @@ def _cluster_answers() -> bool:
 @login_not_required
 @require_safe
 def readyz(request: HttpRequest) -> HttpResponse:
-    if settings.HOME.starting_marker.exists():
+    if not settings.DEPLOYED and settings.HOME.starting_marker.exists():
         problem = "The stack is starting."
     elif freshness().stale:
         problem = "The mirror is not following the cluster."
@@ -29,3 +30,15 @@ def readyz(request: HttpRequest) -> HttpResponse:
     else:
         return HttpResponse("ok\n", "text/plain")
     return HttpResponse(f"{problem}\n", "text/plain", HTTPStatus.SERVICE_UNAVAILABLE)
+
+
+@login_not_required
+@require_safe
+def healthz(request: HttpRequest) -> HttpResponse:
+    """Whether this process can serve pages, which it does without the mirror or the cluster."""
+    try:
+        freshness()
+    except DatabaseError:
+        problem = "The database does not answer, or is not migrated.\n"
+        return HttpResponse(problem, "text/plain", HTTPStatus.SERVICE_UNAVAILABLE)
+    return HttpResponse("ok\n", "text/plain")

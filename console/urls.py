@@ -13,5 +13,6 @@ urlpatterns = [
     path("frame/", frame.updates, name="frame"),
     path("theme/", theme.choose, name="theme"),
     path("readyz", health.readyz, name="readyz"),
+    path("healthz", health.healthz, name="healthz"),
 ]
 handler500 = errors.server_error

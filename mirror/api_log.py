@@ -7,7 +7,7 @@ from http import HTTPStatus
 from itertools import islice
 from pathlib import Path
 
-from django.db import DatabaseError, transaction
+from django.db import DatabaseError, connection, transaction
 
 from audit.models import Event
 from audit.queries import CANCEL, DECIDE
@@ -56,6 +56,7 @@ class LogFolder:
                 self.catch_up()
             except (OSError, DatabaseError) as error:
                 log.warning("The API server's audit log: %s", error)
+                connection.close_if_unusable_or_obsolete()
 
     def catch_up(self) -> None:
         files = {path.stat().st_ino: path for path in sorted(self._folder.glob("*.log"))}

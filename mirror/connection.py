@@ -13,4 +13,6 @@ def cluster() -> Cluster:
 
 
 def controller() -> Door:
+    if settings.DEPLOYED:
+        return Door.of_active(cluster(), settings.TELEMETRY_TOKEN)
     return Door.of(settings.HOME)

@@ -1,5 +1,7 @@
 """Kubernetes forgets its events within the hour, so the controller's are copied into history."""
 
+from django.db import connection
+
 from audit.models import Event
 from contract.meta import Json
 from contract.names import MANAGER, Label
@@ -20,7 +22,8 @@ class EventSink:
 
     def current(self) -> None: ...
 
-    def interrupted(self, cause: str) -> None: ...
+    def interrupted(self, cause: str) -> None:
+        connection.close_if_unusable_or_obsolete()
 
 
 def _as_history(event: Json) -> Event:

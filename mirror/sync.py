@@ -11,8 +11,10 @@ from django.utils import timezone
 from filelock import FileLock
 from pydantic import ValidationError
 
+from adapters.environment import pod_name
 from adapters.kube import watch
 from adapters.kube.builtin import EVENT
+from adapters.kube.election import MIRROR_LEASE, lead
 from contract.meta import Json
 from mirror import events, store, usage
 from mirror.api_log import LogFolder
@@ -66,13 +68,20 @@ def refresh() -> None:
 
 
 def run(stop: threading.Event) -> None:
-    """Follows the cluster until told to stop. Waits while another process does so for this home."""
+    """Follows the cluster until told to stop. Waits while another process does so."""
+    if settings.DEPLOYED:
+        lead(cluster(), MIRROR_LEASE, pod_name(), partial(_follow, stop), stop)
+        return
     with FileLock(settings.HOME.private("console") / "mirror.lock"):
-        follow = partial(watch.follow, cluster())
-        for work in (
-            *(partial(follow, each.KIND.API, TableSink(each), stop) for each in TABLES.values()),
-            partial(follow, EVENT, events.EventSink(), stop, events.SELECTOR),
-            partial(LogFolder(settings.API_AUDIT_FOLDER).follow, stop),
-        ):
-            threading.Thread(target=work, daemon=True).start()
-        stop.wait()
+        _follow(stop)
+
+
+def _follow(stop: threading.Event) -> None:
+    follow, api_log = partial(watch.follow, cluster()), settings.API_AUDIT_FOLDER
+    for work in (
+        *(partial(follow, each.KIND.API, TableSink(each), stop) for each in TABLES.values()),
+        partial(follow, EVENT, events.EventSink(), stop, events.SELECTOR),
+        *([partial(LogFolder(api_log).follow, stop)] if api_log else []),
+    ):
+        threading.Thread(target=work, daemon=True).start()
+    stop.wait()

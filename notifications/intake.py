@@ -32,7 +32,7 @@ logger = logging.getLogger(__name__)
 
 
 def catch_up() -> None:
-    """By ID, as `at` may lie in the past. SQLite has one writer, so IDs appear in order."""
+    """By ID, as `at` may lie in the past. Writers take turns, so IDs appear in order."""
     mark, _ = Bookmark.objects.get_or_create(id=1)
     beat_due = mark.looked_at is None or timezone.now() - mark.looked_at > _HEARTBEAT
     if beat_due or Event.objects.filter(id__gt=mark.event_id).exists():

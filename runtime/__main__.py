@@ -7,7 +7,7 @@ from pathlib import Path
 
 from adapters.home import Home
 from adapters.kube.cluster import Cluster
-from adapters.kube.election import lead
+from adapters.kube.election import CONTROLLER_LEASE, LeaseLost, lead
 from adapters.telemetry import Door
 from runtime.controller import Controller
 from runtime.families import local_plane
@@ -22,8 +22,10 @@ def main(kubeconfig: str, plane_name: str) -> None:
     recorder = Recorder(home.private("metrics") / "metrics.sqlite3")
     controller = Controller(cluster, local_plane(plane_name, home), recorder, Door.of(home))
     # A home runs one controller at a time, so its successor may take the Lease at once.
-    lead(cluster, "chandlery-controller", f"{plane_name}@{socket.gethostname()}", controller.run)
-    sys.exit("Lost the Lease.")
+    try:
+        lead(cluster, CONTROLLER_LEASE, f"{plane_name}@{socket.gethostname()}", controller.run)
+    except LeaseLost as error:
+        sys.exit(str(error))
 
 
 if __name__ == "__main__":

@@ -20,6 +20,7 @@ from contract.kinds import (
     ServiceOffering,
 )
 from contract.meta import ApiType
+from runtime import metrics
 from runtime.cache import Cache, Key, key_of
 from runtime.context import Context
 from runtime.planes.interface import Plane
@@ -92,6 +93,8 @@ class Controller:
         serve(context, self._door)
         for _ in range(_WORKERS):
             threading.Thread(target=self._work, args=(context,), daemon=True).start()
+        metrics.ACTIVE.set(1)
+        metrics.QUEUE_AGE.set_function(self._queue.longest_wait)
         log.info("Reconciling for the data plane %s", self._plane.name)
         never.wait()
 
@@ -126,14 +129,17 @@ class Controller:
             delays, failed, began = [], False, time.monotonic()
             # A step that fails does not keep the others from their turn.
             for step in STEPS[api]:
+                errors = metrics.ERRORS.labels(step.__module__.rpartition(".")[2])
                 try:
                     delays.append(step(context, key))
                 except (Conflict, NotFound):
                     failed = True  # The cache was behind.
                 except Exception as error:
                     failed = True
+                    errors.inc()
                     unexpected = not isinstance(error, ChandleryError)
                     log.warning("%s %s: %s", step.__module__, key, error, exc_info=unexpected)
+            metrics.TURNS.labels(api.kind).observe(time.monotonic() - began)
             again_in = min((delay for delay in delays if delay is not None), default=None)
             if again_in is not None:
                 # On a busy machine, looking again at once would slow what is being waited for.

@@ -42,6 +42,12 @@ class WorkQueue(Generic[K]):
                     self._taken.add(key)
                     return key
 
+    def longest_wait(self) -> float:
+        """Seconds since the oldest key that nobody has taken up fell due."""
+        with self._changed:
+            now = time.monotonic()
+            return max(0.0, now - min(self._due.values(), default=now))
+
     def done(self, key: K, again_in: float | None = None) -> None:
         with self._changed:
             self._failures.pop(key, None)

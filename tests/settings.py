@@ -20,8 +20,15 @@ os.environ.update(CHANDLERY_HOME=_home, CHANDLERY_KUBECONFIG=f"{_home}/no-cluste
 from console.settings import *  # noqa: E402, F403
 from console.settings import DATABASES  # noqa: E402
 
-# A file, so that threads in one test really contend for it.
-DATABASES["default"]["TEST"] = {"NAME": f"{_home}/test.sqlite3"}
+match os.environ.get("CHANDLERY_TEST_DATABASE", "sqlite"):
+    case "sqlite":
+        # A file, so that threads in one test really contend for it.
+        DATABASES["default"]["TEST"] = {"NAME": f"{_home}/test.sqlite3"}
+    case "postgresql":
+        # A fixture starts the server, and fills in its address.
+        DATABASES["default"] = {"ENGINE": "console.postgresql", "HOST": f"{_home}/no-server"}
+    case _other:
+        sys.exit(f"CHANDLERY_TEST_DATABASE must be sqlite or postgresql, not {_other}.")
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 # As in the demo. Not by its variable, which the stacks that tests start would inherit.
 STAFF_SECOND_FACTOR = False

@@ -4,23 +4,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from enum import StrEnum
-from functools import cache
 
 from django.conf import settings
 from django.core.exceptions import PermissionDenied
-from filelock import FileLock, Timeout
 
 from accounts.actor import Actor
+from accounts.commands.lock import one_at_a_time
 from accounts.models import Organization, User
 from accounts.policy import Action, access_organization, authorize
 from adapters.kube.direct import DirectWriter
 from adapters.kube.results import WriteResult
 from audit.models import Event
 from audit.record import Entry, Origin
-from contract.errors import ChandleryError, Problem, Refused
+from contract.errors import Problem, Refused
 from mirror.connection import cluster
-
-_LOCK_SECONDS = 25
 
 # A bare origin is the installation's own doing, which no policy limits.
 By = Actor | Origin
@@ -52,28 +49,12 @@ def operator() -> Origin:
 
 
 def writer() -> DirectWriter:
-    return DirectWriter(cluster())
+    return DirectWriter(cluster(), settings.PUBLIC_API)
 
 
 def note(entry: Entry, removal: WriteResult | None) -> None:
     if removal:
         entry.wrote(removal)
-
-
-@cache
-def _lock() -> FileLock:
-    return FileLock(settings.HOME.private("console") / "people.lock", timeout=_LOCK_SECONDS)
-
-
-@contextmanager
-def one_at_a_time() -> Iterator[None]:
-    """Not a transaction, which would stop all of SQLite's writers while the cluster is slow."""
-    try:
-        held = _lock().acquire()
-    except Timeout as error:
-        raise ChandleryError("Another change is taking long. Try again in a moment.") from error
-    with held:
-        yield
 
 
 @contextmanager

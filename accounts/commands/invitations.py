@@ -10,7 +10,8 @@ from django.utils import timezone
 
 from accounts.actor import Actor
 from accounts.commands import roles
-from accounts.commands.guard import Rule, authorized, one_at_a_time, refused
+from accounts.commands.guard import Rule, authorized, refused
+from accounts.commands.lock import one_at_a_time
 from accounts.commands.users import create_user
 from accounts.letters import queue_invitation, queue_password_link
 from accounts.models import INVITATION_LIFE, Invitation, Role, StaffRole, User

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 
 from accounts.actor import Actor
-from accounts.commands.guard import By, Rule, authorized, one_at_a_time, refused
+from accounts.commands.guard import By, Rule, authorized, refused
+from accounts.commands.lock import one_at_a_time
 from accounts.commands.roles import check_not_last_admin, put_admin, put_project_role
 from accounts.models import Organization, Project, Role, User
 from accounts.policy import Action

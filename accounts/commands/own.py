@@ -1,7 +1,8 @@
 """What everyone may do to their own account."""
 
 from accounts.actor import Actor
-from accounts.commands.guard import Rule, note, one_at_a_time, refused, writer
+from accounts.commands.guard import Rule, note, refused, writer
+from accounts.commands.lock import one_at_a_time
 from accounts.models import User
 from audit.record import Origin, audited
 

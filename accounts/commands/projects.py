@@ -3,9 +3,11 @@ from collections.abc import Collection
 
 from django.conf import settings
 from django.db import transaction
+from django.utils.crypto import salted_hmac
 
 from accounts.actor import Actor
-from accounts.commands.guard import By, Rule, authorized, note, one_at_a_time, refused, writer
+from accounts.commands.guard import By, Rule, authorized, note, refused, writer
+from accounts.commands.lock import one_at_a_time
 from accounts.commands.roles import put_project_role
 from accounts.models import Organization, Project, RetiredNamespace, Role
 from accounts.policy import Action
@@ -30,7 +32,7 @@ def create_project(by: By, organization: Organization, slug: str, name: str) -> 
             _check_free(organization, slug, namespace)
             if organization.pk:
                 organization.refresh_from_db()
-            key = settings.HOME.remember("installation", lambda: secrets.token_hex(16))
+            key = _installation_key()
             try:
                 entry.wrote(
                     writer().create_project(
@@ -132,3 +134,10 @@ def _check_free(organization: Organization, slug: str, namespace: str) -> None:
             " Choose another.",
             "slug",
         )
+
+
+def _installation_key() -> str:
+    """Marks a namespace as made by this console, should it be interrupted before the project is."""
+    if settings.DEPLOYED:
+        return salted_hmac("installation", "", algorithm="sha256").hexdigest()[:32]
+    return str(settings.HOME.remember("installation", lambda: secrets.token_hex(16)))

@@ -2,7 +2,8 @@
 
 import secrets
 
-from accounts.commands.guard import one_at_a_time, refused
+from accounts.commands.guard import refused
+from accounts.commands.lock import one_at_a_time
 from accounts.commands.users import create_user
 from accounts.models import SetupLink, StaffRole, User
 from accounts.queries import providers

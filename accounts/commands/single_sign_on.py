@@ -7,7 +7,8 @@ from django.conf import settings
 from django.utils import timezone
 
 from accounts.commands import roles
-from accounts.commands.guard import Rule, one_at_a_time, refused
+from accounts.commands.guard import Rule, refused
+from accounts.commands.lock import one_at_a_time
 from accounts.commands.users import create_user
 from accounts.models import STAFF_PLACE, Invitation, Organization, Role, StaffRole, User
 from accounts.queries import project_placed

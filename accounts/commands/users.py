@@ -8,7 +8,8 @@ from django.db import transaction
 from django.db.models import F
 
 from accounts.actor import Actor
-from accounts.commands.guard import By, Rule, authorized, note, one_at_a_time, refused, writer
+from accounts.commands.guard import By, Rule, authorized, note, refused, writer
+from accounts.commands.lock import one_at_a_time
 from accounts.commands.roles import (
     bind,
     check_not_last_provider,

@@ -9,7 +9,8 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 
 from accounts.actor import origin_at
-from accounts.commands.guard import Rule, one_at_a_time, refused
+from accounts.commands.guard import Rule, refused
+from accounts.commands.lock import one_at_a_time
 from accounts.commands.single_sign_on import admit_newcomer, follow_groups
 from accounts.models import User
 from accounts.queries import user_with

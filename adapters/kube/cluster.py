@@ -1,6 +1,7 @@
 """Kubernetes' verbs on plain JSON, for any type."""
 
 import json
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from copy import copy
@@ -12,6 +13,7 @@ from urllib.parse import quote
 import urllib3
 import yaml
 from kubernetes import client, config
+from kubernetes.config.incluster_config import InClusterConfigLoader
 
 from adapters.kube import errors
 from adapters.kube.builtin import POD, SERVICE_ACCOUNT, type_of
@@ -25,7 +27,7 @@ _FIELD_MANAGER = "chandlery"
 
 class Cluster:
     def __init__(self, kubeconfig: Path | None) -> None:
-        """With no path, the client looks where kubectl would."""
+        """With no path: the pod's ServiceAccount if one is named, or else where kubectl looks."""
         self._kubeconfig = kubeconfig
         self._headers: dict[str, str] = {}
         self.api = client.ApiClient(self._load())
@@ -194,11 +196,20 @@ class Cluster:
     def _load(self) -> Any:
         configuration = client.Configuration()
         path = str(self._kubeconfig) if self._kubeconfig else None
+        account = "" if path else os.environ.get("CHANDLERY_SERVICE_ACCOUNT", "")
         try:
-            config.load_kube_config(path, client_configuration=configuration, persist_config=False)
+            if account:
+                # It reads the token again each minute, since the kubelet renews it.
+                loader = InClusterConfigLoader(f"{account}/token", f"{account}/ca.crt")
+                loader.load_and_set(configuration)
+            else:
+                config.load_kube_config(
+                    path, client_configuration=configuration, persist_config=False
+                )
         except (config.ConfigException, yaml.YAMLError, OSError, ValueError, TypeError) as error:
             cause = " ".join(str(error).split())
-            message = f"Cannot use the kubeconfig {path or '$KUBECONFIG'}: {cause}"
+            kind = "ServiceAccount in" if account else "kubeconfig"
+            message = f"Cannot use the {kind} {account or path or '$KUBECONFIG'}: {cause}"
             raise errors.Unavailable(message) from error
         configuration.retries = False
         configuration.connection_pool_maxsize = 32

@@ -20,8 +20,8 @@ TOKEN_SECONDS = 365 * 24 * 3600
 class DirectWriter:
     """The few writes that the console makes as itself. None of them is a workload."""
 
-    def __init__(self, cluster: Cluster) -> None:
-        self._cluster = cluster
+    def __init__(self, cluster: Cluster, public: kubeconfig.PublicApi | None = None) -> None:
+        self._cluster, self._public = cluster, public
 
     def create_project(
         self, namespace: str, organization: str, service_limit: int, key: str
@@ -85,7 +85,7 @@ class DirectWriter:
     def issue_kubeconfig(self, identity: str, namespace: str) -> str:
         """No controller can own this: the token goes to its person and is stored nowhere."""
         token = self._cluster.issue_token(identity, USERS_NAMESPACE, TOKEN_SECONDS)
-        return kubeconfig.with_token(self._cluster, token, namespace)
+        return kubeconfig.with_token(self._cluster, token, namespace, self._public)
 
     def _delete(self, manifest: Json) -> WriteResult | None:
         """None if it was not there."""

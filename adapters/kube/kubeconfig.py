@@ -1,9 +1,21 @@
 import base64
+from dataclasses import dataclass
 from pathlib import Path
 
 from adapters.kube.cluster import Cluster
 from contract.documents import to_yaml
 from contract.meta import Json
+
+SYSTEM_CA = "system"
+
+
+@dataclass(frozen=True)
+class PublicApi:
+    """The API server as people reach it."""
+
+    url: str
+    ca: str = ""
+    """In PEM, or `SYSTEM_CA` for a publicly trusted certificate. Empty: the cluster's own."""
 
 
 def _encoded(pem: str) -> str:
@@ -29,8 +41,10 @@ def with_certificate(url: str, ca: str, certificate: str, key: str) -> str:
     return _render(server, user, "default")
 
 
-def with_token(cluster: Cluster, token: str, namespace: str) -> str:
-    """Reaches the same server as `cluster` does, and trusts it in the same way."""
+def with_token(
+    cluster: Cluster, token: str, namespace: str, public: PublicApi | None = None
+) -> str:
+    """Reaches the same server as `cluster` does and trusts it alike, but for what `public` says."""
     settings = cluster.api.configuration
     server: Json = {"server": settings.host}
     if not settings.verify_ssl:
@@ -39,4 +53,9 @@ def with_token(cluster: Cluster, token: str, namespace: str) -> str:
         server["certificate-authority-data"] = _encoded(Path(settings.ssl_ca_cert).read_text())
     if settings.tls_server_name:
         server["tls-server-name"] = settings.tls_server_name
+    if public:
+        server["server"] = public.url
+    if public and public.ca:
+        own = {} if public.ca == SYSTEM_CA else {"certificate-authority-data": _encoded(public.ca)}
+        server = {"server": public.url, **own}
     return _render(server, {"token": token}, namespace)

@@ -32,12 +32,13 @@ def manifests(folder: str) -> Iterator[Json]:
         yield from yaml.load_all(path.read_bytes(), _LOADER)
 
 
-def check_version(admin: Cluster) -> None:
-    version = admin.request("GET", "/version")["gitVersion"]
+def check_version(admin: Cluster) -> str:
+    version: str = admin.request("GET", "/version")["gitVersion"]
     if tuple(map(int, re.findall(r"[0-9]+", version)[:2])) < _OLDEST_KUBERNETES:
         raise ChandleryError(
             f"The cluster runs Kubernetes {version}. Chandlery needs 1.30 or newer."
         )
+    return version
 
 
 def cluster_id(admin: Cluster) -> str:

@@ -3,8 +3,14 @@
 import gc
 
 from console.settings.base import *  # noqa: F403
+from console.settings.base import DEPLOYED
 from console.settings.delivery import *  # noqa: F403
 from console.settings.sign_in import *  # noqa: F403
+
+if DEPLOYED:
+    from console.settings.deployed import *  # noqa: F403
+else:
+    from console.settings.home import *  # noqa: F403
 
 # At the default of 700, a fifth of Django's start goes to looking for garbage that is not there.
 gc.set_threshold(50_000)

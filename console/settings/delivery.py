@@ -1,38 +1,38 @@
 """Mail, webhooks, and the worker that sends them."""
 
+from os import getenv
+
+import environ
 from django.core.exceptions import ImproperlyConfigured
 
 from adapters.addresses import Network, parse_networks
-from adapters.ports import LOOPBACK, kept_port
-from console.settings.base import HOME, env
+from contract.errors import ChandleryError
 
 
 def _networks(variable: str) -> tuple[Network, ...]:
     try:
-        return parse_networks(env.list(variable, default=[]))
+        return parse_networks(getenv(variable, "").split(","))
     except ValueError as error:
         raise ImproperlyConfigured(
             f"{variable} must list networks, such as 10.20.0.0/16,fd00::/8: {error}."
         ) from None
 
 
-DEFAULT_FROM_EMAIL = env.str("CHANDLERY_EMAIL_FROM", "Chandlery <chandlery@localhost>")
+DEFAULT_FROM_EMAIL = getenv("CHANDLERY_EMAIL_FROM", "Chandlery <chandlery@localhost>")
 EMAIL_TIMEOUT = 20
-if env.str("CHANDLERY_EMAIL_URL", ""):
-    vars().update(env.email_url("CHANDLERY_EMAIL_URL"))
-else:
-    EMAIL_BACKEND = "notifications.mail_folder.EmailBackend"
-    EMAIL_FILE_PATH = HOME.private("mail")
+if _email_url := getenv("CHANDLERY_EMAIL_URL", "").strip():
+    try:
+        vars().update(environ.Env.email_url_config(_email_url))
+    except (ImproperlyConfigured, ValueError):
+        raise ChandleryError(
+            "CHANDLERY_EMAIL_URL must be a URL such as smtp+tls://user:password@host:587."
+        ) from None
 
 # The private networks that addresses from tenants may lead to, and those for providers alone.
 ALLOWED_NETWORKS = _networks("CHANDLERY_ALLOWED_NETWORKS")
 PROVIDER_NETWORKS = _networks("CHANDLERY_PROVIDER_NETWORKS")
 WEBHOOK_TIMEOUT_SECONDS = 15
 
-CELERY_BROKER_URL = (
-    env.str("CHANDLERY_BROKER_URL", "")
-    or f"redis://:{HOME.secret('valkey')}@{LOOPBACK}:{kept_port(HOME, 'valkey')}/0"
-)
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_IGNORE_RESULT = True
 # More than the webhooks that may be called at once, so that mail always finds a thread.

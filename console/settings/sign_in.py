@@ -1,23 +1,16 @@
 """Who signs in, and how."""
 
+from os import getenv
 from urllib.parse import urlsplit
 
 from accounts.sign_in.groups import parse_group_map
-from console.settings.base import CONSOLE_URL, INSTALLED_APPS, MIDDLEWARE, env
+from adapters.environment import switch
+from console.settings.base import CONSOLE_URL, INSTALLED_APPS, MIDDLEWARE
 from console.settings.delivery import CELERY_BEAT_SCHEDULE
 from contract.errors import ChandleryError
 
-
-def _switch(variable: str, default: str) -> bool:
-    """Strict, so that a slip of the keyboard turns no protection off."""
-    value = env.str(variable, "").strip().lower() or default
-    if value not in ("on", "true", "yes", "1", "off", "false", "no", "0"):
-        raise ChandleryError(f"{variable} must be on or off, not “{value}”.")
-    return value in ("on", "true", "yes", "1")
-
-
-OPEN_SIGN_UP = _switch("CHANDLERY_OPEN_SIGN_UP", "off")
-STAFF_SECOND_FACTOR = _switch("CHANDLERY_STAFF_SECOND_FACTOR", "on")
+OPEN_SIGN_UP = switch("CHANDLERY_OPEN_SIGN_UP", "off")
+STAFF_SECOND_FACTOR = switch("CHANDLERY_STAFF_SECOND_FACTOR", "on")
 
 INSTALLED_APPS.extend(
     ["allauth.mfa", "allauth.socialaccount", "allauth.socialaccount.providers.openid_connect"]
@@ -68,7 +61,7 @@ ACCOUNT_RATE_LIMITS = {
     "signup": "20/m/ip,3/h/key",
 }
 # On loopback, only a proxy can have sent X-Forwarded-For. Without the header, the peer counts.
-_proxies = env.str("CHANDLERY_PROXIES", "").strip() or "1"
+_proxies = getenv("CHANDLERY_PROXIES", "").strip() or "1"
 if not _proxies.isdecimal():
     raise ChandleryError(f"CHANDLERY_PROXIES must be a number of proxies, not “{_proxies}”.")
 ALLAUTH_TRUSTED_PROXY_COUNT = int(_proxies)
@@ -91,20 +84,20 @@ MFA_SUPPORTED_TYPES = ["totp", "recovery_codes"]
 MFA_TOTP_ISSUER = "Chandlery"
 MFA_TOTP_TOLERANCE = 1
 
-OIDC_ISSUER = env.str("CHANDLERY_OIDC_ISSUER", "").strip().rstrip("/")
-OIDC_NAME = env.str("CHANDLERY_OIDC_NAME", "single sign-on")
-OIDC_GROUPS_CLAIM = env.str("CHANDLERY_OIDC_GROUPS_CLAIM", "groups")
-OIDC_GROUPS = parse_group_map(env.str("CHANDLERY_OIDC_GROUPS", "{}"))
+OIDC_ISSUER = getenv("CHANDLERY_OIDC_ISSUER", "").strip().rstrip("/")
+OIDC_NAME = getenv("CHANDLERY_OIDC_NAME", "single sign-on")
+OIDC_GROUPS_CLAIM = getenv("CHANDLERY_OIDC_GROUPS_CLAIM", "groups")
+OIDC_GROUPS = parse_group_map(getenv("CHANDLERY_OIDC_GROUPS", "{}"))
 _oidc_app = {
     "provider_id": "sso",
     "name": OIDC_NAME,
-    "client_id": env.str("CHANDLERY_OIDC_CLIENT_ID", ""),
-    "secret": env.str("CHANDLERY_OIDC_CLIENT_SECRET", ""),
+    "client_id": getenv("CHANDLERY_OIDC_CLIENT_ID", ""),
+    "secret": getenv("CHANDLERY_OIDC_CLIENT_SECRET", "").strip(),
     "settings": {
         "server_url": OIDC_ISSUER,
-        "scope": env.str("CHANDLERY_OIDC_SCOPES", "openid profile email").split(),
+        "scope": getenv("CHANDLERY_OIDC_SCOPES", "openid profile email").split(),
         "oauth_pkce_enabled": True,
-        "verified_email": _switch("CHANDLERY_OIDC_TRUST_EMAIL", "off"),
+        "verified_email": switch("CHANDLERY_OIDC_TRUST_EMAIL", "off"),
     },
 }
 if OIDC_ISSUER and not _oidc_app["client_id"]:

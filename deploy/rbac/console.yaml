@@ -47,6 +47,30 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: chandler
 subjects:
   - {kind: ServiceAccount, name: chandlery-console, namespace: chandlery-system}
 ---
+# The Lease of the active mirror. The controller's says where to ask for metrics and logs.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: chandlery-console
+  namespace: chandlery-system
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [update]
+    resourceNames: [chandlery-mirror]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: chandlery-console
+  namespace: chandlery-system
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: chandlery-console}
+subjects:
+  - {kind: ServiceAccount, name: chandlery-console, namespace: chandlery-system}
+---
 # It acts as the person who is signed in, and can impersonate nobody else.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role

@@ -2,6 +2,7 @@ import json
 from collections.abc import Iterator
 from itertools import islice
 
+from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
@@ -50,6 +51,7 @@ def page(request: HttpRequest, organization: str | None = None) -> HttpResponse:
         "filters": filters,
         "page": shown,
         "entries": read_entries(shown),
+        "hears_kubectl": settings.API_AUDIT_FOLDER is not None,
         "export": _address("audit-csv", organization),
     }
     return render(request, "desk/audit.html", context)

@@ -10,6 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
+from adapters.ports import family_of
 from adapters.telemetry import Door
 from contract.errors import ChandleryError
 from contract.kinds import ManagedService
@@ -25,8 +26,12 @@ log = logging.getLogger(__name__)
 
 def serve(context: Context, door: Door) -> None:
     """Engines matter more than their charts, so a port that is taken stops nothing else."""
+
+    class Server(ThreadingHTTPServer):
+        address_family = family_of(door.host)
+
     try:
-        server = ThreadingHTTPServer((door.host, door.port), partial(_Handler, context, door.token))
+        server = Server((door.host, door.port), partial(_Handler, context, door.token))
     except OSError as error:
         log.error("Metrics and logs are not served: port %s: %s", door.port, error)
         return

@@ -88,7 +88,7 @@ def test_from_a_git_url(folder, browser):
     for name in filter(None, listed.split("\0")):
         if (CHECKOUT / name).exists():
             (source / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(CHECKOUT / name, source / name)
+            shutil.copy(CHECKOUT / name, source / name, follow_symlinks=False)
     git = ["git", "-c", "user.name=Tests", "-c", "user.email=tests@demo.example"]
     for arguments in (["init", "-q"], ["add", "."], ["commit", "-qm", "Snapshot"]):
         subprocess.run([*git, *arguments], cwd=source, check=True)

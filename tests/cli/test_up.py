@@ -12,10 +12,9 @@ import urllib3
 from playwright.sync_api import expect
 
 from adapters.home import Home
-from adapters.tools import ensure
-from cli.stack import control_plane, daemon
 from tests.story import journey
 from tests.support import catalog, manifests
+from tests.support.bare_cluster import bare_cluster_in
 from tests.support.postgres import psql, walsenders
 from tests.support.signing_in import PASSWORD, set_up_second_factor
 from tests.support.stack import CHECKOUT, Stack, clean_environment, free_port, open_folder
@@ -123,16 +122,8 @@ def test_an_interrupted_start_leaves_nothing_running(own):
 
 @pytest.fixture
 def bare_cluster():
-    """A cluster that has never heard of Chandlery."""
-    with open_folder() as folder:
-        home = Home(folder / "cluster")
-        ensure(control_plane.TOOLS)
-        with daemon.supervised(home) as processes:
-            plane = control_plane.ControlPlane(home, processes)
-            plane.start()
-            plane.connect()
-            plane.start_controllers()
-            yield home.kubeconfig("admin")
+    with open_folder() as folder, bare_cluster_in(folder) as (home, _):
+        yield home.kubeconfig("admin")
 
 
 @pytest.mark.long

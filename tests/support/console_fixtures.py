@@ -5,10 +5,13 @@ from django.db import connection
 from django.test import Client
 
 from accounts.models import Membership, Organization, Project, User
+from console.postgresql import database_at
 from mirror import store, sync
 from mirror.connection import cluster
 from mirror.models import TABLES
 from tests.support import catalog
+from tests.support.postgresql_server import PostgresqlServer
+from tests.support.stack import open_folder
 
 _PEOPLE = {
     "tenant": ("acme-shop", "admin"),
@@ -59,11 +62,33 @@ class Console:
         sync.refresh()
 
 
+def pytest_collection_modifyitems(config, items):
+    """On PostgreSQL, a test that uses no database would only be run again."""
+    if connection.vendor == "postgresql":
+        config.hook.pytest_deselected(items=[each for each in items if not _uses_database(each)])
+        items[:] = filter(_uses_database, items)
+
+
+def _uses_database(item):
+    return "django_db_setup" in item.fixturenames or item.get_closest_marker("django_db")
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(django_db_modify_db_settings):
+    if connection.vendor == "sqlite":
+        yield
+        return
+    with open_folder() as folder, PostgresqlServer(folder) as server:
+        connection.settings_dict.update(database_at(server.url))
+        yield
+
+
 @pytest.fixture(scope="session")
 def django_db_setup(django_db_setup, django_db_blocker):
     """Django empties its tables between tests. A stack's own database keeps this guard."""
     with django_db_blocker.unblock(), connection.cursor() as cursor:
-        cursor.execute("DROP TRIGGER audit_event_no_delete")
+        table = "" if connection.vendor == "sqlite" else "ON audit_event"
+        cursor.execute(f"DROP TRIGGER audit_event_no_delete {table}")
 
 
 @pytest.fixture

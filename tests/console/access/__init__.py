@@ -10,7 +10,7 @@ from tests.console.access import databases, desk, notifications, people
 
 _PARTS = (databases, people, notifications, desk)
 ROWS = [row for part in _PARTS for row in part.ROWS]
-PUBLIC = people.PUBLIC | {"theme", "readyz"}
+PUBLIC = people.PUBLIC | {"theme", "readyz", "healthz"}
 
 
 def prepare(pages):

@@ -6,6 +6,7 @@ AUDITORS = (200, 403, 403, 403, 404, 200, 200)
 ROWS = [
     ("frame", [], "get", (302,) * 7),
     ("theme", [], "post", (302,) * 7),
+    ("healthz", [], "get", (200,) * 7),
     # There is no cluster.
     ("readyz", [], "get", (503,) * 7),
     ("desk:search", [], "get", STAFF),

@@ -1,0 +1,64 @@
+"""One JSON object a line, for everything that a deployed process logs."""
+
+import logging
+from typing import Any
+
+import structlog
+from structlog.typing import EventDict
+
+# Of the links that set up, invite, and reset a password.
+_SECRET_PARTS = {"token", "key"}
+
+
+def _heed_request(logger: object, method: str, event: EventDict) -> EventDict:
+    """Django logs a failed request, by its path, after its middleware has ended."""
+    request = getattr(event["_record"], "request", None)
+    if request_id := getattr(request, "id", None):
+        event.setdefault("request_id", request_id)
+    parts = getattr(getattr(request, "resolver_match", None), "kwargs", {})
+    for name in _SECRET_PARTS & parts.keys():
+        event["event"] = event["event"].replace(parts[name], f"<{name}>")
+    return event
+
+
+def _add_fields(logger: object, method: str, event: EventDict) -> EventDict:
+    """Only `extra={"fields": …}`: Celery's other extras hold a task's arguments."""
+    return {**event, **getattr(event["_record"], "fields", {})}
+
+
+def formatter() -> logging.Formatter:
+    return structlog.stdlib.ProcessorFormatter(
+        foreign_pre_chain=[
+            structlog.processors.TimeStamper("iso", key="time"),
+            structlog.stdlib.add_log_level,
+            structlog.stdlib.add_logger_name,
+            structlog.contextvars.merge_contextvars,
+            _heed_request,
+            _add_fields,
+        ],
+        processors=[
+            structlog.stdlib.ProcessorFormatter.remove_processors_meta,
+            structlog.processors.format_exc_info,
+            structlog.processors.EventRenamer("message"),
+            structlog.processors.JSONRenderer(),
+        ],
+    )
+
+
+def configuration() -> dict[str, Any]:
+    """For `logging.config.dictConfig`. Libraries are heard only when something is wrong."""
+    ours = ("adapters", "cli", "console", "mirror", "runtime", "gunicorn.error")
+    return {
+        "version": 1,
+        "disable_existing_loggers": False,
+        "formatters": {"json": {"()": formatter}},
+        "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
+        "root": {"handlers": ["stderr"], "level": "WARNING"},
+        "loggers": {
+            **{name: {"level": "INFO", "propagate": True} for name in ours},
+            # Its lines hold whole paths, and some of those hold a token.
+            "gunicorn.access": {"level": "WARNING"},
+            # A refused request has its line from `console.access_log`.
+            "django.request": {"level": "ERROR"},
+        },
+    }

@@ -1,0 +1,1 @@
+"""`chandlery doctor`: what a cluster lacks."""

@@ -1,0 +1,1 @@
+"""The processes of a deployed Chandlery, one to a pod."""

@@ -1,0 +1,52 @@
+"""On one machine: what the environment does not give is kept in the home folder."""
+
+from os import getenv
+from pathlib import Path
+
+from adapters.home import Home
+from adapters.ports import LOOPBACK, kept_port
+from contract.names import digest
+
+HOME = Home.from_environment()
+_stack_kubeconfig = HOME.kubeconfig("console")
+_kubeconfig = getenv("CHANDLERY_KUBECONFIG", "") or (
+    _stack_kubeconfig.exists() and _stack_kubeconfig
+)
+# None leaves the choice to $KUBECONFIG and ~/.kube/config.
+KUBECONFIG = Path(_kubeconfig) if _kubeconfig else None
+PUBLIC_API = None
+API_AUDIT_FOLDER = Path(getenv("CHANDLERY_API_AUDIT", "") or HOME.api_audit)
+
+SECRET_KEY = getenv("CHANDLERY_SECRET_KEY", "") or HOME.secret("django")
+# Cookies ignore ports, and two homes on one machine must not sign each other out.
+SESSION_COOKIE_NAME = f"chandlery_{digest(str(HOME.root))}"
+
+DATABASES = {
+    "default": {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": HOME.private("console") / "console.sqlite3",
+        "CONN_MAX_AGE": 600,
+        # Web, mirror and worker all write: each waits its turn rather than fail.
+        "OPTIONS": {
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 20,
+            "init_command": "PRAGMA journal_mode=WAL",
+        },
+    }
+}
+
+CELERY_BROKER_URL = (
+    getenv("CHANDLERY_BROKER_URL", "")
+    or f"redis://:{HOME.secret('valkey')}@{LOOPBACK}:{kept_port(HOME, 'valkey')}/0"
+)
+if not getenv("CHANDLERY_EMAIL_URL", "").strip():
+    EMAIL_BACKEND = "notifications.mail_folder.EmailBackend"
+    EMAIL_FILE_PATH = HOME.private("mail")
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+}

@@ -1,0 +1,10 @@
+"""How the controller itself is doing, for Prometheus. Services' metrics are in `telemetry/`."""
+
+from prometheus_client import Counter, Gauge, Histogram
+
+ACTIVE = Gauge("chandlery_controller_active", "1 on the controller that reconciles.")
+QUEUE_AGE = Gauge(
+    "chandlery_work_queue_age_seconds", "How long the oldest work that is due has waited."
+)
+ERRORS = Counter("chandlery_reconcile_errors", "Steps that failed, and are tried again.", ["step"])
+TURNS = Histogram("chandlery_reconcile_duration_seconds", "How long a turn took.", ["kind"])

@@ -1,0 +1,144 @@
+"""The chart, installed by Helm in a bare cluster, with its pods run as processes."""
+
+import secrets
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from functools import partial
+
+import psycopg
+
+from adapters.kube.builtin import DEPLOYMENT, JOB, STORAGE_CLASS, manifest_of, opaque_secret
+from adapters.kube.cluster import Cluster
+from adapters.kube.election import holder_of
+from adapters.ports import LOOPBACK, kept_port
+from adapters.tools import KUSTOMIZE, ensure
+from cli.catalog.render import render
+from cli.catalog.scaffold import PRODUCTION, SHIPPED
+from cli.stack import application
+from contract.names import SYSTEM_NAMESPACE
+from runtime.families.on_kubernetes import WORKLOADS
+from runtime.planes.kubernetes.site import KEY_ID, SECRET_KEY
+from tests.deploy.helm import CHART, Helm
+from tests.deploy.ingress import Visitor
+from tests.deploy.kubelet import Kubelet
+from tests.kubernetes import minio
+from tests.support.bare_cluster import bare_cluster_in
+from tests.support.kubectl import Kubectl
+from tests.support.mailpit import Mailpit
+from tests.support.postgresql_server import PostgresqlServer
+from tests.support.stack import open_folder
+from tests.support.waiting import eventually
+
+
+class Installation:
+    def __init__(self, folder, leaving):
+        ensure([KUSTOMIZE, *application.TOOLS])
+        home, processes = leaving.enter_context(bare_cluster_in(folder))
+        processes.start(application.broker(home))
+        self.folder, self.kubeconfig = folder, home.kubeconfig("admin")
+        self.cluster, self.admin = Cluster(self.kubeconfig), Kubectl(self.kubeconfig, folder)
+        self.helm = Helm(folder, self.kubeconfig)
+        self.database = leaving.enter_context(PostgresqlServer(folder))
+        self.mailpit = leaving.enter_context(Mailpit(folder).running())
+        (self.bucket,) = leaving.enter_context(minio.running_minio(folder, "backups"))
+        self.kubelet = leaving.enter_context(Kubelet(folder, self.cluster))
+        broker = f"redis://:{home.secret('valkey')}@{LOOPBACK}:{kept_port(home, 'valkey')}/0"
+        self.secrets = {
+            "CHANDLERY_SECRET_KEY": secrets.token_hex(32),
+            "CHANDLERY_TELEMETRY_TOKEN": secrets.token_hex(32),
+            "CHANDLERY_DATABASE_URL": self.database.url,
+            "CHANDLERY_BROKER_URL": broker,
+            "CHANDLERY_EMAIL_URL": f"smtp://{LOOPBACK}:{self.mailpit.smtp_port}",
+            "CHANDLERY_OIDC_CLIENT_SECRET": "$ecret",
+        }
+        self.admin("create", "namespace", SYSTEM_NAMESPACE)
+        literals = [f"--from-literal={key}={value}" for key, value in self.secrets.items()]
+        self.admin("-n", SYSTEM_NAMESPACE, "create", "secret", "generic", "chandlery", *literals)
+
+    def release(self, values):
+        """Installs or upgrades. Helm waits for the migration's Job, which is run here."""
+        arguments = ("upgrade", "--install", "chandlery", CHART, "--timeout=90s")
+        with ThreadPoolExecutor(1) as pool:
+            helm = pool.submit(self.helm, *arguments, values=values)
+            find = partial(self.cluster.find, JOB, "chandlery-migration", SYSTEM_NAMESPACE)
+            eventually(lambda: helm.done() or find())
+            assert not helm.done(), helm.result()
+            job = find()
+            pod = self.kubelet.start(job)
+            assert pod.process.wait(90) == 0, pod.log
+            self.cluster.replace_status(job | {"status": _completed(job)})
+            helm.result()
+
+    def publish_catalog(self):
+        """The example production cluster, with its plans published and its store on loopback."""
+        for manifest in render(SHIPPED, PRODUCTION):
+            if manifest["kind"] == "ServiceDataPlane":
+                settings = manifest["spec"]["kubernetes"]
+                settings["backupStore"] |= {
+                    "endpoint": self.bucket.endpoint,
+                    "bucket": self.bucket.name,
+                }
+                del settings["prometheusUrl"]
+            elif manifest["kind"] == "ManagedServicePlan":
+                manifest["metadata"]["annotations"]["services.kube-dc.com/console"] = "enabled"
+            self.cluster.apply(manifest)
+
+    def equip_for_postgresql(self, crds):
+        """Its operators' CRDs and Deployments, a StorageClass, and the keys of the store."""
+        self.admin("apply", "--server-side", "--recursive", "-f", crds)
+        for number, operator in enumerate(WORKLOADS["postgresql"].operators):
+            name = f"operator-{number}"
+            self.admin("-n", "default", "create", "deployment", name, "--image=operator")
+            self.admin("-n", "default", "label", "deployment", name, *operator.selector.split(","))
+            self._report_available(name, "default", 1)
+        self.cluster.create(manifest_of(STORAGE_CLASS, {"name": "standard"}, provisioner="none"))
+        keys = {KEY_ID: minio.KEY_ID, SECRET_KEY: minio.SECRET_KEY}
+        metadata = {"name": "backup-store", "namespace": SYSTEM_NAMESPACE}
+        self.cluster.create(opaque_secret(metadata, keys))
+
+    def _report_available(self, deployment, namespace, count):
+        status = dict.fromkeys(("replicas", "readyReplicas", "availableReplicas"), count)
+        self.cluster.patch(DEPLOYMENT, deployment, namespace, {"status": status}, part="status")
+
+    def scale_up(self, *processes):
+        """Starts pods until each Deployment has as many as it asks for."""
+        for process in processes:
+            deployment = self.admin.named("deployment", f"chandlery-{process}", SYSTEM_NAMESPACE)
+            for _ in range(deployment["spec"]["replicas"] - len(self.pods(process))):
+                self.kubelet.start(deployment)
+        for pod in self.pods(*processes):
+            pod.until_ready()
+        for process in processes:
+            count = len(self.pods(process))
+            self._report_available(f"chandlery-{process}", SYSTEM_NAMESPACE, count)
+
+    def pods(self, *processes):
+        running = (each for each in self.kubelet.pods if each.process.poll() is None)
+        return [each for each in running if each.name.split("-")[1] in processes]
+
+    def active(self, process):
+        def holding():
+            holder = holder_of(self.cluster, f"chandlery-{process}")
+            name = holder and holder.identity.partition("@")[0]
+            return next((each for each in self.pods(process) if each.name == name), None)
+
+        return eventually(holding)
+
+    def visitor(self):
+        return Visitor(self.pods("web"))
+
+    def query(self, statement, *values):
+        with psycopg.connect(self.database.url) as connection:
+            return connection.execute(statement, values).fetchall()
+
+
+def _completed(job):
+    at = job["metadata"]["creationTimestamp"]
+    conditions = [{"type": each, "status": "True"} for each in ("SuccessCriteriaMet", "Complete")]
+    return {"startTime": at, "completionTime": at, "succeeded": 1, "conditions": conditions}
+
+
+@contextmanager
+def installation():
+    with open_folder() as folder, ExitStack() as leaving:
+        yield Installation(folder, leaving)

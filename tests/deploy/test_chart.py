@@ -1,0 +1,143 @@
+"""What the real Helm makes of the chart, and what the real API server says to that."""
+
+import json
+import tomllib
+
+import pytest
+import yaml
+
+from cli.stack import install
+from contract.names import SYSTEM_NAMESPACE
+from tests.deploy.helm import CHART, HOST, Helm, name_of
+from tests.deploy.kubelet import variables_of
+from tests.support.stack import CHECKOUT
+
+AWKWARD = 'a "$(CHANDLERY_POD_IP)" $$ {{ .Values }}\n- name: X # é'
+EVERYTHING = {
+    "image": {"repository": "r.demo.example/c", "tag": "1.0", "pullSecrets": ["pull"]},
+    "mail": {"from": AWKWARD},
+    "oidc": {
+        "issuer": "https://id.demo.example",
+        "clientId": "123",
+        "groups": {AWKWARD: "support"},
+    },
+    "signIn": {"staffSecondFactor": False, "proxies": 0},
+    "webhooks": {"allowedNetworks": ["10.1.0.0/16", "10.2.0.0/16"]},
+    "ingress": {"className": "nginx", "annotations": {"a/b": AWKWARD}, "tlsSecret": "tls"},
+    "networkPolicy": {"pagesFrom": [{"namespaceSelector": {"matchLabels": {"role": "edge"}}}]},
+    "web": {"replicas": 5},
+    "controller": {"dataPlane": "123", "replicas": 1},
+    "podAnnotations": {"note": AWKWARD},
+    "nodeSelector": {"pool": "true"},
+    "tolerations": [{"key": "pool", "operator": "Exists"}],
+    "extraEnv": [{"name": "SSL_CERT_FILE", "value": "/ca/ca.crt"}],
+    "extraVolumes": [{"name": "ca", "configMap": {"name": "ca"}}],
+    "extraVolumeMounts": [{"name": "ca", "mountPath": "/ca"}],
+}
+
+
+@pytest.fixture(scope="module")
+def helm(tmp_path_factory):
+    return Helm(tmp_path_factory.mktemp("helm"))
+
+
+@pytest.fixture(scope="module")
+def plain(helm):
+    return helm.render({})
+
+
+@pytest.fixture(scope="module")
+def full(helm):
+    return helm.render(EVERYTHING)
+
+
+def pod_of(rendered, process):
+    kind = "Job" if process == "migration" else "Deployment"
+    return rendered[kind, SYSTEM_NAMESPACE, f"chandlery-{process}"]["spec"]["template"]
+
+
+def shipped():
+    folders = ("crds", "admission", "rbac")
+    return {name_of(each): each for folder in folders for each in install.manifests(folder)}
+
+
+def test_it_holds_all_that_the_embedded_stack_installs(plain):
+    expected = shipped()
+    del expected["Namespace", "", SYSTEM_NAMESPACE]
+    for name, manifest in expected.items():
+        rendered = json.loads(json.dumps(plain[name]))
+        kept = rendered["metadata"].get("annotations", {}).pop("helm.sh/resource-policy", None)
+        assert kept or name[0] not in ("CustomResourceDefinition", "Namespace")
+        for each in (rendered, manifest):
+            each["metadata"].setdefault("annotations", {})
+        assert rendered == manifest
+
+
+def test_a_package_of_it_needs_no_clone_and_has_this_version(helm, plain, tmp_path):
+    helm("package", CHART, "--destination", tmp_path)
+    version = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]["version"]
+    assert helm.render({}, tmp_path / f"chandlery-{version}.tgz") == plain
+    assert pod_of(plain, "web")["spec"]["containers"][0]["image"].endswith(f":{version}")
+
+
+def test_the_api_server_accepts_it_and_its_pods_are_restricted(admin, project, plain, full):
+    admin("label", "namespace", project, "pod-security.kubernetes.io/warn=restricted")
+    sources = shipped()
+    for rendered in (plain, full):
+        own = [each for name, each in rendered.items() if name not in sources]
+        moved = [each | {"metadata": each["metadata"] | {"namespace": project}} for each in own]
+        strictly = ("--dry-run=server", "--validate=strict", "--warnings-as-errors", "-o", "name")
+        accepted = admin("create", *strictly, "-f", "-", body=yaml.safe_dump_all(moved))
+        assert len(accepted.split()) == len(own)
+        assert "job.batch/chandlery-migration" in accepted
+
+
+def test_values_reach_the_process_as_they_were_written(full):
+    (container,) = pod_of(full, "web")["spec"]["containers"]
+    keys = [each["name"] for each in container["env"]]
+    fields = {"metadata.name": "web-1", "status.podIP": "10.0.0.1"}
+    given = variables_of(container, fields, lambda name: dict.fromkeys(keys, "from the Secret"))
+    assert given["CHANDLERY_EMAIL_FROM"] == AWKWARD
+    assert json.loads(given["CHANDLERY_OIDC_GROUPS"]) == {AWKWARD: "support"}
+    assert given["CHANDLERY_OIDC_CLIENT_SECRET"] == "from the Secret"
+    assert given["CHANDLERY_ALLOWED_NETWORKS"] == "10.1.0.0/16,10.2.0.0/16"
+    assert (given["CHANDLERY_STAFF_SECOND_FACTOR"], given["CHANDLERY_PROXIES"]) == ("false", "0")
+    assert pod_of(full, "controller")["spec"]["containers"][0]["command"][-1] == "123"
+    assert full["Deployment", SYSTEM_NAMESPACE, "chandlery-web"]["spec"]["replicas"] == 5
+    assert full["Ingress", SYSTEM_NAMESPACE, "chandlery-web"]["spec"]["rules"][0]["host"] == HOST
+
+
+def test_each_process_gets_only_the_secrets_and_the_token_that_it_needs(plain):
+    (controller,) = pod_of(plain, "controller")["spec"]["containers"]
+    secrets = [x["name"] for x in controller["env"] if "secretKeyRef" in x.get("valueFrom", {})]
+    assert secrets == ["CHANDLERY_TELEMETRY_TOKEN"]
+    for process in ("worker", "migration"):
+        assert pod_of(plain, process)["spec"]["automountServiceAccountToken"] is False
+
+
+def test_parts_can_be_left_out_and_a_pod_monitor_put_in(helm, plain):
+    off = {"enabled": False}
+    rendered = helm.render({"ingress": off, "networkPolicy": off, "metrics": {"podMonitor": True}})
+    assert {kind for kind, *_ in plain.keys() - rendered} == {"Ingress", "NetworkPolicy"}
+    assert {kind for kind, *_ in rendered.keys() - plain} == {"PodMonitor"}
+    assert pod_of(rendered, "web")["metadata"]["annotations"] == {}
+
+
+@pytest.mark.parametrize(
+    ("values", "named"),
+    [
+        ({"url": "http://databases.demo.example"}, "/url"),
+        ({"image": {"repository": ""}}, "/image/repository"),
+        ({"web": {"replica": 3}}, "replica"),
+        ({"oidc": {"issuer": "https://id.demo.example"}}, "/oidc/clientId"),
+    ],
+)
+def test_a_wrong_value_is_named(helm, values, named):
+    done = helm.attempt("template", "chandlery", CHART, values=values)
+    assert done.returncode
+    assert named in done.stderr.partition("Error:")[2]
+
+
+def test_another_namespace_is_refused(helm):
+    done = helm.attempt("template", "chandlery", CHART, "--namespace=other", values={})
+    assert "Install with --namespace chandlery-system" in done.stderr

@@ -1,0 +1,74 @@
+import re
+from datetime import timedelta
+
+import pytest
+import yaml
+from typer.testing import CliRunner
+
+from adapters.kube.cluster import Cluster
+from cli.doctor import installed, planes
+from cli.main import app
+from cli.stack import install
+from contract.kinds import ServiceDataPlane
+from contract.meta import utc_now
+from tests.support.stack import free_port
+
+
+def doctor(kubeconfig):
+    return CliRunner().invoke(app, ["doctor", "--kubeconfig", str(kubeconfig)])
+
+
+@pytest.fixture
+def cluster(stack):
+    return Cluster(stack.home / "admin.kubeconfig")
+
+
+def test_the_embedded_stack_has_all_that_is_shipped_and_a_controller(stack):
+    said = doctor(stack.home / "admin.kubeconfig").stdout
+    for title in ("Version", "CRDs", "Admission", "RBAC", "Leases"):
+        assert re.search(f"^ok +{title}", said, re.MULTILINE), said
+    assert "local: postgresql is ready." in said
+
+
+def test_what_is_missing_or_differs_is_named(cluster, monkeypatch):
+    newer = list(install.manifests("rbac"))
+    role = next(each for each in newer if each["kind"] == "ClusterRole")
+    role["rules"][0]["verbs"].append("patch")
+    newer.append(role | {"metadata": {"name": "chandlery-newer"}})
+    monkeypatch.setattr(install, "manifests", lambda folder: newer)
+    missing, altered = installed.objects("rbac", cluster)
+    assert (missing.fine, altered.fine) == (False, False)
+    assert missing.text.startswith("Missing: ClusterRole chandlery-newer.")
+    assert altered.text.startswith(
+        f"Not as in this release: ClusterRole {role['metadata']['name']}."
+    )
+
+
+def test_without_the_rights_it_says_what_it_could_not_check(stack):
+    done = doctor(stack.accounts["tenant"]["kubeconfig"])
+    assert done.exit_code == 1
+    assert re.search("PROBLEM +RBAC +Not checked: .*forbidden", done.stdout)
+
+
+def test_a_cluster_that_does_not_answer_is_one_line(stack, tmp_path):
+    config = yaml.safe_load((stack.home / "admin.kubeconfig").read_text())
+    config["clusters"][0]["cluster"]["server"] = f"https://127.0.0.1:{free_port()}"
+    (tmp_path / "config").write_text(yaml.safe_dump(config))
+    done = doctor(tmp_path / "config")
+    assert done.exit_code == 1
+    assert re.fullmatch("chandlery: .*Kubernetes API.*\n", done.output)
+
+
+def test_a_silent_plane_and_a_family_that_is_not_ready_are_problems():
+    plane = {
+        "metadata": {"name": "east"},
+        "spec": {"driver": "local", "families": ["postgresql"]},
+        "status": {
+            "lastObservedAt": (utc_now() - timedelta(minutes=5)).isoformat(),
+            "bundles": [{"family": "postgresql", "ready": False, "message": "No bundle."}],
+        },
+    }
+    silent, unready = planes.findings_on(ServiceDataPlane.parse(plane))
+    assert (silent.fine, unready.fine) == (False, False)
+    assert silent.text.startswith("No controller has reported on east since")
+    assert unready.text == "east: postgresql is not ready. No bundle."

@@ -1,0 +1,43 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from accounts.models import Letter
+from console.metrics import Installation
+from mirror.models import Watch
+from runtime.workqueue import WorkQueue
+
+HOUR = 3600
+
+
+def gauges():
+    return {each.name: each.samples[0].value for each in Installation().collect()}
+
+
+def test_a_mirror_and_a_worker_that_never_ran_are_infinitely_late(transactional_db):
+    found = gauges()
+    assert found["chandlery_mirror_lag_seconds"] == float("inf")
+    assert found["chandlery_worker_silence_seconds"] == float("inf")
+    assert found["chandlery_delivery_queue_age_seconds"] == 0
+
+
+@pytest.mark.django_db(transaction=True)
+def test_ages_are_those_of_the_oldest(pages):
+    now = timezone.now()
+    Watch.objects.filter(kind="ManagedService").update(current_at=now - timedelta(hours=2))
+    for who, hours in (("tenant", 3), ("viewer", 1)):
+        Letter.objects.create(password_of=pages.users[who], due_at=now - timedelta(hours=hours))
+    found = gauges()
+    assert found["chandlery_mirror_lag_seconds"] // HOUR == 2
+    assert found["chandlery_delivery_queue_age_seconds"] // HOUR == 3
+
+
+def test_only_work_that_is_due_and_not_taken_has_an_age():
+    queue = WorkQueue()
+    queue.add("later", HOUR)
+    assert queue.longest_wait() == 0
+    queue.add("overdue", -HOUR)
+    assert queue.longest_wait() // HOUR == 1
+    queue.take()
+    assert queue.longest_wait() == 0

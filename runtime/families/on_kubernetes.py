@@ -8,6 +8,8 @@ from runtime.planes.kubernetes.workload import Workload
 
 _FAMILIES = [
     "postgresql",
+    "mariadb",
+    "mysql",
 ]
 
 WORKLOADS: dict[str, Workload] = {

@@ -10,8 +10,8 @@ from contract.kinds.user import Access
 from runtime.families.shared.logins import ADMIN, Login
 
 _READING = "SELECT, SHOW VIEW"
-_GRANTS: dict[Access | None, str] = {
-    None: "ALL",
+GRANTS: dict[Access | None, str] = {
+    None: "ALL PRIVILEGES",
     Access.READ_ONLY: _READING,
     Access.READ_WRITE: f"{_READING}, INSERT, UPDATE, DELETE, EXECUTE,"
     " LOCK TABLES, CREATE TEMPORARY TABLES",
@@ -49,7 +49,7 @@ def apply(cursor: Cursor, database: str, logins: Sequence[Login]) -> None:
         demoted = each.access is Access.READ_ONLY and each.username in writers
         if demoted:
             cursor.execute(f"REVOKE ALL ON {scope} FROM %s", [each.username])
-        cursor.execute(f"GRANT {_GRANTS[each.access]} ON {scope} TO %s", [each.username])
+        cursor.execute(f"GRANT {GRANTS[each.access]} ON {scope} TO %s", [each.username])
         staying += [each.username] if each.enabled and not demoted else []
     cursor.execute(
         "SELECT id FROM information_schema.processlist WHERE user NOT IN %s AND command <> 'Daemon'"

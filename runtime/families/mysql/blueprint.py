@@ -1,5 +1,7 @@
 """MySQL's blueprint, which MariaDB's follows."""
 
+from collections.abc import Mapping
+
 from contract.kinds.blueprint import Blueprint, EndpointBlueprint, MutationClass, Snippet
 from runtime.families.shared import metrics, operations
 from runtime.families.shared.logins import ADMIN
@@ -60,6 +62,14 @@ SETTINGS = settings_schema(
     }
 )
 
+
+def range_problem(values: Mapping[str, str]) -> str | None:
+    for key, (least, most) in RANGES.items():
+        if key in values and not least <= int(values[key]) <= most:
+            return f"{key} must be between {least} and {most}."
+    return None
+
+
 _CLI = """\
 mysql -h $host -P $port --protocol=TCP -u $username -p \\
   --ssl-mode=VERIFY_IDENTITY --ssl-ca=$ca_file $database
@@ -85,7 +95,7 @@ print(connection.get_server_info())
 """,
 )
 CONNECTIONS = metrics.connections("Close idle ones, or raise max_connections.")
-_SYSTEM_DATABASES = ("mysql", "sys", "information_schema", "performance_schema")
+SYSTEM_DATABASES = ("mysql", "sys", "information_schema", "performance_schema")
 
 BLUEPRINT = Blueprint(
     family="mysql",
@@ -99,7 +109,7 @@ BLUEPRINT = Blueprint(
     icon="table-2",
     name_prefix="mysql",
     parameters=group(
-        database=identifier("Database", "Made for you when the service starts.", _SYSTEM_DATABASES)
+        database=identifier("Database", "Made for you when the service starts.", SYSTEM_DATABASES)
         | {"default": "app"},
         settings=SETTINGS,
         backup=group(**BACKUP_POLICY),

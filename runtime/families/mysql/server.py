@@ -18,11 +18,11 @@ from runtime.families.mysql.blueprint import (
     BLUEPRINT,
     OWNER,
     OWNER_NAME,
-    RANGES,
     READ_ONLY,
     READ_WRITE,
     READONLY,
     SETTINGS,
+    range_problem,
 )
 from runtime.families.mysql.client import connect
 from runtime.families.shared.credentials import delivered, password
@@ -142,9 +142,8 @@ class MySql(Server):
     def settings_problem(self, layout: Layout) -> str | None:
         """The server reads them as it would at a start, and then only prints its help."""
         values = _settings(layout)
-        for key, (least, most) in RANGES.items():
-            if key in values and not least <= int(values[key]) <= most:
-                return f"{key} must be between {least} and {most}."
+        if out_of_range := range_problem(values):
+            return out_of_range
         if not layout.engine.configuration.settings:
             return None
         options = [f"--{key}={value}" for key, value in values.items()]

@@ -7,6 +7,8 @@ resources:
 components:
   - ../../components/kubernetes-plane
   - ../../components/kubernetes-postgresql
+  - ../../components/kubernetes-mariadb
+  - ../../components/kubernetes-mysql
   # - ../../components/expose-loadbalancer
   # - ../../components/expose-gateway
 patches:

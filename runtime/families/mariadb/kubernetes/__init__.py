@@ -1,0 +1,3 @@
+from runtime.families.mariadb.kubernetes.workload import MariaDbWorkload
+
+WORKLOAD = MariaDbWorkload()

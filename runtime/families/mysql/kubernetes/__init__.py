@@ -1,0 +1,3 @@
+from runtime.families.mysql.kubernetes.workload import MySqlWorkload
+
+WORKLOAD = MySqlWorkload()

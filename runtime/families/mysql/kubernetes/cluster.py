@@ -1,0 +1,101 @@
+"""The InnoDBCluster, and the Services that lead to its routers.
+
+The operator reads `mycnf`, `podSpec` and the volume's size once, when it makes the StatefulSet.
+"""
+
+from contract.meta import ApiType, Json
+from runtime.families.mysql.blueprint import READ_ONLY, READ_WRITE
+from runtime.families.mysql.kubernetes import jobs, settings
+from runtime.planes.kubernetes import objects
+from runtime.planes.kubernetes.site import Site
+
+INNODB_CLUSTER = ApiType("mysql.oracle.com/v2", "InnoDBCluster", "innodbclusters")
+OPERATOR_VERSION = "9.1.0-2.2.2"
+ROUTER_PORTS = {READ_WRITE: 6446, READ_ONLY: 6447}
+PORTS = {READ_WRITE: jobs.PORT, READ_ONLY: ROUTER_PORTS[READ_ONLY]}
+_EXPORTER = "prom/mysqld-exporter:v0.15.1"
+# All that the operator's own pods lack of the restricted profile.
+_SECCOMP = {"seccompProfile": {"type": "RuntimeDefault"}}
+_OPTIONS = {
+    "require_secure_transport": "ON",
+    # Group Replication takes writes only to InnoDB tables that have a primary key.
+    "disabled_storage_engines": "MyISAM,ARCHIVE,BLACKHOLE,CSV,FEDERATED,MEMORY,MRG_MYISAM",
+    "sql_generate_invisible_primary_key": "ON",
+    # Or only an administrator could make a trigger. Rows are replicated, not statements.
+    "log_bin_trust_function_creators": "ON",
+    # The default keeps 30 days on the data's volume. A member that is further behind is cloned.
+    "binlog_expire_logs_seconds": "86400",
+}
+
+
+def members_labels(name: str) -> dict[str, str]:
+    """Their volumes have them too."""
+    return {"mysql.oracle.com/cluster": name, "component": "mysqld"}
+
+
+def routers_labels(name: str) -> dict[str, str]:
+    return {"mysql.oracle.com/cluster": name, "component": "mysqlrouter"}
+
+
+def routers(site: Site) -> int:
+    return min(site.members, 2)
+
+
+def manifest(site: Site) -> Json:
+    spec: Json = {
+        "version": site.release,
+        "instances": site.members,
+        "secretName": jobs.root_secret(site),
+        "tlsUseSelfSigned": False,
+        "tlsSecretName": site.tls_secret,
+        "tlsCASecretName": site.tls_secret,
+        "mycnf": settings.option_file(site, _OPTIONS),
+        "datadirVolumeClaimTemplate": objects.claim(site),
+        # That init container would run as root.
+        "datadirPermissions": {
+            "setRightsUsingInitContainer": False,
+            "fsGroupChangePolicy": "OnRootMismatch",
+        },
+        "podLabels": site.labels,
+        "podSpec": {
+            "securityContext": _SECCOMP,
+            "affinity": objects.apart(members_labels(site.name)),
+            "initContainers": [
+                {"name": "initconf", "resources": objects.SMALL},
+                {"name": "initmysql", "resources": site.resources},
+            ],
+            "containers": [
+                {"name": "sidecar", "resources": objects.SMALL},
+                {"name": "mysql", "resources": site.resources},
+            ],
+        },
+        "router": _router(site),
+    }
+    if site.plane.prometheus_url and not site.scratch:
+        spec["metrics"] = {"enable": True, "image": _EXPORTER, "monitor": True}
+    return site.manifest(INNODB_CLUSTER, site.name, spec=spec)
+
+
+def _router(site: Site) -> Json:
+    # Its own limit, 512, must not come before the members'.
+    most = settings.most_connections(site) * site.members + 512
+    return {
+        "instances": routers(site),
+        "tlsSecretName": site.tls_secret,
+        "bootstrapOptions": [
+            "--client-ssl-mode=REQUIRED",
+            "--server-ssl-mode=REQUIRED",
+            f"--conf-set-option=DEFAULT.max_total_connections={most}",
+        ],
+        "podLabels": site.labels,
+        "podSpec": {
+            "securityContext": _SECCOMP,
+            "affinity": objects.apart(routers_labels(site.name)),
+            "containers": [{"name": "router", "resources": objects.SMALL}],
+        },
+    }
+
+
+def service(site: Site) -> Json:
+    ports = {PORTS[endpoint]: port for endpoint, port in ROUTER_PORTS.items()}
+    return objects.service(site, site.stem, routers_labels(site.name), ports)

@@ -1,0 +1,105 @@
+"""Where MySQL and MariaDB agree on Kubernetes: all but their operators' own objects."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from contract.kinds.blueprint import Blueprint
+from contract.kinds.service_status import Credential, Endpoint
+from contract.kinds.user import Access
+from contract.meta import Json
+from runtime.families.mysql.blueprint import OWNER, OWNER_NAME, READONLY, SYSTEM_DATABASES
+from runtime.families.mysql.kubernetes import accounts, jobs, settings
+from runtime.families.shared.credentials import delivered
+from runtime.families.shared.logins import ADMIN
+from runtime.families.shared.schemas import BACKUP_POLICY, group, identifier
+from runtime.planes.interface import DriverError, Engine
+from runtime.planes.kubernetes.live import Live
+from runtime.planes.kubernetes.objects import job_done, job_failure
+from runtime.planes.kubernetes.site import Site
+from runtime.planes.kubernetes.workload import Sight, Taken, Workload
+
+
+def on_kubernetes(local: Blueprint, schema: Json, **changes: object) -> Blueprint:
+    """Without the names that the operators use. `schema` is that of its settings."""
+    own = local.parameters["properties"]["database"]
+    database = own | identifier(
+        own["title"], own["description"], SYSTEM_DATABASES, prefix="mysql_innodb"
+    )
+    taken = (ADMIN, jobs.ROOT, "public", "localroot", "healthcheck")
+    shared = {
+        "parameters": group(database=database, settings=schema, backup=group(**BACKUP_POLICY)),
+        "usernames": identifier("Username", "", taken, prefix="mysql", length=32),
+    }
+    return local.model_copy(update=shared | changes)
+
+
+class SqlWorkload(Workload):
+    roles = {OWNER: None, READONLY: Access.READ_ONLY}
+    inner_roles = (ADMIN,)
+    negotiation = "mysql"
+    jdbc: str
+    collations: Collection[str]
+    modes: Collection[str]
+    catching_up: str
+    """Makes a member's next read wait for all that the primary has done."""
+
+    def servers(self, site: Site) -> list[Json]:
+        """The operator's objects, with their Secrets and Services."""
+        raise NotImplementedError
+
+    def sight_of_servers(self, site: Site, live: Live) -> Sight:
+        """`has_logins` is of the operator's part in them."""
+        raise NotImplementedError
+
+    def client(self, site: Site) -> jobs.Client:
+        raise NotImplementedError
+
+    def making_accounts(self, site: Site) -> Sequence[str]:
+        return ()
+
+    def desired(self, site: Site) -> list[Json]:
+        client = self.client(site)
+        wanted = [*self.servers(site), *jobs.logins(site, client, self._login_files(site))]
+        if site.origin and not site.serves:
+            wanted += jobs.load(site, client, site.origin)
+        return wanted
+
+    def observe(self, site: Site, live: Live) -> Sight:
+        sight = self.sight_of_servers(site, live)
+        logins, load = jobs.logins_name(site, self._login_files(site)), jobs.load_name(site)
+        sight = replace(sight, has_logins=sight.has_logins and job_done(live, logins))
+        refused = job_failure(live, logins)
+        if site.serves:
+            stuck = refused and not (sight.missing or site.engine.provisioned)
+            return replace(sight, missing=f"Its logins failed: {refused}") if stuck else sight
+        if not job_done(live, load):
+            sight = replace(sight, serving=False, missing=sight.missing or "Loading the backup.")
+        return replace(sight, failure=job_failure(live, load) or refused)
+
+    def backup(self, site: Site, name: str) -> list[Json]:
+        return [jobs.dump(site, self.client(site), name)]
+
+    def taken(self, site: Site, name: str, live: Live) -> Taken | None:
+        job = jobs.dump_name(site, name)
+        if failure := job_failure(live, job):
+            raise DriverError(failure)
+        return Taken() if job_done(live, job) else None
+
+    def username(self, engine: Engine, role: str) -> str:
+        return OWNER_NAME if role == OWNER else role
+
+    def connection(
+        self, engine: Engine, credential: Credential, endpoint: Endpoint
+    ) -> dict[str, str]:
+        address, database = endpoint.addresses[0], engine.configuration.parameters["database"]
+        return delivered(engine, credential, address, "mysql", f"/{database}") | {
+            "database": database,
+            "tls": "verify-full",
+            "jdbcUrl": self.jdbc.format(f"{address.host}:{address.port}/{database}"),
+        }
+
+    def settings_problem(self, engine: Engine) -> str | None:
+        return settings.problem(engine.configuration.settings, self.collations, self.modes)
+
+    def _login_files(self, site: Site) -> dict[str, str]:
+        return accounts.files(site, self.making_accounts(site), self.catching_up)

@@ -1,0 +1,108 @@
+"""mariadb-operator 26.6.0, in the shapes that its source writes."""
+
+import hashlib
+
+from adapters.kube.builtin import SECRET
+from runtime.families.mariadb.kubernetes.server import MARIADB
+from runtime.families.mariadb.kubernetes.users import GRANT, USER
+from tests.kubernetes.stage import condition, name_of
+from tests.kubernetes.subject import Case
+
+
+def play(stage):
+    for mariadb in stage.all(MARIADB):
+        _run(stage, mariadb)
+    created = [condition("Ready", reason="Created", message="Created")]
+    for user in stage.all(USER):
+        if _has(stage, user["spec"]["passwordHashSecretKeyRef"]):
+            stage.status(USER, user, conditions=created)
+    for grant in stage.all(GRANT):
+        stage.status(
+            GRANT, grant, conditions=created, currentPrivileges=grant["spec"]["privileges"]
+        )
+
+
+def _has(stage, reference, key=None):
+    return (key or reference["key"]) in (stage.get(SECRET, reference["name"]) or {}).get("data", {})
+
+
+def _container(name, template):
+    return {"name": name} | {
+        key: template[key] for key in ("image", "resources", "securityContext")
+    }
+
+
+def _run(stage, mariadb):
+    spec, name = mariadb["spec"], name_of(mariadb)
+    galera, tls = spec.get("galera"), spec["tls"]
+    # Its webhook's rule.
+    assert (spec["replicas"] > 1) == bool(galera and galera["enabled"])
+    if words := stage.failure_of("operator"):
+        stage.status(MARIADB, mariadb, conditions=[condition("Ready", False, "Failed", words)])
+        return
+    if not (
+        _has(stage, spec["rootPasswordSecretKeyRef"])
+        and _has(stage, tls["serverCASecretRef"], "ca.crt")
+        and _has(stage, tls["serverCertSecretRef"], "tls.key")
+    ):
+        return
+    pod = {
+        "securityContext": spec["podSecurityContext"],
+        "containers": [_container("mariadb", spec)],
+    }
+    if galera:
+        pod["affinity"] = spec["affinity"]
+        pod["initContainers"] = [_container("init", galera["initContainer"])]
+        pod["containers"].append(_container("agent", galera["agent"]))
+    own = {"app.kubernetes.io/name": "mariadb", "app.kubernetes.io/instance": name}
+    annotations = {"k8s.mariadb.com/config": hashlib.sha256(spec["myCnf"].encode()).hexdigest()}
+    claim = {
+        "accessModes": ["ReadWriteOnce"],
+        "storageClassName": spec["storage"]["storageClassName"],
+        "resources": {"requests": {"storage": spec["storage"]["size"]}},
+    }
+    members = [f"{name}-{each}" for each in range(spec["replicas"])]
+    for each in members:
+        # A StatefulSet gives its volumes only its selector, and leaves them behind.
+        stage.volume(f"storage-{each}", claim, own | {"pvc.k8s.mariadb.com/role": "storage"})
+        stage.pod(mariadb, each, pod, spec["inheritMetadata"]["labels"] | own, annotations)
+    ready = [each for each in members if each not in stage.unready]
+    index = (galera or {}).get("primary", {}).get("podIndex", 0)
+    if galera and ready and members[index] not in ready:
+        index = members.index(ready[0])
+        mariadb = stage.patch(
+            MARIADB, mariadb, {"spec": {"galera": {"primary": {"podIndex": index}}}}
+        )
+    state = (
+        ("StatefulSetReady", "Running")
+        if ready == members
+        else ("StatefulSetNotReady", "Not ready")
+    )
+    stage.status(
+        MARIADB,
+        mariadb,
+        conditions=[condition("Ready", ready == members, *state)],
+        replicas=len(ready) or None,
+        currentPrimary=members[index],
+        currentPrimaryPodIndex=index,
+    )
+
+
+KEYS = frozenset(
+    ["username", "password", "uri", "ca.crt", "host", "port", "database", "tls", "jdbcUrl"]
+)
+_COMMON = {
+    "family": "mariadb",
+    "class_name": "mariadb",
+    "play": play,
+    "keys": KEYS,
+    "drift": (MARIADB, {"spec": {"tls": {"required": False}}}),
+    "requests": {
+        "Resize": {"memory": "3Gi"},
+        "ExpandStorage": {"size": "30Gi"},
+        "UpdateParameters": {"parameters": {"max_connections": "77"}},
+    },
+}
+DEVELOPMENT = Case(plan="mariadb-development", long=True, **_COMMON)
+PRODUCTION = Case(plan="mariadb-production", **_COMMON)
+CASES = [DEVELOPMENT, PRODUCTION]

@@ -1,0 +1,101 @@
+"""MySQL Operator 9.1.0-2.2.2, in the shapes that its source writes."""
+
+import json
+
+from adapters.kube.builtin import POD, SECRET
+from runtime.families.mysql.kubernetes.cluster import INNODB_CLUSTER
+from tests.kubernetes.players.mariadb import KEYS
+from tests.kubernetes.stage import name_of
+from tests.kubernetes.subject import Case
+
+_MEMBERSHIP = "mysql.oracle.com/membership-info"
+# No seccomp profile among them.
+CONTAINERS_CONTEXT = {
+    "allowPrivilegeEscalation": False,
+    "privileged": False,
+    "readOnlyRootFilesystem": True,
+    "capabilities": {"drop": ["ALL"]},
+}
+
+
+def play(stage):
+    for cluster in stage.all(INNODB_CLUSTER):
+        spec = cluster["spec"]
+        wanted = {
+            spec["secretName"]: {"rootHost", "rootPassword"},
+            spec["tlsCASecretName"]: {"ca.crt"},
+            spec["router"]["tlsSecretName"]: {"tls.crt", "tls.key"},
+        }
+        assert len(name_of(cluster)) <= 28
+        if all(
+            keys <= (stage.get(SECRET, name) or {}).get("data", {}).keys()
+            for name, keys in wanted.items()
+        ):
+            _run(stage, cluster)
+
+
+def _pod(user, changes, **containers):
+    """Its own template, with a `podSpec` merged in: containers by their names."""
+    pod = dict(changes)
+    own = {"runAsUser": user, "runAsGroup": user, "fsGroup": user, "runAsNonRoot": True}
+    pod["securityContext"] = own | changes.get("securityContext", {})
+    for key, names in containers.items():
+        given = {each["name"]: each for each in changes.get(key, [])}
+        template = {"image": "community-server", "securityContext": CONTAINERS_CONTEXT}
+        pod[key] = [template | given.pop(name, {"name": name}) for name in names]
+        pod[key] += given.values()
+    return pod
+
+
+def _run(stage, cluster):
+    spec, name = cluster["spec"], name_of(cluster)
+    own = {"tier": "mysql", "mysql.oracle.com/cluster": name}
+    pod = _pod(
+        27,
+        spec["podSpec"],
+        initContainers=["initconf", "initmysql"],
+        containers=["sidecar", "mysql"],
+    )
+    if spec.get("datadirPermissions", {}).get("setRightsUsingInitContainer", True):
+        as_root = CONTAINERS_CONTEXT | {"runAsNonRoot": False, "runAsUser": 0}
+        pod["initContainers"].append(
+            {"name": "fixdatadir", "image": "x", "securityContext": as_root}
+        )
+    members = [f"{name}-{each}" for each in range(spec["instances"])]
+    online = [each for each in members if each not in stage.unready]
+    selector = own | {"component": "mysqld"}
+    for each in members:
+        stage.volume(f"datadir-{each}", spec["datadirVolumeClaimTemplate"], selector, grows=False)
+        found = stage.pod(cluster, each, pod, selector | spec["podLabels"])
+        before = json.loads(found["metadata"]["annotations"].get(_MEMBERSHIP, "{}"))
+        role = "PRIMARY" if online[:1] == [each] else "SECONDARY"
+        info = before | (
+            {"status": "ONLINE", "role": role} if each in online else {"status": "UNREACHABLE"}
+        )
+        if info != before:
+            stage.patch(POD, found, {"metadata": {"annotations": {_MEMBERSHIP: json.dumps(info)}}})
+    router = spec["router"]
+    for each in range(router["instances"]):
+        labels = own | {"component": "mysqlrouter"} | router["podLabels"]
+        stage.pod(
+            cluster,
+            f"{name}-router-{each}",
+            _pod(999, router["podSpec"], containers=["router"]),
+            labels,
+        )
+    quorum = "ONLINE_PARTIAL" if 2 * len(online) > len(members) else "NO_QUORUM"
+    status = {"status": "ONLINE" if online == members else quorum, "onlineInstances": len(online)}
+    stage.status(INNODB_CLUSTER, cluster, cluster=status)
+
+
+_COMMON = {
+    "family": "mysql",
+    "class_name": "mysql",
+    "play": play,
+    "keys": KEYS,
+    "drift": (INNODB_CLUSTER, {"spec": {"tlsUseSelfSigned": True}}),
+    "requests": {},
+}
+DEVELOPMENT = Case(plan="mysql-development", long=True, **_COMMON)
+PRODUCTION = Case(plan="mysql-production", **_COMMON)
+CASES = [DEVELOPMENT, PRODUCTION]

@@ -1,0 +1,333 @@
+"""Two real members with a workload's option file, and its Jobs' scripts run against them."""
+
+import base64
+import os
+import shutil
+import ssl
+import subprocess
+from dataclasses import replace
+from functools import partial
+
+import pymysql
+
+from adapters import pki
+from adapters.files import tail
+from adapters.home import Home
+from adapters.ports import kept_port
+from adapters.tools import ensure
+from contract.kinds.data_plane import KubernetesSettings
+from contract.kinds.service_status import EffectiveConfiguration
+from contract.kinds.user import Access
+from runtime.families.mysql.server import TOOLS
+from runtime.families.on_kubernetes import WORKLOADS
+from runtime.families.shared.credentials import new_secrets, password
+from runtime.families.shared.logins import ADMIN
+from runtime.planes.interface import Engine, EngineId
+from runtime.planes.kubernetes.site import Login, Site, Store
+from tests.support import catalog
+from tests.support.waiting import eventually
+
+PRIMARY, REPLICA = HOSTS = ("127.0.0.1", "127.0.0.2")
+OWNER = Login("owner", "app", "p@ss:w/o#r%d,= ?'\\\"$(x)", None)
+READER = Login("readonly", "readonly", "reads", Access.READ_ONLY)
+SETTINGS = {"sql_mode": "NO_ENGINE_SUBSTITUTION", "max_connections": "77"}
+
+# The joiner begins with a copy of the donor's files, so Galera need only send what came after.
+_STATE_TRANSFER = """#!/bin/bash
+while (($#)); do
+  case $1 in --role) role=$2 ;; --gtid) gtid=$2 ;; --datadir) data=$2 ;; esac
+  shift
+done
+if [[ $role == donor ]]; then echo "done $gtid"; exit; fi
+echo "ready nowhere"
+awk '/^uuid/ { uuid = $2 } /^seqno/ { print uuid ":" $2 }' "$data/copied.dat"
+"""
+
+
+class Bench:
+    def __init__(self, folder):
+        self.folder, self.workload, self.processes = folder, WORKLOADS[self.family], []
+        self.path = f"{self.programs()}:{os.environ['PATH']}"
+        home = Home(folder / "home")
+        self.port, self.group_port, self.spare_port = (kept_port(home, each) for each in "abc")
+        secrets = new_secrets("db", [ADMIN])
+        shape = EffectiveConfiguration(
+            engine_version=self.workload.lines[-1],
+            instances=len(HOSTS),
+            cpu="1",
+            memory="128Mi",
+            storage="1Gi",
+            parameters={"database": "app"},
+            deletion_policy="Delete",
+            settings=SETTINGS,
+        )
+        plan = catalog.plan(f"{self.family}-production").spec
+        self.site = Site(
+            engine=Engine(EngineId("shop", "db", "1"), shape, plan, secrets, provisioned=True),
+            name="db",
+            data_id="",
+            release=shape.engine_version,
+            serves=True,
+            scratch=False,
+            origin=None,
+            store=Store(
+                endpoint="https://s3.example.com", bucket="b", region="r", root="db", secret="s"
+            ),
+            logins=[OWNER, READER],
+            dropped=[],
+            closed=False,
+            retained=False,
+            superuser=None,
+            plane=KubernetesSettings(),
+            tls=pki.issue(pki.KeyPair(secrets["ca.crt"], secrets["ca.key"]), "db", hosts=HOSTS),
+        )
+        self.root = Login(ADMIN, "root", password(self.site.engine, ADMIN), None)
+        self.keys = {
+            "ca.crt": secrets["ca.crt"],
+            "tls.crt": self.site.tls.certificate,
+            "tls.key": self.site.tls.key,
+        }
+        for name, text in self.keys.items():
+            (folder / name).write_text(text)
+
+    def with_database(self, name):
+        shape = self.site.shape.model_copy(update={"parameters": {"database": name}})
+        return replace(self.site, engine=replace(self.site.engine, configuration=shape))
+
+    def connect(self, login, host=PRIMARY, database=None):
+        return pymysql.connect(
+            host=host,
+            port=self.port,
+            user=login.username,
+            password=login.password,
+            database=database,
+            ssl=ssl.create_default_context(cadata=self.keys["ca.crt"]),
+            autocommit=True,
+        )
+
+    def ask(self, login, *statements, host=PRIMARY, database=None):
+        with self.connect(login, host, database) as connection, connection.cursor() as cursor:
+            for each in statements:
+                cursor.execute(each)
+            return cursor.fetchall()
+
+    def run(self, site, name, work=None, patience=20):
+        """The step of that name, as a kubelet would. Returns its last words if it failed."""
+        wanted = self.workload.desired(site) + self.workload.backup(site, "one")
+        secrets = {site.tls_secret: self.keys} | {
+            each["metadata"]["name"]: {
+                key: base64.b64decode(value).decode() for key, value in each["data"].items()
+            }
+            for each in wanted
+            if each["kind"] == "Secret"
+        }
+        pods = [each["spec"]["template"]["spec"] for each in wanted if each["kind"] == "Job"]
+        [(pod, step)] = [
+            (pod, each)
+            for pod in pods
+            for each in pod["initContainers"] + pod["containers"]
+            if each["name"] == name
+        ]
+        paths, volumes = {}, {each["name"]: each for each in pod["volumes"]}
+        for mount in step["volumeMounts"]:
+            if source := volumes[mount["name"]].get("secret"):
+                folder = self.folder / mount["name"]
+                shutil.rmtree(folder, ignore_errors=True)
+                folder.mkdir()
+                values = secrets[source["secretName"]]
+                for key in [each["key"] for each in source.get("items", [])] or values:
+                    (folder / key).write_text(values[key])
+            paths[mount["mountPath"]] = str(folder if source else work)
+        environment = {"PATH": self.path, "TMPDIR": str(self.folder)}
+        for each in step["env"]:
+            if reference := each.get("valueFrom", {}).get("secretKeyRef"):
+                environment[each["name"]] = secrets[reference["name"]][reference["key"]]
+            else:
+                environment[each["name"]] = paths.get(each["value"], _expanded(each["value"]))
+        here = {
+            "HOST": PRIMARY,
+            "MEMBERS": " ".join(HOSTS),
+            "PORT": self.port,
+            "PATIENCE": patience,
+        }
+        environment |= {key: str(value) for key, value in here.items() if key in environment}
+        done = subprocess.run(
+            list(map(_expanded, step["command"])),
+            env=environment,
+            capture_output=True,
+            text=True,
+            timeout=120,
+            check=False,
+        )
+        said = done.stdout + done.stderr
+        assert not any(each.password in said for each in (self.root, OWNER)), said
+        return said.strip().rpartition("\n")[2] or "Nothing said." if done.returncode else None
+
+    def apply(self, site):
+        self.play_operator(site)
+        assert self.run(site, "logins") is None
+
+    def play_operator(self, site):
+        """Its part in the logins."""
+
+    def write_options(self, host, rendered, more):
+        own = {
+            "datadir": self.folder / host,
+            "tmpdir": self.folder,
+            "log_error": self.folder / f"{host}.log",
+            "socket": "",
+            "bind_address": host,
+            "port": self.port,
+            "skip_name_resolve": "ON",
+            "ssl_ca": self.folder / "ca.crt",
+            "ssl_cert": self.folder / "tls.crt",
+            "ssl_key": self.folder / "tls.key",
+            **({"user": "root"} if os.geteuid() == 0 else {}),
+            **more,
+        }
+        file = self.folder / f"{host}.cnf"
+        file.write_text(rendered + "".join(f'{key} = "{value}"\n' for key, value in own.items()))
+        return f"--defaults-file={file}"
+
+    def launch(self, host, *command):
+        first = self.folder / "first.sql"
+        first.write_text(
+            "SET sql_log_bin = 0;\n"
+            f"CREATE USER IF NOT EXISTS root IDENTIFIED BY '{self.root.password}';\n"
+            "GRANT ALL ON *.* TO root WITH GRANT OPTION;\n"
+            "DROP USER IF EXISTS root@localhost;\n"
+        )
+        self.processes.append(self.call(subprocess.Popen, *command))
+        self.until(host, "SELECT 1")
+
+    def until(self, host, query):
+        def holds():
+            log = partial(tail, self.folder / f"{host}.log", 2000)
+            if self.processes[-1].poll() is not None:
+                raise RuntimeError(log())
+            try:
+                assert self.ask(self.root, query, host=host) == ((1,),), log()
+            except pymysql.Error as error:
+                raise AssertionError(log()) from error
+            return True
+
+        eventually(holds)
+
+    def call(self, how, *command):
+        return how(command, env={"PATH": self.path}, cwd=self.folder, stdout=subprocess.DEVNULL)
+
+    def rendered(self, kind, site=None):
+        return [each for each in self.workload.desired(site or self.site) if each["kind"] == kind]
+
+    def stop(self):
+        while self.processes:
+            with self.processes.pop() as process:
+                process.kill()
+
+
+def _expanded(text):
+    return text.replace("$$", "$")
+
+
+class Galera(Bench):
+    family = "mariadb"
+    provider = "/usr/lib/galera/libgalera_smm.so"
+
+    def programs(self):
+        (script := self.folder / "wsrep_sst_copied").write_text(_STATE_TRANSFER)
+        script.chmod(0o755)
+        return f"{self.folder}:/usr/sbin"
+
+    def start(self):
+        [mariadb] = self.rendered("MariaDB")
+        self.privileges, files = {}, {}
+        for host in HOSTS:
+            group = {
+                "require_secure_transport": "ON",
+                "innodb_log_file_size": "16M",
+                "binlog_format": "row",
+                "innodb_autoinc_lock_mode": 2,
+                "wsrep_provider": self.provider,
+                "wsrep_cluster_address": f"gcomm://{PRIMARY}:{self.group_port}",
+                "wsrep_node_address": host,
+                "wsrep_provider_options": f"gmcast.listen_addr=tcp://{host}:{self.group_port};"
+                f"ist.recv_addr={host}:{self.spare_port};gcache.size=16M",
+                "wsrep_sst_method": "copied",
+            }
+            files[host] = self.write_options(host, mariadb["spec"]["myCnf"], group)
+        self.call(subprocess.check_call, "mariadb-install-db", files[PRIMARY], "--skip-test-db")
+        founding = ("mariadbd", files[PRIMARY], "--wsrep-on", "--wsrep-new-cluster")
+        self.launch(PRIMARY, *founding, f"--init-file={self.folder}/first.sql")
+        with self.processes.pop() as process:
+            process.terminate()
+        shutil.copytree(self.folder / PRIMARY, self.folder / REPLICA)
+        shutil.copy(self.folder / REPLICA / "grastate.dat", self.folder / REPLICA / "copied.dat")
+        self.launch(PRIMARY, *founding)
+        self.launch(REPLICA, "mariadbd", files[REPLICA], "--wsrep-on")
+        self.until(
+            REPLICA,
+            "SELECT variable_value = 2 FROM information_schema.global_status"
+            " WHERE variable_name = 'wsrep_cluster_size'",
+        )
+
+    def play_operator(self, site):
+        """The statements of its User and Grant controllers."""
+        secrets = {each["metadata"]["name"]: each["data"] for each in self.rendered("Secret", site)}
+        for spec in (each["spec"] for each in self.rendered("User", site)):
+            reference = spec["passwordHashSecretKeyRef"]
+            hashed = base64.b64decode(secrets[reference["name"]][reference["key"]]).decode()
+            rest = f"'{spec['name']}'@'{spec['host']}' IDENTIFIED BY PASSWORD '{hashed}'"
+            rest += f" WITH MAX_USER_CONNECTIONS {spec['maxUserConnections']}"
+            self.ask(self.root, f"CREATE USER IF NOT EXISTS {rest}", f"ALTER USER {rest}")
+        before, self.privileges = self.privileges, {}
+        for spec in (each["spec"] for each in self.rendered("Grant", site)):
+            scope, who = f"`{spec['database']}`.*", f"'{spec['username']}'@'{spec['host']}'"
+            if gone := set(before.get((scope, who), [])) - set(spec["privileges"]):
+                self.ask(self.root, f"REVOKE {','.join(gone)} ON {scope} FROM {who}")
+            self.ask(self.root, f"GRANT {','.join(spec['privileges'])} ON {scope} TO {who}")
+            self.privileges[scope, who] = spec["privileges"]
+
+
+class GroupReplication(Bench):
+    family = "mysql"
+
+    def programs(self):
+        ensure([TOOLS])
+        return TOOLS.prefix / "bin"
+
+    def start(self):
+        [cluster] = self.rendered("InnoDBCluster")
+        ports = {PRIMARY: self.group_port, REPLICA: self.spare_port}
+        for number, host in enumerate(HOSTS, 1):
+            group = {
+                "server_id": number,
+                "report_host": host,
+                "gtid_mode": "ON",
+                "enforce_gtid_consistency": "ON",
+                "mysqlx": "OFF",
+                "innodb_redo_log_capacity": "16M",
+                "plugin_load_add": "group_replication.so",
+                "loose_group_replication_group_name": "aaaaaaaa-aaaa-aaaa-aaaa-aaaaaaaaaaaa",
+                "loose_group_replication_start_on_boot": "OFF",
+                "loose_group_replication_local_address": f"{PRIMARY}:{ports[host]}",
+                "loose_group_replication_group_seeds": f"{PRIMARY}:{self.group_port}",
+                "loose_group_replication_ssl_mode": "REQUIRED",
+                "loose_group_replication_recovery_use_ssl": "ON",
+            }
+            file = self.write_options(host, cluster["spec"]["mycnf"], group)
+            self.call(subprocess.check_call, "mysqld", file, "--initialize-insecure")
+            self.launch(host, "mysqld", file, f"--init-file={self.folder}/first.sql")
+            self.ask(
+                self.root,
+                f"SET GLOBAL group_replication_bootstrap_group = {host == PRIMARY}",
+                f"START GROUP_REPLICATION USER = 'root', PASSWORD = '{self.root.password}'",
+                host=host,
+            )
+            self.until(
+                host,
+                f"SELECT count(*) = {number} FROM performance_schema.replication_group_members"
+                " WHERE member_state = 'ONLINE'",
+            )
+
+
+BENCHES = {"mariadb": Galera, "mysql": GroupReplication}

@@ -73,6 +73,8 @@ class PlanTopology(Model):
     """Copies when the service names no number."""
     max_replicas_per_shard: int | None = Field(None, ge=1, le=9)
     """The most copies of each shard."""
+    max_query_nodes: int = Field(0, ge=0, le=9)
+    """The most read-only copies that a tenant may add to each shard. No meter counts them."""
     ha: bool = False
     """Whether a replica takes over by itself when the primary is lost."""
     synchronous_standbys: int = Field(0, ge=0, le=8)

@@ -15,6 +15,7 @@ _SCHEMA = Reason.PARAMETER_SCHEMA_REJECTED
 _EXPOSE = "expose.type"
 _POOLER = "pooler.enabled"
 BREAK_GLASS = "breakGlass.enableSuperuserAccess"
+QUERY_NODES = "queryNodes"
 _STORE = "backup.store.endpoint"
 
 
@@ -90,6 +91,8 @@ def _faults(parameters: Json, plan: PlanSpec) -> Iterator[tuple[Reason, str, str
         yield denied, _EXPOSE, "This plan allows no public load balancer."
     if exposure == "gateway" and plan.exposure.gateway is None:
         yield _SCHEMA, _EXPOSE, "This plan has no gateway."
+    if parameters.get(QUERY_NODES, 0) > (most := plan.topology.max_query_nodes):
+        yield denied, QUERY_NODES, f"This plan allows {most or 'none'} for each shard."
     if value_at(parameters, BREAK_GLASS) and not plan.credentials.allow_break_glass:
         yield denied, BREAK_GLASS, "This plan allows no superuser access."
 

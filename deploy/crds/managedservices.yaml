@@ -528,6 +528,13 @@ spec:
                             minimum: 1
                             type: integer
                             description: The most copies of each shard.
+                          maxQueryNodes:
+                            default: 0
+                            description: The most read-only copies that a tenant may add to each shard.
+                              No meter counts them.
+                            maximum: 9
+                            minimum: 0
+                            type: integer
                           ha:
                             default: false
                             description: Whether a replica takes over by itself when the primary is lost.

@@ -10,6 +10,7 @@ _FAMILIES = [
     "postgresql",
     "mariadb",
     "mysql",
+    "clickhouse",
 ]
 
 WORKLOADS: dict[str, Workload] = {

@@ -12,7 +12,7 @@ from contract.kinds.common import Capability
 from contract.meta import value_at
 from contract.rules import edits, meters, operations
 from contract.rules.drills import is_due
-from contract.rules.entitlements import backup_policy
+from contract.rules.entitlements import backup_policy, entitlement_problems
 from contract.rules.offerings import offering_of
 from contract.rules.pins import newer_pins
 from contract.rules.placement import Bookings, admit, plan_problem
@@ -103,6 +103,10 @@ def windowed(told="reason"):
 
 def policy(name):
     return lambda world: getattr(backup_policy(world.plan.spec, {}), name)
+
+
+def entitled(**parameters):
+    return lambda world: [each.reason for each in entitlement_problems(parameters, world.plan.spec)]
 
 
 def replicates(name):
@@ -198,6 +202,7 @@ CASES = {
         SCHEMA,
         SHARDED,
     ),
+    "topology.maxQueryNodes": (2, entitled(queryNodes=2), [DENIED], []),
     "topology.ha": (False, offered("capabilities.ha"), True, False),
     "topology.synchronousStandbys": (1, replicates("synchronous_mode"), False, True),
     "topology.durability": (

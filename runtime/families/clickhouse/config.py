@@ -5,6 +5,7 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from adapters.ports import LOOPBACK
+from contract.kinds.service_status import EffectiveConfiguration
 from contract.kinds.user import Access
 from contract.names import digest
 from contract.quantities import parse_bytes, parse_millicores
@@ -14,7 +15,20 @@ from runtime.families.shared.logins import ADMIN, Login
 
 HTTPS = "https"
 MOST_CONNECTIONS = 256
+_MOST_THREADS = 256
 _USERS = "users.xml"
+
+
+def default_limits(shape: EffectiveConfiguration) -> dict[str, str]:
+    return {
+        "max_memory_usage": str(parse_bytes(shape.memory) * 3 // 4),
+        "max_threads": str(max(parse_millicores(shape.cpu) // 1000, 1)),
+    }
+
+
+def limits_problem(shape: EffectiveConfiguration) -> str | None:
+    threads = int(shape.settings.get("max_threads", 1))
+    return f"max_threads can be at most {_MOST_THREADS}." if threads > _MOST_THREADS else None
 
 
 def _fill(parent: Element, values: Mapping[str, object]) -> Element:
@@ -72,11 +86,7 @@ def write_users(layout: Layout, logins: Sequence[Login]) -> None:
             "quota": "default",
         }
 
-    limits = {
-        "max_memory_usage": parse_bytes(shape.memory) * 3 // 4,
-        "max_threads": max(parse_millicores(shape.cpu) // 1000, 1),
-        **({} if layout.scratch else shape.settings),
-    }
+    limits = default_limits(shape) | ({} if layout.scratch else shape.settings)
     confined = {"allow_databases": {"database": shape.parameters["database"]}}
     tenants = {
         each.username: user(each.password, "reader" if each.access is Access.READ_ONLY else "owner")

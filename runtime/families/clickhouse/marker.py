@@ -18,7 +18,10 @@ def _open(login: Mapping[str, str]) -> tuple[Client, str]:
 
 def write(login: Mapping[str, str], word: str) -> None:
     client, table = _open(login)
-    client.run(f"CREATE TABLE {table} (word String) ENGINE = MergeTree ORDER BY word")
+    name = quoted(login["database"], "'")
+    [(kind,)] = client.rows(f"SELECT engine FROM system.databases WHERE name = {name}")
+    engine = "ReplicatedMergeTree" if kind == "Replicated" else "MergeTree"
+    client.run(f"CREATE TABLE {table} (word String) ENGINE = {engine} ORDER BY word")
     client.run("INSERT INTO {} VALUES ({})".format(table, quoted(word, "'")))
 
 

@@ -7,12 +7,12 @@ from contract.kinds.user import Access
 from runtime.families.clickhouse import config, copies
 from runtime.families.clickhouse.blueprint import BLUEPRINT, OWNER, OWNER_NAME, READ_WRITE, READONLY
 from runtime.families.clickhouse.client import Client, quoted
-from runtime.families.shared.credentials import delivered, password
+from runtime.families.clickhouse.connection import secret_keys
+from runtime.families.shared.credentials import password
 from runtime.families.shared.layout import Layout
 from runtime.families.shared.logins import ADMIN, Login
 from runtime.families.shared.server import Command, Figures, Server, Sight, installed
 
-_MOST_THREADS = 256
 _SESSIONS_ENDED = "sessions-ended"
 
 
@@ -39,8 +39,7 @@ class ClickHouse(Server):
         return Sight(admin.rows("SELECT version()")[0][0])
 
     def settings_problem(self, layout: Layout) -> str | None:
-        threads = int(layout.engine.configuration.settings.get("max_threads", 1))
-        return f"max_threads can be at most {_MOST_THREADS}." if threads > _MOST_THREADS else None
+        return config.limits_problem(layout.engine.configuration)
 
     def apply_logins(self, layout: Layout, logins: Sequence[Login]) -> bool:
         config.write_users(layout, logins)
@@ -57,15 +56,7 @@ class ClickHouse(Server):
     def connection(
         self, layout: Layout, credential: Credential, endpoint: Endpoint
     ) -> dict[str, str]:
-        (native, https), database = endpoint.addresses, layout.database
-        rest = f"/{database}?secure=true&skip_verify=false"
-        return delivered(layout.engine, credential, native, "clickhouse", rest) | {
-            "database": database,
-            "tls": "verify-full",
-            "httpsPort": str(https.port),
-            "httpsUrl": f"https://{https.host}:{https.port}",
-            "jdbcUrl": f"jdbc:clickhouse://{https.host}:{https.port}/{database}?ssl=true&sslmode=STRICT",
-        }
+        return secret_keys(layout.engine, credential, *endpoint.addresses)
 
     def figures(self, layout: Layout, ordinal: int) -> Figures:
         [(connections, queries)] = _client(layout).rows(

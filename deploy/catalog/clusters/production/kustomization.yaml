@@ -9,6 +9,7 @@ components:
   - ../../components/kubernetes-postgresql
   - ../../components/kubernetes-mariadb
   - ../../components/kubernetes-mysql
+  - ../../components/kubernetes-clickhouse
   # - ../../components/expose-loadbalancer
   # - ../../components/expose-gateway
 patches:

@@ -1,0 +1,3 @@
+from runtime.families.clickhouse.kubernetes.workload import ClickHouseWorkload
+
+WORKLOAD = ClickHouseWorkload()

@@ -1,0 +1,56 @@
+"""The family's blueprint, with what only a cluster can offer."""
+
+from contract.kinds.blueprint import CheckKind, EndpointBlueprint, MutationClass
+from contract.kinds.common import OperationType
+from contract.rules.entitlements import QUERY_NODES
+from runtime.families.clickhouse import blueprint as local
+from runtime.families.shared import operations
+from runtime.families.shared.logins import ADMIN
+from runtime.families.shared.schemas import group, identifier
+
+READ_ONLY = "read-only"
+OBJECT_STORAGE = "objectStorage"
+_RESERVED = (ADMIN, "default", "clickhouse_operator", local.OWNER_NAME, local.READONLY)
+
+_OPERATIONS = [
+    operations.backup("Copies the database with ClickHouse's own BACKUP, one shard after another.")
+    if each.type is OperationType.BACKUP
+    # Every replica takes writes, so none is measured against a primary.
+    else each.model_copy(
+        update={"checks": [one for one in each.checks if one is not CheckKind.REPLICATION_LAG]}
+    )
+    for each in local.BLUEPRINT.operations
+]
+
+BLUEPRINT = local.BLUEPRINT.model_copy(
+    update={
+        "parameters": group(
+            **local.BLUEPRINT.parameters["properties"],
+            **{
+                QUERY_NODES: {
+                    "type": "integer",
+                    "minimum": 0,
+                    "title": "Query nodes",
+                    "description": "Read-only copies of each shard, with their own endpoint.",
+                },
+                OBJECT_STORAGE: {
+                    "type": "boolean",
+                    "title": "Object storage",
+                    "description": "Lets tables move old data to the bucket that has the backups.",
+                },
+            },
+        ),
+        "mutation_classes": local.BLUEPRINT.mutation_classes
+        | {QUERY_NODES: MutationClass.ONLINE_DESIRED, OBJECT_STORAGE: MutationClass.CREATE_ONLY},
+        "usernames": identifier("Username", "", _RESERVED),
+        "endpoints": [
+            *local.BLUEPRINT.endpoints,
+            EndpointBlueprint(
+                name=READ_ONLY,
+                description="The query nodes, which refuse writes from every login.",
+                needs=[QUERY_NODES],
+            ),
+        ],
+        "operations": _OPERATIONS,
+    }
+)

@@ -1,0 +1,169 @@
+"""What is particular to ClickHouse under the Altinity operator."""
+
+import json
+from xml.etree.ElementTree import fromstring
+
+import pytest
+
+from adapters.kube.builtin import JOB, POD, SERVICE, VOLUME_CLAIM
+from runtime.families.clickhouse.kubernetes.installations import INSTALLATION
+from tests.kubernetes.players.clickhouse import DEVELOPMENT, PRODUCTION, variables_of
+from tests.kubernetes.stage import name_of
+from tests.support import manifests
+
+
+def uids(subject, api, part):
+    return {
+        name_of(each): each["metadata"]["uid"]
+        for each in subject.objects(api)
+        if part in name_of(each)
+    }
+
+
+def behind(subject, host):
+    """The pods to which that host leads."""
+    [service] = [each for each in subject.objects(SERVICE) if host.startswith(f"{name_of(each)}.")]
+    selector = service["spec"]["selector"].items()
+    return {
+        name_of(each)
+        for each in subject.objects(POD)
+        if selector <= each["metadata"]["labels"].items()
+    }
+
+
+def job_of(subject, task):
+    [found] = [each for each in subject.objects(JOB) if f"-{task}-" in name_of(each)]
+    return found
+
+
+def reconciled(subject, words):
+    return subject.world.until_that(
+        subject.service, lambda each: words in manifests.condition(each, "Reconciled")["message"]
+    )
+
+
+def settled(subject):
+    def holds(stored):
+        return stored["status"]["appliedGeneration"] == stored["metadata"]["generation"]
+
+    return subject.world.until_that(subject.service, holds)["status"]
+
+
+def cold_disk(installation):
+    text = installation["spec"]["configuration"]["files"]["config.d/zz-chandlery.xml"]
+    return fromstring(text).find("storage_configuration/disks/cold")  # noqa: S314
+
+
+def test_query_nodes_come_and_go_and_no_other_node_is_touched(create, world):
+    subject = create(PRODUCTION, topology={"shards": 2})
+    before = uids(subject, POD, "-main-") | uids(subject, POD, "-keeper-")
+    assert len(before) == 2 * 2 + 3
+    volumes = uids(subject, VOLUME_CLAIM, "")
+
+    subject.declare(queryNodes=3)
+    reconciled(subject, "allows 2 for each shard")
+    subject.declare(queryNodes=2)
+    members = settled(subject)["topology"]["members"]
+    assert [each["role"] for each in members] == ["replica"] * 4 + ["query"] * 4
+    binding = subject.bind("readonly", delivery={"endpointName": "read-only"})
+    queries = uids(subject, POD, "-query-")
+    assert behind(subject, world.secret(binding)["host"]) == queries.keys()
+    assert (
+        behind(subject, world.secret(subject.bind())["host"]) == uids(subject, POD, "-main-").keys()
+    )
+    joined = variables_of(job_of(subject, "join"))["NODES"].split()
+    assert [f"{each[2:]}-0" for each in joined] == [each["name"] for each in members]
+
+    subject.declare(queryNodes=1)
+    settled(subject)
+    left = uids(subject, POD, "-query-")
+    assert len(left) == 2
+    assert left.items() <= queries.items()
+    subject.declare(queryNodes=0)
+    reconciled(subject, f"The binding {binding} uses the endpoint read-only")
+    world.delete(
+        manifests.binding(subject.service)
+        | {"metadata": {"name": binding, "namespace": "acme-shop"}}
+    )
+    assert [each["name"] for each in settled(subject)["endpoints"]] == ["read-write"]
+    assert uids(subject, POD, "-main-") | uids(subject, POD, "-keeper-") == before
+    assert uids(subject, VOLUME_CLAIM, "") == volumes
+    assert len(subject.objects(SERVICE)) == 1
+
+
+def test_it_serves_while_each_shard_has_a_replica_and_keeper_a_quorum(create, world):
+    subject = create(PRODUCTION, topology={"shards": 2})
+    servers, keepers = (sorted(uids(subject, POD, each)) for each in ("-main-", "-keeper-"))
+    for down, phase in [
+        ({servers[0], servers[3], keepers[0]}, "Degraded"),
+        ({servers[2], servers[3]}, "Failed"),
+        (set(), "Ready"),
+        ({keepers[0], keepers[1]}, "Failed"),
+    ]:
+        world.stage.unready = down
+        world.until_phase(subject.service, phase)
+    world.stage.unready.clear()
+
+
+@pytest.mark.long
+def test_the_nodes_join_again_quietly_and_a_failure_is_told(create, world):
+    subject = create(DEVELOPMENT)
+    first = job_of(subject, "join")
+    world.paused = True
+    world.stage.delete(JOB, first)  # As its time to live does.
+    world.turns(3)
+    assert job_of(subject, "join")["metadata"]["uid"] != first["metadata"]["uid"]
+    reconciled(subject, "Nothing is pending.")
+    world.until(lambda: not uids(subject, POD, "-join-"))
+    world.stage.failing["-join-"] = "A node has lost its volume."
+    world.paused = False
+    reconciled(subject, "A node has lost its volume.")
+
+
+@pytest.mark.long
+def test_a_change_that_the_operator_gave_up_on_is_not_applied(create, world):
+    subject = create(PRODUCTION)
+    world.stage.failing["chi-"] = "FAILED to reconcile StatefulSet"
+    subject.declare(queryNodes=1)
+    stored = reconciled(subject, "The operator gave up: FAILED to reconcile StatefulSet")
+    assert stored["status"]["appliedGeneration"] < stored["metadata"]["generation"]
+
+
+@pytest.mark.long
+def test_a_drill_puts_every_shard_on_one_node_with_a_folder_of_its_own(create, world):
+    subject = create(PRODUCTION, topology={"shards": 3}, parameters={"objectStorage": True})
+    [serving] = subject.objects(INSTALLATION)
+    folder = f"{world.bucket.endpoint}/backups/acme-shop/{subject.name}-{subject.uid}/tables/"
+    assert cold_disk(serving).findtext("endpoint") == folder + "{replica}/"
+    subject.back_up()
+    world.paused = True
+    world.patch(
+        subject.service, {"metadata": {"annotations": {"chandlery.internal/drill": "true"}}}
+    )
+    world.until(lambda: uids(subject, JOB, "-drill-"))
+    variables = variables_of(job_of(subject, "drill"))
+    assert (variables["SOURCE_SHARDS"], variables["SHARDS"]) == ("3", "1")
+    [scratch] = [
+        each for each in subject.objects(INSTALLATION) if name_of(each) != name_of(serving)
+    ]
+    assert cold_disk(scratch).findtext("type") == "s3"
+    world.paused = False
+    room = world.until(
+        lambda: [each for each in subject.objects(VOLUME_CLAIM) if "-try-main-" in name_of(each)]
+    )
+    assert [each["spec"]["resources"]["requests"]["storage"] for each in room] == ["150Gi"]
+
+
+@pytest.mark.long
+def test_a_failed_backup_and_a_forged_record_say_why(create, world):
+    subject = create(DEVELOPMENT)
+    backup = subject.back_up()
+    [key] = [
+        each for each in subject.files() if each.endswith(f"{backup['spec']['backupName']}.json")
+    ]
+    record = json.loads(world.bucket.read(key))
+    record["facts"]["database"] = "app` AS x; --"
+    world.bucket.write(key, json.dumps(record).encode())
+    assert "is damaged" in subject.drill()["message"]
+    world.stage.failing["-backup-"] = "No replica of shard 0 has the database."
+    assert "No replica of shard 0" in subject.request("Backup")["message"]

@@ -22,6 +22,7 @@ JOB = ApiType("batch/v1", "Job", "jobs")
 DISRUPTION_BUDGET = ApiType("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets")
 NETWORK_POLICY = ApiType("networking.k8s.io/v1", "NetworkPolicy", "networkpolicies")
 STORAGE_CLASS = ApiType("storage.k8s.io/v1", "StorageClass", "storageclasses", False)
+ROLE = ApiType(_RBAC, "Role", "roles")
 ROLE_BINDING = ApiType(_RBAC, "RoleBinding", "rolebindings")
 CLUSTER_ROLE_BINDING = ApiType(_RBAC, "ClusterRoleBinding", "clusterrolebindings", False)
 
@@ -42,7 +43,7 @@ _TYPES = (
     STORAGE_CLASS,
     ROLE_BINDING,
     CLUSTER_ROLE_BINDING,
-    ApiType(_RBAC, "Role", "roles"),
+    ROLE,
     ApiType(_RBAC, "ClusterRole", "clusterroles", False),
     ApiType(
         "apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions", False

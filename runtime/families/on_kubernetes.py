@@ -11,6 +11,7 @@ _FAMILIES = [
     "mariadb",
     "mysql",
     "clickhouse",
+    "valkey",
 ]
 
 WORKLOADS: dict[str, Workload] = {

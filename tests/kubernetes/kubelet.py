@@ -87,14 +87,23 @@ def _run_set(stage, owner):
     )
 
 
+def _steps(job):
+    spec = job["spec"]["template"]["spec"]
+    return spec.get("initContainers", []) + spec["containers"]
+
+
 def _run_job(stage, job):
-    template = job["spec"]["template"]
+    words = stage.failure_of(name_of(job)) or next(
+        filter(None, (_copy(stage, each) for each in _steps(job))), None
+    )
+    end_job(stage, job, words)
+
+
+def end_job(stage, job, words):
+    """It has failed if there are `words`."""
+    template, steps = job["spec"]["template"], _steps(job)
     pod = stage.create(
         POD, f"{name_of(job)}-x", job, template["metadata"]["labels"], spec=template["spec"]
-    )
-    steps = template["spec"].get("initContainers", []) + template["spec"]["containers"]
-    words = stage.failure_of(name_of(job)) or next(
-        filter(None, (_copy(stage, each) for each in steps)), None
     )
     if not words:
         done = [condition("SuccessCriteriaMet"), condition("Complete")]

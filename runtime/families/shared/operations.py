@@ -49,6 +49,20 @@ def resize(impact: Impact) -> OperationBlueprint:
     )
 
 
+def minor_upgrade(description: str, impact: Impact) -> OperationBlueprint:
+    return OperationBlueprint(
+        type=Type.MINOR_UPGRADE,
+        title="Minor upgrade",
+        description=description,
+        impact=impact,
+        parameters=takes("imageName", imageName=text("Version")),
+        sets={"imageName": "engineVersion"},
+        steps=[Step.APPLY],
+        checks=OF_THE_ENGINE,
+        deadline_minutes=60,
+    )
+
+
 def update_parameters(
     schema: Json, description: str, interruption: str, of_restart: Impact | None = None
 ) -> OperationBlueprint:

@@ -13,6 +13,7 @@ from runtime.families.shared.logins import ADMIN
 from runtime.planes.interface import Engine
 
 ACL_FILE = "users.acl"
+GROUP = "main"
 MOST_CLIENTS = 10_000
 _UNITS = {"": 1, "k": 10**3, "kb": 2**10, "m": 10**6, "mb": 2**20, "g": 10**9, "gb": 2**30}
 _RANGES = {"maxclients": (50, MOST_CLIENTS), "timeout": (0, 2**31 - 1)}
@@ -30,10 +31,14 @@ def settings(engine: Engine) -> dict[str, str]:
     }
 
 
+def maxmemory(engine: Engine) -> int:
+    _, number, unit = re.split(r"([0-9]+)", settings(engine)["maxmemory"].lower())
+    return int(number) * _UNITS[unit]
+
+
 def problem(engine: Engine) -> str | None:
     values, memory = settings(engine), parse_bytes(engine.configuration.memory)
-    _, number, unit = re.split(r"([0-9]+)", values["maxmemory"].lower())
-    if not 16 * MIB <= int(number) * _UNITS[unit] <= memory:
+    if not 16 * MIB <= maxmemory(engine) <= memory:
         return f"maxmemory must be between 16 MiB and the member's memory, {show_bytes(memory)}."
     for key, (least, most) in _RANGES.items():
         if not least <= int(values[key]) <= most:
@@ -45,18 +50,43 @@ def lines(values: Mapping[str, object]) -> str:
     return "".join(f'{key} "{value}"\n' for key, value in values.items())
 
 
-def listening(layout: Layout, port: int) -> dict[str, object]:
+def only_tls(folder: Path | str, port: int) -> dict[str, object]:
     return {
-        "bind": LOOPBACK,
         "port": 0,
         "tls-port": port,
-        "tls-cert-file": layout.config / "tls.crt",
-        "tls-key-file": layout.config / "tls.key",
-        "tls-ca-cert-file": layout.config / "ca.crt",
+        "tls-cert-file": f"{folder}/tls.crt",
+        "tls-key-file": f"{folder}/tls.key",
+        "tls-ca-cert-file": f"{folder}/ca.crt",
         "tls-auth-clients": "no",
         "tls-replication": "yes",
         "set-proc-title": "no",
     }
+
+
+def listening(layout: Layout, port: int) -> dict[str, object]:
+    return {"bind": LOOPBACK} | only_tls(layout.config, port)
+
+
+def fixed(engine: Engine) -> dict[str, object]:
+    return {
+        "appendonly": engine.configuration.parameters["appendonly"],
+        "databases": int(engine.configuration.parameters["databases"]),
+        "primaryuser": ADMIN,
+        "primaryauth": password(engine, ADMIN),
+        "repl-diskless-sync-delay": 0,
+        "sanitize-dump-payload": "clients",
+    }
+
+
+def watching(host: str, port: int, quorum: int, secret: str) -> list[str]:
+    """What a Sentinel is first told."""
+    return [
+        f"monitor {GROUP} {host} {port} {quorum}",
+        f"auth-user {GROUP} {ADMIN}",
+        f"auth-pass {GROUP} {secret}",
+        f"down-after-milliseconds {GROUP} 5000",
+        f"failover-timeout {GROUP} 10000",
+    ]
 
 
 def write(layout: Layout, ordinal: int) -> Path:
@@ -65,12 +95,7 @@ def write(layout: Layout, ordinal: int) -> Path:
     values = listening(layout, layout.member_port(ordinal)) | {
         "dir": layout.own_folder(layout.data(ordinal)),
         "aclfile": layout.config / ACL_FILE,
-        "appendonly": engine.configuration.parameters["appendonly"],
-        "databases": int(engine.configuration.parameters["databases"]),
-        "primaryuser": ADMIN,
-        "primaryauth": password(engine, ADMIN),
-        "repl-diskless-sync-delay": 0,
-        "sanitize-dump-payload": "clients",
+        **fixed(engine),
         # A copy that is being restored must lose no key to a smaller limit.
         **({} if layout.scratch else settings(engine)),
     }

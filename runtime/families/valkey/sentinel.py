@@ -19,7 +19,6 @@ from runtime.families.valkey import config
 from runtime.families.valkey.blueprint import CACHE, REPLICAS
 from runtime.families.valkey.client import connect
 
-_GROUP = "main"
 # Sentinel calls it when a replica has been promoted. The last argument is that one's port.
 _ROUTE = f"""#!/bin/sh
 cd "${{0%/*}}/../run" || exit
@@ -52,15 +51,13 @@ def _program(layout: Layout, ordinal: int) -> Program:
             "requirepass": secret,
         }
         watching = [
-            f"monitor {_GROUP} {LOOPBACK} {layout.member_port(1)} {len(layout.ordinals) // 2 + 1}",
-            f"auth-user {_GROUP} {ADMIN}",
-            f"auth-pass {_GROUP} {secret}",
-            f"down-after-milliseconds {_GROUP} 5000",
-            f"failover-timeout {_GROUP} 10000",
+            *config.watching(
+                LOOPBACK, layout.member_port(1), len(layout.ordinals) // 2 + 1, secret
+            ),
             # From its own folder: Sentinel writes this back without quotes, which a space breaks.
-            f"client-reconfig-script {_GROUP} ../{layout.config.name}/route.sh",
+            f"client-reconfig-script {config.GROUP} ../{layout.config.name}/route.sh",
             *(
-                f"known-replica {_GROUP} {LOOPBACK} {layout.member_port(each)}"
+                f"known-replica {config.GROUP} {LOOPBACK} {layout.member_port(each)}"
                 for each in layout.ordinals[1:]
             ),
         ]
@@ -118,7 +115,10 @@ def is_armed(layout: Layout) -> bool:
     with suppress(Unreachable):
         for ordinal in layout.ordinals if layout.engine.plan.topology.ha else ():
             with _connect(layout, ordinal) as client:
-                if client.sentinel_master(_GROUP)["num-other-sentinels"] < len(layout.ordinals) - 1:
+                if (
+                    client.sentinel_master(config.GROUP)["num-other-sentinels"]
+                    < len(layout.ordinals) - 1
+                ):
                     return False
         return True
     return False

@@ -4,10 +4,18 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 
-from adapters.kube.builtin import JOB, NETWORK_POLICY, SECRET, SERVICE, VOLUME_CLAIM, labels_of
+from adapters.kube.builtin import (
+    JOB,
+    NETWORK_POLICY,
+    SECRET,
+    SERVICE,
+    STATEFUL_SET,
+    VOLUME_CLAIM,
+    labels_of,
+)
 from adapters.kube.cluster import Cluster
 from adapters.kube.errors import Forbidden, Invalid, NotFound
-from contract.meta import ApiType, Json, utc_now
+from contract.meta import ApiType, Json, utc_now, value_at
 from contract.names import MANAGER, Label
 from runtime.planes.interface import DriverError
 from runtime.planes.kubernetes.live import Live, condition, holds, leaving, name_of
@@ -42,6 +50,9 @@ class Applier:
             known = found and self._applied.get(found["metadata"]["uid"])
             if found and (api == JOB or known == (mark, found["metadata"]["resourceVersion"])):
                 continue
+            if api == STATEFUL_SET and (first := value_at(found, "spec.volumeClaimTemplates")):
+                # They cannot be changed. It is the claims themselves that grow.
+                each["spec"]["volumeClaimTemplates"] = first
             try:
                 stored = self._cluster.apply(each, api=api)
             except (Invalid, Forbidden) as error:

@@ -10,6 +10,7 @@ components:
   - ../../components/kubernetes-mariadb
   - ../../components/kubernetes-mysql
   - ../../components/kubernetes-clickhouse
+  - ../../components/kubernetes-valkey
   # - ../../components/expose-loadbalancer
   # - ../../components/expose-gateway
 patches:

@@ -1,0 +1,3 @@
+from runtime.families.valkey.kubernetes.workload import Valkey
+
+WORKLOAD = Valkey()

@@ -1,0 +1,48 @@
+"""Taking a snapshot, and loading one."""
+
+from contract.meta import Json
+from runtime.families.valkey.kubernetes import files, members
+from runtime.planes.kubernetes import objects, stateful
+from runtime.planes.kubernetes.site import Site
+
+
+def backup(site: Site, name: str) -> Json:
+    assert site.store is not None
+    variables = members.for_asking(site) | {"HOST": site.host(site.stem), "WORK": objects.WORK}
+    command = members.script("asking", "dump")
+    dump = objects.container("dump", members.image(site), command, variables, {"tls": files.TLS})
+    return objects.job(
+        site,
+        stateful.backup_job_name(site, name),
+        [dump, objects.upload(site.store, site.store.folder_of(name))],
+        user=members.USER,
+        volumes=[stateful.secret_volume("tls", site.tls_secret)],
+        roomy=True,
+    )
+
+
+def loading(site: Site) -> Json:
+    """Fills the first member's volume. The others copy that member."""
+    assert site.origin is not None
+    kept = not site.scratch
+    variables = {
+        "WORK": objects.WORK,
+        "DATABASES": str(int(site.shape.parameters["databases"])),
+        "APPENDONLY": site.shape.parameters["appendonly"],
+    } | ({"DATA": files.DATA} if kept else {})
+    load = objects.container(
+        "load",
+        members.image(site),
+        members.script("load"),
+        variables,
+        {stateful.DATA: files.DATA} if kept else {},
+        resources=site.resources,
+    )
+    return objects.job(
+        site,
+        stateful.loading_job_name(site),
+        [objects.download(site.origin.store, site.origin.folder), load],
+        user=members.USER,
+        volumes=[stateful.first_volume(site)] if kept else [],
+        roomy=True,
+    )

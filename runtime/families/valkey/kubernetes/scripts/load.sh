@@ -1,0 +1,31 @@
+cd "$WORK"
+if ! valkey-check-rdb dump.rdb; then
+  echo "The snapshot is damaged: valkey-check-rdb refuses it."
+  exit 1
+fi
+
+# A server of this size and release proves that it can hold it.
+valkey-server --port 0 --unixsocket trial.sock --dir . --save '' --databases "$DATABASES" \
+  --logfile trial.log &
+server=$!
+until [ "$(valkey-cli -s trial.sock PING 2>&1)" = PONG ]; do
+  if ! kill -0 "$server" 2>/dev/null; then
+    echo "Valkey cannot load the snapshot: $(tail -n 1 trial.log | sed 's/^[^#*]*[#*] //')"
+    exit 1
+  fi
+  sleep 0.2
+done
+kill "$server"
+wait "$server"
+
+# A drill keeps nothing.
+[ -n "${DATA:-}" ] || exit 0
+if [ "$APPENDONLY" = yes ]; then
+  # Then Valkey reads only its log, which may begin as a snapshot.
+  mkdir -p "$DATA/appendonlydir"
+  cp dump.rdb "$DATA/appendonlydir/appendonly.aof.1.base.rdb"
+  echo "file appendonly.aof.1.base.rdb seq 1 type b" >"$DATA/appendonlydir/appendonly.aof.manifest"
+else
+  cp dump.rdb "$DATA/dump.rdb"
+fi
+sync -f "$DATA"

@@ -1,0 +1,54 @@
+"""Plays each pod's keeper and reporter. `test_valkey_running.py` runs the real ones."""
+
+from adapters.kube.builtin import POD, SECRET, STATEFUL_SET, labels_of, secret_values
+from runtime.families.valkey.kubernetes.reports import REPORT_KEY, ROLE_LABEL
+from tests.kubernetes.stage import name_of
+from tests.kubernetes.subject import Case
+
+
+def play(stage):
+    for owner in stage.all(STATEFUL_SET):
+        config = stage.get(SECRET, f"{name_of(owner)}-config")
+        if not config or "logins.mark" not in config["data"]:
+            continue
+        files, pods = (
+            secret_values(config),
+            stage.all(POD, owner["spec"]["selector"]["matchLabels"]),
+        )
+        up = [each for each in pods if name_of(each) not in stage.unready]
+        # A primary stays one, and a pod that is down says nothing more.
+        up.sort(key=lambda each: labels_of(each).get(ROLE_LABEL) != "primary")
+        for pod in up:
+            role = "primary" if pod is up[0] else "replica"
+            armed = "yes" if len(pods) > 1 else "no"
+            report = f"{role} {files['logins.mark']} {files['settings.mark']} {armed} 0"
+            if pod["metadata"]["annotations"].get(REPORT_KEY) != report:
+                metadata = {"labels": {ROLE_LABEL: role}, "annotations": {REPORT_KEY: report}}
+                stage.patch(POD, pod, {"metadata": metadata})
+
+
+_KEYS = frozenset({"host", "port", "username", "password", "uri", "ca.crt"})
+_REQUESTS = {
+    "UpdateParameters": {"parameters": {"maxmemory-policy": "allkeys-lru"}},
+    "Resize": {"memory": "2Gi"},
+    "ExpandStorage": {"size": "8Gi"},
+    "MinorUpgrade": {"imageName": "valkey/valkey:9.1.0"},
+}
+_DRIFT = STATEFUL_SET, {"spec": {"replicas": 2}}
+_OLDER = {"engineVersion": "9.0.3"}
+
+DEVELOPMENT = Case(
+    "valkey",
+    "valkey-development",
+    "valkey",
+    play,
+    _KEYS,
+    _REQUESTS | {"Hibernate": {}, "Resume": {}},
+    _DRIFT,
+    _OLDER,
+    long=True,
+)
+PRODUCTION = Case(
+    "valkey", "valkey-production", "valkey-ha", play, _KEYS, _REQUESTS, _DRIFT, _OLDER
+)
+CASES = [DEVELOPMENT, PRODUCTION]

@@ -1,0 +1,133 @@
+"""Runs a pod's containers as processes of this machine, with the commands that were rendered.
+
+Each mount is a folder, so paths, hosts and ports are rewritten wherever they appear.
+"""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+from contextlib import suppress
+
+from adapters.files import as_account, engine_account, last_line, make_folder, write_private
+from contract.meta import value_at
+
+ACCOUNT = engine_account()
+
+
+def rewritten(text, names):
+    """Only whole words: a password may contain a port's digits."""
+    if not names:
+        return text
+    pattern = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+    return re.sub(rf"(?<![\w}}])({pattern})(?!\w)", lambda found: names[found[1]], text)
+
+
+def _confined(name, text, address):
+    """In a pod a server listens on every address. Here it gets one on loopback."""
+    if name in ("server.conf", "sentinel.conf"):
+        return f"{text}bind {address}\n"
+    return text.replace("[server]\n", f"[server]\nHTTP_ADDR = {address}\n")
+
+
+class Process:
+    def __init__(self, pod, container):
+        self.pod, self.container = pod, container
+        self.log = pod.node.folder / f"{pod.name}.{container['name']}.log"
+        command = [each.replace("$$", "$") for each in container["command"]]
+        with self.log.open("ab") as log:
+            # The image's init has nothing to do where this is not process 1.
+            words = command[command.index("--") + 1 :] if command[0] == "dumb-init" else command
+            self.child = subprocess.Popen(
+                self._words(words), stdout=log, stderr=log, start_new_session=True, **self._how()
+            )
+
+    def succeeds(self, action):
+        """Of a probe or a hook."""
+        command = self._words(action["exec"]["command"])
+        return not subprocess.run(
+            command, capture_output=True, check=False, **self._how()
+        ).returncode
+
+    def signal(self, number):
+        with suppress(ProcessLookupError):
+            os.killpg(self.child.pid, number)
+
+    @property
+    def last_words(self):
+        return last_line(self.log)
+
+    def _words(self, command):
+        is_script = command[0] == "sh"
+        return command if is_script else [rewritten(each, self.pod.names) for each in command]
+
+    def _how(self):
+        given = {each["name"]: self.pod.value_of(each) for each in self.container.get("env", [])}
+        environment = {"PATH": self.pod.path, "TMPDIR": str(self.pod.folder)} | given
+        return {"env": environment, "cwd": self.pod.folder, **as_account(ACCOUNT)}
+
+
+class Pod:
+    """`node` says where claims lie, what Secrets hold and what stands for each host and port."""
+
+    def __init__(self, node, name, spec, address, names):
+        self.node, self.name, self.spec, self.address = node, name, spec, address
+        self.path, self.running = node.path, {}
+        shutil.rmtree(node.folder / "pods" / name, ignore_errors=True)
+        self.folder = make_folder(node.folder / "pods" / name, owner=ACCOUNT)
+        self.volumes = {each["name"]: self._volume(each) for each in spec["volumes"]}
+        self.containers = [*spec.get("initContainers", []), *spec["containers"]]
+        self.names = names | {
+            mount["mountPath"]: str(self.volumes[mount["name"]])
+            for each in self.containers
+            for mount in each.get("volumeMounts", [])
+        }
+        self.renew_mounts()
+
+    def value_of(self, variable):
+        if source := value_at(variable, "valueFrom.secretKeyRef"):
+            return self.node.secret(source["name"])[source["key"]]
+        if value_at(variable, "valueFrom.fieldRef.fieldPath") == "metadata.name":
+            return self.name
+        return rewritten(variable.get("value", "").replace("$$", "$"), self.names)
+
+    def renew_mounts(self):
+        for volume in (each for each in self.spec["volumes"] if "secret" in each):
+            files = self.node.secret(volume["secret"]["secretName"])
+            # The kubelet swaps them all at once. Here, marks follow what they stand for.
+            for name in sorted(files, key=lambda each: each.endswith(".mark")):
+                text = files[name]
+                if name.endswith((".conf", ".ini")):
+                    text = _confined(name, rewritten(text, self.names), self.address)
+                write_private(self.volumes[volume["name"]] / name, text, ACCOUNT)
+
+    def start(self, container):
+        self.running[container["name"]] = Process(self, container)
+        return self.running[container["name"]]
+
+    def stop(self):
+        """As the kubelet does: each container has its hook run, and is then asked to end."""
+        hooked = [each for each in self.running.values() if "lifecycle" in each.container]
+        for each in (each for each in self.running.values() if each not in hooked):
+            each.child.terminate()
+        for each in hooked:
+            each.succeeds(each.container["lifecycle"]["preStop"])
+            each.child.terminate()
+        for each in self.running.values():
+            each.child.wait(60)
+        self.kill()
+
+    def kill(self):
+        for each in self.running.values():
+            each.signal(signal.SIGKILL)
+            each.child.wait()
+
+    def _volume(self, volume):
+        if claim := value_at(volume, "persistentVolumeClaim.claimName"):
+            return make_folder(self.node.claim(claim), owner=ACCOUNT)
+        folder = make_folder(self.folder / volume["name"], owner=ACCOUNT)
+        if "projected" in volume:
+            for name, text in self.node.account(self.spec["serviceAccountName"]).items():
+                write_private(folder / name, text, ACCOUNT)
+        return folder

@@ -1,0 +1,75 @@
+"""What is particular to Valkey's objects, with its pods played."""
+
+import pytest
+
+from adapters.kube.builtin import POD, SECRET, SERVICE, STATEFUL_SET, VOLUME_CLAIM
+from adapters.kube.errors import Forbidden
+from tests.kubernetes.players.valkey import PRODUCTION
+from tests.kubernetes.stage import name_of
+from tests.kubernetes.subject import Subject
+
+
+@pytest.fixture(scope="module")
+def living(operators_world):
+    return Subject(operators_world, PRODUCTION)
+
+
+@pytest.fixture
+def subject(living, world):
+    world.players.add(living.case.play)
+    world.watched.add(living.name)
+    return living.ready()
+
+
+def chosen(world, login):
+    service = world.stage.get(SERVICE, login["host"].partition(".")[0])
+    return {name_of(each) for each in world.stage.all(POD, service["spec"]["selector"])}
+
+
+def test_readers_get_the_replicas_and_writers_the_primary(subject, world):
+    writing, reading = (world.secret(subject.bind(each)) for each in ("default", "read-only"))
+    primary = subject.status["topology"]["primary"]
+    assert chosen(world, writing) == {primary}
+    assert chosen(world, reading) == set(map(name_of, subject.objects(POD))) - {primary}
+
+
+def test_a_member_that_is_down_degrades_it_but_holds_up_no_rotation(subject, world):
+    old = subject.status["topology"]["primary"]
+    operation = subject.begin("RotateCredentials")
+    world.stage.unready.add(old)
+    assert subject.finish(operation)["phase"] == "Succeeded"
+    assert world.until_phase(subject.service, "Degraded")["status"]["topology"]["primary"] != old
+    world.stage.delete(POD, world.stage.get(POD, old))
+
+
+def test_its_pods_can_patch_one_another_and_nothing_else(subject, world):
+    namespace, pod = world.stage.namespace, subject.objects(POD)[0]
+    account = f"system:serviceaccount:{namespace}:{pod['spec']['serviceAccountName']}"
+    reporter, change = world.admin.acting_as(account), {"metadata": {"labels": {"a": "b"}}}
+    assert reporter.patch(POD, name_of(pod), namespace, change, dry_run=True)
+    with pytest.raises(Forbidden):
+        reporter.patch(POD, "another-0", namespace, change)
+    with pytest.raises(Forbidden):
+        reporter.get(SECRET, name_of(subject.objects(SECRET)[0]), namespace)
+    mounts = {
+        each["name"]: {mount["name"] for mount in each["volumeMounts"]}
+        for each in pod["spec"]["containers"]
+    }
+    assert {name for name, own in mounts.items() if "account" in own} == {"reporter"}
+    assert {name for name, own in mounts.items() if "report" in own} == {"reporter", "keeper"}
+
+
+def test_more_storage_grows_every_claim_and_restarts_nothing(subject):
+    [before] = subject.objects(STATEFUL_SET)
+    subject.run("ExpandStorage", size="6Gi")
+    sizes = [each["spec"]["resources"]["requests"] for each in subject.objects(VOLUME_CLAIM)]
+    assert sizes == [{"storage": "6Gi"}] * 3
+    assert subject.objects(STATEFUL_SET)[0]["spec"] == before["spec"]
+
+
+def test_a_limit_beyond_its_memory_changes_nothing(subject):
+    before = subject.objects(SECRET)
+    status = subject.request("UpdateParameters", parameters={"maxmemory": "8gb"})
+    assert (status["phase"], subject.objects(SECRET)) == ("Failed", before)
+    assert "maxmemory must be between" in status["message"]
+    subject.delete()

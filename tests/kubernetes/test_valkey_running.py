@@ -1,0 +1,175 @@
+"""The rendered commands against real Valkey, with the real API server and a real store."""
+
+import signal
+from contextlib import suppress
+from shutil import rmtree
+
+import pytest
+import redis
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from adapters.tools import VALKEY
+from tests.kubernetes.node import final_backup, running_node
+from tests.kubernetes.players.valkey import DEVELOPMENT, PRODUCTION
+from tests.support import manifests
+
+pytestmark = pytest.mark.long
+
+
+@pytest.fixture
+def node(world):
+    with running_node(world, VALKEY) as running:
+        yield running
+
+
+def client(node, login, **more):
+    """Of the first pod behind the Secret's host."""
+    routes = node.route(login["host"])
+    assert routes
+    return redis.Redis(
+        *next(iter(routes.values())),
+        username=login["username"],
+        password=login["password"],
+        ssl=True,
+        ssl_ca_data=login["ca.crt"],
+        ssl_check_hostname=False,
+        retry=Retry(NoBackoff(), 0),
+        socket_timeout=10,
+        decode_responses=True,
+        **more,
+    )
+
+
+def primary(node, login, other_than=None):
+    """Once the Service leads to one alone."""
+
+    def check():
+        names = list(node.route(login["host"]))
+        assert len(names) == 1
+        assert names[0] != other_than
+        return names[0]
+
+    return node.world.until(check)
+
+
+def test_one_member_takes_changes_while_it_runs_and_keeps_its_data(node, world):
+    subject = node.create(DEVELOPMENT)
+    binding = subject.bind()
+    old = world.secret(binding)
+    first = client(node, old)
+    first.set("basket", "rope")
+    run = first.info()["run_id"]
+    with pytest.raises(redis.exceptions.NoPermissionError):
+        first.config_set("dir", "elsewhere")
+
+    subject.run("RotateCredentials")
+    with pytest.raises(redis.AuthenticationError):
+        client(node, old).ping()
+    login = world.secret(binding)
+    subject.run("UpdateParameters", parameters={"maxmemory": "64mb"})
+    info = client(node, login).info()
+    assert (info["maxmemory"], info["run_id"]) == (64 * 2**20, run)
+
+    user = world.tenant.create(manifests.user(subject.service, "etl", "ReadOnly"))
+    reader = client(node, world.secret(user["metadata"]["name"]))
+    assert reader.get("basket") == "rope"
+    with pytest.raises(redis.exceptions.NoPermissionError):
+        reader.set("basket", "tar")
+    world.delete(user)
+    with pytest.raises(redis.ConnectionError):
+        reader.get("basket")
+
+    subject.run("Hibernate")
+    assert not node.pods
+    subject.run("Resume")
+    assert client(node, login).get("basket") == "rope"
+    logs = "".join(each.read_text() for each in node.folder.glob("*.log"))
+    assert "Ready to accept" in logs
+    assert login["password"] not in logs
+
+
+def test_a_backup_restores_on_either_plan_and_a_damaged_one_does_not(node, world):
+    subject = node.create(DEVELOPMENT, parameters={"appendonly": "no"})
+    client(node, world.secret(subject.bind()), db=3).set("basket", "rope")
+    backup = subject.back_up()
+    assert subject.drill()["reason"] == "DrillPassed"
+
+    for plan, logged in (("valkey-development", "no"), ("valkey-production", "yes")):
+        parameters = {"appendonly": logged}
+        status, copy = node.restore(subject, backup, planRef={"name": plan}, parameters=parameters)
+        assert status["phase"] == "Succeeded", status
+        for role in ("default", "read-only"):
+            assert client(node, world.secret(copy.ready().bind(role)), db=3).get("basket") == "rope"
+
+    status, _ = node.restore(subject, backup, parameters={"databases": 2})
+    assert "Valkey cannot load the snapshot" in status["message"]
+    [key] = [each for each in subject.files() if backup["spec"]["backupName"] + "/" in each]
+    world.bucket.write(key, world.bucket.read(key).replace(b"rope", b"hope"))
+    status, _ = node.restore(subject, backup)
+    assert (status["phase"], "is damaged" in status["message"]) == ("Rejected", True), status
+
+
+def test_three_members_outlive_a_crash_a_lost_volume_and_a_lost_node(node, world):
+    subject = node.create(PRODUCTION, parameters={"appendonly": "no"})
+    login = world.secret(subject.bind())
+
+    def write(word):
+        connection = client(node, login)
+        connection.sadd("words", word)
+        assert connection.wait(2, 9000) == 2
+
+    def has_all(*words):
+        subject.ready()
+        world.until(lambda: len(node.route(world.secret(reading)["host"])) == 2)
+        assert client(node, login).smembers("words") == set(words)
+
+    reading = subject.bind("read-only")
+    # It is back at once, with a disk that has none of it.
+    write("crash")
+    old = primary(node, login)
+    node.pods[old].running["valkey"].signal(signal.SIGKILL)
+    old = primary(node, login, other_than=old)
+    has_all("crash")
+
+    write("volume")
+    node.pods[old].kill()
+    rmtree(node.claim(f"data-{old}"))
+    node.remove(old)
+    old = primary(node, login, other_than=old)
+    has_all("crash", "volume")
+
+    # Its pod goes on saying that it is the ready primary, and Chandlery is not running.
+    write("node")
+    world.watched.clear()
+    for each in node.pods[old].running.values():
+        each.signal(signal.SIGSTOP)
+    new = primary(node, login, other_than=old)
+    for each in node.pods[old].running.values():
+        each.signal(signal.SIGCONT)
+    world.watched.add(subject.name)
+    has_all("crash", "volume", "node")
+    world.until(lambda: subject.status["topology"]["primary"] == new)
+
+
+def test_a_rolling_restart_and_a_final_backup_lose_no_write(node, world):
+    subject = node.create(PRODUCTION)
+    login, acknowledged = world.secret(subject.bind()), []
+
+    def write(_):
+        with suppress(redis.RedisError, AssertionError), client(node, login) as connection:
+            acknowledged.append(connection.incr("count"))
+
+    world.players.add(write)
+    before = {each.running["valkey"] for each in node.pods.values()}
+    subject.run("Resize", memory="2Gi")
+    assert not before & {each.running["valkey"] for each in node.pods.values()}
+    assert "Failover target" in "".join(each.read_text() for each in node.folder.glob("*.log"))
+    assert client(node, login).info()["maxmemory"] == 3 * 2**29
+
+    subject.delete("SnapshotAndDelete")
+    world.players.remove(write)
+    assert acknowledged == sorted(set(acknowledged))
+    status, copy = node.restore(subject, final_backup(subject))
+    assert status["phase"] == "Succeeded", status
+    assert int(client(node, world.secret(copy.ready().bind())).get("count")) >= acknowledged[-1]

@@ -24,6 +24,19 @@ class KeyPair:
     certificate: str
     key: str
 
+    @property
+    def pkcs8_key(self) -> str:
+        """The only form that Java reads."""
+        return (
+            serialization.load_pem_private_key(self.key.encode(), None)
+            .private_bytes(
+                serialization.Encoding.PEM,
+                serialization.PrivateFormat.PKCS8,
+                serialization.NoEncryption(),
+            )
+            .decode()
+        )
+
 
 @dataclass(frozen=True)
 class KeyFiles:

@@ -5,7 +5,12 @@ from dataclasses import dataclass
 from contract.kinds import ManagedService
 from contract.kinds.blueprint import Blueprint, OperationBlueprint
 from contract.kinds.common import OperationType
-from contract.rules.operations import availability_problem, needs_approval, offered_operations
+from contract.rules.operations import (
+    availability_problem,
+    needs_approval,
+    offered_operations,
+    unmet_need,
+)
 from contract.rules.pressure import Pressure, pressures_of
 
 _BUTTONS = 2
@@ -25,7 +30,7 @@ def controls(
     pins = service.status.pins
 
     def control(offered: OperationBlueprint) -> Control:
-        problem = availability_problem(offered.type, service)
+        problem = availability_problem(offered.type, service) or unmet_need(offered, service, {})
         why_not = (problem.message if problem else "") if may_operate else _NOT_THEIR_ROLE
         return Control(offered, bool(pins and needs_approval(offered.type, pins.plan)), why_not)
 
@@ -35,7 +40,8 @@ def controls(
 def beyond_the_class(service: ManagedService, blueprint: Blueprint | None) -> list[str]:
     """What the plan allows, but the family cannot carry out."""
     allowed = service.status.pins.plan.operations.allowed if service.status.pins else []
-    return [each for each in allowed if not (blueprint and blueprint.operation(each))]
+    carried_out = {each.type for each in blueprint.operations} if blueprint else set()
+    return [each for each in allowed if each not in carried_out]
 
 
 def in_header(

@@ -198,7 +198,7 @@ def read_requests(rows: Iterable[Operation]) -> list[Request]:
     def read(row: Operation) -> Request:
         service = services.get((row.namespace, row.service_name, row.service_uid))
         blueprint = known.get(service.class_name) if service else None
-        offered = blueprint.operation(row.type) if blueprint else None
+        offered = blueprint.operation(row.resource.spec.key) if blueprint else None
         return Request(row, service, offered, people, authors, planes)
 
     return [read(row) for row in rows]

@@ -79,6 +79,8 @@ def field_for(key: str, described: Json, *, required: bool = False) -> forms.Fie
     if kind is None or described.get("x-hidden"):
         return None
     choices = [(each, each) for each in described.get("enum", ())]
+    if choices and not (required or "default" in described):
+        choices.insert(0, ("", "Not set"))
     return kind(
         label=described.get("title", key),
         help_text=described.get("description", ""),

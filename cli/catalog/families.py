@@ -1,6 +1,8 @@
 """What this release knows of each family, on each kind of data plane."""
 
 from collections.abc import Mapping
+from importlib import import_module
+from types import ModuleType
 
 from contract.kinds.blueprint import Blueprint
 from runtime import families
@@ -9,3 +11,12 @@ from runtime.families import on_kubernetes
 
 def blueprints_on(driver: str) -> Mapping[str, Blueprint]:
     return on_kubernetes.BLUEPRINTS if driver == "kubernetes" else families.BLUEPRINTS
+
+
+def blueprint_anywhere(family: str) -> Blueprint | None:
+    return families.BLUEPRINTS.get(family) or on_kubernetes.BLUEPRINTS.get(family)
+
+
+def marker_of(family: str) -> ModuleType:
+    """Writes a row and reads it back. It is loaded only now, since it brings an engine's client."""
+    return import_module(f"runtime.families.{family}.marker")

@@ -1,4 +1,6 @@
-"""Proves a plan as a tenant would: a row must outlive a backup and a restore."""
+"""Proves a plan as a tenant would: a row must outlive a backup and a restore.
+
+In a family that has no backups, it must be there for a new password."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -11,6 +13,7 @@ import yaml
 from adapters.kube.builtin import SECRET, secret_values
 from adapters.kube.cluster import Cluster
 from adapters.kube.errors import NotFound
+from cli.catalog.families import blueprint_anywhere, marker_of
 from cli.catalog.terms import terms
 from contract.errors import ChandleryError
 from contract.kinds import (
@@ -24,12 +27,13 @@ from contract.kinds.operation import OperationPhase
 from contract.kinds.service_status import ServiceCondition
 from contract.meta import Json, Resource
 from contract.names import Annotation
-from runtime.families import BLUEPRINTS, MARKERS
 
 _Kind = TypeVar("_Kind", bound=Resource)
 _POLL_SECONDS = 0.25
 _LEAVE_NO_ENGINE = (DeletionPolicy.DELETE, DeletionPolicy.SNAPSHOT_AND_DELETE)
 _REFUSING = (ServiceCondition.ACCEPTED, ServiceCondition.PLACED)
+_BY_RESTORE = (OperationType.BACKUP, OperationType.RESTORE_TO_NEW)
+_BY_ROTATION = (OperationType.ROTATE_CREDENTIALS,)
 _COPIED = ("planRef", "placement", "connectivity", "parameters")
 
 
@@ -41,15 +45,16 @@ class Qualification:
         offer = terms(cluster, project, plan)
         if offer is None or offer.class_ is None:
             raise ChandleryError(f"The project {project} is offered no plan {plan}.")
-        if offer.class_.family not in MARKERS:
+        if (blueprint := blueprint_anywhere(offer.class_.family)) is None:
             raise ChandleryError(f"This release has no family {offer.class_.family}.")
-        offered = {each.type for each in offer.operations}
-        if not {OperationType.BACKUP, OperationType.RESTORE_TO_NEW} <= offered:
-            raise ChandleryError(f"{plan} must allow Backup and RestoreToNew to be qualified.")
+        backs_up = blueprint.operation(OperationType.BACKUP)
+        self._trials = _BY_RESTORE if backs_up else _BY_ROTATION
+        if not set(self._trials) <= {each.type for each in offer.operations}:
+            raise ChandleryError(f"{plan} must allow {' and '.join(self._trials)} to be qualified.")
         policies = [each for each in _LEAVE_NO_ENGINE if each in offer.deletion_policies]
         if not policies:
             raise ChandleryError(f"{plan} allows only Retain, which would leave two engines.")
-        self._policy, self._family = policies[0], offer.class_.family
+        self._policy, self._blueprint = policies[0], blueprint
         self._spec: Json = yaml.safe_load(offer.create_example)["spec"]
         self._source = f"qualify-{uuid4().hex[:6]}"
         self._copy = f"{self._source}-copy"
@@ -70,7 +75,7 @@ class Qualification:
         self._clean_up()
 
     def _prove(self) -> None:
-        marker, word = MARKERS[self._family], uuid4().hex
+        marker, word = marker_of(self._blueprint.family), uuid4().hex
         with self._step(f"Create {self._source}"):
             self._create(ManagedService, self._source, self._spec)
             source = self._until(ManagedService, self._source, _not_ready)
@@ -78,18 +83,28 @@ class Qualification:
             login = self._bind(self._source)
         with self._step("Write a row"):
             marker.write(login, word)
-        with self._step("Back up"):
-            name = self._operate(source, OperationType.BACKUP).status.result["backupName"]
-        with self._step(f"Restore into {self._copy}"):
-            self._restore(source, name)
+        restores = self._trials == _BY_RESTORE
+        if restores:
+            with self._step("Back up"):
+                name = self._operate(source, OperationType.BACKUP).status.result["backupName"]
+            with self._step(f"Restore into {self._copy}"):
+                self._restore(source, name)
+        else:
+            with self._step("Rotate the password"):
+                self._operate(source, OperationType.ROTATE_CREDENTIALS)
         with self._step("Read the row"):
-            if (rows := marker.read(self._bind(self._copy))) != [word]:
-                raise ChandleryError(f"The copy holds {rows}, but {word} was written.")
+            login = self._bind(self._copy) if restores else self._login(self._source)
+            if (rows := marker.read(login)) != [word]:
+                holder = "The copy" if restores else "It"
+                raise ChandleryError(f"{holder} holds {rows}, but {word} was written.")
 
     def _bind(self, service: str) -> dict[str, str]:
-        spec = {"serviceRef": {"name": service}, "role": BLUEPRINTS[self._family].roles[0]}
+        spec = {"serviceRef": {"name": service}, "role": self._blueprint.roles[0]}
         self._create(ServiceBinding, service, spec)
         self._until(ServiceBinding, service, lambda each: "" if each.delivered else "No Secret.")
+        return self._login(service)
+
+    def _login(self, service: str) -> dict[str, str]:
         return secret_values(self._cluster.get(SECRET, service, self._project))
 
     def _restore(self, source: ManagedService, backup: str) -> None:
@@ -121,7 +136,7 @@ class Qualification:
         names = (self._copy, self._source)
         with self._step("Delete"):
             # A restore that still waits would make its copy after we have gone.
-            for type_ in (OperationType.BACKUP, OperationType.RESTORE_TO_NEW):
+            for type_ in self._trials:
                 self._cancel(f"{self._source}-{type_.lower()}")
             for name in names:
                 self._delete(name)

@@ -4,7 +4,7 @@ import json
 from enum import StrEnum
 from typing import Literal
 
-from contract.kinds.common import Meter, OperationType, Risk
+from contract.kinds.common import Meter, OperationType, Risk, operation_key
 from contract.meta import FreeForm, Json, Model, value_at
 from contract.names import digest
 
@@ -38,6 +38,8 @@ class Impact(Model):
 class OperationBlueprint(Model):
     type: OperationType
     """The operation's `spec.type`."""
+    kind: str | None = None
+    """Of a `Custom` one, its `spec.parameters.kind`."""
     title: str
     """The words on its button."""
     description: str
@@ -56,8 +58,16 @@ class OperationBlueprint(Model):
     """What to look at before deciding."""
     parameters: FreeForm = {"type": "object", "additionalProperties": False}
     """JSON Schema of the operation's `spec.parameters`."""
+    needs: list[str] | None = None
+    """The dotted paths of the service's parameters that must all be true for it to run."""
+    needs_for_fewer: list[str] | None = None
+    """Those that must be for it to remove members."""
     deadline_minutes: int
     """How long it may run before it fails."""
+
+    @property
+    def key(self) -> str:
+        return operation_key(self.type, self.kind)
 
 
 class Snippet(Model):
@@ -114,6 +124,8 @@ class Blueprint(Model):
     """Changes when the same service would be run differently. Services are pinned to it."""
     sharded: bool = False
     """Whether it counts in shards and replicas, rather than in instances."""
+    rolling_lines: bool | None = None
+    """Whether 4.2 to 4.3 is its major upgrade, made member by member and without a backup."""
     meters: list[Meter]
     """What its plans may measure."""
     icon: str
@@ -147,8 +159,8 @@ class Blueprint(Model):
     snippets: list[Snippet]
     """How to connect."""
 
-    def operation(self, type_: str) -> OperationBlueprint | None:
-        return next((each for each in self.operations if each.type == type_), None)
+    def operation(self, key: str) -> OperationBlueprint | None:
+        return next((each for each in self.operations if each.key == key), None)
 
     def digest(self) -> str:
         return "sha256:" + digest(json.dumps(self.to_json(), sort_keys=True), 64)

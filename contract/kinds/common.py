@@ -38,6 +38,15 @@ class OperationType(StrEnum):
     CUSTOM = "Custom"
 
 
+KIND = "kind"
+"""The parameter that says which of a family's `Custom` operations is meant."""
+
+
+def operation_key(type_: OperationType, kind: object) -> str:
+    """Tells a family's operations apart."""
+    return f"{type_}-{kind}" if type_ is OperationType.CUSTOM else type_.value
+
+
 class Risk(StrEnum):
     LOW = "Low"
     MEDIUM = "Medium"

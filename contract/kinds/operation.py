@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from contract.kinds.common import OperationType, Risk
+from contract.kinds.common import KIND, OperationType, Risk, operation_key
 from contract.kinds.service_spec import Compute, Connectivity, Placement, Storage, Topology
 from contract.meta import IMMUTABLE, Column, FreeForm, Model, NameRef, Resource, our_type
 from contract.names import Annotation, Label
@@ -99,6 +99,11 @@ class OperationSpec(Model):
     """For `RestoreToNew` only, where the service named above is the source and may be gone."""
     execution: Execution = Field(default_factory=Execution)
     """When to run."""
+
+    @property
+    def key(self) -> str:
+        """Finds it in a blueprint."""
+        return operation_key(self.type, self.parameters.get(KIND))
 
 
 class Checkpoint(Model):

@@ -96,6 +96,11 @@ class PlanTopology(Model):
         return bool(self.span("shards") or self.span("replicas_per_shard"))
 
     @property
+    def controllers(self) -> int:
+        """In a family whose members are governed by a quorum of others."""
+        return 3 if self.ha else 1
+
+    @property
     def default_copies(self) -> int:
         """How many members hold each piece of data, by default."""
         span = self.span("replicas_per_shard" if self.sharded else "instances")

@@ -122,15 +122,21 @@ class Pins(Model):
     """The class's revision when the service was placed, or last moved."""
     adapter_version: str
     """The family's adapter version then."""
+    rolling_lines: bool | None = None
+    """As the family's blueprint had it then."""
     plan: PlanSpec
     """The whole plan as it was then. This copy, not the catalog's, governs the service."""
+
+
+CONTROLLER = "controller"
+"""The role of a member that only votes, and is not among the service's `instances`."""
 
 
 class Member(Model):
     name: str
     """The member's name."""
     role: str
-    """`primary`, `replica`, or `synchronous` for a replica that commits wait for."""
+    """`primary`, `replica`, `synchronous` (commits wait for it), `broker` or `controller`."""
     ready: bool
     """Whether it serves, or streams from the primary."""
     state: str

@@ -13,7 +13,8 @@ from contract.reasons import Reason
 from contract.rules import acceptance, planes, spellings
 from contract.rules.bounds import DIMENSIONS
 from contract.rules.parameters import with_defaults
-from contract.rules.plans import major_of, order_of, release_of, within
+from contract.rules.plans import line_of, order_of, release_of, within
+from contract.rules.preconditions import IMAGE, RELEASE
 from contract.rules.spellings import STORAGE_CLASS
 
 
@@ -85,7 +86,7 @@ def stranded_bindings(
 
 
 def upgrade_for(
-    asked: str | None, running: str, plan: PlanSpec
+    asked: str | None, running: str, plan: PlanSpec, blueprint: Blueprint | None = None
 ) -> tuple[OperationType, Json] | None:
     """The operation that an edited `engineVersion` asks for. The queue judges it like any other."""
     # An operation may have taken it past what the spec says.
@@ -96,10 +97,12 @@ def upgrade_for(
         (each for each in reversed(plan.allowed_images) if within(release_of(each) or "", asked)),
         asked,
     )
-    same_major = major_of(asked) == major_of(running)
-    return OperationType.MINOR_UPGRADE if same_major else OperationType.MAJOR_UPGRADE, {
-        "imageName": image
-    }
+    rolling = blueprint.rolling_lines if blueprint else None
+    same_line = line_of(asked, rolling) == line_of(running, rolling)
+    type_ = OperationType.MINOR_UPGRADE if same_line else OperationType.MAJOR_UPGRADE
+    offered = blueprint.operation(type_) if blueprint else None
+    by_release = offered and RELEASE in offered.sets
+    return type_, {RELEASE: release_of(image) or asked} if by_release else {IMAGE: image}
 
 
 def _mutations(

@@ -38,15 +38,18 @@ def per_hour(shape: Configuration, members: int, plan: PlanSpec) -> dict[Meter, 
     """The plan's meters that follow from a service's shape. Backups do not."""
     each = {
         Meter.INSTANCE_HOURS: Decimal(1),
+        Meter.BROKER_HOURS: Decimal(1),
         Meter.CPU_HOURS: Decimal(parse_millicores(shape.cpu)) / 1000,
         Meter.MEMORY_GIB_HOURS: Decimal(parse_bytes(shape.memory)) / GIB,
         Meter.STORAGE_GIB_HOURS: Decimal(parse_bytes(shape.storage)) / GIB,
     }
     asleep = isinstance(shape, EffectiveConfiguration) and shape.hibernated
+    used = {meter: units * members for meter, units in each.items()}
+    used[Meter.CONTROLLER_HOURS] = Decimal(plan.topology.controllers if members else 0)
     return {
-        meter: each[meter] * (0 if asleep and meter is not Meter.STORAGE_GIB_HOURS else members)
+        meter: Decimal(0) if asleep and meter is not Meter.STORAGE_GIB_HOURS else used[meter]
         for meter in plan.meters
-        if meter in each
+        if meter in used
     }
 
 

@@ -91,8 +91,8 @@ def terms_of(
         deletion_policies=plan.allowed_deletion_policies,
         backup=_backup(plan),
         operations=[
-            OfferedOperation(type=each.type, requires_approval=needs_approval(each.type, plan))
-            for each in offered_operations(plan, blueprint)
+            OfferedOperation(type=type_, requires_approval=needs_approval(type_, plan))
+            for type_ in dict.fromkeys(each.type for each in offered_operations(plan, blueprint))
         ],
         limits=OfferedLimits(services_per_project=quota) if quota else None,
         create_example=to_yaml([example.manifest()]),

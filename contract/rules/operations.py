@@ -1,21 +1,23 @@
 """Whether a plan, a class and a data plane allow an operation."""
 
+import math
+import re
 from collections.abc import Iterator, Mapping
 
 from contract.errors import Problem
 from contract.kinds import ManagedService, ServiceDataPlane
 from contract.kinds.blueprint import Blueprint, OperationBlueprint
-from contract.kinds.common import Capability, OperationType
+from contract.kinds.common import KIND, Capability, OperationType
 from contract.kinds.operation import OperationSpec
 from contract.kinds.plan import PlanSpec
 from contract.kinds.service_status import Configuration
+from contract.meta import Json, value_at
 from contract.names import EXISTING_ROLE
 from contract.quantities import parse_bytes, show_members
 from contract.reasons import Reason
 from contract.rules import preconditions
 from contract.rules.parameters import schema_problems
 from contract.rules.planes import room_problems
-from contract.rules.plans import release_of
 
 NO_WINDOW = Problem(Reason.PLAN_NOT_ENTITLED, "The service has no maintenance window to wait for.")
 FROZEN = Problem(Reason.SERVICE_FROZEN, "The service is frozen until a provider clears it.")
@@ -102,11 +104,15 @@ def request_problems(
 ) -> Iterator[Problem]:
     """What is wrong with the request itself, however healthy the service."""
     assert service.status.pins is not None
-    plan, offered = service.status.pins.plan, blueprint.operation(spec.type)
+    plan, offered = service.status.pins.plan, blueprint.operation(spec.key)
+    kinds = [each.kind for each in blueprint.operations if each.type is spec.type and each.kind]
     if spec.restore:
         yield Problem(Reason.INVALID_PARAMETERS, "Only RestoreToNew takes this.", "restore")
     elif barred := _limit_problem(spec, plan):
         yield barred
+    elif offered is None and kinds:
+        message = f"Choose one of {', '.join(kinds)}."
+        yield Problem(Reason.INVALID_PARAMETERS, message, f"parameters.{KIND}")
     elif offered is None:
         message = f"{blueprint.title} cannot carry out {spec.type} on this data plane."
         yield Problem(Reason.OPERATION_NOT_SUPPORTED, message)
@@ -117,8 +123,22 @@ def request_problems(
         yield from (
             list(schema_problems(offered.parameters, spec.parameters, Reason.INVALID_PARAMETERS))
             or list(preconditions.parameter_problems(spec.type, spec.parameters, service))
-            or filter(None, [ruled_out])
+            or filter(None, [ruled_out or unmet_need(offered, service, spec.parameters)])
         )
+
+
+def unmet_need(
+    offered: OperationBlueprint, service: ManagedService, parameters: Json
+) -> Problem | None:
+    """What must be turned on first. `parameters` have passed the blueprint's schema."""
+    if (current := service.status.effective_configuration) is None:
+        return None
+    fewer = offered.needs_for_fewer and parameters.get("instances", math.inf) < current.instances
+    needs = (offered.needs_for_fewer if fewer else offered.needs) or []
+    if off := [f"parameters.{path}" for path in needs if not value_at(current.parameters, path)]:
+        message = f"Turn on {' and '.join(off)} in the service's settings first."
+        return Problem(Reason.PREFLIGHT_FAILED, message)
+    return None
 
 
 def availability_problem(type_: OperationType, service: ManagedService) -> Problem | None:
@@ -144,10 +164,15 @@ def availability_problem(type_: OperationType, service: ManagedService) -> Probl
 
 
 def headline(spec: OperationSpec) -> str:
-    instances, image = (spec.parameters.get(key) for key in ("instances", "imageName"))
+    instances, kind = spec.parameters.get("instances"), str(spec.parameters.get(KIND, ""))
+    if spec.type is OperationType.CUSTOM and re.fullmatch(r"[A-Za-z]{1,40}", kind):
+        return re.sub(r"\B(?=[A-Z])", " ", kind).capitalize()
     if spec.type is OperationType.SCALE and type(instances) is int:
         return f"Scale to {show_members(instances)}"
     if spec.restore and spec.restore.target and spec.restore.target.name:
         return f"Restore to {spec.restore.target.name[:63]}"
-    words, release = _HEADLINES.get(spec.type, spec.type), release_of(str(image)[:300])
+    words, release = (
+        _HEADLINES.get(spec.type, spec.type),
+        preconditions.release_asked(spec.parameters),
+    )
     return f"{words} to {release[:20]}" if release else words

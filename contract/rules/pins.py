@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from contract.errors import Problem
 from contract.kinds import ManagedService
+from contract.kinds.common import Meter
 from contract.kinds.service_status import Pins, Provenance
 from contract.names import digest
 from contract.reasons import Reason
@@ -55,6 +56,10 @@ def adoption_problems(service: ManagedService, target: Pins, catalog: Catalog) -
         if value is not None and not bound.allows(size := dimension.parse(value)):
             message = f"It runs with {dimension.show(size)}. The new plan: {bound.hint}"
             yield Problem(Reason.PLAN_LIMIT_EXCEEDED, message, dimension.field)
+    voters = status.pins.plan.topology.controllers if status.pins else None
+    if Meter.CONTROLLER_HOURS in blueprint.meters and plan.topology.controllers != voters:
+        message = "The new plan has another number of controllers, which is fixed at creation."
+        yield Problem(Reason.PLAN_LIMIT_EXCEEDED, message, "topology.ha")
     releases = [plan.engine_version, *filter(None, map(release_of, plan.allowed_images))]
     if major_of(running.engine_version) not in map(major_of, releases):
         message = f"It runs {running.engine_version}, and the new plan has no image of that line."

@@ -45,6 +45,7 @@ class Catalog:
             family=blueprint.family,
             class_revision=self.classes[plan.spec.class_ref.name].spec.revision,
             adapter_version=blueprint.adapter_version,
+            rolling_lines=blueprint.rolling_lines,
             plan=plan.spec,
         )
 

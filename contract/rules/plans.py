@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from contract.errors import Problem, Refused
 from contract.kinds.blueprint import Blueprint
-from contract.kinds.common import DeletionPolicy
+from contract.kinds.common import DeletionPolicy, OperationType
 from contract.kinds.plan import ObjectStoreSource, PlanSpec
 from contract.reasons import Reason
 from contract.rules.bounds import CPU, INSTANCES, MEMORY, REPLICAS, SHARDS, STORAGE, bounds_of
@@ -47,6 +47,11 @@ def within(version: str, line: str) -> bool:
 
 def major_of(version: str) -> str:
     return version.partition(".")[0]
+
+
+def line_of(version: str, rolling: bool | None) -> str:
+    """What a minor upgrade keeps. `rolling` is the blueprint's `rolling_lines`."""
+    return ".".join(version.split(".")[: 2 if rolling else 1])
 
 
 def order_of(version: str) -> tuple[int, ...]:
@@ -135,6 +140,8 @@ def _of_family(plan: PlanSpec, blueprint: Blueprint | None) -> Iterator[tuple[st
             "topology",
             f"{blueprint.title} counts in {'shards' if blueprint.sharded else 'instances'}.",
         )
+    if plan.backup.enabled and not blueprint.operation(OperationType.BACKUP):
+        yield "backup.enabled", f"{blueprint.title} has no backups."
     for index, meter in enumerate(plan.meters):
         if meter not in blueprint.meters:
             yield f"meters.{index}", f"{blueprint.title} has no meter {meter}."

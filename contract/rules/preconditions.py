@@ -19,9 +19,10 @@ from contract.reasons import Reason
 from contract.rules import settings
 from contract.rules.bounds import CPU, INSTANCES, MEMORY, STORAGE, bounds_of
 from contract.rules.entitlements import backup_policy
-from contract.rules.plans import major_of, order_of, release_of
+from contract.rules.plans import line_of, order_of, release_of
 
 TARGET, IMAGE, ROLE, RESYNC = "targetInstance", "imageName", "role", "resyncRootUID"
+RELEASE, MEMBER = "version", "member"
 # From the name of a parameter to the size that it gives.
 SIZES = {"instances": INSTANCES, "cpu": CPU, "memory": MEMORY, "size": STORAGE}
 _NO_BACKUPS = Problem(Reason.BACKUP_NOT_CONFIGURED, "Backups are off for this service or its plan.")
@@ -35,6 +36,20 @@ def _pinned(service: ManagedService) -> tuple[PlanSpec, EffectiveConfiguration]:
     assert service.status.pins is not None
     assert service.status.effective_configuration is not None
     return service.status.pins.plan, service.status.effective_configuration
+
+
+def _rolling(service: ManagedService) -> bool:
+    return bool(service.status.pins and service.status.pins.rolling_lines)
+
+
+def _line(service: ManagedService, version: str) -> str:
+    return line_of(version, _rolling(service))
+
+
+def release_asked(parameters: Json) -> str | None:
+    """An upgrade names an image, or in some families the release itself."""
+    image = f":{parameters[RELEASE]}" if RELEASE in parameters else parameters.get(IMAGE)
+    return release_of(str(image)[:300])
 
 
 def never_possible(type_: Type, plan: PlanSpec) -> Problem | None:
@@ -68,7 +83,7 @@ def pointless(type_: Type, service: ManagedService) -> Problem | None:
         kind = (
             "major version"
             if type_ is Type.MAJOR_UPGRADE
-            else f"release of {major_of(current.engine_version)}"
+            else f"release of {_line(service, current.engine_version)}"
         )
         return Problem(Reason.IMAGE_NOT_ALLOWED, f"The plan allows no newer {kind}.")
     return None
@@ -83,7 +98,7 @@ def upgrade_targets(type_: Type, service: ManagedService) -> dict[str, str]:
         image: release
         for image, release in sorted(releases.items(), key=lambda each: order_of(each[1]))
         if order_of(release) > order_of(running)
-        and (major_of(release) == major_of(running)) == (type_ is Type.MINOR_UPGRADE)
+        and (_line(service, release) == _line(service, running)) == (type_ is Type.MINOR_UPGRADE)
     }
 
 
@@ -119,9 +134,8 @@ def state_problem(type_: Type, service: ManagedService, parameters: Json) -> Pro
         why = "Not yet." if busy else f"{service.name} is not healthy enough for this."
         message = f"{why} {service.explanation}"
         return Problem(Reason.CLUSTER_NOT_HEALTHY, message)
-    if type_ is Type.MAJOR_UPGRADE and not (
-        status.last_backup and status.holds(ServiceCondition.BACKUP_READY)
-    ):
+    backed_up = status.last_backup and status.holds(ServiceCondition.BACKUP_READY)
+    if type_ is Type.MAJOR_UPGRADE and not (backed_up or _rolling(service)):
         message = "A major upgrade needs a good backup, and backups that work. Back up first."
         return Problem(Reason.BACKUP_PREFLIGHT_FAILED, message)
     if type_ in _MOVES_PRIMARY:
@@ -170,13 +184,17 @@ def _of_sizes(type_: Type, parameters: Json, service: ManagedService) -> Iterato
 
 
 def _of_upgrade(type_: Type, parameters: Json, service: ManagedService) -> Iterator[Problem]:
-    running, field = _pinned(service)[1].engine_version, f"parameters.{IMAGE}"
-    release = release_of(parameters[IMAGE]) or ""
-    if parameters[IMAGE] in upgrade_targets(type_, service):
+    (plan, current), release = _pinned(service), release_asked(parameters) or ""
+    running, allowed = current.engine_version, [*filter(None, map(release_of, plan.allowed_images))]
+    field = f"parameters.{RELEASE if RELEASE in parameters else IMAGE}"
+    if release in upgrade_targets(type_, service).values():
         return
     if release == running:
         yield Problem(Reason.NO_CHANGE, f"It already runs {running}.", field)
-    elif type_ is Type.MINOR_UPGRADE and major_of(release) != major_of(running):
+    elif release not in allowed:
+        message = f"The plan allows {', '.join(allowed) or 'no other release'}."
+        yield Problem(Reason.IMAGE_NOT_ALLOWED, message, field)
+    elif type_ is Type.MINOR_UPGRADE and _line(service, release) != _line(service, running):
         yield Problem(
             Reason.MAJOR_VERSION_CHANGE, f"From {running} to {release} is no minor upgrade.", field
         )
@@ -213,21 +231,31 @@ def _of_settings(type_: Type, parameters: Json, service: ManagedService) -> Iter
         yield Problem(Reason.NO_CHANGE, "No setting would change.")
 
 
+def _of_custom(type_: Type, parameters: Json, service: ManagedService) -> Iterator[Problem]:
+    for key, options in choices(type_, service).items():
+        if key in parameters and parameters[key] not in options:
+            message = f"Choose {' or '.join(options)}."
+            yield Problem(Reason.INVALID_PARAMETERS, message, f"parameters.{key}")
+
+
 _JUDGES: dict[Type, Callable[[Type, Json, ManagedService], Iterator[Problem]]] = {
     **dict.fromkeys((Type.SCALE, Type.RESIZE, Type.EXPAND_STORAGE), _of_sizes),
     **dict.fromkeys(_UPGRADES, _of_upgrade),
     Type.ROTATE_CREDENTIALS: _of_rotation,
     Type.UPDATE_PARAMETERS: _of_settings,
+    Type.CUSTOM: _of_custom,
 }
 
 
 def choices(type_: Type, service: ManagedService) -> dict[str, dict[str, str]]:
     """For each parameter that has only a few possible values, those values and their words."""
     if type_ in _UPGRADES:
-        return {IMAGE: dict(reversed(upgrade_targets(type_, service).items()))}
+        images = dict(reversed(upgrade_targets(type_, service).items()))
+        return {IMAGE: images, RELEASE: {each: each for each in images.values()}}
     if type_ in _MOVES_PRIMARY:
         named = {each.name: each.name for each in successors(type_, service)}
         return {TARGET: {"": "Whichever is furthest ahead", **named}}
-    if type_ is Type.ROTATE_CREDENTIALS:
-        return {ROLE: {each.role: each.title for each in service.status.credentials}}
-    return {}
+    roles = {ROLE: {each.role: each.title for each in service.status.credentials}}
+    if type_ is Type.CUSTOM:
+        return roles | {MEMBER: {each.name: each.name for each in service.status.topology.members}}
+    return roles if type_ is Type.ROTATE_CREDENTIALS else {}

@@ -18,7 +18,7 @@ from contract.rules.differences import NOT_SET, Change, differences
 from contract.rules.meters import Money, monthly_estimate
 from contract.rules.operations import needs_approval
 from contract.rules.parameters import schema_problems
-from contract.rules.plans import release_of
+from contract.rules.preconditions import release_asked
 from contract.rules.restores import NewFromBackup
 from contract.rules.schedules import window_opens_at
 
@@ -98,7 +98,7 @@ def as_after(
     """`parameters` have passed the blueprint's schema."""
     values: Json = {field: parameters.get(key) for key, field in offered.sets.items()}
     if values.get(_VERSION):
-        values[_VERSION] = release_of(values[_VERSION])
+        values[_VERSION] = release_asked(parameters)
     after = _with(before, values)
     if settings.described(offered):
         after = after.model_copy(update={_SETTINGS: settings.updated(before.settings, parameters)})

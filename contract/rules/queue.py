@@ -19,7 +19,14 @@ from contract.rules.preconditions import state_problem
 from contract.rules.schedules import window_opens_at
 
 URGENT = frozenset({Type.FAILOVER})
-_TOPOLOGY = {Type.SCALE, Type.RESIZE, Type.SWITCHOVER, Type.FAILOVER, Type.MINOR_UPGRADE}
+_TOPOLOGY = {
+    Type.SCALE,
+    Type.RESIZE,
+    Type.SWITCHOVER,
+    Type.FAILOVER,
+    Type.MINOR_UPGRADE,
+    Type.CUSTOM,
+}
 _RUNS_ALONE = {Type.RESTORE_IN_PLACE, Type.MAJOR_UPGRADE, Type.HIBERNATE, Type.RESUME}
 _PATIENCE = timedelta(minutes=15)
 _PATIENCE_IN = {Phase.RUNNING: timedelta(hours=1), Phase.AWAITING_APPROVAL: timedelta(days=1)}

@@ -138,6 +138,10 @@ spec:
                     default: false
                     description: Whether it counts in shards and replicas, rather than in instances.
                     type: boolean
+                  rollingLines:
+                    type: boolean
+                    description: Whether 4.2 to 4.3 is its major upgrade, made member by member and without
+                      a backup.
                   meters:
                     description: What its plans may measure.
                     items:
@@ -276,6 +280,9 @@ spec:
                           - Custom
                           type: string
                           description: The operation's `spec.type`.
+                        kind:
+                          type: string
+                          description: Of a `Custom` one, its `spec.parameters.kind`.
                         title:
                           description: The words on its button.
                           type: string
@@ -388,6 +395,17 @@ spec:
                           description: JSON Schema of the operation's `spec.parameters`.
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
+                        needs:
+                          items:
+                            type: string
+                          type: array
+                          description: The dotted paths of the service's parameters that must all be true
+                            for it to run.
+                        needsForFewer:
+                          items:
+                            type: string
+                          type: array
+                          description: Those that must be for it to remove members.
                         deadlineMinutes:
                           description: How long it may run before it fails.
                           type: integer

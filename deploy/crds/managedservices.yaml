@@ -368,6 +368,9 @@ spec:
                   adapterVersion:
                     description: The family's adapter version then.
                     type: string
+                  rollingLines:
+                    type: boolean
+                    description: As the family's blueprint had it then.
                   plan:
                     properties:
                       classRef:
@@ -1067,8 +1070,8 @@ spec:
                           description: The member's name.
                           type: string
                         role:
-                          description: '`primary`, `replica`, or `synchronous` for a replica that commits
-                            wait for.'
+                          description: '`primary`, `replica`, `synchronous` (commits wait for it), `broker`
+                            or `controller`.'
                           type: string
                         ready:
                           description: Whether it serves, or streams from the primary.

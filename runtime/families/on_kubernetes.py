@@ -12,6 +12,7 @@ _FAMILIES = [
     "mysql",
     "clickhouse",
     "valkey",
+    "kafka",
 ]
 
 WORKLOADS: dict[str, Workload] = {

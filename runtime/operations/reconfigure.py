@@ -23,6 +23,7 @@ _DONE: dict[Type, Callable[[EffectiveConfiguration], str]] = {
     Type.EXPAND_STORAGE: lambda now: f"Each member has {show_bytes(parse_bytes(now.storage))}.",
     Type.UPDATE_PARAMETERS: lambda now: "Every member runs with the new settings.",
     Type.MINOR_UPGRADE: lambda now: f"Every member runs {now.engine_version}.",
+    Type.MAJOR_UPGRADE: lambda now: f"Every member runs {now.engine_version}.",
     Type.HIBERNATE: lambda now: "Every member has stopped. The data is kept.",
     Type.RESUME: lambda now: f"Serving with {show_members(now.instances)}.",
 }
@@ -48,8 +49,8 @@ class Reconfigure(Runner):
         )
 
     def give_up(self, turn: Turn) -> bool:
-        """Takes back its own values alone. Storage stays, and so does a service that is waking."""
-        if turn.offered.type in (Type.EXPAND_STORAGE, Type.RESUME):
+        """Takes back its own values alone. Storage and a new line stay, and waking goes on."""
+        if turn.offered.type in (Type.EXPAND_STORAGE, Type.RESUME, Type.MAJOR_UPGRADE):
             return True
         before = as_before(turn.offered, turn.configuration, turn.operation.status.result).to_json()
         own = (*turn.offered.sets.values(), "settings", "hibernated")

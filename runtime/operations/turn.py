@@ -31,7 +31,7 @@ class Turn:
 
     @property
     def offered(self) -> OperationBlueprint:
-        offered = self.driver.blueprint.operation(self.operation.spec.type)
+        offered = self.driver.blueprint.operation(self.operation.spec.key)
         assert offered is not None
         return offered
 

@@ -12,6 +12,7 @@ from contract.kinds.common import Capability, Isolation
 from contract.kinds.plan import PlanSpec
 from contract.kinds.service_status import Credential, EffectiveConfiguration, Endpoint, Member
 from contract.kinds.user import Access
+from contract.meta import Json
 from contract.reasons import Reason
 from contract.telemetry import Metrics, Period
 
@@ -105,6 +106,21 @@ class Reach:
     latest: datetime | None
     whole: bool
     """There is no gap at all."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """A `Custom` operation. A service has one under way at most."""
+
+    id: str
+    kind: str
+    parameters: Json
+
+
+@dataclass(frozen=True)
+class Progress:
+    done: bool
+    message: str
 
 
 class Driver(Protocol):

@@ -6,6 +6,7 @@ from dataclasses import replace
 from adapters.kube.errors import AlreadyExists
 from contract.errors import Refused, refusal
 from contract.kinds import ManagedService, ServiceBinding, ServiceOperation
+from contract.kinds.blueprint import Blueprint
 from contract.kinds.common import OperationType
 from contract.kinds.operation import Execution, ExecutionWindow, OperationSpec
 from contract.kinds.service_status import PendingChange, ServiceCondition
@@ -43,18 +44,22 @@ def review(context: Context, service: ManagedService, catalog: Catalog) -> Refus
     if policy_of(service) and not was_backed_up:
         status.backups_resumed = service.metadata.generation
     try:
-        _request(context, service, [*_of_version(service), *_of_settings(context, service)])
+        _request(
+            context, service, [*_of_version(service, blueprint), *_of_settings(context, service)]
+        )
     except Refused as unmet:
         return unmet
     status.accepted_generation = service.metadata.generation
     return None
 
 
-def _of_version(service: ManagedService) -> list[PendingChange]:
+def _of_version(service: ManagedService, blueprint: Blueprint) -> list[PendingChange]:
     pins, running = service.status.pins, service.status.effective_configuration
     assert pins is not None
     assert running is not None
-    upgrade = edits.upgrade_for(service.spec.engine_version, running.engine_version, pins.plan)
+    upgrade = edits.upgrade_for(
+        service.spec.engine_version, running.engine_version, pins.plan, blueprint
+    )
     return [_change(service, VERSION, *upgrade)] if upgrade else []
 
 

@@ -6,7 +6,7 @@ from contract.errors import Refused
 from contract.kinds import ManagedService, ServiceBackup, ServiceOperation
 from contract.kinds.backup import BackupPhase
 from contract.kinds.common import OperationType, Risk
-from contract.kinds.service_status import BackupSummary, ServicePhase
+from contract.kinds.service_status import CONTROLLER, BackupSummary, ServicePhase
 from contract.kinds.service_status import ServiceCondition as Condition
 from contract.quantities import show_members
 from contract.reasons import Reason
@@ -48,8 +48,9 @@ def record(
 
     # Members that are joining or leaving do not count against the engine's health.
     expected = min(wanted, status.topology.instances)
-    healthy = len(seen.members) >= expected and all(
-        member.ready for member in seen.members[:expected]
+    voters = [member for member in seen.members if member.role == CONTROLLER]
+    healthy = len(seen.members) - len(voters) >= expected and all(
+        member.ready for member in (*seen.members[:expected], *voters)
     )
     service.report(Condition.STALE, False, Reason.OBSERVED, "The engine is being observed.")
     if seen.serving:

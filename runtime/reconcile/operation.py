@@ -29,7 +29,7 @@ from runtime import bookings
 from runtime.cache import Key
 from runtime.context import AT_REST, SOON, Context
 from runtime.operations import restore_to_new
-from runtime.operations.runners import RUNNERS
+from runtime.operations.runners import runner_for
 from runtime.operations.turn import Turn, failed
 from runtime.planes.interface import DriverError
 
@@ -82,7 +82,7 @@ def _queue(
     blueprint = context.driver_for(service).blueprint if service and service.placed else None
     plan = _plan(context, service) if service else None
     status, spec = operation.status, operation.spec
-    offered = blueprint.operation(spec.type) if blueprint else None
+    offered = blueprint.operation(spec.key) if blueprint else None
     seen = preview(offered, spec.parameters, service, utc_now()) if offered and service else None
     outdated = queue.outdated_approval(operation, seen.impact.risk) if seen else ()
     standing = queue.standing(
@@ -111,7 +111,7 @@ def _queue(
     assert seen is not None
     status.started_at = utc_now()
     status.deadline = status.started_at + timedelta(minutes=offered.deadline_minutes)
-    begun = RUNNERS[operation.spec.type].begin(Turn(context, operation, service))
+    begun = runner_for(spec.type, service).begin(Turn(context, operation, service))
     status.result = remembered(offered, seen.before) | begun
     # Written before anything is done, over the version that was judged: no cancel is lost.
     _record(context, operation, Standing(Phase.RUNNING, Reason.RUNNING, "Starting."))
@@ -160,7 +160,7 @@ def _run(context: Context, operation: ServiceOperation, service: ManagedService 
             context, operation, failed(Reason.SERVICE_DELETING, "The service was deleted first.")
         )
         return
-    runner, turn = RUNNERS[operation.spec.type], Turn(context, operation, service)
+    runner, turn = runner_for(operation.spec.type, service), Turn(context, operation, service)
     status, deadline = operation.status, operation.status.deadline
     late = failed(
         Reason.DEADLINE_EXCEEDED, f"It did not finish in time. Last seen: {status.message}"

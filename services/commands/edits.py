@@ -108,7 +108,9 @@ def _consequences(
     if keys := settings.restarting(blueprint.operation(update), edited - set(overridden)):
         requested[update] = f"Changing {', '.join(sorted(keys))} restarts the members, and"
     if after.spec.engine_version != before.spec.engine_version and (
-        upgrade := edits.upgrade_for(after.spec.engine_version, running.engine_version, pins.plan)
+        upgrade := edits.upgrade_for(
+            after.spec.engine_version, running.engine_version, pins.plan, blueprint
+        )
     ):
         requested[upgrade[0]] = "The upgrade"
     for type_, what in requested.items():

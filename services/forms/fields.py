@@ -23,6 +23,13 @@ _POLICIES = {
         "The engine and its data are gone for good. Its backups can be restored until they expire.",
     ),
 }
+_WITHOUT_BACKUPS = {
+    policy: (
+        _POLICIES[policy][0],
+        f"{_POLICIES[policy][1].partition('. ')[0]}. The plan has no backups.",
+    )
+    for policy in (DeletionPolicy.RETAIN, DeletionPolicy.DELETE)
+}
 
 
 def policy_title(policy: DeletionPolicy) -> str:
@@ -31,9 +38,8 @@ def policy_title(policy: DeletionPolicy) -> str:
 
 def deletion_policy_field(plan: PlanSpec | None, **options: Any) -> forms.Field:
     allowed: Iterable[DeletionPolicy] = plan.allowed_deletion_policies if plan else DeletionPolicy
-    return OptionsField(
-        {policy: _POLICIES[policy] for policy in allowed}, DeletionPolicy, **options
-    )
+    words = _POLICIES | ({} if plan is None or plan.backup.enabled else _WITHOUT_BACKUPS)
+    return OptionsField({policy: words[policy] for policy in allowed}, DeletionPolicy, **options)
 
 
 def protection_field() -> forms.Field:

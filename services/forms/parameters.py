@@ -7,7 +7,7 @@ from django import forms
 
 from contract.kinds import ManagedService
 from contract.kinds.blueprint import OperationBlueprint
-from contract.kinds.common import OperationType
+from contract.kinds.common import KIND, OperationType
 from contract.meta import Json
 from contract.rules import settings
 from contract.rules.bounds import Bound, bounds_of
@@ -109,6 +109,8 @@ class Parameters:
             and not name.startswith(SETTING_PREFIX)
             and value not in (None, "")
         }
+        if self._offered.kind:
+            plain[KIND] = self._offered.kind
         if moment := plain.get(TARGET_TIME):
             plain[TARGET_TIME] = moment.isoformat()
             plain.pop(BACKUP_ID, None)

@@ -30,8 +30,12 @@ from ui.live import is_htmx
 from ui.outcomes import Outcome, attempt, in_words
 
 MOST_SERVICES = 100
-# Each names a backup of its own service.
-_ONE_AT_A_TIME = (OperationType.RESTORE_TO_NEW, OperationType.RESTORE_IN_PLACE)
+# Each names something of its own service, such as a backup.
+_ONE_AT_A_TIME = (
+    OperationType.RESTORE_TO_NEW,
+    OperationType.RESTORE_IN_PLACE,
+    OperationType.CUSTOM,
+)
 _TEMPLATE = "services/operate_many.html"
 
 

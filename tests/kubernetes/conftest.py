@@ -25,6 +25,7 @@ from runtime.planes.kubernetes.objects import container, running_as
 from runtime.planes.kubernetes.site import KEY_ID, SECRET_KEY
 from runtime.telemetry.recorder import Recorder
 from tests.kubernetes import minio
+from tests.kubernetes.players.kafka import define_rebalances
 from tests.kubernetes.prometheus import running_prometheus
 from tests.kubernetes.subject import Subject
 from tests.kubernetes.world import PROJECT, World
@@ -54,6 +55,7 @@ def operators_world():
             install.install(admin)
             plane.start_controllers()
             install.write_identities(admin, home)
+            define_rebalances(admin)
             _install_operators(admin)
             _install_catalog(admin, buckets[0])
             controller = Cluster(home.kubeconfig("controller"))

@@ -1,13 +1,18 @@
 """`Driver` for any workload. A request is noted, rendered, and true once it is seen in force."""
 
+from contextlib import suppress
 from dataclasses import replace
 
+from adapters.kube.builtin import POD
+from adapters.kube.errors import Conflict, Invalid, NotFound
 from contract.kinds.service_status import Credential
 from contract.kinds.user import Access
 from runtime.passwords import key_of
-from runtime.planes.interface import Engine
+from runtime.planes.interface import DriverError, Engine, Progress, Request
 from runtime.planes.kubernetes.copying import Copying
+from runtime.planes.kubernetes.notes import Errand
 from runtime.planes.kubernetes.visit import Visit
+from runtime.planes.kubernetes.workload import Errands
 
 BREAK_GLASS = "breakglass"
 
@@ -61,6 +66,44 @@ class KubernetesDriver(Copying):
             version = visit.live.get(api, site.name)["metadata"]["resourceVersion"]
             changes = {"metadata": {"resourceVersion": version}, "status": status}
             self._cluster.patch(api, site.name, site.namespace, changes, part="status")
+
+    def carry_out(self, engine: Engine, request: Request) -> Progress:
+        visit, errands = self._visit(engine), self._workload.errands
+        assert errands is not None
+        notes = visit.notes
+        if notes.errand is None or notes.errand.request.id != request.id:
+            wishes = errands.wished(visit.serving_site(), visit.live, request)
+            notes.errand, notes.wishes = Errand(request=request, before=notes.wishes), wishes
+        if notes.errand.outcome == "":
+            raise DriverError("It failed, and was taken back.")
+        if notes.errand.outcome is None:
+            self._grant_wishes(visit, errands)
+            if not (progress := errands.progress(visit.serving_site(), visit.live, request)).done:
+                return progress
+            notes.errand.outcome = progress.message
+            visit.notebook.save()
+        return Progress(True, notes.errand.outcome)
+
+    def take_back(self, engine: Engine, request: Request) -> None:
+        visit, errands = self._visit(engine), self._workload.errands
+        errand = visit.notes.errand
+        if errands and errand and errand.request.id == request.id and errand.outcome is None:
+            visit.notes.wishes = errands.taken_back(visit.serving_site(), request, errand.before)
+            errand.outcome = ""
+            visit.notebook.save()
+            with suppress(DriverError):  # It may be why the operation failed.
+                self._grant_wishes(visit, errands)
+
+    def _grant_wishes(self, visit: Visit, errands: Errands) -> None:
+        site = visit.serving_site()
+        if self._keep(visit, site)[1] or visit.engine.frozen:
+            raise DriverError("The service is frozen until a provider clears it.")
+        for name, annotations in errands.pod_annotations(site, visit.live).items():
+            uid = visit.live.get(POD, name)["metadata"]["uid"]
+            # The UID keeps it off a pod that has taken that one's place meanwhile.
+            changes = {"metadata": {"uid": uid, "annotations": annotations}}
+            with suppress(NotFound, Conflict, Invalid):
+                self._cluster.patch(POD, name, site.namespace, changes)
 
     def _has_logins(self, visit: Visit) -> bool:
         site = visit.serving_site()

@@ -7,9 +7,9 @@ from adapters.kube.cluster import Cluster
 from adapters.kube.errors import NotFound
 from adapters.pki import KeyPair
 from contract.kinds.user import Access
-from contract.meta import Model
+from contract.meta import Json, Model
 from contract.names import MANAGER, Label, companion_namespace
-from runtime.planes.interface import EngineId
+from runtime.planes.interface import EngineId, Request
 from runtime.planes.kubernetes.site import Origin, stem_of
 
 DRILL = "drill"
@@ -28,6 +28,16 @@ class Copy(Model):
     tls: KeyPair = KeyPair("", "")
 
 
+class Errand(Model):
+    """The last `Custom` operation."""
+
+    request: Request
+    before: Json
+    """The wishes that it found."""
+    outcome: str | None = None
+    """Once it has ended: what came of it, or empty if it was taken back."""
+
+
 class Notes(Model):
     copies: dict[str, Copy] = {}
     """By `data_id`."""
@@ -36,6 +46,8 @@ class Notes(Model):
     closed: bool = False
     retained: bool = False
     superuser: str | None = None
+    wishes: Json = {}
+    errand: Errand | None = None
 
 
 class Notebook:

@@ -7,6 +7,7 @@ from functools import partial
 
 from adapters import pki
 from adapters.kube.builtin import VOLUME_CLAIM
+from adapters.kube.errors import NotFound
 from adapters.prometheus import Prometheus
 from adapters.s3 import StoreError
 from contract.errors import ChandleryError
@@ -17,7 +18,7 @@ from runtime import passwords
 from runtime.planes.interface import DriverError, Engine, EngineId, Observation, Reading
 from runtime.planes.kubernetes import charts, network, objects, stores
 from runtime.planes.kubernetes.applier import Applier
-from runtime.planes.kubernetes.live import Live
+from runtime.planes.kubernetes.live import Live, leaving, name_of
 from runtime.planes.kubernetes.notes import DRILL, Notebook
 from runtime.planes.kubernetes.operators import Presence, presence_of
 from runtime.planes.kubernetes.site import Site
@@ -78,6 +79,11 @@ class Running:
     def remove(self, engine: EngineId) -> bool:
         notebook, live = Notebook(self._cluster, engine), Live(self._cluster, engine)
         names = {each.name for each in notebook.notes.copies.values()}
+        for api in self._workload.held_by_engine:
+            for each in filter(leaving, live.all(api)):
+                with suppress(NotFound):
+                    free = {"metadata": {"finalizers": None}}
+                    self._cluster.patch(api, name_of(each), live.namespace, free)
         if not (self._applier.remove(live, lambda _: True) and self._remove_volumes(live, *names)):
             return False
         notebook.remove()
@@ -188,6 +194,9 @@ class Running:
         ]
         for each in own:
             each.default_endpoint = self._workload.default_endpoint(site, each.role)
+        credentials = own + passwords.added_logins(engine.secrets)
+        for each in credentials:
+            each.username = self._workload.known_as(site, each.username)
         primaries = [each.name for each in sight.members if each.ready and each.role == "primary"]
         details = {
             "database": shape.parameters.get("database"),
@@ -201,7 +210,7 @@ class Running:
         return Observation(
             list(sight.members),
             [self._endpoint(site, *each, sight.serving) for each in sight.endpoints.items()],
-            own + passwords.added_logins(engine.secrets),
+            credentials,
             {key: value for key, value in details.items() if value} | dict(sight.details),
             serving=sight.serving,
             missing=sight.failure or sight.missing,

@@ -12,7 +12,7 @@ from contract.meta import ApiType, Json, Model
 from contract.names import MANAGER, Label, companion_namespace, digest
 from contract.rules.entitlements import BackupPolicy, backup_policy
 from contract.rules.plans import release_of
-from runtime.planes.interface import Engine, EngineId
+from runtime.planes.interface import Engine, EngineId, Request
 
 KEY_ID, SECRET_KEY = "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"
 
@@ -100,6 +100,10 @@ class Site:
     plane: KubernetesSettings
     tls: KeyPair = field(repr=False)
     """Also in the Secret `tls_secret`, as tls.crt and tls.key, with ca.crt."""
+    wishes: Json = field(default_factory=dict)
+    """What `Custom` operations have left in force, in the workload's own terms."""
+    request: Request | None = None
+    """The one that is under way."""
 
     @property
     def shape(self) -> EffectiveConfiguration:

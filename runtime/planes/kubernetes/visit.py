@@ -59,6 +59,8 @@ class Visit:
             superuser=notes.superuser,
             plane=self._plane,
             tls=copy.tls,
+            wishes=notes.wishes,
+            request=notes.errand.request if notes.errand and notes.errand.outcome is None else None,
         )
 
     def certified(self, site: Site) -> Site:

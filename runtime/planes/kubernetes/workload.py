@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Protocol
 
 from adapters.s3 import Bucket, Stored
 from contract.kinds.blueprint import Blueprint
@@ -10,7 +11,7 @@ from contract.kinds.service_status import Address, Credential, Endpoint, Member
 from contract.kinds.user import Access
 from contract.meta import ApiType, Json
 from contract.names import Label
-from runtime.planes.interface import DriverError, Engine, Reach
+from runtime.planes.interface import DriverError, Engine, Progress, Reach, Request
 from runtime.planes.kubernetes.live import Live
 from runtime.planes.kubernetes.site import Receipt, Site, Store
 
@@ -67,6 +68,22 @@ class Query:
     limit: float | None = None
 
 
+class Errands(Protocol):
+    """A workload's `Custom` operations. Each changes `site.wishes`, from which it is rendered."""
+
+    def wished(self, site: Site, live: Live, request: Request) -> Json:
+        """The wishes from its start on. `Refused` if it cannot be done."""
+
+    def progress(self, site: Site, live: Live, request: Request) -> Progress:
+        """`DriverError` if it has failed."""
+
+    def taken_back(self, site: Site, request: Request, before: Json) -> Json:
+        """The wishes once it has failed."""
+
+    def pod_annotations(self, site: Site, live: Live) -> dict[str, dict[str, str | None]]:
+        """To set or to remove, by the name of the pod."""
+
+
 class Workload:
     blueprint: Blueprint
     """Offers only what this plane carries out."""
@@ -89,6 +106,9 @@ class Workload:
     ceiling: tuple[int, str] | None = None
     secret_labels: Mapping[str, str] = {}
     """For the TLS Secret, if the operator needs any to watch it."""
+    errands: Errands | None = None
+    held_by_engine: Sequence[ApiType] = ()
+    """Kinds whose finalizers only a running engine lifts. Its removal does not wait for that."""
 
     def desired(self, site: Site) -> list[Json]:
         raise NotImplementedError
@@ -112,6 +132,10 @@ class Workload:
     def username(self, engine: Engine, role: str) -> str | None:
         """None if this service lacks the role."""
         return role
+
+    def known_as(self, site: Site, username: str) -> str:
+        """What clients log in as, if the operator cannot give a login its plain name."""
+        return username
 
     def default_endpoint(self, site: Site, role: str) -> str | None:
         return None

@@ -11,6 +11,7 @@ components:
   - ../../components/kubernetes-mysql
   - ../../components/kubernetes-clickhouse
   - ../../components/kubernetes-valkey
+  - ../../components/kubernetes-kafka
   # - ../../components/expose-loadbalancer
   # - ../../components/expose-gateway
 patches:

@@ -1,0 +1,1 @@
+"""Apache Kafka. Only the Kubernetes plane runs it."""

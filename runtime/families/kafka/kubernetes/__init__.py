@@ -1,0 +1,3 @@
+from runtime.families.kafka.kubernetes.workload import Kafka
+
+WORKLOAD = Kafka()

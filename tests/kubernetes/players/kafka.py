@@ -1,0 +1,242 @@
+"""Plays Strimzi 1.2.0: its cluster, topic and user operators, and Cruise Control."""
+
+from dataclasses import dataclass, field
+
+from adapters.kube.builtin import POD, SECRET, SERVICE, secret_values
+from contract.meta import ApiType, value_at
+from runtime.families.kafka.kubernetes.strimzi import KAFKA, POOL, REBALANCE, TOPIC, USER
+from runtime.planes.kubernetes.operators import is_served
+from tests.kubernetes.stage import name_of
+from tests.kubernetes.subject import Case
+from tests.support.waiting import eventually
+
+ROLL = "strimzi.io/manual-rolling-update"
+_FINALIZER = "strimzi.io/topic-operator"
+_METADATA = {"4.2": "4.2-IV1", "4.3": "4.3-IV0"}
+
+
+@dataclass
+class Brokers:
+    """What one cluster holds."""
+
+    topics: dict = field(default_factory=dict)
+    logins: dict = field(default_factory=dict)
+    metadata_waits: bool = False
+    """Strimzi raises the metadata version in a later round than it replaces the pods."""
+
+
+def brokers_of(stage, kafka):
+    return vars(stage).setdefault("brokers", {}).setdefault(kafka["metadata"]["uid"], Brokers())
+
+
+def define_rebalances(admin):
+    """Without Strimzi's own definition among the CRDs, one that checks no field stands in."""
+    if is_served(admin, REBALANCE):
+        return
+    anything = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+    version = {"name": "v1", "served": True, "storage": True, "subresources": {"status": {}}}
+    spec = {
+        "group": REBALANCE.group,
+        "names": {"kind": REBALANCE.kind, "plural": REBALANCE.plural},
+        "scope": "Namespaced",
+        "versions": [version | {"schema": {"openAPIV3Schema": anything}}],
+    }
+    api = ApiType(
+        "apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions", False
+    )
+    metadata = {"name": f"{REBALANCE.plural}.{REBALANCE.group}"}
+    admin.apply(
+        {"apiVersion": api.api_version, "kind": api.kind, "metadata": metadata, "spec": spec},
+        api=api,
+    )
+    eventually(lambda: is_served(admin, REBALANCE))
+
+
+def play(stage):
+    for kafka in stage.all(KAFKA):
+        own, brokers = {"strimzi.io/cluster": name_of(kafka)}, brokers_of(stage, kafka)
+        _cluster(stage, kafka, stage.all(POOL, own), brokers)
+        for user in stage.all(USER, own):
+            _user(stage, user, brokers)
+        for topic in stage.admin.items(
+            TOPIC, stage.namespace, f"strimzi.io/cluster={name_of(kafka)}"
+        ):
+            _topic(stage, topic, brokers)
+        for each in stage.all(REBALANCE, own):
+            _rebalance(stage, each)
+
+
+def _condition(type_, status="True", **more):
+    return {"type": type_, "status": status, "lastTransitionTime": "2026-01-01T00:00:00Z", **more}
+
+
+def _report(stage, api, manifest, *conditions, **status):
+    generation = manifest["metadata"]["generation"]
+    stage.status(
+        api, manifest, observedGeneration=generation, conditions=list(conditions), **status
+    )
+
+
+def _cluster(stage, kafka, pools, brokers):
+    spec, name = kafka["spec"]["kafka"], name_of(kafka)
+    keys = spec["listeners"][0]["configuration"]["brokerCertChainAndKey"]
+    key = secret_values(stage.get(SECRET, keys["secretName"]))[keys["key"]]
+    assert key.startswith("-----BEGIN PRIVATE KEY-----"), "Kafka reads only PKCS #8."
+    if words := stage.failure_of(f"{name}-kafka"):
+        failure = _condition("NotReady", reason="InvalidResourceException", message=words)
+        _report(stage, KAFKA, kafka, failure)
+        return
+    warnings = [each for pool in pools for each in _pool(stage, kafka, pool, brokers)]
+    labels = kafka["metadata"]["labels"] | {"strimzi.io/cluster": name}
+    ports = [{"name": "tcp-clientstls", "port": spec["listeners"][0]["port"]}]
+    stage.create(SERVICE, f"{name}-kafka-bootstrap", kafka, labels, spec={"ports": ports})
+    for part, key in (("entity-operator", "entityOperator"), ("cruise-control", "cruiseControl")):
+        if template := value_at(kafka, f"spec.{key}.template"):
+            containers = [
+                {"name": each.lower(), "image": "strimzi", **template[each]}
+                for each in template
+                if each.endswith("Container")
+            ]
+            stage.pod(kafka, f"{name}-{part}", _pod_spec(template, containers), labels)
+    metadata = value_at(kafka, "status.kafkaMetadataVersion") if brokers.metadata_waits else None
+    _report(
+        stage,
+        KAFKA,
+        kafka,
+        *warnings,
+        _condition("Ready"),
+        kafkaVersion=spec["version"],
+        kafkaMetadataVersion=metadata or _METADATA[spec["version"][:3]],
+    )
+
+
+def _pod_spec(template, containers):
+    return {k: v for k, v in template["pod"].items() if k != "metadata"} | {
+        "containers": containers
+    }
+
+
+def _pool(stage, kafka, pool, brokers):
+    """Returns its warnings for the Kafka object."""
+    spec, template, warnings = pool["spec"], pool["spec"]["template"], []
+    first = int(pool["metadata"]["annotations"]["strimzi.io/next-node-ids"][1:].partition("-")[0])
+    nodes, had = (
+        list(range(first, first + spec["replicas"])),
+        value_at(pool, "status.nodeIds") or [],
+    )
+    if len(had) > len(nodes) and any(
+        each["replicas"] > len(nodes) for each in brokers.topics.values()
+    ):
+        message = f"Reverting scale-down of KafkaNodePool {name_of(pool)}"
+        nodes, warnings = (
+            had,
+            [_condition("Warning", reason="ScaleDownPreventionCheck", message=message)],
+        )
+    labels = pool["metadata"]["labels"] | {"strimzi.io/pool-name": name_of(pool)}
+    names, version = (
+        [f"{name_of(kafka)}-{name_of(pool)}-{n}" for n in nodes],
+        kafka["spec"]["kafka"]["version"],
+    )
+    container = {
+        "name": "kafka",
+        "image": f"strimzi/kafka:1.2.0-kafka-{version}",
+        "resources": spec["resources"],
+    }
+    claim = {
+        "accessModes": ["ReadWriteOnce"],
+        "storageClassName": spec["storage"]["class"],
+        "resources": {"requests": {"storage": spec["storage"]["size"]}},
+    }
+    for name in names:
+        if (pod := stage.get(POD, name)) and pod["metadata"]["annotations"].get(ROLL) == "true":
+            stage.delete(POD, pod)
+        stage.volume(
+            f"data-{name}", claim, labels, pool if spec["storage"]["deleteClaim"] else None
+        )
+        pod_spec = _pod_spec(template, [container | template["kafkaContainer"]])
+        stage.pod(pool, name, pod_spec, labels, {"strimzi.io/kafka-version": version})
+    stage.keep_pods({"strimzi.io/pool-name": name_of(pool)}, names)
+    _report(stage, POOL, pool, nodeIds=nodes, replicas=len(nodes), roles=spec["roles"])
+    return warnings
+
+
+def _user(stage, user, brokers):
+    brokers.logins.pop(name_of(user), None)
+    if source := value_at(user, "spec.authentication.password.valueFrom.secretKeyRef"):
+        password = secret_values(stage.get(SECRET, source["name"]))[source["key"]]
+        brokers.logins[name_of(user)] = user["spec"] | {"password": password}
+    _report(stage, USER, user, _condition("Ready"), username=name_of(user))
+
+
+def _topic(stage, topic, brokers):
+    spec, metadata = topic["spec"], topic["metadata"]
+    managed = metadata.get("annotations", {}).get("strimzi.io/managed") != "false"
+    if "deletionTimestamp" in metadata:
+        if managed:
+            brokers.topics.pop(spec["topicName"], None)
+        stage.admin.patch(
+            TOPIC, name_of(topic), stage.namespace, {"metadata": {"finalizers": None}}
+        )
+        return
+    if not managed:
+        _report(stage, TOPIC, topic, _condition("Unmanaged"))
+        return
+    if not metadata.get("finalizers"):
+        topic = stage.patch(TOPIC, topic, {"metadata": {"finalizers": [_FINALIZER]}})
+    fresh = {"partitions": 1, "replicas": spec.get("replicas", 1)}
+    held = brokers.topics.setdefault(spec["topicName"], fresh)
+    held["config"] = spec.get("config", {})
+    if spec.get("partitions", held["partitions"]) < held["partitions"]:
+        why = {"reason": "NotSupported", "message": "Decreasing partitions not supported"}
+        _report(stage, TOPIC, topic, _condition("Ready", "False", **why))
+        return
+    held["partitions"] = spec.get("partitions", held["partitions"])
+    _report(stage, TOPIC, topic, _condition("Ready"), topicName=spec["topicName"])
+
+
+def _rebalance(stage, rebalance):
+    """One state a turn."""
+    state = (value_at(rebalance, "status.conditions") or [{"type": "New"}])[0]["type"]
+    approved = rebalance["metadata"]["annotations"].get("strimzi.io/rebalance-auto-approval")
+    following = {
+        "New": "PendingProposal",
+        "PendingProposal": "ProposalReady",
+        "Rebalancing": "Ready",
+    }
+    following |= {"ProposalReady": "Rebalancing"} if approved == "true" else {}
+    if words := stage.failure_of(name_of(rebalance)):
+        failure = _condition("NotReady", reason="CruiseControlRestException", message=words)
+        _report(stage, REBALANCE, rebalance, failure)
+    else:
+        reached, result = _condition(following.get(state, state)), {"numReplicaMovements": 26}
+        _report(stage, REBALANCE, rebalance, reached, optimizationResult=result)
+
+
+def _case(plan, brokers, **more):
+    return Case(
+        family="kafka",
+        plan=plan,
+        class_name="kafka",
+        play=play,
+        keys=frozenset(
+            {"username", "password", "uri", "ca.crt", "host", "port", "bootstrapServers"}
+            | {"securityProtocol", "saslMechanism", "saslJaasConfig"}
+        ),
+        requests={
+            "Custom": {"kind": "CreateTopic", "topic": "orders"},
+            "Scale": {"instances": brokers},
+            "Resize": {"memory": "3Gi"},
+            "ExpandStorage": {"size": "30Gi"},
+            "UpdateParameters": {"parameters": {"compression.type": "zstd"}},
+            "MinorUpgrade": {"version": "4.2.1"},
+            "MajorUpgrade": {"version": "4.3.1"},
+        },
+        drift=(KAFKA, {"spec": {"kafka": {"config": {"min.insync.replicas": "7"}}}}),
+        spec={"engineVersion": "4.2.0"},
+        **more,
+    )
+
+
+DEVELOPMENT = _case("kafka-development", 2)
+PRODUCTION = _case("kafka-production", 4, long=True)
+CASES = [DEVELOPMENT, PRODUCTION]

@@ -1,0 +1,277 @@
+"""What is particular to Kafka. The tests share two services, and each has topics of its own."""
+
+import base64
+from types import SimpleNamespace
+
+import pytest
+from cryptography import x509
+
+from adapters.kube.builtin import POD, SECRET, VOLUME_CLAIM
+from cli.catalog import qualify
+from contract.kinds import ServiceOperation
+from runtime.families.kafka.kubernetes.strimzi import KAFKA, POOL, REBALANCE, TOPIC, USER
+from tests.kubernetes.players import kafka as strimzi
+from tests.kubernetes.stage import name_of
+from tests.kubernetes.subject import Subject
+from tests.kubernetes.world import PROJECT
+from tests.support import manifests
+
+_BALANCED = {"rebalance": {"enabled": True, "autoOnScale": True}}
+
+
+class Cluster(Subject):
+    @property
+    def kafka(self):
+        [found] = self.objects(KAFKA)
+        return found
+
+    @property
+    def brokers(self):
+        return strimzi.brokers_of(self.world.stage, self.kafka)
+
+    @property
+    def members(self):
+        return [each["name"] for each in self.status["topology"]["members"]]
+
+    def custom(self, kind, **parameters):
+        return self.run("Custom", kind=kind, **parameters)
+
+    def fails(self, kind, **parameters):
+        status = self.request("Custom", kind=kind, **parameters)
+        assert status["phase"] == "Failed", status
+        return status["message"]
+
+    def until_told(self, operation, words):
+        self.world.until_that(operation, lambda each: words in each["status"]["message"])
+
+    def time_out(self, operation):
+        late = {"status": {"deadline": "2020-01-01T00:00:00Z"}}
+        self.world.admin.patch(
+            ServiceOperation.API, name_of(operation), PROJECT, late, part="status"
+        )
+        assert self.finish(operation)["reason"] == "DeadlineExceeded"
+
+
+@pytest.fixture(scope="module")
+def shared(operators_world):
+    made = {}
+    yield made
+    operators_world.paused = False
+    for each in made.values():
+        operators_world.watched.add(each.name)
+        each.delete()
+
+
+def _living(shared, world, case, **spec):
+    if case.plan not in shared:
+        shared[case.plan] = Cluster(world, case, **spec)
+    world.players.add(case.play)
+    world.watched.add(shared[case.plan].name)
+    return shared[case.plan].ready()
+
+
+@pytest.fixture
+def small(shared, world):
+    return _living(shared, world, strimzi.DEVELOPMENT)
+
+
+@pytest.fixture
+def large(shared, world):
+    return _living(
+        shared, world, strimzi.PRODUCTION, parameters=_BALANCED, topology={"instances": 4}
+    )
+
+
+def grants(login, type_, effect="allow"):
+    acls = login["authorization"]["acls"]
+    chosen = (each for each in acls if (each["resource"]["type"], each["type"]) == (type_, effect))
+    return {operation for each in chosen for operation in each["operations"]}
+
+
+def test_a_binding_has_the_login_that_the_brokers_know_also_after_a_rotation(small, world):
+    binding = small.bind("client")
+    world.secret(binding)
+    small.run("RotateCredentials", role="client")
+    login = world.secret(binding)
+    assert small.brokers.logins[login["username"]]["password"] == login["password"]
+    assert login["saslJaasConfig"].endswith(
+        f'ScramLoginModule required username="{login["username"]}" password="{login["password"]}";'
+    )
+    stem, namespace = name_of(small.kafka), world.stage.namespace
+    assert login["bootstrapServers"] == f"{stem}-kafka-bootstrap.{namespace}.svc.cluster.local:9093"
+    [keys] = [each for each in small.objects(SECRET) if name_of(each).endswith("-listener")]
+    certificate = x509.load_pem_x509_certificate(base64.b64decode(keys["data"]["tls.crt"]))
+    names = certificate.extensions.get_extension_for_class(x509.SubjectAlternativeName).value
+    assert {f"*.{stem}-kafka-brokers.{namespace}.svc", f"*.{namespace}.svc.cluster.local"} <= set(
+        names.get_values_for_type(x509.DNSName)
+    )
+
+
+def test_no_login_can_change_the_brokers_and_a_removed_one_has_nothing_left(small, world):
+    user = world.tenant.create(manifests.user(small.service, "notes", "ReadOnly"))
+    world.until_reason(user, "Ready", "CredentialDelivered")
+    name, logins = world.secret(name_of(user))["username"], small.brokers.logins
+    # Strimzi would overwrite a Secret of the login's name.
+    assert name not in map(name_of, small.objects(SECRET))
+    assert grants(logins[name], "topic") == {"Read", "Describe", "DescribeConfigs"}
+    assert len(logins) == 3
+    for each in logins.values():
+        assert grants(each, "cluster") <= {"Describe"}
+        assert {"Write", "Delete"} <= grants(each, "topic", "deny")
+    world.delete(user)
+    assert name not in logins
+
+
+def test_a_topic_is_made_changed_mended_and_deleted(small, world):
+    topic = "Orders_v1.eu"
+    small.custom("CreateTopic", topic=topic, partitions=3, retentionHours=2, retentionMiB=-1)
+    small.custom("UpdateTopic", topic=topic, partitions=6, cleanupPolicy="compact")
+    config = {"retention.ms": "7200000", "retention.bytes": "-1", "cleanup.policy": "compact"}
+    assert small.brokers.topics[topic] == {"partitions": 6, "replicas": 1, "config": config}
+    assert "exists" in small.fails("CreateTopic", topic=topic)
+    assert "none can be removed" in small.fails("UpdateTopic", topic=topic, partitions=5)
+    [made] = small.objects(TOPIC)
+    world.patch(made, {"spec": {"config": {"retention.ms": "1"}}}, world.admin)
+    world.until(lambda: world.find(made)["spec"] == made["spec"])
+
+    world.paused = True
+    deletion = small.begin("Custom", {"kind": "DeleteTopic", "topic": topic})
+    world.turns(3)
+    assert world.find(deletion)["status"]["phase"] == "Running"
+    world.paused = False
+    assert small.finish(deletion)["phase"] == "Succeeded"
+    assert topic not in small.brokers.topics
+
+
+def test_a_clients_topic_outlives_operations_that_fail_on_it(small, world):
+    held = small.brokers.topics["theirs"] = {"partitions": 12, "replicas": 1}
+    assert "admin login" in small.fails("DeleteTopic", topic="theirs")
+    assert "Decreasing partitions" in small.fails("CreateTopic", topic="theirs", partitions=2)
+    assert "it has 1 broker" in small.fails("CreateTopic", topic="wide", replicas=2)
+    small.custom("CreateTopic", topic="ours", partitions=2, retentionHours=1)
+    world.until(lambda: [each["spec"]["topicName"] for each in small.objects(TOPIC)] == ["ours"])
+    assert small.brokers.topics["theirs"] is held
+
+    small.brokers.topics["ours"]["partitions"] = 8
+    assert "Decreasing partitions" in small.fails("UpdateTopic", topic="ours", retentionHours=9)
+    world.until(lambda: small.brokers.topics["ours"]["config"] == {"retention.ms": "3600000"})
+    small.custom("UpdateTopic", topic="ours", retentionHours=9)
+
+
+def test_quotas_replace_those_of_one_login(small):
+    small.custom("SetQuotas", role="client", producerByteRate=2048, requestPercentage=50)
+    small.custom("SetQuotas", role="client", consumerByteRate=4096)
+    quotas = {
+        name.rpartition("-")[2]: each.get("quotas") for name, each in small.brokers.logins.items()
+    }
+    assert quotas == {"admin": None, "client": {"consumerByteRate": 4096}}
+
+
+def test_a_reboot_replaces_one_pod_and_none_once_it_has_timed_out(small, world):
+    def pods():
+        return {name_of(each): each["metadata"]["uid"] for each in small.objects(POD)}
+
+    before, broker = pods(), small.members[0]
+    small.custom("RebootNode", member=broker)
+    world.turns(2)
+    after = pods()
+    assert [name for name in before if before[name] != after[name]] == [broker]
+
+    world.paused = True
+    reboot = small.begin("Custom", {"kind": "RebootNode", "member": broker})
+    small.until_told(reboot, "can do without")
+    small.time_out(reboot)
+    world.paused = False
+    world.turns(2)
+    assert pods() == after
+
+
+def test_an_edit_of_the_version_rolls_to_the_next_line_and_waits_for_its_metadata(small, world):
+    small.brokers.metadata_waits = True
+    edit = {"engineVersion": "4.3", "maintenance": {"applyImmediately": True}}
+    world.patch(small.service, {"spec": edit})
+    [change] = world.until(lambda: small.status.get("pendingChanges"))
+    assert (change["type"], change["parameters"]) == ("MajorUpgrade", {"version": "4.3.1"})
+    upgrade = world.until(
+        lambda: world.admin.find(ServiceOperation.API, change["operation"], PROJECT)
+    )
+    world.until_phase(upgrade, "AwaitingApproval")
+    world.patch(upgrade, {"metadata": {"annotations": {manifests.APPROVED: "true"}}}, world.admin)
+    small.until_told(upgrade, "metadata to reach 4.3")
+    # Once the metadata has moved on, the older line would not start.
+    small.time_out(upgrade)
+    small.brokers.metadata_waits = False
+    world.until(lambda: small.status["engineDetails"].get("version") == "4.3.1")
+
+
+def test_what_strimzi_refuses_is_told(small, world):
+    world.stage.failing[f"{name_of(small.kafka)}-kafka"] = "Unsupported Kafka.spec.kafka.version"
+    world.until(lambda: "Strimzi reports: Unsupported" in str(small.status["conditions"]))
+
+
+def test_deleting_it_does_not_wait_for_a_topic_operator_that_is_down(world):
+    doomed = Cluster(world, strimzi.DEVELOPMENT).ready()
+    doomed.custom("CreateTopic", topic="orders")
+    world.paused = True
+    doomed.delete()
+    assert doomed.objects(TOPIC) + doomed.objects(USER) + doomed.objects(VOLUME_CLAIM) == []
+
+
+def test_production_has_three_copies_and_meters_its_controllers_apart(large):
+    config = large.kafka["spec"]["kafka"]["config"]
+    keys = ("default.replication.factor", "min.insync.replicas", "num.partitions")
+    assert [config[key] for key in keys] == ["3", "2", "4"]
+    assert [each["spec"]["replicas"] for each in large.objects(POOL)] == [4, 3]
+    used = large.status["usage"]["perHour"]
+    assert (used["broker-hours"], used["controller-hours"]) == ("4", "3")
+    assert large.status["engineDetails"]["readyInstances"] == "4"
+
+
+def test_one_lost_controller_degrades_it_and_two_stop_it(large, world):
+    for lost, phase in ((1, "Degraded"), (2, "Failed")):
+        world.stage.unready.add(large.members[-lost])
+        world.until_phase(large.service, phase)
+
+
+def test_a_rebalance_runs_to_its_end_or_fails_in_cruise_controls_words(large, world):
+    assert large.custom("Rebalance")["message"] == "Cruise Control has moved 26 replicas."
+    world.stage.failing["-rebalance-"] = "Insufficient capacity for disk"
+    assert "Insufficient capacity for disk" in large.fails("Rebalance")
+    world.until(lambda: large.objects(REBALANCE) == [])
+
+
+def test_a_broker_goes_only_once_it_is_empty_and_its_volume_holds_nothing_up(large):
+    large.custom("CreateTopic", topic="everywhere", replicas=4)
+    shrink = large.begin("Scale", {"instances": 3})
+    large.until_told(shrink, "still hold partitions")
+    large.brokers.topics["everywhere"]["replicas"] = 3
+    assert large.finish(shrink)["phase"] == "Succeeded"
+    large.run("ExpandStorage", size="40Gi")
+
+
+def test_a_plan_without_backups_is_qualified_by_a_rotation(world, monkeypatch):
+    """The record is kept here, but each login is judged by the played brokers."""
+    records, passwords, said = [], [], []
+
+    def log_in(login):
+        kafka = world.admin.get(KAFKA, login["host"].partition("-kafka-")[0], world.stage.namespace)
+        known = strimzi.brokers_of(world.stage, kafka).logins[login["username"]]
+        assert known["password"] == login["password"]
+        passwords.append(login["password"])
+        return records
+
+    def turn(_):
+        world.watched.add(trial._source)
+        world.turn()
+
+    marker = SimpleNamespace(write=lambda login, word: log_in(login).append(word), read=log_in)
+    monkeypatch.setattr(qualify, "marker_of", lambda _: marker)
+    monkeypatch.setattr(
+        qualify, "time", SimpleNamespace(monotonic=qualify.time.monotonic, sleep=turn)
+    )
+    world.players.add(strimzi.play)
+    trial = qualify.Qualification(world.admin, PROJECT, "kafka-development", 60, said.append)
+    trial.run()
+    steps = [each.partition(" s  ")[2] for each in said[1:]]
+    assert steps == ["Bind", "Write a row", "Rotate the password", "Read the row", "Delete"]
+    assert len(set(passwords)) == 2

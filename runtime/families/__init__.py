@@ -16,8 +16,6 @@ SERVERS = {each.SERVER.blueprint.family: each.SERVER for each in _OF_SERVERS}
 BLUEPRINTS = {
     each.blueprint.family: each.blueprint for each in (postgresql.LocalDriver, *SERVERS.values())
 }
-# How `catalog qualify` writes a row and reads it back.
-MARKERS = dict(zip(BLUEPRINTS, (each.marker for each in (postgresql, *_OF_SERVERS)), strict=True))
 
 
 def local_plane(name: str, home: Home) -> LocalPlane:

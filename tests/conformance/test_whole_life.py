@@ -12,8 +12,9 @@ from adapters import pki
 from adapters.home import Home
 from adapters.kube.reader import RuntimeReader
 from adapters.telemetry import Door
+from cli.catalog.families import marker_of
 from contract.kinds import ManagedService
-from runtime.families import BLUEPRINTS, MARKERS
+from runtime.families import BLUEPRINTS
 from tests.conformance import awkward
 from tests.conformance.clients import CLASSES
 from tests.support import manifests
@@ -49,8 +50,8 @@ def test_it_delivers_its_keys_and_runs_the_version_that_it_shows(subject):
     )
     stranger = pki.new_authority("another").certificate
     assert fails(subject, client.read, login | {"ca.crt": stranger})
-    MARKERS[subject.family].write(login, "it's")
-    assert MARKERS[subject.family].read(login) == ["it's"]
+    marker_of(subject.family).write(login, "it's")
+    assert marker_of(subject.family).read(login) == ["it's"]
 
 
 def test_its_python_snippet_connects(subject, tmp_path):
@@ -137,6 +138,7 @@ def test_valkey_is_resized_as_it_runs_and_hibernates(subject_of):
     cache = subject_of("valkey")
     cache.run("Resize", memory="1Gi")
     assert cache.client.value(cache.login, "maxmemory") == str(768 * 2**20)
+    cache.run("ExpandStorage", size="6Gi")
     cache.run("Hibernate")
     assert cache.stack.processes(cache.service["metadata"]["uid"]) == []
     cache.run("Resume")

@@ -1,6 +1,3 @@
-from runtime.families.clickhouse import marker
 from runtime.families.clickhouse.server import ClickHouse
 
 SERVER = ClickHouse()
-
-__all__ = ["SERVER", "marker"]

@@ -1,5 +1,4 @@
-from runtime.families.postgresql import marker
 from runtime.families.postgresql.local.driver import LocalDriver
 from runtime.families.postgresql.local.releases import DEFAULT_TOOLS
 
-__all__ = ["DEFAULT_TOOLS", "LocalDriver", "marker"]
+__all__ = ["DEFAULT_TOOLS", "LocalDriver"]

@@ -1,0 +1,20 @@
+import pytest
+
+from adapters.home import INSTALL_ROOT
+from cli.catalog import matrix
+from cli.catalog.families import blueprints_on, marker_of
+
+
+def test_the_manuals_table_is_the_generated_one():
+    page = (INSTALL_ROOT / matrix.PAGE).read_text("utf-8")
+    assert "| `Failover` | L | " in page
+    assert matrix.with_table(page.replace("| `Backup` | L K", "| `Backup` | ?")) == page, (
+        "Run scripts/generate."
+    )
+
+
+@pytest.mark.parametrize("family", sorted({*blueprints_on("local"), *blueprints_on("kubernetes")}))
+def test_every_family_can_be_qualified(family):
+    marker = marker_of(family)
+    assert callable(marker.write)
+    assert callable(marker.read)

@@ -9,9 +9,10 @@ from adapters.kube.errors import NotFound
 from cli.doctor.findings import Finding, fine, wrong
 from cli.doctor.running import secret_with
 from contract.kinds import ServiceDataPlane
+from contract.kinds.data_plane import KubernetesSettings
 from contract.meta import utc_now
 from runtime.families.on_kubernetes import WORKLOADS
-from runtime.planes.kubernetes.operators import presence_of
+from runtime.planes.kubernetes.operators import placed, problem_with
 from runtime.planes.kubernetes.site import KEY_ID, SECRET_KEY
 
 # Three of its heartbeats.
@@ -44,11 +45,16 @@ def findings_on(plane: ServiceDataPlane) -> Iterator[Finding]:
 
 def operators(cluster: Cluster) -> Iterator[Finding]:
     """Asks the cluster and not the controller, so that it works before anything is installed."""
-    listed = {family for plane in _on_kubernetes(cluster) for family in plane.spec.families}
+    listed = {
+        family: plane.spec.kubernetes
+        for plane in _on_kubernetes(cluster)
+        for family in plane.spec.families
+    }
     undecided = not _planes(cluster)
-    for family, workload in WORKLOADS.items():
-        for operator in workload.operators if undecided or family in listed else ():
-            if problem := presence_of(cluster, operator).problem:
+    for family in (each for each in WORKLOADS if undecided or each in listed):
+        settings = listed.get(family) or KubernetesSettings()
+        for operator, namespace in placed(WORKLOADS[family], settings):
+            if problem := problem_with(cluster, operator, namespace):
                 yield wrong(f"{family}: {problem}")
             else:
                 yield fine(f"{family}: {operator.title} runs.")

@@ -58,7 +58,7 @@ _url("CHANDLERY_URL", "https")
 _url("CHANDLERY_EMAIL_URL", "smtp+tls", "smtp+ssl", "smtp")
 
 KUBECONFIG = _path("CHANDLERY_KUBECONFIG")
-PUBLIC_API = PublicApi(_url("CHANDLERY_KUBERNETES_URL", "https"), _public_ca())
+PUBLIC_API: PublicApi | None = PublicApi(_url("CHANDLERY_KUBERNETES_URL", "https"), _public_ca())
 API_AUDIT_FOLDER = _path("CHANDLERY_API_AUDIT")
 TELEMETRY_TOKEN = deployed_token()
 

@@ -66,6 +66,9 @@ class KubernetesSettings(Model):
     """Where charts and warnings come from. Absent: services have none."""
     monitoring_namespace: str | None = Field(None, min_length=1, max_length=63)
     """Its pods may reach every port of an engine, to scrape it."""
+    operator_namespaces: dict[str, str] = {}
+    """By family: where its operator runs, if not where the example cluster installs it. Pods
+    there may reach every port of that family's engines."""
     gateway: GatewayRef | None = None
     """Gives the plane the capability `gateway`."""
     load_balancers: bool = False

@@ -88,6 +88,12 @@ spec:
                     minLength: 1
                     type: string
                     description: Its pods may reach every port of an engine, to scrape it.
+                  operatorNamespaces:
+                    additionalProperties:
+                      type: string
+                    description: 'By family: where its operator runs, if not where the example cluster
+                      installs it. Pods there may reach every port of that family''s engines.'
+                    type: object
                   gateway:
                     properties:
                       name:

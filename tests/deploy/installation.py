@@ -22,6 +22,7 @@ from tests.deploy.helm import CHART, Helm
 from tests.deploy.ingress import Visitor
 from tests.deploy.kubelet import Kubelet
 from tests.kubernetes import minio
+from tests.kubernetes.stage import deploy_operator
 from tests.support.bare_cluster import bare_cluster_in
 from tests.support.kubectl import Kubectl
 from tests.support.mailpit import Mailpit
@@ -86,11 +87,9 @@ class Installation:
     def equip_for_postgresql(self, crds):
         """Its operators' CRDs and Deployments, a StorageClass, and the keys of the store."""
         self.admin("apply", "--server-side", "--recursive", "-f", crds)
-        for number, operator in enumerate(WORKLOADS["postgresql"].operators):
-            name = f"operator-{number}"
-            self.admin("-n", "default", "create", "deployment", name, "--image=operator")
-            self.admin("-n", "default", "label", "deployment", name, *operator.selector.split(","))
-            self._report_available(name, "default", 1)
+        self.admin("create", "namespace", "cnpg-system")
+        for operator in WORKLOADS["postgresql"].operators:
+            deploy_operator(self.cluster, operator, operator.namespace)
         self.cluster.create(manifest_of(STORAGE_CLASS, {"name": "standard"}, provisioner="none"))
         keys = {KEY_ID: minio.KEY_ID, SECRET_KEY: minio.SECRET_KEY}
         metadata = {"name": "backup-store", "namespace": SYSTEM_NAMESPACE}

@@ -5,7 +5,6 @@ import pytest
 
 from adapters.home import Home
 from adapters.kube.builtin import (
-    DEPLOYMENT,
     NAMESPACE,
     ROLE_BINDING,
     SERVICE_ACCOUNT,
@@ -21,12 +20,12 @@ from cli.stack import control_plane, daemon, install
 from contract.kinds import KINDS, ServiceDataPlane
 from contract.names import SYSTEM_NAMESPACE, USERS_NAMESPACE, Label, subject_of
 from runtime.families.on_kubernetes import WORKLOADS
-from runtime.planes.kubernetes.objects import container, running_as
 from runtime.planes.kubernetes.site import KEY_ID, SECRET_KEY
 from runtime.telemetry.recorder import Recorder
 from tests.kubernetes import minio
 from tests.kubernetes.players.kafka import define_rebalances
 from tests.kubernetes.prometheus import running_prometheus
+from tests.kubernetes.stage import deploy_operator
 from tests.kubernetes.subject import Subject
 from tests.kubernetes.world import PROJECT, World
 from tests.support.kubectl import Kubectl
@@ -134,23 +133,11 @@ def _may_list_storage(kubectl):
 
 
 def _install_operators(admin):
-    admin.create(manifest_of(NAMESPACE, {"name": "operators"}))
-    selectors = {each.selector for workload in WORKLOADS.values() for each in workload.operators}
-    for number, selector in enumerate(sorted(selectors)):
-        labels = dict(each.split("=") for each in selector.split(","))
-        pod = {
-            "securityContext": running_as(1),
-            "containers": [container("manager", "operator", [])],
-        }
-        spec = {
-            "selector": {"matchLabels": labels},
-            "template": {"metadata": {"labels": labels}, "spec": pod},
-        }
-        metadata = {"name": f"operator-{number}", "namespace": "operators", "labels": labels}
-        stored = admin.create(manifest_of(DEPLOYMENT, metadata, spec=spec))
-        admin.replace_status(
-            stored | {"status": {"replicas": 1, "readyReplicas": 1, "availableReplicas": 1}}
-        )
+    operators = [each for workload in WORKLOADS.values() for each in workload.operators]
+    for namespace in {each.namespace for each in operators}:
+        admin.create(manifest_of(NAMESPACE, {"name": namespace}))
+    for each in operators:
+        deploy_operator(admin, each, each.namespace)
 
 
 def _install_catalog(admin, bucket):

@@ -4,11 +4,11 @@ import copy
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from adapters.kube.builtin import POD, VOLUME_CLAIM
+from adapters.kube.builtin import DEPLOYMENT, POD, VOLUME_CLAIM, manifest_of
 from adapters.kube.errors import NotFound
 from adapters.s3 import Bucket
 from contract.meta import value_at
-from runtime.planes.kubernetes.objects import fingerprint
+from runtime.planes.kubernetes.objects import container, fingerprint, running_as
 from tests.kubernetes import minio
 
 _REVISION = "test/revision"
@@ -31,6 +31,20 @@ def condition(type_, holds=True, reason="Played", message="", **more):
 
 def name_of(manifest):
     return manifest["metadata"]["name"]
+
+
+def deploy_operator(admin, operator, namespace):
+    """Its Deployment, with a pod available."""
+    labels = dict(each.split("=") for each in operator.selector.split(","))
+    pod = {"securityContext": running_as(1), "containers": [container("manager", "operator", [])]}
+    spec = {
+        "selector": {"matchLabels": labels},
+        "template": {"metadata": {"labels": labels}, "spec": pod},
+    }
+    metadata = {"generateName": "operator-", "namespace": namespace, "labels": labels}
+    stored = admin.create(manifest_of(DEPLOYMENT, metadata, spec=spec))
+    status = dict.fromkeys(("replicas", "readyReplicas", "availableReplicas"), 1)
+    return admin.replace_status(stored | {"status": status})
 
 
 class Stage:

@@ -6,6 +6,7 @@ from xml.etree.ElementTree import fromstring
 import pytest
 
 from adapters.kube.builtin import JOB, POD, SERVICE, VOLUME_CLAIM
+from contract.quantities import parse_bytes
 from runtime.families.clickhouse.kubernetes.installations import INSTALLATION
 from tests.kubernetes.players.clickhouse import DEVELOPMENT, PRODUCTION, variables_of
 from tests.kubernetes.stage import name_of
@@ -151,7 +152,9 @@ def test_a_drill_puts_every_shard_on_one_node_with_a_folder_of_its_own(create, w
     room = world.until(
         lambda: [each for each in subject.objects(VOLUME_CLAIM) if "-try-main-" in name_of(each)]
     )
-    assert [each["spec"]["resources"]["requests"]["storage"] for each in room] == ["150Gi"]
+    assert [parse_bytes(each["spec"]["resources"]["requests"]["storage"]) for each in room] == [
+        150 * 2**30
+    ]
 
 
 @pytest.mark.long

@@ -5,18 +5,26 @@ import pytest
 from adapters.kube.builtin import (
     CONFIG_MAP,
     DEPLOYMENT,
+    NETWORK_POLICY,
     VOLUME_CLAIM,
     manifest_of,
     opaque_secret,
 )
 from adapters.kube.errors import Forbidden
 from cli.catalog.terms import terms
-from contract.kinds import ManagedServicePlan, ServiceFamilyBundle, ServiceOffering
+from contract.kinds import (
+    ManagedServicePlan,
+    ServiceDataPlane,
+    ServiceFamilyBundle,
+    ServiceOffering,
+)
 from contract.names import SYSTEM_NAMESPACE
+from runtime.families.on_kubernetes import WORKLOADS
 from runtime.families.postgresql.kubernetes.names import CLUSTER, OBJECT_STORE
 from runtime.planes.kubernetes.site import KEY_ID, SECRET_KEY
 from tests.kubernetes import minio
 from tests.kubernetes.players.postgresql import DEVELOPMENT
+from tests.kubernetes.stage import deploy_operator
 from tests.kubernetes.subject import Subject
 from tests.kubernetes.world import PROJECT
 from tests.support import manifests
@@ -30,15 +38,32 @@ def test_a_bundle_without_its_operator_is_not_ready_and_says_why(world):
         return manifests.condition(world.admin.get(ServiceFamilyBundle.API, "postgresql"), "Ready")
 
     [operator] = world.admin.items(DEPLOYMENT, selector="app.kubernetes.io/name=cloudnative-pg")
-    place = operator["metadata"]["name"], "operators"
+    place = operator["metadata"]["name"], "cnpg-system"
     world.admin.patch(DEPLOYMENT, *place, {"status": {"availableReplicas": 0}}, part="status")
-    assert ready()["message"] == "CloudNativePG has no pod available in operators."
+    assert ready()["message"] == "CloudNativePG has no pod available in cnpg-system."
     world.admin.patch(DEPLOYMENT, *place, {"metadata": {"labels": None}})
-    assert ready()["message"].startswith("Install CloudNativePG 1.30.0: no Deployment has")
+    assert ready()["message"].startswith("Install CloudNativePG 1.30.0: no Deployment in")
     assert ready()["status"] == "False"
     world.admin.patch(DEPLOYMENT, *place, {"metadata": {"labels": operator["metadata"]["labels"]}})
     world.admin.patch(DEPLOYMENT, *place, {"status": operator["status"]}, part="status")
     assert ready()["status"] == "True"
+
+
+def test_only_the_plane_says_where_an_operator_runs(world, amend, create):
+    def trusted():
+        [policy] = subject.objects(NETWORK_POLICY)
+        peers = policy["spec"]["ingress"][0]["from"][1:]
+        return {
+            name for each in peers for name in each["namespaceSelector"]["matchLabels"].values()
+        }
+
+    copied = deploy_operator(world.admin, WORKLOADS["postgresql"].operators[0], PROJECT)
+    world.judge_catalog()
+    subject = create(DEVELOPMENT)
+    assert trusted() == {"cnpg-system", "monitoring"}
+    world.admin.delete(DEPLOYMENT, copied["metadata"]["name"], PROJECT)
+    amend(ServiceDataPlane, "kubernetes", kubernetes={"operatorNamespaces": {"postgresql": "pg"}})
+    world.until(lambda: trusted() == {"pg", "monitoring"})
 
 
 @pytest.mark.parametrize("namespace", [PROJECT, SYSTEM_NAMESPACE, "kube-system"])

@@ -114,6 +114,26 @@ def test_a_restore_in_place_that_fails_leaves_the_service_as_it_was(world, creat
     subject.ready()
 
 
+def test_a_major_upgrade_is_taken_back_only_until_its_data_is_converted(world, create):
+    def image():
+        return subject.objects(names.CLUSTER)[0]["spec"]["imageName"]
+
+    subject, wanted = create(DEVELOPMENT), DEVELOPMENT.requests["MajorUpgrade"]
+    subject.back_up()
+    before = image()
+    world.stage.failing["major-upgrade"] = "pg_upgrade found a problem"
+    status = subject.request("MajorUpgrade", **wanted)
+    assert (status["phase"], "found a problem" in status["message"]) == ("Failed", True), status
+    world.until(lambda: image() == before and subject.objects(POD))
+    subject.ready()
+
+    world.stage.failing = {"join": "Cluster is unrecoverable and needs manual intervention"}
+    operation = subject.begin("MajorUpgrade", wanted)
+    world.until(lambda: subject.status["effectiveConfiguration"]["engineVersion"] == "18.4")
+    world.stage.failing.clear()
+    assert (subject.finish(operation)["phase"], image()) == ("Succeeded", wanted["imageName"])
+
+
 def test_the_operators_own_backups_are_recorded_and_its_archive_is_watched(world, create):
     subject = create(DEVELOPMENT, parameters={"backup": {"schedule": "30 1 * * fri-sat,7"}})
     [schedule], [cluster] = subject.objects(names.SCHEDULED_BACKUP), subject.objects(names.CLUSTER)

@@ -118,6 +118,7 @@ _UPDATE_TOPIC = _custom(
     ),
     "topic",
     topic=_TOPIC,
+    minutes=10,
     **_OF_A_TOPIC,
 )
 _UPDATE_TOPIC.parameters |= {
@@ -139,6 +140,7 @@ OPERATIONS = [
         "topic",
         topic=_TOPIC,
         replicas=_number("Copies", "Of each partition, on different brokers.", 1, 9),
+        minutes=10,
         **_OF_A_TOPIC,
     ),
     OperationBlueprint(

@@ -83,7 +83,7 @@ class Copying(Running):
         return self._drop_copy(self._visit(engine), DRILL)
 
     def upgrade_data(self, engine: Engine, release: str, data_id: str) -> bool:
-        """In place: the operator does it, and can take it back until it has succeeded."""
+        """In place. Once the data is converted, only the way forward is left, whatever fails."""
         visit = self._visit(engine)
         now = visit.copy_for(engine.configuration.data_id)
         visit.notes.copies.setdefault(data_id, now.model_copy(update={"upgrade_to": release}))
@@ -140,6 +140,8 @@ class Copying(Running):
 
     def _is_whole(self, visit: Visit, data_id: str) -> bool:
         sight, claim = self._keep(visit, visit.site(data_id))
+        if sight.upgraded and visit.copy_for(data_id).upgrade_to:
+            return True
         if claim or sight.failure:
             raise DriverError(f"Its {claim}." if claim else sight.failure)
         return sight.serving and not sight.missing and sight.has_logins

@@ -1,33 +1,32 @@
 """Whether an operator is installed, and runs."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 
 from adapters.kube.builtin import DEPLOYMENT
 from adapters.kube.cluster import Cluster
 from adapters.kube.errors import NotFound
+from contract.kinds.data_plane import KubernetesSettings
 from contract.meta import ApiType, value_at
-from runtime.planes.kubernetes.workload import Operator
+from runtime.planes.kubernetes.workload import Operator, Workload
 
 
-@dataclass(frozen=True)
-class Presence:
-    problem: str | None
-    namespaces: tuple[str, ...] = ()
+def placed(workload: Workload, plane: KubernetesSettings) -> list[tuple[Operator, str]]:
+    """Each with its namespace. That is never found by a label, which a tenant could copy."""
+    moved = plane.operator_namespaces.get(workload.blueprint.family)
+    return [(each, moved or each.namespace) for each in workload.operators]
 
 
-def presence_of(cluster: Cluster, operator: Operator) -> Presence:
+def problem_with(cluster: Cluster, operator: Operator, namespace: str) -> str | None:
     install = f"Install {operator.title} {operator.version}"
     for api in operator.kinds:
         if not is_served(cluster, api):
-            return Presence(f"{install}: the cluster has no {api.kind} in {api.api_version}.")
-    found = cluster.items(DEPLOYMENT, selector=operator.selector)
+            return f"{install}: the cluster has no {api.kind} in {api.api_version}."
+    found = cluster.items(DEPLOYMENT, namespace, operator.selector)
     if not found:
-        return Presence(f"{install}: no Deployment has the label {operator.selector}.")
-    namespaces = tuple(each["metadata"]["namespace"] for each in found)
+        return f"{install}: no Deployment in {namespace} has the label {operator.selector}."
     if any(value_at(each, "status.availableReplicas") for each in found):
-        return Presence(None, namespaces)
-    return Presence(f"{operator.title} has no pod available in {namespaces[0]}.", namespaces)
+        return None
+    return f"{operator.title} has no pod available in {namespace}."
 
 
 def is_served(cluster: Cluster, api: ApiType) -> bool:

@@ -1,6 +1,5 @@
 """Keeps an engine's objects as its workload wants them, and reports what came of that."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -20,7 +19,7 @@ from runtime.planes.kubernetes import charts, network, objects, stores
 from runtime.planes.kubernetes.applier import Applier
 from runtime.planes.kubernetes.live import Live, leaving, name_of
 from runtime.planes.kubernetes.notes import DRILL, Notebook
-from runtime.planes.kubernetes.operators import Presence, presence_of
+from runtime.planes.kubernetes.operators import placed, problem_with
 from runtime.planes.kubernetes.site import Site
 from runtime.planes.kubernetes.surroundings import Surroundings
 from runtime.planes.kubernetes.visit import Visit, volumes_of
@@ -39,7 +38,11 @@ class Running:
 
     @property
     def absence(self) -> str | None:
-        return next((each.problem for each in self._operators() if each.problem), None)
+        problems = (
+            self._around.lately(each.title, partial(problem_with, self._cluster, each, namespace))
+            for each, namespace in placed(self._workload, self._around.settings)
+        )
+        return next(filter(None, problems), None)
 
     def release_for(self, version: str) -> str:
         return version
@@ -109,12 +112,6 @@ class Running:
     def _visit(self, engine: Engine) -> Visit:
         return Visit(self._cluster, self._around.settings, self._workload, engine)
 
-    def _operators(self) -> Sequence[Presence]:
-        return [
-            self._around.lately(each.title, partial(presence_of, self._cluster, each))
-            for each in self._workload.operators
-        ]
-
     def _store_problem(self, engine: Engine) -> str | None:
         def probe() -> str | None:
             try:
@@ -133,10 +130,10 @@ class Running:
             "tls.crt": site.tls.certificate,
             "tls.key": site.tls.key,
         }
-        labels, trusted = self._workload.secret_labels, self._operators()
+        labels, trusted = self._workload.secret_labels, placed(self._workload, site.plane)
         return [
             objects.secret(site, site.tls_secret, keys, labels, "kubernetes.io/tls"),
-            network.policy(site, self._workload.ports, (n for p in trusted for n in p.namespaces)),
+            network.policy(site, self._workload.ports, (namespace for _, namespace in trusted)),
             *self._workload.desired(site),
         ]
 

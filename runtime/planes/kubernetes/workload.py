@@ -27,6 +27,8 @@ class Operator:
     kinds: Sequence[ApiType]
     selector: str
     """Finds its Deployment, as its own chart labels it."""
+    namespace: str
+    """Where the example cluster installs it."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,8 @@ class Sight:
     failure: str = ""
     """Why it will never get there: a restore or an upgrade has failed."""
     archive_problem: str | None = None
+    upgraded: bool = False
+    """Its data has been converted to the site's major version, and cannot be taken back."""
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from tests.kubernetes.subject import Case
 
 def play(stage):
     for cluster in stage.all(names.CLUSTER):
-        if _has_data(stage, cluster):
+        if _has_data(stage, cluster) and _is_converted(stage, cluster):
             _run(stage, cluster)
     for backup in stage.all(names.BACKUP):
         if "status" not in backup:
@@ -86,6 +86,28 @@ def _has_data(stage, cluster):
         ]
         bucket, folder = archive_of(stage, source["plugin"])
         assert list(bucket.under(f"{folder}/base/{recovery['recoveryTarget']['backupID']}"))
+    return _run_job(stage, cluster, role, "Setting up primary")
+
+
+def _major(cluster):
+    return int(cluster["spec"]["imageName"].rpartition(":")[2].partition(".")[0])
+
+
+def _is_converted(stage, cluster):
+    """Until its Job has succeeded, the old image takes an upgrade back. Afterwards nothing does."""
+    major = (
+        cluster.get("status", {}).get("pgDataImageInfo", {}).get("majorVersion", _major(cluster))
+    )
+    assert _major(cluster) >= major, "The webhook refuses a downgrade."
+    if _major(cluster) > major:
+        stage.keep_pods(_labels(cluster) | {"cnpg.io/podRole": "instance"}, [])
+        return _run_job(stage, cluster, "major-upgrade", "Upgrading Postgres major version")
+    for job in stage.all(JOB, _labels(cluster) | {"cnpg.io/jobRole": "major-upgrade"}):
+        stage.delete(JOB, job)
+    return True
+
+
+def _run_job(stage, cluster, role, phase):
     spec = {
         "template": {
             "spec": _pod_spec(role, cluster["spec"]["imageName"]) | {"restartPolicy": "Never"}
@@ -98,7 +120,7 @@ def _has_data(stage, cluster):
         _labels(cluster) | {"cnpg.io/jobRole": role},
         spec=spec,
     )
-    stage.status(names.CLUSTER, cluster, phase="Setting up primary")
+    stage.status(names.CLUSTER, cluster, phase=phase)
     if holds(job, "Complete"):
         stage.delete(JOB, job)
     return holds(job, "Complete")
@@ -150,7 +172,8 @@ def _run(stage, cluster):
     stage.status(
         names.CLUSTER,
         cluster,
-        phase="Cluster in healthy state",
+        phase=stage.failure_of("join") or "Cluster in healthy state",
+        pgDataImageInfo={"image": spec["imageName"], "majorVersion": _major(cluster)},
         instances=len(members),
         currentPrimary=primary,
         targetPrimary=primary,

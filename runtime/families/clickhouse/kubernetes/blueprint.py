@@ -2,6 +2,7 @@
 
 from contract.kinds.blueprint import CheckKind, EndpointBlueprint, MutationClass
 from contract.kinds.common import OperationType
+from contract.meta import Json
 from contract.rules.entitlements import QUERY_NODES
 from runtime.families.clickhouse import blueprint as local
 from runtime.families.shared import operations
@@ -21,24 +22,25 @@ _OPERATIONS = [
     )
     for each in local.BLUEPRINT.operations
 ]
+_ADDED: dict[str, Json] = {
+    QUERY_NODES: {
+        "type": "integer",
+        "minimum": 0,
+        "title": "Query nodes",
+        "description": "Read-only copies of each shard, with their own endpoint.",
+    },
+    OBJECT_STORAGE: {
+        "type": "boolean",
+        "title": "Object storage",
+        "description": "Lets tables move old data to the bucket that has the backups.",
+    },
+}
 
 BLUEPRINT = local.BLUEPRINT.model_copy(
     update={
         "parameters": group(
             **local.BLUEPRINT.parameters["properties"],
-            **{
-                QUERY_NODES: {
-                    "type": "integer",
-                    "minimum": 0,
-                    "title": "Query nodes",
-                    "description": "Read-only copies of each shard, with their own endpoint.",
-                },
-                OBJECT_STORAGE: {
-                    "type": "boolean",
-                    "title": "Object storage",
-                    "description": "Lets tables move old data to the bucket that has the backups.",
-                },
-            },
+            **_ADDED,
         ),
         "mutation_classes": local.BLUEPRINT.mutation_classes
         | {QUERY_NODES: MutationClass.ONLINE_DESIRED, OBJECT_STORAGE: MutationClass.CREATE_ONLY},

@@ -29,7 +29,7 @@ def setting_logins(site: Site) -> tuple[Json, Json]:
         **{f"PASSWORD_{at}": each.password for at, each in enumerate(open_)},
     }
     name = f"{site.name}-logins-{objects.fingerprint(values)}"
-    environment = {
+    environment: dict[str, str | Json] = {
         "USERNAMES": " ".join(each.username for each in open_),
         "ENDING_QUERIES": logins.ending_queries(site),
         **{key: objects.from_secret(name, key) for key in values},

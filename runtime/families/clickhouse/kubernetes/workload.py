@@ -30,6 +30,7 @@ class ClickHouseWorkload(Workload):
             "0.25.6",
             (INSTALLATION, KEEPER_INSTALLATION),
             "app.kubernetes.io/name=altinity-clickhouse-operator",
+            "clickhouse-system",
         ),
     )
     kinds = (KEEPER_INSTALLATION, INSTALLATION)

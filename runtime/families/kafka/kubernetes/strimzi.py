@@ -11,7 +11,9 @@ POOL = ApiType(_API, "KafkaNodePool", "kafkanodepools")
 USER = ApiType(_API, "KafkaUser", "kafkausers")
 TOPIC = ApiType(_API, "KafkaTopic", "kafkatopics")
 REBALANCE = ApiType(_API, "KafkaRebalance", "kafkarebalances")
-OPERATOR = Operator("Strimzi", "1.2.0", [KAFKA, POOL, USER, TOPIC, REBALANCE], "app=strimzi")
+OPERATOR = Operator(
+    "Strimzi", "1.2.0", [KAFKA, POOL, USER, TOPIC, REBALANCE], "app=strimzi", "strimzi-system"
+)
 
 CLUSTER_LABEL, POOL_LABEL = "strimzi.io/cluster", "strimzi.io/pool-name"
 PORT, CONTAINER = 9093, "kafka"

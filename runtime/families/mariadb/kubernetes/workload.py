@@ -31,6 +31,7 @@ class MariaDbWorkload(SqlWorkload):
             server.OPERATOR_VERSION,
             kinds,
             "app.kubernetes.io/name=mariadb-operator",
+            "mariadb-operator",
         ),
     )
     ports = (jobs.PORT,)

@@ -44,6 +44,7 @@ class MySqlWorkload(SqlWorkload):
             cluster.OPERATOR_VERSION,
             kinds,
             "app.kubernetes.io/name=mysql-operator",
+            "mysql-operator",
         ),
     )
     ports = tuple(cluster.ROUTER_PORTS.values())

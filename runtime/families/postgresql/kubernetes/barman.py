@@ -76,7 +76,7 @@ def schedule(site: Site, cron: str) -> Json:
 
 def taken(site: Site, name: str, live: Live) -> Taken | None:
     status = live.get(names.BACKUP, name).get("status", {})
-    if status.get("phase") in ("failed", "walArchivingFailing"):
+    if status.get("phase") in ("failed", "walArchivingFailing", "invalid backup definition"):
         raise DriverError(status.get("error") or "The operator gave the backup up.")
     if status.get("phase") != "completed":
         return None

@@ -3,6 +3,7 @@
 from adapters.kube.builtin import JOB, VOLUME_CLAIM
 from contract.kinds.service_status import Member
 from contract.meta import Json, value_at
+from contract.rules.plans import major_of
 from runtime.families.postgresql.kubernetes import checks, fronts, names, roles
 from runtime.planes.kubernetes import evidence, objects
 from runtime.planes.kubernetes.live import Live, condition, holds, name_of
@@ -30,6 +31,8 @@ def observe(site: Site, live: Live) -> Sight:
         endpoints={key: each for key, each in fronts.addresses(site, live).items() if each},
         failure=_failure(site, live, cluster),
         archive_problem=f"Archiving fails: {archiving.get('message', '')}" if failing else None,
+        upgraded=str(value_at(cluster, "status.pgDataImageInfo.majorVersion"))
+        == major_of(site.release),
     )
 
 

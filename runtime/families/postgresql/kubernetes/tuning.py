@@ -27,6 +27,8 @@ LIMITS = {
 def parameters(shape: EffectiveConfiguration) -> dict[str, str]:
     # A pod that takes huge pages without having asked for them is killed.
     values = sizing.settings_of(shape) | {"huge_pages": "off"}
+    # Without a unit, the operator reads megabytes where PostgreSQL reads blocks.
+    values["shared_buffers"] = f"{_in_unit(values['shared_buffers'], _BLOCK) * _BLOCK // _KB}kB"
     return values | {sizing.MARK_SETTING: f"r{fingerprint(values)}"}
 
 

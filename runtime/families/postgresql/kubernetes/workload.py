@@ -35,12 +35,14 @@ class CloudNativePG(Workload):
             "1.30.0",
             (names.CLUSTER, names.POOLER, names.BACKUP, names.SCHEDULED_BACKUP),
             "app.kubernetes.io/name=cloudnative-pg",
+            "cnpg-system",
         ),
         Operator(
             "the Barman Cloud plugin",
             "0.14.0",
             (names.OBJECT_STORE,),
             "app.kubernetes.io/name=plugin-barman-cloud",
+            "cnpg-system",
         ),
     )
     kinds = (

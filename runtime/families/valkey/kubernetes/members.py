@@ -65,7 +65,8 @@ def stateful_set(site: Site) -> Json:
 def _of_valkey(
     site: Site, name: str, variables: Variables, mounts: dict[str, str], **more: object
 ) -> Json:
-    shared = for_asking(site) | {
+    shared: Variables = {
+        **for_asking(site),
         "POD": _POD,
         "LOCAL": "localhost",
         "HOSTS": " ".join(files.member_hosts(site)),

@@ -62,7 +62,8 @@ def test_query_nodes_come_and_go_and_no_other_node_is_touched(create, world):
     volumes = uids(subject, VOLUME_CLAIM, "")
 
     subject.declare(queryNodes=3)
-    reconciled(subject, "allows 2 for each shard")
+    refused = world.until_reason(subject.service, "Accepted", "PlanNotEntitled")
+    assert "allows 2 for each shard" in manifests.condition(refused, "Accepted")["message"]
     subject.declare(queryNodes=2)
     members = settled(subject)["topology"]["members"]
     assert [each["role"] for each in members] == ["replica"] * 4 + ["query"] * 4

@@ -131,7 +131,8 @@ def test_a_topic_is_made_changed_mended_and_deleted(small, world):
     assert "exists" in small.fails("CreateTopic", topic=topic)
     assert "none can be removed" in small.fails("UpdateTopic", topic=topic, partitions=5)
     [made] = small.objects(TOPIC)
-    world.patch(made, {"spec": {"config": {"retention.ms": "1"}}}, world.admin)
+    drift = {"spec": {"config": {"retention.ms": "1"}}}
+    world.admin.patch(TOPIC, name_of(made), world.stage.namespace, drift)
     world.until(lambda: world.find(made)["spec"] == made["spec"])
 
     world.paused = True

@@ -79,7 +79,7 @@ def test_tenants_have_their_database_and_nothing_of_the_server(bench, tmp_path):
     for login, statement in refused:
         with pytest.raises(pymysql.Error, match=r"denied"):
             bench.ask(login, statement, database="app")
-    with pytest.raises(pymysql.Error, match=r"(?i)storage engine"):
+    with pytest.raises(pymysql.Error, match=r"(?i)storage engine|NO_ENGINE_SUBSTITUTION"):
         bench.ask(OWNER, "CREATE TABLE app.loose (n int) ENGINE = MyISAM")
 
 

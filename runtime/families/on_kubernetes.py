@@ -13,6 +13,7 @@ _FAMILIES = [
     "clickhouse",
     "valkey",
     "kafka",
+    "forgejo",
 ]
 
 WORKLOADS: dict[str, Workload] = {

@@ -194,7 +194,8 @@ def test_the_controller_runs_a_service_that_its_standby_then_backs_up(site, lead
     eventually(lambda: "Ready" in lead.read(f"{SHOP}/services/ledger/"))
     engines = [each["metadata"]["uid"] for each in stage.all(CLUSTER)]
     assert site.active("controller").end() == 0
-    until_phase(site.cluster.create(manifests.operation(service, "Backup")), "Succeeded")
+    signed = {"chandlery.internal/requested-by": "admin"}
+    until_phase(site.cluster.create(manifests.operation(service, "Backup", signed)), "Succeeded")
     assert [each["metadata"]["uid"] for each in stage.all(CLUSTER)] == engines != []
     site.scale_up("controller")
 

@@ -103,6 +103,7 @@ class Node:
         """The pods to which that Service leads, each with its address and port."""
         self.stage.next_turn()
         service = self.stage.get(SERVICE, host.partition(".")[0])
+        assert service, f"{host} does not resolve."
         port = self._ports[_uid(service), service["spec"]["ports"][0]["targetPort"]]
         return {
             name_of(each): (_address(name_of(each)), port)

@@ -133,7 +133,7 @@ def test_a_topic_is_made_changed_mended_and_deleted(small, world):
     [made] = small.objects(TOPIC)
     drift = {"spec": {"config": {"retention.ms": "1"}}}
     world.admin.patch(TOPIC, name_of(made), world.stage.namespace, drift)
-    world.until(lambda: world.find(made)["spec"] == made["spec"])
+    world.until(lambda: small.objects(TOPIC)[0]["spec"] == made["spec"])
 
     world.paused = True
     deletion = small.begin("Custom", {"kind": "DeleteTopic", "topic": topic})

@@ -12,6 +12,7 @@ components:
   - ../../components/kubernetes-clickhouse
   - ../../components/kubernetes-valkey
   - ../../components/kubernetes-kafka
+  - ../../components/kubernetes-forgejo
   # - ../../components/expose-loadbalancer
   # - ../../components/expose-gateway
 patches:

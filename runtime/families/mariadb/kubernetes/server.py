@@ -29,6 +29,8 @@ def image(site: Site) -> str:
 def option_file(site: Site) -> str:
     # A dump is of one moment, and Galera replicates, only for InnoDB.
     own = {"enforce_storage_engine": "InnoDB"}
+    # Or under Galera only an administrator could make a trigger.
+    own["log_bin_trust_function_creators"] = "ON"
     if (modes := site.shape.settings.get("sql_mode")) is not None:
         # Or a Grant that came before its User would make a login without a password.
         own["sql_mode"] = ",".join(sorted({*modes.split(","), NO_AUTO_CREATE_USER} - {""}))

@@ -1,10 +1,13 @@
 /* For each table: its name, its stored columns, and what spells their values out for an INSERT.
-   Text keeps its own encoding. Numbers, times and JSON are read back from their spelling. */
+   Text keeps its own encoding. Numbers, times and JSON are read back from their spelling.
+   Only by way of JSON does MySQL spell a double in more than 22 characters. */
 SELECT MIN(of_table) AS quoted,
   GROUP_CONCAT(of_column ORDER BY place) AS names,
   GROUP_CONCAT(CONCAT(
     "IF(ISNULL(", of_column, "), 'NULL', CONCAT('", IF(as_stored, "_binary", "_utf8mb4"),
-    " X''', HEX(CAST(", of_column, IF(of_type IN ('float', 'double'), " + 0e0", ""),
+    " X''', HEX(CAST(",
+    IF(of_type IN ('float', 'double'),
+      CONCAT("JSON_EXTRACT(JSON_ARRAY(", of_column, " + 0e0), '$[0]')"), of_column),
     IF(as_stored, " AS BINARY", " AS CHAR"), ")), ''''))"
   ) ORDER BY place SEPARATOR ", ',', ") AS literals
 FROM (

@@ -1,0 +1,1 @@
+"""Forgejo, a Git forge. Only the Kubernetes plane runs it."""

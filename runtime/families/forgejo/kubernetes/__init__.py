@@ -1,0 +1,3 @@
+from runtime.families.forgejo.kubernetes.workload import Forgejo
+
+WORKLOAD = Forgejo()

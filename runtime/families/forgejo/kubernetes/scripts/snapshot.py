@@ -1,0 +1,31 @@
+"""Runs in a backup's pod. `forgejo dump` would copy SQLite's file while it is being written."""
+
+import sqlite3
+import sys
+from contextlib import closing
+from pathlib import Path
+
+# Not those that are being imported (1), or that Forgejo knows to be broken (3).
+_REPOSITORIES = """
+    SELECT user.lower_name || '/' || repository.lower_name
+    FROM repository JOIN user ON user.id = repository.owner_id WHERE status NOT IN (1, 3)
+"""
+
+
+def take(database: Path, folder: Path) -> None:
+    target = folder / "forgejo.db"
+    with closing(sqlite3.connect(f"file:{database}?mode=rw", timeout=60, uri=True)) as live:
+        live.execute("VACUUM INTO ?", [str(target)])
+    with closing(sqlite3.connect(target)) as copy:
+        [verdict] = copy.execute("PRAGMA integrity_check(1)").fetchone()
+        if verdict != "ok":
+            raise sqlite3.DatabaseError(verdict)
+        names = "".join(f"{name}\n" for [name] in copy.execute(_REPOSITORIES))
+    (folder / "repositories").write_text(names)
+
+
+if __name__ == "__main__":
+    try:
+        take(Path(sys.argv[1]), Path(sys.argv[2]))
+    except sqlite3.Error as error:
+        sys.exit(f"The database cannot be copied: {error}")

@@ -1,0 +1,106 @@
+"""What Forgejo's workload renders, with no API server."""
+
+from configparser import ConfigParser
+from dataclasses import replace
+
+import pytest
+
+from adapters import pki
+from adapters.kube.builtin import secret_values
+from contract.kinds.data_plane import KubernetesSettings
+from contract.kinds.service_status import EffectiveConfiguration
+from contract.rules.parameters import schema_problems
+from runtime.families.forgejo.kubernetes import WORKLOAD
+from runtime.families.forgejo.settings import SCHEMA, SETTINGS
+from runtime.planes.interface import Engine, EngineId
+from runtime.planes.kubernetes.site import Login, Site, Store
+from tests.support import catalog
+
+
+def site_with(word="first", closed=False, **changes):
+    shape = EffectiveConfiguration(
+        engine_version="13.0.4",
+        instances=1,
+        cpu="1",
+        memory="1Gi",
+        storage="1Gi",
+        parameters={},
+        deletion_policy="Delete",
+    ).model_copy(update=changes)
+    plan = catalog.plan("valkey-development").spec
+    return Site(
+        engine=Engine(EngineId("shop", "git", "1"), shape, plan, {}, provisioned=True),
+        name="git",
+        data_id="",
+        release=shape.engine_version,
+        serves=True,
+        scratch=False,
+        origin=None,
+        store=Store(
+            endpoint="https://s3.example.com", bucket="b", region="r", root="g", secret="s"
+        ),
+        logins=[Login("admin", "administrator", word, None)],
+        dropped=[],
+        closed=closed,
+        retained=False,
+        superuser=None,
+        plane=KubernetesSettings(),
+        tls=pki.KeyPair("certificate", "key"),
+    )
+
+
+def rendered(site, kind):
+    [found] = [each for each in WORKLOAD.desired(site) if each["kind"] == kind]
+    return found
+
+
+def app_ini(site):
+    parser = ConfigParser()
+    parser.read_string("[top]\n" + secret_values(rendered(site, "Secret"))["app.ini"])
+    return parser
+
+
+def test_by_default_it_is_private_and_its_administrator_cannot_reach_the_pod():
+    ini = app_ini(site_with())
+    assert (ini["server"]["PROTOCOL"], ini["server"]["DISABLE_SSH"]) == ("https", "true")
+    assert ini["service"]["DISABLE_REGISTRATION"] == ini["service"]["REQUIRE_SIGNIN_VIEW"] == "true"
+    assert ini["security"]["DISABLE_GIT_HOOKS"] == ini["security"]["INSTALL_LOCK"] == "true"
+    assert ini["security"]["IMPORT_LOCAL_PATHS"] == "false"
+
+
+def test_a_setting_lands_in_its_section():
+    ini = app_ini(site_with(settings={"APP_NAME": "Rope works", "DEFAULT_BRANCH": "trunk"}))
+    assert (ini["top"]["APP_NAME"], ini["repository"]["DEFAULT_BRANCH"]) == ("Rope works", "trunk")
+
+
+@pytest.mark.parametrize("tail", ["\n", "\n[security]", "\r", "\\", "%(WORK_PATH)s", "`", ";", '"'])
+def test_no_setting_takes_what_ini_would_interpret(tail):
+    for key, each in SETTINGS.items():
+        assert not list(schema_problems(SCHEMA, {key: each.default}, "Invalid"))
+        assert list(schema_problems(SCHEMA, {key: each.default + tail}, "Invalid"))
+
+
+def test_no_other_key_can_be_set():
+    [problem] = schema_problems(SCHEMA, {"DISABLE_GIT_HOOKS": "false"}, "Invalid")
+    assert "Unknown: DISABLE_GIT_HOOKS" in problem.message
+
+
+def test_it_restarts_for_what_it_reads_at_its_start_and_not_for_storage():
+    def template(site):
+        return rendered(site, "StatefulSet")["spec"]["template"]
+
+    first = template(site_with())
+    assert template(site_with(storage="2Gi")) == first
+    assert template(site_with(word="second")) != first
+    assert template(site_with(settings={"APP_NAME": "Other"})) != first
+    assert template(replace(site_with(), tls=pki.KeyPair("renewed", "key"))) != first
+
+
+@pytest.mark.parametrize(
+    ("site", "pods"),
+    [(site_with(), 1), (site_with(closed=True), 0), (site_with(hibernated=True), 0)],
+)
+def test_a_backup_asks_for_the_servers_node_only_while_there_is_a_server(site, pods):
+    [job] = WORKLOAD.backup(site, "nightly")
+    assert rendered(site, "StatefulSet")["spec"]["replicas"] == pods
+    assert ("affinity" in job["spec"]["template"]["spec"]) == bool(pods)

@@ -1,0 +1,166 @@
+"""The rendered commands and app.ini, with the real API server and a real store.
+
+conda-forge has no Forgejo. Gitea, of which it is a fork, stands in: it has the same commands.
+"""
+
+import io
+import json
+import subprocess
+import tarfile
+from contextlib import suppress
+from string import Template
+
+import pytest
+
+from adapters.tools import Toolset
+from contract.errors import ChandleryError
+from runtime.families.forgejo import marker
+from runtime.families.forgejo.blueprint import BLUEPRINT
+from runtime.families.forgejo.kubernetes.server import PROGRAM
+from tests.kubernetes.node import final_backup, running_node
+from tests.kubernetes.players.forgejo import DEVELOPMENT
+
+pytestmark = pytest.mark.long
+GITEA = Toolset("gitea", ("gitea==1.25.5", "python=3.13"))
+_REPOSITORY = "administrator/qualification"
+
+
+@pytest.fixture
+def node(world):
+    with running_node(world, GITEA, {PROGRAM: str(GITEA.program("gitea"))}) as running:
+        yield running
+
+
+def routed(node, login):
+    """The Secret, leading to the pod behind its host."""
+    [(host, port)] = node.route(login["host"]).values()
+    url = login["apiUrl"].replace(f"{login['host']}:{login['port']}", f"{host}:{port}")
+    return login | {"host": host, "port": str(port), "apiUrl": url}
+
+
+def login_of(node, subject):
+    return routed(node, node.world.secret(subject.ready().bind()))
+
+
+def push(login, folder, word):
+    """Into a clone that the page's snippet makes."""
+    folder.mkdir()
+    (folder / "ca.crt").write_text(login["ca.crt"])
+    [snippet] = [each.template for each in BLUEPRINT.snippets if each.title == "git"]
+    values = login | {"ca_file": "ca.crt", "username": "{username}:{password}".format(**login)}
+    clone = Template(snippet).substitute(values).replace("OWNER/REPOSITORY", _REPOSITORY)
+    script = f"""{clone}
+        cd qualification
+        printf {word} >word
+        git -c user.name=Test -c user.email=test@example.com commit -am Change
+        git push"""
+    environment = {"PATH": f"{GITEA.prefix}/bin:/usr/bin:/bin", "HOME": str(folder)}
+    subprocess.run(["sh", "-ec", script], cwd=folder, env=environment, check=True)
+
+
+def volume_of(node, subject):
+    return node.claim(f"data-{subject.status['topology']['primary']}")
+
+
+def test_it_takes_a_push_and_changes_and_keeps_its_data(node, world, tmp_path):
+    subject = node.create(DEVELOPMENT)
+    binding = subject.bind()
+    old = routed(node, world.secret(binding))
+    marker.write(old, "rope")
+    push(old, tmp_path / "clone", "tar")
+    with pytest.raises(ChandleryError, match="answers 403"):
+        marker.ask(old, "GET", f"repos/{_REPOSITORY}/hooks/git")
+    local = {
+        "repo_name": "copy",
+        "clone_addr": f"{volume_of(node, subject)}/repos/{_REPOSITORY}.git",
+    }
+    with pytest.raises(ChandleryError, match="not allowed to import local"):
+        marker.ask(old, "POST", "repos/migrate", local)
+
+    subject.run("RotateCredentials")
+    with pytest.raises(ChandleryError, match="answers 401"):
+        marker.read(old)
+    login = routed(node, world.secret(binding))
+    subject.run("UpdateParameters", parameters={"DEFAULT_BRANCH": "trunk"})
+    made = json.loads(marker.ask(login, "POST", "user/repos", {"name": "new"}))
+    assert made["default_branch"] == "trunk"
+    assert marker.read(login) == ["tar"]
+
+    marker.ask(login, "POST", "admin/users/administrator/rename", {"new_username": "former"})
+    subject.run("Hibernate")
+    assert not node.pods
+    subject.run("Resume")
+    assert marker.ask(login, "GET", "repos/former/qualification/raw/word") == "tar"
+    logs = "".join(each.read_text() for each in node.folder.glob("*.log"))
+    assert "Starting new Web server" in logs
+    assert login["password"] not in logs
+
+
+def test_a_backup_restores_and_a_damaged_one_does_not(node, world, tmp_path):
+    subject = node.create(DEVELOPMENT)
+    marker.write(login_of(node, subject), "rope")
+    volume = volume_of(node, subject)
+    (volume / f"repos/{_REPOSITORY}.git/refs/heads/main.lock").touch()
+    backup = subject.back_up()
+    assert subject.drill()["reason"] == "DrillPassed"
+
+    status, copy = node.restore(subject, backup)
+    assert status["phase"] == "Succeeded", status
+    login = login_of(node, copy)
+    assert marker.read(login) == ["rope"]
+    push(login, tmp_path / "clone", "tar")
+    assert marker.read(login) == ["tar"]
+    for key, same in (("data/SECRET_KEY", True), ("keys/INTERNAL_TOKEN", False)):
+        assert ((volume / key).read_text() == (volume_of(node, copy) / key).read_text()) == same
+
+    folder = backup["spec"]["backupName"] + "/"
+    [dump] = [each for each in subject.files() if each.endswith(f"{folder}dump.tar.gz")]
+    with tarfile.open(fileobj=io.BytesIO(world.bucket.read(dump))) as archive:
+        assert {each.partition("/")[0] for each in archive.getnames()} == {
+            *("repos", "data", "app.ini", "gitea-db.sql")
+        }
+    stored = list(world.bucket.under(dump.rpartition("/")[0]))
+    for name in ("forgejo.db", "dump.tar.gz"):
+        [file] = [each for each in stored if each.key.endswith(folder + name)]
+        world.bucket.write(file.key, bytes(file.size))
+        status, _ = node.restore(subject, backup)
+        assert status["phase"] == "Rejected", status
+        assert f"The backup is damaged: {name}" in status["message"]
+
+
+def test_a_backup_fails_for_a_repository_that_is_not_whole(node):
+    subject = node.create(DEVELOPMENT)
+    marker.write(login_of(node, subject), "rope")
+    folder = volume_of(node, subject) / f"repos/{_REPOSITORY}.git"
+    (folder / "refs/heads/ahead").write_text("1" * 40 + "\n")
+    assert f"{_REPOSITORY} is not whole" in subject.request("Backup")["message"]
+    folder.rename(folder.with_name("other.git"))
+    assert f"lacks the repository {_REPOSITORY}" in subject.request("Backup")["message"]
+
+
+def test_backups_under_writes_hold_all_that_came_before_and_a_final_one_all(node, world):
+    subject = node.create(DEVELOPMENT)
+    login, acknowledged = login_of(node, subject), []
+    marker.write(login, "rope")
+
+    def write(_):
+        with suppress(ChandleryError):
+            issue = marker.ask(login, "POST", f"repos/{_REPOSITORY}/issues", {"title": "Fray"})
+            acknowledged.append(json.loads(issue)["number"])
+
+    def issues_in(backup):
+        status, copy = node.restore(subject, backup)
+        assert status["phase"] == "Succeeded", status
+        answer = marker.ask(login_of(node, copy), "GET", f"repos/{_REPOSITORY}")
+        return json.loads(answer)["open_issues_count"]
+
+    write(None)
+    world.players.add(write)
+    backup = subject.back_up()
+    world.players.remove(write)
+    assert 1 <= issues_in(backup) < acknowledged[-1]
+
+    world.players.add(write)
+    subject.delete("SnapshotAndDelete")
+    world.players.remove(write)
+    assert issues_in(final_backup(subject)) == acknowledged[-1]

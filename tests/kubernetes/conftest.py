@@ -73,7 +73,7 @@ def world(operators_world):
     """Only the services that a test names are reconciled, and nothing has been made to fail."""
     operators_world.watched.clear()
     operators_world.players.clear()
-    operators_world.paused = False
+    operators_world.paused, operators_world.complaint = False, None
     operators_world.stage.failing.clear()
     operators_world.stage.unready.clear()
     return operators_world

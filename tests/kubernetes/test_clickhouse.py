@@ -82,7 +82,8 @@ def test_query_nodes_come_and_go_and_no_other_node_is_touched(create, world):
     assert len(left) == 2
     assert left.items() <= queries.items()
     subject.declare(queryNodes=0)
-    reconciled(subject, f"The binding {binding} uses the endpoint read-only")
+    refused = world.until_reason(subject.service, "Accepted", "ParameterSchemaRejected")
+    assert f"{binding} uses the endpoint" in manifests.condition(refused, "Accepted")["message"]
     world.delete(
         manifests.binding(subject.service)
         | {"metadata": {"name": binding, "namespace": "acme-shop"}}

@@ -127,7 +127,7 @@ def test_a_major_upgrade_is_taken_back_only_until_its_data_is_converted(world, c
     world.until(lambda: image() == before and subject.objects(POD))
     subject.ready()
 
-    world.stage.failing = {"join": "Cluster is unrecoverable and needs manual intervention"}
+    world.stage.failing = {"join-18": "Cluster is unrecoverable and needs manual intervention"}
     operation = subject.begin("MajorUpgrade", wanted)
     world.until(lambda: subject.status["effectiveConfiguration"]["engineVersion"] == "18.4")
     world.stage.failing.clear()

@@ -172,7 +172,7 @@ def _run(stage, cluster):
     stage.status(
         names.CLUSTER,
         cluster,
-        phase=stage.failure_of("join") or "Cluster in healthy state",
+        phase=stage.failure_of(f"join-{_major(cluster)}") or "Cluster in healthy state",
         pgDataImageInfo={"image": spec["imageName"], "majorVersion": _major(cluster)},
         instances=len(members),
         currentPrimary=primary,

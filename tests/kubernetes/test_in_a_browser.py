@@ -1,0 +1,85 @@
+"""The console's own pages, before the Kubernetes plane. SCREENSHOTS names a folder for pictures."""
+
+import os
+
+import pytest
+from playwright.sync_api import expect
+
+from contract.kinds import ManagedService, ManagedServicePlan
+from mirror.connection import cluster
+from tests.console.test_accessibility import AXE
+from tests.kubernetes.subject import Subject
+from tests.kubernetes.test_whole_life import CASES
+from tests.kubernetes.world import PROJECT
+from tests.story.journey import press
+from tests.support.console_fixtures import Console
+
+pytestmark = pytest.mark.long
+
+_LARGEST = {each.family: each for each in CASES}
+_TABS = ("", "metrics/", "backups/", "access/", "operations/", "settings/", "yaml/", "delete/")
+
+
+@pytest.fixture
+def published(world):
+    def annotate(value):
+        changes = {"metadata": {"annotations": {"services.kube-dc.com/console": value}}}
+        for each in CASES:
+            world.admin.patch(ManagedServicePlan.API, each.plan, "", changes)
+
+    annotate("enabled")
+    yield
+    annotate("disabled")
+
+
+@pytest.fixture
+def console(world, published, transactional_db, settings, monkeypatch):
+    # The mirror is filled from the thread in which Playwright has its event loop.
+    monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")
+    settings.KUBECONFIG = world.home.kubeconfig("console")
+    cluster.cache_clear()
+    made = Console({})
+    made.catch_up()
+    yield made
+    cluster.cache_clear()
+
+
+@pytest.mark.parametrize("case", _LARGEST.values(), ids=_LARGEST)
+def test_a_plan_is_ordered_and_its_service_is_shown(case, world, console, live_server, browser):
+    def look(name):
+        violations = page.evaluate("async () => (await axe.run()).violations.map((v) => v.id)")
+        assert violations == [], name
+        if folder := os.environ.get("SCREENSHOTS"):
+            page.screenshot(path=f"{folder}/{case.family}-{name}.png", full_page=True)
+
+    page, name = browser.page(live_server.url, reduced_motion="reduce"), f"ordered-{case.family}"
+    page.add_init_script(AXE)
+    cookies = console.client("tenant").cookies.items()
+    page.context.add_cookies(
+        [{"name": key, "value": each.value, "url": live_server.url} for key, each in cookies]
+    )
+    page.goto(f"/p/{PROJECT}/catalog/?family={case.family}")
+    look("catalog")
+    page.goto(f"/p/{PROJECT}/create/?plan={case.plan}")
+    press(page, "Continue")
+    expect(page.get_by_label("Storage", exact=True)).to_be_visible()
+    look("create")
+    press(page, "Continue")
+    page.get_by_label("Name", exact=True).fill(name)
+    expect(page.locator("#manifest")).to_contain_text(f"name: {name}\n")
+    look("create-last")
+    press(page, "Create service")
+    expect(page.get_by_role("heading", level=1)).to_have_text(name)
+
+    subject = Subject(world, case, world.admin.get(ManagedService.API, name, PROJECT)).ready()
+    login = world.secret(f"{name}-{subject.workload.blueprint.roles[0]}")
+    world.turns(2)
+    console.catch_up()
+    expect(page.locator("#status")).to_have_text("Ready")
+    expect(page.locator("#connect-host")).to_contain_text(f"{world.stage.namespace}.svc")
+    for tab in _TABS:
+        assert page.goto(f"/p/{PROJECT}/services/{name}/{tab}").ok, tab
+        assert login["password"] not in page.content()
+        look(tab.strip("/") or "overview")
+    browser.close_pages()
+    subject.delete()

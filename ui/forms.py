@@ -62,6 +62,16 @@ class CountField(forms.IntegerField):
         super().__init__(error_messages={"invalid": "Enter a whole number, such as 3."}, **options)
 
 
+class WordsField(forms.CharField):
+    """A list, typed with commas or spaces between its items."""
+
+    def to_python(self, value: Any) -> Any:
+        return self.prepare_value(value).replace(",", " ").split() or None
+
+    def prepare_value(self, value: Any) -> str:
+        return ", ".join(value) if isinstance(value, list) else str(value or "")
+
+
 _PARAMETER_FIELDS: dict[str, type[forms.Field]] = {
     "string": forms.CharField,
     "integer": CountField,
@@ -75,7 +85,8 @@ def in_order(properties: Json) -> list[tuple[str, Json]]:
 
 
 def field_for(key: str, described: Json, *, required: bool = False) -> forms.Field | None:
-    kind = _PARAMETER_FIELDS.get(str(described["type"]))
+    listed = described["type"] == "array" and "title" in described
+    kind = WordsField if listed else _PARAMETER_FIELDS.get(str(described["type"]))
     if kind is None or described.get("x-hidden"):
         return None
     choices = [(each, each) for each in described.get("enum", ())]

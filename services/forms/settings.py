@@ -1,4 +1,5 @@
 import json
+import re
 from collections.abc import Mapping
 from copy import deepcopy
 from typing import Any
@@ -6,21 +7,20 @@ from typing import Any
 from django import forms
 
 from contract.errors import Problem
-from contract.kinds.blueprint import Blueprint, MutationClass
+from contract.kinds.blueprint import Blueprint
 from contract.kinds.plan import PlanSpec
 from contract.meta import Json, put_at, value_at
 from contract.names import MAX_DISPLAY_NAME_LENGTH, Annotation
-from contract.rules import planes
 from contract.rules.differences import Change
-from contract.rules.entitlements import entitlement_problems
 from contract.rules.schedules import DAYS, show_window
 from mirror.models import Service
 from services.commands.edits import Rehearsal
+from services.forms.editable import editable_parameters
 from services.forms.edits import EditForm
 from services.forms.fields import backup_fields, deletion_policy_field, protection_field
 from services.manifests import portable
 from services.queries import blueprint_of, planes_by_name
-from ui.forms import CountField, field_for, in_order
+from ui.forms import CountField, field_for
 
 _WINDOW = "maintenance.window"
 
@@ -82,25 +82,13 @@ class SettingsForm(EditForm):
             self._add("Backups", path, name, field)
 
     def _add_groups(self, plan: PlanSpec, blueprint: Blueprint) -> None:
-        """The blueprint's titled groups, where the plan and its plane allow turning them on."""
-        plane = planes_by_name().get(self.row.resource.status.data_plane or "")
-        for key, group in in_order(blueprint.parameters["properties"]):
-            members = group.get("properties", {}) if "title" in group else {}
-            on = {key: {name: True for name, each in members.items() if each["type"] == "boolean"}}
-            barred = any(entitlement_problems(on, plan)) or (
-                plane and any(planes.inabilities(plane, plan, on))
-            )
-            if barred and key not in self.row.resource.spec.parameters:
-                continue
-            for name, described in in_order(members):
-                editable = blueprint.mutation_classes.get(f"{key}.{name}")
-                if editable is MutationClass.ONLINE_DESIRED and (
-                    field := field_for(name, described)
-                ):
-                    path = f"parameters.{key}.{name}"
-                    self._add(
-                        group["title"], path, f"{key}_{name}", field, described.get("default")
-                    )
+        service = self.row.resource
+        plane = planes_by_name().get(service.status.data_plane or "")
+        offered = editable_parameters(blueprint, plan, plane, service.spec.parameters)
+        for section, path, described in offered:
+            if field := field_for(path.rpartition(".")[2], described):
+                name = path.replace(".", "_")
+                self._add(section, f"parameters.{path}", name, field, described.get("default"))
 
     def _add_maintenance(self, plan: PlanSpec) -> None:
         usual = f"The plan's: {show_window(plan.maintenance)}" if plan.maintenance else "None"
@@ -136,7 +124,8 @@ class SettingsForm(EditForm):
                 values[name] = None
 
     def add_problem(self, problem: Problem) -> None:
-        self.add_error(self._names.get(problem.field), problem.message)
+        path = re.sub(r"(\.[0-9]+|\[[0-9]+\])$", "", problem.field)  # An item of a list.
+        self.add_error(self._names.get(path), problem.message)
 
     def sections(self) -> dict[str, list[forms.BoundField]]:
         return {title: [self[name] for name in names] for title, names in self._sections.items()}
@@ -169,8 +158,10 @@ class SettingsForm(EditForm):
     def _words(self, name: str, value: Any) -> str:
         if isinstance(value, bool):
             return "On" if value else "Off"
+        if isinstance(value, list):
+            return ", ".join(value)
         if value in (None, ""):
-            return "None" if name == "display_name" else "The plan's"
+            return "The plan's" if name.startswith(("backup_", "window_", "deletion_")) else "None"
         return str(dict(getattr(self.fields[name], "choices", ())).get(value, value))
 
 

@@ -8,9 +8,11 @@ from playwright.sync_api import expect
 from contract.kinds import ManagedService, ManagedServicePlan
 from mirror.connection import cluster
 from tests.console.test_accessibility import AXE
+from tests.kubernetes.players import clickhouse, postgresql
 from tests.kubernetes.subject import Subject
 from tests.kubernetes.test_whole_life import CASES
 from tests.kubernetes.world import PROJECT
+from tests.services.test_edits import Editor
 from tests.story.journey import press
 from tests.support.console_fixtures import Console
 
@@ -83,3 +85,33 @@ def test_a_plan_is_ordered_and_its_service_is_shown(case, world, console, live_s
         look(tab.strip("/") or "overview")
     browser.close_pages()
     subject.delete()
+
+
+def test_query_nodes_are_among_the_settings_where_the_plan_has_them(console, create):
+    assert (
+        "queryNodes"
+        not in Editor(console, create(clickhouse.DEVELOPMENT).service, "settings").values
+    )
+    subject = create(clickhouse.PRODUCTION)
+    editor = Editor(console, subject.service, "settings")
+    assert "allows 2" in editor.apply(queryNodes="3").context["form"].errors["queryNodes"][0]
+    assert editor.apply(queryNodes="1").status_code == 302
+    assert subject.world.find(subject.service)["spec"]["parameters"] == {"queryNodes": 1}
+
+
+def test_a_load_balancer_is_asked_for_with_its_addresses(console, create, amend, world):
+    plain = postgresql.DEVELOPMENT
+    assert "expose_type" not in Editor(console, create(plain).service, "settings").values
+    amend(
+        ManagedServicePlan, plain.plan, revision="open", exposure={"allowPublicLoadBalancer": True}
+    )
+    subject = create(plain)
+    editor = Editor(console, subject.service, "settings")
+    refused = editor.apply(expose_type="loadbalancer", expose_allowedCIDRs="office")
+    assert "IPv4 range" in refused.context["form"].errors["expose_allowedCIDRs"][0]
+    assert editor.apply(expose_allowedCIDRs=" 198.51.100.0/24,203.0.113.9/32, ").status_code == 302
+    assert world.find(subject.service)["spec"]["parameters"]["expose"] == {
+        "type": "loadbalancer",
+        "allowedCIDRs": ["198.51.100.0/24", "203.0.113.9/32"],
+    }
+    assert "Nothing has been changed" in Editor(console, subject.service, "settings").review().text

@@ -6,7 +6,7 @@ metadata:
     services.kube-dc.com/console: disabled
 spec:
   classRef: {name: kafka}
-  revision: "1"
+  revision: "2"
   description: Three brokers and three controllers. Any one may fail.
   engineVersion: 4.3.1
   # Only the tags count. Strimzi has an image of its own for each release.
@@ -19,7 +19,7 @@ spec:
     computeBounds: {minCPU: 500m, maxCPU: "8", minMemory: 2Gi, maxMemory: 32Gi}
     storageRole: database
     allocationProtocol: v1
-  topology: {minInstances: 3, defaultInstances: 3, maxInstances: 9, ha: true}
+  topology: {minInstances: 3, defaultInstances: 3, maxInstances: 9, ha: true, synchronousStandbys: 1}
   operations:
     allowed: [Custom, Scale, Resize, ExpandStorage, UpdateParameters, RotateCredentials, MinorUpgrade, MajorUpgrade]
     autoApprove: [ExpandStorage, RotateCredentials]

@@ -21,6 +21,8 @@ _EXPOSE = group(
     },
     allowedCIDRs={
         "type": "array",
+        "title": "Allowed addresses",
+        "description": "For a load balancer, such as 203.0.113.0/24. Empty lets in everyone.",
         "maxItems": 32,
         "items": {
             "type": "string",

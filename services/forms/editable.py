@@ -1,0 +1,49 @@
+"""Which of a family's parameters the Settings page offers."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from contract.kinds import ServiceDataPlane
+from contract.kinds.blueprint import Blueprint, MutationClass
+from contract.kinds.plan import PlanSpec
+from contract.meta import Json, put_at
+from contract.rules import planes
+from contract.rules.entitlements import entitlement_problems
+from ui.forms import in_order
+
+
+def editable_parameters(
+    blueprint: Blueprint, plan: PlanSpec, plane: ServiceDataPlane | None, given: Json
+) -> Iterator[tuple[str, str, Json]]:
+    """Each as its section's title, its dotted path and its schema.
+
+    A titled parameter or group is left out while it is unset and could not be turned on.
+    """
+
+    def allowed(path: str, value: Any) -> bool:
+        trial: Json = {}
+        put_at(trial, path, value)
+        return not any(entitlement_problems(trial, plan)) and not (
+            plane and any(planes.inabilities(plane, plan, trial))
+        )
+
+    for key, outer in in_order(blueprint.parameters["properties"]):
+        if "title" not in outer:
+            continue
+        inner = {f"{key}.{name}": each for name, each in in_order(outer.get("properties", {}))}
+        members = {
+            path: each
+            for path, each in (inner or {key: outer}).items()
+            if blueprint.mutation_classes.get(path) is MutationClass.ONLINE_DESIRED
+        }
+        if not members:
+            continue
+        path, switch = next(iter(members.items()))
+        if key in given or any(allowed(path, value) for value in _ways_on(switch)):
+            yield from ((outer["title"], path, each) for path, each in members.items())
+
+
+def _ways_on(switch: Json) -> list[Any]:
+    if "enum" in switch:
+        return [each for each in switch["enum"] if each != switch.get("default")]
+    return [1 if switch["type"] == "integer" else True]

@@ -39,3 +39,37 @@ metadata:
 spec:
   policyName: chandlery-engines
   validationActions: [Deny]
+---
+# Or it could have the cluster fill a Secret with the token of any ServiceAccount.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: chandlery-controller-secrets
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [""]
+        apiVersions: ["*"]
+        operations: [CREATE, UPDATE]
+        resources: [secrets]
+  matchConditions:
+    - name: the-controller
+      expression: request.userInfo.username == 'system:serviceaccount:chandlery-system:chandlery-controller'
+  validations:
+    - expression: object.type in ['Opaque', 'kubernetes.io/tls', 'kubernetes.io/basic-auth']
+      message: The controller writes no Secret of that type.
+      reason: Forbidden
+    - expression: >-
+        namespaceObject.metadata.?labels.orValue({}).exists(key,
+          key in ['chandlery.internal/project', 'chandlery.internal/engines-of'])
+      message: The controller writes Secrets only for projects and their engines.
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: chandlery-controller-secrets
+spec:
+  policyName: chandlery-controller-secrets
+  validationActions: [Deny]

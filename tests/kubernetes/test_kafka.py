@@ -114,6 +114,10 @@ def test_no_login_can_change_the_brokers_and_a_removed_one_has_nothing_left(smal
     # Strimzi would overwrite a Secret of the login's name.
     assert name not in map(name_of, small.objects(SECRET))
     assert grants(logins[name], "topic") == {"Read", "Describe", "DescribeConfigs"}
+    resources = (each["resource"] for each in logins[name]["authorization"]["acls"])
+    assert [each for each in resources if each["type"] == "group"] == [
+        {"type": "group", "name": name, "patternType": "prefix"}
+    ]
     assert len(logins) == 3
     for each in logins.values():
         assert grants(each, "cluster") <= {"Describe"}
@@ -214,7 +218,13 @@ def test_deleting_it_does_not_wait_for_a_topic_operator_that_is_down(world):
     doomed = Cluster(world, strimzi.DEVELOPMENT).ready()
     doomed.custom("CreateTopic", topic="orders")
     world.paused = True
+    automatic = world.stage.create(
+        REBALANCE, "automatic", labels={"strimzi.io/cluster": name_of(doomed.kafka)}, spec={}
+    )
+    held = {"metadata": {"finalizers": ["strimzi.io/auto-rebalancing"]}}
+    world.stage.patch(REBALANCE, automatic, held)
     doomed.delete()
+    assert world.admin.find(REBALANCE, "automatic", world.stage.namespace) is None
     assert doomed.objects(TOPIC) + doomed.objects(USER) + doomed.objects(VOLUME_CLAIM) == []
 
 
@@ -236,8 +246,14 @@ def test_one_lost_controller_degrades_it_and_two_stop_it(large, world):
 
 def test_a_rebalance_runs_to_its_end_or_fails_in_cruise_controls_words(large, world):
     assert large.custom("Rebalance")["message"] == "Cruise Control has moved 26 replicas."
+    world.stage.failing["-rebalance-"] = "Kafka cluster is not Ready"
+    asked = large.begin("Custom", {"kind": "Rebalance"})
+    world.until(lambda: "not Ready" in str(large.objects(REBALANCE)))
+    world.turns(2)
+    assert world.find(asked)["status"]["phase"] == "Running"
     world.stage.failing["-rebalance-"] = "Insufficient capacity for disk"
-    assert "Insufficient capacity for disk" in large.fails("Rebalance")
+    status = large.finish(asked)
+    assert (status["phase"], "Insufficient capacity" in status["message"]) == ("Failed", True)
     world.until(lambda: large.objects(REBALANCE) == [])
 
 

@@ -6,6 +6,7 @@ from adapters.kube.builtin import (
     CONFIG_MAP,
     DEPLOYMENT,
     NETWORK_POLICY,
+    SECRET,
     VOLUME_CLAIM,
     manifest_of,
     opaque_secret,
@@ -70,6 +71,20 @@ def test_only_the_plane_says_where_an_operator_runs(world, amend, create):
 def test_the_controller_writes_workloads_nowhere_but_among_engines(world, namespace):
     with pytest.raises(Forbidden, match="only in the namespaces that it made"):
         world.controller.create(manifest_of(CONFIG_MAP, {"name": "stray", "namespace": namespace}))
+
+
+def test_the_controller_cannot_have_a_token_made_nor_write_others_secrets(world):
+    token = {
+        "name": "token",
+        "namespace": PROJECT,
+        "annotations": {"kubernetes.io/service-account.name": "default"},
+    }
+    with pytest.raises(Forbidden, match="no Secret of that type"):
+        world.controller.create(
+            manifest_of(SECRET, token, type="kubernetes.io/service-account-token")
+        )
+    with pytest.raises(Forbidden, match="only for projects and their engines"):
+        world.controller.create(manifest_of(SECRET, {"name": "stray", "namespace": "kube-system"}))
 
 
 def test_only_a_provider_can_qualify_a_plan_before_it_is_published(world):

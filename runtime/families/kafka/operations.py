@@ -135,7 +135,8 @@ OPERATIONS = [
             risk=Risk.MEDIUM,
             interruption="None.",
             data_loss="None for a new name. If a client has made this topic, it is taken over"
-            " with only these settings, which may lower its retention.",
+            " with only these settings, which may lower its retention. It gets them even if the"
+            " operation fails.",
         ),
         "topic",
         topic=_TOPIC,

@@ -91,6 +91,12 @@ class Applier:
                 return False
         return True
 
+    def free(self, api: ApiType, manifest: Json) -> None:
+        """Lifts its finalizers."""
+        place = name_of(manifest), manifest["metadata"]["namespace"]
+        with suppress(NotFound):
+            self._cluster.patch(api, *place, {"metadata": {"finalizers": None}})
+
     def delete(self, api: ApiType, manifest: Json) -> bool:
         """True if it is gone."""
         metadata = manifest["metadata"]

@@ -6,7 +6,6 @@ from functools import partial
 
 from adapters import pki
 from adapters.kube.builtin import VOLUME_CLAIM
-from adapters.kube.errors import NotFound
 from adapters.prometheus import Prometheus
 from adapters.s3 import StoreError
 from contract.errors import ChandleryError
@@ -17,10 +16,10 @@ from runtime import passwords
 from runtime.planes.interface import DriverError, Engine, EngineId, Observation, Reading
 from runtime.planes.kubernetes import charts, network, objects, stores
 from runtime.planes.kubernetes.applier import Applier
-from runtime.planes.kubernetes.live import Live, leaving, name_of
+from runtime.planes.kubernetes.live import Live, leaving
 from runtime.planes.kubernetes.notes import DRILL, Notebook
 from runtime.planes.kubernetes.operators import placed, problem_with
-from runtime.planes.kubernetes.site import Site
+from runtime.planes.kubernetes.site import Site, stem_of
 from runtime.planes.kubernetes.surroundings import Surroundings
 from runtime.planes.kubernetes.visit import Visit, volumes_of
 from runtime.planes.kubernetes.workload import Sight, Workload
@@ -84,11 +83,13 @@ class Running:
         names = {each.name for each in notebook.notes.copies.values()}
         for api in self._workload.held_by_engine:
             for each in filter(leaving, live.all(api)):
-                with suppress(NotFound):
-                    free = {"metadata": {"finalizers": None}}
-                    self._cluster.patch(api, name_of(each), live.namespace, free)
+                self._applier.free(api, each)
         if not (self._applier.remove(live, lambda _: True) and self._remove_volumes(live, *names)):
             return False
+        for api, labels in self._workload.strays(stem_of(engine)).items():
+            for each in live.all(api, labels):
+                self._applier.free(api, each)
+                self._applier.delete(api, each)
         notebook.remove()
         return True
 

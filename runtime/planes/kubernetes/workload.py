@@ -155,6 +155,10 @@ class Workload:
         """Each finds volumes of the copy with that name."""
         return [{Label.PART: name}]
 
+    def strays(self, stem: str) -> dict[ApiType, dict[str, str]]:
+        """The labels of what its operator makes, and leaves behind when the engine goes."""
+        return {}
+
     def queries(self, site: Site) -> dict[str, Query]:
         """By metric, but for `cpu`, `memory` and `storage`, which the kubelet reports."""
         return {}

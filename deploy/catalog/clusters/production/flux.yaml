@@ -27,3 +27,17 @@ spec:
   path: ./clusters/production
   # Taking a plan out of Git must never take it from the services that use it.
   prune: false
+---
+# Apart, so that a cluster without the Prometheus Operator still gets the rest.
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata:
+  name: chandlery-monitoring
+  namespace: flux-system
+spec:
+  interval: 10m
+  sourceRef:
+    kind: GitRepository
+    name: chandlery-catalog
+  path: ./clusters/production/monitoring
+  prune: false

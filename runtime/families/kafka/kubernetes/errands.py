@@ -19,8 +19,8 @@ from runtime.planes.kubernetes.site import Site
 _REBOOTED = "rebooted"
 """Among the wishes: the UID of the pod that was last to be replaced."""
 _ROLL = "strimzi.io/manual-rolling-update"
-# Strimzi tries again by itself, while Cruise Control starts.
-_NOT_UP_YET = "CruiseControlRetriableConnectionException"
+# Strimzi tries again by itself, while Cruise Control starts or the brokers restart.
+_PASSING = ("CruiseControlRetriableConnectionException", "Kafka cluster is not Ready")
 
 
 def manifests(site: Site) -> list[Json]:
@@ -104,7 +104,7 @@ def _of_rebalance(found: Json) -> Progress:
     if holds(found, "Stopped"):
         raise DriverError("It was stopped in the cluster.")
     complaint = strimzi.complaint(found)
-    if complaint and condition(found, "NotReady").get("reason") != _NOT_UP_YET:
+    if complaint and not any(each in str(condition(found, "NotReady")) for each in _PASSING):
         raise DriverError(complaint)
     moving = holds(found, "Rebalancing")
     return Progress(False, "Moving partitions." if moving else "Cruise Control is making a plan.")

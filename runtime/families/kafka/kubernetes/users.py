@@ -14,7 +14,7 @@ QUOTAS = "quotas"
 
 _READS = {"topic": ["Read", "Describe", "DescribeConfigs"], "group": ["Read", "Describe"]}
 _GRANTS = {
-    Access.READ_ONLY: _READS,
+    Access.READ_ONLY: {"topic": _READS["topic"]},
     Access.READ_WRITE: _READS
     | {"topic": [*_READS["topic"], "Write"], "transactionalId": ["Write", "Describe"]},
     # Not `Alter` on the cluster. Whoever may write ACLs can give themselves the brokers' settings.
@@ -64,6 +64,10 @@ def _spec(site: Site, login: Login, secret: str) -> Json:
         }
         for type_, operations in _GRANTS[login.access].items()
     ]
+    if login.access is Access.READ_ONLY:
+        # In another's group it could commit offsets, and make that one skip records.
+        own = {"type": "group", "name": name_for(site, login.username), "patternType": "prefix"}
+        allowed.append({"type": "allow", "resource": own, "operations": _READS["group"]})
     denied = [
         {
             "type": "deny",

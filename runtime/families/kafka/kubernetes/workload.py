@@ -2,7 +2,7 @@
 
 from contract.kinds.service_status import Credential, Endpoint
 from contract.kinds.user import Access
-from contract.meta import Json
+from contract.meta import ApiType, Json
 from runtime.families.kafka.blueprint import ADMIN, BLUEPRINT, CLIENT
 from runtime.families.kafka.kubernetes import cluster, errands, sight, strimzi, topics, users
 from runtime.families.kafka.operations import RELEASES
@@ -33,6 +33,10 @@ class Kafka(Workload):
 
     def observe(self, site: Site, live: Live) -> Sight:
         return sight.observe(site, live)
+
+    def strays(self, stem: str) -> dict[ApiType, dict[str, str]]:
+        """An automatic rebalance has no owner, and a finalizer."""
+        return {strimzi.REBALANCE: {strimzi.CLUSTER_LABEL: stem}}
 
     def known_as(self, site: Site, username: str) -> str:
         return users.name_for(site, username)

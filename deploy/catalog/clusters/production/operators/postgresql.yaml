@@ -38,5 +38,5 @@ spec:
   chart:
     spec:
       chart: plugin-barman-cloud
-      version: ">0.7.0" # That one has the plugin before it. Pin the chart that you qualify.
+      version: 0.7.1
       sourceRef: {kind: HelmRepository, name: cloudnative-pg}

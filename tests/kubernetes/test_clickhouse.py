@@ -55,6 +55,7 @@ def cold_disk(installation):
     return fromstring(text).find("storage_configuration/disks/cold")  # noqa: S314
 
 
+@pytest.mark.long
 def test_query_nodes_come_and_go_and_no_other_node_is_touched(create, world):
     subject = create(PRODUCTION, topology={"shards": 2})
     before = uids(subject, POD, "-main-") | uids(subject, POD, "-keeper-")

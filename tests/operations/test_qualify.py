@@ -28,6 +28,7 @@ def left_over(tenant):
     return [each for each in listed.split() if "/qualify-" in each]
 
 
+@pytest.mark.long
 def test_a_plan_is_qualified_step_by_step_and_no_service_stays(qualify, tenant, stack):
     code, output = qualify("postgresql-development", stack.home / "admin.kubeconfig")
     assert output.splitlines() == [

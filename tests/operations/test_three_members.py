@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support import manifests, postgres
 
 PORT = "SELECT inet_server_port()"
@@ -68,6 +70,7 @@ def test_a_failover_promotes_a_replica_and_the_old_primary_follows_it(cluster):
     cluster.tenant.until_phase(cluster.service, "Ready")
 
 
+@pytest.mark.long
 def test_a_major_upgrade_keeps_rows_logins_and_settings_and_ends_with_a_backup(cluster, stack):
     cluster.sql("CREATE EXTENSION vector; CREATE TABLE items AS SELECT '[1,2]'::vector")
     cluster.run("Backup")

@@ -101,6 +101,7 @@ def test_a_failed_final_backup_deletes_nothing(tenant, create_service, break_bac
     assert eventually(lambda: psql(owner, "SELECT 1")) == "1"
 
 
+@pytest.mark.long
 def test_retain_is_the_default_and_keeps_the_engine_until_an_admin_removes_it(
     stack, tenant, console, create_service
 ):

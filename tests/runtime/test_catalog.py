@@ -219,6 +219,7 @@ def test_an_edited_version_becomes_an_operation_that_only_a_provider_may_touch(
     tenant.until_reason(service, "Ready", "Ready")
 
 
+@pytest.mark.long
 def test_a_service_keeps_its_pins_until_a_provider_moves_it(
     stack, admin, tenant, provider, console, new_plan, create_service
 ):

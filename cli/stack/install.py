@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 
 import yaml
 
@@ -18,7 +19,7 @@ from cli.catalog.render import render
 from cli.catalog.scaffold import EMBEDDED, SHIPPED
 from contract.errors import ChandleryError
 from contract.kinds import KINDS, ServiceDataPlane
-from contract.meta import Json
+from contract.meta import ApiType, Json
 from contract.names import SYSTEM_NAMESPACE, Annotation
 
 _OLDEST_KUBERNETES = (1, 30)
@@ -49,7 +50,8 @@ def install(admin: Cluster) -> None:
     for folder in ("crds", "admission", "rbac"):
         for manifest in manifests(folder):
             admin.apply(manifest)
-    _settle(lambda: _kinds_served(admin), "serve Chandlery's kinds")
+    for kind in KINDS:
+        _settle(partial(_is_served, admin, kind.API), f"serve the kind {kind.API.kind}")
 
 
 def seed_catalog(admin: Cluster, home: Home, plane: str) -> None:
@@ -97,11 +99,9 @@ def await_admission(home: Home) -> None:
     _settle(refuses, "enforce Chandlery's admission policies")
 
 
-def _kinds_served(admin: Cluster) -> bool:
+def _is_served(admin: Cluster, api: ApiType) -> bool:
     with suppress(errors.NotFound, errors.Unavailable):
-        return all(
-            next(admin.pages(kind.API, selector="chandlery.internal/none")) for kind in KINDS
-        )
+        return bool(next(admin.pages(api, selector="chandlery.internal/none")))
     return False
 
 

@@ -62,7 +62,9 @@ stream {{
 
 
 def read_from(layout: Layout, replicas: Iterable[int]) -> None:
-    if layout.rewrite(_READERS, "".join(upstream(layout.member_port(each)) for each in replicas)):
+    # By default nginx shuns a replica for ten seconds after it refused once, as in a restart.
+    servers = (f"server {LOOPBACK}:{layout.member_port(each)} max_fails=0;\n" for each in replicas)
+    if layout.rewrite(_READERS, "".join(servers)):
         layout.plane.supervisor.signal(layout.program_name(PART), "HUP")
 
 

@@ -11,15 +11,9 @@ import pytest
 from adapters.tools import ensure
 from runtime.families.postgresql import DEFAULT_TOOLS
 from tests.story import journey
-from tests.support.stack import CHECKOUT, Stack, clean_environment, open_folder
+from tests.support.stack import CHECKOUT, Stack, checkout_files, clean_environment
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture
-def folder():
-    with open_folder() as made:
-        yield made
 
 
 def install(python, source, folder):
@@ -80,15 +74,9 @@ def test_from_a_wheel_as_an_ordinary_user_with_default_folders(folder, browser):
 def test_from_a_git_url(folder, browser):
     # A repository of the working tree, so that what is not yet committed is tested too.
     source = folder / "source"
-    listed = subprocess.check_output(
-        ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"],
-        cwd=CHECKOUT,
-        text=True,
-    )
-    for name in filter(None, listed.split("\0")):
-        if (CHECKOUT / name).exists():
-            (source / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(CHECKOUT / name, source / name, follow_symlinks=False)
+    for name in checkout_files():
+        (source / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(CHECKOUT / name, source / name, follow_symlinks=False)
     git = ["git", "-c", "user.name=Tests", "-c", "user.email=tests@demo.example"]
     for arguments in (["init", "-q"], ["add", "."], ["commit", "-qm", "Snapshot"]):
         subprocess.run([*git, *arguments], cwd=source, check=True)

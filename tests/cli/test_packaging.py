@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from tests.support.stack import CHECKOUT
+from tests.support.stack import CHECKOUT, checkout_files
 
 pytestmark = pytest.mark.slow
 
@@ -19,13 +19,6 @@ def test_a_wheel_holds_every_file_of_the_product(route, tmp_path):
     subprocess.run([sys.executable, "-m", "build", *route, "-o", tmp_path, CHECKOUT], check=True)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         packed = {name for name in wheel.namelist() if ".dist-info/" not in name}
-    listed = subprocess.check_output(
-        ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"],
-        cwd=CHECKOUT,
-        text=True,
-    )
     assert packed == {
-        name
-        for name in listed.split("\0")
-        if "/" in name and not name.startswith(NOT_INSTALLED) and (CHECKOUT / name).exists()
+        name for name in checkout_files() if "/" in name and not name.startswith(NOT_INSTALLED)
     }

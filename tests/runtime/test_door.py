@@ -15,16 +15,9 @@ from adapters.tools import ensure
 from runtime.families.postgresql import DEFAULT_TOOLS
 from runtime.families.shared import door
 from runtime.families.shared.layout import Layout
-from tests.support.stack import open_folder
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.slow
-
-
-@pytest.fixture
-def folder():
-    with open_folder() as made:
-        yield made
 
 
 @pytest.fixture

@@ -12,6 +12,12 @@ def stack():
         yield running.start("--demo")
 
 
+@pytest.fixture
+def folder():
+    with open_folder() as made:
+        yield made
+
+
 def _person(who):
     return pytest.fixture(scope="session", name=who)(lambda stack: stack.kubectl(who))
 

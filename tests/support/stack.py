@@ -32,6 +32,16 @@ _OWN_SETTINGS = (
 )
 
 
+def checkout_files():
+    """Those that git would commit, as the working tree has them now."""
+    listed = subprocess.check_output(
+        ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"],
+        cwd=CHECKOUT,
+        text=True,
+    )
+    return [name for name in listed.split("\0") if name and (CHECKOUT / name).exists()]
+
+
 def free_port():
     # Outside the range from which homes and the kernel pick theirs.
     return next(

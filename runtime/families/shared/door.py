@@ -16,8 +16,8 @@ UPSTREAM_FILE, PID_FILE = "primary.conf", "nginx.pid"
 _READERS = "readers.conf"
 
 
-def upstream(port: int) -> str:
-    return f"server {LOOPBACK}:{port};\n"
+def upstream(port: int, options: str = "") -> str:
+    return f"server {LOOPBACK}:{port}{options};\n"
 
 
 def prepare(layout: Layout, tools: Toolset, writing: str, reading: str, clients: int) -> Program:
@@ -63,7 +63,7 @@ stream {{
 
 def read_from(layout: Layout, replicas: Iterable[int]) -> None:
     # By default nginx shuns a replica for ten seconds after it refused once, as in a restart.
-    servers = (f"server {LOOPBACK}:{layout.member_port(each)} max_fails=0;\n" for each in replicas)
+    servers = (upstream(layout.member_port(each), " max_fails=0") for each in replicas)
     if layout.rewrite(_READERS, "".join(servers)):
         layout.plane.supervisor.signal(layout.program_name(PART), "HUP")
 

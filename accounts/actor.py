@@ -4,7 +4,7 @@ from uuid import uuid4
 
 from django.http import HttpRequest
 
-from accounts.models import Membership, Organization, User
+from accounts.models import Membership, Organization, Token, User
 from adapters.kube.reader import RuntimeReader
 from adapters.kube.repository import DesiredStateRepository
 from audit.models import Event
@@ -15,19 +15,24 @@ from ui.middleware import request_id_of
 
 @dataclass(frozen=True)
 class Actor:
-    """One person, for the length of one request."""
+    """One person or token, for the length of one request."""
 
     user: User
     door: Event.Door = Event.Door.CONSOLE
     request_id: str = field(default_factory=lambda: uuid4().hex)
+    token: Token | None = None
 
     @cached_property
     def origin(self) -> Origin:
-        return Origin(self.user.email, self.door, self.request_id)
+        return Origin(self.user.email, self.door, self.request_id, str(self.token or ""))
 
     @cached_property
     def memberships(self) -> dict[str, Membership]:
         """By namespace."""
+        if self.token and (project := self.token.project):
+            # Never stored, so that no list of a project's people shows a token.
+            held = Membership(user=self.user, project=project, role=self.token.role)
+            return {project.namespace: held}
         found = self.user.memberships.select_related("project__organization").order_by(
             "project__namespace"
         )

@@ -34,6 +34,13 @@ class Role(models.TextChoices):
     USER = "user"
 
 
+class Scope(models.TextChoices):
+    READ = "read"
+    WRITE = "write"
+    CREDENTIALS = "credentials"
+    APPROVE = "approve"
+
+
 class User(AbstractBaseUser):
     email = models.EmailField(unique=True)
     name = models.CharField(max_length=MAX_DISPLAY_NAME_LENGTH, blank=True)
@@ -41,6 +48,8 @@ class User(AbstractBaseUser):
     identity = models.CharField(max_length=63, unique=True, default=new_identity, editable=False)
     staff_role = models.CharField(max_length=16, choices=StaffRole, blank=True)
     is_active = models.BooleanField(default=True)
+    # Not a person: the name under which a project token acts. It is never active.
+    is_token = models.BooleanField(default=False)
     # Raising it signs them out everywhere.
     session_epoch = models.PositiveIntegerField(default=0)
     # Those of their roles that the identity provider's groups gave and may take away, by place.
@@ -151,6 +160,35 @@ class Invitation(models.Model):
         if self.project:
             return f"{self.get_role_display()} in {self.project.name}"
         return "Organization admin" if self.organization else self.get_staff_role_display()
+
+
+class Token(models.Model):
+    """Opens the REST API. Only its hash is kept, and revoking it removes the row."""
+
+    name = models.CharField(max_length=MAX_DISPLAY_NAME_LENGTH)
+    # The start of the secret, by which its holder knows which one this is.
+    prefix = models.CharField(max_length=16)
+    secret_hash = models.CharField(max_length=64, unique=True)
+    scopes = models.JSONField()
+    # Whom it acts as: a person, or for a project token an account of its own.
+    user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
+    project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="tokens")
+    role = models.CharField(max_length=16, choices=Role, blank=True)
+    # None if the operator did.
+    made_by = models.ForeignKey(User, models.CASCADE, null=True, related_name="tokens_made")
+    made_at = models.DateTimeField(default=timezone.now)
+    expires_at = models.DateTimeField()
+    last_used_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ("name", "pk")
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.prefix}…)"
+
+    @property
+    def expired(self) -> bool:
+        return self.expires_at <= timezone.now()
 
 
 class Letter(models.Model):

@@ -1,5 +1,6 @@
 """Who may do what. Commands, lists and buttons all ask here; the API server then checks again."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 
 from django.core.exceptions import PermissionDenied
@@ -7,7 +8,7 @@ from django.http import Http404
 from django.shortcuts import get_object_or_404
 
 from accounts.actor import Actor
-from accounts.models import Organization, Project, Role, StaffRole
+from accounts.models import Organization, Project, Role, Scope, StaffRole
 from audit.models import Event
 
 
@@ -28,13 +29,14 @@ class Action(StrEnum):
     SEE_PEOPLE = "see-people"
     ARRANGE = "arrange"
     GOVERN = "govern"
+    KEEP_TOKENS = "keep-tokens"
 
 
 _READING = {Action.VIEW, Action.CONNECT}
 _TRUSTED = _READING | {Action.REVEAL, Action.RESCHEDULE}
 _WRITING = _TRUSTED | {Action.MANAGE, Action.OPERATE, Action.READ_LOGS}
 _ALLOWED: dict[str, set[Action]] = {
-    Role.ADMIN: _WRITING | {Action.PURGE},
+    Role.ADMIN: _WRITING | {Action.PURGE, Action.KEEP_TOKENS},
     Role.DEVELOPER: _WRITING,
     Role.PROJECT_MANAGER: _TRUSTED,
     Role.USER: _READING,
@@ -58,6 +60,14 @@ _OF_ORGANIZATION_ADMINS = {
     Action.ARRANGE,
     Action.GOVERN,
 }
+# What is in no scope, such as managing people or tokens, no token can do.
+_SCOPES: dict[str, set[Action]] = {
+    Scope.READ: _READING | {Action.OVERSEE, Action.AUDIT},
+    Scope.WRITE: {Action.MANAGE, Action.OPERATE, Action.RESCHEDULE, Action.PURGE, Action.ADOPT},
+    Scope.CREDENTIALS: {Action.REVEAL, Action.READ_LOGS},
+    Scope.APPROVE: {Action.DECIDE},
+}
+_NOT_BY_TOKEN = "No token can do this. Sign in to the console."  # noqa: S105
 _REFUSALS = {
     Action.CONNECT: "Connection details are for the project's members.",
     Action.REVEAL: "Only admins, developers and project managers can read credentials.",
@@ -74,13 +84,46 @@ _REFUSALS = {
     Action.SEE_PEOPLE: "This page is for the organization's admins.",
     Action.ARRANGE: "Only the organization's admins and providers can create projects or rename.",
     Action.GOVERN: "Only the organization's admins can invite, give roles or delete projects.",
+    Action.KEEP_TOKENS: "Only the project's admins can see, make and revoke its tokens.",
 }
 
 
 def allowed(actor: Actor, namespace: str = "") -> set[Action]:
+    return _within_scopes(actor, _held(actor, namespace))
+
+
+def _held(actor: Actor, namespace: str = "") -> set[Action]:
     membership = actor.memberships.get(namespace)
     in_project = _ALLOWED[membership.role] if membership else set()
     return in_project | _ALLOWED.get(actor.user.staff_role, set())
+
+
+def _within_scopes(actor: Actor, held: set[Action]) -> set[Action]:
+    if actor.token is None:
+        return held
+    return held & {action for scope in actor.token.scopes for action in _SCOPES[scope]}
+
+
+def _refusal(action: Action, held: set[Action]) -> PermissionDenied:
+    if action not in held:
+        return PermissionDenied(_REFUSALS[action])
+    scope = next((scope for scope, actions in _SCOPES.items() if action in actions), None)
+    return PermissionDenied(f"This token lacks the scope “{scope}”." if scope else _NOT_BY_TOKEN)
+
+
+def scopes_open_to(roles: Iterable[str]) -> list[Scope]:
+    """Those that would let a token with these roles do something."""
+    held = {Action.VIEW}.union(*(_ALLOWED.get(role, ()) for role in roles))
+    return [scope for scope in Scope if held & _SCOPES[scope]]
+
+
+def in_person(actor: Actor) -> None:
+    """For what everyone may do to their own account."""
+    if actor.token:
+        event = actor.origin.event("access.account", "", actor.user.email)
+        event.outcome = Event.Outcome.REFUSED
+        event.save()
+        raise PermissionDenied(_NOT_BY_TOKEN)
 
 
 def authorize(actor: Actor, action: Action, namespace: str = "", name: str = "") -> None:
@@ -93,7 +136,7 @@ def authorize(actor: Actor, action: Action, namespace: str = "", name: str = "")
     event.save()
     if namespace and Action.VIEW not in rights:
         raise Http404
-    raise PermissionDenied(_REFUSALS[action])
+    raise _refusal(action, _held(actor, namespace))
 
 
 def access_project(actor: Actor, namespace: str, action: Action = Action.VIEW) -> Project:
@@ -108,9 +151,13 @@ def access_project(actor: Actor, namespace: str, action: Action = Action.VIEW) -
 
 def allowed_in(actor: Actor, slug: str) -> set[Action]:
     """In an organization as a whole, rather than in one of its projects."""
+    return _within_scopes(actor, _held_in(actor, slug))
+
+
+def _held_in(actor: Actor, slug: str) -> set[Action]:
     member = any(each.project.organization.slug == slug for each in actor.memberships.values())
     own = _OF_ORGANIZATION_ADMINS if slug in actor.organizations else set()
-    return own | ({Action.VIEW} if member else set()) | allowed(actor)
+    return own | ({Action.VIEW} if member else set()) | _held(actor)
 
 
 def access_organization(actor: Actor, slug: str, action: Action) -> Organization:
@@ -122,7 +169,7 @@ def access_organization(actor: Actor, slug: str, action: Action) -> Organization
     event.save()
     if Action.VIEW not in rights:
         raise Http404
-    raise PermissionDenied(_REFUSALS[action])
+    raise _refusal(action, _held_in(actor, slug))
 
 
 def to_invite(organization: Organization) -> Action:

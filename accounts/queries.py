@@ -8,6 +8,10 @@ from accounts.models import Membership, Organization, Project, StaffRole, User
 from contract.names import identity_of
 
 
+def everyone() -> QuerySet[User]:
+    return User.objects.filter(is_token=False)
+
+
 def providers() -> QuerySet[User]:
     return User.objects.filter(staff_role=StaffRole.PROVIDER, is_active=True)
 
@@ -44,7 +48,7 @@ def project_placed(place: str) -> Project | None:
 
 
 def user_with(email: str) -> User | None:
-    return User.objects.filter(email=email.strip().lower()).first()
+    return everyone().filter(email=email.strip().lower()).first()
 
 
 def is_tenant(user: User) -> bool:
@@ -62,3 +66,8 @@ def needs_second_factor(user: User) -> bool:
 def recovery_codes_left(user: User) -> int:
     codes = Authenticator.objects.filter(user=user, type=Authenticator.Type.RECOVERY_CODES).first()
     return len(codes.wrap().get_unused_codes()) if codes else 0
+
+
+def roles_of(user: User) -> set[str]:
+    """In any project, or on the staff."""
+    return {*user.memberships.values_list("role", flat=True), user.staff_role} - {""}

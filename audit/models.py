@@ -22,6 +22,7 @@ class Event(models.Model):
 
     class Door(models.TextChoices):
         CONSOLE = "console"
+        API = "api", "REST API"
         COMMAND_LINE = "command-line"
         KUBECTL = "kubectl", "kubectl"
         CLUSTER = "cluster", "Seen in the cluster"

@@ -16,6 +16,8 @@ class Origin:
     who: str
     door: Event.Door
     request_id: str = field(default_factory=lambda: uuid4().hex)
+    # The label of the API token that they act with, if any.
+    token: str = ""
 
     def event(self, action: str, namespace: str, name: str) -> Event:
         return Event(
@@ -25,6 +27,7 @@ class Origin:
             action=action,
             namespace=namespace,
             name=name,
+            detail={"token": self.token} if self.token else {},
         )
 
 
@@ -74,5 +77,6 @@ def audited(
         entry.detail |= expected or {"reason": type(error).__name__}
         raise
     finally:
-        event.uid, event.service_uid, event.detail = entry.uid, entry.service_uid, entry.detail
+        event.uid, event.service_uid = entry.uid, entry.service_uid
+        event.detail = entry.detail | event.detail
         event.save()

@@ -59,7 +59,7 @@ def note(entry: Entry, removal: WriteResult | None) -> None:
 
 @contextmanager
 def authorized(
-    by: By, action: Action, organization: Organization | None = None
+    by: By, action: Action, organization: Organization | None = None, namespace: str = ""
 ) -> Iterator[Origin]:
     """Judges the actor as they are once it is their turn, not as their request found them."""
     with one_at_a_time():
@@ -67,10 +67,10 @@ def authorized(
             yield by
             return
         now = replace(by, user=User.objects.get(pk=by.user.pk))
-        if not now.user.is_active:
+        if not (now.user.is_active or now.user.is_token):
             raise PermissionDenied("Your account has been deactivated.")
         if organization:
             access_organization(now, organization.slug, action)
         else:
-            authorize(now, action)
+            authorize(now, action, namespace)
         yield by.origin

@@ -7,7 +7,7 @@ from accounts.commands.guard import By, Rule, authorized, refused
 from accounts.commands.lock import one_at_a_time
 from accounts.commands.roles import check_not_last_admin, put_admin, put_project_role
 from accounts.models import Organization, Project, Role, User
-from accounts.policy import Action
+from accounts.policy import Action, in_person
 from accounts.queries import people_of
 from audit.record import Origin, audited
 
@@ -43,6 +43,7 @@ def remove_member(actor: Actor, organization: Organization, user: User) -> None:
 
 
 def leave(actor: Actor, organization: Organization) -> None:
+    in_person(actor)
     with one_at_a_time():
         _remove(actor.origin, organization, actor.user)
 

@@ -4,10 +4,12 @@ from accounts.actor import Actor
 from accounts.commands.guard import Rule, note, refused, writer
 from accounts.commands.lock import one_at_a_time
 from accounts.models import User
+from accounts.policy import in_person
 from audit.record import Origin, audited
 
 
 def rename(actor: Actor, name: str) -> None:
+    in_person(actor)
     with audited(actor.origin, "user.rename", name=actor.user.email) as entry:
         entry.changed({"name": actor.user.name}, {"name": name})
         actor.user.name = name
@@ -33,6 +35,7 @@ def issue_kubeconfig(origin: Origin, user: User) -> str:
 
 def revoke_kubeconfigs(actor: Actor) -> None:
     """Their role bindings stay, and hold for the account that the next download makes."""
+    in_person(actor)
     user = actor.user
     with (
         one_at_a_time(),

@@ -9,6 +9,7 @@ from accounts.actor import Actor
 from accounts.commands.guard import By, Rule, authorized, note, refused, writer
 from accounts.commands.lock import one_at_a_time
 from accounts.commands.roles import put_project_role
+from accounts.commands.tokens import end_tokens
 from accounts.models import Organization, Project, RetiredNamespace, Role
 from accounts.policy import Action
 from accounts.queries import project_placed
@@ -95,6 +96,7 @@ def delete_project(actor: Actor, project: Project, typed: str, seen: str) -> Non
         entry.changed({"name": project.name, "services": names, "roles": roles}, {})
         _check_deletable(services, seen)
         note(entry, writer().delete_project(namespace))
+        end_tokens(origin, project.tokens.all(), "Its project was deleted.")
         with transaction.atomic():
             RetiredNamespace.objects.create(namespace=namespace, organization=project.organization)
             project.delete()

@@ -3,6 +3,7 @@
 from django.db import transaction
 
 from accounts.commands.guard import Rule, note, refused, writer
+from accounts.commands.tokens import end_tokens
 from accounts.models import STAFF_PLACE, Membership, Organization, Project, Role, StaffRole, User
 from accounts.queries import admins_of, is_tenant, providers
 from audit.record import Entry, Origin, audited
@@ -23,6 +24,11 @@ def put_project_role(origin: Origin, user: User, project: Project, role: Role | 
             else:
                 held.delete()
             _detach_from_groups(user, project.place)
+    if role != Role.ADMIN:
+        made = user.tokens_made.filter(project=project)
+        end_tokens(origin, made, f"{user.email}, who made it, is no longer the project's admin.")
+    if not role:
+        _end_tokens_without_role(origin, user)
 
 
 def put_admin(origin: Origin, user: User, organization: Organization, *, admin: bool) -> None:
@@ -43,6 +49,8 @@ def put_admin(origin: Origin, user: User, organization: Organization, *, admin: 
             organization.admins.remove(user)
             organization.invitations.filter(invited_by=user).delete()
         _detach_from_groups(user, organization.slug)
+    if not admin:
+        _end_tokens_without_role(origin, user)
 
 
 def put_staff_role(origin: Origin, user: User, role: StaffRole | None) -> None:
@@ -54,6 +62,8 @@ def put_staff_role(origin: Origin, user: User, role: StaffRole | None) -> None:
         if role != StaffRole.PROVIDER:
             check_not_last_provider(user)
         bind(entry, user, role if user.is_active else None)
+        if user.staff_role != (role or ""):
+            end_tokens(origin, user.tokens.all(), "Its holder's staff role changed.")
         with transaction.atomic():
             if user.staff_role == StaffRole.PROVIDER != role:
                 user.invitations.all().delete()
@@ -103,6 +113,12 @@ def check_not_last_admin(user: User, organization: Organization) -> None:
             Rule.LAST_ADMIN,
             f"{user} is the last admin of {organization}, which needs another one first.",
         )
+
+
+def _end_tokens_without_role(origin: Origin, user: User) -> None:
+    """Or a later invitation would bring them back to life."""
+    if not (user.staff_role or is_tenant(user)):
+        end_tokens(origin, user.tokens.all(), "Its holder has no role left.")
 
 
 def _detach_from_groups(user: User, place: str) -> None:

@@ -15,6 +15,7 @@ from accounts.commands.roles import (
     check_not_last_provider,
     put_staff_role,
 )
+from accounts.commands.tokens import end_tokens
 from accounts.models import StaffRole, User
 from accounts.policy import Action
 from accounts.queries import has_second_factor, user_with
@@ -64,6 +65,8 @@ def deactivate(actor: Actor, user: User) -> None:
         entry.changed({"active": user.is_active}, {"active": False})
         check_not_last_provider(user)
         _check_not_own(actor, user, "deactivate your account")
+        theirs = user.tokens.all() | user.tokens_made.all()
+        end_tokens(origin, theirs, f"{user.email} was deactivated.")
         _bind_all(entry, user, active=False)
         note(entry, writer().delete_identity(user.identity))
         with transaction.atomic():
@@ -96,6 +99,7 @@ def reset_second_factor(by: By, user: User) -> bool:
         with transaction.atomic():
             Authenticator.objects.filter(user=user).delete()
             end_sessions(user)
+        end_tokens(origin, user.tokens.all(), "Its holder's second factor was reset.")
         with suppress(KubeError):
             note(entry, writer().delete_identity(user.identity))
             return True

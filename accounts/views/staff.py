@@ -13,6 +13,7 @@ from accounts.directory import KINDS_OF_PEOPLE, holdings, matching, with_roles
 from accounts.forms.roles import StaffRoleForm
 from accounts.models import User
 from accounts.policy import Action, authorize
+from accounts.queries import everyone
 from accounts.sign_in.oidc import is_linked
 from accounts.views.shared import Question, confirming, get_or_post, pending, searched
 from contract.meta import Json
@@ -24,7 +25,7 @@ from ui.live import PAGE_SIZE, render_live
 def index(request: HttpRequest) -> HttpResponse:
     actor, text, kind = actor_of(request), searched(request), request.GET.get("kind", "")
     authorize(actor, Action.OVERSEE)
-    people = with_roles(matching(User.objects.all(), text, kind))
+    people = with_roles(matching(everyone(), text, kind))
     page = Paginator(people, PAGE_SIZE).get_page(request.GET.get("page"))
     rows = [(each, holdings(each)) for each in page]
     context: Json = pending(actor, None) | {
@@ -107,7 +108,7 @@ def reset_second_factor(request: HttpRequest, identity: str) -> HttpResponse:
 
 def _access(actor: Actor, identity: str, action: Action) -> User:
     authorize(actor, action)
-    return get_object_or_404(with_roles(User.objects.all()), identity=identity)
+    return get_object_or_404(with_roles(everyone()), identity=identity)
 
 
 def _page(user: User) -> str:

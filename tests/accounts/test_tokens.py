@@ -1,0 +1,160 @@
+from datetime import timedelta
+from io import StringIO
+
+import pytest
+from django.core.exceptions import PermissionDenied
+from django.core.management import CommandError, call_command
+from django.http import Http404
+from django.utils import timezone
+
+from accounts.actor import Actor
+from accounts.commands import members, own, projects, users
+from accounts.commands.guard import operator
+from accounts.commands.tokens import Terms, make_personal_token, make_project_token, revoke_token
+from accounts.models import Membership, Project, Role, StaffRole, Token
+from accounts.policy import Action, access_organization, allowed, authorize
+from accounts.tokens import authenticate
+from audit.models import Event
+from contract.errors import Refused
+from tests.support.tokens import personal_token, project_token
+
+SHOP = "acme-shop"
+
+
+def test_only_the_hash_of_a_secret_is_kept(pages):
+    secret = personal_token(pages.users["tenant"])
+    assert authenticate(secret).user == pages.users["tenant"]
+    assert secret.startswith(Token.objects.get().prefix)
+    assert secret[12:] not in str([*Token.objects.values(), *Event.objects.values()])
+    for other in (secret[:-1] + "01"[secret.endswith("0")], secret[:12], "", "chy_\ud800"):
+        assert authenticate(other) is None
+
+
+def test_a_token_notes_its_use_and_expires(pages):
+    secret = personal_token(pages.users["tenant"])
+    assert Token.objects.get().last_used_at is None
+    authenticate(secret)
+    assert timezone.now() - Token.objects.get().last_used_at < timedelta(hours=1)
+    Token.objects.update(expires_at=timezone.now())
+    assert authenticate(secret) is None
+
+
+@pytest.mark.parametrize(
+    ("who", "action", "scope"),
+    [
+        ("tenant", Action.MANAGE, "write"),
+        ("tenant", Action.REVEAL, "credentials"),
+        ("provider", Action.DECIDE, "approve"),
+    ],
+)
+def test_a_token_needs_the_scope_and_the_record_names_it(pages, who, action, scope):
+    authorize(authenticate(personal_token(pages.users[who], scope)), action, SHOP)
+    reader = authenticate(personal_token(pages.users[who], "read"))
+    authorize(reader, Action.VIEW, SHOP)
+    with pytest.raises(PermissionDenied, match=f"lacks the scope “{scope}”"):
+        authorize(reader, action, SHOP)
+    row = Event.objects.get(outcome="refused")
+    assert (row.actor, row.door) == (f"{who}@demo.example", "api")
+    assert row.detail["token"] == f"{reader.token.name} ({reader.token.prefix}…)"
+
+
+def test_a_token_has_only_the_rights_that_its_holder_has_now(pages):
+    secret = personal_token(pages.users["developer"])
+    assert Action.MANAGE in allowed(authenticate(secret), SHOP)
+    Membership.objects.filter(user=pages.users["developer"]).update(role=Role.USER)
+    assert allowed(authenticate(secret), SHOP) == {Action.VIEW, Action.CONNECT}
+
+
+def test_no_token_makes_tokens_or_manages_people(pages):
+    admin = authenticate(personal_token(pages.users["tenant"]))
+    provider = authenticate(personal_token(pages.users["provider"]))
+    project = Project.objects.get(namespace=SHOP)
+    for attempt in (
+        lambda: make_personal_token(admin, admin.user, Terms("more")),
+        lambda: make_project_token(admin, project, Role.ADMIN, Terms("more")),
+        lambda: revoke_token(admin, admin.token),
+        lambda: access_organization(admin, "acme", Action.SEE_PEOPLE),
+        lambda: members.remove_member(admin, project.organization, pages.users["viewer"]),
+        lambda: members.leave(admin, project.organization),
+        lambda: own.rename(admin, "Other"),
+        lambda: users.deactivate(provider, pages.users["viewer"]),
+    ):
+        with pytest.raises(PermissionDenied, match="No token can do this"):
+            attempt()
+
+
+@pytest.mark.parametrize(
+    ("terms", "said"),
+    [
+        (Terms("first"), "already a token “first”"),
+        (Terms("second", ["approve"]), "does not allow approve"),
+        (Terms("second", days=0), "1 to 365 days"),
+        (Terms("second", days=10**12), "1 to 365 days"),
+    ],
+)
+def test_terms_that_are_refused(pages, terms, said):
+    user = pages.users["tenant"]
+    make_personal_token(Actor(user), user, Terms("first"))
+    with pytest.raises(Refused, match=said):
+        make_personal_token(Actor(user), user, terms)
+    assert Token.objects.count() == 1
+
+
+def test_the_operator_issues_one(pages):
+    printed = StringIO()
+    call_command("issue_token", "Tenant@demo.example", "--name=CI", "--scope=write", stdout=printed)
+    assert authenticate(printed.getvalue().strip()).token.scopes == ["read", "write"]
+    with pytest.raises(CommandError, match="no project “acme-shop”"):
+        call_command("issue_token", "--project=acme-shop", "--name=CI")
+
+
+def test_a_project_token_is_a_service_account_until_it_is_revoked(tenancy, admin):
+    secret = project_token(tenancy.namespace, "developer")
+    actor = authenticate(secret)
+
+    def may_create():
+        question = ("auth", "can-i", "create", "managedservices", "-n", tenancy.namespace)
+        return admin.attempt(*question, "--as", actor.user.subject).stdout.strip()
+
+    assert may_create() == "yes"
+    assert Action.MANAGE in allowed(actor, tenancy.namespace)
+    with pytest.raises(Http404):
+        authorize(actor, Action.VIEW, SHOP)
+    revoke_token(Actor(tenancy.admin.user), actor.token)
+    assert (authenticate(secret), may_create()) == (None, "no")
+    assert actor.user.identity not in admin("get", "serviceaccounts", "-n", "chandlery-users")
+
+
+@pytest.mark.parametrize("how", ["deactivated", "removed", "demoted", "project deleted"])
+def test_what_ends_a_token(tenancy, console, how):
+    user, organization = tenancy.person("maker", Role.ADMIN).user, tenancy.organization
+    personal = personal_token(user)
+    made = make_project_token(Actor(user), tenancy.project, Role.USER, Terms("CI"))
+    by_another = project_token(tenancy.namespace, "user")
+    match how:
+        case "deactivated":
+            users.deactivate(Actor(console.users["provider"]), user)
+            users.reactivate(operator(), user)
+        case "removed":
+            members.remove_member(Actor(tenancy.admin.user), organization, user)
+            members.set_roles(operator(), organization, user, {tenancy.project: Role.ADMIN})
+        case "demoted":
+            members.set_roles(operator(), organization, user, {tenancy.project: Role.DEVELOPER})
+        case _:
+            seen = projects.fingerprint([])
+            projects.delete_project(
+                Actor(tenancy.admin.user), tenancy.project, tenancy.namespace, seen
+            )
+    assert authenticate(made) is None
+    assert bool(authenticate(personal)) == (how in ("demoted", "project deleted"))
+    assert bool(authenticate(by_another)) == (how != "project deleted")
+    assert Event.objects.get(action="token.revoke", name__startswith="CI").detail["message"]
+
+
+def test_a_change_of_staff_role_ends_a_token(tenancy):
+    user = tenancy.person("helper", staff=StaffRole.SUPPORT).user
+    secret = personal_token(user)
+    users.set_staff_role(operator(), user, StaffRole.SUPPORT)
+    assert authenticate(secret)
+    users.set_staff_role(operator(), user, None)
+    assert authenticate(secret) is None

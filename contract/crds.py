@@ -32,10 +32,11 @@ def crd_for(kind: type[Resource]) -> Json:
         "subresources": {"status": {}} if "status" in schema["properties"] else {},
         "schema": {"openAPIV3Schema": schema},
     }
+    labels = {"labels": kind.CRD_LABELS} if kind.CRD_LABELS else {}
     return {
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
-        "metadata": {"name": f"{kind.API.plural}.{kind.API.group}"},
+        "metadata": {"name": f"{kind.API.plural}.{kind.API.group}", **labels},
         "spec": {
             "group": kind.API.group,
             "scope": "Namespaced" if kind.API.namespaced else "Cluster",

@@ -172,6 +172,7 @@ class Resource(Model):
     API: ClassVar[ApiType]
     SHORT_NAMES: ClassVar[tuple[str, ...]] = ()
     COLUMNS: ClassVar[tuple[Column, ...]] = ()
+    CRD_LABELS: ClassVar[dict[str, str]] = {}
 
     metadata: Metadata
 

@@ -14,6 +14,8 @@ MANAGER = "chandlery"
 FINALIZER = f"{OWN_GROUP}/cleanup"
 
 DNS_LABEL = r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
+DNS_SUBDOMAIN = r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
+MAX_NAME_LENGTH = 253
 MAX_LABEL_LENGTH = 63
 MAX_SERVICE_NAME_LENGTH = 40
 MAX_DISPLAY_NAME_LENGTH = 80

@@ -93,6 +93,8 @@ class Reason(StrEnum):
     CREDENTIAL_UNAVAILABLE = "CredentialUnavailable"
     CONSUMER_NAMESPACE_REJECTED = "ConsumerNamespaceRejected"
     SECRET_CONFLICT = "SecretConflict"
+    SECRET_INVALID = "SecretInvalid"
+    TRANSFORM_FAILED = "TransformFailed"
 
     # Credential policies
     SCHEDULED = "Scheduled"

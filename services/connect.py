@@ -10,6 +10,7 @@ from contract.kinds.binding import READY
 from contract.kinds.blueprint import Blueprint
 from contract.kinds.service_status import Address, Credential, Endpoint
 from contract.names import digest
+from contract.rules.logins import endpoint_of
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,8 @@ def connection_for(
     status = service.status
     if not (status.endpoints and status.credentials):
         return None
+    # The card reads the usual keys, which a transform may have renamed or replaced.
+    bindings = [each for each in bindings if not each.spec.secret_transforms]
     arrived = {each.spec.role for each in bindings if each.delivered}
     login = min(
         status.credentials,
@@ -86,7 +89,3 @@ def connection_for(
     leads_to = next((e.description for e in blueprint.endpoints if e.name == endpoint.name), "")
     choices = [each.role for each in status.credentials], [each.name for each in status.endpoints]
     return Connection(login, endpoint, leads_to, database, snippets, binding, choices)
-
-
-def endpoint_of(binding: ServiceBinding, service: ManagedService) -> str:
-    return binding.spec.delivery.endpoint_name or service.default_endpoint(binding.spec.role)

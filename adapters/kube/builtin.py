@@ -1,6 +1,7 @@
 """The few built-in Kubernetes types that we touch."""
 
 import base64
+from collections.abc import Mapping
 
 from contract.kinds import KINDS
 from contract.meta import ApiType, Json
@@ -65,13 +66,21 @@ def manifest_of(api: ApiType, metadata: Json, **fields: object) -> Json:
     return {"apiVersion": api.api_version, "kind": api.kind, "metadata": metadata, **fields}
 
 
-def opaque_secret(metadata: Json, values: dict[str, str]) -> Json:
-    data = {key: base64.b64encode(value.encode()).decode() for key, value in values.items()}
+def opaque_secret(metadata: Json, values: Mapping[str, str | bytes]) -> Json:
+    data = {
+        key: base64.b64encode(value.encode() if isinstance(value, str) else value).decode()
+        for key, value in values.items()
+    }
     return manifest_of(SECRET, metadata, type="Opaque", data=data)
 
 
+def secret_bytes(secret: Json) -> dict[str, bytes]:
+    return {key: base64.b64decode(value) for key, value in secret.get("data", {}).items()}
+
+
 def secret_values(secret: Json) -> dict[str, str]:
-    return {key: base64.b64decode(value).decode() for key, value in secret.get("data", {}).items()}
+    """As text. A transform can add a binary value, which must not hide the others."""
+    return {key: value.decode(errors="replace") for key, value in secret_bytes(secret).items()}
 
 
 def labels_of(manifest: Json) -> dict[str, str]:

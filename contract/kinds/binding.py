@@ -2,20 +2,21 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from contract.kinds.secret_transform import MAX_TRANSFORMS, SecretTransform
 from contract.meta import (
     IMMUTABLE,
     Column,
     ConditionedStatus,
+    FreeForm,
     Model,
     NameRef,
     Resource,
     condition_column,
     our_type,
 )
-from contract.names import Label
+from contract.names import DNS_SUBDOMAIN, MAX_NAME_LENGTH, Label
 
 READY = "Ready"
-_DNS_SUBDOMAIN = r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
 
 
 class Consumer(Model):
@@ -30,7 +31,7 @@ class Consumer(Model):
 class Delivery(Model):
     mode: Literal["DataPlaneLocalSecret"] = "DataPlaneLocalSecret"
     """How the credential arrives."""
-    secret_name: str | None = Field(None, max_length=253, pattern=_DNS_SUBDOMAIN)
+    secret_name: str | None = Field(None, max_length=MAX_NAME_LENGTH, pattern=DNS_SUBDOMAIN)
     """The Secret to write. Default: the binding's name."""
     endpoint_name: str | None = None
     """The endpoint whose address goes in the Secret. Default: the login's own, or the first."""
@@ -47,6 +48,10 @@ class BindingSpec(Model):
     """Who uses the Secret. For the record only: it grants nothing."""
     delivery: Delivery = Field(default_factory=Delivery)
     """Where the credential goes."""
+    parameters: Annotated[FreeForm | None, IMMUTABLE] = None
+    """For the service's broker. A service that has none takes no parameters."""
+    secret_transforms: list[SecretTransform] = Field([], max_length=MAX_TRANSFORMS)
+    """Changes to the Secret's keys, made in this order."""
 
 
 class ResolvedService(Model):

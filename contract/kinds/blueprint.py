@@ -138,6 +138,8 @@ class Blueprint(Model):
     """How each parameter, by its dotted path, may change after creation."""
     settings_path: str | None = None
     """Where in `spec.parameters` the engine's own settings are, as a dotted path."""
+    binding_type: str | None = None
+    """The `type` in its delivered Secrets, by which clients find them. Default: the family."""
     roles: list[str]
     """Logins that a binding may ask for; the first is the default."""
     role_descriptions: dict[str, str] = {}

@@ -38,6 +38,7 @@ class ManagedService(Resource):
     )
     API = our_type("ManagedService", "managedservices")
     SHORT_NAMES = ("msvc",)
+    CRD_LABELS = {"servicebinding.io/provisioned-service": "true"}
     COLUMNS = (
         Column("Plan", ".spec.planRef.name"),
         Column("Phase", ".status.phase"),

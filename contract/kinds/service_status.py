@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from contract.kinds.common import DeletionPolicy, OperationType
 from contract.kinds.plan import PlanSpec
-from contract.meta import ConditionedStatus, FreeForm, Model
+from contract.meta import ConditionedStatus, FreeForm, Model, NameRef
 from contract.names import EXISTING_ROLE, USER_ROLE, digest
 
 
@@ -277,6 +277,9 @@ class ServiceStatus(ConditionedStatus):
     """Where to connect."""
     credentials: list[Credential] = []
     """The logins that bindings can deliver. Never a password."""
+    binding: NameRef | None = None
+    """For servicebinding.io: the oldest delivered Secret of the first login that no transform has
+    changed."""
     last_backup: BackupSummary | None = None
     """The newest verified backup."""
     backups_resumed: int | None = None

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
 from contract.errors import Problem
-from contract.kinds import ManagedService, ServiceCredentialPolicy, ServiceUser
+from contract.kinds import ManagedService, ServiceBinding, ServiceCredentialPolicy, ServiceUser
 from contract.kinds.blueprint import Blueprint
 from contract.kinds.common import OperationType
 from contract.quantities import show_count
@@ -95,3 +95,24 @@ def next_rotation(policy: ServiceCredentialPolicy) -> datetime:
 def show_interval(seconds: int) -> str:
     units = ((86400, "day"), (3600, "hour"), (60, "minute"), (1, "second"))
     return next(show_count(seconds // size, word) for size, word in units if not seconds % size)
+
+
+def default_secret(service: ManagedService, oldest_first: Sequence[ServiceBinding]) -> str | None:
+    """The Secret that stands for the whole service: its first login, with every usual key."""
+    roles = [each.role for each in service.status.credentials[:1]]
+    plain = [
+        each
+        for each in oldest_first
+        if each.delivered
+        and each.service_uid == service.uid
+        and not (each.deleting or each.spec.secret_transforms)
+        and (not roles or each.spec.role in roles)
+    ]
+    # Another endpoint may take no writes, so it serves only for want of the usual one.
+    plain.sort(key=lambda b: endpoint_of(b, service) != service.default_endpoint(b.spec.role))
+    secret = plain[0].status.secret_ref if plain else None
+    return secret.name if secret else None
+
+
+def endpoint_of(binding: ServiceBinding, service: ManagedService) -> str:
+    return binding.spec.delivery.endpoint_name or service.default_endpoint(binding.spec.role)

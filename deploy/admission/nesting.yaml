@@ -11,7 +11,7 @@ spec:
       - apiGroups: [services.kube-dc.com]
         apiVersions: ["*"]
         operations: [CREATE, UPDATE]
-        resources: [managedservices, serviceoperations]
+        resources: [managedservices, serviceoperations, servicebindings]
   validations:
     # CEL has no recursion. At each level a value is a map, a list of plain values, or plain.
     - expression: >-

@@ -179,6 +179,10 @@ spec:
                     type: string
                     description: Where in `spec.parameters` the engine's own settings are, as a dotted
                       path.
+                  bindingType:
+                    type: string
+                    description: 'The `type` in its delivered Secrets, by which clients find them. Default:
+                      the family.'
                   roles:
                     description: Logins that a binding may ask for; the first is the default.
                     items:

@@ -3,6 +3,8 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   name: managedservices.services.kube-dc.com
+  labels:
+    servicebinding.io/provisioned-service: 'true'
 spec:
   group: services.kube-dc.com
   scope: Namespaced
@@ -1188,6 +1190,18 @@ spec:
                   - version
                   type: object
                 type: array
+              binding:
+                properties:
+                  name:
+                    description: The object's `metadata.name`.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                required:
+                - name
+                type: object
+                description: 'For servicebinding.io: the oldest delivered Secret of the first login that
+                  no transform has changed.'
               lastBackup:
                 properties:
                   name:

@@ -97,6 +97,100 @@ spec:
                       own, or the first.'
                 type: object
                 description: Where the credential goes.
+              parameters:
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                description: For the service's broker. A service that has none takes no parameters.
+              secretTransforms:
+                description: Changes to the Secret's keys, made in this order.
+                items:
+                  properties:
+                    renameKey:
+                      properties:
+                        from:
+                          description: A key that the Secret has by this step.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                        to:
+                          description: Its new name. A key of that name is replaced.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                      required:
+                      - from
+                      - to
+                      type: object
+                      description: Gives a key another name.
+                    addKey:
+                      properties:
+                        key:
+                          description: The key to add, or to replace.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                        jsonPathExpression:
+                          maxLength: 512
+                          minLength: 1
+                          type: string
+                          description: Text with JSONPaths in braces, such as `{.host}:{.port}`. It wins
+                            over the other two.
+                        stringValue:
+                          maxLength: 16384
+                          type: string
+                          description: Plain text, which all who can see the binding can read. It wins
+                            over `value`.
+                        value:
+                          maxLength: 16384
+                          type: string
+                          description: Bytes, in base64.
+                      required:
+                      - key
+                      type: object
+                      x-kubernetes-validations:
+                      - message: addKey needs jsonPathExpression, stringValue or value
+                        rule: has(self.jsonPathExpression) || has(self.stringValue) || has(self.value)
+                      description: Adds one key.
+                    addKeysFrom:
+                      properties:
+                        secretRef:
+                          properties:
+                            name:
+                              description: The Secret's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 253
+                              type: string
+                              description: Must be the project, which is the default.
+                          required:
+                          - name
+                          type: object
+                          description: A Secret of your own in this project. Its keys replace those of
+                            the same name.
+                      required:
+                      - secretRef
+                      type: object
+                      description: Adds every key of another Secret.
+                    removeKey:
+                      properties:
+                        key:
+                          description: The key to leave out, if it is there.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                      required:
+                      - key
+                      type: object
+                      description: Leaves a key out.
+                  type: object
+                  x-kubernetes-validations:
+                  - message: a transform is exactly one of renameKey, addKey, addKeysFrom and removeKey
+                    rule: '[has(self.renameKey), has(self.addKey), has(self.addKeysFrom), has(self.removeKey)].exists_one(given,
+                      given)'
+                maxItems: 32
+                type: array
             required:
             - serviceRef
             - role
@@ -114,6 +208,10 @@ spec:
             - rule: has(self.role) == has(oldSelf.role) && (!has(self.role) || self.role == oldSelf.role)
               message: role cannot be edited after creation
               fieldPath: .role
+            - rule: has(self.parameters) == has(oldSelf.parameters) && (!has(self.parameters) || self.parameters
+                == oldSelf.parameters)
+              message: parameters cannot be edited after creation
+              fieldPath: .parameters
           status:
             properties:
               conditions:

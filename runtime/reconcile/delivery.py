@@ -1,5 +1,6 @@
 """Secrets in a project. Each is labelled with what it is for, and no other is ever touched."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 
 from adapters.kube.builtin import SECRET, labels_of, opaque_secret
@@ -18,7 +19,7 @@ def write(
     service: ManagedService,
     name: str,
     holder_uid: str,
-    values: dict[str, str],
+    values: Mapping[str, str | bytes],
     more_metadata: Json,
 ) -> None:
     cluster = context.store.cluster
@@ -34,7 +35,7 @@ def write(
         raise refusal(
             Reason.SECRET_CONFLICT, f"The Secret {name} exists, and holds something else."
         )
-    elif existing.get("data") != wanted["data"]:
+    elif existing.get("data", {}) != wanted["data"]:
         cluster.replace(wanted | {"metadata": existing["metadata"] | metadata})
 
 

@@ -35,6 +35,9 @@ def reveal_credential(
         secret = binding.resource.status.secret_ref if binding else None
         if secret is None:
             raise refusal(Reason.CREDENTIAL_PENDING, "This credential has not been delivered yet.")
+        if binding and binding.resource.spec.secret_transforms:
+            message = f"This binding transforms its keys. Read the Secret {secret.name} itself."
+            raise refusal(Reason.CREDENTIAL_UNAVAILABLE, message)
         values = actor.reader.secret(service.namespace, secret.name)
         uri = values["uri"]
         for each in (e for e in service.resource.status.endpoints if e.name == endpoint):
@@ -81,7 +84,8 @@ def bind(actor: Actor, entry: Entry, service: ManagedService, role: str) -> None
     except AlreadyExists:
         existing = ServiceBinding.parse(repository.fetch(binding))
     same_name = existing.spec.service_ref.name == service.name
-    if same_name and existing.spec.role == role and existing.service_uid in (None, service.uid):
+    same_login = existing.spec.role == role and not existing.spec.secret_transforms
+    if same_name and same_login and existing.service_uid in (None, service.uid):
         return
     if (
         same_name

@@ -10,11 +10,10 @@ from accounts.actor import actor_of
 from accounts.policy import Action, authorize
 from contract.errors import ChandleryError
 from contract.meta import Json
-from contract.rules.logins import show_interval
+from contract.rules.logins import endpoint_of, show_interval
 from mirror.models import Binding, Login, Policy, Service
 from services import queries
 from services.commands.credentials import reveal_superuser
-from services.connect import endpoint_of
 from services.forms import access as forms
 from services.logins import login_of, rows_of
 from services.views.service import header, service_tab

@@ -11,7 +11,9 @@ import psycopg
 import pymysql
 import redis
 
-EVERYWHERE = {"username", "password", "uri", "ca.crt", "host", "port"}
+from tests.support.manifests import WELL_KNOWN
+
+EVERYWHERE = {"username", "password", "uri", "ca.crt", "host", "port"} | WELL_KNOWN
 
 
 @contextmanager

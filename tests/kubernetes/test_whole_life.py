@@ -81,7 +81,7 @@ def test_it_is_ready_only_once_its_pods_are_and_delivers_its_keys(subject, world
     subject.ready()
     subject.binding = subject.bind()
     login = world.secret(subject.binding)
-    assert login.keys() == subject.case.keys
+    assert login.keys() == subject.case.keys | manifests.WELL_KNOWN
     assert f".{world.stage.namespace}.svc.cluster.local" in login["uri"]
     others = {key: each for key, each in subject.everything().items() if key[0] != SECRET.kind}
     assert login["password"] not in str(others) + str(subject.status)

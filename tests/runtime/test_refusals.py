@@ -70,6 +70,7 @@ def test_two_operations_with_one_key_run_once(tenant, ledger):
         ({"consumer": {"namespace": "globex-web"}}, "ConsumerNamespaceRejected"),
         ({"delivery": {"endpointName": "pooled"}}, "CredentialUnavailable"),
         ({"serviceRef": {"name": "absent"}}, "CredentialPending"),
+        ({"parameters": {"scope": "read"}}, "ParameterSchemaRejected"),
     ],
 )
 def test_a_binding_that_cannot_be_delivered(tenant, ledger, spec, reason):

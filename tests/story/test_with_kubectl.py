@@ -33,6 +33,7 @@ def test_the_same_story_and_each_side_shows_what_the_other_did(
         "port",
         "dbname",
         "sslmode",
+        *manifests.WELL_KNOWN,
     }
     assert postgres.walsenders(credential) == 2
     assert support("get", *at(service)).splitlines()[1].split()[:4] == [

@@ -16,6 +16,8 @@ WINDOW = "chandlery.internal/window"
 CANCELLED_BY = "chandlery.internal/cancelled-by"
 CLEAR_FROZEN = "chandlery.internal/clear-frozen"
 REASON = "chandlery.internal/reason"
+# What every delivered Secret has for servicebinding.io, beside its family's own keys.
+WELL_KNOWN = {"type", "provider", "certificates"}
 # Accepted, but never placed: a service without the cost of an engine.
 NOWHERE = {"mode": "ProviderShared", "dataPlaneRef": {"name": "nowhere"}}
 

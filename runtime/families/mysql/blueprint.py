@@ -108,6 +108,7 @@ BLUEPRINT = Blueprint(
     meters=metrics.METERS,
     icon="table-2",
     name_prefix="mysql",
+    binding_type="mysql",
     parameters=group(
         database=identifier("Database", "Made for you when the service starts.", SYSTEM_DATABASES)
         | {"default": "app"},

@@ -39,5 +39,6 @@ def delivered(
         "host": address.host,
         "port": str(address.port),
         "ca.crt": engine.secrets["ca.crt"],
+        "certificates": engine.secrets["ca.crt"],  # servicebinding.io's name for the same.
         "uri": f"{scheme}://{login}@{address.host}:{address.port}{rest}",
     }

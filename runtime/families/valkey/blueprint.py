@@ -76,6 +76,7 @@ BLUEPRINT = Blueprint(
     meters=metrics.METERS,
     icon="zap",
     name_prefix="cache",
+    binding_type="redis",
     parameters=group(
         appendonly={
             "type": "string",

@@ -1,0 +1,92 @@
+"""Takes credentials from any plane the rest of the way, as their binding asks."""
+
+from adapters.kube.builtin import SECRET, labels_of, secret_bytes
+from contract.errors import Refused
+from contract.kinds import ManagedService, ServiceBinding
+from contract.kinds.binding import READY, SecretRef
+from contract.meta import Json
+from contract.names import MANAGER, Annotation, Label
+from contract.reasons import Reason
+from contract.rules import transforms
+from runtime.context import Context
+from runtime.reconcile import delivery
+
+
+def provide(
+    context: Context,
+    binding: ServiceBinding,
+    service: ManagedService,
+    credentials: Json,
+    type_: str,
+    version: int = 1,
+) -> None:
+    """Transforms, delivers and projects them, and saves how that went in `Ready`.
+
+    Call it at every turn: it writes only what differs, and repairs what has drifted. `type_` is
+    servicebinding.io's; credentials that have a `type` or a `provider` of their own keep it.
+    """
+    values = {"type": type_, "provider": MANAGER} | credentials
+    try:
+        _deliver(context, binding, service, values, version)
+    except Refused as refused:
+        hold_back(context, binding, refused)
+        return
+    message = f"In the Secret {binding.secret_name}."
+    _report(context, binding, Reason.CREDENTIAL_DELIVERED, message)
+
+
+def hold_back(context: Context, binding: ServiceBinding, why: Refused) -> None:
+    """Saves why there is nothing new to deliver. A Secret that is there stays as it is."""
+    secret = binding.status.secret_ref
+    # A retained engine's Secret stays; a deleted engine's has gone with it.
+    if secret and context.store.cluster.find(SECRET, secret.name, secret.namespace) is None:
+        binding.status.secret_ref = binding.status.credential_version = None
+    _report(context, binding, why.reason, str(why))
+
+
+def withdraw(context: Context, binding: ServiceBinding) -> None:
+    """Undoes `provide`, and can be repeated. If the binding stays, `hold_back` then says why."""
+    if secret := binding.status.secret_ref:
+        delivery.withdraw(context, secret.namespace, secret.name, binding.uid)
+    binding.status.secret_ref = binding.status.credential_version = None
+
+
+def _deliver(
+    context: Context, binding: ServiceBinding, service: ManagedService, values: Json, version: int
+) -> None:
+    steps, api = binding.spec.secret_transforms, binding.API
+    data = transforms.secret_data(values, steps, binding.namespace, _sources(context, binding))
+    owner = {
+        "apiVersion": api.api_version,
+        "kind": api.kind,
+        "name": binding.name,
+        "uid": binding.uid,
+    }
+    metadata = {
+        "annotations": {Annotation.CREDENTIAL_VERSION: str(version)},
+        "ownerReferences": [owner],
+    }
+    delivery.write(context, service, binding.secret_name, binding.uid, data, metadata)
+    if (before := binding.status.secret_ref) and before.name != binding.secret_name:
+        delivery.withdraw(context, binding.namespace, before.name, binding.uid)
+    binding.status.secret_ref = SecretRef(name=binding.secret_name, namespace=binding.namespace)
+    binding.status.credential_version = version
+
+
+def _sources(context: Context, binding: ServiceBinding) -> transforms.Sources:
+    """Never one of ours: two bindings could feed each other, or copy out a superuser."""
+    found = {
+        name: context.store.cluster.find(SECRET, name, binding.namespace)
+        for name in transforms.source_names(binding.spec.secret_transforms)
+    }
+    return {
+        name: secret_bytes(secret)
+        for name, secret in found.items()
+        if secret and Label.MANAGED_BY not in labels_of(secret)
+    }
+
+
+def _report(context: Context, binding: ServiceBinding, reason: str, message: str) -> None:
+    ready = reason == Reason.CREDENTIAL_DELIVERED
+    binding.status.set_condition(READY, ready, reason, message, binding.metadata.generation)
+    context.store.save_status(binding, binding.status)

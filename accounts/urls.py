@@ -1,7 +1,16 @@
 from django.urls import URLPattern, URLResolver, include, path
 
 from accounts.sign_in.views import confirm
-from accounts.views import account, entrance, invitations, members, organizations, projects, staff
+from accounts.views import (
+    account,
+    entrance,
+    invitations,
+    members,
+    organizations,
+    projects,
+    staff,
+    tokens,
+)
 
 _of_organization = [
     path("", projects.index, name="organization"),
@@ -32,7 +41,19 @@ _of_organizations = [
     path("", organizations.index, name="organizations"),
     path("new/", organizations.create, name="create-organization"),
 ]
+
+
+def _token_pages(prefix: str) -> list[URLPattern]:
+    return [
+        path("tokens/", tokens.index, name=f"{prefix}tokens"),
+        path("tokens/new/", tokens.new, name=f"{prefix}new-token"),
+        path("tokens/<int:number>/revoke/", tokens.revoke, name=f"{prefix}revoke-token"),
+    ]
+
+
+_of_project = _token_pages("project-")
 _of_account = [
+    *_token_pages(""),
     path("", account.index, name="account"),
     path("confirm/", confirm, name="confirm"),
     path("kubeconfig/", account.kubeconfig, name="kubeconfig"),
@@ -44,6 +65,7 @@ _people: list[URLPattern | URLResolver] = [
     path("people/", include(_of_staff)),
     path("organizations/", include(_of_organizations)),
     path("account/", include(_of_account)),
+    path("p/<slug:namespace>/", include(_of_project)),
     path("invitation/<str:token>/", entrance.invitation, name="invitation"),
 ]
 
@@ -62,6 +84,7 @@ SECTIONS = {
         ("staff", _of_staff),
         ("organizations", _of_organizations),
         ("account", _of_account),
+        ("tokens", _of_project),
     )
     for route in routes
 }

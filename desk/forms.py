@@ -59,6 +59,7 @@ class AuditFilter(SearchForm):
             events = events.filter(
                 Q(actor__icontains=word)
                 | Q(actor__in=[subject_of(each) for each in identities])
+                | Q(detail__token__icontains=word)
                 | Q(action__icontains=word)
                 | Q(namespace__icontains=word)
                 | Q(name__icontains=word)

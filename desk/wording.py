@@ -64,6 +64,8 @@ _TITLES = {
     "user.renew-recovery-codes": "Renewed their recovery codes",
     "user.issue-kubeconfig": "Got a kubeconfig",
     "user.revoke-kubeconfigs": "Revoked their kubeconfigs",
+    "token.create": "Created an API token",
+    "token.revoke": "Revoked an API token",
     "staff.set-role": "Set a staff role",
     "staff.remove": "Removed a staff role",
     "member.set-role": "Set a role in a project",

@@ -16,7 +16,7 @@ PROJECT_ROLES: dict[str, tuple[str, str]] = {
     role: (role.label, words)
     for role, words in (
         (Role.ADMIN, "Creates, changes and deletes services, and reads their credentials."),
-        (Role.DEVELOPER, "Has the same rights as the project's admins."),
+        (Role.DEVELOPER, "Does the same, but keeps no tokens and purges nothing."),
         (Role.PROJECT_MANAGER, "Sees services and their credentials, and changes nothing."),
         (Role.USER, "Sees services, but no credentials."),
     )

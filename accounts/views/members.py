@@ -65,7 +65,7 @@ def remove(request: HttpRequest, organization: str, identity: str) -> HttpRespon
         f"Remove {person} from {found}",
         [
             f"{person.email} loses every role here at once, in the console and with kubectl.",
-            "Invitations that they sent are withdrawn.",
+            "Invitations that they sent are withdrawn, and project tokens that they made end.",
             "Database passwords that they have read go on working until you change them.",
             "Webhooks that they added go on too. Look through each project's Webhooks.",
         ],

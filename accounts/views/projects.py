@@ -97,6 +97,7 @@ def _page(request: HttpRequest, project: Project, naming: Form, adding: Form) ->
         "project": project,
         "memberships": project.memberships.select_related("user").order_by("user__email"),
         "open": Action.VIEW in allowed(actor, project.namespace),
+        "keeps_tokens": Action.KEEP_TOKENS in allowed(actor, project.namespace),
         "adding": adding,
     }
     return render_form(request, "people/project.html", naming, context)

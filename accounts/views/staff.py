@@ -61,7 +61,8 @@ def deactivate(request: HttpRequest, identity: str) -> HttpResponse:
     found = _access(actor, identity, Action.ADMINISTER)
     consequences = [
         f"{found.email} is signed out everywhere, and cannot sign in.",
-        "Their kubeconfigs stop working for good, and invitations that they sent are withdrawn.",
+        "Their kubeconfigs, and every API token that they made, stop working for good.",
+        "Invitations that they sent are withdrawn.",
         "Their roles are remembered, and come back if you reactivate them.",
     ]
     question = Question(f"Deactivate {found}", consequences, "Deactivate account", _page(found))
@@ -76,7 +77,7 @@ def reactivate(request: HttpRequest, identity: str) -> HttpResponse:
     found = _access(actor, identity, Action.ADMINISTER)
     consequences = [
         f"{found.email} can sign in again, with the roles that they had.",
-        "They need a new kubeconfig.",
+        "They need a new kubeconfig and new tokens.",
     ]
     question = Question(
         f"Reactivate {found}", consequences, "Reactivate account", _page(found), harmless=True
@@ -92,7 +93,7 @@ def reset_second_factor(request: HttpRequest, identity: str) -> HttpResponse:
     found = _access(actor, identity, Action.ADMINISTER)
     consequences = [
         f"Make sure that it was really {found.email} who asked for this.",
-        "Their app, recovery codes and kubeconfigs stop working, and they are signed out.",
+        "Their app, recovery codes, kubeconfigs and tokens stop working, and they are signed out.",
         "They can then sign in without a code, and set up a new second factor.",
     ]
     question = Question(

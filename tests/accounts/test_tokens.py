@@ -158,3 +158,13 @@ def test_a_change_of_staff_role_ends_a_token(tenancy):
     assert authenticate(secret)
     users.set_staff_role(operator(), user, None)
     assert authenticate(secret) is None
+
+
+def test_the_audit_page_finds_what_a_token_did(pages):
+    actor = authenticate(personal_token(pages.users["viewer"]))
+    with pytest.raises(PermissionDenied):
+        authorize(actor, Action.MANAGE, SHOP)
+    found = pages.client("support").get("/audit/", {"q": actor.token.prefix})
+    actions = [each.event.action for each in found.context["entries"]]
+    assert actions == ["access.manage", "token.create"]
+    assert f"REST API, with {actor.token}" in found.text

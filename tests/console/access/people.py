@@ -1,8 +1,8 @@
 from django.utils import timezone
 
 from accounts import letters
-from accounts.models import INVITATION_LIFE, Invitation, Project
-from tests.console.access.roles import EVERYONE, PROVIDERS, STAFF, ending
+from accounts.models import INVITATION_LIFE, Invitation, Project, Token, User
+from tests.console.access.roles import EVERYONE, PROJECT, PROVIDERS, STAFF, ending
 
 ACME, SHOP, MEMBER = ["acme"], ["acme", "acme-shop"], ["acme", "viewer"]
 INVITED = [letters.token_for("to-acme")]
@@ -62,6 +62,14 @@ ROWS = [
     *page("people:confirm", [], EVERYONE),
     *button("people:kubeconfig", [], MOVED),
     *form("people:revoke-kubeconfigs", [], EVERYONE),
+    *page("people:tokens", [], EVERYONE),
+    *form("people:revoke-token", [903], (200, *MOVED[1:]), 302),
+    *page("people:project-tokens", PROJECT, ADMINS),
+    *form("people:project-revoke-token", [*PROJECT, 904], ADMINS, 302),
+    ("people:project-revoke-token", ["globex-web", 904], "get", (*ABSENT[:4], 302, 403, 403)),
+    # Nobody here has just signed in.
+    *both("people:new-token", [], MOVED, MOVED),
+    *both("people:project-new-token", PROJECT, ending(302, ADMINS), ending(302, ADMINS)),
     *form("people:leave", ACME, (200, 200, 200, 200, 404, 302, 302)),
     *form("people:invitation", INVITED, EVERYONE),
     # allauth answers a form that it refuses with 200.
@@ -103,6 +111,21 @@ PUBLIC = {
 
 def prepare(pages):
     shop = Project.objects.get(namespace="acme-shop")
+    account = User.objects.create(email="deploy@token.invalid", is_token=True, is_active=False)
+    for number, name, holder in (
+        (903, "Laptop", {"user": pages.users["tenant"], "last_used_at": timezone.now()}),
+        (904, "Deploy pipeline", {"user": account, "project": shop, "role": "developer"}),
+    ):
+        Token.objects.create(
+            pk=number,
+            name=name,
+            prefix=f"chy_5e1f0{number}",
+            secret_hash=str(number),
+            scopes=["read", "write"],
+            made_by=pages.users["tenant"],
+            expires_at=timezone.now() + INVITATION_LIFE,
+            **holder,
+        )
     to_acme = {"organization": shop.organization, "project": shop, "role": "developer"}
     for number, nonce, by, place in (
         (901, "to-acme", "tenant", to_acme),

@@ -10,6 +10,7 @@ OWN_GROUP = "chandlery.internal"
 
 SYSTEM_NAMESPACE = "chandlery-system"
 USERS_NAMESPACE = "chandlery-users"
+BROKERS_NAMESPACE = "chandlery-brokers"
 MANAGER = "chandlery"
 FINALIZER = f"{OWN_GROUP}/cleanup"
 
@@ -18,6 +19,7 @@ DNS_SUBDOMAIN = r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?
 MAX_NAME_LENGTH = 253
 MAX_LABEL_LENGTH = 63
 MAX_SERVICE_NAME_LENGTH = 40
+MAX_BROKER_NAME_LENGTH = 40
 MAX_DISPLAY_NAME_LENGTH = 80
 MAX_NOTE_LENGTH = 1000
 
@@ -46,6 +48,10 @@ class Annotation(StrEnum):
     WINDOW = f"{OWN_GROUP}/window"
     SHIPPED = f"{OWN_GROUP}/shipped"
     SERVICE_LIMIT = f"{OWN_GROUP}/service-limit"
+    OWN_BROKERS = f"{OWN_GROUP}/own-brokers"
+    CHANGED_BY = f"{OWN_GROUP}/changed-by"
+    DEPROVISION = f"{OWN_GROUP}/deprovision"
+    ABANDON = f"{OWN_GROUP}/abandon"
 
 
 class Label(StrEnum):

@@ -123,6 +123,17 @@ class Reason(StrEnum):
     CATALOG_CURRENT = "CatalogCurrent"
     CATALOG_REVISION_CHANGED = "CatalogRevisionChanged"
 
+    # Brokers
+    LISTED = "Listed"
+    INVALID_CATALOG = "InvalidCatalog"
+    INVALID_RESTRICTION = "InvalidRestriction"
+    BROKER_NOT_ALLOWED = "BrokerNotAllowed"
+    BROKER_UNAVAILABLE = "BrokerUnavailable"
+    BROKER_REFUSED = "BrokerRefused"
+    BROKER_FAILED = "BrokerFailed"
+    ORPHAN_MITIGATION = "OrphanMitigation"
+    ABANDONED = "Abandoned"
+
     # The console's own refusals
     NAME_TAKEN = "NameTaken"
     INVALID_INPUT = "InvalidInput"

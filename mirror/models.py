@@ -1,18 +1,22 @@
 """Each row holds one whole object, and beside it the columns that lists filter and sort by."""
 
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Generic, Self, TypeVar, cast
 
 from django.db import models
 from django.urls import reverse
 
 from contract import kinds
+from contract.kinds.broker import Broker as AnyBroker
+from contract.kinds.broker_catalog import ListedClass, ListedPlan
 from contract.kinds.operation import Decision
 from contract.kinds.service_status import ServiceCondition, ServicePhase
 from contract.meta import Json, Resource
 from contract.quantities import parse_bytes, parse_millicores
 from contract.rules import queue
 from contract.rules.pressure import pressures_of
+
+R = TypeVar("R", bound=Resource)
 
 # Keeps an absurd plan from overflowing a column, or the sum of one.
 _MOST = 2**50
@@ -102,6 +106,43 @@ class DataPlane(Mirrored):
     @cached_property
     def resource(self) -> kinds.ServiceDataPlane:
         return kinds.ServiceDataPlane.parse(self.manifest)
+
+
+class OfBrokers(Mirrored, Generic[R]):
+    class Meta(Mirrored.Meta):
+        abstract = True
+
+    @cached_property
+    def resource(self) -> R:
+        return cast(R, self.KIND.parse(self.manifest))
+
+
+class ClusterBroker(OfBrokers[AnyBroker]):
+    KIND = kinds.ClusterServiceBroker
+
+
+class ProjectBroker(OfBrokers[AnyBroker]):
+    KIND = kinds.ServiceBroker
+
+
+class ClusterBrokerClass(OfBrokers[ListedClass]):
+    KIND = kinds.ClusterBrokerClass
+
+
+class ProjectBrokerClass(OfBrokers[ListedClass]):
+    KIND = kinds.BrokerClass
+
+
+class ClusterBrokerPlan(OfBrokers[ListedPlan]):
+    KIND = kinds.ClusterBrokerPlan
+
+
+class ProjectBrokerPlan(OfBrokers[ListedPlan]):
+    KIND = kinds.BrokerPlan
+
+
+class Preset(OfBrokers[kinds.BrokerPreset]):
+    KIND = kinds.BrokerPreset
 
 
 class Service(Mirrored):
@@ -307,6 +348,8 @@ TABLES: dict[str, type[Mirrored]] = {
     table.KIND.API.kind: table
     for table in (
         *(ServiceClass, Plan, Connectivity, DataPlane),
+        *(ClusterBroker, ClusterBrokerClass, ClusterBrokerPlan, Preset),
+        *(ProjectBroker, ProjectBrokerClass, ProjectBrokerPlan),
         *(Service, Operation, Binding, Backup, Login, Policy, Deleted),
     )
 }

@@ -2,6 +2,14 @@
 
 from contract.kinds.backup import ServiceBackup
 from contract.kinds.binding import ServiceBinding
+from contract.kinds.broker import ClusterServiceBroker, ServiceBroker
+from contract.kinds.broker_catalog import (
+    BrokerClass,
+    BrokerPlan,
+    BrokerPreset,
+    ClusterBrokerClass,
+    ClusterBrokerPlan,
+)
 from contract.kinds.catalog import ConnectivityClass, ManagedServiceClass
 from contract.kinds.credential_policy import ServiceCredentialPolicy
 from contract.kinds.data_plane import ServiceDataPlane, ServiceFamilyBundle
@@ -13,6 +21,15 @@ from contract.kinds.service import ManagedService
 from contract.kinds.user import ServiceUser
 from contract.meta import Resource
 
+BROKER_KINDS: tuple[type[Resource], ...] = (
+    ClusterServiceBroker,
+    ClusterBrokerClass,
+    ClusterBrokerPlan,
+    BrokerPreset,
+    ServiceBroker,
+    BrokerClass,
+    BrokerPlan,
+)
 KINDS: tuple[type[Resource], ...] = (
     ManagedServiceClass,
     ManagedServicePlan,
@@ -27,10 +44,18 @@ KINDS: tuple[type[Resource], ...] = (
     ServiceCredentialPolicy,
     ServiceUser,
     DeletedService,
+    *BROKER_KINDS,
 )
 
 __all__ = [
+    "BROKER_KINDS",
     "KINDS",
+    "BrokerClass",
+    "BrokerPlan",
+    "BrokerPreset",
+    "ClusterBrokerClass",
+    "ClusterBrokerPlan",
+    "ClusterServiceBroker",
     "ConnectivityClass",
     "DeletedService",
     "ManagedService",
@@ -38,6 +63,7 @@ __all__ = [
     "ManagedServicePlan",
     "ServiceBackup",
     "ServiceBinding",
+    "ServiceBroker",
     "ServiceCredentialPolicy",
     "ServiceDataPlane",
     "ServiceFamilyBundle",

@@ -62,6 +62,10 @@ class ManagedService(Resource):
         return self.status.pins is not None
 
     @property
+    def brokered(self) -> bool:
+        return self.spec.class_ref.kind is not None
+
+    @property
     def provisioned(self) -> bool:
         """Whether its engine has ever been complete, and so may hold a tenant's data."""
         return self.status.topology.instances > 0

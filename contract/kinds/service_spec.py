@@ -1,12 +1,17 @@
 """What a tenant asks for in a ManagedService."""
 
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from contract.kinds.common import DeletionPolicy, PlacementMode, Window
-from contract.meta import IMMUTABLE, FreeForm, Model, NameRef, Quantity
+from contract.meta import IMMUTABLE, FreeForm, Model, NameRef, Quantity, cel
+
+
+class ClassRef(NameRef):
+    kind: Literal["ClusterBrokerClass", "BrokerClass"] | None = None
+    """For a broker's offering. It and its plan may then be named as the broker names them."""
 
 
 class Connectivity(Model):
@@ -63,17 +68,26 @@ class RestoreFrom(Model):
 
 
 class ServiceSpec(Model):
-    class_ref: Annotated[NameRef, IMMUTABLE]
+    model_config = cel(
+        ("has(self.classRef.kind) || has(self.connectivity)", "connectivity is required"),
+        (
+            "has(self.classRef.kind) || self.planRef == oldSelf.planRef",
+            "planRef cannot be edited after creation",
+        ),
+    )
+
+    class_ref: Annotated[ClassRef, IMMUTABLE]
     """The ManagedServiceClass: which engine."""
-    plan_ref: Annotated[NameRef, IMMUTABLE]
-    """The ManagedServicePlan: defaults, limits and allowed operations."""
-    connectivity: Annotated[Connectivity, IMMUTABLE]
-    """How the service is reached."""
+    plan_ref: NameRef
+    """The ManagedServicePlan: defaults, limits and allowed operations. Only a brokered service
+    can change it."""
+    connectivity: Annotated[Connectivity | None, IMMUTABLE] = None
+    """How the service is reached. Required, unless a broker runs it."""
     placement: Annotated[Placement, IMMUTABLE] = Field(default_factory=Placement)
     """Where the engine runs. The standard plans need `mode: ProviderShared`."""
-    engine_version: str | None = Field(None, max_length=32)
+    engine_version: str | None = Field(None, max_length=128)
     """A line ("17") or a release ("17.10"). Default: the plan's. It can be edited only
-    where the plan has `operations.declarativeChanges`."""
+    where the plan has `operations.declarativeChanges`, or a broker's has a newer version."""
     topology: Annotated[Topology, IMMUTABLE] = Field(default_factory=Topology)
     """The members to begin with. A `Scale` operation changes them later."""
     compute: Annotated[Compute, IMMUTABLE] = Field(default_factory=Compute)
@@ -93,3 +107,7 @@ class ServiceSpec(Model):
     """While true, the API server refuses to delete the service."""
     restore_from: Annotated[RestoreFrom | None, IMMUTABLE] = None
     """Reserved for the controller."""
+
+    @property
+    def connectivity_class(self) -> str:
+        return self.connectivity.class_ref.name if self.connectivity else ""

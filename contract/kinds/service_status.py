@@ -4,6 +4,7 @@ import json
 from datetime import datetime
 from enum import StrEnum
 
+from contract.kinds.brokered import BrokeredInstance
 from contract.kinds.common import DeletionPolicy, OperationType
 from contract.kinds.plan import PlanSpec
 from contract.meta import ConditionedStatus, FreeForm, Model, NameRef
@@ -39,6 +40,7 @@ class ServiceCondition(StrEnum):
     CHANGES_PENDING = "ChangesPending"
     STORAGE_PRESSURE = "StoragePressure"
     CONNECTION_PRESSURE = "ConnectionPressure"
+    DELETION_REFUSED = "DeletionRefused"
 
 
 class Configuration(Model):
@@ -255,6 +257,8 @@ class ServiceStatus(ConditionedStatus):
     """The namespace, closed to tenants, that holds the engine's own objects."""
     pins: Pins | None = None
     """The catalog as it was when the service was placed."""
+    brokered: BrokeredInstance | None = None
+    """Instead, for a service that a broker runs: its offering, plan and instance."""
     refused_adoption: RefusedAdoption | None = None
     """The last attempt to move the pins, if it was refused."""
     fixed_parameters: list[str] = []

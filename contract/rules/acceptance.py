@@ -103,7 +103,7 @@ def deletion_policy_problems(policy: DeletionPolicy, plan: PlanSpec) -> Iterator
 
 
 def allow_list_problems(spec: ServiceSpec, plan: PlanSpec) -> Iterator[Problem]:
-    connectivity = spec.connectivity.class_ref.name
+    connectivity = spec.connectivity_class
     yield from _one_of("classRef.name", spec.class_ref.name, [plan.class_ref.name])
     yield from _one_of("placement.mode", spec.placement.mode, plan.allowed_placement_modes)
     yield from _one_of(

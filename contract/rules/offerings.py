@@ -14,7 +14,7 @@ from contract.kinds.offering import (
     OfferingStatus,
 )
 from contract.kinds.plan import PlanSpec
-from contract.kinds.service_spec import Connectivity, Placement, ServiceSpec
+from contract.kinds.service_spec import ClassRef, Connectivity, Placement, ServiceSpec
 from contract.meta import Json, Metadata, NameRef
 from contract.rules.bounds import Bound, bounds_of
 from contract.rules.operations import needs_approval, offered_operations
@@ -27,7 +27,7 @@ def default_spec(plan_name: str, plan: PlanSpec, catalog: Catalog) -> ServiceSpe
     modes, classes = plan.allowed_placement_modes, plan.allowed_connectivity_classes
     connectivity = next((each for each in classes if each in catalog.connectivity), classes[0])
     spec = ServiceSpec(
-        class_ref=plan.class_ref,
+        class_ref=ClassRef(name=plan.class_ref.name),
         plan_ref=NameRef(name=plan_name),
         connectivity=Connectivity(class_ref=NameRef(name=connectivity)),
         placement=Placement(

@@ -21,6 +21,7 @@ from contract.rules.plans import contradictions
 WAITING_REASONS = frozenset(
     {Reason.NO_QUALIFIED_DATA_PLANE, Reason.FAMILY_NOT_QUALIFIED, Reason.RESERVATION_REJECTED}
 )
+_COUNTED = "Engines kept after deletion count too."
 _NO_TENANT_CLUSTERS = "No data plane runs engines in tenant clusters."
 
 
@@ -155,18 +156,21 @@ def admit(spec: ServiceSpec, namespace: str, catalog: Catalog, bookings: Booking
 
 def quota_problems(plan_name: str, plan: PlanSpec, bookings: Bookings) -> Iterator[Problem]:
     """A limit of 0 is no limit."""
-    counted = "Engines kept after deletion count too."
     if 0 < plan.max_instances_per_project <= bookings.on_plan.get(plan_name, 0):
         message = (
             f"This project has used all {plan.max_instances_per_project}"
             " of its services on this plan."
-            f" Delete one, or choose another plan. {counted}"
+            f" Delete one, or choose another plan. {_COUNTED}"
         )
         yield Problem(Reason.PLAN_QUOTA_EXCEEDED, message, "planRef.name")
+    yield from organization_problems(bookings)
+
+
+def organization_problems(bookings: Bookings) -> Iterator[Problem]:
     if 0 < bookings.organization_limit <= bookings.in_organization:
         message = (
             f"The organization has used all {bookings.organization_limit} of its services."
-            f" Delete one, or ask the provider for more. {counted}"
+            f" Delete one, or ask the provider for more. {_COUNTED}"
         )
         yield Problem(Reason.ORGANIZATION_QUOTA_EXCEEDED, message)
 
@@ -190,7 +194,7 @@ def _entitled_plan(spec: ServiceSpec, catalog: Catalog) -> PlanSpec:
         raise refusal(problem.reason, problem.message, "classRef.name")
     if problem and problem.reason in (Reason.INVALID_PLAN, Reason.PLAN_DISABLED):
         raise refusal(Reason.PLAN_NOT_ENTITLED, problem.message, "planRef.name")
-    if (connectivity := spec.connectivity.class_ref.name) not in catalog.connectivity:
+    if (connectivity := spec.connectivity_class) not in catalog.connectivity:
         message = f"There is no connectivity class named {connectivity}."
         raise refusal(Reason.CONNECTIVITY_CLASS_ABSENT, message, "connectivity.classRef.name")
     return plan.spec
@@ -203,7 +207,7 @@ def _obstacles(
     yield from planes.inabilities(plane, pins.plan, resolved.parameters)
     if not planes.is_open_to(plane, namespace):
         yield "is not open to this project"
-    served, connectivity = plane.spec.connectivity_classes, spec.connectivity.class_ref.name
+    served, connectivity = plane.spec.connectivity_classes, spec.connectivity_class
     if served and connectivity not in served:
         yield f"does not serve {connectivity}"
     if resolved.storage_class and resolved.storage_class not in plane.storage_classes:

@@ -172,7 +172,7 @@ def to_new(
         target_time=moment,
     )
     own = {
-        "class_ref": pins.plan.class_ref,
+        "class_ref": pins.plan.class_ref.to_json(),
         "deletion_policy": _policy_for(pins.plan),
         "restore_from": source,
     }

@@ -13,7 +13,8 @@ spec:
         apiVersions: ["*"]
         operations: [CREATE, UPDATE]
         resources: [managedservices, serviceoperations, servicebindings, servicebackups,
-                    servicecredentialpolicies, serviceusers, deletedservices]
+                    servicecredentialpolicies, serviceusers, deletedservices,
+                    clusterservicebrokers, servicebrokers, brokerpresets]
   matchConditions:
     - name: not-the-controller
       expression: request.userInfo.username != 'system:serviceaccount:chandlery-system:chandlery-controller'
@@ -42,10 +43,11 @@ spec:
         (oldObject == null ? ['chandlery.internal/requested-by', 'chandlery.internal/request-key'] : [])
         + (variables.service && variables.author
           ? ['chandlery.internal/display-name', 'services.kube-dc.com/confirm-delete',
-             'chandlery.internal/drill'] : [])
+             'chandlery.internal/drill', 'chandlery.internal/deprovision'] : [])
+        + (variables.author && !variables.operation ? ['chandlery.internal/changed-by'] : [])
         + (variables.service && authorizer.requestResource.check('adopt').allowed()
           ? ['services.kube-dc.com/adopt-catalog', 'chandlery.internal/clear-frozen',
-             'chandlery.internal/drill'] : [])
+             'chandlery.internal/drill', 'chandlery.internal/abandon'] : [])
         + (variables.operation && oldObject == null ? ['chandlery.internal/reason'] : [])
         + (variables.operation
           ? ['services.kube-dc.com/cancel', 'chandlery.internal/cancelled-by', 'services.kube-dc.com/approved',
@@ -68,6 +70,11 @@ spec:
       messageExpression: "'chandlery.internal/requested-by must name you: ' + request.userInfo.username"
       reason: Forbidden
     - expression: >-
+        !('chandlery.internal/changed-by' in variables.changed)
+        || variables.now[?'chandlery.internal/changed-by'].orValue(request.userInfo.username) == request.userInfo.username
+      messageExpression: "'chandlery.internal/changed-by must name you: ' + request.userInfo.username"
+      reason: Forbidden
+    - expression: >-
         variables.labels.all(k, !k.matches(variables.ours) || variables.oldLabels[?k] == variables.labels[?k])
         && variables.oldLabels.all(k, !k.matches(variables.ours) || k in variables.labels)
       message: Labels under services.kube-dc.com/ and chandlery.internal/ belong to the controller.
@@ -87,7 +94,7 @@ spec:
         !variables.service || oldObject == null || variables.author
         || (object.spec == oldObject.spec && variables.labels == variables.oldLabels
           && variables.changed.all(k, k in variables.allowed))
-      message: A provider may move a service's pins, clear Frozen or ask for a drill, and change nothing else in it.
+      message: A provider may move a service's pins, clear Frozen, ask for a drill or abandon it, and change nothing else in it.
       reason: Forbidden
     - expression: size(variables.now[?'chandlery.internal/display-name'].orValue('')) <= 80
       message: A display name has at most 80 characters.

@@ -30,7 +30,7 @@ spec:
     - expression: size(variables.edited) == 0
       messageExpression: "'spec.parameters.' + variables.edited[0] + ' cannot be edited after creation.'"
     - expression: >-
-        object.spec.?engineVersion == oldObject.spec.?engineVersion
+        object.spec.?engineVersion == oldObject.spec.?engineVersion || has(object.spec.classRef.kind)
         || oldObject.?status.?pins.?plan.?operations.?declarativeChanges.orValue(false)
       message: engineVersion cannot be edited after creation on this plan. Request an upgrade operation.
 ---

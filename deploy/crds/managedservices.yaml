@@ -59,6 +59,13 @@ spec:
                     maxLength: 253
                     minLength: 1
                     type: string
+                  kind:
+                    enum:
+                    - ClusterBrokerClass
+                    - BrokerClass
+                    type: string
+                    description: For a broker's offering. It and its plan may then be named as the broker
+                      names them.
                 required:
                 - name
                 type: object
@@ -73,7 +80,8 @@ spec:
                 required:
                 - name
                 type: object
-                description: 'The ManagedServicePlan: defaults, limits and allowed operations.'
+                description: 'The ManagedServicePlan: defaults, limits and allowed operations. Only a
+                  brokered service can change it.'
               connectivity:
                 properties:
                   classRef:
@@ -90,7 +98,7 @@ spec:
                 required:
                 - classRef
                 type: object
-                description: How the service is reached.
+                description: How the service is reached. Required, unless a broker runs it.
               placement:
                 properties:
                   mode:
@@ -114,10 +122,11 @@ spec:
                 type: object
                 description: 'Where the engine runs. The standard plans need `mode: ProviderShared`.'
               engineVersion:
-                maxLength: 32
+                maxLength: 128
                 type: string
                 description: 'A line ("17") or a release ("17.10"). Default: the plan''s. It can be edited
-                  only where the plan has `operations.declarativeChanges`.'
+                  only where the plan has `operations.declarativeChanges`, or a broker''s has a newer
+                  version.'
               topology:
                 properties:
                   instances:
@@ -245,18 +254,16 @@ spec:
             required:
             - classRef
             - planRef
-            - connectivity
             type: object
-            description: What the tenant asks for.
             x-kubernetes-validations:
+            - message: connectivity is required
+              rule: has(self.classRef.kind) || has(self.connectivity)
+            - message: planRef cannot be edited after creation
+              rule: has(self.classRef.kind) || self.planRef == oldSelf.planRef
             - rule: has(self.classRef) == has(oldSelf.classRef) && (!has(self.classRef) || self.classRef
                 == oldSelf.classRef)
               message: classRef cannot be edited after creation
               fieldPath: .classRef
-            - rule: has(self.planRef) == has(oldSelf.planRef) && (!has(self.planRef) || self.planRef ==
-                oldSelf.planRef)
-              message: planRef cannot be edited after creation
-              fieldPath: .planRef
             - rule: has(self.connectivity) == has(oldSelf.connectivity) && (!has(self.connectivity) ||
                 self.connectivity == oldSelf.connectivity)
               message: connectivity cannot be edited after creation
@@ -281,6 +288,7 @@ spec:
                 == oldSelf.restoreFrom)
               message: restoreFrom cannot be edited after creation
               fieldPath: .restoreFrom
+            description: What the tenant asks for.
           status:
             properties:
               conditions:
@@ -856,6 +864,233 @@ spec:
                 - plan
                 type: object
                 description: The catalog as it was when the service was placed.
+              brokered:
+                properties:
+                  id:
+                    type: string
+                    description: Its ID at the broker, while anything may exist there. Each attempt has
+                      a new one.
+                  exists:
+                    default: false
+                    description: Whether the broker has made it.
+                    type: boolean
+                  call:
+                    properties:
+                      id:
+                        description: Tells it from the calls before it.
+                        type: string
+                      action:
+                        enum:
+                        - Provision
+                        - Update
+                        - Deprovision
+                        - Bind
+                        - Unbind
+                        type: string
+                        description: What the broker is asked to do.
+                      startedAt:
+                        description: When that began; once the broker has accepted it, when it did.
+                        format: date-time
+                        type: string
+                      requestedBy:
+                        type: string
+                        description: Sent as the originating identity.
+                      stage:
+                        enum:
+                        - Asking
+                        - Polling
+                        - Fetching
+                        type: string
+                        default: Asking
+                        description: '`Polling` once the broker has accepted it; `Fetching` for a finished
+                          binding.'
+                      operation:
+                        type: string
+                        description: The broker's own name for the work.
+                      sent:
+                        default: 0
+                        description: Requests that may have changed something at the broker.
+                        type: integer
+                      tries:
+                        default: 0
+                        description: Answers in this stage that settled nothing.
+                        type: integer
+                      notBefore:
+                        format: date-time
+                        type: string
+                        description: When the next request is due.
+                      message:
+                        description: What the broker last said, or why it could not.
+                        type: string
+                    required:
+                    - id
+                    - action
+                    - startedAt
+                    type: object
+                    description: The request under way.
+                  failure:
+                    properties:
+                      reason:
+                        description: A stable code for programs.
+                        type: string
+                      message:
+                        description: What the broker said.
+                        type: string
+                      generation:
+                        description: The generation that failed. Any edit of the spec tries again.
+                        type: integer
+                      again:
+                        default: false
+                        description: Whether it is tried again unasked, once what it may have left is
+                          removed.
+                        type: boolean
+                    required:
+                    - reason
+                    - message
+                    - generation
+                    type: object
+                    description: Why the last one failed.
+                  attempts:
+                    default: 0
+                    description: To make it, since the spec was last edited.
+                    type: integer
+                  broker:
+                    description: The broker's name.
+                    type: string
+                  brokerUID:
+                    description: Its UID.
+                    type: string
+                  class:
+                    properties:
+                      name:
+                        description: The object's name.
+                        type: string
+                      externalID:
+                        description: The broker's ID for it.
+                        type: string
+                      externalName:
+                        description: The broker's name for it, as last listed.
+                        type: string
+                      displayName:
+                        description: Its name for people, as last listed.
+                        type: string
+                    required:
+                    - name
+                    - externalID
+                    - externalName
+                    - displayName
+                    type: object
+                    description: The offering.
+                  terms:
+                    properties:
+                      plan:
+                        properties:
+                          name:
+                            description: The object's name.
+                            type: string
+                          externalID:
+                            description: The broker's ID for it.
+                            type: string
+                          externalName:
+                            description: The broker's name for it, as last listed.
+                            type: string
+                          displayName:
+                            description: Its name for people, as last listed.
+                            type: string
+                        required:
+                        - name
+                        - externalID
+                        - externalName
+                        - displayName
+                        type: object
+                        description: The broker's plan.
+                      planRef:
+                        description: The `spec.planRef.name` that chose it.
+                        type: string
+                      preset:
+                        type: string
+                        description: The display name of the BrokerPreset that chose it, if one did.
+                      parameters:
+                        description: The service's, over its preset's.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      version:
+                        type: string
+                        description: The plan's maintenance version.
+                      versionRef:
+                        type: string
+                        description: The `spec.engineVersion` that chose it.
+                    required:
+                    - plan
+                    - planRef
+                    type: object
+                    description: What the broker has, or is asked to make.
+                  pending:
+                    properties:
+                      plan:
+                        properties:
+                          name:
+                            description: The object's name.
+                            type: string
+                          externalID:
+                            description: The broker's ID for it.
+                            type: string
+                          externalName:
+                            description: The broker's name for it, as last listed.
+                            type: string
+                          displayName:
+                            description: Its name for people, as last listed.
+                            type: string
+                        required:
+                        - name
+                        - externalID
+                        - externalName
+                        - displayName
+                        type: object
+                        description: The broker's plan.
+                      planRef:
+                        description: The `spec.planRef.name` that chose it.
+                        type: string
+                      preset:
+                        type: string
+                        description: The display name of the BrokerPreset that chose it, if one did.
+                      parameters:
+                        description: The service's, over its preset's.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      version:
+                        type: string
+                        description: The plan's maintenance version.
+                      versionRef:
+                        type: string
+                        description: The `spec.engineVersion` that chose it.
+                    required:
+                    - plan
+                    - planRef
+                    type: object
+                    description: What the update under way leads to.
+                  pendingParameters:
+                    description: The parameters that it sends.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  generation:
+                    default: 0
+                    description: The generation that the call under way carries out.
+                    type: integer
+                  usable:
+                    default: true
+                    description: False once the broker has said that a failed change left it unusable.
+                    type: boolean
+                  dashboardUrl:
+                    type: string
+                    description: The broker's own page for it.
+                required:
+                - broker
+                - brokerUID
+                - class
+                - terms
+                type: object
+                description: 'Instead, for a service that a broker runs: its offering, plan and instance.'
               refusedAdoption:
                 properties:
                   token:

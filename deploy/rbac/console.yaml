@@ -16,6 +16,10 @@ rules:
   - apiGroups: [chandlery.internal]
     resources: [serviceusers, deletedservices]
     verbs: [get, list, watch]
+  - apiGroups: [chandlery.internal]
+    resources: [clusterservicebrokers, clusterbrokerclasses, clusterbrokerplans, brokerpresets,
+                servicebrokers, brokerclasses, brokerplans]
+    verbs: [get, list, watch]
   - apiGroups: [""]
     resources: [events]
     verbs: [get, list, watch]

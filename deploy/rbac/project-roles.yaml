@@ -8,7 +8,7 @@ rules:
     resources: [managedservices, serviceoperations, servicebindings, servicecredentialpolicies, servicebackups, serviceofferings]
     verbs: [get, list, watch]
   - apiGroups: [chandlery.internal]
-    resources: [serviceusers, deletedservices]
+    resources: [serviceusers, deletedservices, servicebrokers, brokerclasses, brokerplans]
     verbs: [get, list, watch]
   - apiGroups: [""]
     resources: [events]
@@ -25,8 +25,11 @@ rules:
   - apiGroups: [chandlery.internal]
     resources: [deletedservices]
     verbs: [update, patch]
+  - apiGroups: [chandlery.internal]
+    resources: [servicebrokers]
+    verbs: [create, update, patch, delete]
 ---
-# An admin's rights, but for removing what deleted services have left.
+# An admin's rights, but for brokers and for removing what deleted services have left.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -36,7 +39,7 @@ rules:
     resources: [managedservices, serviceoperations, servicebindings, servicecredentialpolicies, servicebackups, serviceofferings]
     verbs: [get, list, watch]
   - apiGroups: [chandlery.internal]
-    resources: [serviceusers, deletedservices]
+    resources: [serviceusers, deletedservices, servicebrokers, brokerclasses, brokerplans]
     verbs: [get, list, watch]
   - apiGroups: [""]
     resources: [events]
@@ -61,7 +64,7 @@ rules:
     resources: [managedservices, serviceoperations, servicebindings, servicecredentialpolicies, servicebackups, serviceofferings]
     verbs: [get, list, watch]
   - apiGroups: [chandlery.internal]
-    resources: [serviceusers, deletedservices]
+    resources: [serviceusers, deletedservices, servicebrokers, brokerclasses, brokerplans]
     verbs: [get, list, watch]
   - apiGroups: [""]
     resources: [events]
@@ -83,7 +86,7 @@ rules:
     resources: [managedservices, serviceoperations, servicebindings, servicecredentialpolicies, servicebackups, serviceofferings]
     verbs: [get, list, watch]
   - apiGroups: [chandlery.internal]
-    resources: [serviceusers, deletedservices]
+    resources: [serviceusers, deletedservices, servicebrokers, brokerclasses, brokerplans]
     verbs: [get, list, watch]
   - apiGroups: [""]
     resources: [events]

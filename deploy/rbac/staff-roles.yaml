@@ -8,7 +8,7 @@ rules:
     resources: [managedservices, serviceoperations, servicebindings, servicecredentialpolicies, servicebackups, serviceofferings]
     verbs: [get, list, watch]
   - apiGroups: [chandlery.internal]
-    resources: [serviceusers, deletedservices]
+    resources: [serviceusers, deletedservices, clusterservicebrokers, servicebrokers, brokerclasses, brokerplans]
     verbs: [get, list, watch]
   - apiGroups: [""]
     resources: [events]
@@ -22,6 +22,9 @@ rules:
   - apiGroups: [services.kube-dc.com]
     resources: [managedservices]
     verbs: [patch, adopt]
+  - apiGroups: [chandlery.internal]
+    resources: [clusterservicebrokers, brokerpresets]
+    verbs: [create, update, patch, delete]
 ---
 # Bound cluster-wide. Sees every service's state, and no Secret.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -33,7 +36,7 @@ rules:
     resources: [managedservices, serviceoperations, servicebindings, servicecredentialpolicies, servicebackups, serviceofferings]
     verbs: [get, list, watch]
   - apiGroups: [chandlery.internal]
-    resources: [serviceusers, deletedservices]
+    resources: [serviceusers, deletedservices, clusterservicebrokers, servicebrokers, brokerclasses, brokerplans]
     verbs: [get, list, watch]
   - apiGroups: [""]
     resources: [events]

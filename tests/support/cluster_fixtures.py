@@ -3,12 +3,13 @@
 import pytest
 
 from tests.support import manifests
+from tests.support.broker import BROKER_NETWORKS
 from tests.support.stack import Stack, open_folder
 
 
 @pytest.fixture(scope="session")
 def stack():
-    with open_folder() as folder, Stack(folder) as running:
+    with open_folder() as folder, Stack(folder, settings=BROKER_NETWORKS) as running:
         yield running.start("--demo")
 
 

@@ -66,13 +66,20 @@ def open_folder():
 
 class Stack:
     def __init__(
-        self, folder, command=FROM_CHECKOUT, cwd=CHECKOUT, home=None, environment=None, **popen
+        self,
+        folder,
+        command=FROM_CHECKOUT,
+        cwd=CHECKOUT,
+        home=None,
+        environment=None,
+        settings=(),
+        **popen,
     ):
         self.folder, self.command, self.port = folder, command, free_port()
         self.home = home or folder / "a home"
         self.url = f"http://127.0.0.1:{self.port}"
         environment = environment or clean_environment(CHANDLERY_HOME=str(self.home))
-        self.popen = {"cwd": cwd, "env": environment, **popen}
+        self.popen = {"cwd": cwd, "env": environment | dict(settings), **popen}
         self.process = None
 
     def __enter__(self):

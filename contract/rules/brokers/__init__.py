@@ -1,0 +1,1 @@
+"""The rules for services that an Open Service Broker provides."""

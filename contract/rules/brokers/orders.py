@@ -1,0 +1,161 @@
+"""Whether a brokered service may be made or changed. The console and the controller both ask."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from contract.errors import Problem, refusal, refuse_if_any
+from contract.kinds import ManagedService
+from contract.kinds.brokered import Terms
+from contract.kinds.common import DeletionPolicy
+from contract.kinds.service_spec import ServiceSpec
+from contract.meta import Json
+from contract.reasons import Reason
+from contract.rules.brokers.market import Choice, Market, pin
+from contract.rules.brokers.schemas import parsed, schema_problems
+from contract.rules.placement import Bookings, organization_problems
+
+NO_OPERATIONS = Problem(
+    Reason.OPERATION_NOT_SUPPORTED,
+    "A broker runs this service. It takes bindings and edits, but no operations, further logins"
+    " or rotation policies.",
+)
+_NOT_OURS_TO_SET = ("topology", "compute", "storage", "maintenance")
+
+
+@dataclass(frozen=True)
+class Update:
+    terms: Terms
+    parameters: Json
+    """Those to send."""
+
+
+def merged(beneath: Json, above: Json) -> Json:
+    both = {
+        key: merged(beneath[key], each)
+        for key, each in above.items()
+        if isinstance(each, dict) and isinstance(beneath.get(key), dict)
+    }
+    return beneath | above | both
+
+
+def admit(spec: ServiceSpec, market: Market, bookings: Bookings) -> tuple[Choice, Terms]:
+    """Raises `Refused` with all that is wrong."""
+    choice = market.choose(market.offering(spec.class_ref), spec.plan_ref.name)
+    terms = first_terms(spec, choice)
+    refuse_if_any(organization_problems(bookings))
+    return choice, terms
+
+
+def first_terms(spec: ServiceSpec, choice: Choice) -> Terms:
+    parameters, plan = merged(choice.defaults, spec.parameters), choice.plan.spec
+    refuse_if_any(
+        [
+            *_closed(choice),
+            *_spec_problems(spec),
+            *_version_problems(spec.engine_version, choice),
+            *schema_problems(plan.schemas.create, parameters),
+        ]
+    )
+    return _terms(spec, choice, parameters, plan.maintenance_version)
+
+
+def current_choice(service: ManagedService, market: Market) -> Choice | None:
+    instance = service.status.brokered
+    own = (
+        each
+        for each in market.choices
+        if instance
+        and (each.broker.uid, each.plan.name) == (instance.broker_uid, instance.terms.plan.name)
+    )
+    return next(own, None)
+
+
+def wanted_choice(service: ManagedService, market: Market) -> Choice:
+    """A name that the spec has had all along keeps its meaning, whatever was renamed since."""
+    instance, current = service.status.brokered, current_choice(service, market)
+    if instance is None or current is None:
+        raise refusal(Reason.CLASS_NOT_VERIFIED, "Its broker's catalog has not been read yet.")
+    if service.spec.plan_ref.name == instance.terms.plan_ref:
+        return current
+    return market.choose(current.offering, service.spec.plan_ref.name)
+
+
+def review(service: ManagedService, market: Market) -> Update:
+    """What the spec of a service that exists now asks for. Raises `Refused`."""
+    spec, instance, choice = service.spec, service.status.brokered, wanted_choice(service, market)
+    current = current_choice(service, market)
+    assert instance is not None
+    assert current is not None
+    before, plan = instance.terms, choice.plan.spec
+    moves = choice.plan.name != before.plan.name
+    upgrades = spec.engine_version not in (None, before.version_ref, before.version)
+    problems = [*_spec_problems(spec), *(_closed(choice) if moves else ())]
+    if moves and not current.plan.spec.plan_updatable:
+        message = f"The broker moves no service from {before.plan.external_name} to another plan."
+        problems.append(Problem(Reason.PLAN_NOT_ENTITLED, message, "planRef.name"))
+    if upgrades:
+        problems += _version_problems(spec.engine_version, choice)
+    parameters = merged(before.parameters, spec.parameters)
+    sent = {key: each for key, each in parameters.items() if _differs(before.parameters, key, each)}
+    if sent:
+        required = parsed(plan.schemas.update).get("required", ())
+        sent |= {key: parameters[key] for key in required if key in parameters}
+        problems += schema_problems(plan.schemas.update, sent)
+    refuse_if_any(problems)
+    version = plan.maintenance_version if moves or upgrades else before.version
+    terms = _terms(spec, choice, parameters, version)
+    terms.preset = None if moves else before.preset
+    return Update(terms, sent)
+
+
+def needs_the_broker(update: Update, before: Terms) -> bool:
+    after = update.terms
+    same = (after.plan.name, after.version) == (before.plan.name, before.version)
+    return bool(update.parameters) or not same
+
+
+def binding_problems(choice: Choice | None, parameters: Json) -> Iterator[Problem]:
+    if choice and not choice.plan.spec.bindable:
+        yield Problem(Reason.CREDENTIAL_UNAVAILABLE, "This plan gives no credentials.")
+    elif choice:
+        yield from schema_problems(choice.plan.spec.schemas.bind, parameters)
+
+
+def _differs(before: Json, key: str, value: object) -> bool:
+    # To Python, 1 is True.
+    return key not in before or (before[key], type(before[key]) is bool) != (
+        value,
+        type(value) is bool,
+    )
+
+
+def _terms(spec: ServiceSpec, choice: Choice, parameters: Json, version: str | None) -> Terms:
+    return Terms(
+        plan=pin(choice.plan),
+        plan_ref=spec.plan_ref.name,
+        preset=choice.title if choice.preset else None,
+        parameters=parameters,
+        version=version,
+        version_ref=spec.engine_version,
+    )
+
+
+def _closed(choice: Choice) -> Iterator[Problem]:
+    if not choice.open:
+        yield Problem(Reason.PLAN_NOT_ENTITLED, "This plan takes no new services.", "planRef.name")
+
+
+def _version_problems(asked: str | None, choice: Choice) -> Iterator[Problem]:
+    if asked not in (None, offered := choice.plan.spec.maintenance_version):
+        remedy = f"This plan runs {offered}. Choose that, or leave" if offered else "Leave"
+        yield Problem(Reason.PARAMETER_SCHEMA_REJECTED, f"{remedy} it out.", "engineVersion")
+
+
+def _spec_problems(spec: ServiceSpec) -> Iterator[Problem]:
+    for field in _NOT_OURS_TO_SET:
+        if getattr(spec, field).model_dump(exclude_defaults=True):
+            message = "The broker decides this. Leave it out."
+            yield Problem(Reason.PARAMETER_SCHEMA_REJECTED, message, field)
+    if spec.deletion_policy is not DeletionPolicy.DELETE:
+        message = f"A brokered plan does not allow {spec.deletion_policy}. Choose Delete."
+        yield Problem(Reason.PLAN_NOT_ENTITLED, message, "deletionPolicy")

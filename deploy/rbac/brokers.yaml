@@ -1,0 +1,38 @@
+# What the provider's brokers offer is for everyone to read.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: chandlery-marketplace
+rules:
+  - apiGroups: [chandlery.internal]
+    resources: [clusterbrokerclasses, clusterbrokerplans, brokerpresets]
+    verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: chandlery-marketplace
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: chandlery-marketplace}
+subjects:
+  - {apiGroup: rbac.authorization.k8s.io, kind: Group, name: "system:serviceaccounts:chandlery-users"}
+---
+# A provider's role holds in every namespace, so it can name no Secret. This one holds in one, and
+# admission keeps it to providers. Neither verb shows what a Secret holds.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: chandlery-broker-credentials
+  namespace: chandlery-brokers
+rules:
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [create, delete]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: chandlery-broker-credentials
+  namespace: chandlery-brokers
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: chandlery-broker-credentials}
+subjects:
+  - {apiGroup: rbac.authorization.k8s.io, kind: Group, name: "system:serviceaccounts:chandlery-users"}

@@ -1,0 +1,263 @@
+"""A real Open Service Broker on loopback: openbrokerapi over a dictionary. It can misbehave."""
+
+import logging
+import re
+import secrets
+import threading
+from dataclasses import dataclass, field
+
+import flask
+from openbrokerapi import api, errors
+from openbrokerapi import service_broker as osb
+from openbrokerapi.catalog import ServiceMetadata, ServicePlan, ServicePlanCost, ServicePlanMetadata
+from werkzeug.serving import make_server
+
+# Two corners of loopback. The shared stack lets projects reach the first, and providers both.
+FOR_PROJECTS, FOR_PROVIDERS = "127.0.8.1", "127.0.9.1"
+BROKER_NETWORKS = {
+    "CHANDLERY_ALLOWED_NETWORKS": FOR_PROJECTS,
+    "CHANDLERY_PROVIDER_NETWORKS": FOR_PROVIDERS,
+}
+USERNAME, PASSWORD = "platform", "p@ss:w/o#r%d,= ?"
+DRAFT_4 = "http://json-schema.org/draft-04/schema#"
+_DAYS = {"type": "integer", "title": "Days to keep", "minimum": 1, "maximum": 90}
+CREATE = {
+    "$schema": DRAFT_4,
+    "type": "object",
+    "required": ["region"],
+    "additionalProperties": False,
+    "definitions": {"days": _DAYS},
+    "properties": {
+        "region": {"title": "Region", "description": "Where it runs.", "enum": ["eu", "us"]},
+        "retention": {"$ref": "#/definitions/days"},
+        "ordered": {"type": "boolean", "title": "Deliver in order"},
+        "routes": {"type": "array", "items": {"type": "object"}, "description": "Where to relay."},
+    },
+}
+UPDATE = {
+    "$schema": DRAFT_4,
+    "additionalProperties": False,
+    "properties": {"retention": _DAYS, "routes": CREATE["properties"]["routes"]},
+}
+BIND = {
+    "$schema": DRAFT_4,
+    "properties": {"access": {"title": "Access", "enum": ["read", "write"]}},
+}
+log = logging.getLogger("test-broker")
+log.disabled = logging.getLogger("werkzeug").disabled = True
+
+
+def plan(name, id_=None, price=0, **more):
+    return ServicePlan(
+        id_ or f"{name}-id",
+        name,
+        f"A {name} queue.",
+        ServicePlanMetadata(
+            name.title(),
+            [f"{price or 1} million messages", "TLS"],
+            [ServicePlanCost({"eur": price}, "MONTHLY")] if price else None,
+        ),
+        free=not price,
+        schemas={
+            "service_instance": {
+                "create": {"parameters": CREATE},
+                "update": {"parameters": UPDATE},
+            },
+            "service_binding": {"create": {"parameters": BIND}},
+        },
+        **more,
+    )
+
+
+def offering(name="queue", plans=None):
+    """`small` answers at once. `large` is polled."""
+    return osb.Service(
+        f"{name}-id",
+        name,
+        "Messages, kept until they are read.",
+        bindable=True,
+        plans=plans
+        or [plan("small", maintenance_info={"version": "1.0.0"}), plan("large", price=25)],
+        tags=["messaging"],
+        metadata=ServiceMetadata(name.title(), documentationUrl="https://queue.example/docs"),
+        plan_updateable=True,
+        bindings_retrievable=True,
+    )
+
+
+@dataclass
+class Instance:
+    plan_id: str
+    parameters: dict
+    context: dict
+    bindings: dict = field(default_factory=dict)
+
+
+@dataclass
+class Seen:
+    method: str
+    path: str
+    query: dict
+    headers: dict
+    body: dict | None
+
+
+class Queues(osb.ServiceBroker):
+    def __init__(self):
+        self.offerings, self.instances, self.unlisted = [offering()], {}, set()
+        self.refusal = ""
+        """Why it removes nothing, if it does not."""
+        self.working = False
+        """While true, polled work does not finish."""
+        self.failure = ""
+        """Why polled work fails, if it does."""
+        self._work = {}
+
+    def catalog(self):
+        # The library refuses every request about a plan that this does not return.
+        if flask.has_request_context() and flask.request.path != "/v2/catalog":
+            return self.offerings
+        listed = [
+            osb.Service(
+                **vars(each) | {"plans": [p for p in each.plans if p.id not in self.unlisted]}
+            )
+            for each in self.offerings
+        ]
+        return [each for each in listed if each.plans]
+
+    def _later(self, plan_id, finish):
+        """The name of the operation, if this plan's work is polled."""
+        if not plan_id.startswith("large"):
+            finish()
+            return None
+        name = f"work {secrets.token_hex(4)} & more"
+        self._work[name] = finish
+        return name
+
+    def provision(self, instance_id, details, async_allowed, **_):
+        self.instances.setdefault(
+            instance_id, Instance(details.plan_id, details.parameters or {}, details.context)
+        )
+        work = self._later(details.plan_id, lambda: None)
+        state = osb.ProvisionState.IS_ASYNC if work else osb.ProvisionState.SUCCESSFUL_CREATED
+        return osb.ProvisionedServiceSpec(state, f"https://queue.example/{instance_id}", work)
+
+    def update(self, instance_id, details, async_allowed, **_):
+        instance = self.instances[instance_id]
+        if (details.parameters or {}).get("retention") == 13:
+            raise errors.ErrInvalidParameters("Thirteen days is unlucky.")
+
+        def finish():
+            instance.plan_id = details.plan_id or instance.plan_id
+            instance.parameters |= details.parameters or {}
+
+        work = self._later(details.plan_id or instance.plan_id, finish)
+        return osb.UpdateServiceSpec(bool(work), work)
+
+    def deprovision(self, instance_id, details, async_allowed, **_):
+        if instance_id not in self.instances:
+            raise errors.ErrInstanceDoesNotExist
+        if self.refusal or self.instances[instance_id].bindings:
+            raise errors.ErrBadRequest(self.refusal or "It still has bindings.")
+        work = self._later(details.plan_id, lambda: self.instances.pop(instance_id, None))
+        return osb.DeprovisionServiceSpec(bool(work), work)
+
+    def bind(self, instance_id, binding_id, details, async_allowed, **_):
+        credentials = self.instances[instance_id].bindings.setdefault(
+            binding_id,
+            {
+                "username": binding_id[:8],
+                "password": secrets.token_hex(8),
+                "primary": {"host": "queue.example", "port": 5671},
+                "access": (details.parameters or {}).get("access", "write"),
+            },
+        )
+        if work := self._later(details.plan_id, lambda: None):
+            return osb.Binding(osb.BindState.IS_ASYNC, operation=work)
+        return osb.Binding(credentials=credentials)
+
+    def get_binding(self, instance_id, binding_id, **_):
+        return osb.GetBindingSpec(self.instances[instance_id].bindings[binding_id])
+
+    def unbind(self, instance_id, binding_id, details, async_allowed, **_):
+        bindings = self.instances[instance_id].bindings
+        if binding_id not in bindings:
+            raise errors.ErrBindingDoesNotExist
+        work = self._later(details.plan_id, lambda: bindings.pop(binding_id, None))
+        return osb.UnbindSpec(bool(work), work)
+
+    def last_operation(self, instance_id, operation_data, **_):
+        if self.working:
+            return osb.LastOperation(osb.OperationState.IN_PROGRESS, "Warming up the disks.")
+        if failure := self.failure:
+            self.failure = ""
+            return osb.LastOperation(osb.OperationState.FAILED, failure)
+        self._work[operation_data]()
+        return osb.LastOperation(osb.OperationState.SUCCEEDED)
+
+    def last_binding_operation(self, instance_id, binding_id, operation_data, **_):
+        return self.last_operation(instance_id, operation_data)
+
+
+class Broker(Queues):
+    def __init__(self, host=FOR_PROVIDERS, **options):
+        super().__init__()
+        self.seen, self._tricks, self.released = [], [], threading.Event()
+        app = flask.Flask(__name__)
+        app.register_blueprint(
+            api.get_blueprint(self, api.BrokerCredentials(USERNAME, PASSWORD), log)
+        )
+        app.before_request(self._note)
+        app.after_request(self._play)
+        self._server = make_server(host, 0, app, threaded=True, **options)
+        self.url = f"{'https' if options else 'http'}://{host}:{self._server.port}"
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.released.set()
+        self._server.shutdown()
+        self._server.server_close()
+
+    def trick(self, method, path, answer, times=1):
+        """After doing the work, it gives `answer(its true response)` instead."""
+        self._tricks += [(method, path, answer)] * times
+
+    def hang(self, response):
+        self.released.wait()
+        return response
+
+    def requests(self, method, path=""):
+        return [each for each in self.seen if each.method == method and re.search(path, each.path)]
+
+    def _note(self):
+        request = flask.request
+        body, headers = request.get_json(silent=True), dict(request.headers)
+        self.seen.append(Seen(request.method, request.path, request.args.to_dict(), headers, body))
+
+    def _play(self, response):
+        for trick in self._tricks:
+            method, path, answer = trick
+            if method == flask.request.method and re.search(path, flask.request.path):
+                self._tricks.remove(trick)
+                return flask.make_response(answer(response))
+        return response
+
+
+def manifests_of(broker, name, namespace=None, password=PASSWORD, **spec):
+    """Its Secret, and its ClusterServiceBroker or a project's ServiceBroker."""
+    secret = {
+        "apiVersion": "v1",
+        "kind": "Secret",
+        "metadata": {"name": f"{name}-login", "namespace": namespace or "chandlery-brokers"},
+        "stringData": {"username": USERNAME, "password": password},
+    }
+    return secret, {
+        "apiVersion": "chandlery.internal/v1alpha1",
+        "kind": "ServiceBroker" if namespace else "ClusterServiceBroker",
+        "metadata": {"name": name} | ({"namespace": namespace} if namespace else {}),
+        "spec": {"url": broker.url, "authInfo": {"basic": {"secretRef": {"name": f"{name}-login"}}}}
+        | spec,
+    }

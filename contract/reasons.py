@@ -95,6 +95,12 @@ class Reason(StrEnum):
     SECRET_CONFLICT = "SecretConflict"
     SECRET_INVALID = "SecretInvalid"
     TRANSFORM_FAILED = "TransformFailed"
+    WORKLOAD_NOT_FOUND = "WorkloadNotFound"
+    WORKLOAD_NOT_BINDABLE = "WorkloadNotBindable"
+    CONTAINER_NOT_FOUND = "ContainerNotFound"
+    SECRET_KEY_NOT_FOUND = "SecretKeyNotFound"
+    PROJECTION_CONFLICT = "ProjectionConflict"
+    PROJECTION_REFUSED = "ProjectionRefused"
 
     # Credential policies
     SCHEDULED = "Scheduled"

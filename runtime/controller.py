@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from adapters.kube.builtin import NAMESPACE
+from adapters.kube.builtin import DEPLOYMENT, NAMESPACE, STATEFUL_SET
 from adapters.kube.cluster import Cluster
 from adapters.kube.errors import Conflict, NotFound
 from adapters.kube.watch import follow
@@ -33,6 +33,7 @@ from runtime.reconcile import (
     drill,
     offering,
     operation,
+    projection,
     provisioned_service,
     service,
     telemetry,
@@ -55,6 +56,7 @@ STEPS: dict[ApiType, tuple[Step, ...]] = {
         operation.reconcile,
         credential_policy.reconcile,
         user.reconcile,
+        projection.release_deleted,
         binding.reconcile,
         provisioned_service.reconcile,
         deleted.reconcile,
@@ -62,8 +64,12 @@ STEPS: dict[ApiType, tuple[Step, ...]] = {
     ),
     ManagedServiceClass.API: (catalog.reconcile,),
     NAMESPACE: (offering.reconcile,),
+    DEPLOYMENT: (projection.review_deployment,),
+    STATEFUL_SET: (projection.review_stateful_set,),
 }
-_SELECTORS = {NAMESPACE: offering.SELECTOR}
+_SELECTORS = {NAMESPACE: offering.SELECTOR} | dict.fromkeys(
+    projection.WORKLOADS, projection.SELECTOR
+)
 _CATALOG: Work = (ManagedServiceClass.API, Key("", ""))
 # Turns that only queue others, so that a burst of changes walks the services once.
 _WAITING: Work = (ManagedService.API, Key("", "those that wait for a place"))
@@ -81,6 +87,8 @@ class Controller:
             api: Cache(partial(self._changed, api), heeds_status=api.namespaced)
             for api in (NAMESPACE, *(kind.API for kind in KINDS))
         }
+        for api in projection.WORKLOADS:
+            caches[api] = Cache(partial(self._changed, api), heeds_status=False)
         self._store = Store(cluster, caches)
         self._plane, self._recorder, self._door = plane, recorder, door
 
@@ -104,6 +112,8 @@ class Controller:
         """Queues the object's own work, and all that may depend on it."""
         if api in (NAMESPACE, ServiceOffering.API):
             self._queue.add((NAMESPACE, key))
+        elif api in projection.WORKLOADS:
+            self._queue.add((api, key))
         elif api.namespaced:
             self._queue.add((ManagedService.API, key))
         if api in (ManagedService.API, DeletedService.API, NAMESPACE):

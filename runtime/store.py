@@ -78,13 +78,13 @@ class Store:
         self._patch_metadata(resource, {"annotations": {key: None}})
         del resource.metadata.annotations[key]
 
-    def hold(self, resource: Resource) -> None:
-        if FINALIZER not in resource.metadata.finalizers:
-            self._set_finalizers(resource, [*resource.metadata.finalizers, FINALIZER])
+    def hold(self, resource: Resource, finalizer: str = FINALIZER) -> None:
+        if finalizer not in resource.metadata.finalizers:
+            self._set_finalizers(resource, [*resource.metadata.finalizers, finalizer])
 
-    def release(self, resource: Resource) -> None:
-        if FINALIZER in resource.metadata.finalizers:
-            others = [each for each in resource.metadata.finalizers if each != FINALIZER]
+    def release(self, resource: Resource, finalizer: str = FINALIZER) -> None:
+        if finalizer in resource.metadata.finalizers:
+            others = [each for each in resource.metadata.finalizers if each != finalizer]
             self._set_finalizers(resource, others)
 
     def _set_finalizers(self, resource: Resource, finalizers: list[str]) -> None:

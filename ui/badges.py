@@ -80,6 +80,8 @@ _BACKUP_BADGES = {
 _ACCESS_BADGES: dict[str, Badge] = {
     Reason.CREDENTIAL_DELIVERED: _good("Ready"),
     Reason.CREDENTIAL_PENDING: _busy("Delivering"),
+    Reason.WORKLOAD_NOT_FOUND: _waiting("Waiting"),
+    Reason.WORKLOAD_NOT_BINDABLE: _waiting("Waiting"),
     Reason.SCHEDULED: _good("Scheduled"),
     Reason.ROTATED: _good("Scheduled"),
     Reason.ROTATING: _busy("Rotating"),

@@ -3,6 +3,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from contract.kinds.secret_transform import MAX_TRANSFORMS, SecretTransform
+from contract.kinds.workload import Workload, WorkloadRef
 from contract.meta import (
     IMMUTABLE,
     Column,
@@ -15,8 +16,18 @@ from contract.meta import (
     our_type,
 )
 from contract.names import DNS_SUBDOMAIN, MAX_NAME_LENGTH, Label
+from contract.reasons import Reason
 
 READY = "Ready"
+# With these the Secret is up to date, and only the workload lacks it.
+_WORKLOAD_REASONS = (
+    Reason.WORKLOAD_NOT_FOUND,
+    Reason.WORKLOAD_NOT_BINDABLE,
+    Reason.CONTAINER_NOT_FOUND,
+    Reason.SECRET_KEY_NOT_FOUND,
+    Reason.PROJECTION_CONFLICT,
+    Reason.PROJECTION_REFUSED,
+)
 
 
 class Consumer(Model):
@@ -52,6 +63,9 @@ class BindingSpec(Model):
     """For the service's broker. A service that has none takes no parameters."""
     secret_transforms: list[SecretTransform] = Field([], max_length=MAX_TRANSFORMS)
     """Changes to the Secret's keys, made in this order."""
+    workload: Workload | None = None
+    """Mounts the Secret in this workload, which must be labelled
+    `chandlery.internal/bindable=true`."""
 
 
 class ResolvedService(Model):
@@ -75,6 +89,8 @@ class BindingStatus(ConditionedStatus):
     """The delivered Secret."""
     credential_version: int | None = None
     """The version of the password in it."""
+    workload: WorkloadRef | None = None
+    """The workload that has the Secret, or is being given it."""
 
 
 class ServiceBinding(Resource):
@@ -85,6 +101,7 @@ class ServiceBinding(Resource):
         Column("Service", ".spec.serviceRef.name"),
         Column("Role", ".spec.role"),
         Column("Secret", ".status.secretRef.name"),
+        Column("Workload", ".status.workload.name", wide=True),
         condition_column("Ready", READY),
         condition_column("Reason", READY, "reason"),
     )
@@ -110,4 +127,5 @@ class ServiceBinding(Resource):
 
     @property
     def delivered(self) -> bool:
-        return self.status.holds(READY)
+        ready = self.status.condition(READY)
+        return ready is not None and (ready.status == "True" or ready.reason in _WORKLOAD_REASONS)

@@ -27,6 +27,11 @@ spec:
   matchConditions:
     - name: the-controller
       expression: request.userInfo.username == 'system:serviceaccount:chandlery-system:chandlery-controller'
+    # bindings.yaml judges these.
+    - name: not-a-projection
+      expression: >-
+        !(request.operation == 'UPDATE' && request.resource.group == 'apps'
+          && request.resource.resource in ['deployments', 'statefulsets'])
   validations:
     - expression: "false"
       message: The controller runs workloads only in the namespaces that it made for engines.

@@ -25,6 +25,10 @@ spec:
     - name: Secret
       type: string
       jsonPath: .status.secretRef.name
+    - name: Workload
+      type: string
+      jsonPath: .status.workload.name
+      priority: 1
     - name: Ready
       type: string
       jsonPath: .status.conditions[?(@.type=="Ready")].status
@@ -191,6 +195,71 @@ spec:
                       given)'
                 maxItems: 32
                 type: array
+              workload:
+                properties:
+                  kind:
+                    default: Deployment
+                    description: Its kind.
+                    enum:
+                    - Deployment
+                    - StatefulSet
+                    type: string
+                  name:
+                    description: Its name, in this project.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                  apiVersion:
+                    default: apps/v1
+                    description: Its API version.
+                    type: string
+                    enum:
+                    - apps/v1
+                  containers:
+                    items:
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    maxItems: 32
+                    minItems: 1
+                    type: array
+                    description: 'The containers and init containers that get the Secret. Default: all.'
+                  directory:
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                    description: 'The folder under `$SERVICE_BINDING_ROOT`. Default: the binding''s name.'
+                  env:
+                    description: Keys to give as environment variables too. Pods then restart when the
+                      Secret changes.
+                    items:
+                      properties:
+                        name:
+                          description: The environment variable.
+                          maxLength: 253
+                          pattern: ^[A-Za-z_][A-Za-z0-9_]*$
+                          type: string
+                        key:
+                          description: The Secret's key, after any transforms.
+                          maxLength: 253
+                          pattern: ^[-._a-zA-Z0-9]+$
+                          type: string
+                      required:
+                      - name
+                      - key
+                      type: object
+                      x-kubernetes-validations:
+                      - message: SERVICE_BINDING_ROOT cannot be mapped
+                        rule: self.name != 'SERVICE_BINDING_ROOT'
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                required:
+                - name
+                type: object
+                description: Mounts the Secret in this workload, which must be labelled `chandlery.internal/bindable=true`.
             required:
             - serviceRef
             - role
@@ -277,6 +346,24 @@ spec:
               credentialVersion:
                 type: integer
                 description: The version of the password in it.
+              workload:
+                properties:
+                  kind:
+                    default: Deployment
+                    description: Its kind.
+                    enum:
+                    - Deployment
+                    - StatefulSet
+                    type: string
+                  name:
+                    description: Its name, in this project.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                required:
+                - name
+                type: object
+                description: The workload that has the Secret, or is being given it.
             type: object
             description: Written by the controller.
           apiVersion:

@@ -20,7 +20,6 @@ def reconcile(context: Context, key: Key) -> None:
         return
     for binding in context.store.under(ServiceBinding, key):
         if binding.deleting:
-            handover.withdraw(context, binding)
             continue
         try:
             _deliver(context, binding, service)

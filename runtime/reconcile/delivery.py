@@ -21,7 +21,8 @@ def write(
     holder_uid: str,
     values: Mapping[str, str | bytes],
     more_metadata: Json,
-) -> None:
+) -> Json:
+    """Returns the Secret as it is stored."""
     cluster = context.store.cluster
     labels = labels_for(service) | {Label.BINDING_UID: holder_uid}
     metadata = {"name": name, "namespace": service.namespace, "labels": labels} | more_metadata
@@ -30,17 +31,22 @@ def write(
         cluster.find(SECRET, name, service.namespace),
     )
     if existing is None:
-        cluster.create(wanted)
-    elif labels_of(existing).get(Label.BINDING_UID) != holder_uid:
+        return cluster.create(wanted)
+    if labels_of(existing).get(Label.BINDING_UID) != holder_uid:
         raise refusal(
             Reason.SECRET_CONFLICT, f"The Secret {name} exists, and holds something else."
         )
-    elif existing.get("data", {}) != wanted["data"]:
-        cluster.replace(wanted | {"metadata": existing["metadata"] | metadata})
+    if existing.get("data", {}) != wanted["data"]:
+        return cluster.replace(wanted | {"metadata": existing["metadata"] | metadata})
+    return existing
+
+
+def find(context: Context, namespace: str, name: str, holder_uid: str) -> Json | None:
+    secret = context.store.cluster.find(SECRET, name, namespace)
+    return secret if secret and labels_of(secret).get(Label.BINDING_UID) == holder_uid else None
 
 
 def withdraw(context: Context, namespace: str, name: str, holder_uid: str) -> None:
-    existing = context.store.cluster.find(SECRET, name, namespace)
-    if existing and labels_of(existing).get(Label.BINDING_UID) == holder_uid:
+    if existing := find(context, namespace, name, holder_uid):
         with suppress(NotFound):
             context.store.cluster.delete(SECRET, name, namespace, existing["metadata"]["uid"])

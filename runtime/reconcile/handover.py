@@ -1,5 +1,7 @@
 """Takes credentials from any plane the rest of the way, as their binding asks."""
 
+from contextlib import suppress
+
 from adapters.kube.builtin import SECRET, labels_of, secret_bytes
 from contract.errors import Refused
 from contract.kinds import ManagedService, ServiceBinding
@@ -9,7 +11,7 @@ from contract.names import MANAGER, Annotation, Label
 from contract.reasons import Reason
 from contract.rules import transforms
 from runtime.context import Context
-from runtime.reconcile import delivery
+from runtime.reconcile import delivery, projection
 
 
 def provide(
@@ -27,25 +29,40 @@ def provide(
     """
     values = {"type": type_, "provider": MANAGER} | credentials
     try:
-        _deliver(context, binding, service, values, version)
+        secret = _deliver(context, binding, service, values, version)
     except Refused as refused:
         hold_back(context, binding, refused)
         return
-    message = f"In the Secret {binding.secret_name}."
-    _report(context, binding, Reason.CREDENTIAL_DELIVERED, message)
+    also = f", and in the {binding.spec.workload}" if binding.spec.workload else ""
+    reason: str = Reason.CREDENTIAL_DELIVERED
+    message = f"In the Secret {binding.secret_name}{also}."
+    try:
+        projection.converge(context, binding, secret)
+    except Refused as refused:
+        reason, message = refused.reason, str(refused)
+    # Only now, so that no pod is made that needs a Secret which has gone.
+    if (before := binding.status.secret_ref) and before.name != binding.secret_name:
+        delivery.withdraw(context, binding.namespace, before.name, binding.uid)
+    binding.status.secret_ref = SecretRef(name=binding.secret_name, namespace=binding.namespace)
+    binding.status.credential_version = version
+    _report(context, binding, reason, message)
 
 
 def hold_back(context: Context, binding: ServiceBinding, why: Refused) -> None:
-    """Saves why there is nothing new to deliver. A Secret that is there stays as it is."""
-    secret = binding.status.secret_ref
+    """Saves why there is nothing new to deliver. The workload keeps a Secret that is there."""
+    ref = binding.status.secret_ref
+    secret = delivery.find(context, ref.namespace, ref.name, binding.uid) if ref else None
+    with suppress(Refused):
+        projection.converge(context, binding, secret)
     # A retained engine's Secret stays; a deleted engine's has gone with it.
-    if secret and context.store.cluster.find(SECRET, secret.name, secret.namespace) is None:
+    if secret is None:
         binding.status.secret_ref = binding.status.credential_version = None
     _report(context, binding, why.reason, str(why))
 
 
 def withdraw(context: Context, binding: ServiceBinding) -> None:
     """Undoes `provide`, and can be repeated. If the binding stays, `hold_back` then says why."""
+    projection.remove(context, binding)
     if secret := binding.status.secret_ref:
         delivery.withdraw(context, secret.namespace, secret.name, binding.uid)
     binding.status.secret_ref = binding.status.credential_version = None
@@ -53,7 +70,7 @@ def withdraw(context: Context, binding: ServiceBinding) -> None:
 
 def _deliver(
     context: Context, binding: ServiceBinding, service: ManagedService, values: Json, version: int
-) -> None:
+) -> Json:
     steps, api = binding.spec.secret_transforms, binding.API
     data = transforms.secret_data(values, steps, binding.namespace, _sources(context, binding))
     owner = {
@@ -66,11 +83,7 @@ def _deliver(
         "annotations": {Annotation.CREDENTIAL_VERSION: str(version)},
         "ownerReferences": [owner],
     }
-    delivery.write(context, service, binding.secret_name, binding.uid, data, metadata)
-    if (before := binding.status.secret_ref) and before.name != binding.secret_name:
-        delivery.withdraw(context, binding.namespace, before.name, binding.uid)
-    binding.status.secret_ref = SecretRef(name=binding.secret_name, namespace=binding.namespace)
-    binding.status.credential_version = version
+    return delivery.write(context, service, binding.secret_name, binding.uid, data, metadata)
 
 
 def _sources(context: Context, binding: ServiceBinding) -> transforms.Sources:

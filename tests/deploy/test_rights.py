@@ -26,6 +26,7 @@ SHOP = "--namespace=acme-shop"
         (["list", "managedserviceplans"], "provider support console controller"),
         (["patch", "managedserviceplans"], ""),
         (["create", "pods", SHOP], ""),
+        (["patch", "deployments", SHOP], "controller"),
         (["impersonate", "serviceaccounts", "--namespace=chandlery-users"], "console"),
         (["impersonate", "serviceaccounts", "--namespace=chandlery-system"], ""),
         (["impersonate", "groups"], ""),

@@ -77,6 +77,20 @@ class Snippet(Model):
     """Code with `$host`, `$port`, `$database`, `$username` and `$ca_file` to fill in."""
 
 
+class Client(Model):
+    """Its texts have `$host`, `$port`, `$database`, `$username`, `$ca_file` and `$config_file`
+    to fill in and, but for the arguments, `$password`. No shell reads them."""
+
+    programs: list[str]
+    """Names to look for on the PATH. The first that is there runs."""
+    arguments: list[str] = []
+    """Its arguments."""
+    environment: dict[str, str] = {}
+    """Variables to set for it."""
+    config: str = ""
+    """What the file at `$config_file` holds."""
+
+
 class EndpointBlueprint(Model):
     name: str
     """As bindings give it."""
@@ -160,6 +174,8 @@ class Blueprint(Model):
     """The operations that the family carries out."""
     snippets: list[Snippet]
     """How to connect."""
+    client: Client | None = None
+    """How to start the engine's own interactive client."""
 
     def operation(self, key: str) -> OperationBlueprint | None:
         return next((each for each in self.operations if each.key == key), None)

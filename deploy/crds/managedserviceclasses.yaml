@@ -437,6 +437,30 @@ spec:
                       - template
                       type: object
                     type: array
+                  client:
+                    description: How to start the engine's own interactive client.
+                    properties:
+                      programs:
+                        description: Names to look for on the PATH. The first that is there runs.
+                        items:
+                          type: string
+                        type: array
+                      arguments:
+                        description: Its arguments.
+                        items:
+                          type: string
+                        type: array
+                      environment:
+                        additionalProperties:
+                          type: string
+                        description: Variables to set for it.
+                        type: object
+                      config:
+                        description: What the file at `$config_file` holds.
+                        type: string
+                    required:
+                    - programs
+                    type: object
                 required:
                 - family
                 - title

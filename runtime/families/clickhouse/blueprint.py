@@ -1,4 +1,4 @@
-from contract.kinds.blueprint import Blueprint, EndpointBlueprint, MutationClass, Snippet
+from contract.kinds.blueprint import Blueprint, Client, EndpointBlueprint, MutationClass, Snippet
 from runtime.families.shared import metrics, operations
 from runtime.families.shared.schemas import (
     BACKUP_PATHS,
@@ -95,6 +95,15 @@ BLUEPRINT = Blueprint(
         operations.rotate_credentials(),
         operations.restore_to_new(),
     ],
+    client=Client(
+        programs=["clickhouse-client"],
+        arguments=[
+            *("--config-file=$config_file", "--secure", "--host=$host", "--port=$port"),
+            *("--database=$database", "--user=$username"),
+        ],
+        config="<config><password><![CDATA[$password]]></password>"
+        "<openSSL><client><caConfig>$ca_file</caConfig></client></openSSL></config>",
+    ),
     snippets=[
         Snippet(title="clickhouse-client", template=_CLI),
         Snippet(title="Python", template=_PYTHON),

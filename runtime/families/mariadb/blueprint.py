@@ -32,5 +32,6 @@ BLUEPRINT = mysql.BLUEPRINT.model_copy(
             *mysql.BLUEPRINT.operations[1:],
         ],
         "snippets": [Snippet(title="mariadb", template=_CLI), mysql.PYTHON],
+        "client": mysql.client("mariadb", "--ssl-verify-server-cert"),
     }
 )

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from contract.kinds.blueprint import Blueprint, EndpointBlueprint, MutationClass, Snippet
+from contract.kinds.blueprint import Blueprint, Client, EndpointBlueprint, MutationClass, Snippet
 from runtime.families.shared import metrics, operations
 from runtime.families.shared.logins import ADMIN
 from runtime.families.shared.schemas import (
@@ -74,6 +74,17 @@ _CLI = """\
 mysql -h $host -P $port --protocol=TCP -u $username -p \\
   --ssl-mode=VERIFY_IDENTITY --ssl-ca=$ca_file $database
 """
+
+
+def client(program: str, verifying: str) -> Client:
+    place = ["--protocol=TCP", "--host=$host", "--port=$port", "--database=$database"]
+    return Client(
+        programs=[program],
+        arguments=[*place, "--user=$username", "--ssl-ca=$ca_file", verifying],
+        environment={"MYSQL_PWD": "$password"},
+    )
+
+
 PYTHON = Snippet(
     title="Python",
     template="""\
@@ -142,4 +153,5 @@ BLUEPRINT = Blueprint(
         operations.restore_to_new(),
     ],
     snippets=[Snippet(title="mysql", template=_CLI), PYTHON],
+    client=client("mysql", "--ssl-mode=VERIFY_IDENTITY"),
 )

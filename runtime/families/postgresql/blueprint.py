@@ -7,7 +7,7 @@ from contract.kinds.blueprint import (
 from contract.meta import Json
 from runtime.families.postgresql.operations import OPERATIONS
 from runtime.families.postgresql.settings import SCHEMA
-from runtime.families.postgresql.snippets import SNIPPETS
+from runtime.families.postgresql.snippets import CLIENT, SNIPPETS
 from runtime.families.shared import metrics
 from runtime.families.shared.schemas import BACKUP_PATHS, BACKUP_POLICY, group, identifier
 
@@ -161,4 +161,5 @@ BLUEPRINT = Blueprint(
     endpoints=_ENDPOINTS,
     operations=OPERATIONS,
     snippets=SNIPPETS,
+    client=CLIENT,
 )

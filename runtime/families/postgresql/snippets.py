@@ -1,6 +1,6 @@
 """How to connect, and how to bring data in and out."""
 
-from contract.kinds.blueprint import Snippet
+from contract.kinds.blueprint import Client, Snippet
 
 _PSQL = """\
 psql "host=$host port=$port dbname=$database user=$username \\
@@ -40,3 +40,15 @@ SNIPPETS = [
     Snippet(title="Python", template=_PYTHON),
     Snippet(title="Import and export", template=_TRANSFER),
 ]
+CLIENT = Client(
+    programs=["psql"],
+    environment={
+        "PGHOST": "$host",
+        "PGPORT": "$port",
+        "PGDATABASE": "$database",
+        "PGUSER": "$username",
+        "PGPASSWORD": "$password",
+        "PGSSLMODE": "verify-full",
+        "PGSSLROOTCERT": "$ca_file",
+    },
+)

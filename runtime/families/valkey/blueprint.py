@@ -1,5 +1,6 @@
 from contract.kinds.blueprint import (
     Blueprint,
+    Client,
     EndpointBlueprint,
     Impact,
     Metric,
@@ -138,6 +139,21 @@ BLUEPRINT = Blueprint(
         operations.HIBERNATE,
         operations.RESUME,
     ],
+    client=Client(
+        programs=["valkey-cli", "redis-cli"],
+        arguments=[
+            "-h",
+            "$host",
+            "-p",
+            "$port",
+            "--tls",
+            "--cacert",
+            "$ca_file",
+            "--user",
+            "$username",
+        ],
+        environment={"REDISCLI_AUTH": "$password"},
+    ),
     snippets=[
         Snippet(title="valkey-cli", template=_CLI),
         Snippet(title="Python", template=_PYTHON),

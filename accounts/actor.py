@@ -6,6 +6,7 @@ from django.http import HttpRequest
 
 from accounts.models import Membership, Organization, Token, User
 from adapters.kube.reader import RuntimeReader
+from adapters.kube.rehearsal import RehearsingRepository
 from adapters.kube.repository import DesiredStateRepository
 from audit.models import Event
 from audit.record import Origin
@@ -21,10 +22,14 @@ class Actor:
     door: Event.Door = Event.Door.CONSOLE
     request_id: str = field(default_factory=lambda: uuid4().hex)
     token: Token | None = None
+    dry_run: bool = False
+    """Its commands check all that they would, and store and record nothing."""
 
     @cached_property
     def origin(self) -> Origin:
-        return Origin(self.user.email, self.door, self.request_id, str(self.token or ""))
+        return Origin(
+            self.user.email, self.door, self.request_id, str(self.token or ""), self.dry_run
+        )
 
     @cached_property
     def memberships(self) -> dict[str, Membership]:
@@ -45,7 +50,13 @@ class Actor:
 
     @property
     def repository(self) -> DesiredStateRepository:
+        if self.dry_run:
+            return self.rehearsal
         return DesiredStateRepository(cluster(), self.user.subject)
+
+    @cached_property
+    def rehearsal(self) -> RehearsingRepository:
+        return RehearsingRepository(cluster(), self.user.subject)
 
     @property
     def reader(self) -> RuntimeReader:

@@ -18,6 +18,7 @@ class Origin:
     request_id: str = field(default_factory=lambda: uuid4().hex)
     # The label of the API token that they act with, if any.
     token: str = ""
+    dry_run: bool = False
 
     def event(self, action: str, namespace: str, name: str) -> Event:
         return Event(
@@ -59,7 +60,7 @@ def audited(
     organization: str = "",
     service_uid: str = "",
 ) -> Iterator[Entry]:
-    """Leaves one row, whether the command within succeeds or not.
+    """Leaves one row, whether the command within succeeds or not. A dry run leaves none.
 
     An organization's admins read the rows of its namespaces, and those that name it.
     """
@@ -79,4 +80,5 @@ def audited(
     finally:
         event.uid, event.service_uid = entry.uid, entry.service_uid
         event.detail = entry.detail | event.detail
-        event.save()
+        if not origin.dry_run:
+            event.save()

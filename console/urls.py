@@ -1,6 +1,7 @@
 from django.urls import include, path
 
 from console import errors, frame, health
+from rest.middleware import ROOT
 from ui import theme
 
 urlpatterns = [
@@ -10,6 +11,7 @@ urlpatterns = [
     path("", include("approvals.urls")),
     path("", include("notifications.urls")),
     path("", include("desk.urls")),
+    path(ROOT, include("console.api.urls")),
     path("frame/", frame.updates, name="frame"),
     path("theme/", theme.choose, name="theme"),
     path("readyz", health.readyz, name="readyz"),

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 from django.db.models import Q, QuerySet
 
+from accounts.actor import Actor
 from accounts.models import Organization
+from accounts.policy import Action, access_organization, authorize
 from accounts.queries import namespaces_ever_of, people_named
 from audit.models import Event
 from audit.queries import actors_of
@@ -18,6 +20,14 @@ _NEWEST_FIRST = ("-at", "-id")
 # Each says again what the row next to it says.
 _ECHOES = ("service.created", "operation.phase.Accepted", "operation.phase.Cancelled")
 _ECHOED = ("operation.decide", "operation.cancel")
+
+
+def access_record(actor: Actor, slug: str | None) -> Organization | None:
+    """One organization's for its admins, or everything for staff."""
+    if slug:
+        return access_organization(actor, slug, Action.AUDIT)
+    authorize(actor, Action.OVERSEE)
+    return None
 
 
 def events_of(organization: Organization | None) -> QuerySet[Event]:

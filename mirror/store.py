@@ -6,7 +6,7 @@ from typing import TypeVar
 from django.db import transaction
 from django.utils import timezone
 
-from adapters.kube.results import WriteResult
+from adapters.kube.results import NEVER_STORED, WriteResult
 from audit.models import Event
 from contract.meta import Json
 from mirror import history, usage
@@ -34,6 +34,7 @@ def stored(table: type[M], manifest: Json) -> M:
 @transaction.atomic
 def put(table: type[M], manifests: list[Json]) -> None:
     rows = [table.from_manifest(manifest) for manifest in manifests]
+    rows = [row for row in rows if row.resource_version != NEVER_STORED]
     buried = set(
         Tombstone.objects.filter(uid__in=[row.uid for row in rows]).values_list("uid", flat=True)
     )

@@ -5,11 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from string import Template
 
+from contract.errors import refusal
 from contract.kinds import ManagedService, ServiceBinding
 from contract.kinds.binding import READY
 from contract.kinds.blueprint import Blueprint
 from contract.kinds.service_status import Address, Credential, Endpoint
 from contract.names import digest
+from contract.reasons import Reason
 from contract.rules.logins import endpoint_of
 
 
@@ -89,3 +91,36 @@ def connection_for(
     leads_to = next((e.description for e in blueprint.endpoints if e.name == endpoint.name), "")
     choices = [each.role for each in status.credentials], [each.name for each in status.endpoints]
     return Connection(login, endpoint, leads_to, database, snippets, binding, choices)
+
+
+def check_choice(service: ManagedService, role: str, endpoint: str) -> None:
+    """Either may be empty, which leaves it to the service."""
+    status = service.status
+    for what, chosen, known in (
+        ("role", role, [each.role for each in status.credentials]),
+        ("endpoint", endpoint, [each.name for each in status.endpoints]),
+    ):
+        if chosen and chosen not in known:
+            message = f"The service has no such {what}. It has: {', '.join(known) or 'none'}."
+            raise refusal(Reason.INVALID_INPUT, message, what)
+
+
+def chosen_binding(
+    service: ManagedService, bindings: list[ServiceBinding], name: str, role: str
+) -> ServiceBinding:
+    """The one of that name, or else one of that login, or else of the most capable."""
+    if name:
+        if named := next((each for each in bindings if each.name == name), None):
+            return named
+        raise refusal(Reason.INVALID_INPUT, "The service has no such binding.", "binding")
+    if service.status.credentials:
+        check_choice(service, role, "")
+    ranks = {each.role: rank for rank, each in enumerate(service.status.credentials)}
+    best = min(
+        (e for e in bindings if role in ("", e.spec.role) and not e.spec.secret_transforms),
+        key=lambda each: (not each.delivered, ranks.get(each.spec.role, len(ranks))),
+        default=None,
+    )
+    if best is None:
+        raise refusal(Reason.CREDENTIAL_UNAVAILABLE, "This login has no binding. Create one.")
+    return best

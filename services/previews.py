@@ -14,12 +14,12 @@ from contract.errors import Refused
 from contract.kinds import ManagedService, ServiceDataPlane
 from contract.kinds.blueprint import OperationBlueprint
 from contract.kinds.operation import OperationSpec
-from contract.meta import Metadata
+from contract.meta import Json, Metadata
 from contract.rules.acceptance import in_force, resolve
 from contract.rules.checks import Check, Verdict, checks
-from contract.rules.preview import Preview, preview_of_restore
+from contract.rules.preview import Preview, preview, preview_of_restore
 from contract.rules.restores import to_new
-from services.queries import backups_by_uid, restorable
+from services.queries import backups_by_uid, planes_by_name, restorable
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,14 @@ class Outlook:
             return []
         shapes = self.preview.after, self.preview.before
         return budget_warnings(project.organization, snapshot(), *shapes)
+
+
+def outlook_of(
+    offered: OperationBlueprint, parameters: Json, service: ManagedService, *, in_window: bool
+) -> Outlook | None:
+    """Of an operation that has not been requested yet. None until the service is placed."""
+    seen = preview(offered, parameters, service, timezone.now(), in_window=in_window)
+    return Outlook(seen, offered, service, planes_by_name()) if seen else None
 
 
 def outlook_of_restore(

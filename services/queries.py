@@ -1,6 +1,6 @@
 """Reads for pages. All of them are of the mirror: none calls the cluster."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from itertools import count
 from typing import TypeVar
@@ -15,11 +15,13 @@ from accounts.policy import Action, authorize
 from catalog.queries import blueprints
 from contract.kinds import ManagedService, ServiceBackup, ServiceDataPlane
 from contract.kinds.blueprint import Blueprint
-from contract.kinds.operation import FINAL_PHASES
+from contract.kinds.operation import FINAL_PHASES, OperationPhase
+from contract.kinds.service_status import ServicePhase
 from contract.rules.tiers import Tier, tier_of
 from mirror.models import Backup, Binding, DataPlane, Login, OfService, Operation, Policy, Service
 
 Attached = TypeVar("Attached", bound=OfService)
+_SETTLED = {ServicePhase.READY, ServicePhase.REJECTED, ServicePhase.HIBERNATED}
 
 
 def access_service(
@@ -49,6 +51,22 @@ def unfinished_operations_of(service: Service) -> QuerySet[Operation]:
     return operations_of(service).exclude(phase__in=FINAL_PHASES)
 
 
+def unfinished_by_service(services: Collection[Service]) -> dict[str, list[Operation]]:
+    """By UID, the newest first, in one query."""
+    found: dict[str, list[Operation]] = {each.uid: [] for each in services}
+    homes = {each.uid: each.namespace for each in services}
+    rows = Operation.objects.filter(service_uid__in=homes).exclude(phase__in=FINAL_PHASES)
+    for row in rows.order_by("-created_at", "-id"):
+        if row.namespace == homes[row.service_uid]:
+            found[row.service_uid].append(row)
+    return found
+
+
+def is_busy(service: Service, unfinished: Iterable[Operation]) -> bool:
+    moving = (not row.awaits_decision and row.phase != OperationPhase.PENDING for row in unfinished)
+    return service.phase not in _SETTLED or service.resource.drilling or any(moving)
+
+
 def attached(table: type[Attached], service: Service) -> QuerySet[Attached]:
     """Those that name the service, and its UID or none yet. Oldest first."""
     mine = table.objects.filter(namespace=service.namespace, service_name=service.name)
@@ -67,11 +85,13 @@ def policies_of(service: Service) -> QuerySet[Policy]:
     return attached(Policy, service)
 
 
+def backups_in(namespace: str) -> QuerySet[Backup]:
+    return Backup.objects.filter(namespace=namespace).order_by("-created_at", "-id")
+
+
 def backups_by_uid(namespace: str, service_uid: str) -> QuerySet[Backup]:
     """Newest first. Their service may be gone."""
-    return Backup.objects.filter(namespace=namespace, service_uid=service_uid).order_by(
-        "-created_at", "-id"
-    )
+    return backups_in(namespace).filter(service_uid=service_uid)
 
 
 def backups_of(service: Service) -> QuerySet[Backup]:
@@ -88,11 +108,7 @@ def restorable(backups: QuerySet[Backup]) -> list[ServiceBackup]:
 def left_behind(namespace: str) -> QuerySet[Backup]:
     """The backups of the project's deleted services."""
     live = Service.objects.filter(namespace=namespace).values("uid")
-    return (
-        Backup.objects.filter(namespace=namespace)
-        .exclude(service_uid__in=live)
-        .order_by("-created_at", "-id")
-    )
+    return backups_in(namespace).exclude(service_uid__in=live)
 
 
 def blueprint_of(service: Service) -> Blueprint | None:

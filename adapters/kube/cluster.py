@@ -98,14 +98,23 @@ class Cluster:
         )
 
     def delete(
-        self, api: ApiType, name: str, namespace: str = "", uid: str = "", version: str = ""
+        self,
+        api: ApiType,
+        name: str,
+        namespace: str = "",
+        uid: str = "",
+        version: str = "",
+        *,
+        dry_run: bool = False,
     ) -> Json:
         """Returns the object while finalizers hold it, and a `Status` once it is gone."""
         expected = {
             key: value for key, value in (("uid", uid), ("resourceVersion", version)) if value
         }
         # A Job would leave its pods behind by default.
-        options = {"preconditions": expected, "propagationPolicy": "Background"}
+        options: Json = {"preconditions": expected, "propagationPolicy": "Background"}
+        if dry_run:  # Beside a body, the query's `dryRun` is ignored.
+            options["dryRun"] = ["All"]
         return self.request("DELETE", _path(api, namespace, name), options)
 
     def log(self, pod: str, namespace: str, container: str, lines: int) -> str:

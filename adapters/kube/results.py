@@ -3,6 +3,9 @@ from typing import Literal
 
 from contract.meta import Json
 
+# The resourceVersion of what a dry run would have stored.
+NEVER_STORED = 0
+
 
 @dataclass(frozen=True)
 class WriteResult:

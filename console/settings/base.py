@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 from adapters.environment import switch
 from adapters.home import INSTALL_ROOT
 from adapters.ports import LOOPBACK
+from contract.errors import ChandleryError
 
 DEPLOYED = switch("CHANDLERY_DEPLOYED", "off")
 CONSOLE_URL = getenv("CHANDLERY_URL", f"http://{LOOPBACK}:8000").rstrip("/")
@@ -15,6 +16,10 @@ ALLOWED_HOSTS = ["localhost", LOOPBACK, "[::1]", urlsplit(CONSOLE_URL).hostname]
 CSRF_TRUSTED_ORIGINS = [CONSOLE_URL]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = CONSOLE_URL.startswith("https:")
 DATA_UPLOAD_MAX_MEMORY_SIZE = 256 * 1024
+_rate = getenv("CHANDLERY_API_RATE", "").strip() or "600"
+if not (_rate.isdecimal() and int(_rate)):
+    raise ChandleryError(f"CHANDLERY_API_RATE must be requests a minute, not “{_rate}”.")
+API_REQUESTS_PER_MINUTE = int(_rate)
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": ["'self'"],
@@ -33,6 +38,7 @@ INSTALLED_APPS = [
     "services",
     "catalog",
     "accounts",
+    "rest",
     "ui",
     "mirror",
     "audit",
@@ -52,6 +58,7 @@ MIDDLEWARE = [
     "csp.middleware.CSPMiddleware",
     "ui.middleware.never_stored",
     "ui.middleware.identified",
+    "rest.middleware.problems",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",

@@ -47,3 +47,16 @@ def merge_patch(before: Json, after: Json) -> Json:
         elif (old, type(old)) != (new, type(new)):
             patch[key] = new
     return patch
+
+
+def patched(document: Json, patch: Json) -> Json:
+    """Applies a JSON merge patch."""
+    result = dict(document)
+    for key, new in patch.items():
+        if isinstance(new, dict):
+            result[key] = patched(old if isinstance(old := result.get(key), dict) else {}, new)
+        elif new is None:
+            result.pop(key, None)
+        else:
+            result[key] = new
+    return result

@@ -13,12 +13,10 @@ from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from accounts.actor import actor_of
-from accounts.models import Organization
-from accounts.policy import Action, access_organization, authorize
 from audit.models import Event
 from audit.record import audited
 from desk.forms import AuditFilter
-from desk.record import as_json, events_of, read_entries
+from desk.record import access_record, as_json, events_of, read_entries
 from ui.spreadsheet import csv_download
 
 MOST_EXPORTED = 100_000
@@ -30,21 +28,13 @@ _COLUMNS = (
 )
 
 
-def _scope(request: HttpRequest, slug: str | None) -> Organization | None:
-    """One organization for its admins, or everything for staff."""
-    if slug:
-        return access_organization(actor_of(request), slug, Action.AUDIT)
-    authorize(actor_of(request), Action.OVERSEE)
-    return None
-
-
 def _address(kind: str, slug: str | None) -> str:
     return reverse(f"desk:organization-{kind}", args=[slug]) if slug else reverse(f"desk:{kind}")
 
 
 @require_safe
 def page(request: HttpRequest, organization: str | None = None) -> HttpResponse:
-    whose, filters = _scope(request, organization), AuditFilter(request.GET)
+    whose, filters = access_record(actor_of(request), organization), AuditFilter(request.GET)
     shown = Paginator(filters.apply(events_of(whose)), _PAGE_SIZE).get_page(request.GET.get("page"))
     context = {
         "organization": whose,
@@ -59,7 +49,7 @@ def page(request: HttpRequest, organization: str | None = None) -> HttpResponse:
 
 @require_safe
 def export(request: HttpRequest, organization: str | None = None) -> HttpResponse:
-    whose, filters = _scope(request, organization), AuditFilter(request.GET)
+    whose, filters = access_record(actor_of(request), organization), AuditFilter(request.GET)
     events = filters.apply(events_of(whose))
     count = events.count()
     if filters.errors or count > MOST_EXPORTED:

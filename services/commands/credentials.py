@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -20,6 +21,8 @@ class Revealed:
     username: str
     password: str = field(repr=False)
     uri: str = field(repr=False, default="")
+    values: Mapping[str, str] = field(repr=False, default_factory=dict)
+    """The whole Secret."""
 
 
 def reveal_credential(
@@ -45,7 +48,8 @@ def reveal_credential(
             uri = uri.replace(
                 f"@{values['host']}:{values['port']}", f"@{address.host}:{address.port}"
             )
-        return Revealed(values["username"], values["password"], uri)
+            values = values | {"host": address.host, "port": str(address.port), "uri": uri}
+        return Revealed(values["username"], values["password"], uri, values)
 
 
 def reveal_superuser(actor: Actor, service: Service) -> Revealed:

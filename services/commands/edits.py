@@ -64,7 +64,7 @@ def rehearse(actor: Actor, service: Service, edit: Edit) -> Rehearsal:
     return Rehearsal(stored, patch, changes, list(_consequences(before, after, blueprint)))
 
 
-def edit_service(actor: Actor, service: Service, edit: Edit) -> None:
+def edit_service(actor: Actor, service: Service, edit: Edit) -> Rehearsal:
     authorize(actor, Action.MANAGE, service.namespace, service.name)
     with audited(
         actor.origin,
@@ -78,6 +78,7 @@ def edit_service(actor: Actor, service: Service, edit: Edit) -> None:
         result = actor.repository.edit(seen, rehearsal.patch, [Annotation.DISPLAY_NAME])
         entry.changed(*(_for_the_record(each) for each in (rehearsal.stored, result.manifest)))
         store.write_through(entry.wrote(result))
+    return rehearsal
 
 
 def _for_the_record(stored: Json) -> Json:

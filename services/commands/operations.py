@@ -1,6 +1,6 @@
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.utils import timezone
 
@@ -21,6 +21,7 @@ from contract.rules.preconditions import state_problem
 from contract.rules.restores import source_problems
 from mirror import store
 from mirror.models import Operation, Service
+from services.previews import Outlook, outlook_of
 from services.queries import backups_of, blueprint_of, planes_by_name
 
 NO_REASON = Problem(Reason.INVALID_INPUT, "Tell the provider why you need this.", "reason")
@@ -72,6 +73,19 @@ def request_operation(actor: Actor, service: Service, request: OperationRequest)
     return submit(actor, service.namespace, service.name, request, check)
 
 
+def preview_operation(actor: Actor, service: Service, request: OperationRequest) -> Outlook:
+    """Refuses what `request_operation` would, but asks for no reason yet."""
+    authorize(actor, Action.OPERATE, service.namespace, service.name)
+    planes, blueprint = planes_by_name(), blueprint_of(service)
+    check_request(service, replace(request, reason="To come."), planes, blueprint)
+    offered = blueprint.operation(request.spec(service.name).key) if blueprint else None
+    assert offered is not None
+    later = request.window is ExecutionWindow.NEXT_PLAN_WINDOW
+    outlook = outlook_of(offered, request.parameters, service.resource, in_window=later)
+    assert outlook is not None
+    return outlook
+
+
 def submit(
     actor: Actor,
     namespace: str,
@@ -121,6 +135,9 @@ def check_request(
             Reason.SERVICE_IDENTITY_CHANGED,
             f"{service.name} was deleted, and another has taken its name.",
         )
+    if request.type is OperationType.RESTORE_TO_NEW:
+        message = "This makes a service, so request it by restoring one of the backups."
+        raise refusal(Reason.INVALID_INPUT, message, "type")
     refuse_if_any(filter(None, [operations.availability_problem(request.type, resource)]))
     pins, current = resource.status.pins, resource.status.effective_configuration
     if not (blueprint and pins and current):

@@ -32,6 +32,7 @@ _ORDERS = {
     "created": ("created_at", "id"),
     "since": ("since", "id"),
 }
+SORTS = [sign + key for key in _ORDERS for sign in ("", "-")]
 TROUBLES = {
     "stuck": "Stuck operations",
     "backups": "Failing backups",
@@ -81,9 +82,7 @@ class ServiceFilter(forms.Form):
     trouble = forms.ChoiceField(required=False, choices=[("", "Any concern"), *TROUBLES.items()])
     plan = forms.CharField(required=False, max_length=253)
     organization = forms.CharField(required=False, max_length=63)
-    sort = forms.ChoiceField(
-        required=False, choices=[(sign + key, key) for key in _ORDERS for sign in ("", "-")]
-    )
+    sort = forms.ChoiceField(required=False, choices=[(key, key) for key in SORTS])
 
     def __init__(self, data: Mapping[str, Any], default_sort: str) -> None:
         super().__init__(data)

@@ -3,19 +3,16 @@ from dataclasses import replace
 from typing import Any
 
 from django import forms
-from django.utils import timezone
 
 from contract.errors import Problem
 from contract.kinds import ManagedService
 from contract.kinds.blueprint import OperationBlueprint
 from contract.kinds.operation import ExecutionWindow
 from contract.rules import operations, settings
-from contract.rules.preview import preview
 from contract.rules.schedules import show_window
 from services.commands.operations import OperationRequest
 from services.forms.parameters import SETTING_PREFIX, Parameters
-from services.previews import Outlook
-from services.queries import planes_by_name
+from services.previews import Outlook, outlook_of
 from ui.forms import Form, NoteField, OptionsField, request_key_field
 
 
@@ -85,10 +82,7 @@ class OperationForm(RequestForm):
     def outlook(self) -> Outlook | None:
         request = self.request_for(self.service.uid)
         later = request.window is ExecutionWindow.NEXT_PLAN_WINDOW
-        seen = preview(
-            self.offered, request.parameters, self.service, timezone.now(), in_window=later
-        )
-        return Outlook(seen, self.offered, self.service, planes_by_name()) if seen else None
+        return outlook_of(self.offered, request.parameters, self.service, in_window=later)
 
 
 class ManyForm(RequestForm):

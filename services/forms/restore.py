@@ -4,22 +4,16 @@ from typing import Any, ClassVar
 from django import forms
 from django.utils import timezone
 
-from catalog.queries import Offer, Shelf
+from catalog.queries import Shelf
 from contract.errors import Refused
 from contract.kinds import ServiceBackup
-from contract.kinds.common import OperationType
-from contract.kinds.operation import BackupRef, Restore, RestoreTarget
-from contract.kinds.service_spec import Storage
 from contract.names import MAX_SERVICE_NAME_LENGTH
-from contract.quantities import bytes_quantity, parse_bytes
-from contract.rules.bounds import STORAGE
-from contract.rules.operations import entitlement_problem
-from contract.rules.plans import major_of, versions_of
 from contract.rules.recovery import backup_for, check_usable
 from services.commands.operations import OperationRequest
 from services.forms.points import MomentField, backup_field
 from services.previews import Outlook, outlook_of_restore
 from services.queries import free_name
+from services.restoring import offers_for, restore_request
 from ui.forms import Form, NoteField, OptionsField, request_key_field
 
 
@@ -47,15 +41,9 @@ class RestoreForm(Form):
         self, shelf: Shelf, backups: Sequence[ServiceBackup], data: Mapping[str, Any] | None
     ) -> None:
         """`backups` are one service's, the newest first."""
-        source, recovery = backups[0].spec, backups[0].status.recovery
+        source = backups[0].spec
         self.namespace, self.source, self._backups = shelf.project.namespace, source, backups
-        self._offers = {
-            offer.name: offer
-            for family in shelf.families
-            for offer in family.offers
-            if recovery and family.blueprint.family == recovery.family
-            if not entitlement_problem(OperationType.RESTORE_TO_NEW, offer.plan)
-        }
+        self._offers = offers_for(shelf, backups[0])
         stem = f"{source.service_ref.name[: MAX_SERVICE_NAME_LENGTH - 9].rstrip('-')}-copy"
         plan = (
             source.plan_name if source.plan_name in self._offers else next(iter(self._offers), None)
@@ -83,19 +71,13 @@ class RestoreForm(Form):
         else:
             named = (each for each in self._backups if each.name == values.get("backup"))
             backup = check_usable(next(named, None), "restore.backupRef")
-        offer = self._offers.get(values.get("plan") or "")
-        restore = Restore(
-            backup_ref=BackupRef(name=backup.name, uid=backup.uid),
-            target_time=moment.isoformat() if moment else None,
-            target=_target(values.get("name"), offer, backup) if offer else None,
-        )
-        return OperationRequest(
-            OperationType.RESTORE_TO_NEW,
-            {},
-            self.source.service_uid,
+        return restore_request(
+            backup,
+            moment.isoformat() if moment else None,
+            values.get("name"),
+            self._offers.get(values.get("plan") or ""),
             values.get("request_key", ""),
             values.get("reason") or "",
-            restore=restore,
         )
 
     def outlook(self) -> Outlook | None:
@@ -105,26 +87,3 @@ class RestoreForm(Form):
             )
         except Refused:
             return None
-
-
-def _target(name: str | None, offer: Offer, backup: ServiceBackup) -> RestoreTarget:
-    """The plan's own size, with the source's names and, where the plan has it, its storage."""
-    assert backup.status.recovery is not None
-    source, room = backup.status.recovery.source, offer.bounds[STORAGE.key]
-    assert source is not None
-    releases = [
-        each for each in versions_of(offer.plan, major_of(source.engine_version)) if "." in each
-    ]
-    return RestoreTarget(
-        name=name,
-        plan_ref=offer.spec.plan_ref,
-        engine_version=next(iter(releases), source.engine_version),
-        placement=offer.spec.placement,
-        connectivity=offer.spec.connectivity,
-        storage=Storage(
-            size=bytes_quantity(min(max(parse_bytes(source.storage), room.default), room.most))
-        ),
-        parameters={
-            key: value for key, value in source.parameters.items() if not isinstance(value, dict)
-        },
-    )

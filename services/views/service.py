@@ -15,7 +15,7 @@ from accounts.actor import actor_of
 from accounts.policy import Action, allowed
 from contract.documents import to_yaml
 from contract.kinds.common import OperationType
-from contract.kinds.service_status import ServiceCondition, ServicePhase
+from contract.kinds.service_status import ServiceCondition
 from contract.meta import Json
 from contract.rules.entitlements import backup_policy
 from contract.rules.meters import monthly_estimate
@@ -31,7 +31,6 @@ from services.requests import read_requests
 from ui.live import PAGE_SIZE, is_htmx, render_live, versions
 
 _RECENT = 5
-_SETTLED = {ServicePhase.READY, ServicePhase.REJECTED, ServicePhase.HIBERNATED}
 
 
 def service_tab(
@@ -86,12 +85,7 @@ def overview_context(service: Service, asked: Mapping[str, object]) -> Json:
 
 
 def _is_busy(service: Service) -> bool:
-    moving = (
-        queries.unfinished_operations_of(service)
-        .filter(awaits_decision=False)
-        .exclude(phase="Pending")
-    )
-    return service.phase not in _SETTLED or service.resource.drilling or moving.exists()
+    return queries.is_busy(service, queries.unfinished_operations_of(service))
 
 
 @service_tab

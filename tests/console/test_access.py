@@ -12,6 +12,7 @@ from audit.models import Event
 from tests.console import access
 from tests.console.access.roles import ROLES, SERVICE
 from tests.support import catalog, manifests
+from tests.support.rest import Caller, refusal_in
 
 
 @pytest.fixture
@@ -28,7 +29,8 @@ def routes(patterns, prefix=""):
 
 
 def test_the_table_names_every_route():
-    assert set(routes(get_resolver().url_patterns)) == {row[0] for row in access.ROWS}
+    declared = {row[0] for row in (*access.ROWS, *access.api.ENDPOINTS)}
+    assert set(routes(get_resolver().url_patterns)) == declared
 
 
 def test_each_role_gets_what_the_table_says(shop):
@@ -55,6 +57,26 @@ def test_each_role_gets_what_the_table_says(shop):
         guarded = route in access.PUBLIC or sent_to.startswith("/accounts/login/")
         if (plain, refusals(htmx), guarded) != (tuple(expected), refusals(expected), True):
             wrong.append(f"{method} {route}: {plain}, by htmx {htmx}, signed out to {sent_to!r}")
+    assert wrong == []
+
+
+def test_each_role_gets_from_the_api_what_the_table_says(shop):
+    callers, browser, wrong = [Caller.of(shop, who) for who in ROLES], shop.client("tenant"), []
+
+    def status(caller, method, url, body):
+        with transaction.atomic():
+            response = caller(method, url, body)
+            transaction.set_rollback(True)
+        return refusal_in(response)[0] if response.status_code >= 400 else response.status_code
+
+    for row in access.api.ENDPOINTS:
+        route, _, method, expected, *more = row
+        body = more[0] if more and isinstance(more[0], dict) else None
+        url = access.url_of(row[:4] if body else row)
+        got = tuple(status(caller, method, url, body) for caller in callers)
+        by_session = getattr(browser, method)(url).status_code
+        if (got, by_session) != (expected, 401):
+            wrong.append(f"{method} {route}: {got}, with a session and no token {by_session}")
     assert wrong == []
 
 

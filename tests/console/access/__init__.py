@@ -6,11 +6,11 @@ A POST that gets past the policy ends in 422 or 302: its form is empty, or there
 
 from django.urls import reverse
 
-from tests.console.access import databases, desk, notifications, people
+from tests.console.access import api, databases, desk, notifications, people
 
-_PARTS = (databases, people, notifications, desk)
+_PARTS = (databases, people, notifications, desk, api)
 ROWS = [row for part in _PARTS for row in part.ROWS]
-PUBLIC = people.PUBLIC | {"theme", "readyz", "healthz"}
+PUBLIC = people.PUBLIC | api.PUBLIC | {"theme", "readyz", "healthz"}
 
 
 def prepare(pages):

@@ -1,0 +1,104 @@
+from http import HTTPStatus
+
+from django.http import HttpRequest, HttpResponse
+from ninja import Query, Router
+from pydantic import Field
+
+from accounts.actor import actor_of
+from accounts.policy import Action, authorize
+from approvals.commands import decide
+from approvals.forms import InboxFilter
+from approvals.queries import waiting
+from contract.kinds.common import OperationType, Risk
+from contract.kinds.operation import Decision
+from mirror import models
+from rest.paging import Page, Paging, page_of
+from rest.query_strings import check_filters
+from rest.schemas import Input, Note
+from rest.versions import IfMatch, answer, check_match
+from rest.writes import Writing
+from services.api.operation_outputs import (
+    Operation,
+    OperationDetail,
+    in_detail,
+    present_operations,
+    version_of,
+)
+from services.api.written import renewed
+from services.queries import access_operation
+
+router = Router(tags=["Approvals"], by_alias=True)
+_ONE = "/approvals/{project}/{operation}"
+
+
+class ApprovalQuery(Paging):
+    organization: str = Field("", max_length=63)
+    """An organization's slug."""
+    family: str = Field("", max_length=253)
+    """An engine family."""
+    type: OperationType | None = None
+    """Only those of this type."""
+    risk: Risk | None = None
+    """Only those of this risk."""
+
+
+class Approval(Input):
+    note: Note = ""
+    """To the tenant."""
+    in_window: bool = False
+    """Whether it is to wait for the service's next maintenance window."""
+
+
+class Rejection(Input):
+    note: Note
+    """Why, so that the tenant knows what to do next."""
+
+
+def _access(request: HttpRequest, project: str, operation: str, action: Action) -> models.Operation:
+    authorize(actor := actor_of(request), Action.OVERSEE)
+    return access_operation(actor, project, operation, action)
+
+
+@router.get("/approvals", response=Page[Operation])
+def list_approvals(request: HttpRequest, query: Query[ApprovalQuery]) -> Page[Operation]:
+    """What awaits a decision: urgent types, then the oldest. For providers and support."""
+    authorize(actor_of(request), Action.OVERSEE)
+    check_filters(filters := InboxFilter(query.filters()))
+    return page_of(request, query, filters.apply(waiting()), present_operations)
+
+
+@router.get(_ONE, response=OperationDetail)
+def read_approval(request: HttpRequest, project: str, operation: str) -> HttpResponse:
+    """A request with its preview, whether or not it has been decided."""
+    return answer(in_detail(_access(request, project, operation, Action.VIEW)))
+
+
+@router.post(f"{_ONE}/approve", response=OperationDetail)
+def approve(
+    request: HttpRequest,
+    project: str,
+    operation: str,
+    writing: Query[Writing],
+    body: Approval = Approval(),  # noqa: B008
+    if_match: IfMatch = None,
+) -> HttpResponse:
+    """Nobody decides their own request, and of two decisions only the first counts."""
+    actor, row = actor_of(request), _access(request, project, operation, Action.DECIDE)
+    check_match(if_match, version_of(row), operation)
+    decide(actor, row, row.uid, Decision.APPROVED, body.note.strip(), in_window=body.in_window)
+    return writing.answer(in_detail(renewed(actor, row)), HTTPStatus.OK)
+
+
+@router.post(f"{_ONE}/reject", response=OperationDetail)
+def reject(
+    request: HttpRequest,
+    project: str,
+    operation: str,
+    body: Rejection,
+    writing: Query[Writing],
+    if_match: IfMatch = None,
+) -> HttpResponse:
+    actor, row = actor_of(request), _access(request, project, operation, Action.DECIDE)
+    check_match(if_match, version_of(row), operation)
+    decide(actor, row, row.uid, Decision.REJECTED, body.note.strip())
+    return writing.answer(in_detail(renewed(actor, row)), HTTPStatus.OK)

@@ -1,0 +1,163 @@
+from django.http import Http404, HttpRequest
+from ninja import Query, Router
+from pydantic import Field
+
+from accounts.actor import actor_of
+from accounts.policy import access_project
+from catalog.queries import Offer, Shelf
+from contract.kinds.blueprint import Impact, MutationClass, OperationBlueprint
+from contract.kinds.common import DeletionPolicy, OperationType, Window
+from contract.meta import Json
+from contract.rules import meters
+from rest.paging import Page, Paging, page_of
+from rest.problems import Fault
+from rest.schemas import Output
+
+router = Router(tags=["Catalog"], by_alias=True)
+
+
+class Money(Output):
+    amount: str
+    """A decimal number, to the cent."""
+    currency: str
+    """Its ISO 4217 code."""
+
+    @classmethod
+    def of(cls, money: meters.Money | None) -> "Money | None":
+        return cls(amount=str(money.cents), currency=money.currency) if money else None
+
+
+class Size(Output):
+    field: str
+    """Its dotted path in a new service, such as `compute.memory`."""
+    label: str
+    """Its name for people."""
+    min: str | int
+    """The least."""
+    default: str | int
+    """What a service gets if it does not say."""
+    max: str | int
+    """The most."""
+
+
+class OfferedOperation(Output):
+    type: OperationType
+    """What to send as `type`."""
+    kind: str | None
+    """Of a `Custom` one, what to send as `parameters.kind`."""
+    title: str
+    """Its name for people."""
+    description: str
+    """What it does."""
+    impact: Impact
+    """What to expect."""
+    parameters: Json
+    """JSON Schema of its `parameters`."""
+    needs_approval: bool
+    """Whether it waits for a provider, and so needs a `reason`."""
+
+    @staticmethod
+    def values(offered: OperationBlueprint, needs_approval: bool) -> Json:
+        return dict(offered) | {"needs_approval": needs_approval}
+
+
+class Plan(Output):
+    name: str
+    """What to send as `plan`."""
+    title: str
+    """Its tier, or else its name."""
+    description: str
+    """What it is for."""
+    family: str
+    """The engine family, such as `postgresql`."""
+    engine: str
+    """The family's name for people."""
+    summary: str
+    """The family in one line."""
+    category: str
+    """The kind of thing it is, such as `Relational`."""
+    recommended: bool
+    """Whether the console recommends it."""
+    unavailable: Fault | None
+    """Why it cannot be chosen now."""
+    versions: list[str]
+    """What `engineVersion` may be, the default first."""
+    sizes: list[Size]
+    """The sizes that it allows."""
+    storage_classes: list[str]
+    """What `storage.class` may be."""
+    monthly_estimate: Money | None
+    """At its default size, if it has prices."""
+    backups: bool
+    """Whether it takes backups."""
+    maintenance_window: Window | None
+    """Unless a service has its own."""
+    deletion_policies: list[DeletionPolicy]
+    """Those that it allows."""
+    roles: list[str]
+    """The logins that a binding may ask for, the default first."""
+    parameters: Json
+    """JSON Schema of a service's `parameters`."""
+    mutation_classes: dict[str, MutationClass]
+    """How each parameter, by its dotted path, may change after creation."""
+    operations: list[OfferedOperation]
+    """Those that can be requested."""
+
+    @classmethod
+    def of(cls, offer: Offer) -> "Plan":
+        plan, blueprint = offer.plan, offer.blueprint
+        sizes = [
+            Size(
+                field=each.dimension.field,
+                label=each.dimension.label,
+                min=each.dimension.write(each.least),
+                default=each.dimension.write(each.default),
+                max=each.dimension.write(each.most),
+            )
+            for each in offer.sizes
+        ]
+        return cls(
+            name=offer.name,
+            title=offer.title,
+            description=plan.description,
+            family=blueprint.family,
+            engine=blueprint.title,
+            summary=blueprint.summary,
+            category=blueprint.category,
+            recommended=offer.recommended,
+            unavailable=Fault.model_validate(offer.unavailable) if offer.unavailable else None,
+            versions=offer.versions,
+            sizes=sizes,
+            storage_classes=plan.capacity.allowed_storage_classes,
+            monthly_estimate=Money.of(offer.estimate),
+            backups=plan.backup.enabled,
+            maintenance_window=plan.maintenance,
+            deletion_policies=plan.allowed_deletion_policies,
+            roles=blueprint.roles,
+            parameters=blueprint.parameters,
+            mutation_classes=blueprint.mutation_classes,
+            operations=[
+                OfferedOperation(**OfferedOperation.values(*each)) for each in offer.operations
+            ],
+        )
+
+
+class CatalogQuery(Paging):
+    q: str = Field("", max_length=200)
+    """Words that a family, or one of its plans, must all mention."""
+
+
+@router.get("/projects/{project}/catalog", response=Page[Plan])
+def list_plans(request: HttpRequest, project: str, query: Query[CatalogQuery]) -> Page[Plan]:
+    """The plans that are open to a project, family by family."""
+    shelf = Shelf.of(access_project(actor_of(request), project))
+    offers = [offer for each in shelf.families if each.matches(query.q) for offer in each.offers]
+    return page_of(request, query, offers, lambda shown: map(Plan.of, shown))
+
+
+@router.get("/projects/{project}/catalog/{plan}", response=Plan)
+def read_plan(request: HttpRequest, project: str, plan: str) -> Plan:
+    offer = Shelf.of(access_project(actor_of(request), project)).offer(plan)
+    if offer is None:
+        raise Http404
+    return Plan.of(offer)

@@ -1,0 +1,87 @@
+"""The OpenAPI document: what ninja reads off the endpoints, and what they all have in common."""
+
+import json
+from functools import cache
+from http import HTTPStatus
+
+from console.api.root import api
+from contract.meta import Json
+from rest import repeats
+from rest.bodies import MOST_BYTES, MOST_DEPTH
+from rest.problems import MEDIA_TYPE, ProblemDetails
+
+_SCHEMAS = "#/components/schemas/"
+ERRORS = {
+    HTTPStatus.BAD_REQUEST: "The body is not JSON, or the request does not fit this document.",
+    HTTPStatus.UNAUTHORIZED: "The token is missing, unknown, expired or revoked.",
+    HTTPStatus.FORBIDDEN: "Your role, or the token's scopes, do not allow it.",
+    HTTPStatus.NOT_FOUND: "There is no such thing, or it is another tenant's.",
+    HTTPStatus.CONFLICT: "The state of things stands in the way, such as a name that is taken.",
+    HTTPStatus.LENGTH_REQUIRED: "The body was sent in chunks, without a `Content-Length`.",
+    HTTPStatus.PRECONDITION_FAILED: "`If-Match` is not the present `ETag`.",
+    HTTPStatus.REQUEST_ENTITY_TOO_LARGE: f"The body is over {MOST_BYTES // 1024} KiB.",
+    HTTPStatus.UNSUPPORTED_MEDIA_TYPE: "The body's `Content-Type` is not `application/json`.",
+    HTTPStatus.UNPROCESSABLE_ENTITY: "A rule refuses it, such as one of the plan's;"
+    f" or the body nests over {MOST_DEPTH} deep.",
+    HTTPStatus.TOO_MANY_REQUESTS: "Too many requests. `Retry-After` gives the seconds to wait.",
+    HTTPStatus.INTERNAL_SERVER_ERROR: "The console failed. Its log has the `requestID`.",
+    HTTPStatus.SERVICE_UNAVAILABLE: "The Kubernetes API does not answer.",
+}
+_OF_BODIES = {
+    HTTPStatus.LENGTH_REQUIRED,
+    HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
+    HTTPStatus.UNSUPPORTED_MEDIA_TYPE,
+}
+_KEY = {
+    "in": "header",
+    "name": repeats.HEADER,
+    "required": False,
+    "description": "Sent again with this key, the request gets its first answer and does nothing.",
+    "schema": {"type": "string", "pattern": repeats.KEY_PATTERN},
+}
+
+
+@cache
+def document() -> Json:
+    whole: Json = json.loads(json.dumps(api.get_openapi_schema()))
+    problem = ProblemDetails.model_json_schema(ref_template=_SCHEMAS + "{model}")
+    components = whole["components"]
+    components["schemas"] |= problem.pop("$defs") | {ProblemDetails.__name__: problem}
+    content = {MEDIA_TYPE: {"schema": {"$ref": _SCHEMAS + ProblemDetails.__name__}}}
+    components["responses"] = {
+        str(status.value): {"description": words, "content": content}
+        for status, words in ERRORS.items()
+    }
+    for methods in whole["paths"].values():
+        for operation in methods.values():
+            _complete(operation, components["schemas"])
+    return whole
+
+
+def _complete(operation: Json, schemas: Json) -> None:
+    operation["summary"] = operation["summary"].capitalize()
+    names = {each["name"] for each in operation["parameters"]}
+    for each in operation["parameters"]:
+        each["schema"] = _never_null(each["schema"])
+    if "dry_run" in names:
+        operation["parameters"].append(_KEY)
+    for status, response in operation["responses"].items():
+        name = response["content"]["application/json"]["schema"]["$ref"].removeprefix(_SCHEMAS)
+        if "etag" in schemas[name]["properties"]:
+            response["headers"] = {"ETag": {"schema": {"type": "string"}, "required": True}}
+        if status == "200" and len(operation["responses"]) > 1:
+            response["description"] = "A dry run"
+    impossible = set() if "requestBody" in operation else set(_OF_BODIES)
+    if "If-Match" not in names:
+        impossible.add(HTTPStatus.PRECONDITION_FAILED)
+    operation["responses"] |= {
+        str(status.value): {"$ref": f"#/components/responses/{status.value}"}
+        for status in ERRORS
+        if status not in impossible
+    }
+
+
+def _never_null(schema: Json) -> Json:
+    """A parameter is given or left out. No URL or header can say null."""
+    rest = {key: value for key, value in schema.items() if key != "anyOf"}
+    return rest | schema["anyOf"][0] if "anyOf" in schema else schema

@@ -1,0 +1,60 @@
+from collections.abc import Callable
+from dataclasses import replace
+from functools import wraps
+from typing import Any
+
+from django.http import HttpRequest
+from ninja import NinjaAPI
+from ninja.operation import Operation
+
+from accounts import api as identity
+from accounts.actor import actor_of
+from approvals import api as approvals
+from catalog import api as catalog
+from desk import api as audit
+from rest.bodies import StrictParser
+from rest.problems import answer_errors_of
+from rest.query_strings import check_query
+from rest.rate import PerAccount
+from rest.repeats import once
+from rest.schemas import Params
+from rest.writes import Writing
+from services.api import backups, bindings, credentials, operations, services
+
+_PARTS = (identity, catalog, services, operations, credentials, bindings, backups, approvals, audit)
+
+
+class Api(NinjaAPI):
+    def get_openapi_operation_id(self, operation: Operation) -> str:
+        return operation.view_func.__name__
+
+
+def _by_the_conventions(endpoint: Callable[..., Any]) -> Callable[..., Any]:
+    """Done here, so that no endpoint can forget that a dry run must not write."""
+
+    @wraps(endpoint)
+    def run(request: HttpRequest, **arguments: Any) -> Any:
+        query = next((each for each in arguments.values() if isinstance(each, Params)), Params())
+        check_query(request, type(query).model_fields)
+        if isinstance(query, Writing):
+            if not query.dry_run:
+                return once(request, lambda: endpoint(request, **arguments))
+            identity.act_as(request, replace(actor_of(request), dry_run=True))
+        return endpoint(request, **arguments)
+
+    return run
+
+
+api = Api(
+    title="Chandlery",
+    version="1",
+    urls_namespace="api",
+    openapi_url=None,
+    auth=identity.Token(),
+    throttle=PerAccount(),
+    parser=StrictParser(),
+)
+answer_errors_of(api)
+api.add_decorator(_by_the_conventions)
+for part in _PARTS:
+    api.add_router("", part.router)

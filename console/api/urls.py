@@ -1,0 +1,20 @@
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.urls import URLPattern, path
+from django.views.decorators.http import require_safe
+
+from console.api.document import document
+from console.api.root import api
+
+
+@require_safe
+def openapi(request: HttpRequest) -> HttpResponse:
+    return JsonResponse(document())
+
+
+app_name = "api"
+urlpatterns = [path("openapi.json", openapi, name="openapi"), *api.urls[0]]
+# Endpoints ask for a token instead, and the document holds nothing of any tenant's.
+for each in urlpatterns:
+    assert isinstance(each, URLPattern)
+    login_not_required(each.callback)

@@ -1,0 +1,1 @@
+"""What all REST endpoints share: bodies, pages, problems, preconditions and repeats."""

@@ -1,0 +1,56 @@
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Generic, TypeVar
+from urllib.parse import urlencode
+
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from pydantic import Field
+
+from contract.meta import Json
+from rest.schemas import Output, Params
+
+Item = TypeVar("Item", bound=Output)
+
+MOST_ITEMS = 200
+
+
+class Paging(Params):
+    limit: int = Field(50, ge=1, le=MOST_ITEMS)
+    """How many items to answer with."""
+    offset: int = Field(0, ge=0, le=10**9)
+    """How many to skip."""
+
+    def filters(self) -> Json:
+        """The parameters that a subclass adds, as far as they were given."""
+        return self.model_dump(mode="json", exclude=set(Paging.model_fields), exclude_none=True)
+
+
+class Page(Output, Generic[Item]):
+    items: list[Item]
+    """This page's."""
+    count: int
+    """How many there are on all pages."""
+    next: str | None
+    """The next page's path and query, or null on the last."""
+
+    @classmethod
+    def model_parametrized_name(cls, params: tuple[Any, ...]) -> str:
+        return f"{params[0].__name__}Page"
+
+
+def page_of(
+    request: HttpRequest,
+    paging: Paging,
+    rows: QuerySet[Any] | Sequence[Any],
+    present: Callable[[list[Any]], Iterable[Item]],
+    **carried: object,
+) -> Page[Item]:
+    """`present` gets the page's rows all at once, so that its queries do not grow with them."""
+    end = paging.offset + paging.limit
+    count = rows.count() if isinstance(rows, QuerySet) else len(rows)
+    query = urlencode({**request.GET.dict(), **carried, "offset": end})
+    return Page(
+        items=list(present(list(rows[paging.offset : end]))),
+        count=count,
+        next=f"{request.path}?{query}" if end < count else None,
+    )

@@ -1,0 +1,25 @@
+"""So many requests a minute for each account. Counted in memory: a refusal must be cheap."""
+
+import time
+
+from django.conf import settings
+from django.core.cache.backends.locmem import LocMemCache
+from django.http import HttpRequest
+from ninja.throttling import BaseThrottle
+
+_MINUTE = 60
+counts = LocMemCache("requests", {"OPTIONS": {"MAX_ENTRIES": 50_000}})
+
+
+class PerAccount(BaseThrottle):
+    """ninja's own throttles keep a request's state on the instance, which threads share."""
+
+    clock = staticmethod(time.time)
+
+    def allow_request(self, request: HttpRequest) -> bool:
+        key = f"{request.user.pk}/{self.clock() // _MINUTE}"
+        counts.add(key, 0, 2 * _MINUTE)
+        return bool(counts.incr(key) <= settings.API_REQUESTS_PER_MINUTE)
+
+    def wait(self) -> float:
+        return _MINUTE - self.clock() % _MINUTE

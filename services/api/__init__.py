@@ -1,0 +1,1 @@
+"""The REST endpoints for services. Each module has its schemas and its `router`."""

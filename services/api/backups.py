@@ -1,0 +1,145 @@
+from datetime import datetime
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from ninja import Query, Router
+from pydantic import Field
+
+from accounts.actor import actor_of
+from accounts.policy import Action, access_project
+from catalog.queries import Shelf
+from contract.errors import refusal
+from contract.kinds.backup import BackupOrigin, BackupPhase
+from contract.meta import utc_now
+from contract.reasons import Reason
+from contract.rules.recovery import check_usable, span_of
+from mirror import models
+from rest.paging import Page, Paging, page_of
+from rest.repeats import request_key
+from rest.schemas import Input, Name, Note, Output
+from rest.writes import Writing
+from services import queries
+from services.api.operations import REQUESTED, requested
+from services.commands.restores import request_restore
+from services.restoring import offers_for, restore_request
+from ui.badges import badge_for
+
+router = Router(tags=["Backups"], by_alias=True)
+_ALL, _ONE = "/projects/{project}/backups", "/projects/{project}/backups/{backup}"
+
+
+class Backup(Output):
+    name: str
+    """As `{backup}` in paths."""
+    project: str
+    """The project that has it."""
+    service: str
+    """The service that was backed up. It may be gone."""
+    service_uid: str
+    """That service's UID."""
+    plan: str
+    """That service's plan."""
+    backup_id: str | None
+    """What `RestoreInPlace` asks for."""
+    origin: BackupOrigin
+    """What caused it."""
+    phase: BackupPhase
+    """`Completed` means written and verified."""
+    state: str
+    """The same in the console's word, or `Expired`."""
+    message: str
+    """Why it failed."""
+    restorable: bool
+    """Whether its files are there."""
+    size_bytes: int | None
+    """Its size."""
+    started_at: datetime | None
+    """When it began."""
+    completed_at: datetime | None
+    """When it completed or failed."""
+    retain_until: datetime | None
+    """When it is removed, unless it is a live service's last good one."""
+    recovers_from: datetime | None
+    """The earliest `targetTime`, where there is an archive."""
+    recovers_until: datetime | None
+    """The latest."""
+
+    @classmethod
+    def of(cls, row: models.Backup) -> "Backup":
+        backup = row.resource
+        state, recovery = backup.status.backup, backup.status.recovery
+        earliest, latest = span_of(backup, utc_now()) or (None, None)
+        return cls(
+            name=row.name,
+            project=row.namespace,
+            service=row.service_name,
+            service_uid=row.service_uid,
+            plan=backup.spec.plan_name,
+            backup_id=state.id,
+            origin=backup.spec.origin,
+            phase=state.phase,
+            state=badge_for(backup).word,
+            message=state.message,
+            restorable=backup.usable and not backup.deleting,
+            size_bytes=state.size_bytes,
+            started_at=state.started_at,
+            completed_at=state.completed_at,
+            retain_until=recovery.retain_until if recovery else None,
+            recovers_from=earliest,
+            recovers_until=latest,
+        )
+
+
+class BackupQuery(Paging):
+    service: str = Field("", max_length=253)
+    """Only those of the service that has this name now."""
+    deleted: bool = False
+    """Only those that deleted services have left."""
+
+
+class NewRestore(Input):
+    name: Name = Field(examples=["orders-copy"])
+    """Of the new service, which gets its own address and passwords."""
+    plan: Name | None = None
+    """Its plan. Default: the source's."""
+    target_time: str | None = Field(None, max_length=40)
+    """A moment that the backup recovers, such as `2026-03-01T12:00:00Z`. Default: its end."""
+    reason: Note = ""
+    """Why. Needed where a provider approves."""
+
+
+@router.get(_ALL, response=Page[Backup])
+def list_backups(request: HttpRequest, project: str, query: Query[BackupQuery]) -> Page[Backup]:
+    """A project's backups, the newest first. To take one, request the operation `Backup`."""
+    actor = actor_of(request)
+    access_project(actor, project)
+    rows = queries.left_behind(project) if query.deleted else queries.backups_in(project)
+    if query.service:
+        rows &= queries.backups_of(queries.access_service(actor, project, query.service))
+    return page_of(request, query, rows, lambda shown: map(Backup.of, shown))
+
+
+@router.get(_ONE, response=Backup)
+def read_backup(request: HttpRequest, project: str, backup: str) -> Backup:
+    access_project(actor_of(request), project)
+    return Backup.of(get_object_or_404(queries.backups_in(project), name=backup))
+
+
+@router.post(f"{_ONE}/restore", response=REQUESTED)
+def restore_backup(
+    request: HttpRequest, project: str, backup: str, body: NewRestore, writing: Query[Writing]
+) -> HttpResponse:
+    """Requests a new service with the backup's data. Its source is left as it is."""
+    actor = actor_of(request)
+    shelf = Shelf.of(access_project(actor, project, Action.MANAGE))
+    row = get_object_or_404(queries.backups_in(project), name=backup)
+    source = check_usable(row.resource, "")
+    offers = offers_for(shelf, source)
+    offer = offers.get(body.plan or source.spec.plan_name)
+    if offer is None:
+        message = f"Choose a plan that can restore this backup: {', '.join(offers) or 'none can'}."
+        raise refusal(Reason.PLAN_NOT_ENTITLED, message, "plan")
+    asked = restore_request(
+        source, body.target_time, body.name, offer, request_key(request), body.reason.strip()
+    )
+    return requested(writing, request_restore(actor, project, row.service_name, asked))

@@ -1,0 +1,135 @@
+from datetime import datetime
+from http import HTTPStatus
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from django.utils.http import quote_etag
+from ninja import Query, Router
+from pydantic import Field
+
+from accounts.actor import actor_of
+from accounts.policy import Action
+from contract.errors import refusal
+from contract.kinds.binding import READY
+from contract.reasons import Reason
+from contract.rules.logins import endpoint_of
+from mirror import models
+from rest.paging import Page, Paging, page_of
+from rest.schemas import Input, Name
+from rest.versions import IfMatch, Versioned, answer, check_match
+from rest.writes import Writing
+from services.api.written import renewed, written
+from services.commands import access
+from services.queries import access_service, bindings_of
+from ui.badges import badge_for
+
+router = Router(tags=["Bindings"], by_alias=True)
+_ALL = "/projects/{project}/services/{service}/bindings"
+_ONE = f"{_ALL}/{{binding}}"
+
+
+class NewBinding(Input):
+    name: Name = Field(examples=["shop-api"])
+    """Up to 63 lowercase letters, digits and hyphens. Also the Secret's name."""
+    role: str = Field("", max_length=80)
+    """Which login. Default: the service's first."""
+    endpoint: str = Field("", max_length=253)
+    """Whose address goes in the Secret. Default: the login's own."""
+
+
+class Binding(Versioned):
+    name: str
+    """As `{binding}` in paths."""
+    project: str
+    """The project that has it."""
+    service: str
+    """The service whose login it delivers."""
+    role: str
+    """Which login."""
+    endpoint: str
+    """Whose address is in the Secret."""
+    secret: str
+    """The Secret's name, in the project."""
+    delivered: bool
+    """Whether the Secret is there."""
+    state: str
+    """Where it stands, in the console's word."""
+    reason: str
+    """Why, as a stable code."""
+    message: str
+    """Why, in words."""
+    credential_version: int | None
+    """Rises with each new password."""
+    created_at: datetime
+    """When it was stored."""
+
+    @classmethod
+    def of(cls, row: models.Binding, service: models.Service) -> "Binding":
+        binding = row.resource
+        ready = binding.status.condition(READY)
+        return cls(
+            etag=quote_etag(access.version_of(row)),
+            name=row.name,
+            project=row.namespace,
+            service=row.service_name,
+            role=binding.spec.role,
+            endpoint=endpoint_of(binding, service.resource),
+            secret=binding.secret_name,
+            delivered=binding.delivered,
+            state=badge_for(binding).word,
+            reason=ready.reason if ready else Reason.CREDENTIAL_PENDING,
+            message=ready.message if ready else "",
+            credential_version=binding.status.credential_version,
+            created_at=row.created_at,
+        )
+
+
+@router.get(_ALL, response=Page[Binding])
+def list_bindings(
+    request: HttpRequest, project: str, service: str, paging: Query[Paging]
+) -> Page[Binding]:
+    """A service's bindings, the oldest first."""
+    of = access_service(actor_of(request), project, service, Action.CONNECT)
+    return page_of(request, paging, bindings_of(of), lambda rows: (Binding.of(e, of) for e in rows))
+
+
+@router.post(_ALL, response={201: Binding, 200: Binding})
+def create_binding(
+    request: HttpRequest, project: str, service: str, body: NewBinding, writing: Query[Writing]
+) -> HttpResponse:
+    """Delivers a login and an address as a Secret in the project, and keeps it up to date."""
+    actor = actor_of(request)
+    of = access_service(actor, project, service, Action.MANAGE)
+    role = body.role or next((each.role for each in of.resource.status.credentials), "")
+    endpoint = body.endpoint or of.resource.default_endpoint(role)
+    access.add_binding(actor, of, of.uid, body.name, role, endpoint)
+    row = written(actor, models.Binding, project, body.name)
+    if row is None:
+        raise refusal(Reason.NAME_TAKEN, f"The name {body.name} is taken.", "name")
+    location = reverse("api:read_binding", args=[project, service, row.name])
+    return writing.answer(Binding.of(row, of), HTTPStatus.CREATED, location)
+
+
+@router.get(_ONE, response=Binding)
+def read_binding(request: HttpRequest, project: str, service: str, binding: str) -> HttpResponse:
+    of = access_service(actor_of(request), project, service, Action.CONNECT)
+    return answer(Binding.of(get_object_or_404(bindings_of(of), name=binding), of))
+
+
+@router.delete(_ONE, response={202: Binding, 200: Binding})
+def delete_binding(
+    request: HttpRequest,
+    project: str,
+    service: str,
+    binding: str,
+    writing: Query[Writing],
+    if_match: IfMatch = None,
+) -> HttpResponse:
+    """Its Secret goes. The password goes on working until it is rotated."""
+    actor = actor_of(request)
+    of = access_service(actor, project, service, Action.MANAGE)
+    row = get_object_or_404(bindings_of(of), name=binding)
+    check_match(if_match, version := access.version_of(row), binding)
+    access.remove(actor, of, row, version)
+    return writing.answer(Binding.of(renewed(actor, row), of), HTTPStatus.ACCEPTED)

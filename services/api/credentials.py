@@ -1,0 +1,134 @@
+from django.http import HttpRequest
+from ninja import Query, Router
+from pydantic import Field
+
+from accounts.actor import actor_of
+from accounts.policy import Action
+from contract.errors import refusal
+from contract.kinds.blueprint import Client
+from contract.reasons import Reason
+from contract.rules.logins import endpoint_of
+from mirror import models
+from rest.schemas import Output, Params
+from services import connect
+from services.commands import credentials
+from services.queries import access_service, bindings_of, blueprint_of
+
+router = Router(tags=["Credentials"], by_alias=True)
+_SERVICE = "/projects/{project}/services/{service}"
+
+
+class Choice(Params):
+    role: str = Field("", max_length=80)
+    """Which login. Default: the most capable that has been delivered."""
+    endpoint: str = Field("", max_length=253)
+    """Which endpoint. Default: the login's own."""
+
+
+class CredentialChoice(Choice):
+    binding: str = Field("", max_length=253)
+    """Which binding's Secret to read, in place of a `role`."""
+
+
+class Connection(Output):
+    role: str
+    """The login's role."""
+    endpoint: str
+    """The endpoint's name."""
+    host: str
+    """The name in the server's certificate."""
+    port: int
+    """The TCP port."""
+    database: str
+    """Empty in a family that has none."""
+    username: str
+    """The login."""
+    ca_certificate: str
+    """The service's certificate authority, in PEM. Every endpoint demands TLS."""
+    binding: str | None
+    """The binding that delivers this login, if there is one."""
+    delivered: bool
+    """Whether its password can be read yet."""
+    roles: list[str]
+    """What `role` may be."""
+    endpoints: list[str]
+    """What `endpoint` may be."""
+    snippets: dict[str, str]
+    """Code that connects, by client or language."""
+    client: Client | None
+    """How to start the engine's own client, if it has one."""
+
+
+class Credential(Output):
+    binding: str
+    """The binding whose Secret was read."""
+    username: str
+    """The login."""
+    password: str
+    """Its password."""
+    uri: str
+    """With the password in it, percent-encoded."""
+    values: dict[str, str]
+    """Every key of the Secret."""
+    connection: Connection | None
+    """Null for a service that publishes no endpoints."""
+
+
+def _connection(service: models.Service, role: str, endpoint: str) -> Connection | None:
+    blueprint, bindings = blueprint_of(service), [each.resource for each in bindings_of(service)]
+    asked = {"role": role, "endpoint": endpoint}
+    found = blueprint and connect.connection_for(service.resource, blueprint, bindings, asked)
+    if not (blueprint and found):
+        return None
+    connect.check_choice(service.resource, role, endpoint)
+    return Connection(
+        role=found.login.role,
+        endpoint=found.endpoint.name,
+        host=found.address.host,
+        port=found.address.port,
+        database=found.database,
+        username=found.login.username,
+        ca_certificate=found.endpoint.tls.ca_certificate,
+        binding=found.binding.name if found.binding else None,
+        delivered=bool(found.binding and found.binding.delivered),
+        roles=found.choices[0],
+        endpoints=found.choices[1],
+        snippets=found.snippets,
+        client=blueprint.client,
+    )
+
+
+@router.get(f"{_SERVICE}/connection", response=Connection)
+def read_connection(
+    request: HttpRequest, project: str, service: str, choice: Query[Choice]
+) -> Connection:
+    """All that is needed to connect, but for the password."""
+    row = access_service(actor_of(request), project, service, Action.CONNECT)
+    connection = _connection(row, choice.role, choice.endpoint)
+    if connection is None:
+        raise refusal(Reason.CREDENTIAL_PENDING, "The service has published no address.")
+    return connection
+
+
+@router.post(f"{_SERVICE}/credential", response=Credential)
+def reveal_credential(
+    request: HttpRequest, project: str, service: str, choice: Query[CredentialChoice]
+) -> Credential:
+    """Reads a delivered password. It changes nothing, but each call is on the audit record."""
+    actor = actor_of(request)
+    row = access_service(actor, project, service, Action.REVEAL)
+    bindings = [each.resource for each in bindings_of(row)]
+    binding = connect.chosen_binding(row.resource, bindings, choice.binding, choice.role)
+    own = endpoint_of(binding, row.resource) if choice.binding else ""
+    connection = _connection(row, binding.spec.role, choice.endpoint or own)
+    revealed = credentials.reveal_credential(
+        actor, row, binding.name, connection.endpoint if connection else ""
+    )
+    return Credential(
+        binding=binding.name,
+        username=revealed.username,
+        password=revealed.password,
+        uri=revealed.uri,
+        values=dict(revealed.values),
+        connection=connection,
+    )

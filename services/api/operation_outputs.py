@@ -1,0 +1,195 @@
+from collections.abc import Iterable
+from datetime import datetime
+
+from django.utils.http import quote_etag
+
+from catalog.api import Money
+from contract.kinds.blueprint import Impact
+from contract.kinds.common import OperationType, Risk
+from contract.kinds.operation import Decision, ExecutionWindow, OperationPhase, Restore
+from contract.meta import Json
+from contract.names import digest
+from contract.rules.checks import Verdict
+from mirror import models
+from rest.schemas import Output
+from rest.versions import Versioned
+from services.previews import Outlook
+from services.requests import Request, read_requests
+from ui.badges import badge_for
+
+
+class Change(Output):
+    label: str
+    """What changes."""
+    before: str
+    """Its value now, in words."""
+    after: str
+    """Its value afterwards."""
+
+
+class Check(Output):
+    label: str
+    """What was looked at."""
+    verdict: Verdict
+    """None of them blocks."""
+    words: str
+    """What was found."""
+    at: datetime | None
+    """A time that completes the words."""
+
+
+class Preview(Output):
+    impact: Impact
+    """What to expect."""
+    changes: list[Change]
+    """Before and after."""
+    checks: list[Check]
+    """What to look at before deciding."""
+    warnings: list[str]
+    """The organization's budgets that it would exceed."""
+    cost_before: Money | None
+    """A month, if the plan has prices."""
+    cost_after: Money | None
+    """The same afterwards."""
+    needs_approval: bool
+    """Whether it waits for a provider."""
+    window_opens: datetime | None
+    """When the window opens, if it waits for one."""
+
+    @classmethod
+    def of(cls, outlook: Outlook) -> "Preview":
+        seen = outlook.preview
+        return cls(
+            impact=seen.impact,
+            changes=[Change.model_validate(each) for each in seen.changes],
+            checks=[Check.model_validate(each) for each in outlook.checks],
+            warnings=outlook.over_budget,
+            cost_before=Money.of(seen.cost_before),
+            cost_after=Money.of(seen.cost_after),
+            needs_approval=seen.needs_approval,
+            window_opens=seen.window_opens,
+        )
+
+
+class Step(Output):
+    label: str
+    """The step."""
+    state: str
+    """`done`, `current`, `todo` or `stopped`."""
+
+
+class Operation(Versioned):
+    name: str
+    """As `{operation}` in paths."""
+    project: str
+    """The project that has it."""
+    uid: str
+    """Tells it from another of the same name."""
+    service: str
+    """The service that it acts on."""
+    service_uid: str
+    """That service's UID."""
+    type: OperationType
+    """What it does."""
+    title: str
+    """The same in words."""
+    parameters: Json
+    """Its arguments."""
+    restore: Restore | None
+    """Of a `RestoreToNew`, the backup and the new service."""
+    window: ExecutionWindow
+    """When it runs, as the tenant asked or the provider decided."""
+    phase: OperationPhase | None
+    """Where it stands. Null until the controller has seen it."""
+    state: str
+    """The same in the console's word."""
+    reason: str
+    """Why, as a stable code."""
+    message: str
+    """Why, in words."""
+    final: bool
+    """Whether it is over: `Succeeded`, `Failed`, `Rejected` or `Cancelled`."""
+    busy: bool
+    """Whether it moves by itself, rather than waiting for a person or a window."""
+    awaits_decision: bool
+    """Whether it is in the providers' queue."""
+    steps: list[Step]
+    """Its progress."""
+    risk: Risk | None
+    """`Medium` may drop connections, `High` may lose data."""
+    result: dict[str, str]
+    """What it produced, such as `backupName`."""
+    requested_by: str
+    """Who asked."""
+    request_reason: str
+    """Why they asked."""
+    decision: Decision | None
+    """What a provider decided."""
+    decided_by: str | None
+    """Who that was."""
+    decision_note: str
+    """Their note to the tenant."""
+    created_at: datetime
+    """When it was requested."""
+    expires_at: datetime | None
+    """When it is rejected, if it still awaits a decision."""
+    started_at: datetime | None
+    """When it began to run."""
+    completed_at: datetime | None
+    """When it ended."""
+
+
+class OperationDetail(Operation):
+    preview: Preview | None
+    """Null where that is no longer known."""
+
+
+def version_of(row: models.Operation) -> str:
+    return digest(f"{row.uid}/{row.decision}/{row.resource.cancel_requested}", 16)
+
+
+def present_operations(rows: Iterable[models.Operation]) -> list[Operation]:
+    return [_present(each) for each in read_requests(rows)]
+
+
+def in_detail(row: models.Operation) -> OperationDetail:
+    [item] = read_requests([row])
+    preview = Preview.of(item.outlook) if item.outlook else None
+    return OperationDetail(**dict(_present(item)), preview=preview)
+
+
+def _present(item: Request) -> Operation:
+    row, operation, status = item.row, item.operation, item.operation.status
+    later = operation.waits_for_window
+    return Operation(
+        etag=quote_etag(version_of(row)),
+        name=row.name,
+        project=row.namespace,
+        uid=row.uid,
+        service=row.service_name,
+        service_uid=row.service_uid,
+        type=operation.spec.type,
+        title=item.title,
+        parameters=operation.spec.parameters,
+        restore=operation.spec.restore,
+        window=ExecutionWindow.NEXT_PLAN_WINDOW if later else ExecutionWindow.IMMEDIATE,
+        phase=status.phase,
+        state=badge_for(operation).word,
+        reason=status.reason,
+        message=status.message,
+        final=operation.final,
+        busy=item.busy,
+        awaits_decision=operation.awaits_decision,
+        steps=[Step.model_validate(each) for each in item.steps],
+        risk=status.risk,
+        result=status.result,
+        requested_by=item.requester,
+        request_reason=item.reason,
+        decision=operation.decision,
+        decided_by=item.decider if operation.decision else None,
+        decision_note=item.note,
+        created_at=row.created_at,
+        expires_at=item.expires_at if operation.awaits_decision else None,
+        started_at=status.started_at,
+        completed_at=status.completed_at,
+    )

@@ -1,0 +1,111 @@
+"""What a new service, or an edit of one, says. Its paths are those of a ManagedService's spec."""
+
+from typing import Annotated, Any
+
+from pydantic import Field, Strict, WrapValidator
+from pydantic_core import PydanticCustomError
+
+from catalog.queries import Offer
+from contract.kinds.common import DeletionPolicy, Window
+from contract.kinds.service_spec import ServiceSpec
+from contract.meta import Json
+from contract.names import MAX_DISPLAY_NAME_LENGTH, Annotation
+from contract.rules.differences import patched
+from rest.schemas import Input, Name
+from services.manifests import portable
+
+
+def _one_complaint(value: object, read: Any) -> Any:
+    """In place of one for each type that it is not."""
+    if type(value) not in (str, int):
+        raise PydanticCustomError("quantity", 'Give a quantity, such as "500m", "2Gi" or 2')
+    return read(value)
+
+
+Quantity = Annotated[str | int, WrapValidator(_one_complaint)]
+Policy = Annotated[DeletionPolicy, Strict(False)]
+
+
+class TopologyInput(Input):
+    instances: int | None = None
+    """The number of members."""
+    shards: int | None = None
+    """The number of shards, in a family that has them."""
+    replicas_per_shard: int | None = None
+    """The copies of each shard."""
+
+
+class ComputeInput(Input):
+    cpu: Quantity | None = None
+    """CPU per member, such as `500m` or `2`."""
+    memory: Quantity | None = None
+    """Memory per member, such as `2Gi`."""
+
+
+class StorageInput(Input):
+    size: Quantity | None = None
+    """Storage per member, such as `20Gi`."""
+    class_: Name | None = None
+    """One of the plan's `storageClasses`."""
+
+
+class WindowInput(Window, Input):
+    model_config = Input.model_config
+
+
+class MaintenanceInput(Input):
+    window: WindowInput | None = None
+    """Replaces the plan's window."""
+    apply_immediately: bool | None = None
+    """An edit that restarts the engine skips the window, though not approval."""
+
+
+class _Settings(Input):
+    engine_version: str | None = Field(None, max_length=32)
+    """A line (`17`) or a release (`17.10`)."""
+    parameters: Json | None = None
+    """Engine settings, by the JSON Schema that the plan has as `parameters`."""
+    maintenance: MaintenanceInput | None = None
+    """When operations that wait for a window run."""
+    deletion_policy: Policy | None = None
+    """What deleting the service does to its data."""
+    deletion_protection: bool | None = None
+    """While true, it cannot be deleted."""
+
+
+class NewService(_Settings):
+    """What is left out follows the plan."""
+
+    name: Name = Field(examples=["orders"])
+    """Up to 40 lowercase letters, digits and hyphens. It cannot change later."""
+    plan: Name = Field(examples=["postgresql-development"])
+    """From the catalog."""
+    topology: TopologyInput | None = None
+    """The members to begin with."""
+    compute: ComputeInput | None = None
+    """Each member's CPU and memory."""
+    storage: StorageInput | None = None
+    """Each member's storage."""
+    credential: bool = True
+    """Whether to deliver its first login as a Secret at once."""
+
+    def spec(self, offer: Offer) -> ServiceSpec:
+        given = {k: v for k, v in self.given().items() if k not in ("name", "plan", "credential")}
+        least = offer.spec.model_dump(by_alias=True, exclude_unset=True)
+        return ServiceSpec.model_validate(patched(least, given))
+
+
+class ServiceEdit(_Settings):
+    """A JSON merge patch: what is left out stays, and null removes. Sizes change by operations."""
+
+    display_name: str | None = Field(None, max_length=MAX_DISPLAY_NAME_LENGTH)
+    """Shown in the console."""
+    retry: Name | None = None
+    """The operation of one of its `pendingChanges` that did not succeed, to try once more."""
+
+    def applied_to(self, stored: Json) -> Json:
+        patch: Json = {"spec": self.given()}
+        if "displayName" in patch["spec"]:
+            shown = (patch["spec"].pop("displayName") or "").strip() or None
+            patch["metadata"] = {"annotations": {Annotation.DISPLAY_NAME: shown}}
+        return portable(patched(portable(stored), patch))

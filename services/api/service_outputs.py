@@ -1,0 +1,158 @@
+from collections.abc import Iterable
+from datetime import datetime
+
+from django.utils.http import quote_etag
+
+from catalog.api import Money
+from contract.kinds.common import DeletionPolicy, Window
+from contract.kinds.service_status import (
+    BackupSummary,
+    EffectiveConfiguration,
+    Member,
+    PendingChange,
+    ServiceCondition,
+    ServicePhase,
+)
+from contract.meta import Condition, Json
+from contract.reasons import Reason
+from contract.rules.meters import monthly_estimate
+from contract.rules.operations import headline
+from mirror import models
+from rest.schemas import Output
+from rest.versions import Versioned
+from services.api.operation_outputs import Change
+from services.manifests import version_of
+from services.queries import Described, describe, is_busy, unfinished_by_service
+from ui.badges import badge_for, is_fine, is_unobserved
+
+
+class Activity(Output):
+    name: str
+    """The operation."""
+    title: str
+    """What it does, in words."""
+    state: str
+    """Where it stands, in the console's word."""
+    message: str
+    """What it is doing, or waiting for."""
+
+
+class Service(Versioned):
+    name: str
+    """As `{service}` in paths."""
+    project: str
+    """The project that has it."""
+    uid: str
+    """Tells it from an earlier or later service of the same name."""
+    display_name: str
+    """Its name for people."""
+    plan: str
+    """The plan's name."""
+    family: str | None
+    """The engine family, such as `postgresql`."""
+    engine: str
+    """The engine and its version, in words."""
+    created_at: datetime
+    """When it was stored."""
+    phase: ServicePhase
+    """Its state. `Rejected` and `Failed` need a person."""
+    state: str
+    """The same in the console's word, such as `Creating`. `Unknown` while it is `stale`."""
+    reason: str
+    """Why, as a stable code."""
+    message: str
+    """Why, in words."""
+    since: datetime
+    """When it entered this phase."""
+    ready: bool
+    """Whether it serves, as its present spec asks."""
+    busy: bool
+    """Whether it is unsettled or an operation is moving, so that it is worth asking again soon."""
+    stale: bool
+    """Whether the controller has not looked at it for four minutes."""
+    activity: list[Activity]
+    """Its unfinished operations, the newest first."""
+    spec: Json
+    """What was asked for: the ManagedService's spec."""
+    configuration: EffectiveConfiguration | None
+    """The values in force, once it is placed."""
+    members: list[Member]
+    """Each as last observed."""
+    engine_details: dict[str, str]
+    """Facts from the engine, such as the `engineUID` that `RestoreInPlace` asks for."""
+    conditions: list[Condition]
+    """The controller's latest judgement of each aspect."""
+    pending_changes: list[PendingChange]
+    """Edits that wait for their operation."""
+    last_backup: BackupSummary | None
+    """The newest verified backup."""
+    maintenance_window: Window | None
+    """Its own, or the plan's."""
+    monthly_estimate: Money | None
+    """If its plan has prices."""
+    deletion_policy: DeletionPolicy
+    """What deleting it does to its data."""
+    deletion_protection: bool
+    """While true, it cannot be deleted."""
+
+
+class EditedService(Service):
+    changes: list[Change]
+    """What the edit changes."""
+    consequences: list[str]
+    """What follows from it, such as a restart that waits for approval."""
+
+
+def present_services(rows: Iterable[models.Service]) -> list[Service]:
+    described = describe(rows)
+    unfinished = unfinished_by_service([each.row for each in described])
+    return [_present(each, unfinished[each.row.uid]) for each in described]
+
+
+def _present(described: Described, unfinished: list[models.Operation]) -> Service:
+    row, service = described.row, described.service
+    status, shape = service.status, service.status.effective_configuration
+    ready = status.condition(ServiceCondition.READY)
+    judged = ready is not None and ready.observed_generation == service.metadata.generation
+    activity = [
+        Activity(
+            name=each.name,
+            title=headline(each.resource.spec),
+            state=badge_for(each.resource).word,
+            message=each.resource.status.message,
+        )
+        for each in unfinished
+    ]
+    return Service(
+        etag=quote_etag(version_of(row.manifest)),
+        name=row.name,
+        project=row.namespace,
+        uid=row.uid,
+        display_name=row.display_name,
+        plan=row.plan_name,
+        family=described.blueprint.family if described.blueprint else None,
+        engine=described.engine,
+        created_at=row.created_at,
+        phase=ServicePhase(row.phase),
+        state=badge_for(service).word,
+        reason=ready.reason if ready else Reason.PENDING_COMMIT,
+        message=service.explanation,
+        since=row.since,
+        ready=judged and row.phase == ServicePhase.READY and is_fine(service),
+        busy=is_busy(row, unfinished),
+        stale=is_unobserved(service),
+        activity=activity,
+        spec=row.manifest["spec"],
+        configuration=shape,
+        members=status.topology.members,
+        engine_details=status.engine_details,
+        conditions=status.conditions,
+        pending_changes=status.pending_changes,
+        last_backup=status.last_backup,
+        maintenance_window=service.window,
+        monthly_estimate=Money.of(monthly_estimate(shape, status.pins.plan))
+        if shape and status.pins
+        else None,
+        deletion_policy=service.spec.deletion_policy,
+        deletion_protection=service.spec.deletion_protection,
+    )

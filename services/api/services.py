@@ -1,0 +1,140 @@
+from http import HTTPStatus
+from typing import Literal
+
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+from ninja import Query, Router
+from pydantic import Field
+
+from accounts.actor import actor_of
+from accounts.policy import Action, access_project, authorize
+from catalog.queries import Shelf
+from contract.errors import refusal
+from contract.kinds.common import DeletionPolicy
+from contract.reasons import Reason
+from mirror import models
+from rest.paging import Page, Paging, page_of
+from rest.query_strings import check_filters
+from rest.repeats import request_key
+from rest.versions import IfMatch, answer, check_match
+from rest.writes import Writing
+from services import manifests
+from services.api.operation_outputs import Change
+from services.api.service_inputs import NewService, ServiceEdit
+from services.api.service_outputs import EditedService, Service, present_services
+from services.api.written import renewed
+from services.commands import create, edits, lifecycle
+from services.forms.filters import SORTS, STATES, TROUBLES, ServiceFilter
+from services.queries import access_service
+
+router = Router(tags=["Services"], by_alias=True)
+_ALL, _ONE = "/projects/{project}/services", "/projects/{project}/services/{service}"
+
+
+class ServiceQuery(Paging):
+    q: str = Field("", max_length=200)
+    """Words to find in its name, project or plan; or its UID."""
+    state: Literal[*STATES] | None = None  # type: ignore[valid-type]
+    """A phase, or `Unknown` for those that are stale."""
+    trouble: Literal[*TROUBLES] | None = None  # type: ignore[valid-type]
+    """Stuck operations, failing backups, near a limit, not observed, or behind the catalog."""
+    plan: str = Field("", max_length=253)
+    """A plan's name."""
+    sort: Literal[*SORTS] | None = None  # type: ignore[valid-type]
+    """A minus reverses it."""
+
+
+class FleetQuery(ServiceQuery):
+    organization: str = Field("", max_length=63)
+    """An organization's slug."""
+
+
+class Deleting(Writing):
+    confirmation: str = Field("", max_length=253)
+    """The service's name, once more. Without it nothing is deleted."""
+    policy: DeletionPolicy | None = None
+    """What happens to its data. Default: its `deletionPolicy`."""
+
+
+def _listed(
+    request: HttpRequest, query: ServiceQuery, rows: QuerySet[models.Service], sort: str
+) -> Page[Service]:
+    check_filters(filters := ServiceFilter(query.filters(), sort))
+    return page_of(request, query, filters.apply(rows), present_services)
+
+
+@router.get(_ALL, response=Page[Service])
+def list_services(request: HttpRequest, project: str, query: Query[ServiceQuery]) -> Page[Service]:
+    """A project's services, the newest first."""
+    access_project(actor_of(request), project)
+    return _listed(request, query, models.Service.objects.filter(namespace=project), "-created")
+
+
+@router.post(_ALL, response={201: Service, 200: Service})
+def create_service(
+    request: HttpRequest, project: str, body: NewService, writing: Query[Writing]
+) -> HttpResponse:
+    """Stores the service. Read it until it is `ready`, `Rejected` or `Failed`."""
+    actor = actor_of(request)
+    offer = Shelf.of(access_project(actor, project, Action.MANAGE)).offer(body.plan)
+    if offer is None:
+        message = f"The project's catalog has no plan named {body.plan}."
+        raise refusal(Reason.PLAN_NOT_ENTITLED, message, "plan")
+    role = next(iter(offer.blueprint.roles), None) if body.credential else None
+    new = manifests.NewService(project, body.name, body.spec(offer), role)
+    [made] = present_services([create.create_service(actor, new, request_key(request))])
+    location = reverse("api:read_service", args=[project, made.name])
+    return writing.answer(made, HTTPStatus.CREATED, location)
+
+
+@router.get(_ONE, response=Service)
+def read_service(request: HttpRequest, project: str, service: str) -> HttpResponse:
+    return answer(present_services([access_service(actor_of(request), project, service)])[0])
+
+
+@router.patch(_ONE, response=EditedService)
+def edit_service(
+    request: HttpRequest,
+    project: str,
+    service: str,
+    body: ServiceEdit,
+    writing: Query[Writing],
+    if_match: IfMatch = None,
+) -> HttpResponse:
+    """An edit that restarts the engine becomes an operation, with its approval and its window."""
+    actor = actor_of(request)
+    row = access_service(actor, project, service, Action.MANAGE)
+    check_match(if_match, version := manifests.version_of(row.manifest), service)
+    done = edits.edit_service(actor, row, edits.Edit(version, body.applied_to(row.manifest)))
+    edited = EditedService(
+        **dict(present_services([renewed(actor, row)])[0]),
+        changes=[Change.model_validate(each) for each in done.changes],
+        consequences=done.consequences,
+    )
+    return writing.answer(edited, HTTPStatus.OK)
+
+
+@router.delete(_ONE, response={202: Service, 200: Service})
+def delete_service(
+    request: HttpRequest,
+    project: str,
+    service: str,
+    deleting: Query[Deleting],
+    if_match: IfMatch = None,
+) -> HttpResponse:
+    """Begins to delete it. Read it until the answer is 404; meanwhile its `message` says why."""
+    actor = actor_of(request)
+    row = access_service(actor, project, service, Action.MANAGE)
+    check_match(if_match, manifests.version_of(row.manifest), service)
+    policy = deleting.policy or row.resource.spec.deletion_policy
+    seen = lifecycle.Seen(row.uid, row.generation)
+    lifecycle.delete_service(actor, row, seen, policy, deleting.confirmation)
+    return deleting.answer(present_services([renewed(actor, row)])[0], HTTPStatus.ACCEPTED)
+
+
+@router.get("/fleet", response=Page[Service], tags=["Fleet"])
+def list_fleet(request: HttpRequest, query: Query[FleetQuery]) -> Page[Service]:
+    """Every project's services, the worst first. For providers and support."""
+    authorize(actor_of(request), Action.OVERSEE)
+    return _listed(request, query, models.Service.objects.all(), "state")

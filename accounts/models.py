@@ -92,6 +92,8 @@ class Project(models.Model):
     organization = models.ForeignKey(Organization, models.PROTECT, related_name="projects")
     namespace = models.SlugField(max_length=63, unique=True)
     name = models.CharField(max_length=MAX_DISPLAY_NAME_LENGTH)
+    # For pages. Admission and the controller go by the annotation on its namespace.
+    own_brokers = models.BooleanField(default=False, db_default=False)
 
     class Meta:
         ordering = ("namespace",)

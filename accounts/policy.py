@@ -30,13 +30,14 @@ class Action(StrEnum):
     ARRANGE = "arrange"
     GOVERN = "govern"
     KEEP_TOKENS = "keep-tokens"
+    KEEP_BROKERS = "keep-brokers"
 
 
 _READING = {Action.VIEW, Action.CONNECT}
 _TRUSTED = _READING | {Action.REVEAL, Action.RESCHEDULE}
 _WRITING = _TRUSTED | {Action.MANAGE, Action.OPERATE, Action.READ_LOGS}
 _ALLOWED: dict[str, set[Action]] = {
-    Role.ADMIN: _WRITING | {Action.PURGE, Action.KEEP_TOKENS},
+    Role.ADMIN: _WRITING | {Action.PURGE, Action.KEEP_TOKENS, Action.KEEP_BROKERS},
     Role.DEVELOPER: _WRITING,
     Role.PROJECT_MANAGER: _TRUSTED,
     Role.USER: _READING,
@@ -80,11 +81,14 @@ _REFUSALS = {
     Action.ADOPT: "Only providers can move a service to another revision, or clear Frozen.",
     Action.AUDIT: "Only the organization's admins can read its audit record.",
     Action.DECIDE: "Only providers can approve or reject operations.",
-    Action.ADMINISTER: "Only providers can manage organizations, limits, people and deliveries.",
+    Action.ADMINISTER: (
+        "Only providers can manage organizations, limits, people, brokers and deliveries."
+    ),
     Action.SEE_PEOPLE: "This page is for the organization's admins.",
     Action.ARRANGE: "Only the organization's admins and providers can create projects or rename.",
     Action.GOVERN: "Only the organization's admins can invite, give roles or delete projects.",
     Action.KEEP_TOKENS: "Only the project's admins can see, make and revoke its tokens.",
+    Action.KEEP_BROKERS: "Only the project's admins can register, change and remove its brokers.",
 }
 
 

@@ -57,10 +57,11 @@ class DirectWriter:
 
     def set_service_limit(self, namespace: str, service_limit: int) -> WriteResult:
         """No controller can own this: limits are recorded in the console's database alone."""
-        changes = {"metadata": {"annotations": {Annotation.SERVICE_LIMIT: str(service_limit)}}}
-        return WriteResult(
-            "bootstrap", "patch", self._cluster.patch(NAMESPACE, namespace, "", changes)
-        )
+        return self._annotate(namespace, Annotation.SERVICE_LIMIT, str(service_limit))
+
+    def set_own_brokers(self, namespace: str, *, allowed: bool) -> WriteResult:
+        """No controller can own this: it is a provider's decision, and they write no namespace."""
+        return self._annotate(namespace, Annotation.OWN_BROKERS, "true" if allowed else None)
 
     def ensure_identity(self, identity: str) -> WriteResult:
         """No controller can own this: people are recorded in the console's database alone."""
@@ -86,6 +87,12 @@ class DirectWriter:
         """No controller can own this: the token goes to its person and is stored nowhere."""
         token = self._cluster.issue_token(identity, USERS_NAMESPACE, TOKEN_SECONDS)
         return kubeconfig.with_token(self._cluster, token, namespace, self._public)
+
+    def _annotate(self, namespace: str, key: Annotation, value: str | None) -> WriteResult:
+        changes = {"metadata": {"annotations": {key: value}}}
+        return WriteResult(
+            "bootstrap", "patch", self._cluster.patch(NAMESPACE, namespace, "", changes)
+        )
 
     def _delete(self, manifest: Json) -> WriteResult | None:
         """None if it was not there."""

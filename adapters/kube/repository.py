@@ -1,5 +1,6 @@
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
+from adapters.kube.builtin import SECRET, manifest_of, opaque_secret
 from adapters.kube.cluster import Cluster
 from adapters.kube.errors import Conflict, KubeError, NotFound
 from adapters.kube.results import WriteResult
@@ -57,6 +58,16 @@ class DesiredStateRepository:
         if answer["kind"] == "Status":
             return WriteResult("desired-state", "delete", seen.manifest(), gone=True)
         return WriteResult("desired-state", "delete", answer)
+
+    def create_secret(self, namespace: str, name: str, values: Mapping[str, str]) -> WriteResult:
+        """For one of our kinds to name. The result holds none of its values."""
+        stored = self._cluster.create(opaque_secret({"name": name, "namespace": namespace}, values))
+        return WriteResult("desired-state", "create", manifest_of(SECRET, stored["metadata"]))
+
+    def delete_secret(self, namespace: str, name: str) -> WriteResult:
+        self._cluster.delete(SECRET, name, namespace)
+        named = manifest_of(SECRET, {"name": name, "namespace": namespace})
+        return WriteResult("desired-state", "delete", named, gone=True)
 
     def _still(self, seen: Resource, unchanged: Collection[str]) -> Json:
         try:

@@ -11,9 +11,9 @@ from django.conf import settings
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from accounts.models import Project
+from accounts.reach import networks_for
 from adapters import guarded_http
-from adapters.addresses import AddressRefused, Network, Unreachable
+from adapters.addresses import AddressRefused, Unreachable
 from audit.models import Event
 from audit.record import Origin, audited
 from notifications.channels.bodies import body_for
@@ -26,10 +26,6 @@ OLD_SECRET_SIGNS_FOR = timedelta(hours=24)
 
 def new_secret() -> str:
     return f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}"
-
-
-def networks_for(project: Project | None) -> tuple[Network, ...]:
-    return (*settings.ALLOWED_NETWORKS, *(() if project else settings.PROVIDER_NETWORKS))
 
 
 def old_secret_ends_at(hook: Webhook) -> datetime | None:

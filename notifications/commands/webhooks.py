@@ -10,8 +10,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from accounts.actor import Actor
-from adapters.addresses import AddressRefused, check_literal
-from adapters.guarded_http import InvalidUrl, target_of
+from accounts.reach import URL, check_url
 from audit.models import Event
 from audit.record import Entry, audited
 from contract.errors import refusal
@@ -19,14 +18,13 @@ from contract.meta import Json
 from contract.names import digest
 from contract.reasons import Reason
 from notifications import wording
-from notifications.channels.webhook import networks_for, new_secret
+from notifications.channels.webhook import new_secret
 from notifications.commands.deliveries import retry_now
 from notifications.models import Delivery, Webhook
 from notifications.scope import Scope, scope_to_change
 
 MOST_WEBHOOKS = 10
 MOST_CALLS_BY_HAND_A_MINUTE = 10
-URL = "url"
 _RETRY = "webhook.retry"
 
 
@@ -49,7 +47,7 @@ def create(actor: Actor, namespace: str, settings: Settings, request_key: str) -
         if first := scope.webhooks.filter(uid=uid).first():
             entry.detail = {"repeated": True}
             return first
-        _check_url(scope, settings.url)
+        check_url(scope.project, settings.url)
         if scope.webhooks.count() >= MOST_WEBHOOKS:
             message = f"There are {MOST_WEBHOOKS} webhooks, which is the most. Delete one first."
             raise refusal(Reason.INVALID_INPUT, message)
@@ -68,7 +66,7 @@ def edit(actor: Actor, namespace: str, uid: str, settings: Settings) -> None:
     with _changing(actor, namespace, uid, "webhook.edit") as (scope, hook, entry):
         before, moved = _shown(hook), settings.url not in ("", hook.url)
         if moved:
-            _check_url(scope, settings.url)
+            check_url(scope.project, settings.url)
             hook.url, hook.problem, hook.last_attempt_at = settings.url, "", None
         hook.name, hook.format, hook.topics = settings.name, settings.format, settings.topics
         hook.save()
@@ -135,21 +133,6 @@ def _changing(
 
 def _shown(hook: Webhook) -> Json:
     return {"name": hook.name, "format": hook.format, "topics": hook.topics}
-
-
-def _check_url(scope: Scope, url: str) -> None:
-    try:
-        check_literal(target_of(url).host, networks_for(scope.project))
-    except InvalidUrl as error:
-        raise refusal(error.reason, str(error), URL) from None
-    except AddressRefused as error:
-        remedy = (
-            "ask your provider to allow it"
-            if scope.project
-            else "add its network to CHANDLERY_PROVIDER_NETWORKS"
-        )
-        message = f"This is a private address. Use a public one, or {remedy}."
-        raise refusal(error.reason, message, URL) from None
 
 
 def _check_call_by_hand(hook: Webhook) -> None:

@@ -26,6 +26,20 @@ def to_yaml(manifests: Iterable[Json]) -> str:
     )
 
 
+def to_yaml_lines(items: Iterable[Json]) -> str:
+    """A list whose innermost maps each stay on one line. Nothing, if it is empty."""
+    if not (listed := list(items)):
+        return ""
+    return yaml.dump(
+        listed,
+        Dumper=_PlainDumper,
+        default_flow_style=None,
+        sort_keys=False,
+        allow_unicode=True,
+        width=MOST_CHARACTERS,
+    )
+
+
 class _StrictLoader(yaml.SafeLoader):
     """Refuses what would be lost on the way to JSON, or could grow without bound."""
 
@@ -63,6 +77,13 @@ yaml.add_constructor(
 
 def from_yaml(text: str) -> Json:
     """One manifest that somebody typed."""
+    documents = yaml_documents(text)
+    if len(documents) != 1 or not isinstance(documents[0], dict):
+        raise refusal(Reason.INVALID_INPUT, "Give exactly one manifest.")
+    return documents[0]
+
+
+def yaml_documents(text: str) -> list[object]:
     if len(text) > MOST_CHARACTERS:
         raise refusal(Reason.INVALID_INPUT, f"A manifest has at most {MOST_CHARACTERS} characters.")
     try:
@@ -74,6 +95,4 @@ def from_yaml(text: str) -> Json:
     except (yaml.YAMLError, TypeError, ValueError, LookupError, OverflowError) as error:
         cause = str(error).partition("\n")[0]
         raise refusal(Reason.INVALID_INPUT, f"A value cannot be read: {cause}") from error
-    if len(documents) != 1 or not isinstance(documents[0], dict):
-        raise refusal(Reason.INVALID_INPUT, "Give exactly one manifest.")
-    return documents[0]
+    return documents

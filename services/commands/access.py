@@ -1,5 +1,6 @@
 """A service's further logins, its bindings, and the policies that rotate its passwords."""
 
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 
 from accounts.actor import Actor
@@ -11,11 +12,13 @@ from contract.kinds import ServiceBinding, ServiceCredentialPolicy, ServiceUser
 from contract.kinds.binding import BindingSpec, Delivery
 from contract.kinds.blueprint import Blueprint
 from contract.kinds.credential_policy import ExistingUser, PolicySpec
+from contract.kinds.secret_transform import SecretTransform
 from contract.kinds.user import Access, UserSpec
+from contract.kinds.workload import Workload
 from contract.meta import Json, Metadata, NameRef
 from contract.names import derived_name, is_dns_label
 from contract.reasons import Reason
-from contract.rules import logins
+from contract.rules import logins, transforms
 from mirror import store
 from mirror.models import Binding, Login, Policy, Service
 from services.manifests import name_for
@@ -80,7 +83,15 @@ def add_user(actor: Actor, service: Service, seen_uid: str, username: str, acces
 
 
 def add_binding(
-    actor: Actor, service: Service, seen_uid: str, name: str, role: str, endpoint: str
+    actor: Actor,
+    service: Service,
+    seen_uid: str,
+    name: str,
+    role: str,
+    endpoint: str,
+    *,
+    workload: Workload | None = None,
+    secret_transforms: Sequence[SecretTransform] = (),
 ) -> None:
     with _audited(actor, service, "binding.create") as entry:
         _started(service, seen_uid)
@@ -90,14 +101,36 @@ def add_binding(
             )
             raise refusal(Reason.INVALID_INPUT, message, "name")
         entry.detail["message"] = name
+        transforms.check(secret_transforms, service.namespace)
         spec = BindingSpec(
             service_ref=NameRef(name=service.name),
             service_uid=service.uid,
             role=role,
             delivery=Delivery(endpoint_name=endpoint),
+            workload=workload,
         )
+        if secret_transforms:
+            spec.secret_transforms = list(secret_transforms)
         metadata = Metadata(name=name, namespace=service.namespace)
         _create(actor, entry, ServiceBinding(metadata=metadata, spec=spec))
+
+
+def change_binding(
+    actor: Actor,
+    service: Service,
+    row: Binding,
+    seen: str,
+    workload: Workload | None,
+    secret_transforms: Sequence[SecretTransform],
+) -> None:
+    # In a merge patch, only a null removes what was there.
+    spec = {
+        "workload": workload.model_dump(by_alias=True) if workload else None,
+        "secretTransforms": [each.to_json() for each in secret_transforms] or None,
+    }
+    with _audited(actor, service, "binding.edit") as entry:
+        transforms.check(secret_transforms, service.namespace)
+        _edit(actor, entry, row, seen, spec)
 
 
 def add_policy(
@@ -126,9 +159,13 @@ def add_policy(
 def change(actor: Actor, service: Service, row: Login | Policy, seen: str, spec: Json) -> None:
     right = Action.RESCHEDULE if isinstance(row, Policy) else Action.MANAGE
     with _audited(actor, service, f"{NOUNS[type(row)]}.edit", right) as entry:
-        _check_seen(row, seen, entry)
-        entry.changed({key: row.manifest["spec"].get(key) for key in spec}, spec)
-        store.write_through(entry.wrote(actor.repository.edit(row.resource, {"spec": spec})))
+        _edit(actor, entry, row, seen, spec)
+
+
+def _edit(actor: Actor, entry: Entry, row: Login | Binding | Policy, seen: str, spec: Json) -> None:
+    _check_seen(row, seen, entry)
+    entry.changed({key: row.manifest["spec"].get(key) for key in spec}, spec)
+    store.write_through(entry.wrote(actor.repository.edit(row.resource, {"spec": spec})))
 
 
 def remove(actor: Actor, service: Service, row: Login | Binding | Policy, seen: str) -> None:

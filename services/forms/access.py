@@ -9,6 +9,7 @@ from contract.kinds.user import Access
 from contract.rules.logins import show_interval
 from mirror.models import Binding, Login, Policy, Service
 from services.commands import access
+from services.forms.binding_use import BindingUseForm
 from services.forms.fields import name_input
 from services.queries import blueprint_of
 from ui.forms import CountField, Form, OptionsField
@@ -38,6 +39,10 @@ class AccessForm(Form):
     def save(self, actor: Actor) -> None:
         raise NotImplementedError
 
+    def folded(self) -> list[forms.BoundField]:
+        """The fields that few need."""
+        return []
+
 
 def _days_field(**options: Any) -> forms.Field:
     return CountField(
@@ -59,7 +64,7 @@ class NewUserForm(AccessForm):
         access.add_user(actor, self.service, values["seen"], values["username"], values["access"])
 
 
-class NewBindingForm(AccessForm):
+class NewBindingForm(BindingUseForm, AccessForm):
     verb, button = "Add a binding to", "Add binding"
     about = "Delivers a login and an address as a Secret in the project, and keeps it up to date."
 
@@ -74,10 +79,12 @@ class NewBindingForm(AccessForm):
         self.fields["endpoint"] = forms.ChoiceField(
             choices=[(each.name, each.name) for each in status.endpoints]
         )
+        self.add_use_fields()
 
     def save(self, actor: Actor) -> None:
         values = [self.cleaned_data[key] for key in ("seen", "name", "role", "endpoint")]
-        access.add_binding(actor, self.service, *values)
+        workload, steps = self.cleaned_data["workload"], self.cleaned_data["transforms"]
+        access.add_binding(actor, self.service, *values, workload=workload, secret_transforms=steps)
 
 
 class NewPolicyForm(AccessForm):
@@ -133,6 +140,20 @@ class UserForm(AccessForm):
         access.change(actor, self.service, self.row, values["seen"], {"access": values["access"]})
 
 
+class BindingForm(BindingUseForm, AccessForm):
+    button = "Save"
+    about = "To take the Secret out of its workload, leave the workload empty."
+
+    def __init__(self, service: Service, data: Data, row: Binding) -> None:
+        super().__init__(service, data, access.version_of(row))
+        self.row, self.verb = row, f"Change {row.name} on"
+        self.add_use_fields(row.resource.spec)
+
+    def save(self, actor: Actor) -> None:
+        values = [self.cleaned_data[key] for key in ("seen", "workload", "transforms")]
+        access.change_binding(actor, self.service, self.row, *values)
+
+
 class PolicyForm(AccessForm):
     button = "Save"
 
@@ -170,6 +191,8 @@ class RemovalForm(AccessForm):
             self.about = "Its sessions end, and its login and Secrets go. No data is removed."
         elif isinstance(row, Binding):
             self.about = "Its Secret goes. The password goes on working until it is rotated."
+            if workload := row.resource.status.workload:
+                self.about += f" The {workload} restarts without it."
         elif row.resource.spec.existing_user:
             self.about = "The login keeps its present password, but its bindings' Secrets go."
         else:

@@ -95,9 +95,10 @@ def edit(request: HttpRequest, namespace: str, name: str, kind: str, item: str) 
     match _row(service, kind, item):
         case Login() as login:
             return _with_form(request, forms.UserForm(service, posted(request), login))
+        case Binding() as binding:
+            return _with_form(request, forms.BindingForm(service, posted(request), binding))
         case Policy() as policy:
             return _with_form(request, forms.PolicyForm(service, posted(request), policy))
-    raise Http404
 
 
 @require_http_methods(["GET", "POST"])

@@ -3,6 +3,7 @@
 from audit.models import Event
 from mirror.models import Binding, Policy
 from services.commands.access import version_of
+from tests.support import workloads
 from tests.support.postgres import psql
 from tests.support.together import together
 
@@ -20,6 +21,70 @@ def test_a_binding_is_added_for_an_endpoint_and_removed_with_its_secret(console,
     seen = version_of(Binding.objects.get(name="reports"))
     client.post(f"{TAB}/binding/reports/remove/", {"seen": seen})
     tenant.until_gone({"kind": "Secret", "metadata": {"name": "reports", "namespace": "acme-shop"}})
+
+
+def test_a_binding_is_given_a_workload_and_transforms_and_then_loses_them(
+    console, admin, tenant, ledger
+):
+    console.catch_up()
+    shop, client = admin.create(workloads.workload("StatefulSet")), console.client("tenant")
+    name = shop["metadata"]["name"]
+    form = {"seen": ledger["metadata"]["uid"], "role": "owner", "endpoint": "read-write"}
+    use = {
+        "workload": name,
+        "kind": "StatefulSet",
+        "containers": "web, migrate",
+        "directory": "db",
+        "env": "PGUSER=login",
+        "transforms": "- renameKey: {from: username, to: login}\n",
+    }
+    client.post(f"{TAB}/binding/new/", form | use | {"name": "mounted"})
+    row = Binding.objects.get(name="mounted")
+    tenant.until_reason(row.manifest, "Ready", "CredentialDelivered")
+    assert workloads.mounted(admin.find(shop)["spec"]["template"], "web") == {
+        "/bindings/db": "mounted"
+    }
+    assert tenant.secret("mounted")["login"] == "app"
+    assert f"For the StatefulSet {name}" in client.get(f"{TAB}/").text
+    shown = client.get(edit := f"{TAB}/binding/mounted/edit/").context["form"]
+    assert {key: shown[key].value() for key in use} == use
+
+    client.post(edit, {"seen": version_of(row), "workload": name, "kind": "StatefulSet"})
+    admin.until(
+        shop, lambda s: "/etc/creds/mounted" in workloads.mounted(s["spec"]["template"], "jobs")
+    )
+    assert "login" not in tenant.secret("mounted")
+    client.post(edit, {"seen": version_of(Binding.objects.get(name="mounted"))})
+    admin.until(shop, lambda stored: stored["spec"] == shop["spec"])
+    admin("delete", "statefulset/" + name, "servicebinding/mounted", "--namespace=acme-shop")
+
+
+_MISTAKES = [
+    ({"workload": "My Shop"}, "workload", "lowercase"),
+    ({"directory": "db"}, "workload", "need a workload"),
+    ({"workload": "shop", "directory": "../etc"}, "directory", "lowercase"),
+    ({"workload": "shop", "env": "PGHOST"}, "env", "NAME=key"),
+    ({"workload": "shop", "env": "A=host, A=port"}, "env", "once"),
+    ({"transforms": "- removeKey: {key"}, "transforms", "Line 1"),
+    ({"transforms": "removeKey: {key: uri}"}, "transforms", "one list"),
+    ({"transforms": "- dropKey: {key: uri}"}, "transforms", "Step 1, dropKey"),
+    ({"transforms": "- addKey: {key: a, jsonPathExpression: '{..a}'}"}, "transforms", "only names"),
+]
+
+
+def test_a_mistake_in_a_bindings_use_is_shown_on_its_field(console, ledger):
+    console.catch_up()
+    client = console.client("tenant")
+    form = {
+        "seen": ledger["metadata"]["uid"],
+        "name": "x",
+        "role": "owner",
+        "endpoint": "read-write",
+    }
+    for typed, field, cause in _MISTAKES:
+        response = client.post(f"{TAB}/binding/new/", form | typed)
+        assert cause in response.context["form"].errors[field][0]
+        assert ('class="folded" open' in response.text) == (typed.keys() != {"workload"})
 
 
 def test_a_policy_is_made_once_and_a_stale_form_changes_nothing(console, tenant, ledger):
@@ -56,3 +121,4 @@ def test_a_user_whose_name_cannot_work_is_refused_on_the_field(console, ledger):
         form = {"seen": ledger["metadata"]["uid"], "username": name, "access": "ReadOnly"}
         response = console.client("tenant").post(f"{TAB}/user/new/", form)
         assert cause in response.context["form"].errors["username"][0]
+        assert f'name="username" value="{name}"' in response.text

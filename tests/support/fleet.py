@@ -141,15 +141,20 @@ def left_by(gone):
 
 
 def access_to(of):
-    """A user, a binding and a policy."""
+    """A user, two bindings and a policy."""
 
     def ready(manifest, reason, **status):
         condition = {"type": "Ready", "status": "True", "reason": reason, "observedGeneration": 1}
         return catalog.stored(manifest, conditions=[condition], **status)
 
     service, due = of.manifest(), (utc_now() + timedelta(days=12)).isoformat()
+    use = {
+        "workload": {"name": "storefront", "env": [{"name": "DATABASE_URL", "key": "uri"}]},
+        "secretTransforms": [{"renameKey": {"from": "dbname", "to": "database"}}],
+    }
     return [
         ready(manifests.user(service, "reports", name="reports"), "CredentialDelivered"),
         ready(manifests.binding(service, name="shop-api"), "CredentialDelivered"),
+        ready(manifests.binding(service, name="storefront", **use), "CredentialDelivered"),
         ready(manifests.policy(service, "monthly", role="owner"), "Scheduled", nextRotationAt=due),
     ]

@@ -39,6 +39,8 @@ ROWS = [
     ("services:reveal-superuser", SERVICE, "post", (422, 422, 422, 403, 404, 403, 403)),
     ("services:add-access", [*SERVICE, "user"], "get", MANAGED),
     ("services:add-access", [*SERVICE, "policy"], "get", MANAGED),
+    ("services:add-access", [*SERVICE, "binding"], "get", MANAGED),
+    ("services:edit-access", [*SERVICE, "binding", "storefront"], "get", MANAGED),
     ("services:add-access", [*SERVICE, "binding"], "post", ending(422, MANAGED)),
     ("services:edit-access", [*SERVICE, "user", "reports"], "post", ending(422, MANAGED)),
     (

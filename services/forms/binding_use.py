@@ -1,0 +1,137 @@
+"""The fields that say how a binding's Secret is used: its workload and its transforms."""
+
+from typing import Any
+
+from django import forms
+from pydantic import TypeAdapter, ValidationError
+
+from contract.documents import to_yaml_lines, yaml_documents
+from contract.errors import Problem, Refused
+from contract.kinds.binding import BindingSpec
+from contract.kinds.secret_transform import MAX_TRANSFORMS, SecretTransform
+from contract.kinds.workload import MAX_ENTRIES, ROOT_VARIABLE, Workload
+from contract.meta import Json
+from contract.names import Label
+from services.forms.fields import name_input
+from ui.forms import Form, WordsField
+
+_FOLDED = ("containers", "directory", "env", "transforms")
+_NAME_RULE = "Use lowercase letters, digits and hyphens, with no hyphen first or last."
+# For each part of a Workload: its field, and what to say when it is wrong.
+_PARTS = {
+    "name": ("workload", _NAME_RULE),
+    "containers": ("containers", f"Name up to {MAX_ENTRIES}. {_NAME_RULE}"),
+    "directory": ("directory", _NAME_RULE),
+    "env": ("env", f"Write up to {MAX_ENTRIES} as NAME=key, such as DATABASE_URL=uri."),
+}
+_EXAMPLE = """\
+- renameKey: {from: password, to: PGPASSWORD}
+- addKey: {key: address, jsonPathExpression: "{.host}:{.port}"}
+- removeKey: {key: uri}"""
+
+
+class _TransformsField(forms.CharField):
+    def clean(self, value: Any) -> list[SecretTransform]:
+        try:
+            documents = yaml_documents(super().clean(value)) or [[]]
+            if len(documents) > 1 or not isinstance(steps := documents[0], list):
+                raise forms.ValidationError("Give one list, each step beginning with a hyphen.")
+            if len(steps) > MAX_TRANSFORMS:
+                raise forms.ValidationError(f"A binding has at most {MAX_TRANSFORMS} transforms.")
+            return TypeAdapter(list[SecretTransform]).validate_python(steps, extra="forbid")
+        except Refused as refused:
+            raise forms.ValidationError(str(refused)) from refused
+        except ValidationError as error:
+            first = error.errors()[0]
+            index, *path = first["loc"]
+            where = ", ".join([f"Step {int(index) + 1}", *map(str, path)])
+            cause = "Write it as name: {…}" if first["type"] == "model_type" else first["msg"]
+            raise forms.ValidationError(f"{where}: {cause}.") from error
+
+
+class BindingUseForm(Form):
+    """Once valid, `cleaned_data` has a `Workload` or None as `workload`, and `transforms`."""
+
+    def add_use_fields(self, now: BindingSpec | None = None) -> None:
+        kinds = [(each, each) for each in ("Deployment", "StatefulSet")]
+        text: Json = {"required": False, "widget": name_input()}
+        self.fields["workload"] = forms.CharField(
+            help_text="Optional. The name of an application in this project, which then finds the"
+            f" Secret as files. It must have the label {Label.BINDABLE}=true, and its pods"
+            " restart.",
+            **text,
+        )
+        self.fields["kind"] = forms.ChoiceField(
+            label="Kind of workload", choices=kinds, required=False
+        )
+        self.fields["containers"] = WordsField(help_text="Empty means all of them.", **text)
+        self.fields["directory"] = forms.CharField(
+            help_text=f"Under ${ROOT_VARIABLE}. Empty means the binding's name.", **text
+        )
+        self.fields["env"] = WordsField(
+            label="Environment variables",
+            help_text="Such as DATABASE_URL=uri, PGHOST=host. Pods then restart when the Secret"
+            " changes.",
+            **text,
+        )
+        area = {"rows": 5, "spellcheck": "false", "autocapitalize": "none"}
+        self.fields["transforms"] = _TransformsField(
+            help_text="YAML steps that change the Secret's keys, in order: renameKey, addKey,"
+            " addKeysFrom or removeKey. All who see the project can read them.",
+            widget=forms.Textarea(area | {"placeholder": _EXAMPLE}),
+            required=False,
+        )
+        if now:
+            self.initial.update(_initial(now))
+
+    def folded(self) -> list[forms.BoundField]:
+        return [self[name] for name in _FOLDED]
+
+    def unfold(self) -> bool:
+        return any(each.errors or each.value() for each in self.folded())
+
+    def add_problem(self, problem: Problem) -> None:
+        if problem.field.startswith("secretTransforms"):
+            self.add_error("transforms", str(problem))
+        else:
+            super().add_problem(problem)
+
+    def clean(self) -> None:
+        values = self.cleaned_data
+        values["workload"] = self._workload(values) if values.get("workload") else None
+        # Only of a workload that is being taken away is it plain that these are to go too.
+        stray = any(values.get(each) for each in ("containers", "directory", "env"))
+        if stray and not (self["workload"].value() or self.initial.get("workload")):
+            self.add_error("workload", "Containers, a directory and variables need a workload.")
+
+    def _workload(self, values: Json) -> Workload | None:
+        pairs = [each.partition("=") for each in values.get("env") or ()]
+        names = [name for name, _, _ in pairs]
+        if len(set(names)) < len(names) or ROOT_VARIABLE in names:
+            self.add_error("env", f"Give each variable once, and leave {ROOT_VARIABLE} out.")
+        given = {
+            "kind": values.get("kind"),
+            "name": values["workload"],
+            "containers": values.get("containers"),
+            "directory": values.get("directory"),
+            "env": [{"name": name, "key": key} for name, _, key in pairs],
+        }
+        try:
+            return Workload.model_validate({key: value for key, value in given.items() if value})
+        except ValidationError as error:
+            for part in {str(each["loc"][0]) for each in error.errors()}:
+                self.add_error(*_PARTS[part])
+            return None
+
+
+def _initial(spec: BindingSpec) -> Json:
+    initial: Json = {"transforms": to_yaml_lines(each.to_json() for each in spec.secret_transforms)}
+    if workload := spec.workload:
+        initial |= {
+            "workload": workload.name,
+            "kind": workload.kind,
+            "containers": workload.containers,
+            "directory": workload.directory,
+            "env": [f"{each.name}={each.key}" for each in workload.env],
+        }
+    return initial

@@ -1,0 +1,67 @@
+"""A controller that dies between any two of its writes, on a cluster where it runs step by step."""
+
+from itertools import count
+
+import pytest
+
+from adapters.kube.builtin import DEPLOYMENT
+from contract.kinds import ServiceBinding
+from tests.kubernetes.players.postgresql import DEVELOPMENT
+from tests.kubernetes.world import PROJECT
+from tests.support import manifests, workloads
+
+pytestmark = pytest.mark.long
+
+
+class Crash(BaseException):
+    pass
+
+
+@pytest.fixture
+def crashing(world, monkeypatch):
+    """Takes turns until `check` holds. Each write in the project ends its turn, unanswered."""
+    request, crashes = world.controller.request, count()
+
+    def dying(method, path, *more, **options):
+        answer = request(method, path, *more, **options)
+        if method != "GET" and f"/namespaces/{PROJECT}/" in path:
+            raise Crash
+        return answer
+
+    def until(check):
+        with monkeypatch.context() as patch:
+            patch.setattr(world.controller, "request", dying)
+            for number in crashes:
+                try:
+                    world.until(check)
+                    return number
+                except Crash:
+                    assert number < 50, "It never comes to rest."
+        return None
+
+    return until
+
+
+def test_nothing_is_lost_or_done_twice(world, create, crashing):
+    service = create(DEVELOPMENT).service
+    first, second = (world.admin.create(workloads.workload()) for _ in range(2))
+    spec = workloads.naming(first, directory="db", env=[{"name": "DATABASE_URL", "key": "uri"}])
+    binding = world.tenant.create(manifests.binding(service, workload=spec))
+    name = binding["metadata"]["name"]
+
+    def ready(generation):
+        judged = manifests.condition(world.find(binding), "Ready")
+        return (judged.get("status"), judged.get("observedGeneration")) == ("True", generation)
+
+    assert crashing(lambda: ready(1)) >= 5
+    world.patch(binding, {"spec": {"workload": workloads.naming(second)}})
+    crashing(lambda: ready(2))
+    assert workloads.mounted(world.find(second)["spec"]["template"], "web") == {
+        "/bindings/db": name
+    }
+    world.tenant.delete(ServiceBinding.API, name, PROJECT)
+    crashing(lambda: world.find(binding) is None)
+    for each in (first, second):
+        stored = world.find(each)
+        assert (stored["spec"], stored["metadata"]["generation"]) == (each["spec"], 3)
+        world.admin.delete(DEPLOYMENT, each["metadata"]["name"], PROJECT)

@@ -42,6 +42,8 @@ def test_it_delivers_its_keys_and_runs_the_version_that_it_shows(subject):
     if subject.family in ("mysql", "mariadb"):
         assert client.value(login, "SELECT @@character_set_database") == "utf8mb4"
     assert (login.keys(), client.read(login)) == (client.keys, ["first"])
+    known_as = {"valkey": "redis", "mariadb": "mysql"}.get(subject.family, subject.family)
+    assert (login["type"], login["certificates"]) == (known_as, login["ca.crt"])
     really = client.value(login, client.version).partition("-")[0]
     assert (
         status["engineDetails"]["version"]

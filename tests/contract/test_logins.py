@@ -1,6 +1,6 @@
 from datetime import timedelta
 
-from contract.kinds import ServiceCredentialPolicy, ServiceUser
+from contract.kinds import ServiceBinding, ServiceCredentialPolicy, ServiceUser
 from contract.rules import logins
 from runtime.families.postgresql.blueprint import BLUEPRINT
 from tests.support import catalog, fleet, manifests
@@ -60,3 +60,26 @@ def test_the_pinned_plan_decides_what_a_policy_may_do():
     still = on_plan(operations={"allowed": [], "autoApprove": []})
     assert reasons(policy("bob"), service=closed) == ["ExistingUserNotEntitled"]
     assert reasons(policy(), service=still) == ["RotationNotEntitled"]
+
+
+def delivered(name, role="owner", **spec):
+    manifest = manifests.binding(SERVICE.manifest(), role, name, **spec)
+    status = {
+        "conditions": [{"type": "Ready", "status": "True", "reason": "CredentialDelivered"}],
+        "serviceRef": {"name": SERVICE.name, "uid": SERVICE.uid},
+        "secretRef": {"name": name, "namespace": SERVICE.namespace},
+    }
+    return ServiceBinding.parse(catalog.stored(manifest, **status))
+
+
+def test_a_service_stands_for_its_oldest_plain_binding_on_the_usual_endpoint():
+    unfit = [
+        delivered("reader", "readonly"),
+        delivered("reshaped", secretTransforms=[{"removeKey": {"key": "uri"}}]),
+        delivered("of-a-namesake", serviceUID="another"),
+    ]
+    aside = delivered("aside", delivery={"endpointName": "read-only"})
+    plain = [delivered("older"), delivered("newer")]
+    assert logins.default_secret(SERVICE, unfit) is None
+    assert logins.default_secret(SERVICE, [*unfit, aside]) == "aside"
+    assert logins.default_secret(SERVICE, [*unfit, aside, *plain]) == "older"

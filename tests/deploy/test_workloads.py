@@ -8,6 +8,7 @@ from pyservicebinding.binding import ServiceBinding
 from adapters.kube.builtin import DEPLOYMENT, SECRET, opaque_secret, secret_values, type_of
 from adapters.kube.cluster import Cluster
 from adapters.kube.errors import Forbidden, Invalid, NotFound
+from contract.kinds import DeletedService
 from tests.support import manifests, workloads
 from tests.support.manifests import condition, unique
 from tests.support.postgres import psql
@@ -127,17 +128,14 @@ def test_a_workload_gets_it_whenever_it_is_there_and_asks_for_it(owner, develope
     assert owner.get(shop)["spec"] == shop["spec"]
 
 
-def test_applying_a_manifest_again_keeps_the_binding_and_restarts_nothing(owner, developer, bind):
-    manifest = workloads.workload()
-    owner.made.append(owner.cluster.request(*_applying(manifest)))
+@pytest.mark.parametrize("how", ["--server-side=true", "--server-side=false"])
+def test_applying_its_manifest_again_restarts_nothing(admin, owner, developer, bind, how):
+    owner.made.append(manifest := workloads.workload())
+    admin("apply", how, "-f", "-", body=manifest)
     developer.until_ready(bind(manifest, env=URL))
     before = owner.template(manifest)
-    assert owner.cluster.request(*_applying(manifest))["spec"]["template"] == before
-
-
-def _applying(manifest):
-    path = f"/apis/apps/v1/namespaces/{SHOP}/deployments/{manifest['metadata']['name']}"
-    return "PATCH", path, manifest, {"fieldManager": "gitops"}, "application/apply-patch+yaml"
+    admin("apply", how, "-f", "-", body=manifest)
+    assert owner.template(manifest) == before
 
 
 def test_it_follows_an_edit_and_a_rollback_does_not_bring_it_back(owner, developer, bind):
@@ -302,8 +300,8 @@ def test_a_binding_can_be_deleted_while_its_workload_refuses_every_change(owner,
 
 
 @pytest.mark.long
-def test_it_follows_a_rotation_and_goes_with_its_service(admin, owner, developer, create_service):
-    service, shop = create_service(), owner.create(workloads.workload())
+def test_it_follows_a_rotation_and_goes_with_its_engine(admin, owner, developer, create_service):
+    service, shop = create_service(deletionPolicy="Retain"), owner.create(workloads.workload())
     developer.create(manifests.binding(service, secretTransforms=[{"removeKey": {"key": "uri"}}]))
     binding = developer.create(manifests.binding(service, workload=naming(shop, env=URL)))
     stored = developer.until(service, lambda s: s.get("status", {}).get("phase") == "Ready")
@@ -313,6 +311,25 @@ def test_it_follows_a_rotation_and_goes_with_its_service(admin, owner, developer
     admin.until_phase(rotation, "Succeeded")
     assert owner.template(shop)["spec"] == before["spec"]
     assert owner.template(shop)["metadata"] != before["metadata"]
-    admin.destroy(service)
+    rotated = owner.template(shop)
+    developer.delete(service)
     developer.until_ready(binding, "CredentialPending")
-    assert owner.get(shop)["spec"] == shop["spec"]
+    assert owner.template(shop) == rotated
+    [kept] = [
+        each
+        for each in developer.cluster.items(DeletedService.API, SHOP)
+        if each["spec"]["serviceUID"] == service["metadata"]["uid"]
+    ]
+    developer.patch(kept, {"spec": {"keepEngine": False, "keepBackups": False}})
+    assert owner.until_mounted(shop, set())["spec"] == shop["spec"]
+
+
+@pytest.mark.long
+def test_a_binding_follows_the_secret_that_it_adds_keys_from(developer, ledger):
+    metadata = {"name": unique("extra"), "namespace": SHOP}
+    source = developer.create(opaque_secret(metadata, {"pool": "5"}))
+    steps = [{"addKeysFrom": {"secretRef": metadata}}]
+    binding = developer.create(manifests.binding(ledger, secretTransforms=steps))
+    developer.until_ready(binding)
+    developer.patch(source, {"stringData": {"pool": "6"}})
+    eventually(lambda: developer.secret(binding["metadata"]["name"])["pool"] == "6")

@@ -13,6 +13,8 @@ from accounts.actor import actor_of
 from accounts.models import Organization, Project
 from accounts.policy import Action, allowed
 from approvals.queries import waiting
+from brokers import urls as brokers
+from brokers.queries import shows_brokers
 from contract.meta import Json
 from mirror.queries import Freshness, freshness
 from notifications import urls as notifications
@@ -38,6 +40,7 @@ _SECTIONS = {
     "desk:organization-audit": "organization",
     "desk:status": "status",
     **people.SECTIONS,
+    **brokers.SECTIONS,
     **notifications.SECTIONS,
 }
 
@@ -92,6 +95,10 @@ class Frame:
                 .first()
             )
         return own or next(iter(self.projects), None)
+
+    @cached_property
+    def shows_brokers(self) -> bool:
+        return self.project is not None and shows_brokers(self.project)
 
     @cached_property
     def role(self) -> str:

@@ -8,6 +8,7 @@ urlpatterns = [
     path("", include("accounts.urls")),
     path("", include("catalog.urls")),
     path("", include("services.urls")),
+    path("", include("brokers.urls")),
     path("", include("approvals.urls")),
     path("", include("notifications.urls")),
     path("", include("desk.urls")),

@@ -35,6 +35,7 @@ INSTALLED_APPS = [
     "desk",
     "notifications",
     "approvals",
+    "brokers",
     "services",
     "catalog",
     "accounts",

@@ -1,0 +1,109 @@
+"""Changes to brokers. No credential goes into the audit record."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+
+from accounts.actor import Actor
+from accounts.commands.guard import refused
+from adapters.kube.repository import Changed
+from audit.record import Entry, audited
+from brokers.commands import credentials, writes
+from brokers.queries import service_count
+from brokers.scope import Scope, scope_to_change
+from brokers.settings import Method, Settings, spec_for
+from contract.errors import Refused, refuse_if_any
+from contract.kinds import ClusterServiceBroker, ServiceBroker
+from contract.kinds.broker import Broker, BrokerSpec
+from contract.meta import Json
+from contract.names import MOST_OWN_BROKERS, digest
+from contract.reasons import Reason
+
+
+def register(actor: Actor, namespace: str, name: str, settings: Settings, request_key: str) -> None:
+    scope = scope_to_change(actor, namespace)
+    with audited(actor.origin, "broker.create", namespace, name[:253]) as entry:
+        if not scope.takes_brokers:
+            message = "The provider has not allowed this project brokers of its own."
+            raise refused(Reason.BROKER_NOT_ALLOWED, message)
+        secret, problems = credentials.new_name(name), writes.name_problems(name)
+        try:
+            spec = spec_for(settings, scope.project, secret)
+        except Refused as refusal:
+            raise Refused(*problems, *refusal.problems) from None
+        refuse_if_any(problems)
+        _check_room(scope, name)
+        entry.changed({}, _shown(spec))
+        kind = ServiceBroker if scope.project else ClusterServiceBroker
+        wanted = kind(metadata=writes.metadata_for(actor, namespace, name, request_key), spec=spec)
+        with credentials.stored_first(actor, entry, scope, secret, settings.credentials):
+            writes.create_once(actor, entry, wanted, "broker")
+
+
+def edit(actor: Actor, namespace: str, name: str, settings: Settings, seen: str) -> None:
+    """`seen` is the `version_of` the broker that the person was shown."""
+    with _changing(actor, namespace, name, "broker.edit") as (scope, broker, entry):
+        given = settings.credentials
+        secret = credentials.new_name(name) if given else broker.secret_name
+        spec = spec_for(settings, scope.project, secret, broker.spec)
+        if spec == broker.spec:
+            entry.detail["repeated"] = True
+            return
+        writes.check_version(broker, seen)
+        replaced = {"credentials": "replaced"} if given else {}
+        entry.changed(_shown(broker.spec), _shown(spec) | replaced)
+        with (
+            credentials.stored_first(actor, entry, scope, secret, given) if given else nullcontext()
+        ):
+            writes.replace_spec(actor, entry, broker, spec.to_json())
+        if given and credentials.is_console_made(broker):
+            credentials.discard(actor, entry, scope, broker.secret_name)
+
+
+def relist(actor: Actor, namespace: str, name: str) -> None:
+    with _changing(actor, namespace, name, "broker.relist") as (_, broker, entry):
+        raised = {"relistRequests": broker.spec.relist_requests + 1}
+        writes.replace_spec(actor, entry, broker, broker.spec.to_json() | raised)
+
+
+def remove(actor: Actor, namespace: str, name: str, uid: str, typed: str) -> None:
+    with _changing(actor, namespace, name, "broker.delete") as (scope, broker, entry):
+        if count := service_count(broker):
+            remedy = "1 service. Delete it" if count == 1 else f"{count} services. Delete them"
+            raise refused(Reason.INVALID_INPUT, f"{name} runs {remedy} first.")
+        if uid != broker.uid:
+            raise refused(Changed.reason, f"{name} was removed, and another has taken its name.")
+        if typed != name:
+            message = f"Type {name} to confirm."
+            raise refused(Reason.DELETION_CONFIRMATION_NEEDED, message, "confirmation")
+        entry.changed(_shown(broker.spec), {})
+        writes.delete(actor, entry, broker)
+        if credentials.is_console_made(broker):
+            credentials.discard(actor, entry, scope, broker.secret_name, leaving=broker.uid)
+
+
+@contextmanager
+def _changing(
+    actor: Actor, namespace: str, name: str, action: str
+) -> Iterator[tuple[Scope, Broker, Entry]]:
+    scope = scope_to_change(actor, namespace)
+    broker = scope.broker(name)
+    with audited(actor.origin, action, namespace, name) as entry:
+        entry.uid = broker.uid
+        if broker.deleting:
+            raise refused(Changed.reason, f"{name} is being removed.")
+        yield scope, broker, entry
+
+
+def _check_room(scope: Scope, name: str) -> None:
+    if scope.project:
+        others = [each for each in credentials.stored_brokers(scope) if each.name != name]
+        if len(others) >= MOST_OWN_BROKERS:
+            message = f"A project has at most {MOST_OWN_BROKERS} brokers. Remove one first."
+            raise refused(Reason.INVALID_INPUT, message)
+
+
+def _shown(spec: BrokerSpec) -> Json:
+    hidden = ("authInfo", "relistRequests", "caBundle")
+    shown = {key: value for key, value in spec.to_json().items() if key not in hidden}
+    bundle = {"caBundle": f"sha256:{digest(spec.ca_bundle, 16)}"} if spec.ca_bundle else {}
+    return shown | {"signIn": Method.of(spec).value} | bundle

@@ -1,0 +1,99 @@
+"""What the commands on brokers and on presets have in common."""
+
+import json
+
+from accounts.actor import Actor
+from accounts.commands.guard import refused
+from adapters.kube.errors import AlreadyExists, NotFound
+from adapters.kube.repository import Changed
+from audit.record import Entry
+from contract.errors import Problem
+from contract.meta import Json, Metadata, Resource
+from contract.names import MAX_BROKER_NAME_LENGTH, Annotation, digest, is_dns_label
+from contract.reasons import Reason
+from mirror import store
+from mirror.models import TABLES
+
+
+def name_problems(name: str) -> tuple[Problem, ...]:
+    message = (
+        f"Use 1 to {MAX_BROKER_NAME_LENGTH} lowercase letters, digits and hyphens, with no hyphen"
+        " at either end."
+    )
+    fits = is_dns_label(name, MAX_BROKER_NAME_LENGTH)
+    return () if fits else refused(Reason.INVALID_INPUT, message, "name").problems
+
+
+def metadata_for(actor: Actor, namespace: str, name: str, request_key: str) -> Metadata:
+    marks = {Annotation.REQUESTED_BY: actor.user.subject, Annotation.REQUEST_KEY: request_key}
+    return Metadata.model_validate({"name": name, "namespace": namespace, "annotations": marks})
+
+
+def create_once(actor: Actor, entry: Entry, wanted: Resource, noun: str) -> None:
+    """A form that is sent again meets its own first attempt."""
+    try:
+        stored = entry.wrote(actor.repository.create(wanted)).manifest
+    except AlreadyExists:
+        stored = actor.repository.fetch(wanted)
+        first = type(wanted).parse(stored)
+        marks = (Annotation.REQUESTED_BY, Annotation.REQUEST_KEY)
+        if (
+            first.deleting
+            or any(first.annotation(each) != wanted.annotation(each) for each in marks)
+            or _asked(first) != _asked(wanted)
+        ):
+            message = f"There is already a {noun} named {wanted.name}. Choose another name."
+            raise refused(Reason.NAME_TAKEN, message, "name") from None
+        entry.uid, entry.detail["repeated"] = first.uid, True
+    store.put(TABLES[wanted.API.kind], [stored])
+
+
+def _asked(resource: Resource) -> Json:
+    # Each attempt stores its credentials under a name of its own.
+    return _editable(resource) | {"authInfo": None}
+
+
+def _editable(resource: Resource) -> Json:
+    spec: Json = resource.to_json()["spec"]
+    return spec | {"relistRequests": None}
+
+
+def version_of(resource: Resource) -> str:
+    """Of what an edit form shows. Asking for the catalog to be read does not change it."""
+    return digest(json.dumps([resource.uid, _editable(resource)], sort_keys=True), 16)
+
+
+def check_version(resource: Resource, seen: str) -> None:
+    if seen != version_of(resource):
+        message = (
+            f"Someone changed {resource.name} after you opened this form. Look at its page, or"
+            " save again to replace their change with yours."
+        )
+        raise refused(Changed.reason, message)
+
+
+def replace_spec(actor: Actor, entry: Entry, seen: Resource, spec: Json) -> None:
+    if changes := _merge_patch(seen.to_json()["spec"], spec):
+        try:
+            store.write_through(entry.wrote(actor.repository.edit(seen, {"spec": changes})))
+        except Changed as changed:
+            store.put(TABLES[seen.API.kind], [changed.current])
+            raise
+
+
+def _merge_patch(before: Json, after: Json) -> Json:
+    patch: Json = dict.fromkeys(before.keys() - after.keys())
+    for key, value in after.items():
+        if key in before and json.dumps(before[key]) == json.dumps(value):
+            continue
+        nested = isinstance(value, dict) and isinstance(before.get(key), dict)
+        patch[key] = _merge_patch(before[key], value) if nested else value
+    return patch
+
+
+def delete(actor: Actor, entry: Entry, seen: Resource) -> None:
+    """One that is gone already stays gone."""
+    try:
+        store.write_through(entry.wrote(actor.repository.delete(seen)))
+    except NotFound:
+        store.remove(TABLES[seen.API.kind], [seen.uid])

@@ -1,0 +1,50 @@
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django import forms
+
+from accounts.forms.fields import VERBATIM
+from adapters.kube.repository import Changed
+from contract.errors import ChandleryError
+from contract.names import MAX_BROKER_NAME_LENGTH
+from ui.forms import Form
+
+
+class ObjectNameField(forms.CharField):
+    def __init__(self, hint: str) -> None:
+        super().__init__(
+            required=False,
+            widget=forms.TextInput(VERBATIM),
+            help_text=f"{hint} Up to {MAX_BROKER_NAME_LENGTH} lowercase letters, digits and"
+            " hyphens. It cannot be changed later.",
+        )
+
+    def to_python(self, value: Any) -> str:
+        return (super().to_python(value) or "").lower()
+
+
+def seen_field(seen: str) -> forms.Field:
+    """Which object, or which version of it, the page showed."""
+    return forms.CharField(widget=forms.HiddenInput, max_length=64, initial=seen)
+
+
+@contextmanager
+def catching_up(form: Form, current: Callable[[], str]) -> Iterator[None]:
+    """Shows refusals. Once told that the object has changed, the person may send it again."""
+    with form.showing_refusals():
+        try:
+            yield
+        except ChandleryError as error:
+            if error.reason == Changed.reason:
+                form.data = dict(form.data.items()) | {"seen": current()}
+            raise
+
+
+class RemovalForm(Form):
+    confirmation = forms.CharField(required=False, widget=forms.TextInput(VERBATIM))
+
+    def __init__(self, data: Any, name: str, uid: str) -> None:
+        super().__init__(data)
+        self.fields["seen"] = seen_field(uid)
+        self.fields["confirmation"].label = f"Type {name} to confirm"

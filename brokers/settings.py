@@ -1,0 +1,150 @@
+"""What a person says about a broker, and the spec that it comes to."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Self, TypeVar
+
+from cryptography import x509
+from cryptography.hazmat.primitives.serialization import Encoding
+
+from accounts.commands.guard import refused
+from accounts.models import Project
+from accounts.reach import URL, check_url
+from adapters.guarded_http import InvalidUrl, target_of
+from brokers.restrictions import Offered
+from contract.errors import Problem, Refused, refuse_if_any
+from contract.kinds.broker import AuthInfo, BrokerSpec, CatalogRestrictions, SecretAuth
+from contract.meta import NameRef
+from contract.reasons import Reason
+
+T = TypeVar("T")
+A_DAY = 86400
+MAX_URL_LENGTH, MAX_BUNDLE_LENGTH = 500, 65536
+_API_PATH = re.compile(r"(/+v2(/catalog)?)?/*$")
+
+
+class Method(StrEnum):
+    BASIC = "basic"
+    BEARER = "bearer"
+
+    @classmethod
+    def of(cls, spec: BrokerSpec) -> Self:
+        return cls("basic" if spec.auth_info.basic else "bearer")
+
+
+SECRET_KEYS = {Method.BASIC: ("username", "password"), Method.BEARER: ("token",)}
+
+
+@dataclass(frozen=True)
+class Settings:
+    url: str
+    method: Method
+    credentials: dict[str, str] = field(repr=False)
+    """By their keys in the Secret. Without any, the broker keeps those that it has."""
+    ca_bundle: str = ""
+    relist_seconds: int | None = A_DAY
+    """None: only on request."""
+    offered: Offered = field(default_factory=Offered)
+
+
+def spec_for(
+    settings: Settings, project: Project | None, secret: str, before: BrokerSpec | None = None
+) -> BrokerSpec:
+    """Raises `Refused` with all that is wrong. What stays as it was is not judged again."""
+    problems: list[Problem] = []
+
+    def judged(work: Callable[[], T], otherwise: T) -> T:
+        try:
+            return work()
+        except Refused as refusal:
+            problems.extend(refusal.problems)
+            return otherwise
+
+    url, bundle = (before.url, before.ca_bundle) if before else ("", None)
+    rules = before.catalog_restrictions if before else CatalogRestrictions()
+    if settings.url != url or not before:
+        url = judged(lambda: _base_url(project, settings.url), url)
+    problems += _credential_problems(settings, url, before)
+    if settings.ca_bundle.split() != (bundle or "").split():
+        bundle = judged(lambda: _certificates(settings.ca_bundle), None)
+    rules = judged(lambda: settings.offered.over(rules), rules)
+    refuse_if_any(problems)
+    interval = before.relist_interval_seconds if before else A_DAY
+    return BrokerSpec(
+        url=url,
+        auth_info=AuthInfo(**{settings.method.value: SecretAuth(secret_ref=NameRef(name=secret))}),
+        ca_bundle=bundle,
+        relist_behavior="Duration" if settings.relist_seconds else "Manual",
+        relist_interval_seconds=settings.relist_seconds or interval,
+        relist_requests=before.relist_requests if before else 0,
+        catalog_restrictions=rules,
+    )
+
+
+def _base_url(project: Project | None, typed: str) -> str:
+    target = check_url(project, typed)
+    if "?" in typed or "#" in typed:
+        message = "A broker's URL has no query or fragment. Leave out all from ? or # on."
+        raise refused(InvalidUrl.reason, message, URL)
+    url = target.origin + _API_PATH.sub("", target.path, count=1)
+    if len(url) > MAX_URL_LENGTH:
+        raise refused(InvalidUrl.reason, f"A URL has at most {MAX_URL_LENGTH} characters.", URL)
+    return url
+
+
+def _same_server(url: str, other: str) -> bool:
+    try:
+        first, second = target_of(url), target_of(other)
+    except InvalidUrl:
+        return url == other
+    return (first.secure, first.host, first.port) == (second.secure, second.host, second.port)
+
+
+def _credential_problems(settings: Settings, url: str, before: BrokerSpec | None) -> list[Problem]:
+    given, why = settings.credentials, ""
+    if before and not given and settings.method is Method.of(before):
+        # Or whoever may edit a broker could have credentials that they cannot read sent to them.
+        if _same_server(url, before.url):
+            return []
+        why = " again: the stored credentials are not sent to another host, port or scheme"
+    problems: list[Problem] = []
+    for key in SECRET_KEYS[settings.method]:
+        if message := _fault_in(key, given[key]) if key in given else f"Enter the {key}{why}.":
+            problems += refused(Reason.INVALID_INPUT, message, key).problems
+    return problems
+
+
+def _fault_in(key: str, value: str) -> str:
+    if key == "token" and not re.fullmatch(r"[!-~]+", value):
+        return "A token has only ASCII letters, digits and punctuation, and no spaces."
+    if key == "username" and ":" in value:
+        return "A username cannot hold a colon. Enter the password in its own field."
+    return "" if value.isprintable() else f"The {key} holds an invisible character."
+
+
+def _certificates(typed: str) -> str | None:
+    """Written anew, so that nothing but certificates is stored where others can read it."""
+
+    def refusal(message: str) -> Refused:
+        return refused(Reason.INVALID_INPUT, message, "ca_bundle")
+
+    if not typed.strip():
+        return None
+    if "PRIVATE KEY" in typed:
+        raise refusal("This holds a private key. Paste only the authority's certificate.")
+    lines = "\n".join(each.strip() for each in typed.splitlines())
+    try:
+        found = x509.load_pem_x509_certificates(lines.encode())
+    except (ValueError, x509.InvalidVersion):
+        found = []
+    if not found or len(found) != typed.count("-----BEGIN"):
+        raise refusal(
+            "This is not a list of certificates in PEM. Paste each one whole, from"
+            " -----BEGIN CERTIFICATE----- to -----END CERTIFICATE-----."
+        )
+    bundle = "".join(each.public_bytes(Encoding.PEM).decode() for each in found)
+    if len(bundle) > MAX_BUNDLE_LENGTH:
+        raise refusal(f"A bundle has at most {MAX_BUNDLE_LENGTH:,} characters.")
+    return bundle

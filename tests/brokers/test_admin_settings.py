@@ -1,0 +1,157 @@
+"""From what is typed into a broker's form to its spec, and a preset's parameters."""
+
+import pytest
+
+from accounts.models import Project
+from adapters import pki
+from adapters.addresses import parse_networks
+from brokers.forms.brokers import BrokerForm
+from brokers.partial_schema import partial_problems
+from brokers.settings import spec_for
+from contract.errors import Refused
+from contract.kinds.broker import Broker
+from contract.kinds.broker_catalog import ListedPlan
+from contract.rules.brokers.restrictions import restriction_problems
+from tests.support.broker import FOR_PROVIDERS
+from tests.support.listed_brokers import broker, listed
+
+NEW = {"url": "https://b.example", "method": "basic", "username": "u", "password": "p"}
+AUTHORITY = pki.new_authority("Brokers")
+
+
+def settings_of(before=None, **typed):
+    shown = BrokerForm(None, before)
+    kept = {each.name: each.value() for each in shown if each.value() is not None}
+    form = BrokerForm(kept | ({} if before else NEW) | typed, before)
+    assert form.is_valid(), form.errors
+    return form.settings()
+
+
+def spec_of(before=None, project=None, **typed):
+    secret = before.secret_name if before else "login"
+    return spec_for(settings_of(before, **typed), project, secret, before and before.spec)
+
+
+def refusals(before=None, project=None, **typed):
+    with pytest.raises(Refused) as refused:
+        spec_of(before, project, **typed)
+    return {each.field: each.message for each in refused.value.problems}
+
+
+def stored(**spec):
+    return Broker.parse(broker("b", **spec))
+
+
+@pytest.mark.parametrize(
+    ("typed", "url"),
+    [
+        (" https://b.example/ ", "https://b.example"),
+        ("HTTPS://B.example/v2", "https://b.example"),
+        ("https://b.example:8443/osb/v2/", "https://b.example:8443/osb"),
+        ("https://b.example/v2/catalog", "https://b.example"),
+        ("https://b.example/v2/osb", "https://b.example/v2/osb"),
+        ("https://v2", "https://v2"),
+    ],
+)
+def test_a_url_is_taken_as_people_paste_it(typed, url):
+    assert spec_of(url=typed).url == url
+
+
+@pytest.mark.parametrize(
+    ("typed", "field", "cause"),
+    [
+        ({"url": "b.example"}, "url", "starts with https://"),
+        ({"url": "https://u:p@b.example"}, "url", "Leave the user name and password out"),
+        ({"url": "https://b.example/?key=1"}, "url", "no query"),
+        ({"url": "https://b.example/" + "a" * 500}, "url", "at most 500"),
+        ({"password": ""}, "password", "Enter the password."),
+        ({"username": "u:p"}, "username", "colon"),
+        ({"password": "p\u200bq"}, "password", "invisible"),
+        ({"method": "bearer"}, "token", "Enter the token."),
+        ({"method": "bearer", "token": "a b"}, "token", "no spaces"),
+        ({"ca_bundle": "a certificate"}, "ca_bundle", "in PEM"),
+        ({"ca_bundle": AUTHORITY.certificate + AUTHORITY.certificate[:99]}, "ca_bundle", "whole"),
+        ({"ca_bundle": AUTHORITY.certificate + AUTHORITY.key}, "ca_bundle", "private key"),
+        ({"only_plans": "(small)"}, "only_plans", "brackets"),
+        ({"never_plans": " ".join(map(str, range(999)))}, "never_plans", "Shorten it"),
+    ],
+)
+def test_what_is_wrong_is_named_on_its_field(typed, field, cause):
+    [(found, message)] = refusals(**typed).items()
+    assert found == field
+    assert cause in message
+
+
+def test_the_providers_networks_are_closed_to_projects(settings):
+    settings.PROVIDER_NETWORKS, url = parse_networks([FOR_PROVIDERS]), f"http://{FOR_PROVIDERS}"
+    assert spec_of(url=url).url == url
+    assert "private address" in refusals(project=Project(), url=url)["url"]
+
+
+def test_a_token_may_be_pasted_with_its_scheme():
+    typed = settings_of(method="bearer", token=" Bearer abc.def\n")
+    assert typed.credentials == {"token": "abc.def"}
+    assert "abc.def" not in repr(typed)
+
+
+def test_a_bundle_keeps_its_certificates_and_nothing_else():
+    indented = "".join(f"    {line}\r\n" for line in AUTHORITY.certificate.splitlines())
+    assert spec_of(ca_bundle=f"subject=CN=Brokers\n{indented}").ca_bundle == AUTHORITY.certificate
+
+
+@pytest.mark.parametrize(
+    "url", ["https://c.example/osb", "http://b.example", "https://b.example:1"]
+)
+def test_stored_credentials_follow_a_broker_to_no_other_server(url):
+    assert spec_of(stored(), url="https://b.example:443/moved").url.endswith("/moved")
+    assert "again" in refusals(stored(), url=url)["password"]
+
+
+def test_an_untouched_form_changes_nothing_that_kubectl_wrote():
+    plans = ["spec.free == true", "spec.externalName in (big plan,b)", "spec.externalName=a", "?"]
+    before = stored(
+        url="https://b.example/v2",
+        caBundle=f"# Ours\n{AUTHORITY.certificate}",
+        relistIntervalSeconds=90,
+        relistRequests=4,
+        catalogRestrictions={"servicePlan": plans, "serviceClass": ["spec.externalName in ()"]},
+    )
+    assert spec_of(before) == before.spec
+
+
+def test_plain_words_become_rules_beside_those_written_with_kubectl():
+    written = ["spec.externalID!=old", "spec.externalName notin (gpu)"]
+    rules = spec_of(
+        stored(catalogRestrictions={"servicePlan": written}),
+        only_offerings="queue,mail  queue",
+        never_offerings="beta",
+        only_plans="small, “big plan”",
+        never_plans="",
+        free_only="true",
+    ).catalog_restrictions
+    assert rules.to_json() == {
+        "serviceClass": ["spec.externalName in (queue, mail)", "spec.externalName notin (beta)"],
+        "servicePlan": [
+            "spec.externalName in (small, big plan)",
+            "spec.free in (true)",
+            "spec.externalID!=old",
+        ],
+    }
+    assert list(restriction_problems(rules)) == []
+
+
+def test_a_preset_may_leave_out_whatever_a_tenant_can_add():
+    whole = {"required": ["to"], "properties": {"to": {"type": "string"}}}
+    schema = {
+        "required": [f"key{each}" for each in range(12)],
+        "oneOf": [{"required": ["a"]}, {"required": ["b"]}],
+        "properties": {"required": {"type": "integer"}, "relay": whole, "routes": {"items": whole}},
+    }
+    plan = ListedPlan.parse(listed(broker("b"), schema=schema)[1])
+
+    def wrong(**parameters):
+        return [each.field for each in partial_problems(plan, parameters)]
+
+    assert wrong(relay={"other": 1}) == []
+    assert wrong(required="yes") == ["parameters.required"]
+    assert wrong(routes=[{}]) == ["parameters.routes.0.to"]

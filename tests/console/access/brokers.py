@@ -1,0 +1,48 @@
+from accounts.models import Project
+from contract.names import derived_name
+from tests.console.access.people import ADMINS, SHOP, button, form
+from tests.console.access.roles import PROJECT, PROVIDERS, SEEN, STAFF, ending
+from tests.support.listed_brokers import broker, listed, preset
+
+_SMALL = derived_name("post-office", "/small-id")
+_OVER_A_PROJECT = (403, 403, 403, 403, 404, 200, 403)
+
+
+def _broker_rows(prefix, where, name, readers, writers):
+    route, one = f"brokers:{prefix}", [*where, name]
+    return [
+        (f"{route}list", where, "get", readers),
+        *form(f"{route}new", where, writers),
+        (f"{route}detail", one, "get", readers),
+        *form(f"{route}edit", one, writers),
+        *button(f"{route}relist", one, ending(302, writers)),
+        *form(f"{route}remove", one, writers),
+    ]
+
+
+ROWS = [
+    *_broker_rows("", [], "post-office", STAFF, PROVIDERS),
+    *_broker_rows("project-", PROJECT, "courier", SEEN, ADMINS),
+    ("brokers:project-detail", ["globex-web", "courier"], "get", (404,) * 7),
+    *form("brokers:new-preset", ["post-office", _SMALL], PROVIDERS),
+    *form("brokers:edit-preset", ["small-eu"], PROVIDERS),
+    *form("brokers:withdraw-preset", ["small-eu"], PROVIDERS),
+    *form("brokers:allow", SHOP, _OVER_A_PROJECT),
+    *form("brokers:disallow", SHOP, _OVER_A_PROJECT),
+]
+
+
+def prepare(pages):
+    Project.objects.filter(namespace="acme-shop").update(own_brokers=True)
+    rules = {"servicePlan": ["spec.externalName notin (gpu, beta)", "spec.externalID!=old-id"]}
+    shared = broker("post-office", catalogRestrictions=rules)
+    down = "Could not connect to courier.example: connection refused."
+    own = broker("courier", "acme-shop", "BrokerUnavailable", down, services=2)
+    pages.put(
+        shared,
+        *listed(shared, plans=("small", "large", "legacy"), removed=["legacy"]),
+        own,
+        *listed(own, "parcels"),
+        preset("small-eu", _SMALL, displayName="Small, in Europe", parameters={"region": "eu"}),
+        preset("archive", "withdrawn-plan", parameters={"retention": 90}),
+    )

@@ -2,7 +2,9 @@ from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import URLPattern, path
 from django.views.decorators.http import require_safe
+from django.views.generic import RedirectView
 
+from console.api import reference
 from console.api.document import document
 from console.api.root import api
 
@@ -13,7 +15,12 @@ def openapi(request: HttpRequest) -> HttpResponse:
 
 
 app_name = "api"
-urlpatterns = [path("openapi.json", openapi, name="openapi"), *api.urls[0]]
+urlpatterns = [
+    path("", RedirectView.as_view(pattern_name="api:docs"), name="api-root"),
+    path("openapi.json", openapi, name="openapi"),
+    path("docs", reference.page, name="docs"),
+    *api.urls[0],
+]
 # Endpoints ask for a token instead, and the document holds nothing of any tenant's.
 for each in urlpatterns:
     assert isinstance(each, URLPattern)

@@ -17,7 +17,8 @@ from tests.support import fleet
 
 ROWS = [
     ("api:openapi", [], "get", EVERYONE),
-    ("api:api-root", [], "get", (404,) * 7),
+    ("api:docs", [], "get", EVERYONE),
+    ("api:api-root", [], "get", (302,) * 7),
 ]
 PUBLIC = {row[0] for row in ROWS}
 

@@ -1,0 +1,139 @@
+"""The OpenAPI document as a page. Swagger UI would need a weaker content security policy."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.html import escape, format_html, format_html_join
+from django.utils.safestring import SafeString, mark_safe
+from django.views.decorators.http import require_safe
+
+from console.api.document import ERRORS, document
+from contract.meta import Json
+from rest import bodies, paging
+from rest.middleware import ROOT
+
+_BOUNDS = {"minimum": "from", "maximum": "up to", "maxLength": "length up to"}
+
+
+@dataclass(frozen=True)
+class Value:
+    """A parameter, or a field of a body."""
+
+    name: str
+    type: SafeString
+    about: SafeString
+    notes: str
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    id: str
+    method: str
+    path: str
+    summary: str
+    about: SafeString
+    parameters: list[Value]
+    body: SafeString | None
+    answers: list[tuple[str, str, SafeString]]
+
+
+@require_safe
+def page(request: HttpRequest) -> HttpResponse:
+    whole, groups = document(), dict[str, list[Endpoint]]()
+    for path, methods in whole["paths"].items():
+        for method, operation in methods.items():
+            endpoint = _endpoint(method, path.removeprefix(f"/{ROOT[:-1]}"), operation)
+            groups.setdefault(operation["tags"][0], []).append(endpoint)
+    base = f"{settings.CONSOLE_URL}/{ROOT}"
+    context = {
+        "groups": groups,
+        "shapes": {
+            name: (_prose(schema), list(_fields(schema)))
+            for name, schema in sorted(whole["components"]["schemas"].items())
+            if "properties" in schema
+        },
+        "errors": [(status.value, _with_code(words)) for status, words in ERRORS.items()],
+        "example": f'curl -H "Authorization: Bearer $TOKEN" {base}me',
+        "limits": {
+            "Body": f"{bodies.MOST_BYTES // 1024} KiB, {bodies.MOST_DEPTH} levels deep",
+            "Rate": f"{settings.API_REQUESTS_PER_MINUTE:,} requests a minute for each account",
+            "Page": f"{paging.MOST_ITEMS} items",
+        },
+    }
+    return render(request, "api/reference.html", context)
+
+
+def _endpoint(method: str, path: str, operation: Json) -> Endpoint:
+    parameters = [
+        _value(each["name"], each["schema"] | each, each["required"], each["in"])
+        for each in operation["parameters"]
+        if each["in"] != "path"
+    ]
+    body = operation.get("requestBody")
+    return Endpoint(
+        operation["operationId"],
+        method.upper(),
+        path,
+        operation["summary"],
+        _prose(operation),
+        parameters,
+        _type_of(_json_in(body)) if body else None,
+        [
+            (status, each["description"], _type_of(_json_in(each)))
+            for status, each in operation["responses"].items()
+            if "content" in each
+        ],
+    )
+
+
+def _json_in(message: Json) -> Json:
+    schema: Json = message["content"]["application/json"]["schema"]
+    return schema
+
+
+def _fields(schema: Json) -> Iterator[Value]:
+    # Only a request's body refuses other keys, and only there does "required" tell anything.
+    asked = schema.get("required", ()) if schema.get("additionalProperties") is False else ()
+    for name, each in schema["properties"].items():
+        yield _value(name, each, name in asked)
+
+
+def _value(name: str, schema: Json, required: bool, place: str = "") -> Value:
+    plain = schema.get("anyOf", [schema])[0]
+    notes = [
+        place,
+        "required" if required else "",
+        f"default {json.dumps(schema['default'])}" if schema.get("default") else "",
+        *(f"{words} {plain[key]:,}" for key, words in _BOUNDS.items() if plain.get(key)),
+    ]
+    return Value(name, _type_of(schema), _prose(schema), ", ".join(filter(None, notes)))
+
+
+def _type_of(schema: Json) -> SafeString:
+    if name := schema.get("$ref", "").rpartition("/")[2]:
+        named = document()["components"]["schemas"][name]
+        if "properties" in named:
+            return format_html('<a href="#shape-{0}">{0}</a>', name)
+        return _type_of(named)
+    if options := schema.get("anyOf") or schema.get("allOf"):
+        return format_html_join(" or ", "{}", ((_type_of(each),) for each in options))
+    if "enum" in schema:
+        return format_html_join(", ", "<code>{}</code>", ((each,) for each in schema["enum"]))
+    if "items" in schema:
+        return format_html("list of {}", _type_of(schema["items"]))
+    if isinstance(values := schema.get("additionalProperties"), dict):
+        return format_html("map of {}", _type_of(values))
+    return escape(schema.get("format") or schema.get("type", "any"))
+
+
+def _prose(described: Json) -> SafeString:
+    return _with_code(described.get("description", ""))
+
+
+def _with_code(text: str) -> SafeString:
+    return mark_safe(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))  # noqa: S308

@@ -1,0 +1,176 @@
+"""Dry runs, repeats and preconditions, at the real API server."""
+
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from audit.models import Event
+from mirror.models import Binding, Operation, Service
+from rest.models import Receipt
+from tests.support import manifests
+from tests.support.postgres import psql
+from tests.support.rest import SHOP, Caller, refusal_in
+from tests.support.together import together
+from tests.support.waiting import eventually
+
+LEDGER = f"{SHOP}/services/ledger"
+GROW = {
+    "type": "Scale",
+    "parameters": {"instances": 4},
+    "reason": "Reads are slow.",
+    "window": "NextPlanWindow",
+}
+
+
+@pytest.fixture
+def api(console):
+    return Caller.of(console, "tenant")
+
+
+@pytest.fixture
+def idle(console, create_service):
+    """The path of a service that no data plane takes, so that no engine starts."""
+    service = create_service(placement=manifests.NOWHERE)
+    console.catch_up()
+    return f"{SHOP}/services/{service['metadata']['name']}"
+
+
+def done_by_api():
+    return list(Event.objects.filter(door="api", outcome="done").values_list("action", flat=True))
+
+
+def test_dry_runs_answer_with_the_outcome_and_leave_no_trace(console, api, tenant, waiting):
+    asked = waiting()["metadata"]["name"]
+    console.catch_up()
+    provider, kinds = Caller.of(console, "provider"), "msvc,servicebindings,serviceoperations"
+
+    def everything():
+        cluster = {
+            each["metadata"]["uid"]: (each["spec"], each["metadata"].get("annotations"))
+            for each in tenant.items(kinds)
+            if "deletionTimestamp" not in each["metadata"]
+            if "ledger" in each["metadata"]["name"] or "unborn" in each["metadata"]["name"]
+        }
+        return cluster, [list(t.objects.values("manifest")) for t in (Service, Binding, Operation)]
+
+    def dry(caller, method, path, body=None):
+        response = caller(method, f"{path}{'&' if '?' in path else '?'}dry_run=true", body)
+        assert response.status_code == 200, response.text
+        return response.json()
+
+    before, new = everything(), {"name": "unborn", "plan": "postgresql-development"}
+    made = dry(api, "post", f"{SHOP}/services", new | {"storage": {"size": "3Gi"}})
+    assert made["spec"]["storage"] == {"size": "3Gi"}
+    edited = dry(api, "patch", LEDGER, {"deletionProtection": True})
+    assert (edited["deletionProtection"], edited["changes"][0]["after"]) == (True, "true")
+    gone = dry(api, "delete", f"{LEDGER}?confirmation=ledger&policy=SnapshotAndDelete")
+    assert (gone["phase"], gone["deletionPolicy"]) == ("Deleting", "SnapshotAndDelete")
+    preview = dry(api, "post", f"{LEDGER}/operations", GROW)["preview"]
+    assert {"label": "Members", "before": "3", "after": "4"} in preview["changes"]
+    assert dry(api, "post", f"{LEDGER}/bindings", {"name": "unborn"})["role"] == "owner"
+    assert dry(api, "delete", f"{LEDGER}/bindings/ledger-owner")["state"] == "Removing"
+    assert dry(api, "post", f"{SHOP}/operations/{asked}/cancel")["state"] == "Cancelling"
+    for verb, decision in (("approve", "approved"), ("reject", "rejected")):
+        path = f"/approvals/acme-shop/{asked}/{verb}"
+        assert dry(provider, "post", path, {"note": "Seen."})["decision"] == decision
+    assert (everything(), done_by_api()) == (before, [])
+
+
+def test_a_dry_run_is_refused_by_what_only_the_api_server_checks(api, console, ledger):
+    console.catch_up()
+    refused = api("patch", f"{LEDGER}?dry_run=true", {"parameters": {"database": "other"}})
+    assert refusal_in(refused) == (422, "Invalid")
+
+
+def test_one_key_sent_four_times_at_once_makes_one_service(api, tenant):
+    name, key = manifests.unique("db"), {"Idempotency-Key": "first"}
+    new = {"name": name, "plan": "postgresql-development", "deletionPolicy": "Delete"}
+    try:
+        answers = together(*[lambda: api("post", f"{SHOP}/services", new, **key)] * 4)
+        answers.append(api("post", f"{SHOP}/services", new, **key))
+        assert {(each.status_code, each.text, each["Location"]) for each in answers} == {
+            (201, answers[0].text, f"/api/v1{SHOP}/services/{name}")
+        }
+        assert sum("Idempotency-Replayed" in each for each in answers) == 4
+        assert done_by_api() == ["service.create"]
+        other = api("post", f"{SHOP}/services", new | {"name": "other"}, **key)
+        assert refusal_in(other) == (422, "IdempotencyKeyReused")
+        assert refusal_in(api("post", f"{SHOP}/services", new)) == (409, "NameTaken")
+    finally:
+        tenant.destroy(manifests.service(name))
+
+
+def test_a_repeat_whose_receipt_was_lost_meets_its_own_operation(api, console, waiting):
+    console.catch_up()
+    first = api("post", f"{LEDGER}/operations", GROW, **{"Idempotency-Key": "k"}).json()
+    Receipt.objects.update(status=None, claimed_at=timezone.now() - timedelta(minutes=3))
+    again = api("post", f"{LEDGER}/operations", GROW, **{"Idempotency-Key": "k"})
+    assert ("Idempotency-Replayed" in again, again.json()["uid"]) == (False, first["uid"])
+    assert api("post", f"{SHOP}/operations/{first['name']}/cancel").status_code == 200
+
+
+def test_an_edit_is_a_merge_patch_and_needs_the_present_etag(api, idle):
+    first = api("get", idle)["ETag"]
+    window = {"day": "Sun", "startHour": 3, "durationMinutes": 60}
+    patch = {"displayName": "<b>Café</b>", "maintenance": {"window": window}}
+    edited = api("patch", idle, patch, **{"If-Match": first})
+    assert (edited.json()["displayName"], edited.json()["maintenanceWindow"]) == (
+        "<b>Café</b>",
+        window,
+    )
+    assert first != edited["ETag"] == api("get", idle)["ETag"]
+    stale = {"If-Match": first}
+    assert refusal_in(api("patch", idle, {"displayName": "B"}, **stale)) == (412, "Changed")
+    confirmed = f"{idle}?confirmation={idle.rpartition('/')[2]}"
+    assert refusal_in(api("delete", confirmed, **stale)) == (412, "Changed")
+    cleared = api("patch", idle, {"maintenance": {"window": None}}).json()
+    assert (cleared["displayName"], cleared["maintenanceWindow"]) == ("<b>Café</b>", None)
+
+
+def test_an_edit_that_the_mirror_has_not_seen_is_not_overwritten(api, idle, tenant):
+    seen = api("get", idle)
+    name = seen.json()["name"]
+    tenant.patch(manifests.service(name), {"spec": {"deletionProtection": True}})
+    late = api("patch", idle, {"displayName": "Mine"}, **{"If-Match": seen["ETag"]})
+    assert refusal_in(late) == (412, "Changed")
+    protected = api("delete", f"{idle}?confirmation={name}")
+    assert refusal_in(protected) == (409, "DeletionProtected")
+
+
+def test_of_two_decisions_the_first_counts(console, waiting):
+    path = f"/approvals/acme-shop/{waiting()['metadata']['name']}"
+    console.catch_up()
+    first, second = (Caller.of(console, who) for who in ("provider", "provider2"))
+    seen = {"If-Match": second("get", path)["ETag"]}
+    assert refusal_in(first("post", f"{path}/reject", {"note": " "})) == (422, "InvalidInput")
+    rejected = first("post", f"{path}/reject", {"note": "Not this week."}).json()
+    assert (rejected["decision"], rejected["decisionNote"]) == ("rejected", "Not this week.")
+    assert refusal_in(second("post", f"{path}/approve", **seen)) == (412, "Changed")
+    assert refusal_in(second("post", f"{path}/approve")) == (409, "AlreadyDecided")
+
+
+def test_a_credential_is_read_at_the_chosen_endpoint_and_audited(api, console, tenant, ledger):
+    console.catch_up()
+    secret = tenant.secret("ledger-owner")
+    read = api("post", f"{LEDGER}/credential?endpoint=read-only", **{"Idempotency-Key": "k"}).json()
+    port = str(read["connection"]["port"])
+    assert (read["password"], read["values"]["port"]) == (secret["password"], port)
+    assert port != secret["port"]
+    assert psql(read["values"], "SELECT pg_is_in_recovery()") == "t"
+    [event] = Event.objects.filter(action="credential.reveal")
+    assert (event.door, event.detail["binding"]) == ("api", "ledger-owner")
+    assert secret["password"] not in str(event.detail)
+    assert not Receipt.objects.exists()
+
+
+def test_a_binding_is_made_and_removed(api, console, tenant, ledger):
+    console.catch_up()
+    name = manifests.unique("jobs")
+    made = api(
+        "post", f"{LEDGER}/bindings", {"name": name, "role": "readonly", "endpoint": "read-only"}
+    )
+    assert (made.status_code, made.json()["endpoint"]) == (201, "read-only")
+    assert tenant.secret(name)["username"] != tenant.secret("ledger-owner")["username"]
+    assert api("delete", made["Location"], **{"If-Match": made["ETag"]}).status_code == 202
+    eventually(lambda: name not in [each["metadata"]["name"] for each in tenant.items("secrets")])

@@ -1,9 +1,10 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import wraps
+from http import HTTPStatus
 from typing import Any
 
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from ninja import NinjaAPI
 from ninja.operation import Operation
 
@@ -12,6 +13,7 @@ from accounts.actor import actor_of
 from approvals import api as approvals
 from catalog import api as catalog
 from desk import api as audit
+from mirror.queries import freshness
 from rest.bodies import StrictParser
 from rest.problems import answer_errors_of
 from rest.query_strings import check_query
@@ -21,6 +23,7 @@ from rest.schemas import Params
 from rest.writes import Writing
 from services.api import backups, bindings, credentials, operations, services
 
+STALE = "Chandlery-Stale-Since"
 _PARTS = (identity, catalog, services, operations, credentials, bindings, backups, approvals, audit)
 
 
@@ -45,6 +48,18 @@ def _by_the_conventions(endpoint: Callable[..., Any]) -> Callable[..., Any]:
     return run
 
 
+def _dated(run: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """As the pages do, an answer says how old it is while the mirror's watch is down."""
+
+    def dated(request: HttpRequest, **arguments: str) -> HttpResponse:
+        response = run(request, **arguments)
+        if response.status_code < HTTPStatus.BAD_REQUEST and (state := freshness()).stale:
+            response[STALE] = f"{state.as_of:%Y-%m-%dT%H:%M:%SZ}" if state.as_of else "unknown"
+        return response
+
+    return dated
+
+
 api = Api(
     title="Chandlery",
     version="1",
@@ -56,5 +71,6 @@ api = Api(
 )
 answer_errors_of(api)
 api.add_decorator(_by_the_conventions)
+api.add_decorator(_dated, mode="view")
 for part in _PARTS:
     api.add_router("", part.router)

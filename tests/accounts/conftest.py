@@ -8,15 +8,8 @@ from django.core.cache import cache
 
 from accounts import letters
 from mirror.connection import cluster
-from tests.support.people import Person, Tenancy
+from tests.support.people import Person
 from tests.support.signing_in import link_in
-
-
-@pytest.fixture
-def tenancy(console, admin, tmp_path):
-    made = Tenancy(tmp_path)
-    yield made
-    admin("delete", "namespace", f"-l=chandlery.internal/organization={made.slug}", "--wait=false")
 
 
 @pytest.fixture

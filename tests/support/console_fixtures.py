@@ -10,6 +10,7 @@ from mirror import store, sync
 from mirror.connection import cluster
 from mirror.models import TABLES
 from tests.support import catalog
+from tests.support.people import Tenancy
 from tests.support.postgresql_server import PostgresqlServer
 from tests.support.stack import open_folder
 
@@ -116,3 +117,10 @@ def console(stack, transactional_db, settings):
     console.catch_up()
     yield console
     cluster.cache_clear()
+
+
+@pytest.fixture
+def tenancy(console, admin, tmp_path):
+    made = Tenancy(tmp_path)
+    yield made
+    admin("delete", "namespace", f"-l=chandlery.internal/organization={made.slug}", "--wait=false")

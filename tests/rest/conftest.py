@@ -1,0 +1,9 @@
+import pytest
+
+from rest import rate
+
+
+@pytest.fixture(autouse=True)
+def fresh_minute():
+    """Each test's accounts have the same numbers as the last one's."""
+    rate.counts.clear()

@@ -1,0 +1,150 @@
+import re
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from jsonschema import Draft202012Validator
+
+from audit.models import Event
+from mirror.models import Watch
+from tests.support import catalog, fleet, manifests
+from tests.support.rest import SHOP, Caller, refusal_in
+
+ORDERS = f"{SHOP}/services/orders"
+
+
+@pytest.fixture
+def orders(pages):
+    pages.put(catalog.whole(made := fleet.service()))
+    return made
+
+
+@pytest.fixture
+def api(pages):
+    return Caller.of(pages, "tenant")
+
+
+def names(page):
+    return [each["name"] for each in page["items"]]
+
+
+def test_a_plan_has_its_sizes_its_schemas_and_what_needs_approval(api):
+    plan = api.get(f"{SHOP}/catalog/postgresql-production")
+    members = {"field": "topology.instances", "label": "Members", "default": 3, "max": 5}
+    assert members.items() <= plan["sizes"][0].items()
+    schema = Draft202012Validator(plan["parameters"])
+    assert (schema.is_valid({"database": "shop"}), schema.is_valid({"a": 1})) == (True, False)
+    offered = {each["type"]: each for each in plan["operations"]}
+    assert (offered["Scale"]["needsApproval"], offered["Backup"]["needsApproval"]) == (True, False)
+    assert offered["Scale"]["parameters"]["required"] == ["instances"]
+    assert {each["family"] for each in api.get(f"{SHOP}/catalog?q=valkey")["items"]} == {"valkey"}
+
+
+def test_a_service_tells_its_progress(api, pages, orders):
+    def seen():
+        service = api.get(ORDERS)
+        return service["ready"], service["busy"], [each["state"] for each in service["activity"]]
+
+    assert seen() == (True, False, [])
+    pages.put(fleet.request(orders, name="grow"))
+    assert seen() == (True, False, ["Awaiting approval"])
+    pages.put(fleet.request(orders, name="grow", phase="Running"))
+    assert seen() == (True, True, ["Running"])
+    pages.put(catalog.whole(fleet.degraded(orders)))
+    ailing = api.get(ORDERS)
+    assert (ailing["ready"], ailing["reason"]) == (False, "MembersNotReady")
+    assert ailing["message"] == "Serving, but orders-3 is starting."
+
+
+def test_another_tenants_operation_is_no_activity_of_the_service_that_it_names(api, pages, orders):
+    probe = fleet.request(orders, name="probe", phase="Running")
+    probe["metadata"]["namespace"] = "globex-web"
+    pages.put(probe)
+    assert api.get(ORDERS)["activity"] == api.get(f"{SHOP}/operations")["items"] == []
+    assert (
+        Caller.of(pages, "outsider").get("/projects/globex-web/operations/probe")["preview"] is None
+    )
+
+
+def test_lists_are_filtered_as_their_pages_are(api, pages, orders):
+    ailing, gone = fleet.degraded(fleet.service("sessions", "globex-web")), fleet.service("carts")
+    pages.put(
+        catalog.whole(ailing), fleet.backup(gone, name="left"), fleet.backup(orders, name="b")
+    )
+    pages.put(fleet.request(orders, name="grow"), fleet.request(ailing, name="old", hours_ago=9))
+    pages.put(fleet.request(gone, name="done", phase="Succeeded"))
+    provider = Caller.of(pages, "provider")
+    for caller, path, expected in [
+        (api, f"{SHOP}/services", ["orders"]),
+        (api, f"{SHOP}/services?state=Degraded", []),
+        (api, f"{SHOP}/operations?service=orders", ["grow"]),
+        (api, f"{SHOP}/operations?phase=Succeeded&type=Scale", ["done"]),
+        (api, f"{SHOP}/backups?service=orders", ["b"]),
+        (api, f"{SHOP}/backups?deleted=true", ["left"]),
+        (provider, "/fleet", ["sessions", "orders"]),
+        (provider, "/fleet?organization=acme", ["orders"]),
+        (provider, "/approvals", ["old", "grow"]),
+        (provider, "/approvals?organization=acme&family=postgresql", ["grow"]),
+    ]:
+        assert names(caller.get(path)) == expected, path
+    assert refusal_in(provider("get", "/approvals?family=cobol")) == (422, "InvalidInput")
+
+
+def test_next_leads_through_every_item_once_and_keeps_the_filter(api, pages):
+    pages.put(*(catalog.whole(fleet.service(name)) for name in ("db-1", "db-2", "x", "db-3")))
+    first = api.get(f"{SHOP}/services?q=db-&sort=name&limit=2")
+    last = api.get(first["next"])
+    assert (names(first), first["count"]) == (["db-1", "db-2"], 3)
+    assert (names(last), last["next"]) == (["db-3"], None)
+    assert refusal_in(api("get", f"{SHOP}/services?limit=201")) == (400, "InvalidInput")
+
+
+def test_new_events_do_not_shift_the_audit_records_pages(api):
+    def record(name, namespace="acme-shop"):
+        Event.objects.create(actor="a", action="note.add", namespace=namespace, name=name)
+
+    for name in "abc":
+        record(name)
+        record("theirs", "globex-web")
+    first = api.get("/audit?organization=acme&q=note.add&limit=2")
+    record("d")
+    assert (names(first), names(api.get(first["next"]))) == (["c", "b"], ["a"])
+
+
+def test_no_list_needs_more_queries_for_more_rows(api, pages, orders):
+    provider = Caller.of(pages, "provider")
+    own = ("services", "operations", "backups", "services/orders/bindings")
+    lists = [(api, f"{SHOP}/{each}") for each in own]
+    lists += [(provider, each) for each in ("/fleet", "/approvals", "/audit")]
+
+    def after_adding(numbers):
+        for number in numbers:
+            made, asker = fleet.service(f"db-{number}"), pages.users["tenant"].subject
+            binding = catalog.stored(manifests.binding(orders.manifest(), name=f"b-{number}"))
+            pages.put(catalog.whole(made), fleet.backup(made), binding)
+            pages.put(fleet.request(made, 4, {manifests.REQUESTED_BY: asker}))
+        counts = []
+        for caller, path in lists:
+            caller.get("/me")  # A token's first use is noted.
+            with CaptureQueriesContext(connection) as queries:
+                assert len(caller.get(path)["items"]) >= numbers.stop
+            counts.append(len(queries))
+        return counts
+
+    assert after_adding(range(2)) == after_adding(range(2, 30))
+
+
+def test_an_answer_from_a_mirror_that_has_fallen_behind_says_so(api, orders):
+    assert "Chandlery-Stale-Since" not in api("get", ORDERS)
+    Watch.objects.update(problem="The watch broke.", current_at="2026-01-05T12:00:00Z")
+    assert api("get", ORDERS)["Chandlery-Stale-Since"] == "2026-01-05T12:00:00Z"
+
+
+def test_the_reference_has_every_endpoint_and_no_dead_link(client, db):
+    document, page = client.get("/api/v1/openapi.json").json(), client.get("/api/v1/docs")
+    ids = set(re.findall(r'id="([^"]+)"', page.text))
+    endpoints = {e["operationId"] for path in document["paths"].values() for e in path.values()}
+    assert "create_service" in endpoints
+    assert endpoints | set(re.findall(r'href="#([^"]+)"', page.text)) <= ids
+    assert "unsafe" not in page["Content-Security-Policy"]
+    assert not re.search(r'(src|href)="(https?:)?//', page.text)

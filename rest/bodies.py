@@ -31,7 +31,9 @@ class StrictParser(Parser):
             raise HttpRefusal(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, "UnsupportedMediaType", message)
         try:
             # Given bytes, it also reads UTF-16 and a byte order mark, as Windows saves them.
-            document = json.loads(request.body, object_pairs_hook=_without_twins)
+            document = json.loads(
+                request.body, object_pairs_hook=_without_twins, parse_float=_number
+            )
         except json.JSONDecodeError as error:
             place = f"line {error.lineno}, column {error.colno}"
             raise _malformed(f"The body is not JSON at {place}: {error.msg}.") from error
@@ -52,6 +54,12 @@ def check_text(text: str, field: str = "") -> None:
 
 def _malformed(message: str) -> Refused:
     return HttpRefusal(HTTPStatus.BAD_REQUEST, Reason.INVALID_INPUT, message)
+
+
+def _number(text: str) -> int | float:
+    """To JSON Schema, 3.0 is an integer."""
+    number = float(text)
+    return int(number) if number.is_integer() else number
 
 
 def _without_twins(pairs: list[tuple[str, Any]]) -> Json:

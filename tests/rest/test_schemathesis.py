@@ -17,7 +17,11 @@ _NAMES = """
 [dictionaries.services]
 values = ["orders", "idle"]
 
+[dictionaries.any]
+values = ["*"]
+
 [parameters]
+"header.If-Match" = { dictionary = "any", probability = 0.8 }
 "path.service" = { dictionary = "services", probability = 0.9 }
 "path.plan" = "postgresql-production"
 "path.operation" = "grow"

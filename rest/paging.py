@@ -33,10 +33,6 @@ class Page(Output, Generic[Item]):
     next: str | None
     """The next page's path and query, or null on the last."""
 
-    @classmethod
-    def model_parametrized_name(cls, params: tuple[Any, ...]) -> str:
-        return f"{params[0].__name__}Page"
-
 
 def page_of(
     request: HttpRequest,

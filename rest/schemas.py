@@ -1,6 +1,6 @@
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, StringConstraints
+from pydantic import BaseModel, ConfigDict, PlainValidator, StringConstraints
 
 from contract.meta import Model
 from contract.names import MAX_NOTE_LENGTH
@@ -20,6 +20,15 @@ class Input(Model):
         return self.model_dump(mode="json", by_alias=True, exclude_unset=True)
 
 
+def as_input(model: type[Model]) -> PlainValidator:
+    """Annotates one of the contract's models, to read it by the rules of `Input`."""
+
+    def read(value: object) -> Model:
+        return model.model_validate(value, strict=True, extra="forbid", by_name=False)
+
+    return PlainValidator(read, json_schema_input_type=model)
+
+
 class Output(Model):
     """A response's body. Every key is always there."""
 
@@ -29,4 +38,4 @@ class Output(Model):
 class Params(BaseModel):
     """A query string."""
 
-    model_config: ClassVar[ConfigDict] = ConfigDict(use_attribute_docstrings=True)
+    model_config = ConfigDict(use_attribute_docstrings=True)

@@ -1,6 +1,7 @@
 """The OpenAPI document: what ninja reads off the endpoints, and what they all have in common."""
 
 import json
+import re
 from functools import cache
 from http import HTTPStatus
 
@@ -43,7 +44,10 @@ _KEY = {
 
 @cache
 def document() -> Json:
-    whole: Json = json.loads(json.dumps(api.get_openapi_schema()))
+    # Pydantic spells `Page[Plan]` as `Page_Plan_`.
+    whole: Json = json.loads(
+        re.sub(r"Page_(\w+)_", r"\1Page", json.dumps(api.get_openapi_schema()))
+    )
     problem = ProblemDetails.model_json_schema(ref_template=_SCHEMAS + "{model}")
     components = whole["components"]
     components["schemas"] |= problem.pop("$defs") | {ProblemDetails.__name__: problem}
@@ -52,10 +56,26 @@ def document() -> Json:
         str(status.value): {"description": words, "content": content}
         for status, words in ERRORS.items()
     }
-    for methods in whole["paths"].values():
-        for operation in methods.values():
-            _complete(operation, components["schemas"])
+    schemas = components["schemas"]
+    operations = [each for methods in whole["paths"].values() for each in methods.values()]
+    for operation in operations:
+        _complete(operation, schemas)
+    for name in _reached([each.get("requestBody") for each in operations], schemas):
+        if "properties" in schemas[name]:
+            schemas[name]["additionalProperties"] = False
+    # ninja also lists each query string's model, which nothing refers to.
+    used = _reached([operations, components["responses"]], schemas)
+    components["schemas"] = {name: schemas[name] for name in sorted(used)}
     return whole
+
+
+def _reached(start: object, schemas: Json) -> set[str]:
+    """The names of the schemas that it refers to, however indirectly."""
+    found: set[str] = set()
+    while fresh := set(re.findall(rf'"{_SCHEMAS}(\w+)"', json.dumps(start))) - found:
+        found |= fresh
+        start = [schemas[name] for name in fresh]
+    return found
 
 
 def _complete(operation: Json, schemas: Json) -> None:

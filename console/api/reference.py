@@ -54,7 +54,7 @@ def page(request: HttpRequest) -> HttpResponse:
         "groups": groups,
         "shapes": {
             name: (_prose(schema), list(_fields(schema)))
-            for name, schema in sorted(whole["components"]["schemas"].items())
+            for name, schema in whole["components"]["schemas"].items()
             if "properties" in schema
         },
         "errors": [(status.value, _with_code(words)) for status, words in ERRORS.items()],
@@ -99,7 +99,7 @@ def _json_in(message: Json) -> Json:
 def _fields(schema: Json) -> Iterator[Value]:
     # Only a request's body refuses other keys, and only there does "required" tell anything.
     asked = schema.get("required", ()) if schema.get("additionalProperties") is False else ()
-    for name, each in schema["properties"].items():
+    for name, each in sorted(schema["properties"].items(), key=lambda each: each[0] not in asked):
         yield _value(name, each, name in asked)
 
 

@@ -1,5 +1,6 @@
 from datetime import datetime
 from http import HTTPStatus
+from typing import Annotated
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
@@ -12,11 +13,13 @@ from accounts.actor import actor_of
 from accounts.policy import Action
 from contract.errors import refusal
 from contract.kinds.binding import READY
+from contract.kinds.secret_transform import MAX_TRANSFORMS, SecretTransform
+from contract.kinds.workload import Workload
 from contract.reasons import Reason
 from contract.rules.logins import endpoint_of
 from mirror import models
 from rest.paging import Page, Paging, page_of
-from rest.schemas import Input, Name
+from rest.schemas import Input, Name, as_input
 from rest.versions import IfMatch, Versioned, answer, check_match
 from rest.writes import Writing
 from services.api.written import renewed, written
@@ -29,7 +32,19 @@ _ALL = "/projects/{project}/services/{service}/bindings"
 _ONE = f"{_ALL}/{{binding}}"
 
 
-class NewBinding(Input):
+class BindingUse(Input):
+    """In an edit, what is left out stays, what is given is replaced whole, and null removes."""
+
+    workload: Annotated[Workload, as_input(Workload)] | None = None
+    """Mounts the Secret in this workload, which must be labelled
+    `chandlery.internal/bindable=true`. Its pods restart."""
+    secret_transforms: list[Annotated[SecretTransform, as_input(SecretTransform)]] | None = Field(
+        None, max_length=MAX_TRANSFORMS
+    )
+    """Changes to the Secret's keys, made in this order."""
+
+
+class NewBinding(BindingUse):
     name: Name = Field(examples=["shop-api"])
     """Up to 63 lowercase letters, digits and hyphens. Also the Secret's name."""
     role: str = Field("", max_length=80)
@@ -51,6 +66,12 @@ class Binding(Versioned):
     """Whose address is in the Secret."""
     secret: str
     """The Secret's name, in the project."""
+    workload: Workload | None
+    """Where the Secret is to be mounted."""
+    secret_transforms: list[SecretTransform]
+    """Changes to the Secret's keys."""
+    ready: bool
+    """Whether all is as its present spec asks, the workload included."""
     delivered: bool
     """Whether the Secret is there."""
     state: str
@@ -67,7 +88,7 @@ class Binding(Versioned):
     @classmethod
     def of(cls, row: models.Binding, service: models.Service) -> "Binding":
         binding = row.resource
-        ready = binding.status.condition(READY)
+        ready, badge = binding.status.condition(READY), badge_for(binding)
         return cls(
             etag=quote_etag(access.version_of(row)),
             name=row.name,
@@ -76,8 +97,11 @@ class Binding(Versioned):
             role=binding.spec.role,
             endpoint=endpoint_of(binding, service.resource),
             secret=binding.secret_name,
+            workload=binding.spec.workload,
+            secret_transforms=binding.spec.secret_transforms,
+            ready=badge.tone == "good",
             delivered=binding.delivered,
-            state=badge_for(binding).word,
+            state=badge.word,
             reason=ready.reason if ready else Reason.CREDENTIAL_PENDING,
             message=ready.message if ready else "",
             credential_version=binding.status.credential_version,
@@ -103,7 +127,16 @@ def create_binding(
     of = access_service(actor, project, service, Action.MANAGE)
     role = body.role or next((each.role for each in of.resource.status.credentials), "")
     endpoint = body.endpoint or of.resource.default_endpoint(role)
-    access.add_binding(actor, of, of.uid, body.name, role, endpoint)
+    access.add_binding(
+        actor,
+        of,
+        of.uid,
+        body.name,
+        role,
+        endpoint,
+        workload=body.workload,
+        secret_transforms=body.secret_transforms or (),
+    )
     row = written(actor, models.Binding, project, body.name)
     if row is None:
         raise refusal(Reason.NAME_TAKEN, f"The name {body.name} is taken.", "name")
@@ -115,6 +148,26 @@ def create_binding(
 def read_binding(request: HttpRequest, project: str, service: str, binding: str) -> HttpResponse:
     of = access_service(actor_of(request), project, service, Action.CONNECT)
     return answer(Binding.of(get_object_or_404(bindings_of(of), name=binding), of))
+
+
+@router.patch(_ONE, response=Binding)
+def edit_binding(
+    request: HttpRequest,
+    project: str,
+    service: str,
+    binding: str,
+    body: BindingUse,
+    writing: Query[Writing],
+    if_match: IfMatch = None,
+) -> HttpResponse:
+    """Changes its workload or its transforms."""
+    actor = actor_of(request)
+    of = access_service(actor, project, service, Action.MANAGE)
+    row = get_object_or_404(bindings_of(of), name=binding)
+    check_match(if_match, version := access.version_of(row), binding)
+    use = row.resource.spec.model_copy(update={k: getattr(body, k) for k in body.model_fields_set})
+    access.change_binding(actor, of, row, version, use.workload, use.secret_transforms or ())
+    return writing.answer(Binding.of(renewed(actor, row), of), HTTPStatus.OK)
 
 
 @router.delete(_ONE, response={202: Binding, 200: Binding})

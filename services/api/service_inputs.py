@@ -11,7 +11,7 @@ from contract.kinds.service_spec import ServiceSpec
 from contract.meta import Json
 from contract.names import MAX_DISPLAY_NAME_LENGTH, Annotation
 from contract.rules.differences import patched
-from rest.schemas import Input, Name
+from rest.schemas import Input, Name, as_input
 from services.manifests import portable
 
 
@@ -49,12 +49,8 @@ class StorageInput(Input):
     """One of the plan's `storageClasses`."""
 
 
-class WindowInput(Window, Input):
-    model_config = Input.model_config
-
-
 class MaintenanceInput(Input):
-    window: WindowInput | None = None
+    window: Annotated[Window, as_input(Window)] | None = None
     """Replaces the plan's window."""
     apply_immediately: bool | None = None
     """An edit that restarts the engine skips the window, though not approval."""

@@ -21,6 +21,7 @@ from contract.reasons import Reason
 from contract.rules import logins, transforms
 from mirror import store
 from mirror.models import Binding, Login, Policy, Service
+from services.connect import check_choice
 from services.manifests import name_for
 from services.queries import blueprint_of, logins_of, policies_of
 
@@ -95,6 +96,7 @@ def add_binding(
 ) -> None:
     with _audited(actor, service, "binding.create") as entry:
         _started(service, seen_uid)
+        check_choice(service.resource, role, endpoint)
         if not is_dns_label(name):
             message = (
                 "Use up to 63 lowercase letters, digits and hyphens, with no hyphen first or last."

@@ -93,6 +93,10 @@ def test_each_rule_of_the_pages_holds(api):
             (422, "InvalidParameters", "parameters.instances"),
         ),
         (("post", f"{ORDERS}/bindings", {"name": "a", "role": "x"}), (422, "InvalidInput", "role")),
+        (
+            ("post", f"{ORDERS}/bindings", {"name": "a", "workload": {"name": "b", "kinds": ""}}),
+            (400, "InvalidInput", "workload.kinds"),
+        ),
         (("get", f"{ORDERS}/connection?endpoint=x", None), (422, "InvalidInput", "endpoint")),
         (("post", f"{ORDERS}/credential", None), (422, "CredentialUnavailable", "")),
     ]:

@@ -164,7 +164,7 @@ def test_a_credential_is_read_at_the_chosen_endpoint_and_audited(api, console, t
     assert not Receipt.objects.exists()
 
 
-def test_a_binding_is_made_and_removed(api, console, tenant, ledger):
+def test_a_binding_is_made_changed_and_removed(api, console, tenant, ledger):
     console.catch_up()
     name = manifests.unique("jobs")
     made = api(
@@ -172,5 +172,12 @@ def test_a_binding_is_made_and_removed(api, console, tenant, ledger):
     )
     assert (made.status_code, made.json()["endpoint"]) == (201, "read-only")
     assert tenant.secret(name)["username"] != tenant.secret("ledger-owner")["username"]
-    assert api("delete", made["Location"], **{"If-Match": made["ETag"]}).status_code == 202
+    steps = [{"renameKey": {"from": "password", "to": "PGPASSWORD"}}]
+    api("patch", made["Location"], {"secretTransforms": steps})
+    eventually(lambda: "PGPASSWORD" in tenant.secret(name))
+    edited = api("patch", made["Location"], {"workload": {"name": "web"}})
+    stored = tenant.named("servicebinding.services.kube-dc.com", name)["spec"]
+    assert (stored["secretTransforms"], stored["workload"]["name"]) == (steps, "web")
+    assert api("delete", made["Location"], **{"If-Match": made["ETag"]}).status_code == 412
+    assert api("delete", made["Location"], **{"If-Match": edited["ETag"]}).status_code == 202
     eventually(lambda: name not in [each["metadata"]["name"] for each in tenant.items("secrets")])

@@ -76,11 +76,11 @@ mysql -h $host -P $port --protocol=TCP -u $username -p \\
 """
 
 
-def client(program: str, verifying: str) -> Client:
+def client(program: str, *verifying: str) -> Client:
     place = ["--protocol=TCP", "--host=$host", "--port=$port", "--database=$database"]
     return Client(
         programs=[program],
-        arguments=[*place, "--user=$username", "--ssl-ca=$ca_file", verifying],
+        arguments=[*place, "--user=$username", "--ssl-ca=$ca_file", *verifying],
         environment={"MYSQL_PWD": "$password"},
     )
 
@@ -153,5 +153,6 @@ BLUEPRINT = Blueprint(
         operations.restore_to_new(),
     ],
     snippets=[Snippet(title="mysql", template=_CLI), PYTHON],
-    client=client("mysql", "--ssl-mode=VERIFY_IDENTITY"),
+    # On Debian, `mysql` is MariaDB's. Each of the two passes over the other's option.
+    client=client("mysql", "--loose-ssl-mode=VERIFY_IDENTITY", "--loose-ssl-verify-server-cert"),
 )

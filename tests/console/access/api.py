@@ -48,6 +48,7 @@ ENDPOINTS = [
     ("api:list_bindings", SERVICE, "get", _MEMBERS),
     ("api:create_binding", SERVICE, "post", ending(503, MANAGED), {"name": "jobs"}),
     ("api:read_binding", _BINDING, "get", _MEMBERS),
+    ("api:edit_binding", _BINDING, "patch", ending(503, MANAGED), {"workload": None}),
     ("api:delete_binding", _BINDING, "delete", ending(503, MANAGED)),
     ("api:list_backups", PROJECT, "get", SEEN),
     ("api:read_backup", _BACKUP, "get", SEEN),

@@ -1,6 +1,6 @@
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, PlainValidator, StringConstraints
+from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints
 
 from contract.meta import Model
 from contract.names import MAX_NOTE_LENGTH
@@ -20,13 +20,13 @@ class Input(Model):
         return self.model_dump(mode="json", by_alias=True, exclude_unset=True)
 
 
-def as_input(model: type[Model]) -> PlainValidator:
+def as_input(model: type[Model]) -> BeforeValidator:
     """Annotates one of the contract's models, to read it by the rules of `Input`."""
 
     def read(value: object) -> Model:
         return model.model_validate(value, strict=True, extra="forbid", by_name=False)
 
-    return PlainValidator(read, json_schema_input_type=model)
+    return BeforeValidator(read)
 
 
 class Output(Model):

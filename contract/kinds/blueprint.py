@@ -86,7 +86,7 @@ class Client(Model):
     arguments: list[str] = []
     """Its arguments."""
     environment: dict[str, str] = {}
-    """Variables to set for it."""
+    """Variables to set for it. An empty one is removed."""
     config: str = ""
     """What the file at `$config_file` holds."""
 

@@ -453,7 +453,7 @@ spec:
                       environment:
                         additionalProperties:
                           type: string
-                        description: Variables to set for it.
+                        description: Variables to set for it. An empty one is removed.
                         type: object
                       config:
                         description: What the file at `$config_file` holds.

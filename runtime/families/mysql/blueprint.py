@@ -80,7 +80,8 @@ def client(program: str, *verifying: str) -> Client:
     place = ["--protocol=TCP", "--host=$host", "--port=$port", "--database=$database"]
     return Client(
         programs=[program],
-        arguments=[*place, "--user=$username", "--ssl-ca=$ca_file", *verifying],
+        # A password in ~/.my.cnf would overrule the variable.
+        arguments=["--no-defaults", *place, "--user=$username", "--ssl-ca=$ca_file", *verifying],
         environment={"MYSQL_PWD": "$password"},
     )
 

@@ -50,5 +50,9 @@ CLIENT = Client(
         "PGPASSWORD": "$password",
         "PGSSLMODE": "verify-full",
         "PGSSLROOTCERT": "$ca_file",
+        # Left from other work, these would overrule the address, or TLS.
+        "PGSERVICE": "",
+        "PGHOSTADDR": "",
+        "PGGSSENCMODE": "disable",
     },
 )

@@ -152,7 +152,7 @@ BLUEPRINT = Blueprint(
             "--user",
             "$username",
         ],
-        environment={"REDISCLI_AUTH": "$password"},
+        environment={"VALKEYCLI_AUTH": "$password", "REDISCLI_AUTH": "$password"},
     ),
     snippets=[
         Snippet(title="valkey-cli", template=_CLI),

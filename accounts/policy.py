@@ -77,7 +77,7 @@ _REFUSALS = {
     Action.RESCHEDULE: "Only admins, developers and project managers can change a rotation policy.",
     Action.PURGE: "Only the project's admins can remove what a deleted service has left.",
     Action.OPERATE: "Only admins, developers and providers can request or comment on operations.",
-    Action.OVERSEE: "This page is for providers and support.",
+    Action.OVERSEE: "This is for providers and support.",
     Action.ADOPT: "Only providers can move a service to another revision, or clear Frozen.",
     Action.AUDIT: "Only the organization's admins can read its audit record.",
     Action.DECIDE: "Only providers can approve or reject operations.",

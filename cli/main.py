@@ -7,20 +7,22 @@ from typing import Annotated
 import typer
 
 from cli.catalog import commands as catalog
+from cli.client import commands as client
 from cli.failures import one_line_failures
 from cli.serve import commands as serve
 
 app = typer.Typer(
     help="Chandlery: a self-service console for managed databases.",
     no_args_is_help=True,
-    add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.add_typer(catalog.app, name="catalog")
-app.add_typer(serve.app, name="serve")
+_INSTALLATION = "Running an installation"
+client.add_to(app)
+app.add_typer(catalog.app, name="catalog", rich_help_panel=_INSTALLATION)
+app.add_typer(serve.app, name="serve", rich_help_panel=_INSTALLATION)
 
 
-@app.command()
+@app.command(rich_help_panel=_INSTALLATION)
 def up(
     *,
     demo: Annotated[
@@ -45,7 +47,7 @@ def up(
         run(Options(demo, port, host, kubeconfig))
 
 
-@app.command()
+@app.command(rich_help_panel=_INSTALLATION)
 def doctor(
     *,
     kubeconfig: Annotated[
@@ -62,14 +64,19 @@ def doctor(
 
 
 @app.command(
+    # A `--help` after the management command's name is that command's.
     context_settings={
         "allow_extra_args": True,
+        "allow_interspersed_args": False,
         "ignore_unknown_options": True,
-        "help_option_names": [],
-    }
+    },
+    rich_help_panel=_INSTALLATION,
 )
 def manage(context: typer.Context) -> None:
-    """Run a Django management command, such as add_user, on this installation."""
+    """Run a Django management command, such as add_user, on this installation.
+
+    `chandlery manage help` lists them.
+    """
     from django.core.management import execute_from_command_line
 
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "console.settings")

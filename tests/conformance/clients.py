@@ -50,6 +50,7 @@ class Sql:
 class PostgreSql(Sql):
     keys = EVERYWHERE | {"dbname", "sslmode"}
     errors = psycopg.Error
+    reading = ("-c", "SELECT word FROM words")
     version, ping = "SHOW server_version", "SELECT 1"
     setting = {"work_mem": "9MB"}, "SHOW work_mem", "9MB"
     refused_setting: ClassVar = {"timezone": "Mars/Olympus"}
@@ -71,6 +72,7 @@ class PostgreSql(Sql):
 class MySql(Sql):
     keys = EVERYWHERE | {"database", "tls", "jdbcUrl"}
     errors = pymysql.Error
+    reading = ("-e", "SELECT word FROM words")
     version, ping = "SELECT version()", "SELECT 1"
     setting = (
         {
@@ -119,6 +121,7 @@ class ClickHouse(Sql):
     needs = ("clickhouse-server",)
     keys = EVERYWHERE | {"database", "tls", "jdbcUrl", "httpsPort", "httpsUrl"}
     errors = (clickhouse_driver.errors.Error, EOFError, OSError)
+    reading = ("--query", "SELECT word FROM words")
     table = "CREATE TABLE IF NOT EXISTS words (word String) ENGINE = MergeTree ORDER BY word"
     version, ping = "SELECT version()", "SELECT 1"
     setting = (
@@ -154,6 +157,7 @@ class Valkey(Sql):
     roles = ("default", "read-only")
     keys = EVERYWHERE
     errors = redis.RedisError
+    reading = ("LRANGE", "words", "0", "-1")
     renamed: ClassVar = {"databases": 4}
     version, ping = "valkey_version", "PING"
     setting = {"maxmemory-policy": "allkeys-lru"}, "maxmemory_policy", "allkeys-lru"

@@ -12,7 +12,9 @@ from adapters import pki
 from adapters.home import Home
 from adapters.kube.reader import RuntimeReader
 from adapters.telemetry import Door
+from adapters.tools import tools_folder
 from cli.catalog.families import marker_of
+from cli.client.engine_client import run_client
 from contract.kinds import ManagedService
 from runtime.families import BLUEPRINTS
 from tests.conformance import awkward
@@ -62,6 +64,21 @@ def test_its_python_snippet_connects(subject, tmp_path):
     code = Template(snippet.template).substitute(subject.login, database="app", ca_file="ca.crt")
     secret = dict.fromkeys(_PASSWORD_VARIABLES, subject.login["password"])
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=secret)
+
+
+def test_its_own_client_connects_and_checks_the_certificate(subject, monkeypatch, capfd):
+    login, client = subject.login, subject.client
+    fetched = (str(each) for each in tools_folder().glob(f"{subject.family}-*/bin"))
+    monkeypatch.setenv("PATH", os.pathsep.join([*fetched, os.environ["PATH"]]))
+    place = login | {"database": login.get("database") or login.get("dbname", "")}
+
+    def reads(authority):
+        connection = place | {"caCertificate": authority}
+        code = run_client(subject.family, connection, login["password"], client.reading)
+        return code == 0, "first" in capfd.readouterr().out
+
+    assert reads(login["ca.crt"]) == (True, True)
+    assert reads(pki.new_authority("another").certificate) == (False, False)
 
 
 def test_the_second_role_only_reads_and_neither_reaches_the_host(subject):

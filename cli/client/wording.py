@@ -1,0 +1,70 @@
+"""The API's values in words."""
+
+import re
+from datetime import UTC, datetime
+
+from rich.text import Text
+
+from cli.client.json_files import Json
+from cli.client.terminal import text
+
+# The API names a field by its path, where people have typed an option.
+OPTIONS = {
+    "topology.instances": "--members",
+    "topology.shards": "--shards",
+    "topology.replicasPerShard": "--replicas",
+    "compute.cpu": "--cpu",
+    "compute.memory": "--memory",
+    "storage.size": "--storage",
+    "storage.class": "--storage-class",
+    "engineVersion": "--version",
+    **{each: f"--{each}" for each in ("reason", "note", "role", "endpoint", "binding", "policy")},
+}
+_COLOURS = {
+    "green": ("Ready", "Succeeded", "Verified", "Low", "good"),
+    "yellow": ("Degraded", "Frozen", "Awaiting approval", "Unknown", "Medium", "warn"),
+    "red": ("Failed", "Rejected", "High", "bad"),
+    "dim": ("Hibernated", "Cancelled", "Expired", "muted"),
+}
+_SPANS = (("d", 86400), ("h", 3600), ("m", 60))
+
+
+def coloured(word: str, by: str = "") -> Text:
+    colour = next((colour for colour, words in _COLOURS.items() if (by or word) in words), "cyan")
+    return text(word, colour)
+
+
+def when(moment: str | None) -> str:
+    if not moment:
+        return ""
+    seconds = int((datetime.now(UTC) - datetime.fromisoformat(moment)).total_seconds())
+    span = next((f"{round(abs(seconds) / n)}{unit}" for unit, n in _SPANS if abs(seconds) >= n), "")
+    return (f"{span} ago" if seconds > 0 else f"in {span}") if span else "just now"
+
+
+def monthly(money: Json | None) -> str:
+    return f"{money['amount']} {money['currency']} a month" if money else ""
+
+
+def window(given: Json | None) -> str:
+    if not given:
+        return ""
+    day = "Daily" if given["day"] == "Any" else given["day"]
+    return f"{day} {given['startHour']:02}:00 UTC, for {given['durationMinutes']} minutes"
+
+
+def size_of(service: Json) -> str:
+    shape = service["configuration"]
+    if not (shape and shape["instances"]):
+        return ""
+    each = f"{shape['cpu']} CPU, {shape['memory']} memory, {shape['storage']} disk"
+    return each if shape["instances"] == 1 else f"{shape['instances']} members, each {each}"
+
+
+def hyphenated(name: str) -> str:
+    """`ExpandStorage` as `expand-storage`."""
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", name).lower()
+
+
+def operation_name(offered: Json) -> str:
+    return hyphenated(offered["kind"] or offered["type"])

@@ -1,0 +1,35 @@
+import pytest
+from typer.testing import CliRunner
+
+from cli.client.logins import PROJECT, TOKEN, URL
+from cli.main import app
+from rest import rate
+from tests.support.tokens import personal_token
+
+
+@pytest.fixture(autouse=True)
+def _own_login(monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    for name in (URL, TOKEN, PROJECT):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def run():
+    """The command, in this process."""
+
+    def invoke(*arguments, **options):
+        return CliRunner().invoke(
+            app, arguments, prog_name="chandlery", catch_exceptions=False, **options
+        )
+
+    return invoke
+
+
+@pytest.fixture
+def served(transactional_db, pages, live_server, run):
+    """The real API on a filled mirror, with the tenant logged in. There is no cluster."""
+    rate.counts.clear()
+    pages.url = live_server.url
+    assert run("login", pages.url, input=personal_token(pages.users["tenant"])).exit_code == 0
+    return pages

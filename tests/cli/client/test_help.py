@@ -1,0 +1,31 @@
+import json
+import subprocess
+import sys
+
+from tests.support.stack import CHECKOUT, clean_environment
+
+_ASK_EVERY_COMMAND = """
+import json, sys
+from typer.main import get_command
+from typer.testing import CliRunner
+from cli.main import app
+
+def paths(command, above):
+    yield above
+    for name, inner in getattr(command, "commands", {}).items():
+        yield from paths(inner, [*above, name])
+
+answers = {" ".join(path): CliRunner().invoke(app, [*path, "--help"]).stdout
+           for path in paths(get_command(app), [])}
+print(json.dumps([answers, list(sys.modules)]))
+"""
+
+
+def test_help_loads_neither_django_nor_the_kubernetes_client():
+    command = [sys.executable, "-c", _ASK_EVERY_COMMAND]
+    answers, loaded = json.loads(
+        subprocess.check_output(command, cwd=CHECKOUT, env=clean_environment())
+    )
+    assert {"create", "approvals reject", "catalog check", "manage"} <= answers.keys()
+    assert [name for name, words in answers.items() if "Usage:" not in words] == []
+    assert {"django", "kubernetes"} & set(loaded) == set()

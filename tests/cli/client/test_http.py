@@ -1,0 +1,45 @@
+"""What stands between the command and the console can misbehave."""
+
+import pytest
+
+from cli.client.api import Api
+from cli.client.exits import Exit, Failure
+from cli.client.logins import Login, console_url
+from tests.support.receiver import receiving
+
+
+@pytest.fixture
+def server():
+    with receiving() as running:
+        yield running
+
+
+def send(server):
+    return Api(Login(server.url, "chy_0")).send("POST", "things", {"name": "orders"})
+
+
+def test_a_write_whose_answer_is_lost_is_repeated_under_its_key(server):
+    def answer(handler):
+        if len(server.calls) != 1:
+            handler.wfile.write(b"HTTP/1.0 201 Created\r\n\r\n{}")
+
+    server.answer = answer
+    assert (send(server), send(server)) == ({}, {})
+    first, repeat, other = (each.headers["Idempotency-Key"] for each in server.calls)
+    assert first == repeat != other
+
+
+@pytest.mark.parametrize("status", [200, 307, 404])
+def test_what_is_not_the_api_is_named_and_not_followed(server, status):
+    server.status, server.headers = status, {"Location": f"{server.url}/elsewhere"}
+    with pytest.raises(Failure, match=f"answered {status}, not as Chandlery does") as raised:
+        send(server)
+    assert (raised.value.code, len(server.calls)) == (Exit.UNAVAILABLE, 1)
+
+
+def test_a_bare_host_is_https_unless_it_is_this_machine():
+    assert console_url("Console.example/p/x/") == "https://console.example"
+    assert console_url("localhost:8000") == "http://localhost:8000"
+    for typed in ("", "ftp://console.example", "https://me:secret@console.example", "host:port"):
+        with pytest.raises(Failure, match="Give the console's address"):
+            console_url(typed)

@@ -1,0 +1,113 @@
+"""The installed command, on the running stack."""
+
+import json
+import stat
+import subprocess
+import sysconfig
+from pathlib import Path
+
+import pytest
+import yaml
+from dotenv import dotenv_values
+
+from tests.support import manifests, postgres
+from tests.support.stack import CHECKOUT, FROM_CHECKOUT, clean_environment
+from tests.support.tokens import demo_token
+
+_INSTALLED = Path(sysconfig.get_path("scripts"), "chandlery")
+# With only the requirements installed, there is no such script.
+CHANDLERY = (_INSTALLED,) if _INSTALLED.exists() else FROM_CHECKOUT
+
+
+class Terminal:
+    def __init__(self, stack, who, folder):
+        self.folder = folder
+        self.environment = clean_environment(
+            XDG_CONFIG_HOME=str(folder / who),
+            PATH=postgres.PATH,
+            PYTHONPATH=str(CHECKOUT),
+            # As left from other work.
+            PGSERVICE="elsewhere",
+            PGSSLMODE="disable",
+        )
+        self("login", stack.url, typed=demo_token(stack, who))
+
+    def start(self, *arguments):
+        return subprocess.Popen(
+            [*CHANDLERY, *arguments],
+            cwd=self.folder,
+            env=self.environment,
+            text=True,
+            **dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE),
+        )
+
+    def __call__(self, *arguments, typed="", exits=0):
+        with self.start(*arguments) as process:
+            printed, self.said = process.communicate(typed, timeout=300)
+        assert process.returncode == exits, self.said
+        return printed
+
+
+@pytest.fixture
+def name(admin):
+    yield (chosen := manifests.unique("shop"))
+    admin.destroy(manifests.service(chosen))
+
+
+def test_a_database_is_ordered_used_changed_and_deleted(stack, admin, name, tmp_path):
+    tenant, provider = (Terminal(stack, who, tmp_path) for who in ("tenant", "provider"))
+    plan = "postgresql-production"
+    assert plan in tenant("marketplace", "postgresql")
+
+    order = ("create", name, "--plan", plan, "--members=2", "--set", "database=sales")
+    tenant(*order, "--dry-run")
+    assert admin.find(manifests.service(name)) is None
+    service = json.loads(tenant(*order, "--wait", "-o", "json"))
+    assert (service["ready"], len(service["members"])) == (True, 2)
+    assert "Creating" in tenant.said
+
+    tenant("env", name, "--prefix=db", "--file=.env")
+    assert stat.S_IMODE((tmp_path / ".env").stat().st_mode) == 0o600
+    values = dotenv_values(tmp_path / ".env")
+    login = {"uri": values["DB_URI"], "ca.crt": values["DB_CA_CRT"]}
+    assert postgres.attempt(login, "CREATE TABLE sold AS SELECT 'rope' AS what").returncode == 0
+
+    script = "SELECT what, ssl FROM sold, pg_stat_ssl WHERE pid = pg_backend_pid();\n"
+    script += "\\! echo $PGSSLMODE $PGSSLROOTCERT; xargs -0 < /proc/$PPID/cmdline"
+    row, settings, argv = tenant("connect", name, "--", "-XAt", typed=script).splitlines()
+    assert (row, settings.split()[0]) == ("rope|t", "verify-full")
+    assert argv.endswith("psql -XAt")
+    assert not Path(settings.split()[1]).exists()
+
+    scale = ("operate", name, "scale", "instances=3", "--reason", "Spring sale", "--wait")
+    with tenant.start(*scale, "-o", "yaml") as waiting:
+        assert any("Awaiting approval" in line for line in waiting.stderr)
+        queue = json.loads(provider("approvals", "list", "-o", "json"))
+        [request] = [each["name"] for each in queue if each["service"] == name]
+        provider("approvals", "approve", request, "--note", "Good luck")
+        operation = yaml.safe_load(waiting.communicate(timeout=300)[0])
+    assert (waiting.returncode, operation["phase"]) == (0, "Succeeded")
+    assert f"{name}-3" in tenant("describe", name)
+
+    tenant("delete", name, "--policy=delete", exits=2)
+    tenant("delete", name, "--policy=delete", "--yes", "--wait")
+    assert admin.find(manifests.service(name)) is None
+    deeds = "SELECT action FROM audit_event WHERE name = ? AND detail ->> 'token' IS NOT NULL"
+    assert {"service.create", "credential.reveal", "service.delete"} <= {
+        action for (action,) in stack.query(deeds, name)
+    }
+
+
+@pytest.mark.long
+def test_a_request_is_repeated_timed_out_and_rejected(stack, ledger, tmp_path):
+    tenant, provider = (Terminal(stack, who, tmp_path) for who in ("tenant", "provider"))
+    scale = ("operate", "ledger", "scale", "instances=5", "-r", "Growth", "--idempotency-key=one")
+    request = json.loads(tenant(*scale, "-o", "json"))["name"]
+    assert tenant(*scale, "--wait", "--timeout=1s", "-o", "json", exits=8) == ""
+    assert request in tenant.said
+    assert "3 → 5" in provider("approvals", "show", f"acme-shop/{request}")
+    provider("approvals", "reject", request, "--note", "Not this week")
+    tenant(*scale, "--wait", exits=7)
+    assert "Not this week" in tenant.said
+    tenant("operate", "ledger", "failover", "-r", "Drill", exits=2)
+    assert "are lost. Add --yes" in tenant.said

@@ -1,0 +1,70 @@
+"""Each pause between two polls puts the service's next state in the mirror."""
+
+import time
+from types import SimpleNamespace
+
+import pytest
+
+from cli.client import waiting
+from cli.client.exits import Exit, Failure
+from cli.client.projects import open_project
+from contract.kinds.service_status import ServiceCondition, ServicePhase
+from mirror.models import Service
+from tests.support import catalog
+
+
+@pytest.fixture
+def orders():
+    return catalog.running("orders")
+
+
+@pytest.fixture
+def playing(served, orders, monkeypatch):
+    def play(*steps):
+        left = list(steps)
+
+        def pause(seconds):
+            if left.pop(0)() != "gone":
+                served.put(catalog.whole(orders))
+
+        served.put(catalog.whole(orders))
+        monkeypatch.setattr(waiting, "time", SimpleNamespace(monotonic=time.monotonic, sleep=pause))
+        return left
+
+    return play
+
+
+def test_a_service_that_fails_ends_the_wait_with_its_reason(orders, playing, run):
+    def fail():
+        orders.enter(ServicePhase.FAILED)
+        orders.report(ServiceCondition.READY, False, "Failed", "The disk is full.")
+
+    orders.enter(ServicePhase.PROVISIONING)
+    playing(fail)
+    assert run("describe", "orders", "--wait", "--timeout", "0").exit_code == Exit.TIMED_OUT
+    done = run("describe", "orders", "--wait")
+    assert (done.exit_code, "The disk is full." in done.stderr) == (Exit.FAILED, True)
+
+
+@pytest.mark.parametrize("refused_again", [True, False])
+def test_a_brokers_refusal_is_reported_but_not_an_earlier_one(orders, playing, refused_again):
+    def refusing(holds, words):
+        return lambda: orders.report(ServiceCondition.DELETION_REFUSED, holds, "Broker", words)
+
+    def vanish():
+        Service.objects.all().delete()
+        return "gone"
+
+    refusing(True, "It was in use.")()
+    left = playing(
+        refusing(False, ""), refusing(True, "Still in use.") if refused_again else vanish
+    )
+    here = open_project(None)
+    before = here.service("orders")
+    if refused_again:
+        with pytest.raises(Failure, match=r"orders was not deleted\. Still in use\.") as raised:
+            waiting.until_gone(here, before, before, 600)
+        assert raised.value.code is Exit.FAILED
+    else:
+        waiting.until_gone(here, before, before, 600)
+    assert left == []

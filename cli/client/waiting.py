@@ -43,15 +43,15 @@ def until_final(project: Project, operation: Json, seconds: float) -> Json:
 
 def until_gone(project: Project, before: Json, accepted: Json, seconds: float) -> None:
     """`before` is the service as it was before the request: it may carry an earlier refusal."""
-    earlier, was_busy = _refusal(before), accepted["busy"]
+    earlier, was_deleting = _refusal(before), accepted["state"] == "Deleting"
 
     def ended(now: Json) -> bool:
-        nonlocal earlier, was_busy
+        nonlocal earlier
         refusal = _refusal(now)
-        if refusal and (refusal != earlier or (was_busy and not now["busy"])):
+        if refusal and (refusal != earlier or (was_deleting and now["state"] != "Deleting")):
             message = f"{now['name']} was not deleted. {refusal['message']}"
             raise Failure(Exit.FAILED, message, refusal["type"])
-        earlier, was_busy = refusal, now["busy"]
+        earlier = refusal
         return False
 
     _follow(project, "services", accepted, ended, seconds)

@@ -1,5 +1,6 @@
 """The guard on addresses that users supply: only public ones, and networks the provider allows."""
 
+import os
 import socket
 import time
 from collections.abc import Iterable, Sequence
@@ -10,6 +11,8 @@ from contract.errors import ChandleryError
 Address = IPv4Address | IPv6Address
 Network = IPv4Network | IPv6Network
 
+# The variables that list private networks: those open to anyone's addresses, and to providers'.
+FOR_ALL, FOR_PROVIDERS = "CHANDLERY_ALLOWED_NETWORKS", "CHANDLERY_PROVIDER_NETWORKS"
 _GLOBAL_UNICAST = IPv6Network("2000::/3")
 _NAT64 = IPv6Network("64:ff9b::/96")
 # Not public, though some releases of Python say that they are.
@@ -41,6 +44,15 @@ class Unreachable(ChandleryError):
 
 def parse_networks(written: Iterable[str]) -> tuple[Network, ...]:
     return tuple(ip_network(each.strip()) for each in written if each.strip())
+
+
+def configured(variable: str) -> tuple[Network, ...]:
+    try:
+        return parse_networks(os.environ.get(variable, "").split(","))
+    except ValueError as error:
+        raise ChandleryError(
+            f"{variable} must list networks, such as 10.20.0.0/16,fd00::/8: {error}."
+        ) from None
 
 
 def is_permitted(address: Address, allowed: Sequence[Network] = ()) -> bool:

@@ -1,6 +1,7 @@
-"""A POST to a URL that a user supplied. It follows no redirect, uses no proxy and reads no body."""
+"""A request to a URL that a user supplied. It follows no redirect and uses no proxy."""
 
 import http.client
+import math
 import socket
 import ssl
 import threading
@@ -9,17 +10,31 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 
-from urllib3.exceptions import LocationParseError
-from urllib3.util import parse_url
+from urllib3.exceptions import InvalidHeader, LocationParseError
+from urllib3.util import Retry, parse_url
 
 from adapters.addresses import Network, Unreachable, connect
 from contract.errors import ChandleryError
+from contract.quantities import show_bytes
 
+_LONGEST_WAIT = 10**8
 _PORTS = {"http": 80, "https": 443}
 
 
 class InvalidUrl(ChandleryError):
     reason = "InvalidUrl"
+
+
+class Unanswered(Unreachable):
+    """The other side may have got the request, and acted on it."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    allowed: Sequence[Network]
+    seconds: float
+    most_bytes: int = 0
+    """With 0, the answer's body is not read."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +51,7 @@ class Target:
 class Answer:
     status: int
     retry_after_seconds: int
+    body: bytes = field(repr=False)
 
 
 def target_of(url: str) -> Target:
@@ -61,20 +77,44 @@ def target_of(url: str) -> Target:
 def post(
     url: str, body: bytes, headers: Mapping[str, str], allowed: Sequence[Network], seconds: float
 ) -> Answer:
-    target, deadline = target_of(url), time.monotonic() + seconds
-    late = f"{target.host} did not answer within {seconds:g} seconds."
-    with connect(target.host, target.port, allowed, seconds) as opened, _cut_at(deadline, opened):
+    return request("POST", url, body, headers, Limits(allowed, seconds))
+
+
+def request(
+    method: str,
+    url: str,
+    body: bytes | None,
+    headers: Mapping[str, str],
+    limits: Limits,
+    trust: ssl.SSLContext | None = None,
+) -> Answer:
+    target, seconds = target_of(url), limits.seconds
+    deadline, failure = time.monotonic() + seconds, Unreachable
+    opened = connect(target.host, target.port, limits.allowed, seconds)
+    # Given a socket, it opens none of its own. It bounds the number and length of headers.
+    client = http.client.HTTPConnection(target.host, target.port)
+    with opened, _cut_at(deadline, opened), closing(client):
         try:
-            return _exchange(target, opened, body, headers)
+            client.sock = opened
+            if target.secure:
+                context = trust or ssl.create_default_context()
+                client.sock = context.wrap_socket(opened, server_hostname=target.host)
+            failure, own = Unanswered, {"Host": target.origin.partition("://")[2]}
+            client.request(method, target.path, body, {**own, "Connection": "close", **headers})
+            answer = _read(client, target, limits.most_bytes)
+            # A body that ends with its connection looks whole when it is cut.
+            if not limits.most_bytes or time.monotonic() < deadline:
+                return answer
         except ssl.SSLCertVerificationError as error:
             problem = f"Its certificate was not accepted: {error.verify_message.rstrip('.')}."
         except ssl.SSLError:
             problem = f"No TLS connection could be made with {target.host}."
-        except OSError:
+        except (OSError, http.client.IncompleteRead):
             problem = f"{target.host} closed the connection without an answer."
-        except http.client.HTTPException:
+        except (http.client.HTTPException, ValueError):
             problem = f"{target.host} did not answer in HTTP."
-    raise Unreachable(late if time.monotonic() >= deadline else problem)
+    late = f"{target.host} did not answer within {seconds:g} seconds."
+    raise failure(late if time.monotonic() >= deadline else problem)
 
 
 @contextmanager
@@ -96,16 +136,18 @@ def _cut_at(deadline: float, connection: socket.socket) -> Iterator[None]:
             timer.join()
 
 
-def _exchange(
-    target: Target, opened: socket.socket, body: bytes, headers: Mapping[str, str]
-) -> Answer:
-    if target.secure:
-        opened = ssl.create_default_context().wrap_socket(opened, server_hostname=target.host)
-    # Given a socket, it opens none of its own. It bounds the number and length of headers.
-    with closing(http.client.HTTPConnection(target.host, target.port)) as client:
-        client.sock = opened
-        host = target.origin.partition("://")[2]
-        client.request("POST", target.path, body, {"Host": host, "Connection": "close", **headers})
-        with client.getresponse() as response:
-            wait = response.headers.get("Retry-After", "")
-            return Answer(response.status, int(wait) if wait.isdecimal() and len(wait) < 9 else 0)
+def _read(client: http.client.HTTPConnection, target: Target, most_bytes: int) -> Answer:
+    with client.getresponse() as response:
+        body = response.read(most_bytes + 1) if most_bytes else b""
+        if len(body) > most_bytes:
+            raise Unanswered(f"{target.host} answered with more than {show_bytes(most_bytes)}.")
+        if most_bytes and response.length:
+            raise http.client.IncompleteRead(b"")
+        return Answer(response.status, _seconds(response.headers.get("Retry-After", "")), body)
+
+
+def _seconds(retry_after: str) -> int:
+    """It may be a date."""
+    with suppress(InvalidHeader, ValueError, OverflowError):
+        return math.ceil(Retry(retry_after_max=_LONGEST_WAIT).parse_retry_after(retry_after))
+    return 0

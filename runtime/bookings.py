@@ -66,6 +66,14 @@ def everything(store: Store) -> list[Booking]:
     return list({each.engine: each for each in (*_retained(store), *placed)}.values())
 
 
+def brokered(store: Store) -> list[str]:
+    """The project of each service that a broker runs. They count, but book nothing."""
+    services = store.raw(ManagedService.API)
+    return [
+        each["metadata"]["namespace"] for each in services if "brokered" in each.get("status", {})
+    ]
+
+
 def storage_on(plane: str, booked: Iterable[Booking]) -> dict[str, int]:
     totals = Counter[str]()
     for each in booked:

@@ -15,11 +15,13 @@ class Key(NamedTuple):
 
 
 def key_of(manifest: Json) -> Key:
-    """Operations, bindings and backups go under their service; offerings, their project."""
+    """Operations, bindings and backups go under their service; offerings, their project; a broker's
+    classes and plans, that broker."""
     metadata = manifest["metadata"]
     if manifest.get("kind") == ServiceOffering.API.kind:
         return Key("", metadata["namespace"])
-    owner = manifest.get("spec", {}).get("serviceRef", metadata)
+    spec = manifest.get("spec", {})
+    owner = spec.get("serviceRef") or spec.get("brokerRef") or metadata
     return Key(metadata.get("namespace", ""), owner["name"])
 
 

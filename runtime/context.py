@@ -3,8 +3,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
+from contract.errors import Refused
 from contract.kinds import ManagedService
 from contract.meta import ApiType, utc_now
+from contract.rules.brokers.listing import Listing
+from contract.rules.brokers.protocol import Reply
+from runtime.brokers.calls import Calls
 from runtime.cache import Key
 from runtime.planes.interface import Driver, Plane
 from runtime.store import Store
@@ -23,6 +27,10 @@ class Context:
     recorder: Recorder
     changed: Callable[[ApiType, Key], None]
     """Tells the controller of its own writes that others depend on: no watch will."""
+    wake: Callable[[ApiType, Key], None] = lambda api, key: None
+    """Gives just that object another turn."""
+    calls: Calls[Reply] = field(default_factory=Calls)
+    listings: Calls[Listing | Refused] = field(default_factory=Calls)
     started_at: datetime = field(default_factory=utc_now)
     # Held from counting what is booked until a booking is recorded, so two cannot share a slot.
     placing: threading.RLock = field(default_factory=threading.RLock)
@@ -34,7 +42,11 @@ class Context:
 
     def runs(self, service: ManagedService) -> bool:
         """Another home's engines are out of reach, and must not be made anew here."""
-        return service.status.data_plane in (None, self.plane.name)
+        return not service.brokered and service.status.data_plane in (None, self.plane.name)
+
+    def answers_for(self, service: ManagedService) -> bool:
+        """What a brokered service cannot do is refused by whichever controller is active."""
+        return service.brokered or self.runs(service)
 
     def driver_for(self, service: ManagedService) -> Driver:
         assert service.status.pins is not None

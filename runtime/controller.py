@@ -13,14 +13,18 @@ from adapters.kube.watch import follow
 from adapters.telemetry import Door
 from contract.errors import ChandleryError
 from contract.kinds import (
+    BROKER_KINDS,
     KINDS,
     DeletedService,
     ManagedService,
     ManagedServiceClass,
+    ServiceBroker,
     ServiceOffering,
 )
 from contract.meta import ApiType
 from runtime import metrics
+from runtime.brokers import binding as brokered_binding
+from runtime.brokers import instance, listing
 from runtime.cache import Cache, Key, key_of
 from runtime.context import Context
 from runtime.planes.interface import Plane
@@ -51,18 +55,22 @@ _WORKERS = 6
 STEPS: dict[ApiType, tuple[Step, ...]] = {
     ManagedService.API: (
         service.reconcile,
+        instance.reconcile,
         backup.reconcile,
         drill.reconcile,
         operation.reconcile,
         credential_policy.reconcile,
         user.reconcile,
         projection.release_deleted,
+        brokered_binding.reconcile,
         binding.reconcile,
         provisioned_service.reconcile,
         deleted.reconcile,
         telemetry.reconcile,
     ),
     ManagedServiceClass.API: (catalog.reconcile,),
+    # The provider's too, whose keys have no namespace.
+    ServiceBroker.API: (listing.reconcile,),
     NAMESPACE: (offering.reconcile,),
     DEPLOYMENT: (projection.review_deployment,),
     STATEFUL_SET: (projection.review_stateful_set,),
@@ -74,6 +82,8 @@ _CATALOG: Work = (ManagedServiceClass.API, Key("", ""))
 # Turns that only queue others, so that a burst of changes walks the services once.
 _WAITING: Work = (ManagedService.API, Key("", "those that wait for a place"))
 _EVERYTHING: Work = (ManagedService.API, Key("", "all, and every project"))
+_BROKERED: Work = (ManagedService.API, Key("", "those that brokers run"))
+_OF_BROKERS = {kind.API for kind in BROKER_KINDS}
 _GATHER_SECONDS = 0.1
 _REST_FACTOR, _LONGEST_REST = 3, 1.5
 
@@ -99,7 +109,7 @@ class Controller:
             threading.Thread(target=watch, name=api.plural, daemon=True).start()
         for cache in self._store.caches.values():
             cache.synced.wait()
-        context = Context(self._store, self._plane, self._recorder, self._changed)
+        context = Context(self._store, self._plane, self._recorder, self._changed, self._add)
         serve(context, self._door)
         for _ in range(_WORKERS):
             threading.Thread(target=self._work, args=(context,), daemon=True).start()
@@ -108,8 +118,19 @@ class Controller:
         log.info("Reconciling for the data plane %s", self._plane.name)
         never.wait()
 
+    def _add(self, api: ApiType, key: Key) -> None:
+        self._queue.add((api, key))
+
     def _changed(self, api: ApiType, key: Key) -> None:
         """Queues the object's own work, and all that may depend on it."""
+        if api in _OF_BROKERS:
+            self._add(ServiceBroker.API, key)
+            self._queue.add(_BROKERED, _GATHER_SECONDS)
+            return
+        if api == NAMESPACE:
+            for broker in map(key_of, self._store.raw(ServiceBroker.API)):
+                if broker.namespace == key.name:
+                    self._add(ServiceBroker.API, broker)
         if api in (NAMESPACE, ServiceOffering.API):
             self._queue.add((NAMESPACE, key))
         elif api in projection.WORKLOADS:
@@ -126,7 +147,9 @@ class Controller:
 
     def _wake(self, work: Work) -> None:
         for manifest in self._store.raw(ManagedService.API):
-            if work == _EVERYTHING or "pins" not in manifest.get("status", {}):
+            waits = not {"pins", "brokered"} & manifest.get("status", {}).keys()
+            brokered = "kind" in manifest["spec"]["classRef"]
+            if work == _EVERYTHING or (brokered if work == _BROKERED else waits):
                 self._queue.add((ManagedService.API, key_of(manifest)))
         for manifest in self._store.raw(NAMESPACE) if work == _EVERYTHING else ():
             self._queue.add((NAMESPACE, key_of(manifest)))
@@ -134,7 +157,7 @@ class Controller:
     def _work(self, context: Context) -> None:
         while True:
             api, key = work = self._queue.take()
-            if work in (_WAITING, _EVERYTHING):
+            if work in (_WAITING, _EVERYTHING, _BROKERED):
                 self._wake(work)
                 self._queue.done(work)
                 continue

@@ -17,7 +17,7 @@ R = TypeVar("R", bound=Resource)
 class Store:
     cluster: Cluster
     caches: Mapping[ApiType, Cache]
-    _parsed: dict[tuple[ApiType, str], Resource] = field(default_factory=dict)
+    _parsed: dict[tuple[ApiType, str, str], Resource] = field(default_factory=dict)
 
     def get(self, kind: type[R], name: str, namespace: str = "") -> R | None:
         # During a relist, a deleted object and its namesake can both be there for a moment.
@@ -41,11 +41,12 @@ class Store:
             each.name: each for each in map(kind.parse, sorted(self.raw(kind.API), key=version_of))
         }
 
-    def shared(self, kind: type[R]) -> dict[str, R]:
+    def shared(self, kind: type[R], namespace: str = "") -> dict[str, R]:
         """Like `all`, but each version is parsed once, so nobody may change what it returns."""
         found = {}
-        for manifest in sorted(self.raw(kind.API), key=version_of):
-            key = kind.API, manifest["metadata"]["name"]
+        there = (e for e in self.raw(kind.API) if e["metadata"].get("namespace", "") == namespace)
+        for manifest in sorted(there, key=version_of):
+            key = kind.API, namespace, manifest["metadata"]["name"]
             parsed = self._parsed.get(key)
             if not isinstance(parsed, kind) or int(parsed.metadata.resource_version) != version_of(
                 manifest
@@ -61,6 +62,9 @@ class Store:
         stored = self.cluster.create(resource.manifest())
         self.caches[resource.API].written(stored, created=True)
         return type(resource).parse(stored)
+
+    def replace_spec(self, resource: Resource, spec: Model) -> None:
+        self._keep(resource, self.cluster.replace(resource.manifest() | {"spec": spec.to_json()}))
 
     def save_status(self, resource: Resource, status: Model) -> bool:
         """Writes only what differs, and only over the version that was read. Says if it did."""

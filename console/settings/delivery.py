@@ -5,18 +5,8 @@ from os import getenv
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
-from adapters.addresses import Network, parse_networks
+from adapters import addresses
 from contract.errors import ChandleryError
-
-
-def _networks(variable: str) -> tuple[Network, ...]:
-    try:
-        return parse_networks(getenv(variable, "").split(","))
-    except ValueError as error:
-        raise ImproperlyConfigured(
-            f"{variable} must list networks, such as 10.20.0.0/16,fd00::/8: {error}."
-        ) from None
-
 
 DEFAULT_FROM_EMAIL = getenv("CHANDLERY_EMAIL_FROM", "Chandlery <chandlery@localhost>")
 EMAIL_TIMEOUT = 20
@@ -29,8 +19,8 @@ if _email_url := getenv("CHANDLERY_EMAIL_URL", "").strip():
         ) from None
 
 # The private networks that addresses from tenants may lead to, and those for providers alone.
-ALLOWED_NETWORKS = _networks("CHANDLERY_ALLOWED_NETWORKS")
-PROVIDER_NETWORKS = _networks("CHANDLERY_PROVIDER_NETWORKS")
+ALLOWED_NETWORKS = addresses.configured(addresses.FOR_ALL)
+PROVIDER_NETWORKS = addresses.configured(addresses.FOR_PROVIDERS)
 WEBHOOK_TIMEOUT_SECONDS = 15
 
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None

@@ -2,6 +2,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from contract.kinds.brokered import AtBroker
 from contract.kinds.secret_transform import MAX_TRANSFORMS, SecretTransform
 from contract.kinds.workload import Workload, WorkloadRef
 from contract.meta import (
@@ -91,6 +92,8 @@ class BindingStatus(ConditionedStatus):
     """The version of the password in it."""
     workload: WorkloadRef | None = None
     """The workload that has the Secret, or is being given it."""
+    brokered: AtBroker | None = None
+    """Its counterpart at the service's broker, if it has one."""
 
 
 class ServiceBinding(Resource):

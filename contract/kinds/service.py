@@ -15,6 +15,7 @@ _WANTED_AT_FIRST: dict[str, str] = {
     ServiceCondition.PLACED: "True",
     ServiceCondition.FROZEN: "False",
     ServiceCondition.RESTORE_PROVEN: "True",
+    ServiceCondition.DELETION_REFUSED: "False",
 }
 _WANTED = _WANTED_AT_FIRST | {
     ServiceCondition.RECONCILED: "True",
@@ -66,9 +67,15 @@ class ManagedService(Resource):
         return self.spec.class_ref.kind is not None
 
     @property
+    def ending(self) -> bool:
+        """Being deleted, or its broker has been asked whether it may be."""
+        return self.deleting or Annotation.DEPROVISION in self.metadata.annotations
+
+    @property
     def provisioned(self) -> bool:
         """Whether its engine has ever been complete, and so may hold a tenant's data."""
-        return self.status.topology.instances > 0
+        instance = self.status.brokered
+        return instance.exists if instance else self.status.topology.instances > 0
 
     @property
     def hibernated(self) -> bool:

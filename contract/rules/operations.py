@@ -20,6 +20,11 @@ from contract.rules.parameters import schema_problems
 from contract.rules.planes import room_problems
 
 NO_WINDOW = Problem(Reason.PLAN_NOT_ENTITLED, "The service has no maintenance window to wait for.")
+BROKERED = Problem(
+    Reason.OPERATION_NOT_SUPPORTED,
+    "A broker runs this service. It takes bindings and edits, but no operations, further logins"
+    " or rotation policies.",
+)
 FROZEN = Problem(Reason.SERVICE_FROZEN, "The service is frozen until a provider clears it.")
 _HEADLINES = {
     OperationType.RESTORE_TO_NEW: "Restore to a new service",

@@ -141,6 +141,8 @@ def _obstacles(
     spec, current = operation.spec, service.status.effective_configuration
     if operation.cancel_requested:
         yield _WITHDRAWN
+    if service.brokered:
+        yield _rejected(operations.BROKERED)
     asked_for = {each.operation for each in service.status.pending_changes}
     if operation.from_an_edit and operation.name not in asked_for:
         yield Standing(Phase.CANCELLED, Reason.CANCELLED, "The edit that asked for it was undone.")

@@ -40,10 +40,10 @@ signIn:
   # How many proxies add to X-Forwarded-For, the ingress included.
   proxies: 1
 
-# Private networks that webhooks may reach: anyone's, and providers' alone.
-webhooks:
-  allowedNetworks: []
-  providerNetworks: []
+# Private networks that webhooks and brokers may reach: anyone's, and providers' alone.
+networks:
+  allowed: []
+  forProviders: []
 
 ingress:
   enabled: true

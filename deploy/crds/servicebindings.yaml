@@ -364,6 +364,98 @@ spec:
                 - name
                 type: object
                 description: The workload that has the Secret, or is being given it.
+              brokered:
+                properties:
+                  id:
+                    type: string
+                    description: Its ID at the broker, while anything may exist there. Each attempt has
+                      a new one.
+                  exists:
+                    default: false
+                    description: Whether the broker has made it.
+                    type: boolean
+                  call:
+                    properties:
+                      id:
+                        description: Tells it from the calls before it.
+                        type: string
+                      action:
+                        enum:
+                        - Provision
+                        - Update
+                        - Deprovision
+                        - Bind
+                        - Unbind
+                        type: string
+                        description: What the broker is asked to do.
+                      startedAt:
+                        description: When that began; once the broker has accepted it, when it did.
+                        format: date-time
+                        type: string
+                      requestedBy:
+                        type: string
+                        description: Sent as the originating identity.
+                      stage:
+                        enum:
+                        - Asking
+                        - Polling
+                        - Fetching
+                        type: string
+                        default: Asking
+                        description: '`Polling` once the broker has accepted it; `Fetching` for a finished
+                          binding.'
+                      operation:
+                        type: string
+                        description: The broker's own name for the work.
+                      sent:
+                        default: 0
+                        description: Requests that may have changed something at the broker.
+                        type: integer
+                      tries:
+                        default: 0
+                        description: Answers in this stage that settled nothing.
+                        type: integer
+                      notBefore:
+                        format: date-time
+                        type: string
+                        description: When the next request is due.
+                      message:
+                        description: What the broker last said, or why it could not.
+                        type: string
+                    required:
+                    - id
+                    - action
+                    - startedAt
+                    type: object
+                    description: The request under way.
+                  failure:
+                    properties:
+                      reason:
+                        description: A stable code for programs.
+                        type: string
+                      message:
+                        description: What the broker said.
+                        type: string
+                      generation:
+                        description: The generation that failed. Any edit of the spec tries again.
+                        type: integer
+                      again:
+                        default: false
+                        description: Whether it is tried again unasked, once what it may have left is
+                          removed.
+                        type: boolean
+                    required:
+                    - reason
+                    - message
+                    - generation
+                    type: object
+                    description: Why the last one failed.
+                  attempts:
+                    default: 0
+                    description: To make it, since the spec was last edited.
+                    type: integer
+                type: object
+                description: Its counterpart at the service's broker, if it has one.
             type: object
             description: Written by the controller.
           apiVersion:

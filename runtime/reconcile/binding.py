@@ -22,12 +22,13 @@ def reconcile(context: Context, key: Key) -> None:
         if binding.deleting:
             continue
         try:
-            _deliver(context, binding, service)
+            _deliver(context, binding, attach(binding, service))
         except Refused as refused:
             handover.hold_back(context, binding, refused)
 
 
-def _deliver(context: Context, binding: ServiceBinding, service: ManagedService | None) -> None:
+def attach(binding: ServiceBinding, service: ManagedService | None) -> ManagedService:
+    """From here on the binding keeps to this service. Raises `Refused` if it cannot have it."""
     if binding.spec.consumer.namespace not in (None, binding.namespace):
         raise refusal(Reason.CONSUMER_NAMESPACE_REJECTED, "The consumer must be in this project.")
     if service is None:
@@ -38,6 +39,10 @@ def _deliver(context: Context, binding: ServiceBinding, service: ManagedService 
         message = f"The name {service.name} now belongs to another service."
         raise refusal(Reason.SERVICE_IDENTITY_CHANGED, message)
     binding.status.service_ref = ResolvedService(name=service.name, uid=service.uid)
+    return service
+
+
+def _deliver(context: Context, binding: ServiceBinding, service: ManagedService) -> None:
     credential, endpoint = _choose(context, binding, service)
     if service.deleting:
         if binding.delivered:

@@ -14,6 +14,7 @@ from contract.meta import Metadata, NameRef, utc_now
 from contract.names import EXISTING_ROLE, MANAGER, Annotation, Label, digest
 from contract.reasons import Reason
 from contract.rules import logins
+from contract.rules.operations import BROKERED
 from contract.rules.preconditions import ROLE
 from runtime import passwords
 from runtime.cache import Key
@@ -28,7 +29,7 @@ _VANISHED = "Its operation was deleted before its outcome was seen."
 
 def reconcile(context: Context, key: Key) -> float | None:
     service = context.store.get(ManagedService, key.name, key.namespace)
-    if service and not context.runs(service):
+    if service and not context.answers_for(service):
         return None
     operations = context.store.under(ServiceOperation, key)
     accepted: list[Policy] = []
@@ -50,7 +51,7 @@ def reconcile(context: Context, key: Key) -> float | None:
         context.store.save_status(policy, status)
         if reason == Reason.ROTATING:
             delay = SOON
-    if service and service.provisioned and not service.deleting:
+    if service and service.placed and service.provisioned and not service.deleting:
         _withdraw_roles(context, service, operations)
     return delay
 
@@ -62,6 +63,7 @@ def _accept(
     problem = logins.identity_problem(spec.service_ref.name, spec.service_uid, service)
     refuse_if_any(filter(None, [problem]))
     assert service is not None
+    refuse_if_any([BROKERED] if service.brokered else [])
     if not service.status.credentials:
         raise refusal(Reason.SERVICE_NOT_READY, "Waiting for the service to start.")
     blueprint = context.driver_for(service).blueprint

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from adapters.kube.builtin import NAMESPACE, SECRET
+from adapters.kube.builtin import SECRET
 from adapters.kube.errors import KubeError
 from contract.errors import ChandleryError
 from contract.kinds import ManagedService, ServiceBackup
@@ -38,7 +38,8 @@ def step(context: Context, service: ManagedService) -> float | None:
     confirmed = service.annotation(Annotation.CONFIRM_DELETE) == service.name
     # Once removal has begun, no change of policy can bring a whole engine back. A restore that
     # never filled its service has nothing to keep.
-    if _removal_began(service) or _project_deleted(context, service) or restore.is_empty(service):
+    project_deleted = engine_secret.is_project_deleted(context, service.namespace)
+    if _removal_began(service) or project_deleted or restore.is_empty(service):
         return _remove(context, service)
     ownership.review(
         context, service, context.store.cluster.find(SECRET, *engine_secret.locate(service))
@@ -90,12 +91,6 @@ def _woken(context: Context, service: ManagedService) -> bool:
     service.status.effective_configuration = awake
     context.store.save_status(service, service.status)
     return True
-
-
-def _project_deleted(context: Context, service: ManagedService) -> bool:
-    return (
-        "deletionTimestamp" in context.store.cluster.get(NAMESPACE, service.namespace)["metadata"]
-    )
 
 
 def _removal_began(service: ManagedService) -> bool:
@@ -154,7 +149,7 @@ def _remove(context: Context, service: ManagedService) -> float | None:
         _report(context, service, Reason.DELETION_BLOCKED, f"Trying again to remove it: {cause}")
         raise
     archive.forget(context, service)
-    if _project_deleted(context, service):
+    if engine_secret.is_project_deleted(context, service.namespace):
         announce_project_deleted(context, service)
     else:
         deleted.record(context, service, retained=False)

@@ -27,7 +27,7 @@ def secret_of(context: Context, service: ManagedService) -> Json:
         return secret
     if service.provisioned:
         raise DriverError("The engine's own Secret is missing from the cluster.")
-    _ensure_namespace(context, service.namespace)
+    ensure_companion(context, service.namespace)
     name, namespace = locate(service)
     metadata = {"name": name, "namespace": namespace, "labels": labels_for(service)}
     values = context.driver_for(service).new_secrets(service.name)
@@ -78,7 +78,11 @@ def locate(service: ManagedService | EngineId) -> tuple[str, str]:
     return f"{service.name}-{service.uid}", companion_namespace(service.namespace)
 
 
-def _ensure_namespace(context: Context, project: str) -> None:
+def is_project_deleted(context: Context, project: str) -> bool:
+    return "deletionTimestamp" in context.store.cluster.get(NAMESPACE, project)["metadata"]
+
+
+def ensure_companion(context: Context, project: str) -> None:
     cluster = context.store.cluster
     uid = cluster.get(NAMESPACE, project)["metadata"]["uid"]
     metadata = {

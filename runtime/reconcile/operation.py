@@ -59,7 +59,7 @@ def _advance(
     if is_dns_label(key.name) and any(queue.identity_problem(each, service) for each in unfinished):
         # Each kind has its own watch, so an operation can arrive before its service does.
         service = context.store.get_live(ManagedService, key.name, key.namespace)
-    if service and not context.runs(service):
+    if service and not context.answers_for(service):
         return
     # Running ones first: what they finish no longer holds up the rest.
     for operation in sorted(unfinished, key=lambda each: not each.started):

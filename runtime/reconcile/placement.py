@@ -30,7 +30,7 @@ def place(context: Context, service: ManagedService) -> None:
                 service.spec, service.namespace, catalog, bookings_of(context, service.namespace)
             )
         except Refused as refused:
-            _record_refusal(service, refused)
+            record_refusal(service, refused)
         else:
             context.store.hold(service)
             _record_admission(context, service, admission)
@@ -39,7 +39,7 @@ def place(context: Context, service: ManagedService) -> None:
         context.changed(service.API, Key(service.namespace, service.name))
 
 
-def _record_refusal(service: ManagedService, refused: Refused) -> None:
+def record_refusal(service: ManagedService, refused: Refused) -> None:
     waiting = refused.reason in WAITING_REASONS
     service.enter(ServicePhase.PENDING if waiting else ServicePhase.REJECTED)
     if waiting:
@@ -89,9 +89,10 @@ def bookings_of(context: Context, namespace: str) -> Bookings:
             f"The organization's limit, “{limit}”, is not a number.",
         )
     booked = bookings.everything(context.store)
+    projects = [*(each.engine.namespace for each in booked), *bookings.brokered(context.store)]
     return Bookings(
         on_plan=Counter(each.plan_name for each in booked if each.engine.namespace == namespace),
-        in_organization=sum(each.engine.namespace in siblings for each in booked),
+        in_organization=sum(each in siblings for each in projects),
         organization_limit=int(limit),
         storage_bytes={context.plane.name: bookings.storage_on(context.plane.name, booked)},
     )

@@ -9,7 +9,7 @@ from runtime.context import Context
 
 def reconcile(context: Context, key: Key) -> None:
     service = context.store.get(ManagedService, key.name, key.namespace)
-    if service is None or service.deleting or not context.runs(service):
+    if service is None or service.deleting or not context.answers_for(service):
         return
     name = default_secret(service, context.store.under(ServiceBinding, key))
     wanted = NameRef(name=name) if name else None

@@ -13,6 +13,7 @@ from contract.meta import Metadata
 from contract.names import MANAGER, Label
 from contract.reasons import Reason
 from contract.rules import logins
+from contract.rules.operations import BROKERED
 from runtime import passwords
 from runtime.cache import Key
 from runtime.context import SOON, Context
@@ -22,7 +23,7 @@ from runtime.reconcile.engine_secret import engine_of, store_values
 
 def reconcile(context: Context, key: Key) -> float | None:
     service = context.store.get(ManagedService, key.name, key.namespace)
-    if service and not context.runs(service):
+    if service and not context.answers_for(service):
         return None
     older: list[ServiceUser] = []
     delay = None
@@ -59,6 +60,7 @@ def _provide(
     status, name = user.status, user.spec.service_ref.name
     refuse_if_any(filter(None, [logins.identity_problem(name, user.service_uid, service)]))
     assert service is not None
+    refuse_if_any([BROKERED] if service.brokered else [])
     status.service_ref = ResolvedService(name=service.name, uid=service.uid)
     if not service.provisioned:
         raise _pending("Waiting for the service to start.")
@@ -137,7 +139,7 @@ def _binding(context: Context, user: ServiceUser, service: ManagedService) -> Se
 
 def _remove(context: Context, user: ServiceUser, service: ManagedService | None) -> None:
     """The object stays until its login no longer works."""
-    if service and service.uid == user.service_uid and service.provisioned:
+    if service and service.uid == user.service_uid and service.placed and service.provisioned:
         engine = engine_of(context, service)
         if engine.secrets.get(key_of(user.role, "holder")) == user.uid:
             if not context.driver_for(service).drop_user(engine, user.spec.username):

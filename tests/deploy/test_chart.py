@@ -22,7 +22,7 @@ EVERYTHING = {
         "groups": {AWKWARD: "support"},
     },
     "signIn": {"staffSecondFactor": False, "proxies": 0},
-    "webhooks": {"allowedNetworks": ["10.1.0.0/16", "10.2.0.0/16"]},
+    "networks": {"allowed": ["10.1.0.0/16", "10.2.0.0/16"]},
     "ingress": {"className": "nginx", "annotations": {"a/b": AWKWARD}, "tlsSecret": "tls"},
     "networkPolicy": {"pagesFrom": [{"namespaceSelector": {"matchLabels": {"role": "edge"}}}]},
     "web": {"replicas": 5},

@@ -225,6 +225,11 @@ class Broker(Queues):
         """After doing the work, it gives `answer(its true response)` instead."""
         self._tricks += [(method, path, answer)] * times
 
+    def behave(self):
+        self._tricks.clear()
+        self.refusal, self.working, self.failure = "", False, ""
+        self.released.set()
+
     def hang(self, response):
         self.released.wait()
         return response

@@ -18,7 +18,7 @@ from contract.rules.brokers.schemas import tamed
 from contract.rules.brokers.wire import json_object, web_address, words
 
 MOST_PLANS = 500
-_MOST_SHOWN = 10
+_MOST_SHOWN, _MOST_SCHEMA_BYTES = 10, 8 * 2**20
 _Name = Annotated[str, Field(min_length=1, max_length=253, pattern=r"^[^\p{C}]+$")]
 
 
@@ -80,14 +80,17 @@ class Listing:
 
 def read_catalog(broker: Broker, body: bytes) -> Listing:
     """Raises `Refused` unless all of it makes sense: half a catalog would withdraw the rest."""
-    rules, listing = broker.spec.catalog_restrictions, Listing()
+    rules, listing, size = broker.spec.catalog_restrictions, Listing(), 0
     for offering in _offerings(broker, body):
         name = _object_name(broker, offering)
         facts = (name, offering.name, offering.id)
         if not lets_through(rules.service_class, dict(zip(CLASS_KEYS, facts, strict=True))):
             continue
-        if plans := dict(_plans(broker, offering)):
-            listing.plans.update(plans)
+        for plan_name, plan in _plans(broker, offering):
+            # Written out, references can make them far larger than they came.
+            if (size := size + len(plan.schemas.model_dump_json())) > _MOST_SCHEMA_BYTES:
+                raise _nonsense("Its schemas come to more than 8 MiB")
+            listing.plans[plan_name] = plan
             listing.classes[name] = OfferingSpec(
                 **offering.described(broker),
                 tags=_lines(offering.tags, 40),

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from contract.errors import Problem, refusal, refuse_if_any
 from contract.kinds import ManagedService
+from contract.kinds.binding import BindingSpec
 from contract.kinds.brokered import Terms
 from contract.kinds.common import DeletionPolicy
 from contract.kinds.service_spec import ServiceSpec
@@ -14,11 +15,7 @@ from contract.rules.brokers.market import Choice, Market, pin
 from contract.rules.brokers.schemas import parsed, schema_problems
 from contract.rules.placement import Bookings, organization_problems
 
-NO_OPERATIONS = Problem(
-    Reason.OPERATION_NOT_SUPPORTED,
-    "A broker runs this service. It takes bindings and edits, but no operations, further logins"
-    " or rotation policies.",
-)
+ROLE = "default"
 _NOT_OURS_TO_SET = ("topology", "compute", "storage", "maintenance")
 
 
@@ -80,6 +77,14 @@ def wanted_choice(service: ManagedService, market: Market) -> Choice:
     return market.choose(current.offering, service.spec.plan_ref.name)
 
 
+def terms_to_make(service: ManagedService, market: Market) -> Terms:
+    """For each attempt to make a service: its spec may have been edited since the last."""
+    instance, choice = service.status.brokered, wanted_choice(service, market)
+    if instance and instance.terms.preset:
+        choice = market.choose(choice.offering, service.spec.plan_ref.name)
+    return first_terms(service.spec, choice)
+
+
 def review(service: ManagedService, market: Market) -> Update:
     """What the spec of a service that exists now asks for. Raises `Refused`."""
     spec, instance, choice = service.spec, service.status.brokered, wanted_choice(service, market)
@@ -114,11 +119,14 @@ def needs_the_broker(update: Update, before: Terms) -> bool:
     return bool(update.parameters) or not same
 
 
-def binding_problems(choice: Choice | None, parameters: Json) -> Iterator[Problem]:
+def binding_problems(choice: Choice | None, spec: BindingSpec) -> Iterator[Problem]:
+    if spec.role != ROLE:
+        message = f"A brokered service has one role, {ROLE}."
+        yield Problem(Reason.PARAMETER_SCHEMA_REJECTED, message, "role")
     if choice and not choice.plan.spec.bindable:
         yield Problem(Reason.CREDENTIAL_UNAVAILABLE, "This plan gives no credentials.")
     elif choice:
-        yield from schema_problems(choice.plan.spec.schemas.bind, parameters)
+        yield from schema_problems(choice.plan.spec.schemas.bind, spec.parameters or {})
 
 
 def _differs(before: Json, key: str, value: object) -> bool:

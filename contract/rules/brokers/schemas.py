@@ -16,10 +16,10 @@ from contract.reasons import Reason
 from contract.rules.brokers.wire import words
 
 MOST_BYTES = 64 * 1024
-_MOST_VALUES, _DEEPEST, _MOST_PROBLEMS = 10_000, 32, 10
+_MOST_VALUES, _DEEPEST, _MOST_PATTERNS, _MOST_PROBLEMS = 10_000, 32, 100, 10
 _REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")
 _DROPPED = ("definitions", "$defs")
-_PATTERNS = jsonschema_rs.FancyRegexOptions(backtrack_limit=10_000, size_limit=2**20)
+_PATTERNS = jsonschema_rs.FancyRegexOptions(backtrack_limit=10_000, size_limit=2**18)
 
 
 class _Unusable(Exception):
@@ -34,7 +34,7 @@ def tamed(schema: Json | None) -> str | None:
         own = {key: each for key, each in schema.items() if key not in _DROPPED}
         whole = _written_out(own, schema, count(), 0)
         text = json.dumps({"$schema": "http://json-schema.org/draft-04/schema#"} | whole)
-        if len(text) <= MOST_BYTES:
+        if len(text) <= MOST_BYTES and text.count('"pattern') <= _MOST_PATTERNS:
             _validator(text)
             return text
     return None
@@ -55,7 +55,7 @@ def schema_problems(schema: str | None, parameters: Json) -> Iterator[Problem]:
         yield Problem(Reason.PARAMETER_SCHEMA_REJECTED, message, field)
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=8)
 def _validator(schema: str) -> jsonschema_rs.Validator:
     return jsonschema_rs.validator_for(schema, offline=True, pattern_options=_PATTERNS)
 

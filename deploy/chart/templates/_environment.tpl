@@ -5,6 +5,8 @@
 {{- $settings := dict
   "DEPLOYED" "on"
   "SERVICE_ACCOUNT" "/var/run/secrets/kubernetes.io/serviceaccount"
+  "ALLOWED_NETWORKS" (join "," $values.networks.allowed)
+  "PROVIDER_NETWORKS" (join "," $values.networks.forProviders)
 }}
 {{- $secrets := list "TELEMETRY_TOKEN" }}
 {{- if ne (last .) "controller" }}
@@ -17,8 +19,6 @@
     "OPEN_SIGN_UP" $values.signIn.openSignUp
     "STAFF_SECOND_FACTOR" $values.signIn.staffSecondFactor
     "PROXIES" $values.signIn.proxies
-    "ALLOWED_NETWORKS" (join "," $values.webhooks.allowedNetworks)
-    "PROVIDER_NETWORKS" (join "," $values.webhooks.providerNetworks)
   ) }}
   {{- if $values.oidc.issuer }}
     {{- $secrets = append $secrets "OIDC_CLIENT_SECRET" }}

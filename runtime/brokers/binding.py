@@ -1,0 +1,117 @@
+"""Has a broker make each binding's credential, delivers it, and has it revoked again."""
+
+from functools import partial
+
+from adapters.kube.errors import NotFound
+from contract.errors import Refused, refusal, refuse_if_any
+from contract.kinds import ManagedService, ServiceBinding
+from contract.kinds.brokered import AtBroker, BrokerAction, BrokerCall, BrokerFailure
+from contract.names import FINALIZER, Annotation
+from contract.reasons import Reason
+from contract.rules.brokers import orders
+from contract.rules.brokers.protocol import Outcome, Verdict
+from runtime.brokers import access, credentials, removal, report, requests
+from runtime.brokers.dealing import Dealing
+from runtime.cache import Key
+from runtime.context import Context
+from runtime.reconcile import handover
+from runtime.reconcile.binding import attach
+
+
+def reconcile(context: Context, key: Key) -> float | None:
+    service, delays = context.store.get(ManagedService, key.name, key.namespace), []
+    # One that has been let go is gone, though its last version is still here.
+    brokered = service and service.brokered and not (service.deleting and removal.is_over(service))
+    for binding in context.store.under(ServiceBinding, key):
+        own = brokered and service and binding.service_uid in (None, service.uid)
+        if not own and FINALIZER in binding.metadata.finalizers:
+            credentials.forget(context, binding)
+        if service and brokered:
+            try:
+                delays.append(_step(context, service, binding))
+            except Refused as refused:
+                handover.hold_back(context, binding, refused)
+            except NotFound:
+                continue
+    return min((each for each in delays if each is not None), default=None)
+
+
+def _step(context: Context, service: ManagedService, binding: ServiceBinding) -> float | None:
+    if binding.deleting and binding.status.brokered is None:
+        context.store.release(binding)
+        return None
+    if binding.status.brokered is None:
+        attach(binding, service)
+        if not service.provisioned or service.ending:
+            state = "is being deleted" if service.ending else "has not been made yet"
+            raise refusal(Reason.CREDENTIAL_PENDING, f"The service {state}.")
+        context.store.hold(binding)
+        binding.status.brokered = AtBroker()
+    record = binding.status.brokered
+    choice = orders.current_choice(service, access.market_for(context, service))
+    request = partial(requests.for_binding, context, service, binding)
+    dealing = Dealing(context, service, binding, record, choice, request)
+    if came := dealing.collect():
+        _settle(dealing, binding, *came)
+    if binding.deleting or removal.is_due(context, service):
+        return _revoke(dealing, binding)
+    if record.exists:
+        record.failure = None
+    if dealing.may_make():
+        _check(dealing, binding)
+        dealing.make(BrokerAction.BIND)
+    if record.exists and record.call is None:
+        _deliver(context, service, binding)
+    else:
+        handover.hold_back(
+            context, binding, refusal(*report.not_made(record, Reason.CREDENTIAL_PENDING))
+        )
+    return dealing.send()
+
+
+def _settle(dealing: Dealing, binding: ServiceBinding, call: BrokerCall, outcome: Outcome) -> None:
+    context, service, generation = dealing.context, dealing.service, binding.metadata.generation
+    if call.action is BrokerAction.BIND and outcome.verdict is Verdict.DONE:
+        credentials.keep(context, binding, outcome.document.get("credentials") or {})
+    if removal.takes_as_refusal(dealing, outcome):
+        dealing.record.call = None
+        dealing.record.failure = BrokerFailure(
+            reason=Reason.DELETION_BLOCKED, message=outcome.message, generation=generation
+        )
+    else:
+        dealing.settle(call, outcome, generation)
+    if service.ending:
+        context.wake(service.API, Key(service.namespace, service.name))
+
+
+def _check(dealing: Dealing, binding: ServiceBinding) -> None:
+    instance = dealing.service.status.brokered
+    refuse_if_any(orders.binding_problems(dealing.choice, binding.spec))
+    if dealing.service.ending or not (instance and instance.usable):
+        raise refusal(Reason.CREDENTIAL_UNAVAILABLE, "The service takes no new bindings.")
+    if instance.call:
+        raise refusal(Reason.CREDENTIAL_PENDING, "Waiting for the broker to change the service.")
+
+
+def _deliver(context: Context, service: ManagedService, binding: ServiceBinding) -> None:
+    instance, found = service.status.brokered, credentials.kept(context, binding)
+    if instance is None or found is None:
+        message = "What the broker gave is missing from the cluster. Make the binding anew."
+        raise refusal(Reason.CREDENTIAL_UNAVAILABLE, message)
+    handover.provide(context, binding, service, found[0], instance.class_.external_name, found[1])
+
+
+def _revoke(dealing: Dealing, binding: ServiceBinding) -> float | None:
+    """While only its service is going, the Secret stays: the broker may yet refuse that."""
+    context, service, record = dealing.context, dealing.service, dealing.record
+    objects = record.failure and record.failure.reason == Reason.DELETION_BLOCKED
+    if not (dealing.removing or (objects and not (binding.deleting or service.deleting))):
+        dealing.remove(dealing.requester() or service.annotation(Annotation.CHANGED_BY))
+    if binding.deleting and record.id is None:
+        credentials.forget(context, binding)
+        return None
+    if binding.deleting:
+        handover.withdraw(context, binding)
+    message = report.progress(record.call) if record.call else "The service is being deleted."
+    handover.hold_back(context, binding, refusal(Reason.CREDENTIAL_PENDING, message))
+    return dealing.send()

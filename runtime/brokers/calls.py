@@ -1,0 +1,79 @@
+"""Waits for brokers on threads of their own, so that a slow one holds up nobody else."""
+
+import logging
+import threading
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Hashable
+from typing import Generic, TypeVar
+
+from cachetools import TTLCache
+
+T = TypeVar("T")
+AT_ONCE = 4
+_MOST_KEPT, _KEPT_SECONDS = 10_000, 3600
+
+log = logging.getLogger(__name__)
+
+
+class Calls(Generic[T]):
+    """An object has one call at a time, and a broker a few. A result that is lost is asked for
+    again, as after a restart."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._waiting: dict[str, deque[Callable[[], None]]] = defaultdict(deque)
+        self._threads = Counter[str]()
+        self._busy: set[str] = set()
+        self._results: TTLCache[str, tuple[Hashable, T]] = TTLCache(_MOST_KEPT, _KEPT_SECONDS)
+
+    def look(self, uid: str, token: Hashable) -> tuple[bool, T | None]:
+        """Whether the object has any call under way, and the result of this one if it has come.
+        That stays until the next call, in case recording it fails."""
+        with self._lock:
+            kept = self._results.get(uid)
+            return uid in self._busy, kept[1] if kept and kept[0] == token else None
+
+    def forget(self, uid: str) -> None:
+        with self._lock:
+            self._results.pop(uid, None)
+
+    def start(
+        self,
+        broker: str,
+        uid: str,
+        token: Hashable,
+        work: Callable[[], T],
+        wake: Callable[[], None],
+    ) -> None:
+        def run() -> None:
+            try:
+                result = work()
+            except Exception:
+                # Without waking anybody, or it would be tried again at once.
+                log.exception("A call to a broker failed")
+                with self._lock:
+                    self._busy.discard(uid)
+                return
+            with self._lock:
+                self._results[uid] = token, result
+                self._busy.discard(uid)
+            wake()
+
+        with self._lock:
+            self._busy.add(uid)
+            self._results.pop(uid, None)
+            self._waiting[broker].append(run)
+            if self._threads[broker] < AT_ONCE:
+                self._threads[broker] += 1
+                threading.Thread(target=self._drain, args=(broker,), daemon=True).start()
+
+    def _drain(self, broker: str) -> None:
+        while True:
+            with self._lock:
+                if not self._waiting[broker]:
+                    self._threads[broker] -= 1
+                    if not self._threads[broker]:
+                        del self._threads[broker], self._waiting[broker]
+                    return
+                run = self._waiting[broker].popleft()
+            run()

@@ -1,0 +1,9 @@
+import pytest
+
+from tests.brokers.market import registered
+
+
+@pytest.fixture
+def market(provider, admin):
+    with registered(provider, admin) as made:
+        yield made

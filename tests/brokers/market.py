@@ -1,0 +1,82 @@
+"""A test broker, registered on the shared stack, and the objects that order from it."""
+
+from contextlib import contextmanager
+
+from tests.support import manifests
+from tests.support.broker import FOR_PROJECTS, FOR_PROVIDERS, Broker, manifests_of, offering
+
+DEPROVISION, ABANDON = "chandlery.internal/deprovision", "chandlery.internal/abandon"
+OWN_BROKERS = "chandlery.internal/own-brokers"
+
+
+class Registered:
+    def __init__(self, broker, manifest, by):
+        self.broker, self.manifest, self.by = broker, manifest, by
+        self.name, self.offering = manifest["metadata"]["name"], broker.offerings[0].name
+        self.own = manifest["metadata"].get("namespace")
+        self.made = []
+
+    def relist(self, reason="Listed", **spec):
+        asked = self.by.find(self.manifest)["spec"]["relistRequests"] + 1
+        self.by.patch(self.manifest, {"spec": {"relistRequests": asked, **spec}})
+        return self.by.until(self.manifest, lambda stored: current(stored, "Ready") == reason)
+
+    def plans(self):
+        """By external name."""
+        kind = "brokerplans" if self.own else "clusterbrokerplans"
+        found = self.by.items(kind, f"--namespace={self.own or ''}")
+        mine = (each for each in found if each["spec"]["brokerRef"]["name"] == self.name)
+        return {each["spec"]["externalName"]: each for each in mine}
+
+    def service(self, plan="small", namespace=None, annotations=None, **spec):
+        kind = "BrokerClass" if self.own else "ClusterBrokerClass"
+        self.made.append(
+            {
+                "apiVersion": "services.kube-dc.com/v1alpha1",
+                "kind": "ManagedService",
+                "metadata": {
+                    "name": manifests.unique("queue"),
+                    "namespace": namespace or self.own or "acme-shop",
+                    "annotations": annotations or {},
+                },
+                "spec": {
+                    "classRef": {"kind": kind, "name": self.offering},
+                    "planRef": {"name": plan},
+                    "deletionPolicy": "Delete",
+                    "parameters": {"region": "eu"},
+                    **spec,
+                },
+            }
+        )
+        return self.made[-1]
+
+    def instance(self, stored):
+        return self.broker.instances[stored["status"]["brokered"]["id"]]
+
+
+def current(stored, type_):
+    """The condition's reason, once it speaks of this generation."""
+    condition = manifests.condition(stored, type_)
+    judged = condition.get("observedGeneration") == stored["metadata"]["generation"]
+    return condition["reason"] if judged else None
+
+
+def message(stored, type_="Ready"):
+    return manifests.condition(stored, type_).get("message", "")
+
+
+@contextmanager
+def registered(by, admin, namespace=None):
+    with Broker(FOR_PROJECTS if namespace else FOR_PROVIDERS) as broker:
+        broker.offerings = [offering(manifests.unique("queue"))]
+        secret, manifest = manifests_of(broker, manifests.unique("relay"), namespace)
+        by.create(secret)
+        by.until_reason(by.create(manifest), "Ready", "Listed")
+        market = Registered(broker, manifest, by)
+        yield market
+        broker.behave()
+        for service in market.made:
+            admin.destroy(service)
+        if admin.find(manifest):
+            admin.until(manifest, lambda stored: stored["status"]["services"] == 0)
+            by("delete", "-f", "-", body=manifest)

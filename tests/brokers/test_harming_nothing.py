@@ -1,0 +1,73 @@
+"""Brokers that hang or are out of bounds, projects' own, and a controller that restarts."""
+
+from tests.brokers.market import OWN_BROKERS, message, registered
+from tests.brokers.test_whole_life import bound
+from tests.support import manifests
+from tests.support.broker import FOR_PROVIDERS, Broker, manifests_of
+from tests.support.kubectl import at
+from tests.support.waiting import eventually
+
+
+def test_a_broker_that_hangs_holds_up_no_other(stack, tenant, provider, admin, market):
+    with registered(provider, admin) as slow:
+        slow.broker.trick("PUT", "", slow.broker.hang, times=4)
+        # More than the controller has workers.
+        stuck = [slow.service() for _ in range(7)]
+        tenant("create", "-f", "-", body={"apiVersion": "v1", "kind": "List", "items": stuck})
+        eventually(lambda: len(slow.broker.requests("PUT")) == 4)
+        tenant.until_phase(tenant.create(market.service()), "Ready")
+        assert len(slow.broker.requests("PUT")) == 4
+
+        # Its answers are lost with the controller, which asks again under the same IDs.
+        stack.supervisor.signal("controller", "KILL")
+        made = {tenant.until_phase(each, "Ready")["status"]["brokered"]["id"] for each in stuck}
+        assert set(slow.broker.instances) == made
+        assert slow.broker.requests("DELETE") == []
+
+
+def test_a_projects_broker_is_its_own_and_goes_with_it(admin, project, outsider, market):
+    with Broker(FOR_PROVIDERS) as private:
+        secret, manifest = manifests_of(private, "private", project)
+        assert "has not allowed" in admin.refused("create", "-f", "-", body=manifest)
+        admin("annotate", "namespace", project, f"{OWN_BROKERS}=true")
+        admin.create(secret)
+        stored = admin.until_reason(admin.create(manifest), "Ready", "BrokerUnavailable")
+        assert "is a private address" in message(stored)
+        assert private.seen == []
+
+    with registered(admin, admin, project) as own:
+        # The same name and IDs as the provider's broker has.
+        own.broker.offerings, own.offering = market.broker.offerings, market.offering
+        own.relist()
+        service = admin.until_phase(admin.create(own.service()), "Ready")
+        assert (len(own.broker.instances), len(market.broker.instances)) == (1, 0)
+        bound(admin, service)
+        assert "forbidden" in outsider.refused("get", "brokerplans", f"--namespace={project}")
+        elsewhere = outsider.create(own.service(namespace="globex-web"))
+        outsider.until_reason(elsewhere, "Accepted", "ClassNotVerified")
+
+        admin("annotate", "namespace", project, f"{OWN_BROKERS}-")
+        admin.until_reason(own.manifest, "Ready", "BrokerNotAllowed")
+        admin.until_reason(admin.create(own.service()), "Accepted", "PlanNotEntitled")
+
+        admin("delete", "namespace", project, "--wait=false")
+        admin.until_gone(service)
+        assert own.broker.instances == {}
+        admin.until_gone(own.manifest)
+
+
+def test_a_service_that_never_reached_its_broker_can_be_deleted(tenant, provider, market):
+    provider.patch(market.manifest, {"spec": {"authInfo": {"basic": {"secretRef": {"name": "x"}}}}})
+    provider.until_reason(market.manifest, "Ready", "BrokerUnavailable")
+    service = tenant.create(market.service())
+    stored = tenant.until_reason(service, "Ready", "BrokerUnavailable")
+    assert "Secret x does not exist" in message(stored)
+    tenant("delete", *at(service))
+    assert [each for each in market.broker.seen if each.method != "GET"] == []
+
+
+def test_brokered_services_count_against_the_organizations_limit(admin, project, market):
+    admin("annotate", "namespace", project, "chandlery.internal/service-limit=1")
+    admin.until_phase(admin.create(market.service(namespace=project)), "Ready")
+    for manifest in (market.service(namespace=project), manifests.service("db", namespace=project)):
+        admin.until_reason(admin.create(manifest), "Accepted", "OrganizationQuotaExceeded")

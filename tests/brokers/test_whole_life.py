@@ -1,0 +1,218 @@
+"""The controller before a real broker, ordered from with kubectl."""
+
+import base64
+import json
+
+import pytest
+
+from tests.brokers.market import ABANDON, DEPROVISION, current, message
+from tests.support import manifests
+from tests.support.kubectl import at
+from tests.support.waiting import eventually
+
+REQUESTED_BY = "chandlery.internal/requested-by"
+
+
+def bound(tenant, service, **spec):
+    manifest = manifests.binding(service, "default")
+    manifest["spec"] |= spec
+    binding = tenant.until_reason(tenant.create(manifest), "Ready", "CredentialDelivered")
+    return binding, tenant.secret(binding["metadata"]["name"], binding["metadata"]["namespace"])
+
+
+def edited(tenant, service, reason="Ready", **spec):
+    tenant.patch(service, {"spec": spec})
+    return tenant.until(service, lambda stored: current(stored, "Ready") == reason)
+
+
+def ask_to_delete(tenant, service):
+    tenant.annotate(service, {DEPROVISION: service["metadata"]["name"]})
+
+
+def identity(request):
+    platform, told = request.headers["X-Broker-Api-Originating-Identity"].split()
+    return platform, json.loads(base64.b64decode(told))["username"]
+
+
+@pytest.mark.parametrize("plan", ["small", "large"], ids=["at once", "polled"])
+def test_a_service_is_made_changed_bound_and_removed(tenant, market, plan):
+    broker, routes = market.broker, [{"to": "a", "tags": [{"k": 1}]}]
+    wanted = market.service(
+        plan,
+        annotations={REQUESTED_BY: tenant.subject},
+        parameters={"region": "eu", "routes": routes},
+    )
+    service = tenant.until_phase(tenant.create(wanted), "Ready")
+    instance, [put] = market.instance(service), broker.requests("PUT")
+    assert instance.parameters == {"region": "eu", "routes": routes}
+    assert instance.context["instance_name"] == wanted["metadata"]["name"]
+    assert (put.headers["X-Broker-Api-Version"], identity(put)) == (
+        "2.17",
+        ("kubernetes", tenant.subject),
+    )
+    assert service["status"]["brokered"]["dashboardUrl"].startswith("https://queue.example/")
+
+    edited(tenant, service, parameters={"retention": 30})
+    assert instance.parameters["retention"] == 30
+    assert [each.body["parameters"] for each in broker.requests("PATCH")] == [{"retention": 30}]
+
+    transforms = [
+        {"addKey": {"key": "HOST", "jsonPathExpression": "{.primary.host}"}},
+        {"renameKey": {"from": "password", "to": "PASSWORD"}},
+    ]
+    binding, secret = bound(
+        tenant, service, parameters={"access": "read"}, secretTransforms=transforms
+    )
+    [given] = instance.bindings.values()
+    assert (secret["HOST"], secret["PASSWORD"]) == ("queue.example", given["password"])
+    assert (json.loads(secret["primary"]), secret["access"]) == (given["primary"], "read")
+    assert secret["type"] == market.offering
+
+    other, _ = bound(tenant, service)
+    tenant("delete", *at(other))
+    assert list(instance.bindings.values()) == [given]
+
+    ask_to_delete(tenant, service)
+    tenant.until_gone(service)
+    assert broker.instances == {}
+    assert tenant.named("secret", binding["metadata"]["name"]) is None
+    tenant("delete", *at(binding))
+
+
+def test_edits_that_the_schema_or_the_broker_refuses_leave_it_running(tenant, market):
+    service = tenant.until_phase(tenant.create(market.service()), "Ready")
+    instance = market.instance(service)
+    stored = edited(tenant, service, "ParameterSchemaRejected", parameters={"region": "us"})
+    assert "region" in message(stored)
+    assert market.broker.requests("PATCH") == []
+
+    stored = edited(tenant, service, "BrokerRefused", parameters={"region": "eu", "retention": 13})
+    assert (stored["status"]["phase"], instance.parameters) == ("Ready", {"region": "eu"})
+    assert "Thirteen days is unlucky." in message(stored)
+
+    stored = edited(tenant, service, parameters={"retention": None}, planRef={"name": "large"})
+    move = market.broker.requests("PATCH")[-1].body
+    assert (instance.plan_id, move["previous_values"]["plan_id"]) == ("large-id", "small-id")
+    assert market.broker.requests("GET", "last_operation")[-1].query["plan_id"] == "small-id"
+    assert stored["status"]["brokered"]["terms"]["plan"]["externalName"] == "large"
+
+    backup = tenant.create(manifests.operation(stored, "Backup"))
+    assert tenant.until_phase(backup, "Rejected")["status"]["reason"] == "OperationNotSupported"
+
+
+def test_a_broker_that_refuses_a_deletion_leaves_the_service_alive(tenant, provider, market):
+    service = tenant.until_phase(tenant.create(market.service(deletionProtection=True)), "Ready")
+    binding, first = bound(tenant, service)
+    asking = ("annotate", *at(service), f"{DEPROVISION}={service['metadata']['name']}")
+    assert "protected" in tenant.refused(*asking)
+    assert "being deleted" in provider.refused("annotate", *at(service), f"{ABANDON}=true")
+    tenant.patch(service, {"spec": {"deletionProtection": False}})
+
+    market.broker.refusal = "It still holds 12 messages."
+    tenant(*asking)
+    stored = tenant.until(
+        service, lambda s: message(s, "DeletionRefused") and s["status"]["phase"] == "Ready"
+    )
+    assert message(stored, "DeletionRefused") == "It still holds 12 messages."
+    assert not {"deletionTimestamp"} & stored["metadata"].keys()
+    assert DEPROVISION not in stored["metadata"].get("annotations", {})
+    # The protocol revokes credentials first, so the same Secret gets new ones.
+    tenant.until(binding, lambda stored: stored["status"].get("credentialVersion") == 2)
+    [given] = market.instance(stored).bindings.values()
+    assert tenant.secret(binding["metadata"]["name"])["password"] == given["password"]
+    assert given["password"] != first["password"]
+
+    tenant("delete", *at(service), "--wait=false")
+    tenant.until_reason(service, "Ready", "DeletionConfirmationNeeded")
+    assert len(market.broker.requests("DELETE", "instances/[^/]+$")) == 1
+    tenant.annotate(service, {manifests.CONFIRM_DELETE: service["metadata"]["name"]})
+    assert "12 messages" in message(tenant.until_reason(service, "Ready", "DeletionBlocked"))
+    assert "may not set" in tenant.refused("annotate", *at(service), f"{ABANDON}=true")
+    provider.annotate(service, {ABANDON: "true"})
+    tenant.until_gone(service)
+    assert len(market.broker.instances) == 1
+    tenant("delete", *at(binding))
+
+
+def test_what_a_failed_request_may_have_left_is_removed(tenant, market):
+    broker = market.broker
+    broker.trick("PUT", "instances/[^/]+$", lambda _: ("<html>", 502))
+    broker.trick("DELETE", "instances/[^/]+$", lambda _: ({}, 500))
+    service = tenant.until_phase(tenant.create(market.service()), "Ready")
+    first, second = (each.path for each in broker.requests("PUT"))
+    assert [each.path for each in broker.requests("DELETE")] == [first, first] != [second, second]
+    assert list(broker.instances) == [service["status"]["brokered"]["id"]]
+
+    broker.trick("PUT", "bindings", lambda _: ({"credentials": "not an object"}, 201))
+    binding, secret = bound(tenant, service)
+    [given] = market.instance(service).bindings.values()
+    assert secret["password"] == given["password"]
+    tenant("delete", *at(binding))
+
+    broker.failure = "The region is full."
+    failing = tenant.create(market.service("large"))
+    stored = tenant.until_reason(failing, "Ready", "BrokerFailed")
+    assert (stored["status"]["phase"], message(stored)) == ("Failed", "The region is full.")
+    assert len(broker.instances) == 1
+    edited(tenant, failing, parameters={"region": "us"})
+    assert len(broker.instances) == 2
+
+
+def test_the_catalog_is_followed_by_id(tenant, provider, admin, market):
+    broker, (small, large) = market.broker, market.broker.offerings[0].plans
+    service = tenant.until_phase(tenant.create(market.service()), "Ready")
+    names = {key: each["metadata"]["name"] for key, each in market.plans().items()}
+
+    small.name, large.name, small.maintenance_info = "large", "huge", {"version": "1.1.0"}
+    market.relist()
+    assert {key: each["metadata"]["name"] for key, each in market.plans().items()} == {
+        "large": names["small"],
+        "huge": names["large"],
+    }
+    stored = edited(tenant, service, engineVersion="1.1.0")
+    assert broker.requests("PATCH")[-1].body["maintenance_info"] == {"version": "1.1.0"}
+    assert market.instance(stored).plan_id == "small-id"
+    assert stored["status"]["brokered"]["terms"]["plan"]["externalName"] == "large"
+
+    broker.trick("GET", "catalog", lambda _: {"services": [{"id": "x"}]}, times=100)
+    assert "services.0.name" in message(market.relist("InvalidCatalog"))
+    assert len(market.plans()) == 2
+    broker.behave()
+
+    broker.unlisted.add(small.id)
+    market.relist()
+    late = tenant.until_phase(tenant.create(market.service("large")), "Rejected")
+    assert "takes no new services" in message(late)
+    edited(tenant, service, parameters={"retention": 5})
+    assert "runs 1 service" in provider.refused("delete", "-f", "-", body=market.manifest)
+    admin.destroy(service)
+    eventually(lambda: list(market.plans()) == ["huge"])
+
+    # On its schedule.
+    broker.unlisted.clear()
+    due = {"status": {"nextListAt": "2020-01-01T00:00:00Z"}}
+    admin(
+        "patch", *at(market.manifest), "--subresource=status", "--type=merge", "-p", json.dumps(due)
+    )
+    tenant.until_phase(late, "Ready")
+
+
+def test_a_preset_fills_in_parameters_once(tenant, provider, market):
+    name = manifests.unique("archive")
+    preset = {
+        "apiVersion": "chandlery.internal/v1alpha1",
+        "kind": "BrokerPreset",
+        "metadata": {"name": name},
+        "spec": {
+            "planRef": {"name": market.plans()["small"]["metadata"]["name"]},
+            "parameters": {"region": "us", "retention": 90},
+        },
+    }
+    assert "forbidden" in tenant.refused("create", "-f", "-", body=preset)
+    provider.create(preset)
+    service = tenant.create(market.service(name, parameters={"retention": 60}))
+    instance = market.instance(tenant.until_phase(service, "Ready"))
+    assert instance.parameters == {"region": "us", "retention": 60}
+    provider("delete", "-f", "-", body=preset)
+    edited(tenant, service, parameters={"retention": 61})
+    assert instance.parameters == {"region": "us", "retention": 61}

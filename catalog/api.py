@@ -4,11 +4,14 @@ from pydantic import Field
 
 from accounts.actor import actor_of
 from accounts.policy import access_project
+from catalog.brokered import BrokeredOffer
 from catalog.queries import Offer, Shelf
 from contract.kinds.blueprint import Impact, MutationClass, OperationBlueprint
 from contract.kinds.common import DeletionPolicy, OperationType, Window
 from contract.meta import Json
 from contract.rules import meters
+from contract.rules.brokers import orders
+from contract.rules.brokers.schemas import parsed
 from rest.paging import Page, Paging, page_of
 from rest.problems import Fault
 from rest.schemas import Output
@@ -61,6 +64,19 @@ class OfferedOperation(Output):
         return dict(offered) | {"needs_approval": needs_approval}
 
 
+class BrokerTerms(Output):
+    name: str
+    """The broker that runs its services."""
+    price: str
+    """In the broker's own words."""
+    preset: Json
+    """Parameters that the provider has filled in. A service's own go over them."""
+    update_parameters: Json
+    """JSON Schema of the `parameters` that an edit may change."""
+    binding_parameters: Json
+    """JSON Schema of a binding's `parameters`."""
+
+
 class Plan(Output):
     name: str
     """What to send as `plan`."""
@@ -102,6 +118,8 @@ class Plan(Output):
     """How each parameter, by its dotted path, may change after creation."""
     operations: list[OfferedOperation]
     """Those that can be requested."""
+    broker: BrokerTerms | None = None
+    """Of a plan that an Open Service Broker runs."""
 
     @classmethod
     def of(cls, offer: Offer) -> "Plan":
@@ -141,6 +159,39 @@ class Plan(Output):
             ],
         )
 
+    @classmethod
+    def of_a_broker(cls, offer: BrokeredOffer) -> "Plan":
+        choice, plan, offering = offer.choice, offer.choice.plan.spec, offer.choice.offering.spec
+        return cls(
+            name=offer.name,
+            title=choice.title,
+            description=choice.description,
+            family=offering.external_name,
+            engine=offering.display_name,
+            summary=offering.description,
+            category="Brokered",
+            recommended=False,
+            unavailable=Fault.model_validate(offer.unavailable) if offer.unavailable else None,
+            versions=[plan.maintenance_version] if plan.maintenance_version else [],
+            sizes=[],
+            storage_classes=[],
+            monthly_estimate=None,
+            backups=False,
+            maintenance_window=None,
+            deletion_policies=[DeletionPolicy.DELETE],
+            roles=[orders.ROLE] if plan.bindable else [],
+            parameters=parsed(plan.schemas.create),
+            mutation_classes={},
+            operations=[],
+            broker=BrokerTerms(
+                name=choice.broker.name,
+                price=offer.price,
+                preset=choice.defaults,
+                update_parameters=parsed(plan.schemas.update),
+                binding_parameters=parsed(plan.schemas.bind),
+            ),
+        )
+
 
 class CatalogQuery(Paging):
     q: str = Field("", max_length=200)
@@ -152,12 +203,18 @@ def list_plans(request: HttpRequest, project: str, query: Query[CatalogQuery]) -
     """The plans that are open to a project, family by family."""
     shelf = Shelf.of(access_project(actor_of(request), project))
     offers = [offer for each in shelf.families if each.matches(query.q) for offer in each.offers]
-    return page_of(request, query, offers, lambda shown: map(Plan.of, shown))
+    brokered = [offer for each in shelf.stalls if each.matches(query.q) for offer in each.offers]
+    return page_of(request, query, [*offers, *brokered], lambda shown: map(_present, shown))
+
+
+def _present(offer: Offer | BrokeredOffer) -> Plan:
+    return Plan.of(offer) if isinstance(offer, Offer) else Plan.of_a_broker(offer)
 
 
 @router.get("/projects/{project}/catalog/{plan}", response=Plan)
 def read_plan(request: HttpRequest, project: str, plan: str) -> Plan:
-    offer = Shelf.of(access_project(actor_of(request), project)).offer(plan)
+    shelf = Shelf.of(access_project(actor_of(request), project))
+    offer = shelf.offer(plan) or shelf.brokered_offer(plan)
     if offer is None:
         raise Http404
-    return Plan.of(offer)
+    return _present(offer)

@@ -7,6 +7,7 @@ from functools import cached_property
 from django.db.models import Count
 
 from accounts.models import Project
+from catalog.brokered import BrokeredOffer, Stall, market_of, stalls_in
 from contract.errors import Problem, Refused
 from contract.kinds.blueprint import Blueprint, OperationBlueprint
 from contract.kinds.plan import PlanSpec
@@ -15,6 +16,8 @@ from contract.reasons import Reason
 from contract.rules import operations
 from contract.rules.acceptance import resolve
 from contract.rules.bounds import Bound, Bounds, bounds_of
+from contract.rules.brokers import orders
+from contract.rules.brokers.market import Market
 from contract.rules.meters import Money, monthly_estimate
 from contract.rules.offerings import default_spec
 from contract.rules.placement import (
@@ -22,6 +25,7 @@ from contract.rules.placement import (
     Catalog,
     admit,
     is_beyond_every_plane,
+    organization_problems,
     plan_problem,
     planes_for,
 )
@@ -215,10 +219,25 @@ class Shelf:
             None,
         )
 
+    @cached_property
+    def market(self) -> Market:
+        return market_of(self.project.namespace)
+
+    @cached_property
+    def stalls(self) -> list[Stall]:
+        return stalls_in(self.market, next(organization_problems(self.bookings), None))
+
+    def brokered_offer(self, name: str) -> BrokeredOffer | None:
+        offers = (offer for stall in self.stalls for offer in stall.offers)
+        return next((each for each in offers if each.name == name), None)
+
     def judge(self, spec: ServiceSpec) -> tuple[Problem, ...]:
         """All that the controller would refuse."""
         try:
-            admit(spec, self.project.namespace, self.catalog, self.bookings)
+            if spec.class_ref.kind:
+                orders.admit(spec, self.market, self.bookings)
+            else:
+                admit(spec, self.project.namespace, self.catalog, self.bookings)
         except Refused as refused:
             return refused.problems
         return ()

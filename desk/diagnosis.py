@@ -20,6 +20,7 @@ _RECREATE = "The tenant can use “Fix and recreate” on the service's page. No
 _SEE_PLANS = (
     "A provider should look at Plans, which says what is missing. It then starts by itself."
 )
+_AT_A_BROKER = "The tenant can correct it under Settings, or delete it and order another plan."
 _TRYING = "The controller keeps trying. If this lasts more than a few minutes,"
 
 # By the reason of the condition that is wrong: tone, what it means, and what to do.
@@ -95,6 +96,26 @@ _MEANINGS: dict[str, tuple[str, str, str]] = {
         "bad",
         "The restore that was to fill it failed",
         "It holds no data. The tenant can delete it, and restore another backup.",
+    ),
+    Reason.BROKER_UNAVAILABLE: (
+        "warn",
+        "Its broker does not answer",
+        f"{_TRYING} whoever registered the broker should look at its page.",
+    ),
+    Reason.BROKER_REFUSED: (
+        "warn",
+        "Its broker refused a request",
+        "The tenant can mend what the broker names, and ask again.",
+    ),
+    Reason.BROKER_FAILED: (
+        "bad",
+        "Its broker failed",
+        "The tenant can try again from its page. If that fails too, ask the broker's operator.",
+    ),
+    Reason.ORPHAN_MITIGATION: (
+        "warn",
+        "Its broker failed, and is asked to clear up",
+        f"{_TRYING} ask the broker's operator.",
     ),
     Reason.DELETING: ("muted", "It is being deleted", "Nothing to do."),
     Reason.DELETION_CONFIRMATION_NEEDED: (
@@ -184,6 +205,8 @@ def _explained(row: Service, condition: Condition) -> Finding:
             reverse("catalog:revisions", args=[row.plan_name]),
         )
         return Finding(tone, title, cause, step, since, href, "The differences")
+    if row.resource.brokered and step in (_RECREATE, _SEE_PLANS):
+        return Finding(tone, title, cause, _AT_A_BROKER, since)
     if step == _SEE_PLANS:
         return Finding(tone, title, cause, step, since, reverse("catalog:overview"), "Plans")
     if step == _RECREATE and row.placed:

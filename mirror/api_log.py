@@ -24,6 +24,9 @@ _SUBJECTS = {
     "servicecredentialpolicies": "policy",
     "serviceusers": "login",
     "deletedservices": "remains",
+    "clusterservicebrokers": "broker",
+    "servicebrokers": "broker",
+    "brokerpresets": "preset",
     "secrets": "secret",
 }
 # Named as the console's commands are, so that one search finds both.
@@ -34,6 +37,8 @@ _MEANINGS = {
     Annotation.ADOPT_CATALOG: "service.adopt-catalog",
     Annotation.DRILL: "service.drill",
     Annotation.CLEAR_FROZEN: "service.clear-frozen",
+    Annotation.DEPROVISION: "service.delete",
+    Annotation.ABANDON: "service.abandon",
 }
 _SETTLEMENTS = (
     ((Annotation.APPROVED, Annotation.REJECTED), Annotation.DECIDED_BY, DECIDE),

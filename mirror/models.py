@@ -14,6 +14,7 @@ from contract.kinds.service_status import ServiceCondition, ServicePhase
 from contract.meta import Json, Resource
 from contract.quantities import parse_bytes, parse_millicores
 from contract.rules import queue
+from contract.rules.brokers.market import plan_handle
 from contract.rules.pressure import pressures_of
 
 R = TypeVar("R", bound=Resource)
@@ -145,6 +146,17 @@ class Preset(OfBrokers[kinds.BrokerPreset]):
     KIND = kinds.BrokerPreset
 
 
+def _catalog_names(service: kinds.ManagedService) -> tuple[str, str]:
+    """A broker's never equal those of our own classes and plans, whatever it calls them."""
+    class_name, plan_name = service.spec.class_ref.name, service.spec.plan_ref.name
+    if instance := service.status.brokered:
+        class_name, terms = instance.class_.external_name, instance.terms
+        plan_name = terms.plan_ref if terms.preset else terms.plan.external_name
+    if service.brokered:
+        return plan_handle(class_name, ""), plan_handle(class_name, plan_name)
+    return class_name, plan_name
+
+
 class Service(Mirrored):
     KIND = kinds.ManagedService
 
@@ -183,9 +195,10 @@ class Service(Mirrored):
 
     @classmethod
     def columns(cls, resource: kinds.ManagedService) -> Json:
-        phase = ServicePhase.DELETING if resource.deleting else resource.status.phase
+        phase = ServicePhase.DELETING if resource.ending else resource.status.phase
         status, shape = resource.status, resource.status.effective_configuration
         pinned = status.condition(ServiceCondition.CATALOG_PINNED)
+        class_name, plan_name = _catalog_names(resource)
         return {
             "plan_revision": status.pins.plan.revision if status.pins else "",
             "behind": pinned is not None and pinned.status == "False" and not resource.deleting,
@@ -195,8 +208,8 @@ class Service(Mirrored):
             "memory_bytes": min(shape.instances * parse_bytes(shape.memory), _MOST) if shape else 0,
             "metered_since": status.usage.since if status.usage else None,
             "display_name": resource.display_name,
-            "class_name": resource.spec.class_ref.name,
-            "plan_name": resource.spec.plan_ref.name,
+            "class_name": class_name[:253],
+            "plan_name": plan_name[:253],
             "phase": phase,
             "rank": WORST_FIRST.index(phase),
             "since": resource.metadata.deletion_timestamp
@@ -211,7 +224,7 @@ class Service(Mirrored):
                 for endpoint in status.endpoints
                 for each in endpoint.addresses
             ),
-            "placed": resource.placed,
+            "placed": resource.placed or status.brokered is not None,
             "observed_at": None if resource.deleting else resource.status.last_observed_at,
         }
 

@@ -149,6 +149,9 @@ class Described:
 
     @property
     def engine(self) -> str:
+        if self.service.brokered:
+            instance = self.service.status.brokered
+            return instance.class_.display_name if instance else self.service.spec.class_ref.name
         title = self.blueprint.title if self.blueprint else self.row.class_name
         status = self.service.status
         if status.effective_configuration is None:
@@ -158,6 +161,9 @@ class Described:
 
     @property
     def plan(self) -> str:
+        if self.service.brokered:
+            instance = self.service.status.brokered
+            return instance.terms.title if instance else self.service.spec.plan_ref.name
         pins = self.service.status.pins
         tier = tier_of(self.row.plan_name, pins.plan if pins else None)
         return self.row.plan_name if tier is Tier.OTHER else tier

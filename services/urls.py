@@ -2,6 +2,7 @@ from django.urls import URLPattern, URLResolver, include, path
 
 from services.views import (
     access,
+    brokered,
     create,
     credentials,
     deleted,
@@ -32,6 +33,8 @@ _service = [
     path("access/<slug:kind>/<str:item>/remove/", access.remove, name="remove-access"),
     path("settings/", edits.settings, name="settings"),
     path("delete/", lifecycle.delete, name="delete"),
+    path("retry/", brokered.retry, name="retry"),
+    path("abandon/", brokered.abandon, name="abandon"),
     path("clear-frozen/", lifecycle.thaw, name="clear-frozen"),
     path("credential/", credentials.create, name="create-credential"),
     path("credential/reveal/", credentials.reveal, name="reveal"),
@@ -40,6 +43,7 @@ _service = [
 _project: list[URLPattern | URLResolver] = [
     # Not below services/, where it would hide a service named "create".
     path("create/", create.create, name="create"),
+    path("create/<str:plan>/", brokered.order, name="order"),
     path("services/", lists.project_services, name="list"),
     path("services/<slug:name>/", include(_service)),
     path("deleted/", deleted.index, name="deleted"),

@@ -82,6 +82,8 @@ _ACCESS_BADGES: dict[str, Badge] = {
     Reason.CREDENTIAL_PENDING: _busy("Delivering"),
     Reason.WORKLOAD_NOT_FOUND: _waiting("Waiting"),
     Reason.WORKLOAD_NOT_BINDABLE: _waiting("Waiting"),
+    Reason.BROKER_UNAVAILABLE: _waiting("Waiting"),
+    Reason.ORPHAN_MITIGATION: _busy("Cleaning up"),
     Reason.SCHEDULED: _good("Scheduled"),
     Reason.ROTATED: _good("Scheduled"),
     Reason.ROTATING: _busy("Rotating"),
@@ -118,7 +120,7 @@ def badge_for(subject: Stateful) -> Badge:
     if isinstance(subject, Access):
         return _of_access(subject)
     if isinstance(subject, ManagedService):
-        phase = ServicePhase.DELETING if subject.deleting else subject.status.phase
+        phase = ServicePhase.DELETING if subject.ending else subject.status.phase
         updating = phase is ServicePhase.PROVISIONING and subject.provisioned
         known = _busy("Updating") if updating else SERVICE_BADGES[phase]
         return UNKNOWN if is_unobserved(subject) else known

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from copy import deepcopy
+from dataclasses import replace
 from typing import Any
 
 from django import forms
@@ -14,7 +15,7 @@ from contract.meta import Json
 from contract.names import digest
 from contract.rules.brokers.schemas import parsed
 from contract.rules.brokers.wire import words
-from ui.forms import PARAMETER_PREFIX, CountField
+from ui.forms import PARAMETER_PREFIX, CountField, Form
 
 Path = tuple[str, ...]
 _DEEPEST, _MOST_FIELDS, _MOST_TYPED = 3, 60, 32 * 1024
@@ -102,6 +103,22 @@ class SchemaFields:
             for key, each in self.values().items()
             if key not in beneath or json.dumps(beneath[key]) != json.dumps(each)
         }
+
+
+class SchemaForm(Form):
+    """Shows each problem with a parameter on its field."""
+
+    schema: SchemaFields
+
+    def add_problem(self, problem: Problem) -> None:
+        name = self.schema.field_of(problem)
+        if name is None:
+            # Its message may mean nothing without the parameter's name.
+            about = problem.field.removeprefix("parameters.")
+            named = replace(problem, message=f"{about}: {problem.message}", field="")
+            super().add_problem(problem if about == problem.field else named)
+        elif name not in self.errors:
+            self.add_error(name, problem.message)
 
 
 def _leaves(schema: Json, path: Path, *, required: bool) -> Iterator[tuple[Path, Json, bool]]:

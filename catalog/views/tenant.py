@@ -12,17 +12,19 @@ from contract.rules.offerings import has_pitr
 @require_safe
 def index(request: HttpRequest, namespace: str) -> HttpResponse:
     project, query = access_project(actor_of(request), namespace), request.GET.get("q", "")[:200]
-    everything = Shelf.of(project).families
-    families = [each for each in everything if each.matches(query)]
-    chosen = next(
-        (each for each in families if each.blueprint.family == request.GET.get("family")), None
-    )
+    shelf = Shelf.of(project)
+    families = {each.blueprint.family: each for each in shelf.families if each.matches(query)}
+    stalls = {each.offering.name: each for each in shelf.stalls if each.matches(query)}
+    tiles = [*families, *stalls]
+    chosen = request.GET["family"] if request.GET.get("family") in tiles else next(iter(tiles), "")
     context = {
         "project": project,
         "query": query,
-        "published": bool(everything),
-        "families": families,
-        "family": chosen or next(iter(families), None),
+        "published": bool(shelf.families or shelf.stalls),
+        "families": families.values(),
+        "family": families.get(chosen),
+        "stalls": stalls.values(),
+        "stall": stalls.get(chosen),
     }
     return render(request, "catalog/index.html", context)
 

@@ -96,6 +96,10 @@ class Terms(Model):
     version_ref: str | None = None
     """The `spec.engineVersion` that chose it."""
 
+    @property
+    def title(self) -> str:
+        return self.preset or self.plan.display_name
+
 
 class BrokeredInstance(AtBroker):
     broker: str

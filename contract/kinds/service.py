@@ -117,7 +117,7 @@ class ManagedService(Resource):
         return [
             each.type
             for each in self.status.conditions
-            if judged.get(each.type, each.status) != each.status and not self.deleting
+            if judged.get(each.type, each.status) != each.status and not self.ending
         ]
 
     def default_endpoint(self, role: str) -> str:

@@ -148,6 +148,8 @@ def unmet_need(
 
 def availability_problem(type_: OperationType, service: ManagedService) -> Problem | None:
     """Why no request of this type could run now, whatever its parameters."""
+    if service.brokered:
+        return BROKERED
     if service.deleting:
         return Problem(Reason.SERVICE_DELETING, "The service is being deleted.")
     if service.frozen:

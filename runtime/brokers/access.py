@@ -12,9 +12,10 @@ from contract.errors import Refused, refusal
 from contract.kinds import ManagedService
 from contract.kinds.broker import Broker
 from contract.meta import Json, value_at
-from contract.names import FINALIZER, MANAGER, Label, companion_namespace
+from contract.names import MANAGER, Label, companion_namespace
 from contract.reasons import Reason
 from contract.rules.brokers.market import Market
+from contract.rules.brokers.orders import is_over
 from runtime.cache import Key
 from runtime.context import Context
 from runtime.reconcile.engine_secret import ensure_companion, is_project_deleted
@@ -52,8 +53,12 @@ def instances_of(context: Context, broker: Broker) -> Iterator[Json]:
     """Each service's `status.brokered`, as plain JSON: there may be thousands to look through."""
     for service in context.store.raw(ManagedService.API):
         instance = value_at(service, "status.brokered")
-        held = FINALIZER in service["metadata"].get("finalizers", ())
-        if instance and held and instance["brokerUID"] == broker.uid:
+        if not instance or instance["brokerUID"] != broker.uid:
+            continue
+        # One that has been let go stays in the cache until the watch says so.
+        if "deletionTimestamp" not in service["metadata"] or not is_over(
+            ManagedService.parse(service)
+        ):
             yield instance
 
 

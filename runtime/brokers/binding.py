@@ -21,7 +21,7 @@ from runtime.reconcile.binding import attach
 def reconcile(context: Context, key: Key) -> float | None:
     service, delays = context.store.get(ManagedService, key.name, key.namespace), []
     # One that has been let go is gone, though its last version is still here.
-    brokered = service and service.brokered and not (service.deleting and removal.is_over(service))
+    brokered = service and service.brokered and not (service.deleting and orders.is_over(service))
     for binding in context.store.under(ServiceBinding, key):
         own = brokered and service and binding.service_uid in (None, service.uid)
         if not own and FINALIZER in binding.metadata.finalizers:

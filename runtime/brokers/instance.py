@@ -29,7 +29,7 @@ def reconcile(context: Context, key: Key) -> float | None:
     if service.status.brokered is None and not service.ending:
         _place(context, service)
     instance = service.status.brokered
-    if removal.is_over(service):
+    if orders.is_over(service):
         removal.finish(context, service)
         return None
     if instance is None:
@@ -51,7 +51,7 @@ def reconcile(context: Context, key: Key) -> float | None:
     # Or the next edit, by whoever makes it, would be sent as theirs.
     if dealing.requester() and not service.ending and _has_taken_edits(service, instance):
         context.store.drop_annotation(service, Annotation.CHANGED_BY)
-    return 0 if removal.is_over(service) else delay
+    return 0 if orders.is_over(service) else delay
 
 
 def _has_taken_edits(service: ManagedService, instance: BrokeredInstance) -> bool:

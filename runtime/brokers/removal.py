@@ -34,12 +34,6 @@ def is_due(context: Context, service: ManagedService) -> bool:
     return confirmed or not service.provisioned or is_project_deleted(context, service.namespace)
 
 
-def is_over(service: ManagedService) -> bool:
-    instance = service.status.brokered
-    abandoned = Annotation.ABANDON in service.metadata.annotations
-    return service.ending and (abandoned or instance is None or instance.id is None)
-
-
 def step(dealing: Dealing) -> None:
     context, service = dealing.context, dealing.service
     bound = {

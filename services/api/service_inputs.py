@@ -5,7 +5,6 @@ from typing import Annotated, Any
 from pydantic import Field, Strict, WrapValidator
 from pydantic_core import PydanticCustomError
 
-from catalog.queries import Offer
 from contract.kinds.common import DeletionPolicy, Window
 from contract.kinds.service_spec import ServiceSpec
 from contract.meta import Json
@@ -57,7 +56,7 @@ class MaintenanceInput(Input):
 
 
 class _Settings(Input):
-    engine_version: str | None = Field(None, max_length=32)
+    engine_version: str | None = Field(None, max_length=128)
     """A line (`17`) or a release (`17.10`)."""
     parameters: Json | None = None
     """Engine settings, by the JSON Schema that the plan has as `parameters`."""
@@ -85,10 +84,10 @@ class NewService(_Settings):
     credential: bool = True
     """Whether to deliver its first login as a Secret at once."""
 
-    def spec(self, offer: Offer) -> ServiceSpec:
+    def spec(self, least: ServiceSpec) -> ServiceSpec:
         given = {k: v for k, v in self.given().items() if k not in ("name", "plan", "credential")}
-        least = offer.spec.model_dump(by_alias=True, exclude_unset=True)
-        return ServiceSpec.model_validate(patched(least, given))
+        beneath = least.model_dump(by_alias=True, exclude_unset=True)
+        return ServiceSpec.model_validate(patched(beneath, given))
 
 
 class ServiceEdit(_Settings):
@@ -96,11 +95,15 @@ class ServiceEdit(_Settings):
 
     display_name: str | None = Field(None, max_length=MAX_DISPLAY_NAME_LENGTH)
     """Shown in the console."""
+    plan: Name | None = None
+    """Another plan of the same offering. Only a broker's service can move."""
     retry: Name | None = None
     """The operation of one of its `pendingChanges` that did not succeed, to try once more."""
 
     def applied_to(self, stored: Json) -> Json:
         patch: Json = {"spec": self.given()}
+        if plan := patch["spec"].pop("plan", None):
+            patch["spec"]["planRef"] = {"name": plan.rpartition(":")[2]}
         if "displayName" in patch["spec"]:
             shown = (patch["spec"].pop("displayName") or "").strip() or None
             patch["metadata"] = {"annotations": {Annotation.DISPLAY_NAME: shown}}

@@ -77,12 +77,17 @@ def create_service(
 ) -> HttpResponse:
     """Stores the service. Read it until it is `ready`, `Rejected` or `Failed`."""
     actor = actor_of(request)
-    offer = Shelf.of(access_project(actor, project, Action.MANAGE)).offer(body.plan)
-    if offer is None:
+    shelf = Shelf.of(access_project(actor, project, Action.MANAGE))
+    if offer := shelf.offer(body.plan):
+        least, role = offer.spec, next(iter(offer.blueprint.roles), None)
+    elif brokered := shelf.brokered_offer(body.plan):
+        least, role = shelf.market.spec_for(brokered.choice), brokered.role
+    else:
         message = f"The project's catalog has no plan named {body.plan}."
         raise refusal(Reason.PLAN_NOT_ENTITLED, message, "plan")
-    role = next(iter(offer.blueprint.roles), None) if body.credential else None
-    new = manifests.NewService(project, body.name, body.spec(offer), role)
+    new = manifests.NewService(
+        project, body.name, body.spec(least), role if body.credential else None
+    )
     [made] = present_services([create.create_service(actor, new, request_key(request))])
     location = reverse("api:read_service", args=[project, made.name])
     return writing.answer(made, HTTPStatus.CREATED, location)

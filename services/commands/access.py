@@ -1,13 +1,14 @@
 """A service's further logins, its bindings, and the policies that rotate its passwords."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 
 from accounts.actor import Actor
 from accounts.policy import Action, authorize
 from adapters.kube.errors import AlreadyExists
 from audit.record import Entry, audited
-from contract.errors import refusal, refuse_if_any
+from catalog.brokered import market_of
+from contract.errors import Problem, Refused, refusal, refuse_if_any
 from contract.kinds import ServiceBinding, ServiceCredentialPolicy, ServiceUser
 from contract.kinds.binding import BindingSpec, Delivery
 from contract.kinds.blueprint import Blueprint
@@ -16,9 +17,11 @@ from contract.kinds.secret_transform import SecretTransform
 from contract.kinds.user import Access, UserSpec
 from contract.kinds.workload import Workload
 from contract.meta import Json, Metadata, NameRef
-from contract.names import derived_name, is_dns_label
+from contract.names import Annotation, derived_name, is_dns_label
 from contract.reasons import Reason
 from contract.rules import logins, transforms
+from contract.rules.brokers import orders
+from contract.rules.operations import BROKERED
 from mirror import store
 from mirror.models import Binding, Login, Policy, Service
 from services.connect import check_choice
@@ -38,6 +41,8 @@ def _audited(
 def _started(service: Service, seen_uid: str) -> Blueprint:
     resource, blueprint = service.resource, blueprint_of(service)
     refuse_if_any(filter(None, [logins.identity_problem(service.name, seen_uid, resource)]))
+    if resource.brokered:
+        raise Refused(BROKERED)
     if not (blueprint and resource.status.credentials):
         raise refusal(Reason.CREDENTIAL_PENDING, "The service has not started yet.")
     return blueprint
@@ -93,10 +98,12 @@ def add_binding(
     *,
     workload: Workload | None = None,
     secret_transforms: Sequence[SecretTransform] = (),
+    parameters: Json | None = None,
 ) -> None:
     with _audited(actor, service, "binding.create") as entry:
-        _started(service, seen_uid)
-        check_choice(service.resource, role, endpoint)
+        if not service.resource.brokered:
+            _started(service, seen_uid)
+            check_choice(service.resource, role, endpoint)
         if not is_dns_label(name):
             message = (
                 "Use up to 63 lowercase letters, digits and hyphens, with no hyphen first or last."
@@ -108,13 +115,27 @@ def add_binding(
             service_ref=NameRef(name=service.name),
             service_uid=service.uid,
             role=role,
-            delivery=Delivery(endpoint_name=endpoint),
+            delivery=Delivery(endpoint_name=endpoint or None),
             workload=workload,
+            parameters=parameters or None,
         )
+        refuse_if_any(_binding_problems(service, spec, seen_uid))
         if secret_transforms:
             spec.secret_transforms = list(secret_transforms)
-        metadata = Metadata(name=name, namespace=service.namespace)
+        asker: dict[str, str] = {Annotation.REQUESTED_BY: actor.user.subject}
+        metadata = Metadata(name=name, namespace=service.namespace, annotations=asker)
         _create(actor, entry, ServiceBinding(metadata=metadata, spec=spec))
+
+
+def _binding_problems(service: Service, spec: BindingSpec, seen_uid: str) -> Iterator[Problem]:
+    resource = service.resource
+    if resource.brokered:
+        yield from filter(None, [logins.identity_problem(service.name, seen_uid, resource)])
+        choice = orders.current_choice(resource, market_of(service.namespace))
+        yield from orders.binding_problems(choice, spec)
+    elif spec.parameters:
+        message = "Only a broker's services take parameters."
+        yield Problem(Reason.PARAMETER_SCHEMA_REJECTED, message, "parameters")
 
 
 def change_binding(
@@ -175,6 +196,9 @@ def remove(actor: Actor, service: Service, row: Login | Binding | Policy, seen: 
         _check_seen(row, seen, entry)
         if isinstance(row, Binding) and row.resource.of_a_user:
             raise refusal(Reason.INVALID_INPUT, "This binding goes with its user. Remove that.")
+        if isinstance(row, Binding) and row.resource.status.brokered:
+            asker = {"metadata": {"annotations": {Annotation.CHANGED_BY: actor.user.subject}}}
+            entry.wrote(actor.repository.edit(row.resource, asker))
         store.write_through(entry.wrote(actor.repository.delete(row.resource)))
 
 

@@ -22,7 +22,7 @@ def check_new_service(shelf: Shelf, new: NewService, request_key: str) -> None:
     taken = Service.objects.filter(namespace=new.namespace, name=new.name).first()
     if taken and _is_same_request(taken.resource, new, request_key):
         return
-    if shelf.offer(new.spec.plan_ref.name) is None:
+    if not new.spec.class_ref.kind and shelf.offer(new.spec.plan_ref.name) is None:
         raise refusal(
             Reason.PLAN_NOT_ENTITLED,
             "This plan is no longer offered. Choose another.",

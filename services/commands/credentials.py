@@ -8,7 +8,7 @@ from adapters.kube.errors import AlreadyExists, NotFound
 from audit.record import Entry, audited
 from contract.errors import refusal
 from contract.kinds import ManagedService, ServiceBinding
-from contract.names import derived_name
+from contract.names import Annotation, derived_name
 from contract.reasons import Reason
 from mirror import store
 from mirror.models import Service
@@ -24,6 +24,11 @@ class Revealed:
     values: Mapping[str, str] = field(repr=False, default_factory=dict)
     """The whole Secret."""
 
+    @property
+    def pairs(self) -> list[tuple[str, str]]:
+        """For a template, where a key named `items` would hide the method."""
+        return list(self.values.items())
+
 
 def reveal_credential(
     actor: Actor, service: Service, binding_name: str, endpoint: str = ""
@@ -38,6 +43,12 @@ def reveal_credential(
         secret = binding.resource.status.secret_ref if binding else None
         if secret is None:
             raise refusal(Reason.CREDENTIAL_PENDING, "This credential has not been delivered yet.")
+        if service.resource.brokered:
+            given = actor.reader.secret(service.namespace, secret.name)
+            username, password, uri = (
+                given.get(key, "") for key in ("username", "password", "uri")
+            )
+            return Revealed(username, password, uri, given)
         if binding and binding.resource.spec.secret_transforms:
             message = f"This binding transforms its keys. Read the Secret {secret.name} itself."
             raise refusal(Reason.CREDENTIAL_UNAVAILABLE, message)
@@ -82,6 +93,8 @@ def create_credential(actor: Actor, service: Service, role: str = "") -> None:
 
 def bind(actor: Actor, entry: Entry, service: ManagedService, role: str) -> None:
     repository, binding = actor.repository, binding_for(service, role)
+    asker: dict[str, str] = {Annotation.REQUESTED_BY: actor.user.subject}
+    binding.metadata.annotations = asker
     try:
         store.write_through(entry.wrote(repository.create(binding)))
         return
@@ -102,5 +115,6 @@ def bind(actor: Actor, entry: Entry, service: ManagedService, role: str) -> None
     else:
         # Its Secret may be the only way into a retained engine, so it stays.
         binding = binding_for(service, role, derived_name(binding.name, service.uid))
+        binding.metadata.annotations = asker
     with suppress(AlreadyExists):
         store.write_through(entry.wrote(repository.create(binding)))

@@ -7,6 +7,7 @@ from accounts.actor import Actor
 from accounts.policy import Action, authorize
 from adapters.kube.repository import Changed
 from audit.record import audited
+from catalog.brokered import market_of
 from contract.errors import Problem, Refused, refusal, refuse_if_any
 from contract.kinds import ManagedService
 from contract.kinds.blueprint import Blueprint
@@ -16,6 +17,7 @@ from contract.names import Annotation
 from contract.reasons import Reason
 from contract.redaction import redacted
 from contract.rules import edits, settings
+from contract.rules.brokers import orders
 from contract.rules.differences import Change, differences, merge_patch
 from contract.rules.entitlements import backup_policy
 from contract.rules.operations import entitlement_problem, needs_approval
@@ -56,6 +58,8 @@ def rehearse(actor: Actor, service: Service, edit: Edit) -> Rehearsal:
     after, blueprint = ManagedService.parse(rehearsed), blueprint_of(service)
     if not (changes := list(differences(portable(stored), portable(rehearsed)))):
         raise refusal(Reason.NO_CHANGE, "Nothing has been changed.")
+    if before.brokered:
+        return Rehearsal(stored, patch, changes, _at_the_broker(before, after))
     if not (blueprint and before.placed):
         return Rehearsal(stored, patch, changes, [])
     # What was wrong before must not stand in the way of another change.
@@ -75,10 +79,49 @@ def edit_service(actor: Actor, service: Service, edit: Edit) -> Rehearsal:
     ) as entry:
         rehearsal = rehearse(actor, service, edit)
         seen = ManagedService.parse(rehearsal.stored)
-        result = actor.repository.edit(seen, rehearsal.patch, [Annotation.DISPLAY_NAME])
+        patch = rehearsal.patch
+        if seen.brokered and "spec" in patch:
+            patch = orders.merged(patch, _changed_by(actor))
+        result = actor.repository.edit(seen, patch, [Annotation.DISPLAY_NAME])
         entry.changed(*(_for_the_record(each) for each in (rehearsal.stored, result.manifest)))
         store.write_through(entry.wrote(result))
     return rehearsal
+
+
+def try_again(actor: Actor, service: Service, seen_version: str) -> None:
+    """Any edit has the broker asked again, and `retry` is one that means nothing else."""
+    authorize(actor, Action.MANAGE, service.namespace, service.name)
+    with audited(
+        actor.origin, "service.retry", service.namespace, service.name, service_uid=service.uid
+    ) as entry:
+        if seen_version != version_of(service.manifest) or not service.resource.brokered:
+            raise refusal(Reason.NO_CHANGE, f"{service.name} has changed since you opened it.")
+        changes = {"spec": {"retry": f"after-{service.generation}"}} | _changed_by(actor)
+        store.write_through(entry.wrote(actor.repository.edit(service.resource, changes)))
+
+
+def _changed_by(actor: Actor) -> Json:
+    """Whom the broker is told of."""
+    return {"metadata": {"annotations": {Annotation.CHANGED_BY: actor.user.subject}}}
+
+
+def _at_the_broker(before: ManagedService, after: ManagedService) -> list[str]:
+    market, found = market_of(before.namespace), list[tuple[Problem, ...]]()
+    for each in (before, after):
+        try:
+            orders.check_edit(each, market)
+            found.append(())
+        except Refused as refused:
+            found.append(refused.problems)
+    refuse_if_any(each for each in found[1] if each not in found[0])
+    if found[1] or not (after.provisioned and after.status.brokered):
+        return []
+    told = []
+    if orders.needs_the_broker(orders.review(after, market), after.status.brokered.terms):
+        told.append("The broker makes this change. It may interrupt the service, or refuse.")
+    if dropped := sorted(before.spec.parameters.keys() - after.spec.parameters.keys()):
+        told.append(f"A broker cannot unset a parameter, so it keeps {', '.join(dropped)}.")
+    return told
 
 
 def _for_the_record(stored: Json) -> Json:

@@ -15,6 +15,7 @@ from contract.meta import Json
 from contract.names import Annotation
 from contract.reasons import Reason
 from contract.rules.acceptance import deletion_policy_problems
+from contract.rules.brokers import orders
 from contract.rules.operations import FROZEN
 from mirror import store
 from mirror.models import Deleted, Service
@@ -64,6 +65,15 @@ def delete_service(
         if current.frozen:
             raise Refused(FROZEN)
         _check_policy(service, policy)
+        if current.brokered and current.status.brokered:
+            # A Kubernetes delete cannot be undone, so the broker is asked first.
+            asking = {
+                Annotation.DEPROVISION: service.name,
+                Annotation.CHANGED_BY: actor.user.subject,
+            }
+            changes: Json = {"metadata": {"annotations": asking}}
+            store.write_through(entry.wrote(actor.repository.edit(seen.of(service), changes)))
+            return
         # Only for this policy: GitOps may put `Delete` back while a final backup runs.
         confirmation = service.name if policy is DeletionPolicy.DELETE else None
         stored = (
@@ -81,6 +91,22 @@ def delete_service(
             with suppress(KubeError):
                 entry.wrote(actor.repository.edit(current, _confirming(None)))
             raise
+
+
+def abandon_service(actor: Actor, service: Service, seen_uid: str, typed_name: str) -> None:
+    """Lets go of a service whose broker will not."""
+    authorize(actor, Action.ADOPT, service.namespace, service.name)
+    with audited(
+        actor.origin, "service.abandon", service.namespace, service.name, service_uid=service.uid
+    ) as entry:
+        current, instance = service.resource, service.resource.status.brokered
+        if seen_uid != service.uid or not (instance and current.ending):
+            message = "Only a broker's service that is being deleted can be abandoned."
+            raise refusal(Reason.INVALID_INPUT, message)
+        _check_confirmation(service.name, typed_name)
+        entry.detail["message"] = f"The instance {instance.id} of the broker {instance.broker}."
+        changes = {"metadata": {"annotations": {Annotation.ABANDON: "true"}}}
+        store.write_through(entry.wrote(actor.repository.edit(current, changes)))
 
 
 def purge(actor: Actor, left: Deleted, what: Leftover, typed_name: str) -> None:
@@ -123,3 +149,5 @@ def _confirming(name: str | None) -> Json:
 def _check_policy(service: Service, policy: DeletionPolicy) -> None:
     if pins := service.resource.status.pins:
         refuse_if_any(deletion_policy_problems(policy, pins.plan))
+    if service.resource.status.brokered:
+        refuse_if_any(orders.deletion_policy_problems(policy))

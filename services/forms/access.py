@@ -191,6 +191,8 @@ class RemovalForm(AccessForm):
             self.about = "Its sessions end, and its login and Secrets go. No data is removed."
         elif isinstance(row, Binding):
             self.about = "Its Secret goes. The password goes on working until it is rotated."
+            if service.resource.brokered:
+                self.about = "Its Secret goes, and the broker revokes its credential."
             if workload := row.resource.status.workload:
                 self.about += f" The {workload} restarts without it."
         elif row.resource.spec.existing_user:

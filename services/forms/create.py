@@ -14,7 +14,6 @@ from contract.errors import Refused
 from contract.kinds.service_spec import ServiceSpec
 from contract.kinds.service_status import Configuration
 from contract.meta import put_at
-from contract.names import MAX_SERVICE_NAME_LENGTH
 from contract.rules.acceptance import resolve
 from contract.rules.bounds import DIMENSIONS, Bound
 from contract.rules.entitlements import BackupPolicy, backup_policy
@@ -23,8 +22,9 @@ from services.commands.create import NAME, check_new_service
 from services.forms import sizes
 from services.forms.fields import (
     backup_fields,
+    credential_field,
     deletion_policy_field,
-    name_input,
+    name_field,
     policy_title,
     protection_field,
 )
@@ -55,17 +55,8 @@ class CreateForm(Form):
         error_messages={"invalid_choice": "This plan is no longer offered. Choose another."}
     )
     sized_for = forms.CharField(widget=forms.HiddenInput)
-    name = forms.CharField(
-        help_text=f"Up to {MAX_SERVICE_NAME_LENGTH} lowercase letters, digits and hyphens."
-        " It cannot change later.",
-        widget=name_input(),
-    )
-    deliver_credential = forms.BooleanField(
-        label="Create a credential now",
-        help_text="It is kept as a Secret in the project, and shown only on request.",
-        required=False,
-        initial=True,
-    )
+    name = name_field()
+    deliver_credential = credential_field()
     deletion_protection = protection_field()
     request_key = request_key_field()
     replaces = forms.CharField(widget=forms.HiddenInput, max_length=64, required=False)

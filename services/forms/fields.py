@@ -5,6 +5,7 @@ from django import forms
 
 from contract.kinds.common import DeletionPolicy
 from contract.kinds.plan import PlanBackup, PlanSpec
+from contract.names import MAX_DISPLAY_NAME_LENGTH, MAX_SERVICE_NAME_LENGTH
 from ui.forms import CountField, OptionsField
 
 _POLICIES = {
@@ -40,6 +41,31 @@ def deletion_policy_field(plan: PlanSpec | None, **options: Any) -> forms.Field:
     allowed: Iterable[DeletionPolicy] = plan.allowed_deletion_policies if plan else DeletionPolicy
     words = _POLICIES | ({} if plan is None or plan.backup.enabled else _WITHOUT_BACKUPS)
     return OptionsField({policy: words[policy] for policy in allowed}, DeletionPolicy, **options)
+
+
+def name_field() -> forms.Field:
+    return forms.CharField(
+        help_text=f"Up to {MAX_SERVICE_NAME_LENGTH} lowercase letters, digits and hyphens."
+        " It cannot change later.",
+        widget=name_input(),
+    )
+
+
+def display_name_field() -> forms.Field:
+    return forms.CharField(
+        help_text="Shown in the console. Its name stays the same everywhere else.",
+        max_length=MAX_DISPLAY_NAME_LENGTH,
+        required=False,
+    )
+
+
+def credential_field() -> forms.Field:
+    return forms.BooleanField(
+        label="Create a credential now",
+        help_text="It is kept as a Secret in the project, and shown only on request.",
+        required=False,
+        initial=True,
+    )
 
 
 def protection_field() -> forms.Field:

@@ -4,9 +4,18 @@ from typing import Any, ClassVar
 from django import forms
 
 from contract.kinds import DeletedService, ManagedService
+from contract.kinds.common import DeletionPolicy
 from services.commands.lifecycle import Leftover, Seen
 from services.forms.fields import confirmation_field, deletion_policy_field
 from ui.forms import Form, OptionsField
+
+_AT_A_BROKER = {
+    DeletionPolicy.DELETE: (
+        "Ask its broker to delete it",
+        "Its credentials are revoked, and then its data is gone for good. If the broker refuses,"
+        " the service stays alive, and its Secrets get new credentials.",
+    )
+}
 
 
 class DeleteForm(Form):
@@ -28,6 +37,11 @@ class DeleteForm(Form):
         self.fields["deletion_policy"] = deletion_policy_field(
             pins.plan if pins else None, label="What happens to its data"
         )
+        if service.brokered:
+            self.fields["deletion_policy"] = OptionsField(
+                _AT_A_BROKER, DeletionPolicy, label="What happens to its data"
+            )
+            self.initial["deletion_policy"] = DeletionPolicy.DELETE
         self.fields["confirmation"] = confirmation_field(service.name)
 
     def seen(self) -> Seen:

@@ -10,14 +10,19 @@ from contract.errors import Problem
 from contract.kinds.blueprint import Blueprint
 from contract.kinds.plan import PlanSpec
 from contract.meta import Json, put_at, value_at
-from contract.names import MAX_DISPLAY_NAME_LENGTH, Annotation
+from contract.names import Annotation
 from contract.rules.differences import Change
 from contract.rules.schedules import DAYS, show_window
 from mirror.models import Service
 from services.commands.edits import Rehearsal
 from services.forms.editable import editable_parameters
 from services.forms.edits import EditForm
-from services.forms.fields import backup_fields, deletion_policy_field, protection_field
+from services.forms.fields import (
+    backup_fields,
+    deletion_policy_field,
+    display_name_field,
+    protection_field,
+)
 from services.manifests import portable
 from services.queries import blueprint_of, planes_by_name
 from ui.forms import CountField, field_for
@@ -26,12 +31,7 @@ _WINDOW = "maintenance.window"
 
 
 class SettingsForm(EditForm):
-    display_name = forms.CharField(
-        help_text="Shown in the console. Its name stays the same everywhere else.",
-        max_length=MAX_DISPLAY_NAME_LENGTH,
-        required=False,
-    )
-
+    display_name = display_name_field()
     began = forms.JSONField(widget=forms.HiddenInput, required=False)
 
     def __init__(self, row: Service, data: Mapping[str, Any] | None) -> None:

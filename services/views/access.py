@@ -15,6 +15,7 @@ from mirror.models import Binding, Login, Policy, Service
 from services import queries
 from services.commands.credentials import reveal_superuser
 from services.forms import access as forms
+from services.forms.brokered import BrokeredBindingForm
 from services.logins import login_of, rows_of
 from services.views.service import header, service_tab
 from ui.badges import badge_for
@@ -85,6 +86,8 @@ def add(request: HttpRequest, namespace: str, name: str, kind: str) -> HttpRespo
     service = queries.access_service(actor_of(request), namespace, name, Action.MANAGE)
     if kind not in _NEW:
         raise Http404
+    if service.resource.brokered and kind == "binding":
+        return _with_form(request, BrokeredBindingForm(service, posted(request)))
     return _with_form(request, _NEW[kind](service, posted(request)))
 
 

@@ -3,7 +3,7 @@ from urllib.parse import urlencode
 
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST, require_safe
 
@@ -12,8 +12,8 @@ from accounts.policy import Action
 from contract.errors import ChandleryError
 from services.commands.credentials import create_credential, reveal_credential
 from services.connect import ca_file_name
-from services.queries import access_service
-from services.views.service import overview_context
+from services.queries import access_service, bindings_of
+from services.views.service import overview_context, overview_template
 from ui.live import is_htmx
 
 
@@ -28,8 +28,13 @@ def reveal(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
         )
     except ChandleryError as error:
         context["reveal_error"], status = str(error), HTTPStatus.UNPROCESSABLE_ENTITY
-    template = "services/parts/credential.html" if is_htmx(request) else "services/overview.html"
-    return render(request, template, context, status=status)
+    if not is_htmx(request):
+        return render(request, overview_template(service), context, status=status)
+    if service.resource.brokered:
+        asked = get_object_or_404(bindings_of(service), name=request.POST.get("binding", ""))
+        context["binding"] = asked.resource
+    part = "brokered" if service.resource.brokered else "parts"
+    return render(request, f"services/{part}/credential.html", context, status=status)
 
 
 @require_POST

@@ -9,6 +9,7 @@ from accounts.actor import actor_of
 from accounts.policy import Action
 from adapters.kube.repository import Changed
 from services.commands.edits import edit_service, rehearse
+from services.forms.brokered import BrokeredSettingsForm
 from services.forms.edits import EditForm
 from services.forms.manifest import ManifestForm
 from services.forms.settings import SettingsForm
@@ -20,9 +21,8 @@ from ui.forms import posted, render_form
 @require_http_methods(["GET", "POST"])
 def settings(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
     service = access_service(actor_of(request), namespace, name, Action.MANAGE)
-    return _staged(
-        request, SettingsForm(service, posted(request)), "settings", "services/settings.html"
-    )
+    form = BrokeredSettingsForm if service.resource.brokered else SettingsForm
+    return _staged(request, form(service, posted(request)), "settings", "services/settings.html")
 
 
 @require_http_methods(["GET", "POST"])

@@ -24,6 +24,8 @@ def delete(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
             delete_service(
                 actor, service, form.seen(), values["deletion_policy"], values["confirmation"]
             )
+            if service.resource.status.brokered:  # Its page shows what the broker says.
+                return redirect(service)
             messages.success(request, f"Deleting {name}.")
             return redirect("services:list", namespace)
         form.catch_up(service.resource)

@@ -22,6 +22,7 @@ from contract.rules.meters import monthly_estimate
 from contract.rules.schedules import next_runs
 from mirror.models import Service
 from services import queries
+from services.brokered import Brokered
 from services.connect import connection_for
 from services.controls import beyond_the_class, controls, in_header, with_remedies
 from services.forms.prefill import values_of
@@ -74,6 +75,8 @@ def overview_context(service: Service, asked: Mapping[str, object]) -> Json:
     context = header(service, "overview")
     blueprint = context["described"].blueprint
     bindings = [row.resource for row in queries.bindings_of(service)]
+    if service.resource.brokered:
+        return context | {"brokered": Brokered.of(service, bindings), "asked": asked.get("binding")}
     return context | {
         "connection": connection_for(service.resource, blueprint, bindings, asked)
         if blueprint
@@ -82,6 +85,10 @@ def overview_context(service: Service, asked: Mapping[str, object]) -> Json:
         "active": read_requests(queries.unfinished_operations_of(service)[:_RECENT]),
         "requests": read_requests(queries.operations_of(service)[:_RECENT]),
     }
+
+
+def overview_template(service: Service) -> str:
+    return f"services/{'brokered/' if service.resource.brokered else ''}overview.html"
 
 
 def _is_busy(service: Service) -> bool:
@@ -101,7 +108,7 @@ def overview(request: HttpRequest, service: Service) -> HttpResponse:
     )
     return render_live(
         request,
-        "services/overview.html",
+        overview_template(service),
         state,
         lambda: overview_context(service, request.GET),
         busy=busy,

@@ -1,5 +1,7 @@
 """A test broker, registered on the shared stack, and the objects that order from it."""
 
+import base64
+import json
 from contextlib import contextmanager
 
 from tests.support import manifests
@@ -63,6 +65,18 @@ def current(stored, type_):
 
 def message(stored, type_="Ready"):
     return manifests.condition(stored, type_).get("message", "")
+
+
+def bound(tenant, service, **spec):
+    manifest = manifests.binding(service, "default")
+    manifest["spec"] |= spec
+    binding = tenant.until_reason(tenant.create(manifest), "Ready", "CredentialDelivered")
+    return binding, tenant.secret(binding["metadata"]["name"], binding["metadata"]["namespace"])
+
+
+def identity(request):
+    platform, told = request.headers["X-Broker-Api-Originating-Identity"].split()
+    return platform, json.loads(base64.b64decode(told))["username"]
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """Brokers that hang or are out of bounds, projects' own, and a controller that restarts."""
 
-from tests.brokers.market import OWN_BROKERS, message, registered
-from tests.brokers.test_whole_life import bound
+from tests.brokers.market import OWN_BROKERS, bound, message, registered
 from tests.support import manifests
 from tests.support.broker import FOR_PROVIDERS, Broker, manifests_of
 from tests.support.kubectl import at

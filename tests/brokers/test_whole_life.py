@@ -1,23 +1,15 @@
 """The controller before a real broker, ordered from with kubectl."""
 
-import base64
 import json
 
 import pytest
 
-from tests.brokers.market import ABANDON, DEPROVISION, current, message
+from tests.brokers.market import ABANDON, DEPROVISION, bound, current, identity, message
 from tests.support import manifests
 from tests.support.kubectl import at
 from tests.support.waiting import eventually
 
 REQUESTED_BY = "chandlery.internal/requested-by"
-
-
-def bound(tenant, service, **spec):
-    manifest = manifests.binding(service, "default")
-    manifest["spec"] |= spec
-    binding = tenant.until_reason(tenant.create(manifest), "Ready", "CredentialDelivered")
-    return binding, tenant.secret(binding["metadata"]["name"], binding["metadata"]["namespace"])
 
 
 def edited(tenant, service, reason="Ready", **spec):
@@ -27,11 +19,6 @@ def edited(tenant, service, reason="Ready", **spec):
 
 def ask_to_delete(tenant, service):
     tenant.annotate(service, {DEPROVISION: service["metadata"]["name"]})
-
-
-def identity(request):
-    platform, told = request.headers["X-Broker-Api-Originating-Identity"].split()
-    return platform, json.loads(base64.b64decode(told))["username"]
 
 
 @pytest.mark.parametrize("plan", ["small", "large"], ids=["at once", "polled"])

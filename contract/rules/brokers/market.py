@@ -17,6 +17,11 @@ from contract.reasons import Reason
 Listed = TypeVar("Listed", ListedClass, ListedPlan)
 
 
+def plan_handle(offering: str, plan: str) -> str:
+    """No name of a ManagedServicePlan has a colon."""
+    return f"{offering}:{plan}"
+
+
 def pin(listed: ListedClass | ListedPlan) -> Pinned:
     spec = listed.spec
     return Pinned(

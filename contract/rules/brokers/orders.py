@@ -10,6 +10,7 @@ from contract.kinds.brokered import Terms
 from contract.kinds.common import DeletionPolicy
 from contract.kinds.service_spec import ServiceSpec
 from contract.meta import Json
+from contract.names import Annotation
 from contract.reasons import Reason
 from contract.rules.brokers.market import Choice, Market, pin
 from contract.rules.brokers.schemas import parsed, schema_problems
@@ -113,10 +114,37 @@ def review(service: ManagedService, market: Market) -> Update:
     return Update(terms, sent)
 
 
+def check_edit(service: ManagedService, market: Market) -> None:
+    """Raises what the controller would refuse of this spec, at whatever stage the service is."""
+    if service.provisioned:
+        review(service, market)
+    elif service.status.brokered:
+        terms_to_make(service, market)
+    else:
+        admit(service.spec, market, Bookings())
+
+
+def newer_version(service: ManagedService, choice: Choice | None) -> str | None:
+    instance = service.status.brokered
+    if not (
+        instance and instance.exists and choice and choice.plan.name == instance.terms.plan.name
+    ):
+        return None
+    offered = choice.plan.spec.maintenance_version
+    return None if offered == instance.terms.version else offered
+
+
 def needs_the_broker(update: Update, before: Terms) -> bool:
     after = update.terms
     same = (after.plan.name, after.version) == (before.plan.name, before.version)
     return bool(update.parameters) or not same
+
+
+def is_over(service: ManagedService) -> bool:
+    """Whether it is ending, and nothing more is to be asked of its broker."""
+    instance = service.status.brokered
+    abandoned = Annotation.ABANDON in service.metadata.annotations
+    return service.ending and (abandoned or instance is None or instance.id is None)
 
 
 def binding_problems(choice: Choice | None, spec: BindingSpec) -> Iterator[Problem]:
@@ -164,6 +192,10 @@ def _spec_problems(spec: ServiceSpec) -> Iterator[Problem]:
         if getattr(spec, field).model_dump(exclude_defaults=True):
             message = "The broker decides this. Leave it out."
             yield Problem(Reason.PARAMETER_SCHEMA_REJECTED, message, field)
-    if spec.deletion_policy is not DeletionPolicy.DELETE:
-        message = f"A brokered plan does not allow {spec.deletion_policy}. Choose Delete."
+    yield from deletion_policy_problems(spec.deletion_policy)
+
+
+def deletion_policy_problems(policy: DeletionPolicy) -> Iterator[Problem]:
+    if policy is not DeletionPolicy.DELETE:
+        message = f"A brokered plan does not allow {policy}. Choose Delete."
         yield Problem(Reason.PLAN_NOT_ENTITLED, message, "deletionPolicy")

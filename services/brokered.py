@@ -1,0 +1,59 @@
+"""What the overview of a broker's service shows."""
+
+import json
+from dataclasses import dataclass
+
+from catalog.brokered import market_of
+from contract.kinds import ManagedService, ServiceBinding
+from contract.kinds.service_status import ServiceCondition
+from contract.meta import Condition
+from contract.names import digest
+from contract.redaction import redacted
+from contract.rules.brokers import orders
+from contract.rules.brokers.market import Choice
+from mirror.models import Service
+from services.manifests import version_of
+
+
+@dataclass(frozen=True)
+class Brokered:
+    service: ManagedService
+    version: str
+    choice: Choice | None
+    bindings: list[ServiceBinding]
+
+    @classmethod
+    def of(cls, row: Service, bindings: list[ServiceBinding]) -> "Brokered":
+        choice = orders.current_choice(row.resource, market_of(row.namespace))
+        return cls(row.resource, version_of(row.manifest), choice, bindings)
+
+    @property
+    def key(self) -> str:
+        """The Credentials card is drawn anew, hiding what was revealed, only when this changes."""
+        states = [(each.uid, each.status.to_json()) for each in self.bindings]
+        return digest(repr((states, self.service.provisioned, self.service.ending)))
+
+    @property
+    def parameters(self) -> list[tuple[str, str]]:
+        instance = self.service.status.brokered
+        given = instance.terms.parameters if instance else self.service.spec.parameters
+        return [
+            (key, each if isinstance(each, str) else json.dumps(each, ensure_ascii=False))
+            for key, each in redacted(given).items()
+        ]
+
+    @property
+    def refusal(self) -> Condition | None:
+        status = self.service.status
+        return None if self.service.ending else status.condition(ServiceCondition.DELETION_REFUSED)
+
+    @property
+    def failed(self) -> bool:
+        instance = self.service.status.brokered
+        if instance is None or instance.call or instance.failure is None or self.service.ending:
+            return False
+        return instance.failure.generation == self.service.metadata.generation
+
+    @property
+    def newer_version(self) -> str | None:
+        return orders.newer_version(self.service, self.choice)

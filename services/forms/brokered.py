@@ -1,0 +1,137 @@
+"""Changing a service that a broker runs, and binding to it."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from copy import deepcopy
+from typing import Any, ClassVar
+
+from django import forms
+
+from accounts.actor import Actor
+from catalog.brokered import market_of
+from contract.errors import Refused
+from contract.kinds import ManagedService
+from contract.kinds.broker_catalog import Schemas
+from contract.meta import Json, put_at
+from contract.names import Annotation
+from contract.rules.brokers import orders
+from contract.rules.brokers.market import Choice, Market
+from mirror.models import Service
+from services.commands import access
+from services.forms.access import AccessForm, Data, NewBindingForm
+from services.forms.binding_use import BindingUseForm
+from services.forms.edits import EditForm
+from services.forms.fields import confirmation_field, display_name_field, protection_field
+from services.manifests import portable
+from ui.forms import Form
+from ui.schema_forms import SchemaFields, SchemaForm
+
+
+class BrokeredSettingsForm(SchemaForm, EditForm):
+    FIELD_FOR_PATH: ClassVar[Mapping[str, str]] = {
+        "planRef.name": "plan",
+        "engineVersion": "upgrade",
+    }
+
+    display_name = display_name_field()
+    deletion_protection = protection_field()
+
+    def __init__(self, row: Service, data: Data) -> None:
+        super().__init__(row, data)
+        service, market = row.resource, market_of(row.namespace)
+        instance, choice = service.status.brokered, _shown_choice(service, market)
+        self.initial = dict(self.initial) | {
+            "display_name": service.annotation(Annotation.DISPLAY_NAME),
+            "deletion_protection": service.spec.deletion_protection,
+        }
+        made, own = service.provisioned, service.spec.parameters
+        had = instance.terms.parameters if made and instance else choice.defaults if choice else {}
+        self._beneath = {key: each for key, each in had.items() if key not in own}
+        schemas = choice.plan.spec.schemas if choice else Schemas()
+        schema = schemas.update if made else schemas.create
+        self.schema = SchemaFields(self, schema, self._beneath | own, partial=made)
+        self._version = orders.newer_version(service, choice)
+        self._add_plans(service, market, choice)
+        if self._version:
+            label = f"Upgrade to {self._version}"
+            self.fields["upgrade"] = forms.BooleanField(label=label, required=False)
+
+    def _add_plans(self, service: ManagedService, market: Market, choice: Choice | None) -> None:
+        if choice is None or (service.provisioned and not choice.plan.spec.plan_updatable):
+            return
+        now, instance = service.spec.plan_ref.name, service.status.brokered
+        options = {now: choice.title}
+        if instance:  # The way back, after a move that the broker refused.
+            options.setdefault(instance.terms.plan_ref, instance.terms.title)
+        for each in market.of(choice.offering):
+            if each.open and not each.preset and each.title not in options.values():
+                # By its own name, the plan that it began with would mean that one still.
+                ref = market.plan_ref(each)
+                options[each.name if ref in options else ref] = each.title
+        if len(options) > 1:
+            self.fields["plan"] = forms.ChoiceField(choices=list(options.items()), initial=now)
+
+    def sections(self) -> dict[str, list[forms.BoundField]]:
+        sections = {
+            "Name": [self["display_name"]],
+            "Plan": [self[name] for name in ("plan", "upgrade") if name in self.fields],
+            "Parameters": self.schema.fields(),
+            "Deletion": [self["deletion_protection"]],
+        }
+        return {title: fields for title, fields in sections.items() if fields}
+
+    def wanted(self) -> Json:
+        manifest, values = deepcopy(portable(self.row.manifest)), self.cleaned_data
+        spec = manifest["spec"]
+        spec["deletionProtection"] = values["deletion_protection"]
+        spec["planRef"]["name"] = values.get("plan") or spec["planRef"]["name"]
+        put_at(spec, "parameters", self.schema.beyond(self._beneath) or None)
+        if values.get("upgrade"):
+            spec["engineVersion"] = self._version
+        if values["display_name"] != self.initial["display_name"]:
+            annotations = manifest["metadata"].setdefault("annotations", {})
+            annotations[Annotation.DISPLAY_NAME] = values["display_name"] or None
+        return manifest
+
+
+def _shown_choice(service: ManagedService, market: Market) -> Choice | None:
+    with suppress(Refused):
+        if service.status.brokered:
+            return orders.wanted_choice(service, market)
+        return market.choose(market.offering(service.spec.class_ref), service.spec.plan_ref.name)
+    return orders.current_choice(service, market)
+
+
+class BrokeredBindingForm(SchemaForm, BindingUseForm, AccessForm):
+    verb, button = NewBindingForm.verb, NewBindingForm.button
+    about = "The broker makes a credential of its own for it, delivered as a Secret in the project."
+
+    name = NewBindingForm.base_fields["name"]
+
+    def __init__(self, service: Service, data: Data) -> None:
+        super().__init__(service, data)
+        choice = orders.current_choice(service.resource, market_of(service.namespace))
+        self.schema = SchemaFields(self, choice.plan.spec.schemas.bind if choice else None, {})
+        self.add_use_fields()
+
+    def save(self, actor: Actor) -> None:
+        values: Mapping[str, Any] = self.cleaned_data
+        access.add_binding(
+            actor,
+            self.service,
+            values["seen"],
+            values["name"],
+            orders.ROLE,
+            "",
+            workload=values["workload"],
+            secret_transforms=values["transforms"],
+            parameters=self.schema.values(),
+        )
+
+
+class AbandonForm(Form):
+    uid = forms.CharField(widget=forms.HiddenInput, max_length=64)
+
+    def __init__(self, service: Service, data: Data) -> None:
+        super().__init__(data, initial={"uid": service.uid})
+        self.fields["confirmation"] = confirmation_field(service.name)

@@ -1,0 +1,44 @@
+"""Ordering a broker's plan: one page, with the fields that its schema asks for."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from catalog.brokered import BrokeredOffer
+from catalog.queries import Shelf
+from contract.names import MAX_SERVICE_NAME_LENGTH, is_dns_label
+from services.commands.create import NAME, check_new_service
+from services.forms.fields import credential_field, name_field, protection_field
+from services.manifests import NewService
+from services.queries import free_name
+from ui.forms import request_key_field
+from ui.schema_forms import SchemaFields, SchemaForm
+
+
+class OrderForm(SchemaForm):
+    name = name_field()
+    deletion_protection = protection_field()
+    request_key = request_key_field()
+
+    def __init__(self, shelf: Shelf, offer: BrokeredOffer, data: Mapping[str, Any] | None) -> None:
+        stem = offer.choice.offering.spec.external_name.lower()
+        stem = stem if is_dns_label(stem, MAX_SERVICE_NAME_LENGTH - 6) else "service"
+        super().__init__(data, initial={NAME: free_name(shelf.project.namespace, stem)})
+        self.shelf, self.offer = shelf, offer
+        self.new_service: NewService | None = None
+        self.schema = SchemaFields(
+            self, offer.choice.plan.spec.schemas.create, offer.choice.defaults
+        )
+        if offer.role:
+            self.fields["deliver_credential"] = credential_field()
+
+    def clean(self) -> None:
+        values, choice = self.cleaned_data, self.offer.choice
+        spec = self.shelf.market.spec_for(choice)
+        spec.deletion_protection = values["deletion_protection"]
+        if parameters := self.schema.beyond(choice.defaults):
+            spec.parameters = parameters
+        role = self.offer.role if values.get("deliver_credential") else None
+        namespace, name = self.shelf.project.namespace, values.get(NAME, "unnamed")
+        self.new_service = NewService(namespace, name, spec, role)
+        with self.showing_refusals():
+            check_new_service(self.shelf, self.new_service, values.get("request_key", ""))

@@ -1,0 +1,69 @@
+"""The pages that only a broker's services have."""
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_http_methods, require_POST
+
+from accounts.actor import actor_of
+from accounts.policy import Action, access_project
+from catalog.queries import Shelf
+from contract.errors import ChandleryError
+from services.commands.create import create_service
+from services.commands.edits import try_again
+from services.commands.lifecycle import abandon_service
+from services.forms.brokered import AbandonForm
+from services.forms.order import OrderForm
+from services.queries import access_service
+from services.views.service import header
+from ui.forms import posted, render_form
+from ui.live import is_htmx
+
+_ORDER = "services/brokered/order.html"
+
+
+@require_http_methods(["GET", "POST"])
+def order(request: HttpRequest, namespace: str, plan: str) -> HttpResponse:
+    actor = actor_of(request)
+    shelf = Shelf.of(access_project(actor, namespace, Action.MANAGE))
+    if (offer := shelf.brokered_offer(plan)) is None:
+        if request.method == "GET":
+            raise Http404
+        messages.error(request, "That plan is no longer offered. Choose another.")
+        return redirect("catalog:index", namespace)
+    form, context = OrderForm(shelf, offer, posted(request)), {"project": shelf.project}
+    valid = form.is_valid()
+    if is_htmx(request):
+        return render(request, f"{_ORDER}#summary", context | {"form": form})
+    if valid and form.new_service:
+        with form.showing_refusals():
+            return redirect(
+                create_service(actor, form.new_service, form.cleaned_data["request_key"])
+            )
+    return render_form(request, _ORDER, form, context)
+
+
+@require_POST
+def retry(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
+    actor = actor_of(request)
+    service = access_service(actor, namespace, name, Action.MANAGE)
+    try:
+        try_again(actor, service, request.POST.get("version", ""))
+    except ChandleryError as error:
+        messages.error(request, str(error))
+    return redirect(service)
+
+
+@require_http_methods(["GET", "POST"])
+def abandon(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
+    actor = actor_of(request)
+    service = access_service(actor, namespace, name, Action.ADOPT)
+    form = AbandonForm(service, posted(request))
+    if form.is_valid():
+        with form.showing_refusals():
+            abandon_service(
+                actor, service, form.cleaned_data["uid"], form.cleaned_data["confirmation"]
+            )
+            messages.success(request, f"Abandoning {name}. Its broker may still have it.")
+            return redirect("services:fleet")
+    return render_form(request, "services/brokered/abandon.html", form, header(service, "support"))

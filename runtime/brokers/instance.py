@@ -36,12 +36,12 @@ def reconcile(context: Context, key: Key) -> float | None:
         return EVENTUALLY
     market = access.market_for(context, service)
     choice = orders.current_choice(service, market)
+    if choice:
+        instance.class_, instance.terms.plan = pin(choice.offering), pin(choice.plan)
     request = partial(requests.for_instance, context, service)
     dealing = Dealing(context, service, service, instance, choice, request)
     if came := dealing.collect():
         _settle(dealing, instance, *came)
-    if choice:
-        instance.class_, instance.terms.plan = pin(choice.offering), pin(choice.plan)
     if service.ending:
         removal.step(dealing)
     if not service.ending:  # A refusal has just ended that, perhaps.

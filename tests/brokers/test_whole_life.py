@@ -181,6 +181,7 @@ def test_the_catalog_is_followed_by_id(tenant, provider, admin, market):
     admin(
         "patch", *at(market.manifest), "--subresource=status", "--type=merge", "-p", json.dumps(due)
     )
+    provider.annotate(market.manifest, {"note": "wakes the controller, and changes no spec"})
     tenant.until_phase(late, "Ready")
 
 

@@ -1,10 +1,12 @@
 from accounts.models import Project
 from contract.names import derived_name
 from tests.console.access.people import ADMINS, SHOP, button, form
-from tests.console.access.roles import PROJECT, PROVIDERS, SEEN, STAFF, ending
+from tests.console.access.roles import MANAGED, PROJECT, PROVIDERS, SEEN, STAFF, ending
+from tests.support import brokered, catalog
 from tests.support.listed_brokers import broker, listed, preset
 
 _SMALL = derived_name("post-office", "/small-id")
+_INBOX = [*PROJECT, "inbox"]
 _OVER_A_PROJECT = (403, 403, 403, 403, 404, 200, 403)
 
 
@@ -29,6 +31,14 @@ ROWS = [
     *form("brokers:withdraw-preset", ["small-eu"], PROVIDERS),
     *form("brokers:allow", SHOP, _OVER_A_PROJECT),
     *form("brokers:disallow", SHOP, _OVER_A_PROJECT),
+    ("catalog:index", PROJECT, "get", SEEN, "q=mailbox"),
+    *form("services:order", [*PROJECT, "mailbox:small"], MANAGED),
+    ("services:detail", _INBOX, "get", SEEN),
+    ("services:access", _INBOX, "get", (200, 200, 200, 200, 404, 403, 403)),
+    *form("services:add-access", [*_INBOX, "binding"], MANAGED),
+    *form("services:settings", _INBOX, MANAGED),
+    *button("services:retry", _INBOX, ending(302, MANAGED)),
+    *form("services:abandon", _INBOX, _OVER_A_PROJECT),
 ]
 
 
@@ -41,6 +51,7 @@ def prepare(pages):
     pages.put(
         shared,
         *listed(shared, plans=("small", "large", "legacy"), removed=["legacy"]),
+        catalog.whole(brokered.service("inbox", shared, *listed(shared))),
         own,
         *listed(own, "parcels"),
         preset("small-eu", _SMALL, displayName="Small, in Europe", parameters={"region": "eu"}),

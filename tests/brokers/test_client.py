@@ -1,0 +1,77 @@
+"""Every request here goes to a broker that the test has started on loopback."""
+
+import threading
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from email.utils import format_datetime
+
+import flask
+import pytest
+
+from adapters import pki
+from adapters.open_service_broker import CATALOG, Endpoint, Request, basic
+from tests.support.broker import PASSWORD, USERNAME, Broker
+from tests.support.receiver import LOOPBACK, ONLY_LOOPBACK
+
+
+def endpoint(broker, **changes):
+    login = basic(USERNAME.encode(), PASSWORD.encode())
+    return replace(Endpoint(f"{broker.url}/", login, None, ONLY_LOOPBACK), **changes)
+
+
+@pytest.fixture
+def broker():
+    with Broker(LOOPBACK) as running:
+        yield running
+
+
+def test_it_signs_in_and_encodes_the_name_of_an_operation(broker):
+    assert endpoint(broker).send(CATALOG).document["services"][0]["name"] == "queue"
+    wrong = endpoint(broker, authorization=basic(b"a", b"b")).send(CATALOG)
+    assert wrong.status == 401
+    endpoint(broker).send(Request("GET", "/v2/catalog", {"operation": "a+b &ü", "absent": None}))
+    assert broker.seen[-1].query == {"operation": "a+b &ü"}
+
+
+def test_what_cannot_have_arrived_is_told_from_what_may_have(broker):
+    guarded = endpoint(broker, allowed=()).send(CATALOG)
+    assert (guarded.delivered, broker.seen) == (False, [])
+    broker.trick("GET", "", broker.hang)
+    late = endpoint(broker, seconds=0.3).send(CATALOG)
+    assert (late.delivered, late.problem) == (True, "127.0.0.1 did not answer within 0.3 seconds.")
+
+
+def test_an_answer_without_end_is_cut_off(broker):
+    def flood():
+        while not broker.released.is_set():
+            yield b" " * 65536
+
+    def trickle():
+        while not threading.Event().wait(0.02) and not broker.released.is_set():
+            yield b" "
+
+    broker.trick("GET", "", lambda _: flask.Response(flood()))
+    assert "more than 4 MiB" in endpoint(broker).send(CATALOG).problem
+    broker.trick("GET", "", lambda _: flask.Response(trickle()))
+    assert "did not answer within" in endpoint(broker, seconds=0.3).send(CATALOG).problem
+    broker.trick("GET", "", lambda _: flask.Response(iter([b"{}"]), 200, {"Content-Length": "9"}))
+    assert endpoint(broker, seconds=2).send(CATALOG).status == 0
+
+
+def test_it_follows_no_redirect_and_reads_retry_after_either_way(broker):
+    soon = format_datetime(datetime.now(UTC) + timedelta(hours=1), usegmt=True)
+    for told, least, most in (("17", 17, 17), (soon, 3000, 3600), ("later", 0, 0), ("-1", 0, 0)):
+        headers = {"Retry-After": told, "Location": "/v2/catalog"}
+        broker.trick("GET", "", lambda _, headers=headers: ("", 307, headers))
+        reply = endpoint(broker).send(CATALOG)
+        assert reply.status == 307
+        assert least <= reply.retry_after_seconds <= most
+
+
+def test_a_ca_bundle_is_trusted_instead_of_the_system(tmp_path):
+    keys = pki.kept_keys(tmp_path, "broker")
+    with Broker(LOOPBACK, ssl_context=(keys.certificate, keys.key)) as broker:
+        untrusted = endpoint(broker).send(CATALOG)
+        assert (untrusted.delivered, "not accepted" in untrusted.problem) == (False, True)
+        assert "no certificate" in endpoint(broker, ca_bundle="ü").send(CATALOG).problem
+        assert endpoint(broker, ca_bundle=keys.ca.read_text()).send(CATALOG).status == 200

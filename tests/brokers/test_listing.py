@@ -1,0 +1,142 @@
+"""A catalog as a broker may send it, and the plan that a manifest then means."""
+
+import json
+
+import pytest
+
+from contract.errors import Refused
+from contract.kinds import ClusterBrokerClass, ClusterBrokerPlan
+from contract.kinds.broker import Broker, CatalogRestrictions
+from contract.kinds.service_spec import ClassRef
+from contract.rules.brokers.listing import read_catalog
+from contract.rules.brokers.market import Market
+from contract.rules.brokers.restrictions import restriction_problems
+from contract.rules.brokers.schemas import schema_problems, tamed
+from tests.support.listed_brokers import broker, listed
+
+
+def entry(name, **more):
+    return {"id": f"{name}-id", "name": name, "description": "", **more}
+
+
+def offering(name="queue", plans=None, **more):
+    return entry(name, bindable=True, plans=plans or [entry(f"{name}-small")], **more)
+
+
+def read(*services, body=None, **restrictions):
+    owner = Broker.parse(broker("relay", catalogRestrictions=restrictions))
+    return read_catalog(owner, body or json.dumps({"services": services}).encode())
+
+
+@pytest.mark.parametrize(
+    ("rules", "left"),
+    [
+        ({}, ["s", "xl", "gpu"]),
+        ({"serviceClass": ["spec.externalName=queue"]}, ["s", "xl"]),
+        ({"serviceClass": ["spec.externalName == Queue"]}, []),
+        ({"servicePlan": ["spec.externalName notin (xl, gpu)"]}, ["s"]),
+        ({"servicePlan": ["spec.externalID in (xl-id,gpu-id)", "spec.free != false"]}, ["gpu"]),
+        ({"servicePlan": ["spec.serviceClass.externalName!=queue"]}, ["gpu"]),
+    ],
+)
+def test_restrictions_all_hold_and_drop_a_class_with_no_plans(rules, left):
+    plans = [entry("s"), entry("xl", free=False)]
+    listing = read(offering("queue", plans), offering("farm", [entry("gpu")]), **rules)
+    assert [each.external_name for each in listing.plans.values()] == left
+    assert set(listing.classes) == {each.class_ref.name for each in listing.plans.values()}
+
+
+@pytest.mark.parametrize("rule", ["", "spec.free", "spec.colour=red", "name in a, b", "name=a,b"])
+def test_a_rule_that_cannot_be_read_is_never_passed_over(rule):
+    assert len(list(restriction_problems(CatalogRestrictions(service_plan=[rule])))) == 1
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        (b"<html>", "not a JSON object"),
+        (b'{"services":' + b"[" * 100_000, "not a JSON object"),
+        ({}, "services: Field required"),
+        ({"services": [offering() | {"plans": []}]}, "services.0.plans"),
+        ({"services": [offering("a\0b")]}, "services.0.id"),
+        ({"services": [offering("a", [entry("s")]), offering("b", [entry("s")])]}, "s-id twice"),
+        (
+            {"services": [offering(f"o{n}", [entry(f"a{n}"), entry(f"b{n}")]) for n in range(251)]},
+            "502",
+        ),
+    ],
+    ids=range(7),
+)
+def test_a_catalog_that_makes_no_sense_is_refused_whole(body, cause):
+    with pytest.raises(Refused, match=cause):
+        read(body=body if isinstance(body, bytes) else json.dumps(body).encode())
+
+
+def test_metadata_is_taken_only_as_far_as_it_is_sound():
+    costs = [{"amount": {"usd": 0.0042}, "unit": "1GB of messages"}, {"amount": "free"}, 7]
+    about = {"displayName": "A\x1b[2J\n B", "bullets": ["ok", {}], "costs": costs}
+    listing = read(
+        offering(
+            plans=[entry("s", metadata=about, bindable=False)],
+            metadata={"documentationUrl": "javascript:alert(1)", "displayName": 5},
+            plan_updateable=True,
+        )
+    )
+    [described], [plan] = listing.classes.values(), listing.plans.values()
+    assert (described.display_name, described.documentation_url) == ("queue", None)
+    assert (plan.display_name, plan.bullets) == ("A [2J B", ["ok"])
+    assert plan.costs == ["0.0042 USD 1GB of messages"]
+    assert (plan.bindable, plan.plan_updatable) == (False, True)
+
+
+def doubling(times):
+    steps = {str(n): {"allOf": [{"$ref": f"#/definitions/{n + 1}"}] * 2} for n in range(times)}
+    return {"$ref": "#/definitions/0", "definitions": steps | {str(times): {"type": "object"}}}
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        {"$ref": "https://schemas.invalid/a.json"},
+        {"$schema": "https://schemas.invalid/meta"},
+        {"properties": {"a": {"$ref": "#"}}},
+        {"$ref": "#/definitions/a", "definitions": {"a": {"$ref": "#/definitions/a"}}},
+        {"$ref": "#/definitions/missing"},
+        {"type": "nonsense"},
+        {"properties": {"a": {"pattern": "("}}},
+        {"description": "x" * 70_000},
+        doubling(40),
+    ],
+    ids=range(9),
+)
+def test_a_schema_that_cannot_be_used_leaves_the_judging_to_the_broker(schema):
+    assert tamed(doubling(3))
+    assert tamed(schema) is None
+
+
+def test_schemas_are_read_in_their_own_draft_and_patterns_cannot_run_away():
+    def problems(described, value, **more):
+        schema = tamed({"properties": {"a": described}, **more})
+        return [each.field for each in schema_problems(schema, {"a": value})]
+
+    assert problems({"maximum": 5, "exclusiveMaximum": True}, 5) == ["parameters.a"]
+    later = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    assert problems({"exclusiveMaximum": 5}, 4, **later) == []
+    for pattern in ("^(a+)+$", r"^(a*)*\1(?=b)"):
+        assert problems({"pattern": pattern}, "a" * 200 + "!") == ["parameters.a"]
+
+
+def test_a_name_that_two_brokers_use_is_not_guessed():
+    owners = [broker("north"), broker("south")]
+    objects = [each for owner in owners for each in listed(owner)]
+    classes, plans = (
+        [kind.parse(each) for each in objects if each["kind"] == kind.API.kind]
+        for kind in (ClusterBrokerClass, ClusterBrokerPlan)
+    )
+    market = Market([Broker.parse(each) for each in owners], classes, plans)
+    with pytest.raises(Refused, match=r"Several brokers offer mailbox.*\(of south\)"):
+        market.offering(ClassRef(kind="ClusterBrokerClass", name="mailbox"))
+    for choice in market.choices:
+        spec = market.spec_for(choice)
+        assert market.choose(market.offering(spec.class_ref), spec.plan_ref.name) == choice
+    assert market.choose(classes[0], "large-id").external_name == "large"

@@ -29,6 +29,7 @@ _SECTIONS = {
     "catalog:overview": "plans",
     "catalog:revisions": "plans",
     "services:create": "catalog",
+    "services:order": "catalog",
     "services:operations": "operations",
     "services:operation": "operations",
     "services:fleet": "fleet",

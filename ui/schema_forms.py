@@ -57,7 +57,7 @@ class SchemaFields:
         self, form: forms.BaseForm, schema: str | None, given: Json, *, partial: bool = False
     ) -> None:
         self._form, self._given = form, given
-        leaves = list(_leaves(parsed(schema), (), required=not partial))
+        leaves = sorted(_leaves(parsed(schema), (), required=not partial), key=lambda e: not e[2])
         self._names: dict[Path, str] = {}
         closed = parsed(schema).get("additionalProperties") is False
         for path, described, required in leaves if len(leaves) <= _MOST_FIELDS else ():

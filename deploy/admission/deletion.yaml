@@ -22,6 +22,12 @@ spec:
       message: This service is protected. Set spec.deletionProtection to false before deleting it.
       reason: Forbidden
     - expression: >-
+        request.userInfo.username != 'system:serviceaccount:chandlery-system:chandlery-controller'
+        || request.resource.resource != 'managedservices'
+        || (has(oldObject.spec.classRef.kind) && 'chandlery.internal/deprovision' in oldObject.metadata.?annotations.orValue({}))
+      message: The controller deletes only a service that its broker was asked to remove.
+      reason: Forbidden
+    - expression: >-
         variables.terminating || request.resource.resource != 'serviceoperations'
         || oldObject.?status.?phase.orValue('') in ['Succeeded', 'Failed', 'Rejected', 'Cancelled']
       message: Only a finished operation can be deleted. To withdraw it, annotate it services.kube-dc.com/cancel=true.

@@ -15,7 +15,9 @@ from contract.errors import refusal
 from contract.kinds.binding import READY
 from contract.kinds.secret_transform import MAX_TRANSFORMS, SecretTransform
 from contract.kinds.workload import Workload
+from contract.meta import Json
 from contract.reasons import Reason
+from contract.rules.brokers import orders
 from contract.rules.logins import endpoint_of
 from mirror import models
 from rest.paging import Page, Paging, page_of
@@ -51,6 +53,8 @@ class NewBinding(BindingUse):
     """Which login. Default: the service's first."""
     endpoint: str = Field("", max_length=253)
     """Whose address goes in the Secret. Default: the login's own."""
+    parameters: Json | None = None
+    """For a broker, by the JSON Schema that its plan has as `broker.bindingParameters`."""
 
 
 class Binding(Versioned):
@@ -125,7 +129,8 @@ def create_binding(
     """Delivers a login and an address as a Secret in the project, and keeps it up to date."""
     actor = actor_of(request)
     of = access_service(actor, project, service, Action.MANAGE)
-    role = body.role or next((each.role for each in of.resource.status.credentials), "")
+    usual = orders.ROLE if of.resource.brokered else ""
+    role = body.role or next((each.role for each in of.resource.status.credentials), usual)
     endpoint = body.endpoint or of.resource.default_endpoint(role)
     access.add_binding(
         actor,
@@ -136,6 +141,7 @@ def create_binding(
         endpoint,
         workload=body.workload,
         secret_transforms=body.secret_transforms or (),
+        parameters=body.parameters,
     )
     row = written(actor, models.Binding, project, body.name)
     if row is None:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from copy import deepcopy
+from dataclasses import replace
 from typing import Any, ClassVar
 
 from django import forms
@@ -16,8 +17,10 @@ from contract.meta import Json, put_at
 from contract.names import Annotation
 from contract.rules.brokers import orders
 from contract.rules.brokers.market import Choice, Market
+from contract.rules.differences import Change
 from mirror.models import Service
 from services.commands import access
+from services.commands.edits import Rehearsal
 from services.forms.access import AccessForm, Data, NewBindingForm
 from services.forms.binding_use import BindingUseForm
 from services.forms.edits import EditForm
@@ -25,6 +28,13 @@ from services.forms.fields import confirmation_field, display_name_field, protec
 from services.manifests import portable
 from ui.forms import Form
 from ui.schema_forms import SchemaFields, SchemaForm
+
+_LABELS = {
+    "spec.planRef.name": "Plan",
+    "spec.engineVersion": "Version",
+    "spec.deletionProtection": "Protect from deletion",
+    f"metadata.annotations.{Annotation.DISPLAY_NAME}": "Display name",
+}
 
 
 class BrokeredSettingsForm(SchemaForm, EditForm):
@@ -79,6 +89,14 @@ class BrokeredSettingsForm(SchemaForm, EditForm):
             "Deletion": [self["deletion_protection"]],
         }
         return {title: fields for title, fields in sections.items() if fields}
+
+    def changes(self, rehearsal: Rehearsal) -> list[Change]:
+        return [
+            replace(
+                each, label=_LABELS.get(each.label, each.label.removeprefix("spec.parameters."))
+            )
+            for each in rehearsal.changes
+        ]
 
     def wanted(self) -> Json:
         manifest, values = deepcopy(portable(self.row.manifest)), self.cleaned_data

@@ -1,4 +1,3 @@
-import os
 import re
 
 from playwright.sync_api import expect
@@ -8,19 +7,10 @@ from tests.support import manifests
 from tests.support.waiting import eventually
 
 
-def look(page, name):
-    if folder := os.environ.get("SCREENSHOTS"):
-        for width, scheme in ((360, "dark"), (1280, "light")):
-            page.set_viewport_size({"width": width, "height": 800})
-            page.emulate_media(color_scheme=scheme)
-            page.screenshot(path=f"{folder}/brokered-{name}-{width}.png", full_page=True)
-
-
 def delete(page, name):
     page.get_by_role("link", name="Settings", exact=True).click()
     page.get_by_role("link", name="Delete…").click()
     page.get_by_label(f"Type {name} to confirm").fill(name)
-    look(page, "delete")
     page.get_by_role("button", name="Delete service").click()
 
 
@@ -32,7 +22,6 @@ def test_a_brokered_service_is_ordered_bound_changed_and_deleted(stack, browser,
     eventually(lambda: page.goto("/p/acme-shop/catalog/") and tile.count())
     tile.click()
     expect(page.locator(f'[data-plan="{market.offering}:large"]')).to_contain_text("25.00 EUR")
-    look(page, "catalog")
     page.get_by_role("link", name="Choose Large").click()
 
     page.get_by_label("Name", exact=True).fill(name)
@@ -40,15 +29,12 @@ def test_a_brokered_service_is_ordered_bound_changed_and_deleted(stack, browser,
     page.get_by_role("button", name="Create service").click()
     expect(page.locator("#errors")).to_contain_text("Region: This is required.")
     expect(page.locator("#errors")).to_contain_text("maximum of 90")
-    look(page, "refused")
     page.get_by_label("Region").select_option("us")
     page.get_by_label("Days to keep").fill("14")
     expect(page.locator("#manifest")).to_contain_text("retention: 14")
-    look(page, "order")
     broker.working = True
     page.get_by_role("button", name="Create service").click()
     expect(page.locator("#explanation")).to_contain_text("Warming up the disks.")
-    look(page, "creating")
     broker.working = False
 
     page.get_by_role("button", name=f"Reveal {name}-default").click()
@@ -56,24 +42,19 @@ def test_a_brokered_service_is_ordered_bound_changed_and_deleted(stack, browser,
     [given] = instance.bindings.values()
     assert instance.parameters == {"region": "us", "retention": 14}
     expect(page.locator(".credential")).to_contain_text(given["password"])
-    look(page, "ready")
 
     page.get_by_role("link", name="Add binding").click()
     page.get_by_label("Name", exact=True).fill(f"{name}-reader")
     page.get_by_label("Access").select_option("read")
-    look(page, "bind")
     page.get_by_role("button", name="Add binding").click()
     assert tenant.secret(f"{name}-reader")["access"] == "read"
-    look(page, "bindings")
 
     page.get_by_role("link", name="Settings", exact=True).click()
     expect(page.get_by_label("Region")).to_have_count(0)
     page.get_by_label("Plan", exact=True).select_option("Small")
     page.get_by_label("Days to keep").fill("30")
-    look(page, "settings")
     page.get_by_role("button", name="Review changes").click()
     expect(page.locator("#consequences")).to_contain_text("The broker makes this change.")
-    look(page, "review")
     page.get_by_role("button", name="Apply changes").click()
     eventually(lambda: (instance.plan_id, instance.parameters["retention"]) == ("small-id", 30))
 
@@ -81,7 +62,6 @@ def test_a_brokered_service_is_ordered_bound_changed_and_deleted(stack, browser,
     delete(page, name)
     expect(page.locator("#deletion-refused")).to_contain_text(broker.refusal)
     expect(page.locator("#status")).to_have_text("Ready")
-    look(page, "kept")
     broker.refusal = ""
     delete(page, name)
     expect(page.get_by_text(f"{name} has been deleted.")).to_be_visible()

@@ -13,7 +13,7 @@ SHOP = "--namespace=acme-shop"
     [
         (["list", "managedservices", SHOP], "tenant viewer provider support console controller"),
         (["create", "managedservices", SHOP], "tenant controller"),
-        (["delete", "managedservices", SHOP], "tenant"),
+        (["delete", "managedservices", SHOP], "tenant controller"),
         (["create", "serviceoperations", SHOP], "tenant provider controller"),
         (["approve", "serviceoperations", SHOP], "provider"),
         (["create", "servicebindings", SHOP], "tenant controller"),
@@ -64,3 +64,8 @@ def test_an_engines_own_secrets_are_closed_to_its_tenant(tenant, admin, ledger):
 
 def test_explain_describes_fields(tenant):
     assert "refuses to delete" in tenant("explain", "msvc.spec.deletionProtection")
+
+
+def test_the_controller_deletes_no_service_that_nobody_asked_it_to(stack, ledger):
+    refusal = stack.kubectl("controller").refused("delete", *at(ledger), "--dry-run=server")
+    assert "its broker was asked to remove" in refusal

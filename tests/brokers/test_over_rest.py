@@ -1,0 +1,51 @@
+from tests.brokers.market import identity
+from tests.support import manifests
+from tests.support.rest import SHOP, Caller, refusal_in
+from tests.support.waiting import eventually
+
+
+def test_a_brokered_service_is_retried_bound_moved_and_abandoned(console, tenant, market):
+    broker, name = market.broker, manifests.unique("jobs")
+    market.made.append(manifests.service(name))
+    console.catch_up()
+    call, one = Caller.of(console, "tenant"), f"{SHOP}/services/{name}"
+
+    def until(holds, path=one):
+        return eventually(lambda: console.catch_up() or (holds(got := call.get(path)) and got))
+
+    plan = call.get(f"{SHOP}/catalog/{market.offering}:large")
+    assert plan["parameters"]["properties"]["retention"]["maximum"] == 90
+    assert plan["broker"]["price"] == "25.00 EUR monthly"
+    order = {"name": name, "plan": plan["name"], "credential": False}
+    assert refusal_in(call("post", f"{SHOP}/services", order)) == (422, "ParameterSchemaRejected")
+    broker.failure = "The region is full."
+    made = call("post", f"{SHOP}/services", order | {"parameters": {"region": "eu"}})
+    assert made.status_code == 201, made.text
+    until(lambda service: service["reason"] == "BrokerFailed")
+
+    browser, page = console.client("tenant"), f"/p/acme-shop/services/{name}/"
+    browser.post(f"{page}retry/", {"version": browser.get(page).context["brokered"].version})
+    assert until(lambda service: service["ready"])["plan"] == plan["name"]
+
+    binding = {"name": name, "parameters": {"access": "all"}}
+    assert refusal_in(call("post", f"{one}/bindings", binding)) == (422, "ParameterSchemaRejected")
+    call("post", f"{one}/bindings", binding | {"parameters": {"access": "read"}})
+    until(lambda got: got["delivered"], f"{one}/bindings/{name}")
+    assert call("post", f"{one}/credential").json()["values"]["access"] == "read"
+    assert call("delete", f"{one}/bindings/{name}").status_code == 202
+    [instance] = broker.instances.values()
+    eventually(lambda: instance.bindings == {})
+
+    assert refusal_in(call("post", f"{one}/operations", {"type": "Backup"}))[0] == 422
+    assert call("patch", one, {"plan": f"{market.offering}:small"}).status_code == 200
+    until(lambda service: service["ready"] and service["plan"].endswith(":small"))
+
+    broker.trick("DELETE", "", lambda _: ("", 503), times=100)
+    broker.refusal = "Never heard."
+    assert call("delete", f"{one}?confirmation={name}").status_code == 202
+    uid = until(lambda service: service["reason"] == "DeletionBlocked")["uid"]
+    console.client("provider").post(f"{page}abandon/", {"uid": uid, "confirmation": name})
+    tenant.until_gone(market.made[-1])
+    assert list(broker.instances.values()) == [instance]
+    changes = [each for each in broker.seen if each.method != "GET"]
+    assert {identity(each) for each in changes} == {("kubernetes", tenant.subject)}

@@ -22,7 +22,9 @@ from contract.names import Annotation, is_dns_label
 from contract.quantities import QuantityError, parse_bytes
 from contract.rules.plans import contradictions
 
-CATALOG_KINDS = {kind.API.kind: kind for kind in KINDS if not kind.API.namespaced}
+CATALOG_KINDS = {
+    kind.API.kind: kind for kind in KINDS if not kind.API.namespaced and kind.API.group == GROUP
+}
 Fault = tuple[list[str], str]
 _TEXT_MAP = {"type": "object", "additionalProperties": {"type": "string"}}
 

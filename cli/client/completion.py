@@ -13,7 +13,7 @@ from cli.client.wording import operation_name
 
 Completer = Callable[[typer.Context, str], list[str]]
 # Some shells evaluate what they are handed.
-_HARMLESS = re.compile(r"[A-Za-z0-9][A-Za-z0-9./_-]*")
+_HARMLESS = re.compile(r"[A-Za-z0-9][A-Za-z0-9./:_-]*")
 
 
 def _completer(find: Callable[[Api, typer.Context], Iterable[str]]) -> Completer:

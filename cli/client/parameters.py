@@ -45,7 +45,7 @@ def described(schema: Json, group: str = "", *, needed: bool = True) -> Iterator
     """Each key that can be typed, group by group."""
     ordered = sorted(
         _properties(schema).items(),
-        key=lambda each: (bool(_properties(each[1])), each[1].get("x-order", 0)),
+        key=lambda each: (bool(_properties(each[1])), _order(each[1])),
     )
     for key, inner in ordered:
         required = needed and key in schema.get("required", ())
@@ -71,6 +71,12 @@ def _properties(schema: Json) -> dict[str, Json]:
     """JSON Schema allows `true` in place of a schema."""
     found = schema.get("properties", {})
     return {key: inner if isinstance(inner, dict) else {} for key, inner in found.items()}
+
+
+def _order(schema: Json) -> int:
+    """A broker's schema may have anything under this key."""
+    given = schema.get("x-order")
+    return given if isinstance(given, int) else 0
 
 
 def _types(schema: Json) -> list[str]:

@@ -8,19 +8,31 @@ from rich.text import Text
 from cli.client.json_files import Json
 from cli.client.parameters import Parameter, described, spelled, takes
 from cli.client.terminal import Cell, facts, heading, line, table, text
-from cli.client.wording import OPTIONS, coloured, monthly, operation_name, size_of, when, window
+from cli.client.wording import (
+    OPTIONS,
+    coloured,
+    monthly,
+    operation_name,
+    price_of,
+    size_of,
+    when,
+    window,
+)
 
 _MARKS = {"good": "✓", "warn": "!", "bad": "✗"}
 
 
 def show_plan(plan: Json) -> None:
+    broker = plan["broker"] or {}
     line(text(plan["name"], "bold"), text(f"  {plan['engine']}, {plan['title']}", "dim"))
     facts(
         ("About", plan["description"]),
         ("Unavailable", plan["unavailable"] and text(plan["unavailable"]["message"], "yellow")),
         ("Versions", ", ".join(plan["versions"])),
-        ("Price", monthly(plan["monthlyEstimate"])),
-        ("Backups", "Yes" if plan["backups"] else "No"),
+        ("Price", price_of(plan)),
+        ("Broker", broker.get("name")),
+        ("Preset", broker.get("preset") and spelled(broker["preset"])),
+        ("Backups", "" if broker else "Yes" if plan["backups"] else "No"),
         ("Maintenance", window(plan["maintenanceWindow"])),
         ("At once", _operations(plan, approved=False)),
         ("With approval", _operations(plan, approved=True)),

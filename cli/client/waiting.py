@@ -12,6 +12,7 @@ from cli.client.terminal import console, text
 from cli.client.wording import coloured
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 3.0
+_BROKERS_NO = ("BrokerRefused", "BrokerFailed")
 
 
 def until_ready(project: Project, service: Json, seconds: float) -> Json:
@@ -22,10 +23,7 @@ def until_ready(project: Project, service: Json, seconds: float) -> Json:
             raise Failure(Exit.FAILED, f"{now['name']} is {now['phase']}: {now['message']}")
         if now["activity"] or not (now["ready"] or now["phase"] == "Hibernated"):
             return False
-        if now["ready"] and _may_connect(project):
-            bindings = project.every("services", now["name"], "bindings")
-            return not bindings or any(each["delivered"] for each in bindings)
-        return True
+        return not (now["ready"] and _may_connect(project)) or _delivered(project, now["name"])
 
     return _stayed(service, _follow(project, "services", service, ended, seconds))
 
@@ -64,6 +62,14 @@ def _refusal(service: Json) -> Json | None:
 
 def _may_connect(project: Project) -> bool:
     return any(each["name"] == project.name for each in project.api.me["projects"])
+
+
+def _delivered(project: Project, name: str) -> bool:
+    bindings = project.every("services", name, "bindings")
+    if bindings and all(each["reason"] in _BROKERS_NO for each in bindings):
+        message = f"{name} is ready, but has no credential. {bindings[0]['message']}"
+        raise Failure(Exit.FAILED, message, bindings[0]["reason"])
+    return not bindings or any(each["delivered"] for each in bindings)
 
 
 def _stayed(first: Json, last: Json | None) -> Json:

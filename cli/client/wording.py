@@ -46,6 +46,10 @@ def monthly(money: Json | None) -> str:
     return f"{money['amount']} {money['currency']} a month" if money else ""
 
 
+def price_of(plan: Json) -> str:
+    return str(plan["broker"]["price"]) if plan["broker"] else monthly(plan["monthlyEstimate"])
+
+
 def window(given: Json | None) -> str:
     if not given:
         return ""

@@ -22,7 +22,7 @@ from cli.client.options import (
 from cli.client.projects import Project, missing, names, open_project
 from cli.client.terminal import Format, emit, heading, line, say, suggest, table, text
 from cli.client.waiting import until_ready
-from cli.client.wording import coloured, monthly, when
+from cli.client.wording import coloured, price_of, when
 
 _RECENT = 5
 _MEASURES = {"compute.cpu": "CPU", "compute.memory": "Memory", "storage.size": "Disk"}
@@ -127,7 +127,7 @@ def _show_plans(plans: list[Json]) -> None:
             plan["name"].ljust(width),
             str(members["default"]) if members else "",
             *measures,
-            monthly(plan["monthlyEstimate"]),
+            price_of(plan),
             f"Unavailable: {plan['unavailable']['message']}" if plan["unavailable"] else note,
         ]
 

@@ -4,15 +4,18 @@ import json
 import stat
 import subprocess
 import sysconfig
+from io import StringIO
 from pathlib import Path
 
 import pytest
 import yaml
 from dotenv import dotenv_values
 
+from tests.brokers.market import registered
 from tests.support import manifests, postgres
 from tests.support.stack import CHECKOUT, FROM_CHECKOUT, clean_environment
 from tests.support.tokens import demo_token
+from tests.support.waiting import eventually
 
 _INSTALLED = Path(sysconfig.get_path("scripts"), "chandlery")
 # With only the requirements installed, there is no such script.
@@ -20,7 +23,7 @@ CHANDLERY = (_INSTALLED,) if _INSTALLED.exists() else FROM_CHECKOUT
 
 
 class Terminal:
-    def __init__(self, stack, who, folder):
+    def __init__(self, stack, who, folder, token=None):
         self.folder = folder
         self.environment = clean_environment(
             XDG_CONFIG_HOME=str(folder / who),
@@ -30,7 +33,7 @@ class Terminal:
             PGSERVICE="elsewhere",
             PGSSLMODE="disable",
         )
-        self("login", stack.url, typed=demo_token(stack, who))
+        self("login", stack.url, typed=token or demo_token(stack, who))
 
     def start(self, *arguments):
         return subprocess.Popen(
@@ -99,15 +102,58 @@ def test_a_database_is_ordered_used_changed_and_deleted(stack, admin, name, tmp_
 
 
 @pytest.mark.long
-def test_a_request_is_repeated_timed_out_and_rejected(stack, ledger, tmp_path):
-    tenant, provider = (Terminal(stack, who, tmp_path) for who in ("tenant", "provider"))
+def test_a_project_tokens_request_is_repeated_timed_out_and_rejected(stack, ledger, tmp_path):
+    issued = stack.run("manage", "issue_token", "--project=acme/shop", "--name=CI", "--scope=write")
+    tenant = Terminal(stack, "pipeline", tmp_path, issued.stdout)
+    provider = Terminal(stack, "provider", tmp_path)
+    tenant("env", "ledger", exits=4)
+    assert "lacks the scope “credentials”" in tenant.said
     scale = ("operate", "ledger", "scale", "instances=5", "-r", "Growth", "--idempotency-key=one")
     request = json.loads(tenant(*scale, "-o", "json"))["name"]
     assert tenant(*scale, "--wait", "--timeout=1s", "-o", "json", exits=8) == ""
     assert request in tenant.said
-    assert "3 → 5" in provider("approvals", "show", f"acme-shop/{request}")
+    shown = provider("approvals", "show", f"acme-shop/{request}")
+    assert ("3 → 5" in shown, "CI (token)" in shown) == (True, True)
     provider("approvals", "reject", request, "--note", "Not this week")
     tenant(*scale, "--wait", exits=7)
     assert "Not this week" in tenant.said
     tenant("operate", "ledger", "failover", "-r", "Drill", exits=2)
     assert "are lost. Add --yes" in tenant.said
+
+
+@pytest.mark.long
+def test_a_brokered_service_is_ordered_and_its_broker_refuses_to_delete_it(
+    stack, provider, admin, tmp_path
+):
+    tenant, name = Terminal(stack, "tenant", tmp_path), manifests.unique("jobs")
+    with registered(provider, admin) as market:
+        market.made.append(manifests.service(name))
+        plan = f"{market.offering}:large"
+        eventually(lambda: plan in tenant("marketplace"))
+        assert "25.00 EUR monthly" in tenant("marketplace", plan)
+        tenant("create", name, "--plan", plan, exits=6)
+        assert "region: This is required." in tenant.said
+        tenant("create", name, "--plan", plan, "--set=region=eu", "--set=retention=7", "--wait")
+        [instance] = market.broker.instances.values()
+        assert instance.parameters == {"region": "eu", "retention": 7}
+
+        [credentials] = instance.bindings.values()
+        values = dotenv_values(stream=StringIO(tenant("env", name, "--prefix=")))
+        assert values["PASSWORD"] == credentials["password"]
+        assert json.loads(values["PRIMARY"]) == credentials["primary"]
+        tenant("connect", name, exits=127)
+
+        market.broker.refusal = "Messages are [b]unread[/b]."
+        for _ in range(2):
+            tenant("delete", name, "--yes", "--wait", exits=7)
+            assert market.broker.refusal in tenant.said
+        assert market.broker.refusal in tenant("describe", name)
+        market.broker.behave()
+        tenant("delete", name, "--yes", "--wait")
+        assert market.broker.instances == {}
+
+        market.made.append(manifests.service(other := manifests.unique("jobs")))
+        market.broker.trick("PUT", "bindings", lambda _: ({"description": "No seats left."}, 400))
+        tenant("create", other, "--plan", plan, "--set=region=eu", "--wait", exits=7)
+        assert "has no credential" in tenant.said
+        assert "No seats left." in tenant.said

@@ -18,7 +18,7 @@ from contract.kinds import (
 )
 from contract.kinds.blueprint import Blueprint
 from contract.meta import Json, Resource
-from contract.names import Annotation, is_dns_label
+from contract.names import GROUP, Annotation, is_dns_label
 from contract.quantities import QuantityError, parse_bytes
 from contract.rules.plans import contradictions
 

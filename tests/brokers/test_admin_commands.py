@@ -1,6 +1,7 @@
 """The pages' commands against the real API server, whose controller reads a real broker."""
 
 import json
+from contextlib import suppress
 
 import pytest
 from playwright.sync_api import expect
@@ -8,7 +9,7 @@ from playwright.sync_api import expect
 from adapters.addresses import parse_networks
 from adapters.kube.builtin import SECRET, secret_values
 from adapters.kube.cluster import Cluster
-from adapters.kube.errors import Forbidden
+from adapters.kube.errors import Forbidden, NotFound
 from audit.models import Event
 from contract.kinds import BrokerPreset, ClusterServiceBroker, ServiceBroker
 from contract.names import BROKERS_NAMESPACE, MOST_OWN_BROKERS, derived_name
@@ -39,7 +40,9 @@ def name(root):
     ):
         for each in root.items(api, namespace):
             if chosen in each["metadata"]["name"]:
-                root.delete(api, each["metadata"]["name"], namespace)
+                # One that the test removed may be on its way out.
+                with suppress(NotFound):
+                    root.delete(api, each["metadata"]["name"], namespace)
 
 
 @pytest.fixture

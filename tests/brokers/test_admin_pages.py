@@ -14,7 +14,7 @@ from contract.kinds.broker import Broker
 from mirror import store
 from mirror.models import ClusterBroker
 from tests.console.access import brokers as furnished
-from tests.support import catalog
+from tests.support import brokered, catalog
 from tests.support.listed_brokers import broker, listed
 
 OWN, SHARED = "/p/acme-shop/brokers/", "/brokers/post-office/"
@@ -35,7 +35,8 @@ def test_a_broker_shows_its_plans_and_when_it_is_read(shop):
     text = words(shop.client("provider").get(SHARED))
     assert "small A small one. Free New preset" in text
     assert "legacy A legacy one. Free Removed" in text
-    assert "Last read 3 hours ago Next reading in 21 hours Schedule Every day" in text
+    assert "Services 1 Last read 3 hours ago Next reading in 21 hours" in text
+    assert "Schedule Every day" in text
     assert "Never the plans gpu, beta Plans: spec.externalID!=old-id" in text
     assert "parcels" not in text
 
@@ -44,7 +45,6 @@ def test_a_failing_broker_says_why_and_keeps_its_offerings(shop):
     text = words(shop.client("viewer").get(f"{OWN}courier/"))
     assert "could not be read Could not connect to courier.example: connection refused." in text
     assert "parcels" in text
-    assert "Services 2" in text
 
 
 @pytest.mark.parametrize(
@@ -107,15 +107,12 @@ def test_the_poll_answers_when_the_catalog_changes_and_leaves_with_the_broker(sh
     assert provider.get(SHARED, headers=headers)["HX-Redirect"] == "/brokers/"
 
 
-def test_removal_says_at_once_which_services_prevent_it(shop):
-    uid, service = ClusterBroker.objects.get().uid, catalog.whole(catalog.running("inbox"))
-    pinned = dict.fromkeys(("name", "externalID", "externalName", "displayName"), "small")
-    terms = {"plan": pinned, "planRef": "small"}
-    instance = {"broker": "post-office", "brokerUID": uid, "class": pinned, "terms": terms}
-    provider, url = shop.client("provider"), f"{SHARED}remove/"
+def test_removal_says_at_once_which_services_prevent_it(pages):
+    pages.put(shared := broker("post-office"))
+    provider, url, uid = pages.client("provider"), f"{SHARED}remove/", shared["metadata"]["uid"]
     assert "Remove broker" in words(provider.get(url))
-    service["status"]["brokered"] = instance
-    shop.put(service)
+    # The controller has not counted it yet.
+    pages.put(catalog.whole(brokered.service("inbox", shared, *listed(shared))))
     text = words(provider.get(url))
     assert "runs 1 service, so it cannot be removed" in text
     assert "inbox" in text

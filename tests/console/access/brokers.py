@@ -45,9 +45,9 @@ ROWS = [
 def prepare(pages):
     Project.objects.filter(namespace="acme-shop").update(own_brokers=True)
     rules = {"servicePlan": ["spec.externalName notin (gpu, beta)", "spec.externalID!=old-id"]}
-    shared = broker("post-office", catalogRestrictions=rules)
+    shared = broker("post-office", services=1, catalogRestrictions=rules)
     down = "Could not connect to courier.example: connection refused."
-    own = broker("courier", "acme-shop", "BrokerUnavailable", down, services=2)
+    own = broker("courier", "acme-shop", "BrokerUnavailable", down)
     pages.put(
         shared,
         *listed(shared, plans=("small", "large", "legacy"), removed=["legacy"]),

@@ -157,3 +157,6 @@ def test_a_brokered_service_is_ordered_and_its_broker_refuses_to_delete_it(
         tenant("create", other, "--plan", plan, "--set=region=eu", "--wait", exits=7)
         assert "has no credential" in tenant.said
         assert "No seats left." in tenant.said
+        # It had made the binding before it said no, and removes no instance that has one.
+        for each in market.broker.instances.values():
+            each.bindings.clear()

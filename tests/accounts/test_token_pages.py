@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from django.contrib.sessions.models import Session
 
 from accounts.models import Token
@@ -35,6 +36,7 @@ def test_an_old_session_confirms_and_then_sees_its_token_once(pages):
     assert authenticate(secret) is None
 
 
+@pytest.mark.long
 def test_a_project_token_is_made_and_revoked_in_a_browser(stack, browser):
     page, name = browser.sign_in(stack, "tenant"), unique("pipeline")
     page.add_init_script(AXE)

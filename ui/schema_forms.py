@@ -1,8 +1,10 @@
 """Fields for a JSON Schema that somebody else wrote. The schema itself judges their values."""
 
 import json
+import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
 from typing import Any
@@ -19,6 +21,9 @@ from ui.forms import PARAMETER_PREFIX, CountField, Form
 
 Path = tuple[str, ...]
 _DEEPEST, _MOST_FIELDS, _MOST_TYPED = 3, 60, 32 * 1024
+_LARGEST_TYPED, _LARGEST_STORED = 2**53, 2**63 - 1
+_BRANCHES = ("allOf", "anyOf", "oneOf", "then", "else")
+_DEPENDENCIES = ("dependencies", "dependentRequired", "dependentSchemas")
 
 
 class JsonField(forms.CharField):
@@ -38,11 +43,33 @@ class JsonField(forms.CharField):
             raise forms.ValidationError(f"This is not JSON: {error}.") from None
         if self._whole and not isinstance(value, dict):
             raise forms.ValidationError('Enter an object, such as {"size": 3}.')
+        _check_storable(value)
         return value
 
 
 class _Choice(forms.TypedChoiceField):
     """Among JSON values of any type."""
+
+    def clean(self, value: Any) -> Any:
+        _check_storable(chosen := super().clean(value))
+        return chosen
+
+
+class _Text(forms.CharField):
+    def to_python(self, value: Any) -> str | None:
+        # Browsers send each line break as two characters.
+        return re.sub(r"\r\n?", "\n", super().to_python(value) or "") or None
+
+
+def _check_storable(value: Any) -> None:
+    """PostgreSQL stores no NUL, and Kubernetes rounds or refuses a larger number."""
+    if isinstance(value, dict | list):
+        for each in [*value, *value.values()] if isinstance(value, dict) else value:
+            _check_storable(each)
+    elif isinstance(value, str) and "\0" in value:
+        raise forms.ValidationError("Text cannot hold U+0000.")
+    elif value in (math.inf, -math.inf) or (type(value) is int and abs(value) > _LARGEST_STORED):
+        raise forms.ValidationError("A number here is out of range.")
 
 
 class SchemaFields:
@@ -57,12 +84,15 @@ class SchemaFields:
         self, form: forms.BaseForm, schema: str | None, given: Json, *, partial: bool = False
     ) -> None:
         self._form, self._given = form, given
-        leaves = sorted(_leaves(parsed(schema), (), required=not partial), key=lambda e: not e[2])
+        whole = parsed(schema)
+        leaves = sorted(_leaves(whole, (), required=not partial), key=lambda e: not e[2])
         self._names: dict[Path, str] = {}
-        closed = parsed(schema).get("additionalProperties") is False
-        for path, described, required in leaves if len(leaves) <= _MOST_FIELDS else ():
+        closed = whole.get("additionalProperties") is False and "patternProperties" not in whole
+        fits = len(leaves) <= _MOST_FIELDS and _lists_all(whole)
+        for path, described, required in leaves if fits else ():
             default = None if partial else described.get("default")
-            self._add(path, _field(path, described, required), _at(given, path, default))
+            field = _field(path, described, required, _at(given, path, None))
+            self._add(path, field, _at(given, path, default))
         if not self._names and (leaves or not closed):
             hint = "Optional. A JSON object, which the broker judges."
             field = JsonField(whole=True, label="Parameters", help_text=hint, required=False)
@@ -71,9 +101,7 @@ class SchemaFields:
     def _add(self, path: Path, field: forms.Field, value: Any) -> None:
         plain = len(path) == 1 and re.fullmatch(r"\w{1,60}", path[0], re.ASCII)
         name = PARAMETER_PREFIX + (path[0] if plain else f"-{digest(json.dumps(path))}")
-        coded = isinstance(field, JsonField | _Choice) and value is not None
-        indent = 2 if isinstance(field, JsonField) else None
-        field.initial = json.dumps(value, indent=indent, ensure_ascii=False) if coded else value
+        field.initial = _written(field, value)
         self._form.fields[name], self._names[path] = field, name
 
     def fields(self) -> list[forms.BoundField]:
@@ -92,9 +120,17 @@ class SchemaFields:
         for path, name in self._names.items():
             if not path:
                 return dict(cleaned.get(name, values) or {})
-            if name in cleaned:
+            if name in cleaned and not self._is_untouched(path, name):
                 _put(values, path, cleaned[name])
         return values
+
+    def _is_untouched(self, path: Path, name: str) -> bool:
+        """A field reads an empty text or a null as nothing, but must not drop one that is there."""
+        field = self._form.fields[name]
+        with suppress(forms.ValidationError):
+            before = field.clean(_written(field, _at(self._given, path, None)))
+            return json.dumps(before) == json.dumps(self._form.cleaned_data[name])
+        return False
 
     def beyond(self, beneath: Json) -> Json:
         """Those of `values()` that are not so in `beneath` already."""
@@ -125,13 +161,34 @@ def _leaves(schema: Json, path: Path, *, required: bool) -> Iterator[tuple[Path,
     for key, inner in schema.get("properties", {}).items():
         described = inner if isinstance(inner, dict) else {}
         needed = required and key in schema.get("required", ())
-        if described.get("properties") and len(path) + 1 < _DEEPEST:
+        if described.get("properties") and len(path) + 1 < _DEEPEST and _lists_all(described):
             yield from _leaves(described, (*path, key), required=needed)
         elif inner is not False and not described.get("readOnly"):
             yield (*path, key), described, needed
 
 
-def _field(path: Path, described: Json, required: bool) -> forms.Field:
+def _lists_all(schema: Json) -> bool:
+    """Whether a field for each of its `properties` can give all that it asks for."""
+    return set(_named(schema)) <= set(schema.get("properties", ()))
+
+
+def _named(part: Any) -> Iterator[str]:
+    """A keyword that the schema's own draft lacks may hold anything."""
+    if isinstance(part, str):
+        yield part
+    elif isinstance(part, list):
+        for each in part:
+            yield from _named(each)
+    elif isinstance(part, dict):
+        if isinstance(properties := part.get("properties"), dict):
+            yield from properties
+        tables = [each for each in map(part.get, _DEPENDENCIES) if isinstance(each, dict)]
+        yield from _named([list(each.values()) for each in tables])
+        yield from _named([part.get(each) for each in ("required", *_BRANCHES)])
+
+
+def _field(path: Path, described: Json, required: bool, given: Any) -> forms.Field:
+    """One that can show what is `given`, even where the schema would not allow it."""
     types = described.get("type", [])
     kinds = {types} if isinstance(types, str) else set(types) - {"null"}
     label = words(described.get("title"), 80) or words(path[-1], 80) or "(unnamed)"
@@ -142,16 +199,31 @@ def _field(path: Path, described: Json, required: bool) -> forms.Field:
         return " ".join(filter(None, ["Required." if required else "", *hints, more]))
 
     if options := described.get("enum") or ([True, False] if kinds == {"boolean"} else ()):
-        choices = [(json.dumps(each, ensure_ascii=False), _shown(each)) for each in options]
-        blank = ("", "Choose…" if required else "Not set")
-        return _Choice(choices=[blank, *choices], coerce=json.loads, help_text=hint(), **shared)
-    if kinds == {"integer"}:
-        return CountField(min_value=-(2**53), max_value=2**53, help_text=hint(), **shared)
-    if kinds == {"number"}:
+        options = [*options, *([] if given is None else [given])]
+        choices = {"": "Choose…" if required else "Not set"} | {
+            json.dumps(each, ensure_ascii=False, sort_keys=True): _shown(each) for each in options
+        }
+        return _Choice(
+            choices=choices, coerce=json.loads, empty_value=None, help_text=hint(), **shared
+        )
+    small = given is None or (type(given) in (int, float) and abs(given) <= _LARGEST_TYPED)
+    if kinds == {"integer"} and small and not isinstance(given, float):
+        most = _LARGEST_TYPED
+        return CountField(min_value=-most, max_value=most, help_text=hint(), **shared)
+    if kinds == {"number"} and small:
         return forms.FloatField(help_text=hint(), **shared)
-    if kinds == {"string"}:
-        return forms.CharField(max_length=_MOST_TYPED, help_text=hint(), **shared)
+    if kinds == {"string"} and isinstance(text := "" if given is None else given, str):
+        widget = forms.Textarea({"rows": 4}) if re.search(r"[\r\n]", text) else None
+        strip = text == text.strip()
+        return _Text(max_length=_MOST_TYPED, strip=strip, widget=widget, help_text=hint(), **shared)
     return JsonField(help_text=hint("In JSON."), **shared)
+
+
+def _written(field: forms.Field, value: Any) -> Any:
+    if value is None or not isinstance(field, JsonField | _Choice):
+        return value
+    chosen = isinstance(field, _Choice)
+    return json.dumps(value, indent=None if chosen else 2, ensure_ascii=False, sort_keys=chosen)
 
 
 def _range(described: Json) -> str:
@@ -163,7 +235,7 @@ def _range(described: Json) -> str:
 def _shown(value: Any) -> str:
     if isinstance(value, bool):
         return "Yes" if value else "No"
-    return words(value if isinstance(value, str) else json.dumps(value), 80)
+    return words(value, 80) or words(json.dumps(value), 80)
 
 
 def _at(document: Any, path: Path, default: Any) -> Any:
@@ -181,7 +253,7 @@ def _put(document: Json, path: Path, value: Any) -> None:
         inner = document[key] if isinstance(document.get(key), dict) else {}
         _put(inner, rest, value)
         value = inner or None
-    if value is None or value == "":
+    if value is None:
         document.pop(key, None)
     else:
         document[key] = int(value) if isinstance(value, float) and value.is_integer() else value

@@ -119,7 +119,7 @@ def _at_the_broker(before: ManagedService, after: ManagedService) -> list[str]:
     told = []
     if orders.needs_the_broker(orders.review(after, market), after.status.brokered.terms):
         told.append("The broker makes this change. It may interrupt the service, or refuse.")
-    if dropped := sorted(before.spec.parameters.keys() - after.spec.parameters.keys()):
+    if dropped := sorted(orders.left_out(before.spec.parameters, after.spec.parameters)):
         told.append(f"A broker cannot unset a parameter, so it keeps {', '.join(dropped)}.")
     return told
 

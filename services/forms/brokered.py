@@ -56,10 +56,10 @@ class BrokeredSettingsForm(SchemaForm, EditForm):
         }
         made, own = service.provisioned, service.spec.parameters
         had = instance.terms.parameters if made and instance else choice.defaults if choice else {}
-        self._beneath = {key: each for key, each in had.items() if key not in own}
+        self._in_force = orders.merged(had, own)
         schemas = choice.plan.spec.schemas if choice else Schemas()
         schema = schemas.update if made else schemas.create
-        self.schema = SchemaFields(self, schema, self._beneath | own, partial=made)
+        self.schema = SchemaFields(self, schema, self._in_force, partial=made)
         self._version = orders.newer_version(service, choice)
         self._add_plans(service, market, choice)
         if self._version:
@@ -103,7 +103,9 @@ class BrokeredSettingsForm(SchemaForm, EditForm):
         spec = manifest["spec"]
         spec["deletionProtection"] = values["deletion_protection"]
         spec["planRef"]["name"] = values.get("plan") or spec["planRef"]["name"]
-        put_at(spec, "parameters", self.schema.beyond(self._beneath) or None)
+        own = spec.get("parameters", {})
+        kept = {key: own[key] for key in self.schema.values() if key in own}
+        put_at(spec, "parameters", kept | self.schema.beyond(self._in_force) or None)
         if values.get("upgrade"):
             spec["engineVersion"] = self._version
         if values["display_name"] != self.initial["display_name"]:

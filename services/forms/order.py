@@ -5,7 +5,10 @@ from typing import Any
 
 from catalog.brokered import BrokeredOffer
 from catalog.queries import Shelf
+from contract.errors import Problem
 from contract.names import MAX_SERVICE_NAME_LENGTH, is_dns_label
+from contract.reasons import Reason
+from contract.rules.brokers.orders import left_out
 from services.commands.create import NAME, check_new_service
 from services.forms.fields import credential_field, name_field, protection_field
 from services.manifests import NewService
@@ -37,6 +40,9 @@ class OrderForm(SchemaForm):
         spec.deletion_protection = values["deletion_protection"]
         if parameters := self.schema.beyond(choice.defaults):
             spec.parameters = parameters
+        for path in left_out(choice.defaults, self.schema.values()):
+            message = "This plan sets it. It can be changed, but not left out."
+            self.add_problem(Problem(Reason.INVALID_INPUT, message, f"parameters.{path}"))
         role = self.offer.role if values.get("deliver_credential") else None
         namespace, name = self.shelf.project.namespace, values.get(NAME, "unnamed")
         self.new_service = NewService(namespace, name, spec, role)

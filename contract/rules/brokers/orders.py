@@ -36,6 +36,15 @@ def merged(beneath: Json, above: Json) -> Json:
     return beneath | above | both
 
 
+def left_out(beneath: Json, above: Json) -> Iterator[str]:
+    """The dotted path of each value that `merged` would bring back."""
+    for key, each in beneath.items():
+        if each and isinstance(each, dict) and isinstance(inner := above.get(key, {}), dict):
+            yield from (f"{key}.{path}" for path in left_out(each, inner))
+        elif key not in above:
+            yield key
+
+
 def admit(spec: ServiceSpec, market: Market, bookings: Bookings) -> tuple[Choice, Terms]:
     """Raises `Refused` with all that is wrong."""
     choice = market.choose(market.offering(spec.class_ref), spec.plan_ref.name)

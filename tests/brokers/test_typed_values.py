@@ -1,0 +1,144 @@
+"""Parameters on their way through a form, as a browser shows it and sends it back."""
+
+import json
+
+import pytest
+from django import forms
+
+from contract.kinds import ManagedService
+from contract.rules.brokers.schemas import tamed
+from mirror.models import Service
+from services.commands.edits import _at_the_broker
+from services.forms.brokered import BrokeredSettingsForm
+from services.forms.order import OrderForm
+from tests.brokers.test_pages import filled
+from tests.support import brokered, catalog
+from tests.support.listed_brokers import broker, listed, preset
+
+TEXT, COUNT = {"type": "string"}, {"type": "integer"}
+LIMITS = {"properties": {"limits": {"properties": {"rate": COUNT, "burst": COUNT}}}}
+
+
+def untouched(form):
+    """What a browser sends of a form in which nothing was typed."""
+    sent = {}
+    for name, field in form.fields.items():
+        value, widget = form.get_initial_for_field(field, name), field.widget
+        text = "" if value is None else str(value)
+        if isinstance(widget, forms.Select):
+            text = text if text in dict(field.choices) else ""
+        elif isinstance(widget, forms.NumberInput):
+            text = text if text.lstrip("-")[:1].isdigit() else ""
+        sent[name] = text.replace("\n", "\r\n" if isinstance(widget, forms.Textarea) else "")
+    return sent
+
+
+@pytest.mark.parametrize(
+    ("described", "value"),
+    [
+        (TEXT, "-----BEGIN-----\nAAAA\n-----END-----\n"),
+        (TEXT, " padded "),
+        (TEXT, ""),
+        (TEXT, None),
+        (TEXT, 5),
+        (COUNT, 0),
+        (COUNT, "auto"),
+        (COUNT, 2**60),
+        (COUNT, 1.5),
+        ({"type": "number"}, 2**60 + 1),
+        ({"type": "boolean"}, False),
+        ({"enum": ["new"]}, "no longer offered"),
+        ({"enum": [1.0, 2.5]}, 1),
+        ({"enum": ["", "a"]}, ""),
+        ({"properties": {"b": TEXT}}, {}),
+        ({"properties": {"b": TEXT}}, "plain"),
+        ({}, []),
+    ],
+)
+def test_a_field_that_nobody_touched_keeps_its_value(described, value):
+    schema, given = {"properties": {"a": described}}, {"a": value}
+    form = filled(schema, untouched(filled(schema, None, given)), given)
+    assert (form.errors, json.dumps(form.schema.values())) == ({}, json.dumps(given))
+
+
+@pytest.mark.parametrize(
+    ("described", "typed", "value"),
+    [({"enum": ["", "a"]}, '""', ""), ({}, '""', ""), (TEXT, "c\r\nd", "c\nd")],
+)
+def test_what_is_chosen_or_typed_is_what_is_sent(described, typed, value):
+    form = filled({"properties": {"a": described}}, {"param_a": typed}, {"a": "a\nb"})
+    assert form.schema.values() == {"a": value}
+
+
+@pytest.mark.parametrize(
+    ("described", "typed"),
+    [
+        ({}, '["\\u0000"]'),
+        ({}, '{"\\u0000": 1}'),
+        ({}, "[1e999]"),
+        ({}, "9" * 400),
+        ({"enum": ["\0"]}, '"\\u0000"'),
+    ],
+)
+def test_what_cannot_be_stored_is_refused_on_its_field(described, typed):
+    assert list(filled({"properties": {"a": described}}, {"param_a": typed}).errors) == ["param_a"]
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        {"patternProperties": {"^b": COUNT}, "additionalProperties": False},
+        {"properties": {"a": TEXT}, "required": ["b"]},
+        {"properties": {"a": TEXT}, "allOf": [{"properties": {"b": COUNT}}]},
+        {"properties": {"a": TEXT}, "dependencies": {"a": {"oneOf": [{"required": ["b"]}]}}},
+        {"properties": {"a": {"properties": {"c": TEXT}, "required": ["b"]}}},
+    ],
+    ids=range(5),
+)
+def test_parameters_that_fields_could_not_give_are_typed_as_json(schema):
+    [field] = filled(schema, None).schema.fields()
+    typed = {"a": {"b": 1}, "b": 1}
+    form = filled(schema, {field.name: json.dumps(typed["a"] if field.label == "a" else typed)})
+    assert form.schema.values() in (typed, {"a": typed["a"]})
+
+
+def test_a_choice_between_fields_leaves_them_fields():
+    schema = {"properties": {"a": TEXT, "b": TEXT}, "oneOf": [{"required": [e]} for e in "ab"]}
+    assert list(filled(schema, None).fields) == ["param_a", "param_b"]
+
+
+@pytest.fixture
+def limited(pages):
+    """A service whose preset gave it a rate, and whose own spec a burst."""
+    owner = broker("post-office")
+    objects = listed(owner, plans=["small"], schema=LIMITS)
+    objects[1]["spec"]["schemas"]["update"] = tamed(LIMITS)
+    service = brokered.service("inbox", owner, *objects)
+    service.spec.parameters = {"limits": {"burst": 2}}
+    service.status.brokered.terms.parameters = {"limits": {"burst": 2, "rate": 1}}
+    steady = preset("steady", objects[1]["metadata"]["name"], parameters={"limits": {"rate": 1}})
+    pages.put(owner, *objects, steady, catalog.whole(service))
+    return Service.objects.get(name="inbox")
+
+
+def test_settings_show_a_group_as_the_broker_has_it_and_leave_it_alone(limited):
+    shown = BrokeredSettingsForm(limited, None)
+    assert [each.value() for each in shown.schema.fields()] == [1, 2]
+    form = BrokeredSettingsForm(limited, untouched(shown))
+    assert form.is_valid()
+    assert form.wanted()["spec"]["parameters"] == {"limits": {"burst": 2}}
+
+
+def test_an_edit_says_that_the_broker_keeps_what_is_taken_out_of_a_group(limited):
+    after = ManagedService.parse(limited.manifest)
+    after.spec.parameters = {"limits": {"rate": 1}}
+    [told] = _at_the_broker(limited.resource, after)
+    assert "keeps limits.burst" in told
+
+
+def test_an_order_does_not_seem_to_drop_what_its_preset_sets(pages, limited):
+    shown = pages.client("tenant").get("/p/acme-shop/create/mailbox:steady/").context["form"]
+    rate, _ = (each.name for each in shown.schema.fields())
+    for typed, wrong in (("1", []), ("", [rate])):
+        form = OrderForm(shown.shelf, shown.offer, untouched(shown) | {rate: typed})
+        assert list(form.errors) == wrong

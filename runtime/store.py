@@ -17,7 +17,7 @@ R = TypeVar("R", bound=Resource)
 class Store:
     cluster: Cluster
     caches: Mapping[ApiType, Cache]
-    _parsed: dict[tuple[ApiType, str, str], Resource] = field(default_factory=dict)
+    _parsed: dict[tuple[ApiType, str], Mapping[str, Resource]] = field(default_factory=dict)
 
     def get(self, kind: type[R], name: str, namespace: str = "") -> R | None:
         # During a relist, a deleted object and its namesake can both be there for a moment.
@@ -43,16 +43,17 @@ class Store:
 
     def shared(self, kind: type[R], namespace: str = "") -> dict[str, R]:
         """Like `all`, but each version is parsed once, so nobody may change what it returns."""
-        found = {}
+        found, known = {}, self._parsed.get((kind.API, namespace), {})
         there = (e for e in self.raw(kind.API) if e["metadata"].get("namespace", "") == namespace)
         for manifest in sorted(there, key=version_of):
-            key = kind.API, namespace, manifest["metadata"]["name"]
-            parsed = self._parsed.get(key)
+            parsed = known.get(manifest["metadata"]["name"])
             if not isinstance(parsed, kind) or int(parsed.metadata.resource_version) != version_of(
                 manifest
             ):
-                parsed = self._parsed[key] = kind.parse(manifest)
+                parsed = kind.parse(manifest)
             found[parsed.name] = parsed
+        # Only what is still there: a broker may give its plans new IDs at every listing.
+        self._parsed[kind.API, namespace] = dict(found)
         return found
 
     def raw(self, api: ApiType) -> list[Json]:

@@ -90,6 +90,8 @@ spec:
       message: Only a service that a broker runs can be deprovisioned or abandoned.
     - expression: "!variables.asked || variables.annotations['chandlery.internal/deprovision'] == object.metadata.name"
       message: Set chandlery.internal/deprovision to the service's name.
+    - expression: variables.annotations[?'chandlery.internal/abandon'].orValue('true') == 'true'
+      message: Set chandlery.internal/abandon to true, or leave it out.
     - expression: >-
         !variables.asked || variables.wasAsked || oldObject == null || !oldObject.spec.?deletionProtection.orValue(false)
       message: This service is protected. Set spec.deletionProtection to false before deleting it.

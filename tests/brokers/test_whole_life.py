@@ -115,6 +115,7 @@ def test_a_broker_that_refuses_a_deletion_leaves_the_service_alive(tenant, provi
     tenant.annotate(service, {manifests.CONFIRM_DELETE: service["metadata"]["name"]})
     assert "12 messages" in message(tenant.until_reason(service, "Ready", "DeletionBlocked"))
     assert "may not set" in tenant.refused("annotate", *at(service), f"{ABANDON}=true")
+    assert "to true" in provider.refused("annotate", *at(service), f"{ABANDON}=false")
     provider.annotate(service, {ABANDON: "true"})
     tenant.until_gone(service)
     assert len(market.broker.instances) == 1

@@ -105,8 +105,12 @@ def _revoke(dealing: Dealing, binding: ServiceBinding) -> float | None:
     """While only its service is going, the Secret stays: the broker may yet refuse that."""
     context, service, record = dealing.context, dealing.service, dealing.record
     objects = record.failure and record.failure.reason == Reason.DELETION_BLOCKED
-    if not (dealing.removing or (objects and not (binding.deleting or service.deleting))):
+    if record.id and not (
+        dealing.removing or (objects and not (binding.deleting or service.deleting))
+    ):
         dealing.remove(dealing.requester() or service.annotation(Annotation.CHANGED_BY))
+        if record.id is None:  # No reply will wake a service that waits for this binding.
+            context.wake(service.API, Key(service.namespace, service.name))
     if binding.deleting and record.id is None:
         credentials.forget(context, binding)
         return None

@@ -16,7 +16,7 @@ from contract.rules.brokers.wire import web_address
 from runtime.brokers import access, removal, report, requests
 from runtime.brokers.dealing import Dealing
 from runtime.cache import Key
-from runtime.context import EVENTUALLY, Context
+from runtime.context import AT_REST, EVENTUALLY, Context
 from runtime.reconcile.placement import ALLOWED, bookings_of, record_refusal
 
 PLANE = "broker"
@@ -51,7 +51,10 @@ def reconcile(context: Context, key: Key) -> float | None:
     # Or the next edit, by whoever makes it, would be sent as theirs.
     if dealing.requester() and not service.ending and _has_taken_edits(service, instance):
         context.store.drop_annotation(service, Annotation.CHANGED_BY)
-    return 0 if orders.is_over(service) else delay
+    if orders.is_over(service):
+        return 0
+    # Nothing tells one that waits for confirmation that its project is being deleted.
+    return min(delay, AT_REST) if service.deleting else delay
 
 
 def _has_taken_edits(service: ManagedService, instance: BrokeredInstance) -> bool:

@@ -65,11 +65,11 @@ def step(dealing: Dealing) -> None:
 
 
 def takes_as_refusal(dealing: Dealing, outcome: Outcome) -> bool:
-    """Whether the broker has said no, to a removal that can still be called off."""
+    """Whether the broker has said no, to a removal that can be called off, or just has been."""
     said_no = outcome.verdict is Verdict.REFUSED or (
         outcome.verdict is Verdict.FAILED and outcome.document.get("state") == "failed"
     )
-    free = dealing.service.ending and not (dealing.service.deleting or dealing.subject.deleting)
+    free = not (dealing.service.deleting or dealing.subject.deleting)
     return said_no and outcome.usable and free and dealing.removing and dealing.record.exists
 
 

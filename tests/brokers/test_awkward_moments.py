@@ -1,0 +1,70 @@
+"""Answers and deletions that come while something else is under way."""
+
+from itertools import count
+
+import pytest
+from openbrokerapi import errors
+from openbrokerapi import service_broker as osb
+
+from tests.brokers.market import DEPROVISION, bound, message
+from tests.brokers.test_whole_life import ask_to_delete
+from tests.support import manifests
+from tests.support.kubectl import at
+
+pytestmark = pytest.mark.long
+
+
+def test_a_binding_is_kept_though_its_refusal_comes_after_anothers(tenant, market):
+    broker, answers = market.broker, count()
+    service = tenant.until_phase(tenant.create(market.service()), "Ready")
+    bindings = [bound(tenant, service)[0] for _ in range(2)]
+
+    def refuse(_):
+        if next(answers):
+            broker.released.wait()
+        return {"description": "It is in use."}, 422
+
+    broker.unbind = lambda *_, **__: osb.UnbindSpec(False)
+    broker.trick("DELETE", "bindings", refuse, times=100)
+    try:
+        ask_to_delete(tenant, service)
+        tenant.until(
+            service,
+            lambda stored: (
+                message(stored, "DeletionRefused") == "It is in use."
+                and DEPROVISION not in stored["metadata"].get("annotations", {})
+            ),
+        )
+        broker.released.set()
+        for each in bindings:
+            stored = tenant.until_reason(each, "Ready", "CredentialDelivered")
+            assert stored["status"]["credentialVersion"] == 1
+        assert len(broker.requests("DELETE")) == 2
+    finally:
+        del broker.unbind
+        broker.behave()
+    for each in bindings:
+        tenant("delete", *at(each))
+
+
+def test_a_binding_that_the_broker_never_took_up_holds_no_deletion_back(tenant, market):
+    def busy(*_, **__):
+        raise errors.ErrConcurrentInstanceAccess
+
+    market.broker.bind = busy
+    service = tenant.until_phase(tenant.create(market.service()), "Ready")
+    binding = tenant.create(manifests.binding(service, "default"))
+    tenant.until_reason(binding, "Ready", "BrokerUnavailable")
+    ask_to_delete(tenant, service)
+    tenant.until_gone(service)
+    assert market.broker.instances == {}
+    tenant("delete", *at(binding))
+
+
+def test_a_service_that_waits_for_confirmation_goes_with_its_project(admin, project, market):
+    service = admin.until_phase(admin.create(market.service(namespace=project)), "Ready")
+    admin("delete", *at(service), "--wait=false")
+    admin.until_reason(service, "Ready", "DeletionConfirmationNeeded")
+    admin("delete", "namespace", project, "--wait=false")
+    admin.until_gone(service)
+    assert market.broker.instances == {}

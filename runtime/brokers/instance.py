@@ -7,6 +7,7 @@ from contract.errors import Refused
 from contract.kinds import ManagedService
 from contract.kinds.brokered import BrokerAction, BrokerCall, BrokeredInstance
 from contract.kinds.service_status import ServiceCondition
+from contract.meta import utc_now
 from contract.names import Annotation
 from contract.reasons import Reason
 from contract.rules.brokers import orders
@@ -104,7 +105,13 @@ def _settle(
     elif instance.exists:
         instance.usable &= outcome.usable
     instance.pending, instance.pending_parameters = None, {}
-    dealing.context.wake(kinds.ServiceBroker.API, access.key_of_broker(dealing.service))
+    context, key = dealing.context, access.key_of_broker(dealing.service)
+    outdated = outcome.document.get("error") == "MaintenanceInfoConflict"
+    # Until its catalog is read again, the broker refuses every order of this plan.
+    if outdated and (broker := access.broker_at(context, key)):
+        broker.status.next_list_at = utc_now()
+        context.store.save_status(broker, broker.status)
+    context.wake(kinds.ServiceBroker.API, key)
 
 
 def _converge(dealing: Dealing, instance: BrokeredInstance, market: Market) -> None:

@@ -7,9 +7,10 @@ from openbrokerapi import errors
 from openbrokerapi import service_broker as osb
 
 from tests.brokers.market import DEPROVISION, bound, message
-from tests.brokers.test_whole_life import ask_to_delete
+from tests.brokers.test_whole_life import ask_to_delete, edited
 from tests.support import manifests
 from tests.support.kubectl import at
+from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.long
 
@@ -68,3 +69,13 @@ def test_a_service_that_waits_for_confirmation_goes_with_its_project(admin, proj
     admin("delete", "namespace", project, "--wait=false")
     admin.until_gone(service)
     assert market.broker.instances == {}
+
+
+def test_a_version_that_the_broker_has_left_behind_has_its_catalog_read(tenant, market):
+    broker = market.broker
+    broker.offerings[0].plans[0].maintenance_info = {"version": "1.1.0"}
+    broker.trick("PUT", "instances", lambda _: ({"error": "MaintenanceInfoConflict"}, 422))
+    service = tenant.until_reason(tenant.create(market.service()), "Ready", "BrokerRefused")
+    eventually(lambda: market.plans()["small"]["spec"]["maintenanceVersion"] == "1.1.0")
+    edited(tenant, service, retry="once")
+    assert broker.requests("PUT")[-1].body["maintenance_info"] == {"version": "1.1.0"}

@@ -3,7 +3,6 @@
 from contract.documents import to_yaml
 from contract.kinds import KINDS
 from contract.meta import Column, Json, Resource
-from contract.names import VERSION
 
 _AGE = Column("Age", ".metadata.creationTimestamp", "date")
 _HEADER = "# Generated from contract/kinds by scripts/generate. Do not edit.\n"
@@ -25,7 +24,7 @@ def crd_for(kind: type[Resource]) -> Json:
     if not schema["required"]:
         del schema["required"]
     version = {
-        "name": VERSION,
+        "name": kind.API.api_version.rpartition("/")[2],
         "served": True,
         "storage": True,
         "additionalPrinterColumns": [_column(column) for column in (*kind.COLUMNS, _AGE)],

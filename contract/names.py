@@ -7,12 +7,16 @@ from enum import StrEnum
 GROUP = "services.kube-dc.com"
 VERSION = "v1alpha1"
 OWN_GROUP = "chandlery.internal"
+TENANTS_API = "operator.kubernetes-tenants.org/v1"
 
 SYSTEM_NAMESPACE = "chandlery-system"
 USERS_NAMESPACE = "chandlery-users"
 BROKERS_NAMESPACE = "chandlery-brokers"
 MANAGER = "chandlery"
 FINALIZER = f"{OWN_GROUP}/cleanup"
+REGISTRY_FINALIZER = "kubernetes-tenants.org/registry-finalizer"
+TENANT_FINALIZER = "tenant.operator.kubernetes-tenants.org/finalizer"
+REGISTRY_ACCOUNT = "chandlery-registry"
 PROJECTION_FINALIZER = f"{OWN_GROUP}/projection"
 
 DNS_LABEL = r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
@@ -55,6 +59,9 @@ class Annotation(StrEnum):
     CHANGED_BY = f"{OWN_GROUP}/changed-by"
     DEPROVISION = f"{OWN_GROUP}/deprovision"
     ABANDON = f"{OWN_GROUP}/abandon"
+    SYNC = f"{OWN_GROUP}/sync"
+    CONFIRM_REMOVALS = f"{OWN_GROUP}/confirm-removals"
+    TEMPLATE_UID = f"{OWN_GROUP}/template-uid"
 
 
 class Label(StrEnum):
@@ -69,6 +76,25 @@ class Label(StrEnum):
     BINDING_UID = f"{OWN_GROUP}/binding-uid"
     USER_UID = f"{OWN_GROUP}/user-uid"
     POLICY_UID = f"{OWN_GROUP}/policy-uid"
+
+
+class TenantKey(StrEnum):
+    """Labels and annotations of Tenants, and of their objects."""
+
+    REGISTRY = "kubernetes-tenants.org/registry"
+    UID = "kubernetes-tenants.org/uid"
+    HOST_OR_URL = "kubernetes-tenants.org/hostOrUrl"
+    ACTIVATE = "kubernetes-tenants.org/activate"
+    EXTRA = "kubernetes-tenants.org/extra"
+    TEMPLATE_GENERATION = "kubernetes-tenants.org/template-generation"
+    TENANT = "kubernetes-tenants.org/tenant"
+    TENANT_NAMESPACE = "kubernetes-tenants.org/tenant-namespace"
+    DELETION_POLICY = "kubernetes-tenants.org/deletion-policy"
+    CREATED_ONCE = "kubernetes-tenants.org/created-once"
+    ORPHANED = "kubernetes-tenants.org/orphaned"
+    ORPHANED_AT = "kubernetes-tenants.org/orphaned-at"
+    ORPHANED_REASON = "kubernetes-tenants.org/orphaned-reason"
+    ORPHANED_FROM = "kubernetes-tenants.org/orphaned-from"
 
 
 def is_dns_label(name: str, max_length: int = MAX_LABEL_LENGTH) -> bool:

@@ -140,6 +140,19 @@ class Reason(StrEnum):
     ORPHAN_MITIGATION = "OrphanMitigation"
     ABANDONED = "Abandoned"
 
+    # Registries
+    DATABASE_CONNECTED = "DatabaseConnected"
+    DATABASE_CONNECTION_FAILED = "DatabaseConnectionFailed"
+    TOO_MANY_TENANTS = "TooManyTenants"
+    DUPLICATE_ID = "DuplicateID"
+    INVALID_ID = "InvalidID"
+    INVALID_ROW = "InvalidRow"
+    VALIDATION_PASSED = "ValidationPassed"
+    VALIDATION_FAILED = "ValidationFailed"
+    DEPENDENCY_ERROR = "DependencyError"
+    DEPENDENCY_CYCLE = "DependencyCycle"
+    RENDER_FAILED = "RenderFailed"
+
     # The console's own refusals
     NAME_TAKEN = "NameTaken"
     INVALID_INPUT = "InvalidInput"

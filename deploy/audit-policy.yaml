@@ -13,10 +13,12 @@ rules:
     resources:
       - group: services.kube-dc.com
       - group: chandlery.internal
+      - {group: operator.kubernetes-tenants.org, resources: [tenantregistries, tenanttemplates]}
   - level: Metadata
     userGroups: ["system:serviceaccounts:chandlery-users", "system:masters"]
     resources:
       - group: services.kube-dc.com
       - group: chandlery.internal
+      - group: operator.kubernetes-tenants.org
       - {group: "", resources: [secrets]}
   - level: None

@@ -336,6 +336,69 @@ class Deleted(OfService):
         return kinds.DeletedService.parse(self.manifest)
 
 
+class Registry(Mirrored):
+    KIND = kinds.TenantRegistry
+
+    @cached_property
+    def resource(self) -> kinds.TenantRegistry:
+        return kinds.TenantRegistry.parse(self.manifest)
+
+
+class Template(Mirrored):
+    KIND = kinds.TenantTemplate
+
+    registry_name = models.CharField(max_length=63)
+
+    @classmethod
+    def columns(cls, resource: kinds.TenantTemplate) -> Json:
+        return {"registry_name": resource.spec.registry_id}
+
+    @cached_property
+    def resource(self) -> kinds.TenantTemplate:
+        return kinds.TenantTemplate.parse(self.manifest)
+
+
+class Tenant(Mirrored):
+    """Without its row's values or what was rendered from them, which may be secret."""
+
+    KIND = kinds.Tenant
+    # The order in which they are listed.
+    STATES = ("Failed", "Deleting", "Progressing", "Ready")
+
+    registry_name = models.CharField(max_length=63)
+    template_name = models.CharField(max_length=253)
+    rank = models.PositiveSmallIntegerField()
+
+    class Meta(Mirrored.Meta):
+        indexes = (models.Index(fields=["namespace", "registry_name", "rank", "name"]),)
+
+    @classmethod
+    def from_manifest(cls, manifest: Json) -> Self:
+        spec = {key: manifest["spec"].get(key) for key in ("uid", "templateRef", "registryId")}
+        bare = {"spec": spec, "metadata": manifest["metadata"] | {"annotations": {}}}
+        return super().from_manifest(manifest | bare)
+
+    @classmethod
+    def columns(cls, resource: kinds.Tenant) -> Json:
+        status = resource.status
+        current = status.observed_generation == resource.metadata.generation
+        state = "Ready" if current and status.holds("Ready") else "Progressing"
+        state = "Deleting" if resource.deleting else "Failed" if status.failed_resources else state
+        return {
+            "registry_name": resource.registry[:63],
+            "template_name": resource.spec.template_ref[:253],
+            "rank": cls.STATES.index(state),
+        }
+
+    @property
+    def state(self) -> str:
+        return self.STATES[self.rank]
+
+    @cached_property
+    def resource(self) -> kinds.Tenant:
+        return kinds.Tenant.parse(self.manifest)
+
+
 class Tombstone(models.Model):
     """A recently deleted object, which a command's late write-through must not bring back."""
 
@@ -364,5 +427,6 @@ TABLES: dict[str, type[Mirrored]] = {
         *(ClusterBroker, ClusterBrokerClass, ClusterBrokerPlan, Preset),
         *(ProjectBroker, ProjectBrokerClass, ProjectBrokerPlan),
         *(Service, Operation, Binding, Backup, Login, Policy, Deleted),
+        *(Registry, Template, Tenant),
     )
 }

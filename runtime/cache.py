@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from adapters.kube.watch import version_of
-from contract.kinds import ServiceOffering
+from contract.kinds import ServiceOffering, TenantTemplate
 from contract.meta import Json
 
 
@@ -16,11 +16,13 @@ class Key(NamedTuple):
 
 def key_of(manifest: Json) -> Key:
     """Operations, bindings and backups go under their service; offerings, their project; a broker's
-    classes and plans, that broker."""
+    classes and plans, that broker; templates, their registry."""
     metadata = manifest["metadata"]
     if manifest.get("kind") == ServiceOffering.API.kind:
         return Key("", metadata["namespace"])
     spec = manifest.get("spec", {})
+    if manifest.get("kind") == TenantTemplate.API.kind:
+        return Key(metadata["namespace"], spec["registryId"])
     owner = spec.get("serviceRef") or spec.get("brokerRef") or metadata
     return Key(metadata.get("namespace", ""), owner["name"])
 

@@ -3,14 +3,16 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from contract.errors import Refused
+from contract.errors import ChandleryError, Refused
 from contract.kinds import ManagedService
 from contract.meta import ApiType, utc_now
 from contract.rules.brokers.listing import Listing
 from contract.rules.brokers.protocol import Reply
+from contract.rules.registry.sync import Synced
 from runtime.brokers.calls import Calls
 from runtime.cache import Key
 from runtime.planes.interface import Driver, Plane
+from runtime.registry.memory import Memory
 from runtime.store import Store
 from runtime.telemetry.recorder import Recorder
 
@@ -31,6 +33,8 @@ class Context:
     """Gives just that object another turn."""
     calls: Calls[Reply] = field(default_factory=Calls)
     listings: Calls[Listing | Refused] = field(default_factory=Calls)
+    syncs: Calls[Synced | ChandleryError] = field(default_factory=Calls)
+    tenants: Memory = field(default_factory=Memory)
     started_at: datetime = field(default_factory=utc_now)
     # Held from counting what is booked until a booking is recorded, so two cannot share a slot.
     placing: threading.RLock = field(default_factory=threading.RLock)

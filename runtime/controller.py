@@ -20,6 +20,9 @@ from contract.kinds import (
     ManagedServiceClass,
     ServiceBroker,
     ServiceOffering,
+    Tenant,
+    TenantRegistry,
+    TenantTemplate,
 )
 from contract.meta import ApiType
 from runtime import metrics
@@ -43,6 +46,7 @@ from runtime.reconcile import (
     telemetry,
     user,
 )
+from runtime.registry import registry, tenant
 from runtime.store import Store
 from runtime.telemetry.recorder import Recorder
 from runtime.telemetry.server import serve
@@ -51,7 +55,7 @@ from runtime.workqueue import WorkQueue
 Step = Callable[[Context, Key], float | None]
 Work = tuple[ApiType, Key]
 
-_WORKERS = 6
+_WORKERS, _REGISTRY_WORKERS = 6, 3
 STEPS: dict[ApiType, tuple[Step, ...]] = {
     ManagedService.API: (
         service.reconcile,
@@ -74,6 +78,8 @@ STEPS: dict[ApiType, tuple[Step, ...]] = {
     NAMESPACE: (offering.reconcile,),
     DEPLOYMENT: (projection.review_deployment,),
     STATEFUL_SET: (projection.review_stateful_set,),
+    TenantRegistry.API: (registry.reconcile,),
+    Tenant.API: (tenant.reconcile,),
 }
 _SELECTORS = {NAMESPACE: offering.SELECTOR} | dict.fromkeys(
     projection.WORKLOADS, projection.SELECTOR
@@ -84,7 +90,8 @@ _WAITING: Work = (ManagedService.API, Key("", "those that wait for a place"))
 _EVERYTHING: Work = (ManagedService.API, Key("", "all, and every project"))
 _BROKERED: Work = (ManagedService.API, Key("", "those that brokers run"))
 _OF_BROKERS = {kind.API for kind in BROKER_KINDS}
-_GATHER_SECONDS = 0.1
+_OF_REGISTRIES = {TenantRegistry.API, TenantTemplate.API, Tenant.API}
+_GATHER_SECONDS, _COUNT_SECONDS = 0.1, 0.5
 _REST_FACTOR, _LONGEST_REST = 3, 1.5
 
 log = logging.getLogger(__name__)
@@ -93,6 +100,8 @@ log = logging.getLogger(__name__)
 class Controller:
     def __init__(self, cluster: Cluster, plane: Plane, recorder: Recorder, door: Door) -> None:
         self._queue = WorkQueue[Work]()
+        # Thousands of Tenants hold up no service, and no registry's sync.
+        self._own_queues = {api: WorkQueue[Work]() for api in (TenantRegistry.API, Tenant.API)}
         caches = {
             api: Cache(partial(self._changed, api), heeds_status=api.namespaced)
             for api in (NAMESPACE, *(kind.API for kind in KINDS))
@@ -111,26 +120,36 @@ class Controller:
             cache.synced.wait()
         context = Context(self._store, self._plane, self._recorder, self._changed, self._add)
         serve(context, self._door)
-        for _ in range(_WORKERS):
-            threading.Thread(target=self._work, args=(context,), daemon=True).start()
+        for queue in [self._queue] * _WORKERS + [*self._own_queues.values()] * _REGISTRY_WORKERS:
+            threading.Thread(target=self._work, args=(context, queue), daemon=True).start()
         metrics.ACTIVE.set(1)
         metrics.QUEUE_AGE.set_function(self._queue.longest_wait)
         log.info("Reconciling for the data plane %s", self._plane.name)
         never.wait()
 
-    def _add(self, api: ApiType, key: Key) -> None:
-        self._queue.add((api, key))
+    def _add(self, api: ApiType, key: Key, delay: float = 0) -> None:
+        self._own_queues.get(api, self._queue).add((api, key), delay)
+
+    def _add_all_in(self, api: ApiType, project: str, delay: float = 0) -> None:
+        for key in map(key_of, self._store.raw(api)):
+            if key.namespace == project:
+                self._add(api, key, delay)
 
     def _changed(self, api: ApiType, key: Key) -> None:
         """Queues the object's own work, and all that may depend on it."""
+        if api == Tenant.API:
+            self._add(api, key)
+            self._add_all_in(TenantRegistry.API, key.namespace, _COUNT_SECONDS)
+            return
+        if api in _OF_REGISTRIES:
+            self._add(TenantRegistry.API, key, _COUNT_SECONDS)
+            return
         if api in _OF_BROKERS:
             self._add(ServiceBroker.API, key)
             self._queue.add(_BROKERED, _GATHER_SECONDS)
             return
         if api == NAMESPACE:
-            for broker in map(key_of, self._store.raw(ServiceBroker.API)):
-                if broker.namespace == key.name:
-                    self._add(ServiceBroker.API, broker)
+            self._add_all_in(ServiceBroker.API, key.name)
         if api in (NAMESPACE, ServiceOffering.API):
             self._queue.add((NAMESPACE, key))
         elif api in projection.WORKLOADS:
@@ -154,12 +173,12 @@ class Controller:
         for manifest in self._store.raw(NAMESPACE) if work == _EVERYTHING else ():
             self._queue.add((NAMESPACE, key_of(manifest)))
 
-    def _work(self, context: Context) -> None:
+    def _work(self, context: Context, queue: WorkQueue[Work]) -> None:
         while True:
-            api, key = work = self._queue.take()
+            api, key = work = queue.take()
             if work in (_WAITING, _EVERYTHING, _BROKERED):
                 self._wake(work)
-                self._queue.done(work)
+                queue.done(work)
                 continue
             delays, failed, began = [], False, time.monotonic()
             # A step that fails does not keep the others from their turn.
@@ -182,6 +201,6 @@ class Controller:
                     again_in, min((time.monotonic() - began) * _REST_FACTOR, _LONGEST_REST)
                 )
             if failed:
-                self._queue.failed(work, again_in)
+                queue.failed(work, again_in)
             else:
-                self._queue.done(work, again_in)
+                queue.done(work, again_in)

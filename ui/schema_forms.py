@@ -16,7 +16,7 @@ from contract.errors import Problem
 from contract.meta import Json
 from contract.names import digest
 from contract.rules.brokers.schemas import parsed
-from contract.rules.brokers.wire import words
+from contract.words import words
 from ui.forms import PARAMETER_PREFIX, CountField, Form
 
 Path = tuple[str, ...]

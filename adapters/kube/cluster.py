@@ -30,12 +30,14 @@ class Cluster:
         """With no path: the pod's ServiceAccount if one is named, or else where kubectl looks."""
         self._kubeconfig = kubeconfig
         self._headers: dict[str, str] = {}
+        self._manager = _FIELD_MANAGER
         self.api = client.ApiClient(self._load())
 
-    def acting_as(self, subject: str) -> Self:
+    def acting_as(self, subject: str, manager: str = _FIELD_MANAGER) -> Self:
         """The same connection, but the API server judges each request as `subject`'s."""
         impersonating = copy(self)
         impersonating._headers = {"Impersonate-User": subject}
+        impersonating._manager = manager
         return impersonating
 
     def get(self, api: ApiType, name: str, namespace: str = "") -> Json:
@@ -58,9 +60,9 @@ class Cluster:
     def items(self, api: ApiType, namespace: str = "", selector: str = "") -> list[Json]:
         return [item for page in self.pages(api, namespace, selector) for item in page["items"]]
 
-    def create(self, manifest: Json, *, dry_run: bool = False) -> Json:
-        path = _path(type_of(manifest), manifest["metadata"].get("namespace", ""))
-        return self.request("POST", path, manifest, _writing(dry_run=dry_run))
+    def create(self, manifest: Json, *, dry_run: bool = False, api: ApiType | None = None) -> Json:
+        path = _path(api or type_of(manifest), manifest["metadata"].get("namespace", ""))
+        return self.request("POST", path, manifest, self._writing(dry_run=dry_run))
 
     def apply(
         self,
@@ -71,15 +73,15 @@ class Cluster:
         api: ApiType | None = None,
     ) -> Json:
         """Server-side apply. Without `force`, a field that someone else set is a `Conflict`."""
-        query = _writing(dry_run=dry_run) | {"force": str(force).lower()}
+        query = self._writing(dry_run=dry_run) | {"force": str(force).lower()}
         content_type = "application/apply-patch+yaml"
         return self.request("PATCH", _path_to(manifest, api), manifest, query, content_type)
 
-    def replace(self, manifest: Json) -> Json:
-        return self.request("PUT", _path_to(manifest), manifest, _writing())
+    def replace(self, manifest: Json, api: ApiType | None = None) -> Json:
+        return self.request("PUT", _path_to(manifest, api), manifest, self._writing())
 
     def replace_status(self, manifest: Json) -> Json:
-        return self.request("PUT", _path_to(manifest) + "/status", manifest, _writing())
+        return self.request("PUT", _path_to(manifest) + "/status", manifest, self._writing())
 
     def patch(
         self,
@@ -94,8 +96,13 @@ class Cluster:
         """A JSON merge patch. A `metadata.resourceVersion` in it makes it conditional."""
         path = _path(api, namespace, name) + (f"/{part}" if part else "")
         return self.request(
-            "PATCH", path, changes, _writing(dry_run=dry_run), "application/merge-patch+json"
+            "PATCH", path, changes, self._writing(dry_run=dry_run), "application/merge-patch+json"
         )
+
+    def patch_in_steps(self, api: ApiType, name: str, namespace: str, steps: list[Json]) -> Json:
+        """A JSON patch, which can replace a whole map."""
+        path = _path(api, namespace, name)
+        return self.request("PATCH", path, steps, self._writing(), "application/json-patch+json")
 
     def delete(
         self,
@@ -133,7 +140,9 @@ class Cluster:
         answer = self.request("POST", "/apis/authentication.k8s.io/v1/selfsubjectreviews", review)
         return str(answer["status"]["userInfo"]["username"])
 
-    def events(self, api: ApiType, since: str, seconds: int, selector: str = "") -> Iterator[Json]:
+    def events(
+        self, api: ApiType, since: str, seconds: int, selector: str = "", namespace: str = ""
+    ) -> Iterator[Json]:
         """One watch, which the server ends after `seconds`. Longer silence is `Unavailable`."""
         query = {
             "watch": "true",
@@ -142,7 +151,7 @@ class Cluster:
             "timeoutSeconds": str(seconds),
             "labelSelector": selector,
         }
-        with self._response("GET", _path(api), None, query, "", seconds + 5) as response:
+        with self._response("GET", _path(api, namespace), None, query, "", seconds + 5) as response:
             for line in response:
                 event = json.loads(line)
                 if event["type"] == "ERROR":
@@ -158,7 +167,7 @@ class Cluster:
         self,
         method: str,
         path: str,
-        body: Json | None = None,
+        body: Json | list[Json] | None = None,
         query: Mapping[str, str] | None = None,
         content_type: str = "application/json",
     ) -> Json:
@@ -173,7 +182,7 @@ class Cluster:
         self,
         method: str,
         path: str,
-        body: Json | None,
+        body: Json | list[Json] | None,
         query: Mapping[str, str],
         content_type: str,
         read_seconds: int,
@@ -201,6 +210,13 @@ class Cluster:
         except (urllib3.exceptions.HTTPError, client.ApiException) as error:
             message = f"The Kubernetes API at {self.api.configuration.host} does not answer."
             raise errors.Unavailable(message) from error
+
+    def _writing(self, *, dry_run: bool = False) -> dict[str, str]:
+        return {
+            "fieldManager": self._manager,
+            "fieldValidation": "Strict",
+            "dryRun": "All" if dry_run else "",
+        }
 
     def _load(self) -> Any:
         configuration = client.Configuration()
@@ -232,14 +248,6 @@ def _status_of(response: urllib3.BaseHTTPResponse) -> Json:
         status: Json = response.json()
         return status
     return {"code": response.status, "message": f"The Kubernetes API answered {response.status}."}
-
-
-def _writing(*, dry_run: bool = False) -> dict[str, str]:
-    return {
-        "fieldManager": _FIELD_MANAGER,
-        "fieldValidation": "Strict",
-        "dryRun": "All" if dry_run else "",
-    }
 
 
 def _path(api: ApiType, namespace: str = "", name: str = "") -> str:

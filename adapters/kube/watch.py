@@ -35,10 +35,12 @@ def version_of(manifest: Json) -> int:
     return int(manifest["metadata"]["resourceVersion"])
 
 
-def relist(cluster: Cluster, api: ApiType, sink: Sink, selector: str = "") -> int:
+def relist(
+    cluster: Cluster, api: ApiType, sink: Sink, selector: str = "", namespace: str = ""
+) -> int:
     uids: set[str] = set()
     listed_at = 0
-    for page in cluster.pages(api, selector=selector):
+    for page in cluster.pages(api, namespace, selector):
         sink.put(page["items"])
         uids.update(item["metadata"]["uid"] for item in page["items"])
         listed_at = version_of(page)
@@ -48,14 +50,19 @@ def relist(cluster: Cluster, api: ApiType, sink: Sink, selector: str = "") -> in
 
 
 def follow(
-    cluster: Cluster, api: ApiType, sink: Sink, stop: threading.Event, selector: str = ""
+    cluster: Cluster,
+    api: ApiType,
+    sink: Sink,
+    stop: threading.Event,
+    selector: str = "",
+    namespace: str = "",
 ) -> None:
     version: int | None = None
     while not stop.is_set():
         try:
             if version is None:
-                version = relist(cluster, api, sink, selector)
-            events = cluster.events(api, str(version), WATCH_SECONDS, selector)
+                version = relist(cluster, api, sink, selector, namespace)
+            events = cluster.events(api, str(version), WATCH_SECONDS, selector, namespace)
             version = _deliver(events, sink, stop) or version
         except Expired:
             version = None

@@ -77,6 +77,17 @@ def seed_catalog(admin: Cluster, home: Home, plane: str) -> None:
         home.remember(seeded, lambda: True)
 
 
+def grant_workloads(admin: Cluster, home: Home) -> None:
+    """Once, so that a provider can withdraw it."""
+
+    def grant() -> bool:
+        for manifest in manifests("registry"):
+            admin.apply(manifest)
+        return True
+
+    home.remember("seeded.registry-grants", grant)
+
+
 def write_identities(admin: Cluster, home: Home) -> None:
     for who in ("console", "controller"):
         token = admin.issue_token(f"chandlery-{who}", SYSTEM_NAMESPACE, TOKEN_SECONDS)

@@ -157,6 +157,7 @@ def _start_cluster(home: Home, stack: daemon.Daemon, given: Cluster | None, plan
     install.seed_catalog(admin, home, plane)
     install.write_identities(admin, home)
     if not given:
+        install.grant_workloads(admin, home)
         embedded.start_controllers()
     install.await_admission(home)
     return admin

@@ -1,4 +1,4 @@
-"""The kinds of `services.kube-dc.com`, and our own of `chandlery.internal`."""
+"""The kinds of `services.kube-dc.com` and `operator.kubernetes-tenants.org`, and our own."""
 
 from contract.kinds.backup import ServiceBackup
 from contract.kinds.binding import ServiceBinding
@@ -18,6 +18,9 @@ from contract.kinds.offering import ServiceOffering
 from contract.kinds.operation import ServiceOperation
 from contract.kinds.plan import ManagedServicePlan
 from contract.kinds.service import ManagedService
+from contract.kinds.tenant import Tenant
+from contract.kinds.tenant_registry import TenantRegistry
+from contract.kinds.tenant_template import TenantTemplate
 from contract.kinds.user import ServiceUser
 from contract.meta import Resource
 
@@ -45,6 +48,9 @@ KINDS: tuple[type[Resource], ...] = (
     ServiceUser,
     DeletedService,
     *BROKER_KINDS,
+    TenantRegistry,
+    TenantTemplate,
+    Tenant,
 )
 
 __all__ = [
@@ -70,4 +76,7 @@ __all__ = [
     "ServiceOffering",
     "ServiceOperation",
     "ServiceUser",
+    "Tenant",
+    "TenantRegistry",
+    "TenantTemplate",
 ]

@@ -38,13 +38,13 @@ def _compile(source: str) -> JSONPath:
     except (JSONPathError, RecursionError, ValueError, OverflowError) as error:
         message = f"{{{source}}} is not a JSONPath. Write {{.a.b}}, {{.a[0]}} or {{['a.b']}}."
         raise refusal(Reason.TRANSFORM_FAILED, message) from error
-    if not (isinstance(path, JSONPath) and all(map(_visits_each_value_once, path.segments))):
+    if not (isinstance(path, JSONPath) and all(map(visits_each_value_once, path.segments))):
         message = f"{{{source}}} may use only names, indexes and filters with one == or !=."
         raise refusal(Reason.TRANSFORM_FAILED, message)
     return path
 
 
-def _visits_each_value_once(segment: JSONPathSegment) -> bool:
+def visits_each_value_once(segment: JSONPathSegment, *also: type) -> bool:
     """Descents, unions and nested filters multiply: a short path could then run for hours."""
     if not isinstance(segment, JSONPathChildSegment) or len(segment.selectors) != 1:
         return False
@@ -52,4 +52,4 @@ def _visits_each_value_once(segment: JSONPathSegment) -> bool:
     if isinstance(selector, Filter):
         test = selector.expression.expression
         return isinstance(test, InfixExpression) and test.operator in ("==", "!=")
-    return isinstance(selector, NameSelector | IndexSelector)
+    return isinstance(selector, (NameSelector, IndexSelector, *also))

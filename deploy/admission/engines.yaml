@@ -13,7 +13,7 @@ spec:
         resources: ["*"]
         scope: Namespaced
     excludeResourceRules:
-      - apiGroups: [services.kube-dc.com, chandlery.internal, coordination.k8s.io]
+      - apiGroups: [services.kube-dc.com, chandlery.internal, coordination.k8s.io, operator.kubernetes-tenants.org]
         apiVersions: ["*"]
         operations: ["*"]
         resources: ["*"]
@@ -21,6 +21,11 @@ spec:
         apiVersions: ["*"]
         operations: ["*"]
         resources: [secrets, events]
+      # Judged in registries.yaml.
+      - apiGroups: ["", rbac.authorization.k8s.io]
+        apiVersions: ["*"]
+        operations: [CREATE]
+        resources: [serviceaccounts, rolebindings]
     namespaceSelector:
       matchExpressions:
         - {key: chandlery.internal/engines-of, operator: DoesNotExist}

@@ -9,12 +9,12 @@ spec:
   failurePolicy: Fail
   matchConstraints:
     resourceRules:
-      - apiGroups: [services.kube-dc.com, chandlery.internal]
+      - apiGroups: [services.kube-dc.com, chandlery.internal, operator.kubernetes-tenants.org]
         apiVersions: ["*"]
         operations: [CREATE, UPDATE]
         resources: [managedservices, serviceoperations, servicebindings, servicebackups,
                     servicecredentialpolicies, serviceusers, deletedservices,
-                    clusterservicebrokers, servicebrokers, brokerpresets]
+                    clusterservicebrokers, servicebrokers, brokerpresets, tenantregistries, tenanttemplates]
   matchConditions:
     - name: not-the-controller
       expression: request.userInfo.username != 'system:serviceaccount:chandlery-system:chandlery-controller'
@@ -48,6 +48,8 @@ spec:
         + (variables.service && authorizer.requestResource.check('adopt').allowed()
           ? ['services.kube-dc.com/adopt-catalog', 'chandlery.internal/clear-frozen',
              'chandlery.internal/drill', 'chandlery.internal/abandon'] : [])
+        + (request.resource.resource == 'tenantregistries'
+          ? ['chandlery.internal/sync', 'chandlery.internal/confirm-removals'] : [])
         + (variables.operation && oldObject == null ? ['chandlery.internal/reason'] : [])
         + (variables.operation
           ? ['services.kube-dc.com/cancel', 'chandlery.internal/cancelled-by', 'services.kube-dc.com/approved',

@@ -13,8 +13,8 @@ spec:
         operations: [CREATE, UPDATE, DELETE]
         resources: [secrets]
   matchConditions:
-    - name: a-person
-      expression: request.userInfo.username.startsWith('system:serviceaccount:chandlery-users:')
+    - name: a-person-or-their-registry
+      expression: request.userInfo.username.matches('^system:serviceaccount:(chandlery-users:.*|[^:]*:chandlery-registry)$')
   validations:
     # Any other type could make the cluster fill it with a ServiceAccount's token.
     - expression: object == null || object.type == 'Opaque'

@@ -42,6 +42,9 @@ rules:
       - chandlery-user
       - chandlery-provider
       - chandlery-support
+  - apiGroups: [operator.kubernetes-tenants.org]
+    resources: [tenantregistries, tenanttemplates, tenants]
+    verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

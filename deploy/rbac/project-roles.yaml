@@ -28,8 +28,14 @@ rules:
   - apiGroups: [chandlery.internal]
     resources: [servicebrokers]
     verbs: [create, update, patch, delete]
+  - apiGroups: [operator.kubernetes-tenants.org]
+    resources: [tenantregistries, tenanttemplates, tenants]
+    verbs: [get, list, watch]
+  - apiGroups: [operator.kubernetes-tenants.org]
+    resources: [tenantregistries, tenanttemplates]
+    verbs: [create, update, patch, delete]
 ---
-# An admin's rights, but for brokers and for removing what deleted services have left.
+# An admin's rights, but for brokers, registries and removing what deleted services have left.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -53,6 +59,9 @@ rules:
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get, list, watch, create, update, patch, delete]
+  - apiGroups: [operator.kubernetes-tenants.org]
+    resources: [tenantregistries, tenanttemplates, tenants]
+    verbs: [get, list, watch]
 ---
 # Sees everything in the project, credentials too, and changes only existing rotation policies.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -75,6 +84,9 @@ rules:
   - apiGroups: [services.kube-dc.com]
     resources: [servicecredentialpolicies]
     verbs: [update, patch]
+  - apiGroups: [operator.kubernetes-tenants.org]
+    resources: [tenantregistries, tenanttemplates, tenants]
+    verbs: [get, list, watch]
 ---
 # Sees the project's services, but no credential.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -90,4 +102,8 @@ rules:
     verbs: [get, list, watch]
   - apiGroups: [""]
     resources: [events]
+    verbs: [get, list, watch]
+  # Not Tenants, which hold their rows' values, and those may be secret.
+  - apiGroups: [operator.kubernetes-tenants.org]
+    resources: [tenantregistries, tenanttemplates]
     verbs: [get, list, watch]

@@ -25,6 +25,9 @@ rules:
   - apiGroups: [chandlery.internal]
     resources: [clusterservicebrokers, brokerpresets]
     verbs: [create, update, patch, delete]
+  - apiGroups: [operator.kubernetes-tenants.org]
+    resources: [tenantregistries, tenanttemplates]
+    verbs: [get, list, watch]
 ---
 # Bound cluster-wide. Sees every service's state, and no Secret.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -43,4 +46,7 @@ rules:
     verbs: [get, list, watch]
   - apiGroups: [services.kube-dc.com]
     resources: [managedserviceclasses, managedserviceplans, connectivityclasses, servicefamilybundles, servicedataplanes]
+    verbs: [get, list, watch]
+  - apiGroups: [operator.kubernetes-tenants.org]
+    resources: [tenantregistries, tenanttemplates]
     verbs: [get, list, watch]

@@ -9,9 +9,9 @@ from adapters.tools import ensure
 from runtime.families.postgresql import DEFAULT_TOOLS
 from tests.support.stack import free_port
 
-_PASSWORD = "p@ss:w/o#r%d,= ?"
+PASSWORD = "p@ss:w/o#r%d,= ?"
 _SETUP = f"""
-CREATE ROLE chandlery LOGIN CREATEDB PASSWORD '{_PASSWORD}'
+CREATE ROLE chandlery LOGIN CREATEDB PASSWORD '{PASSWORD}'
 CREATE DATABASE chandlery OWNER chandlery
 """
 
@@ -23,7 +23,7 @@ class PostgresqlServer:
         self.port, self._account = free_port(), engine_account()
         self._data = make_folder(folder / "postgresql", owner=self._account)
         self.url = (
-            f"postgresql://chandlery:{quote(_PASSWORD, safe='')}@{LOOPBACK}:{self.port}/chandlery"
+            f"postgresql://chandlery:{quote(PASSWORD, safe='')}@{LOOPBACK}:{self.port}/chandlery"
         )
 
     def __enter__(self):

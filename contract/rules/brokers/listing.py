@@ -15,7 +15,8 @@ from contract.names import derived_name
 from contract.reasons import Reason
 from contract.rules.brokers.restrictions import CLASS_KEYS, PLAN_KEYS, lets_through
 from contract.rules.brokers.schemas import tamed
-from contract.rules.brokers.wire import json_object, web_address, words
+from contract.rules.brokers.wire import json_object, web_address
+from contract.words import words
 
 MOST_PLANS = 500
 _MOST_SHOWN, _MOST_SCHEMA_BYTES = 10, 8 * 2**20

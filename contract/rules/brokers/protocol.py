@@ -7,7 +7,8 @@ from http import HTTPStatus as Status
 
 from contract.kinds.brokered import BrokerAction, BrokerCall, Stage
 from contract.meta import Json
-from contract.rules.brokers.wire import json_object, words
+from contract.rules.brokers.wire import json_object
+from contract.words import words
 
 CREATES = (BrokerAction.PROVISION, BrokerAction.BIND)
 REMOVES = (BrokerAction.DEPROVISION, BrokerAction.UNBIND)

@@ -13,7 +13,7 @@ import jsonschema_rs
 from contract.errors import Problem
 from contract.meta import Json
 from contract.reasons import Reason
-from contract.rules.brokers.wire import words
+from contract.words import words
 
 MOST_BYTES = 64 * 1024
 _MOST_VALUES, _DEEPEST, _MOST_PATTERNS, _MOST_PROBLEMS = 10_000, 32, 100, 10

@@ -7,7 +7,6 @@ from pydantic_core import from_json
 
 from contract.meta import Json
 
-MOST_TOLD = 500
 _WEB_ADDRESS = re.compile(r"https?://[!-~]{1,2000}")
 
 
@@ -18,13 +17,6 @@ def json_object(body: bytes | str) -> Json | None:
     except ValueError:
         return None
     return parsed if isinstance(parsed, dict) else None
-
-
-def words(value: Any, most: int = MOST_TOLD) -> str:
-    """One printable line, or nothing if it is not text."""
-    text = value[: most * 4] if isinstance(value, str) else ""
-    line = " ".join("".join(each if each.isprintable() else " " for each in text).split())
-    return line if len(line) <= most else f"{line[: most - 1]}…"
 
 
 def web_address(value: Any) -> str | None:

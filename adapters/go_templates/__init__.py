@@ -1,0 +1,1 @@
+"""Go templates that tenants wrote. They run in a process of their own, within limits."""

@@ -1,0 +1,1 @@
+"""The rules by which rows of a table become Tenants, and Tenants become objects."""

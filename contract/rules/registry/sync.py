@@ -1,0 +1,137 @@
+"""What one sync must do, given the table and the Tenants that exist. Linear in both."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from contract.errors import refusal
+from contract.kinds.tenant_registry import HeldRemovals, RowProblem, TenantRegistry
+from contract.kinds.tenant_template import TenantTemplate
+from contract.meta import Json
+from contract.names import Annotation, TenantKey, digest
+from contract.reasons import Reason
+from contract.rules.registry.rows import Row, name_problem, problem_with, tenant_name, unusable
+
+MOST_TENANTS = 20_000
+MOST_LISTED = 100
+
+
+@dataclass(frozen=True)
+class Write:
+    template: TenantTemplate
+    row: Row
+    existing: Json | None
+
+
+@dataclass
+class Plan:
+    """Tenants are plain JSON here: there may be thousands."""
+
+    writes: list[Write] = field(default_factory=list)
+    removals: list[Json] = field(default_factory=list)
+    problems: list[RowProblem] = field(default_factory=list)
+    existing: int = 0
+
+
+@dataclass(frozen=True)
+class Synced:
+    active_rows: int
+    problems: list[RowProblem]
+    held: HeldRemovals | None
+
+
+def registry_of(tenant: Json) -> str:
+    return str(tenant["metadata"].get("labels", {}).get(TenantKey.REGISTRY, ""))
+
+
+def marks_of(template: TenantTemplate, row: Row) -> dict[str, str]:
+    """A Tenant is rewritten when one of these annotations differs."""
+    return row.annotations() | {
+        TenantKey.TEMPLATE_GENERATION: str(template.metadata.generation),
+        Annotation.TEMPLATE_UID: template.uid,
+    }
+
+
+def plan_sync(
+    registry: TenantRegistry,
+    templates: Sequence[TenantTemplate],
+    invalid: frozenset[str],
+    rows: Sequence[Row],
+    in_project: Mapping[str, Json],
+) -> Plan:
+    """Whatever is in doubt is left as it is: a bad row's Tenants, and an invalid template's."""
+    own = [each for each in in_project.values() if registry_of(each) == registry.name]
+    if len(in_project) - len(own) + len(rows) * len(templates) > MOST_TENANTS:
+        message = (
+            f"{len(rows):,} active rows would take the project past {MOST_TENANTS:,} tenants."
+            " Nothing was changed."
+        )
+        raise refusal(Reason.TOO_MANY_TENANTS, message)
+    skipped = dict(unusable(rows))
+    plan, claimed = Plan(problems=list(skipped.values())), set[str]()
+    for template in (each for each in templates if each.name not in invalid):
+        for row in (each for each in rows if each.uid not in skipped):
+            name = tenant_name(row.uid, template.name)
+            existing = in_project.get(name)
+            if problem := name_problem(row.uid, template.name):
+                plan.problems.append(problem)
+            elif name in claimed or (existing and not _is_for(existing, registry, template, row)):
+                message = f"Another row's Tenant is named {name}."
+                plan.problems.append(problem_with(row.uid, Reason.NAME_TAKEN, message))
+            else:
+                claimed.add(name)
+                if existing is None or _is_outdated(existing, registry, marks_of(template, row)):
+                    plan.writes.append(Write(template, row, existing))
+    plan.problems = list({(each.uid, each.message): each for each in plan.problems}.values())
+    active, names = {row.uid for row in rows}, {each.name for each in templates}
+    living = [each for each in own if "deletionTimestamp" not in each["metadata"]]
+    plan.existing = len(living)
+    plan.removals = [
+        each
+        for each in living
+        if each["spec"]["uid"] not in active or each["spec"]["templateRef"] not in names
+    ]
+    return plan
+
+
+def hold(plan: Plan, registry: TenantRegistry, now: datetime) -> HeldRemovals | None:
+    """None if the removals may go ahead. What is held is not let go because the table has grown."""
+    limit, count, before = (
+        registry.spec.removal_limit,
+        len(plan.removals),
+        registry.status.held_removals,
+    )
+    same_limit = registry.status.observed_generation == registry.metadata.generation
+    many = count * 100 > limit.percent * plan.existing or (before is not None and same_limit)
+    token = digest(" ".join(sorted(each["metadata"]["uid"] for each in plan.removals)), 16)
+    if (
+        count <= limit.count
+        or not many
+        or registry.annotation(Annotation.CONFIRM_REMOVALS) == token
+    ):
+        return None
+    return HeldRemovals(
+        count=count,
+        of=plan.existing,
+        tenants=sorted(each["metadata"]["name"] for each in plan.removals)[:MOST_LISTED],
+        token=token,
+        since=before.since if before else now,
+    )
+
+
+def is_owned_by(tenant: Json, registry: TenantRegistry) -> bool:
+    return any(
+        each["uid"] == registry.uid for each in tenant["metadata"].get("ownerReferences", ())
+    )
+
+
+def _is_for(tenant: Json, registry: TenantRegistry, template: TenantTemplate, row: Row) -> bool:
+    made_for = registry_of(tenant), tenant["spec"]["templateRef"], tenant["spec"]["uid"]
+    return made_for == (registry.name, template.name, row.uid)
+
+
+def _is_outdated(tenant: Json, registry: TenantRegistry, marks: Mapping[str, str]) -> bool:
+    """One that is going is made anew once it has gone."""
+    noted = tenant["metadata"].get("annotations", {})
+    same = marks.items() <= noted.items() and is_owned_by(tenant, registry)
+    return not same and "deletionTimestamp" not in tenant["metadata"]

@@ -1,0 +1,12 @@
+"""Text from outside, made fit for a status message."""
+
+from typing import Any
+
+MOST_TOLD = 500
+
+
+def words(value: Any, most: int = MOST_TOLD) -> str:
+    """One printable line, or nothing if it is not text."""
+    text = value[: most * 4] if isinstance(value, str) else ""
+    line = " ".join("".join(each if each.isprintable() else " " for each in text).split())
+    return line if len(line) <= most else f"{line[: most - 1]}…"

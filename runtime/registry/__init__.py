@@ -1,0 +1,1 @@
+"""Rows of a table become Tenants, and each Tenant its objects."""

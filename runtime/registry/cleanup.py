@@ -1,0 +1,67 @@
+"""Lets go of a Tenant's objects, last made first, as their deletion policies say."""
+
+from adapters.kube.discovery import rediscover
+from adapters.kube.errors import Conflict, Forbidden, KubeError, NotFound
+from contract.kinds import TenantRegistry
+from contract.kinds.tenant import Child, State
+from contract.meta import utc_now
+from contract.names import TENANT_FINALIZER
+from contract.rules.registry import conditions
+from contract.rules.registry.readiness import standing_of
+from contract.words import words
+from runtime.cache import Key
+from runtime.context import Context
+from runtime.reconcile.engine_secret import is_project_deleted
+from runtime.registry.objects import Hands
+
+_LONGEST_PAUSE_SECONDS = 60
+
+
+def dismantle(context: Context, hands: Hands) -> float | None:
+    tenant, status = hands.tenant, hands.tenant.status
+    # A policy may have been changed in the same breath.
+    policies = {each.id: each.deletion_policy for each in tenant.spec.entries}
+    for child in status.resources:
+        child.deletion_policy = policies.get(child.id, child.deletion_policy)
+    status.resources = remove(
+        hands, [each for each in status.resources if each.name], "TenantDeleted"
+    )
+    if not status.resources or is_project_deleted(context, tenant.namespace):
+        context.store.release(tenant, TENANT_FINALIZER)
+        return None
+    conditions.report_deletion(tenant)
+    if context.store.save_status(tenant, status):
+        context.changed(TenantRegistry.API, Key(tenant.namespace, tenant.registry))
+    return min(map(next_look, status.resources))
+
+
+def remove(hands: Hands, children: list[Child], reason: str) -> list[Child]:
+    """Returns those that are not done with. None is touched until those after it have gone."""
+    left = list(children)
+    for child in left:
+        if child.state is not State.REMOVING:
+            child.state, child.message, child.since = State.REMOVING, "", utc_now()
+    while left and not (why := _obstacle(hands, left[-1], reason)):
+        left.pop()
+    if left:
+        left[-1].message = words(why)
+    return left
+
+
+def next_look(child: Child) -> float:
+    age = (utc_now() - child.since).total_seconds() if child.since else 0
+    return min(1 + age / 4, _LONGEST_PAUSE_SECONDS)
+
+
+def _obstacle(hands: Hands, child: Child, reason: str) -> str:
+    try:
+        api = rediscover(hands.cluster, child.api_version, child.kind)
+        going = hands.let_go(api, child, reason)
+    except NotFound:
+        return ""
+    except Conflict:
+        return "It is changing."
+    except KubeError as error:
+        # What it could never write, it has no need to remove.
+        return "" if isinstance(error, Forbidden) and not child.applied else str(error)
+    return f"It is being deleted. {standing_of(going)[1]}" if going else ""

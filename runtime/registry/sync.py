@@ -1,0 +1,135 @@
+"""One sync: reads the table, and makes, rewrites and removes Tenants. It runs on its own thread."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from adapters import addresses
+from adapters.go_templates.sandbox import SANDBOX
+from adapters.kube.builtin import SECRET, manifest_of, secret_values
+from adapters.kube.errors import AlreadyExists, Conflict, Invalid, NotFound
+from adapters.tables.query import Query
+from adapters.tables.reader import read_table
+from contract.errors import ChandleryError, Refused, refusal
+from contract.kinds import Tenant, TenantRegistry, TenantTemplate
+from contract.kinds.tenant_registry import SecretKeyRef
+from contract.meta import Json, utc_now
+from contract.names import TENANT_FINALIZER, TenantKey
+from contract.reasons import Reason
+from contract.rules.registry import rows
+from contract.rules.registry.rendering import tenant_spec
+from contract.rules.registry.sync import Synced, Write, hold, marks_of, plan_sync
+from contract.rules.registry.tracking import owner_reference
+from runtime.cache import Key, key_of
+from runtime.context import Context
+from runtime.registry import identity
+
+
+def tenants_in(context: Context, project: str) -> dict[str, Json]:
+    there = (e for e in context.store.raw(Tenant.API) if e["metadata"]["namespace"] == project)
+    return {each["metadata"]["name"]: each for each in there}
+
+
+def run(
+    context: Context,
+    registry: TenantRegistry,
+    templates: Sequence[TenantTemplate],
+    invalid: frozenset[str],
+) -> Synced | ChandleryError:
+    try:
+        active = rows.active_rows(registry.spec, read_table(_query(context, registry)))
+        existing = tenants_in(context, registry.namespace)
+        plan = plan_sync(registry, templates, invalid, active, existing)
+        if templates:
+            identity.ensure(context.store.cluster, registry.namespace)
+        for write in plan.writes:
+            _check_unchanged(context, registry)
+            try:
+                _write(context, registry, write)
+            except (Refused, Invalid) as error:
+                message = f"{write.template.name}: {error}"
+                plan.problems.append(
+                    rows.problem_with(write.row.uid, Reason.RENDER_FAILED, message)
+                )
+        held = hold(plan, registry, utc_now())
+        for each in () if held else plan.removals:
+            _check_unchanged(context, registry)
+            remove(context, each)
+    except ChandleryError as error:
+        return error
+    return Synced(len(active), plan.problems, held)
+
+
+def remove(context: Context, tenant: Json) -> None:
+    named = tenant["metadata"]
+    with suppress(NotFound, Conflict):
+        going = context.store.cluster.delete(
+            Tenant.API, named["name"], named["namespace"], named["uid"]
+        )
+        if going["kind"] == Tenant.API.kind:
+            _keep(context, going)
+
+
+def _check_unchanged(context: Context, registry: TenantRegistry) -> None:
+    """A long sync stops as soon as somebody corrects, or deletes, what it is working from."""
+    now = context.store.caches[registry.API].group(Key(registry.namespace, registry.name))
+    seen = [(each["metadata"]["uid"], each["metadata"]["generation"]) for each in now]
+    if (registry.uid, registry.metadata.generation) not in seen:
+        raise refusal(Reason.NO_CHANGE, "The registry was changed during the sync.")
+
+
+def _query(context: Context, registry: TenantRegistry) -> Query:
+    source = registry.spec.source
+    table, postgresql = source.table, source.postgresql if source.type == "postgresql" else None
+
+    def value(ref: SecretKeyRef | None) -> str:
+        secret = ref and context.store.cluster.find(SECRET, ref.name, registry.namespace)
+        if ref and ref.key not in secret_values(secret or {}):
+            message = f"The project has no Secret {ref.name} with the key {ref.key}."
+            raise refusal(Reason.DATABASE_CONNECTION_FAILED, message)
+        # A value from a file, or from `echo`, ends in a line break that nobody meant.
+        return secret_values(secret)[ref.key].rstrip("\r\n") if ref and secret else ""
+
+    return Query(
+        postgresql=postgresql is not None,
+        host=table.host.strip(),
+        port=table.port,
+        username=table.username,
+        password=value(table.password_ref),
+        database=table.database,
+        schema=postgresql.schema_ if postgresql else None,
+        table=table.table,
+        columns=rows.columns_of(registry.spec),
+        tls=table.tls,
+        authority=value(table.ca_ref),
+        allowed_networks=[str(each) for each in addresses.configured(addresses.FOR_ALL)],
+    )
+
+
+def _write(context: Context, registry: TenantRegistry, write: Write) -> None:
+    template, row, cluster = write.template, write.row, context.store.cluster
+    spec = tenant_spec(template, row.variables(registry.name, template.name), SANDBOX.render)
+    spec |= {"uid": row.uid, "templateRef": template.name, "registryId": registry.name}
+    name = rows.tenant_name(row.uid, template.name)
+    ours = {
+        "labels": {TenantKey.REGISTRY: registry.name, TenantKey.UID: row.uid},
+        "annotations": marks_of(template, row),
+        "ownerReferences": [owner_reference(registry)],
+    }
+    if write.existing is None:
+        metadata = {"name": name, "namespace": registry.namespace, "finalizers": [TENANT_FINALIZER]}
+        with suppress(AlreadyExists):
+            _keep(context, cluster.create(manifest_of(Tenant.API, metadata | ours, spec=spec)))
+        return
+    # Whatever its status has become since, this replaces all that was read from the row.
+    steps: list[Json] = [
+        {"op": "test", "path": "/metadata/uid", "value": write.existing["metadata"]["uid"]},
+        {"op": "replace", "path": "/spec", "value": spec},
+        *({"op": "add", "path": f"/metadata/{key}", "value": each} for key, each in ours.items()),
+    ]
+    with suppress(NotFound):
+        _keep(context, cluster.patch_in_steps(Tenant.API, name, registry.namespace, steps))
+
+
+def _keep(context: Context, tenant: Json) -> None:
+    context.store.caches[Tenant.API].written(tenant, created=tenant["metadata"]["generation"] == 1)
+    context.wake(Tenant.API, key_of(tenant))

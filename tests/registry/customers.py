@@ -1,0 +1,87 @@
+"""A table of customers, the registry that reads it, and templates for it."""
+
+from tests.support import manifests, mysql_server
+from tests.support.waiting import eventually
+
+API = "operator.kubernetes-tenants.org/v1"
+KEY = "kubernetes-tenants.org/"
+
+
+def entry(id_, kind="ConfigMap", version="v1", name=None, body=None, **more):
+    body = {"data": {"plan": "{{ .plan }}"}} if body is None else body
+    spec = {"apiVersion": version, "kind": kind, **body}
+    return {"id": id_, "nameTemplate": name or f"{{{{ .uid }}}}-{id_}", "spec": spec, **more}
+
+
+def template(name, registry, namespace="acme-shop", **lists):
+    metadata = {"name": name, "namespace": namespace}
+    spec = {"registryId": registry, **lists}
+    return {"apiVersion": API, "kind": "TenantTemplate", "metadata": metadata, "spec": spec}
+
+
+def registry(name, table, namespace="acme-shop", interval="1s", **spec):
+    """`table` is the `mysql` block."""
+    return {
+        "apiVersion": API,
+        "kind": "TenantRegistry",
+        "metadata": {"name": name, "namespace": namespace},
+        "spec": {
+            "source": {"type": "mysql", "syncInterval": interval, "mysql": table},
+            "valueMappings": {"uid": "id", "hostOrUrl": "url", "activate": "active"},
+            "extraValueMappings": {"plan": "plan"},
+            **spec,
+        },
+    }
+
+
+class Customers:
+    def __init__(self, server, by, namespace="acme-shop", **options):
+        self.server, self.by, self.namespace = server, by, namespace
+        self.name = manifests.unique("crm")
+        self.table = self.name.replace("-", "_")
+        server.run(f"CREATE TABLE {self.table} (id TEXT, url TEXT, active TEXT, plan TEXT)")
+        metadata = {"name": self.name, "namespace": namespace}
+        secret = {"metadata": metadata, "stringData": {"password": f"{mysql_server.PASSWORD}\n"}}
+        by.create({"apiVersion": "v1", "kind": "Secret", **secret})
+        table = {
+            "host": server.host,
+            "port": server.port,
+            "username": mysql_server.USERNAME,
+            "passwordRef": {"name": self.name, "key": "password"},
+            "database": mysql_server.DATABASE,
+            "table": self.table,
+        }
+        self.registry = by.create(registry(self.name, table, namespace, **options))
+
+    def add(self, *uids, plan="basic"):
+        self.server.insert(
+            self.table, *((e, f"https://{e}.example:8443/app", "1", plan) for e in uids)
+        )
+
+    def change(self, assignments, *uids):
+        listed = ", ".join(f"'{each}'" for each in uids)
+        self.server.run(f"UPDATE {self.table} SET {assignments} WHERE id IN ({listed})")
+
+    def template(self, name="app", **lists):
+        return self.by.create(template(f"{name}-{self.name}", self.name, self.namespace, **lists))
+
+    def at(self, kind, name):
+        return {"kind": kind, "metadata": {"name": name, "namespace": self.namespace}}
+
+    def tenant(self, uid, name="app"):
+        """Once it exists."""
+        manifest = self.at("Tenant", f"{uid}-{name}-{self.name}")
+        return eventually(lambda: self.by.find(manifest))
+
+    def tenants(self):
+        found = self.by.items("tenants", f"-n={self.namespace}", f"-l={KEY}registry={self.name}")
+        return sorted(each["spec"]["uid"] for each in found)
+
+    def until(self, holds):
+        return self.by.until(self.registry, lambda stored: holds(stored.get("status", {})))[
+            "status"
+        ]
+
+
+def states(tenant):
+    return {each["id"]: each["state"] for each in tenant.get("status", {}).get("resources", ())}

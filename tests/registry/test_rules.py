@@ -1,0 +1,203 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from adapters.go_templates.sandbox import SANDBOX
+from contract.errors import Refused
+from contract.kinds import Tenant, TenantRegistry, TenantTemplate
+from contract.meta import utc_now
+from contract.rules.registry import sync
+from contract.rules.registry.ignored_fields import keeping_live_values
+from contract.rules.registry.readiness import standing_of
+from contract.rules.registry.rendering import manifest_for, tenant_spec
+from contract.rules.registry.rows import Row, active_rows
+from contract.rules.registry.templates import in_order, template_problems
+from contract.rules.registry.tracking import owner_reference
+from tests.registry.customers import KEY, entry, registry, template
+from tests.support.catalog import stored
+
+TABLE = {"host": "db.example", "username": "u", "database": "d", "table": "t"}
+CRM = TenantRegistry.parse(stored(registry("crm", TABLE)))
+APP, B_APP = (TenantTemplate.parse(stored(template(name, "crm"))) for name in ("app", "b-app"))
+
+
+def row(uid, plan=""):
+    return Row(uid, "a.example", "1", {"plan": plan})
+
+
+def made(*rows, of=APP):
+    return {
+        f"{each.uid}-{of.name}": stored(
+            {
+                "metadata": {
+                    "name": f"{each.uid}-{of.name}",
+                    "labels": {f"{KEY}registry": "crm"},
+                    "annotations": sync.marks_of(of, each),
+                    "ownerReferences": [owner_reference(CRM)],
+                },
+                "spec": {"uid": each.uid, "templateRef": of.name},
+            }
+        )
+        for each in rows
+    }
+
+
+def planned(rows, existing, templates=(APP,), invalid=()):
+    return sync.plan_sync(CRM, templates, frozenset(invalid), rows, existing)
+
+
+def test_only_these_words_activate_a_row_that_has_a_host():
+    words = ["1", "true", "True", "TRUE", "yes", "Yes", "YES", "y", "on", "2", " 1", "tRUE", ""]
+    records = [[each, "host", each, ""] for each in words] + [["hostless", "", "1", ""]]
+    assert [each.uid for each in active_rows(CRM.spec, records)] == words[:7]
+
+
+def test_only_what_changed_is_written_whichever_template_it_is():
+    rows = [row("a"), row("c")]
+    existing = made(*rows) | made(*rows, of=B_APP)
+    plan = planned(rows, existing, [APP, B_APP])
+    assert (plan.writes, plan.removals, plan.problems) == ([], [], [])
+    edited = B_APP.model_copy(
+        update={"metadata": B_APP.metadata.model_copy(update={"generation": 2})}
+    )
+    writes = planned([row("a", "pro"), row("c")], existing, [APP, edited]).writes
+    assert [(each.template.name, each.row.uid) for each in writes] == [
+        ("app", "a"),
+        ("b-app", "a"),
+        ("b-app", "c"),
+    ]
+
+
+def test_a_row_that_cannot_be_used_keeps_its_tenant_and_stops_no_other():
+    bad = [row("twin"), row("twin"), row("nul", "\0"), row("big", "x" * 20_000), row("x" * 60)]
+    bad += [row(each) for each in ("", "Oak", "a_b", "a\n", "-a", "\udcff")]
+    plan = planned([*bad, row("fine")], made(row("twin"), row("nul"), row("big")))
+    assert ([each.row.uid for each in plan.writes], plan.removals) == (["fine"], [])
+    assert len(plan.problems) == len(bad) - 1
+    assert all(each.uid.isprintable() for each in plan.problems)
+
+
+def test_two_rows_never_share_a_tenant():
+    plan = planned([row("a-b"), row("a")], made(row("a"), of=B_APP), [APP, B_APP])
+    assert [(each.uid, each.reason) for each in plan.problems] == [("a-b", "NameTaken")]
+    assert all(each.existing is None for each in plan.writes)
+
+
+def test_a_sync_past_the_limit_is_refused_whole():
+    with pytest.raises(Refused, match="past 20,000"):
+        planned([row(f"r{n}") for n in range(10_001)], {}, [APP, B_APP])
+
+
+@pytest.mark.parametrize(
+    ("existing", "leaving", "held"),
+    [(3, 3, False), (4, 4, True), (16, 4, False), (15, 4, True), (100, 25, False), (100, 26, True)],
+)
+def test_over_a_quarter_and_more_than_three_is_held(existing, leaving, held):
+    rows = [row(f"r{n}") for n in range(existing)]
+    assert bool(sync.hold(planned(rows[leaving:], made(*rows)), CRM, utc_now())) is held
+
+
+def test_what_is_held_stays_held_as_the_table_grows():
+    rows, crm = [row(f"r{n}") for n in range(40)], CRM.model_copy(deep=True)
+    crm.status.held_removals = sync.hold(planned([], made(*rows[:5])), crm, utc_now())
+    crm.status.observed_generation = crm.metadata.generation
+    assert sync.hold(planned(rows[5:], made(*rows)), crm, utc_now()).count == 5
+
+
+def spec_of(*entries):
+    return TenantTemplate.parse(template("app", "crm", manifests=entries)).spec
+
+
+@pytest.mark.parametrize(
+    ("entries", "cause"),
+    [
+        ([entry("a", dependIds=["b"]), entry("b", dependIds=["a"])], "depend on each other"),
+        ([entry("a", kind="{{ .plan }}")], "a: spec.kind must be given"),
+        ([entry("a") | {"nameTemplate": None}], "Give it a nameTemplate"),
+        ([entry("a", body={"data": {"k": ["{{ if }}"]}})], "a: spec.data.k[0]: "),
+        ([entry("a", labelsTemplate={"k": "{{ .uid"})], "a: labelsTemplate.k: "),
+        ([entry("a", ignoreFields=["$..replicas"])], "cannot be used in ignoreFields"),
+        ([entry("a", ignoreFields=["$.a["])], "cannot be used in ignoreFields"),
+        ([entry("a", body={"metadata": {"labels": {"a": 1}}})], "map of strings"),
+    ],
+)
+def test_a_templates_fault_is_named_with_its_place(entries, cause):
+    [problem] = template_problems(spec_of(*entries), SANDBOX.check)
+    assert cause in str(problem)
+
+
+def test_entries_follow_what_they_depend_on():
+    spec = spec_of(entry("c", dependIds=["b"]), entry("a"), entry("b", dependIds=["a"]))
+    assert [each.id for each in in_order(spec.entries)] == ["a", "b", "c"]
+
+
+@given(st.text() | st.sampled_from(["{{ .uid }}", '"}, {"', "\n---\n", "{{"]))
+def test_any_value_arrives_as_itself_and_changes_no_shape(value):
+    body = {"data": {"{{ .uid }}": ["{{ .plan }}", 1]}}
+    source = entry("a", body=body, annotationsTemplate={"note": "{{ .plan }}"})
+    variables = row("oak", value).variables("crm", "app")
+    owner = TenantTemplate.parse(template("app", "crm", configMaps=[source]))
+    spec = tenant_spec(owner, variables, SANDBOX.render) | {"uid": "oak", "templateRef": "app"}
+    [named] = Tenant.parse({"metadata": {"name": "t"}, "spec": spec}).spec.entries
+    assert manifest_for(named, "shop", variables, SANDBOX.render) == {
+        "apiVersion": "v1",
+        "kind": "ConfigMap",
+        "metadata": {
+            "name": "oak-a",
+            "namespace": "shop",
+            "labels": {},
+            "annotations": {"note": value},
+        },
+        "data": {"{{ .uid }}": [value, 1]},
+    }
+
+
+def test_ignored_fields_keep_what_is_live():
+    desired = {"a": 1, "b": [{"n": "x", "v": 1}, {"n": "y", "v": 1}], "c": 1, "d": 1}
+    live = {"a": 5, "b": [{"n": "x", "v": 7}, {"n": "y"}], "d": 9}
+    assert keeping_live_values(desired, live, ["$.a", "$.b[*].v", "$.c", "$.nowhere"]) == {
+        "a": 5,
+        "b": [{"n": "x", "v": 7}, {"n": "y"}],
+        "d": 1,
+    }
+
+
+def condition(type_, status="True", **more):
+    return {"conditions": [{"type": type_, "status": status, **more}]}
+
+
+SEEN, SERVICE = {"observedGeneration": 2}, "services.kube-dc.com/v1alpha1 ManagedService"
+
+
+@pytest.mark.parametrize(
+    ("kind", "spec", "status", "state"),
+    [
+        ("apps/v1 Deployment", {"replicas": 0}, SEEN, "Ready"),
+        ("apps/v1 Deployment", {"replicas": 0}, {"observedGeneration": 1}, "Progressing"),
+        ("apps/v1 Deployment", {}, SEEN | {"availableReplicas": 1}, "Progressing"),
+        ("apps/v1 StatefulSet", {}, SEEN | {"updatedReplicas": 1, "readyReplicas": 1}, "Ready"),
+        ("apps/v1 DaemonSet", {}, {"numberReady": 0, "desiredNumberScheduled": 0}, "Progressing"),
+        ("apps/v1 DaemonSet", {}, {"numberReady": 2, "desiredNumberScheduled": 2}, "Ready"),
+        ("batch/v1 Job", {}, {"succeeded": 1}, "Ready"),
+        ("batch/v1 Job", {}, {"succeeded": 1} | condition("Failed"), "Failed"),
+        ("batch/v1 CronJob", {}, {}, "Ready"),
+        ("v1 Service", {"type": "LoadBalancer"}, {"loadBalancer": {}}, "Progressing"),
+        ("v1 Service", {"type": "ClusterIP"}, {}, "Ready"),
+        ("v1 PersistentVolumeClaim", {}, {"phase": "Pending"}, "Progressing"),
+        ("v1 Namespace", {}, {"phase": "Active"}, "Ready"),
+        ("policy/v1 PodDisruptionBudget", {}, condition("DisruptionAllowed", "False"), "Ready"),
+        ("autoscaling/v2 HorizontalPodAutoscaler", {}, condition("AbleToScale"), "Ready"),
+        ("networking.k8s.io/v1 Ingress", {"rules": [{}]}, {}, "Ready"),
+        ("networking.k8s.io/v1 Ingress", {}, {}, "Progressing"),
+        ("example.com/v1 Job", {}, {}, "Ready"),
+        ("example.com/v1 Widget", {}, {"conditions": []}, "Progressing"),
+        ("example.com/v1 Widget", {}, {"conditions": "odd"}, "Progressing"),
+        (SERVICE, {}, {}, "Progressing"),
+        (SERVICE, {}, condition("Ready", observedGeneration=1), "Progressing"),
+        (SERVICE, {}, condition("Ready", "False") | {"phase": "Rejected"}, "Failed"),
+    ],
+)
+def test_readiness(kind, spec, status, state):
+    live = dict(zip(("apiVersion", "kind"), kind.split(), strict=True))
+    live |= {"metadata": {"generation": 2}, "spec": spec, "status": status}
+    assert standing_of(live)[0] == state

@@ -1,0 +1,84 @@
+"""Reading a table from each real server, on loopback."""
+
+import socket
+from dataclasses import replace
+
+import psycopg
+import pytest
+
+from adapters import pki
+from adapters.tables.query import Query
+from adapters.tables.reader import read_table
+from contract.errors import Refused
+from tests.support import mysql_server, postgresql_server
+from tests.support.mysql_server import MysqlServer
+from tests.support.postgresql_server import PostgresqlServer
+from tests.support.stack import open_folder
+
+TABLE, COLUMNS = 'cust`om"ers; --', ["id", "the %s url", "select", "blob"]
+pytestmark = pytest.mark.slow
+
+
+def query(host, port, username, password, database, *, postgresql=False):
+    login = host, port, username, password, database
+    return Query(postgresql, *login, None, TABLE, COLUMNS, "Preferred", "", [host])
+
+
+def cause(asked, **changes):
+    with pytest.raises(Refused) as refused:
+        read_table(replace(asked, **changes))
+    return str(refused.value)
+
+
+@pytest.mark.parametrize("family", ["mysql", "mariadb"])
+def test_mysql_and_mariadb(family):
+    with open_folder() as folder, MysqlServer(folder, family) as server:
+        table = '`cust``om"ers; --`'
+        server.run(
+            f"CREATE TABLE {table} (id INT, `the %s url` TEXT, `select` BOOL, `blob` BLOB)",
+            f"INSERT INTO {table} VALUES (1, 'bücher.example', TRUE, x'ff'), (2, NULL, FALSE, '')",
+            "SET GLOBAL sql_select_limit = 1",
+            # Its first row is sent, and then it fails.
+            f"CREATE VIEW partial AS SELECT (SELECT b.id FROM {table} b WHERE b.id <= a.id) AS id"
+            f" FROM {table} a",
+        )
+        login = mysql_server.USERNAME, mysql_server.PASSWORD, mysql_server.DATABASE
+        asked = query(server.host, server.port, *login)
+        rows = [["1", "bücher.example", "1", "\udcff"], ["2", "", "0", ""]]
+        assert read_table(asked) == rows
+        assert "more than 1 row" in cause(asked, table="partial", columns=["id"])
+        assert "Access denied" in cause(asked, password="wrong")
+        assert "private address" in cause(asked, allowed_networks=[])
+        verified = replace(asked, tls="VerifyFull", authority=server.authority.certificate)
+        assert read_table(verified) == rows
+        assert "certificate" in cause(verified, authority=pki.new_authority("other").certificate)
+
+
+def test_postgresql():
+    with open_folder() as folder, PostgresqlServer(folder) as server:
+        with psycopg.connect(server.url) as connection:
+            table = '"cust`om""ers; --"'
+            connection.execute(
+                f"CREATE SCHEMA sales; CREATE TABLE sales.{table}"
+                ' (id int, "the %s url" char(9), "select" bool, blob jsonb);'
+                f"INSERT INTO sales.{table} VALUES (1, 'bü.eu', true, '{{}}'),"
+                " (2, NULL, false, NULL);"
+                "CREATE VIEW partial AS SELECT 1 / (5000 - n) AS id"
+                " FROM generate_series(1, 9000) n;"
+                "CREATE VIEW endless AS SELECT generate_series(1, 10000000) AS id"
+            )
+        login = "chandlery", postgresql_server.PASSWORD, "chandlery"
+        asked = query("127.0.0.1", server.port, *login, postgresql=True)
+        rows = [["1", "bü.eu", "true", "{}"], ["2", "", "false", ""]]
+        assert read_table(replace(asked, schema="sales")) == rows
+        assert "does not exist" in cause(asked)
+        assert "division by zero" in cause(asked, table="partial", columns=["id"])
+        assert "more than 100,000 rows" in cause(asked, table="endless", columns=["id"])
+        assert "does not support SSL" in cause(asked, tls="Required")
+        assert "private address" in cause(asked, allowed_networks=[])
+
+
+def test_a_server_that_says_nothing_is_given_up_on():
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        asked = query("127.0.0.1", silent.getsockname()[1], "a", "b", "c")
+        assert "did not give the table within" in cause(asked, seconds=1)

@@ -40,7 +40,7 @@ signIn:
   # How many proxies add to X-Forwarded-For, the ingress included.
   proxies: 1
 
-# Private networks that webhooks and brokers may reach: anyone's, and providers' alone.
+# Private networks that webhooks, brokers and registries may reach: anyone's, and providers' alone.
 networks:
   allowed: []
   forProviders: []

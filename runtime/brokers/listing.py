@@ -45,8 +45,8 @@ def reconcile(context: Context, key: Key) -> float | None:
     context.store.save_status(broker, status)
     if broker.takes_services != took_services:
         context.changed(kinds.BrokerPlan.API, key)
-    wait = (status.next_list_at - utc_now()).total_seconds() if status.next_list_at else 0
-    return wait if 0 < wait < EVENTUALLY else EVENTUALLY
+    wait = (status.next_list_at - utc_now()).total_seconds() if status.next_list_at else EVENTUALLY
+    return min(max(wait, 1), EVENTUALLY)
 
 
 def _kinds(broker: Broker) -> tuple[Kind, Kind]:

@@ -9,7 +9,9 @@ from contract.kinds.common import DeletionPolicy, Window
 from contract.kinds.service_spec import ServiceSpec
 from contract.meta import Json
 from contract.names import MAX_DISPLAY_NAME_LENGTH, Annotation
+from contract.rules.brokers.market import plan_handle
 from contract.rules.differences import patched
+from mirror.models import Service
 from rest.schemas import Input, Name, as_input
 from services.manifests import portable
 
@@ -100,11 +102,18 @@ class ServiceEdit(_Settings):
     retry: Name | None = None
     """The operation of one of its `pendingChanges` that did not succeed, to try once more."""
 
-    def applied_to(self, stored: Json) -> Json:
+    def applied_to(self, service: Service) -> Json:
         patch: Json = {"spec": self.given()}
         if plan := patch["spec"].pop("plan", None):
-            patch["spec"]["planRef"] = {"name": plan.rpartition(":")[2]}
+            patch["spec"]["planRef"] = {"name": _within_its_offering(plan, service)}
         if "displayName" in patch["spec"]:
             shown = (patch["spec"].pop("displayName") or "").strip() or None
             patch["metadata"] = {"annotations": {Annotation.DISPLAY_NAME: shown}}
-        return portable(patched(portable(stored), patch))
+        return portable(patched(portable(service.manifest), patch))
+
+
+def _within_its_offering(plan: str, service: Service) -> str:
+    """The catalog names a plan with its offering. Another offering's stays so, and is not found."""
+    instance = service.resource.status.brokered
+    own = [service.class_name, *([plan_handle(instance.class_.name, "")] if instance else [])]
+    return next((plan.removeprefix(each) for each in own if plan.startswith(each)), plan) or plan

@@ -111,7 +111,7 @@ def edit_service(
     actor = actor_of(request)
     row = access_service(actor, project, service, Action.MANAGE)
     check_match(if_match, version := manifests.version_of(row.manifest), service)
-    done = edits.edit_service(actor, row, edits.Edit(version, body.applied_to(row.manifest)))
+    done = edits.edit_service(actor, row, edits.Edit(version, body.applied_to(row)))
     edited = EditedService(
         **dict(present_services([renewed(actor, row)])[0]),
         changes=[Change.model_validate(each) for each in done.changes],

@@ -65,7 +65,7 @@ def delete_service(
         if current.frozen:
             raise Refused(FROZEN)
         _check_policy(service, policy)
-        if current.brokered and current.status.brokered:
+        if current.brokered:
             # A Kubernetes delete cannot be undone, so the broker is asked first.
             asking = {
                 Annotation.DEPROVISION: service.name,

@@ -24,7 +24,7 @@ def delete(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
             delete_service(
                 actor, service, form.seen(), values["deletion_policy"], values["confirmation"]
             )
-            if service.resource.status.brokered:  # Its page shows what the broker says.
+            if service.resource.brokered:  # Its page shows what the broker says.
                 return redirect(service)
             messages.success(request, f"Deleting {name}.")
             return redirect("services:list", namespace)

@@ -37,6 +37,7 @@ def test_a_brokered_service_is_retried_bound_moved_and_abandoned(console, tenant
     eventually(lambda: instance.bindings == {})
 
     assert refusal_in(call("post", f"{one}/operations", {"type": "Backup"}))[0] == 422
+    assert refusal_in(call("patch", one, {"plan": "other:small"})) == (422, "PlanNotEntitled")
     assert call("patch", one, {"plan": f"{market.offering}:small"}).status_code == 200
     until(lambda service: service["ready"] and service["plan"].endswith(":small"))
 

@@ -1,0 +1,1 @@
+"""The benchmark. `scripts/bench` runs it; no test does."""

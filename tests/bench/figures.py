@@ -1,0 +1,40 @@
+import time
+from dataclasses import dataclass
+from statistics import median
+
+
+@dataclass(frozen=True)
+class Figure:
+    what: str
+    value: float
+    unit: str = "s"
+    baseline: float | None = None
+    against: str = ""
+    most: float | None = None
+    """The goal: for the ratio if there is a baseline, or else for the value."""
+
+    @property
+    def ratio(self):
+        return self.value / self.baseline if self.baseline else None
+
+    @property
+    def met(self):
+        judged = self.value if self.baseline is None else self.ratio
+        return None if self.most is None else judged <= self.most
+
+
+def seconds(work):
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+def median_seconds(work, runs):
+    return median(seconds(work) for _ in range(runs))
+
+
+def wait(holds, patience=3600, pause=0.01):
+    deadline = time.monotonic() + patience
+    while not holds():
+        assert time.monotonic() < deadline, f"{holds.__qualname__} stayed false"
+        time.sleep(pause)

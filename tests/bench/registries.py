@@ -1,0 +1,84 @@
+"""Syncs of a real MySQL table, each row with one ConfigMap, on the real API server."""
+
+from uuid import uuid4
+
+from prometheus_client.parser import text_string_to_metric_families
+
+from adapters.kube.cluster import Cluster
+from contract.kinds import TenantRegistry
+from contract.names import Annotation
+from tests.bench.figures import Figure, median_seconds, seconds, wait
+from tests.registry.customers import Customers, entry
+from tests.support.broker import BROKER_NETWORKS
+from tests.support.mysql_server import MysqlServer
+from tests.support.stack import Stack, open_folder
+
+_FEW, _MANY = 1000, 10_000
+
+
+class Table:
+    def __init__(self, stack, server):
+        self.admin, self.cluster = stack.kubectl("admin"), Cluster(stack.home / "admin.kubeconfig")
+        self.customers, self.rows = Customers(server, self.admin, interval="24h"), 0
+        self.customers.template(configMaps=[entry("settings")])
+        self.customers.until(
+            lambda status: status.get("referencingTemplates") and "lastSyncAt" in status
+        )
+        self.place = TenantRegistry.API, self.customers.name, self.customers.namespace
+
+    def sync(self):
+        """From the request until the controller has recorded the outcome."""
+        self.cluster.patch(
+            *self.place, {"metadata": {"annotations": {Annotation.SYNC: uuid4().hex}}}
+        )
+        wait(
+            lambda: (
+                not TenantRegistry.parse(self.cluster.get(*self.place)).annotation(Annotation.SYNC)
+            )
+        )
+
+    def grow_to(self, rows):
+        """Seconds for each new row, until its Tenant is ready."""
+        added, self.rows = range(self.rows, rows), rows
+        self.customers.add(*(f"c{number}" for number in added))
+
+        def settle():
+            self.cluster.patch(
+                *self.place, {"metadata": {"annotations": {Annotation.SYNC: "grow"}}}
+            )
+            wait(lambda: self.cluster.get(*self.place)["status"]["ready"] == rows, pause=0.5)
+
+        return seconds(settle) / len(added)
+
+    def writes(self):
+        """Requests that could change a Tenant, as the API server counts them."""
+        families = text_string_to_metric_families(self.admin("get", "--raw", "/metrics"))
+        [requests] = (each for each in families if each.name == "apiserver_request")
+        return sum(
+            each.value
+            for each in requests.samples
+            if each.labels["resource"] == "tenants"
+            and each.labels["verb"] not in ("GET", "LIST", "WATCH")
+        )
+
+
+def measure(runs):
+    with (
+        open_folder() as folder,
+        open_folder() as data,
+        Stack(folder, settings=BROKER_NETWORKS) as stack,
+        MysqlServer(data) as server,
+    ):
+        table = Table(stack.start("--demo"), server)
+        empty = median_seconds(table.sync, runs)
+        first, few = table.grow_to(_FEW), median_seconds(table.sync, runs)
+        further, before = table.grow_to(_MANY), table.writes()
+        many, written = median_seconds(table.sync, runs), table.writes() - before
+    assert before >= _MANY, "The count of writes does not count them."
+    yield Figure("Tenants written by syncs of 10,000 unchanged rows", written, "", most=0)
+    yield Figure("A sync of an empty table", empty)
+    yield Figure("A sync of 10,000 unchanged rows", many, "s", few, "1,000 rows", 10)
+    against = "each of the first 1,000"
+    yield Figure(
+        "Each new row up to 10,000, to Ready", further * 1e3, "ms", first * 1e3, against, 1.5
+    )

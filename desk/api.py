@@ -1,10 +1,10 @@
 from datetime import date, datetime
-from typing import Any
+from typing import Annotated, Any
 
 from django.db.models import Max
 from django.http import HttpRequest
 from ninja import Query, Router
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from accounts.actor import actor_of
 from audit.models import Event
@@ -16,6 +16,8 @@ from rest.query_strings import check_filters
 from rest.schemas import Output
 
 router = Router(tags=["Audit"], by_alias=True)
+# Pydantic alone would take a number for seconds since 1970.
+Day = Annotated[date, BeforeValidator(date.fromisoformat)]
 
 
 class AuditQuery(Paging):
@@ -27,9 +29,9 @@ class AuditQuery(Paging):
     """Only those that ended so."""
     door: Event.Door | None = None
     """Only those that came this way."""
-    since: date | None = None
+    since: Day | None = None
     """The first day, in UTC."""
-    until: date | None = None
+    until: Day | None = None
     """The last."""
     up_to: int | None = Field(None, ge=0, le=2**62)
     """The highest `id` to count. `next` sets it, so that new events do not shift the pages."""

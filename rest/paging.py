@@ -4,7 +4,7 @@ from urllib.parse import urlencode
 
 from django.db.models import QuerySet
 from django.http import HttpRequest
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from contract.meta import Json
 from rest.schemas import Output, Params
@@ -26,12 +26,12 @@ class Paging(Params):
 
 
 class Page(Output, Generic[Item]):
-    items: list[Item]
-    """This page's."""
-    count: int
-    """How many there are on all pages."""
-    next: str | None
-    """The next page's path and query, or null on the last."""
+    # Searching for each `Page[X]`'s source, which has none, would add a second to every start.
+    model_config = ConfigDict(use_attribute_docstrings=False)
+
+    items: list[Item] = Field(description="This page's.")
+    count: int = Field(description="How many there are on all pages.")
+    next: str | None = Field(description="The next page's path and query, or null on the last.")
 
 
 def page_of(

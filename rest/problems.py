@@ -128,7 +128,7 @@ def _ill_formed(request: HttpRequest, error: errors.ValidationError) -> HttpResp
         place = fault["loc"]
         # Its first steps name the part of the request, and the endpoint's argument.
         path = ".".join(map(str, place[2:] if place[0] == "body" else place[-1:]))
-        message = f"{fault['msg']}."
+        message = f"{fault['msg'].removeprefix('Value error, ')[:_MOST_QUOTED]}."
         if fault["type"] == "extra_forbidden":
             message = "There is no such field."
         elif fault["type"] == "model_type" or not path:

@@ -27,14 +27,17 @@ _ABANDONED_AFTER = timedelta(minutes=2)
 _PAUSE_SECONDS = 0.1
 
 
+def check_key(request: HttpRequest) -> None:
+    if HEADER in request.headers and not re.fullmatch(KEY_PATTERN, request.headers[HEADER]):
+        message = f"An {HEADER} is 1 to 255 ASCII characters without spaces, such as a UUID."
+        raise HttpRefusal(HTTPStatus.BAD_REQUEST, Reason.INVALID_INPUT, message)
+
+
 def request_key(request: HttpRequest) -> str:
     """What the commands know a repeat by. Each token has keys of its own."""
     key = request.headers.get(HEADER)
     if key is None:
         return request_id_of(request)
-    if not re.fullmatch(KEY_PATTERN, key):
-        message = f"An {HEADER} is 1 to 255 ASCII characters without spaces, such as a UUID."
-        raise HttpRefusal(HTTPStatus.BAD_REQUEST, Reason.INVALID_INPUT, message)
     return digest(f"{request.headers['Authorization']} {key}", 32)
 
 

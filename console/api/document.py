@@ -21,6 +21,7 @@ ERRORS = {
     HTTPStatus.LENGTH_REQUIRED: "The body was sent in chunks, without a `Content-Length`.",
     HTTPStatus.PRECONDITION_FAILED: "`If-Match` is not the present `ETag`.",
     HTTPStatus.REQUEST_ENTITY_TOO_LARGE: f"The body is over {MOST_BYTES // 1024} KiB.",
+    HTTPStatus.REQUEST_URI_TOO_LONG: "The address is over 4 KiB. The web server says so, in HTML.",
     HTTPStatus.UNSUPPORTED_MEDIA_TYPE: "The body's `Content-Type` is not `application/json`.",
     HTTPStatus.UNPROCESSABLE_ENTITY: "A rule refuses it, such as one of the plan's;"
     f" or the body nests over {MOST_DEPTH} deep.",
@@ -56,6 +57,8 @@ def document() -> Json:
         str(status.value): {"description": words, "content": content}
         for status, words in ERRORS.items()
     }
+    components["responses"]["414"]["content"] = {"text/html": {}}
+    components["responses"]["429"]["headers"] = {"Retry-After": {"schema": {"type": "integer"}}}
     schemas = components["schemas"]
     operations = [each for methods in whole["paths"].values() for each in methods.values()]
     for operation in operations:

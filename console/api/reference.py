@@ -14,6 +14,7 @@ from django.views.decorators.http import require_safe
 
 from console.api.document import ERRORS, document
 from contract.meta import Json
+from contract.names import MAX_NAME_LENGTH
 from rest import bodies, paging
 from rest.middleware import ROOT
 
@@ -105,6 +106,8 @@ def _fields(schema: Json) -> Iterator[Value]:
 
 def _value(name: str, schema: Json, required: bool, place: str = "") -> Value:
     plain = schema.get("anyOf", [schema])[0]
+    if plain.get("maxLength") == MAX_NAME_LENGTH:  # Any name's. Its own rule is in its words.
+        plain = {}
     notes = [
         place,
         "required" if required else "",

@@ -18,7 +18,7 @@ from rest.bodies import StrictParser
 from rest.problems import answer_errors_of
 from rest.query_strings import check_query
 from rest.rate import PerAccount
-from rest.repeats import once
+from rest.repeats import check_key, once
 from rest.schemas import Params
 from rest.writes import Writing
 from services.api import backups, bindings, credentials, operations, services
@@ -40,6 +40,7 @@ def _by_the_conventions(endpoint: Callable[..., Any]) -> Callable[..., Any]:
         query = next((each for each in arguments.values() if isinstance(each, Params)), Params())
         check_query(request, type(query).model_fields)
         if isinstance(query, Writing):
+            check_key(request)
             if not query.dry_run:
                 return once(request, lambda: endpoint(request, **arguments))
             identity.act_as(request, replace(actor_of(request), dry_run=True))

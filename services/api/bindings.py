@@ -9,7 +9,7 @@ from django.utils.http import quote_etag
 from ninja import Query, Router
 from pydantic import Field
 
-from accounts.actor import actor_of
+from accounts.actor import Actor, actor_of
 from accounts.policy import Action
 from contract.errors import refusal
 from contract.kinds.binding import READY
@@ -113,6 +113,15 @@ class Binding(Versioned):
         )
 
 
+def _to_change(
+    actor: Actor, project: str, service: str, binding: str, if_match: str | None
+) -> tuple[models.Service, models.Binding]:
+    of = access_service(actor, project, service, Action.MANAGE)
+    row = get_object_or_404(bindings_of(of), name=binding)
+    check_match(if_match, access.version_of(row), binding)
+    return of, row
+
+
 @router.get(_ALL, response=Page[Binding])
 def list_bindings(
     request: HttpRequest, project: str, service: str, paging: Query[Paging]
@@ -168,11 +177,11 @@ def edit_binding(
 ) -> HttpResponse:
     """Changes its workload or its transforms."""
     actor = actor_of(request)
-    of = access_service(actor, project, service, Action.MANAGE)
-    row = get_object_or_404(bindings_of(of), name=binding)
-    check_match(if_match, version := access.version_of(row), binding)
+    of, row = _to_change(actor, project, service, binding, if_match)
     use = row.resource.spec.model_copy(update={k: getattr(body, k) for k in body.model_fields_set})
-    access.change_binding(actor, of, row, version, use.workload, use.secret_transforms or ())
+    access.change_binding(
+        actor, of, row, access.version_of(row), use.workload, use.secret_transforms or ()
+    )
     return writing.answer(Binding.of(renewed(actor, row), of), HTTPStatus.OK)
 
 
@@ -187,8 +196,6 @@ def delete_binding(
 ) -> HttpResponse:
     """Its Secret goes. The password goes on working until it is rotated."""
     actor = actor_of(request)
-    of = access_service(actor, project, service, Action.MANAGE)
-    row = get_object_or_404(bindings_of(of), name=binding)
-    check_match(if_match, version := access.version_of(row), binding)
-    access.remove(actor, of, row, version)
+    of, row = _to_change(actor, project, service, binding, if_match)
+    access.remove(actor, of, row, access.version_of(row))
     return writing.answer(Binding.of(renewed(actor, row), of), HTTPStatus.ACCEPTED)

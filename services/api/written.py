@@ -1,6 +1,8 @@
 from typing import TypeVar
 
 from accounts.actor import Actor
+from contract.meta import utc_now
+from contract.rules.differences import patched
 from mirror.models import Mirrored
 
 Row = TypeVar("Row", bound=Mirrored)
@@ -14,4 +16,8 @@ def written(actor: Actor, table: type[Row], namespace: str, name: str) -> Row | 
 
 
 def renewed(actor: Actor, row: Row) -> Row:
-    return written(actor, type(row), row.namespace, row.name) or row
+    """One that went at once, having nothing to clean up, is shown as going."""
+    if current := written(actor, type(row), row.namespace, row.name):
+        return current
+    going = {"metadata": {"deletionTimestamp": utc_now().isoformat()}}
+    return row.from_manifest(patched(row.manifest, going))

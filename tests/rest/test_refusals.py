@@ -148,6 +148,13 @@ def test_a_misspelt_dry_run_changes_nothing(api):
     assert not Event.objects.filter(action="service.create").exists()
 
 
+def test_a_key_or_a_day_that_makes_no_sense_is_refused(api):
+    spaced = api("post", f"{SHOP}/services?dry_run=true", NEW, **{"Idempotency-Key": "a b"})
+    assert refusal_in(spaced) == (400, "InvalidInput")
+    assert faults(api("get", "/audit?organization=acme&until=0"))[0][0] == "until"
+    assert api.get("/audit?organization=acme&until=2020-01-01")["count"] == 0
+
+
 def test_an_account_gets_so_many_requests_a_minute_over_all_its_tokens(
     api, pages, settings, monkeypatch
 ):

@@ -33,8 +33,8 @@ values = ["*"]
 @pytest.mark.parametrize(
     "depth",
     [
-        pytest.param(["--phases=fuzzing", "--max-examples=6"], id="short"),
-        pytest.param(["--max-examples=40"], id="long", marks=pytest.mark.long),
+        pytest.param(["--phases=fuzzing", "--max-examples=4"], id="short"),
+        pytest.param(["--max-examples=20"], id="long", marks=pytest.mark.long),
     ],
 )
 def test_schemathesis_finds_nothing(

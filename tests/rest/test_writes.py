@@ -126,6 +126,8 @@ def test_an_edit_is_a_merge_patch_and_needs_the_present_etag(api, idle):
     assert refusal_in(api("delete", confirmed, **stale)) == (412, "Changed")
     cleared = api("patch", idle, {"maintenance": {"window": None}}).json()
     assert (cleared["displayName"], cleared["maintenanceWindow"]) == ("<b>Café</b>", None)
+    going = api("delete", confirmed, **{"If-Match": cleared["etag"]})
+    assert (going.status_code, going.json()["phase"]) == (202, "Deleting")
 
 
 def test_an_edit_that_the_mirror_has_not_seen_is_not_overwritten(api, idle, tenant):

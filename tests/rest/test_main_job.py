@@ -37,8 +37,8 @@ def name(tenant):
 def test_create_connect_request_approve_and_delete(stack, name):
     tenant, provider = Script(stack, "tenant"), Script(stack, "provider")
     assert [each["name"] for each in tenant("GET", "/me")["projects"]] == ["acme-shop"]
-    plan = tenant("GET", f"{SHOP}/catalog/postgresql-development")
-    [gated] = [each for each in plan["operations"] if each["type"] == "RestoreInPlace"]
+    plan = tenant("GET", f"{SHOP}/catalog/postgresql-production")
+    [gated] = [each for each in plan["operations"] if each["type"] == "UpdateParameters"]
     assert gated["needsApproval"]
 
     new = {"name": name, "plan": plan["name"], "parameters": {"database": "shop"}}
@@ -48,28 +48,22 @@ def test_create_connect_request_approve_and_delete(stack, name):
     tenant.until(service, "ready")
     tenant.until(f"{service}/connection", "delivered")
     login = tenant("POST", f"{service}/credential")["values"]
-    postgres.psql(login, "CREATE TABLE kept AS SELECT current_database() AS word")
+    assert postgres.psql(login, "SELECT current_database()") == "shop"
 
-    backup = tenant("POST", f"{service}/operations", {"type": "Backup"}, 202)
-    taken = tenant.until(f"{SHOP}/operations/{backup['name']}", "final")["result"]["backupName"]
-    backup_id = tenant.until(f"{SHOP}/backups/{taken}", "restorable")["backupID"]
-    postgres.psql(login, "DROP TABLE kept")
-
-    parameters = {
-        "backupID": backup_id,
-        "engineUID": tenant.until(service, "lastBackup")["engineDetails"]["engineUID"],
-        "acknowledgeDataLoss": True,
-    }
-    wish = {"type": gated["type"], "parameters": parameters, "reason": "A table was dropped."}
+    parameters = {"parameters": {"work_mem": "9MB"}}
+    wish = {"type": gated["type"], "parameters": parameters, "reason": "Sorts spill to disk."}
     asked = tenant("POST", f"{service}/operations", wish, 202)["name"]
     tenant.until(f"{SHOP}/operations/{asked}", "awaitsDecision")
     assert asked in [each["name"] for each in provider("GET", "/approvals?limit=200")["items"]]
     seen = provider("GET", f"/approvals/acme-shop/{asked}")
-    assert (seen["preview"]["impact"]["risk"], seen["requestReason"]) == ("High", wish["reason"])
+    assert (seen["preview"]["changes"][0]["after"], seen["requestReason"]) == (
+        "9MB",
+        wish["reason"],
+    )
     provider("POST", f"/approvals/acme-shop/{asked}/approve", **{"If-Match": seen["etag"]})
     done = tenant.until(f"{SHOP}/operations/{asked}", "final")
     assert (done["phase"], done["decidedBy"]) == ("Succeeded", provider("GET", "/me")["name"])
-    assert eventually(lambda: postgres.psql(login, "SELECT word FROM kept")) == "shop"
+    assert postgres.psql(login, "SHOW work_mem") == "9MB"
 
     going = tenant("DELETE", f"{service}?confirmation={name}&policy=Delete", expect=202)
     assert going["phase"] == "Deleting"
@@ -79,14 +73,13 @@ def test_create_connect_request_approve_and_delete(stack, name):
         "service.create",
         "credential.reveal",
         "operation.request",
-        "operation.request",
         "operation.decide",
         "service.delete",
     ]
 
 
 @pytest.mark.long
-def test_a_backup_is_restored_into_a_new_service(stack, name):
+def test_a_backup_is_restored_into_a_new_service_and_in_place(stack, name):
     tenant, service = Script(stack, "tenant"), f"{SHOP}/services/{name}"
     tenant("POST", f"{SHOP}/services", {"name": name, "plan": "postgresql-development"}, 201)
     tenant.until(service, "ready")
@@ -103,3 +96,20 @@ def test_a_backup_is_restored_into_a_new_service(stack, name):
     tenant.until(f"{service}-copy/bindings/{name}-reader", "delivered")
     login = tenant("POST", f"{service}-copy/credential?binding={name}-reader")["values"]
     assert postgres.psql(login, "TABLE t") == "7"
+
+    original, provider = (
+        tenant("POST", f"{service}/credential")["values"],
+        Script(stack, "provider"),
+    )
+    postgres.psql(original, "DROP TABLE t")
+    parameters = {
+        "backupID": tenant("GET", f"{SHOP}/backups/{taken}")["backupID"],
+        "engineUID": tenant("GET", service)["engineDetails"]["engineUID"],
+        "acknowledgeDataLoss": True,
+    }
+    wish = {"type": "RestoreInPlace", "parameters": parameters, "reason": "A table was dropped."}
+    asked = tenant("POST", f"{service}/operations", wish, 202)["name"]
+    tenant.until(f"{SHOP}/operations/{asked}", "awaitsDecision")
+    provider("POST", f"/approvals/acme-shop/{asked}/approve")
+    assert tenant.until(f"{SHOP}/operations/{asked}", "final")["phase"] == "Succeeded"
+    assert eventually(lambda: postgres.psql(original, "TABLE t")) == "7"

@@ -17,6 +17,10 @@ _NAMES = """
 [dictionaries.services]
 values = ["orders", "idle"]
 
+# A fixed value would also replace the name of a binding that it has just made.
+[dictionaries.bindings]
+values = ["shop-api"]
+
 [dictionaries.any]
 values = ["*"]
 
@@ -26,7 +30,7 @@ values = ["*"]
 "path.plan" = "postgresql-production"
 "path.operation" = "grow"
 "path.backup" = "nightly"
-"path.binding" = "shop-api"
+"path.binding" = { dictionary = "bindings", probability = 0.9 }
 """
 
 

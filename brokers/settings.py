@@ -6,9 +6,6 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Self, TypeVar
 
-from cryptography import x509
-from cryptography.hazmat.primitives.serialization import Encoding
-
 from accounts.commands.guard import refused
 from accounts.models import Project
 from accounts.reach import URL, check_url
@@ -18,10 +15,11 @@ from contract.errors import Problem, Refused, refuse_if_any
 from contract.kinds.broker import AuthInfo, BrokerSpec, CatalogRestrictions, SecretAuth
 from contract.meta import NameRef
 from contract.reasons import Reason
+from services.certificates import certificates_in
 
 T = TypeVar("T")
 A_DAY = 86400
-MAX_URL_LENGTH, MAX_BUNDLE_LENGTH = 500, 65536
+MAX_URL_LENGTH = 500
 _API_PATH = re.compile(r"(/+v2(/catalog)?)?/*$")
 
 
@@ -68,7 +66,7 @@ def spec_for(
         url = judged(lambda: _base_url(project, settings.url), url)
     problems += _credential_problems(settings, url, before)
     if settings.ca_bundle.split() != (bundle or "").split():
-        bundle = judged(lambda: _certificates(settings.ca_bundle), None)
+        bundle = judged(lambda: certificates_in(settings.ca_bundle), None)
     rules = judged(lambda: settings.offered.over(rules), rules)
     refuse_if_any(problems)
     interval = before.relist_interval_seconds if before else A_DAY
@@ -122,29 +120,3 @@ def _fault_in(key: str, value: str) -> str:
     if key == "username" and ":" in value:
         return "A username cannot hold a colon. Enter the password in its own field."
     return "" if value.isprintable() else f"The {key} holds an invisible character."
-
-
-def _certificates(typed: str) -> str | None:
-    """Written anew, so that nothing but certificates is stored where others can read it."""
-
-    def refusal(message: str) -> Refused:
-        return refused(Reason.INVALID_INPUT, message, "ca_bundle")
-
-    if not typed.strip():
-        return None
-    if "PRIVATE KEY" in typed:
-        raise refusal("This holds a private key. Paste only the authority's certificate.")
-    lines = "\n".join(each.strip() for each in typed.splitlines())
-    try:
-        found = x509.load_pem_x509_certificates(lines.encode())
-    except (ValueError, x509.InvalidVersion):
-        found = []
-    if not found or len(found) != typed.count("-----BEGIN"):
-        raise refusal(
-            "This is not a list of certificates in PEM. Paste each one whole, from"
-            " -----BEGIN CERTIFICATE----- to -----END CERTIFICATE-----."
-        )
-    bundle = "".join(each.public_bytes(Encoding.PEM).decode() for each in found)
-    if len(bundle) > MAX_BUNDLE_LENGTH:
-        raise refusal(f"A bundle has at most {MAX_BUNDLE_LENGTH:,} characters.")
-    return bundle

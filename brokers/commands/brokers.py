@@ -7,7 +7,7 @@ from accounts.actor import Actor
 from accounts.commands.guard import refused
 from adapters.kube.repository import Changed
 from audit.record import Entry, audited
-from brokers.commands import credentials, writes
+from brokers.commands import credentials
 from brokers.queries import service_count
 from brokers.scope import Scope, scope_to_change
 from brokers.settings import Method, Settings, spec_for
@@ -17,6 +17,7 @@ from contract.kinds.broker import Broker, BrokerSpec
 from contract.meta import Json
 from contract.names import MOST_OWN_BROKERS, digest
 from contract.reasons import Reason
+from services.commands import writes
 
 
 def register(actor: Actor, namespace: str, name: str, settings: Settings, request_key: str) -> None:
@@ -35,8 +36,8 @@ def register(actor: Actor, namespace: str, name: str, settings: Settings, reques
         entry.changed({}, _shown(spec))
         kind = ServiceBroker if scope.project else ClusterServiceBroker
         wanted = kind(metadata=writes.metadata_for(actor, namespace, name, request_key), spec=spec)
-        with credentials.stored_first(actor, entry, scope, secret, settings.credentials):
-            writes.create_once(actor, entry, wanted, "broker")
+        with credentials.secrets_of(actor, entry, scope).stored_first(secret, settings.credentials):
+            writes.create_once(actor, entry, wanted, "broker", varying=["authInfo"])
 
 
 def edit(actor: Actor, namespace: str, name: str, settings: Settings, seen: str) -> None:
@@ -51,12 +52,11 @@ def edit(actor: Actor, namespace: str, name: str, settings: Settings, seen: str)
         writes.check_version(broker, seen)
         replaced = {"credentials": "replaced"} if given else {}
         entry.changed(_shown(broker.spec), _shown(spec) | replaced)
-        with (
-            credentials.stored_first(actor, entry, scope, secret, given) if given else nullcontext()
-        ):
+        secrets = credentials.secrets_of(actor, entry, scope)
+        with secrets.stored_first(secret, given) if given else nullcontext():
             writes.replace_spec(actor, entry, broker, spec.to_json())
         if given and credentials.is_console_made(broker):
-            credentials.discard(actor, entry, scope, broker.secret_name)
+            secrets.discard(broker.secret_name)
 
 
 def relist(actor: Actor, namespace: str, name: str) -> None:
@@ -70,15 +70,11 @@ def remove(actor: Actor, namespace: str, name: str, uid: str, typed: str) -> Non
         if count := service_count(broker):
             remedy = "1 service. Delete it" if count == 1 else f"{count} services. Delete them"
             raise refused(Reason.INVALID_INPUT, f"{name} runs {remedy} first.")
-        if uid != broker.uid:
-            raise refused(Changed.reason, f"{name} was removed, and another has taken its name.")
-        if typed != name:
-            message = f"Type {name} to confirm."
-            raise refused(Reason.DELETION_CONFIRMATION_NEEDED, message, "confirmation")
+        writes.check_removal(broker, uid, typed)
         entry.changed(_shown(broker.spec), {})
         writes.delete(actor, entry, broker)
         if credentials.is_console_made(broker):
-            credentials.discard(actor, entry, scope, broker.secret_name, leaving=broker.uid)
+            credentials.secrets_of(actor, entry, scope, broker.uid).discard(broker.secret_name)
 
 
 @contextmanager

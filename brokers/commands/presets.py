@@ -9,7 +9,6 @@ from accounts.actor import Actor
 from accounts.commands.guard import refused
 from adapters.kube.repository import Changed
 from audit.record import audited
-from brokers.commands import writes
 from brokers.partial_schema import partial_problems
 from brokers.queries import listed_plan
 from brokers.scope import scope_to_change
@@ -21,6 +20,7 @@ from contract.meta import Json, NameRef
 from contract.reasons import Reason
 from contract.rules.brokers.market import Choice, Market
 from mirror.models import Preset
+from services.commands import writes
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,18 @@ from django import forms
 
 from accounts.forms.fields import VERBATIM
 from brokers import wording
-from brokers.commands.writes import version_of
-from brokers.forms.shared import ObjectNameField, seen_field
 from brokers.restrictions import Names, Offered
-from brokers.settings import A_DAY, MAX_BUNDLE_LENGTH, SECRET_KEYS, Method, Settings
+from brokers.settings import A_DAY, SECRET_KEYS, Method, Settings
 from contract.kinds.broker import Broker
+from services.commands.writes import version_of
+from services.forms.objects import (
+    LONGEST_CREDENTIAL,
+    ObjectNameField,
+    ask_again,
+    bundle_field,
+    secret_field,
+    seen_field,
+)
 from ui.forms import Form, OptionsField, request_key_field
 
 _METHODS = {
@@ -20,7 +27,6 @@ _METHODS = {
 }
 _INTERVALS = (900, 3600, 6 * 3600, A_DAY, 7 * A_DAY)
 _ON_REQUEST = "request"
-_LONGEST_CREDENTIAL = 8192
 _NAME = re.compile(r'["“]([^"“”]*)["”]|([^\s,"“”]+)')
 
 
@@ -41,11 +47,6 @@ class NamesField(forms.CharField):
         return value
 
 
-def _secret_field() -> forms.Field:
-    widget = forms.PasswordInput({"autocomplete": "new-password"})
-    return forms.CharField(required=False, max_length=_LONGEST_CREDENTIAL, widget=widget)
-
-
 class BrokerForm(Form):
     """Without a broker, it registers one."""
 
@@ -59,17 +60,11 @@ class BrokerForm(Form):
     )
     method = OptionsField(_METHODS, Method, label="Sign in with", initial=Method.BASIC)
     username = forms.CharField(
-        required=False, max_length=_LONGEST_CREDENTIAL, widget=forms.TextInput(VERBATIM)
+        required=False, max_length=LONGEST_CREDENTIAL, widget=forms.TextInput(VERBATIM)
     )
-    password = _secret_field()
-    token = _secret_field()
-    ca_bundle = forms.CharField(
-        label="CA bundle",
-        required=False,
-        max_length=2 * MAX_BUNDLE_LENGTH,
-        help_text="Optional. Certificates in PEM, to trust instead of the system's authorities.",
-        widget=forms.Textarea({"rows": 3, "spellcheck": "false", "data-code": ""}),
-    )
+    password = secret_field()
+    token = secret_field()
+    ca_bundle = bundle_field()
     relist = forms.ChoiceField(label="Read its catalog", initial=A_DAY)
     only_offerings = NamesField("Only these offerings")
     never_offerings = NamesField("Never these offerings")
@@ -110,10 +105,7 @@ class BrokerForm(Form):
         )
 
     def ask_for_secrets_again(self) -> None:
-        """A refused form comes back without them, and empty would mean "keep the old one"."""
-        secret = "token" if self.data.get("method") == Method.BEARER else "password"
-        if self.data.get(secret) and secret not in self.errors:
-            self.add_error(secret, "Enter it again. It is never sent back to your browser.")
+        ask_again(self, "token" if self.data.get("method") == Method.BEARER else "password")
 
 
 def _initial(broker: Broker) -> dict[str, Any]:

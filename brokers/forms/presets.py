@@ -5,11 +5,11 @@ from django import forms
 
 from accounts.forms.fields import NameField
 from brokers.commands.presets import Contents
-from brokers.commands.writes import version_of
-from brokers.forms.shared import ObjectNameField, seen_field
 from contract.errors import Problem
 from contract.kinds import BrokerPreset
 from contract.kinds.broker_catalog import ListedPlan
+from services.commands.writes import version_of
+from services.forms.objects import ObjectNameField, seen_field
 from ui.forms import Form, request_key_field
 from ui.schema_forms import SchemaFields
 

@@ -11,13 +11,13 @@ from accounts.views.shared import get_or_post
 from brokers import queries
 from brokers.commands import brokers as commands
 from brokers.commands.credentials import is_console_made
-from brokers.commands.writes import version_of
 from brokers.forms.brokers import BrokerForm
-from brokers.forms.shared import RemovalForm, catching_up
 from brokers.restrictions import Offered
 from brokers.scope import scope_to_change
 from brokers.views.reading import described
 from contract.errors import ChandleryError
+from services.commands.writes import version_of
+from services.forms.objects import RemovalForm, catching_up
 from ui.forms import posted, render_form
 from ui.outcomes import in_words
 

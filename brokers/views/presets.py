@@ -7,9 +7,7 @@ from django.shortcuts import get_object_or_404, redirect
 from accounts.actor import actor_of
 from accounts.views.shared import get_or_post
 from brokers.commands import presets as commands
-from brokers.commands.writes import version_of
 from brokers.forms.presets import PresetForm
-from brokers.forms.shared import RemovalForm, catching_up
 from brokers.queries import Published, listed_plan
 from brokers.scope import Scope, scope_to_change
 from brokers.views.reading import described
@@ -17,6 +15,8 @@ from catalog.brokered import market_of
 from contract.meta import Json
 from contract.rules.brokers.market import Choice
 from mirror.models import Preset
+from services.commands.writes import version_of
+from services.forms.objects import RemovalForm, catching_up
 from ui.forms import posted, render_form
 
 _FORM = "brokers/preset_form.html"

@@ -9,10 +9,10 @@ from django.urls import reverse
 
 from accounts.models import Project
 from audit.models import Event
-from brokers.commands.writes import version_of
 from contract.kinds.broker import Broker
 from mirror import store
 from mirror.models import ClusterBroker
+from services.commands.writes import version_of
 from tests.console.access import brokers as furnished
 from tests.support import brokered, catalog
 from tests.support.listed_brokers import broker, listed

@@ -1,3 +1,5 @@
+"""What the forms for brokers, presets, registries and templates have in common."""
+
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -8,7 +10,10 @@ from accounts.forms.fields import VERBATIM
 from adapters.kube.repository import Changed
 from contract.errors import ChandleryError
 from contract.names import MAX_BROKER_NAME_LENGTH
+from services.certificates import MAX_BUNDLE_LENGTH
 from ui.forms import Form
+
+LONGEST_CREDENTIAL = 8192
 
 
 class ObjectNameField(forms.CharField):
@@ -22,6 +27,27 @@ class ObjectNameField(forms.CharField):
 
     def to_python(self, value: Any) -> str:
         return (super().to_python(value) or "").lower()
+
+
+def secret_field() -> forms.Field:
+    widget = forms.PasswordInput({"autocomplete": "new-password"})
+    return forms.CharField(required=False, max_length=LONGEST_CREDENTIAL, widget=widget)
+
+
+def ask_again(form: Form, secret: str) -> None:
+    """A refused form comes back without it, and empty would mean "keep the old one"."""
+    if form.data.get(secret) and secret not in form.errors:
+        form.add_error(secret, "Enter it again. It is never sent back to your browser.")
+
+
+def bundle_field() -> forms.Field:
+    return forms.CharField(
+        label="CA bundle",
+        required=False,
+        max_length=2 * MAX_BUNDLE_LENGTH,
+        help_text="Optional. Certificates in PEM, to trust instead of the system's authorities.",
+        widget=forms.Textarea({"rows": 3, "spellcheck": "false", "data-code": ""}),
+    )
 
 
 def seen_field(seen: str) -> forms.Field:

@@ -1,6 +1,7 @@
-"""What the commands on brokers and on presets have in common."""
+"""What the commands on brokers, presets, registries and templates have in common."""
 
 import json
+from collections.abc import Collection
 
 from accounts.actor import Actor
 from accounts.commands.guard import refused
@@ -8,7 +9,7 @@ from adapters.kube.errors import AlreadyExists, NotFound
 from adapters.kube.repository import Changed
 from audit.record import Entry
 from contract.errors import Problem
-from contract.meta import Json, Metadata, Resource
+from contract.meta import Json, Metadata, Resource, put_at
 from contract.names import MAX_BROKER_NAME_LENGTH, Annotation, digest, is_dns_label
 from contract.reasons import Reason
 from mirror import store
@@ -29,8 +30,13 @@ def metadata_for(actor: Actor, namespace: str, name: str, request_key: str) -> M
     return Metadata.model_validate({"name": name, "namespace": namespace, "annotations": marks})
 
 
-def create_once(actor: Actor, entry: Entry, wanted: Resource, noun: str) -> None:
-    """A form that is sent again meets its own first attempt."""
+def create_once(
+    actor: Actor, entry: Entry, wanted: Resource, noun: str, varying: Collection[str] = ()
+) -> None:
+    """A form that is sent again meets its own first attempt.
+
+    `varying` are the paths in the spec at which each attempt names a Secret of its own.
+    """
     try:
         stored = entry.wrote(actor.repository.create(wanted)).manifest
     except AlreadyExists:
@@ -40,7 +46,7 @@ def create_once(actor: Actor, entry: Entry, wanted: Resource, noun: str) -> None
         if (
             first.deleting
             or any(first.annotation(each) != wanted.annotation(each) for each in marks)
-            or _asked(first) != _asked(wanted)
+            or _asked(first, varying) != _asked(wanted, varying)
         ):
             message = f"There is already a {noun} named {wanted.name}. Choose another name."
             raise refused(Reason.NAME_TAKEN, message, "name") from None
@@ -48,9 +54,11 @@ def create_once(actor: Actor, entry: Entry, wanted: Resource, noun: str) -> None
     store.put(TABLES[wanted.API.kind], [stored])
 
 
-def _asked(resource: Resource) -> Json:
-    # Each attempt stores its credentials under a name of its own.
-    return _editable(resource) | {"authInfo": None}
+def _asked(resource: Resource, varying: Collection[str]) -> Json:
+    spec = _editable(resource)
+    for path in varying:
+        put_at(spec, path, None)
+    return spec
 
 
 def _editable(resource: Resource) -> Json:
@@ -63,8 +71,9 @@ def version_of(resource: Resource) -> str:
     return digest(json.dumps([resource.uid, _editable(resource)], sort_keys=True), 16)
 
 
-def check_version(resource: Resource, seen: str) -> None:
-    if seen != version_of(resource):
+def check_version(resource: Resource, seen: str, current: str = "") -> None:
+    """`current` is for a form that shows more than the spec."""
+    if seen != (current or version_of(resource)):
         message = (
             f"Someone changed {resource.name} after you opened this form. Look at its page, or"
             " save again to replace their change with yours."
@@ -73,22 +82,39 @@ def check_version(resource: Resource, seen: str) -> None:
 
 
 def replace_spec(actor: Actor, entry: Entry, seen: Resource, spec: Json) -> None:
-    if changes := _merge_patch(seen.to_json()["spec"], spec):
-        try:
-            store.write_through(entry.wrote(actor.repository.edit(seen, {"spec": changes})))
-        except Changed as changed:
-            store.put(TABLES[seen.API.kind], [changed.current])
-            raise
+    if changes := merge_patch(seen.to_json()["spec"], spec):
+        patch(actor, entry, seen, {"spec": changes})
 
 
-def _merge_patch(before: Json, after: Json) -> Json:
-    patch: Json = dict.fromkeys(before.keys() - after.keys())
+def patch(actor: Actor, entry: Entry, seen: Resource, changes: Json) -> None:
+    try:
+        store.write_through(entry.wrote(actor.repository.edit(seen, changes)))
+    except Changed as changed:
+        store.put(TABLES[seen.API.kind], [changed.current])
+        raise
+
+
+def merge_patch(before: Json, after: Json) -> Json:
+    changes: Json = dict.fromkeys(before.keys() - after.keys())
     for key, value in after.items():
         if key in before and json.dumps(before[key]) == json.dumps(value):
             continue
         nested = isinstance(value, dict) and isinstance(before.get(key), dict)
-        patch[key] = _merge_patch(before[key], value) if nested else value
-    return patch
+        changes[key] = merge_patch(before[key], value) if nested else value
+    return changes
+
+
+def check_typed_name(resource: Resource, typed: str) -> None:
+    if typed != resource.name:
+        message = f"Type {resource.name} to confirm."
+        raise refused(Reason.DELETION_CONFIRMATION_NEEDED, message, "confirmation")
+
+
+def check_removal(resource: Resource, uid: str, typed: str) -> None:
+    if uid != resource.uid:
+        message = f"{resource.name} was removed, and another has taken its name."
+        raise refused(Changed.reason, message)
+    check_typed_name(resource, typed)
 
 
 def delete(actor: Actor, entry: Entry, seen: Resource) -> None:

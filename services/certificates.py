@@ -1,0 +1,36 @@
+"""Certificate authorities that people paste."""
+
+from cryptography import x509
+from cryptography.hazmat.primitives.serialization import Encoding
+
+from accounts.commands.guard import refused
+from contract.errors import Refused
+from contract.reasons import Reason
+
+MAX_BUNDLE_LENGTH = 65536
+
+
+def certificates_in(typed: str) -> str | None:
+    """Written anew, so that nothing but certificates is stored where others can read it."""
+
+    def refusal(message: str) -> Refused:
+        return refused(Reason.INVALID_INPUT, message, "ca_bundle")
+
+    if not typed.strip():
+        return None
+    if "PRIVATE KEY" in typed:
+        raise refusal("This holds a private key. Paste only the authority's certificate.")
+    lines = "\n".join(each.strip() for each in typed.splitlines())
+    try:
+        found = x509.load_pem_x509_certificates(lines.encode())
+    except (ValueError, x509.InvalidVersion):
+        found = []
+    if not found or len(found) != typed.count("-----BEGIN"):
+        raise refusal(
+            "This is not a list of certificates in PEM. Paste each one whole, from"
+            " -----BEGIN CERTIFICATE----- to -----END CERTIFICATE-----."
+        )
+    bundle = "".join(each.public_bytes(Encoding.PEM).decode() for each in found)
+    if len(bundle) > MAX_BUNDLE_LENGTH:
+        raise refusal(f"A bundle has at most {MAX_BUNDLE_LENGTH:,} characters.")
+    return bundle

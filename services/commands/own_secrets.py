@@ -1,0 +1,55 @@
+"""The Secrets that the console makes for an object to name. It never reads one back."""
+
+import re
+import secrets
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from accounts.actor import Actor
+from adapters.kube.errors import KubeError, NotFound
+from adapters.kube.results import WriteResult
+from audit.record import Entry
+
+
+def new_secret_name(noun: str, owner: str) -> str:
+    return f"chandlery-{noun}-{owner}-{secrets.token_hex(5)}"
+
+
+def is_own_secret(name: str, noun: str, owner: str) -> bool:
+    """By its name: people can put none of our labels on a Secret, nor providers read one."""
+    return re.fullmatch(f"chandlery-{noun}-{re.escape(owner)}-[0-9a-f]{{10}}", name) is not None
+
+
+@dataclass(frozen=True)
+class OwnSecrets:
+    actor: Actor
+    entry: Entry
+    namespace: str
+    in_use: Callable[[], Collection[str]]
+    """The names that stored objects refer to, from the API server: the mirror may be behind."""
+
+    @contextmanager
+    def stored_first(self, name: str, values: Mapping[str, str]) -> Iterator[None]:
+        """The Secret goes again unless what happens within leaves an object that names it."""
+        try:
+            self._note(self.actor.repository.create_secret(self.namespace, name, values))
+            yield
+        finally:
+            # A write that timed out may have been stored all the same, so look.
+            self.discard(name)
+
+    def discard(self, name: str) -> None:
+        """Unless it is in use."""
+        try:
+            if name not in self.in_use():
+                self._note(self.actor.repository.delete_secret(self.namespace, name))
+        except NotFound:
+            pass
+        except KubeError as error:
+            # The command's own outcome stands. Whoever reads the record can tidy up.
+            self.entry.detail["note"] = f"The Secret {self.namespace}/{name} may be left. {error}"
+
+    def _note(self, result: WriteResult) -> None:
+        """`Entry.wrote` would take the row to be about the Secret."""
+        self.entry.detail.setdefault("writes", []).append(result.summary())

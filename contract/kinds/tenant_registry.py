@@ -121,7 +121,7 @@ class HeldRemovals(Model):
     count: int
     """How many Tenants would be removed."""
     of: int
-    """How many there are."""
+    """Of how many. Tenants made since do not count."""
     tenants: list[str]
     """The first of their names."""
     token: str

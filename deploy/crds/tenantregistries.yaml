@@ -381,7 +381,7 @@ spec:
                     description: How many Tenants would be removed.
                     type: integer
                   of:
-                    description: How many there are.
+                    description: Of how many. Tenants made since do not count.
                     type: integer
                   tenants:
                     description: The first of their names.

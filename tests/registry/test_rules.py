@@ -104,6 +104,41 @@ def test_what_is_held_stays_held_as_the_table_grows():
     assert sync.hold(planned(rows[5:], made(*rows)), crm, utc_now()).count == 5
 
 
+def test_what_is_held_stays_held_when_the_registry_is_edited_but_for_its_limit():
+    rows, crm = [row(f"r{n}") for n in range(40)], CRM.model_copy(deep=True)
+    crm.status.held_removals = sync.hold(planned([], made(*rows[:5])), crm, utc_now())
+    crm.metadata.generation, plan = 2, planned(rows[5:], made(*rows))
+    assert sync.hold(plan, crm, utc_now())
+    crm.spec.removal_limit.percent = 100
+    assert not sync.hold(plan, crm, utc_now())
+
+
+def test_tenants_from_a_sync_that_never_finished_do_not_make_removals_look_few():
+    old, new = [row(f"old{n}") for n in range(5)], [row(f"new{n}") for n in range(40)]
+    recent = made(*new)
+    for each in recent.values():
+        each["metadata"]["creationTimestamp"] = f"{utc_now():%Y-%m-%dT%H:%M:%SZ}"
+    plan, crm = planned(new, made(*old) | recent), CRM.model_copy(deep=True)
+    assert sync.hold(plan, crm, utc_now())
+    crm.status.last_sync_at = utc_now()
+    plan = sync.plan_sync(crm, [APP], frozenset(), new, made(*old) | recent)
+    assert not sync.hold(plan, crm, utc_now())
+
+
+def test_an_invalid_templates_tenants_stay_and_do_not_make_removals_look_few():
+    rows = [row(f"r{n}") for n in range(10)]
+    plan = planned(rows[4:], made(*rows) | made(*rows, of=B_APP), [APP, B_APP], ["b-app"])
+    assert {each["spec"]["templateRef"] for each in plan.removals} == {"app"}
+    assert sync.hold(plan, CRM, utc_now())
+
+
+def test_a_row_that_makes_too_large_a_tenant_is_refused_by_itself():
+    source = entry("a", annotationsTemplate={"note": "{{ repeat 100 .plan }}"})
+    owner = TenantTemplate.parse(template("app", "crm", configMaps=[source]))
+    with pytest.raises(Refused, match="512 KiB"):
+        tenant_spec(owner, row("oak", "é" * 10_000).variables("crm", "app"), SANDBOX.render)
+
+
 def spec_of(*entries):
     return TenantTemplate.parse(template("app", "crm", manifests=entries)).spec
 

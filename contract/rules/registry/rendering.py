@@ -1,6 +1,7 @@
 """From an entry and a row to an object. Each string is rendered by itself, and only once, so no
 value can add a field, an object or a template."""
 
+import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
@@ -12,6 +13,7 @@ from contract.names import DNS_LABEL, MAX_LABEL_LENGTH, MAX_NAME_LENGTH
 from contract.reasons import Reason
 
 ACTION = "{{"
+_MOST_BYTES = 512 * 1024
 _NAMING = ("nameTemplate", "targetNamespace", "labelsTemplate", "annotationsTemplate")
 # What any kind allows. Most allow less, and the API server says so.
 _NAME = re.compile(rf"(?!\.\.?$)[^/%\s]{{1,{MAX_NAME_LENGTH}}}")
@@ -39,9 +41,13 @@ def tenant_spec(template: TenantTemplate, variables: Mapping[str, str], render: 
     entries = [entry for each in lists.values() for entry in each]
     naming = {e["id"]: {key: e[key] for key in _NAMING if key in e} for e in entries}
     named = _rendered(naming, variables, render)
-    return {
+    spec = {
         key: [entry | named[entry["id"]] for entry in each] for key, each in lists.items() if each
     }
+    # What etcd refuses looks like an outage, which would end the sync for every row.
+    if len(json.dumps(spec)) > _MOST_BYTES:
+        raise refusal(Reason.RENDER_FAILED, "Its Tenant comes to more than 512 KiB.")
+    return spec
 
 
 def manifest_for(entry: Entry, project: str, variables: Mapping[str, str], render: Render) -> Json:

@@ -31,6 +31,7 @@ class Plan:
     removals: list[Json] = field(default_factory=list)
     problems: list[RowProblem] = field(default_factory=list)
     existing: int = 0
+    """The Tenants of which the removals are a share."""
 
 
 @dataclass(frozen=True)
@@ -84,13 +85,15 @@ def plan_sync(
                     plan.writes.append(Write(template, row, existing))
     plan.problems = list({(each.uid, each.message): each for each in plan.problems}.values())
     active, names = {row.uid for row in rows}, {each.name for each in templates}
-    living = [each for each in own if "deletionTimestamp" not in each["metadata"]]
-    plan.existing = len(living)
-    plan.removals = [
-        each
-        for each in living
-        if each["spec"]["uid"] not in active or each["spec"]["templateRef"] not in names
-    ]
+    # What an unfinished sync has made must not let its removals pass for few the next time.
+    counted_until = f"{registry.status.last_sync_at or registry.created_at:%Y-%m-%dT%H:%M:%SZ}"
+    for each in own:
+        metadata, spec = each["metadata"], each["spec"]
+        if "deletionTimestamp" in metadata or spec["templateRef"] in invalid:
+            continue
+        if leaving := spec["uid"] not in active or spec["templateRef"] not in names:
+            plan.removals.append(each)
+        plan.existing += leaving or metadata["creationTimestamp"] <= counted_until
     return plan
 
 
@@ -102,7 +105,8 @@ def hold(plan: Plan, registry: TenantRegistry, now: datetime) -> HeldRemovals | 
         registry.status.held_removals,
     )
     same_limit = registry.status.observed_generation == registry.metadata.generation
-    many = count * 100 > limit.percent * plan.existing or (before is not None and same_limit)
+    of = max(count, min(plan.existing, before.of)) if before else plan.existing
+    many = count * 100 > limit.percent * of or (before is not None and same_limit)
     token = digest(" ".join(sorted(each["metadata"]["uid"] for each in plan.removals)), 16)
     if (
         count <= limit.count
@@ -112,7 +116,7 @@ def hold(plan: Plan, registry: TenantRegistry, now: datetime) -> HeldRemovals | 
         return None
     return HeldRemovals(
         count=count,
-        of=plan.existing,
+        of=of,
         tenants=sorted(each["metadata"]["name"] for each in plan.removals)[:MOST_LISTED],
         token=token,
         since=before.since if before else now,

@@ -42,7 +42,7 @@ def run(
         if templates:
             identity.ensure(context.store.cluster, registry.namespace)
         for write in plan.writes:
-            _check_unchanged(context, registry)
+            _check_unchanged(context, registry, templates)
             try:
                 _write(context, registry, write)
             except (Refused, Invalid) as error:
@@ -52,7 +52,7 @@ def run(
                 )
         held = hold(plan, registry, utc_now())
         for each in () if held else plan.removals:
-            _check_unchanged(context, registry)
+            _check_unchanged(context, registry, templates)
             remove(context, each)
     except ChandleryError as error:
         return error
@@ -69,12 +69,15 @@ def remove(context: Context, tenant: Json) -> None:
             _keep(context, going)
 
 
-def _check_unchanged(context: Context, registry: TenantRegistry) -> None:
+def _check_unchanged(
+    context: Context, registry: TenantRegistry, templates: Sequence[TenantTemplate]
+) -> None:
     """A long sync stops as soon as somebody corrects, or deletes, what it is working from."""
-    now = context.store.caches[registry.API].group(Key(registry.namespace, registry.name))
-    seen = [(each["metadata"]["uid"], each["metadata"]["generation"]) for each in now]
-    if (registry.uid, registry.metadata.generation) not in seen:
-        raise refusal(Reason.NO_CHANGE, "The registry was changed during the sync.")
+    key, caches = Key(registry.namespace, registry.name), context.store.caches
+    now = [*caches[registry.API].group(key), *caches[TenantTemplate.API].group(key)]
+    seen = {(each["metadata"]["uid"], each["metadata"]["generation"]) for each in now}
+    if seen != {(each.uid, each.metadata.generation) for each in (registry, *templates)}:
+        raise refusal(Reason.NO_CHANGE, "The registry or a template was changed during the sync.")
 
 
 def _query(context: Context, registry: TenantRegistry) -> Query:

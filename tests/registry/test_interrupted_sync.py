@@ -1,0 +1,29 @@
+from types import SimpleNamespace
+
+import pytest
+
+from contract.errors import Refused
+from contract.kinds import Tenant, TenantRegistry, TenantTemplate
+from runtime.cache import Cache
+from runtime.registry import sync
+from runtime.store import Store
+from tests.registry.customers import registry, template
+from tests.registry.test_rules import TABLE, made, row
+from tests.support.catalog import stored
+
+
+def test_a_template_that_is_back_before_the_table_has_been_read_keeps_its_tenants(monkeypatch):
+    caches = {kind.API: Cache(lambda _: None) for kind in (Tenant, TenantRegistry, TenantTemplate)}
+    crm, [oak] = stored(registry("crm", TABLE)), made(row("oak")).values()
+    oak["metadata"]["namespace"] = "acme-shop"
+    caches[TenantRegistry.API].put([crm])
+    caches[Tenant.API].put([oak])
+
+    def read_table(_):
+        caches[TenantTemplate.API].put([stored(template("app", "crm"))])
+        return [["oak", "a.example", "1", ""]]
+
+    monkeypatch.setattr(sync, "read_table", read_table)
+    monkeypatch.setattr(sync, "remove", lambda *_: pytest.fail("It was removed."))
+    context = SimpleNamespace(store=Store(None, caches))
+    assert isinstance(sync.run(context, TenantRegistry.parse(crm), [], frozenset()), Refused)

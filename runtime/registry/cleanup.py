@@ -2,12 +2,13 @@
 
 from adapters.kube.discovery import rediscover
 from adapters.kube.errors import Conflict, Forbidden, KubeError, NotFound
-from contract.kinds import TenantRegistry
+from contract.kinds import TenantRegistry, TenantTemplate
 from contract.kinds.tenant import Child, State
 from contract.meta import utc_now
 from contract.names import TENANT_FINALIZER
 from contract.rules.registry import conditions
 from contract.rules.registry.readiness import standing_of
+from contract.rules.registry.retention import spare
 from contract.words import words
 from runtime.cache import Key
 from runtime.context import Context
@@ -19,10 +20,9 @@ _LONGEST_PAUSE_SECONDS = 60
 
 def dismantle(context: Context, hands: Hands) -> float | None:
     tenant, status = hands.tenant, hands.tenant.status
-    # A policy may have been changed in the same breath.
-    policies = {each.id: each.deletion_policy for each in tenant.spec.entries}
-    for child in status.resources:
-        child.deletion_policy = policies.get(child.id, child.deletion_policy)
+    # No sync rewrites a Tenant whose row has gone, so its template may know better.
+    template = context.store.get_live(TenantTemplate, tenant.spec.template_ref, tenant.namespace)
+    spare(status.resources, tenant.spec.entries + (template.spec.entries if template else []))
     status.resources = remove(
         hands, [each for each in status.resources if each.name], "TenantDeleted"
     )

@@ -48,8 +48,7 @@ class Hands:
                 return self.cluster.apply(wanted, force=False, api=api)
             return self.cluster.create(wanted, api=api)
         self._check_claim(entry, live)
-        if changes := tracking.taking(live, wanted, self.tenant):
-            live = self._patch(api, live, {"metadata": changes})
+        live = self.mark(api, wanted, live)
         made_once = live["metadata"].get("annotations", {}).get(TenantKey.CREATED_ONCE) == "true"
         if entry.creation_policy == "Once" and made_once:
             return live
@@ -64,6 +63,10 @@ class Hands:
         if entry.patch_strategy == "merge":
             return self._patch(api, live, wanted)
         return self.cluster.replace(wanted, api)
+
+    def mark(self, api: ApiType, wanted: Json, live: Json) -> Json:
+        changes = tracking.taking(live, wanted, self.tenant)
+        return self._patch(api, live, {"metadata": changes}) if changes else live
 
     def let_go(self, api: ApiType, child: Child, reason: str) -> Json | None:
         """Deletes it, or leaves it marked as an orphan. Returns it while it is still going."""

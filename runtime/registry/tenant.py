@@ -15,6 +15,7 @@ from contract.meta import ApiType, Json, utc_now
 from contract.rules.registry import conditions, tracking
 from contract.rules.registry.readiness import Standing, standing_of
 from contract.rules.registry.rendering import manifest_for
+from contract.rules.registry.retention import spare
 from contract.rules.registry.rows import Row
 from contract.rules.registry.templates import in_order
 from contract.words import words
@@ -63,6 +64,7 @@ def _converge(context: Context, hands: Hands, entries: list[Entry]) -> float:
     )
     named = {each.child.identity for each in wanted}
     unwanted = [each for each in before if each.name and each.identity not in named]
+    spare(unwanted, entries, [each.child for each in wanted])
     # An entry that fails to render may well mean one of those.
     if all(each.manifest for each in wanted):
         unwanted = cleanup.remove(hands, unwanted, "RemovedFromTemplate")
@@ -143,6 +145,9 @@ def _step(context: Context, hands: Hands, wanted: Wanted, others: list[Wanted]) 
             return State.PROGRESSING, "It is being deleted, and is made again afterwards."
         if live is None or settled.get(entry.id) != fingerprint(entry, manifest, live):
             if unready:
+                # A change to Retain must not wait: the garbage collector would not.
+                if live and tracking.is_of(live, tenant):
+                    hands.mark(api, manifest, live)
                 return waiting
             live = hands.write(api, entry, manifest, live)
             settled[entry.id] = fingerprint(entry, manifest, live)

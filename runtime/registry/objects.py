@@ -48,21 +48,10 @@ class Hands:
                 return self.cluster.apply(wanted, force=False, api=api)
             return self.cluster.create(wanted, api=api)
         self._check_claim(entry, live)
-        live = self.mark(api, wanted, live)
-        made_once = live["metadata"].get("annotations", {}).get(TenantKey.CREATED_ONCE) == "true"
-        if entry.creation_policy == "Once" and made_once:
-            return live
-        wanted = keeping_live_values(wanted, live, entry.ignore_fields)
-        wanted["metadata"]["resourceVersion"] = live["metadata"]["resourceVersion"]
-        if entry.patch_strategy == "apply":
-            return self._apply(api, wanted, force=entry.conflict_policy == "Force")
-        # These two would replace the lists, and others have entries in them.
-        for key in ("ownerReferences", "finalizers"):
-            if key in live["metadata"]:
-                wanted["metadata"][key] = live["metadata"][key]
-        if entry.patch_strategy == "merge":
-            return self._patch(api, live, wanted)
-        return self.cluster.replace(wanted, api)
+        if tracking.is_of(live, self.tenant):
+            live = self.mark(api, wanted, live)
+        # Any other becomes ours, and so ours to delete, only once it has been written.
+        return self.mark(api, wanted, self._update(api, entry, wanted, live))
 
     def mark(self, api: ApiType, wanted: Json, live: Json) -> Json:
         changes = tracking.taking(live, wanted, self.tenant)
@@ -82,6 +71,22 @@ class Hands:
         changes = tracking.leaving(live, self.tenant, reason, utc_now())
         self._patch(api, live, {"metadata": changes})
         return None
+
+    def _update(self, api: ApiType, entry: Entry, wanted: Json, live: Json) -> Json:
+        made_once = live["metadata"].get("annotations", {}).get(TenantKey.CREATED_ONCE) == "true"
+        if entry.creation_policy == "Once" and made_once:
+            return live
+        wanted = keeping_live_values(wanted, live, entry.ignore_fields)
+        wanted["metadata"]["resourceVersion"] = live["metadata"]["resourceVersion"]
+        if entry.patch_strategy == "apply":
+            return self._apply(api, wanted, force=entry.conflict_policy == "Force")
+        # These two would replace the lists, and others have entries in them.
+        for key in ("ownerReferences", "finalizers"):
+            if key in live["metadata"]:
+                wanted["metadata"][key] = live["metadata"][key]
+        if entry.patch_strategy == "merge":
+            return self._patch(api, live, wanted)
+        return self.cluster.replace(wanted, api)
 
     def _delete(self, api: ApiType, child: Child, live: Json) -> Json | None:
         with suppress(NotFound):

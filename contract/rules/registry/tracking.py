@@ -12,9 +12,12 @@ _ORPHANED = (TenantKey.ORPHANED_AT, TenantKey.ORPHANED_REASON, TenantKey.ORPHANE
 
 def holder_of(live: Json) -> tuple[str, str] | None:
     """The namespace and the name of the Tenant whose object it is."""
-    labels = live["metadata"].get("labels", {})
-    name = labels.get(TenantKey.TENANT)
-    return (labels.get(TenantKey.TENANT_NAMESPACE, ""), name) if name else None
+    metadata = live["metadata"]
+    if name := metadata.get("labels", {}).get(TenantKey.TENANT):
+        return metadata["labels"].get(TenantKey.TENANT_NAMESPACE, ""), name
+    # The garbage collector goes by this, whatever has become of the labels.
+    owner = next(filter(_names_a_tenant, metadata.get("ownerReferences", ())), None)
+    return (metadata.get("namespace", ""), owner["name"]) if owner else None
 
 
 def is_of(live: Json, tenant: Tenant) -> bool:
@@ -76,14 +79,14 @@ def _changes(live: Json, labels: Json, annotations: Json, owners: list[Json]) ->
         if other := {k: each for k, each in wanted.items() if metadata.get(key, {}).get(k) != each}:
             changes[key] = other
     before = metadata.get("ownerReferences", [])
-    others = [
-        e
-        for e in before
-        if (e["apiVersion"], e["kind"]) != (Tenant.API.api_version, Tenant.API.kind)
-    ]
+    others = [each for each in before if not _names_a_tenant(each)]
     if sorted(each["uid"] for each in before) != sorted(each["uid"] for each in (*others, *owners)):
         return changes | {"ownerReferences": [*others, *owners] or None}
     return changes
+
+
+def _names_a_tenant(owner: Json) -> bool:
+    return (owner["apiVersion"], owner["kind"]) == (Tenant.API.api_version, Tenant.API.kind)
 
 
 def _labels(tenant: Tenant) -> Json:

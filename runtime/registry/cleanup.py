@@ -27,6 +27,9 @@ def dismantle(context: Context, hands: Hands) -> float | None:
         hands, [each for each in status.resources if each.name], "TenantDeleted"
     )
     if not status.resources or is_project_deleted(context, tenant.namespace):
+        # A deleted project waits for nothing, and takes only its own objects with it.
+        for child in (each for each in status.resources if each.namespace != tenant.namespace):
+            remove(hands, [child], "TenantDeleted")
         context.store.release(tenant, TENANT_FINALIZER)
         return None
     conditions.report_deletion(tenant)
@@ -41,10 +44,13 @@ def remove(hands: Hands, children: list[Child], reason: str) -> list[Child]:
     for child in left:
         if child.state is not State.REMOVING:
             child.state, child.message, child.since = State.REMOVING, "", utc_now()
-    while left and not (why := _obstacle(hands, left[-1], reason)):
-        left.pop()
-    if left:
-        left[-1].message = words(why)
+    for child in reversed(children):
+        child.message = words(_obstacle(hands, child, reason))
+        if not child.message:
+            left.remove(child)
+        # A claim goes only after the pods that use it, whose workload may be next.
+        elif child.kind != "PersistentVolumeClaim":
+            break
     return left
 
 

@@ -69,7 +69,7 @@ def _converge(context: Context, hands: Hands, entries: list[Entry]) -> float:
     if all(each.manifest for each in wanted):
         unwanted = cleanup.remove(hands, unwanted, "RemovedFromTemplate")
     for child in unwanted:
-        child.state = State.REMOVING
+        child.state, child.since = State.REMOVING, child.since or utc_now()
     tenant.status.resources = [*(each.child for each in wanted), *unwanted]
     if named - {each.identity for each in before}:
         # Listed before it is made, so that a crash leaves nothing that would never be removed.

@@ -81,6 +81,31 @@ def without_binding(template: Json, binding: str) -> Json:
     return template if _unordered(changed) == _unordered(template) else changed
 
 
+def with_bindings_of(live: Json, template: Json) -> Json:
+    """`template`, which is to be written over `live`, with what bindings have added to that."""
+    notes, changed = _notes_of(live), deepcopy(template)
+    volumes = {_volume_name(each) for each in notes.bindings}
+    before = {each["name"]: each for each in _containers(live)}
+    _carry(live["spec"], changed["spec"], "volumes", volumes)
+    for container in (each for each in _containers(changed) if each["name"] in before):
+        name = container["name"]
+        variables = {each for added in notes.bindings.values() for each in added.env.get(name, ())}
+        variables |= {ROOT_VARIABLE} if name in notes.roots else set()
+        _carry(before[name], container, "volumeMounts", volumes)
+        _carry(before[name], container, "env", variables)
+    annotations = changed.setdefault("metadata", {}).setdefault("annotations", {})
+    annotations[Annotation.BINDINGS] = live["metadata"]["annotations"][Annotation.BINDINGS]
+    return changed
+
+
+def _carry(source: Json, target: Json, key: str, names: set[str]) -> None:
+    own = target.get(key) or []
+    free = names - {each["name"] for each in own}
+    if added := [each for each in source.get(key, ()) if each["name"] in free]:
+        # Where they were put in the first place, or the pods would start again.
+        target[key] = [*added, *own] if key == "env" else [*own, *added]
+
+
 def _mount(container: Json, notes: _Notes, volume: str, directory: str) -> None:
     name, own = container["name"], _root_entries(container)
     root = own[-1].get("value", "") if own else _DEFAULT_ROOT

@@ -15,6 +15,7 @@ from contract.meta import ApiType, Json, utc_now, value_at
 from contract.names import TenantKey, digest
 from contract.rules.registry import tracking
 from contract.rules.registry.ignored_fields import keeping_live_values
+from contract.rules.registry.overwriting import keeping_others_parts
 from runtime.registry.identity import FIELD_MANAGER
 
 _VOLATILE = ("resourceVersion", "managedFields", "generation")
@@ -26,8 +27,11 @@ class Contested(ChandleryError):
 
 
 def fingerprint(entry: Entry, wanted: Json, live: Json) -> str:
-    """While it stays the same, writing again would change nothing."""
+    """While it stays the same, there is no cause to write again."""
     metadata = {key: each for key, each in live["metadata"].items() if key not in _VOLATILE}
+    # Other controllers put their annotations back as fast as `replace` could remove them.
+    noted = metadata.get("annotations", {})
+    metadata["annotations"] = {key: noted.get(key) for key in wanted["metadata"]["annotations"]}
     steady = live | {"metadata": metadata, "status": None}
     return digest(json.dumps([entry.to_json(), wanted, steady], sort_keys=True), 16)
 
@@ -80,10 +84,7 @@ class Hands:
         wanted["metadata"]["resourceVersion"] = live["metadata"]["resourceVersion"]
         if entry.patch_strategy == "apply":
             return self._apply(api, wanted, force=entry.conflict_policy == "Force")
-        # These two would replace the lists, and others have entries in them.
-        for key in ("ownerReferences", "finalizers"):
-            if key in live["metadata"]:
-                wanted["metadata"][key] = live["metadata"][key]
+        wanted = keeping_others_parts(wanted, live, merging=entry.patch_strategy == "merge")
         if entry.patch_strategy == "merge":
             return self._patch(api, live, wanted)
         return self.cluster.replace(wanted, api)

@@ -149,6 +149,8 @@ def _step(context: Context, hands: Hands, wanted: Wanted, others: list[Wanted]) 
                 if live and tracking.is_of(live, tenant):
                     hands.mark(api, manifest, live)
                 return waiting
+            if live is None:  # What was ready was another object.
+                child.state = State.WAITING
             live = hands.write(api, entry, manifest, live)
             settled[entry.id] = fingerprint(entry, manifest, live)
     child.applied = True

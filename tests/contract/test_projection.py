@@ -4,7 +4,13 @@ import pytest
 
 from contract.errors import Refused
 from contract.kinds.workload import Workload
-from contract.rules.projection import DeliveredSecret, bindings_in, with_binding, without_binding
+from contract.rules.projection import (
+    DeliveredSecret,
+    bindings_in,
+    with_binding,
+    with_bindings_of,
+    without_binding,
+)
 from tests.support.workloads import container, mounted, template
 
 URL = [{"name": "DATABASE_URL", "key": "uri"}]
@@ -101,3 +107,10 @@ def test_a_root_that_is_known_only_at_run_time_is_refused(root):
     container(before, "web")["env"] = [{"name": "SERVICE_BINDING_ROOT"} | root]
     with pytest.raises(Refused, match="container web must be a plain, absolute path"):
         bound(before)
+
+
+def test_a_template_written_anew_keeps_what_bindings_added():
+    live = bound(bound(template(), env=URL), "cache", containers=["web"])
+    again = with_bindings_of(live, template())
+    assert bound(bound(again, env=URL), "cache", containers=["web"]) is again
+    assert with_bindings_of(live, again) == again == live

@@ -1,3 +1,5 @@
+from contextlib import nullcontext
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -185,6 +187,23 @@ def test_any_value_arrives_as_itself_and_changes_no_shape(value):
         },
         "data": {"{{ .uid }}": [value, 1]},
     }
+
+
+@pytest.mark.parametrize(
+    ("kind", "version", "name", "usable"),
+    [
+        ("ConfigMap", "v1", "oak.a", True),
+        ("ConfigMap", "v1", "oak-", False),
+        ("ConfigMap", "v1", "oak-Pro", False),
+        ("Role", "rbac.authorization.k8s.io/v1", "oak:Pro", True),
+        ("ManagedService", "services.kube-dc.com/v1alpha1", "oak.a", False),
+        ("ManagedService", "services.kube-dc.com/v1alpha1", "a" * 41, False),
+    ],
+)
+def test_a_name_that_no_object_could_have_is_not_taken_for_a_rename(kind, version, name, usable):
+    [named] = spec_of(entry("a", kind, version, name, body={})).entries
+    with nullcontext() if usable else pytest.raises(Refused, match="cannot be a name"):
+        manifest_for(named, "shop", {}, SANDBOX.render)
 
 
 def test_ignored_fields_keep_what_is_live():

@@ -9,13 +9,21 @@ from typing import Any
 from contract.errors import Refused, refusal
 from contract.kinds.tenant_template import Entries, Entry, TenantTemplate
 from contract.meta import Json, value_at
-from contract.names import DNS_LABEL, MAX_LABEL_LENGTH, MAX_NAME_LENGTH
+from contract.names import (
+    DNS_LABEL,
+    DNS_SUBDOMAIN,
+    GROUP,
+    MAX_LABEL_LENGTH,
+    MAX_NAME_LENGTH,
+    MAX_SERVICE_NAME_LENGTH,
+    is_dns_label,
+)
 from contract.reasons import Reason
 
 ACTION = "{{"
 _MOST_BYTES = 512 * 1024
 _NAMING = ("nameTemplate", "targetNamespace", "labelsTemplate", "annotationsTemplate")
-# What any kind allows. Most allow less, and the API server says so.
+# What roles and their bindings allow.
 _NAME = re.compile(rf"(?!\.\.?$)[^/%\s]{{1,{MAX_NAME_LENGTH}}}")
 
 Render = Callable[[Sequence[str], Mapping[str, str]], list[str]]
@@ -56,7 +64,7 @@ def manifest_for(entry: Entry, project: str, variables: Mapping[str, str], rende
     body = _rendered({"spec": body}, variables, render)["spec"]
     name = value_at(body, "metadata.name") if entry.name_template is None else entry.name_template
     namespace = entry.target_namespace or project
-    if not (isinstance(name, str) and name.isprintable() and _NAME.fullmatch(name)):
+    if not (isinstance(name, str) and _can_name(body, name)):
         raise refusal(Reason.RENDER_FAILED, f"{str(name)[:100]!r} cannot be a name.")
     if len(namespace) > MAX_LABEL_LENGTH or not re.fullmatch(DNS_LABEL, namespace):
         raise refusal(Reason.RENDER_FAILED, f"{namespace[:100]!r} cannot be a namespace.")
@@ -67,6 +75,16 @@ def manifest_for(entry: Entry, project: str, variables: Mapping[str, str], rende
     ):
         metadata[key] = dict(given or value_at(body, f"metadata.{key}") or {})
     return {**body, "metadata": metadata}
+
+
+def _can_name(body: Json, name: str) -> bool:
+    """A bad value must not pass for a rename, which removes the object of the old name."""
+    group = str(body.get("apiVersion")).rpartition("/")[0]
+    if (group, body.get("kind")) == (GROUP, "ManagedService"):
+        return is_dns_label(name, MAX_SERVICE_NAME_LENGTH)
+    if not (name.isprintable() and _NAME.fullmatch(name)):
+        return False
+    return group == "rbac.authorization.k8s.io" or bool(re.fullmatch(DNS_SUBDOMAIN, name))
 
 
 def _rendered(document: Json, variables: Mapping[str, str], render: Render) -> Json:

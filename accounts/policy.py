@@ -31,13 +31,15 @@ class Action(StrEnum):
     GOVERN = "govern"
     KEEP_TOKENS = "keep-tokens"
     KEEP_BROKERS = "keep-brokers"
+    KEEP_REGISTRIES = "keep-registries"
 
 
 _READING = {Action.VIEW, Action.CONNECT}
 _TRUSTED = _READING | {Action.REVEAL, Action.RESCHEDULE}
 _WRITING = _TRUSTED | {Action.MANAGE, Action.OPERATE, Action.READ_LOGS}
 _ALLOWED: dict[str, set[Action]] = {
-    Role.ADMIN: _WRITING | {Action.PURGE, Action.KEEP_TOKENS, Action.KEEP_BROKERS},
+    Role.ADMIN: _WRITING
+    | {Action.PURGE, Action.KEEP_TOKENS, Action.KEEP_BROKERS, Action.KEEP_REGISTRIES},
     Role.DEVELOPER: _WRITING,
     Role.PROJECT_MANAGER: _TRUSTED,
     Role.USER: _READING,
@@ -89,6 +91,7 @@ _REFUSALS = {
     Action.GOVERN: "Only the organization's admins can invite, give roles or delete projects.",
     Action.KEEP_TOKENS: "Only the project's admins can see, make and revoke its tokens.",
     Action.KEEP_BROKERS: "Only the project's admins can register, change and remove its brokers.",
+    Action.KEEP_REGISTRIES: "Only the project's admins can change its registries and templates.",
 }
 
 

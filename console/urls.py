@@ -9,6 +9,7 @@ urlpatterns = [
     path("", include("catalog.urls")),
     path("", include("services.urls")),
     path("", include("brokers.urls")),
+    path("", include("registries.urls")),
     path("", include("approvals.urls")),
     path("", include("notifications.urls")),
     path("", include("desk.urls")),

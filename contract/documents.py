@@ -44,15 +44,16 @@ class _StrictLoader(yaml.SafeLoader):
     """Refuses what would be lost on the way to JSON, or could grow without bound."""
 
     _depth = 0
+    most_depth = _MOST_DEPTH
 
     def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
         mark = self.get_mark()
         if self.check_event(yaml.AliasEvent):
             raise yaml.MarkedYAMLError(problem="aliases are not supported", problem_mark=mark)
         self._depth += 1
-        if self._depth > _MOST_DEPTH:
+        if self._depth > self.most_depth:
             raise yaml.MarkedYAMLError(
-                problem=f"it nests over {_MOST_DEPTH} deep", problem_mark=mark
+                problem=f"it nests over {self.most_depth} deep", problem_mark=mark
             )
         node = super().compose_node(parent, index)
         self._depth -= 1
@@ -75,19 +76,22 @@ yaml.add_constructor(
 )
 
 
-def from_yaml(text: str) -> Json:
+def from_yaml(text: str, most: int = MOST_CHARACTERS, depth: int = _MOST_DEPTH) -> Json:
     """One manifest that somebody typed."""
-    documents = yaml_documents(text)
+    documents = yaml_documents(text, most, depth)
     if len(documents) != 1 or not isinstance(documents[0], dict):
         raise refusal(Reason.INVALID_INPUT, "Give exactly one manifest.")
     return documents[0]
 
 
-def yaml_documents(text: str) -> list[object]:
-    if len(text) > MOST_CHARACTERS:
-        raise refusal(Reason.INVALID_INPUT, f"A manifest has at most {MOST_CHARACTERS} characters.")
+def yaml_documents(
+    text: str, most: int = MOST_CHARACTERS, depth: int = _MOST_DEPTH
+) -> list[object]:
+    if len(text) > most:
+        raise refusal(Reason.INVALID_INPUT, f"A manifest has at most {most} characters.")
+    loader = type("Loader", (_StrictLoader,), {"most_depth": depth})
     try:
-        documents = [each for each in yaml.load_all(text, _StrictLoader) if each is not None]
+        documents = [each for each in yaml.load_all(text, loader) if each is not None]
         json.dumps(documents, allow_nan=False, ensure_ascii=False).encode()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1

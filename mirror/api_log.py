@@ -11,10 +11,12 @@ from django.db import DatabaseError, connection, transaction
 
 from audit.models import Event
 from audit.queries import CANCEL, DECIDE
+from contract.kinds import TenantRegistry
 from contract.meta import Json, value_at
 from contract.names import GROUP, Annotation
 
 _READS = {"get", "list", "watch"}
+_GROUPS = (GROUP, TenantRegistry.API.group)
 _BATCH = 100
 _AFTER_BODIES = b'"requestReceivedTimestamp":'
 _SUBJECTS = {
@@ -27,6 +29,9 @@ _SUBJECTS = {
     "clusterservicebrokers": "broker",
     "servicebrokers": "broker",
     "brokerpresets": "preset",
+    "tenantregistries": "registry",
+    "tenanttemplates": "template",
+    "tenants": "tenant",
     "secrets": "secret",
 }
 # Named as the console's commands are, so that one search finds both.
@@ -39,6 +44,8 @@ _MEANINGS = {
     Annotation.CLEAR_FROZEN: "service.clear-frozen",
     Annotation.DEPROVISION: "service.delete",
     Annotation.ABANDON: "service.abandon",
+    Annotation.CONFIRM_REMOVALS: "registry.confirm-removals",
+    Annotation.SYNC: "registry.sync",
 }
 _SETTLEMENTS = (
     ((Annotation.APPROVED, Annotation.REJECTED), Annotation.DECIDED_BY, DECIDE),
@@ -138,7 +145,7 @@ def _as_event(entry: Json) -> Event | None:
 def _meaning(entry: Json) -> str | None:
     """What a merge patch asked for."""
     given = value_at(entry, "requestObject.metadata.annotations")
-    ours = entry["verb"] == "patch" and entry["objectRef"].get("apiGroup") == GROUP
+    ours = entry["verb"] == "patch" and entry["objectRef"].get("apiGroup") in _GROUPS
     keys = given if ours and isinstance(given, dict) else {}
     return next((action for key, action in _MEANINGS.items() if keys.get(key)), None)
 

@@ -6,19 +6,23 @@ from datetime import datetime
 from django.utils import timezone
 
 from audit.models import Event
+from contract.kinds import TenantRegistry
 from contract.kinds.backup import BackupPhase
 from contract.kinds.service_status import ServiceCondition, ServicePhase
-from contract.meta import Json
+from contract.kinds.tenant_registry import READY
+from contract.meta import Condition, Json
 from contract.names import Annotation
+from contract.reasons import Reason
 from contract.redaction import redacted
 from contract.rules.operations import headline
-from mirror.models import Backup, Mirrored, OfService, Operation, Service
+from mirror.models import Backup, Mirrored, OfService, Operation, Registry, Service
 
 CONTROLLER = "controller"
 CLUSTER = "cluster"
 UNNAMED_PROVIDER = "a provider"
 UNNAMED_MEMBER = "a project member"
 WITHDRAWN = "operation.withdrawn"
+REMOVALS_HELD, SYNC_FAILING = "registry.trouble.RemovalsHeld", "registry.trouble.SyncFailing"
 _NOT_JUDGED = (ServicePhase.PROVISIONING, ServicePhase.HIBERNATED, ServicePhase.DELETING)
 
 
@@ -35,6 +39,8 @@ def transitions(before: Mirrored | None, after: Mirrored) -> list[Event]:
         return list(_of_service(before if isinstance(before, Service) else None, after))
     if isinstance(after, Operation):
         return list(_of_operation(before if isinstance(before, Operation) else None, after))
+    if isinstance(after, Registry):
+        return list(_of_registry(before if isinstance(before, Registry) else None, after))
     return list(_of_backup(after)) if isinstance(after, Backup) else []
 
 
@@ -117,6 +123,29 @@ def _of_backup(row: Backup) -> Iterator[Event]:
         yield _event(row, CONTROLLER, action, detail, state.phase, state.completed_at)
 
 
+def sync_failure(registry: TenantRegistry) -> Condition | None:
+    """A sync that gave way to an edit, or to the registry's deletion, has not failed."""
+    ready = registry.status.condition(READY)
+    if ready is None or ready.reason in (Reason.NO_CHANGE, Reason.DELETING):
+        return None
+    return ready if ready.status == "False" else None
+
+
+def _of_registry(before: Registry | None, row: Registry) -> Iterator[Event]:
+    status, was_failing = row.resource.status, before and sync_failure(before.resource)
+    held, earlier = status.held_removals, before.resource.status.held_removals if before else None
+    if held and not (earlier and earlier.since == held.since):
+        message = f"A sync would remove {held.count} of {held.of} tenants."
+        detail = {"count": held.count, "of": held.of, "message": message}
+        yield _event(row, CONTROLLER, REMOVALS_HELD, detail, f"held/{held.since}", held.since)
+    if ready := status.condition(READY):
+        at, cause = ready.last_transition_time, {"reason": ready.reason, "message": ready.message}
+        if sync_failure(row.resource) and not was_failing:
+            yield _event(row, CONTROLLER, SYNC_FAILING, cause, f"failing/{at}", at)
+        elif was_failing and status.holds(READY):
+            yield _event(row, CONTROLLER, "registry.mended.SyncFailing", cause, f"mended/{at}", at)
+
+
 def _event(
     row: Mirrored,
     actor: str,
@@ -125,6 +154,7 @@ def _event(
     transition: str,
     at: datetime | None = None,
 ) -> Event:
+    own = row.uid if isinstance(row, Service) else ""
     return Event(
         at=at or timezone.now(),
         actor=actor,
@@ -133,7 +163,7 @@ def _event(
         namespace=row.namespace,
         name=row.name,
         uid=row.uid,
-        service_uid=row.service_uid if isinstance(row, OfService) else row.uid,
+        service_uid=row.service_uid if isinstance(row, OfService) else own,
         detail=detail,
         transition=f"{row.uid}/{transition}",
     )

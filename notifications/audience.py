@@ -46,6 +46,8 @@ def wishes_of(user: User) -> dict[Topic, Wish]:
     readers = {Reader(user.staff_role)} if user.staff_role else {Reader.ONLOOKER}
     if any(each.role in _OPERATING for each in user.memberships.all()):
         readers.add(Reader.OPERATOR)
+    if any(each.role == Role.ADMIN for each in user.memberships.all()):
+        readers.add(Reader.ADMIN)
     chosen = {each.topic: Wish(each.bell, each.mail) for each in user.notification_choices.all()}
     wishes = {}
     for topic in Topic:
@@ -64,12 +66,15 @@ def concerned(news: News, event: Event) -> list[User]:
     def named(subjects: Iterable[str]) -> set[User]:
         return {people[subject] for subject in subjects if subject in people}
 
-    operators = {
-        person
-        for person in people.values()
-        for each in person.memberships.all()
-        if each.project_id == news.project_id and each.role in _OPERATING
-    }
+    def holding(*roles: Role) -> set[User]:
+        return {
+            person
+            for person in people.values()
+            for each in person.memberships.all()
+            if each.project_id == news.project_id and each.role in roles
+        }
+
+    operators = holding(*_OPERATING)
     requester = named([requester_of(event)])
     # A request that none of the project's operators made is the business of all of them.
     owners = requester if requester & operators else requester | operators
@@ -89,6 +94,8 @@ def concerned(news: News, event: Event) -> list[User]:
             providers = {each for each in all_staff if each.staff_role == StaffRole.PROVIDER}
             other_side = owners if author & all_staff else requester | providers
             found = (other_side | named(_earlier_authors(event))) - author
+        case Topic.REGISTRY:
+            found = holding(Role.ADMIN)
         case _:
             found = everyone
     return sorted(found, key=lambda each: each.id)

@@ -16,6 +16,7 @@ class Topic(models.TextChoices):
     DEGRADED = "degraded", "Service degraded"
     BACKUP_FAILED = "backup-failed", "Backup failed"
     NEAR_LIMIT = "near-limit", "Nearing a limit"
+    REGISTRY = "registry", "Registry needs attention"
 
 
 # These ask for a decision, and are settled by one.
@@ -31,6 +32,7 @@ ABOUT = {
     Topic.DEGRADED: "A service became Degraded, Failed or Frozen.",
     Topic.BACKUP_FAILED: "A scheduled, manual or final backup failed, or a restore drill.",
     Topic.NEAR_LIMIT: "A service reached 80% or 90% of its storage or connections.",
+    Topic.REGISTRY: "A tenant registry holds removals for an admin, or its syncs start failing.",
 }
 
 
@@ -44,6 +46,7 @@ class Reader(Enum):
     """The most that someone does in any project."""
 
     PROVIDER = "provider"
+    ADMIN = "admin"
     OPERATOR = "operator"
     SUPPORT = "support"
     ONLOOKER = "onlooker"
@@ -51,11 +54,13 @@ class Reader(Enum):
 
 NOTHING = Wish(bell=False, mail=False)
 _BELL, _BOTH = Wish(bell=True, mail=False), Wish(bell=True, mail=True)
+_OF_SERVICES = [topic for topic in Topic if topic is not Topic.REGISTRY]
 
 # A topic that is missing never concerns that reader, and is not offered to them.
 DEFAULTS: dict[Reader, dict[Topic, Wish]] = {
-    Reader.PROVIDER: dict.fromkeys(Topic, _BOTH) | {Topic.FINISHED: _BELL},
-    Reader.OPERATOR: {topic: _BOTH for topic in Topic if topic is not Topic.WAITING},
+    Reader.PROVIDER: dict.fromkeys(_OF_SERVICES, _BOTH) | {Topic.FINISHED: _BELL},
+    Reader.ADMIN: {Topic.REGISTRY: _BOTH},
+    Reader.OPERATOR: {topic: _BOTH for topic in _OF_SERVICES if topic is not Topic.WAITING},
     Reader.SUPPORT: {
         Topic.WAITING: NOTHING,
         Topic.EXPIRING: NOTHING,

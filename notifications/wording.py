@@ -17,7 +17,14 @@ from contract.kinds.service_status import ServiceCondition, ServicePhase
 from contract.meta import Json
 from contract.names import MAX_DISPLAY_NAME_LENGTH, MAX_NOTE_LENGTH, digest, is_dns_label
 from contract.reasons import Reason
-from mirror.history import UNNAMED_PROVIDER, WITHDRAWN, decision_action, phase_action
+from mirror.history import (
+    REMOVALS_HELD,
+    SYNC_FAILING,
+    UNNAMED_PROVIDER,
+    WITHDRAWN,
+    decision_action,
+    phase_action,
+)
 from notifications.models import News
 from notifications.topics import Topic
 
@@ -66,6 +73,12 @@ def _place(event: Event) -> str:
 
 def _news(event: Event, topic: Topic, type_: str, subject: str, text: str, **data: object) -> News:
     service = {"name": event.detail["service"], "uid": event.service_uid}
+    return _in_project(event, topic, type_, subject, text, service=service, **data)
+
+
+def _in_project(
+    event: Event, topic: Topic, type_: str, subject: str, text: str, **data: object
+) -> News:
     return News(
         event=event,
         at=event.at,
@@ -73,7 +86,7 @@ def _news(event: Event, topic: Topic, type_: str, subject: str, text: str, **dat
         type=type_,
         subject=_one_line(subject, _MAX_SUBJECT_LENGTH),
         text=text,
-        data={"project": event.namespace, "service": service, **data},
+        data={"project": event.namespace, **data},
     )
 
 
@@ -203,6 +216,33 @@ def _near_limit(event: Event) -> News:
     return news
 
 
+def _of_registry(event: Event, what: str, lead: str, outcome: str, **data: object) -> News:
+    subject, text = (
+        f"{lead}: {event.namespace}/{event.name}",
+        f"{outcome} {_said(event, 'message')}",
+    )
+    registry = {"name": event.name, "uid": event.uid}
+    news = _in_project(
+        event, Topic.REGISTRY, f"registry.{what}", subject, text, registry=registry, **data
+    )
+    news.path = news.staff_path = reverse("registries:detail", args=[event.namespace, event.name])
+    return news
+
+
+def _removals_held(event: Event) -> News:
+    counts = {key: event.detail[key] for key in ("count", "of")}
+    outcome = "Nothing is removed until a project admin confirms it."
+    return _of_registry(event, "removals-held", "Removals held", outcome, **counts)
+
+
+def _sync_failing(event: Event) -> News:
+    outcome = "Its tenants stay as they are while this lasts."
+    news = _of_registry(event, "sync-failing", "Sync failing", outcome, **_cause(event))
+    # A server that comes and goes would otherwise mail at every other sync.
+    news.matter = f"{event.uid}/failing"
+    return news
+
+
 _WORDINGS: dict[str, Callable[[Event], News | None]] = {
     phase_action("operation", Phase.AWAITING_APPROVAL): _waiting,
     EXPIRING: _expiring,
@@ -223,4 +263,6 @@ _WORDINGS: dict[str, Callable[[Event], News | None]] = {
     phase_action("backup", BackupPhase.FAILED): _backup_failed,
     f"service.trouble.{ServiceCondition.RESTORE_PROVEN}": _drill_failed,
     f"service.event.{Reason.NEAR_LIMIT}": _near_limit,
+    REMOVALS_HELD: _removals_held,
+    SYNC_FAILING: _sync_failing,
 }

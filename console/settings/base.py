@@ -36,6 +36,7 @@ INSTALLED_APPS = [
     "notifications",
     "approvals",
     "brokers",
+    "registries",
     "services",
     "catalog",
     "accounts",

@@ -1,0 +1,1 @@
+"""Tenant registries, their templates and their tenants, for the people of a project."""

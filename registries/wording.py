@@ -1,0 +1,74 @@
+"""The states of registries, templates, tenants and their resources, in words."""
+
+from contract.kinds import TenantRegistry, TenantTemplate
+from contract.kinds.tenant import READY, State
+from contract.kinds.tenant_template import VALID
+from contract.meta import Json
+from contract.names import Annotation
+from mirror.history import sync_failure
+from mirror.models import Tenant
+from ui.badges import Badge
+
+ENGINES = {"mysql": "MySQL", "mariadb": "MariaDB", "postgresql": "PostgreSQL"}
+TLS_MODES = {
+    "Preferred": "If the server offers it",
+    "Required": "Required, certificate not checked",
+    "VerifyFull": "Required, certificate checked",
+    "Disabled": "Off",
+}
+# For a tenant, and for one of its resources.
+BADGES: dict[str, Badge] = {
+    State.FAILED: Badge("Failed", "octagon-alert", "bad"),
+    State.CONFLICTED: Badge("In conflict", "octagon-alert", "bad"),
+    State.PROGRESSING: Badge("In progress", "loader-circle", "busy"),
+    State.WAITING: Badge("Waiting", "clock", "muted"),
+    State.READY: Badge("Ready", "circle-check", "good"),
+    State.REMOVING: Badge("Removing", "loader-circle", "busy"),
+    "Deleting": Badge("Deleting", "loader-circle", "busy"),
+}
+
+
+def is_confirmed(registry: TenantRegistry) -> bool:
+    """Whether the held removals only wait for the controller."""
+    held = registry.status.held_removals
+    return held is not None and registry.annotation(Annotation.CONFIRM_REMOVALS) == held.token
+
+
+def of_registry(registry: TenantRegistry) -> Json:
+    status, failure = registry.status, sync_failure(registry)
+    outdated = status.observed_generation != registry.metadata.generation
+    held = None if registry.deleting or is_confirmed(registry) else status.held_removals
+    if registry.deleting:
+        state = BADGES["Deleting"]
+    elif outdated or registry.annotation(Annotation.SYNC) or is_confirmed(registry):
+        state = Badge("Syncing", "loader-circle", "busy")
+    elif failure:
+        state = Badge("Failing", "octagon-alert", "bad")
+    elif held:
+        state = Badge("Removals held", "hand", "warn")
+    else:
+        state = Badge("Synced", "circle-check", "good")
+    return {
+        "registry": registry,
+        "state": state,
+        "problem": failure.message if failure and not (outdated or registry.deleting) else "",
+        "held": held,
+        "engine": ENGINES[registry.spec.source.type],
+    }
+
+
+def of_template(template: TenantTemplate) -> Json:
+    valid, problem = template.status.condition(VALID), ""
+    if valid is None or valid.observed_generation != template.metadata.generation:
+        state = Badge("Checking", "loader-circle", "busy")
+    elif valid.status == "True":
+        state = Badge("Valid", "circle-check", "good")
+    else:
+        state, problem = Badge("Not valid", "octagon-alert", "bad"), valid.message
+    return {"template": template, "state": state, "problem": problem}
+
+
+def of_tenant(row: Tenant) -> Json:
+    ready = row.resource.status.condition(READY)
+    why = ready.message if ready and ready.status != "True" else ""
+    return {"tenant": row.resource, "state": BADGES[row.state], "why": why}

@@ -1,0 +1,41 @@
+from tests.console.access.people import ADMINS, both, button, form
+from tests.console.access.roles import PROJECT, SEEN, ending
+from tests.registry import mirrored
+
+_CRM, _APP = [*PROJECT, "crm"], [*PROJECT, "app"]
+
+ROWS = [
+    ("registries:list", PROJECT, "get", SEEN),
+    ("registries:detail", _CRM, "get", SEEN),
+    ("registries:template", _APP, "get", SEEN),
+    ("registries:tenant", [*PROJECT, "oak-app"], "get", SEEN),
+    *form("registries:new", PROJECT, ADMINS),
+    ("registries:edit", _CRM, "post", ending(422, ADMINS)),
+    *button("registries:sync", _CRM, ending(302, ADMINS)),
+    *both("registries:held", _CRM, SEEN, ending(422, ADMINS)),
+    ("registries:delete", _CRM, "post", ending(422, ADMINS)),
+    *form("registries:new-template", _CRM, ADMINS),
+    ("registries:edit-template", _APP, "post", ending(422, ADMINS)),
+    ("registries:delete-template", _APP, "post", ending(422, ADMINS)),
+    ("registries:preview", _APP, "post", ending(422, SEEN)),
+]
+
+
+def prepare(pages):
+    leaving = ("ash", "elm", "fir", "yew")
+    twins = {"uid": "birch", "reason": "DuplicateID", "message": "2 active rows have this ID."}
+    pages.put(
+        mirrored.registry(
+            "crm",
+            desired=2,
+            activeRows=2,
+            heldRemovals=mirrored.held(*(f"{each}-app" for each in leaving), of=5),
+            rowProblems=[twins],
+            rowProblemCount=1,
+        ),
+        mirrored.registry("billing", "Could not connect to db.shop.example: timed out."),
+        mirrored.template("app", "crm"),
+        mirrored.template("mail", "old", "The project has no TenantRegistry old."),
+        mirrored.tenant("oak", failure="It was not ready within 300 s.", service="orders"),
+        *map(mirrored.tenant, leaving),
+    )

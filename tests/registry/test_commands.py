@@ -1,0 +1,98 @@
+"""The pages' commands against the real API server, whose controller reads a real MySQL."""
+
+import json
+
+import pytest
+
+from adapters.addresses import parse_networks
+from audit.models import Event
+from mirror.models import Registry, Template
+from tests.registry.customers import entry
+from tests.support import mysql_server
+from tests.support.people import Person
+from tests.support.waiting import eventually
+
+
+@pytest.fixture
+def opened(console, tmp_path):
+    admin = Person(console.users["tenant"], tmp_path)
+
+    def load(route, *names):
+        """What it returns sends that form with these changes, and gives its errors."""
+        where = (f"registries:{route}", "acme-shop", *names)
+        shown = {e.name: e.value() or "" for e in admin.get(*where).context["form"]}
+
+        def send(**typed):
+            answer = admin.post(*where, **shown | typed)
+            return "" if answer.status_code == 302 else answer.context["form"].errors.as_text()
+
+        return send
+
+    return load
+
+
+def test_a_registry_and_its_template_from_creation_to_deletion(
+    opened, tenant, mysql, settings, console
+):
+    settings.ALLOWED_NETWORKS = parse_networks([mysql.host])
+    name, create = "by-form", opened("new")
+    typed = {"name": name, "engine": "mysql", "host": mysql.host, "port": mysql.port}
+    typed |= {"username": "reader", "password": mysql_server.PASSWORD, "tls": "VerifyFull"}
+    typed |= {"database": "saas", "table": "absent", "ca_bundle": mysql.authority.certificate}
+    typed |= {"uid": "id", "host_or_url": "url", "activate": "active"}
+
+    def secrets():
+        found = tenant.items("secrets", "-n=acme-shop")
+        return sorted(key for e in found if name in e["metadata"]["name"] for key in e["data"])
+
+    assert (create(**typed), create(**typed)) == ("", "")
+    assert "already a registry" in opened("new")(**typed)
+    assert secrets() == ["ca.crt", "password"]
+    stored = Registry.objects.get(name=name).manifest
+    failed = tenant.until_reason(stored, "Ready", "DatabaseConnectionFailed")
+    assert "doesn't exist" in failed["status"]["conditions"][0]["message"]
+
+    edit, stale = opened("edit", name), opened("edit", name)
+    assert "no Secret nothing" in edit(sign_in="secret", secret_name="nothing")
+    assert edit(password="another", keep_bundle="false", tls="Required") == ""
+    assert "Someone changed" in stale(interval="1h", tls="Required")
+    assert secrets() == ["password"]
+
+    add, app = opened("new-template", name), f"{name}-database"
+    assert (add(), add()) == ("", "")
+    edit, stale = opened("edit-template", app), opened("edit-template", app)
+    manifest = Template.objects.get(name=app).manifest
+    chain = [entry(f"e{n}", dependIds=[f"e{n - 1}"] * (n > 0)) for n in range(14)]
+
+    def holding(entries):
+        return json.dumps(manifest | {"spec": {"registryId": name, "configMaps": entries}})
+
+    assert "chain of more than 12" in edit(manifest=holding(chain))
+    assert edit(manifest=holding(chain[:1])) == ""
+    assert "Someone changed" in stale(manifest=holding(chain[:2]))
+    assert [each.id for each in Template.objects.get(name=app).resource.spec.entries] == ["e0"]
+
+    for route, named in (("delete-template", app), ("delete", name)):
+        delete = opened(route, named)
+        assert f"Type {named}" in delete(confirmation="yes")
+        assert (delete(confirmation=named), delete(confirmation=named)) == ("", "")
+    tenant.until_gone(stored)
+    assert (secrets(), tenant.find(manifest)) == ([], None)
+    assert "another" not in json.dumps([*Event.objects.filter(outcome="done").values("detail")])
+
+
+def test_a_confirmation_is_refused_once_other_removals_are_held(opened, customers, console):
+    uids = [f"{customers.name}-{number}" for number in range(5)]
+    customers.template()
+    customers.add(*uids)
+    eventually(lambda: len(customers.tenants()) == 5)
+    customers.change("active = '0'", *uids[:4])
+    customers.until(lambda status: "heldRemovals" in status)
+    console.catch_up()
+    confirm = opened("held", customers.name)
+    customers.change("active = '0'", uids[4])
+    customers.until(lambda status: status["heldRemovals"]["count"] == 5)
+    assert "have changed" in confirm(confirmation=customers.name)
+    assert len(customers.tenants()) == 5
+    assert opened("held", customers.name)(confirmation=customers.name) == ""
+    eventually(lambda: customers.tenants() == [])

@@ -1,0 +1,148 @@
+"""The console's pages on a filled mirror."""
+
+import re
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from accounts.models import Project
+from audit.models import Event
+from contract.errors import Refused
+from contract.kinds import TenantRegistry
+from desk.wording import words_for
+from notifications import intake
+from notifications.models import Notice
+from registries.forms.registry import RegistryForm
+from registries.manifests import as_text, template_from
+from registries.settings import wanted_for
+from tests.registry import mirrored
+from tests.registry.customers import entry
+from tests.support import catalog
+
+HERE = "/p/acme-shop"
+
+
+def test_tenants_are_listed_worst_first_filtered_and_at_a_constant_cost(pages):
+    pages.put(mirrored.registry("crm"), mirrored.template("app", "crm"))
+    pages.put(mirrored.tenant("ash"), mirrored.tenant("yew", "mail", failure="No room."))
+    viewer = pages.client("viewer")
+
+    def listed(query=""):
+        with CaptureQueriesContext(connection) as made:
+            page = viewer.get(f"{HERE}/registries/crm/?{query}")
+        return re.findall(r"/tenants/([^/]+)/", page.text), len(made)
+
+    few, cost = listed()
+    assert few == ["yew-mail", "ash-app"]
+    pages.put(*(mirrored.tenant(f"fir{each:02}") for each in range(30)))
+    assert listed() == ([*few, *(f"fir{each:02}-app" for each in range(23))], cost)
+    assert listed("q=+FIR29")[0] == ["fir29-app"]
+    assert listed("state=Failed")[0] == listed("template=mail")[0] == ["yew-mail"]
+
+
+def test_a_poll_renews_what_lies_above_the_tenants_too(pages):
+    pages.put(registry := mirrored.registry("crm"))
+    client, url = pages.client("viewer"), f"{HERE}/registries/crm/"
+    poll = {"HX-Request": "true", "X-Live-Version": client.get(url).context["poll"].version}
+    pages.put(catalog.stored(registry, **mirrored.registry("crm", "<b>Denied</b>")["status"]))
+    assert "&lt;b&gt;Denied" in client.get(url, headers=poll).text
+
+
+def test_a_late_retain_spares_what_is_held_but_not_what_goes_with_its_template(pages):
+    template = mirrored.template("app", "crm", deployments=[entry("web", deletionPolicy="Retain")])
+    registry = mirrored.registry("crm", heldRemovals=mirrored.held("ash-app"))
+    pages.put(registry, template, mirrored.tenant("ash"), mirrored.tenant("oak"))
+
+    def fates(page):
+        found = pages.client("tenant").get(f"{HERE}/{page}/").context["fates"]
+        return {each.id: (each.count, each.retained) for each in found}
+
+    assert fates("registries/crm/removals") == {"db": (1, True), "web": (1, True)}
+    assert fates("tenant-templates/app/delete") == {"db": (2, True), "web": (2, False)}
+
+
+def test_admins_are_told_once_of_each_hold_and_each_run_of_failures(pages):
+    pages.put(registry := mirrored.registry("crm"))
+    held, since = mirrored.held("a", "b", "c", "d"), mirrored.ago(1)
+    for changed in (
+        mirrored.registry("crm", "It was changed.", "NoChange"),
+        mirrored.registry("crm", heldRemovals=held),
+        mirrored.registry("crm", heldRemovals=held | {"count": 5, "token": "other"}),
+        mirrored.registry("crm", "Access denied.", since=since),
+        mirrored.registry("crm", "Timed out.", since=since),
+        mirrored.registry("crm"),
+    ):
+        pages.put(catalog.stored(registry, **changed["status"]))
+    intake.catch_up()
+    assert [words_for(each).title for each in Event.objects.filter(name="crm").order_by("id")] == [
+        "Removals are held",
+        "A registry's syncs are failing",
+        "A registry syncs again",
+    ]
+    assert list(Notice.objects.order_by("id").values_list("recipient__email", "news__subject")) == [
+        ("tenant@demo.example", "Removals held: acme-shop/crm"),
+        ("tenant@demo.example", "Sync failing: acme-shop/crm"),
+    ]
+
+
+def test_only_those_who_read_secrets_preview_an_existing_tenant(pages):
+    pages.put(mirrored.registry("crm"), mirrored.template("app", "crm"), mirrored.tenant("oak"))
+    url = f"{HERE}/tenant-templates/app/preview/"
+    for who in ("viewer", "provider", "support"):
+        assert pages.client(who).post(url, {"source": "tenant", "tenant": "oak"}).status_code == 403
+    unknown = pages.client("manager").post(url, {"source": "tenant", "tenant": "elm"})
+    assert "crm has no tenant" in unknown.text
+
+
+def test_typed_values_stay_values_and_a_failing_entry_says_why(pages):
+    broken = entry("broken", body={"data": {"a": '{{ fail "no plan" }}'}}, dependIds=["fine"])
+    template = mirrored.template("app", "crm", configMaps=[broken, entry("fine")])
+    pages.put(mirrored.registry("crm"), template)
+    viewer, url = pages.client("viewer"), f"{HERE}/tenant-templates/app/preview/"
+    typed = {"uid": "oak", "host_or_url": "oak.example", "extra_plan": "a: {{ .uid }}"}
+    fine, failed = viewer.post(url, typed).context["rendered"]
+    assert (fine.name, "plan: 'a: {{ .uid }}'" in fine.yaml) == ("oak-fine", True)
+    assert re.match(r"spec\.data\.a: .*no plan", failed.error)
+    assert "would get no tenant" in viewer.post(url, typed | {"uid": "Oak Ltd"}).text
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "told"),
+    [
+        ("nameTemplate", "name_template", "spec.configMaps[0].name_template is not a known field."),
+        ("configMaps", "configmaps", "spec.configmaps is not a known field."),
+        ("'{{ .plan }}'", "{{ .plan }}", "a value that starts with {{ must be in quotes."),
+        ("'{{ .plan }}'", "\u201c{{ .plan }}\u201d", "use straight quotes"),
+        ("  name:", "\xa0 name:", "Line 4: it is indented with no-break spaces."),
+        (".plan }}", ".plan | env }}", "settings: spec.data.plan: "),
+        ("id: settings", "id: 7", "spec.configMaps[0].id must be text."),
+        ("acme-shop", "globex-web", "metadata.namespace must be acme-shop."),
+    ],
+)
+def test_a_faulty_template_is_refused_with_its_cause(old, new, told):
+    text = as_text(mirrored.template("app", "crm"))
+    assert template_from(f"\ufeff---\n{text}", "acme-shop", "crm").name == "app"
+    with pytest.raises(Refused, match=re.escape(told)):
+        template_from(text.replace(old, new), "acme-shop", "crm")
+
+
+def test_a_registrys_form_as_people_fill_it_in(pages):
+    before = TenantRegistry.parse(mirrored.registry("crm"))
+    shown = {each.name: each.value() or "" for each in RegistryForm(None, before)}
+
+    def spec(**typed):
+        form = RegistryForm(shown | typed, before)
+        if form.is_valid():
+            with form.showing_refusals():
+                project = Project.objects.get(namespace="acme-shop")
+                return wanted_for(form.settings(), project, "crm", before).spec
+        return " ".join(message for each in form.errors.values() for message in each)
+
+    untidy = {"host": " DB.Shop.Example ", "table": "`customers`", "interval": "30 Seconds"}
+    assert spec() == spec(**untidy, extras="\r\n.plan = plan,\r\n") == before.spec
+    assert "password again" in spec(host="other.example")
+    assert "password again" in spec(port="3307")
+    assert "private address" in spec(host="10.1.2.3", password="new")
+    assert "host alone" in spec(host="db.shop.example:3306")
+    assert "Line 2" in spec(extras="plan\nplan: tier")

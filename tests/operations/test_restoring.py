@@ -123,7 +123,7 @@ def test_restoring_in_place_keeps_the_address_and_todays_password(single, backup
     assert status["phase"] == "Succeeded", status
     assert single.sql(WORDS) == f"{before} wanted"
     assert single.status["engineDetails"]["engineUID"] != engine
-    assert single.status["lastBackup"]["name"] == status["result"]["backupName"]
+    eventually(lambda: single.status["lastBackup"]["name"] == status["result"]["backupName"])
 
 
 def test_an_archive_that_fails_never_shows_as_healthy(single, stack):

@@ -6,7 +6,7 @@ pytest_plugins = [
     "tests.support.console_fixtures",
     "tests.support.browser_fixtures",
 ]
-_STACK_LANES = {"operations": "engines", "runtime": "engines"}
+_STACK_LANES = dict.fromkeys(("operations", "registry", "runtime"), "engines")
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=150, database=None

@@ -2,6 +2,8 @@ import time
 from dataclasses import dataclass
 from statistics import median
 
+import psutil
+
 
 @dataclass(frozen=True)
 class Figure:
@@ -30,6 +32,8 @@ def seconds(work):
 
 
 def median_seconds(work, runs):
+    """Once whatever came before has settled."""
+    wait(lambda: psutil.cpu_percent(interval=2) < 30)
     return median(seconds(work) for _ in range(runs))
 
 

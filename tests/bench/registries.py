@@ -63,6 +63,8 @@ class Table:
 
 
 def measure(runs):
+    # A thousand rows add little to what every sync costs, so that needs more runs to show.
+    runs *= 3
     with (
         open_folder() as folder,
         open_folder() as data,
@@ -77,7 +79,9 @@ def measure(runs):
     assert before >= _MANY, "The count of writes does not count them."
     yield Figure("Tenants written by syncs of 10,000 unchanged rows", written, "", most=0)
     yield Figure("A sync of an empty table", empty)
-    yield Figure("A sync of 10,000 unchanged rows", many, "s", few, "1,000 rows", 10)
+    yield Figure("A sync of 10,000 unchanged rows", many, "s", few, "1,000 rows")
+    each_of_many, each_of_few = (many - empty) / _MANY * 1e6, (few - empty) / _FEW * 1e6
+    yield Figure("Beyond that, each of 10,000", each_of_many, "µs", each_of_few, "of 1,000", 1.5)
     against = "each of the first 1,000"
     yield Figure(
         "Each new row up to 10,000, to Ready", further * 1e3, "ms", first * 1e3, against, 1.5

@@ -255,6 +255,7 @@ def test_only_providers_write_the_shared_credentials_and_nobody_reads_them(
     assert "data" not in acting["provider"].delete(SECRET, login, BROKERS_NAMESPACE)
 
 
+@pytest.mark.long
 def test_a_provider_registers_a_broker_publishes_a_preset_and_removes_both(stack, browser, name):
     page = browser.sign_in(stack, "provider")
     with partner.Broker() as queues:

@@ -1,5 +1,7 @@
 """Brokers that hang or are out of bounds, projects' own, and a controller that restarts."""
 
+import pytest
+
 from tests.brokers.market import OWN_BROKERS, bound, message, registered
 from tests.support import manifests
 from tests.support.broker import FOR_PROVIDERS, Broker, manifests_of
@@ -7,6 +9,7 @@ from tests.support.kubectl import at
 from tests.support.waiting import eventually
 
 
+@pytest.mark.long
 def test_a_broker_that_hangs_holds_up_no_other(stack, tenant, provider, admin, market):
     with registered(provider, admin) as slow:
         slow.broker.trick("PUT", "", slow.broker.hang, times=4)

@@ -72,6 +72,7 @@ def test_everything_listens_on_loopback_and_etcd_wants_a_certificate(stack, ledg
             http.request("GET", url)
 
 
+@pytest.mark.long
 def test_everything_is_still_there_after_a_stop_and_after_a_kill(own, browser):
     own.start("--demo")
     tenant, accounts = own.kubectl("tenant"), own.accounts
@@ -139,6 +140,7 @@ def test_an_existing_cluster_does_the_same_job(bare_cluster, own, browser):
     )
 
 
+@pytest.mark.long
 def test_without_demo_a_one_time_link_makes_the_first_provider(own, browser):
     link = re.search(r"http\S+/setup/\S+", own.start().output)[0]
     assert not (own.home / "demo.json").exists()

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.registry.customers import API, KEY, Customers, entry, states, template
 from tests.support import manifests
 from tests.support.kubectl import at
@@ -240,6 +242,7 @@ def test_a_template_has_its_projects_rights_and_a_row_stays_a_value(
     holds(admin, theirs, a="b")
 
 
+@pytest.mark.long
 def test_a_granted_custom_resource_is_waited_for_and_removed(admin, project, mysql):
     group = f"{project}.example.com"
     schema = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}

@@ -11,7 +11,7 @@ from accounts.models import Project
 from accounts.policy import Action, access_project, allowed, authorize
 from contract.kinds.broker import Broker
 from contract.names import BROKERS_NAMESPACE
-from mirror.models import ClusterBroker, OfBrokers, ProjectBroker
+from mirror.models import ClusterBroker, Parsed, ProjectBroker
 
 
 @dataclass(frozen=True)
@@ -32,11 +32,11 @@ class Scope:
         return self.project is None or self.project.own_brokers
 
     @property
-    def table(self) -> type[OfBrokers[Broker]]:
+    def table(self) -> type[Parsed[Broker]]:
         return ProjectBroker if self.project else ClusterBroker
 
     @property
-    def rows(self) -> QuerySet[OfBrokers[Broker]]:
+    def rows(self) -> QuerySet[Parsed[Broker]]:
         return self.table.objects.filter(namespace=self.namespace).order_by("name")
 
     def broker(self, name: str) -> Broker:

@@ -15,19 +15,19 @@ from mirror.models import (
     ClusterBroker,
     ClusterBrokerClass,
     ClusterBrokerPlan,
-    OfBrokers,
+    Parsed,
     Preset,
     ProjectBroker,
     ProjectBrokerClass,
     ProjectBrokerPlan,
-    R,
+    R_co,
 )
 
 
 def market_of(namespace: str = "") -> Market:
     """The provider's brokers, and with a namespace that project's own."""
 
-    def rows(table: type[OfBrokers[R]], place: str = "") -> list[R]:
+    def rows(table: type[Parsed[R_co]], place: str = "") -> list[R_co]:
         return [row.resource for row in table.objects.filter(namespace=place).order_by("name")]
 
     shared, own = rows(ClusterBroker), rows(ProjectBroker, namespace) if namespace else []

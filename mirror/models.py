@@ -17,7 +17,7 @@ from contract.rules import queue
 from contract.rules.brokers.market import plan_handle
 from contract.rules.pressure import pressures_of
 
-R = TypeVar("R", bound=Resource)
+R_co = TypeVar("R_co", bound=Resource, covariant=True)
 
 # Keeps an absurd plan from overflowing a column, or the sum of one.
 _MOST = 2**50
@@ -81,68 +81,56 @@ class Mirrored(models.Model):
         return {}
 
 
-class ServiceClass(Mirrored):
-    KIND = kinds.ManagedServiceClass
-
-    @cached_property
-    def resource(self) -> kinds.ManagedServiceClass:
-        return kinds.ManagedServiceClass.parse(self.manifest)
-
-
-class Plan(Mirrored):
-    KIND = kinds.ManagedServicePlan
-
-    @cached_property
-    def resource(self) -> kinds.ManagedServicePlan:
-        return kinds.ManagedServicePlan.parse(self.manifest)
-
-
-class Connectivity(Mirrored):
-    KIND = kinds.ConnectivityClass
-
-
-class DataPlane(Mirrored):
-    KIND = kinds.ServiceDataPlane
-
-    @cached_property
-    def resource(self) -> kinds.ServiceDataPlane:
-        return kinds.ServiceDataPlane.parse(self.manifest)
-
-
-class OfBrokers(Mirrored, Generic[R]):
+class Parsed(Mirrored, Generic[R_co]):
     class Meta(Mirrored.Meta):
         abstract = True
 
     @cached_property
-    def resource(self) -> R:
-        return cast(R, self.KIND.parse(self.manifest))
+    def resource(self) -> R_co:
+        return cast(R_co, self.KIND.parse(self.manifest))
 
 
-class ClusterBroker(OfBrokers[AnyBroker]):
+class ServiceClass(Parsed[kinds.ManagedServiceClass]):
+    KIND = kinds.ManagedServiceClass
+
+
+class Plan(Parsed[kinds.ManagedServicePlan]):
+    KIND = kinds.ManagedServicePlan
+
+
+class Connectivity(Parsed[kinds.ConnectivityClass]):
+    KIND = kinds.ConnectivityClass
+
+
+class DataPlane(Parsed[kinds.ServiceDataPlane]):
+    KIND = kinds.ServiceDataPlane
+
+
+class ClusterBroker(Parsed[AnyBroker]):
     KIND = kinds.ClusterServiceBroker
 
 
-class ProjectBroker(OfBrokers[AnyBroker]):
+class ProjectBroker(Parsed[AnyBroker]):
     KIND = kinds.ServiceBroker
 
 
-class ClusterBrokerClass(OfBrokers[ListedClass]):
+class ClusterBrokerClass(Parsed[ListedClass]):
     KIND = kinds.ClusterBrokerClass
 
 
-class ProjectBrokerClass(OfBrokers[ListedClass]):
+class ProjectBrokerClass(Parsed[ListedClass]):
     KIND = kinds.BrokerClass
 
 
-class ClusterBrokerPlan(OfBrokers[ListedPlan]):
+class ClusterBrokerPlan(Parsed[ListedPlan]):
     KIND = kinds.ClusterBrokerPlan
 
 
-class ProjectBrokerPlan(OfBrokers[ListedPlan]):
+class ProjectBrokerPlan(Parsed[ListedPlan]):
     KIND = kinds.BrokerPlan
 
 
-class Preset(OfBrokers[kinds.BrokerPreset]):
+class Preset(Parsed[kinds.BrokerPreset]):
     KIND = kinds.BrokerPreset
 
 
@@ -157,7 +145,7 @@ def _catalog_names(service: kinds.ManagedService) -> tuple[str, str]:
     return class_name, plan_name
 
 
-class Service(Mirrored):
+class Service(Parsed[kinds.ManagedService]):
     KIND = kinds.ManagedService
 
     display_name = models.CharField(max_length=253)
@@ -228,12 +216,8 @@ class Service(Mirrored):
             "observed_at": None if resource.deleting else resource.status.last_observed_at,
         }
 
-    @cached_property
-    def resource(self) -> kinds.ManagedService:
-        return kinds.ManagedService.parse(self.manifest)
 
-
-class OfService(Mirrored):
+class OfService(Parsed[R_co]):
     service_name = models.CharField(max_length=253)
     service_uid = models.CharField(max_length=64, blank=True, db_index=True)
 
@@ -246,7 +230,7 @@ class OfService(Mirrored):
         return {"service_name": spec.service_ref.name, "service_uid": spec.service_uid or ""}
 
 
-class Operation(OfService):
+class Operation(OfService[kinds.ServiceOperation]):
     KIND = kinds.ServiceOperation
 
     phase = models.CharField(max_length=24, blank=True)
@@ -283,68 +267,40 @@ class Operation(OfService):
             "stuck_at": queue.stuck_at(resource),
         }
 
-    @cached_property
-    def resource(self) -> kinds.ServiceOperation:
-        return kinds.ServiceOperation.parse(self.manifest)
 
-
-class Binding(OfService):
+class Binding(OfService[kinds.ServiceBinding]):
     KIND = kinds.ServiceBinding
 
     @classmethod
     def columns(cls, resource: kinds.ServiceBinding) -> Json:
         return super().columns(resource) | {"service_uid": resource.service_uid or ""}
 
-    @cached_property
-    def resource(self) -> kinds.ServiceBinding:
-        return kinds.ServiceBinding.parse(self.manifest)
 
-
-class Backup(OfService):
+class Backup(OfService[kinds.ServiceBackup]):
     KIND = kinds.ServiceBackup
 
-    @cached_property
-    def resource(self) -> kinds.ServiceBackup:
-        return kinds.ServiceBackup.parse(self.manifest)
 
-
-class Login(OfService):
+class Login(OfService[kinds.ServiceUser]):
     KIND = kinds.ServiceUser
 
     @classmethod
     def columns(cls, resource: kinds.ServiceUser) -> Json:
         return super().columns(resource) | {"service_uid": resource.service_uid or ""}
 
-    @cached_property
-    def resource(self) -> kinds.ServiceUser:
-        return kinds.ServiceUser.parse(self.manifest)
 
-
-class Policy(OfService):
+class Policy(OfService[kinds.ServiceCredentialPolicy]):
     KIND = kinds.ServiceCredentialPolicy
 
-    @cached_property
-    def resource(self) -> kinds.ServiceCredentialPolicy:
-        return kinds.ServiceCredentialPolicy.parse(self.manifest)
 
-
-class Deleted(OfService):
+class Deleted(OfService[kinds.DeletedService]):
     KIND = kinds.DeletedService
 
-    @cached_property
-    def resource(self) -> kinds.DeletedService:
-        return kinds.DeletedService.parse(self.manifest)
 
-
-class Registry(Mirrored):
+class Registry(Parsed[kinds.TenantRegistry]):
     KIND = kinds.TenantRegistry
 
-    @cached_property
-    def resource(self) -> kinds.TenantRegistry:
-        return kinds.TenantRegistry.parse(self.manifest)
 
-
-class Template(Mirrored):
+class Template(Parsed[kinds.TenantTemplate]):
     KIND = kinds.TenantTemplate
 
     registry_name = models.CharField(max_length=63)
@@ -353,12 +309,8 @@ class Template(Mirrored):
     def columns(cls, resource: kinds.TenantTemplate) -> Json:
         return {"registry_name": resource.spec.registry_id}
 
-    @cached_property
-    def resource(self) -> kinds.TenantTemplate:
-        return kinds.TenantTemplate.parse(self.manifest)
 
-
-class Tenant(Mirrored):
+class Tenant(Parsed[kinds.Tenant]):
     """Without its row's values or what was rendered from them, which may be secret."""
 
     KIND = kinds.Tenant
@@ -393,10 +345,6 @@ class Tenant(Mirrored):
     @property
     def state(self) -> str:
         return self.STATES[self.rank]
-
-    @cached_property
-    def resource(self) -> kinds.Tenant:
-        return kinds.Tenant.parse(self.manifest)
 
 
 class Tombstone(models.Model):

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from itertools import count
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from django.db.models import Exists, OuterRef, QuerySet
 from django.shortcuts import get_object_or_404
@@ -20,7 +20,7 @@ from contract.kinds.service_status import ServicePhase
 from contract.rules.tiers import Tier, tier_of
 from mirror.models import Backup, Binding, DataPlane, Login, OfService, Operation, Policy, Service
 
-Attached = TypeVar("Attached", bound=OfService)
+Attached = TypeVar("Attached", bound=OfService[Any])
 _SETTLED = {ServicePhase.READY, ServicePhase.REJECTED, ServicePhase.HIBERNATED}
 
 

@@ -31,6 +31,13 @@ def seconds(work):
     return time.perf_counter() - began
 
 
+def settle(patience=6):
+    """Until the machine is quiet. On one that never is, the figures are taken all the same."""
+    deadline = time.monotonic() + patience
+    while psutil.cpu_percent(interval=0.5) >= 30 and time.monotonic() < deadline:
+        pass
+
+
 def median_seconds(work, runs):
     """Once whatever came before has settled."""
     wait(lambda: psutil.cpu_percent(interval=2) < 30)

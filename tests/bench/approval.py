@@ -1,0 +1,100 @@
+"""How soon the controller acts on an approval, and what it writes when nothing happens.
+
+Both take a stack started with --demo, in which the Production service `ledger` runs.
+"""
+
+import time
+from collections import Counter
+from statistics import median
+
+from prometheus_client.parser import text_string_to_metric_families
+
+from adapters.kube.cluster import Cluster
+from adapters.kube.watch import version_of
+from contract.kinds import ManagedService, ServiceDataPlane, ServiceOperation
+from tests.bench.figures import settle
+from tests.support import manifests
+
+_READS = ("GET", "LIST", "WATCH")
+# Leases are renewed by whoever holds them, and a review stores nothing.
+_NO_STATE = ("leases", "tokenreviews", "subjectaccessreviews", "selfsubjectreviews")
+
+
+def seconds_to_running(stack, runs):
+    """The median, from a provider's approval of a `Scale` until a watch shows it `Running`."""
+    tenant, provider = stack.kubectl("tenant"), stack.kubectl("provider")
+    cluster, times = Cluster(provider.command[2]), []
+    decision = {manifests.APPROVED: "true", manifests.DECIDED_BY: provider.subject}
+    for _ in range(runs):
+        ledger = tenant.named("ManagedService", "ledger")
+        members = 4 if ledger["status"]["effectiveConfiguration"]["instances"] == 3 else 3
+        asked = tenant.create(manifests.scale(ledger, members))
+        waiting = tenant.until_phase(asked, "AwaitingApproval")["metadata"]
+        place = ServiceOperation.API, waiting["name"], waiting["namespace"]
+        settle()
+        began = time.perf_counter()
+        cluster.patch(*place, {"metadata": {"annotations": decision}})
+        _watch_until_running(cluster, waiting)
+        times.append(time.perf_counter() - began)
+        tenant.until_phase(asked, "Succeeded")
+    return median(times)
+
+
+def _watch_until_running(cluster, metadata):
+    since, namespace = metadata["resourceVersion"], metadata["namespace"]
+    for event in cluster.events(ServiceOperation.API, since, 300, namespace=namespace):
+        seen = event["object"]
+        if seen["metadata"].get("uid") == metadata["uid"] and seen["status"]["phase"] == "Running":
+            return
+    raise AssertionError(f"{metadata['name']} did not start.")
+
+
+def writes_at_rest(stack, seconds=65):
+    """(heartbeats, all other writes), of any client. A service's heartbeat comes once a minute."""
+    cluster = Cluster(stack.home / "admin.kubeconfig")
+    settle()
+    known = {api: cluster.items(api) for api in (ManagedService.API, ServiceDataPlane.API)}
+    first, counted = _count(stack, cluster)
+    time.sleep(seconds)
+    last, recounted = _count(stack, cluster)
+    heartbeats = sum(_heartbeats(cluster, api, known[api], first, last) for api in known)
+    assert 0 < heartbeats <= recounted - counted, "The count of writes does not count them."
+    return heartbeats, recounted - counted - heartbeats
+
+
+def _count(stack, cluster):
+    """The cluster's version, and the writes up to it."""
+    while True:
+        counted = writes(stack).total()
+        version = version_of(next(cluster.pages(ServiceDataPlane.API)))
+        if writes(stack).total() == counted:
+            return version, counted
+
+
+def _heartbeats(cluster, api, known, first, last):
+    """Changes between two versions that moved nothing but `lastObservedAt`."""
+    before, found = {each["metadata"]["uid"]: _but_for_heartbeat(each) for each in known}, 0
+    for event in cluster.events(api, str(first), 2):
+        if event["type"] == "MODIFIED" and version_of(event["object"]) <= last:
+            uid, now = event["object"]["metadata"]["uid"], _but_for_heartbeat(event["object"])
+            found += before.get(uid) == now
+            before[uid] = now
+    return found
+
+
+def _but_for_heartbeat(manifest):
+    return manifest | {
+        "metadata": manifest["metadata"] | {"resourceVersion": None, "managedFields": None},
+        "status": manifest.get("status", {}) | {"lastObservedAt": None},
+    }
+
+
+def writes(stack):
+    """Requests that could change an object, by resource, as the API server counts them."""
+    families = text_string_to_metric_families(stack.kubectl("admin")("get", "--raw", "/metrics"))
+    [requests] = (each for each in families if each.name == "apiserver_request")
+    counted = Counter()
+    for each in requests.samples:
+        if each.labels["verb"] not in _READS and each.labels["resource"] not in _NO_STATE:
+            counted[each.labels["resource"]] += int(each.value)
+    return counted

@@ -5,10 +5,21 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from contract.kinds import DeletedService, ManagedService
-from contract.meta import Json
+from contract.meta import Json, value_at
 from contract.quantities import parse_bytes
+from runtime.cache import Key
 from runtime.planes.interface import EngineId
+from runtime.progress import UNPLACED, Progress, progress_of
 from runtime.store import Store
+
+_BOOKING_FIELDS = (
+    "metadata.uid",
+    "status.effectiveConfiguration.instances",
+    "status.effectiveConfiguration.storage",
+    "status.effectiveConfiguration.storageClass",
+    "status.topology.instances",
+    "status.engineRemoved",
+)
 
 
 @dataclass(frozen=True)
@@ -57,21 +68,22 @@ def _retained(store: Store) -> Iterator[Booking]:
 
 
 def everything(store: Store) -> list[Booking]:
-    placed = (
-        Booking.of(each)
-        for each in store.raw(ManagedService.API)
-        if "pins" in each.get("status", {})
-    )
+    placed = map(Booking.of, store.raw_services(Progress.PLACED))
     # For a moment an engine is both a service and retained.
     return list({each.engine: each for each in (*_retained(store), *placed)}.values())
 
 
 def brokered(store: Store) -> list[str]:
     """The project of each service that a broker runs. They count, but book nothing."""
-    services = store.raw(ManagedService.API)
-    return [
-        each["metadata"]["namespace"] for each in services if "brokered" in each.get("status", {})
-    ]
+    return [each.namespace for each in store.services_that_are(Progress.BROKERED)]
+
+
+def mark_of(store: Store, key: Key) -> list[object]:
+    """Changes whenever the services of this name come to count for something else."""
+    services = store.caches[ManagedService.API].group(key)
+    counting = [each for each in services if progress_of(each) not in UNPLACED]
+    records = store.caches[DeletedService.API].group(key)
+    return [value_at(each, path) for each in (*counting, *records) for path in _BOOKING_FIELDS]
 
 
 def storage_on(plane: str, booked: Iterable[Booking]) -> dict[str, int]:

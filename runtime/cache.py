@@ -1,12 +1,14 @@
 """The controller's copy of the cluster, grouped by the unit of work that each object belongs to."""
 
 import threading
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from adapters.kube.watch import version_of
-from contract.kinds import ServiceOffering, TenantTemplate
+from contract.kinds import ManagedService, ServiceOffering, TenantTemplate
 from contract.meta import Json
+from runtime.progress import Progress, progress_of
 
 
 class Key(NamedTuple):
@@ -40,6 +42,7 @@ class Cache:
         self._on_change = on_change
         self._lock = threading.Lock()
         self._groups: dict[Key, dict[str, Json]] = {}
+        self._by_progress: dict[Progress, dict[str, Key]] = defaultdict(dict)
 
     def group(self, key: Key) -> list[Json]:
         with self._lock:
@@ -49,23 +52,33 @@ class Cache:
         with self._lock:
             return [manifest for group in self._groups.values() for manifest in group.values()]
 
+    def keys_with(self, stages: Iterable[Progress]) -> list[Key]:
+        """Of services, without a look at the others."""
+        with self._lock:
+            return [key for each in stages for key in self._by_progress[each].values()]
+
     def written(self, manifest: Json, *, created: bool = False) -> None:
         """Takes in the controller's own write, without bringing back what was deleted since."""
         self._store(manifest, may_add=created)
 
     def put(self, manifests: list[Json]) -> None:
         for manifest in manifests:
-            before = [_without_status(each) for each in self.group(key_of(manifest))]
+            key = key_of(manifest)
+            with self._lock:
+                before = self._groups.get(key, {}).get(manifest["metadata"]["uid"])
             if self._store(manifest, may_add=True) and (
-                self._heeds_status or _without_status(manifest) not in before
+                self._heeds_status
+                or before is None
+                or _without_status(manifest) != _without_status(before)
             ):
-                self._on_change(key_of(manifest))
+                self._on_change(key)
 
     def remove(self, manifest: Json) -> None:
         key = key_of(manifest)
         with self._lock:
             group = self._groups.get(key, {})
             group.pop(manifest["metadata"]["uid"], None)
+            self._unsort(manifest["metadata"]["uid"])
             if not group:
                 self._groups.pop(key, None)
         self._on_change(key)
@@ -89,4 +102,11 @@ class Cache:
             newer = version_of(known) < version_of(manifest) if known else may_add
             if newer:
                 self._groups.setdefault(key, {})[uid] = manifest
+            if newer and manifest.get("kind") == ManagedService.API.kind:
+                self._unsort(uid)
+                self._by_progress[progress_of(manifest)][uid] = key
             return newer
+
+    def _unsort(self, uid: str) -> None:
+        for keys in self._by_progress.values():
+            keys.pop(uid, None)

@@ -20,6 +20,8 @@ from runtime.telemetry.recorder import Recorder
 SOON = 0.5
 AT_REST = 10.0
 EVENTUALLY = 300.0
+# For what may come in thousands, and is woken by every change that bears on it.
+RARELY = 3600.0
 
 
 @dataclass(frozen=True)

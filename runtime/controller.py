@@ -3,7 +3,9 @@
 import logging
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable
+from enum import Enum, auto
 from functools import partial
 
 from adapters.kube.builtin import DEPLOYMENT, NAMESPACE, STATEFUL_SET
@@ -13,24 +15,21 @@ from adapters.kube.watch import follow
 from adapters.telemetry import Door
 from contract.errors import ChandleryError
 from contract.kinds import (
-    BROKER_KINDS,
     KINDS,
-    DeletedService,
     ManagedService,
     ManagedServiceClass,
     ServiceBroker,
-    ServiceOffering,
     Tenant,
     TenantRegistry,
-    TenantTemplate,
 )
 from contract.meta import ApiType
 from runtime import metrics
 from runtime.brokers import binding as brokered_binding
 from runtime.brokers import instance, listing
-from runtime.cache import Cache, Key, key_of
+from runtime.cache import Cache, Key
 from runtime.context import Context
 from runtime.planes.interface import Plane
+from runtime.progress import Progress, progress_of
 from runtime.reconcile import (
     backup,
     binding,
@@ -50,12 +49,11 @@ from runtime.registry import registry, tenant
 from runtime.store import Store
 from runtime.telemetry.recorder import Recorder
 from runtime.telemetry.server import serve
+from runtime.triggers import Sweep, Triggers, Work
 from runtime.workqueue import WorkQueue
 
 Step = Callable[[Context, Key], float | None]
-Work = tuple[ApiType, Key]
 
-_WORKERS, _REGISTRY_WORKERS = 6, 3
 STEPS: dict[ApiType, tuple[Step, ...]] = {
     ManagedService.API: (
         service.reconcile,
@@ -84,123 +82,106 @@ STEPS: dict[ApiType, tuple[Step, ...]] = {
 _SELECTORS = {NAMESPACE: offering.SELECTOR} | dict.fromkeys(
     projection.WORKLOADS, projection.SELECTOR
 )
-_CATALOG: Work = (ManagedServiceClass.API, Key("", ""))
-# Turns that only queue others, so that a burst of changes walks the services once.
-_WAITING: Work = (ManagedService.API, Key("", "those that wait for a place"))
-_EVERYTHING: Work = (ManagedService.API, Key("", "all, and every project"))
-_BROKERED: Work = (ManagedService.API, Key("", "those that brokers run"))
-_OF_BROKERS = {kind.API for kind in BROKER_KINDS}
-_OF_REGISTRIES = {TenantRegistry.API, TenantTemplate.API, Tenant.API}
-_GATHER_SECONDS, _COUNT_SECONDS = 0.1, 0.5
 _REST_FACTOR, _LONGEST_REST = 3, 1.5
 
 log = logging.getLogger(__name__)
 
 
+class Lane(Enum):
+    """Each has workers of its own, so thousands of one sort hold up none of another."""
+
+    MAIN = auto()
+    NEW_SERVICES = auto()
+    REFUSED_SERVICES = auto()
+    REGISTRIES = auto()
+    TENANTS = auto()
+
+
+_WORKERS = {
+    Lane.MAIN: 6,
+    Lane.NEW_SERVICES: 3,
+    Lane.REFUSED_SERVICES: 1,
+    Lane.REGISTRIES: 3,
+    Lane.TENANTS: 3,
+}
+_LANE_OF_KIND = {TenantRegistry.API: Lane.REGISTRIES, Tenant.API: Lane.TENANTS}
+_LANE_OF_SERVICE = {
+    Progress.UNJUDGED: Lane.NEW_SERVICES,
+    Progress.REFUSED: Lane.REFUSED_SERVICES,
+    Progress.SHORT_OF_ROOM: Lane.REFUSED_SERVICES,
+}
+
+
+def lane_of(store: Store, work: Work) -> Lane:
+    if isinstance(work, Sweep):
+        return Lane.MAIN
+    api, key = work
+    if api == ManagedService.API and (services := store.caches[api].group(key)):
+        return _LANE_OF_SERVICE.get(progress_of(services[-1]), Lane.MAIN)
+    return _LANE_OF_KIND.get(api, Lane.MAIN)
+
+
 class Controller:
     def __init__(self, cluster: Cluster, plane: Plane, recorder: Recorder, door: Door) -> None:
-        self._queue = WorkQueue[Work]()
-        # Thousands of Tenants hold up no service, and no registry's sync.
-        self._own_queues = {api: WorkQueue[Work]() for api in (TenantRegistry.API, Tenant.API)}
-        caches = {
-            api: Cache(partial(self._changed, api), heeds_status=api.namespaced)
-            for api in (NAMESPACE, *(kind.API for kind in KINDS))
-        }
-        for api in projection.WORKLOADS:
-            caches[api] = Cache(partial(self._changed, api), heeds_status=False)
-        self._store = Store(cluster, caches)
-        self._plane, self._recorder, self._door = plane, recorder, door
+        caches: dict[ApiType, Cache] = {}
+        store, placing = Store(cluster, caches), threading.RLock()
+        self._queue = WorkQueue[Work](partial(lane_of, store))
+        self._triggers = triggers = Triggers(store, self._queue, placing)
+        for api in (NAMESPACE, *(kind.API for kind in KINDS), *projection.WORKLOADS):
+            heeds_status = api.namespaced and api not in projection.WORKLOADS
+            caches[api] = Cache(partial(triggers.changed, api), heeds_status=heeds_status)
+        self._context = Context(
+            store, plane, recorder, triggers.changed, triggers.wake, placing=placing
+        )
+        self._door = door
 
     def run(self) -> None:
-        never = threading.Event()
-        for api, cache in self._store.caches.items():
-            watch = partial(follow, self._store.cluster, api, cache, never, _SELECTORS.get(api, ""))
+        never, store = threading.Event(), self._context.store
+        for api, cache in store.caches.items():
+            watch = partial(follow, store.cluster, api, cache, never, _SELECTORS.get(api, ""))
             threading.Thread(target=watch, name=api.plural, daemon=True).start()
-        for cache in self._store.caches.values():
+        for cache in store.caches.values():
             cache.synced.wait()
-        context = Context(self._store, self._plane, self._recorder, self._changed, self._add)
-        serve(context, self._door)
-        for queue in [self._queue] * _WORKERS + [*self._own_queues.values()] * _REGISTRY_WORKERS:
-            threading.Thread(target=self._work, args=(context, queue), daemon=True).start()
+        serve(self._context, self._door)
+        for lane in Counter(_WORKERS).elements():
+            threading.Thread(target=self._work, args=(lane,), name=lane.name, daemon=True).start()
         metrics.ACTIVE.set(1)
-        metrics.QUEUE_AGE.set_function(self._queue.longest_wait)
-        log.info("Reconciling for the data plane %s", self._plane.name)
+        metrics.QUEUE_AGE.set_function(
+            partial(self._queue.longest_wait, (Lane.MAIN, Lane.NEW_SERVICES))
+        )
+        log.info("Reconciling for the data plane %s", self._context.plane.name)
         never.wait()
 
-    def _add(self, api: ApiType, key: Key, delay: float = 0) -> None:
-        self._own_queues.get(api, self._queue).add((api, key), delay)
-
-    def _add_all_in(self, api: ApiType, project: str, delay: float = 0) -> None:
-        for key in map(key_of, self._store.raw(api)):
-            if key.namespace == project:
-                self._add(api, key, delay)
-
-    def _changed(self, api: ApiType, key: Key) -> None:
-        """Queues the object's own work, and all that may depend on it."""
-        if api == Tenant.API:
-            self._add(api, key)
-            self._add_all_in(TenantRegistry.API, key.namespace, _COUNT_SECONDS)
-            return
-        if api in _OF_REGISTRIES:
-            self._add(TenantRegistry.API, key, _COUNT_SECONDS)
-            return
-        if api in _OF_BROKERS:
-            self._add(ServiceBroker.API, key)
-            self._queue.add(_BROKERED, _GATHER_SECONDS)
-            return
-        if api == NAMESPACE:
-            self._add_all_in(ServiceBroker.API, key.name)
-        if api in (NAMESPACE, ServiceOffering.API):
-            self._queue.add((NAMESPACE, key))
-        elif api in projection.WORKLOADS:
-            self._queue.add((api, key))
-        elif api.namespaced:
-            self._queue.add((ManagedService.API, key))
-        if api in (ManagedService.API, DeletedService.API, NAMESPACE):
-            # What is booked, or a limit, may have changed.
-            self._queue.add(_CATALOG)
-            self._queue.add(_WAITING, _GATHER_SECONDS)
-        elif not api.namespaced:
-            self._queue.add(_CATALOG)
-            self._queue.add(_EVERYTHING, _GATHER_SECONDS)
-
-    def _wake(self, work: Work) -> None:
-        for manifest in self._store.raw(ManagedService.API):
-            waits = not {"pins", "brokered"} & manifest.get("status", {}).keys()
-            brokered = "kind" in manifest["spec"]["classRef"]
-            if work == _EVERYTHING or (brokered if work == _BROKERED else waits):
-                self._queue.add((ManagedService.API, key_of(manifest)))
-        for manifest in self._store.raw(NAMESPACE) if work == _EVERYTHING else ():
-            self._queue.add((NAMESPACE, key_of(manifest)))
-
-    def _work(self, context: Context, queue: WorkQueue[Work]) -> None:
+    def _work(self, lane: Lane) -> None:
         while True:
-            api, key = work = queue.take()
-            if work in (_WAITING, _EVERYTHING, _BROKERED):
-                self._wake(work)
-                queue.done(work)
+            work = self._queue.take(lane)
+            if isinstance(work, Sweep):
+                self._triggers.sweep(work)
+                self._queue.done(work)
                 continue
-            delays, failed, began = [], False, time.monotonic()
-            # A step that fails does not keep the others from their turn.
-            for step in STEPS[api]:
-                errors = metrics.ERRORS.labels(step.__module__.rpartition(".")[2])
-                try:
-                    delays.append(step(context, key))
-                except (Conflict, NotFound):
-                    failed = True  # The cache was behind.
-                except Exception as error:
-                    failed = True
-                    errors.inc()
-                    unexpected = not isinstance(error, ChandleryError)
-                    log.warning("%s %s: %s", step.__module__, key, error, exc_info=unexpected)
-            metrics.TURNS.labels(api.kind).observe(time.monotonic() - began)
-            again_in = min((delay for delay in delays if delay is not None), default=None)
+            began = time.monotonic()
+            again_in, failed = self._turn(*work)
+            took = time.monotonic() - began
+            metrics.TURNS.labels(work[0].kind).observe(took)
             if again_in is not None:
                 # On a busy machine, looking again at once would slow what is being waited for.
-                again_in = max(
-                    again_in, min((time.monotonic() - began) * _REST_FACTOR, _LONGEST_REST)
-                )
-            if failed:
-                queue.failed(work, again_in)
-            else:
-                queue.done(work, again_in)
+                again_in = max(again_in, min(took * _REST_FACTOR, _LONGEST_REST))
+            (self._queue.failed if failed else self._queue.done)(work, again_in)
+
+    def _turn(self, api: ApiType, key: Key) -> tuple[float | None, bool]:
+        """When to look again, and whether a step failed. The others have their turn even then."""
+        delays, failed = [], False
+        for step in STEPS[api]:
+            errors = metrics.ERRORS.labels(step.__module__.rpartition(".")[2])
+            try:
+                delays.append(step(self._context, key))
+            except (Conflict, NotFound):
+                failed = True  # The cache was behind.
+            except Exception as error:
+                failed = True
+                errors.inc()
+                unexpected = not isinstance(error, ChandleryError)
+                log.warning("%s %s: %s", step.__module__, key, error, exc_info=unexpected)
+        if api == ManagedService.API:
+            self._triggers.recount(key)
+        return min((delay for delay in delays if delay is not None), default=None), failed

@@ -6,9 +6,11 @@ from typing import TypeVar
 
 from adapters.kube.cluster import Cluster
 from adapters.kube.watch import version_of
+from contract.kinds import ManagedService
 from contract.meta import ApiType, Json, Model, Resource
 from contract.names import FINALIZER
 from runtime.cache import Cache, Key, key_of
+from runtime.progress import Progress, progress_of
 
 R = TypeVar("R", bound=Resource)
 
@@ -58,6 +60,14 @@ class Store:
 
     def raw(self, api: ApiType) -> list[Json]:
         return self.caches[api].everything()
+
+    def services_that_are(self, *stages: Progress) -> list[Key]:
+        return self.caches[ManagedService.API].keys_with(stages)
+
+    def raw_services(self, stage: Progress) -> list[Json]:
+        cache = self.caches[ManagedService.API]
+        keys = dict.fromkeys(cache.keys_with([stage]))
+        return [each for key in keys for each in cache.group(key) if progress_of(each) is stage]
 
     def create(self, resource: R) -> R:
         stored = self.cluster.create(resource.manifest())

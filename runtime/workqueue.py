@@ -1,7 +1,8 @@
 import heapq
 import threading
 import time
-from collections.abc import Hashable
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable
 from itertools import count
 from typing import Generic, TypeVar
 
@@ -12,50 +13,60 @@ _LONGEST_BACKOFF_SECONDS = 30.0
 
 
 class WorkQueue(Generic[K]):
-    """Hands each key to one worker at a time, at the earliest moment that anyone asked for."""
+    """Hands each key to one worker at a time, at the earliest moment that anyone asked for.
 
-    def __init__(self) -> None:
-        self._changed = threading.Condition()
+    A worker serves one lane, so a crowd in one holds up no other. A key may change lanes.
+    """
+
+    def __init__(self, lane_of: Callable[[K], Hashable] = lambda key: None) -> None:
+        self._lane_of = lane_of
+        self._lock = threading.RLock()
+        self._sooner: dict[Hashable, threading.Condition] = defaultdict(
+            lambda: threading.Condition(self._lock)
+        )
+        self._heaps: dict[Hashable, list[tuple[float, int, K]]] = defaultdict(list)
         self._due: dict[K, float] = {}
-        self._heap: list[tuple[float, int, K]] = []
         self._order = count()
         self._taken: set[K] = set()
         self._failures: dict[K, int] = {}
 
     def add(self, key: K, delay: float = 0) -> None:
         due = time.monotonic() + delay
-        with self._changed:
+        with self._lock:
             if due < self._due.get(key, float("inf")):
                 self._due[key] = due
                 self._offer(key)
 
-    def take(self) -> K:
-        with self._changed:
+    def take(self, lane: Hashable = None) -> K:
+        with self._lock:
+            heap = self._heaps[lane]
             while True:
-                wait = self._heap[0][0] - time.monotonic() if self._heap else None
+                wait = heap[0][0] - time.monotonic() if heap else None
                 if wait is None or wait > 0:
-                    self._changed.wait(wait)
+                    self._sooner[lane].wait(wait)
                     continue
-                due, _, key = heapq.heappop(self._heap)
+                due, _, key = heapq.heappop(heap)
                 if self._due.get(key) == due and key not in self._taken:
                     del self._due[key]
                     self._taken.add(key)
                     return key
 
-    def longest_wait(self) -> float:
+    def longest_wait(self, lanes: Collection[Hashable]) -> float:
         """Seconds since the oldest key that nobody has taken up fell due."""
-        with self._changed:
+        with self._lock:
             now = time.monotonic()
-            return max(0.0, now - min(self._due.values(), default=now))
+            offered = (each for lane in lanes for each in self._heaps[lane])
+            waiting = (due for due, _, key in offered if self._due.get(key) == due)
+            return max(0.0, now - min(waiting, default=now))
 
     def done(self, key: K, again_in: float | None = None) -> None:
-        with self._changed:
+        with self._lock:
             self._failures.pop(key, None)
             self._release(key, again_in)
 
     def failed(self, key: K, again_in: float | None = None) -> None:
         """Tries again after a pause that doubles with each failure, or sooner if asked to."""
-        with self._changed:
+        with self._lock:
             failures = self._failures[key] = min(self._failures.get(key, -1) + 1, 16)
             backoff = _FIRST_BACKOFF_SECONDS * 2**failures
             self._release(
@@ -70,5 +81,8 @@ class WorkQueue(Generic[K]):
             self.add(key, again_in)
 
     def _offer(self, key: K) -> None:
-        heapq.heappush(self._heap, (self._due[key], next(self._order), key))
-        self._changed.notify_all()
+        lane, entry = self._lane_of(key), (self._due[key], next(self._order), key)
+        heapq.heappush(self._heaps[lane], entry)
+        # Idle workers already wait for whatever is due before it.
+        if self._heaps[lane][0] is entry:
+            self._sooner[lane].notify_all()

@@ -21,6 +21,10 @@ from contract.rules.plans import contradictions
 WAITING_REASONS = frozenset(
     {Reason.NO_QUALIFIED_DATA_PLANE, Reason.FAMILY_NOT_QUALIFIED, Reason.RESERVATION_REJECTED}
 )
+# These may pass when another service goes, or shrinks.
+ROOM_REASONS = frozenset(
+    {Reason.PLAN_QUOTA_EXCEEDED, Reason.ORGANIZATION_QUOTA_EXCEEDED, Reason.RESERVATION_REJECTED}
+)
 _COUNTED = "Engines kept after deletion count too."
 _NO_TENANT_CLUSTERS = "No data plane runs engines in tenant clusters."
 

@@ -11,13 +11,14 @@ from contract import kinds
 from contract.errors import Refused, refusal
 from contract.kinds import ManagedService
 from contract.kinds.broker import Broker
-from contract.meta import Json, value_at
+from contract.meta import Json
 from contract.names import MANAGER, Label, companion_namespace
 from contract.reasons import Reason
 from contract.rules.brokers.market import Market
 from contract.rules.brokers.orders import is_over
 from runtime.cache import Key
 from runtime.context import Context
+from runtime.progress import Progress
 from runtime.reconcile.engine_secret import ensure_companion, is_project_deleted
 
 
@@ -51,9 +52,9 @@ def market_for(context: Context, service: ManagedService) -> Market:
 
 def instances_of(context: Context, broker: Broker) -> Iterator[Json]:
     """Each service's `status.brokered`, as plain JSON: there may be thousands to look through."""
-    for service in context.store.raw(ManagedService.API):
-        instance = value_at(service, "status.brokered")
-        if not instance or instance["brokerUID"] != broker.uid:
+    for service in context.store.raw_services(Progress.BROKERED):
+        instance = service["status"]["brokered"]
+        if instance["brokerUID"] != broker.uid:
             continue
         # One that has been let go stays in the cache until the watch says so.
         if "deletionTimestamp" not in service["metadata"] or not is_over(

@@ -46,6 +46,9 @@ def reconcile(context: Context, key: Key) -> float | None:
         if restore_to_new.is_ours(context, each):
             _record(context, each, restore_to_new.standing(context, each, operations))
     _advance(context, key, [each for each in unfinished if each not in copies], operations)
+    service = context.store.get(ManagedService, key.name, key.namespace)
+    if service and not copies and not (service.placed and context.runs(service)):
+        return None  # Only a change to the service, or to the request, can move these.
     return SOON if any(each.started for each in unfinished) else AT_REST
 
 
@@ -122,6 +125,8 @@ def _plane_problems(
 ) -> list[Problem]:
     plane = context.store.get(ServiceDataPlane, context.plane.name)
     if not (plane and service and service.status.pins and service.status.effective_configuration):
+        return []
+    if operation.spec.type not in _BOOK_STORAGE:
         return []
     booked = bookings.storage_on(plane.name, bookings.everything(context.store))
     return list(

@@ -6,11 +6,19 @@ from adapters.kube.builtin import NAMESPACE, labels_of
 from contract.errors import Refused, refusal
 from contract.kinds import ManagedService
 from contract.kinds.service_status import ServiceCondition, ServicePhase
+from contract.meta import Json
 from contract.names import Annotation, Label, companion_namespace
 from contract.reasons import Reason
 from contract.rules.acceptance import in_force
 from contract.rules.edits import fixed_parameters
-from contract.rules.placement import WAITING_REASONS, Admission, Bookings, admit
+from contract.rules.placement import (
+    ROOM_REASONS,
+    WAITING_REASONS,
+    Admission,
+    Bookings,
+    Catalog,
+    admit,
+)
 from runtime import bookings
 from runtime.cache import Key
 from runtime.context import Context
@@ -24,6 +32,10 @@ def place(context: Context, service: ManagedService) -> None:
     catalog = snapshot(context)
     if blueprint := catalog.blueprint(service.spec.class_ref.name):
         service.status.fixed_parameters = fixed_parameters(blueprint)
+    if refused := _refusal_whatever_is_booked(context, service, catalog):
+        record_refusal(service, refused)
+        context.store.save_status(service, service.status)
+        return
     with context.placing:
         try:
             admission = admit(
@@ -37,6 +49,18 @@ def place(context: Context, service: ManagedService) -> None:
         context.store.save_status(service, service.status)
     if service.placed:
         context.changed(service.API, Key(service.namespace, service.name))
+
+
+def _refusal_whatever_is_booked(
+    context: Context, service: ManagedService, catalog: Catalog
+) -> Refused | None:
+    """From the cache alone and without the lock, since thousands may wait on a paused plane."""
+    for project in context.store.caches[NAMESPACE].group(Key("", service.namespace)):
+        try:
+            admit(service.spec, service.namespace, catalog, _counted(context, project))
+        except Refused as refused:
+            return None if refused.reason in ROOM_REASONS else refused
+    return None
 
 
 def record_refusal(service: ManagedService, refused: Refused) -> None:
@@ -73,7 +97,11 @@ def _record_admission(context: Context, service: ManagedService, admission: Admi
 
 def bookings_of(context: Context, namespace: str) -> Bookings:
     # Read afresh: a limit that was just lowered must hold at once.
-    project = context.store.cluster.get(NAMESPACE, namespace)
+    return _counted(context, context.store.cluster.get(NAMESPACE, namespace))
+
+
+def _counted(context: Context, project: Json) -> Bookings:
+    namespace = project["metadata"]["name"]
     if labels_of(project).get(Label.PROJECT) != "true":
         raise refusal(Reason.NOT_A_PROJECT, f"The namespace {namespace} is not a project.")
     organization = labels_of(project).get(Label.ORGANIZATION)

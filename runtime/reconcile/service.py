@@ -10,7 +10,7 @@ from contract.reasons import Reason
 from contract.rules import meters
 from contract.rules.pins import token_for
 from runtime.cache import Key
-from runtime.context import AT_REST, EVENTUALLY, SOON, Context
+from runtime.context import AT_REST, RARELY, SOON, Context
 from runtime.events import announce
 from runtime.planes.interface import Observation
 from runtime.reconcile import break_glass, deletion, edits, health, ownership, pins, restore
@@ -30,7 +30,7 @@ def reconcile(context: Context, key: Key) -> float | None:
     if not service.placed:
         place(context, service)
         if not service.placed:
-            return EVENTUALLY
+            return RARELY
     return None if restore.has_failed(service) else _converge(context, service)
 
 

@@ -34,3 +34,16 @@ def test_a_failing_key_comes_back_but_lets_others_go_first():
     assert queue.take() == "fine"
     queue.add("broken")
     assert queue.take() == "broken"
+
+
+def test_a_crowded_lane_holds_up_no_other_and_a_key_may_change_lanes():
+    lanes = {"running": "main"}
+    queue = WorkQueue(lambda key: lanes.get(key, "slow"))
+    for key in (*range(100), "running"):
+        queue.add(key)
+    assert queue.take("main") == "running"
+    assert queue.take("slow") == 0
+    lanes[0] = "main"
+    queue.done(0, again_in=0)
+    assert queue.take("main") == 0
+    assert queue.longest_wait(["main"]) == 0 < queue.longest_wait(["slow"])

@@ -4,7 +4,6 @@ from playwright.sync_api import expect
 
 from tests.registry.customers import entry, template
 from tests.support import manifests, mysql_server
-from tests.support.waiting import eventually
 
 
 def test_from_a_table_to_tenants_and_to_their_confirmed_removal(stack, browser, admin, mysql):
@@ -46,7 +45,7 @@ def test_from_a_table_to_tenants_and_to_their_confirmed_removal(stack, browser, 
     entries = [entry("kept", body={}, deletionPolicy="Retain"), entry("tier", body=tier)]
     page.get_by_label("Manifest").fill(json.dumps(template(name, name, configMaps=entries)))
     press("Create template")
-    eventually(lambda: page.reload() and page.locator("#tally-Ready strong").inner_text() == "4")
+    expect(page.locator("#tally-Ready strong")).to_have_text("4")
     expect(page.locator("#tally-Failed strong")).to_have_text("1")
     page.locator("#tenants tbody a").first.click()
     expect(page.locator("#resources .stands-out")).to_contain_text("no tier")

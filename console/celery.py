@@ -4,6 +4,8 @@ from threading import Thread
 from celery import Celery, beat, bootsteps
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "console.settings")
+# Django's checks would load every page and endpoint, of which a worker needs few.
+os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
 app = Celery("chandlery")
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.autodiscover_tasks()

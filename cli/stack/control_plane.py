@@ -25,50 +25,11 @@ _CONTROLLERS = (
 
 
 @dataclass(frozen=True)
-class ControlPlane:
+class ApiServer:
     home: Home
-    daemon: Daemon
 
-    def start(self) -> None:
+    def program(self) -> Program:
         etcd = Etcd(self.home, "etcd")
-        self.daemon.start(etcd.program())
-        self.daemon.wait_until(etcd.is_up, "etcd")
-        self.daemon.start(self._api_server(etcd))
-
-    def connect(self) -> Cluster:
-        """Waits for the API server, and returns the administrator's connection."""
-        cluster = Cluster(self._administrator_config("admin", self.home.kubeconfig("admin")))
-        self.daemon.wait_until(cluster.is_ready, "kube-apiserver", "etcd")
-        return cluster
-
-    def start_controllers(self) -> None:
-        """Best after our kinds are installed: the garbage collector looks for new ones seldom."""
-        name = "kube-controller-manager"
-        flags = {
-            "kubeconfig": self._administrator_config(name, self._folder / f"{name}.kubeconfig"),
-            "controllers": ",".join(_CONTROLLERS),
-            "leader-elect": "false",
-            "secure-port": 0,
-        }
-        self.daemon.start(
-            Program(name, [KUBERNETES.program(name), *long_flags(flags)], Stage.APPLICATION)
-        )
-
-    @property
-    def _folder(self) -> Path:
-        return self.home.private("kubernetes")
-
-    @property
-    def _port(self) -> int:
-        return kept_port(self.home, "kube-apiserver")
-
-    def _administrator_config(self, name: str, path: Path) -> Path:
-        keys = pki.kept_keys(self._folder, name, group="system:masters")
-        pems = (file.read_text() for file in (keys.ca, keys.certificate, keys.key))
-        write_private(path, kubeconfig.with_certificate(f"https://{LOOPBACK}:{self._port}", *pems))
-        return path
-
-    def _api_server(self, etcd: Etcd) -> Program:
         name, store = "kube-apiserver", etcd.keys()
         serving, signing = (
             pki.kept_keys(self._folder, each) for each in (name, "service-accounts")
@@ -99,3 +60,52 @@ class ControlPlane:
             "shutdown-watch-termination-grace-period": "1s",
         }
         return Program(name, [KUBERNETES.program(name), *long_flags(flags)], Stage.CONTROL_PLANE)
+
+    def admin(self) -> Cluster:
+        return Cluster(self._administrator_config("admin", self.home.kubeconfig("admin")))
+
+    def controllers(self) -> Program:
+        name = "kube-controller-manager"
+        flags = {
+            "kubeconfig": self._administrator_config(name, self._folder / f"{name}.kubeconfig"),
+            "controllers": ",".join(_CONTROLLERS),
+            "leader-elect": "false",
+            "secure-port": 0,
+        }
+        return Program(name, [KUBERNETES.program(name), *long_flags(flags)], Stage.APPLICATION)
+
+    @property
+    def _folder(self) -> Path:
+        return self.home.private("kubernetes")
+
+    @property
+    def _port(self) -> int:
+        return kept_port(self.home, "kube-apiserver")
+
+    def _administrator_config(self, name: str, path: Path) -> Path:
+        keys = pki.kept_keys(self._folder, name, group="system:masters")
+        pems = (file.read_text() for file in (keys.ca, keys.certificate, keys.key))
+        write_private(path, kubeconfig.with_certificate(f"https://{LOOPBACK}:{self._port}", *pems))
+        return path
+
+
+@dataclass(frozen=True)
+class ControlPlane:
+    home: Home
+    daemon: Daemon
+
+    def start(self) -> None:
+        etcd = Etcd(self.home, "etcd")
+        self.daemon.start(etcd.program())
+        self.daemon.wait_until(etcd.is_up, "etcd")
+        self.daemon.start(ApiServer(self.home).program())
+
+    def connect(self) -> Cluster:
+        """Waits for the API server, and returns the administrator's connection."""
+        cluster = ApiServer(self.home).admin()
+        self.daemon.wait_until(cluster.is_ready, "kube-apiserver", "etcd")
+        return cluster
+
+    def start_controllers(self) -> None:
+        """Best after our kinds are installed: the garbage collector looks for new ones seldom."""
+        self.daemon.start(ApiServer(self.home).controllers())

@@ -16,6 +16,7 @@ from adapters.home import INSTALL_ROOT, Home
 from adapters.kube.cluster import Cluster
 from adapters.kube.errors import KubeError
 from adapters.ports import LOOPBACK
+from adapters.supervisor import Program
 from adapters.tools import ETCD, KUBERNETES, KUSTOMIZE, ensure, tools_folder
 from cli.stack import application, control_plane, daemon, install, preflight
 from contract.errors import ChandleryError
@@ -79,13 +80,7 @@ def _run(home: Home, options: Options) -> None:
     home.starting_marker.touch()
     with daemon.supervised(home) as stack:
         try:
-            admin = _start_cluster(home, stack, given, plane)
-            stack.start(
-                application.controller(home, plane),
-                application.mirror(),
-                application.web(options.host, port),
-                application.worker(home),
-            )
+            admin = _start_programs(home, stack, given, plane, application.web(options.host, port))
             lines = _welcome(home, url, demo=options.demo)
             lines += _await_serving(stack, admin, plane, local_url)
             with home.facts() as facts:
@@ -145,17 +140,22 @@ def _export_environment(home: Home, local_url: str) -> str:
     return os.environ.setdefault("CHANDLERY_URL", local_url).rstrip("/")
 
 
-def _start_cluster(home: Home, stack: daemon.Daemon, given: Cluster | None, plane: str) -> Cluster:
+def _start_programs(
+    home: Home, stack: daemon.Daemon, given: Cluster | None, plane: str, web: Program
+) -> Cluster:
     embedded = control_plane.ControlPlane(home, stack)
     if not given:
         embedded.start()
+    # These need no cluster, so they load while the API server does.
     stack.start(application.broker(home))
     django.setup()
     call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+    stack.start(web, application.worker(home))
     admin = given or embedded.connect()
     install.install(admin)
-    install.seed_catalog(admin, home, plane)
     install.write_identities(admin, home)
+    install.seed_catalog(admin, home, plane)
+    stack.start(application.controller(home, plane), application.mirror())
     if not given:
         install.grant_workloads(admin, home)
         embedded.start_controllers()

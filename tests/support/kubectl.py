@@ -1,13 +1,21 @@
 import base64
 import json
+import os
 import subprocess
 from functools import cached_property
 
-from adapters.kube.builtin import type_of
+from adapters.kube.builtin import CONFIG_MAP, NAMESPACE, SECRET, type_of
 from adapters.kube.cluster import Cluster
+from adapters.kube.errors import KubeError
 from adapters.tools import KUBERNETES
+from contract.kinds import KINDS
 from tests.support import manifests
 from tests.support.waiting import eventually
+
+# Looked for so often that a process each time would be much of the tests' work.
+_READ_DIRECTLY = {api.kind.lower(): api for api in (CONFIG_MAP, NAMESPACE, SECRET)} | {
+    name: kind.API for kind in KINDS for name in (kind.API.kind.lower(), *kind.SHORT_NAMES)
+}
 
 
 class Kubectl:
@@ -25,7 +33,12 @@ class Kubectl:
     def attempt(self, *arguments, body=None):
         text = body if body is None or isinstance(body, str) else json.dumps(body)
         return subprocess.run(
-            [*self.command, *arguments], input=text, capture_output=True, text=True, check=False
+            [*self.command, *arguments],
+            input=text,
+            capture_output=True,
+            text=True,
+            check=False,
+            env=os.environ | {"GOGC": "off"},  # It ends before its garbage matters.
         )
 
     def __call__(self, *arguments, body=None):
@@ -46,8 +59,20 @@ class Kubectl:
         return json.loads(self("create", "-f", "-", "-o", "json", body=manifest))
 
     def find(self, manifest):
+        if api := _READ_DIRECTLY.get(manifest["kind"].lower()):
+            return self._read(api, manifest["metadata"])
         text = self("get", *at(manifest), "-o", "json", "--ignore-not-found")
         return json.loads(text) if text else None
+
+    def _read(self, api, metadata):
+        namespace = metadata.get("namespace", "") if api.namespaced else ""
+        try:
+            stored = Cluster(self.command[2]).find(api, metadata["name"], namespace)
+        except KubeError as error:
+            raise AssertionError(error) from error
+        if stored:
+            stored["metadata"].pop("managedFields", None)
+        return stored
 
     def named(self, kind, name, namespace="acme-shop"):
         return self.find({"kind": kind, "metadata": {"name": name, "namespace": namespace}})
@@ -62,7 +87,6 @@ class Kubectl:
         self("patch", *at(manifest), *merging(changes))
 
     def until(self, manifest, holds):
-        """Polls as the same person, but without a process each time."""
         cluster, metadata = Cluster(self.command[2]), manifest["metadata"]
 
         def check():

@@ -19,7 +19,6 @@ from adapters.ports import is_free
 from adapters.supervisor import Supervisor
 from tests.support.kubectl import Kubectl
 from tests.support.scratch import SCRATCH
-from tests.support.waiting import eventually
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 FROM_CHECKOUT = (sys.executable, "-m", "cli")
@@ -96,11 +95,10 @@ class Stack:
 
     def start(self, *arguments):
         self.launch(*arguments)
-        # Downloads take what they take.
-        while "Starting" not in self.output and self.process.poll() is None:
+        # Downloads take what they take, and `up` gives up by itself on whatever else hangs.
+        while "Ctrl-C" not in self.output and self.process.poll() is None:
             with suppress(subprocess.TimeoutExpired):
                 self.process.wait(0.2)
-        eventually(lambda: "Ctrl-C" in self.output or self.process.poll() is not None)
         assert self.process.poll() is None, self.output
         return self
 

@@ -1,14 +1,14 @@
 """The real nginx, in front of sockets that stand for an engine's members."""
 
 import socket
-import subprocess
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager, suppress
 from select import select
 from types import SimpleNamespace
 
+import psutil
 import pytest
 
-from adapters.files import engine_account
+from adapters.files import as_account, engine_account
 from adapters.home import Home
 from adapters.ports import LOOPBACK, kept_port
 from adapters.tools import ensure
@@ -31,16 +31,23 @@ def layout(folder):
         program_name=lambda _, part: part,
         supervisor=SimpleNamespace(signal=lambda *_: None),
     )
-    layout = Layout(plane, SimpleNamespace(id="engine"))
+    return Layout(plane, SimpleNamespace(id="engine"))
+
+
+@contextmanager
+def nginx(layout):
+    """Yields its master and its worker."""
     program = door.prepare(layout, DEFAULT_TOOLS, "writing", "reading", clients=10)
     door.read_from(layout, [2, 3])
-    as_user = {"user": account.uid, "group": account.gid} if account else {}
-    with subprocess.Popen(program.command, **as_user) as nginx:
+    with psutil.Popen(program.command, **as_account(layout.plane.account)) as master:
+        worker = None
         try:
-            eventually((layout.run / door.PID_FILE).exists)
-            yield layout
+            [worker] = eventually(master.children)
+            yield master, worker
         finally:
-            nginx.terminate()
+            for each in filter(None, (master, worker)):
+                with suppress(psutil.NoSuchProcess):
+                    each.terminate()
 
 
 def readers_reached(layout, listening):
@@ -59,7 +66,18 @@ def readers_reached(layout, listening):
 
 
 def test_replicas_are_passed_over_only_while_they_are_down(layout):
-    assert readers_reached(layout, listening=[1, 2, 3]) == {2, 3}
-    assert readers_reached(layout, listening=[1, 2]) == {2}
-    assert readers_reached(layout, listening=[1]) == {1}
-    assert readers_reached(layout, listening=[1, 2, 3]) == {2, 3}
+    with nginx(layout):
+        assert readers_reached(layout, listening=[1, 2, 3]) == {2, 3}
+        assert readers_reached(layout, listening=[1, 2]) == {2}
+        assert readers_reached(layout, listening=[1]) == {1}
+        assert readers_reached(layout, listening=[1, 2, 3]) == {2, 3}
+
+
+def test_the_worker_of_a_killed_master_gives_way_to_the_next(layout):
+    with nginx(layout) as (master, orphan):
+        assert readers_reached(layout, listening=[2, 3]) == {2, 3}
+        master.kill()
+        master.wait()
+        with nginx(layout):
+            eventually(lambda: not orphan.is_running() or orphan.status() == psutil.STATUS_ZOMBIE)
+            assert readers_reached(layout, listening=[1, 2, 3]) == {2, 3}

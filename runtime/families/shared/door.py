@@ -4,6 +4,7 @@ The engine's own failover rewrites `UPSTREAM_FILE` and signals nginx, with no he
 """
 
 from collections.abc import Iterable
+from pathlib import Path
 
 from adapters.files import write_private
 from adapters.ports import LOOPBACK
@@ -14,6 +15,14 @@ from runtime.families.shared.layout import Layout
 PART = "proxy"
 UPSTREAM_FILE, PID_FILE = "primary.conf", "nginx.pid"
 _READERS = "readers.conf"
+# A killed master leaves its workers, which would keep the ports and follow no failover.
+_START = f"""\
+run=$1; shift
+[ ! -e "$run/{PID_FILE}" ] || for each in /proc/[0-9]*; do
+    [ "$each/cwd" -ef "$run" ] && [ "$each/exe" -ef "$1" ] && kill -KILL "${{each#/proc/}}"
+done
+exec "$@"
+"""
 
 
 def upstream(port: int, options: str = "") -> str:
@@ -32,6 +41,7 @@ def prepare(layout: Layout, tools: Toolset, writing: str, reading: str, clients:
         f"""\
 load_module "{tools.prefix}/lib/nginx/modules/ngx_stream_module.so";
 daemon off;
+working_directory "{run}";
 worker_rlimit_nofile {2 * clients + 200};
 pid "{run / PID_FILE}";
 error_log stderr warn;
@@ -57,8 +67,9 @@ stream {{
 }}
 """,
     )
-    nginx = tools.prefix / "sbin" / "nginx"
-    return layout.program(PART, [nginx, "-e", "stderr", "-p", run, "-c", config], Stage.DOOR)
+    start, nginx = layout.write("nginx.sh", _START), tools.prefix / "sbin" / "nginx"
+    command: list[str | Path] = ["sh", start, run, nginx, "-e", "stderr", "-p", run, "-c", config]
+    return layout.program(PART, command, Stage.DOOR)
 
 
 def read_from(layout: Layout, replicas: Iterable[int]) -> None:

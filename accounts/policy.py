@@ -100,7 +100,7 @@ def allowed(actor: Actor, namespace: str = "") -> set[Action]:
 
 
 def _held(actor: Actor, namespace: str = "") -> set[Action]:
-    membership = actor.memberships.get(namespace)
+    membership = actor.memberships.get(namespace) if namespace else None
     in_project = _ALLOWED[membership.role] if membership else set()
     return in_project | _ALLOWED.get(actor.user.staff_role, set())
 

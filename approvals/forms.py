@@ -2,7 +2,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from django import forms
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from accounts.models import Organization, Project
 from catalog.queries import blueprints
@@ -70,6 +70,6 @@ class InboxFilter(forms.Form):
             operations = operations.filter(namespace__in=projects.values("namespace"))
         if family := values["family"]:
             classes = [name for name, each in self._blueprints.items() if each.family == family]
-            services = Service.objects.filter(class_name__in=classes)
-            operations = operations.filter(service_uid__in=services.values("uid"))
+            its_own = Service.objects.filter(uid=OuterRef("service_uid"), class_name__in=classes)
+            operations = operations.filter(Exists(its_own))
         return operations.filter(**{key: values[key] for key in ("type", "risk") if values[key]})

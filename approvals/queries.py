@@ -1,11 +1,18 @@
-from django.db.models import Q, QuerySet
+from django.db.models import Max, Q, QuerySet
 
+from audit.models import Event
 from mirror.models import Operation
+from mirror.queries import mark_of
 
 
 def waiting() -> QuerySet[Operation]:
     """Urgent types, then the oldest."""
     return Operation.objects.filter(awaits_decision=True).order_by("-urgent", "created_at", "id")
+
+
+def mark() -> object:
+    """Changes whenever the inbox may. Comments, and who used kubectl, are in the audit record."""
+    return mark_of(), Event.objects.aggregate(Max("id"))
 
 
 def after(row: Operation, queue: QuerySet[Operation]) -> Operation | None:

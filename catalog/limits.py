@@ -59,6 +59,10 @@ def gauges(
     }
 
 
+def has_budget(organization: Organization) -> bool:
+    return bool(organization.cpu_budget_millicores or organization.memory_budget_bytes)
+
+
 def budget_warnings(
     organization: Organization,
     catalog: Catalog,

@@ -1,17 +1,21 @@
 """The catalog as one project sees it: one family a tile, one offer a card."""
 
+import json
 from collections import Counter
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
-from django.db.models import Count
+from django.db.models import Count, TextField
+from django.db.models.functions import Cast
 
 from accounts.models import Project
 from catalog.brokered import BrokeredOffer, Stall, market_of, stalls_in
 from contract.errors import Problem, Refused
+from contract.kinds import ManagedServiceClass
 from contract.kinds.blueprint import Blueprint, OperationBlueprint
 from contract.kinds.plan import PlanSpec
 from contract.kinds.service_spec import ServiceSpec
+from contract.meta import Json
 from contract.reasons import Reason
 from contract.rules import operations
 from contract.rules.acceptance import resolve
@@ -33,6 +37,8 @@ from contract.rules.plans import contradictions, versions_of
 from contract.rules.tiers import Tier, tier_of
 from mirror.models import Connectivity, DataPlane, Plan, Service, ServiceClass
 
+_AS_TEXT = Cast("manifest", TextField())
+
 
 def snapshot() -> Catalog:
     return Catalog(
@@ -45,8 +51,19 @@ def snapshot() -> Catalog:
 
 def blueprints() -> dict[str, Blueprint]:
     """By class name. Running services need theirs even when the class takes no new ones."""
-    classes = (row.resource for row in ServiceClass.objects.all())
+    classes = map(_class_in, ServiceClass.objects.values_list(_AS_TEXT, flat=True))
     return {each.name: each.status.blueprint for each in classes if each.status.blueprint}
+
+
+@lru_cache(maxsize=64)
+def _class_in(text: str) -> ManagedServiceClass:
+    """Blueprints are large, seldom change, and are on nearly every page."""
+    return ManagedServiceClass.parse(json.loads(text, object_pairs_hook=_in_order))
+
+
+def _in_order(pairs: list[tuple[str, object]]) -> Json:
+    """As the API server gave them. PostgreSQL puts the shortest key first."""
+    return dict(sorted(pairs))
 
 
 def bookings_of(project: Project, catalog: Catalog) -> Bookings:

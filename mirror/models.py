@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import Any, ClassVar, Generic, Self, TypeVar, cast
 
 from django.db import models
+from django.db.models import Q
 from django.urls import reverse
 
 from contract import kinds
@@ -66,7 +67,7 @@ class Mirrored(models.Model):
             key: value for key, value in manifest["metadata"].items() if key != "managedFields"
         }
         resource = cls.KIND.parse(manifest)
-        return cls(
+        row = cls(
             uid=resource.uid,
             namespace=resource.namespace,
             name=resource.name,
@@ -75,6 +76,8 @@ class Mirrored(models.Model):
             manifest=manifest | {"metadata": metadata},
             **cls.columns(resource),
         )
+        vars(row)["resource"] = resource
+        return row
 
     @classmethod
     def columns(cls, resource: Any) -> Json:
@@ -145,6 +148,13 @@ def _catalog_names(service: kinds.ManagedService) -> tuple[str, str]:
     return class_name, plan_name
 
 
+def _listing(order: str, *keys: str) -> models.Index:
+    """Has all that lists filter and sort by, so that no row is read but those on the page."""
+    names = ("plan_name", "namespace", "name", "display_name")
+    fields = dict.fromkeys((*keys, "rank", "observed_at", *names, "created_at", "since"))
+    return models.Index(fields=list(fields), name=f"service_by_{order}")
+
+
 class Service(Parsed[kinds.ManagedService]):
     KIND = kinds.ManagedService
 
@@ -155,27 +165,33 @@ class Service(Parsed[kinds.ManagedService]):
     rank = models.PositiveSmallIntegerField()
     generation = models.BigIntegerField()
     since = models.DateTimeField()
-    backups_failing = models.BooleanField(db_index=True)
-    near_limit = models.BooleanField(default=False, db_index=True)
+    backups_failing = models.BooleanField()
+    near_limit = models.BooleanField(default=False)
     # Each `host:port` between spaces.
     addresses = models.TextField(blank=True)
     troubles = models.JSONField()
     placed = models.BooleanField()
-    observed_at = models.DateTimeField(null=True, db_index=True)
+    observed_at = models.DateTimeField(null=True)
     plan_revision = models.CharField(max_length=63, blank=True)
-    behind = models.BooleanField(db_index=True)
+    behind = models.BooleanField()
     cpu_millicores = models.BigIntegerField()
     memory_bytes = models.BigIntegerField()
     metered_since = models.DateTimeField(null=True)
 
     class Meta(Mirrored.Meta):
         indexes = (
-            models.Index(fields=["rank", "namespace", "name"]),
-            models.Index(fields=["phase"]),
-            models.Index(fields=["plan_name"]),
-            models.Index(fields=["name"]),
-            models.Index(fields=["created_at"]),
-            models.Index(fields=["since"]),
+            _listing("state", "rank", "namespace", "name"),
+            _listing("name", "name", "namespace"),
+            _listing("project", "namespace", "name"),
+            _listing("plan", "plan_name", "rank", "namespace", "name"),
+            _listing("created", "created_at", "id"),
+            _listing("since", "since", "id"),
+            _listing("observed", "observed_at"),
+            models.Index(fields=["rank"], name="service_tally"),
+            *(
+                models.Index(fields=[flag], condition=Q(**{flag: True}), name=f"service_{flag}")
+                for flag in ("backups_failing", "near_limit", "behind")
+            ),
         )
 
     def get_absolute_url(self) -> str:
@@ -186,7 +202,7 @@ class Service(Parsed[kinds.ManagedService]):
         phase = ServicePhase.DELETING if resource.ending else resource.status.phase
         status, shape = resource.status, resource.status.effective_configuration
         pinned = status.condition(ServiceCondition.CATALOG_PINNED)
-        class_name, plan_name = _catalog_names(resource)
+        (class_name, plan_name), troubles = _catalog_names(resource), resource.troubles
         return {
             "plan_revision": status.pins.plan.revision if status.pins else "",
             "behind": pinned is not None and pinned.status == "False" and not resource.deleting,
@@ -195,7 +211,7 @@ class Service(Parsed[kinds.ManagedService]):
             else 0,
             "memory_bytes": min(shape.instances * parse_bytes(shape.memory), _MOST) if shape else 0,
             "metered_since": status.usage.since if status.usage else None,
-            "display_name": resource.display_name,
+            "display_name": resource.display_name[:253],
             "class_name": class_name[:253],
             "plan_name": plan_name[:253],
             "phase": phase,
@@ -204,9 +220,9 @@ class Service(Parsed[kinds.ManagedService]):
             or status.phase_since
             or resource.created_at,
             "generation": resource.metadata.generation,
-            "troubles": resource.troubles,
+            "troubles": troubles,
             "near_limit": bool(pressures_of(resource)),
-            "backups_failing": any(each in resource.troubles for each in _OF_BACKUPS),
+            "backups_failing": any(each in troubles for each in _OF_BACKUPS),
             "addresses": "".join(
                 f" {each.host.lower()}:{each.port} "
                 for endpoint in status.endpoints
@@ -230,6 +246,12 @@ class OfService(Parsed[R_co]):
         return {"service_name": spec.service_ref.name, "service_uid": spec.service_uid or ""}
 
 
+def _waiting(order: str, *keys: str) -> models.Index:
+    """Of the inbox alone, with all that it filters by."""
+    fields = [*keys, "service_uid", "type", "risk", "awaits_decision"]
+    return models.Index(fields=fields, condition=Q(awaits_decision=True), name=f"waiting_{order}")
+
+
 class Operation(OfService[kinds.ServiceOperation]):
     KIND = kinds.ServiceOperation
 
@@ -244,9 +266,11 @@ class Operation(OfService[kinds.ServiceOperation]):
 
     class Meta(OfService.Meta):
         indexes = (
-            models.Index(fields=["awaits_decision", "-urgent", "created_at"]),
+            _waiting("in_turn", "-urgent", "created_at", "id", "namespace"),
+            _waiting("by_project", "namespace", "-urgent", "created_at", "id"),
             models.Index(fields=["name"]),
             models.Index(fields=["namespace", "created_at"]),
+            models.Index(fields=["namespace", "service_uid", "created_at"]),
         )
 
     def get_absolute_url(self) -> str:
@@ -355,6 +379,16 @@ class Tombstone(models.Model):
 
     def __str__(self) -> str:
         return self.uid
+
+
+class Mark(models.Model):
+    """A number that is drawn anew whenever an object of the namespace changes or goes."""
+
+    namespace = models.CharField(max_length=63, primary_key=True)
+    number = models.IntegerField()
+
+    def __str__(self) -> str:
+        return self.namespace
 
 
 class Watch(models.Model):

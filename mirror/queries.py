@@ -1,10 +1,11 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from django.db.models import Sum
 from django.utils import timezone
 
 from adapters.kube.watch import WATCH_SECONDS
-from mirror.models import TABLES, Watch
+from mirror.models import TABLES, Mark, Watch
 
 _STALE_AFTER = timedelta(seconds=2 * WATCH_SECONDS)
 
@@ -17,9 +18,16 @@ class Freshness:
 
 
 def freshness() -> Freshness:
-    watches = list(Watch.objects.all())
-    times = [watch.current_at for watch in watches if watch.current_at]
+    watches = list(Watch.objects.values_list("current_at", "problem"))
+    times = [current_at for current_at, _ in watches if current_at]
     if len(times) < len(TABLES):
         return Freshness(stale=True, as_of=None)
-    broken = any(watch.problem for watch in watches)
+    broken = any(problem for _, problem in watches)
     return Freshness(broken or timezone.now() - min(times) > _STALE_AFTER, min(times))
+
+
+def mark_of(namespace: str = "") -> int | None:
+    """Changes when anything mirrored does: in one namespace, or else anywhere."""
+    marks = Mark.objects.filter(namespace=namespace) if namespace else Mark.objects
+    total: int | None = marks.aggregate(total=Sum("number"))["total"]
+    return total

@@ -1,5 +1,6 @@
 """Writes to the mirror. An older version never replaces a newer one."""
 
+import secrets
 from datetime import timedelta
 from typing import TypeVar
 
@@ -10,7 +11,8 @@ from adapters.kube.results import NEVER_STORED, WriteResult
 from audit.models import Event
 from contract.meta import Json
 from mirror import history, usage
-from mirror.models import TABLES, Mirrored, Service, Tombstone
+from mirror.inserts import insert
+from mirror.models import TABLES, Mark, Mirrored, Service, Tombstone
 
 M = TypeVar("M", bound=Mirrored)
 
@@ -53,21 +55,27 @@ def put(table: type[M], manifests: list[Json]) -> None:
         if isinstance(row, Service):
             usage.record(before if isinstance(before, Service) else None, row)
         events += history.transitions(before if before and before.uid == row.uid else None, row)
-    identity = ["namespace", "name"]
-    others = [field.name for field in table._meta.fields if field.name not in ("id", *identity)]
-    table.objects.bulk_create(
-        newer, update_conflicts=True, unique_fields=identity, update_fields=others
-    )
-    Event.objects.bulk_create(events, ignore_conflicts=True)
+    insert(table, newer, replacing=("namespace", "name"))
+    insert(Event, events)
+    _mark({row.namespace for row in newer})
+
+
+def _mark(namespaces: set[str]) -> None:
+    marks = [Mark(namespace=each, number=secrets.randbits(31)) for each in namespaces]
+    insert(Mark, marks, replacing=("namespace",))
 
 
 @transaction.atomic
 def remove(table: type[Mirrored], uids: list[str]) -> None:
     Tombstone.objects.filter(at__lt=timezone.now() - _TOMBSTONE_LIFE).delete()
     Tombstone.objects.bulk_create([Tombstone(uid=uid) for uid in uids], ignore_conflicts=True)
+    namespaces = set()
     for uid in uids:
-        for row in Service.objects.filter(uid=uid) if table is Service else ():
-            Event.objects.bulk_create([history.departure(row)], ignore_conflicts=True)
-        table.objects.filter(uid=uid).delete()
+        for row in table.objects.filter(uid=uid):
+            if isinstance(row, Service):
+                insert(Event, [history.departure(row)])
+            namespaces.add(row.namespace)
+            row.delete()
+    _mark(namespaces)
     if table is Service:
         usage.end(uids)

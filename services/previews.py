@@ -8,7 +8,7 @@ from functools import cached_property
 from django.utils import timezone
 
 from accounts.models import Project
-from catalog.limits import budget_warnings
+from catalog.limits import budget_warnings, has_budget
 from catalog.queries import snapshot
 from contract.errors import Refused
 from contract.kinds import ManagedService, ServiceDataPlane
@@ -42,7 +42,7 @@ class Outlook:
     def over_budget(self) -> list[str]:
         projects = Project.objects.select_related("organization")
         project = projects.filter(namespace=self.service.namespace).first()
-        if project is None or not self.preview.resizes:
+        if project is None or not self.preview.resizes or not has_budget(project.organization):
             return []
         shapes = self.preview.after, self.preview.before
         return budget_warnings(project.organization, snapshot(), *shapes)

@@ -129,6 +129,13 @@ def has_stuck_operation() -> Exists:
     )
 
 
+def stuck_among(services: Collection[Service]) -> set[str]:
+    """The UIDs of those that have a stuck operation."""
+    homes = {each.uid: each.namespace for each in services}
+    stuck = stuck_operations().filter(service_uid__in=homes).values_list("service_uid", "namespace")
+    return {uid for uid, namespace in stuck if homes[uid] == namespace}
+
+
 def free_name(namespace: str, prefix: str) -> str:
     similar = Service.objects.filter(namespace=namespace, name__startswith=f"{prefix}-")
     taken = set(similar.values_list("name", flat=True))

@@ -15,6 +15,7 @@ from contract.names import digest
 from mirror.models import Mirrored
 
 VERSION_HEADER = "X-Live-Version"
+STAMP_HEADER = "X-Live-Stamp"
 PAGE_SIZE = 25
 _BUSY_SECONDS = 1
 _REST_SECONDS = 5
@@ -25,6 +26,11 @@ class Poll:
     url: str
     version: str
     seconds: int
+    stamp: str = ""
+
+    @property
+    def headers(self) -> dict[str, str]:
+        return {VERSION_HEADER: self.version} | ({STAMP_HEADER: self.stamp} if self.stamp else {})
 
 
 def is_htmx(request: HttpRequest) -> bool:
@@ -39,10 +45,25 @@ def versions(rows: Iterable[Mirrored]) -> list[tuple[str, int]]:
     return [(row.uid, row.resource_version) for row in rows]
 
 
-def poll_for(request: HttpRequest, url: str, state: object, *, busy: bool = False) -> Poll:
+def _digest(request: HttpRequest, state: object) -> str:
     # The minute is part of it, to keep relative times true.
-    version = digest(repr((state, vars(request)["frame"].state, current_minute())), 16)
-    return Poll(url, version, _BUSY_SECONDS if busy else _REST_SECONDS)
+    return digest(repr((state, vars(request)["frame"].state, current_minute())), 16)
+
+
+def poll_for(request: HttpRequest, url: str, state: object, *, busy: bool = False) -> Poll:
+    seconds = _BUSY_SECONDS if busy else _REST_SECONDS
+    return Poll(url, _digest(request, state), seconds, vars(request).get("stamp", ""))
+
+
+def not_modified(request: HttpRequest, mark: object) -> HttpResponse | None:
+    """Answers a poll before the page's state is even read. Call it once access has been checked.
+
+    `mark` must change whenever that state may have, and be read first.
+    """
+    stamp = vars(request)["stamp"] = _digest(request, mark)
+    if not is_htmx(request) or request.headers.get(STAMP_HEADER) != stamp:
+        return None
+    return HttpResponse(status=HTTPStatus.NO_CONTENT, headers={"Vary": "HX-Request"})
 
 
 def render_live(
@@ -59,7 +80,8 @@ def render_live(
     if not is_htmx(request):
         response = render(request, template, context() | {"poll": poll})
     elif request.headers.get(VERSION_HEADER) == poll.version:
-        response = HttpResponse(status=HTTPStatus.NO_CONTENT)
+        # Something changed, but not here. The page's script sends the new stamp from now on.
+        response = HttpResponse(status=HTTPStatus.NO_CONTENT, headers={STAMP_HEADER: poll.stamp})
     else:
         region = render_to_string(f"{template}#live", context() | {"poll": poll}, request)
         response = HttpResponse(region + render_to_string("frame/updates.html", request=request))

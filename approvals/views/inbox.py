@@ -1,5 +1,4 @@
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
@@ -16,7 +15,8 @@ from services.forms.operation import CommentForm
 from services.queries import access_operation, describe, operations_of, unfinished_operations_of
 from services.requests import Request, read_requests
 from ui.forms import posted, render_form
-from ui.live import PAGE_SIZE, is_htmx, render_live, versions
+from ui.live import is_htmx, not_modified, render_live, versions
+from ui.paging import page_of_rows
 
 _TEMPLATE = "approvals/inbox.html"
 _MOST_OTHERS = 5
@@ -25,13 +25,15 @@ _MOST_OTHERS = 5
 @require_safe
 def inbox(request: HttpRequest) -> HttpResponse:
     authorize(actor_of(request), Action.OVERSEE)
-    return _show(request, None)
+    return not_modified(request, queries.mark()) or _show(request, None)
 
 
 @require_http_methods(["GET", "POST"])
 def review(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
     actor = actor_of(request)
     authorize(actor, Action.OVERSEE)
+    if request.method == "GET" and (unchanged := not_modified(request, queries.mark())):
+        return unchanged
     action = Action.DECIDE if request.method == "POST" else Action.VIEW
     row = access_operation(actor, namespace, name, action)
     if request.method == "GET":
@@ -49,8 +51,8 @@ def review(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
             return redirect(_address(request, queries.after(row, queue)))
     [item] = read_requests([access_operation(actor, namespace, name)])
     queue_ = _queue(request)
-    context = queue_ | _opened(request, item, _others(item)) | {"chosen": True}
-    return render_form(request, _TEMPLATE, form, context | {"queue": read_requests(queue_["page"])})
+    opened = _opened(request, item, list(queue_["page"]), _others(item))
+    return render_form(request, _TEMPLATE, form, queue_ | opened | {"chosen": True})
 
 
 def _address(request: HttpRequest, row: Operation | None) -> str:
@@ -65,8 +67,7 @@ def _address(request: HttpRequest, row: Operation | None) -> str:
 
 def _queue(request: HttpRequest) -> Json:
     filters = InboxFilter(request.GET)
-    pages = Paginator(filters.apply(queries.waiting()), PAGE_SIZE)
-    return {"filters": filters, "page": pages.get_page(request.GET.get("page"))}
+    return {"filters": filters, "page": page_of_rows(request, filters.apply(queries.waiting()))}
 
 
 def _others(item: Request) -> list[Operation]:
@@ -81,12 +82,16 @@ def _others(item: Request) -> list[Operation]:
     return list(dict.fromkeys(found))[:_MOST_OTHERS]
 
 
-def _opened(request: HttpRequest, item: Request, others: list[Operation]) -> Json:
+def _opened(
+    request: HttpRequest, item: Request, queue: list[Operation], others: list[Operation]
+) -> Json:
+    read = read_requests([*queue, *others])
     return {
+        "queue": read[: len(queue)],
         "item": item,
         "here": _address(request, item.row),
         "described": describe([item.service_row])[0] if item.service_row else None,
-        "others": read_requests(others) if others else [],
+        "others": read[len(queue) :],
         "own": is_own(actor_of(request), item.operation),
         "comment_form": CommentForm(item.row.uid),
     }
@@ -104,11 +109,10 @@ def _show(request: HttpRequest, chosen: Operation | None) -> HttpResponse:
     others = _others(item) if item else []
 
     def context() -> Json:
-        listed = queue | {"queue": read_requests(rows)}
         if item is None:
-            return listed
+            return queue | {"queue": []}
         form = DecisionForm(initial={"uid": item.row.uid})
-        return listed | _opened(request, item, others) | {"form": form, "chosen": bool(chosen)}
+        return queue | _opened(request, item, rows, others) | {"form": form, "chosen": bool(chosen)}
 
     state = (versions([*rows, *others]), queue["page"].paginator.count, item and item.state)
     # The poll names the request that is open, so that it stays the one that the form decides.

@@ -40,23 +40,27 @@ TROUBLES = {
     "stale": "Stale observations",
     "behind": "Behind the catalog",
 }
+_FLAGS = {"backups": "backups_failing", "limits": "near_limit", "behind": "behind"}
 
 
 def _unobserved() -> Q:
     return Q(observed_at__lt=timezone.now() - STALE_AFTER)
 
 
+def _rank_shown() -> Case | F:
+    """Unknown comes first. The plain rank has an index, so it serves while there is none."""
+    if not Service.objects.filter(_unobserved()).exists():
+        return F("rank")
+    return Case(When(_unobserved(), then=Value(-1)), default=F("rank") + 0)
+
+
 def _with_trouble(services: QuerySet[Service], trouble: str) -> QuerySet[Service]:
-    # Few operations are stuck, so the search starts from them.
-    stuck = Q(uid__in=stuck_operations().values("service_uid")) & has_stuck_operation()
-    tests = {
-        "stuck": stuck,
-        "backups": Q(backups_failing=True),
-        "limits": Q(near_limit=True),
-        "stale": _unobserved(),
-        "behind": Q(behind=True),
-    }
-    return services.filter(tests[trouble])
+    if trouble == "stuck":
+        # Few operations are stuck, so the search starts from them.
+        return services.filter(
+            has_stuck_operation(), uid__in=stuck_operations().values("service_uid")
+        )
+    return services.filter(_unobserved() if trouble == "stale" else Q(**{_FLAGS[trouble]: True}))
 
 
 def count_by_trouble(services: QuerySet[Service]) -> dict[str, int]:
@@ -65,11 +69,13 @@ def count_by_trouble(services: QuerySet[Service]) -> dict[str, int]:
 
 def count_by_state(services: QuerySet[Service]) -> dict[str, int]:
     """Worst first, and only the states that occur."""
-    counts = Counter(dict(services.values_list("phase").annotate(Count("id")).order_by()))
-    for phase, count in (
-        services.filter(_unobserved()).values_list("phase").annotate(Count("id")).order_by()
-    ):
-        counts.update({phase: -count, UNKNOWN_STATE: count})
+    counts = Counter[str]()
+    for rank, count in services.values_list("rank").annotate(count=Count("*")).order_by():
+        counts[WORST_FIRST[rank]] = count
+    # Adding 0 keeps SQLite from going through every service, in the order of their ranks.
+    unobserved = services.filter(_unobserved()).values_list(F("rank") + 0)
+    for rank, count in unobserved.annotate(count=Count("*")).order_by():
+        counts.update({WORST_FIRST[rank]: -count, UNKNOWN_STATE: count})
     return {state: counts[state] for state in STATES if counts[state]}
 
 
@@ -105,12 +111,14 @@ class ServiceFilter(forms.Form):
                 | Q(display_name__icontains=word)
                 | Q(namespace__icontains=word)
                 | Q(plan_name__icontains=word)
-                | Q(uid=word)
+                # By its ID, which every index has.
+                | Q(id__in=Service.objects.filter(uid=word).values("id"))
             )
         if values["state"] == UNKNOWN_STATE:
             services = services.filter(_unobserved())
         elif values["state"]:
-            services = services.filter(phase=values["state"]).exclude(_unobserved())
+            rank = WORST_FIRST.index(values["state"])
+            services = services.filter(~_unobserved(), rank=rank)
         if values["trouble"]:
             services = _with_trouble(services, values["trouble"])
         if values["plan"]:
@@ -118,10 +126,6 @@ class ServiceFilter(forms.Form):
         if values["organization"]:
             projects = Project.objects.filter(organization__slug=values["organization"])
             services = services.filter(namespace__in=projects.values("namespace"))
-        # The plain rank has an index, so it serves whenever every service is being observed.
-        unknown_first = Case(When(_unobserved(), then=Value(-1)), default=F("rank") + 0)
-        rank = unknown_first if services.filter(_unobserved()).exists() else F("rank")
-        services = services.order_by(
-            *(rank if key == "rank" else key for key in _ORDERS[self.order.lstrip("-")])
-        )
+        keys = _ORDERS[self.order.lstrip("-")]
+        services = services.order_by(*(_rank_shown() if key == "rank" else key for key in keys))
         return services.reverse() if self.order.startswith("-") else services

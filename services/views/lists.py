@@ -1,4 +1,3 @@
-from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
@@ -10,17 +9,21 @@ from accounts.policy import Action, access_project, authorize
 from contract.kinds.service_status import ServicePhase
 from contract.meta import Json
 from mirror.models import Plan, Service
+from mirror.queries import mark_of
 from services.export import COLUMNS, rows_of
 from services.forms.filters import STATES, TROUBLES, ServiceFilter, count_by_state, count_by_trouble
-from services.queries import describe, has_stuck_operation
+from services.queries import describe, stuck_among
 from ui.badges import badge_for
-from ui.live import PAGE_SIZE, render_live, versions
+from ui.live import not_modified, render_live, versions
+from ui.paging import page_of_rows
 from ui.spreadsheet import csv_download
 
 
 @require_safe
 def project_services(request: HttpRequest, namespace: str) -> HttpResponse:
     project = access_project(actor_of(request), namespace)
+    if unchanged := not_modified(request, mark_of(namespace)):
+        return unchanged
     services = Service.objects.filter(namespace=namespace)
     return _listing(request, "services/list.html", services, "-created", {"project": project})
 
@@ -28,6 +31,8 @@ def project_services(request: HttpRequest, namespace: str) -> HttpResponse:
 @require_safe
 def fleet(request: HttpRequest) -> HttpResponse:
     authorize(actor_of(request), Action.OVERSEE)
+    if unchanged := not_modified(request, mark_of()):
+        return unchanged
     services = Service.objects.all()
     troubles = [(key, TROUBLES[key], count) for key, count in count_by_trouble(services).items()]
     extra = {
@@ -49,15 +54,13 @@ def _listing(
     request: HttpRequest, template: str, services: QuerySet[Service], default_sort: str, extra: Json
 ) -> HttpResponse:
     filters = ServiceFilter(request.GET, default_sort)
-    page = Paginator(filters.apply(services), PAGE_SIZE).get_page(request.GET.get("page"))
-    counts = count_by_state(services)
+    page, counts = page_of_rows(request, filters.apply(services)), count_by_state(services)
     rows = list(page)
 
     def context() -> Json:
         states = [(state, STATES[state], count) for state, count in counts.items()]
         totals = {"states": states, "total": sum(counts.values())}
-        stuck = Service.objects.filter(has_stuck_operation(), id__in=[row.pk for row in rows])
-        shown = {"services": describe(rows), "stuck": set(stuck.values_list("uid", flat=True))}
+        shown = {"services": describe(rows), "stuck": stuck_among(rows)}
         return extra | totals | shown | {"filters": filters, "page": page}
 
     busy = any(

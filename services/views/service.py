@@ -12,7 +12,7 @@ from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from accounts.actor import actor_of
-from accounts.policy import Action, allowed
+from accounts.policy import Action, allowed, authorize
 from contract.documents import to_yaml
 from contract.kinds.common import OperationType
 from contract.kinds.service_status import ServiceCondition
@@ -21,6 +21,7 @@ from contract.rules.entitlements import backup_policy
 from contract.rules.meters import monthly_estimate
 from contract.rules.schedules import next_runs
 from mirror.models import Service
+from mirror.queries import mark_of
 from services import queries
 from services.brokered import Brokered
 from services.connect import connection_for
@@ -29,7 +30,7 @@ from services.forms.prefill import values_of
 from services.manifests import portable
 from services.recovery import timeline_of
 from services.requests import read_requests
-from ui.live import PAGE_SIZE, is_htmx, render_live, versions
+from ui.live import PAGE_SIZE, is_htmx, not_modified, render_live, versions
 
 _RECENT = 5
 
@@ -51,6 +52,20 @@ def service_tab(
         return view(request, service)
 
     return require_safe(with_service)
+
+
+def mirrored_tab(
+    view: Callable[[HttpRequest, Service], HttpResponse],
+) -> Callable[..., HttpResponse]:
+    """A tab that follows nothing but its project's objects."""
+    tab = service_tab(view)
+
+    @wraps(view)
+    def unless_unchanged(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
+        authorize(actor_of(request), Action.VIEW, namespace, name)
+        return not_modified(request, mark_of(namespace)) or tab(request, namespace, name)
+
+    return require_safe(unless_unchanged)
 
 
 def header(service: Service, tab: str) -> Json:
@@ -95,7 +110,7 @@ def _is_busy(service: Service) -> bool:
     return queries.is_busy(service, queries.unfinished_operations_of(service))
 
 
-@service_tab
+@mirrored_tab
 def overview(request: HttpRequest, service: Service) -> HttpResponse:
     operations = (
         queries.operations_of(service)[:_RECENT],
@@ -115,7 +130,7 @@ def overview(request: HttpRequest, service: Service) -> HttpResponse:
     )
 
 
-@service_tab
+@mirrored_tab
 def operations(request: HttpRequest, service: Service) -> HttpResponse:
     page = Paginator(queries.operations_of(service), PAGE_SIZE).get_page(request.GET.get("page"))
 
@@ -138,7 +153,7 @@ def operations(request: HttpRequest, service: Service) -> HttpResponse:
     )
 
 
-@service_tab
+@mirrored_tab
 def backups(request: HttpRequest, service: Service) -> HttpResponse:
     page = Paginator(queries.backups_of(service), PAGE_SIZE).get_page(request.GET.get("page"))
 

@@ -41,6 +41,13 @@ document.addEventListener("htmx:afterSettle", () => {
 document.addEventListener("htmx:afterRequest", ({ detail }) => {
   if (detail.successful) document.getElementById("offline").hidden = true;
 });
+// A poll that found its region unchanged brings a stamp that makes the next ones cheaper.
+document.addEventListener("htmx:afterRequest", ({ detail: { elt, xhr } }) => {
+  const stamp = xhr.status === 204 && xhr.getResponseHeader("X-Live-Stamp");
+  if (!stamp || elt.id !== "live") return;
+  const headers = { ...JSON.parse(elt.getAttribute("hx-headers")), "X-Live-Stamp": stamp };
+  elt.setAttribute("hx-headers", JSON.stringify(headers));
+});
 for (const failure of ["htmx:sendError", "htmx:responseError", "htmx:timeout"]) {
   document.addEventListener(failure, () => {
     document.getElementById("offline").hidden = false;

@@ -15,7 +15,7 @@ from contract.meta import Json
 from contract.rules.pressure import pressures_of
 from contract.rules.schedules import show_schedule, show_window
 from ui.badges import Badge, Stateful, badge_for, is_fine, is_unobserved
-from ui.live import VERSION_HEADER, Poll
+from ui.live import Poll
 from ui.zones import zone_of
 
 _VERDICTS = {
@@ -107,7 +107,7 @@ def polling(poll: Poll) -> SafeString:
         ' hx-headers="{}" hx-disinherit="*"',
         poll.url,
         poll.seconds,
-        json.dumps({VERSION_HEADER: poll.version}),
+        json.dumps(poll.headers),
     )
 
 

@@ -1,0 +1,40 @@
+"""Many rows with one statement. `bulk_create` takes five times as long, building its SQL."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from django.db import DEFAULT_DB_ALIAS, connections, models
+
+_AS_THEY_ARE = (models.CharField, models.TextField, models.IntegerField, models.BooleanField)
+
+
+def insert(
+    model: type[models.Model], rows: Sequence[models.Model], replacing: Sequence[str] = ()
+) -> None:
+    """A row replaces one that is equal in the columns `replacing`, or else yields to any."""
+    if not rows:
+        return
+    connection = connections[DEFAULT_DB_ALIAS]
+    fields = [each for each in model._meta.fields if each is not model._meta.auto_field]
+    columns = [f'"{each.column}"' for each in fields]
+    others = (f"{each} = excluded.{each}" for each in columns if each[1:-1] not in replacing)
+    conflict = (
+        f"({', '.join(replacing)}) DO UPDATE SET {', '.join(others)}" if replacing else "DO NOTHING"
+    )
+    statement = (
+        f"INSERT INTO {model._meta.db_table} ({', '.join(columns)})"  # noqa: S608
+        f" VALUES ({', '.join(['%s'] * len(columns))}) ON CONFLICT {conflict}"
+    )
+    adapted: dict[str, Callable[[Any], Any]] = {
+        each.attname: partial(each.get_db_prep_save, connection=connection)
+        for each in fields
+        if not isinstance(each, _AS_THEY_ARE)
+    }
+    names = [each.attname for each in fields]
+    values = [
+        [adapted[name](row[name]) if name in adapted else row[name] for name in names]
+        for row in map(vars, rows)
+    ]
+    with connection.cursor() as cursor:
+        cursor.executemany(statement, values)

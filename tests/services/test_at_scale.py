@@ -1,0 +1,120 @@
+"""What keeps the fleet, the inbox and their polls fast with many rows: see docs/performance.md."""
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from accounts.actor import Actor
+from accounts.models import Membership
+from mirror import store
+from mirror.models import Operation, Service
+from services.commands.comments import add_comment
+from services.forms.filters import SORTS
+from tests.support import catalog, fleet
+
+SERVICE = "/p/acme-shop/services/orders/"
+POLLED = [
+    ("tenant", SERVICE),
+    ("tenant", f"{SERVICE}operations/"),
+    ("tenant", f"{SERVICE}backups/"),
+    ("tenant", "/p/acme-shop/services/"),
+    ("provider", "/fleet/"),
+    ("provider", "/approvals/acme-shop/more/"),
+]
+
+
+@pytest.fixture
+def orders(pages, monkeypatch):
+    monkeypatch.setattr("ui.live.current_minute", lambda: 0)
+    made = fleet.service()
+    pages.put(catalog.whole(made), fleet.request(made, name="more"))
+    return made
+
+
+def poller(client, url):
+    headers = {"HX-Request": "true", **client.get(url).context["poll"].headers}
+    return lambda **more: client.get(url, headers=headers | more)
+
+
+def whole_rows_read(client, url):
+    """The steps that go through rows of services or operations, not by a key or for few."""
+    with CaptureQueriesContext(connection) as queries:
+        assert client.get(url).status_code == 200
+    by_key = ("(rowid=?)", "(uid=?)", "(service_uid=?)", "service_uid=?", "(stuck_at<?)")
+    few = ("service_backups_failing", "service_near_limit", "service_behind")
+    with connection.cursor() as cursor:
+        steps = [
+            row[3]
+            for each in queries
+            for row in cursor.execute(f"EXPLAIN QUERY PLAN {each['sql']}").fetchall()
+        ]
+    steps = [each for each in steps if {"mirror_service", "mirror_operation"} & set(each.split())]
+    assert steps
+    return [each for each in steps if not any(map(each.__contains__, ("COVERING", *by_key, *few)))]
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL plans by statistics.")
+def test_lists_are_counted_filtered_and_sorted_in_indexes_alone(pages, orders):
+    client = pages.client("provider")
+    for url in (
+        *(f"/fleet/?sort={each}&q=ord" for each in SORTS[::2]),
+        "/fleet/?state=Ready&plan=postgresql-production&sort=-created",
+        "/fleet/?organization=acme&sort=-since",
+        "/fleet/?state=Unknown",
+        "/approvals/",
+        "/approvals/?organization=acme&family=postgresql&type=Scale&risk=Low",
+    ):
+        assert whole_rows_read(client, url) == [], url
+
+
+@pytest.mark.parametrize(("who", "url"), POLLED)
+def test_a_poll_reads_no_object_until_one_changes(pages, orders, who, url):
+    poll = poller(pages.client(who), url)
+    with CaptureQueriesContext(connection) as queries:
+        assert poll().status_code == 204
+    assert len(queries) <= 8
+    assert not [each for each in queries if "manifest" in each["sql"]]
+    pages.put(catalog.whole(fleet.degraded(orders)))
+    assert poll().status_code == 200
+
+
+def test_a_poll_sees_an_object_go(pages, orders):
+    poll = poller(pages.client("tenant"), f"{SERVICE}operations/")
+    store.remove(Operation, ["more"])
+    assert poll().status_code == 200
+
+
+def test_a_poll_of_the_inbox_sees_a_comment(pages, orders):
+    poll = poller(pages.client("provider"), "/approvals/acme-shop/more/")
+    add_comment(Actor(pages.users["tenant"]), Operation.objects.get(), "more", "Soon?", "key")
+    assert "Soon?" in poll().text
+
+
+def test_a_change_that_does_not_show_costs_one_full_poll(
+    pages, orders, django_assert_max_num_queries
+):
+    poll, other = poller(pages.client("tenant"), SERVICE), fleet.service("stock")
+    pages.put(catalog.whole(other))
+    assert (first := poll()).status_code == 204
+    with django_assert_max_num_queries(7):
+        assert poll(**{"X-Live-Stamp": first["X-Live-Stamp"]}).status_code == 204
+
+
+@pytest.mark.parametrize(("who", "url"), POLLED[::3] + POLLED[-2:])
+def test_a_poll_is_refused_once_the_role_is_gone(pages, orders, who, url):
+    poll = poller(pages.client(who), url)
+    Membership.objects.all().delete()
+    pages.users[who].staff_role = ""
+    pages.users[who].save()
+    assert poll().status_code in (403, 404)
+
+
+def test_the_mirror_stores_a_page_of_objects_with_as_many_queries_as_two(pages):
+    counts = []
+    for numbers in (range(2), range(2, 30)):
+        made = [fleet.service(f"db-{number}") for number in numbers]
+        with CaptureQueriesContext(connection) as queries:
+            store.put(Service, [catalog.whole(each) for each in made])
+        counts.append(len(queries))
+    assert counts[0] == counts[1]
+    assert Service.objects.count() == 30

@@ -3,6 +3,7 @@
 import base64
 import ssl
 from dataclasses import dataclass
+from functools import cached_property
 
 import urllib3
 
@@ -20,16 +21,19 @@ class Etcd:
     name: str
     user: Account | None = None
 
-    @property
+    @cached_property
     def address(self) -> str:
         return f"{LOOPBACK}:{kept_port(self.home, self.name)}"
+
+    @cached_property
+    def _peer_url(self) -> str:
+        return f"https://{LOOPBACK}:{kept_port(self.home, f'{self.name}-peer')}"
 
     def keys(self, holder: str = "client") -> pki.KeyFiles:
         return pki.kept_keys(self.home.passable(self.name), holder, owner=self.user)
 
     def program(self) -> Program:
-        keys, url = self.keys("server"), f"https://{self.address}"
-        peer_url = f"https://{LOOPBACK}:{kept_port(self.home, f'{self.name}-peer')}"
+        keys, url, peer_url = self.keys("server"), f"https://{self.address}", self._peer_url
         flags: dict[str, object] = {
             "name": self.name,
             "data-dir": make_folder(self.home.root / self.name / "data", owner=self.user),

@@ -149,15 +149,18 @@ class Supervisor:
             return _state(self._call("getProcessInfo", name))
         return None
 
-    def run(self, *programs: Program) -> None:
-        """Starts those that are new or were `stop`ped. Until then a changed one runs as it was."""
+    def run(self, *programs: Program) -> dict[str, ProgramState]:
+        """Starts those that are new or were `stop`ped. Until then a changed one runs as it was.
+
+        Returns the states of the others.
+        """
         with self._reloading:
             for program in programs:
                 file = (
                     self._lasting if program.lasting else self._passing
                 ) / f"{program.name}.conf"
                 write_private(file, program.configuration(self.log(program.name)))
-            known = {each.name: state for each in programs if (state := self.state(each.name))}
+            known = self._states_of([each.name for each in programs])
             for program in programs:
                 if program.name in known and known[program.name].was_stopped:
                     self._call("removeProcessGroup", known.pop(program.name).name)
@@ -165,6 +168,7 @@ class Supervisor:
                 self._call("reloadConfig")
             for name in new:
                 self._call("addProcessGroup", name)
+        return known
 
     def signal(self, name: str, signal: str) -> None:
         with suppress(xmlrpc.client.Fault):  # Not running: it reads its files when it starts.
@@ -205,16 +209,22 @@ class Supervisor:
         with suppress(xmlrpc.client.Fault):  # Stopping already.
             self._call("stopProcess", name, False)
 
+    def _states_of(self, names: Sequence[str]) -> dict[str, ProgramState]:
+        """In one request. Those that are unknown are left out."""
+        calls = [{"methodName": "supervisor.getProcessInfo", "params": [name]} for name in names]
+        answers = self._call("multicall", calls, of="system")
+        return {each["name"]: _state(each) for each in answers if "faultCode" not in each}
+
     def _forget(self, name: str) -> None:
         with self._reloading:
             for folder in (self._lasting, self._passing):
                 (folder / f"{name}.conf").unlink(missing_ok=True)
 
-    def _call(self, method: str, *arguments: object) -> Any:
+    def _call(self, method: str, *arguments: object, of: str = "supervisor") -> Any:
         url = f"http://chandlery:{self._password}@{self._address}/RPC2"
         try:
             with xmlrpc.client.ServerProxy(url) as server:
-                return getattr(server.supervisor, method)(*arguments)
+                return getattr(server, f"{of}.{method}")(*arguments)
         except (OSError, http.client.HTTPException, xmlrpc.client.ProtocolError) as error:
             raise SupervisorUnavailable("supervisord does not answer.") from error
 

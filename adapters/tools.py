@@ -28,6 +28,12 @@ class DownloadFailed(ChandleryError):
 
 
 def tools_folder() -> Path:
+    return _tools_folder(*map(os.environ.get, ("CHANDLERY_TOOLS", "XDG_CACHE_HOME", "HOME")))
+
+
+@cache
+def _tools_folder(*depends_on: str | None) -> Path:
+    """Resolved once: every step of an engine asks for it many times."""
     default = platformdirs.user_cache_path("chandlery")
     return folder_setting("CHANDLERY_TOOLS", "/var/cache/chandlery", default)
 

@@ -4,6 +4,7 @@ import math
 import re
 from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
 
 MIB = 2**20
 GIB = 2**30
@@ -35,10 +36,16 @@ def _parse(quantity: str | int, examples: str) -> Fraction:
     match = _QUANTITY.fullmatch(str(quantity).strip())
     if match is None:
         raise QuantityError(f"“{str(quantity)[:40]}” is not a quantity. Write it like {examples}.")
-    number, suffix = Fraction(Decimal(match["number"])), match["suffix"]
+    return _value_of(match["number"], match["exponent"], match["suffix"])
+
+
+# Exact arithmetic is slow, and every judgement of a plan reads the same few sizes.
+@lru_cache(1024)
+def _value_of(digits: str, exponent: str | None, suffix: str | None) -> Fraction:
+    number = Fraction(Decimal(digits))
     if suffix in _BINARY:
         return number * _BINARY[suffix]
-    return number * Fraction(10) ** (int(match["exponent"] or 0) or _POWERS_OF_TEN[suffix or ""])
+    return number * Fraction(10) ** (int(exponent or 0) or _POWERS_OF_TEN[suffix or ""])
 
 
 def parse_bytes(quantity: str | int) -> int:

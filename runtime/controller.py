@@ -83,6 +83,7 @@ _SELECTORS = {NAMESPACE: offering.SELECTOR} | dict.fromkeys(
     projection.WORKLOADS, projection.SELECTOR
 )
 _REST_FACTOR, _LONGEST_REST = 3, 1.5
+_YIELD_FACTOR, _LONGEST_YIELD = 20, 0.1
 
 log = logging.getLogger(__name__)
 
@@ -167,6 +168,9 @@ class Controller:
                 # On a busy machine, looking again at once would slow what is being waited for.
                 again_in = max(again_in, min(took * _REST_FACTOR, _LONGEST_REST))
             (self._queue.failed if failed else self._queue.done)(work, again_in)
+            if lane in _LANE_OF_SERVICE.values() and self._queue.is_busy(Lane.MAIN):
+                # Threads share one interpreter, which these would otherwise keep to themselves.
+                time.sleep(min(took * _YIELD_FACTOR, _LONGEST_YIELD))
 
     def _turn(self, api: ApiType, key: Key) -> tuple[float | None, bool]:
         """When to look again, and whether a step failed. The others have their turn even then."""

@@ -79,14 +79,11 @@ class Store:
 
     def save_status(self, resource: Resource, status: Model) -> bool:
         """Writes only what differs, and only over the version that was read. Says if it did."""
-        manifest = resource.manifest()
+        manifest, wanted = resource.manifest(), status.to_json()
         for cached in self.caches[resource.API].group(key_of(manifest)):
-            if (
-                cached["metadata"]["uid"] == resource.uid
-                and cached.get("status") == status.to_json()
-            ):
+            if cached["metadata"]["uid"] == resource.uid and cached.get("status") == wanted:
                 return False
-        self._keep(resource, self.cluster.replace_status(manifest | {"status": status.to_json()}))
+        self._keep(resource, self.cluster.replace_status(manifest | {"status": wanted}))
         return True
 
     def drop_annotation(self, resource: Resource, key: str) -> None:

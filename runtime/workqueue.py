@@ -27,7 +27,7 @@ class WorkQueue(Generic[K]):
         self._heaps: dict[Hashable, list[tuple[float, int, K]]] = defaultdict(list)
         self._due: dict[K, float] = {}
         self._order = count()
-        self._taken: set[K] = set()
+        self._taken: dict[K, Hashable] = {}
         self._failures: dict[K, int] = {}
 
     def add(self, key: K, delay: float = 0) -> None:
@@ -48,8 +48,12 @@ class WorkQueue(Generic[K]):
                 due, _, key = heapq.heappop(heap)
                 if self._due.get(key) == due and key not in self._taken:
                     del self._due[key]
-                    self._taken.add(key)
+                    self._taken[key] = lane
                     return key
+
+    def is_busy(self, lane: Hashable) -> bool:
+        with self._lock:
+            return lane in self._taken.values()
 
     def longest_wait(self, lanes: Collection[Hashable]) -> float:
         """Seconds since the oldest key that nobody has taken up fell due."""
@@ -74,7 +78,7 @@ class WorkQueue(Generic[K]):
             )
 
     def _release(self, key: K, again_in: float | None) -> None:
-        self._taken.discard(key)
+        self._taken.pop(key, None)
         if key in self._due:
             self._offer(key)
         if again_in is not None:

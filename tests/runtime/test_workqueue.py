@@ -42,6 +42,7 @@ def test_a_crowded_lane_holds_up_no_other_and_a_key_may_change_lanes():
     for key in (*range(100), "running"):
         queue.add(key)
     assert queue.take("main") == "running"
+    assert (queue.is_busy("main"), queue.is_busy("slow")) == (True, False)
     assert queue.take("slow") == 0
     lanes[0] = "main"
     queue.done(0, again_in=0)

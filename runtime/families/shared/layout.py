@@ -3,6 +3,7 @@
 import ssl
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from adapters.files import make_folder, write_private
@@ -26,11 +27,11 @@ class Layout:
     scratch: str = ""
     """The job whose throwaway copy of the engine this is, with a folder and ports of its own."""
 
-    @property
+    @cached_property
     def root(self) -> Path:
         return self.plane.folder(self.engine.id) / self.scratch
 
-    @property
+    @cached_property
     def config(self) -> Path:
         """Written by the controller; the engine's user can only read it."""
         return self.root / "config"

@@ -76,8 +76,7 @@ class LocalDriver(LeftToTheController):
             return Observation(missing=new_data.put_in_place(layout, self._etcd))
         if not layout.existing_members() and (refused := tuning.problem(layout)):
             raise DriverError(refused)
-        self._plane.supervisor.run(*self._programs(layout))
-        programs = self._plane.supervisor.states()
+        programs = self._plane.supervisor.run(*self._programs(layout))
         # Patroni would pause for five seconds if it came first.
         if not layout.existing_members() and not self._etcd.is_up():
             return Observation(missing="Starting the engine's coordinator.")
@@ -88,7 +87,7 @@ class LocalDriver(LeftToTheController):
             self._mend_endpoint(layout, seen, programs)
         else:
             door.read_from(layout, [n for n, m in seen.items() if m.ready and n != leader])
-        pooler_problem = pooler.keep(layout, programs)
+        pooler_problem = pooler.keep(layout)
         # Also with no primary: taking a setting back may be what lets one start.
         for each in [leader] if leader else seen:
             patroni_api.keep_shared_config(layout, each, patroni.shared_config(engine))

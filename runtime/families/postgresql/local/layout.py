@@ -1,5 +1,6 @@
 """What a PostgreSQL engine adds to the usual layout."""
 
+from functools import cache
 from pathlib import Path
 
 from adapters.tools import Toolset
@@ -44,5 +45,9 @@ class Layout(layout.Layout):
 
     def python(self, script: str) -> list[str | Path]:
         """Runs one of this package's scripts, from a copy that the engine's user can read."""
-        source = Path(__file__).with_name(script).read_text("utf-8")
-        return [self.tools.program("python"), "-I", self.write(script, source)]
+        return [self.tools.program("python"), "-I", self.write(script, _source_of(script))]
+
+
+@cache
+def _source_of(script: str) -> str:
+    return Path(__file__).with_name(script).read_text("utf-8")

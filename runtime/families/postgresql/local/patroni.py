@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from contextlib import suppress
 
 from adapters.etcd import Etcd
 from adapters.files import make_folder
@@ -24,15 +25,21 @@ _NO_INITDB = {"method": "never", "never": {"command": "false"}}
 
 def prepare(layout: Layout, etcd: Etcd, ordinal: int) -> Program:
     folder = make_folder(layout.member_folder(ordinal), owner=layout.plane.account)
-    config = layout.member_config(ordinal)
-    # JSON is YAML too, and much cheaper to write at every turn.
-    text = json.dumps(_config(layout, etcd, ordinal), indent=1, ensure_ascii=False)
-    if config.exists() and layout.engine.provisioned and config.read_text("utf-8") != text:
-        layout.write(config.name, text)
-        patroni_api.reload(layout, ordinal)
-    layout.write(config.name, text)
+    config, wanted = layout.member_config(ordinal), _config(layout, etcd, ordinal)
+    before = layout.read(config.name)
+    if not _holds(before, wanted):
+        layout.write(config.name, json.dumps(wanted, indent=1, ensure_ascii=False))
+        if before and layout.engine.provisioned:
+            patroni_api.reload(layout, ordinal)
     command = [*layout.python("member_script.py"), config, folder]
     return layout.program(member_part(ordinal), command, Stage.ENGINE)
+
+
+def _holds(text: str, config: Json) -> bool:
+    """JSON is YAML too, and much cheaper to compare at every turn."""
+    with suppress(ValueError):
+        return bool(json.loads(text) == config)
+    return False
 
 
 def replication_settings(topology: PlanTopology) -> Json:

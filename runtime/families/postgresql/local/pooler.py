@@ -2,12 +2,11 @@
 
 import socket
 import struct
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 
 from adapters.ports import LOOPBACK
-from adapters.supervisor import ProgramState, Stage
+from adapters.supervisor import Stage
 from adapters.tools import system_program
 from runtime.families.postgresql.blueprint import POOLED, POOLED_READ_ONLY, READ_ONLY, READ_WRITE
 from runtime.families.postgresql.credentials import tenant_logins
@@ -23,7 +22,7 @@ _USERS = "pooler.users"
 _SSL_REQUEST = struct.pack("!ii", 8, 80877103)
 
 
-def keep(layout: Layout, programs: Mapping[str, ProgramState]) -> str | None:
+def keep(layout: Layout) -> str | None:
     """Runs those that the configuration asks for, and no others. Returns what is wrong."""
     supervisor, own = (
         layout.plane.supervisor,
@@ -36,8 +35,11 @@ def keep(layout: Layout, programs: Mapping[str, ProgramState]) -> str | None:
         for number in range(int(own.get("instances", 1)))
     }
     names = [layout.program_name(part) for part in parts]
-    prefix = layout.program_name(PART)
-    if surplus := [name for name in programs if name.startswith(prefix) and name not in names]:
+    # Most engines have never had one, and listing programs is dear.
+    if not (parts or (layout.config / _USERS).exists()):
+        return None
+    programs = supervisor.states(layout.program_name(PART))
+    if surplus := [name for name in programs if name not in names]:
         supervisor.retire(surplus)
     if not parts:
         return None

@@ -93,6 +93,8 @@ class LocalDriver(LeftToTheController):
             patroni_api.keep_shared_config(layout, each, patroni.shared_config(engine))
         members.step(layout, self._etcd, seen)
         missing = members.missing(layout, seen)
+        if leader and missing and all(each.ready for each in seen.values()):
+            patroni_api.hurry(layout, leader)
         if leader and not missing and not engine.settled:
             missing = rollout.step(layout, leader)
         if not missing and not engine.provisioned:

@@ -47,6 +47,11 @@ def reload(layout: Layout, ordinal: int) -> None:
     _ask(layout, ordinal, "POST", "reload", {})
 
 
+def hurry(layout: Layout, primary: int) -> None:
+    """A patch that changes nothing still makes the leader run its loop now, not in two seconds."""
+    _ask(layout, primary, "PATCH", "config", {"failsafe_mode": True})
+
+
 def keep_shared_config(layout: Layout, ordinal: int, wanted: Json) -> None:
     current = _get(layout, ordinal, "config")
     if current and current != wanted:

@@ -35,6 +35,10 @@ class Home:
         default = platformdirs.user_data_path("chandlery")
         return cls(folder_setting("CHANDLERY_HOME", "/var/lib/chandlery", default))
 
+    @property
+    def exists(self) -> bool:
+        return (self.root / "state" / "facts.json").is_file()
+
     def private(self, name: str) -> Path:
         """A folder that only the home's owner can enter."""
         return make_folder(self.root / name)

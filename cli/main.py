@@ -9,6 +9,7 @@ import typer
 from cli.catalog import commands as catalog
 from cli.client import commands as client
 from cli.failures import one_line_failures
+from cli.moving import commands as moving
 from cli.serve import commands as serve
 
 app = typer.Typer(
@@ -45,6 +46,10 @@ def up(
 
     with one_line_failures():
         run(Options(demo, port, host, kubeconfig))
+
+
+app.command(rich_help_panel=_INSTALLATION)(moving.backup)
+app.command(rich_help_panel=_INSTALLATION)(moving.restore)
 
 
 @app.command(rich_help_panel=_INSTALLATION)

@@ -100,6 +100,16 @@ def stop(home: Home) -> None:
             deadline = time.monotonic() + _STOP_SECONDS
             while _in_session(*session) and time.monotonic() < deadline:
                 time.sleep(0.1)
+    forget(home)
+
+
+def is_running(home: Home) -> bool:
+    with home.facts() as facts:
+        session = facts.get(_SESSION)
+    return bool(session and _in_session(*session))
+
+
+def forget(home: Home) -> None:
     with home.facts() as facts:
         facts.pop(_SESSION, None)
 

@@ -5,6 +5,7 @@ import socket
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from filelock import FileLock, Timeout
 
@@ -19,6 +20,12 @@ _UNSAFE_IN_PATHS = re.compile(r"""[\x00-\x1f"'\\$;#*?\[\]=]""")
 
 
 def check_folders(home: Home) -> None:
+    check_paths(home)
+    make_passable(home.root, 0o711)
+    make_passable(tools_folder(), 0o755)
+
+
+def check_paths(home: Home) -> None:
     if sys.platform != "linux":
         raise ChandleryError("The embedded stack runs on Linux only.")
     account = engine_account()
@@ -30,21 +37,21 @@ def check_folders(home: Home) -> None:
                 f"Under root, databases run as {account.name}, who cannot enter {closed}."
                 f" Set {setting} to a folder outside it."
             )
-    for folder in (make_folder(home.root, 0o711), make_folder(tools_folder(), 0o755)):
-        if account:
-            folder.chmod(folder.stat().st_mode | 0o011)
+
+
+def make_passable(folder: Path, mode: int) -> None:
+    make_folder(folder, mode)
+    if engine_account():
+        folder.chmod(folder.stat().st_mode | 0o011)
 
 
 @contextmanager
-def sole_use(home: Home) -> Iterator[None]:
+def sole_use(home: Home, remedy: str = "Stop it, or set another CHANDLERY_HOME.") -> Iterator[None]:
     lock = FileLock(home.private("state") / "up.lock", timeout=0)
     try:
         lock.acquire()
     except Timeout as error:
-        message = (
-            f"Chandlery is already running on {home.root}. Stop it, or set another CHANDLERY_HOME."
-        )
-        raise ChandleryError(message) from error
+        raise ChandleryError(f"Chandlery is already running on {home.root}. {remedy}") from error
     try:
         yield
     finally:

@@ -3,7 +3,7 @@
 from functools import partial
 
 from adapters.home import Home
-from adapters.tools import Toolset
+from adapters.tools import ETCD, NGINX, VALKEY, Toolset
 from runtime.families import clickhouse, mariadb, mysql, postgresql, valkey
 from runtime.families.shared.driver import ServerDriver
 from runtime.planes.local import LocalPlane
@@ -16,6 +16,14 @@ SERVERS = {each.SERVER.blueprint.family: each.SERVER for each in _OF_SERVERS}
 BLUEPRINTS = {
     each.blueprint.family: each.blueprint for each in (postgresql.LocalDriver, *SERVERS.values())
 }
+
+
+def toolset_named(name: str) -> Toolset | None:
+    """Any that an engine of the local plane may run on."""
+    family, _, release = name.partition("-")
+    if family == postgresql.LocalDriver.blueprint.family:
+        return postgresql.tools_for(release)
+    return next((each for each in (ETCD, NGINX, VALKEY, mysql.TOOLS) if each.name == name), None)
 
 
 def local_plane(name: str, home: Home) -> LocalPlane:

@@ -1,3 +1,5 @@
-from runtime.families.mysql.server import MySql
+from runtime.families.mysql.server import TOOLS, MySql
 
 SERVER = MySql()
+
+__all__ = ["SERVER", "TOOLS"]

@@ -1,0 +1,1 @@
+"""`chandlery backup` and `restore`: an embedded installation as one file, and back."""

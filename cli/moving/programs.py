@@ -1,0 +1,54 @@
+"""The engines' programs, which supervisord starts before any controller has looked at them."""
+
+import re
+import shlex
+from configparser import ConfigParser, SectionProxy
+from pathlib import Path
+
+from adapters.files import Account
+from adapters.home import Home
+from adapters.tools import Toolset
+from cli.moving.paths import Move
+from runtime.families import toolset_named
+
+_FETCHED = re.compile(r"(?P<prefix>/.*/(?P<name>[^/]+)-[0-9a-f]{8})/s?bin/[^/]+")
+
+
+def toolsets_of(home: Home) -> dict[str, Toolset]:
+    """By the folder that each was in."""
+    fetched = filter(None, map(_FETCHED.fullmatch, _executables(home)))
+    return {each["prefix"]: tools for each in fetched if (tools := toolset_named(each["name"]))}
+
+
+def absent_from(home: Home) -> list[str]:
+    return sorted(each for each in _executables(home) if not Path(each).exists())
+
+
+def relocate(home: Home, move: Move, account: Account | None) -> None:
+    for file in _files(home):
+        program = _read(file)
+        changes = {
+            "command": move.command(program["command"]),
+            "stdout_logfile": move.text(program["stdout_logfile"]),
+            **({"user": account.name} if account else {}),
+        }
+        program.pop("user", None)
+        program.update({key: value.replace("%", "%%") for key, value in changes.items()})
+        with file.open("w", encoding="utf-8") as opened:
+            program.parser.write(opened, space_around_delimiters=False)
+
+
+def _files(home: Home) -> list[Path]:
+    return sorted(home.root.glob("supervisor/lasting/*.conf"))
+
+
+def _read(file: Path) -> SectionProxy:
+    parser = ConfigParser()
+    parser.read_string(file.read_text("utf-8"))
+    return parser[f"program:{file.stem}"]
+
+
+def _executables(home: Home) -> set[str]:
+    """Each command is `env`, its options and variables, and then the program."""
+    commands = (shlex.split(_read(file)["command"])[1:] for file in _files(home))
+    return {next(word for word in each if word.startswith("/")) for each in commands}

@@ -1,0 +1,350 @@
+"""The file and its refusals, on a small home that no stack has run in."""
+
+import gzip
+import io
+import json
+import os
+import shlex
+import socket
+import subprocess
+import tarfile
+from configparser import ConfigParser
+from contextlib import contextmanager
+
+import psutil
+import pytest
+from typer.testing import CliRunner
+
+from adapters.files import Account, engine_account
+from adapters.home import FORMAT_VERSION, Home
+from adapters.ports import kept_port
+from adapters.supervisor import Program, Stage
+from adapters.tools import VALKEY
+from cli.main import app
+from cli.moving import archive, backup, restore
+from cli.stack.preflight import sole_use
+
+ENGINE = "engines/shop.db.1"
+SEGMENT = "archives/shop.db.1/first/000000010000000000000001.gz"
+
+
+def run(command, home, file):
+    done = CliRunner().invoke(app, [command, str(file)], env={"CHANDLERY_HOME": str(home)})
+    assert done.exception is None or isinstance(done.exception, SystemExit), done.exception
+    return done
+
+
+def succeed(command, home, file):
+    done = run(command, home, file)
+    assert done.exit_code == 0, done.output
+    return done.output
+
+
+def refusal(command, home, file):
+    """Which leaves nothing behind."""
+    before = sorted(file.parent.rglob("*"))
+    done = run(command, home, file)
+    assert done.exit_code == 1
+    assert [each for each in sorted(file.parent.rglob("*")) if each.suffix != ".lock"] == [
+        each for each in before if each.suffix != ".lock"
+    ]
+    [line] = done.output.splitlines()
+    return line
+
+
+def put(home, name, text=""):
+    (home / name).parent.mkdir(parents=True, exist_ok=True)
+    (home / name).write_text(text, "utf-8")
+    return home / name
+
+
+@pytest.fixture(autouse=True)
+def _own_tools_and_no_sync(folder, monkeypatch):
+    monkeypatch.setenv("CHANDLERY_TOOLS", str(folder / "tools"))
+    put(VALKEY.prefix, ".complete")
+    put(VALKEY.prefix, "bin/valkey-server")
+    # It would flush all that other tests are writing.
+    monkeypatch.setattr(restore, "_flush", lambda _: None)
+
+
+@pytest.fixture
+def old(folder):
+    home = folder / "öld & 100%"
+    Home(home).secret("django")
+    put(home, f"{ENGINE}/member-1/data/rows", "row\n" * 5000).chmod(0o640)
+    os.utime(put(home, SEGMENT, "wal"), (1_700_000_000, 1_700_000_000))
+    return home
+
+
+@pytest.fixture
+def new(folder):
+    return folder / "néw <50%>"
+
+
+@pytest.fixture
+def file(folder):
+    return folder / "all.tar.gz"
+
+
+@pytest.fixture
+def written(old, file):
+    succeed("backup", old, file)
+    return file
+
+
+def move(old, new, file):
+    succeed("backup", old, file)
+    return succeed("restore", new, file)
+
+
+def test_files_keep_their_bytes_modes_and_times(old, new, written):
+    new.mkdir()
+    succeed("restore", new, written)
+    rows = new / ENGINE / "member-1/data/rows"
+    assert (rows.read_text(), rows.stat().st_mode & 0o777) == ("row\n" * 5000, 0o640)
+    assert (new / SEGMENT).stat().st_mtime == 1_700_000_000
+    assert Home(new).secret("django") == Home(old).secret("django")
+    assert (written.stat().st_mode & 0o777, new.stat().st_mode & 0o777) == (0o600, 0o711)
+
+
+def test_nothing_names_a_process_of_the_old_home(old, new, file):
+    left = [f"{ENGINE}/run/nginx.pid", f"{ENGINE}/member-1/data/postmaster.opts", "starting"]
+    for name in (*left, table := f"{ENGINE}/member-1/data/app/table.pid"):
+        put(old, name)
+    with Home(old).facts() as facts:
+        facts["supervisor.session"] = [1, 0]
+    move(old, new, file)
+    assert [name for name in (*left, table) if (new / name).exists()] == [table]
+    with Home(new).facts() as facts:
+        assert "supervisor.session" not in facts
+
+
+def configuration_in(home):
+    member = {
+        "data_dir": f"{home}/data",
+        "pg_hba": [f'include_if_exists "{home}/closed.hba"'],
+        "on_start": shlex.join(["python", f"{home}/route.py"]),
+        "archive_command": shlex.join(["sh", f"{home}/archive.sh"]).replace("%", "%%") + " %p %f",
+    }
+    in_xml = str(home).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return {
+        f"{ENGINE}/config/member-1.yml": json.dumps(member, indent=1, ensure_ascii=False),
+        f"{ENGINE}/config/nginx.conf": f'pid "{home}/nginx.pid";\n',
+        f"{ENGINE}/config/pooled.ini": f"auth_file = {home}/pooler.users\n",
+        f"{ENGINE}/config/server.cnf": f'datadir = "{home}/data"\n',
+        f"{ENGINE}/config/config.xml": f"<path>{in_xml}/data/</path>",
+        f"{ENGINE}/config/archive-to": f"{home}/archives/first",
+        f"{ENGINE}/sentinel-1/sentinel.conf": f'dir "{home}/sentinel-1"\n',
+        "demo.json": json.dumps({"kubeconfig": f"{home}/k"}, indent=2, ensure_ascii=False) + "\n",
+    }
+
+
+def test_configuration_names_the_new_home_in_each_files_own_spelling(old, new, file):
+    others = f"/mnt{old}/data {old}-2/data"
+    for name, text in configuration_in(old).items():
+        put(old, name, text)
+    put(old, f"{ENGINE}/config/other.conf", others)
+    put(old, f"{ENGINE}/member-1/data/rows", f"{old}/data")
+    put(old, f"{ENGINE}/member-1/valkey.conf", f'dir "{old}/data"'.replace("ö", "\\xc3\\xb6"))
+    move(old, new, file)
+    wanted = configuration_in(new) | {
+        f"{ENGINE}/config/other.conf": others,
+        f"{ENGINE}/member-1/data/rows": f"{old}/data",
+        f"{ENGINE}/member-1/valkey.conf": f'dir "{new}/data"',
+    }
+    assert {name: (new / name).read_text("utf-8") for name in wanted} == wanted
+
+
+def test_programs_run_from_the_new_home_and_tools_as_this_machines_user(old, new, file):
+    def settings_of(text):
+        (parser := ConfigParser()).read_string(text)
+        return dict(parser["program:db"])
+
+    def program(home, prefix, user):
+        command = [f"{prefix}/bin/valkey-server", home / "valkey.conf"]
+        variables = {"PATH": f"{prefix}/bin:/usr/bin"}
+        made = Program("db", command, Stage.ENGINE, variables, user=user, lasting=True)
+        return made.configuration(home / "logs/db.log")
+
+    theirs = program(old, "/their tools/valkey-0123abcd", Account("theirs", 7, 7))
+    put(old, "supervisor/lasting/db.conf", theirs)
+    absent = Program("pool", ["/no/pgbouncer"], Stage.DOOR).configuration(old / "logs/pool.log")
+    put(old, "supervisor/lasting/pool.conf", absent)
+    assert "Install /no/pgbouncer, which an engine needs." in move(old, new, file)
+    assert settings_of((new / "supervisor/lasting/db.conf").read_text("utf-8")) == settings_of(
+        program(new, VALKEY.prefix, engine_account())
+    )
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root's engines run as another user")
+def test_under_root_the_engines_get_their_own_files_and_no_others(old, new, file):
+    theirs = [f"{ENGINE}/config/tls.key", "patroni-etcd/client.key", "backups/shop.db.1/b/rows"]
+    ours = ["patroni-etcd/ca.key", "etcd/data/db", f"{ENGINE}/backup.json"]
+    for name in (*theirs, *ours):
+        put(old, name)
+    (old / ENGINE / "link").symlink_to(old / "etcd")
+    move(old, new, file)
+    theirs += [SEGMENT, f"{ENGINE}/member-1", f"{ENGINE}/member-1/data/rows"]
+    ours += [".", ENGINE, f"{ENGINE}/config", "state/facts.json"]
+    assert {(new / name).stat().st_uid for name in theirs} == {engine_account().uid}
+    assert {(new / name).stat().st_uid for name in ours} == {0}
+
+
+def test_a_linked_disk_is_copied_and_a_link_within_the_home_follows_it(old, new, file, folder):
+    put(folder, "disk/shop.db.1/nightly", "dump")
+    (old / "backups").symlink_to(folder / "disk")
+    (old / ENGINE / "member-1/latest").symlink_to(old / ENGINE / "member-1/data")
+    move(old, new, file)
+    assert (new / "backups/shop.db.1/nightly").resolve().is_relative_to(new)
+    assert (new / "backups/shop.db.1/nightly").read_text() == "dump"
+    assert (new / ENGINE / "member-1/latest").resolve() == new / ENGINE / "member-1/data"
+
+
+def test_kept_ports_that_are_taken_are_named_and_kept(old, new, file):
+    port = kept_port(Home(old), "etcd")
+    with socket.create_server(("127.0.0.1", port)):
+        assert f"First free the ports that it keeps: {port}." in move(old, new, file)
+    assert kept_port(Home(new), "etcd") == port
+
+
+def test_no_backup_of_a_link_that_leaves_the_home(old, file, folder):
+    (old / ENGINE / "member-1/away").symlink_to(put(folder, "private"))
+    assert "outside the home, which a backup would lack" in refusal("backup", old, file)
+
+
+def test_no_backup_of_a_running_stack(old, file):
+    with sole_use(Home(old)):
+        assert "Stop it first" in refusal("backup", old, file)
+
+
+def test_no_backup_of_a_stack_that_outlived_its_up(old, file):
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE, start_new_session=True) as survivor:
+        with Home(old).facts() as facts:
+            facts["supervisor.session"] = [survivor.pid, psutil.Process(survivor.pid).create_time()]
+        assert "its stack runs on" in refusal("backup", old, file)
+
+
+def test_no_backup_of_files_that_change_meanwhile(old, file, monkeypatch):
+    def write_and_meddle(*arguments, write=archive.write):
+        write(*arguments)
+        put(old, SEGMENT, "more wal")
+
+    monkeypatch.setattr(backup.archive, "write", write_and_meddle)
+    assert f"{SEGMENT} changed meanwhile" in refusal("backup", old, file)
+
+
+def test_no_backup_of_nothing_over_a_file_or_into_the_home(old, new, written):
+    before = written.read_bytes()
+    assert "no installation" in refusal("backup", new, written.with_name("other"))
+    assert "exists already" in refusal("backup", old, written)
+    assert "inside the home" in refusal("backup", old, old / "all.tar.gz")
+    assert written.read_bytes() == before
+
+
+def test_a_restore_replaces_nothing(old, written):
+    put(old, SEGMENT, "newer")
+    assert "is not empty" in refusal("restore", old, written)
+    assert (old / SEGMENT).read_text() == "newer"
+
+
+def test_a_file_cut_anywhere_is_refused(new, written):
+    whole = written.read_bytes()
+    for length in (*range(20, len(whole), len(whole) // 12), len(whole) - 1):
+        written.write_bytes(whole[:length])
+        assert "cut short" in refusal("restore", new, written), length
+
+
+def test_a_changed_byte_anywhere_is_refused(new, written):
+    whole = written.read_bytes()
+    for at in (*range(20, len(whole), len(whole) // 12), len(whole) - 1):
+        written.write_bytes(whole[:at] + bytes([whole[at] ^ 0x55]) + whole[at + 1 :])
+        assert str(written) in refusal("restore", new, written), at
+
+
+@pytest.mark.parametrize("content", [b"", b"some notes", gzip.compress(b"some notes" * 99)])
+def test_another_kind_of_file_is_refused(new, file, content):
+    file.write_bytes(content)
+    assert "not a file that `chandlery backup` wrote" in refusal("restore", new, file)
+
+
+@contextmanager
+def repacked(file):
+    """Its members and their bytes, to be changed."""
+    with tarfile.open(file) as tar:
+        members = [[each, tar.extractfile(each).read() if each.isfile() else b""] for each in tar]
+    yield members
+    with tarfile.open(file, "w:gz") as tar:
+        for each, content in members:
+            each.size = len(content)
+            tar.addfile(each, io.BytesIO(content))
+
+
+def member(name, type_=tarfile.REGTYPE, link="", content=b""):
+    made = tarfile.TarInfo(name)
+    made.type, made.linkname = type_, link
+    return [made, content]
+
+
+def segment_in(members):
+    return next(each for each in members if each[0].name.endswith(SEGMENT))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda members: segment_in(members).__setitem__(1, b"WAL"),
+        lambda members: setattr(segment_in(members)[0], "mode", 0o777),
+        lambda members: members.remove(segment_in(members)),
+        lambda members: members.insert(1, member("home/more")),
+        lambda members: members.append(member("home/more")),
+        lambda members: members.pop(),
+    ],
+)
+def test_a_file_that_was_changed_and_packed_again_is_refused(new, written, change):
+    with repacked(written) as members:
+        change(members)
+    assert "not as it was written" in refusal("restore", new, written)
+
+
+def test_one_that_was_only_packed_again_is_restored(new, written):
+    with repacked(written):
+        pass
+    succeed("restore", new, written)
+
+
+@pytest.mark.parametrize(
+    ("added", "cause"),
+    [
+        ([member("home/../../../escaped")], "leads outside"),
+        ([member("home/..", tarfile.DIRTYPE)], "leads outside"),
+        ([member("{folder}/escaped")], "leads outside"),
+        ([member("home/link", tarfile.SYMTYPE, "../..")], "leads outside"),
+        ([member("home/link", tarfile.SYMTYPE, "{folder}")], "leads outside"),
+        ([member("home/state/link", tarfile.SYMTYPE, "up/..")], "leads outside"),
+        ([member("home/link", tarfile.SYMTYPE, "state"), member("home/link/x")], "leads outside"),
+        ([member("home/link", tarfile.SYMTYPE, "x"), member("home/link")], "cannot be made"),
+        ([member("home/link", tarfile.LNKTYPE, "../../all.tar.gz")], "is no file, folder"),
+        ([member("home/pipe", tarfile.FIFOTYPE)], "is no file, folder"),
+        ([member("home/big", content=bytes(2**20))], "more than its header says"),
+    ],
+)
+def test_a_member_that_does_not_belong_is_refused(new, written, folder, added, cause):
+    with repacked(written) as members:
+        for each, content in added:
+            name, link = (text.format(folder=folder) for text in (each.name, each.linkname))
+            members.insert(-1, member(name, each.type, link, content))
+    assert cause in refusal("restore", new, written)
+
+
+@pytest.mark.parametrize(
+    ("header", "cause"),
+    [
+        ({"format": FORMAT_VERSION + 1}, "written by a newer Chandlery"),
+        ({"format": FORMAT_VERSION}, "its header cannot be read"),
+        ({"format": FORMAT_VERSION, "home": "/old", "size_bytes": 2**62}, "The home needs"),
+    ],
+)
+def test_the_header_alone_can_refuse_it(new, written, header, cause):
+    with repacked(written) as members:
+        members[0][1] = json.dumps(header).encode()
+    assert cause in refusal("restore", new, written)

@@ -1,0 +1,145 @@
+"""An installation with every family in it moves, and carries on."""
+
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from adapters.tools import NGINX, system_program, tools_folder
+from tests.conformance.clients import CLASSES
+from tests.conformance.conftest import Subject
+from tests.operations.test_restoring import WORDS, moment_between
+from tests.support import manifests
+from tests.support.database import Database
+from tests.support.kubectl import at
+from tests.support.postgres import psql, walsenders
+from tests.support.signing_in import code_for, set_up_second_factor
+from tests.support.stack import Stack, open_folder
+from tests.support.waiting import eventually
+
+pytestmark = [pytest.mark.slow, pytest.mark.long]
+HISTORY = "SELECT id, action, actor FROM audit_event ORDER BY id"
+
+
+def words_of(subject):
+    try:
+        return subject.client.read(subject.login)
+    except subject.client.errors:
+        return None
+
+
+def engines_files(home):
+    found = (
+        each
+        for area in ("engines", "archives", "patroni-etcd")
+        for each in (home / area).rglob("*")
+    )
+    return {each.relative_to(home): each.lstat() for each in found}
+
+
+def lend_tools(folder):
+    """By links, to save time, but for one that the restore must fetch."""
+    folder.mkdir()
+    for each in tools_folder().glob("*/"):
+        if each != NGINX.prefix:
+            (folder / each.name).symlink_to(each)
+
+
+def restored(database, stack, backup, moment):
+    copy = manifests.service(manifests.unique("copy"), "postgresql-production")
+    spec = {key: copy["spec"][key] for key in ("planRef", "placement", "connectivity")}
+    request = {
+        "backupRef": {key: backup["metadata"][key] for key in ("name", "uid")},
+        "target": spec | {"name": copy["metadata"]["name"], "engineVersion": "17.10"},
+        "targetTime": moment.isoformat(),
+    }
+    operation = manifests.operation(database.service, "RestoreToNew", restore=request)
+    status = database.finish(database.tenant.create(operation))
+    assert status["phase"] == "Succeeded", status
+    return stack.kubectl("tenant").credential(database.tenant.find(copy))
+
+
+def test_everything_carries_on_in_the_new_home(browser):
+    with (
+        open_folder() as folder,
+        Stack(folder, home=folder / "öld home & 100%") as old,
+        Stack(
+            folder,
+            home=folder / "elsewhere" / "néw <50%>",
+            settings={"CHANDLERY_TOOLS": str(folder / "tools")},
+        ) as new,
+    ):
+        old.start("--demo")
+        tenant, provider = old.kubectl("tenant"), old.kubectl("provider")
+        pooler = {"pooler": {"enabled": bool(system_program("pgbouncer"))}}
+        orders = Database(tenant, provider, plan="postgresql-production", parameters=pooler)
+        backup = tenant.named("servicebackup", orders.run("Backup")["result"]["backupName"])
+        moment = moment_between(orders, "earlier", "later")
+        subjects = {
+            name: Subject(old, name)
+            for name, (_, client) in CLASSES.items()
+            if all(map(system_program, client.needs))
+        }
+        cache, kept = subjects["valkey"], subjects["postgresql"]
+        snapshot = tenant.named("servicebackup", cache.run("Backup")["result"]["backupName"])
+        cache.run("Hibernate")
+        # No controller looks at this engine again.
+        tenant("delete", *at(kept.service), "--timeout=180s")
+        page = browser.sign_in(old, "viewer")
+        page.goto("/accounts/2fa/add/")
+        key = page.locator("#totp-key").inner_text()
+        set_up_second_factor(page)
+        browser.close_pages()
+
+        file = folder / "all.tar.gz"
+        assert "already running" in old.run("backup", file).stderr
+        assert old.stop() == 0
+        history, before = old.query(HISTORY), engines_files(old.home)
+        assert (done := old.run("backup", file)).returncode == 0, done.stderr
+        lend_tools(folder / "tools")
+        assert (done := new.run("restore", file)).returncode == 0, done.stderr
+
+        assert "Downloading nginx" in done.stdout
+        after = engines_files(new.home)
+        assert [
+            path
+            for path, found in after.items()
+            if (found.st_uid, found.st_mode) != (before[path].st_uid, before[path].st_mode)
+        ] == []
+        new.start()
+        assert "Not ready yet" not in new.output
+        assert new.query(HISTORY)[: len(history)] == history
+        assert all(
+            Path(each["kubeconfig"]).is_relative_to(new.home) for each in new.accounts.values()
+        )
+        for each in (orders, *subjects.values()):
+            each.tenant, each.provider = new.kubectl("tenant"), new.kubectl("provider")
+
+        # With the passwords, ports and certificates of before.
+        cache.run("Resume")
+        for each in subjects.values():
+            eventually(lambda each=each: words_of(each) == ["first"])
+            each.write("moved")
+            assert words_of(each) == ["first", "moved"]
+        orders.sql("INSERT INTO kept VALUES ('moved')")
+        assert orders.sql(WORDS) == "before earlier later moved"
+        assert walsenders(orders.login) == 2
+        assert psql(restored(orders, new, backup, moment), WORDS) == "before earlier"
+        status, copy = cache.restore(snapshot)
+        assert status["phase"] == "Succeeded", status
+        assert cache.client.read(cache.login_to(copy)) == ["first"]
+        members = orders.status["topology"]["members"]
+        successor = next(each["name"] for each in members if each["role"] != "primary")
+        orders.run("Switchover", targetInstance=successor)
+        assert orders.sql("INSERT INTO kept VALUES ('switched') RETURNING word") == "switched"
+
+        page = browser.sign_in(new, "viewer")
+        page.get_by_label("Code", exact=True).fill(code_for(key, steps_ahead=1))
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("link", name=orders.name, exact=True)).to_be_visible()
+        browser.close_pages()
+
+        assert old.processes() == []
+        assert new.processes(str(folder / "tools" / NGINX.prefix.name))
+        untouched = {path: each.st_mtime_ns for path, each in engines_files(old.home).items()}
+        assert untouched == {path: each.st_mtime_ns for path, each in before.items()}

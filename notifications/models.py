@@ -8,6 +8,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from accounts.models import Project, User
+from accounts.sealing import SealedField
 from adapters.guarded_http import target_of
 from audit.models import Event
 from contract.names import MAX_DISPLAY_NAME_LENGTH
@@ -96,8 +97,8 @@ class Webhook(models.Model):
     url = models.CharField(max_length=MAX_URL_LENGTH)
     format = models.CharField(max_length=16, choices=Format)
     topics = models.JSONField()
-    secret = models.CharField(max_length=64)
-    previous_secret = models.CharField(max_length=64, blank=True)
+    secret = SealedField()
+    previous_secret = SealedField(blank=True)
     secret_made_at = models.DateTimeField(default=timezone.now)
     # The key of the form that made the secret, by which that form is known if it is sent again.
     secret_request = models.CharField(max_length=32)

@@ -1,3 +1,6 @@
+import logging
+import secrets
+from base64 import b32encode
 from collections.abc import Callable
 from typing import Any
 
@@ -8,8 +11,11 @@ from django.utils.deprecation import MiddlewareMixin
 
 from accounts.models import User
 from accounts.queries import has_second_factor, needs_second_factor
+from accounts.sealing import is_sealed, sealed, unsealed
 
 _ON_THE_WAY = {"mfa_activate_totp", "account_reauthenticate", "people:confirm", "account_logout"}
+
+log = logging.getLogger(__name__)
 
 
 class Adapter(DefaultMFAAdapter):  # type: ignore[misc]
@@ -18,6 +24,16 @@ class Adapter(DefaultMFAAdapter):  # type: ignore[misc]
         "cannot_delete_authenticator": "Staff must keep a second factor."
         " To move it to another device, ask a provider to reset it.",
     }
+
+    def encrypt(self, text: str) -> str:
+        return sealed(text)
+
+    def decrypt(self, encrypted_text: str) -> str:
+        if is_sealed(text := unsealed(encrypted_text)):
+            log.error("A second factor is under another secret key. See `manage seal_secrets`.")
+            # One that nobody knows: the stored text itself must not yield codes.
+            return b32encode(secrets.token_bytes(20)).decode()
+        return text
 
     def can_delete_authenticator(self, authenticator: Any) -> bool:
         return not needs_second_factor(authenticator.user)

@@ -12,6 +12,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts.reach import networks_for
+from accounts.sealing import is_sealed
 from adapters import guarded_http
 from adapters.addresses import AddressRefused, Unreachable
 from audit.models import Event
@@ -50,6 +51,8 @@ def _unmoved(hook: Webhook) -> QuerySet[Webhook]:
 def _call(delivery: Delivery, hook: Webhook) -> Outcome:
     body, now = body_for(hook, delivery.news), timezone.now()
     keys = [hook.secret, *([hook.previous_secret] if old_secret_ends_at(hook) else [])]
+    if is_sealed(hook.secret):
+        return Outcome(State.WAITING, "The console's key has changed. Rotate the signing secret.")
     headers = {
         "Content-Type": "application/json",
         "User-Agent": "Chandlery",
@@ -58,6 +61,7 @@ def _call(delivery: Delivery, hook: Webhook) -> Outcome:
         "webhook-signature": " ".join(
             standardwebhooks.Webhook(key).sign(delivery.message_id, now, body.decode())
             for key in keys
+            if not is_sealed(key)
         ),
     }
     try:

@@ -1,8 +1,10 @@
 """Passwords, limits on guessing, and second factors."""
 
 from functools import partial
+from io import StringIO
 
 import pytest
+from allauth.mfa.models import Authenticator
 from django.core.management import CommandError, call_command
 from django.test import Client
 
@@ -109,6 +111,27 @@ def test_each_code_works_once():
     for code in (code_for(key, steps_ahead=1), recovery[0]):
         assert [is_in(with_code("tenant", code)) for _ in range(2)] == [True, False]
     assert Event.objects.filter(detail__message="The code was wrong.").count() == 3
+
+
+def test_a_second_factor_is_stored_encrypted_and_follows_a_new_secret_key(settings, monkeypatch):
+    key, recovery = enrol(sign_in("tenant").client)
+    assert key not in str(list(Authenticator.objects.values("data")))
+    old, settings.SECRET_KEY = settings.SECRET_KEY, "another key"
+    assert not is_in(with_code("tenant", recovery[0]))
+    with pytest.raises(CommandError, match="Left 2 secrets under another key"):
+        call_command("seal_secrets")
+    monkeypatch.setattr("sys.stdin", StringIO(f"{old}\n"))
+    call_command("seal_secrets", "--old-key")
+    assert is_in(with_code("tenant", recovery[0]))
+    assert is_in(with_code("tenant", code_for(key, steps_ahead=1)))
+
+
+def test_a_second_factor_that_was_stored_plain_works_and_can_be_encrypted():
+    key, _ = enrol(sign_in("tenant").client)
+    Authenticator.objects.filter(type="totp").update(data={"secret": key})
+    assert is_in(with_code("tenant", code_for(key, steps_ahead=1)))
+    call_command("seal_secrets")
+    assert key not in str(list(Authenticator.objects.values("data")))
 
 
 def test_being_asked_for_a_code_can_be_cancelled():

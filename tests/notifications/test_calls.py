@@ -3,11 +3,15 @@
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from io import StringIO
 from itertools import pairwise, repeat
 
 import pytest
 import standardwebhooks
+from django.core.management import call_command
 from django.db import connections
+from django.db.models import TextField, Value
+from django.db.models.functions import Cast
 from django.utils import timezone
 
 from accounts.models import Project
@@ -29,6 +33,30 @@ def calls():
 
 def skip_the_wait():
     Delivery.objects.exclude(next_attempt_at=None).update(next_attempt_at=timezone.now())
+
+
+def stored_secret():
+    return Webhook.objects.values_list(Cast("secret", TextField()), flat=True).get()
+
+
+def test_a_secret_is_stored_encrypted_and_calls_wait_while_it_cannot_be_read(
+    orders, receiver, settings, monkeypatch
+):
+    hook = webhook(receiver.url, topics=["decided"])
+    assert hook.secret not in stored_secret()
+    Webhook.objects.update(secret=Value(hook.secret))
+    assert stored_secret() == Webhook.objects.get().secret == hook.secret
+    call_command("seal_secrets")
+    old, settings.SECRET_KEY = settings.SECRET_KEY, "another key"
+    orders.decide(orders.ask())
+    work()
+    assert (receiver.calls, "key has changed" in Webhook.objects.get().problem) == ([], True)
+    monkeypatch.setattr("sys.stdin", StringIO(old))
+    call_command("seal_secrets", "--old-key")
+    skip_the_wait()
+    work()
+    [call] = receiver.calls
+    assert standardwebhooks.Webhook(hook.secret).verify(call.body, call.headers)
 
 
 def test_a_call_is_signed_and_says_what_happened(orders, receiver, settings):

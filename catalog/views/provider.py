@@ -58,7 +58,10 @@ def revisions(request: HttpRequest, name: str) -> HttpResponse:
 def adopt(request: HttpRequest, name: str) -> HttpResponse:
     actor, catalog = actor_of(request), snapshot()
     authorize(actor, Action.ADOPT)
-    chosen = request.POST.getlist("service")[:_PAGE_SIZE]
+    chosen = request.POST.getlist("service")
+    if len(chosen) > _PAGE_SIZE:
+        messages.error(request, f"Tick at most {_PAGE_SIZE} services.")
+        return redirect("catalog:revisions", name)
     moved, refusals = 0, []
     for service in oversight.services_behind(name).filter(uid__in=chosen):
         try:

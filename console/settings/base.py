@@ -15,7 +15,8 @@ DEBUG = switch("CHANDLERY_DEBUG", "off")
 ALLOWED_HOSTS = ["localhost", LOOPBACK, "[::1]", urlsplit(CONSOLE_URL).hostname]
 CSRF_TRUSTED_ORIGINS = [CONSOLE_URL]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = CONSOLE_URL.startswith("https:")
-DATA_UPLOAD_MAX_MEMORY_SIZE = 256 * 1024
+# A browser may send three bytes for each of a template's 256 KiB.
+DATA_UPLOAD_MAX_MEMORY_SIZE = 2**20
 _rate = getenv("CHANDLERY_API_RATE", "").strip() or "600"
 if not (_rate.isdecimal() and int(_rate)):
     raise ChandleryError(f"CHANDLERY_API_RATE must be requests a minute, not “{_rate}”.")

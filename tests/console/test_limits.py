@@ -1,0 +1,112 @@
+"""Limits that the manual states for pages. Others are tested with their feature."""
+
+from urllib.parse import urlencode
+
+import pytest
+import urllib3
+from django.forms import ValidationError
+
+from accounts.actor import Actor
+from accounts.commands.tokens import Terms, make_personal_token
+from accounts.forms.organizations import OrganizationForm, ProjectForm
+from accounts.models import Organization, Token
+from cli.catalog.sources import Sources
+from contract.errors import Refused
+from desk.commands import add_note
+from desk.forms import AuditFilter, NoteForm
+from desk.models import Note
+from mirror.models import Service
+from registries.forms.fields import MappingsField
+from tests.registry import mirrored
+from tests.support import catalog, fleet
+
+FORM = "application/x-www-form-urlencoded"
+
+
+def test_a_person_has_50_tokens(pages):
+    user = pages.users["tenant"]
+    for each in range(50):
+        make_personal_token(Actor(user), user, Terms(f"token {each}"))
+    with pytest.raises(Refused, match="50 tokens is the most"):
+        make_personal_token(Actor(user), user, Terms("one more"))
+    assert Token.objects.count() == 50
+
+
+def test_a_service_has_200_notes_of_1000_characters(pages):
+    pages.put(catalog.whole(fleet.service()))
+    service, author = Service.objects.get(), pages.users["support"]
+    Note.objects.bulk_create(
+        Note(service_uid=service.uid, author=author, text="Seen.", request_key=str(each))
+        for each in range(199)
+    )
+    add_note(Actor(author), service, "The last.", "a")
+    with pytest.raises(Refused, match="at most 200 notes"):
+        add_note(Actor(author), service, "One more.", "b")
+    assert Note.objects.count() == 200
+    assert ["text" in NoteForm({"text": "x" * n}).errors for n in (1000, 1001)] == [False, True]
+
+
+def test_ids_fit_a_namespace():
+    assert [
+        "slug" in OrganizationForm({"name": "A", "slug": "a" * n}).errors for n in (30, 31)
+    ] == [False, True]
+    acme = Organization(slug="acme")
+    assert [
+        "slug" in ProjectForm(acme, {"name": "A", "slug": "a" * (n - len("acme-"))}).errors
+        for n in (63, 64)
+    ] == [False, True]
+
+
+def test_searches_take_500_characters_and_12_words(pages):
+    pages.put(catalog.whole(fleet.service("orders")))
+    client = pages.client("support")
+    within, past = (client.get("/search/", {"q": "orders ".ljust(n, "x")}) for n in (500, 501))
+    assert (within.status_code, past.status_code) == (302, 200)
+    assert "at most 500 characters" in past.text
+    assert [bool(AuditFilter({"q": "a " * n}).errors) for n in (12, 13)] == [False, True]
+
+
+def test_25_requests_are_decided_at_once(pages):
+    client = pages.client("provider")
+    within, past = (
+        client.get("/approvals/several/", {"uid": list(range(n))}, follow=True) for n in (25, 26)
+    )
+    assert ["between 1 and 25" in each.text for each in (within, past)] == [False, True]
+
+
+def test_100_services_are_moved_at_once_and_of_more_none(pages):
+    client, url = pages.client("provider"), "/plans/postgresql-production/adopt/"
+    within, past = (client.post(url, {"service": list(range(n))}, follow=True) for n in (100, 101))
+    assert ["at most 100 services" in each.text for each in (within, past)] == [False, True]
+
+
+def test_a_registry_has_50_extra_mappings():
+    lines = [f"column{each}" for each in range(51)]
+    assert len(MappingsField().clean("\n".join(lines[:50]))) == 50
+    with pytest.raises(ValidationError, match="at most 50"):
+        MappingsField().clean("\n".join(lines))
+
+
+def test_a_form_has_room_for_the_largest_template_however_it_is_encoded(pages):
+    pages.put(mirrored.registry("crm"))
+    client = pages.client("tenant")
+
+    def send(length):
+        body = urlencode({"manifest": "#" * length, "request_key": "a" * 32})
+        return client.post("/p/acme-shop/registries/crm/new-template/", body, FORM)
+
+    assert "exactly one manifest" in send(256 * 1024).text
+    assert "at most 262144 characters" in send(256 * 1024 + 1).text
+    assert send(2**20 // 3).status_code == 400
+
+
+def test_a_catalog_file_past_1_mib_is_not_parsed(tmp_path):
+    (folder := tmp_path / "clusters" / "own").mkdir(parents=True)
+    (folder / "kustomization.yaml").write_text("@" * (2**20 + 1))
+    [fault] = Sources(tmp_path, "own").faults
+    assert fault.message == "A catalog file may hold up to 1 MiB."
+
+
+def test_an_address_has_4_kib(stack):
+    within, past = (urllib3.request("GET", f"{stack.url}/api/v1/{'a' * n}") for n in (4000, 4096))
+    assert (within.status, past.status) == (404, 414)

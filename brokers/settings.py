@@ -20,7 +20,7 @@ from services.certificates import certificates_in
 T = TypeVar("T")
 A_DAY = 86400
 MAX_URL_LENGTH = 500
-_API_PATH = re.compile(r"(/+v2(/catalog)?)?/*$")
+_API_PATH = re.compile(r"(?<!/)(/++v2(/catalog)?)?/*+$")
 
 
 class Method(StrEnum):

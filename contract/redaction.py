@@ -7,7 +7,8 @@ REDACTED = "(redacted)"
 _SECRET_KEY = re.compile(
     r"pass(word|wd|phrase)|secret(?!name|uid|ref)|token|(api|access|private).?key", re.I
 )
-_PASSWORD_IN_URL = re.compile(r"(://[^\s:/@]*:)\S+@")
+# The second branch passes over a word with no @, which would be read again from each :// in it.
+_PASSWORD_IN_URL = re.compile(r"(://[^\s:/@]*:)(?:(\S+@)|\S*)")
 
 
 def redacted(value: Any) -> Any:
@@ -18,4 +19,8 @@ def redacted(value: Any) -> Any:
         }
     if isinstance(value, list):
         return [redacted(each) for each in value]
-    return _PASSWORD_IN_URL.sub(rf"\1{REDACTED}@", value) if isinstance(value, str) else value
+    return _PASSWORD_IN_URL.sub(_hidden, value) if isinstance(value, str) else value
+
+
+def _hidden(found: re.Match[str]) -> str:
+    return f"{found[1]}{REDACTED}@" if found[2] else found[0]

@@ -3,6 +3,7 @@
 import json
 import logging
 import threading
+from datetime import UTC, datetime
 from http import HTTPStatus
 from itertools import islice
 from pathlib import Path
@@ -93,7 +94,8 @@ def _record(lines: list[bytes]) -> None:
 def _parsed(line: bytes) -> Event | None:
     try:
         return _as_event(_read(line))
-    except (ValueError, KeyError, TypeError, AttributeError):  # Such as one cut short by a crash.
+    # Such as one cut short by a crash.
+    except (ValueError, KeyError, TypeError, AttributeError, OverflowError):
         log.warning("Skipped a damaged line of the API server's audit log.")
         return None
 
@@ -124,7 +126,7 @@ def _as_event(entry: Json) -> Event | None:
         message = answer.get("message", "").rpartition("denied request: ")[2]
         detail |= {"reason": answer.get("reason", str(code)), "message": message[:1000]}
     return Event(
-        at=entry["requestReceivedTimestamp"],
+        at=datetime.fromisoformat(entry["requestReceivedTimestamp"]).astimezone(UTC),
         request_id=entry["auditID"].replace("-", "")[:32],
         actor=entry["user"]["username"][:320],
         door=Event.Door.KUBECTL,

@@ -28,7 +28,7 @@ _UNQUOTED_ACTION = re.compile(r"""^[^"'#]*(:|-|\[|,)\s*\{\{""")
 # What a word processor or a web page makes of YAML. It would be read, but as something else.
 _TYPESET = {
     re.compile(r"^ *\xa0"): "it is indented with no-break spaces. Use plain ones.",
-    re.compile(r"^[- ]*([\w./-]+: +)?[\u2018\u201c]\{\{"): "use straight quotes, not curly ones.",
+    re.compile(r"^[- ]*+([\w./-]+: +)?[\u2018\u201c]\{\{"): "use straight quotes, not curly ones.",
 }
 
 

@@ -18,7 +18,7 @@ _EXAMPLE = '{"dba": "provider", "leads": "acme:admin", "devs": ["acme/shop:devel
 def parse_group_map(text: str) -> dict[str, list[str]]:
     try:
         given = json.loads(text.strip() or "{}")
-    except ValueError:
+    except (ValueError, RecursionError):
         given = None
     if not isinstance(given, dict):
         raise ChandleryError(f"CHANDLERY_OIDC_GROUPS must be a JSON object like {_EXAMPLE}.")

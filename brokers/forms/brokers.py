@@ -31,7 +31,7 @@ _NAME = re.compile(r'["“]([^"“”]*)["”]|([^\s,"“”]+)')
 
 
 class NamesField(forms.CharField):
-    """With commas or spaces between them. One that holds a space is quoted."""
+    """With commas or spaces between them. One that holds either is quoted."""
 
     def __init__(self, label: str) -> None:
         super().__init__(label=label, required=False, widget=forms.TextInput(VERBATIM))
@@ -43,7 +43,7 @@ class NamesField(forms.CharField):
 
     def prepare_value(self, value: Any) -> Any:
         if isinstance(value, tuple):
-            return ", ".join(f'"{each}"' if " " in each else each for each in value)
+            return ", ".join(f'"{each}"' if set(each) & set(" ,") else each for each in value)
         return value
 
 

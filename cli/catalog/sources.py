@@ -82,7 +82,9 @@ class Sources:
                     self._read_entry(file, path, patch=True)
                 elif isinstance(inline := _child(patch, "patch"), yaml.ScalarNode):
                     first_line = inline.start_mark.line + (2 if inline.style in ("|", ">") else 1)
-                    for node in self._parse(file, inline.value.encode(), first_line):
+                    for node in self._parse(
+                        file, inline.value.encode(errors="surrogatepass"), first_line
+                    ):
                         self._add_patch(file, node, first_line)
 
     def _read_entry(self, file: Path, entry: yaml.Node, *, patch: bool) -> None:
@@ -211,7 +213,11 @@ def _value(manifest: Json, path: Sequence[str]) -> object:
 def _says(node: yaml.Node, value: object) -> bool:
     if not isinstance(node, yaml.ScalarNode):
         return isinstance(value, dict | list)
-    return bool(yaml.SafeLoader("").construct_document(node) == value)
+    try:
+        return bool(yaml.SafeLoader("").construct_document(node) == value)
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError):
+        # Such as 2026-02-30 or a lone =, which Kustomize reads as text.
+        return bool(node.value == value)
 
 
 def _identity(manifest: Json) -> tuple[str, str]:

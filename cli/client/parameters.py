@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from cli.client.exits import Exit, Failure
 from cli.client.json_files import Json, parse_json, read_object
 
+_MOST_DEPTH = 16
 _TRUTHS = {"true": True, "on": True, "yes": True, "false": False, "off": False, "no": False}
 _KINDS = {
     "integer": ("a whole number", (int,)),
@@ -37,6 +38,8 @@ def read_parameters(schema: Json, pairs: Iterable[str], file: Path | None) -> Js
         key, equals, typed = pair.partition("=")
         if not (equals and key.strip()):
             raise Failure(Exit.USAGE, f"Write “{pair}” as KEY=VALUE.")
+        if key.count(".") >= _MOST_DEPTH:
+            raise Failure(Exit.USAGE, f"A key has at most {_MOST_DEPTH} parts: {key[:40]}…")
         _put(given, schema, key.strip(), typed)
     return given
 

@@ -37,7 +37,9 @@ def contradictions(plan: PlanSpec, blueprint: Blueprint | None = None) -> list[P
 
 def release_of(image: str) -> str | None:
     """The version with which an image's tag begins: 17.10 for `postgresql:17.10-bookworm`."""
-    match = re.search(r":v?([0-9]+(?:\.[0-9]+)*)[^:/]*$", image.partition("@")[0])
+    match = re.search(
+        r":v?([0-9]{1,18}+(?:\.[0-9]{1,18})*+)(?![0-9])[^:/]*$", image.partition("@")[0]
+    )
     return match[1] if match else None
 
 

@@ -36,12 +36,12 @@ def show_window(window: Window) -> str:
 
 def _runs(schedule: str, start: datetime, *, reverse: bool = False) -> Iterator[datetime]:
     if len(schedule.split()) != 5:
-        raise ScheduleError(f"“{schedule}” is not a cron schedule of five fields.")
+        raise ScheduleError(f"“{schedule[:120]}” is not a cron schedule of five fields.")
     try:
         runs = CronSim(schedule, start, reverse=reverse)
         return chain([next(runs)], runs)
-    except (CronSimError, StopIteration) as error:
-        raise ScheduleError(f"“{schedule}” is not a cron schedule that ever runs.") from error
+    except (CronSimError, StopIteration, ValueError) as error:
+        raise ScheduleError(f"“{schedule[:120]}” is not a cron schedule that ever runs.") from error
 
 
 def last_due(schedule: str, now: datetime) -> datetime:
@@ -59,7 +59,9 @@ def shortest_gap_minutes(schedule: str) -> int:
     start = datetime(2000, 1, 1, tzinfo=UTC) - timedelta(seconds=1)
     first = next(_runs(schedule, start))
     times = list(takewhile(lambda run: run.date() == first.date(), _runs(schedule, start)))
-    days = islice(_runs(" ".join(["0", "0", *schedule.split()[2:]]), start), 400)
+    midnights = _runs(" ".join(["0", "0", *schedule.split()[2:]]), start)
+    # The calendar repeats after 400 years, and a rare day's 400th would lie past its end.
+    days = takewhile(lambda day: day.year < start.year + 400, islice(midnights, 400))
     overnight = (later - earlier - (times[-1] - first) for earlier, later in pairwise(days))
     gaps = chain((later - earlier for earlier, later in pairwise(times)), overnight)
     return min(gaps, default=timedelta.max) // timedelta(minutes=1)

@@ -12,6 +12,8 @@ _LONGEST_IDENTIFIER, _MOST_MAPPINGS = 64, 50
 _INTERVAL = re.compile(
     r"([0-9]{1,8}) ?(?:(s)(?:ec(?:ond)?s?)?|(m)(?:in(?:ute)?s?)?|(h)(?:(?:ou)?rs?)?)"
 )
+# A tab may also be only the space before a colon.
+_SEPARATOR = re.compile(r"[:=]|\t\s*+[:=]?")
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
 
 
@@ -55,7 +57,7 @@ class MappingsField(forms.CharField):
         for number, line in enumerate(super().clean(value).splitlines(), 1):
             if not (line := line.strip().removesuffix(",")):
                 continue
-            variable, *column = map(_identifier, re.split(r"\s*[:=\t]\s*", line, maxsplit=1))
+            variable, *column = map(_identifier, _SEPARATOR.split(line, maxsplit=1))
             variable = variable.removeprefix(".")
             if not (_VARIABLE.fullmatch(variable) or variable in self.known) or column == [""]:
                 raise forms.ValidationError(

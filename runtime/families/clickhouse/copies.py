@@ -88,8 +88,15 @@ def load(admin: Client, owner: Client, database: str, backup: Path) -> None:
 
 def _moved(statement: str, old: str, new: str) -> str:
     """Into another database. Strings and quoted names are left as they are."""
-    tokens = rf"'(?:[^'\\]|\\.)*'|(?<![\w.])(`?){old}\1\.|`(?:[^`\\]|\\.)*`"
-    statement = re.sub(rf"(ENGINE = (?:Merge|Buffer)\()(['`]?){old}\2,", rf"\1'{new}',", statement)
-    return re.sub(
-        tokens, lambda found: found[0] if found[1] is None else f"{quoted(new)}.", statement
+    tokens = (
+        rf"(?P<engine>ENGINE = (?:Merge|Buffer)\()(?P<mark>['`]?){old}(?P=mark),"
+        rf"|(?<![\w.])(?P<tick>`?){old}(?P=tick)\."
+        r"|'(?:[^'\\]|\\.)*'|`(?:[^`\\]|\\.)*`"
     )
+
+    def renamed(found: re.Match[str]) -> str:
+        if found["engine"]:
+            return f"{found['engine']}'{new}',"
+        return found[0] if found["tick"] is None else f"{quoted(new)}."
+
+    return re.sub(tokens, renamed, statement)

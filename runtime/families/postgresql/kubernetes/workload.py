@@ -155,5 +155,5 @@ def _record(line: str) -> str:
             if record
             else ""
         )
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, RecursionError):
         return ""

@@ -1,0 +1,151 @@
+"""YAML, JSON and paths into them, as tenants and providers write them."""
+
+import json
+from io import StringIO
+
+from django.test import RequestFactory
+from dotenv import dotenv_values
+from hypothesis import example
+from hypothesis import strategies as st
+
+from accounts.sign_in.groups import parse_group_map, roles_for
+from cli.catalog import lock
+from cli.catalog.sources import Sources
+from cli.client import env_file, json_files, parameters
+from cli.client.exits import Failure
+from contract.documents import from_yaml, to_yaml
+from contract.errors import ChandleryError, Refused
+from contract.kinds.secret_transform import SecretTransform
+from contract.redaction import redacted
+from contract.rules.registry import ignored_fields
+from contract.rules.transforms import secret_data
+from rest.bodies import StrictParser
+from tests.fuzz.inputs import JSON, TEXT, altered, fuzz, spoilt, value_of
+
+YAML_WORDS = [
+    "!!int ",
+    "!!set ",
+    "!!omap ",
+    "!!float ",
+    "&a ",
+    "*a",
+    "<<: ",
+    "? ",
+    "---\n",
+    "\\U",
+    "=",
+]
+JSON_TEXT = spoilt(
+    '{"name": "orders", "size": 1.5e3, "list": [true, null, {"a": "\\u00e9"}]}',
+    words=["\\ud800", "\\u0000", "NaN", '"name": 1,'],
+)
+PATH_WORDS = ["[*]", "[?@.a]", "[-1]", "[0:1]", "~", " in ", "=~/a/", " && ", " | $", "_", "\\u"]
+PATHS = spoilt(".nodes[0].host", "['a.b']", ".nodes[?@.port==1].host", words=PATH_WORDS)
+NESTED = {"nodes": [{"host": "a", "port": 1}, {"host": "b", "port": [2]}], "a.b": "c"}
+
+
+@fuzz(
+    spoilt(
+        'kind: A\nspec:\n  a: [1, {b: "c"}]\n  d: |\n    text\n  e: 0x1F\n  f: 1:30.5\n',
+        words=YAML_WORDS,
+    )
+)
+def test_a_manifest_is_written_as_it_is_read(text):
+    if (document := value_of(Refused, from_yaml, text)) is not None:
+        assert json.dumps(from_yaml(to_yaml([document]))) == json.dumps(document)
+
+
+@fuzz(JSON_TEXT, st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]))
+def test_json_that_is_accepted_can_be_sent_on(text, encoding):
+    body = text.encode(encoding)
+    request = RequestFactory().generic("POST", "/", body, "application/json")
+    over_rest = value_of(Refused, StrictParser().parse_body, request)
+    assert json.dumps(over_rest, allow_nan=False, ensure_ascii=False).encode()
+    from_a_file = value_of(Failure, json_files.read_object, body, "file")
+    assert json.loads(json.dumps(from_a_file, allow_nan=False)) == from_a_file
+
+
+@fuzz(PATHS, altered(NESTED))
+def test_a_transform(path, credentials):
+    step = {"addKey": {"key": "out", "jsonPathExpression": f"{{{path[:500]}}}:5432"}}
+    steps = [SecretTransform.model_validate(step)]
+    if data := value_of(Refused, secret_data, credentials, steps, "shop", {}):
+        assert data["out"].endswith(b":5432")
+
+
+@fuzz(PATHS, altered(NESTED))
+def test_an_ignored_field_changes_nothing_that_is_the_same_live(path, live):
+    if not ignored_fields.fault_in(f"${path}"):
+        assert ignored_fields.keeping_live_values(NESTED, NESTED, [f"${path}"]) == NESTED
+        assert (
+            ignored_fields.keeping_live_values(NESTED, live, [f"${path}"]).keys() <= NESTED.keys()
+        )
+
+
+@fuzz(
+    spoilt(
+        "pooler.enabled=on",
+        "sizes=1,2",
+        'tags={"a": 1}',
+        "settings.log.level=3",
+        words=["a." * 2000],
+    )
+)
+@example("a." * 2000 + "a=1")
+def test_a_typed_parameter(pair):
+    properties = {
+        "pooler": {"properties": {"enabled": {"type": "boolean"}}},
+        "sizes": {"type": "array", "items": {"type": "integer"}},
+        "settings": {"additionalProperties": {"type": "string"}},
+    }
+    read = value_of(Failure, parameters.read_parameters, {"properties": properties}, [pair], None)
+    assert read is None or len(json.loads(json.dumps(read, allow_nan=False))) == 1
+
+
+@fuzz(st.dictionaries(TEXT, spoilt("p@ss ${HOME} it's", "a\\\nb"), max_size=3))
+def test_dotenv_reads_back_what_is_written(values):
+    named = value_of(Failure, env_file.variables, values, "db") or {}
+    if text := value_of(Failure, env_file.env_file, named):
+        assert named.items() <= dotenv_values(stream=StringIO(text)).items()
+
+
+@fuzz(spoilt('{"dba": "provider", "devs": ["acme/shop:developer", "acme:admin"]}'))
+@example("[" * 5000)
+def test_a_map_of_groups(text):
+    if groups := value_of(ChandleryError, parse_group_map, text):
+        assert bool(roles_for(groups, groups)) == any(groups.values())
+
+
+@fuzz(JSON)
+def test_redaction_hides_a_password_beside_anything(value):
+    assert "hunter2" not in str(
+        redacted([value, {"password": [value, "hunter2"]}, "a://b:hunter2@c"])
+    )
+
+
+@fuzz(spoilt("# A note.\nembedded Plan small r1 sha256:ab\r\nmy cluster Class a 2 sha256:cd\n"))
+def test_the_lock_file_is_written_as_it_is_read(tmp_path, text):
+    (tmp_path / lock.FILE).write_text(text, "utf-8")
+    if rows := value_of(ChandleryError, lock.read, tmp_path):
+        lock.write(tmp_path, rows)
+        assert set(lock.read(tmp_path)) == set({row[:3]: row for row in rows}.values())
+
+
+@fuzz(
+    spoilt(
+        'resources: ["plan.yaml"]\npatches:\n- patch: "- {path: /spec/a, value: 1}"\n',
+        words=[*YAML_WORDS, "\\0", "\\ud800"],
+    ),
+    spoilt("kind: Plan\nmetadata: {name: small}\nspec:\n  a: 2026-01-31\n", words=YAML_WORDS),
+)
+@example('patches: [{patch: "\\ud800"}]', "")
+@example("resources: [plan.yaml]", "{kind: Plan, metadata: {name: small}, spec: {a: 2026-02-30}}")
+@example("resources: [plan.yaml]", "{kind: Plan, metadata: {name: small}, spec: {a: !!set 1}}")
+def test_a_fault_in_a_catalog_is_given_a_line(tmp_path, kustomization, plan):
+    (folder := tmp_path / "clusters" / "own").mkdir(parents=True, exist_ok=True)
+    (folder / "kustomization.yaml").write_text(kustomization, "utf-8")
+    (folder / "plan.yaml").write_text(plan, "utf-8")
+    sources = Sources(tmp_path, "own")
+    manifest = {"kind": "Plan", "metadata": {"name": "small"}, "spec": {"a": 1}}
+    found = sources.faults or [sources.locate(manifest, ["spec", "a"], "Wrong.")]
+    assert all(each.line >= 1 and each.file.endswith(".yaml") for each in found)

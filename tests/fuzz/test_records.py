@@ -1,0 +1,54 @@
+"""What is read into the database, or looked up in it."""
+
+import json
+
+import pytest
+from hypothesis import example
+
+from audit.models import Event
+from desk.forms import AuditFilter, SearchForm
+from desk.search import search
+from mirror.api_log import LogFolder
+from rest.paging import Paging, page_of
+from tests.fuzz.inputs import altered, fuzz, spoilt, value_of
+from tests.mirror.test_api_log import line
+
+pytestmark = pytest.mark.django_db
+ANNOTATED = {"metadata": {"uid": "1", "annotations": {"services.kube-dc.com/approved": "true"}}}
+ENTRY = json.loads(line("any", userAgent="kubectl/1.34", requestObject=ANNOTATED)) | {
+    "objectRef": {"resource": "serviceoperations", "apiGroup": "services.kube-dc.com"},
+    "responseObject": ANNOTATED | {"spec": {"serviceUID": "2"}},
+}
+SEARCHES = spoilt(
+    'connection to server at "db.example" (192.0.2.1), port 5432 failed',
+    "acme / shop orders tenant@demo.example",
+    words=["a:1 " * 120, "1 " * 240],
+)
+
+
+@fuzz(altered(ENTRY))
+@example(ENTRY | {"requestReceivedTimestamp": "\x002026-03-01T12:00:00Z"})
+@example(ENTRY | {"requestReceivedTimestamp": True})
+def test_no_line_of_the_api_servers_log_holds_up_the_next(tmp_path, entry):
+    name = f"next-{Event.objects.count()}"
+    (tmp_path / "audit.log").write_text(f"{json.dumps(entry)}\n{line(name)}")
+    LogFolder(tmp_path).catch_up()
+    assert Event.objects.filter(name=name).exists()
+
+
+@fuzz(SEARCHES, spoilt("2026-03-01", "0001-01-01", "9999-12-31"))
+def test_a_search_of_an_empty_fleet_finds_nothing(text, day):
+    form = SearchForm({"q": text})
+    assert form.errors or not search(form.cleaned_data["q"]).services
+    assert not AuditFilter({"q": text, "since": day, "until": day}).apply(Event.objects.all())
+
+
+@fuzz(spoilt("2"), spoilt("0", "3"))
+def test_pages_follow_each_other_without_a_gap(rf, limit, offset):
+    if paging := value_of(
+        ValueError, Paging.model_validate_strings, {"limit": limit, "offset": offset}
+    ):
+        rows, seen = list(range(7)), []
+        page = page_of(rf.get("/"), paging, rows, lambda found: seen.extend(found) or [])
+        rest = rows[int(page.next.rpartition("=")[2]) :] if page.next else []
+        assert seen + rest == rows[paging.offset :]

@@ -1,0 +1,74 @@
+"""A tenant's templates, and the rows that fill them."""
+
+import json
+
+from adapters.go_templates.sandbox import SANDBOX
+from contract.errors import Refused
+from contract.kinds import TenantTemplate
+from contract.kinds.tenant_template import Entry
+from contract.rules.registry import rendering, rows
+from registries.manifests import as_text, template_from
+from tests.fuzz.inputs import altered, fuzz, spoilt, value_of
+
+ROW = rows.Row("oak", "https://oak.example/", "1", {"plan": '{"size": 2}'})
+VARIABLES = ROW.variables("crm", "app")
+ENTRY = {
+    "id": "settings",
+    "nameTemplate": "{{ .uid }}-settings",
+    "labelsTemplate": {"host": "{{ .host }}"},
+    "dependIds": [],
+    "ignoreFields": ["$.data.host"],
+    "spec": {
+        "apiVersion": "v1",
+        "kind": "ConfigMap",
+        "metadata": {"annotations": {"a": "b"}},
+        "data": {"host": "{{ .hostOrUrl | toHost }}"},
+    },
+}
+TEMPLATE = {
+    "apiVersion": TenantTemplate.API.api_version,
+    "kind": "TenantTemplate",
+    "metadata": {"name": "app", "labels": {"a": "b"}},
+    "spec": {"registryId": "crm", "configMaps": [ENTRY]},
+}
+
+
+@fuzz(
+    spoilt(
+        '{{ .uid | printf "%5s-%d" | trunc63 }}',
+        "{{- range $i, $e := until 3 }}{{ if eq $i 1 }}{{ $e }}{{ end }}{{ end -}}",
+        '{{ define "a" }}{{ (fromJson .plan).size }}{{ end }}{{ template "a" . }}',
+        words=["\\xff", "\\ud800", "%c", " else ", " index ", " b64dec ", "/*", " nil"],
+    )
+)
+def test_a_go_template_renders_or_says_why_not(source):
+    [fault] = SANDBOX.check([source])
+    try:
+        [text] = SANDBOX.render([source], VARIABLES)
+    except Refused as refused:
+        text = str(refused)
+    else:
+        assert not fault
+    assert b"ended without an answer" not in text.encode()
+
+
+@fuzz(altered(TEMPLATE, ["name", "labels", "targetNamespace", "timeoutSeconds", "metadata"]))
+def test_a_template_that_is_accepted_is_shown_as_it_was_read_and_can_be_rendered(document):
+    text = json.dumps(document, ensure_ascii=False)
+    if (template := value_of(Refused, template_from, text, "shop", "crm")) is None:
+        return
+    assert template_from(as_text(template.manifest()), "shop", "crm").spec == template.spec
+    spec = value_of(Refused, rendering.tenant_spec, template, VARIABLES, SANDBOX.render) or {}
+    for entry in map(Entry.model_validate, spec.get("configMaps", ())):
+        made = value_of(Refused, rendering.manifest_for, entry, "shop", VARIABLES, SANDBOX.render)
+        assert made is None or made["metadata"]["name"].isprintable()
+
+
+@fuzz(spoilt("oak"), spoilt("{{ .uid }}", words=["\ud800"]))
+def test_a_rows_value_stays_text(uid, value):
+    row = rows.Row(uid, "oak.example", "1", {"plan": value})
+    if problem := dict(rows.unusable([row])).get(uid) or rows.name_problem(uid, "app"):
+        assert (problem.uid + problem.message).isprintable()
+        return
+    assert rows.Row.of_tenant(uid, row.annotations()) == row
+    assert SANDBOX.render(["{{ .plan }}"], row.variables("crm", "app")) == [value]

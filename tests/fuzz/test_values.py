@@ -1,0 +1,130 @@
+"""Quantities, times, versions, names and addresses."""
+
+from datetime import UTC, datetime, timedelta
+
+import typer
+from django.forms import ValidationError
+from hypothesis import example
+from hypothesis import strategies as st
+
+from accounts.forms.organizations import LimitsForm
+from adapters.guarded_http import InvalidUrl, target_of
+from brokers.forms.brokers import NamesField
+from cli.client.exits import Failure
+from cli.client.logins import console_url, travels_in_clear
+from cli.client.options import seconds_of
+from contract import quantities
+from contract.errors import Refused
+from contract.kinds.common import Window
+from contract.names import derived_name, is_dns_label
+from contract.quantities import QuantityError
+from contract.rules import plans, schedules
+from contract.rules.recovery import parse_moment
+from contract.rules.registry.hosts import to_host
+from registries.forms.fields import IntervalField, MappingsField
+from tests.fuzz.inputs import fuzz, spoilt, value_of
+
+NOW = datetime(2026, 3, 1, 12, 30, tzinfo=UTC)
+QUANTITIES = spoilt("1.5Gi", "500m", "2", "1e3", ".5", words=["Ki", "E", "e-", "n", "GB"])
+URLS = spoilt(
+    "https://hooks.example:8443/a/b?c=d#e",
+    "http://[2001:db8::1]/",
+    "console.example",
+    words=["%2F", "%25", "xn--", "::", "user@", ":0"],
+)
+
+
+@fuzz(QUANTITIES)
+def test_a_quantity_is_written_as_it_is_read(text):
+    for parse, write, show in (
+        (quantities.parse_bytes, quantities.bytes_quantity, quantities.show_bytes),
+        (quantities.parse_millicores, quantities.cpu_quantity, quantities.show_cpu),
+    ):
+        if (amount := value_of(QuantityError, parse, text)) is not None:
+            assert show(amount)[0].isdigit()
+            assert parse(write(amount)) == amount
+
+
+@fuzz(QUANTITIES)
+def test_a_budget(text):
+    form = LimitsForm({"services": text, "cpu": text, "memory": text})
+    assert form.errors or all(each >= 0 for each in form.limits())
+
+
+@fuzz(
+    spoilt(
+        "0 1 * * *",
+        "*/15 2-4 1,15 * MON-FRI",
+        "0 0 L FEB *",
+        "5 4 * * 5#2",
+        words=["L", "LW", "W", "5L", "#5", "29", "31", "/0", "SUN", "7"],
+    )
+)
+@example("0 0 * 2 1#5")
+@example(f"*/{'9' * 5000} * * * *")
+def test_a_schedule_that_is_accepted_can_be_run_and_shown(text):
+    if (gap := value_of(schedules.ScheduleError, schedules.shortest_gap_minutes, text)) is not None:
+        first, second = schedules.next_runs(text, NOW, 2)
+        assert schedules.last_due(text, NOW) <= NOW < first
+        assert schedules.last_due(text, second) == second >= first + timedelta(minutes=gap)
+        assert "UTC" in schedules.show_schedule(text)
+
+
+@fuzz(spoilt("Mon", "Any"), st.integers(-1, 24), st.sampled_from([-1, 0, 1, 60, 1440, 1441, 2**63]))
+def test_a_window_that_is_accepted_opens_within_a_week(day, hour, minutes):
+    given = {"day": day, "startHour": hour, "durationMinutes": minutes}
+    if window := value_of(ValueError, Window.model_validate, given):
+        assert abs(schedules.window_opens_at(window, NOW) - NOW) <= timedelta(days=7)
+
+
+@fuzz(spoilt("2026-03-01T12:00:00Z", "0001-01-01 00:00+09:00", "9999-12-31T23:59:59-01:00"))
+def test_a_moment(text):
+    if moment := value_of(Refused, parse_moment, text, "targetTime"):
+        assert (moment.tzinfo, moment.microsecond) == (UTC, 0)
+        assert parse_moment(moment.isoformat(), "targetTime") == moment
+
+
+@fuzz(spoilt("90s", "1.5 h", "5 minutes", "10"))
+def test_a_duration(text):
+    assert 0 <= (value_of(typer.BadParameter, seconds_of, text) or 0) < 10**13
+    if interval := value_of(ValidationError, IntervalField().clean, text):
+        assert IntervalField().clean(interval) == interval
+        assert seconds_of(interval) >= 1
+
+
+@fuzz(spoilt("registry.example:5000/postgresql:17.10-bookworm@sha256:ab", "mysql:v8.4.2"))
+@example("postgresql:" + "9" * 5000)
+def test_a_version(image):
+    if release := plans.release_of(image):
+        assert plans.within(release, plans.major_of(release))
+        assert plans.order_of(f"{release}.1") > plans.order_of(release)
+
+
+@fuzz(spoilt("orders", "a" * 63, words=["-"]), spoilt("uid"))
+def test_a_name_derived_from_a_label_is_one(stem, unique):
+    assert is_dns_label(derived_name(stem, unique)) or not is_dns_label(stem)
+
+
+@fuzz(URLS)
+def test_a_url_that_is_accepted_can_be_requested(text):
+    if target := value_of(InvalidUrl, target_of, text):
+        assert (target.origin + target.path).isascii()
+        assert 0 < target.port < 2**16
+        again = target_of(target.origin + target.path)
+        assert (again.host, again.port) == (target.host, target.port)
+
+
+@fuzz(URLS)
+def test_a_consoles_address_and_a_rows_host(text):
+    assert len(to_host(text)) <= len(text)
+    if url := value_of(Failure, console_url, text):
+        assert console_url(url) == url
+        assert not (travels_in_clear(url) and url.startswith("https:"))
+
+
+@fuzz(spoilt('small, "two words" large', "plan: `plan id`\n.region = region,\ntier"))
+@example('"small," large')
+def test_a_list_in_a_form_is_shown_as_it_is_read(text):
+    for field in (NamesField("Plans"), MappingsField(required=False)):
+        if (read := value_of(ValidationError, field.clean, text)) is not None:
+            assert field.clean(field.prepare_value(read)) == read

@@ -15,7 +15,7 @@ from xml.sax.saxutils import escape
 
 from adapters.home import Home
 
-_CALLBACKS = {"on_start", "on_restart", "on_role_change"}
+_COMMANDS = {"archive_command", "on_start", "on_restart", "on_role_change"}
 
 
 @dataclass(frozen=True)
@@ -67,24 +67,15 @@ def _as_valkey_writes(folder: str) -> str:
 
 
 def _json(text: str, move: Move, indent: int) -> str:
-    doubled = move.spelt(_doubled, _doubled)
-
     def moved(key: str, value: Any) -> Any:
         if isinstance(value, list):
             return [moved(key, each) for each in value]
         if not isinstance(value, str):
             return value
-        if key == "archive_command":
-            return doubled.command(value)
-        return move.command(value) if key in _CALLBACKS else move.text(value)
+        return move.command(value) if key in _COMMANDS else move.text(value)
 
     def mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         return {key: moved(key, value) for key, value in pairs}
 
     document = json.loads(text, object_pairs_hook=mapping)
     return json.dumps(document, indent=indent, ensure_ascii=False)
-
-
-def _doubled(folder: str) -> str:
-    """PostgreSQL would read a lone % as a placeholder."""
-    return folder.replace("%", "%%")

@@ -16,7 +16,7 @@ from adapters.tools import tools_folder
 from contract.errors import ChandleryError
 
 # Each of these means something in the configuration of supervisord, nginx or Valkey.
-_UNSAFE_IN_PATHS = re.compile(r"""[\x00-\x1f"'\\$;#*?\[\]=]""")
+_UNSAFE_IN_PATHS = re.compile(r"""[\x00-\x1f"'\\$%;#*?\[\]=]""")
 
 
 def check_folders(home: Home) -> None:

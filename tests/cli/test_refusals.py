@@ -58,8 +58,10 @@ def test_a_cluster_that_does_not_answer(idle):
     assert "does not answer" in complaint(idle, "--kubeconfig", config)
 
 
-def test_a_home_whose_name_would_be_read_as_configuration(idle):
-    assert "cannot contain ';'" in complaint(idle, CHANDLERY_HOME=str(idle.folder / "a ;b"))
+@pytest.mark.parametrize("mark", ";%")
+def test_a_home_whose_name_would_be_read_as_configuration(idle, mark):
+    home = idle.folder / f"a {mark}b"
+    assert f"cannot contain '{mark}'" in complaint(idle, CHANDLERY_HOME=str(home))
 
 
 def test_a_home_from_a_newer_release(idle):

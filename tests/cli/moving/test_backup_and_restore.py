@@ -69,7 +69,7 @@ def _own_tools_and_no_sync(folder, monkeypatch):
 
 @pytest.fixture
 def old(folder):
-    home = folder / "öld & 100%"
+    home = folder / "öld & co"
     Home(home).secret("django")
     put(home, f"{ENGINE}/member-1/data/rows", "row\n" * 5000).chmod(0o640)
     os.utime(put(home, SEGMENT, "wal"), (1_700_000_000, 1_700_000_000))
@@ -78,7 +78,7 @@ def old(folder):
 
 @pytest.fixture
 def new(folder):
-    return folder / "néw <50%>"
+    return folder / "néw <2>"
 
 
 @pytest.fixture
@@ -124,7 +124,7 @@ def configuration_in(home):
         "data_dir": f"{home}/data",
         "pg_hba": [f'include_if_exists "{home}/closed.hba"'],
         "on_start": shlex.join(["python", f"{home}/route.py"]),
-        "archive_command": shlex.join(["sh", f"{home}/archive.sh"]).replace("%", "%%") + " %p %f",
+        "archive_command": shlex.join(["sh", f"{home}/archive.sh"]) + " %p %f",
     }
     in_xml = str(home).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     return {

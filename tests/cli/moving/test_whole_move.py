@@ -62,10 +62,10 @@ def restored(database, stack, backup, moment):
 def test_everything_carries_on_in_the_new_home(browser):
     with (
         open_folder() as folder,
-        Stack(folder, home=folder / "öld home & 100%") as old,
+        Stack(folder, home=folder / "öld home & co") as old,
         Stack(
             folder,
-            home=folder / "elsewhere" / "néw <50%>",
+            home=folder / "elsewhere" / "néw <2>",
             settings={"CHANDLERY_TOOLS": str(folder / "tools")},
         ) as new,
     ):

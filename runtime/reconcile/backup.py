@@ -7,10 +7,11 @@ from adapters.kube.errors import AlreadyExists
 from contract.kinds import DeletedService, ManagedService, ServiceBackup
 from contract.kinds.backup import BackupOrigin, BackupPhase, BackupSpec, Recovery
 from contract.kinds.common import OperationType
-from contract.kinds.service_status import ServiceCondition
+from contract.kinds.service_status import ServiceCondition, ServicePhase
 from contract.meta import Metadata, NameRef, utc_now
 from contract.names import FINALIZER, MANAGER, Label, derived_name
 from contract.rules.entitlements import BackupPolicy, backup_policy
+from contract.rules.first_backup import first_backup_due
 from contract.rules.schedules import last_due
 from runtime.cache import Key
 from runtime.context import EVENTUALLY, SOON, Context
@@ -103,6 +104,11 @@ def _schedule(context: Context, service: ManagedService, key: Key) -> None:
         if all(each.name != name for each in known):
             request(context, service, name, BackupOrigin.OTHER)
             return
+    first = first_backup_due(service, known) if policy.schedule else None
+    if first and utc_now() >= first and service.status.phase is ServicePhase.READY:
+        name = derived_name(f"{service.name}-first", service.uid)
+        request(context, service, name, BackupOrigin.SCHEDULED)
+        return
     begun = context.driver_for(service).scheduled_backups(engine_of(context, service))
     for name in set(begun or ()) - {each.name for each in known}:
         request(context, service, name, BackupOrigin.SCHEDULED)

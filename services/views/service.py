@@ -18,6 +18,7 @@ from contract.kinds.common import OperationType
 from contract.kinds.service_status import ServiceCondition
 from contract.meta import Json
 from contract.rules.entitlements import backup_policy
+from contract.rules.first_backup import first_backup_due
 from contract.rules.meters import monthly_estimate
 from contract.rules.schedules import next_runs
 from mirror.models import Service
@@ -164,8 +165,10 @@ def backups(request: HttpRequest, service: Service) -> HttpResponse:
             top["backups"] and top["backups"].schedule,
             service.resource.status.condition(ServiceCondition.RESTORE_PROVEN),
         )
+        first = first_backup_due(service.resource, (row.resource for row in page))
         return top | {
             "page": page,
+            "first_backup": first if schedule and first and first > now else None,
             "in_place": blueprint and blueprint.operation(OperationType.RESTORE_IN_PLACE),
             "timeline": timeline_of(queries.restorable(queries.backups_of(service)), now),
             "next_backups": next_runs(schedule, now, 3) if schedule else [],

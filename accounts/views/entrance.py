@@ -75,8 +75,8 @@ def sign_up(request: HttpRequest) -> HttpResponse:
 @get_or_post
 def invitation(request: HttpRequest, token: str) -> HttpResponse:
     found = invitation_with(token)
-    if found is None and request.method == "POST" and request.user.is_authenticated:
-        return redirect("home")  # Sent twice.
+    if found is None and request.method == "POST":
+        return _sent_twice(request)
     if found is None or found.expired:
         return render(request, "people/invitation_gone.html", {"invitation": found}, status=404)
     invited = user_with(found.email)
@@ -90,8 +90,17 @@ def invitation(request: HttpRequest, token: str) -> HttpResponse:
     if step in ("create", "accept") and form.is_valid():
         with form.showing_refusals():
             return _accept(request, found, form)
+        if invitation_with(token) is None:
+            return _sent_twice(request)
     context = {"invitation": found, "step": step, **entrances()}
     return render_form(request, "people/invitation.html", form, context)
+
+
+def _sent_twice(request: HttpRequest) -> HttpResponse:
+    if request.user.is_authenticated:
+        return redirect("home")
+    messages.info(request, f"{invitations.GONE} If you have just accepted it, sign in.")
+    return redirect("account_login")
 
 
 def _accept(request: HttpRequest, found: Invitation, form: Form) -> HttpResponse:

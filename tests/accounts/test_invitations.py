@@ -27,7 +27,8 @@ def test_an_invitation_sent_and_accepted_twice_makes_one_member(tenancy, mailed)
     )
 
     answers = together(*(partial(Client().post, link, {"password": PASSWORD}) for _ in range(2)))
-    [entered] = [each for each in answers if each.status_code == 302]
+    late, entered = sorted(answers, key=lambda each: each.url != "/accounts/login/")
+    assert "If you have just accepted it, sign in." in late.client.get(late.url).text
     assert entered.client.get(entered.url).status_code == 200
     assert Membership.objects.get(user__email=NEWCOMER).role == "developer"
     assert Client().get(link).status_code == 404

@@ -23,6 +23,7 @@ from services.views.service import header
 from ui.forms import PARAMETER_PREFIX, posted, previewing, render_form, way_back
 from ui.live import PAGE_SIZE, is_htmx, render_live, versions
 
+_THREAD = "services/parts/thread.html"
 _DETAIL = "services/operation.html"
 _FORM = "services/request_operation.html"
 
@@ -102,11 +103,13 @@ def cancel(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
 def comment(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
     actor = actor_of(request)
     row = queries.access_operation(actor, namespace, name, Action.OPERATE)
-    form = CommentForm(row.uid, request.POST)
+    form, back = CommentForm(row.uid, request.POST), way_back(request, row.get_absolute_url())
     if form.is_valid():
         values = form.cleaned_data
         with form.showing_refusals():
             add_comment(actor, row, values["uid"], values["text"], values["request_key"])
-            return redirect(f"{way_back(request, row.get_absolute_url())}#thread")
-    context = _detail(request, read_requests([row])[0]) | {"comment_form": form}
-    return render_form(request, _DETAIL, form, context)
+            if not is_htmx(request):
+                return redirect(f"{back}#thread")
+            form = CommentForm(row.uid)
+    context = _detail(request, read_requests([row])[0]) | {"comment_form": form, "here": back}
+    return render_form(request, _THREAD if is_htmx(request) else _DETAIL, form, context)

@@ -173,6 +173,17 @@ def test_both_sides_read_one_thread_and_a_comment_sent_twice_is_one(queue):
     assert Event.objects.filter(action="operation.comment").count() == 2
 
 
+def test_a_comment_renews_only_the_thread_so_a_half_typed_decision_stays(queue):
+    htmx = queue.client("provider")
+    htmx.defaults["HTTP_HX_REQUEST"] = "true"
+    form = {"uid": "new", "request_key": "a" * 32, "text": "Why?"}
+    thread = htmx.post("/p/acme-shop/operations/new/comment/", form).text
+    assert thread.strip().startswith('<section class="card" id="thread">')
+    assert thread.count("Why?") == 1
+    assert "a" * 32 not in thread
+    assert "hx-swap-oob" not in thread
+
+
 def test_a_comment_past_a_limit_is_refused_and_kept_in_its_form(queue, monkeypatch):
     refused = comment(queue, "tenant", "x" * 1001)
     assert ("at most 1000" in refused.text, "x" * 1001 in refused.text) == (True, True)

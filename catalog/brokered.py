@@ -5,12 +5,14 @@ from collections import Counter
 from dataclasses import dataclass
 
 from contract.errors import Problem
+from contract.kinds import ManagedService
 from contract.kinds.binding import BindingSpec
 from contract.kinds.broker import READY
 from contract.kinds.broker_catalog import ListedClass
 from contract.meta import NameRef
 from contract.rules.brokers import orders
 from contract.rules.brokers.market import Choice, Market, plan_handle
+from contract.words import mentions
 from mirror.models import (
     ClusterBroker,
     ClusterBrokerClass,
@@ -24,18 +26,35 @@ from mirror.models import (
 )
 
 
+def _rows(table: type[Parsed[R_co]], place: str = "", **having: str) -> list[R_co]:
+    rows = table.objects.filter(namespace=place, **having).order_by("name")
+    return [row.resource for row in rows]
+
+
 def market_of(namespace: str = "") -> Market:
     """The provider's brokers, and with a namespace that project's own."""
-
-    def rows(table: type[Parsed[R_co]], place: str = "") -> list[R_co]:
-        return [row.resource for row in table.objects.filter(namespace=place).order_by("name")]
-
-    shared, own = rows(ClusterBroker), rows(ProjectBroker, namespace) if namespace else []
-    classes, plans = (rows(ClusterBrokerClass), rows(ClusterBrokerPlan)) if shared else ([], [])
+    shared, own = _rows(ClusterBroker), _rows(ProjectBroker, namespace) if namespace else []
+    classes, plans = (_rows(ClusterBrokerClass), _rows(ClusterBrokerPlan)) if shared else ([], [])
     if own:
-        classes += rows(ProjectBrokerClass, namespace)
-        plans += rows(ProjectBrokerPlan, namespace)
-    return Market([*shared, *own], classes, plans, rows(Preset) if shared else [])
+        classes += _rows(ProjectBrokerClass, namespace)
+        plans += _rows(ProjectBrokerPlan, namespace)
+    return Market([*shared, *own], classes, plans, _rows(Preset) if shared else [])
+
+
+def choice_of(service: ManagedService) -> Choice | None:
+    """The plan that a broker's service is on. Only its own rows of the market are read."""
+    if (instance := service.status.brokered) is None:
+        return None
+    plan_name = instance.terms.plan.name
+    for place, brokers, classes, plans in (
+        ("", ClusterBroker, ClusterBrokerClass, ClusterBrokerPlan),
+        (service.namespace, ProjectBroker, ProjectBrokerClass, ProjectBrokerPlan),
+    ):
+        for broker in _rows(brokers, place, uid=instance.broker_uid):
+            for plan in _rows(plans, place, name=plan_name):
+                offerings = _rows(classes, place, name=plan.spec.class_ref.name)
+                return orders.current_choice(service, Market([broker], offerings, [plan]))
+    return None
 
 
 @dataclass(frozen=True)
@@ -74,8 +93,7 @@ class Stall:
         about = (
             f"{each.name} {each.choice.title} {each.choice.description}" for each in self.offers
         )
-        text = " ".join([spec.display_name, spec.description, *spec.tags, *about]).casefold()
-        return all(word in text for word in query.casefold().split())
+        return mentions(query, spec.display_name, spec.description, *spec.tags, *about)
 
 
 def stalls_in(market: Market, unavailable: Problem | None) -> list[Stall]:

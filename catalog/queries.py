@@ -35,6 +35,7 @@ from contract.rules.placement import (
 )
 from contract.rules.plans import contradictions, versions_of
 from contract.rules.tiers import Tier, tier_of
+from contract.words import mentions
 from mirror.models import Connectivity, DataPlane, Plan, Service, ServiceClass
 
 _AS_TEXT = Cast("manifest", TextField())
@@ -186,8 +187,7 @@ class Family:
     def matches(self, query: str) -> bool:
         blueprint = self.blueprint
         about = (f"{offer.name} {offer.title} {offer.plan.description}" for offer in self.offers)
-        text = " ".join([blueprint.title, blueprint.category, blueprint.summary, *about]).casefold()
-        return all(word in text for word in query.casefold().split())
+        return mentions(query, blueprint.title, blueprint.category, blueprint.summary, *about)
 
 
 @dataclass(frozen=True)

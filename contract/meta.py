@@ -200,6 +200,12 @@ class Resource(Model):
     def created_at(self) -> datetime:
         return self.metadata.creation_timestamp or utc_now()
 
+    @property
+    def owner_reference(self) -> Json:
+        """By which another object names this one as its owner."""
+        api = self.API
+        return {"apiVersion": api.api_version, "kind": api.kind, "name": self.name, "uid": self.uid}
+
     def annotation(self, key: str) -> str:
         return self.metadata.annotations.get(key, "")
 

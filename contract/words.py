@@ -1,4 +1,4 @@
-"""Text from outside, made fit for a status message."""
+"""Text from outside: made fit for a status message, or searched."""
 
 from typing import Any
 
@@ -10,3 +10,9 @@ def words(value: Any, most: int = MOST_TOLD) -> str:
     text = value[: most * 4] if isinstance(value, str) else ""
     line = " ".join("".join(each if each.isprintable() else " " for each in text).split())
     return line if len(line) <= most else f"{line[: most - 1]}…"
+
+
+def mentions(query: str, *texts: str) -> bool:
+    """Whether each word of `query` is somewhere in them, in any case."""
+    whole = " ".join(texts).casefold()
+    return all(word in whole for word in query.casefold().split())

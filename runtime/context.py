@@ -9,8 +9,8 @@ from contract.meta import ApiType, utc_now
 from contract.rules.brokers.listing import Listing
 from contract.rules.brokers.protocol import Reply
 from contract.rules.registry.sync import Synced
-from runtime.brokers.calls import Calls
 from runtime.cache import Key
+from runtime.calls import Calls
 from runtime.planes.interface import Driver, Plane
 from runtime.registry.memory import Memory
 from runtime.store import Store

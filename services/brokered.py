@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 
-from catalog.brokered import market_of
+from catalog.brokered import choice_of
 from contract.kinds import ManagedService, ServiceBinding
 from contract.kinds.service_status import ServiceCondition
 from contract.meta import Condition
@@ -24,7 +24,7 @@ class Brokered:
 
     @classmethod
     def of(cls, row: Service, bindings: list[ServiceBinding]) -> "Brokered":
-        choice = orders.current_choice(row.resource, market_of(row.namespace))
+        choice = choice_of(row.resource)
         return cls(row.resource, version_of(row.manifest), choice, bindings)
 
     @property

@@ -9,7 +9,7 @@ from adapters.kube.repository import Changed
 from audit.record import Entry, audited
 from brokers.commands import credentials
 from brokers.queries import service_count
-from brokers.scope import Scope, scope_to_change
+from brokers.scope import Scope
 from brokers.settings import Method, Settings, spec_for
 from contract.errors import Refused, refuse_if_any
 from contract.kinds import ClusterServiceBroker, ServiceBroker
@@ -21,7 +21,7 @@ from services.commands import writes
 
 
 def register(actor: Actor, namespace: str, name: str, settings: Settings, request_key: str) -> None:
-    scope = scope_to_change(actor, namespace)
+    scope = Scope.to_change(actor, namespace)
     with audited(actor.origin, "broker.create", namespace, name[:253]) as entry:
         if not scope.takes_brokers:
             message = "The provider has not allowed this project brokers of its own."
@@ -81,7 +81,7 @@ def remove(actor: Actor, namespace: str, name: str, uid: str, typed: str) -> Non
 def _changing(
     actor: Actor, namespace: str, name: str, action: str
 ) -> Iterator[tuple[Scope, Broker, Entry]]:
-    scope = scope_to_change(actor, namespace)
+    scope = Scope.to_change(actor, namespace)
     broker = scope.broker(name)
     with audited(actor.origin, action, namespace, name) as entry:
         entry.uid = broker.uid

@@ -11,7 +11,7 @@ from adapters.kube.repository import Changed
 from audit.record import audited
 from brokers.partial_schema import partial_problems
 from brokers.queries import listed_plan
-from brokers.scope import scope_to_change
+from brokers.scope import Scope
 from catalog.brokered import market_of
 from contract.errors import Problem, refuse_if_any
 from contract.kinds import BrokerPreset
@@ -31,7 +31,7 @@ class Contents:
 
 
 def publish(actor: Actor, plan: str, name: str, contents: Contents, request_key: str) -> None:
-    scope_to_change(actor)
+    Scope.to_change(actor)
     with audited(actor.origin, "preset.create", name=name[:253]) as entry:
         market = market_of()
         choice = _still_listed(market, plan)
@@ -45,7 +45,7 @@ def publish(actor: Actor, plan: str, name: str, contents: Contents, request_key:
 
 def edit(actor: Actor, name: str, contents: Contents, seen: str) -> None:
     """`seen` is the `version_of` the preset that the person was shown."""
-    scope_to_change(actor)
+    Scope.to_change(actor)
     preset = get_object_or_404(Preset, name=name).resource
     with audited(actor.origin, "preset.edit", name=name) as entry:
         entry.uid, plan = preset.uid, preset.spec.plan_ref.name
@@ -58,7 +58,7 @@ def edit(actor: Actor, name: str, contents: Contents, seen: str) -> None:
 
 
 def withdraw(actor: Actor, name: str, uid: str) -> None:
-    scope_to_change(actor)
+    Scope.to_change(actor)
     preset = get_object_or_404(Preset, name=name).resource
     with audited(actor.origin, "preset.delete", name=name) as entry:
         entry.uid = preset.uid

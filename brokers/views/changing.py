@@ -13,7 +13,7 @@ from brokers.commands import brokers as commands
 from brokers.commands.credentials import is_console_made
 from brokers.forms.brokers import BrokerForm
 from brokers.restrictions import Offered
-from brokers.scope import scope_to_change
+from brokers.scope import Scope
 from brokers.views.reading import described
 from contract.errors import ChandleryError
 from services.commands.writes import version_of
@@ -30,7 +30,7 @@ _with_credentials = sensitive_post_parameters("username", "password", "token")
 @get_or_post
 def new(request: HttpRequest, namespace: str = "") -> HttpResponse:
     actor = actor_of(request)
-    scope, form = scope_to_change(actor, namespace), BrokerForm(posted(request))
+    scope, form = Scope.to_change(actor, namespace), BrokerForm(posted(request))
     if form.is_valid():
         name, key = form.cleaned_data["name"], form.cleaned_data["request_key"]
         with form.showing_refusals():
@@ -45,7 +45,7 @@ def new(request: HttpRequest, namespace: str = "") -> HttpResponse:
 @get_or_post
 def edit(request: HttpRequest, name: str, namespace: str = "") -> HttpResponse:
     actor = actor_of(request)
-    scope = scope_to_change(actor, namespace)
+    scope = Scope.to_change(actor, namespace)
     broker = scope.broker(name)
     form = BrokerForm(posted(request), broker)
     if form.is_valid():
@@ -61,7 +61,7 @@ def edit(request: HttpRequest, name: str, namespace: str = "") -> HttpResponse:
 @require_POST
 def relist(request: HttpRequest, name: str, namespace: str = "") -> HttpResponse:
     actor = actor_of(request)
-    scope = scope_to_change(actor, namespace)
+    scope = Scope.to_change(actor, namespace)
     try:
         commands.relist(actor, namespace, name)
     except ChandleryError as error:
@@ -72,7 +72,7 @@ def relist(request: HttpRequest, name: str, namespace: str = "") -> HttpResponse
 @get_or_post
 def remove(request: HttpRequest, name: str, namespace: str = "") -> HttpResponse:
     actor = actor_of(request)
-    scope = scope_to_change(actor, namespace)
+    scope = Scope.to_change(actor, namespace)
     row = scope.rows.filter(name=name).first()
     if request.method == "POST" and (row is None or row.resource.deleting):
         # As when the form is sent twice.

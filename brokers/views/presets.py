@@ -9,7 +9,7 @@ from accounts.views.shared import get_or_post
 from brokers.commands import presets as commands
 from brokers.forms.presets import PresetForm
 from brokers.queries import Published, listed_plan
-from brokers.scope import Scope, scope_to_change
+from brokers.scope import Scope
 from brokers.views.reading import described
 from catalog.brokered import market_of
 from contract.meta import Json
@@ -25,7 +25,7 @@ _FORM = "brokers/preset_form.html"
 @get_or_post
 def new(request: HttpRequest, name: str, plan: str) -> HttpResponse:
     actor = actor_of(request)
-    scope, source = scope_to_change(actor), listed_plan(market_of(), plan)
+    scope, source = Scope.to_change(actor), listed_plan(market_of(), plan)
     if source is None or source.broker.name != name:
         raise Http404
     form, context = PresetForm(posted(request), source.plan), _about(scope, source)
@@ -41,7 +41,7 @@ def new(request: HttpRequest, name: str, plan: str) -> HttpResponse:
 @get_or_post
 def edit(request: HttpRequest, name: str) -> HttpResponse:
     actor = actor_of(request)
-    scope, published = scope_to_change(actor), _published(name)
+    scope, published = Scope.to_change(actor), _published(name)
     if published.source is None:
         # Without the plan's schema there is no form. That page says why, and what it held.
         return redirect("brokers:withdraw-preset", name)
@@ -58,7 +58,7 @@ def edit(request: HttpRequest, name: str) -> HttpResponse:
 @get_or_post
 def withdraw(request: HttpRequest, name: str) -> HttpResponse:
     actor = actor_of(request)
-    scope = scope_to_change(actor)
+    scope = Scope.to_change(actor)
     if request.method == "POST" and not Preset.objects.filter(name=name).exists():
         # As when the form is sent twice.
         return redirect(scope.url())

@@ -13,7 +13,7 @@ from accounts.actor import actor_of
 from accounts.models import Project
 from brokers import queries, wording
 from brokers.restrictions import Offered
-from brokers.scope import Scope, scope_to_read, url_in
+from brokers.scope import Scope
 from catalog.brokered import market_of
 from contract.kinds.broker import Broker
 from contract.meta import Json
@@ -24,7 +24,7 @@ from ui.live import PAGE_SIZE, VERSION_HEADER, render_live, versions
 
 @require_safe
 def index(request: HttpRequest, namespace: str = "") -> HttpResponse:
-    scope = scope_to_read(actor_of(request), namespace)
+    scope = Scope.to_read(actor_of(request), namespace)
     brokers = [row.resource for row in scope.rows]
     of_projects = ProjectBroker.objects.none() if namespace else ProjectBroker.objects.all()
     pages = Paginator(of_projects.order_by("namespace", "name"), PAGE_SIZE)
@@ -54,7 +54,7 @@ def index(request: HttpRequest, namespace: str = "") -> HttpResponse:
 
 @require_safe
 def detail(request: HttpRequest, name: str, namespace: str = "") -> HttpResponse:
-    scope = scope_to_read(actor_of(request), namespace)
+    scope = Scope.to_read(actor_of(request), namespace)
     if VERSION_HEADER in request.headers and not scope.rows.filter(name=name).exists():
         # A poll, from a page that still shows it.
         messages.success(request, f"{name} is removed.")
@@ -87,7 +87,7 @@ def detail(request: HttpRequest, name: str, namespace: str = "") -> HttpResponse
 def described(broker: Broker) -> Json:
     return {
         "broker": broker,
-        "url": url_in(broker.namespace, "detail", broker.name),
+        "url": Scope.url_in(broker.namespace, "detail", broker.name),
         "state": wording.state_of(broker),
         "problem": wording.problem_of(broker),
     }

@@ -5,17 +5,16 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts.actor import Actor
-from accounts.policy import authorize
+from accounts.policy import Action, authorize
 from audit.record import audited
 from contract.errors import refusal
 from contract.meta import Json
 from contract.reasons import Reason
 from notifications.models import Delivery
-from notifications.scope import AS_PROVIDER
 
 
 def retry_mail(actor: Actor, delivery_uid: UUID, attempts_seen: int) -> None:
-    authorize(actor, AS_PROVIDER)
+    authorize(actor, Action.ADMINISTER)
     with audited(actor.origin, "mail.retry") as entry, transaction.atomic():
         entry.detail = retry_now(Delivery.objects.filter(webhook=None), delivery_uid, attempts_seen)
 

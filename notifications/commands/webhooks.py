@@ -21,7 +21,7 @@ from notifications import wording
 from notifications.channels.webhook import new_secret
 from notifications.commands.deliveries import retry_now
 from notifications.models import Delivery, Webhook
-from notifications.scope import Scope, scope_to_change
+from notifications.scope import Scope
 
 MOST_WEBHOOKS = 10
 MOST_CALLS_BY_HAND_A_MINUTE = 10
@@ -38,7 +38,7 @@ class Settings:
 
 
 def create(actor: Actor, namespace: str, settings: Settings, request_key: str) -> Webhook:
-    scope = scope_to_change(actor, namespace)
+    scope = Scope.to_change(actor, namespace)
     # Named after its form, so that the form, sent again, meets its own first attempt.
     uid = digest(f"{actor.user.identity}/{namespace}/{request_key}", 16)
     action = audited(actor.origin, "webhook.create", namespace, settings.name)
@@ -93,7 +93,7 @@ def rotate_secret(actor: Actor, namespace: str, uid: str, request_key: str) -> N
 
 def delete(actor: Actor, namespace: str, uid: str) -> None:
     """One that is gone already stays gone, as when the form is sent twice."""
-    if hook := scope_to_change(actor, namespace).webhooks.filter(uid=uid).first():
+    if hook := Scope.to_change(actor, namespace).webhooks.filter(uid=uid).first():
         with audited(actor.origin, "webhook.delete", namespace, hook.name) as entry:
             entry.uid = uid
             entry.changed(_shown(hook), {})
@@ -123,7 +123,7 @@ def retry(actor: Actor, namespace: str, uid: str, delivery_uid: UUID, attempts_s
 def _changing(
     actor: Actor, namespace: str, uid: str, action: str
 ) -> Iterator[tuple[Scope, Webhook, Entry]]:
-    scope = scope_to_change(actor, namespace)
+    scope = Scope.to_change(actor, namespace)
     name = scope.webhook(uid).name
     with audited(actor.origin, action, namespace, name) as entry, transaction.atomic():
         entry.uid = uid

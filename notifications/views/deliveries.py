@@ -20,7 +20,6 @@ from notifications.commands.deliveries import retry_mail
 from notifications.forms import RetryForm
 from notifications.health import mail_health
 from notifications.models import Delivery
-from notifications.scope import AS_PROVIDER
 from ui.live import PAGE_SIZE, render_live
 
 _MAX_SEARCH_LENGTH = 254
@@ -32,7 +31,7 @@ def mail(request: HttpRequest) -> HttpResponse:
     authorize(actor, Action.OVERSEE)
     search = request.GET.get("q", "").strip()[:_MAX_SEARCH_LENGTH]
     found = Delivery.objects.filter(webhook=None, recipient__email__icontains=search)
-    retry_url = reverse("notifications:mail-retry") if AS_PROVIDER in allowed(actor) else ""
+    retry_url = reverse("notifications:mail-retry") if Action.ADMINISTER in allowed(actor) else ""
 
     def context() -> Json:
         return {"search": search, "health": mail_health(), "retry_url": retry_url}
@@ -43,7 +42,7 @@ def mail(request: HttpRequest) -> HttpResponse:
 @require_POST
 def mail_retry(request: HttpRequest) -> HttpResponse:
     actor = actor_of(request)
-    authorize(actor, AS_PROVIDER)
+    authorize(actor, Action.ADMINISTER)
     form = RetryForm(request.POST)
     if form.is_valid():
         with saying_refusals(request):

@@ -15,7 +15,7 @@ from notifications.channels.webhook import old_secret_ends_at
 from notifications.commands import webhooks as commands
 from notifications.forms import KeyForm, NewWebhookForm, RetryForm, WebhookForm
 from notifications.models import Webhook
-from notifications.scope import Scope, scope_to_change, scope_to_read
+from notifications.scope import Scope
 from notifications.topics import Topic
 from notifications.views.deliveries import render_deliveries, saying_refusals
 from ui.forms import new_request_key, posted, render_form
@@ -29,7 +29,7 @@ _SHOWN_WITHIN = timedelta(minutes=5)
 
 @require_safe
 def index(request: HttpRequest, namespace: str = "") -> HttpResponse:
-    scope = scope_to_read(actor_of(request), namespace)
+    scope = Scope.to_read(actor_of(request), namespace)
     context = {
         "scope": scope,
         "rows": [_described(scope, hook) for hook in scope.webhooks],
@@ -42,7 +42,7 @@ def index(request: HttpRequest, namespace: str = "") -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 def new(request: HttpRequest, namespace: str = "") -> HttpResponse:
     actor = actor_of(request)
-    scope, form = scope_to_change(actor, namespace), NewWebhookForm(posted(request))
+    scope, form = Scope.to_change(actor, namespace), NewWebhookForm(posted(request))
     if form.is_valid():
         with form.showing_refusals():
             key = form.cleaned_data["request_key"]
@@ -54,7 +54,7 @@ def new(request: HttpRequest, namespace: str = "") -> HttpResponse:
 
 @require_safe
 def detail(request: HttpRequest, uid: str, namespace: str = "") -> HttpResponse:
-    scope = scope_to_read(actor_of(request), namespace)
+    scope = Scope.to_read(actor_of(request), namespace)
     hook = scope.webhook(uid)
 
     def context() -> Json:
@@ -127,7 +127,7 @@ def rotate(request: HttpRequest, uid: str, namespace: str = "") -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 def delete(request: HttpRequest, uid: str, namespace: str = "") -> HttpResponse:
     actor = actor_of(request)
-    scope = scope_to_change(actor, namespace)
+    scope = Scope.to_change(actor, namespace)
     if request.method == "GET":
         context = _described(scope, scope.webhook(uid))
         return render(request, "notifications/webhooks/delete.html", context)
@@ -137,7 +137,7 @@ def delete(request: HttpRequest, uid: str, namespace: str = "") -> HttpResponse:
 
 
 def _to_change(request: HttpRequest, uid: str, namespace: str) -> Json:
-    scope = scope_to_change(actor_of(request), namespace)
+    scope = Scope.to_change(actor_of(request), namespace)
     return _described(scope, scope.webhook(uid))
 
 

@@ -71,17 +71,11 @@ def withdraw(context: Context, binding: ServiceBinding) -> None:
 def _deliver(
     context: Context, binding: ServiceBinding, service: ManagedService, values: Json, version: int
 ) -> Json:
-    steps, api = binding.spec.secret_transforms, binding.API
+    steps = binding.spec.secret_transforms
     data = transforms.secret_data(values, steps, binding.namespace, _sources(context, binding))
-    owner = {
-        "apiVersion": api.api_version,
-        "kind": api.kind,
-        "name": binding.name,
-        "uid": binding.uid,
-    }
     metadata = {
         "annotations": {Annotation.CREDENTIAL_VERSION: str(version)},
-        "ownerReferences": [owner],
+        "ownerReferences": [binding.owner_reference],
     }
     return delivery.write(context, service, binding.secret_name, binding.uid, data, metadata)
 

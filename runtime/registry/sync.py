@@ -18,7 +18,7 @@ from contract.reasons import Reason
 from contract.rules.registry import rows
 from contract.rules.registry.rendering import tenant_spec
 from contract.rules.registry.sync import Synced, Write, hold, marks_of, plan_sync
-from contract.rules.registry.tracking import owner_reference
+from contract.rules.registry.tracking import controlled_by
 from runtime.cache import Key, key_of
 from runtime.context import Context
 from runtime.registry import identity
@@ -116,7 +116,7 @@ def _write(context: Context, registry: TenantRegistry, write: Write) -> None:
     ours = {
         "labels": {TenantKey.REGISTRY: registry.name, TenantKey.UID: row.uid},
         "annotations": marks_of(template, row),
-        "ownerReferences": [owner_reference(registry)],
+        "ownerReferences": [controlled_by(registry)],
     }
     if write.existing is None:
         metadata = {"name": name, "namespace": registry.namespace, "finalizers": [TENANT_FINALIZER]}

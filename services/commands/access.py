@@ -7,7 +7,7 @@ from accounts.actor import Actor
 from accounts.policy import Action, authorize
 from adapters.kube.errors import AlreadyExists
 from audit.record import Entry, audited
-from catalog.brokered import market_of
+from catalog.brokered import choice_of
 from contract.errors import Problem, Refused, refusal, refuse_if_any
 from contract.kinds import ServiceBinding, ServiceCredentialPolicy, ServiceUser
 from contract.kinds.binding import BindingSpec, Delivery
@@ -24,6 +24,7 @@ from contract.rules.brokers import orders
 from contract.rules.operations import BROKERED
 from mirror import store
 from mirror.models import Binding, Login, Policy, Service
+from services.commands.writes import changed_by
 from services.connect import check_choice
 from services.manifests import name_for
 from services.queries import blueprint_of, logins_of, policies_of
@@ -131,7 +132,7 @@ def _binding_problems(service: Service, spec: BindingSpec, seen_uid: str) -> Ite
     resource = service.resource
     if resource.brokered:
         yield from filter(None, [logins.identity_problem(service.name, seen_uid, resource)])
-        choice = orders.current_choice(resource, market_of(service.namespace))
+        choice = choice_of(resource)
         yield from orders.binding_problems(choice, spec)
     elif spec.parameters:
         message = "Only a broker's services take parameters."
@@ -197,8 +198,7 @@ def remove(actor: Actor, service: Service, row: Login | Binding | Policy, seen: 
         if isinstance(row, Binding) and row.resource.of_a_user:
             raise refusal(Reason.INVALID_INPUT, "This binding goes with its user. Remove that.")
         if isinstance(row, Binding) and row.resource.status.brokered:
-            asker = {"metadata": {"annotations": {Annotation.CHANGED_BY: actor.user.subject}}}
-            entry.wrote(actor.repository.edit(row.resource, asker))
+            entry.wrote(actor.repository.edit(row.resource, changed_by(actor)))
         store.write_through(entry.wrote(actor.repository.delete(row.resource)))
 
 

@@ -23,6 +23,7 @@ from contract.rules.entitlements import backup_policy
 from contract.rules.operations import entitlement_problem, needs_approval
 from mirror import store
 from mirror.models import Service
+from services.commands.writes import changed_by
 from services.manifests import portable, version_of
 from services.queries import bindings_of, blueprint_of, planes_by_name
 
@@ -81,7 +82,7 @@ def edit_service(actor: Actor, service: Service, edit: Edit) -> Rehearsal:
         seen = ManagedService.parse(rehearsal.stored)
         patch = rehearsal.patch
         if seen.brokered and "spec" in patch:
-            patch = orders.merged(patch, _changed_by(actor))
+            patch = orders.merged(patch, changed_by(actor))
         result = actor.repository.edit(seen, patch, [Annotation.DISPLAY_NAME])
         entry.changed(*(_for_the_record(each) for each in (rehearsal.stored, result.manifest)))
         store.write_through(entry.wrote(result))
@@ -96,28 +97,25 @@ def try_again(actor: Actor, service: Service, seen_version: str) -> None:
     ) as entry:
         if seen_version != version_of(service.manifest) or not service.resource.brokered:
             raise refusal(Reason.NO_CHANGE, f"{service.name} has changed since you opened it.")
-        changes = {"spec": {"retry": f"after-{service.generation}"}} | _changed_by(actor)
+        changes = {"spec": {"retry": f"after-{service.generation}"}} | changed_by(actor)
         store.write_through(entry.wrote(actor.repository.edit(service.resource, changes)))
 
 
-def _changed_by(actor: Actor) -> Json:
-    """Whom the broker is told of."""
-    return {"metadata": {"annotations": {Annotation.CHANGED_BY: actor.user.subject}}}
-
-
 def _at_the_broker(before: ManagedService, after: ManagedService) -> list[str]:
-    market, found = market_of(before.namespace), list[tuple[Problem, ...]]()
-    for each in (before, after):
-        try:
-            orders.check_edit(each, market)
-            found.append(())
-        except Refused as refused:
-            found.append(refused.problems)
-    refuse_if_any(each for each in found[1] if each not in found[0])
-    if found[1] or not (after.provisioned and after.status.brokered):
+    market, known = market_of(before.namespace), tuple[Problem, ...]()
+    try:
+        orders.check_edit(before, market)
+    except Refused as refused:
+        known = refused.problems
+    try:
+        update = orders.check_edit(after, market)
+    except Refused as refused:
+        refuse_if_any(each for each in refused.problems if each not in known)
+        return []
+    if not (update and after.status.brokered):
         return []
     told = []
-    if orders.needs_the_broker(orders.review(after, market), after.status.brokered.terms):
+    if orders.needs_the_broker(update, after.status.brokered.terms):
         told.append("The broker makes this change. It may interrupt the service, or refuse.")
     if dropped := sorted(orders.left_out(before.spec.parameters, after.spec.parameters)):
         told.append(f"A broker cannot unset a parameter, so it keeps {', '.join(dropped)}.")

@@ -19,6 +19,7 @@ from contract.rules.brokers import orders
 from contract.rules.operations import FROZEN
 from mirror import store
 from mirror.models import Deleted, Service
+from services.commands.writes import changed_by
 
 CONFIRMATION = "confirmation"
 
@@ -67,11 +68,8 @@ def delete_service(
         _check_policy(service, policy)
         if current.brokered:
             # A Kubernetes delete cannot be undone, so the broker is asked first.
-            asking = {
-                Annotation.DEPROVISION: service.name,
-                Annotation.CHANGED_BY: actor.user.subject,
-            }
-            changes: Json = {"metadata": {"annotations": asking}}
+            changes = changed_by(actor)
+            changes["metadata"]["annotations"][Annotation.DEPROVISION] = service.name
             store.write_through(entry.wrote(actor.repository.edit(seen.of(service), changes)))
             return
         # Only for this policy: GitOps may put `Delete` back while a final backup runs.

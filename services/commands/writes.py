@@ -1,4 +1,4 @@
-"""What the commands on brokers, presets, registries and templates have in common."""
+"""What the commands on brokers, their services, presets, registries and templates share."""
 
 import json
 from collections.abc import Collection
@@ -28,6 +28,11 @@ def name_problems(name: str) -> tuple[Problem, ...]:
 def metadata_for(actor: Actor, namespace: str, name: str, request_key: str) -> Metadata:
     marks = {Annotation.REQUESTED_BY: actor.user.subject, Annotation.REQUEST_KEY: request_key}
     return Metadata.model_validate({"name": name, "namespace": namespace, "annotations": marks})
+
+
+def changed_by(actor: Actor) -> Json:
+    """The patch that says whom the broker is told of."""
+    return {"metadata": {"annotations": {Annotation.CHANGED_BY: actor.user.subject}}}
 
 
 def create_once(

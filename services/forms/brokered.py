@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from django import forms
 
 from accounts.actor import Actor
-from catalog.brokered import market_of
+from catalog.brokered import choice_of, market_of
 from contract.errors import Refused
 from contract.kinds import ManagedService
 from contract.kinds.broker_catalog import Schemas
@@ -130,7 +130,7 @@ class BrokeredBindingForm(SchemaForm, BindingUseForm, AccessForm):
 
     def __init__(self, service: Service, data: Data) -> None:
         super().__init__(service, data)
-        choice = orders.current_choice(service.resource, market_of(service.namespace))
+        choice = choice_of(service.resource)
         self.schema = SchemaFields(self, choice.plan.spec.schemas.bind if choice else None, {})
         self.add_use_fields()
 

@@ -14,7 +14,7 @@ from contract.rules.registry.readiness import standing_of
 from contract.rules.registry.rendering import manifest_for, tenant_spec
 from contract.rules.registry.rows import Row, active_rows
 from contract.rules.registry.templates import in_order, template_problems
-from contract.rules.registry.tracking import owner_reference
+from contract.rules.registry.tracking import controlled_by
 from tests.registry.customers import KEY, entry, registry, template
 from tests.support.catalog import stored
 
@@ -35,7 +35,7 @@ def made(*rows, of=APP):
                     "name": f"{each.uid}-{of.name}",
                     "labels": {f"{KEY}registry": "crm"},
                     "annotations": sync.marks_of(of, each),
-                    "ownerReferences": [owner_reference(CRM)],
+                    "ownerReferences": [controlled_by(CRM)],
                 },
                 "spec": {"uid": each.uid, "templateRef": of.name},
             }

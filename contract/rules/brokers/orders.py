@@ -123,14 +123,16 @@ def review(service: ManagedService, market: Market) -> Update:
     return Update(terms, sent)
 
 
-def check_edit(service: ManagedService, market: Market) -> None:
-    """Raises what the controller would refuse of this spec, at whatever stage the service is."""
+def check_edit(service: ManagedService, market: Market) -> Update | None:
+    """Raises what the controller would refuse of this spec, at whatever stage the service is.
+    Only one that exists has an update."""
     if service.provisioned:
-        review(service, market)
-    elif service.status.brokered:
+        return review(service, market)
+    if service.status.brokered:
         terms_to_make(service, market)
     else:
         admit(service.spec, market, Bookings())
+    return None
 
 
 def newer_version(service: ManagedService, choice: Choice | None) -> str | None:

@@ -47,14 +47,12 @@ def marked(manifest: Json, entry: Entry, tenant: Tenant) -> Json:
     ours = manifest["apiVersion"].rpartition("/")[0] in (GROUP, OWN_GROUP)
     beside = metadata.get("namespace") == tenant.namespace
     if entry.deletion_policy is Removal.DELETE and beside and not ours:
-        metadata["ownerReferences"] = [owner_reference(tenant)]
+        metadata["ownerReferences"] = [controlled_by(tenant)]
     return manifest | {"metadata": metadata}
 
 
-def owner_reference(owner: Resource) -> Json:
-    api = owner.API
-    named = {"apiVersion": api.api_version, "kind": api.kind, "name": owner.name, "uid": owner.uid}
-    return named | {"controller": True}
+def controlled_by(owner: Resource) -> Json:
+    return owner.owner_reference | {"controller": True}
 
 
 def taking(live: Json, wanted: Json, tenant: Tenant) -> Json:

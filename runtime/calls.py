@@ -1,4 +1,4 @@
-"""Waits for brokers on threads of their own, so that a slow one holds up nobody else."""
+"""Waits for outside servers on threads of their own, so that a slow one holds up nobody else."""
 
 import logging
 import threading
@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 
 class Calls(Generic[T]):
-    """An object has one call at a time, and a broker a few. A result that is lost is asked for
+    """An object has one call at a time, and a server a few. A result that is lost is asked for
     again, as after a restart."""
 
     def __init__(self) -> None:
@@ -39,7 +39,7 @@ class Calls(Generic[T]):
 
     def start(
         self,
-        broker: str,
+        server: str,
         uid: str,
         token: Hashable,
         work: Callable[[], T],
@@ -50,7 +50,7 @@ class Calls(Generic[T]):
                 result = work()
             except Exception:
                 # Without waking anybody, or it would be tried again at once.
-                log.exception("A call to a broker failed")
+                log.exception("A call to an outside server failed")
                 with self._lock:
                     self._busy.discard(uid)
                 return
@@ -62,18 +62,18 @@ class Calls(Generic[T]):
         with self._lock:
             self._busy.add(uid)
             self._results.pop(uid, None)
-            self._waiting[broker].append(run)
-            if self._threads[broker] < AT_ONCE:
-                self._threads[broker] += 1
-                threading.Thread(target=self._drain, args=(broker,), daemon=True).start()
+            self._waiting[server].append(run)
+            if self._threads[server] < AT_ONCE:
+                self._threads[server] += 1
+                threading.Thread(target=self._drain, args=(server,), daemon=True).start()
 
-    def _drain(self, broker: str) -> None:
+    def _drain(self, server: str) -> None:
         while True:
             with self._lock:
-                if not self._waiting[broker]:
-                    self._threads[broker] -= 1
-                    if not self._threads[broker]:
-                        del self._threads[broker], self._waiting[broker]
+                if not self._waiting[server]:
+                    self._threads[server] -= 1
+                    if not self._threads[server]:
+                        del self._threads[server], self._waiting[server]
                     return
-                run = self._waiting[broker].popleft()
+                run = self._waiting[server].popleft()
             run()

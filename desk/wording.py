@@ -3,8 +3,24 @@
 from dataclasses import dataclass
 
 from audit.models import Event
+from contract.kinds.service_status import ServiceCondition as Condition
 
+# When it goes wrong, and when it is right again.
+_CONDITIONS = {
+    Condition.ACCEPTED: ("Its spec was refused", "Its spec was accepted"),
+    Condition.PLACED: ("No data plane takes it", "A data plane took it"),
+    Condition.FROZEN: ("Someone else laid claim to its engine", "Its engine is Chandlery's again"),
+    Condition.RESTORE_PROVEN: ("A restore drill failed", "A restore drill passed"),
+    Condition.DELETION_REFUSED: ("It stays alive", "The refusal to delete it has lapsed"),
+    Condition.RECONCILED: ("A change could not be applied", "Every change is applied"),
+    Condition.ENGINE_READY: ("The engine is not healthy", "The engine is healthy again"),
+    Condition.CONNECTIVITY_READY: ("Its endpoint does not answer", "Its endpoint answers again"),
+    Condition.BACKUP_READY: ("Backups are failing", "Backups work again"),
+    Condition.CATALOG_PINNED: ("It fell behind the catalog", "It is level with the catalog"),
+}
 _TITLES = {
+    **{f"service.trouble.{each}": wrong for each, (wrong, _) in _CONDITIONS.items()},
+    **{f"service.mended.{each}": right for each, (_, right) in _CONDITIONS.items()},
     "service.create": "Created the service",
     "service.created": "The service was stored",
     "service.changed": "Its spec changed",
@@ -19,7 +35,6 @@ _TITLES = {
     "service.retry": "Asked its broker again",
     "service.event.BrokerRefused": "Its broker refused to delete it",
     "service.event.Abandoned": "It was abandoned",
-    "service.trouble.DeletionRefused": "It stays alive",
     "service.drill": "Asked for a restore drill",
     "service.purge": "Removed what a deleted service had left",
     "service.event.NearLimit": "It is nearing a limit",
@@ -98,8 +113,6 @@ _TITLES = {
 }
 _BY_PREFIX = {
     "service.phase": "The service is {last}",
-    "service.trouble": "{last} became {status}",
-    "service.mended": "{last} is {status} again",
     "access": "Asked for access to {last}",
 }
 # Of `webhook.pause` and its like: the verb in the past, and the noun with its article.
@@ -166,7 +179,6 @@ def words_for(event: Event) -> Words:
     values = {
         "last": last,
         "title": detail.get("title", "an operation"),
-        "status": detail.get("status"),
     }
     spelled = f"{prefix.replace('.', ' ')}: {last}".replace("-", " ")
     if prefix in _NOUNS and last in _PAST:

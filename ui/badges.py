@@ -41,7 +41,7 @@ def _waiting(word: str) -> Badge:
 
 _FAILED = Badge("Failed", "octagon-alert", "bad")
 _REJECTED = Badge("Rejected", "circle-x", "bad")
-UNKNOWN = Badge("Unknown", "circle-help", "muted")
+UNKNOWN = Badge("Unknown", "circle-question-mark", "muted")
 
 SERVICE_BADGES = {
     ServicePhase.PENDING: _waiting("Pending"),

@@ -16,8 +16,8 @@ PROJECT_ROLES: dict[str, tuple[str, str]] = {
     role: (role.label, words)
     for role, words in (
         (Role.ADMIN, "Creates, changes and deletes services, and reads their credentials."),
-        (Role.DEVELOPER, "Does the same, but keeps no tokens and purges nothing."),
-        (Role.PROJECT_MANAGER, "Sees services and their credentials, and changes nothing."),
+        (Role.DEVELOPER, "Does the same, but manages no project tokens, brokers or registries."),
+        (Role.PROJECT_MANAGER, "Reads services and credentials, and edits rotation policies."),
         (Role.USER, "Sees services, but no credentials."),
     )
 }

@@ -86,10 +86,14 @@ class Bound:
 
     @property
     def hint(self) -> str:
+        return f"{self.range} on this plan." if self.fixed else f"{self.range}."
+
+    @property
+    def range(self) -> str:
         if self.fixed:
-            return f"Fixed at {self.shown_most} on this plan."
+            return f"Fixed at {self.shown_most}"
         least, unit = self.dimension.show(self.least), self.shown_most.rpartition(" ")[2]
-        return f"{least.removesuffix(f' {unit}')} to {self.shown_most}."
+        return f"{least.removesuffix(f' {unit}')} to {self.shown_most}"
 
     def allows(self, value: int) -> bool:
         return self.least <= value <= self.most

@@ -105,7 +105,7 @@ class NewPolicyForm(AccessForm):
         self.fields["role"] = forms.ChoiceField(label="Login", choices=roles + existing)
         if existing:
             self.fields["username"] = forms.CharField(
-                label="Its name, if you made it yourself",
+                label="Its name",
                 help_text="It gets a new password at once, which a binding can then deliver.",
                 max_length=63,
                 required=False,

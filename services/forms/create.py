@@ -25,12 +25,12 @@ from services.forms.fields import (
     credential_field,
     deletion_policy_field,
     name_field,
-    policy_title,
     protection_field,
 )
 from services.manifests import NewService
 from services.queries import free_name
 from ui.forms import Form, new_request_key, request_key_field
+from ui.titles import POLICY_TITLES
 
 ENGINE, SIZE, ACCESS = 1, 2, 3
 STEP_TITLES = {ENGINE: "Engine", SIZE: "Size", ACCESS: "Name and access"}
@@ -215,4 +215,4 @@ class CreateForm(Form):
         return budget_warnings(organization, self.shelf.catalog, shape) if shape else []
 
     def policy_title(self) -> str:
-        return policy_title(self.new_service.spec.deletion_policy) if self.new_service else ""
+        return POLICY_TITLES[self.new_service.spec.deletion_policy] if self.new_service else ""

@@ -7,40 +7,33 @@ from contract.kinds.common import DeletionPolicy
 from contract.kinds.plan import PlanBackup, PlanSpec
 from contract.names import MAX_DISPLAY_NAME_LENGTH, MAX_SERVICE_NAME_LENGTH
 from ui.forms import CountField, OptionsField
+from ui.titles import POLICY_TITLES
 
 _POLICIES = {
     DeletionPolicy.RETAIN: (
-        "Keep it running",
         "The engine, its data and its Secrets stay, unmanaged, until an admin removes them."
-        " No more backups are taken; earlier ones can be restored until they expire.",
+        " No more backups are taken; earlier ones can be restored until they expire."
     ),
     DeletionPolicy.SNAPSHOT_AND_DELETE: (
-        "Back up, then delete",
         "The engine and its data are removed only once a final backup has been verified."
-        " That and earlier ones can be restored until they expire.",
+        " That and earlier ones can be restored until they expire."
     ),
     DeletionPolicy.DELETE: (
-        "Delete everything",
-        "The engine and its data are gone for good. Its backups can be restored until they expire.",
+        "The engine and its data are gone for good. No final backup is taken; earlier ones can be"
+        " restored until they expire."
     ),
 }
 _WITHOUT_BACKUPS = {
-    policy: (
-        _POLICIES[policy][0],
-        f"{_POLICIES[policy][1].partition('. ')[0]}. The plan has no backups.",
-    )
+    policy: f"{_POLICIES[policy].partition('. ')[0]}. The plan has no backups."
     for policy in (DeletionPolicy.RETAIN, DeletionPolicy.DELETE)
 }
-
-
-def policy_title(policy: DeletionPolicy) -> str:
-    return _POLICIES[policy][0]
 
 
 def deletion_policy_field(plan: PlanSpec | None, **options: Any) -> forms.Field:
     allowed: Iterable[DeletionPolicy] = plan.allowed_deletion_policies if plan else DeletionPolicy
     words = _POLICIES | ({} if plan is None or plan.backup.enabled else _WITHOUT_BACKUPS)
-    return OptionsField({policy: words[policy] for policy in allowed}, DeletionPolicy, **options)
+    choices = {policy: (POLICY_TITLES[policy], words[policy]) for policy in allowed}
+    return OptionsField(choices, DeletionPolicy, **options)
 
 
 def name_field() -> forms.Field:

@@ -7,6 +7,7 @@ from django import forms
 from contract.errors import Problem
 from contract.kinds import ManagedService
 from contract.kinds.blueprint import OperationBlueprint
+from contract.kinds.common import OperationType
 from contract.kinds.operation import ExecutionWindow
 from contract.rules import operations, settings
 from contract.rules.schedules import show_window
@@ -14,6 +15,16 @@ from services.commands.operations import OperationRequest
 from services.forms.parameters import SETTING_PREFIX, Parameters
 from services.previews import Outlook, outlook_of
 from ui.forms import Form, NoteField, OptionsField, request_key_field
+
+_TAKE_A_NAME = (
+    OperationType.BACKUP,
+    OperationType.SCALE,
+    OperationType.RESIZE,
+    OperationType.SWITCHOVER,
+    OperationType.FAILOVER,
+    OperationType.HIBERNATE,
+    OperationType.RESUME,
+)
 
 
 class RequestForm(Form):
@@ -30,6 +41,12 @@ class RequestForm(Form):
         super().__init__(data, initial={"window": ExecutionWindow.IMMEDIATE})
         self.offered = offered
         self._parameters = Parameters(self, offered, service)
+
+    @property
+    def verb(self) -> str:
+        """The title, made to read on into a service's name."""
+        title = self.offered.title
+        return title if self.offered.type in _TAKE_A_NAME else f"{title} on"
 
     def add_problem(self, problem: Problem) -> None:
         setting = problem.field.replace(f"parameters.{settings.SET}.", SETTING_PREFIX)

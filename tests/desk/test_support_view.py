@@ -76,7 +76,7 @@ def test_one_timeline_holds_conditions_operations_and_commands_in_order(pages):
     pages.client("provider").post("/p/acme-shop/operations/grow/comment/", form)
     assert [each.words.title for each in seen(pages)["entries"]] == [
         "Commented on Scale to 4 members",
-        "EngineReady became False",
+        "The engine is not healthy",
         "The service is Degraded",
         "Scale to 4 members awaits approval",
         "The service is Ready",

@@ -4,6 +4,7 @@ from functools import cache
 
 import lucide
 from django import forms, template
+from django.template.defaultfilters import pluralize
 from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
@@ -16,6 +17,7 @@ from contract.rules.pressure import pressures_of
 from contract.rules.schedules import show_schedule, show_window
 from ui.badges import Badge, Stateful, badge_for, is_fine, is_unobserved
 from ui.live import Poll
+from ui.titles import METER_TITLES, POLICY_TITLES
 from ui.zones import zone_of
 
 _VERDICTS = {
@@ -30,12 +32,20 @@ register.filter("bytes", quantities.show_bytes)
 register.filter("cpu", lambda quantity: quantities.show_cpu(quantities.parse_millicores(quantity)))
 register.filter("size", lambda quantity: quantities.show_bytes(quantities.parse_bytes(quantity)))
 register.filter("schedule", show_schedule)
+register.filter("meter", lambda meter: METER_TITLES[meter])
+register.filter("policy", lambda policy: POLICY_TITLES[policy])
 register.filter("window", show_window)
 register.filter("unobserved", is_unobserved)
 register.filter("pressures", pressures_of)
 register.filter("fine", is_fine)
 register.filter("badge_of", badge_for)
 register.filter("badge_word", lambda subject: badge_for(subject).word)
+
+
+@register.filter
+def hours(count: int) -> str:
+    number, unit = (count, "hour") if count % 24 else (count // 24, "day")
+    return f"{number} {unit}{pluralize(number)}"
 
 
 @cache

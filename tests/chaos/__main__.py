@@ -1,0 +1,42 @@
+import argparse
+import logging
+import signal
+import sys
+
+from rich.console import Console
+from rich.table import Column, Table
+
+from tests.chaos.run import play
+from tests.chaos.scenarios import SCENARIOS
+from tests.chaos.world import PLANS
+
+parser = argparse.ArgumentParser(
+    "scripts/chaos",
+    description="Breaks a stack of its own, and checks every promise after each fault.",
+    epilog=f"Scenarios: {', '.join(SCENARIOS)}.",
+)
+parser.add_argument(
+    "--only", choices=SCENARIOS, action="append", metavar="SCENARIO", help="may be repeated"
+)
+parser.add_argument("--seed", type=int, default=1, help="for moments and sequences (1)")
+asked = parser.parse_args()
+# Stopped either way, it takes its stack down.
+signal.signal(signal.SIGTERM, signal.default_int_handler)
+logging.getLogger("adapters.kube.watch").setLevel(logging.ERROR)
+
+figures = ("Kills", "Rows", "Lost", *(f"Gap, {tier}" for tier in PLANS), "Took")
+table = Table("Scenario", *(Column(each, justify="right") for each in figures), "Outcome", box=None)
+broken = False
+for each in play({name: SCENARIOS[name] for name in asked.only or SCENARIOS}, asked.seed):
+    verdict = "BROKEN" if each.broken else "not run" if each.skipped else "held"
+    print(f"{each.scenario}: {verdict} {each.broken}{each.skipped}".strip(), file=sys.stderr)
+    broken, gaps = broken or bool(each.broken), each.tally.gaps
+    table.add_row(
+        each.scenario,
+        *(f"{count:,}" for count in (each.kills, each.tally.rows, each.tally.lost)),
+        *(f"{gaps[tier]:.1f} s" if tier in gaps else "" for tier in PLANS),
+        f"{each.seconds:.0f} s",
+        verdict,
+    )
+Console(width=160).print(table)
+sys.exit(broken)

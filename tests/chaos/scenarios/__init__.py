@@ -1,0 +1,13 @@
+"""Each makes one fault in a world. The judge comes afterwards."""
+
+from tests.chaos.scenarios import backups, crashes, kills, namesakes, sequences, watches
+
+SCENARIOS = {
+    **kills.SCENARIOS,
+    **watches.SCENARIOS,
+    "recreate": namesakes.recreate,
+    "backups-unwritable": backups.unwritable,
+    "backups-full": backups.full,
+    **crashes.SCENARIOS,
+    "sequences": sequences.play,
+}

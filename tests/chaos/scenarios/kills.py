@@ -1,0 +1,150 @@
+"""SIGKILL, at a seeded moment while an operation is asked for, approved and run."""
+
+import time
+from contextlib import contextmanager
+from functools import partial
+
+import psutil
+
+from tests.chaos.patience import until
+from tests.chaos.world import PLANS
+from tests.support import manifests
+
+_PROVIDERS = 2
+
+
+def other_cpu(world, subject):
+    """A `Resize` to it needs approval, but for Dev, and restarts nothing."""
+    now = world.status(subject.service)["effectiveConfiguration"]["cpu"]
+    return "1500m" if now == "1250m" else "1250m"
+
+
+@contextmanager
+def _work_under_way(world, subject):
+    reason, parameters = manifests.unique("reason"), {"cpu": other_cpu(world, subject)}
+    resize = world.create(
+        manifests.operation(
+            subject.service, "Resize", {manifests.REASON: reason}, parameters=parameters
+        )
+    )
+    rotation = world.request(subject, "RotateCredentials")
+    time.sleep(world.random.uniform(0, 1))
+    yield
+    until("the API server", world.admin.is_ready)
+    world.reaches(resize, "AwaitingApproval")
+    until(
+        "each provider's mail",
+        lambda: sum(reason in each for each in world.stack.mail()) >= _PROVIDERS,
+    )
+    world.reaches(subject.service, "Ready")
+    # Either may be refused for the moment that it met. It must end.
+    world.finish(resize)
+    world.finish(rotation)
+
+
+def programs(*names, tiers=tuple(PLANS)):
+    def scenario(world, judge):
+        with _work_under_way(world, world.standing(*tiers)[-1]):
+            for name in names:
+                world.kill_program(name)
+
+    return scenario
+
+
+def _everything(world, judge):
+    _, production, ha = world.standing(*PLANS)
+    # A replica may be back first.
+    production.excuses += 1
+    with _work_under_way(world, ha):
+        world.kill(*(each.pid for each in world.processes()))
+        world.stack.process.wait()
+        world.start()
+
+
+def _primary(world, subject):
+    ordinal = world.status(subject.service)["topology"]["primary"].rpartition("-")[2]
+    return f"member-{ordinal}"
+
+
+def _wrapper(world, subject, part):
+    return psutil.Process(world.pid_of(f"{subject.folder.name}.{part}"))
+
+
+def _postgres(world, subject, member):
+    postmaster = int((subject.folder / member / "data/postmaster.pid").read_text().split()[0])
+    return [postmaster, *(each.pid for each in psutil.Process(postmaster).children())]
+
+
+def _postmaster(world, subject, member):
+    return _postgres(world, subject, member)[:1]
+
+
+def _patroni(world, subject, member):
+    return [each.pid for each in _wrapper(world, subject, member).children()]
+
+
+def _whole_member(world, subject, member):
+    wrapper = _wrapper(world, subject, member).pid
+    return [wrapper, *_patroni(world, subject, member), *_postgres(world, subject, member)]
+
+
+def _kill_in_primary(world, subject, victims):
+    subject.excuses += subject.tier == "Production"
+    world.kill(*victims(world, subject, _primary(world, subject)))
+
+
+def _await_notice(world, subject, term):
+    until(f"{subject.name} to serve again", lambda: subject.client.rows[-1].term != term)
+
+
+def of_primaries(victims, world, judge, tiers=tuple(PLANS)):
+    terms = {each: each.client.rows[-1].term for each in world.standing(*tiers)}
+    time.sleep(world.random.uniform(0, 2))
+    for subject in terms:
+        _kill_in_primary(world, subject, victims)
+    for subject, term in terms.items():
+        _await_notice(world, subject, term)
+
+
+def for_good(victims, world, judge, tiers=("Production", "HA")):
+    """The member stays down until another has taken over, and the controller cannot help."""
+    terms = {each: each.client.rows[-1].term for each in world.standing(*tiers)}
+    # Without its lock a member cannot start, as on a machine that is lost.
+    locks = [each.folder / _primary(world, each) / "lock" for each in terms]
+    time.sleep(world.random.uniform(0, 2))
+    psutil.Process(controller := world.pid_of("controller")).suspend()
+    try:
+        for subject, lock in zip(terms, locks, strict=True):
+            lock.chmod(0)
+            _kill_in_primary(world, subject, victims)
+        for subject, term in terms.items():
+            _await_notice(world, subject, term)
+    finally:
+        world.kill(controller)
+    for subject, lock in zip(terms, locks, strict=True):
+        world.reaches(subject.service, "Degraded")
+        lock.chmod(0o600)
+
+
+def _doors(world, judge):
+    """A door that came back must also follow the next switchover."""
+    subjects = world.standing(*PLANS)
+    for subject in subjects:
+        world.kill_program(f"{subject.folder.name}.proxy")
+    world.run(subjects[-1], "Switchover")
+
+
+kill_patroni = partial(of_primaries, _patroni)
+
+SCENARIOS = {
+    **{f"kill-{name}": programs(name) for name in ("web", "mirror", "worker", "valkey", "etcd")},
+    "kill-api-server": programs("kube-apiserver"),
+    "kill-controller": programs("controller"),
+    "kill-patronis-etcd": programs("patroni-etcd"),
+    "kill-nginx": _doors,
+    "kill-primary": partial(of_primaries, _postmaster),
+    "kill-patroni": kill_patroni,
+    "lose-primary": partial(for_good, _whole_member),
+    "lose-patroni": partial(for_good, _patroni),
+    "kill-everything": _everything,
+}

@@ -11,21 +11,27 @@ from runtime.planes.interface import FinishedBackup
 from runtime.planes.local import draft_of
 
 FORMAT = "pg-basebackup-plain"
-_SCRIPT = (
-    'rm -rf "$1"'
-    ' && pg_basebackup --pgdata="$1" --checkpoint=fast --wal-method=stream --no-password'
-    ' && pg_verifybackup --quiet "$1"'
-    ' && mv -T "$1" "$2" && sync "$2/.."'
-)
+# Its last line is what tenants are told. pg_basebackup's own is about tidying up, and its two
+# processes interrupt each other.
+SCRIPT = """set -eu
+cd "$1"
+rm -rf "./$2"
+told=$(pg_basebackup --pgdata="./$2" --checkpoint=fast --wal-method=stream --no-password 2>&1) || {
+    printf %s "$told" | sed -E 's/pg_basebackup:|error:|removing [^"]*"[^"]*"//g' | tr -s ' \\n' ' '
+    exit 1
+}
+pg_verifybackup --quiet "./$2"
+mv -T "./$2" "./$3"
+sync .
+"""
 
 
 def back_up(layout: Layout, name: str) -> FinishedBackup | None:
     plane, engine = layout.plane, layout.engine
     target = plane.prepare_backup(engine.id, name)
     passfile = layout.write("backup.pgpass", f"*:*:*:{REPLICATOR}:{password(engine, REPLICATOR)}\n")
-    job = layout.program(
-        "", ["sh", "-c", _SCRIPT, "backup", draft_of(target), target], Stage.APPLICATION
-    )
+    script, names = layout.write("backup.sh", SCRIPT), (draft_of(target).name, name)
+    job = layout.program("", ["sh", script, target.parent, *names], Stage.APPLICATION)
     connection = {
         "PGHOST": HOST,
         "PGPORT": str(layout.endpoint_port),

@@ -37,6 +37,13 @@ def test_a_setting_that_cannot_work_fails_and_leaves_it_running_as_it_was(single
     assert (single.sql(STARTED), single.status["effectiveConfiguration"]) == before
 
 
+def test_a_trial_of_settings_clears_away_one_that_a_crash_cut_short(single, stack):
+    [folder] = stack.files_of(single.service)
+    (folder / "trial-cut-short/pg_notify").mkdir(parents=True)
+    assert single.request("UpdateParameters", parameters={"work_mem": "1kB"})["phase"] == "Failed"
+    assert list(folder.glob("trial-*")) == []
+
+
 def declare(database, **settings):
     changes = {"parameters": {"postgresql": {"parameters": settings}}}
     database.tenant.patch(database.service, {"spec": changes})

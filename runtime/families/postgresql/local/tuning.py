@@ -12,6 +12,7 @@ from runtime.families.postgresql import sizing
 from runtime.families.postgresql.local.layout import Layout
 from runtime.families.postgresql.settings import RESTARTING
 from runtime.planes.interface import Engine
+from runtime.planes.local import remove_tree
 
 # Two settings that do nothing but show which values a member has. It reads the first only when it
 # starts (and uses it only on Windows), and the second at each reload.
@@ -35,6 +36,8 @@ def problem(layout: Layout) -> str | None:
     values, shape = parameters(layout.engine), layout.engine.configuration
     if refused := sizing.count_problem(values):
         return refused
+    for left_by_a_crash in layout.root.glob("trial-*"):
+        remove_tree(left_by_a_crash)
     with tempfile.TemporaryDirectory(dir=make_folder(layout.root, 0o711), prefix="trial-") as name:
         folder, account = Path(name), layout.plane.account
         for each in (folder, folder / "pg_notify", folder / "pg_dynshmem"):

@@ -14,7 +14,7 @@ from contract.kinds.tenant_template import TemplateSpec
 from contract.kinds.workload import Workload
 from contract.rules.brokers.schemas import tamed
 from contract.rules.registry.templates import template_problems
-from runtime.brokers.calls import Calls
+from runtime.calls import Calls
 from runtime.families.kafka.kubernetes import topics
 from runtime.planes.interface import Request
 from tests.brokers.test_listing import entry, offering, read

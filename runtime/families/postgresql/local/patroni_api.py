@@ -13,7 +13,8 @@ from runtime.families.shared.credentials import password
 
 def state_of(layout: Layout, ordinal: int) -> Json:
     """Patroni's own account of its member; empty if it does not answer."""
-    return _get(layout, ordinal, "patroni")
+    # `/patroni` tells the same, but first waits for a PostgreSQL that is starting.
+    return _get(layout, ordinal, "health")
 
 
 def candidates(layout: Layout, ordinal: int) -> set[str]:

@@ -79,9 +79,18 @@ class LogFolder:
                 file.seek(self._read[inode])
                 # The last line may be half written.
                 while lines := [each for each in islice(file, _BATCH) if each.endswith(b"\n")]:
-                    _record(lines)
+                    if new := _unrecorded(lines):
+                        _record(new)
                     self._read[inode] += sum(map(len, lines))
                     file.seek(self._read[inode])
+
+
+def _unrecorded(lines: list[bytes]) -> list[bytes]:
+    """Each start reads the whole log again, and must not keep other writers waiting meanwhile."""
+    meant = [(event.transition, line) for line in lines if (event := _parsed(line))]
+    recorded = Event.objects.filter(transition__in=[transition for transition, _ in meant])
+    known = set(recorded.values_list("transition", flat=True))
+    return [line for transition, line in meant if transition not in known]
 
 
 @transaction.atomic

@@ -33,10 +33,14 @@ def stored(table: type[M], manifest: Json) -> M:
     return table.from_manifest(manifest)
 
 
-@transaction.atomic
 def put(table: type[M], manifests: list[Json]) -> None:
+    # Read before the transaction, for which every other writer waits.
     rows = [table.from_manifest(manifest) for manifest in manifests]
-    rows = [row for row in rows if row.resource_version != NEVER_STORED]
+    _put(table, [row for row in rows if row.resource_version != NEVER_STORED])
+
+
+@transaction.atomic
+def _put(table: type[M], rows: list[M]) -> None:
     buried = set(
         Tombstone.objects.filter(uid__in=[row.uid for row in rows]).values_list("uid", flat=True)
     )

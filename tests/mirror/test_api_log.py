@@ -39,6 +39,13 @@ def test_no_line_is_lost_or_repeated_across_rotation_and_restart(tmp_path):
     assert names() == ["a", "b", "c", "d"]
 
 
+def test_a_restart_writes_nothing_for_lines_that_it_has(tmp_path, django_assert_num_queries):
+    (tmp_path / "audit.log").write_text("".join(line(f"db-{number}") for number in range(30)))
+    LogFolder(tmp_path).catch_up()
+    with django_assert_num_queries(1):
+        LogFolder(tmp_path).catch_up()
+
+
 def test_reads_and_dry_runs_are_left_out_unless_forbidden(tmp_path):
     lines = (
         line("read", "get"),

@@ -1,6 +1,9 @@
 """What keeps the fleet, the inbox and their polls fast with many rows: see docs/performance.md."""
 
+import json
+
 import pytest
+from django.conf import settings
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -118,3 +121,23 @@ def test_the_mirror_stores_a_page_of_objects_with_as_many_queries_as_two(pages):
         counts.append(len(queries))
     assert counts[0] == counts[1]
     assert Service.objects.count() == 30
+
+
+@pytest.fixture
+def session(transactional_db, pages, orders):
+    return pages.client("tenant").cookies[settings.SESSION_COOKIE_NAME].value
+
+
+@pytest.mark.long
+def test_a_browser_takes_up_the_new_stamp(session, live_server, browser):
+    page = browser.page(live_server.url)
+    cookie = {"name": settings.SESSION_COOKIE_NAME, "value": session, "url": live_server.url}
+    page.context.add_cookies([cookie])
+    page.goto(SERVICE)
+    current = json.loads(page.locator("#live").get_attribute("hx-headers"))
+    outdated = json.dumps(current | {"X-Live-Stamp": "outdated"})
+    page.locator("#live").evaluate("(live, to) => live.setAttribute('hx-headers', to)", outdated)
+    for expected in ("outdated", current["X-Live-Stamp"]):
+        with page.expect_response(f"**{SERVICE}") as poll:
+            pass
+        assert (poll.value.request.headers["x-live-stamp"], poll.value.status) == (expected, 204)

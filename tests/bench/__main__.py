@@ -8,7 +8,7 @@ from importlib import import_module
 from rich.console import Console
 from rich.table import Table
 
-PARTS = ("start", "registries")
+PARTS = ("engines", "start", "registries")
 
 parser = argparse.ArgumentParser("scripts/bench", description="Medians and ratios, by part.")
 parser.add_argument("--only", choices=PARTS, action="append", help="one part; may be repeated")

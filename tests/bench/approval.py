@@ -34,19 +34,20 @@ def seconds_to_running(stack, runs):
         settle()
         began = time.perf_counter()
         cluster.patch(*place, {"metadata": {"annotations": decision}})
-        _watch_until_running(cluster, waiting)
+        watch_until(cluster, place[0], waiting, lambda status: status["phase"] == "Running")
         times.append(time.perf_counter() - began)
         tenant.until_phase(asked, "Succeeded")
     return median(times)
 
 
-def _watch_until_running(cluster, metadata):
+def watch_until(cluster, api, metadata, holds):
+    """Until the object's status does. Polling would be late, and would slow what it waits for."""
     since, namespace = metadata["resourceVersion"], metadata["namespace"]
-    for event in cluster.events(ServiceOperation.API, since, 300, namespace=namespace):
+    for event in cluster.events(api, since, 300, namespace=namespace):
         seen = event["object"]
-        if seen["metadata"].get("uid") == metadata["uid"] and seen["status"]["phase"] == "Running":
+        if seen["metadata"].get("uid") == metadata["uid"] and holds(seen.get("status", {})):
             return
-    raise AssertionError(f"{metadata['name']} did not start.")
+    raise AssertionError(f"{metadata['name']} did not get there.")
 
 
 def writes_at_rest(stack, seconds=65):

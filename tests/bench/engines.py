@@ -1,0 +1,155 @@
+"""Creating PostgreSQL and moving its primary, through Chandlery and with Patroni by hand."""
+
+import threading
+import time
+from contextlib import contextmanager, suppress
+from itertools import pairwise
+from statistics import median
+
+import psycopg
+
+from adapters.kube.builtin import SECRET, secret_values
+from adapters.kube.cluster import Cluster
+from contract.kinds import ServiceBinding
+from tests.bench.approval import watch_until
+from tests.bench.by_hand import Patronis, etcd
+from tests.bench.figures import Figure, seconds, settle, wait
+from tests.support import manifests
+from tests.support.stack import Stack, open_folder
+
+_PAUSE = 0.025
+_AGAINST = "Patroni by hand"
+
+
+class Service:
+    """One service, as its tenant makes and reaches it. Leaving it destroys it."""
+
+    def __init__(self, stack, plan):
+        self.stack, self.tenant = stack, stack.kubectl("tenant")
+        self.cluster = Cluster(self.tenant.command[2])
+        self.stored = manifests.service(manifests.unique("db"), plan)
+        self.login = None
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.stack.kubectl("admin").destroy(self.stored)
+
+    def create(self):
+        self.stored = self.cluster.create(self.stored)
+        binding = self.cluster.create(manifests.binding(self.stored))["metadata"]
+        watch_until(self.cluster, ServiceBinding.API, binding, lambda status: "secretRef" in status)
+        delivered = secret_values(self.cluster.get(SECRET, binding["name"], binding["namespace"]))
+        ca = self.stack.folder / "ca.crt"
+        ca.write_text(delivered["ca.crt"])
+        self.login = {"conninfo": delivered["uri"], "sslrootcert": str(ca)}
+        until_it_answers(self.login, "SELECT true")
+
+    def switch_over(self):
+        asked = self.tenant.create(manifests.operation(self.stored, "Switchover"))
+        provider = self.stack.kubectl("provider")
+        self.tenant.until_phase(asked, "AwaitingApproval")
+        decision = {manifests.APPROVED: "true", manifests.DECIDED_BY: provider.subject}
+        provider.annotate(asked, decision)
+        self.tenant.until_phase(asked, "Succeeded")
+
+
+def until_it_answers(login, question):
+    def affirms():
+        with suppress(psycopg.OperationalError), psycopg.connect(**login) as connection:
+            return connection.execute(question).fetchone()[0]
+        return False
+
+    wait(affirms, 300, _PAUSE)
+
+
+def start_by_hand(cluster, members):
+    """Replicas start together, as soon as there is a primary to copy."""
+    cluster.add_member()
+    until_it_answers(cluster.login, "SELECT true")
+    if members > 1:
+        for _ in range(members - 1):
+            cluster.add_member()
+        # The copy that a replica starts from is streamed too, but replays nothing.
+        streaming = "SELECT count(replay_lsn) FROM pg_stat_replication WHERE state = 'streaming'"
+        until_it_answers(cluster.login, f"SELECT ({streaming}) = {members - 1}")
+
+
+@contextmanager
+def writing(login):
+    """A client that commits a row every 25 ms, and connects again when it must.
+
+    Gives the moments at which its commits were acknowledged.
+    """
+    acknowledged, stop = [], threading.Event()
+
+    def write():
+        while not stop.wait(_PAUSE):
+            with suppress(psycopg.Error), psycopg.connect(**login, autocommit=True) as connection:
+                connection.execute("CREATE TABLE IF NOT EXISTS ticks (at timestamptz)")
+                while not stop.is_set():
+                    connection.execute("INSERT INTO ticks VALUES (now())")
+                    acknowledged.append(time.perf_counter())
+                    stop.wait(_PAUSE)
+
+    writer = threading.Thread(target=write)
+    writer.start()
+    try:
+        wait(lambda: acknowledged, 60)
+        yield acknowledged
+        ended = time.perf_counter()
+        wait(lambda: acknowledged[-1] > ended, 60)
+    finally:
+        stop.set()
+        writer.join()
+
+
+def write_gap(side):
+    settle()
+    with writing(side.login) as acknowledged:
+        side.switch_over()
+    return max(later - earlier for earlier, later in pairwise(acknowledged))
+
+
+@contextmanager
+def both_sides(stack, coordinator, plan, members):
+    """Made one after the other. Gives the two, and how long each took."""
+    with (
+        open_folder() as folder,
+        Service(stack, plan) as ours,
+        Patronis(folder, coordinator) as theirs,
+    ):
+        settle()
+        took = seconds(ours.create)
+        settle()
+        yield ours, theirs, (took, seconds(lambda: start_by_hand(theirs, members)))
+
+
+def figure(what, pairs):
+    ours, theirs = map(median, zip(*pairs, strict=True))
+    return Figure(what, ours, "s", theirs, _AGAINST, 1.5)
+
+
+def figures_of(stack, coordinator, runs):
+    single, triple = [], []
+    # The first is not counted: it starts the etcd that all services share.
+    for _ in range(1 + runs):
+        with both_sides(stack, coordinator, "postgresql-development", 1) as (*_, took):
+            single.append(took)
+    for remaining in reversed(range(min(runs, 3))):
+        with both_sides(stack, coordinator, "postgresql-production", 3) as (ours, theirs, took):
+            triple.append(took)
+            if not remaining:
+                theirs.until_all_stream()
+                gaps = [(write_gap(ours), write_gap(theirs)) for _ in range(runs)]
+    return [
+        figure("Create, to first query: one member", single[1:]),
+        figure("Create, to first query: three members", triple),
+        figure("Write gap in a switchover", gaps),
+    ]
+
+
+def measure(runs):
+    with open_folder() as folder, Stack(folder) as stack, etcd(folder) as coordinator:
+        return figures_of(stack.start("--demo"), coordinator, runs)

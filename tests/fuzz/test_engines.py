@@ -50,6 +50,8 @@ def test_a_wal_segments_name(name):
 
 
 @fuzz(spoilt("replica 1a2b 3c4d yes 120"))
+@example(f"replica a b yes {'9' * 20}")
+@example(f"replica a b yes {'9' * 5000}")
 def test_a_valkey_pods_report(text):
     metadata = {
         "name": "cache-1",

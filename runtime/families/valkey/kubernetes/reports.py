@@ -1,5 +1,6 @@
 """Each pod says on itself what its server does, since the controller never connects to one."""
 
+import re
 from dataclasses import dataclass
 
 from adapters.kube.builtin import ROLE, ROLE_BINDING, SERVICE_ACCOUNT, labels_of
@@ -12,6 +13,8 @@ from runtime.planes.kubernetes.stateful import pod_names
 
 ROLE_LABEL, REPORT_KEY = f"{OWN_GROUP}/role", f"{OWN_GROUP}/report"
 PRIMARY, REPLICA = "primary", "replica"
+# The API server would refuse a status with a larger number.
+_LAG = re.compile("[0-9]{1,18}")
 _STATES = {PRIMARY: "serving", REPLICA: "streaming"}
 
 
@@ -28,7 +31,7 @@ def report_of(pod: Json) -> Report:
     name, role = name_of(pod), labels_of(pod).get(ROLE_LABEL, "")
     match pod["metadata"].get("annotations", {}).get(REPORT_KEY, "").split():
         case [_, logins, settings, armed, lag] if role in _STATES and holds(pod, "Ready"):
-            behind = int(lag) if role == REPLICA and lag.isdecimal() else None
+            behind = int(lag) if role == REPLICA and _LAG.fullmatch(lag) else None
             member = Member(name=name, role=role, ready=True, state=_STATES[role], lag_bytes=behind)
             return Report(member, logins, settings, armed == "yes")
     role = REPLICA if role != PRIMARY else role

@@ -16,12 +16,14 @@ _FETCHED = re.compile(r"(?P<prefix>/.*/(?P<name>[^/]+)-[0-9a-f]{8})/s?bin/[^/]+"
 
 def toolsets_of(home: Home) -> dict[str, Toolset]:
     """By the folder that each was in."""
-    fetched = filter(None, map(_FETCHED.fullmatch, _executables(home)))
+    fetched = filter(None, map(_FETCHED.fullmatch, _paths_named(home)))
     return {each["prefix"]: tools for each in fetched if (tools := toolset_named(each["name"]))}
 
 
-def absent_from(home: Home) -> list[str]:
-    return sorted(each for each in _executables(home) if not Path(each).exists())
+def absent_from(draft: Home, home: Home) -> list[Path]:
+    """Of the system's own."""
+    named = map(Path, _paths_named(draft))
+    return sorted(each for each in named if not (each.is_relative_to(home.root) or each.exists()))
 
 
 def relocate(home: Home, move: Move, account: Account | None) -> None:
@@ -48,7 +50,7 @@ def _read(file: Path) -> SectionProxy:
     return parser[f"program:{file.stem}"]
 
 
-def _executables(home: Home) -> set[str]:
-    """Each command is `env`, its options and variables, and then the program."""
-    commands = (shlex.split(_read(file)["command"])[1:] for file in _files(home))
-    return {next(word for word in each if word.startswith("/")) for each in commands}
+def _paths_named(home: Home) -> set[str]:
+    """Any word may be the program, since a script may start it."""
+    commands = (shlex.split(_read(file)["command"]) for file in _files(home))
+    return {word for each in commands for word in each if word.startswith("/")}

@@ -78,7 +78,9 @@ def _settle(draft: Home, old_root: str, home: Home) -> list[str]:
     # Not left to the controller: it fetches nothing for an engine that outlived its service.
     preflight.make_passable(tools_folder(), 0o755)
     ensure(toolsets.values())
-    notes = [f"Install {each}, which an engine needs." for each in programs.absent_from(draft)]
+    notes = [
+        f"Install {each}, which an engine needs." for each in programs.absent_from(draft, home)
+    ]
     if taken := sorted(each for each in kept_ports(draft).values() if not is_free(each)):
         notes.append(
             f"First free the ports that it keeps: {', '.join(map(str, taken))}."

@@ -161,7 +161,7 @@ def test_programs_run_from_the_new_home_and_tools_as_this_machines_user(old, new
         return dict(parser["program:db"])
 
     def program(home, prefix, user):
-        command = [f"{prefix}/bin/valkey-server", home / "valkey.conf"]
+        command = ["sh", home / "start.sh", f"{prefix}/bin/valkey-server", home / "valkey.conf"]
         variables = {"PATH": f"{prefix}/bin:/usr/bin"}
         made = Program("db", command, Stage.ENGINE, variables, user=user, lasting=True)
         return made.configuration(home / "logs/db.log")
@@ -170,7 +170,9 @@ def test_programs_run_from_the_new_home_and_tools_as_this_machines_user(old, new
     put(old, "supervisor/lasting/db.conf", theirs)
     absent = Program("pool", ["/no/pgbouncer"], Stage.DOOR).configuration(old / "logs/pool.log")
     put(old, "supervisor/lasting/pool.conf", absent)
-    assert "Install /no/pgbouncer, which an engine needs." in move(old, new, file)
+    assert move(old, new, file).splitlines()[1:] == [
+        "Install /no/pgbouncer, which an engine needs."
+    ]
     assert settings_of((new / "supervisor/lasting/db.conf").read_text("utf-8")) == settings_of(
         program(new, VALKEY.prefix, engine_account())
     )

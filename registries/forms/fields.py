@@ -27,6 +27,11 @@ def _identifier(typed: str) -> str:
     return name
 
 
+def _shown(name: str) -> str:
+    """Quoted where reading it back would trim it."""
+    return name if name == name.strip().removesuffix(",") else f"`{name}`"
+
+
 class IdentifierField(forms.CharField):
     """A name in a database. It is quoted when it is used, so quotes around it are dropped."""
 
@@ -73,5 +78,5 @@ class MappingsField(forms.CharField):
 
     def prepare_value(self, value: Any) -> Any:
         if isinstance(value, dict):
-            return "\n".join(f"{variable}: {column}" for variable, column in value.items())
+            return "\n".join(f"{variable}: {_shown(column)}" for variable, column in value.items())
         return value

@@ -124,6 +124,7 @@ def test_a_consoles_address_and_a_rows_host(text):
 
 @fuzz(spoilt('small, "two words" large', "plan: `plan id`\n.region = region,\ntier"))
 @example('"small," large')
+@example("plan: `plan `")
 def test_a_list_in_a_form_is_shown_as_it_is_read(text):
     for field in (NamesField("Plans"), MappingsField(required=False)):
         if (read := value_of(ValidationError, field.clean, text)) is not None:

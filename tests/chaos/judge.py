@@ -43,7 +43,7 @@ class Judge:
         until("the console to be ready", self._console_is_ready)
 
     def service(self, subject):
-        self.world.reaches(subject.service, "Ready")
+        self.world.recovers(subject)
         self.world.await_writes(subject)
         self.rows(subject, subject.client)
 

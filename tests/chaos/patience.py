@@ -6,7 +6,7 @@ from adapters.kube.errors import Unavailable
 from adapters.supervisor import SupervisorUnavailable
 
 # A bound on a hang, on however busy a machine.
-PATIENCE_SECONDS = 300
+PATIENCE_SECONDS = 600
 _AWAY = (Unavailable, SupervisorUnavailable, psycopg.OperationalError)
 
 

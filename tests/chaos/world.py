@@ -152,6 +152,19 @@ class World:
 
         return until(f"{manifest['metadata']['name']} to be {' or '.join(sorted(phases))}", look)
 
+    def recovers(self, subject):
+        """A backup that a fault has cut short leaves a service degraded until the next."""
+
+        def look():
+            service = self.find(subject.service)
+            told = manifests.condition(service, "Ready").get("message", "")
+            if told.startswith("The last backup failed"):
+                self.finish(self.request(subject, "Backup"))
+            require(service["status"]["phase"] == "Ready", told)
+            return True
+
+        until(f"{subject.name} to be Ready", look)
+
     def request(self, subject, type_, **parameters):
         return self.create(manifests.operation(subject.service, type_, parameters=parameters))
 
@@ -171,8 +184,11 @@ class World:
 
     def standing(self, *tiers):
         """One service of each tier, which scenarios share."""
+        self._standing = {
+            each.tier: each for each in self._standing.values() if each in self.subjects
+        }
         stored = {
-            tier: self.create(manifests.service(tier.lower(), PLANS[tier]))
+            tier: self.create(manifests.service(manifests.unique(tier.lower()), PLANS[tier]))
             for tier in tiers
             if tier not in self._standing
         }

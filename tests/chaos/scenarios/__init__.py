@@ -8,6 +8,6 @@ SCENARIOS = {
     "recreate": namesakes.recreate,
     "backups-unwritable": backups.unwritable,
     "backups-full": backups.full,
-    **crashes.SCENARIOS,
     "sequences": sequences.play,
+    **crashes.SCENARIOS,
 }

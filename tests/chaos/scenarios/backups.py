@@ -5,9 +5,8 @@ import shutil
 import subprocess
 from contextlib import contextmanager
 
-from contract.kinds import ServiceBackup
 from tests.chaos.patience import Impossible, require, until
-from tests.chaos.scenarios.crashes import restore_to_new
+from tests.chaos.scenarios.crashes import backed_up, restore_to_new
 from tests.support import manifests
 
 _DISK_BYTES, _LEFT_BYTES = 128 * 2**20, 4 * 2**20
@@ -34,9 +33,7 @@ def _deletion_is_held_up(world, judge, subject):
 
 
 def _scenario(world, judge, subject, fault, cause):
-    before = subject.client.stored()
-    world.run(subject, "Backup")
-    [first] = world.of(subject, ServiceBackup)
+    first, before = backed_up(world, subject)
     with fault():
         _backup_fails(world, subject, cause)
     world.run(subject, "Backup")

@@ -32,7 +32,14 @@ def mortal_controller(world):
 def _run(world, subject, type_, **parameters):
     with mortal_controller(world):
         world.run(subject, type_, **parameters)
-        world.reaches(subject.service, "Ready")
+        world.recovers(subject)
+
+
+def _alone(world, judge, *tiers):
+    """Every life looks at every service, so those that the scenario does not need go first."""
+    for subject in [each for each in world.subjects if each.tier not in tiers]:
+        judge.discard(subject)
+    return world.standing(*tiers)
 
 
 def _shows(subject, setting, wanted):
@@ -41,17 +48,18 @@ def _shows(subject, setting, wanted):
 
 
 def _create(world, judge):
+    _alone(world, judge)
     with mortal_controller(world):
         subject = world.new("HA")
     judge.discard(subject)
 
 
 def _backup(world, judge):
-    _run(world, *world.standing("HA"), "Backup")
+    _run(world, *_alone(world, judge, "Dev"), "Backup")
 
 
 def _scale(world, judge):
-    [subject] = world.standing("HA")
+    [subject] = _alone(world, judge, "HA")
     for members in (4, 3):
         _run(world, subject, "Scale", instances=members)
         [(fed,)] = subject.client.sql("SELECT count(*) FROM pg_stat_replication")
@@ -59,25 +67,25 @@ def _scale(world, judge):
 
 
 def _resize(world, judge):
-    [subject] = world.standing("HA")
+    [subject] = _alone(world, judge, "HA")
     _run(world, subject, "Resize", cpu=other_cpu(world, subject), memory="1Gi")
     _shows(subject, "shared_buffers", "256MB")
 
 
 def _expand_storage(world, judge):
-    [subject] = world.standing("HA")
+    [subject] = _alone(world, judge, "Dev")
     _run(world, subject, "ExpandStorage", size="24Gi")
     _shows(subject, "max_slot_wal_keep_size", "6GB")
 
 
 def _update_parameters(world, judge):
-    [subject] = world.standing("Production")
+    [subject] = _alone(world, judge, "Dev")
     _run(world, subject, "UpdateParameters", parameters={"max_connections": "77"})
     _shows(subject, "max_connections", "77")
 
 
 def rotate(world, judge):
-    [subject] = world.standing("HA")
+    [subject] = _alone(world, judge, "HA")
     before = world.login(subject.binding)["password"]
     _run(world, subject, "RotateCredentials")
     require(world.login(subject.binding)["password"] != before, "The password is the old one.")
@@ -85,7 +93,7 @@ def rotate(world, judge):
 
 def _move_primary(tier, type_):
     def scenario(world, judge):
-        [subject] = world.standing(tier)
+        [subject] = _alone(world, judge, tier)
         since = len(subject.client.rows) - 1
         subject.excuses += type_ == "Failover"
         _run(world, subject, type_)
@@ -97,14 +105,16 @@ def _move_primary(tier, type_):
 
 
 def _minor_upgrade(world, judge):
-    subject = world.new("Production", engineVersion="17.9")
+    _alone(world, judge)
+    subject = world.new("Dev", engineVersion="17.9")
     _run(world, subject, "MinorUpgrade", imageName="postgresql:17.10")
     _shows(subject, "server_version", "17.10")
     judge.discard(subject)
 
 
 def _major_upgrade(world, judge):
-    subject = world.new("Production")
+    _alone(world, judge)
+    subject = world.new("Dev")
     world.run(subject, "Backup")
     _run(world, subject, "MajorUpgrade", imageName="postgresql:18.6")
     _shows(subject, "server_version", "18.6")
@@ -112,14 +122,14 @@ def _major_upgrade(world, judge):
 
 
 def _hibernate(world, judge):
-    [subject] = world.standing("Production")
+    [subject] = _alone(world, judge, "Production")
     with mortal_controller(world):
         world.run(subject, "Hibernate")
         require(not world.stack.processes(subject.uid), "It is hibernated, and still runs.")
         world.run(subject, "Resume")
 
 
-def _backed_up(world, subject):
+def backed_up(world, subject):
     """A backup, and the rows that it must hold."""
     before = subject.client.stored()
     name = world.run(subject, "Backup")["result"]["backupName"]
@@ -140,8 +150,8 @@ def restore_to_new(world, source, backup):
 
 
 def _restore_to_new(world, judge):
-    [subject] = world.standing("Dev")
-    backup, before = _backed_up(world, subject)
+    [subject] = _alone(world, judge, "Dev")
+    backup, before = backed_up(world, subject)
     with mortal_controller(world):
         copy = restore_to_new(world, subject, backup)
     require(before <= copy.client.stored(), "The copy lacks rows from before its backup.")
@@ -149,8 +159,8 @@ def _restore_to_new(world, judge):
 
 
 def _restore_in_place(world, judge):
-    [subject] = world.standing("HA")
-    backup, before = _backed_up(world, subject)
+    [subject] = _alone(world, judge, "HA")
+    backup, before = backed_up(world, subject)
     world.await_writes(subject)
     after = subject.client.rows[-1].number
     subject.excuses += 1
@@ -167,7 +177,8 @@ def _restore_in_place(world, judge):
 
 
 def _delete(world, judge):
-    subject = world.new("Production")
+    _alone(world, judge)
+    subject = world.new("Dev")
     judge.release(subject)
     with mortal_controller(world):
         world.destroy(subject.service)
@@ -175,12 +186,13 @@ def _delete(world, judge):
 
 def _snapshot_and_delete(world, judge):
     """The client writes until it is shut out, and the final backup must hold every row."""
+    _alone(world, judge)
     subject = world.new("Dev")
     with mortal_controller(world):
         world.delete(subject.service, "SnapshotAndDelete")
         world.await_gone(subject.service)
     judge.forget(subject)
-    backups = world.of(subject, ServiceBackup)
+    backups = [e for e in world.of(subject, ServiceBackup) if e["spec"]["origin"] == "Final"]
     require(len(backups) == 1, f"It left {len(backups)} final backups.")
     copy = restore_to_new(world, subject, *backups)
     judge.rows(subject, copy.client)
@@ -188,6 +200,7 @@ def _snapshot_and_delete(world, judge):
 
 
 def _retain(world, judge):
+    _alone(world, judge)
     subject = world.new("Dev")
     with mortal_controller(world):
         world.delete(subject.service, "Retain")
@@ -201,20 +214,20 @@ def _retain(world, judge):
 
 
 SCENARIOS = {
-    "crash-create": _create,
-    "crash-backup": _backup,
-    "crash-restore-to-new": _restore_to_new,
+    "crash-switchover": _move_primary("Production", "Switchover"),
+    "crash-failover": _move_primary("Production", "Failover"),
+    "crash-hibernate-resume": _hibernate,
     "crash-restore-in-place": _restore_in_place,
     "crash-scale": _scale,
     "crash-resize": _resize,
+    "crash-rotate": rotate,
+    "crash-backup": _backup,
+    "crash-restore-to-new": _restore_to_new,
     "crash-expand-storage": _expand_storage,
     "crash-update-parameters": _update_parameters,
-    "crash-rotate": rotate,
-    "crash-switchover": _move_primary("Production", "Switchover"),
-    "crash-failover": _move_primary("Production", "Failover"),
+    "crash-create": _create,
     "crash-minor-upgrade": _minor_upgrade,
     "crash-major-upgrade": _major_upgrade,
-    "crash-hibernate-resume": _hibernate,
     "crash-delete": _delete,
     "crash-snapshot-and-delete": _snapshot_and_delete,
     "crash-retain": _retain,

@@ -36,19 +36,15 @@ def _work_under_way(world, subject):
         "each provider's mail",
         lambda: sum(reason in each for each in world.stack.mail()) >= _PROVIDERS,
     )
-    world.reaches(subject.service, "Ready")
+    world.recovers(subject)
     # Either may be refused for the moment that it met. It must end.
     world.finish(resize)
     world.finish(rotation)
 
 
-def programs(*names, tiers=tuple(PLANS)):
-    def scenario(world, judge):
-        with _work_under_way(world, world.standing(*tiers)[-1]):
-            for name in names:
-                world.kill_program(name)
-
-    return scenario
+def _program(name, world, judge):
+    with _work_under_way(world, world.standing(*PLANS)[-1]):
+        world.kill_program(name)
 
 
 def _everything(world, judge):
@@ -97,8 +93,8 @@ def _await_notice(world, subject, term):
     until(f"{subject.name} to serve again", lambda: subject.client.rows[-1].term != term)
 
 
-def of_primaries(victims, world, judge, tiers=tuple(PLANS)):
-    terms = {each: each.client.rows[-1].term for each in world.standing(*tiers)}
+def _of_primaries(victims, world, judge):
+    terms = {each: each.client.rows[-1].term for each in world.standing(*PLANS)}
     time.sleep(world.random.uniform(0, 2))
     for subject in terms:
         _kill_in_primary(world, subject, victims)
@@ -106,7 +102,7 @@ def of_primaries(victims, world, judge, tiers=tuple(PLANS)):
         _await_notice(world, subject, term)
 
 
-def for_good(victims, world, judge, tiers=("Production", "HA")):
+def _for_good(victims, world, judge, tiers=("Production", "HA"), also=()):
     """The member stays down until another has taken over, and the controller cannot help."""
     terms = {each: each.client.rows[-1].term for each in world.standing(*tiers)}
     # Without its lock a member cannot start, as on a machine that is lost.
@@ -117,6 +113,8 @@ def for_good(victims, world, judge, tiers=("Production", "HA")):
         for subject, lock in zip(terms, locks, strict=True):
             lock.chmod(0)
             _kill_in_primary(world, subject, victims)
+        for program in also:
+            world.kill_program(program)
         for subject, term in terms.items():
             _await_notice(world, subject, term)
     finally:
@@ -134,17 +132,20 @@ def _doors(world, judge):
     world.run(subjects[-1], "Switchover")
 
 
-kill_patroni = partial(of_primaries, _patroni)
+lose_patroni = partial(_for_good, _patroni)
 
 SCENARIOS = {
-    **{f"kill-{name}": programs(name) for name in ("web", "mirror", "worker", "valkey", "etcd")},
-    "kill-api-server": programs("kube-apiserver"),
-    "kill-controller": programs("controller"),
-    "kill-patronis-etcd": programs("patroni-etcd"),
+    **{
+        f"kill-{name}": partial(_program, name)
+        for name in ("web", "mirror", "worker", "valkey", "etcd")
+    },
+    "kill-api-server": partial(_program, "kube-apiserver"),
+    "kill-controller": partial(_program, "controller"),
+    "kill-patronis-etcd": partial(_program, "patroni-etcd"),
     "kill-nginx": _doors,
-    "kill-primary": partial(of_primaries, _postmaster),
-    "kill-patroni": kill_patroni,
-    "lose-primary": partial(for_good, _whole_member),
-    "lose-patroni": partial(for_good, _patroni),
+    "kill-primary": partial(_of_primaries, _postmaster),
+    "kill-patroni": partial(_of_primaries, _patroni),
+    "lose-primary": partial(_for_good, _whole_member),
+    "lose-patroni": lose_patroni,
     "kill-everything": _everything,
 }

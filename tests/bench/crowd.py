@@ -82,7 +82,9 @@ class Crowd:
             manifests.service(f"remote-{n}", "postgresql-production", project_of(n))
             for n in range(-(-total // _REQUESTS_EACH))
         ]
-        elsewhere = self.running["status"] | {"dataPlane": "elsewhere"}
+        # Nothing observes them, and so they are Unknown from the start, not from some minute on.
+        unobserved = {"dataPlane": "elsewhere", "lastObservedAt": "2020-01-01T00:00:00Z"}
+        elsewhere = self.running["status"] | unobserved
         self._fill(ManagedService.API, "remote", hosts, elsewhere)
         stored = self.cluster.items(ManagedService.API, selector=f"{_PART}=remote")
         by_name = {each["metadata"]["name"]: each for each in stored}
@@ -96,7 +98,12 @@ class Crowd:
         program = (
             "from accounts.commands.guard import operator\n"
             "from accounts.commands.projects import project_at\n"
-            f"for place in {PLACES}: project_at(operator(), '/'.join(place))"
+            "from accounts.models import User\n"
+            "from notifications.models import Choice\n"
+            f"for place in {PLACES}: project_at(operator(), '/'.join(place))\n"
+            # Or else each provider would be mailed about each of the requests.
+            "for user in User.objects.filter(staff_role='provider'):\n"
+            "    Choice.objects.get_or_create(user=user, topic='waiting', bell=True, mail=False)"
         )
         done = self.stack.run("manage", "shell", "-v0", "-c", program)
         assert done.returncode == 0, done.stderr
@@ -129,6 +136,7 @@ def _marked(manifest, part):
 
 
 def _request(service, number):
+    """For five members: the approval's own benchmark moves between three and four."""
     name = f"scale-{number}"
-    manifest = manifests.scale(service, 4, {manifests.REQUESTED_BY: "admin"}, idempotencyKey=name)
+    manifest = manifests.scale(service, 5, {manifests.REQUESTED_BY: "admin"}, idempotencyKey=name)
     return manifest | {"metadata": manifest["metadata"] | {"name": name}}

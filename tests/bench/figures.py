@@ -25,6 +25,11 @@ class Figure:
         return None if self.most is None else judged <= self.most
 
 
+def rounded(value):
+    """To three figures, with no exponent."""
+    return f"{float(f'{value:.3g}'):,g}"
+
+
 def seconds(work):
     began = time.perf_counter()
     work()

@@ -8,6 +8,8 @@ from importlib import import_module
 from rich.console import Console
 from rich.table import Table
 
+from tests.bench.figures import rounded
+
 PARTS = ("scale", "engines", "start", "registries")
 
 parser = argparse.ArgumentParser("scripts/bench", description="Medians and ratios, by part.")

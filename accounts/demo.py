@@ -46,7 +46,7 @@ def seed() -> Json:
 
 def describe(label: str) -> str:
     if label in _STAFF:
-        return "staff"
+        return "approves requests" if _STAFF[label] is StaffRole.PROVIDER else "sees every service"
     place, role = _MEMBERS[label]
     return f"{role} of {place.replace('/', '-')}"
 

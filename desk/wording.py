@@ -113,7 +113,7 @@ _TITLES = {
 }
 _BY_PREFIX = {
     "service.phase": "The service is {last}",
-    "access": "Asked for access to {last}",
+    "access": "Tried something that needs the right “{last}”",
 }
 # Of `webhook.pause` and its like: the verb in the past, and the noun with its article.
 _PAST = {

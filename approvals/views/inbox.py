@@ -10,6 +10,7 @@ from approvals import queries
 from approvals.commands import decide, is_own
 from approvals.forms import DecisionForm, InboxFilter
 from contract.meta import Json
+from contract.rules.operations import headline
 from mirror.models import Operation
 from services.forms.operation import CommentForm
 from services.queries import access_operation, describe, operations_of, unfinished_operations_of
@@ -45,7 +46,8 @@ def review(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
             decide(
                 actor, row, values["uid"], form.verdict, values["note"], in_window=form.in_window
             )
-            done = f"You {form.verdict} {row.type} of {row.service_name}{form.suffix}."
+            title = headline(row.resource.spec)
+            done = f"You {form.verdict} “{title}” on {row.service_name}{form.suffix}."
             messages.success(request, done)
             queue = InboxFilter(request.GET).apply(queries.waiting())
             return redirect(_address(request, queries.after(row, queue)))

@@ -61,7 +61,7 @@ def size_of(service: Json) -> str:
     shape = service["configuration"]
     if not (shape and shape["instances"]):
         return ""
-    each = f"{shape['cpu']} CPU, {shape['memory']} memory, {shape['storage']} disk"
+    each = f"{shape['cpu']} CPU, {shape['memory']} memory, {shape['storage']} storage"
     return each if shape["instances"] == 1 else f"{shape['instances']} members, each {each}"
 
 

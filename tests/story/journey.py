@@ -20,7 +20,7 @@ def follow(page, name):
 def start_creating(page, tier):
     follow(page, "Catalog")
     follow(page, f"Choose {tier}")
-    press(page, "Continue")
+    expect(page.locator("[aria-current=step]")).to_contain_text("Size")
 
 
 def finish_creating(page, name):

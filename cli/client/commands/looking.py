@@ -25,7 +25,7 @@ from cli.client.waiting import until_ready
 from cli.client.wording import coloured, price_of, when
 
 _RECENT = 5
-_MEASURES = {"compute.cpu": "CPU", "compute.memory": "Memory", "storage.size": "Disk"}
+_MEASURES = {"compute.cpu": "CPU", "compute.memory": "Memory", "storage.size": "Storage"}
 
 
 def marketplace(

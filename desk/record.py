@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from django.db.models import Q, QuerySet
+from django.db.models.functions import TruncSecond
 
 from accounts.actor import Actor
 from accounts.models import Organization
@@ -43,7 +44,8 @@ def timeline_of(service: Service) -> QuerySet[Event]:
     # Anyone can write another project's UID into their own object, so the namespace counts too.
     events = Event.objects.filter(namespace=service.namespace, service_uid=service.uid)
     echoes = Q(action__in=_ECHOES) | Q(action__in=_ECHOED, outcome=Event.Outcome.DONE)
-    return events.exclude(echoes).order_by(*_NEWEST_FIRST)
+    # The cluster gives whole seconds, which would put an effect before the command that caused it.
+    return events.exclude(echoes).order_by(TruncSecond("at").desc(), "-id")
 
 
 def story_of(service: Service) -> QuerySet[Event]:

@@ -5,8 +5,11 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from audit.models import Event
 from contract.kinds.service_status import ServiceCondition
-from mirror.models import DataPlane, Watch
+from contract.meta import utc_now
+from desk.record import timeline_of
+from mirror.models import DataPlane, Service, Watch
 from tests.support import catalog, fleet, manifests
 
 URL = "/p/acme-shop/services/orders/support/"
@@ -133,3 +136,11 @@ def test_the_status_page_tells_a_silent_controller_from_a_blind_mirror(pages):
     assert health() == ["bad", "good"]
     Watch.objects.update(problem="The Kubernetes API does not answer.")
     assert health() == ["warn", "bad"]
+
+
+def test_an_effect_follows_its_command_though_the_cluster_rounds_its_time_down(db):
+    service, second = Service(namespace="acme-shop", uid="orders"), utc_now().replace(microsecond=0)
+    actions = ["operation.request", "operation.phase.AwaitingApproval"]
+    for action, at in zip(actions, (second.replace(microsecond=400_000), second), strict=True):
+        Event.objects.create(action=action, at=at, namespace="acme-shop", service_uid="orders")
+    assert [each.action for each in timeline_of(service)] == actions[::-1]

@@ -112,7 +112,9 @@ def await_admission(home: Home) -> None:
 
 def _is_served(admin: Cluster, api: ApiType) -> bool:
     with suppress(errors.NotFound, errors.Unavailable):
-        return bool(next(admin.pages(api, selector="chandlery.internal/none")))
+        # Across all namespaces, the API server would read every object to find that none matches.
+        namespace = SYSTEM_NAMESPACE if api.namespaced else ""
+        return bool(next(admin.pages(api, namespace, "chandlery.internal/none")))
     return False
 
 

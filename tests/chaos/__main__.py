@@ -27,16 +27,18 @@ logging.getLogger("adapters.kube.watch").setLevel(logging.ERROR)
 figures = ("Kills", "Rows", "Lost", *(f"Gap, {tier}" for tier in PLANS), "Took")
 table = Table("Scenario", *(Column(each, justify="right") for each in figures), "Outcome", box=None)
 broken = False
-for each in play({name: SCENARIOS[name] for name in asked.only or SCENARIOS}, asked.seed):
-    verdict = "BROKEN" if each.broken else "not run" if each.skipped else "held"
-    print(f"{each.scenario}: {verdict} {each.broken}{each.skipped}".strip(), file=sys.stderr)
-    broken, gaps = broken or bool(each.broken), each.tally.gaps
-    table.add_row(
-        each.scenario,
-        *(f"{count:,}" for count in (each.kills, each.tally.rows, each.tally.lost)),
-        *(f"{gaps[tier]:.1f} s" if tier in gaps else "" for tier in PLANS),
-        f"{each.seconds:.0f} s",
-        verdict,
-    )
-Console(width=160).print(table)
+try:
+    for each in play({name: SCENARIOS[name] for name in asked.only or SCENARIOS}, asked.seed):
+        verdict = "BROKEN" if each.broken else "not run" if each.skipped else "held"
+        print(f"{each.scenario}: {verdict} {each.broken}{each.skipped}".strip(), file=sys.stderr)
+        broken, gaps = broken or bool(each.broken), each.tally.gaps
+        table.add_row(
+            each.scenario,
+            *(f"{count:,}" for count in (each.kills, each.tally.rows, each.tally.lost)),
+            *(f"{gaps[tier]:.1f} s" if tier in gaps else "" for tier in PLANS),
+            f"{each.seconds:.0f} s",
+            verdict,
+        )
+finally:
+    Console(width=160).print(table)
 sys.exit(broken)

@@ -60,7 +60,8 @@ def _backup(world, judge):
 
 def _scale(world, judge):
     [subject] = _alone(world, judge, "HA")
-    for members in (4, 3):
+    at_first = world.status(subject.service)["topology"]["instances"]
+    for members in (at_first + 1, at_first):
         _run(world, subject, "Scale", instances=members)
         [(fed,)] = subject.client.sql("SELECT count(*) FROM pg_stat_replication")
         require(fed == members - 1, f"{fed} replicas stream, of {members} members.")

@@ -17,6 +17,10 @@ def switch(variable: str, default: str) -> bool:
     return value in _ON
 
 
+def takes_first_backups() -> bool:
+    return switch("CHANDLERY_FIRST_BACKUP", "on")
+
+
 def require(*variables: str) -> None:
     if missing := [each for each in variables if not os.environ.get(each, "").strip()]:
         raise ChandleryError(f"{', '.join(missing)} must be set. See docs/deploying.md.")

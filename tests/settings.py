@@ -32,3 +32,5 @@ match os.environ.get("CHANDLERY_TEST_DATABASE", "sqlite"):
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 # As in the demo. Not by its variable, which the stacks that tests start would inherit.
 STAFF_SECOND_FACTOR = False
+# For controllers: it would fall on whichever test is running when a shared service comes of age.
+os.environ["CHANDLERY_FIRST_BACKUP"] = "off"

@@ -3,7 +3,7 @@
 from os import getenv
 from urllib.parse import urlsplit
 
-from adapters.environment import switch
+from adapters.environment import switch, takes_first_backups
 from adapters.home import INSTALL_ROOT
 from adapters.ports import LOOPBACK
 from contract.errors import ChandleryError
@@ -17,6 +17,7 @@ CSRF_TRUSTED_ORIGINS = [CONSOLE_URL]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = CONSOLE_URL.startswith("https:")
 # A browser may send three bytes for each of a template's 256 KiB.
 DATA_UPLOAD_MAX_MEMORY_SIZE = 2**20
+FIRST_BACKUP = takes_first_backups()
 _rate = getenv("CHANDLERY_API_RATE", "").strip() or "600"
 if not (_rate.isdecimal() and int(_rate)):
     raise ChandleryError(f"CHANDLERY_API_RATE must be requests a minute, not “{_rate}”.")

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from datetime import timedelta
 
+from adapters.environment import takes_first_backups
 from adapters.kube.errors import AlreadyExists
 from contract.kinds import DeletedService, ManagedService, ServiceBackup
 from contract.kinds.backup import BackupOrigin, BackupPhase, BackupSpec, Recovery
@@ -104,7 +105,7 @@ def _schedule(context: Context, service: ManagedService, key: Key) -> None:
         if all(each.name != name for each in known):
             request(context, service, name, BackupOrigin.OTHER)
             return
-    first = first_backup_due(service, known) if policy.schedule else None
+    first = first_backup_due(service, known) if policy.schedule and takes_first_backups() else None
     if first and utc_now() >= first and service.status.phase is ServicePhase.READY:
         name = derived_name(f"{service.name}-first", service.uid)
         request(context, service, name, BackupOrigin.SCHEDULED)

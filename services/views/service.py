@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import wraps
 from urllib.parse import urlencode
 
+from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
@@ -168,7 +169,7 @@ def backups(request: HttpRequest, service: Service) -> HttpResponse:
         first = first_backup_due(service.resource, (row.resource for row in page))
         return top | {
             "page": page,
-            "first_backup": first if schedule and first and first > now else None,
+            "first_backup": settings.FIRST_BACKUP and schedule and first and first > now,
             "in_place": blueprint and blueprint.operation(OperationType.RESTORE_IN_PLACE),
             "timeline": timeline_of(queries.restorable(queries.backups_of(service)), now),
             "next_backups": next_runs(schedule, now, 3) if schedule else [],

@@ -1,5 +1,7 @@
 """What holds for every family, shown on one."""
 
+from datetime import timedelta
+
 import pytest
 
 from adapters.kube.builtin import (
@@ -15,11 +17,14 @@ from adapters.kube.errors import Forbidden
 from cli.catalog.terms import terms
 from contract.kinds import (
     ManagedServicePlan,
+    ServiceBackup,
     ServiceDataPlane,
     ServiceFamilyBundle,
     ServiceOffering,
 )
-from contract.names import SYSTEM_NAMESPACE
+from contract.meta import value_at
+from contract.names import SYSTEM_NAMESPACE, Label
+from contract.rules import first_backup
 from runtime.families.on_kubernetes import WORKLOADS
 from runtime.families.postgresql.kubernetes.names import CLUSTER, OBJECT_STORE
 from runtime.planes.kubernetes.site import KEY_ID, SECRET_KEY
@@ -94,6 +99,22 @@ def test_only_a_provider_can_qualify_a_plan_before_it_is_published(world):
         "name: postgresql-development"
         in terms(world.admin, PROJECT, DEVELOPMENT.plan).create_example
     )
+
+
+def test_a_new_service_is_backed_up_once_it_has_settled(world, create, monkeypatch):
+    def phases():
+        label = f"{Label.SERVICE_UID}={subject.service['metadata']['uid']}"
+        backups = world.admin.items(ServiceBackup.API, PROJECT, label)
+        return [value_at(each, "status.backup.phase") for each in backups]
+
+    monkeypatch.setenv("CHANDLERY_FIRST_BACKUP", "on")
+    monkeypatch.setattr(first_backup, "SETTLING", timedelta(days=1))
+    subject = create(DEVELOPMENT)
+    assert phases() == []
+    monkeypatch.setattr(first_backup, "SETTLING", timedelta(0))
+    world.until(lambda: phases() == ["Completed"])
+    world.turns(2)
+    assert phases() == ["Completed"]
 
 
 def test_a_failed_or_damaged_backup_says_so(world, create):

@@ -1,6 +1,8 @@
 """Follows the audit record, and books what each event owes to whom."""
 
 import logging
+import threading
+import time
 from datetime import timedelta
 
 from django.db import OperationalError, transaction
@@ -22,6 +24,7 @@ KEPT_FOR = timedelta(days=90)
 _HEARTBEAT = timedelta(seconds=10)
 # Small, since every other writer waits for the transaction.
 _BATCH = 25
+_LONGEST_GAP_SECONDS = 0.2
 _SETTLING = {
     WITHDRAWN,
     *map(decision_action, Decision),
@@ -29,6 +32,7 @@ _SETTLING = {
 }
 
 logger = logging.getLogger(__name__)
+_reading = threading.Lock()
 
 
 def catch_up() -> None:
@@ -36,8 +40,20 @@ def catch_up() -> None:
     mark, _ = Bookmark.objects.get_or_create(id=1)
     beat_due = mark.looked_at is None or timezone.now() - mark.looked_at > _HEARTBEAT
     if beat_due or Event.objects.filter(id__gt=mark.event_id).exists():
+        _read_all()
+
+
+def _read_all() -> None:
+    """SQLite has no queue of writers: they get a turn only if a backlog leaves gaps."""
+    if not _reading.acquire(blocking=False):
+        return
+    try:
+        began = time.monotonic()
         while _read_on() == _BATCH:
-            pass
+            time.sleep(min((time.monotonic() - began) / 2, _LONGEST_GAP_SECONDS))
+            began = time.monotonic()
+    finally:
+        _reading.release()
 
 
 def forget_old_news() -> None:

@@ -60,7 +60,8 @@ def not_modified(request: HttpRequest, mark: object) -> HttpResponse | None:
 
     `mark` must change whenever that state may have, and be read first.
     """
-    stamp = vars(request)["stamp"] = _digest(request, mark)
+    # A form inside the region inherits the poll's headers, but asks for another address.
+    stamp = vars(request)["stamp"] = _digest(request, (mark, request.get_full_path()))
     if not is_htmx(request) or request.headers.get(STAMP_HEADER) != stamp:
         return None
     return HttpResponse(status=HTTPStatus.NO_CONTENT, headers={"Vary": "HX-Request"})

@@ -81,6 +81,13 @@ def test_a_poll_reads_no_object_until_one_changes(pages, orders, who, url):
     assert poll().status_code == 200
 
 
+def test_a_picker_inside_the_region_is_not_taken_for_its_poll(pages, orders):
+    client = pages.client("tenant")
+    inherited = client.get(SERVICE).context["poll"].headers | {"HX-Request": "true"}
+    assert client.get(SERVICE, headers=inherited).status_code == 204
+    assert client.get(SERVICE, {"endpoint": "read-only"}, headers=inherited).status_code == 200
+
+
 def test_a_poll_sees_an_object_go(pages, orders):
     poll = poller(pages.client("tenant"), f"{SERVICE}operations/")
     store.remove(Operation, ["more"])

@@ -4,28 +4,21 @@ import os
 import secrets
 import shutil
 import signal
-import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import django
-from django.core.management import call_command
-
+from adapters.etcd import Etcd
 from adapters.home import INSTALL_ROOT, Home
 from adapters.kube.cluster import Cluster
-from adapters.kube.errors import KubeError
 from adapters.ports import LOOPBACK
-from adapters.supervisor import Program
 from adapters.tools import ETCD, KUBERNETES, KUSTOMIZE, ensure, tools_folder
-from cli.stack import application, control_plane, daemon, install, preflight
+from cli.stack import application, control_plane, daemon, preflight
 from contract.errors import ChandleryError
 from runtime.families import PREFETCHED
 
 _DEFAULT_PORT = 8000
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-_ENGINE_WAIT_SECONDS = 60
-_TOKEN_RENEWAL_SECONDS = 20 * 60
 
 
 @dataclass(frozen=True)
@@ -80,16 +73,21 @@ def _run(home: Home, options: Options) -> None:
     home.starting_marker.touch()
     with daemon.supervised(home) as stack:
         try:
-            admin = _start_programs(home, stack, given, plane, application.web(options.host, port))
-            lines = _welcome(home, url, demo=options.demo)
-            lines += _await_serving(stack, admin, plane, local_url)
+            if not given:
+                stack.start(Etcd(home, "etcd").program())
+            from cli.stack import bring_up  # Large, so it loads while etcd starts.
+
+            web = application.web(options.host, port)
+            admin = bring_up.start_programs(home, stack, given, plane, web)
+            lines = bring_up.welcome_lines(home, url, demo=options.demo)
+            lines += bring_up.await_serving(stack, admin, plane, local_url)
             with home.facts() as facts:
                 facts["console.port"] = port
             home.starting_marker.unlink()
             if not given:
                 lines.append(f"kubectl is at {KUBERNETES.program('kubectl')}")
             _say("", f"Chandlery is ready at {url}", "", *lines, "Press Ctrl-C to stop.")
-            _keep_running(home, stack, admin)
+            bring_up.keep_running(home, stack, admin)
         except KeyboardInterrupt:
             _say("Stopping…")
         finally:
@@ -100,9 +98,12 @@ def _run(home: Home, options: Options) -> None:
 
 def _plane_name(home: Home, given: Cluster | None) -> str:
     """A home keeps to one cluster: its accounts and engines mean nothing in another."""
+    cluster = "embedded"
     if given:
+        from cli.stack import install
+
         install.check_version(given)
-    cluster = install.cluster_id(given) if given else "embedded"
+        cluster = install.cluster_id(given)
     if (first := home.remember("cluster", lambda: cluster)) != cluster:
         belongs = (
             "its embedded cluster"
@@ -138,60 +139,3 @@ def _export_environment(home: Home, local_url: str) -> str:
         TMPDIR=str(home.private("tmp")),
     )
     return os.environ.setdefault("CHANDLERY_URL", local_url).rstrip("/")
-
-
-def _start_programs(
-    home: Home, stack: daemon.Daemon, given: Cluster | None, plane: str, web: Program
-) -> Cluster:
-    embedded = control_plane.ControlPlane(home, stack)
-    if not given:
-        embedded.start()
-    # These need no cluster, so they load while the API server does.
-    stack.start(application.broker(home))
-    django.setup()
-    call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
-    stack.start(web, application.worker(home))
-    admin = given or embedded.connect()
-    install.install(admin)
-    install.write_identities(admin, home)
-    install.seed_catalog(admin, home, plane)
-    stack.start(application.controller(home, plane), application.mirror())
-    if not given:
-        install.grant_workloads(admin, home)
-        embedded.start_controllers()
-    install.await_admission(home)
-    return admin
-
-
-def _welcome(home: Home, url: str, *, demo: bool) -> list[str]:
-    from cli.stack import welcome
-
-    return welcome.demo_sign_ins(home, url) if demo else welcome.first_provider_link(url)
-
-
-def _await_serving(stack: daemon.Daemon, admin: Cluster, plane: str, url: str) -> list[str]:
-    from cli.stack import readiness
-
-    stack.wait_until(lambda: readiness.web_answers(url), "web")
-    stack.wait_until(lambda: readiness.mirror_follows(stack.started_at), "mirror")
-    stack.wait_until(readiness.worker_answers, "worker", "valkey")
-    stack.wait_until(
-        lambda: readiness.controller_works(admin, plane, stack.started_at), "controller"
-    )
-    # A broken service must not keep the console, where it can be looked into, from opening.
-    deadline = time.monotonic() + _ENGINE_WAIT_SECONDS
-    while (
-        late := readiness.services_not_back(plane, stack.started_at)
-    ) and time.monotonic() < deadline:
-        time.sleep(0.2)
-    return [f"Not ready yet: {', '.join(late)}"] if late else []
-
-
-def _keep_running(home: Home, stack: daemon.Daemon, admin: Cluster) -> None:
-    while True:
-        for _ in range(_TOKEN_RENEWAL_SECONDS):
-            time.sleep(1)
-            stack.check_alive()
-        # Some clusters grant tokens for only an hour, whatever is asked for.
-        with suppress(KubeError):
-            install.write_identities(admin, home)

@@ -33,7 +33,8 @@ def install(python, source, folder):
 
 def compile_what_is_imported(folder):
     """For a user who cannot write there, and whose every process would compile it again."""
-    modules = "console.wsgi, console.urls, cli.stack.up, runtime.__main__, celery.bin.celery"
+    modules = "console.wsgi, console.urls, cli.stack.up, cli.stack.bring_up, runtime.__main__"
+    modules += ", celery.bin.celery"
     subprocess.run(
         [folder / "venv/bin/python", "-c", f"import {modules}"],
         cwd=folder,

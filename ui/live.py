@@ -52,7 +52,13 @@ def _digest(request: HttpRequest, state: object) -> str:
 
 def poll_for(request: HttpRequest, url: str, state: object, *, busy: bool = False) -> Poll:
     seconds = _BUSY_SECONDS if busy else _REST_SECONDS
-    return Poll(url, _digest(request, state), seconds, vars(request).get("stamp", ""))
+    stamp = _stamp(request, url) if "mark" in vars(request) else ""
+    return Poll(url, _digest(request, state), seconds, stamp)
+
+
+def _stamp(request: HttpRequest, url: str) -> str:
+    # A form inside the region inherits the poll's headers, but asks for another address.
+    return _digest(request, (vars(request)["mark"], url))
 
 
 def not_modified(request: HttpRequest, mark: object) -> HttpResponse | None:
@@ -60,8 +66,8 @@ def not_modified(request: HttpRequest, mark: object) -> HttpResponse | None:
 
     `mark` must change whenever that state may have, and be read first.
     """
-    # A form inside the region inherits the poll's headers, but asks for another address.
-    stamp = vars(request)["stamp"] = _digest(request, (mark, request.get_full_path()))
+    vars(request)["mark"] = mark
+    stamp = _stamp(request, request.get_full_path())
     if not is_htmx(request) or request.headers.get(STAMP_HEADER) != stamp:
         return None
     return HttpResponse(status=HTTPStatus.NO_CONTENT, headers={"Vary": "HX-Request"})

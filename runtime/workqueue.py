@@ -55,7 +55,7 @@ class WorkQueue(Generic[K]):
         with self._lock:
             return lane in self._taken.values()
 
-    def longest_wait(self, lanes: Collection[Hashable]) -> float:
+    def longest_wait(self, lanes: Collection[Hashable] = (None,)) -> float:
         """Seconds since the oldest key that nobody has taken up fell due."""
         with self._lock:
             now = time.monotonic()

@@ -42,6 +42,13 @@ def pytest_collection_modifyitems(config, items):
         items.sort(key=_shortness)
 
 
+def pytest_runtest_setup(item):
+    # In that order no later test needs the shared stack, and at rest it costs a tenth of a core.
+    stack = getattr(item.config, "shared_stack", None)
+    if stack and hasattr(item.config, "workerinput") and _shortness(item):
+        stack.stop()
+
+
 def _shortness(item):
     if item.get_closest_marker("stack") or "own_stack" in item.fixturenames:
         return 0

@@ -63,7 +63,7 @@ def subject_of(own_stack):
 
 
 # PostgreSQL has tests of its own for all of it, and the others share their driver with one here.
-_LONG = ("postgresql", "valkey-ha", "mysql")
+_LONG = ("postgresql", "valkey-ha", "mysql", "clickhouse")
 
 
 @pytest.fixture(

@@ -223,6 +223,7 @@ def test_a_backup_passes_its_drill_and_restores_into_a_new_service(subject):
         assert client.ask(subject.copy_login, query) == rows
 
 
+@pytest.mark.long
 def test_a_clickhouse_backup_that_could_not_be_restored_fails(subject_of):
     subject = subject_of("clickhouse")
     view = "CREATE MATERIALIZED VIEW orphan ENGINE = Log AS SELECT n FROM app.gone"

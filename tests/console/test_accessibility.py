@@ -33,8 +33,14 @@ _FINDINGS = """async () => {
 pytestmark = pytest.mark.slow
 
 
-@pytest.fixture
-def visits(transactional_db, pages, live_server):
+def is_core(row):
+    """The first row of each route to do with databases and approvals."""
+    same = (each for each in access.databases.ROWS if (each[0], each[2]) == (row[0], "get"))
+    return row is next(same, None)
+
+
+@pytest.fixture(params=["core", pytest.param("others", marks=pytest.mark.long)])
+def visits(request, transactional_db, pages, live_server):
     """Each page once, as the first role that may see it, or else as nobody."""
     access.prepare(pages)
     clients = {who: pages.client(who) for who in ROLES} | {None: Client()}
@@ -42,6 +48,8 @@ def visits(transactional_db, pages, live_server):
     for number, row in enumerate(access.ROWS):
         route, _, method, expected, *_ = row
         if method != "get" or os.environ.get("ONLY_ROUTES", "") not in route:
+            continue
+        if is_core(row) != (request.param == "core"):
             continue
         who = ROLES[expected.index(200)] if 200 in expected else None
         answer = clients[who].get(url := access.url_of(row))
@@ -70,5 +78,5 @@ def test_axe_finds_nothing(visits, live_server, browser):
             if folder:
                 page.screenshot(path=f"{folder}/{name}-{theme}-{width}.png", full_page=True)
     browser.close_pages()
-    assert visits
+    assert visits or "ONLY_ROUTES" in os.environ
     assert findings == []

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import pytest
 import yaml
 from playwright.sync_api import expect
 
@@ -142,6 +143,7 @@ def test_on_a_phone_with_javascript_off(browser, stack, tenant, tmp_path):
     tenant.until_gone(service)
 
 
+@pytest.mark.long
 def test_no_page_is_wider_than_a_phone(browser, stack, waiting):
     request = waiting(annotations={"chandlery.internal/reason": "x" * 300})["metadata"]["name"]
     project = [

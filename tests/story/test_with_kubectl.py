@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.story import journey
@@ -14,6 +15,7 @@ from tests.support.manifests import (
 )
 
 
+@pytest.mark.long
 def test_the_same_story_and_each_side_shows_what_the_other_did(
     browser, stack, tenant, provider, support
 ):

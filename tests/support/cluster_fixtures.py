@@ -8,8 +8,9 @@ from tests.support.stack import Stack, open_folder
 
 
 @pytest.fixture(scope="session")
-def stack():
+def stack(pytestconfig):
     with open_folder() as folder, Stack(folder, settings=BROKER_NETWORKS) as running:
+        pytestconfig.shared_stack = running
         yield running.start("--demo")
 
 

@@ -116,5 +116,5 @@ _COMMON = {
     "drift": (INSTALLATION, {"spec": {"defaults": {"replicasUseFQDN": "no"}}}),
 }
 DEVELOPMENT = Case(plan="clickhouse-development", long=True, **_COMMON)
-PRODUCTION = Case(plan="clickhouse-production", **_COMMON)
+PRODUCTION = Case(plan="clickhouse-production", long=True, **_COMMON)
 CASES = [DEVELOPMENT, PRODUCTION]

@@ -97,5 +97,5 @@ _COMMON = {
     "requests": {},
 }
 DEVELOPMENT = Case(plan="mysql-development", long=True, **_COMMON)
-PRODUCTION = Case(plan="mysql-production", **_COMMON)
+PRODUCTION = Case(plan="mysql-production", long=True, **_COMMON)
 CASES = [DEVELOPMENT, PRODUCTION]

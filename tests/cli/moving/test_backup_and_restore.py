@@ -263,7 +263,11 @@ def test_a_changed_byte_anywhere_is_refused(new, written):
         assert str(written) in refusal("restore", new, written), at
 
 
-@pytest.mark.parametrize("content", [b"", b"some notes", gzip.compress(b"some notes" * 99)])
+@pytest.mark.parametrize(
+    "content",
+    [b"", b"some notes", gzip.compress(b"some notes" * 99)],
+    ids=["empty", "text", "gzip"],
+)
 def test_another_kind_of_file_is_refused(new, file, content):
     file.write_bytes(content)
     assert "not a file that `chandlery backup` wrote" in refusal("restore", new, file)

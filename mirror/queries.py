@@ -28,6 +28,7 @@ def freshness() -> Freshness:
 
 def mark_of(namespace: str = "") -> int | None:
     """Changes when anything mirrored does: in one namespace, or else anywhere."""
-    marks = Mark.objects.filter(namespace=namespace) if namespace else Mark.objects
-    total: int | None = marks.aggregate(total=Sum("number"))["total"]
+    if namespace:
+        return Mark.objects.filter(namespace=namespace).values_list("number", flat=True).first()
+    total: int | None = Mark.objects.aggregate(total=Sum("number"))["total"]
     return total

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from django.db.models import Q, QuerySet, prefetch_related_objects
 
-from accounts.models import Project, Role, StaffRole, User
+from accounts.models import Role, StaffRole, User
 from audit.models import Event
 from audit.queries import actors_of, requester_of
 from contract.reasons import Reason
@@ -27,17 +27,15 @@ _OF_THE_REQUEST = (
 )
 
 
-def projects_of(user: User) -> QuerySet[Project]:
-    return Project.objects.filter(memberships__user=user)
-
-
 def may_hear(user: User, news: News) -> bool:
     """Asked again at each attempt: a role may have gone since the news was addressed."""
     if not user.is_active:
         return False
     if user.staff_role:
         return True
-    member = news.project_id is not None and projects_of(user).filter(id=news.project_id).exists()
+    member = (
+        news.project_id is not None and user.memberships.filter(project=news.project_id).exists()
+    )
     return member and news.topic != Topic.WAITING
 
 

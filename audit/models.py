@@ -23,7 +23,7 @@ class Event(models.Model):
     class Door(models.TextChoices):
         CONSOLE = "console"
         API = "api", "REST API"
-        COMMAND_LINE = "command-line"
+        COMMAND_LINE = "command-line", "Command line"
         KUBECTL = "kubectl", "kubectl"
         CLUSTER = "cluster", "Seen in the cluster"
 

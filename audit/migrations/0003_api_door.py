@@ -16,7 +16,7 @@ class Migration(migrations.Migration):
                 choices=[
                     ("console", "Console"),
                     ("api", "REST API"),
-                    ("command-line", "Command Line"),
+                    ("command-line", "Command line"),
                     ("kubectl", "kubectl"),
                     ("cluster", "Seen in the cluster"),
                 ],

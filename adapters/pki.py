@@ -1,5 +1,6 @@
 """Small certificate authorities."""
 
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -15,6 +16,8 @@ from adapters.files import Account, write_private
 from adapters.ports import LOOPBACK
 
 _LIFETIME = timedelta(days=3650)
+# Services that are created together all ask for their coordinator's first keys.
+_MAKING = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -80,15 +83,16 @@ def kept_keys(folder: Path, name: str, group: str = "", owner: Account | None = 
     """Files for `name` under the authority kept in `folder`. Both are made on first need."""
     ca, ca_key = folder / "ca.crt", folder / "ca.key"
     files = KeyFiles(ca, folder / f"{name}.crt", folder / f"{name}.key")
-    # Each certificate is written after its key, so its presence means that the pair is whole.
-    if not ca.exists():
-        authority = new_authority(f"Chandlery {folder.name}")
-        write_private(ca_key, authority.key)
-        write_private(ca, authority.certificate, owner)
-    if not files.certificate.exists():
-        pair = issue(KeyPair(ca.read_text(), ca_key.read_text()), name, group)
-        write_private(files.key, pair.key, owner)
-        write_private(files.certificate, pair.certificate, owner)
+    with _MAKING:
+        # Each certificate is written after its key, so its presence means that the pair is whole.
+        if not ca.exists():
+            authority = new_authority(f"Chandlery {folder.name}")
+            write_private(ca_key, authority.key)
+            write_private(ca, authority.certificate, owner)
+        if not files.certificate.exists():
+            pair = issue(KeyPair(ca.read_text(), ca_key.read_text()), name, group)
+            write_private(files.key, pair.key, owner)
+            write_private(files.certificate, pair.certificate, owner)
     return files
 
 

@@ -79,6 +79,8 @@ class LocalDriver(LeftToTheController):
         programs = self._plane.supervisor.run(*self._programs(layout))
         # Patroni would pause for five seconds if it came first.
         if not layout.existing_members() and not self._etcd.is_up():
+            if (coordinator := programs.get(self._etcd.name)) and coordinator.crashing:
+                return Observation(missing="The engine's coordinator is failing to start.")
             return Observation(missing="Starting the engine's coordinator.")
         primary = sql.probe(layout)
         seen = members.observe(layout, primary, programs)

@@ -1,3 +1,7 @@
+import os
+import re
+import signal
+
 import pytest
 
 from tests.support import manifests, postgres
@@ -11,6 +15,23 @@ def test_resizing_changes_the_settings_that_follow_from_the_size(single):
     status = single.run("Resize", cpu="2", memory="1.5Gi")
     assert single.sql("SHOW shared_buffers; SHOW max_parallel_workers").split() == ["384MB", "2"]
     assert (status["result"]["previousMemory"], single.is_whole()) == ("1Gi", True)
+
+
+def test_a_member_whose_patroni_never_wrote_its_settings_is_made_to(single, stack):
+    single.run("Resize", cpu="1250m")
+    data = stack.files_of(single.service)[0] / "member-1/data"
+    file = data / "postgresql.conf"
+    file.write_text(re.sub(r"(?m)^(event_source|work_mem) .*", "", file.read_text()))
+    os.kill(int((data / "postmaster.pid").read_text().split()[0]), signal.SIGHUP)
+    eventually(lambda: single.sql("SHOW work_mem") == "4MB")
+    # It changes no setting, so Patroni has no reason of its own to write them.
+    single.tenant.until_phase(
+        single.tenant.create(
+            manifests.operation(single.service, "Resize", parameters={"cpu": "1500m"})
+        ),
+        "Succeeded",
+    )
+    assert single.sql("SHOW work_mem") == "8MB"
 
 
 def test_expanding_storage_restarts_nothing_and_never_shrinks(single):

@@ -20,11 +20,15 @@ def step(layout: Layout, primary: int) -> str:
     for each, running in found.items():
         if running.release != release:
             return _upgrade(layout, each, moves=each == primary and len(found) > 1)
-    if any(
-        running.settings[RELOADED_WITH] != wanted[RELOADED_WITH]
+    if uninformed := [
+        each
+        for each, running in found.items()
+        if running.settings[RELOADED_WITH] != wanted[RELOADED_WITH]
         or running.next_start.get(STARTED_WITH) != wanted[STARTED_WITH]
-        for running in found.values()
-    ):
+    ]:
+        # Patroni does not write out settings that reached it while PostgreSQL was starting.
+        for each in uninformed:
+            patroni_api.reload(layout, each)
         return "Handing the settings to the members."
     stale = [
         each

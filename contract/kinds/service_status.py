@@ -144,7 +144,8 @@ class Member(Model):
     state: str
     """What it is doing, in a word."""
     lag_bytes: int | None = None
-    """How far a replica is behind. Renewed every minute, and more often while operations wait."""
+    """How far a replica is behind the primary, or with none the foremost replica. Renewed every
+    minute, and more often while operations wait."""
 
 
 class RunningTopology(Model):

@@ -73,7 +73,7 @@ def _replication_lag(facts: _Facts) -> Check:
         return Check(label, Verdict.WARN, "Unknown while the service is not observed.")
     if not replicas:
         return Check(label, Verdict.GOOD, "There is no replica.")
-    if silent := [each.name for each in replicas if each.lag_bytes is None]:
+    if silent := [each.name for each in replicas if not each.ready or each.lag_bytes is None]:
         return Check(label, Verdict.WARN, f"Not streaming: {', '.join(silent)}.")
     lag, name = max((each.lag_bytes or 0, each.name) for each in replicas)
     if not lag:

@@ -111,9 +111,12 @@ def successors(type_: Type, service: ManagedService) -> list[Member]:
         able = [each for each in replicas if each.ready and each.role == "synchronous"]
     else:
         able = [each for each in replicas if each.ready]
-    return sorted(
-        able, key=lambda each: (each.role != "synchronous", not each.ready, each.lag_bytes or 0)
-    )
+    return sorted(able, key=_shortcomings)
+
+
+def _shortcomings(member: Member) -> tuple[bool, bool, bool, int]:
+    lag = member.lag_bytes
+    return member.role != "synchronous", not member.ready, lag is None, lag or 0
 
 
 def state_problem(type_: Type, service: ManagedService, parameters: Json) -> Problem | None:

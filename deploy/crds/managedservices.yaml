@@ -1318,8 +1318,8 @@ spec:
                           type: string
                         lagBytes:
                           type: integer
-                          description: How far a replica is behind. Renewed every minute, and more often
-                            while operations wait.
+                          description: How far a replica is behind the primary, or with none the foremost
+                            replica. Renewed every minute, and more often while operations wait.
                       required:
                       - name
                       - role

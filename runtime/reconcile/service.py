@@ -89,9 +89,9 @@ def _converge(context: Context, service: ManagedService) -> float:
 
 def _keep_lag(service: ManagedService, observation: Observation) -> None:
     """Lag moves with every write, and alone is no reason to write the status."""
-    known = {each.name: each.lag_bytes for each in service.status.topology.members}
+    known = {each.name: each.lag_bytes for each in service.status.topology.members if each.ready}
     for member in observation.members:
-        if member.lag_bytes is not None and known.get(member.name) is not None:
+        if member.ready and member.lag_bytes is not None and known.get(member.name) is not None:
             member.lag_bytes = known[member.name]
 
 

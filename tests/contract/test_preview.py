@@ -4,10 +4,11 @@ import pytest
 
 from contract.kinds import ServiceDataPlane, ServiceOperation
 from contract.kinds.blueprint import CheckKind, Impact, OperationBlueprint
-from contract.kinds.common import Risk
+from contract.kinds.common import OperationType, Risk
 from contract.meta import utc_now
 from contract.redaction import redacted
 from contract.rules.checks import checks
+from contract.rules.preconditions import successors
 from contract.rules.preview import preview, remembered
 from contract.rules.queue import outdated_approval, stuck_at
 from runtime.families.postgresql.blueprint import BLUEPRINT
@@ -120,6 +121,16 @@ def test_a_member_that_is_down_shows_in_health_and_lag():
     found = judged(fleet.degraded(fleet.service()))
     assert found["Health"] == ("warn", "Serving, but orders-3 is starting.")
     assert found["Replication lag"] == ("warn", "Not streaming: orders-3.")
+
+
+def test_with_no_primary_a_failover_prefers_the_replica_known_to_be_foremost():
+    service = fleet.service()
+    members = service.status.topology.members
+    for member, lag in zip(members, (None, 4096, 0), strict=True):
+        member.role, member.ready, member.state = "replica", False, "connecting"
+        member.lag_bytes = lag
+    assert successors(OperationType.FAILOVER, service) == members[::-1]
+    assert judged(service)["Replication lag"][1] == "Not streaming: orders-1, orders-2, orders-3."
 
 
 def test_the_replica_furthest_behind_is_named():

@@ -1,12 +1,17 @@
 """SIGKILL, at a seeded moment while an operation is asked for, approved and run."""
 
+import json
 import time
+from base64 import b64encode
 from contextlib import contextmanager
 from functools import partial
 
 import psutil
+import urllib3
 
-from tests.chaos.patience import until
+from adapters.etcd import Etcd
+from adapters.home import Home
+from tests.chaos.patience import require, until
 from tests.chaos.world import PLANS
 from tests.support import manifests
 
@@ -102,9 +107,23 @@ def _of_primaries(victims, world, judge):
         _await_notice(world, subject, term)
 
 
+def _await_arming(subject):
+    """From Patroni's own record: the service's status may be older than the last fault."""
+    api = json.loads((subject.folder / "config/member-1.yml").read_text())["restapi"]["listen"]
+
+    def armed():
+        members = urllib3.request("GET", f"http://{api}/cluster").json()["members"]
+        heirs = [each["role"] for each in members if each["state"] == "streaming"]
+        return len(heirs) == len(members) - 1 and (subject.tier != "HA" or "sync_standby" in heirs)
+
+    until(f"{subject.name} to arm its failover", armed)
+
+
 def _for_good(victims, world, judge, tiers=("Production", "HA"), also=()):
     """The member stays down until another has taken over, and the controller cannot help."""
     terms = {each: each.client.rows[-1].term for each in world.standing(*tiers)}
+    for subject in terms:
+        _await_arming(subject)
     # Without its lock a member cannot start, as on a machine that is lost.
     locks = [each.folder / _primary(world, each) / "lock" for each in terms]
     time.sleep(world.random.uniform(0, 2))
@@ -122,6 +141,43 @@ def _for_good(victims, world, judge, tiers=("Production", "HA"), also=()):
     for subject, lock in zip(terms, locks, strict=True):
         world.reaches(subject.service, "Degraded")
         lock.chmod(0o600)
+
+
+def _keep_away(world, subject, member):
+    """Returns what lets it start again."""
+    (lock := subject.folder / member / "lock").chmod(0)
+    world.kill(*_whole_member(world, subject, member))
+    return partial(lock.chmod, 0o600)
+
+
+def _forget_synchronous_replica(world, subject, primary):
+    """As Patroni does for some seconds after a primary has restarted."""
+    leader = primary.replace("member", subject.name)
+    entry = {"key": f"/patroni/{subject.uid}/sync", "value": json.dumps({"leader": leader})}
+    body = {key: b64encode(each.encode()).decode() for key, each in entry.items()}
+    etcd = Etcd(Home(world.stack.home), "patroni-etcd")
+    require(etcd._succeeds("POST", "/v3/kv/put", body), "Patroni's record could not be changed.")
+
+
+def _with_no_heir(world, judge):
+    """Nobody may take over unasked. A `Failover` must pass over the replica that lacks rows."""
+    [subject] = world.standing("HA")
+    _await_arming(subject)
+    primary = _primary(world, subject)
+    behind = "member-2" if primary == "member-1" else "member-1"
+    readmit_replica = _keep_away(world, subject, behind)
+    for _ in range(10):
+        world.await_writes(subject)
+    readmit_primary = _keep_away(world, subject, primary)
+    readmit_replica()
+    _forget_synchronous_replica(world, subject, primary)
+
+    def states():
+        return [each["state"] for each in world.status(subject.service)["topology"]["members"]]
+
+    until("both replicas to run", lambda: states().count("connecting") == 2)
+    world.run(subject, "Failover")
+    readmit_primary()
 
 
 def _doors(world, judge):
@@ -147,5 +203,6 @@ SCENARIOS = {
     "kill-patroni": partial(_of_primaries, _patroni),
     "lose-primary": partial(_for_good, _whole_member),
     "lose-patroni": lose_patroni,
+    "lose-primary-unarmed": _with_no_heir,
     "kill-everything": _everything,
 }

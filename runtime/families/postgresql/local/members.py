@@ -18,7 +18,22 @@ SYNCHRONOUS = "synchronous"
 def observe(
     layout: Layout, primary: Primary | None, programs: Mapping[str, ProgramState]
 ) -> dict[int, Member]:
-    return {each: _observe(layout, each, primary, programs) for each in layout.existing_members()}
+    seen = {each: _observe(layout, each, primary, programs) for each in layout.existing_members()}
+    if primary is None:
+        _compare_replicas(layout, seen)
+    return seen
+
+
+def _compare_replicas(layout: Layout, seen: Mapping[int, Member]) -> None:
+    """With no primary, lag is behind the foremost replica. A `Failover` chooses by it."""
+    reached = {
+        each: position
+        for each, member in seen.items()
+        if (member.role, member.state) == ("replica", "connecting")
+        and (position := patroni_api.replica_position(layout, each))
+    }
+    for each, position in reached.items():
+        seen[each].lag_bytes = max(reached.values()) - position
 
 
 def _observe(

@@ -17,6 +17,12 @@ def state_of(layout: Layout, ordinal: int) -> Json:
     return _get(layout, ordinal, "health")
 
 
+def replica_position(layout: Layout, ordinal: int) -> int:
+    """How much WAL it holds, or 0 if it does not say. Either count may be the greater."""
+    wal = state_of(layout, ordinal).get("xlog", {})
+    return max(int(wal.get(key) or 0) for key in ("received_location", "replayed_location"))
+
+
 def candidates(layout: Layout, ordinal: int) -> set[str]:
     """The members that Patroni has on record. No other may take over from the primary."""
     return set(_get(layout, ordinal, "failsafe"))

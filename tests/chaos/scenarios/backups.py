@@ -37,6 +37,8 @@ def _scenario(world, judge, subject, fault, cause):
     with fault():
         _backup_fails(world, subject, cause)
     world.run(subject, "Backup")
+    # Or the judge would ask for one more, and the small disk has no room for a third.
+    world.reaches(subject.service, "Ready")
     judge.service(subject)
     with fault():
         _deletion_is_held_up(world, judge, subject)

@@ -135,8 +135,8 @@ def in_person(actor: Actor) -> None:
 
 def authorize(actor: Actor, action: Action, namespace: str = "", name: str = "") -> None:
     """Another tenant's project does not exist; a visible but forbidden action is refused."""
-    rights = allowed(actor, namespace)
-    if action in rights:
+    # A staff role needs no query, and polls ask often.
+    if action in allowed(actor) or action in (rights := allowed(actor, namespace)):
         return
     event = actor.origin.event(f"access.{action}", namespace[:63], name[:253])
     event.outcome = Event.Outcome.REFUSED

@@ -119,7 +119,7 @@ class Frame:
 
     @cached_property
     def waiting(self) -> int:
-        return waiting().count() if Action.OVERSEE in self.can else 0
+        return waiting().count() if Action.OVERSEE in allowed(actor_of(self.request)) else 0
 
     @cached_property
     def unread(self) -> int:

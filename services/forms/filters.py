@@ -105,14 +105,16 @@ class ServiceFilter(forms.Form):
         values = self.cleaned_data
         if self.errors:
             return services.none()
-        for word in values["q"].split():
+        words = values["q"].split()
+        # Looked up first, or every service would be compared with each word as a UID too.
+        ids = dict(Service.objects.filter(uid__in=words).values_list("uid", "id"))
+        for word in words:
             services = services.filter(
                 Q(name__icontains=word)
                 | Q(display_name__icontains=word)
                 | Q(namespace__icontains=word)
                 | Q(plan_name__icontains=word)
-                # By its ID, which every index has.
-                | Q(id__in=Service.objects.filter(uid=word).values("id"))
+                | (Q(id=ids[word]) if word in ids else Q())
             )
         if values["state"] == UNKNOWN_STATE:
             services = services.filter(_unobserved())

@@ -55,6 +55,12 @@ def test_search_filter_and_sort(fleet, query, expected):
     assert names(fleet, query) == expected
 
 
+def test_a_whole_uid_finds_its_service_and_other_words_still_narrow(fleet):
+    uid = add(fleet, "delta").uid
+    assert names(fleet, f"q={uid}") == names(fleet, f"q=acme+{uid}") == ["delta"]
+    assert names(fleet, f"q=globex+{uid}") == names(fleet, f"q={uid[:-1]}") == []
+
+
 def test_pages_hold_every_service_once(pages):
     everyone = [add(pages, f"db-{n:02}").name for n in range(30)]
     assert names(pages) + names(pages, "page=2") == everyone

@@ -82,7 +82,9 @@ class Scene:
 
 
 def measure(runs, most):
-    with open_folder() as folder, Stack(folder) as stack:
+    # A first backup would fall due five minutes in, when the stack is meant to be at rest.
+    settings = {"CHANDLERY_FIRST_BACKUP": "off"}
+    with open_folder() as folder, Stack(folder, settings=settings) as stack:
         yield from on_stack(Scene(stack.start("--demo"), runs), most)
 
 

@@ -65,10 +65,7 @@ class Scene:
     def pages(self, provider):
         self.say("Pages")
         settle()
-        return {
-            what: provider.seconds_to_open(path, showing, self.runs * _REPEATS)
-            for what, (path, showing) in PAGES.items()
-        }
+        return provider.seconds_to_open(PAGES, self.runs * _REPEATS)
 
     def seconds_to_list(self, api):
         """One request for them all, until its last byte. Nothing is decoded."""

@@ -4,6 +4,7 @@ import html
 import json
 import re
 from contextlib import closing
+from functools import partial
 from http import HTTPStatus
 from http.client import HTTPConnection
 from statistics import median
@@ -43,10 +44,18 @@ class Visitor:
         assert status == HTTPStatus.OK, f"{path} answered {status}."
         return page
 
-    def seconds_to_open(self, path, showing, runs):
-        """`showing` is text that only a page with rows has."""
-        assert showing in self.open(path), f"{path} does not show {showing}."
-        return median(seconds(lambda: self.open(path)) for _ in range(runs))
+    def seconds_to_open(self, pages, runs):
+        """The medians, by name, of pages given as a path and text that only one with rows has.
+
+        They take turns, so that a slow spell of the machine does not fall on one alone.
+        """
+        for path, showing in pages.values():
+            assert showing in self.open(path), f"{path} does not show {showing}."
+        times = {name: [] for name in pages}
+        for _ in range(runs):
+            for name, (path, _) in pages.items():
+                times[name].append(seconds(partial(self.open, path)))
+        return {name: median(each) for name, each in times.items()}
 
     def seconds_to_poll(self, path, runs, headers=()):
         """The medians of an unchanged poll and of the whole page, which take turns."""

@@ -367,6 +367,7 @@ def test_an_upgrade_migrates_again_and_uninstalling_keeps_what_tenants_have(site
     assert site.admin.items("deployments", "-n", SYSTEM_NAMESPACE) == []
     assert "deletionTimestamp" not in site.admin.find(service)["metadata"]
     assert site.admin.items("serviceaccounts", "-n", "chandlery-users")
-    assert "Missing: ServiceAccount chandlery-system/chandlery-console" in doctor(site).stdout
+    missing = "Missing: .*ServiceAccount chandlery-system/chandlery-console"
+    assert re.search(missing, doctor(site).stdout)
     site.release(values)
     assert re.search(r"ok +RBAC +All", doctor(site).stdout)

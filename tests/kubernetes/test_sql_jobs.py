@@ -133,7 +133,8 @@ def test_a_user_that_is_demoted_or_dropped_loses_its_sessions_on_every_member(be
     bench.apply(with_users(bench, dropped=["etl"]))
     assert not any(map(is_open, sessions))
     assert all(map(is_open, others))
-    with pytest.raises(pymysql.Error, match="Access denied"):
+    # MySQL meets an unknown user with a plugin drawn at random, which may be one that is off.
+    with pytest.raises(pymysql.Error, match=r"Access denied|Plugin '\w+' is not loaded"):
         bench.connect(reader, REPLICA)
 
 

@@ -134,7 +134,8 @@ def test_a_user_that_is_demoted_or_dropped_loses_its_sessions_on_every_member(be
     assert not any(map(is_open, sessions))
     assert all(map(is_open, others))
     # MySQL meets an unknown user with a plugin drawn at random, which may be one that is off.
-    with pytest.raises(pymysql.Error, match=r"Access denied|Plugin '\w+' is not loaded"):
+    refusals = "Access denied|Plugin 'mysql_native_password' is not loaded"
+    with pytest.raises(pymysql.Error, match=refusals):
         bench.connect(reader, REPLICA)
 
 

@@ -5,7 +5,7 @@ from django import forms
 
 from contract.names import MAX_DISPLAY_NAME_LENGTH
 from notifications.commands.webhooks import Settings
-from notifications.models import MAX_URL_LENGTH, Webhook
+from notifications.models import Webhook
 from notifications.topics import ABOUT, Topic, Wish
 from ui.forms import Form, OptionsField, request_key_field
 
@@ -17,6 +17,7 @@ _FORMATS = {
     ),
 }
 _MOST_ID = 2**63 - 1
+_LONGEST_URL = 2000
 
 
 class WebhookForm(Form):
@@ -28,7 +29,7 @@ class WebhookForm(Form):
     url = forms.CharField(
         label="URL",
         required=False,
-        max_length=MAX_URL_LENGTH,
+        max_length=_LONGEST_URL,
         help_text="Leave this empty to keep the URL that it has.",
         widget=forms.URLInput({"autocomplete": "off", "spellcheck": "false"}),
     )
@@ -58,7 +59,7 @@ class NewWebhookForm(WebhookForm):
         url = self.fields["url"]
         url.required, url.error_messages["required"] = True, "Enter the URL to send events to."
         url.help_text = (
-            f"Up to {MAX_URL_LENGTH:,} characters. It is kept secret: only its host is shown again."
+            f"Up to {_LONGEST_URL:,} characters. It is kept secret: only its host is shown again."
         )
 
 

@@ -8,13 +8,11 @@ from django.db.models import Q
 from django.utils import timezone
 
 from accounts.models import Project, User
-from accounts.sealing import SealedField
+from accounts.sealing import SealedField, is_sealed
 from adapters.guarded_http import target_of
 from audit.models import Event
 from contract.names import MAX_DISPLAY_NAME_LENGTH
 from notifications.topics import Topic
-
-MAX_URL_LENGTH = 2000
 
 
 class Bookmark(models.Model):
@@ -94,7 +92,8 @@ class Webhook(models.Model):
     # Without a project it is the providers', and hears of all of them.
     project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="+")
     name = models.CharField(max_length=MAX_DISPLAY_NAME_LENGTH)
-    url = models.CharField(max_length=MAX_URL_LENGTH)
+    # A Slack URL is itself a credential.
+    url = SealedField()
     format = models.CharField(max_length=16, choices=Format)
     topics = models.JSONField()
     secret = SealedField()
@@ -113,7 +112,7 @@ class Webhook(models.Model):
     @property
     def origin(self) -> str:
         """All of the URL that is ever shown again."""
-        return target_of(self.url).origin
+        return "(unreadable)" if is_sealed(self.url) else target_of(self.url).origin
 
 
 class Delivery(models.Model):

@@ -8,7 +8,7 @@ from http.client import responses
 
 import standardwebhooks
 from django.conf import settings
-from django.db.models import QuerySet
+from django.db import transaction
 from django.utils import timezone
 
 from accounts.reach import networks_for
@@ -39,18 +39,23 @@ def send(delivery: Delivery, hook: Webhook) -> Outcome:
         return Outcome(State.DROPPED, "The webhook was paused.")
     outcome = _call(delivery, hook)
     problem = "" if outcome.state is State.DELIVERED else outcome.words
-    _unmoved(hook).update(last_attempt_at=timezone.now(), problem=problem)
+    _update_unmoved(hook, last_attempt_at=timezone.now(), problem=problem)
     return outcome
 
 
-def _unmoved(hook: Webhook) -> QuerySet[Webhook]:
+def _update_unmoved(hook: Webhook, **values: object) -> bool:
     """What one URL answered says nothing of another that has replaced it meanwhile."""
-    return Webhook.objects.filter(id=hook.id, url=hook.url)
+    stored = Webhook.objects.filter(id=hook.id)
+    with transaction.atomic():
+        url = stored.select_for_update().values_list("url", flat=True).first()
+        return url == hook.url and bool(stored.update(**values))
 
 
 def _call(delivery: Delivery, hook: Webhook) -> Outcome:
     body, now = body_for(hook, delivery.news), timezone.now()
     keys = [hook.secret, *([hook.previous_secret] if old_secret_ends_at(hook) else [])]
+    if is_sealed(hook.url):
+        return Outcome(State.WAITING, "The console's key has changed. Enter the URL again.")
     if is_sealed(hook.secret):
         return Outcome(State.WAITING, "The console's key has changed. Rotate the signing secret.")
     headers = {
@@ -84,7 +89,7 @@ def _call(delivery: Delivery, hook: Webhook) -> Outcome:
 
 
 def _pause(hook: Webhook, why: str) -> None:
-    if _unmoved(hook).update(paused=True):
+    if _update_unmoved(hook, paused=True):
         origin = Origin("console", Event.Door.CONSOLE)
         namespace = hook.project.namespace if hook.project else ""
         with audited(origin, "webhook.pause", namespace, hook.name) as entry:

@@ -19,4 +19,9 @@ class Migration(migrations.Migration):
             name="secret",
             field=accounts.sealing.SealedField(),
         ),
+        migrations.AlterField(
+            model_name="webhook",
+            name="url",
+            field=accounts.sealing.SealedField(),
+        ),
     ]

@@ -18,6 +18,7 @@ from accounts.models import Project
 from adapters import guarded_http
 from audit.models import Event
 from notifications import intake, outbox
+from notifications.channels.webhook import send
 from notifications.health import webhook_health, worker_health
 from notifications.models import Bookmark, Delivery, Webhook
 from tests.notifications.happenings import webhook, work
@@ -35,18 +36,21 @@ def skip_the_wait():
     Delivery.objects.exclude(next_attempt_at=None).update(next_attempt_at=timezone.now())
 
 
-def stored_secret():
-    return Webhook.objects.values_list(Cast("secret", TextField()), flat=True).get()
+def stored(column):
+    return Webhook.objects.values_list(Cast(column, TextField()), flat=True).get()
 
 
-def test_a_secret_is_stored_encrypted_and_calls_wait_while_it_cannot_be_read(
+def test_url_and_secret_are_stored_encrypted_and_calls_wait_while_they_cannot_be_read(
     orders, receiver, settings, monkeypatch
 ):
     hook = webhook(receiver.url, topics=["decided"])
-    assert hook.secret not in stored_secret()
-    Webhook.objects.update(secret=Value(hook.secret))
-    assert stored_secret() == Webhook.objects.get().secret == hook.secret
+    plain = {"url": hook.url, "secret": hook.secret}
+    for column, value in plain.items():
+        assert value not in stored(column)
+        Webhook.objects.update(**{column: Value(value)})
+        assert stored(column) == getattr(Webhook.objects.get(), column) == value
     call_command("seal_secrets")
+    assert not any(value in stored(column) for column, value in plain.items())
     old, settings.SECRET_KEY = settings.SECRET_KEY, "another key"
     orders.decide(orders.ask())
     work()
@@ -158,6 +162,16 @@ def test_a_receiver_can_ask_for_time_and_can_say_that_it_is_gone(orders, receive
     work()
     assert Webhook.objects.get().paused
     assert Event.objects.get(action="webhook.pause").actor == "console"
+
+
+def test_what_an_old_url_answers_says_nothing_of_the_new_one(orders, receiver):
+    as_the_worker_read_it = webhook(receiver.url)
+    receiver.status = 410
+    orders.ask()
+    intake.catch_up()
+    Webhook.objects.update(url=f"{receiver.url}/moved")
+    assert send(calls().get(), as_the_worker_read_it).state == "failed"
+    assert Webhook.objects.values_list("paused", "problem").get() == (False, "")
 
 
 def test_what_waits_is_dropped_when_its_webhook_is_paused(orders, receiver):

@@ -49,6 +49,24 @@ def signed_by(secret, call):
         return False
 
 
+def test_a_webhook_can_be_mended_after_the_console_s_key_is_lost(pages, pager, receiver, settings):
+    settings.SECRET_KEY = "another key"
+    client = pages.client("tenant")
+    assert "(unreadable)" in client.get(LIST).text
+    client.post(f"{PAGER}test/", key())
+    work()
+    assert "Enter the URL again" in client.get(PAGER).text
+    client.post(f"{PAGER}edit/", filled(receiver.url))
+    client.post(f"{PAGER}test/", key())
+    work()
+    assert "Rotate the signing secret" in client.get(PAGER).text
+    secret = secret_on(client.post(f"{PAGER}rotate/", key(), follow=True))
+    client.post(f"{PAGER}test/", key())
+    work()
+    [call] = receiver.calls
+    assert signed_by(secret, call)
+
+
 def test_a_webhook_s_whole_life_is_audited_without_its_url_or_secret(tenant_client, receiver):
     client = tenant_client
     page = client.post(NEW, filled(f"{receiver.url}/T0KEN", name="<b>Pager</b>"), follow=True)

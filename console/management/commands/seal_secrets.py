@@ -9,9 +9,11 @@ from accounts.sealing import is_sealed, sealed, unsealed
 from contract.quantities import show_count
 from notifications.models import Webhook
 
+_OF_A_WEBHOOK = ("url", "secret", "previous_secret")
+
 
 class Command(BaseCommand):
-    help = "Encrypts every second factor and webhook secret under the present secret key."
+    help = "Encrypts second factors, webhook URLs and signing secrets under the present key."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument(
@@ -32,10 +34,9 @@ class Command(BaseCommand):
                     factor.data[key] = renewed(factor.data[key])
                 factor.save(update_fields=["data"])
             for hook in Webhook.objects.all():
-                hook.secret, hook.previous_secret = map(
-                    renewed, (hook.secret, hook.previous_secret)
-                )
-                hook.save(update_fields=["secret", "previous_secret"])
+                for name in _OF_A_WEBHOOK:
+                    setattr(hook, name, renewed(getattr(hook, name)))
+                hook.save(update_fields=_OF_A_WEBHOOK)
         unread = sum(map(is_sealed, found))
         self.stdout.write(f"Encrypted {show_count(sum(map(bool, found)) - unread, 'secret')}.")
         if unread:

@@ -63,7 +63,7 @@ def _message(delivery: Delivery, person: User) -> EmailMultiAlternatives:
         "choices": choices,
     }
     host = urlsplit(settings.CONSOLE_URL).hostname
-    thread = news.data.get("operation") or news.data["service"]
+    thread = news.data.get("operation") or news.data.get("service") or news.data["registry"]
     message = EmailMultiAlternatives(
         news.subject,
         render_to_string("notifications/mail.txt", context),

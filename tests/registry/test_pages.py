@@ -11,11 +11,11 @@ from audit.models import Event
 from contract.errors import Refused
 from contract.kinds import TenantRegistry
 from desk.wording import words_for
-from notifications import intake
 from notifications.models import Notice
 from registries.forms.registry import RegistryForm
 from registries.manifests import as_text, template_from
 from registries.settings import wanted_for
+from tests.notifications.happenings import webhook, work
 from tests.registry import mirrored
 from tests.registry.customers import entry
 from tests.support import catalog
@@ -62,7 +62,8 @@ def test_a_late_retain_spares_what_is_held_but_not_what_goes_with_its_template(p
     assert fates("tenant-templates/app/delete") == {"db": (2, True), "web": (2, False)}
 
 
-def test_admins_are_told_once_of_each_hold_and_each_run_of_failures(pages):
+def test_admins_are_told_once_of_each_hold_and_each_run_of_failures(pages, receiver, mailoutbox):
+    webhook(receiver.url)
     pages.put(registry := mirrored.registry("crm"))
     held, since = mirrored.held("a", "b", "c", "d"), mirrored.ago(1)
     for changed in (
@@ -74,7 +75,7 @@ def test_admins_are_told_once_of_each_hold_and_each_run_of_failures(pages):
         mirrored.registry("crm"),
     ):
         pages.put(catalog.stored(registry, **changed["status"]))
-    intake.catch_up()
+    work()
     assert [words_for(each).title for each in Event.objects.filter(name="crm").order_by("id")] == [
         "Removals are held",
         "A registry's syncs are failing",
@@ -84,6 +85,15 @@ def test_admins_are_told_once_of_each_hold_and_each_run_of_failures(pages):
         ("tenant@demo.example", "Removals held: acme-shop/crm"),
         ("tenant@demo.example", "Sync failing: acme-shop/crm"),
     ]
+    assert [(each.to, f"{HERE}/registries/crm/" in each.body) for each in mailoutbox] == [
+        (["tenant@demo.example"], True)
+    ] * 2
+    held_call, failing_call = (call.json for call in receiver.calls)
+    assert (held_call["type"], held_call["data"]["count"]) == ("registry.removals-held", 4)
+    assert (failing_call["type"], failing_call["data"]["message"]) == (
+        "registry.sync-failing",
+        "Access denied.",
+    )
 
 
 def test_only_those_who_read_secrets_preview_an_existing_tenant(pages):

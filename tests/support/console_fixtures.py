@@ -12,6 +12,7 @@ from mirror.models import TABLES
 from tests.support import catalog
 from tests.support.people import Tenancy
 from tests.support.postgresql_server import PostgresqlServer
+from tests.support.receiver import ONLY_LOOPBACK, receiving
 from tests.support.stack import open_folder
 
 _PEOPLE = {
@@ -124,3 +125,11 @@ def tenancy(console, admin, tmp_path):
     made = Tenancy(tmp_path)
     yield made
     admin("delete", "namespace", f"-l=chandlery.internal/organization={made.slug}", "--wait=false")
+
+
+@pytest.fixture
+def receiver(settings):
+    """A webhook's other end, on loopback, which the provider has allowed."""
+    settings.ALLOWED_NETWORKS = ONLY_LOOPBACK
+    with receiving() as server:
+        yield server

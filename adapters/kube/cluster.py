@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from copy import copy
@@ -74,8 +75,8 @@ class Cluster:
     ) -> Json:
         """Server-side apply. Without `force`, a field that someone else set is a `Conflict`."""
         query = self._writing(dry_run=dry_run) | {"force": str(force).lower()}
-        content_type = "application/apply-patch+yaml"
-        return self.request("PATCH", _path_to(manifest, api), manifest, query, content_type)
+        path, content_type = _path_to(manifest, api), "application/apply-patch+yaml"
+        return self.request("PATCH", path, _as_yaml(manifest), query, content_type)
 
     def replace(self, manifest: Json, api: ApiType | None = None) -> Json:
         return self.request("PUT", _path_to(manifest, api), manifest, self._writing())
@@ -167,7 +168,7 @@ class Cluster:
         self,
         method: str,
         path: str,
-        body: Json | list[Json] | None = None,
+        body: Json | list[Json] | bytes | None = None,
         query: Mapping[str, str] | None = None,
         content_type: str = "application/json",
     ) -> Json:
@@ -182,7 +183,7 @@ class Cluster:
         self,
         method: str,
         path: str,
-        body: Json | list[Json] | None,
+        body: Json | list[Json] | bytes | None,
         query: Mapping[str, str],
         content_type: str,
         read_seconds: int,
@@ -256,6 +257,12 @@ def _path(api: ApiType, namespace: str = "", name: str = "") -> str:
         parts = ["namespaces", namespace, *parts]
     root = "/apis" if "/" in api.api_version else "/api"
     return "/".join([root, api.api_version, *(quote(part, safe="") for part in parts)])
+
+
+def _as_yaml(manifest: Json) -> bytes:
+    """YAML is JSON, but for the pair of escapes with which JSON spells an emoji."""
+    text = json.dumps(manifest, ensure_ascii=False)
+    return re.sub("[\x7f-\uffff]", lambda found: f"\\u{ord(found[0]):04x}", text).encode()
 
 
 def _path_to(manifest: Json, api: ApiType | None = None) -> str:

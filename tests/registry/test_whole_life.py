@@ -195,7 +195,7 @@ def test_a_template_has_its_projects_rights_and_a_row_stays_a_value(
     tenant, viewer, admin, customers
 ):
     uid, other = manifests.unique("yew"), manifests.unique("fir")
-    hostile = '{{ .uid }}"\nkind: Secret\n---\n"}, {"a'
+    hostile = '{{ .uid }}"\nkind: Secret\n---\n"}, {"a 🌳\x85\u2028\x7f ü\\'
     theirs = {"apiVersion": "v1", **customers.at("ConfigMap", f"{uid}-taken"), "data": {"a": "b"}}
     admin.create(theirs)
     token = {"type": "kubernetes.io/service-account-token"}

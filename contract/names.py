@@ -62,6 +62,7 @@ class Annotation(StrEnum):
     SYNC = f"{OWN_GROUP}/sync"
     CONFIRM_REMOVALS = f"{OWN_GROUP}/confirm-removals"
     TEMPLATE_UID = f"{OWN_GROUP}/template-uid"
+    HOLDS_RETAINED = f"{OWN_GROUP}/holds-retained"
 
 
 class Label(StrEnum):

@@ -25,6 +25,7 @@ _SSL_MODES = {
 
 def _from_mysql(query: Query) -> Iterator[Record]:
     import pymysql
+    from pymysql.constants import FIELD_TYPE
 
     def quoted(name: str) -> str:
         return f"`{name.replace('`', '``')}`"
@@ -41,8 +42,11 @@ def _from_mysql(query: Query) -> Iterator[Record]:
         database=query.database,
         ssl=trust,
         ssl_disabled=query.tls == "Disabled",
-        # Values stay as the server wrote them.
-        conv={bool: pymysql.converters.escape_bool},
+        # Values stay as the server wrote them, but for BIT, which it does not send as text.
+        conv={
+            bool: pymysql.converters.escape_bool,
+            FIELD_TYPE.BIT: lambda bits: b"%d" % int.from_bytes(bits),
+        },
         use_unicode=False,
         defer_connect=True,
     )

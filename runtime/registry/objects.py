@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 
+from adapters.kube.builtin import NAMESPACE
 from adapters.kube.cluster import Cluster
 from adapters.kube.errors import Conflict, NotFound
 from contract.errors import ChandleryError
@@ -12,7 +13,7 @@ from contract.kinds import ManagedService, Tenant
 from contract.kinds.tenant import Child
 from contract.kinds.tenant_template import Entry
 from contract.meta import ApiType, Json, utc_now, value_at
-from contract.names import TenantKey, digest
+from contract.names import Annotation, TenantKey, digest
 from contract.rules.registry import tracking
 from contract.rules.registry.ignored_fields import keeping_live_values
 from contract.rules.registry.overwriting import keeping_others_parts
@@ -72,15 +73,27 @@ class Hands:
             if not (api == ManagedService.API and value_at(live, "spec.deletionProtection")):
                 return self._delete(api, child, live)
             reason = "DeletionProtected"
+        self._keep_namespace_of(child)
         changes = tracking.leaving(live, self.tenant, reason, utc_now())
         self._patch(api, live, {"metadata": changes})
         return None
+
+    def _keep_namespace_of(self, orphan: Child) -> None:
+        """Noted on the namespace itself, since no Tenant lists an orphan."""
+        listed = {(each.kind, each.name) for each in self.tenant.status.resources}
+        if (NAMESPACE.kind, orphan.namespace) not in listed:
+            return
+        home = self.cluster.find(NAMESPACE, orphan.namespace)
+        if home and tracking.is_of(home, self.tenant):
+            noted = {"annotations": {Annotation.HOLDS_RETAINED: "true"}}
+            self._patch(NAMESPACE, home, {"metadata": noted})
 
     def _update(self, api: ApiType, entry: Entry, wanted: Json, live: Json) -> Json:
         made_once = live["metadata"].get("annotations", {}).get(TenantKey.CREATED_ONCE) == "true"
         if entry.creation_policy == "Once" and made_once:
             return live
-        wanted = keeping_live_values(wanted, live, entry.ignore_fields)
+        replacing = entry.patch_strategy == "replace"
+        wanted = keeping_live_values(wanted, live, entry.ignore_fields, replacing=replacing)
         wanted["metadata"]["resourceVersion"] = live["metadata"]["resourceVersion"]
         if entry.patch_strategy == "apply":
             return self._apply(api, wanted, force=entry.conflict_policy == "Force")

@@ -12,12 +12,14 @@ from adapters.tables.reader import read_table
 from contract.errors import ChandleryError, Refused, refusal
 from contract.kinds import Tenant, TenantRegistry, TenantTemplate
 from contract.kinds.tenant_registry import SecretKeyRef
+from contract.kinds.tenant_template import Removal
 from contract.meta import Json, utc_now
 from contract.names import TENANT_FINALIZER, TenantKey
 from contract.reasons import Reason
 from contract.rules.registry import rows
 from contract.rules.registry.rendering import tenant_spec
-from contract.rules.registry.sync import Synced, Write, hold, marks_of, plan_sync
+from contract.rules.registry.retention import newly_retained
+from contract.rules.registry.sync import Synced, Write, hold, marks_of, plan_sync, registry_of
 from contract.rules.registry.tracking import controlled_by
 from runtime.cache import Key, key_of
 from runtime.context import Context
@@ -50,6 +52,7 @@ def run(
                 plan.problems.append(
                     rows.problem_with(write.row.uid, Reason.RENDER_FAILED, message)
                 )
+        _pass_on_retain(context, registry, templates)
         held = hold(plan, registry, utc_now())
         for each in () if held else plan.removals:
             _check_unchanged(context, registry, templates)
@@ -124,13 +127,28 @@ def _write(context: Context, registry: TenantRegistry, write: Write) -> None:
             _keep(context, cluster.create(manifest_of(Tenant.API, metadata | ours, spec=spec)))
         return
     # Whatever its status has become since, this replaces all that was read from the row.
+    parts = {"/spec": spec} | {f"/metadata/{key}": each for key, each in ours.items()}
+    _overwrite(context, write.existing, parts)
+
+
+def _pass_on_retain(
+    context: Context, registry: TenantRegistry, templates: Sequence[TenantTemplate]
+) -> None:
+    """To Tenants whose row is inactive or unusable, which may outlive their template."""
+    there = tenants_in(context, registry.namespace).values()
+    own = (each for each in there if registry_of(each) == registry.name)
+    for tenant, paths in newly_retained(own, templates):
+        _overwrite(context, tenant, dict.fromkeys(paths, Removal.RETAIN))
+
+
+def _overwrite(context: Context, tenant: Json, by_path: Json) -> None:
+    named, cluster = tenant["metadata"], context.store.cluster
     steps: list[Json] = [
-        {"op": "test", "path": "/metadata/uid", "value": write.existing["metadata"]["uid"]},
-        {"op": "replace", "path": "/spec", "value": spec},
-        *({"op": "add", "path": f"/metadata/{key}", "value": each} for key, each in ours.items()),
+        {"op": "test", "path": "/metadata/uid", "value": named["uid"]},
+        *({"op": "add", "path": path, "value": each} for path, each in by_path.items()),
     ]
     with suppress(NotFound):
-        _keep(context, cluster.patch_in_steps(Tenant.API, name, registry.namespace, steps))
+        _keep(context, cluster.patch_in_steps(Tenant.API, named["name"], named["namespace"], steps))
 
 
 def _keep(context: Context, tenant: Json) -> None:

@@ -80,6 +80,10 @@ def test_an_ignored_field_changes_nothing_that_is_the_same_live(path, live):
         assert (
             ignored_fields.keeping_live_values(NESTED, live, [f"${path}"]).keys() <= NESTED.keys()
         )
+        if isinstance(live, dict):
+            untouched = json.dumps(live)
+            ignored_fields.keeping_live_values(NESTED, live, [f"${path}"], replacing=True)
+            assert json.dumps(live) == untouched
 
 
 @fuzz(

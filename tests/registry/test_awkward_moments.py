@@ -34,6 +34,23 @@ def test_retain_chosen_while_removals_are_held_is_honoured(tenant, admin, custom
     assert all(is_orphan(admin, customers.at("ConfigMap", f"{each}-data")) for each in uids)
 
 
+def test_retain_reaches_held_tenants_before_their_template_goes(tenant, admin, customers):
+    uids = [manifests.unique("oak") for _ in range(4)]
+    made = customers.template(configMaps=[entry("cache"), entry("data")])
+    customers.add(*uids)
+    customers.until(lambda status: status.get("ready") == 4)
+    customers.change("active = '0'", *uids)
+    held = customers.until(lambda status: "heldRemovals" in status)["heldRemovals"]
+    tenant.patch(made, {"spec": {"configMaps": [entry("data", deletionPolicy="Retain")]}})
+    for each in map(customers.tenant, uids):
+        tenant.until(each, lambda s: s["spec"]["configMaps"][1]["deletionPolicy"] == "Retain")
+    tenant("delete", *at(made))
+    tenant.annotate(customers.registry, {"chandlery.internal/confirm-removals": held["token"]})
+    eventually(lambda: not customers.tenants())
+    assert all(is_orphan(admin, customers.at("ConfigMap", f"{each}-data")) for each in uids)
+    assert not any(admin.find(customers.at("ConfigMap", f"{each}-cache")) for each in uids)
+
+
 def test_retain_chosen_with_a_new_name_keeps_the_old_object(tenant, admin, customers):
     uid, made = manifests.unique("elm"), customers.template(configMaps=[entry("data")])
     customers.add(uid)
@@ -132,6 +149,35 @@ def test_a_namespace_stays_for_what_is_retained_in_it(admin, trusted):
     left = admin.items("configmaps", f"-n={uid}")
     assert [each["metadata"]["name"] for each in left] == [f"{uid}-data"]
     admin("delete", "namespace", uid, "--wait=false")
+
+
+@pytest.mark.parametrize("strategy", ["apply", "replace"])
+def test_a_namespace_stays_for_what_was_left_in_it_earlier(admin, trusted, strategy):
+    uid = manifests.unique("oak")
+    home = entry("home", "Namespace", name="{{ .uid }}", body={}, patchStrategy=strategy)
+    data = entry("data", deletionPolicy="Retain", targetNamespace="{{ .uid }}", dependIds=["home"])
+    made = trusted.template(namespaces=[home], configMaps=[data])
+    trusted.add(uid)
+    until_states(admin, subject := trusted.tenant(uid), home="Ready", data="Ready")
+    relabelled = home | {"labelsTemplate": {"plan": "{{ .plan }}"}}
+    admin.patch(made, {"spec": {"namespaces": [relabelled], "configMaps": None}})
+    until_states(admin, subject, home="Ready")
+    trusted.change("active = '0'", uid)
+    admin.until_gone(subject)
+    left = admin.items("configmaps", f"-n={uid}")
+    assert [each["metadata"]["name"] for each in left] == [f"{uid}-data"]
+    admin("delete", "namespace", uid, "--wait=false")
+
+
+def test_replace_leaves_a_secrets_ignored_password(tenant, admin, customers):
+    uid, body = manifests.unique("oak"), {"stringData": dict.fromkeys("ab", "{{ .plan }}")}
+    ignoring = {"patchStrategy": "replace", "ignoreFields": ["$.stringData.a"]}
+    customers.template(secrets=[entry("login", "Secret", body=body, **ignoring)])
+    customers.add(uid)
+    until_states(tenant, customers.tenant(uid), login="Ready")
+    customers.change("plan = 'gold'", uid)
+    eventually(lambda: tenant.secret(f"{uid}-login")["b"] == "gold")
+    assert tenant.secret(f"{uid}-login") == {"a": "basic", "b": "gold"}
 
 
 def test_a_deleted_project_leaves_nothing_elsewhere(admin, trusted):

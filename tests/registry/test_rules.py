@@ -216,6 +216,44 @@ def test_ignored_fields_keep_what_is_live():
     }
 
 
+@pytest.mark.parametrize("path", ["$.pods[?(@.name=='app')].image", "$.pods[*].image"])
+def test_an_ignored_field_follows_its_item_through_a_list(path):
+    def pods(**images):
+        return {"pods": [{"name": name, "image": image} for name, image in images.items()]}
+
+    live = pods(proxy="envoy", app="app:7")
+    assert keeping_live_values(pods(app="app:1"), live, [path]) == pods(app="app:7")
+    longer = pods(log="vector", proxy="envoy", app="app:1")
+    assert keeping_live_values(longer, live, [path]) == pods(
+        log="vector", proxy="envoy", app="app:7"
+    )
+
+
+@pytest.mark.parametrize(
+    ("desired", "live", "path", "replaced"),
+    [
+        (
+            {"spec": {}},
+            {"spec": {"replicas": 5, "paused": True}},
+            "$.spec.replicas",
+            {"replicas": 5},
+        ),
+        ({}, {"spec": {"a": {"b": 1, "c": 2}}}, "$.spec.a.b", {"a": {"b": 1}}),
+        (
+            {"spec": [{"name": "app"}]},
+            {"spec": [{"name": "old", "cpu": 1}, {"name": "app", "cpu": 2}]},
+            "$.spec[*].cpu",
+            [{"name": "app", "cpu": 2}],
+        ),
+    ],
+)
+def test_only_replace_is_given_an_ignored_field_that_the_template_lacks(
+    desired, live, path, replaced
+):
+    assert keeping_live_values(desired, live, [path]) == desired
+    assert keeping_live_values(desired, live, [path], replacing=True) == {"spec": replaced}
+
+
 def condition(type_, status="True", **more):
     return {"conditions": [{"type": type_, "status": status, **more}]}
 

@@ -37,6 +37,8 @@ def test_mysql_and_mariadb(family):
         server.run(
             f"CREATE TABLE {table} (id INT, `the %s url` TEXT, `select` BOOL, `blob` BLOB)",
             f"INSERT INTO {table} VALUES (1, 'bücher.example', TRUE, x'ff'), (2, NULL, FALSE, '')",
+            "CREATE TABLE flags (active BIT, mask BIT(10))",
+            "INSERT INTO flags VALUES (1, 513), (0, NULL)",
             "SET GLOBAL sql_select_limit = 1",
             # Its first row is sent, and then it fails.
             f"CREATE VIEW partial AS SELECT (SELECT b.id FROM {table} b WHERE b.id <= a.id) AS id"
@@ -46,6 +48,8 @@ def test_mysql_and_mariadb(family):
         asked = query(server.host, server.port, *login)
         rows = [["1", "bücher.example", "1", "\udcff"], ["2", "", "0", ""]]
         assert read_table(asked) == rows
+        flags = replace(asked, table="flags", columns=["active", "mask"])
+        assert read_table(flags) == [["1", "513"], ["0", ""]]
         assert "more than 1 row" in cause(asked, table="partial", columns=["id"])
         assert "Access denied" in cause(asked, password="wrong")
         assert "private address" in cause(asked, allowed_networks=[])

@@ -4,7 +4,7 @@ from contextlib import suppress
 from copy import deepcopy
 
 from contract.meta import Json, put_at, value_at
-from contract.names import GROUP
+from contract.names import GROUP, Annotation
 from contract.rules import projection
 
 # The cluster fills these in and refuses to see them go; and only its owner lifts a protection.
@@ -21,6 +21,8 @@ def keeping_others_parts(wanted: Json, live: Json, *, merging: bool) -> Json:
     for key in ("ownerReferences", "finalizers"):
         if key in live["metadata"]:
             kept["metadata"][key] = live["metadata"][key]
+    if held := live["metadata"].get("annotations", {}).get(Annotation.HOLDS_RETAINED):
+        kept["metadata"]["annotations"][Annotation.HOLDS_RETAINED] = held
     # What is wrong with a malformed object is for the API server to say.
     with suppress(AttributeError, LookupError, TypeError):
         for path in () if merging else _NOT_REPLACED.get((group, live["kind"]), ()):

@@ -5,7 +5,7 @@ from datetime import datetime
 from contract.kinds.tenant import Tenant
 from contract.kinds.tenant_template import Entry, Removal
 from contract.meta import Json, Resource
-from contract.names import GROUP, OWN_GROUP, TenantKey
+from contract.names import GROUP, OWN_GROUP, Annotation, TenantKey
 
 _ORPHANED = (TenantKey.ORPHANED_AT, TenantKey.ORPHANED_REASON, TenantKey.ORPHANED_FROM)
 
@@ -31,8 +31,9 @@ def was_left_by(live: Json, tenant: Tenant) -> bool:
 
 
 def is_kept(live: Json, policy: Removal) -> bool:
-    noted = live["metadata"].get("annotations", {}).get(TenantKey.DELETION_POLICY)
-    return Removal.RETAIN in (policy, noted)
+    noted = live["metadata"].get("annotations", {})
+    policies = (policy, noted.get(TenantKey.DELETION_POLICY))
+    return Removal.RETAIN in policies or Annotation.HOLDS_RETAINED in noted
 
 
 def marked(manifest: Json, entry: Entry, tenant: Tenant) -> Json:

@@ -73,11 +73,13 @@ def _settle(dealing: Dealing, binding: ServiceBinding, call: BrokerCall, outcome
     context, service, generation = dealing.context, dealing.service, binding.metadata.generation
     if call.action is BrokerAction.BIND and outcome.verdict is Verdict.DONE:
         credentials.keep(context, binding, outcome.document.get("credentials") or {})
-    if removal.takes_as_refusal(dealing, outcome):
-        dealing.record.call = None
+    if refused := removal.takes_as_refusal(dealing, outcome):
         dealing.record.failure = BrokerFailure(
             reason=Reason.DELETION_BLOCKED, message=outcome.message, generation=generation
         )
+    # A deleted binding cannot come back, so the broker is asked again.
+    if refused and not binding.deleting:
+        dealing.record.call = None
     else:
         dealing.settle(call, outcome, generation)
     if service.ending:

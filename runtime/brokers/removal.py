@@ -69,7 +69,7 @@ def takes_as_refusal(dealing: Dealing, outcome: Outcome) -> bool:
     said_no = outcome.verdict is Verdict.REFUSED or (
         outcome.verdict is Verdict.FAILED and outcome.document.get("state") == "failed"
     )
-    free = not (dealing.service.deleting or dealing.subject.deleting)
+    free = not dealing.service.deleting
     return said_no and outcome.usable and free and dealing.removing and dealing.record.exists
 
 

@@ -48,6 +48,33 @@ def test_a_binding_is_kept_though_its_refusal_comes_after_anothers(tenant, marke
         tenant("delete", *at(each))
 
 
+def test_a_deleted_binding_that_the_broker_keeps_leaves_its_service_alive(tenant, market):
+    broker, unbind = market.broker, market.broker.unbind
+    service = tenant.until_phase(tenant.create(market.service()), "Ready")
+    (stuck, _), (other, _) = bound(tenant, service), bound(tenant, service)
+
+    def unbind_the_other(instance_id, binding_id, *rest, **more):
+        if binding_id == stuck["status"]["brokered"]["id"]:
+            raise errors.ErrBadRequest("It is in use.")
+        return unbind(instance_id, binding_id, *rest, **more)
+
+    broker.unbind = unbind_the_other
+    tenant("delete", *at(stuck), "--wait=false")
+    ask_to_delete(tenant, service)
+    tenant.until(
+        service,
+        lambda s: (
+            message(s, "DeletionRefused") == "It is in use." and s["status"]["phase"] == "Ready"
+        ),
+    )
+    tenant.until_reason(other, "Ready", "CredentialDelivered")
+    del broker.unbind
+    tenant.until_gone(stuck)
+    ask_to_delete(tenant, service)
+    tenant.until_gone(service)
+    tenant("delete", *at(other))
+
+
 def test_a_binding_that_the_broker_never_took_up_holds_no_deletion_back(tenant, market):
     def busy(*_, **__):
         raise errors.ErrConcurrentInstanceAccess

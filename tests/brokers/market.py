@@ -55,6 +55,14 @@ class Registered:
     def instance(self, stored):
         return self.broker.instances[stored["status"]["brokered"]["id"]]
 
+    def withdraw(self, admin):
+        self.broker.behave()
+        for service in self.made:
+            admin.destroy(service)
+        if admin.find(self.manifest):
+            admin.until(self.manifest, lambda stored: stored["status"]["services"] == 0)
+            self.by("delete", "-f", "-", body=self.manifest)
+
 
 def current(stored, type_):
     """The condition's reason, once it speaks of this generation."""
@@ -88,9 +96,4 @@ def registered(by, admin, namespace=None):
         by.until_reason(by.create(manifest), "Ready", "Listed")
         market = Registered(broker, manifest, by)
         yield market
-        broker.behave()
-        for service in market.made:
-            admin.destroy(service)
-        if admin.find(manifest):
-            admin.until(manifest, lambda stored: stored["status"]["services"] == 0)
-            by("delete", "-f", "-", body=manifest)
+        market.withdraw(admin)

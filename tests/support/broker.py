@@ -200,12 +200,18 @@ class Queues(osb.ServiceBroker):
 
 
 class Broker(Queues):
-    def __init__(self, host=FOR_PROVIDERS, **options):
+    def __init__(self, host=FOR_PROVIDERS, token=None, **options):
         super().__init__()
+        login = None if token else api.BrokerCredentials(USERNAME, PASSWORD)
+
+        def check_token():
+            known = flask.request.headers.get("Authorization") == f"Bearer {token}"
+            return None if known else ({}, 401)
+
         self.seen, self._tricks, self.released = [], [], threading.Event()
         app = flask.Flask(__name__)
         app.register_blueprint(
-            api.get_blueprint(self, api.BrokerCredentials(USERNAME, PASSWORD), log)
+            api.get_blueprint(self, login, log, authenticator=token and check_token)
         )
         app.before_request(self._note)
         app.after_request(self._play)

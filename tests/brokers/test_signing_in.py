@@ -1,0 +1,34 @@
+"""The controller's way in to a broker that asks for a token and has an authority of its own."""
+
+from adapters import pki
+from tests.brokers.market import Registered, bound, message
+from tests.support import manifests
+from tests.support.broker import FOR_PROVIDERS, Broker, manifests_of, offering
+
+
+def test_a_broker_is_used_once_its_authority_and_its_token_are_given(
+    provider, admin, tenant, tmp_path
+):
+    authority = pki.new_authority("Brokers")
+    keys = pki.issue(authority, "broker", hosts=[FOR_PROVIDERS])
+    (pem := tmp_path / "broker.pem").write_text(keys.certificate + keys.key)
+    with Broker(token="t0ken", ssl_context=(pem, pem)) as broker:
+        broker.offerings = [offering(manifests.unique("queue"))]
+        secret, manifest = manifests_of(broker, manifests.unique("relay"))
+        secret["stringData"] = {"token": "wrong"}
+        manifest["spec"]["authInfo"] = {"bearer": manifest["spec"]["authInfo"]["basic"]}
+        provider.create(secret)
+        untrusted = provider.until_reason(provider.create(manifest), "Ready", "BrokerUnavailable")
+        assert ("certificate was not accepted" in message(untrusted), broker.seen) == (True, [])
+
+        market = Registered(broker, manifest, provider)
+        refused = market.relist("BrokerUnavailable", caBundle=authority.certificate)
+        assert "credentials" in message(refused)
+        admin.patch(secret, {"stringData": {"token": "t0ken\n"}})
+        market.relist()
+
+        service = tenant.until_phase(tenant.create(market.service()), "Ready")
+        _, delivered = bound(tenant, service)
+        [given] = market.instance(service).bindings.values()
+        assert delivered["password"] == given["password"]
+        market.withdraw(admin)

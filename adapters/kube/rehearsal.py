@@ -1,6 +1,8 @@
 from collections.abc import Collection
+from uuid import uuid4
 
 from adapters.kube.cluster import Cluster
+from adapters.kube.errors import AlreadyExists
 from adapters.kube.repository import DesiredStateRepository
 from adapters.kube.results import NEVER_STORED, WriteResult
 from contract.meta import Json, Resource, utc_now
@@ -18,7 +20,15 @@ class RehearsingRepository(DesiredStateRepository):
         return self._outcomes.get((kind, name))
 
     def create(self, resource: Resource) -> WriteResult:
-        judged = self._cluster.create(resource.manifest(), dry_run=True)
+        judged = resource.manifest()
+        try:
+            judged = self._cluster.create(judged, dry_run=True)
+        except AlreadyExists:
+            # The name is checked last, and its holder's deletion may have been only rehearsed.
+            holder = (self.outcome(resource.API.kind, resource.name) or {}).get("metadata", {})
+            if "deletionTimestamp" not in holder:
+                raise
+            judged["metadata"] |= {"uid": str(uuid4()), "creationTimestamp": utc_now().isoformat()}
         return WriteResult("desired-state", "create", self._keep(judged))
 
     def edit(self, seen: Resource, changes: Json, unchanged: Collection[str] = ()) -> WriteResult:

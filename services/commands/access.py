@@ -24,6 +24,7 @@ from contract.rules.brokers import orders
 from contract.rules.operations import BROKERED
 from mirror import store
 from mirror.models import Binding, Login, Policy, Service
+from services.commands.credentials import clear_leftover
 from services.commands.writes import changed_by
 from services.connect import check_choice
 from services.manifests import name_for
@@ -65,10 +66,11 @@ def _create(
     try:
         store.write_through(entry.wrote(actor.repository.create(wanted)))
     except AlreadyExists as error:
-        if (
-            type(wanted).parse(actor.repository.fetch(wanted)).spec.to_json()
-            != wanted.spec.to_json()
-        ):
+        existing = type(wanted).parse(actor.repository.fetch(wanted))
+        if existing.deleting:
+            message = f"{wanted.name} is still being removed. Try again once it has gone."
+            raise refusal(Reason.NAME_TAKEN, message, "name") from error
+        if existing.spec.to_json() != wanted.spec.to_json():
             raise refusal(Reason.NAME_TAKEN, f"The name {wanted.name} is taken.", "name") from error
 
 
@@ -101,6 +103,7 @@ def add_binding(
     secret_transforms: Sequence[SecretTransform] = (),
     parameters: Json | None = None,
 ) -> None:
+    _authorize_passing_on(actor, service, workload, secret_transforms)
     with _audited(actor, service, "binding.create") as entry:
         if not service.resource.brokered:
             _started(service, seen_uid)
@@ -125,7 +128,17 @@ def add_binding(
             spec.secret_transforms = list(secret_transforms)
         asker: dict[str, str] = {Annotation.REQUESTED_BY: actor.user.subject}
         metadata = Metadata(name=name, namespace=service.namespace, annotations=asker)
-        _create(actor, entry, ServiceBinding(metadata=metadata, spec=spec))
+        binding = ServiceBinding(metadata=metadata, spec=spec)
+        clear_leftover(actor, entry, service.resource, binding)
+        _create(actor, entry, binding)
+
+
+def _authorize_passing_on(
+    actor: Actor, service: Service, workload: Workload | None, steps: Sequence[SecretTransform]
+) -> None:
+    """Admission asks the same of the role, but knows nothing of a token's scopes."""
+    if workload or any(each.add_keys_from for each in steps):
+        authorize(actor, Action.REVEAL, service.namespace, service.name)
 
 
 def _binding_problems(service: Service, spec: BindingSpec, seen_uid: str) -> Iterator[Problem]:
@@ -152,6 +165,7 @@ def change_binding(
         "workload": workload.model_dump(by_alias=True) if workload else None,
         "secretTransforms": [each.to_json() for each in secret_transforms] or None,
     }
+    _authorize_passing_on(actor, service, workload, secret_transforms)
     with _audited(actor, service, "binding.edit") as entry:
         transforms.check(secret_transforms, service.namespace)
         _edit(actor, entry, row, seen, spec)

@@ -1,3 +1,4 @@
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -14,6 +15,8 @@ from mirror import store
 from mirror.models import Service
 from services.manifests import binding_for
 from services.queries import bindings_of
+
+_URLS = ("uri", "jdbcUrl", "httpsUrl")
 
 
 @dataclass(frozen=True)
@@ -53,14 +56,20 @@ def reveal_credential(
             message = f"This binding transforms its keys. Read the Secret {secret.name} itself."
             raise refusal(Reason.CREDENTIAL_UNAVAILABLE, message)
         values = actor.reader.secret(service.namespace, secret.name)
-        uri = values["uri"]
         for each in (e for e in service.resource.status.endpoints if e.name == endpoint):
-            address = each.addresses[0]
-            uri = uri.replace(
-                f"@{values['host']}:{values['port']}", f"@{address.host}:{address.port}"
-            )
-            values = values | {"host": address.host, "port": str(address.port), "uri": uri}
-        return Revealed(values["username"], values["password"], uri, values)
+            values = readdressed(values, each.addresses[0].host, each.addresses[0].port)
+        return Revealed(values["username"], values["password"], values["uri"], values)
+
+
+def readdressed(values: Mapping[str, str], host: str, port: int) -> dict[str, str]:
+    """A URL with another port than the Secret's own, as ClickHouse's for HTTPS, keeps that."""
+
+    def moved(found: re.Match[str]) -> str:
+        return f"{host}:{port if found[1] == values['port'] else found[1]}"
+
+    address = re.compile(rf"(?<=[/@]){re.escape(values['host'])}:([0-9]+)(?=[/?]|$)")
+    urls = {key: address.sub(moved, values[key]) for key in _URLS if key in values}
+    return {**values, **urls, "host": host, "port": str(port)}
 
 
 def reveal_superuser(actor: Actor, service: Service) -> Revealed:
@@ -95,26 +104,34 @@ def bind(actor: Actor, entry: Entry, service: ManagedService, role: str) -> None
     repository, binding = actor.repository, binding_for(service, role)
     asker: dict[str, str] = {Annotation.REQUESTED_BY: actor.user.subject}
     binding.metadata.annotations = asker
+    clear_leftover(actor, entry, service, binding)
     try:
         store.write_through(entry.wrote(repository.create(binding)))
         return
     except AlreadyExists:
         existing = ServiceBinding.parse(repository.fetch(binding))
-    same_name = existing.spec.service_ref.name == service.name
+    own = existing.spec.service_ref.name == service.name and not existing.deleting
     same_login = existing.spec.role == role and not existing.spec.secret_transforms
-    if same_name and same_login and existing.service_uid in (None, service.uid):
+    if own and same_login and existing.service_uid in (None, service.uid):
         return
-    if (
-        same_name
-        and existing.service_uid not in (None, service.uid)
-        and existing.status.secret_ref is None
-    ):
-        # Left by a deleted namesake, and empty.
-        with suppress(NotFound):
-            store.write_through(entry.wrote(repository.delete(existing)))
-    else:
-        # Its Secret may be the only way into a retained engine, so it stays.
-        binding = binding_for(service, role, derived_name(binding.name, service.uid))
-        binding.metadata.annotations = asker
+    binding = binding_for(service, role, derived_name(binding.name, service.uid))
+    binding.metadata.annotations = asker
     with suppress(AlreadyExists):
         store.write_through(entry.wrote(repository.create(binding)))
+
+
+def clear_leftover(
+    actor: Actor, entry: Entry, service: ManagedService, wanted: ServiceBinding
+) -> None:
+    """Frees its name of a deleted namesake's binding, which no page lists any more."""
+    with suppress(NotFound):
+        existing = ServiceBinding.parse(actor.repository.fetch(wanted))
+        if (
+            existing.spec.service_ref.name == service.name
+            and existing.service_uid not in (None, service.uid)
+            # Its Secret may be the only way into a retained engine.
+            and existing.status.secret_ref is None
+            # If the mirror is behind, it is ours that is the deleted one.
+            and actor.repository.fetch(service)["metadata"]["uid"] == service.uid
+        ):
+            store.write_through(entry.wrote(actor.repository.delete(existing)))

@@ -183,3 +183,50 @@ def test_a_binding_is_made_changed_and_removed(api, console, tenant, ledger):
     assert api("delete", made["Location"], **{"If-Match": made["ETag"]}).status_code == 412
     assert api("delete", made["Location"], **{"If-Match": edited["ETag"]}).status_code == 202
     eventually(lambda: name not in [each["metadata"]["name"] for each in tenant.items("secrets")])
+
+
+def test_a_binding_that_is_being_removed_is_not_taken_for_a_new_one(api, console, admin, ledger):
+    console.catch_up()
+    wanted = {"name": manifests.unique("jobs")}
+    made = api("post", f"{LEDGER}/bindings", wanted)
+    binding = admin.named("servicebinding.services.kube-dc.com", wanted["name"])
+    admin.patch(binding, {"metadata": {"finalizers": ["example.com/slow"]}})
+    assert api("delete", made["Location"]).status_code == 202
+    again = api("post", f"{LEDGER}/bindings", wanted)
+    admin.patch(binding, {"metadata": {"finalizers": None}})
+    assert refusal_in(again) == (409, "NameTaken")
+    assert "still being removed" in again.json()["detail"]
+
+
+def test_a_deleted_namesakes_empty_binding_gives_way(api, console, tenant, ledger):
+    console.catch_up()
+    left = manifests.binding(ledger, "owner")
+    left["spec"]["serviceUID"] = "5f0c1f0e-0000-4000-8000-000000000000"
+    left = tenant.until_reason(tenant.create(left), "Ready", "ServiceIdentityChanged")
+    console.catch_up()
+    wanted = {"name": left["metadata"]["name"]}
+    assert api("post", f"{LEDGER}/bindings?dry_run=true", wanted).json()["state"] == "Applying"
+    assert tenant.find(left)["metadata"]["uid"] == left["metadata"]["uid"]
+    made = api("post", f"{LEDGER}/bindings", wanted)
+    assert made.status_code == 201, made.text
+    assert tenant.secret(wanted["name"])["password"] == tenant.secret("ledger-owner")["password"]
+    api("delete", made["Location"])
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        {"workload": {"name": "web"}},
+        {"secretTransforms": [{"addKeysFrom": {"secretRef": {"name": "other"}}}]},
+    ],
+)
+def test_only_a_token_that_reads_credentials_passes_them_on(console, api, ledger, use):
+    console.catch_up()
+    writer = Caller.of(console, "tenant", "read", "write")
+    for method, path, body in (
+        ("post", "bindings", {"name": "passed-on"} | use),
+        ("patch", "bindings/ledger-owner", use),
+    ):
+        refused = writer(method, f"{LEDGER}/{path}?dry_run=true", body)
+        assert (refused.status_code, "“credentials”" in refused.json()["detail"]) == (403, True)
+        assert api(method, f"{LEDGER}/{path}?dry_run=true", body).status_code == 200

@@ -1,0 +1,17 @@
+"""A Secret's values, read for another endpoint than its binding's."""
+
+from services.commands.credentials import readdressed
+
+
+def test_every_url_follows_the_endpoint_and_no_password_does():
+    def values(host, port):
+        return {
+            "host": host,
+            "port": str(port),
+            "password": "@db:9440/",
+            "uri": f"clickhouse://db:9440x@{host}:{port}/shop?secure=true",
+            "jdbcUrl": f"jdbc:mysql://{host}:{port}/shop",
+            "httpsUrl": f"https://{host}:8443",
+        }
+
+    assert readdressed(values("db", 9440), "db-ro", 6447) == values("db-ro", 6447)

@@ -7,6 +7,10 @@ from adapters.kube.results import WriteResult
 from audit.models import Event
 from contract.errors import ChandleryError
 from contract.meta import Json
+from contract.redaction import redacted
+
+# What people typed, which may have a password among its parameters.
+_SPECS = {"before", "after"}
 
 
 @dataclass(frozen=True)
@@ -79,6 +83,7 @@ def audited(
         raise
     finally:
         event.uid, event.service_uid = entry.uid, entry.service_uid
-        event.detail = entry.detail | event.detail
+        specs = {key: redacted(entry.detail[key]) for key in entry.detail.keys() & _SPECS}
+        event.detail = entry.detail | specs | event.detail
         if not origin.dry_run:
             event.save()

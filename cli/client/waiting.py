@@ -12,7 +12,13 @@ from cli.client.terminal import console, text
 from cli.client.wording import coloured
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 3.0
-_BROKERS_NO = ("BrokerRefused", "BrokerFailed")
+_NEEDS_A_PERSON = (
+    "BrokerRefused",
+    "BrokerFailed",
+    "SecretConflict",
+    "SecretInvalid",
+    "TransformFailed",
+)
 
 
 def until_ready(project: Project, service: Json, seconds: float) -> Json:
@@ -21,6 +27,8 @@ def until_ready(project: Project, service: Json, seconds: float) -> Json:
     def ended(now: Json) -> bool:
         if now["phase"] in ("Rejected", "Failed"):
             raise Failure(Exit.FAILED, f"{now['name']} is {now['phase']}: {now['message']}")
+        if (refusal := now["editRefusal"]) and not now["activity"]:
+            raise Failure(Exit.FAILED, f"{now['name']} runs on, but an edit was refused. {refusal}")
         if now["activity"] or not (now["ready"] or now["phase"] == "Hibernated"):
             return False
         return not (now["ready"] and _may_connect(project)) or _delivered(project, now["name"])
@@ -66,7 +74,7 @@ def _may_connect(project: Project) -> bool:
 
 def _delivered(project: Project, name: str) -> bool:
     bindings = project.every("services", name, "bindings")
-    if bindings and all(each["reason"] in _BROKERS_NO for each in bindings):
+    if bindings and all(each["reason"] in _NEEDS_A_PERSON for each in bindings):
         message = f"{name} is ready, but has no credential. {bindings[0]['message']}"
         raise Failure(Exit.FAILED, message, bindings[0]["reason"])
     return not bindings or any(each["delivered"] for each in bindings)

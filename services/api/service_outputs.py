@@ -12,6 +12,7 @@ from contract.kinds.service_status import (
     PendingChange,
     ServiceCondition,
     ServicePhase,
+    ServiceStatus,
 )
 from contract.meta import Condition, Json
 from contract.reasons import Reason
@@ -66,6 +67,8 @@ class Service(Versioned):
     """When it entered this phase."""
     ready: bool
     """Whether it serves, as its present spec asks."""
+    edit_refusal: str | None
+    """Why its present spec will not be applied. It runs on as it was, and is not `ready`."""
     busy: bool
     """Whether it is unsettled or an operation is moving, so that it is worth asking again soon."""
     stale: bool
@@ -139,6 +142,7 @@ def _present(described: Described, unfinished: list[models.Operation]) -> Servic
         message=service.explanation,
         since=row.since,
         ready=judged and row.phase == ServicePhase.READY and is_fine(service),
+        edit_refusal=_edit_refusal(status) if judged else None,
         busy=is_busy(row, unfinished),
         stale=is_unobserved(service),
         activity=activity,
@@ -156,3 +160,13 @@ def _present(described: Described, unfinished: list[models.Operation]) -> Servic
         deletion_policy=service.spec.deletion_policy,
         deletion_protection=service.spec.deletion_protection,
     )
+
+
+def _edit_refusal(status: ServiceStatus) -> str | None:
+    if status.phase is not ServicePhase.READY:
+        return None
+    accepted, ready = map(status.condition, (ServiceCondition.ACCEPTED, ServiceCondition.READY))
+    if accepted and accepted.status == "False":
+        return accepted.message
+    brokers_no = (Reason.BROKER_REFUSED, Reason.BROKER_FAILED)
+    return ready.message if ready and ready.reason in brokers_no else None

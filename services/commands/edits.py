@@ -15,7 +15,6 @@ from contract.kinds.common import OperationType
 from contract.meta import Json
 from contract.names import Annotation
 from contract.reasons import Reason
-from contract.redaction import redacted
 from contract.rules import edits, settings
 from contract.rules.brokers import orders
 from contract.rules.differences import Change, differences, merge_patch
@@ -124,7 +123,7 @@ def _at_the_broker(before: ManagedService, after: ManagedService) -> list[str]:
 
 def _for_the_record(stored: Json) -> Json:
     name = stored["metadata"].get("annotations", {}).get(Annotation.DISPLAY_NAME, "")
-    return {"displayName": name, **redacted(stored["spec"])}
+    return {"displayName": name, **stored["spec"]}
 
 
 def _problems(service: ManagedService, row: Service, blueprint: Blueprint) -> tuple[Problem, ...]:

@@ -1,3 +1,4 @@
+from audit.models import Event
 from tests.brokers.market import identity
 from tests.support import manifests
 from tests.support.rest import SHOP, Caller, refusal_in
@@ -19,7 +20,8 @@ def test_a_brokered_service_is_retried_bound_moved_and_abandoned(console, tenant
     order = {"name": name, "plan": plan["name"], "credential": False}
     assert refusal_in(call("post", f"{SHOP}/services", order)) == (422, "ParameterSchemaRejected")
     broker.failure = "The region is full."
-    made = call("post", f"{SHOP}/services", order | {"parameters": {"region": "eu"}})
+    parameters = {"region": "eu", "routes": [{"password": "hunter2"}]}
+    made = call("post", f"{SHOP}/services", order | {"parameters": parameters})
     assert made.status_code == 201, made.text
     until(lambda service: service["reason"] == "BrokerFailed")
 
@@ -27,9 +29,16 @@ def test_a_brokered_service_is_retried_bound_moved_and_abandoned(console, tenant
     browser.post(f"{page}retry/", {"version": browser.get(page).context["brokered"].version})
     assert until(lambda service: service["ready"])["plan"] == plan["name"]
 
+    call("patch", one, {"parameters": {"retention": 13}})
+    assert "unlucky" in until(lambda service: service["editRefusal"])["editRefusal"]
+    assert call("patch", one, {"parameters": {"retention": 14}}).json()["editRefusal"] is None
+    until(lambda service: service["ready"])
+
     binding = {"name": name, "parameters": {"access": "all"}}
     assert refusal_in(call("post", f"{one}/bindings", binding)) == (422, "ParameterSchemaRejected")
-    call("post", f"{one}/bindings", binding | {"parameters": {"access": "read"}})
+    call(
+        "post", f"{one}/bindings", binding | {"parameters": {"access": "read", "token": "hunter2"}}
+    )
     until(lambda got: got["delivered"], f"{one}/bindings/{name}")
     assert call("post", f"{one}/credential").json()["values"]["access"] == "read"
     assert call("delete", f"{one}/bindings/{name}").status_code == 202
@@ -50,3 +59,5 @@ def test_a_brokered_service_is_retried_bound_moved_and_abandoned(console, tenant
     assert list(broker.instances.values()) == [instance]
     changes = [each for each in broker.seen if each.method != "GET"]
     assert {identity(each) for each in changes} == {("kubernetes", tenant.subject)}
+    recorded = str(list(Event.objects.values_list("detail", flat=True)))
+    assert ("routes" in recorded, "hunter2" in recorded) == (True, False)

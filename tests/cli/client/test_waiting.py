@@ -8,9 +8,10 @@ import pytest
 from cli.client import waiting
 from cli.client.exits import Exit, Failure
 from cli.client.projects import open_project
+from contract.kinds import ServiceBinding
 from contract.kinds.service_status import ServiceCondition, ServicePhase
 from mirror.models import Service
-from tests.support import catalog
+from tests.support import catalog, manifests
 
 
 @pytest.fixture
@@ -44,6 +45,25 @@ def test_a_service_that_fails_ends_the_wait_with_its_reason(orders, playing, run
     assert run("describe", "orders", "--wait", "--timeout", "0").exit_code == Exit.TIMED_OUT
     done = run("describe", "orders", "--wait")
     assert (done.exit_code, "The disk is full." in done.stderr) == (Exit.FAILED, True)
+
+
+def test_a_refused_edit_ends_the_wait(orders, playing, run):
+    orders.report(ServiceCondition.ACCEPTED, False, "ParameterSchemaRejected", "No such mode.")
+    playing()
+    done = run("describe", "orders", "--wait")
+    assert (done.exit_code, "No such mode." in done.stderr) == (Exit.FAILED, True)
+
+
+@pytest.mark.parametrize("reason", ["SecretConflict", "SecretInvalid", "TransformFailed"])
+def test_a_credential_that_needs_a_person_ends_the_wait(orders, playing, served, run, reason):
+    binding = ServiceBinding.parse(
+        catalog.stored(manifests.binding(catalog.whole(orders), "owner"))
+    )
+    binding.status.set_condition("Ready", False, reason, "Rename the key.", 1)
+    playing()
+    served.put(catalog.whole(binding))
+    done = run("describe", "orders", "--wait")
+    assert (done.exit_code, "Rename the key." in done.stderr) == (Exit.FAILED, True)
 
 
 @pytest.mark.parametrize("refused_again", [True, False])

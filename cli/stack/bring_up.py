@@ -11,6 +11,7 @@ from adapters.kube.cluster import Cluster
 from adapters.kube.errors import KubeError, NotFound
 from adapters.supervisor import Program
 from cli.stack import application, control_plane, daemon, install
+from cli.stack.progress import say
 
 _ENGINE_WAIT_SECONDS = 60
 _TOKEN_RENEWAL_SECONDS = 20 * 60
@@ -33,6 +34,7 @@ def start_programs(
     with suppress(NotFound):
         install.write_identities(admin, home)
         stack.start(*watchers)
+    say("Installing the kinds, roles and catalog…")
     install.install(admin)
     install.write_identities(admin, home)
     install.seed_catalog(admin, home, plane)
@@ -53,6 +55,7 @@ def welcome_lines(home: Home, url: str, *, demo: bool) -> list[str]:
 def await_serving(stack: daemon.Daemon, admin: Cluster, plane: str, url: str) -> list[str]:
     from cli.stack import readiness
 
+    say("Waiting for the console, the controller and any services…")
     stack.wait_until(lambda: readiness.web_answers(url), "web")
     stack.wait_until(lambda: readiness.mirror_follows(stack.started_at), "mirror")
     stack.wait_until(readiness.worker_answers, "worker", "valkey")

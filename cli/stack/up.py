@@ -14,6 +14,7 @@ from adapters.kube.cluster import Cluster
 from adapters.ports import LOOPBACK
 from adapters.tools import ETCD, KUBERNETES, KUSTOMIZE, ensure, tools_folder
 from cli.stack import application, control_plane, daemon, preflight
+from cli.stack.progress import say
 from contract.errors import ChandleryError
 from runtime.families import PREFETCHED
 
@@ -50,11 +51,6 @@ def _ignore_signals() -> None:
         signal.signal(each, lambda *_: None)
 
 
-def _say(*lines: str) -> None:
-    with suppress(OSError):  # The terminal may be gone, which is no reason to leave things running.
-        print(*lines, sep="\n", flush=True)
-
-
 def _run(home: Home, options: Options) -> None:
     daemon.stop(home)
     with home.facts() as facts:
@@ -69,7 +65,7 @@ def _run(home: Home, options: Options) -> None:
         (*((ETCD,) if given else control_plane.TOOLS), KUSTOMIZE, *application.TOOLS, *PREFETCHED)
     )
 
-    _say("Starting…")
+    say("Starting the console…" if given else "Starting the console and its cluster…")
     home.starting_marker.touch()
     with daemon.supervised(home) as stack:
         try:
@@ -86,14 +82,14 @@ def _run(home: Home, options: Options) -> None:
             home.starting_marker.unlink()
             if not given:
                 lines.append(f"kubectl is at {KUBERNETES.program('kubectl')}")
-            _say("", f"Chandlery is ready at {url}", "", *lines, "Press Ctrl-C to stop.")
+            say("", f"Chandlery is ready at {url}", "", *lines, "Press Ctrl-C to stop.")
             bring_up.keep_running(home, stack, admin)
         except KeyboardInterrupt:
-            _say("Stopping…")
+            say("Stopping…")
         finally:
             _ignore_signals()
             home.starting_marker.unlink(missing_ok=True)
-    _say("Stopped.")
+    say("Stopped.")
 
 
 def _plane_name(home: Home, given: Cluster | None) -> str:

@@ -1,0 +1,8 @@
+"""What `chandlery up` tells the terminal."""
+
+from contextlib import suppress
+
+
+def say(*lines: str) -> None:
+    with suppress(OSError):  # The terminal may be gone, which is no reason to leave things running.
+        print(*lines, sep="\n", flush=True)

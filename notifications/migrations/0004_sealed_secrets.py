@@ -19,9 +19,4 @@ class Migration(migrations.Migration):
             name="secret",
             field=accounts.sealing.SealedField(),
         ),
-        migrations.AlterField(
-            model_name="webhook",
-            name="url",
-            field=accounts.sealing.SealedField(),
-        ),
     ]

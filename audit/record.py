@@ -7,10 +7,7 @@ from adapters.kube.results import WriteResult
 from audit.models import Event
 from contract.errors import ChandleryError
 from contract.meta import Json
-from contract.redaction import redacted
-
-# What people typed, which may have a password among its parameters.
-_SPECS = {"before", "after"}
+from contract.redaction import redacted_spec
 
 
 @dataclass(frozen=True)
@@ -83,7 +80,8 @@ def audited(
         raise
     finally:
         event.uid, event.service_uid = entry.uid, entry.service_uid
-        specs = {key: redacted(entry.detail[key]) for key in entry.detail.keys() & _SPECS}
-        event.detail = entry.detail | specs | event.detail
+        specs = entry.detail.keys() & {"before", "after"}
+        entry.detail |= {key: redacted_spec(entry.detail[key]) for key in specs}
+        event.detail = entry.detail | event.detail
         if not origin.dry_run:
             event.save()

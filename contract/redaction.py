@@ -22,5 +22,18 @@ def redacted(value: Any) -> Any:
     return _PASSWORD_IN_URL.sub(_hidden, value) if isinstance(value, str) else value
 
 
+def redacted_spec(value: Any) -> Any:
+    """Only in its free-form parts. Elsewhere a key such as `passwordRef` holds no secret."""
+    if isinstance(value, dict):
+        return {key: _part(key, each) for key, each in value.items()}
+    return list(map(redacted_spec, value)) if isinstance(value, list) else redacted(value)
+
+
+def _part(key: str, value: Any) -> Any:
+    if key == "addKey" and isinstance(value, dict):
+        value = value | dict.fromkeys(value.keys() & {"stringValue", "value"}, REDACTED)
+    return redacted(value) if key == "parameters" else redacted_spec(value)
+
+
 def _hidden(found: re.Match[str]) -> str:
     return f"{found[1]}{REDACTED}@" if found[2] else found[0]

@@ -57,7 +57,8 @@ def schema_problems(schema: str | None, parameters: Json) -> Iterator[Problem]:
 
 @lru_cache(maxsize=8)
 def _validator(schema: str) -> jsonschema_rs.Validator:
-    return jsonschema_rs.validator_for(schema, offline=True, pattern_options=_PATTERNS)
+    """Its messages do not quote the value, which may be a password, since they are recorded."""
+    return jsonschema_rs.validator_for(schema, offline=True, pattern_options=_PATTERNS, mask="It")
 
 
 def _written_out(node: Any, root: Json, values: Iterator[int], depth: int) -> Any:

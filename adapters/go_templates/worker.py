@@ -1,4 +1,4 @@
-"""The process that renders: a line of JSON in, a line out. The only user of gotpl.
+"""The process that renders: a line of JSON in, a line out.
 
 gotpl counts output and steps, but a function can build a huge value in one step. So the kernel
 holds this process to its memory and its processor time.
@@ -15,6 +15,7 @@ from typing import Any
 import gotpl
 from gotpl.funcs.sprig import hermetic_text_func_map
 
+from adapters.go_templates import missing_values
 from adapters.go_templates.limits import MOST_BYTES_OF_MEMORY, MOST_CHARACTERS, MOST_STEPS, SECONDS
 from contract.rules.registry.hosts import to_host
 
@@ -37,7 +38,8 @@ def _functions() -> dict[str, Any]:
     def trunc63(text: str) -> str:
         return text[:63]
 
-    return {**sprig, "toHost": to_host, "trunc63": trunc63, "fromJson": from_json}
+    own = {"toHost": to_host, "trunc63": trunc63, "fromJson": from_json}
+    return {**sprig, **missing_values.mended(sprig), **own}
 
 
 _FUNCTIONS = _functions()

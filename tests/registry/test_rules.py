@@ -254,11 +254,20 @@ def test_only_replace_is_given_an_ignored_field_that_the_template_lacks(
     assert keeping_live_values(desired, live, [path], replacing=True) == {"spec": replaced}
 
 
+@pytest.mark.parametrize("path", ["$.stringData", "$.stringData.p", "$.stringData[*]"])
+def test_ignoring_a_secrets_text_leaves_its_other_keys_to_the_template(path):
+    desired = {"data": {"ca": "new"}, "stringData": {"p": "first"}}
+    live = {"kind": "Secret", "data": {"ca": "old", "p": "rotated"}}
+    kept = keeping_live_values(desired, live, [path], replacing=True)
+    assert (kept["data"], kept.get("stringData", {})) == ({"ca": "new", "p": "rotated"}, {})
+
+
 def condition(type_, status="True", **more):
     return {"conditions": [{"type": type_, "status": status, **more}]}
 
 
 SEEN, SERVICE = {"observedGeneration": 2}, "services.kube-dc.com/v1alpha1 ManagedService"
+ROLLING = SEEN | {"updatedReplicas": 1, "availableReplicas": 1}
 
 
 @pytest.mark.parametrize(
@@ -267,6 +276,9 @@ SEEN, SERVICE = {"observedGeneration": 2}, "services.kube-dc.com/v1alpha1 Manage
         ("apps/v1 Deployment", {"replicas": 0}, SEEN, "Ready"),
         ("apps/v1 Deployment", {"replicas": 0}, {"observedGeneration": 1}, "Progressing"),
         ("apps/v1 Deployment", {}, SEEN | {"availableReplicas": 1}, "Progressing"),
+        ("apps/v1 Deployment", {}, ROLLING | {"replicas": 2}, "Progressing"),
+        ("apps/v1 Deployment", {}, ROLLING | {"replicas": 1}, "Ready"),
+        ("batch/v1 Job", {"completions": 5}, {"succeeded": 1}, "Progressing"),
         ("apps/v1 StatefulSet", {}, SEEN | {"updatedReplicas": 1, "readyReplicas": 1}, "Ready"),
         ("apps/v1 DaemonSet", {}, {"numberReady": 0, "desiredNumberScheduled": 0}, "Progressing"),
         ("apps/v1 DaemonSet", {}, {"numberReady": 2, "desiredNumberScheduled": 2}, "Ready"),

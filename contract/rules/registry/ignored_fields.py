@@ -29,8 +29,6 @@ def keeping_live_values(
 ) -> Json:
     """To leave a field out would remove it, since we were its only owner."""
     kept = deepcopy(desired)
-    if replacing and live.get("kind") == "Secret":
-        paths = [*paths, *(e.replace("stringData", "data", 1) for e in paths if "stringData" in e)]
     compiled = list(filter(None, map(_compiled, paths)))
     if not compiled:
         return kept
@@ -41,6 +39,10 @@ def keeping_live_values(
             holder[last] = deepcopy(in_live[match.parts])
         elif isinstance(holder, dict):
             holder.pop(last, None)
+    if replacing and live.get("kind") == "Secret":
+        # It is stored in `data`, whichever way it was written.
+        moved = (each.replace("stringData", "data", 1) for each in paths if "stringData" in each)
+        compiled += filter(None, (_compiled(f"{e}[*]" if e == "$.data" else e) for e in moved))
     if replacing:
         _add_unmentioned(kept, live, compiled)
     return kept

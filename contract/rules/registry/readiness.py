@@ -45,6 +45,15 @@ def _replicated(live: Json, serving: str) -> Standing:
     return _ready_if(done >= wanted, f"{done} of {wanted} replicas are ready.")
 
 
+def _deployment(live: Json) -> Standing:
+    """The replicas that are available may be the old ones."""
+    standing = _replicated(live, "availableReplicas")
+    replaced = _count(live, "replicas") <= _count(live, "updatedReplicas")
+    return (
+        _ready_if(replaced, "Old replicas are still running.") if standing == _READY else standing
+    )
+
+
 def _daemon_set(live: Json) -> Standing:
     ready, wanted = _count(live, "numberReady"), _count(live, "desiredNumberScheduled")
     return _ready_if(ready >= wanted > 0, f"{ready} of {wanted} pods are ready.")
@@ -53,7 +62,8 @@ def _daemon_set(live: Json) -> Standing:
 def _job(live: Json) -> Standing:
     if _holds(live, "Failed"):
         return State.FAILED, _condition(live, "Failed").get("message") or "The Job has failed."
-    return _ready_if(_holds(live, "Complete") or _count(live, "succeeded"), "It has not finished.")
+    enough = _count(live, "succeeded") >= (value_at(live, "spec.completions") or 1)
+    return _ready_if(_holds(live, "Complete") or enough, "It has not finished.")
 
 
 def _has_address(live: Json) -> bool:
@@ -93,7 +103,7 @@ _CHECKS: dict[tuple[str, str], Callable[[Json], Standing]] = {
         live["spec"].get("type") != "LoadBalancer" or _has_address(live), "It has no address yet."
     ),
     ("apps", "DaemonSet"): _daemon_set,
-    ("apps", "Deployment"): lambda live: _replicated(live, "availableReplicas"),
+    ("apps", "Deployment"): _deployment,
     ("apps", "StatefulSet"): lambda live: _replicated(live, "readyReplicas"),
     ("autoscaling", "HorizontalPodAutoscaler"): lambda live: _ready_if(
         _holds(live, "AbleToScale"), "It cannot scale yet."

@@ -1,0 +1,43 @@
+"""Where gotpl treats a missing value otherwise than Go does."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from gotpl.runtime.sync_vm import _equal
+from gotpl.runtime.values import INVALID, UNTYPED_NIL
+
+
+def mended(sprig: Mapping[str, Any]) -> dict[str, Any]:
+    writers = (f"{to}{kind}Json" for to in ("to", "mustTo") for kind in ("", "Pretty", "Raw"))
+    return {"eq": _eq, "ne": _ne, **{name: _with_nulls(sprig[name]) for name in writers}}
+
+
+def _is_nil(value: object) -> bool:
+    return value is None or value is INVALID or value is UNTYPED_NIL
+
+
+def _eq(first: object, second: object, *more: object) -> bool:
+    return any(
+        _is_nil(first) and _is_nil(each) if _is_nil(first) or _is_nil(each) else _equal(first, each)
+        for each in (second, *more)
+    )
+
+
+def _ne(first: object, second: object) -> bool:
+    return not _eq(first, second)
+
+
+def _with_nulls(write: Callable[[object], object]) -> Callable[[object], object]:
+    # A missing value that is piped in arrives as no argument at all.
+    def written(value: object = None) -> object:
+        return write(_plain(value))
+
+    return written
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, dict):
+        return {key: _plain(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_plain(each) for each in value]
+    return None if _is_nil(value) else value

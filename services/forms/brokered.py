@@ -70,7 +70,7 @@ class BrokeredSettingsForm(SchemaForm, EditForm):
         if choice is None or (service.provisioned and not choice.plan.spec.plan_updatable):
             return
         now, instance = service.spec.plan_ref.name, service.status.brokered
-        options = {now: choice.title}
+        options = {now: choice.title if choice.open else f"{choice.title} (no longer offered)"}
         if instance:  # The way back, after a move that the broker refused.
             options.setdefault(instance.terms.plan_ref, instance.terms.title)
         for each in market.of(choice.offering):

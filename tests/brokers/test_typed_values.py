@@ -5,7 +5,9 @@ import json
 import pytest
 from django import forms
 
+from catalog.brokered import market_of
 from contract.kinds import ManagedService
+from contract.rules.brokers import orders
 from contract.rules.brokers.schemas import tamed
 from mirror.models import Service
 from services.commands.edits import _at_the_broker
@@ -142,3 +144,35 @@ def test_an_order_does_not_seem_to_drop_what_its_preset_sets(pages, limited):
     for typed, wrong in (("1", []), ("", [rate])):
         form = OrderForm(shown.shelf, shown.offer, untouched(shown) | {rate: typed})
         assert list(form.errors) == wrong
+
+
+def movable(**versions):
+    """A broker with one offering, whose plans are at these maintenance versions."""
+    owner = broker("relay")
+    offering, *plans = listed(owner, plans=tuple(versions))
+    for each in plans:
+        version = versions[each["spec"]["externalName"]]
+        each["spec"] |= {"planUpdatable": True, "maintenanceVersion": version}
+    return owner, offering, *plans
+
+
+def test_a_plan_that_was_replaced_under_its_name_can_be_left_for_the_new_one(pages):
+    owner, offering, old, new = movable(small="1.0.0", next="1.0.0")
+    old["status"]["removedFromBrokerCatalog"] = True
+    new["spec"] |= {key: old["spec"][key] for key in ("externalName", "displayName")}
+    pages.put(owner, offering, old, new, catalog.whole(brokered.service("q", owner, offering, old)))
+    assert BrokeredSettingsForm(Service.objects.get(), None).fields["plan"].choices == [
+        ("small", "small (no longer offered)"),
+        (new["metadata"]["name"], "small"),
+    ]
+
+
+@pytest.mark.parametrize(("listed_at", "reached"), [("1.5.0", "1.0.0"), ("2.0.0", "2.0.0")])
+def test_a_version_named_on_an_earlier_plan_is_taken_once_this_one_has_it(
+    pages, listed_at, reached
+):
+    pages.put(*(objects := movable(small=listed_at)))
+    service = brokered.service("q", *objects)
+    terms = service.status.brokered.terms
+    service.spec.engine_version, terms.version_ref, terms.version = "2.0.0", "2.0.0", "1.0.0"
+    assert orders.review(service, market_of("acme-shop")).terms.version == reached

@@ -103,7 +103,9 @@ def review(service: ManagedService, market: Market) -> Update:
     assert current is not None
     before, plan = instance.terms, choice.plan.spec
     moves = choice.plan.name != before.plan.name
-    upgrades = spec.engine_version not in (None, before.version_ref, before.version)
+    # A version that an earlier plan had is asked for again only once this one reaches it.
+    settled = None if before.version_ref == plan.maintenance_version else before.version_ref
+    upgrades = spec.engine_version not in (None, settled, before.version)
     problems = [*_spec_problems(spec), *(_closed(choice) if moves else ())]
     if moves and not current.plan.spec.plan_updatable:
         message = f"The broker moves no service from {before.plan.external_name} to another plan."

@@ -59,6 +59,10 @@ class _StrictLoader(yaml.SafeLoader):
         self._depth -= 1
         return node
 
+    def construct_scalar(self, node: yaml.ScalarNode | yaml.MappingNode) -> str:
+        """JSON spells an emoji as two escapes, which YAML reads as two halves."""
+        return super().construct_scalar(node).encode("utf-16", "surrogatepass").decode("utf-16")
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
         seen = set[str]()
         for key, _ in node.value if isinstance(node, yaml.MappingNode) else ():

@@ -72,7 +72,7 @@ class PostgreSql(Sql):
 class MySql(Sql):
     keys = EVERYWHERE | {"database", "tls", "jdbcUrl"}
     errors = pymysql.Error
-    reading = ("-e", "SELECT word FROM words")
+    reading = ("-e", "SELECT word FROM words WHERE CHAR_LENGTH('🎉') = 1")
     version, ping = "SELECT version()", "SELECT 1"
     setting = (
         {

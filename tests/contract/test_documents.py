@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -53,3 +55,7 @@ def test_yaml_that_json_cannot_hold_is_refused_with_its_cause(text, cause):
 
 def test_keys_and_dates_stay_text():
     assert from_yaml("on: 2026-01-01\n1: 2") == {"on": "2026-01-01", "1": 2}
+
+
+def test_pasted_json_keeps_its_emoji():
+    assert from_yaml(json.dumps({"🌳": ["\ufeffoak 🌳"]})) == {"🌳": ["\ufeffoak 🌳"]}

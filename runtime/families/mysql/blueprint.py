@@ -78,10 +78,11 @@ mysql -h $host -P $port --protocol=TCP -u $username -p \\
 
 def client(program: str, *verifying: str) -> Client:
     place = ["--protocol=TCP", "--host=$host", "--port=$port", "--database=$database"]
+    # A password in ~/.my.cnf would overrule the variable. MariaDB's own character set has no emoji.
+    options = ["--no-defaults", "--default-character-set=utf8mb4"]
     return Client(
         programs=[program],
-        # A password in ~/.my.cnf would overrule the variable.
-        arguments=["--no-defaults", *place, "--user=$username", "--ssl-ca=$ca_file", *verifying],
+        arguments=[*options, *place, "--user=$username", "--ssl-ca=$ca_file", *verifying],
         environment={"MYSQL_PWD": "$password"},
     )
 

@@ -35,13 +35,13 @@ _ALL, _ONE = "/projects/{project}/services", "/projects/{project}/services/{serv
 class ServiceQuery(Paging):
     q: str = Field("", max_length=200)
     """Words to find in its name, project or plan; or its UID."""
-    state: Literal[*STATES] | None = None  # type: ignore[valid-type]
+    state: Literal[*map(str, STATES)] | None = None  # type: ignore[valid-type]
     """A phase, or `Unknown` for those that are stale."""
-    trouble: Literal[*TROUBLES] | None = None  # type: ignore[valid-type]
+    trouble: Literal[*map(str, TROUBLES)] | None = None  # type: ignore[valid-type]
     """Stuck operations, failing backups, near a limit, not observed, or behind the catalog."""
     plan: str = Field("", max_length=253)
     """A plan's name."""
-    sort: Literal[*SORTS] | None = None  # type: ignore[valid-type]
+    sort: Literal[*map(str, SORTS)] | None = None  # type: ignore[valid-type]
     """A minus reverses it."""
 
 

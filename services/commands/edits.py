@@ -53,7 +53,11 @@ def rehearse(actor: Actor, service: Service, edit: Edit) -> Rehearsal:
             " version differs from theirs."
         )
         raise Changed(message, stored)
-    before, patch = ManagedService.parse(stored), merge_patch(portable(stored), edit.wanted)
+    # Or removing the author's last annotation would remove ours with it.
+    wanted = edit.wanted | {"metadata": {"annotations": {}} | edit.wanted["metadata"]}
+    shown = portable(stored)
+    shown["metadata"].setdefault("annotations", {})
+    before, patch = ManagedService.parse(stored), merge_patch(shown, wanted)
     rehearsed = actor.repository.rehearse(before, patch) if patch else stored
     after, blueprint = ManagedService.parse(rehearsed), blueprint_of(service)
     if not (changes := list(differences(portable(stored), portable(rehearsed)))):

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from accounts.models import Token
 from audit.models import Event
+from contract.kinds.service_status import ServicePhase
 from rest import rate, repeats
 from rest.models import Receipt
 from tests.support import catalog, fleet, manifests
@@ -185,3 +186,9 @@ def test_a_key_is_free_again_after_a_refusal_and_is_one_tokens_own(api, pages, m
     assert refusal_in(cancel(api)) == (409, "RequestInProgress")
     Receipt.objects.update(status=200, claimed_at=timezone.now() - timedelta(hours=25))
     assert (repeats.REPLAYED in cancel(api), Receipt.objects.count()) == (False, 1)
+
+
+def test_a_wrong_state_is_answered_with_all_the_right_ones(pages):
+    detail = Caller.of(pages, "tenant")("get", f"{SHOP}/services?state=ready").json()["detail"]
+    assert all(f"'{each}'" in detail for each in ServicePhase)
+    assert "<" not in detail

@@ -230,3 +230,13 @@ def test_only_a_token_that_reads_credentials_passes_them_on(console, api, ledger
         refused = writer(method, f"{LEDGER}/{path}?dry_run=true", body)
         assert (refused.status_code, "“credentials”" in refused.json()["detail"]) == (403, True)
         assert api(method, f"{LEDGER}/{path}?dry_run=true", body).status_code == 200
+
+
+@pytest.mark.parametrize("nothing", [None, " "])
+def test_a_display_name_is_removed_and_other_annotations_stay(api, console, tenant, idle, nothing):
+    service = tenant.named("msvc", idle.rpartition("/")[2])
+    tenant.annotate(service, {"chandlery.internal/changed-by": tenant.subject})
+    assert api("patch", idle, {"displayName": "Café"}).json()["displayName"] == "Café"
+    removed = api("patch", idle, {"displayName": nothing})
+    assert removed.status_code == 200, removed.text
+    assert list(tenant.find(service)["metadata"]["annotations"].values()) == [tenant.subject]

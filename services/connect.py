@@ -122,5 +122,6 @@ def chosen_binding(
         default=None,
     )
     if best is None:
-        raise refusal(Reason.CREDENTIAL_UNAVAILABLE, "This login has no binding. Create one.")
+        message = "This login has no binding. An admin or a developer can add one to the service."
+        raise refusal(Reason.CREDENTIAL_UNAVAILABLE, message)
     return best

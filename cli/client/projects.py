@@ -15,6 +15,12 @@ class Project:
     api: Api
     name: str
 
+    @property
+    def rights(self) -> list[str]:
+        """Empty for staff, who are no members."""
+        own = (each for each in self.api.me["projects"] if each["name"] == self.name)
+        return next((each["rights"] for each in own), [])
+
     def path(self, *steps: str) -> str:
         return path_of("projects", self.name, *steps)
 

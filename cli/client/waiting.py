@@ -31,9 +31,18 @@ def until_ready(project: Project, service: Json, seconds: float) -> Json:
             raise Failure(Exit.FAILED, f"{now['name']} runs on, but an edit was refused. {refusal}")
         if now["activity"] or not (now["ready"] or now["phase"] == "Hibernated"):
             return False
-        return not (now["ready"] and _may_connect(project)) or _delivered(project, now["name"])
+        return not (now["ready"] and "connect" in project.rights) or _delivered(
+            project, now["name"]
+        )
 
     return _stayed(service, _follow(project, "services", service, ended, seconds))
+
+
+def until_delivered(project: Project, service: Json, binding: str, seconds: float) -> None:
+    def ended(now: Json) -> bool:
+        return _delivered(project, now["name"], binding)
+
+    _stayed(service, _follow(project, "services", service, ended, seconds))
 
 
 def until_final(project: Project, operation: Json, seconds: float) -> Json:
@@ -68,12 +77,8 @@ def _refusal(service: Json) -> Json | None:
     return next((each for each in holding if each["type"] == "DeletionRefused"), None)
 
 
-def _may_connect(project: Project) -> bool:
-    return any(each["name"] == project.name for each in project.api.me["projects"])
-
-
-def _delivered(project: Project, name: str) -> bool:
-    bindings = project.every("services", name, "bindings")
+def _delivered(project: Project, name: str, only: str = "") -> bool:
+    bindings = [e for e in project.every("services", name, "bindings") if only in ("", e["name"])]
     if bindings and all(each["reason"] in _NEEDS_A_PERSON for each in bindings):
         message = f"{name} is ready, but has no credential. {bindings[0]['message']}"
         raise Failure(Exit.FAILED, message, bindings[0]["reason"])

@@ -61,9 +61,10 @@ def in_place(
     if value_at(service.spec.parameters, BREAK_GLASS):
         raise invalid_source("Superuser access is on. Turn that off in its settings first.")
     if parameters.get(ENGINE_UID) != service.status.engine_details.get(ENGINE_UID):
-        raise invalid_source(
-            "Its data is not what you saw: engineUID differs.", f"parameters.{ENGINE_UID}"
-        )
+        message = "Its data is not what you saw: engineUID differs."
+        if not parameters.get(ENGINE_UID):
+            message = "Give engineUID, from the service's engineDetails."
+        raise invalid_source(message, f"parameters.{ENGINE_UID}")
     if parameters.get(ACKNOWLEDGED) is not True:
         raise invalid_source(
             "Confirm that everything written since will be lost.", f"parameters.{ACKNOWLEDGED}"

@@ -13,7 +13,7 @@ from contract.names import Annotation, derived_name
 from contract.reasons import Reason
 from mirror import store
 from mirror.models import Service
-from services.manifests import binding_for
+from services.manifests import binding_for, name_for
 from services.queries import bindings_of
 
 _URLS = ("uri", "jdbcUrl", "httpsUrl")
@@ -101,23 +101,21 @@ def create_credential(actor: Actor, service: Service, role: str = "") -> None:
 
 
 def bind(actor: Actor, entry: Entry, service: ManagedService, role: str) -> None:
-    repository, binding = actor.repository, binding_for(service, role)
-    asker: dict[str, str] = {Annotation.REQUESTED_BY: actor.user.subject}
-    binding.metadata.annotations = asker
-    clear_leftover(actor, entry, service, binding)
-    try:
-        store.write_through(entry.wrote(repository.create(binding)))
-        return
-    except AlreadyExists:
-        existing = ServiceBinding.parse(repository.fetch(binding))
-    own = existing.spec.service_ref.name == service.name and not existing.deleting
-    same_login = existing.spec.role == role and not existing.spec.secret_transforms
-    if own and same_login and existing.service_uid in (None, service.uid):
-        return
-    binding = binding_for(service, role, derived_name(binding.name, service.uid))
-    binding.metadata.annotations = asker
-    with suppress(AlreadyExists):
-        store.write_through(entry.wrote(repository.create(binding)))
+    usual = name_for(service, role)
+    for name in (usual, derived_name(usual, service.uid)):
+        binding = binding_for(service, role, name)
+        binding.metadata.annotations = {Annotation.REQUESTED_BY.value: actor.user.subject}
+        clear_leftover(actor, entry, service, binding)
+        with suppress(AlreadyExists):
+            store.write_through(entry.wrote(actor.repository.create(binding)))
+            return
+        existing = ServiceBinding.parse(actor.repository.fetch(binding))
+        own = existing.spec.service_ref.name == service.name and not existing.deleting
+        same_login = existing.spec.role == role and not existing.spec.secret_transforms
+        if own and same_login and existing.service_uid in (None, service.uid):
+            return
+    message = f"The binding {usual} is another's, or is still being removed. Add one by name."
+    raise refusal(Reason.NAME_TAKEN, message)
 
 
 def clear_leftover(

@@ -109,6 +109,7 @@ def test_an_upgraded_service_can_be_restored_on_a_plan_that_starts_on_the_older_
     ("changes", "cause"),
     [
         ({"engineUID": "earlier"}, "engineUID differs"),
+        ({"engineUID": ""}, "Give engineUID"),
         ({"acknowledgeDataLoss": False}, "Confirm"),
         ({"targetTime": "2026-01-01T00:00:00Z"}, "not both"),
         ({"backupID": "anothers"}, "no such backup"),

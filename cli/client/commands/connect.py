@@ -14,6 +14,9 @@ from cli.client.json_files import Json
 from cli.client.options import InProject, ServiceName
 from cli.client.projects import Project, open_project
 from cli.client.terminal import Format, done, emit, say, text
+from cli.client.waiting import until_delivered
+
+_DELIVERY_SECONDS = 120
 
 Role = Annotated[
     str, typer.Option("--role", metavar="ROLE", help="Which login. Default: the most capable.")
@@ -97,10 +100,26 @@ def _privately(path: str, flags: int) -> int:
 
 def _reveal(here: Project, service: Json, **choice: str) -> Json:
     name = service["name"]
+    path = here.path("services", name, "credential")
     try:
-        return here.api.send("POST", here.path("services", name, "credential"), None, **choice)
+        return here.api.send("POST", path, None, **choice)
     except Failure as failure:
-        if failure.code is not Exit.REFUSED or service["ready"]:
+        if failure.code is not Exit.REFUSED:
             raise
-        message = f"{name} is not ready: {service['message']} `describe {name} --wait` follows it."
-        raise Failure(Exit.REFUSED, message, failure.reason) from failure
+        if not service["ready"]:
+            hint = f"`describe {name} --wait` follows it."
+            message = f"{name} is not ready: {service['message']} {hint}"
+            raise Failure(Exit.REFUSED, message, failure.reason) from failure
+        unbound = failure.reason == "CredentialUnavailable" and not choice.get("binding")
+        if not (unbound and "manage" in here.rights):
+            raise
+    _bind(here, service, choice["role"])
+    return here.api.send("POST", path, None, **choice)
+
+
+def _bind(here: Project, service: Json, role: str) -> None:
+    """A restored service has no binding yet, and a new one has only its first login's."""
+    wanted = {"name": f"{service['name']}-{role or 'login'}"} | ({"role": role} if role else {})
+    made = here.api.send("POST", here.path("services", service["name"], "bindings"), wanted)
+    done(f"Made the binding {made['name']}, since this login had none.")
+    until_delivered(here, service, made["name"], _DELIVERY_SECONDS)

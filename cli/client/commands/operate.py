@@ -11,6 +11,7 @@ from cli.client.terminal import Format, confirm_by_name, done, emit, facts, sugg
 from cli.client.waiting import until_final
 from cli.client.wording import hyphenated, operation_name
 
+_IN_PLACE = "RestoreInPlace"
 # The API takes this one at a backup's address, with no schema of its own.
 _RESTORE = "RestoreToNew"
 _OF_RESTORE = {
@@ -64,6 +65,8 @@ def operate(
     if offered is None:
         raise missing(f"operation of {name}", operation, list(by_name))
     given = read_parameters(_schema_of(offered), pairs or (), parameters)
+    if offered["type"] == _IN_PLACE:
+        given = _in_place(here, service, given)
     if offered["type"] == _RESTORE:
         path, body = _restore(here, service, given | {"reason": reason}, in_window)
     else:
@@ -98,7 +101,17 @@ def operate(
 
 
 def _schema_of(offered: Json) -> Json:
-    return _OF_RESTORE if offered["type"] == _RESTORE else dict(offered["parameters"])
+    schema = dict(offered["parameters"])
+    if offered["type"] == _IN_PLACE:
+        schema["properties"] = {"backup": {"type": "string"}} | schema["properties"]
+    return _OF_RESTORE if offered["type"] == _RESTORE else schema
+
+
+def _in_place(here: Project, service: Json, given: Json) -> Json:
+    """`describe` shows a backup's name, and neither of the IDs that the API asks for."""
+    if backup := given.pop("backup", None):
+        given["backupID"] = here.api.get(here.path("backups", str(backup)))["backupID"]
+    return {"engineUID": service["engineDetails"].get("engineUID")} | given
 
 
 def _restore(here: Project, service: Json, given: Json, in_window: bool) -> tuple[str, Json]:

@@ -75,6 +75,11 @@ def test_a_database_is_ordered_used_changed_and_deleted(stack, admin, name, tmp_
     login = {"uri": values["DB_URI"], "ca.crt": values["DB_CA_CRT"]}
     assert postgres.attempt(login, "CREATE TABLE sold AS SELECT 'rope' AS what").returncode == 0
 
+    assert (
+        json.loads(tenant("env", name, "--role=readonly", "-o", "json"))["username"] == "readonly"
+    )
+    assert f"Made the binding {name}-readonly" in tenant.said
+
     script = "SELECT what, ssl FROM sold, pg_stat_ssl WHERE pid = pg_backend_pid();\n"
     script += "\\! echo $PGSSLMODE $PGSSLROOTCERT; xargs -0 < /proc/$PPID/cmdline"
     row, settings, argv = tenant("connect", name, "--", "-XAt", typed=script).splitlines()
@@ -160,3 +165,22 @@ def test_a_brokered_service_is_ordered_and_its_broker_refuses_to_delete_it(
         # It had made the binding before it said no, and removes no instance that has one.
         for each in market.broker.instances.values():
             each.bindings.clear()
+
+
+@pytest.mark.long
+def test_a_database_is_restored_both_ways_and_its_copy_is_connected_to(
+    stack, admin, name, tmp_path
+):
+    tenant = Terminal(stack, "tenant", tmp_path)
+    tenant("create", name, "--plan", "postgresql-development", "--wait")
+    tenant("connect", name, "--", "-c", "CREATE TABLE sold AS SELECT 'rope' AS what")
+    tenant("operate", name, "backup", "--wait")
+    backup = eventually(lambda: json.loads(tenant("describe", name, "-o", "json"))["lastBackup"])
+    in_place = ("restore-in-place", f"backup={backup['name']}", "acknowledgeDataLoss=true")
+    tenant("operate", name, *in_place, "--dry-run")
+    try:
+        tenant("operate", name, "restore-to-new", f"name={name}-copy", "--wait")
+        tenant("describe", f"{name}-copy", "--wait")
+        assert tenant("connect", f"{name}-copy", "--", "-XAtc", "TABLE sold") == "rope\n"
+    finally:
+        admin.destroy(manifests.service(f"{name}-copy"))

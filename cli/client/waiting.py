@@ -31,9 +31,8 @@ def until_ready(project: Project, service: Json, seconds: float) -> Json:
             raise Failure(Exit.FAILED, f"{now['name']} runs on, but an edit was refused. {refusal}")
         if now["activity"] or not (now["ready"] or now["phase"] == "Hibernated"):
             return False
-        return not (now["ready"] and "connect" in project.rights) or _delivered(
-            project, now["name"]
-        )
+        connects = now["ready"] and "connect" in project.rights
+        return not connects or _delivered(project, now["name"])
 
     return _stayed(service, _follow(project, "services", service, ended, seconds))
 
@@ -79,10 +78,12 @@ def _refusal(service: Json) -> Json | None:
 
 def _delivered(project: Project, name: str, only: str = "") -> bool:
     bindings = [e for e in project.every("services", name, "bindings") if only in ("", e["name"])]
-    if bindings and all(each["reason"] in _NEEDS_A_PERSON for each in bindings):
+    if not bindings or any(each["delivered"] for each in bindings):
+        return True
+    if all(each["reason"] in _NEEDS_A_PERSON for each in bindings):
         message = f"{name} is ready, but has no credential. {bindings[0]['message']}"
         raise Failure(Exit.FAILED, message, bindings[0]["reason"])
-    return not bindings or any(each["delivered"] for each in bindings)
+    return False
 
 
 def _stayed(first: Json, last: Json | None) -> Json:

@@ -262,6 +262,11 @@ def test_ignoring_a_secrets_text_leaves_its_other_keys_to_the_template(path):
     assert (kept["data"], kept.get("stringData", {})) == ({"ca": "new", "p": "rotated"}, {})
 
 
+def test_an_index_names_no_key_of_a_map():
+    desired, live = {"ports": {"0": {"a": 1}}}, {"ports": {"0": {"a": 2}}}
+    assert keeping_live_values(desired, live, ["$.ports[0].a"], replacing=True) == desired
+
+
 def condition(type_, status="True", **more):
     return {"conditions": [{"type": type_, "status": status, **more}]}
 

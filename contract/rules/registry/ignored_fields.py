@@ -34,8 +34,8 @@ def keeping_live_values(
         return kept
     in_live, in_kept = dict(_twins(desired, live)), dict(_twins(desired, kept))
     for match in (each for path in compiled for each in path.finditer(desired)):
-        holder, last = in_kept[match.parts[:-1]], match.parts[-1]
-        if match.parts in in_live:
+        holder, last = in_kept.get(match.parts[:-1]), match.parts[-1]
+        if holder is not None and match.parts in in_live:
             holder[last] = deepcopy(in_live[match.parts])
         elif isinstance(holder, dict):
             holder.pop(last, None)

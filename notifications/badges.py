@@ -9,14 +9,20 @@ _NEWS = {
     "operation.expiring": Badge("Expiring", "hourglass", "warn"),
     "operation.approved": Badge("Approved", "thumbs-up", "good"),
     "operation.rejected": Badge("Rejected", "circle-x", "bad"),
+    "operation.withdrawn": Badge("Withdrawn", "ban", "muted"),
     "operation.expired": Badge("Expired", "timer-off", "muted"),
     "operation.commented": Badge("Comment", "message-square", "busy"),
     "operation.finished": Badge("Finished", "circle-check", "good"),
     "operation.failed": Badge("Failed", "octagon-alert", "bad"),
     "service.degraded": Badge("Degraded", "triangle-alert", "warn"),
     "backup.failed": Badge("Failed", "database-backup", "bad"),
+    "drill.failed": Badge("Failed", "database-backup", "bad"),
+    "service.near-limit": Badge("Near a limit", "gauge", "warn"),
+    "registry.removals-held": Badge("Held", "hand", "warn"),
+    "registry.sync-failing": Badge("Failing", "octagon-alert", "bad"),
     TEST: Badge("Test", "send", "muted"),
 }
+_OTHER_NEWS = Badge("News", "bell", "muted")
 _DELIVERIES: dict[str, Badge] = {
     State.WAITING: Badge("Queued", "clock", "muted"),
     State.SENDING: Badge("Sending", "loader-circle", "busy"),
@@ -27,7 +33,7 @@ _DELIVERIES: dict[str, Badge] = {
 
 
 def of_news(news: News) -> Badge:
-    return _NEWS[news.type]
+    return _NEWS.get(news.type, _OTHER_NEWS)
 
 
 def of_delivery(delivery: Delivery) -> Badge:

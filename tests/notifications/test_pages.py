@@ -7,9 +7,10 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
-from notifications.models import Notice
+from notifications.models import News, Notice
 from notifications.queries import unread_count
 from tests.notifications.happenings import webhook, work
+from tests.support.stack import CHECKOUT
 
 INBOX, CHOICES = reverse("notifications:list"), reverse("notifications:choices")
 
@@ -27,6 +28,19 @@ def test_following_a_notice_reads_it_and_opens_the_page_for_one_s_role(orders):
         assert client.get(link).url == reverse(route, args=where)
         assert unread_count(person) == before - 1
         assert link not in client.get(INBOX, {"show": "unread"}).text
+
+
+def test_the_bell_marks_every_type_that_the_manual_lists_and_survives_another(orders):
+    table = (CHECKOUT / "docs/notifications.md").read_text().partition("| `type` |")[2]
+    types = re.findall(r"`([a-z]+\.[a-z-]+)`", table.partition("\n\n")[0])
+    assert {"operation.waiting", "registry.sync-failing"} < set(types)
+    orders.ask()
+    work()
+    client, marks = orders.pages.client("provider"), {}
+    for type_ in (*types, "another.kind"):
+        News.objects.update(type=type_)
+        [(_, marks[type_])] = client.get(INBOX).context["rows"]
+    assert marks.pop("another.kind") not in marks.values()
 
 
 def test_marking_all_as_read_spares_what_came_since_and_what_is_others(orders):

@@ -88,6 +88,7 @@ def test_admins_are_told_once_of_each_hold_and_each_run_of_failures(pages, recei
     assert [(each.to, f"{HERE}/registries/crm/" in each.body) for each in mailoutbox] == [
         (["tenant@demo.example"], True)
     ] * 2
+    assert "Removals held" in pages.client("tenant").get("/notifications/").text
     held_call, failing_call = (call.json for call in receiver.calls)
     assert (held_call["type"], held_call["data"]["count"]) == ("registry.removals-held", 4)
     assert (failing_call["type"], failing_call["data"]["message"]) == (

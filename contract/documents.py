@@ -1,6 +1,7 @@
 """Manifests as YAML text."""
 
 import json
+import re
 from collections.abc import Hashable, Iterable
 from typing import Any
 
@@ -12,11 +13,25 @@ from contract.reasons import Reason
 
 MOST_CHARACTERS = 50_000
 _MOST_DEPTH = 16
+# PyYAML leaves these bare, and kubectl then reads a boolean or a number.
+_NOT_TEXT_IN_GO = re.compile(
+    r"[yYnN]|[-+]?(0[oOxXbB][0-9a-fA-F_]+|[0-9_]+|([0-9_]+(\.[0-9_]*)?|\.[0-9_]+)[eE][-+]?[0-9_]+)"
+    r"|[-+]\.[0-9_]+"
+)
 
 
 class _PlainDumper(yaml.SafeDumper):
     def ignore_aliases(self, data: object) -> bool:
         return True
+
+    def represent_text(self, text: str) -> yaml.ScalarNode:
+        style = "|" if "\n" in text else None
+        if _NOT_TEXT_IN_GO.fullmatch(text) or re.search("[\x85\u2028\u2029]", text):
+            style = '"'
+        return self.represent_scalar(self.DEFAULT_SCALAR_TAG, text, style)
+
+
+_PlainDumper.add_representer(str, _PlainDumper.represent_text)
 
 
 def to_yaml(manifests: Iterable[Json]) -> str:

@@ -1,9 +1,11 @@
 import json
+import subprocess
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from adapters.tools import KUBERNETES, ensure
 from contract.documents import from_yaml, to_yaml
 from contract.errors import Refused
 from contract.rules.differences import merge_patch
@@ -59,3 +61,18 @@ def test_keys_and_dates_stay_text():
 
 def test_pasted_json_keeps_its_emoji():
     assert from_yaml(json.dumps({"🌳": ["\ufeffoak 🌳"]})) == {"🌳": ["\ufeffoak 🌳"]}
+
+
+def test_lines_are_shown_as_lines():
+    assert to_yaml([{"conf": "a = 1\nb = 2\n"}]) == "conf: |\n  a = 1\n  b = 2\n"
+
+
+def test_kubectl_reads_every_text_as_that_text():
+    words = "y Y n N no 1e3 1E-3 .5e1 1.e3 -.5 08 0o17 0X1f 0b1 1_0 010 17.10 1:30 ~ 2026-01-01"
+    lines = ["a\n", " a\n\n", "a \nb", "\ta\n", "\n", "a\r\nb", "a\x85b\n", "a\u2028\nb", "🌳\n#"]
+    data = {each: each for each in words.split()} | dict(zip("abcdefghi", lines, strict=True))
+    shown = to_yaml([{"apiVersion": "v1", "kind": "A", "metadata": {"name": "a"}, "data": data}])
+    ensure([KUBERNETES])
+    command = [KUBERNETES.program("kubectl"), "label", "--local", "-f-", "-ojson", "a=b"]
+    read = subprocess.check_output(command, input=shown, encoding="utf-8")
+    assert json.loads(read)["data"] == from_yaml(shown)["data"] == data

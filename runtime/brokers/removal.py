@@ -48,10 +48,9 @@ def step(dealing: Dealing) -> None:
     reason, message = Reason.DELETING, "Waiting for the broker."
     if not (dealing.removing or is_due(context, service)):
         reason = Reason.DELETION_CONFIRMATION_NEEDED
-        message = (
-            f"Nothing is removed until {Annotation.CONFIRM_DELETE} is set to {service.name},"
-            " and deletionPolicy to Delete."
-        )
+        deletes = service.spec.deletion_policy is DeletionPolicy.DELETE
+        message = f"Nothing is removed until {Annotation.CONFIRM_DELETE} is set to {service.name}"
+        message += "." if deletes else ", and deletionPolicy to Delete."
     else:
         if not (bound or dealing.removing):
             dealing.remove(dealing.requester())

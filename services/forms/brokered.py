@@ -17,7 +17,7 @@ from contract.meta import Json, put_at
 from contract.names import Annotation
 from contract.rules.brokers import orders
 from contract.rules.brokers.market import Choice, Market
-from contract.rules.differences import Change
+from contract.rules.differences import Change, differences
 from mirror.models import Service
 from services.commands import access
 from services.commands.edits import Rehearsal
@@ -91,9 +91,14 @@ class BrokeredSettingsForm(SchemaForm, EditForm):
         return {title: fields for title, fields in sections.items() if fields}
 
     def changes(self, rehearsal: Rehearsal) -> list[Change]:
+        # What a preset has set is in force, but in no spec.
+        in_force = differences({"spec": {"parameters": self._in_force}}, {})
+        had = {each.label: each.before for each in in_force}
         return [
             replace(
-                each, label=_LABELS.get(each.label, each.label.removeprefix("spec.parameters."))
+                each,
+                label=_LABELS.get(each.label, each.label.removeprefix("spec.parameters.")),
+                before=had.get(each.label, each.before),
             )
             for each in rehearsal.changes
         ]

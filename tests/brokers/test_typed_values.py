@@ -9,8 +9,9 @@ from catalog.brokered import market_of
 from contract.kinds import ManagedService
 from contract.rules.brokers import orders
 from contract.rules.brokers.schemas import tamed
+from contract.rules.differences import ABSENT, Change
 from mirror.models import Service
-from services.commands.edits import _at_the_broker
+from services.commands.edits import Rehearsal, _at_the_broker
 from services.forms.brokered import BrokeredSettingsForm
 from services.forms.order import OrderForm
 from tests.brokers.test_pages import filled
@@ -129,6 +130,12 @@ def test_settings_show_a_group_as_the_broker_has_it_and_leave_it_alone(limited):
     form = BrokeredSettingsForm(limited, untouched(shown))
     assert form.is_valid()
     assert form.wanted()["spec"]["parameters"] == {"limits": {"burst": 2}}
+
+
+def test_the_review_of_a_presets_parameter_begins_from_the_presets_value(limited):
+    rehearsal = Rehearsal({}, {}, [Change("spec.parameters.limits.rate", ABSENT, "5")], [])
+    shown = BrokeredSettingsForm(limited, None).changes(rehearsal)
+    assert shown == [Change("limits.rate", "1", "5")]
 
 
 def test_an_edit_says_that_the_broker_keeps_what_is_taken_out_of_a_group(limited):

@@ -1,12 +1,13 @@
 import os
 import re
 import signal
+import time
 
 import pytest
 
 from tests.support import manifests, postgres
 from tests.support.kubectl import at
-from tests.support.waiting import eventually
+from tests.support.waiting import PATIENCE_SECONDS, eventually
 
 STARTED = "SELECT extract(epoch FROM pg_postmaster_start_time())"
 
@@ -168,3 +169,32 @@ def test_a_hibernated_service_is_woken_for_its_final_backup(single):
     assert ("Final", "Completed") in [
         (b["spec"]["origin"], b["status"]["backup"]["phase"]) for b in backups
     ]
+
+
+@pytest.mark.long
+def test_a_new_service_is_not_ready_while_its_patroni_has_not_finished_making_it(
+    tenant, stack, create_service
+):
+    service, deadline = create_service(), time.monotonic() + PATIENCE_SECONDS
+    [folder] = eventually(lambda: stack.files_of(service))
+    eventually((folder / "member-1/data").exists)
+    patroni = stack.processes(f"{folder.name}/config/member-1")
+    # No pause between looks: Patroni finishes a moment after PostgreSQL starts.
+    while not (folder / "member-1/data/postmaster.opts").exists():
+        assert time.monotonic() < deadline
+    try:
+        for each in patroni:
+            each.suspend()
+        stored = tenant.until(
+            service, lambda s: "Patroni" in message_of(s) or s["status"]["phase"] == "Ready"
+        )
+        assert stored["status"]["phase"] == "Provisioning"
+    finally:
+        for each in patroni:
+            each.resume()
+    backup = manifests.operation(tenant.until_phase(service, "Ready"), "Backup")
+    tenant.until_phase(tenant.create(backup), "Succeeded")
+
+
+def message_of(service):
+    return manifests.condition(service, "Ready").get("message", "")

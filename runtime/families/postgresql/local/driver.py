@@ -101,6 +101,10 @@ class LocalDriver(LeftToTheController):
             missing = rollout.step(layout, leader)
         if not missing and not engine.provisioned:
             logins.set_up(layout)
+            # PostgreSQL answers first. Until then Patroni needs its `bootstrap` settings, and
+            # would discard the data if anything failed.
+            if not patroni_api.has_leader(layout, 1):
+                missing = "Waiting for Patroni to finish the new cluster."
         allowed = engine.plan.credentials.allow_existing_users
         if primary and not missing and primary.owner_makes_logins != allowed:
             logins.let_owner_make_logins(layout, allowed)

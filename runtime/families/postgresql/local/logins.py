@@ -36,10 +36,11 @@ def _writing(layout: Layout) -> Iterator[Connection]:
     with connect(layout) as connection:
         if not _exists(
             connection,
-            "SELECT WHERE current_setting('synchronous_standby_names') = ''"
-            " OR EXISTS (SELECT FROM pg_stat_replication WHERE sync_state IN ('sync', 'quorum'))",
+            "SELECT WHERE NOT pg_is_in_recovery()"
+            " AND (current_setting('synchronous_standby_names') = ''"
+            " OR EXISTS (SELECT FROM pg_stat_replication WHERE sync_state IN ('sync', 'quorum')))",
         ):
-            raise psycopg.OperationalError("No synchronous replica streams.")
+            raise psycopg.OperationalError("It is no primary, or no synchronous replica streams.")
         yield connection
 
 

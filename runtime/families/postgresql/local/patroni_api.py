@@ -17,6 +17,11 @@ def state_of(layout: Layout, ordinal: int) -> Json:
     return _get(layout, ordinal, "health")
 
 
+def has_leader(layout: Layout, ordinal: int) -> bool:
+    told = state_of(layout, ordinal)
+    return bool(told) and not told.get("cluster_unlocked")
+
+
 def replica_position(layout: Layout, ordinal: int) -> int:
     """How much WAL it holds, or 0 if it does not say. Either count may be the greater."""
     wal = state_of(layout, ordinal).get("xlog", {})

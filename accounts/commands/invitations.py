@@ -92,6 +92,12 @@ def accept_as_newcomer(origin: Origin, invitation: Invitation, password: str, na
     return user
 
 
+def is_gone(invitation: Invitation) -> bool:
+    """Waits for an acceptance under way, which makes the account first."""
+    with one_at_a_time():
+        return not Invitation.objects.filter(nonce=invitation.nonce).exists()
+
+
 def check_invitable(invitation: Invitation) -> None:
     user, organization = user_with(invitation.email), invitation.organization
     if user is None:

@@ -90,8 +90,10 @@ def invitation(request: HttpRequest, token: str) -> HttpResponse:
     if step in ("create", "accept") and form.is_valid():
         with form.showing_refusals():
             return _accept(request, found, form)
-        if invitation_with(token) is None:
-            return _sent_twice(request)
+    if form.is_bound:
+        with form.showing_refusals():
+            if invitations.is_gone(found):
+                return _sent_twice(request)
     context = {"invitation": found, "step": step, **entrances()}
     return render_form(request, "people/invitation.html", form, context)
 

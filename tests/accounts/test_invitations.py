@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 
 import pytest
@@ -5,7 +6,12 @@ from django.core import mail
 from django.test import Client
 from django.utils import timezone
 
+from accounts.commands import invitations
+from accounts.commands.lock import one_at_a_time
+from accounts.commands.users import create_user
 from accounts.models import Invitation, Letter, Membership, Organization, Role, User
+from audit.models import Event
+from audit.record import Origin
 from tests.support.signing_in import PASSWORD
 from tests.support.together import together
 
@@ -32,6 +38,20 @@ def test_an_invitation_sent_and_accepted_twice_makes_one_member(tenancy, mailed)
     assert entered.client.get(entered.url).status_code == 200
     assert Membership.objects.get(user__email=NEWCOMER).role == "developer"
     assert Client().get(link).status_code == 404
+
+
+def test_a_second_click_between_the_account_and_its_role_is_led_on(tenancy, mailed):
+    invite(tenancy.admin, NEWCOMER, tenancy.slug, tenancy.namespace)
+    [link] = mailed()
+    origin = Origin(NEWCOMER, Event.Door.CONSOLE)
+    with ThreadPoolExecutor(1) as pool, one_at_a_time():
+        user = create_user(origin, NEWCOMER, PASSWORD)
+        second = pool.submit(together, partial(Client().post, link, {"password": PASSWORD}))
+        wait([second], timeout=1)
+        invitations.accept(origin, Invitation.objects.get(email=NEWCOMER), user)
+    [late] = second.result()
+    assert late.status_code == 302
+    assert "If you have just accepted it, sign in." in late.client.get(late.url).text
 
 
 def test_a_link_opens_no_existing_account_and_serves_nobody_else(tenancy, as_demo, mailed):

@@ -65,6 +65,8 @@ class Observation:
     """Why one of the other endpoints cannot serve."""
     claim: str = ""
     """Which of the engine's objects somebody else has laid claim to, and how."""
+    at_connection_limit: bool = False
+    """The engine serves, but tenants have used every connection that they may open."""
 
 
 @dataclass(frozen=True)

@@ -170,6 +170,7 @@ class ServerDriver(WithoutArchive, LeftToTheController):
             layout.details(sight.members) | facts,
             serving=serving,
             missing=sight.missing,
+            at_connection_limit=sight.at_connection_limit,
         )
 
     def _keep_logins(self, layout: Layout) -> None:

@@ -35,6 +35,7 @@ class Sight:
     members: list[Member] = field(default_factory=list)
     """Empty if it has only the one that answered."""
     missing: str = ""
+    at_connection_limit: bool = False
 
 
 class Server(ABC):

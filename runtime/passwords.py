@@ -7,9 +7,12 @@ from datetime import datetime
 from contract.kinds.service_status import Credential
 
 # `role` lists an added login among the service's credentials, and `holder` is its object's UID.
+# `next`, `previous` and `set-on` belong to rotation: see runtime/reconcile/rotation.py.
 _FACTS = (
     "password",
     "next",
+    "previous",
+    "set-on",
     "version",
     "rotated-at",
     "role",
@@ -37,6 +40,17 @@ def forgetting(role: str) -> dict[str, None]:
     return {key_of(role, fact): None for fact in _FACTS}
 
 
+def for_engine(values: Mapping[str, str], role: str) -> tuple[str, str | None]:
+    """The password that the engine should have, and the one that a rotation is replacing.
+
+    An engine that can hold two passwords for one login accepts both.
+    """
+    stored, pending = values[key_of(role)], values.get(key_of(role, "next"))
+    if pending and pending != stored:
+        return pending, stored
+    return stored, values.get(key_of(role, "previous"))
+
+
 def describe(values: Mapping[str, str], role: str, username: str) -> Credential:
     at = values.get(key_of(role, "rotated-at"))
     return Credential(
@@ -54,4 +68,5 @@ def added_logins(values: Mapping[str, str]) -> list[Credential]:
 
 
 def every_password(values: Mapping[str, str]) -> list[str]:
-    return [each for key, each in values.items() if each and key.endswith(("-password", "-next"))]
+    endings = ("-password", "-next", "-previous")
+    return [each for key, each in values.items() if each and key.endswith(endings)]

@@ -1,11 +1,7 @@
-"""The new password is stored before the engine has it, and delivered only once it has worked."""
+"""Begins a password rotation and reports its progress. `reconcile/rotation.py` does the rest."""
 
-from contextlib import suppress
-
-from contract.errors import Refused, refusal
-from contract.kinds import ServiceBinding
+from contract.errors import refusal
 from contract.kinds.service_status import Credential
-from contract.meta import utc_now
 from contract.quantities import show_count
 from contract.reasons import Reason
 from contract.rules.preconditions import ROLE
@@ -14,9 +10,13 @@ from runtime import passwords
 from runtime.operations.steps import Step
 from runtime.operations.turn import Runner, Turn, running, succeeded
 from runtime.passwords import key_of
-from runtime.reconcile.engine_secret import store_values
+from runtime.reconcile import rotation
 
 _VERSION = "credentialVersion"
+_SETTING = (
+    "Waiting for the engine to confirm the new password. The bound Secrets get it as soon as it"
+    " does, even if that is after this operation's deadline."
+)
 
 
 class RotateCredentials(Runner):
@@ -28,29 +28,22 @@ class RotateCredentials(Runner):
         }
 
     def step(self, turn: Turn) -> Standing:
-        credential, version = _credential(turn), int(turn.operation.status.result[_VERSION])
-        if credential.version < version:
-            _rotate(turn, credential, version)
-            return running("Setting the new password, and logging in with it.", Step.SET_PASSWORD)
-        bound = [
-            each.status.credential_version
-            for each in turn.context.store.under(ServiceBinding, turn.key)
-            if each.spec.role == credential.role and each.delivered and not each.deleting
-        ]
-        if any(each != version for each in bound):
+        context, service, engine = turn.context, turn.service, turn.engine
+        login, version = _credential(turn), int(turn.operation.status.result[_VERSION])
+        if login.version < version:
+            if engine.secrets.get(key_of(login.role, "next")):
+                rotation.set_pending(context, service, engine, login)
+            elif not engine.secrets.get(key_of(login.role, "previous")):
+                rotation.begin(context, service, engine, login)
+            return running(_SETTING, Step.SET_PASSWORD)
+        bound = rotation.bindings_of(context, service, login.role)
+        if any(each.status.credential_version != login.version for each in bound):
             return running("Rewriting the bound Secrets.", Step.DELIVER)
+        if rotation.is_under_way(engine, login.role):
+            return running("Removing the old password.", Step.DELIVER)
         return succeeded(
-            f"{credential.username} has a new password, now in {show_count(len(bound), 'Secret')}."
+            f"{login.username} has a new password, now in {show_count(len(bound), 'Secret')}."
         )
-
-    def give_up(self, turn: Turn) -> bool:
-        """The engine may have the new password while the Secrets still have the old."""
-        with suppress(Refused):
-            credential = _credential(turn)
-            store_values(turn.context, turn.service, {key_of(credential.role, "next"): None})
-            if earlier := turn.engine.secrets.get(key_of(credential.role)):
-                turn.driver.set_password(turn.engine, credential, earlier)
-        return True
 
 
 def _credential(turn: Turn) -> Credential:
@@ -59,21 +52,3 @@ def _credential(turn: Turn) -> Credential:
         if each.role == role:
             return passwords.describe(turn.engine.secrets, role, each.username)
     raise refusal(Reason.PREFLIGHT_FAILED, "Its login was removed meanwhile.")
-
-
-def _rotate(turn: Turn, credential: Credential, version: int) -> None:
-    role = credential.role
-    coming = turn.engine.secrets.get(key_of(role, "next"))
-    if not coming:
-        coming = passwords.generate()
-        store_values(turn.context, turn.service, {key_of(role, "next"): coming})
-    if turn.driver.set_password(turn.engine, credential, coming):
-        facts = {
-            "password": coming,
-            "next": "",
-            "version": str(version),
-            "rotated-at": utc_now().isoformat(),
-        }
-        store_values(
-            turn.context, turn.service, {key_of(role, fact): value for fact, value in facts.items()}
-        )

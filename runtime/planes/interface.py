@@ -177,7 +177,11 @@ class Driver(Protocol):
         """Asks once. Whether it took effect shows in the next observation."""
 
     def set_password(self, engine: Engine, credential: Credential, password: str) -> bool:
-        """True once a login with it has worked. `Refused` if the login is unfit for that."""
+        """True once the engine has confirmed it, even if tenants have no connection left.
+
+        After False the engine may have it or not. `Refused` if the login cannot be managed, and
+        then this call has changed nothing.
+        """
 
     def set_user(self, engine: Engine, username: str, password: str, access: Access) -> bool:
         """Makes or mends the login. False while it cannot; `Refused` if the name is taken."""

@@ -10,7 +10,7 @@ from contract.rules.logins import endpoint_of
 from runtime import passwords
 from runtime.cache import Key
 from runtime.context import Context
-from runtime.reconcile import handover
+from runtime.reconcile import handover, rotation
 from runtime.reconcile.engine_secret import engine_of
 
 
@@ -44,7 +44,8 @@ def attach(binding: ServiceBinding, service: ManagedService | None) -> ManagedSe
 
 def _deliver(context: Context, binding: ServiceBinding, service: ManagedService) -> None:
     credential, endpoint = _choose(context, binding, service)
-    if service.deleting:
+    # A rotation that was under way is still delivered, since the engine may be kept.
+    if service.deleting and not rotation.awaits_delivery(context, service, credential.role):
         if binding.delivered:
             return
         raise refusal(Reason.CREDENTIAL_PENDING, "The service is being deleted.")

@@ -9,12 +9,11 @@ from contract.kinds import ManagedService, ServiceCredentialPolicy, ServiceOpera
 from contract.kinds.binding import READY
 from contract.kinds.common import OperationType
 from contract.kinds.operation import OperationPhase, OperationSpec
-from contract.kinds.service_status import ServicePhase
 from contract.meta import Metadata, NameRef, utc_now
 from contract.names import EXISTING_ROLE, MANAGER, Annotation, Label, digest
 from contract.reasons import Reason
 from contract.rules import logins
-from contract.rules.operations import BROKERED
+from contract.rules.operations import BROKERED, availability_problem
 from contract.rules.preconditions import ROLE
 from runtime import passwords
 from runtime.cache import Key
@@ -115,7 +114,7 @@ def _schedule(context: Context, policy: Policy, service: ManagedService) -> tupl
     if status.next_rotation_at is None:
         return Reason.PAUSED, "It requests no rotation until it is resumed."
     if status.next_rotation_at <= utc_now():
-        if service.status.phase is not ServicePhase.READY:
+        if availability_problem(OperationType.ROTATE_CREDENTIALS, service):
             return Reason.SERVICE_NOT_READY, "A rotation is due, and waits for the service."
         if _is_listed(policy, service):
             _request(context, policy, service)

@@ -24,6 +24,7 @@ from runtime.reconcile import (
     engine_secret,
     ownership,
     restore,
+    rotation,
 )
 
 _FINAL_BACKUP_RETRY_SECONDS = 300
@@ -56,6 +57,10 @@ def step(context: Context, service: ManagedService) -> float | None:
     stopped = configuration.offline or configuration.hibernated
     if stopped and policy is not DeletionPolicy.DELETE and not _woken(context, service):
         _report(context, service, Reason.DELETING, "Starting the engine first.")
+        return SOON
+    stays = policy is not DeletionPolicy.DELETE or not confirmed
+    if stays and not rotation.finish(context, service) and policy is DeletionPolicy.RETAIN:
+        _report(context, service, Reason.DELETING, "Finishing a password rotation first.")
         return SOON
     if policy is DeletionPolicy.RETAIN:
         if service.provisioned:

@@ -13,7 +13,16 @@ from runtime.cache import Key
 from runtime.context import AT_REST, RARELY, SOON, Context
 from runtime.events import announce
 from runtime.planes.interface import Observation
-from runtime.reconcile import break_glass, deletion, edits, health, ownership, pins, restore
+from runtime.reconcile import (
+    break_glass,
+    deletion,
+    edits,
+    health,
+    ownership,
+    pins,
+    restore,
+    rotation,
+)
 from runtime.reconcile.catalog import snapshot
 from runtime.reconcile.engine_secret import engine_of, secret_of
 from runtime.reconcile.placement import place
@@ -84,7 +93,8 @@ def _converge(context: Context, service: ManagedService) -> float:
         context.changed(service.API, key)
     pins.consume_token(context, service)
     ownership.consume_request(context, service)
-    return SOON if observation.missing else AT_REST
+    rotating = observation.serving and not rotation.advance(context, service, engine)
+    return SOON if observation.missing or rotating else AT_REST
 
 
 def _keep_lag(service: ManagedService, observation: Observation) -> None:

@@ -1,10 +1,13 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from pymysql.cursors import Cursor
+
 from adapters.tools import Toolset
 from runtime.families.mariadb.blueprint import BLUEPRINT
 from runtime.families.mysql.server import MySql
 from runtime.families.shared.layout import Layout
+from runtime.families.shared.logins import Login
 from runtime.families.shared.server import installed, run
 from runtime.planes.interface import Engine
 
@@ -31,6 +34,11 @@ class MariaDb(MySql):
 
     def program(self, name: str) -> Path:
         return installed(_PROGRAMS[name])
+
+    def set_passwords(self, cursor: Cursor, login: Login) -> None:
+        accepted = [each for each in (login.password, login.old_password) if each]
+        methods = " OR ".join("mysql_native_password USING PASSWORD(%s)" for _ in accepted)
+        cursor.execute(f"ALTER USER %s IDENTIFIED VIA {methods}", [login.username, *accepted])
 
     def initialise(self, layout: Layout) -> None:
         # Its root logs in only through a socket, and the server has none.

@@ -1,6 +1,6 @@
 """Tenants' accounts. Each has rights in the one database, and none on the server."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 
 import pymysql
@@ -31,7 +31,24 @@ def first_statements(database: str, admin_password: str, settings: Mapping[str, 
     )
 
 
-def apply(cursor: Cursor, database: str, logins: Sequence[Login]) -> None:
+def set_passwords(cursor: Cursor, login: Login) -> None:
+    """Sets a MySQL account's password, and during a rotation the old one as its secondary."""
+    name = login.username
+    if login.old_password:
+        cursor.execute("ALTER USER %s IDENTIFIED BY %s", [name, login.old_password])
+        retaining = "ALTER USER %s IDENTIFIED BY %s RETAIN CURRENT PASSWORD"
+        cursor.execute(retaining, [name, login.password])
+    else:
+        cursor.execute("ALTER USER %s IDENTIFIED BY %s", [name, login.password])
+        cursor.execute("ALTER USER %s DISCARD OLD PASSWORD", [name])
+
+
+def apply(
+    cursor: Cursor,
+    database: str,
+    logins: Sequence[Login],
+    set_passwords: Callable[[Cursor, Login], None],
+) -> None:
     cursor.execute("SET SESSION long_query_time = 31536000")  # No password in the slow log.
     cursor.execute("SELECT user FROM mysql.user WHERE host = '%%' AND user <> %s", [ADMIN])
     for gone in {name for (name,) in cursor.fetchall()} - {each.username for each in logins}:
@@ -44,7 +61,8 @@ def apply(cursor: Cursor, database: str, logins: Sequence[Login]) -> None:
         account = [each.username, each.password]
         cursor.execute("CREATE USER IF NOT EXISTS %s IDENTIFIED BY %s", account)
         lock = "UNLOCK" if each.enabled else "LOCK"
-        cursor.execute(f"ALTER USER %s IDENTIFIED BY %s ACCOUNT {lock}", account)
+        set_passwords(cursor, each)
+        cursor.execute(f"ALTER USER %s ACCOUNT {lock}", [each.username])
         # A session keeps the rights that it began with.
         demoted = each.access is Access.READ_ONLY and each.username in writers
         if demoted:

@@ -156,8 +156,11 @@ class MySql(Server):
 
     def apply_logins(self, layout: Layout, logins: Sequence[Login]) -> bool:
         with self._connect(layout) as cursor:
-            accounts.apply(cursor, layout.database, logins)
+            accounts.apply(cursor, layout.database, logins, self.set_passwords)
         return True
+
+    def set_passwords(self, cursor: Cursor, login: Login) -> None:
+        accounts.set_passwords(cursor, login)
 
     def log_in(self, layout: Layout, username: str, password: str) -> None:
         with connect(layout.member_port(1), layout.engine.secrets["ca.crt"], username, password):

@@ -173,14 +173,17 @@ class ServerDriver(WithoutArchive, LeftToTheController):
             at_connection_limit=sight.at_connection_limit,
         )
 
-    def _keep_logins(self, layout: Layout) -> None:
+    def _keep_logins(self, layout: Layout) -> bool:
+        """Applies the logins if they have changed. False if a member missed them."""
         logins = logins_of(layout, self._server.roles)
         wanted = digest(json.dumps([astuple(each) for each in logins]), 64)
         if layout.read(_APPLIED_LOGINS) != wanted:
             # A change that is cut short must not pass for the one before it.
             layout.write(_APPLIED_LOGINS, "")
-            if self._server.apply_logins(layout, logins):
-                layout.write(_APPLIED_LOGINS, wanted)
+            if not self._server.apply_logins(layout, logins):
+                return False
+            layout.write(_APPLIED_LOGINS, wanted)
+        return True
 
     def _with_secrets(self, engine: Engine, changes: Mapping[str, str | None]) -> bool:
         """Gives the engine the logins that its Secret is about to list."""
@@ -191,10 +194,13 @@ class ServerDriver(WithoutArchive, LeftToTheController):
         return False
 
     def set_password(self, engine: Engine, credential: Credential, password: str) -> bool:
+        secrets = {**engine.secrets, passwords.key_of(credential.role, "next"): password}
+        layout = Layout(self._plane, replace(engine, secrets=secrets))
         with suppress(Unreachable):
-            if self._with_secrets(engine, {passwords.key_of(credential.role): password}):
-                self._server.log_in(Layout(self._plane, engine), credential.username, password)
-                return True
+            if not self._keep_logins(layout):
+                # The member that missed it must not be the primary.
+                self._server.log_in(layout, credential.username, password)
+            return True
         return False
 
     def set_user(self, engine: Engine, username: str, password: str, access: Access) -> bool:

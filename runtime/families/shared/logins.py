@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 from contract.kinds.user import Access
 from runtime import passwords
-from runtime.families.shared.credentials import password
 from runtime.families.shared.layout import Layout
 
 ADMIN = "chandlery"
@@ -23,6 +22,8 @@ class Login:
     password: str = field(repr=False)
     access: Access | None
     enabled: bool
+    old_password: str | None = field(default=None, repr=False)
+    """During a rotation. It goes on working too, if the engine can hold two passwords."""
 
 
 def logins_of(layout: Layout, roles: Roles) -> list[Login]:
@@ -31,7 +32,10 @@ def logins_of(layout: Layout, roles: Roles) -> list[Login]:
         each.role: (each.username, Access(engine.secrets[passwords.key_of(each.role, "access")]))
         for each in passwords.added_logins(engine.secrets)
     }
-    return [
-        Login(username, password(engine, role), access, enabled)
-        for role, (username, access) in {**roles, **added}.items()
-    ]
+    logins = []
+    for role, (username, access) in {**roles, **added}.items():
+        password, old_password = passwords.for_engine(engine.secrets, role)
+        if layout.scratch:  # Its job logs in with the stored passwords.
+            password, old_password = engine.secrets[passwords.key_of(role)], None
+        logins.append(Login(username, password, access, enabled, old_password))
+    return logins

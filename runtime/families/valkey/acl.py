@@ -30,11 +30,11 @@ _RIGHTS: dict[Access | None, str] = {
 
 
 def text_of(admin_password: str, logins: Sequence[Login]) -> str:
-    def line(username: str, secret: str, rights: str, enabled: bool) -> str:
-        return (
-            f"user {username} {'on' if enabled else 'off'} #{digest(secret, 64)} ~* &* {rights}\n"
-        )
+    def line(username: str, secrets: Sequence[str | None], rights: str, enabled: bool) -> str:
+        hashes = " ".join(f"#{digest(each, 64)}" for each in secrets if each)
+        return f"user {username} {'on' if enabled else 'off'} {hashes} ~* &* {rights}\n"
 
-    return line(ADMIN, admin_password, "+@all", True) + "".join(
-        line(each.username, each.password, _RIGHTS[each.access], each.enabled) for each in logins
+    return line(ADMIN, [admin_password], "+@all", True) + "".join(
+        line(each.username, [each.password, each.old_password], _RIGHTS[each.access], each.enabled)
+        for each in logins
     )

@@ -212,6 +212,7 @@ class Running:
             {key: value for key, value in details.items() if value} | dict(sight.details),
             serving=sight.serving,
             missing=sight.failure or sight.missing,
+            at_connection_limit=sight.at_connection_limit,
         )
 
     def _endpoint(self, site: Site, name: str, address: Address, serving: bool) -> Endpoint:

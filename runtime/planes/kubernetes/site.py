@@ -30,6 +30,8 @@ class Login:
     password: str = field(repr=False)
     access: Access | None
     """None for a role that owns the data."""
+    old_password: str | None = field(default=None, repr=False)
+    """During a rotation. It goes on working too, if the engine can hold two passwords."""
 
 
 class Store(Model):

@@ -10,7 +10,7 @@ from adapters.kube.cluster import Cluster
 from contract.kinds.data_plane import KubernetesSettings
 from contract.meta import Json
 from contract.names import USER_ROLE, digest
-from runtime.passwords import key_of
+from runtime.passwords import for_engine, key_of
 from runtime.planes.interface import Engine
 from runtime.planes.kubernetes import stores
 from runtime.planes.kubernetes.live import Live, leaving
@@ -87,11 +87,12 @@ class Visit:
             for name, access in sorted(self.notes.users.items())
             if access
         ]
-        return [
-            Login(role, name, secrets.get(key_of(role, "next")) or secrets[key_of(role)], access)
-            for role, name, access in (*own, *added)
-            if name and key_of(role) in secrets
-        ]
+        logins = []
+        for role, name, access in (*own, *added):
+            if name and key_of(role) in secrets:
+                password, old_password = for_engine(secrets, role)
+                logins.append(Login(role, name, password, access, old_password))
+        return logins
 
 
 def volumes_of(live: Live, workload: Workload, name: str) -> list[Json]:

@@ -50,6 +50,8 @@ class Sight:
     archive_problem: str | None = None
     upgraded: bool = False
     """Its data has been converted to the site's major version, and cannot be taken back."""
+    at_connection_limit: bool = False
+    """It serves, but tenants have used every connection that they may open."""
 
 
 @dataclass(frozen=True)

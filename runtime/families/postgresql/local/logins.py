@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 
 import psycopg
 from psycopg import sql
@@ -16,6 +17,7 @@ from runtime.families.postgresql.local import pooler
 from runtime.families.postgresql.local.connection import Connection, connect
 from runtime.families.postgresql.local.layout import Layout
 from runtime.families.shared.credentials import password
+from runtime.passwords import key_of
 
 _UNFIT = {
     "cannot log in": "NOT rolcanlogin",
@@ -104,15 +106,16 @@ def let_owner_make_logins(layout: Layout, allowed: bool) -> None:
 
 
 def set_password(layout: Layout, login: Credential, secret: str) -> bool:
-    database = login.database or layout.engine.configuration.parameters["database"]
     with suppress(psycopg.OperationalError):
-        with _writing(layout) as connection:
+        with _writing(layout) as connection, connection.transaction():
             if login.database and (fault := _unfitness(connection, login)):
                 raise refusal(Reason.PREFLIGHT_FAILED, f"The login {login.username} {fault}.")
             _give_password(connection, login.username, secret)
             if login.database is None:
                 _let_connect(connection, layout, login.username)
-        connect(layout, dbname=database, user=login.username, password=secret).close()
+        # PgBouncer checks its clients' passwords itself, and logs in with them.
+        secrets = {**layout.engine.secrets, key_of(login.role): secret}
+        pooler.keep(replace(layout, engine=replace(layout.engine, secrets=secrets)))
         return True
     return False
 

@@ -52,7 +52,8 @@ def contents(site: Site) -> dict[str, str]:
 
 def _acl(site: Site) -> str:
     logins = [
-        Login(each.username, each.password, each.access, not site.closed) for each in site.logins
+        Login(each.username, each.password, each.access, not site.closed, each.old_password)
+        for each in site.logins
     ]
     exporter = f"user {METRICS} on #{digest(password(site.engine, METRICS), 64)} {_OF_THE_EXPORTER}"
     return f"{acl.text_of(password(site.engine, ADMIN), logins)}{exporter}\n"

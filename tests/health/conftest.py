@@ -1,0 +1,100 @@
+"""Real engines under the local drivers, with no cluster around them."""
+
+from dataclasses import replace
+from uuid import uuid4
+
+import pytest
+
+from adapters.home import Home
+from adapters.tools import system_program
+from cli.stack import daemon
+from contract.kinds import ManagedService
+from contract.rules.acceptance import in_force
+from contract.rules.placement import Bookings, admit
+from runtime.families import local_plane
+from runtime.planes.interface import Engine, EngineId
+from tests.conformance.clients import CLASSES
+from tests.support import catalog, manifests
+from tests.support.stack import open_folder
+from tests.support.waiting import eventually
+
+
+class BareEngine:
+    """One engine with a row in it. The test takes the reconcilers' place."""
+
+    def __init__(self, plane, class_name, plan=None):
+        default_plan, self.client = CLASSES[class_name]
+        if absent := [each for each in self.client.needs if not system_program(each)]:
+            pytest.skip(f"This system has no {absent[0]}. scripts/test installs it on Debian.")
+        manifest = manifests.service("db", plan or default_plan, classRef={"name": class_name})
+        spec = ManagedService.parse(catalog.stored(manifest)).spec
+        admission = admit(spec, "acme-shop", catalog.snapshot(), Bookings())
+        self.plane, self.driver = plane, plane.drivers[admission.pins.family]
+        configuration = in_force(admission.resolved)
+        configuration.engine_version = self.driver.release_for(configuration.engine_version)
+        self.engine = Engine(
+            EngineId("acme-shop", "db", str(uuid4())),
+            configuration,
+            admission.pins.plan,
+            self.driver.new_secrets("db"),
+            provisioned=False,
+        )
+
+    def start(self):
+        seen = self.until(lambda seen: seen.serving and not seen.missing)
+        self.engine = replace(self.engine, provisioned=True)
+        self.credential, self.endpoint = seen.credentials[0], seen.endpoints[0]
+        self.client.prepare(self.login())
+        self.client.write(self.login(), "first")
+        return self
+
+    def until(self, holds):
+        def check():
+            seen = self.driver.converge(self.engine)
+            assert holds(seen), seen.missing
+            return seen
+
+        return eventually(check)
+
+    def login(self, password=None):
+        """The delivered Secret, or what it would be with that password."""
+        engine = self.with_secrets(password=password) if password else self.engine
+        return self.driver.connection(engine, self.credential, self.endpoint)
+
+    def with_secrets(self, **facts):
+        changes = {f"{self.credential.role}-{fact}": value for fact, value in facts.items()}
+        secrets = {key: value for key, value in (self.engine.secrets | changes).items() if value}
+        return replace(self.engine, secrets=secrets)
+
+    def accepts(self, password):
+        try:
+            return self.client.read(self.login(password)) == ["first"]
+        except self.client.errors:
+            return False
+
+    def configure(self, **values):
+        configuration = self.engine.configuration.model_copy(update=values)
+        self.engine = replace(self.engine, configuration=configuration)
+
+
+@pytest.fixture(scope="module")
+def plane():
+    with open_folder() as folder, pytest.MonkeyPatch.context() as patch:
+        # The drivers' jobs find the home by it.
+        patch.setenv("CHANDLERY_HOME", str(folder / "home"))
+        with daemon.supervised(home := Home(folder / "home")):
+            patch.undo()
+            yield local_plane("local", home)
+
+
+@pytest.fixture
+def bare(plane):
+    made = []
+
+    def make(class_name, plan=None):
+        made.append(BareEngine(plane, class_name, plan))
+        return made[-1]
+
+    yield make
+    for each in made:
+        eventually(lambda each=each: each.driver.remove(each.engine.id))

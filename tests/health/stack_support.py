@@ -1,0 +1,29 @@
+"""What the tests of this folder do to a service on the running stack."""
+
+from contextlib import ExitStack, contextmanager, suppress
+
+import psycopg
+
+from tests.support import manifests, postgres
+from tests.support.kubectl import at, merging
+
+
+def start(database, type_, **parameters):
+    """Requests an operation that needs no approval, and returns it once it runs."""
+    request = manifests.operation(database.service, type_, parameters=parameters)
+    return database.tenant.until(
+        database.tenant.create(request), lambda each: "startedAt" in each.get("status", {})
+    )
+
+
+def patch_status(admin, manifest, **status):
+    admin("patch", *at(manifest), "--subresource=status", *merging({"status": status}))
+
+
+@contextmanager
+def every_connection_used(login):
+    with ExitStack() as sessions:
+        with suppress(psycopg.OperationalError):
+            while True:
+                sessions.enter_context(postgres.session(login))
+        yield

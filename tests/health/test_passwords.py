@@ -1,0 +1,36 @@
+"""What each engine accepts at each stage of a rotation."""
+
+import pytest
+
+from tests.support.waiting import eventually
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.mark.parametrize(
+    ("class_name", "holds_two"),
+    [
+        ("valkey", True),
+        ("mariadb", True),
+        pytest.param("valkey-ha", True, marks=pytest.mark.long),
+        pytest.param("mysql", True, marks=pytest.mark.long),
+        pytest.param("clickhouse", False, marks=pytest.mark.long),
+        pytest.param("postgresql", False, marks=pytest.mark.long),
+    ],
+)
+def test_no_turn_of_the_driver_takes_a_new_password_back(bare, class_name, holds_two):
+    db = bare(class_name).start()
+    old, new = db.login()["password"], "0123456789abcdef"
+
+    def accepted():
+        db.until(lambda seen: seen.serving)
+        return db.accepts(old), db.accepts(new)
+
+    db.engine = db.with_secrets(next=new)
+    eventually(lambda: db.driver.set_password(db.engine, db.credential, new))
+    assert accepted() == (holds_two, True)
+    db.engine = db.with_secrets(password=new, next=None, previous=old)
+    assert accepted() == (holds_two, True)
+    db.engine = db.with_secrets(previous=None)
+    assert db.driver.set_password(db.engine, db.credential, new)
+    assert (db.accepts(old), db.accepts(new)) == (False, True)

@@ -1,4 +1,5 @@
 import secrets
+from collections.abc import Iterator
 from datetime import timedelta
 from typing import ClassVar, Self
 
@@ -52,6 +53,8 @@ class User(AbstractBaseUser):
     is_token = models.BooleanField(default=False)
     # Raising it signs them out everywhere.
     session_epoch = models.PositiveIntegerField(default=0)
+    # Their kubeconfigs must end, and the cluster has yet to be told. They get no role until it is.
+    kubeconfigs_to_revoke = models.BooleanField(default=False, db_default=False)
     # Those of their roles that the identity provider's groups gave and may take away, by place.
     group_roles = models.JSONField(default=dict)
 
@@ -69,6 +72,10 @@ class User(AbstractBaseUser):
 
     def get_session_auth_hash(self) -> str:
         return f"{super().get_session_auth_hash()}.{self.session_epoch}"
+
+    def get_session_auth_fallback_hash(self) -> Iterator[str]:
+        for fallback in super().get_session_auth_fallback_hash():
+            yield f"{fallback}.{self.session_epoch}"
 
 
 class Organization(models.Model):

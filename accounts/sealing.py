@@ -1,44 +1,45 @@
-"""Secrets that SQL must hold in a form that we can read back, encrypted under Django's key."""
+"""Encrypts the secrets that SQL must hold in a form that can be read back.
+
+New values are encrypted under Django's SECRET_KEY. Stored ones open under that or under any of
+SECRET_KEY_FALLBACKS.
+"""
 
 import base64
-from typing import Any
+from collections.abc import Sequence
 
-from cryptography.fernet import Fernet, InvalidToken
-from django.db import models
+from cryptography.fernet import Fernet, InvalidToken, MultiFernet
+from django.conf import settings
 from django.utils.crypto import salted_hmac
 
-_MARK = "sealed:"
+from contract.errors import ChandleryError
+
+_PREFIX = "sealed:"
 
 
-def _cipher(key: str | None) -> Fernet:
-    derived = salted_hmac("accounts.sealing", "", key, algorithm="sha256").digest()
-    return Fernet(base64.urlsafe_b64encode(derived))
+class DecryptionError(ChandleryError):
+    reason = "DecryptionFailed"
 
-
-def is_sealed(text: str) -> bool:
-    return text.startswith(_MARK)
+    def __init__(self, what: str) -> None:
+        super().__init__(
+            f"{what} cannot be decrypted: the console's secret key has changed, or the stored value"
+            " is damaged. Whoever runs the console can add the previous key to"
+            " CHANDLERY_SECRET_KEY_FALLBACKS."
+        )
 
 
 def sealed(text: str) -> str:
-    if not text or is_sealed(text):
-        return text
-    return _MARK + _cipher(None).encrypt(text.encode()).decode()
+    return _PREFIX + _cipher().encrypt(text.encode()).decode()
 
 
-def unsealed(stored: str, key: str | None = None) -> str:
-    """What was stored plain, or under another key, comes back as it is."""
+def unsealed(stored: str, what: str = "A stored secret", more_keys: Sequence[str] = ()) -> str:
+    """Decrypts a stored value, or raises a `DecryptionError` that calls it `what`."""
     try:
-        token = stored.removeprefix(_MARK)
-        return _cipher(key).decrypt(token).decode() if is_sealed(stored) else stored
+        return _cipher(more_keys).decrypt(stored.removeprefix(_PREFIX).encode()).decode()
     except InvalidToken:
-        return stored
+        raise DecryptionError(what) from None
 
 
-class SealedField(models.TextField):  # type: ignore[type-arg]
-    """It cannot be searched."""
-
-    def from_db_value(self, value: str | None, *_: Any) -> str | None:
-        return value and unsealed(value)
-
-    def get_prep_value(self, value: Any) -> str:
-        return sealed(super().get_prep_value(value))
+def _cipher(more_keys: Sequence[str] = ()) -> MultiFernet:
+    keys = (settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS, *more_keys)
+    derived = (salted_hmac("accounts.sealing", "", key, algorithm="sha256") for key in keys)
+    return MultiFernet([Fernet(base64.urlsafe_b64encode(key.digest())) for key in derived])

@@ -14,7 +14,7 @@ from audit.models import Event
 from contract.kinds.operation import FINAL_PHASES, Decision
 from mirror.history import WITHDRAWN, decision_action, phase_action
 from mirror.models import Operation
-from notifications import audience, wording
+from notifications import audience, pausing, wording
 from notifications.models import Bookmark, Delivery, News, Notice, Webhook
 from notifications.topics import CALLS_TO_DECIDE, NOTHING, Topic
 
@@ -29,6 +29,13 @@ _SETTLING = {
     WITHDRAWN,
     *map(decision_action, Decision),
     *(phase_action("operation", phase) for phase in FINAL_PHASES),
+}
+_ROLE_CHANGES = {
+    "member.set-role",
+    "member.remove",
+    "staff.set-role",
+    "staff.remove",
+    "user.deactivate",
 }
 
 logger = logging.getLogger(__name__)
@@ -84,6 +91,8 @@ def _take_in(event: Event) -> None:
     if event.action in _SETTLING:
         calls = Notice.objects.filter(news__event__uid=event.uid, news__topic__in=CALLS_TO_DECIDE)
         calls.update(read=True)
+    if event.action in _ROLE_CHANGES:
+        pausing.pause_abandoned_by(event.name)
     news = wording.news_of(event)
     if news is None or _is_ancient(news, event):
         return

@@ -8,7 +8,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from accounts.models import Project, User
-from accounts.sealing import SealedField, is_sealed
+from accounts.sealing import DecryptionError, unsealed
 from adapters.guarded_http import target_of
 from audit.models import Event
 from contract.names import MAX_DISPLAY_NAME_LENGTH
@@ -93,11 +93,13 @@ class Webhook(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="+")
     name = models.CharField(max_length=MAX_DISPLAY_NAME_LENGTH)
     # A Slack URL is itself a credential.
-    url = SealedField()
+    sealed_url = models.TextField(db_column="url")
+    # Who chose the URL. The webhook is paused once they may no longer manage it.
+    owner = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     format = models.CharField(max_length=16, choices=Format)
     topics = models.JSONField()
-    secret = SealedField()
-    previous_secret = SealedField(blank=True)
+    sealed_secret = models.TextField(db_column="secret")
+    sealed_previous_secret = models.TextField(blank=True, db_column="previous_secret")
     secret_made_at = models.DateTimeField(default=timezone.now)
     # The key of the form that made the secret, by which that form is known if it is sent again.
     secret_request = models.CharField(max_length=32)
@@ -109,10 +111,26 @@ class Webhook(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    def update_unless_moved(self, **values: object) -> bool:
+        """Stores the values, unless another URL has replaced this one meanwhile."""
+        same = Webhook.objects.filter(id=self.id, sealed_url=self.sealed_url)
+        return bool(same.update(**values))
+
+    @property
+    def url(self) -> str:
+        return unsealed(self.sealed_url, "The webhook's URL")
+
+    @property
+    def secret(self) -> str:
+        return unsealed(self.sealed_secret, "The webhook's signing secret")
+
     @property
     def origin(self) -> str:
         """All of the URL that is ever shown again."""
-        return "(unreadable)" if is_sealed(self.url) else target_of(self.url).origin
+        try:
+            return target_of(self.url).origin
+        except DecryptionError:
+            return "(unreadable)"
 
 
 class Delivery(models.Model):

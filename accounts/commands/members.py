@@ -5,7 +5,12 @@ from collections.abc import Mapping
 from accounts.actor import Actor
 from accounts.commands.guard import By, Rule, authorized, refused
 from accounts.commands.lock import one_at_a_time
-from accounts.commands.roles import check_not_last_admin, put_admin, put_project_role
+from accounts.commands.roles import (
+    check_admin_may_go,
+    check_not_last_admin,
+    put_admin,
+    put_project_role,
+)
 from accounts.models import Organization, Project, Role, User
 from accounts.policy import Action, in_person
 from accounts.queries import people_of
@@ -29,12 +34,21 @@ def set_roles(
                 raise refused(Rule.NOT_INVITED, f"{user} has left {organization}. Invite them.")
         # Accepted later, one of these would overrule what is decided now.
         invitations = organization.invitations.filter(email=user.email)
+        projects = organization.projects.filter(pk__in=[each.pk for each in roles])
+
+        def set_project_roles(*, gained: bool) -> None:
+            for project in (each for each in projects if bool(roles[each]) == gained):
+                put_project_role(origin, user, project, roles[project])
+                invitations.filter(project=project).delete()
+
+        if admin is False:
+            check_admin_may_go(origin, user, organization)
+        # Gains come first: someone who is left without a role for a moment loses their tokens.
+        set_project_roles(gained=True)
         if admin is not None:
             put_admin(origin, user, organization, admin=admin)
             invitations.filter(project=None).delete()
-        for project in organization.projects.filter(pk__in=[each.pk for each in roles]):
-            put_project_role(origin, user, project, roles[project])
-            invitations.filter(project=project).delete()
+        set_project_roles(gained=False)
 
 
 def remove_member(actor: Actor, organization: Organization, user: User) -> None:

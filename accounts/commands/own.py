@@ -3,6 +3,7 @@
 from accounts.actor import Actor
 from accounts.commands.guard import Rule, note, refused, writer
 from accounts.commands.lock import one_at_a_time
+from accounts.commands.revocation import revoke_due_kubeconfigs
 from accounts.models import User
 from accounts.policy import in_person
 from audit.record import Origin, audited
@@ -26,6 +27,7 @@ def issue_kubeconfig(origin: Origin, user: User) -> str:
     with one_at_a_time(), audited(origin, "user.issue-kubeconfig", name=user.email) as entry:
         if not User.objects.get(pk=user.pk).is_active:
             raise refused(Rule.DEACTIVATED, f"{user.email} is deactivated.")
+        revoke_due_kubeconfigs(origin, user)  # Or that would end the new one later.
         first = user.memberships.order_by("project__namespace").first()
         entry.wrote(writer().ensure_identity(user.identity))
         return writer().issue_kubeconfig(

@@ -6,11 +6,12 @@ from django.db import transaction
 from django.utils.crypto import salted_hmac
 
 from accounts.actor import Actor
+from accounts.commands import revocation
 from accounts.commands.guard import By, Rule, authorized, note, refused, writer
 from accounts.commands.lock import one_at_a_time
 from accounts.commands.roles import put_project_role
 from accounts.commands.tokens import end_tokens
-from accounts.models import Organization, Project, RetiredNamespace, Role
+from accounts.models import Organization, Project, RetiredNamespace, Role, User
 from accounts.policy import Action
 from accounts.queries import project_placed
 from adapters.kube.errors import AlreadyExists
@@ -97,9 +98,13 @@ def delete_project(actor: Actor, project: Project, typed: str, seen: str) -> Non
         _check_deletable(services, seen)
         note(entry, writer().delete_project(namespace))
         end_tokens(origin, project.tokens.all(), "Its project was deleted.")
+        members = list(User.objects.filter(memberships__project=project))
         with transaction.atomic():
             RetiredNamespace.objects.create(namespace=namespace, organization=project.organization)
             project.delete()
+            for member in members:
+                revocation.end_access_without_role(origin, member)
+        revocation.try_revoking_kubeconfigs(origin, members)
 
 
 def _check_deletable(services: list[ManagedService], seen: str) -> None:

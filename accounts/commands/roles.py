@@ -2,11 +2,24 @@
 
 from django.db import transaction
 
+from accounts.commands import revocation
 from accounts.commands.guard import Rule, note, refused, writer
 from accounts.commands.tokens import end_tokens
-from accounts.models import STAFF_PLACE, Membership, Organization, Project, Role, StaffRole, User
+from accounts.models import (
+    STAFF_PLACE,
+    Invitation,
+    Membership,
+    Organization,
+    Project,
+    Role,
+    StaffRole,
+    User,
+)
 from accounts.queries import admins_of, is_tenant, providers
 from audit.record import Entry, Origin, audited
+from contract.errors import Refused
+
+_REMOVE_ADMIN = "organization.remove-admin"
 
 
 def put_project_role(origin: Origin, user: User, project: Project, role: Role | None) -> None:
@@ -17,40 +30,42 @@ def put_project_role(origin: Origin, user: User, project: Project, role: Role | 
         entry.changed({"role": held.values_list("role", flat=True).first()}, {"role": role})
         if role:
             check_may_be_tenant(user)
+            revocation.before_granting(origin, user)
         bind(entry, user, role if user.is_active else None, project.namespace)
         with transaction.atomic():
             if role:
                 held.update_or_create(user=user, project=project, defaults={"role": role})
             else:
                 held.delete()
+                revocation.end_access_without_role(origin, user)
             _detach_from_groups(user, project.place)
     if role != Role.ADMIN:
         made = user.tokens_made.filter(project=project)
         end_tokens(origin, made, f"{user.email}, who made it, is no longer the project's admin.")
-    if not role:
-        _end_tokens_without_role(origin, user)
+    revocation.try_revoking_kubeconfigs(origin, [user])
 
 
 def put_admin(origin: Origin, user: User, organization: Organization, *, admin: bool) -> None:
-    action = "organization.add-admin" if admin else "organization.remove-admin"
-    with (
-        audited(origin, action, name=user.email, organization=organization.slug) as entry,
-        transaction.atomic(),
-    ):
+    action = "organization.add-admin" if admin else _REMOVE_ADMIN
+    with audited(origin, action, name=user.email, organization=organization.slug) as entry:
         user.refresh_from_db()
         entry.changed({"admin": organization.admins.contains(user)}, {"admin": admin})
         if admin:
             check_may_be_tenant(user)
-            organization.admins.add(user)
-            # A provider's invitation was for the first admin, and must not be kept for later.
-            organization.invitations.exclude(invited_by__staff_role="").delete()
+            revocation.before_granting(origin, user)
         else:
             check_not_last_admin(user, organization)
-            organization.admins.remove(user)
-            organization.invitations.filter(invited_by=user).delete()
-        _detach_from_groups(user, organization.slug)
-    if not admin:
-        _end_tokens_without_role(origin, user)
+        with transaction.atomic():
+            if admin:
+                organization.admins.add(user)
+                # A provider's invitation was for the first admin, and must not be kept for later.
+                organization.invitations.exclude(invited_by__staff_role="").delete()
+            else:
+                organization.admins.remove(user)
+                organization.invitations.filter(invited_by=user).delete()
+                revocation.end_access_without_role(origin, user)
+            _detach_from_groups(user, organization.slug)
+    revocation.try_revoking_kubeconfigs(origin, [user])
 
 
 def put_staff_role(origin: Origin, user: User, role: StaffRole | None) -> None:
@@ -59,6 +74,7 @@ def put_staff_role(origin: Origin, user: User, role: StaffRole | None) -> None:
         entry.changed({"role": user.staff_role or None}, {"role": role})
         if role:
             check_may_be_staff(user)
+            revocation.before_granting(origin, user)
         if role != StaffRole.PROVIDER:
             check_not_last_provider(user)
         bind(entry, user, role if user.is_active else None)
@@ -70,6 +86,10 @@ def put_staff_role(origin: Origin, user: User, role: StaffRole | None) -> None:
             user.staff_role = role or ""
             user.save(update_fields=["staff_role"])
             _detach_from_groups(user, STAFF_PLACE)
+            if not role:
+                Invitation.objects.filter(email=user.email).exclude(staff_role="").delete()
+                revocation.end_access_without_role(origin, user)
+    revocation.try_revoking_kubeconfigs(origin, [user])
 
 
 def bind(entry: Entry, user: User, role: str | None, namespace: str = "") -> None:
@@ -107,18 +127,21 @@ def check_not_last_provider(user: User) -> None:
         )
 
 
+def check_admin_may_go(origin: Origin, user: User, organization: Organization) -> None:
+    """Refuses as `put_admin` would, with its audit row, for a caller that changes more first."""
+    try:
+        check_not_last_admin(user, organization)
+    except Refused:
+        with audited(origin, _REMOVE_ADMIN, name=user.email, organization=organization.slug):
+            raise
+
+
 def check_not_last_admin(user: User, organization: Organization) -> None:
     if list(admins_of(organization)[:2]) == [user]:
         raise refused(
             Rule.LAST_ADMIN,
             f"{user} is the last admin of {organization}, which needs another one first.",
         )
-
-
-def _end_tokens_without_role(origin: Origin, user: User) -> None:
-    """Or a later invitation would bring them back to life."""
-    if not (user.staff_role or is_tenant(user)):
-        end_tokens(origin, user.tokens.all(), "Its holder has no role left.")
 
 
 def _detach_from_groups(user: User, place: str) -> None:

@@ -32,9 +32,13 @@ def follow_groups(origin: Origin, user: User, wanted: Mapping[str, str]) -> None
     """Roles that a person gave stay as they are. Needs the cluster only if something changes."""
     with one_at_a_time():
         user.refresh_from_db()
-        lost = [place for place in user.group_roles if place not in wanted]
-        # Losses first, so that someone can move between a tenant's group and the staff's.
-        for place, role in [*dict.fromkeys(lost).items(), *wanted.items()]:
+        lost = dict.fromkeys(place for place in user.group_roles if place not in wanted)
+        # Gains come first, so that moving between groups ends no token. But staff hold no role
+        # in an organization, so a move to or from the staff starts with its losses.
+        changes: dict[str, str | None] = (
+            {**lost, **wanted} if user.staff_role or STAFF_PLACE in wanted else {**wanted, **lost}
+        )
+        for place, role in changes.items():
             held = _held(user, place)
             if held == role or (held and place not in user.group_roles):
                 continue

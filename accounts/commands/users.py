@@ -5,11 +5,11 @@ from contextlib import suppress
 from allauth.account.models import EmailAddress
 from allauth.mfa.models import Authenticator
 from django.db import transaction
-from django.db.models import F
 
 from accounts.actor import Actor
 from accounts.commands.guard import By, Rule, authorized, note, refused, writer
 from accounts.commands.lock import one_at_a_time
+from accounts.commands.revocation import end_sessions
 from accounts.commands.roles import (
     bind,
     check_not_last_provider,
@@ -123,11 +123,6 @@ def recover_provider(origin: Origin, user: User, password: str) -> bool:
         user.group_roles = {}
         user.save(update_fields=["password", "group_roles"])
     return revoked
-
-
-def end_sessions(user: User) -> None:
-    User.objects.filter(pk=user.pk).update(session_epoch=F("session_epoch") + 1)
-    user.refresh_from_db()
 
 
 def _bind_all(entry: Entry, user: User, *, active: bool) -> None:

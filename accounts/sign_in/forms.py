@@ -1,5 +1,6 @@
 """allauth's forms in our words, and without their placeholders."""
 
+import logging
 from typing import Any, ClassVar
 
 from allauth.account import forms as account
@@ -10,7 +11,10 @@ from django import forms
 from django.core.exceptions import ValidationError
 
 from accounts.forms.fields import PASSWORD_HINT
+from accounts.sealing import DecryptionError
 from accounts.sign_in.adapter import record_sign_in
+
+logger = logging.getLogger(__name__)
 
 _NEW_PASSWORD = {
     "password1": ("New password", PASSWORD_HINT),
@@ -50,17 +54,30 @@ class ConfirmByPassword(_Reworded, account.ReauthenticateForm):  # type: ignore[
     pass
 
 
-class EnterCode(_Reworded, mfa.AuthenticateForm):  # type: ignore[misc]
+class _CodeForm(_Reworded, mfa.BaseAuthenticateForm):  # type: ignore[misc]
+    def clean_code(self) -> str:
+        try:
+            return str(super().clean_code())
+        except DecryptionError as error:
+            logger.error("The second factor of %s was not checked. %s", self.user.email, error)
+            message = f"{error} Or a provider can reset your second factor."
+            raise ValidationError(message, error.reason) from None
+
+
+class EnterCode(_CodeForm, mfa.AuthenticateForm):  # type: ignore[misc]
     def clean_code(self) -> str:
         try:
             return str(super().clean_code())
         except ValidationError as error:
             if error.code == "incorrect_code":
                 record_sign_in(context.request, self.user.email, "The code was wrong.")
+            elif error.code == DecryptionError.reason:
+                cause = "The second factor could not be decrypted."
+                record_sign_in(context.request, self.user.email, cause)
             raise
 
 
-class ConfirmByCode(_Reworded, mfa.ReauthenticateForm):  # type: ignore[misc]
+class ConfirmByCode(_CodeForm, mfa.ReauthenticateForm):  # type: ignore[misc]
     pass
 
 

@@ -1,21 +1,17 @@
-import logging
-import secrets
-from base64 import b32encode
 from collections.abc import Callable
 from typing import Any
 
 from allauth.mfa.adapter import DefaultMFAAdapter
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.deprecation import MiddlewareMixin
 
 from accounts.models import User
 from accounts.queries import has_second_factor, needs_second_factor
-from accounts.sealing import is_sealed, sealed, unsealed
+from accounts.sealing import DecryptionError, sealed, unsealed
 
 _ON_THE_WAY = {"mfa_activate_totp", "account_reauthenticate", "people:confirm", "account_logout"}
-
-log = logging.getLogger(__name__)
 
 
 class Adapter(DefaultMFAAdapter):  # type: ignore[misc]
@@ -29,14 +25,20 @@ class Adapter(DefaultMFAAdapter):  # type: ignore[misc]
         return sealed(text)
 
     def decrypt(self, encrypted_text: str) -> str:
-        if is_sealed(text := unsealed(encrypted_text)):
-            log.error("A second factor is under another secret key. See `manage seal_secrets`.")
-            # One that nobody knows: the stored text itself must not yield codes.
-            return b32encode(secrets.token_bytes(20)).decode()
-        return text
+        return unsealed(encrypted_text, "Your second factor")
 
     def can_delete_authenticator(self, authenticator: Any) -> bool:
         return not needs_second_factor(authenticator.user)
+
+
+class DecryptionErrorMiddleware(MiddlewareMixin):
+    """Explains a secret that cannot be decrypted, on pages that have no place for it."""
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if not isinstance(error, DecryptionError):
+            return None
+        messages.error(request, str(error))
+        return redirect("people:account")
 
 
 class RequiredOfStaff(MiddlewareMixin):

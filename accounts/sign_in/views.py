@@ -18,7 +18,7 @@ from django.views.decorators.http import require_safe
 from django.views.generic import FormView
 
 from accounts.actor import actor_of
-from accounts.commands.users import end_sessions
+from accounts.commands.revocation import end_sessions
 from accounts.queries import needs_second_factor
 from accounts.sign_in import oidc
 from audit.record import audited

@@ -4,6 +4,7 @@ from itertools import groupby
 
 from django.conf import settings
 from django.contrib import messages
+from django.contrib.auth import update_session_auth_hash
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
@@ -14,10 +15,13 @@ from accounts.actor import actor_of
 from accounts.commands import members, own
 from accounts.directory import holdings
 from accounts.forms.account import OwnNameForm
+from accounts.models import User
 from accounts.policy import Action, access_organization
+from accounts.sealing import DecryptionError
 from accounts.sign_in.oidc import is_linked
 from accounts.views.shared import Question, confirming, get_or_post
 from contract.errors import ChandleryError
+from contract.meta import Json
 from ui.forms import posted, render_form
 from ui.spreadsheet import download
 
@@ -38,11 +42,18 @@ def index(request: HttpRequest) -> HttpResponse:
         "organizations": [(key, list(roles)) for key, roles in by_organization],
         "second_factor": queries.has_second_factor(user),
         "second_factor_required": queries.needs_second_factor(user),
-        "codes_left": queries.recovery_codes_left(user),
+        **_recovery_codes(user),
         "sso": is_linked(user) and settings.OIDC_NAME,
         "example": f"{_EXAMPLE} --all-namespaces" if user.staff_role else _EXAMPLE,
     }
     return render_form(request, "people/account.html", form, context)
+
+
+def _recovery_codes(user: User) -> Json:
+    try:
+        return {"codes_left": queries.recovery_codes_left(user)}
+    except DecryptionError as error:
+        return {"codes_problem": str(error)}
 
 
 @require_POST
@@ -92,6 +103,10 @@ def leave(request: HttpRequest, organization: str) -> HttpResponse:
         "Leave organization",
         reverse("people:account"),
     )
-    return confirming(
-        request, question, lambda: members.leave(actor, found), f"You have left {found}."
-    )
+
+    def leave_organization() -> None:
+        members.leave(actor, found)
+        # Giving up the last role ends their other sessions.
+        update_session_auth_hash(request, actor.user)
+
+    return confirming(request, question, leave_organization, f"You have left {found}.")

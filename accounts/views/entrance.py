@@ -4,6 +4,7 @@ from allauth.account.adapter import get_adapter
 from allauth.core import ratelimit
 from django.conf import settings
 from django.contrib import messages
+from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -108,7 +109,9 @@ def _sent_twice(request: HttpRequest) -> HttpResponse:
 def _accept(request: HttpRequest, found: Invitation, form: Form) -> HttpResponse:
     origin = origin_at(request, found.email)
     if request.user.is_authenticated:
-        invitations.accept(origin, found, actor_of(request).user)
+        invitations.accept(origin, found, user := actor_of(request).user)
+        # Accepting may end their older sessions. The mailed link vouches for this one.
+        update_session_auth_hash(request, user)
     else:
         user = invitations.accept_as_newcomer(origin, found, **form.cleaned_data)
         get_adapter(request).login(request, user)

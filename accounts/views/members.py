@@ -67,7 +67,7 @@ def remove(request: HttpRequest, organization: str, identity: str) -> HttpRespon
             f"{person.email} loses every role here at once, in the console and with kubectl.",
             "Invitations that they sent are withdrawn, and project tokens that they made end.",
             "Database passwords that they have read go on working until you change them.",
-            "Webhooks that they added go on too. Look through each project's Webhooks.",
+            "Webhooks whose URL they entered are paused, until someone else resumes them.",
         ],
         "Remove from organization",
         reverse("people:members", args=[organization]),

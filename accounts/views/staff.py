@@ -62,7 +62,7 @@ def deactivate(request: HttpRequest, identity: str) -> HttpResponse:
     consequences = [
         f"{found.email} is signed out everywhere, and cannot sign in.",
         "Their kubeconfigs, and every API token that they made, stop working for good.",
-        "Invitations that they sent are withdrawn.",
+        "Invitations that they sent are withdrawn, and webhooks whose URL they entered are paused.",
         "Their roles are remembered, and come back if you reactivate them.",
     ]
     question = Question(f"Deactivate {found}", consequences, "Deactivate account", _page(found))

@@ -55,6 +55,11 @@ class DirectWriter:
         """The reverse of `create_project`. Kubernetes and the controller then empty it."""
         return self._delete(manifest_of(NAMESPACE, {"name": namespace}))
 
+    def project_exists(self, namespace: str) -> bool:
+        """False if its namespace is gone or going, as when an administrator has deleted that."""
+        found = self._cluster.find(NAMESPACE, namespace)
+        return found is not None and "deletionTimestamp" not in found["metadata"]
+
     def set_service_limit(self, namespace: str, service_limit: int) -> WriteResult:
         """No controller can own this: limits are recorded in the console's database alone."""
         return self._annotate(namespace, Annotation.SERVICE_LIMIT, str(service_limit))

@@ -12,6 +12,9 @@ DEPLOYED = switch("CHANDLERY_DEPLOYED", "off")
 CONSOLE_URL = getenv("CHANDLERY_URL", f"http://{LOOPBACK}:8000").rstrip("/")
 
 DEBUG = switch("CHANDLERY_DEBUG", "off")
+SECRET_KEY_FALLBACKS = [
+    key.strip() for key in getenv("CHANDLERY_SECRET_KEY_FALLBACKS", "").split(",") if key.strip()
+]
 ALLOWED_HOSTS = ["localhost", LOOPBACK, "[::1]", urlsplit(CONSOLE_URL).hostname]
 CSRF_TRUSTED_ORIGINS = [CONSOLE_URL]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = CONSOLE_URL.startswith("https:")

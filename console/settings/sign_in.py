@@ -16,6 +16,8 @@ INSTALLED_APPS.extend(
     ["allauth.mfa", "allauth.socialaccount", "allauth.socialaccount.providers.openid_connect"]
 )
 MIDDLEWARE.append("accounts.sign_in.second_factor.RequiredOfStaff")
+MIDDLEWARE.append("accounts.sign_in.second_factor.DecryptionErrorMiddleware")
+SESSION_ENGINE = "accounts.sign_in.sessions"
 CELERY_BEAT_SCHEDULE["letters"] = {
     "task": "accounts.tasks.send_letters",
     "schedule": 3.0,

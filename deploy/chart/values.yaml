@@ -18,7 +18,8 @@ image:
 
 # A Secret of yours in chandlery-system, with the keys CHANDLERY_SECRET_KEY,
 # CHANDLERY_TELEMETRY_TOKEN, CHANDLERY_DATABASE_URL, CHANDLERY_BROKER_URL, CHANDLERY_EMAIL_URL
-# and, with single sign-on, CHANDLERY_OIDC_CLIENT_SECRET.
+# and, with single sign-on, CHANDLERY_OIDC_CLIENT_SECRET. While you change the secret key, add
+# the previous one as CHANDLERY_SECRET_KEY_FALLBACKS.
 existingSecret: chandlery
 
 mail:

@@ -11,13 +11,14 @@ from django.utils import timezone
 
 from accounts.actor import Actor
 from accounts.reach import URL, check_url
+from accounts.sealing import sealed
 from audit.models import Event
 from audit.record import Entry, audited
 from contract.errors import refusal
 from contract.meta import Json
 from contract.names import digest
 from contract.reasons import Reason
-from notifications import wording
+from notifications import pausing, wording
 from notifications.channels.webhook import new_secret
 from notifications.commands.deliveries import retry_now
 from notifications.models import Delivery, Webhook
@@ -54,9 +55,13 @@ def create(actor: Actor, namespace: str, settings: Settings, request_key: str) -
         hook = Webhook.objects.create(
             uid=uid,
             project=scope.project,
-            secret=new_secret(),
+            name=settings.name,
+            sealed_url=sealed(settings.url),
+            owner=actor.user,
+            format=settings.format,
+            topics=settings.topics,
+            sealed_secret=sealed(new_secret()),
             secret_request=request_key,
-            **vars(settings),
         )
         entry.changed({}, _shown(hook))
     return hook
@@ -64,10 +69,11 @@ def create(actor: Actor, namespace: str, settings: Settings, request_key: str) -
 
 def edit(actor: Actor, namespace: str, uid: str, settings: Settings) -> None:
     with _changing(actor, namespace, uid, "webhook.edit") as (scope, hook, entry):
-        before, moved = _shown(hook), settings.url not in ("", hook.url)
+        before, moved = _shown(hook), bool(settings.url)
         if moved:
             check_url(scope.project, settings.url)
-            hook.url, hook.problem, hook.last_attempt_at = settings.url, "", None
+            hook.sealed_url, hook.owner = sealed(settings.url), actor.user
+            hook.problem, hook.last_attempt_at = "", None
         hook.name, hook.format, hook.topics = settings.name, settings.format, settings.topics
         hook.save()
         entry.changed(before, _shown(hook) | ({URL: "replaced"} if moved else {}))
@@ -78,6 +84,8 @@ def set_paused(actor: Actor, namespace: str, uid: str, *, paused: bool) -> None:
     with _changing(actor, namespace, uid, action) as (_, hook, entry):
         entry.changed({"paused": hook.paused}, {"paused": paused})
         hook.paused = paused
+        if not paused and pausing.abandonment(hook):
+            hook.owner, entry.detail["owner"] = actor.user, actor.user.email
         hook.save()
 
 
@@ -86,7 +94,7 @@ def rotate_secret(actor: Actor, namespace: str, uid: str, request_key: str) -> N
         if hook.secret_request == request_key:
             entry.detail = {"repeated": True}
             return
-        hook.previous_secret, hook.secret = hook.secret, new_secret()
+        hook.sealed_previous_secret, hook.sealed_secret = hook.sealed_secret, sealed(new_secret())
         hook.secret_made_at, hook.secret_request = timezone.now(), request_key
         hook.save()
 

@@ -1,6 +1,4 @@
-from django.db import migrations
-
-import accounts.sealing
+from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
@@ -12,11 +10,11 @@ class Migration(migrations.Migration):
         migrations.AlterField(
             model_name="webhook",
             name="previous_secret",
-            field=accounts.sealing.SealedField(blank=True),
+            field=models.TextField(blank=True),
         ),
         migrations.AlterField(
             model_name="webhook",
             name="secret",
-            field=accounts.sealing.SealedField(),
+            field=models.TextField(),
         ),
     ]

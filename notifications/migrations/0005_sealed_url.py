@@ -1,6 +1,4 @@
-from django.db import migrations
-
-import accounts.sealing
+from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
@@ -12,6 +10,6 @@ class Migration(migrations.Migration):
         migrations.AlterField(
             model_name="webhook",
             name="url",
-            field=accounts.sealing.SealedField(),
+            field=models.TextField(),
         ),
     ]

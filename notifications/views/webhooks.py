@@ -10,7 +10,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from accounts.actor import actor_of
 from contract.meta import Json
-from notifications import badges
+from notifications import badges, pausing
 from notifications.channels.webhook import old_secret_ends_at
 from notifications.commands import webhooks as commands
 from notifications.forms import KeyForm, NewWebhookForm, RetryForm, WebhookForm
@@ -56,18 +56,28 @@ def new(request: HttpRequest, namespace: str = "") -> HttpResponse:
 def detail(request: HttpRequest, uid: str, namespace: str = "") -> HttpResponse:
     scope = Scope.to_read(actor_of(request), namespace)
     hook = scope.webhook(uid)
+    abandonment = pausing.abandonment(hook) if hook.paused else ""
 
     def context() -> Json:
         links = {page: scope.url(f"webhook-{page}", uid) for page in _PAGES}
         return _described(scope, hook) | {
             "links": links,
             "retry_url": links["retry"] if scope.changeable and not hook.paused else "",
+            "abandonment": abandonment,
             "request_key": new_request_key(),
             "secret": _secret_to_show(request, hook),
             "old_secret_ends_at": old_secret_ends_at(hook),
         }
 
-    state = (hook.name, hook.origin, hook.format, hook.topics, hook.paused, hook.problem)
+    state = (
+        hook.name,
+        hook.origin,
+        hook.format,
+        hook.topics,
+        hook.paused,
+        hook.problem,
+        abandonment,
+    )
     template = "notifications/webhooks/detail.html"
     return render_deliveries(request, template, hook.deliveries.all(), context, state)
 

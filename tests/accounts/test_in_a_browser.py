@@ -54,7 +54,7 @@ def test_an_organization_is_founded_joined_and_left(stack, browser):
     press(page, developer, "link")
     page.get_by_label("Api").select_option("No role")
     press(page, "Save roles")
-    assert member.goto(f"/p/{slug}-api/services/").status == 404
+    assert "/accounts/login/" in member.goto(f"/p/{slug}-api/services/").url
 
     page.goto(f"/o/{slug}/projects/{slug}-api/delete/")
     page.get_by_label("to confirm").fill(f"{slug}-api")

@@ -31,7 +31,9 @@ def test_a_role_is_changed_and_removed_for_kubectl_too(tenancy):
     )
 
     tenancy.admin.post("people:remove-member", tenancy.slug, person.user.identity)
-    assert not tenancy.lists_services(kubectl)
+    kubectl.refused("get", "--raw", tenancy.services_path)
+    person.client.force_login(User.objects.get(pk=person.user.pk))
+    assert not tenancy.lists_services(person.kubectl())
     assert person.get("services:list", tenancy.namespace).status_code == 404
 
 
@@ -102,7 +104,9 @@ def test_removing_staff_closes_the_fleet_to_them(tenancy, as_demo):
     kubectl = person.kubectl()
     assert tenancy.lists_services(kubectl)
     as_demo("provider").post("people:person", person.user.identity, role="none")
-    assert not tenancy.lists_services(kubectl)
+    kubectl.refused("get", "--raw", tenancy.services_path)
+    person.client.force_login(User.objects.get(pk=person.user.pk))
+    assert not tenancy.lists_services(person.kubectl())
     assert person.get("services:fleet").status_code == 403
 
 

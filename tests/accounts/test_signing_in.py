@@ -5,10 +5,12 @@ from io import StringIO
 
 import pytest
 from allauth.mfa.models import Authenticator
+from django.contrib.sessions.models import Session
 from django.core.management import CommandError, call_command
 from django.test import Client
 
 from accounts.models import User
+from accounts.sign_in.sessions import SessionStore
 from audit.models import Event
 from tests.support.signing_in import PASSWORD, code_for
 from tests.support.together import together
@@ -126,12 +128,49 @@ def test_a_second_factor_is_stored_encrypted_and_follows_a_new_secret_key(settin
     assert is_in(with_code("tenant", code_for(key, steps_ahead=1)))
 
 
-def test_a_second_factor_that_was_stored_plain_works_and_can_be_encrypted():
-    key, _ = enrol(sign_in("tenant").client)
-    Authenticator.objects.filter(type="totp").update(data={"secret": key})
-    assert is_in(with_code("tenant", code_for(key, steps_ahead=1)))
+def test_a_fallback_key_keeps_sessions_and_second_factors_until_they_are_encrypted_anew(settings):
+    client = sign_in("tenant").client
+    _, recovery = enrol(client)
+    settings.SECRET_KEY, settings.SECRET_KEY_FALLBACKS = "another key", [settings.SECRET_KEY]
+    assert is_in(client)
+    assert is_in(with_code("tenant", recovery[0]))
     call_command("seal_secrets")
-    assert key not in str(list(Authenticator.objects.values("data")))
+    settings.SECRET_KEY_FALLBACKS = []
+    assert is_in(client)
+    assert is_in(with_code("tenant", recovery[1]))
+
+
+@pytest.mark.parametrize("stored", ["sealed:damaged", "é", "", "JBSWY3DPEHPK3PXP" * 2])
+def test_a_second_factor_that_cannot_be_decrypted_lets_nobody_in_and_says_why(stored):
+    signed_in = sign_in("tenant").client
+    enrol(signed_in)
+    Authenticator.objects.update(data={"secret": stored, "seed": stored, "used_mask": 0})
+    client, code = sign_in("tenant").client, {"code": code_for("JBSWY3DPEHPK3PXP" * 2)}
+    pages = [
+        client.post("/accounts/2fa/authenticate/", code),
+        signed_in.post("/accounts/2fa/reauthenticate/", code),
+        *(
+            signed_in.get(path, follow=True)
+            for path in ("/account/", "/accounts/2fa/codes/", "/accounts/2fa/codes/download/")
+        ),
+    ]
+    for page in pages:
+        assert "Your second factor cannot be decrypted" in page.text
+        assert "CHANDLERY_SECRET_KEY_FALLBACKS" in page.text
+    assert not is_in(client)
+    assert Event.objects.filter(detail__message__icontains="could not be decrypted").count() == 1
+
+
+def test_a_copy_of_the_database_opens_no_session_and_shows_none(settings):
+    client, thief = sign_in("tenant").client, Client()
+    client.get("/accounts/2fa/add/")
+    row = Session.objects.get()
+    thief.cookies[settings.SESSION_COOKIE_NAME] = row.session_key
+    assert (is_in(client), is_in(thief)) == (True, False)
+    assert "mfa.totp.secret" in SessionStore().decode(row.session_data)
+    assert row.session_data.startswith("sealed:")
+    client.post("/accounts/logout/")
+    assert not Session.objects.filter(pk=row.pk).exists()
 
 
 def test_being_asked_for_a_code_can_be_cancelled():

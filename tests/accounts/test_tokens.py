@@ -146,7 +146,7 @@ def test_what_ends_a_token(tenancy, console, how):
                 Actor(tenancy.admin.user), tenancy.project, tenancy.namespace, seen
             )
     assert authenticate(made) is None
-    assert bool(authenticate(personal)) == (how in ("demoted", "project deleted"))
+    assert bool(authenticate(personal)) == (how == "demoted")
     assert bool(authenticate(by_another)) == (how != "project deleted")
     assert Event.objects.get(action="token.revoke", name__startswith="CI").detail["message"]
 

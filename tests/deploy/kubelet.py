@@ -31,7 +31,10 @@ def variables_of(container, fields, secret_named):
         if field := source.get("fieldRef"):
             value = fields[field["fieldPath"]]
         elif key := source.get("secretKeyRef"):
-            value = secret_named(key["name"])[key["key"]]
+            values = secret_named(key["name"])
+            if key.get("optional") and key["key"] not in values:
+                continue
+            value = values[key["key"]]
         else:
             value = re.sub(
                 r"\$\$|\$\((\w+)\)",

@@ -100,6 +100,7 @@ def test_values_reach_the_process_as_they_were_written(full):
     assert given["CHANDLERY_EMAIL_FROM"] == AWKWARD
     assert json.loads(given["CHANDLERY_OIDC_GROUPS"]) == {AWKWARD: "support"}
     assert given["CHANDLERY_OIDC_CLIENT_SECRET"] == "from the Secret"
+    assert given["CHANDLERY_SECRET_KEY_FALLBACKS"] == "from the Secret"
     assert given["CHANDLERY_ALLOWED_NETWORKS"] == "10.1.0.0/16,10.2.0.0/16"
     assert (given["CHANDLERY_STAFF_SECOND_FACTOR"], given["CHANDLERY_PROXIES"]) == ("false", "0")
     assert pod_of(full, "controller")["spec"]["containers"][0]["command"][-1] == "123"

@@ -5,6 +5,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from accounts.models import Project
+from accounts.sealing import sealed
 from audit.models import Event
 from contract.kinds.service_status import ServiceCondition, ServicePhase
 from notifications import intake, outbox
@@ -27,10 +28,10 @@ def webhook(url, namespace="acme-shop", **fields):
         "name": "Pager",
         "format": "standard",
         "topics": Topic.values,
-        "secret": new_secret(),
+        "sealed_secret": sealed(new_secret()),
     }
     project = Project.objects.get(namespace=namespace) if namespace else None
-    return Webhook.objects.create(url=url, project=project, **defaults | fields)
+    return Webhook.objects.create(sealed_url=sealed(url), project=project, **defaults | fields)
 
 
 def ago(**span):

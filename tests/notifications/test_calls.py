@@ -10,11 +10,10 @@ import pytest
 import standardwebhooks
 from django.core.management import call_command
 from django.db import connections
-from django.db.models import TextField, Value
-from django.db.models.functions import Cast
 from django.utils import timezone
 
 from accounts.models import Project
+from accounts.sealing import sealed
 from adapters import guarded_http
 from audit.models import Event
 from notifications import intake, outbox
@@ -36,21 +35,12 @@ def skip_the_wait():
     Delivery.objects.exclude(next_attempt_at=None).update(next_attempt_at=timezone.now())
 
 
-def stored(column):
-    return Webhook.objects.values_list(Cast(column, TextField()), flat=True).get()
-
-
 def test_url_and_secret_are_stored_encrypted_and_calls_wait_while_they_cannot_be_read(
     orders, receiver, settings, monkeypatch
 ):
     hook = webhook(receiver.url, topics=["decided"])
-    plain = {"url": hook.url, "secret": hook.secret}
-    for column, value in plain.items():
-        assert value not in stored(column)
-        Webhook.objects.update(**{column: Value(value)})
-        assert stored(column) == getattr(Webhook.objects.get(), column) == value
-    call_command("seal_secrets")
-    assert not any(value in stored(column) for column, value in plain.items())
+    secret, stored = hook.secret, str(Webhook.objects.values().get())
+    assert (receiver.url in stored, secret in stored) == (False, False)
     old, settings.SECRET_KEY = settings.SECRET_KEY, "another key"
     orders.decide(orders.ask())
     work()
@@ -60,7 +50,7 @@ def test_url_and_secret_are_stored_encrypted_and_calls_wait_while_they_cannot_be
     skip_the_wait()
     work()
     [call] = receiver.calls
-    assert standardwebhooks.Webhook(hook.secret).verify(call.body, call.headers)
+    assert standardwebhooks.Webhook(secret).verify(call.body, call.headers)
 
 
 def test_a_call_is_signed_and_says_what_happened(orders, receiver, settings):
@@ -169,7 +159,7 @@ def test_what_an_old_url_answers_says_nothing_of_the_new_one(orders, receiver):
     receiver.status = 410
     orders.ask()
     intake.catch_up()
-    Webhook.objects.update(url=f"{receiver.url}/moved")
+    Webhook.objects.update(sealed_url=sealed(f"{receiver.url}/moved"))
     assert send(calls().get(), as_the_worker_read_it).state == "failed"
     assert Webhook.objects.values_list("paused", "problem").get() == (False, "")
 

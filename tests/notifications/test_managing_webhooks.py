@@ -55,11 +55,11 @@ def test_a_webhook_can_be_mended_after_the_console_s_key_is_lost(pages, pager, r
     assert "(unreadable)" in client.get(LIST).text
     client.post(f"{PAGER}test/", key())
     work()
-    assert "Enter the URL again" in client.get(PAGER).text
+    assert "Or enter the URL again" in client.get(PAGER).text
     client.post(f"{PAGER}edit/", filled(receiver.url))
     client.post(f"{PAGER}test/", key())
     work()
-    assert "Rotate the signing secret" in client.get(PAGER).text
+    assert "Or rotate the signing secret" in client.get(PAGER).text
     secret = secret_on(client.post(f"{PAGER}rotate/", key(), follow=True))
     client.post(f"{PAGER}test/", key())
     work()

@@ -1,15 +1,16 @@
 import sys
+from collections import Counter
 from typing import Any
 
 from allauth.mfa.models import Authenticator
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import transaction
 
-from accounts.sealing import is_sealed, sealed, unsealed
+from accounts.sealing import DecryptionError, sealed, unsealed
 from contract.quantities import show_count
 from notifications.models import Webhook
 
-_OF_A_WEBHOOK = ("url", "secret", "previous_secret")
+_WEBHOOK_FIELDS = ("sealed_url", "sealed_secret", "sealed_previous_secret")
 
 
 class Command(BaseCommand):
@@ -21,12 +22,17 @@ class Command(BaseCommand):
         )
 
     def handle(self, *_: Any, old_key: bool, **__: Any) -> None:
-        old = sys.stdin.readline().strip() if old_key else None
-        found: list[str] = []
+        old_keys = [sys.stdin.readline().strip()] if old_key else []
+        counts = Counter[str]()
 
         def renewed(stored: str) -> str:
-            found.append(plain := unsealed(unsealed(stored), old))
-            return sealed(plain)
+            try:
+                text = unsealed(stored, more_keys=old_keys)
+            except DecryptionError:
+                counts["left"] += 1
+                return stored
+            counts["encrypted"] += 1
+            return sealed(text)
 
         with transaction.atomic():
             for factor in Authenticator.objects.all():
@@ -34,12 +40,13 @@ class Command(BaseCommand):
                     factor.data[key] = renewed(factor.data[key])
                 factor.save(update_fields=["data"])
             for hook in Webhook.objects.all():
-                for name in _OF_A_WEBHOOK:
-                    setattr(hook, name, renewed(getattr(hook, name)))
-                hook.save(update_fields=_OF_A_WEBHOOK)
-        unread = sum(map(is_sealed, found))
-        self.stdout.write(f"Encrypted {show_count(sum(map(bool, found)) - unread, 'secret')}.")
-        if unread:
+                for name in _WEBHOOK_FIELDS:
+                    if stored := getattr(hook, name):
+                        setattr(hook, name, renewed(stored))
+                hook.save(update_fields=_WEBHOOK_FIELDS)
+        self.stdout.write(f"Encrypted {show_count(counts['encrypted'], 'secret')}.")
+        if counts["left"]:
             raise CommandError(
-                f"Left {show_count(unread, 'secret')} under another key. Give that with --old-key."
+                f"Left {show_count(counts['left'], 'secret')} under another key."
+                " Give that with --old-key, or in CHANDLERY_SECRET_KEY_FALLBACKS."
             )

@@ -45,6 +45,10 @@
 - name: CHANDLERY_{{ . }}
   valueFrom: {secretKeyRef: {name: {{ quote $values.existingSecret }}, key: CHANDLERY_{{ . }}}}
 {{- end }}
+{{- if ne (last .) "controller" }}
+- name: CHANDLERY_SECRET_KEY_FALLBACKS
+  valueFrom: {secretKeyRef: {name: {{ quote $values.existingSecret }}, key: CHANDLERY_SECRET_KEY_FALLBACKS, optional: true}}
+{{- end }}
 {{- range $values.extraEnv }}
 - {{ toJson . }}
 {{- end }}

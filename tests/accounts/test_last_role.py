@@ -1,0 +1,112 @@
+"""Tokens, kubeconfigs and sessions end with a person's last role, however that goes."""
+
+import pytest
+
+from accounts.commands.guard import operator
+from accounts.commands.members import set_roles
+from accounts.commands.projects import project_at
+from accounts.commands.single_sign_on import follow_groups
+from accounts.commands.users import set_staff_role
+from accounts.models import Role, StaffRole, User
+from accounts.tokens import authenticate
+from tests.support.tokens import personal_token
+
+
+class Access:
+    """What someone holds at one moment."""
+
+    def __init__(self, person):
+        # The API server remembers a token that it has seen for ten seconds, so this stays unused.
+        self.kubectl, self.person = person.kubectl(), person
+        self.token = personal_token(person.user)
+
+    def working(self):
+        works = {
+            "token": authenticate(self.token) is not None,
+            "kubeconfig": self.kubectl.attempt("get", "--raw", "/apis").returncode == 0,
+            "session": self.person.get("people:account").status_code == 200,
+        }
+        return {name for name, does in works.items() if does}
+
+
+EVERYTHING = {"token", "kubeconfig", "session"}
+
+
+@pytest.fixture
+def other(tenancy):
+    return project_at(operator(), f"{tenancy.slug}/other")
+
+
+def delete_project(tenancy):
+    route = ("people:delete-project", tenancy.slug, tenancy.namespace)
+    seen = tenancy.admin.get(*route).context["form"]["seen"].value()
+    assert tenancy.admin.post(*route, confirmation=tenancy.namespace, seen=seen).status_code == 302
+
+
+def invite_and_accept(tenancy, person, project, mailed):
+    offer = {"email": person.user.email, "project": project.namespace, "role": "developer"}
+    tenancy.admin.post("people:invite", tenancy.slug, **offer)
+    [link] = mailed()
+    client = type(person.client)()
+    client.force_login(User.objects.get(pk=person.user.pk))
+    assert client.post(link, follow=True).request["PATH_INFO"] == project.get_absolute_url()
+
+
+@pytest.mark.parametrize(
+    "loss", ["console", "kubectl", "removal", "organization", "staff", "group"]
+)
+def test_a_later_invitation_revives_nothing(tenancy, other, admin, mailed, loss):
+    person = tenancy.person(
+        "contractor",
+        Role.DEVELOPER if loss in ("console", "kubectl", "removal") else None,
+        admin=loss == "organization" or None,
+        staff=StaffRole.SUPPORT if loss == "staff" else None,
+    )
+    if loss == "group":
+        follow_groups(operator(), person.user, {tenancy.project.place: "developer"})
+    access = Access(person)
+    match loss:
+        case "console":
+            delete_project(tenancy)
+        case "kubectl":
+            admin("delete", "namespace", tenancy.namespace, "--wait=false")
+        case "removal" | "organization":
+            tenancy.admin.post("people:remove-member", tenancy.slug, person.user.identity)
+        case "staff":
+            set_staff_role(operator(), person.user, None)
+        case "group":
+            follow_groups(operator(), person.user, {})
+    invite_and_accept(tenancy, person, other, mailed)
+    assert access.working() == set()
+    person.client.force_login(User.objects.get(pk=person.user.pk))
+    assert Access(person).working() == EVERYTHING
+
+
+def test_someone_who_keeps_a_role_or_moves_to_another_keeps_their_access(tenancy, other):
+    moved, lead = tenancy.person("moved", Role.USER), tenancy.person("lead", admin=True)
+    grouped = tenancy.person("grouped")
+    follow_groups(operator(), grouped.user, {tenancy.project.place: "user"})
+    held = [Access(person) for person in (moved, lead, grouped, tenancy.admin)]
+    organization = tenancy.organization
+    set_roles(operator(), organization, moved.user, {tenancy.project: None, other: Role.USER})
+    set_roles(operator(), organization, lead.user, {other: Role.USER}, admin=False)
+    follow_groups(operator(), grouped.user, {other.place: "user"})
+    delete_project(tenancy)
+    assert [access.working() for access in held] == [EVERYTHING] * 4
+
+
+def test_kubeconfigs_that_an_outage_spared_end_before_the_next_role(tenancy, outage):
+    person = tenancy.person("lead", admin=True)
+    access = Access(person)
+    with outage():
+        set_roles(operator(), tenancy.organization, person.user, {}, admin=False)
+    assert authenticate(access.token) is None
+    set_roles(operator(), tenancy.organization, person.user, {tenancy.project: Role.USER})
+    assert access.working() == set()
+
+
+def test_whoever_leaves_stays_signed_in_where_they_did_it(tenancy):
+    person = tenancy.person("developer", Role.DEVELOPER)
+    access = Access(person)
+    person.post("people:leave", tenancy.slug)
+    assert access.working() == {"session"}

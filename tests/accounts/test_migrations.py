@@ -1,0 +1,113 @@
+"""What format version 1 stored in SQL, taken through the migrations that followed it."""
+
+from datetime import timedelta
+
+import pytest
+from allauth.mfa.models import Authenticator
+from django.contrib.sessions.backends.db import SessionStore as PlainSessionStore
+from django.contrib.sessions.models import Session
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+from django.utils import timezone
+
+from accounts.models import Token, User
+from accounts.sealing import unsealed
+from accounts.sign_in.sessions import SessionStore
+from audit.models import Event
+from notifications.models import Webhook
+
+VERSION_1 = [("accounts", "0004_own_brokers"), ("notifications", "0005_sealed_url")]
+# As that version encrypted whsec_c2lnbmluZw== under the key below.
+SEALED = (
+    "sealed:gAAAAABrOQ3_s-dpHOSlCKOqsEl8uqqdnqOSmQ1d2Ij6WJ_q_cpev2Ud8_PQ7G4"
+    "yhmUsdzcpum_PPStaUCygShk3CLnA02lbewJs-5Ht4cmRqCYBd2GtSAU="
+)
+
+
+def upgrade():
+    executor = MigrationExecutor(connection)
+    executor.migrate(executor.loader.graph.leaf_nodes())
+
+
+@pytest.fixture
+def old(transactional_db, settings):
+    """Gives the rows of a model as they were."""
+    settings.SECRET_KEY = "the key of release 1"
+    executor = MigrationExecutor(connection)
+    executor.migrate(VERSION_1)
+    apps = executor.loader.project_state(VERSION_1).apps
+    yield lambda model: apps.get_model(model).objects
+    upgrade()
+
+
+def record(action, name="", namespace="", **fields):
+    return Event.objects.create(action=action, name=name, namespace=namespace, **fields)
+
+
+def test_plain_and_encrypted_secrets_and_sessions_all_open_and_none_stays_plain(old):
+    first, second = (old("accounts.User").create(email=f"{n}@demo.example") for n in "ab")
+    Authenticator.objects.create(user_id=first.pk, type="totp", data={"secret": "PLAINKEY"})
+    codes = {"seed": SEALED, "used_mask": 5}
+    Authenticator.objects.create(user_id=first.pk, type="recovery_codes", data=codes)
+    values = {"url": "https://hooks.example/T0KEN", "secret": SEALED, "topics": []}
+    old("notifications.Webhook").create(uid="made", **values)
+    old("notifications.Webhook").create(uid="moved", previous_secret="whsec_b2xk", **values)
+    for uid in ("made", "moved"):
+        record("webhook.create", uid=uid, actor=first.email)
+    record("webhook.edit", uid="made", actor=second.email, detail={"after": {"name": "Pager"}})
+    record("webhook.edit", uid="moved", actor=second.email, detail={"after": {"url": "replaced"}})
+    session = PlainSessionStore()
+    session["mfa.totp.secret"] = "ENROLLING"
+    session.create()
+
+    upgrade()
+
+    assert unsealed(Authenticator.objects.get(type="totp").data["secret"]) == "PLAINKEY"
+    assert Authenticator.objects.get(type="recovery_codes").data == codes
+    made, moved = Webhook.objects.order_by("uid")
+    assert (made.url, made.secret) == ("https://hooks.example/T0KEN", "whsec_c2lnbmluZw==")
+    assert made.sealed_previous_secret == ""
+    assert unsealed(moved.sealed_previous_secret) == "whsec_b2xk"
+    assert (made.owner.email, moved.owner.email) == (first.email, second.email)
+    assert SessionStore(session.session_key)["mfa.totp.secret"] == "ENROLLING"
+    assert not Session.objects.filter(session_key=session.session_key).exists()
+
+
+def test_tokens_that_outlived_their_holders_last_role_end_and_no_others(old):
+    acme = old("accounts.Organization").create(slug="acme")
+    shop = old("accounts.Project").create(organization=acme, namespace="acme-shop")
+    people = {
+        name: old("accounts.User").create(email=f"{name}@demo.example")
+        for name in ("gone", "back", "stayed", "lead", "staff", "robot")
+    }
+
+    def token(name, holder, **fields):
+        until = timezone.now() + timedelta(days=1)
+        fields |= {"user": people[holder], "scopes": [], "expires_at": until}
+        old("accounts.Token").create(name=name, secret_hash=name, **fields)
+
+    def join_shop(name):
+        old("accounts.Membership").create(user=people[name], project=shop, role="developer")
+        record("member.set-role", people[name].email, "acme-shop")
+
+    old("accounts.User").filter(pk=people["staff"].pk).update(staff_role="support")
+    old("accounts.User").filter(pk=people["robot"].pk).update(is_token=True)
+    acme.admins.add(people["lead"])
+    record("organization.add-admin", "lead@demo.example", organization="acme")
+    join_shop("stayed")
+    for name in ("gone", "back", "stayed", "lead"):
+        record("member.set-role", people[name].email, "acme-pilot")
+        token(name, name)
+    token("staff", "staff")
+    token("robot", "robot", project=shop)
+    record("project.delete", "acme-pilot", "acme-pilot")
+    join_shop("back")
+    token("made since", "back")
+
+    upgrade()
+
+    left = set(Token.objects.values_list("name", flat=True))
+    assert left == {"stayed", "lead", "staff", "robot", "made since"}
+    marked = User.objects.filter(kubeconfigs_to_revoke=True, session_epoch=1)
+    assert [user.email for user in marked] == ["gone@demo.example"]
+    assert Event.objects.filter(action="token.revoke").count() == 2

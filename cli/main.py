@@ -11,6 +11,7 @@ from cli.client import commands as client
 from cli.failures import one_line_failures
 from cli.moving import commands as moving
 from cli.serve import commands as serve
+from cli.version import __version__
 
 app = typer.Typer(
     help="Chandlery: a self-service console for managed databases.",
@@ -21,6 +22,24 @@ _INSTALLATION = "Running an installation"
 client.add_to(app)
 app.add_typer(catalog.app, name="catalog", rich_help_panel=_INSTALLATION)
 app.add_typer(serve.app, name="serve", rich_help_panel=_INSTALLATION)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"chandlery {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _global_options(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Show the version and exit."
+        ),
+    ] = False,
+) -> None:
+    pass
 
 
 @app.command(rich_help_panel=_INSTALLATION)

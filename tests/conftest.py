@@ -30,6 +30,8 @@ def pytest_collection_modifyitems(config, items):
             lane = _STACK_LANES.get(item.path.parent.name, "stack")
         elif "own_stack" in item.fixturenames:
             lane = "conformance"
+        elif "upgraded" in item.fixturenames:
+            lane = "release"
         elif "operators_world" in item.fixturenames:
             item.add_marker(pytest.mark.stack)
             lane = "kubernetes"
@@ -50,6 +52,6 @@ def pytest_runtest_setup(item):
 
 
 def _shortness(item):
-    if item.get_closest_marker("stack") or "own_stack" in item.fixturenames:
+    if item.get_closest_marker("stack") or {"own_stack", "upgraded"} & {*item.fixturenames}:
         return 0
     return 1 if item.get_closest_marker("slow") else 2

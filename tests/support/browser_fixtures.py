@@ -44,7 +44,7 @@ class Browser:
 
 
 @contextmanager
-def _chromium(required):
+def launched_chromium(required):
     with sync_playwright() as playwright:
         path = (
             os.environ.get("CHANDLERY_CHROMIUM")
@@ -64,7 +64,7 @@ def _chromium(required):
 @pytest.fixture
 def browser(request):
     expect.set_options(timeout=PATIENCE_SECONDS * 1000)
-    with _chromium(request.config.getoption("--require-browser")) as chromium:
+    with launched_chromium(request.config.getoption("--require-browser")) as chromium:
         watched = Browser(chromium)
         yield watched
     assert watched.complaints == []

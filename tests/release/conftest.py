@@ -1,0 +1,36 @@
+import sys
+
+import pytest
+
+from tests.release import checkout
+from tests.release.old_home import AUDIT, OldHome, commands_and_options
+from tests.support.broker import BROKER_NETWORKS, FOR_PROJECTS
+from tests.support.browser_fixtures import Browser, launched_chromium
+from tests.support.stack import Stack, open_folder
+
+# The webhook's receiver is on 127.0.0.1.
+_SETTINGS = BROKER_NETWORKS | {"CHANDLERY_ALLOWED_NETWORKS": f"{FOR_PROJECTS},127.0.0.1"}
+
+
+@pytest.fixture(scope="package")
+def upgraded(pytestconfig):
+    """A home that the release made, running under today's code with the release's files gone."""
+    with (
+        open_folder() as folder,
+        Stack(folder, settings=_SETTINGS) as today,
+        OldHome() as home,
+    ):
+        with (
+            checkout.installed(folder / "release") as old,
+            Stack(folder, [old / ".venv/bin/chandlery"], old, settings=_SETTINGS) as release,
+        ):
+            release.port, release.url = today.port, today.url
+            release.start("--demo")
+            with launched_chromium(pytestconfig.getoption("--require-browser")) as chromium:
+                home.fill(release, Browser(chromium))
+            home.options = commands_and_options(old / ".venv/bin/python")
+            assert release.stop() == 0
+            home.audit = release.query(AUDIT)
+        assert commands_and_options(sys.executable) != home.options, "The release did not run."
+        home.stack = today.start("--demo")
+        yield home

@@ -1,0 +1,176 @@
+"""Fills a home through the release's own commands, pages and API, and remembers what it stored."""
+
+import json
+import re
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
+import urllib3
+
+from adapters.tools import system_program
+from tests.brokers.market import Registered, bound
+from tests.conformance.clients import CLASSES
+from tests.conformance.conftest import Subject
+from tests.operations.test_restoring import moment_between
+from tests.registry.customers import Customers, entry
+from tests.support import manifests
+from tests.support.broker import Broker, manifests_of
+from tests.support.database import Database
+from tests.support.kubectl import at
+from tests.support.mysql_server import MysqlServer
+from tests.support.receiver import receiving
+from tests.support.signing_in import set_up_second_factor
+from tests.support.tokens import demo_token
+from tests.support.waiting import eventually
+
+AUDIT = "SELECT id, action, actor, name FROM audit_event ORDER BY id"
+WEBHOOKS = "/p/acme-shop/webhooks/"
+_MYSQL_SCHEMA = (
+    "CREATE TABLE prices (id int AUTO_INCREMENT PRIMARY KEY, f float, bytes blob, note text)",
+    "INSERT INTO prices (f, bytes, note) VALUES (52.520008, x'00ff27', 'größe 🙂')",
+    "CREATE FUNCTION doubled(n int) RETURNS int RETURN 2 * n",
+    "CREATE VIEW seen AS SELECT doubled(id) AS n, f + 0e0 AS f, bytes, note FROM prices",
+)
+# By family: statements that store more than plain rows, and a query that reads it.
+SCHEMAS = {
+    "mysql": (_MYSQL_SCHEMA, "SELECT * FROM seen"),
+    "mariadb": (_MYSQL_SCHEMA, "SELECT * FROM seen"),
+    "postgresql": (
+        (
+            "CREATE EXTENSION citext",
+            "CREATE TABLE prices (id serial, f real, note citext)",
+            "INSERT INTO prices (f, note) VALUES (52.520008, 'Größe 🙂')",
+        ),
+        "SELECT * FROM prices WHERE note = 'größe 🙂'",
+    ),
+    "clickhouse": (
+        (
+            "CREATE TABLE prices (id UInt8, note String) ENGINE = Log",
+            "CREATE MATERIALIZED VIEW seen ENGINE = Log AS SELECT id, note FROM app.prices",
+            "INSERT INTO prices SELECT 1, 'größe 🙂'",
+        ),
+        "SELECT * FROM seen",
+    ),
+    "valkey": (("HSET cart größe 🙂", "EXPIRE cart 90000"), "HGETALL cart"),
+}
+_LIST_OPTIONS = """
+import json, typer
+from importlib.metadata import entry_points
+
+def options(command, path):
+    yield path
+    for param in command.params:
+        yield from (f"{path} {name}" for name in param.opts if name.startswith("-"))
+    for name, child in getattr(command, "commands", {}).items():
+        yield from options(child, f"{path} {name}")
+
+[script] = entry_points(group="console_scripts", name="chandlery")
+print(json.dumps(list(options(typer.main.get_command(script.load()), "chandlery"))))
+"""
+
+
+def commands_and_options(python):
+    return set(json.loads(subprocess.check_output([python, "-c", _LIST_OPTIONS], cwd="/")))
+
+
+def openapi_of(stack):
+    return urllib3.request("GET", f"{stack.url}/api/v1/openapi.json").json()
+
+
+def backup_of(database):
+    return database.tenant.named("servicebackup", database.run("Backup")["result"]["backupName"])
+
+
+class OldHome(ExitStack):
+    """What the release stored. The broker, table and webhook receiver outlive the release."""
+
+    def fill(self, stack, browser):
+        self.tenant, self.provider = stack.kubectl("tenant"), stack.kubectl("provider")
+        self.admin = stack.kubectl("admin")
+        self.accounts, self.openapi = stack.accounts, openapi_of(stack)
+        self.subjects, self.backups, self.answers, self.users = {}, {}, {}, {}
+        classes = [
+            name for name, (_, client) in CLASSES.items() if all(map(system_program, client.needs))
+        ]
+        with ThreadPoolExecutor(3) as pool:
+            steps = [pool.submit(self._store_service, stack, name) for name in classes]
+            steps.append(pool.submit(self._store_replicated_postgresql))
+            steps.append(pool.submit(self._store_stopped_services, stack))
+            self._store_people(stack, browser)
+            self._store_broker()
+            self._store_registry(stack)
+            for step in steps:
+                step.result()
+
+    def _store_service(self, stack, class_name):
+        subject = self.subjects[class_name] = Subject(stack, class_name)
+        client, (statements, query) = subject.client, SCHEMAS[subject.family]
+        self.answers[class_name] = client.ask(subject.login, *statements, query)
+        subject.run("UpdateParameters", parameters=client.setting[0])
+        if subject.family != "clickhouse":
+            user = self.tenant.create(manifests.user(subject.service, "etl", "ReadWrite"))
+            self.users[class_name] = user, self.tenant.secret(user["metadata"]["name"])
+        self.backups[class_name] = backup_of(subject)
+        subject.write("later")
+
+    def _store_replicated_postgresql(self):
+        pooler = {"pooler": {"enabled": bool(system_program("pgbouncer"))}}
+        self.ledger = Database(
+            self.tenant, self.provider, plan="postgresql-platform-ha", parameters=pooler
+        )
+        self.ledger_backup = backup_of(self.ledger)
+        self.moment = moment_between(self.ledger, "earlier", "later")
+        request = self.tenant.create(manifests.scale(self.ledger.service, 4))
+        self.waiting = self.tenant.until_phase(request, "AwaitingApproval")
+
+    def _store_stopped_services(self, stack):
+        self.hibernated, self.deleted = Subject(stack, "valkey"), Subject(stack, "valkey")
+        self.hibernated.run("Hibernate")
+        self.tenant.patch(self.deleted.service, {"spec": {"deletionPolicy": "SnapshotAndDelete"}})
+        self.tenant("delete", *at(self.deleted.service), "--timeout=180s")
+        self.kept = Subject(stack, "postgresql")
+        user = self.tenant.create(manifests.user(self.kept.service, "etl"))
+        self.kept_user = user, self.tenant.secret(user["metadata"]["name"])
+        self.tenant("delete", *at(self.kept.service), "--timeout=180s")
+
+    def _store_people(self, stack, browser):
+        email, place = "developer@example.com", ("--project=acme/shop", "--role=developer")
+        added = stack.run("manage", "add_user", email, *place).stdout
+        self.developer = {"email": email, "password": re.search(r"password (\S+)", added)[1]}
+        self.kubeconfig = stack.folder / "developer.kubeconfig"
+        self.kubeconfig.write_text(stack.run("manage", "kubeconfig", email).stdout)
+        self.tokens = {who: demo_token(stack, who) for who in ("tenant", "provider")}
+        issued = stack.run("manage", "issue_token", *place, "--name=CI", "--scope=write")
+        self.tokens["project"] = issued.stdout.strip()
+
+        page = browser.sign_in(stack, "viewer")
+        page.goto("/accounts/2fa/add/")
+        self.totp_key = page.locator("#totp-key").inner_text()
+        set_up_second_factor(page)
+        self.recovery_code = page.locator(".recovery-codes li").first.inner_text()
+
+        self.receiver = self.enter_context(receiving())
+        page = browser.sign_in(stack, "tenant")
+        page.goto(f"{WEBHOOKS}new/")
+        page.get_by_label("Name", exact=True).fill("Team channel")
+        page.get_by_label("URL", exact=True).fill(f"{self.receiver.url}/hook")
+        page.keyboard.press("Enter")
+        self.webhook_secret = page.locator("#secret").inner_text()
+        browser.close_pages()
+
+    def _store_broker(self):
+        broker = self.enter_context(Broker())
+        secret, manifest = manifests_of(broker, "relay", None)
+        self.provider.create(secret)
+        self.provider.until_reason(self.provider.create(manifest), "Ready", "Listed")
+        self.market = Registered(broker, manifest, self.provider)
+        self.queue = self.tenant.until_phase(self.tenant.create(self.market.service()), "Ready")
+        self.queue_binding, self.queue_secret = bound(self.tenant, self.queue)
+
+    def _store_registry(self, stack):
+        (folder := stack.folder / "customers").mkdir()
+        self.customers = Customers(self.enter_context(MysqlServer(folder)), self.tenant)
+        self.customers.template(configMaps=[entry("settings")])
+        self.customers.add("oak")
+        self.settings = eventually(lambda: self.admin.named("configmap", "oak-settings"))

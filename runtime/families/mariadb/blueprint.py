@@ -15,7 +15,7 @@ BLUEPRINT = mysql.BLUEPRINT.model_copy(
     update={
         "family": "mariadb",
         "title": "MariaDB",
-        "summary": "MySQL's community fork, with TLS and logical backups.",
+        "summary": "MySQL's community fork, with TLS and physical backups.",
         "position": 4,
         "icon": "table-properties",
         "name_prefix": "mariadb",

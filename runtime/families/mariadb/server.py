@@ -1,31 +1,40 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import IO
 
 from pymysql.cursors import Cursor
 
-from adapters.tools import Toolset
+from adapters.tools import Toolset, system_program
 from runtime.families.mariadb.blueprint import BLUEPRINT
-from runtime.families.mysql.server import MySql
+from runtime.families.mysql.scripts import script
+from runtime.families.mysql.server import MySql, reserved_port
 from runtime.families.shared.layout import Layout
-from runtime.families.shared.logins import Login
+from runtime.families.shared.logins import ADMIN, Login
 from runtime.families.shared.server import installed, run
-from runtime.planes.interface import Engine
+from runtime.planes.interface import DriverError, Engine
 
 _INSTALL = "mariadb-install-db"
-_PROGRAMS = {"mysqld": "mariadbd", "mysql": "mariadb", "mysqldump": "mariadb-dump"}
+_PROGRAMS = {"mysqld": "mariadbd", "mysql": "mariadb"}
 
 
 class MariaDb(MySql):
     blueprint = BLUEPRINT
-    backup_format = "mariadb-logical-v1"
+    backup_format = "mariadb-backup-v1"
     ceiling = (1, "Galera")
     system_programs = (*_PROGRAMS.values(), _INSTALL)
-    packages = "mariadb-server"
+    packages = "mariadb-server mariadb-backup zstd"
+    # Not among `system_programs`: without these, services must still run.
+    backup_programs = ("mariadb-backup", "mbstream", "zstd")
+    unpacking = script("unpack_mariadb.sh")
+    reserved_port_option = "extra_port"
+    has_admin_interface = False
     jdbc = "jdbc:mariadb://{}?sslMode=verify-full"
-    # A dump is of one moment only for tables that have transactions.
-    own_options: Mapping[str, object] = {"enforce_storage_engine": "InnoDB"}
+    own_options: Mapping[str, object] = {
+        # Only InnoDB's tables are copied without blocking writes.
+        "enforce_storage_engine": "InnoDB",
+        "extra_max_connections": 20,
+    }
     verifying: Mapping[str, object] = {"ssl-verify-server-cert": "ON"}
-    dump_options = ()
     # The newer name arrived only in 11.1.
     variable_for: Mapping[str, str] = {"transaction_isolation": "tx_isolation"}
 
@@ -33,7 +42,16 @@ class MariaDb(MySql):
         return ()
 
     def program(self, name: str) -> Path:
-        return installed(_PROGRAMS[name])
+        if name in self.backup_programs and not system_program(name):
+            raise DriverError(
+                f"MariaDB's backups and restores need {name}, which the data plane lacks."
+                " A provider must install it (on Debian: apt install mariadb-backup zstd)."
+            )
+        return installed(_PROGRAMS.get(name, name))
+
+    def copy_files(self, layout: Layout, archive: IO[bytes]) -> None:
+        login = self.client_options(layout, ADMIN, ADMIN, reserved_port(layout))
+        self.run_script(layout, script("pack_mariadb.sh"), layout.data(), login, stdout=archive)
 
     def set_passwords(self, cursor: Cursor, login: Login) -> None:
         accepted = [each for each in (login.password, login.old_password) if each]

@@ -7,6 +7,7 @@ import pymysql
 from pymysql.cursors import Cursor
 
 from contract.kinds.user import Access
+from runtime.families.mysql.restore import takeover
 from runtime.families.shared.logins import ADMIN, Login
 
 _READING = "SELECT, SHOW VIEW"
@@ -25,6 +26,8 @@ def first_statements(database: str, admin_password: str, settings: Mapping[str, 
     text += f" COLLATE {settings['collation_server']}" if "collation_server" in settings else ""
     return (
         f"CREATE USER IF NOT EXISTS {ADMIN} IDENTIFIED BY '{admin_password}';\n"
+        # Restored files have the source's password.
+        f"ALTER USER {ADMIN} IDENTIFIED BY '{admin_password}';\n"
         f"GRANT ALL ON *.* TO {ADMIN} WITH GRANT OPTION;\n"
         "DROP USER IF EXISTS root@localhost;\n"
         f"CREATE DATABASE IF NOT EXISTS `{database}` {text};\n"
@@ -55,8 +58,7 @@ def apply(
         cursor.execute("DROP USER %s", [gone])
     cursor.execute("SELECT user FROM mysql.db WHERE insert_priv = 'Y'")
     writers, staying = {name for (name,) in cursor.fetchall()}, [ADMIN]
-    # In a grant, an underscore would stand for any character.
-    scope = "`{}`.*".format(database.replace("_", "\\_"))
+    scope = takeover.scope(database)
     for each in logins:
         account = [each.username, each.password]
         cursor.execute("CREATE USER IF NOT EXISTS %s IDENTIFIED BY %s", account)

@@ -113,7 +113,7 @@ SYSTEM_DATABASES = ("mysql", "sys", "information_schema", "performance_schema")
 BLUEPRINT = Blueprint(
     family="mysql",
     title="MySQL",
-    summary="The long-term release, with TLS and logical backups.",
+    summary="The long-term release, with TLS and physical backups.",
     category="Relational",
     maturity="Beta",
     position=3,
@@ -145,7 +145,7 @@ BLUEPRINT = Blueprint(
         EndpointBlueprint(name=READ_ONLY, description="A replica, or else the one server."),
     ],
     operations=[
-        operations.backup("Dumps the database as one transaction, with its routines and events."),
+        operations.backup("Copies the server's files as of one moment, while it goes on serving."),
         operations.update_parameters(
             SETTINGS,
             "Sets the engine's own settings, once it has accepted them in a trial.",

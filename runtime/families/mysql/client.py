@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import pymysql
+from pymysql.constants import CR
 from pymysql.cursors import Cursor
 
 from runtime.families.shared.layout import HOST
@@ -10,6 +11,18 @@ from runtime.families.shared.server import Unreachable
 from runtime.planes.interface import DriverError
 
 _FIRST_CLIENT_ERROR, _SHUTTING_DOWN = 2000, 1053
+
+
+class Refused(Unreachable):
+    """The server answered, but did not let the login in."""
+
+    def __init__(self, code: int, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class NotListening(Unreachable):
+    pass
 
 
 @contextmanager
@@ -35,7 +48,16 @@ def connect(
             sql_mode="NO_ENGINE_SUBSTITUTION",
         )
     except (pymysql.Error, OSError) as error:
-        raise Unreachable(str(error.args[-1])) from error
+        code, message = error.args[0], str(error.args[-1])
+        if code == CR.CR_CONN_HOST_ERROR:
+            raise NotListening(message) from error
+        if (
+            isinstance(error, pymysql.Error)
+            and isinstance(code, int)
+            and code < _FIRST_CLIENT_ERROR
+        ):
+            raise Refused(code, message) from error
+        raise Unreachable(message) from error
     try:
         with connection, connection.cursor() as cursor:
             yield cursor

@@ -1,10 +1,12 @@
 import json
-import re
-from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
+from typing import IO, Any
 
+from filelock import FileLock
 from pymysql.cursors import Cursor
 
 from adapters.files import tail
@@ -13,7 +15,7 @@ from adapters.tools import Toolset
 from contract.kinds.service_status import Credential, Endpoint
 from contract.kinds.user import Access
 from contract.quantities import MIB, parse_bytes
-from runtime.families.mysql import accounts, rows
+from runtime.families.mysql import accounts, memory_tables, time_zones
 from runtime.families.mysql.blueprint import (
     BLUEPRINT,
     OWNER,
@@ -24,30 +26,36 @@ from runtime.families.mysql.blueprint import (
     SETTINGS,
     range_problem,
 )
-from runtime.families.mysql.client import connect
+from runtime.families.mysql.client import NotListening, Refused, connect
+from runtime.families.mysql.restore import takeover
+from runtime.families.mysql.restore.definitions import RestoreError
+from runtime.families.mysql.restore.tokens import quoted
+from runtime.families.mysql.scripts import script
 from runtime.families.shared.credentials import delivered, password
 from runtime.families.shared.layout import HOST, Layout
-from runtime.families.shared.logins import ADMIN, Login
+from runtime.families.shared.logins import ADMIN, Login, logins_of
 from runtime.families.shared.server import Command, Figures, Server, Sight, run
 from runtime.planes.interface import DriverError, Engine
+from runtime.planes.local import remove_tree
 
 _RELEASE = "8.4.2"
 TOOLS = Toolset(f"mysql-{_RELEASE}", (f"mysql-server=={_RELEASE}", f"mysql-client=={_RELEASE}"))
-_ABOUT, _ROWS = "database.json", "rows.sql"
-# What is loaded before the rows, and what after.
-_DEFINITIONS = {
-    "schema.sql": ("--skip-triggers", "--routines", "--events"),
-    "triggers.sql": ("--no-create-info", "--triggers"),
-}
+ARCHIVE = "data.zst"
+_ABOUT = "database.json"
+# The files of a logical backup, as earlier releases made them, in the order in which they load.
+_LOGICAL_FILES = ("schema.sql", "rows.sql", "triggers.sql")
+_TIME_ZONES = "time-zones.loaded"
+# MySQL says this at its admin port to a tenant whose password is right.
+_LACKS_PRIVILEGE = 1227
 _SLOW_LOG = "slow.log"
 
 
 class MySql(Server):
-    """MariaDB overrides the attributes, `program` and `initialise`. In the rest they agree."""
+    """MariaDB overrides the attributes and the methods that name MySQL's own programs."""
 
     blueprint = BLUEPRINT
     roles = {OWNER: (OWNER_NAME, None), READONLY: (READONLY, Access.READ_ONLY)}  # noqa: RUF012
-    backup_format = "mysql-logical-v1"
+    backup_format = "mysql-clone-v1"
     ceiling = (1, "Group Replication")
     negotiation = "mysql"
     pinned_release = _RELEASE
@@ -56,11 +64,18 @@ class MySql(Server):
         "mysqlx": "OFF",
         "skip-log-bin": "ON",
         "auto_generate_certs": "OFF",
-        # A dump is of one moment only for tables that have transactions.
+        "plugin-load-add": "mysql_clone.so",
+        "admin_address": LOOPBACK,
+        # A clone has the rows of InnoDB tables only.
         "disabled_storage_engines": "MyISAM,ARCHIVE,CSV,MRG_MYISAM,FEDERATED",
     }
     verifying: Mapping[str, object] = {"ssl-mode": "VERIFY_IDENTITY"}
-    dump_options: Sequence[str] = ("--set-gtid-purged=OFF",)
+    reserved_port_option = "admin_port"
+    """Opens a port whose connections `max_connections` does not limit."""
+    has_admin_interface = True
+    """Whether that port has TLS settings of its own, and counts in `Threads_connected`."""
+    backup_programs: Sequence[str] = ("zstd",)
+    unpacking = script("unpack_clone.sh")
     variable_for: Mapping[str, str] = {}
     """Settings that go by another name in SQL."""
 
@@ -79,6 +94,11 @@ class MySql(Server):
         first = accounts.first_statements(
             layout.database, password(engine, ADMIN), _settings(layout)
         )
+        keys = {
+            "ssl_ca": layout.config / "ca.crt",
+            "ssl_cert": layout.config / "tls.crt",
+            "ssl_key": layout.config / "tls.key",
+        }
         options = {
             **self.own_options,
             **_settings(layout),
@@ -91,11 +111,12 @@ class MySql(Server):
             "socket": "",
             "bind-address": LOOPBACK,
             "port": layout.member_port(ordinal),
+            self.reserved_port_option: reserved_port(layout),
             "skip-name-resolve": "ON",
             "require_secure_transport": "ON",
-            "ssl_ca": layout.config / "ca.crt",
-            "ssl_cert": layout.config / "tls.crt",
-            "ssl_key": layout.config / "tls.key",
+            **keys,
+            # Without its own, MySQL's admin port uses the same keys but logs an error.
+            **{f"admin_{key}": each for key, each in keys.items() if self.has_admin_interface},
             "init-file": layout.write("first.sql", first),
             "performance_schema": "OFF",
             "event_scheduler": "OFF" if layout.scratch else "ON",
@@ -108,23 +129,46 @@ class MySql(Server):
     def ports(self, layout: Layout) -> dict[str, list[int]]:
         return {each: [layout.member_port(1)] for each in (READ_WRITE, READ_ONLY)}
 
-    def _connect(self, layout: Layout, patience: int | None = 15) -> AbstractContextManager[Cursor]:
-        engine = layout.engine
-        return connect(
-            layout.member_port(1),
-            engine.secrets["ca.crt"],
-            ADMIN,
-            password(engine, ADMIN),
-            patience=patience,
-        )
+    @contextmanager
+    def _connect(
+        self, layout: Layout, login: tuple[str, str] | None = None, patience: int | None = 15
+    ) -> Iterator[Cursor]:
+        """Connects at the reserved port, as the controller unless another login is given."""
+        login = login or (ADMIN, password(layout.engine, ADMIN))
+        authority = layout.engine.secrets["ca.crt"]
+        with ExitStack() as stack:
+            try:
+                session = connect(reserved_port(layout), authority, *login, patience=patience)
+                cursor = stack.enter_context(session)
+            except NotListening:
+                # A server that an earlier release started has no such port until it restarts.
+                session = connect(layout.member_port(1), authority, *login, patience=patience)
+                cursor = stack.enter_context(session)
+            yield cursor
 
     def tend(self, layout: Layout) -> Sight:
         with self._connect(layout) as cursor:
             if not layout.engine.settled:
                 self._set_globals(cursor, _settings(layout))
-            cursor.execute("SELECT version(), @@report_host")
-            [(version, began_with)] = cursor.fetchall()
-        return Sight(version.partition("-")[0], needs_restart=began_with != _buffer_pool(layout))
+            if layout.read(_TIME_ZONES) != time_zones.VERSION:
+                time_zones.load(cursor)
+                layout.write(_TIME_ZONES, time_zones.VERSION)
+            cursor.execute(f"SELECT version(), @@report_host, @@{self.reserved_port_option}")
+            [(version, *began_with)] = cursor.fetchall()
+            connections, limit = self._connections(cursor)
+        return Sight(
+            version.partition("-")[0],
+            needs_restart=began_with != [_buffer_pool(layout), reserved_port(layout)],
+            at_connection_limit=connections >= limit,
+        )
+
+    def _connections(self, cursor: Cursor) -> tuple[int, int]:
+        """Returns how many other connections count against the limit, and the limit."""
+        cursor.execute("SHOW GLOBAL STATUS LIKE 'Threads_connected'")
+        [(_, connected)] = cursor.fetchall()
+        cursor.execute("SELECT @@max_connections")
+        [(limit,)] = cursor.fetchall()
+        return int(connected) - self.has_admin_interface, limit
 
     def _set_globals(self, cursor: Cursor, values: Mapping[str, str]) -> None:
         # A character set and its collation set each other, so only one is given.
@@ -163,8 +207,13 @@ class MySql(Server):
         accounts.set_passwords(cursor, login)
 
     def log_in(self, layout: Layout, username: str, password: str) -> None:
-        with connect(layout.member_port(1), layout.engine.secrets["ca.crt"], username, password):
-            pass
+        """Tries the password at the reserved port, so that it needs no free connection."""
+        try:
+            with self._connect(layout, (username, password)):
+                pass
+        except Refused as error:
+            if error.code != _LACKS_PRIVILEGE:
+                raise
 
     def connection(
         self, layout: Layout, credential: Credential, endpoint: Endpoint
@@ -178,78 +227,103 @@ class MySql(Server):
 
     def figures(self, layout: Layout, ordinal: int) -> Figures:
         with self._connect(layout) as cursor:
-            cursor.execute(
-                "SHOW GLOBAL STATUS WHERE variable_name IN ('Threads_connected', 'Questions')"
-            )
-            status = {name: int(value) for name, value in cursor.fetchall()}
-            cursor.execute("SELECT @@max_connections")
-            [(most,)] = cursor.fetchall()
-        return {
-            "connections": (status["Threads_connected"] - 1, most),
-            "queries": (status["Questions"], None),
-        }
+            cursor.execute("SHOW GLOBAL STATUS LIKE 'Questions'")
+            [(_, questions)] = cursor.fetchall()
+            return {"connections": self._connections(cursor), "queries": (int(questions), None)}
 
     def more_log(self, layout: Layout, ordinal: int) -> str:
         return tail(layout.member_folder(ordinal) / _SLOW_LOG, 2**15)
 
     def dump(self, layout: Layout, folder: Path) -> None:
-        tool = [*self._client(layout, "mysqldump", ADMIN, ADMIN), *self.dump_options]
-        tool += ["--no-data", "--skip-lock-tables", "--no-tablespaces", layout.database]
-        with self._connect(layout, patience=None) as cursor:
-            columns = rows.hold_still(cursor, layout.database)
-            cursor.execute("SELECT @@collation_database")
-            [(collation,)] = cursor.fetchall()
-            (folder / _ABOUT).write_text(
-                json.dumps({"database": layout.database, "collation": collation})
-            )
-            for name, options in _DEFINITIONS.items():
-                with (folder / name).open("wb") as file:
-                    run(layout, [*tool, *options], stdout=file)
-            with (folder / _ROWS).open("w", encoding="utf-8") as text:
-                rows.write(cursor.connection, columns, text)
+        (folder / _ABOUT).write_text(json.dumps({"database": layout.database}))
+        with (folder / ARCHIVE).open("wb") as archive:
+            self.copy_files(layout, archive)
+
+    def copy_files(self, layout: Layout, archive: IO[bytes]) -> None:
+        """Writes the server's files, as of one moment and compressed."""
+        # Outside the member's folder, whose size counts as the service's storage.
+        clone = layout.own_folder(layout.root / "cloning") / "data"
+        # A server runs one clone at a time.
+        with FileLock(layout.root / "cloning.lock"):
+            remove_tree(clone)
+            try:
+                with (
+                    self._connect(layout, patience=None) as cursor,
+                    memory_tables.saved(cursor, layout.database),
+                ):
+                    cursor.execute("CLONE LOCAL DATA DIRECTORY %s", [str(clone)])
+                self.run_script(layout, script("pack_clone.sh"), clone, stdout=archive)
+            finally:
+                remove_tree(clone)
+
+    def restore_files(self, layout: Layout, backup: Path) -> None:
+        if not (backup / ARCHIVE).exists():
+            self.initialise(layout)
+            return
+        with (backup / ARCHIVE).open("rb") as archive:
+            self.run_script(layout, self.unpacking, layout.own_folder(layout.data()), stdin=archive)
 
     def load(self, layout: Layout, backup: Path) -> None:
-        """As the owner, and with the client's own commands off: a tenant wrote what is in it."""
-        about, new = (
-            json.loads((backup / _ABOUT).read_bytes()),
-            rows.quoted(layout.database).encode(),
-        )
-        client = [
-            *self._client(layout, "mysql", OWNER_NAME, OWNER),
-            "--binary-mode",
-            "--comments",
-            layout.database,
-        ]
-        # The two places in which the dump itself spells out the database's name.
-        naming = re.compile(
-            rb"(?m)(^ALTER DATABASE |\b(?:next|last|set)val\()"
-            + rows.quoted(about["database"]).encode()
-        )
-        before, after = (
-            naming.sub(rb"\1" + new, (backup / name).read_bytes()) for name in _DEFINITIONS
-        )
-        run(
-            layout,
-            client,
-            input=f"ALTER DATABASE COLLATE {about['collation']};\n".encode() + before,
-        )
-        with (backup / _ROWS).open("rb") as file:
-            run(layout, client, stdin=file)
-        run(layout, client, input=after)
+        about = json.loads((backup / _ABOUT).read_bytes())
+        with self._connect(layout, patience=None) as cursor:
+            cursor.execute("SET wait_timeout = 86400")
+            if not (backup / ARCHIVE).exists():
+                self._load_logical(layout, cursor, backup, about)
+            log_in = partial(
+                connect, layout.member_port(1), layout.engine.secrets["ca.crt"], patience=None
+            )
+            try:
+                takeover.take_over(cursor, log_in, OWNER_NAME, about["database"], layout.database)
+            except RestoreError as error:
+                raise DriverError(str(error)) from error
+            logins = logins_of(layout, self.roles)
+            accounts.apply(cursor, layout.database, logins, self.set_passwords)
 
-    def _client(self, layout: Layout, program: str, username: str, role: str) -> Command:
+    def _load_logical(
+        self, layout: Layout, cursor: Cursor, backup: Path, about: Mapping[str, str]
+    ) -> None:
+        """Loads it under its own name. As the owner and with the client's own commands off,
+        because a tenant wrote what is in it."""
+        database = about["database"]
+        cursor.execute(f"CREATE DATABASE IF NOT EXISTS {quoted(database)}")
+        cursor.execute(f"ALTER DATABASE {quoted(database)} COLLATE {quoted(about['collation'])}")
+        cursor.execute(f"GRANT ALL ON {takeover.scope(database)} TO {OWNER_NAME}")
+        client: Command = [
+            self.program("mysql"),
+            self.client_options(layout, OWNER_NAME, OWNER, layout.member_port(1)),
+            *("--binary-mode", "--comments", "--default-character-set=utf8mb4"),
+            *("--max-allowed-packet=1G", database),
+        ]
+        for name in _LOGICAL_FILES:
+            with (backup / name).open("rb") as file:
+                run(layout, client, stdin=file)
+
+    def run_script(
+        self, layout: Layout, text: str, data: Path, *arguments: str | Path, **options: Any
+    ) -> None:
+        """Runs one of the scripts that Jobs run on Kubernetes too."""
+        folders = [str(self.program(each).parent) for each in self.backup_programs]
+        path = ":".join([*folders, layout.environment["PATH"]])
+        environment = layout.environment | {"PATH": path, "DATA": str(data)}
+        command = ["bash", "-euo", "pipefail", "-c", text, "bash", *arguments]
+        run(layout, command, env=environment, **options)
+
+    def client_options(self, layout: Layout, username: str, role: str, port: int) -> str:
+        """Returns the argument that makes one of the engine's programs log in."""
         options = {
             **self.verifying,
             "ssl-ca": layout.config / "ca.crt",
             "host": HOST,
             "protocol": "TCP",
-            "port": layout.member_port(1),
+            "port": port,
             "user": username,
             "password": password(layout.engine, role),
-            "default-character-set": "utf8mb4",
-            "max_allowed_packet": "1G",
         }
-        return [self.program(program), _option_file(layout, program, "client", options)]
+        return _option_file(layout, f"client-{role}", "client", options)
+
+
+def reserved_port(layout: Layout) -> int:
+    return layout.port("reserved")
 
 
 def _settings(layout: Layout) -> dict[str, str]:

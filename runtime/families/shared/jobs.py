@@ -67,12 +67,13 @@ def _make_data(order: Order, server: Server, layout: Layout) -> None:
     remove_tree(layout.root)
     layout.own_folder(layout.member_folder(1))
     layout.write_keys()
-    server.initialise(layout)
     if order.backup:
-        server.unpack(layout, order.backup)
+        server.restore_files(layout, order.backup)
         with _running(server, layout):
             server.apply_logins(layout, logins_of(layout, server.roles))
             server.load(layout, order.backup)
+    else:
+        server.initialise(layout)
     subprocess.run(["sync", "--file-system", layout.data()], check=True)
     backups.flush(layout.data().rename(order.whole).parent)
 

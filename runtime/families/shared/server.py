@@ -119,6 +119,11 @@ class Server(ABC):
     def dump(self, layout: Layout, folder: Path) -> None:
         """Writes a backup's files. It runs as a job."""
 
+    def restore_files(self, layout: Layout, backup: Path) -> None:
+        """Makes `layout.data()` for a restore. Override it if a backup is a whole data folder."""
+        self.initialise(layout)
+        self.unpack(layout, backup)
+
     def unpack(self, layout: Layout, backup: Path) -> None:  # noqa: B027
         """The part of a restore that is done before its scratch server starts."""
 

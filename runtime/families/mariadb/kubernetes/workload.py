@@ -36,7 +36,7 @@ class MariaDbWorkload(SqlWorkload):
     )
     ports = (jobs.PORT,)
     container = "mariadb"
-    backup_format, jdbc = MariaDb.backup_format, MariaDb.jdbc
+    backup_format, jdbc = "mariadb-logical-v1", MariaDb.jdbc
     secret_labels = server.WATCHED
     collations = (*settings.COLLATIONS, "utf8mb4_uca1400_ai_ci", "utf8mb4_uca1400_as_cs")
     modes = (*settings.MODES, server.NO_AUTO_CREATE_USER)
@@ -84,7 +84,7 @@ class MariaDbWorkload(SqlWorkload):
             program="mariadb",
             dumper="mariadb-dump",
             verifying="--ssl-verify-server-cert",
-            dump_options=MariaDb.dump_options,
+            dump_options=(),
             primary=server.operators_hosts(site)[READ_WRITE],
             members=[_member_host(site, f"{site.name}-{each}") for each in range(site.members)],
         )

@@ -50,7 +50,7 @@ class MySqlWorkload(SqlWorkload):
     ports = tuple(cluster.ROUTER_PORTS.values())
     ceiling = (9, "a group of more than nine")
     container = "mysql"
-    backup_format, jdbc = MySql.backup_format, MySql.jdbc
+    backup_format, jdbc = "mysql-logical-v1", MySql.jdbc
     collations = (
         *settings.COLLATIONS,
         "utf8mb4_0900_ai_ci",
@@ -100,7 +100,7 @@ class MySqlWorkload(SqlWorkload):
             program="mysql",
             dumper="mysqldump",
             verifying="--ssl-mode=VERIFY_IDENTITY",
-            dump_options=MySql.dump_options,
+            dump_options=("--set-gtid-purged=OFF",),
             primary=site.host(site.name),
             members=[_member_host(site, f"{site.name}-{each}") for each in range(site.members)],
         )

@@ -1,0 +1,93 @@
+"""Fills the server's time zone tables from the `tzdata` package.
+
+`mysql_tzinfo_to_sql` cannot read that package's files, which give recent years only as a rule.
+"""
+
+import struct
+from bisect import bisect_left
+from collections import defaultdict
+from datetime import UTC, datetime
+from functools import cache
+from importlib.resources import files
+from io import BytesIO
+from itertools import pairwise
+from zoneinfo import ZoneInfo
+
+import tzdata  # type: ignore[import-untyped]
+from pymysql.cursors import Cursor
+
+VERSION: str = tzdata.IANA_VERSION
+_END = int(datetime(2100, 1, 1, tzinfo=UTC).timestamp())
+# The servers refuse a zone with many more. Palestine's reach that number after 2070.
+_MAX_TRANSITIONS = 275
+# No rule changes the offset and changes it back within this many seconds.
+_STEP = 120 * 86400
+_HEADER = struct.Struct(">20x6l")
+
+_Type = tuple[int, bool, str]
+"""The offset in seconds, whether it is daylight saving time, and the abbreviation."""
+
+
+def load(cursor: Cursor) -> None:
+    # MariaDB's tables have no transactions, so the lock keeps a session from seeing half of them.
+    tables = _tables()
+    cursor.execute("SET autocommit = 0")
+    cursor.execute("LOCK TABLES " + ", ".join(f"mysql.{each} WRITE" for each in tables))
+    for table, rows in tables.items():
+        cursor.execute(f"DELETE FROM mysql.{table}")
+        marks = ", ".join(["%s"] * len(rows[0]))
+        cursor.executemany(f"INSERT INTO mysql.{table} VALUES ({marks})", rows)
+    for statement in ("COMMIT", "UNLOCK TABLES", "SET autocommit = 1"):
+        cursor.execute(statement)
+
+
+@cache
+def _tables() -> dict[str, list[tuple[object, ...]]]:
+    names_by_file = defaultdict(list)
+    for name in files("tzdata").joinpath("zones").read_text().split():
+        names_by_file[files("tzdata.zoneinfo").joinpath(name).read_bytes()].append(name)
+    tables: dict[str, list[tuple[object, ...]]] = defaultdict(list)
+    for zone, (file, names) in enumerate(names_by_file.items(), 1):
+        transitions = _transitions(file)
+        types = list(dict.fromkeys(transitions.values()))
+        tables["time_zone"].append((zone, "N"))
+        tables["time_zone_name"] += [(name, zone) for name in names]
+        tables["time_zone_transition_type"] += [
+            (zone, number, *each) for number, each in enumerate(types)
+        ]
+        tables["time_zone_transition"] += [
+            (zone, moment, types.index(each)) for moment, each in transitions.items()
+        ]
+    return tables
+
+
+def _transitions(file: bytes) -> dict[int, _Type]:
+    """Returns the type that is in force from each moment on."""
+    zone = ZoneInfo.from_file(BytesIO(file))
+
+    def type_at(moment: int) -> _Type:
+        local = datetime.fromtimestamp(moment, zone)
+        offset = local.utcoffset()
+        assert offset is not None
+        return int(offset.total_seconds()), bool(local.dst()), local.tzname() or ""
+
+    def change_between(start: int, end: int) -> int:
+        # Rules change the offset only on a whole quarter of an hour.
+        moments, before = range(start - start % 900 + 900, end + 900, 900), type_at(start)
+        return moments[bisect_left(moments, True, key=lambda each: type_at(each) != before)]
+
+    # The servers convert no time before 1970. A day earlier, it has begun in no zone.
+    moments = [-86400, *(each for each in _listed_moments(file) if -86400 < each < _END)]
+    has_rule = b"," in file.rsplit(b"\n", 2)[-2]
+    for start, end in pairwise(range(moments[-1], _END, _STEP) if has_rule else ()):
+        if type_at(start) != type_at(end):
+            moments.append(change_between(start, end))
+    return {each: type_at(each) for each in moments[:_MAX_TRANSITIONS]}
+
+
+def _listed_moments(file: bytes) -> tuple[int, ...]:
+    """Returns the transition times of a TZif file's second block, as in RFC 8536."""
+    universal, standard, leaps, times, types, characters = _HEADER.unpack_from(file)
+    second = _HEADER.size + 5 * times + 6 * types + characters + 8 * leaps + standard + universal
+    times = _HEADER.unpack_from(file, second)[3]
+    return struct.unpack_from(f">{times}q", file, second + _HEADER.size)

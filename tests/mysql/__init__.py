@@ -1,0 +1,1 @@
+"""MySQL and MariaDB on the local plane, as real servers without a controller."""

@@ -1,0 +1,25 @@
+import pytest
+
+from adapters.tools import system_program
+from tests.mysql.servers import Machine
+from tests.support.stack import open_folder
+
+
+@pytest.fixture(scope="module", params=["mariadb", "mysql"])
+def machine(request):
+    if request.param == "mariadb" and not system_program("mariadb-backup"):
+        pytest.skip("This system has no mariadb-backup. scripts/test installs it on Debian.")
+    with open_folder() as folder:
+        yield Machine(folder, request.param)
+
+
+@pytest.fixture(scope="module")
+def running(machine):
+    with machine.service(users=["etl"], max_connections="10") as service:
+        yield service
+
+
+@pytest.fixture
+def source(running):
+    running.empty()
+    return running

@@ -1,0 +1,104 @@
+"""Runs the local plane's own jobs and servers, without a supervisor or an API server."""
+
+import ssl
+from contextlib import contextmanager
+from itertools import count
+
+import pymysql
+
+from adapters.home import Home
+from adapters.tools import ensure
+from contract.kinds.service_status import EffectiveConfiguration
+from contract.kinds.user import Access
+from contract.names import USER_ROLE
+from runtime import passwords
+from runtime.families import SERVERS
+from runtime.families.shared import jobs
+from runtime.families.shared.credentials import new_secrets, password
+from runtime.families.shared.layout import Layout
+from runtime.families.shared.logins import ADMIN, logins_of
+from runtime.planes.interface import Engine, EngineId
+from runtime.planes.local import LocalPlane, remove_tree
+from tests.support import catalog
+
+
+class Machine:
+    def __init__(self, folder, family):
+        self.family, self.server = family, SERVERS[family]
+        self.plane, self.numbers = LocalPlane("", Home(folder), []), count()
+
+    def engine(self, database, users, settings):
+        shape = EffectiveConfiguration(
+            engine_version=self.server.line,
+            instances=1,
+            cpu="1",
+            memory="256Mi",
+            storage="1Gi",
+            parameters={"database": database},
+            deletion_policy="Delete",
+            settings=settings,
+        )
+        secrets = new_secrets("db", [ADMIN, *self.server.roles])
+        for name in users:
+            role = USER_ROLE + name
+            secrets |= passwords.facts(
+                role, role=role, username=name, password=f"of-{name}", access=Access.READ_WRITE
+            )
+        plan = catalog.plan(f"{self.family}-development").spec
+        identity = EngineId("shop", "db", str(next(self.numbers)))
+        return Engine(identity, shape, plan, secrets, provisioned=True)
+
+    @contextmanager
+    def service(self, database="app", backup=None, users=(), **settings):
+        """Yields a running service: an empty one, or one restored from `backup`."""
+        engine = self.engine(database, users, settings)
+        ensure(self.server.toolsets(engine))
+        layout = Layout(self.plane, engine)
+        try:
+            whole = layout.root / "incoming" / "whole"
+            order = jobs.Order(self.family, engine, whole, "incoming", backup)
+            jobs.carry_out(order, self.server, self.plane)
+            whole.rename(layout.own_folder(layout.member_folder(1)) / "data")
+            layout.write_keys()
+            with jobs._running(self.server, layout):
+                self.server.tend(layout)
+                self.server.apply_logins(layout, logins_of(layout, self.server.roles))
+                yield Service(self, layout)
+        finally:
+            remove_tree(layout.root)
+
+
+class Service:
+    def __init__(self, machine, layout):
+        self.machine, self.server, self.layout = machine, machine.server, layout
+        self.family = machine.family
+
+    def password(self, role):
+        return password(self.layout.engine, role)
+
+    def connect(self, username="app", secret=None, **options):
+        return pymysql.connect(
+            host="localhost",
+            port=self.layout.member_port(1),
+            user=username,
+            password=secret or self.password("owner" if username == "app" else username),
+            ssl=ssl.create_default_context(cadata=self.layout.engine.secrets["ca.crt"]),
+            autocommit=True,
+            **{"database": self.layout.database} | options,
+        )
+
+    def ask(self, *statements, **options):
+        """Runs the statements in one session, and returns the last one's rows."""
+        with self.connect(**options) as connection, connection.cursor() as cursor:
+            for each in statements:
+                cursor.execute(each)
+            return cursor.fetchall()
+
+    def empty(self):
+        self.ask("DROP DATABASE IF EXISTS app", "CREATE DATABASE app", database=None)
+
+    def back_up(self):
+        machine, engine = self.machine, self.layout.engine
+        target = machine.plane.prepare_backup(engine.id, f"backup-{next(machine.numbers)}")
+        jobs.carry_out(jobs.Order(self.family, engine, target), self.server, machine.plane)
+        return target

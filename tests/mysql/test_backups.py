@@ -1,0 +1,162 @@
+import shutil
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pymysql
+import pytest
+
+from adapters.files import size_of
+from contract.quantities import MIB
+from runtime.families.mariadb import server as mariadb
+from runtime.families.shared import backups
+from runtime.families.shared.logins import ADMIN
+from runtime.planes.interface import DriverError
+from tests.conformance import awkward
+from tests.mysql import stored_programs
+from tests.mysql.servers import Service
+from tests.support.waiting import eventually
+
+pytestmark = pytest.mark.slow
+
+LOGICAL = Path(__file__).parent / "logical"
+_BROKEN_VIEWS = (
+    "CREATE TABLE gone (n int)",
+    "CREATE TABLE narrowed (n int, m int)",
+    "CREATE FUNCTION lost(n int) RETURNS int RETURN n",
+    "CREATE VIEW of_gone AS SELECT n FROM gone",
+    "CREATE VIEW over_that AS SELECT x.n FROM of_gone x",
+    "CREATE VIEW of_column AS SELECT m, lost(n) AS n FROM narrowed",
+    "DROP TABLE gone",
+    "DROP FUNCTION lost",
+    "ALTER TABLE narrowed DROP m",
+)
+_MENDING = (
+    "CREATE TABLE gone AS SELECT 7 AS n",
+    "ALTER TABLE narrowed ADD m int",
+    "INSERT INTO narrowed VALUES (8, 9)",
+    "CREATE FUNCTION lost(n int) RETURNS int RETURN n",
+)
+_OF_FAMILY = {
+    "mariadb": (
+        (
+            "CREATE TABLE prices (n int) WITH SYSTEM VERSIONING",
+            "INSERT INTO prices VALUES (1)",
+            "UPDATE prices SET n = 2",
+        ),
+        "SELECT n, row_start, row_end FROM prices FOR SYSTEM_TIME ALL ORDER BY n",
+    ),
+    "mysql": (
+        (
+            "CREATE TABLE cached (n int, f float) ENGINE = MEMORY",
+            "INSERT INTO cached VALUES (1, 1234567), (2, NULL)",
+            "CREATE TRIGGER bump BEFORE INSERT ON cached FOR EACH ROW SET NEW.n = NEW.n + 10",
+        ),
+        "SELECT n, f + 0e0 FROM cached ORDER BY n",
+    ),
+}
+
+
+@pytest.mark.parametrize("database", [pytest.param("app", marks=pytest.mark.long), "order"])
+def test_whatever_worked_in_the_source_works_in_the_copy_for_its_own_logins(
+    machine, source, database
+):
+    making, queries = awkward.BY_FAMILY[machine.family]
+    programs, calls = stored_programs.BY_FAMILY[machine.family]
+    special, query = _OF_FAMILY[machine.family]
+    source.ask(*programs, *_BROKEN_VIEWS, *special, *making)
+    source.ask("CREATE DEFINER = etl VIEW of_etl AS SELECT id FROM orders", username=ADMIN)
+    backup = source.back_up()
+    assert size_of(backup) < 10 * MIB
+    asked = (*queries, query, "SELECT * FROM of_etl", *calls)
+    expected = [Counter(source.ask(each)) for each in asked]
+    assert len(source.ask(query)) == 2
+    lines = source.ask("SELECT line FROM log ORDER BY id")
+
+    with machine.service(database, backup) as copy:
+        assert [Counter(copy.ask(each)) for each in asked] == expected
+        assert copy.ask("SELECT line FROM log ORDER BY id") == lines
+        with pytest.raises(pymysql.Error, match="references invalid table"):
+            copy.ask("SELECT * FROM of_gone")
+        assert copy.ask(*_MENDING, "SELECT * FROM over_that, of_column") == ((7, 9, 8),)
+        assert (
+            copy.ask("SELECT CONVERT_TZ('2026-07-01 12:00', 'UTC', 'Europe/Berlin')")[0][0].hour
+            == 14
+        )
+
+        accounts = "SELECT user FROM mysql.user WHERE user NOT LIKE '%.%' ORDER BY 1"
+        assert copy.ask(accounts, username=ADMIN) == (("app",), (ADMIN,), ("readonly",))
+        for username, role in (("app", "owner"), ("readonly", "readonly"), (ADMIN, ADMIN)):
+            with pytest.raises(pymysql.Error, match="Access denied"):
+                copy.connect(username, source.password(role))
+        databases = {name for (name,) in copy.ask("SHOW DATABASES", username=ADMIN)}
+        assert databases == {database, "information_schema", "mysql", "performance_schema", "sys"}
+        assert len(copy.ask("SHOW GRANTS")) == 2
+
+
+@pytest.mark.long
+def test_a_routine_that_cannot_be_carried_over_fails_the_restore_by_name(machine, source):
+    source.ask(
+        "CREATE PROCEDURE run(text text) BEGIN SET @q = text; PREPARE s FROM @q; EXECUTE s; END",
+        "CREATE PROCEDURE report() CALL run('SELECT * FROM app.orders')",
+    )
+    backup = source.back_up()
+    refusal = "Restore with the source's database name, app: the procedure `report` cannot"
+    with pytest.raises(DriverError, match=refusal), machine.service("other", backup):
+        pass
+
+
+@pytest.mark.long
+def test_a_backup_is_of_one_moment_and_a_drill_fires_no_event(machine, source, monkeypatch):
+    source.ask(
+        *(f"CREATE TABLE {each} (n int PRIMARY KEY)" for each in "ab"),
+        "CREATE TABLE ticks (at datetime(6))",
+        "CREATE EVENT tick ON SCHEDULE EVERY 1 SECOND DO INSERT INTO ticks VALUES (sysdate(6))",
+    )
+    with ThreadPoolExecutor() as pool, source.connect() as session:
+        taking, number = None, 0
+        while not (taking and taking.done()):
+            session.begin()
+            for each in "ab":
+                session.query(f"INSERT INTO {each} VALUES ({number})")
+            session.commit()
+            taking, number = taking or pool.submit(source.back_up), number + 1
+            time.sleep(0.005)
+    [(ended,)] = source.ask("DROP EVENT tick", "SELECT sysdate(6)")
+    load, schedulers = machine.server.load, []
+
+    def watched(layout, backup):
+        load(layout, backup)
+        schedulers.append(Service(machine, layout).ask("SELECT @@event_scheduler"))
+
+    monkeypatch.setattr(machine.server, "load", watched)
+    with machine.service(backup=taking.result()) as copy:
+        [(a, b)] = copy.ask("SELECT count(*), (SELECT count(*) FROM b) FROM a")
+        assert 0 < a == b < number
+        assert schedulers == [(("OFF",),)]
+        eventually(lambda: copy.ask(f"SELECT at FROM ticks WHERE at > '{ended}'"))
+
+
+@pytest.mark.parametrize("database", ["app", "shop"])
+@pytest.mark.long
+def test_a_logical_backup_of_an_earlier_release_restores(machine, source, database):
+    programs, calls = stored_programs.BY_FAMILY[machine.family]
+    source.ask(*programs)
+    draft = machine.plane.prepare_backup(source.layout.engine.id, f"draft-{database}")
+    shutil.copytree(LOGICAL / f"{machine.family}-local", draft)
+    backups.seal(draft, backup := draft.with_name(f"logical-{database}"))
+    with machine.service(database, backup) as copy:
+        assert [copy.ask(each) for each in calls] == [source.ask(each) for each in calls]
+
+
+@pytest.mark.parametrize("machine", ["mariadb"], indirect=True)
+def test_without_its_backup_program_mariadb_runs_and_says_what_to_install(source, monkeypatch):
+    found = mariadb.system_program
+    monkeypatch.setattr(
+        mariadb, "system_program", lambda name: None if name == "mariadb-backup" else found(name)
+    )
+    assert "mariadb-backup" not in source.server.system_programs
+    assert source.server.command(source.layout, 1, [])
+    with pytest.raises(DriverError, match="apt install mariadb-backup"):
+        source.back_up()

@@ -1,0 +1,80 @@
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from importlib.resources import files
+from zoneinfo import ZoneInfo
+
+import pymysql
+import pytest
+
+from runtime.families.shared.logins import logins_of
+from runtime.families.shared.server import Unreachable
+from tests.support.waiting import eventually
+
+pytestmark = pytest.mark.slow
+
+
+@contextmanager
+def every_connection_of(service):
+    with ExitStack() as stack:
+        with pytest.raises(pymysql.OperationalError, match="Too many connections"):  # noqa: PT012
+            for _ in range(50):
+                stack.enter_context(service.connect())
+        yield
+
+
+def test_named_time_zones_agree_with_the_tz_database(source):
+    berlin = "SELECT CONVERT_TZ('2026-07-01 12:00:00', 'UTC', 'Europe/Berlin')"
+    assert str(source.ask("SET time_zone = 'UTC'", berlin)[0][0]) == "2026-07-01 14:00:00"
+    moments = [
+        datetime(year, month, 15, tzinfo=UTC)
+        for year in (1970, 1985, 2011, 2026, 2037)
+        for month in (1, 4, 7, 11)
+    ]
+    changes = (datetime(2026, 3, 29, 1, tzinfo=UTC), datetime(2026, 10, 3, 15, 30, tzinfo=UTC))
+    moments += [each - timedelta(seconds=early) for each in changes for early in (0, 1)]
+    with source.connect() as connection, connection.cursor() as cursor:
+        for name in files("tzdata").joinpath("zones").read_text().split():
+            with files("tzdata.zoneinfo").joinpath(name).open("rb") as file:
+                zone = ZoneInfo.from_file(file)
+            asked = (f"CONVERT_TZ('{each:%F %T}', 'UTC', '{name}')" for each in moments)
+            cursor.execute(f"SELECT {', '.join(asked)}")
+            expected = tuple(each.astimezone(zone).replace(tzinfo=None) for each in moments)
+            assert cursor.fetchone() == expected, name
+
+
+def test_our_own_work_goes_on_while_tenants_have_every_connection(source):
+    server, layout = source.server, source.layout
+    logins = logins_of(layout, server.roles)
+    assert not server.tend(layout).at_connection_limit
+    with every_connection_of(source):
+        eventually(lambda: server.tend(layout).at_connection_limit)
+        with server._connect(layout), server._connect(layout):
+            assert server.figures(layout, 1)["connections"][1] == 10
+            assert source.back_up().is_dir()
+            try:
+                server.apply_logins(layout, [replace(each, password="next") for each in logins])
+                server.log_in(layout, "app", "next")
+                with pytest.raises(Unreachable, match="Access denied"):
+                    server.log_in(layout, "app", source.password("owner"))
+            finally:
+                server.apply_logins(layout, logins)
+    eventually(lambda: not server.tend(layout).at_connection_limit)
+
+
+@pytest.mark.long
+def test_a_server_that_began_without_the_reserved_port_is_reached_and_restarted(
+    machine, monkeypatch
+):
+    command = machine.server.command
+
+    def as_before(layout, *rest):
+        made, lines = command(layout, *rest), layout.read("server.cnf").splitlines(keepends=True)
+        older = (each for each in lines if not each.startswith(("admin_", "extra_", "plugin-")))
+        layout.write("server.cnf", "".join(older))
+        return made
+
+    monkeypatch.setattr(machine.server, "command", as_before)
+    with machine.service() as service:
+        assert machine.server.tend(service.layout).needs_restart
+        machine.server.log_in(service.layout, "app", service.password("owner"))

@@ -104,7 +104,7 @@ class Node:
         self.stage.next_turn()
         service = self.stage.get(SERVICE, host.partition(".")[0])
         assert service, f"{host} does not resolve."
-        port = self._ports[_uid(service), service["spec"]["ports"][0]["targetPort"]]
+        port = self._ports[_uid(service), self._target(service, service["spec"]["ports"][0])]
         return {
             name_of(each): (_address(name_of(each)), port)
             for each in self.stage.all(POD, service["spec"]["selector"])
@@ -190,9 +190,20 @@ class Node:
             host = f"{name_of(each)}.{self.stage.namespace}.svc.cluster.local"
             names[host] = _address(next(filter(None, chosen)))
             for port in each["spec"]["ports"]:
-                stand_in = str(self._ports[_uid(owner), port["targetPort"]])
-                names |= {str(port[key]): stand_in for key in ("port", "targetPort")}
+                target = self._target(each, port)
+                names[str(target)] = str(self._ports[_uid(owner), target])
+                names.setdefault(str(port["port"]), names[str(target)])
         return names
+
+    def _target(self, service, port):
+        """The number of the pods' port, which the Service may give by name."""
+        numbers = {
+            each["name"]: each["containerPort"]
+            for owner in self.stage.all(STATEFUL_SET, {Label.SERVICE_UID: _uid(service)})
+            for container in owner["spec"]["template"]["spec"]["containers"]
+            for each in container.get("ports", [])
+        }
+        return numbers.get(port["targetPort"], port["targetPort"])
 
     def _run_job(self, job):
         """One try, a step at a time."""

@@ -90,6 +90,8 @@ class Pod:
             return self.node.secret(source["name"])[source["key"]]
         if value_at(variable, "valueFrom.fieldRef.fieldPath") == "metadata.name":
             return self.name
+        if value_at(variable, "valueFrom.fieldRef.fieldPath") == "status.podIP":
+            return self.address
         return rewritten(variable.get("value", "").replace("$$", "$"), self.names)
 
     def renew_mounts(self):

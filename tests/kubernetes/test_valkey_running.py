@@ -9,17 +9,25 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from adapters.tools import VALKEY
+from adapters.kube.builtin import POD
+from adapters.tools import NGINX, VALKEY, ensure
+from runtime.families.valkey.kubernetes.reports import report_of
 from tests.kubernetes.node import final_backup, running_node
 from tests.kubernetes.players.valkey import DEVELOPMENT, PRODUCTION
+from tests.kubernetes.stage import name_of
 from tests.support import manifests
 
 pytestmark = pytest.mark.long
 
 
 @pytest.fixture
-def node(world):
-    with running_node(world, VALKEY) as running:
+def node(world, folder):
+    # The image's nginx has the stream module built in.
+    ensure([NGINX])
+    nginx, module = folder / "nginx", NGINX.prefix / "lib/nginx/modules/ngx_stream_module.so"
+    nginx.write_text(f'#!/bin/sh\nexec {NGINX.prefix}/sbin/nginx -g "load_module {module};" "$@"\n')
+    nginx.chmod(0o755)
+    with running_node(world, VALKEY, {"/usr/sbin/nginx": str(nginx)}) as running:
         yield running
 
 
@@ -89,9 +97,34 @@ def test_one_member_takes_changes_while_it_runs_and_keeps_its_data(node, world):
     assert login["password"] not in logs
 
 
+def test_our_own_work_goes_on_while_tenants_have_used_every_connection(node, world):
+    subject = node.create(DEVELOPMENT)
+    login = world.secret(subject.bind())
+    subject.run("UpdateParameters", parameters={"maxclients": "50"})
+    held = []
+
+    def is_refused():
+        held.append(client(node, login))
+        with suppress(redis.ConnectionError):
+            return not held[-1].ping()
+        return True
+
+    world.until(lambda: any(is_refused() for _ in range(10)))
+    [pod] = subject.objects(POD)
+    world.until(lambda: report_of(world.stage.get(POD, name_of(pod))).at_connection_limit)
+    subject.back_up()
+    subject.run("RotateCredentials")
+    assert is_refused()
+    assert held[0].ping()
+
+
 def test_a_backup_restores_on_either_plan_and_a_damaged_one_does_not(node, world):
     subject = node.create(DEVELOPMENT, parameters={"appendonly": "no"})
-    client(node, world.secret(subject.bind()), db=3).set("basket", "rope")
+    source = client(node, world.secret(subject.bind()), db=3)
+    source.set("basket", "rope")
+    source.setrange("large", 20 * 2**20, "x")
+    source.hset("cart", "item", 1)
+    source.hexpire("cart", 9000, "item")
     backup = subject.back_up()
     assert subject.drill()["reason"] == "DrillPassed"
 
@@ -100,8 +133,13 @@ def test_a_backup_restores_on_either_plan_and_a_damaged_one_does_not(node, world
         status, copy = node.restore(subject, backup, planRef={"name": plan}, parameters=parameters)
         assert status["phase"] == "Succeeded", status
         for role in ("default", "read-only"):
-            assert client(node, world.secret(copy.ready().bind(role)), db=3).get("basket") == "rope"
+            restored = client(node, world.secret(copy.ready().bind(role)), db=3)
+            assert restored.get("basket") == "rope"
+            assert restored.hpexpiretime("cart", "item") == source.hpexpiretime("cart", "item")
 
+    small = {"settings": {"maxmemory": "16mb", "maxmemory-policy": "allkeys-lru"}}
+    status, _ = node.restore(subject, backup, parameters=small)
+    assert "MiB of memory, but this service's maxmemory is 16 MiB" in status["message"]
     status, _ = node.restore(subject, backup, parameters={"databases": 2})
     assert "Valkey cannot load the snapshot" in status["message"]
     [key] = [each for each in subject.files() if backup["spec"]["backupName"] + "/" in each]

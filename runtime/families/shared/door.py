@@ -29,16 +29,48 @@ def upstream(port: int, options: str = "") -> str:
     return f"server {LOOPBACK}:{port}{options};\n"
 
 
-def prepare(layout: Layout, tools: Toolset, writing: str, reading: str, clients: int) -> Program:
-    """`tools` hold nginx. No upgrade of the engine may replace them while it runs."""
+def prepare(
+    layout: Layout,
+    tools: Toolset,
+    writing: str,
+    reading: str,
+    clients: int,
+    limits: tuple[int, int] = (0, 0),
+) -> Program:
+    """`tools` hold nginx. No upgrade of the engine may replace them while it runs.
+
+    `limits` are the most connections that the writing and the reading port accept.
+    """
     run = layout.own_folder(layout.run)
     if not (run / UPSTREAM_FILE).exists():
         route_to(layout, 1)
     if not (layout.config / _READERS).exists():
         layout.write(_READERS, "")
-    config = layout.write(
-        "nginx.conf",
-        f"""\
+    stream = f"""\
+    upstream primary {{ include "{run / UPSTREAM_FILE}"; }}
+    upstream readers {{
+        # nginx refuses a group that holds only a backup.
+        server {LOOPBACK}:1 down;
+        include "{layout.config / _READERS}";
+        server {LOOPBACK}:{layout.port(writing)} backup max_fails=0;
+    }}
+"""
+    stream += listener(layout.port(writing), "primary", limits[0])
+    stream += listener(layout.port(reading), "readers", limits[1])
+    return program(layout, tools, stream, clients)
+
+
+def listener(port: int, target: str, limit: int) -> str:
+    """Returns an nginx `server` block. A `limit` of 0 accepts any number of connections."""
+    limiting = f" limit_conn ports {limit};" if limit else ""
+    listen = f"listen {LOOPBACK}:{port} so_keepalive=on;"
+    return f"    server {{ {listen} proxy_pass {target};{limiting} }}\n"
+
+
+def program(layout: Layout, tools: Toolset, stream: str, clients: int) -> Program:
+    """Configures nginx with the contents of its `stream` block, and reloads it after a change."""
+    run, config = layout.own_folder(layout.run), layout.config / "nginx.conf"
+    text = f"""\
 load_module "{tools.prefix}/lib/nginx/modules/ngx_stream_module.so";
 daemon off;
 working_directory "{run}";
@@ -47,26 +79,13 @@ pid "{run / PID_FILE}";
 error_log stderr warn;
 events {{ worker_connections {2 * clients + 100}; }}
 stream {{
-    upstream primary {{ include "{run / UPSTREAM_FILE}"; }}
-    upstream readers {{
-        # nginx refuses a group that holds only a backup.
-        server {LOOPBACK}:1 down;
-        include "{layout.config / _READERS}";
-        server {LOOPBACK}:{layout.port(writing)} backup max_fails=0;
-    }}
+    limit_conn_zone $server_port zone=ports:64k;
     # The default would cut a pooled connection after ten idle minutes.
     proxy_timeout 21d;
-    server {{
-        listen {LOOPBACK}:{layout.port(writing)} so_keepalive=on;
-        proxy_pass primary;
-    }}
-    server {{
-        listen {LOOPBACK}:{layout.port(reading)} so_keepalive=on;
-        proxy_pass readers;
-    }}
-}}
-""",
-    )
+{stream}}}
+"""
+    if layout.rewrite(config.name, text):
+        layout.plane.supervisor.signal(layout.program_name(PART), "HUP")
     start, nginx = layout.write("nginx.sh", _START), tools.prefix / "sbin" / "nginx"
     command: list[str | Path] = ["sh", start, run, nginx, "-e", "stderr", "-p", run, "-c", config]
     return layout.program(PART, command, Stage.DOOR)

@@ -37,6 +37,11 @@ _SETTINGS = settings_schema(
             one_of(*_POLICIES),
             "Default noeviction: writes fail when it is full.",
         ),
+        "appendfsync": (
+            one_of("always", "everysec", "no"),
+            "Default always: a crash loses no write. With everysec writes are faster,"
+            " and a crash can lose the last two seconds.",
+        ),
         "maxclients": (COUNT, "50 to 10000. Default 2000."),
         "timeout": (COUNT, "Seconds until an idle client is dropped. Default 0: never."),
         "notify-keyspace-events": (

@@ -15,6 +15,8 @@ from runtime.planes.interface import Engine
 ACL_FILE = "users.acl"
 GROUP = "main"
 MOST_CLIENTS = 10_000
+SERVER_MAXCLIENTS = MOST_CLIENTS + 200
+"""The server's own limit: all that nginx can pass on, and room for our own connections."""
 _UNITS = {"": 1, "k": 10**3, "kb": 2**10, "m": 10**6, "mb": 2**20, "g": 10**9, "gb": 2**30}
 _RANGES = {"maxclients": (50, MOST_CLIENTS), "timeout": (0, 2**31 - 1)}
 
@@ -24,11 +26,29 @@ def settings(engine: Engine) -> dict[str, str]:
     return {
         "maxmemory": str(parse_bytes(engine.configuration.memory) * 3 // 4),
         "maxmemory-policy": "noeviction",
+        "appendfsync": "always",
         "maxclients": "2000",
         "timeout": "0",
         "notify-keyspace-events": "",
         **engine.configuration.settings,
     }
+
+
+def server_settings(engine: Engine) -> dict[str, str]:
+    """Returns the settings that the server enforces. nginx enforces `maxclients`."""
+    return {key: value for key, value in settings(engine).items() if key != "maxclients"}
+
+
+def maxclients(engine: Engine) -> int:
+    return int(settings(engine)["maxclients"])
+
+
+def too_small(engine: Engine) -> str:
+    """Returns the refusal of a restore that does not fit. `{needed}` stands for MiB."""
+    return (
+        "The backup needs {needed} MiB of memory, but this service's maxmemory is"
+        f" {show_bytes(maxmemory(engine))}. Restore it with more memory, or a higher maxmemory."
+    )
 
 
 def maxmemory(engine: Engine) -> int:
@@ -71,6 +91,7 @@ def fixed(engine: Engine) -> dict[str, object]:
     return {
         "appendonly": engine.configuration.parameters["appendonly"],
         "databases": int(engine.configuration.parameters["databases"]),
+        "maxclients": SERVER_MAXCLIENTS,
         "primaryuser": ADMIN,
         "primaryauth": password(engine, ADMIN),
         "repl-diskless-sync-delay": 0,
@@ -89,18 +110,32 @@ def watching(host: str, port: int, quorum: int, secret: str) -> list[str]:
     ]
 
 
+def server_port(layout: Layout, ordinal: int) -> int:
+    """Returns the port that a member listens on. nginx has a lone member's, for tenants."""
+    return layout.member_port(ordinal) if len(layout.ordinals) > 1 else layout.port("server")
+
+
+def settings_file(layout: Layout, ordinal: int) -> Path:
+    return layout.config / f"{member_part(ordinal)}.conf"
+
+
 def write(layout: Layout, ordinal: int) -> Path:
     """Returns the member's own file, in which Sentinel has it record whom it follows."""
     engine, folder = layout.engine, layout.own_folder(layout.member_folder(ordinal))
-    values = listening(layout, layout.member_port(ordinal)) | {
+    port, ours = server_port(layout, ordinal), settings_file(layout, ordinal)
+    if ours.exists() and lines({"maxclients": SERVER_MAXCLIENTS}) not in layout.read(ours.name):
+        # An older release started it, with another command and maybe on the port that nginx needs.
+        # The driver starts it again.
+        layout.plane.supervisor.retire([layout.program_name(member_part(ordinal))])
+    values = listening(layout, port) | {
         "dir": layout.own_folder(layout.data(ordinal)),
         "aclfile": layout.config / ACL_FILE,
         **fixed(engine),
         # A copy that is being restored must lose no key to a smaller limit.
-        **({} if layout.scratch else settings(engine)),
+        **({} if layout.scratch else server_settings(engine)),
     }
-    ours, own = layout.write(f"{member_part(ordinal)}.conf", lines(values)), folder / "valkey.conf"
-    if not own.exists():
+    layout.write(ours.name, lines(values))
+    if not (own := folder / "valkey.conf").exists():
         follows = f"replicaof {LOOPBACK} {layout.member_port(1)}\n" if ordinal > 1 else ""
         write_private(own, lines({"include": ours}) + follows, layout.plane.account)
     return own

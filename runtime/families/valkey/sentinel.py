@@ -7,7 +7,7 @@ from typing import Any
 from adapters.files import write_private
 from adapters.ports import LOOPBACK
 from adapters.supervisor import Program, Stage
-from adapters.tools import NGINX, VALKEY
+from adapters.tools import VALKEY
 from contract.kinds.service_status import Member
 from contract.meta import Json
 from runtime.families.shared import door
@@ -16,7 +16,6 @@ from runtime.families.shared.layout import Layout
 from runtime.families.shared.logins import ADMIN
 from runtime.families.shared.server import Unreachable
 from runtime.families.valkey import config
-from runtime.families.valkey.blueprint import CACHE, REPLICAS
 from runtime.families.valkey.client import connect
 
 # Sentinel calls it when a replica has been promoted. The last argument is that one's port.
@@ -36,10 +35,7 @@ def programs(layout: Layout) -> list[Program]:
     if len(layout.ordinals) == 1:
         return []
     layout.write("route.sh", _ROUTE).chmod(0o700)
-    sentinels = [
-        _program(layout, each) for each in layout.ordinals if layout.engine.plan.topology.ha
-    ]
-    return [door.prepare(layout, NGINX, CACHE, REPLICAS, config.MOST_CLIENTS), *sentinels]
+    return [_program(layout, each) for each in layout.ordinals if layout.engine.plan.topology.ha]
 
 
 def _program(layout: Layout, ordinal: int) -> Program:

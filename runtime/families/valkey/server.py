@@ -6,18 +6,23 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from adapters.ports import LOOPBACK
+from adapters.supervisor import Program
 from adapters.tools import NGINX, VALKEY, Toolset
 from contract.kinds.service_status import Credential, Endpoint
 from contract.kinds.user import Access
 from contract.meta import Json
+from contract.quantities import MIB
+from runtime.families.shared import door
 from runtime.families.shared.credentials import delivered, password
-from runtime.families.shared.layout import HOST, Layout, member_part
+from runtime.families.shared.layout import Layout, member_part
 from runtime.families.shared.logins import ADMIN, Login
 from runtime.families.shared.server import Command, Figures, Server, Sight, Unreachable, run
-from runtime.families.valkey import acl, config, sentinel
+from runtime.families.valkey import acl, config, proxy, sentinel
 from runtime.families.valkey.blueprint import BLUEPRINT, CACHE, DEFAULT, READ_ONLY, REPLICAS
 from runtime.families.valkey.client import Busy, connect
-from runtime.planes.interface import Engine
+from runtime.families.valkey.shell import script
+from runtime.planes.interface import DriverError, Engine
 
 _SCRIPT_SECONDS = 300
 _SNAPSHOT = "dump.rdb"
@@ -31,45 +36,60 @@ class Valkey(Server):
     pinned_release = VALKEY.packages[0].partition("==")[2]
 
     def toolsets(self, engine: Engine) -> Sequence[Toolset]:
-        return (VALKEY, NGINX) if engine.configuration.instances > 1 else (VALKEY,)
+        return VALKEY, NGINX
 
     def command(self, layout: Layout, ordinal: int, logins: Sequence[Login]) -> Command:
         layout.write(config.ACL_FILE, acl.text_of(password(layout.engine, ADMIN), logins))
-        return [VALKEY.program("valkey-server"), config.write(layout, ordinal)]
+        server = [VALKEY.program("valkey-server"), config.write(layout, ordinal)]
+        if len(layout.ordinals) == 1:
+            return server
+        others = (each for each in layout.ordinals if each != ordinal)
+        variables = _script_variables(layout, ordinal) | {
+            "OTHERS": " ".join(f"{LOOPBACK}:{layout.member_port(each)}" for each in others),
+            "SETTINGS": config.settings_file(layout, ordinal),
+            "ROUTE": layout.run / door.UPSTREAM_FILE,
+        }
+        start = layout.write("start.sh", script("asking", "outlived", "start")[-1])
+        assignments = (f"{key}={value}" for key, value in variables.items())
+        # Sentinel has had it record its settings in its own file, and only arguments outrank that.
+        limit = ["--maxclients", str(config.SERVER_MAXCLIENTS)]
+        return ["env", *assignments, "sh", "-eu", start, *server, *limit]
 
-    companions = staticmethod(sentinel.programs)
+    def companions(self, layout: Layout) -> list[Program]:
+        return [proxy.program(layout), *sentinel.programs(layout)]
 
     def ports(self, layout: Layout) -> dict[str, list[int]]:
-        if len(layout.ordinals) == 1:
-            return {CACHE: [layout.member_port(1)]}
-        return {each: [layout.port(each)] for each in (CACHE, REPLICAS)}
+        return {name: [port] for name, port in proxy.ports(layout).items()}
 
     def default_endpoint(self, layout: Layout, role: str) -> str | None:
         return REPLICAS if role == READ_ONLY and len(layout.ordinals) > 1 else None
 
     def _connect(self, layout: Layout, ordinal: int | None = None) -> AbstractContextManager[Any]:
-        """Through the endpoint, unless to one member."""
-        port = layout.member_port(ordinal) if ordinal else self.ports(layout)[CACHE][0]
+        """Connects past nginx and its limit: to one member, or else to the primary."""
+        port = config.server_port(layout, ordinal or _primary(layout))
         return connect(port, layout.engine.secrets["ca.crt"], ADMIN, password(layout.engine, ADMIN))
 
     def tend(self, layout: Layout) -> Sight:
         if len(layout.ordinals) == 1:
-            return Sight(self._tend_member(layout, 1)["valkey_version"])
+            info = self._tend_member(layout, 1)
+            return Sight(info["valkey_version"], at_connection_limit=_is_full(layout, info))
         told: dict[int, Json] = {}
         for ordinal in layout.ordinals:
             with suppress(Unreachable):
                 told[ordinal] = self._tend_member(layout, ordinal)
         sentinel.route(layout, told)
-        with self._connect(layout) as client:
-            primary = client.info()
-        if primary["run_id"] not in (
-            each["run_id"] for each in told.values() if each["role"] == "master"
-        ):
+        primary = told.get(_primary(layout))
+        if primary is None or primary["role"] != "master":
             raise Unreachable("The endpoint leads to no primary.")
         members = sentinel.members(layout, told, primary)
         late = ", ".join(f"{each.name} is {each.state}" for each in members if not each.ready)
         missing = f"{late}." if late else "" if sentinel.is_armed(layout) else "Arming failover."
-        return Sight(primary["valkey_version"], members=members, missing=missing)
+        return Sight(
+            primary["valkey_version"],
+            members=members,
+            missing=missing,
+            at_connection_limit=_is_full(layout, primary),
+        )
 
     def _tend_member(self, layout: Layout, ordinal: int) -> Json:
         busy_since = f"busy-{ordinal}"
@@ -77,7 +97,7 @@ class Valkey(Server):
             with self._connect(layout, ordinal) as client:
                 # Each time: a member's own file may hold older values.
                 client.execute_command(
-                    "CONFIG", "SET", *chain(*config.settings(layout.engine).items())
+                    "CONFIG", "SET", *chain(*config.server_settings(layout.engine).items())
                 )
                 client.ping()  # INFO answers even while it loads its data.
                 info: Json = client.info()
@@ -109,9 +129,8 @@ class Valkey(Server):
         return reached == len(layout.ordinals)
 
     def log_in(self, layout: Layout, username: str, password: str) -> None:
-        with connect(
-            self.ports(layout)[CACHE][0], layout.engine.secrets["ca.crt"], username, password
-        ) as client:
+        port = config.server_port(layout, _primary(layout))
+        with connect(port, layout.engine.secrets["ca.crt"], username, password) as client:
             client.ping()
 
     def connection(
@@ -123,7 +142,7 @@ class Valkey(Server):
         with self._connect(layout, ordinal) as client:
             info = client.info()
         figures: Figures = {
-            "connections": (info["connected_clients"] - 1, info["maxclients"]),
+            "connections": (info["connected_clients"] - 1, config.maxclients(layout.engine)),
             "commands": (info["total_commands_processed"], None),
             "dataset": (info["used_memory"], info["maxmemory"]),
         }
@@ -134,19 +153,12 @@ class Valkey(Server):
         return figures
 
     def dump(self, layout: Layout, folder: Path) -> None:
-        file, port = layout.own_folder(folder) / _SNAPSHOT, self.ports(layout)[CACHE][0]
-        where: Command = [
-            "-h",
-            HOST,
-            "-p",
-            str(port),
-            "--tls",
-            "--cacert",
-            layout.config / "ca.crt",
-        ]
-        command = [VALKEY.program("valkey-cli"), *where, "--user", ADMIN, "--rdb", file]
-        run(layout, command, env={"VALKEYCLI_AUTH": password(layout.engine, ADMIN)})
-        run(layout, [VALKEY.program("valkey-check-rdb"), file])
+        variables = _script_variables(layout, _primary(layout)) | {
+            "HOSTS": LOOPBACK,
+            "WORK": layout.own_folder(folder),
+            "VALKEYCLI_AUTH": password(layout.engine, ADMIN),
+        }
+        run(layout, script("asking", "dump"), env=variables)
 
     def unpack(self, layout: Layout, backup: Path) -> None:
         """Where it logs every write, Valkey reads only that log, which may begin as a snapshot."""
@@ -158,3 +170,42 @@ class Valkey(Server):
         if account := layout.plane.account:
             for each in target.parent.iterdir():
                 shutil.chown(each, account.uid, account.gid)
+
+    def load(self, layout: Layout, backup: Path) -> None:
+        """Refuses a new service that would evict keys at once, or refuse every write."""
+        with self._connect(layout) as client:
+            used = client.info("memory")["used_memory"]
+        is_drill = layout.engine.provisioned
+        if used > config.maxmemory(layout.engine) and not is_drill:
+            raise DriverError(config.too_small(layout.engine).format(needed=used // MIB + 1))
+
+
+def _primary(layout: Layout) -> int:
+    """Returns the member to which the endpoint leads."""
+    return door.routed_to(layout, layout.ordinals) or 1
+
+
+def _is_full(layout: Layout, primary: Json) -> bool:
+    """Connects as a tenant does, and says whether nginx refuses for the limit's sake."""
+    engine = layout.engine
+    try:
+        with connect(
+            proxy.ports(layout)[CACHE], engine.secrets["ca.crt"], ADMIN, password(engine, ADMIN)
+        ) as client:
+            client.ping()
+    except Unreachable:
+        # Clients have come and gone since they were counted. With few, nginx itself is down.
+        if primary["connected_clients"] <= config.maxclients(engine) // 2:
+            raise
+        return True
+    return False
+
+
+def _script_variables(layout: Layout, ordinal: int) -> dict[str, str | Path]:
+    return {
+        **layout.environment,
+        "PATH": f"{VALKEY.prefix / 'bin'}:{layout.environment['PATH']}",
+        "ADMIN": ADMIN,
+        "TLS": layout.config,
+        "PORT": str(config.server_port(layout, ordinal)),
+    }

@@ -56,7 +56,11 @@ def secret(
 
 
 def service(
-    site: Site, name: str, selector: Mapping[str, str], ports: Mapping[int, int], **more: object
+    site: Site,
+    name: str,
+    selector: Mapping[str, str],
+    ports: Mapping[int, int | str],
+    **more: object,
 ) -> Json:
     """`ports` lead from the Service's to the pods'."""
     listed = [

@@ -8,7 +8,9 @@ from runtime.families.valkey import acl, config
 from runtime.planes.kubernetes.site import Site
 from runtime.planes.kubernetes.stateful import pod_names
 
-PORT, SENTINEL_PORT = 6379, 26379
+PORT, PROXY_PORT, SENTINEL_PORT = 6379, 6380, 26379
+TENANT_PORT_NAME = "valkey"
+"""The port of a pod that tenants are sent to. In a pod of an older release, it is the server's."""
 DATA, CONFIG, TLS = "/data", "/config", "/tls"
 METRICS = "chandlery-metrics"
 """The exporter's login, and its role. No tenant's username has a hyphen."""
@@ -22,6 +24,11 @@ def secret_name(site: Site) -> str:
 def member_hosts(site: Site) -> list[str]:
     """Each is a Service's. A pod's own name vanishes with it, and Sentinel stalls resolving it."""
     return [site.host(each) for each in pod_names(site)]
+
+
+def direct_hosts(site: Site) -> list[str]:
+    """Returns hosts that lead to the servers themselves, past the proxy and its limit."""
+    return member_hosts(site) if site.members > 1 else [site.host(site.name)]
 
 
 def quorum(site: Site) -> int:
@@ -44,6 +51,7 @@ def contents(site: Site) -> dict[str, str]:
         "logins.mark": logins_mark(site),
         "settings.conf": _settings(site),
         "settings.mark": settings_mark(site),
+        "maxclients": str(config.maxclients(site.engine)),
         "memory": str(parse_bytes(site.shape.memory)),
         "server.conf": _server(site),
     }
@@ -60,7 +68,7 @@ def _acl(site: Site) -> str:
 
 
 def _settings(site: Site) -> str:
-    return config.lines(config.settings(site.engine))
+    return config.lines(config.server_settings(site.engine))
 
 
 def _server(site: Site) -> str:

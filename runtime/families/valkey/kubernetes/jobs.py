@@ -1,15 +1,20 @@
 """Taking a snapshot, and loading one."""
 
 from contract.meta import Json
+from runtime.families.valkey import config
 from runtime.families.valkey.kubernetes import files, members
+from runtime.families.valkey.shell import script
 from runtime.planes.kubernetes import objects, stateful
 from runtime.planes.kubernetes.site import Site
 
 
 def backup(site: Site, name: str) -> Json:
     assert site.store is not None
-    variables = members.for_asking(site) | {"HOST": site.host(site.stem), "WORK": objects.WORK}
-    command = members.script("asking", "dump")
+    variables = members.for_asking(site) | {
+        "HOSTS": " ".join(files.direct_hosts(site)),
+        "WORK": objects.WORK,
+    }
+    command = script("asking", "dump")
     dump = objects.container("dump", members.image(site), command, variables, {"tls": files.TLS})
     return objects.job(
         site,
@@ -28,12 +33,15 @@ def loading(site: Site) -> Json:
     variables = {
         "WORK": objects.WORK,
         "DATABASES": str(int(site.shape.parameters["databases"])),
+        "MAX_CLIENTS": str(config.SERVER_MAXCLIENTS),
+        "MAXMEMORY": str(config.maxmemory(site.engine)),
+        "TOO_SMALL": config.too_small(site.engine),
         "APPENDONLY": site.shape.parameters["appendonly"],
     } | ({"DATA": files.DATA} if kept else {})
     load = objects.container(
         "load",
         members.image(site),
-        members.script("load"),
+        script("load"),
         variables,
         {stateful.DATA: files.DATA} if kept else {},
         resources=site.resources,

@@ -3,7 +3,9 @@
 from contract.meta import Json
 from contract.quantities import parse_bytes
 from runtime.families.shared.logins import ADMIN
+from runtime.families.valkey import config
 from runtime.families.valkey.kubernetes import files, reports
+from runtime.families.valkey.shell import script
 from runtime.planes.kubernetes import objects, stateful
 from runtime.planes.kubernetes.site import Site
 
@@ -11,6 +13,7 @@ CONTAINER = "valkey"
 USER = 999
 METRICS_PORT = 9121
 _CURL = "curlimages/curl:8.16.0"
+_NGINX = "nginx:1.30.0-alpine"
 _EXPORTER = "oliver006/redis_exporter:v1.88.0"
 _REPORT, _ACCOUNT = "/report/line", "/account"
 _MOUNTS = {stateful.DATA: files.DATA, "config": files.CONFIG, "tls": files.TLS}
@@ -22,10 +25,6 @@ Variables = dict[str, str | Json]
 
 def image(site: Site) -> str:
     return site.image("valkey/valkey")
-
-
-def script(*names: str) -> list[str]:
-    return stateful.shell(__package__, *names)
 
 
 def for_asking(site: Site) -> Variables:
@@ -47,12 +46,13 @@ def stateful_set(site: Site) -> Json:
         stateful.secret_volume("config", files.secret_name(site)),
         stateful.secret_volume("tls", site.tls_secret),
         {"name": "own", "emptyDir": {"medium": "Memory"}},
+        {"name": "proxy", "emptyDir": {"medium": "Memory"}},
         {"name": "report", "emptyDir": {"medium": "Memory"}},
         {"name": "account", "projected": {"sources": token}},
     ]
     return stateful.stateful_set(
         site,
-        [_server(site), *sentinels, _keeper(site), _reporter(site), _exporter(site)],
+        [_server(site), *sentinels, _proxy(), _keeper(site), _reporter(site), _exporter(site)],
         volumes,
         user=USER,
         annotations={"prometheus.io/scrape": "true", "prometheus.io/port": str(METRICS_PORT)},
@@ -74,7 +74,9 @@ def _of_valkey(
         "DATA": files.DATA,
         "CONFIG": files.CONFIG,
     }
-    command = script("asking", "member", "server" if name == CONTAINER else name)
+    command = script(
+        "asking", "member", *(("outlived", "server") if name == CONTAINER else (name,))
+    )
     return objects.container(
         name, image(site), command, shared | variables, _MOUNTS | mounts, **more
     )
@@ -94,10 +96,26 @@ def _server(site: Site) -> Json:
         {"OWN": "/own", "QUORUM": str(files.quorum(site))},
         {"own": "/own"},
         resources=site.resources,
-        ports=[{"name": "valkey", "containerPort": files.PORT}],
+        ports=[{"name": "server", "containerPort": files.PORT}],
         livenessProbe=alive,
         **({"lifecycle": handover} if site.members > 1 else {}),
     )
+
+
+def _proxy() -> Json:
+    variables: Variables = {
+        "NGINX": "/usr/sbin/nginx",
+        "POD_IP": {"fieldRef": {"fieldPath": "status.podIP"}},
+        "LOCAL": "localhost",
+        "PORT": str(files.PORT),
+        "PROXY_PORT": str(files.PROXY_PORT),
+        "MAX_CLIENTS": str(config.MOST_CLIENTS),
+        "CONFIG": files.CONFIG,
+        "RUN": "/proxy",
+    }
+    mounts = {"config": files.CONFIG, "proxy": "/proxy"}
+    ports = [{"name": files.TENANT_PORT_NAME, "containerPort": files.PROXY_PORT}]
+    return objects.container("proxy", _NGINX, script("proxy"), variables, mounts, ports=ports)
 
 
 def _keeper(site: Site) -> Json:
@@ -105,7 +123,11 @@ def _keeper(site: Site) -> Json:
     return _of_valkey(
         site,
         "keeper",
-        {"REPORT": _REPORT, "MEMORY": str(parse_bytes(site.shape.memory))},
+        {
+            "REPORT": _REPORT,
+            "PROXY_PORT": str(files.PROXY_PORT),
+            "MEMORY": str(parse_bytes(site.shape.memory)),
+        },
         {"report": "/report"},
         readinessProbe={"exec": {"command": ready}, "periodSeconds": 2, "timeoutSeconds": 5},
     )

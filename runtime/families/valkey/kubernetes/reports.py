@@ -25,15 +25,16 @@ class Report:
     settings: str = ""
     armed: bool = False
     """Its Sentinel knows every other, and every replica."""
+    at_connection_limit: bool = False
 
 
 def report_of(pod: Json) -> Report:
     name, role = name_of(pod), labels_of(pod).get(ROLE_LABEL, "")
     match pod["metadata"].get("annotations", {}).get(REPORT_KEY, "").split():
-        case [_, logins, settings, armed, lag] if role in _STATES and holds(pod, "Ready"):
+        case [_, logins, settings, armed, lag, *full] if role in _STATES and holds(pod, "Ready"):
             behind = int(lag) if role == REPLICA and _LAG.fullmatch(lag) else None
             member = Member(name=name, role=role, ready=True, state=_STATES[role], lag_bytes=behind)
-            return Report(member, logins, settings, armed == "yes")
+            return Report(member, logins, settings, armed == "yes", full == ["yes"])
     role = REPLICA if role != PRIMARY else role
     return Report(Member(name=name, role=role, ready=False, state="starting"))
 

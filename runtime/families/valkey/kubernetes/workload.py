@@ -22,6 +22,7 @@ from runtime.planes.kubernetes.site import Site
 from runtime.planes.kubernetes.workload import Query, Sight, Taken, Workload
 
 _PORTS = {files.PORT: files.PORT}
+_THROUGH_PROXY = {files.PORT: files.TENANT_PORT_NAME}
 _POD_NAME = "statefulset.kubernetes.io/pod-name"
 # The primary reports how far each replica has got, by that one's host.
 _LAG = (
@@ -37,7 +38,7 @@ class Valkey(Workload):
     kinds = (VOLUME_CLAIM, SERVICE_ACCOUNT, ROLE, ROLE_BINDING, DISRUPTION_BUDGET, STATEFUL_SET)
     roles = {DEFAULT: None, READ_ONLY: Access.READ_ONLY}
     inner_roles = (ADMIN, files.METRICS)
-    ports = (files.PORT,)
+    ports = (files.PORT, files.PROXY_PORT)
     container = members.CONTAINER
     backup_format = "valkey-rdb"
 
@@ -70,6 +71,7 @@ class Valkey(Workload):
             serving=serving,
             missing=missing or _unsettled(site, told),
             has_logins=not missing if site.shape.hibernated else serving and current,
+            at_connection_limit=any(each.at_connection_limit for each in ready),
             endpoints={
                 key: Address(host=site.host(name), port=files.PORT) for key, name in names.items()
             },
@@ -95,9 +97,8 @@ class Valkey(Workload):
         return config.problem(engine)
 
     def queries(self, site: Site) -> dict[str, Query]:
-        settings = config.settings(site.engine)
         return {
-            "connections": Query("redis_connected_clients{$pods}", int(settings["maxclients"])),
+            "connections": Query("redis_connected_clients{$pods}", config.maxclients(site.engine)),
             "commands": Query("redis_commands_processed_total{$pods}"),
             "dataset": Query("redis_memory_used_bytes{$pods}", config.maxmemory(site.engine)),
             "lag": Query(_LAG),
@@ -109,7 +110,7 @@ def _replicas(site: Site) -> str:
 
 
 def _of_one(site: Site) -> list[Json]:
-    return [objects.service(site, site.stem, site.selector, _PORTS)]
+    return [objects.service(site, site.stem, site.selector, _THROUGH_PROXY)]
 
 
 def _of_several(site: Site) -> list[Json]:
@@ -122,7 +123,7 @@ def _of_several(site: Site) -> list[Json]:
     }
     return [
         *(
-            objects.service(site, name, site.selector | {reports.ROLE_LABEL: role}, _PORTS)
+            objects.service(site, name, site.selector | {reports.ROLE_LABEL: role}, _THROUGH_PROXY)
             for name, role in by_role.items()
         ),
         *(

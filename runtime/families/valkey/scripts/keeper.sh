@@ -42,6 +42,13 @@ find_lag() {
   [ "$lag" -gt 0 ] || lag=0
 }
 
+# The proxy is asked only when the server's count makes it likely that it refuses.
+find_limit() {
+  full=no
+  if [ "$(count "$info" connected_clients)" -gt "$(cat "$CONFIG/maxclients")" ] &&
+    [ "$(ask "$LOCAL:$PROXY_PORT" PING)" != PONG ]; then full=yes; fi
+}
+
 arm() {
   view=$(watched_by "$LOCAL")
   others=$(echo "$OTHERS" | wc -w)
@@ -52,7 +59,7 @@ arm() {
 trap 'exit 0' TERM
 logins='' settings='' role=none armed=no lag=0 turn=0
 while :; do
-  info=$(ask "$LOCAL" INFO persistence replication)
+  info=$(ask "$LOCAL" INFO clients persistence replication)
   case "$OTHERS/$info" in
     /BUSY*) ;; # A lone member stays within reach, so that its script can be killed.
     *) find_role ;;
@@ -63,7 +70,8 @@ while :; do
   fi
   [ -z "$OTHERS" ] || [ "$armed" = yes ] || arm
   [ "$role" != replica ] || [ $((turn % 30)) != 0 ] || find_lag
-  echo "$role ${logins:--} ${settings:--} $armed $lag" >"$REPORT.new"
+  find_limit
+  echo "$role ${logins:--} ${settings:--} $armed $lag $full" >"$REPORT.new"
   mv "$REPORT.new" "$REPORT"
   turn=$((turn + 1))
   sleep 2 &

@@ -5,11 +5,19 @@ cli() {
   timeout "${PATIENCE:-3}" valkey-cli --tls --cacert "$TLS/ca.crt" -h "$to" -p "$at" "$@"
 }
 
-# HOST COMMAND…: the answer, or why there is none.
+# HOST[:PORT]: its port.
+port_of() {
+  case $1 in
+    *:*) echo "${1##*:}" ;;
+    *) echo "$PORT" ;;
+  esac
+}
+
+# HOST[:PORT] COMMAND…: the answer, or why there is none.
 ask() {
   member=$1
   shift
-  cli "$member" "$PORT" --user "$ADMIN" "$@" 2>&1 | tr -d '\r'
+  cli "${member%:*}" "$(port_of "$member")" --user "$ADMIN" "$@" 2>&1 | tr -d '\r'
 }
 
 # TEXT NAME: one value of an INFO.

@@ -6,7 +6,7 @@ fi
 
 # A server of this size and release proves that it can hold it.
 valkey-server --port 0 --unixsocket trial.sock --dir . --save '' --databases "$DATABASES" \
-  --logfile trial.log &
+  --maxclients "$MAX_CLIENTS" --logfile trial.log &
 server=$!
 until [ "$(valkey-cli -s trial.sock PING 2>&1)" = PONG ]; do
   if ! kill -0 "$server" 2>/dev/null; then
@@ -15,11 +15,17 @@ until [ "$(valkey-cli -s trial.sock PING 2>&1)" = PONG ]; do
   fi
   sleep 0.2
 done
+used=$(valkey-cli -s trial.sock INFO memory | tr -d '\r' | sed -n 's/^used_memory://p')
 kill "$server"
 wait "$server"
 
 # A drill keeps nothing.
 [ -n "${DATA:-}" ] || exit 0
+if [ "$used" -gt "$MAXMEMORY" ]; then
+  # The service would evict keys at once, or refuse every write.
+  echo "$TOO_SMALL" | sed "s/{needed}/$((used / 1048576 + 1))/"
+  exit 1
+fi
 if [ "$APPENDONLY" = yes ]; then
   # Then Valkey reads only its log, which may begin as a snapshot.
   mkdir -p "$DATA/appendonlydir"

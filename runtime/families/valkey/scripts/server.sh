@@ -13,23 +13,14 @@ consult() {
   [ "$answers" -ge "$QUORUM" ]
 }
 
-# Whether another member has been in step since it started, and may hold more than this volume.
-outlived() {
-  for each in $OTHERS; do
-    info=$(ask "$each" INFO replication)
-    case "$(field "$info" role)/$(field "$info" master_link_down_since_seconds)" in
-      master/ | slave/ | slave/[0-9]*) return 0 ;;
-    esac
-  done
-  return 1
-}
-
-# Replicas copy whatever their primary starts with, so one that comes back lets another take over.
+# Replicas copy whatever their primary starts with, so one that may have lost writes lets another
+# take over.
 may_start() {
   consult || return 1
   [ "$primary" = "$SELF" ] && [ "$replicas" -gt 0 ] || return 0
   [ -e "$DATA/filled" ] || return 1
-  [ "$(date +%s)" -gt "$deadline" ] || ! outlived
+  is_durable "$CONFIG/server.conf" "$CONFIG/settings.conf" ||
+    [ "$(date +%s)" -gt "$deadline" ] || ! outlived
 }
 
 trap 'exit 0' TERM

@@ -1,0 +1,67 @@
+# Writes a snapshot to $WORK/dump.rdb. HOSTS are the members that may be the primary.
+
+# Sets `info` and `source`. A replica spares the primary the fork, and Sentinel would take
+# this client for a member. Of several members, a primary without replicas has been replaced.
+find_source() {
+  for each in $HOSTS; do
+    info=$(ask "$each" INFO replication)
+    [ "$(field "$info" role)" = master ] || continue
+    source=$(echo "$info" |
+      sed -n 's/^slave[0-9]*:ip=\([^,]*\),port=\([1-9][0-9]*\),state=online.*/\1:\2/p' | head -n 1)
+    [ "$each" != "$HOSTS" ] || source=${source:-$each}
+    [ -z "$source" ] || return 0
+  done
+  return 1
+}
+
+if ! find_source; then
+  echo "No primary answers: $(echo "$info" | head -n 1)" >&2
+  exit 1
+fi
+
+written=$(count "$info" master_repl_offset) deadline=$(($(date +%s) + 120))
+while [ "$(count "$(ask "$source" INFO replication)" master_repl_offset)" -lt "$written" ]; do
+  if [ "$(date +%s)" -gt "$deadline" ]; then
+    echo "The replica has not caught up with the primary in two minutes." >&2
+    exit 1
+  fi
+  sleep 1
+done
+
+# `valkey-cli --rdb` names no version, so it is sent an old format that cannot hold all data.
+# A server that starts as a replica is sent the current one. It is stopped once the file is whole,
+# and the delay keeps it from loading the keys until then.
+cd "$WORK"
+valkey-server - <<END &
+port 0
+unixsocket copy.sock
+logfile copy.log
+save ""
+key-load-delay 1000000
+replica-priority 0
+tls-replication yes
+tls-cert-file "$TLS/tls.crt"
+tls-key-file "$TLS/tls.key"
+tls-ca-cert-file "$TLS/ca.crt"
+primaryuser $ADMIN
+primaryauth "$VALKEYCLI_AUTH"
+replicaof ${source%:*} $(port_of "$source")
+END
+copy=$!
+trap 'kill -KILL "$copy" 2>/dev/null || :; rm -f copy.sock copy.log' EXIT
+
+# It tries again for ever, and logs each attempt.
+until [ -e dump.rdb ]; do
+  attempts=$(grep -cs 'REPLICA sync started' copy.log || :)
+  if [ "${attempts:-0}" -gt 5 ] || { ! kill -0 "$copy" 2>/dev/null && [ ! -e dump.rdb ]; }; then
+    echo "The snapshot did not arrive: $(sed -n 's/^[^#*]*# //p' copy.log | tail -n 1)" >&2
+    exit 1
+  fi
+  sleep 0.1
+done
+kill -KILL "$copy" 2>/dev/null || :
+
+if ! valkey-check-rdb dump.rdb; then
+  echo "The snapshot is damaged: valkey-check-rdb refuses it." >&2
+  exit 1
+fi

@@ -9,12 +9,13 @@ from typing import Self, TypeVar
 from accounts.commands.guard import refused
 from accounts.models import Project
 from accounts.reach import URL, check_url
-from adapters.guarded_http import InvalidUrl, target_of
+from adapters.guarded_http import InvalidUrl
 from brokers.restrictions import Offered
 from contract.errors import Problem, Refused, refuse_if_any
 from contract.kinds.broker import AuthInfo, BrokerSpec, CatalogRestrictions, SecretAuth
 from contract.meta import NameRef
 from contract.reasons import Reason
+from contract.rules.brokers.destinations import destination
 from services.certificates import certificates_in
 
 T = TypeVar("T")
@@ -64,9 +65,9 @@ def spec_for(
     rules = before.catalog_restrictions if before else CatalogRestrictions()
     if settings.url != url or not before:
         url = judged(lambda: _base_url(project, settings.url), url)
-    problems += _credential_problems(settings, url, before)
     if settings.ca_bundle.split() != (bundle or "").split():
         bundle = judged(lambda: certificates_in(settings.ca_bundle), None)
+    problems += _credential_problems(settings, destination(url, bundle), before)
     rules = judged(lambda: settings.offered.over(rules), rules)
     refuse_if_any(problems)
     interval = before.relist_interval_seconds if before else A_DAY
@@ -92,21 +93,15 @@ def _base_url(project: Project | None, typed: str) -> str:
     return url
 
 
-def _same_server(url: str, other: str) -> bool:
-    try:
-        first, second = target_of(url), target_of(other)
-    except InvalidUrl:
-        return url == other
-    return (first.secure, first.host, first.port) == (second.secure, second.host, second.port)
-
-
-def _credential_problems(settings: Settings, url: str, before: BrokerSpec | None) -> list[Problem]:
+def _credential_problems(
+    settings: Settings, sent_to: str, before: BrokerSpec | None
+) -> list[Problem]:
     given, why = settings.credentials, ""
     if before and not given and settings.method is Method.of(before):
         # Or whoever may edit a broker could have credentials that they cannot read sent to them.
-        if _same_server(url, before.url):
+        if sent_to == destination(before.url, before.ca_bundle):
             return []
-        why = " again: the stored credentials are not sent to another host, port or scheme"
+        why = " again: the stored credentials are kept only with the same URL and CA bundle"
     problems: list[Problem] = []
     for key in SECRET_KEYS[settings.method]:
         if message := _fault_in(key, given[key]) if key in given else f"Enter the {key}{why}.":

@@ -59,6 +59,7 @@ class Annotation(StrEnum):
     CHANGED_BY = f"{OWN_GROUP}/changed-by"
     DEPROVISION = f"{OWN_GROUP}/deprovision"
     ABANDON = f"{OWN_GROUP}/abandon"
+    SENT_TO = f"{OWN_GROUP}/sent-to"
     SYNC = f"{OWN_GROUP}/sync"
     CONFIRM_REMOVALS = f"{OWN_GROUP}/confirm-removals"
     TEMPLATE_UID = f"{OWN_GROUP}/template-uid"

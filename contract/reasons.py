@@ -135,6 +135,7 @@ class Reason(StrEnum):
     INVALID_RESTRICTION = "InvalidRestriction"
     BROKER_NOT_ALLOWED = "BrokerNotAllowed"
     BROKER_UNAVAILABLE = "BrokerUnavailable"
+    CREDENTIALS_NOT_GIVEN = "CredentialsNotGiven"
     BROKER_REFUSED = "BrokerRefused"
     BROKER_FAILED = "BrokerFailed"
     ORPHAN_MITIGATION = "OrphanMitigation"

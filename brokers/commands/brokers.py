@@ -36,7 +36,8 @@ def register(actor: Actor, namespace: str, name: str, settings: Settings, reques
         entry.changed({}, _shown(spec))
         kind = ServiceBroker if scope.project else ClusterServiceBroker
         wanted = kind(metadata=writes.metadata_for(actor, namespace, name, request_key), spec=spec)
-        with credentials.secrets_of(actor, entry, scope).stored_first(secret, settings.credentials):
+        values = credentials.secret_values(scope, settings, spec)
+        with credentials.secrets_of(actor, entry, scope).stored_first(secret, values):
             writes.create_once(actor, entry, wanted, "broker", varying=["authInfo"])
 
 
@@ -53,7 +54,8 @@ def edit(actor: Actor, namespace: str, name: str, settings: Settings, seen: str)
         replaced = {"credentials": "replaced"} if given else {}
         entry.changed(_shown(broker.spec), _shown(spec) | replaced)
         secrets = credentials.secrets_of(actor, entry, scope)
-        with secrets.stored_first(secret, given) if given else nullcontext():
+        values = credentials.secret_values(scope, settings, spec)
+        with secrets.stored_first(secret, values) if given else nullcontext():
             writes.replace_spec(actor, entry, broker, spec.to_json())
         if given and credentials.is_console_made(broker):
             secrets.discard(broker.secret_name)

@@ -3,13 +3,20 @@
 from accounts.actor import Actor
 from audit.record import Entry
 from brokers.scope import Scope
-from contract.kinds.broker import Broker
+from brokers.settings import Settings
+from contract.kinds.broker import Broker, BrokerSpec
+from contract.rules.brokers.destinations import URL_KEY
 from mirror.connection import cluster
 from services.commands.own_secrets import OwnSecrets, is_own_secret, new_secret_name
 
 
 def new_name(broker: str) -> str:
     return new_secret_name("broker", broker)
+
+
+def secret_values(scope: Scope, settings: Settings, spec: BrokerSpec) -> dict[str, str]:
+    """A provider's names its URL, so that no edit redirects it before its first use."""
+    return settings.credentials | ({} if scope.project else {URL_KEY: spec.url})
 
 
 def is_console_made(broker: Broker) -> bool:

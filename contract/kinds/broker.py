@@ -63,6 +63,8 @@ class BrokerStatus(UsedStatus):
     """Offerings in its catalog that the restrictions let through."""
     plans: int = 0
     """Their plans."""
+    credentials_accepted_for: str | None = None
+    """A digest of the Secret's name, the URL and the CA bundle that were last used together."""
 
 
 class Broker(Resource):

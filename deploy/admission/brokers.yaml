@@ -56,6 +56,13 @@ spec:
     - expression: authorizer.group('chandlery.internal').resource('clusterservicebrokers').check('create').allowed()
       message: Only providers keep credentials here.
       reason: Forbidden
+    # The API server answers a deletion that has to wait with the whole object, in a dry run too.
+    - expression: >-
+        oldObject == null || (size(oldObject.metadata.?finalizers.orValue([])) == 0
+          && dyn(request.options).?propagationPolicy.orValue('Background') == 'Background'
+          && !dyn(request.options).?orphanDependents.orValue(false))
+      message: A broker's Secret can be deleted only with --cascade=background, and only while it has no finalizer.
+      reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

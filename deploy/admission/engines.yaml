@@ -73,7 +73,8 @@ spec:
     - expression: >-
         namespaceObject.metadata.?labels.orValue({}).exists(key,
           key in ['chandlery.internal/project', 'chandlery.internal/engines-of'])
-      message: The controller writes Secrets only for projects and their engines.
+        || (request.namespace == 'chandlery-brokers' && oldObject != null && object.?data == oldObject.?data)
+      message: The controller writes Secrets only for projects and their engines. A broker's it only annotates.
       reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1

@@ -20,10 +20,12 @@ spec:
     - expression: object == null || object.type == 'Opaque'
       message: Only Opaque Secrets may be written in a project.
       reason: Forbidden
+    # A broker's Secret may be deleted, with the controller's note of where it is sent.
     - expression: >-
         [object, oldObject].all(secret, secret == null
           || [secret.metadata.?labels.orValue({}), secret.metadata.?annotations.orValue({})].all(keys,
-            !keys.exists(k, k.matches('^(services[.]kube-dc[.]com|chandlery[.]internal)/'))))
+            !keys.exists(k, k.matches('^(services[.]kube-dc[.]com|chandlery[.]internal)/')
+              && !(object == null && k == 'chandlery.internal/sent-to'))))
       message: Secrets marked with services.kube-dc.com/ or chandlery.internal/ belong to the controller. To remove one, delete its ServiceBinding.
       reason: Forbidden
     - expression: object == null || size(object.metadata.?finalizers.orValue([])) == 0

@@ -196,6 +196,10 @@ spec:
                 default: 0
                 description: Their plans.
                 type: integer
+              credentialsAcceptedFor:
+                type: string
+                description: A digest of the Secret's name, the URL and the CA bundle that were last used
+                  together.
             type: object
             description: Written by the controller. `Ready` says whether the last reading of its catalog
               worked.

@@ -14,8 +14,10 @@ from contract.kinds.broker import Broker
 from contract.meta import Json
 from contract.names import MANAGER, Label, companion_namespace
 from contract.reasons import Reason
+from contract.rules.brokers.destinations import pairing_of
 from contract.rules.brokers.market import Market
 from contract.rules.brokers.orders import is_over
+from runtime.brokers.destinations import check_destination
 from runtime.cache import Key
 from runtime.context import Context
 from runtime.progress import Progress
@@ -82,6 +84,18 @@ def endpoint_of(context: Context, broker: Broker) -> Endpoint:
     return Endpoint(broker.spec.url, authorization, broker.spec.ca_bundle, allowed)
 
 
+def check_credentials(context: Context, broker: Broker) -> None:
+    """Raises `Refused` if they are for another destination, and binds them if they are for none.
+
+    Whoever edits a project's broker can read its Secret, as admission sees to.
+    """
+    if not broker.namespace and (
+        secret := context.store.cluster.find(SECRET, broker.secret_name, broker.secret_namespace)
+    ):
+        check_destination(context, broker, secret)
+        broker.status.credentials_accepted_for = pairing_of(broker)
+
+
 def forget_credentials(context: Context, broker: Broker) -> None:
     if broker.namespace:
         with suppress(NotFound):
@@ -97,6 +111,8 @@ def _credentials(context: Context, broker: Broker) -> dict[str, bytes]:
         return secret_bytes(copy)
     if secret is None:
         raise _unusable(broker, "does not exist")
+    if not broker.namespace:
+        check_destination(context, broker, secret)
     if Label.MANAGED_BY in secret["metadata"].get("labels", {}):
         raise _unusable(broker, "is a delivered one")
     if broker.namespace and (copy or {}).get("data") != secret.get("data"):

@@ -20,7 +20,7 @@ from contract.rules.brokers.listing import Listing, read_catalog
 from contract.rules.brokers.restrictions import restriction_problems
 from runtime.brokers import access
 from runtime.cache import Key
-from runtime.context import EVENTUALLY, Context
+from runtime.context import AT_REST, EVENTUALLY, Context
 
 Kind = type[ListedClass] | type[ListedPlan]
 _LONGEST_BACKOFF_SECONDS = 1200
@@ -31,6 +31,7 @@ def reconcile(context: Context, key: Key) -> float | None:
     if broker is None:
         return None
     status, took_services = broker.status, broker.takes_services
+    was_refused = not took_services or _lacks_credentials(broker)
     if not broker.deleting:
         context.store.hold(broker)
         try:
@@ -39,12 +40,14 @@ def reconcile(context: Context, key: Key) -> float | None:
             status.next_list_at = None
             _report(broker, refused.reason, str(refused))
         else:
-            _list_if_due(context, broker, key, at_once=not took_services)
+            _list_if_due(context, broker, key, at_once=was_refused)
     if _tidy(context, broker, key):
         return None
     context.store.save_status(broker, status)
     if broker.takes_services != took_services:
         context.changed(kinds.BrokerPlan.API, key)
+    if _lacks_credentials(broker):
+        return AT_REST  # No watch tells when the Secret is replaced.
     wait = (status.next_list_at - utc_now()).total_seconds() if status.next_list_at else EVENTUALLY
     return min(max(wait, 1), EVENTUALLY)
 
@@ -55,7 +58,14 @@ def _kinds(broker: Broker) -> tuple[Kind, Kind]:
     return kinds.ClusterBrokerClass, kinds.ClusterBrokerPlan
 
 
+def _lacks_credentials(broker: Broker) -> bool:
+    ready = broker.status.condition(READY)
+    return ready is not None and ready.reason == Reason.CREDENTIALS_NOT_GIVEN
+
+
 def _check(context: Context, broker: Broker) -> None:
+    # First, so that any other reason in the status means that this check has passed.
+    access.check_credentials(context, broker)
     if broker.namespace:
         project = context.store.caches[NAMESPACE].group(Key("", broker.namespace))
         notes = (value_at(each, "metadata.annotations") or {} for each in project)

@@ -109,7 +109,7 @@ def test_a_providers_broker_from_registering_to_removal(operator, queues, name, 
         done(register(name=name.upper(), url=f"{queues.url}/v2/", **LOGIN))
     another = opened(operator, "new")(name=name, url=queues.url, **LOGIN)
     assert "already a broker" in errors(another)["name"]
-    assert logins() == [{"username": USERNAME, "password": PASSWORD}]
+    assert logins() == [{"username": USERNAME, "password": PASSWORD, "brokerURL": queues.url}]
     assert ClusterBroker.objects.get(name=name).resource.spec.url == queues.url
     assert reason_becomes(root, "Listed", name).status.plans == 2
 
@@ -122,7 +122,7 @@ def test_a_providers_broker_from_registering_to_removal(operator, queues, name, 
     assert (status.plans, status.next_list_at) == (2, None)
 
     done(opened(operator, "edit", name)(method="bearer", token="t0ken"))
-    assert logins() == [{"token": "t0ken"}]
+    assert logins() == [{"token": "t0ken", "brokerURL": queues.url}]
     remove = opened(operator, "remove", name)
     assert errors(remove(confirmation="yes")) == {"confirmation": f"Type {name} to confirm."}
     kept = json.dumps([*Event.objects.values("detail"), *ClusterBroker.objects.values("manifest")])

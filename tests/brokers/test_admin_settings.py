@@ -100,11 +100,16 @@ def test_a_bundle_keeps_its_certificates_and_nothing_else():
 
 
 @pytest.mark.parametrize(
-    "url", ["https://c.example/osb", "http://b.example", "https://b.example:1"]
+    "change",
+    [
+        *({"url": url} for url in ("https://c.example", "http://b.example", "https://b.example:1")),
+        {"url": "https://b.example/moved"},
+        {"ca_bundle": AUTHORITY.certificate},
+    ],
 )
-def test_stored_credentials_follow_a_broker_to_no_other_server(url):
-    assert spec_of(stored(), url="https://b.example:443/moved").url.endswith("/moved")
-    assert "again" in refusals(stored(), url=url)["password"]
+def test_stored_credentials_follow_a_broker_to_no_other_destination(change):
+    assert spec_of(stored(), relist="3600").relist_interval_seconds == 3600
+    assert "again" in refusals(stored(), **change)["password"]
 
 
 def test_an_untouched_form_changes_nothing_that_kubectl_wrote():

@@ -22,8 +22,10 @@ def test_a_broker_is_used_once_its_authority_and_its_token_are_given(
         assert ("certificate was not accepted" in message(untrusted), broker.seen) == (True, [])
 
         market = Registered(broker, manifest, provider)
-        refused = market.relist("BrokerUnavailable", caBundle=authority.certificate)
-        assert "credentials" in message(refused)
+        market.relist("CredentialsNotGiven", caBundle=authority.certificate)
+        assert broker.seen == []
+        admin.patch(secret, {"stringData": {"token": "wrong again"}})
+        assert "credentials" in message(market.relist("BrokerUnavailable"))
         admin.patch(secret, {"stringData": {"token": "t0ken\n"}})
         market.relist()
 

@@ -135,7 +135,8 @@ def _of_registry(before: Registry | None, row: Registry) -> Iterator[Event]:
     status, was_failing = row.resource.status, before and sync_failure(before.resource)
     held, earlier = status.held_removals, before.resource.status.held_removals if before else None
     if held and not (earlier and earlier.since == held.since):
-        message = f"A sync would remove {held.count} of {held.of} tenants."
+        what = "objects of " if held.objects else ""
+        message = f"A sync would remove {what}{held.count} of {held.of} tenants."
         detail = {"count": held.count, "of": held.of, "message": message}
         yield _event(row, CONTROLLER, REMOVALS_HELD, detail, f"held/{held.since}", held.since)
     if ready := status.condition(READY):

@@ -9,6 +9,7 @@ from django.shortcuts import get_object_or_404
 
 from contract.kinds import ManagedService, TenantRegistry, TenantTemplate
 from contract.kinds.tenant import Child
+from contract.kinds.tenant_registry import HeldRemovals
 from contract.kinds.tenant_template import Removal
 from contract.rules.registry.retention import spare
 from mirror.models import Registry, Service, Template, Tenant
@@ -60,11 +61,12 @@ def tenants_from(template: TenantTemplate) -> QuerySet[Tenant]:
     return found.filter(template_name=template.name)
 
 
-def held_tenants(registry: TenantRegistry) -> QuerySet[Tenant]:
-    """Those that its status names, which are only the first of very many."""
-    held = registry.status.held_removals
+def held_fates(registry: TenantRegistry, held: HeldRemovals) -> list[Fate]:
+    """Of tenants that would go, the status names only the first of very many."""
     found = tenants_of(registry.namespace, registry.name)
-    return found.filter(name__in=held.tenants if held else ())
+    leaving = found.filter(name__in=set(held.tenants) - set(held.staying))
+    dropped = [Fate(e.template, e.id, e.kind, retained=False, count=e.count) for e in held.objects]
+    return dropped + fates_of(leaving, templates_of(registry))
 
 
 def states_by(column: str, tenants: QuerySet[Tenant]) -> dict[str, Counter[str]]:

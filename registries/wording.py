@@ -1,7 +1,7 @@
 """The states of registries, templates, tenants and their resources, in words."""
 
 from contract.kinds import TenantRegistry, TenantTemplate
-from contract.kinds.tenant import READY, State
+from contract.kinds.tenant import READY, Child, State
 from contract.kinds.tenant_template import VALID
 from contract.meta import Json
 from contract.names import Annotation
@@ -26,6 +26,7 @@ BADGES: dict[str, Badge] = {
     State.REMOVING: Badge("Removing", "loader-circle", "busy"),
     "Deleting": Badge("Deleting", "loader-circle", "busy"),
 }
+_WITHHELD = "Only roles that read credentials see the details, which may quote the row's values."
 
 
 def is_confirmed(registry: TenantRegistry) -> bool:
@@ -68,7 +69,17 @@ def of_template(template: TenantTemplate) -> Json:
     return {"template": template, "state": state, "problem": problem}
 
 
-def of_tenant(row: Tenant) -> Json:
+def of_tenant(row: Tenant, *, may_reveal: bool) -> Json:
     ready = row.resource.status.condition(READY)
     why = ready.message if ready and ready.status != "True" else ""
+    if why and not may_reveal:
+        entry, _, _ = why.partition(": ")
+        child = next((each for each in row.resource.status.resources if each.id == entry), None)
+        why = f"{entry}: {message_of(child, may_reveal=False)}" if child else _WITHHELD
     return {"tenant": row.resource, "state": BADGES[row.state], "why": why}
+
+
+def message_of(child: Child, *, may_reveal: bool) -> str:
+    """What a template or the API server says may quote the row's values, which may be secret."""
+    our_words = not child.message or child.state is State.WAITING
+    return child.message if may_reveal or our_words else _WITHHELD

@@ -92,7 +92,7 @@ class ValueMappings(Model):
 
 class RemovalLimit(Model):
     percent: int = Field(25, ge=0, le=100)
-    """Of the registry's Tenants."""
+    """Of the registry's Tenants, or of one template's."""
     count: int = Field(3, ge=0)
     """In number."""
 
@@ -105,7 +105,8 @@ class RegistrySpec(Model):
     extra_value_mappings: dict[str, Identifier] = Field({}, max_length=50)
     """Further variables for templates, each with its column."""
     removal_limit: RemovalLimit = Field(default_factory=RemovalLimit)
-    """A sync that would remove more Tenants than both of these waits for confirmation."""
+    """A sync that would remove, or delete objects of, more Tenants than both of these waits for
+    confirmation."""
 
 
 class RowProblem(Model):
@@ -117,13 +118,28 @@ class RowProblem(Model):
     """What is wrong with it. Tenants that it has already stay as they are."""
 
 
+class HeldObjects(Model):
+    template: str
+    """The TenantTemplate."""
+    id: str
+    """The entry that made them."""
+    kind: str
+    """Their kind."""
+    count: int
+    """How many would be deleted."""
+
+
 class HeldRemovals(Model):
     count: int
-    """How many Tenants would be removed."""
+    """How many Tenants would be removed, or would lose an object."""
     of: int
     """Of how many. Tenants made since do not count."""
     tenants: list[str]
     """The first of their names."""
+    staying: list[str] = []
+    """Those of `tenants` that would stay, and only lose `objects`."""
+    objects: list[HeldObjects] = []
+    """What Tenants that stay would lose, since their template no longer names it."""
     token: str
     """Stands for exactly these. Set `chandlery.internal/confirm-removals` to it to let them go."""
     since: datetime

@@ -265,7 +265,7 @@ spec:
                 properties:
                   percent:
                     default: 25
-                    description: Of the registry's Tenants.
+                    description: Of the registry's Tenants, or of one template's.
                     maximum: 100
                     minimum: 0
                     type: integer
@@ -275,7 +275,8 @@ spec:
                     minimum: 0
                     type: integer
                 type: object
-                description: A sync that would remove more Tenants than both of these waits for confirmation.
+                description: A sync that would remove, or delete objects of, more Tenants than both of
+                  these waits for confirmation.
             required:
             - source
             - valueMappings
@@ -378,7 +379,7 @@ spec:
               heldRemovals:
                 properties:
                   count:
-                    description: How many Tenants would be removed.
+                    description: How many Tenants would be removed, or would lose an object.
                     type: integer
                   of:
                     description: Of how many. Tenants made since do not count.
@@ -387,6 +388,35 @@ spec:
                     description: The first of their names.
                     items:
                       type: string
+                    type: array
+                  staying:
+                    description: Those of `tenants` that would stay, and only lose `objects`.
+                    items:
+                      type: string
+                    type: array
+                  objects:
+                    description: What Tenants that stay would lose, since their template no longer names
+                      it.
+                    items:
+                      properties:
+                        template:
+                          description: The TenantTemplate.
+                          type: string
+                        id:
+                          description: The entry that made them.
+                          type: string
+                        kind:
+                          description: Their kind.
+                          type: string
+                        count:
+                          description: How many would be deleted.
+                          type: integer
+                      required:
+                      - template
+                      - id
+                      - kind
+                      - count
+                      type: object
                     type: array
                   token:
                     description: Stands for exactly these. Set `chandlery.internal/confirm-removals` to

@@ -13,6 +13,7 @@ from adapters.kube.repository import Changed
 from audit.record import Entry, audited
 from contract.errors import Refused, refuse_if_any
 from contract.kinds import TenantRegistry
+from contract.kinds.tenant_registry import HeldRemovals
 from contract.meta import Json
 from contract.names import Annotation
 from contract.reasons import Reason
@@ -70,8 +71,10 @@ def sync(actor: Actor, namespace: str, name: str) -> None:
         writes.patch(actor, entry, registry, _annotating(Annotation.SYNC, uuid4().hex))
 
 
-def confirm_removals(actor: Actor, namespace: str, name: str, token: str, typed: str) -> int:
-    """`token` stands for the tenants that the person was shown. Returns how many they are."""
+def confirm_removals(
+    actor: Actor, namespace: str, name: str, token: str, typed: str
+) -> HeldRemovals:
+    """`token` stands for the tenants that the person was shown. Returns what was confirmed."""
     with _changing(actor, namespace, name, "registry.confirm-removals") as (_, seen, entry):
         # The mirror may be behind, and the controller would ignore an old token without a word.
         registry = store.stored(Registry, actor.repository.fetch(seen)).resource
@@ -85,9 +88,10 @@ def confirm_removals(actor: Actor, namespace: str, name: str, token: str, typed:
         entry.detail |= {
             "message": f"{held.count} of {held.of} tenants.",
             "tenants": held.tenants,
+            "objects": [each.to_json() for each in held.objects],
         }
         writes.patch(actor, entry, registry, _annotating(Annotation.CONFIRM_REMOVALS, token))
-        return held.count
+        return held
 
 
 def delete(actor: Actor, namespace: str, name: str, uid: str, typed: str) -> None:

@@ -70,7 +70,7 @@ def detail(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
             ],
             "filters": filters,
             "page": page,
-            "tenants": [wording.of_tenant(row) for row in page],
+            "tenants": [wording.of_tenant(row, may_reveal=rights["may_reveal"]) for row in page],
         }
 
     shown = (versions(templates), versions(page), page.paginator.count, repr(counts))
@@ -117,12 +117,22 @@ def tenant(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
             namespace=namespace, name=row.template_name
         ).exists(),
         "is_held": held is not None and name in held.tenants,
+        "stays": held is not None and name in held.staying,
     }
 
     def context() -> Json:
-        resources = [(child, wording.BADGES[child.state], service) for child, service in children]
+        may_reveal = rights["may_reveal"]
+        resources = [
+            (
+                child,
+                wording.BADGES[child.state],
+                wording.message_of(child, may_reveal=may_reveal),
+                service,
+            )
+            for child, service in children
+        ]
         more = {"registry": registry, "resources": resources}
-        return rights | wording.of_tenant(row) | around | more
+        return rights | wording.of_tenant(row, may_reveal=may_reveal) | around | more
 
     linked = [service is not None for _, service in children]
     state = (versions([row]), registry is None, around, linked, rights)

@@ -26,8 +26,9 @@ def held(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
     if form.is_valid():
         token, typed = form.cleaned_data["seen"], form.cleaned_data["confirmation"]
         with form.showing_refusals():
-            count = registries.confirm_removals(actor, namespace, name, token, typed)
-            messages.success(request, f"Confirmed. Tenants to remove: {count}.")
+            confirmed = registries.confirm_removals(actor, namespace, name, token, typed)
+            what = "Tenants that lose objects" if confirmed.objects else "Tenants to remove"
+            messages.success(request, f"Confirmed. {what}: {confirmed.count}.")
             return redirect("registries:detail", namespace, name)
     registry = queries.registry_named(namespace, name)
     described = wording.of_registry(registry)
@@ -39,7 +40,7 @@ def held(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
     if sent and form.data.get("seen") != token:
         form.data = {"seen": token}
     context = described | {
-        "fates": queries.fates_of(queries.held_tenants(registry), queries.templates_of(registry)),
+        "fates": queries.held_fates(registry, described["held"]),
         "may_change": Action.KEEP_REGISTRIES in allowed(actor, namespace),
     }
     return render_form(request, "registries/held.html", form, context)

@@ -1,7 +1,7 @@
 """One sync: reads the table, and makes, rewrites and removes Tenants. It runs on its own thread."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 from adapters import addresses
 from adapters.go_templates.sandbox import SANDBOX
@@ -17,9 +17,19 @@ from contract.meta import Json, utc_now
 from contract.names import TENANT_FINALIZER, TenantKey
 from contract.reasons import Reason
 from contract.rules.registry import rows
-from contract.rules.registry.rendering import tenant_spec
+from contract.rules.registry.dropped import dropped_objects
+from contract.rules.registry.rendering import StringFailed, tenant_spec
 from contract.rules.registry.retention import newly_retained
-from contract.rules.registry.sync import Synced, Write, hold, marks_of, plan_sync, registry_of
+from contract.rules.registry.sync import (
+    Loss,
+    Plan,
+    Synced,
+    Write,
+    hold,
+    marks_of,
+    plan_sync,
+    registry_of,
+)
 from contract.rules.registry.tracking import controlled_by
 from runtime.cache import Key, key_of
 from runtime.context import Context
@@ -43,17 +53,23 @@ def run(
         plan = plan_sync(registry, templates, invalid, active, existing)
         if templates:
             identity.ensure(context.store.cluster, registry.namespace)
+        deleting: list[Write] = []
         for write in plan.writes:
             _check_unchanged(context, registry, templates)
-            try:
-                _write(context, registry, write)
-            except (Refused, Invalid) as error:
-                message = f"{write.template.name}: {error}"
-                plan.problems.append(
-                    rows.problem_with(write.row.uid, Reason.RENDER_FAILED, message)
-                )
+            with _noting_problem(plan, write):
+                spec = _spec(registry, write)
+                if loss := _loss(registry, write, spec):
+                    plan.losses.append(loss)
+                    deleting.append(write)
+                else:
+                    _write(context, registry, write, spec)
         _pass_on_retain(context, registry, templates)
         held = hold(plan, registry, utc_now())
+        for write in () if held else deleting:
+            _check_unchanged(context, registry, templates)
+            # Rendered again: thousands of specs would not fit in memory.
+            with _noting_problem(plan, write):
+                _write(context, registry, write, _spec(registry, write))
         for each in () if held else plan.removals:
             _check_unchanged(context, registry, templates)
             remove(context, each)
@@ -111,10 +127,38 @@ def _query(context: Context, registry: TenantRegistry) -> Query:
     )
 
 
-def _write(context: Context, registry: TenantRegistry, write: Write) -> None:
-    template, row, cluster = write.template, write.row, context.store.cluster
+@contextmanager
+def _noting_problem(plan: Plan, write: Write) -> Iterator[None]:
+    """One row that cannot be written stops no other."""
+    try:
+        yield
+    except (Refused, Invalid) as error:
+        # All who see the project read the registry's status, so it quotes no value.
+        cause = (
+            f"{error.path} fails for this row. A preview with its values says why."
+            if isinstance(error, StringFailed)
+            else error
+        )
+        message = f"{write.template.name}: {cause}"
+        plan.problems.append(rows.problem_with(write.row.uid, Reason.RENDER_FAILED, message))
+
+
+def _spec(registry: TenantRegistry, write: Write) -> Json:
+    template, row = write.template, write.row
     spec = tenant_spec(template, row.variables(registry.name, template.name), SANDBOX.render)
-    spec |= {"uid": row.uid, "templateRef": template.name, "registryId": registry.name}
+    return spec | {"uid": row.uid, "templateRef": template.name, "registryId": registry.name}
+
+
+def _loss(registry: TenantRegistry, write: Write, spec: Json) -> Loss | None:
+    if write.existing is None:
+        return None
+    variables = write.row.variables(registry.name, write.template.name)
+    objects = dropped_objects(write.existing, spec, variables, SANDBOX.render)
+    return Loss(write.existing, objects) if objects else None
+
+
+def _write(context: Context, registry: TenantRegistry, write: Write, spec: Json) -> None:
+    template, row, cluster = write.template, write.row, context.store.cluster
     name = rows.tenant_name(row.uid, template.name)
     ours = {
         "labels": {TenantKey.REGISTRY: registry.name, TenantKey.UID: row.uid},

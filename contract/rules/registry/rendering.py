@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from contract.errors import Refused, refusal
+from contract.errors import Problem, Refused, refusal
 from contract.kinds.tenant_template import Entries, Entry, TenantTemplate
 from contract.meta import Json, value_at
 from contract.names import (
@@ -28,6 +28,14 @@ _NAME = re.compile(rf"(?!\.\.?$)[^/%\s]{{1,{MAX_NAME_LENGTH}}}")
 
 Render = Callable[[Sequence[str], Mapping[str, str]], list[str]]
 """Renders Go templates with variables. Raises `Refused`, whose field is the failing one's index."""
+
+
+class StringFailed(Refused):
+    """One string could not be rendered. The message may quote the row's values; `path` does not."""
+
+    def __init__(self, path: str, problem: Problem) -> None:
+        super().__init__(Problem(problem.reason, f"{path}: {problem.message}"))
+        self.path = path
 
 
 def strings_in(value: Any, path: str = "") -> Iterator[tuple[str, str]]:
@@ -93,8 +101,9 @@ def _rendered(document: Json, variables: Mapping[str, str], render: Render) -> J
         results = iter(render([text for _, text in places], variables) if places else ())
     except Refused as refused:
         [problem] = refused.problems
-        place = f"{places[int(problem.field)][0]}: " if problem.field else ""
-        raise refusal(problem.reason, place + problem.message) from None
+        if not problem.field:
+            raise
+        raise StringFailed(places[int(problem.field)][0], problem) from None
 
     def filled(value: Any) -> Any:
         if isinstance(value, dict):

@@ -1,11 +1,13 @@
 """What one sync must do, given the table and the Tenants that exist. Linear in both."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
 from contract.errors import refusal
-from contract.kinds.tenant_registry import HeldRemovals, RowProblem, TenantRegistry
+from contract.kinds.tenant import Child
+from contract.kinds.tenant_registry import HeldObjects, HeldRemovals, RowProblem, TenantRegistry
 from contract.kinds.tenant_template import TenantTemplate
 from contract.meta import Json
 from contract.names import Annotation, TenantKey, digest
@@ -23,6 +25,14 @@ class Write:
     existing: Json | None
 
 
+@dataclass(frozen=True)
+class Loss:
+    """The objects that a Tenant would lose by being rewritten."""
+
+    tenant: Json
+    objects: list[Child]
+
+
 @dataclass
 class Plan:
     """Tenants are plain JSON here: there may be thousands."""
@@ -30,8 +40,10 @@ class Plan:
     writes: list[Write] = field(default_factory=list)
     removals: list[Json] = field(default_factory=list)
     problems: list[RowProblem] = field(default_factory=list)
-    existing: int = 0
-    """The Tenants of which the removals are a share."""
+    losses: list[Loss] = field(default_factory=list)
+    """Added by whoever renders the writes. They are held like removals."""
+    existing: Counter[str] = field(default_factory=Counter)
+    """By template: the Tenants of which the removals are a share."""
 
 
 @dataclass(frozen=True)
@@ -93,34 +105,57 @@ def plan_sync(
             continue
         if leaving := spec["uid"] not in active or spec["templateRef"] not in names:
             plan.removals.append(each)
-        plan.existing += leaving or metadata["creationTimestamp"] <= counted_until
+        plan.existing[spec["templateRef"]] += (
+            leaving or metadata["creationTimestamp"] <= counted_until
+        )
     return plan
 
 
 def hold(plan: Plan, registry: TenantRegistry, now: datetime) -> HeldRemovals | None:
     """None if the removals may go ahead. What is held is not let go because the table has grown."""
-    limit, count, before = (
-        registry.spec.removal_limit,
-        len(plan.removals),
-        registry.status.held_removals,
-    )
+    limit, before = registry.spec.removal_limit, registry.status.held_removals
+    affected = [*plan.removals, *(each.tenant for each in plan.losses)]
+    count, total = len(affected), plan.existing.total()
     same_limit = registry.status.observed_generation == registry.metadata.generation
-    of = max(count, min(plan.existing, before.of)) if before else plan.existing
-    many = count * 100 > limit.percent * of or (before is not None and same_limit)
-    token = digest(" ".join(sorted(each["metadata"]["uid"] for each in plan.removals)), 16)
-    if (
-        count <= limit.count
-        or not many
-        or registry.annotation(Annotation.CONFIRM_REMOVALS) == token
-    ):
+    of = max(count, min(total, before.of) if before else total)
+    # One template of many is a small share of the registry, and may still be every customer's.
+    by_template = Counter(each["spec"]["templateRef"] for each in affected)
+    shares = [(count, of), *((part, plan.existing[name]) for name, part in by_template.items())]
+    many = any(part > limit.count and part * 100 > limit.percent * whole for part, whole in shares)
+    still_held = before is not None and same_limit and count > limit.count
+    token = _token(plan)
+    if not (many or still_held) or registry.annotation(Annotation.CONFIRM_REMOVALS) == token:
         return None
+    listed = sorted(each["metadata"]["name"] for each in affected)[:MOST_LISTED]
+    staying = {each.tenant["metadata"]["name"] for each in plan.losses}
+    objects = Counter(
+        (loss.tenant["spec"]["templateRef"], each.id, each.kind)
+        for loss in plan.losses
+        for each in loss.objects
+    )
     return HeldRemovals(
         count=count,
         of=of,
-        tenants=sorted(each["metadata"]["name"] for each in plan.removals)[:MOST_LISTED],
+        tenants=listed,
+        staying=[name for name in listed if name in staying],
+        objects=[
+            HeldObjects(template=template, id=id_, kind=kind, count=number)
+            for (template, id_, kind), number in sorted(objects.items())
+        ],
         token=token,
         since=before.since if before else now,
     )
+
+
+def _token(plan: Plan) -> str:
+    """Stands for exactly the Tenants and the objects that would go."""
+    tenants = (each["metadata"]["uid"] for each in plan.removals)
+    objects = (
+        f"{loss.tenant['metadata']['uid']}/{each.key}"
+        for loss in plan.losses
+        for each in loss.objects
+    )
+    return digest(" ".join(sorted([*tenants, *objects])), 16)
 
 
 def is_owned_by(tenant: Json, registry: TenantRegistry) -> bool:

@@ -8,7 +8,7 @@ from allauth.core import context
 from allauth.mfa.base import forms as mfa
 from allauth.mfa.totp import forms as totp
 from django import forms
-from django.core.exceptions import ValidationError
+from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 
 from accounts.forms.fields import PASSWORD_HINT
 from accounts.sealing import DecryptionError
@@ -60,8 +60,10 @@ class _CodeForm(_Reworded, mfa.BaseAuthenticateForm):  # type: ignore[misc]
             return str(super().clean_code())
         except DecryptionError as error:
             logger.error("The second factor of %s was not checked. %s", self.user.email, error)
+            # An error of the form as a whole: no other code would do better.
             message = f"{error} Or a provider can reset your second factor."
-            raise ValidationError(message, error.reason) from None
+            self.add_error(None, ValidationError(message, error.reason))
+            return ""
 
 
 class EnterCode(_CodeForm, mfa.AuthenticateForm):  # type: ignore[misc]
@@ -71,10 +73,13 @@ class EnterCode(_CodeForm, mfa.AuthenticateForm):  # type: ignore[misc]
         except ValidationError as error:
             if error.code == "incorrect_code":
                 record_sign_in(context.request, self.user.email, "The code was wrong.")
-            elif error.code == DecryptionError.reason:
-                cause = "The second factor could not be decrypted."
-                record_sign_in(context.request, self.user.email, cause)
             raise
+
+    def clean(self) -> dict[str, Any] | None:
+        if self.has_error(NON_FIELD_ERRORS, DecryptionError.reason):
+            cause = "The second factor could not be decrypted."
+            record_sign_in(context.request, self.user.email, cause)
+        return super().clean()
 
 
 class ConfirmByCode(_CodeForm, mfa.ReauthenticateForm):  # type: ignore[misc]

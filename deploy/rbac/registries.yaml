@@ -18,7 +18,7 @@ rules:
     resources: [tenantregistries, tenanttemplates, tenants]
     verbs: [get, list, watch]
   - apiGroups: [operator.kubernetes-tenants.org]
-    resources: [tenantregistries]
+    resources: [tenantregistries, tenanttemplates]
     verbs: [patch]
   - apiGroups: [operator.kubernetes-tenants.org]
     resources: [tenants]

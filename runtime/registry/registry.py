@@ -15,7 +15,7 @@ from contract.reasons import Reason
 from contract.rules.registry.sync import MOST_LISTED, Synced, is_owned_by, registry_of
 from contract.rules.registry.templates import template_problems
 from runtime.cache import Key
-from runtime.context import AT_REST, EVENTUALLY, Context
+from runtime.context import AT_REST, EVENTUALLY, SOON, Context
 from runtime.registry import sync
 
 _REQUESTS = (Annotation.SYNC, Annotation.CONFIRM_REMOVALS)
@@ -27,7 +27,17 @@ def reconcile(context: Context, key: Key) -> float | None:
     registry = store.get(TenantRegistry, key.name, key.namespace)
     templates = store.under(TenantTemplate, key)
     tenants = [each for each in in_project.values() if registry_of(each) == key.name]
+    if deleted := [
+        e for e in templates if e.deleting and REGISTRY_FINALIZER in e.metadata.finalizers
+    ]:
+        # A template may be deleted before any sync has seen its last change to Retain.
+        sync.pass_on_retain(context, key, deleted)
+        for template in deleted:
+            store.release(template, REGISTRY_FINALIZER)
+        return SOON
     for template in templates:
+        if registry and not template.deleting:
+            store.hold(template, REGISTRY_FINALIZER)
         _judge(template, registry)
         _count(template, tenants)
         store.save_status(template, template.status)

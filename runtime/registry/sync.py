@@ -63,7 +63,7 @@ def run(
                     deleting.append(write)
                 else:
                     _write(context, registry, write, spec)
-        _pass_on_retain(context, registry, templates)
+        pass_on_retain(context, Key(registry.namespace, registry.name), templates)
         held = hold(plan, registry, utc_now())
         for write in () if held else deleting:
             _check_unchanged(context, registry, templates)
@@ -175,9 +175,7 @@ def _write(context: Context, registry: TenantRegistry, write: Write, spec: Json)
     _overwrite(context, write.existing, parts)
 
 
-def _pass_on_retain(
-    context: Context, registry: TenantRegistry, templates: Sequence[TenantTemplate]
-) -> None:
+def pass_on_retain(context: Context, registry: Key, templates: Sequence[TenantTemplate]) -> None:
     """To Tenants whose row is inactive or unusable, which may outlive their template."""
     there = tenants_in(context, registry.namespace).values()
     own = (each for each in there if registry_of(each) == registry.name)

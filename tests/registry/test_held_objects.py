@@ -9,10 +9,11 @@ from contract.rules.registry import sync
 from contract.rules.registry.dropped import dropped_objects
 from contract.rules.registry.rendering import tenant_spec
 from tests.registry import mirrored
-from tests.registry.customers import entry, template
+from tests.registry.customers import KEY, entry, template
 from tests.registry.test_rules import CRM, made, planned, row
 from tests.support import manifests
 from tests.support.catalog import stored
+from tests.support.kubectl import at
 from tests.support.waiting import eventually
 
 CONFIRM = "chandlery.internal/confirm-removals"
@@ -116,3 +117,18 @@ def test_removing_or_renaming_an_entry_waits_for_an_admin(customers, tenant, adm
     tenant.annotate(customers.registry, {CONFIRM: second["token"]})
     eventually(lambda: objects() == ["new"] * 4 + ["pro"] * 4)
     assert (held(), customers.tenants()) == (None, sorted(uids))
+
+
+def test_retain_counts_although_the_template_is_deleted_before_a_sync(customers, tenant, admin):
+    uid, server = manifests.unique("c"), customers.server
+    app = customers.template(configMaps=[entry("files")])
+    customers.add(uid)
+    customers.until(lambda status: status.get("ready") == 1)
+    server.run(f"RENAME TABLE {customers.table} TO {customers.table}_away")
+    tenant.until_reason(customers.registry, "Ready", "DatabaseConnectionFailed")
+    tenant.patch(app, {"spec": {"configMaps": [entry("files", deletionPolicy="Retain")]}})
+    tenant("delete", *at(app))
+    server.run(f"RENAME TABLE {customers.table}_away TO {customers.table}")
+    eventually(lambda: customers.tenants() == [])
+    kept = admin.named("configmap", f"{uid}-files")
+    assert kept["metadata"]["labels"][f"{KEY}orphaned"] == "true"

@@ -11,14 +11,16 @@ from accounts.models import Project
 from catalog.limits import budget_warnings, has_budget
 from catalog.queries import snapshot
 from contract.errors import Refused
-from contract.kinds import ManagedService, ServiceDataPlane
+from contract.kinds import ManagedService, ServiceBackup, ServiceDataPlane
 from contract.kinds.blueprint import OperationBlueprint
+from contract.kinds.common import OperationType
 from contract.kinds.operation import OperationSpec
 from contract.meta import Json, Metadata
 from contract.rules.acceptance import in_force, resolve
 from contract.rules.checks import Check, Verdict, checks
 from contract.rules.preview import Preview, preview, preview_of_restore
 from contract.rules.restores import to_new
+from mirror.models import Service
 from services.queries import backups_by_uid, planes_by_name, restorable
 
 
@@ -48,11 +50,19 @@ class Outlook:
         return budget_warnings(project.organization, snapshot(), *shapes)
 
 
+def backups_for(offered: OperationBlueprint, service: ManagedService) -> list[ServiceBackup]:
+    """Returns the backups that the operation's preview needs, which for most is none."""
+    if offered.type is not OperationType.RESTORE_IN_PLACE:
+        return []
+    return restorable(backups_by_uid(service.namespace, service.uid))
+
+
 def outlook_of(
     offered: OperationBlueprint, parameters: Json, service: ManagedService, *, in_window: bool
 ) -> Outlook | None:
     """Of an operation that has not been requested yet. None until the service is placed."""
-    seen = preview(offered, parameters, service, timezone.now(), in_window=in_window)
+    now, backups = timezone.now(), backups_for(offered, service)
+    seen = preview(offered, parameters, service, now, in_window=in_window, backups=backups)
     return Outlook(seen, offered, service, planes_by_name()) if seen else None
 
 
@@ -62,7 +72,9 @@ def outlook_of_restore(
     """None for a `RestoreToNew` that cannot be made."""
     catalog, now = snapshot(), timezone.now()
     with suppress(Refused):
-        new = to_new(spec, restorable(backups_by_uid(namespace, spec.service_uid)), catalog, now)
+        backups = restorable(backups_by_uid(namespace, spec.service_uid))
+        new = to_new(spec, backups, catalog, now)
+        source = Service.objects.filter(uid=spec.service_uid).first() if new.point.moment else None
         blueprint = catalog.blueprint(new.plan.class_ref.name)
         if blueprint and (offered := blueprint.operation(spec.type)):
             shape = in_force(resolve(new.spec, new.plan, blueprint))
@@ -70,7 +82,15 @@ def outlook_of_restore(
                 metadata=Metadata(name=new.name, namespace=namespace), spec=new.spec
             )
             return Outlook(
-                preview_of_restore(offered, new, shape, now, in_window=in_window),
+                preview_of_restore(
+                    offered,
+                    new,
+                    shape,
+                    now,
+                    in_window=in_window,
+                    backups=backups,
+                    source=source.resource if source else None,
+                ),
                 offered,
                 service,
                 {},

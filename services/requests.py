@@ -20,7 +20,7 @@ from contract.rules.preview import preview
 from contract.rules.schedules import window_opens_at
 from mirror.models import Operation, Service
 from services.models import Comment
-from services.previews import Outlook, outlook_of_restore
+from services.previews import Outlook, backups_for, outlook_of_restore
 from services.queries import planes_by_name
 from ui.live import versions
 
@@ -72,6 +72,7 @@ class Request:
             timezone.now(),
             in_window=operation.waits_for_window,
             result=operation.status.result,
+            backups=backups_for(self.offered, service),
         )
         return Outlook(seen, self.offered, service, self.planes) if seen else None
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from contract.kinds.service_status import EffectiveConfiguration
+from contract.kinds.service_status import EffectiveConfiguration, UnloggedTables
 from contract.meta import IMMUTABLE, Column, Model, NameRef, Resource, our_type
 
 
@@ -74,6 +74,8 @@ class Recovery(Model):
     """When its files are removed, unless it is a live service's last good backup."""
     source: EffectiveConfiguration | None = None
     """How the service was configured."""
+    unlogged_tables: UnloggedTables | None = None
+    """The tables that it holds without their rows. Absent if that was not recorded."""
     removed_at: datetime | None = None
     """When its files were removed. The record stays."""
 

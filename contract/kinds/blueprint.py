@@ -24,6 +24,13 @@ class CheckKind(StrEnum):
     CAPACITY = "Capacity"
 
 
+class UnloggedEffect(StrEnum):
+    EMPTIED = "Emptied"
+    EMPTIED_IF_PRIMARY_MOVES = "EmptiedIfPrimaryMoves"
+    NOT_BACKED_UP = "NotBackedUp"
+    RESTORED_EMPTY = "RestoredEmpty"
+
+
 class Impact(Model):
     risk: Risk
     """`Low` interrupts nothing, `Medium` may drop connections, `High` may lose data."""
@@ -31,6 +38,8 @@ class Impact(Model):
     """The interruption to expect."""
     data_loss: str = ""
     """What can be lost. Empty if nothing can."""
+    unlogged_tables: UnloggedEffect | None = None
+    """What happens to the rows of unlogged tables. A preview names the tables in `dataLoss`."""
     usage: str = ""
     """What it uses that does not follow from the service's shape."""
 

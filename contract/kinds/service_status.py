@@ -3,6 +3,7 @@
 import json
 from datetime import datetime
 from enum import StrEnum
+from typing import ClassVar
 
 from contract.kinds.brokered import BrokeredInstance
 from contract.kinds.common import DeletionPolicy, OperationType
@@ -237,6 +238,19 @@ class Drill(Model):
         return int(((self.completed_at or self.started_at) - self.started_at).total_seconds())
 
 
+class UnloggedTables(Model):
+    MAX_NAMES: ClassVar[int] = 20
+
+    names: list[str] = []
+    """The first 20, each with its schema."""
+    count: int = 0
+    """How many there are in all."""
+
+    def __str__(self) -> str:
+        more = self.count - len(self.names)
+        return ", ".join(self.names) + (f" and {more} more" if more > 0 else "")
+
+
 class ServiceStatus(ConditionedStatus):
     phase: ServicePhase = ServicePhase.PENDING
     """The service's state in one word. The `Ready` condition says why."""
@@ -278,6 +292,8 @@ class ServiceStatus(ConditionedStatus):
     """The running shape."""
     engine_details: dict[str, str] = {}
     """Facts from the engine, such as `currentPrimary` and `readyInstances`."""
+    unlogged_tables: UnloggedTables | None = None
+    """The tables whose rows reach no replica and no backup, in a family that has such tables."""
     endpoints: list[Endpoint] = []
     """Where to connect."""
     credentials: list[Credential] = []

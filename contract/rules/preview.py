@@ -1,25 +1,27 @@
 """What an operation would do, worked out from its family's blueprint alone."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from contract.kinds import ManagedService
+from contract.errors import Refused
+from contract.kinds import ManagedService, ServiceBackup
 from contract.kinds.blueprint import Impact, OperationBlueprint
 from contract.kinds.common import OperationType, Window
-from contract.kinds.service_status import EffectiveConfiguration
+from contract.kinds.service_status import EffectiveConfiguration, UnloggedTables
 from contract.meta import Json
 from contract.quantities import QuantityError, parse_bytes, parse_millicores, show_bytes, show_cpu
 from contract.reasons import Reason
-from contract.rules import settings
+from contract.rules import settings, unlogged
 from contract.rules.differences import NOT_SET, Change, differences
 from contract.rules.meters import Money, monthly_estimate
 from contract.rules.operations import needs_approval
 from contract.rules.parameters import schema_problems
 from contract.rules.preconditions import release_asked
-from contract.rules.restores import NewFromBackup
+from contract.rules.restores import NewFromBackup, point_in_place
 from contract.rules.schedules import window_opens_at
 
 
@@ -113,8 +115,12 @@ def preview(
     *,
     in_window: bool = False,
     result: Mapping[str, str] | None = None,
+    backups: Sequence[ServiceBackup] = (),
 ) -> Preview | None:
-    """None until the service is placed. Parameters that make no sense change nothing."""
+    """None until the service is placed. Parameters that make no sense change nothing.
+
+    Only a `RestoreInPlace` needs the service's `backups`.
+    """
     pins, current = service.status.pins, service.status.effective_configuration
     if pins is None or current is None:
         return None
@@ -129,9 +135,10 @@ def preview(
     changes = [*_settings(offered, parameters, before, after), *_totals(before, after)]
     if costs[0] and (_SIZES.keys() & offered.sets.values() or offered.type in _HIBERNATES):
         changes.append(Change("Cost a month", str(costs[0]), str(costs[1])))
+    impact = offered.impact_of_less if less else offered.impact_of_restart if restarts else None
+    tables = _unlogged_tables(offered, parameters, service, backups, now)
     return Preview(
-        impact=(offered.impact_of_less if less else offered.impact_of_restart if restarts else None)
-        or offered.impact,
+        impact=unlogged.named_in(impact or offered.impact, tables, before.instances),
         changes=changes,
         before=before,
         after=after,
@@ -150,8 +157,10 @@ def preview_of_restore(
     now: datetime,
     *,
     in_window: bool,
+    backups: Sequence[ServiceBackup] = (),
+    source: ManagedService | None = None,
 ) -> Preview:
-    """Of a `RestoreToNew`, whose new service will have this shape."""
+    """Of a `RestoreToNew`, whose new service will have this shape. `backups` are the source's."""
     nothing, cost = shape.model_copy(update={"instances": 0}), monthly_estimate(shape, new.plan)
     window = new.plan.maintenance if in_window else None
     facts = {
@@ -160,7 +169,9 @@ def preview_of_restore(
         "Members": str(shape.instances),
     }
     return Preview(
-        impact=offered.impact,
+        impact=unlogged.named_in(
+            offered.impact, unlogged.at_point(new.point, backups, source), shape.instances
+        ),
         changes=[
             *(Change(label, NOT_SET, value) for label, value in facts.items()),
             *_totals(nothing, shape),
@@ -173,6 +184,20 @@ def preview_of_restore(
         window=window,
         window_opens=window_opens_at(window, now) if window else None,
     )
+
+
+def _unlogged_tables(
+    offered: OperationBlueprint,
+    parameters: Json,
+    service: ManagedService,
+    backups: Sequence[ServiceBackup],
+    now: datetime,
+) -> UnloggedTables | None:
+    if offered.type is OperationType.RESTORE_IN_PLACE:
+        with suppress(Refused):  # No backup or moment has been chosen yet.
+            point = point_in_place(parameters, backups, now)
+            return unlogged.at_point(point, backups, service)
+    return service.status.unlogged_tables
 
 
 def _with(shape: EffectiveConfiguration, values: Json) -> EffectiveConfiguration:

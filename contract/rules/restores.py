@@ -69,18 +69,22 @@ def in_place(
         raise invalid_source(
             "Confirm that everything written since will be lost.", f"parameters.{ACKNOWLEDGED}"
         )
-    if (BACKUP_ID in parameters) == (TARGET_TIME in parameters):
-        raise invalid_source("Give a backup or a time, and not both.", f"parameters.{TARGET_TIME}")
-    if BACKUP_ID in parameters:
-        named = next((each for each in own if each.status.backup.id == parameters[BACKUP_ID]), None)
-        point = Point(check_usable(named, f"parameters.{BACKUP_ID}"), None)
-    else:
-        moment = parse_moment(parameters[TARGET_TIME], field := f"parameters.{TARGET_TIME}")
-        point = Point(backup_for(own, moment, now, field), moment)
+    point = point_in_place(parameters, own, now)
     lines = [*filter(None, map(release_of, pins.plan.allowed_images))] or [pins.plan.engine_version]
     if major_of(point.release) not in map(major_of, lines):
         raise invalid_source(f"That backup is of {point.release}, which the plan no longer runs.")
     return point
+
+
+def point_in_place(parameters: Json, own: Sequence[ServiceBackup], now: datetime) -> Point:
+    """Returns the backup and moment that a `RestoreInPlace` names, among the service's own."""
+    if (BACKUP_ID in parameters) == (TARGET_TIME in parameters):
+        raise invalid_source("Give a backup or a time, and not both.", f"parameters.{TARGET_TIME}")
+    if BACKUP_ID in parameters:
+        named = next((each for each in own if each.status.backup.id == parameters[BACKUP_ID]), None)
+        return Point(check_usable(named, f"parameters.{BACKUP_ID}"), None)
+    moment = parse_moment(parameters[TARGET_TIME], field := f"parameters.{TARGET_TIME}")
+    return Point(backup_for(own, moment, now, field), moment)
 
 
 def source_problems(

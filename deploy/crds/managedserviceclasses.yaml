@@ -309,6 +309,15 @@ spec:
                             dataLoss:
                               description: What can be lost. Empty if nothing can.
                               type: string
+                            unloggedTables:
+                              enum:
+                              - Emptied
+                              - EmptiedIfPrimaryMoves
+                              - NotBackedUp
+                              - RestoredEmpty
+                              type: string
+                              description: What happens to the rows of unlogged tables. A preview names
+                                the tables in `dataLoss`.
                             usage:
                               description: What it uses that does not follow from the service's shape.
                               type: string
@@ -333,6 +342,15 @@ spec:
                             dataLoss:
                               description: What can be lost. Empty if nothing can.
                               type: string
+                            unloggedTables:
+                              enum:
+                              - Emptied
+                              - EmptiedIfPrimaryMoves
+                              - NotBackedUp
+                              - RestoredEmpty
+                              type: string
+                              description: What happens to the rows of unlogged tables. A preview names
+                                the tables in `dataLoss`.
                             usage:
                               description: What it uses that does not follow from the service's shape.
                               type: string
@@ -358,6 +376,15 @@ spec:
                             dataLoss:
                               description: What can be lost. Empty if nothing can.
                               type: string
+                            unloggedTables:
+                              enum:
+                              - Emptied
+                              - EmptiedIfPrimaryMoves
+                              - NotBackedUp
+                              - RestoredEmpty
+                              type: string
+                              description: What happens to the rows of unlogged tables. A preview names
+                                the tables in `dataLoss`.
                             usage:
                               description: What it uses that does not follow from the service's shape.
                               type: string

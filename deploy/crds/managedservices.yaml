@@ -1337,6 +1337,20 @@ spec:
                   type: string
                 description: Facts from the engine, such as `currentPrimary` and `readyInstances`.
                 type: object
+              unloggedTables:
+                properties:
+                  names:
+                    description: The first 20, each with its schema.
+                    items:
+                      type: string
+                    type: array
+                  count:
+                    default: 0
+                    description: How many there are in all.
+                    type: integer
+                type: object
+                description: The tables whose rows reach no replica and no backup, in a family that has
+                  such tables.
               endpoints:
                 description: Where to connect.
                 items:

@@ -211,6 +211,19 @@ spec:
                     - deletionPolicy
                     type: object
                     description: How the service was configured.
+                  unloggedTables:
+                    properties:
+                      names:
+                        description: The first 20, each with its schema.
+                        items:
+                          type: string
+                        type: array
+                      count:
+                        default: 0
+                        description: How many there are in all.
+                        type: integer
+                    type: object
+                    description: The tables that it holds without their rows. Absent if that was not recorded.
                   removedAt:
                     format: date-time
                     type: string

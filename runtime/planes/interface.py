@@ -10,7 +10,13 @@ from contract.kinds import ServiceBackup
 from contract.kinds.blueprint import Blueprint
 from contract.kinds.common import Capability, Isolation
 from contract.kinds.plan import PlanSpec
-from contract.kinds.service_status import Credential, EffectiveConfiguration, Endpoint, Member
+from contract.kinds.service_status import (
+    Credential,
+    EffectiveConfiguration,
+    Endpoint,
+    Member,
+    UnloggedTables,
+)
 from contract.kinds.user import Access
 from contract.meta import Json
 from contract.reasons import Reason
@@ -67,6 +73,8 @@ class Observation:
     """Which of the engine's objects somebody else has laid claim to, and how."""
     at_connection_limit: bool = False
     """The engine serves, but tenants have used every connection that they may open."""
+    unlogged_tables: UnloggedTables | None = None
+    """None if the family has no such tables, or they could not be listed this time."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +91,8 @@ class FinishedBackup:
     engine_major: str
     format: str
     size_bytes: int
+    unlogged_tables: UnloggedTables | None = None
+    """If None, those that were last observed are recorded."""
 
 
 @dataclass(frozen=True)
@@ -108,6 +118,10 @@ class Reach:
     latest: datetime | None
     whole: bool
     """There is no gap at all."""
+    last: str = ""
+    """The name of the last file before any gap."""
+    problem: str = ""
+    """What is missing at the gap, as a sentence."""
 
 
 @dataclass(frozen=True)
@@ -213,7 +227,10 @@ class Driver(Protocol):
         """Like `upgrade_data`, but the copy is of a backup, and the engine may run meanwhile."""
 
     def drill(self, engine: Engine, source: Source) -> bool:
-        """Starts or polls restoring a backup into a scratch instance, and checking it."""
+        """Starts or polls restoring a backup into a scratch instance, and checking it.
+
+        Its archive, if it has one, is replayed to the end.
+        """
 
     def end_drill(self, engine: Engine) -> bool:
         """True when nothing is left of it."""

@@ -18,9 +18,11 @@ _RESTORES = (OperationType.RESTORE_TO_NEW, OperationType.RESTORE_IN_PLACE)
 
 
 def being_read(context: Context, key: Key) -> bool:
-    """While a restore of this service runs, none of its backups or archive is removed."""
+    """While a restore or drill of this service runs, none of its backups or archive is removed."""
+    service = context.store.get(ManagedService, key.name, key.namespace)
+    drill = service.status.last_drill if service and not service.deleting else None
     operations = context.store.under(ServiceOperation, key)
-    return any(
+    return (drill is not None and drill.completed_at is None) or any(
         each.spec.type in _RESTORES and each.started and not each.final for each in operations
     )
 
@@ -115,8 +117,15 @@ def has_reached(
     latest = driver.reaches([source])[source].latest
     if moment is None or (latest and latest >= moment):
         return True
+    if hurry(context, driver, source):
+        return False
+    raise DriverError("The archive stopped before it reached that moment.")
+
+
+def hurry(context: Context, driver: Driver, source: Source) -> bool:
+    """Asks a backup's service to archive all that it has. False if it no longer archives there."""
     service = context.store.get(ManagedService, source.engine.name, source.engine.namespace)
     if service and service.uid == source.engine.uid and _archives_to(service) == source.data_id:
         driver.archive_now(engine_of(context, service))
-        return False
-    raise DriverError("The archive stopped before it reached that moment.")
+        return True
+    return False

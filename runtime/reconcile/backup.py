@@ -156,6 +156,7 @@ def _advance(context: Context, backup: ServiceBackup, service: ManagedService | 
         family=service.status.pins.family,
         format=finished.format,
         source=service.status.effective_configuration,
+        unlogged_tables=finished.unlogged_tables or service.status.unlogged_tables,
         retain_until=state.completed_at
         + timedelta(days=(policy_of(service) or service.status.pins.plan.backup).retention_days),
     )

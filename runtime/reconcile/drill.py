@@ -1,4 +1,7 @@
-"""Drills: the newest backup is restored into a scratch instance, checked and thrown away."""
+"""Drills: the newest backup is restored into a scratch instance, checked and thrown away.
+
+An engine that has an archive replays it to its end.
+"""
 
 from dataclasses import replace
 from datetime import timedelta
@@ -14,10 +17,12 @@ from contract.rules.recovery import check_usable
 from contract.rules.restores import Point
 from runtime.cache import Key
 from runtime.context import SOON, Context
-from runtime.planes.interface import DriverError, Source
+from runtime.planes.interface import Driver, DriverError, Reach, Source
+from runtime.reconcile import archive
 from runtime.reconcile.engine_secret import engine_of
 
 _DEADLINE = timedelta(hours=12)
+_WAIT_FOR_ARCHIVE = timedelta(minutes=5)
 
 
 def reconcile(context: Context, key: Key) -> float | None:
@@ -50,9 +55,13 @@ def _advance(context: Context, service: ManagedService, drill: Drill) -> None:
         )
         if utc_now() - drill.started_at > _DEADLINE:
             raise DriverError("It did not finish within 12 hours.")
-        if not (driver.has_release(release) and driver.drill(as_it_was, Source.of(backup))):
+        if not driver.has_release(release):
+            return
+        reach = _archive_to_replay(context, driver, backup, drill)
+        if reach is None or not driver.drill(as_it_was, Source.of(backup)):
             return
         failure = ""
+        replayed = " Its archive was replayed to the end." if reach.last else ""
     except (DriverError, Refused) as error:
         failure = f"The drill of {drill.backup} failed. {error}"
     if not driver.end_drill(engine):
@@ -62,6 +71,25 @@ def _advance(context: Context, service: ManagedService, drill: Drill) -> None:
         service.report(ServiceCondition.RESTORE_PROVEN, False, Reason.DRILL_FAILED, failure)
     else:
         service.status.last_proven = drill
-        message = f"{drill.backup} was restored and checked in {drill.seconds} s."
+        message = f"{drill.backup} was restored and checked in {drill.seconds} s.{replayed}"
         service.report(ServiceCondition.RESTORE_PROVEN, True, Reason.DRILL_PASSED, message)
     context.store.save_status(service, service.status)
+
+
+def _archive_to_replay(
+    context: Context, driver: Driver, backup: ServiceBackup, drill: Drill
+) -> Reach | None:
+    """Returns None until the archive has grown past the drill's start. Raises if it has a gap.
+
+    Segments that were lost from the archive's end show as a gap only once a newer one arrives.
+    """
+    source = Source.of(backup)
+    reach = driver.reaches([source])[source]
+    if reach.problem:
+        raise DriverError(f"{reach.problem} Later moments cannot be recovered until a new backup.")
+    behind = reach.whole and not (reach.latest and reach.latest >= drill.started_at)
+    if not (behind and archive.hurry(context, driver, source)):
+        return reach
+    if utc_now() - drill.started_at > _WAIT_FOR_ARCHIVE and not reach.last:
+        raise DriverError("Nothing has reached the archive since the backup.")
+    return reach if utc_now() - drill.started_at > _WAIT_FOR_ARCHIVE else None

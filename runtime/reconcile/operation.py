@@ -28,7 +28,7 @@ from contract.rules.restores import source_problems
 from runtime import bookings
 from runtime.cache import Key
 from runtime.context import AT_REST, SOON, Context
-from runtime.operations import restore_to_new
+from runtime.operations import restore_to_new, unlogged
 from runtime.operations.runners import runner_for
 from runtime.operations.turn import Turn, failed
 from runtime.planes.interface import DriverError
@@ -115,7 +115,7 @@ def _queue(
     status.started_at = utc_now()
     status.deadline = status.started_at + timedelta(minutes=offered.deadline_minutes)
     begun = runner_for(spec.type, service).begin(Turn(context, operation, service))
-    status.result = remembered(offered, seen.before) | begun
+    status.result = remembered(offered, seen.before) | unlogged.remembered(service) | begun
     # Written before anything is done, over the version that was judged: no cancel is lost.
     _record(context, operation, Standing(Phase.RUNNING, Reason.RUNNING, "Starting."))
 
@@ -182,6 +182,8 @@ def _run(context: Context, operation: ServiceOperation, service: ManagedService 
 
 def _record(context: Context, operation: ServiceOperation, standing: Standing) -> None:
     status = operation.status
+    if operation.started and standing.phase in FINAL_PHASES:
+        standing = unlogged.named_in(context, operation, standing)
     if standing.phase is not status.phase:
         status.phase_since = utc_now()
     status.phase, status.reason, status.message = standing.phase, standing.reason, standing.message

@@ -82,6 +82,7 @@ def _converge(context: Context, service: ManagedService) -> float:
     unfinished = [each for each in context.store.under(ServiceOperation, key) if not each.final]
     if last_beat == status.last_observed_at and not unfinished:
         _keep_lag(service, observation)
+    status.unlogged_tables = observation.unlogged_tables or status.unlogged_tables
     _follow_primary(context, service, observation)
     backups = context.store.under(ServiceBackup, key)
     health.record_backups(
@@ -111,6 +112,8 @@ def _follow_primary(context: Context, service: ManagedService, observation: Obse
         if member.ready and member.role == "primary" and member.name != topology.primary:
             if topology.primary:
                 message = f"{member.name} has taken over from {topology.primary}."
+                if (tables := service.status.unlogged_tables) and tables.count:
+                    message += f" Its unlogged tables start empty: {tables}."
                 occasion = service.metadata.resource_version
                 announce(context, service, Reason.PRIMARY_CHANGED, message, occasion)
             topology.primary = member.name

@@ -1,37 +1,60 @@
 """The Jobs as the API server stored them, run on real PostgreSQL."""
 
+import json
 import subprocess
+from contextlib import contextmanager
 
 import psycopg
 import pytest
 
 from adapters.files import as_account, engine_account, make_folder
-from adapters.kube.builtin import JOB
+from adapters.kube.builtin import JOB, POD
 from adapters.ports import LOOPBACK
 from adapters.tools import ensure
 from runtime.families.postgresql import DEFAULT_TOOLS
 from runtime.families.postgresql.kubernetes import names, tuning
+from runtime.families.postgresql.wal import end_of
+from tests.kubernetes.players import postgresql as player
 from tests.kubernetes.players.postgresql import DEVELOPMENT
 from tests.kubernetes.stage import name_of
 from tests.support import manifests, postgres
 from tests.support.stack import free_port, open_folder
+from tests.support.waiting import eventually
 
 
 class Server:
-    def __init__(self, folder):
-        self.port, self._account = free_port(), engine_account()
-        self._data = make_folder(folder / "data", owner=self._account)
-        self.log = self._data / "log"
+    def __init__(self, folder, host=LOOPBACK, port=None):
+        self.folder, self.host, self.port = folder, host, port or free_port()
+        self._account = engine_account()
+        self.data = make_folder(folder / "data", owner=self._account)
+        self.log, self.report = self.data / "log", folder / "report"
+
+    def start(self, *settings):
+        where = (f"listen_addresses={self.host}", f"port={self.port}", "unix_socket_directories=")
+        options = " ".join(f"-c {each}" for each in (*where, *settings))
+        self.control("pg_ctl", "start", "--log", self.log, "-o", options)
+
+    @contextmanager
+    def copy(self, *options):
+        """A base backup that is yet to be started. Like a pod, it has the same port."""
+        made = Server(make_folder(self.folder / "copy", 0o755), port=self.port)
+        source = ("-h", self.host, "-p", str(self.port), "-U", "streaming_replica")
+        self.sql("CREATE ROLE streaming_replica LOGIN REPLICATION")
+        made.control("pg_basebackup", *source, "--checkpoint=fast", "--no-sync", *options)
+        try:
+            yield made
+        finally:
+            made.control("pg_ctl", "stop", "--mode=immediate")
 
     def control(self, program, *arguments):
-        command = [DEFAULT_TOOLS.program(program), "-D", self._data, *arguments]
+        command = [DEFAULT_TOOLS.program(program), "-D", self.data, *arguments]
         subprocess.run(
             command, cwd="/", check=True, stdout=subprocess.DEVNULL, **as_account(self._account)
         )
 
     def connect(self, user="chandlery", database="postgres"):
         return psycopg.connect(
-            host=LOOPBACK, port=self.port, user=user, dbname=database, autocommit=True
+            host=self.host, port=self.port, user=user, dbname=database, autocommit=True
         )
 
     def sql(self, statement, **login):
@@ -40,7 +63,7 @@ class Server:
             return cursor.fetchall() if cursor.description else None
 
     def add_settings(self, settings):
-        with (self._data / "postgresql.conf").open("a") as file:
+        with (self.data / "postgresql.conf").open("a") as file:
             file.writelines(f"{key} = '{value}'\n" for key, value in settings.items())
         self.sql("SELECT pg_reload_conf()")
 
@@ -53,15 +76,21 @@ class Server:
                 if self.sql(f"SELECT 1 FROM pg_roles WHERE rolname = '{name}'")
                 else "CREATE"
             )
-            self.sql(f"{verb} ROLE {name} {'LOGIN' if role['login'] else 'NOLOGIN'}")
-            self.sql(f"COMMENT ON ROLE {name} IS '{role['comment']}'")
-            self.sql(f"REVOKE pg_write_all_data FROM {name}")
+            self.sql(f'{verb} ROLE "{name}" {"LOGIN" if role["login"] else "NOLOGIN"}')
+            self.sql(f"""COMMENT ON ROLE "{name}" IS '{role.get("comment", "")}'""")
+            groups = f"""SELECT roleid::regrole::text FROM pg_auth_members
+                WHERE pg_get_userbyid(member) = '{name}'"""
+            for (group,) in self.sql(groups):
+                self.sql(f'REVOKE {group} FROM "{name}"')
             for group in role.get("inRoles", []):
-                self.sql(f"GRANT {group} TO {name}")
+                self.sql(f'GRANT "{group}" TO "{name}"')
 
     def passes(self, subject, purpose):
-        """One round of the Job's loop: its `sleep` ends it."""
         [job] = [each for each in subject.objects(JOB) if f"-{purpose}-" in name_of(each)]
+        return self.run(job).returncode == 0
+
+    def run(self, job, **variables):
+        """One round of the Job's loop: its `sleep` ends it."""
         [container] = job["spec"]["template"]["spec"]["containers"]
         given = {
             each["name"]: each["value"].replace("$$", "$")
@@ -69,23 +98,31 @@ class Server:
             if "value" in each
         }
         here = {
-            "PGHOST": LOOPBACK,
+            "PGHOST": self.host,
             "PGPORT": str(self.port),
             "PGSSLMODE": "disable",
             "PATH": postgres.PATH,
+            "REPORT": str(self.report),
         }
         script = "sleep() { exit 1; }\n" + container["command"][-1].replace("$$", "$")
-        return subprocess.run(["sh", "-c", script], env=given | here, check=False).returncode == 0
+        done = subprocess.run(
+            ["sh", "-c", script],
+            env=given | here | variables,
+            check=False,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+        print(done.stderr)
+        return done
 
 
 @pytest.fixture
 def server():
     ensure([DEFAULT_TOOLS])
     with open_folder() as folder:
-        made = Server(folder)
+        made = Server(folder, "127.0.0.2")  # A replica's connections come from 127.0.0.1.
         made.control("initdb", "--no-sync", "--auth=trust", "--username=chandlery")
-        options = f"-c port={made.port} -c unix_socket_directories="
-        made.control("pg_ctl", "start", "--log", made.log, "-o", options)
+        made.start()
         yield made
         made.control("pg_ctl", "stop", "--mode=immediate")
 
@@ -125,18 +162,159 @@ def test_the_checks_pass_only_on_an_engine_that_is_as_wanted(world, create, serv
 
 
 @pytest.mark.long
-def test_a_restored_copy_takes_its_own_names_and_shuts_the_old_logins_out(create, server):
+def test_a_restored_copy_takes_its_own_names_and_shuts_the_old_logins_out(world, create, server):
     source = create(DEVELOPMENT)
     server.manage_roles(source)
     server.sql("CREATE DATABASE app OWNER app")
-    server.sql("CREATE TABLE kept AS SELECT 1 AS n", user="app", database="app")
+    server.sql(
+        "CREATE SCHEMA app; CREATE TABLE kept AS SELECT 1 AS n; CREATE EXTENSION citext;"
+        "ALTER TABLE kept ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;"
+        "CREATE POLICY own ON kept TO app USING (true)",
+        user="app",
+        database="app",
+    )
+    jobs = {}
+
+    def note_jobs(stage):
+        jobs.update({name_of(each): each for each in stage.all(JOB) if "keeper" in str(each)})
+
+    world.players.add(note_jobs)
     _, copy = source.restore(source.back_up(), parameters={"database": "shop", "owner": "keeper"})
+    world.players.remove(note_jobs)
+    while_restoring = next(job for name, job in jobs.items() if "-logins-" in name)
     server.manage_roles(copy)
-    assert server.passes(copy, "logins")
+    server.sql("ALTER ROLE keeper PASSWORD 'new'")
+    password = "SELECT rolpassword FROM pg_authid WHERE rolname = 'keeper'"
+    given = server.sql(password)
+    assert (server.run(while_restoring).returncode, server.passes(copy, "logins")) == (0, True)
+    assert server.sql(password) == given
+    server.sql("DROP EXTENSION citext", user="keeper", database="shop")
     assert server.sql("DELETE FROM kept RETURNING n", user="keeper", database="shop") == [(1,)]
     with pytest.raises(psycopg.OperationalError, match="not permitted to log in"):
         server.connect("app", "shop")
     copy.delete()
+
+
+def test_a_removed_logins_sessions_end_on_replicas_too(world, create, server):
+    subject = create(DEVELOPMENT)
+    user = world.tenant.create(manifests.user(subject.service, "etl"))
+    world.until_reason(user, "Ready", "CredentialDelivered")
+    server.manage_roles(subject)
+    server.sql("CREATE DATABASE app OWNER app")
+    with server.copy("--write-recovery-conf") as replica:
+        replica.start()
+        eventually(
+            lambda: server.sql("SELECT 1 FROM pg_stat_replication WHERE state = 'streaming'")
+        )
+        with replica.connect("etl", "app") as removed, replica.connect("app", "app") as staying:
+            world.delete(user)
+            server.manage_roles(subject)
+            eventually(lambda: server.passes(subject, "logins"))
+            staying.execute("SELECT 1")
+            with pytest.raises(psycopg.OperationalError):
+                removed.execute("SELECT 1")
+
+
+def test_upkeep_mends_every_database_and_its_report_reaches_the_preview(world, create, server):
+    subject = create(DEVELOPMENT)
+    server.manage_roles(subject)
+    server.sql("CREATE DATABASE app OWNER app")
+    server.sql("""CREATE DATABASE "it's $(odd)=1" OWNER app""")
+    # The Job waits for the release that it is meant for.
+    assert not server.passes(subject, "upkeep")
+    assert (
+        subject.request("MinorUpgrade", **DEVELOPMENT.requests["MinorUpgrade"])["phase"]
+        == "Succeeded"
+    )
+    for database in ("app", "it's $(odd)=1"):
+        server.sql("CREATE EXTENSION citext VERSION '1.4'", database=database)
+        server.sql("CREATE UNLOGGED TABLE cache AS SELECT 1", user="app", database=database)
+    assert server.passes(subject, "upkeep")
+    for database in ("app", "it's $(odd)=1"):
+        owner, reader = ({"user": user, "database": database} for user in ("app", "readonly"))
+        assert server.sql(
+            "SELECT extversion FROM pg_extension WHERE extname = 'citext'", **owner
+        ) == [("1.6",)]
+        server.sql("DROP EXTENSION citext; CREATE TABLE later AS SELECT 2", **owner)
+        assert server.sql("TABLE cache UNION ALL TABLE later", **reader) == [(1,), (2,)]
+        for statement in ("TABLE pg_authid", "SELECT lo_create(0)"):
+            with pytest.raises(psycopg.errors.InsufficientPrivilege):
+                server.sql(statement, **reader)
+
+    [job] = [each for each in subject.objects(JOB) if "-tables-" in name_of(each)]
+    pod = world.until(lambda: world.stage.get(POD, f"{name_of(job)}-x"))
+    ended = {"terminated": {"exitCode": 0, "message": server.report.read_text()}}
+    container = {"name": "tables", "image": "x", "imageID": "", "ready": False, "restartCount": 0}
+    world.stage.status(POD, pod, containerStatuses=[container | {"state": ended}])
+    world.until(lambda: "unloggedTables" in subject.status)
+    listed = {"names": ["public.cache", "it's $(odd)=1.public.cache"], "count": 2}
+    assert subject.back_up()["status"]["recovery"]["unloggedTables"] == listed
+
+
+def begin_a_drill(subject):
+    """Returns the scratch Cluster and the Job that checks it, once both are there."""
+    world = subject.world
+    world.plane.around.forget()
+    world.patch(
+        subject.service, {"metadata": {"annotations": {"chandlery.internal/drill": "true"}}}
+    )
+
+    def made():
+        world.plane.around.forget()
+        return [each for each in subject.objects(JOB) if "-replayed-" in name_of(each)]
+
+    [job] = world.until(made)
+    [cluster] = [each for each in subject.objects(names.CLUSTER) if name_of(each).endswith("-try")]
+    return cluster, job
+
+
+def test_a_drill_asks_for_the_whole_archive_and_fails_with_the_cause(world, create):
+    subject = create(DEVELOPMENT)
+    backup, [serving] = subject.back_up(), subject.objects(names.CLUSTER)
+    second = player.archive_segment(world.stage, serving)
+    world.stage.failing["replayed"] = "Replay ended early."
+    cluster, job = begin_a_drill(subject)
+    assert cluster["spec"]["bootstrap"]["recovery"]["recoveryTarget"] == {
+        "backupID": backup["status"]["backup"]["id"]
+    }
+    assert "plugins" not in cluster["spec"]
+    last = max(each for each in subject.files() if "/wals/" in each)[-27:-3]
+    assert last in str(job["spec"])
+    failed = world.until_reason(subject.service, "RestoreProven", "DrillFailed")
+    assert "Replay ended early." in manifests.condition(failed, "RestoreProven")["message"]
+
+    world.stage.failing.clear()
+    assert "replayed to the end" in subject.drill()["message"]
+    player.archive_segment(world.stage, serving)
+    world.bucket.remove([each for each in subject.files() if second in each])
+    world.plane.around.forget()
+    assert f"segment {second} is missing" in subject.drill()["message"]
+
+
+@pytest.mark.parametrize("damaged", [False, True])
+def test_a_drills_job_fails_unless_recovery_reached_the_archives_end(create, server, damaged):
+    subject = create(DEVELOPMENT)
+    subject.back_up()
+    _, job = begin_a_drill(subject)
+    with server.copy() as scratch:
+        segments = []
+        for number in range(2):
+            server.sql(f"CREATE TABLE t{number} AS SELECT generate_series(1, 1000)")
+            segments += server.sql("SELECT pg_walfile_name(pg_switch_wal())")[0]
+        for name in segments:
+            wal = (server.data / "pg_wal" / name).read_bytes()
+            if damaged and name == segments[-1]:
+                wal = wal[:9000] + b"\xff" * 64 + wal[9064:]
+            (scratch.folder / name).write_bytes(wal)
+            (scratch.folder / name).chmod(0o644)
+        (scratch.data / "recovery.signal").touch()
+        scratch.start(f"restore_command='cp {scratch.folder}/%f %p'")
+        eventually(lambda: scratch.sql("SELECT pg_is_in_recovery()") == [(False,)])
+        done = scratch.run(
+            job, GIVEN=json.dumps({"end": end_of(segments[-1]), "last": segments[-1]})
+        )
+    assert done.returncode == damaged
+    assert (f"Replay ended in the WAL segment {segments[-1]}" in done.stderr) == damaged
 
 
 def test_the_ranges_of_settings_lie_within_postgresqls_own(server):

@@ -15,7 +15,9 @@ def primary_ordinal(service):
 
 def patroni_of(stack, service, ordinal):
     config = f"{service['metadata']['uid']}/config/member-{ordinal}.yml"
-    [patroni] = [each for each in stack.processes(config) if "patroni" in each.cmdline()]
+    [patroni] = [
+        each for each in stack.processes(config) if "patroni_script" in str(each.cmdline())
+    ]
     return patroni
 
 

@@ -1,6 +1,6 @@
 """The operations that PostgreSQL carries out, and what to expect of each."""
 
-from contract.kinds.blueprint import CheckKind, Impact, OperationBlueprint
+from contract.kinds.blueprint import CheckKind, Impact, OperationBlueprint, UnloggedEffect
 from contract.kinds.common import OperationType as Type
 from contract.kinds.common import Risk
 from runtime.families.postgresql.settings import SCHEMA
@@ -16,11 +16,25 @@ _ROLLING = Impact(
     interruption="Members restart one at a time. Connections drop once, for some seconds.",
 )
 
+ROLLING_WITH_SWITCHOVER = _ROLLING.model_copy(
+    update={"unlogged_tables": UnloggedEffect.EMPTIED_IF_PRIMARY_MOVES}
+)
+
 _TARGET = takes(targetInstance=text("New primary"))
 _IMAGE = takes("imageName", imageName=text("Version"))
 
+
+def with_effect(operation: OperationBlueprint, effect: UnloggedEffect) -> OperationBlueprint:
+    """Returns the operation with what it does to unlogged tables."""
+    impact = operation.impact.model_copy(update={"unlogged_tables": effect})
+    return operation.model_copy(update={"impact": impact})
+
+
 OPERATIONS = [
-    operations.backup("Takes a full base backup and verifies it against its manifest."),
+    with_effect(
+        operations.backup("Takes a full base backup and verifies it against its manifest."),
+        UnloggedEffect.NOT_BACKED_UP,
+    ),
     OperationBlueprint(
         type=Type.SCALE,
         title="Scale",
@@ -32,6 +46,7 @@ OPERATIONS = [
         impact_of_less=Impact(
             risk=Risk.MEDIUM,
             interruption="Connections drop once if the primary has to move. Otherwise none.",
+            unlogged_tables=UnloggedEffect.EMPTIED_IF_PRIMARY_MOVES,
         ),
         parameters=takes(
             "instances",
@@ -60,7 +75,11 @@ OPERATIONS = [
         type=Type.SWITCHOVER,
         title="Switch over",
         description="Makes a replica the primary, once it has every commit.",
-        impact=Impact(risk=Risk.MEDIUM, interruption="Connections drop once, for some seconds."),
+        impact=Impact(
+            risk=Risk.MEDIUM,
+            interruption="Connections drop once, for some seconds.",
+            unlogged_tables=UnloggedEffect.EMPTIED,
+        ),
         parameters=_TARGET,
         steps=[Step.PROMOTE, Step.REJOIN],
         checks=OF_THE_ENGINE,
@@ -74,6 +93,7 @@ OPERATIONS = [
             risk=Risk.HIGH,
             interruption="Connections drop. Writes resume when the replica has taken over.",
             data_loss="Commits that have not reached the new primary are lost.",
+            unlogged_tables=UnloggedEffect.EMPTIED,
         ),
         parameters=_TARGET,
         checks=OF_THE_ENGINE,
@@ -83,7 +103,7 @@ OPERATIONS = [
         type=Type.MINOR_UPGRADE,
         title="Minor upgrade",
         description="Moves to a newer release of its major version, replicas first.",
-        impact=_ROLLING,
+        impact=ROLLING_WITH_SWITCHOVER,
         parameters=_IMAGE,
         sets={"imageName": "engineVersion"},
         steps=[Step.DOWNLOAD, Step.APPLY],
@@ -106,7 +126,9 @@ OPERATIONS = [
         checks=OF_THE_ENGINE,
         deadline_minutes=720,
     ),
-    operations.restore_to_new("a backup or a moment in time"),
+    with_effect(
+        operations.restore_to_new("a backup or a moment in time"), UnloggedEffect.RESTORED_EMPTY
+    ),
     OperationBlueprint(
         type=Type.RESTORE_IN_PLACE,
         title="Restore in place",
@@ -115,6 +137,7 @@ OPERATIONS = [
             risk=Risk.HIGH,
             interruption="The service is down while the restored copy takes its data's place.",
             data_loss="Everything written after the chosen point is removed from the service.",
+            unlogged_tables=UnloggedEffect.RESTORED_EMPTY,
             usage="A new backup is taken afterwards.",
         ),
         parameters=takes(

@@ -58,8 +58,13 @@ class Copying(Running):
             with _as_driver_error():
                 backup = shelf.whole(kept, source.name)
             assert kept is not None
+            end = self.reaches([source])[source].last if data_id == DRILL else ""
             copy.origin = Origin(
-                engine=source.engine, store=kept.store, backup=backup, moment=moment
+                engine=source.engine,
+                store=kept.store,
+                backup=backup,
+                moment=moment,
+                archive_end=end,
             )
         return self._is_whole(visit, data_id)
 

@@ -213,6 +213,7 @@ class Running:
             serving=sight.serving,
             missing=sight.failure or sight.missing,
             at_connection_limit=sight.at_connection_limit,
+            unlogged_tables=sight.unlogged_tables,
         )
 
     def _endpoint(self, site: Site, name: str, address: Address, serving: bool) -> Endpoint:

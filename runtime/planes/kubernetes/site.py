@@ -68,6 +68,8 @@ class Origin(Model):
     store: Store
     backup: Receipt
     moment: datetime | None = None
+    archive_end: str = ""
+    """For a drill: the archive's last file when it began, which it must replay."""
 
     @property
     def folder(self) -> str:

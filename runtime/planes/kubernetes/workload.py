@@ -7,7 +7,7 @@ from typing import Protocol
 from adapters.s3 import Bucket, Stored
 from contract.kinds.blueprint import Blueprint
 from contract.kinds.common import Capability
-from contract.kinds.service_status import Address, Credential, Endpoint, Member
+from contract.kinds.service_status import Address, Credential, Endpoint, Member, UnloggedTables
 from contract.kinds.user import Access
 from contract.meta import ApiType, Json
 from contract.names import Label
@@ -52,6 +52,7 @@ class Sight:
     """Its data has been converted to the site's major version, and cannot be taken back."""
     at_connection_limit: bool = False
     """It serves, but tenants have used every connection that they may open."""
+    unlogged_tables: UnloggedTables | None = None
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import uuid
 from datetime import UTC, datetime
 
 from adapters.kube.builtin import JOB, SECRET, SERVICE, VOLUME_CLAIM
+from contract.names import Label
 from runtime.families.postgresql.kubernetes import names
 from runtime.planes.kubernetes.live import holds
 from runtime.planes.kubernetes.objects import container, running_as
@@ -15,6 +16,10 @@ def play(stage):
     for cluster in stage.all(names.CLUSTER):
         if _has_data(stage, cluster) and _is_converted(stage, cluster):
             _run(stage, cluster)
+        for job in stage.all(JOB, {Label.SERVICE_UID: _labels(cluster)[Label.SERVICE_UID]}):
+            asks = name_of(job).startswith(name_of(cluster)) and name_of(job).endswith("-now")
+            if asks and not job["status"].get("conditions"):
+                archive_segment(stage, cluster)
     for backup in stage.all(names.BACKUP):
         if "status" not in backup:
             _back_up(stage, backup)

@@ -8,7 +8,7 @@ from adapters.s3 import Bucket
 from contract.meta import Json, utc_now
 from contract.names import digest
 from runtime.families.postgresql.kubernetes import names
-from runtime.families.postgresql.wal import first_gap, number_of
+from runtime.families.postgresql.wal import number_of, reach_from
 from runtime.planes.interface import DriverError, Reach
 from runtime.planes.kubernetes.live import Live
 from runtime.planes.kubernetes.site import KEY_ID, SECRET_KEY, Receipt, Site, Store
@@ -86,19 +86,15 @@ def taken(site: Site, name: str, live: Live) -> Taken | None:
     return Taken(status["backupId"], [folder], {_SERVER: server, _FIRST_WAL: status["beginWal"]})
 
 
-def _segment(key: str) -> int | None:
-    """None for the history of a timeline or of a backup."""
-    name = key.rpartition("/")[2]
-    return number_of(name) if name.count(".") <= 1 else None
-
-
 def reach(under: Listing, store: Store, backup: Receipt) -> Reach:
     if (first := number_of(backup.facts.get(_FIRST_WAL, ""))) is None:
         return Reach(None, whole=False)
     files = under(f"{store.root}/{backup.facts[_SERVER]}/wals")
-    times = {n: each.written_at for each in files if (n := _segment(each.key)) is not None}
-    gap = first_gap(times, first)
-    return Reach(times[gap - 1] if gap > first else None, gap > max(times, default=0))
+    times = {each.key.rpartition("/")[2].removesuffix(".gz"): each.written_at for each in files}
+    # The histories of timelines and backups, and partial segments, have a suffix of their own.
+    whole = (name for name in sorted(times) if "." not in name)
+    segments = {number: name for name in whole if (number := number_of(name)) is not None}
+    return reach_from(first, segments, times.__getitem__)
 
 
 def unneeded(

@@ -1,9 +1,15 @@
 """The family as CloudNativePG runs it."""
 
-from contract.kinds.blueprint import EndpointBlueprint, MutationClass
+from contract.kinds.blueprint import (
+    EndpointBlueprint,
+    MutationClass,
+    OperationBlueprint,
+    UnloggedEffect,
+)
 from contract.kinds.common import OperationType as Type
 from contract.meta import Json
 from runtime.families.postgresql import blueprint as family
+from runtime.families.postgresql.operations import ROLLING_WITH_SWITCHOVER, with_effect
 from runtime.families.shared.schemas import group, identifier
 
 ADMIN = "chandlery"
@@ -42,6 +48,16 @@ def _login(schema: Json) -> Json:
     return schema | {key: barred[key] for key in ("not", "x-messages")}
 
 
+def _operation(base: OperationBlueprint) -> OperationBlueprint:
+    """The operator switches over whenever the primary must restart."""
+    own = base.model_copy(update={"description": _DESCRIPTIONS.get(base.type, base.description)})
+    if own.type is Type.RESIZE:
+        return with_effect(own, UnloggedEffect.EMPTIED_IF_PRIMARY_MOVES)
+    if own.impact_of_restart:
+        return own.model_copy(update={"impact_of_restart": ROLLING_WITH_SWITCHOVER})
+    return own
+
+
 _BASE = family.BLUEPRINT
 _PROPERTIES = _BASE.parameters["properties"]
 
@@ -69,9 +85,7 @@ BLUEPRINT = _BASE.model_copy(
         ],
         # The operator fails over by itself, and has no way to be told to.
         "operations": [
-            each.model_copy(update={"description": _DESCRIPTIONS.get(each.type, each.description)})
-            for each in _BASE.operations
-            if each.type is not Type.FAILOVER
+            _operation(each) for each in _BASE.operations if each.type is not Type.FAILOVER
         ],
     }
 )

@@ -64,5 +64,6 @@ def _bootstrap(site: Site) -> Json:
     if origin is None:
         return {"initdb": application | {"dataChecksums": True}}
     stop = {"targetTime": origin.moment.isoformat()} if origin.moment else {"targetImmediate": True}
-    target = {"backupID": origin.backup.id, **stop}
+    # With no point to stop at, a drill replays the whole archive.
+    target = {"backupID": origin.backup.id, **({} if site.scratch else stop)}
     return {"recovery": application | {"source": "origin", "recoveryTarget": target}}

@@ -1,9 +1,9 @@
 """Logins, as roles that the operator manages."""
 
 from adapters.kube.builtin import SECRET
-from contract.kinds.user import Access
 from contract.meta import Json, value_at
 from contract.names import digest
+from runtime.families.postgresql import upkeep
 from runtime.families.postgresql.blueprint import BREAK_GLASS, MARK
 from runtime.families.postgresql.kubernetes.blueprint import ADMIN
 from runtime.families.postgresql.kubernetes.names import WATCHED
@@ -11,12 +11,6 @@ from runtime.families.shared.credentials import password
 from runtime.planes.kubernetes import objects
 from runtime.planes.kubernetes.live import Live
 from runtime.planes.kubernetes.site import Site
-
-_GROUPS = {
-    None: [],
-    Access.READ_ONLY: ["pg_read_all_data"],
-    Access.READ_WRITE: ["pg_read_all_data", "pg_write_all_data"],
-}
 
 
 def secret_name(site: Site, username: str) -> str:
@@ -50,7 +44,7 @@ def managed(site: Site) -> list[Json]:
             "name": name,
             "login": name == ADMIN or not site.closed,
             "superuser": name not in access,
-            "inRoles": _GROUPS[access.get(name)],
+            "inRoles": upkeep.GROUPS_FOR[kind] if (kind := access.get(name)) else [],
             "passwordSecret": {"name": secret_name(site, name)},
         }
         for name in passwords(site)
@@ -61,7 +55,11 @@ def managed(site: Site) -> list[Json]:
         for name in site.dropped
         if name not in passwords(site)
     ]
-    return [each | {"ensure": "present", "comment": MARK} for each in present + ended]
+    # The groups come first, because the operator makes roles in this order.
+    groups: list[Json] = [
+        {"name": name, "ensure": "present", "login": False} for name in upkeep.GROUPS
+    ]
+    return groups + [each | {"ensure": "present", "comment": MARK} for each in present + ended]
 
 
 def have_passwords(site: Site, live: Live, cluster: Json) -> bool:

@@ -4,7 +4,7 @@ from adapters.kube.builtin import JOB, VOLUME_CLAIM
 from contract.kinds.service_status import Member
 from contract.meta import Json, value_at
 from contract.rules.plans import major_of
-from runtime.families.postgresql.kubernetes import checks, fronts, names, roles
+from runtime.families.postgresql.kubernetes import checks, fronts, names, roles, upkeep
 from runtime.planes.kubernetes import evidence, objects
 from runtime.planes.kubernetes.live import Live, condition, holds, name_of
 from runtime.planes.kubernetes.site import Site
@@ -31,6 +31,7 @@ def observe(site: Site, live: Live) -> Sight:
         endpoints={key: each for key, each in fronts.addresses(site, live).items() if each},
         failure=_failure(site, live, cluster),
         archive_problem=f"Archiving fails: {archiving.get('message', '')}" if failing else None,
+        unlogged_tables=upkeep.unlogged_tables(site, live),
         upgraded=str(value_at(cluster, "status.pgDataImageInfo.majorVersion"))
         == major_of(site.release),
     )
@@ -59,6 +60,10 @@ def _missing(site: Site, live: Live, cluster: Json, pods: list[Json]) -> str:
         return f"{phase or 'Waiting for the operator'}."
     if not objects.job_done(live, name_of(checks.settings(site))):
         return "Waiting for its settings to take effect."
+    if not objects.job_done(live, name_of(upkeep.first(site))):
+        return "Updating its privileges and extensions."
+    if (replayed := checks.replayed(site)) and not objects.job_done(live, name_of(replayed)):
+        return "Checking how far the archive was replayed."
     claims = live.all(VOLUME_CLAIM, {names.CLUSTER_LABEL: site.name})
     return evidence.of_volumes(site, claims) or fronts.missing(site, live)
 
@@ -68,6 +73,10 @@ def _failure(site: Site, live: Live, cluster: Json) -> str:
         making = job["metadata"]["labels"].get("cnpg.io/jobRole") in _MAKING_DATA
         if making and (words := objects.job_failure(live, name_of(job))):
             return words
+    if (replayed := checks.replayed(site)) and (
+        words := objects.job_failure(live, name_of(replayed))
+    ):
+        return words
     if value_at(cluster, "status.phase") == _UNRECOVERABLE:
         return str(value_at(cluster, "status.phaseReason") or _UNRECOVERABLE)
     return ""

@@ -16,6 +16,7 @@ from runtime.families.postgresql.kubernetes import (
     roles,
     sight,
     tuning,
+    upkeep,
 )
 from runtime.families.postgresql.kubernetes.blueprint import ADMIN, BLUEPRINT, GATEWAY, PUBLIC
 from runtime.planes.interface import Engine
@@ -70,7 +71,13 @@ class CloudNativePG(Workload):
     unneeded = staticmethod(barman.unneeded)
 
     def desired(self, site: Site) -> list[Json]:
-        jobs = [checks.logins(site), checks.settings(site), *checks.archive_of_origin(site)]
+        jobs = [
+            checks.logins(site),
+            checks.settings(site),
+            *upkeep.jobs(site),
+            *checks.archive_of_origin(site),
+            *filter(None, [checks.replayed(site)]),
+        ]
         return [
             *roles.secrets(site),
             *([checks.admin_secret(site)] if site.serves else []),

@@ -9,7 +9,7 @@ from pathlib import Path
 from adapters.files import make_folder
 from contract.rules.entitlements import backup_policy
 from runtime.families.postgresql.local.layout import Layout
-from runtime.families.postgresql.wal import first_gap, number_of
+from runtime.families.postgresql.wal import number_of, reach_from
 from runtime.planes.interface import EngineId, Reach, Source
 from runtime.planes.local import LocalPlane, remove_tree
 
@@ -62,23 +62,25 @@ def _first_needed(plane: LocalPlane, source: Source) -> int | None:
     return None
 
 
-def _segments(folder: Path) -> dict[int, Path]:
-    whole = (each for each in sorted(folder.glob("*.gz")) if each.name.count(".") == 1)
-    return {number: each for each in whole if (number := number_of(each.name)) is not None}
+def _segments(folder: Path) -> dict[int, str]:
+    whole = (each.stem for each in sorted(folder.glob("*.gz")) if each.name.count(".") == 1)
+    return {number: each for each in whole if (number := number_of(each)) is not None}
 
 
 def reaches(plane: LocalPlane, sources: Sequence[Source]) -> dict[Source, Reach]:
     folders = {each: folder_of(plane, each.engine, each.data_id) for each in sources}
     listed = {folder: _segments(folder) for folder in set(folders.values())}
-    return {each: _reach(listed[folders[each]], _first_needed(plane, each)) for each in sources}
+    return {
+        source: _reach(folder, listed[folder], _first_needed(plane, source))
+        for source, folder in folders.items()
+    }
 
 
-def _reach(segments: dict[int, Path], first: int | None) -> Reach:
-    if first is None:
-        return Reach(None, whole=False)
-    gap = first_gap(segments, first)
-    at = int(segments[gap - 1].stat().st_mtime) if gap > first else None
-    return Reach(datetime.fromtimestamp(at, UTC) if at else None, gap > max(segments, default=0))
+def _reach(folder: Path, segments: dict[int, str], first: int | None) -> Reach:
+    def time_of(name: str) -> datetime:
+        return datetime.fromtimestamp(int((folder / f"{name}.gz").stat().st_mtime), UTC)
+
+    return Reach(None, whole=False) if first is None else reach_from(first, segments, time_of)
 
 
 def prune(

@@ -1,9 +1,13 @@
 """Base backups, by PostgreSQL's own tools."""
 
+from contextlib import suppress
 from dataclasses import replace
+
+import psycopg
 
 from adapters.supervisor import Stage
 from runtime.families.postgresql.blueprint import REPLICATOR
+from runtime.families.postgresql.local import upkeep
 from runtime.families.postgresql.local.layout import Layout
 from runtime.families.shared.credentials import password
 from runtime.families.shared.layout import HOST
@@ -49,7 +53,11 @@ def back_up(layout: Layout, name: str) -> FinishedBackup | None:
     )
     if not plane.job_done(job, target.is_dir):
         return None
+    tables = None
+    with suppress(psycopg.OperationalError):  # Then those that were last observed are recorded.
+        tables = upkeep.unlogged_tables(layout)
     return FinishedBackup(
+        unlogged_tables=tables,
         id=name,
         engine_major=(target / "PG_VERSION").read_text().strip(),
         format=FORMAT,

@@ -1,9 +1,11 @@
 """How the controller reaches PostgreSQL: through the same ports and TLS as a tenant."""
 
+import time
 from typing import Any
 
 import psycopg
 
+from runtime.families.postgresql import upkeep
 from runtime.families.postgresql.blueprint import SUPERUSER
 from runtime.families.postgresql.local.layout import Layout
 from runtime.families.shared.credentials import password
@@ -15,10 +17,9 @@ Connection = psycopg.Connection[tuple[Any, ...]]
 _SESSION = (
     "statement_timeout=15s",
     "lock_timeout=200ms",  # Whoever waits for a lock holds up those behind them.
-    "search_path=pg_catalog",
-    "role=none",
-    "default_transaction_read_only=off",
+    *upkeep.SESSION,
 )
+_NO_SLOT, _SECONDS_FOR_A_SLOT = "too many clients already", 3
 _UNLOGGED = ("log_min_duration_statement=-1", "log_min_error_statement=panic")
 
 
@@ -33,8 +34,20 @@ def connect(layout: Layout, ordinal: int | None = None, **otherwise: Any) -> Con
         "password": password(layout.engine, SUPERUSER),
         "port": layout.member_port(ordinal) if ordinal else layout.endpoint_port,
     }
+    # Even our reserved slots are held, for a moment, by tenants' logins that will be refused.
+    deadline = time.monotonic() + _SECONDS_FOR_A_SLOT
+    while True:
+        try:
+            return _connect(layout, settings, usual | otherwise)
+        except psycopg.OperationalError as error:
+            if _NO_SLOT not in str(error) or time.monotonic() > deadline:
+                raise
+        time.sleep(0.02)
+
+
+def _connect(layout: Layout, settings: tuple[str, ...], login: dict[str, Any]) -> Connection:
     return psycopg.connect(
-        **usual | otherwise,
+        **login,
         host=HOST,
         sslmode="verify-full",
         sslrootcert=str(layout.config / "ca.crt"),

@@ -28,6 +28,7 @@ from runtime.families.postgresql.local import (
     shutdown,
     sql,
     tuning,
+    upkeep,
 )
 from runtime.families.postgresql.local.layout import Layout
 from runtime.families.shared import door
@@ -57,6 +58,7 @@ class LocalDriver(LeftToTheController):
         self._plane = plane
         # Not Kubernetes' etcd: engines hold its keys, and must go on when the cluster is down.
         self._etcd = Etcd(plane.home, "patroni-etcd", plane.account)
+        self._upkeep: dict[EngineId, upkeep.Upkeep] = {}
 
     @property
     def capabilities(self) -> list[Capability]:
@@ -108,8 +110,12 @@ class LocalDriver(LeftToTheController):
         allowed = engine.plan.credentials.allow_existing_users
         if primary and not missing and primary.owner_makes_logins != allowed:
             logins.let_owner_make_logins(layout, allowed)
+        kept = self._upkeep.setdefault(engine.id, upkeep.Upkeep())
+        if primary and (engine.provisioned or not missing):
+            unfinished = kept.step(layout, primary)
+            missing = missing or ("" if engine.settled else unfinished)
         observed = observation.of(layout, primary, list(seen.values()), missing)
-        return replace(observed, endpoint_problem=pooler_problem)
+        return replace(observed, endpoint_problem=pooler_problem, unlogged_tables=kept.tables)
 
     def back_up(self, engine: Engine, name: str) -> FinishedBackup | None:
         return backup.back_up(Layout(self._plane, engine), name)
@@ -191,6 +197,7 @@ class LocalDriver(LeftToTheController):
         if started and not self._etcd.delete_folder(f"{patroni.NAMESPACE}/{engine.uid}"):
             raise DriverError("The engine's coordinator does not answer.")
         self._plane.erase_engine(engine)
+        self._upkeep.pop(engine, None)
         return True
 
     def _programs(self, layout: Layout) -> list[Program]:

@@ -44,8 +44,12 @@ class Layout(layout.Layout):
         )
 
     def python(self, script: str) -> list[str | Path]:
-        """Runs one of this package's scripts, from a copy that the engine's user can read."""
-        return [self.tools.program("python"), "-I", self.write(script, _source_of(script))]
+        """Returns the command that runs one of this package's scripts."""
+        return [self.tools.program("python"), "-I", self.install(script)]
+
+    def install(self, script: str) -> Path:
+        """Copies one of this package's scripts to where the engine's user can read it."""
+        return self.write(script, _source_of(script))
 
 
 @cache

@@ -11,6 +11,7 @@ from contract.errors import refusal
 from contract.kinds.service_status import Credential
 from contract.kinds.user import Access
 from contract.reasons import Reason
+from runtime.families.postgresql import upkeep
 from runtime.families.postgresql.blueprint import BREAK_GLASS, MARK, READONLY
 from runtime.families.postgresql.credentials import tenant_logins
 from runtime.families.postgresql.local import pooler
@@ -30,6 +31,8 @@ _UNFIT = {
     "cannot connect to that database": "NOT EXISTS (SELECT FROM pg_database d WHERE datallowconn"
     " AND datname = %(database)s AND has_database_privilege(r.oid, d.oid, 'CONNECT'))",
 }
+# Logins of earlier releases, and of their backups, are in these.
+_BUILT_IN_GROUPS = {"pg_read_all_data": upkeep.READERS, "pg_write_all_data": upkeep.WRITERS}
 
 
 @contextmanager
@@ -82,6 +85,24 @@ def _let_connect(connection: Connection, layout: Layout, username: str) -> None:
     _run(connection, "GRANT CONNECT ON DATABASE {} TO {}", layout.database, username)
 
 
+def leave_built_in_groups(layout: Layout) -> None:
+    """Moves our logins from PostgreSQL's groups, which open the catalogs, to our own."""
+    members = """SELECT pg_get_userbyid(roleid), pg_get_userbyid(member) FROM pg_auth_members
+        WHERE pg_get_userbyid(roleid) = ANY(%s) AND shobj_description(member, 'pg_authid') = %s"""
+    with connect(layout) as connection, connection.transaction():
+        connection.execute("SET LOCAL synchronous_commit = local")
+        for group, login in connection.execute(members, [list(_BUILT_IN_GROUPS), MARK]):
+            _run(connection, "GRANT {} TO {}", _BUILT_IN_GROUPS[group], login)
+            _run(connection, "REVOKE {} FROM {}", group, login)
+
+
+def _give_access(connection: Connection, username: str, access: Access) -> None:
+    connection.execute(upkeep.MAKE_GROUPS)
+    for group in (*_BUILT_IN_GROUPS, *upkeep.GROUPS):
+        wanted = group in upkeep.GROUPS_FOR[access]
+        _run(connection, "GRANT {} TO {}" if wanted else "REVOKE {} FROM {}", group, username)
+
+
 def set_up(layout: Layout) -> None:
     """Safe to repeat from any point."""
     engine = layout.engine
@@ -90,7 +111,7 @@ def set_up(layout: Layout) -> None:
         for login in tenant_logins(engine):
             _make_login(connection, login.username, password(engine, login.role))
             if login.role == READONLY:
-                _run(connection, "GRANT pg_read_all_data TO {}", login.username)
+                _give_access(connection, login.username, Access.READ_ONLY)
         if not _exists(connection, "SELECT FROM pg_database WHERE datname = %s", database):
             _run(connection, "CREATE DATABASE {} OWNER {}", database, owner)
         for login in tenant_logins(engine):
@@ -137,10 +158,8 @@ def set_user(layout: Layout, username: str, secret: str, access: Access) -> bool
             if _mark_of(connection, username) not in (None, MARK):
                 raise refusal(Reason.NAME_TAKEN, f"The database already has a role {username}.")
             _make_login(connection, username, secret)
-            _run(connection, "GRANT pg_read_all_data, pg_write_all_data TO {}", username)
+            _give_access(connection, username, access)
             _let_connect(connection, layout, username)
-            if access is Access.READ_ONLY:
-                _run(connection, "REVOKE pg_write_all_data FROM {}", username)
         return True
     return False
 

@@ -23,7 +23,7 @@ def main(config: str, folder: Path) -> int:
         # Patroni shares the lock, so if this script is killed, the next one waits for Patroni.
         fcntl.flock(lock, fcntl.LOCK_EX)
         patroni = subprocess.Popen(
-            [sys.executable, "-I", "-m", "patroni", config],
+            [sys.executable, "-I", Path(__file__).with_name("patroni_script.py"), config],
             pass_fds=[lock.fileno()],
             preexec_fn=_stop_with_parent,  # noqa: PLW1509 (there are no threads here)
         )

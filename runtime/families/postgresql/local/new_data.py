@@ -9,6 +9,7 @@ from adapters.etcd import Etcd
 from adapters.files import make_folder
 from adapters.supervisor import Stage
 from adapters.tools import Toolset
+from runtime.families.postgresql import upkeep
 from runtime.families.postgresql.blueprint import MARK, REPLICATOR, SUPERUSER
 from runtime.families.postgresql.credentials import tenant_logins
 from runtime.families.postgresql.local import archive, patroni, shutdown
@@ -77,6 +78,8 @@ def restore(
         "whole": str(whole),
         "inspect": job == DRILL,
         "mark": MARK,
+        "session": [*upkeep.SESSION, "statement_timeout=0"],
+        "after_renaming": upkeep.AFTER_RENAMING,
         "in_place": engine.provisioned,
         "passwords": {username: password(engine, role) for username, role in logins.items()},
         **{key: engine.configuration.parameters[key] for key in ("database", "owner")},

@@ -24,6 +24,7 @@ def of(
         credentials.tenant_logins(layout.engine),
         facts,
         serving=primary is not None,
+        at_connection_limit=primary is not None and primary.at_connection_limit,
         archive_problem="Changes are not reaching the archive." if failing else None,
         missing=missing or (f"Waiting for the endpoint {silent[0]}." if silent else ""),
     )

@@ -31,6 +31,7 @@ def prepare(layout: Layout, etcd: Etcd, ordinal: int) -> Program:
         layout.write(config.name, json.dumps(wanted, indent=1, ensure_ascii=False))
         if before and layout.engine.provisioned:
             patroni_api.reload(layout, ordinal)
+    layout.install("patroni_script.py")
     command = [*layout.python("member_script.py"), config, folder]
     return layout.program(member_part(ordinal), command, Stage.ENGINE)
 
@@ -119,6 +120,8 @@ def _postgresql(layout: Layout, ordinal: int) -> Json:
         ],
         "parameters": {
             "unix_socket_directories": "",
+            # Patroni takes up to three, and a login that is about to be refused holds one too.
+            "superuser_reserved_connections": 6,
             "archive_mode": "always",
             "archive_command": archive.command(layout),
             "ssl": "on",

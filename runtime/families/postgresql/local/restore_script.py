@@ -5,6 +5,7 @@ Runs on PostgreSQL's own Python, so it imports nothing of ours. Its last line sa
 
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -26,6 +27,7 @@ _LEFT_BY_THE_SOURCE = (
     "postgresql.base.conf",
     "backup_manifest",
 )
+_SEGMENT = re.compile("[0-9A-F]{24}")
 _OWN_DATABASES = ["postgres", "template0", "template1"]
 
 Connection = psycopg.Connection[tuple[Any, ...]]
@@ -84,18 +86,34 @@ def _opened(data: Path, work: Path, settings: dict[str, str]) -> Iterator[Connec
                 subprocess.run(["pg_ctl", "stop", "-s", "-t", "3600", "-D", data], check=True)
 
 
+def _rename(connection: Connection, order: dict[str, Any]) -> None:
+    """Gives the database and its owner their new service's names."""
+    # A superuser may have added more databases, but the service's own is the oldest.
+    own = """SELECT datname, pg_get_userbyid(datdba) FROM pg_database WHERE datname <> ALL(%s)
+        ORDER BY oid LIMIT 1"""
+    for database, owner in connection.execute(own, [_OWN_DATABASES]).fetchall():
+        for kind, old, new in (
+            ("DATABASE", database, order["database"]),
+            ("ROLE", owner, order["owner"]),
+        ):
+            if old == new:
+                continue
+            rename = sql.SQL("ALTER {} {} RENAME TO {}")
+            try:
+                connection.execute(rename.format(sql.SQL(kind), *map(sql.Identifier, (old, new))))
+            except (psycopg.errors.DuplicateObject, psycopg.errors.DuplicateDatabase):
+                sys.exit(f"The backup already has a {kind.lower()} {new}. Choose another name.")
+        with psycopg.connect(
+            connection.info.dsn, dbname=order["database"], autocommit=True
+        ) as renamed:
+            for key, name in (("old_database", database), ("old_owner", owner)):
+                renamed.execute("SELECT set_config(%s, %s, false)", [f"chandlery.{key}", name])
+            renamed.execute(order["after_renaming"])
+
+
 def _adopt(connection: Connection, order: dict[str, Any]) -> None:
     """Gives the cluster its new service's names and passwords, and takes away the source's."""
-    tenants = "SELECT datname, pg_get_userbyid(datdba) FROM pg_database WHERE datname <> ALL(%s)"
-    for found in connection.execute(tenants, [_OWN_DATABASES]).fetchall()[:1]:
-        for kind, old, new in zip(
-            ("DATABASE", "ROLE"), found, (order["database"], order["owner"]), strict=True
-        ):
-            if old != new:
-                rename = sql.SQL("ALTER {} {} RENAME TO {}")
-                connection.execute(
-                    rename.format(sql.SQL(kind), sql.Identifier(old), sql.Identifier(new))
-                )
+    _rename(connection, order)
     logins = "SELECT rolname, shobj_description(oid, 'pg_authid') FROM pg_roles WHERE rolcanlogin"
     for login, mark in connection.execute(logins).fetchall():
         secret = order["passwords"].get(login)
@@ -112,36 +130,69 @@ def _adopt(connection: Connection, order: dict[str, Any]) -> None:
         )
 
 
-def _recover(data: Path, work: Path, order: dict[str, Any], settings: dict[str, str]) -> None:
-    with _opened(data, work, settings) as connection:
-        if order["inspect"]:
-            _check(
-                "Its tables or indexes are damaged",
-                "pg_amcheck",
-                "--all",
-                "--install-missing",
-                "-h",
-                work,
-                "-U",
-                "postgres",
-            )
-        else:
+def _check_tables(work: Path) -> None:
+    command = ("pg_amcheck", "--all", "--install-missing", "-h", work, "-U", "postgres")
+    _check("Its tables or indexes are damaged", *command)
+
+
+class Archive:
+    """The archive as it is now, read only. What arrives later is past the moment."""
+
+    def __init__(self, folder: Path, work: Path) -> None:
+        self._links, self._asked = work / "archive", work / "asked"
+        self._links.mkdir()
+        self._asked.touch()
+        for file in folder.glob("*.gz"):
+            (self._links / file.stem).symlink_to(file)
+
+    @property
+    def restore_command(self) -> str:
+        links, asked = (shlex.quote(str(path)) for path in (self._links, self._asked))
+        # 1 tells PostgreSQL that the archive ends here. A damaged file must not pass for that.
+        return f"echo %f >>{asked}; [ -L {links}/%f ] || exit 1; gunzip <{links}/%f >%p || exit 200"
+
+    def check_replayed(self, *, to_the_end: bool) -> None:
+        """Fails if recovery stopped early, which PostgreSQL itself takes for the archive's end.
+
+        It asks for the next segment only after it has read every record of the one before.
+        """
+        asked = [name for name in self._asked.read_text().split() if _SEGMENT.fullmatch(name)]
+        furthest = max((name[8:] for name in asked), default="")
+        held = [file.name for file in self._links.iterdir() if _SEGMENT.fullmatch(file.name)]
+        if unread := [name for name in held if name[8:] == furthest and name in asked]:
+            sys.exit(f"The WAL segment {max(unread)} is damaged in the archive.")
+        if to_the_end and held and max(held)[8:] >= furthest:
+            sys.exit(f"The archive's WAL does not lead on to its last segment, {max(held)}.")
+
+
+def _recover(data: Path, work: Path, order: dict[str, Any]) -> None:
+    moment, drill = order["moment"], order["inspect"]
+    archive, settings = Archive(Path(order["archive"]), work), {}
+    if moment or drill:
+        (data / "recovery.signal").touch()
+        settings = {"restore_command": archive.restore_command}
+    if drill:
+        with _opened(data, work, settings):
+            archive.check_replayed(to_the_end=True)
+            _check_tables(work)
+        return
+    target = {"recovery_target_time": moment, "recovery_target_action": "promote"} if moment else {}
+    try:
+        with _opened(data, work, settings | target) as connection:
             _adopt(connection, order)
-
-
-def _reading(archive: Path, work: Path) -> str:
-    """The command that reads the archive as it is now. What arrives later is past the moment."""
-    for file in archive.glob("*.gz"):
-        (work / file.name).symlink_to(file)
-    packed = f"{shlex.quote(str(work))}/%f.gz"
-    # 1 tells PostgreSQL that the archive ends here. A damaged file must not pass for that.
-    return f"[ -L {packed} ] || exit 1; gunzip <{packed} >%p || exit 200"
+    except RecoveryFailed as failure:
+        if _SHORT_OF_TARGET not in str(failure):
+            raise
+        archive.check_replayed(to_the_end=False)
+        # Nothing was committed after the moment, so the archive's end is the state at it.
+        with _opened(data, work, settings) as connection:
+            _adopt(connection, order)
 
 
 def main(order: dict[str, Any]) -> None:
     backup, data, whole = (Path(order[key]) for key in ("backup", "draft", "whole"))
     # Whatever the tenant has set on their database.
-    os.environ["PGOPTIONS"] = "-c statement_timeout=0 -c default_transaction_read_only=off"
+    os.environ["PGOPTIONS"] = " ".join(f"-c {setting}" for setting in order["session"])
     shutil.rmtree(data, ignore_errors=True)
     _check("The backup cannot be read", "cp", "-rT", "--reflink=auto", backup, data)
     _check("The backup is damaged", "pg_verifybackup", "--quiet", data)
@@ -151,18 +202,7 @@ def main(order: dict[str, Any]) -> None:
     for name in ("postgresql.conf", "postgresql.auto.conf"):
         (data / name).write_text("")
     with tempfile.TemporaryDirectory() as work:
-        archive, target = {}, {}
-        if order["moment"]:
-            (data / "recovery.signal").touch()
-            archive = {"restore_command": _reading(Path(order["archive"]), Path(work))}
-            target = {"recovery_target_time": order["moment"], "recovery_target_action": "promote"}
-        try:
-            _recover(data, Path(work), order, archive | target)
-        except RecoveryFailed as failure:
-            if _SHORT_OF_TARGET not in str(failure):
-                raise
-            # Nothing was committed after the moment, so the archive's end is the state at it.
-            _recover(data, Path(work), order, archive)
+        _recover(data, Path(work), order)
     subprocess.run(["sync", "--file-system", data], check=True)
     data.rename(whole)
 
@@ -171,4 +211,8 @@ if __name__ == "__main__":
     try:
         main(json.loads(Path(sys.argv[1]).read_text()))
     except RecoveryFailed as error:
+        if unreadable := re.match(r'could not restore file "(.+)" from archive', str(error)):
+            sys.exit(f"The WAL file {unreadable[1]} is damaged in the archive.")
         sys.exit(f"PostgreSQL could not recover it: {error}")
+    except psycopg.Error as error:
+        sys.exit(f"PostgreSQL could not prepare the copy: {str(error).splitlines()[0]}")

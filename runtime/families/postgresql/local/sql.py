@@ -8,6 +8,17 @@ import psycopg
 from runtime.families.postgresql.local.connection import connect
 from runtime.families.postgresql.local.layout import Layout
 
+_STATE = """SELECT pg_is_in_recovery(), inet_server_port(), current_setting('server_version'),
+    last_failed_time > coalesce(last_archived_time, '-infinity'),
+    (SELECT rolcreaterole FROM pg_roles WHERE rolname = %s),
+    (SELECT count(*) FROM pg_stat_activity
+        WHERE backend_type = 'client backend' AND pid <> pg_backend_pid())
+        >= current_setting('max_connections')::int
+            - current_setting('superuser_reserved_connections')::int,
+    pg_current_snapshot()::text
+FROM pg_stat_archiver
+"""
+
 
 @dataclass(frozen=True)
 class Replica:
@@ -21,6 +32,9 @@ class Primary:
     version: str
     archiving_fails: bool
     owner_makes_logins: bool
+    at_connection_limit: bool
+    snapshot: str
+    """Changes with every transaction that writes."""
     replicas: dict[str, Replica]
     """Those that stream, by name."""
 
@@ -39,11 +53,9 @@ def probe(layout: Layout, ordinal: int | None = None) -> Primary | None:
     """None unless the endpoint, or that member, takes writes."""
     try:
         with connect(layout, ordinal) as connection:
-            [(in_recovery, port, version, failing, makes_logins)] = connection.execute(
-                "SELECT pg_is_in_recovery(), inet_server_port(), current_setting('server_version'),"
-                " last_failed_time > coalesce(last_archived_time, '-infinity'),"
-                " (SELECT rolcreaterole FROM pg_roles WHERE rolname = %s) FROM pg_stat_archiver",
-                [layout.engine.configuration.parameters["owner"]],
+            owner = layout.engine.configuration.parameters["owner"]
+            [(in_recovery, port, version, failing, makes_logins, full, snapshot)] = (
+                connection.execute(_STATE, [owner])
             )
             if in_recovery:
                 return None
@@ -59,6 +71,8 @@ def probe(layout: Layout, ordinal: int | None = None) -> Primary | None:
         version,
         bool(failing),
         bool(makes_logins),
+        full,
+        snapshot,
         {name: Replica(*rest) for name, *rest in streaming},
     )
 

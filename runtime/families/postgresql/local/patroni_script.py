@@ -1,0 +1,99 @@
+"""Runs Patroni so that a primary that was shut down cleanly starts again as the primary.
+
+Patroni itself starts every member as a standby and then promotes one, and PostgreSQL empties its
+unlogged tables whenever it starts as a standby. This script extends Patroni's HA loop, so check it
+against each new release of Patroni. Runs on PostgreSQL's own Python, so it imports nothing of ours.
+"""
+
+# mypy: disable-error-code="import-not-found"
+
+import logging
+import subprocess
+import time
+from pathlib import Path
+
+from patroni.postgresql.misc import PostgresqlRole, PostgresqlState
+
+# Patroni's modules import each other, and load only in this order.
+# isort: split
+import patroni.ha
+from patroni.__main__ import main
+
+_WAIT_FOR_PRIMARY_SECONDS = 30
+
+
+def _timeline(data: Path) -> int:
+    """The newest timeline that a member knows. A promotion writes its history file first."""
+    return max((int(file.stem, 16) for file in data.glob("pg_wal/*.history")), default=1)
+
+
+def _is_standby(data: Path) -> bool:
+    return (data / "standby.signal").exists()
+
+
+def _members_beside(data: Path) -> list[Path]:
+    return [other for other in data.parents[1].glob("member-*/data") if other != data]
+
+
+def _stopped_as_last_primary(data: Path) -> bool:
+    """Whether the member shut down cleanly as the primary, and no other was promoted since."""
+    if _is_standby(data):
+        return False
+    control = subprocess.run(["pg_controldata", data], capture_output=True, text=True, check=False)
+    if not any(line.endswith(" shut down") for line in control.stdout.splitlines()):
+        return False
+    own = _timeline(data)
+    return all(
+        _timeline(other) < own or (_timeline(other) == own and _is_standby(other))
+        for other in _members_beside(data)
+    )
+
+
+class Ha(patroni.ha.Ha):  # type: ignore[misc]
+    _just_started = True
+    _wait_until: float | None = None
+
+    def recover(self) -> str:
+        """Starts PostgreSQL, which is not running."""
+        just_started, self._just_started = self._just_started, False
+        if just_started and self._claim_leadership():
+            # In this state Patroni starts a leader's PostgreSQL directly as the primary.
+            self.state_handler.set_role(PostgresqlRole.PRIMARY)
+            self.state_handler.set_state(PostgresqlState.CRASHED)
+            logging.getLogger("patroni").info("Resuming as the primary after a clean shutdown.")
+        return str(super().recover())
+
+    def _claim_leadership(self) -> bool:
+        data = Path(self.state_handler.data_dir)
+        if self.patroni.nofailover or self.cluster.failover or not _stopped_as_last_primary(data):
+            return False
+        if not (self.has_lock() or (self.cluster.is_unlocked() and self.acquire_lock())):
+            return False
+        self.load_cluster_from_dcs()
+        # Checked again, because only now can no other member be promoted.
+        if not _stopped_as_last_primary(data):
+            self.release_leader_key_voluntarily()
+            self.load_cluster_from_dcs()
+            return False
+        # As after a promotion, commits must wait for a synchronous replica from the first one on.
+        return bool(self.process_sync_replication_prepromote())
+
+    def process_healthy_cluster(self) -> str:
+        """Runs whenever there is a leader. From then on a failover waits for nobody."""
+        self._wait_until = 0
+        return str(super().process_healthy_cluster())
+
+    def is_healthiest_node(self) -> bool:
+        """A replica that has just started lets the last primary take the lead first."""
+        if self._wait_until is None:
+            self._wait_until = time.monotonic() + _WAIT_FOR_PRIMARY_SECONDS
+        if time.monotonic() < self._wait_until and not self.cluster.failover:
+            others = _members_beside(Path(self.state_handler.data_dir))
+            if any(map(_stopped_as_last_primary, others)):
+                return False
+        return bool(super().is_healthiest_node())
+
+
+if __name__ == "__main__":
+    patroni.ha.Ha = Ha
+    main()

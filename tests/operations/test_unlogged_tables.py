@@ -1,0 +1,63 @@
+"""Through the controller: unlogged tables, and drills."""
+
+import pytest
+
+from tests.support import manifests
+from tests.support.waiting import eventually
+
+TABLE = '"<b>cache</b>"'
+NAMED = f"public.{TABLE}"
+
+
+def fill(database):
+    database.sql(f"DROP TABLE IF EXISTS {TABLE}")
+    database.sql(f"CREATE UNLOGGED TABLE {TABLE} AS SELECT generate_series(1, 1000)")
+    eventually(lambda: database.status["unloggedTables"] == {"names": [NAMED], "count": 1})
+
+
+def count(database):
+    return database.sql(f"SELECT count(*) FROM {TABLE}")
+
+
+def test_hibernation_keeps_the_rows_and_a_restore_names_the_backups_tables(single):
+    fill(single)
+    messages = [single.run(each)["message"] for each in ("Hibernate", "Resume")]
+    assert (count(single), "unlogged" in str(messages)) == ("1000", False)
+
+    backup = single.run("Backup")
+    assert backup["message"].endswith(f"holds no rows of these unlogged tables: {NAMED}.")
+    single.sql(f"DROP TABLE {TABLE}")
+    restored = single.run(
+        "RestoreInPlace",
+        backupID=backup["result"]["backupName"],
+        engineUID=single.status["engineDetails"]["engineUID"],
+        acknowledgeDataLoss=True,
+    )
+    assert (restored["result"]["unloggedTables"], count(single)) == (NAMED, "0")
+
+
+def test_a_drill_replays_the_archive_and_fails_once_its_end_is_lost(single, stack):
+    single.run("Backup")
+    single.sql("INSERT INTO kept VALUES ('after')")
+    proven = manifests.condition(single.drill(), "RestoreProven")
+    assert (proven["status"], "replayed to the end" in proven["message"]) == ("True", True), proven
+    [archive] = stack.files_of(single.service, "archives")
+    last = max(archive.glob(f"*/{'?' * 24}.gz"), key=lambda file: file.stat().st_mtime)
+    last.unlink()
+    failed = manifests.condition(single.drill(), "RestoreProven")
+    assert (failed["status"], f"{last.stem} is missing" in failed["message"]) == ("False", True)
+
+
+@pytest.mark.long
+def test_a_restart_in_place_keeps_the_rows_and_a_moved_primary_names_the_tables(cluster):
+    fill(cluster)
+    assert "unlogged" not in cluster.run("Resize", memory="3Gi")["message"]
+    assert count(cluster) == "1000"
+    for type_, parameters in (
+        ("MinorUpgrade", {"imageName": "postgresql:17.10"}),
+        ("Switchover", {}),
+    ):
+        status = cluster.run(type_, **parameters)
+        assert status["message"].endswith(f"emptied these unlogged tables: {NAMED}.")
+        assert count(cluster) == "0"
+        fill(cluster)

@@ -1,0 +1,138 @@
+"""Real engines under the local driver and a supervisord, with no cluster and no controller."""
+
+import uuid
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+
+import psycopg
+
+from adapters.home import Home
+from adapters.tools import ETCD, ensure
+from cli.stack.daemon import supervised
+from runtime import passwords
+from runtime.families.postgresql import LocalDriver, tools_for
+from runtime.families.postgresql.local.connection import connect
+from runtime.families.postgresql.local.layout import Layout
+from runtime.planes.interface import Engine, EngineId, Source
+from runtime.planes.local import LocalPlane
+from tests.support import catalog, manifests
+from tests.support.stack import open_folder
+from tests.support.waiting import eventually
+
+
+class Machine:
+    def __init__(self, folder):
+        self.home, self._running = Home(folder), ExitStack()
+
+    def start(self):
+        self._running.enter_context(supervised(self.home))
+        self.plane = LocalPlane("local", self.home, [LocalDriver])
+        self.driver = self.plane.drivers["postgresql"]
+
+    def stop(self):
+        self._running.close()
+
+
+@contextmanager
+def machine():
+    with open_folder() as folder:
+        made = Machine(folder)
+        made.start()
+        try:
+            yield made
+        finally:
+            made.stop()
+
+
+class Service:
+    """Takes the steps that the controller would."""
+
+    def __init__(self, machine, plan="postgresql-development", release="17.10", **parameters):
+        ensure([ETCD, tools_for(release)])
+        self.machine, name = machine, manifests.unique("db")
+        status = catalog.running(name, plan, parameters=parameters).status
+        self.engine = Engine(
+            EngineId("acme-shop", name, str(uuid.uuid4())),
+            status.effective_configuration.model_copy(update={"engine_version": release}),
+            status.pins.plan,
+            machine.driver.new_secrets(name),
+            provisioned=False,
+        )
+
+    @property
+    def driver(self):
+        return self.machine.driver
+
+    @property
+    def layout(self):
+        return Layout(self.machine.plane, self.engine)
+
+    def observe(self):
+        return self.driver.converge(self.engine)
+
+    def settle(self, **changes):
+        """Returns the first observation that matches the changed configuration."""
+        shape = self.engine.configuration.model_copy(update=changes)
+        self.engine = replace(self.engine, configuration=shape, settled=False)
+
+        def matching():
+            seen = self.observe()
+            assert not seen.missing, seen.missing
+            return seen
+
+        seen = eventually(matching)
+        self.engine = replace(self.engine, provisioned=True, settled=True)
+        return seen
+
+    def remove(self):
+        eventually(lambda: self.driver.remove(self.engine.id))
+
+    def connect(self, role="owner", password=None):
+        parameters = self.engine.configuration.parameters
+        return psycopg.connect(
+            host="localhost",
+            port=self.layout.endpoint_port,
+            dbname=parameters["database"],
+            user=parameters["owner"] if role == "owner" else role,
+            password=password or self.engine.secrets[passwords.key_of(role)],
+            sslmode="require",
+            autocommit=True,
+        )
+
+    def sql(self, statement, role="owner"):
+        with self.connect(role) as connection:
+            return rows(connection, statement)
+
+    def as_superuser(self, statement, database=None):
+        with connect(self.layout, dbname=database or self.layout.database) as connection:
+            return rows(connection, statement)
+
+    def add_user(self, name, access):
+        secrets = {**self.engine.secrets, passwords.key_of(name): passwords.generate()}
+        self.engine = replace(self.engine, secrets=secrets)
+        assert self.driver.set_user(self.engine, name, secrets[passwords.key_of(name)], access)
+
+    def back_up(self):
+        name = manifests.unique("backup")
+        self.last_backup = eventually(lambda: self.driver.back_up(self.engine, name))
+        return Source(self.engine.id, name, self.engine.configuration.data_id)
+
+    def restore(self, source, moment=None):
+        data_id = str(uuid.uuid4())
+        eventually(lambda: self.driver.restore_data(self.engine, source, moment, data_id))
+        return self.settle(data_id=data_id)
+
+    def upgrade(self, release):
+        ensure([tools_for(release)])
+        data_id = str(uuid.uuid4())
+        self.settle(offline=True)
+        eventually(lambda: self.driver.upgrade_data(self.engine, release, data_id))
+        return self.settle(offline=False, engine_version=release, data_id=data_id)
+
+
+def rows(connection, statement):
+    """Returns the rows of the last of the statements."""
+    cursor = connection.execute(statement)
+    while cursor.nextset():
+        pass
+    return cursor.fetchall() if cursor.description else None

@@ -14,8 +14,10 @@ from datetime import timedelta
 from adapters.kube.builtin import SECRET, secret_values
 from contract.errors import Refused
 from contract.kinds import ManagedService, ServiceBinding
+from contract.kinds.binding import READY
 from contract.kinds.service_status import Credential
 from contract.meta import utc_now
+from contract.reasons import Reason
 from runtime import passwords
 from runtime.cache import Key
 from runtime.context import Context
@@ -120,8 +122,14 @@ def bindings_of(context: Context, service: ManagedService, role: str) -> list[Se
     return [
         each
         for each in context.store.under(ServiceBinding, Key(service.namespace, service.name))
-        if each.spec.role == role and each.delivered and not each.deleting
+        if each.spec.role == role and _may_have_secret(each) and not each.deleting
     ]
+
+
+def _may_have_secret(binding: ServiceBinding) -> bool:
+    """A first delivery writes the Secret before the status, and may be cut short between them."""
+    ready = binding.status.condition(READY)
+    return binding.delivered or ready is None or ready.reason == Reason.CREDENTIAL_PENDING
 
 
 def _primary_of(service: ManagedService) -> str:

@@ -44,7 +44,13 @@ def done(plane: LocalPlane, name: str, order: Order) -> bool:
     write_private(file, AS_JSON.dump_json(order).decode())
     command: list[str | Path] = [sys.executable, "-m", "runtime.families", file]
     job = Program(name, command, Stage.APPLICATION, inherit_environment=True, once=True)
-    return plane.job_done(job, order.whole.is_dir)
+    running = False
+    try:
+        running = not plane.job_done(job, order.whole.is_dir)
+    finally:
+        if not running:
+            file.unlink()  # It holds the engine's passwords and keys.
+    return not running
 
 
 def carry_out(order: Order, server: Server, plane: LocalPlane) -> None:

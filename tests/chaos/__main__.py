@@ -8,7 +8,6 @@ from rich.table import Column, Table
 
 from tests.chaos.run import play
 from tests.chaos.scenarios import SCENARIOS
-from tests.chaos.world import PLANS
 
 parser = argparse.ArgumentParser(
     "scripts/chaos",
@@ -24,8 +23,8 @@ asked = parser.parse_args()
 signal.signal(signal.SIGTERM, signal.default_int_handler)
 logging.getLogger("adapters.kube.watch").setLevel(logging.ERROR)
 
-figures = ("Kills", "Rows", "Lost", *(f"Gap, {tier}" for tier in PLANS), "Took")
-table = Table("Scenario", *(Column(each, justify="right") for each in figures), "Outcome", box=None)
+figures = (Column(title, justify="right") for title in ("Kills", "Rows", "Lost", "Took"))
+table = Table("Scenario", *figures, "Outcome", "Longest gaps", box=None)
 broken = False
 try:
     for each in play({name: SCENARIOS[name] for name in asked.only or SCENARIOS}, asked.seed):
@@ -35,9 +34,9 @@ try:
         table.add_row(
             each.scenario,
             *(f"{count:,}" for count in (each.kills, each.tally.rows, each.tally.lost)),
-            *(f"{gaps[tier]:.1f} s" if tier in gaps else "" for tier in PLANS),
             f"{each.seconds:.0f} s",
             verdict,
+            ", ".join(f"{tier} {gap:.1f} s" for tier, gap in gaps.items()),
         )
 finally:
     Console(width=160).print(table)

@@ -133,7 +133,8 @@ def orphaned_folders(paths, engines, backups):
         if not inside:
             owned = uid in engines or (area != "engines" and uid in backed_up)
         elif area == "engines":
-            members = (f"member-{each + 1}" for each in range(engines.get(uid, 0)))
+            ordinals = range(1, engines.get(uid, 0) + 1)
+            members = (f"{part}-{each}" for part in ("member", "sentinel") for each in ordinals)
             owned = len(inside) == 1 and inside[0] in {"config", "run", "incoming", *members}
         else:
             owned = area == "archives" or (uid, inside[0]) in backups

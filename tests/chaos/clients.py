@@ -2,7 +2,7 @@
 
 import threading
 import time
-from contextlib import closing, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from itertools import count
 
@@ -10,6 +10,8 @@ import psycopg
 
 from adapters.kube.errors import KubeError
 from tests.chaos.checks import Write
+from tests.chaos.patience import Broken
+from tests.conformance import clients as engines
 
 _ROW_PAUSE, _PROBE_PAUSE, _RETRY_PAUSE = 0.1, 0.25, 0.1
 _MOST_MEMBERS = 5
@@ -17,21 +19,21 @@ _TERM = "RETURNING inet_server_port(), pg_postmaster_start_time()::text"
 
 
 class Client:
-    """Numbered rows go through the service's port, as a tenant's would. Probes go straight to each
-    member's own port, where a second primary would take them."""
+    """Writes numbered rows through the service's port, as a tenant would."""
 
-    def __init__(self, read_login, engine_folder, ca_file):
-        self._read_login, self._folder, self._ca = read_login, engine_folder, ca_file
+    engine = None
+    tables = ()
+
+    def __init__(self, read_login, engine_folder):
+        self._read_login, self._folder = read_login, engine_folder
         self._login = read_login()
-        self._ca.write_text(self._login["ca.crt"])
         self._stop, self._numbers = threading.Event(), count(1)
-        self.rows, self.probes = [], []
+        self.rows, self.probes, self.row_pause = [], [], _ROW_PAUSE
 
     def start(self):
-        self.sql("CREATE TABLE IF NOT EXISTS rows (number bigint PRIMARY KEY)")
-        self.sql("CREATE TABLE IF NOT EXISTS probes ()")
-        probes = (partial(self._probe, each) for each in range(1, _MOST_MEMBERS + 1))
-        for work in (self._write_rows, *probes):
+        for statement in self.tables:
+            self.sql(statement)
+        for work in self._threads():
             threading.Thread(target=self._keep_at, args=[work], daemon=True).start()
         return self
 
@@ -39,44 +41,81 @@ class Client:
         self._stop.set()
 
     def sql(self, statement):
-        with self._connect() as connection:
-            cursor = connection.execute(statement)
-            return cursor.fetchall() if cursor.description else []
+        self._read_secret()
+        with self.session() as run:
+            return run(statement) or []
 
     def stored(self):
-        return {number for (number,) in self.sql("TABLE rows")}
+        return {number for (number,) in self.sql("SELECT number FROM numbered")}
 
     def wrote_since(self, moment):
         return bool(self.rows) and self.rows[-1].began > moment
 
-    def _connect(self, **otherwise):
+    @contextmanager
+    def session(self):
+        """Raises `Broken` for the engine's errors, and reads the Secret again for the next try."""
         try:
-            return closing(
-                psycopg.connect(
-                    self._login["uri"],
-                    sslrootcert=str(self._ca),
-                    gssencmode="disable",
-                    connect_timeout=10,
-                    autocommit=True,
-                    **otherwise,
-                )
-            )
-        except psycopg.OperationalError as error:
-            if "password authentication failed" in str(error):
-                with suppress(KubeError):
-                    self._login = self._read_login() or self._login
-            raise
+            with self.engine.session(self._login) as run:
+                yield run
+        except self.engine.errors as error:
+            self._read_secret()
+            raise Broken(str(error)) from error
+
+    @contextmanager
+    def using_every_connection(self):
+        """Opens connections until the engine refuses one, and yields how many it got."""
+        with ExitStack() as sessions:
+            opened = 0
+            with suppress(*self._errors()):
+                while True:
+                    sessions.enter_context(self.engine.session(self._login))(self.engine.ping)
+                    opened += 1
+            yield opened
+
+    def _read_secret(self):
+        with suppress(KubeError):
+            self._login = self._read_login() or self._login
+
+    def _errors(self):
+        errors = self.engine.errors
+        return errors if isinstance(errors, tuple) else (errors,)
+
+    def _threads(self):
+        return [self._write_rows]
 
     def _keep_at(self, work):
         while not self._stop.wait(_RETRY_PAUSE):
-            with suppress(psycopg.Error):
+            with suppress(Broken, *self._errors()):
                 work()
 
     def _write_rows(self):
-        with self._connect() as connection:
-            while not self._stop.wait(_ROW_PAUSE):
-                number = next(self._numbers)
-                self.rows.append(_write(connection, f"rows VALUES ({number})", number))
+        with self.session() as run:
+            while not self._stop.wait(self.row_pause):
+                number, began = next(self._numbers), time.monotonic()
+                term = self._insert(run, number)
+                self.rows.append(Write(number, term, began, time.monotonic()))
+
+    def _insert(self, run, number):
+        """Writes one row, and returns its term. A lone server's rows are all of one term."""
+        run(f"INSERT INTO numbered SELECT {number}")
+        return int(self._login["port"]), ""
+
+
+class PostgreSqlClient(Client):
+    """Also probes each member's own port, where a second primary would take writes."""
+
+    engine = engines.PostgreSql()
+    tables = (
+        "CREATE TABLE IF NOT EXISTS numbered (number bigint PRIMARY KEY)",
+        "CREATE TABLE IF NOT EXISTS probes ()",
+    )
+
+    def _threads(self):
+        probes = (partial(self._probe, ordinal) for ordinal in range(1, _MOST_MEMBERS + 1))
+        return [self._write_rows, *probes]
+
+    def _insert(self, run, number):
+        return run(f"INSERT INTO numbered VALUES ({number}) {_TERM}")[0]
 
     def _probe(self, ordinal):
         try:
@@ -85,13 +124,49 @@ class Client:
         except (OSError, IndexError):
             self._stop.wait(_PROBE_PAUSE)
             return
-        with self._connect(port=port) as connection:
+        with self.session(f"&port={port}") as run:
             while not self._stop.wait(_PROBE_PAUSE):
-                if connection.execute("SELECT WHERE NOT pg_is_in_recovery()").rowcount:
-                    self.probes.append(_write(connection, "probes DEFAULT VALUES"))
+                if run("SELECT WHERE NOT pg_is_in_recovery()"):
+                    began = time.monotonic()
+                    [term] = run(f"INSERT INTO probes DEFAULT VALUES {_TERM}")
+                    self.probes.append(Write(0, term, began, time.monotonic()))
+
+    @contextmanager
+    def session(self, options=""):
+        uri = f"{self._login['uri']}&gssencmode=disable&connect_timeout=10{options}"
+        try:
+            with self.engine.session(self._login | {"uri": uri}) as run:
+                yield run
+        except psycopg.OperationalError as error:
+            # Six threads that read the Secret after every error would load the API server.
+            if "password authentication failed" in str(error):
+                self._read_secret()
+            raise
 
 
-def _write(connection, what, number=0):
-    began = time.monotonic()
-    [term] = connection.execute(f"INSERT INTO {what} {_TERM}").fetchall()
-    return Write(number, term, began, time.monotonic())
+class MySqlClient(Client):
+    engine = engines.MySql()
+    tables = ("CREATE TABLE IF NOT EXISTS numbered (number bigint PRIMARY KEY)",)
+
+
+class ClickHouseClient(Client):
+    engine = engines.ClickHouse()
+    tables = (
+        "CREATE TABLE IF NOT EXISTS numbered (number UInt64) ENGINE = MergeTree ORDER BY number",
+    )
+
+
+class ValkeyClient(Client):
+    engine = engines.Valkey()
+
+    def stored(self):
+        return set(map(int, self.sql("SMEMBERS numbered")))
+
+    def _insert(self, run, number):
+        """The replication ID changes whenever a member starts or is promoted."""
+        script = (
+            "redis.call('sadd',KEYS[1],ARGV[1])return(redis.call('info','server','replication'))"
+        )
+        lines = run(f"EVAL {script} 1 numbered {number}").splitlines()
+        info = dict(line.split(":", 1) for line in lines if ":" in line)
+        return int(info["tcp_port"]), info["master_replid"]

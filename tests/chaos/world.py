@@ -17,16 +17,12 @@ from contract.kinds import ManagedService, ServiceOperation
 from tests.chaos import evidence
 from tests.chaos.checks import FINAL
 from tests.chaos.clients import Client
-from tests.chaos.patience import require, until
+from tests.chaos.patience import Impossible, require, until
+from tests.chaos.tiers import TIERS
 from tests.support import manifests
 from tests.support.stack import Stack, open_folder
 
 PROJECT = "acme-shop"
-PLANS = {
-    "Dev": "postgresql-development",
-    "Production": "postgresql-production",
-    "HA": "postgresql-platform-ha",
-}
 
 
 @dataclass(eq=False)
@@ -187,25 +183,26 @@ class World:
         self._standing = {
             each.tier: each for each in self._standing.values() if each in self.subjects
         }
-        stored = {
-            tier: self.create(manifests.service(manifests.unique(tier.lower()), PLANS[tier]))
-            for tier in tiers
-            if tier not in self._standing
-        }
+        stored = {tier: self._order(tier) for tier in tiers if tier not in self._standing}
         self._standing |= {tier: self.write_to(each, tier) for tier, each in stored.items()}
         return [self._standing[tier] for tier in tiers]
 
     def new(self, tier, name=None, **spec):
-        manifest = manifests.service(name or manifests.unique("db"), PLANS[tier], **spec)
-        return self.write_to(self.create(manifest), tier)
+        return self.write_to(self._order(tier, name, **spec), tier)
+
+    def _order(self, tier, name=None, **spec):
+        if missing := TIERS[tier].missing_programs:
+            raise Impossible(f"This system has no {missing[0]}.")
+        return self.create(TIERS[tier].manifest(name, **spec))
 
     def connect(self, service, tier):
-        binding, uid = self.create(manifests.binding(service)), service["metadata"]["uid"]
+        make_client = TIERS[tier].client
+        binding = self.create(manifests.binding(service, make_client.engine.roles[0]))
         login = partial(self.login, binding)
         self.reaches(service, "Ready")
         until("the binding's Secret", login)
         [folder] = self.stack.files_of(service)
-        client = until("a client", lambda: Client(login, folder, self.stack.folder / f"{uid}.crt"))
+        client = until("a client", lambda: make_client(login, folder))
         return Subject(tier, service, binding, folder, client)
 
     def write_to(self, service, tier):

@@ -1,6 +1,15 @@
 """Each makes one fault in a world. The judge comes afterwards."""
 
-from tests.chaos.scenarios import backups, crashes, kills, namesakes, sequences, watches
+from tests.chaos.scenarios import (
+    backups,
+    connections,
+    crashes,
+    families,
+    kills,
+    namesakes,
+    sequences,
+    watches,
+)
 
 SCENARIOS = {
     **kills.SCENARIOS,
@@ -10,4 +19,6 @@ SCENARIOS = {
     "backups-full": backups.full,
     "sequences": sequences.play,
     **crashes.SCENARIOS,
+    **families.SCENARIOS,
+    **connections.SCENARIOS,
 }

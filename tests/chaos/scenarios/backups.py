@@ -84,14 +84,14 @@ def _small_disk(folder):
     kept.replace(folder)
 
 
-def full(world, judge):
-    subject = world.new("Dev")
+def full(world, judge, tier="Dev", left_bytes=_LEFT_BYTES):
+    subject = world.new(tier)
     folder = _folder_of(world, subject)
 
     @contextmanager
     def fault():
         with (folder / "ballast").open("wb") as ballast:
-            os.posix_fallocate(ballast.fileno(), 0, shutil.disk_usage(folder).free - _LEFT_BYTES)
+            os.posix_fallocate(ballast.fileno(), 0, shutil.disk_usage(folder).free - left_bytes)
         yield
         (folder / "ballast").unlink()
 

@@ -8,7 +8,8 @@ from adapters.supervisor import Program, Stage
 from contract.kinds import DeletedService, ServiceBackup
 from tests.chaos.patience import require, until
 from tests.chaos.scenarios.kills import other_cpu
-from tests.chaos.world import PLANS, PROJECT
+from tests.chaos.tiers import OTHER_FAMILIES, TIERS
+from tests.chaos.world import PROJECT
 from tests.support import manifests
 
 _MORTAL = "mortal-controller"
@@ -35,7 +36,7 @@ def _run(world, subject, type_, **parameters):
         world.recovers(subject)
 
 
-def _alone(world, judge, *tiers):
+def alone(world, judge, *tiers):
     """Every life looks at every service, so those that the scenario does not need go first."""
     for subject in [each for each in world.subjects if each.tier not in tiers]:
         judge.discard(subject)
@@ -48,18 +49,18 @@ def _shows(subject, setting, wanted):
 
 
 def _create(world, judge):
-    _alone(world, judge)
+    alone(world, judge)
     with mortal_controller(world):
         subject = world.new("HA")
     judge.discard(subject)
 
 
 def _backup(world, judge):
-    _run(world, *_alone(world, judge, "Dev"), "Backup")
+    _run(world, *alone(world, judge, "Dev"), "Backup")
 
 
 def _scale(world, judge):
-    [subject] = _alone(world, judge, "HA")
+    [subject] = alone(world, judge, "HA")
     at_first = world.status(subject.service)["topology"]["instances"]
     for members in (at_first + 1, at_first):
         _run(world, subject, "Scale", instances=members)
@@ -68,25 +69,25 @@ def _scale(world, judge):
 
 
 def _resize(world, judge):
-    [subject] = _alone(world, judge, "HA")
+    [subject] = alone(world, judge, "HA")
     _run(world, subject, "Resize", cpu=other_cpu(world, subject), memory="1Gi")
     _shows(subject, "shared_buffers", "256MB")
 
 
 def _expand_storage(world, judge):
-    [subject] = _alone(world, judge, "Dev")
+    [subject] = alone(world, judge, "Dev")
     _run(world, subject, "ExpandStorage", size="24Gi")
     _shows(subject, "max_slot_wal_keep_size", "6GB")
 
 
 def _update_parameters(world, judge):
-    [subject] = _alone(world, judge, "Dev")
+    [subject] = alone(world, judge, "Dev")
     _run(world, subject, "UpdateParameters", parameters={"max_connections": "77"})
     _shows(subject, "max_connections", "77")
 
 
 def rotate(world, judge):
-    [subject] = _alone(world, judge, "HA")
+    [subject] = alone(world, judge, "HA")
     before = world.login(subject.binding)["password"]
     _run(world, subject, "RotateCredentials")
     require(world.login(subject.binding)["password"] != before, "The password is the old one.")
@@ -94,7 +95,7 @@ def rotate(world, judge):
 
 def _move_primary(tier, type_):
     def scenario(world, judge):
-        [subject] = _alone(world, judge, tier)
+        [subject] = alone(world, judge, tier)
         since = len(subject.client.rows) - 1
         subject.excuses += type_ == "Failover"
         _run(world, subject, type_)
@@ -106,7 +107,7 @@ def _move_primary(tier, type_):
 
 
 def _minor_upgrade(world, judge):
-    _alone(world, judge)
+    alone(world, judge)
     subject = world.new("Dev", engineVersion="17.9")
     _run(world, subject, "MinorUpgrade", imageName="postgresql:17.10")
     _shows(subject, "server_version", "17.10")
@@ -114,7 +115,7 @@ def _minor_upgrade(world, judge):
 
 
 def _major_upgrade(world, judge):
-    _alone(world, judge)
+    alone(world, judge)
     subject = world.new("Dev")
     world.run(subject, "Backup")
     _run(world, subject, "MajorUpgrade", imageName="postgresql:18.6")
@@ -123,7 +124,7 @@ def _major_upgrade(world, judge):
 
 
 def _hibernate(world, judge):
-    [subject] = _alone(world, judge, "Production")
+    [subject] = alone(world, judge, "Production")
     with mortal_controller(world):
         world.run(subject, "Hibernate")
         require(not world.stack.processes(subject.uid), "It is hibernated, and still runs.")
@@ -138,20 +139,22 @@ def backed_up(world, subject):
 
 
 def restore_to_new(world, source, backup):
-    """A Dev service with the backup's data, and a client that does not write."""
-    copy = manifests.service(manifests.unique("copy"), PLANS["Dev"])
+    """A new service with the backup's data, and a client that does not write."""
+    tier = source.tier if source.tier in OTHER_FAMILIES else "Dev"
+    copy = TIERS[tier].manifest(manifests.unique("copy"))
+    version = backup["status"]["recovery"]["source"]["engineVersion"]
     target = {key: copy["spec"][key] for key in ("planRef", "placement", "connectivity")}
     restore = {
         "backupRef": {key: backup["metadata"][key] for key in ("name", "uid")},
-        "target": target | {"name": copy["metadata"]["name"], "engineVersion": "17.10"},
+        "target": target | {"name": copy["metadata"]["name"], "engineVersion": version},
     }
     operation = manifests.operation(source.service, "RestoreToNew", restore=restore)
     world.succeed(world.create(operation))
-    return world.connect(world.find(copy), "Dev")
+    return world.connect(world.find(copy), tier)
 
 
 def _restore_to_new(world, judge):
-    [subject] = _alone(world, judge, "Dev")
+    [subject] = alone(world, judge, "Dev")
     backup, before = backed_up(world, subject)
     with mortal_controller(world):
         copy = restore_to_new(world, subject, backup)
@@ -160,7 +163,7 @@ def _restore_to_new(world, judge):
 
 
 def _restore_in_place(world, judge):
-    [subject] = _alone(world, judge, "HA")
+    [subject] = alone(world, judge, "HA")
     backup, before = backed_up(world, subject)
     world.await_writes(subject)
     after = subject.client.rows[-1].number
@@ -178,7 +181,7 @@ def _restore_in_place(world, judge):
 
 
 def _delete(world, judge):
-    _alone(world, judge)
+    alone(world, judge)
     subject = world.new("Dev")
     judge.release(subject)
     with mortal_controller(world):
@@ -186,9 +189,12 @@ def _delete(world, judge):
 
 
 def _snapshot_and_delete(world, judge):
+    alone(world, judge)
+    delete_with_final_backup(world, judge, world.new("Dev"))
+
+
+def delete_with_final_backup(world, judge, subject):
     """The client writes until it is shut out, and the final backup must hold every row."""
-    _alone(world, judge)
-    subject = world.new("Dev")
     with mortal_controller(world):
         world.delete(subject.service, "SnapshotAndDelete")
         world.await_gone(subject.service)
@@ -201,7 +207,7 @@ def _snapshot_and_delete(world, judge):
 
 
 def _retain(world, judge):
-    _alone(world, judge)
+    alone(world, judge)
     subject = world.new("Dev")
     with mortal_controller(world):
         world.delete(subject.service, "Retain")

@@ -12,7 +12,7 @@ import urllib3
 from adapters.etcd import Etcd
 from adapters.home import Home
 from tests.chaos.patience import require, until
-from tests.chaos.world import PLANS
+from tests.chaos.tiers import POSTGRESQL
 from tests.support import manifests
 
 _PROVIDERS = 2
@@ -48,12 +48,12 @@ def _work_under_way(world, subject):
 
 
 def _program(name, world, judge):
-    with _work_under_way(world, world.standing(*PLANS)[-1]):
+    with _work_under_way(world, world.standing(*POSTGRESQL)[-1]):
         world.kill_program(name)
 
 
 def _everything(world, judge):
-    _, production, ha = world.standing(*PLANS)
+    _, production, ha = world.standing(*POSTGRESQL)
     # A replica may be back first.
     production.excuses += 1
     with _work_under_way(world, ha):
@@ -99,7 +99,7 @@ def _await_notice(world, subject, term):
 
 
 def _of_primaries(victims, world, judge):
-    terms = {each: each.client.rows[-1].term for each in world.standing(*PLANS)}
+    terms = {each: each.client.rows[-1].term for each in world.standing(*POSTGRESQL)}
     time.sleep(world.random.uniform(0, 2))
     for subject in terms:
         _kill_in_primary(world, subject, victims)
@@ -182,7 +182,7 @@ def _with_no_heir(world, judge):
 
 def _doors(world, judge):
     """A door that came back must also follow the next switchover."""
-    subjects = world.standing(*PLANS)
+    subjects = world.standing(*POSTGRESQL)
     for subject in subjects:
         world.kill_program(f"{subject.folder.name}.proxy")
     world.run(subjects[-1], "Switchover")

@@ -23,7 +23,7 @@ def recreate(world, judge):
         await_mirror(world)
     require(late["reason"] == "ServiceIdentityChanged", f"A request for the old one: {late}")
     require("startedAt" not in world.reaches(waiting, "Rejected"), "The old one's request ran.")
-    require(new.client.sql("SELECT to_regclass('rows')") == [(None,)], "It has the old rows.")
+    require(new.client.sql("SELECT to_regclass('numbered')") == [(None,)], "It has the old rows.")
     until("the old binding to let go", lambda: world.login(old.binding) is None)
     [kept] = world.stack.files_of(old.service, "backups")
     require((kept / backup).is_dir(), "The old one's backup is gone.")

@@ -20,7 +20,8 @@ BEGIN
   LOOP
     IF extension.trusted AND extension.extowner = 10 AND owner <> 10 THEN
       -- PostgreSQL has no ALTER EXTENSION ... OWNER TO.
-      UPDATE pg_extension SET extowner = owner WHERE oid = extension.oid;
+      UPDATE pg_extension SET extowner = owner WHERE oid = extension.oid AND extowner = 10;
+      CONTINUE WHEN NOT FOUND;  -- Another run of this script came first.
       INSERT INTO pg_shdepend
       SELECT oid, 'pg_extension'::regclass, extension.oid, 0, 'pg_authid'::regclass, owner, 'o'
       FROM pg_database WHERE datname = current_database();

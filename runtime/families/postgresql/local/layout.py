@@ -3,6 +3,8 @@
 from functools import cache
 from pathlib import Path
 
+from adapters.files import engine_account, write_private
+from adapters.home import Home
 from adapters.tools import Toolset
 from runtime.families.postgresql.blueprint import BLUEPRINT, READ_WRITE
 from runtime.families.postgresql.local.releases import tools_for
@@ -50,6 +52,14 @@ class Layout(layout.Layout):
     def install(self, script: str) -> Path:
         """Copies one of this package's scripts to where the engine's user can read it."""
         return self.write(script, _source_of(script))
+
+
+def renew_member_scripts(home: Home) -> None:
+    """Gives every member today's scripts before supervisord starts it, ahead of the controller."""
+    for installed in home.root.glob("engines/*/config/member_script.py"):
+        # The one that the other runs comes first.
+        for script in ("patroni_script.py", installed.name):
+            write_private(installed.with_name(script), _source_of(script), engine_account())
 
 
 @cache

@@ -3,7 +3,7 @@
 import pytest
 
 from adapters.tools import ensure
-from runtime.families.postgresql import tools_for
+from runtime.families.postgresql import renew_member_scripts, tools_for
 from runtime.families.postgresql.blueprint import BLUEPRINT
 from runtime.families.postgresql.local.sql import probe
 from tests.support.waiting import eventually
@@ -33,6 +33,21 @@ def test_every_orderly_restart_keeps_an_unlogged_tables_rows(new_service):
     for how, seen in restarts(service):
         assert service.sql(COUNT) == [(1000,)], how
         assert str(seen.unlogged_tables) == "public.cache"
+
+
+def test_the_first_start_after_an_earlier_release_keeps_them_too(new_service):
+    service = new_service()
+    service.settle()
+    service.sql(FILL)
+    service.machine.stop()
+    # That release ran Patroni as it comes.
+    (service.layout.config / "patroni_script.py").write_text(
+        "from patroni.__main__ import main\nif __name__ == '__main__': main()"
+    )
+    renew_member_scripts(service.machine.home)
+    service.machine.start()
+    eventually(lambda: probe(service.layout))
+    assert service.sql(COUNT) == [(1000,)]
 
 
 @pytest.mark.long

@@ -85,7 +85,14 @@ def restore(
         **{key: engine.configuration.parameters[key] for key in ("database", "owner")},
     }
     command = [*layout.python("restore_script.py"), layout.write(f"{job}.json", json.dumps(order))]
-    return _made(layout, command, whole, layout.tools)
+    if made := _made(layout, command, whole, layout.tools):
+        _forget_order(layout, job)
+    return made
+
+
+def _forget_order(layout: Layout, job: str) -> None:
+    """Removes the file that told a job what to do, since it holds every password."""
+    (layout.config / f"{job}.json").unlink(missing_ok=True)
 
 
 def _made(layout: Layout, command: list[str | Path], whole: Path, tools: Toolset) -> bool:
@@ -97,6 +104,7 @@ def _made(layout: Layout, command: list[str | Path], whole: Path, tools: Toolset
 def discard(layout: Layout, job: str = INCOMING) -> bool:
     if stopped := layout.plane.supervisor.retire([layout.program_name(job)]):
         remove_tree(layout.root / job)
+        _forget_order(layout, job)
     return stopped
 
 

@@ -23,7 +23,8 @@ def toolset_named(name: str) -> Toolset | None:
     family, _, release = name.partition("-")
     if family == postgresql.LocalDriver.blueprint.family:
         return postgresql.tools_for(release)
-    return next((each for each in (ETCD, NGINX, VALKEY, mysql.TOOLS) if each.name == name), None)
+    others = (ETCD, NGINX, VALKEY, mysql.TOOLS, clickhouse.TOOLS)
+    return next((each for each in others if each.name == name), None)
 
 
 def local_plane(name: str, home: Home) -> LocalPlane:

@@ -224,17 +224,6 @@ def test_a_backup_passes_its_drill_and_restores_into_a_new_service(subject):
 
 
 @pytest.mark.long
-def test_a_clickhouse_backup_that_could_not_be_restored_fails(subject_of):
-    subject = subject_of("clickhouse")
-    view = "CREATE MATERIALIZED VIEW orphan ENGINE = Log AS SELECT n FROM app.gone"
-    subject.client.ask(
-        subject.login, "CREATE TABLE gone (n UInt8) ENGINE = Log", view, "DROP TABLE gone"
-    )
-    assert "orphan is broken" in subject.request("Backup")["message"]
-    subject.client.ask(subject.login, "DROP TABLE orphan")
-
-
-@pytest.mark.long
 def test_an_endless_script_is_named_and_ended(subject_of):
     cache = subject_of("valkey")
     with cache.client.session(cache.login) as run:

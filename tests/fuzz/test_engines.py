@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from contract.kinds.service_status import EffectiveConfiguration
 from runtime.families.clickhouse.client import quoted
-from runtime.families.clickhouse.copies import _moved
+from runtime.families.clickhouse.renaming import renamed
 from runtime.families.postgresql import settings, wal
 from runtime.families.postgresql.kubernetes import tuning
 from runtime.families.postgresql.kubernetes.workload import _record
@@ -80,4 +80,4 @@ def test_moving_a_clickhouse_table_leaves_its_strings_alone(text):
     def statement(database):
         return "CREATE VIEW {}.a AS SELECT {}".format(database, quoted(text, "'"))
 
-    assert _moved(statement("app"), "app", "copy") == statement("`copy`")
+    assert renamed(statement("app"), "app", "copy") == statement("`copy`")

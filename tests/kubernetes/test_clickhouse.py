@@ -1,12 +1,14 @@
 """What is particular to ClickHouse under the Altinity operator."""
 
 import json
+from urllib.parse import urlsplit
 from xml.etree.ElementTree import fromstring
 
 import pytest
 
 from adapters.kube.builtin import JOB, POD, SERVICE, VOLUME_CLAIM
 from contract.quantities import parse_bytes
+from contract.rules.logins import MOST_USERS
 from runtime.families.clickhouse.kubernetes.installations import INSTALLATION
 from tests.kubernetes.players.clickhouse import DEVELOPMENT, PRODUCTION, variables_of
 from tests.kubernetes.stage import name_of
@@ -173,3 +175,21 @@ def test_a_failed_backup_and_a_forged_record_say_why(create, world):
     assert "is damaged" in subject.drill()["message"]
     world.stage.failing["-backup-"] = "No replica of shard 0 has the database."
     assert "No replica of shard 0" in subject.request("Backup")["message"]
+
+
+def test_nodes_may_connect_to_the_store_alone_and_keep_room_for_our_jobs(create, world):
+    subject = create(DEVELOPMENT)
+    [installation] = subject.objects(INSTALLATION)
+    server, users = (
+        fromstring(installation["spec"]["configuration"]["files"][f"{each}.d/zz-chandlery.xml"])  # noqa: S314
+        for each in ("config", "users")
+    )
+    allowed = [each.text for each in server.find("remote_url_allow_hosts")]
+    assert allowed == [urlsplit(world.bucket.endpoint).netloc]
+    tenant = users.find("profiles/tenant")
+    for own, tenants, logins in (
+        ("max_connections", "max_sessions_for_user", MOST_USERS + 2),
+        ("max_concurrent_queries", "max_concurrent_queries_for_all_users", 1),
+    ):
+        assert int(server.findtext(own)) > logins * int(tenant.findtext(tenants))
+        assert tenant.find(f"constraints/{tenants}/const") is not None

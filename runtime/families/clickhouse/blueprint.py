@@ -86,7 +86,7 @@ BLUEPRINT = Blueprint(
         )
     ],
     operations=[
-        operations.backup("Copies the database's schema, and each table in the Native format."),
+        operations.backup("Freezes each table's parts, and copies the database's files."),
         operations.update_parameters(
             _LIMITS,
             "Sets the limits that your logins start with.",

@@ -52,6 +52,7 @@ class Client:
         if data:  # After the query, which may be too long for a URL.
             body = chain([f"{query}\n".encode()], iter(partial(data.read, 2**20), b""))
         headers = urllib3.make_headers(basic_auth=f"{self.username}:{self.password}")
+        headers["Connection"] = "close"  # Otherwise the server logs an error when we hang up.
         trust = ssl.create_default_context(cadata=self.authority)
         try:
             with urllib3.HTTPSConnectionPool(self.host, self.port, ssl_context=trust) as pool:

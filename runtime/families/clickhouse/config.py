@@ -13,8 +13,11 @@ from runtime.families.shared.credentials import password
 from runtime.families.shared.layout import Layout
 from runtime.families.shared.logins import ADMIN, Login
 
-HTTPS = "https"
+HTTPS, SERVER_NATIVE, SERVER_HTTPS = "https", "server-native", "server-https"
 MOST_CONNECTIONS = 256
+"""How many tenants may open on each of their two ports."""
+# Threads are made on demand. A query keeps its own after its client has gone.
+_SERVER_THREADS = 4096
 _MOST_THREADS = 256
 _USERS = "users.xml"
 
@@ -47,6 +50,11 @@ def _xml(values: Mapping[str, object]) -> str:
     return tostring(root, "unicode")
 
 
+def backup_folder(layout: Layout) -> Path:
+    """Returns the one folder that the statements BACKUP and RESTORE may use."""
+    return layout.own_folder(layout.member_folder(1) / "backups")
+
+
 def write_server(layout: Layout) -> Path:
     folder, memory = layout.member_folder(1), parse_bytes(layout.engine.configuration.memory)
     tls = {
@@ -59,8 +67,8 @@ def write_server(layout: Layout) -> Path:
     values = {
         "logger": {"level": "notice", "console": 1},
         "listen_host": LOOPBACK,
-        "tcp_port_secure": layout.member_port(1),
-        "https_port": layout.port(HTTPS),
+        "tcp_port_secure": layout.port(SERVER_NATIVE),
+        "https_port": layout.port(SERVER_HTTPS),
         "openSSL": {"server": tls},
         "path": f"{layout.data()}/",
         "tmp_path": f"{layout.own_folder(folder / 'tmp')}/",
@@ -69,10 +77,14 @@ def write_server(layout: Layout) -> Path:
         "remote_url_allow_hosts": {},
         "users_config": layout.config / _USERS,
         "timezone": "UTC",
-        "max_connections": MOST_CONNECTIONS,
+        "max_connections": _SERVER_THREADS,
+        "backups": {"allowed_path": f"{backup_folder(layout)}/"},
         "mark_cache_size": memory // 8,
     }
-    return layout.write("config.xml", _xml(values))
+    if layout.scratch:
+        # By default it would set a damaged part aside, and start without those rows.
+        values["merge_tree"] = {"max_suspicious_broken_parts": 0}
+    return layout.write("server.xml", _xml(values))
 
 
 def write_users(layout: Layout, logins: Sequence[Login]) -> None:

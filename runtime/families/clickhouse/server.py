@@ -2,56 +2,90 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from adapters.supervisor import Program
+from adapters.tools import NGINX, Toolset
 from contract.kinds.service_status import Credential, Endpoint
 from contract.kinds.user import Access
-from runtime.families.clickhouse import config, copies
+from runtime.families.clickhouse import backups, config, confinement, proxy, restoring
 from runtime.families.clickhouse.blueprint import BLUEPRINT, OWNER, OWNER_NAME, READ_WRITE, READONLY
 from runtime.families.clickhouse.client import Client, quoted
 from runtime.families.clickhouse.connection import secret_keys
 from runtime.families.shared.credentials import password
-from runtime.families.shared.layout import Layout
+from runtime.families.shared.layout import Layout, member_part
 from runtime.families.shared.logins import ADMIN, Login
 from runtime.families.shared.server import Command, Figures, Server, Sight, installed
-
-_SESSIONS_ENDED = "sessions-ended"
+from runtime.planes.interface import Engine
 
 
 class ClickHouse(Server):
     blueprint = BLUEPRINT
     roles = {OWNER: (OWNER_NAME, None), READONLY: (READONLY, Access.READ_ONLY)}  # noqa: RUF012
-    backup_format = "clickhouse-native-v1"
+    backup_format = "clickhouse-files-v1"
     ceiling = (1, "shards or replicas")
     system_programs = ("clickhouse-client", "clickhouse-server")
     packages = "clickhouse-server clickhouse-client"
 
+    @property
+    def problem(self) -> str | None:
+        return confinement.problem()
+
+    def toolsets(self, engine: Engine) -> Sequence[Toolset]:
+        return confinement.TOOLS, NGINX
+
     def command(self, layout: Layout, ordinal: int, logins: Sequence[Login]) -> Command:
+        if (older := layout.config / "config.xml").exists():
+            # An older release started it unconfined, on the ports that nginx needs.
+            # The driver starts it again.
+            layout.plane.supervisor.retire([layout.program_name(member_part(ordinal))])
+            older.unlink()
         config.write_users(layout, logins)
-        return [installed("clickhouse-server"), f"--config-file={config.write_server(layout)}"]
+        server: Command = [
+            installed("clickhouse-server"),
+            f"--config-file={config.write_server(layout)}",
+        ]
+        return confinement.confined(layout, server)
+
+    def companions(self, layout: Layout) -> list[Program]:
+        return [proxy.program(layout)]
 
     def ports(self, layout: Layout) -> dict[str, list[int]]:
-        return {READ_WRITE: [layout.member_port(1), layout.port(config.HTTPS)]}
+        return {READ_WRITE: proxy.ports(layout)}
 
     def tend(self, layout: Layout) -> Sight:
         admin = _client(layout)
         if not layout.engine.settled:
             admin.run("SYSTEM RELOAD CONFIG")
         admin.run(f"CREATE DATABASE IF NOT EXISTS {quoted(layout.database)}")
-        return Sight(admin.rows("SELECT version()")[0][0])
+        restoring.fill_memory_tables(replace(admin, patience=300), layout)
+        [(version, sessions, busiest)] = admin.rows(
+            "SELECT version(), (SELECT value FROM system.metrics WHERE metric = 'TCPConnection'),"
+            " (SELECT max(queries) FROM (SELECT count() AS queries"
+            f" FROM system.processes WHERE user != '{ADMIN}' GROUP BY user))"
+        )
+        limit = int(layout.engine.configuration.settings.get("max_concurrent_queries_for_user", 0))
+        full = (
+            proxy.refuses_https(layout, admin)
+            or int(sessions) >= config.MOST_CONNECTIONS
+            or 0 < limit <= int(busiest or 0)
+        )
+        return Sight(version, at_connection_limit=full)
 
     def settings_problem(self, layout: Layout) -> str | None:
         return config.limits_problem(layout.engine.configuration)
 
     def apply_logins(self, layout: Layout, logins: Sequence[Login]) -> bool:
         config.write_users(layout, logins)
-        admin, closing = _client(layout), not all(each.enabled for each in logins)
+        admin = _client(layout)
         admin.run("SYSTEM RELOAD CONFIG")
-        # Only a restart ends its sessions. It starts again by itself.
-        if layout.rewrite(_SESSIONS_ENDED, str(closing)) and closing:
-            admin.run("SYSTEM SHUTDOWN")
+        if not all(each.enabled for each in logins):
+            proxy.close_connections(layout)
+            admin.run(f"KILL QUERY WHERE user != '{ADMIN}' SYNC")
         return True
 
     def log_in(self, layout: Layout, username: str, password: str) -> None:
-        replace(_client(layout), username=username, password=password).run("SELECT 1")
+        # A query of this table runs even while the login is at its limit of concurrent queries.
+        client = replace(_client(layout), username=username, password=password)
+        client.run("SELECT 1 FROM system.processes LIMIT 0")
 
     def connection(
         self, layout: Layout, credential: Credential, endpoint: Endpoint
@@ -70,17 +104,17 @@ class ClickHouse(Server):
         }
 
     def dump(self, layout: Layout, folder: Path) -> None:
-        copies.dump(replace(_client(layout), patience=None), layout.database, folder)
+        backups.take(replace(_client(layout), patience=None), layout, folder)
+
+    def unpack(self, layout: Layout, backup: Path) -> None:
+        backups.unpack(layout, backup)
 
     def load(self, layout: Layout, backup: Path) -> None:
-        self.tend(layout)
-        admin = replace(_client(layout), patience=None)
-        owner = replace(admin, username=OWNER_NAME, password=password(layout.engine, OWNER))
-        copies.load(admin, owner, layout.database, backup)
+        backups.load(replace(_client(layout), patience=None), layout, backup)
 
 
 def _client(layout: Layout) -> Client:
     engine = layout.engine
     return Client(
-        layout.port(config.HTTPS), engine.secrets["ca.crt"], ADMIN, password(engine, ADMIN)
+        layout.port(config.SERVER_HTTPS), engine.secrets["ca.crt"], ADMIN, password(engine, ADMIN)
     )

@@ -2,10 +2,12 @@
 so nothing here follows from what a tenant can edit."""
 
 from collections.abc import Mapping
+from urllib.parse import urlsplit
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from contract.meta import Json
 from contract.quantities import parse_bytes
+from contract.rules.logins import MOST_USERS
 from runtime.families.clickhouse.kubernetes import logins, nodes
 from runtime.families.clickhouse.kubernetes.blueprint import OBJECT_STORAGE
 from runtime.families.shared.logins import ADMIN
@@ -14,10 +16,16 @@ from runtime.planes.kubernetes.site import Site, Store
 
 DATA, TLS = "/var/lib/clickhouse", "/etc/chandlery/tls"
 MOST_CONNECTIONS = 1024
+"""How many sessions each login may have on a node."""
+# ClickHouse reserves nothing for its administrator, so the server's limits are above what all
+# tenants' logins can use together. Threads are made on demand.
+_SERVER_CONNECTIONS = MOST_CONNECTIONS * (MOST_USERS + 3)
+_TENANT_QUERIES, _SERVER_QUERIES = 1000, 1100
 # Variables of the server's container. The keys are not under AWS's names, or ClickHouse would
 # offer them to any other bucket too.
 ADMIN_PASSWORD, PEER_PASSWORD, READ_ONLY_LEVEL = "ADMIN_PASSWORD", "PEER_PASSWORD", "READ_ONLY"
 COLD_KEY_ID, COLD_SECRET_KEY = "COLD_KEY_ID", "COLD_SECRET_KEY"
+_PORTS = {"http": 80, "https": 443}
 _REMOVE, _REPLACE = {"@remove": "remove"}, {"@replace": "replace"}
 
 
@@ -78,11 +86,21 @@ def _server(site: Site) -> Json:
         },
         "storage_configuration": _storage(site),
         "timezone": "UTC",
-        "max_connections": MOST_CONNECTIONS,
+        "max_connections": _SERVER_CONNECTIONS,
+        "max_concurrent_queries": _SERVER_QUERIES,
+        # `DESCRIBE remote(…)` connects before it checks any grant.
+        "remote_url_allow_hosts": _REPLACE | {"host": _store_hosts(site)},
         "mark_cache_size": parse_bytes(site.shape.memory) // 8,
         # The image keeps these for ever, on the tenant's volume.
         **dict.fromkeys(("text_log", "metric_log", "asynchronous_metric_log"), _REMOVE),
     }
+
+
+def _store_hosts(site: Site) -> list[str]:
+    """Returns `host:port` of the stores that it backs up to and was restored from."""
+    stores = (site.store, site.origin.store if site.origin else None)
+    urls = (urlsplit(each.endpoint) for each in stores if each)
+    return sorted({f"{url.hostname}:{url.port or _PORTS[url.scheme]}" for url in urls})
 
 
 def _storage(site: Site) -> Json:
@@ -120,7 +138,16 @@ def _users(site: Site) -> Json:
         "distributed_ddl_output_mode": "throw_only_active",
         "constraints": {each: {"const": ""} for each in fixed},
     }
-    tenant = {"profile": "confined", "readonly": {"@from_env": READ_ONLY_LEVEL}}
+    limits = {
+        "max_sessions_for_user": MOST_CONNECTIONS,
+        "max_concurrent_queries_for_all_users": _TENANT_QUERIES,
+    }
+    tenant = {
+        "profile": "confined",
+        "readonly": {"@from_env": READ_ONLY_LEVEL},
+        **limits,
+        "constraints": {each: {"const": ""} for each in limits},
+    }
     admin = {
         "password": {"@from_env": ADMIN_PASSWORD},
         "networks": {"ip": "::/0"},

@@ -120,6 +120,11 @@ on_any() {
   return 1
 }
 
+# The server checks the password before it refuses a login that is at one of its limits.
+logs_in() {
+  answers "$1" || grep -Eq 'USER_SESSION_LIMIT_EXCEEDED|TOO_MANY_SIMULTANEOUS_QUERIES' errors
+}
+
 # A node that is down reads them from Keeper when it starts.
 logins() {
   local each username at password
@@ -130,7 +135,7 @@ logins() {
     at=0
     for username in $USERNAMES; do
       password=PASSWORD_$((at++))
-      CLICKHOUSE_USER=$username CLICKHOUSE_PASSWORD=${!password} patiently answers "$each"
+      CLICKHOUSE_USER=$username CLICKHOUSE_PASSWORD=${!password} patiently logs_in "$each"
     done
   done
 }
@@ -139,11 +144,24 @@ place_of() {
   echo "S3($(literal "$FOLDER/shard-$1"), $(literal "$KEY_ID"), $(literal "$SECRET_KEY"))"
 }
 
+# REPLICA TIME. RESTORE runs no mutation, so rows that were deleted before then would come back.
+# One that fails never takes effect in the source either.
+has_mutated() {
+  local table
+  table=$(ask "$1" "SELECT table FROM system.mutations WHERE database = '$DATABASE' AND NOT is_done
+    AND latest_fail_reason = '' AND create_time <= toDateTime($2) LIMIT 1") || return
+  [[ -n $table ]] || return 0
+  echo "A mutation of $table is unfinished. Back up again once it is done." >&2
+  return 1
+}
+
 backup() {
-  local shard holder
+  local shard holder now
   for ((shard = 0; shard < SHARDS; shard++)); do
     holder=$(patiently holder_of "$shard")
     catch_up "$holder"
+    now=$(ask "$holder" 'SELECT toUnixTimestamp(now())')
+    patiently has_mutated "$holder" "$now"
     ask "$holder" "BACKUP DATABASE \`$DATABASE\` TO $(place_of "$shard")" 21600
   done
 }
@@ -153,6 +171,20 @@ drop_database() {
   for each in "${replicas[@]}"; do
     ask "$each" "DROP DATABASE IF EXISTS \`$DATABASE\` SYNC SETTINGS max_table_size_to_drop = 0"
   done
+}
+
+# RESTORE gives the new name to every table but a Distributed one, which holds no rows.
+# Its first two arguments are a cluster, which may be named after the database, and a database.
+rename_in_distributed_tables() {
+  local statements
+  [[ $SOURCE_DATABASE != "$DATABASE" ]] || return 0
+  statements=$(ask "$1" "
+    WITH extract(engine_full, '^Distributed[(][^,]*, [^,]*,') AS head,
+      replaceAll(head, '''$SOURCE_DATABASE''', '''$DATABASE''') AS renamed,
+      replaceOne(create_table_query, 'ENGINE = ' || head, 'ENGINE = ' || renamed) AS statement
+    SELECT replaceOne(statement, 'CREATE', 'CREATE OR REPLACE') || ';' FROM system.tables
+    WHERE database = '$DATABASE' AND engine = 'Distributed' AND renamed != head")
+  [[ -z $statements ]] || ask "$1" "$statements"
 }
 
 # With fewer shards than the backup has, some take the rows of several.
@@ -170,6 +202,7 @@ restore() {
     ask "$holder" "RESTORE DATABASE \`$SOURCE_DATABASE\` AS \`$DATABASE\` FROM $(place_of "$shard")
       SETTINGS allow_different_database_def = 1, allow_non_empty_tables = 1" 43200
   done
+  rename_in_distributed_tables "$holder"
   for each in "${replicas[@]}"; do catch_up "$each" 21600; done
 }
 

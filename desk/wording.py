@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from audit.models import Event
 from contract.kinds.service_status import ServiceCondition as Condition
+from mirror.history import ENGINE_KEPT
 
 # When it goes wrong, and when it is right again.
 _CONDITIONS = {
@@ -36,7 +37,7 @@ _TITLES = {
     "service.event.BrokerRefused": "Its broker refused to delete it",
     "service.event.Abandoned": "It was abandoned",
     "service.drill": "Asked for a restore drill",
-    "service.purge": "Removed what a deleted service had left",
+    "service.purge": "Removed a kept engine or remaining backups",
     "service.event.NearLimit": "It is nearing a limit",
     "service.event.BreakGlassEnabled": "Superuser access was turned on",
     "service.event.BreakGlassDisabled": "Superuser access was turned off",
@@ -111,6 +112,10 @@ _TITLES = {
     "mail.retry": "Retried mail",
     "note.add": "Added a staff note",
 }
+_WITH_ENGINE_KEPT = {
+    "service.delete": "Asked to stop managing the service, and to keep its engine",
+    "service.removed": "The service is no longer managed, and its engine keeps running",
+}
 _BY_PREFIX = {
     "service.phase": "The service is {last}",
     "access": "Tried something that needs the right “{last}”",
@@ -146,7 +151,7 @@ _NOUNS = {
     "binding": "a binding",
     "login": "a user",
     "policy": "a rotation policy",
-    "remains": "what a deleted service had left",
+    "remains": "the record of a kept engine or remaining backups",
     "secret": "a Secret",
     "operation": "an operation",
 }
@@ -176,6 +181,8 @@ class Words:
 def words_for(event: Event) -> Words:
     (prefix, _, last), detail = event.action.rpartition("."), event.detail
     pattern = _TITLES.get(event.action) or _BY_PREFIX.get(prefix)
+    if detail.get(ENGINE_KEPT):
+        pattern = _WITH_ENGINE_KEPT[event.action]
     values = {
         "last": last,
         "title": detail.get("title", "an operation"),

@@ -14,6 +14,7 @@ from contract.meta import Condition, Json
 from contract.names import Annotation
 from contract.reasons import Reason
 from contract.redaction import redacted
+from contract.rules.deletion import keeps_engine
 from contract.rules.operations import headline
 from mirror.models import Backup, Mirrored, OfService, Operation, Registry, Service
 
@@ -22,6 +23,7 @@ CLUSTER = "cluster"
 UNNAMED_PROVIDER = "a provider"
 UNNAMED_MEMBER = "a project member"
 WITHDRAWN = "operation.withdrawn"
+REMOVED, ENGINE_KEPT = "service.removed", "engineKept"
 REMOVALS_HELD, SYNC_FAILING = "registry.trouble.RemovalsHeld", "registry.trouble.SyncFailing"
 _NOT_JUDGED = (ServicePhase.PROVISIONING, ServicePhase.HIBERNATED, ServicePhase.DELETING)
 
@@ -85,8 +87,8 @@ def _of_spec(before: Service | None, row: Service) -> Iterator[Event]:
 
 
 def departure(row: Service) -> Event:
-    detail = {"before": redacted(row.manifest["spec"])}
-    return _event(row, CLUSTER, "service.removed", detail, "removed")
+    detail = {"before": redacted(row.manifest["spec"]), ENGINE_KEPT: keeps_engine(row.resource)}
+    return _event(row, CLUSTER, REMOVED, detail, "removed")
 
 
 def _of_operation(before: Operation | None, row: Operation) -> Iterator[Event]:

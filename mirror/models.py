@@ -195,7 +195,16 @@ class Service(Parsed[kinds.ManagedService]):
         )
 
     def get_absolute_url(self) -> str:
-        return reverse("services:detail", args=[self.namespace, self.name])
+        return reverse("services:detail", args=[self.namespace, self.handle])
+
+    @property
+    def retained(self) -> bool:
+        return self.phase == ServicePhase.RETAINED
+
+    @property
+    def handle(self) -> str:
+        """What stands for it in URLs. A kept engine's name may belong to a new service."""
+        return self.uid if self.retained else self.name
 
     @classmethod
     def columns(cls, resource: kinds.ManagedService) -> Json:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from datetime import datetime
 
 from contract.kinds.service_status import Credential
+from contract.names import USER_ROLE
 
 # `role` lists an added login among the service's credentials, and `holder` is its object's UID.
 # `next`, `previous` and `set-on` belong to rotation: see runtime/reconcile/rotation.py.
@@ -65,6 +66,16 @@ def describe(values: Mapping[str, str], role: str, username: str) -> Credential:
 def added_logins(values: Mapping[str, str]) -> list[Credential]:
     roles = sorted(role for key, role in values.items() if key.endswith("-role"))
     return [describe(values, role, values[key_of(role, "username")]) for role in roles]
+
+
+def user_holders(values: Mapping[str, str]) -> dict[str, str]:
+    """Returns the UID of each login's ServiceUser, by its username."""
+    prefix, _, suffix = key_of(f"{USER_ROLE}*", "holder").partition("*")
+    return {
+        key.removeprefix(prefix).removesuffix(suffix): uid
+        for key, uid in values.items()
+        if key.startswith(prefix) and key.endswith(suffix)
+    }
 
 
 def every_password(values: Mapping[str, str]) -> list[str]:

@@ -25,6 +25,7 @@ class Connection:
     binding: ServiceBinding | None
     choices: tuple[list[str], list[str]]
     """The service's roles and endpoints."""
+    delivered: bool
 
     @property
     def address(self) -> Address:
@@ -50,6 +51,11 @@ def ca_file_name(service: ManagedService) -> str:
     return f"{service.name}-ca.crt"
 
 
+def has_secret(binding: ServiceBinding, service: ManagedService) -> bool:
+    """A kept engine's binding is not `Ready`, since its service is gone, but keeps its Secret."""
+    return binding.status.secret_ref is not None if service.retained else binding.delivered
+
+
 def connection_for(
     service: ManagedService,
     blueprint: Blueprint,
@@ -62,7 +68,7 @@ def connection_for(
         return None
     # The card reads the usual keys, which a transform may have renamed or replaced.
     bindings = [each for each in bindings if not each.spec.secret_transforms]
-    arrived = {each.spec.role for each in bindings if each.delivered}
+    arrived = {each.spec.role for each in bindings if has_secret(each, service)}
     login = min(
         status.credentials,
         key=lambda each: (each.role != asked.get("role"), each.added or each.role not in arrived),
@@ -71,7 +77,10 @@ def connection_for(
     endpoint = min(status.endpoints, key=lambda each: each.name != wanted)
     binding = min(
         (each for each in bindings if each.spec.role == login.role),
-        key=lambda each: (not each.delivered, endpoint_of(each, service) != endpoint.name),
+        key=lambda each: (
+            not has_secret(each, service),
+            endpoint_of(each, service) != endpoint.name,
+        ),
         default=None,
     )
     address, database = (
@@ -90,7 +99,8 @@ def connection_for(
     }
     leads_to = next((e.description for e in blueprint.endpoints if e.name == endpoint.name), "")
     choices = [each.role for each in status.credentials], [each.name for each in status.endpoints]
-    return Connection(login, endpoint, leads_to, database, snippets, binding, choices)
+    delivered = binding is not None and has_secret(binding, service)
+    return Connection(login, endpoint, leads_to, database, snippets, binding, choices, delivered)
 
 
 def check_choice(service: ManagedService, role: str, endpoint: str) -> None:
@@ -118,7 +128,7 @@ def chosen_binding(
     ranks = {each.role: rank for rank, each in enumerate(service.status.credentials)}
     best = min(
         (e for e in bindings if role in ("", e.spec.role) and not e.spec.secret_transforms),
-        key=lambda each: (not each.delivered, ranks.get(each.spec.role, len(ranks))),
+        key=lambda each: (not has_secret(each, service), ranks.get(each.spec.role, len(ranks))),
         default=None,
     )
     if best is None:

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from itertools import islice
-
-from django.db.models import QuerySet
+from itertools import chain, islice
 
 from mirror.models import Service
+from services.kept import ServicesThenKept, as_row
 from services.queries import Described, describe, has_stuck_operation
 from ui.badges import badge_for, is_fine, is_unobserved
 
@@ -18,9 +17,9 @@ COLUMNS = (
 )
 
 
-def rows_of(services: QuerySet[Service]) -> Iterator[list[object]]:
+def rows_of(fleet: ServicesThenKept) -> Iterator[list[object]]:
     stuck = set(Service.objects.filter(has_stuck_operation()).values_list("uid", flat=True))
-    everyone = services.iterator(_CHUNK)
+    everyone = chain(fleet.services.iterator(_CHUNK), map(as_row, fleet.records))
     while chunk := list(islice(everyone, _CHUNK)):
         yield from (_row(each, each.row.uid in stuck) for each in describe(chunk))
 

@@ -18,10 +18,12 @@ from contract.kinds.operation import OperationSpec
 from contract.meta import Json, Metadata
 from contract.rules.acceptance import in_force, resolve
 from contract.rules.checks import Check, Verdict, checks
+from contract.rules.differences import Change
 from contract.rules.preview import Preview, preview, preview_of_restore
 from contract.rules.restores import to_new
 from mirror.models import Service
 from services.queries import backups_by_uid, planes_by_name, restorable
+from ui.titles import POLICY_TITLES
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,10 @@ class Outlook:
     offered: OperationBlueprint
     service: ManagedService
     planes: Mapping[str, ServiceDataPlane]
+
+    @property
+    def makes_service(self) -> bool:
+        return self.offered.type is OperationType.RESTORE_TO_NEW
 
     @cached_property
     def checks(self) -> list[Check]:
@@ -81,18 +87,17 @@ def outlook_of_restore(
             service = ManagedService(
                 metadata=Metadata(name=new.name, namespace=namespace), spec=new.spec
             )
-            return Outlook(
-                preview_of_restore(
-                    offered,
-                    new,
-                    shape,
-                    now,
-                    in_window=in_window,
-                    backups=backups,
-                    source=source.resource if source else None,
-                ),
+            seen = preview_of_restore(
                 offered,
-                service,
-                {},
+                blueprint,
+                new,
+                shape,
+                now,
+                in_window=in_window,
+                backups=backups,
+                source=source.resource if source else None,
             )
+            policies = new.point.source.deletion_policy, new.spec.deletion_policy
+            seen.changes.append(Change("On delete", *(POLICY_TITLES[each] for each in policies)))
+            return Outlook(seen, offered, service, {})
     return None

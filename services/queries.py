@@ -19,9 +19,15 @@ from contract.kinds.operation import FINAL_PHASES, OperationPhase
 from contract.kinds.service_status import ServicePhase
 from contract.rules.tiers import Tier, tier_of
 from mirror.models import Backup, Binding, DataPlane, Login, OfService, Operation, Policy, Service
+from services.kept import as_row, kept_records
 
 Attached = TypeVar("Attached", bound=OfService[Any])
-_SETTLED = {ServicePhase.READY, ServicePhase.REJECTED, ServicePhase.HIBERNATED}
+_SETTLED = {
+    ServicePhase.READY,
+    ServicePhase.REJECTED,
+    ServicePhase.HIBERNATED,
+    ServicePhase.RETAINED,
+}
 
 
 def access_service(
@@ -29,6 +35,16 @@ def access_service(
 ) -> Service:
     authorize(actor, action, namespace, name)
     return get_object_or_404(Service, namespace=namespace, name=name)
+
+
+def access_engine(
+    actor: Actor, namespace: str, handle: str, action: Action = Action.VIEW
+) -> Service:
+    """Like `access_service`, but also finds a kept engine, by its UID: its name may be reused."""
+    authorize(actor, action, namespace, handle)
+    if service := Service.objects.filter(namespace=namespace, name=handle).first():
+        return service
+    return as_row(get_object_or_404(kept_records(), namespace=namespace, service_uid=handle))
 
 
 def access_operation(
@@ -70,7 +86,8 @@ def is_busy(service: Service, unfinished: Iterable[Operation]) -> bool:
 def attached(table: type[Attached], service: Service) -> QuerySet[Attached]:
     """Those that name the service, and its UID or none yet. Oldest first."""
     mine = table.objects.filter(namespace=service.namespace, service_name=service.name)
-    return mine.filter(service_uid__in=(service.uid, "")).order_by("created_at", "name")
+    uids = [service.uid] if service.retained else [service.uid, ""]
+    return mine.filter(service_uid__in=uids).order_by("created_at", "name")
 
 
 def bindings_of(service: Service) -> QuerySet[Binding]:
@@ -134,6 +151,10 @@ def stuck_among(services: Collection[Service]) -> set[str]:
     homes = {each.uid: each.namespace for each in services}
     stuck = stuck_operations().filter(service_uid__in=homes).values_list("service_uid", "namespace")
     return {uid for uid, namespace in stuck if homes[uid] == namespace}
+
+
+def name_is_free(namespace: str, name: str) -> bool:
+    return not Service.objects.filter(namespace=namespace, name=name).exists()
 
 
 def free_name(namespace: str, prefix: str) -> str:

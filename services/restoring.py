@@ -1,14 +1,17 @@
 """From a backup and a few choices to the request for a new service."""
 
 from catalog.queries import Offer, Shelf
+from contract.errors import Problem, refuse_if_any
 from contract.kinds import ServiceBackup
 from contract.kinds.common import OperationType
 from contract.kinds.operation import BackupRef, Restore, RestoreTarget
-from contract.kinds.service_spec import Storage
-from contract.quantities import bytes_quantity, parse_bytes
-from contract.rules.bounds import STORAGE
+from contract.meta import Json
+from contract.rules.carry_over import carried_spec, plan_problems
+from contract.rules.differences import patched
 from contract.rules.operations import entitlement_problem
 from contract.rules.plans import major_of, versions_of
+from contract.rules.restores import NewFromBackup, Point, target_problems
+from mirror.models import Service
 from services.commands.operations import OperationRequest
 
 
@@ -24,18 +27,39 @@ def offers_for(shelf: Shelf, backup: ServiceBackup) -> dict[str, Offer]:
     }
 
 
+def carried_to(offer: Offer, backup: ServiceBackup) -> Json:
+    """Returns the fields of the new service's spec that come from the backup's source."""
+    return carried_spec(Point(backup, None).source, offer.plan, offer.blueprint)
+
+
+def restore_target(backup: ServiceBackup, name: str, offer: Offer, changes: Json) -> RestoreTarget:
+    """Describes the new service. `changes` is a JSON merge patch over what is carried."""
+    source = Point(backup, None).source
+    refuse_if_any(plan_problems(source, offer.plan, changes))
+    releases = [
+        each for each in versions_of(offer.plan, major_of(source.engine_version)) if "." in each
+    ]
+    fixed = {
+        "name": name,
+        "planRef": offer.spec.plan_ref,
+        "engineVersion": next(iter(releases), source.engine_version),
+        "placement": offer.spec.placement,
+        "connectivity": offer.spec.connectivity,
+    }
+    return RestoreTarget.model_validate(patched(carried_to(offer, backup), changes) | fixed)
+
+
 def restore_request(
     backup: ServiceBackup,
     target_time: str | None,
-    name: str | None,
-    offer: Offer | None,
+    target: RestoreTarget,
     request_key: str,
     reason: str,
 ) -> OperationRequest:
     restore = Restore(
         backup_ref=BackupRef(name=backup.name, uid=backup.uid),
         target_time=target_time,
-        target=_target(name, offer, backup) if offer else None,
+        target=target,
     )
     source = backup.spec.service_uid
     return OperationRequest(
@@ -43,24 +67,10 @@ def restore_request(
     )
 
 
-def _target(name: str | None, offer: Offer, backup: ServiceBackup) -> RestoreTarget:
-    """The plan's own size, with the source's names and, where the plan has it, its storage."""
-    assert backup.status.recovery is not None
-    source, room = backup.status.recovery.source, offer.bounds[STORAGE.key]
-    assert source is not None
-    releases = [
-        each for each in versions_of(offer.plan, major_of(source.engine_version)) if "." in each
+def restore_problems(shelf: Shelf, new: NewFromBackup) -> list[Problem]:
+    """Returns all that the controller would refuse about the new service."""
+    namesake = Service.objects.filter(namespace=shelf.project.namespace, name=new.name).first()
+    return [
+        *shelf.judge(new.spec),
+        *target_problems(new, namesake.resource if namesake else None, shelf.catalog),
     ]
-    return RestoreTarget(
-        name=name,
-        plan_ref=offer.spec.plan_ref,
-        engine_version=next(iter(releases), source.engine_version),
-        placement=offer.spec.placement,
-        connectivity=offer.spec.connectivity,
-        storage=Storage(
-            size=bytes_quantity(min(max(parse_bytes(source.storage), room.default), room.most))
-        ),
-        parameters={
-            key: value for key, value in source.parameters.items() if not isinstance(value, dict)
-        },
-    )

@@ -1,4 +1,5 @@
-from typing import TypeVar
+from collections.abc import Iterable
+from typing import Any, TypeVar
 
 from django.core.paginator import Page, Paginator
 from django.db.models import Model, QuerySet
@@ -13,6 +14,10 @@ def page_of_rows(request: HttpRequest, rows: QuerySet[M]) -> "Page[M]":
     """For large rows: their IDs are sorted and paged in an index, and then just those are read."""
     pages = Paginator(rows.values_list("pk", flat=True), PAGE_SIZE)
     page = pages.get_page(request.GET.get("page"))
-    found = rows.model._default_manager.in_bulk(ids := list(page))
-    # One may have gone in between.
-    return Page([found[each] for each in ids if each in found], page.number, pages)
+    return Page(rows_in(rows, page), page.number, pages)
+
+
+def rows_in(rows: QuerySet[M], ids: Iterable[Any]) -> list[M]:
+    """Reads the rows with these IDs, in that order. One may have gone since its ID was read."""
+    found = rows.model._default_manager.in_bulk(ids := list(ids))
+    return [found[each] for each in ids if each in found]

@@ -34,14 +34,23 @@ def read_parameters(schema: Json, pairs: Iterable[str], file: Path | None) -> Js
     if file:
         content = sys.stdin.buffer.read() if str(file) == "-" else file.read_bytes()
         given = read_object(content, str(file))
-    for pair in pairs:
-        key, equals, typed = pair.partition("=")
-        if not (equals and key.strip()):
-            raise Failure(Exit.USAGE, f"Write “{pair}” as KEY=VALUE.")
+    put_values(given, schema, map(split_pair, pairs))
+    return given
+
+
+def split_pair(pair: str) -> tuple[str, str]:
+    key, equals, typed = pair.partition("=")
+    if not (equals and key.strip()):
+        raise Failure(Exit.USAGE, f"Write “{pair}” as KEY=VALUE.")
+    return key, typed
+
+
+def put_values(into: Json, schema: Json, values: Iterable[tuple[str, str | None]]) -> None:
+    """Reads each typed value by the schema, and puts it at its dotted key. None stays None."""
+    for key, typed in values:
         if key.count(".") >= _MOST_DEPTH:
             raise Failure(Exit.USAGE, f"A key has at most {_MOST_DEPTH} parts: {key[:40]}…")
-        _put(given, schema, key.strip(), typed)
-    return given
+        _put(into, schema, key.strip(), typed)
 
 
 def described(schema: Json, group: str = "", *, needed: bool = True) -> Iterator[Parameter]:
@@ -89,14 +98,14 @@ def _types(schema: Json) -> list[str]:
     ]
 
 
-def _put(into: Json, schema: Json, key: str, typed: str, above: str = "") -> None:
+def _put(into: Json, schema: Json, key: str, typed: str | None, above: str = "") -> None:
     """A dot leads into an object, unless the schema has it in a name, as engines' settings do."""
     known, others = _properties(schema), schema.get("additionalProperties")
     others = others if isinstance(others, dict) else {}
     parent = next((each for each in known if key.startswith(f"{each}.")), None)
     flat = parent is None and _types(others) not in ([], ["object"])
     if key in known or "." not in key or flat:
-        into[key] = _value(above + key, typed, known.get(key, others))
+        into[key] = None if typed is None else _value(above + key, typed, known.get(key, others))
         return
     parent = parent or key.partition(".")[0]
     if not isinstance(inner := into.setdefault(parent, {}), dict):

@@ -35,18 +35,38 @@ class Project:
             ) from failure
 
     def service(self, name: str) -> Json:
-        return self._one("services", "service", name)
+        """Returns the service of that name, or else the engine that was kept under it."""
+        if found := self.find_service(name):
+            return found
+        listed = self.every("services")
+        kept = [each for each in listed if each["name"] == name and is_kept(each)]
+        if len(kept) > 1:
+            uids = ", ".join(each["uid"] for each in kept)
+            raise Failure(Exit.USAGE, f"Several kept engines are named {name}. Give a UID: {uids}.")
+        if not kept:
+            raise missing(f"service in {self.name}", name, names(listed))
+        return kept[0]
 
-    def plan(self, name: str) -> Json:
-        return self._one("catalog", "plan", name)
-
-    def _one(self, collection: str, noun: str, name: str) -> Json:
+    def find_service(self, handle: str) -> Json | None:
         try:
-            return self.api.get(self.path(collection, name))
+            return self.api.get(self.path("services", handle))
         except Failure as failure:
             if failure.code is not Exit.NOT_FOUND:
                 raise
-        raise missing(f"{noun} in {self.name}", name, names(self.every(collection)))
+        return None
+
+    def managed_service(self, name: str) -> Json:
+        if is_kept(service := self.service(name)):
+            raise Failure(Exit.NOT_FOUND, f"{name} is no longer a service. {service['message']}")
+        return service
+
+    def plan(self, name: str) -> Json:
+        try:
+            return self.api.get(self.path("catalog", name))
+        except Failure as failure:
+            if failure.code is not Exit.NOT_FOUND:
+                raise
+        raise missing(f"plan in {self.name}", name, names(self.every("catalog")))
 
 
 def open_project(named: str | None, api: Api | None = None) -> Project:
@@ -59,6 +79,15 @@ def open_project(named: str | None, api: Api | None = None) -> Project:
         message = f"Name a project with --project, or with `chandlery project NAME`.{choices}"
         raise Failure(Exit.USAGE, message)
     return Project(api, theirs[0])
+
+
+def is_kept(service: Json) -> bool:
+    return bool(service["phase"] == "Retained")
+
+
+def handle_of(service: Json) -> str:
+    """Returns what stands for it in paths. A kept engine's name may belong to a new service."""
+    return str(service["uid" if is_kept(service) else "name"])
 
 
 def names(items: Iterable[Json]) -> list[str]:

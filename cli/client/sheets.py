@@ -7,6 +7,7 @@ from rich.text import Text
 
 from cli.client.json_files import Json
 from cli.client.parameters import Parameter, described, spelled, takes
+from cli.client.projects import is_kept
 from cli.client.terminal import Cell, facts, heading, line, table, text
 from cli.client.wording import (
     OPTIONS,
@@ -70,6 +71,7 @@ def _about(parameter: Parameter) -> Text:
 
 def show_service(service: Json) -> None:
     line(text(service["name"], "bold"), "  ", coloured(service["state"]))
+    kept = is_kept(service)
     protected = ", protected" if service["deletionProtection"] else ""
     facts(
         ("Status", service["message"]),
@@ -80,8 +82,8 @@ def show_service(service: Json) -> None:
         ("Size", size_of(service)),
         ("Price", monthly(service["monthlyEstimate"])),
         ("Maintenance", window(service["maintenanceWindow"])),
-        ("On delete", service["deletionPolicy"] + protected),
-        ("Created", when(service["createdAt"])),
+        ("UID", service["uid"]) if kept else ("On delete", service["deletionPolicy"] + protected),
+        ("Retained" if kept else "Created", when(service["createdAt"])),
     )
 
 

@@ -7,7 +7,7 @@ from rich.text import Text
 
 from cli.client.exits import Exit, Failure
 from cli.client.json_files import Json
-from cli.client.projects import Project
+from cli.client.projects import Project, handle_of
 from cli.client.terminal import console, text
 from cli.client.wording import coloured
 
@@ -39,7 +39,7 @@ def until_ready(project: Project, service: Json, seconds: float) -> Json:
 
 def until_delivered(project: Project, service: Json, binding: str, seconds: float) -> None:
     def ended(now: Json) -> bool:
-        return _delivered(project, now["name"], binding)
+        return _delivered(project, handle_of(now), binding)
 
     _stayed(service, _follow(project, "services", service, ended, seconds))
 
@@ -97,7 +97,7 @@ def _follow(
 ) -> Json | None:
     """None once it is gone, or another has its name."""
     began, pause, told, name = time.monotonic(), _FIRST_PAUSE, Text(), first["name"]
-    path = project.path(collection, name)
+    path = project.path(collection, handle_of(first))
     talk = console(talk=True)
     with talk.status(text(f"Waiting for {name}. Ctrl-C stops only this.", "dim")):
         while True:

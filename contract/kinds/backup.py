@@ -76,6 +76,10 @@ class Recovery(Model):
     """How the service was configured."""
     unlogged_tables: UnloggedTables | None = None
     """The tables that it holds without their rows. Absent if that was not recorded."""
+    storage_bytes: int | None = None
+    """How much storage its fullest member used then, if that could be measured."""
+    memory_bytes: int | None = None
+    """The same for memory, of an engine whose data must fit there."""
     removed_at: datetime | None = None
     """When its files were removed. The record stays."""
 

@@ -130,6 +130,17 @@ class Metric(Model):
     """What to do when it nears its limit."""
 
 
+class InMemory(Model):
+    metric: str
+    """The metric that says how many bytes of memory the data takes."""
+    percent: int
+    """The share of a member's memory that data may take, unless the setting says otherwise."""
+    setting: str
+    """The setting that limits the data's size, as a number and perhaps a unit."""
+    units: dict[str, int] = {}
+    """The bytes in each unit of that setting, by its name in lowercase."""
+
+
 class Blueprint(Model):
     family: str
     """The engine family."""
@@ -175,6 +186,8 @@ class Blueprint(Model):
     """Logins that no policy may take over."""
     metrics: list[Metric] = []
     """What is read from the engine."""
+    in_memory: InMemory | None = None
+    """For an engine whose data must fit into memory: how much fits."""
     extensions: list[str] = []
     """What the first role may enable by itself."""
     endpoints: list[EndpointBlueprint]

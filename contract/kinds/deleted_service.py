@@ -2,9 +2,25 @@ from typing import Annotated
 
 from pydantic import Field
 
-from contract.kinds.service_status import Address
-from contract.meta import IMMUTABLE, Column, Model, NameRef, Resource, cel, our_type
+from contract.kinds.service import ManagedService
+from contract.kinds.service_spec import ClassRef, ServiceSpec
+from contract.kinds.service_status import (
+    Address,
+    Credential,
+    EffectiveConfiguration,
+    Endpoint,
+    Pins,
+    RunningTopology,
+    ServiceCondition,
+    ServicePhase,
+)
+from contract.meta import IMMUTABLE, Column, Metadata, Model, NameRef, Resource, cel, our_type
 from contract.names import OWN_GROUP
+from contract.reasons import Reason
+
+_KEPT = "Its engine keeps running with its data and logins, but is no longer managed or backed up."
+_NEVER_STARTED = "Its engine never became ready, and is kept as it was."
+_REMOVING = "Its engine and data are being removed."
 
 
 class RetainedEngine(Model):
@@ -42,7 +58,22 @@ class DeletedSpec(Model):
     """False removes the files of its backups and its archive, for good."""
 
 
+class KeptEngine(Model):
+    pins: Pins
+    """The catalog that governed its service."""
+    configuration: EffectiveConfiguration
+    """The values that it runs with."""
+    endpoints: list[Endpoint] = []
+    """Where to connect."""
+    credentials: list[Credential] = []
+    """Its logins. Never a password."""
+    engine_details: dict[str, str] = {}
+    """Facts from the engine, as last observed."""
+
+
 class DeletedStatus(Model):
+    kept: KeptEngine | None = None
+    """What is needed to reach the retained engine, and to end its users' logins."""
     engine_removed: bool = False
     """Whether the retained engine has gone since."""
 
@@ -65,3 +96,44 @@ class DeletedService(Resource):
     @property
     def engine(self) -> RetainedEngine | None:
         return None if self.status.engine_removed else self.spec.engine
+
+    @property
+    def keeping(self) -> bool:
+        """Whether it has an engine that nobody has asked to remove."""
+        return bool(self.engine and self.spec.keep_engine and not self.deleting)
+
+    def as_service(self) -> ManagedService:
+        """Describes the retained engine as a service in the phase `Retained`. It is not stored."""
+        spec, kept = self.spec, self.status.kept
+        service = ManagedService(
+            metadata=Metadata(
+                name=spec.service_ref.name,
+                namespace=self.namespace,
+                uid=spec.service_uid,
+                generation=self.metadata.generation,
+                resource_version=self.metadata.resource_version,
+                creation_timestamp=self.created_at,
+            ),
+            spec=ServiceSpec(
+                class_ref=ClassRef(name=kept.pins.plan.class_ref.name if kept else spec.family),
+                plan_ref=NameRef(name=spec.plan_name),
+            ),
+        )
+        status = service.status
+        status.phase, status.phase_since = ServicePhase.RETAINED, self.created_at
+        status.data_plane = spec.data_plane
+        if kept:
+            status.pins, status.effective_configuration = kept.pins, kept.configuration
+            status.endpoints, status.credentials = kept.endpoints, kept.credentials
+            status.engine_details = kept.engine_details
+            status.applied_revision = kept.configuration.revision
+            members = kept.configuration.instances if kept.endpoints else 0
+            status.topology = RunningTopology(instances=members)
+        started = spec.engine and spec.engine.addresses
+        message = _REMOVING if not self.keeping else _KEPT if started else _NEVER_STARTED
+        service.report(ServiceCondition.READY, False, Reason.RETAINED, message)
+        if not self.keeping:
+            service.report(ServiceCondition.ENGINE_READY, False, Reason.DELETING, message)
+        for condition in status.conditions:
+            condition.last_transition_time = self.created_at
+        return service

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from contract.kinds.common import KIND, OperationType, Risk, operation_key
+from contract.kinds.common import KIND, DeletionPolicy, OperationType, Risk, operation_key
 from contract.kinds.service_spec import Compute, Connectivity, Placement, Storage, Topology
 from contract.meta import IMMUTABLE, Column, FreeForm, Model, NameRef, Resource, our_type
 from contract.names import Annotation, Label
@@ -73,6 +73,8 @@ class RestoreTarget(Model):
     """As in a ManagedService."""
     parameters: FreeForm = {}
     """As in a ManagedService. The database and its owner take the names given here."""
+    deletion_policy: DeletionPolicy | None = None
+    """As in a ManagedService. Default: `Retain` if the plan allows it, else `Delete`."""
 
 
 class Restore(Model):

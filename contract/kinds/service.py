@@ -83,6 +83,11 @@ class ManagedService(Resource):
         return configuration is not None and configuration.hibernated
 
     @property
+    def retained(self) -> bool:
+        """Whether this stands for the engine that a service left running."""
+        return self.status.phase is ServicePhase.RETAINED
+
+    @property
     def frozen(self) -> bool:
         return self.status.holds(ServiceCondition.FROZEN)
 

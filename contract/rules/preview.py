@@ -9,13 +9,14 @@ from typing import Any
 
 from contract.errors import Refused
 from contract.kinds import ManagedService, ServiceBackup
-from contract.kinds.blueprint import Impact, OperationBlueprint
+from contract.kinds.blueprint import Blueprint, Impact, OperationBlueprint
 from contract.kinds.common import OperationType, Window
 from contract.kinds.service_status import EffectiveConfiguration, UnloggedTables
 from contract.meta import Json
 from contract.quantities import QuantityError, parse_bytes, parse_millicores, show_bytes, show_cpu
 from contract.reasons import Reason
 from contract.rules import settings, unlogged
+from contract.rules.carry_over import comparison
 from contract.rules.differences import NOT_SET, Change, differences
 from contract.rules.meters import Money, monthly_estimate
 from contract.rules.operations import needs_approval
@@ -152,6 +153,7 @@ def preview(
 
 def preview_of_restore(
     offered: OperationBlueprint,
+    blueprint: Blueprint,
     new: NewFromBackup,
     shape: EffectiveConfiguration,
     now: datetime,
@@ -163,18 +165,14 @@ def preview_of_restore(
     """Of a `RestoreToNew`, whose new service will have this shape. `backups` are the source's."""
     nothing, cost = shape.model_copy(update={"instances": 0}), monthly_estimate(shape, new.plan)
     window = new.plan.maintenance if in_window else None
-    facts = {
-        "Plan": new.spec.plan_ref.name,
-        "Data as of": str(new.point),
-        "Members": str(shape.instances),
-    }
     return Preview(
         impact=unlogged.named_in(
             offered.impact, unlogged.at_point(new.point, backups, source), shape.instances
         ),
         changes=[
-            *(Change(label, NOT_SET, value) for label, value in facts.items()),
-            *_totals(nothing, shape),
+            Change("Plan", new.point.backup.spec.plan_name, new.spec.plan_ref.name),
+            Change("Data as of", NOT_SET, str(new.point)),
+            *comparison(new.point.source, shape, blueprint),
         ],
         before=nothing,
         after=shape,

@@ -1,6 +1,7 @@
 """Whether a restore can be made, and from what."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -11,14 +12,17 @@ from contract.kinds.common import DeletionPolicy, OperationType
 from contract.kinds.operation import OperationSpec
 from contract.kinds.plan import PlanSpec
 from contract.kinds.service_spec import RestoreFrom, ServiceSpec
+from contract.kinds.service_status import EffectiveConfiguration
 from contract.meta import Json, value_at
 from contract.names import MAX_SERVICE_NAME_LENGTH, is_dns_label
 from contract.reasons import Reason
+from contract.rules.acceptance import resolve
 from contract.rules.entitlements import BREAK_GLASS
 from contract.rules.operations import entitlement_problem, request_problems
 from contract.rules.placement import Catalog
 from contract.rules.plans import major_of, release_of
 from contract.rules.recovery import backup_for, check_usable, invalid_source, parse_moment
+from contract.rules.restore_sizes import size_problems
 
 BACKUP_ID, TARGET_TIME, ENGINE_UID, ACKNOWLEDGED = (
     "backupID",
@@ -37,10 +41,14 @@ class Point:
 
     @property
     def release(self) -> str:
+        return self.source.engine_version
+
+    @property
+    def source(self) -> EffectiveConfiguration:
         recovery = self.backup.status.recovery
         assert recovery is not None
         assert recovery.source is not None
-        return recovery.source.engine_version
+        return recovery.source
 
     def __str__(self) -> str:
         at = self.moment or self.backup.status.backup.completed_at
@@ -137,10 +145,11 @@ def to_new(
             "Give placement, connectivity, and a full release as engineVersion.",
             "restore.target",
         )
-    if target.name == spec.service_ref.name or not is_dns_label(
-        target.name, MAX_SERVICE_NAME_LENGTH
-    ):
-        message = f"Give a new name: up to {MAX_SERVICE_NAME_LENGTH} of a to z, digits and hyphens."
+    if not is_dns_label(target.name, MAX_SERVICE_NAME_LENGTH):
+        message = (
+            f"Use up to {MAX_SERVICE_NAME_LENGTH} lowercase letters, digits and hyphens,"
+            " with no hyphen first or last."
+        )
         raise refusal(_INCOMPLETE, message, "restore.target.name")
     pins = catalog.pins(target.plan_ref.name)
     if pins is None:
@@ -178,10 +187,29 @@ def to_new(
     )
     own = {
         "class_ref": pins.plan.class_ref.to_json(),
-        "deletion_policy": _policy_for(pins.plan),
+        "deletion_policy": target.deletion_policy or _policy_for(pins.plan),
         "restore_from": source,
     }
     return NewFromBackup(point, target.name, ServiceSpec.model_validate(given | own), pins.plan)
+
+
+def target_problems(
+    new: NewFromBackup, namesake: ManagedService | None, catalog: Catalog
+) -> Iterator[Problem]:
+    """Yields what rules out the new service besides admission. `namesake` has its name now."""
+    field, source_uid = "restore.target.name", new.point.backup.spec.service_uid
+    if namesake and namesake.deleting:
+        message = f"{new.name} is still being deleted. Wait for that, or choose another name."
+        yield Problem(Reason.NAME_TAKEN, message, field)
+    elif namesake:
+        message = f"This project already has a service named {new.name}. Choose another name."
+        reason = _INCOMPLETE if namesake.uid == source_uid else Reason.NAME_TAKEN
+        yield Problem(reason, message, field)
+    if blueprint := catalog.blueprint(new.plan.class_ref.name):
+        # Admission says what is wrong with a spec that cannot be resolved.
+        with suppress(Refused):
+            shape = resolve(new.spec, new.plan, blueprint)
+            yield from size_problems(new.point.backup, shape, blueprint)
 
 
 def _policy_for(plan: PlanSpec) -> DeletionPolicy:

@@ -56,6 +56,11 @@ def warning(effect: UnloggedEffect | None, tables: UnloggedTables | None) -> str
     return _WARNINGS[effect].format(tables) if effect and tables and tables.count else ""
 
 
+def backup_warning(service: ManagedService) -> str:
+    """Returns the sentence that names the tables whose rows a backup would lack, or nothing."""
+    return warning(UnloggedEffect.NOT_BACKED_UP, service.status.unlogged_tables)
+
+
 def named_in(impact: Impact, tables: UnloggedTables | None, members: int) -> Impact:
     """Returns the impact with the tables named in its `data_loss`."""
     if impact.unlogged_tables is UnloggedEffect.EMPTIED_IF_PRIMARY_MOVES and members == 1:

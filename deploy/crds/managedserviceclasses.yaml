@@ -235,6 +235,30 @@ spec:
                       - unit
                       type: object
                     type: array
+                  inMemory:
+                    properties:
+                      metric:
+                        description: The metric that says how many bytes of memory the data takes.
+                        type: string
+                      percent:
+                        description: The share of a member's memory that data may take, unless the setting
+                          says otherwise.
+                        type: integer
+                      setting:
+                        description: The setting that limits the data's size, as a number and perhaps
+                          a unit.
+                        type: string
+                      units:
+                        additionalProperties:
+                          type: integer
+                        description: The bytes in each unit of that setting, by its name in lowercase.
+                        type: object
+                    required:
+                    - metric
+                    - percent
+                    - setting
+                    type: object
+                    description: 'For an engine whose data must fit into memory: how much fits.'
                   extensions:
                     description: What the first role may enable by itself.
                     items:

@@ -224,6 +224,12 @@ spec:
                         type: integer
                     type: object
                     description: The tables that it holds without their rows. Absent if that was not recorded.
+                  storageBytes:
+                    type: integer
+                    description: How much storage its fullest member used then, if that could be measured.
+                  memoryBytes:
+                    type: integer
+                    description: The same for memory, of an engine whose data must fit there.
                   removedAt:
                     format: date-time
                     type: string

@@ -218,6 +218,14 @@ spec:
                           given here.
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
+                      deletionPolicy:
+                        enum:
+                        - Retain
+                        - SnapshotAndDelete
+                        - Delete
+                        type: string
+                        description: 'As in a ManagedService. Default: `Retain` if the plan allows it,
+                          else `Delete`.'
                     type: object
                     description: The service to create.
                 type: object

@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import timedelta
 
 from adapters.kube.errors import AlreadyExists
-from contract.errors import Problem, Refused, refusal
+from contract.errors import Problem, Refused, refuse_if_any
 from contract.kinds import ManagedService, ServiceBackup, ServiceOperation
 from contract.kinds.operation import OperationPhase as Phase
 from contract.kinds.service_status import ServiceCondition, ServicePhase
@@ -13,6 +13,7 @@ from contract.meta import Metadata, utc_now
 from contract.names import Annotation
 from contract.reasons import Reason
 from contract.rules import queue, restores
+from contract.rules.deletion import awaits_restored_data
 from contract.rules.placement import admit
 from contract.rules.queue import Standing
 from runtime.cache import Key
@@ -45,12 +46,8 @@ def is_ours(context: Context, operation: ServiceOperation) -> bool:
 def _judged(context: Context, operation: ServiceOperation) -> restores.NewFromBackup:
     catalog, namespace = snapshot(context), operation.namespace
     new = restores.to_new(operation.spec, _backups(context, operation), catalog, utc_now())
-    if context.store.get(ManagedService, new.name, namespace):
-        raise refusal(
-            Reason.NAME_TAKEN,
-            f"There is already a service named {new.name}.",
-            "restore.target.name",
-        )
+    namesake = context.store.get(ManagedService, new.name, namespace)
+    refuse_if_any(restores.target_problems(new, namesake, catalog))
     admit(new.spec, namespace, catalog, bookings_of(context, namespace))
     return new
 
@@ -117,7 +114,7 @@ def _follow(context: Context, operation: ServiceOperation) -> Standing:
         return failed(Reason.DEADLINE_EXCEEDED, f"It did not finish in time. {target.explanation}")
     return running(
         target.explanation,
-        Step.START if target.placed and not restore.is_empty(target) else Step.RESTORE,
+        Step.START if target.placed and not awaits_restored_data(target) else Step.RESTORE,
     )
 
 

@@ -16,7 +16,7 @@ from contract.rules.first_backup import first_backup_due
 from contract.rules.schedules import last_due
 from runtime.cache import Key
 from runtime.context import EVENTUALLY, SOON, Context
-from runtime.planes.interface import DriverError, EngineId
+from runtime.planes.interface import DriverError, EngineId, Reading
 from runtime.reconcile import archive
 from runtime.reconcile.engine_secret import engine_of
 
@@ -146,6 +146,7 @@ def _advance(context: Context, backup: ServiceBackup, service: ManagedService | 
         return
     if finished is None:
         return
+    readings, in_memory = driver.measure(engine_of(context, service)), driver.blueprint.in_memory
     state.phase, state.completed_at = BackupPhase.COMPLETED, utc_now()
     state.id, state.engine_major, state.size_bytes = (
         finished.id,
@@ -157,10 +158,16 @@ def _advance(context: Context, backup: ServiceBackup, service: ManagedService | 
         format=finished.format,
         source=service.status.effective_configuration,
         unlogged_tables=finished.unlogged_tables or service.status.unlogged_tables,
+        storage_bytes=_fullest(readings.get("storage")),
+        memory_bytes=_fullest(readings.get(in_memory.metric)) if in_memory else None,
         retain_until=state.completed_at
         + timedelta(days=(policy_of(service) or service.status.pins.plan.backup).retention_days),
     )
     context.store.save_status(backup, backup.status)
+
+
+def _fullest(reading: Reading | None) -> int | None:
+    return int(max(reading.by_member.values())) if reading and reading.by_member else None
 
 
 def _discard(context: Context, backup: ServiceBackup) -> bool:

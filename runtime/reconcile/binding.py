@@ -10,21 +10,37 @@ from contract.rules.logins import endpoint_of
 from runtime import passwords
 from runtime.cache import Key
 from runtime.context import Context
-from runtime.reconcile import handover, rotation
+from runtime.reconcile import delivery, handover, retained, rotation
 from runtime.reconcile.engine_secret import engine_of
 
 
 def reconcile(context: Context, key: Key) -> None:
     service = context.store.get(ManagedService, key.name, key.namespace)
-    if service and not context.runs(service):
-        return
+    kept = retained.engines(context, key)
     for binding in context.store.under(ServiceBinding, key):
-        if binding.deleting:
+        engine = kept.get(binding.service_uid or "")
+        if binding.deleting or (service and not context.runs(service) and not engine):
             continue
         try:
+            if engine:
+                _keep_secret(context, binding, engine)
+                raise retained.unmanaged(service, "The Secret is for that engine.")
             _deliver(context, binding, attach(binding, service))
         except Refused as refused:
             handover.hold_back(context, binding, refused)
+
+
+def _keep_secret(context: Context, binding: ServiceBinding, engine: ManagedService) -> None:
+    """Delivers a kept engine's Secret if it is missing, and withdraws that of a dropped user."""
+    if not engine.provisioned:
+        return
+    secret, role = binding.status.secret_ref, binding.spec.role
+    present = secret and delivery.find(context, secret.namespace, secret.name, binding.uid)
+    dropped = role.startswith(USER_ROLE) and all(
+        login.role != role for login in engine.status.credentials
+    )
+    if dropped or not present:
+        _deliver(context, binding, attach(binding, engine))
 
 
 def attach(binding: ServiceBinding, service: ManagedService | None) -> ManagedService:

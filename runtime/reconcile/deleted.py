@@ -15,6 +15,7 @@ from runtime.cache import Key
 from runtime.context import SOON, Context
 from runtime.planes.interface import EngineId
 from runtime.reconcile import engine_secret
+from runtime.reconcile.retained import describe
 
 
 def record(context: Context, service: ManagedService, *, retained: bool) -> None:
@@ -43,8 +44,13 @@ def record(context: Context, service: ManagedService, *, retained: bool) -> None
             engine=engine if retained else None,
         ),
     )
-    with suppress(AlreadyExists):
-        context.store.create(left)
+    try:
+        left = context.store.create(left)
+    except AlreadyExists:
+        left = DeletedService.parse(context.store.cluster.get(left.API, left.name, left.namespace))
+    if retained:
+        left.status.kept = describe(service)
+        context.store.save_status(left, left.status)
 
 
 def _has_backups(context: Context, key: Key, uid: str) -> bool:
@@ -63,7 +69,7 @@ def reconcile(context: Context, key: Key) -> float | None:
             if not engine_secret.remove_engine(context, spec.family, engine):
                 delay = SOON
                 continue
-            left.status.engine_removed = True
+            left.status.engine_removed, left.status.kept = True, None
             context.store.save_status(left, left.status)
             context.changed(left.API, key)
         if left.deleting:

@@ -13,6 +13,7 @@ from contract.meta import utc_now
 from contract.names import Annotation, derived_name
 from contract.reasons import Reason
 from contract.rules.acceptance import policy_to_run
+from contract.rules.deletion import awaits_restored_data, removal_began
 from runtime.cache import Key
 from runtime.context import AT_REST, SOON, Context
 from runtime.events import announce, announce_project_deleted
@@ -23,7 +24,6 @@ from runtime.reconcile import (
     deleted,
     engine_secret,
     ownership,
-    restore,
     rotation,
 )
 
@@ -40,7 +40,7 @@ def step(context: Context, service: ManagedService) -> float | None:
     # Once removal has begun, no change of policy can bring a whole engine back. A restore that
     # never filled its service has nothing to keep.
     project_deleted = engine_secret.is_project_deleted(context, service.namespace)
-    if _removal_began(service) or project_deleted or restore.is_empty(service):
+    if removal_began(service) or project_deleted or awaits_restored_data(service):
         return _remove(context, service)
     ownership.review(
         context, service, context.store.cluster.find(SECRET, *engine_secret.locate(service))
@@ -98,11 +98,6 @@ def _woken(context: Context, service: ManagedService) -> bool:
     return True
 
 
-def _removal_began(service: ManagedService) -> bool:
-    engine = service.status.condition(ServiceCondition.ENGINE_READY)
-    return engine is not None and engine.reason == Reason.DELETING
-
-
 def _report(context: Context, service: ManagedService, reason: Reason, message: str) -> None:
     service.enter(ServicePhase.DELETING)
     service.report(ServiceCondition.READY, False, reason, message)
@@ -138,7 +133,7 @@ def _after_final_backup(context: Context, service: ManagedService) -> float | No
 
 
 def _remove(context: Context, service: ManagedService) -> float | None:
-    if not _removal_began(service):
+    if not removal_began(service):
         message = "Stopping the engine and removing its data."
         service.report(ServiceCondition.ENGINE_READY, False, Reason.DELETING, message)
         service.report(ServiceCondition.CONNECTIVITY_READY, False, Reason.DELETING, message)

@@ -3,17 +3,13 @@
 from contract.kinds import ManagedService, ServiceBackup
 from contract.kinds.service_status import ServiceCondition
 from contract.reasons import Reason
+from contract.rules.deletion import awaits_restored_data
 from contract.rules.recovery import check_usable, invalid_source
 from runtime.cache import Key
 from runtime.context import Context
 from runtime.planes.interface import DriverError, Observation, Source
 from runtime.reconcile import archive
 from runtime.reconcile.engine_secret import engine_of
-
-
-def is_empty(service: ManagedService) -> bool:
-    running = service.status.effective_configuration
-    return bool(service.spec.restore_from and running and not running.data_id)
 
 
 def has_failed(service: ManagedService) -> bool:
@@ -25,7 +21,7 @@ def has_failed(service: ManagedService) -> bool:
 def fill(context: Context, service: ManagedService) -> Observation | None:
     """None once the engine has its data. Raises `Refused` if the backup cannot give it."""
     origin, running = service.spec.restore_from, service.status.effective_configuration
-    if not (origin and running and is_empty(service)):
+    if not (origin and running and awaits_restored_data(service)):
         return None
     driver = context.driver_for(service)
     if not driver.has_release(running.engine_version):

@@ -1,6 +1,6 @@
 """Gives each ServiceUser its login in the engine, and a binding that delivers it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 
 from adapters.kube.errors import NotFound
@@ -10,7 +10,7 @@ from contract.kinds.binding import READY, BindingSpec, ResolvedService
 from contract.kinds.common import OperationType
 from contract.kinds.service_status import ServiceCondition
 from contract.meta import Metadata
-from contract.names import MANAGER, Label
+from contract.names import MANAGER, USER_ROLE, Label
 from contract.reasons import Reason
 from contract.rules import logins
 from contract.rules.operations import BROKERED
@@ -18,7 +18,10 @@ from runtime import passwords
 from runtime.cache import Key
 from runtime.context import SOON, Context
 from runtime.passwords import key_of
+from runtime.reconcile import retained
 from runtime.reconcile.engine_secret import engine_of, store_values
+
+_RETRY_SECONDS = 3.0
 
 
 def reconcile(context: Context, key: Key) -> float | None:
@@ -26,12 +29,16 @@ def reconcile(context: Context, key: Key) -> float | None:
     if service and not context.answers_for(service):
         return None
     older: list[ServiceUser] = []
+    users, kept = context.store.under(ServiceUser, key), retained.engines(context, key)
     delay = None
-    for user in sorted(context.store.under(ServiceUser, key), key=lambda u: not u.status.access):
+    for user in sorted(users, key=lambda u: not u.status.access):
         try:
+            engine = kept.get(user.service_uid or "")
             if user.deleting:
-                _remove(context, user, service)
+                _remove(context, user, service, engine)
                 continue
+            if engine:
+                raise retained.unmanaged(service, "This login works until its user is deleted.")
             _provide(context, user, service, older)
             reason, message = Reason.CREDENTIAL_DELIVERED.value, "It can log in."
         except Refused as refused:
@@ -44,7 +51,26 @@ def reconcile(context: Context, key: Key) -> float | None:
         delivered = reason == Reason.CREDENTIAL_DELIVERED
         user.status.set_condition(READY, delivered, reason, message, user.metadata.generation)
         context.store.save_status(user, user.status)
+    wanted = {user.uid for user in users if not user.deleting}
+    for engine in kept.values():
+        if not _end_logins(context, engine, wanted):
+            delay = delay or _RETRY_SECONDS
     return delay
+
+
+def _end_logins(context: Context, engine: ManagedService, wanted: Collection[str]) -> bool:
+    """Drops a kept engine's logins whose ServiceUser is going or gone. True when none is left."""
+    if not engine.provisioned:
+        return True
+    holders = passwords.user_holders(engine_of(context, engine).secrets)
+    for username in (name for name, holder in holders.items() if holder not in wanted):
+        if not context.driver_for(engine).drop_user(engine_of(context, engine), username):
+            return False
+        role = USER_ROLE + username
+        retained.forget_login(context, engine, role)
+        store_values(context, engine, passwords.forgetting(role))
+        context.changed(engine.API, Key(engine.namespace, engine.name))
+    return True
 
 
 def _pending(message: str) -> Refused:
@@ -137,8 +163,12 @@ def _binding(context: Context, user: ServiceUser, service: ManagedService) -> Se
     return store.create(ServiceBinding(metadata=metadata, spec=spec))
 
 
-def _remove(context: Context, user: ServiceUser, service: ManagedService | None) -> None:
+def _remove(
+    context: Context, user: ServiceUser, service: ManagedService | None, kept: ManagedService | None
+) -> None:
     """The object stays until its login no longer works."""
+    if kept and user.uid in passwords.user_holders(retained.secrets_of(context, kept)).values():
+        raise refusal(Reason.DELETING, "It is removed as soon as the kept engine takes writes.")
     if service and service.uid == user.service_uid and service.placed and service.provisioned:
         engine = engine_of(context, service)
         if engine.secrets.get(key_of(user.role, "holder")) == user.uid:

@@ -10,7 +10,7 @@ from accounts.policy import Action, access_project
 from catalog.queries import Shelf
 from contract.errors import refusal
 from contract.kinds.backup import BackupOrigin, BackupPhase
-from contract.meta import utc_now
+from contract.meta import Json, utc_now
 from contract.reasons import Reason
 from contract.rules.recovery import check_usable, span_of
 from mirror import models
@@ -20,8 +20,9 @@ from rest.schemas import Input, Name, Note, Output
 from rest.writes import Writing
 from services import queries
 from services.api.operations import REQUESTED, requested
+from services.api.service_inputs import ComputeInput, Policy, StorageInput, TopologyInput
 from services.commands.restores import request_restore
-from services.restoring import offers_for, restore_request
+from services.restoring import offers_for, restore_request, restore_target
 from ui.badges import badge_for
 
 router = Router(tags=["Backups"], by_alias=True)
@@ -92,20 +93,37 @@ class Backup(Output):
 
 class BackupQuery(Paging):
     service: str = Field("", max_length=253)
-    """Only those of the service that has this name now."""
+    """Only those of the service that has this name now or, with `deleted`, of those that had it."""
     deleted: bool = False
     """Only those that deleted services have left."""
 
 
 class NewRestore(Input):
+    """What is left out is as the source had it at the backup, but for break-glass and exposure."""
+
     name: Name = Field(examples=["orders-copy"])
-    """Of the new service, which gets its own address and passwords."""
+    """Of the new service, which gets its own address and passwords. A deleted source's is free."""
     plan: Name | None = None
     """Its plan. Default: the source's."""
     target_time: str | None = Field(None, max_length=40)
     """A moment that the backup recovers, such as `2026-03-01T12:00:00Z`. Default: its end."""
+    topology: TopologyInput | None = None
+    """Its members. Default: the source's, where the plan allows that many."""
+    compute: ComputeInput | None = None
+    """Each member's CPU and memory."""
+    storage: StorageInput | None = None
+    """Each member's storage."""
+    parameters: Json | None = None
+    """A JSON merge patch over the source's parameters and settings: null removes one."""
+    deletion_policy: Policy | None = None
+    """What deleting it does. Default: `SnapshotAndDelete`, or without backups `Retain`."""
     reason: Note = ""
     """Why. Needed where a provider approves."""
+
+    def changes(self) -> Json:
+        carried = ("topology", "compute", "storage", "parameters", "deletionPolicy")
+        given = self.given()
+        return {key: given[key] for key in carried if given.get(key) is not None}
 
 
 @router.get(_ALL, response=Page[Backup])
@@ -114,7 +132,9 @@ def list_backups(request: HttpRequest, project: str, query: Query[BackupQuery]) 
     actor = actor_of(request)
     access_project(actor, project)
     rows = queries.left_behind(project) if query.deleted else queries.backups_in(project)
-    if query.service:
+    if query.service and query.deleted:
+        rows = rows.filter(service_name=query.service)
+    elif query.service:
         rows &= queries.backups_of(queries.access_service(actor, project, query.service))
     return page_of(request, query, rows, lambda shown: map(Backup.of, shown))
 
@@ -139,7 +159,8 @@ def restore_backup(
     if offer is None:
         message = f"Choose a plan that can restore this backup: {', '.join(offers) or 'none can'}."
         raise refusal(Reason.PLAN_NOT_ENTITLED, message, "plan")
+    target = restore_target(source, body.name, offer, body.changes())
     asked = restore_request(
-        source, body.target_time, body.name, offer, request_key(request), body.reason.strip()
+        source, body.target_time, target, request_key(request), body.reason.strip()
     )
     return requested(writing, request_restore(actor, project, row.service_name, asked))

@@ -26,7 +26,8 @@ from rest.versions import IfMatch, Versioned, answer, check_match
 from rest.writes import Writing
 from services.api.written import renewed, written
 from services.commands import access
-from services.queries import access_service, bindings_of
+from services.connect import has_secret
+from services.queries import access_engine, bindings_of
 from ui.badges import badge_for
 
 router = Router(tags=["Bindings"], by_alias=True)
@@ -104,7 +105,7 @@ class Binding(Versioned):
             workload=binding.spec.workload,
             secret_transforms=binding.spec.secret_transforms,
             ready=badge.tone == "good",
-            delivered=binding.delivered,
+            delivered=has_secret(binding, service.resource),
             state=badge.word,
             reason=ready.reason if ready else Reason.CREDENTIAL_PENDING,
             message=ready.message if ready else "",
@@ -116,7 +117,7 @@ class Binding(Versioned):
 def _to_change(
     actor: Actor, project: str, service: str, binding: str, if_match: str | None
 ) -> tuple[models.Service, models.Binding]:
-    of = access_service(actor, project, service, Action.MANAGE)
+    of = access_engine(actor, project, service, Action.MANAGE)
     row = get_object_or_404(bindings_of(of), name=binding)
     check_match(if_match, access.version_of(row), binding)
     return of, row
@@ -127,7 +128,7 @@ def list_bindings(
     request: HttpRequest, project: str, service: str, paging: Query[Paging]
 ) -> Page[Binding]:
     """A service's bindings, the oldest first."""
-    of = access_service(actor_of(request), project, service, Action.CONNECT)
+    of = access_engine(actor_of(request), project, service, Action.CONNECT)
     return page_of(request, paging, bindings_of(of), lambda rows: (Binding.of(e, of) for e in rows))
 
 
@@ -137,7 +138,7 @@ def create_binding(
 ) -> HttpResponse:
     """Delivers a login and an address as a Secret in the project, and keeps it up to date."""
     actor = actor_of(request)
-    of = access_service(actor, project, service, Action.MANAGE)
+    of = access_engine(actor, project, service, Action.MANAGE)
     usual = orders.ROLE if of.resource.brokered else ""
     role = body.role or next((each.role for each in of.resource.status.credentials), usual)
     endpoint = body.endpoint or of.resource.default_endpoint(role)
@@ -161,7 +162,7 @@ def create_binding(
 
 @router.get(_ONE, response=Binding)
 def read_binding(request: HttpRequest, project: str, service: str, binding: str) -> HttpResponse:
-    of = access_service(actor_of(request), project, service, Action.CONNECT)
+    of = access_engine(actor_of(request), project, service, Action.CONNECT)
     return answer(Binding.of(get_object_or_404(bindings_of(of), name=binding), of))
 
 

@@ -12,7 +12,7 @@ from mirror import models
 from rest.schemas import Output, Params
 from services import connect
 from services.commands import credentials
-from services.queries import access_service, bindings_of, blueprint_of
+from services.queries import access_engine, bindings_of, blueprint_of
 
 router = Router(tags=["Credentials"], by_alias=True)
 _SERVICE = "/projects/{project}/services/{service}"
@@ -90,7 +90,7 @@ def _connection(service: models.Service, role: str, endpoint: str) -> Connection
         username=found.login.username,
         ca_certificate=found.endpoint.tls.ca_certificate,
         binding=found.binding.name if found.binding else None,
-        delivered=bool(found.binding and found.binding.delivered),
+        delivered=found.delivered,
         roles=found.choices[0],
         endpoints=found.choices[1],
         snippets=found.snippets,
@@ -103,7 +103,7 @@ def read_connection(
     request: HttpRequest, project: str, service: str, choice: Query[Choice]
 ) -> Connection:
     """All that is needed to connect, but for the password."""
-    row = access_service(actor_of(request), project, service, Action.CONNECT)
+    row = access_engine(actor_of(request), project, service, Action.CONNECT)
     connection = _connection(row, choice.role, choice.endpoint)
     if connection is None:
         raise refusal(Reason.CREDENTIAL_PENDING, "The service has published no address.")
@@ -116,7 +116,7 @@ def reveal_credential(
 ) -> Credential:
     """Reads a delivered password. It changes nothing, but each call is on the audit record."""
     actor = actor_of(request)
-    row = access_service(actor, project, service, Action.REVEAL)
+    row = access_engine(actor, project, service, Action.REVEAL)
     bindings = [each.resource for each in bindings_of(row)]
     binding = connect.chosen_binding(row.resource, bindings, choice.binding, choice.role)
     own = endpoint_of(binding, row.resource) if choice.binding else ""

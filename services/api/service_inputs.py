@@ -65,7 +65,7 @@ class _Settings(Input):
     maintenance: MaintenanceInput | None = None
     """When operations that wait for a window run."""
     deletion_policy: Policy | None = None
-    """What deleting the service does to its data."""
+    """What deleting it does. A new one gets `SnapshotAndDelete`, or without backups `Retain`."""
     deletion_protection: bool | None = None
     """While true, it cannot be deleted."""
 
@@ -89,7 +89,8 @@ class NewService(_Settings):
     def spec(self, least: ServiceSpec) -> ServiceSpec:
         given = {k: v for k, v in self.given().items() if k not in ("name", "plan", "credential")}
         beneath = least.model_dump(by_alias=True, exclude_unset=True)
-        return ServiceSpec.model_validate(patched(beneath, given))
+        policy = {"deletionPolicy": self.deletion_policy or least.deletion_policy}
+        return ServiceSpec.model_validate(patched(beneath, given | policy))
 
 
 class ServiceEdit(_Settings):

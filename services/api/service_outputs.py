@@ -16,8 +16,10 @@ from contract.kinds.service_status import (
 )
 from contract.meta import Condition, Json
 from contract.reasons import Reason
+from contract.rules.deletion import keeps_engine
 from contract.rules.meters import monthly_estimate
 from contract.rules.operations import headline
+from contract.rules.unlogged import backup_warning
 from mirror import models
 from rest.schemas import Output
 from rest.versions import Versioned
@@ -40,7 +42,7 @@ class Activity(Output):
 
 class Service(Versioned):
     name: str
-    """As `{service}` in paths."""
+    """As `{service}` in paths. For a kept engine, whose phase is `Retained`, use its `uid`."""
     project: str
     """The project that has it."""
     uid: str
@@ -97,6 +99,10 @@ class Service(Versioned):
     """What deleting it does to its data."""
     deletion_protection: bool
     """While true, it cannot be deleted."""
+    backup_warning: str
+    """What a backup, the final one too, would lack. Empty if nothing."""
+    keeps_engine: bool
+    """Whether its engine, data and passwords live on once it is deleted by that policy."""
 
 
 class EditedService(Service):
@@ -159,6 +165,8 @@ def _present(described: Described, unfinished: list[models.Operation]) -> Servic
         else None,
         deletion_policy=service.spec.deletion_policy,
         deletion_protection=service.spec.deletion_protection,
+        backup_warning=backup_warning(service),
+        keeps_engine=keeps_engine(service),
     )
 
 

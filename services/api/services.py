@@ -1,20 +1,21 @@
 from http import HTTPStatus
 from typing import Literal
 
-from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import reverse
 from ninja import Query, Router
 from pydantic import Field
 
-from accounts.actor import actor_of
+from accounts.actor import Actor, actor_of
 from accounts.policy import Action, access_project, authorize
 from catalog.queries import Shelf
 from contract.errors import refusal
 from contract.kinds.common import DeletionPolicy
 from contract.reasons import Reason
+from contract.rules.deletion import default_policy
 from mirror import models
 from rest.paging import Page, Paging, page_of
+from rest.problems import HttpRefusal
 from rest.query_strings import check_filters
 from rest.repeats import request_key
 from rest.versions import IfMatch, answer, check_match
@@ -26,7 +27,8 @@ from services.api.service_outputs import EditedService, Service, present_service
 from services.api.written import renewed
 from services.commands import create, edits, lifecycle
 from services.forms.filters import SORTS, STATES, TROUBLES, ServiceFilter
-from services.queries import access_service
+from services.kept import kept_records
+from services.queries import access_engine, access_service
 
 router = Router(tags=["Services"], by_alias=True)
 _ALL, _ONE = "/projects/{project}/services", "/projects/{project}/services/{service}"
@@ -57,18 +59,33 @@ class Deleting(Writing):
     """What happens to its data. Default: its `deletionPolicy`."""
 
 
-def _listed(
-    request: HttpRequest, query: ServiceQuery, rows: QuerySet[models.Service], sort: str
-) -> Page[Service]:
+def _found(actor: Actor, project: str, handle: str, action: Action) -> models.Service:
+    """Finds a service or a kept engine. A kept engine's name answers 404, and says where it is."""
+    authorize(actor, action, project, handle)
+    try:
+        return access_engine(actor, project, handle, action)
+    except Http404:
+        record = kept_records().filter(namespace=project, service_name=handle).first()
+        if record is None:
+            raise
+    message = (
+        f"{handle} is no longer managed, but its engine keeps running."
+        f" Use its UID, {record.service_uid}, in place of its name."
+    )
+    raise HttpRefusal(HTTPStatus.NOT_FOUND, "NotFound", message)
+
+
+def _listed(request: HttpRequest, query: ServiceQuery, sort: str, **scope: str) -> Page[Service]:
     check_filters(filters := ServiceFilter(query.filters(), sort))
-    return page_of(request, query, filters.apply(rows), present_services)
+    rows = filters.with_kept(models.Service.objects.filter(**scope), kept_records().filter(**scope))
+    return page_of(request, query, rows, present_services)
 
 
 @router.get(_ALL, response=Page[Service])
 def list_services(request: HttpRequest, project: str, query: Query[ServiceQuery]) -> Page[Service]:
-    """A project's services, the newest first."""
+    """A project's services, the newest first, and then its kept engines."""
     access_project(actor_of(request), project)
-    return _listed(request, query, models.Service.objects.filter(namespace=project), "-created")
+    return _listed(request, query, "-created", namespace=project)
 
 
 @router.post(_ALL, response={201: Service, 200: Service})
@@ -79,7 +96,8 @@ def create_service(
     actor = actor_of(request)
     shelf = Shelf.of(access_project(actor, project, Action.MANAGE))
     if offer := shelf.offer(body.plan):
-        least, role = offer.spec, next(iter(offer.blueprint.roles), None)
+        least = offer.spec.model_copy(update={"deletion_policy": default_policy(offer.plan)})
+        role = next(iter(offer.blueprint.roles), None)
     elif brokered := shelf.brokered_offer(body.plan):
         least, role = shelf.market.spec_for(brokered.choice), brokered.role
     else:
@@ -95,7 +113,7 @@ def create_service(
 
 @router.get(_ONE, response=Service)
 def read_service(request: HttpRequest, project: str, service: str) -> HttpResponse:
-    return answer(present_services([access_service(actor_of(request), project, service)])[0])
+    return answer(present_services([_found(actor_of(request), project, service, Action.VIEW)])[0])
 
 
 @router.patch(_ONE, response=EditedService)
@@ -128,10 +146,17 @@ def delete_service(
     deleting: Query[Deleting],
     if_match: IfMatch = None,
 ) -> HttpResponse:
-    """Begins to delete it. Read it until the answer is 404; meanwhile its `message` says why."""
+    """Begins to delete it. Read it until the answer is 404; meanwhile its `message` says why.
+
+    With `keepsEngine` in the answer, its engine runs on and stays listed as `Retained`. A project's
+    admin removes that by its UID, with `policy=Delete`.
+    """
     actor = actor_of(request)
-    row = access_service(actor, project, service, Action.MANAGE)
+    row = _found(actor, project, service, Action.MANAGE)
     check_match(if_match, manifests.version_of(row.manifest), service)
+    if row.retained:
+        going = lifecycle.remove_kept_engine(actor, row, deleting.policy, deleting.confirmation)
+        return deleting.answer(present_services([going])[0], HTTPStatus.ACCEPTED)
     policy = deleting.policy or row.resource.spec.deletion_policy
     seen = lifecycle.Seen(row.uid, row.generation)
     lifecycle.delete_service(actor, row, seen, policy, deleting.confirmation)
@@ -142,4 +167,4 @@ def delete_service(
 def list_fleet(request: HttpRequest, query: Query[FleetQuery]) -> Page[Service]:
     """Every project's services, the worst first. For providers and support."""
     authorize(actor_of(request), Action.OVERSEE)
-    return _listed(request, query, models.Service.objects.all(), "state")
+    return _listed(request, query, "state")

@@ -70,6 +70,13 @@ def _create(
         if existing.deleting:
             message = f"{wanted.name} is still being removed. Try again once it has gone."
             raise refusal(Reason.NAME_TAKEN, message, "name") from error
+        namesake = existing.spec.service_ref == wanted.spec.service_ref
+        if namesake and existing.spec.service_uid not in (None, wanted.spec.service_uid):
+            message = (
+                f"{wanted.name} belongs to an earlier service of this name, whose engine may still"
+                " need it. Choose another name."
+            )
+            raise refusal(Reason.NAME_TAKEN, message, "name") from error
         if existing.spec.to_json() != wanted.spec.to_json():
             raise refusal(Reason.NAME_TAKEN, f"The name {wanted.name} is taken.", "name") from error
 

@@ -4,6 +4,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 
+from django.shortcuts import get_object_or_404
+
 from accounts.actor import Actor
 from accounts.policy import Action, authorize
 from adapters.kube.errors import KubeError
@@ -16,10 +18,13 @@ from contract.names import Annotation
 from contract.reasons import Reason
 from contract.rules.acceptance import deletion_policy_problems
 from contract.rules.brokers import orders
+from contract.rules.deletion import keeps_engine
 from contract.rules.operations import FROZEN
 from mirror import store
+from mirror.history import ENGINE_KEPT
 from mirror.models import Deleted, Service
 from services.commands.writes import changed_by
+from services.kept import as_row
 
 CONFIRMATION = "confirmation"
 
@@ -57,6 +62,7 @@ def delete_service(
     ) as entry:
         entry.detail["deletionPolicy"] = policy
         current = service.resource
+        entry.detail[ENGINE_KEPT] = keeps_engine(current, policy)
         _check_confirmation(service.name, typed_name)
         if current.spec.deletion_protection:
             raise refusal(
@@ -107,7 +113,19 @@ def abandon_service(actor: Actor, service: Service, seen_uid: str, typed_name: s
         store.write_through(entry.wrote(actor.repository.edit(current, changes)))
 
 
-def purge(actor: Actor, left: Deleted, what: Leftover, typed_name: str) -> None:
+def remove_kept_engine(
+    actor: Actor, engine: Service, policy: DeletionPolicy | None, typed_name: str
+) -> Service:
+    """Needs `Delete` spelled out, so that repeating a deletion under `Retain` removes nothing."""
+    authorize(actor, Action.PURGE, engine.namespace, engine.name)
+    if policy is not DeletionPolicy.DELETE:
+        message = "A kept engine takes no final backup. To remove it and its data, choose Delete."
+        raise refusal(Reason.DELETION_CONFIRMATION_NEEDED, message, "policy")
+    left = get_object_or_404(Deleted, namespace=engine.namespace, service_uid=engine.uid)
+    return as_row(purge(actor, left, Leftover.ENGINE, typed_name))
+
+
+def purge(actor: Actor, left: Deleted, what: Leftover, typed_name: str) -> Deleted:
     namespace, name = left.namespace, left.service_name
     authorize(actor, Action.PURGE, namespace, name)
     with audited(
@@ -116,7 +134,8 @@ def purge(actor: Actor, left: Deleted, what: Leftover, typed_name: str) -> None:
         entry.detail["message"] = f"Removing: {what}."
         _check_confirmation(name, typed_name)
         spec = {key: False for key, part in _KEPT.items() if what in (part, Leftover.EVERYTHING)}
-        store.write_through(entry.wrote(actor.repository.edit(left.resource, {"spec": spec})))
+        edited = entry.wrote(actor.repository.edit(left.resource, {"spec": spec}))
+        return store.stored(Deleted, edited.manifest)
 
 
 def _check_confirmation(name: str, typed: str) -> None:

@@ -4,7 +4,7 @@ from accounts.actor import Actor
 from accounts.policy import Action, access_project, authorize
 from audit.record import audited
 from catalog.queries import Shelf
-from contract.errors import Problem, refusal, refuse_if_any
+from contract.errors import refusal, refuse_if_any
 from contract.names import Annotation
 from contract.reasons import Reason
 from contract.rules import restores
@@ -13,6 +13,7 @@ from mirror import store
 from mirror.models import Operation, Service
 from services.commands.operations import NO_REASON, OperationRequest, submit
 from services.queries import backups_by_uid
+from services.restoring import restore_problems
 
 
 def request_restore(
@@ -27,10 +28,7 @@ def request_restore(
             [row.resource for row in backups_by_uid(namespace, request.service_uid)],
         )
         new = restores.to_new(request.spec(source_name), backups, shelf.catalog, timezone.now())
-        problems = list(shelf.judge(new.spec))
-        if Service.objects.filter(namespace=namespace, name=new.name).exists():
-            message = f"This project already has a service named {new.name}. Choose another name."
-            problems.append(Problem(Reason.NAME_TAKEN, message, "restore.target.name"))
+        problems = restore_problems(shelf, new)
         if needs_approval(request.type, new.plan) and not request.reason:
             problems.append(NO_REASON)
         refuse_if_any(problems)

@@ -16,6 +16,7 @@ from contract.kinds.service_status import Configuration
 from contract.meta import put_at
 from contract.rules.acceptance import resolve
 from contract.rules.bounds import DIMENSIONS, Bound
+from contract.rules.deletion import default_policy
 from contract.rules.entitlements import BackupPolicy, backup_policy
 from contract.rules.meters import Money, monthly_estimate
 from services.commands.create import NAME, check_new_service
@@ -106,7 +107,10 @@ class CreateForm(Form):
         stale = {name for name in _SIZE_KEYS if kept.get(name) == untouched.get(name)} | set(
             _CHOICES
         )
-        if kept.get("deletion_policy") not in self.offer.plan.allowed_deletion_policies:
+        policy = kept.get("deletion_policy")
+        if policy not in self.offer.plan.allowed_deletion_policies or (
+            earlier and policy == default_policy(earlier.plan)
+        ):
             stale.add("deletion_policy")
         return {name: value for name, value in kept.items() if name not in stale}
 
@@ -128,7 +132,7 @@ class CreateForm(Form):
         if plan.backup.enabled and "backup" in offer.blueprint.parameters["properties"]:
             self.fields |= backup_fields(plan.backup)
         self.fields["deletion_policy"] = deletion_policy_field(
-            plan, label="When it is deleted", initial=offer.spec.deletion_policy.value
+            plan, label="When it is deleted", initial=default_policy(plan).value
         )
 
     def _add_choice(self, name: str, label: str, default: str, values: list[str]) -> None:

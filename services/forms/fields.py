@@ -11,7 +11,7 @@ from ui.titles import POLICY_TITLES
 
 _POLICIES = {
     DeletionPolicy.RETAIN: (
-        "The engine, its data and its Secrets stay, unmanaged, until an admin removes them."
+        "The engine, its data and its passwords keep working, unmanaged, until an admin removes it."
         " No more backups are taken; earlier ones can be restored until they expire."
     ),
     DeletionPolicy.SNAPSHOT_AND_DELETE: (

@@ -12,7 +12,8 @@ from django.utils import timezone
 from accounts.models import Project
 from contract.kinds.service import STALE_AFTER
 from contract.kinds.service_status import ServicePhase
-from mirror.models import WORST_FIRST, Service
+from mirror.models import WORST_FIRST, Deleted, Service
+from services.kept import ServicesThenKept
 from services.queries import has_stuck_operation, stuck_operations
 from ui.badges import SERVICE_BADGES, UNKNOWN, Badge
 
@@ -67,11 +68,12 @@ def count_by_trouble(services: QuerySet[Service]) -> dict[str, int]:
     return {key: _with_trouble(services, key).count() for key in TROUBLES}
 
 
-def count_by_state(services: QuerySet[Service]) -> dict[str, int]:
+def count_by_state(services: QuerySet[Service], kept: int = 0) -> dict[str, int]:
     """Worst first, and only the states that occur."""
     counts = Counter[str]()
     for rank, count in services.values_list("rank").annotate(count=Count("*")).order_by():
         counts[WORST_FIRST[rank]] = count
+    counts[ServicePhase.RETAINED] += kept
     # Adding 0 keeps SQLite from going through every service, in the order of their ranks.
     unobserved = services.filter(_unobserved()).values_list(F("rank") + 0)
     for rank, count in unobserved.annotate(count=Count("*")).order_by():
@@ -126,8 +128,31 @@ class ServiceFilter(forms.Form):
         if values["plan"]:
             services = services.filter(plan_name=values["plan"])
         if values["organization"]:
-            projects = Project.objects.filter(organization__slug=values["organization"])
-            services = services.filter(namespace__in=projects.values("namespace"))
+            services = services.filter(namespace__in=self._namespaces())
         keys = _ORDERS[self.order.lstrip("-")]
         services = services.order_by(*(_rank_shown() if key == "rank" else key for key in keys))
         return services.reverse() if self.order.startswith("-") else services
+
+    def with_kept(
+        self, services: QuerySet[Service], records: QuerySet[Deleted]
+    ) -> ServicesThenKept:
+        """Applies the filters to services and to kept engines, which come last in any order."""
+        values = self.cleaned_data
+        if self.errors or values["trouble"] or values["state"] not in ("", ServicePhase.RETAINED):
+            return ServicesThenKept(self.apply(services), records.none())
+        for word in values["q"].split():
+            records = records.filter(
+                Q(service_name__icontains=word)
+                | Q(namespace__icontains=word)
+                | Q(manifest__spec__planName__icontains=word)
+                | Q(service_uid=word)
+            )
+        if values["plan"]:
+            records = records.filter(manifest__spec__planName=values["plan"])
+        if values["organization"]:
+            records = records.filter(namespace__in=self._namespaces())
+        return ServicesThenKept(self.apply(services), records)
+
+    def _namespaces(self) -> QuerySet[Project, Any]:
+        slug = self.cleaned_data["organization"]
+        return Project.objects.filter(organization__slug=slug).values("namespace")

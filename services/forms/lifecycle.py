@@ -5,6 +5,7 @@ from django import forms
 
 from contract.kinds import DeletedService, ManagedService
 from contract.kinds.common import DeletionPolicy
+from contract.rules.unlogged import backup_warning
 from services.commands.lifecycle import Leftover, Seen
 from services.forms.fields import confirmation_field, deletion_policy_field
 from ui.forms import Form, OptionsField
@@ -37,6 +38,7 @@ class DeleteForm(Form):
         self.fields["deletion_policy"] = deletion_policy_field(
             pins.plan if pins else None, label="What happens to its data"
         )
+        self.backup_warning = backup_warning(service)
         if service.brokered:
             self.fields["deletion_policy"] = OptionsField(
                 _AT_A_BROKER, DeletionPolicy, label="What happens to its data"

@@ -1,19 +1,26 @@
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
 from typing import Any, ClassVar
 
 from django import forms
+from django.core.exceptions import ValidationError
 from django.utils import timezone
 
 from catalog.queries import Shelf
-from contract.errors import Refused
+from contract.errors import Problem, Refused, refusal
 from contract.kinds import ServiceBackup
 from contract.names import MAX_SERVICE_NAME_LENGTH
+from contract.reasons import Reason
+from contract.rules.bounds import DIMENSIONS
 from contract.rules.recovery import backup_for, check_usable
+from contract.rules.restores import to_new
 from services.commands.operations import OperationRequest
+from services.forms.carried import CarriedFields
 from services.forms.points import MomentField, backup_field
 from services.previews import Outlook, outlook_of_restore
-from services.queries import free_name
-from services.restoring import offers_for, restore_request
+from services.queries import free_name, name_is_free
+from services.restoring import offers_for, restore_problems, restore_request, restore_target
 from ui.forms import Form, NoteField, OptionsField, request_key_field
 
 
@@ -21,13 +28,17 @@ class RestoreForm(Form):
     """A new service from another's backups, which is also how one is copied to another plan."""
 
     FIELD_FOR_PATH: ClassVar[Mapping[str, str]] = {
+        **{each.field: each.key for each in DIMENSIONS},
         "restore.target.name": "name",
         "restore.targetTime": "moment",
         "restore.backupRef": "backup",
         "planRef.name": "plan",
+        "deletionPolicy": "deletion_policy",
     }
 
     request_key = request_key_field()
+    # The backup and the plan from which the size and settings on the page were filled in.
+    filled_from = forms.CharField(widget=forms.HiddenInput, required=False)
     moment = MomentField()
     name = forms.CharField(
         help_text="Of the new service, which gets its own address and passwords.",
@@ -43,12 +54,14 @@ class RestoreForm(Form):
         """`backups` are one service's, the newest first."""
         source = backups[0].spec
         self.namespace, self.source, self._backups = shelf.project.namespace, source, backups
-        self._offers = offers_for(shelf, backups[0])
-        stem = f"{source.service_ref.name[: MAX_SERVICE_NAME_LENGTH - 9].rstrip('-')}-copy"
+        self._shelf, self._offers = shelf, offers_for(shelf, backups[0])
         plan = (
             source.plan_name if source.plan_name in self._offers else next(iter(self._offers), None)
         )
-        super().__init__(data, initial={"name": free_name(self.namespace, stem), "plan": plan})
+        super().__init__(
+            None if data is None else dict(data.items()),
+            initial={"name": self._suggested_name(), "plan": plan},
+        )
         self.fields["backup"] = backup_field(backups)
         options = {
             name: (
@@ -58,32 +71,97 @@ class RestoreForm(Form):
             for name, each in self._offers.items()
         }
         self.fields["plan"] = OptionsField(options, str, label="Plan")
+        self.carried: CarriedFields | None = None
+        self.refilled = False
+        if offer := self._offers.get(self["plan"].value()) or self._offers.get(plan or ""):
+            backup = self._backup_so_far()
+            self.carried = CarriedFields(offer, backup)
+            self._fill(self.carried, f"{backup.name}/{offer.name}")
+
+    def _suggested_name(self) -> str:
+        name = self.source.service_ref.name
+        if name_is_free(self.namespace, name):
+            return name
+        return free_name(self.namespace, f"{name[: MAX_SERVICE_NAME_LENGTH - 9].rstrip('-')}-copy")
+
+    def _fill(self, carried: CarriedFields, filled_from: str) -> None:
+        """Adds the carried fields. Those that the user left alone follow the backup and plan."""
+        self.fields |= carried.fields
+        self.initial["filled_from"] = filled_from
+        if not self.is_bound:
+            return
+        backup_name, _, plan = self.data.get("filled_from", "").partition("/")
+        backup, offer = self._named(backup_name), self._offers.get(plan)
+        shown = CarriedFields(offer, backup) if offer and backup else carried
+        self.refilled = self.data.get("filled_from") != filled_from
+        untouched = {
+            name: field.initial
+            for name, field in carried.fields.items()
+            if name not in self.data or (name in shown.fields and not shown.edited(name, self.data))
+        }
+        self.data = {**self.data, **untouched, "filled_from": filled_from}
+
+    def _named(self, name: str) -> ServiceBackup | None:
+        return next((each for each in self._backups if each.name == name), None)
+
+    def _chosen_backup(self) -> ServiceBackup:
+        if moment := self.fields["moment"].clean(self["moment"].value()):
+            return backup_for(self._backups, moment, timezone.now(), "restore.targetTime")
+        return check_usable(self._named(self["backup"].value()), "restore.backupRef")
+
+    def _backup_so_far(self) -> ServiceBackup:
+        with suppress(Refused, ValidationError):
+            return self._chosen_backup()
+        return self._named(self["backup"].value()) or self._backups[0]
 
     def request(self) -> OperationRequest:
-        """Raises `Refused` if the backup or the moment cannot be had."""
+        """Raises `Refused` if the backup, the moment or the source's size cannot be had."""
+        if self.carried is None:
+            raise refusal(Reason.PLAN_NOT_ENTITLED, "No plan can restore this backup.")
         values = (
             self.cleaned_data
             if self.is_bound
             else {name: self[name].initial for name in self.fields}
         )
-        if moment := values.get("moment"):
-            backup = backup_for(self._backups, moment, timezone.now(), "restore.targetTime")
-        else:
-            named = (each for each in self._backups if each.name == values.get("backup"))
-            backup = check_usable(next(named, None), "restore.backupRef")
+        backup, moment = self._chosen_backup(), values["moment"]
+        target = restore_target(
+            backup, values["name"], self.carried.offer, self.carried.changes(values)
+        )
         return restore_request(
             backup,
             moment.isoformat() if moment else None,
-            values.get("name"),
-            self._offers.get(values.get("plan") or ""),
-            values.get("request_key", ""),
-            values.get("reason") or "",
+            target,
+            values["request_key"],
+            values["reason"] or "",
         )
 
-    def outlook(self) -> Outlook | None:
+    @cached_property
+    def obstacles(self) -> list[str]:
+        """Says what would keep the values so far from being restored, for the preview."""
+        if self.errors:
+            return [f"{self[name].label}: {errors[0]}" for name, errors in self._field_errors()]
         try:
-            return outlook_of_restore(
-                self.namespace, self.request().spec(self.source.service_ref.name)
-            )
-        except Refused:
+            spec = self.request().spec(self.source.service_ref.name)
+            new = to_new(spec, self._backups, self._shelf.catalog, timezone.now())
+        except Refused as refused:
+            return [self._labelled(problem) for problem in refused.problems]
+        return [self._labelled(problem) for problem in restore_problems(self._shelf, new)]
+
+    def _field_errors(self) -> list[tuple[str, Any]]:
+        return [(name, errors) for name, errors in self.errors.items() if name in self.fields]
+
+    def _labelled(self, problem: Problem) -> str:
+        name = self.FIELD_FOR_PATH.get(problem.field)
+        return f"{self[name].label}: {problem.message}" if name in self.fields else str(problem)
+
+    def outlook(self) -> Outlook | None:
+        if self.errors or self.obstacles:
             return None
+        return outlook_of_restore(self.namespace, self.request().spec(self.source.service_ref.name))
+
+    def carried_sections(self) -> dict[str, list[forms.BoundField]]:
+        sections = self.carried.sections if self.carried else {}
+        return {title: [self[name] for name in names] for title, names in sections.items()}
+
+    def shows_more_settings(self) -> bool:
+        return any(field.value() for field in self.carried_sections().get("more", ()))

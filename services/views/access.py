@@ -69,6 +69,8 @@ def _with_form(request: HttpRequest, form: forms.AccessForm) -> HttpResponse:
     if form.is_valid():
         with form.showing_refusals():
             form.save(actor_of(request))
+            if service.retained:
+                return redirect(service)
             return redirect("services:access", service.namespace, service.name)
     return render_form(request, "services/access_form.html", form, header(service, "access"))
 
@@ -106,7 +108,7 @@ def edit(request: HttpRequest, namespace: str, name: str, kind: str, item: str) 
 
 @require_http_methods(["GET", "POST"])
 def remove(request: HttpRequest, namespace: str, name: str, kind: str, item: str) -> HttpResponse:
-    service = queries.access_service(actor_of(request), namespace, name, Action.MANAGE)
+    service = queries.access_engine(actor_of(request), namespace, name, Action.MANAGE)
     return _with_form(
         request, forms.RemovalForm(service, posted(request), _row(service, kind, item))
     )

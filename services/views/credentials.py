@@ -12,7 +12,7 @@ from accounts.policy import Action
 from contract.errors import ChandleryError
 from services.commands.credentials import create_credential, reveal_credential
 from services.connect import ca_file_name
-from services.queries import access_service, bindings_of
+from services.queries import access_engine, bindings_of
 from services.views.service import overview_context, overview_template
 from ui.live import is_htmx
 
@@ -20,7 +20,7 @@ from ui.live import is_htmx
 @require_POST
 def reveal(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
     actor = actor_of(request)
-    service = access_service(actor, namespace, name)
+    service = access_engine(actor, namespace, name)
     context, status = overview_context(service, request.POST), HTTPStatus.OK
     try:
         context["revealed"] = reveal_credential(
@@ -40,7 +40,7 @@ def reveal(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
 @require_POST
 def create(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
     actor = actor_of(request)
-    service = access_service(actor, namespace, name)
+    service = access_engine(actor, namespace, name)
     try:
         create_credential(actor, service, request.POST.get("role", ""))
     except ChandleryError as error:
@@ -51,7 +51,7 @@ def create(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
 
 @require_safe
 def certificate(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
-    service = access_service(actor_of(request), namespace, name, Action.CONNECT).resource
+    service = access_engine(actor_of(request), namespace, name, Action.CONNECT).resource
     if not service.status.endpoints:
         raise Http404
     response = HttpResponse(

@@ -1,4 +1,4 @@
-"""What a project's deleted services have left: backups, and engines that were kept running."""
+"""The backups of a project's deleted services, and removing those or a kept engine."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -27,11 +27,7 @@ class Remains:
 
     @property
     def removing(self) -> bool:
-        spec = self.record.spec
-        return bool(
-            (self.record.engine and not spec.keep_engine)
-            or (self.backups and not spec.keep_backups)
-        )
+        return not self.record.spec.keep_backups
 
 
 @require_safe
@@ -40,14 +36,19 @@ def index(request: HttpRequest, namespace: str) -> HttpResponse:
     for each in queries.restorable(queries.left_behind(namespace)):
         backups[each.spec.service_uid].append(each)
     rows = Deleted.objects.filter(namespace=namespace).order_by("-created_at")
-    remains = [Remains(row.resource, backups[row.service_uid]) for row in rows]
+    remains = [
+        Remains(row.resource, backups[row.service_uid])
+        for row in rows
+        if backups[row.service_uid] and not row.resource.engine
+    ]
     return render_live(
         request,
         "services/deleted.html",
         (versions(rows), [len(each.backups) for each in remains]),
         lambda: {
             "project": project,
-            "remains": [r for r in remains if r.backups or r.record.engine],
+            "remains": remains,
+            "kept": sum(bool(row.resource.engine) for row in rows),
         },
         busy=any(each.removing for each in remains),
     )
@@ -64,5 +65,7 @@ def remove(request: HttpRequest, namespace: str, service_uid: str) -> HttpRespon
         with form.showing_refusals():
             purge(actor, left, form.cleaned_data["what"], form.cleaned_data["confirmation"])
             messages.success(request, f"Removing what you chose of {left.service_name}.")
-            return redirect("services:deleted", namespace)
+            return redirect(
+                "services:list" if left.resource.engine else "services:deleted", namespace
+            )
     return render_form(request, "services/purge.html", form, {"left": left})

@@ -6,6 +6,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 from accounts.actor import actor_of
 from accounts.policy import Action
 from contract.errors import ChandleryError
+from contract.rules.deletion import keeps_engine
 from services.commands.lifecycle import clear_frozen, delete_service
 from services.forms.lifecycle import DeleteForm
 from services.queries import access_service
@@ -26,7 +27,11 @@ def delete(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
             )
             if service.resource.brokered:  # Its page shows what the broker says.
                 return redirect(service)
-            messages.success(request, f"Deleting {name}.")
+            if keeps_engine(service.resource, values["deletion_policy"]):
+                kept = "Its engine keeps running, and its passwords keep working."
+                messages.success(request, f"{name} will no longer be managed. {kept}")
+            else:
+                messages.success(request, f"Deleting {name}.")
             return redirect("services:list", namespace)
         form.catch_up(service.resource)
     return render_form(request, "services/delete.html", form, header(service, "settings"))

@@ -1,3 +1,4 @@
+from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
@@ -8,14 +9,14 @@ from accounts.models import Organization
 from accounts.policy import Action, access_project, authorize
 from contract.kinds.service_status import ServicePhase
 from contract.meta import Json
-from mirror.models import Plan, Service
+from mirror.models import Deleted, Plan, Service
 from mirror.queries import mark_of
 from services.export import COLUMNS, rows_of
 from services.forms.filters import STATES, TROUBLES, ServiceFilter, count_by_state, count_by_trouble
+from services.kept import kept_records
 from services.queries import describe, stuck_among
 from ui.badges import badge_for
-from ui.live import not_modified, render_live, versions
-from ui.paging import page_of_rows
+from ui.live import PAGE_SIZE, not_modified, render_live, versions
 from ui.spreadsheet import csv_download
 
 
@@ -25,7 +26,8 @@ def project_services(request: HttpRequest, namespace: str) -> HttpResponse:
     if unchanged := not_modified(request, mark_of(namespace)):
         return unchanged
     services = Service.objects.filter(namespace=namespace)
-    return _listing(request, "services/list.html", services, "-created", {"project": project})
+    kept = kept_records().filter(namespace=namespace)
+    return _listing(request, "services/list.html", services, kept, "-created", {"project": project})
 
 
 @require_safe
@@ -40,21 +42,27 @@ def fleet(request: HttpRequest) -> HttpResponse:
         "organizations": Organization.objects.order_by("name"),
         "troubles": troubles,
     }
-    return _listing(request, "services/fleet.html", services, "state", extra)
+    return _listing(request, "services/fleet.html", services, kept_records(), "state", extra)
 
 
 @require_safe
 def export(request: HttpRequest) -> HttpResponse:
     authorize(actor_of(request), Action.OVERSEE)
-    services = ServiceFilter(request.GET, "state").apply(Service.objects.all())
+    services = ServiceFilter(request.GET, "state").with_kept(Service.objects.all(), kept_records())
     return csv_download(f"fleet-{timezone.now():%Y-%m-%d}.csv", COLUMNS, rows_of(services))
 
 
 def _listing(
-    request: HttpRequest, template: str, services: QuerySet[Service], default_sort: str, extra: Json
+    request: HttpRequest,
+    template: str,
+    services: QuerySet[Service],
+    kept: QuerySet[Deleted],
+    default_sort: str,
+    extra: Json,
 ) -> HttpResponse:
     filters = ServiceFilter(request.GET, default_sort)
-    page, counts = page_of_rows(request, filters.apply(services)), count_by_state(services)
+    page = Paginator(filters.with_kept(services, kept), PAGE_SIZE).get_page(request.GET.get("page"))
+    counts = count_by_state(services, kept.count())
     rows = list(page)
 
     def context() -> Json:

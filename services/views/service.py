@@ -8,12 +8,13 @@ from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from accounts.actor import actor_of
 from accounts.policy import Action, allowed, authorize
+from audit.models import Event
 from contract.documents import to_yaml
 from contract.kinds.common import OperationType
 from contract.kinds.service_status import ServiceCondition
@@ -22,13 +23,15 @@ from contract.rules.entitlements import backup_policy
 from contract.rules.first_backup import first_backup_due
 from contract.rules.meters import monthly_estimate
 from contract.rules.schedules import next_runs
-from mirror.models import Service
+from mirror.history import ENGINE_KEPT, REMOVED
+from mirror.models import Deleted, Service
 from mirror.queries import mark_of
 from services import queries
 from services.brokered import Brokered
 from services.connect import connection_for
 from services.controls import beyond_the_class, controls, in_header, with_remedies
 from services.forms.prefill import values_of
+from services.kept import as_row, kept_records
 from services.manifests import portable
 from services.recovery import timeline_of
 from services.requests import read_requests
@@ -44,16 +47,45 @@ def service_tab(
     def with_service(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
         actor = actor_of(request)
         try:
-            service = queries.access_service(actor, namespace, name)
+            service = queries.access_engine(actor, namespace, name)
         except Http404:
-            # A page that was following the service has seen it go.
-            if not is_htmx(request) or Action.VIEW not in allowed(actor, namespace):
+            if Action.VIEW not in allowed(actor, namespace):
                 raise
-            messages.success(request, f"{name} has been deleted.")
+            if record := kept_records().filter(namespace=namespace, service_name=name).first():
+                return redirect(as_row(record))
+            # A page that was following the service has seen it go.
+            if not is_htmx(request):
+                raise
+            messages.success(request, _farewell(namespace, name))
             return redirect("services:list", namespace)
-        return view(request, service)
+        return _kept_engine(request, service) if service.retained else view(request, service)
 
     return require_safe(with_service)
+
+
+def _farewell(namespace: str, handle: str) -> str:
+    """The mirror may see a service go before it sees the record of its kept engine."""
+    departures = Event.objects.filter(namespace=namespace, action=REMOVED)
+    if departures.filter(uid=handle).exists():
+        return "The kept engine has been removed."
+    last = departures.filter(name=handle).order_by("-id").first()
+    if last and last.detail.get(ENGINE_KEPT):
+        return f"{handle} is no longer managed. Its engine keeps running."
+    return f"{handle} has been deleted."
+
+
+def _kept_engine(request: HttpRequest, service: Service) -> HttpResponse:
+    """A kept engine has one page, in place of every tab."""
+    bindings, users = list(queries.bindings_of(service)), list(queries.logins_of(service))
+    state = [versions(rows) for rows in ([service], bindings, users)], request.GET
+    return render_live(
+        request,
+        overview_template(service),
+        state,
+        lambda: overview_context(service, request.GET),
+        busy=any(row.resource.deleting for row in users)
+        or any(not row.resource.status.conditions for row in bindings),
+    )
 
 
 def mirrored_tab(
@@ -94,10 +126,17 @@ def overview_context(service: Service, asked: Mapping[str, object]) -> Json:
     bindings = [row.resource for row in queries.bindings_of(service)]
     if service.resource.brokered:
         return context | {"brokered": Brokered.of(service, bindings), "asked": asked.get("binding")}
+    context["connection"] = blueprint and connection_for(
+        service.resource, blueprint, bindings, asked
+    )
+    if service.retained:
+        record = get_object_or_404(Deleted, namespace=service.namespace, service_uid=service.uid)
+        return context | {
+            "record": record.resource,
+            "users": [row.resource for row in queries.logins_of(service)],
+            "last_backup": next(iter(queries.restorable(queries.backups_of(service))), None),
+        }
     return context | {
-        "connection": connection_for(service.resource, blueprint, bindings, asked)
-        if blueprint
-        else None,
         "prefill": "" if service.placed else urlencode({"fix": "", **values_of(service.resource)}),
         "active": read_requests(queries.unfinished_operations_of(service)[:_RECENT]),
         "requests": read_requests(queries.operations_of(service)[:_RECENT]),
@@ -105,6 +144,8 @@ def overview_context(service: Service, asked: Mapping[str, object]) -> Json:
 
 
 def overview_template(service: Service) -> str:
+    if service.retained:
+        return "services/kept.html"
     return f"services/{'brokered/' if service.resource.brokered else ''}overview.html"
 
 

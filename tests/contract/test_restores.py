@@ -85,7 +85,7 @@ def test_the_new_service_inherits_nothing_and_is_kept_when_deleted(source, backu
         ({"parameters": {"a": 1}}, "ParameterSchemaRejected"),
         ({"restore": {"target": {"placement": None}}}, "ParameterSchemaRejected"),
         ({"restore": {"target": {"engineVersion": "17"}}}, "ParameterSchemaRejected"),
-        ({"restore": {"target": {"name": "orders"}}}, "ParameterSchemaRejected"),
+        ({"restore": {"target": {"name": "Not a name"}}}, "ParameterSchemaRejected"),
         ({"restore": {"target": {"planRef": {"name": "absent"}}}}, "PlanNotEntitled"),
         ({"restore": {"target": {"engineVersion": "18.6"}}}, "RestoreSourceInvalid"),
         ({"restore": {"backupRef": {"uid": "an-earlier-one"}}}, "RestoreSourceInvalid"),
@@ -96,6 +96,17 @@ def test_each_fault_of_a_restore_to_new_has_the_contracts_reason(source, backups
     with pytest.raises(Refused) as refused:
         to_new(source, backups, **changes)
     assert refused.value.reason == reason
+
+
+def test_the_sources_own_name_is_refused_only_while_a_service_has_it(source, backups):
+    new = to_new(source, backups, restore={"target": {"name": "orders"}})
+
+    def reasons(namesake):
+        return [each.reason for each in restores.target_problems(new, namesake, catalog.snapshot())]
+
+    assert reasons(None) == []
+    assert reasons(source) == ["ParameterSchemaRejected"]
+    assert reasons(fleet.service()) == ["NameTaken"]
 
 
 def test_an_upgraded_service_can_be_restored_on_a_plan_that_starts_on_the_older_major(source):

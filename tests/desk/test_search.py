@@ -65,7 +65,7 @@ def test_whatever_a_ticket_holds_finds_its_service(find, text, expected):
 
 
 def test_a_deleted_service_leads_to_the_audit_record(pages):
-    gone = fleet.service()
+    gone = fleet.service(deletionPolicy="SnapshotAndDelete")
     pages.put(catalog.whole(gone))
     store.remove(Service, [gone.uid])
     client = pages.client("support")

@@ -126,7 +126,7 @@ def test_retain_is_the_default_and_keeps_the_engine_until_an_admin_removes_it(
 
     assert remove("engine", "another") == 422
     assert f"localhost:{left['spec']['engine']['addresses'][0]['port']}" in (
-        console.client("viewer").get("/p/acme-shop/deleted/").text
+        console.client("support").get(f"/p/acme-shop/services/{uid}/").text
     )
     assert remove("engine") == 302
     tenant.until(left, lambda each: each.get("status", {}).get("engineRemoved"))

@@ -12,7 +12,7 @@ from cli.client.env_file import env_file, variables
 from cli.client.exits import Exit, Failure
 from cli.client.json_files import Json
 from cli.client.options import InProject, ServiceName
-from cli.client.projects import Project, open_project
+from cli.client.projects import Project, handle_of, is_kept, open_project
 from cli.client.terminal import Format, done, emit, say, text
 from cli.client.waiting import until_delivered
 
@@ -100,13 +100,15 @@ def _privately(path: str, flags: int) -> int:
 
 def _reveal(here: Project, service: Json, **choice: str) -> Json:
     name = service["name"]
-    path = here.path("services", name, "credential")
+    path = here.path("services", handle_of(service), "credential")
+    if is_kept(service):
+        say(text(f"{name} is a kept engine. {service['message']}", "yellow"))
     try:
         return here.api.send("POST", path, None, **choice)
     except Failure as failure:
         if failure.code is not Exit.REFUSED:
             raise
-        if not service["ready"]:
+        if not (service["ready"] or is_kept(service)):
             hint = f"`describe {name} --wait` follows it."
             message = f"{name} is not ready: {service['message']} {hint}"
             raise Failure(Exit.REFUSED, message, failure.reason) from failure
@@ -119,7 +121,14 @@ def _reveal(here: Project, service: Json, **choice: str) -> Json:
 
 def _bind(here: Project, service: Json, role: str) -> None:
     """A restored service has no binding yet, and a new one has only its first login's."""
-    wanted = {"name": f"{service['name']}-{role or 'login'}"} | ({"role": role} if role else {})
-    made = here.api.send("POST", here.path("services", service["name"], "bindings"), wanted)
+    path = here.path("services", handle_of(service), "bindings")
+    name, wanted = f"{service['name']}-{role or 'login'}", {"role": role} if role else {}
+    try:
+        made = here.api.send("POST", path, wanted | {"name": name})
+    except Failure as failure:
+        if failure.reason != "NameTaken":
+            raise
+        # An earlier service of this name may still need its binding, to reach its kept engine.
+        made = here.api.send("POST", path, wanted | {"name": f"{name[:54]}-{service['uid'][:8]}"})
     done(f"Made the binding {made['name']}, since this login had none.")
     until_delivered(here, service, made["name"], _DELIVERY_SECONDS)

@@ -40,7 +40,9 @@ def create(
     on_delete: Annotated[
         Policy | None,
         typer.Option(
-            metavar="POLICY", case_sensitive=False, help="retain, snapshot-and-delete or delete."
+            metavar="POLICY",
+            case_sensitive=False,
+            help="retain, delete, or snapshot-and-delete, the default on a plan with backups.",
         ),
     ] = None,
     protect: Annotated[bool, options.flag("--protect", help="Refuse to be deleted.")] = False,

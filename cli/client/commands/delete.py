@@ -4,7 +4,9 @@ from typing import Annotated
 import typer
 
 from cli.client import options
-from cli.client.projects import open_project
+from cli.client.exits import Exit, Failure
+from cli.client.json_files import Json
+from cli.client.projects import handle_of, is_kept, open_project
 from cli.client.terminal import Format, confirm_by_name, done, emit
 from cli.client.waiting import until_gone
 from cli.client.wording import hyphenated
@@ -20,11 +22,7 @@ class Policy(StrEnum):
         return self.title().replace("-", "")
 
 
-_CONSEQUENCES = {
-    Policy.RETAIN: "Its engine and data are kept, and go on running unmanaged (--policy retain).",
-    Policy.SNAPSHOT_AND_DELETE: "Its data is removed, after a final backup.",
-    Policy.DELETE: "Its data is removed for good, with no final backup.",
-}
+_KEPT = "Its engine keeps running, unmanaged, with its data and its passwords."
 
 
 def delete(
@@ -46,32 +44,50 @@ def delete(
     dry_run: options.DryRun = False,
     output: options.Output = Format.TABLE,
 ) -> None:
-    """Delete a service. Its backups stay until they expire."""
+    """Delete a service, or remove a kept engine. Backups stay until they expire."""
     here = open_project(project)
     service = here.service(name)
+    name, removal = service["name"], f"delete {service['uid']} --policy delete"
+    if is_kept(service) and policy is not Policy.DELETE:
+        message = f"{name} is no longer a service. {_KEPT} `chandlery {removal}` removes all that."
+        raise Failure(Exit.NOT_FOUND, message)
     chosen = policy or Policy(hyphenated(service["deletionPolicy"]))
-    consequence = _CONSEQUENCES[chosen]
 
-    def send(*, rehearsing: bool) -> dict[str, object]:
+    def send(*, rehearsing: bool) -> Json:
         # With the tag, a namesake made while the question stood is not the one deleted.
         return here.api.send(
             "DELETE",
-            here.path("services", name),
+            here.path("services", handle_of(service)),
             etag=service["etag"],
             confirmation=name,
             policy=chosen.in_api,
             dry_run=rehearsing,
         )
 
+    def consequence(answer: Json) -> str:
+        if answer["keepsEngine"]:
+            return _KEPT
+        if chosen is Policy.DELETE:
+            return "Its data is removed for good, with no final backup."
+        if chosen is Policy.SNAPSHOT_AND_DELETE and answer["engineDetails"]:
+            return f"Its data is removed, after a final backup. {answer['backupWarning']}".strip()
+        return "It holds no data."
+
     if not (yes or dry_run):
-        send(rehearsing=True)  # Nobody should confirm what will be refused anyway.
-        confirm_by_name(name, f"This deletes {name} in {here.name}. {consequence}")
+        rehearsed = send(rehearsing=True)  # Nobody should confirm what will be refused anyway.
+        verb = "stops managing" if rehearsed["keepsEngine"] else "deletes"
+        confirm_by_name(name, f"This {verb} {name} in {here.name}. {consequence(rehearsed)}")
     accepted = send(rehearsing=dry_run)
+    kept = accepted["keepsEngine"]
     if dry_run:
-        done(f"Dry run: {name} can be deleted. {consequence} Nothing was changed.")
+        outcome = "retained" if kept else "deleted"
+        done(f"Dry run: {name} can be {outcome}. {consequence(accepted)} Nothing was changed.")
     else:
-        done(f"Asked to delete {name}. {consequence}")
+        done(f"Asked to {'stop managing' if kept else 'delete'} {name}. {consequence(accepted)}")
     if wait and not dry_run:
         until_gone(here, service, accepted, options.seconds_of(timeout))
-        done(f"{name} is deleted.")
+        if kept:
+            done(f"{name} is retained, and still running. `chandlery {removal}` removes it.")
+        else:
+            done(f"{name} is deleted.")
     emit(accepted, output, lambda: None)

@@ -19,7 +19,7 @@ from cli.client.options import (
     flag,
     seconds_of,
 )
-from cli.client.projects import Project, missing, names, open_project
+from cli.client.projects import Project, handle_of, is_kept, missing, names, open_project
 from cli.client.terminal import Format, emit, heading, line, say, suggest, table, text
 from cli.client.waiting import until_ready
 from cli.client.wording import coloured, price_of, when
@@ -70,7 +70,7 @@ def list_services(
     ] = False,
     output: Output = Format.TABLE,
 ) -> None:
-    """List services, the newest first."""
+    """List services, the newest first, and then the engines that were kept running."""
     api = Api(current_login())
     if not (everywhere or project or api.login.project):
         everywhere = len(api.me["projects"]) != 1
@@ -88,7 +88,9 @@ def list_services(
             coloured(each["state"]),
             each["engine"],
             each["plan"],
-            ", ".join(f"{one['title']}: {one['state'].lower()}" for one in each["activity"]),
+            f"Still running, unmanaged, as {each['uid']}"
+            if is_kept(each)
+            else ", ".join(f"{one['title']}: {one['state'].lower()}" for one in each["activity"]),
         )
         for each in services
     ]
@@ -111,7 +113,7 @@ def describe(
 ) -> None:
     """Show a service: its state, address, members, operations and backups."""
     here = open_project(project)
-    service = here.service(name)
+    service = here.managed_service(name) if wait else here.service(name)
     if wait:
         service = until_ready(here, service, seconds_of(timeout))
     emit(service, output, lambda: _show_in_full(here, service))
@@ -144,10 +146,14 @@ def _show_in_full(here: Project, service: Json) -> None:
     name = service["name"]
     sheets.show_service(service)
     try:
-        sheets.show_connection(here.api.get(here.path("services", name, "connection")))
+        sheets.show_connection(
+            here.api.get(here.path("services", handle_of(service), "connection"))
+        )
     except Failure as failure:  # Staff see no address, and not every service has one.
         if failure.code not in (Exit.FORBIDDEN, Exit.REFUSED):
             raise
+    if is_kept(service):
+        return
     if members := service["members"]:
         heading("Members")
         states = (coloured(each["state"], "good" if each["ready"] else "warn") for each in members)

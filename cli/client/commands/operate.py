@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from cli.client import completion, options, sheets
+from cli.client import completion, options, restoring, sheets
 from cli.client.exits import Exit, Failure
 from cli.client.json_files import Json
 from cli.client.parameters import read_parameters
@@ -12,12 +12,7 @@ from cli.client.waiting import until_final
 from cli.client.wording import hyphenated, operation_name
 
 _IN_PLACE = "RestoreInPlace"
-# The API takes this one at a backup's address, with no schema of its own.
 _RESTORE = "RestoreToNew"
-_OF_RESTORE = {
-    "properties": {key: {"type": "string"} for key in ("name", "backup", "plan", "targetTime")},
-    "required": ["name"],
-}
 
 
 def operate(
@@ -54,57 +49,71 @@ def operate(
     For example: chandlery operate orders scale instances=4 --reason "Sale" --wait
     """
     here = open_project(project)
-    service = here.service(name)
-    types = here.every("services", name, "operation-types")
     if operation is None:
+        types = _types_of(here, here.managed_service(name))
         emit(types, output, lambda: _show_types(types))
         suggest(("See what one would do", f"operate {name} OPERATION KEY=VALUE --dry-run"))
         return
-    by_name = {operation_name(each): each for each in types}
-    offered = by_name.get(hyphenated(operation))
-    if offered is None:
-        raise missing(f"operation of {name}", operation, list(by_name))
-    given = read_parameters(_schema_of(offered), pairs or (), parameters)
-    if offered["type"] == _IN_PLACE:
-        given = _in_place(here, service, given)
-    if offered["type"] == _RESTORE:
-        path, body = _restore(here, service, given | {"reason": reason}, in_window)
+    offered = None
+    if hyphenated(operation) == hyphenated(_RESTORE):
+        if in_window:
+            message = "A restore to a new service disturbs nothing, and has no window."
+            raise Failure(Exit.USAGE, message)
+        path, body = restoring.restore_request(here, name, pairs or (), parameters)
     else:
-        path, body = (
-            here.path("services", name, "operations"),
-            {
-                "type": offered["type"],
-                "parameters": given | ({"kind": offered["kind"]} if offered["kind"] else {}),
-                "reason": reason,
-                "window": "NextPlanWindow" if in_window else "Immediate",
-                "serviceUID": service["uid"],
-            },
-        )
+        service = here.managed_service(name)
+        offered = _offered(here, service, operation)
+        given = read_parameters(_schema_of(offered), pairs or (), parameters)
+        if offered["type"] == _IN_PLACE:
+            given = _in_place(here, service, given)
+        path = here.path("services", name, "operations")
+        body = {
+            "type": offered["type"],
+            "parameters": given | ({"kind": offered["kind"]} if offered["kind"] else {}),
+            "window": "NextPlanWindow" if in_window else "Immediate",
+            "serviceUID": service["uid"],
+        }
+    body["reason"] = reason
     if dry_run:
         # People look before they know what reason to give.
         rehearsed = here.api.send("POST", path, body | {"reason": reason or "-"}, dry_run=True)
         done(f"Dry run: “{rehearsed['title']}” can be requested. Nothing was changed.")
         emit(rehearsed, output, lambda: _show_outlook(rehearsed))
         return
-    if offered["impact"]["risk"] == "High" and not yes:
+    if offered and offered["impact"]["risk"] == "High" and not yes:
         title = here.api.send("POST", path, body, dry_run=True)["title"]
         confirm_by_name(name, f"{title}: {offered['impact']['dataLoss'] or 'the risk is high.'}")
     requested = here.api.send("POST", path, body, key=key)
-    waits = " It waits for a provider's approval." if offered["needsApproval"] else ""
+    needs_approval = (offered or requested["preview"] or {}).get("needsApproval")
+    waits = " It waits for a provider's approval." if needs_approval else ""
     done(f"Requested “{requested['title']}” as {requested['name']}.{waits}")
+    if offered is None and output is Format.TABLE:
+        _show_outlook(requested)  # What the new service takes over from its source.
     if wait:
         requested = until_final(here, requested, options.seconds_of(timeout))
         done(f"“{requested['title']}” succeeded.")
     emit(requested, output, lambda: facts(*requested["result"].items()))
     if not wait:
-        suggest(("Follow it", f"describe {name}{f' -p {project}' if project else ''} --wait"))
+        place = f"{body.get('name', name)}{f' -p {project}' if project else ''}"
+        suggest(("Follow it", f"describe {place} --wait"))
+
+
+def _types_of(here: Project, service: Json) -> list[Json]:
+    return here.every("services", service["name"], "operation-types")
+
+
+def _offered(here: Project, service: Json, operation: str) -> Json:
+    by_name = {operation_name(each): each for each in _types_of(here, service)}
+    if offered := by_name.get(hyphenated(operation)):
+        return offered
+    raise missing(f"operation of {service['name']}", operation, list(by_name))
 
 
 def _schema_of(offered: Json) -> Json:
     schema = dict(offered["parameters"])
     if offered["type"] == _IN_PLACE:
         schema["properties"] = {"backup": {"type": "string"}} | schema["properties"]
-    return _OF_RESTORE if offered["type"] == _RESTORE else schema
+    return restoring.SCHEMA if offered["type"] == _RESTORE else schema
 
 
 def _in_place(here: Project, service: Json, given: Json) -> Json:
@@ -112,15 +121,6 @@ def _in_place(here: Project, service: Json, given: Json) -> Json:
     if backup := given.pop("backup", None):
         given["backupID"] = here.api.get(here.path("backups", str(backup)))["backupID"]
     return {"engineUID": service["engineDetails"].get("engineUID")} | given
-
-
-def _restore(here: Project, service: Json, given: Json, in_window: bool) -> tuple[str, Json]:
-    if in_window:
-        raise Failure(Exit.USAGE, "A restore to a new service disturbs nothing, and has no window.")
-    backup = given.pop("backup", None) or (service["lastBackup"] or {}).get("name")
-    if not backup:
-        raise Failure(Exit.REFUSED, f"{service['name']} has no backup yet.")
-    return here.path("backups", str(backup), "restore"), given
 
 
 def _show_outlook(operation: Json) -> None:

@@ -3,6 +3,7 @@ from contract.kinds.blueprint import (
     Client,
     EndpointBlueprint,
     Impact,
+    InMemory,
     Metric,
     MutationClass,
     Snippet,
@@ -120,6 +121,12 @@ BLUEPRINT = Blueprint(
         metrics.LAG,
         *metrics.OF_THE_PROCESS,
     ],
+    in_memory=InMemory(
+        metric="dataset",
+        percent=75,
+        setting="maxmemory",
+        units={"k": 10**3, "kb": 2**10, "m": 10**6, "mb": 2**20, "g": 10**9, "gb": 2**30},
+    ),
     endpoints=[
         EndpointBlueprint(name=CACHE, description="The primary, also after a failover."),
         EndpointBlueprint(

@@ -1,0 +1,48 @@
+"""Engines that `Retain` left running, shown among the services that are still managed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from mirror.models import Deleted, Service
+from ui.paging import rows_in
+
+
+def kept_records() -> QuerySet[Deleted]:
+    """Returns the records whose engine still runs and whose service has gone, the newest first."""
+    return Deleted.objects.filter(
+        Q(manifest__status__engineRemoved__isnull=True) | Q(manifest__status__engineRemoved=False),
+        ~Exists(Service.objects.filter(uid=OuterRef("service_uid"))),
+        manifest__spec__engine__isnull=False,
+    ).order_by("-created_at", "-id")
+
+
+def as_row(record: Deleted) -> Service:
+    """Returns the record's engine as a service row, which is never saved."""
+    service = record.resource.as_service()
+    return Service.from_manifest(service.manifest() | {"status": service.status.to_json()})
+
+
+@dataclass(frozen=True)
+class ServicesThenKept(Sequence[Service]):
+    """A list of services and the kept engines that follow it, to be sliced into pages."""
+
+    services: QuerySet[Service]
+    records: QuerySet[Deleted]
+
+    @cached_property
+    def _counts(self) -> tuple[int, int]:
+        return self.services.count(), self.records.count()
+
+    def __len__(self) -> int:
+        return sum(self._counts)
+
+    def __getitem__(self, page: Any) -> Any:
+        services, kept = self._counts
+        rest = slice(max(page.start - services, 0), max(page.stop - services, 0))
+        records = self.records[rest] if kept else ()
+        ids = self.services.values_list("pk", flat=True)[page]
+        return [*rows_in(self.services, ids), *map(as_row, records)]

@@ -1,0 +1,176 @@
+"""Restoring and deleting as users do it, on real engines."""
+
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from adapters.tools import system_program
+from tests.cli.client.test_main_job import Terminal
+from tests.conformance.clients import CLASSES
+from tests.runtime.test_backups_and_deletion import left_by
+from tests.support import manifests
+from tests.support.kubectl import at
+from tests.support.waiting import eventually
+
+VALKEY = CLASSES["valkey"][1]
+
+
+@pytest.fixture
+def cli(stack, tmp_path):
+    return Terminal(stack, "tenant", tmp_path)
+
+
+@pytest.fixture
+def names(admin):
+    """Gives names, whose services and kept engines go afterwards."""
+    given = []
+    yield lambda stem: given.append(manifests.unique(stem)) or given[-1]
+    for name in given:
+        admin.destroy(manifests.service(name))
+    for record in admin.items("deletedservices", "-n", "acme-shop"):
+        if record["spec"]["serviceRef"]["name"] in given:
+            admin.patch(record, {"spec": {"keepEngine": False}})
+
+
+def as_json(cli, *arguments):
+    return json.loads(cli(*arguments, "-o", "json"))
+
+
+def is_refused(client, login):
+    with pytest.raises(client.errors):
+        client.read(login)
+    return True
+
+
+def test_a_cache_keeps_its_size_and_settings_through_restores_and_deletions(cli, tenant, names):
+    source, copy = names("cache"), names("pr")
+    cli(
+        "create", source, "--plan=valkey-development", "--memory=1Gi", "--set=databases=4", "--wait"
+    )
+    settings = {"maxmemory-policy": "allkeys-lru", "maxmemory": "200mb"}
+    pairs = (f"parameters.{key}={value}" for key, value in settings.items())
+    cli("operate", source, "update-parameters", *pairs, "--wait")
+    with VALKEY.session(as_json(cli, "env", source)) as run:
+        run(f"SETRANGE large {40 * 2**20} x")  # It compresses to almost nothing.
+    cli("operate", source, "backup", "--wait")
+
+    restore = ("restore-to-new", f"name={copy}", "--wait")
+    cli("operate", source, *restore, "parameters.settings.maxmemory=20mb", exits=6)
+    assert "RestoreTargetTooSmall" in cli.said
+    assert "allkeys-lru → allkeys-lru" in cli("operate", source, *restore)
+    made = as_json(cli, "describe", copy)
+    shape = made["configuration"]
+    assert (shape["memory"], shape["settings"]) == ("1Gi", settings)
+    assert (shape["parameters"]["databases"], made["deletionPolicy"]) == (4, "SnapshotAndDelete")
+
+    old = as_json(cli, "env", copy)
+    VALKEY.write(old, "last")
+    cli("delete", copy, "--yes", "--wait")
+    assert f"{copy} is deleted" in cli.said
+    assert is_refused(VALKEY, old)
+
+    cli("operate", copy, *restore, "compute.memory=512Mi", "reset=settings.maxmemory")
+    new, shape = as_json(cli, "env", copy), as_json(cli, "describe", copy)["configuration"]
+    assert (shape["memory"], shape["settings"]) == ("512Mi", {"maxmemory-policy": "allkeys-lru"})
+    assert VALKEY.read(new) == ["last"]
+    assert new["password"] != old["password"]
+
+    stored = tenant.find(manifests.service(source))
+    backup = tenant.named("servicebackup", stored["status"]["lastBackup"]["name"])
+    target = {key: stored["spec"][key] for key in ("planRef", "placement", "connectivity")}
+    target |= {"name": names("small"), "engineVersion": shape["engineVersion"]}
+    request = {
+        "backupRef": {key: backup["metadata"][key] for key in ("name", "uid")},
+        "target": target | {"parameters": {"settings": {"maxmemory": "20mb"}}},
+    }
+    operation = tenant.create(manifests.operation(stored, "RestoreToNew", restore=request))
+    assert tenant.until_phase(operation, "Rejected")["status"]["reason"] == "RestoreTargetTooSmall"
+    assert tenant.find(manifests.service(target["name"])) is None
+
+
+def test_a_kept_engine_stays_in_reach_while_its_name_is_reused(cli, stack, tenant, browser, names):
+    name = names("pr")
+    order = ("create", name, "--plan=valkey-development", "--wait")
+    uid = as_json(cli, *order, "--on-delete=retain")["uid"]
+    old = as_json(cli, "env", name)
+    VALKEY.write(old, "backed-up")
+    cli("operate", name, "backup", "--wait")
+    VALKEY.write(old, "later")
+    old_reader = as_json(cli, "env", name, "--role=read-only")
+
+    cli("delete", name, "--yes", "--wait")
+    assert "still running" in cli.said
+    assert "deleted" not in cli.said
+    eventually(lambda: [each for each in as_json(cli, "list") if each["state"] == "Retained"])
+    cli("delete", name, "--yes", exits=5)
+    assert as_json(cli, "env", name) == old
+
+    page = browser.sign_in(stack, "tenant")
+    page.goto(f"/p/acme-shop/services/{name}/")
+    expect(page.locator("#status")).to_have_text("Retained")
+    page.get_by_role("button", name="Reveal password").click()
+    expect(page.locator("#connect-password")).to_have_text(old["password"])
+    page.get_by_role("link", name="Restore a backup…").click()
+    expect(page.get_by_label("Name", exact=True)).to_have_value(name)
+    page.get_by_label("Production").check()
+    expect(page.get_by_label("Members")).to_have_value("3")
+    page.get_by_label("Dev").check()
+    expect(page.get_by_label("Members")).to_have_value("1")
+    page.get_by_label("Memory", exact=True).fill("1.5")
+    expect(page.locator("#preview")).to_contain_text("1.5 GiB")
+    page.get_by_role("button", name="Restore", exact=True).click()
+    expect(page.locator("#status")).to_have_text("Succeeded")
+    browser.close_pages()
+
+    assert as_json(cli, "describe", name, "--wait")["configuration"]["memory"] == "1536Mi"
+    new, new_reader = as_json(cli, "env", name), as_json(cli, "env", name, "--role=read-only")
+    assert VALKEY.read(new) == VALKEY.read(new_reader) == ["backed-up"]
+    assert VALKEY.read(old) == VALKEY.read(old_reader) == ["backed-up", "later"]
+    assert is_refused(VALKEY, new | {"uri": new["uri"].replace(new["password"], old["password"])})
+    assert is_refused(VALKEY, old | {"uri": old["uri"].replace(old["password"], new["password"])})
+
+    tenant("delete", "servicebinding", f"{name}-default", "-n", "acme-shop")
+    eventually(lambda: f"{name}-default\n" not in tenant("get", "secrets", "-o", "name"))
+    assert as_json(cli, "env", uid, "--role=default")["password"] == old["password"]
+    cli("delete", uid, "--policy=delete", "--yes", "--wait")
+    assert is_refused(VALKEY, old)
+    assert VALKEY.read(new) == ["backed-up"]
+
+
+# ClickHouse has no users on the local plane.
+_LONG = ("valkey", "valkey-ha", "mysql", "mariadb")
+
+
+@pytest.mark.parametrize(
+    "class_name", ["postgresql", *(pytest.param(each, marks=pytest.mark.long) for each in _LONG)]
+)
+def test_deleting_a_kept_engines_user_ends_its_login(stack, tenant, admin, class_name):
+    plan, client = CLASSES[class_name]
+    if not all(map(system_program, client.needs)):
+        pytest.skip(f"This system has no {client.needs[0]}.")
+    parameters = {"database": "other_name"} if "database" in client.renamed else {}
+    service = manifests.service(manifests.unique("kept"), plan, parameters=parameters)
+    service["spec"]["classRef"]["name"] = class_name
+    service = tenant.create(service)
+    tenant("wait", *at(service), "--for=condition=Ready", "--timeout=300s")
+    owner = tenant.credential(service, client.roles[0])
+    client.prepare(owner)
+    client.write(owner, "first")
+    users = [tenant.create(manifests.user(service, name)) for name in ("etl", "bi", "stays")]
+    etl, _, stays = (tenant.secret(user["metadata"]["name"]) for user in users)
+    tenant("delete", *at(service), "--timeout=180s")
+    record = left_by(tenant, service)
+    try:
+        with client.session(etl) as run:
+            run(client.ping)
+            tenant("delete", *at(users[0]), "--timeout=120s")
+            with pytest.raises(client.errors):
+                run(client.ping)
+        assert is_refused(client, etl)
+        eventually(lambda: tenant.named("secret", users[0]["metadata"]["name"]) is None)
+
+        client.write(owner, "second")
+        eventually(lambda: client.read(stays) == ["first", "second"])
+    finally:
+        tenant.patch(record, {"spec": {"keepEngine": False}})

@@ -1,0 +1,90 @@
+"""An engine that `Retain` kept stays where people look for their services."""
+
+import pytest
+
+from audit.models import Event
+from desk.wording import words_for
+from mirror import store
+from mirror.models import Service
+from runtime.reconcile.retained import describe
+from tests.support import catalog, fleet, manifests
+from tests.support.rest import SHOP, Caller
+
+
+@pytest.fixture
+def kept(pages):
+    """A new service has taken its name."""
+    gone = fleet.service("pr-1", port=25440)
+    binding = manifests.binding(gone.manifest(), name="pr-1-owner", serviceUID=gone.uid)
+    secret = {"name": "pr-1-owner", "namespace": "acme-shop"}
+    pages.put(
+        fleet.left_by(gone) | {"status": {"kept": describe(gone).to_json()}},
+        catalog.stored(binding, secretRef=secret),
+        catalog.whole(fleet.service("pr-1", port=25441)),
+    )
+    return gone
+
+
+@pytest.mark.parametrize(
+    ("who", "url"),
+    [
+        ("viewer", "/p/acme-shop/services/"),
+        ("viewer", "/p/acme-shop/services/?state=Retained&q=pr-1"),
+        ("support", "/fleet/?organization=acme&plan=postgresql-production"),
+        ("support", "/fleet/export.csv"),
+    ],
+)
+def test_it_is_listed(pages, kept, who, url):
+    text = pages.client(who).get(url).getvalue().decode()
+    assert kept.uid in text
+    assert "no longer managed" in text
+
+
+@pytest.mark.parametrize("query", ["state=Ready", "q=other", "organization=globex", "plan=other"])
+def test_filters_leave_it_out(pages, kept, query):
+    assert kept.uid not in pages.client("support").get(f"/fleet/?{query}").text
+
+
+def test_rest_pages_from_services_into_kept_engines(pages, kept):
+    api = Caller.of(pages, "tenant")
+    first = api.get(f"{SHOP}/services?limit=1")
+    second = api.get(first["next"])
+    assert [each["phase"] for each in first["items"] + second["items"]] == ["Ready", "Retained"]
+    assert (second["count"], second["next"]) == (2, None)
+    assert api.get(f"{SHOP}/services/{kept.uid}/connection")["port"] == 25440
+    assert api.get(f"{SHOP}/services/pr-1/connection")["port"] == 25441
+    assert Caller.of(pages, "outsider").get("/projects/globex-web/services")["items"] == []
+
+
+@pytest.mark.parametrize(
+    ("who", "card", "reveal"),
+    [("developer", True, True), ("viewer", True, False), ("support", False, False)],
+)
+def test_its_connect_card_follows_the_usual_permissions(pages, kept, who, card, reveal):
+    client, url = pages.client(who), f"/p/acme-shop/services/{kept.uid}/"
+    text = client.get(url).text
+    assert ("connect-host" in text, "Reveal password" in text) == (card, reveal)
+    assert "deleted" not in text.lower()
+    if not reveal:
+        assert client.post(f"{url}credential/reveal/", {"binding": "pr-1-owner"}).status_code == 403
+
+
+def test_another_project_cannot_reach_it_by_its_uid(pages, kept):
+    for project in ("acme-shop", "globex-web"):
+        assert pages.client("outsider").get(f"/p/{project}/services/{kept.uid}/").status_code == 404
+
+
+def test_only_an_admin_who_says_delete_may_remove_it(pages, kept):
+    path = f"{SHOP}/services/{kept.uid}?confirmation=pr-1"
+    assert Caller.of(pages, "tenant")("delete", path).status_code == 422
+    assert Caller.of(pages, "developer")("delete", f"{path}&policy=Delete").status_code == 403
+
+
+@pytest.mark.parametrize(
+    ("policy", "words"), [("Retain", "engine keeps running"), ("SnapshotAndDelete", "is gone")]
+)
+def test_history_says_whether_the_engine_went(pages, policy, words):
+    service = fleet.service(deletionPolicy=policy)
+    pages.put(catalog.whole(service))
+    store.remove(Service, [service.uid])
+    assert words in words_for(Event.objects.get(action="service.removed")).title

@@ -26,12 +26,14 @@ from tests.support.local_services import LocalService
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.slow
-_DATABASES = (0, 3, 15)
+_DATABASES = (0, 3, 255)
 
 
 def valkey(plane, members=1, appendonly="yes", **settings):
     plan = "valkey-development" if members == 1 else "valkey-production"
-    return LocalService(plane, plan, {"appendonly": appendonly, "databases": 16}, settings, members)
+    return LocalService(
+        plane, plan, {"appendonly": appendonly, "databases": 256}, settings, members
+    )
 
 
 def client(service, db=0):
@@ -229,6 +231,8 @@ def test_a_service_of_the_first_release_moves_behind_the_proxy_and_keeps_its_por
         ):
             answer(service.ready(), "SET", "basket", "rope")
         assert "proxy" not in str(plane.supervisor.states(layout.program_name("")))
+        # One that was kept after its deletion is never converged, but still loses its users.
+        assert service.driver.set_user(service.engine, "etl", "secret", Access.READ_ONLY)
         assert service.ready().login()["port"] == str(port)
         assert answer(service, "GET", "basket") == b"rope"
         assert use_every_connection(service, held) == 50

@@ -35,9 +35,8 @@ def load(admin: Client, layout: Layout, backup: Path) -> None:
     if (backup / snapshots.ARCHIVE).exists():
         restoring.fill_memory_tables(admin, layout)
     elif (backup / _NATIVE).exists():
-        with tarfile.open(backup / _NATIVE) as tar:
-            tar.extractall(files := config.backup_folder(layout) / "incoming", filter="data")
-        restoring.give_to_engine(layout, files)
+        files = config.backup_folder(layout) / "incoming"
+        restoring.extract(layout, backup / _NATIVE, files)
         names = f"{quoted(_source_database(backup))} AS {quoted(layout.database)}"
         admin.run(f"RESTORE DATABASE {names} FROM {_destination(files)}")
     else:

@@ -2,7 +2,6 @@
 
 import os
 import re
-import tarfile
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -11,6 +10,7 @@ from runtime.families.clickhouse.client import Client, quoted
 from runtime.families.clickhouse.renaming import renamed
 from runtime.families.clickhouse.snapshots import ARCHIVE, stored_columns
 from runtime.families.shared.layout import Layout
+from runtime.families.shared.server import run
 
 # A table that lives in memory waits here, closed to tenants, until the service's own server has
 # filled it. No materialized view sees those inserts.
@@ -21,8 +21,7 @@ _ESCAPES = {"0": "\0", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t"}
 
 def unpack(layout: Layout, backup: Path, source_database: str) -> None:
     root, database = layout.data(), layout.database
-    with tarfile.open(backup / ARCHIVE) as tar:
-        tar.extractall(unpacked := root / "unpacked", filter="data")
+    extract(layout, backup / ARCHIVE, unpacked := root / "unpacked")
     metadata, data = root / "metadata" / database, root / "data" / database
     for name, target in (("metadata", metadata), ("data", data), ("memory", root / _ROWS)):
         make_folder(target.parent)
@@ -36,13 +35,15 @@ def unpack(layout: Layout, backup: Path, source_database: str) -> None:
         name = f"{rows.name}.sql"
         (metadata / name).rename(make_folder(root / "metadata" / _WAITING) / name)
     _write(metadata.with_suffix(".sql"), f"ATTACH DATABASE {quoted(database)} ENGINE = Ordinary\n")
-    give_to_engine(layout, root)
-
-
-def give_to_engine(layout: Layout, folder: Path) -> None:
     if account := layout.plane.account:
-        for path in (folder, *folder.rglob("*")):
+        for path in root.rglob("*"):
             os.chown(path, account.uid, account.gid, follow_symlinks=False)
+
+
+def extract(layout: Layout, archive: Path, folder: Path) -> None:
+    """Unpacks it as the engines' user, who then owns the files."""
+    with archive.open("rb") as opened:
+        run(layout, ["tar", "-xf", "-", "-C", layout.own_folder(folder)], stdin=opened)
 
 
 def fill_memory_tables(admin: Client, layout: Layout) -> None:

@@ -115,6 +115,13 @@ def server_port(layout: Layout, ordinal: int) -> int:
     return layout.member_port(ordinal) if len(layout.ordinals) > 1 else layout.port("server")
 
 
+def configured_port(layout: Layout, ordinal: int) -> int:
+    """Returns the port in a member's file. An engine kept by an older release has its old one."""
+    text = layout.read(settings_file(layout, ordinal).name)
+    found = re.search(r'^tls-port "(\d+)"$', text, re.MULTILINE)
+    return int(found[1]) if found else server_port(layout, ordinal)
+
+
 def settings_file(layout: Layout, ordinal: int) -> Path:
     return layout.config / f"{member_part(ordinal)}.conf"
 

@@ -66,7 +66,7 @@ class Valkey(Server):
 
     def _connect(self, layout: Layout, ordinal: int | None = None) -> AbstractContextManager[Any]:
         """Connects past nginx and its limit: to one member, or else to the primary."""
-        port = config.server_port(layout, ordinal or _primary(layout))
+        port = config.configured_port(layout, ordinal or _primary(layout))
         return connect(port, layout.engine.secrets["ca.crt"], ADMIN, password(layout.engine, ADMIN))
 
     def tend(self, layout: Layout) -> Sight:
@@ -129,7 +129,7 @@ class Valkey(Server):
         return reached == len(layout.ordinals)
 
     def log_in(self, layout: Layout, username: str, password: str) -> None:
-        port = config.server_port(layout, _primary(layout))
+        port = config.configured_port(layout, _primary(layout))
         with connect(port, layout.engine.secrets["ca.crt"], username, password) as client:
             client.ping()
 

@@ -12,7 +12,7 @@ from enum import IntEnum
 from pathlib import Path
 from typing import Any
 
-from adapters.files import Account, last_line, write_private
+from adapters.files import Account, last_line, tail, write_private
 from adapters.home import Home
 from adapters.ports import LOOPBACK, kept_port
 from contract.errors import ChandleryError
@@ -131,6 +131,11 @@ class Supervisor:
 
     def last_words(self, name: str) -> str:
         return last_line(self.log(name))
+
+    def last_exit(self, name: str) -> str:
+        """Such as `exit status 1` or `terminated by SIGKILL`. Only supervisord's log has it."""
+        _, found, how = tail(self.log("supervisord"), 2**16).rpartition(f" exited: {name} (")
+        return how.partition(";")[0] if found else ""
 
     def answers(self) -> bool:
         with suppress(SupervisorUnavailable):

@@ -9,7 +9,8 @@ from django.urls import reverse
 from contract.kinds.service_status import ServiceCondition
 from contract.meta import Condition
 from contract.reasons import Reason
-from contract.rules.pressure import pressures_of
+from contract.rules.pressure import warnings_of
+from contract.rules.remedies import advice_for, failure_of
 from mirror.models import Operation, Service
 from services.queries import stuck_operations
 from services.requests import read_requests
@@ -65,6 +66,12 @@ _MEANINGS: dict[str, tuple[str, str, str]] = {
         "bad",
         "It is down: nobody can connect",
         f"{_TRYING} call a provider, and tell the project's contacts.",
+    ),
+    Reason.AT_CONNECTION_LIMIT: (
+        "warn",
+        "It is at its connection limit",
+        "The tenant can close idle connections, or raise the limit in the engine's settings."
+        " Backups and operations go on.",
     ),
     Reason.ADAPTER_FAILED: (
         "bad",
@@ -134,6 +141,19 @@ _MEANINGS: dict[str, tuple[str, str, str]] = {
         "No hurry: it keeps its revision until a provider moves it.",
     ),
 }
+_FAILURES: dict[str, str] = {
+    Reason.OUT_OF_MEMORY: "it lacks memory",
+    Reason.DISK_FULL: "its disk is full",
+    Reason.SETTING_REFUSED: "it refuses a setting",
+    Reason.UNSCHEDULABLE: "no node can take it",
+    Reason.START_FAILED: "it fails to start",
+}
+_SYMPTOMS_OF_A_FAILURE = (
+    Reason.ENGINE_UNAVAILABLE,
+    Reason.MEMBERS_NOT_READY,
+    Reason.ADAPTER_FAILED,
+    Reason.UPDATING,
+)
 _REFUSED_EDIT = _MEANINGS[Reason.PARAMETER_MUTATION_REJECTED][1], "The tenant should undo the edit."
 _OTHERWISE = ("warn", "It is not ready", "Send the diagnostic bundle to a provider.")
 _WORST_FIRST = ("bad", "warn", "muted", "good")
@@ -183,6 +203,13 @@ def _of_state(row: Service) -> Iterator[Finding]:
     }
     if (frozen := status.condition(ServiceCondition.FROZEN)) and service.frozen:
         causes[frozen.reason] = frozen
+    if (failure := failure_of(service)) and status.pins:
+        for symptom in _SYMPTOMS_OF_A_FAILURE:
+            causes.pop(symptom, None)
+        serving = status.holds(ServiceCondition.CONNECTIVITY_READY)
+        title = f"{'A member' if serving else 'It'} is down: {_FAILURES[failure.reason]}"
+        tone, step = "warn" if serving else "bad", advice_for(failure.reason, status.pins.plan)
+        yield Finding(tone, title, failure.message, step, failure.last_transition_time)
     yield from (_explained(row, each) for each in causes.values())
 
 
@@ -191,7 +218,7 @@ def _of_limits(row: Service) -> Iterator[Finding]:
         reverse("services:metrics", args=[row.namespace, row.name]),
         "The project has been told how to make room.",
     )
-    for each in pressures_of(row.resource):
+    for each in warnings_of(row.resource):
         title = f"It is nearing the limit of its {each.watched.metric}"
         yield Finding("warn", title, each.message, step, each.since, href, "Metrics")
 

@@ -11,7 +11,8 @@ from contract.rules.operations import (
     offered_operations,
     unmet_need,
 )
-from contract.rules.pressure import Pressure, pressures_of
+from contract.rules.pressure import Pressure, is_at_connection_limit, warnings_of
+from contract.rules.remedies import failure_of, remedies_for
 
 _BUTTONS = 2
 _NOT_THEIR_ROLE = "Your role cannot request operations. Admins, developers and providers can."
@@ -62,5 +63,17 @@ def with_remedies(
     offered = offered_operations(pins.plan, blueprint) if pins and blueprint else []
     return [
         (each, next((one for one in offered if one.type is each.watched.remedy), None))
-        for each in pressures_of(service)
+        for each in warnings_of(service)
     ]
+
+
+def remedies_now(service: ManagedService, blueprint: Blueprint | None) -> list[OperationBlueprint]:
+    """The operations that can bring back a member that is down, or raise the connection limit."""
+    if not ((pins := service.status.pins) and blueprint):
+        return []
+    offered = {each.type: each for each in offered_operations(pins.plan, blueprint)}
+    if failure := failure_of(service):
+        types = remedies_for(failure.reason, pins.plan)
+    else:
+        types = [OperationType.UPDATE_PARAMETERS] if is_at_connection_limit(service) else []
+    return [offered[each] for each in types if each in offered]

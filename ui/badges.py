@@ -18,6 +18,7 @@ from contract.kinds.operation import Decision, OperationPhase
 from contract.kinds.service import STALE_AFTER
 from contract.kinds.service_status import ServiceCondition, ServicePhase
 from contract.reasons import Reason
+from contract.rules.pressure import is_at_connection_limit
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ def _waiting(word: str) -> Badge:
 
 _FAILED = Badge("Failed", "octagon-alert", "bad")
 _REJECTED = Badge("Rejected", "circle-x", "bad")
+_AT_CONNECTION_LIMIT = Badge("At its connection limit", "gauge", "warn")
 UNKNOWN = Badge("Unknown", "circle-question-mark", "muted")
 
 SERVICE_BADGES = {
@@ -123,6 +125,8 @@ def badge_for(subject: Stateful) -> Badge:
         phase = ServicePhase.DELETING if subject.ending else subject.status.phase
         updating = phase is ServicePhase.PROVISIONING and subject.provisioned
         known = _busy("Updating") if updating else SERVICE_BADGES[phase]
+        if phase is ServicePhase.DEGRADED and is_at_connection_limit(subject):
+            known = _AT_CONNECTION_LIMIT
         return UNKNOWN if is_unobserved(subject) else known
     if isinstance(subject, ServiceBackup):
         expired = subject.status.recovery is not None and not subject.usable

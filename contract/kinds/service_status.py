@@ -31,6 +31,7 @@ class ServiceCondition(StrEnum):
     PLACED = "Placed"
     RECONCILED = "Reconciled"
     ENGINE_READY = "EngineReady"
+    MEMBER_FAILING = "MemberFailing"
     CONNECTIVITY_READY = "ConnectivityReady"
     BACKUP_READY = "BackupReady"
     READY = "Ready"

@@ -20,6 +20,7 @@ from contract.rules import settings
 from contract.rules.bounds import CPU, INSTANCES, MEMORY, STORAGE, bounds_of
 from contract.rules.entitlements import backup_policy
 from contract.rules.plans import line_of, order_of, release_of
+from contract.rules.remedies import REMEDIES, failure_of
 
 TARGET, IMAGE, ROLE, RESYNC = "targetInstance", "imageName", "role", "resyncRootUID"
 RELEASE, MEMBER = "version", "member"
@@ -134,6 +135,9 @@ def state_problem(type_: Type, service: ManagedService, parameters: Json) -> Pro
     # These are the remedies for an engine that is down.
     if type_ not in (Type.FAILOVER, Type.RESTORE_IN_PLACE) and not status.holds(needed):
         busy = status.phase is ServicePhase.PROVISIONING
+        # So are these, unless it is down only because another operation is restarting it.
+        if type_ in REMEDIES and (not busy or failure_of(service)):
+            return None
         why = "Not yet." if busy else f"{service.name} is not healthy enough for this."
         message = f"{why} {service.explanation}"
         return Problem(Reason.CLUSTER_NOT_HEALTHY, message)

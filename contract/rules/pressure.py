@@ -41,6 +41,17 @@ def level_for(used: float, limit: float, before: int) -> int:
     )
 
 
+def is_at_connection_limit(service: ManagedService) -> bool:
+    connectivity = service.status.condition(ServiceCondition.CONNECTIVITY_READY)
+    return connectivity is not None and connectivity.reason == Reason.AT_CONNECTION_LIMIT
+
+
+def warnings_of(service: ManagedService) -> list[Pressure]:
+    """The limits that it is nearing, without one that its state already says it has reached."""
+    reached = ServiceCondition.CONNECTION_PRESSURE if is_at_connection_limit(service) else None
+    return [each for each in pressures_of(service) if each.watched.condition != reached]
+
+
 def pressures_of(service: ManagedService) -> list[Pressure]:
     return [
         Pressure(watched, level, condition.message, condition.last_transition_time)

@@ -14,7 +14,7 @@ from contract.kinds.operation import OperationPhase as Phase
 from contract.kinds.plan import PlanSpec
 from contract.names import Annotation
 from contract.reasons import Reason
-from contract.rules import operations
+from contract.rules import operations, remedies
 from contract.rules.preconditions import state_problem
 from contract.rules.schedules import window_opens_at
 
@@ -50,6 +50,11 @@ def conflicts(one: Type, other: Type) -> bool:
     if Type.RESTORE_TO_NEW in (one, other):
         return False
     return one is other or {one, other} <= _TOPOLOGY or bool({one, other} & _RUNS_ALONE)
+
+
+def edits_apply_now(service: ManagedService) -> bool:
+    """Whether the operation that an edit asks for need not wait for the maintenance window."""
+    return bool(service.spec.maintenance.apply_immediately) or remedies.edits_cannot_wait(service)
 
 
 def stuck_at(operation: ServiceOperation) -> datetime | None:
@@ -157,9 +162,11 @@ def _obstacles(
         return
     if service.frozen:
         yield _rejected(operations.FROZEN)
+    # What a remedy would wait for cannot finish before the member is back.
+    is_remedy = spec.type in remedies.REMEDIES and remedies.failure_of(service)
     for other in others:
         busy = other.status.phase in (Phase.ACCEPTED, Phase.RUNNING)
-        if busy and conflicts(spec.type, other.spec.type):
+        if busy and conflicts(spec.type, other.spec.type) and not is_remedy:
             yield _behind(other)
     # Before approval, so that no provider is asked about a request that could never run.
     problems = (*operations.request_problems(spec, service, blueprint), *of_plane)
@@ -168,7 +175,7 @@ def _obstacles(
         _rejected, sorted(problems, key=lambda each: each.reason == Reason.OPERATION_NOT_SUPPORTED)
     )
     yield from _unapproved(operation, plan, now)
-    hurried = operation.from_an_edit and service.spec.maintenance.apply_immediately
+    hurried = operation.from_an_edit and edits_apply_now(service)
     if operation.annotation(Annotation.WINDOW) or not hurried:
         yield from _outside_window(operation, service.window, now)
     if problem := state_problem(spec.type, service, spec.parameters):

@@ -39,6 +39,10 @@ rules:
   - apiGroups: [""]
     resources: [pods, pods/log]
     verbs: [get, list]
+  # A pod that never becomes ready is not replaced by its StatefulSet or operator.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [delete]
   - apiGroups: [storage.k8s.io]
     resources: [storageclasses]
     verbs: [list]

@@ -1,15 +1,18 @@
 """Operations that change the configuration in force, and wait until the engine matches it."""
 
 from collections.abc import Callable
+from datetime import timedelta
 
 from contract.kinds.common import OperationType as Type
-from contract.kinds.service_status import EffectiveConfiguration, Provenance
+from contract.kinds.service_status import EffectiveConfiguration, Provenance, ServiceCondition
+from contract.meta import Condition, utc_now
 from contract.quantities import parse_bytes, parse_millicores, show_bytes, show_cpu, show_members
 from contract.reasons import Reason
 from contract.rules import settings
 from contract.rules.preconditions import SIZES
 from contract.rules.preview import as_after, as_before
 from contract.rules.queue import Standing
+from contract.rules.remedies import REMEDIES, failure_of
 from contract.rules.spellings import VERSION
 from runtime.operations.steps import Step
 from runtime.operations.turn import Runner, Turn, failed, running, succeeded
@@ -28,9 +31,23 @@ _DONE: dict[Type, Callable[[EffectiveConfiguration], str]] = {
     Type.RESUME: lambda now: f"Serving with {show_members(now.instances)}.",
 }
 TYPES = tuple(_DONE)
+# Keys of `status.result`.
+_REMEDY_FOR, _TAKEN_OVER = "remedyFor", "settingsTakenFromSpec"
+# How long a member may fail to start with new values before they are taken back.
+_FAILURE_TIMEOUT = timedelta(minutes=1)
+_CAUSED_BY_VALUES = (Reason.OUT_OF_MEMORY, Reason.SETTING_REFUSED, Reason.START_FAILED)
 
 
 class Reconfigure(Runner):
+    def begin(self, turn: Turn) -> dict[str, str]:
+        status, result = turn.service.status, {}
+        trouble = failure_of(turn.service) or status.condition(ServiceCondition.ENGINE_READY)
+        if trouble and turn.offered.type in REMEDIES and trouble.reason != Reason.READY:
+            result[_REMEDY_FOR] = trouble.reason
+        if taken := _settings_overridden_by(turn) - set(status.overridden_settings):
+            result[_TAKEN_OVER] = ",".join(sorted(taken))
+        return result
+
     def step(self, turn: Turn) -> Standing:
         now = turn.configuration
         wanted = as_after(turn.offered, now, turn.operation.spec.parameters)
@@ -42,11 +59,12 @@ class Reconfigure(Runner):
                 return failed(Reason.PREFLIGHT_FAILED, f"{problem} Nothing was changed.")
             mark_as_operated(turn)
             turn.aim_for(wanted)
-        return (
-            succeeded(_DONE[turn.offered.type](wanted))
-            if turn.applied
-            else running(turn.progress, Step.APPLY)
-        )
+        if turn.applied:
+            return succeeded(_DONE[turn.offered.type](wanted))
+        if cause := _failure_caused_by(turn):
+            message = f"The change was taken back. {cause.message}"
+            return failed(Reason(cause.reason), message)
+        return running(turn.progress, Step.APPLY)
 
     def give_up(self, turn: Turn) -> bool:
         """Takes back its own values alone. Storage and a new line stay, and waking goes on."""
@@ -55,8 +73,26 @@ class Reconfigure(Runner):
         before = as_before(turn.offered, turn.configuration, turn.operation.status.result).to_json()
         own = (*turn.offered.sets.values(), "settings", "hibernated")
         values = turn.configuration.to_json() | {key: before[key] for key in own}
+        status, taken = turn.service.status, turn.operation.status.result.get(_TAKEN_OVER, "")
+        status.overridden_settings = sorted({*status.overridden_settings} - {*taken.split(",")})
         turn.aim_for(EffectiveConfiguration.model_validate(values))
         return True
+
+
+def _failure_caused_by(turn: Turn) -> Condition | None:
+    """A lasting failure of a member that ran until this operation changed its size or settings."""
+    failure = failure_of(turn.service)
+    if not (failure and failure.last_transition_time and failure.reason in _CAUSED_BY_VALUES):
+        return None
+    suspect = turn.offered.type in (Type.RESIZE, Type.UPDATE_PARAMETERS)
+    lasting = utc_now() - failure.last_transition_time > _FAILURE_TIMEOUT
+    ran_before = _REMEDY_FOR not in turn.operation.status.result
+    return failure if suspect and lasting and ran_before else None
+
+
+def _settings_overridden_by(turn: Turn) -> set[str]:
+    overrides = settings.described(turn.offered) and not turn.operation.from_an_edit
+    return settings.named(turn.operation.spec.parameters) if overrides else set()
 
 
 def mark_as_operated(turn: Turn) -> None:
@@ -66,7 +102,6 @@ def mark_as_operated(turn: Turn) -> None:
     for key in turn.offered.sets.keys() & parameters.keys():
         field = SIZES[key].field if key in SIZES else VERSION
         status.resolved_spec.provenance[field] = Provenance.OPERATION
-    if settings.described(turn.offered) and not turn.operation.from_an_edit:
-        status.overridden_settings = sorted(
-            {*status.overridden_settings, *settings.named(parameters)}
-        )
+    status.overridden_settings = sorted(
+        {*status.overridden_settings, *_settings_overridden_by(turn)}
+    )

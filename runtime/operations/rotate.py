@@ -1,6 +1,8 @@
 """Begins a password rotation and reports its progress. `reconcile/rotation.py` does the rest."""
 
 from contract.errors import refusal
+from contract.kinds import ServiceBinding
+from contract.kinds.binding import READY
 from contract.kinds.service_status import Credential
 from contract.quantities import show_count
 from contract.reasons import Reason
@@ -13,6 +15,7 @@ from runtime.passwords import key_of
 from runtime.reconcile import rotation
 
 _VERSION = "credentialVersion"
+_NOT_REWRITTEN = (Reason.TRANSFORM_FAILED, Reason.SECRET_INVALID, Reason.SECRET_CONFLICT)
 _SETTING = (
     "Waiting for the engine to confirm the new password. The bound Secrets get it as soon as it"
     " does, even if that is after this operation's deadline."
@@ -34,6 +37,7 @@ class RotateCredentials(Runner):
             if engine.secrets.get(key_of(login.role, "next")):
                 rotation.set_pending(context, service, engine, login)
             elif not engine.secrets.get(key_of(login.role, "previous")):
+                _check_bindings(turn, login)
                 rotation.begin(context, service, engine, login)
             return running(_SETTING, Step.SET_PASSWORD)
         bound = rotation.bindings_of(context, service, login.role)
@@ -44,6 +48,19 @@ class RotateCredentials(Runner):
         return succeeded(
             f"{login.username} has a new password, now in {show_count(len(bound), 'Secret')}."
         )
+
+
+def _check_bindings(turn: Turn, login: Credential) -> None:
+    """Refuses to leave a Secret that cannot be rewritten with a password that no longer works."""
+    for each in turn.context.store.under(ServiceBinding, turn.key):
+        ready = each.status.condition(READY)
+        holds_it = each.spec.role == login.role and each.status.secret_ref and not each.deleting
+        if holds_it and ready and ready.reason in _NOT_REWRITTEN:
+            message = (
+                f"The Secret of the binding {each.name} cannot be rewritten. {ready.message}"
+                " Correct or delete that binding, then rotate again. Nothing was changed."
+            )
+            raise refusal(Reason.PREFLIGHT_FAILED, message)
 
 
 def _credential(turn: Turn) -> Credential:

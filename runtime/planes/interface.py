@@ -21,6 +21,7 @@ from contract.kinds.user import Access
 from contract.meta import Json
 from contract.reasons import Reason
 from contract.telemetry import Metrics, Period
+from runtime.planes.failures import MemberFailure
 
 
 class DriverError(ChandleryError):
@@ -75,6 +76,8 @@ class Observation:
     """The engine serves, but tenants have used every connection that they may open."""
     unlogged_tables: UnloggedTables | None = None
     """None if the family has no such tables, or they could not be listed this time."""
+    member_failure: MemberFailure | None = None
+    """Why a member that should run does not, if that is known."""
 
 
 @dataclass(frozen=True)

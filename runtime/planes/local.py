@@ -41,6 +41,7 @@ class LocalPlane:
         self.account = engine_account()
         self.supervisor = Supervisor(home)
         self._ports: dict[str, int] = {}
+        self._failed_with: dict[str, str] = {}
         self.drivers = {each.blueprint.family: each for each in (make(self) for make in drivers)}
 
     @property
@@ -92,6 +93,13 @@ class LocalPlane:
             raise DriverError(self.for_tenants(last_words) or "The step ended without a result.")
         self.supervisor.run(job)
         return False
+
+    def retry_once_reconfigured(self, engine: Engine, program: str) -> None:
+        """Cuts short supervisord's growing pause between starts when the configuration changes."""
+        revision = engine.configuration.revision
+        if self._failed_with.setdefault(program, revision) != revision:
+            self._failed_with[program] = revision
+            self.supervisor.stop(program)  # The driver's next turn starts it.
 
     def for_tenants(self, text: str) -> str:
         """A program's words, without this machine's layout."""

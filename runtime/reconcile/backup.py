@@ -13,6 +13,7 @@ from contract.meta import Metadata, NameRef, utc_now
 from contract.names import FINALIZER, MANAGER, Label, derived_name
 from contract.rules.entitlements import BackupPolicy, backup_policy
 from contract.rules.first_backup import first_backup_due
+from contract.rules.pressure import is_at_connection_limit
 from contract.rules.schedules import last_due
 from runtime.cache import Key
 from runtime.context import EVENTUALLY, SOON, Context
@@ -106,7 +107,8 @@ def _schedule(context: Context, service: ManagedService, key: Key) -> None:
             request(context, service, name, BackupOrigin.OTHER)
             return
     first = first_backup_due(service, known) if policy.schedule and takes_first_backups() else None
-    if first and utc_now() >= first and service.status.phase is ServicePhase.READY:
+    ready = service.status.phase is ServicePhase.READY or is_at_connection_limit(service)
+    if first and utc_now() >= first and ready:
         name = derived_name(f"{service.name}-first", service.uid)
         request(context, service, name, BackupOrigin.SCHEDULED)
         return

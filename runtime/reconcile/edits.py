@@ -15,6 +15,7 @@ from contract.names import MANAGER, Annotation, Label, derived_name
 from contract.reasons import Reason
 from contract.rules import edits, settings
 from contract.rules.placement import Catalog
+from contract.rules.queue import edits_apply_now
 from contract.rules.spellings import VERSION
 from runtime.cache import Key
 from runtime.context import Context
@@ -77,14 +78,27 @@ def _of_settings(context: Context, service: ManagedService) -> list[PendingChang
     later = settings.restarting(offered, edited)
     if edited - later:
         now = settings.updated(running.settings, settings.request_for(declared, edited - later))
-        trial = replace(
-            engine_of(context, service), configuration=running.model_copy(update={"settings": now})
-        )
-        if problem := driver.settings_problem(trial):
+        whole = settings.updated(running.settings, settings.request_for(declared, edited))
+        problem = _settings_problem(context, service, now)
+        # The rest of the edit may mend the very setting that is refused.
+        if problem and (not later or _settings_problem(context, service, whole)):
             raise refusal(Reason.PARAMETER_SCHEMA_REJECTED, problem, field)
         running.settings = now
     request = settings.request_for(declared, later)
     return [_change(service, field, OperationType.UPDATE_PARAMETERS, request)] if later else []
+
+
+def _settings_problem(
+    context: Context, service: ManagedService, values: dict[str, str]
+) -> str | None:
+    engine = engine_of(context, service)
+    configuration = engine.configuration.model_copy(update={"settings": values})
+    try:
+        return context.driver_for(service).settings_problem(
+            replace(engine, configuration=configuration)
+        )
+    except OSError as error:  # A full disk must not keep the service's status from saying so.
+        return f"The settings could not be tried: {error.strerror}."
 
 
 def _change(
@@ -124,7 +138,7 @@ def _request(context: Context, service: ManagedService, wanted: list[PendingChan
 
 
 def _lacks_window(service: ManagedService) -> bool:
-    return service.window is None and not service.spec.maintenance.apply_immediately
+    return service.window is None and not edits_apply_now(service)
 
 
 def _report(service: ManagedService) -> None:
@@ -144,7 +158,7 @@ def _report(service: ManagedService) -> None:
 
 
 def _operation_for(service: ManagedService, change: PendingChange) -> ServiceOperation:
-    now = service.spec.maintenance.apply_immediately
+    now = edits_apply_now(service)
     return ServiceOperation(
         metadata=Metadata(
             name=change.operation,

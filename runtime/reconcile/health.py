@@ -11,11 +11,18 @@ from contract.kinds.service_status import ServiceCondition as Condition
 from contract.quantities import show_members
 from contract.reasons import Reason
 from contract.rules.operations import headline
+from contract.rules.pressure import is_at_connection_limit
+from contract.rules.remedies import advice_for, failure_of
+from runtime.planes.failures import MemberFailure
 from runtime.planes.interface import Observation
 from runtime.reconcile.archive import ARCHIVING, FAILING
 from runtime.reconcile.backup import policy_of
 
 UNEXPECTED = "The controller met an unexpected error. Its log has the details."
+_AT_LIMIT = (
+    "It is at its connection limit, and refuses new connections. Open ones go on."
+    " Close idle connections, or raise the limit."
+)
 
 _NEEDED_FOR_READY = (
     Condition.ENGINE_READY,
@@ -53,7 +60,13 @@ def record(
         member.ready for member in (*seen.members[:expected], *voters)
     )
     service.report(Condition.STALE, False, Reason.OBSERVED, "The engine is being observed.")
-    if seen.serving:
+    # The cause says more than the state of a member that is started again and again.
+    cause = seen.member_failure
+    advised = _record_member_failure(service, cause)
+    missing = cause.message if cause else seen.missing
+    if seen.serving and _stays_at_limit(service, seen):
+        service.report(Condition.CONNECTIVITY_READY, True, Reason.AT_CONNECTION_LIMIT, _AT_LIMIT)
+    elif seen.serving:
         service.report(
             Condition.CONNECTIVITY_READY, True, Reason.PROBE_PASSED, "The endpoint answers."
         )
@@ -62,12 +75,12 @@ def record(
             Condition.CONNECTIVITY_READY, False, Reason.PROBE_FAILED, "No primary answers."
         )
     if not service.provisioned:
-        service.report(Condition.ENGINE_READY, False, Reason.PROVISIONING, seen.missing)
+        service.report(Condition.ENGINE_READY, False, Reason.PROVISIONING, missing)
     elif not seen.serving:
-        message = f"No primary answers: {seen.missing}"
+        message = f"It is down. {advised}" if advised else f"No primary answers: {missing}"
         service.report(Condition.ENGINE_READY, False, Reason.ENGINE_UNAVAILABLE, message)
     elif not healthy:
-        message = f"Serving, but {seen.missing}"
+        message = f"Serving, but {advised or missing}"
         service.report(Condition.ENGINE_READY, False, Reason.MEMBERS_NOT_READY, message)
     else:
         service.report(
@@ -78,11 +91,9 @@ def record(
     elif seen.endpoint_problem:
         service.report(Condition.RECONCILED, False, Reason.ADAPTER_FAILED, seen.endpoint_problem)
     elif service.provisioned:
-        service.report(
-            Condition.RECONCILED, True, Reason.APPLIED, seen.missing or "Nothing is pending."
-        )
+        service.report(Condition.RECONCILED, True, Reason.APPLIED, missing or "Nothing is pending.")
     else:
-        service.report(Condition.RECONCILED, False, Reason.PROVISIONING, seen.missing)
+        service.report(Condition.RECONCILED, False, Reason.PROVISIONING, missing)
     if meant := _on_purpose(service, unfinished):
         phase, reason, message = meant
         service.enter(phase)
@@ -90,6 +101,24 @@ def record(
     else:
         service.enter(_phase(service, seen))
         _summarise(service)
+
+
+def _record_member_failure(service: ManagedService, cause: MemberFailure | None) -> str:
+    """Returns the cause with its remedy, in words. Empty if there is none."""
+    if cause is None or not service.provisioned:
+        service.status.drop_condition(Condition.MEMBER_FAILING)
+        return ""
+    assert service.status.pins is not None
+    service.report(Condition.MEMBER_FAILING, True, cause.reason, cause.message)
+    return f"{cause.message} {advice_for(cause.reason, service.status.pins.plan)}"
+
+
+def _stays_at_limit(service: ManagedService, seen: Observation) -> bool:
+    """A pool that hovers at the limit counts as full until its connections are well below it."""
+    hovering = is_at_connection_limit(service) and service.status.holds(
+        Condition.CONNECTION_PRESSURE
+    )
+    return seen.at_connection_limit or hovering
 
 
 def _on_purpose(
@@ -102,6 +131,10 @@ def _on_purpose(
     if service.hibernated and status.applied_revision == status.accepted_revision:
         phase = ServicePhase.FROZEN if service.frozen else ServicePhase.HIBERNATED
         return phase, Reason.HIBERNATED, "Stopped, with its data kept."
+    failure = failure_of(service)
+    # A new pod often waits a little for a node.
+    if failure and failure.reason != Reason.UNSCHEDULABLE:
+        return None
     for each in (each for each in unfinished if each.started and _interrupts(each)):
         return ServicePhase.PROVISIONING, Reason.UPDATING, f"{headline(each.spec)} is running."
     return None
@@ -112,8 +145,11 @@ def _interrupts(operation: ServiceOperation) -> bool:
     return operation.status.risk is Risk.MEDIUM or operation.spec.type in meant
 
 
-def record_failure(service: ManagedService, reason: Reason, message: str) -> None:
+def record_failure(
+    service: ManagedService, reason: Reason, message: str, cause: MemberFailure | None = None
+) -> None:
     """The driver could not even observe. The step is retried, and may yet succeed."""
+    message = _record_member_failure(service, cause) or message
     service.enter(ServicePhase.FAILED)
     for condition in (
         Condition.RECONCILED,
@@ -150,7 +186,7 @@ def _phase(service: ManagedService, seen: Observation) -> ServicePhase:
     if service.frozen:
         return ServicePhase.FROZEN
     failing = seen.endpoint_problem or (backups and backups.status != "True")
-    if failing or not status.holds(Condition.ENGINE_READY):
+    if failing or is_at_connection_limit(service) or not status.holds(Condition.ENGINE_READY):
         return ServicePhase.DEGRADED
     return ServicePhase.READY
 
@@ -161,5 +197,7 @@ def _summarise(service: ManagedService) -> None:
     frozen = service.status.condition(Condition.FROZEN)
     if frozen and service.status.phase is ServicePhase.FROZEN:
         service.report(Condition.READY, False, frozen.reason, frozen.message)
+    elif is_at_connection_limit(service) and service.status.holds(Condition.ENGINE_READY):
+        service.report(Condition.READY, False, Reason.AT_CONNECTION_LIMIT, _AT_LIMIT)
     else:
         service.report(Condition.READY, telling.status == "True", telling.reason, telling.message)

@@ -24,6 +24,7 @@ from contract.rules import queue
 from contract.rules.operations import plane_problems
 from contract.rules.preview import preview, remembered
 from contract.rules.queue import Standing
+from contract.rules.remedies import REMEDIES
 from contract.rules.restores import source_problems
 from runtime import bookings
 from runtime.cache import Key
@@ -111,13 +112,30 @@ def _queue(
         return
     assert service is not None
     assert offered is not None
-    assert seen is not None
+    _supersede(context, operation, service, others)
+    before = service.status.effective_configuration
+    assert before is not None
     status.started_at = utc_now()
     status.deadline = status.started_at + timedelta(minutes=offered.deadline_minutes)
     begun = runner_for(spec.type, service).begin(Turn(context, operation, service))
-    status.result = remembered(offered, seen.before) | unlogged.remembered(service) | begun
+    status.result = remembered(offered, before) | unlogged.remembered(service) | begun
     # Written before anything is done, over the version that was judged: no cancel is lost.
     _record(context, operation, Standing(Phase.RUNNING, Reason.RUNNING, "Starting."))
+
+
+def _supersede(
+    context: Context,
+    operation: ServiceOperation,
+    service: ManagedService,
+    others: list[ServiceOperation],
+) -> None:
+    """Ends a running operation of a remedy's own type, which would set its values back."""
+    for other in others:
+        same_type = other.spec.type is operation.spec.type and other.spec.type in REMEDIES
+        if same_type and other.started and not other.final:
+            runner_for(other.spec.type, service).give_up(Turn(context, other, service))
+            message = f"{operation.name} took its place. Last seen: {other.status.message}"
+            _record(context, other, failed(Reason.SUPERSEDED, message))
 
 
 def _plane_problems(

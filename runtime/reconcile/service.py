@@ -12,6 +12,7 @@ from contract.rules.pins import token_for
 from runtime.cache import Key
 from runtime.context import AT_REST, RARELY, SOON, Context
 from runtime.events import announce
+from runtime.planes.failures import recognise
 from runtime.planes.interface import Observation
 from runtime.reconcile import (
     break_glass,
@@ -56,6 +57,9 @@ def _converge(context: Context, service: ManagedService) -> float:
     running = status.effective_configuration
     running.engine_version = context.driver_for(service).release_for(running.engine_version)
     status.accepted_revision = status.effective_configuration.revision
+    if status.applied_revision != status.accepted_revision:
+        # The engine is about to leave it. Going back to it later is a change like any other.
+        status.applied_revision = None
     last_beat = status.last_observed_at
     status.last_observed_at = context.heartbeat(last_beat, _HEARTBEAT)
     try:
@@ -74,7 +78,10 @@ def _converge(context: Context, service: ManagedService) -> float:
         reason = (
             Reason.RESTORE_SOURCE_INVALID if isinstance(error, Refused) else Reason.ADAPTER_FAILED
         )
-        health.record_failure(service, reason, str(error) if known else health.UNEXPECTED)
+        # The system's own words, without this machine's paths.
+        words = error.strerror if isinstance(error, OSError) else str(error) if known else None
+        cause = recognise(service.name, words or "") if service.provisioned else None
+        health.record_failure(service, reason, str(error) if known else health.UNEXPECTED, cause)
         context.store.save_status(service, status)
         ownership.consume_request(context, service)
         raise

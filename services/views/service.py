@@ -29,7 +29,7 @@ from mirror.queries import mark_of
 from services import queries
 from services.brokered import Brokered
 from services.connect import connection_for
-from services.controls import beyond_the_class, controls, in_header, with_remedies
+from services.controls import beyond_the_class, controls, in_header, remedies_now, with_remedies
 from services.forms.prefill import values_of
 from services.kept import as_row, kept_records
 from services.manifests import portable
@@ -117,6 +117,7 @@ def header(service: Service, tab: str) -> Json:
         "actions": buttons,
         "more_actions": menu,
         "pressures": with_remedies(service.resource, described.blueprint),
+        "remedies": remedies_now(service.resource, described.blueprint),
     }
 
 

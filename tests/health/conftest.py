@@ -12,7 +12,8 @@ from contract.kinds import ManagedService
 from contract.rules.acceptance import in_force
 from contract.rules.placement import Bookings, admit
 from runtime.families import local_plane
-from runtime.planes.interface import Engine, EngineId
+from runtime.planes.failures import recognise
+from runtime.planes.interface import DriverError, Engine, EngineId
 from tests.conformance.clients import CLASSES
 from tests.support import catalog, manifests
 from tests.support.stack import open_folder
@@ -50,11 +51,21 @@ class BareEngine:
 
     def until(self, holds):
         def check():
-            seen = self.driver.converge(self.engine)
+            try:
+                seen = self.driver.converge(self.engine)
+            except DriverError as error:  # The reconciler would try again too.
+                raise AssertionError(error) from error
             assert holds(seen), seen.missing
             return seen
 
         return eventually(check)
+
+    def failure(self):
+        """As the service's reconciler would record it."""
+        try:
+            return self.driver.converge(self.engine).member_failure
+        except (DriverError, OSError) as error:
+            return recognise("db", str(error))
 
     def login(self, password=None):
         """The delivered Secret, or what it would be with that password."""

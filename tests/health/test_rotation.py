@@ -76,6 +76,21 @@ def test_a_password_that_the_engine_took_just_before_a_crash_is_delivered(db, ad
     assert db.tenant.secret(db.binding)["password"] == "taken"
 
 
+def test_no_rotation_begins_while_a_bound_secret_cannot_be_rewritten(db):
+    binding = db.tenant.create(manifests.binding(db.service))
+    name = binding["metadata"]["name"]
+    db.tenant.secret(name)
+    broken = [{"addKey": {"key": "url", "jsonPathExpression": "{.absent}"}}]
+    db.tenant.patch(binding, {"spec": {"secretTransforms": broken}})
+    db.tenant.until_reason(binding, "Ready", "TransformFailed")
+    status = db.request("RotateCredentials")
+    assert (status["reason"], name in status["message"]) == ("PreflightFailed", True)
+    assert logs_in(db.tenant.secret(name))
+    db.tenant("delete", *at(binding))
+    db.run("RotateCredentials")
+    assert_rotated(db)
+
+
 @pytest.mark.long
 def test_a_service_is_kept_only_once_its_secret_has_the_new_password(tenant, provider):
     db = Database(tenant, provider, deletionPolicy="Retain")

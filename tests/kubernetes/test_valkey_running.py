@@ -88,9 +88,12 @@ def test_one_member_takes_changes_while_it_runs_and_keeps_its_data(node, world):
     with pytest.raises(redis.ConnectionError):
         reader.get("basket")
 
+    [member] = subject.status["topology"]["members"]
     subject.run("Hibernate")
     assert not node.pods
+    (left_by_a_crash := node.claim(f"data-{member['name']}") / "temp-rewriteaof-7.aof").touch()
     subject.run("Resume")
+    assert not left_by_a_crash.exists()
     assert client(node, login).get("basket") == "rope"
     logs = "".join(each.read_text() for each in node.folder.glob("*.log"))
     assert "Ready to accept" in logs

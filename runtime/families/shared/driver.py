@@ -18,7 +18,7 @@ from contract.names import USER_ROLE, digest
 from contract.quantities import parse_bytes, parse_millicores
 from contract.rules.plans import major_of
 from runtime import passwords
-from runtime.families.shared import credentials, jobs
+from runtime.families.shared import credentials, failures, jobs
 from runtime.families.shared.layout import Layout, member_part
 from runtime.families.shared.logins import ADMIN, GATE, logins_of
 from runtime.families.shared.server import Figures, Server, Sight, Unreachable, cause_in
@@ -142,6 +142,7 @@ class ServerDriver(WithoutArchive, LeftToTheController):
             )
             for each in layout.ordinals
         ]
+        # A companion too, such as the proxy in front of the members.
         states = self._plane.supervisor.states(layout.program_name(""))
         for name in (name for name, each in states.items() if each.crashing):
             log = self._plane.log_of(layout.engine.id, name.rpartition(".")[2])
@@ -160,6 +161,10 @@ class ServerDriver(WithoutArchive, LeftToTheController):
         ]
         for each in own:
             each.default_endpoint = server.default_endpoint(layout, each.role)
+        down = (layout.ordinal_of(each.name) for each in sight.members if each.state == "starting")
+        causes = (
+            failures.of_program(layout, each) or failures.of_disk(layout, each) for each in down
+        )
         return Observation(
             sight.members,
             [
@@ -171,6 +176,7 @@ class ServerDriver(WithoutArchive, LeftToTheController):
             serving=serving,
             missing=sight.missing,
             at_connection_limit=sight.at_connection_limit,
+            member_failure=next(filter(None, causes), None),
         )
 
     def _keep_logins(self, layout: Layout) -> bool:

@@ -17,6 +17,7 @@ from adapters.kube.cluster import Cluster
 from adapters.kube.errors import Forbidden, Invalid, NotFound
 from contract.meta import ApiType, Json, utc_now, value_at
 from contract.names import MANAGER, Label
+from contract.quantities import parse_bytes
 from runtime.planes.interface import DriverError
 from runtime.planes.kubernetes.live import Live, condition, holds, leaving, name_of
 from runtime.planes.kubernetes.objects import fingerprint
@@ -90,6 +91,19 @@ class Applier:
             if not all([self.delete(api, each) for each in doomed]):  # noqa: C419
                 return False
         return True
+
+    def grow(self, claim: Json, size: str) -> None:
+        """Raises a PersistentVolumeClaim's request to that size, if it is lower."""
+        asked = value_at(claim, "spec.resources.requests.storage")
+        if leaving(claim) or parse_bytes(asked) >= parse_bytes(size):
+            return
+        changes = {"spec": {"resources": {"requests": {"storage": size}}}}
+        try:
+            self._cluster.patch(
+                VOLUME_CLAIM, name_of(claim), claim["metadata"]["namespace"], changes
+            )
+        except (Invalid, Forbidden) as error:
+            raise DriverError(f"The cluster refuses to grow {name_of(claim)}: {error}") from error
 
     def free(self, api: ApiType, manifest: Json) -> None:
         """Lifts its finalizers."""

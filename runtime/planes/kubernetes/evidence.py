@@ -17,15 +17,19 @@ def of_pods(site: Site, pods: Sequence[Json], count: int, container: str, image:
         return f"Running with {show_members(len(pods))} of {count}."
     for pod in pods:
         found = container_of(pod, container)
-        limits = value_at(found, "resources.limits") or {}
-        if (parse_millicores(limits.get("cpu", 0)), parse_bytes(limits.get("memory", 0))) != (
-            parse_millicores(site.shape.cpu),
-            parse_bytes(site.shape.memory),
-        ):
+        if not has_size(site, found):
             return f"{name_of(pod)} has yet to restart with the new size."
         if image and found["image"] != image:
             return f"{name_of(pod)} has yet to restart with {site.release}."
     return ""
+
+
+def has_size(site: Site, container: Json) -> bool:
+    limits = value_at(container, "resources.limits") or {}
+    return (parse_millicores(limits.get("cpu", 0)), parse_bytes(limits.get("memory", 0))) == (
+        parse_millicores(site.shape.cpu),
+        parse_bytes(site.shape.memory),
+    )
 
 
 def of_volumes(site: Site, claims: Sequence[Json]) -> str:

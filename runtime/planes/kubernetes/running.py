@@ -5,18 +5,21 @@ from dataclasses import replace
 from functools import partial
 
 from adapters import pki
-from adapters.kube.builtin import VOLUME_CLAIM
+from adapters.kube.builtin import POD, VOLUME_CLAIM
+from adapters.kube.errors import KubeError
 from adapters.prometheus import Prometheus
 from adapters.s3 import StoreError
 from contract.errors import ChandleryError
 from contract.kinds.service_status import Address, Endpoint, EndpointTls, Probe
 from contract.meta import Json
+from contract.reasons import Reason
 from contract.telemetry import Metrics, Period
 from runtime import passwords
+from runtime.planes.failures import MemberFailure, recognise
 from runtime.planes.interface import DriverError, Engine, EngineId, Observation, Reading
-from runtime.planes.kubernetes import charts, network, objects, stores
+from runtime.planes.kubernetes import charts, failures, network, objects, stores
 from runtime.planes.kubernetes.applier import Applier
-from runtime.planes.kubernetes.live import Live, leaving
+from runtime.planes.kubernetes.live import Live, holds, leaving, name_of, trouble_of
 from runtime.planes.kubernetes.notes import DRILL, Notebook
 from runtime.planes.kubernetes.operators import placed, problem_with
 from runtime.planes.kubernetes.site import Site, stem_of
@@ -25,6 +28,7 @@ from runtime.planes.kubernetes.visit import Visit, volumes_of
 from runtime.planes.kubernetes.workload import Sight, Workload
 
 _LOG_LINES = 5000
+_CRASH_LINES = 40
 
 
 class Running:
@@ -34,6 +38,8 @@ class Running:
         self.blueprint, self.lines = workload.blueprint, workload.lines
         self.ceiling, self.capabilities = workload.ceiling, workload.capabilities
         self.connection, self.settings_problem = workload.connection, workload.settings_problem
+        # The controller connects to no engine here, so for most only their metrics can tell.
+        self._measured_at_limit: set[EngineId] = set()
 
     @property
     def absence(self) -> str | None:
@@ -69,14 +75,52 @@ class Running:
         if not (claim or engine.frozen):
             self._applier.retry_failed_jobs(visit.live, site.name)
             self._drop_earlier_copies(visit)
+            if sight.missing and engine.provisioned:
+                self._unblock(visit.live, site, sight)
         if not (sight.missing or sight.has_logins or engine.provisioned):
             sight = replace(sight, missing="Making its logins.")
         if claim and not engine.provisioned:
             sight = replace(sight, missing=f"Its {claim}.")
         observed = self._observation(site, sight)
         return replace(
-            observed, archive_problem=store_problem or sight.archive_problem, claim=claim
+            observed,
+            archive_problem=store_problem or sight.archive_problem,
+            claim=claim,
+            member_failure=self._member_failure(visit.live, sight),
         )
+
+    def _member_failure(self, live: Live, sight: Sight) -> MemberFailure | None:
+        for pod in _unready_pods(live, sight):
+            if found := failures.of_pod(pod, partial(self._last_lines, pod)):
+                # An operator may have found the cause of a crash that leaves no words of its own.
+                unexplained = found.reason is Reason.START_FAILED
+                return (unexplained and recognise(name_of(pod), sight.missing)) or found
+        return None
+
+    def _last_lines(self, pod: Json, container: str) -> str:
+        def read() -> str:
+            with suppress(KubeError):  # Its node may be out of reach.
+                log = self._cluster.log(name_of(pod), namespace, container, _CRASH_LINES)
+                return self._workload.readable(log)
+            return ""
+
+        namespace = pod["metadata"]["namespace"]
+        return self._around.lately((pod["metadata"]["uid"], container), read)
+
+    def _unblock(self, live: Live, site: Site, sight: Sight) -> None:
+        """Does what StatefulSets and operators put off until every member is ready.
+
+        Otherwise a new size would never reach the member that is down for lack of it.
+        """
+        if site.engine.plan.capacity.storage_allocation_mode == "Volume":
+            for claim in self._workload.claims_to_grow(site, live):
+                self._applier.grow(claim, site.shape.storage)
+        for pod in _unready_pods(live, sight):
+            outdated = failures.is_behind_its_set(pod, live)
+            if outdated is None:
+                outdated = self._workload.is_outdated(site, live, pod)
+            if outdated and (trouble_of(pod) or failures.of_pod(pod, lambda _: "")):
+                self._applier.delete(POD, pod)
 
     def remove(self, engine: EngineId) -> bool:
         notebook, live = Notebook(self._cluster, engine), Live(self._cluster, engine)
@@ -91,14 +135,21 @@ class Running:
                 self._applier.free(api, each)
                 self._applier.delete(api, each)
         notebook.remove()
+        self._measured_at_limit.discard(engine)
         return True
 
     def measure(self, engine: Engine) -> dict[str, Reading]:
+        readings = {}
         if url := self._around.settings.prometheus_url:
             site = self._visit(engine).serving_site()
             with suppress(ChandleryError):
-                return charts.readings(Prometheus(url), self._workload, site)
-        return {}
+                readings = charts.readings(Prometheus(url), self._workload, site)
+        used, reserved = readings.get("connections"), self._workload.reserved_connections
+        if used and used.limit and max(used.by_member.values()) + reserved >= used.limit:
+            self._measured_at_limit.add(engine.id)
+        else:
+            self._measured_at_limit.discard(engine.id)
+        return readings
 
     def history(self, engine: Engine, period: Period) -> Metrics | None:
         if url := self._around.settings.prometheus_url:
@@ -212,7 +263,7 @@ class Running:
             {key: value for key, value in details.items() if value} | dict(sight.details),
             serving=sight.serving,
             missing=sight.failure or sight.missing,
-            at_connection_limit=sight.at_connection_limit,
+            at_connection_limit=sight.at_connection_limit or engine.id in self._measured_at_limit,
             unlogged_tables=sight.unlogged_tables,
         )
 
@@ -231,3 +282,8 @@ class Running:
             verification="Reported" if serving else "Unverified",
             last_probe=Probe(message=found),
         )
+
+
+def _unready_pods(live: Live, sight: Sight) -> list[Json]:
+    pods = (live.get(POD, each.name) for each in sight.members if not each.ready)
+    return [each for each in pods if each and not leaving(each) and not holds(each, "Ready")]

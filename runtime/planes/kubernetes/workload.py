@@ -111,6 +111,8 @@ class Workload:
     """Whether changes are archived between backups."""
     capabilities: Sequence[Capability] = ()
     ceiling: tuple[int, str] | None = None
+    reserved_connections = 0
+    """How many of those that its `connections` metric allows no tenant can use."""
     secret_labels: Mapping[str, str] = {}
     """For the TLS Secret, if the operator needs any to watch it."""
     errands: Errands | None = None
@@ -157,6 +159,17 @@ class Workload:
     def volume_labels(self, name: str) -> list[dict[str, str]]:
         """Each finds volumes of the copy with that name."""
         return [{Label.PART: name}]
+
+    def claims_to_grow(self, site: Site, live: Live) -> list[Json]:
+        """Its members' volume claims, if its operator does not grow them while one is down."""
+        return []
+
+    def is_outdated(self, site: Site, live: Live, pod: Json) -> bool:
+        """Whether its operator would give a successor of this pod another size.
+
+        Asked of members that fail to run and belong to no StatefulSet. Such a one is deleted.
+        """
+        return False
 
     def strays(self, stem: str) -> dict[ApiType, dict[str, str]]:
         """The labels of what its operator makes, and leaves behind when the engine goes."""

@@ -11,6 +11,7 @@ from runtime.planes.kubernetes.site import Site
 from runtime.planes.kubernetes.workload import Sight
 
 _HEALTHY = "Cluster in healthy state"
+_NO_SPACE = "Not enough disk space"
 _UNRECOVERABLE = "Cluster is unrecoverable and needs manual intervention"
 _MAKING_DATA = ("initdb", "full-recovery", "major-upgrade")
 
@@ -54,6 +55,8 @@ def _missing(site: Site, live: Live, cluster: Json, pods: list[Json]) -> str:
     if site.shape.hibernated:
         return "" if holds(cluster, names.HIBERNATION) and not pods else "Stopping its members."
     phase = value_at(cluster, "status.phase")
+    if phase == _NO_SPACE:
+        return f"{phase}."
     if lacking := evidence.of_pods(site, pods, site.members, names.CONTAINER, names.image_of(site)):
         return lacking if pods or not phase else f"{phase}."
     if phase != _HEALTHY:

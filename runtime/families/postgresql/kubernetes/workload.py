@@ -1,5 +1,6 @@
 import json
 
+from adapters.kube.builtin import VOLUME_CLAIM
 from contract.kinds.common import Capability
 from contract.kinds.service_status import Credential, Endpoint
 from contract.kinds.user import Access
@@ -20,7 +21,8 @@ from runtime.families.postgresql.kubernetes import (
 )
 from runtime.families.postgresql.kubernetes.blueprint import ADMIN, BLUEPRINT, GATEWAY, PUBLIC
 from runtime.planes.interface import Engine
-from runtime.planes.kubernetes.live import Live, name_of
+from runtime.planes.kubernetes import evidence
+from runtime.planes.kubernetes.live import Live, container_of, name_of
 from runtime.planes.kubernetes.site import Site
 from runtime.planes.kubernetes.workload import Operator, Query, Workload
 
@@ -63,6 +65,7 @@ class CloudNativePG(Workload):
         Capability.BREAK_GLASS,
         Capability.CONNECTION_POOLER,
     )
+    reserved_connections = 3  # The default of superuser_reserved_connections.
     secret_labels = names.WATCHED
 
     observe = staticmethod(sight.observe)
@@ -127,6 +130,13 @@ class CloudNativePG(Workload):
 
     def volume_labels(self, name: str) -> list[dict[str, str]]:
         return [{names.CLUSTER_LABEL: name}]
+
+    def claims_to_grow(self, site: Site, live: Live) -> list[Json]:
+        """At "Not enough disk space", the operator stops before it would grow them."""
+        return live.all(VOLUME_CLAIM, {names.CLUSTER_LABEL: site.name})
+
+    def is_outdated(self, site: Site, live: Live, pod: Json) -> bool:
+        return not evidence.has_size(site, container_of(pod, names.CONTAINER))
 
     def promotion(self, site: Site, live: Live, member: str) -> tuple[ApiType, Json] | None:
         """As `kubectl cnpg promote` asks for it."""

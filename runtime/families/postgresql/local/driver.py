@@ -14,6 +14,7 @@ from runtime.families.postgresql.blueprint import BLUEPRINT, READ_ONLY, READ_WRI
 from runtime.families.postgresql.local import (
     archive,
     backup,
+    failures,
     gate,
     logins,
     measures,
@@ -115,7 +116,12 @@ class LocalDriver(LeftToTheController):
             unfinished = kept.step(layout, primary)
             missing = missing or ("" if engine.settled else unfinished)
         observed = observation.of(layout, primary, list(seen.values()), missing)
-        return replace(observed, endpoint_problem=pooler_problem, unlogged_tables=kept.tables)
+        return replace(
+            observed,
+            endpoint_problem=pooler_problem,
+            member_failure=failures.first(layout, seen),
+            unlogged_tables=kept.tables,
+        )
 
     def back_up(self, engine: Engine, name: str) -> FinishedBackup | None:
         return backup.back_up(Layout(self._plane, engine), name)

@@ -23,6 +23,9 @@ may_start() {
     [ "$(date +%s)" -gt "$deadline" ] || ! outlived
 }
 
+# A server that is killed while it saves leaves these, and a crash loop would fill the volume.
+rm -f "$DATA"/temp-*.rdb "$DATA"/temp-rewriteaof-*.aof
+
 trap 'exit 0' TERM
 primary=$SELF deadline=$(($(date +%s) + 60))
 if [ -n "$OTHERS" ] && ! may_start; then

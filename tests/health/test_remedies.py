@@ -1,0 +1,96 @@
+"""A PostgreSQL that a change has brought down, and the ways back, through the whole stack."""
+
+import subprocess
+
+import psutil
+import pytest
+
+from adapters.files import as_account, engine_account
+from contract.quantities import GIB
+from tests.health.stack_support import every_connection_used, start
+from tests.support import manifests
+from tests.support.database import Database
+from tests.support.kubectl import at
+from tests.support.waiting import eventually
+
+# It passes the trial, which the controller runs without the member's limit.
+TOO_MUCH = {"max_connections": "2000", "max_locks_per_transaction": "1024"}
+
+
+@pytest.fixture
+def db(tenant, provider, admin, stack):
+    """Its member has enough address space as it is, and too little for much more."""
+    made = Database(tenant, provider)
+    [folder] = stack.files_of(made.service)
+    member = psutil.Process(stack.supervisor.state(f"{folder.name}.member-1").pid)
+    [patroni] = member.children()
+    limit = GIB
+    command = ["prlimit", f"--pid={patroni.pid}", f"--as={limit}"]
+    subprocess.run(command, check=True, **as_account(engine_account()))
+    yield made
+    admin.destroy(made.service)
+
+
+def until_down(db):
+    stored = db.tenant.until_reason(db.service, "MemberFailing", "OutOfMemory")
+    assert stored["status"]["phase"] == "Failed"
+    assert (
+        "could not map anonymous shared memory" in manifests.condition(stored, "Ready")["message"]
+    )
+    return stored
+
+
+def until_back(db):
+    assert manifests.condition(db.tenant.until_phase(db.service, "Ready"), "MemberFailing") == {}
+    assert db.is_whole()
+
+
+def test_a_resize_back_takes_the_place_of_the_one_that_brought_it_down(db):
+    stuck = start(db, "Resize", memory="4Gi")
+    until_down(db)
+    db.run("Resize", memory="1Gi")
+    assert db.sql("SHOW shared_buffers") == "256MB"
+    status = db.tenant.find(stuck)["status"]
+    assert (status["phase"], status["reason"]) == ("Failed", "Superseded")
+    until_back(db)
+
+
+@pytest.mark.long
+def test_settings_with_which_it_does_not_start_are_taken_back_unasked(db, admin):
+    stuck = start(db, "UpdateParameters", parameters=TOO_MUCH)
+    until_down(db)
+    db.tenant.attempt("wait", *at(stuck), "--for=jsonpath={.status.completedAt}")
+    status = db.tenant.until_phase(stuck, "Failed")["status"]
+    assert status["reason"] == "OutOfMemory"
+    until_back(db)
+    assert db.sql("SHOW max_connections") == "100"
+    assert not db.status.get("overriddenSettings")
+
+
+@pytest.mark.long
+def test_an_edit_mends_it_without_waiting_for_the_window(db):
+    def declare(settings, **maintenance):
+        parameters = {"postgresql": {"parameters": settings}}
+        db.tenant.patch(
+            db.service, {"spec": {"parameters": parameters, "maintenance": maintenance}}
+        )
+
+    declare(TOO_MUCH, applyImmediately=True)
+    until_down(db)
+    smaller = {"max_connections": "150", "max_locks_per_transaction": None, "work_mem": "8MB"}
+    declare(smaller, applyImmediately=False, window=manifests.distant_window())
+    until_back(db)
+    eventually(lambda: db.sql("SHOW max_connections; SHOW work_mem").split() == ["150", "8MB"])
+
+
+@pytest.mark.long
+def test_at_its_connection_limit_it_is_backed_up_rotated_and_given_more(db):
+    db.run("UpdateParameters", parameters={"max_connections": "25"})
+    with every_connection_used(db.login):
+        stored = db.tenant.until_reason(db.service, "Ready", "AtConnectionLimit")
+        assert stored["status"]["phase"] == "Degraded"
+        db.run("Backup")
+        db.run("RotateCredentials")
+        db.run("UpdateParameters", parameters={"max_connections": "50"})
+    db.login = db.tenant.secret(db.binding)
+    until_back(db)

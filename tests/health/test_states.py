@@ -1,0 +1,131 @@
+"""What an observation makes of a service's state, what may run then, and what the pages say."""
+
+import pytest
+
+from contract.kinds.service_status import ServiceCondition
+from contract.meta import utc_now
+from contract.reasons import Reason
+from runtime.planes.failures import failure, recognise
+from runtime.planes.interface import Observation
+from runtime.reconcile import health
+from tests.contract.test_preconditions import judged, operation
+from tests.support import catalog, fleet
+
+REMEDIES = {
+    "Resize": {"memory": "6Gi"},
+    "ExpandStorage": {"size": "90Gi"},
+    "UpdateParameters": {"parameters": {"max_connections": "200"}},
+}
+PAGE = "/p/acme-shop/services/orders/"
+
+
+def observed(service, unfinished=(), **seen):
+    seen = {"members": service.status.topology.members, "serving": True} | seen
+    health.record(service, Observation(**seen), None, unfinished)
+    return service
+
+
+def down(service, reason=Reason.OUT_OF_MEMORY, unfinished=()):
+    for member in service.status.topology.members:
+        member.ready = False
+    cause = reason and failure(reason, "orders-1", "its own words")
+    missing = "orders-1 is starting."
+    return observed(service, unfinished, serving=False, missing=missing, member_failure=cause)
+
+
+def state(service):
+    return service.status.phase, service.status.condition(ServiceCondition.READY).reason
+
+
+def test_at_its_connection_limit_a_service_says_so_and_takes_every_remedy():
+    service = observed(fleet.service(), at_connection_limit=True)
+    assert state(service) == ("Degraded", "AtConnectionLimit")
+    for type_, parameters in (REMEDIES | {"Backup": {}, "RotateCredentials": {}}).items():
+        assert judged(service, type_, parameters).phase == "Accepted"
+
+
+def test_a_pool_that_hovers_at_the_limit_changes_no_status_until_it_drains():
+    service = observed(fleet.service(), at_connection_limit=True)
+    service.report(ServiceCondition.CONNECTION_PRESSURE, True, "Over90Percent", "")
+    before = service.status.to_json()
+    for full in (False, True, False):
+        assert observed(service, at_connection_limit=full).status.to_json() == before
+    service.report(ServiceCondition.CONNECTION_PRESSURE, False, "WithinLimit", "")
+    assert state(observed(service)) == ("Ready", "Ready")
+
+
+@pytest.mark.parametrize("cause", [Reason.OUT_OF_MEMORY, None])
+def test_a_service_that_is_down_takes_the_remedies_and_nothing_else(cause):
+    service = down(fleet.service(), cause)
+    assert {judged(service, *each).phase for each in REMEDIES.items()} == {"Accepted"}
+    assert judged(service, "Scale", {"instances": 4}).reason == "ClusterNotHealthy"
+
+
+@pytest.mark.parametrize("type_", ["Resize", "Resume", "MinorUpgrade", "RestoreInPlace"])
+def test_a_remedy_waits_for_a_restart_but_not_for_an_operation_that_cannot_finish(type_):
+    service = fleet.service()
+    other = [
+        operation(
+            service, type_, {}, phase="Running", risk="Medium", startedAt=utc_now().isoformat()
+        )
+    ]
+    assert state(down(service, None, other)) == ("Provisioning", "Updating")
+    assert {judged(service, *each, other).phase for each in REMEDIES.items()} == {"Pending"}
+    assert state(down(service, unfinished=other)) == ("Failed", "EngineUnavailable")
+    assert {judged(service, *each, other).phase for each in REMEDIES.items()} == {"Accepted"}
+
+
+def test_a_plan_that_fixes_the_size_is_not_told_to_resize():
+    service = fleet.service(plan_name="mysql-development", classRef={"name": "mysql"})
+    assert down(service).explanation.endswith("back, lower the settings that take memory.")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        (
+            "812:M 02 Jan 2027 14:00:00.123 # Out Of Memory allocating 16 bytes!",
+            "cannot get the memory that it needs: Out Of Memory allocating 16 bytes!",
+        ),
+        (
+            '2027-01-02 14:00:00.1 UTC [7] PANIC:  could not write "x": No space left on device',
+            'has no space left on its disk: could not write "x": No space left on device',
+        ),
+        (
+            "2027-01-02T14:00:00.1Z 0 [ERROR] [MY-000067] [Server] unknown variable 'a=1'.",
+            "refuses one of its settings: unknown variable 'a=1'",
+        ),
+    ],
+)
+def test_a_cause_is_told_without_the_time_or_process_that_differ_at_each_start(line, message):
+    assert recognise("db-1", f"starting\n{line}\nAborting").message == f"db-1 {message}."
+
+
+def test_a_tenants_statement_is_neither_taken_for_a_cause_nor_quoted():
+    assert recognise("db-1", "LOG:  statement: SELECT 'out of memory',\n\t'disk full'") is None
+    line = "<Error> executeQuery: Cannot allocate memory (in query: SELECT 'private')"
+    assert recognise("db-1", line).message.endswith("Cannot allocate memory.")
+
+
+def test_the_pages_name_the_connection_limit(pages):
+    service = observed(fleet.service(), at_connection_limit=True)
+    service.report(ServiceCondition.CONNECTION_PRESSURE, True, "Over90Percent", "")
+    pages.put(catalog.whole(service))
+    for who, url in (
+        ("tenant", PAGE),
+        ("tenant", "/p/acme-shop/services/"),
+        ("support", "/fleet/"),
+    ):
+        assert "At its connection limit" in pages.client(who).get(url).text
+    [finding] = pages.client("support").get(f"{PAGE}support/").context["findings"]
+    assert finding.title == "It is at its connection limit"
+
+
+def test_the_pages_name_the_cause_and_offer_its_remedy(pages):
+    pages.put(catalog.whole(down(fleet.service())))
+    page = pages.client("tenant").get(PAGE)
+    assert "orders-1 cannot get the memory that it needs: its own words." in page.text
+    assert 'id="remedy-Resize"' in page.text
+    assert 'id="remedy-Resize"' not in pages.client("viewer").get(PAGE).text
+    [finding] = pages.client("support").get(f"{PAGE}support/").context["findings"]
+    assert (finding.title, finding.tone) == ("It is down: it lacks memory", "bad")

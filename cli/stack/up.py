@@ -16,7 +16,7 @@ from adapters.tools import ETCD, KUBERNETES, KUSTOMIZE, ensure, tools_folder
 from cli.stack import application, control_plane, daemon, preflight
 from cli.stack.progress import say
 from contract.errors import ChandleryError
-from runtime.families import PREFETCHED
+from runtime.families import PREFETCHED, prepare_engines
 
 _DEFAULT_PORT = 8000
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -67,6 +67,7 @@ def _run(home: Home, options: Options) -> None:
 
     say("Starting the console…" if given else "Starting the console and its cluster…")
     home.starting_marker.touch()
+    prepare_engines(home)
     with daemon.supervised(home) as stack:
         try:
             if not given:

@@ -27,6 +27,11 @@ def toolset_named(name: str) -> Toolset | None:
     return next((each for each in others if each.name == name), None)
 
 
+def prepare_engines(home: Home) -> None:
+    """Updates what supervisord would otherwise start as an earlier release left it."""
+    postgresql.renew_member_scripts(home)
+
+
 def local_plane(name: str, home: Home) -> LocalPlane:
     others = (partial(ServerDriver, each) for each in SERVERS.values())
     return LocalPlane(name, home, [postgresql.LocalDriver, *others])

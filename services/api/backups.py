@@ -10,6 +10,7 @@ from accounts.policy import Action, access_project
 from catalog.queries import Shelf
 from contract.errors import refusal
 from contract.kinds.backup import BackupOrigin, BackupPhase
+from contract.kinds.service_status import UnloggedTables
 from contract.meta import Json, utc_now
 from contract.reasons import Reason
 from contract.rules.recovery import check_usable, span_of
@@ -64,6 +65,8 @@ class Backup(Output):
     """The earliest `targetTime`, where there is an archive."""
     recovers_until: datetime | None
     """The latest."""
+    unlogged_tables: UnloggedTables | None
+    """The tables that it holds without their rows, if that was recorded."""
 
     @classmethod
     def of(cls, row: models.Backup) -> "Backup":
@@ -88,6 +91,7 @@ class Backup(Output):
             retain_until=recovery.retain_until if recovery else None,
             recovers_from=earliest,
             recovers_until=latest,
+            unlogged_tables=recovery.unlogged_tables if recovery else None,
         )
 
 

@@ -81,12 +81,14 @@ def operate(
         emit(rehearsed, output, lambda: _show_outlook(rehearsed))
         return
     if offered and offered["impact"]["risk"] == "High" and not yes:
-        title = here.api.send("POST", path, body, dry_run=True)["title"]
-        confirm_by_name(name, f"{title}: {offered['impact']['dataLoss'] or 'the risk is high.'}")
+        rehearsed = here.api.send("POST", path, body, dry_run=True)
+        loss = _data_loss(rehearsed) or "the risk is high."
+        confirm_by_name(name, f"{rehearsed['title']}: {loss}")
     requested = here.api.send("POST", path, body, key=key)
     needs_approval = (offered or requested["preview"] or {}).get("needsApproval")
     waits = " It waits for a provider's approval." if needs_approval else ""
-    done(f"Requested “{requested['title']}” as {requested['name']}.{waits}")
+    loss = _data_loss(requested) if offered else ""
+    done(f"Requested “{requested['title']}” as {requested['name']}.{waits} {loss}".strip())
     if offered is None and output is Format.TABLE:
         _show_outlook(requested)  # What the new service takes over from its source.
     if wait:
@@ -121,6 +123,10 @@ def _in_place(here: Project, service: Json, given: Json) -> Json:
     if backup := given.pop("backup", None):
         given["backupID"] = here.api.get(here.path("backups", str(backup)))["backupID"]
     return {"engineUID": service["engineDetails"].get("engineUID")} | given
+
+
+def _data_loss(operation: Json) -> str:
+    return str(operation["preview"]["impact"]["dataLoss"]) if operation["preview"] else ""
 
 
 def _show_outlook(operation: Json) -> None:

@@ -1,8 +1,11 @@
-"""Through the controller: unlogged tables, and drills."""
+"""Through the controller: unlogged tables, drills, and work at the connection limit."""
 
+from contextlib import ExitStack, suppress
+
+import psycopg
 import pytest
 
-from tests.support import manifests
+from tests.support import manifests, postgres
 from tests.support.waiting import eventually
 
 TABLE = '"<b>cache</b>"'
@@ -46,6 +49,24 @@ def test_a_drill_replays_the_archive_and_fails_once_its_end_is_lost(single, stac
     last.unlink()
     failed = manifests.condition(single.drill(), "RestoreProven")
     assert (failed["status"], f"{last.stem} is missing" in failed["message"]) == ("False", True)
+
+
+def test_rotation_and_backup_succeed_while_tenants_hold_every_connection(single):
+    with ExitStack() as sessions:
+
+        def is_full():
+            with suppress(psycopg.OperationalError):
+                while True:
+                    sessions.enter_context(postgres.session(single.login))
+            return "connection limit" in str(single.status["conditions"])
+
+        eventually(is_full)
+        single.run("RotateCredentials")
+        single.run("Backup")
+        assert single.status["phase"] != "Failed"
+    old, single.login = single.login, single.tenant.secret(single.binding)
+    assert single.login["password"] != old["password"]
+    eventually(single.is_whole)
 
 
 @pytest.mark.long

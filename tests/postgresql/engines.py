@@ -87,11 +87,11 @@ class Service:
     def remove(self):
         eventually(lambda: self.driver.remove(self.engine.id))
 
-    def connect(self, role="owner", password=None):
+    def connect(self, role="owner", password=None, endpoint="read-write"):
         parameters = self.engine.configuration.parameters
         return psycopg.connect(
             host="localhost",
-            port=self.layout.endpoint_port,
+            port=self.layout.port(endpoint),
             dbname=parameters["database"],
             user=parameters["owner"] if role == "owner" else role,
             password=password or self.engine.secrets[passwords.key_of(role)],

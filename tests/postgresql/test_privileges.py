@@ -1,16 +1,13 @@
 """Further logins reach every table of the tenant's, and nothing of PostgreSQL's own."""
 
 import subprocess
-from contextlib import ExitStack, suppress
 
-import psycopg
 import pytest
 from psycopg.errors import InsufficientPrivilege
 
 from contract.kinds.user import Access
 from tests.postgresql.engines import rows
 from tests.support import postgres
-from tests.support.waiting import eventually
 
 CLOSED_CATALOGS = """SELECT oid::regclass::text FROM pg_class
     WHERE relnamespace = 'pg_catalog'::regnamespace AND relkind IN ('r', 'v')
@@ -80,6 +77,17 @@ def test_only_read_only_logins_cannot_write_outside_tables(service, statement):
         service.sql(statement, role)
 
 
+def test_a_user_that_is_made_read_only_can_no_longer_write(service):
+    service.sql("CREATE TABLE notes (n int)")
+    service.add_user("demoted", Access.READ_WRITE)
+    [(own,)] = service.sql("INSERT INTO notes VALUES (1); SELECT lo_create(0)", "demoted")
+    service.add_user("demoted", Access.READ_ONLY)
+    for statement in ("DELETE FROM notes", f"SELECT lo_put({own}, 0, 'a')"):
+        with pytest.raises(InsufficientPrivilege):
+            service.sql(statement, "demoted")
+    assert service.sql("TABLE notes", "demoted") == [(1,)]
+
+
 def test_a_login_that_the_owner_makes_has_temporary_tables_and_large_objects(service):
     service.sql("CREATE ROLE carol LOGIN PASSWORD 'c'")
     service.observe()
@@ -119,25 +127,3 @@ def test_an_earlier_releases_backup_loses_the_built_in_groups_and_keeps_its_tabl
     assert_catalogs_are_closed(old, "writer")
     old.sql("SET transaction_read_only = off; INSERT INTO shop.orders DEFAULT VALUES", "writer")
     assert old.sql("TABLE shop.orders", "readonly") == [(1,)]
-
-
-def test_at_the_connection_limit_our_own_work_goes_on(service):
-    with ExitStack() as sessions:
-        with pytest.raises(psycopg.OperationalError, match="slots are reserved"):  # noqa: PT012
-            while True:
-                sessions.enter_context(service.connect())
-
-        def is_at_limit():
-            # Our own sessions that were just ending may have left a slot free.
-            with suppress(psycopg.OperationalError):
-                sessions.enter_context(service.connect())
-            return service.observe().at_connection_limit
-
-        eventually(is_at_limit)
-        seen = service.observe()
-        assert (seen.serving, seen.missing) == (True, "")
-        service.add_user("late", Access.READ_ONLY)
-        source = service.back_up()
-        eventually(lambda: service.driver.drill(service.engine, source))
-        assert service.driver.drop_user(service.engine, "late")
-    eventually(lambda: not service.observe().at_connection_limit)

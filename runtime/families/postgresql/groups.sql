@@ -12,6 +12,7 @@ BEGIN
     SELECT rolname FROM pg_roles r
     WHERE oid >= 16384 AND NOT rolsuper AND NOT rolreplication AND rolname <> ALL(groups)
       AND shobj_description(oid, 'pg_authid') IS DISTINCT FROM 'Managed by Chandlery'
+      AND NOT pg_has_role('chandlery-other', r.oid, 'MEMBER')  -- No role may contain itself.
       AND NOT EXISTS (SELECT FROM pg_auth_members
         WHERE member = r.oid AND roleid = quote_ident('chandlery-other')::regrole)
   LOOP

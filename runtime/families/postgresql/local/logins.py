@@ -99,8 +99,10 @@ def leave_built_in_groups(layout: Layout) -> None:
 def _give_access(connection: Connection, username: str, access: Access) -> None:
     connection.execute(upkeep.MAKE_GROUPS)
     for group in (*_BUILT_IN_GROUPS, *upkeep.GROUPS):
-        wanted = group in upkeep.GROUPS_FOR[access]
-        _run(connection, "GRANT {} TO {}" if wanted else "REVOKE {} FROM {}", group, username)
+        if group in upkeep.GROUPS_FOR[access]:
+            _run(connection, "GRANT {} TO {}", group, username)
+        elif _exists(connection, "SELECT WHERE pg_has_role(%s, %s, 'MEMBER')", username, group):
+            _run(connection, "REVOKE {} FROM {}", group, username)
 
 
 def set_up(layout: Layout) -> None:

@@ -1,0 +1,35 @@
+from contextlib import ExitStack, suppress
+
+import psycopg
+import pytest
+
+from adapters.tools import system_program
+from contract.kinds.user import Access
+from tests.support.waiting import eventually
+
+
+@pytest.mark.skipif(not system_program("pgbouncer"), reason="scripts/test installs PgBouncer.")
+def test_our_own_work_goes_on_while_pooled_and_direct_clients_hold_every_connection(new_service):
+    service = new_service(pooler={"enabled": True, "mode": "session"})
+    seen = service.settle(settings={"max_connections": "30"})
+    assert not seen.at_connection_limit
+    with ExitStack() as sessions:
+        for _ in range(15):
+            sessions.enter_context(service.connect(endpoint="pooled")).execute("SELECT 1")
+
+        def is_at_limit():
+            with suppress(psycopg.OperationalError):
+                while True:
+                    sessions.enter_context(service.connect())
+            return service.observe().at_connection_limit
+
+        eventually(is_at_limit)
+        seen = service.observe()
+        assert (seen.serving, seen.missing) == (True, "")
+        assert service.driver.set_password(service.engine, seen.credentials[1], "changed")
+        service.add_user("late", Access.READ_ONLY)
+        source = service.back_up()
+        eventually(lambda: service.driver.drill(service.engine, source))
+        assert service.driver.drop_user(service.engine, "late")
+    eventually(lambda: not service.observe().at_connection_limit)
+    service.connect("readonly", "changed").close()

@@ -10,8 +10,11 @@ from tests.support.waiting import eventually
 
 @pytest.mark.skipif(not system_program("pgbouncer"), reason="scripts/test installs PgBouncer.")
 def test_our_own_work_goes_on_while_pooled_and_direct_clients_hold_every_connection(new_service):
-    service = new_service(pooler={"enabled": True, "mode": "session"})
-    seen = service.settle(settings={"max_connections": "30"})
+    service = new_service()
+    pooled = service.engine.configuration.parameters | {
+        "pooler": {"enabled": True, "mode": "session"}
+    }
+    seen = service.settle(parameters=pooled, settings={"max_connections": "30"})
     assert not seen.at_connection_limit
     with ExitStack() as sessions:
         for _ in range(15):

@@ -5,8 +5,12 @@ import os
 import shutil
 import ssl
 import subprocess
+import sys
+import tempfile
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import pymysql
 
@@ -23,14 +27,15 @@ from runtime.families.on_kubernetes import WORKLOADS
 from runtime.families.shared.credentials import new_secrets, password
 from runtime.families.shared.logins import ADMIN
 from runtime.planes.interface import Engine, EngineId
-from runtime.planes.kubernetes.site import Login, Site, Store
+from runtime.planes.kubernetes.site import Login, Origin, Receipt, Site, Store
+from runtime.planes.kubernetes.stores import BACKUP_KEY
 from tests.support import catalog
 from tests.support.waiting import eventually
 
 PRIMARY, REPLICA = HOSTS = ("127.0.0.1", "127.0.0.2")
 OWNER = Login("owner", "app", "p@ss:w/o#r%d,= ?'\\\"$(x)", None)
 READER = Login("readonly", "readonly", "reads", Access.READ_ONLY)
-SETTINGS = {"sql_mode": "NO_ENGINE_SUBSTITUTION", "max_connections": "77"}
+SETTINGS = {"sql_mode": "NO_ENGINE_SUBSTITUTION", "max_connections": "12"}
 
 # The joiner begins with a copy of the donor's files, so Galera need only send what came after.
 _STATE_TRANSFER = """#!/bin/bash
@@ -45,7 +50,7 @@ awk '/^uuid/ { uuid = $2 } /^seqno/ { print uuid ":" $2 }' "$data/copied.dat"
 
 
 class Bench:
-    def __init__(self, folder):
+    def __init__(self, folder, database="app", owner=OWNER):
         self.folder, self.workload, self.processes = folder, WORKLOADS[self.family], []
         self.path = f"{self.programs()}:{os.environ['PATH']}"
         home = Home(folder / "home")
@@ -57,7 +62,7 @@ class Bench:
             cpu="1",
             memory="128Mi",
             storage="1Gi",
-            parameters={"database": "app"},
+            parameters={"database": database},
             deletion_policy="Delete",
             settings=SETTINGS,
         )
@@ -73,7 +78,7 @@ class Bench:
             store=Store(
                 endpoint="https://s3.example.com", bucket="b", region="r", root="db", secret="s"
             ),
-            logins=[OWNER, READER],
+            logins=[owner, READER],
             dropped=[],
             closed=False,
             retained=False,
@@ -89,10 +94,6 @@ class Bench:
         }
         for name, text in self.keys.items():
             (folder / name).write_text(text)
-
-    def with_database(self, name):
-        shape = self.site.shape.model_copy(update={"parameters": {"database": name}})
-        return replace(self.site, engine=replace(self.site.engine, configuration=shape))
 
     def connect(self, login, host=PRIMARY, database=None):
         return pymysql.connect(
@@ -111,57 +112,85 @@ class Bench:
                 cursor.execute(each)
             return cursor.fetchall()
 
-    def run(self, site, name, work=None, patience=20):
-        """The step of that name, as a kubelet would. Returns its last words if it failed."""
+    def run(self, site, name, work=None, patience=20, backup_key="the source's"):
+        """Runs that Job's pod as a kubelet would, but for the steps that reach the bucket.
+
+        Returns its last words if it failed.
+        """
         wanted = self.workload.desired(site) + self.workload.backup(site, "one")
-        secrets = {site.tls_secret: self.keys} | {
+        if name == "load":
+            receipt = Receipt(
+                name="one", id="one", folders=[], facts={}, size_bytes=1, parameters={}
+            )
+            origin = Origin(engine=site.engine.id, store=site.store, backup=receipt)
+            wanted = self.workload.loading(replace(site, serves=False, origin=origin))
+        secrets = {site.tls_secret: self.keys, site.store.secret: {BACKUP_KEY: backup_key}} | {
             each["metadata"]["name"]: {
                 key: base64.b64decode(value).decode() for key, value in each["data"].items()
             }
             for each in wanted
             if each["kind"] == "Secret"
         }
-        pods = [each["spec"]["template"]["spec"] for each in wanted if each["kind"] == "Job"]
-        [(pod, step)] = [
-            (pod, each)
-            for pod in pods
-            for each in pod["initContainers"] + pod["containers"]
-            if each["name"] == name
+        [pod] = [
+            each["spec"]["template"]["spec"]
+            for each in wanted
+            if each["kind"] == "Job" and each["metadata"]["name"].startswith(f"db-{name}")
         ]
-        paths, volumes = {}, {each["name"]: each for each in pod["volumes"]}
-        for mount in step["volumeMounts"]:
-            if source := volumes[mount["name"]].get("secret"):
-                folder = self.folder / mount["name"]
-                shutil.rmtree(folder, ignore_errors=True)
-                folder.mkdir()
-                values = secrets[source["secretName"]]
-                for key in [each["key"] for each in source.get("items", [])] or values:
-                    (folder / key).write_text(values[key])
-            paths[mount["mountPath"]] = str(folder if source else work)
-        environment = {"PATH": self.path, "TMPDIR": str(self.folder)}
-        for each in step["env"]:
-            if reference := each.get("valueFrom", {}).get("secretKeyRef"):
-                environment[each["name"]] = secrets[reference["name"]][reference["key"]]
-            else:
-                environment[each["name"]] = paths.get(each["value"], _expanded(each["value"]))
+        with ExitStack() as stack:
+            root = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=self.folder)))
+            folders = {each["name"]: self.mount(each, root, secrets) for each in pod["volumes"]}
+            folders["work"] = work or folders["work"]
+            for step in pod["initContainers"] + pod["containers"]:
+                command = [_expanded(each) for each in step["command"]]
+                if command[0] == "rclone":
+                    continue
+                command[0] = sys.executable if command[0] == "python3" else command[0]
+                options = {"env": self.environment(step, folders, secrets, patience), "cwd": root}
+                if step.get("restartPolicy") == "Always":
+                    stack.callback(
+                        stack.enter_context(subprocess.Popen(command, **options)).terminate
+                    )
+                    continue
+                done = subprocess.run(
+                    command, capture_output=True, text=True, timeout=180, check=False, **options
+                )
+                said = done.stdout + done.stderr
+                assert not any(each.password in said for each in (self.root, OWNER)), said
+                if done.returncode:
+                    print(said)
+                    return said.strip().rpartition("\n")[2] or "Nothing said."
+        return None
+
+    def mount(self, volume, root, secrets):
+        first_member = "persistentVolumeClaim" in volume
+        folder = self.folder / PRIMARY if first_member else root / volume["name"]
+        folder.mkdir(exist_ok=True)
+        if source := volume.get("secret"):
+            values = secrets[source["secretName"]]
+            for each in source.get("items") or [{"key": key, "path": key} for key in values]:
+                (folder / each["path"]).parent.mkdir(parents=True, exist_ok=True)
+                (folder / each["path"]).write_text(values[each["key"]])
+        return folder
+
+    def environment(self, step, folders, secrets, patience):
+        paths = {each["mountPath"]: str(folders[each["name"]]) for each in step["volumeMounts"]}
         here = {
             "HOST": PRIMARY,
+            "MEMBER": PRIMARY,
             "MEMBERS": " ".join(HOSTS),
-            "PORT": self.port,
-            "PATIENCE": patience,
+            "PORT": str(self.port),
+            "PATIENCE": str(patience),
         }
-        environment |= {key: str(value) for key, value in here.items() if key in environment}
-        done = subprocess.run(
-            list(map(_expanded, step["command"])),
-            env=environment,
-            capture_output=True,
-            text=True,
-            timeout=120,
-            check=False,
-        )
-        said = done.stdout + done.stderr
-        assert not any(each.password in said for each in (self.root, OWNER)), said
-        return said.strip().rpartition("\n")[2] or "Nothing said." if done.returncode else None
+        found = {"PATH": self.path, "TMPDIR": str(self.folder)}
+        for each in step["env"]:
+            if reference := each.get("valueFrom", {}).get("secretKeyRef"):
+                value = secrets[reference["name"]][reference["key"]]
+            else:
+                value = _expanded(each["value"])
+                mounted = next(filter(value.startswith, paths), None)
+                value = value.replace(mounted, paths[mounted], 1) if mounted else value
+            found[each["name"]] = here.get(each["name"], value)
+        return found
 
     def apply(self, site):
         self.play_operator(site)
@@ -255,9 +284,12 @@ class Galera(Bench):
                 "wsrep_sst_method": "copied",
             }
             files[host] = self.write_options(host, mariadb["spec"]["myCnf"], group)
-        self.call(subprocess.check_call, "mariadb-install-db", files[PRIMARY], "--skip-test-db")
-        founding = ("mariadbd", files[PRIMARY], "--wsrep-on", "--wsrep-new-cluster")
-        self.launch(PRIMARY, *founding, f"--init-file={self.folder}/first.sql")
+        founding, first = ("mariadbd", files[PRIMARY], "--wsrep-on", "--wsrep-new-cluster"), []
+        # Like the image, it leaves alone a volume that has data.
+        if not (self.folder / PRIMARY).exists():
+            self.call(subprocess.check_call, "mariadb-install-db", files[PRIMARY], "--skip-test-db")
+            first = [f"--init-file={self.folder}/first.sql"]
+        self.launch(PRIMARY, *founding, *first)
         with self.processes.pop() as process:
             process.terminate()
         shutil.copytree(self.folder / PRIMARY, self.folder / REPLICA)
@@ -298,6 +330,10 @@ class GroupReplication(Bench):
     def start(self):
         [cluster] = self.rendered("InnoDBCluster")
         ports = {PRIMARY: self.group_port, REPLICA: self.spare_port}
+        restored = (self.folder / PRIMARY).exists()
+        if restored:  # The operator has the others clone it.
+            without_identity = shutil.ignore_patterns("auto.cnf")
+            shutil.copytree(self.folder / PRIMARY, self.folder / REPLICA, ignore=without_identity)
         for number, host in enumerate(HOSTS, 1):
             group = {
                 "server_id": number,
@@ -306,7 +342,7 @@ class GroupReplication(Bench):
                 "enforce_gtid_consistency": "ON",
                 "mysqlx": "OFF",
                 "innodb_redo_log_capacity": "16M",
-                "plugin_load_add": "group_replication.so",
+                "plugin_load_add": "group_replication.so;auth_socket.so",
                 "loose_group_replication_group_name": "aaaaaaaa-aaaa-aaaa-aaaa-aaaaaaaaaaaa",
                 "loose_group_replication_start_on_boot": "OFF",
                 "loose_group_replication_local_address": f"{PRIMARY}:{ports[host]}",
@@ -315,7 +351,8 @@ class GroupReplication(Bench):
                 "loose_group_replication_recovery_use_ssl": "ON",
             }
             file = self.write_options(host, cluster["spec"]["mycnf"], group)
-            self.call(subprocess.check_call, "mysqld", file, "--initialize-insecure")
+            if not restored:
+                self.call(subprocess.check_call, "mysqld", file, "--initialize-insecure")
             self.launch(host, "mysqld", file, f"--init-file={self.folder}/first.sql")
             self.ask(
                 self.root,

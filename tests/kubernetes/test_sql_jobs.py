@@ -1,8 +1,12 @@
 """MariaDB's and MySQL's option files and Job scripts, on real Galera and Group Replication."""
 
+import gzip
 import shutil
 import subprocess
+import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,10 +14,21 @@ import pymysql
 import pytest
 
 from contract.kinds.user import Access
-from runtime.planes.kubernetes.site import Login, Origin, Receipt
+from runtime.planes.kubernetes.site import Login
 from tests.conformance import awkward, clients
-from tests.kubernetes.sql_bench import BENCHES, HOSTS, OWNER, READER, REPLICA, SETTINGS, Galera
+from tests.kubernetes.sql_bench import (
+    BENCHES,
+    HOSTS,
+    OWNER,
+    PRIMARY,
+    READER,
+    REPLICA,
+    SETTINGS,
+    Galera,
+)
+from tests.mysql import stored_programs
 from tests.support.stack import open_folder
+from tests.support.waiting import eventually
 
 pytestmark = [pytest.mark.long, pytest.mark.slow]
 
@@ -21,12 +36,14 @@ _MORE = (
     "CREATE TABLE `two\nT\n(lines\\` (`a'\"\n;` double, f float, shape geometry)",
     "INSERT INTO `two\nT\n(lines\\` VALUES (-1.2345678901234567e-300, -3.40282e38, NULL),"
     " (-0.000012345678901234567e0, 1.17549435e-38, ST_GeomFromText('LINESTRING(0 0, 1 1)'))",
-    "CREATE EVENT nightly ON SCHEDULE EVERY 1 DAY STARTS '2036-01-01' DO DELETE FROM nothing",
+    "CREATE TABLE gone (n int)",
+    "CREATE VIEW of_gone AS SELECT n FROM gone",
+    "DROP TABLE gone",
 )
-_IN_MORE = (
-    "SELECT *, f + 0e0 FROM `two\nT\n(lines\\`",
-    "SELECT event_name, status FROM information_schema.events",
-)
+_IN_MORE = ("SELECT *, f + 0e0 FROM `two\nT\n(lines\\`",)
+_NEW_OWNER = replace(OWNER, password="of the copy")
+_ENABLED = "SELECT event_name FROM information_schema.events WHERE status = 'ENABLED' ORDER BY 1"
+_BERLIN = "SELECT HOUR(CONVERT_TZ('2026-07-01 12:00:00', 'UTC', 'Europe/Berlin'))"
 
 
 @pytest.fixture(scope="module", params=BENCHES)
@@ -44,15 +61,42 @@ def running(request):
 
 @pytest.fixture
 def bench(running):
-    running.ask(running.root, "DROP DATABASE IF EXISTS app", "DROP DATABASE IF EXISTS new_name")
+    running.ask(running.root, "DROP DATABASE IF EXISTS app")
     running.apply(running.site)
     return running
 
 
-def as_copy(site):
-    receipt = Receipt(name="one", id="one", folders=[], facts={}, size_bytes=1, parameters={})
-    origin = Origin(engine=site.engine.id, store=site.store, backup=receipt)
-    return replace(site, serves=False, origin=origin)
+@contextmanager
+def new_service(bench, database="app"):
+    """Yields another service's bench, which has no servers yet."""
+    with open_folder() as folder:
+        copy = type(bench)(folder, database, _NEW_OWNER)
+        try:
+            yield copy
+        finally:
+            copy.stop()
+
+
+@contextmanager
+def restored(bench, work, database="app"):
+    with new_service(bench, database) as copy:
+        assert copy.run(copy.site, "load", work) is None
+        copy.start()
+        copy.apply(copy.site)
+        yield copy
+
+
+def logical_backup(bench, work, **changed):
+    """Puts a backup that an earlier release made into `work`."""
+    shutil.copytree(
+        stored_programs.LOGICAL / f"{bench.family}-kubernetes", work, dirs_exist_ok=True
+    )
+    (work / "rows.sql.gz").write_bytes(gzip.compress((work / "rows.sql").read_bytes()))
+    for name, text in changed.items():
+        next(work.glob(f"{name}.*")).write_text(text)
+    files = ["database.txt", "schema.sql", "rows.sql.gz", "triggers.sql"]
+    (work / "checksums.txt").write_bytes(subprocess.check_output(["sha256sum", *files], cwd=work))
+    return work
 
 
 def with_users(bench, *logins, **changes):
@@ -72,7 +116,15 @@ def test_tenants_have_their_database_and_nothing_of_the_server(bench, tmp_path):
         OWNER, "CREATE TABLE words (word text)", "INSERT INTO words VALUES ('a')", database="app"
     )
     assert bench.ask(READER, "SELECT word FROM app.words") == (("a",),)
-    assert bench.ask(OWNER, "SELECT @@max_connections") == ((int(SETTINGS["max_connections"]),),)
+    # Only a statement that reads a table waits for the member to catch up.
+    asking = (
+        bench.workload.catching_up,
+        "SELECT * FROM app.words",
+        "SET time_zone = 'UTC'",
+        _BERLIN,
+    )
+    for host in HOSTS:
+        assert bench.ask(OWNER, *asking, host=host) == ((14,),)
     (file := tmp_path / "of-the-host").write_text("secret")
     refused = [(OWNER, each.format(file)) for each in clients.MySql.escapes]
     refused += [(OWNER, "SELECT * FROM _chandlery.writers"), (READER, "DELETE FROM words")]
@@ -149,30 +201,68 @@ def test_while_it_is_closed_no_tenant_is_in_and_a_backup_works(bench, tmp_path):
         with pytest.raises(pymysql.Error, match="locked"):
             bench.connect(OWNER, host)
     assert bench.run(closed, "dump", tmp_path) is None
-    bench.apply(bench.site)
-    assert bench.run(as_copy(bench.site), "load", tmp_path) is None
 
 
-def test_a_backup_gives_back_every_value_under_another_name_and_at_a_second_try(bench, tmp_path):
+def test_logins_and_backups_work_while_tenants_have_every_connection(bench, tmp_path):
+    rotated = replace(OWNER, password="another")
+    with ExitStack() as stack:
+        for login in (OWNER, READER):
+            for _ in range(int(SETTINGS["max_connections"])):
+                stack.enter_context(bench.connect(login))
+            with pytest.raises(pymysql.Error, match="max_user_connections"):
+                bench.connect(login)
+        bench.apply(replace(bench.site, logins=[rotated, READER]))
+        assert bench.run(bench.site, "dump", tmp_path) is None
+    eventually(
+        lambda: (
+            not bench.ask(
+                bench.root, "SELECT 1 FROM information_schema.processlist WHERE user = 'app'"
+            )
+        )
+    )
+    assert bench.ask(rotated, "SELECT 1") == ((1,),)
+
+
+def test_a_copy_under_another_name_answers_alike_to_its_own_logins_only(bench, tmp_path):
     making, queries = awkward.BY_FAMILY[bench.family]
-    bench.ask(OWNER, *making, *_MORE, database="app")
+    programs, calls = stored_programs.BY_FAMILY[bench.family]
+    etl = Login("user:etl", "etl", "writes", Access.READ_WRITE)
+    bench.apply(with_users(bench, etl))
+    bench.ask(OWNER, *programs, *making, *_MORE, database="app")
     assert bench.run(bench.site, "dump", tmp_path) is None
-    before = [bench.ask(OWNER, each, database="app") for each in (*queries, *_IN_MORE)]
-    assert all(before)
-    bench.ask(OWNER, "DROP DATABASE app")
-    copy = as_copy(bench.with_database("new_name"))
-    bench.apply(copy)
-    for _ in range(2):
-        assert bench.run(copy, "load", tmp_path) is None
-    assert [bench.ask(OWNER, each, database="new_name") for each in (*queries, *_IN_MORE)] == before
-    # The grant's underscore is no wildcard.
-    with pytest.raises(pymysql.Error, match="denied"):
-        bench.ask(OWNER, "CREATE DATABASE newxname")
+    bench.apply(with_users(bench, dropped=["etl"]))
+    asked = (*queries, *_IN_MORE, *calls)
+    before = [Counter(bench.ask(OWNER, each, database="app")) for each in asked]
+
+    with new_service(bench, "new_name") as copy:
+        for _ in range(2):  # A Job may be tried again.
+            assert copy.run(copy.site, "load", tmp_path) is None
+        copy.start()
+        copy.apply(copy.site)
+        assert [
+            Counter(copy.ask(_NEW_OWNER, each, database="new_name")) for each in asked
+        ] == before
+        assert copy.ask(_NEW_OWNER, _ENABLED) == (("nightly",),)
+        assert copy.ask(_NEW_OWNER, copy.workload.catching_up, _ENABLED, host=REPLICA) == ()
+        assert copy.ask(_NEW_OWNER, _BERLIN, host=REPLICA) == ((14,),)
+        for login in (OWNER, bench.root):
+            with pytest.raises(pymysql.Error, match="Access denied"):
+                copy.connect(login)
+        assert copy.ask(copy.root, "SELECT 1 FROM mysql.user WHERE user = 'etl'") == ()
+        for statement in ("CREATE DATABASE app", "CREATE DATABASE newxname"):
+            with pytest.raises(pymysql.Error, match="denied"):
+                copy.ask(_NEW_OWNER, statement)
+        if bench.family == "mysql":
+            # Or the operator would let an empty member join without the restored rows.
+            assert copy.ask(copy.root, "SELECT @@gtid_purged <> ''") == ((1,),)
 
 
-def test_a_backup_is_of_one_moment(bench, tmp_path):
+def test_a_backup_is_of_one_moment_and_has_the_events_of_every_member(bench, tmp_path):
     tables = ("a", "b")
     bench.ask(OWNER, *(f"CREATE TABLE app.{each} (n int PRIMARY KEY)" for each in tables))
+    event = "CREATE EVENT app.{} ON SCHEDULE EVERY 1 DAY STARTS '2036-01-01' {} DO DO 1"
+    other = REPLICA if bench.family == "mariadb" else PRIMARY
+    bench.ask(OWNER, event.format("running", ""), event.format("paused", "DISABLE"), host=other)
     with ThreadPoolExecutor() as pool, bench.connect(OWNER, database="app") as session:
         dumping, number = None, 0
         while not (dumping and dumping.done()):
@@ -180,41 +270,50 @@ def test_a_backup_is_of_one_moment(bench, tmp_path):
             for each in tables:
                 session.query(f"INSERT INTO {each} VALUES ({number})")
             session.commit()
-            dumping, number = (
-                dumping or pool.submit(bench.run, bench.site, "dump", tmp_path),
-                number + 1,
-            )
+            dumping = dumping or pool.submit(bench.run, bench.site, "dump", tmp_path)
+            number += 1
+            time.sleep(0.005)
     assert dumping.result() is None
-    assert bench.run(as_copy(bench.site), "load", tmp_path) is None
-    [(a, b)] = bench.ask(OWNER, "SELECT count(*), (SELECT count(*) FROM app.b) FROM app.a")
-    assert 0 < a == b < number
+    with restored(bench, tmp_path) as copy:
+        [(a, b)] = copy.ask(_NEW_OWNER, "SELECT count(*), (SELECT count(*) FROM app.b) FROM app.a")
+        assert 0 < a == b < number
+        assert copy.ask(_NEW_OWNER, _ENABLED) == (("running",),)
 
 
-def test_a_backup_that_could_not_be_restored_fails(bench, tmp_path):
-    making = ("CREATE TABLE t (n int)", "CREATE VIEW v AS SELECT n FROM t", "DROP TABLE t")
-    bench.ask(OWNER, *making, database="app")
-    assert "invalid table" in bench.run(bench.site, "dump", tmp_path)
-    assert not (tmp_path / "checksums.txt").exists()
+def test_a_logical_backup_of_an_earlier_release_restores_under_another_name(bench, tmp_path):
+    programs, calls = stored_programs.BY_FAMILY[bench.family]
+    bench.ask(OWNER, *programs, database="app")
+    before = [bench.ask(OWNER, each, database="app") for each in calls]
+    with restored(bench, logical_backup(bench, tmp_path), "shop") as copy:
+        assert [copy.ask(_NEW_OWNER, each, database="shop") for each in calls] == before
 
 
-def test_a_changed_backup_is_refused_or_runs_as_no_more_than_the_owner(bench, tmp_path):
-    good, copy = tmp_path / "good", as_copy(bench.site)
-    good.mkdir()
-    bench.ask(OWNER, "CREATE TABLE app.words (word text)")
-    assert bench.run(bench.site, "dump", good) is None
+def test_the_bucket_shows_nothing_of_a_backup_and_a_changed_one_is_refused(bench, tmp_path):
+    assert bench.run(bench.site, "dump", tmp_path) is None
+    archive = tmp_path / "data.zst.enc"
+    assert subprocess.run(["zstd", "-tq", archive], check=False).returncode
+    with new_service(bench) as copy:
+        assert "signature does not match" in copy.run(
+            copy.site, "load", tmp_path, backup_key="other"
+        )
+        assert "key of this backup is missing" in copy.run(
+            copy.site, "load", tmp_path, backup_key=""
+        )
+        with archive.open("ab") as file:
+            file.write(b"more")
+        assert "signature does not match" in copy.run(copy.site, "load", tmp_path)
 
-    def load(file, text, *, summed=True):
-        work = shutil.copytree(good, tmp_path / "work", dirs_exist_ok=True)
-        (work / file).write_text(text)
-        if summed:
-            (work / "checksums.txt").write_bytes(
-                subprocess.check_output(["sha256sum", file], cwd=work)
-            )
-        return bench.run(copy, "load", work)
 
-    assert "checksums do not match" in load("schema.sql", "", summed=False)
-    assert "names no database" in load("database.txt", "a/b\tutf8mb4_bin\n")
-    assert bench.ask(OWNER, "SHOW TABLES FROM app") == (("words",),)
-    assert "denied" in load("schema.sql", "SET GLOBAL local_infile = ON;\n")
-    assert "ERROR" in load("schema.sql", f"system touch {tmp_path}/ran\n")
-    assert not (tmp_path / "ran").exists()
+def test_a_changed_logical_backup_is_refused_or_runs_as_no_more_than_the_owner(bench, tmp_path):
+    with new_service(bench) as copy:
+
+        def load(**changed):
+            return copy.run(copy.site, "load", logical_backup(bench, tmp_path, **changed))
+
+        for database in ("a/b", "mysql"):
+            assert "names no database" in load(database=f"{database}\tutf8mb4_bin\n")
+        assert "denied" in load(schema="SET GLOBAL local_infile = ON;\n")
+        assert "ERROR" in load(schema=f"system touch {tmp_path}/ran\n")
+        assert not (tmp_path / "ran").exists()
+        (tmp_path / "schema.sql").write_text("")
+        assert "checksums do not match" in copy.run(copy.site, "load", tmp_path)

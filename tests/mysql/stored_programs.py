@@ -1,6 +1,11 @@
 """Definitions that spell out the database `app`, and calls that show whether they still work."""
 # ruff: noqa: E501
 
+from pathlib import Path
+
+LOGICAL = Path(__file__).parent / "logical"
+"""Backups of these definitions, in each format of format version 1."""
+
 _COMMON = (
     "CREATE TABLE orders (id int PRIMARY KEY, app varchar(20), note varchar(40))",
     "CREATE TABLE log (id int AUTO_INCREMENT PRIMARY KEY, line varchar(80))",

@@ -1,8 +1,8 @@
+# ruff: noqa: E501
 import shutil
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pymysql
 import pytest
@@ -20,7 +20,6 @@ from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.slow
 
-LOGICAL = Path(__file__).parent / "logical"
 _BROKEN_VIEWS = (
     "CREATE TABLE gone (n int)",
     "CREATE TABLE narrowed (n int, m int)",
@@ -121,6 +120,8 @@ def test_a_backup_is_of_one_moment_and_a_drill_fires_no_event(machine, source, m
             for each in "ab":
                 session.query(f"INSERT INTO {each} VALUES ({number})")
             session.commit()
+            if number % 50 == 0:
+                session.query("ALTER TABLE a FORCE")
             taking, number = taking or pool.submit(source.back_up), number + 1
             time.sleep(0.005)
     [(ended,)] = source.ask("DROP EVENT tick", "SELECT sysdate(6)")
@@ -144,7 +145,7 @@ def test_a_logical_backup_of_an_earlier_release_restores(machine, source, databa
     programs, calls = stored_programs.BY_FAMILY[machine.family]
     source.ask(*programs)
     draft = machine.plane.prepare_backup(source.layout.engine.id, f"draft-{database}")
-    shutil.copytree(LOGICAL / f"{machine.family}-local", draft)
+    shutil.copytree(stored_programs.LOGICAL / f"{machine.family}-local", draft)
     backups.seal(draft, backup := draft.with_name(f"logical-{database}"))
     with machine.service(database, backup) as copy:
         assert [copy.ask(each) for each in calls] == [source.ask(each) for each in calls]
@@ -160,3 +161,62 @@ def test_without_its_backup_program_mariadb_runs_and_says_what_to_install(source
     assert source.server.command(source.layout, 1, [])
     with pytest.raises(DriverError, match="apt install mariadb-backup"):
         source.back_up()
+
+
+@pytest.mark.long
+def test_definitions_keep_the_session_that_they_were_made_in(machine, source):
+    with source.connect(charset="latin1") as connection:
+        connection.query("CREATE TABLE `größe` (n int)")
+        connection.query(
+            "CREATE FUNCTION `wört`() RETURNS text COMMENT 'ü'"
+            " RETURN (SELECT repeat('é', 1 + count(*)) FROM app.`größe`)"
+        )
+        connection.query(
+            "CREATE VIEW `sicht_é` AS SELECT 'é' AS `é`, count(*) AS n FROM app.`größe`"
+        )
+        connection.query(
+            "CREATE TRIGGER `é` BEFORE INSERT ON `größe` FOR EACH ROW SET NEW.n = length('é')"
+        )
+    with source.connect(charset="sjis") as connection:
+        connection.query(
+            "CREATE FUNCTION wide() RETURNS text CHARSET utf8mb4 RETURN if('表' <> '' AND app.wide2(), '表', '')"
+        )
+        connection.query("CREATE FUNCTION wide2() RETURNS int RETURN 1")
+    source.ask(
+        "SET time_zone = 'Europe/Berlin'",
+        "CREATE EVENT once ON SCHEDULE AT '2036-07-01 12:00' COMMENT 'größe' DO DELETE FROM app.`größe`",
+        "CREATE VIEW counted AS WITH RECURSIVE app (n) AS (SELECT 1 UNION SELECT app.n + 1 FROM app"
+        " WHERE app.n < 3) SELECT app.n, j.v FROM app, JSON_TABLE('[7]', '$[*]' COLUMNS (v int PATH '$')) j",
+    )
+    queries = [
+        "SELECT `wört`(), wide()",
+        "INSERT INTO `größe` VALUES (0)",
+        "SELECT *, (SELECT n FROM `größe`) FROM `sicht_é`",
+        "SELECT * FROM counted ORDER BY n",
+        "SELECT execute_at, time_zone, event_comment, created FROM information_schema.events",
+        "SELECT routine_name, sql_mode, collation_connection, database_collation, routine_comment"
+        " FROM information_schema.routines ORDER BY 1, routine_type",
+    ]
+    if machine.family == "mariadb":
+        source.ask(
+            "SET sql_mode = 'ORACLE'",
+            "CREATE PACKAGE tools AS FUNCTION one RETURN int; END",
+            "CREATE PACKAGE BODY tools AS FUNCTION one RETURN int AS BEGIN RETURN app.wide2(); END; END",
+            "CREATE FUNCTION packaged RETURN int AS BEGIN RETURN app.tools.one(); END",
+        )
+        queries.append("SELECT packaged()")
+    backup = source.back_up()
+    with machine.service("other", backup, sql_mode="ANSI", wait_timeout="1") as copy:
+        assert [copy.ask(each) for each in queries] == [source.ask(each) for each in queries]
+
+
+@pytest.mark.long
+def test_a_transaction_that_was_only_prepared_is_rolled_back_in_the_copy(machine, source):
+    source.ask("CREATE TABLE t (n int PRIMARY KEY)")
+    source.ask("XA START 'x'", "INSERT INTO t VALUES (1)", "XA END 'x'", "XA PREPARE 'x'")
+    try:
+        backup = source.back_up()
+    finally:
+        source.ask("XA ROLLBACK 'x'")
+    with machine.service("other", backup) as copy:
+        assert copy.ask("INSERT INTO t VALUES (1)", "SELECT n FROM t") == ((1,),)

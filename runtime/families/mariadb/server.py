@@ -6,7 +6,7 @@ from pymysql.cursors import Cursor
 
 from adapters.tools import Toolset, system_program
 from runtime.families.mariadb.blueprint import BLUEPRINT
-from runtime.families.mysql.scripts import script
+from runtime.families.mariadb.scripts import script
 from runtime.families.mysql.server import MySql, reserved_port
 from runtime.families.shared.layout import Layout
 from runtime.families.shared.logins import ADMIN, Login
@@ -25,7 +25,7 @@ class MariaDb(MySql):
     packages = "mariadb-server mariadb-backup zstd"
     # Not among `system_programs`: without these, services must still run.
     backup_programs = ("mariadb-backup", "mbstream", "zstd")
-    unpacking = script("unpack_mariadb.sh")
+    unpacking = script("unpack.sh")
     reserved_port_option = "extra_port"
     has_admin_interface = False
     jdbc = "jdbc:mariadb://{}?sslMode=verify-full"
@@ -51,7 +51,7 @@ class MariaDb(MySql):
 
     def copy_files(self, layout: Layout, archive: IO[bytes]) -> None:
         login = self.client_options(layout, ADMIN, ADMIN, reserved_port(layout))
-        self.run_script(layout, script("pack_mariadb.sh"), layout.data(), login, stdout=archive)
+        self.run_script(layout, script("pack.sh"), layout.data(), login, stdout=archive)
 
     def set_passwords(self, cursor: Cursor, login: Login) -> None:
         accepted = [each for each in (login.password, login.old_password) if each]

@@ -75,7 +75,7 @@ class MySql(Server):
     has_admin_interface = True
     """Whether that port has TLS settings of its own, and counts in `Threads_connected`."""
     backup_programs: Sequence[str] = ("zstd",)
-    unpacking = script("unpack_clone.sh")
+    unpacking = script("unpack.sh")
     variable_for: Mapping[str, str] = {}
     """Settings that go by another name in SQL."""
 
@@ -252,7 +252,7 @@ class MySql(Server):
                     memory_tables.saved(cursor, layout.database),
                 ):
                     cursor.execute("CLONE LOCAL DATA DIRECTORY %s", [str(clone)])
-                self.run_script(layout, script("pack_clone.sh"), clone, stdout=archive)
+                self.run_script(layout, script("pack.sh"), clone, stdout=archive)
             finally:
                 remove_tree(clone)
 

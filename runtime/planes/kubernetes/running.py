@@ -17,7 +17,7 @@ from contract.telemetry import Metrics, Period
 from runtime import passwords
 from runtime.planes.failures import MemberFailure, recognise
 from runtime.planes.interface import DriverError, Engine, EngineId, Observation, Reading
-from runtime.planes.kubernetes import charts, failures, network, objects, stores
+from runtime.planes.kubernetes import charts, failures, network, objects, staged, stores
 from runtime.planes.kubernetes.applier import Applier
 from runtime.planes.kubernetes.live import Live, holds, leaving, name_of, trouble_of
 from runtime.planes.kubernetes.notes import DRILL, Notebook
@@ -176,7 +176,7 @@ class Running:
 
         return self._around.lately(engine.id, probe) if engine.plan.backup.enabled else None
 
-    def _wanted(self, site: Site) -> list[Json]:
+    def _wanted(self, site: Site, live: Live) -> list[Json]:
         keys = {
             "ca.crt": site.engine.secrets["ca.crt"],
             "tls.crt": site.tls.certificate,
@@ -186,7 +186,7 @@ class Running:
         return [
             objects.secret(site, site.tls_secret, keys, labels, "kubernetes.io/tls"),
             network.policy(site, self._workload.ports, (namespace for _, namespace in trusted)),
-            *self._workload.desired(site),
+            *staged.desired(self._workload, site, live),
         ]
 
     def _keep(self, visit: Visit, site: Site) -> tuple[Sight, str]:
@@ -196,7 +196,7 @@ class Running:
         if site.serves and engine.provisioned and not visit.has_data(site):
             raise DriverError("The engine's volumes are missing from the cluster.")
         site = visit.certified(site)
-        wanted = self._wanted(site)
+        wanted = self._wanted(site, live)
         if engine.thawing:
             self._applier.reclaim(live, wanted)
         claim = self._applier.claim_on(live, wanted)

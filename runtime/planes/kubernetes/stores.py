@@ -14,10 +14,13 @@ from contract.kinds.data_plane import KubernetesSettings
 from contract.kinds.plan import ObjectStoreSource
 from contract.meta import value_at
 from contract.names import MANAGER, SYSTEM_NAMESPACE, Label, companion_namespace
+from runtime import passwords
 from runtime.planes.interface import DriverError, Engine, EngineId
 from runtime.planes.kubernetes.site import KEY_ID, SECRET_KEY, Store, stem_of
 
 _ANY_REGION = "us-east-1"
+BACKUP_KEY = "backup-key"
+"""In the store's Secret: what a family may encrypt and sign backups with. No tenant knows it."""
 
 
 @dataclass(frozen=True)
@@ -43,13 +46,16 @@ def kept(cluster: Cluster, engine: EngineId) -> Kept | None:
 def renew(cluster: Cluster, engine: Engine, family: str, plane: KubernetesSettings) -> None:
     """New keys are taken over. A new place is not: the engine's backups are in the old one."""
     store, keys = _find(cluster, engine, plane)
-    before = kept(cluster, engine.id)
-    if before and (before.store.endpoint, before.store.bucket) != (store.endpoint, store.bucket):
-        return
     name, namespace = _place(engine.id)
+    before, values = (
+        kept(cluster, engine.id),
+        secret_values(cluster.find(SECRET, name, namespace) or {}),
+    )
+    if not before or (before.store.endpoint, before.store.bucket) == (store.endpoint, store.bucket):
+        values |= keys
+        values |= {"store.json": store.model_dump_json(), "family": family, "region": store.region}
     metadata = {"name": name, "namespace": namespace, "labels": {Label.MANAGED_BY: MANAGER}}
-    facts = {"store.json": store.model_dump_json(), "family": family, "region": store.region}
-    cluster.apply(opaque_secret(metadata, keys | facts))
+    cluster.apply(opaque_secret(metadata, {BACKUP_KEY: passwords.generate()} | values))
 
 
 def forget(cluster: Cluster, engine: EngineId) -> None:

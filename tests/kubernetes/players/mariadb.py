@@ -2,9 +2,11 @@
 
 import hashlib
 
-from adapters.kube.builtin import SECRET
+from adapters.kube.builtin import JOB, SECRET
+from contract.meta import value_at
 from runtime.families.mariadb.kubernetes.server import MARIADB
 from runtime.families.mariadb.kubernetes.users import GRANT, USER
+from runtime.planes.kubernetes.live import holds
 from tests.kubernetes.stage import condition, name_of
 from tests.kubernetes.subject import Case
 
@@ -24,6 +26,16 @@ def play(stage):
 
 def _has(stage, reference, key=None):
     return (key or reference["key"]) in (stage.get(SECRET, reference["name"]) or {}).get("data", {})
+
+
+def assert_no_job_is_filling(stage, claim):
+    """A server must not start on a volume that is half restored."""
+    for job in stage.all(JOB):
+        volumes = job["spec"]["template"]["spec"]["volumes"]
+        if name_of(job).endswith("-load") and any(
+            value_at(each, "persistentVolumeClaim.claimName") == claim for each in volumes
+        ):
+            assert holds(job, "Complete")
 
 
 def _container(name, template):
@@ -62,6 +74,7 @@ def _run(stage, mariadb):
         "resources": {"requests": {"storage": spec["storage"]["size"]}},
     }
     members = [f"{name}-{each}" for each in range(spec["replicas"])]
+    assert_no_job_is_filling(stage, f"storage-{members[0]}")
     for each in members:
         # A StatefulSet gives its volumes only its selector, and leaves them behind.
         stage.volume(f"storage-{each}", claim, own | {"pvc.k8s.mariadb.com/role": "storage"})

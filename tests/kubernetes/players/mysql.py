@@ -4,7 +4,7 @@ import json
 
 from adapters.kube.builtin import POD, SECRET
 from runtime.families.mysql.kubernetes.cluster import INNODB_CLUSTER
-from tests.kubernetes.players.mariadb import KEYS
+from tests.kubernetes.players.mariadb import KEYS, assert_no_job_is_filling
 from tests.kubernetes.stage import name_of
 from tests.kubernetes.subject import Case
 
@@ -62,6 +62,7 @@ def _run(stage, cluster):
             {"name": "fixdatadir", "image": "x", "securityContext": as_root}
         )
     members = [f"{name}-{each}" for each in range(spec["instances"])]
+    assert_no_job_is_filling(stage, f"datadir-{members[0]}")
     online = [each for each in members if each not in stage.unready]
     selector = own | {"component": "mysqld"}
     for each in members:

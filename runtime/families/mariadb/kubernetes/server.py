@@ -2,8 +2,11 @@
 
 from adapters.kube.builtin import SERVICE
 from contract.meta import ApiType, Json
+from runtime.families.mariadb.scripts import script
 from runtime.families.mysql.blueprint import READ_ONLY, READ_WRITE
-from runtime.families.mysql.kubernetes import jobs, settings
+from runtime.families.mysql.kubernetes import backups, jobs, settings
+from runtime.families.shared.credentials import password
+from runtime.families.shared.logins import ADMIN
 from runtime.planes.kubernetes import objects
 from runtime.planes.kubernetes.site import Site
 
@@ -27,14 +30,36 @@ def image(site: Site) -> str:
 
 
 def option_file(site: Site) -> str:
-    # A dump is of one moment, and Galera replicates, only for InnoDB.
+    # Galera replicates only InnoDB, and only InnoDB is backed up without blocking writes.
     own = {"enforce_storage_engine": "InnoDB"}
     # Or under Galera only an administrator could make a trigger.
     own["log_bin_trust_function_creators"] = "ON"
+    # A User's status does not say which limit is in force, but a member's restart shows this one.
+    own["max_user_connections"] = str(settings.most_connections(site))
     if (modes := site.shape.settings.get("sql_mode")) is not None:
         # Or a Grant that came before its User would make a login without a password.
         own["sql_mode"] = ",".join(sorted({*modes.split(","), NO_AUTO_CREATE_USER} - {""}))
     return settings.option_file(site, own)
+
+
+def volume(site: Site, member: int) -> backups.Volume:
+    labels = members_labels(site.name) | {"pvc.k8s.mariadb.com/role": "storage"}
+    # Under Galera the volume also holds its configuration.
+    folder = "storage" if site.members > 1 else ""
+    return backups.Volume(f"storage-{site.name}-{member}", labels, _USER, folder)
+
+
+def programs(site: Site) -> backups.Programs:
+    names = ("copy", "pack", "unpack", "initialise", "adapt")
+    # The image makes this account only in an empty volume.
+    root = (
+        f"CREATE USER {jobs.ROOT} IDENTIFIED BY '{password(site.engine, ADMIN)}'",
+        f"GRANT ALL ON *.* TO {jobs.ROOT} WITH GRANT OPTION",
+    )
+    options = option_file(site) + "event_scheduler = OFF\n"
+    return backups.Programs(
+        "mariadbd", {each: script(f"{each}.sh") for each in names}, options, root
+    )
 
 
 def manifest(site: Site) -> Json:

@@ -5,8 +5,8 @@ import hashlib
 from contract.meta import ApiType, Json, value_at
 from contract.names import digest
 from runtime.families.mariadb.kubernetes.server import API_VERSION, WATCHED
-from runtime.families.mysql.blueprint import RANGES
 from runtime.families.mysql.kubernetes.accounts import privileges_of, scope_of
+from runtime.families.mysql.kubernetes.settings import most_connections
 from runtime.planes.kubernetes import objects
 from runtime.planes.kubernetes.live import Live, holds
 from runtime.planes.kubernetes.site import Login, Site
@@ -32,8 +32,7 @@ def manifests(site: Site) -> list[Json]:
         user = {
             "name": each.username,
             "passwordHashSecretKeyRef": {"name": secret, "key": each.username},
-            # Unset, it would be 10.
-            "maxUserConnections": RANGES["max_connections"][1],
+            "maxUserConnections": most_connections(site),
         }
         grant = {
             "username": each.username,

@@ -8,7 +8,7 @@ from runtime.families.mariadb.kubernetes import server, users
 from runtime.families.mariadb.kubernetes.blueprint import BLUEPRINT
 from runtime.families.mariadb.server import MariaDb
 from runtime.families.mysql.blueprint import READ_WRITE
-from runtime.families.mysql.kubernetes import jobs, settings
+from runtime.families.mysql.kubernetes import backups, jobs, settings
 from runtime.families.mysql.kubernetes.common import SqlWorkload
 from runtime.families.shared.credentials import password
 from runtime.families.shared.logins import ADMIN
@@ -24,23 +24,39 @@ class MariaDbWorkload(SqlWorkload):
     blueprint = BLUEPRINT
     lines = ("10.11", "11.4", "11.8")
     # The MariaDB goes first: while it exists, the others' finalizers wait for it to answer.
-    kinds = (users.GRANT, users.USER, server.MARIADB)
+    kinds = (VOLUME_CLAIM, users.GRANT, users.USER, server.MARIADB)
+    server_kind = server.MARIADB
     operators = (
         Operator(
             "mariadb-operator",
             server.OPERATOR_VERSION,
-            kinds,
+            kinds[1:],
             "app.kubernetes.io/name=mariadb-operator",
             "mariadb-operator",
         ),
     )
     ports = (jobs.PORT,)
     container = "mariadb"
-    backup_format, jdbc = "mariadb-logical-v1", MariaDb.jdbc
+    backup_format, jdbc = MariaDb.backup_format, MariaDb.jdbc
     secret_labels = server.WATCHED
     collations = (*settings.COLLATIONS, "utf8mb4_uca1400_ai_ci", "utf8mb4_uca1400_as_cs")
     modes = (*settings.MODES, server.NO_AUTO_CREATE_USER)
     catching_up = "SET wsrep_sync_wait = 1"
+
+    def programs(self, site: Site) -> backups.Programs:
+        return server.programs(site)
+
+    def first_volume(self, site: Site) -> backups.Volume:
+        return server.volume(site, 0)
+
+    def backup(self, site: Site, name: str, member: int = 0) -> list[Json]:
+        client, volume = self.client(site), server.volume(site, member)
+        return [backups.dump_beside(site, client, self.programs(site), name, member, volume)]
+
+    def backup_now(self, site: Site, name: str, live: Live) -> list[Json]:
+        """Copies the primary, which has every commit. A Job that has begun is never changed."""
+        primary = value_at(live.get(server.MARIADB, site.name), "status.currentPrimaryPodIndex")
+        return self.backup(site, name, primary or 0)
 
     def servers(self, site: Site) -> list[Json]:
         root = {jobs.ROOT_KEY: password(site.engine, ADMIN)}
@@ -82,9 +98,8 @@ class MariaDbWorkload(SqlWorkload):
         return jobs.Client(
             image=server.image(site),
             program="mariadb",
-            dumper="mariadb-dump",
+            time_zone_reader="mariadb-tzinfo-to-sql",
             verifying="--ssl-verify-server-cert",
-            dump_options=(),
             primary=server.operators_hosts(site)[READ_WRITE],
             members=[_member_host(site, f"{site.name}-{each}") for each in range(site.members)],
         )

@@ -6,6 +6,8 @@ from pymysql.converters import escape_string
 
 from contract.kinds.user import Access
 from runtime.families.mysql.accounts import GRANTS
+from runtime.families.mysql.kubernetes.settings import most_connections
+from runtime.families.mysql.restore.events import CREATE_POSTPONED
 from runtime.planes.kubernetes.site import Login, Site
 
 # Who could write when sessions were last ended. No tenant's database begins with an underscore.
@@ -32,7 +34,11 @@ def making(site: Site) -> list[str]:
         name, password = _text(each.username), _text(each.password)
         statements += [
             f"CREATE USER IF NOT EXISTS {name} IDENTIFIED BY {password}",
-            f"ALTER USER {name} IDENTIFIED BY {password}",
+            f"ALTER USER {name} IDENTIFIED BY {_text(each.old_password or each.password)}"
+            f" WITH MAX_USER_CONNECTIONS {most_connections(site)}",
+            f"ALTER USER {name} IDENTIFIED BY {password} RETAIN CURRENT PASSWORD"
+            if each.old_password
+            else f"ALTER USER {name} DISCARD OLD PASSWORD",
             f"GRANT {GRANTS[each.access]} ON {scope} TO {name}",
         ]
         if each.access is Access.READ_ONLY:
@@ -41,19 +47,21 @@ def making(site: Site) -> list[str]:
     return statements
 
 
-def files(site: Site, first: Iterable[str], catching_up: str) -> dict[str, str]:
+def files(
+    site: Site, first: Iterable[str], catching_up: str, on_each_member: Iterable[str]
+) -> dict[str, str]:
     """`catching_up` makes a member's next read wait for all that the primary has done."""
     names = [each.username for each in site.logins]
     readers = [each.username for each in site.logins if each.access is Access.READ_ONLY]
     writers = [each for each in names if each not in readers]
-    # A copy is loaded by its owner.
     closed = site.closed and site.serves
     shut_out = [*site.dropped, *(names if closed else ())]
-    statements = {
+    statements: dict[str, Iterable[str]] = {
         "accounts": [
             f"CREATE DATABASE IF NOT EXISTS `{database_of(site)}`",
             "CREATE DATABASE IF NOT EXISTS _chandlery",
             f"CREATE TABLE IF NOT EXISTS {_WRITERS} (name varbinary(32) PRIMARY KEY)",
+            CREATE_POSTPONED,
             f"INSERT IGNORE INTO {_WRITERS} VALUES {_rows(writers)}",
             *(f"DROP USER IF EXISTS {_text(each)}" for each in site.dropped),
             *first,
@@ -72,6 +80,7 @@ def files(site: Site, first: Iterable[str], catching_up: str) -> dict[str, str]:
             f" WHERE user IN {_list(shut_out)} OR user IN {_list(readers)}"
             f" AND HEX(user) IN (SELECT HEX(name) FROM {_WRITERS})",
         ],
+        "member": on_each_member,
         "writers": [f"DELETE FROM {_WRITERS} WHERE name NOT IN {_list(writers)}"],
     }
     passwords = {f"{each.username}.password": each.password for each in site.logins if not closed}

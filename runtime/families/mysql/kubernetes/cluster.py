@@ -5,7 +5,8 @@ The operator reads `mycnf`, `podSpec` and the volume's size once, when it makes 
 
 from contract.meta import ApiType, Json
 from runtime.families.mysql.blueprint import READ_ONLY, READ_WRITE
-from runtime.families.mysql.kubernetes import jobs, settings
+from runtime.families.mysql.kubernetes import backups, jobs, settings
+from runtime.families.mysql.scripts import script
 from runtime.planes.kubernetes import objects
 from runtime.planes.kubernetes.site import Site
 
@@ -26,11 +27,46 @@ _OPTIONS = {
     # The default keeps 30 days on the data's volume. A member that is further behind is cloned.
     "binlog_expire_logs_seconds": "86400",
 }
+_USER = 27
+_PRIVATE_OPTIONS = {
+    "event_scheduler": "OFF",
+    "mysqlx": "OFF",
+    "secure_file_priv": "NULL",
+    "plugin_load_add": "auth_socket.so",
+    "skip_log_bin": "ON",
+    "skip_replica_start": "ON",
+    "loose_group_replication_start_on_boot": "OFF",
+}
+_LAST_STATEMENTS = (
+    # Or the operator would take it for a member of the source's group.
+    "DROP DATABASE IF EXISTS mysql_innodb_cluster_metadata",
+    "RESET REPLICA ALL",
+    *(f"DELETE FROM mysql.slave_{each}_info" for each in ("master", "relay_log", "worker")),
+    # The operator adds a member by replaying the binary log unless a transaction is missing from
+    # it. The restored rows are in no log, so one must be missing for the member to be cloned.
+    "RESET BINARY LOGS AND GTIDS",
+    "SET GLOBAL gtid_purged = CONCAT(UUID(), ':1')",
+    # The accounts that it makes only in an empty volume, for its sidecar and its probes.
+    "CREATE USER localroot@localhost IDENTIFIED WITH auth_socket AS 'mysql'",
+    "GRANT ALL ON *.* TO localroot@localhost WITH GRANT OPTION",
+    "INSERT INTO mysql.proxies_priv (host, user, with_grant) VALUES ('localhost', 'localroot', 1)",
+    "CREATE USER mysqlhealthchecker@localhost IDENTIFIED WITH auth_socket AS 'mysql'",
+)
 
 
 def members_labels(name: str) -> dict[str, str]:
     """Their volumes have them too."""
     return {"mysql.oracle.com/cluster": name, "component": "mysqld"}
+
+
+def first_volume(site: Site) -> backups.Volume:
+    return backups.Volume(f"datadir-{site.name}-0", members_labels(site.name), _USER)
+
+
+def programs(site: Site) -> backups.Programs:
+    functions = {each: script(f"{each}.sh") for each in ("copy", "pack", "unpack", "initialise")}
+    options = settings.option_file(site, _OPTIONS | _PRIVATE_OPTIONS)
+    return backups.Programs("mysqld", functions | {"adapt": ":\n"}, options, _LAST_STATEMENTS)
 
 
 def routers_labels(name: str) -> dict[str, str]:
@@ -78,7 +114,7 @@ def manifest(site: Site) -> Json:
 
 def _router(site: Site) -> Json:
     # Its own limit, 512, must not come before the members'.
-    most = settings.most_connections(site) * site.members + 512
+    most = settings.SERVER_CONNECTIONS
     return {
         "instances": routers(site),
         "tlsSecretName": site.tls_secret,

@@ -6,9 +6,9 @@ from dataclasses import replace
 from contract.kinds.blueprint import Blueprint
 from contract.kinds.service_status import Credential, Endpoint
 from contract.kinds.user import Access
-from contract.meta import Json
+from contract.meta import ApiType, Json
 from runtime.families.mysql.blueprint import OWNER, OWNER_NAME, READONLY, SYSTEM_DATABASES
-from runtime.families.mysql.kubernetes import accounts, jobs, settings
+from runtime.families.mysql.kubernetes import accounts, backups, jobs, settings
 from runtime.families.shared.credentials import delivered
 from runtime.families.shared.logins import ADMIN
 from runtime.families.shared.schemas import BACKUP_POLICY, group, identifier
@@ -16,7 +16,8 @@ from runtime.planes.interface import DriverError, Engine
 from runtime.planes.kubernetes.live import Live
 from runtime.planes.kubernetes.objects import job_done, job_failure
 from runtime.planes.kubernetes.site import Site
-from runtime.planes.kubernetes.workload import Sight, Taken, Workload
+from runtime.planes.kubernetes.staged import StagedWorkload
+from runtime.planes.kubernetes.workload import Sight, Taken
 
 
 def on_kubernetes(local: Blueprint, schema: Json, **changes: object) -> Blueprint:
@@ -33,7 +34,7 @@ def on_kubernetes(local: Blueprint, schema: Json, **changes: object) -> Blueprin
     return local.model_copy(update=shared | changes)
 
 
-class SqlWorkload(Workload):
+class SqlWorkload(StagedWorkload):
     roles = {OWNER: None, READONLY: Access.READ_ONLY}
     inner_roles = (ADMIN,)
     negotiation = "mysql"
@@ -42,6 +43,9 @@ class SqlWorkload(Workload):
     modes: Collection[str]
     catching_up: str
     """Makes a member's next read wait for all that the primary has done."""
+    on_each_member: Sequence[str] = ()
+    """Statements that are not replicated."""
+    server_kind: ApiType
 
     def servers(self, site: Site) -> list[Json]:
         """The operator's objects, with their Secrets and Services."""
@@ -54,33 +58,49 @@ class SqlWorkload(Workload):
     def client(self, site: Site) -> jobs.Client:
         raise NotImplementedError
 
+    def programs(self, site: Site) -> backups.Programs:
+        raise NotImplementedError
+
+    def first_volume(self, site: Site) -> backups.Volume:
+        raise NotImplementedError
+
     def making_accounts(self, site: Site) -> Sequence[str]:
         return ()
 
     def desired(self, site: Site) -> list[Json]:
-        client = self.client(site)
-        wanted = [*self.servers(site), *jobs.logins(site, client, self._login_files(site))]
-        if site.origin and not site.serves:
-            wanted += jobs.load(site, client, site.origin)
-        return wanted
+        return [*self.servers(site), *jobs.logins(site, self.client(site), self._login_files(site))]
+
+    def desired_now(self, site: Site, live: Live) -> list[Json]:
+        """A copy's servers come only once its first volume is filled."""
+        if not self._is_loading(site, live):
+            return self.desired(site)
+        return self.loading(site)
+
+    def loading(self, site: Site) -> list[Json]:
+        assert site.origin is not None
+        client, volume = self.client(site), self.first_volume(site)
+        return backups.load(site, client, self.programs(site), site.origin, volume)
+
+    def _is_loading(self, site: Site, live: Live) -> bool:
+        if site.serves or site.origin is None or live.get(self.server_kind, site.name):
+            return False
+        return not job_done(live, backups.load_name(site))
 
     def observe(self, site: Site, live: Live) -> Sight:
+        if self._is_loading(site, live):
+            failure = job_failure(live, backups.load_name(site))
+            return Sight(missing="Loading the backup.", failure=failure)
         sight = self.sight_of_servers(site, live)
-        logins, load = jobs.logins_name(site, self._login_files(site)), jobs.load_name(site)
+        logins = jobs.logins_name(site, self._login_files(site))
         sight = replace(sight, has_logins=sight.has_logins and job_done(live, logins))
         refused = job_failure(live, logins)
         if site.serves:
             stuck = refused and not (sight.missing or site.engine.provisioned)
             return replace(sight, missing=f"Its logins failed: {refused}") if stuck else sight
-        if not job_done(live, load):
-            sight = replace(sight, serving=False, missing=sight.missing or "Loading the backup.")
-        return replace(sight, failure=job_failure(live, load) or refused)
-
-    def backup(self, site: Site, name: str) -> list[Json]:
-        return [jobs.dump(site, self.client(site), name)]
+        return replace(sight, failure=refused)
 
     def taken(self, site: Site, name: str, live: Live) -> Taken | None:
-        job = jobs.dump_name(site, name)
+        job = backups.dump_name(site, name)
         if failure := job_failure(live, job):
             raise DriverError(failure)
         return Taken() if job_done(live, job) else None
@@ -102,4 +122,6 @@ class SqlWorkload(Workload):
         return settings.problem(engine.configuration.settings, self.collations, self.modes)
 
     def _login_files(self, site: Site) -> dict[str, str]:
-        return accounts.files(site, self.making_accounts(site), self.catching_up)
+        return accounts.files(
+            site, self.making_accounts(site), self.catching_up, self.on_each_member
+        )

@@ -43,6 +43,9 @@ MODES = (
 )
 _CHARACTER_SET = "utf8mb4"
 _CONNECTIONS = 151
+SERVER_CONNECTIONS = 20_000
+"""The server's own limit. A tenant's `max_connections` limits each login instead, so that the
+operator, its probes and our Jobs always get in."""
 
 
 def problem(
@@ -71,6 +74,7 @@ def option_file(site: Site, own: Mapping[str, str]) -> str:
     options = {
         "character_set_server": _CHARACTER_SET,
         **dict(sorted(site.shape.settings.items())),
+        "max_connections": SERVER_CONNECTIONS,
         "max_allowed_packet": "1G",
         "innodb_buffer_pool_size": f"{max(parse_bytes(site.shape.memory) // MIB // 2, 32)}M",
         "local_infile": "OFF",

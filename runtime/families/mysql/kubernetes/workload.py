@@ -6,7 +6,7 @@ from contract.kinds.common import OperationType
 from contract.kinds.service_status import Address, Member
 from contract.meta import Json, value_at
 from runtime.families.mysql.blueprint import BLUEPRINT
-from runtime.families.mysql.kubernetes import accounts, cluster, jobs, settings
+from runtime.families.mysql.kubernetes import accounts, backups, cluster, jobs, settings
 from runtime.families.mysql.kubernetes.common import SqlWorkload, on_kubernetes
 from runtime.families.mysql.server import MySql
 from runtime.families.shared.credentials import password
@@ -37,12 +37,13 @@ class MySqlWorkload(SqlWorkload):
         ],
     )
     lines = ("8.4",)
-    kinds = (cluster.INNODB_CLUSTER,)
+    kinds = (VOLUME_CLAIM, cluster.INNODB_CLUSTER)
+    server_kind = cluster.INNODB_CLUSTER
     operators = (
         Operator(
             "MySQL Operator",
             cluster.OPERATOR_VERSION,
-            kinds,
+            kinds[1:],
             "app.kubernetes.io/name=mysql-operator",
             "mysql-operator",
         ),
@@ -50,7 +51,7 @@ class MySqlWorkload(SqlWorkload):
     ports = tuple(cluster.ROUTER_PORTS.values())
     ceiling = (9, "a group of more than nine")
     container = "mysql"
-    backup_format, jdbc = "mysql-logical-v1", MySql.jdbc
+    backup_format, jdbc = MySql.backup_format, MySql.jdbc
     collations = (
         *settings.COLLATIONS,
         "utf8mb4_0900_ai_ci",
@@ -59,6 +60,17 @@ class MySqlWorkload(SqlWorkload):
     )
     modes = settings.MODES
     catching_up = "SET group_replication_consistency = 'BEFORE'"
+    # The operator ignores later changes to the option file, so older clusters get it this way.
+    on_each_member = (f"SET PERSIST max_connections = {settings.SERVER_CONNECTIONS}",)
+
+    def programs(self, site: Site) -> backups.Programs:
+        return cluster.programs(site)
+
+    def first_volume(self, site: Site) -> backups.Volume:
+        return cluster.first_volume(site)
+
+    def backup(self, site: Site, name: str) -> list[Json]:
+        return [backups.dump_over_network(site, self.client(site), self.programs(site), name)]
 
     def servers(self, site: Site) -> list[Json]:
         root = {"rootUser": jobs.ROOT, "rootHost": "%", jobs.ROOT_KEY: password(site.engine, ADMIN)}
@@ -98,9 +110,8 @@ class MySqlWorkload(SqlWorkload):
             # The operator's own image is too bare for the scripts.
             image=f"mysql:{site.release}",
             program="mysql",
-            dumper="mysqldump",
+            time_zone_reader="mysql_tzinfo_to_sql",
             verifying="--ssl-mode=VERIFY_IDENTITY",
-            dump_options=("--set-gtid-purged=OFF",),
             primary=site.host(site.name),
             members=[_member_host(site, f"{site.name}-{each}") for each in range(site.members)],
         )

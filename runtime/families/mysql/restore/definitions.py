@@ -14,15 +14,16 @@ from runtime.families.mysql.restore.tokens import quoted
 SESSION = "SET NAMES utf8mb4, sql_mode = 'NO_ENGINE_SUBSTITUTION', time_zone = '+00:00'"
 # In these character sets the second byte of a character can look like a backslash or a backtick.
 _CODECS = {"big5": "big5", "cp932": "cp932", "sjis": "cp932", "gbk": "gbk", "gb18030": "gb18030"}
-# In the order in which they can be made again.
+# In the order in which they can be made again. Each gives the kind, name, definer and time, and
+# then any text that the server itself puts into the head of the CREATE statement.
 _LISTS = (
-    "SELECT routine_type, routine_name, definer, unix_timestamp(last_altered)"
-    " FROM information_schema.routines WHERE routine_schema = %s ORDER BY routine_type",
+    "SELECT routine_type, routine_name, definer, unix_timestamp(last_altered), dtd_identifier,"
+    " routine_comment FROM information_schema.routines WHERE routine_schema = %s ORDER BY 1",
     "SELECT 'VIEW', table_name, definer, NULL FROM information_schema.views"
     " WHERE table_schema = %s",
-    "SELECT 'TRIGGER', trigger_name, definer, NULL FROM information_schema.triggers"
-    " WHERE trigger_schema = %s ORDER BY action_order",
-    "SELECT 'EVENT', event_name, definer, unix_timestamp(created)"
+    "SELECT 'TRIGGER', trigger_name, definer, NULL, event_object_table"
+    " FROM information_schema.triggers WHERE trigger_schema = %s ORDER BY action_order",
+    "SELECT 'EVENT', event_name, definer, unix_timestamp(created), event_comment"
     " FROM information_schema.events WHERE event_schema = %s",
 )
 
@@ -77,6 +78,20 @@ def rows(cursor: Cursor, query: str, *values: object) -> list[tuple[Any, ...]]:
     return list(cursor.fetchall())
 
 
+def raw_rows(cursor: Cursor, query: str) -> list[dict[str, Any]]:
+    """Returns each row by its columns' names in lowercase, with text as unconverted bytes."""
+    connection: Any = cursor.connection
+    cursor.execute("SET character_set_results = binary")
+    connection.use_unicode = False
+    try:
+        found = rows(cursor, query)
+        names = [each[0].lower() for each in cursor.description]
+    finally:
+        connection.use_unicode = True
+        cursor.execute(SESSION)
+    return [dict(zip(names, each, strict=True)) for each in found]
+
+
 class RestoreError(Exception):
     """Its message is for the tenant."""
 
@@ -110,22 +125,26 @@ def read(cursor: Cursor, database: str) -> list[Definition]:
 
 
 def _read_one(
-    cursor: Cursor, kind: str, name: str, definer: str, timestamp: Decimal | None
+    cursor: Cursor,
+    kind: str,
+    name: str,
+    definer: str,
+    timestamp: Decimal | None,
+    *head: str | bytes | None,
 ) -> Definition:
     # The statement must arrive in the bytes that it was written in.
-    connection: Any = cursor.connection
-    cursor.execute("SET character_set_results = binary")
-    connection.use_unicode = False
-    try:
-        [row] = rows(cursor, f"SHOW CREATE {kind} {quoted(name)}")
-        shown = {
-            column[0].lower(): value for column, value in zip(cursor.description, row, strict=True)
-        }
-    finally:
-        connection.use_unicode = True
-        cursor.execute(SESSION)
+    [shown] = raw_rows(cursor, f"SHOW CREATE {kind} {quoted(name)}")
     character_set = shown["character_set_client"].decode()
     statement = shown.get("sql original statement") or shown[f"create {kind.lower()}"]
+    # The server writes its own parts in UTF-8, whatever the character set of the rest.
+    for part in filter(None, (name, *head)):
+        own = part.encode() if isinstance(part, str) else part
+        if not own.isascii():
+            converting = (
+                f"SELECT hex(CONVERT(_utf8mb4 X'{own.hex()}' USING {quoted(character_set)}))"
+            )
+            [(converted,)] = rows(cursor, converting)
+            statement = statement.replace(own, bytes.fromhex(converted), 1)
     found = Definition(
         kind,
         name,

@@ -28,6 +28,7 @@ def take_over(admin: Cursor, log_in: LogIn, owner: str, old: str, new: str) -> N
 
     Every view, routine, trigger and event then has `owner` as its definer, who is yet to be made.
     """
+    _roll_back_prepared(admin)
     _drop_accounts(admin)
     password = secrets.token_hex(16)
     admin.execute("CREATE USER %s IDENTIFIED BY %s", [owner, password])
@@ -83,6 +84,14 @@ def _refill(admin: Cursor, database: str, tables: list[str]) -> None:
                 f"INSERT INTO {name} ({columns}) SELECT {columns} FROM {MEMORY_ROWS}.{name}"
             )
     admin.execute(definitions.SESSION)
+
+
+def _roll_back_prepared(admin: Cursor) -> None:
+    """Ends XA transactions that were open in the source, or they would keep their locks forever."""
+    for each in definitions.raw_rows(admin, "XA RECOVER"):
+        whole, split = each["data"], each["gtrid_length"]
+        xid = f"X'{whole[:split].hex()}', X'{whole[split:].hex()}', {each['formatid']}"
+        admin.execute(f"XA ROLLBACK {xid}")
 
 
 def _drop(admin: Cursor, stored: list[Definition]) -> None:

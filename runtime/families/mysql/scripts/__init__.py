@@ -5,5 +5,5 @@ from pathlib import Path
 
 
 @cache
-def script(name: str) -> str:
-    return (Path(__file__).parent / name).read_text()
+def script(name: str, folder: Path = Path(__file__).parent) -> str:
+    return (folder / name).read_text()

@@ -1,0 +1,2 @@
+# Makes an empty server in $DATA.
+mysqld "$@" --initialize-insecure

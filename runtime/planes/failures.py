@@ -27,7 +27,8 @@ _SIGNS = {
     Reason.SETTING_REFUSED: re.compile(
         r"invalid value for parameter|outside the valid range for parameter"
         r"|unrecognized configuration parameter|unknown (variable|setting|collation)"
-        r"|error while setting value|is not valid for character set|CONFIG SET failed|^>>> '",
+        r"|error while setting value|is not valid for character set|CONFIG SET failed|^>>> '"
+        r"|can't be set to the value of",
         re.IGNORECASE,
     ),
 }

@@ -42,14 +42,13 @@ def restart(db):
 
 
 @contextmanager
-def little_memory(db):
-    """Restarts the members with 4 GiB of address space, which they inherit from supervisord."""
+def little_memory(db, limit):
+    """Restarts the members with that much address space, which they inherit from supervisord."""
     supervisord = psutil.Process(next(iter(members(db).values())).pid).parent()
     before = supervisord.rlimit(resource.RLIMIT_AS)
-    supervisord.rlimit(resource.RLIMIT_AS, (4 * GIB, before[1]))
+    supervisord.rlimit(resource.RLIMIT_AS, (limit, before[1]))
     try:
         restart(db)
-        db.until(lambda seen: seen.serving and not seen.missing)
         yield
     finally:
         supervisord.rlimit(resource.RLIMIT_AS, before)
@@ -67,7 +66,8 @@ def little_memory(db):
 )
 def test_a_size_that_does_not_fit_is_named_and_a_smaller_one_runs(bare, class_name, plan):
     db = bare(class_name, plan).start()
-    with little_memory(db):
+    with little_memory(db, 4 * GIB):
+        db.until(lambda seen: seen.serving and not seen.missing)
         db.configure(memory="32Gi")
         seen = failing(db, "OutOfMemory")
         assert "cannot get the memory that it needs: " in seen.member_failure.message
@@ -77,6 +77,16 @@ def test_a_size_that_does_not_fit_is_named_and_a_smaller_one_runs(bare, class_na
             assert not failing(db, "OutOfMemory").serving
         db.configure(memory="2Gi")
         assert_back(db)
+
+
+@long
+def test_the_cause_is_found_above_the_report_of_an_abort(bare):
+    db = bare("valkey").start()
+    db.client.ask(db.login(), f"SETRANGE large {300 * MIB} x")
+    with little_memory(db, 256 * MIB):
+        failing(db, "OutOfMemory")
+    db.configure(memory="1Gi")
+    assert_back(db)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""A PostgreSQL that a change has brought down, and the ways back, through the whole stack."""
+"""An engine that a change has brought down, and the ways back, through the whole stack."""
 
 import subprocess
 
@@ -7,7 +7,8 @@ import pytest
 
 from adapters.files import as_account, engine_account
 from contract.quantities import GIB
-from tests.health.stack_support import every_connection_used, start
+from tests.conformance.conftest import Subject
+from tests.health.stack_support import every_connection_used, patch_status, start
 from tests.support import manifests
 from tests.support.database import Database
 from tests.support.kubectl import at
@@ -94,3 +95,28 @@ def test_at_its_connection_limit_it_is_backed_up_rotated_and_given_more(db):
         db.run("UpdateParameters", parameters={"max_connections": "50"})
     db.login = db.tenant.secret(db.binding)
     until_back(db)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("class_name", "key", "value"),
+    [("valkey", "maxmemory-policy", "sometimes"), ("mysql", "sql_mode", "NO_SUCH_MODE")],
+)
+def test_resetting_a_refused_setting_brings_it_back(stack, admin, class_name, key, value):
+    db = Subject(stack, class_name)
+    try:
+        # No request could pass with it, but an upgrade of the engine can leave such a value.
+        configuration = {"settings": {key: value}}
+        patch_status(
+            admin, db.service, effectiveConfiguration=configuration, overriddenSettings=[key]
+        )
+        stored = db.tenant.until_reason(db.service, "MemberFailing", "SettingRefused")
+        assert key in manifests.condition(stored, "Ready")["message"]
+        [folder] = stack.files_of(db.service)
+        stack.supervisor.stop(f"{folder.name}.member-1")
+        db.tenant.until_reason(db.service, "EngineReady", "EngineUnavailable")
+        db.run("UpdateParameters", resetParameters=[key])
+        db.tenant.until_phase(db.service, "Ready")
+        assert db.client.read(db.login) == ["first"]
+    finally:
+        admin.destroy(db.service)

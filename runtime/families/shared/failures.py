@@ -10,7 +10,8 @@ from runtime.planes.failures import MemberFailure, failure, killed_for_memory, r
 
 # supervisord starts a member again at once, and it may run for minutes before it dies again.
 _RECENT_SECONDS = 300
-_LAST_LINES = 40
+# An engine that aborts prints a long report after the cause.
+_LAST_LINES, _LAST_LINES_OF_AN_ABORT = 40, 600
 _LEAST_FREE_BYTES = MIB
 
 
@@ -27,7 +28,8 @@ def of_program(layout: Layout, ordinal: int, within: int = _RECENT_SECONDS) -> M
         return None
     if how == "terminated by SIGKILL":
         return killed_for_memory(member, certainly=False)
-    log = "\n".join(layout.plane.log_of(layout.engine.id, part).splitlines()[-_LAST_LINES:])
+    count = _LAST_LINES_OF_AN_ABORT if how.startswith("terminated by") else _LAST_LINES
+    log = "\n".join(layout.plane.log_of(layout.engine.id, part).splitlines()[-count:])
     return (
         of_disk(layout, ordinal)
         or recognise(member, log)

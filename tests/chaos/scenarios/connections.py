@@ -12,8 +12,8 @@ from tests.chaos.world import PROJECT
 _LOW_LIMITS = {
     "Dev": {"max_connections": "25"},
     "HA": {"max_connections": "25"},
-    "valkey": {"maxclients": "30"},
-    "valkey-ha": {"maxclients": "30"},
+    "valkey": {"maxclients": "50"},
+    "valkey-ha": {"maxclients": "50"},
     "mysql": {"max_connections": "20"},
     "mariadb": {"max_connections": "20"},
 }

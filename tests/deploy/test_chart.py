@@ -1,16 +1,15 @@
 """What the real Helm makes of the chart, and what the real API server says to that."""
 
 import json
-import tomllib
 
 import pytest
 import yaml
 
 from cli.stack import install
+from cli.version import __version__
 from contract.names import SYSTEM_NAMESPACE
 from tests.deploy.helm import CHART, HOST, Helm, name_of
 from tests.deploy.kubelet import variables_of
-from tests.support.stack import CHECKOUT
 
 AWKWARD = 'a "$(CHANDLERY_POD_IP)" $$ {{ .Values }}\n- name: X # é'
 EVERYTHING = {
@@ -75,9 +74,8 @@ def test_it_holds_all_that_the_embedded_stack_installs(plain):
 
 def test_a_package_of_it_needs_no_clone_and_has_this_version(helm, plain, tmp_path):
     helm("package", CHART, "--destination", tmp_path)
-    version = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]["version"]
-    assert helm.render({}, tmp_path / f"chandlery-{version}.tgz") == plain
-    assert pod_of(plain, "web")["spec"]["containers"][0]["image"].endswith(f":{version}")
+    assert helm.render({}, tmp_path / f"chandlery-{__version__}.tgz") == plain
+    assert pod_of(plain, "web")["spec"]["containers"][0]["image"].endswith(f":{__version__}")
 
 
 def test_the_api_server_accepts_it_and_its_pods_are_restricted(admin, project, plain, full):

@@ -1,5 +1,3 @@
-import sys
-
 import pytest
 
 from tests.release import checkout
@@ -24,6 +22,7 @@ def upgraded(pytestconfig):
             checkout.installed(folder / "release") as old,
             Stack(folder, [old / ".venv/bin/chandlery"], old, settings=_SETTINGS) as release,
         ):
+            assert release.run("--version").returncode, "This is today's code, not the release."
             release.port, release.url = today.port, today.url
             release.start("--demo")
             with launched_chromium(pytestconfig.getoption("--require-browser")) as chromium:
@@ -31,6 +30,5 @@ def upgraded(pytestconfig):
             home.options = commands_and_options(old / ".venv/bin/python")
             assert release.stop() == 0
             home.audit = release.query(AUDIT)
-        assert commands_and_options(sys.executable) != home.options, "The release did not run."
         home.stack = today.start("--demo")
         yield home

@@ -6,6 +6,7 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
+import pytest
 import urllib3
 
 from adapters.tools import system_program
@@ -103,6 +104,14 @@ class OldHome(ExitStack):
             for step in steps:
                 step.result()
 
+    def ready(self, class_name):
+        """Returns that class's service once it is ready."""
+        if class_name not in self.subjects:
+            pytest.skip(f"This system has no {class_name}. scripts/test installs it on Debian.")
+        subject = self.subjects[class_name]
+        self.tenant.until_phase(subject.service, "Ready")
+        return subject
+
     def _store_service(self, stack, class_name):
         subject = self.subjects[class_name] = Subject(stack, class_name)
         client, (statements, query) = subject.client, SCHEMAS[subject.family]
@@ -129,10 +138,14 @@ class OldHome(ExitStack):
         self.hibernated.run("Hibernate")
         self.tenant.patch(self.deleted.service, {"spec": {"deletionPolicy": "SnapshotAndDelete"}})
         self.tenant("delete", *at(self.deleted.service), "--timeout=180s")
-        self.kept = Subject(stack, "postgresql")
-        user = self.tenant.create(manifests.user(self.kept.service, "etl"))
-        self.kept_user = user, self.tenant.secret(user["metadata"]["name"])
+        self.kept, self.kept_users = Subject(stack, "postgresql"), {}
+        for name in ("stays", "goes", "went"):
+            user = self.tenant.create(manifests.user(self.kept.service, name))
+            self.kept_users[name] = user, self.tenant.secret(user["metadata"]["name"])
         self.tenant("delete", *at(self.kept.service), "--timeout=180s")
+        user, login = self.kept_users["went"]
+        self.tenant("delete", *at(user), "--timeout=90s")
+        assert self.kept.client.read(login) == ["first"], "The release left such a login working."
 
     def _store_people(self, stack, browser):
         email, place = "developer@example.com", ("--project=acme/shop", "--role=developer")

@@ -38,11 +38,7 @@ def assert_restores(upgraded, subject, backup, words):
 
 @pytest.fixture(params=CLASSES)
 def subject(request, upgraded):
-    if request.param not in upgraded.subjects:
-        pytest.skip(f"This system has no {request.param}. scripts/test installs it on Debian.")
-    found = upgraded.subjects[request.param]
-    found.tenant.until_phase(found.service, "Ready")
-    return found
+    return upgraded.ready(request.param)
 
 
 def test_every_service_is_back_when_the_stack_says_that_it_is_ready(upgraded):

@@ -1,0 +1,56 @@
+"""Today's fixes reach the services that the release made, with no action by their users."""
+
+import socket
+from datetime import datetime
+
+import pytest
+
+from tests.release.test_stored_data import words_of
+from tests.support.kubectl import at
+from tests.support.postgres import attempt
+from tests.support.waiting import eventually
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.mark.parametrize("class_name", ["mysql", "mariadb"])
+def test_named_time_zones_work(upgraded, class_name):
+    subject = upgraded.ready(class_name)
+    query = "SELECT CONVERT_TZ('2026-07-01 12:00:00', 'UTC', 'Europe/Berlin')"
+    [(local,)] = subject.client.ask(subject.login, query)
+    assert local == datetime.fromisoformat("2026-07-01 14:00")
+
+
+def test_clickhouse_opens_no_connection(upgraded):
+    subject = upgraded.ready("clickhouse")
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}/"
+        limits = "SETTINGS http_receive_timeout = 1"
+        with pytest.raises(subject.client.errors):
+            subject.client.ask(
+                subject.login, f"SELECT * FROM url('{url}', CSV, 'a UInt8') {limits}"
+            )
+        listener.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            listener.accept()
+
+
+def test_postgresql_logins_read_no_password_hashes(upgraded):
+    upgraded.ready("postgresql")
+    # The second is a user of a kept engine.
+    for _, login in (upgraded.users["postgresql"], upgraded.kept_users["stays"]):
+        eventually(lambda login=login: "denied" in attempt(login, "TABLE pg_authid").stderr)
+        assert attempt(login, "TABLE words").returncode == 0
+
+
+def test_deleting_a_kept_engines_user_ends_its_login(upgraded):
+    kept, (user, login) = upgraded.kept, upgraded.kept_users["goes"]
+    assert eventually(lambda: words_of(kept, login)) == ["first"]
+    upgraded.tenant("delete", *at(user), "--timeout=90s")
+    assert words_of(kept, login) is None
+
+
+def test_a_user_deleted_under_the_release_no_longer_logs_in(upgraded):
+    kept = upgraded.kept
+    eventually(lambda: words_of(kept, kept.login))
+    eventually(lambda: words_of(kept, upgraded.kept_users["went"][1]) is None)

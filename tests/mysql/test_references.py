@@ -2,7 +2,9 @@
 
 import pytest
 
+from runtime.families.mysql.restore.definitions import Definition
 from runtime.families.mysql.restore.references import Ambiguous, Renaming, Sql
+from runtime.families.mysql.restore.rename import CannotRename, renamed
 
 RENAMING = Renaming("app", "copy")
 
@@ -79,3 +81,27 @@ def test_quotes_mean_what_the_mode_and_the_statement_make_them(mode, before, aft
 def test_a_name_that_may_or_may_not_be_the_database_is_refused(text):
     with pytest.raises(Ambiguous):
         Sql(text, "").renamed(RENAMING)
+
+
+def routine(kind, name, text):
+    return Definition(kind, name, "app@%", text, "", "UTC", "utf8mb4", "utf8mb4_bin", None, None)
+
+
+@pytest.mark.parametrize(
+    ("kind", "text"),
+    [
+        ("PROCEDURE", "CALL run('DELETE FROM app.t')"),
+        ("PROCEDURE", "CALL through('DELETE FROM app.t')"),
+        ("PROCEDURE", "SET @q = 'DELETE FROM app.t'"),
+        ("FUNCTION", "RETURN 'DELETE FROM app.t'"),
+    ],
+)
+def test_a_string_that_another_routine_may_run_is_refused(kind, text):
+    others = [
+        routine("PROCEDURE", "run", "SET @q = coalesce(text, @q, source()); PREPARE s FROM @q"),
+        routine("PROCEDURE", "through", "CALL run(text)"),
+        routine("PROCEDURE", "apart", "INSERT INTO log VALUES ('DELETE FROM app.t')"),
+    ]
+    assert renamed(others, RENAMING) == others
+    with pytest.raises(CannotRename, match="`source` cannot be carried over"):
+        renamed([*others, routine(kind, "source", text)], RENAMING)

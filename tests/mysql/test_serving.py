@@ -78,3 +78,13 @@ def test_a_server_that_began_without_the_reserved_port_is_reached_and_restarted(
     with machine.service() as service:
         assert machine.server.tend(service.layout).needs_restart
         machine.server.log_in(service.layout, "app", service.password("owner"))
+
+
+@pytest.mark.long
+def test_the_tightest_settings_hinder_neither_time_zones_nor_a_backup(machine):
+    mode = "ORACLE" if machine.family == "mariadb" else "ANSI,NO_BACKSLASH_ESCAPES"
+    settings = {"max_allowed_packet": "65536", "wait_timeout": "1", "sql_mode": mode}
+    with machine.service(**settings) as source:
+        source.ask("SET time_zone = 'Asia/Tokyo'", "CREATE TABLE t AS SELECT 7 AS n")
+        with machine.service("other", source.back_up(), **settings) as copy:
+            assert copy.ask("SELECT n FROM t") == ((7,),)

@@ -29,8 +29,10 @@ _Type = tuple[int, bool, str]
 
 
 def load(cursor: Cursor) -> None:
-    # MariaDB's tables have no transactions, so the lock keeps a session from seeing half of them.
     tables = _tables()
+    # Below the least max_allowed_packet that a tenant may set.
+    cursor.max_stmt_length = 60_000  # type: ignore[misc]
+    # MariaDB's tables have no transactions, so the lock keeps a session from seeing half of them.
     cursor.execute("SET autocommit = 0")
     cursor.execute("LOCK TABLES " + ", ".join(f"mysql.{each} WRITE" for each in tables))
     for table, rows in tables.items():

@@ -42,6 +42,12 @@ class Sql:
         return {each.name.lower() for each in self._tokens if each.name}
 
     @property
+    def variables(self) -> set[str]:
+        """The user variables that it mentions. They outlive a routine's call."""
+        found = (each.text.lower() for each in self._tokens if each.kind == "variable")
+        return {each for each in found if not each.startswith("@@")}
+
+    @property
     def runs_unknown_sql(self) -> bool:
         """Whether it prepares a statement of which some part is not written in it."""
         return any(None in parts for parts in self._dynamic_statements())

@@ -50,7 +50,7 @@ def rename(cursor: Cursor, old: str, new: str, stored: list[Definition]) -> None
     )
     tables = [name for (name,) in rows(cursor, _TABLES, old)]
     renaming = Renaming(old, new, old in {*tables, *(each.name for each in stored)})
-    wanted = _renamed(stored, renaming)
+    wanted = renamed(stored, renaming)
     defaults = [
         (table, column, Sql(default, "").renamed(renaming), default)
         for table, column, default in rows(cursor, _SEQUENCE_DEFAULTS, old)
@@ -92,10 +92,11 @@ def _carrying(what: object, renaming: Renaming) -> Iterator[None]:
         raise CannotRename(what, str(error.args[-1]), renaming) from error
 
 
-def _renamed(stored: list[Definition], renaming: Renaming) -> list[Definition]:
+def renamed(stored: list[Definition], renaming: Renaming) -> list[Definition]:
+    """Returns the definitions with the new name in place of the old."""
     parsed = {each: each.sql for each in stored}
     names = {each: sql.names for each, sql in parsed.items()}
-    # A string can reach a PREPARE as a procedure's argument, or as a function's result.
+    # A string can reach a PREPARE as an argument, as a function's result or in a user variable.
     running = {each for each, sql in parsed.items() if sql.runs_unknown_sql}
     while callers := {
         each
@@ -104,9 +105,11 @@ def _renamed(stored: list[Definition], renaming: Renaming) -> list[Definition]:
     }:
         running |= callers
     called = {name for each in running for name in names[each]}
+    variables = {name for each in running for name in parsed[each].variables}
     found = []
     for each, sql in parsed.items():
-        near = each in running or (each.kind == "FUNCTION" and each.name.lower() in called)
+        is_called = each.kind == "FUNCTION" and each.name.lower() in called
+        near = each in running or is_called or bool(sql.variables & variables)
         with _carrying(each, renaming):
             found.append(replace(each, text=sql.renamed(renaming, near_unknown_sql=near)))
     return found

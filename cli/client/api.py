@@ -16,7 +16,7 @@ from urllib3.util import parse_url
 from cli.client.exits import Exit, Failure
 from cli.client.json_files import Json
 from cli.client.logins import Login
-from cli.client.wording import OPTIONS
+from cli.client.wording import options_at
 
 _ROOT = "/api/v1/"
 _PAGE_SIZE = 200
@@ -101,7 +101,7 @@ class Api:
             )
         except HTTPError as error:
             raise Failure(Exit.UNAVAILABLE, f"Cannot reach {url}: {_cause(error)}") from error
-        return _read(response, url)
+        return _read(response, url, options_at(address))
 
 
 def _address(path: str, query: Mapping[str, object]) -> str:
@@ -129,7 +129,7 @@ def _cause(error: HTTPError) -> str:
     return f"{getattr(inner.__cause__, 'strerror', None) or inner.__cause__ or inner}."
 
 
-def _read(response: urllib3.BaseHTTPResponse, url: str) -> Json:
+def _read(response: urllib3.BaseHTTPResponse, url: str, options: Mapping[str, str]) -> Json:
     status = response.status
     try:
         answer = response.json()
@@ -141,7 +141,7 @@ def _read(response: urllib3.BaseHTTPResponse, url: str) -> Json:
         moved = response.get_redirect_location()
         hint = f"It points to {moved}." if moved else "Is that the console's address?"
         raise Failure(Exit.UNAVAILABLE, f"{url} answered {status}, not as Chandlery does. {hint}")
-    faults = ((OPTIONS.get(e["field"], e["field"]), e["message"]) for e in answer["errors"])
+    faults = ((options.get(e["field"], e["field"]), e["message"]) for e in answer["errors"])
     message = "\n".join(f"{field}: {words}" if field else words for field, words in faults)
     if status >= HTTPStatus.INTERNAL_SERVER_ERROR:
         raise Failure(Exit.UNAVAILABLE, f"{message} (request {answer['requestID']})")

@@ -120,7 +120,7 @@ def show_operation(operation: Json) -> None:
 def show_preview(preview: Json) -> None:
     impact, before, after = preview["impact"], preview["costBefore"], preview["costAfter"]
     facts(
-        *((each["label"], f"{each['before']} → {each['after']}") for each in preview["changes"]),
+        *((each["label"], _change(each["before"], each["after"])) for each in preview["changes"]),
         ("Price", f"{before['amount']} → {monthly(after)}" if before and before != after else ""),
         ("Risk", coloured(impact["risk"])),
         ("Interruption", impact["interruption"]),
@@ -130,6 +130,10 @@ def show_preview(preview: Json) -> None:
         *(("Warning", text(each, "yellow")) for each in preview["warnings"]),
         *((each["label"], _verdict(each)) for each in preview["checks"]),
     )
+
+
+def _change(before: str, after: str) -> str:
+    return after if before == after else f"{before} → {after}"
 
 
 def _verdict(check: Json) -> Text:

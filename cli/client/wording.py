@@ -72,3 +72,9 @@ def hyphenated(name: str) -> str:
 
 def operation_name(offered: Json) -> str:
     return hyphenated(offered["kind"] or offered["type"])
+
+
+def options_at(address: str) -> dict[str, str]:
+    """Returns the option for each field. A restore's sizes are typed as the API names them."""
+    restoring = address.partition("?")[0].endswith("/restore")
+    return {"reason": OPTIONS["reason"]} if restoring else OPTIONS

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contract.errors import Problem
 from contract.kinds import ServiceBackup
 from contract.kinds.blueprint import Blueprint, InMemory
-from contract.kinds.service_status import Configuration
+from contract.kinds.service_status import Configuration, EffectiveConfiguration
 from contract.quantities import MIB, parse_bytes, show_bytes
 from contract.reasons import Reason
 from contract.rules import settings
@@ -56,6 +56,16 @@ def size_problems(
             f" {_rounded_up(needed)}. Choose at least {_rounded_up(needed * 100 / model.percent)}."
         )
         yield Problem(Reason.RESTORE_TARGET_TOO_SMALL, message, MEMORY.field)
+
+
+def has_memory_of(
+    source: EffectiveConfiguration, target: EffectiveConfiguration, model: InMemory
+) -> bool:
+    """Says whether the target may hold at least as much data as the source."""
+    had, has = (
+        data_limit(model, s.memory, s.settings.get(model.setting)) for s in (source, target)
+    )
+    return has >= had
 
 
 def data_limit(model: InMemory, memory: str, setting: str | None) -> int:

@@ -54,6 +54,8 @@ class Engine:
     frozen: bool = False
     thawing: bool = False
     """A provider has asked that whatever others laid claim to be taken back."""
+    as_large_as_source: bool = False
+    """It is being restored with at least its source's memory, so it is never too small."""
 
 
 @dataclass(frozen=True)
@@ -142,6 +144,12 @@ class Progress:
     message: str
 
 
+@dataclass(frozen=True)
+class Inspected:
+    configuration: EffectiveConfiguration
+    credentials: list[Credential]
+
+
 class Driver(Protocol):
     """Every method returns quickly and may be repeated, or interrupted, without harm."""
 
@@ -205,6 +213,12 @@ class Driver(Protocol):
 
     def drop_user(self, engine: Engine, username: str) -> bool:
         """Ends its sessions too, and leaves what it owned to the owner. True when it is gone."""
+
+    def inspect(self, engine: Engine) -> Inspected | None:
+        """Corrects a guessed configuration from the engine, as far as its logins depend on it.
+
+        It changes nothing, and returns None while the engine does not answer.
+        """
 
     def set_superuser(self, engine: Engine, password: str | None) -> str | None:
         """Opens the break-glass login, or with None closes it. Returns its name once done."""

@@ -12,10 +12,10 @@ from contract.meta import Metadata, NameRef
 from contract.names import FINALIZER, MANAGER, Label, derived_name
 from runtime.bookings import Booking
 from runtime.cache import Key
-from runtime.context import SOON, Context
+from runtime.context import AT_REST, SOON, Context
 from runtime.planes.interface import EngineId
 from runtime.reconcile import engine_secret
-from runtime.reconcile.retained import describe
+from runtime.reconcile.retained import describe, reconstruct
 
 
 def record(context: Context, service: ManagedService, *, retained: bool) -> None:
@@ -72,6 +72,13 @@ def reconcile(context: Context, key: Key) -> float | None:
             left.status.engine_removed, left.status.kept = True, None
             context.store.save_status(left, left.status)
             context.changed(left.API, key)
+        elif left.engine and left.status.kept is None:
+            left.status.kept = reconstruct(context, left)
+            if left.status.kept:
+                context.store.save_status(left, left.status)
+                context.changed(left.API, key)
+            else:
+                delay = delay or AT_REST
         if left.deleting:
             context.store.release(left)
         elif not (left.engine or _has_backups(context, key, spec.service_uid)):

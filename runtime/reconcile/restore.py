@@ -1,10 +1,14 @@
 """Gives a service that `RestoreToNew` made its data, before its engine first starts."""
 
+from dataclasses import replace
+
 from contract.kinds import ManagedService, ServiceBackup
 from contract.kinds.service_status import ServiceCondition
 from contract.reasons import Reason
 from contract.rules.deletion import awaits_restored_data
 from contract.rules.recovery import check_usable, invalid_source
+from contract.rules.restore_sizes import has_memory_of
+from contract.rules.restores import Point
 from runtime.cache import Key
 from runtime.context import Context
 from runtime.planes.interface import DriverError, Observation, Source
@@ -36,6 +40,10 @@ def fill(context: Context, service: ManagedService) -> Observation | None:
         "",
     )
     engine = engine_of(context, service)
+    if model := driver.blueprint.in_memory:
+        # A full cache takes a little more than its limit when it is loaded, as after a restart.
+        large = has_memory_of(Point(backup, None).source, running, model)
+        engine = replace(engine, as_large_as_source=large)
     try:
         if archive.has_reached(context, driver, backup, origin.target_time) and driver.restore_data(
             engine, Source.of(backup), origin.target_time, service.uid

@@ -2,11 +2,16 @@
 
 from adapters.kube.builtin import SECRET, secret_values
 from contract.errors import Refused, refusal
-from contract.kinds import DeletedService, ManagedService
+from contract.kinds import DeletedService, ManagedService, ServiceBackup
 from contract.kinds.deleted_service import KeptEngine
+from contract.kinds.service_status import Endpoint, EndpointTls, Probe
 from contract.reasons import Reason
+from contract.rules.acceptance import in_force, resolve
+from contract.rules.offerings import default_spec
 from runtime.cache import Key
 from runtime.context import Context
+from runtime.planes.interface import Engine, EngineId
+from runtime.reconcile.catalog import snapshot
 from runtime.reconcile.engine_secret import locate
 
 
@@ -56,4 +61,49 @@ def describe(service: ManagedService) -> KeptEngine:
         endpoints=status.endpoints,
         credentials=status.credentials,
         engine_details={k: v for k, v in status.engine_details.items() if "breakGlass" not in k},
+    )
+
+
+def reconstruct(context: Context, record: DeletedService) -> KeptEngine | None:
+    """Describes an engine whose record, from format version 1, has only its plan and address.
+
+    Its newest backup, or else its plan, gives a first guess, which the driver corrects from what
+    runs. Returns None while the engine does not answer, or if its plan is gone.
+    """
+    spec, catalog = record.spec, snapshot(context)
+    engine_id = EngineId(record.namespace, spec.service_ref.name, spec.service_uid)
+    pins, secrets = catalog.pins(spec.plan_name), secrets_of(context, record.as_service())
+    if not (pins and secrets and spec.engine):
+        return None
+    driver = context.plane.drivers[spec.family]
+    recorded = [
+        backup.status.recovery.source
+        for backup in context.store.under(ServiceBackup, Key(engine_id.namespace, engine_id.name))
+        if backup.spec.service_uid == spec.service_uid
+        if backup.status.recovery and backup.status.recovery.source
+    ]
+    plain = default_spec(spec.plan_name, pins.plan, catalog)
+    guess = recorded[-1] if recorded else in_force(resolve(plain, pins.plan, driver.blueprint))
+    # `Retain` starts an engine that was stopped.
+    guess = guess.model_copy(update={"hibernated": False, "offline": False})
+    if not spec.engine.addresses:
+        return KeptEngine(pins=pins, configuration=guess)
+    found = driver.inspect(Engine(engine_id, guess, pins.plan, secrets, provisioned=True))
+    if found is None:
+        return None
+    configuration = found.configuration
+    endpoint = Endpoint(
+        name=driver.blueprint.endpoints[0].name,
+        addresses=spec.engine.addresses,
+        tls=EndpointTls(negotiation="unknown", ca_certificate=secrets["ca.crt"]),
+        verification="Unverified",
+        last_probe=Probe(message="It is no longer probed."),
+    )
+    database = configuration.parameters.get("database")
+    return KeptEngine(
+        pins=pins,
+        configuration=configuration,
+        endpoints=[endpoint],
+        credentials=found.credentials,
+        engine_details={"database": database} if database else {},
     )

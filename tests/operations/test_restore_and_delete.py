@@ -10,7 +10,7 @@ from tests.cli.client.test_main_job import Terminal
 from tests.conformance.clients import CLASSES
 from tests.runtime.test_backups_and_deletion import left_by
 from tests.support import manifests
-from tests.support.kubectl import at
+from tests.support.kubectl import at, merging
 from tests.support.waiting import eventually
 
 VALKEY = CLASSES["valkey"][1]
@@ -58,7 +58,8 @@ def test_a_cache_keeps_its_size_and_settings_through_restores_and_deletions(cli,
     restore = ("restore-to-new", f"name={copy}", "--wait")
     cli("operate", source, *restore, "parameters.settings.maxmemory=20mb", exits=6)
     assert "RestoreTargetTooSmall" in cli.said
-    assert "allkeys-lru → allkeys-lru" in cli("operate", source, *restore)
+    assert "parameters.settings.maxmemory: 20mb is too small" in cli.said
+    assert "allkeys-lru" in cli("operate", source, *restore)
     made = as_json(cli, "describe", copy)
     shape = made["configuration"]
     assert (shape["memory"], shape["settings"]) == ("1Gi", settings)
@@ -87,6 +88,20 @@ def test_a_cache_keeps_its_size_and_settings_through_restores_and_deletions(cli,
     operation = tenant.create(manifests.operation(stored, "RestoreToNew", restore=request))
     assert tenant.until_phase(operation, "Rejected")["status"]["reason"] == "RestoreTargetTooSmall"
     assert tenant.find(manifests.service(target["name"])) is None
+
+
+@pytest.mark.long
+def test_a_full_cache_restores_at_its_own_size(cli, names):
+    source, copy = names("full"), names("copy")
+    settings = ("--set=settings.maxmemory=24mb", "--set=settings.maxmemory-policy=allkeys-lru")
+    cli("create", source, "--plan=valkey-development", *settings, "--wait")
+    with VALKEY.session(login := as_json(cli, "env", source)) as run:
+        for batch in range(60):
+            run("MSET " + " ".join(f"k{batch}-{n} {n:060x}" for n in range(5000)))
+    assert VALKEY.value(login, "evicted_keys") != "0"
+    cli("operate", source, "backup", "--wait")
+    cli("operate", source, "restore-to-new", f"name={copy}", "--wait")
+    assert VALKEY.ask(as_json(cli, "env", copy), "SET new key", "DBSIZE") > 150_000
 
 
 def test_a_kept_engine_stays_in_reach_while_its_name_is_reused(cli, stack, tenant, browser, names):
@@ -158,7 +173,7 @@ def test_deleting_a_kept_engines_user_ends_its_login(stack, tenant, admin, class
     client.prepare(owner)
     client.write(owner, "first")
     users = [tenant.create(manifests.user(service, name)) for name in ("etl", "bi", "stays")]
-    etl, _, stays = (tenant.secret(user["metadata"]["name"]) for user in users)
+    etl, bi, stays = (tenant.secret(user["metadata"]["name"]) for user in users)
     tenant("delete", *at(service), "--timeout=180s")
     record = left_by(tenant, service)
     try:
@@ -170,6 +185,16 @@ def test_deleting_a_kept_engines_user_ends_its_login(stack, tenant, admin, class
         assert is_refused(client, etl)
         eventually(lambda: tenant.named("secret", users[0]["metadata"]["name"]) is None)
 
+        # As format version 1 left it: a record with no description, and a login with no user.
+        admin("patch", *at(record), "--subresource=status", *merging({"status": {"kept": None}}))
+        admin.patch(users[1], {"metadata": {"finalizers": None}})
+        tenant("delete", *at(users[1]))
+
+        def logins_in(stored):
+            return {each["username"] for each in stored["status"]["kept"]["credentials"]}
+
+        tenant.until(record, lambda each: "kept" in each["status"] and "bi" not in logins_in(each))
+        assert is_refused(client, bi)
         client.write(owner, "second")
         eventually(lambda: client.read(stays) == ["first", "second"])
     finally:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from xml.etree.ElementTree import Element, SubElement, indent, tostring
+from xml.etree.ElementTree import Element, SubElement, fromstring, indent, tostring
 
 from adapters.ports import LOOPBACK
 from contract.kinds.service_status import EffectiveConfiguration
@@ -85,6 +85,13 @@ def write_server(layout: Layout) -> Path:
         # By default it would set a damaged part aside, and start without those rows.
         values["merge_tree"] = {"max_suspicious_broken_parts": 0}
     return layout.write("server.xml", _xml(values))
+
+
+def read_owner(layout: Layout) -> tuple[str, dict[str, str]]:
+    """Returns the database and the limits that `write_users` last gave the owner."""
+    root = fromstring(layout.read(_USERS))  # noqa: S314
+    limits = {each.tag: each.text or "" for each in root.iterfind("profiles/owner/*")}
+    return root.findtext("users/*/allow_databases/database", ""), limits
 
 
 def write_users(layout: Layout, logins: Sequence[Login]) -> None:

@@ -6,6 +6,7 @@ from adapters.supervisor import Program
 from adapters.tools import NGINX, Toolset
 from contract.kinds.service_status import Credential, Endpoint
 from contract.kinds.user import Access
+from contract.meta import Json
 from runtime.families.clickhouse import backups, config, confinement, proxy, restoring
 from runtime.families.clickhouse.blueprint import BLUEPRINT, OWNER, OWNER_NAME, READ_WRITE, READONLY
 from runtime.families.clickhouse.client import Client, quoted
@@ -72,6 +73,11 @@ class ClickHouse(Server):
 
     def settings_problem(self, layout: Layout) -> str | None:
         return config.limits_problem(layout.engine.configuration)
+
+    def inspect(self, layout: Layout) -> Json:
+        database, limits = config.read_owner(layout)
+        parameters = layout.engine.configuration.parameters | {"database": database}
+        return {"parameters": parameters, "settings": limits}
 
     def apply_logins(self, layout: Layout, logins: Sequence[Login]) -> bool:
         config.write_users(layout, logins)

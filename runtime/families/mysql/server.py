@@ -14,6 +14,7 @@ from adapters.ports import LOOPBACK
 from adapters.tools import Toolset
 from contract.kinds.service_status import Credential, Endpoint
 from contract.kinds.user import Access
+from contract.meta import Json
 from contract.quantities import MIB, parse_bytes
 from runtime.families.mysql import accounts, memory_tables, time_zones
 from runtime.families.mysql.blueprint import (
@@ -197,6 +198,12 @@ class MySql(Server):
         except DriverError as error:
             return f"{self.blueprint.title} refuses it: {error}"
         return None
+
+    def inspect(self, layout: Layout) -> Json:
+        with self._connect(layout) as cursor:
+            cursor.execute("SELECT db FROM mysql.db WHERE user = %s", [OWNER_NAME])
+            database = cursor.fetchall()[0][0].replace("\\_", "_")
+        return {"parameters": layout.engine.configuration.parameters | {"database": database}}
 
     def apply_logins(self, layout: Layout, logins: Sequence[Login]) -> bool:
         with self._connect(layout) as cursor:

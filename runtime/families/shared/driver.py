@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import astuple, replace
 from datetime import datetime
+from itertools import count
 from pathlib import Path
 
 from adapters.files import size_of
@@ -28,6 +29,7 @@ from runtime.planes.interface import (
     Engine,
     EngineId,
     FinishedBackup,
+    Inspected,
     Observation,
     Reading,
     Source,
@@ -218,6 +220,17 @@ class ServerDriver(WithoutArchive, LeftToTheController):
 
     def drop_user(self, engine: Engine, username: str) -> bool:
         return self._with_secrets(engine, passwords.forgetting(USER_ROLE + username))
+
+    def inspect(self, engine: Engine) -> Inspected | None:
+        layout = Layout(self._plane, engine)
+        try:
+            found = self._server.inspect(layout)
+        except Unreachable:
+            return None
+        members = next(each for each in count(1) if not layout.data(each + 1).is_dir())
+        shape = engine.configuration.model_copy(update=found | {"instances": members})
+        layout = Layout(self._plane, replace(engine, configuration=shape))
+        return Inspected(shape, self._observation(layout, Sight("")).credentials)
 
     def shut_out_tenants(self, engine: Engine) -> bool:
         Layout(self._plane, engine).write(GATE, GATE)

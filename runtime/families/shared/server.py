@@ -12,6 +12,7 @@ from adapters.supervisor import Program
 from adapters.tools import Toolset, system_program, version_of
 from contract.kinds.blueprint import Blueprint
 from contract.kinds.service_status import Credential, Endpoint, Member
+from contract.meta import Json
 from runtime.families.shared.layout import Layout
 from runtime.families.shared.logins import Login, Roles
 from runtime.planes.interface import DriverError, Engine
@@ -90,6 +91,10 @@ class Server(ABC):
     def settings_problem(self, layout: Layout) -> str | None:
         """What the blueprint's patterns cannot tell."""
         return None
+
+    def inspect(self, layout: Layout) -> Json:
+        """Returns the fields of a guessed configuration that the engine itself corrects."""
+        return {}
 
     @abstractmethod
     def apply_logins(self, layout: Layout, logins: Sequence[Login]) -> bool:

@@ -176,7 +176,8 @@ class Valkey(Server):
         with self._connect(layout) as client:
             used = client.info("memory")["used_memory"]
         is_drill = layout.engine.provisioned
-        if used > config.maxmemory(layout.engine) and not is_drill:
+        must_fit = not (is_drill or layout.engine.as_large_as_source)
+        if must_fit and used > config.maxmemory(layout.engine):
             raise DriverError(config.too_small(layout.engine).format(needed=used // MIB + 1))
 
 

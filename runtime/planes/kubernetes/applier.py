@@ -18,6 +18,7 @@ from adapters.kube.errors import Forbidden, Invalid, NotFound
 from contract.meta import ApiType, Json, utc_now, value_at
 from contract.names import MANAGER, Label
 from contract.quantities import parse_bytes
+from contract.rules.differences import merge_patch
 from runtime.planes.interface import DriverError
 from runtime.planes.kubernetes.live import Live, condition, holds, leaving, name_of
 from runtime.planes.kubernetes.objects import fingerprint
@@ -62,6 +63,20 @@ class Applier:
                 raise DriverError(f"The cluster has no kind {api.kind}.{api.group}.") from error
             self._applied[stored["metadata"]["uid"]] = mark, stored["metadata"]["resourceVersion"]
             live.keep(api, stored)
+
+    def amend(self, live: Live, before: Sequence[Json], after: Sequence[Json]) -> None:
+        """Changes only what differs between two renderings, and creates what is missing."""
+        earlier = {(self._type(each), name_of(each)): each for each in before}
+        for each in after:
+            api, found = self._type(each), self._found(live, each)
+            old = earlier.pop((api, name_of(each)), {})
+            if not found and (api in (SECRET, JOB) or not old):
+                self.apply(live, [each])
+            elif found and api != JOB and (changes := merge_patch(old, each)):
+                live.keep(api, self._cluster.patch(api, name_of(each), live.namespace, changes))
+        for (api, _), each in earlier.items():
+            if found := self._found(live, each):
+                self.delete(api, found)
 
     def retry_failed_jobs(self, live: Live, part: str) -> None:
         """The next `apply` makes them anew."""

@@ -7,12 +7,13 @@ from adapters.kube.builtin import POD
 from adapters.kube.errors import Conflict, Invalid, NotFound
 from contract.kinds.service_status import Credential
 from contract.kinds.user import Access
+from contract.names import USER_ROLE
 from runtime.passwords import key_of
-from runtime.planes.interface import DriverError, Engine, Progress, Request
+from runtime.planes.interface import DriverError, Engine, Inspected, Progress, Request
 from runtime.planes.kubernetes.copying import Copying
-from runtime.planes.kubernetes.notes import Errand
+from runtime.planes.kubernetes.notes import DRILL, Errand
 from runtime.planes.kubernetes.visit import Visit
-from runtime.planes.kubernetes.workload import Errands
+from runtime.planes.kubernetes.workload import Errands, Sight
 
 BREAK_GLASS = "breakglass"
 
@@ -29,8 +30,34 @@ class KubernetesDriver(Copying):
 
     def drop_user(self, engine: Engine, username: str) -> bool:
         visit = self._visit(engine)
+        if visit.notes.retained:
+            return self._drop_user_of_kept_engine(visit, username)
         visit.notes.users[username] = None
         return self._has_logins(visit)
+
+    def _drop_user_of_kept_engine(self, visit: Visit, username: str) -> bool:
+        """Applies nothing but that change: nobody manages the engine's size or version any more."""
+        access = visit.engine.secrets.get(key_of(USER_ROLE + username, "access"))
+        visit.notes.users[username] = Access(access or Access.READ_ONLY)
+        before = self._workload.desired(visit.serving_site())
+        visit.notes.users[username] = None
+        visit.notebook.save()
+        site = visit.serving_site()
+        self._applier.retry_failed_jobs(visit.live, site.name)
+        self._applier.amend(visit.live, before, self._workload.desired(site))
+        return self._workload.observe(site, visit.live).has_logins
+
+    def inspect(self, engine: Engine) -> Inspected | None:
+        visit = self._visit(engine)
+        data_id = next((each for each in reversed(visit.notes.copies) if each != DRILL), None)
+        if data_id is None:
+            return None
+        fixed = self._workload.fixed_parameters(visit.site(data_id), visit.live)
+        shape = engine.configuration.model_copy(
+            update={"data_id": data_id, "parameters": engine.configuration.parameters | fixed}
+        )
+        site = self._visit(replace(engine, configuration=shape)).serving_site()
+        return Inspected(shape, self._observation(site, Sight()).credentials)
 
     def set_superuser(self, engine: Engine, password: str | None) -> str | None:
         visit = self._visit(engine)

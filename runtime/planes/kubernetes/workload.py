@@ -149,6 +149,10 @@ class Workload:
     def default_endpoint(self, site: Site, role: str) -> str | None:
         return None
 
+    def fixed_parameters(self, site: Site, live: Live) -> Json:
+        """Returns the parameters that its logins depend on, read from its objects alone."""
+        return {}
+
     def settings_problem(self, engine: Engine) -> str | None:
         return None
 

@@ -4,11 +4,13 @@ import re
 from collections.abc import Mapping
 from importlib.resources import files
 
+from adapters.kube.builtin import JOB
 from contract.meta import Json
 from runtime.families.clickhouse.kubernetes import config, installations, logins, nodes
 from runtime.families.shared.logins import ADMIN
 from runtime.planes.interface import DriverError
 from runtime.planes.kubernetes import objects
+from runtime.planes.kubernetes.live import Live
 from runtime.planes.kubernetes.site import KEY_ID, SECRET_KEY, Site, Store
 
 _SCRIPT = files(__package__).joinpath("tasks.sh").read_text("utf-8")
@@ -35,6 +37,13 @@ def setting_logins(site: Site) -> tuple[Json, Json]:
         **{key: objects.from_secret(name, key) for key in values},
     }
     return objects.secret(site, name, values), _job(site, "logins", environment)
+
+
+def database_in(live: Live) -> str:
+    """Returns the database that the engine's Jobs were given."""
+    steps = (each["spec"]["template"]["spec"]["containers"][0] for each in live.all(JOB))
+    variables = (variable for step in steps for variable in step["env"])
+    return str(next(each["value"] for each in variables if each["name"] == "DATABASE"))
 
 
 def backing_up(site: Site, name: str) -> Json:

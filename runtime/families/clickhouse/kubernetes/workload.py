@@ -50,6 +50,9 @@ class ClickHouseWorkload(Workload):
             jobs.joining(site) if site.serves else jobs.restoring(site),
         ]
 
+    def fixed_parameters(self, site: Site, live: Live) -> Json:
+        return {"database": jobs.database_in(live)}
+
     def observe(self, site: Site, live: Live) -> Sight:
         wanted, pods = nodes.servers(site), live.pods(nodes.server_labels(site))
         members = _members(wanted, pods)

@@ -1,13 +1,16 @@
 """The files from which `scripts/logins.sh` works."""
 
+import re
 from collections.abc import Iterable
 
 from pymysql.converters import escape_string
 
+from adapters.kube.builtin import SECRET, secret_values
 from contract.kinds.user import Access
 from runtime.families.mysql.accounts import GRANTS
 from runtime.families.mysql.kubernetes.settings import most_connections
 from runtime.families.mysql.restore.events import CREATE_POSTPONED
+from runtime.planes.kubernetes.live import Live
 from runtime.planes.kubernetes.site import Login, Site
 
 # Who could write when sessions were last ended. No tenant's database begins with an underscore.
@@ -16,6 +19,12 @@ _WRITERS = "_chandlery.writers"
 
 def database_of(site: Site) -> str:
     return str(site.shape.parameters["database"])
+
+
+def database_in(live: Live) -> str:
+    """Returns the database that the last logins job was told to make."""
+    scripts = "".join(secret_values(each).get("accounts.sql", "") for each in live.all(SECRET))
+    return str(re.findall(r"CREATE DATABASE IF NOT EXISTS `(\w+)`", scripts)[0])
 
 
 def scope_of(site: Site) -> str:

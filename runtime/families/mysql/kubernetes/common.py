@@ -86,6 +86,9 @@ class SqlWorkload(StagedWorkload):
             return False
         return not job_done(live, backups.load_name(site))
 
+    def fixed_parameters(self, site: Site, live: Live) -> Json:
+        return {"database": accounts.database_in(live)}
+
     def observe(self, site: Site, live: Live) -> Sight:
         if self._is_loading(site, live):
             failure = job_failure(live, backups.load_name(site))

@@ -73,6 +73,12 @@ class CloudNativePG(Workload):
     reach = staticmethod(barman.reach)
     unneeded = staticmethod(barman.unneeded)
 
+    def fixed_parameters(self, site: Site, live: Live) -> Json:
+        spec = live.get(names.CLUSTER, site.name)["spec"]
+        [made] = spec["bootstrap"].values()
+        has_readonly = any(each["name"] == READONLY for each in spec["managed"]["roles"])
+        return {"database": made["database"], "owner": made["owner"], "readonlyRole": has_readonly}
+
     def desired(self, site: Site) -> list[Json]:
         jobs = [
             checks.logins(site),

@@ -16,6 +16,7 @@ from runtime.families.postgresql.local import (
     backup,
     failures,
     gate,
+    inspection,
     logins,
     measures,
     members,
@@ -39,6 +40,7 @@ from runtime.planes.interface import (
     Engine,
     EngineId,
     FinishedBackup,
+    Inspected,
     Observation,
     Reach,
     Reading,
@@ -148,6 +150,9 @@ class LocalDriver(LeftToTheController):
 
     def drop_user(self, engine: Engine, username: str) -> bool:
         return logins.drop_user(Layout(self._plane, engine), username)
+
+    def inspect(self, engine: Engine) -> Inspected | None:
+        return inspection.inspect(Layout(self._plane, engine))
 
     def set_superuser(self, engine: Engine, password: str | None) -> str | None:
         return logins.set_superuser(Layout(self._plane, engine), password)

@@ -34,7 +34,7 @@ def loading(site: Site) -> Json:
         "WORK": objects.WORK,
         "DATABASES": str(int(site.shape.parameters["databases"])),
         "MAX_CLIENTS": str(config.SERVER_MAXCLIENTS),
-        "MAXMEMORY": str(config.maxmemory(site.engine)),
+        "MAXMEMORY": "" if site.engine.as_large_as_source else str(config.maxmemory(site.engine)),
         "TOO_SMALL": config.too_small(site.engine),
         "APPENDONLY": site.shape.parameters["appendonly"],
     } | ({"DATA": files.DATA} if kept else {})

@@ -21,7 +21,7 @@ wait "$server"
 
 # A drill keeps nothing.
 [ -n "${DATA:-}" ] || exit 0
-if [ "$used" -gt "$MAXMEMORY" ]; then
+if [ -n "$MAXMEMORY" ] && [ "$used" -gt "$MAXMEMORY" ]; then
   # The service would evict keys at once, or refuse every write.
   echo "$TOO_SMALL" | sed "s/{needed}/$((used / 1048576 + 1))/"
   exit 1

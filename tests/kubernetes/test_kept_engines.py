@@ -1,0 +1,72 @@
+import pytest
+
+from adapters.kube.builtin import JOB, POD, SECRET, type_of
+from contract.kinds import DeletedService
+from contract.names import Label
+from runtime.families.on_kubernetes import WORKLOADS
+from tests.kubernetes.test_whole_life import CASES
+from tests.kubernetes.world import PROJECT
+from tests.support import manifests
+
+_WITH_USERS = {
+    case.family: case for case in reversed(CASES) if WORKLOADS[case.family].blueprint.usernames
+}
+
+
+def mentions(subject, username):
+    """The objects that give the login to the engine, in the operator's terms or in a script."""
+    return {
+        key: each
+        for key, each in subject.everything().items()
+        if key[0] != POD.kind and f"'{username}'" in str(each.get("spec"))
+    }
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        pytest.param(case, id=family, marks=[pytest.mark.long] * (family != "postgresql"))
+        for family, case in _WITH_USERS.items()
+    ],
+)
+def test_a_user_goes_on_the_operators_evidence_and_nothing_else_changes(world, create, case):
+    named = "database" in WORKLOADS[case.family].blueprint.parameters["properties"]
+    parameters = case.spec.get("parameters", {}) | ({"database": "shop"} if named else {})
+    subject = create(case, parameters=parameters, storage={"size": "3Gi"})
+    users = [world.tenant.create(manifests.user(subject.service, name)) for name in ("etl", "bi")]
+    for user in users:
+        world.until_reason(user, "Ready", "CredentialDelivered")
+    subject.delete("Retain")
+    [record] = world.admin.items(DeletedService.API, PROJECT, f"{Label.SERVICE_UID}={subject.uid}")
+    sized = {
+        key: each.get("spec")
+        for key, each in subject.everything().items()
+        if key[0] not in (JOB.kind, POD.kind, SECRET.kind) and key not in mentions(subject, "etl")
+        if key not in mentions(subject, "bi") and "etl" not in key[1] and "bi" not in key[1]
+    }
+
+    for user in users:
+        world.paused = True
+        world.tenant.delete(type_of(user), user["metadata"]["name"], PROJECT)
+        world.until_reason(user, "Ready", "Deleting")
+        world.turns(4)
+        assert world.find(user), "It went before the engine had dropped its login."
+        world.paused = False
+        world.until(lambda user=user: world.find(user) is None)
+        # The second user meets a record as format version 1 left it.
+        world.admin.patch(
+            DeletedService.API,
+            record["metadata"]["name"],
+            PROJECT,
+            {"status": {"kept": None}},
+            part="status",
+        )
+        world.until_that(record, lambda each: "kept" in each["status"])
+
+    kept = world.find(record)["status"]["kept"]
+    assert kept["configuration"]["parameters"].get("database") == ("shop" if named else None)
+    assert not [each for each in kept["credentials"] if each["role"].startswith("sql-user:")]
+    now = subject.everything()
+    assert {key: now[key].get("spec") for key in sized} == sized
+    world.patch(record, {"spec": {"keepEngine": False}})
+    world.until(lambda: subject.everything() == {})

@@ -9,6 +9,7 @@ from django.db.models import Count, Exists, OuterRef, Prefetch, Q, QuerySet
 
 from accounts.models import Invitation, Membership, Organization, Project, Role, User
 from mirror.models import Backup, Binding, Operation, Plan, Service
+from ui.search import has_all_words
 
 KINDS_OF_PEOPLE = {
     "staff": ("Staff", ~Q(staff_role="")),
@@ -69,11 +70,11 @@ def holdings(user: User, within: Organization | None = None) -> list[Holding]:
 
 def matching(people: QuerySet[User], text: str, kind: str = "") -> QuerySet[User]:
     _, of_kind = KINDS_OF_PEOPLE.get(kind, ("", Q()))
-    return people.filter(of_kind, Q(email__icontains=text) | Q(name__icontains=text))
+    return people.filter(of_kind, has_all_words(text.split(), "email", "name"))
 
 
 def organizations_matching(text: str) -> QuerySet[Organization]:
-    found = Organization.objects.filter(Q(name__icontains=text) | Q(slug__icontains=text))
+    found = Organization.objects.filter(has_all_words(text.split(), "name", "slug"))
     admins = Prefetch("admins", User.objects.filter(is_active=True).order_by("email"))
     return found.prefetch_related("projects", admins).order_by("name", "slug")
 

@@ -21,6 +21,7 @@ from notifications.forms import RetryForm
 from notifications.health import mail_health
 from notifications.models import Delivery
 from ui.live import PAGE_SIZE, render_live
+from ui.search import has_all_words
 
 _MAX_SEARCH_LENGTH = 254
 
@@ -30,7 +31,7 @@ def mail(request: HttpRequest) -> HttpResponse:
     actor = actor_of(request)
     authorize(actor, Action.OVERSEE)
     search = request.GET.get("q", "").strip()[:_MAX_SEARCH_LENGTH]
-    found = Delivery.objects.filter(webhook=None, recipient__email__icontains=search)
+    found = Delivery.objects.filter(has_all_words(search.split(), "recipient__email"), webhook=None)
     retry_url = reverse("notifications:mail-retry") if Action.ADMINISTER in allowed(actor) else ""
 
     def context() -> Json:

@@ -1,0 +1,15 @@
+"""What a search box's text means in SQL."""
+
+from collections.abc import Iterable
+
+from django.db.models import Q
+
+
+def has_all_words(words: Iterable[str], *fields: str) -> Q:
+    """Matches the rows in which each word is part of one of the fields, in any case."""
+    return Q(
+        *(
+            Q(*((f"{field}__icontains", word) for field in fields), _connector=Q.OR)
+            for word in words
+        )
+    )

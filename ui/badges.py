@@ -81,7 +81,8 @@ _BACKUP_BADGES = {
 
 _ACCESS_BADGES: dict[str, Badge] = {
     Reason.CREDENTIAL_DELIVERED: _good("Ready"),
-    Reason.CREDENTIAL_PENDING: _busy("Delivering"),
+    # Also the reason while the service is absent or has not started, when nothing is delivered.
+    Reason.CREDENTIAL_PENDING: _busy("Pending"),
     Reason.WORKLOAD_NOT_FOUND: _waiting("Waiting"),
     Reason.WORKLOAD_NOT_BINDABLE: _waiting("Waiting"),
     Reason.BROKER_UNAVAILABLE: _waiting("Waiting"),

@@ -3,7 +3,7 @@
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.views.decorators.http import require_POST, require_safe
 
 from accounts.actor import actor_of
@@ -13,8 +13,11 @@ from catalog.commands import adopt_catalog
 from catalog.queries import snapshot
 from contract.documents import to_yaml
 from contract.errors import ChandleryError
+from contract.meta import Json
 from contract.quantities import show_count
 from contract.rules.pins import token_for
+from mirror.queries import mark_of
+from ui.live import not_modified, render_live, versions
 
 # Also the most that one request moves.
 _PAGE_SIZE = 100
@@ -24,34 +27,44 @@ _MOST_TOLD = 5
 @require_safe
 def overview(request: HttpRequest) -> HttpResponse:
     authorize(actor_of(request), Action.OVERSEE)
+    if unchanged := not_modified(request, mark_of()):
+        return unchanged
     catalog = snapshot()
     context = {
         "plans": oversight.plan_rows(catalog),
         "classes": catalog.classes.values(),
         "planes": [(plane, oversight.pools_of(plane)) for plane in catalog.planes],
     }
-    return render(request, "catalog/overview.html", context)
+    state = context["plans"], catalog.classes, catalog.planes
+    return render_live(request, "catalog/overview.html", state, lambda: context)
 
 
 @require_safe
 def revisions(request: HttpRequest, name: str) -> HttpResponse:
     authorize(actor_of(request), Action.OVERSEE)
+    if unchanged := not_modified(request, mark_of()):
+        return unchanged
     catalog = snapshot()
     row = next((each for each in oversight.plan_rows(catalog) if each.plan.name == name), None)
     if row is None:
         raise Http404
     target = catalog.pins(name)
     page = Paginator(oversight.services_behind(name), _PAGE_SIZE).get_page(request.GET.get("page"))
-    context = {
-        "row": row,
-        "page": page,
-        "cohorts": oversight.cohorts(page, target, catalog) if target else [],
-        "token": token_for(target) if target else "",
-        "yaml": to_yaml(
-            [row.plan.spec.model_dump(mode="json", by_alias=True, exclude_defaults=True)]
-        ),
-    }
-    return render(request, "catalog/revisions.html", context)
+    token = token_for(target) if target else ""
+
+    def context() -> Json:
+        spec = row.plan.spec.model_dump(mode="json", by_alias=True, exclude_defaults=True)
+        return {
+            "row": row,
+            "page": page,
+            "cohorts": oversight.cohorts(page, target, catalog) if target else [],
+            "token": token,
+            "yaml": to_yaml([spec]),
+        }
+
+    state = row, token, versions(page)
+    moving = any(service.resource.adopting for service in page)
+    return render_live(request, "catalog/revisions.html", state, context, busy=moving)
 
 
 @require_POST
@@ -69,7 +82,7 @@ def adopt(request: HttpRequest, name: str) -> HttpResponse:
             moved += 1
         except ChandleryError as error:
             refusals.append(f"{service} stays: {error}")
-    told = [f"Moving {show_count(moved, 'service')}."] if moved else []
+    told = [f"You asked to move {show_count(moved, 'service')}."] if moved else []
     told += refusals[:_MOST_TOLD]
     if len(refusals) > _MOST_TOLD:
         told.append(f"So do {len(refusals) - _MOST_TOLD} more.")

@@ -6,6 +6,7 @@ from adapters.kube.errors import NotFound
 from contract.errors import Refused, refusal, refuse_if_any
 from contract.kinds import ManagedService, ServiceBinding
 from contract.kinds.brokered import AtBroker, BrokerAction, BrokerCall, BrokerFailure
+from contract.kinds.service_status import ServicePhase
 from contract.names import FINALIZER, Annotation
 from contract.reasons import Reason
 from contract.rules.brokers import orders
@@ -43,8 +44,7 @@ def _step(context: Context, service: ManagedService, binding: ServiceBinding) ->
     if binding.status.brokered is None:
         attach(binding, service)
         if not service.provisioned or service.ending:
-            state = "is being deleted" if service.ending else "has not been made yet"
-            raise refusal(Reason.CREDENTIAL_PENDING, f"The service {state}.")
+            raise _not_bindable(service)
         context.store.hold(binding)
         binding.status.brokered = AtBroker()
     record = binding.status.brokered
@@ -67,6 +67,16 @@ def _step(context: Context, service: ManagedService, binding: ServiceBinding) ->
             context, binding, refusal(*report.not_made(record, Reason.CREDENTIAL_PENDING))
         )
     return dealing.send()
+
+
+def _not_bindable(service: ManagedService) -> Refused:
+    """Says why a service that is going, or does not exist at its broker, gives no credential."""
+    if service.ending:
+        return refusal(Reason.SERVICE_DELETING, "The service is being deleted.")
+    if service.status.phase in (ServicePhase.FAILED, ServicePhase.REJECTED):
+        message = f"The service could not be made. {service.explanation}"
+        return refusal(Reason.CREDENTIAL_UNAVAILABLE, message)
+    return refusal(Reason.CREDENTIAL_PENDING, "The service has not been made yet.")
 
 
 def _settle(dealing: Dealing, binding: ServiceBinding, call: BrokerCall, outcome: Outcome) -> None:
@@ -119,5 +129,6 @@ def _revoke(dealing: Dealing, binding: ServiceBinding) -> float | None:
     if binding.deleting:
         handover.withdraw(context, binding)
     message = report.progress(record.call) if record.call else "The service is being deleted."
-    handover.hold_back(context, binding, refusal(Reason.CREDENTIAL_PENDING, message))
+    reason = Reason.CREDENTIAL_PENDING if binding.deleting else Reason.SERVICE_DELETING
+    handover.hold_back(context, binding, refusal(reason, message))
     return dealing.send()

@@ -94,7 +94,7 @@ def test_the_open_request_stays_open_when_an_urgent_one_arrives(queue):
 def test_the_count_in_the_frame_is_live_on_a_page_with_no_region_of_its_own(queue, monkeypatch):
     monkeypatch.setattr("ui.live.current_minute", lambda: 0)
     client = queue.client("provider")
-    [version] = re.findall(r"Version&quot;: &quot;(\w+)", client.get("/plans/").text)
+    [version] = re.findall(r"Version&quot;: &quot;(\w+)", client.get("/usage/").text)
     headers = {"HX-Request": "true", "X-Live-Version": version}
     assert client.get("/frame/", headers=headers).status_code == 204
     queue.put(fleet.request(queue.orders, 5))

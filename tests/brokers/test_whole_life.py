@@ -142,7 +142,12 @@ def test_what_a_failed_request_may_have_left_is_removed(tenant, market):
     stored = tenant.until_reason(failing, "Ready", "BrokerFailed")
     assert (stored["status"]["phase"], message(stored)) == ("Failed", "The region is full.")
     assert len(broker.instances) == 1
+    binding = tenant.create(manifests.binding(failing, "default"))
+    held = tenant.until_reason(binding, "Ready", "CredentialUnavailable")
+    assert message(held) == "The service could not be made. The region is full."
     edited(tenant, failing, parameters={"region": "us"})
+    tenant.until_reason(binding, "Ready", "CredentialDelivered")
+    tenant("delete", *at(binding))
     assert len(broker.instances) == 2
 
 

@@ -257,7 +257,7 @@ def test_a_service_keeps_its_pins_until_a_provider_moves_it(
         "service": [each["metadata"]["uid"] for each in (small, large)],
     }
     told = desk.post(f"/plans/{name}/adopt/", form, follow=True).text
-    assert "Moving 1 service." in told
+    assert "You asked to move 1 service." in told
     assert "stays: spec.compute.cpu: It runs with 4 vCPU" in told
     moved = tenant.until_reason(small, "CatalogPinned", "CatalogCurrent")["status"]
     assert (moved["pins"]["plan"]["revision"], moved["effectiveConfiguration"]["cpu"]) == ("2", "1")

@@ -1,0 +1,22 @@
+from contract.kinds.service_status import ServiceCondition
+from contract.names import Annotation
+from tests.support import catalog, fleet
+
+
+def test_the_plans_page_follows_a_service_that_is_being_moved(pages):
+    service, client = fleet.service(), pages.client("provider")
+    service.report(ServiceCondition.CATALOG_PINNED, False, "CatalogRevisionChanged", "")
+    service.metadata.annotations = {Annotation.ADOPT_CATALOG: "token"}
+    pages.put(catalog.whole(service))
+    page, overview = client.get("/plans/postgresql-production/"), client.get("/plans/")
+    assert ("Being moved." in page.text, page.context["poll"].seconds) == (True, 1)
+
+    service.report(ServiceCondition.CATALOG_PINNED, True, "CatalogCurrent", "")
+    service.metadata.annotations = {}
+    pages.put(catalog.whole(service))
+    page, overview = (
+        client.get(poll.url, headers={"HX-Request": "true", **poll.headers})
+        for poll in (page.context["poll"], overview.context["poll"])
+    )
+    assert "No service is behind" in page.text
+    assert overview.status_code == 200

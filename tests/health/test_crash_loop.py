@@ -1,0 +1,31 @@
+"""Fleet names the cause of a crash loop, at every moment of it."""
+
+import os
+import signal
+
+import pytest
+
+from tests.health.test_engines_down import members
+from tests.health.test_states import observed
+from tests.support import catalog, fleet
+from tests.support.waiting import eventually
+
+pytestmark = [pytest.mark.slow, pytest.mark.long]
+
+
+def test_fleet_names_the_cause_also_between_two_crashes(bare, pages):
+    db = bare("valkey").start()
+    [first] = members(db).values()
+    os.kill(first.pid, signal.SIGKILL)
+    pid = eventually(lambda: (now := members(db)[first.name].pid) != first.pid and now)
+    # supervisord has started it again and calls it running, but it does not answer.
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        eventually(lambda: members(db)[first.name].state == "RUNNING")
+        seen = db.driver.converge(db.engine)
+    finally:
+        os.kill(pid, signal.SIGCONT)
+    pages.put(catalog.whole(observed(fleet.service(), **vars(seen))))
+    shown = pages.client("support").get("/fleet/").text
+    assert "db-1 was killed (SIGKILL), most likely for lack of memory." in shown
+    assert "Waiting for it to answer" not in shown

@@ -70,13 +70,28 @@ def budget_warnings(
     instead_of: Configuration | None = None,
 ) -> list[str]:
     """Budgets warn, and never block."""
-    _, *budgets = gauges([organization], catalog)[organization]
-    changes = zip(budgets, _compute(shape), _compute(instead_of), strict=True)
     return [
-        f"This takes {organization} to {gauge.show(gauge.used + new - old)},"
-        f" over its budget of {gauge.show(gauge.limit)}."
-        for gauge, new, old in changes
-        if new > old and 0 < gauge.limit < gauge.used + new - old
+        f"This takes {organization} to {total}, over its budget of {budget}."
+        for total, budget in exceeded_budgets(organization, catalog, [(shape, instead_of)])
+    ]
+
+
+def exceeded_budgets(
+    organization: Organization,
+    catalog: Catalog,
+    changes: Iterable[tuple[Configuration, Configuration | None]],
+) -> list[tuple[str, str]]:
+    """Returns the total and the limit, in words, of each budget that the changes would exceed.
+
+    A change is a service's new shape and its old one.
+    """
+    _, *budgets = gauges([organization], catalog)[organization]
+    amounts = [(_compute(new), _compute(old)) for new, old in changes]
+    growths = [sum(new[n] - old[n] for new, old in amounts) for n in range(len(budgets))]
+    return [
+        (gauge.show(gauge.used + growth), gauge.show(gauge.limit))
+        for gauge, growth in zip(budgets, growths, strict=True)
+        if growth > 0 and 0 < gauge.limit < gauge.used + growth
     ]
 
 

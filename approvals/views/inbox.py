@@ -2,11 +2,13 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
+from django.utils.html import format_html
 from django.views.decorators.http import require_http_methods, require_safe
 
 from accounts.actor import actor_of
-from accounts.policy import Action, authorize
+from accounts.policy import Action, allowed, authorize
 from approvals import queries
+from approvals.checklist import checklist
 from approvals.commands import decide, is_own
 from approvals.forms import DecisionForm, InboxFilter
 from contract.meta import Json
@@ -46,8 +48,14 @@ def review(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
             decide(
                 actor, row, values["uid"], form.verdict, values["note"], in_window=form.in_window
             )
-            title = headline(row.resource.spec)
-            done = f"You {form.verdict} “{title}” on {row.service_name}{form.suffix}."
+            done = format_html(
+                'You {} <a href="{}">“{}” on {}</a>{}.',
+                form.verdict,
+                row.get_absolute_url(),
+                headline(row.resource.spec),
+                row.service_name,
+                form.suffix,
+            )
             messages.success(request, done)
             queue = InboxFilter(request.GET).apply(queries.waiting())
             return redirect(_address(request, queries.after(row, queue)))
@@ -109,13 +117,16 @@ def _show(request: HttpRequest, chosen: Operation | None) -> HttpResponse:
     shown = chosen or next(iter(rows), None)
     item = read_requests([shown])[0] if shown else None
     others = _others(item) if item else []
+    actor = actor_of(request)
+    idle = item is None and not queue["filters"].narrowed
+    steps = checklist(actor) if idle and Action.ADMINISTER in allowed(actor) else []
 
     def context() -> Json:
         if item is None:
-            return queue | {"queue": []}
+            return queue | {"queue": [], "checklist": steps}
         form = DecisionForm(initial={"uid": item.row.uid})
         return queue | _opened(request, item, rows, others) | {"form": form, "chosen": bool(chosen)}
 
-    state = (versions([*rows, *others]), queue["page"].paginator.count, item and item.state)
+    state = (versions([*rows, *others]), queue["page"].paginator.count, item and item.state, steps)
     # The poll names the request that is open, so that it stays the one that the form decides.
     return render_live(request, _TEMPLATE, state, context, url=_address(request, shown))

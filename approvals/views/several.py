@@ -1,30 +1,36 @@
 """Several requests at once. Each is decided by itself, and has its own result."""
 
+from collections import defaultdict
 from functools import partial
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.http import require_http_methods
 
 from accounts.actor import Actor, actor_of
+from accounts.models import Project
 from accounts.policy import Action, authorize
 from approvals.commands import NOTE, WHY_NOT, decide, is_own
 from approvals.forms import VerdictForm
+from catalog.limits import exceeded_budgets, has_budget
+from catalog.queries import snapshot
 from contract.kinds.operation import Decision
 from contract.quantities import show_count
 from mirror.models import Operation
 from services.requests import Request, read_requests
 from ui.forms import posted, render_form
 from ui.live import PAGE_SIZE
-from ui.outcomes import Outcome, attempt
+from ui.outcomes import RESULT, Outcome, attempt, redirect_to_outcomes, render_outcomes
 
 
 @require_http_methods(["GET", "POST"])
 def several(request: HttpRequest) -> HttpResponse:
     actor = actor_of(request)
     authorize(actor, Action.DECIDE)
+    if RESULT in request.GET:
+        return render_outcomes(request)
     uids = list(dict.fromkeys(request.GET.getlist("uid")))
     if not 0 < len(uids) <= PAGE_SIZE:
         messages.error(request, f"Tick between 1 and {PAGE_SIZE} requests.")
@@ -36,7 +42,13 @@ def several(request: HttpRequest) -> HttpResponse:
         form.add_error(NOTE, WHY_NOT)
     if not form.is_valid():
         shown = [(each, is_own(actor, each.operation)) for each in items]
-        return render_form(request, "approvals/several.html", form, {"items": shown})
+        decidable = [item for item, own in shown if item.operation.awaits_decision and not own]
+        context = {
+            "items": shown,
+            "decidable": decidable,
+            "over_budget": _over_budget_together(decidable),
+        }
+        return render_form(request, "approvals/several.html", form, context)
     outcomes = [
         attempt(
             each.title,
@@ -52,13 +64,28 @@ def several(request: HttpRequest) -> HttpResponse:
         if uid not in rows
     ]
     done = sum(each.done for each in outcomes)
-    context = {
-        "heading": f"{form.verdict.capitalize()} {done} of {show_count(len(uids), 'request')}",
-        "outcomes": outcomes,
-        "back": reverse("approvals:inbox"),
-        "back_label": "Back to the inbox",
-    }
-    return render(request, "components/outcomes.html", context)
+    heading = f"{form.verdict.capitalize()} {done} of {show_count(len(uids), 'request')}"
+    return redirect_to_outcomes(
+        request, heading, outcomes, reverse("approvals:inbox"), "Back to the inbox"
+    )
+
+
+def _over_budget_together(items: list[Request]) -> list[str]:
+    """Warns of budgets that requests exceed between them, though each alone may fit."""
+    projects = Project.objects.select_related("organization").in_bulk(
+        {item.row.namespace for item in items}, field_name="namespace"
+    )
+    changes = defaultdict(list)
+    for item in items:
+        project, preview = projects.get(item.row.namespace), item.outlook and item.outlook.preview
+        if project and has_budget(project.organization) and preview and preview.resizes:
+            changes[project.organization].append((preview.after, preview.before))
+    return [
+        f"Together, these take {organization} to about {total}, over its budget of {budget}."
+        for organization, shapes in changes.items()
+        if len(shapes) > 1
+        for total, budget in exceeded_budgets(organization, snapshot(), shapes)
+    ]
 
 
 def _whose(item: Request) -> str:

@@ -125,6 +125,7 @@ def show_preview(preview: Json) -> None:
         ("Risk", coloured(impact["risk"])),
         ("Interruption", impact["interruption"]),
         ("Data loss", text(impact["dataLoss"], "red")),
+        ("Usage", impact["usage"]),
         ("Approval", "By a provider" if preview["needsApproval"] else "Not needed"),
         ("Window opens", when(preview["windowOpens"])),
         *(("Warning", text(each, "yellow")) for each in preview["warnings"]),

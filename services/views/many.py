@@ -27,7 +27,7 @@ from services.previews import Outlook
 from services.queries import Described, describe, planes_by_name
 from ui.forms import posted, previewing
 from ui.live import is_htmx
-from ui.outcomes import Outcome, attempt, in_words
+from ui.outcomes import RESULT, Outcome, attempt, in_words, redirect_to_outcomes, render_outcomes
 
 MOST_SERVICES = 100
 # Each names something of its own service, such as a backup.
@@ -51,6 +51,8 @@ def operate(request: HttpRequest) -> HttpResponse:
     actor = actor_of(request)
     authorize(actor, Action.OVERSEE)
     authorize(actor, Action.OPERATE)
+    if RESULT in request.GET:
+        return render_outcomes(request)
     matching = ServiceFilter(request.GET, "state").apply(Service.objects.all())
     offers = _offers(set(matching.order_by().values_list("class_name", flat=True).distinct()))
     offered = offers.get(request.GET.get("type") or next(iter(offers), ""))
@@ -137,10 +139,7 @@ def _submit(request: HttpRequest, actor: Actor, form: ManyForm, uids: list[str])
         for uid in uids
     ]
     done = sum(each.done for each in outcomes)
-    context = {
-        "heading": f"Requested on {done} of {show_count(len(uids), 'service')}",
-        "outcomes": outcomes,
-        "back": reverse("services:fleet"),
-        "back_label": "Back to the fleet",
-    }
-    return render(request, "components/outcomes.html", context)
+    heading = f"Requested on {done} of {show_count(len(uids), 'service')}"
+    return redirect_to_outcomes(
+        request, heading, outcomes, reverse("services:fleet"), "Back to the fleet"
+    )

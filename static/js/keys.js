@@ -7,6 +7,7 @@ document.addEventListener("keydown", (event) => {
     if (event.key === "Escape") event.target.blur();
     return;
   }
+  if (event.repeat) return;
   const binding = document.querySelector(`[data-key="${CSS.escape(event.key)}"]`);
   if (!binding) return;
   const { clicks, focuses } = binding.dataset;

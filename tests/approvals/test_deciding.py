@@ -122,7 +122,10 @@ def test_of_several_at_once_each_has_its_own_result(waiting, console, provider, 
     url = "/approvals/several/?" + "&".join(f"uid={each}" for each in (*uids, "gone"))
     client = console.client("provider")
     assert "Say why" in client.post(url, {"decision": "rejected"}).text
-    outcomes = client.post(url, {"decision": "rejected", "note": "Freeze."}).context["outcomes"]
+    result = client.post(url, {"decision": "rejected", "note": "Freeze."}, follow=True)
+    outcomes, rows = result.context["outcomes"], Event.objects.count()
+    [(reloaded, _)] = result.redirect_chain
+    assert (client.get(reloaded).context["outcomes"], Event.objects.count()) == (outcomes, rows)
     assert [(each.done, each.words) for each in outcomes] == [
         (True, "Rejected."),
         (False, "Demo provider2 has already approved it."),
@@ -146,7 +149,7 @@ def test_a_provider_asks_on_a_filtered_set_and_a_second_must_decide(
         "service": uids,
     }
     for _ in range(2):
-        outcomes = client.post(url, form).context["outcomes"]
+        outcomes = client.post(url, form, follow=True).context["outcomes"]
     assert [each.words for each in outcomes] == [
         "Requested. Another provider must approve it.",
         "The service has not started yet.",

@@ -64,9 +64,12 @@ def approve(
     dry_run: options.DryRun = False,
     output: options.Output = Format.TABLE,
 ) -> None:
-    """Let a request run."""
+    """Let a request run, and show what it changes and every warning."""
     api = Api(current_login())
-    decided = _decide(api, request, "approve", {"note": note, "inWindow": in_window}, dry_run)
+    found = _find(api, request)
+    if output is Format.TABLE and found["awaitsDecision"]:
+        sheets.show_operation(found)
+    decided = _decide(api, found, "approve", {"note": note, "inWindow": in_window}, dry_run)
     if wait and not dry_run:
         project = Project(api, decided["project"])
         decided = until_final(project, decided, options.seconds_of(timeout))
@@ -82,7 +85,8 @@ def reject(
     output: options.Output = Format.TABLE,
 ) -> None:
     """Turn a request down."""
-    decided = _decide(Api(current_login()), request, "reject", {"note": note}, dry_run)
+    api = Api(current_login())
+    decided = _decide(api, _find(api, request), "reject", {"note": note}, dry_run)
     emit(decided, output, lambda: None)
 
 
@@ -107,8 +111,7 @@ def _find(api: Api, request: str) -> Json:
     raise missing("request", request, list(map(_place, api.every("approvals"))))
 
 
-def _decide(api: Api, request: str, verb: str, body: Json, dry_run: bool) -> Json:
-    found = _find(api, request)
+def _decide(api: Api, found: Json, verb: str, body: Json, dry_run: bool) -> Json:
     path = path_of("approvals", found["project"], found["name"], verb)
     decided = api.send("POST", path, body, etag=found["etag"], dry_run=dry_run)
     what = f"“{decided['title']}” for {decided['service']} in {decided['project']}"

@@ -1,0 +1,105 @@
+"""The steps from a new installation to its first database, for a provider's empty inbox."""
+
+from dataclasses import dataclass, replace
+
+from django.db.models import Count
+from django.urls import reverse
+
+from accounts.actor import Actor
+from accounts.models import Invitation, Organization, Project
+from accounts.policy import Action, allowed
+from audit.models import UsageInterval
+from catalog.queries import snapshot
+from contract.kinds.service_status import ServicePhase
+from contract.rules.placement import plan_problem
+from mirror.models import WORST_FIRST, Service
+
+
+@dataclass(frozen=True)
+class Step:
+    title: str
+    done: bool
+    hint: str = ""
+    action: str = ""
+    url: str = ""
+    current: bool = False
+
+
+def checklist(actor: Actor) -> list[Step]:
+    """Returns no steps once a service has run, even if it has been deleted since."""
+    ready = Service.objects.filter(rank=WORST_FIRST.index(ServicePhase.READY))
+    if ready.exists() or UsageInterval.objects.exists():
+        return []
+    # With several organizations, the list follows the one that has come furthest.
+    organization = (
+        Organization.objects.alias(people=Count("admins"), places=Count("projects"))
+        .order_by("-people", "-places", "pk")
+        .first()
+    )
+    steps = [
+        _plans(),
+        Step(
+            "Create an organization",
+            organization is not None,
+            "An organization is one customer or team, with its own people and limits.",
+            "Create an organization",
+            reverse("people:create-organization"),
+        ),
+        _admin(organization),
+        _project(organization),
+        _database(actor),
+    ]
+    current = next(step for step in steps if not step.done)
+    return [replace(step, current=step is current) for step in steps]
+
+
+def _plans() -> Step:
+    catalog = snapshot()
+    return Step(
+        "Offer a plan",
+        any(plan_problem(plan.spec, catalog) is None for plan in catalog.plans.values()),
+        "No plan can take a service yet. Publish the catalog with “chandlery catalog apply”.",
+        "See the plans",
+        reverse("catalog:overview"),
+    )
+
+
+def _admin(organization: Organization | None) -> Step:
+    title = "Bring in its first admin"
+    hint = "Providers cannot create databases. To try it yourself, invite an address of your own."
+    if organization is None:
+        return Step(title, False, hint)
+    done, slug = organization.admins.exists(), organization.slug
+    invited = Invitation.objects.filter(organization=organization).order_by("expires_at").last()
+    if invited is None:
+        return Step(title, done, hint, "Invite an admin", reverse("people:invite", args=[slug]))
+    state = "has expired" if invited.expired else "has not been accepted yet"
+    hint = f"The invitation to {invited.email} {state}."
+    return Step(title, done, hint, "See the invitation", reverse("people:members", args=[slug]))
+
+
+def _project(organization: Organization | None) -> Step:
+    title = "Create a project"
+    hint = "A project holds databases. You or the organization's admin can create it."
+    if organization is None:
+        return Step(title, False, hint)
+    url = reverse("people:create-project", args=[organization.slug])
+    done = Project.objects.filter(organization=organization).exists()
+    return Step(title, done, hint, "Create a project", url)
+
+
+def _database(actor: Actor) -> Step:
+    title = "Create the first database"
+    if service := Service.objects.order_by("pk").first():
+        url = reverse("desk:service", args=[service.namespace, service.name])
+        hint = f"{service} is not ready yet. {service.resource.explanation}"
+        return Step(title, False, hint, "See the service", url)
+    for namespace in actor.memberships:
+        if Action.MANAGE in allowed(actor, namespace):
+            url = reverse("catalog:index", args=[namespace])
+            return Step(title, False, "Pick a plan in the catalog.", "Open the catalog", url)
+    hint = (
+        "An admin or a developer of the project signs in, opens Catalog and picks a plan."
+        " The organization's admin gives those roles on the project's page."
+    )
+    return Step(title, False, hint, "See the fleet", reverse("services:fleet"))

@@ -1,0 +1,14 @@
+import pytest
+
+from tests.approvals.test_what_is_shown import resize, set_budget
+from tests.support.tokens import personal_token
+
+
+@pytest.mark.parametrize("command", ["show", "approve"])
+def test_every_change_and_warning_is_printed(served, run, command):
+    resize(served, "orders")
+    set_budget(16)
+    run("login", served.url, input=personal_token(served.users["provider"]))
+    printed = run("approvals", command, "acme-shop/orders").stdout
+    for expected in ("2 GiB → 32 GiB", "orders-3 is starting", "over its budget of 16 GiB"):
+        assert expected in printed

@@ -87,6 +87,8 @@ class SqlWorkload(StagedWorkload):
         return not job_done(live, backups.load_name(site))
 
     def fixed_parameters(self, site: Site, live: Live) -> Json:
+        if not live.get(self.server_kind, site.name):  # A copy has no logins while it loads.
+            return {}
         return {"database": accounts.database_in(live)}
 
     def observe(self, site: Site, live: Live) -> Sight:

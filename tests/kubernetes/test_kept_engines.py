@@ -4,6 +4,7 @@ from adapters.kube.builtin import JOB, POD, SECRET, type_of
 from contract.kinds import DeletedService
 from contract.names import Label
 from runtime.families.on_kubernetes import WORKLOADS
+from tests.kubernetes.subject import Subject
 from tests.kubernetes.test_whole_life import CASES
 from tests.kubernetes.world import PROJECT
 from tests.support import manifests
@@ -70,3 +71,22 @@ def test_a_user_goes_on_the_operators_evidence_and_nothing_else_changes(world, c
     assert {key: now[key].get("spec") for key in sized} == sized
     world.patch(record, {"spec": {"keepEngine": False}})
     world.until(lambda: subject.everything() == {})
+
+
+@pytest.mark.long
+def test_a_backup_restores_under_the_name_of_its_kept_engine(world, create):
+    old = create(_WITH_USERS["postgresql"])
+    binding = old.bind()
+    login, backup = world.secret(binding), old.back_up()
+    old.delete("Retain")
+    status, _ = old.restore(backup, name=old.name)
+    assert status["phase"] == "Succeeded", status
+    new = Subject(world, old.case, world.find(old.service)).ready()
+    new_login = world.secret(new.bind())
+    assert all(new_login[key] != login[key] for key in ("host", "password", "ca.crt"))
+    assert world.secret(binding) == login
+    assert old.objects(POD)
+    [record] = world.admin.items(DeletedService.API, PROJECT, f"{Label.SERVICE_UID}={old.uid}")
+    world.patch(record, {"spec": {"keepEngine": False}})
+    world.until(lambda: old.everything() == {})
+    assert world.secret(new.bind()) == new_login

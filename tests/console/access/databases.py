@@ -1,3 +1,4 @@
+from runtime.reconcile.retained import describe
 from services.models import Comment
 from tests.console.access.roles import (
     MANAGED,
@@ -27,6 +28,7 @@ ROWS = [
     ("services:create", PROJECT, "get", MANAGED),
     ("services:create", PROJECT, "post", (422, 422, 403, 403, 404, 403, 403)),
     ("services:detail", SERVICE, "get", SEEN),
+    ("services:detail", [*PROJECT, "gone"], "get", SEEN),
     ("services:service-operations", SERVICE, "get", SEEN),
     ("services:backups", SERVICE, "get", SEEN),
     ("services:yaml", SERVICE, "get", SEEN),
@@ -129,7 +131,8 @@ def prepare(pages):
     pages.put(
         fleet.backup(gone, 30, until_hours_ago=4), fleet.backup(orders, 81, until_hours_ago=60)
     )
-    pages.put(fleet.left_by(gone), *fleet.access_to(orders))
+    kept = {"status": {"kept": describe(gone).to_json()}}
+    pages.put(fleet.left_by(gone) | kept, *fleet.access_to(orders))
     pages.put(fleet.backup(orders, 33), fleet.backup(orders))
     for who, text in (
         ("provider", "Can this wait until Sunday?"),

@@ -66,7 +66,7 @@ def _plans() -> Step:
 
 def _admin(organization: Organization | None) -> Step:
     title = "Bring in its first admin"
-    hint = "Providers cannot create databases. To try it yourself, invite an address of your own."
+    hint = "Only its members create databases. To try it yourself, invite another address of yours."
     if organization is None:
         return Step(title, False, hint)
     done, slug = organization.admins.exists(), organization.slug

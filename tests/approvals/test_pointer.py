@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from tests.support import catalog, fleet, manifests
 from tests.support.together import together
+from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.slow
 FIRST = "/approvals/acme-shop/first/"
@@ -53,8 +54,8 @@ def test_approve_takes_a_click_after_a_note_and_covers_no_check(inbox, visit):
     checks, bar = (page.locator(each).bounding_box() for each in ("#checks", ".deciding"))
     assert checks["y"] + checks["height"] <= bar["y"] + 1
     page.mouse.move(900, 400)
-    page.mouse.wheel(0, 400)
-    page.wait_for_function("() => scrollY === 400")
+    page.mouse.wheel(0, 2000)
+    eventually(lambda: page.evaluate("scrollY + innerHeight >= document.body.scrollHeight - 1"))
     aim = middle(page.locator("#approve"))
     page.mouse.click(*middle(page.get_by_label("Note to the tenant")))
     page.keyboard.type("Go ahead.")

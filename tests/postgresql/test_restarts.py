@@ -125,11 +125,14 @@ def test_extensions_that_an_earlier_release_left_behind_are_mended(new_service):
     # As pg_upgrade left it, in a database that has none of our objects yet.
     service.as_superuser(
         "CREATE EXTENSION citext SCHEMA public VERSION '1.4';"
+        "CREATE EXTENSION pageinspect SCHEMA public VERSION '1.5';"
         "COMMENT ON EVENT TRIGGER chandlery_grants IS NULL"
     )
     service.machine.stop()
     service.machine.start()
     service.settle()
-    # The owner itself chose hstore's version.
-    assert service.sql(NOT_CURRENT_OR_NOT_OWNED) == [("hstore",)]
+    # The owner itself chose hstore's version, and only a superuser may have pageinspect.
+    assert sorted(service.sql(NOT_CURRENT_OR_NOT_OWNED)) == [("hstore",), ("pageinspect",)]
+    untrusted = "SELECT extversion, extowner = 10 FROM pg_extension WHERE extname = 'pageinspect'"
+    assert service.sql(untrusted) == [("1.5", True)]
     service.sql("DROP EXTENSION citext")

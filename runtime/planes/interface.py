@@ -220,6 +220,9 @@ class Driver(Protocol):
         It changes nothing, and returns None while the engine does not answer.
         """
 
+    def renew_privileges(self, engine: Engine) -> bool:
+        """Gives a kept engine's logins today's privileges, and no others. False while it cannot."""
+
     def set_superuser(self, engine: Engine, password: str | None) -> str | None:
         """Opens the break-glass login, or with None closes it. Returns its name once done."""
 

@@ -1,5 +1,7 @@
 """Finds the engines that `Retain` left running, and describes those of older records."""
 
+from dataclasses import replace
+
 from adapters.kube.builtin import SECRET, secret_values
 from contract.errors import Refused, refusal
 from contract.kinds import DeletedService, ManagedService, ServiceBackup
@@ -88,8 +90,9 @@ def reconstruct(context: Context, record: DeletedService) -> KeptEngine | None:
     guess = guess.model_copy(update={"hibernated": False, "offline": False})
     if not spec.engine.addresses:
         return KeptEngine(pins=pins, configuration=guess)
-    found = driver.inspect(Engine(engine_id, guess, pins.plan, secrets, provisioned=True))
-    if found is None:
+    engine = Engine(engine_id, guess, pins.plan, secrets, provisioned=True)
+    found = driver.inspect(engine)
+    if not (found and driver.renew_privileges(replace(engine, configuration=found.configuration))):
         return None
     configuration = found.configuration
     endpoint = Endpoint(

@@ -11,12 +11,15 @@ from adapters.files import as_account, engine_account, make_folder
 from adapters.kube.builtin import JOB, POD
 from adapters.ports import LOOPBACK
 from adapters.tools import ensure
+from contract.kinds import DeletedService
+from contract.names import Label
 from runtime.families.postgresql import DEFAULT_TOOLS
 from runtime.families.postgresql.kubernetes import names, tuning
 from runtime.families.postgresql.wal import end_of
 from tests.kubernetes.players import postgresql as player
 from tests.kubernetes.players.postgresql import DEVELOPMENT
 from tests.kubernetes.stage import name_of
+from tests.kubernetes.world import PROJECT
 from tests.support import manifests, postgres
 from tests.support.stack import free_port, open_folder
 from tests.support.waiting import eventually
@@ -249,6 +252,38 @@ def test_upkeep_mends_every_database_and_its_report_reaches_the_preview(world, c
     world.until(lambda: "unloggedTables" in subject.status)
     listed = {"names": ["public.cache", "it's $(odd)=1.public.cache"], "count": 2}
     assert subject.back_up()["status"]["recovery"]["unloggedTables"] == listed
+
+
+def test_an_engine_that_an_earlier_release_kept_gets_todays_privileges(world, create, server):
+    subject = create(DEVELOPMENT)
+    subject.delete("Retain")
+    [cluster], namespace = subject.objects(names.CLUSTER), world.stage.namespace
+    [record] = world.admin.items(DeletedService.API, PROJECT, f"{Label.SERVICE_UID}={subject.uid}")
+    earlier = [
+        role | {"inRoles": ["pg_read_all_data"] * (role["name"] == "readonly")}
+        for role in cluster["spec"]["managed"]["roles"]
+        if "-" not in role["name"]
+    ]
+    roles = {"spec": {"managed": {"roles": earlier}}}
+    world.admin.patch(names.CLUSTER, name_of(cluster), namespace, roles)
+    for job in subject.objects(JOB):
+        world.admin.delete(JOB, name_of(job), namespace)
+    server.manage_roles(subject)
+    server.sql("CREATE DATABASE app OWNER app")
+    server.sql("CREATE TABLE kept AS SELECT 1", user="app", database="app")
+    assert server.sql("TABLE pg_authid", user="readonly")
+
+    forgotten = {"status": {"kept": None}}
+    world.admin.patch(DeletedService.API, name_of(record), PROJECT, forgotten, part="status")
+    world.until_that(record, lambda each: "kept" in each["status"])
+    assert subject.objects(names.CLUSTER)[0]["spec"] == cluster["spec"]
+    server.manage_roles(subject)
+    assert server.passes(subject, "upkeep")
+    assert server.sql("TABLE kept", user="readonly", database="app") == [(1,)]
+    with pytest.raises(psycopg.errors.InsufficientPrivilege):
+        server.sql("TABLE pg_authid", user="readonly")
+    world.patch(record, {"spec": {"keepEngine": False}})
+    world.until(lambda: subject.everything() == {})
 
 
 def begin_a_drill(subject):

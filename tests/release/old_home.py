@@ -130,6 +130,7 @@ class OldHome(ExitStack):
         )
         self.ledger_backup = backup_of(self.ledger)
         self.moment = moment_between(self.ledger, "earlier", "later")
+        self.ledger.sql("CREATE UNLOGGED TABLE cache AS SELECT generate_series(1, 1000)")
         request = self.tenant.create(manifests.scale(self.ledger.service, 4))
         self.waiting = self.tenant.until_phase(request, "AwaitingApproval")
 

@@ -35,6 +35,11 @@ def test_clickhouse_opens_no_connection(upgraded):
             listener.accept()
 
 
+def test_an_unlogged_table_keeps_its_rows_through_the_upgrade(upgraded):
+    upgraded.tenant.until_phase(upgraded.ledger.service, "Ready")
+    assert upgraded.ledger.sql("SELECT count(*) FROM cache") == "1000"
+
+
 def test_postgresql_logins_read_no_password_hashes(upgraded):
     upgraded.ready("postgresql")
     # The second is a user of a kept engine.

@@ -221,6 +221,9 @@ class ServerDriver(WithoutArchive, LeftToTheController):
     def drop_user(self, engine: Engine, username: str) -> bool:
         return self._with_secrets(engine, passwords.forgetting(USER_ROLE + username))
 
+    def renew_privileges(self, engine: Engine) -> bool:
+        return True
+
     def inspect(self, engine: Engine) -> Inspected | None:
         layout = Layout(self._plane, engine)
         try:

@@ -59,6 +59,11 @@ class KubernetesDriver(Copying):
         site = self._visit(replace(engine, configuration=shape)).serving_site()
         return Inspected(shape, self._observation(site, Sight()).credentials)
 
+    def renew_privileges(self, engine: Engine) -> bool:
+        visit = self._visit(engine)
+        self._applier.amend(visit.live, [], self._workload.privileges(visit.serving_site()))
+        return True
+
     def set_superuser(self, engine: Engine, password: str | None) -> str | None:
         visit = self._visit(engine)
         visit.notes.superuser = password

@@ -153,6 +153,10 @@ class Workload:
         """Returns the parameters that its logins depend on, read from its objects alone."""
         return {}
 
+    def privileges(self, site: Site) -> list[Json]:
+        """Returns the objects, or their parts, that give a kept engine today's privileges."""
+        return []
+
     def settings_problem(self, engine: Engine) -> str | None:
         return None
 

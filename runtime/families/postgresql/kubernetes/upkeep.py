@@ -16,7 +16,7 @@ _REPEAT_SECONDS = 120
 _STATEMENTS = rf"""
 SELECT 1 AS is_as_wanted FROM pg_database, (SELECT :'given'::jsonb AS g) AS given
   WHERE datname = g->>'database' AND pg_get_userbyid(datdba) = g->>'owner' AND starts_with(
-    split_part(current_setting('server_version'), ' ', 1) || '.', g->>'release' || '.') \gset
+    split_part(current_setting('server_version'), ' ', 1) || '.', g->>'release') \gset
 {upkeep.MAKE_GROUPS};
 {upkeep.DATABASES};
 """
@@ -55,7 +55,9 @@ def _job(site: Site, purpose: str) -> Json:
         "REPORT": "/dev/termination-log",
     }
     given = {key: site.shape.parameters[key] for key in ("database", "owner")}
-    return checks.job(site, purpose, variables, given | {"release": site.release}, _SCRIPT)
+    # A kept engine's release is no longer known, and no upgrade is under way.
+    given["release"] = "" if site.retained else f"{site.release}."
+    return checks.job(site, purpose, variables, given, _SCRIPT)
 
 
 def unlogged_tables(site: Site, live: Live) -> UnloggedTables | None:

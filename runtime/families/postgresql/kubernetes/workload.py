@@ -79,10 +79,15 @@ class CloudNativePG(Workload):
         has_readonly = any(each["name"] == READONLY for each in spec["managed"]["roles"])
         return {"database": made["database"], "owner": made["owner"], "readonlyRole": has_readonly}
 
+    def privileges(self, site: Site) -> list[Json]:
+        managed = {"managed": {"roles": roles.managed(site)}}
+        return [upkeep.first(site), site.manifest(names.CLUSTER, site.name, spec=managed)]
+
     def desired(self, site: Site) -> list[Json]:
         jobs = [
             checks.logins(site),
-            checks.settings(site),
+            # A kept engine's settings are no longer known, so this Job might never pass.
+            *([] if site.retained else [checks.settings(site)]),
             *upkeep.jobs(site),
             *checks.archive_of_origin(site),
             *filter(None, [checks.replayed(site)]),

@@ -154,6 +154,11 @@ class LocalDriver(LeftToTheController):
     def inspect(self, engine: Engine) -> Inspected | None:
         return inspection.inspect(Layout(self._plane, engine))
 
+    def renew_privileges(self, engine: Engine) -> bool:
+        layout = Layout(self._plane, engine)
+        primary = sql.probe(layout)
+        return primary is not None and not upkeep.Upkeep().step(layout, primary)
+
     def set_superuser(self, engine: Engine, password: str | None) -> str | None:
         return logins.set_superuser(Layout(self._plane, engine), password)
 

@@ -332,7 +332,14 @@ def test_the_filter_stops_udp_and_unix_sockets_too_and_needs_no_root(plane, fold
         assert outcomes(confinement.confined(service.layout, tries)) == ["refused"] * 4
 
 
-def test_a_service_of_the_first_release_is_confined_and_keeps_its_ports(plane):
+def test_it_is_not_offered_where_it_cannot_be_confined(plane, monkeypatch, tmp_path):
+    assert plane.drivers["clickhouse"].absence is None
+    monkeypatch.setattr(confinement, "_KERNEL_ACTIONS", tmp_path / "absent")
+    assert "no seccomp filters" in plane.drivers["clickhouse"].absence
+
+
+@pytest.mark.parametrize("kept", [False, True])
+def test_a_service_of_the_first_release_is_confined_and_keeps_its_ports(plane, kept):
     with clickhouse(plane) as service, listener() as (listening, address):
         layout, ports = service.layout, proxy.ports(service.layout)
         with (
@@ -342,7 +349,12 @@ def test_a_service_of_the_first_release_is_confined_and_keeps_its_ports(plane):
         ):
             run(service.ready(), "CREATE TABLE kept ENGINE = Log AS SELECT 7")
         layout.write("config.xml", layout.read("server.xml"))
-        assert [each.port for each in service.ready().seen.endpoints[0].addresses] == ports
+        if kept:
+            shape = service.driver.inspect(service.engine).configuration
+            engine = replace(service.engine, configuration=shape)
+            eventually(lambda: service.driver.renew_privileges(engine))
+        else:
+            assert [each.port for each in service.ready().seen.endpoints[0].addresses] == ports
         assert https(service).rows("SELECT * FROM app.kept") == [[7]]
         with pytest.raises(DriverError, match="Permission denied"):
             run(service, f"SELECT * FROM url('http://{address}/', CSV, 'n UInt8')")

@@ -193,6 +193,20 @@ def test_a_kill_loses_no_acknowledged_write(plane):
             assert admin.config_get("appendfsync") == {"appendfsync": "everysec"}
 
 
+def test_a_kept_engine_syncs_every_write_and_keeps_its_other_settings(plane):
+    with valkey(plane, maxmemory="32mb", appendfsync="everysec") as service:
+        layout = service.ready().layout
+        layout.write(
+            "member-1.conf", layout.read("member-1.conf").replace('appendfsync "everysec"\n', "")
+        )
+        service.configure(settings={})
+        assert service.driver.renew_privileges(service.engine)
+        with SERVERS["valkey"]._connect(layout) as admin:
+            found = admin.config_get("appendfsync", "maxmemory")
+        assert found == {"appendfsync": "always", "maxmemory": str(32 * 2**20)}
+        assert 'appendfsync "always"' in layout.read("member-1.conf")
+
+
 def use_every_connection(service, held):
     """Returns how many it got."""
     for count in range(200):

@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -73,6 +73,9 @@ class ClickHouse(Server):
 
     def settings_problem(self, layout: Layout) -> str | None:
         return config.limits_problem(layout.engine.configuration)
+
+    def renew_kept(self, layout: Layout, converge: Callable[[], bool]) -> bool:
+        return converge()  # It confines the server.
 
     def inspect(self, layout: Layout) -> Json:
         database, limits = config.read_owner(layout)

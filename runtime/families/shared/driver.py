@@ -53,7 +53,7 @@ class ServerDriver(WithoutArchive, LeftToTheController):
                 f"Install {' and '.join(missing)} (on Debian: apt install {self._server.packages}),"
                 " then restart Chandlery."
             )
-        return None
+        return self._server.problem
 
     @property
     def lines(self) -> list[str]:
@@ -222,7 +222,8 @@ class ServerDriver(WithoutArchive, LeftToTheController):
         return self._with_secrets(engine, passwords.forgetting(USER_ROLE + username))
 
     def renew_privileges(self, engine: Engine) -> bool:
-        return True
+        layout = Layout(self._plane, engine)
+        return self._server.renew_kept(layout, lambda: self.converge(engine).serving)
 
     def inspect(self, engine: Engine) -> Inspected | None:
         layout = Layout(self._plane, engine)

@@ -2,7 +2,7 @@
 
 import subprocess
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -64,6 +64,11 @@ class Server(ABC):
     def line(self) -> str:
         return ".".join(self.release.split(".")[:2])
 
+    @property
+    def problem(self) -> str | None:
+        """Says why this machine cannot run it safely, though its programs are installed."""
+        return None
+
     def toolsets(self, engine: Engine) -> Sequence[Toolset]:
         """What to fetch from conda-forge."""
         return ()
@@ -91,6 +96,13 @@ class Server(ABC):
     def settings_problem(self, layout: Layout) -> str | None:
         """What the blueprint's patterns cannot tell."""
         return None
+
+    def renew_kept(self, layout: Layout, converge: Callable[[], bool]) -> bool:
+        """Brings today's safeguards to an engine that an older release kept. False until then.
+
+        `converge` is safe only if `inspect` finds every setting that matters.
+        """
+        return True
 
     def inspect(self, layout: Layout) -> Json:
         """Returns the fields of a guessed configuration that the engine itself corrects."""

@@ -1,6 +1,6 @@
 import shutil
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, suppress
 from itertools import chain
 from pathlib import Path
@@ -111,6 +111,16 @@ class Valkey(Server):
             raise Busy(f"{busy} After five minutes the member is restarted.") from busy
         layout.write(busy_since, "")
         return info
+
+    def renew_kept(self, layout: Layout, converge: Callable[[], bool]) -> bool:
+        """Has it sync every write. Its other settings are only a guess, so they stay."""
+        for ordinal in layout.ordinals:
+            name = config.settings_file(layout, ordinal).name
+            if "appendfsync" not in (text := layout.read(name)):
+                layout.write(name, text + config.lines({"appendfsync": "always"}))
+            with suppress(Unreachable), self._connect(layout, ordinal) as client:
+                client.config_set("appendfsync", "always")
+        return True
 
     def settings_problem(self, layout: Layout) -> str | None:
         return config.problem(layout.engine)

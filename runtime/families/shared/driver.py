@@ -53,7 +53,7 @@ class ServerDriver(WithoutArchive, LeftToTheController):
                 f"Install {' and '.join(missing)} (on Debian: apt install {self._server.packages}),"
                 " then restart Chandlery."
             )
-        return None
+        return self._server.problem
 
     @property
     def lines(self) -> list[str]:
@@ -220,6 +220,10 @@ class ServerDriver(WithoutArchive, LeftToTheController):
 
     def drop_user(self, engine: Engine, username: str) -> bool:
         return self._with_secrets(engine, passwords.forgetting(USER_ROLE + username))
+
+    def renew_privileges(self, engine: Engine) -> bool:
+        layout = Layout(self._plane, engine)
+        return self._server.renew_kept(layout, lambda: self.converge(engine).serving)
 
     def inspect(self, engine: Engine) -> Inspected | None:
         layout = Layout(self._plane, engine)

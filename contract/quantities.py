@@ -6,10 +6,11 @@ from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
 
+KIB = 2**10
 MIB = 2**20
 GIB = 2**30
 
-_BINARY = {"Ei": 2**60, "Pi": 2**50, "Ti": 2**40, "Gi": GIB, "Mi": MIB, "Ki": 2**10}
+_BINARY = {"Ei": 2**60, "Pi": 2**50, "Ti": 2**40, "Gi": GIB, "Mi": MIB, "Ki": KIB}
 _POWERS_OF_TEN = {
     "n": -9,
     "u": -6,
@@ -22,6 +23,8 @@ _POWERS_OF_TEN = {
     "P": 15,
     "E": 18,
 }
+_DECIMAL = {suffix: 10**power for suffix, power in _POWERS_OF_TEN.items() if power > 0}
+_BYTE_UNITS = sorted((_BINARY | _DECIMAL).items(), key=lambda each: -each[1])
 _QUANTITY = re.compile(
     r"\+?(?P<number>[0-9]{1,24}(?:\.[0-9]{0,24})?|\.[0-9]{1,24})"
     r"(?:[eE](?P<exponent>[+-]?[0-9]{1,2})|(?P<suffix>[KMGTPE]i|[numkMGTPE]?))"
@@ -61,7 +64,8 @@ def parse_millicores(quantity: str | int) -> int:
 
 
 def bytes_quantity(size: int) -> str:
-    for suffix, unit in _BINARY.items():
+    """Writes the size exactly, in the largest unit that divides it: 64G, not 62500000Ki."""
+    for suffix, unit in _BYTE_UNITS:
         if size >= unit and size % unit == 0:
             return f"{size // unit}{suffix}"
     return str(size)
@@ -78,7 +82,9 @@ def _trimmed(number: float, places: int) -> str:
 def show_bytes(size: int) -> str:
     if size >= GIB // 2:
         return f"{_trimmed(size / GIB, 2)} GiB"
-    return f"{_trimmed(size / MIB, 1)} MiB" if size >= MIB else f"{size} bytes"
+    if size >= MIB:
+        return f"{_trimmed(size / MIB, 1)} MiB"
+    return f"{_trimmed(size / KIB, 1)} KiB" if size >= KIB else show_count(size, "byte")
 
 
 def show_cpu(millicores: int) -> str:

@@ -8,6 +8,7 @@ from accounts.policy import Action
 from audit.record import audited
 from contract.meta import Json
 from contract.names import is_dns_label
+from contract.quantities import bytes_quantity, cpu_quantity
 from contract.reasons import Reason
 
 MOST = 2**60
@@ -36,7 +37,12 @@ class Limits(NamedTuple):
         organization.save()
 
     def to_json(self) -> Json:
-        return dict(zip(("services", "millicores", "memoryBytes"), self, strict=True))
+        """Returns the limits for the audit record, written as people give them."""
+        return {
+            "services": self.services or "no limit",
+            "cpu": cpu_quantity(self.millicores) if self.millicores else "no limit",
+            "memory": bytes_quantity(self.memory_bytes) if self.memory_bytes else "no limit",
+        }
 
 
 def create_organization(

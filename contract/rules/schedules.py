@@ -10,6 +10,7 @@ from cronsim import CronSim, CronSimError
 from contract.kinds.common import Window
 
 DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+_HOW = "Schedules are in UTC and take no time zone: “0 3 * * *” is daily at 03:00 UTC."
 
 
 class ScheduleError(ValueError):
@@ -36,12 +37,13 @@ def show_window(window: Window) -> str:
 
 def _runs(schedule: str, start: datetime, *, reverse: bool = False) -> Iterator[datetime]:
     if len(schedule.split()) != 5:
-        raise ScheduleError(f"“{schedule[:120]}” is not a cron schedule of five fields.")
+        raise ScheduleError(f"“{schedule[:120]}” is not a cron schedule of five fields. {_HOW}")
     try:
         runs = CronSim(schedule, start, reverse=reverse)
         return chain([next(runs)], runs)
     except (CronSimError, StopIteration, ValueError) as error:
-        raise ScheduleError(f"“{schedule[:120]}” is not a cron schedule that ever runs.") from error
+        message = f"“{schedule[:120]}” is not a cron schedule that ever runs. {_HOW}"
+        raise ScheduleError(message) from error
 
 
 def last_due(schedule: str, now: datetime) -> datetime:

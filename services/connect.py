@@ -13,6 +13,7 @@ from contract.kinds.service_status import Address, Credential, Endpoint
 from contract.names import digest
 from contract.reasons import Reason
 from contract.rules.logins import endpoint_of
+from contract.uris import with_ca_file
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,12 @@ class Connection:
     choices: tuple[list[str], list[str]]
     """The service's roles and endpoints."""
     delivered: bool
+    ca_file: str
+    uri_ca_parameter: str | None
+
+    def usable_uri(self, uri: str) -> str:
+        """Returns the delivered URI, made to find the CA certificate where the snippets do."""
+        return with_ca_file(uri, self.uri_ca_parameter, self.ca_file)
 
     @property
     def address(self) -> Address:
@@ -100,7 +107,10 @@ def connection_for(
     leads_to = next((e.description for e in blueprint.endpoints if e.name == endpoint.name), "")
     choices = [each.role for each in status.credentials], [each.name for each in status.endpoints]
     delivered = binding is not None and has_secret(binding, service)
-    return Connection(login, endpoint, leads_to, database, snippets, binding, choices, delivered)
+    ca = values["ca_file"], blueprint.client.uri_ca_parameter if blueprint.client else None
+    return Connection(
+        login, endpoint, leads_to, database, snippets, binding, choices, delivered, *ca
+    )
 
 
 def check_choice(service: ManagedService, role: str, endpoint: str) -> None:

@@ -98,6 +98,8 @@ class Client(Model):
     """Variables to set for it. An empty one is removed."""
     config: str = ""
     """What the file at `$config_file` holds."""
+    uri_ca_parameter: str | None = None
+    """The query parameter by which a URI tells this client where the CA's file is."""
 
 
 class EndpointBlueprint(Model):

@@ -509,6 +509,10 @@ spec:
                       config:
                         description: What the file at `$config_file` holds.
                         type: string
+                      uriCaParameter:
+                        type: string
+                        description: The query parameter by which a URI tells this client where the CA's
+                          file is.
                     required:
                     - programs
                     type: object

@@ -23,9 +23,11 @@ def reveal(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
     service = access_engine(actor, namespace, name)
     context, status = overview_context(service, request.POST), HTTPStatus.OK
     try:
-        context["revealed"] = reveal_credential(
+        context["revealed"] = revealed = reveal_credential(
             actor, service, request.POST.get("binding", ""), request.POST.get("endpoint", "")
         )
+        if connection := context.get("connection"):
+            context["uri"] = connection.usable_uri(revealed.uri)
     except ChandleryError as error:
         context["reveal_error"], status = str(error), HTTPStatus.UNPROCESSABLE_ENTITY
     if not is_htmx(request):

@@ -1,10 +1,8 @@
 """One suite for every class. Each test leaves the service as the next one needs it."""
 
 import os
+import re
 import signal
-import subprocess
-import sys
-from string import Template
 
 import pytest
 
@@ -19,12 +17,12 @@ from contract.kinds import ManagedService
 from runtime.families import BLUEPRINTS
 from tests.conformance import awkward
 from tests.conformance.clients import CLASSES
+from tests.conformance.snippets import NEED_DOWNLOADS, SnippetRunner
 from tests.support import manifests
 from tests.support.kubectl import at
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.slow
-_PASSWORD_VARIABLES = ("PGPASSWORD", "MYSQL_PWD", "VALKEY_PASSWORD", "CLICKHOUSE_PASSWORD")
 
 
 def fails(subject, act, *arguments):
@@ -58,12 +56,32 @@ def test_it_delivers_its_keys_and_runs_the_version_that_it_shows(subject):
     assert marker_of(subject.family).read(login) == ["it's"]
 
 
-def test_its_python_snippet_connects(subject, tmp_path):
-    (tmp_path / "ca.crt").write_text(subject.login["ca.crt"])
-    [snippet] = [each for each in BLUEPRINTS[subject.family].snippets if each.title == "Python"]
-    code = Template(snippet.template).substitute(subject.login, database="app", ca_file="ca.crt")
-    secret = dict.fromkeys(_PASSWORD_VARIABLES, subject.login["password"])
-    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=secret)
+@pytest.fixture(scope="module")
+def snippet_runner(tmp_path_factory):
+    return SnippetRunner(tmp_path_factory.mktemp("snippets"))
+
+
+def _snippets():
+    for class_name in CLASSES.keys() - {"valkey-ha"}:
+        for snippet in BLUEPRINTS[class_name].snippets:
+            long = snippet.title in NEED_DOWNLOADS or class_name not in ("valkey", "mariadb")
+            if snippet.title != "Import and export":  # It has a test of its own.
+                name, marks = f"{class_name}-{snippet.title}", [pytest.mark.long] * long
+                yield pytest.param(class_name, snippet, id=name, marks=marks)
+
+
+@pytest.mark.parametrize(("class_name", "snippet"), sorted(_snippets(), key=lambda each: each.id))
+def test_a_snippet_works_as_copied_and_checks_the_certificate(
+    subject_of, snippet_runner, class_name, snippet
+):
+    login = subject_of(class_name).login
+    done = snippet_runner.run(class_name, snippet, login)
+    assert (done.returncode, bool(done.stdout)) == (0, True), done.stderr
+    assert not re.search("certificate|exception", done.stderr, re.IGNORECASE), done.stderr
+    stranger = pki.new_authority("another").certificate
+    refused = snippet_runner.run(class_name, snippet, login | {"ca.crt": stranger})
+    assert re.search("certif|ssl", refused.stderr, re.IGNORECASE), refused.stderr
+    assert done.stdout.strip().splitlines()[-1] not in refused.stdout.splitlines()
 
 
 def test_its_own_client_connects_and_checks_the_certificate(subject, monkeypatch, capfd):

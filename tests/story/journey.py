@@ -38,7 +38,7 @@ def reveal(page, folder):
     download.value.save_as(ca)
     return {
         "password": page.locator("#connect-password").inner_text(),
-        "uri": page.locator("#connect-uri").inner_text(),
+        "uri": page.locator("#connect-uri").inner_text().replace(f"={ca.name}", f"={ca}"),
         "ca.crt": ca.read_text(),
     }
 

@@ -53,6 +53,8 @@ def test_from_a_tier_to_a_database_and_back_to_nothing(browser, stack, tenant, t
     assert credential["password"] == password
     psql = ["sh", "-c", page.locator("#snippet-psql").text_content()]
     assert "SSL connection" in journey.run_snippet(psql, password, tmp_path, r"\conninfo")
+    by_uri = ["psql", page.locator("#connect-uri").inner_text()]
+    assert "SSL connection" in journey.run_snippet(by_uri, "", tmp_path, r"\conninfo")
     python = [sys.executable, "-c", page.locator("#snippet-python").text_content()]
     assert "PostgreSQL 17" in journey.run_snippet(python, password, tmp_path)
     postgres.psql(credential, "CREATE TABLE sales AS SELECT 42 AS total")

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from cli.client.ca_file import with_saved_ca
 from cli.client.engine_client import no_client, run_client
 from cli.client.env_file import env_file, variables
 from cli.client.exits import Exit, Failure
@@ -68,6 +69,10 @@ def env(
     role: Role = "",
     endpoint: Endpoint = "",
     binding: Annotated[str, typer.Option(metavar="NAME", help="In place of --role.")] = "",
+    ca_file: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Where to save the CA. Default: beside your login."),
+    ] = None,
     project: InProject = None,
     output: Annotated[
         Format | None,
@@ -83,7 +88,8 @@ def env(
     credential = _reveal(here, here.service(name), role=role, endpoint=endpoint, binding=binding)
 
     def as_text() -> str:
-        return env_file(variables(credential["values"], name if prefix is None else prefix))
+        values = with_saved_ca(credential, name, ca_file)
+        return env_file(variables(values, name if prefix is None else prefix))
 
     if file:
         content = as_text()

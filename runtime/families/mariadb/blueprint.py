@@ -1,6 +1,7 @@
 from contract.kinds.blueprint import Impact, Snippet
 from contract.kinds.common import Risk
 from runtime.families.mysql import blueprint as mysql
+from runtime.families.mysql.snippets import DRIVERS
 from runtime.families.shared import metrics, operations
 
 _CLI = """\
@@ -31,7 +32,7 @@ BLUEPRINT = mysql.BLUEPRINT.model_copy(
             operations.EXPAND_STORAGE,
             *mysql.BLUEPRINT.operations[1:],
         ],
-        "snippets": [Snippet(title="mariadb", template=_CLI), mysql.PYTHON],
+        "snippets": [Snippet(title="mariadb", template=_CLI), *DRIVERS],
         "client": mysql.client("mariadb", "--ssl-verify-server-cert"),
     }
 )

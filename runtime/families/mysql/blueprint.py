@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 
-from contract.kinds.blueprint import Blueprint, Client, EndpointBlueprint, MutationClass, Snippet
+from contract.kinds.blueprint import Blueprint, Client, EndpointBlueprint, MutationClass
+from runtime.families.mysql import snippets
 from runtime.families.shared import metrics, operations
 from runtime.families.shared.logins import ADMIN
 from runtime.families.shared.schemas import (
@@ -70,12 +71,6 @@ def range_problem(values: Mapping[str, str]) -> str | None:
     return None
 
 
-_CLI = """\
-mysql -h $host -P $port --protocol=TCP -u $username -p \\
-  --ssl-mode=VERIFY_IDENTITY --ssl-ca=$ca_file $database
-"""
-
-
 def client(program: str, *verifying: str) -> Client:
     place = ["--protocol=TCP", "--host=$host", "--port=$port", "--database=$database"]
     # A password in ~/.my.cnf would overrule the variable. MariaDB's own character set has no emoji.
@@ -87,26 +82,6 @@ def client(program: str, *verifying: str) -> Client:
     )
 
 
-PYTHON = Snippet(
-    title="Python",
-    template="""\
-import os
-
-import pymysql
-
-connection = pymysql.connect(
-    host="$host",
-    port=$port,
-    database="$database",
-    user="$username",
-    password=os.environ["MYSQL_PWD"],
-    ssl_ca="$ca_file",
-    ssl_verify_cert=True,
-    ssl_verify_identity=True,
-)
-print(connection.get_server_info())
-""",
-)
 CONNECTIONS = metrics.connections("Close idle ones, or raise max_connections.")
 SYSTEM_DATABASES = ("mysql", "sys", "information_schema", "performance_schema")
 
@@ -154,7 +129,6 @@ BLUEPRINT = Blueprint(
         operations.rotate_credentials(),
         operations.restore_to_new(),
     ],
-    snippets=[Snippet(title="mysql", template=_CLI), PYTHON],
-    # On Debian, `mysql` is MariaDB's. Each of the two passes over the other's option.
-    client=client("mysql", "--loose-ssl-mode=VERIFY_IDENTITY", "--loose-ssl-verify-server-cert"),
+    snippets=[snippets.CLI, *snippets.DRIVERS],
+    client=client("mysql", *snippets.VERIFYING),
 )

@@ -45,4 +45,9 @@ _SETTINGS = {
     },
 }
 
-SCHEMA = settings_schema(_SETTINGS, RESTARTING)
+# Without a unit, shared_buffers counts blocks.
+_BUFFER_UNITS = {"": 8192, "b": 1, "kb": 2**10, "mb": 2**20, "gb": 2**30, "tb": 2**40}
+
+SCHEMA = settings_schema(
+    _SETTINGS, RESTARTING, {"shared_buffers": {"percent": 50, "units": _BUFFER_UNITS}}
+)

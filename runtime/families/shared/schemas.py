@@ -57,9 +57,16 @@ def one_of(*words: str) -> Spelling:
 
 
 def settings_schema(
-    settings: Mapping[str, tuple[Spelling, str]], restarting: Collection[str] = ()
+    settings: Mapping[str, tuple[Spelling, str]],
+    restarting: Collection[str] = (),
+    memory_limits: Mapping[str, Json] | None = None,
 ) -> Json:
-    """Each with its spelling and its description."""
+    """Each with its spelling and its description.
+
+    A memory limit has the `percent` of a member's memory that the setting may name, and the bytes
+    in each of its `units`, by their names in lowercase.
+    """
+    limits = memory_limits or {}
     return group(
         **{
             key: {
@@ -68,6 +75,7 @@ def settings_schema(
                 "pattern": f"^{pattern}{_END}",
                 "x-messages": {"pattern": words, "type": "Put it in quotes: settings are strings."},
                 "x-restarts": key in restarting,
+                **({"x-memory-limit": limits[key]} if key in limits else {}),
             }
             for key, ((pattern, words), description) in settings.items()
         }

@@ -6,7 +6,6 @@ from contract.kinds.blueprint import (
     InMemory,
     Metric,
     MutationClass,
-    Snippet,
 )
 from contract.kinds.common import Risk
 from runtime.families.shared import metrics, operations
@@ -20,6 +19,7 @@ from runtime.families.shared.schemas import (
     one_of,
     settings_schema,
 )
+from runtime.families.valkey.snippets import SNIPPETS
 
 DEFAULT, READ_ONLY = "default", "read-only"
 CACHE, REPLICAS = "cache", "replicas"
@@ -28,6 +28,7 @@ _POLICIES = (
     *("noeviction", "allkeys-lru", "allkeys-lfu", "allkeys-random"),
     *("volatile-lru", "volatile-lfu", "volatile-random", "volatile-ttl"),
 )
+_UNITS = {"k": 10**3, "kb": 2**10, "m": 10**6, "mb": 2**20, "g": 10**9, "gb": 2**30}
 _SETTINGS = settings_schema(
     {
         "maxmemory": (
@@ -49,28 +50,9 @@ _SETTINGS = settings_schema(
             (r"[KEAg$lshzxetdmn]{0,15}", "Write letters such as Ex."),
             "Which events are published. Default: none.",
         ),
-    }
+    },
+    memory_limits={"maxmemory": {"percent": 100, "units": _UNITS}},
 )
-
-_CLI = """\
-valkey-cli -h $host -p $port --tls --cacert $ca_file \\
-  --user $username --askpass
-"""
-_PYTHON = """\
-import os
-
-import redis
-
-cache = redis.Redis(
-    host="$host",
-    port=$port,
-    username="$username",
-    password=os.environ["VALKEY_PASSWORD"],
-    ssl=True,
-    ssl_ca_certs="$ca_file",
-)
-print(cache.ping())
-"""
 
 BLUEPRINT = Blueprint(
     family="valkey",
@@ -125,7 +107,7 @@ BLUEPRINT = Blueprint(
         metric="dataset",
         percent=75,
         setting="maxmemory",
-        units={"k": 10**3, "kb": 2**10, "m": 10**6, "mb": 2**20, "g": 10**9, "gb": 2**30},
+        units=_UNITS,
     ),
     endpoints=[
         EndpointBlueprint(name=CACHE, description="The primary, also after a failover."),
@@ -166,8 +148,5 @@ BLUEPRINT = Blueprint(
         ],
         environment={"VALKEYCLI_AUTH": "$password", "REDISCLI_AUTH": "$password"},
     ),
-    snippets=[
-        Snippet(title="valkey-cli", template=_CLI),
-        Snippet(title="Python", template=_PYTHON),
-    ],
+    snippets=SNIPPETS,
 )

@@ -74,6 +74,11 @@ def test_a_database_is_ordered_used_changed_and_deleted(stack, admin, name, tmp_
     values = dotenv_values(tmp_path / ".env")
     login = {"uri": values["DB_URI"], "ca.crt": values["DB_CA_CRT"]}
     assert postgres.attempt(login, "CREATE TABLE sold AS SELECT 'rope' AS what").returncode == 0
+    from_a_shell = ["sh", "-c", '. ./.env; cd /; psql "$DB_URI" -XAtc "TABLE sold"']
+    assert (
+        subprocess.check_output(from_a_shell, cwd=tmp_path, env={"PATH": postgres.PATH})
+        == b"rope\n"
+    )
 
     assert (
         json.loads(tenant("env", name, "--role=readonly", "-o", "json"))["username"] == "readonly"

@@ -1,0 +1,50 @@
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from cli.client.ca_file import with_saved_ca
+from cli.client.exits import Failure
+from tests.cli.client.test_main_job import CHANDLERY
+from tests.support import catalog, fleet
+from tests.support.stack import CHECKOUT
+
+CREDENTIAL = {
+    "values": {"uri": "postgresql://app:pw@db:5432/app?sslmode=verify-full"},
+    "connection": {"caCertificate": "PEM", "client": {"uriCaParameter": "sslrootcert"}},
+}
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [("describe", "orders"), ("list", "-o", "json"), ("catalog", "digest", "postgresql")],
+)
+def test_a_reader_that_has_gone_is_no_error_to_report(served, arguments):
+    served.put(catalog.whole(fleet.service()))
+    environment = os.environ | {"CHANDLERY_PROJECT": "acme-shop", "PYTHONPATH": str(CHECKOUT)}
+    environment.pop("PYTHONUNBUFFERED", None)
+    reading, writing = os.pipe()
+    os.close(reading)
+    with os.fdopen(writing, "wb") as closed:
+        done = subprocess.run(
+            [*CHANDLERY, *arguments],
+            env=environment,
+            stdout=closed,
+            stderr=subprocess.PIPE,
+            check=False,
+        )
+    assert done.stderr == b""
+
+
+def test_env_saves_the_ca_and_names_it_in_the_uri(tmp_path):
+    assert Path(with_saved_ca(CREDENTIAL, "orders", None)["caFile"]).read_text() == "PEM"
+    values = with_saved_ca(CREDENTIAL, "orders", tmp_path / "a & b.crt")
+    assert values["uri"].endswith(f"?sslmode=verify-full&sslrootcert={tmp_path}/a%20%26%20b.crt")
+
+
+def test_env_overwrites_no_other_file_with_the_ca(tmp_path):
+    (notes := tmp_path / "notes").write_text("Mine.")
+    with pytest.raises(Failure, match="holds something else"):
+        with_saved_ca(CREDENTIAL, "orders", notes)
+    assert notes.read_text() == "Mine."

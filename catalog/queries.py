@@ -2,11 +2,12 @@
 
 import json
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
-from django.db.models import Count, TextField
-from django.db.models.functions import Cast
+from django.db.models import Count, TextField, Value
+from django.db.models.functions import Cast, Concat
 
 from accounts.models import Project
 from catalog.brokered import BrokeredOffer, Stall, market_of, stalls_in
@@ -67,10 +68,16 @@ def _in_order(pairs: list[tuple[str, object]]) -> Json:
     return dict(sorted(pairs))
 
 
-def bookings_of(project: Project, catalog: Catalog) -> Bookings:
+def bookings_of(
+    project: Project, catalog: Catalog, waiting: Mapping[tuple[str, str], str] | None = None
+) -> Bookings:
+    """Counts what is taken. `waiting` has unplaced services' plans, by namespace and name."""
     organization = project.organization
     siblings = set(organization.projects.values_list("namespace", flat=True))
     placed = Service.objects.filter(placed=True, namespace__in=siblings)
+    if waiting:  # One that has been placed in the meantime must not count twice.
+        keyed = placed.alias(key=Concat("namespace", Value("/"), "name"))
+        placed = keyed.exclude(key__in=["/".join(key) for key in waiting])
     counts = Counter(
         {
             (ns, plan): count
@@ -79,6 +86,7 @@ def bookings_of(project: Project, catalog: Catalog) -> Bookings:
             )
         }
     )
+    counts.update((ns, plan) for (ns, _), plan in (waiting or {}).items() if ns in siblings)
     for plan in catalog.plans.values():
         counts.update(
             {

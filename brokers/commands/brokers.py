@@ -18,11 +18,15 @@ from contract.meta import Json
 from contract.names import MOST_OWN_BROKERS, digest
 from contract.reasons import Reason
 from services.commands import writes
+from services.commands.locks import project_lock
 
 
 def register(actor: Actor, namespace: str, name: str, settings: Settings, request_key: str) -> None:
     scope = Scope.to_change(actor, namespace)
-    with audited(actor.origin, "broker.create", namespace, name[:253]) as entry:
+    with (
+        audited(actor.origin, "broker.create", namespace, name[:253]) as entry,
+        project_lock(namespace),
+    ):
         if not scope.takes_brokers:
             message = "The provider has not allowed this project brokers of its own."
             raise refused(Reason.BROKER_NOT_ALLOWED, message)

@@ -97,12 +97,16 @@ def upgrade_for(
         (each for each in reversed(plan.allowed_images) if within(release_of(each) or "", asked)),
         asked,
     )
-    rolling = blueprint.rolling_lines if blueprint else None
-    same_line = line_of(asked, rolling) == line_of(running, rolling)
-    type_ = OperationType.MINOR_UPGRADE if same_line else OperationType.MAJOR_UPGRADE
+    type_ = upgrade_type(asked, running, blueprint)
     offered = blueprint.operation(type_) if blueprint else None
     by_release = offered and RELEASE in offered.sets
     return type_, {RELEASE: release_of(image) or asked} if by_release else {IMAGE: image}
+
+
+def upgrade_type(asked: str, running: str, blueprint: Blueprint | None) -> OperationType:
+    rolling = blueprint.rolling_lines if blueprint else None
+    same_line = line_of(asked, rolling) == line_of(running, rolling)
+    return OperationType.MINOR_UPGRADE if same_line else OperationType.MAJOR_UPGRADE
 
 
 def _mutations(

@@ -16,6 +16,7 @@ from contract.names import EXISTING_ROLE
 from contract.quantities import parse_bytes, show_members
 from contract.reasons import Reason
 from contract.rules import preconditions
+from contract.rules.memory_limits import after_request, memory_problems
 from contract.rules.parameters import schema_problems
 from contract.rules.planes import room_problems
 
@@ -128,8 +129,17 @@ def request_problems(
         yield from (
             list(schema_problems(offered.parameters, spec.parameters, Reason.INVALID_PARAMETERS))
             or list(preconditions.parameter_problems(spec.type, spec.parameters, service))
+            or list(_memory_problems(spec, service, blueprint))
             or filter(None, [ruled_out or unmet_need(offered, service, spec.parameters)])
         )
+
+
+def _memory_problems(
+    spec: OperationSpec, service: ManagedService, blueprint: Blueprint
+) -> Iterator[Problem]:
+    if current := service.status.effective_configuration:
+        after = after_request(current, spec.type, spec.parameters)
+        yield from memory_problems(current, after, blueprint)
 
 
 def unmet_need(

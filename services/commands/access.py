@@ -25,6 +25,7 @@ from contract.rules.operations import BROKERED
 from mirror import store
 from mirror.models import Binding, Login, Policy, Service
 from services.commands.credentials import clear_leftover
+from services.commands.locks import project_lock
 from services.commands.writes import changed_by
 from services.connect import check_choice
 from services.manifests import name_for
@@ -82,7 +83,7 @@ def _create(
 
 
 def add_user(actor: Actor, service: Service, seen_uid: str, username: str, access: Access) -> None:
-    with _audited(actor, service, "login.create") as entry:
+    with _audited(actor, service, "login.create") as entry, project_lock(service.namespace):
         blueprint, entry.detail["message"] = _started(service, seen_uid), username
         older = [row.resource for row in logins_of(service)]
         spec = UserSpec(
@@ -182,7 +183,7 @@ def add_policy(
     actor: Actor, service: Service, seen_uid: str, target: str | ExistingUser, seconds: int
 ) -> None:
     """`target` is one of the class's roles, or a login of the tenant's own making."""
-    with _audited(actor, service, "policy.create") as entry:
+    with _audited(actor, service, "policy.create") as entry, project_lock(service.namespace):
         blueprint, own = _started(service, seen_uid), isinstance(target, str)
         what = entry.detail["message"] = target if isinstance(target, str) else target.username
         spec = PolicySpec.model_validate(

@@ -8,6 +8,7 @@ from contract.names import Annotation, digest
 from contract.reasons import Reason
 from contract.rules.operations import headline
 from mirror.models import Operation
+from services.commands.locks import project_lock
 from services.models import Comment
 
 MOST_COMMENTS = 100
@@ -15,6 +16,13 @@ MOST_COMMENTS = 100
 
 def add_comment(actor: Actor, row: Operation, seen_uid: str, text: str, request_key: str) -> None:
     authorize(actor, Action.OPERATE, row.namespace, row.name)
+    with project_lock(row.namespace):
+        _add_if_there_is_room(actor, row, seen_uid, text, request_key)
+
+
+def _add_if_there_is_room(
+    actor: Actor, row: Operation, seen_uid: str, text: str, request_key: str
+) -> None:
     thread = Comment.objects.filter(operation_uid=row.uid)
     key = digest(f"{actor.user.pk}/{row.uid}/{request_key}/{text}", 64)
     record = audited(

@@ -12,6 +12,7 @@ from contract.reasons import Reason
 from mirror import store
 from mirror.models import Service
 from services.commands.credentials import bind
+from services.commands.quotas import counting_quotas
 from services.manifests import NewService
 
 NAME = "name"
@@ -43,8 +44,11 @@ def check_new_service(shelf: Shelf, new: NewService, request_key: str) -> None:
 def create_service(actor: Actor, new: NewService, request_key: str) -> Service:
     """Sent again with the same `request_key`, it meets its own first attempt and completes it."""
     project = access_project(actor, new.namespace, Action.MANAGE)
-    with audited(actor.origin, "service.create", new.namespace, new.name[:253]) as entry:
-        check_new_service(Shelf.of(project), new, request_key)
+    with (
+        audited(actor.origin, "service.create", new.namespace, new.name[:253]) as entry,
+        counting_quotas(project) as shelf_for,
+    ):
+        check_new_service(shelf_for(new.spec), new, request_key)
         wanted = new.service(
             {Annotation.REQUESTED_BY: actor.user.subject, Annotation.REQUEST_KEY: request_key}
         )

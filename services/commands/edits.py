@@ -1,10 +1,11 @@
 """Editing a service, from its settings or as YAML. Each edit is rehearsed on the API server."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from accounts.actor import Actor
 from accounts.policy import Action, authorize
+from adapters.kube.errors import Invalid
 from adapters.kube.repository import Changed
 from audit.record import audited
 from catalog.brokered import market_of
@@ -19,10 +20,12 @@ from contract.rules import edits, settings
 from contract.rules.brokers import orders
 from contract.rules.differences import Change, differences, merge_patch
 from contract.rules.entitlements import backup_policy
+from contract.rules.memory_limits import after_request, memory_problems
 from contract.rules.operations import entitlement_problem, needs_approval
 from mirror import store
 from mirror.models import Service
 from services.commands.writes import changed_by
+from services.fixed_fields import fixed_field_problems
 from services.manifests import portable, version_of
 from services.queries import bindings_of, blueprint_of, planes_by_name
 
@@ -58,8 +61,14 @@ def rehearse(actor: Actor, service: Service, edit: Edit) -> Rehearsal:
     shown = portable(stored)
     shown["metadata"].setdefault("annotations", {})
     before, patch = ManagedService.parse(stored), merge_patch(shown, wanted)
-    rehearsed = actor.repository.rehearse(before, patch) if patch else stored
-    after, blueprint = ManagedService.parse(rehearsed), blueprint_of(service)
+    blueprint = blueprint_of(service)
+    try:
+        rehearsed = actor.repository.rehearse(before, patch) if patch else stored
+    except Invalid:
+        if blueprint and not before.brokered:
+            refuse_if_any(fixed_field_problems(before, blueprint, stored["spec"], wanted["spec"]))
+        raise
+    after = ManagedService.parse(rehearsed)
     if not (changes := list(differences(portable(stored), portable(rehearsed)))):
         raise refusal(Reason.NO_CHANGE, "Nothing has been changed.")
     if before.brokered:
@@ -69,6 +78,7 @@ def rehearse(actor: Actor, service: Service, edit: Edit) -> Rehearsal:
     # What was wrong before must not stand in the way of another change.
     known = _problems(before, service, blueprint)
     refuse_if_any(each for each in _problems(after, service, blueprint) if each not in known)
+    refuse_if_any(_memory_problems(before, after, blueprint))
     return Rehearsal(stored, patch, changes, list(_consequences(before, after, blueprint)))
 
 
@@ -137,6 +147,21 @@ def _problems(service: ManagedService, row: Service, blueprint: Blueprint) -> tu
     except Refused as refused:
         return refused.problems
     return ()
+
+
+def _memory_problems(
+    before: ManagedService, after: ManagedService, blueprint: Blueprint
+) -> Iterator[Problem]:
+    running = before.status.effective_configuration
+    assert running is not None
+    old, new = (settings.declared(each.spec.parameters, blueprint) for each in (before, after))
+    edited = settings.changed_keys(old, new) - set(before.status.overridden_settings)
+    wanted = after_request(
+        running, OperationType.UPDATE_PARAMETERS, settings.request_for(new, edited)
+    )
+    for problem in memory_problems(running, wanted, blueprint):
+        key = problem.field.rpartition(".")[2]
+        yield replace(problem, field=f"parameters.{blueprint.settings_path}.{key}")
 
 
 def _consequences(

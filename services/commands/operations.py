@@ -1,14 +1,14 @@
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from django.utils import timezone
 
 from accounts.actor import Actor
 from accounts.policy import Action, authorize
-from adapters.kube.errors import AlreadyExists
+from adapters.kube.errors import AlreadyExists, KubeError, NotFound
 from audit.record import audited
-from contract.errors import Problem, refusal, refuse_if_any
+from contract.errors import Problem, Refused, refusal, refuse_if_any
 from contract.kinds import ServiceDataPlane, ServiceOperation
 from contract.kinds.blueprint import Blueprint
 from contract.kinds.common import OperationType
@@ -21,8 +21,10 @@ from contract.rules.preconditions import state_problem
 from contract.rules.restores import source_problems
 from mirror import store
 from mirror.models import Operation, Service
+from services.commands.locks import project_lock
+from services.earlier_requests import asks_the_same, conflicts_with_waiting, repeated_request
 from services.previews import Outlook, outlook_of
-from services.queries import backups_of, blueprint_of, planes_by_name
+from services.queries import backups_of, blueprint_of, planes_by_name, unfinished_operations_of
 
 NO_REASON = Problem(Reason.INVALID_INPUT, "Tell the provider why you need this.", "reason")
 
@@ -68,22 +70,54 @@ def request_operation(actor: Actor, service: Service, request: OperationRequest)
     authorize(actor, Action.OPERATE, service.namespace, service.name)
 
     def check() -> None:
-        check_request(service, request, planes_by_name(), blueprint_of(service))
+        unfinished = still_unfinished(
+            actor, unfinished_operations_of(service), request.spec(service.name)
+        )
+        check_request(service, request, planes_by_name(), blueprint_of(service), unfinished)
 
-    return submit(actor, service.namespace, service.name, request, check)
+    with project_lock(service.namespace):
+        return submit(actor, service.namespace, service.name, request, check)
+
+
+def still_unfinished(
+    actor: Actor, rows: Iterable[Operation], spec: OperationSpec
+) -> list[Operation]:
+    """Leaves out a request for the same that has just ended, before the mirror has seen that."""
+    return [row for row in rows if not (asks_the_same(row, spec) and _has_ended(actor, row))]
+
+
+def _has_ended(actor: Actor, row: Operation) -> bool:
+    try:
+        stored = ServiceOperation.parse(actor.repository.fetch(row.resource))
+    except KubeError as error:
+        return isinstance(error, NotFound)
+    return stored.final or stored.withdrawn
 
 
 def preview_operation(actor: Actor, service: Service, request: OperationRequest) -> Outlook:
     """Refuses what `request_operation` would, but asks for no reason yet."""
     authorize(actor, Action.OPERATE, service.namespace, service.name)
     planes, blueprint = planes_by_name(), blueprint_of(service)
-    check_request(service, replace(request, reason="To come."), planes, blueprint)
+    unfinished = list(unfinished_operations_of(service))
+    check_request(service, replace(request, reason="To come."), planes, blueprint, unfinished)
     offered = blueprint.operation(request.spec(service.name).key) if blueprint else None
     assert offered is not None
     later = request.window is ExecutionWindow.NEXT_PLAN_WINDOW
     outlook = outlook_of(offered, request.parameters, service.resource, in_window=later)
     assert outlook is not None
     return outlook
+
+
+def obstacles_to(service: Service, request: OperationRequest) -> list[Problem]:
+    """Returns the refusals that a form's preview shows: those that no one field explains."""
+    unfinished = list(unfinished_operations_of(service))
+    draft = replace(request, reason="To come.")
+    try:
+        check_request(service, draft, planes_by_name(), blueprint_of(service), unfinished)
+    except Refused as refused:
+        shown = (Reason.OPERATION_CONFLICT, Reason.PREFLIGHT_FAILED)
+        return [problem for problem in refused.problems if problem.reason in shown]
+    return []
 
 
 def submit(
@@ -128,6 +162,7 @@ def check_request(
     request: OperationRequest,
     planes: Mapping[str, ServiceDataPlane],
     blueprint: Blueprint | None,
+    unfinished: Sequence[Operation],
 ) -> None:
     resource = service.resource
     if request.service_uid != service.uid:
@@ -138,6 +173,7 @@ def check_request(
     if request.type is OperationType.RESTORE_TO_NEW:
         message = "This makes a service, so request it by restoring one of the backups."
         raise refusal(Reason.INVALID_INPUT, message, "type")
+    refuse_if_any(repeated_request(request.spec(service.name), unfinished))
     refuse_if_any(filter(None, [operations.availability_problem(request.type, resource)]))
     pins, current = resource.status.pins, resource.status.effective_configuration
     if not (blueprint and pins and current):
@@ -145,6 +181,10 @@ def check_request(
             Reason.CLASS_NOT_VERIFIED, f"The class {service.class_name} is not available."
         )
     problems = list(operations.request_problems(request.spec(service.name), resource, blueprint))
+    if not problems:
+        problems += conflicts_with_waiting(
+            request.spec(service.name), resource, blueprint, unfinished
+        )
     if not problems and (unfit := state_problem(request.type, resource, request.parameters)):
         problems.append(unfit)
     if request.type is OperationType.RESTORE_IN_PLACE:

@@ -3,16 +3,19 @@ from django.utils import timezone
 from accounts.actor import Actor
 from accounts.policy import Action, access_project, authorize
 from audit.record import audited
-from catalog.queries import Shelf
+from catalog.queries import snapshot
 from contract.errors import refusal, refuse_if_any
+from contract.kinds.operation import FINAL_PHASES
 from contract.names import Annotation
 from contract.reasons import Reason
 from contract.rules import restores
 from contract.rules.operations import needs_approval
 from mirror import store
 from mirror.models import Operation, Service
-from services.commands.operations import NO_REASON, OperationRequest, submit
-from services.queries import backups_by_uid
+from services.commands.operations import NO_REASON, OperationRequest, still_unfinished, submit
+from services.commands.quotas import counting_quotas
+from services.earlier_requests import repeated_request
+from services.queries import backups_by_uid, operations_in
 from services.restoring import restore_problems
 
 
@@ -23,17 +26,18 @@ def request_restore(
     project = access_project(actor, namespace, Action.MANAGE)
 
     def check() -> None:
-        shelf, backups = (
-            Shelf.of(project),
-            [row.resource for row in backups_by_uid(namespace, request.service_uid)],
-        )
-        new = restores.to_new(request.spec(source_name), backups, shelf.catalog, timezone.now())
-        problems = restore_problems(shelf, new)
+        spec = request.spec(source_name)
+        earlier = operations_in(namespace).filter(type=request.type).exclude(phase__in=FINAL_PHASES)
+        refuse_if_any(repeated_request(spec, still_unfinished(actor, earlier, spec)))
+        backups = [row.resource for row in backups_by_uid(namespace, request.service_uid)]
+        new = restores.to_new(spec, backups, snapshot(), timezone.now())
+        problems = restore_problems(shelf_for(new.spec), new)
         if needs_approval(request.type, new.plan) and not request.reason:
             problems.append(NO_REASON)
         refuse_if_any(problems)
 
-    return submit(actor, namespace, source_name, request, check)
+    with counting_quotas(project) as shelf_for:
+        return submit(actor, namespace, source_name, request, check)
 
 
 def request_drill(actor: Actor, service: Service) -> None:

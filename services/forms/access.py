@@ -4,11 +4,14 @@ from typing import Any, ClassVar
 from django import forms
 
 from accounts.actor import Actor
+from contract.errors import Problem
 from contract.kinds.credential_policy import DAY_SECONDS, LONGEST_INTERVAL_DAYS, ExistingUser
 from contract.kinds.user import Access
+from contract.reasons import Reason
 from contract.rules.logins import show_interval
 from mirror.models import Binding, Login, Policy, Service
 from services.commands import access
+from services.forms.began import began_field, initial_values, take_current_values
 from services.forms.binding_use import BindingUseForm
 from services.forms.fields import name_input
 from services.queries import blueprint_of
@@ -127,36 +130,51 @@ class NewPolicyForm(AccessForm):
         access.add_policy(actor, self.service, values["seen"], target, values["days"] * DAY_SECONDS)
 
 
-class UserForm(AccessForm):
+class ChangeForm(AccessForm):
+    """Changes a user, a binding or a policy, and keeps what others changed in the meantime."""
+
     button = "Save"
 
+    began = began_field()
+
+    def begin(self) -> None:
+        """Notes what the fields show, once they have all been added."""
+        self.initial["began"] = initial_values(self, (each.name for each in self.visible_fields()))
+
+    def add_problem(self, problem: Problem) -> None:
+        if problem.reason == Reason.OPERATION_CONFLICT:
+            take_current_values(self, self.initial["began"])
+            self.data = {**self.data, "seen": self.initial["seen"]}
+        super().add_problem(problem)
+
+
+class UserForm(ChangeForm):
     def __init__(self, service: Service, data: Data, row: Login) -> None:
         super().__init__(service, data, access.version_of(row))
         self.row, self.verb = row, f"Change {row.resource.spec.username} on"
         self.fields["access"] = OptionsField(ACCESS, Access, initial=row.resource.spec.access)
+        self.begin()
 
     def save(self, actor: Actor) -> None:
         values = self.cleaned_data
         access.change(actor, self.service, self.row, values["seen"], {"access": values["access"]})
 
 
-class BindingForm(BindingUseForm, AccessForm):
-    button = "Save"
+class BindingForm(BindingUseForm, ChangeForm):
     about = "To take the Secret out of its workload, leave the workload empty."
 
     def __init__(self, service: Service, data: Data, row: Binding) -> None:
         super().__init__(service, data, access.version_of(row))
         self.row, self.verb = row, f"Change {row.name} on"
         self.add_use_fields(row.resource.spec)
+        self.begin()
 
     def save(self, actor: Actor) -> None:
         values = [self.cleaned_data[key] for key in ("seen", "workload", "transforms")]
         access.change_binding(actor, self.service, self.row, *values)
 
 
-class PolicyForm(AccessForm):
-    button = "Save"
-
+class PolicyForm(ChangeForm):
     def __init__(self, service: Service, data: Data, row: Policy) -> None:
         super().__init__(service, data, access.version_of(row))
         spec, self.row, self.verb = row.resource.spec, row, f"Change {row.name} on"
@@ -171,6 +189,7 @@ class PolicyForm(AccessForm):
             initial=spec.paused,
             required=False,
         )
+        self.begin()
 
     def save(self, actor: Actor) -> None:
         values = self.cleaned_data

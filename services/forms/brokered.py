@@ -22,6 +22,7 @@ from mirror.models import Service
 from services.commands import access
 from services.commands.edits import Rehearsal
 from services.forms.access import AccessForm, Data, NewBindingForm
+from services.forms.began import initial_values
 from services.forms.binding_use import BindingUseForm
 from services.forms.edits import EditForm
 from services.forms.fields import confirmation_field, display_name_field, protection_field
@@ -65,6 +66,8 @@ class BrokeredSettingsForm(SchemaForm, EditForm):
         if self._version:
             label = f"Upgrade to {self._version}"
             self.fields["upgrade"] = forms.BooleanField(label=label, required=False)
+        shown = (each.name for fields in self.sections().values() for each in fields)
+        self.initial["began"] = initial_values(self, shown)
 
     def _add_plans(self, service: ManagedService, market: Market, choice: Choice | None) -> None:
         if choice is None or (service.provisioned and not choice.plan.spec.plan_updatable):

@@ -9,6 +9,7 @@ from contract.meta import Json
 from contract.rules.differences import Change
 from mirror.models import Service
 from services.commands.edits import Edit, Rehearsal
+from services.forms.began import began_field, take_current_values
 from services.manifests import version_of
 from ui.forms import Form
 
@@ -17,6 +18,7 @@ class EditForm(Form):
     data: dict[str, Any]
 
     version = forms.CharField(widget=forms.HiddenInput, max_length=64)
+    began = began_field()
 
     def __init__(self, row: Service, data: Mapping[str, Any] | None) -> None:
         super().__init__(data, initial={"version": version_of(row.manifest)})
@@ -33,4 +35,9 @@ class EditForm(Form):
 
     def catch_up(self, stored: Json) -> None:
         """The user has been told of an edit, and their next review is against it."""
-        self.data = dict(self.data.items()) | {"version": version_of(stored)}
+        self.merge(type(self)(Service.from_manifest(stored), None).initial["began"])
+        self.data["version"] = version_of(stored)
+
+    def merge(self, now: Json) -> None:
+        """Takes in the other person's edit, except where the user has made one too."""
+        take_current_values(self, now)

@@ -1,3 +1,4 @@
+import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -6,9 +7,12 @@ from django import forms
 from contract.documents import from_yaml, to_yaml
 from contract.errors import Problem, Refused
 from contract.meta import Json, value_at
+from contract.rules.differences import merge_patch, patched
 from mirror.models import Service
+from services.forms.began import sent_beginning
 from services.forms.edits import EditForm
 from services.manifests import is_portable, portable
+from services.problems import LinkedProblem, with_link
 
 _SERVER_SET = {"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields"}
 
@@ -24,9 +28,18 @@ class ManifestForm(EditForm):
     def __init__(self, row: Service, data: Mapping[str, Any] | None) -> None:
         super().__init__(row, data)
         self.initial["manifest"] = to_yaml([portable(row.manifest)])
+        self.initial["began"] = portable(row.manifest)
+
+    def merge(self, now: Json) -> None:
+        own_edits = merge_patch(sent_beginning(self) or now, self.wanted())
+        merged = {"manifest": to_yaml([patched(now, own_edits)]), "began": json.dumps(now)}
+        self.data = dict(self.data.items()) | merged
 
     def add_problem(self, problem: Problem) -> None:
-        self.add_error("manifest", str(problem))
+        if isinstance(problem, LinkedProblem):
+            super().add_problem(with_link(problem))
+        else:
+            self.add_error("manifest", str(problem))
 
     def clean_manifest(self) -> Json:
         try:

@@ -14,6 +14,7 @@ from contract.rules.schedules import show_window
 from services.commands.operations import OperationRequest
 from services.forms.parameters import SETTING_PREFIX, Parameters
 from services.previews import Outlook, outlook_of
+from services.problems import with_link
 from ui.forms import Form, NoteField, OptionsField, request_key_field
 
 _TAKE_A_NAME = (
@@ -50,7 +51,7 @@ class RequestForm(Form):
 
     def add_problem(self, problem: Problem) -> None:
         setting = problem.field.replace(f"parameters.{settings.SET}.", SETTING_PREFIX)
-        super().add_problem(replace(problem, field=setting))
+        super().add_problem(with_link(replace(problem, field=setting)))
 
     def add_window(self, soon: str, later: str) -> None:
         options = {

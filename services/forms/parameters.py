@@ -13,6 +13,7 @@ from contract.rules import settings
 from contract.rules.bounds import Bound, bounds_of
 from contract.rules.preconditions import SIZES, choices
 from contract.rules.restores import BACKUP_ID, ENGINE_UID, TARGET_TIME
+from services.forms.began import began_field, take_current_values, untouched_fields
 from services.forms.points import MomentField, backup_field
 from services.forms.sizes import quantity, size_field, typed, unit_of
 from services.queries import backups_by_uid, restorable
@@ -60,6 +61,22 @@ class Parameters:
                 required=False,
                 max_length=100,
             )
+        self._untouched = self._find_untouched()
+
+    def _find_untouched(self) -> set[str]:
+        """Returns the fields that show one of the service's values, and were left as they came."""
+        if self._current is None:
+            return set()
+        names = [PARAMETER_PREFIX + key for key, bound in self._bounds.items() if bound]
+        names += [SETTING_PREFIX + key for key in settings.described(self._offered)]
+        form = self._form
+        now = {name: form.fields[name].initial for name in names}
+        form.fields["began"], form.initial["began"] = began_field(), now
+        if not form.is_bound:
+            return set(names)
+        untouched = untouched_fields(form, now)
+        take_current_values(form, now)
+        return untouched
 
     @property
     def _settings(self) -> Mapping[str, str]:
@@ -114,18 +131,22 @@ class Parameters:
         if moment := plain.get(TARGET_TIME):
             plain[TARGET_TIME] = moment.isoformat()
             plain.pop(BACKUP_ID, None)
-        for key, bound in self._bounds.items():
-            if bound and key in plain:
+        sizes = {key: bound for key, bound in self._bounds.items() if bound and key in plain}
+        changed = {key for key in sizes if PARAMETER_PREFIX + key not in self._untouched}
+        for key, bound in sizes.items():
+            # With none changed, all stay, so that the refusal says what the service has already.
+            if key in changed or not changed:
                 plain[key] = self._size(bound, Decimal(plain[key]))
+            else:
+                del plain[key]
         typed_in = {
             key: given[name]
             for key in settings.described(self._offered)
-            if (name := SETTING_PREFIX + key) in given
+            if (name := SETTING_PREFIX + key) in given and name not in self._untouched
         }
         wanted = {key: value for key, value in typed_in.items() if value}
-        return plain | settings.request_for(
-            wanted, settings.changed_keys(self._settings, wanted) & typed_in.keys()
-        )
+        # For several services an empty field resets nothing.
+        return plain | settings.request_for(wanted, typed_in if self._current else wanted)
 
     def _size(self, bound: Bound, number: Decimal) -> str | int:
         """What the field began with stands for the present size, however it was rounded."""

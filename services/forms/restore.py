@@ -19,6 +19,7 @@ from services.commands.operations import OperationRequest
 from services.forms.carried import CarriedFields
 from services.forms.points import MomentField, backup_field
 from services.previews import Outlook, outlook_of_restore
+from services.problems import with_link
 from services.queries import free_name, name_is_free
 from services.restoring import offers_for, restore_problems, restore_request, restore_target
 from ui.forms import Form, NoteField, OptionsField, request_key_field
@@ -134,6 +135,9 @@ class RestoreForm(Form):
             values["request_key"],
             values["reason"] or "",
         )
+
+    def add_problem(self, problem: Problem) -> None:
+        super().add_problem(with_link(problem))
 
     @cached_property
     def obstacles(self) -> list[str]:

@@ -1,4 +1,3 @@
-import json
 import re
 from collections.abc import Mapping
 from copy import deepcopy
@@ -32,7 +31,6 @@ _WINDOW = "maintenance.window"
 
 class SettingsForm(EditForm):
     display_name = display_name_field()
-    began = forms.JSONField(widget=forms.HiddenInput, required=False)
 
     def __init__(self, row: Service, data: Mapping[str, Any] | None) -> None:
         super().__init__(row, data)
@@ -51,18 +49,6 @@ class SettingsForm(EditForm):
         )
         shown = (name for names in self._sections.values() for name in names)
         self.initial["began"] = {name: _plain(self.initial[name]) for name in shown}
-
-    def catch_up(self, stored: Json) -> None:
-        """Fields that the user did not touch take the other person's values."""
-        super().catch_up(stored)
-        now, began = (
-            SettingsForm(Service.from_manifest(stored), None).initial["began"],
-            self.cleaned_data["began"],
-        )
-        for name, value in began.items() if isinstance(began, dict) else ():
-            if name in now and _plain(self.cleaned_data.get(name)) == value:
-                self.data[name] = "" if now[name] is None else now[name]
-        self.data["began"] = json.dumps(now)
 
     def _add(
         self, section: str, path: str, name: str, field: forms.Field, default: Any = None

@@ -24,7 +24,7 @@ from services.commands.operations import check_request, request_operation
 from services.forms.filters import ServiceFilter
 from services.forms.operation import ManyForm
 from services.previews import Outlook
-from services.queries import Described, describe, planes_by_name
+from services.queries import Described, describe, planes_by_name, unfinished_by_service
 from ui.forms import posted, previewing
 from ui.live import is_htmx
 from ui.outcomes import RESULT, Outcome, attempt, in_words, redirect_to_outcomes, render_outcomes
@@ -98,7 +98,7 @@ def _offers(classes: set[str]) -> dict[str, OperationBlueprint]:
 
 
 def _candidates(form: ManyForm, rows: list[Service]) -> list[Candidate]:
-    planes, now = planes_by_name(), timezone.now()
+    planes, now, unfinished = planes_by_name(), timezone.now(), unfinished_by_service(rows)
     complete = form.is_bound and not any(each.errors for each in form.parameter_fields())
 
     def candidate(described: Described) -> Candidate:
@@ -112,7 +112,8 @@ def _candidates(form: ManyForm, rows: list[Service]) -> list[Candidate]:
             return Candidate(described, None, problem.message)
         try:
             if complete:
-                check_request(described.row, request, planes, blueprint)
+                earlier = unfinished[service.uid]
+                check_request(described.row, request, planes, blueprint, earlier)
         except Refused as refused:
             return Candidate(described, None, in_words(refused))
         # Its risk depends on its parameters.

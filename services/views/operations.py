@@ -15,8 +15,9 @@ from contract.rules.preconditions import ROLE
 from services import queries
 from services.commands.cancel import cancel_operation, may_cancel
 from services.commands.comments import add_comment
-from services.commands.operations import request_operation
+from services.commands.operations import obstacles_to, request_operation
 from services.forms.operation import CommentForm, OperationForm
+from services.problems import with_link
 from services.recovery import timeline_of
 from services.requests import Request, read_requests
 from services.views.service import header
@@ -45,10 +46,14 @@ def new(request: HttpRequest, namespace: str, name: str, type_: str) -> HttpResp
     form = OperationForm(service.resource, offered, posted(request))
     if role := request.GET.get(ROLE):
         form.initial[PARAMETER_PREFIX + ROLE] = role[:100]
-    valid = form.is_valid()
+    valid, obstacles = form.is_valid(), []
+    # A form that is sent shows its refusals at the top instead.
+    if not form.is_bound or is_htmx(request) or previewing(request):
+        problems = obstacles_to(service, form.request_for(service.uid))
+        obstacles = [with_link(problem).message for problem in problems]
     if is_htmx(request):
-        return render(request, f"{_FORM}#preview", {"form": form})
-    context = header(service, "operations") | {"form": form}
+        return render(request, f"{_FORM}#preview", {"form": form, "obstacles": obstacles})
+    context = header(service, "operations") | {"form": form, "obstacles": obstacles}
     if offered.type is OperationType.RESTORE_IN_PLACE:
         context["timeline"] = timeline_of(
             queries.restorable(queries.backups_of(service)), timezone.now()

@@ -208,13 +208,14 @@ def backups(request: HttpRequest, service: Service) -> HttpResponse:
             top["backups"] and top["backups"].schedule,
             service.resource.status.condition(ServiceCondition.RESTORE_PROVEN),
         )
+        running = None if service.resource.hibernated else schedule
         first = first_backup_due(service.resource, (row.resource for row in page))
         return top | {
             "page": page,
-            "first_backup": settings.FIRST_BACKUP and schedule and first and first > now,
+            "first_backup": settings.FIRST_BACKUP and running and first and first > now,
             "in_place": blueprint and blueprint.operation(OperationType.RESTORE_IN_PLACE),
             "timeline": timeline_of(queries.restorable(queries.backups_of(service)), now),
-            "next_backups": next_runs(schedule, now, 3) if schedule else [],
+            "next_backups": next_runs(running, now, 3) if running else [],
             "drill_failure": proven.message if proven and proven.status != "True" else "",
         }
 

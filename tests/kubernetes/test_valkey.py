@@ -70,6 +70,6 @@ def test_more_storage_grows_every_claim_and_restarts_nothing(subject):
 def test_a_limit_beyond_its_memory_changes_nothing(subject):
     before = subject.objects(SECRET)
     status = subject.request("UpdateParameters", parameters={"maxmemory": "8gb"})
-    assert (status["phase"], subject.objects(SECRET)) == ("Failed", before)
-    assert "maxmemory must be between" in status["message"]
+    assert (status["phase"], subject.objects(SECRET)) == ("Rejected", before)
+    assert "8gb is too much" in status["message"]
     subject.delete()

@@ -35,6 +35,12 @@ def test_a_member_whose_patroni_never_wrote_its_settings_is_made_to(single, stac
     assert single.sql("SHOW work_mem") == "8MB"
 
 
+def test_buffers_beyond_half_of_memory_are_refused_before_anything_runs(single):
+    status = single.request("UpdateParameters", parameters={"shared_buffers": "3GB"})
+    assert (status["phase"], status["reason"]) == ("Rejected", "PreflightFailed")
+    assert "3GB is too much" in status["message"]
+
+
 def test_expanding_storage_restarts_nothing_and_never_shrinks(single):
     started = single.sql(STARTED)
     single.run("ExpandStorage", size="20Gi")
@@ -47,7 +53,6 @@ def test_expanding_storage_restarts_nothing_and_never_shrinks(single):
     [
         ({"timezone": "Mars/Olympus"}, 'invalid value for parameter "TimeZone"'),
         ({"work_mem": "1kB"}, "outside the valid range"),
-        ({"shared_buffers": "3GB"}, "at most half of memory"),
         ({"max_connections": "3"}, "between 25 and 2000"),
     ],
 )

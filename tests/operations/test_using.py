@@ -107,7 +107,7 @@ def test_an_edit_that_failed_is_tried_once_more_when_retry_names_it(lab):
         return lab.tenant.until(lab.service, has_failed)["status"]["pendingChanges"][0]["operation"]
 
     lab.tenant.patch(lab.service, {"spec": {"maintenance": {"applyImmediately": True}}})
-    lab.declare(postgresql={"parameters": {"shared_buffers": "3GB"}})
+    lab.declare(postgresql={"parameters": {"max_connections": "3"}})
     first = failed_attempt()
     lab.tenant.patch(lab.service, {"spec": {"retry": first}})
     assert (
@@ -173,7 +173,8 @@ def test_a_user_is_added_in_the_browser_and_its_mistakes_show_in_the_log(lab, st
     page.get_by_label("Endpoint").select_option("read-only")
     expect(page.locator("#connect-port")).not_to_have_text(port)
     press(page, "Reveal password")
-    login = lab.login | {"uri": page.locator("#connect-uri").inner_text()}
+    uri = page.locator("#connect-uri").inner_text()
+    login = lab.login | {"uri": uri.removesuffix(f"&sslrootcert={lab.name}-ca.crt")}
     assert f":{page.locator('#connect-port').inner_text()}/" in login["uri"]
     assert psql(login, "SELECT user") == "reports"
 

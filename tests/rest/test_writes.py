@@ -66,8 +66,10 @@ def test_dry_runs_answer_with_the_outcome_and_leave_no_trace(console, api, tenan
     assert (edited["deletionProtection"], edited["changes"][0]["after"]) == (True, "true")
     gone = dry(api, "delete", f"{LEDGER}?confirmation=ledger&policy=SnapshotAndDelete")
     assert (gone["phase"], gone["deletionPolicy"]) == ("Deleting", "SnapshotAndDelete")
-    preview = dry(api, "post", f"{LEDGER}/operations", GROW)["preview"]
-    assert {"label": "Members", "before": "3", "after": "4"} in preview["changes"]
+    preview = dry(api, "post", f"{LEDGER}/operations", GROW | {"parameters": {"instances": 5}})[
+        "preview"
+    ]
+    assert {"label": "Members", "before": "3", "after": "5"} in preview["changes"]
     assert dry(api, "post", f"{LEDGER}/bindings", {"name": "unborn"})["role"] == "owner"
     assert dry(api, "delete", f"{LEDGER}/bindings/ledger-owner")["state"] == "Removing"
     assert dry(api, "post", f"{SHOP}/operations/{asked}/cancel")["state"] == "Cancelling"
@@ -81,6 +83,16 @@ def test_a_dry_run_is_refused_by_what_only_the_api_server_checks(api, console, l
     console.catch_up()
     refused = api("patch", f"{LEDGER}?dry_run=true", {"parameters": {"database": "other"}})
     assert refusal_in(refused) == (422, "Invalid")
+
+
+def test_the_same_request_from_four_callers_at_once_is_made_once(api, console, waiting):
+    console.catch_up()
+    answers = together(*[lambda: api("post", f"{LEDGER}/operations", GROW)] * 4)
+    made = [each.json()["name"] for each in answers if each.status_code == 202]
+    for name in made:
+        api("post", f"{SHOP}/operations/{name}/cancel")
+    assert sorted(each.status_code for each in answers) == [202, 409, 409, 409]
+    assert all(made[0] in each.text for each in answers)
 
 
 def test_one_key_sent_four_times_at_once_makes_one_service(api, tenant):

@@ -4,8 +4,10 @@ import json
 from html import unescape
 
 import pytest
+import yaml
 
 from audit.models import Event
+from contract.meta import put_at
 from mirror.models import Service
 from tests.support import manifests
 from tests.support.kubectl import at, merging
@@ -85,8 +87,9 @@ def test_an_edit_made_meanwhile_is_reported_not_overwritten(console, tenant, idl
     stored = tenant.find(idle)
     assert "after you opened it" in editor.apply().text
     assert tenant.find(idle)["metadata"]["generation"] == stored["metadata"]["generation"]
-    # What was typed is kept. Settings take in their change; YAML shows that it would undo it.
-    assert len(editor.review().context["changes"]) == (1 if tab == "settings" else 2)
+    # What was typed is kept, and their change is taken in.
+    [change] = editor.review().context["changes"]
+    assert change.after.startswith("Delete")
 
 
 def test_settings_are_saved_over_a_mere_change_of_status(console, admin, idle):
@@ -123,7 +126,12 @@ def test_yaml_is_refused_as_the_api_server_or_the_controller_would_and_is_kept(
     before, editor = tenant.find(ledger)["spec"], Editor(console, ledger, "yaml/edit")
     original = editor.values["manifest"]
     for old, new, cause in [
-        ("postgresql-production", "postgresql-development", "planRef cannot be edited"),
+        ("postgresql-production", "postgresql-development", "planRef.name cannot be edited"),
+        (
+            "spec:",
+            "spec:\n  parameters: {postgresql: {parameters: {shared_buffers: 2GB}}}",
+            "at most 1 GiB",
+        ),
         ("deletionProtection", "deletionProtecton", 'unknown field "spec.deletionProtecton"'),
         ("spec:", "spec:\n  parameters: {database: other}", "database cannot be edited"),
         ("spec:", "spec:\n  parameters: {backup: {retentionDays: 99}}", "between 1 and 35"),
@@ -144,3 +152,23 @@ def test_yaml_is_refused_as_the_api_server_or_the_controller_would_and_is_kept(
         "consequences"
     ]
     assert "waits for a provider's approval and the maintenance window" in consequence
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "type_", "title"),
+    [
+        ("compute.memory", "4Gi", "Resize", "Resize"),
+        ("parameters.memory", "4Gi", "Resize", "Resize"),
+        ("storage.size", "30Gi", "ExpandStorage", "Expand storage"),
+        ("topology.instances", 4, "Scale", "Scale"),
+    ],
+)
+def test_a_size_edited_in_yaml_points_to_its_operation(console, ledger, path, value, type_, title):
+    editor = Editor(console, ledger, "yaml/edit")
+    manifest = yaml.safe_load(editor.values["manifest"])
+    put_at(manifest["spec"], path, value)
+    [error] = editor.review(manifest=yaml.safe_dump(manifest)).context["form"].non_field_errors()
+    assert error == (
+        f"spec.{path} cannot be edited after creation. Request the operation “{title}” to change"
+        f' it. <a href="/p/acme-shop/services/ledger/operations/new/{type_}/">Open {title}</a>'
+    )

@@ -26,10 +26,8 @@ def asked(type_, service, **typed):
 def test_sizes_are_typed_in_vcpu_and_gib_and_an_untouched_one_stays_exact():
     service = fleet.service(compute={"memory": "3G"})
     untouched = OperationForm(service, BLUEPRINT.operation("Resize"), None)["param_memory"].initial
-    assert asked("Resize", service, cpu=" 1.5 ", memory=untouched) == {
-        "cpu": "1500m",
-        "memory": "3000000000",
-    }
+    assert asked("Resize", service, cpu=" 1.5 ", memory=untouched) == {"cpu": "1500m"}
+    assert asked("Resize", service, memory=untouched) == {"memory": "3G"}
     assert asked("ExpandStorage", service, size="40") == {"size": "40Gi"}
 
 

@@ -1,0 +1,98 @@
+"""How a new request stands to those of its service that have not finished."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from contract.errors import Problem
+from contract.kinds import ManagedService
+from contract.kinds.blueprint import Blueprint
+from contract.kinds.common import OperationType
+from contract.kinds.operation import Decision, OperationSpec
+from contract.meta import Json
+from contract.quantities import QuantityError
+from contract.reasons import Reason
+from contract.rules.memory_limits import after_request, memory_problems
+from contract.rules.operations import headline, request_problems
+from contract.rules.preconditions import SIZES
+from mirror.models import Operation
+from services.problems import LinkedProblem
+
+# Doing one of these both now and in the maintenance window is not asking twice.
+_REPEATABLE = (
+    OperationType.BACKUP,
+    OperationType.ROTATE_CREDENTIALS,
+    OperationType.SWITCHOVER,
+    OperationType.FAILOVER,
+)
+
+
+def repeated_request(spec: OperationSpec, unfinished: Iterable[Operation]) -> Iterator[Problem]:
+    """Yields a problem that names the request that already asks for the same, if there is one."""
+    first = next((row for row in open_requests(unfinished) if asks_the_same(row, spec)), None)
+    if first is None:
+        return
+    if first.resource.started:
+        state = "is running."
+    else:
+        waits = "waits for approval" if first.awaits_decision else "waits to start"
+        state = f"{waits}. To ask differently, withdraw it first."
+    message = (
+        f"“{headline(first.resource.spec)}” was already requested as {first.name}, and {state}"
+    )
+    yield _pointing_to(first, Problem(Reason.OPERATION_CONFLICT, message))
+
+
+def conflicts_with_waiting(
+    spec: OperationSpec,
+    service: ManagedService,
+    blueprint: Blueprint,
+    unfinished: Iterable[Operation],
+) -> Iterator[Problem]:
+    """Yields what would keep a valid request from running after one that is waiting now."""
+    current = service.status.effective_configuration
+    assert current is not None
+    for row in open_requests(unfinished):
+        waiting = row.resource.spec
+        if row.resource.started or any(request_problems(waiting, service, blueprint)):
+            continue
+        then = after_request(current, waiting.type, waiting.parameters)
+        after = after_request(then, spec.type, spec.parameters)
+        for problem in memory_problems(then, after, blueprint):
+            message = f"“{headline(waiting)}” ({row.name}) is waiting. After it, {problem.message}"
+            yield _pointing_to(row, replace(problem, message=message))
+
+
+def open_requests(unfinished: Iterable[Operation]) -> Iterator[Operation]:
+    """Leaves out those that were withdrawn or rejected, whose phase may not show it yet."""
+    for row in unfinished:
+        if not (row.resource.withdrawn or row.resource.decision is Decision.REJECTED):
+            yield row
+
+
+def asks_the_same(row: Operation, spec: OperationSpec) -> bool:
+    first = row.resource.spec
+    if first.type is not spec.type:
+        return False
+    if first.restore and first.restore.target and spec.restore and spec.restore.target:
+        return first.restore.target.name == spec.restore.target.name
+    # A backup that has started lacks what was written since.
+    if spec.type is OperationType.BACKUP and row.resource.started:
+        return False
+    if spec.type in _REPEATABLE and first.execution.window != spec.execution.window:
+        return False
+    return _with_parsed_sizes(first.parameters) == _with_parsed_sizes(spec.parameters)
+
+
+def _with_parsed_sizes(parameters: Json) -> Json:
+    parsed = dict(parameters)
+    for key in parameters.keys() & SIZES.keys():
+        with suppress(QuantityError):
+            parsed[key] = SIZES[key].parse(parameters[key])
+    return parsed
+
+
+def _pointing_to(row: Operation, problem: Problem) -> Problem:
+    return LinkedProblem(
+        problem.reason, problem.message, problem.field, row.get_absolute_url(), "Open that request"
+    )

@@ -1,0 +1,24 @@
+"""Refusals that point to another page."""
+
+from dataclasses import dataclass
+
+from django.utils.html import format_html
+
+from contract.errors import Problem
+
+
+@dataclass(frozen=True)
+class LinkedProblem(Problem):
+    """Its message is complete by itself, for REST and the command line. Pages add the link."""
+
+    url: str = ""
+    link_text: str = ""
+
+
+def with_link(problem: Problem) -> Problem:
+    """Returns the problem as a page shows it. One with a link belongs to no field, since the
+    summary of errors makes a field's message a link to that field."""
+    if not isinstance(problem, LinkedProblem):
+        return problem
+    link = problem.url, problem.link_text
+    return Problem(problem.reason, format_html('{} <a href="{}">{}</a>', problem.message, *link))

@@ -1,0 +1,83 @@
+"""A form sends only what its user changed, whatever others did while it was open."""
+
+import pytest
+
+from mirror.models import Policy, Service
+from runtime.families.postgresql.blueprint import BLUEPRINT
+from services.forms.access import PolicyForm
+from services.forms.brokered import BrokeredSettingsForm
+from services.forms.operation import OperationForm
+from tests.support import catalog, fleet
+
+pytestmark = pytest.mark.django_db
+
+
+def as_sent(form, **typed):
+    """Returns what a browser sends of a form that it shows."""
+    shown = {each.name: each.value() for each in form}
+    return {name: "" if value is None else str(value) for name, value in shown.items()} | typed
+
+
+def sent_after_a_change(type_, service, change, **typed):
+    offered = BLUEPRINT.operation(type_)
+    sent = as_sent(OperationForm(service, offered, None), **typed)
+    shape = service.status.effective_configuration
+    service.status.effective_configuration = shape.model_copy(update=change)
+    form = OperationForm(service, offered, sent)
+    assert form.is_valid(), form.errors
+    return form
+
+
+def test_a_resize_of_cpu_leaves_the_memory_that_another_tab_set():
+    form = sent_after_a_change("Resize", fleet.service(), {"memory": "4Gi"}, param_cpu="2")
+    assert form.request().parameters == {"cpu": "2"}
+    assert form["param_memory"].value() == "4"
+
+
+def test_an_untouched_scale_does_not_undo_another():
+    form = sent_after_a_change("Scale", fleet.service(), {"instances": 5})
+    assert form.request().parameters == {"instances": 5}
+
+
+def test_engine_settings_neither_undo_nor_reset_what_another_tab_set():
+    service = fleet.service()
+    service.status.effective_configuration.settings = {"work_mem": "8MB", "timezone": "UTC"}
+    theirs = {"settings": {"work_mem": "16MB", "timezone": "UTC", "archive_timeout": "30s"}}
+    mine = {"param_parameters_statement_timeout": "5s", "param_parameters_timezone": ""}
+    assert sent_after_a_change(
+        "UpdateParameters", service, theirs, **mine
+    ).request().parameters == {
+        "parameters": {"statement_timeout": "5s"},
+        "resetParameters": ["timezone"],
+    }
+
+
+@pytest.mark.parametrize("began", ["[1]", "{", '{"param_cpu": {"a": 1}, "other": 2}'])
+def test_a_spoilt_beginning_is_no_error(began):
+    form = sent_after_a_change("Resize", fleet.service(), {}, param_cpu="2", began=began)
+    assert form.request().parameters == {"cpu": "2"}
+
+
+def test_a_policy_form_takes_in_a_pause_and_can_then_be_saved(pages):
+    service = fleet.service()
+    policy = fleet.access_to(service)[-1]
+    pages.put(catalog.whole(service), policy)
+    sent = as_sent(PolicyForm(Service.objects.get(), None, Policy.objects.get()), days="9")
+    policy["spec"]["paused"] = True
+    policy["metadata"] |= {"generation": 2, "resourceVersion": str(2**40)}
+    pages.put(policy)
+    url = "/p/acme-shop/services/orders/access/policy/monthly/edit/"
+    answer = pages.client("tenant").post(url, sent)
+    assert "after you opened it" in answer.text
+    again = as_sent(answer.context["form"])
+    assert (again["days"], again["paused"], again["seen"][-2:]) == ("9", "True", "/2")
+
+
+def test_a_brokered_service_s_settings_take_in_another_edit(pages):
+    manifest = catalog.whole(fleet.service())
+    manifest["spec"]["classRef"] = {"kind": "ClusterBrokerClass", "name": "queues"}
+    row = Service.from_manifest(manifest)
+    form = BrokeredSettingsForm(row, as_sent(BrokeredSettingsForm(row, None), display_name="Mine"))
+    assert form.is_valid(), form.errors
+    form.catch_up(manifest | {"spec": manifest["spec"] | {"deletionProtection": True}})
+    assert (form["display_name"].value(), form["deletion_protection"].value()) == ("Mine", True)

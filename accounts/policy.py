@@ -82,7 +82,7 @@ _REFUSALS = {
     Action.OVERSEE: "This is for providers and support.",
     Action.ADOPT: "Only providers can move a service to another revision, or clear Frozen.",
     Action.AUDIT: "Only the organization's admins can read its audit record.",
-    Action.DECIDE: "Only providers can approve or reject operations.",
+    Action.DECIDE: "Only providers can decide or schedule operations, and declare change freezes.",
     Action.ADMINISTER: (
         "Only providers can manage organizations, limits, people, brokers and deliveries."
     ),

@@ -1,8 +1,9 @@
 from http import HTTPStatus
+from typing import Annotated
 
 from django.http import HttpRequest, HttpResponse
 from ninja import Query, Router
-from pydantic import Field
+from pydantic import AwareDatetime, Field, Strict
 
 from accounts.actor import actor_of
 from accounts.policy import Action, authorize
@@ -28,7 +29,8 @@ from services.api.written import renewed
 from services.queries import access_operation
 
 router = Router(tags=["Approvals"], by_alias=True)
-_ONE = "/approvals/{project}/{operation}"
+ONE = "/approvals/{project}/{operation}"
+Time = Annotated[AwareDatetime, Strict(False)]
 
 
 class ApprovalQuery(Paging):
@@ -47,6 +49,8 @@ class Approval(Input):
     """To the tenant."""
     in_window: bool = False
     """Whether it is to wait for the service's next maintenance window."""
+    window_to_approve: Time | None = None
+    """As the request showed it. Refuses an approval for the window if that has moved since."""
 
 
 class Rejection(Input):
@@ -54,7 +58,9 @@ class Rejection(Input):
     """Why, so that the tenant knows what to do next."""
 
 
-def _access(request: HttpRequest, project: str, operation: str, action: Action) -> models.Operation:
+def access_request(
+    request: HttpRequest, project: str, operation: str, action: Action
+) -> models.Operation:
     authorize(actor := actor_of(request), Action.OVERSEE)
     return access_operation(actor, project, operation, action)
 
@@ -67,13 +73,13 @@ def list_approvals(request: HttpRequest, query: Query[ApprovalQuery]) -> Page[Op
     return page_of(request, query, filters.apply(waiting()), present_operations)
 
 
-@router.get(_ONE, response=OperationDetail)
+@router.get(ONE, response=OperationDetail)
 def read_approval(request: HttpRequest, project: str, operation: str) -> HttpResponse:
     """A request with its preview, whether or not it has been decided."""
-    return answer(in_detail(_access(request, project, operation, Action.VIEW)))
+    return answer(in_detail(access_request(request, project, operation, Action.VIEW)))
 
 
-@router.post(f"{_ONE}/approve", response=OperationDetail)
+@router.post(f"{ONE}/approve", response=OperationDetail)
 def approve(
     request: HttpRequest,
     project: str,
@@ -83,13 +89,21 @@ def approve(
     if_match: IfMatch = None,
 ) -> HttpResponse:
     """Nobody decides their own request, and of two decisions only the first counts."""
-    actor, row = actor_of(request), _access(request, project, operation, Action.DECIDE)
+    actor, row = actor_of(request), access_request(request, project, operation, Action.DECIDE)
     check_match(if_match, version_of(row), operation)
-    decide(actor, row, row.uid, Decision.APPROVED, body.note.strip(), in_window=body.in_window)
+    decide(
+        actor,
+        row,
+        row.uid,
+        Decision.APPROVED,
+        body.note.strip(),
+        in_window=body.in_window,
+        seen_window=body.window_to_approve,
+    )
     return writing.answer(in_detail(renewed(actor, row)), HTTPStatus.OK)
 
 
-@router.post(f"{_ONE}/reject", response=OperationDetail)
+@router.post(f"{ONE}/reject", response=OperationDetail)
 def reject(
     request: HttpRequest,
     project: str,
@@ -98,7 +112,7 @@ def reject(
     writing: Query[Writing],
     if_match: IfMatch = None,
 ) -> HttpResponse:
-    actor, row = actor_of(request), _access(request, project, operation, Action.DECIDE)
+    actor, row = actor_of(request), access_request(request, project, operation, Action.DECIDE)
     check_match(if_match, version_of(row), operation)
     decide(actor, row, row.uid, Decision.REJECTED, body.note.strip())
     return writing.answer(in_detail(renewed(actor, row)), HTTPStatus.OK)

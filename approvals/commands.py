@@ -1,3 +1,5 @@
+from datetime import datetime
+
 from django.utils import timezone
 
 from accounts.actor import Actor
@@ -10,6 +12,7 @@ from contract.kinds.operation import Decision, ExecutionWindow
 from contract.names import Annotation
 from contract.reasons import Reason
 from contract.rules.operations import NO_WINDOW
+from contract.rules.schedules import show_time, timestamp
 from mirror import store
 from mirror.models import Operation
 from services.commands.cancel import SETTLING
@@ -18,6 +21,16 @@ from services.requests import Request, read_requests
 NOTE = "note"
 WHY_NOT = "Say why, so that the tenant knows what to do next."
 _VERDICTS = {Decision.APPROVED: Annotation.APPROVED, Decision.REJECTED: Annotation.REJECTED}
+# A new decision removes these.
+_OF_A_LAPSED_APPROVAL = (
+    Annotation.APPROVED,
+    Annotation.DECISION_NOTE,
+    Annotation.WINDOW,
+    Annotation.APPROVED_WINDOW,
+    Annotation.RUN_AT,
+    Annotation.SCHEDULED_BY,
+    Annotation.SCHEDULE_NOTE,
+)
 
 
 def is_own(actor: Actor, operation: ServiceOperation) -> bool:
@@ -32,8 +45,12 @@ def decide(
     note: str = "",
     *,
     in_window: bool = False,
+    seen_window: datetime | None = None,
 ) -> None:
-    """Of two decisions at once exactly one is stored, and the other is told whose it was."""
+    """Of two decisions at once exactly one is stored, and the other is told whose it was.
+
+    `seen_window` is the `Request.window_to_approve` that the provider was shown, if known.
+    """
     authorize(actor, Action.DECIDE, row.namespace, row.name)
     with audited(
         actor.origin, "operation.decide", row.namespace, row.name, service_uid=row.service_uid
@@ -41,14 +58,19 @@ def decide(
         entry.uid = row.uid
         entry.detail |= {"decision": decision, "note": note, "inWindow": in_window}
 
-        def still_open(current: Operation) -> bool:
-            return _still_open(actor, read_requests([current])[0], seen_uid, decision, in_window)
-
-        if not still_open(row):
+        [request] = read_requests([row])
+        if not _still_open(actor, request, seen_uid, decision, in_window):
             return
         if decision is Decision.REJECTED and not note:
             raise refusal(Reason.INVALID_INPUT, WHY_NOT, NOTE)
-        annotations = {_VERDICTS[decision]: "true", Annotation.DECIDED_BY: actor.user.subject}
+        annotations: dict[Annotation, str | None] = {}
+        if request.operation.lapsed and (lapse := request.operation.status.lapse):
+            annotations = dict.fromkeys(_OF_A_LAPSED_APPROVAL)
+            # Otherwise, approving the same window again would change nothing.
+            annotations[Annotation.DECIDED_AGAIN] = str(lapse.count)
+        annotations |= {_VERDICTS[decision]: "true", Annotation.DECIDED_BY: actor.user.subject}
+        if decision is Decision.APPROVED and (opens := _window(request, in_window, seen_window)):
+            annotations[Annotation.APPROVED_WINDOW] = entry.detail["windowOpens"] = timestamp(opens)
         if note:
             annotations[Annotation.DECISION_NOTE] = note
         if in_window:
@@ -57,10 +79,23 @@ def decide(
         try:
             result = actor.repository.edit(row.resource, changes, SETTLING)
         except Changed as changed:
-            if still_open(store.stored(Operation, changed.current)):
+            [request] = read_requests([store.stored(Operation, changed.current)])
+            if _still_open(actor, request, seen_uid, decision, in_window):
                 raise
             return
         store.write_through(entry.wrote(result))
+
+
+def _window(request: Request, in_window: bool, seen: datetime | None) -> datetime | None:
+    """Returns the window that an approval is for, and refuses one that was not shown."""
+    opens = request.next_window if in_window else request.timing.window_opens
+    if opens and seen and seen != (shown := request.window_to_approve or opens):
+        message = (
+            f"The maintenance window has changed, and now opens on {show_time(shown)}."
+            " Check that time, and decide again."
+        )
+        raise refusal(Reason.APPROVAL_LAPSED, message)
+    return opens
 
 
 def _still_open(

@@ -1,4 +1,5 @@
 from collections.abc import Mapping
+from datetime import datetime
 from typing import Any
 
 from django import forms
@@ -20,6 +21,13 @@ class VerdictForm(Form):
     note = NoteField(
         label="Note to the tenant", help_text="Needed when you reject.", required=False
     )
+
+    def seen_window(self, uid: str) -> datetime | None:
+        """Returns the maintenance window that the page showed for a request."""
+        try:
+            return datetime.fromisoformat(self.data.get(f"window-{uid}", ""))
+        except ValueError:
+            return None
 
     @property
     def verdict(self) -> Decision:

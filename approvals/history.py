@@ -15,6 +15,7 @@ from mirror.models import Operation
 from ui.badges import Badge
 
 _EXPIRED = phase_action("operation", OperationPhase.REJECTED)
+_CANCELLED = Badge("Cancelled", "ban", "muted")
 _ENDINGS = {
     decision_action(Decision.APPROVED): Badge("Approved", "circle-check", "good"),
     decision_action(Decision.REJECTED): Badge("Rejected", "circle-x", "bad"),
@@ -49,9 +50,10 @@ def read_endings(events: Iterable[Event]) -> list[Ending]:
         asker = event.detail["requestedBy"] or authors.get((event.uid, CREATE), "A project member")
         author = authors.get((event.uid, CANCEL if event.action == WITHDRAWN else DECIDE))
         by = event.actor if event.actor in people else author or event.actor
+        by_provider = event.action == WITHDRAWN and "note" in event.detail
         return Ending(
             event,
-            _ENDINGS[event.action],
+            _CANCELLED if by_provider else _ENDINGS[event.action],
             str(people.get(asker) or asker),
             "" if event.action == _EXPIRED else str(people.get(by) or by),
             with_kubectl=bool(author) or by not in people,

@@ -1,8 +1,8 @@
-"""What will run in which maintenance window."""
+"""What will run when: in a maintenance window, at a provider's time, or after a freeze."""
 
 from collections import defaultdict
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from mirror.models import Operation
 from services.requests import Request, read_requests
@@ -11,17 +11,19 @@ from services.requests import Request, read_requests
 @dataclass(frozen=True)
 class Slot:
     opens: datetime
-    closes: datetime
+    closes: datetime | None
+    """None unless it is a maintenance window."""
     requests: list[Request]
 
 
 def slots() -> list[Slot]:
     """Soonest first. A request that still awaits approval is under the first that it could have."""
-    found: dict[tuple[datetime, datetime], list[Request]] = defaultdict(list)
+    found: dict[tuple[datetime, datetime | None], list[Request]] = defaultdict(list)
     for request in read_requests(
         Operation.objects.filter(scheduled=True).order_by("created_at", "id")
     ):
-        if (opens := request.next_window) and request.service and request.service.window:
-            closes = opens + timedelta(minutes=request.service.window.duration_minutes)
-            found[opens, closes].append(request)
-    return [Slot(*times, found[times]) for times in sorted(found)]
+        timing = request.timing
+        if opens := timing.starts or (request.outlook.held_until if request.outlook else None):
+            found[opens, timing.ends if timing.in_window else None].append(request)
+    by_time = sorted(found, key=lambda times: (times[0], times[1] or times[0]))
+    return [Slot(*times, found[times]) for times in by_time]

@@ -1,6 +1,8 @@
 from django.urls import path
 
-from approvals.views import inbox, lists, several
+from approvals.views import freezes, inbox, lists, rescheduling, several
+
+_REQUEST = "approvals/<slug:namespace>/<str:name>/"
 
 app_name = "approvals"
 urlpatterns = [
@@ -8,5 +10,12 @@ urlpatterns = [
     path("approvals/decided/", lists.history, name="history"),
     path("approvals/schedule/", lists.schedule, name="schedule"),
     path("approvals/several/", several.several, name="several"),
-    path("approvals/<slug:namespace>/<str:name>/", inbox.review, name="review"),
+    path("freezes/", freezes.index, name="freezes"),
+    path("freezes/new/", freezes.declare, name="declare-freeze"),
+    path("freezes/<str:uid>/lift/", freezes.lift, name="lift-freeze"),
+    path(_REQUEST, inbox.review, name="review"),
+    path(f"{_REQUEST}run-now/", rescheduling.run_now, name="run-now"),
+    path(f"{_REQUEST}reschedule/", rescheduling.reschedule, name="reschedule"),
+    path(f"{_REQUEST}cancel/", rescheduling.cancel, name="cancel"),
+    path("p/<slug:namespace>/operations/<str:name>/consent/", rescheduling.consent, name="consent"),
 ]

@@ -3,6 +3,7 @@ from collections.abc import Iterable, Sequence
 from audit.models import Event
 
 CREATE, DECIDE, CANCEL = "operation.create", "operation.decide", "operation.cancel"
+RESCHEDULE, CONSENT = "operation.reschedule", "operation.consent"
 
 
 def kubectl_authors(uids: Iterable[str]) -> dict[tuple[str, str], str]:

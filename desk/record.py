@@ -20,7 +20,7 @@ from mirror.models import Service
 _NEWEST_FIRST = ("-at", "-id")
 # Each says again what the row next to it says.
 _ECHOES = ("service.created", "operation.phase.Accepted", "operation.phase.Cancelled")
-_ECHOED = ("operation.decide", "operation.cancel")
+_ECHOED = ("operation.decide", "operation.cancel", "operation.reschedule", "operation.consent")
 
 
 def access_record(actor: Actor, slug: str | None) -> Organization | None:

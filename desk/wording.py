@@ -1,10 +1,12 @@
 """Audit rows in words. An action that is not listed here is spelled out from its name."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
 from audit.models import Event
 from contract.kinds.service_status import ServiceCondition as Condition
-from mirror.history import ENGINE_KEPT
+from contract.rules.schedules import show_time
+from mirror.history import ENGINE_KEPT, WITHDRAWN
 
 # When it goes wrong, and when it is right again.
 _CONDITIONS = {
@@ -54,6 +56,13 @@ _TITLES = {
     "operation.create": "Requested an operation",
     "operation.decide": "Sent a decision",
     "operation.cancel": "Asked to withdraw a request",
+    "operation.reschedule": "Sent a time for a request",
+    "operation.consent": "Sent the project's consent to a time",
+    "operation.rescheduled": "Set {title} for {run_at}",
+    "operation.consent-asked": "Asked to run {title} on {run_at}",
+    "operation.consented": "Agreed to run {title} on {run_at}",
+    "freeze.create": "Declared a change freeze",
+    "freeze.delete": "Lifted a change freeze",
     "operation.comment": "Commented on {title}",
     "operation.withdrawn": "Withdrew {title}",
     "operation.decision.approved": "Approved {title}",
@@ -145,6 +154,7 @@ _NOUNS = {
     "webhook": "a webhook",
     "broker": "a broker",
     "preset": "a preset",
+    "freeze": "a change freeze",
     "registry": "a registry",
     "template": "a tenant template",
     "tenant": "a tenant",
@@ -183,7 +193,11 @@ def words_for(event: Event) -> Words:
     pattern = _TITLES.get(event.action) or _BY_PREFIX.get(prefix)
     if detail.get(ENGINE_KEPT):
         pattern = _WITH_ENGINE_KEPT[event.action]
+    if event.action == WITHDRAWN and detail.get("note"):
+        pattern = "Cancelled {title}"
+    run_at = detail.get("runAt") if event.door == Event.Door.CLUSTER else None
     values = {
+        "run_at": show_time(datetime.fromisoformat(run_at)) if run_at else "",
         "last": last,
         "title": detail.get("title", "an operation"),
     }

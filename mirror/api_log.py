@@ -11,10 +11,11 @@ from pathlib import Path
 from django.db import DatabaseError, connection, transaction
 
 from audit.models import Event
-from audit.queries import CANCEL, DECIDE
+from audit.queries import CANCEL, CONSENT, DECIDE, RESCHEDULE
 from contract.kinds import TenantRegistry
 from contract.meta import Json, value_at
 from contract.names import GROUP, Annotation
+from contract.reasons import Reason
 
 _READS = {"get", "list", "watch"}
 _GROUPS = (GROUP, TenantRegistry.API.group)
@@ -30,6 +31,7 @@ _SUBJECTS = {
     "clusterservicebrokers": "broker",
     "servicebrokers": "broker",
     "brokerpresets": "preset",
+    "changefreezes": "freeze",
     "tenantregistries": "registry",
     "tenanttemplates": "template",
     "tenants": "tenant",
@@ -39,7 +41,10 @@ _SUBJECTS = {
 _MEANINGS = {
     Annotation.APPROVED: DECIDE,
     Annotation.REJECTED: DECIDE,
+    Annotation.DECIDED_AGAIN: DECIDE,
     Annotation.CANCEL: CANCEL,
+    Annotation.RUN_AT: RESCHEDULE,
+    Annotation.CONSENT: CONSENT,
     Annotation.ADOPT_CATALOG: "service.adopt-catalog",
     Annotation.DRILL: "service.drill",
     Annotation.CLEAR_FROZEN: "service.clear-frozen",
@@ -172,4 +177,6 @@ def _settled(entry: Json, stored: Json) -> str | None:
             )
             if not earlier.exists():
                 return action
-    return None
+    asked = _meaning(entry)
+    decided_again = asked == DECIDE and value_at(stored, "status.reason") == Reason.APPROVAL_LAPSED
+    return asked if decided_again or asked in (RESCHEDULE, CONSENT) else None

@@ -11,11 +11,12 @@ from contract.kinds.backup import BackupPhase
 from contract.kinds.service_status import ServiceCondition, ServicePhase
 from contract.kinds.tenant_registry import READY
 from contract.meta import Condition, Json
-from contract.names import Annotation
+from contract.names import Annotation, digest
 from contract.reasons import Reason
 from contract.redaction import redacted
 from contract.rules.deletion import keeps_engine
 from contract.rules.operations import headline
+from contract.rules.timing import needs_consent
 from mirror.models import Backup, Mirrored, OfService, Operation, Registry, Service
 
 CONTROLLER = "controller"
@@ -23,6 +24,8 @@ CLUSTER = "cluster"
 UNNAMED_PROVIDER = "a provider"
 UNNAMED_MEMBER = "a project member"
 WITHDRAWN = "operation.withdrawn"
+RESCHEDULED, CONSENT_ASKED = "operation.rescheduled", "operation.consent-asked"
+CONSENTED = "operation.consented"
 REMOVED, ENGINE_KEPT = "service.removed", "engineKept"
 REMOVALS_HELD, SYNC_FAILING = "registry.trouble.RemovalsHeld", "registry.trouble.SyncFailing"
 _NOT_JUDGED = (ServicePhase.PROVISIONING, ServicePhase.HIBERNATED, ServicePhase.DELETING)
@@ -100,20 +103,48 @@ def _of_operation(before: Operation | None, row: Operation) -> Iterator[Event]:
         "requestedBy": operation.annotation(Annotation.REQUESTED_BY),
         "why": operation.annotation(Annotation.REASON),
     }
-    if row.decision and not (before and before.decision):
+    # After its approval has lapsed, an operation is decided again and passes its phases again.
+    again = f"/{status.lapse.count}" if status.lapse else ""
+    if row.decision and not (before and before.decision == row.decision):
         who = operation.annotation(Annotation.DECIDED_BY) or UNNAMED_PROVIDER
         detail = about | {
             "note": operation.annotation(Annotation.DECISION_NOTE),
             "window": operation.annotation(Annotation.WINDOW),
         }
-        yield _event(row, who, decision_action(row.decision), detail, "decision")
+        if opens := operation.annotation(Annotation.APPROVED_WINDOW):
+            detail["windowOpens"] = opens
+        yield _event(row, who, decision_action(row.decision), detail, f"decision{again}")
+    yield from _of_schedule(before, row, about)
     if operation.withdrawn:
-        who = operation.annotation(Annotation.CANCELLED_BY) or UNNAMED_MEMBER
-        yield _event(row, who, WITHDRAWN, about, "withdrawn")
+        note = operation.annotation(Annotation.CANCEL_NOTE)
+        unnamed = UNNAMED_PROVIDER if note else UNNAMED_MEMBER
+        who = operation.annotation(Annotation.CANCELLED_BY) or unnamed
+        yield _event(row, who, WITHDRAWN, about | ({"note": note} if note else {}), "withdrawn")
     if row.phase and not (before and before.phase == row.phase):
         detail = about | {"reason": status.reason, "message": status.message}
         action = phase_action("operation", row.phase)
-        yield _event(row, CONTROLLER, action, detail, row.phase, status.phase_since)
+        yield _event(row, CONTROLLER, action, detail, row.phase + again, status.phase_since)
+
+
+def _of_schedule(before: Operation | None, row: Operation, about: Json) -> Iterator[Event]:
+    """Yields the time that a provider has set, and the project's consent to it."""
+    operation = row.resource
+    if (run_at := operation.run_at) is None:
+        return
+    time = operation.annotation(Annotation.RUN_AT)
+    scheduler = operation.annotation(Annotation.SCHEDULED_BY) or UNNAMED_PROVIDER
+    about = about | {"runAt": time, "scheduledBy": scheduler}
+    if not (before and before.resource.run_at == run_at):
+        found = Service.objects.filter(namespace=row.namespace, uid=row.service_uid).first()
+        service = found.resource if found else None
+        asks = needs_consent(operation, service, service.window if service else None, run_at)
+        note = operation.annotation(Annotation.SCHEDULE_NOTE)
+        key = f"run-at/{time}/{digest(scheduler + note)}"
+        action = CONSENT_ASKED if asks else RESCHEDULED
+        yield _event(row, scheduler, action, about | {"note": note}, key)
+    if operation.consented:
+        who = operation.annotation(Annotation.CONSENTED_BY) or UNNAMED_MEMBER
+        yield _event(row, who, CONSENTED, about, f"consent/{time}")
 
 
 def _of_backup(row: Backup) -> Iterator[Event]:

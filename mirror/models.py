@@ -10,10 +10,10 @@ from django.urls import reverse
 from contract import kinds
 from contract.kinds.broker import Broker as AnyBroker
 from contract.kinds.broker_catalog import ListedClass, ListedPlan
-from contract.kinds.operation import Decision
 from contract.kinds.service_status import ServiceCondition, ServicePhase
 from contract.meta import Json, Resource
 from contract.quantities import parse_bytes, parse_millicores
+from contract.reasons import Reason
 from contract.rules import queue
 from contract.rules.brokers.market import plan_handle
 from contract.rules.pressure import pressures_of
@@ -135,6 +135,17 @@ class ProjectBrokerPlan(Parsed[ListedPlan]):
 
 class Preset(Parsed[kinds.BrokerPreset]):
     KIND = kinds.BrokerPreset
+
+
+class Freeze(Parsed[kinds.ChangeFreeze]):
+    KIND = kinds.ChangeFreeze
+
+    starts_at = models.DateTimeField()
+    ends_at = models.DateTimeField()
+
+    @classmethod
+    def columns(cls, resource: kinds.ChangeFreeze) -> Json:
+        return {"starts_at": resource.spec.starts_at, "ends_at": resource.spec.ends_at}
 
 
 def _catalog_names(service: kinds.ManagedService) -> tuple[str, str]:
@@ -294,9 +305,12 @@ class Operation(OfService[kinds.ServiceOperation]):
             "type": resource.spec.type,
             "urgent": resource.spec.type in queue.URGENT,
             "risk": resource.status.risk or "",
-            "scheduled": resource.waits_for_window
-            and resource.decision is not Decision.REJECTED
-            and not (resource.started or resource.final or resource.cancel_requested),
+            "scheduled": resource.waiting
+            and (
+                resource.waits_for_window
+                or resource.run_at is not None
+                or resource.status.reason == Reason.CHANGE_FREEZE
+            ),
             "stuck_at": queue.stuck_at(resource),
         }
 
@@ -414,7 +428,7 @@ class Watch(models.Model):
 TABLES: dict[str, type[Mirrored]] = {
     table.KIND.API.kind: table
     for table in (
-        *(ServiceClass, Plan, Connectivity, DataPlane),
+        *(ServiceClass, Plan, Connectivity, DataPlane, Freeze),
         *(ClusterBroker, ClusterBrokerClass, ClusterBrokerPlan, Preset),
         *(ProjectBroker, ProjectBrokerClass, ProjectBrokerPlan),
         *(Service, Operation, Binding, Backup, Login, Policy, Deleted),

@@ -8,6 +8,7 @@ from accounts.models import Role, StaffRole, User
 from audit.models import Event
 from audit.queries import actors_of, requester_of
 from contract.reasons import Reason
+from mirror.history import CONSENT_ASKED, CONSENTED
 from notifications.models import News
 from notifications.topics import DEFAULTS, Reader, Topic, Wish
 from notifications.wording import COMMENT
@@ -82,6 +83,10 @@ def concerned(news: News, event: Event) -> list[User]:
             found = all_staff - requester
         case Topic.EXPIRING:
             found = owners | all_staff
+        case Topic.DECIDED if event.action == CONSENT_ASKED:
+            found = (owners | operators) - named([event.actor])
+        case Topic.DECIDED if event.action == CONSENTED:
+            found = (owners | named([event.detail["scheduledBy"]])) - named([event.actor])
         case Topic.DECIDED | Topic.FINISHED:
             found = owners - named(actors_of([event]))
         case Topic.FAILED:

@@ -25,7 +25,7 @@ CALLS_TO_DECIDE = (Topic.WAITING, Topic.EXPIRING)
 ABOUT = {
     Topic.WAITING: "A request needs a provider's decision.",
     Topic.EXPIRING: "Nobody has decided a request, and its time is nearly up.",
-    Topic.DECIDED: "A request was approved, rejected or withdrawn, or expired.",
+    Topic.DECIDED: "A request was approved, rejected, rescheduled or cancelled, or expired.",
     Topic.COMMENT: "Someone wrote on a request.",
     Topic.FINISHED: "An operation succeeded.",
     Topic.FAILED: "An operation failed, or could not start.",

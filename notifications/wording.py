@@ -17,8 +17,12 @@ from contract.kinds.service_status import ServiceCondition, ServicePhase
 from contract.meta import Json
 from contract.names import MAX_DISPLAY_NAME_LENGTH, MAX_NOTE_LENGTH, digest, is_dns_label
 from contract.reasons import Reason
+from contract.rules.schedules import show_time
 from mirror.history import (
+    CONSENT_ASKED,
+    CONSENTED,
     REMOVALS_HELD,
+    RESCHEDULED,
     SYNC_FAILING,
     UNNAMED_PROVIDER,
     WITHDRAWN,
@@ -32,6 +36,15 @@ COMMENT = "operation.comment"
 EXPIRING = "operation.expiring"
 TEST = "webhook.test"
 _MAX_SUBJECT_LENGTH = 200
+_OF_THE_SCHEDULE = {
+    RESCHEDULED: ("Rescheduled", "set “{title}” to start on {when}."),
+    CONSENT_ASKED: (
+        "Your consent is needed",
+        "asks to run “{title}” on {when}, outside the maintenance window."
+        " It starts then only if you agree on the request's page.",
+    ),
+    CONSENTED: ("Time agreed", "agreed to run “{title}” on {when}."),
+}
 
 
 def news_of(event: Event) -> News | None:
@@ -116,6 +129,8 @@ def _cause(event: Event) -> Json:
 def _waiting(event: Event) -> News:
     who, why = _person(requester_of(event), "A project member"), _said(event, "why")
     text = f"{who} asks for “{event.detail['title']}”."
+    if event.detail.get("reason") == Reason.APPROVAL_LAPSED:
+        text = f"{text} {_said(event, 'message')}"
     return _of_operation(event, Topic.WAITING, "waiting", "Approval needed", text, why, note=why)
 
 
@@ -142,8 +157,23 @@ def _decided(event: Event) -> News:
 
 def _withdrawn(event: Event) -> News:
     who = _person(actors_of([event])[0], "")
-    text = f"{who[:1].upper()}{who[1:]} withdrew “{event.detail['title']}”."
-    return _of_operation(event, Topic.DECIDED, "withdrawn", "Withdrawn", text, withdrawnBy=who)
+    note = _said(event, "note")
+    lead, verb = ("Cancelled", "cancelled") if note else ("Withdrawn", "withdrew")
+    text = f"{who[:1].upper()}{who[1:]} {verb} “{event.detail['title']}”."
+    return _of_operation(
+        event, Topic.DECIDED, "withdrawn", lead, text, note, withdrawnBy=who, note=note
+    )
+
+
+def _rescheduled(event: Event) -> News:
+    lead, sentence = _OF_THE_SCHEDULE[event.action]
+    who, note, run_at = _person(event.actor, ""), _said(event, "note"), event.detail["runAt"]
+    when = show_time(datetime.fromisoformat(run_at))
+    text = f"{who[:1].upper()}{who[1:]} {sentence.format(title=event.detail['title'], when=when)}"
+    what = event.action.removeprefix("operation.")
+    return _of_operation(
+        event, Topic.DECIDED, what, lead, text, note, by=who, runAt=run_at, note=note
+    )
 
 
 def _commented(event: Event) -> News:
@@ -248,6 +278,7 @@ _WORDINGS: dict[str, Callable[[Event], News | None]] = {
     EXPIRING: _expiring,
     **{decision_action(decision): _decided for decision in Decision},
     WITHDRAWN: _withdrawn,
+    **dict.fromkeys(_OF_THE_SCHEDULE, _rescheduled),
     COMMENT: _commented,
     phase_action("operation", Phase.SUCCEEDED): lambda event: _ended(
         event, Topic.FINISHED, "finished", "Finished", "has finished"

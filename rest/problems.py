@@ -26,6 +26,8 @@ _CONFLICTS = {
     Reason.NO_CHANGE,
     Reason.ALREADY_DECIDED,
     Reason.APPROVAL_EXPIRED,
+    Reason.APPROVAL_LAPSED,
+    Reason.CHANGE_FREEZE,
     Reason.CANCELLED,
     Reason.OPERATION_CONFLICT,
     Reason.PENDING_COMMIT,

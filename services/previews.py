@@ -1,8 +1,9 @@
 """The one preview: the tenant reads it before asking, and the provider before deciding."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 
 from django.utils import timezone
@@ -11,18 +12,23 @@ from accounts.models import Project
 from catalog.limits import budget_warnings, has_budget
 from catalog.queries import snapshot
 from contract.errors import Refused
-from contract.kinds import ManagedService, ServiceBackup, ServiceDataPlane
+from contract.kinds import ManagedService, ServiceBackup, ServiceDataPlane, ServiceOperation
 from contract.kinds.blueprint import OperationBlueprint
+from contract.kinds.change_freeze import FreezePeriod
 from contract.kinds.common import OperationType
 from contract.kinds.operation import OperationSpec
 from contract.meta import Json, Metadata
 from contract.rules.acceptance import in_force, resolve
 from contract.rules.checks import Check, Verdict, checks
 from contract.rules.differences import Change
+from contract.rules.freezes import first_unfrozen, freeze_at, show_freeze
+from contract.rules.operations import headline
 from contract.rules.preview import Preview, preview, preview_of_restore
 from contract.rules.restores import to_new
+from contract.rules.timing import Timing, current_window, timing_of
 from mirror.models import Service
 from services.queries import backups_by_uid, planes_by_name, restorable
+from services.restraints import Restraints
 from ui.titles import POLICY_TITLES
 
 
@@ -32,6 +38,10 @@ class Outlook:
     offered: OperationBlueprint
     service: ManagedService
     planes: Mapping[str, ServiceDataPlane]
+    shared_restraints: Restraints | None = None
+    """For a page with several previews, so that its queries do not grow with them."""
+    operation: ServiceOperation | None = None
+    """None until it has been requested."""
 
     @property
     def makes_service(self) -> bool:
@@ -40,7 +50,72 @@ class Outlook:
     @cached_property
     def checks(self) -> list[Check]:
         plane = self.planes.get(self.service.status.data_plane or "")
-        return checks(self.offered, self.service, self.preview, plane, timezone.now())
+        found = checks(self.offered, self.service, self.preview, plane, timezone.now())
+        waiting = self.operation is None or self.operation.waiting
+        return [*self._delays(), *found] if waiting else found
+
+    @cached_property
+    def restraints(self) -> Restraints:
+        return self.shared_restraints or Restraints([(self.service.namespace, self.service.uid)])
+
+    @property
+    def undecided(self) -> bool:
+        """Whether it has yet to get a provider's approval."""
+        if self.operation is None:
+            return self.preview.needs_approval
+        return not self.operation.decision and (
+            self.preview.needs_approval or self.operation.lapsed
+        )
+
+    @cached_property
+    def freezes(self) -> list[FreezePeriod]:
+        """The change freezes that would hold this operation."""
+        risk = self.preview.impact.risk
+        return self.restraints.freezes_holding(self.offered.type, risk, self.service)
+
+    @cached_property
+    def timing(self) -> Timing:
+        now, window = timezone.now(), self.preview.window
+        if self.operation is None:
+            return current_window(window, self.freezes, now) if window else Timing()
+        if self.makes_service:
+            return timing_of(self.operation, None, window, (), now)
+        return timing_of(self.operation, self.service, window, self.freezes, now)
+
+    @property
+    def is_due(self) -> bool:
+        """Whether its window is open, or its time has come."""
+        return self.timing.starts is not None and self.timing.starts <= timezone.now()
+
+    @property
+    def held_until(self) -> datetime | None:
+        """When the change freeze ends that covers the time at which it would start."""
+        free = first_unfrozen(self.freezes, due := self._due)
+        return free if free > due else None
+
+    @cached_property
+    def queued_behind(self) -> ServiceOperation | None:
+        """The running operation that it must wait for, unless its own time is yet to come."""
+        if self.timing.starts and not self.is_due:
+            return None
+        return self.restraints.ahead_of(self.offered.type, self.service)
+
+    @property
+    def _due(self) -> datetime:
+        return max(filter(None, (self.timing.starts, timezone.now())))
+
+    def _delays(self) -> Iterator[Check]:
+        if self.operation and self.operation.lapsed:
+            yield Check("Earlier approval", Verdict.WARN, self.operation.status.message)
+        if ahead := self.queued_behind:
+            words = f"Queued behind “{headline(ahead.spec)}”, which must finish first."
+            yield Check("Queue", Verdict.WARN, words)
+        if freeze := freeze_at(self.freezes, self._due):
+            words = f"It cannot start during {show_freeze(freeze)}."
+            yield Check("Change freeze", Verdict.WARN, words)
+        elif self.freezes:
+            words = f"It would not start during {show_freeze(self.freezes[0])}."
+            yield Check("Change freeze", Verdict.MUTED, words)
 
     @property
     def concerns(self) -> list[Check]:

@@ -1,7 +1,7 @@
 """An operation as people read it: the same account for the tenant and for the provider."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 
@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from accounts.models import User
 from accounts.queries import people_named
-from audit.queries import CANCEL, CREATE, DECIDE, kubectl_authors
+from audit.queries import CANCEL, CONSENT, CREATE, DECIDE, RESCHEDULE, kubectl_authors
 from catalog.queries import blueprints
 from contract.kinds import ManagedService, ServiceDataPlane, ServiceOperation
 from contract.kinds.blueprint import OperationBlueprint
@@ -17,17 +17,20 @@ from contract.kinds.operation import Decision, OperationPhase
 from contract.names import Annotation
 from contract.rules import operations, queue
 from contract.rules.preview import preview
-from contract.rules.schedules import window_opens_at
+from contract.rules.timing import Timing, bound_to_window, next_window
 from mirror.models import Operation, Service
 from services.models import Comment
 from services.previews import Outlook, backups_for, outlook_of_restore
 from services.queries import planes_by_name
+from services.restraints import Restraints
 from ui.live import versions
 
 _SIGNATURES = {
     Annotation.REQUESTED_BY: CREATE,
     Annotation.DECIDED_BY: DECIDE,
     Annotation.CANCELLED_BY: CANCEL,
+    Annotation.SCHEDULED_BY: RESCHEDULE,
+    Annotation.CONSENTED_BY: CONSENT,
 }
 
 
@@ -46,6 +49,7 @@ class Request:
     people: Mapping[str, User]
     authors: Mapping[tuple[str, str], str]
     planes: Mapping[str, ServiceDataPlane]
+    restraints: Restraints
 
     @property
     def operation(self) -> ServiceOperation:
@@ -59,9 +63,8 @@ class Request:
     def outlook(self) -> Outlook | None:
         operation, service = self.operation, self.service
         if operation.spec.restore and not operation.final:
-            return outlook_of_restore(
-                operation.namespace, operation.spec, in_window=operation.waits_for_window
-            )
+            restore = outlook_of_restore(operation.namespace, operation.spec, in_window=True)
+            return replace(restore, operation=operation) if restore else None
         # What a request that never ran would have changed is no longer known.
         if not (service and self.offered) or (operation.final and not operation.started):
             return None
@@ -70,11 +73,13 @@ class Request:
             operation.spec.parameters,
             service,
             timezone.now(),
-            in_window=operation.waits_for_window,
+            in_window=True,  # `Outlook.timing` works out whether it waits for that window.
             result=operation.status.result,
             backups=backups_for(self.offered, service),
         )
-        return Outlook(seen, self.offered, service, self.planes) if seen else None
+        if seen is None:
+            return None
+        return Outlook(seen, self.offered, service, self.planes, self.restraints, operation)
 
     @cached_property
     def comments(self) -> list[Comment]:
@@ -89,8 +94,43 @@ class Request:
 
     @property
     def next_window(self) -> datetime | None:
-        window = self.service.window if self.service else None
-        return window_opens_at(window, timezone.now()) if window else None
+        """The window that a provider can defer it to, which is never one that is open now."""
+        return self._window_after(timezone.now())
+
+    @property
+    def following_window(self) -> datetime | None:
+        """The first window after the time that it waits for."""
+        return self._window_after(max(filter(None, (self.timing.starts, timezone.now()))))
+
+    @property
+    def bound_to_window(self) -> bool:
+        return bound_to_window(self.operation, self.service)
+
+    @property
+    def timing(self) -> Timing:
+        return self.outlook.timing if self.operation.waiting and self.outlook else Timing()
+
+    @property
+    def window_to_approve(self) -> datetime | None:
+        """The window that a provider is shown, and that their approval would hold for."""
+        return self.timing.window_opens or self.next_window
+
+    @property
+    def queued_behind(self) -> str:
+        """The title of the running operation that it must wait for, if there is one."""
+        running = self.service and self.restraints.ahead_of(self.operation.spec.type, self.service)
+        return operations.headline(running.spec) if running and self.operation.waiting else ""
+
+    @property
+    def schedulable(self) -> bool:
+        """Whether it is approved and waits, so that a provider can change its time."""
+        operation = self.operation
+        cleared = operation.decision or operation.status.phase is OperationPhase.PENDING
+        return operation.waiting and bool(cleared)
+
+    @property
+    def requester_subject(self) -> str:
+        return self.operation.annotation(Annotation.REQUESTED_BY)
 
     @property
     def title(self) -> str:
@@ -113,12 +153,30 @@ class Request:
 
     @property
     def canceller(self) -> str:
-        return self._person(Annotation.CANCELLED_BY) or "A project member (with kubectl)"
+        unnamed = "A provider" if self.cancel_note else "A project member"
+        return self._person(Annotation.CANCELLED_BY) or f"{unnamed} (with kubectl)"
+
+    @property
+    def cancel_note(self) -> str:
+        """Only a provider's cancellation has one."""
+        return self.operation.annotation(Annotation.CANCEL_NOTE)
+
+    @property
+    def scheduler(self) -> str:
+        return self._person(Annotation.SCHEDULED_BY) or "A provider (with kubectl)"
+
+    @property
+    def schedule_note(self) -> str:
+        return self.operation.annotation(Annotation.SCHEDULE_NOTE)
+
+    @property
+    def consenter(self) -> str:
+        return self._person(Annotation.CONSENTED_BY) or "A project member (with kubectl)"
 
     @property
     def deferred(self) -> bool:
         """Whether it was the provider who chose the window."""
-        return Annotation.WINDOW in self.operation.metadata.annotations
+        return self.operation.deferred
 
     @property
     def reason(self) -> str:
@@ -177,6 +235,12 @@ class Request:
             for label, done in reached.items()
         ]
 
+    def _window_after(self, moment: datetime) -> datetime | None:
+        outlook = self.outlook
+        if outlook is None or outlook.preview.window is None:
+            return None
+        return next_window(outlook.preview.window, outlook.freezes, moment).starts
+
     def _subject(self, annotation: Annotation) -> str:
         seen_by_api = self.authors.get((self.row.uid, _SIGNATURES[annotation]), "")
         return self.operation.annotation(annotation) or seen_by_api
@@ -195,11 +259,12 @@ def read_requests(rows: Iterable[Operation]) -> list[Request]:
     authors = kubectl_authors(row.uid for row in rows)
     signed = (row.resource.annotation(key) for row in rows for key in _SIGNATURES)
     people = people_named([*signed, *authors.values()])
+    restraints = Restraints((row.namespace, row.service_uid) for row in rows)
 
     def read(row: Operation) -> Request:
         service = services.get((row.namespace, row.service_name, row.service_uid))
         blueprint = known.get(service.class_name) if service else None
         offered = blueprint.operation(row.resource.spec.key) if blueprint else None
-        return Request(row, service, offered, people, authors, planes)
+        return Request(row, service, offered, people, authors, planes, restraints)
 
     return [read(row) for row in rows]

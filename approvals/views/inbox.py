@@ -46,7 +46,13 @@ def review(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
         values = form.cleaned_data
         with form.showing_refusals():
             decide(
-                actor, row, values["uid"], form.verdict, values["note"], in_window=form.in_window
+                actor,
+                row,
+                values["uid"],
+                form.verdict,
+                values["note"],
+                in_window=form.in_window,
+                seen_window=form.seen_window(row.uid),
             )
             done = format_html(
                 'You {} <a href="{}">“{}” on {}</a>{}.',

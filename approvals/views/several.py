@@ -94,5 +94,13 @@ def _whose(item: Request) -> str:
 
 def _decide(actor: Actor, item: Request, form: VerdictForm) -> str:
     note = form.cleaned_data[NOTE]
-    decide(actor, item.row, item.row.uid, form.verdict, note, in_window=form.in_window)
+    decide(
+        actor,
+        item.row,
+        item.row.uid,
+        form.verdict,
+        note,
+        in_window=form.in_window,
+        seen_window=form.seen_window(item.row.uid),
+    )
     return f"{form.verdict.capitalize()}{form.suffix}."

@@ -1,6 +1,7 @@
 """One plan, service or operation, laid out for people."""
 
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from itertools import groupby
 
 from rich.text import Text
@@ -12,6 +13,7 @@ from cli.client.terminal import Cell, facts, heading, line, table, text
 from cli.client.wording import (
     OPTIONS,
     coloured,
+    exactly,
     monthly,
     operation_name,
     price_of,
@@ -109,6 +111,9 @@ def show_operation(operation: Json) -> None:
         ("Reason", operation["requestReason"]),
         (f"{decision} by".capitalize(), decision and operation["decidedBy"]),
         ("Note", operation["decisionNote"]),
+        ("Time set by", operation["scheduledBy"]),
+        ("Their note", operation["scheduleNote"]),
+        ("Time agreed by", operation["consentedBy"]),
         ("Expires", when(operation["expiresAt"])),
         *operation["result"].items(),
     )
@@ -127,7 +132,8 @@ def show_preview(preview: Json) -> None:
         ("Data loss", text(impact["dataLoss"], "red")),
         ("Usage", impact["usage"]),
         ("Approval", "By a provider" if preview["needsApproval"] else "Not needed"),
-        ("Window opens", when(preview["windowOpens"])),
+        ("Starts", start_of(preview)),
+        ("Consent asked for", exactly(preview["proposedStart"])),
         *(("Warning", text(each, "yellow")) for each in preview["warnings"]),
         *((each["label"], _verdict(each)) for each in preview["checks"]),
     )
@@ -135,6 +141,14 @@ def show_preview(preview: Json) -> None:
 
 def _change(before: str, after: str) -> str:
     return after if before == after else f"{before} → {after}"
+
+
+def start_of(preview: Json) -> str:
+    """Says when an operation starts, or nothing if it starts as soon as it can."""
+    starts = preview["startsAt"]
+    if starts and datetime.fromisoformat(starts) <= datetime.now(UTC):
+        return f"Any time until {exactly(preview['startsBy'])}"
+    return f"{exactly(starts)}, {when(starts)}" if starts else ""
 
 
 def _verdict(check: Json) -> Text:

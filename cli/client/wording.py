@@ -18,6 +18,10 @@ OPTIONS = {
     "storage.size": "--storage",
     "storage.class": "--storage-class",
     "engineVersion": "--version",
+    "runAt": "--at",
+    "startsAt": "--from",
+    "endsAt": "--until",
+    "organization": "--organization",
     **{each: f"--{each}" for each in ("reason", "note", "role", "endpoint", "binding", "policy")},
 }
 _COLOURS = {
@@ -40,6 +44,12 @@ def when(moment: str | None) -> str:
     seconds = int((datetime.now(UTC) - datetime.fromisoformat(moment)).total_seconds())
     span = next((f"{round(abs(seconds) / n)}{unit}" for unit, n in _SPANS if abs(seconds) >= n), "")
     return (f"{span} ago" if seconds > 0 else f"in {span}") if span else "just now"
+
+
+def exactly(moment: str | None) -> str:
+    if not moment:
+        return ""
+    return f"{datetime.fromisoformat(moment).astimezone(UTC):%a %d %b %Y at %H:%M} UTC"
 
 
 def monthly(money: Json | None) -> str:

@@ -11,6 +11,7 @@ from ninja.operation import Operation
 from accounts import api as identity
 from accounts.actor import actor_of
 from approvals import api as approvals
+from approvals import schedule_api as schedule
 from catalog import api as catalog
 from desk import api as audit
 from mirror.queries import freshness
@@ -24,7 +25,18 @@ from rest.writes import Writing
 from services.api import backups, bindings, credentials, operations, services
 
 STALE = "Chandlery-Stale-Since"
-_PARTS = (identity, catalog, services, operations, credentials, bindings, backups, approvals, audit)
+_PARTS = (
+    identity,
+    catalog,
+    services,
+    operations,
+    credentials,
+    bindings,
+    backups,
+    approvals,
+    schedule,
+    audit,
+)
 
 
 class Api(NinjaAPI):

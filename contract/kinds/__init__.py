@@ -11,6 +11,7 @@ from contract.kinds.broker_catalog import (
     ClusterBrokerPlan,
 )
 from contract.kinds.catalog import ConnectivityClass, ManagedServiceClass
+from contract.kinds.change_freeze import ChangeFreeze
 from contract.kinds.credential_policy import ServiceCredentialPolicy
 from contract.kinds.data_plane import ServiceDataPlane, ServiceFamilyBundle
 from contract.kinds.deleted_service import DeletedService
@@ -47,6 +48,7 @@ KINDS: tuple[type[Resource], ...] = (
     ServiceCredentialPolicy,
     ServiceUser,
     DeletedService,
+    ChangeFreeze,
     *BROKER_KINDS,
     TenantRegistry,
     TenantTemplate,
@@ -59,6 +61,7 @@ __all__ = [
     "BrokerClass",
     "BrokerPlan",
     "BrokerPreset",
+    "ChangeFreeze",
     "ClusterBrokerClass",
     "ClusterBrokerPlan",
     "ClusterServiceBroker",

@@ -1,5 +1,6 @@
 from pydantic import Field
 
+from contract.kinds.change_freeze import FreezePeriod
 from contract.kinds.common import DeletionPolicy, OperationType, PlacementMode
 from contract.meta import Column, ConditionedStatus, FreeForm, Model, Resource, our_type
 
@@ -72,6 +73,8 @@ class OfferingStatus(ConditionedStatus):
     """The operations that can be requested."""
     limits: OfferedLimits | None = None
     """Absent when there are none."""
+    change_freezes: list[FreezePeriod] | None = None
+    """The periods in which no disruptive operation starts in this project, if there are any."""
     create_example: str = ""
     """A manifest that applies as it is."""
 

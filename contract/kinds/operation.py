@@ -7,7 +7,16 @@ from pydantic import Field
 from contract.kinds.common import KIND, DeletionPolicy, OperationType, Risk, operation_key
 from contract.kinds.service_spec import Compute, Connectivity, Placement, Storage, Topology
 from contract.meta import IMMUTABLE, Column, FreeForm, Model, NameRef, Resource, our_type
-from contract.names import Annotation, Label
+from contract.names import Annotation, Label, digest
+
+# Between them, these say when a provider lets an operation run.
+SCHEDULE_ANNOTATIONS = (
+    Annotation.APPROVED,
+    Annotation.WINDOW,
+    Annotation.APPROVED_WINDOW,
+    Annotation.DECIDED_AGAIN,
+    Annotation.RUN_AT,
+)
 
 
 class OperationPhase(StrEnum):
@@ -115,6 +124,13 @@ class Checkpoint(Model):
     """When it began."""
 
 
+class Lapse(Model):
+    count: int
+    """How often the operation has gone back to the providers."""
+    schedule: str = ""
+    """A digest of the annotations that no longer hold. Empty once a provider has changed them."""
+
+
 class OperationStatus(Model):
     phase: OperationPhase | None = None
     """Where the operation stands."""
@@ -126,6 +142,10 @@ class OperationStatus(Model):
     """The same in words."""
     risk: Risk | None = None
     """From the family's blueprint: `Medium` may drop connections, `High` may lose data."""
+    window_opens_at: datetime | None = None
+    """The maintenance window that it waits for. An approval holds for this one only."""
+    lapse: Lapse | None = None
+    """Present once the time that a provider approved has been moved or missed."""
     accepted_at: datetime | None = None
     """When it passed the queue's checks."""
     started_at: datetime | None = None
@@ -189,7 +209,17 @@ class ServiceOperation(Resource):
     def decision(self) -> Decision | None:
         if self.annotation(Annotation.REJECTED) == "true":
             return Decision.REJECTED
-        return Decision.APPROVED if self.annotation(Annotation.APPROVED) == "true" else None
+        approved = self.annotation(Annotation.APPROVED) == "true" and not self.lapsed
+        return Decision.APPROVED if approved else None
+
+    @property
+    def schedule_digest(self) -> str:
+        return digest("/".join(map(self.annotation, SCHEDULE_ANNOTATIONS)), 16)
+
+    @property
+    def lapsed(self) -> bool:
+        """Whether its approved time no longer holds, and no provider has set another."""
+        return self.status.lapse is not None and self.status.lapse.schedule == self.schedule_digest
 
     @property
     def awaits_decision(self) -> bool:
@@ -197,7 +227,35 @@ class ServiceOperation(Resource):
         return waiting and self.decision is None and not self.cancel_requested
 
     @property
+    def waiting(self) -> bool:
+        """Whether it has yet to start, and still may."""
+        over = self.started or self.final or self.cancel_requested
+        return not over and self.decision is not Decision.REJECTED
+
+    @property
+    def asks_for_window(self) -> bool:
+        return self.spec.execution.window is ExecutionWindow.NEXT_PLAN_WINDOW
+
+    @property
+    def deferred(self) -> bool:
+        """Whether the provider who approved it chose the window."""
+        return bool(self.annotation(Annotation.WINDOW)) and not self.lapsed
+
+    @property
     def waits_for_window(self) -> bool:
         """The tenant may ask for the window, and so may the provider who approves."""
-        asked = (self.spec.execution.window, self.annotation(Annotation.WINDOW))
-        return ExecutionWindow.NEXT_PLAN_WINDOW in asked
+        return self.asks_for_window or self.deferred
+
+    @property
+    def run_at(self) -> datetime | None:
+        """The time that a provider set with Run now or Reschedule."""
+        return None if self.lapsed else self.time_in(Annotation.RUN_AT)
+
+    @property
+    def consented(self) -> bool:
+        """Whether the project has agreed to that very time."""
+        return self.run_at is not None and self.run_at == self.time_in(Annotation.CONSENT)
+
+    def time_in(self, key: Annotation) -> datetime | None:
+        """Reads an annotation that admission has checked to be a time."""
+        return datetime.fromisoformat(value) if (value := self.annotation(key)) else None

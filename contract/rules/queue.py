@@ -1,22 +1,25 @@
 """The operation queue: where an operation that has not started stands, checked in a fixed order."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from contract.errors import Problem
 from contract.kinds import ManagedService, ServiceOperation
 from contract.kinds.blueprint import Blueprint
+from contract.kinds.change_freeze import FreezePeriod
 from contract.kinds.common import OperationType as Type
-from contract.kinds.common import Risk, Window
+from contract.kinds.common import Risk
 from contract.kinds.operation import Decision
 from contract.kinds.operation import OperationPhase as Phase
 from contract.kinds.plan import PlanSpec
 from contract.names import Annotation
 from contract.reasons import Reason
 from contract.rules import operations, remedies
+from contract.rules.freezes import freeze_at, show_freeze
 from contract.rules.preconditions import state_problem
-from contract.rules.schedules import window_opens_at
+from contract.rules.schedules import show_time
+from contract.rules.timing import Timing, timing_of, waiting_for_window
 
 URGENT = frozenset({Type.FAILOVER})
 _TOPOLOGY = {
@@ -28,6 +31,12 @@ _TOPOLOGY = {
     Type.CUSTOM,
 }
 _RUNS_ALONE = {Type.RESTORE_IN_PLACE, Type.MAJOR_UPGRADE, Type.HIBERNATE, Type.RESUME}
+_WAITS_AS_PLANNED = {
+    Reason.AWAITING_MAINTENANCE_WINDOW,
+    Reason.AWAITING_SCHEDULED_TIME,
+    Reason.AWAITING_CONSENT,
+    Reason.CHANGE_FREEZE,
+}
 _PATIENCE = timedelta(minutes=15)
 _PATIENCE_IN = {Phase.RUNNING: timedelta(hours=1), Phase.AWAITING_APPROVAL: timedelta(days=1)}
 
@@ -39,10 +48,11 @@ class Standing:
     message: str
     step: str = ""
     """Of a running operation, as its blueprint names it."""
+    window_opens: datetime | None = None
+    """The maintenance window of an operation that has not started."""
 
 
 _READY = Standing(Phase.ACCEPTED, Reason.ACCEPTED, "Ready to start.")
-_WITHDRAWN = Standing(Phase.CANCELLED, Reason.CANCELLED, "Withdrawn before it started.")
 
 
 def conflicts(one: Type, other: Type) -> bool:
@@ -52,15 +62,21 @@ def conflicts(one: Type, other: Type) -> bool:
     return one is other or {one, other} <= _TOPOLOGY or bool({one, other} & _RUNS_ALONE)
 
 
-def edits_apply_now(service: ManagedService) -> bool:
-    """Whether the operation that an edit asks for need not wait for the maintenance window."""
-    return bool(service.spec.maintenance.apply_immediately) or remedies.edits_cannot_wait(service)
+def queued_behind(
+    type_: Type, service: ManagedService, others: Sequence[ServiceOperation]
+) -> ServiceOperation | None:
+    """Returns the operation under way on the service that one of this type must wait for."""
+    # What a remedy would wait for cannot finish before the member is back.
+    if type_ in remedies.REMEDIES and remedies.failure_of(service):
+        return None
+    under_way = (other for other in others if other.status.phase in (Phase.ACCEPTED, Phase.RUNNING))
+    return next((other for other in under_way if conflicts(type_, other.spec.type)), None)
 
 
 def stuck_at(operation: ServiceOperation) -> datetime | None:
     """When somebody should look at it, if it has not moved on by then."""
     status = operation.status
-    if operation.final or status.reason == Reason.AWAITING_MAINTENANCE_WINDOW:
+    if operation.final or status.reason in _WAITS_AS_PLANNED:
         return None
     unhurried = operation.started or (
         operation.awaits_decision and operation.spec.type not in URGENT
@@ -89,9 +105,11 @@ def standing(
     others: Sequence[ServiceOperation],
     now: datetime,
     of_plane: Sequence[Problem] = (),
+    freezes: Sequence[FreezePeriod] = (),
 ) -> Standing:
     """`plan` is the pinned plan, or the catalog's until there is one. `of_plane` is what
-    the caller found, such as `operations.plane_problems`."""
+    the caller found, such as `operations.plane_problems`. `freezes` are those that would hold
+    this operation."""
     if problem := identity_problem(operation, service):
         return _rejected(problem)
     assert service is not None
@@ -100,8 +118,11 @@ def standing(
         for other in others
         if other.uid != operation.uid and other.spec.service_uid == service.uid
     ]
-    obstacles = _obstacles(operation, service, plan, blueprint, others, now, of_plane)
-    return next(obstacles, _READY)
+    timing = timing_of(operation, service, service.window, freezes, now)
+    obstacles = _obstacles(
+        operation, service, plan, blueprint, others, now, of_plane, timing, freezes
+    )
+    return replace(next(obstacles, _READY), window_opens=timing.window_opens)
 
 
 def restore_standing(
@@ -112,10 +133,10 @@ def restore_standing(
     now: datetime,
 ) -> Standing:
     """Of a `RestoreToNew`, which its target's plan governs, whatever has become of its source."""
+    timing = timing_of(operation, None, plan.maintenance if plan else None, (), now)
 
     def obstacles() -> Iterator[Standing]:
-        if operation.cancel_requested:
-            yield _WITHDRAWN
+        yield from _cancelled(operation)
         same = operation.spec.service_uid
         yield from _key_taken(
             operation,
@@ -128,10 +149,10 @@ def restore_standing(
         yield from _denied(operation)
         yield from map(_rejected, problems)
         assert plan is not None
-        yield from _unapproved(operation, plan, now)
-        yield from _outside_window(operation, plan.maintenance, now)
+        yield from _unapproved(operation, plan, now, None)
+        yield from _not_due(timing, now)
 
-    return next(obstacles(), _READY)
+    return replace(next(obstacles(), _READY), window_opens=timing.window_opens)
 
 
 def _obstacles(
@@ -142,10 +163,11 @@ def _obstacles(
     others: Sequence[ServiceOperation],
     now: datetime,
     of_plane: Sequence[Problem],
+    timing: Timing,
+    freezes: Sequence[FreezePeriod],
 ) -> Iterator[Standing]:
     spec, current = operation.spec, service.status.effective_configuration
-    if operation.cancel_requested:
-        yield _WITHDRAWN
+    yield from _cancelled(operation)
     if service.brokered:
         yield _rejected(operations.BROKERED)
     asked_for = {each.operation for each in service.status.pending_changes}
@@ -162,27 +184,33 @@ def _obstacles(
         return
     if service.frozen:
         yield _rejected(operations.FROZEN)
-    # What a remedy would wait for cannot finish before the member is back.
-    is_remedy = spec.type in remedies.REMEDIES and remedies.failure_of(service)
-    for other in others:
-        busy = other.status.phase in (Phase.ACCEPTED, Phase.RUNNING)
-        if busy and conflicts(spec.type, other.spec.type) and not is_remedy:
-            yield _behind(other)
-    # Before approval, so that no provider is asked about a request that could never run.
-    problems = (*operations.request_problems(spec, service, blueprint), *of_plane)
+    ahead = queued_behind(spec.type, service, others)
+    # Before approval, so that no provider is asked about a request that could never run. While
+    # another operation is changing the service, there is nothing settled to judge it against.
+    problems = () if ahead else (*operations.request_problems(spec, service, blueprint), *of_plane)
     # That a family lacks the operation is the least telling cause.
     yield from map(
         _rejected, sorted(problems, key=lambda each: each.reason == Reason.OPERATION_NOT_SUPPORTED)
     )
-    yield from _unapproved(operation, plan, now)
-    hurried = operation.from_an_edit and edits_apply_now(service)
-    if operation.annotation(Annotation.WINDOW) or not hurried:
-        yield from _outside_window(operation, service.window, now)
+    yield from _unapproved(operation, plan, now, ahead)
+    yield from _not_due(timing, now)
+    if freeze := freeze_at(freezes, now):
+        message = f"Waiting for a change freeze to end: {show_freeze(freeze)}."
+        yield Standing(Phase.PENDING, Reason.CHANGE_FREEZE, message)
+    if ahead:
+        yield _behind(ahead)
     if problem := state_problem(spec.type, service, spec.parameters):
         # What another operation has taken down will be back.
         for other in (each for each in others if each.status.phase is Phase.RUNNING):
             yield _behind(other)
         yield _rejected(problem)
+
+
+def _cancelled(operation: ServiceOperation) -> Iterator[Standing]:
+    if operation.cancel_requested:
+        note = operation.annotation(Annotation.CANCEL_NOTE)
+        message = f"A provider cancelled it: {note}" if note else "Withdrawn before it started."
+        yield Standing(Phase.CANCELLED, Reason.CANCELLED, message)
 
 
 def _behind(other: ServiceOperation) -> Standing:
@@ -216,7 +244,9 @@ def _denied(operation: ServiceOperation) -> Iterator[Standing]:
 
 
 def approval_expires_at(operation: ServiceOperation, plan: PlanSpec) -> datetime:
-    return operation.created_at + timedelta(hours=plan.operations.approval_timeout_hours)
+    asked_again = operation.status.phase_since if operation.lapsed else None
+    asked = asked_again or operation.created_at
+    return asked + timedelta(hours=plan.operations.approval_timeout_hours)
 
 
 def outdated_approval(operation: ServiceOperation, risk_now: Risk) -> Iterator[Problem]:
@@ -230,23 +260,36 @@ def outdated_approval(operation: ServiceOperation, risk_now: Risk) -> Iterator[P
         yield Problem(Reason.APPROVAL_OUTDATED, message)
 
 
-def _unapproved(operation: ServiceOperation, plan: PlanSpec, now: datetime) -> Iterator[Standing]:
-    if operation.decision or not operations.needs_approval(operation.spec.type, plan):
+def _unapproved(
+    operation: ServiceOperation, plan: PlanSpec, now: datetime, ahead: ServiceOperation | None
+) -> Iterator[Standing]:
+    needed = operation.lapsed or operations.needs_approval(operation.spec.type, plan)
+    if operation.decision or not needed:
         return
     if now >= approval_expires_at(operation, plan):
         message = f"Nobody decided within {plan.operations.approval_timeout_hours} hours."
         yield Standing(Phase.REJECTED, Reason.APPROVAL_EXPIRED, message)
+    if operation.lapsed:
+        yield Standing(Phase.AWAITING_APPROVAL, Reason.APPROVAL_LAPSED, operation.status.message)
     message = "Waiting for a provider to approve it."
-    yield Standing(Phase.AWAITING_APPROVAL, Reason.APPROVAL_REQUIRED, message)
+    queued = f" It is queued behind {ahead.name}." if ahead else ""
+    yield Standing(Phase.AWAITING_APPROVAL, Reason.APPROVAL_REQUIRED, message + queued)
 
 
-def _outside_window(
-    operation: ServiceOperation, window: Window | None, now: datetime
-) -> Iterator[Standing]:
-    if not operation.waits_for_window:
-        return
-    if window is None:
+def _not_due(timing: Timing, now: datetime) -> Iterator[Standing]:
+    if timing.lacks_window:
         yield _rejected(operations.NO_WINDOW)
-    elif (opens := window_opens_at(window, now)) > now:
-        message = f"Waiting for the maintenance window on {opens:%a %d %b at %H:%M} UTC."
+    if timing.lapsed:
+        message = f"{timing.lapsed} A provider must decide again."
+        yield Standing(Phase.AWAITING_APPROVAL, Reason.APPROVAL_LAPSED, message)
+    if timing.starts is None:
+        return
+    if timing.needs_consent:
+        message = f"Waiting for the project to agree to {show_time(timing.starts)}."
+        yield Standing(Phase.PENDING, Reason.AWAITING_CONSENT, message)
+    if timing.starts > now and timing.in_window:
+        message = waiting_for_window(timing.starts)
         yield Standing(Phase.PENDING, Reason.AWAITING_MAINTENANCE_WINDOW, message)
+    if timing.starts > now:
+        message = f"A provider has scheduled it for {show_time(timing.starts)}."
+        yield Standing(Phase.PENDING, Reason.AWAITING_SCHEDULED_TIME, message)

@@ -25,9 +25,21 @@ def window_opens_at(window: Window, now: datetime) -> datetime:
     return next(
         start
         for start in starts
-        if window.day in ("Any", DAYS[start.weekday()])
-        and now < start + timedelta(minutes=window.duration_minutes)
+        if window.day in ("Any", DAYS[start.weekday()]) and now < window_closes_at(window, start)
     )
+
+
+def window_closes_at(window: Window, opens: datetime) -> datetime:
+    return opens + timedelta(minutes=window.duration_minutes)
+
+
+def show_time(moment: datetime) -> str:
+    return f"{moment.astimezone(UTC):%a %d %b at %H:%M} UTC"
+
+
+def timestamp(moment: datetime) -> str:
+    """Formats a time as annotations hold it, which is the only form that admission accepts."""
+    return f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
 
 
 def show_window(window: Window) -> str:

@@ -13,7 +13,7 @@ spec:
         apiVersions: ["*"]
         operations: [CREATE, UPDATE]
         resources: [managedservices, serviceoperations, servicebindings, servicebackups,
-                    servicecredentialpolicies, serviceusers, deletedservices,
+                    servicecredentialpolicies, serviceusers, deletedservices, changefreezes,
                     clusterservicebrokers, servicebrokers, brokerpresets, tenantregistries, tenanttemplates]
   matchConditions:
     - name: not-the-controller
@@ -54,7 +54,10 @@ spec:
         + (variables.operation
           ? ['services.kube-dc.com/cancel', 'chandlery.internal/cancelled-by', 'services.kube-dc.com/approved',
              'chandlery.internal/rejected', 'chandlery.internal/decided-by',
-             'chandlery.internal/decision-note', 'chandlery.internal/window'] : [])
+             'chandlery.internal/decision-note', 'chandlery.internal/window',
+             'chandlery.internal/approved-window', 'chandlery.internal/decided-again', 'chandlery.internal/cancel-note',
+             'chandlery.internal/run-at', 'chandlery.internal/scheduled-by', 'chandlery.internal/schedule-note',
+             'chandlery.internal/consent', 'chandlery.internal/consented-by'] : [])
     - name: labels
       expression: object.metadata.?labels.orValue({})
     - name: oldLabels
@@ -101,7 +104,8 @@ spec:
     - expression: size(variables.now[?'chandlery.internal/display-name'].orValue('')) <= 80
       message: A display name has at most 80 characters.
     - expression: >-
-        ['chandlery.internal/reason', 'chandlery.internal/decision-note']
+        ['chandlery.internal/reason', 'chandlery.internal/decision-note',
+         'chandlery.internal/schedule-note', 'chandlery.internal/cancel-note']
         .all(k, size(variables.now[?k].orValue('')) <= 1000)
       message: A reason or a note has at most 1000 characters.
 ---

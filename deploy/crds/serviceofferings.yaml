@@ -208,6 +208,30 @@ spec:
                 - servicesPerProject
                 type: object
                 description: Absent when there are none.
+              changeFreezes:
+                items:
+                  properties:
+                    startsAt:
+                      description: When the freeze begins (RFC 3339).
+                      format: date-time
+                      type: string
+                    endsAt:
+                      description: When it ends.
+                      format: date-time
+                      type: string
+                    reason:
+                      description: Why. Tenants read this.
+                      maxLength: 200
+                      minLength: 1
+                      type: string
+                  required:
+                  - startsAt
+                  - endsAt
+                  - reason
+                  type: object
+                type: array
+                description: The periods in which no disruptive operation starts in this project, if there
+                  are any.
               createExample:
                 description: A manifest that applies as it is.
                 type: string

@@ -282,6 +282,24 @@ spec:
                 type: string
                 description: 'From the family''s blueprint: `Medium` may drop connections, `High` may
                   lose data.'
+              windowOpensAt:
+                format: date-time
+                type: string
+                description: The maintenance window that it waits for. An approval holds for this one
+                  only.
+              lapse:
+                properties:
+                  count:
+                    description: How often the operation has gone back to the providers.
+                    type: integer
+                  schedule:
+                    description: A digest of the annotations that no longer hold. Empty once a provider
+                      has changed them.
+                    type: string
+                required:
+                - count
+                type: object
+                description: Present once the time that a provider approved has been moved or missed.
               acceptedAt:
                 format: date-time
                 type: string

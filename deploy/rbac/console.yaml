@@ -14,7 +14,7 @@ rules:
     resources: [managedservices, serviceoperations, servicebindings, servicecredentialpolicies, servicebackups, serviceofferings]
     verbs: [get, list, watch]
   - apiGroups: [chandlery.internal]
-    resources: [serviceusers, deletedservices]
+    resources: [serviceusers, deletedservices, changefreezes]
     verbs: [get, list, watch]
   - apiGroups: [chandlery.internal]
     resources: [clusterservicebrokers, clusterbrokerclasses, clusterbrokerplans, brokerpresets,

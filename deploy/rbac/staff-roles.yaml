@@ -8,7 +8,8 @@ rules:
     resources: [managedservices, serviceoperations, servicebindings, servicecredentialpolicies, servicebackups, serviceofferings]
     verbs: [get, list, watch]
   - apiGroups: [chandlery.internal]
-    resources: [serviceusers, deletedservices, clusterservicebrokers, servicebrokers, brokerclasses, brokerplans]
+    resources: [serviceusers, deletedservices, clusterservicebrokers, servicebrokers, brokerclasses, brokerplans,
+                changefreezes]
     verbs: [get, list, watch]
   - apiGroups: [""]
     resources: [events]
@@ -23,7 +24,7 @@ rules:
     resources: [managedservices]
     verbs: [patch, adopt]
   - apiGroups: [chandlery.internal]
-    resources: [clusterservicebrokers, brokerpresets]
+    resources: [clusterservicebrokers, brokerpresets, changefreezes]
     verbs: [create, update, patch, delete]
   - apiGroups: [operator.kubernetes-tenants.org]
     resources: [tenantregistries, tenanttemplates]
@@ -39,7 +40,8 @@ rules:
     resources: [managedservices, serviceoperations, servicebindings, servicecredentialpolicies, servicebackups, serviceofferings]
     verbs: [get, list, watch]
   - apiGroups: [chandlery.internal]
-    resources: [serviceusers, deletedservices, clusterservicebrokers, servicebrokers, brokerclasses, brokerplans]
+    resources: [serviceusers, deletedservices, clusterservicebrokers, servicebrokers, brokerclasses, brokerplans,
+                changefreezes]
     verbs: [get, list, watch]
   - apiGroups: [""]
     resources: [events]

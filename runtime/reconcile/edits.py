@@ -15,8 +15,8 @@ from contract.names import MANAGER, Annotation, Label, derived_name
 from contract.reasons import Reason
 from contract.rules import edits, settings
 from contract.rules.placement import Catalog
-from contract.rules.queue import edits_apply_now
 from contract.rules.spellings import VERSION
+from contract.rules.timing import edits_apply_now
 from runtime.cache import Key
 from runtime.context import Context
 from runtime.reconcile.backup import policy_of

@@ -13,6 +13,7 @@ from contract.reasons import Reason
 from contract.rules.offerings import offering_of
 from runtime.cache import Key
 from runtime.context import EVENTUALLY, Context
+from runtime.freezes import freezes_in
 from runtime.reconcile.catalog import snapshot
 
 SELECTOR = f"{Label.PROJECT}=true"
@@ -29,6 +30,7 @@ def reconcile(context: Context, key: Key) -> float | None:
         offering = existing.pop(plan.name, None) or store.create(
             _new(namespace, plan.name, plan.spec.class_ref.name)
         )
+        status.change_freezes = freezes_in(store, namespace) or None
         status.conditions = offering.status.conditions
         status.set_condition(
             READY, True, Reason.READY, "This project can use it.", offering.metadata.generation

@@ -14,13 +14,14 @@ from contract.kinds import (
 )
 from contract.kinds.blueprint import Blueprint
 from contract.kinds.common import OperationType
-from contract.kinds.operation import FINAL_PHASES, Checkpoint
+from contract.kinds.operation import FINAL_PHASES, Checkpoint, Lapse
 from contract.kinds.operation import OperationPhase as Phase
 from contract.kinds.plan import PlanSpec
 from contract.meta import utc_now
 from contract.names import is_dns_label
 from contract.reasons import Reason
 from contract.rules import queue
+from contract.rules.freezes import is_disruptive
 from contract.rules.operations import plane_problems
 from contract.rules.preview import preview, remembered
 from contract.rules.queue import Standing
@@ -29,6 +30,7 @@ from contract.rules.restores import source_problems
 from runtime import bookings
 from runtime.cache import Key
 from runtime.context import AT_REST, SOON, Context
+from runtime.freezes import freezes_in
 from runtime.operations import restore_to_new, unlogged
 from runtime.operations.runners import runner_for
 from runtime.operations.turn import Turn, failed
@@ -89,6 +91,7 @@ def _queue(
     offered = blueprint.operation(spec.key) if blueprint else None
     seen = preview(offered, spec.parameters, service, utc_now()) if offered and service else None
     outdated = queue.outdated_approval(operation, seen.impact.risk) if seen else ()
+    disruptive = seen and service and is_disruptive(spec.type, seen.impact.risk, service)
     standing = queue.standing(
         operation,
         service,
@@ -101,6 +104,7 @@ def _queue(
             *_source_problems(context, operation, service, blueprint),
             *outdated,
         ],
+        freezes_in(context.store, operation.namespace) if disruptive else (),
     )
     # Once it is decided, this is the risk that the decision was given at.
     if seen and standing.phase not in FINAL_PHASES and not (operation.decision and status.risk):
@@ -202,6 +206,8 @@ def _record(context: Context, operation: ServiceOperation, standing: Standing) -
     status = operation.status
     if operation.started and standing.phase in FINAL_PHASES:
         standing = unlogged.named_in(context, operation, standing)
+    if not operation.started:
+        _record_timing(operation, standing)
     if standing.phase is not status.phase:
         status.phase_since = utc_now()
     status.phase, status.reason, status.message = standing.phase, standing.reason, standing.message
@@ -210,3 +216,17 @@ def _record(context: Context, operation: ServiceOperation, standing: Standing) -
     if standing.phase in FINAL_PHASES:
         status.completed_at = utc_now()
     context.store.save_status(operation, status)
+
+
+def _record_timing(operation: ServiceOperation, standing: Standing) -> None:
+    """Keeps the window that an approval is given for, and whether that approval has lapsed."""
+    status = operation.status
+    status.window_opens_at = standing.window_opens
+    if operation.lapsed:
+        return
+    if standing.reason == Reason.APPROVAL_LAPSED:
+        count = status.lapse.count + 1 if status.lapse else 1
+        status.lapse = Lapse(count=count, schedule=operation.schedule_digest)
+        status.phase_since = utc_now()
+    elif status.lapse:
+        status.lapse.schedule = ""

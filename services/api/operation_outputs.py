@@ -54,11 +54,17 @@ class Preview(Output):
     needs_approval: bool
     """Whether it waits for a provider."""
     window_opens: datetime | None
-    """When the window opens, if it waits for one."""
+    """When the window opens, if it waits for one. In the past while that window is open."""
+    starts_at: datetime | None
+    """The earliest start that a window, a provider or a change freeze allows. Null: at once."""
+    starts_by: datetime | None
+    """When that window closes, or a provider's time no longer holds."""
+    proposed_start: datetime | None
+    """A time outside the window that a provider asks the project to agree to."""
 
     @classmethod
     def of(cls, outlook: Outlook) -> "Preview":
-        seen = outlook.preview
+        seen, timing = outlook.preview, outlook.timing
         return cls(
             impact=seen.impact,
             changes=[Change.model_validate(each) for each in seen.changes],
@@ -67,7 +73,10 @@ class Preview(Output):
             cost_before=Money.of(seen.cost_before),
             cost_after=Money.of(seen.cost_after),
             needs_approval=seen.needs_approval,
-            window_opens=seen.window_opens,
+            window_opens=timing.starts if timing.in_window else None,
+            starts_at=outlook.held_until or timing.starts,
+            starts_by=timing.ends,
+            proposed_start=timing.proposed,
         )
 
 
@@ -129,6 +138,16 @@ class Operation(Versioned):
     """Who that was."""
     decision_note: str
     """Their note to the tenant."""
+    run_at: datetime | None
+    """The time that a provider set with Run now or Reschedule."""
+    scheduled_by: str | None
+    """Who that was."""
+    schedule_note: str
+    """Their note to the tenant."""
+    consented_by: str | None
+    """Who agreed to that time for the project."""
+    cancel_note: str
+    """Why a provider cancelled it."""
     created_at: datetime
     """When it was requested."""
     expires_at: datetime | None
@@ -142,10 +161,14 @@ class Operation(Versioned):
 class OperationDetail(Operation):
     preview: Preview | None
     """Null where that is no longer known."""
+    window_to_approve: datetime | None
+    """While it awaits a decision, the window that an approval for the window would hold for."""
 
 
 def version_of(row: models.Operation) -> str:
-    return digest(f"{row.uid}/{row.decision}/{row.resource.cancel_requested}", 16)
+    operation = row.resource
+    time = f"/{operation.run_at}/{operation.consented}" if operation.run_at else ""
+    return digest(f"{row.uid}/{row.decision}/{operation.cancel_requested}{time}", 16)
 
 
 def present_operations(rows: Iterable[models.Operation]) -> list[Operation]:
@@ -154,8 +177,13 @@ def present_operations(rows: Iterable[models.Operation]) -> list[Operation]:
 
 def in_detail(row: models.Operation) -> OperationDetail:
     [item] = read_requests([row])
+    return detail_of(item)
+
+
+def detail_of(item: Request) -> OperationDetail:
     preview = Preview.of(item.outlook) if item.outlook else None
-    return OperationDetail(**dict(_present(item)), preview=preview)
+    window = item.window_to_approve if item.operation.awaits_decision else None
+    return OperationDetail(**dict(_present(item)), preview=preview, window_to_approve=window)
 
 
 def _present(item: Request) -> Operation:
@@ -188,6 +216,11 @@ def _present(item: Request) -> Operation:
         decision=operation.decision,
         decided_by=item.decider if operation.decision else None,
         decision_note=item.note,
+        run_at=operation.run_at,
+        scheduled_by=item.scheduler if operation.run_at else None,
+        schedule_note=item.schedule_note if operation.run_at else "",
+        consented_by=item.consenter if operation.consented else None,
+        cancel_note=item.cancel_note if operation.withdrawn else "",
         created_at=row.created_at,
         expires_at=item.expires_at if operation.awaits_decision else None,
         started_at=status.started_at,

@@ -4,14 +4,15 @@ from adapters.kube.repository import Changed
 from audit.record import audited
 from contract.errors import refusal
 from contract.kinds import ServiceOperation
+from contract.kinds.operation import SCHEDULE_ANNOTATIONS
 from contract.names import Annotation
 from contract.reasons import Reason
 from mirror import store
 from mirror.models import Operation
 from services.requests import read_requests
 
-# Deciding and withdrawing each go ahead only over these as they were read.
-SETTLING = (Annotation.APPROVED, Annotation.REJECTED, Annotation.CANCEL)
+# Deciding, rescheduling and withdrawing each go ahead only over these as they were read.
+SETTLING = (*SCHEDULE_ANNOTATIONS, Annotation.REJECTED, Annotation.CANCEL)
 
 
 def _is_theirs(actor: Actor, operation: ServiceOperation) -> bool:

@@ -25,6 +25,7 @@ from services.forms.filters import ServiceFilter
 from services.forms.operation import ManyForm
 from services.previews import Outlook
 from services.queries import Described, describe, planes_by_name, unfinished_by_service
+from services.restraints import Restraints
 from ui.forms import posted, previewing
 from ui.live import is_htmx
 from ui.outcomes import RESULT, Outcome, attempt, in_words, redirect_to_outcomes, render_outcomes
@@ -99,6 +100,7 @@ def _offers(classes: set[str]) -> dict[str, OperationBlueprint]:
 
 def _candidates(form: ManyForm, rows: list[Service]) -> list[Candidate]:
     planes, now, unfinished = planes_by_name(), timezone.now(), unfinished_by_service(rows)
+    restraints = Restraints((row.namespace, row.uid) for row in rows)
     complete = form.is_bound and not any(each.errors for each in form.parameter_fields())
 
     def candidate(described: Described) -> Candidate:
@@ -120,7 +122,8 @@ def _candidates(form: ManyForm, rows: list[Service]) -> list[Candidate]:
         if offered.parameters.get("required") and not complete:
             return Candidate(described, None, "")
         seen = preview(offered, request.parameters, service, now)
-        return Candidate(described, Outlook(seen, offered, service, planes) if seen else None, "")
+        outlook = Outlook(seen, offered, service, planes, restraints) if seen else None
+        return Candidate(described, outlook, "")
 
     return [candidate(each) for each in describe(rows)]
 

@@ -35,6 +35,7 @@ from services.kept import as_row, kept_records
 from services.manifests import portable
 from services.recovery import timeline_of
 from services.requests import read_requests
+from services.restraints import freezes_in
 from ui.live import PAGE_SIZE, is_htmx, not_modified, render_live, versions
 
 _RECENT = 5
@@ -139,6 +140,7 @@ def overview_context(service: Service, asked: Mapping[str, object]) -> Json:
         }
     return context | {
         "prefill": "" if service.placed else urlencode({"fix": "", **values_of(service.resource)}),
+        "freezes": freezes_in(service.namespace),
         "active": read_requests(queries.unfinished_operations_of(service)[:_RECENT]),
         "requests": read_requests(queries.operations_of(service)[:_RECENT]),
     }

@@ -14,6 +14,7 @@ from tests.support.manifests import (
     REJECTED,
     REQUESTED_BY,
 )
+from tests.support.scheduling import APPROVED_WINDOW
 from tests.support.together import together
 
 
@@ -50,7 +51,11 @@ def test_an_approval_sent_twice_at_once_is_one_decision(waiting, deciding, provi
     request = waiting()
     answers = together(deciding("provider", request), deciding("provider", request))
     assert [answer.status_code for answer in answers] == [302, 302]
-    assert annotations(provider, request) == {APPROVED: "true", DECIDED_BY: provider.subject}
+    assert annotations(provider, request) == {
+        APPROVED: "true",
+        DECIDED_BY: provider.subject,
+        APPROVED_WINDOW: request["status"]["windowOpensAt"],
+    }
     assert (
         Event.objects.filter(
             action="operation.decision.approved", uid=request["metadata"]["uid"]

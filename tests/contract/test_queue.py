@@ -58,15 +58,13 @@ def test_the_checks_come_in_the_contracts_order(service):
     status.topology.instances = 3
     assert stands(subject, service, others) == "Rejected/ServiceFrozen"
     service.report(ServiceCondition.FROZEN, False, "Cleared", "")
-    assert stands(subject, service, others) == "Pending/OperationConflict"
-    others.pop()
     assert stands(subject, service, others) == "AwaitingApproval/ApprovalRequired"
     subject.metadata.annotations[APPROVED] = "true"
     assert stands(subject, service, others) == "Pending/AwaitingMaintenanceWindow"
-    assert (
-        stands(subject, service, others, MONDAY_NOON + timedelta(days=5, hours=15))
-        == "Accepted/Accepted"
-    )
+    in_window = MONDAY_NOON + timedelta(days=5, hours=15)
+    assert stands(subject, service, others, in_window) == "Pending/OperationConflict"
+    others.pop()
+    assert stands(subject, service, others, in_window) == "Accepted/Accepted"
     plan.maintenance = None
     assert stands(subject, service, others) == "Rejected/PlanNotEntitled"
 

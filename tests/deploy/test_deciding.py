@@ -84,7 +84,7 @@ def test_what_the_provider_read_cannot_change(waiting, tenant):
 
 def test_a_withdrawn_request_stays_withdrawn(waiting, tenant, provider):
     operation = waiting()
-    assert "cancels only their own" in refusal(provider, operation, {CANCEL: "true"})
+    assert "tell them why" in refusal(provider, operation, {CANCEL: "true"})
     tenant.annotate(operation, {CANCEL: "true"})
     assert "no longer waits" in refusal(provider, operation, {APPROVED: "true"})
     assert "cannot be taken back" in refusal(tenant, operation, {CANCEL: None})

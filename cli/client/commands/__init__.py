@@ -5,7 +5,16 @@ from functools import wraps
 
 import typer
 
-from cli.client.commands import approvals, connect, create, delete, login, looking, operate
+from cli.client.commands import (
+    approvals,
+    connect,
+    create,
+    delete,
+    login,
+    looking,
+    operate,
+    schedule,
+)
 from cli.client.exits import Failure
 from cli.client.terminal import say, text
 from cli.failures import one_line_failures
@@ -27,12 +36,21 @@ def add_to(app: typer.Typer) -> None:
     add(connect.connect, _SERVICES)
     add(connect.env, _SERVICES)
     add(operate.operate, _SERVICES)
+    add(schedule.consent, _SERVICES)
     add(delete.delete, _SERVICES)
     queue = typer.Typer(help="For providers: decide on tenants' requests.", no_args_is_help=True)
     queue.command("list")(_reporting(approvals.list_waiting))
-    for command in (approvals.show, approvals.approve, approvals.reject):
+    for command in (
+        *(approvals.show, approvals.approve, approvals.reject),
+        *(schedule.schedule, schedule.run_now, schedule.reschedule, schedule.cancel),
+    ):
         queue.command()(_reporting(command))
     app.add_typer(queue, name="approvals", rich_help_panel=_SERVICES)
+    freezes = typer.Typer(help="Periods in which nothing disruptive starts.", no_args_is_help=True)
+    freezes.command("list")(_reporting(schedule.list_freezes))
+    freezes.command()(_reporting(schedule.declare))
+    freezes.command()(_reporting(schedule.lift))
+    app.add_typer(freezes, name="freezes", rich_help_panel=_SERVICES)
 
 
 def _reporting(command: Callable[..., None]) -> Callable[..., None]:

@@ -27,7 +27,7 @@ def list_waiting(*, output: options.Output = Format.TABLE) -> None:
     waiting = Api(current_login()).every("approvals")
     rows = [
         (
-            _place(each),
+            place_of(each),
             each["title"],
             coloured(each["risk"] or ""),
             when(each["createdAt"]),
@@ -36,19 +36,19 @@ def list_waiting(*, output: options.Output = Format.TABLE) -> None:
     ]
     emit(waiting, output, lambda: table(("Request", "Operation", "Risk", "Asked"), rows))
     if output is Format.TABLE and waiting:
-        suggest(("Look at one", f"approvals show {_place(waiting[0])}"))
+        suggest(("Look at one", f"approvals show {place_of(waiting[0])}"))
     elif output is Format.TABLE:
         say("Nothing awaits a decision.")
 
 
 def show(request: Request, *, output: options.Output = Format.TABLE) -> None:
     """Show a request: before and after, its risk, and the checks."""
-    found = _find(Api(current_login()), request)
+    found = find_request(Api(current_login()), request)
     emit(found, output, lambda: sheets.show_operation(found))
     if found["awaitsDecision"]:
         suggest(
-            ("Approve it", f"approvals approve {_place(found)}"),
-            ("Reject it", f"approvals reject {_place(found)} --note WHY"),
+            ("Approve it", f"approvals approve {place_of(found)}"),
+            ("Reject it", f"approvals reject {place_of(found)} --note WHY"),
         )
 
 
@@ -66,10 +66,11 @@ def approve(
 ) -> None:
     """Let a request run, and show what it changes and every warning."""
     api = Api(current_login())
-    found = _find(api, request)
+    found = find_request(api, request)
     if output is Format.TABLE and found["awaitsDecision"]:
         sheets.show_operation(found)
-    decided = _decide(api, found, "approve", {"note": note, "inWindow": in_window}, dry_run)
+    body = {"note": note, "inWindow": in_window, "windowToApprove": found["windowToApprove"]}
+    decided = _decide(api, found, "approve", body, dry_run)
     if wait and not dry_run:
         project = Project(api, decided["project"])
         decided = until_final(project, decided, options.seconds_of(timeout))
@@ -86,18 +87,19 @@ def reject(
 ) -> None:
     """Turn a request down."""
     api = Api(current_login())
-    decided = _decide(api, _find(api, request), "reject", {"note": note}, dry_run)
+    decided = _decide(api, find_request(api, request), "reject", {"note": note}, dry_run)
     emit(decided, output, lambda: None)
 
 
-def _place(operation: Json) -> str:
+def place_of(operation: Json) -> str:
     return f"{operation['project']}/{operation['name']}"
 
 
-def _find(api: Api, request: str) -> Json:
+def find_request(api: Api, request: str, listed_in: str = "approvals") -> Json:
+    """Reads a request. One that is given without its project is looked up in `listed_in`."""
     if "/" not in request:
-        waiting = api.every("approvals")
-        places = [_place(each) for each in waiting if each["name"] == request]
+        waiting = api.every(listed_in)
+        places = [place_of(each) for each in waiting if each["name"] == request]
         if not places:
             raise missing("waiting request", request, names(waiting))
         if len(places) > 1:
@@ -108,7 +110,7 @@ def _find(api: Api, request: str) -> Json:
     except Failure as failure:
         if failure.code is not Exit.NOT_FOUND:
             raise
-    raise missing("request", request, list(map(_place, api.every("approvals"))))
+    raise missing("request", request, list(map(place_of, api.every(listed_in))))
 
 
 def _decide(api: Api, found: Json, verb: str, body: Json, dry_run: bool) -> Json:

@@ -22,7 +22,7 @@ from cli.client.options import (
 from cli.client.projects import Project, handle_of, is_kept, missing, names, open_project
 from cli.client.terminal import Format, emit, heading, line, say, suggest, table, text
 from cli.client.waiting import until_ready
-from cli.client.wording import coloured, price_of, when
+from cli.client.wording import coloured, exactly, price_of, when
 
 _RECENT = 5
 _MEASURES = {"compute.cpu": "CPU", "compute.memory": "Memory", "storage.size": "Storage"}
@@ -163,6 +163,15 @@ def _show_in_full(here: Project, service: Json) -> None:
         heading("Latest operations")
         rows = [(e["title"], when(e["createdAt"]), coloured(e["state"])) for e in operations]
         table(("Operation", "Asked", "State"), rows, indent=2)
+    for operation in (each for each in operations if each["runAt"] and not each["final"]):
+        preview = here.api.get(here.path("operations", operation["name"]))["preview"]
+        if preview and (time := preview["proposedStart"]):
+            line(f"  A provider asks to run “{operation['title']}” on {exactly(time)}.")
+            line(f"  To agree: chandlery consent {operation['name']} -p {here.name} --at {time}")
+    if freezes := here.every("freezes"):
+        heading("Change freezes")
+        rows = [(exactly(e["startsAt"]), exactly(e["endsAt"]), e["reason"]) for e in freezes]
+        table(("Starts", "Ends", "Reason"), rows, indent=2)
     if backups := _latest(here, "backups", name):
         heading("Latest backups")
         rows = [(e["name"], when(e["startedAt"]), coloured(e["state"])) for e in backups]

@@ -6,9 +6,18 @@ A POST that gets past the policy ends in 422 or 302: its form is empty, or there
 
 from django.urls import reverse
 
-from tests.console.access import api, brokers, databases, desk, notifications, people, registries
+from tests.console.access import (
+    api,
+    brokers,
+    databases,
+    desk,
+    notifications,
+    people,
+    registries,
+    schedule,
+)
 
-_PARTS = (databases, people, notifications, desk, api, brokers, registries)
+_PARTS = (databases, people, notifications, desk, api, brokers, registries, schedule)
 ROWS = [row for part in _PARTS for row in part.ROWS]
 PUBLIC = people.PUBLIC | api.PUBLIC | {"theme", "readyz", "healthz"}
 

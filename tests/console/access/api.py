@@ -1,6 +1,7 @@
 """The REST API. Each role calls it with a personal token of every scope that is open to them."""
 
 from mirror.models import Service
+from tests.console.access import schedule
 from tests.console.access.roles import (
     EVERYONE,
     MANAGED,
@@ -57,6 +58,7 @@ ENDPOINTS = [
     ("api:read_approval", REQUEST, "get", STAFF),
     ("api:approve", REQUEST, "post", ending(503, PROVIDERS)),
     ("api:reject", REQUEST, "post", ending(503, PROVIDERS), {"note": "Not this week."}),
+    *schedule.ENDPOINTS,
     ("api:list_audit_events", [], "get", STAFF),
     ("api:list_audit_events", [], "get", (200, 403, 403, 403, 404, 200, 200), "organization=acme"),
 ]

@@ -1,0 +1,80 @@
+"""Commands that declare and lift change freezes."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+from accounts.actor import Actor
+from accounts.models import Organization
+from accounts.policy import Action, authorize
+from audit.record import audited
+from contract.errors import Problem, refuse_if_any
+from contract.kinds import ChangeFreeze
+from contract.kinds.change_freeze import MAX_FREEZE_LENGTH, ChangeFreezeSpec
+from contract.meta import utc_now
+from contract.names import derived_name
+from contract.reasons import Reason
+from contract.rules.freezes import show_freeze
+from mirror.models import Freeze
+from services.commands import writes
+
+_MAX_YEARS_AHEAD = 10
+
+
+def declare(
+    actor: Actor,
+    reason: str,
+    starts_at: datetime | None,
+    ends_at: datetime,
+    organization: str,
+    request_key: str,
+) -> str:
+    """Declares a freeze and returns its name. With no start, it starts now."""
+    authorize(actor, Action.DECIDE)
+    # Named after the request's key, so that a form sent twice declares one freeze.
+    name = derived_name("freeze", f"{request_key}/{reason}/{starts_at}/{ends_at}/{organization}")
+    with audited(actor.origin, "freeze.create", name=name, organization=organization) as entry:
+        if first := Freeze.objects.filter(name=name).first():
+            entry.uid, entry.detail["repeated"] = first.uid, True
+            return name
+        starts_at = starts_at or utc_now()
+        refuse_if_any(_problems(reason, starts_at, ends_at, organization))
+        spec = ChangeFreezeSpec(
+            reason=reason,
+            starts_at=starts_at.astimezone(UTC).replace(microsecond=0),
+            ends_at=ends_at.astimezone(UTC).replace(microsecond=0),
+            organization=organization or None,
+        )
+        entry.detail["message"] = show_freeze(spec)
+        entry.changed({}, spec.to_json())
+        wanted = ChangeFreeze(metadata=writes.metadata_for(actor, "", name, request_key), spec=spec)
+        # "Now" differs between two attempts.
+        writes.create_once(actor, entry, wanted, "freeze", varying=["startsAt"])
+    return name
+
+
+def lift(actor: Actor, row: Freeze) -> None:
+    """Deletes a freeze. What it has held back may start at once."""
+    authorize(actor, Action.DECIDE)
+    spec = row.resource.spec
+    with audited(
+        actor.origin, "freeze.delete", name=row.name, organization=spec.organization or ""
+    ) as entry:
+        entry.uid, entry.detail["message"] = row.uid, show_freeze(spec)
+        entry.changed(spec.to_json(), {})
+        writes.delete(actor, entry, row.resource)
+
+
+def _problems(
+    reason: str, starts_at: datetime, ends_at: datetime, organization: str
+) -> Iterator[Problem]:
+    now, invalid = utc_now(), Reason.INVALID_INPUT
+    if not reason:
+        yield Problem(invalid, "Say why. Tenants read this.", "reason")
+    if organization and not Organization.objects.filter(slug=organization).exists():
+        yield Problem(invalid, f"There is no organization “{organization}”.", "organization")
+    if ends_at <= max(starts_at, now):
+        yield Problem(invalid, "The end must be in the future, and after the start.", "endsAt")
+    elif ends_at - starts_at > MAX_FREEZE_LENGTH:
+        yield Problem(invalid, f"A freeze lasts at most {MAX_FREEZE_LENGTH.days} days.", "endsAt")
+    elif starts_at.year > now.year + _MAX_YEARS_AHEAD:
+        yield Problem(invalid, f"It must start within {_MAX_YEARS_AHEAD} years.", "startsAt")

@@ -1,0 +1,167 @@
+"""Commands on a request that has not started: Run now, Reschedule, Cancel, and the consent."""
+
+from collections.abc import Callable, Mapping
+from datetime import datetime, timedelta
+
+from accounts.actor import Actor
+from accounts.policy import Action, authorize
+from adapters.kube.repository import Changed
+from approvals.commands import NOTE, WHY_NOT, is_own
+from audit.queries import CANCEL, CONSENT, RESCHEDULE
+from audit.record import Entry, audited
+from contract.errors import refusal
+from contract.kinds import ServiceOperation
+from contract.meta import utc_now
+from contract.names import Annotation
+from contract.reasons import Reason
+from contract.rules.freezes import freeze_at, show_freeze
+from contract.rules.schedules import show_time, timestamp
+from mirror import store
+from mirror.models import Operation
+from services.commands.cancel import SETTLING
+from services.requests import Request, read_requests
+
+RUN_AT = "runAt"
+_FURTHEST = timedelta(days=366)
+_SAME_CLICK = timedelta(seconds=10)
+_TOO_LATE = "This operation has already started or ended."
+
+
+def schedule_version(operation: ServiceOperation) -> str:
+    """Identifies a request and its time as a provider saw them."""
+    return f"{operation.uid}/{operation.schedule_digest}"
+
+
+def reschedule(
+    actor: Actor, row: Operation, seen: str, run_at: datetime | None, note: str = ""
+) -> None:
+    """Sets when a request runs; None is now. `seen` is the `schedule_version` that was shown.
+
+    A time outside a window that the tenant asked for takes effect only with their consent.
+    """
+    authorize(actor, Action.DECIDE, row.namespace, row.name)
+    now = utc_now()
+    wanted = run_at.replace(microsecond=0) if run_at else now
+
+    def still_needed(request: Request) -> bool:
+        operation = request.operation
+        mine = operation.annotation(Annotation.SCHEDULED_BY) == actor.user.subject
+        margin = timedelta(0) if run_at else _SAME_CLICK
+        same_time = operation.run_at and abs(operation.run_at - wanted) <= margin
+        if mine and same_time and request.schedule_note == note:
+            return False
+        _check_waiting(request, seen)
+        if is_own(actor, operation):
+            message = "Nobody schedules their own request. Another provider must."
+            raise refusal(Reason.OWN_REQUEST, message)
+        if not request.schedulable:
+            message = "It has not been approved yet. Decide it first."
+            raise refusal(Reason.OPERATION_CONFLICT, message)
+        if freeze := freeze_at(request.outlook.freezes if request.outlook else (), wanted):
+            message = (
+                f"It cannot start during the change freeze {show_freeze(freeze)}."
+                " Choose another time, or lift the freeze."
+            )
+            raise refusal(Reason.CHANGE_FREEZE, message, RUN_AT if run_at else "")
+        return True
+
+    with audited(
+        actor.origin, RESCHEDULE, row.namespace, row.name, service_uid=row.service_uid
+    ) as entry:
+        entry.uid = row.uid
+        if not now <= wanted <= now + _FURTHEST:
+            message = "Choose a time in the future, and at most a year ahead."
+            raise refusal(Reason.INVALID_INPUT, message, RUN_AT)
+        entry.detail |= {RUN_AT: timestamp(wanted), "runNow": run_at is None, NOTE: note}
+        annotations = {
+            Annotation.RUN_AT: timestamp(wanted),
+            Annotation.SCHEDULED_BY: actor.user.subject,
+            Annotation.SCHEDULE_NOTE: note or None,
+        }
+        _annotate(actor, entry, row, annotations, still_needed)
+
+
+def cancel(actor: Actor, row: Operation, seen: str, note: str) -> None:
+    """Cancels any project's request as a provider, who must tell the project why."""
+    authorize(actor, Action.DECIDE, row.namespace, row.name)
+
+    def still_needed(request: Request) -> bool:
+        if request.operation.withdrawn and request.cancel_note == note:
+            return False
+        _check_waiting(request, seen)
+        return True
+
+    with audited(
+        actor.origin, CANCEL, row.namespace, row.name, service_uid=row.service_uid
+    ) as entry:
+        entry.uid, entry.detail[NOTE] = row.uid, note
+        if not note:
+            raise refusal(Reason.INVALID_INPUT, WHY_NOT, NOTE)
+        annotations = {
+            Annotation.CANCEL: "true",
+            Annotation.CANCELLED_BY: actor.user.subject,
+            Annotation.CANCEL_NOTE: note,
+        }
+        # It may have started since the mirror saw it, and then runs on.
+        if _annotate(actor, entry, row, annotations, still_needed).started:
+            raise refusal(Reason.OPERATION_CONFLICT, _TOO_LATE)
+
+
+def consent(actor: Actor, row: Operation, run_at: datetime) -> None:
+    """Agrees, for the project, to the time outside its window that a provider has proposed."""
+    authorize(actor, Action.MANAGE, row.namespace, row.name)
+
+    def still_needed(request: Request) -> bool:
+        if request.operation.consented and request.operation.run_at == run_at:
+            return False
+        proposed = request.timing.proposed
+        if proposed is None:
+            message = "No provider's proposal is open for this request. It may have run out."
+            raise refusal(Reason.OPERATION_CONFLICT, message)
+        if proposed != run_at:
+            message = f"The proposed time is {show_time(proposed)}. Check it, and agree again."
+            raise refusal(Reason.OPERATION_CONFLICT, message)
+        return True
+
+    with audited(
+        actor.origin, CONSENT, row.namespace, row.name, service_uid=row.service_uid
+    ) as entry:
+        entry.uid, entry.detail[RUN_AT] = row.uid, run_at.isoformat()
+        annotations = {
+            Annotation.CONSENT: row.resource.annotation(Annotation.RUN_AT),
+            Annotation.CONSENTED_BY: actor.user.subject,
+        }
+        _annotate(actor, entry, row, annotations, still_needed)
+
+
+def _check_waiting(request: Request, seen: str) -> None:
+    operation = request.operation
+    if operation.withdrawn:
+        raise refusal(Reason.CANCELLED, f"{request.canceller} has already cancelled this request.")
+    if not operation.waiting:
+        raise refusal(Reason.OPERATION_CONFLICT, _TOO_LATE)
+    if seen != schedule_version(operation):
+        message = "Someone changed this request after you opened it. Check it and try again."
+        raise refusal(Reason.OPERATION_CONFLICT, message)
+
+
+def _annotate(
+    actor: Actor,
+    entry: Entry,
+    row: Operation,
+    annotations: Mapping[Annotation, str | None],
+    still_needed: Callable[[Request], bool],
+) -> ServiceOperation:
+    """Writes over the version that was judged. After a lost race, `still_needed` says why."""
+    if not still_needed(read_requests([row])[0]):
+        return row.resource
+    changes = {"metadata": {"annotations": annotations}}
+    try:
+        result = actor.repository.edit(row.resource, changes, SETTLING)
+    except Changed as changed:
+        current = store.stored(Operation, changed.current)
+        if still_needed(read_requests([current])[0]):
+            raise
+        return current.resource
+    store.write_through(entry.wrote(result))
+    return ServiceOperation.parse(result.manifest)

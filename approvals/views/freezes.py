@@ -1,0 +1,57 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils import timezone
+from django.views.decorators.http import require_http_methods, require_safe
+
+from accounts.actor import actor_of
+from accounts.models import Organization
+from accounts.policy import Action, authorize
+from approvals import freezes
+from approvals.schedule_forms import FreezeForm
+from contract.errors import ChandleryError
+from mirror.models import Freeze
+from services.restraints import current_freezes
+from ui.forms import posted, render_form
+from ui.paging import page_of_rows
+from ui.zones import zone_of
+
+
+@require_safe
+def index(request: HttpRequest) -> HttpResponse:
+    authorize(actor_of(request), Action.OVERSEE)
+    page = page_of_rows(request, current_freezes())
+    slugs = {row.resource.spec.organization for row in page}
+    names = dict(Organization.objects.filter(slug__in=slugs).values_list("slug", "name"))
+    rows = [(row, names.get(row.resource.spec.organization or "")) for row in page]
+    context = {"page": page, "freezes": rows, "now": timezone.now()}
+    return render(request, "approvals/freezes.html", context)
+
+
+@require_http_methods(["GET", "POST"])
+def declare(request: HttpRequest) -> HttpResponse:
+    authorize(actor := actor_of(request), Action.DECIDE)
+    form = FreezeForm(zone_of(request), posted(request))
+    if form.is_valid():
+        with form.showing_refusals():
+            freezes.declare(actor, **form.cleaned_data)
+            messages.success(request, f"You declared the freeze “{form.cleaned_data['reason']}”.")
+            return redirect("approvals:freezes")
+    return render_form(request, "approvals/declare_freeze.html", form, {})
+
+
+@require_http_methods(["GET", "POST"])
+def lift(request: HttpRequest, uid: str) -> HttpResponse:
+    authorize(actor := actor_of(request), Action.DECIDE)
+    row = Freeze.objects.filter(uid=uid).first()
+    if row is None:
+        messages.info(request, "That freeze has already been lifted.")
+    elif request.method == "GET":
+        return render(request, "approvals/lift_freeze.html", {"freeze": row.resource.spec})
+    else:
+        try:
+            freezes.lift(actor, row)
+            messages.success(request, f"You lifted the freeze “{row.resource.spec.reason}”.")
+        except ChandleryError as error:
+            messages.error(request, str(error))
+    return redirect("approvals:freezes")

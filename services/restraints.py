@@ -1,0 +1,66 @@
+"""What can keep an operation from starting: change freezes, and operations under way."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from accounts.models import Project
+from contract.kinds import ChangeFreeze, ManagedService, ServiceOperation
+from contract.kinds.change_freeze import FreezePeriod
+from contract.kinds.common import OperationType, Risk
+from contract.kinds.operation import OperationPhase
+from contract.rules import freezes, queue
+from mirror.models import Freeze, Operation
+
+
+def current_freezes() -> QuerySet[Freeze]:
+    """Returns every organization's freezes that have not ended, soonest first."""
+    return Freeze.objects.filter(ends_at__gt=timezone.now()).order_by("starts_at", "name")
+
+
+def freezes_in(namespace: str) -> list[FreezePeriod]:
+    """Returns the freezes that cover a project, which are all that its members may see."""
+    return Restraints([(namespace, "")]).freezes_in(namespace)
+
+
+class Restraints:
+    """Reads them for several services at once, and only when they are asked for."""
+
+    def __init__(self, services: Iterable[tuple[str, str]]) -> None:
+        """Each service is given by its namespace and UID."""
+        self._services = set(services)
+
+    def freezes_in(self, namespace: str) -> list[FreezePeriod]:
+        if not self._freezes:
+            return []
+        return freezes.covering(self._freezes, self._organizations.get(namespace), timezone.now())
+
+    def freezes_holding(
+        self, type_: OperationType, risk: Risk | None, service: ManagedService
+    ) -> list[FreezePeriod]:
+        disruptive = freezes.is_disruptive(type_, risk, service)
+        return self.freezes_in(service.namespace) if disruptive else []
+
+    def ahead_of(self, type_: OperationType, service: ManagedService) -> ServiceOperation | None:
+        others = [
+            row.resource
+            for row in self._under_way
+            if (row.namespace, row.service_uid) == (service.namespace, service.uid)
+        ]
+        return queue.queued_behind(type_, service, others)
+
+    @cached_property
+    def _freezes(self) -> list[ChangeFreeze]:
+        return [row.resource for row in current_freezes()]
+
+    @cached_property
+    def _organizations(self) -> dict[str, str]:
+        projects = Project.objects.filter(namespace__in={name for name, _ in self._services})
+        return dict(projects.values_list("namespace", "organization__slug"))
+
+    @cached_property
+    def _under_way(self) -> list[Operation]:
+        uids = {uid for _, uid in self._services}
+        return list(Operation.objects.filter(service_uid__in=uids, phase=OperationPhase.RUNNING))

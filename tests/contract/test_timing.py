@@ -1,0 +1,204 @@
+"""When a request starts: approved windows, a provider's time, consent and change freezes."""
+
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from contract.kinds import ChangeFreeze, ServiceOperation
+from contract.kinds.change_freeze import FreezePeriod
+from contract.kinds.common import OperationType, Risk, Window
+from contract.kinds.operation import Lapse
+from contract.kinds.service_status import ServiceCondition
+from contract.rules.freezes import covering, is_disruptive
+from contract.rules.queue import standing
+from contract.rules.schedules import timestamp
+from contract.rules.timing import current_window, next_window
+from runtime.families.postgresql.blueprint import BLUEPRINT
+from tests.support import catalog, fleet, manifests, scheduling
+from tests.support.manifests import APPROVED, CANCEL, WINDOW
+from tests.support.scheduling import APPROVED_WINDOW, CANCEL_NOTE, CONSENT, DECIDED_AGAIN, RUN_AT
+
+MONDAY = datetime(2026, 1, 5, 12, tzinfo=UTC)
+SUNDAY = datetime(2026, 1, 11, 3, tzinfo=UTC)
+HOUR, WEEK = timedelta(hours=1), timedelta(weeks=1)
+SUNDAYS = Window(day="Sun", start_hour=3, duration_minutes=60)
+MONDAYS = Window(day="Mon", start_hour=12, duration_minutes=60)
+FOR_SUNDAY = {APPROVED: "true", APPROVED_WINDOW: timestamp(SUNDAY)}
+DEFERRED = FOR_SUNDAY | {WINDOW: "NextPlanWindow"}
+LAPSED, STARTS = "AwaitingApproval/ApprovalLapsed", "Accepted/Accepted"
+IN_WINDOW = "Pending/AwaitingMaintenanceWindow"
+
+
+@pytest.fixture
+def service():
+    return fleet.service(maintenance={"window": SUNDAYS.to_json()})
+
+
+def request(service, annotations, window="Immediate", type_="Resize", **status):
+    parameters = {"Resize": {"memory": "4Gi"}, "Scale": {"instances": 4}}.get(type_, {})
+    manifest = manifests.operation(
+        service.manifest(),
+        type_,
+        dict(annotations),
+        parameters=parameters,
+        execution={"window": window},
+    )
+    return ServiceOperation.parse(catalog.stored(manifest, **status))
+
+
+def judged(operation, service, now=MONDAY, others=(), freezes=()):
+    plan = service.status.pins.plan
+    return standing(operation, service, plan, BLUEPRINT, others, now, freezes=freezes)
+
+
+def stands(*arguments, **options):
+    found = judged(*arguments, **options)
+    return f"{found.phase}/{found.reason}"
+
+
+def period(starts, ends):
+    return FreezePeriod(starts_at=starts, ends_at=ends, reason="The sale")
+
+
+@pytest.mark.parametrize(
+    ("annotations", "window", "status"),
+    [
+        (DEFERRED, "Immediate", {}),
+        (FOR_SUNDAY, "NextPlanWindow", {}),
+        # With kubectl, it is the window that the status showed.
+        ({APPROVED: "true"}, "NextPlanWindow", {"windowOpensAt": timestamp(SUNDAY)}),
+    ],
+)
+def test_an_approval_holds_for_its_own_window_only(service, annotations, window, status):
+    approved = request(service, annotations, window, **status)
+    assert stands(approved, service) == IN_WINDOW
+    assert stands(approved, service, SUNDAY) == STARTS
+    assert stands(approved, service, SUNDAY + HOUR) == LAPSED
+    service.spec.maintenance.window = MONDAYS
+    assert stands(approved, service) == LAPSED
+    service.spec.maintenance.window = Window(day="Any", start_hour=3, duration_minutes=1440)
+    assert stands(approved, service) == IN_WINDOW
+
+
+def test_what_the_plan_approves_follows_the_window(service):
+    backup = request(service, {}, "NextPlanWindow", "Backup", windowOpensAt=timestamp(SUNDAY))
+    service.spec.maintenance.window = MONDAYS
+    assert stands(backup, service) == STARTS
+
+
+def test_an_earlier_releases_approval_holds_for_the_window_that_its_status_named(service):
+    old = request(
+        service,
+        {APPROVED: "true", WINDOW: "NextPlanWindow"},
+        phase="Pending",
+        message="Waiting for the maintenance window on Sun 11 Jan at 03:00 UTC.",
+    )
+    assert (stands(old, service), judged(old, service).window_opens) == (IN_WINDOW, SUNDAY)
+    assert stands(old, service, SUNDAY) == STARTS
+    service.spec.maintenance.window = MONDAYS
+    assert stands(old, service) == LAPSED
+
+
+def test_hurrying_an_edit_does_not_bring_its_approval_forward(service):
+    edit = request(service, FOR_SUNDAY, "NextPlanWindow")
+    edit.metadata.labels["services.kube-dc.com/managed-by"] = "chandlery"
+    change = {"operation": edit.name, "field": "x", "type": "Resize", "parameters": {}}
+    service.status = service.status.model_validate(
+        service.status.to_json() | {"pendingChanges": [change]}
+    )
+    service.spec.maintenance.apply_immediately = True
+    assert stands(edit, service) == IN_WINDOW
+    # The tenant wants it at once, so a provider needs no further consent.
+    edit.metadata.annotations[RUN_AT] = timestamp(MONDAY)
+    assert stands(edit, service) == STARTS
+
+
+def test_a_lapsed_approval_waits_for_a_new_decision_and_expires_afresh(service):
+    late = MONDAY + 2 * WEEK
+    lapsed = request(service, DEFERRED, phase="AwaitingApproval", phaseSince=timestamp(late))
+    lapsed.status.lapse = Lapse(count=1, schedule=lapsed.schedule_digest)
+    assert (lapsed.awaits_decision, stands(lapsed, service, late)) == (True, LAPSED)
+    assert stands(lapsed, service, late + WEEK) == "Rejected/ApprovalExpired"
+    assert stands(lapsed, service, SUNDAY) == LAPSED
+    lapsed.metadata.annotations[DECIDED_AGAIN] = "1"
+    assert stands(lapsed, service, SUNDAY) == STARTS
+
+
+def test_a_provider_moves_what_they_deferred_without_asking(service):
+    moved = request(service, DEFERRED | {RUN_AT: timestamp(MONDAY + HOUR)})
+    assert stands(moved, service) == "Pending/AwaitingScheduledTime"
+    assert stands(moved, service, MONDAY + HOUR) == STARTS
+    assert stands(moved, service, MONDAY + 3 * HOUR) == LAPSED
+
+
+def test_bringing_the_tenants_window_forward_needs_consent_to_that_very_time(service):
+    asked = request(service, FOR_SUNDAY | {RUN_AT: timestamp(MONDAY)}, "NextPlanWindow")
+    assert stands(asked, service) == IN_WINDOW
+    assert stands(asked, service, SUNDAY) == STARTS
+    asked.metadata.annotations[CONSENT] = timestamp(MONDAY + HOUR)
+    assert stands(asked, service) == IN_WINDOW
+    asked.metadata.annotations[CONSENT] = timestamp(MONDAY)
+    assert stands(asked, service) == STARTS
+
+
+def test_a_later_window_needs_no_consent_but_a_later_time_outside_one_does(service):
+    later = request(service, FOR_SUNDAY | {RUN_AT: timestamp(SUNDAY + WEEK)}, "NextPlanWindow")
+    assert stands(later, service, SUNDAY) == "Pending/AwaitingScheduledTime"
+    assert stands(later, service, SUNDAY + WEEK) == STARTS
+    assert stands(later, service, SUNDAY + WEEK + HOUR) == LAPSED
+    later.metadata.annotations[RUN_AT] = timestamp(MONDAY + WEEK)
+    for now in (SUNDAY, MONDAY + WEEK):
+        assert stands(later, service, now) == "Pending/AwaitingConsent"
+    assert stands(later, service, MONDAY + WEEK + 2 * HOUR) == LAPSED
+
+
+def test_a_providers_cancellation_carries_its_note(service):
+    cancelled = request(service, DEFERRED | {CANCEL: "true", CANCEL_NOTE: "Not needed."})
+    assert judged(cancelled, service).message == "A provider cancelled it: Not needed."
+
+
+@pytest.mark.parametrize("type_", ["Failover", "Scale", "Resize"])
+def test_a_request_behind_a_running_one_is_decided_first_and_then_waits(service, type_):
+    running = request(service, {}, phase="Running")
+    service.status.effective_configuration.memory = "4Gi"
+    found = judged(request(service, {}, type_=type_), service, others=[running])
+    assert found.phase == "AwaitingApproval"
+    assert f"queued behind {running.name}" in found.message
+    approved = request(service, {APPROVED: "true"}, type_=type_)
+    assert stands(approved, service, others=[running]) == "Pending/OperationConflict"
+
+
+def test_a_freeze_holds_even_what_a_provider_runs_now(service):
+    now = request(service, DEFERRED | {RUN_AT: timestamp(MONDAY)})
+    freezes = [period(MONDAY, MONDAY + HOUR)]
+    assert stands(now, service, freezes=freezes) == "Pending/ChangeFreeze"
+    assert stands(now, service, MONDAY + HOUR, freezes=freezes) == STARTS
+
+
+def test_windows_that_freezes_cover_are_skipped_and_the_next_is_never_past():
+    freezes = [period(MONDAY, SUNDAY + HOUR / 2), period(SUNDAY, SUNDAY + WEEK + HOUR / 2)]
+    assert current_window(SUNDAYS, freezes, MONDAY).starts == SUNDAY + WEEK
+    assert current_window(SUNDAYS, [], SUNDAY + HOUR / 2).starts == SUNDAY
+    assert next_window(SUNDAYS, [], SUNDAY + HOUR / 2).starts == SUNDAY + WEEK
+
+
+def test_a_freeze_spares_the_harmless_a_failover_and_the_repair_of_a_service_that_is_down(service):
+    def held(type_, risk=Risk.MEDIUM):
+        return is_disruptive(OperationType(type_), risk, service)
+
+    assert held("Resize")
+    assert not held("Backup", Risk.LOW)
+    assert not held("Failover", Risk.HIGH)
+    service.report(ServiceCondition.MEMBER_FAILING, True, "OutOfMemory", "")
+    assert held("Resize")
+    service.report(ServiceCondition.CONNECTIVITY_READY, False, "ProbeFailed", "")
+    assert (held("Resize"), held("MinorUpgrade")) == (False, True)
+
+
+def test_a_freeze_covers_the_fleet_or_its_own_organization_until_it_ends():
+    freezes = [
+        ChangeFreeze.parse(scheduling.freeze(*each))
+        for each in (("fleet",), ("ours", "acme", 1), ("theirs", "globex"), ("over", None, -3, -2))
+    ]
+    found = covering(freezes, "acme", datetime.now(UTC))
+    assert [each.reason for each in found] == ["The fleet", "The ours"]

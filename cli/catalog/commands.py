@@ -29,12 +29,17 @@ OnKubernetes = Annotated[
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
     kubernetes: OnKubernetes = False,
+    kubeconfig: Kubeconfig = None,
+    *,
+    standard: Annotated[
+        bool, typer.Option("--standard", help="Start from the standard plans, and read no cluster.")
+    ] = False,
 ) -> None:
-    """Start a catalog: the standard plans, an example cluster, the lock and a pre-push hook."""
-    from cli.catalog.scaffold import EXAMPLE, PRODUCTION, create
+    """Start a catalog from the one that is running, with its lock and a pre-push hook."""
+    from cli.catalog.scaffold import initialize
 
     with one_line_failures():
-        print(*create(folder, PRODUCTION if kubernetes else EXAMPLE), sep="\n")
+        print(*initialize(folder, kubeconfig, kubernetes=kubernetes, standard=standard), sep="\n")
 
 
 @app.command()
@@ -63,7 +68,7 @@ def check(
 def diff(
     folder: Folder = Path(), cluster: ClusterName = None, kubeconfig: Kubeconfig = None
 ) -> None:
-    """Show what apply would change, and how many running services that touches."""
+    """Show what apply would change, whom that touches, and what would stop being offered."""
     from cli.catalog import publish
 
     with one_line_failures():

@@ -6,9 +6,11 @@ from pathlib import Path
 
 from adapters.kube.builtin import type_of
 from adapters.kube.cluster import Cluster
-from cli.catalog import gate
+from cli.catalog import gate, running
 from cli.catalog.connection import connect
+from cli.catalog.offers import withdrawn_offers
 from cli.catalog.render import clusters_in
+from cli.catalog.running import label_of
 from cli.catalog.validate import CATALOG_KINDS
 from contract.errors import ChandleryError
 from contract.kinds import ManagedService
@@ -32,9 +34,10 @@ class _Step:
     manifest: Json
     exists: bool
     changes: list[Change]
+    outcome: Json
 
     def __str__(self) -> str:
-        return _label(self.manifest)
+        return label_of(self.manifest)
 
     @property
     def hides_a_change(self) -> bool:
@@ -71,13 +74,13 @@ def diff(folder: Path, name: str | None, kubeconfig: Path | None) -> Iterator[st
         )
         if step.hides_a_change:
             yield "    Its revision is unchanged, so apply will refuse it."
-    wanted = set(map(_label, manifests))
-    for kind in CATALOG_KINDS.values():
-        yield from (
-            f"= {label} is only on the cluster, and stays"
-            for label in map(_label, cluster.items(kind.API))
-            if label not in wanted
-        )
+    wanted, live = set(map(label_of, manifests)), running.read(cluster)
+    yield from (
+        f"= {label} is only on the cluster, and stays"
+        for label in map(label_of, live)
+        if label not in wanted
+    )
+    yield from withdrawn_offers(live, [step.outcome for step in steps], done=False)
     if not steps:
         yield "Nothing would change."
     else:
@@ -98,9 +101,12 @@ def apply(folder: Path, name: str | None, kubeconfig: Path | None) -> Iterator[s
             f"The cluster has other content under the same revision of {', '.join(hidden)}."
             " Give it a new one."
         )
+    outcomes = [step.outcome for step in steps]
+    withdrawn = list(withdrawn_offers(running.read(cluster), outcomes, done=True))
     for step in steps:
         cluster.apply(step.manifest)
         yield f"{step} {'changed' if step.changes else 'unchanged' if step.exists else 'created'}"
+    yield from withdrawn
 
 
 def _plan(cluster: Cluster, manifests: list[Json]) -> list[_Step]:
@@ -113,6 +119,7 @@ def _plan(cluster: Cluster, manifests: list[Json]) -> list[_Step]:
                 manifest,
                 live is not None,
                 list(differences(_content(live), _content(outcome))) if live else [],
+                outcome,
             )
         )
     return steps
@@ -130,10 +137,6 @@ def _content(stored: Json) -> Json:
         "annotations": annotations,
         "spec": stored.get("spec"),
     }
-
-
-def _label(manifest: Json) -> str:
-    return f"{manifest['kind']}/{manifest['metadata']['name']}"
 
 
 def _choose(folder: Path, name: str | None) -> str:

@@ -2,29 +2,70 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import yaml
+
 from adapters.home import INSTALL_ROOT
-from cli.catalog import gate, lock, sizing
+from adapters.kube.errors import KubeError, NotFound
+from cli.catalog import gate, lock, running, sizing
+from cli.catalog.connection import connect, own_kubeconfig
 from contract.errors import ChandleryError
+from contract.meta import Json, value_at
 
 SHIPPED = INSTALL_ROOT / "deploy" / "catalog"
 EMBEDDED, EXAMPLE, PRODUCTION = "embedded", "example", "production"
 
 
-def create(folder: Path, cluster: str = EXAMPLE) -> list[str]:
-    """Returns what to tell the provider."""
+def initialize(
+    folder: Path, kubeconfig: Path | None, *, kubernetes: bool, standard: bool
+) -> list[str]:
+    """Starts a catalog from the one that is running, if any. Returns what to tell the provider."""
     if folder.exists() and any(each.name != ".git" for each in folder.iterdir()):
         raise ChandleryError(f"{folder} is not empty. Choose a new folder.")
+    live, why_not = ([], "") if standard else _running_catalog(kubeconfig)
+    drivers = {value_at(each, "spec.driver") for each in live}
+    if live and kubernetes and "kubernetes" not in drivers:
+        live, why_not = [], "The cluster has no Kubernetes data plane."
+    on_kubernetes = kubernetes or "kubernetes" in drivers
+    told = create(folder, PRODUCTION if on_kubernetes else EXAMPLE, live)
+    origin = "the catalog that is running" if live else "the standard catalog"
+    return [told[0], f"It starts from {origin}. {why_not}".strip(), *told[1:]]
+
+
+def _running_catalog(kubeconfig: Path | None) -> tuple[list[Json], str]:
+    """Returns its objects, or why there are none."""
+    try:
+        live = running.read(connect(kubeconfig))
+    except NotFound:
+        live = []
+    except KubeError as error:
+        if own_kubeconfig(kubeconfig):
+            raise ChandleryError(
+                f"The running catalog cannot be read. {error}"
+                " Start the cluster, or pass --standard to start from the standard catalog."
+            ) from error
+        return [], f"No running one could be read. {error}"
+    return live, "" if live else "The cluster has none yet."
+
+
+def create(folder: Path, cluster: str, live: list[Json]) -> list[str]:
+    """Writes a catalog with these objects, or with none the standard ones."""
     others = {EMBEDDED, EXAMPLE, PRODUCTION} - {cluster}
     left_out = shutil.ignore_patterns(*others, lock.FILE, sizing.FILE)
     shutil.copytree(
         SHIPPED, folder, ignore=left_out, copy_function=shutil.copyfile, dirs_exist_ok=True
     )
     (folder / "hooks" / "pre-push").chmod(0o755)
-    gate.passed(folder, update=True)
-    return [
-        f"Made a catalog in {folder}. Its one cluster is clusters/{cluster}.",
-        _install_hook(folder),
-    ]
+    told = [f"Made a catalog in {folder}. Its one cluster is clusters/{cluster}."]
+    if live:
+        model = SHIPPED / "clusters" / (EMBEDDED if cluster == EXAMPLE else cluster)
+        components = yaml.safe_load((model / "kustomization.yaml").read_text("utf-8"))["components"]
+        running.reproduce(folder, cluster, components, live)
+    try:
+        gate.passed(folder, update=True)
+    except gate.Failed as error:
+        # The cluster accepts some objects that the check does not.
+        told += [str(error), "Correct them, then run `chandlery catalog check --update`."]
+    return [*told, _install_hook(folder)]
 
 
 def _install_hook(folder: Path) -> str:

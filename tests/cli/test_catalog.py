@@ -57,7 +57,7 @@ def edit(folder, name, old, new):
 
 @pytest.fixture
 def folder(tmp_path):
-    run("init", tmp_path / "our catalog")
+    run("init", "--standard", tmp_path / "our catalog")
     return tmp_path / "our catalog"
 
 

@@ -1,0 +1,81 @@
+"""`catalog init` starts from what is running, and `diff` says what would stop being offered."""
+
+import pytest
+
+from cli.catalog import scaffold
+from cli.catalog.offers import withdrawn_offers
+from cli.catalog.render import render
+from cli.catalog.running import label_of
+from cli.catalog.validate import CATALOG_KINDS
+from tests.cli.test_catalog import PLAN, REVISION, edit, run
+from tests.support import catalog
+
+
+@pytest.fixture
+def live():
+    return {label_of(each): each for kind in CATALOG_KINDS for each in catalog.judged(kind)}
+
+
+def content(objects):
+    return {label_of(e): (e["metadata"].get("annotations"), e["spec"]) for e in objects}
+
+
+def test_the_new_catalog_renders_what_is_running(live, tmp_path):
+    live = {label: each for label, each in live.items() if "clickhouse" not in label}
+    del live["ManagedServicePlan/mysql-production"]
+    live["ServiceDataPlane/local"]["spec"]["families"].remove("clickhouse")
+    edited = live["ManagedServicePlan/valkey-development"]
+    edited["spec"] |= {"revision": "17", "description": "yes: “ours”\n\n  # on two lines"}
+    del edited["spec"]["maxInstancesPerProject"], edited["metadata"]["annotations"]
+    running = [*live.values(), catalog.plan_manifest(name="our-own")]
+
+    scaffold.create(tmp_path, "example", running)
+
+    assert content(render(tmp_path, "example")) == content(running)
+    assert "all in order" in run("check", tmp_path)
+    assert "clickhouse" not in (tmp_path / "clusters/example/kustomization.yaml").read_text()
+
+
+def test_a_cluster_that_is_down_is_not_taken_for_an_empty_one(tmp_path):
+    told = run("init", tmp_path / "new", "--kubeconfig", tmp_path / "absent", fails=True)
+    assert "--standard" in told
+    assert not (tmp_path / "new").exists()
+
+
+@pytest.mark.parametrize(
+    ("label", "change", "heading"),
+    [
+        ("ServiceDataPlane/local", {"families": ["postgresql"]}, "MySQL is no longer offered."),
+        ("ServiceDataPlane/local", {"lifecycle": "Paused"}, "PostgreSQL is no longer offered."),
+        (
+            "ServiceDataPlane/local",
+            {"allowedProjects": ["acme-shop"]},
+            "The data plane local is no longer open to any project but acme-shop.",
+        ),
+        (
+            "ManagedServicePlan/postgresql-production",
+            {"disabled": True},
+            "    postgresql-production: This plan takes no new services.",
+        ),
+    ],
+)
+def test_what_stops_being_offered_is_said(live, label, change, heading):
+    objects, changed = list(live.values()), catalog.merged(live[label], {"spec": change})
+    assert heading in withdrawn_offers(objects, [changed], done=True)
+    assert list(withdrawn_offers(objects, [live[label]], done=True)) == []
+
+
+@pytest.mark.long
+def test_editing_one_plan_of_a_running_catalog_changes_only_that(stack, tmp_path):
+    ours, on = tmp_path / "ours", ["--kubeconfig", stack.home / "admin.kubeconfig"]
+    assert "the catalog that is running" in run("init", ours, *on)
+    assert run("diff", ours, *on) == "Nothing would change.\n"
+    edit(ours, PLAN, f'revision: "{REVISION}"', 'revision: "next"')
+    told = run("diff", ours, *on)
+    assert "1 object would change" in told
+    assert "no longer" not in told
+
+    run("init", "--standard", tmp_path / "standard")
+    told = run("diff", tmp_path / "standard", *on)
+    assert "Valkey would no longer be offered." in told
+    assert "PostgreSQL would no longer" not in told

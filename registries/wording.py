@@ -1,5 +1,7 @@
 """The states of registries, templates, tenants and their resources, in words."""
 
+from collections import Counter
+
 from contract.kinds import TenantRegistry, TenantTemplate
 from contract.kinds.tenant import READY, Child, State
 from contract.kinds.tenant_template import VALID
@@ -56,6 +58,12 @@ def of_registry(registry: TenantRegistry) -> Json:
         "held": held,
         "engine": ENGINES[registry.spec.source.type],
     }
+
+
+def difference_from_desired(registry: TenantRegistry, states: Counter[str]) -> Json:
+    """Counts the desired tenants that do not exist, or those that exist beyond the desired."""
+    difference = registry.status.desired - (states.total() - states["Deleting"])
+    return {"missing": max(0, difference), "surplus": max(0, -difference)}
 
 
 def of_template(template: TenantTemplate) -> Json:

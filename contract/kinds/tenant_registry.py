@@ -159,6 +159,8 @@ class RegistryStatus(ConditionedStatus):
     """Tenants that are `Ready`."""
     failed: int = 0
     """Those that are not."""
+    missing: int = 0
+    """Desired Tenants that do not exist, as when their row or their template cannot be used."""
     active_rows: int = 0
     """At the last sync."""
     last_sync_at: datetime | None = None
@@ -188,6 +190,7 @@ class TenantRegistry(Resource):
         Column("Desired", ".status.desired", "integer"),
         Column("Ready", ".status.ready", "integer"),
         Column("Failed", ".status.failed", "integer"),
+        Column("Missing", ".status.missing", "integer"),
         Column("Held", ".status.heldRemovals.count", "integer"),
         condition_column("Reason", READY, "reason"),
     )

@@ -28,6 +28,9 @@ spec:
     - name: Failed
       type: integer
       jsonPath: .status.failed
+    - name: Missing
+      type: integer
+      jsonPath: .status.missing
     - name: Held
       type: integer
       jsonPath: .status.heldRemovals.count
@@ -340,6 +343,11 @@ spec:
               failed:
                 default: 0
                 description: Those that are not.
+                type: integer
+              missing:
+                default: 0
+                description: Desired Tenants that do not exist, as when their row or their template cannot
+                  be used.
                 type: integer
               activeRows:
                 default: 0

@@ -27,7 +27,10 @@ def index(request: HttpRequest, namespace: str) -> HttpResponse:
     strays = queries.templates_without_registry(namespace)
     state = (versions(rows), versions(strays), repr(counts), rights)
     listed: list[Json] = [
-        wording.of_registry(row.resource) | {"counts": counts[row.name]} for row in rows
+        wording.of_registry(row.resource)
+        | wording.difference_from_desired(row.resource, counts[row.name])
+        | {"counts": counts[row.name]}
+        for row in rows
     ]
 
     def context() -> Json:
@@ -53,6 +56,7 @@ def detail(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
         return {
             **rights,
             **described,
+            **wording.difference_from_desired(registry, total),
             "may_change": rights["may_change"] and not registry.deleting,
             "table": registry.spec.source.table,
             "tls": wording.TLS_MODES[registry.spec.source.table.tls],

@@ -99,6 +99,7 @@ def _sync_if_due(
     if result:
         status.observed_generation, status.observed_templates = basis
         _record(registry, result, len(templates))
+    status.missing = max(0, status.desired - status.ready - status.failed)
     store.save_status(registry, status)
     if result:
         context.syncs.forget(registry.uid)

@@ -167,6 +167,7 @@ def test_failures_and_bad_rows_remove_nothing_and_many_removals_wait(tenant, cus
     status = customers.until(lambda status: status["rowProblemCount"] == 2)
     problems = [(each["uid"], each["reason"]) for each in status["rowProblems"]]
     assert problems == [("Bad ID", "InvalidID"), (uids[0], "DuplicateID")]
+    assert [status[key] for key in ("desired", "ready", "failed", "missing")] == [16, 12, 0, 4]
     server.run(f"RENAME TABLE {customers.table} TO moved")
     failed = tenant.until_reason(customers.registry, "Ready", "DatabaseConnectionFailed")
     assert "doesn't exist" in manifests.condition(failed, "Ready")["message"]

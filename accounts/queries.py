@@ -4,7 +4,7 @@ from allauth.mfa.models import Authenticator
 from django.conf import settings
 from django.db.models import Q, QuerySet
 
-from accounts.models import Membership, Organization, Project, StaffRole, User
+from accounts.models import Membership, Organization, Project, RetiredNamespace, StaffRole, User
 from contract.names import identity_of
 
 
@@ -30,6 +30,13 @@ def namespaces_ever_of(organization: Organization) -> list[str]:
     """Deleted projects' too: their history is still the organization's."""
     live = organization.projects.values_list("namespace", flat=True)
     return [*live, *organization.retired.values_list("namespace", flat=True)]
+
+
+def organizations_of(namespaces: Iterable[str]) -> dict[str, str]:
+    """Maps each namespace that is or was a project's to its organization's slug."""
+    wanted, columns = Q(namespace__in=set(namespaces)), ("namespace", "organization__slug")
+    live = Project.objects.filter(wanted).order_by().values_list(*columns)
+    return dict(live.union(RetiredNamespace.objects.filter(wanted).values_list(*columns)))
 
 
 def admins_of(organization: Organization) -> QuerySet[User]:

@@ -1,13 +1,14 @@
 """A month's usage, worked out from the shapes that services had and the backups that they kept."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
 from django.db.models import Q
 
+from accounts.queries import organizations_of
 from audit.models import UsageInterval
 from contract.kinds import ServiceBackup
 from contract.kinds.common import Meter
@@ -30,6 +31,7 @@ class Line:
     rate: str
     currency: str
     quantity: Decimal
+    organization: str
 
     @property
     def unit(self) -> str:
@@ -40,16 +42,26 @@ class Line:
         return Money(self.quantity * Decimal(self.rate), self.currency) if self.rate else None
 
 
+@dataclass(frozen=True)
+class Subtotal:
+    """The lines of one organization or project, added up."""
+
+    name: str
+    quantities: dict[Meter, Decimal]
+    costs: list[Money]
+
+
 def next_month(month: date) -> date:
     return (month.replace(day=1) + timedelta(days=32)).replace(day=1)
 
 
-def lines_for(month: date, now: datetime, namespace: str | None) -> list[Line]:
-    """With no namespace, every project's. Months are those of UTC."""
+def lines_for(month: date, now: datetime, namespaces: Collection[str] | None) -> list[Line]:
+    """With None for the namespaces, every project's. Months are those of UTC."""
     start, end = (
         datetime(each.year, each.month, 1, tzinfo=UTC) for each in (month, next_month(month))
     )
-    span, within = (start, min(end, now)), Q(namespace=namespace) if namespace else Q()
+    span = (start, min(end, now))
+    within = Q() if namespaces is None else Q(namespace__in=namespaces)
     totals: dict[tuple[str, str, str, str, Meter, str, str], Decimal] = defaultdict(Decimal)
     for interval, meter, quantity in _quantities(span, within):
         rate = interval.rates.get(meter, "")
@@ -60,7 +72,25 @@ def lines_for(month: date, now: datetime, namespace: str | None) -> list[Line]:
             interval.plan_name,
         )
         totals[(*whose, meter, rate, interval.currency if rate else "")] += quantity
-    return [Line(*key, quantity) for key, quantity in sorted(totals.items()) if quantity]
+    owners = organizations_of(key[0] for key in totals)
+    return [
+        Line(*key, quantity, owners.get(key[0], ""))
+        for key, quantity in sorted(totals.items())
+        if quantity
+    ]
+
+
+def subtotals(lines: Iterable[Line], name_of: Callable[[Line], str]) -> list[Subtotal]:
+    groups: dict[str, list[Line]] = defaultdict(list)
+    for line in lines:
+        groups[name_of(line)].append(line)
+    result = []
+    for name, group in sorted(groups.items()):
+        quantities: dict[Meter, Decimal] = defaultdict(Decimal)
+        for line in group:
+            quantities[line.meter] += line.quantity
+        result.append(Subtotal(name, dict(quantities), total_costs(group)))
+    return result
 
 
 def total_costs(lines: Iterable[Line]) -> list[Money]:

@@ -25,6 +25,7 @@ from ui.theme import THEMES, theme_of
 
 _SECTIONS = {
     "catalog:usage": "usage",
+    "catalog:organization-usage": "organization",
     "catalog:all-usage": "all-usage",
     "catalog:overview": "plans",
     "catalog:revisions": "plans",

@@ -53,7 +53,7 @@ class AuditEvent(Output):
     outcome: str
     """`done` or `refused`."""
     organization: str
-    """Set where no project tells whose event it is."""
+    """The organization's slug. Empty for what belongs to none, such as a sign-in."""
     project: str
     """The project, if there is one."""
     name: str

@@ -9,7 +9,7 @@ from django.db.models.functions import TruncSecond
 from accounts.actor import Actor
 from accounts.models import Organization
 from accounts.policy import Action, access_organization, authorize
-from accounts.queries import namespaces_ever_of, people_named
+from accounts.queries import namespaces_ever_of, organizations_of, people_named
 from audit.models import Event
 from audit.queries import actors_of
 from contract.meta import Json
@@ -60,6 +60,7 @@ class Entry:
     event: Event
     who: str
     words: Words
+    organization: str
 
     @property
     def changes(self) -> list[Change]:
@@ -75,8 +76,15 @@ def read_entries(events: Iterable[Event]) -> list[Entry]:
     events = list(events)
     actors = actors_of(events)
     emails = {subject: person.email for subject, person in people_named(actors).items()}
+    # A project never changes its organization, so its rows need not store one.
+    owners = organizations_of(each.namespace for each in events)
     return [
-        Entry(event, emails.get(actor, actor), words_for(event))
+        Entry(
+            event,
+            emails.get(actor, actor),
+            words_for(event),
+            event.organization or owners.get(event.namespace, ""),
+        )
         for event, actor in zip(events, actors, strict=True)
     ]
 
@@ -89,7 +97,7 @@ def as_json(entry: Entry) -> Json:
         "door": event.door,
         "action": event.action,
         "outcome": event.outcome,
-        "organization": event.organization,
+        "organization": entry.organization,
         "project": event.namespace,
         "name": event.name,
         "uid": event.uid,

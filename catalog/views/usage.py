@@ -1,3 +1,4 @@
+from dataclasses import dataclass
 from datetime import date, timedelta
 
 from django import forms
@@ -5,15 +6,21 @@ from django.core.exceptions import BadRequest
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from accounts.actor import actor_of
 from accounts.models import Organization, Project
-from accounts.policy import Action, access_project, authorize
+from accounts.policy import Action, access_organization, access_project, authorize
+from accounts.queries import namespaces_ever_of
+from accounts.views.shared import about
 from catalog import usage
 from catalog.limits import gauges
 from catalog.queries import snapshot
+from contract.kinds.common import Meter
+from contract.meta import Json
+from contract.rules.meters import UNITS
 from ui.spreadsheet import csv_download
 
 _PAGE_SIZE = 100
@@ -29,6 +36,7 @@ _COLUMNS = (
     "rate",
     "cost",
     "currency",
+    "organization",
 )
 
 
@@ -36,29 +44,51 @@ class MonthForm(forms.Form):
     month = forms.DateField(input_formats=["%Y-%m"], required=False)
 
 
-def _scope(
-    request: HttpRequest, namespace: str | None
-) -> tuple[Project | None, date, list[usage.Line]]:
-    """One project for its members, or every project for staff."""
+@dataclass(frozen=True)
+class _Report:
+    project: Project | None
+    organization: Organization | None
+    month: date
+    lines: list[usage.Line]
+
+
+def _report(request: HttpRequest, namespace: str, slug: str) -> _Report:
+    """Reads a project's usage for its members, an organization's for its admins, or all of it."""
     actor, form, now = actor_of(request), MonthForm(request.GET), timezone.now()
-    project = access_project(actor, namespace) if namespace else None
-    if project is None:
+    project, organization, namespaces = None, None, None
+    if namespace:
+        project, namespaces = access_project(actor, namespace), [namespace]
+    elif slug:
+        organization = access_organization(actor, slug, Action.SEE_PEOPLE)
+        namespaces = namespaces_ever_of(organization)
+    else:
         authorize(actor, Action.OVERSEE)
     month = (form.cleaned_data["month"] or now.date().replace(day=1)) if form.is_valid() else None
     if month is None or not 2000 <= month.year <= now.year:
         raise BadRequest("Write the month as YYYY-MM.")
-    return project, month, usage.lines_for(month, now, namespace)
+    return _Report(project, organization, month, usage.lines_for(month, now, namespaces))
 
 
 @require_safe
-def page(request: HttpRequest, namespace: str | None = None) -> HttpResponse:
-    project, month, lines = _scope(request, namespace)
-    organizations = (
-        [project.organization] if project else list(Organization.objects.order_by("name"))
-    )
+def page(request: HttpRequest, namespace: str = "", organization: str = "") -> HttpResponse:
+    report = _report(request, namespace, organization)
+    month, lines = report.month, report.lines
+    if report.project:
+        organizations, more = [report.project.organization], {}
+        export = reverse("catalog:usage-csv", args=[namespace])
+    elif report.organization:
+        organizations = [report.organization]
+        more = about(actor_of(request), report.organization, "usage")
+        more |= _summary("Project", usage.subtotals(lines, lambda line: line.namespace), [])
+        export = reverse("catalog:organization-usage-csv", args=[organization])
+    else:
+        organizations = list(Organization.objects.order_by("name"))
+        subtotals = usage.subtotals(lines, lambda line: line.organization)
+        more = _summary("Organization", subtotals, organizations)
+        export = reverse("catalog:all-usage-csv")
     following = usage.next_month(month)
     context = {
-        "project": project,
+        "project": report.project,
         "month": month,
         "earlier": month - timedelta(days=1),
         "later": following if following <= timezone.now().date() else None,
@@ -66,19 +96,32 @@ def page(request: HttpRequest, namespace: str | None = None) -> HttpResponse:
         "totals": usage.total_costs(lines),
         "priced": any(line.rate for line in lines),
         "gauges": gauges(organizations, snapshot()),
+        "export": export,
     }
-    return render(request, "catalog/usage.html", context)
+    return render(request, "catalog/usage.html", context | more)
+
+
+def _summary(heading: str, subtotals: list[usage.Subtotal], linked: list[Organization]) -> Json:
+    meters = [meter for meter in Meter if any(meter in each.quantities for each in subtotals)]
+    by_slug = {each.slug: each for each in linked}
+    columns = [(meter, UNITS[meter]) for meter in meters]
+    rows = []
+    for each in subtotals:
+        cells = [(meter, unit, each.quantities.get(meter)) for meter, unit in columns]
+        rows.append((each, by_slug.get(each.name), cells))
+    return {"summary": {"heading": heading, "columns": columns, "rows": rows}}
 
 
 @require_safe
-def download(request: HttpRequest, namespace: str | None = None) -> HttpResponse:
-    _, month, lines = _scope(request, namespace)
+def download(request: HttpRequest, namespace: str = "", organization: str = "") -> HttpResponse:
+    report = _report(request, namespace, organization)
+    month = f"{report.month:%Y-%m}"
     rows = (
         (
-            *(f"{month:%Y-%m}", line.namespace, line.service, line.service_uid, line.plan),
+            *(month, line.namespace, line.service, line.service_uid, line.plan),
             *(line.meter, f"{line.quantity:.4f}", line.unit, line.rate),
-            *(line.cost.cents if line.cost else "", line.currency),
+            *(line.cost.cents if line.cost else "", line.currency, line.organization),
         )
-        for line in lines
+        for line in report.lines
     )
-    return csv_download(f"usage-{namespace or 'all'}-{month:%Y-%m}.csv", _COLUMNS, rows)
+    return csv_download(f"usage-{namespace or organization or 'all'}-{month}.csv", _COLUMNS, rows)

@@ -18,6 +18,8 @@ ROWS = [
     ("desk:bundle", SERVICE, "get", STAFF),
     ("desk:audit", [], "get", STAFF),
     ("desk:audit-csv", [], "get", STAFF),
+    ("catalog:organization-usage", ["acme"], "get", AUDITORS),
+    ("catalog:organization-usage-csv", ["acme"], "get", AUDITORS),
     ("desk:organization-audit", ["acme"], "get", AUDITORS),
     ("desk:organization-audit-csv", ["acme"], "get", AUDITORS),
 ]

@@ -1,8 +1,10 @@
 """API tokens: one's own, or with a namespace a project's."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from allauth.account.internal.flows.reauthentication import raise_if_reauthentication_required
+from django.conf import settings
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -15,11 +17,16 @@ from accounts.forms.tokens import ProjectTokenForm, TokenForm
 from accounts.models import Project, Token
 from accounts.policy import Action, access_project
 from accounts.queries import roles_of
+from accounts.sealing import DecryptionError, sealed, unsealed
+from accounts.tokens import hash_of
 from accounts.views.shared import Question, confirming, get_or_post
 from contract.meta import Json
 from ui.forms import posted, render_form
+from ui.live import is_htmx
 
 _LIST = "people/tokens/list.html"
+# Carries a new secret across the redirect. The session would store it on the server.
+_COOKIE, _COOKIE_SECONDS = "new_token", 60
 
 
 @dataclass(frozen=True)
@@ -49,7 +56,23 @@ def _holder(request: HttpRequest, namespace: str) -> _Holder:
 
 @require_safe
 def index(request: HttpRequest, namespace: str = "") -> HttpResponse:
-    return render(request, _LIST, _holder(request, namespace).listed())
+    holder = _holder(request, namespace)
+    if _COOKIE not in request.COOKIES or is_htmx(request):
+        return render(request, _LIST, holder.listed())
+    login = f"chandlery login {request.build_absolute_uri('/').rstrip('/')}"
+    secret = _new_secret(request.COOKIES[_COOKIE], holder)
+    response = render(request, _LIST, holder.listed() | {"secret": secret, "login": login})
+    response.delete_cookie(_COOKIE, holder.url())
+    return response
+
+
+def _new_secret(cookie: str, holder: _Holder) -> str:
+    """Returns the secret in the cookie, if this person made its token."""
+    with suppress(DecryptionError):
+        secret = unsealed(cookie)
+        if holder.tokens.filter(secret_hash=hash_of(secret), made_by=holder.actor.user).exists():
+            return secret
+    return ""
 
 
 @get_or_post
@@ -66,9 +89,17 @@ def new(request: HttpRequest, namespace: str = "") -> HttpResponse:
                 if project
                 else commands.make_personal_token(actor, actor.user, terms)
             )
-            # No redirect: the secret would have to wait in the session, which is stored.
-            login = f"chandlery login {request.build_absolute_uri('/').rstrip('/')}"
-            return render(request, _LIST, holder.listed() | {"secret": secret, "login": login})
+            response = redirect(holder.url())
+            response.set_cookie(
+                _COOKIE,
+                sealed(secret),
+                max_age=_COOKIE_SECONDS,
+                path=holder.url(),
+                secure=settings.SESSION_COOKIE_SECURE,
+                httponly=True,
+                samesite="Lax",
+            )
+            return response
     context = {"project": project, "back": holder.url()}
     return render_form(request, "people/tokens/new.html", form, context)
 

@@ -21,7 +21,8 @@ def test_an_old_session_confirms_and_then_sees_its_token_once(pages):
     assert asking.startswith("/accounts/reauthenticate/")
     assert not Token.objects.exists()
 
-    secret = re.search(r"chy_\w{48}", client.post(asking, {"password": PASSWORD}).text)[0]
+    shown = client.post(asking, {"password": PASSWORD}, follow=True)
+    secret = re.search(r"chy_\w{48}", shown.text)[0]
     token = authenticate(secret).token
     assert (token.name, token.scopes) == ("My laptop", ["read", "write"])
     assert "already a token" in client.post(NEW, LAPTOP).text

@@ -11,22 +11,29 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils import timezone
 
+from accounts.mail import explain_failure
 from accounts.models import Invitation, Letter, User
 
 _MOST_ATTEMPTS = 8
 
 
-def _signer() -> Signer:
-    return Signer(salt="invitation", sep=".")
+def _signer(*, shown: bool) -> Signer:
+    """A link that the inviter is shown is signed apart: it does not prove who holds the address."""
+    return Signer(salt="shown invitation" if shown else "invitation", sep=".")
 
 
-def token_for(nonce: str) -> str:
-    return _signer().sign(nonce)
+def token_for(nonce: str, *, shown: bool = False) -> str:
+    return _signer(shown=shown).sign(nonce)
 
 
-def invitation_with(token: str) -> Invitation | None:
+def link_to_show(invitation: Invitation) -> str:
+    token = token_for(invitation.nonce, shown=True)
+    return str(settings.CONSOLE_URL) + reverse("people:invitation", args=[token])
+
+
+def invitation_with(token: str, *, shown: bool = False) -> Invitation | None:
     try:
-        return Invitation.objects.filter(nonce=_signer().unsign(token)).first()
+        return Invitation.objects.filter(nonce=_signer(shown=shown).unsign(token)).first()
     except BadSignature:
         return None
 
@@ -55,12 +62,16 @@ def _send(letter: Letter) -> None:
     again = timezone.now() + timedelta(minutes=2**letter.attempts)
     # Claiming an attempt also books the next, so neither a second worker nor a crash needs a lock.
     claim = this.filter(due_at=letter.due_at)
-    if not claim.update(attempts=attempts, due_at=again if attempts < _MOST_ATTEMPTS else None):
+    due_at = again if attempts < _MOST_ATTEMPTS else None
+    if not claim.update(attempts=attempts, due_at=due_at, last_attempt_at=timezone.now()):
         return
     try:
         _compose(letter).send()
     except (OSError, ValueError) as error:  # SMTP's errors, and an address that it cannot spell.
-        this.update(problem=(str(error) or type(error).__name__)[:200])
+        failure = explain_failure(error)
+        this.update(problem=failure.message[:200])
+        if failure.permanent:
+            this.update(due_at=None)
     else:
         this.update(sent_at=timezone.now(), due_at=None, problem="")
 

@@ -208,6 +208,7 @@ class Letter(models.Model):
     attempts = models.PositiveSmallIntegerField(default=0)
     # None once it is sent, or given up.
     due_at = models.DateTimeField(null=True, default=timezone.now, db_index=True)
+    last_attempt_at = models.DateTimeField(null=True)
     sent_at = models.DateTimeField(null=True)
     problem = models.CharField(max_length=200, blank=True)
 

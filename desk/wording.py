@@ -95,6 +95,8 @@ _TITLES = {
     "user.issue-kubeconfig": "Got a kubeconfig",
     "user.revoke-kubeconfigs": "Revoked their kubeconfigs",
     "token.create": "Created an API token",
+    "token.expiring": "An API token is about to expire",
+    "kubeconfig.expiring": "A kubeconfig is about to expire",
     "token.revoke": "Revoked an API token",
     "staff.set-role": "Set a staff role",
     "staff.remove": "Removed a staff role",

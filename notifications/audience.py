@@ -10,7 +10,7 @@ from audit.queries import actors_of, requester_of
 from contract.reasons import Reason
 from mirror.history import CONSENT_ASKED, CONSENTED
 from notifications.models import News
-from notifications.topics import DEFAULTS, Reader, Topic, Wish
+from notifications.topics import DEFAULTS, WEBHOOK_TOPICS, Reader, Topic, Wish
 from notifications.wording import COMMENT
 
 _OPERATING = (Role.ADMIN, Role.DEVELOPER)
@@ -32,6 +32,8 @@ def may_hear(user: User, news: News) -> bool:
     """Asked again at each attempt: a role may have gone since the news was addressed."""
     if not user.is_active:
         return False
+    if news.topic not in WEBHOOK_TOPICS and news.event:
+        return _responsible(news, news.event).contains(user)
     if user.staff_role:
         return True
     member = (
@@ -57,6 +59,8 @@ def wishes_of(user: User) -> dict[Topic, Wish]:
 
 
 def concerned(news: News, event: Event) -> list[User]:
+    if news.topic not in WEBHOOK_TOPICS:
+        return list(_responsible(news, event).order_by("id"))
     members = list(_active(Q(memberships__project=news.project))) if news.project else []
     staff = list(_active(~Q(staff_role="")))
     people = {each.subject: each for each in (*members, *staff)}
@@ -102,6 +106,17 @@ def concerned(news: News, event: Event) -> list[User]:
         case _:
             found = everyone
     return sorted(found, key=lambda each: each.id)
+
+
+def _responsible(news: News, event: Event) -> QuerySet[User]:
+    """Returns those who can replace an expiring credential, or resume a paused webhook."""
+    if event.namespace:
+        roles = [Role.ADMIN] if news.topic == Topic.CREDENTIALS else _OPERATING
+        in_project = Q(memberships__project__namespace=event.namespace, memberships__role__in=roles)
+        return _active(in_project)
+    if news.topic == Topic.CREDENTIALS:
+        return _active(Q(email=event.detail["holder"]))
+    return _active(Q(staff_role=StaffRole.PROVIDER))
 
 
 def _active(condition: Q) -> QuerySet[User]:

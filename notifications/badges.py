@@ -20,6 +20,9 @@ _NEWS = {
     "service.near-limit": Badge("Near a limit", "gauge", "warn"),
     "registry.removals-held": Badge("Held", "hand", "warn"),
     "registry.sync-failing": Badge("Failing", "octagon-alert", "bad"),
+    "token.expiring": Badge("Expiring", "key-round", "warn"),
+    "kubeconfig.expiring": Badge("Expiring", "key-round", "warn"),
+    "webhook.paused": Badge("Paused", "pause", "warn"),
     TEST: Badge("Test", "send", "muted"),
 }
 _OTHER_NEWS = Badge("News", "bell", "muted")

@@ -6,7 +6,7 @@ from django import forms
 from contract.names import MAX_DISPLAY_NAME_LENGTH
 from notifications.commands.webhooks import Settings
 from notifications.models import Webhook
-from notifications.topics import ABOUT, Topic, Wish
+from notifications.topics import ABOUT, WEBHOOK_TOPICS, Topic, Wish
 from ui.forms import Form, OptionsField, request_key_field
 
 _FORMATS = {
@@ -36,14 +36,14 @@ class WebhookForm(Form):
     format = OptionsField(_FORMATS, str, label="Body", initial=Webhook.Format.STANDARD)
     topics = forms.MultipleChoiceField(
         label="Events",
-        choices=Topic.choices,
-        initial=Topic.values,
+        choices=[(topic.value, topic.label) for topic in WEBHOOK_TOPICS],
+        initial=[topic.value for topic in WEBHOOK_TOPICS],
         error_messages={"required": "Choose at least one."},
     )
 
     def topic_options(self) -> list[tuple[Topic, str, bool]]:
         chosen = self["topics"].value() or ()
-        return [(topic, ABOUT[topic], topic in chosen) for topic in Topic]
+        return [(topic, ABOUT[topic], topic in chosen) for topic in WEBHOOK_TOPICS]
 
     def settings(self) -> Settings:
         values = self.cleaned_data

@@ -8,8 +8,8 @@ from django.db.models import Max, QuerySet
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
+from accounts.mail import mail_folder
 from accounts.models import Letter
-from notifications.mail_folder import mail_folder
 from notifications.models import Bookmark, Delivery, Webhook
 
 State = Delivery.State
@@ -55,10 +55,14 @@ def mail_health() -> Health:
     if _overdue(mail):
         return Health("bad", f"{_waiting(backlog)} The worker is behind, or down.", seen)
     if stuck := letters.exclude(problem="").last():
-        cause = f"An invitation or password link could not be sent: {stuck.problem}"
+        cause = f"An invitation or password link could not be sent. {stuck.problem}"
         return Health("warn", f"{_waiting(backlog)} {cause}", seen)
     if error:
         return Health("warn", f"A message was given up in the last day. {error.outcome}", seen)
+    given_up = Letter.objects.filter(due_at=None, last_attempt_at__gt=timezone.now() - _RECENT)
+    if letter := given_up.exclude(problem="").order_by("last_attempt_at").last():
+        summary = f"An invitation or password link was given up in the last day. {letter.problem}"
+        return Health("warn", summary, seen)
     if folder := mail_folder():
         return Health(
             "warn", f"Mail is only written to {folder}. Set CHANDLERY_EMAIL_URL to send it.", seen

@@ -3,7 +3,6 @@
 from pathlib import Path
 from uuid import uuid4
 
-from django.conf import settings
 from django.core.mail.backends import filebased
 from django.utils import timezone
 
@@ -15,8 +14,3 @@ class EmailBackend(filebased.EmailBackend):
 
     def _get_filename(self) -> Path:
         return Path(self.file_path) / f"{timezone.now():%Y%m%d-%H%M%S}-{uuid4().hex[:12]}.log"
-
-
-def mail_folder() -> str:
-    """Empty if mail goes anywhere else."""
-    return str(settings.EMAIL_FILE_PATH) if settings.EMAIL_BACKEND.startswith(__name__) else ""

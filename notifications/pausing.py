@@ -4,13 +4,14 @@ from accounts.actor import Actor
 from accounts.policy import Action, allowed
 from audit.models import Event
 from audit.record import Origin, audited
+from notifications.access_wording import WEBHOOK_PAUSE
 from notifications.models import Webhook
 
 
 def pause(hook: Webhook, why: str) -> None:
     if hook.update_unless_moved(paused=True):
         origin = Origin("console", Event.Door.CONSOLE)
-        with audited(origin, "webhook.pause", _namespace(hook), hook.name) as entry:
+        with audited(origin, WEBHOOK_PAUSE, _namespace(hook), hook.name) as entry:
             entry.uid, entry.detail = hook.uid, {"message": why}
             entry.changed({"paused": False}, {"paused": True})
 

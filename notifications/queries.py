@@ -1,13 +1,17 @@
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from accounts.models import User
 from notifications.models import Notice
+from notifications.topics import Topic
 
 
 def notices_of(user: User) -> QuerySet[Notice]:
     """Newest first. News of a project goes with the role in it."""
     theirs = Notice.objects.filter(recipient=user).order_by("-id")
-    return theirs if user.staff_role else theirs.filter(news__project__memberships__user=user)
+    if user.staff_role:
+        return theirs
+    personal = Q(news__project=None, news__topic=Topic.CREDENTIALS)
+    return theirs.filter(personal | Q(news__project__in=user.memberships.values("project")))
 
 
 def unread_count(user: User) -> int:

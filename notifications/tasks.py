@@ -3,7 +3,7 @@
 from celery import shared_task
 from django.utils import timezone
 
-from notifications import expiry, intake, outbox
+from notifications import credentials, expiry, intake, outbox
 
 
 @shared_task
@@ -21,6 +21,7 @@ def serve(lane: outbox.Lane) -> None:
 @shared_task
 def warn_of_expiry() -> None:
     expiry.warn(timezone.now())
+    credentials.warn(timezone.now())
 
 
 @shared_task

@@ -17,10 +17,14 @@ class Topic(models.TextChoices):
     BACKUP_FAILED = "backup-failed", "Backup failed"
     NEAR_LIMIT = "near-limit", "Nearing a limit"
     REGISTRY = "registry", "Registry needs attention"
+    CREDENTIALS = "credentials", "Token or kubeconfig expiring"
+    WEBHOOK_PAUSED = "webhook-paused", "Webhook paused"
 
 
 # These ask for a decision, and are settled by one.
 CALLS_TO_DECIDE = (Topic.WAITING, Topic.EXPIRING)
+# The others are for particular people, and go to no webhook.
+WEBHOOK_TOPICS = [each for each in Topic if each not in (Topic.CREDENTIALS, Topic.WEBHOOK_PAUSED)]
 
 ABOUT = {
     Topic.WAITING: "A request needs a provider's decision.",
@@ -33,6 +37,8 @@ ABOUT = {
     Topic.BACKUP_FAILED: "A scheduled, manual or final backup failed, or a restore drill.",
     Topic.NEAR_LIMIT: "A service reached 80% or 90% of its storage or connections.",
     Topic.REGISTRY: "A tenant registry holds removals for an admin, or its syncs start failing.",
+    Topic.CREDENTIALS: "One of yours expires soon, or a token of a project where you are admin.",
+    Topic.WEBHOOK_PAUSED: "The console paused a webhook that you may manage.",
 }
 
 
@@ -64,6 +70,7 @@ DEFAULTS: dict[Reader, dict[Topic, Wish]] = {
     Reader.SUPPORT: {
         Topic.WAITING: NOTHING,
         Topic.EXPIRING: NOTHING,
+        Topic.CREDENTIALS: _BOTH,
         Topic.COMMENT: _BOTH,
         Topic.FAILED: _BELL,
         Topic.DEGRADED: _BELL,
@@ -71,6 +78,7 @@ DEFAULTS: dict[Reader, dict[Topic, Wish]] = {
         Topic.NEAR_LIMIT: _BELL,
     },
     Reader.ONLOOKER: {
+        Topic.CREDENTIALS: _BOTH,
         Topic.COMMENT: _BOTH,
         Topic.DEGRADED: _BELL,
         Topic.BACKUP_FAILED: _BELL,

@@ -29,6 +29,7 @@ from mirror.history import (
     decision_action,
     phase_action,
 )
+from notifications import access_wording
 from notifications.models import News
 from notifications.topics import Topic
 
@@ -296,4 +297,5 @@ _WORDINGS: dict[str, Callable[[Event], News | None]] = {
     f"service.event.{Reason.NEAR_LIMIT}": _near_limit,
     REMOVALS_HELD: _removals_held,
     SYNC_FAILING: _sync_failing,
+    **access_wording.WORDINGS,
 }

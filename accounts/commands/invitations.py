@@ -1,4 +1,4 @@
-"""An invitation's link goes only to its address, so holding it proves who one is."""
+"""Invitations. A link makes a new account, but never opens one that exists."""
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -25,8 +25,8 @@ GONE = "This invitation has been accepted or withdrawn."
 _JUST_NOW = timedelta(minutes=1)
 
 
-def invite(actor: Actor, invitation: Invitation) -> None:
-    """Replaces an earlier one to the same person and place."""
+def invite(actor: Actor, invitation: Invitation) -> bool:
+    """Replaces an earlier one to the same person and place. Returns whether a mail is queued."""
     with _managing(actor, invitation, "invitation.send") as entry, transaction.atomic():
         entry.changed({}, {"role": invitation.offer})
         organization = invitation.organization
@@ -38,17 +38,17 @@ def invite(actor: Actor, invitation: Invitation) -> None:
             email=invitation.email, role=invitation.role, staff_role=invitation.staff_role
         )
         if repeated := same.first():
-            _renew(repeated)
-            return
+            return _renew(repeated, entry)
         for_first_admin = organization and actor.user.staff_role
         (earlier if for_first_admin else earlier.filter(email=invitation.email)).delete()
         invitation.invited_by = actor.user
-        _renew(invitation)
+        return _renew(invitation, entry)
 
 
-def resend(actor: Actor, invitation: Invitation) -> None:
-    with _managing(actor, invitation, "invitation.resend"), transaction.atomic():
-        _renew(_still_there(invitation))
+def resend(actor: Actor, invitation: Invitation) -> bool:
+    """Returns whether a mail is queued."""
+    with _managing(actor, invitation, "invitation.resend") as entry, transaction.atomic():
+        return _renew(_still_there(invitation), entry)
 
 
 def withdraw(actor: Actor, invitation: Invitation) -> None:
@@ -60,14 +60,14 @@ def withdraw(actor: Actor, invitation: Invitation) -> None:
 def sign_up(origin: Origin) -> None:
     """Mails a link either way, so that the page tells nobody who has an account."""
     email = origin.who
-    with audited(origin, "user.sign-up", name=email), transaction.atomic():
+    with audited(origin, "user.sign-up", name=email) as entry, transaction.atomic():
         if not settings.OPEN_SIGN_UP:
             raise refused(Rule.NOT_INVITED, "Accounts are by invitation only.")
         if user := user_with(email):
             queue_password_link(user)
             return
         earlier = Invitation.objects.filter(email=email, invited_by=None).first()
-        _renew(earlier or Invitation(email=email))
+        _renew(earlier or Invitation(email=email), entry)
 
 
 def accept(origin: Origin, invitation: Invitation, user: User) -> None:
@@ -150,14 +150,17 @@ def _still_open(invitation: Invitation) -> Invitation:
     return stored
 
 
-def _renew(invitation: Invitation) -> None:
+def _renew(invitation: Invitation, entry: Entry) -> bool:
     until = timezone.now() + INVITATION_LIFE
     if (
         invitation.pk
         and until - invitation.expires_at < _JUST_NOW
         and not invitation.letter.problem
     ):
-        return
+        message = "No mail was sent: the last one was asked for less than a minute ago."
+        entry.detail |= {"repeated": True, "message": message}
+        return False
     invitation.expires_at = until
     invitation.save()
     queue_invitation(invitation)
+    return True

@@ -6,6 +6,7 @@ from accounts.commands.lock import one_at_a_time
 from accounts.commands.revocation import revoke_due_kubeconfigs
 from accounts.models import User
 from accounts.policy import in_person
+from adapters.kube.kubeconfig import expiry_of
 from audit.record import Origin, audited
 
 
@@ -30,9 +31,11 @@ def issue_kubeconfig(origin: Origin, user: User) -> str:
         revoke_due_kubeconfigs(origin, user)  # Or that would end the new one later.
         first = user.memberships.order_by("project__namespace").first()
         entry.wrote(writer().ensure_identity(user.identity))
-        return writer().issue_kubeconfig(
+        kubeconfig = writer().issue_kubeconfig(
             user.identity, first.project.namespace if first else "default"
         )
+        entry.detail["expiresAt"] = expiry_of(kubeconfig).isoformat()
+        return kubeconfig
 
 
 def revoke_kubeconfigs(actor: Actor) -> None:

@@ -28,7 +28,7 @@ _STAFF_ROLES: dict[str, tuple[str, str]] = {
 
 
 class FirstAdminForm(Form):
-    email = EmailField(help_text="The link goes only there, and works for 7 days.")
+    email = EmailField(help_text="The link is for this address alone, and works for 7 days.")
 
     def __init__(self, organization: Organization | None, data: Mapping[str, Any] | None) -> None:
         super().__init__(data)

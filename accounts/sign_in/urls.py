@@ -7,8 +7,12 @@ from django.contrib.auth.decorators import login_not_required
 from django.urls import path, re_path
 from django.views.generic import RedirectView
 
+from accounts.mail import mail_folder
 from accounts.sign_in import views
 from accounts.views import entrance
+
+# Templates call it, so each request reads the setting.
+_MAIL = {"mail_is_filed": mail_folder}
 
 urlpatterns = [
     path("login/", views.SignIn.as_view(), name="account_login"),
@@ -17,8 +21,16 @@ urlpatterns = [
     path("signup/", entrance.sign_up, name="account_signup"),
     path("reauthenticate/", account.reauthenticate, name="account_reauthenticate"),
     path("password/change/", views.ChangePassword.as_view(), name="account_change_password"),
-    path("password/reset/", account.password_reset, name="account_reset_password"),
-    path("password/reset/done/", account.password_reset_done, name="account_reset_password_done"),
+    path(
+        "password/reset/",
+        account.PasswordResetView.as_view(extra_context=_MAIL),
+        name="account_reset_password",
+    ),
+    path(
+        "password/reset/done/",
+        account.PasswordResetDoneView.as_view(extra_context=_MAIL),
+        name="account_reset_password_done",
+    ),
     re_path(
         r"^password/reset/key/(?P<uidb36>[0-9A-Za-z]+)-(?P<key>.+)/$",
         views.ResetPassword.as_view(),

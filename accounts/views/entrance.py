@@ -15,6 +15,7 @@ from accounts.commands import invitations
 from accounts.commands.setup import create_first_provider, is_setup_token
 from accounts.forms.account import FirstProviderForm, NewAccountForm, SignUpForm
 from accounts.letters import invitation_with
+from accounts.mail import mail_folder
 from accounts.models import Invitation
 from accounts.policy import Action, allowed
 from accounts.queries import user_with
@@ -67,22 +68,29 @@ def sign_up(request: HttpRequest) -> HttpResponse:
         if too_many:
             return too_many
         invitations.sign_up(origin_at(request, email))
-        messages.success(request, f"A link is on its way to {email}. Open it to go on.")
+        if mail_folder():
+            told = "No mail server is set up. Ask whoever runs this console for your link."
+            messages.info(request, told)
+        else:
+            told = f"If {email} can sign in with a password, a link is on its way to it."
+            messages.success(request, f"{told} Open it to go on.")
         return redirect("account_login")
-    return render_form(request, "account/signup.html", form, {})
+    return render_form(request, "account/signup.html", form, {"mail_is_filed": mail_folder()})
 
 
 @login_not_required
 @get_or_post
 def invitation(request: HttpRequest, token: str) -> HttpResponse:
-    found = invitation_with(token)
+    shown = invitation_with(token, shown=True)
+    found = shown or invitation_with(token)
     if found is None and request.method == "POST":
         return _sent_twice(request)
     if found is None or found.expired:
         return render(request, "people/invitation_gone.html", {"invitation": found}, status=404)
     invited = user_with(found.email)
     if request.user.is_anonymous and invited is None:
-        step = "create"
+        # Single sign-on would later join its owner to an account whose password the inviter chose.
+        step = "single-sign-on" if shown and settings.OIDC_ISSUER else "create"
     elif request.user.is_anonymous:
         step = "sign-in"
     else:
@@ -110,7 +118,7 @@ def _accept(request: HttpRequest, found: Invitation, form: Form) -> HttpResponse
     origin = origin_at(request, found.email)
     if request.user.is_authenticated:
         invitations.accept(origin, found, user := actor_of(request).user)
-        # Accepting may end their older sessions. The mailed link vouches for this one.
+        # Accepting may end their older sessions. The link vouches for this one.
         update_session_auth_hash(request, user)
     else:
         user = invitations.accept_as_newcomer(origin, found, **form.cleaned_data)

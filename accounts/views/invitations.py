@@ -11,9 +11,10 @@ from django.views.decorators.http import require_POST
 from accounts.actor import Actor, actor_of
 from accounts.commands import invitations as commands
 from accounts.forms.roles import FirstAdminForm, InvitationForm, StaffInvitationForm
+from accounts.mail import mail_folder
 from accounts.models import Invitation, Organization
 from accounts.policy import Action, access_organization, authorize, to_invite
-from accounts.views.shared import get_or_post
+from accounts.views.shared import get_or_post, report_invitation
 from contract.errors import ChandleryError
 from ui.forms import posted, render_form
 
@@ -35,12 +36,24 @@ def to_staff(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def resend(request: HttpRequest, number: int, organization: str = "") -> HttpResponse:
-    return _changing(request, organization, number, commands.resend, "is on its way again")
+    def send_again(actor: Actor, invitation: Invitation) -> None:
+        _report(request, invitation, queued=commands.resend(actor, invitation))
+
+    return _changing(request, organization, number, send_again)
 
 
 @require_POST
 def withdraw(request: HttpRequest, number: int, organization: str = "") -> HttpResponse:
-    return _changing(request, organization, number, commands.withdraw, "is withdrawn")
+    def remove(actor: Actor, invitation: Invitation) -> None:
+        commands.withdraw(actor, invitation)
+        messages.success(request, f"The invitation to {invitation.email} is withdrawn.")
+
+    return _changing(request, organization, number, remove)
+
+
+def _report(request: HttpRequest, invitation: Invitation, *, queued: bool) -> None:
+    level = messages.SUCCESS if queued else messages.INFO
+    messages.add_message(request, level, report_invitation(invitation.email, queued=queued))
 
 
 def _access(actor: Actor, slug: str) -> Organization:
@@ -59,10 +72,10 @@ def _inviting(request: HttpRequest, form: FirstAdminForm) -> HttpResponse:
     back = _list_of(form.organization)
     if form.is_valid():
         with form.showing_refusals():
-            commands.invite(actor_of(request), invitation := form.invitation())
-            messages.success(request, f"An invitation is on its way to {invitation.email}.")
+            invitation = form.invitation()
+            _report(request, invitation, queued=commands.invite(actor_of(request), invitation))
             return redirect(back)
-    context = {"organization": form.organization, "back": back}
+    context = {"organization": form.organization, "back": back, "mail_is_filed": mail_folder()}
     return render_form(request, "people/invite.html", form, context)
 
 
@@ -71,7 +84,6 @@ def _changing(
     slug: str,
     number: int,
     command: Callable[[Actor, Invitation], None],
-    outcome: str,
 ) -> HttpResponse:
     actor = actor_of(request)
     organization = _access(actor, slug) if slug else None
@@ -84,6 +96,4 @@ def _changing(
         command(actor, invitation)
     except ChandleryError as error:
         messages.error(request, str(error))
-    else:
-        messages.success(request, f"The invitation to {invitation.email} {outcome}.")
     return redirect(_list_of(organization))

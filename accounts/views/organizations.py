@@ -10,7 +10,7 @@ from accounts.directory import organizations_matching, service_counts
 from accounts.forms.organizations import LimitsForm, NameForm, OrganizationForm
 from accounts.models import Organization
 from accounts.policy import Action, access_organization, authorize
-from accounts.views.shared import about, get_or_post, searched
+from accounts.views.shared import about, get_or_post, report_invitation, searched
 from contract.quantities import show_bytes, show_cpu
 from ui.forms import Form, posted, render_form
 from ui.live import PAGE_SIZE, render_live
@@ -36,7 +36,7 @@ def create(request: HttpRequest) -> HttpResponse:
         slug, name, email = (form.cleaned_data[key] for key in ("slug", "name", "email"))
         with form.showing_refusals():
             commands.create_organization(actor, slug, name, form.limits(), email)
-            invited = f" An invitation is on its way to {email}." if email else ""
+            invited = f" {report_invitation(email)}" if email else ""
             messages.success(request, f"{name} is created.{invited}")
             return redirect("people:members", slug)
     return render_form(request, "people/create_organization.html", form, {})

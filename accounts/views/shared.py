@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from django.conf import settings
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -11,6 +10,8 @@ from django.views.decorators.http import require_http_methods
 
 from accounts.actor import Actor
 from accounts.directory import invitations_to
+from accounts.letters import link_to_show
+from accounts.mail import mail_folder
 from accounts.models import Organization
 from accounts.policy import Action, allowed, allowed_in, to_invite
 from contract.meta import Json
@@ -57,10 +58,26 @@ def pending(actor: Actor, organization: Organization | None) -> Json:
         if organization
         else Action.ADMINISTER in allowed(actor)
     )
+    shows_links = may_invite and bool(mail_folder())
     return {
-        "invitations": invitations,
+        "invitations": [
+            (each, link_to_show(each) if shows_links and not each.expired else "")
+            for each in invitations
+        ],
         "may_invite": may_invite,
-        "mail_is_filed": bool(getattr(settings, "EMAIL_FILE_PATH", None)),
+        "mail_is_filed": bool(mail_folder()),
         "mail_state": [(each.pk, each.sent_at, each.problem, each.due_at) for each in letters],
         "sending": any(not (each.sent_at or each.problem) for each in letters),
     }
+
+
+def report_invitation(email: str, *, queued: bool = True) -> str:
+    """Says what became of an invitation that was just made or resent."""
+    if mail_folder():
+        return f"No mail server is set up, so give {email} the link under Open invitations."
+    if queued:
+        return f"An invitation is on its way to {email}."
+    return (
+        f"No second mail was sent: {email} was invited less than a minute ago."
+        " If the first does not arrive, resend it in a minute."
+    )

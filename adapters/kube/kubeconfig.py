@@ -1,6 +1,10 @@
 import base64
+import json
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
+
+import yaml
 
 from adapters.kube.cluster import Cluster
 from contract.documents import to_yaml
@@ -59,3 +63,10 @@ def with_token(
         own = {} if public.ca == SYSTEM_CA else {"certificate-authority-data": _encoded(public.ca)}
         server = {"server": public.url, **own}
     return _render(server, {"token": token}, namespace)
+
+
+def expiry_of(kubeconfig: str) -> datetime:
+    """Reads when its token expires. An API server may grant less time than was asked for."""
+    token = yaml.safe_load(kubeconfig)["users"][0]["user"]["token"]
+    claims = json.loads(base64.urlsafe_b64decode(token.split(".")[1] + "=="))
+    return datetime.fromtimestamp(claims["exp"], UTC)

@@ -1,5 +1,4 @@
 from datetime import timedelta
-from smtplib import SMTPRecipientsRefused, SMTPResponseException
 from urllib.parse import urlsplit
 
 from django.conf import settings
@@ -8,16 +7,17 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils import timezone
 
+from accounts.mail import explain_failure, mail_folder
 from accounts.models import User
 from mirror.models import Operation
 from notifications.audience import may_hear, wishes_of
 from notifications.channels.outcome import Outcome
-from notifications.mail_folder import mail_folder
 from notifications.models import Delivery, News
 from notifications.topics import CALLS_TO_DECIDE, NOTHING, Topic
 
 State = Delivery.State
 _LATE = timedelta(minutes=10)
+_THREAD_KEYS = ("operation", "service", "registry", "webhook", "credential")
 
 
 def send(delivery: Delivery, person: User) -> Outcome:
@@ -25,20 +25,10 @@ def send(delivery: Delivery, person: User) -> Outcome:
         return Outcome(State.DROPPED, reason)
     try:
         _message(delivery, person).send()
-    except SMTPRecipientsRefused as error:
-        [(code, text)] = error.recipients.values()
-        return Outcome(State.FAILED if code >= 500 else State.WAITING, _answered(code, text))
-    except SMTPResponseException as error:
-        # Even a 5xx here is likely a setting, such as a password, that someone can mend.
-        return Outcome(State.WAITING, _answered(error.smtp_code, error.smtp_error))
-    except OSError as error:
-        return Outcome(State.WAITING, f"It could not be handed over: {error.strerror or error}.")
+    except (OSError, ValueError) as error:
+        failure = explain_failure(error)
+        return Outcome(State.FAILED if failure.permanent else State.WAITING, failure.message)
     return Outcome(State.DELIVERED, "Only to the mail folder." if mail_folder() else "")
-
-
-def _answered(code: int, text: bytes | str) -> str:
-    words = text.decode(errors="replace") if isinstance(text, bytes) else text
-    return f"The mail server answered {code}: {words[:200]}"
 
 
 def _reason_to_drop(news: News, person: User) -> str:
@@ -63,7 +53,7 @@ def _message(delivery: Delivery, person: User) -> EmailMultiAlternatives:
         "choices": choices,
     }
     host = urlsplit(settings.CONSOLE_URL).hostname
-    thread = news.data.get("operation") or news.data.get("service") or news.data["registry"]
+    thread = next(news.data[key] for key in _THREAD_KEYS if news.data.get(key))
     message = EmailMultiAlternatives(
         news.subject,
         render_to_string("notifications/mail.txt", context),

@@ -5,12 +5,12 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from accounts.actor import actor_of
+from accounts.mail import mail_folder
 from contract.meta import Json
 from notifications import badges
 from notifications.audience import wishes_of
 from notifications.commands import personal
 from notifications.forms import ChoicesForm, ReadAllForm
-from notifications.mail_folder import mail_folder
 from notifications.queries import notices_of
 from ui.forms import posted, render_form
 from ui.live import PAGE_SIZE, render_live

@@ -16,7 +16,7 @@ from notifications.commands import webhooks as commands
 from notifications.forms import KeyForm, NewWebhookForm, RetryForm, WebhookForm
 from notifications.models import Webhook
 from notifications.scope import Scope
-from notifications.topics import Topic
+from notifications.topics import WEBHOOK_TOPICS, Topic
 from notifications.views.deliveries import render_deliveries, saying_refusals
 from ui.forms import new_request_key, posted, render_form
 from ui.live import is_htmx
@@ -158,7 +158,7 @@ def _described(scope: Scope, hook: Webhook) -> Json:
         "url": scope.url("webhook", hook.uid),
         "state": badges.of_webhook(hook),
         "topics": [Topic(each).label for each in hook.topics],
-        "all_topics": len(hook.topics) == len(Topic),
+        "all_topics": len(hook.topics) == len(WEBHOOK_TOPICS),
     }
 
 

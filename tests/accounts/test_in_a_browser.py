@@ -11,8 +11,8 @@ def press(page, name, role="button"):
     page.get_by_role(role, name=name, exact=True).click()
 
 
-def join(page, stack, email):
-    page.goto(link_mailed_by(stack, email))
+def join(page, link):
+    page.goto(link)
     page.get_by_label("Password").fill(PASSWORD)
     press(page, "Create account")
 
@@ -25,22 +25,21 @@ def test_an_organization_is_founded_joined_and_left(stack, browser):
     provider.get_by_label("Name").fill(slug)
     provider.get_by_label("First admin's email").fill(lead)
     press(provider, "Create organization")
-    expect(provider.get_by_text("Sent", exact=True)).to_be_visible()
-    expect(provider.get_by_text("No mail server is set up")).to_be_visible()
+    expect(provider.get_by_text(f"No mail server is set up, so give {lead}")).to_be_visible()
 
     page = browser.page(stack.url, java_script_enabled=False)
-    join(page, stack, lead)
+    join(page, provider.locator(".invitation-link .mono").inner_text())
     press(page, "Create project", "link")
     page.get_by_label("Name").fill("Api")
     press(page, "Create project")
     press(page, "Invite", "link")
     page.get_by_label("Email").fill(developer)
-    press(page, "Send invitation")
+    press(page, "Create invitation")
 
     # The access table cannot show axe these pages, which need a fresh sign-in or a second factor.
     member = browser.page(stack.url)
     member.add_init_script(AXE)
-    join(member, stack, developer)
+    join(member, link_mailed_by(stack, developer))
     expect(member.get_by_role("link", name="Create service")).to_be_visible()
     member.goto("/accounts/2fa/add/")
     findings = member.evaluate(_FINDINGS)

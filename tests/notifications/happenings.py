@@ -11,7 +11,7 @@ from contract.kinds.service_status import ServiceCondition, ServicePhase
 from notifications import intake, outbox
 from notifications.channels.webhook import new_secret
 from notifications.models import Webhook
-from notifications.topics import Topic
+from notifications.topics import WEBHOOK_TOPICS
 from tests.support import catalog, manifests
 
 
@@ -27,7 +27,7 @@ def webhook(url, namespace="acme-shop", **fields):
         "uid": manifests.unique("hook"),
         "name": "Pager",
         "format": "standard",
-        "topics": Topic.values,
+        "topics": list(WEBHOOK_TOPICS),
         "sealed_secret": sealed(new_secret()),
     }
     project = Project.objects.get(namespace=namespace) if namespace else None

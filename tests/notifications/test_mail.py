@@ -53,7 +53,7 @@ def test_mail_waits_for_a_server_that_is_down(orders, mailpit):
     assert Delivery.objects.get().attempts == 1
     assert (mail_health().state, mail_health().summary) == (
         "bad",
-        "1 message waits to be sent. It could not be handed over: Connection refused.",
+        "1 message waits to be sent. The mail server could not be reached: Connection refused.",
     )
     with mailpit.running():
         delivery = Delivery.objects.get()

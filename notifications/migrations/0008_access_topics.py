@@ -1,0 +1,53 @@
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    dependencies = [
+        ("notifications", "0007_seal_and_own_webhooks"),
+    ]
+
+    operations = [
+        migrations.AlterField(
+            model_name="choice",
+            name="topic",
+            field=models.CharField(
+                choices=[
+                    ("waiting", "Waiting for approval"),
+                    ("expiring", "About to expire"),
+                    ("decided", "Decided"),
+                    ("comment", "Comments"),
+                    ("finished", "Operation finished"),
+                    ("failed", "Operation failed"),
+                    ("degraded", "Service degraded"),
+                    ("backup-failed", "Backup failed"),
+                    ("near-limit", "Nearing a limit"),
+                    ("registry", "Registry needs attention"),
+                    ("credentials", "Token or kubeconfig expiring"),
+                    ("webhook-paused", "Webhook paused"),
+                ],
+                max_length=16,
+            ),
+        ),
+        migrations.AlterField(
+            model_name="news",
+            name="topic",
+            field=models.CharField(
+                blank=True,
+                choices=[
+                    ("waiting", "Waiting for approval"),
+                    ("expiring", "About to expire"),
+                    ("decided", "Decided"),
+                    ("comment", "Comments"),
+                    ("finished", "Operation finished"),
+                    ("failed", "Operation failed"),
+                    ("degraded", "Service degraded"),
+                    ("backup-failed", "Backup failed"),
+                    ("near-limit", "Nearing a limit"),
+                    ("registry", "Registry needs attention"),
+                    ("credentials", "Token or kubeconfig expiring"),
+                    ("webhook-paused", "Webhook paused"),
+                ],
+                max_length=16,
+            ),
+        ),
+    ]

@@ -1,0 +1,87 @@
+"""People are told, once, of tokens and kubeconfigs that expire and of webhooks that are paused."""
+
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from accounts.commands.guard import operator
+from accounts.commands.tokens import Terms, make_personal_token
+from accounts.models import Membership, Project, Token, User
+from audit.models import Event
+from audit.record import audited
+from notifications import credentials
+from notifications.queries import notices_of
+from tests.notifications.happenings import webhook, work
+
+
+@pytest.fixture
+def told(pages, mailoutbox):
+    """Does the worker's round twice, and returns who has one notice and one mail."""
+
+    def after(days=0):
+        for _ in range(2):
+            credentials.warn(timezone.now() + timedelta(days=days))
+            work()
+        belled = sorted(who for who, user in pages.users.items() for _ in notices_of(user))
+        assert sorted(each.to[0].partition("@")[0] for each in mailoutbox) == belled
+        return belled
+
+    return after
+
+
+def test_a_personal_token_s_holder_is_told_a_week_before(pages, told, mailoutbox):
+    make_personal_token(operator(), pages.users["viewer"], Terms("Laptop", days=90))
+    assert told(82) == []
+    assert told(84) == told(89) == ["viewer"]
+    assert "Your token Laptop (chy_" in mailoutbox[0].body
+    client, notice = pages.client("viewer"), notices_of(pages.users["viewer"]).get()
+    assert client.get(f"/notifications/{notice.id}/").url == "/account/tokens/"
+
+
+def test_a_project_token_s_admins_are_told(told):
+    Token.objects.create(
+        name="CI",
+        scopes=["read"],
+        user=User.objects.create(email="ci@token.invalid", is_token=True, is_active=False),
+        project=Project.objects.get(namespace="acme-shop"),
+        expires_at=timezone.now() + timedelta(days=4),
+    )
+    assert told(2) == []
+    assert told(3.5) == ["tenant"]
+
+
+def test_a_kubeconfig_s_holder_is_told_unless_it_was_revoked(told):
+    def record(action, who, **detail):
+        Event.objects.create(action=f"user.{action}", name=f"{who}@demo.example", detail=detail)
+
+    for who in ("support", "support", "developer"):
+        record("issue-kubeconfig", who)
+    record("revoke-kubeconfigs", "developer")
+    expires_at = timezone.now() + timedelta(days=2)
+    record("issue-kubeconfig", "manager", expiresAt=expires_at.isoformat())
+    assert told(1.9) == ["manager"]
+    assert told(360) == ["manager", "support"]
+
+
+def test_a_project_s_managers_are_told_that_a_webhook_s_owner_left(pages, told, mailoutbox):
+    hook = webhook("https://hooks.demo.example/", owner=pages.users["developer"])
+    with audited(operator(), "member.remove", "acme-shop", "developer@demo.example"):
+        Membership.objects.filter(user=pages.users["developer"]).delete()
+    assert told() == ["tenant"]
+    assert "developer@demo.example chose this webhook's URL" in mailoutbox[0].body
+    assert f"/webhooks/{hook.uid}/" in mailoutbox[0].body
+
+
+def test_providers_are_told_of_their_own_webhooks(pages, told):
+    webhook("https://hooks.demo.example/", "", owner=pages.users["provider2"])
+    with audited(operator(), "user.deactivate", name="provider2@demo.example"):
+        User.objects.filter(email="provider2@demo.example").update(is_active=False)
+    assert told() == ["provider"]
+
+
+def test_nobody_is_told_of_a_pause_by_hand(pages, told):
+    hook = webhook("https://hooks.demo.example/", owner=pages.users["developer"])
+    pages.client("developer").post(f"/p/acme-shop/webhooks/{hook.uid}/pause/")
+    hook.refresh_from_db()
+    assert (hook.paused, told()) == (True, [])

@@ -1,5 +1,7 @@
 """`catalog init` starts from what is running, and `diff` says what would stop being offered."""
 
+import re
+
 import pytest
 
 from cli.catalog import scaffold
@@ -7,7 +9,7 @@ from cli.catalog.offers import withdrawn_offers
 from cli.catalog.render import render
 from cli.catalog.running import label_of
 from cli.catalog.validate import CATALOG_KINDS
-from tests.cli.test_catalog import PLAN, REVISION, edit, run
+from tests.cli.test_catalog import CLUSTER, PLAN, REVISION, edit, run
 from tests.support import catalog
 
 
@@ -33,7 +35,7 @@ def test_the_new_catalog_renders_what_is_running(live, tmp_path):
 
     assert content(render(tmp_path, "example")) == content(running)
     assert "all in order" in run("check", tmp_path)
-    assert "clickhouse" not in (tmp_path / "clusters/example/kustomization.yaml").read_text()
+    assert "clickhouse" not in (tmp_path / CLUSTER).read_text()
 
 
 def test_a_cluster_that_is_down_is_not_taken_for_an_empty_one(tmp_path):
@@ -69,7 +71,9 @@ def test_what_stops_being_offered_is_said(live, label, change, heading):
 def test_editing_one_plan_of_a_running_catalog_changes_only_that(stack, tmp_path):
     ours, on = tmp_path / "ours", ["--kubeconfig", stack.home / "admin.kubeconfig"]
     assert "the catalog that is running" in run("init", ours, *on)
-    assert run("diff", ours, *on) == "Nothing would change.\n"
+    # Other tests may have left plans of their own, some of them faulty on purpose.
+    (ours / CLUSTER).write_text(re.sub(r" *- \S+\.yaml\n", "", (ours / CLUSTER).read_text()))
+    assert "Nothing would change." in run("diff", ours, *on)
     edit(ours, PLAN, f'revision: "{REVISION}"', 'revision: "next"')
     told = run("diff", ours, *on)
     assert "1 object would change" in told

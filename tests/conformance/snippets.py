@@ -13,6 +13,7 @@ import pytest
 from adapters.tools import tools_folder
 
 NEED_DOWNLOADS = ("SQLAlchemy", "Node", "JDBC", "Go")
+PROGRAMS = ("Python", "Django", *NEED_DOWNLOADS)
 _PASSWORD_VARIABLES = ("PGPASSWORD", "MYSQL_PWD", "VALKEY_PASSWORD", "CLICKHOUSE_PASSWORD")
 _NPM = ("pg@8.23.1", "mysql2@3.27.0", "redis@6.4.0")
 _MAVEN = ("org.postgresql:postgresql:42.7.5", "org.mariadb.jdbc:mariadb-java-client:3.5.2")
@@ -61,13 +62,13 @@ class SnippetRunner:
             check=False,
         )
         password = login["password"]
-        if snippet.title in ("Python", "Django", *NEED_DOWNLOADS):
+        if snippet.title in PROGRAMS:
             secrets = dict.fromkeys(_PASSWORD_VARIABLES, password)
             return run(self._program(snippet.title, code), env=environment | secrets)
         # In a session of its own, a client asks for the password on its input.
         own_home = environment | {"HOME": str(self.folder)}
         shell = partial(run, ["sh", "-c", code], env=own_home, start_new_session=True)
-        statement = "PING" if family == "valkey" else "SELECT 6 * 7;"
+        statement = "PING" if family == "valkey" else "SELECT 111111 * 3;"
         if family != "clickhouse":
             # MariaDB's client drops what else is in the buffer from which it read the password.
             return shell(input=password + "\n" * io.DEFAULT_BUFFER_SIZE + f"{statement}\n")

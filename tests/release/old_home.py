@@ -5,6 +5,7 @@ import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from types import SimpleNamespace
 
 import pytest
 import urllib3
@@ -26,6 +27,8 @@ from tests.support.tokens import demo_token
 from tests.support.waiting import eventually
 
 AUDIT = "SELECT id, action, actor, name FROM audit_event ORDER BY id"
+# Besides PostgreSQL: these two are reached at other ports than the release used.
+KEPT = ("valkey", "mysql")
 WEBHOOKS = "/p/acme-shop/webhooks/"
 _MYSQL_SCHEMA = (
     "CREATE TABLE prices (id int AUTO_INCREMENT PRIMARY KEY, f float, bytes blob, note text)",
@@ -91,6 +94,7 @@ class OldHome(ExitStack):
         self.admin = stack.kubectl("admin")
         self.accounts, self.openapi = stack.accounts, openapi_of(stack)
         self.subjects, self.backups, self.answers, self.users = {}, {}, {}, {}
+        self.kept_by_class = {}
         classes = [
             name for name, (_, client) in CLASSES.items() if all(map(system_program, client.needs))
         ]
@@ -98,6 +102,7 @@ class OldHome(ExitStack):
             steps = [pool.submit(self._store_service, stack, name) for name in classes]
             steps.append(pool.submit(self._store_replicated_postgresql))
             steps.append(pool.submit(self._store_stopped_services, stack))
+            steps += [pool.submit(self._store_kept_engine, stack, name) for name in KEPT]
             self._store_people(stack, browser)
             self._store_broker()
             self._store_registry(stack)
@@ -147,6 +152,18 @@ class OldHome(ExitStack):
         user, login = self.kept_users["went"]
         self.tenant("delete", *at(user), "--timeout=90s")
         assert self.kept.client.read(login) == ["first"], "The release left such a login working."
+
+    def _store_kept_engine(self, stack, class_name):
+        """One of its users stays. The other is deleted, which the release let its login outlive."""
+        subject = Subject(stack, class_name)
+        users = [self.tenant.create(manifests.user(subject.service, n)) for n in ("etl", "former")]
+        login, former = (self.tenant.secret(user["metadata"]["name"]) for user in users)
+        for deleted in (subject.service, users[1]):
+            self.tenant("delete", *at(deleted), "--timeout=180s")
+        assert subject.client.read(former) == ["first"]
+        self.kept_by_class[class_name] = SimpleNamespace(
+            subject=subject, user=users[0], login=login, former_login=former
+        )
 
     def _store_people(self, stack, browser):
         email, place = "developer@example.com", ("--project=acme/shop", "--role=developer")

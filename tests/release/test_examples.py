@@ -93,7 +93,9 @@ def test_the_command_lines_examples(upgraded, shell):
     assert " 77\n" in shell(query)
     assert " 77\n" in shell(query.replace("orders", "orders-copy"))
     shell("chandlery connect orders -- -c 'DELETE FROM sales'")
-    shell(in_place.replace("NAME", f"{backup['result']['backupName']} --yes --wait"))
+    # The release, too, asked for a reason and a confirmation here.
+    options = "--reason Mistake --yes --wait"
+    shell(in_place.replace("NAME", f"{backup['result']['backupName']} {options}"))
     assert " 77\n" in shell(query)
 
 

@@ -1,0 +1,49 @@
+"""The release's kept engines and backups get what today's do."""
+
+import json
+
+import pytest
+
+from tests.cli.client.test_main_job import Terminal
+from tests.release.old_home import KEPT
+from tests.release.test_stored_data import words_of
+from tests.support import manifests
+from tests.support.kubectl import at
+from tests.support.waiting import eventually
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def cli(upgraded, tmp_path):
+    return Terminal(upgraded.stack, "tenant", tmp_path, upgraded.tokens["tenant"])
+
+
+@pytest.mark.parametrize("class_name", KEPT)
+def test_a_kept_engine_loses_the_logins_of_deleted_users(upgraded, class_name):
+    kept = upgraded.kept_by_class[class_name]
+    subject = kept.subject
+    eventually(lambda: words_of(subject, kept.login))
+    eventually(lambda: words_of(subject, kept.former_login) is None)
+    assert words_of(subject, kept.login) == ["first"]
+    upgraded.tenant("delete", *at(kept.user), "--timeout=120s")
+    assert words_of(subject, kept.login) is None
+    assert words_of(subject, subject.login) == ["first"]
+
+
+@pytest.mark.parametrize("class_name", KEPT)
+def test_a_kept_engine_is_listed_with_its_credential(upgraded, cli, class_name):
+    kept = upgraded.kept_by_class[class_name].subject
+    listed = {each["name"]: each["state"] for each in json.loads(cli("list", "-o", "json"))}
+    assert listed[kept.name] == "Retained"
+    eventually(lambda: "Connection" in cli("describe", kept.name))
+    assert json.loads(cli("env", kept.name, "-o", "json")) == kept.login
+
+
+def test_a_restore_carries_the_settings_that_an_old_backup_recorded(upgraded, cli):
+    source, name = upgraded.subjects["valkey"], manifests.unique("copy")
+    backup = upgraded.backups["valkey"]["metadata"]["name"]
+    cli("operate", source.name, "restore-to-new", f"name={name}", f"backup={backup}", "--wait")
+    login = json.loads(cli("env", name, "-o", "json"))
+    assert source.client.value(login, "maxmemory_policy") == "allkeys-lru"
+    upgraded.tenant.destroy(manifests.service(name))

@@ -105,7 +105,7 @@ class ServerDriver(WithoutArchive, LeftToTheController):
             )
         if sight.needs_restart:
             self._plane.supervisor.stop(layout.program_name(member_part(1)))
-            sight = replace(sight, missing="Restarting with the new size.")
+            sight = replace(sight, missing="Restarting with its new configuration.")
         only = Member(name=layout.member_name(1), role="primary", ready=True, state="serving")
         return self._observation(layout, replace(sight, members=sight.members or [only]))
 

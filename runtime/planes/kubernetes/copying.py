@@ -11,7 +11,7 @@ from contract.meta import Json
 from contract.names import Label, digest
 from contract.rules.plans import major_of
 from runtime.planes.interface import DriverError, Engine, EngineId, FinishedBackup, Reach, Source
-from runtime.planes.kubernetes import shelf, staged, stores
+from runtime.planes.kubernetes import shelf, stores
 from runtime.planes.kubernetes.live import Live, holds, name_of
 from runtime.planes.kubernetes.notes import DRILL, Notebook
 from runtime.planes.kubernetes.running import Running
@@ -31,7 +31,7 @@ class Copying(Running):
         with _as_driver_error():
             if (receipt := shelf.receipt(visit.kept, name)) is None:
                 site, part = visit.serving_site(), _part_of(name)
-                taking = staged.backup(self._workload, site, name, visit.live)
+                taking = self._workload.backup_now(site, name, visit.live)
                 wanted = [_as_part(each, part) for each in taking]
                 self._applier.apply(visit.live, wanted)
                 if (taken := self._workload.taken(site, name, visit.live)) is None:

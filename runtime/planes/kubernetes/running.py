@@ -17,7 +17,7 @@ from contract.telemetry import Metrics, Period
 from runtime import passwords
 from runtime.planes.failures import MemberFailure, recognise
 from runtime.planes.interface import DriverError, Engine, EngineId, Observation, Reading
-from runtime.planes.kubernetes import charts, failures, network, objects, staged, stores
+from runtime.planes.kubernetes import charts, failures, network, objects, stores
 from runtime.planes.kubernetes.applier import Applier
 from runtime.planes.kubernetes.live import Live, holds, leaving, name_of, trouble_of
 from runtime.planes.kubernetes.notes import DRILL, Notebook
@@ -186,7 +186,7 @@ class Running:
         return [
             objects.secret(site, site.tls_secret, keys, labels, "kubernetes.io/tls"),
             network.policy(site, self._workload.ports, (namespace for _, namespace in trusted)),
-            *staged.desired(self._workload, site, live),
+            *self._workload.desired_now(site, live),
         ]
 
     def _keep(self, visit: Visit, site: Site) -> tuple[Sight, str]:

@@ -122,12 +122,20 @@ class Workload:
     def desired(self, site: Site) -> list[Json]:
         raise NotImplementedError
 
+    def desired_now(self, site: Site, live: Live) -> list[Json]:
+        """Returns what to apply given the live objects, such as a Job that must finish first."""
+        return self.desired(site)
+
     def observe(self, site: Site, live: Live) -> Sight:
         raise NotImplementedError
 
     def backup(self, site: Site, name: str) -> list[Json]:
         """What takes one backup into `site.store`. It is removed once that is recorded."""
         raise NotImplementedError
+
+    def backup_now(self, site: Site, name: str, live: Live) -> list[Json]:
+        """Returns the backup's objects given the live ones, such as a Job beside the primary."""
+        return self.backup(site, name)
 
     def taken(self, site: Site, name: str, live: Live) -> Taken | None:
         """None while it runs; `DriverError` if it failed."""

@@ -16,8 +16,7 @@ from runtime.planes.interface import DriverError, Engine
 from runtime.planes.kubernetes.live import Live
 from runtime.planes.kubernetes.objects import job_done, job_failure
 from runtime.planes.kubernetes.site import Site
-from runtime.planes.kubernetes.staged import StagedWorkload
-from runtime.planes.kubernetes.workload import Sight, Taken
+from runtime.planes.kubernetes.workload import Sight, Taken, Workload
 
 
 def on_kubernetes(local: Blueprint, schema: Json, **changes: object) -> Blueprint:
@@ -34,7 +33,7 @@ def on_kubernetes(local: Blueprint, schema: Json, **changes: object) -> Blueprin
     return local.model_copy(update=shared | changes)
 
 
-class SqlWorkload(StagedWorkload):
+class SqlWorkload(Workload):
     roles = {OWNER: None, READONLY: Access.READ_ONLY}
     inner_roles = (ADMIN,)
     negotiation = "mysql"

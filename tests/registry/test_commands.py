@@ -76,8 +76,10 @@ def test_a_registry_and_its_template_from_creation_to_deletion(
         delete = opened(route, named)
         assert f"Type {named}" in delete(confirmation="yes")
         assert (delete(confirmation=named), delete(confirmation=named)) == ("", "")
+    # Each has a finalizer, and the controller may see either deletion first.
     tenant.until_gone(stored)
-    assert (secrets(), tenant.find(manifest)) == ([], None)
+    tenant.until_gone(manifest)
+    assert secrets() == []
     assert "another" not in json.dumps([*Event.objects.filter(outcome="done").values("detail")])
 
 

@@ -53,7 +53,7 @@ def test_an_answer_without_end_is_cut_off(broker):
     broker.trick("GET", "", lambda _: flask.Response(flood()))
     assert "more than 4 MiB" in endpoint(broker).send(CATALOG).problem
     broker.trick("GET", "", lambda _: flask.Response(flood()))
-    assert "more than 262144 bytes" in endpoint(broker).send(Request("GET", "/v2/catalog")).problem
+    assert "more than 256 KiB" in endpoint(broker).send(Request("GET", "/v2/catalog")).problem
     broker.trick("GET", "", lambda _: flask.Response(trickle()))
     assert "did not answer within" in endpoint(broker, seconds=0.3).send(CATALOG).problem
     broker.trick("GET", "", lambda _: flask.Response(iter([b"{}"]), 200, {"Content-Length": "9"}))

@@ -26,7 +26,7 @@ def untouched(form):
     """What a browser sends of a form in which nothing was typed."""
     sent = {}
     for name, field in form.fields.items():
-        value, widget = form.get_initial_for_field(field, name), field.widget
+        value, widget = form[name].value(), field.widget
         text = "" if value is None else str(value)
         if isinstance(widget, forms.Select):
             text = text if text in dict(field.choices) else ""

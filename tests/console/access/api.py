@@ -25,7 +25,8 @@ PUBLIC = {row[0] for row in ROWS}
 
 _MEMBERS = (200, 200, 200, 200, 404, 403, 403)
 _BINDING, _BACKUP = [*SERVICE, "shop-api"], [*PROJECT, "nightly"]
-_SCALE = {"type": "Scale", "parameters": {"instances": 4}, "reason": "Reads are slow."}
+# Not the number that the waiting request asks for, which would be refused as a repeat.
+_SCALE = {"type": "Scale", "parameters": {"instances": 2}, "reason": "Reads are slow."}
 _NEW = {"name": "carts", "plan": "postgresql-development"}
 # In place of a query string, a dict is a JSON body. 503: all was in order, but for a cluster.
 ENDPOINTS = [

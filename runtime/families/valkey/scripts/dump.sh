@@ -32,10 +32,12 @@ done
 # A server that starts as a replica is sent the current one. It is stopped once the file is whole,
 # and the delay keeps it from loading the keys until then.
 cd "$WORK"
-valkey-server - <<END &
+# Its log goes through a pipe, since a file would stay empty on a full disk.
+rm -f copy.log
+mkfifo copy.log
+valkey-server - >copy.log <<END &
 port 0
 unixsocket copy.sock
-logfile copy.log
 save ""
 key-load-delay 1000000
 replica-priority 0
@@ -50,16 +52,19 @@ END
 copy=$!
 trap 'kill -KILL "$copy" 2>/dev/null || :; rm -f copy.sock copy.log' EXIT
 
-# It tries again for ever, and logs each attempt.
-until [ -e dump.rdb ]; do
-  attempts=$(grep -cs 'REPLICA sync started' copy.log || :)
-  if [ "${attempts:-0}" -gt 5 ] || { ! kill -0 "$copy" 2>/dev/null && [ ! -e dump.rdb ]; }; then
-    echo "The snapshot did not arrive: $(sed -n 's/^[^#*]*# //p' copy.log | tail -n 1)" >&2
-    exit 1
-  fi
-  sleep 0.1
-done
+# It tries again for ever, and logs each attempt. It also logs when it begins to load the file.
+attempts=0 cause="its server stopped."
+while [ ! -e dump.rdb ] && [ "$attempts" -le 5 ] && read -r line; do
+  case $line in
+    *'REPLICA sync started'*) attempts=$((attempts + 1)) ;;
+    *' # '*) case $cause in *'No space left'*) ;; *) cause=${line#* # } ;; esac ;;
+  esac
+done <copy.log
 kill -KILL "$copy" 2>/dev/null || :
+if [ ! -e dump.rdb ]; then
+  echo "The snapshot did not arrive: $cause" >&2
+  exit 1
+fi
 
 if ! valkey-check-rdb dump.rdb; then
   echo "The snapshot is damaged: valkey-check-rdb refuses it." >&2

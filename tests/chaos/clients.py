@@ -155,6 +155,10 @@ class ClickHouseClient(Client):
         "CREATE TABLE IF NOT EXISTS numbered (number UInt64) ENGINE = MergeTree ORDER BY number",
     )
 
+    def stored(self):
+        """Reads them as one row, since a scenario sets `max_result_rows`."""
+        return set(self.sql("SELECT groupArray(number) FROM numbered")[0][0])
+
 
 class ValkeyClient(Client):
     engine = engines.Valkey()

@@ -1,5 +1,7 @@
 import pytest
 
+from adapters.tools import ensure
+from runtime.families.clickhouse import confinement
 from tests.release import checkout
 from tests.release.old_home import AUDIT, OldHome, commands_and_options
 from tests.support.broker import BROKER_NETWORKS, FOR_PROJECTS
@@ -30,5 +32,7 @@ def upgraded(pytestconfig):
             home.options = commands_and_options(old / ".venv/bin/python")
             assert release.stop() == 0
             home.audit = release.query(AUDIT)
+        # The release had no such programs, and `up` waits only a minute for existing services.
+        ensure([confinement.TOOLS])
         home.stack = today.start("--demo")
         yield home

@@ -101,9 +101,9 @@ def test_ha_loses_no_commit_and_keeps_its_port_without_the_controller(
     finally:
         controller.kill()
     assert psql(owner, "SELECT count(*) FROM paid WHERE id > 0") == "1000"
-    assert (
-        "-1 is" in manifests.condition(tenant.until_phase(service, "Degraded"), "Ready")["message"]
-    )
+    cause = "-1 fails to start: Permission denied"
+    down = tenant.until(service, lambda s: cause in manifests.condition(s, "Ready")["message"])
+    assert down["status"]["phase"] == "Degraded"
 
     (folder / "member-1/lock").chmod(0o600)
     assert primary_ordinal(tenant.until_phase(service, "Ready")) != 1

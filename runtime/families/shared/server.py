@@ -170,5 +170,6 @@ def run(layout: Layout, command: Command, **options: Any) -> None:
 def cause_in(log: str) -> str:
     """The first error among a program's last lines: those after it only say that it stops."""
     lines = log.strip().splitlines()[-15:] or ["It ended without a word."]
-    errors = (each for each in lines if "error" in each.lower())
+    # A traceback indents the source that it quotes.
+    errors = (each for each in lines if "error" in each.lower() and not each.startswith("  "))
     return next(errors, lines[-1]).rpartition("] ")[2].strip()[:300]

@@ -23,7 +23,14 @@ _MOST_DEPTH = 24
 _MOST_TOLD = 10
 _LONGEST_NAME = MAX_LABEL_LENGTH - 2
 _WRITTEN = {"name", "namespace", "labels", "annotations"}
-_SERVER_SET = {"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields"}
+_SERVER_SET = {
+    "finalizers",
+    "uid",
+    "resourceVersion",
+    "generation",
+    "creationTimestamp",
+    "managedFields",
+}
 _UNQUOTED_ACTION = re.compile(r"""^[^"'#]*(:|-|\[|,)\s*\{\{""")
 # What a word processor or a web page makes of YAML. It would be read, but as something else.
 _TYPESET = {

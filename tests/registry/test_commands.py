@@ -61,7 +61,9 @@ def test_a_registry_and_its_template_from_creation_to_deletion(
     add, app = opened("new-template", name), f"{name}-database"
     assert (add(), add()) == ("", "")
     edit, stale = opened("edit-template", app), opened("edit-template", app)
+    # As `kubectl get` prints it, with the controller's finalizer.
     manifest = Template.objects.get(name=app).manifest
+    manifest = tenant.until(manifest, lambda found: found["metadata"].get("finalizers"))
     chain = [entry(f"e{n}", dependIds=[f"e{n - 1}"] * (n > 0)) for n in range(14)]
 
     def holding(entries):

@@ -5,19 +5,19 @@ from django.http import HttpRequest, HttpResponse
 from ninja import Query, Router
 from pydantic import AwareDatetime, Field, Strict
 
-from accounts.actor import actor_of
-from accounts.policy import Action, authorize
 from approvals.commands import decide
 from approvals.forms import InboxFilter
 from approvals.queries import waiting
-from contract.kinds.common import OperationType, Risk
-from contract.kinds.operation import Decision
-from mirror import models
-from rest.paging import Page, Paging, page_of
-from rest.query_strings import check_filters
-from rest.schemas import Input, Note
-from rest.versions import IfMatch, answer, check_match
-from rest.writes import Writing
+from chandlery.contract.kinds.common import OperationType, Risk
+from chandlery.contract.kinds.operation import Decision
+from chandlery.core.accounts.actor import actor_of
+from chandlery.core.accounts.policy import Action, authorize
+from chandlery.core.mirror import models
+from chandlery.core.rest.paging import Page, Paging, page_of
+from chandlery.core.rest.query_strings import check_filters
+from chandlery.core.rest.schemas import Input, Note
+from chandlery.core.rest.versions import IfMatch, answer, check_match
+from chandlery.core.rest.writes import Writing
 from services.api.operation_outputs import (
     Operation,
     OperationDetail,

@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 from django.db.models import Count
 from django.urls import reverse
 
-from accounts.actor import Actor
-from accounts.models import Invitation, Organization, Project
-from accounts.policy import Action, allowed
-from audit.models import UsageInterval
 from catalog.queries import snapshot
-from contract.kinds.service_status import ServicePhase
-from contract.rules.placement import plan_problem
-from mirror.models import WORST_FIRST, Service
+from chandlery.contract.kinds.service_status import ServicePhase
+from chandlery.contract.rules.placement import plan_problem
+from chandlery.core.accounts.actor import Actor
+from chandlery.core.accounts.models import Invitation, Organization, Project
+from chandlery.core.accounts.policy import Action, allowed
+from chandlery.core.audit.models import UsageInterval
+from chandlery.core.mirror.models import WORST_FIRST, Service
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ def _project(organization: Organization | None) -> Step:
 def _database(actor: Actor) -> Step:
     title = "Create the first database"
     if service := Service.objects.order_by("pk").first():
-        url = reverse("desk:service", args=[service.namespace, service.name])
+        url = reverse("support:service", args=[service.namespace, service.name])
         hint = f"{service} is not ready yet. {service.resource.explanation}"
         return Step(title, False, hint, "See the service", url)
     for namespace in actor.memberships:

@@ -2,19 +2,19 @@ from datetime import datetime
 
 from django.utils import timezone
 
-from accounts.actor import Actor
-from accounts.policy import Action, authorize
-from adapters.kube.repository import Changed
-from audit.record import audited
-from contract.errors import Refused, refusal
-from contract.kinds import ServiceOperation
-from contract.kinds.operation import Decision, ExecutionWindow
-from contract.names import Annotation
-from contract.reasons import Reason
-from contract.rules.operations import NO_WINDOW
-from contract.rules.schedules import show_time, timestamp
-from mirror import store
-from mirror.models import Operation
+from chandlery.adapters.kube.repository import Changed
+from chandlery.contract.errors import Refused, refusal
+from chandlery.contract.kinds import ServiceOperation
+from chandlery.contract.kinds.operation import Decision, ExecutionWindow
+from chandlery.contract.names import Annotation
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules.operations import NO_WINDOW
+from chandlery.contract.rules.schedules import show_time, timestamp
+from chandlery.core.accounts.actor import Actor
+from chandlery.core.accounts.policy import Action, authorize
+from chandlery.core.audit.record import audited
+from chandlery.core.mirror import store
+from chandlery.core.mirror.models import Operation
 from services.commands.cancel import SETTLING
 from services.requests import Request, read_requests
 

@@ -5,12 +5,12 @@ from typing import Any
 from django import forms
 from django.db.models import Exists, OuterRef, QuerySet
 
-from accounts.models import Organization, Project
 from catalog.queries import blueprints
-from contract.kinds.common import OperationType, Risk
-from contract.kinds.operation import Decision
-from mirror.models import Operation, Service
-from ui.forms import Form, NoteField
+from chandlery.contract.kinds.common import OperationType, Risk
+from chandlery.contract.kinds.operation import Decision
+from chandlery.core.accounts.models import Organization, Project
+from chandlery.core.mirror.models import Operation, Service
+from chandlery.core.ui.forms import Form, NoteField
 
 _FOR_WINDOW = "approved-for-window"
 _DECISIONS = {**{each.value: each for each in Decision}, _FOR_WINDOW: Decision.APPROVED}

@@ -3,18 +3,18 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from accounts.actor import Actor
-from accounts.models import Organization
-from accounts.policy import Action, authorize
-from audit.record import audited
-from contract.errors import Problem, refuse_if_any
-from contract.kinds import ChangeFreeze
-from contract.kinds.change_freeze import MAX_FREEZE_LENGTH, ChangeFreezeSpec
-from contract.meta import utc_now
-from contract.names import derived_name
-from contract.reasons import Reason
-from contract.rules.freezes import show_freeze
-from mirror.models import Freeze
+from chandlery.contract.errors import Problem, refuse_if_any
+from chandlery.contract.kinds import ChangeFreeze
+from chandlery.contract.kinds.change_freeze import MAX_FREEZE_LENGTH, ChangeFreezeSpec
+from chandlery.contract.meta import utc_now
+from chandlery.contract.names import derived_name
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules.freezes import show_freeze
+from chandlery.core.accounts.actor import Actor
+from chandlery.core.accounts.models import Organization
+from chandlery.core.accounts.policy import Action, authorize
+from chandlery.core.audit.record import audited
+from chandlery.core.mirror.models import Freeze
 from services.commands import writes
 
 _MAX_YEARS_AHEAD = 10

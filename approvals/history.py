@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 from django.db.models import Q, QuerySet
 
-from accounts.queries import people_named
-from audit.models import Event
-from audit.queries import CANCEL, CREATE, DECIDE, kubectl_authors
-from contract.kinds.operation import Decision, OperationPhase
-from contract.reasons import Reason
-from mirror.history import WITHDRAWN, decision_action, phase_action
-from mirror.models import Operation
-from ui.badges import Badge
+from chandlery.contract.kinds.operation import Decision, OperationPhase
+from chandlery.contract.reasons import Reason
+from chandlery.core.accounts.queries import people_named
+from chandlery.core.audit.models import Event
+from chandlery.core.audit.queries import CANCEL, CREATE, DECIDE, kubectl_authors
+from chandlery.core.mirror.history import WITHDRAWN, decision_action, phase_action
+from chandlery.core.mirror.models import Operation
+from chandlery.core.ui.badges import Badge
 
 _EXPIRED = phase_action("operation", OperationPhase.REJECTED)
 _CANCELLED = Badge("Cancelled", "ban", "muted")

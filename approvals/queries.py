@@ -1,8 +1,8 @@
 from django.db.models import Max, Q, QuerySet
 
-from audit.models import Event
-from mirror.models import Operation
-from mirror.queries import mark_of
+from chandlery.core.audit.models import Event
+from chandlery.core.mirror.models import Operation
+from chandlery.core.mirror.queries import mark_of
 
 
 def waiting() -> QuerySet[Operation]:

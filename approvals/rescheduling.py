@@ -3,21 +3,21 @@
 from collections.abc import Callable, Mapping
 from datetime import datetime, timedelta
 
-from accounts.actor import Actor
-from accounts.policy import Action, authorize
-from adapters.kube.repository import Changed
 from approvals.commands import NOTE, WHY_NOT, is_own
-from audit.queries import CANCEL, CONSENT, RESCHEDULE
-from audit.record import Entry, audited
-from contract.errors import refusal
-from contract.kinds import ServiceOperation
-from contract.meta import utc_now
-from contract.names import Annotation
-from contract.reasons import Reason
-from contract.rules.freezes import freeze_at, show_freeze
-from contract.rules.schedules import show_time, timestamp
-from mirror import store
-from mirror.models import Operation
+from chandlery.adapters.kube.repository import Changed
+from chandlery.contract.errors import refusal
+from chandlery.contract.kinds import ServiceOperation
+from chandlery.contract.meta import utc_now
+from chandlery.contract.names import Annotation
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules.freezes import freeze_at, show_freeze
+from chandlery.contract.rules.schedules import show_time, timestamp
+from chandlery.core.accounts.actor import Actor
+from chandlery.core.accounts.policy import Action, authorize
+from chandlery.core.audit.queries import CANCEL, CONSENT, RESCHEDULE
+from chandlery.core.audit.record import Entry, audited
+from chandlery.core.mirror import store
+from chandlery.core.mirror.models import Operation
 from services.commands.cancel import SETTLING
 from services.requests import Request, read_requests
 

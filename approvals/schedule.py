@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 
-from mirror.models import Operation
+from chandlery.core.mirror.models import Operation
 from services.requests import Request, read_requests
 
 

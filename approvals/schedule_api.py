@@ -9,18 +9,18 @@ from django.urls import reverse
 from ninja import Query, Router
 from pydantic import Field
 
-from accounts.actor import actor_of
-from accounts.policy import Action, access_project, authorize
 from approvals import freezes, rescheduling
 from approvals.api import ONE, Rejection, Time, access_request
 from approvals.schedule import slots
-from contract.kinds.change_freeze import MAX_FREEZE_REASON_LENGTH
-from mirror import models
-from rest.paging import Page, Paging, page_of
-from rest.repeats import request_key
-from rest.schemas import Input, Note, Output
-from rest.versions import IfMatch, answer, check_match
-from rest.writes import Writing
+from chandlery.contract.kinds.change_freeze import MAX_FREEZE_REASON_LENGTH
+from chandlery.core.accounts.actor import actor_of
+from chandlery.core.accounts.policy import Action, access_project, authorize
+from chandlery.core.mirror import models
+from chandlery.core.rest.paging import Page, Paging, page_of
+from chandlery.core.rest.repeats import request_key
+from chandlery.core.rest.schemas import Input, Note, Output
+from chandlery.core.rest.versions import IfMatch, answer, check_match
+from chandlery.core.rest.writes import Writing
 from services.api.operation_outputs import OperationDetail, detail_of, in_detail, version_of
 from services.api.written import renewed, written
 from services.queries import access_operation

@@ -8,9 +8,9 @@ from zoneinfo import ZoneInfo
 from django import forms
 from django.utils import timezone
 
-from accounts.models import Organization
-from contract.kinds.change_freeze import MAX_FREEZE_REASON_LENGTH
-from ui.forms import Form, NoteField, request_key_field
+from chandlery.contract.kinds.change_freeze import MAX_FREEZE_REASON_LENGTH
+from chandlery.core.accounts.models import Organization
+from chandlery.core.ui.forms import Form, NoteField, request_key_field
 
 
 class LocalTimeField(forms.DateTimeField):

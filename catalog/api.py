@@ -2,19 +2,19 @@ from django.http import Http404, HttpRequest
 from ninja import Query, Router
 from pydantic import Field
 
-from accounts.actor import actor_of
-from accounts.policy import access_project
 from catalog.brokered import BrokeredOffer
 from catalog.queries import Offer, Shelf
-from contract.kinds.blueprint import Impact, MutationClass, OperationBlueprint
-from contract.kinds.common import DeletionPolicy, OperationType, Window
-from contract.meta import Json
-from contract.rules import meters
-from contract.rules.brokers import orders
-from contract.rules.brokers.schemas import parsed
-from rest.paging import Page, Paging, page_of
-from rest.problems import Fault
-from rest.schemas import Output
+from chandlery.contract.kinds.blueprint import Impact, MutationClass, OperationBlueprint
+from chandlery.contract.kinds.common import DeletionPolicy, OperationType, Window
+from chandlery.contract.meta import Json
+from chandlery.contract.rules import meters
+from chandlery.contract.rules.brokers import orders
+from chandlery.contract.rules.brokers.schemas import parsed
+from chandlery.core.accounts.actor import actor_of
+from chandlery.core.accounts.policy import access_project
+from chandlery.core.rest.paging import Page, Paging, page_of
+from chandlery.core.rest.problems import Fault
+from chandlery.core.rest.schemas import Output
 
 router = Router(tags=["Catalog"], by_alias=True)
 

@@ -4,16 +4,16 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from contract.errors import Problem
-from contract.kinds import ManagedService
-from contract.kinds.binding import BindingSpec
-from contract.kinds.broker import READY
-from contract.kinds.broker_catalog import ListedClass
-from contract.meta import NameRef
-from contract.rules.brokers import orders
-from contract.rules.brokers.market import Choice, Market, plan_handle
-from contract.words import mentions
-from mirror.models import (
+from chandlery.contract.errors import Problem
+from chandlery.contract.kinds import ManagedService
+from chandlery.contract.kinds.binding import BindingSpec
+from chandlery.contract.kinds.broker import READY
+from chandlery.contract.kinds.broker_catalog import ListedClass
+from chandlery.contract.meta import NameRef
+from chandlery.contract.rules.brokers import orders
+from chandlery.contract.rules.brokers.market import Choice, Market, plan_handle
+from chandlery.contract.words import mentions
+from chandlery.core.mirror.models import (
     ClusterBroker,
     ClusterBrokerClass,
     ClusterBrokerPlan,

@@ -1,13 +1,13 @@
-from accounts.actor import Actor
-from accounts.policy import Action, authorize
-from audit.record import audited
-from contract.errors import refusal, refuse_if_any
-from contract.names import Annotation
-from contract.reasons import Reason
-from contract.rules.pins import adoption_problems, newer_pins, token_for
-from contract.rules.placement import Catalog
-from mirror import store
-from mirror.models import Service
+from chandlery.contract.errors import refusal, refuse_if_any
+from chandlery.contract.names import Annotation
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules.pins import adoption_problems, newer_pins, token_for
+from chandlery.contract.rules.placement import Catalog
+from chandlery.core.accounts.actor import Actor
+from chandlery.core.accounts.policy import Action, authorize
+from chandlery.core.audit.record import audited
+from chandlery.core.mirror import store
+from chandlery.core.mirror.models import Service
 
 
 def adopt_catalog(actor: Actor, service: Service, token: str, catalog: Catalog) -> None:

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from django.db.models import Count, Sum
 
-from accounts.models import Organization, Project
-from contract.kinds.service_status import Configuration
-from contract.quantities import parse_bytes, parse_millicores, show_bytes, show_cpu
-from contract.rules.placement import Catalog
-from mirror.models import Service
+from chandlery.contract.kinds.service_status import Configuration
+from chandlery.contract.quantities import parse_bytes, parse_millicores, show_bytes, show_cpu
+from chandlery.contract.rules.placement import Catalog
+from chandlery.core.accounts.models import Organization, Project
+from chandlery.core.mirror.models import Service
 
 
 @dataclass(frozen=True)

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 
 from django.db.models import Count, QuerySet
 
-from contract.errors import Problem
-from contract.kinds import ManagedServicePlan, ServiceDataPlane
-from contract.kinds.service_status import Pins
-from contract.quantities import show_bytes
-from contract.rules.differences import Change, differences
-from contract.rules.pins import adoption_problems
-from contract.rules.placement import Catalog, is_beyond_every_plane, plan_problem
-from contract.rules.planes import budget_of
-from contract.rules.tiers import Tier, tier_of
-from mirror.models import Service
+from chandlery.contract.errors import Problem
+from chandlery.contract.kinds import ManagedServicePlan, ServiceDataPlane
+from chandlery.contract.kinds.service_status import Pins
+from chandlery.contract.quantities import show_bytes
+from chandlery.contract.rules.differences import Change, differences
+from chandlery.contract.rules.pins import adoption_problems
+from chandlery.contract.rules.placement import Catalog, is_beyond_every_plane, plan_problem
+from chandlery.contract.rules.planes import budget_of
+from chandlery.contract.rules.tiers import Tier, tier_of
+from chandlery.core.mirror.models import Service
 
 
 @dataclass(frozen=True)

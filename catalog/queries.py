@@ -9,23 +9,22 @@ from functools import cached_property, lru_cache
 from django.db.models import Count, TextField, Value
 from django.db.models.functions import Cast, Concat
 
-from accounts.models import Project
 from catalog.brokered import BrokeredOffer, Stall, market_of, stalls_in
-from contract.errors import Problem, Refused
-from contract.kinds import ManagedServiceClass
-from contract.kinds.blueprint import Blueprint, OperationBlueprint
-from contract.kinds.plan import PlanSpec
-from contract.kinds.service_spec import ServiceSpec
-from contract.meta import Json
-from contract.reasons import Reason
-from contract.rules import operations
-from contract.rules.acceptance import resolve
-from contract.rules.bounds import Bound, Bounds, bounds_of
-from contract.rules.brokers import orders
-from contract.rules.brokers.market import Market
-from contract.rules.meters import Money, monthly_estimate
-from contract.rules.offerings import default_spec
-from contract.rules.placement import (
+from chandlery.contract.errors import Problem, Refused
+from chandlery.contract.kinds import ManagedServiceClass
+from chandlery.contract.kinds.blueprint import Blueprint, OperationBlueprint
+from chandlery.contract.kinds.plan import PlanSpec
+from chandlery.contract.kinds.service_spec import ServiceSpec
+from chandlery.contract.meta import Json
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules import operations
+from chandlery.contract.rules.acceptance import resolve
+from chandlery.contract.rules.bounds import Bound, Bounds, bounds_of
+from chandlery.contract.rules.brokers import orders
+from chandlery.contract.rules.brokers.market import Market
+from chandlery.contract.rules.meters import Money, monthly_estimate
+from chandlery.contract.rules.offerings import default_spec
+from chandlery.contract.rules.placement import (
     Bookings,
     Catalog,
     admit,
@@ -34,10 +33,11 @@ from contract.rules.placement import (
     plan_problem,
     planes_for,
 )
-from contract.rules.plans import contradictions, versions_of
-from contract.rules.tiers import Tier, tier_of
-from contract.words import mentions
-from mirror.models import Connectivity, DataPlane, Plan, Service, ServiceClass
+from chandlery.contract.rules.plans import contradictions, versions_of
+from chandlery.contract.rules.tiers import Tier, tier_of
+from chandlery.contract.words import mentions
+from chandlery.core.accounts.models import Project
+from chandlery.core.mirror.models import Connectivity, DataPlane, Plan, Service, ServiceClass
 
 _AS_TEXT = Cast("manifest", TextField())
 

@@ -8,13 +8,13 @@ from decimal import Decimal
 
 from django.db.models import Q
 
-from accounts.queries import organizations_of
-from audit.models import UsageInterval
-from contract.kinds import ServiceBackup
-from contract.kinds.common import Meter
-from contract.quantities import GIB
-from contract.rules.meters import UNITS, Money
-from mirror.models import Backup
+from chandlery.contract.kinds import ServiceBackup
+from chandlery.contract.kinds.common import Meter
+from chandlery.contract.quantities import GIB
+from chandlery.contract.rules.meters import UNITS, Money
+from chandlery.core.accounts.queries import organizations_of
+from chandlery.core.audit.models import UsageInterval
+from chandlery.core.mirror.models import Backup
 
 Span = tuple[datetime, datetime]
 

@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from prometheus_client import Histogram
 from structlog.contextvars import bound_contextvars
 
-from ui.middleware import Handler, request_id_of
+from chandlery.core.ui.middleware import Handler, request_id_of
 
 _REQUESTS = Histogram(
     "chandlery_http_request_duration_seconds", "How long a request took.", ["status"]

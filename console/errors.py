@@ -3,7 +3,7 @@ import logging
 from django.http import HttpRequest, HttpResponse, HttpResponseServerError
 from django.template.loader import render_to_string
 
-from ui.middleware import request_id_of
+from chandlery.core.ui.middleware import request_id_of
 
 log = logging.getLogger(__name__)
 

@@ -8,20 +8,20 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
-from accounts import urls as people
-from accounts.actor import actor_of
-from accounts.models import Organization, Project
-from accounts.policy import Action, allowed
 from approvals.queries import waiting
-from brokers import urls as brokers
-from brokers.queries import shows_brokers
-from contract.meta import Json
-from mirror.queries import Freshness, freshness
-from notifications import urls as notifications
-from notifications.queries import unread_count
-from ui.live import Poll, is_htmx, poll_for, render_live
-from ui.middleware import Handler
-from ui.theme import THEMES, theme_of
+from chandlery.contract.meta import Json
+from chandlery.core.accounts import urls as people
+from chandlery.core.accounts.actor import actor_of
+from chandlery.core.accounts.models import Organization, Project
+from chandlery.core.accounts.policy import Action, allowed
+from chandlery.core.mirror.queries import Freshness, freshness
+from chandlery.core.ui.live import Poll, is_htmx, poll_for, render_live
+from chandlery.core.ui.middleware import Handler
+from chandlery.core.ui.theme import THEMES, theme_of
+from console.brokers import urls as brokers
+from console.brokers.queries import shows_brokers
+from console.notifications import urls as notifications
+from console.notifications.queries import unread_count
 
 _SECTIONS = {
     "catalog:usage": "usage",
@@ -35,12 +35,12 @@ _SECTIONS = {
     "services:operation": "operations",
     "services:fleet": "fleet",
     "services:operate-many": "fleet",
-    "desk:service": "services",
-    "desk:events": "services",
-    "desk:search": "search",
-    "desk:audit": "audit",
-    "desk:organization-audit": "organization",
-    "desk:status": "status",
+    "support:service": "services",
+    "support:events": "services",
+    "support:search": "search",
+    "support:audit": "audit",
+    "support:organization-audit": "organization",
+    "support:status": "status",
     **people.SECTIONS,
     **brokers.SECTIONS,
     **notifications.SECTIONS,

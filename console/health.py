@@ -7,9 +7,9 @@ from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
-from adapters.kube.errors import KubeError
-from mirror.connection import cluster
-from mirror.queries import freshness
+from chandlery.adapters.kube.errors import KubeError
+from chandlery.core.mirror.connection import cluster
+from chandlery.core.mirror.queries import freshness
 
 
 def _cluster_answers() -> bool:

@@ -11,11 +11,11 @@ from django.utils import timezone
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from accounts.models import Letter
 from approvals.queries import waiting
-from mirror.queries import freshness
-from notifications.health import worker_health
-from notifications.outbox import due
+from chandlery.core.accounts.models import Letter
+from chandlery.core.mirror.queries import freshness
+from console.notifications.health import worker_health
+from console.notifications.outbox import due
 
 log = logging.getLogger(__name__)
 

@@ -1,18 +1,18 @@
 from django.urls import include, path
 
+from chandlery.core.rest.middleware import ROOT
+from chandlery.core.ui import theme
 from console import errors, frame, health
-from rest.middleware import ROOT
-from ui import theme
 
 urlpatterns = [
-    path("", include("accounts.urls")),
+    path("", include("chandlery.core.accounts.urls")),
     path("", include("catalog.urls")),
     path("", include("services.urls")),
-    path("", include("brokers.urls")),
-    path("", include("registries.urls")),
+    path("", include("console.brokers.urls")),
+    path("", include("console.registries.urls")),
     path("", include("approvals.urls")),
-    path("", include("notifications.urls")),
-    path("", include("desk.urls")),
+    path("", include("console.notifications.urls")),
+    path("", include("console.support.urls")),
     path(ROOT, include("console.api.urls")),
     path("frame/", frame.updates, name="frame"),
     path("theme/", theme.choose, name="theme"),

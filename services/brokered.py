@@ -4,14 +4,14 @@ import json
 from dataclasses import dataclass
 
 from catalog.brokered import choice_of
-from contract.kinds import ManagedService, ServiceBinding
-from contract.kinds.service_status import ServiceCondition
-from contract.meta import Condition
-from contract.names import digest
-from contract.redaction import redacted
-from contract.rules.brokers import orders
-from contract.rules.brokers.market import Choice
-from mirror.models import Service
+from chandlery.contract.kinds import ManagedService, ServiceBinding
+from chandlery.contract.kinds.service_status import ServiceCondition
+from chandlery.contract.meta import Condition
+from chandlery.contract.names import digest
+from chandlery.contract.redaction import redacted
+from chandlery.contract.rules.brokers import orders
+from chandlery.contract.rules.brokers.market import Choice
+from chandlery.core.mirror.models import Service
 from services.manifests import version_of
 
 

@@ -3,9 +3,9 @@
 from cryptography import x509
 from cryptography.hazmat.primitives.serialization import Encoding
 
-from accounts.commands.guard import refused
-from contract.errors import Refused
-from contract.reasons import Reason
+from chandlery.contract.errors import Refused
+from chandlery.contract.reasons import Reason
+from chandlery.core.accounts.commands.guard import refused
 
 MAX_BUNDLE_LENGTH = 65536
 

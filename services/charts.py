@@ -4,9 +4,9 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from contract.kinds.blueprint import Metric
-from contract.quantities import show_bytes
-from contract.telemetry import Metrics
+from chandlery.contract.kinds.blueprint import Metric
+from chandlery.contract.quantities import show_bytes
+from chandlery.contract.telemetry import Metrics
 
 _FEWEST_STEPS = 20
 _SHOW: dict[str, Callable[[float], str]] = {

@@ -5,15 +5,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from string import Template
 
-from contract.errors import refusal
-from contract.kinds import ManagedService, ServiceBinding
-from contract.kinds.binding import READY
-from contract.kinds.blueprint import Blueprint
-from contract.kinds.service_status import Address, Credential, Endpoint
-from contract.names import digest
-from contract.reasons import Reason
-from contract.rules.logins import endpoint_of
-from contract.uris import with_ca_file
+from chandlery.contract.errors import refusal
+from chandlery.contract.kinds import ManagedService, ServiceBinding
+from chandlery.contract.kinds.binding import READY
+from chandlery.contract.kinds.blueprint import Blueprint
+from chandlery.contract.kinds.service_status import Address, Credential, Endpoint
+from chandlery.contract.names import digest
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules.logins import endpoint_of
+from chandlery.contract.uris import with_ca_file
 
 
 @dataclass(frozen=True)

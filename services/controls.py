@@ -2,17 +2,17 @@
 
 from dataclasses import dataclass
 
-from contract.kinds import ManagedService
-from contract.kinds.blueprint import Blueprint, OperationBlueprint
-from contract.kinds.common import OperationType
-from contract.rules.operations import (
+from chandlery.contract.kinds import ManagedService
+from chandlery.contract.kinds.blueprint import Blueprint, OperationBlueprint
+from chandlery.contract.kinds.common import OperationType
+from chandlery.contract.rules.operations import (
     availability_problem,
     needs_approval,
     offered_operations,
     unmet_need,
 )
-from contract.rules.pressure import Pressure, is_at_connection_limit, warnings_of
-from contract.rules.remedies import failure_of, remedies_for
+from chandlery.contract.rules.pressure import Pressure, is_at_connection_limit, warnings_of
+from chandlery.contract.rules.remedies import failure_of, remedies_for
 
 _BUTTONS = 2
 _NOT_THEIR_ROLE = "Your role cannot request operations. Admins, developers and providers can."

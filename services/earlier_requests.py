@@ -4,18 +4,18 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from contract.errors import Problem
-from contract.kinds import ManagedService
-from contract.kinds.blueprint import Blueprint
-from contract.kinds.common import OperationType
-from contract.kinds.operation import Decision, OperationSpec
-from contract.meta import Json
-from contract.quantities import QuantityError
-from contract.reasons import Reason
-from contract.rules.memory_limits import after_request, memory_problems
-from contract.rules.operations import headline, request_problems
-from contract.rules.preconditions import SIZES
-from mirror.models import Operation
+from chandlery.contract.errors import Problem
+from chandlery.contract.kinds import ManagedService
+from chandlery.contract.kinds.blueprint import Blueprint
+from chandlery.contract.kinds.common import OperationType
+from chandlery.contract.kinds.operation import Decision, OperationSpec
+from chandlery.contract.meta import Json
+from chandlery.contract.quantities import QuantityError
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules.memory_limits import after_request, memory_problems
+from chandlery.contract.rules.operations import headline, request_problems
+from chandlery.contract.rules.preconditions import SIZES
+from chandlery.core.mirror.models import Operation
 from services.problems import LinkedProblem
 
 # Doing one of these both now and in the maintenance window is not asking twice.

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from datetime import datetime
 from itertools import chain, islice
 
-from mirror.models import Service
+from chandlery.core.mirror.models import Service
+from chandlery.core.ui.badges import badge_for, is_fine, is_unobserved
 from services.kept import ServicesThenKept, as_row
 from services.queries import Described, describe, has_stuck_operation
-from ui.badges import badge_for, is_fine, is_unobserved
 
 _CHUNK = 500
 COLUMNS = (

@@ -4,17 +4,17 @@ from collections.abc import Iterator
 
 from django.urls import reverse
 
-from adapters.kube.errors import Invalid
-from contract.errors import Problem
-from contract.kinds import ManagedService
-from contract.kinds.blueprint import Blueprint
-from contract.kinds.common import OperationType as Type
-from contract.meta import Json
-from contract.rules import edits
-from contract.rules.bounds import CPU, INSTANCES, MEMORY, STORAGE
-from contract.rules.differences import differences
-from contract.rules.operations import offered_operations
-from contract.rules.spellings import OLDER_PATHS, VERSION
+from chandlery.adapters.kube.errors import Invalid
+from chandlery.contract.errors import Problem
+from chandlery.contract.kinds import ManagedService
+from chandlery.contract.kinds.blueprint import Blueprint
+from chandlery.contract.kinds.common import OperationType as Type
+from chandlery.contract.meta import Json
+from chandlery.contract.rules import edits
+from chandlery.contract.rules.bounds import CPU, INSTANCES, MEMORY, STORAGE
+from chandlery.contract.rules.differences import differences
+from chandlery.contract.rules.operations import offered_operations
+from chandlery.contract.rules.spellings import OLDER_PATHS, VERSION
 from services.problems import LinkedProblem
 
 _FIXED = ("classRef", "planRef", "connectivity", "placement", "topology", "compute", "storage")

@@ -7,8 +7,8 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from mirror.models import Deleted, Service
-from ui.paging import rows_in
+from chandlery.core.mirror.models import Deleted, Service
+from chandlery.core.ui.paging import rows_in
 
 
 def kept_records() -> QuerySet[Deleted]:

@@ -3,9 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from contract.kinds import ManagedService, ServiceBinding, ServiceCredentialPolicy, ServiceUser
-from contract.kinds.blueprint import Blueprint
-from contract.kinds.service_status import Credential
+from chandlery.contract.kinds import (
+    ManagedService,
+    ServiceBinding,
+    ServiceCredentialPolicy,
+    ServiceUser,
+)
+from chandlery.contract.kinds.blueprint import Blueprint
+from chandlery.contract.kinds.service_status import Credential
 from services.forms.access import ACCESS
 
 

@@ -4,12 +4,19 @@ import json
 import re
 from dataclasses import dataclass
 
-from contract.documents import to_yaml
-from contract.kinds import ManagedService, ServiceBinding
-from contract.kinds.binding import BindingSpec
-from contract.kinds.service_spec import ServiceSpec
-from contract.meta import Json, Metadata, NameRef
-from contract.names import GROUP, OWN_GROUP, Annotation, derived_name, digest, is_dns_label
+from chandlery.contract.documents import to_yaml
+from chandlery.contract.kinds import ManagedService, ServiceBinding
+from chandlery.contract.kinds.binding import BindingSpec
+from chandlery.contract.kinds.service_spec import ServiceSpec
+from chandlery.contract.meta import Json, Metadata, NameRef
+from chandlery.contract.names import (
+    GROUP,
+    OWN_GROUP,
+    Annotation,
+    derived_name,
+    digest,
+    is_dns_label,
+)
 
 # What one person did once has no place in a file that others apply.
 _PORTABLE = {Annotation.DISPLAY_NAME}

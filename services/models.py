@@ -1,7 +1,7 @@
 from django.db import models
 from django.utils import timezone
 
-from accounts.models import User
+from chandlery.core.accounts.models import User
 
 
 class Comment(models.Model):

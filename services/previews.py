@@ -8,28 +8,33 @@ from functools import cached_property
 
 from django.utils import timezone
 
-from accounts.models import Project
 from catalog.limits import budget_warnings, has_budget
 from catalog.queries import snapshot
-from contract.errors import Refused
-from contract.kinds import ManagedService, ServiceBackup, ServiceDataPlane, ServiceOperation
-from contract.kinds.blueprint import OperationBlueprint
-from contract.kinds.change_freeze import FreezePeriod
-from contract.kinds.common import OperationType
-from contract.kinds.operation import OperationSpec
-from contract.meta import Json, Metadata
-from contract.rules.acceptance import in_force, resolve
-from contract.rules.checks import Check, Verdict, checks
-from contract.rules.differences import Change
-from contract.rules.freezes import first_unfrozen, freeze_at, show_freeze
-from contract.rules.operations import headline
-from contract.rules.preview import Preview, preview, preview_of_restore
-from contract.rules.restores import to_new
-from contract.rules.timing import Timing, current_window, timing_of
-from mirror.models import Service
+from chandlery.contract.errors import Refused
+from chandlery.contract.kinds import (
+    ManagedService,
+    ServiceBackup,
+    ServiceDataPlane,
+    ServiceOperation,
+)
+from chandlery.contract.kinds.blueprint import OperationBlueprint
+from chandlery.contract.kinds.change_freeze import FreezePeriod
+from chandlery.contract.kinds.common import OperationType
+from chandlery.contract.kinds.operation import OperationSpec
+from chandlery.contract.meta import Json, Metadata
+from chandlery.contract.rules.acceptance import in_force, resolve
+from chandlery.contract.rules.checks import Check, Verdict, checks
+from chandlery.contract.rules.differences import Change
+from chandlery.contract.rules.freezes import first_unfrozen, freeze_at, show_freeze
+from chandlery.contract.rules.operations import headline
+from chandlery.contract.rules.preview import Preview, preview, preview_of_restore
+from chandlery.contract.rules.restores import to_new
+from chandlery.contract.rules.timing import Timing, current_window, timing_of
+from chandlery.core.accounts.models import Project
+from chandlery.core.mirror.models import Service
+from chandlery.core.ui.titles import POLICY_TITLES
 from services.queries import backups_by_uid, planes_by_name, restorable
 from services.restraints import Restraints
-from ui.titles import POLICY_TITLES
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from django.utils.html import format_html
 
-from contract.errors import Problem
+from chandlery.contract.errors import Problem
 
 
 @dataclass(frozen=True)

@@ -9,16 +9,25 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
-from accounts.actor import Actor
-from accounts.models import Project
-from accounts.policy import Action, authorize
 from catalog.queries import blueprints
-from contract.kinds import ManagedService, ServiceBackup, ServiceDataPlane
-from contract.kinds.blueprint import Blueprint
-from contract.kinds.operation import FINAL_PHASES, OperationPhase
-from contract.kinds.service_status import ServicePhase
-from contract.rules.tiers import Tier, tier_of
-from mirror.models import Backup, Binding, DataPlane, Login, OfService, Operation, Policy, Service
+from chandlery.contract.kinds import ManagedService, ServiceBackup, ServiceDataPlane
+from chandlery.contract.kinds.blueprint import Blueprint
+from chandlery.contract.kinds.operation import FINAL_PHASES, OperationPhase
+from chandlery.contract.kinds.service_status import ServicePhase
+from chandlery.contract.rules.tiers import Tier, tier_of
+from chandlery.core.accounts.actor import Actor
+from chandlery.core.accounts.models import Project
+from chandlery.core.accounts.policy import Action, authorize
+from chandlery.core.mirror.models import (
+    Backup,
+    Binding,
+    DataPlane,
+    Login,
+    OfService,
+    Operation,
+    Policy,
+    Service,
+)
 from services.kept import as_row, kept_records
 
 Attached = TypeVar("Attached", bound=OfService[Any])

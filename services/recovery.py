@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from contract.kinds import ServiceBackup
-from contract.rules.recovery import spans
+from chandlery.contract.kinds import ServiceBackup
+from chandlery.contract.rules.recovery import spans
 
 
 @dataclass(frozen=True)

@@ -7,23 +7,30 @@ from functools import cached_property
 
 from django.utils import timezone
 
-from accounts.models import User
-from accounts.queries import people_named
-from audit.queries import CANCEL, CONSENT, CREATE, DECIDE, RESCHEDULE, kubectl_authors
 from catalog.queries import blueprints
-from contract.kinds import ManagedService, ServiceDataPlane, ServiceOperation
-from contract.kinds.blueprint import OperationBlueprint
-from contract.kinds.operation import Decision, OperationPhase
-from contract.names import Annotation
-from contract.rules import operations, queue
-from contract.rules.preview import preview
-from contract.rules.timing import Timing, bound_to_window, next_window
-from mirror.models import Operation, Service
+from chandlery.contract.kinds import ManagedService, ServiceDataPlane, ServiceOperation
+from chandlery.contract.kinds.blueprint import OperationBlueprint
+from chandlery.contract.kinds.operation import Decision, OperationPhase
+from chandlery.contract.names import Annotation
+from chandlery.contract.rules import operations, queue
+from chandlery.contract.rules.preview import preview
+from chandlery.contract.rules.timing import Timing, bound_to_window, next_window
+from chandlery.core.accounts.models import User
+from chandlery.core.accounts.queries import people_named
+from chandlery.core.audit.queries import (
+    CANCEL,
+    CONSENT,
+    CREATE,
+    DECIDE,
+    RESCHEDULE,
+    kubectl_authors,
+)
+from chandlery.core.mirror.models import Operation, Service
+from chandlery.core.ui.live import versions
 from services.models import Comment
 from services.previews import Outlook, backups_for, outlook_of_restore
 from services.queries import planes_by_name
 from services.restraints import Restraints
-from ui.live import versions
 
 _SIGNATURES = {
     Annotation.REQUESTED_BY: CREATE,

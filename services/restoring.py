@@ -1,17 +1,17 @@
 """From a backup and a few choices to the request for a new service."""
 
 from catalog.queries import Offer, Shelf
-from contract.errors import Problem, refuse_if_any
-from contract.kinds import ServiceBackup
-from contract.kinds.common import OperationType
-from contract.kinds.operation import BackupRef, Restore, RestoreTarget
-from contract.meta import Json
-from contract.rules.carry_over import carried_spec, plan_problems
-from contract.rules.differences import patched
-from contract.rules.operations import entitlement_problem
-from contract.rules.plans import major_of, versions_of
-from contract.rules.restores import NewFromBackup, Point, target_problems
-from mirror.models import Service
+from chandlery.contract.errors import Problem, refuse_if_any
+from chandlery.contract.kinds import ServiceBackup
+from chandlery.contract.kinds.common import OperationType
+from chandlery.contract.kinds.operation import BackupRef, Restore, RestoreTarget
+from chandlery.contract.meta import Json
+from chandlery.contract.rules.carry_over import carried_spec, plan_problems
+from chandlery.contract.rules.differences import patched
+from chandlery.contract.rules.operations import entitlement_problem
+from chandlery.contract.rules.plans import major_of, versions_of
+from chandlery.contract.rules.restores import NewFromBackup, Point, target_problems
+from chandlery.core.mirror.models import Service
 from services.commands.operations import OperationRequest
 
 

@@ -6,13 +6,13 @@ from functools import cached_property
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from accounts.models import Project
-from contract.kinds import ChangeFreeze, ManagedService, ServiceOperation
-from contract.kinds.change_freeze import FreezePeriod
-from contract.kinds.common import OperationType, Risk
-from contract.kinds.operation import OperationPhase
-from contract.rules import freezes, queue
-from mirror.models import Freeze, Operation
+from chandlery.contract.kinds import ChangeFreeze, ManagedService, ServiceOperation
+from chandlery.contract.kinds.change_freeze import FreezePeriod
+from chandlery.contract.kinds.common import OperationType, Risk
+from chandlery.contract.kinds.operation import OperationPhase
+from chandlery.contract.rules import freezes, queue
+from chandlery.core.accounts.models import Project
+from chandlery.core.mirror.models import Freeze, Operation
 
 
 def current_freezes() -> QuerySet[Freeze]:

@@ -2,11 +2,11 @@ import pytest
 from hypothesis import settings
 
 pytest_plugins = [
-    "tests.support.cluster_fixtures",
-    "tests.support.console_fixtures",
-    "tests.support.browser_fixtures",
+    "tests.helpers.cluster_fixtures",
+    "tests.helpers.console_fixtures",
+    "tests.helpers.browser_fixtures",
 ]
-_STACK_LANES = dict.fromkeys(("operations", "registry", "runtime"), "engines")
+_STACK_LANES = dict.fromkeys(("operations", "registry", "controller"), "engines")
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=150, database=None

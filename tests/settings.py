@@ -6,7 +6,7 @@ import shutil
 import sys
 import tempfile
 
-from tests.support.scratch import SCRATCH
+from tests.helpers.scratch import SCRATCH
 
 # The tests start Python hundreds of times, and their packages are installed uncompiled.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)

@@ -4,17 +4,17 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_http_methods, require_safe
 
-from accounts.actor import actor_of
-from accounts.models import Organization
-from accounts.policy import Action, authorize
 from approvals import freezes
 from approvals.schedule_forms import FreezeForm
-from contract.errors import ChandleryError
-from mirror.models import Freeze
+from chandlery.contract.errors import ChandleryError
+from chandlery.core.accounts.actor import actor_of
+from chandlery.core.accounts.models import Organization
+from chandlery.core.accounts.policy import Action, authorize
+from chandlery.core.mirror.models import Freeze
+from chandlery.core.ui.forms import posted, render_form
+from chandlery.core.ui.paging import page_of_rows
+from chandlery.core.ui.zones import zone_of
 from services.restraints import current_freezes
-from ui.forms import posted, render_form
-from ui.paging import page_of_rows
-from ui.zones import zone_of
 
 
 @require_safe

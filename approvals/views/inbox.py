@@ -5,21 +5,21 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django.views.decorators.http import require_http_methods, require_safe
 
-from accounts.actor import actor_of
-from accounts.policy import Action, allowed, authorize
 from approvals import queries
 from approvals.checklist import checklist
 from approvals.commands import decide, is_own
 from approvals.forms import DecisionForm, InboxFilter
-from contract.meta import Json
-from contract.rules.operations import headline
-from mirror.models import Operation
+from chandlery.contract.meta import Json
+from chandlery.contract.rules.operations import headline
+from chandlery.core.accounts.actor import actor_of
+from chandlery.core.accounts.policy import Action, allowed, authorize
+from chandlery.core.mirror.models import Operation
+from chandlery.core.ui.forms import posted, render_form
+from chandlery.core.ui.live import is_htmx, not_modified, render_live, versions
+from chandlery.core.ui.paging import page_of_rows
 from services.forms.operation import CommentForm
 from services.queries import access_operation, describe, operations_of, unfinished_operations_of
 from services.requests import Request, read_requests
-from ui.forms import posted, render_form
-from ui.live import is_htmx, not_modified, render_live, versions
-from ui.paging import page_of_rows
 
 _TEMPLATE = "approvals/inbox.html"
 _MOST_OTHERS = 5

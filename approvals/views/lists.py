@@ -7,12 +7,12 @@ from django.shortcuts import render
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
-from accounts.actor import actor_of
-from accounts.policy import Action, authorize
 from approvals.history import endings, read_endings
 from approvals.schedule import slots
-from ui import zones
-from ui.live import PAGE_SIZE
+from chandlery.core.accounts.actor import actor_of
+from chandlery.core.accounts.policy import Action, authorize
+from chandlery.core.ui import zones
+from chandlery.core.ui.live import PAGE_SIZE
 
 _SLOTS_A_PAGE = 10
 

@@ -8,16 +8,16 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_http_methods, require_POST
 
-from accounts.actor import actor_of
-from accounts.policy import Action, authorize
 from approvals import rescheduling
 from approvals.schedule_forms import CancelForm, ConsentForm, RescheduleForm, RunNowForm
-from contract.errors import ChandleryError
-from contract.rules.schedules import show_time
+from chandlery.contract.errors import ChandleryError
+from chandlery.contract.rules.schedules import show_time
+from chandlery.core.accounts.actor import actor_of
+from chandlery.core.accounts.policy import Action, authorize
+from chandlery.core.ui.forms import posted, render_form
+from chandlery.core.ui.zones import zone_of
 from services.queries import access_operation
 from services.requests import Request, read_requests
-from ui.forms import posted, render_form
-from ui.zones import zone_of
 
 
 @require_http_methods(["GET", "POST"])

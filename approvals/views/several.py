@@ -9,20 +9,26 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.http import require_http_methods
 
-from accounts.actor import Actor, actor_of
-from accounts.models import Project
-from accounts.policy import Action, authorize
 from approvals.commands import NOTE, WHY_NOT, decide, is_own
 from approvals.forms import VerdictForm
 from catalog.limits import exceeded_budgets, has_budget
 from catalog.queries import snapshot
-from contract.kinds.operation import Decision
-from contract.quantities import show_count
-from mirror.models import Operation
+from chandlery.contract.kinds.operation import Decision
+from chandlery.contract.quantities import show_count
+from chandlery.core.accounts.actor import Actor, actor_of
+from chandlery.core.accounts.models import Project
+from chandlery.core.accounts.policy import Action, authorize
+from chandlery.core.mirror.models import Operation
+from chandlery.core.ui.forms import posted, render_form
+from chandlery.core.ui.live import PAGE_SIZE
+from chandlery.core.ui.outcomes import (
+    RESULT,
+    Outcome,
+    attempt,
+    redirect_to_outcomes,
+    render_outcomes,
+)
 from services.requests import Request, read_requests
-from ui.forms import posted, render_form
-from ui.live import PAGE_SIZE
-from ui.outcomes import RESULT, Outcome, attempt, redirect_to_outcomes, render_outcomes
 
 
 @require_http_methods(["GET", "POST"])

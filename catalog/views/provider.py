@@ -6,18 +6,18 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST, require_safe
 
-from accounts.actor import actor_of
-from accounts.policy import Action, authorize
 from catalog import oversight
 from catalog.commands import adopt_catalog
 from catalog.queries import snapshot
-from contract.documents import to_yaml
-from contract.errors import ChandleryError
-from contract.meta import Json
-from contract.quantities import show_count
-from contract.rules.pins import token_for
-from mirror.queries import mark_of
-from ui.live import not_modified, render_live, versions
+from chandlery.contract.documents import to_yaml
+from chandlery.contract.errors import ChandleryError
+from chandlery.contract.meta import Json
+from chandlery.contract.quantities import show_count
+from chandlery.contract.rules.pins import token_for
+from chandlery.core.accounts.actor import actor_of
+from chandlery.core.accounts.policy import Action, authorize
+from chandlery.core.mirror.queries import mark_of
+from chandlery.core.ui.live import not_modified, render_live, versions
 
 # Also the most that one request moves.
 _PAGE_SIZE = 100

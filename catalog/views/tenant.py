@@ -2,11 +2,11 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from accounts.actor import actor_of
-from accounts.policy import access_project
 from catalog.queries import Shelf
-from contract.rules.meters import UNITS
-from contract.rules.offerings import has_pitr
+from chandlery.contract.rules.meters import UNITS
+from chandlery.contract.rules.offerings import has_pitr
+from chandlery.core.accounts.actor import actor_of
+from chandlery.core.accounts.policy import access_project
 
 
 @require_safe

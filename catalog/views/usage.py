@@ -10,18 +10,18 @@ from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
-from accounts.actor import actor_of
-from accounts.models import Organization, Project
-from accounts.policy import Action, access_organization, access_project, authorize
-from accounts.queries import namespaces_ever_of
-from accounts.views.shared import about
 from catalog import usage
 from catalog.limits import gauges
 from catalog.queries import snapshot
-from contract.kinds.common import Meter
-from contract.meta import Json
-from contract.rules.meters import UNITS
-from ui.spreadsheet import csv_download
+from chandlery.contract.kinds.common import Meter
+from chandlery.contract.meta import Json
+from chandlery.contract.rules.meters import UNITS
+from chandlery.core.accounts.actor import actor_of
+from chandlery.core.accounts.models import Organization, Project
+from chandlery.core.accounts.policy import Action, access_organization, access_project, authorize
+from chandlery.core.accounts.queries import namespaces_ever_of
+from chandlery.core.accounts.views.shared import about
+from chandlery.core.ui.spreadsheet import csv_download
 
 _PAGE_SIZE = 100
 _COLUMNS = (

@@ -5,11 +5,11 @@ import re
 from functools import cache
 from http import HTTPStatus
 
+from chandlery.contract.meta import Json
+from chandlery.core.rest import repeats
+from chandlery.core.rest.bodies import MOST_BYTES, MOST_DEPTH
+from chandlery.core.rest.problems import MEDIA_TYPE, ProblemDetails
 from console.api.root import api
-from contract.meta import Json
-from rest import repeats
-from rest.bodies import MOST_BYTES, MOST_DEPTH
-from rest.problems import MEDIA_TYPE, ProblemDetails
 
 _SCHEMAS = "#/components/schemas/"
 ERRORS = {

@@ -12,11 +12,11 @@ from django.utils.html import escape, format_html, format_html_join
 from django.utils.safestring import SafeString, mark_safe
 from django.views.decorators.http import require_safe
 
+from chandlery.contract.meta import Json
+from chandlery.contract.names import MAX_NAME_LENGTH
+from chandlery.core.rest import bodies, paging
+from chandlery.core.rest.middleware import ROOT
 from console.api.document import ERRORS, document
-from contract.meta import Json
-from contract.names import MAX_NAME_LENGTH
-from rest import bodies, paging
-from rest.middleware import ROOT
 
 _BOUNDS = {"minimum": "from", "maximum": "up to", "maxLength": "length up to"}
 

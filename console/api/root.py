@@ -8,20 +8,20 @@ from django.http import HttpRequest, HttpResponse
 from ninja import NinjaAPI
 from ninja.operation import Operation
 
-from accounts import api as identity
-from accounts.actor import actor_of
 from approvals import api as approvals
 from approvals import schedule_api as schedule
 from catalog import api as catalog
-from desk import api as audit
-from mirror.queries import freshness
-from rest.bodies import StrictParser
-from rest.problems import answer_errors_of
-from rest.query_strings import check_query
-from rest.rate import PerAccount
-from rest.repeats import check_key, once
-from rest.schemas import Params
-from rest.writes import Writing
+from chandlery.core.accounts import api as identity
+from chandlery.core.accounts.actor import actor_of
+from chandlery.core.mirror.queries import freshness
+from chandlery.core.rest.bodies import StrictParser
+from chandlery.core.rest.problems import answer_errors_of
+from chandlery.core.rest.query_strings import check_query
+from chandlery.core.rest.rate import PerAccount
+from chandlery.core.rest.repeats import check_key, once
+from chandlery.core.rest.schemas import Params
+from chandlery.core.rest.writes import Writing
+from console.support import api as audit
 from services.api import backups, bindings, credentials, operations, services
 
 STALE = "Chandlery-Stale-Since"

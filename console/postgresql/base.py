@@ -11,7 +11,7 @@ from psycopg.abc import Buffer
 from psycopg.types.json import Jsonb
 from psycopg.types.string import StrDumperUnknown
 
-from audit.locks import WRITING
+from chandlery.core.audit.locks import WRITING
 
 # PostgreSQL cannot store a NUL, which anyone can put in an annotation or a URL.
 _IN_PLACE_OF_NUL = "\N{REPLACEMENT CHARACTER}"

@@ -3,10 +3,10 @@
 from os import getenv
 from urllib.parse import urlsplit
 
-from adapters.environment import switch, takes_first_backups
-from adapters.home import INSTALL_ROOT
-from adapters.ports import LOOPBACK
-from contract.errors import ChandleryError
+from chandlery.adapters.environment import switch, takes_first_backups
+from chandlery.adapters.package_data import STATIC_DIR, TEMPLATES_DIR
+from chandlery.adapters.ports import LOOPBACK
+from chandlery.contract.errors import ChandleryError
 
 DEPLOYED = switch("CHANDLERY_DEPLOYED", "off")
 CONSOLE_URL = getenv("CHANDLERY_URL", f"http://{LOOPBACK}:8000").rstrip("/")
@@ -37,18 +37,18 @@ CONTENT_SECURITY_POLICY = {
 
 INSTALLED_APPS = [
     "console",
-    "desk",
-    "notifications",
+    "console.support",
+    "console.notifications",
     "approvals",
-    "brokers",
-    "registries",
+    "console.brokers",
+    "console.registries",
     "services",
     "catalog",
-    "accounts",
-    "rest",
-    "ui",
-    "mirror",
-    "audit",
+    "chandlery.core.accounts",
+    "chandlery.core.rest",
+    "chandlery.core.ui",
+    "chandlery.core.mirror",
+    "chandlery.core.audit",
     "allauth",
     "allauth.account",
     "django_htmx",
@@ -63,14 +63,14 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
-    "ui.middleware.never_stored",
-    "ui.middleware.identified",
-    "rest.middleware.problems",
+    "chandlery.core.ui.middleware.never_stored",
+    "chandlery.core.ui.middleware.identified",
+    "chandlery.core.rest.middleware.problems",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
-    "ui.middleware.htmx_redirects",
+    "chandlery.core.ui.middleware.htmx_redirects",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "console.frame.framed",
@@ -83,10 +83,13 @@ WSGI_APPLICATION = "console.wsgi.application"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
-        "DIRS": [INSTALL_ROOT / "templates"],
+        "DIRS": [TEMPLATES_DIR],
         "APP_DIRS": True,
         "OPTIONS": {
-            "builtins": ["ui.templatetags.ui", "template_partials.templatetags.partials"],
+            "builtins": [
+                "chandlery.core.ui.templatetags.ui",
+                "template_partials.templatetags.partials",
+            ],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
@@ -102,7 +105,7 @@ TIME_ZONE = "UTC"
 USE_I18N = False
 
 STATIC_URL = "/static/"
-STATICFILES_DIRS = [INSTALL_ROOT / "static"]
+STATICFILES_DIRS = [STATIC_DIR]
 # Served from where they are installed, so there is no collectstatic step to forget.
 WHITENOISE_USE_FINDERS = True
 WHITENOISE_IMMUTABLE_FILE_TEST = r"^/static/vendor/[a-z]+-[0-9.]+/"

@@ -5,8 +5,8 @@ from os import getenv
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
-from adapters import addresses
-from contract.errors import ChandleryError
+from chandlery.adapters import addresses
+from chandlery.contract.errors import ChandleryError
 
 DEFAULT_FROM_EMAIL = getenv("CHANDLERY_EMAIL_FROM", "Chandlery <chandlery@localhost>")
 EMAIL_TIMEOUT = 20
@@ -28,6 +28,10 @@ CELERY_TASK_IGNORE_RESULT = True
 # More than the webhooks that may be called at once, so that mail always finds a thread.
 CELERY_WORKER_CONCURRENCY = 12
 CELERY_BEAT_SCHEDULE = {
-    name: {"task": f"notifications.tasks.{name}", "schedule": seconds, "options": {"expires": 30}}
+    name: {
+        "task": f"console.notifications.tasks.{name}",
+        "schedule": seconds,
+        "options": {"expires": 30},
+    }
     for name, seconds in {"dispatch": 2, "warn_of_expiry": 60, "forget_old_news": 3600}.items()
 }

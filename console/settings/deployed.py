@@ -5,14 +5,14 @@ from os import getenv
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from adapters import json_logs
-from adapters.environment import require, secret
-from adapters.kube.kubeconfig import SYSTEM_CA, PublicApi
-from adapters.telemetry import deployed_token
+from chandlery.adapters import json_logs
+from chandlery.adapters.environment import require, secret
+from chandlery.adapters.kube.kubeconfig import SYSTEM_CA, PublicApi
+from chandlery.adapters.telemetry import deployed_token
+from chandlery.contract.errors import ChandleryError
 from console.postgresql import database_at
 from console.settings.base import MIDDLEWARE
 from console.settings.sign_in import OIDC_ISSUER
-from contract.errors import ChandleryError
 
 
 def _url(variable: str, *schemes: str) -> str:
@@ -81,4 +81,6 @@ if CELERY_BROKER_URL.startswith("rediss:") and "ssl_" not in urlsplit(CELERY_BRO
     CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": ssl.CERT_REQUIRED}
 
 LOGGING = json_logs.configuration()
-MIDDLEWARE.insert(MIDDLEWARE.index("ui.middleware.identified"), "console.access_log.logged")
+MIDDLEWARE.insert(
+    MIDDLEWARE.index("chandlery.core.ui.middleware.identified"), "console.access_log.logged"
+)

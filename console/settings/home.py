@@ -3,9 +3,9 @@
 from os import getenv
 from pathlib import Path
 
-from adapters.home import Home
-from adapters.ports import LOOPBACK, kept_port
-from contract.names import digest
+from chandlery.adapters.home import Home
+from chandlery.adapters.ports import LOOPBACK, kept_port
+from chandlery.contract.names import digest
 
 HOME = Home.from_environment()
 _stack_kubeconfig = HOME.kubeconfig("console")
@@ -40,7 +40,7 @@ CELERY_BROKER_URL = (
     or f"redis://:{HOME.secret('valkey')}@{LOOPBACK}:{kept_port(HOME, 'valkey')}/0"
 )
 if not getenv("CHANDLERY_EMAIL_URL", "").strip():
-    EMAIL_BACKEND = "notifications.mail_folder.EmailBackend"
+    EMAIL_BACKEND = "console.notifications.mail_folder.EmailBackend"
     EMAIL_FILE_PATH = HOME.private("mail")
 
 LOGGING = {

@@ -3,11 +3,11 @@
 from os import getenv
 from urllib.parse import urlsplit
 
-from accounts.sign_in.groups import parse_group_map
-from adapters.environment import switch
+from chandlery.adapters.environment import switch
+from chandlery.contract.errors import ChandleryError
+from chandlery.core.accounts.sign_in.groups import parse_group_map
 from console.settings.base import CONSOLE_URL, INSTALLED_APPS, MIDDLEWARE
 from console.settings.delivery import CELERY_BEAT_SCHEDULE
-from contract.errors import ChandleryError
 
 OPEN_SIGN_UP = switch("CHANDLERY_OPEN_SIGN_UP", "off")
 STAFF_SECOND_FACTOR = switch("CHANDLERY_STAFF_SECOND_FACTOR", "on")
@@ -15,11 +15,11 @@ STAFF_SECOND_FACTOR = switch("CHANDLERY_STAFF_SECOND_FACTOR", "on")
 INSTALLED_APPS.extend(
     ["allauth.mfa", "allauth.socialaccount", "allauth.socialaccount.providers.openid_connect"]
 )
-MIDDLEWARE.append("accounts.sign_in.second_factor.RequiredOfStaff")
-MIDDLEWARE.append("accounts.sign_in.second_factor.DecryptionErrorMiddleware")
-SESSION_ENGINE = "accounts.sign_in.sessions"
+MIDDLEWARE.append("chandlery.core.accounts.sign_in.second_factor.RequiredOfStaff")
+MIDDLEWARE.append("chandlery.core.accounts.sign_in.second_factor.DecryptionErrorMiddleware")
+SESSION_ENGINE = "chandlery.core.accounts.sign_in.sessions"
 CELERY_BEAT_SCHEDULE["letters"] = {
-    "task": "accounts.tasks.send_letters",
+    "task": "chandlery.core.accounts.tasks.send_letters",
     "schedule": 3.0,
     "options": {"expires": 30},
 }
@@ -36,13 +36,13 @@ AUTH_PASSWORD_VALIDATORS = [
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "home"
 PASSWORD_RESET_TIMEOUT = 2 * 3600
-ACCOUNT_ADAPTER = "accounts.sign_in.adapter.Adapter"
+ACCOUNT_ADAPTER = "chandlery.core.accounts.sign_in.adapter.Adapter"
 ACCOUNT_FORMS = {
-    "login": "accounts.sign_in.forms.SignIn",
-    "change_password": "accounts.sign_in.forms.ChangePassword",
-    "reauthenticate": "accounts.sign_in.forms.ConfirmByPassword",
-    "reset_password": "accounts.sign_in.forms.ForgotPassword",
-    "reset_password_from_key": "accounts.sign_in.forms.ResetPassword",
+    "login": "chandlery.core.accounts.sign_in.forms.SignIn",
+    "change_password": "chandlery.core.accounts.sign_in.forms.ChangePassword",
+    "reauthenticate": "chandlery.core.accounts.sign_in.forms.ConfirmByPassword",
+    "reset_password": "chandlery.core.accounts.sign_in.forms.ForgotPassword",
+    "reset_password_from_key": "chandlery.core.accounts.sign_in.forms.ResetPassword",
 }
 ACCOUNT_DEFAULT_HTTP_PROTOCOL = urlsplit(CONSOLE_URL).scheme
 ACCOUNT_LOGIN_METHODS = {"email"}
@@ -76,11 +76,11 @@ CACHES = {
     }
 }
 
-MFA_ADAPTER = "accounts.sign_in.second_factor.Adapter"
+MFA_ADAPTER = "chandlery.core.accounts.sign_in.second_factor.Adapter"
 MFA_FORMS = {
-    "authenticate": "accounts.sign_in.forms.EnterCode",
-    "reauthenticate": "accounts.sign_in.forms.ConfirmByCode",
-    "activate_totp": "accounts.sign_in.forms.FirstCode",
+    "authenticate": "chandlery.core.accounts.sign_in.forms.EnterCode",
+    "reauthenticate": "chandlery.core.accounts.sign_in.forms.ConfirmByCode",
+    "activate_totp": "chandlery.core.accounts.sign_in.forms.FirstCode",
 }
 MFA_SUPPORTED_TYPES = ["totp", "recovery_codes"]
 MFA_TOTP_ISSUER = "Chandlery"
@@ -105,6 +105,6 @@ _oidc_app = {
 if OIDC_ISSUER and not _oidc_app["client_id"]:
     raise ChandleryError("CHANDLERY_OIDC_ISSUER needs CHANDLERY_OIDC_CLIENT_ID beside it.")
 SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [_oidc_app] if OIDC_ISSUER else []}}
-SOCIALACCOUNT_ADAPTER = "accounts.sign_in.oidc.Adapter"
+SOCIALACCOUNT_ADAPTER = "chandlery.core.accounts.sign_in.oidc.Adapter"
 # By a link: `form-action 'self'` would stop a form's redirect to the identity provider.
 SOCIALACCOUNT_LOGIN_ON_GET = True

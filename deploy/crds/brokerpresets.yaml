@@ -1,4 +1,4 @@
-# Generated from contract/kinds by scripts/generate. Do not edit.
+# Generated from chandlery/contract/kinds by scripts/generate. Do not edit.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:

@@ -5,26 +5,26 @@ from django.shortcuts import get_object_or_404
 from ninja import Query, Router
 from pydantic import Field
 
-from accounts.actor import actor_of
-from accounts.policy import Action, access_project
 from catalog.queries import Shelf
-from contract.errors import refusal
-from contract.kinds.backup import BackupOrigin, BackupPhase
-from contract.kinds.service_status import UnloggedTables
-from contract.meta import Json, utc_now
-from contract.reasons import Reason
-from contract.rules.recovery import check_usable, span_of
-from mirror import models
-from rest.paging import Page, Paging, page_of
-from rest.repeats import request_key
-from rest.schemas import Input, Name, Note, Output
-from rest.writes import Writing
+from chandlery.contract.errors import refusal
+from chandlery.contract.kinds.backup import BackupOrigin, BackupPhase
+from chandlery.contract.kinds.service_status import UnloggedTables
+from chandlery.contract.meta import Json, utc_now
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules.recovery import check_usable, span_of
+from chandlery.core.accounts.actor import actor_of
+from chandlery.core.accounts.policy import Action, access_project
+from chandlery.core.mirror import models
+from chandlery.core.rest.paging import Page, Paging, page_of
+from chandlery.core.rest.repeats import request_key
+from chandlery.core.rest.schemas import Input, Name, Note, Output
+from chandlery.core.rest.writes import Writing
+from chandlery.core.ui.badges import badge_for
 from services import queries
 from services.api.operations import REQUESTED, requested
 from services.api.service_inputs import ComputeInput, Policy, StorageInput, TopologyInput
 from services.commands.restores import request_restore
 from services.restoring import offers_for, restore_request, restore_target
-from ui.badges import badge_for
 
 router = Router(tags=["Backups"], by_alias=True)
 _ALL, _ONE = "/projects/{project}/backups", "/projects/{project}/backups/{backup}"

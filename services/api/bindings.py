@@ -9,26 +9,26 @@ from django.utils.http import quote_etag
 from ninja import Query, Router
 from pydantic import Field
 
-from accounts.actor import Actor, actor_of
-from accounts.policy import Action
-from contract.errors import refusal
-from contract.kinds.binding import READY
-from contract.kinds.secret_transform import MAX_TRANSFORMS, SecretTransform
-from contract.kinds.workload import Workload
-from contract.meta import Json
-from contract.reasons import Reason
-from contract.rules.brokers import orders
-from contract.rules.logins import endpoint_of
-from mirror import models
-from rest.paging import Page, Paging, page_of
-from rest.schemas import Input, Name, as_input
-from rest.versions import IfMatch, Versioned, answer, check_match
-from rest.writes import Writing
+from chandlery.contract.errors import refusal
+from chandlery.contract.kinds.binding import READY
+from chandlery.contract.kinds.secret_transform import MAX_TRANSFORMS, SecretTransform
+from chandlery.contract.kinds.workload import Workload
+from chandlery.contract.meta import Json
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules.brokers import orders
+from chandlery.contract.rules.logins import endpoint_of
+from chandlery.core.accounts.actor import Actor, actor_of
+from chandlery.core.accounts.policy import Action
+from chandlery.core.mirror import models
+from chandlery.core.rest.paging import Page, Paging, page_of
+from chandlery.core.rest.schemas import Input, Name, as_input
+from chandlery.core.rest.versions import IfMatch, Versioned, answer, check_match
+from chandlery.core.rest.writes import Writing
+from chandlery.core.ui.badges import badge_for
 from services.api.written import renewed, written
 from services.commands import access
 from services.connect import has_secret
 from services.queries import access_engine, bindings_of
-from ui.badges import badge_for
 
 router = Router(tags=["Bindings"], by_alias=True)
 _ALL = "/projects/{project}/services/{service}/bindings"

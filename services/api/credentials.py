@@ -2,14 +2,14 @@ from django.http import HttpRequest
 from ninja import Query, Router
 from pydantic import Field
 
-from accounts.actor import actor_of
-from accounts.policy import Action
-from contract.errors import refusal
-from contract.kinds.blueprint import Client
-from contract.reasons import Reason
-from contract.rules.logins import endpoint_of
-from mirror import models
-from rest.schemas import Output, Params
+from chandlery.contract.errors import refusal
+from chandlery.contract.kinds.blueprint import Client
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules.logins import endpoint_of
+from chandlery.core.accounts.actor import actor_of
+from chandlery.core.accounts.policy import Action
+from chandlery.core.mirror import models
+from chandlery.core.rest.schemas import Output, Params
 from services import connect
 from services.commands import credentials
 from services.queries import access_engine, bindings_of, blueprint_of

@@ -4,18 +4,18 @@ from datetime import datetime
 from django.utils.http import quote_etag
 
 from catalog.api import Money
-from contract.kinds.blueprint import Impact
-from contract.kinds.common import OperationType, Risk
-from contract.kinds.operation import Decision, ExecutionWindow, OperationPhase, Restore
-from contract.meta import Json
-from contract.names import digest
-from contract.rules.checks import Verdict
-from mirror import models
-from rest.schemas import Output
-from rest.versions import Versioned
+from chandlery.contract.kinds.blueprint import Impact
+from chandlery.contract.kinds.common import OperationType, Risk
+from chandlery.contract.kinds.operation import Decision, ExecutionWindow, OperationPhase, Restore
+from chandlery.contract.meta import Json
+from chandlery.contract.names import digest
+from chandlery.contract.rules.checks import Verdict
+from chandlery.core.mirror import models
+from chandlery.core.rest.schemas import Output
+from chandlery.core.rest.versions import Versioned
+from chandlery.core.ui.badges import badge_for
 from services.previews import Outlook
 from services.requests import Request, read_requests
-from ui.badges import badge_for
 
 
 class Change(Output):

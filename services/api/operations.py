@@ -6,18 +6,18 @@ from django.urls import reverse
 from ninja import Query, Router
 from pydantic import Field, Strict
 
-from accounts.actor import actor_of
-from accounts.policy import Action, access_project, allowed
 from catalog.api import OfferedOperation
-from contract.kinds.common import OperationType
-from contract.kinds.operation import ExecutionWindow, OperationPhase
-from contract.meta import Json
-from mirror import models
-from rest.paging import Page, Paging, page_of
-from rest.repeats import request_key
-from rest.schemas import Input, Note
-from rest.versions import IfMatch, answer, check_match
-from rest.writes import Writing
+from chandlery.contract.kinds.common import OperationType
+from chandlery.contract.kinds.operation import ExecutionWindow, OperationPhase
+from chandlery.contract.meta import Json
+from chandlery.core.accounts.actor import actor_of
+from chandlery.core.accounts.policy import Action, access_project, allowed
+from chandlery.core.mirror import models
+from chandlery.core.rest.paging import Page, Paging, page_of
+from chandlery.core.rest.repeats import request_key
+from chandlery.core.rest.schemas import Input, Note
+from chandlery.core.rest.versions import IfMatch, answer, check_match
+from chandlery.core.rest.writes import Writing
 from services import queries
 from services.api.operation_outputs import (
     Operation,

@@ -5,14 +5,14 @@ from typing import Annotated, Any
 from pydantic import Field, Strict, WrapValidator
 from pydantic_core import PydanticCustomError
 
-from contract.kinds.common import DeletionPolicy, Window
-from contract.kinds.service_spec import ServiceSpec
-from contract.meta import Json
-from contract.names import MAX_DISPLAY_NAME_LENGTH, Annotation
-from contract.rules.brokers.market import plan_handle
-from contract.rules.differences import patched
-from mirror.models import Service
-from rest.schemas import Input, Name, as_input
+from chandlery.contract.kinds.common import DeletionPolicy, Window
+from chandlery.contract.kinds.service_spec import ServiceSpec
+from chandlery.contract.meta import Json
+from chandlery.contract.names import MAX_DISPLAY_NAME_LENGTH, Annotation
+from chandlery.contract.rules.brokers.market import plan_handle
+from chandlery.contract.rules.differences import patched
+from chandlery.core.mirror.models import Service
+from chandlery.core.rest.schemas import Input, Name, as_input
 from services.manifests import portable
 
 

@@ -4,8 +4,8 @@ from datetime import datetime
 from django.utils.http import quote_etag
 
 from catalog.api import Money
-from contract.kinds.common import DeletionPolicy, Window
-from contract.kinds.service_status import (
+from chandlery.contract.kinds.common import DeletionPolicy, Window
+from chandlery.contract.kinds.service_status import (
     BackupSummary,
     EffectiveConfiguration,
     Member,
@@ -14,19 +14,19 @@ from contract.kinds.service_status import (
     ServicePhase,
     ServiceStatus,
 )
-from contract.meta import Condition, Json
-from contract.reasons import Reason
-from contract.rules.deletion import keeps_engine
-from contract.rules.meters import monthly_estimate
-from contract.rules.operations import headline
-from contract.rules.unlogged import backup_warning
-from mirror import models
-from rest.schemas import Output
-from rest.versions import Versioned
+from chandlery.contract.meta import Condition, Json
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules.deletion import keeps_engine
+from chandlery.contract.rules.meters import monthly_estimate
+from chandlery.contract.rules.operations import headline
+from chandlery.contract.rules.unlogged import backup_warning
+from chandlery.core.mirror import models
+from chandlery.core.rest.schemas import Output
+from chandlery.core.rest.versions import Versioned
+from chandlery.core.ui.badges import badge_for, is_fine, is_unobserved
 from services.api.operation_outputs import Change
 from services.manifests import version_of
 from services.queries import Described, describe, is_busy, unfinished_by_service
-from ui.badges import badge_for, is_fine, is_unobserved
 
 
 class Activity(Output):

@@ -6,20 +6,20 @@ from django.urls import reverse
 from ninja import Query, Router
 from pydantic import Field
 
-from accounts.actor import Actor, actor_of
-from accounts.policy import Action, access_project, authorize
 from catalog.queries import Shelf
-from contract.errors import refusal
-from contract.kinds.common import DeletionPolicy
-from contract.reasons import Reason
-from contract.rules.deletion import default_policy
-from mirror import models
-from rest.paging import Page, Paging, page_of
-from rest.problems import HttpRefusal
-from rest.query_strings import check_filters
-from rest.repeats import request_key
-from rest.versions import IfMatch, answer, check_match
-from rest.writes import Writing
+from chandlery.contract.errors import refusal
+from chandlery.contract.kinds.common import DeletionPolicy
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules.deletion import default_policy
+from chandlery.core.accounts.actor import Actor, actor_of
+from chandlery.core.accounts.policy import Action, access_project, authorize
+from chandlery.core.mirror import models
+from chandlery.core.rest.paging import Page, Paging, page_of
+from chandlery.core.rest.problems import HttpRefusal
+from chandlery.core.rest.query_strings import check_filters
+from chandlery.core.rest.repeats import request_key
+from chandlery.core.rest.versions import IfMatch, answer, check_match
+from chandlery.core.rest.writes import Writing
 from services import manifests
 from services.api.operation_outputs import Change
 from services.api.service_inputs import NewService, ServiceEdit

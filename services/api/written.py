@@ -1,9 +1,9 @@
 from typing import TypeVar
 
-from accounts.actor import Actor
-from contract.meta import utc_now
-from contract.rules.differences import patched
-from mirror.models import Mirrored
+from chandlery.contract.meta import utc_now
+from chandlery.contract.rules.differences import patched
+from chandlery.core.accounts.actor import Actor
+from chandlery.core.mirror.models import Mirrored
 
 Row = TypeVar("Row", bound=Mirrored)
 

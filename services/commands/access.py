@@ -3,27 +3,27 @@
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 
-from accounts.actor import Actor
-from accounts.policy import Action, authorize
-from adapters.kube.errors import AlreadyExists
-from audit.record import Entry, audited
 from catalog.brokered import choice_of
-from contract.errors import Problem, Refused, refusal, refuse_if_any
-from contract.kinds import ServiceBinding, ServiceCredentialPolicy, ServiceUser
-from contract.kinds.binding import BindingSpec, Delivery
-from contract.kinds.blueprint import Blueprint
-from contract.kinds.credential_policy import ExistingUser, PolicySpec
-from contract.kinds.secret_transform import SecretTransform
-from contract.kinds.user import Access, UserSpec
-from contract.kinds.workload import Workload
-from contract.meta import Json, Metadata, NameRef
-from contract.names import Annotation, derived_name, is_dns_label
-from contract.reasons import Reason
-from contract.rules import logins, transforms
-from contract.rules.brokers import orders
-from contract.rules.operations import BROKERED
-from mirror import store
-from mirror.models import Binding, Login, Policy, Service
+from chandlery.adapters.kube.errors import AlreadyExists
+from chandlery.contract.errors import Problem, Refused, refusal, refuse_if_any
+from chandlery.contract.kinds import ServiceBinding, ServiceCredentialPolicy, ServiceUser
+from chandlery.contract.kinds.binding import BindingSpec, Delivery
+from chandlery.contract.kinds.blueprint import Blueprint
+from chandlery.contract.kinds.credential_policy import ExistingUser, PolicySpec
+from chandlery.contract.kinds.secret_transform import SecretTransform
+from chandlery.contract.kinds.user import Access, UserSpec
+from chandlery.contract.kinds.workload import Workload
+from chandlery.contract.meta import Json, Metadata, NameRef
+from chandlery.contract.names import Annotation, derived_name, is_dns_label
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules import logins, transforms
+from chandlery.contract.rules.brokers import orders
+from chandlery.contract.rules.operations import BROKERED
+from chandlery.core.accounts.actor import Actor
+from chandlery.core.accounts.policy import Action, authorize
+from chandlery.core.audit.record import Entry, audited
+from chandlery.core.mirror import store
+from chandlery.core.mirror.models import Binding, Login, Policy, Service
 from services.commands.credentials import clear_leftover
 from services.commands.locks import project_lock
 from services.commands.writes import changed_by

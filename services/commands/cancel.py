@@ -1,14 +1,14 @@
-from accounts.actor import Actor
-from accounts.policy import Action, allowed, authorize
-from adapters.kube.repository import Changed
-from audit.record import audited
-from contract.errors import refusal
-from contract.kinds import ServiceOperation
-from contract.kinds.operation import SCHEDULE_ANNOTATIONS
-from contract.names import Annotation
-from contract.reasons import Reason
-from mirror import store
-from mirror.models import Operation
+from chandlery.adapters.kube.repository import Changed
+from chandlery.contract.errors import refusal
+from chandlery.contract.kinds import ServiceOperation
+from chandlery.contract.kinds.operation import SCHEDULE_ANNOTATIONS
+from chandlery.contract.names import Annotation
+from chandlery.contract.reasons import Reason
+from chandlery.core.accounts.actor import Actor
+from chandlery.core.accounts.policy import Action, allowed, authorize
+from chandlery.core.audit.record import audited
+from chandlery.core.mirror import store
+from chandlery.core.mirror.models import Operation
 from services.requests import read_requests
 
 # Deciding, rescheduling and withdrawing each go ahead only over these as they were read.

@@ -1,13 +1,13 @@
 from django.db import transaction
 
-from accounts.actor import Actor
-from accounts.policy import Action, authorize
-from audit.record import audited
-from contract.errors import refusal
-from contract.names import Annotation, digest
-from contract.reasons import Reason
-from contract.rules.operations import headline
-from mirror.models import Operation
+from chandlery.contract.errors import refusal
+from chandlery.contract.names import Annotation, digest
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules.operations import headline
+from chandlery.core.accounts.actor import Actor
+from chandlery.core.accounts.policy import Action, authorize
+from chandlery.core.audit.record import audited
+from chandlery.core.mirror.models import Operation
 from services.commands.locks import project_lock
 from services.models import Comment
 

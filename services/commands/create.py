@@ -1,16 +1,16 @@
 from contextlib import suppress
 
-from accounts.actor import Actor
-from accounts.policy import Action, access_project
-from adapters.kube.errors import AlreadyExists, NotFound
-from audit.record import Entry, audited
 from catalog.queries import Shelf
-from contract.errors import Problem, Refused, refusal, refuse_if_any
-from contract.kinds import ManagedService
-from contract.names import MAX_SERVICE_NAME_LENGTH, Annotation, is_dns_label
-from contract.reasons import Reason
-from mirror import store
-from mirror.models import Service
+from chandlery.adapters.kube.errors import AlreadyExists, NotFound
+from chandlery.contract.errors import Problem, Refused, refusal, refuse_if_any
+from chandlery.contract.kinds import ManagedService
+from chandlery.contract.names import MAX_SERVICE_NAME_LENGTH, Annotation, is_dns_label
+from chandlery.contract.reasons import Reason
+from chandlery.core.accounts.actor import Actor
+from chandlery.core.accounts.policy import Action, access_project
+from chandlery.core.audit.record import Entry, audited
+from chandlery.core.mirror import store
+from chandlery.core.mirror.models import Service
 from services.commands.credentials import bind
 from services.commands.quotas import counting_quotas
 from services.manifests import NewService

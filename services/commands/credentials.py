@@ -3,16 +3,16 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from accounts.actor import Actor
-from accounts.policy import Action, authorize
-from adapters.kube.errors import AlreadyExists, NotFound
-from audit.record import Entry, audited
-from contract.errors import refusal
-from contract.kinds import ManagedService, ServiceBinding
-from contract.names import Annotation, derived_name
-from contract.reasons import Reason
-from mirror import store
-from mirror.models import Service
+from chandlery.adapters.kube.errors import AlreadyExists, NotFound
+from chandlery.contract.errors import refusal
+from chandlery.contract.kinds import ManagedService, ServiceBinding
+from chandlery.contract.names import Annotation, derived_name
+from chandlery.contract.reasons import Reason
+from chandlery.core.accounts.actor import Actor
+from chandlery.core.accounts.policy import Action, authorize
+from chandlery.core.audit.record import Entry, audited
+from chandlery.core.mirror import store
+from chandlery.core.mirror.models import Service
 from services.manifests import binding_for, name_for
 from services.queries import bindings_of
 

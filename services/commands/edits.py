@@ -3,27 +3,27 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from accounts.actor import Actor
-from accounts.policy import Action, authorize
-from adapters.kube.errors import Invalid
-from adapters.kube.repository import Changed
-from audit.record import audited
 from catalog.brokered import market_of
-from contract.errors import Problem, Refused, refusal, refuse_if_any
-from contract.kinds import ManagedService
-from contract.kinds.blueprint import Blueprint
-from contract.kinds.common import OperationType
-from contract.meta import Json
-from contract.names import Annotation
-from contract.reasons import Reason
-from contract.rules import edits, settings
-from contract.rules.brokers import orders
-from contract.rules.differences import Change, differences, merge_patch
-from contract.rules.entitlements import backup_policy
-from contract.rules.memory_limits import after_request, memory_problems
-from contract.rules.operations import entitlement_problem, needs_approval
-from mirror import store
-from mirror.models import Service
+from chandlery.adapters.kube.errors import Invalid
+from chandlery.adapters.kube.repository import Changed
+from chandlery.contract.errors import Problem, Refused, refusal, refuse_if_any
+from chandlery.contract.kinds import ManagedService
+from chandlery.contract.kinds.blueprint import Blueprint
+from chandlery.contract.kinds.common import OperationType
+from chandlery.contract.meta import Json
+from chandlery.contract.names import Annotation
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules import edits, settings
+from chandlery.contract.rules.brokers import orders
+from chandlery.contract.rules.differences import Change, differences, merge_patch
+from chandlery.contract.rules.entitlements import backup_policy
+from chandlery.contract.rules.memory_limits import after_request, memory_problems
+from chandlery.contract.rules.operations import entitlement_problem, needs_approval
+from chandlery.core.accounts.actor import Actor
+from chandlery.core.accounts.policy import Action, authorize
+from chandlery.core.audit.record import audited
+from chandlery.core.mirror import store
+from chandlery.core.mirror.models import Service
 from services.commands.writes import changed_by
 from services.fixed_fields import fixed_field_problems
 from services.manifests import portable, version_of

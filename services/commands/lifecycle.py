@@ -6,23 +6,23 @@ from enum import StrEnum
 
 from django.shortcuts import get_object_or_404
 
-from accounts.actor import Actor
-from accounts.policy import Action, authorize
-from adapters.kube.errors import KubeError
-from audit.record import audited
-from contract.errors import Refused, refusal, refuse_if_any
-from contract.kinds import ManagedService
-from contract.kinds.common import DeletionPolicy
-from contract.meta import Json
-from contract.names import Annotation
-from contract.reasons import Reason
-from contract.rules.acceptance import deletion_policy_problems
-from contract.rules.brokers import orders
-from contract.rules.deletion import keeps_engine
-from contract.rules.operations import FROZEN
-from mirror import store
-from mirror.history import ENGINE_KEPT
-from mirror.models import Deleted, Service
+from chandlery.adapters.kube.errors import KubeError
+from chandlery.contract.errors import Refused, refusal, refuse_if_any
+from chandlery.contract.kinds import ManagedService
+from chandlery.contract.kinds.common import DeletionPolicy
+from chandlery.contract.meta import Json
+from chandlery.contract.names import Annotation
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules.acceptance import deletion_policy_problems
+from chandlery.contract.rules.brokers import orders
+from chandlery.contract.rules.deletion import keeps_engine
+from chandlery.contract.rules.operations import FROZEN
+from chandlery.core.accounts.actor import Actor
+from chandlery.core.accounts.policy import Action, authorize
+from chandlery.core.audit.record import audited
+from chandlery.core.mirror import store
+from chandlery.core.mirror.history import ENGINE_KEPT
+from chandlery.core.mirror.models import Deleted, Service
 from services.commands.writes import changed_by
 from services.kept import as_row
 

@@ -5,8 +5,8 @@ Take them in this order: organization, storage, project.
 
 from contextlib import AbstractContextManager
 
-from accounts.commands.lock import one_at_a_time
-from contract.names import digest
+from chandlery.contract.names import digest
+from chandlery.core.accounts.commands.lock import one_at_a_time
 
 
 def organization_lock(slug: str) -> AbstractContextManager[None]:

@@ -4,23 +4,23 @@ from dataclasses import dataclass, replace
 
 from django.utils import timezone
 
-from accounts.actor import Actor
-from accounts.policy import Action, authorize
-from adapters.kube.errors import AlreadyExists, KubeError, NotFound
-from audit.record import audited
-from contract.errors import Problem, Refused, refusal, refuse_if_any
-from contract.kinds import ServiceDataPlane, ServiceOperation
-from contract.kinds.blueprint import Blueprint
-from contract.kinds.common import OperationType
-from contract.kinds.operation import Execution, ExecutionWindow, OperationSpec, Restore
-from contract.meta import Json, Metadata, NameRef
-from contract.names import Annotation, derived_name, digest
-from contract.reasons import Reason
-from contract.rules import operations
-from contract.rules.preconditions import state_problem
-from contract.rules.restores import source_problems
-from mirror import store
-from mirror.models import Operation, Service
+from chandlery.adapters.kube.errors import AlreadyExists, KubeError, NotFound
+from chandlery.contract.errors import Problem, Refused, refusal, refuse_if_any
+from chandlery.contract.kinds import ServiceDataPlane, ServiceOperation
+from chandlery.contract.kinds.blueprint import Blueprint
+from chandlery.contract.kinds.common import OperationType
+from chandlery.contract.kinds.operation import Execution, ExecutionWindow, OperationSpec, Restore
+from chandlery.contract.meta import Json, Metadata, NameRef
+from chandlery.contract.names import Annotation, derived_name, digest
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules import operations
+from chandlery.contract.rules.preconditions import state_problem
+from chandlery.contract.rules.restores import source_problems
+from chandlery.core.accounts.actor import Actor
+from chandlery.core.accounts.policy import Action, authorize
+from chandlery.core.audit.record import audited
+from chandlery.core.mirror import store
+from chandlery.core.mirror.models import Operation, Service
 from services.commands.locks import project_lock
 from services.earlier_requests import asks_the_same, conflicts_with_waiting, repeated_request
 from services.previews import Outlook, outlook_of

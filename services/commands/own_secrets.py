@@ -6,10 +6,10 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from accounts.actor import Actor
-from adapters.kube.errors import KubeError, NotFound
-from adapters.kube.results import WriteResult
-from audit.record import Entry
+from chandlery.adapters.kube.errors import KubeError, NotFound
+from chandlery.adapters.kube.results import WriteResult
+from chandlery.core.accounts.actor import Actor
+from chandlery.core.audit.record import Entry
 
 
 def new_secret_name(noun: str, owner: str) -> str:

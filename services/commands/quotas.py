@@ -11,18 +11,18 @@ from dataclasses import replace
 
 from django.utils import timezone
 
-from accounts.models import Project
 from catalog.queries import Shelf, bookings_of, snapshot
-from contract.errors import Refused
-from contract.kinds.common import OperationType
-from contract.kinds.operation import FINAL_PHASES
-from contract.kinds.service_spec import ServiceSpec
-from contract.kinds.service_status import ServicePhase
-from contract.quantities import parse_bytes
-from contract.rules.placement import ROOM_REASONS, Bookings, Catalog, admit
-from contract.rules.planes import budget_of
-from contract.rules.restores import to_new
-from mirror.models import Deleted, Operation, Service
+from chandlery.contract.errors import Refused
+from chandlery.contract.kinds.common import OperationType
+from chandlery.contract.kinds.operation import FINAL_PHASES
+from chandlery.contract.kinds.service_spec import ServiceSpec
+from chandlery.contract.kinds.service_status import ServicePhase
+from chandlery.contract.quantities import parse_bytes
+from chandlery.contract.rules.placement import ROOM_REASONS, Bookings, Catalog, admit
+from chandlery.contract.rules.planes import budget_of
+from chandlery.contract.rules.restores import to_new
+from chandlery.core.accounts.models import Project
+from chandlery.core.mirror.models import Deleted, Operation, Service
 from services.commands.locks import organization_lock, storage_lock
 from services.earlier_requests import open_requests
 from services.queries import backups_by_uid

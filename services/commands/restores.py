@@ -1,17 +1,17 @@
 from django.utils import timezone
 
-from accounts.actor import Actor
-from accounts.policy import Action, access_project, authorize
-from audit.record import audited
 from catalog.queries import snapshot
-from contract.errors import refusal, refuse_if_any
-from contract.kinds.operation import FINAL_PHASES
-from contract.names import Annotation
-from contract.reasons import Reason
-from contract.rules import restores
-from contract.rules.operations import needs_approval
-from mirror import store
-from mirror.models import Operation, Service
+from chandlery.contract.errors import refusal, refuse_if_any
+from chandlery.contract.kinds.operation import FINAL_PHASES
+from chandlery.contract.names import Annotation
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules import restores
+from chandlery.contract.rules.operations import needs_approval
+from chandlery.core.accounts.actor import Actor
+from chandlery.core.accounts.policy import Action, access_project, authorize
+from chandlery.core.audit.record import audited
+from chandlery.core.mirror import store
+from chandlery.core.mirror.models import Operation, Service
 from services.commands.operations import NO_REASON, OperationRequest, still_unfinished, submit
 from services.commands.quotas import counting_quotas
 from services.earlier_requests import repeated_request

@@ -3,17 +3,17 @@
 import json
 from collections.abc import Collection
 
-from accounts.actor import Actor
-from accounts.commands.guard import refused
-from adapters.kube.errors import AlreadyExists, NotFound
-from adapters.kube.repository import Changed
-from audit.record import Entry
-from contract.errors import Problem
-from contract.meta import Json, Metadata, Resource, put_at
-from contract.names import MAX_BROKER_NAME_LENGTH, Annotation, digest, is_dns_label
-from contract.reasons import Reason
-from mirror import store
-from mirror.models import TABLES
+from chandlery.adapters.kube.errors import AlreadyExists, NotFound
+from chandlery.adapters.kube.repository import Changed
+from chandlery.contract.errors import Problem
+from chandlery.contract.meta import Json, Metadata, Resource, put_at
+from chandlery.contract.names import MAX_BROKER_NAME_LENGTH, Annotation, digest, is_dns_label
+from chandlery.contract.reasons import Reason
+from chandlery.core.accounts.actor import Actor
+from chandlery.core.accounts.commands.guard import refused
+from chandlery.core.audit.record import Entry
+from chandlery.core.mirror import store
+from chandlery.core.mirror.models import TABLES
 
 
 def name_problems(name: str) -> tuple[Problem, ...]:

@@ -3,19 +3,23 @@ from typing import Any, ClassVar
 
 from django import forms
 
-from accounts.actor import Actor
-from contract.errors import Problem
-from contract.kinds.credential_policy import DAY_SECONDS, LONGEST_INTERVAL_DAYS, ExistingUser
-from contract.kinds.user import Access
-from contract.reasons import Reason
-from contract.rules.logins import show_interval
-from mirror.models import Binding, Login, Policy, Service
+from chandlery.contract.errors import Problem
+from chandlery.contract.kinds.credential_policy import (
+    DAY_SECONDS,
+    LONGEST_INTERVAL_DAYS,
+    ExistingUser,
+)
+from chandlery.contract.kinds.user import Access
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules.logins import show_interval
+from chandlery.core.accounts.actor import Actor
+from chandlery.core.mirror.models import Binding, Login, Policy, Service
+from chandlery.core.ui.forms import CountField, Form, OptionsField
 from services.commands import access
 from services.forms.began import began_field, initial_values, take_current_values
 from services.forms.binding_use import BindingUseForm
 from services.forms.fields import name_input
 from services.queries import blueprint_of
-from ui.forms import CountField, Form, OptionsField
 
 Data = Mapping[str, Any] | None
 ACCESS = {

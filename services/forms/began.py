@@ -9,7 +9,7 @@ from typing import Any
 
 from django import forms
 
-from contract.meta import Json
+from chandlery.contract.meta import Json
 
 
 def began_field() -> forms.Field:

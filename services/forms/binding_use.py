@@ -5,15 +5,15 @@ from typing import Any
 from django import forms
 from pydantic import TypeAdapter, ValidationError
 
-from contract.documents import to_yaml_lines, yaml_documents
-from contract.errors import Problem, Refused
-from contract.kinds.binding import BindingSpec
-from contract.kinds.secret_transform import MAX_TRANSFORMS, SecretTransform
-from contract.kinds.workload import MAX_ENTRIES, ROOT_VARIABLE, Workload
-from contract.meta import Json
-from contract.names import Label
+from chandlery.contract.documents import to_yaml_lines, yaml_documents
+from chandlery.contract.errors import Problem, Refused
+from chandlery.contract.kinds.binding import BindingSpec
+from chandlery.contract.kinds.secret_transform import MAX_TRANSFORMS, SecretTransform
+from chandlery.contract.kinds.workload import MAX_ENTRIES, ROOT_VARIABLE, Workload
+from chandlery.contract.meta import Json
+from chandlery.contract.names import Label
+from chandlery.core.ui.forms import Form, WordsField
 from services.forms.fields import name_input
-from ui.forms import Form, WordsField
 
 _FOLDED = ("containers", "directory", "env", "transforms")
 _NAME_RULE = "Use lowercase letters, digits and hyphens, with no hyphen first or last."

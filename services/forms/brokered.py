@@ -8,17 +8,19 @@ from typing import Any, ClassVar
 
 from django import forms
 
-from accounts.actor import Actor
 from catalog.brokered import choice_of, market_of
-from contract.errors import Refused
-from contract.kinds import ManagedService
-from contract.kinds.broker_catalog import Schemas
-from contract.meta import Json, put_at
-from contract.names import Annotation
-from contract.rules.brokers import orders
-from contract.rules.brokers.market import Choice, Market
-from contract.rules.differences import Change, differences
-from mirror.models import Service
+from chandlery.contract.errors import Refused
+from chandlery.contract.kinds import ManagedService
+from chandlery.contract.kinds.broker_catalog import Schemas
+from chandlery.contract.meta import Json, put_at
+from chandlery.contract.names import Annotation
+from chandlery.contract.rules.brokers import orders
+from chandlery.contract.rules.brokers.market import Choice, Market
+from chandlery.contract.rules.differences import Change, differences
+from chandlery.core.accounts.actor import Actor
+from chandlery.core.mirror.models import Service
+from chandlery.core.ui.forms import Form
+from chandlery.core.ui.schema_forms import SchemaFields, SchemaForm
 from services.commands import access
 from services.commands.edits import Rehearsal
 from services.forms.access import AccessForm, Data, NewBindingForm
@@ -27,8 +29,6 @@ from services.forms.binding_use import BindingUseForm
 from services.forms.edits import EditForm
 from services.forms.fields import confirmation_field, display_name_field, protection_field
 from services.manifests import portable
-from ui.forms import Form
-from ui.schema_forms import SchemaFields, SchemaForm
 
 _LABELS = {
     "spec.planRef.name": "Plan",

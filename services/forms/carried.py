@@ -8,12 +8,12 @@ from typing import Any
 from django import forms
 
 from catalog.queries import Offer
-from contract.kinds import ServiceBackup
-from contract.meta import Json, value_at
+from chandlery.contract.kinds import ServiceBackup
+from chandlery.contract.meta import Json, value_at
+from chandlery.core.ui.forms import PARAMETER_PREFIX, field_for, in_order
 from services.forms import sizes
 from services.forms.fields import deletion_policy_field
 from services.restoring import carried_to
-from ui.forms import PARAMETER_PREFIX, field_for, in_order
 
 # The keys that lead to a value in a spec. An engine's setting may have a dot in its own name.
 Path = tuple[str, ...]

@@ -10,15 +10,17 @@ from django import forms
 
 from catalog.limits import budget_warnings
 from catalog.queries import Family, Offer, Shelf
-from contract.errors import Refused
-from contract.kinds.service_spec import ServiceSpec
-from contract.kinds.service_status import Configuration
-from contract.meta import put_at
-from contract.rules.acceptance import resolve
-from contract.rules.bounds import DIMENSIONS, Bound
-from contract.rules.deletion import default_policy
-from contract.rules.entitlements import BackupPolicy, backup_policy
-from contract.rules.meters import Money, monthly_estimate
+from chandlery.contract.errors import Refused
+from chandlery.contract.kinds.service_spec import ServiceSpec
+from chandlery.contract.kinds.service_status import Configuration
+from chandlery.contract.meta import put_at
+from chandlery.contract.rules.acceptance import resolve
+from chandlery.contract.rules.bounds import DIMENSIONS, Bound
+from chandlery.contract.rules.deletion import default_policy
+from chandlery.contract.rules.entitlements import BackupPolicy, backup_policy
+from chandlery.contract.rules.meters import Money, monthly_estimate
+from chandlery.core.ui.forms import Form, new_request_key, request_key_field
+from chandlery.core.ui.titles import POLICY_TITLES
 from services.commands.create import NAME, check_new_service
 from services.forms import sizes
 from services.forms.fields import (
@@ -30,8 +32,6 @@ from services.forms.fields import (
 )
 from services.manifests import NewService
 from services.queries import free_name
-from ui.forms import Form, new_request_key, request_key_field
-from ui.titles import POLICY_TITLES
 
 ENGINE, SIZE, ACCESS = 1, 2, 3
 STEP_TITLES = {ENGINE: "Engine", SIZE: "Size", ACCESS: "Name and access"}

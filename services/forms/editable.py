@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
-from contract.kinds import ServiceDataPlane
-from contract.kinds.blueprint import Blueprint, MutationClass
-from contract.kinds.plan import PlanSpec
-from contract.meta import Json, put_at
-from contract.rules import planes
-from contract.rules.entitlements import entitlement_problems
-from ui.forms import in_order
+from chandlery.contract.kinds import ServiceDataPlane
+from chandlery.contract.kinds.blueprint import Blueprint, MutationClass
+from chandlery.contract.kinds.plan import PlanSpec
+from chandlery.contract.meta import Json, put_at
+from chandlery.contract.rules import planes
+from chandlery.contract.rules.entitlements import entitlement_problems
+from chandlery.core.ui.forms import in_order
 
 
 def editable_parameters(

@@ -5,13 +5,13 @@ from typing import Any
 
 from django import forms
 
-from contract.meta import Json
-from contract.rules.differences import Change
-from mirror.models import Service
+from chandlery.contract.meta import Json
+from chandlery.contract.rules.differences import Change
+from chandlery.core.mirror.models import Service
+from chandlery.core.ui.forms import Form
 from services.commands.edits import Edit, Rehearsal
 from services.forms.began import began_field, take_current_values
 from services.manifests import version_of
-from ui.forms import Form
 
 
 class EditForm(Form):

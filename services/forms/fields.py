@@ -3,11 +3,11 @@ from typing import Any
 
 from django import forms
 
-from contract.kinds.common import DeletionPolicy
-from contract.kinds.plan import PlanBackup, PlanSpec
-from contract.names import MAX_DISPLAY_NAME_LENGTH, MAX_SERVICE_NAME_LENGTH
-from ui.forms import CountField, OptionsField
-from ui.titles import POLICY_TITLES
+from chandlery.contract.kinds.common import DeletionPolicy
+from chandlery.contract.kinds.plan import PlanBackup, PlanSpec
+from chandlery.contract.names import MAX_DISPLAY_NAME_LENGTH, MAX_SERVICE_NAME_LENGTH
+from chandlery.core.ui.forms import CountField, OptionsField
+from chandlery.core.ui.titles import POLICY_TITLES
 
 _POLICIES = {
     DeletionPolicy.RETAIN: (

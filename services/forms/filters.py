@@ -9,13 +9,13 @@ from django import forms
 from django.db.models import Case, Count, F, Q, QuerySet, Value, When
 from django.utils import timezone
 
-from accounts.models import Project
-from contract.kinds.service import STALE_AFTER
-from contract.kinds.service_status import ServicePhase
-from mirror.models import WORST_FIRST, Deleted, Service
+from chandlery.contract.kinds.service import STALE_AFTER
+from chandlery.contract.kinds.service_status import ServicePhase
+from chandlery.core.accounts.models import Project
+from chandlery.core.mirror.models import WORST_FIRST, Deleted, Service
+from chandlery.core.ui.badges import SERVICE_BADGES, UNKNOWN, Badge
 from services.kept import ServicesThenKept
 from services.queries import has_stuck_operation, stuck_operations
-from ui.badges import SERVICE_BADGES, UNKNOWN, Badge
 
 UNKNOWN_STATE = "Unknown"
 STATES: dict[str, Badge] = {

@@ -3,12 +3,12 @@ from typing import Any, ClassVar
 
 from django import forms
 
-from contract.kinds import DeletedService, ManagedService
-from contract.kinds.common import DeletionPolicy
-from contract.rules.unlogged import backup_warning
+from chandlery.contract.kinds import DeletedService, ManagedService
+from chandlery.contract.kinds.common import DeletionPolicy
+from chandlery.contract.rules.unlogged import backup_warning
+from chandlery.core.ui.forms import Form, OptionsField
 from services.commands.lifecycle import Leftover, Seen
 from services.forms.fields import confirmation_field, deletion_policy_field
-from ui.forms import Form, OptionsField
 
 _AT_A_BROKER = {
     DeletionPolicy.DELETE: (

@@ -4,11 +4,11 @@ from typing import Any
 
 from django import forms
 
-from contract.documents import from_yaml, to_yaml
-from contract.errors import Problem, Refused
-from contract.meta import Json, value_at
-from contract.rules.differences import merge_patch, patched
-from mirror.models import Service
+from chandlery.contract.documents import from_yaml, to_yaml
+from chandlery.contract.errors import Problem, Refused
+from chandlery.contract.meta import Json, value_at
+from chandlery.contract.rules.differences import merge_patch, patched
+from chandlery.core.mirror.models import Service
 from services.forms.began import sent_beginning
 from services.forms.edits import EditForm
 from services.manifests import is_portable, portable

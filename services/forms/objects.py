@@ -6,12 +6,12 @@ from typing import Any
 
 from django import forms
 
-from accounts.forms.fields import VERBATIM
-from adapters.kube.repository import Changed
-from contract.errors import ChandleryError
-from contract.names import MAX_BROKER_NAME_LENGTH
+from chandlery.adapters.kube.repository import Changed
+from chandlery.contract.errors import ChandleryError
+from chandlery.contract.names import MAX_BROKER_NAME_LENGTH
+from chandlery.core.accounts.forms.fields import VERBATIM
+from chandlery.core.ui.forms import Form
 from services.certificates import MAX_BUNDLE_LENGTH
-from ui.forms import Form
 
 LONGEST_CREDENTIAL = 8192
 

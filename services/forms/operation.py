@@ -4,18 +4,18 @@ from typing import Any
 
 from django import forms
 
-from contract.errors import Problem
-from contract.kinds import ManagedService
-from contract.kinds.blueprint import OperationBlueprint
-from contract.kinds.common import OperationType
-from contract.kinds.operation import ExecutionWindow
-from contract.rules import operations, settings
-from contract.rules.schedules import show_window
+from chandlery.contract.errors import Problem
+from chandlery.contract.kinds import ManagedService
+from chandlery.contract.kinds.blueprint import OperationBlueprint
+from chandlery.contract.kinds.common import OperationType
+from chandlery.contract.kinds.operation import ExecutionWindow
+from chandlery.contract.rules import operations, settings
+from chandlery.contract.rules.schedules import show_window
+from chandlery.core.ui.forms import Form, NoteField, OptionsField, request_key_field
 from services.commands.operations import OperationRequest
 from services.forms.parameters import SETTING_PREFIX, Parameters
 from services.previews import Outlook, outlook_of
 from services.problems import with_link
-from ui.forms import Form, NoteField, OptionsField, request_key_field
 
 _TAKE_A_NAME = (
     OperationType.BACKUP,

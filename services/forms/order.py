@@ -5,16 +5,16 @@ from typing import Any
 
 from catalog.brokered import BrokeredOffer
 from catalog.queries import Shelf
-from contract.errors import Problem
-from contract.names import MAX_SERVICE_NAME_LENGTH, is_dns_label
-from contract.reasons import Reason
-from contract.rules.brokers.orders import left_out
+from chandlery.contract.errors import Problem
+from chandlery.contract.names import MAX_SERVICE_NAME_LENGTH, is_dns_label
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules.brokers.orders import left_out
+from chandlery.core.ui.forms import request_key_field
+from chandlery.core.ui.schema_forms import SchemaFields, SchemaForm
 from services.commands.create import NAME, check_new_service
 from services.forms.fields import credential_field, name_field, protection_field
 from services.manifests import NewService
 from services.queries import free_name
-from ui.forms import request_key_field
-from ui.schema_forms import SchemaFields, SchemaForm
 
 
 class OrderForm(SchemaForm):

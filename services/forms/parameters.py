@@ -5,19 +5,19 @@ from decimal import Decimal
 
 from django import forms
 
-from contract.kinds import ManagedService
-from contract.kinds.blueprint import OperationBlueprint
-from contract.kinds.common import KIND, OperationType
-from contract.meta import Json
-from contract.rules import settings
-from contract.rules.bounds import Bound, bounds_of
-from contract.rules.preconditions import SIZES, choices
-from contract.rules.restores import BACKUP_ID, ENGINE_UID, TARGET_TIME
+from chandlery.contract.kinds import ManagedService
+from chandlery.contract.kinds.blueprint import OperationBlueprint
+from chandlery.contract.kinds.common import KIND, OperationType
+from chandlery.contract.meta import Json
+from chandlery.contract.rules import settings
+from chandlery.contract.rules.bounds import Bound, bounds_of
+from chandlery.contract.rules.preconditions import SIZES, choices
+from chandlery.contract.rules.restores import BACKUP_ID, ENGINE_UID, TARGET_TIME
+from chandlery.core.ui.forms import PARAMETER_PREFIX, Form, in_order
 from services.forms.began import began_field, take_current_values, untouched_fields
 from services.forms.points import MomentField, backup_field
 from services.forms.sizes import quantity, size_field, typed, unit_of
 from services.queries import backups_by_uid, restorable
-from ui.forms import PARAMETER_PREFIX, Form, in_order
 
 SETTING_PREFIX = f"{PARAMETER_PREFIX}{settings.SET}_"
 # Several services have several plans. Each judges the number when it is asked.

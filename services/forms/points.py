@@ -7,8 +7,8 @@ from typing import Any
 from django import forms
 from django.utils import timezone
 
-from contract.kinds import ServiceBackup
-from contract.rules.recovery import spans
+from chandlery.contract.kinds import ServiceBackup
+from chandlery.contract.rules.recovery import spans
 
 
 class MomentField(forms.DateTimeField):

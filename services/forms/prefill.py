@@ -1,12 +1,12 @@
 """The create form's values for a service that was refused, so that it can be made again."""
 
-from contract.kinds import ManagedService
-from contract.meta import value_at
-from contract.rules import spellings
-from contract.rules.bounds import DIMENSIONS
+from chandlery.contract.kinds import ManagedService
+from chandlery.contract.meta import value_at
+from chandlery.contract.rules import spellings
+from chandlery.contract.rules.bounds import DIMENSIONS
+from chandlery.core.ui.forms import PARAMETER_PREFIX
 from services.forms.create import CreateForm
 from services.forms.sizes import typed
-from ui.forms import PARAMETER_PREFIX
 
 
 def values_of(service: ManagedService) -> dict[str, str]:

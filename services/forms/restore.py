@@ -8,13 +8,14 @@ from django.core.exceptions import ValidationError
 from django.utils import timezone
 
 from catalog.queries import Shelf
-from contract.errors import Problem, Refused, refusal
-from contract.kinds import ServiceBackup
-from contract.names import MAX_SERVICE_NAME_LENGTH
-from contract.reasons import Reason
-from contract.rules.bounds import DIMENSIONS
-from contract.rules.recovery import backup_for, check_usable
-from contract.rules.restores import to_new
+from chandlery.contract.errors import Problem, Refused, refusal
+from chandlery.contract.kinds import ServiceBackup
+from chandlery.contract.names import MAX_SERVICE_NAME_LENGTH
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules.bounds import DIMENSIONS
+from chandlery.contract.rules.recovery import backup_for, check_usable
+from chandlery.contract.rules.restores import to_new
+from chandlery.core.ui.forms import Form, NoteField, OptionsField, request_key_field
 from services.commands.operations import OperationRequest
 from services.forms.carried import CarriedFields
 from services.forms.points import MomentField, backup_field
@@ -22,7 +23,6 @@ from services.previews import Outlook, outlook_of_restore
 from services.problems import with_link
 from services.queries import free_name, name_is_free
 from services.restoring import offers_for, restore_problems, restore_request, restore_target
-from ui.forms import Form, NoteField, OptionsField, request_key_field
 
 
 class RestoreForm(Form):

@@ -5,14 +5,15 @@ from typing import Any
 
 from django import forms
 
-from contract.errors import Problem
-from contract.kinds.blueprint import Blueprint
-from contract.kinds.plan import PlanSpec
-from contract.meta import Json, put_at, value_at
-from contract.names import Annotation
-from contract.rules.differences import Change
-from contract.rules.schedules import DAYS, show_window
-from mirror.models import Service
+from chandlery.contract.errors import Problem
+from chandlery.contract.kinds.blueprint import Blueprint
+from chandlery.contract.kinds.plan import PlanSpec
+from chandlery.contract.meta import Json, put_at, value_at
+from chandlery.contract.names import Annotation
+from chandlery.contract.rules.differences import Change
+from chandlery.contract.rules.schedules import DAYS, show_window
+from chandlery.core.mirror.models import Service
+from chandlery.core.ui.forms import CountField, field_for
 from services.commands.edits import Rehearsal
 from services.forms.editable import editable_parameters
 from services.forms.edits import EditForm
@@ -24,7 +25,6 @@ from services.forms.fields import (
 )
 from services.manifests import portable
 from services.queries import blueprint_of, planes_by_name
-from ui.forms import CountField, field_for
 
 _WINDOW = "maintenance.window"
 

@@ -4,9 +4,9 @@ from decimal import Decimal
 
 from django import forms
 
-from contract.quantities import GIB, MIB
-from contract.rules.bounds import CPU, MEMORY, STORAGE, Bound, Dimension
-from ui.forms import CountField
+from chandlery.contract.quantities import GIB, MIB
+from chandlery.contract.rules.bounds import CPU, MEMORY, STORAGE, Bound, Dimension
+from chandlery.core.ui.forms import CountField
 
 # The unit shown, how many of the dimension's own units that is, and the slider's step.
 _UNITS = {CPU: ("vCPU", 1000, "0.25"), MEMORY: ("GiB", GIB, "0.5"), STORAGE: ("GiB", GIB, "1")}

@@ -6,21 +6,21 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_POST
 
-from accounts.actor import actor_of
-from accounts.policy import Action, authorize
-from contract.errors import ChandleryError
-from contract.meta import Json
-from contract.rules.logins import endpoint_of, show_interval
-from mirror.models import Binding, Login, Policy, Service
+from chandlery.contract.errors import ChandleryError
+from chandlery.contract.meta import Json
+from chandlery.contract.rules.logins import endpoint_of, show_interval
+from chandlery.core.accounts.actor import actor_of
+from chandlery.core.accounts.policy import Action, authorize
+from chandlery.core.mirror.models import Binding, Login, Policy, Service
+from chandlery.core.ui.badges import badge_for
+from chandlery.core.ui.forms import posted, render_form
+from chandlery.core.ui.live import is_htmx, render_live, versions
 from services import queries
 from services.commands.credentials import reveal_superuser
 from services.forms import access as forms
 from services.forms.brokered import BrokeredBindingForm
 from services.logins import login_of, rows_of
 from services.views.service import header, service_tab
-from ui.badges import badge_for
-from ui.forms import posted, render_form
-from ui.live import is_htmx, render_live, versions
 
 _TEMPLATE = "services/access.html"
 _NEW = {"user": forms.NewUserForm, "binding": forms.NewBindingForm, "policy": forms.NewPolicyForm}

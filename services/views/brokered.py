@@ -5,10 +5,12 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST
 
-from accounts.actor import actor_of
-from accounts.policy import Action, access_project
 from catalog.queries import Shelf
-from contract.errors import ChandleryError
+from chandlery.contract.errors import ChandleryError
+from chandlery.core.accounts.actor import actor_of
+from chandlery.core.accounts.policy import Action, access_project
+from chandlery.core.ui.forms import posted, render_form
+from chandlery.core.ui.live import is_htmx
 from services.commands.create import create_service
 from services.commands.edits import try_again
 from services.commands.lifecycle import abandon_service
@@ -16,8 +18,6 @@ from services.forms.brokered import AbandonForm
 from services.forms.order import OrderForm
 from services.queries import access_service
 from services.views.service import header
-from ui.forms import posted, render_form
-from ui.live import is_htmx
 
 _ORDER = "services/brokered/order.html"
 

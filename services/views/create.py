@@ -4,13 +4,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
-from accounts.actor import actor_of
-from accounts.policy import Action, access_project
 from catalog.queries import Shelf
+from chandlery.core.accounts.actor import actor_of
+from chandlery.core.accounts.policy import Action, access_project
+from chandlery.core.ui.forms import render_form
+from chandlery.core.ui.live import is_htmx
 from services.commands.create import create_service
 from services.forms.create import ACCESS, ENGINE, STEP_TITLES, CreateForm
-from ui.forms import render_form
-from ui.live import is_htmx
 
 _TEMPLATE = "services/create.html"
 

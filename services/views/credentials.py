@@ -7,14 +7,14 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST, require_safe
 
-from accounts.actor import actor_of
-from accounts.policy import Action
-from contract.errors import ChandleryError
+from chandlery.contract.errors import ChandleryError
+from chandlery.core.accounts.actor import actor_of
+from chandlery.core.accounts.policy import Action
+from chandlery.core.ui.live import is_htmx
 from services.commands.credentials import create_credential, reveal_credential
 from services.connect import ca_file_name
 from services.queries import access_engine, bindings_of
 from services.views.service import overview_context, overview_template
-from ui.live import is_htmx
 
 
 @require_POST

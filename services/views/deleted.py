@@ -8,15 +8,15 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_http_methods, require_safe
 
-from accounts.actor import actor_of
-from accounts.policy import Action, access_project
-from contract.kinds import DeletedService, ServiceBackup
-from mirror.models import Deleted
+from chandlery.contract.kinds import DeletedService, ServiceBackup
+from chandlery.core.accounts.actor import actor_of
+from chandlery.core.accounts.policy import Action, access_project
+from chandlery.core.mirror.models import Deleted
+from chandlery.core.ui.forms import posted, render_form
+from chandlery.core.ui.live import render_live, versions
 from services import queries
 from services.commands.lifecycle import purge
 from services.forms.lifecycle import PurgeForm
-from ui.forms import posted, render_form
-from ui.live import render_live, versions
 
 
 @dataclass(frozen=True)

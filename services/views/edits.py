@@ -5,9 +5,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
-from accounts.actor import actor_of
-from accounts.policy import Action
-from adapters.kube.repository import Changed
+from chandlery.adapters.kube.repository import Changed
+from chandlery.core.accounts.actor import actor_of
+from chandlery.core.accounts.policy import Action
+from chandlery.core.ui.forms import posted, render_form
 from services.commands.edits import edit_service, rehearse
 from services.forms.brokered import BrokeredSettingsForm
 from services.forms.edits import EditForm
@@ -15,7 +16,6 @@ from services.forms.manifest import ManifestForm
 from services.forms.settings import SettingsForm
 from services.queries import access_service
 from services.views.service import header
-from ui.forms import posted, render_form
 
 
 @require_http_methods(["GET", "POST"])

@@ -3,15 +3,15 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_http_methods, require_POST
 
-from accounts.actor import actor_of
-from accounts.policy import Action
-from contract.errors import ChandleryError
-from contract.rules.deletion import keeps_engine
+from chandlery.contract.errors import ChandleryError
+from chandlery.contract.rules.deletion import keeps_engine
+from chandlery.core.accounts.actor import actor_of
+from chandlery.core.accounts.policy import Action
+from chandlery.core.ui.forms import posted, render_form, way_back
 from services.commands.lifecycle import clear_frozen, delete_service
 from services.forms.lifecycle import DeleteForm
 from services.queries import access_service
 from services.views.service import header
-from ui.forms import posted, render_form, way_back
 
 
 @require_http_methods(["GET", "POST"])

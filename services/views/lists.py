@@ -4,20 +4,20 @@ from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
-from accounts.actor import actor_of
-from accounts.models import Organization
-from accounts.policy import Action, access_project, authorize
-from contract.kinds.service_status import ServicePhase
-from contract.meta import Json
-from mirror.models import Deleted, Plan, Service
-from mirror.queries import mark_of
+from chandlery.contract.kinds.service_status import ServicePhase
+from chandlery.contract.meta import Json
+from chandlery.core.accounts.actor import actor_of
+from chandlery.core.accounts.models import Organization
+from chandlery.core.accounts.policy import Action, access_project, authorize
+from chandlery.core.mirror.models import Deleted, Plan, Service
+from chandlery.core.mirror.queries import mark_of
+from chandlery.core.ui.badges import badge_for
+from chandlery.core.ui.live import PAGE_SIZE, not_modified, render_live, versions
+from chandlery.core.ui.spreadsheet import csv_download
 from services.export import COLUMNS, rows_of
 from services.forms.filters import STATES, TROUBLES, ServiceFilter, count_by_state, count_by_trouble
 from services.kept import kept_records
 from services.queries import describe, stuck_among
-from ui.badges import badge_for
-from ui.live import PAGE_SIZE, not_modified, render_live, versions
-from ui.spreadsheet import csv_download
 
 
 @require_safe

@@ -10,25 +10,32 @@ from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_http_methods
 
-from accounts.actor import Actor, actor_of
-from accounts.policy import Action, authorize
 from catalog.queries import blueprints
-from contract.errors import Refused
-from contract.kinds.blueprint import OperationBlueprint
-from contract.kinds.common import OperationType
-from contract.quantities import show_count
-from contract.rules.operations import availability_problem, needs_approval
-from contract.rules.preview import preview
-from mirror.models import Service
+from chandlery.contract.errors import Refused
+from chandlery.contract.kinds.blueprint import OperationBlueprint
+from chandlery.contract.kinds.common import OperationType
+from chandlery.contract.quantities import show_count
+from chandlery.contract.rules.operations import availability_problem, needs_approval
+from chandlery.contract.rules.preview import preview
+from chandlery.core.accounts.actor import Actor, actor_of
+from chandlery.core.accounts.policy import Action, authorize
+from chandlery.core.mirror.models import Service
+from chandlery.core.ui.forms import posted, previewing
+from chandlery.core.ui.live import is_htmx
+from chandlery.core.ui.outcomes import (
+    RESULT,
+    Outcome,
+    attempt,
+    in_words,
+    redirect_to_outcomes,
+    render_outcomes,
+)
 from services.commands.operations import check_request, request_operation
 from services.forms.filters import ServiceFilter
 from services.forms.operation import ManyForm
 from services.previews import Outlook
 from services.queries import Described, describe, planes_by_name, unfinished_by_service
 from services.restraints import Restraints
-from ui.forms import posted, previewing
-from ui.live import is_htmx
-from ui.outcomes import RESULT, Outcome, attempt, in_words, redirect_to_outcomes, render_outcomes
 
 MOST_SERVICES = 100
 # Each names something of its own service, such as a backup.

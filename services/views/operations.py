@@ -5,13 +5,15 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from accounts.actor import actor_of
-from accounts.policy import Action, access_project
-from contract.errors import ChandleryError
-from contract.kinds.common import OperationType
-from contract.meta import Json
-from contract.rules.operations import availability_problem
-from contract.rules.preconditions import ROLE
+from chandlery.contract.errors import ChandleryError
+from chandlery.contract.kinds.common import OperationType
+from chandlery.contract.meta import Json
+from chandlery.contract.rules.operations import availability_problem
+from chandlery.contract.rules.preconditions import ROLE
+from chandlery.core.accounts.actor import actor_of
+from chandlery.core.accounts.policy import Action, access_project
+from chandlery.core.ui.forms import PARAMETER_PREFIX, posted, previewing, render_form, way_back
+from chandlery.core.ui.live import PAGE_SIZE, is_htmx, render_live, versions
 from services import queries
 from services.commands.cancel import cancel_operation, may_cancel
 from services.commands.comments import add_comment
@@ -21,8 +23,6 @@ from services.problems import with_link
 from services.recovery import timeline_of
 from services.requests import Request, read_requests
 from services.views.service import header
-from ui.forms import PARAMETER_PREFIX, posted, previewing, render_form, way_back
-from ui.live import PAGE_SIZE, is_htmx, render_live, versions
 
 _THREAD = "services/parts/thread.html"
 _DETAIL = "services/operation.html"

@@ -4,16 +4,16 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_http_methods, require_POST
 
-from accounts.actor import actor_of
-from accounts.policy import Action, access_project
 from catalog.queries import Shelf
-from contract.errors import ChandleryError
+from chandlery.contract.errors import ChandleryError
+from chandlery.core.accounts.actor import actor_of
+from chandlery.core.accounts.policy import Action, access_project
+from chandlery.core.ui.forms import posted, previewing, render_form
+from chandlery.core.ui.live import is_htmx
 from services import queries
 from services.commands.restores import request_drill, request_restore
 from services.forms.restore import RestoreForm
 from services.recovery import timeline_of
-from ui.forms import posted, previewing, render_form
-from ui.live import is_htmx
 
 _FORM = "services/restore.html"
 

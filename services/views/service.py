@@ -12,20 +12,21 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
-from accounts.actor import actor_of
-from accounts.policy import Action, allowed, authorize
-from audit.models import Event
-from contract.documents import to_yaml
-from contract.kinds.common import OperationType
-from contract.kinds.service_status import ServiceCondition
-from contract.meta import Json
-from contract.rules.entitlements import backup_policy
-from contract.rules.first_backup import first_backup_due
-from contract.rules.meters import monthly_estimate
-from contract.rules.schedules import next_runs
-from mirror.history import ENGINE_KEPT, REMOVED
-from mirror.models import Deleted, Service
-from mirror.queries import mark_of
+from chandlery.contract.documents import to_yaml
+from chandlery.contract.kinds.common import OperationType
+from chandlery.contract.kinds.service_status import ServiceCondition
+from chandlery.contract.meta import Json
+from chandlery.contract.rules.entitlements import backup_policy
+from chandlery.contract.rules.first_backup import first_backup_due
+from chandlery.contract.rules.meters import monthly_estimate
+from chandlery.contract.rules.schedules import next_runs
+from chandlery.core.accounts.actor import actor_of
+from chandlery.core.accounts.policy import Action, allowed, authorize
+from chandlery.core.audit.models import Event
+from chandlery.core.mirror.history import ENGINE_KEPT, REMOVED
+from chandlery.core.mirror.models import Deleted, Service
+from chandlery.core.mirror.queries import mark_of
+from chandlery.core.ui.live import PAGE_SIZE, is_htmx, not_modified, render_live, versions
 from services import queries
 from services.brokered import Brokered
 from services.connect import connection_for
@@ -36,7 +37,6 @@ from services.manifests import portable
 from services.recovery import timeline_of
 from services.requests import read_requests
 from services.restraints import freezes_in
-from ui.live import PAGE_SIZE, is_htmx, not_modified, render_live, versions
 
 _RECENT = 5
 

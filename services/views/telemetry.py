@@ -4,15 +4,15 @@ import time
 
 from django.http import HttpRequest, HttpResponse
 
-from accounts.actor import actor_of
-from accounts.policy import Action, authorize
-from adapters.telemetry import TelemetryUnavailable
-from contract.meta import Json
-from contract.telemetry import MOST_LOG_LINES, PERIODS
-from mirror.models import Service
+from chandlery.adapters.telemetry import TelemetryUnavailable
+from chandlery.contract.meta import Json
+from chandlery.contract.telemetry import MOST_LOG_LINES, PERIODS
+from chandlery.core.accounts.actor import actor_of
+from chandlery.core.accounts.policy import Action, authorize
+from chandlery.core.mirror.models import Service
+from chandlery.core.ui.live import is_htmx, render_live, versions
 from services.charts import panels_of
 from services.views.service import header, service_tab
-from ui.live import is_htmx, render_live, versions
 
 _REDRAW_SECONDS = 15
 _MOST_SEARCH = 200

@@ -6,10 +6,10 @@ import yaml
 from django.core import mail
 from django.core.cache import cache
 
-from accounts import letters
-from mirror.connection import cluster
-from tests.support.people import Person
-from tests.support.signing_in import link_in
+from chandlery.core.accounts import letters
+from chandlery.core.mirror.connection import cluster
+from tests.helpers.people import Person
+from tests.helpers.signing_in import link_in
 
 
 @pytest.fixture

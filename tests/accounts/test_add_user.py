@@ -1,8 +1,8 @@
 import pytest
 from django.core.management import CommandError, call_command
 
-from accounts.models import Project, User
-from tests.support.manifests import unique
+from chandlery.core.accounts.models import Project, User
+from tests.helpers.manifests import unique
 
 
 def test_a_role_takes_effect_at_the_api_server_and_replaces_the_last(console, admin, capsys):

@@ -3,8 +3,8 @@
 from playwright.sync_api import expect
 
 from tests.console.test_accessibility import _FINDINGS, AXE
-from tests.support.manifests import unique
-from tests.support.signing_in import PASSWORD, link_mailed_by, set_up_second_factor
+from tests.helpers.manifests import unique
+from tests.helpers.signing_in import PASSWORD, link_mailed_by, set_up_second_factor
 
 
 def press(page, name, role="button"):

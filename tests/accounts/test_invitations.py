@@ -6,14 +6,14 @@ from django.core import mail
 from django.test import Client
 from django.utils import timezone
 
-from accounts.commands import invitations
-from accounts.commands.lock import one_at_a_time
-from accounts.commands.users import create_user
-from accounts.models import Invitation, Letter, Membership, Organization, Role, User
-from audit.models import Event
-from audit.record import Origin
-from tests.support.signing_in import PASSWORD
-from tests.support.together import together
+from chandlery.core.accounts.commands import invitations
+from chandlery.core.accounts.commands.lock import one_at_a_time
+from chandlery.core.accounts.commands.users import create_user
+from chandlery.core.accounts.models import Invitation, Letter, Membership, Organization, Role, User
+from chandlery.core.audit.models import Event
+from chandlery.core.audit.record import Origin
+from tests.helpers.signing_in import PASSWORD
+from tests.helpers.together import together
 
 NEWCOMER = "newcomer@demo.example"
 

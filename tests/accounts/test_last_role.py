@@ -2,14 +2,14 @@
 
 import pytest
 
-from accounts.commands.guard import operator
-from accounts.commands.members import set_roles
-from accounts.commands.projects import project_at
-from accounts.commands.single_sign_on import follow_groups
-from accounts.commands.users import set_staff_role
-from accounts.models import Role, StaffRole, User
-from accounts.tokens import authenticate
-from tests.support.tokens import personal_token
+from chandlery.core.accounts.commands.guard import operator
+from chandlery.core.accounts.commands.members import set_roles
+from chandlery.core.accounts.commands.projects import project_at
+from chandlery.core.accounts.commands.single_sign_on import follow_groups
+from chandlery.core.accounts.commands.users import set_staff_role
+from chandlery.core.accounts.models import Role, StaffRole, User
+from chandlery.core.accounts.tokens import authenticate
+from tests.helpers.tokens import personal_token
 
 
 class Access:

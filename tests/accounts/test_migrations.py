@@ -10,11 +10,11 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
-from accounts.models import Token, User
-from accounts.sealing import unsealed
-from accounts.sign_in.sessions import SessionStore
-from audit.models import Event
-from notifications.models import Webhook
+from chandlery.core.accounts.models import Token, User
+from chandlery.core.accounts.sealing import unsealed
+from chandlery.core.accounts.sign_in.sessions import SessionStore
+from chandlery.core.audit.models import Event
+from console.notifications.models import Webhook
 
 VERSION_1 = [("accounts", "0004_own_brokers"), ("notifications", "0005_sealed_url")]
 # As that version encrypted whsec_c2lnbmluZw== under the key below.

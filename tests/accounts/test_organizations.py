@@ -6,12 +6,12 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from accounts.commands.organizations import Limits
-from accounts.models import Membership, Organization, Project, User
-from accounts.queries import namespaces_ever_of
-from audit.models import Event
-from tests.support import manifests
-from tests.support.together import together
+from chandlery.core.accounts.commands.organizations import Limits
+from chandlery.core.accounts.models import Membership, Organization, Project, User
+from chandlery.core.accounts.queries import namespaces_ever_of
+from chandlery.core.audit.models import Event
+from tests.helpers import manifests
+from tests.helpers.together import together
 
 
 def test_an_organization_is_made_from_what_people_type(as_demo):

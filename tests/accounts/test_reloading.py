@@ -3,9 +3,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from accounts.models import Token
-from audit.models import Event
-from tests.support.signing_in import PASSWORD
+from chandlery.core.accounts.models import Token
+from chandlery.core.audit.models import Event
+from tests.helpers.signing_in import PASSWORD
 
 
 @pytest.fixture

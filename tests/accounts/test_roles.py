@@ -2,10 +2,10 @@
 
 from functools import partial
 
-from accounts.models import Membership, Role, StaffRole, User
-from accounts.queries import admins_of, providers
-from audit.models import Event
-from tests.support.together import together
+from chandlery.core.accounts.models import Membership, Role, StaffRole, User
+from chandlery.core.accounts.queries import admins_of, providers
+from chandlery.core.audit.models import Event
+from tests.helpers.together import together
 
 
 def change_role(tenancy, person, shown, role):

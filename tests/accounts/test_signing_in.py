@@ -9,11 +9,11 @@ from django.contrib.sessions.models import Session
 from django.core.management import CommandError, call_command
 from django.test import Client
 
-from accounts.models import User
-from accounts.sign_in.sessions import SessionStore
-from audit.models import Event
-from tests.support.signing_in import PASSWORD, code_for
-from tests.support.together import together
+from chandlery.core.accounts.models import User
+from chandlery.core.accounts.sign_in.sessions import SessionStore
+from chandlery.core.audit.models import Event
+from tests.helpers.signing_in import PASSWORD, code_for
+from tests.helpers.together import together
 
 LOCKED = "Too many failed attempts"
 

@@ -12,14 +12,14 @@ from django.test import Client
 from oidc_provider_mock import run_server_in_thread
 from playwright.sync_api import expect
 
-from accounts.models import Role, User
-from accounts.queries import providers
-from accounts.sign_in.groups import parse_group_map, roles_for
-from audit.models import Event
+from chandlery.contract.errors import ChandleryError
+from chandlery.core.accounts.models import Role, User
+from chandlery.core.accounts.queries import providers
+from chandlery.core.accounts.sign_in.groups import parse_group_map, roles_for
+from chandlery.core.audit.models import Event
 from console.settings import sign_in
-from contract.errors import ChandleryError
-from tests.support.people import Person
-from tests.support.signing_in import PASSWORD
+from tests.helpers.people import Person
+from tests.helpers.signing_in import PASSWORD
 
 EMAIL = "federated@tenancy.example"
 START = "/accounts/oidc/sso/login/"

@@ -3,11 +3,11 @@ import re
 import pytest
 from django.contrib.sessions.models import Session
 
-from accounts.models import Token
-from accounts.tokens import authenticate
+from chandlery.core.accounts.models import Token
+from chandlery.core.accounts.tokens import authenticate
 from tests.console.test_accessibility import _FINDINGS, AXE
-from tests.support.manifests import unique
-from tests.support.signing_in import PASSWORD
+from tests.helpers.manifests import unique
+from tests.helpers.signing_in import PASSWORD
 
 NEW, LAPTOP = "/account/tokens/new/", {"name": " My  laptop ", "scopes": "write", "days": "30"}
 

@@ -7,16 +7,21 @@ from django.core.management import CommandError, call_command
 from django.http import Http404
 from django.utils import timezone
 
-from accounts.actor import Actor
-from accounts.commands import members, own, projects, users
-from accounts.commands.guard import operator
-from accounts.commands.tokens import Terms, make_personal_token, make_project_token, revoke_token
-from accounts.models import Membership, Project, Role, StaffRole, Token
-from accounts.policy import Action, access_organization, allowed, authorize
-from accounts.tokens import authenticate
-from audit.models import Event
-from contract.errors import Refused
-from tests.support.tokens import personal_token, project_token
+from chandlery.contract.errors import Refused
+from chandlery.core.accounts.actor import Actor
+from chandlery.core.accounts.commands import members, own, projects, users
+from chandlery.core.accounts.commands.guard import operator
+from chandlery.core.accounts.commands.tokens import (
+    Terms,
+    make_personal_token,
+    make_project_token,
+    revoke_token,
+)
+from chandlery.core.accounts.models import Membership, Project, Role, StaffRole, Token
+from chandlery.core.accounts.policy import Action, access_organization, allowed, authorize
+from chandlery.core.accounts.tokens import authenticate
+from chandlery.core.audit.models import Event
+from tests.helpers.tokens import personal_token, project_token
 
 SHOP = "acme-shop"
 

@@ -7,20 +7,20 @@ from smtplib import SMTPDataError, SMTPSenderRefused
 import pytest
 from django.db.models import F
 
-from accounts import letters
-from accounts.mail import explain_failure
-from accounts.models import Invitation, Letter, User
-from notifications.health import mail_health
+from chandlery.core.accounts import letters
+from chandlery.core.accounts.mail import explain_failure
+from chandlery.core.accounts.models import Invitation, Letter, User
+from console.notifications.health import mail_health
 from tests.accounts.test_invitations import NEWCOMER, invite
-from tests.support.mailpit import Mailpit
-from tests.support.signing_in import PASSWORD
+from tests.helpers.mailpit import Mailpit
+from tests.helpers.signing_in import PASSWORD
 
 PEOPLE = "/o/acme/people/"
 
 
 @pytest.fixture
 def no_mail_server(settings, tmp_path):
-    settings.EMAIL_BACKEND = "notifications.mail_folder.EmailBackend"
+    settings.EMAIL_BACKEND = "console.notifications.mail_folder.EmailBackend"
     settings.EMAIL_FILE_PATH = tmp_path
 
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adapters.addresses import AddressRefused, check_literal, is_permitted, parse_networks
+from chandlery.adapters.addresses import AddressRefused, check_literal, is_permitted, parse_networks
 
 _NOT_PUBLIC = """
     0.0.0.0 0.1.2.3 10.0.0.1 100.64.0.1 127.0.0.1 127.255.255.254 168.63.129.16 169.254.0.1

@@ -4,11 +4,11 @@ import socket
 
 import pytest
 
-from adapters import guarded_http, pki
-from adapters.addresses import AddressRefused, Unreachable
-from adapters.guarded_http import InvalidUrl, target_of
-from tests.support.receiver import ONLY_LOOPBACK, receiving
-from tests.support.waiting import PATIENCE_SECONDS
+from chandlery.adapters import guarded_http, pki
+from chandlery.adapters.addresses import AddressRefused, Unreachable
+from chandlery.adapters.guarded_http import InvalidUrl, target_of
+from tests.helpers.receiver import ONLY_LOOPBACK, receiving
+from tests.helpers.waiting import PATIENCE_SECONDS
 
 
 @pytest.fixture

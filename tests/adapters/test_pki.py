@@ -4,7 +4,7 @@ import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
-from adapters import pki
+from chandlery.adapters import pki
 
 
 def matches(certificate, key):

@@ -1,7 +1,7 @@
 import socket
 
-from adapters.home import Home
-from adapters.ports import kept_port, kept_ports, release_ports
+from chandlery.adapters.home import Home
+from chandlery.adapters.ports import kept_port, kept_ports, release_ports
 
 
 def test_a_port_is_kept_and_never_one_that_is_in_use_or_just_released(tmp_path):

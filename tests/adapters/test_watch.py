@@ -7,13 +7,13 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from adapters.kube import watch
-from adapters.kube.cluster import Cluster
-from adapters.kube.errors import Expired, Unavailable
-from contract.kinds import ManagedService
-from runtime.cache import Cache
-from tests.support import manifests
-from tests.support.waiting import eventually
+from chandlery.adapters.kube import watch
+from chandlery.adapters.kube.cluster import Cluster
+from chandlery.adapters.kube.errors import Expired, Unavailable
+from chandlery.contract.kinds import ManagedService
+from chandlery.controller.cache import Cache
+from tests.helpers import manifests
+from tests.helpers.waiting import eventually
 
 
 class Recorder(Cache):

@@ -1,10 +1,10 @@
 from django.utils import timezone
 
-from accounts.models import Invitation, Letter, Organization, Project
-from contract.kinds.service_status import Usage
-from mirror import store
-from mirror.models import Plan, Service
-from tests.support import catalog, fleet
+from chandlery.contract.kinds.service_status import Usage
+from chandlery.core.accounts.models import Invitation, Letter, Organization, Project
+from chandlery.core.mirror import store
+from chandlery.core.mirror.models import Plan, Service
+from tests.helpers import catalog, fleet
 
 
 def test_the_checklist_follows_the_installation_up_to_its_first_database(pages):

@@ -1,9 +1,9 @@
 import pytest
 
-from audit.models import Event
-from tests.support import manifests
-from tests.support.kubectl import at, merging
-from tests.support.manifests import (
+from chandlery.core.audit.models import Event
+from tests.helpers import manifests
+from tests.helpers.kubectl import at, merging
+from tests.helpers.manifests import (
     APPROVED,
     CANCEL,
     CANCELLED_BY,
@@ -14,8 +14,8 @@ from tests.support.manifests import (
     REJECTED,
     REQUESTED_BY,
 )
-from tests.support.scheduling import APPROVED_WINDOW
-from tests.support.together import together
+from tests.helpers.scheduling import APPROVED_WINDOW
+from tests.helpers.together import together
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ import pytest
 from django.conf import settings
 from playwright.sync_api import expect
 
-from tests.support import catalog, fleet
-from tests.support.together import together
+from tests.helpers import catalog, fleet
+from tests.helpers.together import together
 
 pytestmark = pytest.mark.slow
 

@@ -3,11 +3,11 @@ import re
 import pytest
 
 from approvals.queries import after, waiting
-from audit.models import Event
-from contract.kinds.common import OperationType
-from mirror import store
-from mirror.models import Operation
-from tests.support import catalog, fleet, manifests
+from chandlery.contract.kinds.common import OperationType
+from chandlery.core.audit.models import Event
+from chandlery.core.mirror import store
+from chandlery.core.mirror.models import Operation
+from tests.helpers import catalog, fleet, manifests
 
 
 @pytest.fixture
@@ -92,7 +92,7 @@ def test_the_open_request_stays_open_when_an_urgent_one_arrives(queue):
 
 
 def test_the_count_in_the_frame_is_live_on_a_page_with_no_region_of_its_own(queue, monkeypatch):
-    monkeypatch.setattr("ui.live.current_minute", lambda: 0)
+    monkeypatch.setattr("chandlery.core.ui.live.current_minute", lambda: 0)
     client = queue.client("provider")
     [version] = re.findall(r"Version&quot;: &quot;(\w+)", client.get("/usage/").text)
     headers = {"HX-Request": "true", "X-Live-Version": version}

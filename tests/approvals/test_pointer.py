@@ -4,9 +4,9 @@ import pytest
 from django.conf import settings
 from playwright.sync_api import expect
 
-from tests.support import catalog, fleet, manifests
-from tests.support.together import together
-from tests.support.waiting import eventually
+from tests.helpers import catalog, fleet, manifests
+from tests.helpers.together import together
+from tests.helpers.waiting import eventually
 
 pytestmark = pytest.mark.slow
 FIRST = "/approvals/acme-shop/first/"

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.support import manifests
-from tests.support.rest import Caller
+from tests.helpers import manifests
+from tests.helpers.rest import Caller
 
 pytestmark = pytest.mark.long
 

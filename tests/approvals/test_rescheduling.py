@@ -8,16 +8,16 @@ from django.conf import settings
 from playwright.sync_api import expect
 from typer.testing import CliRunner
 
-from audit.models import Event
-from cli.client.logins import PROJECT, TOKEN, URL
-from cli.main import app
-from notifications import intake
-from notifications.models import Notice
-from tests.support import manifests, scheduling
-from tests.support.kubectl import at, merging
-from tests.support.manifests import APPROVED, CANCEL, REJECTED, REQUESTED_BY
-from tests.support.rest import Caller
-from tests.support.scheduling import (
+from chandlery.cli.client.logins import PROJECT, TOKEN, URL
+from chandlery.cli.main import app
+from chandlery.core.audit.models import Event
+from console.notifications import intake
+from console.notifications.models import Notice
+from tests.helpers import manifests, scheduling
+from tests.helpers.kubectl import at, merging
+from tests.helpers.manifests import APPROVED, CANCEL, REJECTED, REQUESTED_BY
+from tests.helpers.rest import Caller
+from tests.helpers.scheduling import (
     APPROVED_WINDOW,
     CANCEL_NOTE,
     CONSENT,
@@ -27,8 +27,8 @@ from tests.support.scheduling import (
     SCHEDULED_BY,
     in_hours,
 )
-from tests.support.together import together
-from tests.support.tokens import personal_token
+from tests.helpers.together import together
+from tests.helpers.tokens import personal_token
 
 
 def until(who, operation, reason):

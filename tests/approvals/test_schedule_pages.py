@@ -5,9 +5,9 @@ import re
 import pytest
 from django.utils import timezone
 
-from contract.rules.schedules import timestamp
-from tests.support import catalog, fleet, manifests, scheduling
-from tests.support.rest import SHOP, Caller, refusal_in
+from chandlery.contract.rules.schedules import timestamp
+from tests.helpers import catalog, fleet, manifests, scheduling
+from tests.helpers.rest import SHOP, Caller, refusal_in
 
 APPROVED = {manifests.APPROVED: "true"}
 FORM = "/p/acme-shop/services/orders/operations/new/"

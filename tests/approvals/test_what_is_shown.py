@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from accounts.models import Organization
-from contract.quantities import GIB
-from tests.support import catalog, fleet
+from chandlery.contract.quantities import GIB
+from chandlery.core.accounts.models import Organization
+from tests.helpers import catalog, fleet
 
 
 def resize(pages, name, memory="32Gi"):

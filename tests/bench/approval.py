@@ -9,11 +9,11 @@ from statistics import median
 
 from prometheus_client.parser import text_string_to_metric_families
 
-from adapters.kube.cluster import Cluster
-from adapters.kube.watch import version_of
-from contract.kinds import ManagedService, ServiceDataPlane, ServiceOperation
+from chandlery.adapters.kube.cluster import Cluster
+from chandlery.adapters.kube.watch import version_of
+from chandlery.contract.kinds import ManagedService, ServiceDataPlane, ServiceOperation
 from tests.bench.figures import settle
-from tests.support import manifests
+from tests.helpers import manifests
 
 _READS = ("GET", "LIST", "WATCH")
 # Leases are renewed by whoever holds them, and a review stores nothing.

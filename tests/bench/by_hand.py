@@ -10,12 +10,12 @@ from uuid import uuid4
 
 import urllib3
 
-from adapters.files import as_account, engine_account, make_folder
-from adapters.supervisor import long_flags
-from adapters.tools import ETCD
-from runtime.families.postgresql import DEFAULT_TOOLS
+from chandlery.adapters.files import as_account, engine_account, make_folder
+from chandlery.adapters.supervisor import long_flags
+from chandlery.adapters.tools import ETCD
+from chandlery.controller.families.postgresql import DEFAULT_TOOLS
 from tests.bench.figures import wait
-from tests.support.stack import free_port
+from tests.helpers.stack import free_port
 
 _PASSWORD = "by-hand"
 

@@ -12,12 +12,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cached_property
 
-from adapters.kube.builtin import NAMESPACE
-from adapters.kube.cluster import Cluster
-from contract.kinds import ManagedService, ServiceDataPlane, ServiceOperation
-from contract.names import Label
+from chandlery.adapters.kube.builtin import NAMESPACE
+from chandlery.adapters.kube.cluster import Cluster
+from chandlery.contract.kinds import ManagedService, ServiceDataPlane, ServiceOperation
+from chandlery.contract.names import Label
 from tests.bench.figures import wait
-from tests.support import manifests
+from tests.helpers import manifests
 
 PLANS = ("postgresql-development", "postgresql-production", "postgresql-platform-ha")
 PLACES = [(f"org{number // 5}", f"team{number % 5}") for number in range(50)]

@@ -8,14 +8,14 @@ from statistics import median
 
 import psycopg
 
-from adapters.kube.builtin import SECRET, secret_values
-from adapters.kube.cluster import Cluster
-from contract.kinds import ServiceBinding
+from chandlery.adapters.kube.builtin import SECRET, secret_values
+from chandlery.adapters.kube.cluster import Cluster
+from chandlery.contract.kinds import ServiceBinding
 from tests.bench.approval import watch_until
 from tests.bench.by_hand import Patronis, etcd
 from tests.bench.figures import Figure, seconds, settle, wait
-from tests.support import manifests
-from tests.support.stack import Stack, open_folder
+from tests.helpers import manifests
+from tests.helpers.stack import Stack, open_folder
 
 _PAUSE = 0.025
 _AGAINST = "Patroni by hand"

@@ -20,9 +20,9 @@ def rebuilding(stack, runs):
 
 def take_turns(runs):
     """In a process of the console's."""
-    from mirror import sync
-    from mirror.connection import cluster
-    from mirror.models import TABLES
+    from chandlery.core.mirror import sync
+    from chandlery.core.mirror.connection import cluster
+    from chandlery.core.mirror.models import TABLES
 
     def read_only():
         return sum(

@@ -4,14 +4,14 @@ from uuid import uuid4
 
 from prometheus_client.parser import text_string_to_metric_families
 
-from adapters.kube.cluster import Cluster
-from contract.kinds import TenantRegistry
-from contract.names import Annotation
+from chandlery.adapters.kube.cluster import Cluster
+from chandlery.contract.kinds import TenantRegistry
+from chandlery.contract.names import Annotation
 from tests.bench.figures import Figure, median_seconds, seconds, wait
+from tests.helpers.broker import BROKER_NETWORKS
+from tests.helpers.mysql_server import MysqlServer
+from tests.helpers.stack import Stack, open_folder
 from tests.registry.customers import Customers, entry
-from tests.support.broker import BROKER_NETWORKS
-from tests.support.mysql_server import MysqlServer
-from tests.support.stack import Stack, open_folder
 
 _FEW, _MANY = 1000, 10_000
 

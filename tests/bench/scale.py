@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass
 from statistics import median, quantiles
 
-from contract.kinds import ManagedService, ServiceOperation
+from chandlery.contract.kinds import ManagedService, ServiceOperation
 from tests.bench.approval import seconds_to_running, writes_at_rest
 from tests.bench.copies import multiply_mirror
 from tests.bench.crowd import Crowd, project_of, stopped
@@ -13,7 +13,7 @@ from tests.bench.figures import Figure, seconds, settle, wait
 from tests.bench.rebuild import rebuilding
 from tests.bench.rush import rush
 from tests.bench.visitor import sign_in
-from tests.support.stack import Stack, open_folder
+from tests.helpers.stack import Stack, open_folder
 
 _SERVICE_ROW, _REQUEST_ROW = 'id="service-', 'id="waiting-'
 PAGES = {

@@ -8,11 +8,11 @@ from statistics import median
 import psutil
 import urllib3
 
-from adapters.etcd import Etcd
-from adapters.home import Home
-from cli.stack import control_plane
+from chandlery.adapters.etcd import Etcd
+from chandlery.adapters.home import Home
+from chandlery.stack import control_plane
 from tests.bench.figures import Figure, wait
-from tests.support.stack import CHECKOUT, Stack, open_folder
+from tests.helpers.stack import CHECKOUT, Stack, open_folder
 
 _PAUSE = 0.02
 

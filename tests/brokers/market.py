@@ -4,8 +4,8 @@ import base64
 import json
 from contextlib import contextmanager
 
-from tests.support import manifests
-from tests.support.broker import FOR_PROJECTS, FOR_PROVIDERS, Broker, manifests_of, offering
+from tests.helpers import manifests
+from tests.helpers.broker import FOR_PROJECTS, FOR_PROVIDERS, Broker, manifests_of, offering
 
 DEPROVISION, ABANDON = "chandlery.internal/deprovision", "chandlery.internal/abandon"
 OWN_BROKERS = "chandlery.internal/own-brokers"

@@ -6,20 +6,20 @@ from contextlib import suppress
 import pytest
 from playwright.sync_api import expect
 
-from adapters.addresses import parse_networks
-from adapters.kube.builtin import SECRET, secret_values
-from adapters.kube.cluster import Cluster
-from adapters.kube.errors import Forbidden, NotFound
-from audit.models import Event
-from contract.kinds import BrokerPreset, ClusterServiceBroker, ServiceBroker
-from contract.names import BROKERS_NAMESPACE, MOST_OWN_BROKERS, derived_name
-from desk.wording import words_for
-from mirror.models import ClusterBroker, Preset, ProjectBroker
-from tests.support import broker as partner
-from tests.support import manifests
-from tests.support.broker import PASSWORD, USERNAME, manifests_of
-from tests.support.people import Person
-from tests.support.waiting import eventually
+from chandlery.adapters.addresses import parse_networks
+from chandlery.adapters.kube.builtin import SECRET, secret_values
+from chandlery.adapters.kube.cluster import Cluster
+from chandlery.adapters.kube.errors import Forbidden, NotFound
+from chandlery.contract.kinds import BrokerPreset, ClusterServiceBroker, ServiceBroker
+from chandlery.contract.names import BROKERS_NAMESPACE, MOST_OWN_BROKERS, derived_name
+from chandlery.core.audit.models import Event
+from chandlery.core.mirror.models import ClusterBroker, Preset, ProjectBroker
+from console.support.wording import words_for
+from tests.helpers import broker as partner
+from tests.helpers import manifests
+from tests.helpers.broker import PASSWORD, USERNAME, manifests_of
+from tests.helpers.people import Person
+from tests.helpers.waiting import eventually
 
 LOGIN = {"method": "basic", "username": USERNAME, "password": PASSWORD}
 

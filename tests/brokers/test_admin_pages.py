@@ -7,15 +7,15 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
-from accounts.models import Project
-from audit.models import Event
-from contract.kinds.broker import Broker
-from mirror import store
-from mirror.models import ClusterBroker
+from chandlery.contract.kinds.broker import Broker
+from chandlery.core.accounts.models import Project
+from chandlery.core.audit.models import Event
+from chandlery.core.mirror import store
+from chandlery.core.mirror.models import ClusterBroker
 from services.commands.writes import version_of
 from tests.console.access import brokers as furnished
-from tests.support import brokered, catalog
-from tests.support.listed_brokers import broker, listed
+from tests.helpers import brokered, catalog
+from tests.helpers.listed_brokers import broker, listed
 
 OWN, SHARED = "/p/acme-shop/brokers/", "/brokers/post-office/"
 
@@ -97,7 +97,7 @@ def test_a_brokers_own_words_stay_text(pages):
 
 
 def test_the_poll_answers_when_the_catalog_changes_and_leaves_with_the_broker(shop, monkeypatch):
-    monkeypatch.setattr("ui.live.current_minute", lambda: 0)
+    monkeypatch.setattr("chandlery.core.ui.live.current_minute", lambda: 0)
     provider, row = shop.client("provider"), ClusterBroker.objects.get()
     headers = {"HX-Request": "true", "X-Live-Version": provider.get(SHARED).context["poll"].version}
     assert provider.get(SHARED, headers=headers).status_code == 204

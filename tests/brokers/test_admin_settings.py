@@ -2,18 +2,18 @@
 
 import pytest
 
-from accounts.models import Project
-from adapters import pki
-from adapters.addresses import parse_networks
-from brokers.forms.brokers import BrokerForm
-from brokers.partial_schema import partial_problems
-from brokers.settings import spec_for
-from contract.errors import Refused
-from contract.kinds.broker import Broker
-from contract.kinds.broker_catalog import ListedPlan
-from contract.rules.brokers.restrictions import restriction_problems
-from tests.support.broker import FOR_PROVIDERS
-from tests.support.listed_brokers import broker, listed
+from chandlery.adapters import pki
+from chandlery.adapters.addresses import parse_networks
+from chandlery.contract.errors import Refused
+from chandlery.contract.kinds.broker import Broker
+from chandlery.contract.kinds.broker_catalog import ListedPlan
+from chandlery.contract.rules.brokers.restrictions import restriction_problems
+from chandlery.core.accounts.models import Project
+from console.brokers.forms.brokers import BrokerForm
+from console.brokers.partial_schema import partial_problems
+from console.brokers.settings import spec_for
+from tests.helpers.broker import FOR_PROVIDERS
+from tests.helpers.listed_brokers import broker, listed
 
 NEW = {"url": "https://b.example", "method": "basic", "username": "u", "password": "p"}
 AUTHORITY = pki.new_authority("Brokers")

@@ -8,9 +8,9 @@ from openbrokerapi import service_broker as osb
 
 from tests.brokers.market import DEPROVISION, bound, message
 from tests.brokers.test_whole_life import ask_to_delete, edited
-from tests.support import manifests
-from tests.support.kubectl import at
-from tests.support.waiting import eventually
+from tests.helpers import manifests
+from tests.helpers.kubectl import at
+from tests.helpers.waiting import eventually
 
 pytestmark = pytest.mark.long
 

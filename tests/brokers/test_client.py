@@ -8,10 +8,10 @@ from email.utils import format_datetime
 import flask
 import pytest
 
-from adapters import pki
-from adapters.open_service_broker import CATALOG, Endpoint, Request, basic
-from tests.support.broker import PASSWORD, USERNAME, Broker
-from tests.support.receiver import LOOPBACK, ONLY_LOOPBACK
+from chandlery.adapters import pki
+from chandlery.adapters.open_service_broker import CATALOG, Endpoint, Request, basic
+from tests.helpers.broker import PASSWORD, USERNAME, Broker
+from tests.helpers.receiver import LOOPBACK, ONLY_LOOPBACK
 
 
 def endpoint(broker, **changes):

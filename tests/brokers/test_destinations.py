@@ -2,15 +2,15 @@
 
 import pytest
 
-from adapters.kube.builtin import SECRET
-from adapters.kube.cluster import Cluster
-from adapters.kube.errors import Forbidden
-from contract.kinds import ClusterServiceBroker
-from contract.rules.brokers.destinations import destination_of, first_destinations
+from chandlery.adapters.kube.builtin import SECRET
+from chandlery.adapters.kube.cluster import Cluster
+from chandlery.adapters.kube.errors import Forbidden
+from chandlery.contract.kinds import ClusterServiceBroker
+from chandlery.contract.rules.brokers.destinations import destination_of, first_destinations
 from tests.brokers.market import OWN_BROKERS, current, message
-from tests.support import catalog, manifests
-from tests.support.broker import FOR_PROVIDERS, Broker, manifests_of, offering
-from tests.support.kubectl import at, merging
+from tests.helpers import catalog, manifests
+from tests.helpers.broker import FOR_PROVIDERS, Broker, manifests_of, offering
+from tests.helpers.kubectl import at, merging
 
 REFUSED = "CredentialsNotGiven"
 

@@ -3,10 +3,10 @@
 import pytest
 
 from tests.brokers.market import OWN_BROKERS, bound, message, registered
-from tests.support import manifests
-from tests.support.broker import FOR_PROVIDERS, Broker, manifests_of
-from tests.support.kubectl import at
-from tests.support.waiting import eventually
+from tests.helpers import manifests
+from tests.helpers.broker import FOR_PROVIDERS, Broker, manifests_of
+from tests.helpers.kubectl import at
+from tests.helpers.waiting import eventually
 
 
 @pytest.mark.long

@@ -3,8 +3,8 @@ import re
 from playwright.sync_api import expect
 
 from tests.brokers.market import identity
-from tests.support import manifests
-from tests.support.waiting import eventually
+from tests.helpers import manifests
+from tests.helpers.waiting import eventually
 
 
 def delete(page, name):

@@ -4,15 +4,15 @@ import json
 
 import pytest
 
-from contract.errors import Refused
-from contract.kinds import ClusterBrokerClass, ClusterBrokerPlan
-from contract.kinds.broker import Broker, CatalogRestrictions
-from contract.kinds.service_spec import ClassRef
-from contract.rules.brokers.listing import read_catalog
-from contract.rules.brokers.market import Market
-from contract.rules.brokers.restrictions import restriction_problems
-from contract.rules.brokers.schemas import schema_problems, tamed
-from tests.support.listed_brokers import broker, listed
+from chandlery.contract.errors import Refused
+from chandlery.contract.kinds import ClusterBrokerClass, ClusterBrokerPlan
+from chandlery.contract.kinds.broker import Broker, CatalogRestrictions
+from chandlery.contract.kinds.service_spec import ClassRef
+from chandlery.contract.rules.brokers.listing import read_catalog
+from chandlery.contract.rules.brokers.market import Market
+from chandlery.contract.rules.brokers.restrictions import restriction_problems
+from chandlery.contract.rules.brokers.schemas import schema_problems, tamed
+from tests.helpers.listed_brokers import broker, listed
 
 
 def entry(name, **more):

@@ -1,8 +1,8 @@
-from audit.models import Event
+from chandlery.core.audit.models import Event
 from tests.brokers.market import identity
-from tests.support import manifests
-from tests.support.rest import SHOP, Caller, refusal_in
-from tests.support.waiting import eventually
+from tests.helpers import manifests
+from tests.helpers.rest import SHOP, Caller, refusal_in
+from tests.helpers.waiting import eventually
 
 
 def test_a_brokered_service_is_retried_bound_moved_and_abandoned(console, tenant, market):

@@ -2,13 +2,13 @@
 
 import pytest
 
-from accounts.models import Organization
-from contract.errors import Problem
-from contract.rules.brokers.schemas import tamed
+from chandlery.contract.errors import Problem
+from chandlery.contract.rules.brokers.schemas import tamed
+from chandlery.core.accounts.models import Organization
+from chandlery.core.ui.schema_forms import SchemaFields, SchemaForm
 from tests.console.access import databases, url_of
-from tests.support import brokered, catalog
-from tests.support.listed_brokers import broker, listed, preset
-from ui.schema_forms import SchemaFields, SchemaForm
+from tests.helpers import brokered, catalog
+from tests.helpers.listed_brokers import broker, listed, preset
 
 CATALOG = "/p/acme-shop/catalog/"
 

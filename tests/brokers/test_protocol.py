@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from contract.kinds.brokered import BrokerAction, BrokerCall, Stage
-from contract.rules.brokers.protocol import PATIENCE, Reply, Verdict, advance
+from chandlery.contract.kinds.brokered import BrokerAction, BrokerCall, Stage
+from chandlery.contract.rules.brokers.protocol import PATIENCE, Reply, Verdict, advance
 
 NOW = datetime(2026, 1, 5, tzinfo=UTC)
 GOING, DONE, REFUSED, FAILED = Verdict

@@ -1,9 +1,9 @@
 """The controller's way in to a broker that asks for a token and has an authority of its own."""
 
-from adapters import pki
+from chandlery.adapters import pki
 from tests.brokers.market import Registered, bound, message
-from tests.support import manifests
-from tests.support.broker import FOR_PROVIDERS, Broker, manifests_of, offering
+from tests.helpers import manifests
+from tests.helpers.broker import FOR_PROVIDERS, Broker, manifests_of, offering
 
 
 def test_a_broker_is_used_once_its_authority_and_its_token_are_given(

@@ -6,17 +6,17 @@ import pytest
 from django import forms
 
 from catalog.brokered import market_of
-from contract.kinds import ManagedService
-from contract.rules.brokers import orders
-from contract.rules.brokers.schemas import tamed
-from contract.rules.differences import ABSENT, Change
-from mirror.models import Service
+from chandlery.contract.kinds import ManagedService
+from chandlery.contract.rules.brokers import orders
+from chandlery.contract.rules.brokers.schemas import tamed
+from chandlery.contract.rules.differences import ABSENT, Change
+from chandlery.core.mirror.models import Service
 from services.commands.edits import Rehearsal, _at_the_broker
 from services.forms.brokered import BrokeredSettingsForm
 from services.forms.order import OrderForm
 from tests.brokers.test_pages import filled
-from tests.support import brokered, catalog
-from tests.support.listed_brokers import broker, listed, preset
+from tests.helpers import brokered, catalog
+from tests.helpers.listed_brokers import broker, listed, preset
 
 TEXT, COUNT = {"type": "string"}, {"type": "integer"}
 LIMITS = {"properties": {"limits": {"properties": {"rate": COUNT, "burst": COUNT}}}}

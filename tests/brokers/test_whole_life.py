@@ -5,9 +5,9 @@ import json
 import pytest
 
 from tests.brokers.market import ABANDON, DEPROVISION, bound, current, identity, message
-from tests.support import manifests
-from tests.support.kubectl import at
-from tests.support.waiting import eventually
+from tests.helpers import manifests
+from tests.helpers.kubectl import at
+from tests.helpers.waiting import eventually
 
 REQUESTED_BY = "chandlery.internal/requested-by"
 

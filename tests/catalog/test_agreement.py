@@ -4,12 +4,12 @@ import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from accounts.models import Project
 from catalog.queries import Shelf
+from chandlery.core.accounts.models import Project
 from services.forms.create import CreateForm
-from tests.support import catalog, manifests
-from tests.support.kubectl import at
-from tests.support.waiting import eventually
+from tests.helpers import catalog, manifests
+from tests.helpers.kubectl import at
+from tests.helpers.waiting import eventually
 
 
 def mostly(usual, odd):

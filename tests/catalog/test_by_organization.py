@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from accounts.models import Organization, RetiredNamespace
-from audit.models import Event, UsageInterval
+from chandlery.core.accounts.models import Organization, RetiredNamespace
+from chandlery.core.audit.models import Event, UsageInterval
 
 
 @pytest.fixture

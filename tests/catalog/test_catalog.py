@@ -1,5 +1,5 @@
-from accounts.models import Organization
-from tests.support import catalog, manifests
+from chandlery.core.accounts.models import Organization
+from tests.helpers import catalog, manifests
 
 URL = "/p/acme-shop/catalog/"
 PRICING = {"currency": "EUR", "rates": {"cpu-hours": "0.02", "storage-gib-hours": "0.0001"}}

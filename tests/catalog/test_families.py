@@ -1,10 +1,10 @@
 """Several families on one shelf, and those that a plane cannot run."""
 
-from adapters.home import Home
-from cli.catalog.machine import fit_versions
-from runtime.families import local_plane
-from runtime.families.shared import driver, server
-from tests.support import catalog
+from chandlery.adapters.home import Home
+from chandlery.cli.catalog.machine import fit_versions
+from chandlery.controller.families import local_plane
+from chandlery.controller.planes.local import driver, server
+from tests.helpers import catalog
 
 SHOP = "/p/acme-shop"
 

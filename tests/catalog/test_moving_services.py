@@ -1,6 +1,6 @@
-from contract.kinds.service_status import ServiceCondition
-from contract.names import Annotation
-from tests.support import catalog, fleet
+from chandlery.contract.kinds.service_status import ServiceCondition
+from chandlery.contract.names import Annotation
+from tests.helpers import catalog, fleet
 
 
 def test_the_plans_page_follows_a_service_that_is_being_moved(pages):

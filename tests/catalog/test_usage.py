@@ -3,13 +3,13 @@ from datetime import UTC, datetime
 
 import pytest
 
-from audit.models import UsageInterval
-from contract.kinds.service_status import Usage
-from contract.quantities import GIB
-from mirror import usage
-from mirror.models import Service
-from mirror.sync import TableSink
-from tests.support import catalog, manifests
+from chandlery.contract.kinds.service_status import Usage
+from chandlery.contract.quantities import GIB
+from chandlery.core.audit.models import UsageInterval
+from chandlery.core.mirror import usage
+from chandlery.core.mirror.models import Service
+from chandlery.core.mirror.sync import TableSink
+from tests.helpers import catalog, manifests
 
 PRICING = {"currency": "EUR", "rates": {"instance-hours": "0.10", "backup-bytes": "0.001"}}
 

@@ -21,7 +21,7 @@ parser.add_argument("--seed", type=int, default=1, help="for moments and sequenc
 asked = parser.parse_args()
 # Stopped either way, it takes its stack down.
 signal.signal(signal.SIGTERM, signal.default_int_handler)
-for noisy in ("adapters.kube.watch", "clickhouse_driver"):
+for noisy in ("chandlery.adapters.kube.watch", "clickhouse_driver"):
     logging.getLogger(noisy).setLevel(logging.ERROR)
 
 figures = (Column(title, justify="right") for title in ("Kills", "Rows", "Lost", "Took"))

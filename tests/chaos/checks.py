@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from itertools import combinations, pairwise
 
-from tests.support.manifests import APPROVED, CANCEL, REJECTED
+from tests.helpers.manifests import APPROVED, CANCEL, REJECTED
 
 FINAL = {"Succeeded", "Failed", "Rejected", "Cancelled"}
 _END_WITH_A_BACKUP = {"Backup", "RestoreInPlace", "MajorUpgrade"}

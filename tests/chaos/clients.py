@@ -8,7 +8,7 @@ from itertools import count
 
 import psycopg
 
-from adapters.kube.errors import KubeError
+from chandlery.adapters.kube.errors import KubeError
 from tests.chaos.checks import Write
 from tests.chaos.patience import Broken
 from tests.conformance import clients as engines

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import psutil
 
-from adapters.kube.watch import follow, version_of
-from contract.kinds import KINDS, ServiceFamilyBundle, ServiceOffering
+from chandlery.adapters.kube.watch import follow, version_of
+from chandlery.contract.kinds import KINDS, ServiceFamilyBundle, ServiceOffering
 from tests.chaos.checks import Process
 
 _NOT_MIRRORED = (ServiceOffering, ServiceFamilyBundle)

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 
 import urllib3
 
-from adapters.kube.builtin import SECRET, labels_of, secret_values
-from contract.kinds import (
+from chandlery.adapters.kube.builtin import SECRET, labels_of, secret_values
+from chandlery.contract.kinds import (
     ManagedService,
     ManagedServicePlan,
     ServiceBackup,
     ServiceOperation,
 )
-from contract.names import Label
+from chandlery.contract.names import Label
 from tests.chaos import checks, evidence
 from tests.chaos.patience import require, until, until_none
 from tests.chaos.world import PROJECT

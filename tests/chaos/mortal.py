@@ -14,10 +14,10 @@ from pathlib import Path
 
 from kubernetes import client
 
-from adapters.kube.cluster import Cluster
-from contract.kinds import KINDS, ManagedServicePlan
-from contract.rules.schedules import shortest_gap_minutes
-from runtime.__main__ import main
+from chandlery.adapters.kube.cluster import Cluster
+from chandlery.contract.kinds import KINDS, ManagedServicePlan
+from chandlery.contract.rules.schedules import shortest_gap_minutes
+from chandlery.controller.__main__ import main
 
 # Every life begins by renewing these. If that counted, no life would get any further.
 _RESTLESS = {"lastObservedAt", "lagBytes", "resourceVersion", "managedFields"}

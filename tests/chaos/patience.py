@@ -2,8 +2,8 @@ import time
 
 import psycopg
 
-from adapters.kube.errors import Unavailable
-from adapters.supervisor import SupervisorUnavailable
+from chandlery.adapters.kube.errors import Unavailable
+from chandlery.adapters.supervisor import SupervisorUnavailable
 
 # A bound on a hang, on however busy a machine.
 PATIENCE_SECONDS = 600

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import urllib3
 
-from adapters.ports import LOOPBACK
+from chandlery.adapters.ports import LOOPBACK
 
 _PASSED_ON = ("Authorization", "Accept", "Content-Type", "Impersonate-User")
 

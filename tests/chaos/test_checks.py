@@ -6,7 +6,7 @@ import pytest
 
 from tests.chaos import checks
 from tests.chaos.checks import Process, Write
-from tests.support.manifests import APPROVED, CANCEL, REJECTED
+from tests.helpers.manifests import APPROVED, CANCEL, REJECTED
 
 OLD, NEW, BACK = (5001, "09:00"), (5002, "09:00"), (5001, "09:05")
 OURS, THEIRS = (f"{digit * 8}-0000-0000-0000-000000000000" for digit in "ab")

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from adapters.tools import system_program
+from chandlery.adapters.tools import system_program
 from tests.chaos import clients
 from tests.conformance.clients import CLASSES
-from tests.support import manifests
+from tests.helpers import manifests
 
 
 @dataclass(frozen=True)

@@ -10,17 +10,17 @@ from pathlib import Path
 
 import psutil
 
-from adapters.kube.builtin import SECRET, secret_values, type_of
-from adapters.kube.cluster import Cluster
-from adapters.kube.errors import AlreadyExists
-from contract.kinds import ManagedService, ServiceOperation
+from chandlery.adapters.kube.builtin import SECRET, secret_values, type_of
+from chandlery.adapters.kube.cluster import Cluster
+from chandlery.adapters.kube.errors import AlreadyExists
+from chandlery.contract.kinds import ManagedService, ServiceOperation
 from tests.chaos import evidence
 from tests.chaos.checks import FINAL
 from tests.chaos.clients import Client
 from tests.chaos.patience import Impossible, require, until
 from tests.chaos.tiers import TIERS
-from tests.support import manifests
-from tests.support.stack import Stack, open_folder
+from tests.helpers import manifests
+from tests.helpers.stack import Stack, open_folder
 
 PROJECT = "acme-shop"
 

@@ -8,15 +8,15 @@ import pytest
 import yaml
 from typer.testing import CliRunner
 
-from cli.catalog import gate
-from cli.catalog.scaffold import SHIPPED
-from cli.main import app
-from runtime.families.postgresql.blueprint import BLUEPRINT
-from tests.support import manifests
-from tests.support.catalog import revision
-from tests.support.kubectl import at
-from tests.support.stack import CHECKOUT
-from tests.support.waiting import eventually
+from chandlery.cli.catalog import gate
+from chandlery.cli.catalog.scaffold import SHIPPED
+from chandlery.cli.main import app
+from chandlery.controller.families.postgresql.blueprint import BLUEPRINT
+from tests.helpers import manifests
+from tests.helpers.catalog import revision
+from tests.helpers.kubectl import at
+from tests.helpers.stack import CHECKOUT
+from tests.helpers.waiting import eventually
 
 REVISION = revision("postgresql-development")
 PLAN = "components/shared-plans/postgresql-development.yaml"

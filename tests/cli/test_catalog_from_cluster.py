@@ -4,13 +4,13 @@ import re
 
 import pytest
 
-from cli.catalog import scaffold
-from cli.catalog.offers import withdrawn_offers
-from cli.catalog.render import render
-from cli.catalog.running import label_of
-from cli.catalog.validate import CATALOG_KINDS
+from chandlery.cli.catalog import scaffold
+from chandlery.cli.catalog.offers import withdrawn_offers
+from chandlery.cli.catalog.render import render
+from chandlery.cli.catalog.running import label_of
+from chandlery.cli.catalog.validate import CATALOG_KINDS
 from tests.cli.test_catalog import CLUSTER, PLAN, REVISION, edit, run
-from tests.support import catalog
+from tests.helpers import catalog
 
 
 @pytest.fixture

@@ -1,12 +1,12 @@
 import pytest
 
-from adapters.home import INSTALL_ROOT
-from cli.catalog import matrix
-from cli.catalog.families import blueprints_on, marker_of
+from chandlery.cli.catalog import matrix
+from chandlery.cli.catalog.families import blueprints_on, marker_of
+from tests.helpers.stack import CHECKOUT
 
 
 def test_the_manuals_table_is_the_generated_one():
-    page = (INSTALL_ROOT / matrix.PAGE).read_text("utf-8")
+    page = (CHECKOUT / matrix.PAGE).read_text("utf-8")
     assert "| `Failover` | L | " in page
     assert matrix.with_table(page.replace("| `Backup` | L K", "| `Backup` | ?")) == page, (
         "Run scripts/generate."

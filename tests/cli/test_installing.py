@@ -8,10 +8,10 @@ import sys
 
 import pytest
 
-from adapters.tools import ensure
-from runtime.families.postgresql import DEFAULT_TOOLS
+from chandlery.adapters.tools import ensure
+from chandlery.controller.families.postgresql import DEFAULT_TOOLS
+from tests.helpers.stack import CHECKOUT, Stack, checkout_files, clean_environment
 from tests.story import journey
-from tests.support.stack import CHECKOUT, Stack, checkout_files, clean_environment
 
 pytestmark = pytest.mark.slow
 
@@ -33,7 +33,7 @@ def install(python, source, folder):
 
 def compile_what_is_imported(folder):
     """For a user who cannot write there, and whose every process would compile it again."""
-    modules = "console.wsgi, console.urls, cli.stack.up, cli.stack.bring_up, runtime.__main__"
+    modules = "console.wsgi, console.urls, chandlery.stack.bring_up, chandlery.controller.__main__"
     modules += ", celery.bin.celery"
     subprocess.run(
         [folder / "venv/bin/python", "-c", f"import {modules}"],

@@ -5,9 +5,9 @@ import socket
 
 import pytest
 
-from adapters.home import Home
-from adapters.ports import kept_port
-from tests.support.stack import Stack, free_port, open_folder
+from chandlery.adapters.home import Home
+from chandlery.adapters.ports import kept_port
+from tests.helpers.stack import Stack, free_port, open_folder
 
 
 @pytest.fixture

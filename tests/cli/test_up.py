@@ -11,14 +11,14 @@ import pytest
 import urllib3
 from playwright.sync_api import expect
 
-from adapters.home import Home
+from chandlery.adapters.home import Home
+from tests.helpers import catalog, manifests
+from tests.helpers.bare_cluster import bare_cluster_in
+from tests.helpers.postgres import psql, walsenders
+from tests.helpers.signing_in import PASSWORD, set_up_second_factor
+from tests.helpers.stack import CHECKOUT, Stack, clean_environment, free_port, open_folder
+from tests.helpers.waiting import eventually
 from tests.story import journey
-from tests.support import catalog, manifests
-from tests.support.bare_cluster import bare_cluster_in
-from tests.support.postgres import psql, walsenders
-from tests.support.signing_in import PASSWORD, set_up_second_factor
-from tests.support.stack import CHECKOUT, Stack, clean_environment, free_port, open_folder
-from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.slow
 

@@ -3,8 +3,8 @@ import re
 import yaml
 from typer.testing import CliRunner
 
-from cli.main import app
-from tests.support.stack import CHECKOUT
+from chandlery.cli.main import app
+from tests.helpers.stack import CHECKOUT
 
 
 def test_the_command_the_chart_and_the_changelog_name_the_same_version():

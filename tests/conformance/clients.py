@@ -11,7 +11,7 @@ import psycopg
 import pymysql
 import redis
 
-from tests.support.manifests import WELL_KNOWN
+from tests.helpers.manifests import WELL_KNOWN
 
 EVERYWHERE = {"username", "password", "uri", "ca.crt", "host", "port"} | WELL_KNOWN
 

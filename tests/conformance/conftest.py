@@ -1,10 +1,10 @@
 import pytest
 
-from adapters.tools import system_program
+from chandlery.adapters.tools import system_program
 from tests.conformance.clients import CLASSES
-from tests.support import manifests
-from tests.support.database import Database
-from tests.support.stack import Stack, open_folder
+from tests.helpers import manifests
+from tests.helpers.database import Database
+from tests.helpers.stack import Stack, open_folder
 
 
 class Subject(Database):

@@ -10,7 +10,7 @@ from string import Template
 
 import pytest
 
-from adapters.tools import tools_folder
+from chandlery.adapters.tools import tools_folder
 
 NEED_DOWNLOADS = ("SQLAlchemy", "Node", "JDBC", "Go")
 PROGRAMS = ("Python", "Django", *NEED_DOWNLOADS)

@@ -6,21 +6,21 @@ import signal
 
 import pytest
 
-from adapters import pki
-from adapters.home import Home
-from adapters.kube.reader import RuntimeReader
-from adapters.telemetry import Door
-from adapters.tools import tools_folder
-from cli.catalog.families import marker_of
-from cli.client.engine_client import run_client
-from contract.kinds import ManagedService
-from runtime.families import BLUEPRINTS
+from chandlery.adapters import pki
+from chandlery.adapters.home import Home
+from chandlery.adapters.kube.reader import RuntimeReader
+from chandlery.adapters.telemetry import Door
+from chandlery.adapters.tools import tools_folder
+from chandlery.cli.catalog.families import marker_of
+from chandlery.cli.client.engine_client import run_client
+from chandlery.contract.kinds import ManagedService
+from chandlery.controller.families import BLUEPRINTS
 from tests.conformance import awkward
 from tests.conformance.clients import CLASSES
 from tests.conformance.snippets import NEED_DOWNLOADS, PROGRAMS, SnippetRunner
-from tests.support import manifests
-from tests.support.kubectl import at
-from tests.support.waiting import eventually
+from tests.helpers import manifests
+from tests.helpers.kubectl import at
+from tests.helpers.waiting import eventually
 
 pytestmark = pytest.mark.slow
 

@@ -8,11 +8,11 @@ from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 
-from audit.models import Event
+from chandlery.core.audit.models import Event
 from tests.console import access
 from tests.console.access.roles import ROLES, SERVICE
-from tests.support import catalog, manifests
-from tests.support.rest import Caller, refusal_in
+from tests.helpers import catalog, manifests
+from tests.helpers.rest import Caller, refusal_in
 
 
 @pytest.fixture

@@ -6,19 +6,19 @@ import pytest
 import urllib3
 from django.forms import ValidationError
 
-from accounts.actor import Actor
-from accounts.commands.tokens import Terms, make_personal_token
-from accounts.forms.organizations import OrganizationForm, ProjectForm
-from accounts.models import Organization, Token
-from cli.catalog.sources import Sources
-from contract.errors import Refused
-from desk.commands import add_note
-from desk.forms import AuditFilter, NoteForm
-from desk.models import Note
-from mirror.models import Service
-from registries.forms.fields import MappingsField
+from chandlery.cli.catalog.sources import Sources
+from chandlery.contract.errors import Refused
+from chandlery.core.accounts.actor import Actor
+from chandlery.core.accounts.commands.tokens import Terms, make_personal_token
+from chandlery.core.accounts.forms.organizations import OrganizationForm, ProjectForm
+from chandlery.core.accounts.models import Organization, Token
+from chandlery.core.mirror.models import Service
+from console.registries.forms.fields import MappingsField
+from console.support.commands import add_note
+from console.support.forms import AuditFilter, NoteForm
+from console.support.models import Note
+from tests.helpers import catalog, fleet
 from tests.registry import mirrored
-from tests.support import catalog, fleet
 
 FORM = "application/x-www-form-urlencoded"
 

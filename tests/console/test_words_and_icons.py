@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from contract.kinds.common import DeletionPolicy, Meter
-from ui.templatetags.ui import hours, icon
-from ui.titles import METER_TITLES, POLICY_TITLES
+from chandlery.contract.kinds.common import DeletionPolicy, Meter
+from chandlery.core.ui.templatetags.ui import hours, icon
+from chandlery.core.ui.titles import METER_TITLES, POLICY_TITLES
 
 ROOT = Path(__file__).parents[2]
 

@@ -2,13 +2,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from contract.errors import Refused
-from contract.kinds import ManagedService
-from contract.kinds.common import DeletionPolicy
-from contract.rules.acceptance import in_force, policy_to_run, resolve
-from contract.rules.tiers import Tier, tier_of
-from runtime.families.postgresql.blueprint import BLUEPRINT
-from tests.support import catalog, manifests
+from chandlery.contract.errors import Refused
+from chandlery.contract.kinds import ManagedService
+from chandlery.contract.kinds.common import DeletionPolicy
+from chandlery.contract.rules.acceptance import in_force, policy_to_run, resolve
+from chandlery.contract.rules.tiers import Tier, tier_of
+from chandlery.controller.families.postgresql.blueprint import BLUEPRINT
+from tests.helpers import catalog, manifests
 
 
 def resolved(plan=None, **spec):

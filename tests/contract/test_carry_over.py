@@ -2,18 +2,18 @@
 
 import pytest
 
-from contract.kinds import ServiceBackup
-from contract.kinds.common import DeletionPolicy
-from contract.kinds.service_spec import RestoreFrom
-from contract.quantities import GIB, MIB
-from contract.rules.carry_over import carried_spec, plan_problems
-from contract.rules.deletion import default_policy, keeps_engine
-from contract.rules.restore_sizes import data_limit, size_problems
-from runtime.families.postgresql.blueprint import BLUEPRINT as POSTGRESQL
-from runtime.families.valkey import config
-from runtime.families.valkey.blueprint import BLUEPRINT as VALKEY
-from runtime.planes.interface import Engine
-from tests.support import catalog, fleet
+from chandlery.contract.kinds import ServiceBackup
+from chandlery.contract.kinds.common import DeletionPolicy
+from chandlery.contract.kinds.service_spec import RestoreFrom
+from chandlery.contract.quantities import GIB, MIB
+from chandlery.contract.rules.carry_over import carried_spec, plan_problems
+from chandlery.contract.rules.deletion import default_policy, keeps_engine
+from chandlery.contract.rules.restore_sizes import data_limit, size_problems
+from chandlery.controller.families.postgresql.blueprint import BLUEPRINT as POSTGRESQL
+from chandlery.controller.families.valkey import config
+from chandlery.controller.families.valkey.blueprint import BLUEPRINT as VALKEY
+from chandlery.controller.planes.interface import Engine
+from tests.helpers import catalog, fleet
 
 
 def plan(name):

@@ -1,12 +1,12 @@
 import pytest
 
-from adapters.home import INSTALL_ROOT
-from contract.crds import crd_files, crd_for
-from contract.kinds import KINDS
+from chandlery.contract.crds import crd_files, crd_for
+from chandlery.contract.kinds import KINDS
+from tests.helpers.stack import CHECKOUT
 
 
 def test_the_deployed_crds_are_the_generated_ones():
-    deployed = {path.name: path.read_text() for path in (INSTALL_ROOT / "deploy/crds").iterdir()}
+    deployed = {path.name: path.read_text() for path in (CHECKOUT / "deploy/crds").iterdir()}
     assert deployed == crd_files(), "Run scripts/generate."
 
 

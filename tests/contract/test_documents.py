@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adapters.tools import KUBERNETES, ensure
-from contract.documents import from_yaml, to_yaml
-from contract.errors import Refused
-from contract.rules.differences import merge_patch
-from tests.support.catalog import merged
+from chandlery.adapters.tools import KUBERNETES, ensure
+from chandlery.contract.documents import from_yaml, to_yaml
+from chandlery.contract.errors import Refused
+from chandlery.contract.rules.differences import merge_patch
+from tests.helpers.catalog import merged
 
 _PLAIN = st.booleans() | st.integers() | st.text(max_size=8)
 _KEYS = st.sampled_from(["a", "on", "1", "null", "2026-01-01"])

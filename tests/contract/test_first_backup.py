@@ -1,8 +1,8 @@
 from datetime import timedelta
 
-from contract.kinds import ServiceBackup
-from contract.rules.first_backup import first_backup_due
-from tests.support import fleet
+from chandlery.contract.kinds import ServiceBackup
+from chandlery.contract.rules.first_backup import first_backup_due
+from tests.helpers import fleet
 
 
 def test_a_first_backup_is_due_soon_after_creation_unless_the_service_has_its_own():

@@ -2,14 +2,14 @@
 
 import pytest
 
-from contract.kinds import ServiceOperation
-from contract.kinds.common import OperationType
-from contract.rules import operations, pins, queue
-from contract.rules.offerings import terms_of
-from contract.rules.plans import contradictions
-from runtime import families
-from runtime.families.kafka.blueprint import BLUEPRINT
-from tests.support import catalog, kafka, manifests
+from chandlery.contract.kinds import ServiceOperation
+from chandlery.contract.kinds.common import OperationType
+from chandlery.contract.rules import operations, pins, queue
+from chandlery.contract.rules.offerings import terms_of
+from chandlery.contract.rules.plans import contradictions
+from chandlery.controller import families
+from chandlery.controller.families.kafka.blueprint import BLUEPRINT
+from tests.helpers import catalog, kafka, manifests
 
 _BALANCED = {"rebalance": {"enabled": True, "autoOnScale": True}}
 

@@ -7,18 +7,18 @@ from types import SimpleNamespace
 import pytest
 from pydantic import ValidationError
 
-from adapters.tables import worker
-from contract.errors import ChandleryError, Refused
-from contract.kinds.binding import BindingSpec
-from contract.kinds.tenant_template import TemplateSpec
-from contract.kinds.workload import Workload
-from contract.rules.brokers.schemas import tamed
-from contract.rules.registry.templates import template_problems
-from runtime.calls import Calls
-from runtime.families.kafka.kubernetes import topics
-from runtime.planes.interface import Request
+from chandlery.adapters.tables import worker
+from chandlery.contract.errors import ChandleryError, Refused
+from chandlery.contract.kinds.binding import BindingSpec
+from chandlery.contract.kinds.tenant_template import TemplateSpec
+from chandlery.contract.kinds.workload import Workload
+from chandlery.contract.rules.brokers.schemas import tamed
+from chandlery.contract.rules.registry.templates import template_problems
+from chandlery.controller.calls import Calls
+from chandlery.controller.families.kafka.kubernetes import topics
+from chandlery.controller.planes.interface import Request
 from tests.brokers.test_listing import entry, offering, read
-from tests.support.waiting import PATIENCE_SECONDS, eventually
+from tests.helpers.waiting import PATIENCE_SECONDS, eventually
 
 
 def binding_with(*steps):

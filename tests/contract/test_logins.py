@@ -1,9 +1,9 @@
 from datetime import timedelta
 
-from contract.kinds import ServiceBinding, ServiceCredentialPolicy, ServiceUser
-from contract.rules import logins
-from runtime.families.postgresql.blueprint import BLUEPRINT
-from tests.support import catalog, fleet, manifests
+from chandlery.contract.kinds import ServiceBinding, ServiceCredentialPolicy, ServiceUser
+from chandlery.contract.rules import logins
+from chandlery.controller.families.postgresql.blueprint import BLUEPRINT
+from tests.helpers import catalog, fleet, manifests
 
 SERVICE = fleet.service()
 

@@ -2,8 +2,8 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from contract.documents import to_yaml
-from contract.names import derived_name, is_dns_label
+from chandlery.contract.documents import to_yaml
+from chandlery.contract.names import derived_name, is_dns_label
 
 
 @given(st.from_regex(r"[a-z0-9][-a-z0-9]{0,99}", fullmatch=True), st.text())

@@ -1,14 +1,14 @@
 import pytest
 
-from contract.errors import Refused
-from contract.kinds import ManagedService
-from contract.quantities import GIB
-from contract.rules import edits, pins
-from contract.rules.offerings import offering_of
-from contract.rules.placement import Bookings, admit, plan_problem
-from contract.rules.plans import contradictions, release_of, versions_of
-from runtime.families.postgresql.blueprint import BLUEPRINT
-from tests.support import catalog, manifests
+from chandlery.contract.errors import Refused
+from chandlery.contract.kinds import ManagedService
+from chandlery.contract.quantities import GIB
+from chandlery.contract.rules import edits, pins
+from chandlery.contract.rules.offerings import offering_of
+from chandlery.contract.rules.placement import Bookings, admit, plan_problem
+from chandlery.contract.rules.plans import contradictions, release_of, versions_of
+from chandlery.controller.families.postgresql.blueprint import BLUEPRINT
+from tests.helpers import catalog, manifests
 
 
 def refusal(within, bookings=None, **spec):

@@ -5,21 +5,21 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from contract.crds import crd_for
-from contract.errors import Refused
-from contract.kinds import ManagedService, ManagedServicePlan, ServiceOperation
-from contract.kinds.common import Capability
-from contract.meta import value_at
-from contract.rules import edits, meters, operations
-from contract.rules.drills import is_due
-from contract.rules.entitlements import backup_policy, entitlement_problems
-from contract.rules.offerings import offering_of
-from contract.rules.pins import newer_pins
-from contract.rules.placement import Bookings, admit, plan_problem
-from contract.rules.queue import standing
-from runtime.families.postgresql.blueprint import BLUEPRINT
-from runtime.families.postgresql.local.patroni import replication_settings
-from tests.support import catalog, manifests
+from chandlery.contract.crds import crd_for
+from chandlery.contract.errors import Refused
+from chandlery.contract.kinds import ManagedService, ManagedServicePlan, ServiceOperation
+from chandlery.contract.kinds.common import Capability
+from chandlery.contract.meta import value_at
+from chandlery.contract.rules import edits, meters, operations
+from chandlery.contract.rules.drills import is_due
+from chandlery.contract.rules.entitlements import backup_policy, entitlement_problems
+from chandlery.contract.rules.offerings import offering_of
+from chandlery.contract.rules.pins import newer_pins
+from chandlery.contract.rules.placement import Bookings, admit, plan_problem
+from chandlery.contract.rules.queue import standing
+from chandlery.controller.families.postgresql.blueprint import BLUEPRINT
+from chandlery.controller.families.postgresql.local.patroni import replication_settings
+from tests.helpers import catalog, manifests
 
 PLAN = "postgresql-production"
 MONDAY_NOON = datetime(2026, 1, 5, 12, tzinfo=UTC)

@@ -2,14 +2,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from contract.kinds import ServiceOperation
-from contract.kinds.service_status import ServiceCondition
-from contract.meta import utc_now
-from contract.rules import edits
-from contract.rules.preview import preview
-from contract.rules.queue import standing
-from runtime.families.postgresql.blueprint import BLUEPRINT
-from tests.support import catalog, fleet, manifests
+from chandlery.contract.kinds import ServiceOperation
+from chandlery.contract.kinds.service_status import ServiceCondition
+from chandlery.contract.meta import utc_now
+from chandlery.contract.rules import edits
+from chandlery.contract.rules.preview import preview
+from chandlery.contract.rules.queue import standing
+from chandlery.controller.families.postgresql.blueprint import BLUEPRINT
+from tests.helpers import catalog, fleet, manifests
 
 OLD, NOW, NEXT = (f"postgresql:{each}" for each in ("17.9", "17.10", "18.6"))
 

@@ -2,18 +2,18 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from contract.kinds import ServiceDataPlane, ServiceOperation
-from contract.kinds.blueprint import CheckKind, Impact, OperationBlueprint
-from contract.kinds.common import OperationType, Risk
-from contract.meta import utc_now
-from contract.redaction import redacted
-from contract.rules.checks import checks
-from contract.rules.preconditions import successors
-from contract.rules.preview import preview, remembered
-from contract.rules.queue import outdated_approval, stuck_at
-from runtime.families.postgresql.blueprint import BLUEPRINT
-from tests.support import catalog, fleet
-from tests.support.manifests import APPROVED
+from chandlery.contract.kinds import ServiceDataPlane, ServiceOperation
+from chandlery.contract.kinds.blueprint import CheckKind, Impact, OperationBlueprint
+from chandlery.contract.kinds.common import OperationType, Risk
+from chandlery.contract.meta import utc_now
+from chandlery.contract.redaction import redacted
+from chandlery.contract.rules.checks import checks
+from chandlery.contract.rules.preconditions import successors
+from chandlery.contract.rules.preview import preview, remembered
+from chandlery.contract.rules.queue import outdated_approval, stuck_at
+from chandlery.controller.families.postgresql.blueprint import BLUEPRINT
+from tests.helpers import catalog, fleet
+from tests.helpers.manifests import APPROVED
 
 SCALE = BLUEPRINT.operation("Scale")
 FRIDAY = datetime(2026, 12, 25, 12, tzinfo=UTC)

@@ -2,16 +2,16 @@ from itertools import permutations
 
 import pytest
 
-from contract.errors import Refused
-from contract.kinds.workload import Workload
-from contract.rules.projection import (
+from chandlery.contract.errors import Refused
+from chandlery.contract.kinds.workload import Workload
+from chandlery.contract.rules.projection import (
     DeliveredSecret,
     bindings_in,
     with_binding,
     with_bindings_of,
     without_binding,
 )
-from tests.support.workloads import container, mounted, template
+from tests.helpers.workloads import container, mounted, template
 
 URL = [{"name": "DATABASE_URL", "key": "uri"}]
 ROOT = {"name": "SERVICE_BINDING_ROOT", "value": "/bindings"}

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from contract import quantities as q
+from chandlery.contract import quantities as q
 
 
 @pytest.mark.parametrize(

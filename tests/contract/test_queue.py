@@ -2,12 +2,12 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from contract.kinds import ServiceOperation
-from contract.kinds.service_status import ServiceCondition
-from contract.rules.queue import standing
-from runtime.families.postgresql.blueprint import BLUEPRINT
-from tests.support import catalog, manifests
-from tests.support.manifests import APPROVED, CANCEL, NOTE, REJECTED
+from chandlery.contract.kinds import ServiceOperation
+from chandlery.contract.kinds.service_status import ServiceCondition
+from chandlery.contract.rules.queue import standing
+from chandlery.controller.families.postgresql.blueprint import BLUEPRINT
+from tests.helpers import catalog, manifests
+from tests.helpers.manifests import APPROVED, CANCEL, NOTE, REJECTED
 
 MONDAY_NOON = datetime(2026, 1, 5, 12, tzinfo=UTC)
 

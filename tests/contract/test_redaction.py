@@ -1,5 +1,5 @@
-from contract.redaction import REDACTED, redacted_spec
-from contract.rules.brokers.schemas import schema_problems, tamed
+from chandlery.contract.redaction import REDACTED, redacted_spec
+from chandlery.contract.rules.brokers.schemas import schema_problems, tamed
 
 
 def test_a_spec_loses_its_secrets_and_nothing_else():

@@ -2,14 +2,14 @@ from datetime import timedelta
 
 import pytest
 
-from contract.errors import Refused
-from contract.kinds import ServiceBackup, ServiceOperation
-from contract.meta import utc_now
-from contract.rules import restores
-from contract.rules.acceptance import resolve
-from contract.rules.recovery import backup_for, parse_moment
-from runtime.families.postgresql.blueprint import BLUEPRINT
-from tests.support import catalog, fleet, manifests
+from chandlery.contract.errors import Refused
+from chandlery.contract.kinds import ServiceBackup, ServiceOperation
+from chandlery.contract.meta import utc_now
+from chandlery.contract.rules import restores
+from chandlery.contract.rules.acceptance import resolve
+from chandlery.contract.rules.recovery import backup_for, parse_moment
+from chandlery.controller.families.postgresql.blueprint import BLUEPRINT
+from tests.helpers import catalog, fleet, manifests
 
 
 @pytest.fixture

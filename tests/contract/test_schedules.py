@@ -4,8 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from contract.kinds.common import Window
-from contract.rules.schedules import ScheduleError, last_due, shortest_gap_minutes, window_opens_at
+from chandlery.contract.kinds.common import Window
+from chandlery.contract.rules.schedules import (
+    ScheduleError,
+    last_due,
+    shortest_gap_minutes,
+    window_opens_at,
+)
 
 MONDAY = datetime(2026, 1, 5, tzinfo=UTC)
 

@@ -4,19 +4,19 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from contract.kinds import ChangeFreeze, ServiceOperation
-from contract.kinds.change_freeze import FreezePeriod
-from contract.kinds.common import OperationType, Risk, Window
-from contract.kinds.operation import Lapse
-from contract.kinds.service_status import ServiceCondition
-from contract.rules.freezes import covering, is_disruptive
-from contract.rules.queue import standing
-from contract.rules.schedules import timestamp
-from contract.rules.timing import current_window, next_window
-from runtime.families.postgresql.blueprint import BLUEPRINT
-from tests.support import catalog, fleet, manifests, scheduling
-from tests.support.manifests import APPROVED, CANCEL, WINDOW
-from tests.support.scheduling import APPROVED_WINDOW, CANCEL_NOTE, CONSENT, DECIDED_AGAIN, RUN_AT
+from chandlery.contract.kinds import ChangeFreeze, ServiceOperation
+from chandlery.contract.kinds.change_freeze import FreezePeriod
+from chandlery.contract.kinds.common import OperationType, Risk, Window
+from chandlery.contract.kinds.operation import Lapse
+from chandlery.contract.kinds.service_status import ServiceCondition
+from chandlery.contract.rules.freezes import covering, is_disruptive
+from chandlery.contract.rules.queue import standing
+from chandlery.contract.rules.schedules import timestamp
+from chandlery.contract.rules.timing import current_window, next_window
+from chandlery.controller.families.postgresql.blueprint import BLUEPRINT
+from tests.helpers import catalog, fleet, manifests, scheduling
+from tests.helpers.manifests import APPROVED, CANCEL, WINDOW
+from tests.helpers.scheduling import APPROVED_WINDOW, CANCEL_NOTE, CONSENT, DECIDED_AGAIN, RUN_AT
 
 MONDAY = datetime(2026, 1, 5, 12, tzinfo=UTC)
 SUNDAY = datetime(2026, 1, 11, 3, tzinfo=UTC)

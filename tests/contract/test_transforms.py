@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from contract.errors import Refused
-from contract.kinds.secret_transform import SecretTransform
-from contract.rules.transforms import secret_data
+from chandlery.contract.errors import Refused
+from chandlery.contract.kinds.secret_transform import SecretTransform
+from chandlery.contract.rules.transforms import secret_data
 
 NESTED = {
     "password": "hunter2",

@@ -4,14 +4,14 @@ from datetime import timedelta
 
 import pytest
 
-from contract.kinds import ServiceBackup
-from contract.kinds.service_status import UnloggedTables
-from contract.meta import utc_now
-from contract.rules.preview import preview
-from runtime.families.postgresql.blueprint import BLUEPRINT
-from runtime.families.postgresql.kubernetes.blueprint import BLUEPRINT as ON_KUBERNETES
-from runtime.families.postgresql.upkeep import tables_in
-from tests.support import fleet
+from chandlery.contract.kinds import ServiceBackup
+from chandlery.contract.kinds.service_status import UnloggedTables
+from chandlery.contract.meta import utc_now
+from chandlery.contract.rules.preview import preview
+from chandlery.controller.families.postgresql.blueprint import BLUEPRINT
+from chandlery.controller.families.postgresql.kubernetes.blueprint import BLUEPRINT as ON_KUBERNETES
+from chandlery.controller.families.postgresql.upkeep import tables_in
+from tests.helpers import fleet
 
 RESTARTING = {"parameters": {"max_connections": "50"}}
 

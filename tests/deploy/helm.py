@@ -5,9 +5,9 @@ import subprocess
 
 import yaml
 
-from adapters.tools import HELM, ensure
-from contract.names import SYSTEM_NAMESPACE
-from tests.support.stack import CHECKOUT
+from chandlery.adapters.tools import HELM, ensure
+from chandlery.contract.names import SYSTEM_NAMESPACE
+from tests.helpers.stack import CHECKOUT
 
 CHART = CHECKOUT / "deploy" / "chart"
 HOST = "databases.demo.example"

@@ -7,28 +7,34 @@ from functools import partial
 
 import psycopg
 
-from adapters.kube.builtin import DEPLOYMENT, JOB, STORAGE_CLASS, manifest_of, opaque_secret
-from adapters.kube.cluster import Cluster
-from adapters.kube.election import holder_of
-from adapters.ports import LOOPBACK, kept_port
-from adapters.tools import KUSTOMIZE, ensure
-from cli.catalog.render import render
-from cli.catalog.scaffold import PRODUCTION, SHIPPED
-from cli.stack import application
-from contract.names import SYSTEM_NAMESPACE
-from runtime.families.on_kubernetes import WORKLOADS
-from runtime.planes.kubernetes.site import KEY_ID, SECRET_KEY
+from chandlery.adapters.kube.builtin import (
+    DEPLOYMENT,
+    JOB,
+    STORAGE_CLASS,
+    manifest_of,
+    opaque_secret,
+)
+from chandlery.adapters.kube.cluster import Cluster
+from chandlery.adapters.kube.election import holder_of
+from chandlery.adapters.ports import LOOPBACK, kept_port
+from chandlery.adapters.tools import KUSTOMIZE, ensure
+from chandlery.cli.catalog.render import render
+from chandlery.cli.catalog.scaffold import PRODUCTION, SHIPPED
+from chandlery.contract.names import SYSTEM_NAMESPACE
+from chandlery.controller.families.on_kubernetes import WORKLOADS
+from chandlery.controller.planes.kubernetes.site import KEY_ID, SECRET_KEY
+from chandlery.stack import application
 from tests.deploy.helm import CHART, Helm
 from tests.deploy.ingress import Visitor
 from tests.deploy.kubelet import Kubelet
+from tests.helpers.bare_cluster import bare_cluster_in
+from tests.helpers.kubectl import Kubectl
+from tests.helpers.mailpit import Mailpit
+from tests.helpers.postgresql_server import PostgresqlServer
+from tests.helpers.stack import open_folder
+from tests.helpers.waiting import eventually
 from tests.kubernetes import minio
 from tests.kubernetes.stage import deploy_operator
-from tests.support.bare_cluster import bare_cluster_in
-from tests.support.kubectl import Kubectl
-from tests.support.mailpit import Mailpit
-from tests.support.postgresql_server import PostgresqlServer
-from tests.support.stack import open_folder
-from tests.support.waiting import eventually
 
 
 class Installation:

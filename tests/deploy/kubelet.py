@@ -15,10 +15,10 @@ from pathlib import Path
 import requests
 from prometheus_client.parser import text_string_to_metric_families
 
-from adapters.kube.builtin import SECRET
-from contract.names import SYSTEM_NAMESPACE
-from tests.support.stack import CHECKOUT, FROM_CHECKOUT
-from tests.support.waiting import eventually
+from chandlery.adapters.kube.builtin import SECRET
+from chandlery.contract.names import SYSTEM_NAMESPACE
+from tests.helpers.stack import CHECKOUT, FROM_CHECKOUT
+from tests.helpers.waiting import eventually
 
 _MOUNTED_AT = "/var/run/secrets/kubernetes.io/serviceaccount"
 

@@ -5,9 +5,9 @@ import json
 import pytest
 import yaml
 
-from cli.stack import install
-from cli.version import __version__
-from contract.names import SYSTEM_NAMESPACE
+from chandlery.contract.names import SYSTEM_NAMESPACE
+from chandlery.stack import install
+from chandlery.version import __version__
 from tests.deploy.helm import CHART, HOST, Helm, name_of
 from tests.deploy.kubelet import variables_of
 

@@ -3,10 +3,10 @@
 import pytest
 from django.db import transaction
 
-from accounts.commands.lock import one_at_a_time
-from accounts.models import Organization
-from audit.models import Event
-from tests.support.together import together
+from chandlery.core.accounts.commands.lock import one_at_a_time
+from chandlery.core.accounts.models import Organization
+from chandlery.core.audit.models import Event
+from tests.helpers.together import together
 
 
 def count_up(guard):

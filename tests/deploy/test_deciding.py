@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.support import manifests
-from tests.support.kubectl import at, merging
-from tests.support.manifests import (
+from tests.helpers import manifests
+from tests.helpers.kubectl import at, merging
+from tests.helpers.manifests import (
     APPROVED,
     CANCEL,
     DECIDED_BY,

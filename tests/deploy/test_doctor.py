@@ -5,13 +5,13 @@ import pytest
 import yaml
 from typer.testing import CliRunner
 
-from adapters.kube.cluster import Cluster
-from cli.doctor import installed, planes
-from cli.main import app
-from cli.stack import install
-from contract.kinds import ServiceDataPlane
-from contract.meta import utc_now
-from tests.support.stack import free_port
+from chandlery.adapters.kube.cluster import Cluster
+from chandlery.cli.doctor import installed, planes
+from chandlery.cli.main import app
+from chandlery.contract.kinds import ServiceDataPlane
+from chandlery.contract.meta import utc_now
+from chandlery.stack import install
+from tests.helpers.stack import free_port
 
 
 def doctor(kubeconfig):

@@ -3,10 +3,10 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from accounts.models import Letter
+from chandlery.controller.workqueue import WorkQueue
+from chandlery.core.accounts.models import Letter
+from chandlery.core.mirror.models import Watch
 from console.metrics import Installation
-from mirror.models import Watch
-from runtime.workqueue import WorkQueue
 
 HOUR = 3600
 

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from tests.support import manifests
-from tests.support.kubectl import at, merging
+from tests.helpers import manifests
+from tests.helpers.kubectl import at, merging
 
 DRY = "--dry-run=server"
 DANGLING = {"apiVersion": "v1", "kind": "ConfigMap", "name": "none", "uid": "0" * 32}

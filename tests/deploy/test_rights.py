@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.support import manifests
-from tests.support.kubectl import at, merging
+from tests.helpers import manifests
+from tests.helpers.kubectl import at, merging
 
 SHOP = "--namespace=acme-shop"
 

@@ -14,21 +14,21 @@ import requests
 import yaml
 from oidc_provider_mock import run_server_in_thread
 
-from adapters.kube.election import CONTROLLER_LEASE, MIRROR_LEASE, holder_of
-from adapters.kube.errors import Conflict, NotFound
-from contract.names import SYSTEM_NAMESPACE, companion_namespace
-from runtime.families.postgresql.kubernetes.names import CLUSTER
+from chandlery.adapters.kube.election import CONTROLLER_LEASE, MIRROR_LEASE, holder_of
+from chandlery.adapters.kube.errors import Conflict, NotFound
+from chandlery.contract.names import SYSTEM_NAMESPACE, companion_namespace
+from chandlery.controller.families.postgresql.kubernetes.names import CLUSTER
 from tests.deploy.helm import HOST, LEAST_VALUES
 from tests.deploy.installation import installation
+from tests.helpers import manifests
+from tests.helpers.kubectl import Kubectl
+from tests.helpers.signing_in import PASSWORD, link_in
+from tests.helpers.stack import CHECKOUT, FROM_CHECKOUT
+from tests.helpers.together import together
+from tests.helpers.waiting import eventually
 from tests.kubernetes import kubelet
 from tests.kubernetes.players import postgresql
 from tests.kubernetes.stage import Stage
-from tests.support import manifests
-from tests.support.kubectl import Kubectl
-from tests.support.signing_in import PASSWORD, link_in
-from tests.support.stack import CHECKOUT, FROM_CHECKOUT
-from tests.support.together import together
-from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.long
 

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.support.stack import CHECKOUT, FROM_CHECKOUT
+from tests.helpers.stack import CHECKOUT, FROM_CHECKOUT
 
 COMPLETE = {
     "CHANDLERY_DEPLOYED": "on",

@@ -5,15 +5,21 @@ from contextlib import suppress
 import pytest
 from pyservicebinding.binding import ServiceBinding
 
-from adapters.kube.builtin import DEPLOYMENT, SECRET, opaque_secret, secret_values, type_of
-from adapters.kube.cluster import Cluster
-from adapters.kube.errors import Forbidden, Invalid, NotFound
-from contract.kinds import DeletedService
-from tests.support import manifests, workloads
-from tests.support.manifests import condition, unique
-from tests.support.postgres import psql
-from tests.support.waiting import eventually
-from tests.support.workloads import BINDABLE, mounted, naming
+from chandlery.adapters.kube.builtin import (
+    DEPLOYMENT,
+    SECRET,
+    opaque_secret,
+    secret_values,
+    type_of,
+)
+from chandlery.adapters.kube.cluster import Cluster
+from chandlery.adapters.kube.errors import Forbidden, Invalid, NotFound
+from chandlery.contract.kinds import DeletedService
+from tests.helpers import manifests, workloads
+from tests.helpers.manifests import condition, unique
+from tests.helpers.postgres import psql
+from tests.helpers.waiting import eventually
+from tests.helpers.workloads import BINDABLE, mounted, naming
 
 SHOP = "acme-shop"
 URL = [{"name": "DATABASE_URL", "key": "uri"}]

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.local_services import running_plane
+from tests.helpers.local_services import running_plane
 
 
 @pytest.fixture(scope="module")

@@ -14,17 +14,18 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from adapters.files import as_account
-from adapters.ports import LOOPBACK
-from adapters.tools import system_program
-from runtime.families import SERVERS
-from runtime.families.clickhouse import config, confinement, proxy
-from runtime.families.clickhouse.client import Client, quoted
-from runtime.families.shared import backups
-from runtime.planes.interface import DriverError, Source
+from chandlery.adapters.files import as_account
+from chandlery.adapters.ports import LOOPBACK
+from chandlery.adapters.tools import system_program
+from chandlery.controller.families import SERVERS
+from chandlery.controller.families.clickhouse import config
+from chandlery.controller.families.clickhouse.client import Client, quoted
+from chandlery.controller.families.clickhouse.local import confinement, proxy
+from chandlery.controller.planes.interface import DriverError, Source
+from chandlery.controller.planes.local import backups
 from tests.conformance.clients import ClickHouse
-from tests.support.local_services import LocalService
-from tests.support.waiting import eventually
+from tests.helpers.local_services import LocalService
+from tests.helpers.waiting import eventually
 
 pytestmark = [
     pytest.mark.slow,

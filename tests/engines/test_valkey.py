@@ -14,16 +14,16 @@ from hypothesis import strategies as st
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from adapters.tools import VALKEY
-from contract.kinds.user import Access
-from runtime.families import SERVERS
-from runtime.families.shared import backups
-from runtime.families.shared.credentials import password
-from runtime.families.shared.logins import ADMIN
-from runtime.families.valkey import config
-from runtime.planes.interface import DriverError, Source
-from tests.support.local_services import LocalService
-from tests.support.waiting import eventually
+from chandlery.adapters.tools import VALKEY
+from chandlery.contract.kinds.user import Access
+from chandlery.controller.families import SERVERS
+from chandlery.controller.families.valkey import config
+from chandlery.controller.planes.credentials import password
+from chandlery.controller.planes.interface import DriverError, Source
+from chandlery.controller.planes.local import backups
+from chandlery.controller.planes.logins import ADMIN
+from tests.helpers.local_services import LocalService
+from tests.helpers.waiting import eventually
 
 pytestmark = pytest.mark.slow
 _DATABASES = (0, 3, 255)

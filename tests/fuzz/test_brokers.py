@@ -5,18 +5,18 @@ from datetime import UTC, datetime
 
 from hypothesis import strategies as st
 
-from brokers.partial_schema import _lenient
-from cli.client import parameters
-from cli.client.exits import Failure
-from contract.errors import Refused
-from contract.kinds import ClusterServiceBroker
-from contract.kinds.brokered import BrokerAction, BrokerCall, Stage
-from contract.rules.brokers import schemas
-from contract.rules.brokers.listing import read_catalog
-from contract.rules.brokers.protocol import PATIENCE, Reply, advance
-from contract.rules.brokers.restrictions import Restriction
+from chandlery.cli.client import parameters
+from chandlery.cli.client.exits import Failure
+from chandlery.contract.errors import Refused
+from chandlery.contract.kinds import ClusterServiceBroker
+from chandlery.contract.kinds.brokered import BrokerAction, BrokerCall, Stage
+from chandlery.contract.rules.brokers import schemas
+from chandlery.contract.rules.brokers.listing import read_catalog
+from chandlery.contract.rules.brokers.protocol import PATIENCE, Reply, advance
+from chandlery.contract.rules.brokers.restrictions import Restriction
+from chandlery.core.ui.schema_forms import SchemaFields, SchemaForm
+from console.brokers.partial_schema import _lenient
 from tests.fuzz.inputs import altered, fuzz, spoilt, value_of
-from ui.schema_forms import SchemaFields, SchemaForm
 
 NOW = datetime(2026, 1, 5, tzinfo=UTC)
 BROKER = ClusterServiceBroker.parse(

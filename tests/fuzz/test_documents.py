@@ -8,18 +8,18 @@ from dotenv import dotenv_values
 from hypothesis import example
 from hypothesis import strategies as st
 
-from accounts.sign_in.groups import parse_group_map, roles_for
-from cli.catalog import lock
-from cli.catalog.sources import Sources
-from cli.client import env_file, json_files, parameters
-from cli.client.exits import Failure
-from contract.documents import from_yaml, to_yaml
-from contract.errors import ChandleryError, Refused
-from contract.kinds.secret_transform import SecretTransform
-from contract.redaction import redacted
-from contract.rules.registry import ignored_fields
-from contract.rules.transforms import secret_data
-from rest.bodies import StrictParser
+from chandlery.cli.catalog import lock
+from chandlery.cli.catalog.sources import Sources
+from chandlery.cli.client import env_file, json_files, parameters
+from chandlery.cli.client.exits import Failure
+from chandlery.contract.documents import from_yaml, to_yaml
+from chandlery.contract.errors import ChandleryError, Refused
+from chandlery.contract.kinds.secret_transform import SecretTransform
+from chandlery.contract.redaction import redacted
+from chandlery.contract.rules.registry import ignored_fields
+from chandlery.contract.rules.transforms import secret_data
+from chandlery.core.accounts.sign_in.groups import parse_group_map, roles_for
+from chandlery.core.rest.bodies import StrictParser
 from tests.fuzz.inputs import JSON, TEXT, altered, fuzz, spoilt, value_of
 
 YAML_WORDS = [

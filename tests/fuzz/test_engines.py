@@ -6,15 +6,15 @@ import re
 from hypothesis import example
 from hypothesis import strategies as st
 
-from contract.kinds.service_status import EffectiveConfiguration
-from runtime.families.clickhouse.client import quoted
-from runtime.families.clickhouse.renaming import renamed
-from runtime.families.postgresql import settings, wal
-from runtime.families.postgresql.kubernetes import tuning
-from runtime.families.postgresql.kubernetes.workload import _record
-from runtime.families.shared.server import cause_in
-from runtime.families.valkey.kubernetes import reports
-from runtime.telemetry.logs import lines_of
+from chandlery.contract.kinds.service_status import EffectiveConfiguration
+from chandlery.controller.families.clickhouse.client import quoted
+from chandlery.controller.families.clickhouse.local.renaming import renamed
+from chandlery.controller.families.postgresql import settings, wal
+from chandlery.controller.families.postgresql.kubernetes import tuning
+from chandlery.controller.families.postgresql.kubernetes.workload import _record
+from chandlery.controller.families.valkey.kubernetes import reports
+from chandlery.controller.planes.local.server import cause_in
+from chandlery.controller.telemetry.logs import lines_of
 from tests.fuzz.inputs import TEXT, altered, fuzz, spoilt
 
 LOG = spoilt(

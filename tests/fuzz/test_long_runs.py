@@ -3,12 +3,12 @@
 import pytest
 from django.forms import ValidationError
 
-from brokers.settings import _API_PATH
-from contract.errors import Refused
-from contract.redaction import redacted
-from contract.rules.plans import release_of
-from registries.forms.fields import MappingsField
-from registries.manifests import template_from
+from chandlery.contract.errors import Refused
+from chandlery.contract.redaction import redacted
+from chandlery.contract.rules.plans import release_of
+from console.brokers.settings import _API_PATH
+from console.registries.forms.fields import MappingsField
+from console.registries.manifests import template_from
 
 LONG = 2**18 - 100
 

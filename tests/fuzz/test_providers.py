@@ -6,13 +6,13 @@ import math
 from hypothesis import example
 from hypothesis import strategies as st
 
-from adapters import pki
-from adapters.prometheus import series_in
-from cli.catalog import validate
-from cli.catalog.render import render
-from cli.catalog.scaffold import EMBEDDED, SHIPPED
-from cli.catalog.sources import Sources
-from contract.errors import ChandleryError, Refused
+from chandlery.adapters import pki
+from chandlery.adapters.prometheus import series_in
+from chandlery.cli.catalog import validate
+from chandlery.cli.catalog.render import render
+from chandlery.cli.catalog.scaffold import EMBEDDED, SHIPPED
+from chandlery.cli.catalog.sources import Sources
+from chandlery.contract.errors import ChandleryError, Refused
 from services.certificates import certificates_in
 from tests.fuzz.inputs import altered, fuzz, spoilt, value_of
 

@@ -5,11 +5,11 @@ import json
 import pytest
 from hypothesis import example
 
-from audit.models import Event
-from desk.forms import AuditFilter, SearchForm
-from desk.search import search
-from mirror.api_log import LogFolder
-from rest.paging import Paging, page_of
+from chandlery.core.audit.models import Event
+from chandlery.core.mirror.api_log import LogFolder
+from chandlery.core.rest.paging import Paging, page_of
+from console.support.forms import AuditFilter, SearchForm
+from console.support.search import search
 from tests.fuzz.inputs import altered, fuzz, spoilt, value_of
 from tests.mirror.test_api_log import line
 

@@ -2,12 +2,12 @@
 
 import json
 
-from adapters.go_templates.sandbox import SANDBOX
-from contract.errors import Refused
-from contract.kinds import TenantTemplate
-from contract.kinds.tenant_template import Entry
-from contract.rules.registry import rendering, rows
-from registries.manifests import as_text, template_from
+from chandlery.adapters.go_templates.sandbox import SANDBOX
+from chandlery.contract.errors import Refused
+from chandlery.contract.kinds import TenantTemplate
+from chandlery.contract.kinds.tenant_template import Entry
+from chandlery.contract.rules.registry import rendering, rows
+from console.registries.manifests import as_text, template_from
 from tests.fuzz.inputs import altered, fuzz, spoilt, value_of
 
 ROW = rows.Row("oak", "https://oak.example/", "1", {"plan": '{"size": 2}'})

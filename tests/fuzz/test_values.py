@@ -7,21 +7,21 @@ from django.forms import ValidationError
 from hypothesis import example
 from hypothesis import strategies as st
 
-from accounts.forms.organizations import LimitsForm
-from adapters.guarded_http import InvalidUrl, target_of
-from brokers.forms.brokers import NamesField
-from cli.client.exits import Failure
-from cli.client.logins import console_url, travels_in_clear
-from cli.client.options import seconds_of
-from contract import quantities
-from contract.errors import Refused
-from contract.kinds.common import Window
-from contract.names import derived_name, is_dns_label
-from contract.quantities import QuantityError
-from contract.rules import plans, schedules
-from contract.rules.recovery import parse_moment
-from contract.rules.registry.hosts import to_host
-from registries.forms.fields import IntervalField, MappingsField
+from chandlery.adapters.guarded_http import InvalidUrl, target_of
+from chandlery.cli.client.exits import Failure
+from chandlery.cli.client.logins import console_url, travels_in_clear
+from chandlery.cli.client.options import seconds_of
+from chandlery.contract import quantities
+from chandlery.contract.errors import Refused
+from chandlery.contract.kinds.common import Window
+from chandlery.contract.names import derived_name, is_dns_label
+from chandlery.contract.quantities import QuantityError
+from chandlery.contract.rules import plans, schedules
+from chandlery.contract.rules.recovery import parse_moment
+from chandlery.contract.rules.registry.hosts import to_host
+from chandlery.core.accounts.forms.organizations import LimitsForm
+from console.brokers.forms.brokers import NamesField
+from console.registries.forms.fields import IntervalField, MappingsField
 from tests.fuzz.inputs import fuzz, spoilt, value_of
 
 NOW = datetime(2026, 3, 1, 12, 30, tzinfo=UTC)

@@ -5,19 +5,19 @@ from uuid import uuid4
 
 import pytest
 
-from adapters.home import Home
-from adapters.tools import system_program
-from cli.stack import daemon
-from contract.kinds import ManagedService
-from contract.rules.acceptance import in_force
-from contract.rules.placement import Bookings, admit
-from runtime.families import local_plane
-from runtime.planes.failures import recognise
-from runtime.planes.interface import DriverError, Engine, EngineId
+from chandlery.adapters.home import Home
+from chandlery.adapters.tools import system_program
+from chandlery.contract.kinds import ManagedService
+from chandlery.contract.rules.acceptance import in_force
+from chandlery.contract.rules.placement import Bookings, admit
+from chandlery.controller.families import local_plane
+from chandlery.controller.planes.failures import recognise
+from chandlery.controller.planes.interface import DriverError, Engine, EngineId
+from chandlery.stack import daemon
 from tests.conformance.clients import CLASSES
-from tests.support import catalog, manifests
-from tests.support.stack import open_folder
-from tests.support.waiting import eventually
+from tests.helpers import catalog, manifests
+from tests.helpers.stack import open_folder
+from tests.helpers.waiting import eventually
 
 
 class BareEngine:

@@ -4,8 +4,8 @@ from contextlib import ExitStack, contextmanager, suppress
 
 import psycopg
 
-from tests.support import manifests, postgres
-from tests.support.kubectl import at, merging
+from tests.helpers import manifests, postgres
+from tests.helpers.kubectl import at, merging
 
 
 def start(database, type_, **parameters):

@@ -1,4 +1,4 @@
-from runtime.families.shared.server import cause_in
+from chandlery.controller.planes.local.server import cause_in
 
 _TRACEBACK = """Traceback (most recent call last):
   File "pathlib.py", line 1013, in open

@@ -7,8 +7,8 @@ import pytest
 
 from tests.health.test_engines_down import members
 from tests.health.test_states import observed
-from tests.support import catalog, fleet
-from tests.support.waiting import eventually
+from tests.helpers import catalog, fleet
+from tests.helpers.waiting import eventually
 
 pytestmark = [pytest.mark.slow, pytest.mark.long]
 

@@ -9,9 +9,9 @@ from contextlib import contextmanager, suppress
 import psutil
 import pytest
 
-from contract.quantities import GIB, MIB
-from runtime.planes.interface import DriverError
-from tests.support.waiting import eventually
+from chandlery.contract.quantities import GIB, MIB
+from chandlery.controller.planes.interface import DriverError
+from tests.helpers.waiting import eventually
 
 pytestmark = pytest.mark.slow
 long = pytest.mark.long

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.waiting import eventually
+from tests.helpers.waiting import eventually
 
 pytestmark = pytest.mark.slow
 

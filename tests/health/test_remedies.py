@@ -5,14 +5,14 @@ import subprocess
 import psutil
 import pytest
 
-from adapters.files import as_account, engine_account
-from contract.quantities import GIB
+from chandlery.adapters.files import as_account, engine_account
+from chandlery.contract.quantities import GIB
 from tests.conformance.conftest import Subject
 from tests.health.stack_support import every_connection_used, patch_status, start
-from tests.support import manifests
-from tests.support.database import Database
-from tests.support.kubectl import at
-from tests.support.waiting import eventually
+from tests.helpers import manifests
+from tests.helpers.database import Database
+from tests.helpers.kubectl import at
+from tests.helpers.waiting import eventually
 
 # It passes the trial, which the controller runs without the member's limit.
 TOO_MUCH = {"max_connections": "2000", "max_locks_per_transaction": "1024"}

@@ -5,10 +5,10 @@ from contextlib import contextmanager
 import pytest
 
 from tests.health.stack_support import patch_status, start
-from tests.support import manifests, postgres
-from tests.support.database import Database
-from tests.support.kubectl import at
-from tests.support.waiting import eventually
+from tests.helpers import manifests, postgres
+from tests.helpers.database import Database
+from tests.helpers.kubectl import at
+from tests.helpers.waiting import eventually
 
 
 @pytest.fixture(scope="module")

@@ -2,14 +2,14 @@
 
 import pytest
 
-from contract.kinds.service_status import ServiceCondition
-from contract.meta import utc_now
-from contract.reasons import Reason
-from runtime.planes.failures import failure, recognise
-from runtime.planes.interface import Observation
-from runtime.reconcile import health
+from chandlery.contract.kinds.service_status import ServiceCondition
+from chandlery.contract.meta import utc_now
+from chandlery.contract.reasons import Reason
+from chandlery.controller.planes.failures import failure, recognise
+from chandlery.controller.planes.interface import Observation
+from chandlery.controller.reconcilers import health
 from tests.contract.test_preconditions import judged, operation
-from tests.support import catalog, fleet
+from tests.helpers import catalog, fleet
 
 REMEDIES = {
     "Resize": {"memory": "6Gi"},

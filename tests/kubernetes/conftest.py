@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from adapters.home import Home
-from adapters.kube.builtin import (
+from chandlery.adapters.home import Home
+from chandlery.adapters.kube.builtin import (
     NAMESPACE,
     ROLE_BINDING,
     SERVICE_ACCOUNT,
@@ -12,25 +12,25 @@ from adapters.kube.builtin import (
     manifest_of,
     opaque_secret,
 )
-from adapters.kube.cluster import Cluster
-from adapters.tools import ensure
-from cli.catalog.render import render
-from cli.catalog.scaffold import PRODUCTION, SHIPPED
-from cli.stack import control_plane, daemon, install
-from contract.kinds import KINDS, ServiceDataPlane
-from contract.names import SYSTEM_NAMESPACE, USERS_NAMESPACE, Label, subject_of
-from runtime.families.on_kubernetes import WORKLOADS
-from runtime.planes.kubernetes.site import KEY_ID, SECRET_KEY
-from runtime.telemetry.recorder import Recorder
+from chandlery.adapters.kube.cluster import Cluster
+from chandlery.adapters.tools import ensure
+from chandlery.cli.catalog.render import render
+from chandlery.cli.catalog.scaffold import PRODUCTION, SHIPPED
+from chandlery.contract.kinds import KINDS, ServiceDataPlane
+from chandlery.contract.names import SYSTEM_NAMESPACE, USERS_NAMESPACE, Label, subject_of
+from chandlery.controller.families.on_kubernetes import WORKLOADS
+from chandlery.controller.planes.kubernetes.site import KEY_ID, SECRET_KEY
+from chandlery.controller.telemetry.recorder import Recorder
+from chandlery.stack import control_plane, daemon, install
+from tests.helpers.kubectl import Kubectl
+from tests.helpers.stack import open_folder
+from tests.helpers.waiting import eventually
 from tests.kubernetes import minio
 from tests.kubernetes.players.kafka import define_rebalances
 from tests.kubernetes.prometheus import running_prometheus
 from tests.kubernetes.stage import deploy_operator
 from tests.kubernetes.subject import Subject
 from tests.kubernetes.world import PROJECT, World
-from tests.support.kubectl import Kubectl
-from tests.support.stack import open_folder
-from tests.support.waiting import eventually
 
 _RBAC = "rbac.authorization.k8s.io"
 

@@ -1,7 +1,7 @@
 """Plays Kubernetes' own controllers and nodes. No container runs, but each pod is really made."""
 
-from adapters.kube.builtin import CONFIG_MAP, JOB, POD, SECRET, STATEFUL_SET, VOLUME_CLAIM
-from runtime.planes.kubernetes.objects import fingerprint
+from chandlery.adapters.kube.builtin import CONFIG_MAP, JOB, POD, SECRET, STATEFUL_SET, VOLUME_CLAIM
+from chandlery.controller.planes.kubernetes.objects import fingerprint
 from tests.kubernetes.stage import condition, name_of, now
 
 

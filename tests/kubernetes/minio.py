@@ -5,11 +5,11 @@ from contextlib import contextmanager
 
 from minio import Minio
 
-from adapters.ports import LOOPBACK, is_free
-from adapters.s3 import Bucket
-from adapters.tools import Toolset, ensure
-from tests.support.stack import free_port
-from tests.support.waiting import eventually
+from chandlery.adapters.ports import LOOPBACK, is_free
+from chandlery.adapters.s3 import Bucket
+from chandlery.adapters.tools import Toolset, ensure
+from tests.helpers.stack import free_port
+from tests.helpers.waiting import eventually
 
 MINIO = Toolset("minio", ("minio-server==2025.01.20.14.49.07",))
 KEY_ID, SECRET_KEY = "chandlery-test", "a-key-for-tests"

@@ -10,7 +10,7 @@ from unittest import mock
 
 import urllib3
 
-from adapters.kube.builtin import (
+from chandlery.adapters.kube.builtin import (
     JOB,
     POD,
     SECRET,
@@ -20,17 +20,17 @@ from adapters.kube.builtin import (
     labels_of,
     secret_values,
 )
-from adapters.tools import Toolset, ensure
-from contract.kinds import ServiceBackup
-from contract.names import Label
-from runtime.planes.kubernetes.live import holds
-from runtime.planes.kubernetes.objects import fingerprint
+from chandlery.adapters.tools import Toolset, ensure
+from chandlery.contract.kinds import ServiceBackup
+from chandlery.contract.names import Label
+from chandlery.controller.planes.kubernetes.live import holds
+from chandlery.controller.planes.kubernetes.objects import fingerprint
+from tests.helpers.stack import free_port, open_folder
 from tests.kubernetes import kubelet
 from tests.kubernetes.processes import Pod
 from tests.kubernetes.stage import condition, name_of
 from tests.kubernetes.subject import Subject
 from tests.kubernetes.world import PROJECT
-from tests.support.stack import free_port, open_folder
 
 RCLONE = Toolset("rclone", ("rclone==1.72.1",))
 _POD_NAME = "statefulset.kubernetes.io/pod-name"

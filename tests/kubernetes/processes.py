@@ -10,8 +10,14 @@ import signal
 import subprocess
 from contextlib import suppress
 
-from adapters.files import as_account, engine_account, last_line, make_folder, write_private
-from contract.meta import value_at
+from chandlery.adapters.files import (
+    as_account,
+    engine_account,
+    last_line,
+    make_folder,
+    write_private,
+)
+from chandlery.contract.meta import value_at
 
 ACCOUNT = engine_account()
 

@@ -9,10 +9,10 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import urllib3
 import yaml
 
-from adapters.ports import LOOPBACK, is_free
-from adapters.tools import Toolset, ensure
-from tests.support.stack import free_port
-from tests.support.waiting import eventually
+from chandlery.adapters.ports import LOOPBACK, is_free
+from chandlery.adapters.tools import Toolset, ensure
+from tests.helpers.stack import free_port
+from tests.helpers.waiting import eventually
 
 PROMETHEUS = Toolset("prometheus", ("prometheus==2.34.0",))
 

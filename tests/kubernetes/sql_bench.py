@@ -14,23 +14,23 @@ from pathlib import Path
 
 import pymysql
 
-from adapters import pki
-from adapters.files import tail
-from adapters.home import Home
-from adapters.ports import kept_port
-from adapters.tools import ensure
-from contract.kinds.data_plane import KubernetesSettings
-from contract.kinds.service_status import EffectiveConfiguration
-from contract.kinds.user import Access
-from runtime.families.mysql.server import TOOLS
-from runtime.families.on_kubernetes import WORKLOADS
-from runtime.families.shared.credentials import new_secrets, password
-from runtime.families.shared.logins import ADMIN
-from runtime.planes.interface import Engine, EngineId
-from runtime.planes.kubernetes.site import Login, Origin, Receipt, Site, Store
-from runtime.planes.kubernetes.stores import BACKUP_KEY
-from tests.support import catalog
-from tests.support.waiting import eventually
+from chandlery.adapters import pki
+from chandlery.adapters.files import tail
+from chandlery.adapters.home import Home
+from chandlery.adapters.ports import kept_port
+from chandlery.adapters.tools import ensure
+from chandlery.contract.kinds.data_plane import KubernetesSettings
+from chandlery.contract.kinds.service_status import EffectiveConfiguration
+from chandlery.contract.kinds.user import Access
+from chandlery.controller.families.mysql.local.server import TOOLS
+from chandlery.controller.families.on_kubernetes import WORKLOADS
+from chandlery.controller.planes.credentials import new_secrets, password
+from chandlery.controller.planes.interface import Engine, EngineId
+from chandlery.controller.planes.kubernetes.site import Login, Origin, Receipt, Site, Store
+from chandlery.controller.planes.kubernetes.stores import BACKUP_KEY
+from chandlery.controller.planes.logins import ADMIN
+from tests.helpers import catalog
+from tests.helpers.waiting import eventually
 
 PRIMARY, REPLICA = HOSTS = ("127.0.0.1", "127.0.0.2")
 OWNER = Login("owner", "app", "p@ss:w/o#r%d,= ?'\\\"$(x)", None)

@@ -4,11 +4,11 @@ import copy
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from adapters.kube.builtin import DEPLOYMENT, POD, VOLUME_CLAIM, manifest_of
-from adapters.kube.errors import NotFound
-from adapters.s3 import Bucket
-from contract.meta import value_at
-from runtime.planes.kubernetes.objects import container, fingerprint, running_as
+from chandlery.adapters.kube.builtin import DEPLOYMENT, POD, VOLUME_CLAIM, manifest_of
+from chandlery.adapters.kube.errors import NotFound
+from chandlery.adapters.s3 import Bucket
+from chandlery.contract.meta import value_at
+from chandlery.controller.planes.kubernetes.objects import container, fingerprint, running_as
 from tests.kubernetes import minio
 
 _REVISION = "test/revision"

@@ -1,13 +1,13 @@
 from dataclasses import dataclass, field
 
-from adapters.kube.builtin import JOB, NETWORK_POLICY, POD, SECRET, SERVICE, VOLUME_CLAIM
-from contract.kinds import ManagedService, ServiceBackup
-from contract.names import Label
-from contract.telemetry import Period
-from runtime.families.on_kubernetes import WORKLOADS
-from runtime.reconcile.engine_secret import engine_of
+from chandlery.adapters.kube.builtin import JOB, NETWORK_POLICY, POD, SECRET, SERVICE, VOLUME_CLAIM
+from chandlery.contract.kinds import ManagedService, ServiceBackup
+from chandlery.contract.names import Label
+from chandlery.contract.telemetry import Period
+from chandlery.controller.families.on_kubernetes import WORKLOADS
+from chandlery.controller.reconcilers.engine_secret import engine_of
+from tests.helpers import manifests
 from tests.kubernetes.world import PROJECT
-from tests.support import manifests
 
 
 @dataclass(frozen=True)

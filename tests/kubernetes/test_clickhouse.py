@@ -6,13 +6,13 @@ from xml.etree.ElementTree import fromstring
 
 import pytest
 
-from adapters.kube.builtin import JOB, POD, SERVICE, VOLUME_CLAIM
-from contract.quantities import parse_bytes
-from contract.rules.logins import MOST_USERS
-from runtime.families.clickhouse.kubernetes.installations import INSTALLATION
+from chandlery.adapters.kube.builtin import JOB, POD, SERVICE, VOLUME_CLAIM
+from chandlery.contract.quantities import parse_bytes
+from chandlery.contract.rules.logins import MOST_USERS
+from chandlery.controller.families.clickhouse.kubernetes.installations import INSTALLATION
+from tests.helpers import manifests
 from tests.kubernetes.players.clickhouse import DEVELOPMENT, PRODUCTION, variables_of
 from tests.kubernetes.stage import name_of
-from tests.support import manifests
 
 
 def uids(subject, api, part):

@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import pytest
 
-from adapters import pki
-from adapters.kube.builtin import secret_values
-from contract.kinds.data_plane import KubernetesSettings
-from contract.kinds.service_status import EffectiveConfiguration
-from contract.rules.parameters import schema_problems
-from runtime.families.forgejo.kubernetes import WORKLOAD
-from runtime.families.forgejo.settings import SCHEMA, SETTINGS
-from runtime.planes.interface import Engine, EngineId
-from runtime.planes.kubernetes.site import Login, Site, Store
-from tests.support import catalog
+from chandlery.adapters import pki
+from chandlery.adapters.kube.builtin import secret_values
+from chandlery.contract.kinds.data_plane import KubernetesSettings
+from chandlery.contract.kinds.service_status import EffectiveConfiguration
+from chandlery.contract.rules.parameters import schema_problems
+from chandlery.controller.families.forgejo.kubernetes import WORKLOAD
+from chandlery.controller.families.forgejo.settings import SCHEMA, SETTINGS
+from chandlery.controller.planes.interface import Engine, EngineId
+from chandlery.controller.planes.kubernetes.site import Login, Site, Store
+from tests.helpers import catalog
 
 
 def site_with(word="first", closed=False, **changes):

@@ -12,11 +12,11 @@ from string import Template
 
 import pytest
 
-from adapters.tools import Toolset
-from contract.errors import ChandleryError
-from runtime.families.forgejo import marker
-from runtime.families.forgejo.blueprint import BLUEPRINT
-from runtime.families.forgejo.kubernetes.server import PROGRAM
+from chandlery.adapters.tools import Toolset
+from chandlery.contract.errors import ChandleryError
+from chandlery.controller.families.forgejo import marker
+from chandlery.controller.families.forgejo.blueprint import BLUEPRINT
+from chandlery.controller.families.forgejo.kubernetes.server import PROGRAM
 from tests.kubernetes.node import final_backup, running_node
 from tests.kubernetes.players.forgejo import DEVELOPMENT
 

@@ -5,16 +5,16 @@ import os
 import pytest
 from playwright.sync_api import expect
 
-from contract.kinds import ManagedService, ManagedServicePlan
-from mirror.connection import cluster
+from chandlery.contract.kinds import ManagedService, ManagedServicePlan
+from chandlery.core.mirror.connection import cluster
 from tests.console.test_accessibility import AXE
+from tests.helpers.console_fixtures import Console
 from tests.kubernetes.players import clickhouse, postgresql
 from tests.kubernetes.subject import Subject
 from tests.kubernetes.test_whole_life import CASES
 from tests.kubernetes.world import PROJECT
 from tests.services.test_edits import Editor
 from tests.story.journey import press
-from tests.support.console_fixtures import Console
 
 pytestmark = pytest.mark.long
 

@@ -6,15 +6,21 @@ from types import SimpleNamespace
 import pytest
 from cryptography import x509
 
-from adapters.kube.builtin import POD, SECRET, VOLUME_CLAIM
-from cli.catalog import qualify
-from contract.kinds import ServiceOperation
-from runtime.families.kafka.kubernetes.strimzi import KAFKA, POOL, REBALANCE, TOPIC, USER
+from chandlery.adapters.kube.builtin import POD, SECRET, VOLUME_CLAIM
+from chandlery.cli.catalog import qualify
+from chandlery.contract.kinds import ServiceOperation
+from chandlery.controller.families.kafka.kubernetes.strimzi import (
+    KAFKA,
+    POOL,
+    REBALANCE,
+    TOPIC,
+    USER,
+)
+from tests.helpers import manifests
 from tests.kubernetes.players import kafka as strimzi
 from tests.kubernetes.stage import name_of
 from tests.kubernetes.subject import Subject
 from tests.kubernetes.world import PROJECT
-from tests.support import manifests
 
 _BALANCED = {"rebalance": {"enabled": True, "autoOnScale": True}}
 

@@ -1,13 +1,13 @@
 import pytest
 
-from adapters.kube.builtin import JOB, POD, SECRET, type_of
-from contract.kinds import DeletedService
-from contract.names import Label
-from runtime.families.on_kubernetes import WORKLOADS
+from chandlery.adapters.kube.builtin import JOB, POD, SECRET, type_of
+from chandlery.contract.kinds import DeletedService
+from chandlery.contract.names import Label
+from chandlery.controller.families.on_kubernetes import WORKLOADS
+from tests.helpers import manifests
 from tests.kubernetes.subject import Subject
 from tests.kubernetes.test_whole_life import CASES
 from tests.kubernetes.world import PROJECT
-from tests.support import manifests
 
 _WITH_USERS = {
     case.family: case for case in reversed(CASES) if WORKLOADS[case.family].blueprint.usernames

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from adapters.kube.builtin import (
+from chandlery.adapters.kube.builtin import (
     CONFIG_MAP,
     DEPLOYMENT,
     NETWORK_POLICY,
@@ -13,27 +13,27 @@ from adapters.kube.builtin import (
     manifest_of,
     opaque_secret,
 )
-from adapters.kube.errors import Forbidden
-from cli.catalog.terms import terms
-from contract.kinds import (
+from chandlery.adapters.kube.errors import Forbidden
+from chandlery.cli.catalog.terms import terms
+from chandlery.contract.kinds import (
     ManagedServicePlan,
     ServiceBackup,
     ServiceDataPlane,
     ServiceFamilyBundle,
     ServiceOffering,
 )
-from contract.meta import value_at
-from contract.names import SYSTEM_NAMESPACE, Label
-from contract.rules import first_backup
-from runtime.families.on_kubernetes import WORKLOADS
-from runtime.families.postgresql.kubernetes.names import CLUSTER, OBJECT_STORE
-from runtime.planes.kubernetes.site import KEY_ID, SECRET_KEY
+from chandlery.contract.meta import value_at
+from chandlery.contract.names import SYSTEM_NAMESPACE, Label
+from chandlery.contract.rules import first_backup
+from chandlery.controller.families.on_kubernetes import WORKLOADS
+from chandlery.controller.families.postgresql.kubernetes.names import CLUSTER, OBJECT_STORE
+from chandlery.controller.planes.kubernetes.site import KEY_ID, SECRET_KEY
+from tests.helpers import manifests
 from tests.kubernetes import minio
 from tests.kubernetes.players.postgresql import DEVELOPMENT
 from tests.kubernetes.stage import deploy_operator
 from tests.kubernetes.subject import Subject
 from tests.kubernetes.world import PROJECT
-from tests.support import manifests
 
 KEYS = {KEY_ID: minio.KEY_ID, SECRET_KEY: f"{minio.SECRET_KEY}\n"}
 

@@ -4,9 +4,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from cryptography import x509
 
-from adapters.kube.builtin import JOB, NETWORK_POLICY, POD, SECRET, SERVICE, secret_values
-from contract.kinds import ManagedServicePlan
-from runtime.families.postgresql.kubernetes import WORKLOAD, names
+from chandlery.adapters.kube.builtin import JOB, NETWORK_POLICY, POD, SECRET, SERVICE, secret_values
+from chandlery.contract.kinds import ManagedServicePlan
+from chandlery.controller.families.postgresql.kubernetes import WORKLOAD, names
 from tests.kubernetes.players import postgresql as player
 from tests.kubernetes.players.postgresql import DEVELOPMENT, HA
 from tests.kubernetes.stage import name_of

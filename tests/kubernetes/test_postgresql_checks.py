@@ -7,22 +7,22 @@ from contextlib import contextmanager
 import psycopg
 import pytest
 
-from adapters.files import as_account, engine_account, make_folder
-from adapters.kube.builtin import JOB, POD
-from adapters.ports import LOOPBACK
-from adapters.tools import ensure
-from contract.kinds import DeletedService
-from contract.names import Label
-from runtime.families.postgresql import DEFAULT_TOOLS
-from runtime.families.postgresql.kubernetes import names, tuning
-from runtime.families.postgresql.wal import end_of
+from chandlery.adapters.files import as_account, engine_account, make_folder
+from chandlery.adapters.kube.builtin import JOB, POD
+from chandlery.adapters.ports import LOOPBACK
+from chandlery.adapters.tools import ensure
+from chandlery.contract.kinds import DeletedService
+from chandlery.contract.names import Label
+from chandlery.controller.families.postgresql import DEFAULT_TOOLS
+from chandlery.controller.families.postgresql.kubernetes import names, tuning
+from chandlery.controller.families.postgresql.wal import end_of
+from tests.helpers import manifests, postgres
+from tests.helpers.stack import free_port, open_folder
+from tests.helpers.waiting import eventually
 from tests.kubernetes.players import postgresql as player
 from tests.kubernetes.players.postgresql import DEVELOPMENT
 from tests.kubernetes.stage import name_of
 from tests.kubernetes.world import PROJECT
-from tests.support import manifests, postgres
-from tests.support.stack import free_port, open_folder
-from tests.support.waiting import eventually
 
 
 class Server:

@@ -4,11 +4,11 @@ from itertools import count
 
 import pytest
 
-from adapters.kube.builtin import DEPLOYMENT
-from contract.kinds import ServiceBinding
+from chandlery.adapters.kube.builtin import DEPLOYMENT
+from chandlery.contract.kinds import ServiceBinding
+from tests.helpers import manifests, workloads
 from tests.kubernetes.players.postgresql import DEVELOPMENT
 from tests.kubernetes.world import PROJECT
-from tests.support import manifests, workloads
 
 pytestmark = pytest.mark.long
 

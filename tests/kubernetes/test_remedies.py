@@ -2,11 +2,11 @@
 
 import pytest
 
-from adapters.kube.builtin import POD, STATEFUL_SET, VOLUME_CLAIM
-from runtime.families.postgresql.kubernetes.names import CLUSTER
+from chandlery.adapters.kube.builtin import POD, STATEFUL_SET, VOLUME_CLAIM
+from chandlery.controller.families.postgresql.kubernetes.names import CLUSTER
+from tests.helpers import manifests
 from tests.kubernetes.players import postgresql, valkey
 from tests.kubernetes.stage import condition, name_of, now
-from tests.support import manifests
 
 
 def crash(subject, **ended):

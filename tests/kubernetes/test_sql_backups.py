@@ -2,9 +2,9 @@
 
 import pytest
 
-from adapters.kube.builtin import JOB, POD, SECRET, VOLUME_CLAIM, secret_values
-from contract.meta import value_at
-from runtime.planes.kubernetes.stores import BACKUP_KEY
+from chandlery.adapters.kube.builtin import JOB, POD, SECRET, VOLUME_CLAIM, secret_values
+from chandlery.contract.meta import value_at
+from chandlery.controller.planes.kubernetes.stores import BACKUP_KEY
 from tests.kubernetes.players import mariadb, mysql
 from tests.kubernetes.stage import name_of
 

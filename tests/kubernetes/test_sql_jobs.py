@@ -13,9 +13,11 @@ from pathlib import Path
 import pymysql
 import pytest
 
-from contract.kinds.user import Access
-from runtime.planes.kubernetes.site import Login
+from chandlery.contract.kinds.user import Access
+from chandlery.controller.planes.kubernetes.site import Login
 from tests.conformance import awkward, clients
+from tests.helpers.stack import open_folder
+from tests.helpers.waiting import eventually
 from tests.kubernetes.sql_bench import (
     BENCHES,
     HOSTS,
@@ -27,8 +29,6 @@ from tests.kubernetes.sql_bench import (
     Galera,
 )
 from tests.mysql import stored_programs
-from tests.support.stack import open_folder
-from tests.support.waiting import eventually
 
 pytestmark = [pytest.mark.long, pytest.mark.slow]
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from adapters.kube.builtin import POD, SECRET, SERVICE, STATEFUL_SET, VOLUME_CLAIM
-from adapters.kube.errors import Forbidden
+from chandlery.adapters.kube.builtin import POD, SECRET, SERVICE, STATEFUL_SET, VOLUME_CLAIM
+from chandlery.adapters.kube.errors import Forbidden
 from tests.kubernetes.players.valkey import PRODUCTION
 from tests.kubernetes.stage import name_of
 from tests.kubernetes.subject import Subject

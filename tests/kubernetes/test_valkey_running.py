@@ -9,13 +9,13 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from adapters.kube.builtin import POD
-from adapters.tools import NGINX, VALKEY, ensure
-from runtime.families.valkey.kubernetes.reports import report_of
+from chandlery.adapters.kube.builtin import POD
+from chandlery.adapters.tools import NGINX, VALKEY, ensure
+from chandlery.controller.families.valkey.kubernetes.reports import report_of
+from tests.helpers import manifests
 from tests.kubernetes.node import final_backup, running_node
 from tests.kubernetes.players.valkey import DEVELOPMENT, PRODUCTION
 from tests.kubernetes.stage import name_of
-from tests.support import manifests
 
 pytestmark = pytest.mark.long
 

@@ -7,18 +7,18 @@ from importlib import import_module
 
 import pytest
 
-from adapters.kube.builtin import NETWORK_POLICY, POD, SECRET, VOLUME_CLAIM
-from adapters.kube.errors import Forbidden
-from cli.catalog.render import render
-from cli.catalog.scaffold import PRODUCTION, SHIPPED
-from contract.kinds import DeletedService, ManagedServicePlan, ServiceBackup
-from contract.kinds.plan import PlanSpec
-from contract.names import Label
-from contract.rules.operations import offered_operations
-from runtime.families.on_kubernetes import WORKLOADS
+from chandlery.adapters.kube.builtin import NETWORK_POLICY, POD, SECRET, VOLUME_CLAIM
+from chandlery.adapters.kube.errors import Forbidden
+from chandlery.cli.catalog.render import render
+from chandlery.cli.catalog.scaffold import PRODUCTION, SHIPPED
+from chandlery.contract.kinds import DeletedService, ManagedServicePlan, ServiceBackup
+from chandlery.contract.kinds.plan import PlanSpec
+from chandlery.contract.names import Label
+from chandlery.contract.rules.operations import offered_operations
+from chandlery.controller.families.on_kubernetes import WORKLOADS
+from tests.helpers import manifests
 from tests.kubernetes.subject import Subject
 from tests.kubernetes.world import PROJECT
-from tests.support import manifests
 
 CASES = [
     case for each in WORKLOADS for case in import_module(f"tests.kubernetes.players.{each}").CASES

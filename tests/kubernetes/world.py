@@ -5,20 +5,20 @@ import time
 from contextlib import suppress
 from functools import partial
 
-from adapters.kube.builtin import NAMESPACE, SECRET, secret_values, type_of
-from adapters.kube.errors import Conflict, NotFound
-from adapters.kube.watch import follow
-from contract.errors import ChandleryError
-from contract.kinds import KINDS, ManagedService, ManagedServiceClass
-from contract.names import companion_namespace
-from runtime.cache import Cache, Key
-from runtime.context import Context
-from runtime.controller import STEPS
-from runtime.families.on_kubernetes import kubernetes_plane
-from runtime.store import Store
+from chandlery.adapters.kube.builtin import NAMESPACE, SECRET, secret_values, type_of
+from chandlery.adapters.kube.errors import Conflict, NotFound
+from chandlery.adapters.kube.watch import follow
+from chandlery.contract.errors import ChandleryError
+from chandlery.contract.kinds import KINDS, ManagedService, ManagedServiceClass
+from chandlery.contract.names import companion_namespace
+from chandlery.controller.cache import Cache, Key
+from chandlery.controller.context import Context
+from chandlery.controller.families.on_kubernetes import kubernetes_plane
+from chandlery.controller.manager import STEPS
+from chandlery.controller.store import Store
+from tests.helpers import manifests, waiting
 from tests.kubernetes import kubelet
 from tests.kubernetes.stage import Stage
-from tests.support import manifests, waiting
 
 PROJECT = "acme-shop"
 

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from audit.models import Event
-from mirror.api_log import LogFolder
+from chandlery.core.audit.models import Event
+from chandlery.core.mirror.api_log import LogFolder
 
 pytestmark = pytest.mark.django_db
 

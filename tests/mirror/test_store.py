@@ -2,11 +2,11 @@ from datetime import UTC, datetime
 
 import pytest
 
-from audit.models import AppendOnlyError, Event
-from mirror import store
-from mirror.models import Operation, Service
-from mirror.sync import TableSink
-from tests.support import catalog, fleet, manifests
+from chandlery.core.audit.models import AppendOnlyError, Event
+from chandlery.core.mirror import store
+from chandlery.core.mirror.models import Operation, Service
+from chandlery.core.mirror.sync import TableSink
+from tests.helpers import catalog, fleet, manifests
 
 pytestmark = pytest.mark.django_db
 

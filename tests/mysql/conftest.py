@@ -1,8 +1,8 @@
 import pytest
 
-from adapters.tools import system_program
+from chandlery.adapters.tools import system_program
+from tests.helpers.stack import open_folder
 from tests.mysql.servers import Machine
-from tests.support.stack import open_folder
 
 
 @pytest.fixture(scope="module", params=["mariadb", "mysql"])

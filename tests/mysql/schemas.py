@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from hypothesis import strategies as st
 from pymysql.converters import escape_string
 
-from runtime.families.mysql.restore.tokens import quoted
+from chandlery.controller.families.mysql.restore.tokens import quoted
 
 _NAMES = st.one_of(
     st.sampled_from(["app", "select", "a.b", "app.t", "Größe", "1e3", "a`b", "a'b\"", "%s", "x\\"]),

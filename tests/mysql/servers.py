@@ -6,20 +6,20 @@ from itertools import count
 
 import pymysql
 
-from adapters.home import Home
-from adapters.tools import ensure
-from contract.kinds.service_status import EffectiveConfiguration
-from contract.kinds.user import Access
-from contract.names import USER_ROLE
-from runtime import passwords
-from runtime.families import SERVERS
-from runtime.families.shared import jobs
-from runtime.families.shared.credentials import new_secrets, password
-from runtime.families.shared.layout import Layout
-from runtime.families.shared.logins import ADMIN, logins_of
-from runtime.planes.interface import Engine, EngineId
-from runtime.planes.local import LocalPlane, remove_tree
-from tests.support import catalog
+from chandlery.adapters.home import Home
+from chandlery.adapters.tools import ensure
+from chandlery.contract.kinds.service_status import EffectiveConfiguration
+from chandlery.contract.kinds.user import Access
+from chandlery.contract.names import USER_ROLE
+from chandlery.controller import passwords
+from chandlery.controller.families import SERVERS
+from chandlery.controller.planes.credentials import new_secrets, password
+from chandlery.controller.planes.interface import Engine, EngineId
+from chandlery.controller.planes.local import jobs
+from chandlery.controller.planes.local.layout import Layout
+from chandlery.controller.planes.local.plane import LocalPlane, remove_tree
+from chandlery.controller.planes.logins import ADMIN, logins_of
+from tests.helpers import catalog
 
 
 class Machine:

@@ -7,16 +7,16 @@ from concurrent.futures import ThreadPoolExecutor
 import pymysql
 import pytest
 
-from adapters.files import size_of
-from contract.quantities import MIB
-from runtime.families.mariadb import server as mariadb
-from runtime.families.shared import backups
-from runtime.families.shared.logins import ADMIN
-from runtime.planes.interface import DriverError
+from chandlery.adapters.files import size_of
+from chandlery.contract.quantities import MIB
+from chandlery.controller.families.mariadb.local import server as mariadb
+from chandlery.controller.planes.interface import DriverError
+from chandlery.controller.planes.local import backups
+from chandlery.controller.planes.logins import ADMIN
 from tests.conformance import awkward
+from tests.helpers.waiting import eventually
 from tests.mysql import stored_programs
 from tests.mysql.servers import Service
-from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.slow
 

@@ -5,10 +5,10 @@ from contextlib import ExitStack
 import pymysql
 import pytest
 
-from adapters.tools import system_program
+from chandlery.adapters.tools import system_program
 from tests.conformance.conftest import Subject
-from tests.support import manifests
-from tests.support.waiting import eventually
+from tests.helpers import manifests
+from tests.helpers.waiting import eventually
 
 pytestmark = pytest.mark.long
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from runtime.families.mysql.restore.definitions import Definition
-from runtime.families.mysql.restore.references import Ambiguous, Renaming, Sql
-from runtime.families.mysql.restore.rename import CannotRename, renamed
+from chandlery.controller.families.mysql.restore.definitions import Definition
+from chandlery.controller.families.mysql.restore.references import Ambiguous, Renaming, Sql
+from chandlery.controller.families.mysql.restore.rename import CannotRename, renamed
 
 RENAMING = Renaming("app", "copy")
 

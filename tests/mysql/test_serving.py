@@ -7,9 +7,9 @@ from zoneinfo import ZoneInfo
 import pymysql
 import pytest
 
-from runtime.families.shared.logins import logins_of
-from runtime.families.shared.server import Unreachable
-from tests.support.waiting import eventually
+from chandlery.controller.planes.local.server import Unreachable
+from chandlery.controller.planes.logins import logins_of
+from tests.helpers.waiting import eventually
 
 pytestmark = pytest.mark.slow
 

@@ -4,15 +4,15 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from accounts.models import Project
-from accounts.sealing import sealed
-from audit.models import Event
-from contract.kinds.service_status import ServiceCondition, ServicePhase
-from notifications import intake, outbox
-from notifications.channels.webhook import new_secret
-from notifications.models import Webhook
-from notifications.topics import WEBHOOK_TOPICS
-from tests.support import catalog, manifests
+from chandlery.contract.kinds.service_status import ServiceCondition, ServicePhase
+from chandlery.core.accounts.models import Project
+from chandlery.core.accounts.sealing import sealed
+from chandlery.core.audit.models import Event
+from console.notifications import intake, outbox
+from console.notifications.channels.webhook import new_secret
+from console.notifications.models import Webhook
+from console.notifications.topics import WEBHOOK_TOPICS
+from tests.helpers import catalog, manifests
 
 
 def work():

@@ -12,19 +12,19 @@ from django.core.management import call_command
 from django.db import connections
 from django.utils import timezone
 
-from accounts.models import Project
-from accounts.sealing import sealed
-from adapters import guarded_http
-from audit.models import Event
-from notifications import intake, outbox
-from notifications.channels.webhook import send
-from notifications.health import webhook_health, worker_health
-from notifications.models import Bookmark, Delivery, Webhook
+from chandlery.adapters import guarded_http
+from chandlery.core.accounts.models import Project
+from chandlery.core.accounts.sealing import sealed
+from chandlery.core.audit.models import Event
+from console.notifications import intake, outbox
+from console.notifications.channels.webhook import send
+from console.notifications.health import webhook_health, worker_health
+from console.notifications.models import Bookmark, Delivery, Webhook
+from tests.helpers import manifests
+from tests.helpers.receiver import ONLY_LOOPBACK
+from tests.helpers.together import together
+from tests.helpers.waiting import eventually
 from tests.notifications.happenings import webhook, work
-from tests.support import manifests
-from tests.support.receiver import ONLY_LOOPBACK
-from tests.support.together import together
-from tests.support.waiting import eventually
 
 
 def calls():

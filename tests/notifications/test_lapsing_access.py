@@ -5,13 +5,13 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from accounts.commands.guard import operator
-from accounts.commands.tokens import Terms, make_personal_token
-from accounts.models import Membership, Project, Token, User
-from audit.models import Event
-from audit.record import audited
-from notifications import credentials
-from notifications.queries import notices_of
+from chandlery.core.accounts.commands.guard import operator
+from chandlery.core.accounts.commands.tokens import Terms, make_personal_token
+from chandlery.core.accounts.models import Membership, Project, Token, User
+from chandlery.core.audit.models import Event
+from chandlery.core.audit.record import audited
+from console.notifications import credentials
+from console.notifications.queries import notices_of
 from tests.notifications.happenings import webhook, work
 
 

@@ -4,13 +4,13 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
-from accounts import letters
-from accounts.models import User
-from notifications.health import mail_health
-from notifications.models import Delivery
+from chandlery.core.accounts import letters
+from chandlery.core.accounts.models import User
+from console.notifications.health import mail_health
+from console.notifications.models import Delivery
+from tests.helpers import catalog, manifests
+from tests.helpers.mailpit import Mailpit
 from tests.notifications.happenings import work
-from tests.support import catalog, manifests
-from tests.support.mailpit import Mailpit
 
 
 @pytest.fixture
@@ -82,7 +82,7 @@ def test_an_address_that_the_server_refuses_is_given_up_and_holds_up_no_other(or
 
 
 def test_without_a_server_each_message_is_a_file_and_the_status_says_so(orders, settings, tmp_path):
-    settings.EMAIL_BACKEND = "notifications.mail_folder.EmailBackend"
+    settings.EMAIL_BACKEND = "console.notifications.mail_folder.EmailBackend"
     settings.EMAIL_FILE_PATH = tmp_path
     before = timezone.now()
     orders.become("Failed")

@@ -8,12 +8,12 @@ import standardwebhooks
 from django.urls import reverse
 from django.utils import timezone
 
-from audit.models import Event
-from notifications.channels.webhook import OLD_SECRET_SIGNS_FOR
-from notifications.models import Delivery, Webhook
+from chandlery.core.audit.models import Event
+from chandlery.core.ui.forms import new_request_key
+from console.notifications.channels.webhook import OLD_SECRET_SIGNS_FOR
+from console.notifications.models import Delivery, Webhook
+from tests.helpers.together import together
 from tests.notifications.happenings import webhook, work
-from tests.support.together import together
-from ui.forms import new_request_key
 
 LIST = reverse("notifications:project-webhooks", args=["acme-shop"])
 NEW, PAGER = f"{LIST}new/", f"{LIST}pager/"

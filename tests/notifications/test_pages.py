@@ -7,10 +7,10 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
-from notifications.models import News, Notice
-from notifications.queries import unread_count
+from console.notifications.models import News, Notice
+from console.notifications.queries import unread_count
+from tests.helpers.stack import CHECKOUT
 from tests.notifications.happenings import webhook, work
-from tests.support.stack import CHECKOUT
 
 INBOX, CHOICES = reverse("notifications:list"), reverse("notifications:choices")
 

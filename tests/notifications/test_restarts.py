@@ -5,8 +5,8 @@ import signal
 
 import psutil
 
-from tests.support import manifests
-from tests.support.waiting import eventually
+from tests.helpers import manifests
+from tests.helpers.waiting import eventually
 
 
 def test_nothing_is_lost_or_repeated_when_the_broker_or_the_worker_is_killed(stack, waiting):

@@ -3,12 +3,12 @@
 import pytest
 from django.urls import reverse
 
-from accounts.commands.guard import operator
-from accounts.models import Membership, User
-from audit.record import audited
-from notifications.models import Webhook
+from chandlery.core.accounts.commands.guard import operator
+from chandlery.core.accounts.models import Membership, User
+from chandlery.core.audit.record import audited
+from chandlery.core.ui.forms import new_request_key
+from console.notifications.models import Webhook
 from tests.notifications.happenings import webhook, work
-from ui.forms import new_request_key
 
 LIST = reverse("notifications:project-webhooks", args=["acme-shop"])
 

@@ -5,14 +5,14 @@ import pytest
 from django.core import mail
 from django.utils import timezone
 
-from accounts.models import Membership, User
-from audit.models import Event
-from mirror.models import Operation
-from notifications import expiry, intake
-from notifications.models import Delivery, News, Notice
-from notifications.queries import unread_count
+from chandlery.core.accounts.models import Membership, User
+from chandlery.core.audit.models import Event
+from chandlery.core.mirror.models import Operation
+from console.notifications import expiry, intake
+from console.notifications.models import Delivery, News, Notice
+from console.notifications.queries import unread_count
+from tests.helpers import catalog, manifests
 from tests.notifications.happenings import work
-from tests.support import catalog, manifests
 
 PROVIDERS, OPERATORS = {"provider", "provider2"}, {"tenant", "developer"}
 

@@ -1,9 +1,9 @@
 import pytest
 
-from tests.support import catalog, manifests
-from tests.support.database import Database
-from tests.support.kubectl import at
-from tests.support.waiting import eventually
+from tests.helpers import catalog, manifests
+from tests.helpers.database import Database
+from tests.helpers.kubectl import at
+from tests.helpers.waiting import eventually
 
 
 def _database(name, **spec):

@@ -3,10 +3,10 @@
 import psycopg
 import pytest
 
-from tests.support import manifests, postgres
-from tests.support.kubectl import at, merging
-from tests.support.postgres import as_login, attempt, psql
-from tests.support.waiting import eventually
+from tests.helpers import manifests, postgres
+from tests.helpers.kubectl import at, merging
+from tests.helpers.postgres import as_login, attempt, psql
+from tests.helpers.waiting import eventually
 
 WRITE = "INSERT INTO kept VALUES ('added')"
 

@@ -5,9 +5,9 @@ import time
 
 import pytest
 
-from tests.support import manifests, postgres
-from tests.support.kubectl import at
-from tests.support.waiting import PATIENCE_SECONDS, eventually
+from tests.helpers import manifests, postgres
+from tests.helpers.kubectl import at
+from tests.helpers.waiting import PATIENCE_SECONDS, eventually
 
 STARTED = "SELECT extract(epoch FROM pg_postmaster_start_time())"
 

@@ -3,8 +3,8 @@ import re
 import pytest
 from typer.testing import CliRunner
 
-from cli.main import app
-from runtime.families.postgresql import marker
+from chandlery.cli.main import app
+from chandlery.controller.families.postgresql import marker
 
 
 @pytest.fixture

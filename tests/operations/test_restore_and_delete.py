@@ -5,13 +5,13 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from adapters.tools import system_program
+from chandlery.adapters.tools import system_program
 from tests.cli.client.test_main_job import Terminal
 from tests.conformance.clients import CLASSES
-from tests.runtime.test_backups_and_deletion import left_by
-from tests.support import manifests
-from tests.support.kubectl import at, merging
-from tests.support.waiting import eventually
+from tests.controller.test_backups_and_deletion import left_by
+from tests.helpers import manifests
+from tests.helpers.kubectl import at, merging
+from tests.helpers.waiting import eventually
 
 VALKEY = CLASSES["valkey"][1]
 

@@ -3,9 +3,9 @@ from datetime import UTC, datetime, timedelta, timezone
 import pytest
 from playwright.sync_api import expect
 
-from tests.support import manifests, postgres
-from tests.support.postgres import psql
-from tests.support.waiting import eventually
+from tests.helpers import manifests, postgres
+from tests.helpers.postgres import psql
+from tests.helpers.waiting import eventually
 
 WORDS = "SELECT string_agg(word, ' ' ORDER BY word) FROM kept"
 

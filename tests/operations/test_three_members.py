@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support import manifests, postgres
+from tests.helpers import manifests, postgres
 
 PORT = "SELECT inet_server_port()"
 

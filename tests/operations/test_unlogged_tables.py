@@ -5,8 +5,8 @@ from contextlib import ExitStack, suppress
 import psycopg
 import pytest
 
-from tests.support import manifests, postgres
-from tests.support.waiting import eventually
+from tests.helpers import manifests, postgres
+from tests.helpers.waiting import eventually
 
 TABLE = '"<b>cache</b>"'
 NAMED = f"public.{TABLE}"

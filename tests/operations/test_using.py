@@ -9,15 +9,15 @@ import pytest
 import urllib3
 from playwright.sync_api import expect
 
-from adapters.home import Home
-from adapters.telemetry import Door
-from adapters.tools import system_program
-from runtime.families.postgresql.blueprint import BLUEPRINT
+from chandlery.adapters.home import Home
+from chandlery.adapters.telemetry import Door
+from chandlery.adapters.tools import system_program
+from chandlery.controller.families.postgresql.blueprint import BLUEPRINT
+from tests.helpers import manifests, postgres
+from tests.helpers.kubectl import at
+from tests.helpers.postgres import attempt, psql
+from tests.helpers.waiting import eventually
 from tests.story.journey import follow, press
-from tests.support import manifests, postgres
-from tests.support.kubectl import at
-from tests.support.postgres import attempt, psql
-from tests.support.waiting import eventually
 
 
 def test_the_owner_enables_every_listed_extension_and_none_that_reaches_the_host(lab):

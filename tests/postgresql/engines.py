@@ -6,18 +6,18 @@ from dataclasses import replace
 
 import psycopg
 
-from adapters.home import Home
-from adapters.tools import ETCD, ensure
-from cli.stack.daemon import supervised
-from runtime import passwords
-from runtime.families.postgresql import LocalDriver, tools_for
-from runtime.families.postgresql.local.connection import connect
-from runtime.families.postgresql.local.layout import Layout
-from runtime.planes.interface import Engine, EngineId, Source
-from runtime.planes.local import LocalPlane
-from tests.support import catalog, manifests
-from tests.support.stack import open_folder
-from tests.support.waiting import eventually
+from chandlery.adapters.home import Home
+from chandlery.adapters.tools import ETCD, ensure
+from chandlery.controller import passwords
+from chandlery.controller.families.postgresql import LocalDriver, tools_for
+from chandlery.controller.families.postgresql.local.connection import connect
+from chandlery.controller.families.postgresql.local.layout import Layout
+from chandlery.controller.planes.interface import Engine, EngineId, Source
+from chandlery.controller.planes.local.plane import LocalPlane
+from chandlery.stack.daemon import supervised
+from tests.helpers import catalog, manifests
+from tests.helpers.stack import open_folder
+from tests.helpers.waiting import eventually
 
 
 class Machine:

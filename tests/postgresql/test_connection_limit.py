@@ -3,9 +3,9 @@ from contextlib import ExitStack, suppress
 import psycopg
 import pytest
 
-from adapters.tools import system_program
-from contract.kinds.user import Access
-from tests.support.waiting import eventually
+from chandlery.adapters.tools import system_program
+from chandlery.contract.kinds.user import Access
+from tests.helpers.waiting import eventually
 
 
 @pytest.mark.skipif(not system_program("pgbouncer"), reason="scripts/test installs PgBouncer.")

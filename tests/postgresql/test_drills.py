@@ -6,10 +6,10 @@ from datetime import timedelta
 
 import pytest
 
-from contract.meta import utc_now
-from runtime.families.postgresql.local import archive
-from runtime.planes.interface import DriverError
-from tests.support.waiting import eventually
+from chandlery.contract.meta import utc_now
+from chandlery.controller.families.postgresql.local import archive
+from chandlery.controller.planes.interface import DriverError
+from tests.helpers.waiting import eventually
 
 
 @pytest.fixture(scope="module")

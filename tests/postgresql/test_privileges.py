@@ -5,9 +5,9 @@ import subprocess
 import pytest
 from psycopg.errors import InsufficientPrivilege
 
-from contract.kinds.user import Access
+from chandlery.contract.kinds.user import Access
+from tests.helpers import postgres
 from tests.postgresql.engines import rows
-from tests.support import postgres
 
 CLOSED_CATALOGS = """SELECT oid::regclass::text FROM pg_class
     WHERE relnamespace = 'pg_catalog'::regnamespace AND relkind IN ('r', 'v')

@@ -2,11 +2,11 @@
 
 import pytest
 
-from adapters.tools import ensure
-from runtime.families.postgresql import renew_member_scripts, tools_for
-from runtime.families.postgresql.blueprint import BLUEPRINT
-from runtime.families.postgresql.local.sql import probe
-from tests.support.waiting import eventually
+from chandlery.adapters.tools import ensure
+from chandlery.controller.families.postgresql import renew_member_scripts, tools_for
+from chandlery.controller.families.postgresql.blueprint import BLUEPRINT
+from chandlery.controller.families.postgresql.local.sql import probe
+from tests.helpers.waiting import eventually
 
 FILL = "CREATE UNLOGGED TABLE cache AS SELECT generate_series(1, 1000) AS n"
 COUNT = "SELECT count(*) FROM cache"

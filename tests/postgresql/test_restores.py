@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from psycopg import sql
 
-from runtime.planes.interface import DriverError
+from chandlery.controller.planes.interface import DriverError
 from tests.postgresql.engines import rows
 
 TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\0"), max_size=12)

@@ -1,8 +1,8 @@
 import pytest
 
+from tests.helpers.mysql_server import MysqlServer
+from tests.helpers.stack import open_folder
 from tests.registry.customers import Customers
-from tests.support.mysql_server import MysqlServer
-from tests.support.stack import open_folder
 
 
 @pytest.fixture(scope="package")

@@ -1,7 +1,7 @@
 """A table of customers, the registry that reads it, and templates for it."""
 
-from tests.support import manifests, mysql_server
-from tests.support.waiting import eventually
+from tests.helpers import manifests, mysql_server
+from tests.helpers.waiting import eventually
 
 API = "operator.kubernetes-tenants.org/v1"
 KEY = "kubernetes-tenants.org/"

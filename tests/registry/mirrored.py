@@ -2,9 +2,9 @@
 
 from datetime import timedelta
 
-from contract.meta import utc_now
+from chandlery.contract.meta import utc_now
+from tests.helpers import catalog
 from tests.registry import customers
-from tests.support import catalog
 
 SERVICES = "services.kube-dc.com/v1alpha1"
 

@@ -2,11 +2,11 @@
 
 import pytest
 
+from tests.helpers import manifests
+from tests.helpers.kubectl import at, merging
+from tests.helpers.waiting import eventually
 from tests.registry.customers import KEY, Customers, entry, states
 from tests.registry.test_whole_life import SERVICES, holds, until_states
-from tests.support import manifests
-from tests.support.kubectl import at, merging
-from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.long
 PODS = {

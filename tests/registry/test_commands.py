@@ -4,13 +4,13 @@ import json
 
 import pytest
 
-from adapters.addresses import parse_networks
-from audit.models import Event
-from mirror.models import Registry, Template
+from chandlery.adapters.addresses import parse_networks
+from chandlery.core.audit.models import Event
+from chandlery.core.mirror.models import Registry, Template
+from tests.helpers import mysql_server
+from tests.helpers.people import Person
+from tests.helpers.waiting import eventually
 from tests.registry.customers import entry
-from tests.support import mysql_server
-from tests.support.people import Person
-from tests.support.waiting import eventually
 
 
 @pytest.fixture

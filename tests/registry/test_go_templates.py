@@ -1,7 +1,7 @@
 import pytest
 
-from adapters.go_templates.sandbox import SANDBOX
-from contract.errors import Refused
+from chandlery.adapters.go_templates.sandbox import SANDBOX
+from chandlery.contract.errors import Refused
 
 ROW = {"uid": "Oak", "url": "https://a.io:8/x", "json": '{"a": {"b": [1, 2]}}', "n": "3", "e": ""}
 

@@ -2,19 +2,19 @@
 
 import pytest
 
-from adapters.go_templates.sandbox import SANDBOX
-from contract.kinds import TenantTemplate
-from contract.meta import utc_now
-from contract.rules.registry import sync
-from contract.rules.registry.dropped import dropped_objects
-from contract.rules.registry.rendering import tenant_spec
+from chandlery.adapters.go_templates.sandbox import SANDBOX
+from chandlery.contract.kinds import TenantTemplate
+from chandlery.contract.meta import utc_now
+from chandlery.contract.rules.registry import sync
+from chandlery.contract.rules.registry.dropped import dropped_objects
+from chandlery.contract.rules.registry.rendering import tenant_spec
+from tests.helpers import manifests
+from tests.helpers.catalog import stored
+from tests.helpers.kubectl import at
+from tests.helpers.waiting import eventually
 from tests.registry import mirrored
 from tests.registry.customers import KEY, entry, template
 from tests.registry.test_rules import CRM, made, planned, row
-from tests.support import manifests
-from tests.support.catalog import stored
-from tests.support.kubectl import at
-from tests.support.waiting import eventually
 
 CONFIRM = "chandlery.internal/confirm-removals"
 DB = entry("db", "ManagedService", mirrored.SERVICES)

@@ -2,8 +2,8 @@ import json
 
 from playwright.sync_api import expect
 
+from tests.helpers import manifests, mysql_server
 from tests.registry.customers import entry, template
-from tests.support import manifests, mysql_server
 
 
 def test_from_a_table_to_tenants_and_to_their_confirmed_removal(stack, browser, admin, mysql):

@@ -2,14 +2,14 @@ from types import SimpleNamespace
 
 import pytest
 
-from contract.errors import Refused
-from contract.kinds import Tenant, TenantRegistry, TenantTemplate
-from runtime.cache import Cache
-from runtime.registry import sync
-from runtime.store import Store
+from chandlery.contract.errors import Refused
+from chandlery.contract.kinds import Tenant, TenantRegistry, TenantTemplate
+from chandlery.controller.cache import Cache
+from chandlery.controller.registry import sync
+from chandlery.controller.store import Store
+from tests.helpers.catalog import stored
 from tests.registry.customers import registry, template
 from tests.registry.test_rules import TABLE, made, row
-from tests.support.catalog import stored
 
 
 def test_a_template_that_is_back_before_the_table_has_been_read_keeps_its_tenants(monkeypatch):

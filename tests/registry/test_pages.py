@@ -6,19 +6,19 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from accounts.models import Project
-from audit.models import Event
-from contract.errors import Refused
-from contract.kinds import TenantRegistry
-from desk.wording import words_for
-from notifications.models import Notice
-from registries.forms.registry import RegistryForm
-from registries.manifests import as_text, template_from
-from registries.settings import wanted_for
+from chandlery.contract.errors import Refused
+from chandlery.contract.kinds import TenantRegistry
+from chandlery.core.accounts.models import Project
+from chandlery.core.audit.models import Event
+from console.notifications.models import Notice
+from console.registries.forms.registry import RegistryForm
+from console.registries.manifests import as_text, template_from
+from console.registries.settings import wanted_for
+from console.support.wording import words_for
+from tests.helpers import catalog
 from tests.notifications.happenings import webhook, work
 from tests.registry import mirrored
 from tests.registry.customers import entry
-from tests.support import catalog
 
 HERE = "/p/acme-shop"
 

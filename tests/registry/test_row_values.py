@@ -2,9 +2,9 @@
 
 import pytest
 
+from tests.helpers import manifests
 from tests.registry import mirrored
 from tests.registry.customers import entry
-from tests.support import manifests
 
 
 @pytest.mark.parametrize("page", ["registries/crm", "tenants/oak-app"])

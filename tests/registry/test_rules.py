@@ -4,19 +4,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adapters.go_templates.sandbox import SANDBOX
-from contract.errors import Refused
-from contract.kinds import Tenant, TenantRegistry, TenantTemplate
-from contract.meta import utc_now
-from contract.rules.registry import sync
-from contract.rules.registry.ignored_fields import keeping_live_values
-from contract.rules.registry.readiness import standing_of
-from contract.rules.registry.rendering import manifest_for, tenant_spec
-from contract.rules.registry.rows import Row, active_rows
-from contract.rules.registry.templates import in_order, template_problems
-from contract.rules.registry.tracking import controlled_by
+from chandlery.adapters.go_templates.sandbox import SANDBOX
+from chandlery.contract.errors import Refused
+from chandlery.contract.kinds import Tenant, TenantRegistry, TenantTemplate
+from chandlery.contract.meta import utc_now
+from chandlery.contract.rules.registry import sync
+from chandlery.contract.rules.registry.ignored_fields import keeping_live_values
+from chandlery.contract.rules.registry.readiness import standing_of
+from chandlery.contract.rules.registry.rendering import manifest_for, tenant_spec
+from chandlery.contract.rules.registry.rows import Row, active_rows
+from chandlery.contract.rules.registry.templates import in_order, template_problems
+from chandlery.contract.rules.registry.tracking import controlled_by
+from tests.helpers.catalog import stored
 from tests.registry.customers import KEY, entry, registry, template
-from tests.support.catalog import stored
 
 TABLE = {"host": "db.example", "username": "u", "database": "d", "table": "t"}
 CRM = TenantRegistry.parse(stored(registry("crm", TABLE)))

@@ -6,14 +6,14 @@ from dataclasses import replace
 import psycopg
 import pytest
 
-from adapters import pki
-from adapters.tables.query import Query
-from adapters.tables.reader import read_table
-from contract.errors import Refused
-from tests.support import mysql_server, postgresql_server
-from tests.support.mysql_server import MysqlServer
-from tests.support.postgresql_server import PostgresqlServer
-from tests.support.stack import open_folder
+from chandlery.adapters import pki
+from chandlery.adapters.tables.query import Query
+from chandlery.adapters.tables.reader import read_table
+from chandlery.contract.errors import Refused
+from tests.helpers import mysql_server, postgresql_server
+from tests.helpers.mysql_server import MysqlServer
+from tests.helpers.postgresql_server import PostgresqlServer
+from tests.helpers.stack import open_folder
 
 TABLE, COLUMNS = 'cust`om"ers; --', ["id", "the %s url", "select", "blob"]
 pytestmark = pytest.mark.slow

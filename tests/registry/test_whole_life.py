@@ -4,11 +4,11 @@ import json
 
 import pytest
 
+from tests.helpers import manifests
+from tests.helpers.kubectl import at
+from tests.helpers.postgres import psql
+from tests.helpers.waiting import eventually
 from tests.registry.customers import API, KEY, Customers, entry, states, template
-from tests.support import manifests
-from tests.support.kubectl import at
-from tests.support.postgres import psql
-from tests.support.waiting import eventually
 
 SERVICES = "services.kube-dc.com/v1alpha1"
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from tests.support.stack import CHECKOUT, clean_environment
+from tests.helpers.stack import CHECKOUT, clean_environment
 
 RELEASE = "a943679"
 

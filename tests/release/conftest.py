@@ -1,12 +1,12 @@
 import pytest
 
-from adapters.tools import ensure
-from runtime.families.clickhouse import confinement
+from chandlery.adapters.tools import ensure
+from chandlery.controller.families.clickhouse.local import confinement
+from tests.helpers.broker import BROKER_NETWORKS, FOR_PROJECTS
+from tests.helpers.browser_fixtures import Browser, launched_chromium
+from tests.helpers.stack import Stack, open_folder
 from tests.release import checkout
 from tests.release.old_home import AUDIT, OldHome, commands_and_options
-from tests.support.broker import BROKER_NETWORKS, FOR_PROJECTS
-from tests.support.browser_fixtures import Browser, launched_chromium
-from tests.support.stack import Stack, open_folder
 
 # The webhook's receiver is on 127.0.0.1.
 _SETTINGS = BROKER_NETWORKS | {"CHANDLERY_ALLOWED_NETWORKS": f"{FOR_PROJECTS},127.0.0.1"}

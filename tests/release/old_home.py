@@ -10,21 +10,21 @@ from types import SimpleNamespace
 import pytest
 import urllib3
 
-from adapters.tools import system_program
+from chandlery.adapters.tools import system_program
 from tests.brokers.market import Registered, bound
 from tests.conformance.clients import CLASSES
 from tests.conformance.conftest import Subject
+from tests.helpers import manifests
+from tests.helpers.broker import Broker, manifests_of
+from tests.helpers.database import Database
+from tests.helpers.kubectl import at
+from tests.helpers.mysql_server import MysqlServer
+from tests.helpers.receiver import receiving
+from tests.helpers.signing_in import set_up_second_factor
+from tests.helpers.tokens import demo_token
+from tests.helpers.waiting import eventually
 from tests.operations.test_restoring import moment_between
 from tests.registry.customers import Customers, entry
-from tests.support import manifests
-from tests.support.broker import Broker, manifests_of
-from tests.support.database import Database
-from tests.support.kubectl import at
-from tests.support.mysql_server import MysqlServer
-from tests.support.receiver import receiving
-from tests.support.signing_in import set_up_second_factor
-from tests.support.tokens import demo_token
-from tests.support.waiting import eventually
 
 AUDIT = "SELECT id, action, actor, name FROM audit_event ORDER BY id"
 # Besides PostgreSQL: these two are reached at other ports than the release used.

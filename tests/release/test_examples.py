@@ -10,9 +10,9 @@ import pytest
 import urllib3
 import yaml
 
+from tests.helpers import manifests, postgres
+from tests.helpers.stack import CHECKOUT, FROM_CHECKOUT, clean_environment
 from tests.release import checkout
-from tests.support import manifests, postgres
-from tests.support.stack import CHECKOUT, FROM_CHECKOUT, clean_environment
 
 pytestmark = pytest.mark.slow
 ORDERS = manifests.service("orders")

@@ -5,10 +5,10 @@ from datetime import datetime
 
 import pytest
 
+from tests.helpers.kubectl import at
+from tests.helpers.postgres import attempt
+from tests.helpers.waiting import eventually
 from tests.release.test_stored_data import words_of
-from tests.support.kubectl import at
-from tests.support.postgres import attempt
-from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.slow
 

@@ -6,9 +6,9 @@ import sys
 import pytest
 import yaml
 
+from tests.helpers.stack import CHECKOUT
 from tests.release import checkout
 from tests.release.old_home import commands_and_options, openapi_of
-from tests.support.stack import CHECKOUT
 
 
 def fields_of(schema, path, definitions, seen=()):

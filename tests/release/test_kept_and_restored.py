@@ -5,11 +5,11 @@ import json
 import pytest
 
 from tests.cli.client.test_main_job import Terminal
+from tests.helpers import manifests
+from tests.helpers.kubectl import at
+from tests.helpers.waiting import eventually
 from tests.release.old_home import KEPT
 from tests.release.test_stored_data import words_of
-from tests.support import manifests
-from tests.support.kubectl import at
-from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.slow
 

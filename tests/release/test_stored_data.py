@@ -7,13 +7,13 @@ from standardwebhooks import Webhook
 
 from tests.brokers.market import bound
 from tests.conformance.clients import CLASSES
+from tests.helpers import manifests
+from tests.helpers.kubectl import Kubectl, at
+from tests.helpers.postgres import psql, walsenders
+from tests.helpers.signing_in import code_for
+from tests.helpers.waiting import eventually
 from tests.operations.test_restoring import WORDS
 from tests.release.old_home import AUDIT, SCHEMAS, backup_of
-from tests.support import manifests
-from tests.support.kubectl import Kubectl, at
-from tests.support.postgres import psql, walsenders
-from tests.support.signing_in import code_for
-from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.slow
 

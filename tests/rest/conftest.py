@@ -1,6 +1,6 @@
 import pytest
 
-from rest import rate
+from chandlery.core.rest import rate
 
 
 @pytest.fixture(autouse=True)

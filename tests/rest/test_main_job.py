@@ -3,10 +3,10 @@
 import pytest
 import urllib3
 
-from tests.support import manifests, postgres
-from tests.support.rest import SHOP
-from tests.support.tokens import demo_token
-from tests.support.waiting import eventually
+from tests.helpers import manifests, postgres
+from tests.helpers.rest import SHOP
+from tests.helpers.tokens import demo_token
+from tests.helpers.waiting import eventually
 
 
 class Script:

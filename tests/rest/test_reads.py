@@ -5,10 +5,10 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from jsonschema import Draft202012Validator
 
-from audit.models import Event
-from mirror.models import Watch
-from tests.support import catalog, fleet, manifests
-from tests.support.rest import SHOP, Caller, refusal_in
+from chandlery.core.audit.models import Event
+from chandlery.core.mirror.models import Watch
+from tests.helpers import catalog, fleet, manifests
+from tests.helpers.rest import SHOP, Caller, refusal_in
 
 ORDERS = f"{SHOP}/services/orders"
 

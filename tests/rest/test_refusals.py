@@ -6,13 +6,13 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from accounts.models import Token
-from audit.models import Event
-from contract.kinds.service_status import ServicePhase
-from rest import rate, repeats
-from rest.models import Receipt
-from tests.support import catalog, fleet, manifests
-from tests.support.rest import SHOP, Caller, refusal_in
+from chandlery.contract.kinds.service_status import ServicePhase
+from chandlery.core.accounts.models import Token
+from chandlery.core.audit.models import Event
+from chandlery.core.rest import rate, repeats
+from chandlery.core.rest.models import Receipt
+from tests.helpers import catalog, fleet, manifests
+from tests.helpers.rest import SHOP, Caller, refusal_in
 
 ORDERS = f"{SHOP}/services/orders"
 NEW = {"name": "carts", "plan": "postgresql-development"}

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from accounts.models import Organization
-from audit.models import Event
-from tests.support import catalog, fleet, manifests
-from tests.support.tokens import personal_token
+from chandlery.core.accounts.models import Organization
+from chandlery.core.audit.models import Event
+from tests.helpers import catalog, fleet, manifests
+from tests.helpers.tokens import personal_token
 
 _CONFIGURATION = Path(__file__).with_name("schemathesis.toml")
 _NAMES = """

@@ -5,14 +5,14 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from audit.models import Event
-from mirror.models import Binding, Operation, Service
-from rest.models import Receipt
-from tests.support import manifests
-from tests.support.postgres import psql
-from tests.support.rest import SHOP, Caller, refusal_in
-from tests.support.together import together
-from tests.support.waiting import eventually
+from chandlery.core.audit.models import Event
+from chandlery.core.mirror.models import Binding, Operation, Service
+from chandlery.core.rest.models import Receipt
+from tests.helpers import manifests
+from tests.helpers.postgres import psql
+from tests.helpers.rest import SHOP, Caller, refusal_in
+from tests.helpers.together import together
+from tests.helpers.waiting import eventually
 
 LEDGER = f"{SHOP}/services/ledger"
 GROW = {

@@ -1,11 +1,11 @@
 """The forms of the Users & access tab, at the real API server."""
 
-from audit.models import Event
-from mirror.models import Binding, Policy
+from chandlery.core.audit.models import Event
+from chandlery.core.mirror.models import Binding, Policy
 from services.commands.access import version_of
-from tests.support import workloads
-from tests.support.postgres import psql
-from tests.support.together import together
+from tests.helpers import workloads
+from tests.helpers.postgres import psql
+from tests.helpers.together import together
 
 TAB = "/p/acme-shop/services/ledger/access"
 

@@ -7,13 +7,13 @@ from django.conf import settings
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from accounts.actor import Actor
-from accounts.models import Membership
-from mirror import store
-from mirror.models import Operation, Service
+from chandlery.core.accounts.actor import Actor
+from chandlery.core.accounts.models import Membership
+from chandlery.core.mirror import store
+from chandlery.core.mirror.models import Operation, Service
 from services.commands.comments import add_comment
 from services.forms.filters import SORTS
-from tests.support import catalog, fleet
+from tests.helpers import catalog, fleet
 
 SERVICE = "/p/acme-shop/services/orders/"
 POLLED = [
@@ -28,7 +28,7 @@ POLLED = [
 
 @pytest.fixture
 def orders(pages, monkeypatch):
-    monkeypatch.setattr("ui.live.current_minute", lambda: 0)
+    monkeypatch.setattr("chandlery.core.ui.live.current_minute", lambda: 0)
     made = fleet.service()
     pages.put(catalog.whole(made), fleet.request(made, name="more"))
     return made

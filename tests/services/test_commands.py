@@ -4,11 +4,11 @@ from uuid import uuid4
 
 import pytest
 
-from audit.models import Event
-from mirror.models import Operation, Service
-from tests.support import manifests
-from tests.support.postgres import psql
-from tests.support.together import together
+from chandlery.core.audit.models import Event
+from chandlery.core.mirror.models import Operation, Service
+from tests.helpers import manifests
+from tests.helpers.postgres import psql
+from tests.helpers.together import together
 
 SHOP = "/p/acme-shop"
 

@@ -3,9 +3,9 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 import yaml
 
-from audit.models import Event
-from contract.quantities import parse_bytes
-from tests.support import catalog
+from chandlery.contract.quantities import parse_bytes
+from chandlery.core.audit.models import Event
+from tests.helpers import catalog
 
 URL = "/p/acme-shop/create/"
 

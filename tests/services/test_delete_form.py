@@ -1,6 +1,6 @@
-from contract.kinds.service_status import UnloggedTables
-from tests.support import catalog, fleet
-from tests.support.rest import SHOP, Caller
+from chandlery.contract.kinds.service_status import UnloggedTables
+from tests.helpers import catalog, fleet
+from tests.helpers.rest import SHOP, Caller
 
 
 def test_the_tables_that_a_final_backup_would_lack_are_named(pages):

@@ -6,11 +6,11 @@ from html import unescape
 import pytest
 import yaml
 
-from audit.models import Event
-from contract.meta import put_at
-from mirror.models import Service
-from tests.support import manifests
-from tests.support.kubectl import at, merging
+from chandlery.contract.meta import put_at
+from chandlery.core.audit.models import Event
+from chandlery.core.mirror.models import Service
+from tests.helpers import manifests
+from tests.helpers.kubectl import at, merging
 
 
 class Editor:

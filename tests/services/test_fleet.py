@@ -4,8 +4,8 @@ from datetime import timedelta
 
 import pytest
 
-from contract.kinds.service_status import ServiceCondition
-from tests.support import catalog, fleet
+from chandlery.contract.kinds.service_status import ServiceCondition
+from tests.helpers import catalog, fleet
 
 
 @pytest.fixture

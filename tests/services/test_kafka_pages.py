@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from runtime.families.kafka.blueprint import BLUEPRINT
+from chandlery.controller.families.kafka.blueprint import BLUEPRINT
 from services.forms.operation import OperationForm
-from tests.support import catalog, kafka, manifests
+from tests.helpers import catalog, kafka, manifests
 
 HOME = "/p/acme-shop/services/events"
 

@@ -2,13 +2,13 @@
 
 import pytest
 
-from audit.models import Event
-from desk.wording import words_for
-from mirror import store
-from mirror.models import Service
-from runtime.reconcile.retained import describe
-from tests.support import catalog, fleet, manifests
-from tests.support.rest import SHOP, Caller
+from chandlery.controller.reconcilers.retained import describe
+from chandlery.core.audit.models import Event
+from chandlery.core.mirror import store
+from chandlery.core.mirror.models import Service
+from console.support.wording import words_for
+from tests.helpers import catalog, fleet, manifests
+from tests.helpers.rest import SHOP, Caller
 
 
 @pytest.fixture

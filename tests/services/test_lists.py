@@ -5,9 +5,9 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from contract.kinds.service_status import ServiceCondition, ServicePhase
-from mirror.models import Watch
-from tests.support import catalog, manifests
+from chandlery.contract.kinds.service_status import ServiceCondition, ServicePhase
+from chandlery.core.mirror.models import Watch
+from tests.helpers import catalog, manifests
 
 
 def add(pages, name, phase="Ready", why="Serving.", namespace="acme-shop", **more):
@@ -109,7 +109,7 @@ def test_a_list_costs_the_same_queries_however_long(pages, url):
 
 
 def test_a_poll_is_empty_until_something_changes(pages, monkeypatch):
-    monkeypatch.setattr("ui.live.current_minute", lambda: 0)
+    monkeypatch.setattr("chandlery.core.ui.live.current_minute", lambda: 0)
     add(pages, "orders")
     client, url = pages.client("tenant"), "/p/acme-shop/services/orders/"
     headers = {"HX-Request": "true", "X-Live-Version": client.get(url).context["poll"].version}

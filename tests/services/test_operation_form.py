@@ -1,8 +1,8 @@
 import pytest
 
-from runtime.families.postgresql.blueprint import BLUEPRINT
+from chandlery.controller.families.postgresql.blueprint import BLUEPRINT
 from services.forms.operation import ManyForm, OperationForm
-from tests.support import catalog, fleet
+from tests.helpers import catalog, fleet
 
 pytestmark = pytest.mark.django_db
 _VALUES = {

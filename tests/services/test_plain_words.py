@@ -2,10 +2,10 @@
 
 import pytest
 
-from accounts.commands.organizations import Limits
-from contract.quantities import bytes_quantity, parse_bytes, show_bytes
-from contract.rules.entitlements import schedule_fault
-from tests.support import catalog, fleet
+from chandlery.contract.quantities import bytes_quantity, parse_bytes, show_bytes
+from chandlery.contract.rules.entitlements import schedule_fault
+from chandlery.core.accounts.commands.organizations import Limits
+from tests.helpers import catalog, fleet
 
 
 @pytest.mark.parametrize("hibernated", [False, True])

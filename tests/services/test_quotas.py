@@ -6,14 +6,14 @@ from functools import partial
 import pytest
 import urllib3
 
-from accounts.models import Organization, Project
-from contract.errors import Refused, refuse_if_any
-from contract.kinds import ManagedService
+from chandlery.contract.errors import Refused, refuse_if_any
+from chandlery.contract.kinds import ManagedService
+from chandlery.core.accounts.models import Organization, Project
 from services.commands.quotas import counting_quotas
-from tests.support import catalog, fleet, manifests
-from tests.support.rest import Caller
-from tests.support.together import together
-from tests.support.tokens import demo_token, personal_token
+from tests.helpers import catalog, fleet, manifests
+from tests.helpers.rest import Caller
+from tests.helpers.together import together
+from tests.helpers.tokens import demo_token, personal_token
 
 
 def judge(namespace="acme-shop", **spec):

@@ -2,12 +2,12 @@
 
 import pytest
 
-from contract.kinds.common import OperationType
-from contract.kinds.operation import OperationSpec
-from contract.rules.operations import request_problems
-from runtime.families import BLUEPRINTS
-from tests.support import catalog, fleet, manifests
-from tests.support.rest import SHOP, Caller, refusal_in
+from chandlery.contract.kinds.common import OperationType
+from chandlery.contract.kinds.operation import OperationSpec
+from chandlery.contract.rules.operations import request_problems
+from chandlery.controller.families import BLUEPRINTS
+from tests.helpers import catalog, fleet, manifests
+from tests.helpers.rest import SHOP, Caller, refusal_in
 
 NEW = "/p/acme-shop/services/orders/operations/new"
 HTMX = {"HX-Request": "true"}

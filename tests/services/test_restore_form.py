@@ -2,12 +2,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from accounts.models import Project
 from catalog.queries import Shelf
-from contract.kinds import ServiceBackup
-from contract.quantities import GIB
+from chandlery.contract.kinds import ServiceBackup
+from chandlery.contract.quantities import GIB
+from chandlery.core.accounts.models import Project
 from services.forms.restore import RestoreForm
-from tests.support import catalog, fleet
+from tests.helpers import catalog, fleet
 
 
 @pytest.fixture

@@ -2,12 +2,12 @@
 
 import pytest
 
-from mirror.models import Policy, Service
-from runtime.families.postgresql.blueprint import BLUEPRINT
+from chandlery.controller.families.postgresql.blueprint import BLUEPRINT
+from chandlery.core.mirror.models import Policy, Service
 from services.forms.access import PolicyForm
 from services.forms.brokered import BrokeredSettingsForm
 from services.forms.operation import OperationForm
-from tests.support import catalog, fleet
+from tests.helpers import catalog, fleet
 
 pytestmark = pytest.mark.django_db
 

@@ -3,8 +3,8 @@
 import pytest
 from django.utils.html import escape
 
-from contract.kinds.service_status import UnloggedTables
-from tests.support import catalog, fleet
+from chandlery.contract.kinds.service_status import UnloggedTables
+from tests.helpers import catalog, fleet
 
 TABLES = UnloggedTables(names=['public."<b>cache</b>"'], count=3)
 NAMED = escape('public."<b>cache</b>" and 2 more')

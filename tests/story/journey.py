@@ -6,7 +6,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from tests.support import postgres
+from tests.helpers import postgres
 
 
 def press(page, name):

@@ -5,11 +5,11 @@ import pytest
 import yaml
 from playwright.sync_api import expect
 
-from runtime.families.postgresql import DEFAULT_TOOLS
+from chandlery.controller.families.postgresql import DEFAULT_TOOLS
+from tests.helpers import postgres
+from tests.helpers.waiting import eventually
 from tests.story import journey
 from tests.story.journey import follow, press
-from tests.support import postgres
-from tests.support.waiting import eventually
 
 
 def test_from_a_tier_to_a_database_and_back_to_nothing(browser, stack, tenant, tmp_path):

@@ -1,10 +1,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.story import journey
-from tests.support import manifests, postgres
-from tests.support.kubectl import at
-from tests.support.manifests import (
+from tests.helpers import manifests, postgres
+from tests.helpers.kubectl import at
+from tests.helpers.manifests import (
     APPROVED,
     CONFIRM_DELETE,
     DECIDED_BY,
@@ -13,6 +12,7 @@ from tests.support.manifests import (
     REJECTED,
     REQUESTED_BY,
 )
+from tests.story import journey
 
 
 @pytest.mark.long

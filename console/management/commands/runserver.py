@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.commands import runserver
 
-from mirror import sync
+from chandlery.core.mirror import sync
 
 
 # Django's plain server, not staticfiles': whitenoise serves the files, as it does in production.

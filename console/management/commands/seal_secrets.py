@@ -6,9 +6,9 @@ from allauth.mfa.models import Authenticator
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import transaction
 
-from accounts.sealing import DecryptionError, sealed, unsealed
-from contract.quantities import show_count
-from notifications.models import Webhook
+from chandlery.contract.quantities import show_count
+from chandlery.core.accounts.sealing import DecryptionError, sealed, unsealed
+from console.notifications.models import Webhook
 
 _WEBHOOK_FIELDS = ("sealed_url", "sealed_secret", "sealed_previous_secret")
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from tests.chaos.patience import Impossible, require, until
 from tests.chaos.scenarios.crashes import backed_up, restore_to_new
-from tests.support import manifests
+from tests.helpers import manifests
 
 _DISK_BYTES, _LEFT_BYTES = 128 * 2**20, 4 * 2**20
 

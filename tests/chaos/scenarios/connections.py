@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from contract.kinds import ServiceBackup
+from chandlery.contract.kinds import ServiceBackup
 from tests.chaos.patience import require, until
 from tests.chaos.scenarios.crashes import alone, restore_to_new
 from tests.chaos.tiers import OTHER_FAMILIES

@@ -4,13 +4,13 @@ import sys
 from contextlib import contextmanager
 from itertools import groupby
 
-from adapters.supervisor import Program, Stage
-from contract.kinds import DeletedService, ServiceBackup
+from chandlery.adapters.supervisor import Program, Stage
+from chandlery.contract.kinds import DeletedService, ServiceBackup
 from tests.chaos.patience import require, until
 from tests.chaos.scenarios.kills import other_cpu
 from tests.chaos.tiers import OTHER_FAMILIES, TIERS
 from tests.chaos.world import PROJECT
-from tests.support import manifests
+from tests.helpers import manifests
 
 _MORTAL = "mortal-controller"
 

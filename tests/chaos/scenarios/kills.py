@@ -9,11 +9,11 @@ from functools import partial
 import psutil
 import urllib3
 
-from adapters.etcd import Etcd
-from adapters.home import Home
+from chandlery.adapters.etcd import Etcd
+from chandlery.adapters.home import Home
 from tests.chaos.patience import require, until
 from tests.chaos.tiers import POSTGRESQL
-from tests.support import manifests
+from tests.helpers import manifests
 
 _PROVIDERS = 2
 

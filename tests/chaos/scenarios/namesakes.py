@@ -2,7 +2,7 @@
 
 from tests.chaos.patience import require, until
 from tests.chaos.scenarios.watches import PLURALS, await_mirror, relayed
-from tests.support import manifests
+from tests.helpers import manifests
 
 
 def recreate(world, judge):

@@ -6,10 +6,10 @@ from contextlib import suppress
 from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
 
-from adapters.kube.errors import Forbidden
+from chandlery.adapters.kube.errors import Forbidden
 from tests.chaos.checks import FINAL
 from tests.chaos.patience import Broken, until
-from tests.support.manifests import APPROVED, CANCEL, REJECTED
+from tests.helpers.manifests import APPROVED, CANCEL, REJECTED
 
 
 def _request(type_, **choices):

@@ -8,7 +8,7 @@ from tests.chaos.checks import mirror_differences
 from tests.chaos.patience import until, until_none
 from tests.chaos.relay import Relay
 from tests.chaos.scenarios.kills import other_cpu
-from tests.support import manifests
+from tests.helpers import manifests
 
 _KUBECONFIGS = {"mirror": "console.kubeconfig", "controller": "controller.kubeconfig"}
 PLURALS = {"managedservices", "serviceoperations"}

@@ -1,10 +1,10 @@
 import pytest
 from typer.testing import CliRunner
 
-from cli.client.logins import PROJECT, TOKEN, URL
-from cli.main import app
-from rest import rate
-from tests.support.tokens import personal_token
+from chandlery.cli.client.logins import PROJECT, TOKEN, URL
+from chandlery.cli.main import app
+from chandlery.core.rest import rate
+from tests.helpers.tokens import personal_token
 
 
 @pytest.fixture(autouse=True)

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.approvals.test_what_is_shown import resize, set_budget
-from tests.support.tokens import personal_token
+from tests.helpers.tokens import personal_token
 
 
 @pytest.mark.parametrize("command", ["show", "approve"])

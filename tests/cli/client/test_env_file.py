@@ -5,8 +5,8 @@ from dotenv import dotenv_values
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from cli.client.env_file import env_file, variables
-from cli.client.exits import Failure
+from chandlery.cli.client.env_file import env_file, variables
+from chandlery.cli.client.exits import Failure
 
 _PIECES = [*"'\"\\$`{}#=!% \t\nan", "${HOME}", "$(id)", "\\n", "é", "\u2028"]
 

@@ -2,7 +2,7 @@ import json
 import subprocess
 import sys
 
-from tests.support.stack import CHECKOUT, clean_environment
+from tests.helpers.stack import CHECKOUT, clean_environment
 
 _ASK_EVERY_COMMAND = """
 import json, sys

@@ -2,10 +2,10 @@
 
 import pytest
 
-from cli.client.api import Api
-from cli.client.exits import Exit, Failure
-from cli.client.logins import Login, console_url
-from tests.support.receiver import receiving
+from chandlery.cli.client.api import Api
+from chandlery.cli.client.exits import Exit, Failure
+from chandlery.cli.client.logins import Login, console_url
+from tests.helpers.receiver import receiving
 
 
 @pytest.fixture

@@ -12,10 +12,10 @@ import yaml
 from dotenv import dotenv_values
 
 from tests.brokers.market import registered
-from tests.support import manifests, postgres
-from tests.support.stack import CHECKOUT, FROM_CHECKOUT, clean_environment
-from tests.support.tokens import demo_token
-from tests.support.waiting import eventually
+from tests.helpers import manifests, postgres
+from tests.helpers.stack import CHECKOUT, FROM_CHECKOUT, clean_environment
+from tests.helpers.tokens import demo_token
+from tests.helpers.waiting import eventually
 
 _INSTALLED = Path(sysconfig.get_path("scripts"), "chandlery")
 # With only the requirements installed, there is no such script.

@@ -1,7 +1,7 @@
 import pytest
 
-from cli.client.exits import Failure
-from cli.client.parameters import read_parameters
+from chandlery.cli.client.exits import Failure
+from chandlery.cli.client.parameters import read_parameters
 
 TEXT = {"type": "string"}
 SCHEMA = {

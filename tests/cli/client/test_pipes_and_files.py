@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from cli.client.ca_file import with_saved_ca
-from cli.client.exits import Failure
+from chandlery.cli.client.ca_file import with_saved_ca
+from chandlery.cli.client.exits import Failure
 from tests.cli.client.test_main_job import CHANDLERY
-from tests.support import catalog, fleet
-from tests.support.stack import CHECKOUT
+from tests.helpers import catalog, fleet
+from tests.helpers.stack import CHECKOUT
 
 CREDENTIAL = {
     "values": {"uri": "postgresql://app:pw@db:5432/app?sslmode=verify-full"},

@@ -6,12 +6,12 @@ import stat
 import pytest
 import yaml
 
-from accounts.models import Token
-from cli.client import api
-from cli.client.logins import TOKEN, URL, login_file
-from contract.kinds.service_status import ServiceCondition
-from tests.support import catalog
-from tests.support.tokens import personal_token
+from chandlery.cli.client import api
+from chandlery.cli.client.logins import TOKEN, URL, login_file
+from chandlery.contract.kinds.service_status import ServiceCondition
+from chandlery.core.accounts.models import Token
+from tests.helpers import catalog
+from tests.helpers.tokens import personal_token
 
 HOSTILE = "[red]a[/x] :smile: \x1b]0;title\x07\x1b[2J \x9b1m \rover \u202e"
 

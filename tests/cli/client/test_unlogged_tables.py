@@ -1,8 +1,8 @@
 import json
 
 from tests.cli.client.test_main_job import Terminal
-from tests.support.database import Database
-from tests.support.waiting import eventually
+from tests.helpers.database import Database
+from tests.helpers.waiting import eventually
 
 NAMED = 'public."[red]cache"'
 

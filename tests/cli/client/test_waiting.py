@@ -5,13 +5,13 @@ from types import SimpleNamespace
 
 import pytest
 
-from cli.client import waiting
-from cli.client.exits import Exit, Failure
-from cli.client.projects import open_project
-from contract.kinds import ServiceBinding
-from contract.kinds.service_status import ServiceCondition, ServicePhase
-from mirror.models import Service
-from tests.support import catalog, manifests
+from chandlery.cli.client import waiting
+from chandlery.cli.client.exits import Exit, Failure
+from chandlery.cli.client.projects import open_project
+from chandlery.contract.kinds import ServiceBinding
+from chandlery.contract.kinds.service_status import ServiceCondition, ServicePhase
+from chandlery.core.mirror.models import Service
+from tests.helpers import catalog, manifests
 
 
 @pytest.fixture

@@ -15,14 +15,14 @@ import psutil
 import pytest
 from typer.testing import CliRunner
 
-from adapters.files import Account, engine_account
-from adapters.home import FORMAT_VERSION, Home
-from adapters.ports import kept_port
-from adapters.supervisor import Program, Stage
-from adapters.tools import VALKEY
-from cli.main import app
-from cli.moving import archive, backup, restore
-from cli.stack.preflight import sole_use
+from chandlery.adapters.files import Account, engine_account
+from chandlery.adapters.home import FORMAT_VERSION, Home
+from chandlery.adapters.ports import kept_port
+from chandlery.adapters.supervisor import Program, Stage
+from chandlery.adapters.tools import VALKEY
+from chandlery.cli.main import app
+from chandlery.stack.backup import archive, create, restore
+from chandlery.stack.preflight import sole_use
 
 ENGINE = "engines/shop.db.1"
 SEGMENT = "archives/shop.db.1/first/000000010000000000000001.gz"
@@ -231,7 +231,7 @@ def test_no_backup_of_files_that_change_meanwhile(old, file, monkeypatch):
         write(*arguments)
         put(old, SEGMENT, "more wal")
 
-    monkeypatch.setattr(backup.archive, "write", write_and_meddle)
+    monkeypatch.setattr(create.archive, "write", write_and_meddle)
     assert f"{SEGMENT} changed meanwhile" in refusal("backup", old, file)
 
 

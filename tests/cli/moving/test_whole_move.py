@@ -5,17 +5,17 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from adapters.tools import NGINX, system_program, tools_folder
+from chandlery.adapters.tools import NGINX, system_program, tools_folder
 from tests.conformance.clients import CLASSES
 from tests.conformance.conftest import Subject
+from tests.helpers import manifests
+from tests.helpers.database import Database
+from tests.helpers.kubectl import at
+from tests.helpers.postgres import psql, walsenders
+from tests.helpers.signing_in import code_for, set_up_second_factor
+from tests.helpers.stack import Stack, open_folder
+from tests.helpers.waiting import eventually
 from tests.operations.test_restoring import WORDS, moment_between
-from tests.support import manifests
-from tests.support.database import Database
-from tests.support.kubectl import at
-from tests.support.postgres import psql, walsenders
-from tests.support.signing_in import code_for, set_up_second_factor
-from tests.support.stack import Stack, open_folder
-from tests.support.waiting import eventually
 
 pytestmark = [pytest.mark.slow, pytest.mark.long]
 HISTORY = "SELECT id, action, actor FROM audit_event ORDER BY id"

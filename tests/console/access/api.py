@@ -1,6 +1,6 @@
 """The REST API. Each role calls it with a personal token of every scope that is open to them."""
 
-from mirror.models import Service
+from chandlery.core.mirror.models import Service
 from tests.console.access import schedule
 from tests.console.access.roles import (
     EVERYONE,
@@ -14,7 +14,7 @@ from tests.console.access.roles import (
     STAFF,
     ending,
 )
-from tests.support import fleet
+from tests.helpers import fleet
 
 ROWS = [
     ("api:openapi", [], "get", EVERYONE),

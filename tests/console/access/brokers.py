@@ -1,9 +1,9 @@
-from accounts.models import Project
-from contract.names import derived_name
+from chandlery.contract.names import derived_name
+from chandlery.core.accounts.models import Project
 from tests.console.access.people import ADMINS, SHOP, button, form
 from tests.console.access.roles import MANAGED, PROJECT, PROVIDERS, SEEN, STAFF, ending
-from tests.support import brokered, catalog
-from tests.support.listed_brokers import broker, listed, preset
+from tests.helpers import brokered, catalog
+from tests.helpers.listed_brokers import broker, listed, preset
 
 _SMALL = derived_name("post-office", "/small-id")
 _INBOX = [*PROJECT, "inbox"]

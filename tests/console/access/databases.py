@@ -1,4 +1,4 @@
-from runtime.reconcile.retained import describe
+from chandlery.controller.reconcilers.retained import describe
 from services.models import Comment
 from tests.console.access.roles import (
     MANAGED,
@@ -11,7 +11,7 @@ from tests.console.access.roles import (
     STAFF,
     ending,
 )
-from tests.support import catalog, fleet, manifests
+from tests.helpers import catalog, fleet, manifests
 
 ROWS = [
     ("catalog:index", PROJECT, "get", SEEN),
@@ -36,7 +36,7 @@ ROWS = [
     ("services:edit-yaml", SERVICE, "post", ending(422, MANAGED)),
     ("services:metrics", SERVICE, "get", SEEN),
     ("services:logs", SERVICE, "get", MANAGED),
-    ("desk:events", SERVICE, "get", SEEN),
+    ("support:events", SERVICE, "get", SEEN),
     ("services:access", SERVICE, "get", (200, 200, 200, 200, 404, 403, 403)),
     ("services:reveal-superuser", SERVICE, "post", (422, 422, 422, 403, 404, 403, 403)),
     ("services:add-access", [*SERVICE, "user"], "get", MANAGED),

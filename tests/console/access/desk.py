@@ -1,5 +1,5 @@
-from desk.models import Note
-from mirror.models import Service
+from chandlery.core.mirror.models import Service
+from console.support.models import Note
 from tests.console.access.roles import SERVICE, STAFF, ending
 
 AUDITORS = (200, 403, 403, 403, 404, 200, 200)
@@ -9,19 +9,19 @@ ROWS = [
     ("healthz", [], "get", (200,) * 7),
     # There is no cluster.
     ("readyz", [], "get", (503,) * 7),
-    ("desk:search", [], "get", STAFF),
-    ("desk:search", [], "get", STAFF, "q=localhost"),
-    ("desk:status", [], "get", STAFF),
-    ("desk:service", SERVICE, "get", STAFF),
-    ("desk:service", ["globex-web", "sessions"], "get", STAFF),
-    ("desk:service", SERVICE, "post", ending(422, STAFF)),
-    ("desk:bundle", SERVICE, "get", STAFF),
-    ("desk:audit", [], "get", STAFF),
-    ("desk:audit-csv", [], "get", STAFF),
+    ("support:search", [], "get", STAFF),
+    ("support:search", [], "get", STAFF, "q=localhost"),
+    ("support:status", [], "get", STAFF),
+    ("support:service", SERVICE, "get", STAFF),
+    ("support:service", ["globex-web", "sessions"], "get", STAFF),
+    ("support:service", SERVICE, "post", ending(422, STAFF)),
+    ("support:bundle", SERVICE, "get", STAFF),
+    ("support:audit", [], "get", STAFF),
+    ("support:audit-csv", [], "get", STAFF),
     ("catalog:organization-usage", ["acme"], "get", AUDITORS),
     ("catalog:organization-usage-csv", ["acme"], "get", AUDITORS),
-    ("desk:organization-audit", ["acme"], "get", AUDITORS),
-    ("desk:organization-audit-csv", ["acme"], "get", AUDITORS),
+    ("support:organization-audit", ["acme"], "get", AUDITORS),
+    ("support:organization-audit-csv", ["acme"], "get", AUDITORS),
 ]
 
 

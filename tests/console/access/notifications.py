@@ -2,11 +2,11 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from notifications import intake
-from notifications.models import Delivery, Notice
+from console.notifications import intake
+from console.notifications.models import Delivery, Notice
 from tests.console.access.roles import EVERYONE, MANAGED, PROJECT, PROVIDERS, STAFF, ending
+from tests.helpers import manifests
 from tests.notifications.happenings import Happenings, webhook
-from tests.support import manifests
 
 _TENANTS_NOTICE = 9001
 

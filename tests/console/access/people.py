@@ -1,7 +1,7 @@
 from django.utils import timezone
 
-from accounts import letters
-from accounts.models import INVITATION_LIFE, Invitation, Project, Token, User
+from chandlery.core.accounts import letters
+from chandlery.core.accounts.models import INVITATION_LIFE, Invitation, Project, Token, User
 from tests.console.access.roles import EVERYONE, PROJECT, PROVIDERS, STAFF, ending
 
 ACME, SHOP, MEMBER = ["acme"], ["acme", "acme-shop"], ["acme", "viewer"]

@@ -1,7 +1,7 @@
 """Changing a request's time, and change freezes."""
 
 from tests.console.access.roles import MANAGED, PROJECT, PROVIDERS, SEEN, STAFF, ending
-from tests.support import scheduling
+from tests.helpers import scheduling
 
 _LATER = [*PROJECT, "later"]
 ROWS = [

@@ -3,8 +3,11 @@
 It makes a StatefulSet of one pod for each host. Here the pods are made directly.
 """
 
-from adapters.kube.builtin import JOB, VOLUME_CLAIM
-from runtime.families.clickhouse.kubernetes.installations import INSTALLATION, KEEPER_INSTALLATION
+from chandlery.adapters.kube.builtin import JOB, VOLUME_CLAIM
+from chandlery.controller.families.clickhouse.kubernetes.installations import (
+    INSTALLATION,
+    KEEPER_INSTALLATION,
+)
 from tests.kubernetes.kubelet import can_start
 from tests.kubernetes.stage import name_of
 from tests.kubernetes.subject import Case

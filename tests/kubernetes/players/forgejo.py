@@ -1,6 +1,6 @@
 """Forgejo has no operator, and its pod reports nothing: the played kubelet does it all."""
 
-from adapters.kube.builtin import STATEFUL_SET
+from chandlery.adapters.kube.builtin import STATEFUL_SET
 from tests.kubernetes.subject import Case
 
 _REQUESTS = {

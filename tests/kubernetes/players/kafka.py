@@ -2,13 +2,19 @@
 
 from dataclasses import dataclass, field
 
-from adapters.kube.builtin import POD, SECRET, SERVICE, secret_values
-from contract.meta import ApiType, value_at
-from runtime.families.kafka.kubernetes.strimzi import KAFKA, POOL, REBALANCE, TOPIC, USER
-from runtime.planes.kubernetes.operators import is_served
+from chandlery.adapters.kube.builtin import POD, SECRET, SERVICE, secret_values
+from chandlery.contract.meta import ApiType, value_at
+from chandlery.controller.families.kafka.kubernetes.strimzi import (
+    KAFKA,
+    POOL,
+    REBALANCE,
+    TOPIC,
+    USER,
+)
+from chandlery.controller.planes.kubernetes.operators import is_served
+from tests.helpers.waiting import eventually
 from tests.kubernetes.stage import name_of
 from tests.kubernetes.subject import Case
-from tests.support.waiting import eventually
 
 ROLL = "strimzi.io/manual-rolling-update"
 _FINALIZER = "strimzi.io/topic-operator"

@@ -2,11 +2,11 @@
 
 import hashlib
 
-from adapters.kube.builtin import JOB, SECRET
-from contract.meta import value_at
-from runtime.families.mariadb.kubernetes.server import MARIADB
-from runtime.families.mariadb.kubernetes.users import GRANT, USER
-from runtime.planes.kubernetes.live import holds
+from chandlery.adapters.kube.builtin import JOB, SECRET
+from chandlery.contract.meta import value_at
+from chandlery.controller.families.mariadb.kubernetes.server import MARIADB
+from chandlery.controller.families.mariadb.kubernetes.users import GRANT, USER
+from chandlery.controller.planes.kubernetes.live import holds
 from tests.kubernetes.stage import condition, name_of
 from tests.kubernetes.subject import Case
 

@@ -2,8 +2,8 @@
 
 import json
 
-from adapters.kube.builtin import POD, SECRET
-from runtime.families.mysql.kubernetes.cluster import INNODB_CLUSTER
+from chandlery.adapters.kube.builtin import POD, SECRET
+from chandlery.controller.families.mysql.kubernetes.cluster import INNODB_CLUSTER
 from tests.kubernetes.players.mariadb import KEYS, assert_no_job_is_filling
 from tests.kubernetes.stage import name_of
 from tests.kubernetes.subject import Case

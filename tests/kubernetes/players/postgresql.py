@@ -3,11 +3,11 @@
 import uuid
 from datetime import UTC, datetime
 
-from adapters.kube.builtin import JOB, SECRET, SERVICE, VOLUME_CLAIM
-from contract.names import Label
-from runtime.families.postgresql.kubernetes import names
-from runtime.planes.kubernetes.live import holds
-from runtime.planes.kubernetes.objects import container, running_as
+from chandlery.adapters.kube.builtin import JOB, SECRET, SERVICE, VOLUME_CLAIM
+from chandlery.contract.names import Label
+from chandlery.controller.families.postgresql.kubernetes import names
+from chandlery.controller.planes.kubernetes.live import holds
+from chandlery.controller.planes.kubernetes.objects import container, running_as
 from tests.kubernetes.stage import condition, name_of, now
 from tests.kubernetes.subject import Case
 

@@ -1,7 +1,7 @@
 """Plays each pod's keeper and reporter. `test_valkey_running.py` runs the real ones."""
 
-from adapters.kube.builtin import POD, SECRET, STATEFUL_SET, labels_of, secret_values
-from runtime.families.valkey.kubernetes.reports import REPORT_KEY, ROLE_LABEL
+from chandlery.adapters.kube.builtin import POD, SECRET, STATEFUL_SET, labels_of, secret_values
+from chandlery.controller.families.valkey.kubernetes.reports import REPORT_KEY, ROLE_LABEL
 from tests.kubernetes.stage import name_of
 from tests.kubernetes.subject import Case
 

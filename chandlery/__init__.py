@@ -1,0 +1,1 @@
+"""The base of the product, which the Django project and its apps import."""

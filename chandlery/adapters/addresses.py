@@ -1,0 +1,107 @@
+"""The guard on addresses that users supply: only public ones, and networks the provider allows."""
+
+import os
+import socket
+import time
+from collections.abc import Iterable, Sequence
+from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
+
+from chandlery.contract.errors import ChandleryError
+
+Address = IPv4Address | IPv6Address
+Network = IPv4Network | IPv6Network
+
+# The variables that list private networks: those open to anyone's addresses, and to providers'.
+FOR_ALL, FOR_PROVIDERS = "CHANDLERY_ALLOWED_NETWORKS", "CHANDLERY_PROVIDER_NETWORKS"
+_GLOBAL_UNICAST = IPv6Network("2000::/3")
+_NAT64 = IPv6Network("64:ff9b::/96")
+# Not public, though some releases of Python say that they are.
+_SPECIAL = (
+    ip_network("168.63.129.16/32"),  # Azure's host agent.
+    ip_network("192.0.0.0/24"),
+    ip_network("192.88.99.0/24"),
+    ip_network("2001::/23"),  # Teredo, among others.
+    ip_network("2002::/16"),  # 6to4, which tunnels to any IPv4 address.
+    ip_network("3fff::/20"),
+)
+
+
+class AddressRefused(ChandleryError):
+    reason = "AddressRefused"
+
+    def __init__(self, host: str) -> None:
+        # Never what a name resolved to, which would map the provider's network.
+        super().__init__(
+            f"{host} is a private address. Use a public one, or ask your provider to allow it."
+        )
+
+
+class Unreachable(ChandleryError):
+    """Its message is ours alone, and repeats nothing that the other side sent."""
+
+    reason = "Unreachable"
+
+
+def parse_networks(written: Iterable[str]) -> tuple[Network, ...]:
+    return tuple(ip_network(each.strip()) for each in written if each.strip())
+
+
+def configured(variable: str) -> tuple[Network, ...]:
+    try:
+        return parse_networks(os.environ.get(variable, "").split(","))
+    except ValueError as error:
+        raise ChandleryError(
+            f"{variable} must list networks, such as 10.20.0.0/16,fd00::/8: {error}."
+        ) from None
+
+
+def is_permitted(address: Address, allowed: Sequence[Network] = ()) -> bool:
+    if isinstance(address, IPv6Address) and (address.ipv4_mapped or address in _NAT64):
+        address = IPv4Address(address.packed[-4:])
+    if any(address in network for network in allowed):
+        return True
+    if isinstance(address, IPv6Address) and address not in _GLOBAL_UNICAST:
+        return False
+    special = any(address in network for network in _SPECIAL)
+    return address.is_global and not address.is_multicast and not special
+
+
+def check_literal(host: str, allowed: Sequence[Network]) -> None:
+    """Refuses at once what needs no look-up. A name is judged each time that it is used."""
+    try:
+        address = ip_address(host)
+    except ValueError:
+        return
+    if not is_permitted(address, allowed):
+        raise AddressRefused(host)
+
+
+def connect(host: str, port: int, allowed: Sequence[Network], seconds: float) -> socket.socket:
+    """Looks the name up once and connects to an address that was judged, so that a second answer
+    from its DNS cannot lead anywhere else."""
+    deadline = time.monotonic() + seconds
+    try:
+        found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
+    except (OSError, UnicodeError):
+        raise Unreachable(f"The name {host} could not be found.") from None
+    permitted = [each for each in found if is_permitted(ip_address(each[4][0]), allowed)]
+    if not permitted:
+        raise AddressRefused(host)
+    cause = "timed out"
+    for tried, (family, kind, protocol, _, address) in enumerate(permitted):
+        if (left := deadline - time.monotonic()) <= 0:
+            break
+        connection = None
+        try:
+            connection = socket.socket(family, kind, protocol)
+            # A dead first address must leave time for the next.
+            connection.settimeout(left / min(2, len(permitted) - tried))
+            connection.connect(address)
+        except OSError as error:
+            cause = (error.strerror or "timed out").lower()
+            if connection:
+                connection.close()
+        else:
+            connection.settimeout(seconds)
+            return connection
+    raise Unreachable(f"Could not connect to {host}: {cause}.")

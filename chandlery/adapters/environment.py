@@ -1,0 +1,44 @@
+"""Settings that the console and the controller both read from the environment."""
+
+import os
+import socket
+
+from chandlery.adapters.ports import LOOPBACK
+from chandlery.contract.errors import ChandleryError
+
+_ON, _OFF = ("on", "true", "yes", "1"), ("off", "false", "no", "0")
+
+
+def switch(variable: str, default: str) -> bool:
+    """Strict, so that a slip of the keyboard turns no protection off."""
+    value = os.environ.get(variable, "").strip().lower() or default
+    if value not in (*_ON, *_OFF):
+        raise ChandleryError(f"{variable} must be on or off, not “{value}”.")
+    return value in _ON
+
+
+def takes_first_backups() -> bool:
+    return switch("CHANDLERY_FIRST_BACKUP", "on")
+
+
+def require(*variables: str) -> None:
+    if missing := [each for each in variables if not os.environ.get(each, "").strip()]:
+        raise ChandleryError(f"{', '.join(missing)} must be set. See docs/deploying.md.")
+
+
+def secret(variable: str, shortest: int) -> str:
+    require(variable)
+    if len(value := os.environ[variable].strip()) < shortest:
+        raise ChandleryError(
+            f"{variable} needs at least {shortest} characters. `openssl rand -hex 32` makes one."
+        )
+    return value
+
+
+def pod_name() -> str:
+    return os.environ.get("CHANDLERY_POD_NAME") or socket.gethostname()
+
+
+def pod_ip() -> str:
+    """Where a deployed process listens, and other pods reach it."""
+    return os.environ.get("CHANDLERY_POD_IP") or LOOPBACK

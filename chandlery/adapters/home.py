@@ -1,0 +1,82 @@
+"""Where one installation keeps its state."""
+
+import json
+import os
+import secrets
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import platformdirs
+from filelock import FileLock
+
+from chandlery.adapters.files import make_folder, write_private
+from chandlery.contract.errors import ChandleryError
+
+FORMAT_VERSION = 1
+
+
+def folder_setting(variable: str, for_root: str, for_users: Path) -> Path:
+    # Root's engines run as another user, who cannot enter root's home.
+    default = for_root if os.geteuid() == 0 else for_users
+    return Path(os.environ.get(variable) or default).expanduser().resolve()
+
+
+@dataclass(frozen=True)
+class Home:
+    root: Path
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        default = platformdirs.user_data_path("chandlery")
+        return cls(folder_setting("CHANDLERY_HOME", "/var/lib/chandlery", default))
+
+    @property
+    def exists(self) -> bool:
+        return (self.root / "state" / "facts.json").is_file()
+
+    def private(self, name: str) -> Path:
+        """A folder that only the home's owner can enter."""
+        return make_folder(self.root / name)
+
+    def passable(self, name: str) -> Path:
+        """A folder through which engines reach their own files."""
+        return make_folder(self.root / name, 0o711)
+
+    def kubeconfig(self, who: str) -> Path:
+        return self.root / f"{who}.kubeconfig"
+
+    @property
+    def api_audit(self) -> Path:
+        """Where the embedded API server writes its audit log."""
+        return self.private("api-audit")
+
+    @property
+    def starting_marker(self) -> Path:
+        """Exists while `chandlery up` is still bringing things up."""
+        return self.root / "starting"
+
+    def secret(self, name: str) -> str:
+        """Generated on first need, then kept."""
+        return str(self.remember(f"secret.{name}", lambda: secrets.token_urlsafe(48)))
+
+    def remember(self, key: str, first_value: Callable[[], Any]) -> Any:
+        with self.facts() as facts:
+            if key not in facts:
+                facts[key] = first_value()
+            return facts[key]
+
+    @contextmanager
+    def facts(self) -> Iterator[dict[str, Any]]:
+        """The home's ports and generated secrets, locked against other processes and threads."""
+        path = self.private("state") / "facts.json"
+        with FileLock(path.with_suffix(".lock"), mode=0o600):
+            facts = json.loads(path.read_text()) if path.exists() else {"format": FORMAT_VERSION}
+            if facts["format"] > FORMAT_VERSION:
+                raise ChandleryError(
+                    f"{self.root} was written by a newer Chandlery. Upgrade this one."
+                )
+            yield facts
+            write_private(path, json.dumps(facts, indent=1, sort_keys=True))

@@ -1,0 +1,88 @@
+"""The few built-in Kubernetes types that we touch."""
+
+import base64
+from collections.abc import Mapping
+
+from chandlery.contract.kinds import KINDS
+from chandlery.contract.meta import ApiType, Json
+
+_RBAC = "rbac.authorization.k8s.io/v1"
+_ADMISSION = "admissionregistration.k8s.io/v1"
+
+NAMESPACE = ApiType("v1", "Namespace", "namespaces", namespaced=False)
+SECRET = ApiType("v1", "Secret", "secrets")
+EVENT = ApiType("v1", "Event", "events")
+SERVICE_ACCOUNT = ApiType("v1", "ServiceAccount", "serviceaccounts")
+CONFIG_MAP = ApiType("v1", "ConfigMap", "configmaps")
+POD = ApiType("v1", "Pod", "pods")
+SERVICE = ApiType("v1", "Service", "services")
+VOLUME_CLAIM = ApiType("v1", "PersistentVolumeClaim", "persistentvolumeclaims")
+DEPLOYMENT = ApiType("apps/v1", "Deployment", "deployments")
+STATEFUL_SET = ApiType("apps/v1", "StatefulSet", "statefulsets")
+JOB = ApiType("batch/v1", "Job", "jobs")
+DISRUPTION_BUDGET = ApiType("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets")
+NETWORK_POLICY = ApiType("networking.k8s.io/v1", "NetworkPolicy", "networkpolicies")
+STORAGE_CLASS = ApiType("storage.k8s.io/v1", "StorageClass", "storageclasses", False)
+ROLE = ApiType(_RBAC, "Role", "roles")
+ROLE_BINDING = ApiType(_RBAC, "RoleBinding", "rolebindings")
+CLUSTER_ROLE_BINDING = ApiType(_RBAC, "ClusterRoleBinding", "clusterrolebindings", False)
+
+_TYPES = (
+    NAMESPACE,
+    SECRET,
+    EVENT,
+    SERVICE_ACCOUNT,
+    CONFIG_MAP,
+    POD,
+    SERVICE,
+    VOLUME_CLAIM,
+    DEPLOYMENT,
+    STATEFUL_SET,
+    JOB,
+    DISRUPTION_BUDGET,
+    NETWORK_POLICY,
+    STORAGE_CLASS,
+    ROLE_BINDING,
+    CLUSTER_ROLE_BINDING,
+    ROLE,
+    ApiType(_RBAC, "ClusterRole", "clusterroles", False),
+    ApiType(
+        "apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions", False
+    ),
+    ApiType(_ADMISSION, "ValidatingAdmissionPolicy", "validatingadmissionpolicies", False),
+    ApiType(
+        _ADMISSION, "ValidatingAdmissionPolicyBinding", "validatingadmissionpolicybindings", False
+    ),
+    *(kind.API for kind in KINDS),
+)
+_BY_KIND = {each.kind: each for each in _TYPES}
+
+
+def type_of(manifest: Json) -> ApiType:
+    return _BY_KIND[manifest["kind"]]
+
+
+def manifest_of(api: ApiType, metadata: Json, **fields: object) -> Json:
+    return {"apiVersion": api.api_version, "kind": api.kind, "metadata": metadata, **fields}
+
+
+def opaque_secret(metadata: Json, values: Mapping[str, str | bytes]) -> Json:
+    data = {
+        key: base64.b64encode(value.encode() if isinstance(value, str) else value).decode()
+        for key, value in values.items()
+    }
+    return manifest_of(SECRET, metadata, type="Opaque", data=data)
+
+
+def secret_bytes(secret: Json) -> dict[str, bytes]:
+    return {key: base64.b64decode(value) for key, value in secret.get("data", {}).items()}
+
+
+def secret_values(secret: Json) -> dict[str, str]:
+    """As text. A transform can add a binary value, which must not hide the others."""
+    return {key: value.decode(errors="replace") for key, value in secret_bytes(secret).items()}
+
+
+def labels_of(manifest: Json) -> dict[str, str]:
+    labels: dict[str, str] = manifest["metadata"].get("labels", {})
+    return labels

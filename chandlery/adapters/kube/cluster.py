@@ -1,0 +1,270 @@
+"""Kubernetes' verbs on plain JSON, for any type."""
+
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from copy import copy
+from http import HTTPStatus
+from pathlib import Path
+from typing import Any, Self
+from urllib.parse import quote
+
+import urllib3
+import yaml
+from kubernetes import client, config
+from kubernetes.config.incluster_config import InClusterConfigLoader
+
+from chandlery.adapters.kube import errors
+from chandlery.adapters.kube.builtin import POD, SERVICE_ACCOUNT, type_of
+from chandlery.contract.meta import ApiType, Json
+
+_CONNECT_SECONDS = 3
+_READ_SECONDS = 20
+_PAGE_SIZE = 500
+_FIELD_MANAGER = "chandlery"
+
+
+class Cluster:
+    def __init__(self, kubeconfig: Path | None) -> None:
+        """With no path: the pod's ServiceAccount if one is named, or else where kubectl looks."""
+        self._kubeconfig = kubeconfig
+        self._headers: dict[str, str] = {}
+        self._manager = _FIELD_MANAGER
+        self.api = client.ApiClient(self._load())
+
+    def acting_as(self, subject: str, manager: str = _FIELD_MANAGER) -> Self:
+        """The same connection, but the API server judges each request as `subject`'s."""
+        impersonating = copy(self)
+        impersonating._headers = {"Impersonate-User": subject}
+        impersonating._manager = manager
+        return impersonating
+
+    def get(self, api: ApiType, name: str, namespace: str = "") -> Json:
+        return self.request("GET", _path(api, namespace, name))
+
+    def find(self, api: ApiType, name: str, namespace: str = "") -> Json | None:
+        with suppress(errors.NotFound):
+            return self.get(api, name, namespace)
+        return None
+
+    def pages(self, api: ApiType, namespace: str = "", selector: str = "") -> Iterator[Json]:
+        query = {"limit": str(_PAGE_SIZE), "labelSelector": selector, "continue": ""}
+        while True:
+            page = self.request("GET", _path(api, namespace), query=query)
+            yield page
+            query["continue"] = page["metadata"].get("continue", "")
+            if not query["continue"]:
+                return
+
+    def items(self, api: ApiType, namespace: str = "", selector: str = "") -> list[Json]:
+        return [item for page in self.pages(api, namespace, selector) for item in page["items"]]
+
+    def create(self, manifest: Json, *, dry_run: bool = False, api: ApiType | None = None) -> Json:
+        path = _path(api or type_of(manifest), manifest["metadata"].get("namespace", ""))
+        return self.request("POST", path, manifest, self._writing(dry_run=dry_run))
+
+    def apply(
+        self,
+        manifest: Json,
+        *,
+        force: bool = True,
+        dry_run: bool = False,
+        api: ApiType | None = None,
+    ) -> Json:
+        """Server-side apply. Without `force`, a field that someone else set is a `Conflict`."""
+        query = self._writing(dry_run=dry_run) | {"force": str(force).lower()}
+        path, content_type = _path_to(manifest, api), "application/apply-patch+yaml"
+        return self.request("PATCH", path, _as_yaml(manifest), query, content_type)
+
+    def replace(self, manifest: Json, api: ApiType | None = None) -> Json:
+        return self.request("PUT", _path_to(manifest, api), manifest, self._writing())
+
+    def replace_status(self, manifest: Json) -> Json:
+        return self.request("PUT", _path_to(manifest) + "/status", manifest, self._writing())
+
+    def patch(
+        self,
+        api: ApiType,
+        name: str,
+        namespace: str,
+        changes: Json,
+        *,
+        dry_run: bool = False,
+        part: str = "",
+    ) -> Json:
+        """A JSON merge patch. A `metadata.resourceVersion` in it makes it conditional."""
+        path = _path(api, namespace, name) + (f"/{part}" if part else "")
+        return self.request(
+            "PATCH", path, changes, self._writing(dry_run=dry_run), "application/merge-patch+json"
+        )
+
+    def patch_in_steps(self, api: ApiType, name: str, namespace: str, steps: list[Json]) -> Json:
+        """A JSON patch, which can replace a whole map."""
+        path = _path(api, namespace, name)
+        return self.request("PATCH", path, steps, self._writing(), "application/json-patch+json")
+
+    def delete(
+        self,
+        api: ApiType,
+        name: str,
+        namespace: str = "",
+        uid: str = "",
+        version: str = "",
+        *,
+        dry_run: bool = False,
+    ) -> Json:
+        """Returns the object while finalizers hold it, and a `Status` once it is gone."""
+        expected = {
+            key: value for key, value in (("uid", uid), ("resourceVersion", version)) if value
+        }
+        # A Job would leave its pods behind by default.
+        options: Json = {"preconditions": expected, "propagationPolicy": "Background"}
+        if dry_run:  # Beside a body, the query's `dryRun` is ignored.
+            options["dryRun"] = ["All"]
+        return self.request("DELETE", _path(api, namespace, name), options)
+
+    def log(self, pod: str, namespace: str, container: str, lines: int) -> str:
+        query = {"container": container, "tailLines": str(lines), "limitBytes": str(2**22)}
+        path = _path(POD, namespace, pod) + "/log"
+        with self._response("GET", path, None, query, "", _READ_SECONDS) as response:
+            return response.read().decode(errors="replace")
+
+    def issue_token(self, account: str, namespace: str, seconds: int) -> str:
+        path = _path(SERVICE_ACCOUNT, namespace, account) + "/token"
+        issued = self.request("POST", path, {"spec": {"expirationSeconds": seconds}})
+        return str(issued["status"]["token"])
+
+    def whoami(self) -> str:
+        review = {"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"}
+        answer = self.request("POST", "/apis/authentication.k8s.io/v1/selfsubjectreviews", review)
+        return str(answer["status"]["userInfo"]["username"])
+
+    def events(
+        self, api: ApiType, since: str, seconds: int, selector: str = "", namespace: str = ""
+    ) -> Iterator[Json]:
+        """One watch, which the server ends after `seconds`. Longer silence is `Unavailable`."""
+        query = {
+            "watch": "true",
+            "allowWatchBookmarks": "true",
+            "resourceVersion": since,
+            "timeoutSeconds": str(seconds),
+            "labelSelector": selector,
+        }
+        with self._response("GET", _path(api, namespace), None, query, "", seconds + 5) as response:
+            for line in response:
+                event = json.loads(line)
+                if event["type"] == "ERROR":
+                    raise errors.from_status(event["object"])
+                yield event
+
+    def is_ready(self) -> bool:
+        with suppress(errors.KubeError), self._response("GET", "/readyz", None, {}, "", 3):
+            return True
+        return False
+
+    def request(
+        self,
+        method: str,
+        path: str,
+        body: Json | list[Json] | bytes | None = None,
+        query: Mapping[str, str] | None = None,
+        content_type: str = "application/json",
+    ) -> Json:
+        with self._response(
+            method, path, body, query or {}, content_type, _READ_SECONDS
+        ) as response:
+            answer: Json = response.json()
+            return answer
+
+    @contextmanager
+    def _response(
+        self,
+        method: str,
+        path: str,
+        body: Json | list[Json] | bytes | None,
+        query: Mapping[str, str],
+        content_type: str,
+        read_seconds: int,
+    ) -> Iterator[urllib3.BaseHTTPResponse]:
+        headers = self._headers | ({"Content-Type": content_type} if body else {})
+        serialized = self.api.param_serialize(
+            method,
+            path,
+            query_params=[(key, value) for key, value in query.items() if value],
+            header_params=headers,
+            body=body,
+            auth_settings=["BearerToken"],
+        )
+        try:
+            timeout = (_CONNECT_SECONDS, read_seconds)
+            response = self.api.call_api(*serialized, _request_timeout=timeout).response
+            with response:
+                if response.status == HTTPStatus.UNAUTHORIZED:
+                    # Tokens are renewed in the file; the next request uses the new one.
+                    self.api.configuration = self._load()
+                if response.status >= HTTPStatus.BAD_REQUEST:
+                    raise errors.from_status(_status_of(response))
+                yield response
+                response.drain_conn()
+        except (urllib3.exceptions.HTTPError, client.ApiException) as error:
+            message = f"The Kubernetes API at {self.api.configuration.host} does not answer."
+            raise errors.Unavailable(message) from error
+
+    def _writing(self, *, dry_run: bool = False) -> dict[str, str]:
+        return {
+            "fieldManager": self._manager,
+            "fieldValidation": "Strict",
+            "dryRun": "All" if dry_run else "",
+        }
+
+    def _load(self) -> Any:
+        configuration = client.Configuration()
+        path = str(self._kubeconfig) if self._kubeconfig else None
+        account = "" if path else os.environ.get("CHANDLERY_SERVICE_ACCOUNT", "")
+        try:
+            if account:
+                # It reads the token again each minute, since the kubelet renews it.
+                loader = InClusterConfigLoader(f"{account}/token", f"{account}/ca.crt")
+                loader.load_and_set(configuration)
+            else:
+                config.load_kube_config(
+                    path, client_configuration=configuration, persist_config=False
+                )
+        except (config.ConfigException, yaml.YAMLError, OSError, ValueError, TypeError) as error:
+            cause = " ".join(str(error).split())
+            kind = "ServiceAccount in" if account else "kubeconfig"
+            message = f"Cannot use the {kind} {account or path or '$KUBECONFIG'}: {cause}"
+            raise errors.Unavailable(message) from error
+        configuration.retries = False
+        configuration.connection_pool_maxsize = 32
+        # Until it is set, the client searches the environment for a proxy at every request.
+        configuration.proxy = configuration.proxy
+        return configuration
+
+
+def _status_of(response: urllib3.BaseHTTPResponse) -> Json:
+    if response.headers.get("Content-Type") == "application/json":
+        status: Json = response.json()
+        return status
+    return {"code": response.status, "message": f"The Kubernetes API answered {response.status}."}
+
+
+def _path(api: ApiType, namespace: str = "", name: str = "") -> str:
+    parts = [api.plural, name] if name else [api.plural]
+    if namespace:
+        parts = ["namespaces", namespace, *parts]
+    root = "/apis" if "/" in api.api_version else "/api"
+    return "/".join([root, api.api_version, *(quote(part, safe="") for part in parts)])
+
+
+def _as_yaml(manifest: Json) -> bytes:
+    """YAML is JSON, but for the pair of escapes with which JSON spells an emoji."""
+    text = json.dumps(manifest, ensure_ascii=False)
+    return re.sub("[\x7f-\uffff]", lambda found: f"\\u{ord(found[0]):04x}", text).encode()
+
+
+def _path_to(manifest: Json, api: ApiType | None = None) -> str:
+    metadata = manifest["metadata"]
+    return _path(api or type_of(manifest), metadata.get("namespace", ""), metadata["name"])

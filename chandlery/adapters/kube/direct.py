@@ -1,0 +1,129 @@
+from chandlery.adapters.kube import kubeconfig
+from chandlery.adapters.kube.builtin import (
+    CLUSTER_ROLE_BINDING,
+    NAMESPACE,
+    ROLE_BINDING,
+    SERVICE_ACCOUNT,
+    labels_of,
+    manifest_of,
+    type_of,
+)
+from chandlery.adapters.kube.cluster import Cluster
+from chandlery.adapters.kube.errors import AlreadyExists, NotFound
+from chandlery.adapters.kube.results import WriteResult
+from chandlery.contract.meta import Json
+from chandlery.contract.names import USERS_NAMESPACE, Annotation, Label
+
+TOKEN_SECONDS = 365 * 24 * 3600
+
+
+class DirectWriter:
+    """The few writes that the console makes as itself. None of them is a workload."""
+
+    def __init__(self, cluster: Cluster, public: kubeconfig.PublicApi | None = None) -> None:
+        self._cluster, self._public = cluster, public
+
+    def create_project(
+        self, namespace: str, organization: str, service_limit: int, key: str
+    ) -> WriteResult:
+        """No controller can own this: there is nowhere to put desired state until it exists.
+
+        A namespace that exists is refused, unless an interrupted call with this `key` made it.
+        """
+        metadata = {
+            "name": namespace,
+            "labels": {Label.PROJECT: "true", Label.ORGANIZATION: organization},
+            "annotations": {
+                Annotation.SERVICE_LIMIT: str(service_limit),
+                Annotation.REQUEST_KEY: key,
+            },
+        }
+        try:
+            stored = self._cluster.create(manifest_of(NAMESPACE, metadata))
+        except AlreadyExists:
+            stored = self._cluster.get(NAMESPACE, namespace)
+            found = stored["metadata"]
+            if (
+                found.get("annotations", {}).get(Annotation.REQUEST_KEY) != key
+                or labels_of(stored).get(Label.ORGANIZATION) != organization
+                or "deletionTimestamp" in found
+            ):
+                raise
+        return WriteResult("bootstrap", "create", stored)
+
+    def delete_project(self, namespace: str) -> WriteResult | None:
+        """The reverse of `create_project`. Kubernetes and the controller then empty it."""
+        return self._delete(manifest_of(NAMESPACE, {"name": namespace}))
+
+    def project_exists(self, namespace: str) -> bool:
+        """False if its namespace is gone or going, as when an administrator has deleted that."""
+        found = self._cluster.find(NAMESPACE, namespace)
+        return found is not None and "deletionTimestamp" not in found["metadata"]
+
+    def set_service_limit(self, namespace: str, service_limit: int) -> WriteResult:
+        """No controller can own this: limits are recorded in the console's database alone."""
+        return self._annotate(namespace, Annotation.SERVICE_LIMIT, str(service_limit))
+
+    def set_own_brokers(self, namespace: str, *, allowed: bool) -> WriteResult:
+        """No controller can own this: it is a provider's decision, and they write no namespace."""
+        return self._annotate(namespace, Annotation.OWN_BROKERS, "true" if allowed else None)
+
+    def ensure_identity(self, identity: str) -> WriteResult:
+        """No controller can own this: people are recorded in the console's database alone."""
+        return WriteResult("bootstrap", "apply", self._cluster.apply(_account(identity)))
+
+    def delete_identity(self, identity: str) -> WriteResult | None:
+        """Ends every token issued so far, for good, though the API server remembers them 10 s."""
+        return self._delete(_account(identity))
+
+    def grant(self, identity: str, role: str, namespace: str = "") -> WriteResult:
+        """A role in one project, or with no namespace a staff role.
+
+        No controller can own this: roles are recorded in the console's database alone.
+        """
+        stored = self._cluster.apply(_binding(identity, role, namespace))
+        return WriteResult("bootstrap", "apply", stored)
+
+    def revoke(self, identity: str, role: str, namespace: str = "") -> WriteResult | None:
+        """The reverse of `grant`, and the console's for the same reason."""
+        return self._delete(_binding(identity, role, namespace))
+
+    def issue_kubeconfig(self, identity: str, namespace: str) -> str:
+        """No controller can own this: the token goes to its person and is stored nowhere."""
+        token = self._cluster.issue_token(identity, USERS_NAMESPACE, TOKEN_SECONDS)
+        return kubeconfig.with_token(self._cluster, token, namespace, self._public)
+
+    def _annotate(self, namespace: str, key: Annotation, value: str | None) -> WriteResult:
+        changes = {"metadata": {"annotations": {key: value}}}
+        return WriteResult(
+            "bootstrap", "patch", self._cluster.patch(NAMESPACE, namespace, "", changes)
+        )
+
+    def _delete(self, manifest: Json) -> WriteResult | None:
+        """None if it was not there."""
+        metadata = manifest["metadata"]
+        try:
+            self._cluster.delete(type_of(manifest), metadata["name"], metadata.get("namespace", ""))
+        except NotFound:
+            return None
+        return WriteResult("bootstrap", "delete", manifest, gone=True)
+
+
+def _account(identity: str) -> Json:
+    metadata = {"name": identity, "namespace": USERS_NAMESPACE}
+    return manifest_of(SERVICE_ACCOUNT, metadata, automountServiceAccountToken=False)
+
+
+def _binding(identity: str, role: str, namespace: str) -> Json:
+    cluster_role = f"chandlery-{role}"
+    metadata = {"name": f"{cluster_role}-{identity}"}
+    return manifest_of(
+        ROLE_BINDING if namespace else CLUSTER_ROLE_BINDING,
+        metadata | {"namespace": namespace} if namespace else metadata,
+        roleRef={
+            "apiGroup": "rbac.authorization.k8s.io",
+            "kind": "ClusterRole",
+            "name": cluster_role,
+        },
+        subjects=[{"kind": "ServiceAccount", "name": identity, "namespace": USERS_NAMESPACE}],
+    )

@@ -1,0 +1,32 @@
+"""Which kinds the cluster serves, for objects whose kind we do not know beforehand."""
+
+import threading
+from contextlib import suppress
+
+from cachetools import TTLCache, cached
+
+from chandlery.adapters.kube.cluster import Cluster
+from chandlery.adapters.kube.errors import NotFound
+from chandlery.contract.meta import ApiType
+
+
+@cached(TTLCache(512, 60), key=lambda _, *named: named, lock=threading.Lock())
+def discover(cluster: Cluster, api_version: str, kind: str) -> ApiType:
+    """Raises `NotFound`, which is not remembered."""
+    root = "apis" if "/" in api_version else "api"
+    with suppress(NotFound):
+        for each in cluster.request("GET", f"/{root}/{api_version}")["resources"]:
+            if each["kind"] == kind and "/" not in each["name"]:
+                return ApiType(api_version, kind, each["name"], each["namespaced"])
+    raise NotFound(f"The cluster has no kind {kind} in {api_version}.")
+
+
+def rediscover(cluster: Cluster, api_version: str, kind: str) -> ApiType:
+    """For an object that was stored under a version which may since have been withdrawn."""
+    group = api_version.rpartition("/")[0]
+    with suppress(NotFound):
+        return discover(cluster, api_version, kind)
+    for each in cluster.request("GET", f"/apis/{group}")["versions"] if group else ():
+        with suppress(NotFound):
+            return discover(cluster, each["groupVersion"], kind)
+    raise NotFound(f"The cluster has no kind {kind}.")

@@ -1,0 +1,134 @@
+"""One active process among several, by a Lease."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import partial
+from http import HTTPStatus
+from typing import Any
+
+import urllib3
+from kubernetes import client
+from kubernetes.leaderelection.electionconfig import Config
+from kubernetes.leaderelection.leaderelection import LeaderElection
+from kubernetes.leaderelection.resourcelock.leaselock import LeaseLock
+
+from chandlery.adapters.kube.cluster import Cluster
+from chandlery.contract.errors import ChandleryError
+from chandlery.contract.meta import ApiType, utc_now
+from chandlery.contract.names import SYSTEM_NAMESPACE
+
+LEASE = ApiType("coordination.k8s.io/v1", "Lease", "leases")
+CONTROLLER_LEASE, MIRROR_LEASE = "chandlery-controller", "chandlery-mirror"
+
+_LEASE_SECONDS = 30
+# Less than the Lease lasts, so that its holder has stopped before another may start.
+_GIVE_UP_SECONDS = 25
+_RETRY_SECONDS = 5
+_REQUEST_SECONDS = 8
+_EXPECTED = (HTTPStatus.NOT_FOUND, HTTPStatus.CONFLICT)
+
+log = logging.getLogger(__name__)
+
+
+class LeaseLost(ChandleryError):
+    reason = "LeaseLost"
+
+
+@dataclass(frozen=True)
+class Holder:
+    identity: str
+    renewed_at: datetime
+
+    @property
+    def alive(self) -> bool:
+        return utc_now() - self.renewed_at < timedelta(seconds=_LEASE_SECONDS)
+
+
+def holder_of(cluster: Cluster, lease: str) -> Holder | None:
+    spec = (cluster.find(LEASE, lease, SYSTEM_NAMESPACE) or {}).get("spec", {})
+    if not (spec.get("holderIdentity") and spec.get("renewTime")):
+        return None
+    return Holder(spec["holderIdentity"], datetime.fromisoformat(spec["renewTime"]))
+
+
+def lead(
+    cluster: Cluster,
+    lease: str,
+    identity: str,
+    work: Callable[[], None],
+    stop: threading.Event | None = None,
+) -> None:
+    """Waits for the Lease, then runs `work` in a thread. Raises once the Lease is lost; on `stop`
+    hands it over and returns. The thread cannot be stopped: the caller must then end the process.
+    """
+    stop, calls = stop or threading.Event(), _Calls(cluster)
+    lock = LeaseLock(lease, SYSTEM_NAMESPACE, identity)
+    lock.api_instance = calls
+
+    def begin() -> None:
+        log.info("%s holds the Lease %s", identity, lease)
+        work()
+
+    settings = Config(
+        lock,
+        lease_duration=_LEASE_SECONDS,
+        renew_deadline=_GIVE_UP_SECONDS - _RETRY_SECONDS,
+        retry_period=_RETRY_SECONDS,
+        onstarted_leading=begin,
+        onstopped_leading=lambda: None,
+    )
+    election = threading.Thread(target=LeaderElection(settings).run, name="lease", daemon=True)
+    election.start()
+    # The client looks at its deadline only between requests, so a slow one could outlast the Lease.
+    while not stop.wait(0.5):
+        if calls.overdue or not election.is_alive():
+            raise LeaseLost(f"Lost the Lease {lease}.")
+    calls.hand_over(lease, identity)
+
+
+class _Calls:
+    """The requests of the client's lock, which by themselves wait for ever and fail silently."""
+
+    def __init__(self, cluster: Cluster) -> None:
+        self._api = api = client.CoordinationV1Api(cluster.api)
+        self.read_namespaced_lease = partial(self._call, api.read_namespaced_lease)
+        self.create_namespaced_lease = partial(self._write, api.create_namespaced_lease)
+        self.replace_namespaced_lease = partial(self._write, api.replace_namespaced_lease)
+        self._renewed: float | None = None
+        self._writing = threading.Lock()
+
+    @property
+    def overdue(self) -> bool:
+        return self._renewed is not None and time.monotonic() - self._renewed > _GIVE_UP_SECONDS
+
+    def hand_over(self, lease: str, identity: str) -> None:
+        # Waits for a renewal that is under way, and lets no other begin.
+        self._writing.acquire()
+        with suppress(client.ApiException):  # Then it expires.
+            stored = self.read_namespaced_lease(lease, SYSTEM_NAMESPACE)
+            if stored.spec.holder_identity == identity:
+                stored.spec.holder_identity = None
+                self._call(self._api.replace_namespaced_lease, lease, SYSTEM_NAMESPACE, stored)
+
+    def _write(self, request: Callable[..., Any], *arguments: Any, **named: Any) -> Any:
+        with self._writing:
+            began = time.monotonic()
+            stored = self._call(request, *arguments, **named)
+            self._renewed = began
+            return stored
+
+    def _call(self, request: Callable[..., Any], *arguments: Any, **named: Any) -> Any:
+        try:
+            return request(*arguments, **named, _request_timeout=_REQUEST_SECONDS)
+        except client.ApiException as error:
+            if error.status not in _EXPECTED:
+                log.warning("The Lease: %s", error.body or error.reason)
+            raise
+        except urllib3.exceptions.HTTPError as error:
+            log.warning("The Lease: the Kubernetes API does not answer.")
+            raise client.ApiException(reason=str(error)) from error

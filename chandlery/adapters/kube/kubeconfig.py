@@ -1,0 +1,72 @@
+import base64
+import json
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+import yaml
+
+from chandlery.adapters.kube.cluster import Cluster
+from chandlery.contract.documents import to_yaml
+from chandlery.contract.meta import Json
+
+SYSTEM_CA = "system"
+
+
+@dataclass(frozen=True)
+class PublicApi:
+    """The API server as people reach it."""
+
+    url: str
+    ca: str = ""
+    """In PEM, or `SYSTEM_CA` for a publicly trusted certificate. Empty: the cluster's own."""
+
+
+def _encoded(pem: str) -> str:
+    return base64.b64encode(pem.encode()).decode()
+
+
+def _render(server: Json, user: Json, namespace: str) -> str:
+    context = {"cluster": "chandlery", "user": "chandlery", "namespace": namespace}
+    document = {
+        "apiVersion": "v1",
+        "kind": "Config",
+        "clusters": [{"name": "chandlery", "cluster": server}],
+        "users": [{"name": "chandlery", "user": user}],
+        "contexts": [{"name": "chandlery", "context": context}],
+        "current-context": "chandlery",
+    }
+    return to_yaml([document])
+
+
+def with_certificate(url: str, ca: str, certificate: str, key: str) -> str:
+    server = {"server": url, "certificate-authority-data": _encoded(ca)}
+    user = {"client-certificate-data": _encoded(certificate), "client-key-data": _encoded(key)}
+    return _render(server, user, "default")
+
+
+def with_token(
+    cluster: Cluster, token: str, namespace: str, public: PublicApi | None = None
+) -> str:
+    """Reaches the same server as `cluster` does and trusts it alike, but for what `public` says."""
+    settings = cluster.api.configuration
+    server: Json = {"server": settings.host}
+    if not settings.verify_ssl:
+        server["insecure-skip-tls-verify"] = True
+    elif settings.ssl_ca_cert:
+        server["certificate-authority-data"] = _encoded(Path(settings.ssl_ca_cert).read_text())
+    if settings.tls_server_name:
+        server["tls-server-name"] = settings.tls_server_name
+    if public:
+        server["server"] = public.url
+    if public and public.ca:
+        own = {} if public.ca == SYSTEM_CA else {"certificate-authority-data": _encoded(public.ca)}
+        server = {"server": public.url, **own}
+    return _render(server, {"token": token}, namespace)
+
+
+def expiry_of(kubeconfig: str) -> datetime:
+    """Reads when its token expires. An API server may grant less time than was asked for."""
+    token = yaml.safe_load(kubeconfig)["users"][0]["user"]["token"]
+    claims = json.loads(base64.urlsafe_b64decode(token.split(".")[1] + "=="))
+    return datetime.fromtimestamp(claims["exp"], UTC)

@@ -1,0 +1,28 @@
+from collections.abc import Callable
+
+from chandlery.adapters.kube.builtin import SECRET, secret_values
+from chandlery.adapters.kube.cluster import Cluster
+from chandlery.adapters.telemetry import Door
+from chandlery.contract.kinds import ManagedService
+from chandlery.contract.telemetry import Log, Metrics
+
+
+class RuntimeReader:
+    """Reads what the mirror must never hold. Secrets are read as one person."""
+
+    def __init__(
+        self, cluster: Callable[[], Cluster], controller: Callable[[], Door], subject: str
+    ) -> None:
+        self._cluster, self._controller, self._subject = cluster, controller, subject
+
+    def secret(self, namespace: str, name: str) -> dict[str, str]:
+        return secret_values(self._cluster().acting_as(self._subject).get(SECRET, name, namespace))
+
+    def metrics(self, service: ManagedService, period: str) -> Metrics:
+        return Metrics.model_validate_json(
+            self._controller().get("metrics", service, period=period)
+        )
+
+    def log(self, service: ManagedService, member: str, search: str) -> Log:
+        answer = self._controller().get("log", service, member=member, search=search)
+        return Log.model_validate_json(answer)

@@ -1,0 +1,48 @@
+from collections.abc import Collection
+from uuid import uuid4
+
+from chandlery.adapters.kube.cluster import Cluster
+from chandlery.adapters.kube.errors import AlreadyExists
+from chandlery.adapters.kube.repository import DesiredStateRepository
+from chandlery.adapters.kube.results import NEVER_STORED, WriteResult
+from chandlery.contract.meta import Json, Resource, utc_now
+
+
+class RehearsingRepository(DesiredStateRepository):
+    """For a dry run. The API server judges each write in full, and stores nothing."""
+
+    def __init__(self, cluster: Cluster, subject: str) -> None:
+        super().__init__(cluster, subject)
+        self._outcomes: dict[tuple[str, str], Json] = {}
+
+    def outcome(self, kind: str, name: str) -> Json | None:
+        """The object as the writes so far would have left it."""
+        return self._outcomes.get((kind, name))
+
+    def create(self, resource: Resource) -> WriteResult:
+        judged = resource.manifest()
+        try:
+            judged = self._cluster.create(judged, dry_run=True)
+        except AlreadyExists:
+            # The name is checked last, and its holder's deletion may have been only rehearsed.
+            holder = (self.outcome(resource.API.kind, resource.name) or {}).get("metadata", {})
+            if "deletionTimestamp" not in holder:
+                raise
+            judged["metadata"] |= {"uid": str(uuid4()), "creationTimestamp": utc_now().isoformat()}
+        return WriteResult("desired-state", "create", self._keep(judged))
+
+    def edit(self, seen: Resource, changes: Json, unchanged: Collection[str] = ()) -> WriteResult:
+        self._still(seen, unchanged)
+        return WriteResult("desired-state", "patch", self._keep(self.rehearse(seen, changes)))
+
+    def delete(self, seen: Resource, *, exactly: bool = False) -> WriteResult:
+        self._cluster.delete(seen.API, seen.name, seen.namespace, seen.uid, dry_run=True)
+        last = self.outcome(seen.API.kind, seen.name) or self.fetch(seen)
+        going = self._keep(last, deletionTimestamp=utc_now().isoformat())
+        return WriteResult("desired-state", "delete", going)
+
+    def _keep(self, manifest: Json, **more: str) -> Json:
+        metadata = manifest["metadata"] | more | {"resourceVersion": str(NEVER_STORED)}
+        kept = manifest | {"metadata": metadata}
+        self._outcomes[manifest["kind"], metadata["name"]] = kept
+        return kept

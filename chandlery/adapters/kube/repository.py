@@ -1,0 +1,85 @@
+from collections.abc import Collection, Mapping
+
+from chandlery.adapters.kube.builtin import SECRET, manifest_of, opaque_secret
+from chandlery.adapters.kube.cluster import Cluster
+from chandlery.adapters.kube.errors import Conflict, KubeError, NotFound
+from chandlery.adapters.kube.results import WriteResult
+from chandlery.contract.meta import Json, Resource
+
+_ATTEMPTS = 8
+
+
+class Changed(KubeError):
+    """The object is not the one that the user was looking at. `current` is what is there now."""
+
+    reason = "Changed"
+
+    def __init__(self, message: str, current: Json) -> None:
+        super().__init__(message)
+        self.current = current
+
+
+class DesiredStateRepository:
+    """Writes our kinds as one person, whom the API server checks like any other caller."""
+
+    def __init__(self, cluster: Cluster, subject: str) -> None:
+        self._cluster = cluster.acting_as(subject)
+
+    def create(self, resource: Resource) -> WriteResult:
+        return WriteResult("desired-state", "create", self._cluster.create(resource.manifest()))
+
+    def rehearse(self, seen: Resource, changes: Json) -> Json:
+        """What `edit` would store. The API server judges it in full, and stores nothing."""
+        return self._cluster.patch(seen.API, seen.name, seen.namespace, changes, dry_run=True)
+
+    def fetch(self, resource: Resource) -> Json:
+        """The stored object of the same kind and name."""
+        return self._cluster.get(resource.API, resource.name, resource.namespace)
+
+    def edit(self, seen: Resource, changes: Json, unchanged: Collection[str] = ()) -> WriteResult:
+        """Merges `changes`, provided that the UID, the spec and the `unchanged` annotations
+        are still as in `seen`. Only losing a race to some other write, such as status, is retried.
+        """
+        for _ in range(_ATTEMPTS):
+            current = self._still(seen, unchanged)
+            version = {"resourceVersion": current["metadata"]["resourceVersion"]}
+            patch = changes | {"metadata": changes.get("metadata", {}) | version}
+            try:
+                stored = self._cluster.patch(seen.API, seen.name, seen.namespace, patch)
+            except Conflict:
+                continue
+            return WriteResult("desired-state", "patch", stored)
+        raise Conflict(f"{seen.name} keeps changing. Try again in a moment.")
+
+    def delete(self, seen: Resource, *, exactly: bool = False) -> WriteResult:
+        """With `exactly`, not even its status may have changed."""
+        version = seen.metadata.resource_version if exactly else ""
+        answer = self._cluster.delete(seen.API, seen.name, seen.namespace, seen.uid, version)
+        if answer["kind"] == "Status":
+            return WriteResult("desired-state", "delete", seen.manifest(), gone=True)
+        return WriteResult("desired-state", "delete", answer)
+
+    def create_secret(self, namespace: str, name: str, values: Mapping[str, str]) -> WriteResult:
+        """For one of our kinds to name. The result holds none of its values."""
+        stored = self._cluster.create(opaque_secret({"name": name, "namespace": namespace}, values))
+        return WriteResult("desired-state", "create", manifest_of(SECRET, stored["metadata"]))
+
+    def delete_secret(self, namespace: str, name: str) -> WriteResult:
+        self._cluster.delete(SECRET, name, namespace)
+        named = manifest_of(SECRET, {"name": name, "namespace": namespace})
+        return WriteResult("desired-state", "delete", named, gone=True)
+
+    def _still(self, seen: Resource, unchanged: Collection[str]) -> Json:
+        try:
+            current = self.fetch(seen)
+        except NotFound as error:
+            raise NotFound(f"{seen.name} no longer exists.") from error
+        now = type(seen).parse(current)
+        if now.uid != seen.uid:
+            raise Changed(f"{seen.name} was deleted, and another has taken its name.", current)
+        if now.metadata.generation != seen.metadata.generation or any(
+            now.annotation(key) != seen.annotation(key) for key in unchanged
+        ):
+            message = f"Someone changed {seen.name} after you opened it. Check it and try again."
+            raise Changed(message, current)
+        return current

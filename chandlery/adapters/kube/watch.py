@@ -1,0 +1,90 @@
+"""List, then watch, for ever. The mirror and the controller's cache both follow the cluster so."""
+
+import logging
+import threading
+from collections.abc import Iterable
+from typing import Protocol
+
+from chandlery.adapters.kube.cluster import Cluster
+from chandlery.adapters.kube.errors import Expired, KubeError
+from chandlery.contract.meta import ApiType, Json
+
+# A watch that ends on time proves that the connection was alive, even if nothing changed.
+WATCH_SECONDS = 20
+_RETRY_SECONDS = 1
+
+log = logging.getLogger(__name__)
+
+
+class Sink(Protocol):
+    def put(self, manifests: list[Json]) -> None:
+        """These objects exist, in these versions or newer ones."""
+
+    def remove(self, manifest: Json) -> None: ...
+
+    def keep_only(self, uids: set[str], listed_at: int) -> None:
+        """A whole list had only these. Objects newer than version `listed_at` are not affected."""
+
+    def current(self) -> None:
+        """Everything up to now has been delivered."""
+
+    def interrupted(self, cause: str) -> None: ...
+
+
+def version_of(manifest: Json) -> int:
+    return int(manifest["metadata"]["resourceVersion"])
+
+
+def relist(
+    cluster: Cluster, api: ApiType, sink: Sink, selector: str = "", namespace: str = ""
+) -> int:
+    uids: set[str] = set()
+    listed_at = 0
+    for page in cluster.pages(api, namespace, selector):
+        sink.put(page["items"])
+        uids.update(item["metadata"]["uid"] for item in page["items"])
+        listed_at = version_of(page)
+    sink.keep_only(uids, listed_at)
+    sink.current()
+    return listed_at
+
+
+def follow(
+    cluster: Cluster,
+    api: ApiType,
+    sink: Sink,
+    stop: threading.Event,
+    selector: str = "",
+    namespace: str = "",
+) -> None:
+    version: int | None = None
+    while not stop.is_set():
+        try:
+            if version is None:
+                version = relist(cluster, api, sink, selector, namespace)
+            events = cluster.events(api, str(version), WATCH_SECONDS, selector, namespace)
+            version = _deliver(events, sink, stop) or version
+        except Expired:
+            version = None
+        except Exception as error:
+            # Whatever was missed, or half delivered, the next list makes good.
+            log.warning(
+                "Watch of %s: %s", api.plural, error, exc_info=not isinstance(error, KubeError)
+            )
+            version = None
+            sink.interrupted(str(error))
+            stop.wait(_RETRY_SECONDS)
+
+
+def _deliver(events: Iterable[Json], sink: Sink, stop: threading.Event) -> int | None:
+    version = None
+    for event in events:
+        if stop.is_set():
+            return version
+        if event["type"] == "DELETED":
+            sink.remove(event["object"])
+        elif event["type"] != "BOOKMARK":
+            sink.put([event["object"]])
+        version = version_of(event["object"])
+    sink.current()
+    return version

@@ -1,0 +1,39 @@
+"""A deployed process's own port, for Prometheus and the kubelet. No ingress leads to it."""
+
+import threading
+from collections.abc import Iterable
+from socketserver import ThreadingMixIn
+from typing import Any
+from wsgiref.simple_server import WSGIRequestHandler, WSGIServer, make_server
+from wsgiref.types import StartResponse, WSGIEnvironment
+
+from prometheus_client import make_wsgi_app
+
+from chandlery.adapters.ports import family_of
+
+PORT = 9090
+
+
+class _Quiet(WSGIRequestHandler):
+    timeout = 10
+
+    def log_message(self, *arguments: Any, **named: Any) -> None:
+        """Probes come every few seconds."""
+
+
+def _answer(request: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
+    if request["PATH_INFO"] == "/metrics":
+        metrics: Iterable[bytes] = make_wsgi_app()(request, start)
+        return metrics
+    # Apart from the metrics, which read the database: its outage is no reason for a restart.
+    alive = request["PATH_INFO"] == "/livez"
+    start("200 OK" if alive else "404 Not Found", [("Content-Type", "text/plain")])
+    return [b"ok\n" if alive else b""]
+
+
+def serve(host: str) -> None:
+    class Server(ThreadingMixIn, WSGIServer):
+        address_family, daemon_threads = family_of(host), True
+
+    server = make_server(host, PORT, _answer, Server, _Quiet)
+    threading.Thread(target=server.serve_forever, name="monitoring", daemon=True).start()

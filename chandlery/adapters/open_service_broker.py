@@ -1,0 +1,92 @@
+"""Requests to an Open Service Broker, through the guard on addresses."""
+
+import base64
+import json
+import ssl
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from urllib.parse import quote, urlencode
+from uuid import uuid4
+
+from chandlery.adapters import guarded_http
+from chandlery.adapters.addresses import Network
+from chandlery.contract.errors import ChandleryError
+from chandlery.contract.meta import Json
+from chandlery.contract.names import USERS_NAMESPACE, subject_of
+from chandlery.contract.rules.brokers.protocol import Reply
+
+API_VERSION = "2.17"
+TIMEOUT_SECONDS = 60
+MOST_BYTES = 256 * 1024
+MOST_CATALOG_BYTES = 4 * 2**20
+
+
+@dataclass(frozen=True)
+class Request:
+    method: str
+    path: str
+    query: Mapping[str, str | None] = field(default_factory=dict)
+    body: Json | None = None
+    on_behalf_of: str | None = None
+    most_bytes: int = MOST_BYTES
+
+
+CATALOG = Request("GET", "/v2/catalog", most_bytes=MOST_CATALOG_BYTES)
+
+
+def basic(username: bytes, password: bytes) -> str:
+    return f"Basic {base64.b64encode(username + b':' + password).decode()}"
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    url: str
+    authorization: str = field(repr=False)
+    ca_bundle: str | None
+    allowed: Sequence[Network]
+    seconds: float = TIMEOUT_SECONDS
+
+    def send(self, request: Request) -> Reply:
+        """Whatever the broker does, this returns."""
+        given = {key: value for key, value in request.query.items() if value is not None}
+        query = f"?{urlencode(given, quote_via=quote)}" if given else ""
+        body = None if request.body is None else json.dumps(request.body).encode()
+        try:
+            answer = guarded_http.request(
+                request.method,
+                f"{self.url.rstrip('/')}{request.path}{query}",
+                body,
+                self._headers(request),
+                guarded_http.Limits(self.allowed, self.seconds, request.most_bytes),
+                self._trust(),
+            )
+        except ChandleryError as error:
+            return Reply(problem=str(error), delivered=isinstance(error, guarded_http.Unanswered))
+        return Reply(answer.status, answer.body, answer.retry_after_seconds)
+
+    def _trust(self) -> ssl.SSLContext | None:
+        try:
+            return ssl.create_default_context(cadata=self.ca_bundle) if self.ca_bundle else None
+        except (ssl.SSLError, TypeError, ValueError):
+            raise ChandleryError("The broker's caBundle holds no certificate in PEM.") from None
+
+    def _headers(self, request: Request) -> dict[str, str]:
+        headers = {
+            "Authorization": self.authorization,
+            "Accept": "application/json",
+            "X-Broker-API-Version": API_VERSION,
+            "X-Broker-API-Request-Identity": str(uuid4()),
+        }
+        if request.body is not None:
+            headers["Content-Type"] = "application/json"
+        if request.on_behalf_of:
+            headers["X-Broker-API-Originating-Identity"] = _identity(request.on_behalf_of)
+        return headers
+
+
+def _identity(username: str) -> str:
+    """Only what follows from the name: the API server tells a controller no more."""
+    ours = ["system:serviceaccounts", f"system:serviceaccounts:{USERS_NAMESPACE}"]
+    groups = [*(ours if username.startswith(subject_of("")) else ()), "system:authenticated"]
+    told = {"username": username, "uid": "", "groups": groups, "extra": {}}
+    return f"kubernetes {base64.b64encode(json.dumps(told).encode()).decode()}"

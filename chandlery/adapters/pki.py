@@ -1,0 +1,135 @@
+"""Small certificate authorities."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from ipaddress import ip_address
+from pathlib import Path
+
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
+
+from chandlery.adapters.files import Account, write_private
+from chandlery.adapters.ports import LOOPBACK
+
+_LIFETIME = timedelta(days=3650)
+# Services that are created together all ask for their coordinator's first keys.
+_MAKING = threading.Lock()
+
+
+@dataclass(frozen=True)
+class KeyPair:
+    """Both in PEM."""
+
+    certificate: str
+    key: str
+
+    @property
+    def pkcs8_key(self) -> str:
+        """The only form that Java reads."""
+        return (
+            serialization.load_pem_private_key(self.key.encode(), None)
+            .private_bytes(
+                serialization.Encoding.PEM,
+                serialization.PrivateFormat.PKCS8,
+                serialization.NoEncryption(),
+            )
+            .decode()
+        )
+
+
+@dataclass(frozen=True)
+class KeyFiles:
+    ca: Path
+    certificate: Path
+    key: Path
+
+
+def new_authority(name: str) -> KeyPair:
+    key, subject = ec.generate_private_key(ec.SECP256R1()), _name(name)
+    signs_certificates = x509.KeyUsage(True, False, False, False, False, True, True, False, False)
+    certificate = (
+        _draft(subject, subject, key)
+        .add_extension(x509.BasicConstraints(ca=True, path_length=0), critical=True)
+        .add_extension(signs_certificates, critical=True)
+        .sign(key, hashes.SHA256())
+    )
+    return _pem(certificate, key)
+
+
+def issue(authority: KeyPair, name: str, group: str = "", hosts: Sequence[str] = ()) -> KeyPair:
+    """A certificate for `name`, good as a client's, and as a server's on loopback and `hosts`."""
+    issuer = x509.load_pem_x509_certificate(authority.certificate.encode())
+    issuer_key = serialization.load_pem_private_key(authority.key.encode(), None)
+    assert isinstance(issuer_key, ec.EllipticCurvePrivateKey)
+    key = ec.generate_private_key(ec.SECP256R1())
+    names = [_alternative_name(each) for each in ("localhost", LOOPBACK, *hosts)]
+    uses = [ExtendedKeyUsageOID.SERVER_AUTH, ExtendedKeyUsageOID.CLIENT_AUTH]
+    issuer_id = x509.AuthorityKeyIdentifier.from_issuer_public_key(issuer_key.public_key())
+    certificate = (
+        _draft(_name(name, group), issuer.subject, key)
+        .add_extension(x509.SubjectAlternativeName(names), critical=False)
+        .add_extension(x509.ExtendedKeyUsage(uses), critical=False)
+        .add_extension(issuer_id, critical=False)
+        .sign(issuer_key, hashes.SHA256())
+    )
+    return _pem(certificate, key)
+
+
+def kept_keys(folder: Path, name: str, group: str = "", owner: Account | None = None) -> KeyFiles:
+    """Files for `name` under the authority kept in `folder`. Both are made on first need."""
+    ca, ca_key = folder / "ca.crt", folder / "ca.key"
+    files = KeyFiles(ca, folder / f"{name}.crt", folder / f"{name}.key")
+    with _MAKING:
+        # Each certificate is written after its key, so its presence means that the pair is whole.
+        if not ca.exists():
+            authority = new_authority(f"Chandlery {folder.name}")
+            write_private(ca_key, authority.key)
+            write_private(ca, authority.certificate, owner)
+        if not files.certificate.exists():
+            pair = issue(KeyPair(ca.read_text(), ca_key.read_text()), name, group)
+            write_private(files.key, pair.key, owner)
+            write_private(files.certificate, pair.certificate, owner)
+    return files
+
+
+def _alternative_name(host: str) -> x509.GeneralName:
+    try:
+        return x509.IPAddress(ip_address(host))
+    except ValueError:
+        return x509.DNSName(host)
+
+
+def _name(common: str, group: str = "") -> x509.Name:
+    parts = {NameOID.ORGANIZATION_NAME: group, NameOID.COMMON_NAME: common}
+    return x509.Name([x509.NameAttribute(oid, value) for oid, value in parts.items() if value])
+
+
+def _draft(
+    subject: x509.Name, issuer: x509.Name, key: ec.EllipticCurvePrivateKey
+) -> x509.CertificateBuilder:
+    now = datetime.now(UTC)
+    return (
+        x509.CertificateBuilder(
+            issuer_name=issuer,
+            subject_name=subject,
+            public_key=key.public_key(),
+            serial_number=x509.random_serial_number(),
+        )
+        .not_valid_before(now - timedelta(hours=1))
+        .not_valid_after(now + _LIFETIME)
+        .add_extension(x509.SubjectKeyIdentifier.from_public_key(key.public_key()), critical=False)
+    )
+
+
+def _pem(certificate: x509.Certificate, key: ec.EllipticCurvePrivateKey) -> KeyPair:
+    # This key format is the one that Kubernetes reads for ServiceAccount signing too.
+    private = key.private_bytes(
+        serialization.Encoding.PEM,
+        serialization.PrivateFormat.TraditionalOpenSSL,
+        serialization.NoEncryption(),
+    )
+    return KeyPair(certificate.public_bytes(serialization.Encoding.PEM).decode(), private.decode())

@@ -1,0 +1,52 @@
+"""Loopback ports that a home picks once and then keeps."""
+
+import secrets
+import socket
+from itertools import chain
+
+from chandlery.adapters.home import Home
+
+LOOPBACK = "127.0.0.1"
+# Below Linux's ephemeral range, where any outgoing connection could take a kept port.
+_RANGE = range(20000, 32768)
+_PREFIX = "port."
+_LAST = "last-port"
+
+
+def address(host: str, port: int) -> str:
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+def family_of(host: str) -> socket.AddressFamily:
+    return socket.AF_INET6 if ":" in host else socket.AF_INET
+
+
+def is_free(port: int, host: str = LOOPBACK) -> bool:
+    try:
+        socket.create_server((host, port)).close()
+    except OSError:
+        return False
+    return True
+
+
+def kept_port(home: Home, name: str) -> int:
+    with home.facts() as facts:
+        if _PREFIX + name not in facts:
+            taken = {port for key, port in facts.items() if key.startswith(_PREFIX)}
+            # One run from a random start: scattered ports would often hit a stopped home's.
+            last = facts.get(_LAST) or secrets.choice(_RANGE)
+            candidates = chain(range(last + 1, _RANGE.stop), _RANGE)
+            found = next(port for port in candidates if port not in taken and is_free(port))
+            facts[_PREFIX + name] = facts[_LAST] = found
+        return int(facts[_PREFIX + name])
+
+
+def kept_ports(home: Home) -> dict[str, int]:
+    with home.facts() as facts:
+        return {k.removeprefix(_PREFIX): port for k, port in facts.items() if k.startswith(_PREFIX)}
+
+
+def release_ports(home: Home, name_prefix: str) -> None:
+    with home.facts() as facts:
+        for key in [key for key in facts if key.startswith(_PREFIX + name_prefix)]:
+            del facts[key]

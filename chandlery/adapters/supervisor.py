@@ -1,0 +1,250 @@
+"""The home's supervisord. Each program is one file in its configuration."""
+
+import http.client
+import shlex
+import threading
+import time
+import xmlrpc.client
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from enum import IntEnum
+from pathlib import Path
+from typing import Any
+
+from chandlery.adapters.files import Account, last_line, tail, write_private
+from chandlery.adapters.home import Home
+from chandlery.adapters.ports import LOOPBACK, kept_port
+from chandlery.contract.errors import ChandleryError
+
+_STOPPED = {"STOPPED", "EXITED", "FATAL"}
+
+
+class Stage(IntEnum):
+    """Programs start from the lowest stage up, and stop from the highest down."""
+
+    STORE = 10
+    CONTROL_PLANE = 20
+    ENGINE = 30
+    # Doors close before engines stop, so that every replica ends with every commit.
+    DOOR = 40
+    APPLICATION = 50
+
+
+class SupervisorUnavailable(ChandleryError):
+    reason = "SupervisorUnavailable"
+
+
+@dataclass(frozen=True)
+class Program:
+    name: str
+    command: Sequence[str | Path]
+    stage: Stage
+    environment: Mapping[str, str] = field(default_factory=dict)
+    """Visible in the process list for a moment, so never a secret."""
+    inherit_environment: bool = False
+    user: Account | None = None
+    once: bool = False
+    """A job: it is not restarted when it ends."""
+    lasting: bool = False
+    """The next supervisord starts it too. Others are started by whoever wants them then."""
+    stop_seconds: int = 20
+
+    def configuration(self, log: Path) -> str:
+        launcher = ["/usr/bin/env"] if self.inherit_environment else ["/usr/bin/env", "-i"]
+        variables = [f"{key}={value}" for key, value in self.environment.items()]
+        settings = {
+            "command": shlex.join([*launcher, *variables, *map(str, self.command)]),
+            "directory": "/",
+            "priority": int(self.stage),
+            "autorestart": not self.once,
+            "startsecs": 0 if self.once else 1,
+            "startretries": 1_000_000,
+            "stopwaitsecs": self.stop_seconds,
+            "stopasgroup": self.once,
+            "killasgroup": True,
+            "redirect_stderr": True,
+            "stdout_logfile": log,
+            "stdout_logfile_maxbytes": "10MB",
+            "stdout_logfile_backups": 1,
+            **({"user": self.user.name} if self.user else {}),
+        }
+        return _section(f"program:{self.name}", settings)
+
+
+@dataclass(frozen=True)
+class ProgramState:
+    name: str
+    state: str
+    seconds_since_end: int
+    pid: int
+    was_stopped: bool
+
+    @property
+    def ended(self) -> bool:
+        return self.state in _STOPPED
+
+    @property
+    def crashing(self) -> bool:
+        return self.state in {"BACKOFF", "FATAL"}
+
+
+class Supervisor:
+    def __init__(self, home: Home) -> None:
+        self._folder = home.private("supervisor")
+        self._lasting = home.private("supervisor/lasting")
+        self._passing = home.private("supervisor/passing")
+        self._logs = home.private("logs")
+        self._address = f"{LOOPBACK}:{kept_port(home, 'supervisor')}"
+        self._password = home.secret("supervisor")
+        self._reloading = threading.Lock()
+
+    def prepare(self) -> Path:
+        """Writes the configuration of a supervisord that is about to start."""
+        for leftover in self._passing.glob("*.conf"):
+            leftover.unlink()
+        sections: dict[str, Mapping[str, object]] = {
+            "supervisord": {
+                "nodaemon": True,
+                "silent": True,
+                "logfile": self.log("supervisord"),
+                "pidfile": self._folder / "supervisord.pid",
+                "childlogdir": self._logs,
+                "umask": "077",
+            },
+            "inet_http_server": {
+                "port": self._address,
+                "username": "chandlery",
+                "password": self._password,
+            },
+            "rpcinterface:supervisor": {
+                "supervisor.rpcinterface_factory": "supervisor.rpcinterface:make_main_rpcinterface"
+            },
+            "include": {"files": "lasting/*.conf passing/*.conf"},
+        }
+        path = self._folder / "supervisord.conf"
+        write_private(path, "\n".join(_section(*section) for section in sections.items()))
+        return path
+
+    def log(self, name: str) -> Path:
+        return self._logs / f"{name}.log"
+
+    def last_words(self, name: str) -> str:
+        return last_line(self.log(name))
+
+    def last_exit(self, name: str) -> str:
+        """Such as `exit status 1` or `terminated by SIGKILL`. Only supervisord's log has it."""
+        _, found, how = tail(self.log("supervisord"), 2**16).rpartition(f" exited: {name} (")
+        return how.partition(";")[0] if found else ""
+
+    def answers(self) -> bool:
+        with suppress(SupervisorUnavailable):
+            return bool(self._call("getPID"))
+        return False
+
+    def states(self, prefix: str = "") -> dict[str, ProgramState]:
+        everything = self._call("getAllProcessInfo")
+        return {
+            each["name"]: _state(each) for each in everything if each["name"].startswith(prefix)
+        }
+
+    def state(self, name: str) -> ProgramState | None:
+        """Much cheaper than `states`, where many programs run."""
+        with suppress(xmlrpc.client.Fault):  # There is none of that name.
+            return _state(self._call("getProcessInfo", name))
+        return None
+
+    def run(self, *programs: Program) -> dict[str, ProgramState]:
+        """Starts those that are new or were `stop`ped. Until then a changed one runs as it was.
+
+        Returns the states of the others.
+        """
+        with self._reloading:
+            for program in programs:
+                file = (
+                    self._lasting if program.lasting else self._passing
+                ) / f"{program.name}.conf"
+                write_private(file, program.configuration(self.log(program.name)))
+            known = self._states_of([each.name for each in programs])
+            for program in programs:
+                if program.name in known and known[program.name].was_stopped:
+                    self._call("removeProcessGroup", known.pop(program.name).name)
+            if new := [program.name for program in programs if program.name not in known]:
+                self._call("reloadConfig")
+            for name in new:
+                self._call("addProcessGroup", name)
+        return known
+
+    def signal(self, name: str, signal: str) -> None:
+        with suppress(xmlrpc.client.Fault):  # Not running: it reads its files when it starts.
+            self._call("signalProcess", name, signal)
+
+    def retire(self, names: Iterable[str]) -> bool:
+        """Stops and forgets programs without waiting. Call it again until it returns True."""
+        states, all_gone = self.states(), True
+        for name in names:
+            self._forget(name)
+            if name in states and not states[name].ended:
+                self.stop(name)
+                all_gone = False
+                continue
+            if name in states:
+                self._call("removeProcessGroup", name)
+            for log in self._logs.glob(f"{name}.log*"):
+                log.unlink()
+        return all_gone
+
+    def stop_everything(self) -> None:
+        """Stage by stage, and each stage at once: supervisord alone would go one by one."""
+        stopped_from = max(Stage) + 1
+        while stopped_from > min(Stage):
+            stopped_from = max(stage for stage in Stage if stage < stopped_from)
+            stages = {each["name"]: each["process_prio"] for each in self._call("getAllConfigInfo")}
+            while running := [
+                name
+                for name, state in self.states().items()
+                if not state.ended and stages.get(name, max(Stage)) >= stopped_from
+            ]:
+                for name in running:
+                    self.stop(name)
+                time.sleep(0.1)
+
+    def stop(self, name: str) -> None:
+        """Without waiting."""
+        with suppress(xmlrpc.client.Fault):  # Stopping already.
+            self._call("stopProcess", name, False)
+
+    def _states_of(self, names: Sequence[str]) -> dict[str, ProgramState]:
+        """In one request. Those that are unknown are left out."""
+        calls = [{"methodName": "supervisor.getProcessInfo", "params": [name]} for name in names]
+        answers = self._call("multicall", calls, of="system")
+        return {each["name"]: _state(each) for each in answers if "faultCode" not in each}
+
+    def _forget(self, name: str) -> None:
+        with self._reloading:
+            for folder in (self._lasting, self._passing):
+                (folder / f"{name}.conf").unlink(missing_ok=True)
+
+    def _call(self, method: str, *arguments: object, of: str = "supervisor") -> Any:
+        url = f"http://chandlery:{self._password}@{self._address}/RPC2"
+        try:
+            with xmlrpc.client.ServerProxy(url) as server:
+                return getattr(server, f"{of}.{method}")(*arguments)
+        except (OSError, http.client.HTTPException, xmlrpc.client.ProtocolError) as error:
+            raise SupervisorUnavailable("supervisord does not answer.") from error
+
+
+def _state(told: Mapping[str, Any]) -> ProgramState:
+    stopped = told["statename"] == "STOPPED" and told["stop"] > 0
+    return ProgramState(
+        told["name"], told["statename"], told["now"] - told["stop"], told["pid"], stopped
+    )
+
+
+def long_flags(flags: Mapping[str, object]) -> list[str]:
+    return [f"--{flag}={value}" for flag, value in flags.items()]
+
+
+def _section(name: str, settings: Mapping[str, object]) -> str:
+    lines = [f"{key}={str(value).replace('%', '%%')}" for key, value in settings.items()]
+    return "\n".join([f"[{name}]", *lines, ""])

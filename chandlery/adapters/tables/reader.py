@@ -1,0 +1,34 @@
+"""A server can send without end, and no driver bounds that. A process can be bounded."""
+
+import json
+import subprocess
+from dataclasses import asdict
+
+from chandlery.adapters.bare_python import bare_python
+from chandlery.adapters.tables.query import Query
+from chandlery.contract.errors import refusal
+from chandlery.contract.reasons import Reason
+from chandlery.contract.words import words
+
+
+def read_table(query: Query) -> list[list[str]]:
+    """Every row, with NULL as empty text, or else it raises `Refused`: never only some."""
+    command, environment = bare_python("chandlery.adapters.tables.worker")
+    try:
+        done = subprocess.run(
+            command,
+            input=json.dumps(asdict(query)).encode(),
+            capture_output=True,
+            env=environment,
+            timeout=query.seconds,
+            check=True,
+        )
+        answer = json.loads(done.stdout)
+    except subprocess.TimeoutExpired:
+        answer = {"error": f"{query.host} did not give the table within {query.seconds:g} seconds."}
+    except subprocess.CalledProcessError:
+        answer = {"error": f"What {query.host} sent could not be read."}
+    if "error" in answer:
+        raise refusal(Reason.DATABASE_CONNECTION_FAILED, words(answer["error"]))
+    rows: list[list[str]] = answer["rows"]
+    return rows

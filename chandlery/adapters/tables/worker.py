@@ -1,0 +1,140 @@
+"""The process that reads: a query as JSON in, all of its rows or one error out."""
+
+import json
+import resource
+import signal
+import ssl
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from chandlery.adapters import addresses
+from chandlery.adapters.tables.query import MOST_BYTES, MOST_ROWS, Query
+from chandlery.contract.errors import ChandleryError
+
+Record = Sequence[bytes | None]
+_MOST_BYTES_OF_MEMORY, _CONNECT_SECONDS = 2**30, 10
+_SSL_MODES = {
+    "Preferred": "prefer",
+    "Required": "require",
+    "VerifyFull": "verify-full",
+    "Disabled": "disable",
+}
+
+
+def _from_mysql(query: Query) -> Iterator[Record]:
+    import pymysql
+    from pymysql.constants import FIELD_TYPE
+
+    def quoted(name: str) -> str:
+        return f"`{name.replace('`', '``')}`"
+
+    trust = None
+    if query.tls in ("Required", "VerifyFull"):
+        trust = ssl.create_default_context(cadata=query.authority or None)
+    if trust and query.tls == "Required":
+        trust.check_hostname, trust.verify_mode = False, ssl.CERT_NONE
+    connection = pymysql.Connection(
+        host=query.host,
+        user=query.username,
+        password=query.password.encode(),
+        database=query.database,
+        ssl=trust,
+        ssl_disabled=query.tls == "Disabled",
+        # Values stay as the server wrote them, but for BIT, which it does not send as text.
+        conv={
+            bool: pymysql.converters.escape_bool,
+            FIELD_TYPE.BIT: lambda bits: b"%d" % int.from_bytes(bits),
+        },
+        use_unicode=False,
+        defer_connect=True,
+    )
+    allowed = addresses.parse_networks(query.allowed_networks)
+    try:
+        opened = addresses.connect(query.host, query.port, allowed, _CONNECT_SECONDS)
+        opened.settimeout(None)
+        connection.connect(opened)
+        cursor = connection.cursor(pymysql.cursors.SSCursor)
+        cursor.execute("START TRANSACTION READ ONLY")
+        columns = ", ".join(map(quoted, query.columns))
+        # A limit of our own overrides `sql_select_limit`, which would cut the table short unsaid.
+        cursor.execute(f"SELECT {columns} FROM {quoted(query.table)} LIMIT {MOST_ROWS + 1}")  # noqa: S608
+        yield from cursor
+        connection.close()
+    except pymysql.MySQLError as error:
+        raise ChandleryError(str(error.args[-1])) from None
+
+
+def _from_postgresql(query: Query) -> Iterator[Record]:
+    import psycopg
+    from psycopg import sql
+
+    allowed = addresses.parse_networks(query.allowed_networks)
+    # libpq opens its own socket, so it is given an address that the guard has connected to.
+    with addresses.connect(query.host, query.port, allowed, _CONNECT_SECONDS) as probe:
+        address = probe.getpeername()[0]
+    statement = sql.SQL("SELECT {} FROM {} LIMIT {}").format(
+        sql.SQL(", ").join(sql.SQL("{}::text").format(sql.Identifier(e)) for e in query.columns),
+        sql.Identifier(*filter(None, (query.schema, query.table))),
+        MOST_ROWS + 1,
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        # Paths of its own for all that libpq would otherwise take from our user's home.
+        authority, nothing = Path(folder, "authority"), str(Path(folder, "nothing"))
+        authority.write_text(query.authority)
+        roots = str(authority) if query.authority else ssl.get_default_verify_paths().cafile
+        try:
+            with psycopg.connect(
+                host=query.host,
+                hostaddr=address,
+                port=query.port,
+                user=query.username,
+                password=query.password,
+                dbname=query.database,
+                sslmode=_SSL_MODES[query.tls],
+                sslrootcert=roots if query.tls == "VerifyFull" else nothing,
+                sslcertmode="disable",
+                gssencmode="disable",
+                require_auth="!gss,!sspi",
+                passfile=nothing,
+                client_encoding="utf8",
+                connect_timeout=_CONNECT_SECONDS,
+                application_name="chandlery-registry",
+            ) as connection:
+                connection.read_only = True
+                for record in connection.cursor().stream(statement, size=1000):
+                    yield [None if each is None else each.encode() for each in record]
+        except psycopg.Error as error:
+            raise ChandleryError(error.diag.message_primary or str(error)) from None
+
+
+def _whole(records: Iterable[Record]) -> list[list[str]]:
+    rows, size = list[list[str]](), 0
+    for record in records:
+        values = [each or b"" for each in record]
+        if len(rows) == MOST_ROWS or (size := size + sum(map(len, values))) > MOST_BYTES:
+            raise ChandleryError(
+                f"The table has more than {MOST_ROWS:,} rows, or 64 MiB. Name a view that has less."
+            )
+        rows.append([each.decode(errors="surrogateescape") for each in values])
+    return rows
+
+
+def main() -> None:
+    resource.setrlimit(resource.RLIMIT_AS, (_MOST_BYTES_OF_MEMORY, _MOST_BYTES_OF_MEMORY))
+    query = Query(**json.load(sys.stdin))
+    # In case the controller is no longer there to end it.
+    signal.alarm(int(query.seconds) + 5)
+    try:
+        read = _from_postgresql if query.postgresql else _from_mysql
+        answer: object = {"rows": _whole(read(query))}
+    except ssl.SSLError:
+        answer = {"error": "caRef holds no certificate in PEM."}
+    except ChandleryError as error:
+        answer = {"error": str(error)}
+    print(json.dumps(answer))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,71 @@
+"""The way from the console to the controller's metrics and logs."""
+
+import re
+from dataclasses import dataclass, field
+from http import HTTPStatus
+from typing import Self
+
+import urllib3
+
+from chandlery.adapters.environment import secret
+from chandlery.adapters.home import Home
+from chandlery.adapters.kube.cluster import Cluster
+from chandlery.adapters.kube.election import CONTROLLER_LEASE, holder_of
+from chandlery.adapters.kube.errors import KubeError
+from chandlery.adapters.ports import LOOPBACK, address, kept_port
+from chandlery.contract.errors import ChandleryError
+from chandlery.contract.kinds import ManagedService
+
+_ADDRESS = re.compile(r"@\[?(?P<host>[0-9a-f.:]+?)\]?:(?P<port>[0-9]+)$")
+
+
+def deployed_token() -> str:
+    return secret("CHANDLERY_TELEMETRY_TOKEN", 32)
+
+
+class TelemetryUnavailable(ChandleryError):
+    reason = "TelemetryUnavailable"
+
+
+@dataclass(frozen=True)
+class Door:
+    host: str
+    port: int
+    token: str = field(repr=False)
+
+    @classmethod
+    def of(cls, home: Home) -> Self:
+        return cls(LOOPBACK, kept_port(home, "telemetry"), home.secret("telemetry"))
+
+    @classmethod
+    def of_active(cls, cluster: Cluster, token: str) -> Self:
+        """A deployed controller holds the Lease under a name that ends with its address."""
+        try:
+            holder = holder_of(cluster, CONTROLLER_LEASE)
+        except KubeError as error:
+            raise TelemetryUnavailable(f"The controller cannot be found. {error}") from error
+        # By now another pod may have a dead holder's address, and must not be sent the token.
+        found = _ADDRESS.search(holder.identity) if holder and holder.alive else None
+        if found is None:
+            raise TelemetryUnavailable("No controller is active just now.")
+        return cls(found["host"], int(found["port"]), token)
+
+    def identity(self, pod: str) -> str:
+        return f"{pod}@{address(self.host, self.port)}"
+
+    def get(self, path: str, service: ManagedService, **query: str) -> bytes:
+        whose = {"namespace": service.namespace, "name": service.name, "uid": service.uid}
+        try:
+            answer = urllib3.request(
+                "GET",
+                f"http://{address(self.host, self.port)}/{path}",
+                fields=whose | query,
+                headers={"Authorization": f"Bearer {self.token}"},
+                timeout=5,
+                retries=False,
+            )
+        except urllib3.exceptions.HTTPError as error:
+            raise TelemetryUnavailable("The controller does not answer.") from error
+        if answer.status != HTTPStatus.OK:
+            raise TelemetryUnavailable("The controller has nothing on this service just now.")
+        return answer.data

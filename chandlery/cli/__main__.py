@@ -1,0 +1,3 @@
+from chandlery.cli.main import app
+
+app(prog_name="chandlery")

@@ -1,0 +1,48 @@
+"""Commands import what they need when they run, so that `--help` answers at once."""
+
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from chandlery.cli.failures import one_line_failures
+
+
+def backup(
+    file: Annotated[Path, typer.Argument(help="A new file, such as chandlery.tar.gz.")],
+) -> None:
+    """Write all of the stopped installation in CHANDLERY_HOME to one file."""
+    from chandlery.adapters.home import Home
+    from chandlery.stack.backup.create import back_up
+
+    with one_line_failures(), _tidy_when_signalled():
+        print(*back_up(Home.from_environment(), file), sep="\n")
+
+
+def restore(
+    file: Annotated[Path, typer.Argument(help="What `chandlery backup` wrote.")],
+) -> None:
+    """Make a new CHANDLERY_HOME from such a file. For one database, see `operate`."""
+    from chandlery.adapters.home import Home
+    from chandlery.stack.backup.restore import restore_home
+
+    with one_line_failures(), _tidy_when_signalled():
+        print(*restore_home(Home.from_environment(), file), sep="\n")
+
+
+@contextmanager
+def _tidy_when_signalled() -> Iterator[None]:
+    """By default these would end the process with its draft, which holds secrets, left behind."""
+    before = {
+        each: signal.signal(each, lambda number, _: sys.exit(128 + number))
+        for each in (signal.SIGTERM, signal.SIGHUP)
+    }
+    try:
+        yield
+    finally:
+        for each, handler in before.items():
+            signal.signal(each, handler)

@@ -1,0 +1,116 @@
+"""Like the other commands, these import what they need only when they run."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from chandlery.cli.failures import one_line_failures
+
+app = typer.Typer(
+    help="Keep the catalog in Git: check it, compare it, publish it.", no_args_is_help=True
+)
+
+Folder = Annotated[Path, typer.Argument(metavar="[DIR]", help="The catalog's folder.")]
+ClusterName = Annotated[
+    str | None,
+    typer.Option("--cluster", help="A folder under clusters/. Needed if there are several."),
+]
+Kubeconfig = Annotated[
+    Path | None,
+    typer.Option(help="Default: $KUBECONFIG if set, else this home's cluster, else kubectl's."),
+]
+OnKubernetes = Annotated[
+    bool, typer.Option("--kubernetes", help="For engines that run in a cluster, under operators.")
+]
+
+
+@app.command()
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
+    kubernetes: OnKubernetes = False,
+    kubeconfig: Kubeconfig = None,
+    *,
+    standard: Annotated[
+        bool, typer.Option("--standard", help="Start from the standard plans, and read no cluster.")
+    ] = False,
+) -> None:
+    """Start a catalog from the one that is running, with its lock and a pre-push hook."""
+    from chandlery.cli.catalog.scaffold import initialize
+
+    with one_line_failures():
+        print(*initialize(folder, kubeconfig, kubernetes=kubernetes, standard=standard), sep="\n")
+
+
+@app.command()
+def check(
+    folder: Folder = Path(),
+    *,
+    update: Annotated[
+        bool, typer.Option("--update", help="Record new revisions, and renew the sizing table.")
+    ] = False,
+) -> None:
+    """Validate every cluster's catalog. Fails if content changed under an unchanged revision."""
+    from chandlery.cli.catalog.gate import passed
+
+    with one_line_failures():
+        rendered = passed(folder, update=update)
+        print(
+            *(
+                f"{cluster}: {len(objects)} objects, all in order."
+                for cluster, objects in rendered.items()
+            ),
+            sep="\n",
+        )
+
+
+@app.command()
+def diff(
+    folder: Folder = Path(), cluster: ClusterName = None, kubeconfig: Kubeconfig = None
+) -> None:
+    """Show what apply would change, whom that touches, and what would stop being offered."""
+    from chandlery.cli.catalog import publish
+
+    with one_line_failures():
+        print(*publish.diff(folder, cluster, kubeconfig), sep="\n")
+
+
+@app.command()
+def apply(
+    folder: Folder = Path(), cluster: ClusterName = None, kubeconfig: Kubeconfig = None
+) -> None:
+    """Check the catalog, then create and update its objects on the cluster. It never deletes."""
+    from chandlery.cli.catalog import publish
+
+    with one_line_failures():
+        for line in publish.apply(folder, cluster, kubeconfig):
+            print(line)
+
+
+@app.command()
+def qualify(
+    plan: str,
+    project: Annotated[str, typer.Option(help="The ID of the project in which to try it.")],
+    timeout: Annotated[int, typer.Option(min=1, help="The seconds that one wait may take.")] = 600,
+    kubeconfig: Kubeconfig = None,
+) -> None:
+    """Prove a published plan: create, write a row, back up, restore, read the row, delete."""
+    from chandlery.cli.catalog.connection import connect
+    from chandlery.cli.catalog.qualify import Qualification
+
+    with one_line_failures():
+        Qualification(connect(kubeconfig), project, plan, timeout, typer.echo).run()
+        print(f"{plan} is qualified.")
+
+
+@app.command()
+def digest(family: str, kubernetes: OnKubernetes = False) -> None:
+    """Print a family's blueprint digest, for a class's spec.blueprint.expectedDigest."""
+    from chandlery.cli.catalog.families import blueprints_on
+    from chandlery.contract.errors import ChandleryError
+
+    blueprints = blueprints_on("kubernetes" if kubernetes else "local")
+    with one_line_failures():
+        if family not in blueprints:
+            raise ChandleryError(f"There is no family {family}. Choose {' or '.join(blueprints)}.")
+        print(blueprints[family].digest())

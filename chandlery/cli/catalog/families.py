@@ -1,0 +1,22 @@
+"""What this release knows of each family, on each kind of data plane."""
+
+from collections.abc import Mapping
+from importlib import import_module
+from types import ModuleType
+
+from chandlery.contract.kinds.blueprint import Blueprint
+from chandlery.controller import families
+from chandlery.controller.families import on_kubernetes
+
+
+def blueprints_on(driver: str) -> Mapping[str, Blueprint]:
+    return on_kubernetes.BLUEPRINTS if driver == "kubernetes" else families.BLUEPRINTS
+
+
+def blueprint_anywhere(family: str) -> Blueprint | None:
+    return families.BLUEPRINTS.get(family) or on_kubernetes.BLUEPRINTS.get(family)
+
+
+def marker_of(family: str) -> ModuleType:
+    """Writes a row and reads it back. It is loaded only now, since it brings an engine's client."""
+    return import_module(f"chandlery.controller.families.{family}.marker")

@@ -1,0 +1,77 @@
+"""`revisions.lock`: what each revision of each object was, so that it can never mean another."""
+
+import json
+import shutil
+import subprocess
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from chandlery.contract.errors import ChandleryError
+from chandlery.contract.meta import Json
+from chandlery.contract.names import digest
+
+FILE = "revisions.lock"
+_HEADER = "# cluster kind name revision digest. Written by `chandlery catalog check --update`.\n"
+
+
+class Row(NamedTuple):
+    cluster: str
+    kind: str
+    name: str
+    revision: str
+    digest: str
+
+
+def row_of(cluster: str, manifest: Json) -> Row | None:
+    """None for a kind that has no revision."""
+    if (revision := manifest.get("spec", {}).get("revision")) is None:
+        return None
+    content = "sha256:" + digest(json.dumps(manifest, sort_keys=True), 64)
+    return Row(cluster, manifest["kind"], manifest["metadata"]["name"], revision, content)
+
+
+def read(folder: Path) -> list[Row]:
+    if not (folder / FILE).exists():
+        return []
+    rows = []
+    for number, line in enumerate(
+        (folder / FILE).read_text("utf-8-sig", "replace").splitlines(), 1
+    ):
+        if line.strip() and not line.lstrip().startswith("#"):
+            if (row := _parse(line)) is None:
+                raise ChandleryError(
+                    f"{FILE}:{number}: A row has a cluster, kind, name, revision and digest."
+                )
+            rows.append(row)
+    return rows
+
+
+def history(folder: Path) -> Iterator[Row]:
+    """Every row that was ever committed: deleting or editing one hides nothing."""
+    if shutil.which("git"):
+        command = ["git", "log", "--format=", "--patch", "--no-color", "--no-ext-diff", "--", FILE]
+        log = subprocess.run(
+            command,
+            cwd=folder,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            check=False,
+        )
+        yield from filter(
+            None, (_parse(line[1:]) for line in log.stdout.splitlines() if line.startswith("+"))
+        )
+
+
+def write(folder: Path, rows: Iterable[Row]) -> None:
+    """The last row given for each cluster, kind and name."""
+    latest = sorted({row[:3]: row for row in rows}.values())
+    (folder / FILE).write_text(_HEADER + "".join(f"{' '.join(row)}\n" for row in latest), "utf-8")
+
+
+def _parse(line: str) -> Row | None:
+    words = line.strip().rsplit(maxsplit=4)
+    return (
+        Row(*words) if len(words) == len(Row._fields) and words[-1].startswith("sha256:") else None
+    )

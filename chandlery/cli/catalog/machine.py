@@ -1,0 +1,15 @@
+"""Fits the shipped catalog to the programs that this machine has."""
+
+from collections.abc import Iterable
+
+from chandlery.contract.kinds import ManagedServicePlan
+from chandlery.contract.meta import Json
+from chandlery.controller.families import SERVERS
+
+
+def fit_versions(manifests: Iterable[Json]) -> None:
+    """A plan must name the line that really runs. Each line is a revision of its own."""
+    for spec in (each["spec"] for each in manifests if each["kind"] == ManagedServicePlan.API.kind):
+        server = SERVERS.get(spec["classRef"]["name"])
+        if server and server.line not in ("", spec["engineVersion"]):
+            spec |= {"engineVersion": server.line, "revision": f"{spec['revision']}+{server.line}"}

@@ -1,0 +1,82 @@
+"""Says in words what tenants could no longer create once a catalog is applied."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+from chandlery.contract.kinds import (
+    ConnectivityClass,
+    ManagedServiceClass,
+    ManagedServicePlan,
+    ServiceDataPlane,
+)
+from chandlery.contract.meta import Json, Resource
+from chandlery.contract.rules.placement import Catalog, plan_problem
+from chandlery.contract.rules.planes import unfitness
+
+R = TypeVar("R", bound=Resource)
+
+
+def withdrawn_offers(live: list[Json], applied: list[Json], *, done: bool) -> Iterator[str]:
+    """Compares the cluster's objects with those that a dry run of `apply` returned."""
+    before, after = _catalog(live), _catalog([*live, *applied])
+    no_longer = "is no longer" if done else "would no longer be"
+    for family, (title, plans) in _offered(before).items():
+        lost: dict[str, list[str]] = defaultdict(list)
+        for name in plans:
+            if cause := _obstacle(after.plans[name], after):
+                lost[cause].append(name)
+        if sum(map(len, lost.values())) == len(plans) and family not in _offered(after):
+            yield f"{title} {no_longer} offered."
+        elif lost:
+            yield f"{title} {no_longer} offered on some plans."
+        yield from (f"    {', '.join(names)}: {cause}" for cause, names in lost.items())
+    earlier = {each.name: each.spec.allowed_projects for each in before.planes}
+    for plane in after.planes:
+        was, now = earlier.get(plane.name), plane.spec.allowed_projects
+        if was is not None and now and (not was or set(was) - set(now)):
+            projects = ", ".join(now)
+            yield f"The data plane {plane.name} {no_longer} open to any project but {projects}."
+
+
+def _offered(catalog: Catalog) -> dict[str, tuple[str, list[str]]]:
+    """Returns each family's title, and its plans that take new services."""
+    families: dict[str, tuple[str, list[str]]] = {}
+    for name, plan in sorted(catalog.plans.items()):
+        blueprint = catalog.blueprint(plan.spec.class_ref.name)
+        if blueprint and not _obstacle(plan, catalog):
+            families.setdefault(blueprint.family, (blueprint.title, []))[1].append(name)
+    return families
+
+
+def _obstacle(plan: ManagedServicePlan, catalog: Catalog) -> str:
+    if not plan.published:
+        return "The plan is not published in the console."
+    if problem := plan_problem(plan.spec, catalog):
+        return problem.message
+    blueprint = catalog.blueprint(plan.spec.class_ref.name)
+    assert blueprint is not None
+    fit = (each for each in catalog.planes if not any(unfitness(each, plan.spec, blueprint.family)))
+    if not any(each.spec.lifecycle == "Active" for each in fit):
+        return "No data plane that can run it is Active."
+    return ""
+
+
+def _catalog(objects: list[Json]) -> Catalog:
+    """Of two objects with one kind and name, the later counts."""
+    planes = list(_parsed(ServiceDataPlane, objects).values())
+    for plane in planes:
+        # A dry run keeps the old status, from which the controller would drop these families.
+        bundles = plane.status.bundles
+        plane.status.bundles = [each for each in bundles if each.family in plane.spec.families]
+    return Catalog(
+        classes=_parsed(ManagedServiceClass, objects),
+        plans=_parsed(ManagedServicePlan, objects),
+        connectivity=frozenset(_parsed(ConnectivityClass, objects)),
+        planes=planes,
+    )
+
+
+def _parsed(kind: type[R], objects: Iterable[Json]) -> dict[str, R]:
+    of_kind = (kind.parse(each) for each in objects if each["kind"] == kind.API.kind)
+    return {each.name: each for each in of_kind}

@@ -1,0 +1,200 @@
+"""Proves a plan as a tenant would: a row must outlive a backup and a restore.
+
+In a family that has no backups, it must be there for a new password."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import TypeVar
+from uuid import uuid4
+
+import yaml
+
+from chandlery.adapters.kube.builtin import SECRET, secret_values
+from chandlery.adapters.kube.cluster import Cluster
+from chandlery.adapters.kube.errors import NotFound
+from chandlery.cli.catalog.families import blueprint_anywhere, marker_of
+from chandlery.cli.catalog.terms import terms
+from chandlery.contract.errors import ChandleryError
+from chandlery.contract.kinds import ManagedService, ServiceBackup, ServiceBinding, ServiceOperation
+from chandlery.contract.kinds.common import DeletionPolicy, OperationType
+from chandlery.contract.kinds.operation import OperationPhase
+from chandlery.contract.kinds.service_status import ServiceCondition
+from chandlery.contract.meta import Json, Resource
+from chandlery.contract.names import Annotation
+
+_Kind = TypeVar("_Kind", bound=Resource)
+_POLL_SECONDS = 0.25
+_LEAVE_NO_ENGINE = (DeletionPolicy.DELETE, DeletionPolicy.SNAPSHOT_AND_DELETE)
+_REFUSING = (ServiceCondition.ACCEPTED, ServiceCondition.PLACED)
+_BY_RESTORE = (OperationType.BACKUP, OperationType.RESTORE_TO_NEW)
+_BY_ROTATION = (OperationType.ROTATE_CREDENTIALS,)
+_COPIED = ("planRef", "placement", "connectivity", "parameters")
+
+
+class Qualification:
+    def __init__(
+        self, cluster: Cluster, project: str, plan: str, patience: int, say: Callable[[str], None]
+    ) -> None:
+        self._cluster, self._project, self._patience, self._say = cluster, project, patience, say
+        offer = terms(cluster, project, plan)
+        if offer is None or offer.class_ is None:
+            raise ChandleryError(f"The project {project} is offered no plan {plan}.")
+        if (blueprint := blueprint_anywhere(offer.class_.family)) is None:
+            raise ChandleryError(f"This release has no family {offer.class_.family}.")
+        backs_up = blueprint.operation(OperationType.BACKUP)
+        self._trials = _BY_RESTORE if backs_up else _BY_ROTATION
+        if not set(self._trials) <= {each.type for each in offer.operations}:
+            raise ChandleryError(f"{plan} must allow {' and '.join(self._trials)} to be qualified.")
+        policies = [each for each in _LEAVE_NO_ENGINE if each in offer.deletion_policies]
+        if not policies:
+            raise ChandleryError(f"{plan} allows only Retain, which would leave two engines.")
+        self._policy, self._blueprint = policies[0], blueprint
+        self._spec: Json = yaml.safe_load(offer.create_example)["spec"]
+        self._source = f"qualify-{uuid4().hex[:6]}"
+        self._copy = f"{self._source}-copy"
+
+    def run(self) -> None:
+        try:
+            self._prove()
+        except ChandleryError as failure:
+            # A failure to clean up must not hide the cause.
+            try:
+                self._clean_up()
+            except ChandleryError as also:
+                raise ChandleryError(f"{failure} {also}") from failure
+            raise
+        except KeyboardInterrupt:
+            self._clean_up()
+            raise
+        self._clean_up()
+
+    def _prove(self) -> None:
+        marker, word = marker_of(self._blueprint.family), uuid4().hex
+        with self._step(f"Create {self._source}"):
+            self._create(ManagedService, self._source, self._spec)
+            source = self._until(ManagedService, self._source, _not_ready)
+        with self._step("Bind"):
+            login = self._bind(self._source)
+        with self._step("Write a row"):
+            marker.write(login, word)
+        restores = self._trials == _BY_RESTORE
+        if restores:
+            with self._step("Back up"):
+                name = self._operate(source, OperationType.BACKUP).status.result["backupName"]
+            with self._step(f"Restore into {self._copy}"):
+                self._restore(source, name)
+        else:
+            with self._step("Rotate the password"):
+                self._operate(source, OperationType.ROTATE_CREDENTIALS)
+        with self._step("Read the row"):
+            login = self._bind(self._copy) if restores else self._login(self._source)
+            if (rows := marker.read(login)) != [word]:
+                holder = "The copy" if restores else "It"
+                raise ChandleryError(f"{holder} holds {rows}, but {word} was written.")
+
+    def _bind(self, service: str) -> dict[str, str]:
+        spec = {"serviceRef": {"name": service}, "role": self._blueprint.roles[0]}
+        self._create(ServiceBinding, service, spec)
+        self._until(ServiceBinding, service, lambda each: "" if each.delivered else "No Secret.")
+        return self._login(service)
+
+    def _login(self, service: str) -> dict[str, str]:
+        return secret_values(self._cluster.get(SECRET, service, self._project))
+
+    def _restore(self, source: ManagedService, backup: str) -> None:
+        assert source.status.effective_configuration is not None
+        uid = self._cluster.get(ServiceBackup.API, backup, self._project)["metadata"]["uid"]
+        target = {key: self._spec[key] for key in _COPIED if key in self._spec} | {
+            "name": self._copy,
+            "engineVersion": source.status.effective_configuration.engine_version,
+        }
+        restore = {"backupRef": {"name": backup, "uid": uid}, "target": target}
+        self._operate(source, OperationType.RESTORE_TO_NEW, restore=restore)
+
+    def _operate(self, on: ManagedService, type_: OperationType, **more: Json) -> ServiceOperation:
+        name = f"{on.name}-{type_.lower()}"
+        spec = {"serviceRef": {"name": on.name}, "serviceUID": on.uid, "type": type_}
+        # Whoever may approve operations has to sign their own.
+        signed = {Annotation.REQUESTED_BY: self._cluster.whoami()}
+        self._create(
+            ServiceOperation, name, spec | {"idempotencyKey": name} | more, annotations=signed
+        )
+        seen = self._until(
+            ServiceOperation, name, lambda each: "" if each.awaits_decision else _unfinished(each)
+        )
+        if not seen.final:
+            self._say(f"{'':9}{name} waits for a provider's approval.")
+        return self._until(ServiceOperation, name, _unfinished)
+
+    def _clean_up(self) -> None:
+        names = (self._copy, self._source)
+        with self._step("Delete"):
+            # A restore that still waits would make its copy after we have gone.
+            for type_ in self._trials:
+                self._cancel(f"{self._source}-{type_.lower()}")
+            for name in names:
+                self._delete(name)
+            deadline = time.monotonic() + self._patience
+            for name in names:
+                while left := self._cluster.find(ManagedService.API, name, self._project):
+                    self._pause(deadline, f"{name}: {ManagedService.parse(left).explanation}")
+
+    def _cancel(self, name: str) -> None:
+        with suppress(NotFound):
+            stored = self._cluster.get(ServiceOperation.API, name, self._project)
+            operation = ServiceOperation.parse(stored)
+            if not (operation.final or operation.started):
+                changes = {"metadata": {"annotations": {Annotation.CANCEL: "true"}}}
+                self._cluster.patch(ServiceOperation.API, name, self._project, changes)
+
+    def _delete(self, name: str) -> None:
+        changes = {
+            "metadata": {"annotations": {Annotation.CONFIRM_DELETE: name}},
+            "spec": {"deletionPolicy": self._policy, "deletionProtection": False},
+        }
+        with suppress(NotFound):
+            self._cluster.delete(ServiceBinding.API, name, self._project)
+        with suppress(NotFound):
+            self._cluster.patch(ManagedService.API, name, self._project, changes)
+            self._cluster.delete(ManagedService.API, name, self._project)
+
+    def _create(self, kind: type[Resource], name: str, spec: Json, **more: object) -> None:
+        metadata = {"name": name, "namespace": self._project, **more}
+        self._cluster.create(kind.parse({"metadata": metadata, "spec": spec}).manifest())
+
+    def _until(self, kind: type[_Kind], name: str, lacking: Callable[[_Kind], str]) -> _Kind:
+        deadline = time.monotonic() + self._patience
+        while True:
+            seen = kind.parse(self._cluster.get(kind.API, name, self._project))
+            if not (why := lacking(seen)):
+                return seen
+            self._pause(deadline, why)
+
+    def _pause(self, deadline: float, why: str) -> None:
+        if time.monotonic() > deadline:
+            raise ChandleryError(f"Not done after {self._patience} s. {why}")
+        time.sleep(_POLL_SECONDS)
+
+    @contextmanager
+    def _step(self, title: str) -> Iterator[None]:
+        began = time.monotonic()
+        try:
+            yield
+        except ChandleryError as error:
+            raise ChandleryError(f"{title} failed: {error}") from error
+        self._say(f"{time.monotonic() - began:5.1f} s  {title}")
+
+
+def _not_ready(service: ManagedService) -> str:
+    for each in service.status.conditions:
+        if each.type in _REFUSING and each.status == "False":
+            raise ChandleryError(each.message)
+    return "" if service.status.holds(ServiceCondition.READY) else service.explanation
+
+
+def _unfinished(operation: ServiceOperation) -> str:
+    status = operation.status
+    if operation.final and status.phase is not OperationPhase.SUCCEEDED:
+        raise ChandleryError(status.message)
+    return "" if operation.final else status.message or "The controller has not picked it up."

@@ -1,0 +1,88 @@
+import shutil
+import subprocess
+from pathlib import Path
+
+import yaml
+
+from chandlery.adapters.kube.errors import KubeError, NotFound
+from chandlery.adapters.package_data import DEPLOY_DIR
+from chandlery.cli.catalog import gate, lock, running, sizing
+from chandlery.cli.catalog.connection import connect, own_kubeconfig
+from chandlery.contract.errors import ChandleryError
+from chandlery.contract.meta import Json, value_at
+
+SHIPPED = DEPLOY_DIR / "catalog"
+EMBEDDED, EXAMPLE, PRODUCTION = "embedded", "example", "production"
+
+
+def initialize(
+    folder: Path, kubeconfig: Path | None, *, kubernetes: bool, standard: bool
+) -> list[str]:
+    """Starts a catalog from the one that is running, if any. Returns what to tell the provider."""
+    if folder.exists() and any(each.name != ".git" for each in folder.iterdir()):
+        raise ChandleryError(f"{folder} is not empty. Choose a new folder.")
+    live, why_not = ([], "") if standard else _running_catalog(kubeconfig)
+    drivers = {value_at(each, "spec.driver") for each in live}
+    if live and kubernetes and "kubernetes" not in drivers:
+        live, why_not = [], "The cluster has no Kubernetes data plane."
+    on_kubernetes = kubernetes or "kubernetes" in drivers
+    told = create(folder, PRODUCTION if on_kubernetes else EXAMPLE, live)
+    origin = "the catalog that is running" if live else "the standard catalog"
+    return [told[0], f"It starts from {origin}. {why_not}".strip(), *told[1:]]
+
+
+def _running_catalog(kubeconfig: Path | None) -> tuple[list[Json], str]:
+    """Returns its objects, or why there are none."""
+    try:
+        live = running.read(connect(kubeconfig))
+    except NotFound:
+        live = []
+    except KubeError as error:
+        if own_kubeconfig(kubeconfig):
+            raise ChandleryError(
+                f"The running catalog cannot be read. {error}"
+                " Start the cluster, or pass --standard to start from the standard catalog."
+            ) from error
+        return [], f"No running one could be read. {error}"
+    return live, "" if live else "The cluster has none yet."
+
+
+def create(folder: Path, cluster: str, live: list[Json]) -> list[str]:
+    """Writes a catalog with these objects, or with none the standard ones."""
+    others = {EMBEDDED, EXAMPLE, PRODUCTION} - {cluster}
+    left_out = shutil.ignore_patterns(*others, lock.FILE, sizing.FILE)
+    shutil.copytree(
+        SHIPPED, folder, ignore=left_out, copy_function=shutil.copyfile, dirs_exist_ok=True
+    )
+    (folder / "hooks" / "pre-push").chmod(0o755)
+    told = [f"Made a catalog in {folder}. Its one cluster is clusters/{cluster}."]
+    if live:
+        model = SHIPPED / "clusters" / (EMBEDDED if cluster == EXAMPLE else cluster)
+        components = yaml.safe_load((model / "kustomization.yaml").read_text("utf-8"))["components"]
+        running.reproduce(folder, cluster, components, live)
+    try:
+        gate.passed(folder, update=True)
+    except gate.Failed as error:
+        # The cluster accepts some objects that the check does not.
+        told += [str(error), "Correct them, then run `chandlery catalog check --update`."]
+    return [*told, _install_hook(folder)]
+
+
+def _install_hook(folder: Path) -> str:
+    def git(*arguments: str) -> subprocess.CompletedProcess[str]:
+        return subprocess.run(
+            ["git", *arguments], cwd=folder, capture_output=True, text=True, check=False
+        )
+
+    # A repository that was there before may have hooks of its own.
+    if not shutil.which("git") or git("rev-parse", "--git-dir").returncode == 0:
+        return (
+            "To check each push, have your repository's pre-push"
+            f" hook run {folder / 'hooks/pre-push'}."
+        )
+    git("init", "--quiet")
+    git("config", "core.hooksPath", "hooks")
+    return (
+        "It is a Git repository whose pushes are checked."
+        " In each clone: git config core.hooksPath hooks"
+    )

@@ -1,0 +1,41 @@
+"""SIZING.md: every cluster's plans side by side, for whoever reviews a change."""
+
+from collections.abc import Mapping
+
+from chandlery.contract.kinds import ManagedServicePlan
+from chandlery.contract.meta import Json
+from chandlery.contract.rules.bounds import Bound, bounds_of
+
+FILE = "SIZING.md"
+
+
+def table(rendered: Mapping[str, list[Json]]) -> str:
+    lines = [
+        "# Sizing",
+        "",
+        "Defaults per member, with what tenants may choose."
+        " Written by `chandlery catalog check --update`.",
+    ]
+    for cluster, manifests in rendered.items():
+        lines += [
+            "",
+            f"## {cluster}",
+            "",
+            "| Plan | Revision | CPU | Memory | Storage | Shape |",
+            "|---" * 6 + "|",
+        ]
+        for plan in (
+            ManagedServicePlan.parse(each)
+            for each in manifests
+            if each["kind"] == ManagedServicePlan.API.kind
+        ):
+            cpu, memory, storage, *shape = map(_cell, bounds_of(plan.spec).values())
+            cells = [plan.name, plan.spec.revision, cpu, memory, storage, ", ".join(shape)]
+            lines.append(f"| {' | '.join(cells)} |")
+    return "\n".join([*lines, ""])
+
+
+def _cell(bound: Bound) -> str:
+    return (
+        bound.shown_default if bound.fixed else f"{bound.shown_default} ({bound.hint.rstrip('.')})"
+    )

@@ -1,0 +1,229 @@
+"""Finds the file and line from which a rendered value came. Kustomize does not say."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import yaml
+
+from chandlery.contract.meta import Json
+
+_MOST_BYTES = 1024 * 1024
+_MOST_DEPTH = 50
+
+
+@dataclass(frozen=True, order=True)
+class Finding:
+    file: str
+    line: int
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}: {self.message}"
+
+
+@dataclass(frozen=True)
+class _Fragment:
+    """An object, or a patch that may be for any object. `root` is its path within that."""
+
+    file: Path
+    node: yaml.Node
+    patch: bool = False
+    root: tuple[str, ...] = ()
+    first_line: int = 1
+
+
+@dataclass
+class Sources:
+    """The files that one cluster's kustomization reaches, in the order in which they apply."""
+
+    folder: Path
+    cluster: str
+    faults: list[Finding] = field(default_factory=list)
+    _fragments: list[_Fragment] = field(default_factory=list)
+    _seen: set[Path] = field(default_factory=set)
+
+    def __post_init__(self) -> None:
+        self._read_kustomization(self._entry)
+
+    def locate(self, manifest: Json, path: Sequence[str], message: str) -> Finding:
+        """The last place that says this value; failing that, the nearest thing to it."""
+        value, best, identity = _value(manifest, path), (-1, self._entry, 1), _identity(manifest)
+        for fragment in self._fragments:
+            if (not fragment.patch and _identity_of(fragment.node) != identity) or tuple(
+                path[: len(fragment.root)]
+            ) != fragment.root:
+                continue
+            depth, node, line = _descend(fragment.node, path[len(fragment.root) :])
+            depth += len(fragment.root)
+            says_it = depth == len(path) and _says(node, value)
+            score = len(path) + 1 if says_it else -2 if fragment.patch else depth
+            if score >= best[0]:
+                best = (score, fragment.file, fragment.first_line + line)
+        return Finding(self._name(best[1]), best[2], f"{'/'.join(identity)}: {message}")
+
+    def at_top(self, message: str) -> Finding:
+        return Finding(self._name(self._entry), 1, message)
+
+    @property
+    def _entry(self) -> Path:
+        return self.folder / "clusters" / self.cluster / "kustomization.yaml"
+
+    def _name(self, file: Path) -> str:
+        return os.path.relpath(file, self.folder)
+
+    def _read_kustomization(self, file: Path) -> None:
+        for document in self._documents(file):
+            for entry in (*_items(document, "resources"), *_items(document, "components")):
+                self._read_entry(file, entry, patch=False)
+            for patch in _items(document, "patches"):
+                if path := _child(patch, "path"):
+                    self._read_entry(file, path, patch=True)
+                elif isinstance(inline := _child(patch, "patch"), yaml.ScalarNode):
+                    first_line = inline.start_mark.line + (2 if inline.style in ("|", ">") else 1)
+                    for node in self._parse(
+                        file, inline.value.encode(errors="surrogatepass"), first_line
+                    ):
+                        self._add_patch(file, node, first_line)
+
+    def _read_entry(self, file: Path, entry: yaml.Node, *, patch: bool) -> None:
+        target = Path(os.path.normpath(file.parent / str(entry.value)))
+        if target.is_dir():
+            self._read_kustomization(target / "kustomization.yaml")
+        elif not target.exists() and "://" not in str(entry.value):
+            self.faults.append(
+                Finding(
+                    self._name(file), entry.start_mark.line + 1, f"{entry.value} does not exist."
+                )
+            )
+        for node in self._documents(target):
+            self._add_patch(target, node, 1) if patch else self._fragments.append(
+                _Fragment(target, node)
+            )
+
+    def _add_patch(self, file: Path, node: yaml.Node, first_line: int) -> None:
+        if not isinstance(node, yaml.SequenceNode):
+            self._fragments.append(_Fragment(file, node, True, (), first_line))
+            return
+        for step in node.value:
+            if (path := _child(step, "path")) and (value := _child(step, "value")):
+                self._fragments.append(
+                    _Fragment(file, value, True, tuple(str(path.value).split("/")[1:]), first_line)
+                )
+
+    def _documents(self, file: Path) -> list[yaml.Node]:
+        if file in self._seen or not file.is_file():
+            return []
+        self._seen.add(file)
+        if file.stat().st_size > _MOST_BYTES:
+            self.faults.append(Finding(self._name(file), 1, "A catalog file may hold up to 1 MiB."))
+            return []
+        return self._parse(file, file.read_bytes(), 1)
+
+    def _parse(self, file: Path, text: bytes, first_line: int) -> list[yaml.Node]:
+        try:
+            depth = 0
+            for event in yaml.parse(text, yaml.SafeLoader):
+                depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(
+                    event, yaml.CollectionEndEvent
+                )
+                if depth > _MOST_DEPTH:
+                    line = first_line + (event.start_mark.line if event.start_mark else 0)
+                    self.faults.append(
+                        Finding(self._name(file), line, f"It nests more than {_MOST_DEPTH} deep.")
+                    )
+                    return []
+            documents: list[yaml.Node] = list(yaml.compose_all(text, yaml.SafeLoader))
+        except yaml.MarkedYAMLError as error:
+            line = first_line + (error.problem_mark.line if error.problem_mark else 0)
+            self.faults.append(
+                Finding(self._name(file), line, f"This is not valid YAML: {error.problem}.")
+            )
+        except yaml.reader.ReaderError as error:
+            line = first_line + text[: error.position].count(b"\n")
+            self.faults.append(
+                Finding(self._name(file), line, f"Save this file as UTF-8: {error.reason}.")
+            )
+        else:
+            for key in (key for document in documents for key in _repeated_keys(document, set())):
+                self.faults.append(
+                    Finding(
+                        self._name(file),
+                        first_line + key.start_mark.line,
+                        f"{key.value} is given twice.",
+                    )
+                )
+            return documents
+        return []
+
+
+def _repeated_keys(node: yaml.Node, visited: set[int]) -> Iterator[yaml.Node]:
+    if id(node) in visited or isinstance(node, yaml.ScalarNode):
+        return
+    visited.add(id(node))
+    names = set()
+    for entry in node.value:
+        key, child = entry if isinstance(node, yaml.MappingNode) else (None, entry)
+        if isinstance(key, yaml.ScalarNode) and key.value != "<<":
+            if key.value in names:
+                yield key
+            names.add(key.value)
+        yield from _repeated_keys(child, visited)
+
+
+def _entry(node: yaml.Node | None, key: str) -> tuple[yaml.Node, yaml.Node] | None:
+    if isinstance(node, yaml.MappingNode):
+        return next((pair for pair in node.value if pair[0].value == key), None)
+    if isinstance(node, yaml.SequenceNode) and key.isdecimal() and int(key) < len(node.value):
+        return node.value[int(key)], node.value[int(key)]
+    return None
+
+
+def _child(node: yaml.Node | None, key: str) -> yaml.Node | None:
+    found = _entry(node, key)
+    return found[1] if found else None
+
+
+def _items(node: yaml.Node, key: str) -> list[yaml.Node]:
+    found = _child(node, key)
+    return list(found.value) if isinstance(found, yaml.SequenceNode) else []
+
+
+def _descend(node: yaml.Node, path: Sequence[str]) -> tuple[int, yaml.Node, int]:
+    """How many keys of the path are there, what the last leads to, and its line from 0."""
+    line = node.start_mark.line
+    for depth, key in enumerate(path):
+        if (found := _entry(node, key)) is None:
+            return depth, node, line
+        line, node = found[0].start_mark.line, found[1]
+    return len(path), node, line
+
+
+def _value(manifest: Json, path: Sequence[str]) -> object:
+    value: object = manifest
+    for key in path:
+        if isinstance(value, list):
+            value = dict(enumerate(value)).get(int(key)) if key.isdecimal() else None
+        else:
+            value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def _says(node: yaml.Node, value: object) -> bool:
+    if not isinstance(node, yaml.ScalarNode):
+        return isinstance(value, dict | list)
+    try:
+        return bool(yaml.SafeLoader("").construct_document(node) == value)
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError):
+        # Such as 2026-02-30 or a lone =, which Kustomize reads as text.
+        return bool(node.value == value)
+
+
+def _identity(manifest: Json) -> tuple[str, str]:
+    return str(manifest["kind"]), str(manifest["metadata"]["name"])
+
+
+def _identity_of(node: yaml.Node) -> tuple[str, str]:
+    kind, name = _child(node, "kind"), _child(_child(node, "metadata"), "name")
+    return str(kind and kind.value), str(name and name.value)

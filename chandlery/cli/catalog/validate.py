@@ -1,0 +1,148 @@
+"""Judges a rendered catalog as the API server and the controller would, without either."""
+
+from collections.abc import Iterator, Mapping
+from difflib import get_close_matches
+from functools import cache
+
+from jsonschema import Draft4Validator, ValidationError
+
+from chandlery.cli.catalog.families import blueprints_on
+from chandlery.cli.catalog.sources import Finding, Sources
+from chandlery.contract.crds import crd_for
+from chandlery.contract.kinds import (
+    KINDS,
+    ConnectivityClass,
+    ManagedServiceClass,
+    ManagedServicePlan,
+    ServiceDataPlane,
+)
+from chandlery.contract.kinds.blueprint import Blueprint
+from chandlery.contract.meta import Json, Resource
+from chandlery.contract.names import GROUP, Annotation, is_dns_label
+from chandlery.contract.quantities import QuantityError, parse_bytes
+from chandlery.contract.rules.plans import contradictions
+
+CATALOG_KINDS = {
+    kind.API.kind: kind for kind in KINDS if not kind.API.namespaced and kind.API.group == GROUP
+}
+Fault = tuple[list[str], str]
+_TEXT_MAP = {"type": "object", "additionalProperties": {"type": "string"}}
+
+
+def findings(manifests: list[Json], sources: Sources) -> list[Finding]:
+    found, sound = [], []
+    for manifest in manifests:
+        faults = list(_shape_faults(manifest))
+        found += [sources.locate(manifest, *fault) for fault in faults]
+        if not faults:
+            sound.append((manifest, CATALOG_KINDS[manifest["kind"]].parse(manifest)))
+    names = {(each["kind"], each["metadata"]["name"]) for each in manifests}
+    families = {
+        each.name: each.spec.family for _, each in sound if isinstance(each, ManagedServiceClass)
+    }
+    drivers = (each.spec.driver for _, each in sound if isinstance(each, ServiceDataPlane))
+    blueprints = blueprints_on(next(drivers, "local"))
+    for manifest, resource in sound:
+        for field, message in _sense_faults(resource, names, families, blueprints):
+            found.append(
+                sources.locate(manifest, ["spec", *field.split(".")], f"spec.{field}: {message}")
+            )
+    return found
+
+
+def _shape_faults(manifest: Json) -> Iterator[Fault]:
+    kind = CATALOG_KINDS.get(manifest["kind"])
+    if kind is None or manifest.get("apiVersion") != kind.API.api_version:
+        yield (
+            ["kind"],
+            f"A catalog holds only {', '.join(CATALOG_KINDS)}, of {KINDS[0].API.api_version}.",
+        )
+        return
+    if not all(map(is_dns_label, str(manifest["metadata"]["name"]).split("."))):
+        yield ["metadata", "name"], "A name has lowercase letters, digits, hyphens and dots."
+    for error in _validator(kind).iter_errors(manifest):
+        path = [str(key) for key in error.absolute_path]
+        for suffix, message in _explain(error):
+            yield path + suffix, f"{'.'.join(path + suffix)}: {message}"
+
+
+@cache
+def _validator(kind: type[Resource]) -> Draft4Validator:
+    schema = _strict(crd_for(kind)["spec"]["versions"][0]["schema"]["openAPIV3Schema"])
+    annotations = _TEXT_MAP | {
+        "properties": {Annotation.CONSOLE: {"enum": ["enabled", "disabled"]}}
+    }
+    schema["properties"]["metadata"] = {
+        "properties": {"labels": _TEXT_MAP, "annotations": annotations}
+    }
+    return Draft4Validator(schema)
+
+
+def _strict(node: Json) -> Json:
+    """As the API server reads it: unknown fields are refused."""
+    node = {
+        key: _strict(each) if key in ("items", "additionalProperties") else each
+        for key, each in node.items()
+    }
+    if node.get("x-kubernetes-int-or-string"):
+        node["type"] = ["integer", "string"]
+    if "properties" in node and "x-kubernetes-preserve-unknown-fields" not in node:
+        node |= {
+            "properties": {key: _strict(each) for key, each in node["properties"].items()},
+            "additionalProperties": False,
+        }
+    return node
+
+
+def _explain(error: ValidationError) -> Iterator[Fault]:
+    schema, value = error.schema if isinstance(error.schema, dict) else {}, error.instance
+    if error.validator == "additionalProperties" and isinstance(value, dict):
+        for key in sorted(map(str, value.keys() - schema["properties"].keys())):
+            close = get_close_matches(key, schema["properties"], 1)
+            yield [key], "There is no such field." + (f" Did you mean {close[0]}?" if close else "")
+    elif value is None:
+        yield [], "It has no value. Give it one, or remove it."
+    elif (
+        error.validator == "type"
+        and "string" in schema["type"]
+        and not isinstance(value, dict | list)
+    ):
+        # Guessing would be wrong: YAML has already read 17.10 as 17.1.
+        yield [], f"It must be text, but YAML reads it as {value}. Put it in quotes."
+    else:
+        yield [], f"{error.message[:300]}."
+
+
+def _sense_faults(
+    resource: Resource,
+    names: set[tuple[str, str]],
+    families: dict[str, str],
+    blueprints: Mapping[str, Blueprint],
+) -> Iterator[tuple[str, str]]:
+    if isinstance(resource, ManagedServiceClass):
+        blueprint, expected = (
+            blueprints.get(resource.spec.family),
+            resource.spec.blueprint.expected_digest,
+        )
+        if blueprint is None:
+            yield "family", f"There is no such family. Choose {' or '.join(blueprints)}."
+        elif expected not in (None, blueprint.digest()):
+            yield "blueprint.expectedDigest", f"This Chandlery's blueprint is {blueprint.digest()}."
+    elif isinstance(resource, ManagedServicePlan):
+        plan = resource.spec
+        if (ManagedServiceClass.API.kind, plan.class_ref.name) not in names:
+            yield "classRef.name", f"This cluster has no class {plan.class_ref.name}."
+        for index, name in enumerate(plan.allowed_connectivity_classes):
+            if (ConnectivityClass.API.kind, name) not in names:
+                yield (
+                    f"allowedConnectivityClasses.{index}",
+                    f"This cluster has no connectivity class {name}.",
+                )
+        for problem in contradictions(plan, blueprints.get(families.get(plan.class_ref.name, ""))):
+            yield problem.field, problem.message
+    elif isinstance(resource, ServiceDataPlane):
+        for name, budget in resource.spec.storage_budgets.items():
+            try:
+                parse_bytes(budget)
+            except QuantityError as error:
+                yield f"storageBudgets.{name}", str(error)

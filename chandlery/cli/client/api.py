@@ -1,0 +1,150 @@
+"""HTTP to the REST API: paging, safe repeats, and its problems as failures."""
+
+import json
+import re
+from collections.abc import Mapping
+from functools import cached_property
+from http import HTTPStatus
+from urllib.parse import quote, unquote, urlencode
+from urllib.request import getproxies, proxy_bypass
+from uuid import uuid4
+
+import urllib3
+from urllib3.exceptions import HTTPError, SSLError
+from urllib3.util import parse_url
+
+from chandlery.cli.client.exits import Exit, Failure
+from chandlery.cli.client.json_files import Json
+from chandlery.cli.client.logins import Login
+from chandlery.cli.client.wording import options_at
+
+_ROOT = "/api/v1/"
+_PAGE_SIZE = 200
+# Any request may be repeated, since each write carries an Idempotency-Key.
+_RETRIES = urllib3.Retry(
+    total=3,
+    other=0,
+    allowed_methods=None,
+    status_forcelist=(429, 502, 503, 504),
+    backoff_factor=0.2,
+    raise_on_status=False,
+)
+_EXITS: dict[int, Exit] = {
+    HTTPStatus.UNAUTHORIZED: Exit.NOT_LOGGED_IN,
+    HTTPStatus.FORBIDDEN: Exit.FORBIDDEN,
+    HTTPStatus.NOT_FOUND: Exit.NOT_FOUND,
+    HTTPStatus.TOO_MANY_REQUESTS: Exit.UNAVAILABLE,
+}
+
+
+def path_of(*steps: str) -> str:
+    for each in steps:
+        if "/" in each or not each.strip(".") or not each.isprintable():
+            raise Failure(Exit.USAGE, f"“{each}” is not a name.")
+    return "/".join(quote(each, safe="") for each in steps)
+
+
+class Api:
+    def __init__(self, login: Login, *, hurried: bool = False) -> None:
+        self.login, self._pool = login, _pool_for(login.url)
+        self._retries = False if hurried else _RETRIES
+        self._timeout = (
+            urllib3.Timeout(total=2) if hurried else urllib3.Timeout(connect=10, read=60)
+        )
+
+    @cached_property
+    def me(self) -> Json:
+        return self.get("me")
+
+    def get(self, path: str, **query: object) -> Json:
+        return self._call("GET", _address(path, query))
+
+    def every(self, path: str, **query: object) -> list[Json]:
+        page = self.get(path, limit=_PAGE_SIZE, **query)
+        items: list[Json] = page["items"]
+        while page["next"] and page["items"]:
+            page = self._call("GET", _ROOT + page["next"].removeprefix(_ROOT))
+            items += page["items"]
+        return items
+
+    def send(
+        self,
+        method: str,
+        path: str,
+        body: Json | None = None,
+        *,
+        key: str | None = None,
+        etag: str | None = None,
+        **query: object,
+    ) -> Json:
+        if key is not None and not re.fullmatch(r"[!-~]{1,255}", key):
+            raise Failure(Exit.USAGE, "An idempotency key is 1 to 255 ASCII characters, no spaces.")
+        headers = {"Idempotency-Key": key or uuid4().hex} | ({"If-Match": etag} if etag else {})
+        return self._call(method, _address(path, query), body, headers)
+
+    def _call(
+        self, method: str, address: str, body: Json | None = None, more: Json | None = None
+    ) -> Json:
+        url = self.login.url
+        headers = {"Authorization": f"Bearer {self.login.token}", "User-Agent": "chandlery"}
+        if body is not None:
+            headers["Content-Type"] = "application/json"
+        try:
+            response = self._pool.request(
+                method,
+                url + address,
+                body=None if body is None else json.dumps(body),
+                headers=headers | (more or {}),
+                retries=self._retries,
+                timeout=self._timeout,
+                redirect=False,
+            )
+        except HTTPError as error:
+            raise Failure(Exit.UNAVAILABLE, f"Cannot reach {url}: {_cause(error)}") from error
+        return _read(response, url, options_at(address))
+
+
+def _address(path: str, query: Mapping[str, object]) -> str:
+    given = {key: "true" if value is True else value for key, value in query.items() if value}
+    return f"{_ROOT}{path}?{urlencode(given, errors='replace')}".rstrip("?")
+
+
+def _pool_for(url: str) -> urllib3.PoolManager:
+    parts = parse_url(url)
+    proxy = getproxies().get("https") if parts.scheme == "https" else None
+    if not proxy or proxy_bypass(parts.netloc or ""):
+        return urllib3.PoolManager()
+    try:
+        through = parse_url(proxy if "://" in proxy else f"http://{proxy}")
+        headers = urllib3.make_headers(proxy_basic_auth=unquote(through.auth or "") or None)
+        return urllib3.ProxyManager(through.url, proxy_headers=headers)
+    except HTTPError as error:
+        raise Failure(Exit.USAGE, "HTTPS_PROXY is not the address of an HTTP proxy.") from error
+
+
+def _cause(error: HTTPError) -> str:
+    inner = getattr(error, "reason", None) or error
+    if isinstance(inner, SSLError):
+        return f"{inner}. For an authority of your own, set SSL_CERT_FILE."
+    return f"{getattr(inner.__cause__, 'strerror', None) or inner.__cause__ or inner}."
+
+
+def _read(response: urllib3.BaseHTTPResponse, url: str, options: Mapping[str, str]) -> Json:
+    status = response.status
+    try:
+        answer = response.json()
+    except ValueError:
+        answer = None
+    if isinstance(answer, dict) and status < HTTPStatus.MULTIPLE_CHOICES:
+        return answer
+    if not (isinstance(answer, dict) and {"errors", "reason", "requestID"} <= answer.keys()):
+        moved = response.get_redirect_location()
+        hint = f"It points to {moved}." if moved else "Is that the console's address?"
+        raise Failure(Exit.UNAVAILABLE, f"{url} answered {status}, not as Chandlery does. {hint}")
+    faults = ((options.get(e["field"], e["field"]), e["message"]) for e in answer["errors"])
+    message = "\n".join(f"{field}: {words}" if field else words for field, words in faults)
+    if status >= HTTPStatus.INTERNAL_SERVER_ERROR:
+        raise Failure(Exit.UNAVAILABLE, f"{message} (request {answer['requestID']})")
+    if status == HTTPStatus.UNAUTHORIZED:
+        message += f" Make a new one at {url}/account/tokens/"
+    raise Failure(_EXITS.get(status, Exit.REFUSED), message, answer["reason"])

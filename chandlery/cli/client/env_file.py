@@ -1,0 +1,42 @@
+"""A `.env` that a POSIX shell and python-dotenv read to the same values."""
+
+import re
+from collections.abc import Mapping
+
+from chandlery.cli.client.exits import Exit, Failure
+
+# The two share no escape for these, but both expand `${NAME}`, once.
+_STAND_INS = {"$": "CHANDLERY_DOLLAR", "`": "CHANDLERY_BACKTICK"}
+_SPECIAL = re.compile(r'[\\"$`]')
+_CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def variables(values: Mapping[str, str], prefix: str) -> dict[str, str]:
+    """`ca.crt` of `orders` is `ORDERS_CA_CRT`."""
+    keys: dict[str, str] = {}
+    for key in sorted(values):
+        spaced = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", f"{prefix} {key}")
+        name = "_".join(re.findall(r"[A-Za-z0-9]+", spaced)).upper()
+        name = name if name[:1].isalpha() else f"_{name}"
+        if (other := keys.setdefault(name, key)) != key:
+            raise Failure(Exit.OTHER, f"“{other}” and “{key}” would both be {name}. Use -o json.")
+    return {name: values[key] for name, key in keys.items()}
+
+
+def env_file(named: Mapping[str, str]) -> str:
+    lines, needed = [], set[str]()
+    for name, value in named.items():
+        if found := _CONTROL.search(value):
+            message = f"{name} holds U+{ord(found[0]):04X}, which a .env cannot carry. Use -o json."
+            raise Failure(Exit.OTHER, message)
+        if re.search(r"['\\]|\$\{", value):
+            needed |= _STAND_INS.keys() & set(value)
+            lines.append(f'{name}="{_SPECIAL.sub(_escaped, value)}"')
+        else:
+            lines.append(f"{name}='{value}'")
+    first = [f"{_STAND_INS[each]}='{each}'" for each in sorted(needed)]
+    return "".join(f"{each}\n" for each in (*first, *lines))
+
+
+def _escaped(found: re.Match[str]) -> str:
+    return f"${{{_STAND_INS[found[0]]}}}" if found[0] in _STAND_INS else f"\\{found[0]}"

@@ -1,0 +1,92 @@
+"""Which console to call, and as whom: from the environment, or as `login` stored it."""
+
+import json
+import os
+import re
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from platformdirs import user_config_path
+from urllib3.exceptions import LocationParseError
+from urllib3.util import parse_url
+
+from chandlery.adapters.files import make_folder, write_private
+from chandlery.cli.client.exits import Exit, Failure
+from chandlery.cli.client.json_files import read_object
+
+URL, TOKEN, PROJECT = "CHANDLERY_URL", "CHANDLERY_TOKEN", "CHANDLERY_PROJECT"
+_LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|\[::1\]")
+
+
+@dataclass(frozen=True)
+class Login:
+    url: str
+    token: str = field(repr=False)
+    project: str = ""
+
+
+def login_file() -> Path:
+    return user_config_path("chandlery") / "login.json"
+
+
+def stored_login() -> Login | None:
+    path = login_file()
+    if not path.exists():
+        return None
+    try:
+        found = read_object(path.read_bytes(), "It")
+        url, token, project = (found.get(key) or "" for key in ("url", "token", "project"))
+        if not (url and token and all(isinstance(each, str) for each in (url, token, project))):
+            raise Failure(Exit.USAGE, "It needs “url” and “token”, as text.")
+        return Login(console_url(url), clean_token(token), project.strip())
+    except Failure as error:
+        message = f"Cannot use {path}. {error} Run `chandlery login URL` again."
+        raise Failure(Exit.NOT_LOGGED_IN, message) from error
+
+
+def store(login: Login) -> None:
+    path = login_file()
+    make_folder(path.parent)
+    # One that was edited may not even be text.
+    path.unlink(missing_ok=True)
+    write_private(path, json.dumps(asdict(login), indent=2) + "\n")
+
+
+def current_login() -> Login:
+    url, token = (os.environ.get(name, "").strip() for name in (URL, TOKEN))
+    if url and token:
+        return Login(console_url(url), clean_token(token))
+    stored = stored_login()
+    if stored is None:
+        message = f"Not logged in. Run `chandlery login URL`, or set {URL} and {TOKEN}."
+        raise Failure(Exit.NOT_LOGGED_IN, message)
+    if url and console_url(url) != stored.url:
+        # A token goes only to the console that it was stored for.
+        message = f"{URL} is {url}, but you are logged in to {stored.url}. Unset it, or log in."
+        raise Failure(Exit.NOT_LOGGED_IN, message)
+    return Login(stored.url, clean_token(token)) if token else stored
+
+
+def console_url(typed: str) -> str:
+    """Any page's address will do, and so will a bare host."""
+    try:
+        parts = parse_url(typed.strip() if "://" in typed else f"//{typed.strip()}")
+    except LocationParseError:
+        parts = None
+    if not (parts and parts.host) or parts.auth or parts.scheme not in (None, "http", "https"):
+        message = "Give the console's address, such as https://console.example.com."
+        raise Failure(Exit.USAGE, message)
+    scheme = parts.scheme or ("http" if _LOOPBACK.fullmatch(parts.host) else "https")
+    return f"{scheme}://{parts.netloc}"
+
+
+def travels_in_clear(url: str) -> bool:
+    parts = parse_url(url)
+    return parts.scheme == "http" and not _LOOPBACK.fullmatch(parts.host or "")
+
+
+def clean_token(typed: str) -> str:
+    token = typed.strip().strip("\"'")
+    if not re.fullmatch(r"chy_\w+", token, re.ASCII):
+        raise Failure(Exit.NOT_LOGGED_IN, "That is not a token. One is a single word, chy_….")
+    return token

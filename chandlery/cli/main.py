@@ -1,0 +1,108 @@
+"""Commands import what they need when they run, so that `--help` answers at once."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from chandlery.cli import backup as moving
+from chandlery.cli.catalog import commands as catalog
+from chandlery.cli.client import commands as client
+from chandlery.cli.failures import one_line_failures
+from chandlery.cli.serve import commands as serve
+from chandlery.version import __version__
+
+app = typer.Typer(
+    help="Chandlery: a self-service console for managed databases.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+)
+_INSTALLATION = "Running an installation"
+client.add_to(app)
+app.add_typer(catalog.app, name="catalog", rich_help_panel=_INSTALLATION)
+app.add_typer(serve.app, name="serve", rich_help_panel=_INSTALLATION)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"chandlery {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _global_options(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Show the version and exit."
+        ),
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command(rich_help_panel=_INSTALLATION)
+def up(
+    *,
+    demo: Annotated[
+        bool, typer.Option("--demo", help="Add demo projects, and an account for each role.")
+    ] = False,
+    port: Annotated[
+        int | None,
+        typer.Option(min=1, max=65535, help="The console's port: 8000, or the one used last time."),
+    ] = None,
+    host: Annotated[
+        str, typer.Option(help="The IPv4 address on which the console listens.")
+    ] = "127.0.0.1",
+    kubeconfig: Annotated[
+        Path | None,
+        typer.Option(help="Use this cluster (1.30 or newer) in place of the embedded one."),
+    ] = None,
+) -> None:
+    """Start the whole stack, and run it until interrupted. State is kept in CHANDLERY_HOME."""
+    from chandlery.stack.up import Options, run
+
+    with one_line_failures():
+        run(Options(demo, port, host, kubeconfig))
+
+
+app.command(rich_help_panel=_INSTALLATION)(moving.backup)
+app.command(rich_help_panel=_INSTALLATION)(moving.restore)
+
+
+@app.command(rich_help_panel=_INSTALLATION)
+def doctor(
+    *,
+    kubeconfig: Annotated[
+        Path | None, typer.Option(help="The cluster, as for `chandlery catalog`.")
+    ] = None,
+) -> None:
+    """Check a cluster, and say what is missing. Changes nothing."""
+    from chandlery.cli.catalog.connection import connect
+    from chandlery.cli.doctor.report import report
+
+    with one_line_failures():
+        if not report(connect(kubeconfig)):
+            raise typer.Exit(1)
+
+
+@app.command(
+    # A `--help` after the management command's name is that command's.
+    context_settings={
+        "allow_extra_args": True,
+        "allow_interspersed_args": False,
+        "ignore_unknown_options": True,
+    },
+    rich_help_panel=_INSTALLATION,
+)
+def manage(context: typer.Context) -> None:
+    """Run a Django management command, such as add_user, on this installation.
+
+    `chandlery manage help` lists them.
+    """
+    from django.core.management import execute_from_command_line
+
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "console.settings")
+    with one_line_failures():
+        execute_from_command_line(["chandlery manage", *context.args])

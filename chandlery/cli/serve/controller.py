@@ -1,0 +1,61 @@
+import logging
+import logging.config
+import tempfile
+import threading
+from pathlib import Path
+
+from chandlery.adapters import json_logs, monitoring
+from chandlery.adapters.environment import pod_ip, pod_name
+from chandlery.adapters.kube.cluster import Cluster
+from chandlery.adapters.kube.election import CONTROLLER_LEASE, lead
+from chandlery.adapters.kube.errors import KubeError
+from chandlery.adapters.telemetry import Door, deployed_token
+from chandlery.cli.serve.process import run_to_exit, stop_signal
+from chandlery.contract.errors import ChandleryError
+from chandlery.contract.kinds import ServiceDataPlane
+from chandlery.controller.families.on_kubernetes import kubernetes_plane
+from chandlery.controller.manager import Controller
+from chandlery.controller.telemetry.recorder import Recorder
+
+_DRIVER = "kubernetes"
+TELEMETRY_PORT = 8001
+_LOOK_AGAIN_SECONDS = 3
+
+log = logging.getLogger(__name__)
+
+
+def run(plane: str) -> None:
+    stop = stop_signal()
+    logging.config.dictConfig(json_logs.configuration())
+    logging.captureWarnings(capture=True)
+    door, cluster = Door(pod_ip(), TELEMETRY_PORT, deployed_token()), Cluster(None)
+    monitoring.serve(pod_ip())
+    recorder = Recorder(Path(tempfile.gettempdir()) / "chandlery-metrics.sqlite3")
+
+    def reconcile() -> None:
+        Controller(cluster, kubernetes_plane(plane, cluster), recorder, door).run()
+
+    def stand_by() -> None:
+        if _await_plane(cluster, plane, stop):
+            lead(cluster, CONTROLLER_LEASE, door.identity(pod_name()), reconcile, stop)
+
+    run_to_exit(stand_by)
+
+
+def _await_plane(cluster: Cluster, name: str, stop: threading.Event) -> bool:
+    """The catalog needs the chart's CRDs, so a first controller starts before it is there."""
+    said = ""
+    while not stop.is_set():
+        try:
+            driver = cluster.get(ServiceDataPlane.API, name)["spec"]["driver"]
+        except KubeError as error:
+            if said != str(error):
+                log.warning("Waiting for the ServiceDataPlane %s: %s", name, said := str(error))
+            stop.wait(_LOOK_AGAIN_SECONDS)
+            continue
+        if driver != _DRIVER:
+            raise ChandleryError(
+                f"The data plane {name} has the driver {driver}. A pod runs only {_DRIVER}."
+            )
+        return True
+    return False

@@ -1,0 +1,44 @@
+from django.core.handlers.wsgi import WSGIHandler
+from gunicorn.app.base import BaseApplication
+
+from chandlery.adapters import json_logs, monitoring
+from chandlery.adapters.environment import pod_ip
+from chandlery.adapters.ports import address
+from chandlery.cli.serve.process import set_up_django
+
+PORT = 8000
+
+
+def _serve_metrics(worker: object) -> None:
+    from prometheus_client import REGISTRY
+
+    from console.metrics import Installation
+
+    REGISTRY.register(Installation())
+    monitoring.serve(pod_ip())
+
+
+class Server(BaseApplication):  # type: ignore[misc]
+    def load_config(self) -> None:
+        settings = {
+            "bind": address(pod_ip(), PORT),
+            # One process, whose metrics are then the pod's. For more, add pods.
+            "workers": 1,
+            "threads": 8,
+            # Longer than an ingress keeps an idle connection, or it would meet closed ones.
+            "keepalive": 75,
+            "graceful_timeout": 20,
+            "control_socket_disable": True,
+            "logconfig_dict": json_logs.configuration(),
+            "post_worker_init": _serve_metrics,
+        }
+        for name, value in settings.items():
+            self.cfg.set(name, value)
+
+    def load(self) -> WSGIHandler:
+        return WSGIHandler()
+
+
+def run() -> None:
+    set_up_django()
+    Server().run()

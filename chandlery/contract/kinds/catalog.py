@@ -1,0 +1,67 @@
+"""The classes that plans and services refer to."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from chandlery.contract.kinds.blueprint import Blueprint
+from chandlery.contract.kinds.common import UsedStatus
+from chandlery.contract.meta import IMMUTABLE, Column, Model, Resource, condition_column, our_type
+
+VERIFIED = "Verified"
+
+
+class BlueprintRef(Model):
+    expected_digest: str | None = None
+    """When set, the class is Verified only while the controller's blueprint has this digest."""
+
+
+class ClassSpec(Model):
+    family: Annotated[str, IMMUTABLE] = Field(min_length=1, max_length=63)
+    """The engine family, such as `postgresql`."""
+    revision: str = Field(min_length=1, max_length=63, pattern=r"^[A-Za-z0-9._+-]+$")
+    """Change it whenever anything else changes."""
+    blueprint: BlueprintRef = Field(default_factory=BlueprintRef)
+    """Which blueprint the provider expects."""
+
+
+class ClassStatus(UsedStatus):
+    blueprint: Blueprint | None = None
+    """The family's parameters, roles, endpoints and operations."""
+    blueprint_digest: str | None = None
+    """The digest of that blueprint."""
+
+
+class ManagedServiceClass(Resource):
+    """An engine that the provider offers. Plans size it."""
+
+    API = our_type("ManagedServiceClass", "managedserviceclasses", namespaced=False)
+    COLUMNS = (
+        Column("Family", ".spec.family"),
+        Column("Revision", ".spec.revision"),
+        condition_column("Verified", VERIFIED),
+    )
+
+    spec: ClassSpec
+    """The engine and its revision."""
+    status: ClassStatus = Field(default_factory=ClassStatus)
+    """Written by the controller."""
+
+    @property
+    def verified(self) -> bool:
+        return self.status.holds(VERIFIED)
+
+
+class ConnectivitySpec(Model):
+    description: str = Field("", max_length=300)
+    """From where services of this class can be reached, in words that tenants read."""
+
+
+class ConnectivityClass(Resource):
+    """A way in which services are reached."""
+
+    API = our_type("ConnectivityClass", "connectivityclasses", namespaced=False)
+    COLUMNS = (Column("Description", ".spec.description"),)
+
+    spec: ConnectivitySpec = Field(default_factory=ConnectivitySpec)
+    """What the class means."""

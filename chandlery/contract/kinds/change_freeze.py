@@ -1,0 +1,50 @@
+from datetime import datetime, timedelta
+
+from pydantic import Field
+
+from chandlery.contract.meta import Column, Model, Resource, cel, our_type
+from chandlery.contract.names import DNS_LABEL, MAX_LABEL_LENGTH, OWN_GROUP
+
+MAX_FREEZE_LENGTH = timedelta(days=366)
+MAX_FREEZE_REASON_LENGTH = 200
+
+
+class FreezePeriod(Model):
+    starts_at: datetime
+    """When the freeze begins (RFC 3339)."""
+    ends_at: datetime
+    """When it ends."""
+    reason: str = Field(min_length=1, max_length=MAX_FREEZE_REASON_LENGTH)
+    """Why. Tenants read this."""
+
+
+class ChangeFreezeSpec(FreezePeriod):
+    model_config = cel(
+        ("self.endsAt > self.startsAt", "endsAt must be after startsAt"),
+        (
+            f"self.endsAt - self.startsAt <= duration('{MAX_FREEZE_LENGTH.days * 24}h')",
+            f"a freeze lasts at most {MAX_FREEZE_LENGTH.days} days",
+        ),
+        (
+            "self.startsAt.getFullYear() >= 2000 && self.startsAt.getFullYear() < 3000",
+            "startsAt must be in the years 2000 to 2999",
+        ),
+    )
+
+    organization: str | None = Field(None, max_length=MAX_LABEL_LENGTH, pattern=DNS_LABEL)
+    """The slug of the organization whose services it covers. Absent: the whole fleet."""
+
+
+class ChangeFreeze(Resource):
+    """A period in which no disruptive operation starts, except a Failover."""
+
+    API = our_type("ChangeFreeze", "changefreezes", namespaced=False, group=OWN_GROUP)
+    COLUMNS = (
+        Column("Organization", ".spec.organization"),
+        Column("Starts", ".spec.startsAt"),
+        Column("Ends", ".spec.endsAt"),
+        Column("Reason", ".spec.reason"),
+    )
+
+    spec: ChangeFreezeSpec
+    """The period, and whom it covers."""

@@ -1,0 +1,148 @@
+from typing import Annotated
+
+from pydantic import Field
+
+from chandlery.contract.kinds.service import ManagedService
+from chandlery.contract.kinds.service_spec import ClassRef, ServiceSpec
+from chandlery.contract.kinds.service_status import (
+    Address,
+    Credential,
+    EffectiveConfiguration,
+    Endpoint,
+    Pins,
+    RunningTopology,
+    ServiceCondition,
+    ServicePhase,
+)
+from chandlery.contract.meta import (
+    IMMUTABLE,
+    Column,
+    Metadata,
+    Model,
+    NameRef,
+    Resource,
+    cel,
+    our_type,
+)
+from chandlery.contract.names import OWN_GROUP
+from chandlery.contract.reasons import Reason
+
+_KEPT = "Its engine keeps running with its data and logins, but is no longer managed or backed up."
+_NEVER_STARTED = "Its engine never became ready, and is kept as it was."
+_REMOVING = "Its engine and data are being removed."
+
+
+class RetainedEngine(Model):
+    storage_class: str
+    """The class in which its storage is booked."""
+    storage_bytes: int
+    """How much, for all its members."""
+    addresses: list[Address] = []
+    """Where it still serves."""
+
+
+class DeletedSpec(Model):
+    model_config = cel(
+        *(
+            (f"oldSelf.{field} || !self.{field}", f"{field} cannot be turned on again")
+            for field in ("keepEngine", "keepBackups")
+        )
+    )
+
+    service_ref: Annotated[NameRef, IMMUTABLE]
+    """The service that was deleted."""
+    service_uid: Annotated[str, IMMUTABLE] = Field(max_length=64)
+    """Its UID."""
+    family: Annotated[str, IMMUTABLE] = Field(max_length=63)
+    """Its engine family."""
+    plan_name: Annotated[str, IMMUTABLE] = Field(max_length=253)
+    """Its plan, against whose quota a retained engine counts."""
+    data_plane: Annotated[str, IMMUTABLE] = Field(max_length=253)
+    """The ServiceDataPlane that holds what is left."""
+    engine: Annotated[RetainedEngine | None, IMMUTABLE] = None
+    """The engine that `Retain` left running."""
+    keep_engine: bool = True
+    """False removes that engine, its data and its Secrets, for good."""
+    keep_backups: bool = True
+    """False removes the files of its backups and its archive, for good."""
+
+
+class KeptEngine(Model):
+    pins: Pins
+    """The catalog that governed its service."""
+    configuration: EffectiveConfiguration
+    """The values that it runs with."""
+    endpoints: list[Endpoint] = []
+    """Where to connect."""
+    credentials: list[Credential] = []
+    """Its logins. Never a password."""
+    engine_details: dict[str, str] = {}
+    """Facts from the engine, as last observed."""
+
+
+class DeletedStatus(Model):
+    kept: KeptEngine | None = None
+    """What is needed to reach the retained engine, and to end its users' logins."""
+    engine_removed: bool = False
+    """Whether the retained engine has gone since."""
+
+
+class DeletedService(Resource):
+    """What a deleted service has left behind. It goes by itself once nothing is left."""
+
+    API = our_type("DeletedService", "deletedservices", group=OWN_GROUP)
+    COLUMNS = (
+        Column("Service", ".spec.serviceRef.name"),
+        Column("Plan", ".spec.planName"),
+        Column("Port", ".spec.engine.addresses[0].port", "integer"),
+    )
+
+    spec: DeletedSpec
+    """Written by the controller. A project's admins may turn off `keepEngine` and `keepBackups`."""
+    status: DeletedStatus = Field(default_factory=DeletedStatus)
+    """Written by the controller."""
+
+    @property
+    def engine(self) -> RetainedEngine | None:
+        return None if self.status.engine_removed else self.spec.engine
+
+    @property
+    def keeping(self) -> bool:
+        """Whether it has an engine that nobody has asked to remove."""
+        return bool(self.engine and self.spec.keep_engine and not self.deleting)
+
+    def as_service(self) -> ManagedService:
+        """Describes the retained engine as a service in the phase `Retained`. It is not stored."""
+        spec, kept = self.spec, self.status.kept
+        service = ManagedService(
+            metadata=Metadata(
+                name=spec.service_ref.name,
+                namespace=self.namespace,
+                uid=spec.service_uid,
+                generation=self.metadata.generation,
+                resource_version=self.metadata.resource_version,
+                creation_timestamp=self.created_at,
+            ),
+            spec=ServiceSpec(
+                class_ref=ClassRef(name=kept.pins.plan.class_ref.name if kept else spec.family),
+                plan_ref=NameRef(name=spec.plan_name),
+            ),
+        )
+        status = service.status
+        status.phase, status.phase_since = ServicePhase.RETAINED, self.created_at
+        status.data_plane = spec.data_plane
+        if kept:
+            status.pins, status.effective_configuration = kept.pins, kept.configuration
+            status.endpoints, status.credentials = kept.endpoints, kept.credentials
+            status.engine_details = kept.engine_details
+            status.applied_revision = kept.configuration.revision
+            members = kept.configuration.instances if kept.endpoints else 0
+            status.topology = RunningTopology(instances=members)
+        started = spec.engine and spec.engine.addresses
+        message = _REMOVING if not self.keeping else _KEPT if started else _NEVER_STARTED
+        service.report(ServiceCondition.READY, False, Reason.RETAINED, message)
+        if not self.keeping:
+            service.report(ServiceCondition.ENGINE_READY, False, Reason.DELETING, message)
+        for condition in status.conditions:
+            condition.last_transition_time = self.created_at
+        return service

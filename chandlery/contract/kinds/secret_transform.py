@@ -1,0 +1,75 @@
+"""The steps that reshape a binding's Secret, spelled as Kubernetes Service Catalog spells them."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from chandlery.contract.meta import Model, cel
+from chandlery.contract.names import DNS_SUBDOMAIN, MAX_NAME_LENGTH
+
+MAX_TRANSFORMS = 32
+MAX_EXPRESSION_LENGTH = 512
+MAX_VALUE_LENGTH = 16384
+
+KeyName = Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH)]
+
+
+class RenameKey(Model):
+    from_: KeyName
+    """A key that the Secret has by this step."""
+    to: KeyName
+    """Its new name. A key of that name is replaced."""
+
+
+class AddKey(Model):
+    model_config = cel(
+        (
+            "has(self.jsonPathExpression) || has(self.stringValue) || has(self.value)",
+            "addKey needs jsonPathExpression, stringValue or value",
+        )
+    )
+
+    key: KeyName
+    """The key to add, or to replace."""
+    json_path_expression: str | None = Field(None, min_length=1, max_length=MAX_EXPRESSION_LENGTH)
+    """Text with JSONPaths in braces, such as `{.host}:{.port}`. It wins over the other two."""
+    string_value: str | None = Field(None, max_length=MAX_VALUE_LENGTH)
+    """Plain text, which all who can see the binding can read. It wins over `value`."""
+    value: str | None = Field(None, max_length=MAX_VALUE_LENGTH)
+    """Bytes, in base64."""
+
+
+class SourceSecret(Model):
+    name: str = Field(max_length=MAX_NAME_LENGTH, pattern=DNS_SUBDOMAIN)
+    """The Secret's name."""
+    namespace: str | None = Field(None, max_length=MAX_NAME_LENGTH)
+    """Must be the project, which is the default."""
+
+
+class AddKeysFrom(Model):
+    secret_ref: SourceSecret
+    """A Secret of your own in this project. Its keys replace those of the same name."""
+
+
+class RemoveKey(Model):
+    key: KeyName
+    """The key to leave out, if it is there."""
+
+
+class SecretTransform(Model):
+    model_config = cel(
+        (
+            "[has(self.renameKey), has(self.addKey), has(self.addKeysFrom), has(self.removeKey)]"
+            ".exists_one(given, given)",
+            "a transform is exactly one of renameKey, addKey, addKeysFrom and removeKey",
+        )
+    )
+
+    rename_key: RenameKey | None = None
+    """Gives a key another name."""
+    add_key: AddKey | None = None
+    """Adds one key."""
+    add_keys_from: AddKeysFrom | None = None
+    """Adds every key of another Secret."""
+    remove_key: RemoveKey | None = None
+    """Leaves a key out."""

@@ -1,0 +1,137 @@
+from datetime import timedelta
+
+from pydantic import Field
+
+from chandlery.contract.kinds.common import Window
+from chandlery.contract.kinds.service_spec import ServiceSpec
+from chandlery.contract.kinds.service_status import ServiceCondition, ServicePhase, ServiceStatus
+from chandlery.contract.meta import Column, Resource, cel, condition_column, our_type, utc_now
+from chandlery.contract.names import DNS_LABEL, MAX_SERVICE_NAME_LENGTH, Annotation
+
+STALE_AFTER = timedelta(minutes=4)
+
+_WANTED_AT_FIRST: dict[str, str] = {
+    ServiceCondition.ACCEPTED: "True",
+    ServiceCondition.PLACED: "True",
+    ServiceCondition.FROZEN: "False",
+    ServiceCondition.RESTORE_PROVEN: "True",
+    ServiceCondition.DELETION_REFUSED: "False",
+}
+_WANTED = _WANTED_AT_FIRST | {
+    ServiceCondition.RECONCILED: "True",
+    ServiceCondition.ENGINE_READY: "True",
+    ServiceCondition.CONNECTIVITY_READY: "True",
+    ServiceCondition.BACKUP_READY: "True",
+    ServiceCondition.CATALOG_PINNED: "True",
+}
+
+
+class ManagedService(Resource):
+    """A database that a tenant asks for and the controller runs."""
+
+    model_config = cel(
+        (
+            f"size(self.metadata.name) <= {MAX_SERVICE_NAME_LENGTH}"
+            f" && self.metadata.name.matches('{DNS_LABEL}')",
+            f"a service's name has at most {MAX_SERVICE_NAME_LENGTH} lowercase letters,"
+            " digits and hyphens",
+        )
+    )
+    API = our_type("ManagedService", "managedservices")
+    SHORT_NAMES = ("msvc",)
+    CRD_LABELS = {"servicebinding.io/provisioned-service": "true"}
+    COLUMNS = (
+        Column("Plan", ".spec.planRef.name"),
+        Column("Phase", ".status.phase"),
+        Column("Members", ".status.effectiveConfiguration.instances", "integer"),
+        condition_column("Reason", ServiceCondition.READY, "reason"),
+        Column("Host", ".status.endpoints[0].addresses[0].host", wide=True),
+        Column("Port", ".status.endpoints[0].addresses[0].port", "integer", wide=True),
+    )
+
+    spec: ServiceSpec
+    """What the tenant asks for."""
+    status: ServiceStatus = Field(default_factory=ServiceStatus)
+    """What the controller sees."""
+
+    @property
+    def display_name(self) -> str:
+        return self.annotation(Annotation.DISPLAY_NAME) or self.name
+
+    @property
+    def placed(self) -> bool:
+        return self.status.pins is not None
+
+    @property
+    def brokered(self) -> bool:
+        return self.spec.class_ref.kind is not None
+
+    @property
+    def ending(self) -> bool:
+        """Being deleted, or its broker has been asked whether it may be."""
+        return self.deleting or Annotation.DEPROVISION in self.metadata.annotations
+
+    @property
+    def provisioned(self) -> bool:
+        """Whether its engine has ever been complete, and so may hold a tenant's data."""
+        instance = self.status.brokered
+        return instance.exists if instance else self.status.topology.instances > 0
+
+    @property
+    def hibernated(self) -> bool:
+        configuration = self.status.effective_configuration
+        return configuration is not None and configuration.hibernated
+
+    @property
+    def retained(self) -> bool:
+        """Whether this stands for the engine that a service left running."""
+        return self.status.phase is ServicePhase.RETAINED
+
+    @property
+    def frozen(self) -> bool:
+        return self.status.holds(ServiceCondition.FROZEN)
+
+    @property
+    def drilling(self) -> bool:
+        last = self.status.last_drill
+        return Annotation.DRILL in self.metadata.annotations or bool(last and not last.completed_at)
+
+    @property
+    def thawing(self) -> bool:
+        return Annotation.CLEAR_FROZEN in self.metadata.annotations
+
+    @property
+    def adopting(self) -> bool:
+        return Annotation.ADOPT_CATALOG in self.metadata.annotations
+
+    @property
+    def window(self) -> Window | None:
+        pins = self.status.pins
+        return self.spec.maintenance.window or (pins.plan.maintenance if pins else None)
+
+    @property
+    def explanation(self) -> str:
+        ready = self.status.condition(ServiceCondition.READY)
+        return ready.message if ready else "Waiting for the controller to pick it up."
+
+    @property
+    def troubles(self) -> list[str]:
+        """The conditions that are wrong. That an engine is down on purpose is no trouble."""
+        meant = self.status.phase in (ServicePhase.PROVISIONING, ServicePhase.HIBERNATED)
+        judged = _WANTED if self.provisioned and not meant else _WANTED_AT_FIRST
+        return [
+            each.type
+            for each in self.status.conditions
+            if judged.get(each.type, each.status) != each.status and not self.ending
+        ]
+
+    def default_endpoint(self, role: str) -> str:
+        own = (each.default_endpoint for each in self.status.credentials if each.role == role)
+        return next(own, None) or next((each.name for each in self.status.endpoints), "")
+
+    def enter(self, phase: ServicePhase) -> None:
+        if phase is not self.status.phase or self.status.phase_since is None:
+            self.status.phase, self.status.phase_since = phase, utc_now()
+
+    def report(self, condition: ServiceCondition, holds: bool, reason: str, message: str) -> None:
+        self.status.set_condition(condition, holds, reason, message, self.metadata.generation)

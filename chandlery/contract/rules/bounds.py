@@ -1,0 +1,167 @@
+"""The sizes that a plan allows, as numbers."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from chandlery.contract import quantities
+from chandlery.contract.errors import Refused, refusal
+from chandlery.contract.kinds.plan import PlanSpec
+from chandlery.contract.quantities import GIB, QuantityError, parse_bytes, parse_millicores
+from chandlery.contract.reasons import Reason
+
+
+@dataclass(frozen=True)
+class Dimension:
+    """One measure of a service's size. `field` is its path in the service's spec."""
+
+    key: str
+    field: str
+    label: str
+    parse: Callable[[str | int], int]
+    show: Callable[[int], str]
+    write: Callable[[int], str | int]
+
+
+def _parse_count(value: str | int) -> int:
+    if type(value) is not int:
+        raise QuantityError(f"“{str(value)[:40]}” is not a whole number.")
+    return value
+
+
+def _counted(key: str, field: str, label: str, noun: str) -> Dimension:
+    return Dimension(
+        key, field, label, _parse_count, lambda count: quantities.show_count(count, noun), int
+    )
+
+
+CPU = Dimension(
+    "cpu", "compute.cpu", "CPU", parse_millicores, quantities.show_cpu, quantities.cpu_quantity
+)
+MEMORY = Dimension(
+    "memory",
+    "compute.memory",
+    "Memory",
+    parse_bytes,
+    quantities.show_bytes,
+    quantities.bytes_quantity,
+)
+STORAGE = Dimension(
+    "storage",
+    "storage.size",
+    "Storage",
+    parse_bytes,
+    quantities.show_bytes,
+    quantities.bytes_quantity,
+)
+INSTANCES = _counted("instances", "topology.instances", "Members", "member")
+SHARDS = _counted("shards", "topology.shards", "Shards", "shard")
+REPLICAS = _counted(
+    "replicas_per_shard", "topology.replicasPerShard", "Replicas per shard", "replica"
+)
+DIMENSIONS = (CPU, MEMORY, STORAGE, INSTANCES, SHARDS, REPLICAS)
+
+
+@dataclass(frozen=True)
+class Bound:
+    dimension: Dimension
+    least: int
+    default: int
+    most: int
+
+    @property
+    def fixed(self) -> bool:
+        return self.least == self.most
+
+    @property
+    def counted(self) -> bool:
+        return self.dimension.write is int
+
+    @property
+    def shown_default(self) -> str:
+        return self.dimension.show(self.default)
+
+    @property
+    def shown_most(self) -> str:
+        return self.dimension.show(self.most)
+
+    @property
+    def hint(self) -> str:
+        return f"{self.range} on this plan." if self.fixed else f"{self.range}."
+
+    @property
+    def range(self) -> str:
+        if self.fixed:
+            return f"Fixed at {self.shown_most}"
+        least, unit = self.dimension.show(self.least), self.shown_most.rpartition(" ")[2]
+        return f"{least.removesuffix(f' {unit}')} to {self.shown_most}"
+
+    def allows(self, value: int) -> bool:
+        return self.least <= value <= self.most
+
+    def refusal(self, value: int) -> str:
+        show = self.dimension.show
+        if self.fixed:
+            return (
+                f"This plan is fixed at {self.shown_most}. Choose that,"
+                f" or another plan for {show(value)}."
+            )
+        return (
+            f"{show(value)} is outside this plan."
+            f" Choose between {show(self.least)} and {self.shown_most}."
+        )
+
+
+# By each dimension's key. A plan has either instances, or shards and replicas per shard.
+Bounds = dict[str, Bound]
+
+
+def bounds_of(plan: PlanSpec) -> Bounds:
+    """Raises `Refused`, naming the plan's own field, if a quantity in it cannot be read."""
+    return {bound.dimension.key: bound for bound in _bounds(plan)}
+
+
+def _bounds(plan: PlanSpec) -> Iterator[Bound]:
+    capacity, compute = plan.capacity, plan.capacity.compute_bounds
+    cpu, memory = ("capacity.cpu", capacity.cpu), ("capacity.memory", capacity.memory)
+    if compute:
+        path = "capacity.computeBounds"
+        yield _read(
+            CPU, [(f"{path}.minCPU", compute.min_cpu), cpu, (f"{path}.maxCPU", compute.max_cpu)]
+        )
+        yield _read(
+            MEMORY,
+            [
+                (f"{path}.minMemory", compute.min_memory),
+                memory,
+                (f"{path}.maxMemory", compute.max_memory),
+            ],
+        )
+    else:
+        yield _read(CPU, [cpu] * 3)
+        yield _read(MEMORY, [memory] * 3)
+    default = ("capacity.storage", capacity.storage)
+    ceiling = (
+        default if capacity.max_storage is None else ("capacity.maxStorage", capacity.max_storage)
+    )
+    storage = _read(STORAGE, [default, default, ceiling])
+    yield Bound(STORAGE, min(GIB, storage.default), storage.default, storage.most)
+    for dimension in (SHARDS, REPLICAS) if plan.topology.sharded else (INSTANCES,):
+        yield Bound(dimension, *(plan.topology.span(dimension.key) or (1, 1, 1)))
+
+
+def _read(dimension: Dimension, ends: Sequence[tuple[str, str | int]]) -> Bound:
+    return Bound(dimension, *(_number(dimension, field, value) for field, value in ends))
+
+
+def _number(dimension: Dimension, field: str, value: str | int) -> int:
+    try:
+        number = dimension.parse(value)
+    except QuantityError as error:
+        raise _unreadable(str(error), field) from error
+    if number == 0:
+        raise _unreadable("It must be more than zero.", field)
+    return number
+
+
+def _unreadable(message: str, field: str) -> Refused:
+    return refusal(Reason.INVALID_PLAN, message, field)

@@ -1,0 +1,54 @@
+"""Where a broker's credentials may be sent.
+
+Providers can edit a ClusterServiceBroker but cannot read its Secret. So credentials are bound to
+the URL and CA bundle that they were given for, and go nowhere else until they are given anew.
+"""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from chandlery.contract.kinds.broker import READY, Broker
+from chandlery.contract.names import digest
+from chandlery.contract.reasons import Reason
+
+# The key with which a Secret can name the only URL that it is for.
+URL_KEY = "brokerURL"
+# A Secret that no broker has used within this time may be a leftover, and is not given to one.
+CLAIM_WITHIN = timedelta(days=1)
+
+
+def destination(url: str, ca_bundle: str | None) -> str:
+    """A digest of all that decides which server receives a request."""
+    return digest(" ".join([url.rstrip("/"), *(ca_bundle or "").split()]), 32)
+
+
+def destination_of(broker: Broker) -> str:
+    return destination(broker.spec.url, broker.spec.ca_bundle)
+
+
+def pairing_of(broker: Broker) -> str:
+    """Stands for its Secret's name together with its destination."""
+    return digest(f"{broker.secret_name} {destination_of(broker)}", 16)
+
+
+def first_destinations(brokers: Sequence[Broker], *, recent: bool) -> set[str]:
+    """Those to bind credentials to that have none yet. `brokers` are all that name their Secret."""
+    if not recent:
+        # Stored before credentials were bound: they stay with the brokers that were using them.
+        refused = (None, Reason.CREDENTIALS_NOT_GIVEN)
+        return {destination_of(each) for each in brokers if _reason(each) not in refused}
+    # Replaced credentials are for the brokers that had the previous ones.
+    working = {
+        destination_of(each)
+        for each in brokers
+        if each.status.credentials_accepted_for == pairing_of(each)
+        or _reason(each) == Reason.LISTED
+    }
+    named = {destination_of(each) for each in brokers}
+    # Of several new ones, nothing tells which the credentials were meant for.
+    return working or (named if len(named) == 1 else set())
+
+
+def _reason(broker: Broker) -> str | None:
+    ready = broker.status.condition(READY)
+    return None if ready is None or broker.listing else ready.reason

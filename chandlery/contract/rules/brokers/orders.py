@@ -1,0 +1,214 @@
+"""Whether a brokered service may be made or changed. The console and the controller both ask."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from chandlery.contract.errors import Problem, refusal, refuse_if_any
+from chandlery.contract.kinds import ManagedService
+from chandlery.contract.kinds.binding import BindingSpec
+from chandlery.contract.kinds.brokered import Terms
+from chandlery.contract.kinds.common import DeletionPolicy
+from chandlery.contract.kinds.service_spec import ServiceSpec
+from chandlery.contract.meta import Json
+from chandlery.contract.names import Annotation
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules.brokers.market import Choice, Market, pin
+from chandlery.contract.rules.brokers.schemas import parsed, schema_problems
+from chandlery.contract.rules.placement import Bookings, organization_problems
+
+ROLE = "default"
+_NOT_OURS_TO_SET = ("topology", "compute", "storage", "maintenance")
+
+
+@dataclass(frozen=True)
+class Update:
+    terms: Terms
+    parameters: Json
+    """Those to send."""
+
+
+def merged(beneath: Json, above: Json) -> Json:
+    both = {
+        key: merged(beneath[key], each)
+        for key, each in above.items()
+        if isinstance(each, dict) and isinstance(beneath.get(key), dict)
+    }
+    return beneath | above | both
+
+
+def left_out(beneath: Json, above: Json) -> Iterator[str]:
+    """The dotted path of each value that `merged` would bring back."""
+    for key, each in beneath.items():
+        if each and isinstance(each, dict) and isinstance(inner := above.get(key, {}), dict):
+            yield from (f"{key}.{path}" for path in left_out(each, inner))
+        elif key not in above:
+            yield key
+
+
+def admit(spec: ServiceSpec, market: Market, bookings: Bookings) -> tuple[Choice, Terms]:
+    """Raises `Refused` with all that is wrong."""
+    choice = market.choose(market.offering(spec.class_ref), spec.plan_ref.name)
+    terms = first_terms(spec, choice)
+    refuse_if_any(organization_problems(bookings))
+    return choice, terms
+
+
+def first_terms(spec: ServiceSpec, choice: Choice) -> Terms:
+    parameters, plan = merged(choice.defaults, spec.parameters), choice.plan.spec
+    refuse_if_any(
+        [
+            *_closed(choice),
+            *_spec_problems(spec),
+            *_version_problems(spec.engine_version, choice),
+            *schema_problems(plan.schemas.create, parameters),
+        ]
+    )
+    return _terms(spec, choice, parameters, plan.maintenance_version)
+
+
+def current_choice(service: ManagedService, market: Market) -> Choice | None:
+    instance = service.status.brokered
+    own = (
+        each
+        for each in market.choices
+        if instance
+        and (each.broker.uid, each.plan.name) == (instance.broker_uid, instance.terms.plan.name)
+    )
+    return next(own, None)
+
+
+def wanted_choice(service: ManagedService, market: Market) -> Choice:
+    """A name that the spec has had all along keeps its meaning, whatever was renamed since."""
+    instance, current = service.status.brokered, current_choice(service, market)
+    if instance is None or current is None:
+        raise refusal(Reason.CLASS_NOT_VERIFIED, "Its broker's catalog has not been read yet.")
+    if service.spec.plan_ref.name == instance.terms.plan_ref:
+        return current
+    return market.choose(current.offering, service.spec.plan_ref.name)
+
+
+def terms_to_make(service: ManagedService, market: Market) -> Terms:
+    """For each attempt to make a service: its spec may have been edited since the last."""
+    instance, choice = service.status.brokered, wanted_choice(service, market)
+    if instance and instance.terms.preset:
+        choice = market.choose(choice.offering, service.spec.plan_ref.name)
+    return first_terms(service.spec, choice)
+
+
+def review(service: ManagedService, market: Market) -> Update:
+    """What the spec of a service that exists now asks for. Raises `Refused`."""
+    spec, instance, choice = service.spec, service.status.brokered, wanted_choice(service, market)
+    current = current_choice(service, market)
+    assert instance is not None
+    assert current is not None
+    before, plan = instance.terms, choice.plan.spec
+    moves = choice.plan.name != before.plan.name
+    # A version that an earlier plan had is asked for again only once this one reaches it.
+    settled = None if before.version_ref == plan.maintenance_version else before.version_ref
+    upgrades = spec.engine_version not in (None, settled, before.version)
+    problems = [*_spec_problems(spec), *(_closed(choice) if moves else ())]
+    if moves and not current.plan.spec.plan_updatable:
+        message = f"The broker moves no service from {before.plan.external_name} to another plan."
+        problems.append(Problem(Reason.PLAN_NOT_ENTITLED, message, "planRef.name"))
+    if upgrades:
+        problems += _version_problems(spec.engine_version, choice)
+    parameters = merged(before.parameters, spec.parameters)
+    sent = {key: each for key, each in parameters.items() if _differs(before.parameters, key, each)}
+    if sent:
+        required = parsed(plan.schemas.update).get("required", ())
+        sent |= {key: parameters[key] for key in required if key in parameters}
+        problems += schema_problems(plan.schemas.update, sent)
+    refuse_if_any(problems)
+    version = plan.maintenance_version if moves or upgrades else before.version
+    terms = _terms(spec, choice, parameters, version)
+    terms.preset = None if moves else before.preset
+    return Update(terms, sent)
+
+
+def check_edit(service: ManagedService, market: Market) -> Update | None:
+    """Raises what the controller would refuse of this spec, at whatever stage the service is.
+    Only one that exists has an update."""
+    if service.provisioned:
+        return review(service, market)
+    if service.status.brokered:
+        terms_to_make(service, market)
+    else:
+        admit(service.spec, market, Bookings())
+    return None
+
+
+def newer_version(service: ManagedService, choice: Choice | None) -> str | None:
+    instance = service.status.brokered
+    if not (
+        instance and instance.exists and choice and choice.plan.name == instance.terms.plan.name
+    ):
+        return None
+    offered = choice.plan.spec.maintenance_version
+    return None if offered == instance.terms.version else offered
+
+
+def needs_the_broker(update: Update, before: Terms) -> bool:
+    after = update.terms
+    same = (after.plan.name, after.version) == (before.plan.name, before.version)
+    return bool(update.parameters) or not same
+
+
+def is_over(service: ManagedService) -> bool:
+    """Whether it is ending, and nothing more is to be asked of its broker."""
+    instance = service.status.brokered
+    abandoned = Annotation.ABANDON in service.metadata.annotations
+    return service.ending and (abandoned or instance is None or instance.id is None)
+
+
+def binding_problems(choice: Choice | None, spec: BindingSpec) -> Iterator[Problem]:
+    if spec.role != ROLE:
+        message = f"A brokered service has one role, {ROLE}."
+        yield Problem(Reason.PARAMETER_SCHEMA_REJECTED, message, "role")
+    if choice and not choice.plan.spec.bindable:
+        yield Problem(Reason.CREDENTIAL_UNAVAILABLE, "This plan gives no credentials.")
+    elif choice:
+        yield from schema_problems(choice.plan.spec.schemas.bind, spec.parameters or {})
+
+
+def _differs(before: Json, key: str, value: object) -> bool:
+    # To Python, 1 is True.
+    return key not in before or (before[key], type(before[key]) is bool) != (
+        value,
+        type(value) is bool,
+    )
+
+
+def _terms(spec: ServiceSpec, choice: Choice, parameters: Json, version: str | None) -> Terms:
+    return Terms(
+        plan=pin(choice.plan),
+        plan_ref=spec.plan_ref.name,
+        preset=choice.title if choice.preset else None,
+        parameters=parameters,
+        version=version,
+        version_ref=spec.engine_version,
+    )
+
+
+def _closed(choice: Choice) -> Iterator[Problem]:
+    if not choice.open:
+        yield Problem(Reason.PLAN_NOT_ENTITLED, "This plan takes no new services.", "planRef.name")
+
+
+def _version_problems(asked: str | None, choice: Choice) -> Iterator[Problem]:
+    if asked not in (None, offered := choice.plan.spec.maintenance_version):
+        remedy = f"This plan runs {offered}. Choose that, or leave" if offered else "Leave"
+        yield Problem(Reason.PARAMETER_SCHEMA_REJECTED, f"{remedy} it out.", "engineVersion")
+
+
+def _spec_problems(spec: ServiceSpec) -> Iterator[Problem]:
+    for field in _NOT_OURS_TO_SET:
+        if getattr(spec, field).model_dump(exclude_defaults=True):
+            message = "The broker decides this. Leave it out."
+            yield Problem(Reason.PARAMETER_SCHEMA_REJECTED, message, field)
+    yield from deletion_policy_problems(spec.deletion_policy)
+
+
+def deletion_policy_problems(policy: DeletionPolicy) -> Iterator[Problem]:
+    if policy is not DeletionPolicy.DELETE:
+        message = f"A brokered plan does not allow {policy}. Choose Delete."
+        yield Problem(Reason.PLAN_NOT_ENTITLED, message, "deletionPolicy")

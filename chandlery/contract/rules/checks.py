@@ -1,0 +1,135 @@
+"""What to look at before an operation is approved. The blueprint says which. None blocks."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import StrEnum
+
+from chandlery.contract.kinds import ManagedService, ServiceDataPlane
+from chandlery.contract.kinds.blueprint import CheckKind, OperationBlueprint
+from chandlery.contract.kinds.service import STALE_AFTER
+from chandlery.contract.kinds.service_status import ServiceCondition
+from chandlery.contract.quantities import parse_bytes, show_bytes
+from chandlery.contract.rules.planes import budget_of
+from chandlery.contract.rules.preview import Preview
+
+_MUCH_LAG_BYTES = 16 * 2**20
+_OLD_BACKUP = timedelta(hours=26)
+
+
+class Verdict(StrEnum):
+    GOOD = "good"
+    MUTED = "muted"
+    WARN = "warn"
+    BAD = "bad"
+
+
+@dataclass(frozen=True)
+class Check:
+    label: str
+    verdict: Verdict
+    words: str
+    at: datetime | None = None
+    """A time that completes the words."""
+
+
+@dataclass(frozen=True)
+class _Facts:
+    service: ManagedService
+    preview: Preview
+    plane: ServiceDataPlane | None
+    now: datetime
+
+    @property
+    def stale(self) -> bool:
+        seen = self.service.status.last_observed_at
+        return seen is not None and self.now - seen > STALE_AFTER
+
+
+def checks(
+    offered: OperationBlueprint,
+    service: ManagedService,
+    preview: Preview,
+    plane: ServiceDataPlane | None,
+    now: datetime,
+) -> list[Check]:
+    facts = _Facts(service, preview, plane, now)
+    return [_CHECKS[kind](facts) for kind in offered.checks]
+
+
+def _health(facts: _Facts) -> Check:
+    label, status = "Health", facts.service.status
+    if facts.stale:
+        return Check(label, Verdict.BAD, "Unknown. Last observed", status.last_observed_at)
+    if status.holds(ServiceCondition.READY) or facts.service.hibernated:
+        return Check(label, Verdict.GOOD, facts.service.explanation)
+    serving = status.holds(ServiceCondition.CONNECTIVITY_READY)
+    return Check(label, Verdict.WARN if serving else Verdict.BAD, facts.service.explanation)
+
+
+def _replication_lag(facts: _Facts) -> Check:
+    label, members = "Replication lag", facts.service.status.topology.members
+    replicas = [each for each in members if each.role != "primary"]
+    if facts.stale:
+        return Check(label, Verdict.WARN, "Unknown while the service is not observed.")
+    if not replicas:
+        return Check(label, Verdict.GOOD, "There is no replica.")
+    if silent := [each.name for each in replicas if not each.ready or each.lag_bytes is None]:
+        return Check(label, Verdict.WARN, f"Not streaming: {', '.join(silent)}.")
+    lag, name = max((each.lag_bytes or 0, each.name) for each in replicas)
+    if not lag:
+        return Check(label, Verdict.GOOD, "Every replica is up to date.")
+    verdict = Verdict.WARN if lag >= _MUCH_LAG_BYTES else Verdict.GOOD
+    return Check(label, verdict, f"{name} is furthest behind, by {show_bytes(lag)}.")
+
+
+def _last_backup(facts: _Facts) -> Check:
+    label, status = "Last backup", facts.service.status
+    backups = status.condition(ServiceCondition.BACKUP_READY)
+    failure = f"{backups.message.rstrip('.')}. " if backups and backups.status != "True" else ""
+    if status.last_backup is None:
+        verdict = Verdict.BAD if failure or facts.preview.impact.data_loss else Verdict.WARN
+        return Check(label, verdict, f"{failure}There is no backup yet.")
+    at = status.last_backup.completed_at
+    if failure:
+        return Check(label, Verdict.BAD, f"{failure}The last good one was verified", at)
+    old = facts.now - at > _OLD_BACKUP
+    return Check(label, Verdict.WARN if old else Verdict.GOOD, "Verified", at)
+
+
+def _last_drill(facts: _Facts) -> Check:
+    label, status = "Restore drill", facts.service.status
+    proven = status.condition(ServiceCondition.RESTORE_PROVEN)
+    if proven and proven.status != "True":
+        return Check(label, Verdict.BAD, proven.message)
+    if status.last_proven is None:
+        verdict = Verdict.WARN if facts.preview.impact.data_loss else Verdict.MUTED
+        return Check(label, verdict, "No backup has been proven restorable yet.")
+    return Check(label, Verdict.GOOD, "Last proven restorable", status.last_proven.completed_at)
+
+
+def _capacity(facts: _Facts) -> Check:
+    label, plane, preview = "Capacity", facts.plane, facts.preview
+    storage_class = preview.after.storage_class
+    if plane is None or storage_class is None:
+        return Check(label, Verdict.WARN, "The data plane does not report it.")
+    if (budget := budget_of(plane, storage_class)) is None:
+        return Check(label, Verdict.GOOD, f"No budget limits the {storage_class} storage.")
+    old, new = (
+        each.instances * parse_bytes(each.storage) for each in (preview.before, preview.after)
+    )
+    left = max(budget - plane.status.booked_bytes.get(storage_class, 0), 0)
+    if new - old > left:
+        words = f"It needs {show_bytes(new - old)} of {storage_class} storage, and"
+        return Check(label, Verdict.BAD, f"{words} {show_bytes(left)} is left.")
+    then = left - (new - old)
+    words = f"{show_bytes(then)} of {storage_class} storage would be left."
+    return Check(label, Verdict.WARN if then < budget / 10 else Verdict.GOOD, words)
+
+
+_CHECKS = {
+    CheckKind.HEALTH: _health,
+    CheckKind.REPLICATION_LAG: _replication_lag,
+    CheckKind.LAST_BACKUP: _last_backup,
+    CheckKind.LAST_DRILL: _last_drill,
+    CheckKind.CAPACITY: _capacity,
+}

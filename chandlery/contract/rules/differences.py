@@ -1,0 +1,62 @@
+"""How two objects differ, field by field."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from chandlery.contract.meta import Json
+
+ABSENT = "(absent)"
+NOT_SET = "\N{EN DASH}"
+
+
+@dataclass(frozen=True)
+class Change:
+    label: str
+    before: str
+    after: str
+
+    @property
+    def new(self) -> bool:
+        """There was no value before."""
+        return self.before in (ABSENT, NOT_SET)
+
+
+def differences(before: Json, after: Json, prefix: str = "") -> Iterator[Change]:
+    for key in sorted(before.keys() | after.keys()):
+        old, new = before.get(key), after.get(key)
+        if all(isinstance(each, dict | None) for each in (old, new)):
+            yield from differences(old or {}, new or {}, f"{prefix}{key}.")
+        elif old != new:
+            yield Change(f"{prefix}{key}", _show(old), _show(new))
+
+
+def _show(value: object) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_show, value))}]"
+    return ABSENT if value is None else value if isinstance(value, str) else json.dumps(value)
+
+
+def merge_patch(before: Json, after: Json) -> Json:
+    """The JSON merge patch that turns one into the other."""
+    patch: Json = dict.fromkeys(before.keys() - after.keys())
+    for key, new in after.items():
+        if isinstance(old := before.get(key), dict) and isinstance(new, dict):
+            if inner := merge_patch(old, new):
+                patch[key] = inner
+        elif (old, type(old)) != (new, type(new)):
+            patch[key] = new
+    return patch
+
+
+def patched(document: Json, patch: Json) -> Json:
+    """Applies a JSON merge patch."""
+    result = dict(document)
+    for key, new in patch.items():
+        if isinstance(new, dict):
+            result[key] = patched(old if isinstance(old := result.get(key), dict) else {}, new)
+        elif new is None:
+            result.pop(key, None)
+        else:
+            result[key] = new
+    return result

@@ -1,0 +1,134 @@
+"""What an edit of a placed service may change."""
+
+from collections.abc import Iterable, Iterator
+
+from chandlery.contract.errors import Problem, refuse_if_any
+from chandlery.contract.kinds import ManagedService, ServiceBinding, ServiceDataPlane
+from chandlery.contract.kinds.blueprint import Blueprint, MutationClass
+from chandlery.contract.kinds.common import OperationType
+from chandlery.contract.kinds.plan import PlanSpec
+from chandlery.contract.kinds.service_status import Provenance, ResolvedSpec
+from chandlery.contract.meta import Json, value_at
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules import acceptance, planes, spellings
+from chandlery.contract.rules.bounds import DIMENSIONS
+from chandlery.contract.rules.parameters import with_defaults
+from chandlery.contract.rules.plans import line_of, order_of, release_of, within
+from chandlery.contract.rules.preconditions import IMAGE, RELEASE
+from chandlery.contract.rules.spellings import STORAGE_CLASS
+
+
+def fixed_parameters(blueprint: Blueprint) -> list[str]:
+    """The paths under `parameters` that no edit may change, add or drop."""
+    own = (
+        path
+        for path, mutation in blueprint.mutation_classes.items()
+        if mutation is not MutationClass.ONLINE_DESIRED
+    )
+    return sorted({*own, *spellings.OLDER_PATHS.values()})
+
+
+def review(
+    service: ManagedService,
+    blueprint: Blueprint,
+    plane: ServiceDataPlane | None,
+    bindings: Iterable[ServiceBinding] = (),
+) -> ResolvedSpec:
+    """The service's resolved spec after its edits. Raises `Refused` if any cannot be taken."""
+    pins, accepted = service.status.pins, service.status.resolved_spec
+    assert pins is not None
+    assert accepted is not None
+    asked = spellings.read(service.spec)
+    refuse_if_any(
+        [
+            *acceptance.deletion_policy_problems(service.spec.deletion_policy, pins.plan),
+            *asked.problems,
+            *acceptance.parameter_problems(asked.parameters, pins.plan, blueprint),
+        ]
+    )
+    parameters = with_defaults(blueprint.parameters, asked.parameters)
+    refuse_if_any(_mutations(asked, parameters, accepted, blueprint))
+    own = (each for each in bindings if each.service_uid == service.uid)
+    refuse_if_any(stranded_bindings(accepted.parameters, parameters, blueprint, own))
+    if plane and parameters != accepted.parameters:
+        lacks = planes.inabilities(plane, pins.plan, parameters)
+        refuse_if_any(
+            Problem(Reason.NO_QUALIFIED_DATA_PLANE, f"The data plane {plane.name} {each}.")
+            for each in lacks
+        )
+    provenance = {
+        field: source
+        for field, source in accepted.provenance.items()
+        if not field.startswith("parameters.")
+    }
+    for key in parameters:
+        provenance[f"parameters.{key}"] = (
+            Provenance.TENANT if key in asked.parameters else Provenance.PLAN
+        )
+    changed = {
+        "parameters": parameters,
+        "deletion_policy": service.spec.deletion_policy,
+        "provenance": provenance,
+    }
+    return accepted.model_copy(update=changed)
+
+
+def stranded_bindings(
+    before: Json, after: Json, blueprint: Blueprint, bindings: Iterable[ServiceBinding]
+) -> Iterator[Problem]:
+    """An endpoint cannot be turned off while a binding delivers it."""
+    for binding in bindings:
+        name = binding.spec.delivery.endpoint_name
+        endpoint = next((each for each in blueprint.endpoints if each.name == name), None)
+        if endpoint and (off := endpoint.lacks(after)) and not endpoint.lacks(before):
+            message = f"The binding {binding.name} uses the endpoint {name}. Remove it first."
+            yield Problem(Reason.PARAMETER_SCHEMA_REJECTED, message, f"parameters.{off[0]}")
+
+
+def upgrade_for(
+    asked: str | None, running: str, plan: PlanSpec, blueprint: Blueprint | None = None
+) -> tuple[OperationType, Json] | None:
+    """The operation that an edited `engineVersion` asks for. The queue judges it like any other."""
+    # An operation may have taken it past what the spec says.
+    ahead = asked is not None and order_of(asked) > order_of(running) and not within(running, asked)
+    if asked is None or not ahead or not plan.operations.declarative_changes:
+        return None
+    image = next(
+        (each for each in reversed(plan.allowed_images) if within(release_of(each) or "", asked)),
+        asked,
+    )
+    type_ = upgrade_type(asked, running, blueprint)
+    offered = blueprint.operation(type_) if blueprint else None
+    by_release = offered and RELEASE in offered.sets
+    return type_, {RELEASE: release_of(image) or asked} if by_release else {IMAGE: image}
+
+
+def upgrade_type(asked: str, running: str, blueprint: Blueprint | None) -> OperationType:
+    rolling = blueprint.rolling_lines if blueprint else None
+    same_line = line_of(asked, rolling) == line_of(running, rolling)
+    return OperationType.MINOR_UPGRADE if same_line else OperationType.MAJOR_UPGRADE
+
+
+def _mutations(
+    asked: spellings.Asked, parameters: Json, accepted: ResolvedSpec, blueprint: Blueprint
+) -> Iterator[Problem]:
+    """Admission refuses these. They get here only if made before the service was first judged."""
+    before: Json = {STORAGE_CLASS: accepted.storage_class} | {
+        each.field: each.parse(value)
+        for each in DIMENSIONS
+        if (value := getattr(accepted, each.key)) is not None
+    }
+    changed = [
+        field
+        for field, source in accepted.provenance.items()
+        if field in before and source is not Provenance.OPERATION
+        if asked.values.get(field) != (before[field] if source is Provenance.TENANT else None)
+    ]
+    changed += [
+        f"parameters.{path}"
+        for path in fixed_parameters(blueprint)
+        if value_at(parameters, path) != value_at(accepted.parameters, path)
+    ]
+    for field in changed:
+        message = "It cannot be edited after creation. Set it back."
+        yield Problem(Reason.PARAMETER_MUTATION_REJECTED, message, field)

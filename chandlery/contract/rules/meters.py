@@ -1,0 +1,65 @@
+"""What a service uses, from its shape alone, and what that costs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import ROUND_HALF_UP, Decimal
+
+from chandlery.contract.kinds.common import Meter
+from chandlery.contract.kinds.plan import PlanSpec
+from chandlery.contract.kinds.service_status import Configuration, EffectiveConfiguration
+from chandlery.contract.quantities import GIB, parse_bytes, parse_millicores
+
+HOURS_A_MONTH = 730
+UNITS = {
+    Meter.INSTANCE_HOURS: "member-hour",
+    Meter.CPU_HOURS: "vCPU-hour",
+    Meter.MEMORY_GIB_HOURS: "GiB-hour",
+    Meter.STORAGE_GIB_HOURS: "GiB-hour",
+    Meter.BACKUP_BYTES: "GiB-hour",
+    Meter.BROKER_HOURS: "broker-hour",
+    Meter.CONTROLLER_HOURS: "controller-hour",
+}
+
+
+@dataclass(frozen=True)
+class Money:
+    amount: Decimal
+    currency: str
+
+    @property
+    def cents(self) -> Decimal:
+        return self.amount.quantize(Decimal("0.01"), ROUND_HALF_UP)
+
+    def __str__(self) -> str:
+        return f"{self.cents:,} {self.currency}"
+
+
+def per_hour(shape: Configuration, members: int, plan: PlanSpec) -> dict[Meter, Decimal]:
+    """The plan's meters that follow from a service's shape. Backups do not."""
+    each = {
+        Meter.INSTANCE_HOURS: Decimal(1),
+        Meter.BROKER_HOURS: Decimal(1),
+        Meter.CPU_HOURS: Decimal(parse_millicores(shape.cpu)) / 1000,
+        Meter.MEMORY_GIB_HOURS: Decimal(parse_bytes(shape.memory)) / GIB,
+        Meter.STORAGE_GIB_HOURS: Decimal(parse_bytes(shape.storage)) / GIB,
+    }
+    asleep = isinstance(shape, EffectiveConfiguration) and shape.hibernated
+    used = {meter: units * members for meter, units in each.items()}
+    used[Meter.CONTROLLER_HOURS] = Decimal(plan.topology.controllers if members else 0)
+    return {
+        meter: Decimal(0) if asleep and meter is not Meter.STORAGE_GIB_HOURS else used[meter]
+        for meter in plan.meters
+        if meter in used
+    }
+
+
+def monthly_estimate(shape: Configuration, plan: PlanSpec) -> Money | None:
+    """None unless the provider has priced the plan."""
+    if plan.pricing is None:
+        return None
+    rates: Mapping[str, str] = plan.pricing.rates
+    used = per_hour(shape, shape.instances, plan)
+    hourly = sum(
+        (units * Decimal(rates.get(meter, 0)) for meter, units in used.items()), Decimal(0)
+    )
+    return Money(hourly * HOURS_A_MONTH, plan.pricing.currency)

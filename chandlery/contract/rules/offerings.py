@@ -1,0 +1,126 @@
+"""A plan as a project's members may read it."""
+
+from collections.abc import Callable
+
+from chandlery.contract.documents import to_yaml
+from chandlery.contract.kinds import ManagedService, ManagedServicePlan
+from chandlery.contract.kinds.common import Capability, DeletionPolicy, PlacementMode
+from chandlery.contract.kinds.offering import (
+    OfferedCapabilities,
+    OfferedClass,
+    OfferedLimits,
+    OfferedOperation,
+    OfferedPlan,
+    OfferingStatus,
+)
+from chandlery.contract.kinds.plan import PlanSpec
+from chandlery.contract.kinds.service_spec import ClassRef, Connectivity, Placement, ServiceSpec
+from chandlery.contract.meta import Json, Metadata, NameRef
+from chandlery.contract.rules.bounds import Bound, bounds_of
+from chandlery.contract.rules.operations import needs_approval, offered_operations
+from chandlery.contract.rules.placement import Catalog, planes_for
+from chandlery.contract.rules.plans import versions_of
+
+
+def default_spec(plan_name: str, plan: PlanSpec, catalog: Catalog) -> ServiceSpec:
+    """The least that a service of this plan must say, with the first choices that can work."""
+    modes, classes = plan.allowed_placement_modes, plan.allowed_connectivity_classes
+    connectivity = next((each for each in classes if each in catalog.connectivity), classes[0])
+    spec = ServiceSpec(
+        class_ref=ClassRef(name=plan.class_ref.name),
+        plan_ref=NameRef(name=plan_name),
+        connectivity=Connectivity(class_ref=NameRef(name=connectivity)),
+        placement=Placement(
+            mode=PlacementMode.PROVIDER_SHARED
+            if PlacementMode.PROVIDER_SHARED in modes
+            else modes[0]
+        ),
+    )
+    if DeletionPolicy.RETAIN not in plan.allowed_deletion_policies:
+        spec.deletion_policy = min(plan.allowed_deletion_policies, key=list(DeletionPolicy).index)
+    return spec
+
+
+def has_pitr(plan: PlanSpec, namespace: str, catalog: Catalog) -> bool:
+    able = (
+        Capability.POINT_IN_TIME_RECOVERY in each.status.capabilities
+        for each in planes_for(plan, namespace, catalog)
+    )
+    return plan.backup.enabled and plan.backup.pitr and any(able)
+
+
+def offering_of(
+    offered: ManagedServicePlan, namespace: str, catalog: Catalog
+) -> OfferingStatus | None:
+    """None unless the plan is published, usable, and open to this project."""
+    return terms_of(offered, namespace, catalog) if offered.published else None
+
+
+def terms_of(
+    offered: ManagedServicePlan, namespace: str, catalog: Catalog
+) -> OfferingStatus | None:
+    """What it would offer once published."""
+    plan, blueprint = offered.spec, catalog.blueprint(offered.spec.class_ref.name)
+    if not (blueprint and planes_for(plan, namespace, catalog)):
+        return None
+    example = ManagedService(
+        metadata=Metadata(name="example", namespace=namespace),
+        spec=default_spec(offered.name, plan, catalog),
+    )
+    quota = plan.max_instances_per_project
+    return OfferingStatus(
+        plan=OfferedPlan(name=offered.name, last_projected_revision=plan.revision),
+        class_=OfferedClass(name=plan.class_ref.name, family=blueprint.family),
+        description=plan.description,
+        engine_versions=versions_of(plan),
+        defaults=_sizes(plan, lambda bound: bound.dimension.write(bound.default)),
+        constraints=_sizes(
+            plan,
+            lambda bound: {
+                "min": bound.dimension.write(bound.least),
+                "max": bound.dimension.write(bound.most),
+            },
+        ),
+        capabilities=OfferedCapabilities(
+            ha=plan.topology.ha,
+            synchronous_standbys=plan.topology.synchronous_standbys,
+            pitr=has_pitr(plan, namespace, catalog),
+        ),
+        placement_modes=plan.allowed_placement_modes,
+        connectivity_classes=plan.allowed_connectivity_classes,
+        deletion_policies=plan.allowed_deletion_policies,
+        backup=_backup(plan),
+        operations=[
+            OfferedOperation(type=type_, requires_approval=needs_approval(type_, plan))
+            for type_ in dict.fromkeys(each.type for each in offered_operations(plan, blueprint))
+        ],
+        limits=OfferedLimits(services_per_project=quota) if quota else None,
+        create_example=to_yaml([example.manifest()]),
+    )
+
+
+def _sizes(plan: PlanSpec, value: Callable[[Bound], object]) -> Json:
+    sizes: Json = {"perInstance": {}}
+    for key, bound in bounds_of(plan).items():
+        section, _, name = bound.dimension.field.partition(".")
+        if section == "topology":
+            sizes[name] = value(bound)
+        else:
+            sizes["perInstance"][key] = value(bound)
+    return sizes
+
+
+def _backup(plan: PlanSpec) -> Json | None:
+    backup = plan.backup
+    if not backup.enabled:
+        return None
+    days = {
+        "min": backup.min_retention_days,
+        "max": backup.max_retention_days,
+        "default": backup.retention_days,
+    }
+    told: Json = {
+        "retentionDays": days,
+        "minScheduleIntervalMinutes": backup.min_schedule_interval_minutes,
+    }
+    return told | {"schedule": backup.schedule} if backup.schedule else told

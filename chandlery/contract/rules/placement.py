@@ -1,0 +1,225 @@
+"""The whole judgement of a new service. The create form and the controller both call `admit`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from chandlery.contract.errors import Problem, Refused, refusal, refuse_if_any
+from chandlery.contract.kinds import ManagedServiceClass, ManagedServicePlan, ServiceDataPlane
+from chandlery.contract.kinds.blueprint import Blueprint
+from chandlery.contract.kinds.common import PlacementMode
+from chandlery.contract.kinds.plan import PlanSpec
+from chandlery.contract.kinds.service_spec import ServiceSpec
+from chandlery.contract.kinds.service_status import Pins, ResolvedSpec
+from chandlery.contract.quantities import parse_bytes
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules import planes
+from chandlery.contract.rules.acceptance import resolve
+from chandlery.contract.rules.bounds import STORAGE
+from chandlery.contract.rules.plans import contradictions
+
+# These leave a service accepted, and waiting for a place. Any other reason rejects it.
+WAITING_REASONS = frozenset(
+    {Reason.NO_QUALIFIED_DATA_PLANE, Reason.FAMILY_NOT_QUALIFIED, Reason.RESERVATION_REJECTED}
+)
+# These may pass when another service goes, or shrinks.
+ROOM_REASONS = frozenset(
+    {Reason.PLAN_QUOTA_EXCEEDED, Reason.ORGANIZATION_QUOTA_EXCEEDED, Reason.RESERVATION_REJECTED}
+)
+_COUNTED = "Engines kept after deletion count too."
+_NO_TENANT_CLUSTERS = "No data plane runs engines in tenant clusters."
+
+
+@dataclass(frozen=True)
+class Catalog:
+    classes: Mapping[str, ManagedServiceClass]
+    plans: Mapping[str, ManagedServicePlan]
+    connectivity: frozenset[str]
+    planes: Sequence[ServiceDataPlane]
+
+    def blueprint(self, class_name: str) -> Blueprint | None:
+        service_class = self.classes.get(class_name)
+        return service_class.status.blueprint if service_class else None
+
+    def pins(self, plan_name: str) -> Pins | None:
+        """What a service would be pinned to today."""
+        plan = self.plans.get(plan_name)
+        blueprint = self.blueprint(plan.spec.class_ref.name) if plan else None
+        if plan is None or blueprint is None:
+            return None
+        return Pins(
+            family=blueprint.family,
+            class_revision=self.classes[plan.spec.class_ref.name].spec.revision,
+            adapter_version=blueprint.adapter_version,
+            rolling_lines=blueprint.rolling_lines,
+            plan=plan.spec,
+        )
+
+
+@dataclass(frozen=True)
+class Bookings:
+    """What is taken already, as one project sees it. Retained engines count."""
+
+    on_plan: Mapping[str, int] = field(default_factory=dict)
+    in_organization: int = 0
+    organization_limit: int = 0
+    storage_bytes: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
+    """By data plane, then by storage class."""
+
+
+@dataclass(frozen=True)
+class Admission:
+    pins: Pins
+    resolved: ResolvedSpec
+    plane: ServiceDataPlane
+
+
+def plan_problem(plan: PlanSpec, catalog: Catalog) -> Problem | None:
+    """Why nobody can use this plan."""
+    service_class, blueprint = (
+        catalog.classes.get(plan.class_ref.name),
+        catalog.blueprint(plan.class_ref.name),
+    )
+    if not (service_class and service_class.verified and blueprint):
+        return Problem(
+            Reason.CLASS_NOT_VERIFIED, f"The class {plan.class_ref.name} is not available."
+        )
+    if faults := contradictions(plan, blueprint):
+        return Problem(Reason.INVALID_PLAN, f"The provider must correct this plan. {faults[0]}")
+    if plan.disabled:
+        return Problem(Reason.PLAN_DISABLED, "This plan takes no new services.")
+    if not catalog.connectivity.intersection(plan.allowed_connectivity_classes):
+        return Problem(
+            Reason.CONNECTIVITY_CLASS_ABSENT, "None of this plan's connectivity classes exists."
+        )
+    if PlacementMode.PROVIDER_SHARED not in plan.allowed_placement_modes:
+        return Problem(Reason.FAMILY_NOT_QUALIFIED, _NO_TENANT_CLUSTERS)
+    causes = {
+        each.name: next(planes.unfitness(each, plan, blueprint.family), None)
+        for each in catalog.planes
+    }
+    return None if None in causes.values() else _no_plane(causes)
+
+
+def is_beyond_every_plane(plan: PlanSpec, catalog: Catalog) -> bool:
+    """Then tenants are not even shown it."""
+    blueprint = catalog.blueprint(plan.class_ref.name)
+    lacks = [
+        any(planes.lack_of_means(each, plan, blueprint.family))
+        for each in catalog.planes
+        if blueprint
+    ]
+    return bool(lacks) and all(lacks)
+
+
+def planes_for(plan: PlanSpec, namespace: str, catalog: Catalog) -> list[ServiceDataPlane]:
+    """Those that can run a usable plan for this project, if not always just now."""
+    blueprint = catalog.blueprint(plan.class_ref.name)
+    if blueprint is None or plan_problem(plan, catalog):
+        return []
+    fit = (
+        each for each in catalog.planes if not any(planes.unfitness(each, plan, blueprint.family))
+    )
+    return [each for each in fit if planes.is_open_to(each, namespace)]
+
+
+def admit(spec: ServiceSpec, namespace: str, catalog: Catalog, bookings: Bookings) -> Admission:
+    """Raises `Refused` with the contract's reason."""
+    plan = _entitled_plan(spec, catalog)
+    pins, blueprint = catalog.pins(spec.plan_ref.name), catalog.blueprint(plan.class_ref.name)
+    assert pins is not None
+    assert blueprint is not None
+    resolved = resolve(spec, plan, blueprint)
+    refuse_if_any(quota_problems(spec.plan_ref.name, plan, bookings))
+    if spec.placement.mode is not PlacementMode.PROVIDER_SHARED:
+        raise refusal(Reason.FAMILY_NOT_QUALIFIED, _NO_TENANT_CLUSTERS)
+    insisted = spec.placement.data_plane_ref
+    candidates = [each for each in catalog.planes if insisted is None or each.name == insisted.name]
+    if insisted and not candidates:
+        raise refusal(
+            Reason.NO_QUALIFIED_DATA_PLANE, f"The data plane {insisted.name} is not available."
+        )
+    causes, no_room = {}, list[Problem]()
+    for plane in candidates:
+        causes[plane.name] = next(_obstacles(plane, spec, namespace, pins, resolved), None)
+        if causes[plane.name] is None:
+            storage_class = resolved.storage_class or str(planes.storage_class_on(plane, plan))
+            needed, booked = (
+                resolved.instances * parse_bytes(resolved.storage),
+                bookings.storage_bytes.get(plane.name, {}),
+            )
+            if not (
+                no_room := list(
+                    planes.room_problems(plane, storage_class, needed, booked, STORAGE.field)
+                )
+            ):
+                return Admission(
+                    pins, resolved.model_copy(update={"storage_class": storage_class}), plane
+                )
+    raise Refused(*(no_room or [_no_plane(causes)]))
+
+
+def quota_problems(plan_name: str, plan: PlanSpec, bookings: Bookings) -> Iterator[Problem]:
+    """A limit of 0 is no limit."""
+    if 0 < plan.max_instances_per_project <= bookings.on_plan.get(plan_name, 0):
+        message = (
+            f"This project has used all {plan.max_instances_per_project}"
+            " of its services on this plan."
+            f" Delete one, or choose another plan. {_COUNTED}"
+        )
+        yield Problem(Reason.PLAN_QUOTA_EXCEEDED, message, "planRef.name")
+    yield from organization_problems(bookings)
+
+
+def organization_problems(bookings: Bookings) -> Iterator[Problem]:
+    if 0 < bookings.organization_limit <= bookings.in_organization:
+        message = (
+            f"The organization has used all {bookings.organization_limit} of its services."
+            f" Delete one, or ask the provider for more. {_COUNTED}"
+        )
+        yield Problem(Reason.ORGANIZATION_QUOTA_EXCEEDED, message)
+
+
+def _entitled_plan(spec: ServiceSpec, catalog: Catalog) -> PlanSpec:
+    if spec.class_ref.name not in catalog.classes:
+        raise refusal(
+            Reason.CLASS_NOT_VERIFIED,
+            f"There is no class named {spec.class_ref.name}.",
+            "classRef.name",
+        )
+    plan = catalog.plans.get(spec.plan_ref.name)
+    if plan is None:
+        raise refusal(
+            Reason.PLAN_NOT_ENTITLED,
+            f"There is no plan named {spec.plan_ref.name}.",
+            "planRef.name",
+        )
+    problem = plan_problem(plan.spec, catalog)
+    if problem and problem.reason == Reason.CLASS_NOT_VERIFIED:
+        raise refusal(problem.reason, problem.message, "classRef.name")
+    if problem and problem.reason in (Reason.INVALID_PLAN, Reason.PLAN_DISABLED):
+        raise refusal(Reason.PLAN_NOT_ENTITLED, problem.message, "planRef.name")
+    if (connectivity := spec.connectivity_class) not in catalog.connectivity:
+        message = f"There is no connectivity class named {connectivity}."
+        raise refusal(Reason.CONNECTIVITY_CLASS_ABSENT, message, "connectivity.classRef.name")
+    return plan.spec
+
+
+def _obstacles(
+    plane: ServiceDataPlane, spec: ServiceSpec, namespace: str, pins: Pins, resolved: ResolvedSpec
+) -> Iterator[str]:
+    yield from planes.unfitness(plane, pins.plan, pins.family)
+    yield from planes.inabilities(plane, pins.plan, resolved.parameters)
+    if not planes.is_open_to(plane, namespace):
+        yield "is not open to this project"
+    served, connectivity = plane.spec.connectivity_classes, spec.connectivity_class
+    if served and connectivity not in served:
+        yield f"does not serve {connectivity}"
+    if resolved.storage_class and resolved.storage_class not in plane.storage_classes:
+        yield f"has no storage class {resolved.storage_class}"
+    if plane.spec.lifecycle != "Active":
+        yield f"is {plane.spec.lifecycle.lower()}, and takes no new services"
+
+
+def _no_plane(causes: Mapping[str, str | None]) -> Problem:
+    told = " ".join(f"The data plane {name} {cause}." for name, cause in causes.items())
+    return Problem(Reason.NO_QUALIFIED_DATA_PLANE, told or "There is no data plane.")

@@ -1,0 +1,157 @@
+"""What a plan says of itself: whether it makes sense, and which versions it runs."""
+
+import re
+from collections.abc import Iterator
+
+from chandlery.contract.errors import Problem, Refused
+from chandlery.contract.kinds.blueprint import Blueprint
+from chandlery.contract.kinds.common import DeletionPolicy, OperationType
+from chandlery.contract.kinds.plan import ObjectStoreSource, PlanSpec
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules.bounds import (
+    CPU,
+    INSTANCES,
+    MEMORY,
+    REPLICAS,
+    SHARDS,
+    STORAGE,
+    bounds_of,
+)
+from chandlery.contract.rules.entitlements import retention_fault, schedule_fault
+
+_DEFAULT_FIELDS = {
+    CPU: "capacity.cpu",
+    MEMORY: "capacity.memory",
+    STORAGE: "capacity.storage",
+    INSTANCES: "topology.defaultInstances",
+    SHARDS: "topology.defaultShards",
+    REPLICAS: "topology.defaultReplicasPerShard",
+}
+
+
+def contradictions(plan: PlanSpec, blueprint: Blueprint | None = None) -> list[Problem]:
+    """Each names the plan's own field."""
+    try:
+        found = [
+            *_of_sizes(plan),
+            *_of_lists(plan),
+            *_of_backups(plan),
+            *_of_family(plan, blueprint),
+        ]
+    except Refused as unreadable:
+        return list(unreadable.problems)
+    return [Problem(Reason.INVALID_PLAN, message, field) for field, message in found]
+
+
+def release_of(image: str) -> str | None:
+    """The version with which an image's tag begins: 17.10 for `postgresql:17.10-bookworm`."""
+    match = re.search(
+        r":v?([0-9]{1,18}+(?:\.[0-9]{1,18})*+)(?![0-9])[^:/]*$", image.partition("@")[0]
+    )
+    return match[1] if match else None
+
+
+def within(version: str, line: str) -> bool:
+    return f"{version}.".startswith(f"{line}.")
+
+
+def major_of(version: str) -> str:
+    return version.partition(".")[0]
+
+
+def line_of(version: str, rolling: bool | None) -> str:
+    """What a minor upgrade keeps. `rolling` is the blueprint's `rolling_lines`."""
+    return ".".join(version.split(".")[: 2 if rolling else 1])
+
+
+def order_of(version: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"[0-9]+", version)))
+
+
+def versions_of(plan: PlanSpec, line: str = "") -> list[str]:
+    """What a new service may run, newest first. A restored one keeps its backup's `line`."""
+    line = line or major_of(plan.engine_version)
+    tags = {
+        release
+        for image in plan.allowed_images
+        if (release := release_of(image)) and within(release, line)
+    }
+    # A bare line stands for its images, where it has any.
+    own = {plan.engine_version} if within(plan.engine_version, line) else set()
+    versions = tags if tags and plan.engine_version == line else tags | own
+    return sorted(versions, key=order_of, reverse=True)
+
+
+def _of_sizes(plan: PlanSpec) -> Iterator[tuple[str, str]]:
+    bounds, topology = bounds_of(plan), plan.topology
+    for bound in bounds.values():
+        if not bound.allows(bound.default):
+            least = bound.dimension.show(bound.least)
+            message = (
+                f"The default, {bound.shown_default},"
+                f" is not between {least} and {bound.shown_most}."
+            )
+            yield _DEFAULT_FIELDS[bound.dimension], message
+    if topology.sharded and topology.span(INSTANCES.key):
+        yield "topology", "Count in instances or in shards, not in both."
+    if (
+        topology.synchronous_standbys
+        >= bounds[(REPLICAS if topology.sharded else INSTANCES).key].least
+    ):
+        yield (
+            "topology.synchronousStandbys",
+            "The fewest members leave no room for these and a primary.",
+        )
+    if plan.capacity.storage_class and plan.capacity.storage_role:
+        yield "capacity.storageClass", "Give this or storageRole, not both."
+
+
+def _of_lists(plan: PlanSpec) -> Iterator[tuple[str, str]]:
+    for index, type_ in enumerate(plan.operations.auto_approve):
+        if type_ not in plan.operations.allowed:
+            yield f"operations.autoApprove.{index}", f"{type_} is not in operations.allowed."
+    for index, image in enumerate(plan.allowed_images):
+        if release_of(image) is None:
+            yield (
+                f"allowedImages.{index}",
+                "Its tag must begin with the release, as in postgresql:17.10.",
+            )
+    for meter in plan.pricing.rates if plan.pricing else ():
+        if meter not in plan.meters:
+            yield f"pricing.rates.{meter}", f"{meter} is not in meters."
+
+
+def _of_backups(plan: PlanSpec) -> Iterator[tuple[str, str]]:
+    backup = plan.backup
+    if fault := retention_fault(backup.retention_days, backup):
+        yield "backup.retentionDays", fault
+    if backup.schedule is not None and (fault := schedule_fault(backup.schedule, backup)):
+        yield "backup.schedule", fault
+    if backup.drill_schedule is not None and (
+        fault := schedule_fault(backup.drill_schedule, backup)
+    ):
+        yield "backup.drillSchedule", fault
+    if backup.object_store_source is ObjectStoreSource.PROJECT_BUCKET_CLAIM:
+        if not backup.object_bucket_claim_name:
+            yield "backup.objectBucketClaimName", "ProjectBucketClaim needs the claim's name."
+        if not (backup.object_store_endpoint or "").startswith("https://"):
+            yield "backup.objectStoreEndpoint", "ProjectBucketClaim needs an https:// endpoint."
+    if not backup.enabled and plan.allowed_deletion_policies == [
+        DeletionPolicy.SNAPSHOT_AND_DELETE
+    ]:
+        yield "allowedDeletionPolicies", "Without backups, no service could ever be deleted."
+
+
+def _of_family(plan: PlanSpec, blueprint: Blueprint | None) -> Iterator[tuple[str, str]]:
+    if blueprint is None:
+        return
+    if plan.topology.sharded != blueprint.sharded:
+        yield (
+            "topology",
+            f"{blueprint.title} counts in {'shards' if blueprint.sharded else 'instances'}.",
+        )
+    if plan.backup.enabled and not blueprint.operation(OperationType.BACKUP):
+        yield "backup.enabled", f"{blueprint.title} has no backups."
+    for index, meter in enumerate(plan.meters):
+        if meter not in blueprint.meters:
+            yield f"meters.{index}", f"{blueprint.title} has no meter {meter}."

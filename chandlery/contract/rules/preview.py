@@ -1,0 +1,258 @@
+"""What an operation would do, worked out from its family's blueprint alone."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from chandlery.contract.errors import Refused
+from chandlery.contract.kinds import ManagedService, ServiceBackup
+from chandlery.contract.kinds.blueprint import Blueprint, Impact, OperationBlueprint
+from chandlery.contract.kinds.common import OperationType, Window
+from chandlery.contract.kinds.service_status import EffectiveConfiguration, UnloggedTables
+from chandlery.contract.meta import Json
+from chandlery.contract.quantities import (
+    QuantityError,
+    parse_bytes,
+    parse_millicores,
+    show_bytes,
+    show_cpu,
+)
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules import settings, unlogged
+from chandlery.contract.rules.carry_over import comparison
+from chandlery.contract.rules.differences import NOT_SET, Change, differences
+from chandlery.contract.rules.meters import Money, monthly_estimate
+from chandlery.contract.rules.operations import needs_approval
+from chandlery.contract.rules.parameters import schema_problems
+from chandlery.contract.rules.preconditions import release_asked
+from chandlery.contract.rules.restores import NewFromBackup, point_in_place
+from chandlery.contract.rules.schedules import window_opens_at
+
+
+@dataclass(frozen=True)
+class _Size:
+    label: str
+    parse: Callable[[Any], int]
+    show: Callable[[int], str]
+
+
+_PER_MEMBER = {
+    "cpu": _Size("CPU", parse_millicores, show_cpu),
+    "memory": _Size("Memory", parse_bytes, show_bytes),
+    "storage": _Size("Storage", parse_bytes, show_bytes),
+}
+_SIZES = {"instances": _Size("Members", int, str), **_PER_MEMBER}
+_VERSION = "engineVersion"
+_SETTINGS = "settings"
+_HIBERNATES = {OperationType.HIBERNATE: True, OperationType.RESUME: False}
+
+
+@dataclass(frozen=True)
+class Preview:
+    impact: Impact
+    changes: list[Change]
+    before: EffectiveConfiguration
+    after: EffectiveConfiguration
+    cost_before: Money | None
+    cost_after: Money | None
+    needs_approval: bool
+    window: Window | None
+    """The window that it waits for, if it does."""
+    window_opens: datetime | None
+
+    @property
+    def cost_change(self) -> str:
+        """Signed, and empty if the plan has no prices or the cost stays."""
+        if not (self.cost_before and self.cost_after) or self.cost_before == self.cost_after:
+            return ""
+        change = self.cost_after.cents - self.cost_before.cents
+        return f"{Money(abs(change), self.cost_after.currency)} {'more' if change > 0 else 'less'}"
+
+    @property
+    def resizes(self) -> bool:
+        wakes = self.before.hibernated != self.after.hibernated
+        return wakes or _sizes(self.before) != _sizes(self.after)
+
+
+def previous_key(field: str) -> str:
+    return f"previous{field[0].upper()}{field[1:]}"
+
+
+def remembered(offered: OperationBlueprint, current: EffectiveConfiguration) -> dict[str, str]:
+    """For `status.result`, so that "before" is still known afterwards."""
+    values = current.to_json()
+    kept = {key: str(values[key]) for key in (*_SIZES, _VERSION)} if offered.sets else {}
+    if settings.described(offered):
+        kept[_SETTINGS] = json.dumps(current.settings)
+    return {previous_key(key): value for key, value in kept.items()}
+
+
+def as_before(
+    offered: OperationBlueprint, current: EffectiveConfiguration, result: Mapping[str, str]
+) -> EffectiveConfiguration:
+    before = _with(current, {key: result.get(previous_key(key)) for key in (*_SIZES, _VERSION)})
+    if earlier := result.get(previous_key(_SETTINGS)):
+        before = before.model_copy(update={_SETTINGS: json.loads(earlier)})
+    if offered.type in _HIBERNATES:
+        before = before.model_copy(update={"hibernated": not _HIBERNATES[offered.type]})
+    return before
+
+
+def as_after(
+    offered: OperationBlueprint, before: EffectiveConfiguration, parameters: Json
+) -> EffectiveConfiguration:
+    """`parameters` have passed the blueprint's schema."""
+    values: Json = {field: parameters.get(key) for key, field in offered.sets.items()}
+    if values.get(_VERSION):
+        values[_VERSION] = release_asked(parameters)
+    after = _with(before, values)
+    if settings.described(offered):
+        after = after.model_copy(update={_SETTINGS: settings.updated(before.settings, parameters)})
+    return after.model_copy(update={"hibernated": _HIBERNATES.get(offered.type, after.hibernated)})
+
+
+def preview(
+    offered: OperationBlueprint,
+    parameters: Json,
+    service: ManagedService,
+    now: datetime,
+    *,
+    in_window: bool = False,
+    result: Mapping[str, str] | None = None,
+    backups: Sequence[ServiceBackup] = (),
+) -> Preview | None:
+    """None until the service is placed. Parameters that make no sense change nothing.
+
+    Only a `RestoreInPlace` needs the service's `backups`.
+    """
+    pins, current = service.status.pins, service.status.effective_configuration
+    if pins is None or current is None:
+        return None
+    before = as_before(offered, current, result or {})
+    if any(schema_problems(offered.parameters, parameters, Reason.INVALID_PARAMETERS)):
+        parameters = {}
+    after = as_after(offered, before, parameters)
+    restarts = settings.restarting(offered, settings.changed_keys(before.settings, after.settings))
+    less = any(_sizes(after)[key] < size for key, size in _sizes(before).items())
+    window = service.window if in_window else None
+    costs = [monthly_estimate(shape, pins.plan) for shape in (before, after)]
+    changes = [*_settings(offered, parameters, before, after), *_totals(before, after)]
+    if costs[0] and (_SIZES.keys() & offered.sets.values() or offered.type in _HIBERNATES):
+        changes.append(Change("Cost a month", str(costs[0]), str(costs[1])))
+    impact = offered.impact_of_less if less else offered.impact_of_restart if restarts else None
+    tables = _unlogged_tables(offered, parameters, service, backups, now)
+    return Preview(
+        impact=unlogged.named_in(impact or offered.impact, tables, before.instances),
+        changes=changes,
+        before=before,
+        after=after,
+        cost_before=costs[0],
+        cost_after=costs[1],
+        needs_approval=needs_approval(offered.type, pins.plan),
+        window=window,
+        window_opens=window_opens_at(window, now) if window else None,
+    )
+
+
+def preview_of_restore(
+    offered: OperationBlueprint,
+    blueprint: Blueprint,
+    new: NewFromBackup,
+    shape: EffectiveConfiguration,
+    now: datetime,
+    *,
+    in_window: bool,
+    backups: Sequence[ServiceBackup] = (),
+    source: ManagedService | None = None,
+) -> Preview:
+    """Of a `RestoreToNew`, whose new service will have this shape. `backups` are the source's."""
+    nothing, cost = shape.model_copy(update={"instances": 0}), monthly_estimate(shape, new.plan)
+    window = new.plan.maintenance if in_window else None
+    return Preview(
+        impact=unlogged.named_in(
+            offered.impact, unlogged.at_point(new.point, backups, source), shape.instances
+        ),
+        changes=[
+            Change("Plan", new.point.backup.spec.plan_name, new.spec.plan_ref.name),
+            Change("Data as of", NOT_SET, str(new.point)),
+            *comparison(new.point.source, shape, blueprint),
+        ],
+        before=nothing,
+        after=shape,
+        cost_before=monthly_estimate(nothing, new.plan),
+        cost_after=cost,
+        needs_approval=needs_approval(offered.type, new.plan),
+        window=window,
+        window_opens=window_opens_at(window, now) if window else None,
+    )
+
+
+def _unlogged_tables(
+    offered: OperationBlueprint,
+    parameters: Json,
+    service: ManagedService,
+    backups: Sequence[ServiceBackup],
+    now: datetime,
+) -> UnloggedTables | None:
+    if offered.type is OperationType.RESTORE_IN_PLACE:
+        with suppress(Refused):  # No backup or moment has been chosen yet.
+            point = point_in_place(parameters, backups, now)
+            return unlogged.at_point(point, backups, service)
+    return service.status.unlogged_tables
+
+
+def _with(shape: EffectiveConfiguration, values: Json) -> EffectiveConfiguration:
+    given = {key: str(value) for key, value in values.items() if value is not None}
+    try:
+        changed = EffectiveConfiguration.model_validate(shape.to_json() | given)
+        _sizes(changed)
+    except (ValueError, QuantityError):
+        return shape
+    return changed
+
+
+def _sizes(shape: EffectiveConfiguration) -> dict[str, int]:
+    return {key: size.parse(getattr(shape, key)) for key, size in _SIZES.items()}
+
+
+def _settings(
+    offered: OperationBlueprint,
+    parameters: Json,
+    before: EffectiveConfiguration,
+    after: EffectiveConfiguration,
+) -> Iterator[Change]:
+    for field in offered.sets.values():
+        if size := _SIZES.get(field):
+            label = f"{size.label} each" if field in _PER_MEMBER else size.label
+            yield Change(label, size.show(_sizes(before)[field]), size.show(_sizes(after)[field]))
+        else:
+            yield Change("Version", before.engine_version, after.engine_version)
+    for key in sorted(settings.changed_keys(before.settings, after.settings)):
+        yield Change(key, *(each.settings.get(key, "default") for each in (before, after)))
+    if before.hibernated != after.hibernated:
+        yield Change(
+            "Members running",
+            *(str(0 if each.hibernated else each.instances) for each in (before, after)),
+        )
+    # Whatever else was asked for is shown too: a provider approves all of it.
+    described = offered.parameters.get("properties", {})
+    rest = {
+        described.get(key, {}).get("title", key): value
+        for key, value in parameters.items()
+        if not (
+            key in offered.sets
+            or settings.described(offered)
+            or described.get(key, {}).get("x-guard")
+        )
+    }
+    yield from (Change(each.label, NOT_SET, each.after) for each in differences({}, rest))
+
+
+def _totals(before: EffectiveConfiguration, after: EffectiveConfiguration) -> Iterator[Change]:
+    for key, size in _PER_MEMBER.items():
+        old, new = (_sizes(shape)[key] * shape.instances for shape in (before, after))
+        if old != new:
+            yield Change(f"{size.label} in all", size.show(old), size.show(new))

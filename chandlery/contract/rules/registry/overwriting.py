@@ -1,0 +1,44 @@
+"""What `merge` and `replace` leave in an object, although its template says nothing of it."""
+
+from contextlib import suppress
+from copy import deepcopy
+
+from chandlery.contract.meta import Json, put_at, value_at
+from chandlery.contract.names import GROUP, Annotation
+from chandlery.contract.rules import projection
+
+# The cluster fills these in and refuses to see them go; and only its owner lifts a protection.
+_NOT_REPLACED = {
+    ("", "PersistentVolumeClaim"): ("spec.volumeName", "spec.storageClassName"),
+    ("batch", "Job"): ("spec.selector", "spec.template.metadata.labels"),
+    (GROUP, "ManagedService"): ("spec.deletionProtection",),
+}
+
+
+def keeping_others_parts(wanted: Json, live: Json, *, merging: bool) -> Json:
+    kept, group = deepcopy(wanted), live["apiVersion"].rpartition("/")[0]
+    # Others have entries in these lists.
+    for key in ("ownerReferences", "finalizers"):
+        if key in live["metadata"]:
+            kept["metadata"][key] = live["metadata"][key]
+    if held := live["metadata"].get("annotations", {}).get(Annotation.HOLDS_RETAINED):
+        kept["metadata"]["annotations"][Annotation.HOLDS_RETAINED] = held
+    # What is wrong with a malformed object is for the API server to say.
+    with suppress(AttributeError, LookupError, TypeError):
+        for path in () if merging else _NOT_REPLACED.get((group, live["kind"]), ()):
+            ours, theirs = value_at(kept, path), value_at(live, path)
+            if isinstance(theirs, dict):
+                put_at(kept, path, theirs | (ours or {}))
+            elif ours is None:
+                put_at(kept, path, theirs)
+        if group == "apps" and projection.bindings_in(pods := live["spec"]["template"]):
+            _keep_bindings(kept["spec"], pods, merging=merging)
+    return kept
+
+
+def _keep_bindings(spec: Json, live: Json, *, merging: bool) -> None:
+    """Or the binding would put them back, and the two would take turns without end."""
+    given = spec["template"]["spec"]
+    spec["template"] = projection.with_bindings_of(live, spec["template"])
+    if merging and "volumes" not in given:
+        spec["template"]["spec"].pop("volumes", None)

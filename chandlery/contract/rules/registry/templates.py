@@ -1,0 +1,81 @@
+"""Whether a template makes sense, and the order in which its entries are applied."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from graphlib import CycleError, TopologicalSorter
+
+from chandlery.contract.errors import Problem, Refused, refusal
+from chandlery.contract.kinds.tenant_template import Entries, Entry
+from chandlery.contract.meta import value_at
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules.registry import ignored_fields
+from chandlery.contract.rules.registry.rendering import ACTION, strings_in
+
+MOST_ENTRIES, MOST_BYTES = 100, 256 * 1024
+_API_VERSION = re.compile(r"([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[a-z][a-z0-9]{0,62}")
+_KIND = re.compile(r"[A-Za-z][A-Za-z0-9]{0,62}")
+
+Check = Callable[[Sequence[str]], list[str]]
+"""For each Go template, why it cannot be parsed, or nothing."""
+
+
+def in_order(entries: Sequence[Entry]) -> list[Entry]:
+    """Each after those that it depends on. Raises `Refused` if there is no such order."""
+    by_id = {each.id: each for each in entries}
+    for twin in (id_ for id_, count in Counter(e.id for e in entries).items() if count > 1):
+        raise refusal(Reason.DEPENDENCY_ERROR, f"Several entries have the id {twin}.")
+    for entry in entries:
+        for unknown in (each for each in entry.depend_ids if each not in by_id):
+            message = f"{entry.id} depends on {unknown[:63]}, and no entry has that id."
+            raise refusal(Reason.DEPENDENCY_ERROR, message)
+    try:
+        order = TopologicalSorter({each.id: each.depend_ids for each in entries}).static_order()
+        return [by_id[each] for each in order]
+    except CycleError as error:
+        message = f"These depend on each other: {' → '.join(reversed(error.args[1]))}."
+        raise refusal(Reason.DEPENDENCY_CYCLE, message) from None
+
+
+def template_problems(spec: Entries, check: Check) -> Iterator[Problem]:
+    entries = spec.entries
+    if len(entries) > MOST_ENTRIES or len(json.dumps(spec.to_json())) > MOST_BYTES:
+        yield _invalid(f"A template has at most {MOST_ENTRIES} entries, and 256 KiB.")
+        return
+    try:
+        in_order(entries)
+    except Refused as refused:
+        yield from refused.problems
+    for entry in entries:
+        yield from (_invalid(f"{entry.id}: {each}") for each in _faults(entry))
+    places = [
+        (f"{entry.id}: {path}", text)
+        for entry in entries
+        for path, text in strings_in(entry.to_json())
+        if ACTION in text
+    ]
+    for (place, _), fault in zip(places, check([text for _, text in places]), strict=True):
+        if fault:
+            yield _invalid(f"{place}: {fault}")
+
+
+def _faults(entry: Entry) -> Iterator[str]:
+    body = entry.spec
+    # Were these templates, a row could choose what kind of object is made.
+    for key, pattern in (("apiVersion", _API_VERSION), ("kind", _KIND)):
+        if not (isinstance(body.get(key), str) and pattern.fullmatch(body[key])):
+            yield f"spec.{key} must be given, and cannot be a template."
+    if not isinstance(body.get("metadata", {}), dict):
+        yield "spec.metadata must be a map."
+    if not isinstance(entry.name_template or value_at(body, "metadata.name"), str):
+        yield "Give it a nameTemplate."
+    for key in ("labels", "annotations"):
+        given = value_at(body, f"metadata.{key}") or {}
+        if not (isinstance(given, dict) and all(isinstance(each, str) for each in given.values())):
+            yield f"spec.metadata.{key} must be a map of strings."
+    yield from filter(None, map(ignored_fields.fault_in, entry.ignore_fields))
+
+
+def _invalid(message: str) -> Problem:
+    return Problem(Reason.VALIDATION_FAILED, message)

@@ -1,0 +1,96 @@
+"""The marks by which an object is known as a Tenant's, or as one that it has left behind."""
+
+from datetime import datetime
+
+from chandlery.contract.kinds.tenant import Tenant
+from chandlery.contract.kinds.tenant_template import Entry, Removal
+from chandlery.contract.meta import Json, Resource
+from chandlery.contract.names import GROUP, OWN_GROUP, Annotation, TenantKey
+
+_ORPHANED = (TenantKey.ORPHANED_AT, TenantKey.ORPHANED_REASON, TenantKey.ORPHANED_FROM)
+
+
+def holder_of(live: Json) -> tuple[str, str] | None:
+    """The namespace and the name of the Tenant whose object it is."""
+    metadata = live["metadata"]
+    if name := metadata.get("labels", {}).get(TenantKey.TENANT):
+        return metadata["labels"].get(TenantKey.TENANT_NAMESPACE, ""), name
+    # The garbage collector goes by this, whatever has become of the labels.
+    owner = next(filter(_names_a_tenant, metadata.get("ownerReferences", ())), None)
+    return (metadata.get("namespace", ""), owner["name"]) if owner else None
+
+
+def is_of(live: Json, tenant: Tenant) -> bool:
+    return holder_of(live) == (tenant.namespace, tenant.name)
+
+
+def was_left_by(live: Json, tenant: Tenant) -> bool:
+    metadata = live["metadata"]
+    left_by = metadata.get("annotations", {}).get(TenantKey.ORPHANED_FROM, _place(tenant))
+    return TenantKey.ORPHANED in metadata.get("labels", {}) and left_by == _place(tenant)
+
+
+def is_kept(live: Json, policy: Removal) -> bool:
+    noted = live["metadata"].get("annotations", {})
+    policies = (policy, noted.get(TenantKey.DELETION_POLICY))
+    return Removal.RETAIN in policies or Annotation.HOLDS_RETAINED in noted
+
+
+def marked(manifest: Json, entry: Entry, tenant: Tenant) -> Json:
+    """Our own kinds take no owner: the garbage collector would pass their deletion guards by."""
+    metadata = dict(manifest["metadata"])
+    metadata["labels"] = metadata["labels"] | _labels(tenant)
+    metadata["annotations"] = metadata["annotations"] | {
+        TenantKey.DELETION_POLICY: entry.deletion_policy
+    }
+    if entry.creation_policy == "Once":
+        metadata["annotations"][TenantKey.CREATED_ONCE] = "true"
+    ours = manifest["apiVersion"].rpartition("/")[0] in (GROUP, OWN_GROUP)
+    beside = metadata.get("namespace") == tenant.namespace
+    if entry.deletion_policy is Removal.DELETE and beside and not ours:
+        metadata["ownerReferences"] = [controlled_by(tenant)]
+    return manifest | {"metadata": metadata}
+
+
+def controlled_by(owner: Resource) -> Json:
+    return owner.owner_reference | {"controller": True}
+
+
+def taking(live: Json, wanted: Json, tenant: Tenant) -> Json:
+    """The changes to `live`'s metadata that give it `wanted`'s marks. Empty if it has them."""
+    marks = wanted["metadata"]
+    annotations: Json = {
+        key: marks["annotations"].get(key) for key in (TenantKey.DELETION_POLICY, *_ORPHANED)
+    }
+    labels = _labels(tenant) | {TenantKey.ORPHANED: None}
+    return _changes(live, labels, annotations, marks.get("ownerReferences", []))
+
+
+def leaving(live: Json, tenant: Tenant, reason: str, now: datetime) -> Json:
+    told = (f"{now:%Y-%m-%dT%H:%M:%SZ}", reason, _place(tenant))
+    labels = dict.fromkeys(_labels(tenant)) | {TenantKey.ORPHANED: "true"}
+    return _changes(live, labels, dict(zip(_ORPHANED, told, strict=True)), [])
+
+
+def _changes(live: Json, labels: Json, annotations: Json, owners: list[Json]) -> Json:
+    metadata, changes = live["metadata"], {}
+    for key, wanted in (("labels", labels), ("annotations", annotations)):
+        if other := {k: each for k, each in wanted.items() if metadata.get(key, {}).get(k) != each}:
+            changes[key] = other
+    before = metadata.get("ownerReferences", [])
+    others = [each for each in before if not _names_a_tenant(each)]
+    if sorted(each["uid"] for each in before) != sorted(each["uid"] for each in (*others, *owners)):
+        return changes | {"ownerReferences": [*others, *owners] or None}
+    return changes
+
+
+def _names_a_tenant(owner: Json) -> bool:
+    return (owner["apiVersion"], owner["kind"]) == (Tenant.API.api_version, Tenant.API.kind)
+
+
+def _labels(tenant: Tenant) -> Json:
+    return {TenantKey.TENANT: tenant.name, TenantKey.TENANT_NAMESPACE: tenant.namespace}
+
+
+def _place(tenant: Tenant) -> str:
+    return f"{tenant.namespace}/{tenant.name}"

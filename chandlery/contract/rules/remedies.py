@@ -1,0 +1,54 @@
+"""Which operations can bring back a member that fails to run, by the cause of its failure."""
+
+from chandlery.contract.kinds import ManagedService
+from chandlery.contract.kinds.common import OperationType as Type
+from chandlery.contract.kinds.plan import PlanSpec
+from chandlery.contract.kinds.service_status import ServiceCondition
+from chandlery.contract.meta import Condition
+from chandlery.contract.reasons import Reason
+
+REMEDIES = frozenset({Type.RESIZE, Type.EXPAND_STORAGE, Type.UPDATE_PARAMETERS})
+"""These change only the configuration, so they need no running engine."""
+
+_BY_CAUSE: dict[str, dict[Type, str]] = {
+    Reason.OUT_OF_MEMORY: {
+        Type.RESIZE: "resize it",
+        Type.UPDATE_PARAMETERS: "lower the settings that take memory",
+    },
+    Reason.DISK_FULL: {Type.EXPAND_STORAGE: "expand its storage"},
+    Reason.SETTING_REFUSED: {Type.UPDATE_PARAMETERS: "change or reset that setting"},
+    Reason.UNSCHEDULABLE: {Type.RESIZE: "resize it to fit a node"},
+}
+
+
+def failure_of(service: ManagedService) -> Condition | None:
+    """The condition that says why a member fails to run, if the cause is known."""
+    return None if service.deleting else service.status.condition(ServiceCondition.MEMBER_FAILING)
+
+
+def remedies_for(cause: str, plan: PlanSpec) -> list[Type]:
+    """Those that the plan allows, the likeliest first."""
+    return [each for each in _BY_CAUSE.get(cause, {}) if each in plan.operations.allowed]
+
+
+def advice_for(cause: str, plan: PlanSpec) -> str:
+    steps = [_BY_CAUSE[cause][each] for each in remedies_for(cause, plan)]
+    if cause == Reason.DISK_FULL and plan.capacity.storage_allocation_mode != "Volume":
+        # Here a service's storage is booked on a disk that it shares, and is no volume of its own.
+        also = f", and {steps[0]} if it has outgrown it" if steps else ""
+        return f"Ask a provider to make room on the data plane's disk{also}."
+    if steps:
+        return f"To bring it back, {' or '.join(steps)}."
+    if cause in (Reason.OUT_OF_MEMORY, Reason.DISK_FULL):
+        return "Its plan fixes its size, so restore a backup to a larger service."
+    return "Read its log, or ask a provider."
+
+
+def edits_cannot_wait(service: ManagedService) -> bool:
+    """Whether it is down for a cause that settings can mend. A restart then interrupts nobody."""
+    failure = failure_of(service)
+    return (
+        failure is not None
+        and Type.UPDATE_PARAMETERS in _BY_CAUSE.get(failure.reason, {})
+        and not service.status.holds(ServiceCondition.CONNECTIVITY_READY)
+    )

@@ -1,0 +1,223 @@
+"""Whether a restore can be made, and from what."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+
+from chandlery.contract.errors import Problem, Refused, refusal, refuse_if_any
+from chandlery.contract.kinds import ManagedService, ServiceBackup
+from chandlery.contract.kinds.blueprint import Blueprint
+from chandlery.contract.kinds.common import DeletionPolicy, OperationType
+from chandlery.contract.kinds.operation import OperationSpec
+from chandlery.contract.kinds.plan import PlanSpec
+from chandlery.contract.kinds.service_spec import RestoreFrom, ServiceSpec
+from chandlery.contract.kinds.service_status import EffectiveConfiguration
+from chandlery.contract.meta import Json, value_at
+from chandlery.contract.names import MAX_SERVICE_NAME_LENGTH, is_dns_label
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules.acceptance import resolve
+from chandlery.contract.rules.entitlements import BREAK_GLASS
+from chandlery.contract.rules.operations import entitlement_problem, request_problems
+from chandlery.contract.rules.placement import Catalog
+from chandlery.contract.rules.plans import major_of, release_of
+from chandlery.contract.rules.recovery import backup_for, check_usable, invalid_source, parse_moment
+from chandlery.contract.rules.restore_sizes import size_problems
+
+BACKUP_ID, TARGET_TIME, ENGINE_UID, ACKNOWLEDGED = (
+    "backupID",
+    "targetTime",
+    "engineUID",
+    "acknowledgeDataLoss",
+)
+_INCOMPLETE = Reason.PARAMETER_SCHEMA_REJECTED
+
+
+@dataclass(frozen=True)
+class Point:
+    backup: ServiceBackup
+    moment: datetime | None
+    """None is the backup's own end."""
+
+    @property
+    def release(self) -> str:
+        return self.source.engine_version
+
+    @property
+    def source(self) -> EffectiveConfiguration:
+        recovery = self.backup.status.recovery
+        assert recovery is not None
+        assert recovery.source is not None
+        return recovery.source
+
+    def __str__(self) -> str:
+        at = self.moment or self.backup.status.backup.completed_at
+        return f"{at:%Y-%m-%d %H:%M:%S} UTC"
+
+
+def in_place(
+    parameters: Json, service: ManagedService, backups: Sequence[ServiceBackup], now: datetime
+) -> Point:
+    """`parameters` have passed the blueprint's schema."""
+    pins, own = (
+        service.status.pins,
+        [each for each in backups if each.spec.service_uid == service.uid],
+    )
+    assert pins is not None
+    if service.spec.deletion_protection:
+        raise invalid_source("The service is protected. Turn that off in its settings first.")
+    if value_at(service.spec.parameters, BREAK_GLASS):
+        raise invalid_source("Superuser access is on. Turn that off in its settings first.")
+    if parameters.get(ENGINE_UID) != service.status.engine_details.get(ENGINE_UID):
+        message = "Its data is not what you saw: engineUID differs."
+        if not parameters.get(ENGINE_UID):
+            message = "Give engineUID, from the service's engineDetails."
+        raise invalid_source(message, f"parameters.{ENGINE_UID}")
+    if parameters.get(ACKNOWLEDGED) is not True:
+        raise invalid_source(
+            "Confirm that everything written since will be lost.", f"parameters.{ACKNOWLEDGED}"
+        )
+    point = point_in_place(parameters, own, now)
+    lines = [*filter(None, map(release_of, pins.plan.allowed_images))] or [pins.plan.engine_version]
+    if major_of(point.release) not in map(major_of, lines):
+        raise invalid_source(f"That backup is of {point.release}, which the plan no longer runs.")
+    return point
+
+
+def point_in_place(parameters: Json, own: Sequence[ServiceBackup], now: datetime) -> Point:
+    """Returns the backup and moment that a `RestoreInPlace` names, among the service's own."""
+    if (BACKUP_ID in parameters) == (TARGET_TIME in parameters):
+        raise invalid_source("Give a backup or a time, and not both.", f"parameters.{TARGET_TIME}")
+    if BACKUP_ID in parameters:
+        named = next((each for each in own if each.status.backup.id == parameters[BACKUP_ID]), None)
+        return Point(check_usable(named, f"parameters.{BACKUP_ID}"), None)
+    moment = parse_moment(parameters[TARGET_TIME], field := f"parameters.{TARGET_TIME}")
+    return Point(backup_for(own, moment, now, field), moment)
+
+
+def source_problems(
+    spec: OperationSpec,
+    service: ManagedService,
+    blueprint: Blueprint,
+    backups: Sequence[ServiceBackup],
+    now: datetime,
+) -> Sequence[Problem]:
+    """Of a `RestoreInPlace` that is otherwise sound."""
+    if spec.type is not OperationType.RESTORE_IN_PLACE or any(
+        request_problems(spec, service, blueprint)
+    ):
+        return ()
+    try:
+        in_place(spec.parameters, service, backups, now)
+    except Refused as refused:
+        return refused.problems
+    return ()
+
+
+@dataclass(frozen=True)
+class NewFromBackup:
+    point: Point
+    name: str
+    spec: ServiceSpec
+    plan: PlanSpec
+
+
+def to_new(
+    spec: OperationSpec, backups: Sequence[ServiceBackup], catalog: Catalog, now: datetime
+) -> NewFromBackup:
+    """The service to create. It must still be admitted like any other."""
+    restore = spec.restore
+    target = restore.target if restore else None
+    if spec.parameters:
+        raise refusal(_INCOMPLETE, "RestoreToNew takes spec.restore instead.", "parameters")
+    if not (restore and restore.backup_ref and target and target.name and target.plan_ref):
+        raise refusal(
+            _INCOMPLETE, "Give backupRef, and a target with its name and planRef.", "restore"
+        )
+    if not (
+        target.engine_version
+        and "." in target.engine_version
+        and target.placement
+        and target.connectivity
+    ):
+        raise refusal(
+            _INCOMPLETE,
+            "Give placement, connectivity, and a full release as engineVersion.",
+            "restore.target",
+        )
+    if not is_dns_label(target.name, MAX_SERVICE_NAME_LENGTH):
+        message = (
+            f"Use up to {MAX_SERVICE_NAME_LENGTH} lowercase letters, digits and hyphens,"
+            " with no hyphen first or last."
+        )
+        raise refusal(_INCOMPLETE, message, "restore.target.name")
+    pins = catalog.pins(target.plan_ref.name)
+    if pins is None:
+        raise refusal(
+            Reason.PLAN_NOT_ENTITLED,
+            f"There is no plan named {target.plan_ref.name}.",
+            "restore.target.planRef",
+        )
+    refuse_if_any(filter(None, [entitlement_problem(OperationType.RESTORE_TO_NEW, pins.plan)]))
+
+    wanted = (restore.backup_ref.name, restore.backup_ref.uid, spec.service_uid)
+    named = next(
+        (each for each in backups if (each.name, each.uid, each.spec.service_uid) == wanted), None
+    )
+    backup, moment = check_usable(named, "restore.backupRef"), None
+    if restore.target_time is not None:
+        moment = parse_moment(restore.target_time, "restore.targetTime")
+        backup_for([backup], moment, now, "restore.targetTime")
+    point, recovery = Point(backup, moment), backup.status.recovery
+    if recovery is None or (recovery.family, major_of(point.release)) != (
+        pins.family,
+        major_of(target.engine_version),
+    ):
+        raise invalid_source(
+            f"The backup is of {point.release}, and restores only into that major version.",
+            "restore.target.engineVersion",
+        )
+
+    given = target.model_dump(exclude={"name"}, exclude_none=True, exclude_unset=True)
+    source = RestoreFrom(
+        service_ref=spec.service_ref,
+        service_uid=spec.service_uid,
+        backup_id=backup.status.backup.id,
+        target_time=moment,
+    )
+    own = {
+        "class_ref": pins.plan.class_ref.to_json(),
+        "deletion_policy": target.deletion_policy or _policy_for(pins.plan),
+        "restore_from": source,
+    }
+    return NewFromBackup(point, target.name, ServiceSpec.model_validate(given | own), pins.plan)
+
+
+def target_problems(
+    new: NewFromBackup, namesake: ManagedService | None, catalog: Catalog
+) -> Iterator[Problem]:
+    """Yields what rules out the new service besides admission. `namesake` has its name now."""
+    field, source_uid = "restore.target.name", new.point.backup.spec.service_uid
+    if namesake and namesake.deleting:
+        message = f"{new.name} is still being deleted. Wait for that, or choose another name."
+        yield Problem(Reason.NAME_TAKEN, message, field)
+    elif namesake:
+        message = f"This project already has a service named {new.name}. Choose another name."
+        reason = _INCOMPLETE if namesake.uid == source_uid else Reason.NAME_TAKEN
+        yield Problem(reason, message, field)
+    if blueprint := catalog.blueprint(new.plan.class_ref.name):
+        # Admission says what is wrong with a spec that cannot be resolved.
+        with suppress(Refused):
+            shape = resolve(new.spec, new.plan, blueprint)
+            yield from size_problems(new.point.backup, shape, blueprint)
+
+
+def _policy_for(plan: PlanSpec) -> DeletionPolicy:
+    for policy in (DeletionPolicy.RETAIN, DeletionPolicy.DELETE):
+        if policy in plan.allowed_deletion_policies:
+            return policy
+    raise refusal(
+        Reason.PLAN_NOT_ENTITLED,
+        "The plan allows neither Retain nor Delete.",
+        "restore.target.planRef",
+    )

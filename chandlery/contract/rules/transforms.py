@@ -1,0 +1,123 @@
+"""From a login's values to the bytes of its Secret, through the binding's transforms."""
+
+import base64
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+from chandlery.contract.errors import Refused, refusal
+from chandlery.contract.kinds.secret_transform import AddKey, SecretTransform
+from chandlery.contract.meta import Json
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules import json_paths
+
+MAX_SECRET_BYTES = 2**20
+_SECRET_KEY = re.compile(r"(?!\.$|\.\.)[-._a-zA-Z0-9]{1,253}")
+_KEY_RULE = "A key has only letters, digits, '-', '_' and '.', and does not begin with '..'."
+_TOO_LARGE = "A Secret holds at most 1 MiB."
+
+Sources = Mapping[str, Mapping[str, bytes]]
+"""The Secrets that `addKeysFrom` may read, by name."""
+
+
+def source_names(transforms: Sequence[SecretTransform]) -> set[str]:
+    return {each.add_keys_from.secret_ref.name for each in transforms if each.add_keys_from}
+
+
+def check(transforms: Sequence[SecretTransform], project: str) -> None:
+    """Refuses what could apply to no credentials at all."""
+    for index, transform in enumerate(transforms):
+        with _blaming(index, transform):
+            if (add := transform.add_key) and add.json_path_expression:
+                json_paths.parse(add.json_path_expression)
+            source = transform.add_keys_from
+            if source and source.secret_ref.namespace not in (None, project):
+                raise _failed("The Secret must be in this project.")
+
+
+def secret_data(
+    credentials: Json, transforms: Sequence[SecretTransform], project: str, sources: Sources
+) -> dict[str, bytes]:
+    """Each step sees what those before it left. No refusal quotes a value."""
+    check(transforms, project)
+    values = dict(credentials)
+    for index, transform in enumerate(transforms):
+        with _blaming(index, transform):
+            _apply(transform, values, sources)
+    for key in values:
+        if not _SECRET_KEY.fullmatch(key):
+            message = f"A Secret cannot have the key {key[:80]!a}. {_KEY_RULE}"
+            raise refusal(Reason.SECRET_INVALID, f"{message} Rename or remove it with a transform.")
+    data = {key: _as_bytes(value) for key, value in values.items()}
+    if sum(map(len, data.values())) > MAX_SECRET_BYTES:
+        raise refusal(Reason.SECRET_INVALID, f"{_TOO_LARGE} Remove keys with a transform.")
+    return data
+
+
+def _apply(transform: SecretTransform, values: Json, sources: Sources) -> None:
+    if rename := transform.rename_key:
+        if rename.from_ not in values:
+            raise _failed(f"There is no key {rename.from_}.")
+        values[rename.to] = values.pop(rename.from_)
+    elif add := transform.add_key:
+        values[add.key] = _added(add, values)
+    elif source := transform.add_keys_from:
+        if (name := source.secret_ref.name) not in sources:
+            raise _failed(f"The project has no Secret {name}, other than any that is delivered.")
+        values.update({key: _text_if_it_is(value) for key, value in sources[name].items()})
+    elif remove := transform.remove_key:
+        values.pop(remove.key, None)
+
+
+def _added(add: AddKey, values: Json) -> str | bytes:
+    if add.json_path_expression:
+        return _text_if_it_is(_filled_in(add.json_path_expression, values))
+    if add.string_value is not None:
+        return add.string_value
+    try:
+        return _text_if_it_is(base64.b64decode(add.value or "", validate=True))
+    except ValueError as error:
+        raise _failed("Its value is not base64. For plain text, use stringValue.") from error
+
+
+def _filled_in(template: str, values: Json) -> bytes:
+    # Binary values are not JSON, so no path leads to them.
+    document = {key: value for key, value in values.items() if not isinstance(value, bytes)}
+    filled = b""
+    for piece in json_paths.parse(template):
+        filled += _as_bytes(
+            piece if isinstance(piece, str) else json_paths.one_value(piece, document)
+        )
+        if len(filled) > MAX_SECRET_BYTES:
+            raise _failed(_TOO_LARGE)
+    return filled
+
+
+def _text_if_it_is(value: bytes) -> str | bytes:
+    try:
+        return value.decode()
+    except UnicodeDecodeError:
+        return value
+
+
+def _as_bytes(value: object) -> bytes:
+    if isinstance(value, bytes):
+        return value
+    if not isinstance(value, str):
+        value = json.dumps(value, ensure_ascii=False, separators=(",", ":"), sort_keys=True)
+    # JSON can carry half of a surrogate pair, and UTF-8 cannot.
+    return value.encode(errors="backslashreplace")
+
+
+def _failed(message: str) -> Refused:
+    return refusal(Reason.TRANSFORM_FAILED, message)
+
+
+@contextmanager
+def _blaming(index: int, transform: SecretTransform) -> Iterator[None]:
+    try:
+        yield
+    except Refused as refused:
+        field = ".".join([f"secretTransforms[{index}]", *transform.to_json()])
+        raise refusal(refused.reason, str(refused), field) from refused

@@ -1,0 +1,32 @@
+"""`python -m chandlery.controller KUBECONFIG PLANE`: the controller of one local data plane."""
+
+import logging
+import socket
+import sys
+from pathlib import Path
+
+from chandlery.adapters.home import Home
+from chandlery.adapters.kube.cluster import Cluster
+from chandlery.adapters.kube.election import CONTROLLER_LEASE, LeaseLost, lead
+from chandlery.adapters.telemetry import Door
+from chandlery.controller.families import local_plane
+from chandlery.controller.manager import Controller
+from chandlery.controller.telemetry.recorder import Recorder
+
+
+def main(kubeconfig: str, plane_name: str) -> None:
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(name)s %(message)s")
+    logging.getLogger("leaderelection").setLevel(logging.WARNING)
+    cluster = Cluster(Path(kubeconfig))
+    home = Home.from_environment()
+    recorder = Recorder(home.private("metrics") / "metrics.sqlite3")
+    controller = Controller(cluster, local_plane(plane_name, home), recorder, Door.of(home))
+    # A home runs one controller at a time, so its successor may take the Lease at once.
+    try:
+        lead(cluster, CONTROLLER_LEASE, f"{plane_name}@{socket.gethostname()}", controller.run)
+    except LeaseLost as error:
+        sys.exit(str(error))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,94 @@
+"""What engines have booked. It is counted from the objects each time, never kept as a counter."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from chandlery.contract.kinds import DeletedService, ManagedService
+from chandlery.contract.meta import Json, value_at
+from chandlery.contract.quantities import parse_bytes
+from chandlery.controller.cache import Key
+from chandlery.controller.planes.interface import EngineId
+from chandlery.controller.progress import UNPLACED, Progress, progress_of
+from chandlery.controller.store import Store
+
+_BOOKING_FIELDS = (
+    "metadata.uid",
+    "status.effectiveConfiguration.instances",
+    "status.effectiveConfiguration.storage",
+    "status.effectiveConfiguration.storageClass",
+    "status.topology.instances",
+    "status.engineRemoved",
+)
+
+
+@dataclass(frozen=True)
+class Booking:
+    engine: EngineId
+    family: str
+    class_name: str
+    plan_name: str
+    data_plane: str
+    storage_class: str
+    storage_bytes: int
+    retained: bool = False
+
+    @classmethod
+    def of(cls, service: Json) -> "Booking":
+        """From a placed service's plain JSON: there may be thousands to count."""
+        metadata, spec, status = service["metadata"], service["spec"], service["status"]
+        shape = status["effectiveConfiguration"]
+        # While it shrinks, the members that are leaving still hold their storage.
+        members = max(shape["instances"], status["topology"]["instances"])
+        return cls(
+            EngineId(metadata["namespace"], metadata["name"], metadata["uid"]),
+            status["pins"]["family"],
+            spec["classRef"]["name"],
+            spec["planRef"]["name"],
+            status["dataPlane"],
+            shape["storageClass"],
+            members * parse_bytes(shape["storage"]),
+        )
+
+
+def _retained(store: Store) -> Iterator[Booking]:
+    for left in map(DeletedService.parse, store.raw(DeletedService.API)):
+        if engine := left.engine:
+            spec = left.spec
+            yield Booking(
+                EngineId(left.namespace, spec.service_ref.name, spec.service_uid),
+                spec.family,
+                "",
+                spec.plan_name,
+                spec.data_plane,
+                engine.storage_class,
+                engine.storage_bytes,
+                retained=True,
+            )
+
+
+def everything(store: Store) -> list[Booking]:
+    placed = map(Booking.of, store.raw_services(Progress.PLACED))
+    # For a moment an engine is both a service and retained.
+    return list({each.engine: each for each in (*_retained(store), *placed)}.values())
+
+
+def brokered(store: Store) -> list[str]:
+    """The project of each service that a broker runs. They count, but book nothing."""
+    return [each.namespace for each in store.services_that_are(Progress.BROKERED)]
+
+
+def mark_of(store: Store, key: Key) -> list[object]:
+    """Changes whenever the services of this name come to count for something else."""
+    services = store.caches[ManagedService.API].group(key)
+    counting = [each for each in services if progress_of(each) not in UNPLACED]
+    records = store.caches[DeletedService.API].group(key)
+    return [value_at(each, path) for each in (*counting, *records) for path in _BOOKING_FIELDS]
+
+
+def storage_on(plane: str, booked: Iterable[Booking]) -> dict[str, int]:
+    totals = Counter[str]()
+    for each in booked:
+        if each.data_plane == plane:
+            totals[each.storage_class] += each.storage_bytes
+    return dict(totals)

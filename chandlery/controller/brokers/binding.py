@@ -1,0 +1,134 @@
+"""Has a broker make each binding's credential, delivers it, and has it revoked again."""
+
+from functools import partial
+
+from chandlery.adapters.kube.errors import NotFound
+from chandlery.contract.errors import Refused, refusal, refuse_if_any
+from chandlery.contract.kinds import ManagedService, ServiceBinding
+from chandlery.contract.kinds.brokered import AtBroker, BrokerAction, BrokerCall, BrokerFailure
+from chandlery.contract.kinds.service_status import ServicePhase
+from chandlery.contract.names import FINALIZER, Annotation
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules.brokers import orders
+from chandlery.contract.rules.brokers.protocol import Outcome, Verdict
+from chandlery.controller.brokers import access, credentials, removal, report, requests
+from chandlery.controller.brokers.dealing import Dealing
+from chandlery.controller.cache import Key
+from chandlery.controller.context import Context
+from chandlery.controller.reconcilers import handover
+from chandlery.controller.reconcilers.binding import attach
+
+
+def reconcile(context: Context, key: Key) -> float | None:
+    service, delays = context.store.get(ManagedService, key.name, key.namespace), []
+    # One that has been let go is gone, though its last version is still here.
+    brokered = service and service.brokered and not (service.deleting and orders.is_over(service))
+    for binding in context.store.under(ServiceBinding, key):
+        own = brokered and service and binding.service_uid in (None, service.uid)
+        if not own and FINALIZER in binding.metadata.finalizers:
+            credentials.forget(context, binding)
+        if service and brokered:
+            try:
+                delays.append(_step(context, service, binding))
+            except Refused as refused:
+                handover.hold_back(context, binding, refused)
+            except NotFound:
+                continue
+    return min((each for each in delays if each is not None), default=None)
+
+
+def _step(context: Context, service: ManagedService, binding: ServiceBinding) -> float | None:
+    if binding.deleting and binding.status.brokered is None:
+        context.store.release(binding)
+        return None
+    if binding.status.brokered is None:
+        attach(binding, service)
+        if not service.provisioned or service.ending:
+            raise _not_bindable(service)
+        context.store.hold(binding)
+        binding.status.brokered = AtBroker()
+    record = binding.status.brokered
+    choice = orders.current_choice(service, access.market_for(context, service))
+    request = partial(requests.for_binding, context, service, binding)
+    dealing = Dealing(context, service, binding, record, choice, request)
+    if came := dealing.collect():
+        _settle(dealing, binding, *came)
+    if binding.deleting or removal.is_due(context, service):
+        return _revoke(dealing, binding)
+    if record.exists:
+        record.failure = None
+    if dealing.may_make():
+        _check(dealing, binding)
+        dealing.make(BrokerAction.BIND)
+    if record.exists and record.call is None:
+        _deliver(context, service, binding)
+    else:
+        handover.hold_back(
+            context, binding, refusal(*report.not_made(record, Reason.CREDENTIAL_PENDING))
+        )
+    return dealing.send()
+
+
+def _not_bindable(service: ManagedService) -> Refused:
+    """Says why a service that is going, or does not exist at its broker, gives no credential."""
+    if service.ending:
+        return refusal(Reason.SERVICE_DELETING, "The service is being deleted.")
+    if service.status.phase in (ServicePhase.FAILED, ServicePhase.REJECTED):
+        message = f"The service could not be made. {service.explanation}"
+        return refusal(Reason.CREDENTIAL_UNAVAILABLE, message)
+    return refusal(Reason.CREDENTIAL_PENDING, "The service has not been made yet.")
+
+
+def _settle(dealing: Dealing, binding: ServiceBinding, call: BrokerCall, outcome: Outcome) -> None:
+    context, service, generation = dealing.context, dealing.service, binding.metadata.generation
+    if call.action is BrokerAction.BIND and outcome.verdict is Verdict.DONE:
+        credentials.keep(context, binding, outcome.document.get("credentials") or {})
+    if refused := removal.takes_as_refusal(dealing, outcome):
+        dealing.record.failure = BrokerFailure(
+            reason=Reason.DELETION_BLOCKED, message=outcome.message, generation=generation
+        )
+    # A deleted binding cannot come back, so the broker is asked again.
+    if refused and not binding.deleting:
+        dealing.record.call = None
+    else:
+        dealing.settle(call, outcome, generation)
+    if service.ending:
+        context.wake(service.API, Key(service.namespace, service.name))
+
+
+def _check(dealing: Dealing, binding: ServiceBinding) -> None:
+    instance = dealing.service.status.brokered
+    refuse_if_any(orders.binding_problems(dealing.choice, binding.spec))
+    if dealing.service.ending or not (instance and instance.usable):
+        raise refusal(Reason.CREDENTIAL_UNAVAILABLE, "The service takes no new bindings.")
+    if instance.call:
+        raise refusal(Reason.CREDENTIAL_PENDING, "Waiting for the broker to change the service.")
+
+
+def _deliver(context: Context, service: ManagedService, binding: ServiceBinding) -> None:
+    instance, found = service.status.brokered, credentials.kept(context, binding)
+    if instance is None or found is None:
+        message = "What the broker gave is missing from the cluster. Make the binding anew."
+        raise refusal(Reason.CREDENTIAL_UNAVAILABLE, message)
+    handover.provide(context, binding, service, found[0], instance.class_.external_name, found[1])
+
+
+def _revoke(dealing: Dealing, binding: ServiceBinding) -> float | None:
+    """While only its service is going, the Secret stays: the broker may yet refuse that."""
+    context, service, record = dealing.context, dealing.service, dealing.record
+    objects = record.failure and record.failure.reason == Reason.DELETION_BLOCKED
+    if record.id and not (
+        dealing.removing or (objects and not (binding.deleting or service.deleting))
+    ):
+        dealing.remove(dealing.requester() or service.annotation(Annotation.CHANGED_BY))
+        if record.id is None:  # No reply will wake a service that waits for this binding.
+            context.wake(service.API, Key(service.namespace, service.name))
+    if binding.deleting and record.id is None:
+        credentials.forget(context, binding)
+        return None
+    if binding.deleting:
+        handover.withdraw(context, binding)
+    message = report.progress(record.call) if record.call else "The service is being deleted."
+    reason = Reason.CREDENTIAL_PENDING if binding.deleting else Reason.SERVICE_DELETING
+    handover.hold_back(context, binding, refusal(reason, message))
+    return dealing.send()

@@ -1,0 +1,59 @@
+"""Keeps a ClusterServiceBroker's credentials to the destinations noted on their Secret.
+
+The note is an annotation that only the controller may write. It outlives the broker, so neither an
+edit nor another broker can redirect the Secret.
+"""
+
+import json
+from datetime import datetime
+
+from chandlery.adapters.kube.builtin import SECRET, secret_bytes
+from chandlery.contract.errors import refusal
+from chandlery.contract.kinds import ClusterServiceBroker
+from chandlery.contract.kinds.broker import Broker
+from chandlery.contract.meta import Json, utc_now
+from chandlery.contract.names import Annotation, digest
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules.brokers.destinations import (
+    CLAIM_WITHIN,
+    URL_KEY,
+    destination_of,
+    first_destinations,
+)
+from chandlery.controller.context import Context
+
+
+def check_destination(context: Context, broker: Broker, secret: Json) -> None:
+    """Raises `Refused` unless the Secret is for this broker. Binds a Secret that is not bound."""
+    if not (_is_for(secret, broker) and destination_of(broker) in _bound(context, broker, secret)):
+        raise refusal(
+            Reason.CREDENTIALS_NOT_GIVEN,
+            f"The credentials in the Secret {broker.secret_name} were not given for this URL and"
+            " CA bundle, so they are not sent. Give them anew: in the broker's form, or in a new"
+            " Secret that no other broker names.",
+        )
+
+
+def _is_for(secret: Json, broker: Broker) -> bool:
+    named = secret_bytes(secret).get(URL_KEY)
+    return named is None or named.strip().rstrip(b"/") == broker.spec.url.rstrip("/").encode()
+
+
+def _bound(context: Context, broker: Broker, secret: Json) -> set[str]:
+    metadata, data = secret["metadata"], secret.get("data", {})
+    # The digest of the credentials, and then those of their destinations.
+    noted = metadata.get("annotations", {}).get(Annotation.SENT_TO, "").split()
+    credentials = digest(json.dumps([metadata["uid"], data], sort_keys=True), 32)
+    if noted[:1] == [credentials]:
+        return set(noted[1:])
+    age = utc_now() - datetime.fromisoformat(metadata["creationTimestamp"])
+    recent = bool(noted) or URL_KEY in data or age < CLAIM_WITHIN
+    # From the API server: the cache may not have a second broker yet.
+    cluster = context.store.cluster
+    stored = map(ClusterServiceBroker.parse, cluster.items(ClusterServiceBroker.API))
+    users = [e for e in stored if e.secret_name == broker.secret_name and _is_for(secret, e)]
+    if found := first_destinations(users, recent=recent):
+        note = {Annotation.SENT_TO: " ".join([credentials, *sorted(found)])}
+        changes = {"annotations": note, "resourceVersion": metadata["resourceVersion"]}
+        cluster.patch(SECRET, metadata["name"], metadata["namespace"], {"metadata": changes})
+    return found

@@ -1,0 +1,85 @@
+"""A brokered service's phase and conditions, from its dealings with its broker."""
+
+from datetime import timedelta
+
+from chandlery.contract.kinds import ManagedService
+from chandlery.contract.kinds.brokered import (
+    AtBroker,
+    BrokerAction,
+    BrokerCall,
+    BrokeredInstance,
+    Stage,
+)
+from chandlery.contract.kinds.service_status import ServiceCondition, ServicePhase
+from chandlery.contract.meta import utc_now
+from chandlery.contract.reasons import Reason
+
+_REFUSAL_SHOWN = timedelta(days=1)
+_DOING = {
+    BrokerAction.PROVISION: "making it",
+    BrokerAction.UPDATE: "changing it",
+    BrokerAction.DEPROVISION: "removing it",
+    BrokerAction.BIND: "making the credential",
+    BrokerAction.UNBIND: "revoking the credential",
+}
+
+
+def progress(call: BrokerCall) -> str:
+    if is_held_up(call):
+        return f"{call.message} Trying again."
+    return f"The broker is {_DOING[call.action]}. {call.message}".strip()
+
+
+def is_held_up(call: BrokerCall) -> bool:
+    return call.stage is Stage.ASKING and bool(call.message)
+
+
+def not_made(record: AtBroker, usually: Reason) -> tuple[str, str]:
+    """The reason and the message of something that does not exist yet."""
+    call, failure = record.call, record.failure
+    if failure and call:
+        cleaning = f"Removing what that may have left. {call.message}".strip()
+        return Reason.ORPHAN_MITIGATION, f"{failure.message} {cleaning}"
+    if failure:
+        return failure.reason, failure.message
+    if call and is_held_up(call):
+        return Reason.BROKER_UNAVAILABLE, progress(call)
+    return usually, progress(call) if call else "Waiting for the broker."
+
+
+def of_living(service: ManagedService, instance: BrokeredInstance) -> None:
+    refused = service.status.condition(ServiceCondition.DELETION_REFUSED)
+    if refused and utc_now() - (refused.last_transition_time or utc_now()) > _REFUSAL_SHOWN:
+        service.status.drop_condition(refused.type)
+    phase, reconciled, reason, message = _standing(service, instance)
+    service.enter(phase)
+    service.report(ServiceCondition.RECONCILED, reconciled, reason, message)
+    accepted = service.status.condition(ServiceCondition.ACCEPTED)
+    if accepted and accepted.status != "True" and instance.call is None:
+        reconciled, reason, message = False, accepted.reason, accepted.message
+    service.report(ServiceCondition.READY, reconciled, reason, message)
+
+
+def _standing(
+    service: ManagedService, instance: BrokeredInstance
+) -> tuple[ServicePhase, bool, str, str]:
+    call, failure = instance.call, instance.failure
+    if not instance.exists:
+        phase = ServicePhase.PROVISIONING
+        if failure and not failure.again:
+            phase = ServicePhase.FAILED
+        elif not (call or service.status.holds(ServiceCondition.ACCEPTED)):
+            phase = ServicePhase.REJECTED
+        return phase, False, *not_made(instance, Reason.PROVISIONING)
+    if call:
+        reason = Reason.BROKER_UNAVAILABLE if is_held_up(call) else Reason.UPDATING
+        return ServicePhase.PROVISIONING, False, reason, progress(call)
+    if not instance.usable:
+        message = (
+            f"The broker says that it can no longer be used. {failure.message if failure else ''}"
+        )
+        return ServicePhase.DEGRADED, False, Reason.BROKER_FAILED, message.strip()
+    if failure:
+        message = f"The broker did not make the change: {failure.message}"
+        return ServicePhase.READY, False, failure.reason, message
+    return ServicePhase.READY, True, Reason.READY, "The broker has made it."

@@ -1,0 +1,112 @@
+"""The controller's copy of the cluster, grouped by the unit of work that each object belongs to."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from chandlery.adapters.kube.watch import version_of
+from chandlery.contract.kinds import ManagedService, ServiceOffering, TenantTemplate
+from chandlery.contract.meta import Json
+from chandlery.controller.progress import Progress, progress_of
+
+
+class Key(NamedTuple):
+    namespace: str
+    name: str
+
+
+def key_of(manifest: Json) -> Key:
+    """Operations, bindings and backups go under their service; offerings, their project; a broker's
+    classes and plans, that broker; templates, their registry."""
+    metadata = manifest["metadata"]
+    if manifest.get("kind") == ServiceOffering.API.kind:
+        return Key("", metadata["namespace"])
+    spec = manifest.get("spec", {})
+    if manifest.get("kind") == TenantTemplate.API.kind:
+        return Key(metadata["namespace"], spec["registryId"])
+    owner = spec.get("serviceRef") or spec.get("brokerRef") or metadata
+    return Key(metadata.get("namespace", ""), owner["name"])
+
+
+def _without_status(manifest: Json) -> Json:
+    return manifest | {"status": None, "metadata": manifest["metadata"] | {"resourceVersion": None}}
+
+
+class Cache:
+    """One kind. `on_change` hears of changes that the controller did not make itself."""
+
+    def __init__(self, on_change: Callable[[Key], None], *, heeds_status: bool = True) -> None:
+        self._heeds_status = heeds_status
+        self.synced = threading.Event()
+        self._on_change = on_change
+        self._lock = threading.Lock()
+        self._groups: dict[Key, dict[str, Json]] = {}
+        self._by_progress: dict[Progress, dict[str, Key]] = defaultdict(dict)
+
+    def group(self, key: Key) -> list[Json]:
+        with self._lock:
+            return list(self._groups.get(key, {}).values())
+
+    def everything(self) -> list[Json]:
+        with self._lock:
+            return [manifest for group in self._groups.values() for manifest in group.values()]
+
+    def keys_with(self, stages: Iterable[Progress]) -> list[Key]:
+        """Of services, without a look at the others."""
+        with self._lock:
+            return [key for each in stages for key in self._by_progress[each].values()]
+
+    def written(self, manifest: Json, *, created: bool = False) -> None:
+        """Takes in the controller's own write, without bringing back what was deleted since."""
+        self._store(manifest, may_add=created)
+
+    def put(self, manifests: list[Json]) -> None:
+        for manifest in manifests:
+            key = key_of(manifest)
+            with self._lock:
+                before = self._groups.get(key, {}).get(manifest["metadata"]["uid"])
+            if self._store(manifest, may_add=True) and (
+                self._heeds_status
+                or before is None
+                or _without_status(manifest) != _without_status(before)
+            ):
+                self._on_change(key)
+
+    def remove(self, manifest: Json) -> None:
+        key = key_of(manifest)
+        with self._lock:
+            group = self._groups.get(key, {})
+            group.pop(manifest["metadata"]["uid"], None)
+            self._unsort(manifest["metadata"]["uid"])
+            if not group:
+                self._groups.pop(key, None)
+        self._on_change(key)
+
+    def keep_only(self, uids: set[str], listed_at: int) -> None:
+        for manifest in self.everything():
+            if manifest["metadata"]["uid"] not in uids and version_of(manifest) <= listed_at:
+                self.remove(manifest)
+
+    def current(self) -> None:
+        self.synced.set()
+
+    def interrupted(self, cause: str) -> None:
+        """Work goes on: every write names the version that it was based on."""
+
+    def _store(self, manifest: Json, *, may_add: bool) -> bool:
+        manifest["metadata"].pop("managedFields", None)
+        key, uid = key_of(manifest), manifest["metadata"]["uid"]
+        with self._lock:
+            known = self._groups.get(key, {}).get(uid)
+            newer = version_of(known) < version_of(manifest) if known else may_add
+            if newer:
+                self._groups.setdefault(key, {})[uid] = manifest
+            if newer and manifest.get("kind") == ManagedService.API.kind:
+                self._unsort(uid)
+                self._by_progress[progress_of(manifest)][uid] = key
+            return newer
+
+    def _unsort(self, uid: str) -> None:
+        for keys in self._by_progress.values():
+            keys.pop(uid, None)

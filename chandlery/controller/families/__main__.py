@@ -1,0 +1,17 @@
+"""Runs one job of a family, given its JSON file. The last line of output says why it failed."""
+
+import sys
+from pathlib import Path
+
+from chandlery.adapters.home import Home
+from chandlery.contract.errors import ChandleryError
+from chandlery.controller.families import SERVERS
+from chandlery.controller.planes.local import jobs
+from chandlery.controller.planes.local.plane import LocalPlane
+
+if __name__ == "__main__":
+    order = jobs.AS_JSON.validate_json(Path(sys.argv[1]).read_bytes())
+    try:
+        jobs.carry_out(order, SERVERS[order.family], LocalPlane("", Home.from_environment(), []))
+    except (ChandleryError, OSError) as error:
+        sys.exit(" ".join(str(error).split()))

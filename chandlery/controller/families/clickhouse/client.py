@@ -1,0 +1,77 @@
+"""ClickHouse's HTTPS interface, which every release has."""
+
+import json
+import shutil
+import ssl
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import partial
+from http import HTTPStatus
+from io import BytesIO
+from itertools import chain
+from typing import IO, Any
+from urllib.parse import urlencode
+
+import urllib3
+
+from chandlery.controller.planes.interface import DriverError
+from chandlery.controller.planes.local.layout import HOST
+from chandlery.controller.planes.local.server import Unreachable
+
+
+def quoted(name: str, mark: str = "`") -> str:
+    """As an identifier, or with an apostrophe as a string."""
+    return mark + name.replace("\\", "\\\\").replace(mark, f"\\{mark}") + mark
+
+
+@dataclass(frozen=True)
+class Client:
+    port: int
+    authority: str
+    username: str
+    password: str = field(repr=False)
+    host: str = HOST
+    patience: float | None = 10
+
+    def rows(self, query: str) -> list[list[Any]]:
+        answer = BytesIO()
+        self.run(f"{query} FORMAT JSONCompact", into=answer)
+        return list(json.loads(answer.getvalue())["data"])
+
+    def run(
+        self,
+        query: str,
+        *,
+        data: IO[bytes] | None = None,
+        into: IO[bytes] | None = None,
+        **settings: str,
+    ) -> None:
+        # Without waiting, a query that fails half way would still be answered with 200.
+        options = {"wait_end_of_query": "1", **settings}
+        body: bytes | Iterable[bytes] = f"{query}\n".encode()
+        if data:  # After the query, which may be too long for a URL.
+            body = chain([f"{query}\n".encode()], iter(partial(data.read, 2**20), b""))
+        headers = urllib3.make_headers(basic_auth=f"{self.username}:{self.password}")
+        headers["Connection"] = "close"  # Otherwise the server logs an error when we hang up.
+        trust = ssl.create_default_context(cadata=self.authority)
+        try:
+            with urllib3.HTTPSConnectionPool(self.host, self.port, ssl_context=trust) as pool:
+                answer = pool.urlopen(
+                    "POST",
+                    f"/?{urlencode(options)}",
+                    body,
+                    headers,
+                    retries=False,
+                    timeout=urllib3.Timeout(connect=3, read=self.patience),
+                    preload_content=False,
+                )
+                if answer.status != HTTPStatus.OK:
+                    said = answer.read(2000).decode(errors="replace").rpartition(", e.what()")
+                    cause = (said[0] or said[2]).split("Exception: ", 1)[-1].strip()[:250]
+                    cause = cause or f"ClickHouse answered {answer.status}."
+                    raise (
+                        Unreachable if answer.status == HTTPStatus.UNAUTHORIZED else DriverError
+                    )(cause)
+                shutil.copyfileobj(answer, into or BytesIO())
+        except urllib3.exceptions.HTTPError as error:
+            raise Unreachable("ClickHouse does not answer.") from error

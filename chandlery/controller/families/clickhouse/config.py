@@ -1,0 +1,122 @@
+"""The server's two files. Releases without SQL grants know their users only from these."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from xml.etree.ElementTree import Element, SubElement, fromstring, indent, tostring
+
+from chandlery.adapters.ports import LOOPBACK
+from chandlery.contract.kinds.service_status import EffectiveConfiguration
+from chandlery.contract.kinds.user import Access
+from chandlery.contract.names import digest
+from chandlery.contract.quantities import parse_bytes, parse_millicores
+from chandlery.controller.planes.credentials import password
+from chandlery.controller.planes.local.layout import Layout
+from chandlery.controller.planes.logins import ADMIN, Login
+
+HTTPS, SERVER_NATIVE, SERVER_HTTPS = "https", "server-native", "server-https"
+MOST_CONNECTIONS = 256
+"""How many tenants may open on each of their two ports."""
+# Threads are made on demand. A query keeps its own after its client has gone.
+_SERVER_THREADS = 4096
+_MOST_THREADS = 256
+_USERS = "users.xml"
+
+
+def default_limits(shape: EffectiveConfiguration) -> dict[str, str]:
+    return {
+        "max_memory_usage": str(parse_bytes(shape.memory) * 3 // 4),
+        "max_threads": str(max(parse_millicores(shape.cpu) // 1000, 1)),
+    }
+
+
+def limits_problem(shape: EffectiveConfiguration) -> str | None:
+    threads = int(shape.settings.get("max_threads", 1))
+    return f"max_threads can be at most {_MOST_THREADS}." if threads > _MOST_THREADS else None
+
+
+def _fill(parent: Element, values: Mapping[str, object]) -> Element:
+    for key, value in values.items():
+        child = SubElement(parent, key)
+        if isinstance(value, Mapping):
+            _fill(child, value)
+        else:
+            child.text = str(value)
+    return parent
+
+
+def _xml(values: Mapping[str, object]) -> str:
+    # Every release still reads this older name of the root.
+    indent(root := _fill(Element("yandex"), values))
+    return tostring(root, "unicode")
+
+
+def backup_folder(layout: Layout) -> Path:
+    """Returns the one folder that the statements BACKUP and RESTORE may use."""
+    return layout.own_folder(layout.member_folder(1) / "backups")
+
+
+def write_server(layout: Layout) -> Path:
+    folder, memory = layout.member_folder(1), parse_bytes(layout.engine.configuration.memory)
+    tls = {
+        "certificateFile": layout.config / "tls.crt",
+        "privateKeyFile": layout.config / "tls.key",
+        "verificationMode": "none",
+        "loadDefaultCAFile": "false",
+        "disableProtocols": "sslv2,sslv3,tlsv1,tlsv1_1",
+    }
+    values = {
+        "logger": {"level": "notice", "console": 1},
+        "listen_host": LOOPBACK,
+        "tcp_port_secure": layout.port(SERVER_NATIVE),
+        "https_port": layout.port(SERVER_HTTPS),
+        "openSSL": {"server": tls},
+        "path": f"{layout.data()}/",
+        "tmp_path": f"{layout.own_folder(folder / 'tmp')}/",
+        "user_files_path": f"{layout.own_folder(folder / 'files')}/",
+        "format_schema_path": f"{folder / 'files'}/",
+        "remote_url_allow_hosts": {},
+        "users_config": layout.config / _USERS,
+        "timezone": "UTC",
+        "max_connections": _SERVER_THREADS,
+        "backups": {"allowed_path": f"{backup_folder(layout)}/"},
+        "mark_cache_size": memory // 8,
+    }
+    if layout.scratch:
+        # By default it would set a damaged part aside, and start without those rows.
+        values["merge_tree"] = {"max_suspicious_broken_parts": 0}
+    return layout.write("server.xml", _xml(values))
+
+
+def read_owner(layout: Layout) -> tuple[str, dict[str, str]]:
+    """Returns the database and the limits that `write_users` last gave the owner."""
+    root = fromstring(layout.read(_USERS))  # noqa: S314
+    limits = {each.tag: each.text or "" for each in root.iterfind("profiles/owner/*")}
+    return root.findtext("users/*/allow_databases/database", ""), limits
+
+
+def write_users(layout: Layout, logins: Sequence[Login]) -> None:
+    shape = layout.engine.configuration
+
+    def user(secret: str, profile: str) -> dict[str, object]:
+        return {
+            "password_sha256_hex": digest(secret, 64),
+            "networks": {"ip": LOOPBACK},
+            "profile": profile,
+            "quota": "default",
+        }
+
+    limits = default_limits(shape) | ({} if layout.scratch else shape.settings)
+    confined = {"allow_databases": {"database": shape.parameters["database"]}}
+    tenants = {
+        each.username: user(each.password, "reader" if each.access is Access.READ_ONLY else "owner")
+        | confined
+        for each in logins
+        if each.enabled
+    }
+    values = {
+        # With 2, a client may still send its own settings.
+        "profiles": {"default": {}, "owner": limits, "reader": limits | {"readonly": 2}},
+        "quotas": {"default": {}},
+        "users": {ADMIN: user(password(layout.engine, ADMIN), "default"), **tenants},
+    }
+    layout.write(_USERS, _xml(values))

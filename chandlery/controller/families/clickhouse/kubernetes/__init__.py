@@ -1,0 +1,3 @@
+from chandlery.controller.families.clickhouse.kubernetes.workload import ClickHouseWorkload
+
+WORKLOAD = ClickHouseWorkload()

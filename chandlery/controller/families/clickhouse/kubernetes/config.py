@@ -1,0 +1,180 @@
+"""What is laid over the image's configuration and the operator's. A change restarts every node,
+so nothing here follows from what a tenant can edit."""
+
+from collections.abc import Mapping
+from urllib.parse import urlsplit
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from chandlery.contract.meta import Json
+from chandlery.contract.quantities import parse_bytes
+from chandlery.contract.rules.logins import MOST_USERS
+from chandlery.controller.families.clickhouse.kubernetes import logins, nodes
+from chandlery.controller.families.clickhouse.kubernetes.blueprint import OBJECT_STORAGE
+from chandlery.controller.planes.interface import DriverError
+from chandlery.controller.planes.kubernetes.site import Site, Store
+from chandlery.controller.planes.logins import ADMIN
+
+DATA, TLS = "/var/lib/clickhouse", "/etc/chandlery/tls"
+MOST_CONNECTIONS = 1024
+"""How many sessions each login may have on a node."""
+# ClickHouse reserves nothing for its administrator, so the server's limits are above what all
+# tenants' logins can use together. Threads are made on demand.
+_SERVER_CONNECTIONS = MOST_CONNECTIONS * (MOST_USERS + 3)
+_TENANT_QUERIES, _SERVER_QUERIES = 1000, 1100
+# Variables of the server's container. The keys are not under AWS's names, or ClickHouse would
+# offer them to any other bucket too.
+ADMIN_PASSWORD, PEER_PASSWORD, READ_ONLY_LEVEL = "ADMIN_PASSWORD", "PEER_PASSWORD", "READ_ONLY"
+COLD_KEY_ID, COLD_SECRET_KEY = "COLD_KEY_ID", "COLD_SECRET_KEY"
+_PORTS = {"http": 80, "https": 443}
+_REMOVE, _REPLACE = {"@remove": "remove"}, {"@replace": "replace"}
+
+
+def files(site: Site) -> dict[str, str]:
+    # ClickHouse merges them by name, and these must come after the operator's.
+    return {
+        "config.d/zz-chandlery.xml": _xml(_server(site)),
+        "users.d/zz-chandlery.xml": _xml(_users(site)),
+    }
+
+
+def cold_store(site: Site) -> Store | None:
+    if not site.shape.parameters.get(OBJECT_STORAGE):
+        return None
+    store = site.origin.store if site.scratch and site.origin else site.store
+    if store is None:
+        raise DriverError(f"{OBJECT_STORAGE} needs a backup store, and the service has none.")
+    return store
+
+
+def url_of(store: Store, folder: str) -> str:
+    return f"{store.endpoint.rstrip('/')}/{store.bucket}/{folder}"
+
+
+def _server(site: Site) -> Json:
+    protocols = {"disableProtocols": "sslv2,sslv3,tlsv1,tlsv1_1"}
+    return {
+        "logger": _REPLACE | {"level": "information", "console": 1},
+        **dict.fromkeys(("tcp_port", "http_port", "mysql_port", "postgresql_port"), _REMOVE),
+        "tcp_port_secure": nodes.NATIVE_PORT,
+        "https_port": nodes.HTTPS_PORT,
+        "openSSL": _REPLACE
+        | {
+            "server": protocols
+            | {
+                "certificateFile": f"{TLS}/tls.crt",
+                "privateKeyFile": f"{TLS}/tls.key",
+                "verificationMode": "none",
+            },
+            "client": protocols
+            | {
+                "caConfig": f"{TLS}/ca.crt",
+                "loadDefaultCAFile": "true",
+                "verificationMode": "strict",
+                "invalidCertificateHandler": {"name": "RejectCertificateHandler"},
+            },
+        },
+        "interserver_http_credentials": {"user": "peer", "password": {"@from_env": PEER_PASSWORD}},
+        "prometheus": {"endpoint": "/metrics", "port": nodes.METRICS_PORT},
+        "user_directories": _REPLACE
+        | {
+            "users_xml": {"path": "users.xml"},
+            "replicated": {"zookeeper_path": "/clickhouse/access"},
+        },
+        "access_control_improvements": {
+            "select_from_system_db_requires_grant": "true",
+            "table_engines_require_grant": "true",
+        },
+        "storage_configuration": _storage(site),
+        "timezone": "UTC",
+        "max_connections": _SERVER_CONNECTIONS,
+        "max_concurrent_queries": _SERVER_QUERIES,
+        # `DESCRIBE remote(…)` connects before it checks any grant.
+        "remote_url_allow_hosts": _REPLACE | {"host": _store_hosts(site)},
+        "mark_cache_size": parse_bytes(site.shape.memory) // 8,
+        # The image keeps these for ever, on the tenant's volume.
+        **dict.fromkeys(("text_log", "metric_log", "asynchronous_metric_log"), _REMOVE),
+    }
+
+
+def _store_hosts(site: Site) -> list[str]:
+    """Returns `host:port` of the stores that it backs up to and was restored from."""
+    stores = (site.store, site.origin.store if site.origin else None)
+    urls = (urlsplit(each.endpoint) for each in stores if each)
+    return sorted({f"{url.hostname}:{url.port or _PORTS[url.scheme]}" for url in urls})
+
+
+def _storage(site: Site) -> Json:
+    """Every service has the policy, so that any backup can be restored into any service."""
+    cold: Json = {"type": "local", "path": f"{DATA}/cold/"}
+    if store := cold_store(site):
+        cold = {
+            "type": "s3",
+            "endpoint": url_of(store, f"{store.root}/tables/{{replica}}/"),
+            "region": store.region,
+            "access_key_id": {"@from_env": COLD_KEY_ID},
+            "secret_access_key": {"@from_env": COLD_SECRET_KEY},
+            # A node must start while the store is down.
+            "skip_access_check": "true",
+        }
+    volumes = {"hot": {"disk": "default"}, "cold": {"disk": "cold"}}
+    return {"disks": {"cold": cold}, "policies": {"tiered": {"volumes": volumes}}}
+
+
+def _users(site: Site) -> Json:
+    fixed = (
+        # Any other table would have its rows on one replica only.
+        "database_replicated_allow_only_replicated_engine",
+        "database_replicated_allow_replicated_engine_arguments",
+        # A table's own disk could lead to any path or address.
+        "merge_tree_disk",
+    )
+    confined = {
+        "profile": "default",
+        "default_table_engine": "ReplicatedMergeTree",
+        "database_replicated_allow_only_replicated_engine": 1,
+        # Rows that wait in a Distributed table's queue have no replica and no backup.
+        "distributed_foreground_insert": 1,
+        # A change of schema does not wait for a node that is down.
+        "distributed_ddl_output_mode": "throw_only_active",
+        "constraints": {each: {"const": ""} for each in fixed},
+    }
+    limits = {
+        "max_sessions_for_user": MOST_CONNECTIONS,
+        "max_concurrent_queries_for_all_users": _TENANT_QUERIES,
+    }
+    tenant = {
+        "profile": "confined",
+        "readonly": {"@from_env": READ_ONLY_LEVEL},
+        **limits,
+        "constraints": {each: {"const": ""} for each in limits},
+    }
+    admin = {
+        "password": {"@from_env": ADMIN_PASSWORD},
+        "networks": {"ip": "::/0"},
+        "profile": "confined",
+        "grants": {"query": logins.admin_grants(site.shape.parameters["database"])},
+    }
+    return {
+        "profiles": {"confined": confined, logins.PROFILE: tenant},
+        # The operator would let `default` in from every node, with all rights and no password.
+        "users": {"default": _REMOVE, ADMIN: admin},
+    }
+
+
+def _xml(values: Json) -> str:
+    indent(root := _fill(Element("clickhouse"), values))
+    return tostring(root, "unicode")
+
+
+def _fill(element: Element, value: object) -> Element:
+    """A key that begins with @ is an attribute, and a list repeats its tag."""
+    if not isinstance(value, Mapping):
+        element.text = str(value)
+        return element
+    for key, inner in value.items():
+        if key.startswith("@"):
+            element.set(key[1:], inner)
+            continue
+        for each in inner if isinstance(inner, list) else [inner]:
+            _fill(SubElement(element, key), each)
+    return element

@@ -1,0 +1,1 @@
+"""ClickHouse on the local data plane."""

@@ -1,0 +1,27 @@
+"""Keeps the engine from opening connections. Release 18.16 has no grant or setting for that."""
+
+from importlib.resources import files
+from pathlib import Path
+
+from chandlery.adapters.tools import Toolset
+from chandlery.controller.planes.local.layout import Layout
+from chandlery.controller.planes.local.server import Command
+
+# The launcher gets a Python of its own: the engines' user may be unable to read ours.
+TOOLS = Toolset("seccomp", ("libseccomp==2.6.0", "python=3.12", "pip"), ("pyseccomp==0.1.2",))
+_LAUNCHER = files(__package__).joinpath("launcher.py").read_text("utf-8")
+_KERNEL_ACTIONS = Path("/proc/sys/kernel/seccomp/actions_avail")
+
+
+def problem() -> str | None:
+    """Says why this machine cannot confine the engine, if it cannot."""
+    if _KERNEL_ACTIONS.exists() and "errno" in _KERNEL_ACTIONS.read_text("utf-8").split():
+        return None
+    return (
+        "This machine has no seccomp filters, which keep ClickHouse from connecting to its other"
+        " ports. Run Chandlery on Linux 4.14 or newer, with seccomp enabled."
+    )
+
+
+def confined(layout: Layout, command: Command) -> Command:
+    return [TOOLS.program("python"), "-I", layout.write("launcher.py", _LAUNCHER), *command]

@@ -1,0 +1,29 @@
+"""Rewrites a statement, as ClickHouse prints it, for a database of another name."""
+
+import re
+
+from chandlery.controller.families.clickhouse.client import quoted
+
+_QUOTED_NAME = r"`(?:[^`\\]|\\.)*`"
+_NAME = rf"(?:{_QUOTED_NAME}|\w+)"
+
+
+def renamed(statement: str, old: str, new: str) -> str:
+    """Returns it with `new` wherever `old` names a database. Strings, aliases and columns stay."""
+    name = rf"(?:{old}|`{old}`)"
+    # Each group is what comes before the database's name.
+    places = (
+        rf"(?P<table>\b(?:FROM|(?<!ARRAY )JOIN|IN|TO|TABLE|VIEW) \(?){name}(?=\.)",
+        rf"(?P<column>(?<![\w.])){name}(?=\.{_NAME}\.)",
+        # A server that is starting has no current database.
+        rf"(?P<argument>\b(?:Merge|Buffer|merge)\()(?:{name}|'{old}'|currentDatabase\(\))(?=,)",
+        rf"(?P<string>\bjoinGet\(')(?:{old})(?=\.)",
+    )
+
+    def replacement(found: re.Match[str]) -> str:
+        if found.lastgroup is None:
+            return found[0]
+        spelled = {"argument": quoted(new, "'"), "string": new}.get(found.lastgroup, quoted(new))
+        return found[found.lastgroup] + spelled
+
+    return re.sub("|".join((*places, r"'(?:[^'\\]|\\.)*'", _QUOTED_NAME)), replacement, statement)

@@ -1,0 +1,44 @@
+"""Loads a backup of the first release: each table's statement, and its Native rows."""
+
+import json
+from pathlib import Path
+
+from chandlery.contract.meta import Json
+from chandlery.controller.families.clickhouse.client import Client, quoted
+from chandlery.controller.families.clickhouse.local.renaming import renamed
+from chandlery.controller.planes.interface import DriverError
+from chandlery.controller.planes.local.server import Unreachable
+
+_SCHEMA = "schema.json"
+
+
+def load(admin: Client, owner: Client, database: str, backup: Path) -> None:
+    """Each table is filled before any view on it exists, or the view would take its rows twice."""
+    schema = json.loads((backup / _SCHEMA).read_bytes())
+    waiting: list[Json] = sorted(schema["tables"], key=lambda each: each["view"])
+    types = admin.rows(
+        "SELECT name FROM system.settings WHERE name LIKE 'allow_experimental_%_type'"
+    )
+    allowed: Json = {name: "1" for (name,) in types}
+    while waiting:
+        failures = {}
+        for table in waiting:
+            try:
+                owner.run(renamed(table["statement"], schema["database"], database), **allowed)
+            except Unreachable:
+                raise
+            except DriverError as error:  # What it rests on may come later.
+                failures[table["name"]] = error
+                continue
+            if "file" in table and (file := backup / table["file"]).stat().st_size:
+                target = f"{quoted(database)}.{quoted(table['name'])} ({table['columns']})"
+                with file.open("rb") as rows:
+                    admin.run(
+                        f"INSERT INTO {target} FORMAT Native",
+                        data=rows,
+                        insert_allow_materialized_columns="1",
+                    )
+        if len(failures) == len(waiting):
+            name, cause = failures.popitem()
+            raise DriverError(f"The table {name} cannot be made: {cause}")
+        waiting = [each for each in waiting if each["name"] in failures]

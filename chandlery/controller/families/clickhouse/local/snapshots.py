@@ -1,0 +1,239 @@
+"""A backup of an Ordinary database: its frozen parts and its other files, in one tar archive.
+
+Tables are first captured as hard links, which takes moments, and only then copied. The archive has
+`metadata/<table>.sql` and `data/<table>/` as the server does, and `memory/<table>` with the rows of
+each table that has no files.
+"""
+
+import json
+import os
+import re
+import shutil
+import tarfile
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import unquote
+
+from filelock import FileLock
+
+from chandlery.adapters.files import make_folder
+from chandlery.controller.families.clickhouse.client import Client, quoted
+from chandlery.controller.planes.interface import DriverError
+from chandlery.controller.planes.local.layout import Layout
+from chandlery.controller.planes.local.plane import remove_tree
+from chandlery.controller.planes.local.server import Unreachable
+
+ARCHIVE = "database.tar"
+_FREEZE_NAME = "chandlery_backup"
+_ATTEMPTS = 10
+_BUFFER_TARGET = re.compile(r"Buffer\([^,]*, (?:'((?:[^'\\]|\\.)*)'|`((?:[^`\\]|\\.)*)`|(\w+)),")
+
+
+def write(admin: Client, layout: Layout, folder: Path) -> None:
+    with FileLock(layout.root / "snapshot.lock"):
+        snapshot = _Snapshot(admin, layout)
+        snapshot.remove()  # A job that was killed leaves its links behind.
+        try:
+            snapshot.capture()
+            snapshot.archive(folder / ARCHIVE)
+        finally:
+            snapshot.remove()
+
+
+class _Snapshot:
+    """Its methods take a table's name as it is spelled in file names."""
+
+    def __init__(self, admin: Client, layout: Layout) -> None:
+        self._admin, self._database = admin, layout.database
+        self._metadata = layout.data() / "metadata" / layout.database
+        self._data = layout.data() / "data" / layout.database
+        self._frozen = layout.data() / "shadow" / _FREEZE_NAME
+        self._staging = layout.member_folder(1) / "snapshot"
+        self._sizes: dict[str, dict[Path, int]] = {}
+        """By table: how much belongs to the snapshot of each file that the server appends to."""
+
+    def remove(self) -> None:
+        remove_tree(self._frozen)
+        remove_tree(self._staging)
+
+    def capture(self) -> None:
+        """Captures every table, and again any that was altered, renamed or created meanwhile."""
+        make_folder(self._staging)
+        self._flush_buffers()
+        first, failure = self._versions(), ""
+        captured: dict[str, tuple[int, int]] = {}
+        for _ in range(_ATTEMPTS):
+            current = self._versions()
+            if current == captured:
+                return
+            for table in [each for each in captured if captured[each] != current.get(each)]:
+                del captured[table]
+                remove_tree(self._staging / table)
+            for table in sorted(current.keys() - captured.keys()):
+                try:
+                    self._capture_table(table)
+                    if self._version(table) != current[table]:
+                        raise DriverError("It keeps being altered.")
+                    captured[table] = current[table]
+                except Unreachable:
+                    raise
+                except (DriverError, OSError) as error:
+                    failure = f"The table {unquote(table)} cannot be backed up: {error}"
+                    remove_tree(self._staging / table)
+        # Tables that come and go all the time are no reason to fail.
+        inodes = {inode for inode, _ in first.values()}
+        for table, (inode, _) in self._versions().items():
+            if table not in captured and (table in first or inode in inodes):
+                raise DriverError(failure or f"The table {unquote(table)} keeps being replaced.")
+
+    def archive(self, target: Path) -> None:
+        # Reading a link as a file keeps the archive free of links between its members.
+        with tarfile.open(target, "w", dereference=True) as tar:
+            for table in sorted(self._staging.iterdir()):
+                for path in sorted(table.rglob("*")):
+                    member = tar.gettarinfo(path, str(path.relative_to(table)))
+                    if member.isdir():
+                        tar.addfile(member)
+                        continue
+                    member.size = self._sizes[table.name].get(path, member.size)
+                    with path.open("rb") as file:
+                        tar.addfile(member, file)
+
+    def _versions(self) -> dict[str, tuple[int, int]]:
+        found = {each.stem: self._version(each.stem) for each in self._metadata.glob("*.sql")}
+        return {table: version for table, version in found.items() if version}
+
+    def _version(self, table: str) -> tuple[int, int] | None:
+        with suppress(FileNotFoundError):
+            status = (self._metadata / f"{table}.sql").stat()
+            return status.st_ino, status.st_mtime_ns
+        return None
+
+    def _sql_name(self, table: str) -> str:
+        return f"{quoted(self._database)}.{quoted(unquote(table))}"
+
+    def _engines(self, condition: str) -> list[list[str]]:
+        return self._admin.rows(
+            "SELECT name, engine, engine_full FROM system.tables WHERE database = {} AND {}".format(
+                quoted(self._database, "'"), condition
+            )
+        )
+
+    def _flush_buffers(self) -> None:
+        buffers = self._engines("engine = 'Buffer'")
+        # One may lead into another, so there are as many rounds as buffers.
+        for name, _, definition in buffers * len(buffers):
+            if self._has_target(definition):
+                self._admin.run(f"OPTIMIZE TABLE {quoted(self._database)}.{quoted(name)}")
+
+    def _has_target(self, buffer: str) -> bool:
+        """Flushing a Buffer table that leads nowhere would discard its rows."""
+        if not (found := _BUFFER_TARGET.match(buffer)):
+            return True  # An expression names its table.
+        table = re.sub(r"\\(.)", r"\1", "".join(found.groups("")))
+        return bool(self._engines("name = {}".format(quoted(table, "'"))))
+
+    def _capture_table(self, table: str) -> None:
+        staging, source = self._staging / table, self._data / table
+        target, self._sizes[table] = staging / "data" / table, {}
+        statement = (self._metadata / f"{table}.sql").read_bytes()
+        found = self._engines("name = {}".format(quoted(unquote(table), "'")))
+        if not found:
+            raise DriverError("The server has not loaded it.")
+        [(_, engine, definition)] = found
+        if engine.endswith("MergeTree"):
+            self._freeze(table, source, target)
+        elif engine in ("Log", "TinyLog", "StripeLog"):
+            self._sizes[table] = _link_log(source, target)
+        elif engine in ("Set", "Join"):
+            _join_inserts(source, target)
+        elif engine == "File":
+            self._link_file(table, source, target)
+            # It may name another table's file by its whole path.
+            statement = statement.replace(f", '{self._data}/".encode(), b", '")
+        elif engine == "Memory" or definition.startswith("Buffer('', '',"):
+            self._read_rows(table, make_folder(staging / "memory") / table)
+        (make_folder(staging / "metadata") / f"{table}.sql").write_bytes(statement)
+
+    def _freeze(self, table: str, source: Path, target: Path) -> None:
+        """Parts keep their names, which hold the order of inserts and the mutations applied."""
+        remove_tree(self._frozen)
+        earlier = set(source.glob("mutation_*.txt"))
+        self._admin.run(f"ALTER TABLE {self._sql_name(table)} FREEZE WITH NAME '{_FREEZE_NAME}'")
+        make_folder(target)
+        newest = 0
+        for part in (self._frozen / "data" / self._database / table).glob("*"):
+            newest = max(newest, _newest_block(part.name))
+            part.rename(target / part.name)
+        for mutation in source.glob("mutation_*.txt"):
+            if mutation in earlier or int(mutation.stem.partition("_")[2]) <= newest:
+                os.link(mutation, target / mutation.name)
+        shutil.copy(source / "format_version.txt", target)
+        shutil.copytree(source / "detached", target / "detached", copy_function=os.link)
+
+    def _link_file(self, table: str, source: Path, target: Path) -> None:
+        make_folder(target)
+        for file in source.glob("data.*"):
+            os.link(file, link := target / file.name)
+            size = self._sizes[table][link] = _size(link)
+            with suppress(DriverError):  # A read waits for an insert. Its answer does not matter.
+                self._admin.run(f"SELECT 1 FROM {self._sql_name(table)} LIMIT 1")
+            if _size(link) != size:
+                raise DriverError("It is written to without a pause.")
+
+    def _read_rows(self, table: str, file: Path) -> None:
+        columns = stored_columns(self._admin, self._database, unquote(table))
+        with file.open("wb") as rows:
+            query = f"SELECT {columns} FROM {self._sql_name(table)} FORMAT Native"
+            self._admin.run(query, into=rows, max_threads="1")
+
+
+def stored_columns(admin: Client, database: str, table: str) -> str:
+    """Returns the list of a table's columns, with the MATERIALIZED ones that `*` leaves out."""
+    where = "database = {} AND table = {}".format(quoted(database, "'"), quoted(table, "'"))
+    names = admin.rows(f"SELECT name FROM system.columns WHERE {where} AND default_kind != 'ALIAS'")
+    return ", ".join(quoted(name) for (name,) in names)
+
+
+def _size(file: Path) -> int:
+    return file.stat().st_size
+
+
+def _newest_block(part: str) -> int:
+    """Returns the number of a part's last insert or mutation.
+
+    It is named `partition_first_last_level[_mutation]`, or in the old syntax with two dates first.
+    """
+    fields = part.split("_")
+    if re.match(r"\d{8}_\d{8}_", part):
+        fields = fields[1:]
+    return max(map(int, [fields[2], *fields[4:]]))
+
+
+def _link_log(source: Path, target: Path) -> dict[Path, int]:
+    """Returns each file's size after the last whole insert, which the server records."""
+    make_folder(target)
+    if not (source / "sizes.json").exists():
+        return {}
+    with (source / "sizes.json").open("rb") as opened:
+        record = opened.read()
+        (target / "sizes.json").write_bytes(record)
+        listed = json.loads(record)["yandex"]
+        sizes = {target / unquote(name): int(each["size"]) for name, each in listed.items()}
+        for link in sizes:
+            os.link(source / link.name, link)
+    if any(_size(link) < size for link, size in sizes.items()):
+        raise DriverError("Its files are shorter than the server recorded.")
+    return sizes
+
+
+def _join_inserts(source: Path, target: Path) -> None:
+    """Joins the files of a Set or Join in the order of their inserts.
+
+    The server reads several in any order, and for `ANY` the first row with a key counts.
+    """
+    make_folder(target / "tmp")  # Without it, the server takes the table for a new one.
+    with (target / "1.bin").open("wb") as joined:
+        for insert in sorted(source.glob("*.bin"), key=lambda each: int(each.stem)):
+            with insert.open("rb") as file:
+                shutil.copyfileobj(file, joined)

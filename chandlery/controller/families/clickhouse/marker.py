@@ -1,0 +1,30 @@
+"""Writes a row and reads it back, with nothing but a binding's Secret."""
+
+from collections.abc import Mapping
+
+from chandlery.controller.families.clickhouse.client import Client, quoted
+
+
+def _open(login: Mapping[str, str]) -> tuple[Client, str]:
+    client = Client(
+        int(login["httpsPort"]),
+        login["ca.crt"],
+        login["username"],
+        login["password"],
+        login["host"],
+    )
+    return client, f"{quoted(login['database'])}.qualification"
+
+
+def write(login: Mapping[str, str], word: str) -> None:
+    client, table = _open(login)
+    name = quoted(login["database"], "'")
+    [(kind,)] = client.rows(f"SELECT engine FROM system.databases WHERE name = {name}")
+    engine = "ReplicatedMergeTree" if kind == "Replicated" else "MergeTree"
+    client.run(f"CREATE TABLE {table} (word String) ENGINE = {engine} ORDER BY word")
+    client.run("INSERT INTO {} VALUES ({})".format(table, quoted(word, "'")))
+
+
+def read(login: Mapping[str, str]) -> list[str]:
+    client, table = _open(login)
+    return [word for (word,) in client.rows(f"SELECT word FROM {table}")]

@@ -1,0 +1,82 @@
+from chandlery.contract.kinds.blueprint import (
+    Blueprint,
+    EndpointBlueprint,
+    Impact,
+    MutationClass,
+    Snippet,
+)
+from chandlery.contract.kinds.common import Risk
+from chandlery.controller.families.forgejo import settings
+from chandlery.controller.families.shared import metrics, operations
+from chandlery.controller.families.shared.schemas import BACKUP_PATHS, BACKUP_POLICY, group
+
+ADMIN = "admin"
+ADMIN_USERNAME = "administrator"
+"""Forgejo reserves the name admin."""
+WEB = "web"
+
+_RESTART = Impact(
+    risk=Risk.MEDIUM,
+    interruption="Forgejo restarts. It is down meanwhile, and browsers are signed out.",
+)
+
+_GIT = """\
+git clone --config http.sslCAInfo="$$PWD/$ca_file" \\
+  https://$username@$host:$port/OWNER/REPOSITORY.git
+"""
+_CURL = """\
+curl --cacert $ca_file --user $username https://$host:$port/api/v1/user/repos
+"""
+_PYTHON = """\
+import os
+
+import requests
+
+answer = requests.get(
+    "https://$host:$port/api/v1/user",
+    auth=("$username", os.environ["FORGEJO_PASSWORD"]),
+    verify="$ca_file",
+)
+print(answer.json()["login"])
+"""
+
+BLUEPRINT = Blueprint(
+    family="forgejo",
+    title="Forgejo",
+    summary="Git repositories, with issues, pull requests and packages.",
+    category="Code hosting",
+    maturity="Beta",
+    position=7,
+    adapter_version="1",
+    meters=metrics.METERS,
+    icon="git-branch",
+    name_prefix="git",
+    parameters=group(settings=settings.SCHEMA, backup=group(**BACKUP_POLICY)),
+    mutation_classes=dict.fromkeys(("settings", *BACKUP_PATHS), MutationClass.ONLINE_DESIRED),
+    settings_path="settings",
+    roles=[ADMIN],
+    role_descriptions={ADMIN: "Administers the site, and makes its other accounts"},
+    metrics=[
+        metrics.storage("Expand storage, or remove repositories and packages."),
+        *metrics.OF_THE_PROCESS,
+    ],
+    endpoints=[EndpointBlueprint(name=WEB, description="Its pages, its API and Git, over HTTPS.")],
+    operations=[
+        operations.backup("Copies the database, dumps the files, and checks every repository."),
+        operations.resize(_RESTART),
+        operations.EXPAND_STORAGE,
+        operations.update_parameters(
+            settings.SCHEMA, "Sets Forgejo's own settings.", _RESTART.interruption, _RESTART
+        ),
+        operations.rotate_credentials().model_copy(update={"impact": _RESTART}),
+        operations.minor_upgrade("Moves to a newer release of its major version.", _RESTART),
+        operations.restore_to_new(),
+        operations.HIBERNATE,
+        operations.RESUME,
+    ],
+    snippets=[
+        Snippet(title="git", template=_GIT),
+        Snippet(title="curl", template=_CURL),
+        Snippet(title="Python", template=_PYTHON),
+    ],
+)

@@ -1,0 +1,3 @@
+from chandlery.controller.families.forgejo.kubernetes.workload import Forgejo
+
+WORKLOAD = Forgejo()

@@ -1,0 +1,88 @@
+"""What Forgejo reads from its Secret, and where a pod has it.
+
+On the volume, a dump takes `repos` and `data`. What is transient or secret lies beside them.
+"""
+
+from chandlery.contract.meta import Json
+from chandlery.controller.families.forgejo.settings import SETTINGS
+from chandlery.controller.planes.kubernetes import objects
+from chandlery.controller.planes.kubernetes.site import Site
+
+PORT, SERVICE_PORT = 3000, 443
+DATA, CONFIG, TLS = "/var/lib/gitea", "/config", "/tls"
+DATABASE, TEMPORARY = f"{DATA}/db/forgejo.db", f"{DATA}/temporary"
+
+
+def secret_name(site: Site) -> str:
+    return f"{site.name}-config"
+
+
+def secret(site: Site) -> Json:
+    return objects.secret(site, secret_name(site), _contents(site) | {"start.mark": mark(site)})
+
+
+def mark(site: Site) -> str:
+    """Changes with all that Forgejo reads only when it starts."""
+    return objects.fingerprint([_contents(site), site.tls.certificate])
+
+
+def _contents(site: Site) -> dict[str, str]:
+    [admin] = site.logins
+    return {"app.ini": _app_ini(site), "password": admin.password}
+
+
+def _app_ini(site: Site) -> str:
+    sections = _fixed(site.host(site.stem))
+    for key, each in SETTINGS.items():
+        sections[each.section][key] = site.shape.settings.get(key, each.default)
+    return "".join(
+        (f"\n[{name}]\n" if name else "") + "".join(f"{key} = {own[key]}\n" for key in own)
+        for name, own in sections.items()
+    )
+
+
+def _fixed(host: str) -> dict[str, dict[str, object]]:
+    return {
+        "": {"WORK_PATH": DATA, "RUN_MODE": "prod"},
+        "server": {
+            "PROTOCOL": "https",
+            "HTTP_PORT": PORT,
+            "ROOT_URL": f"https://{host}:{SERVICE_PORT}/",
+            "CERT_FILE": f"{TLS}/tls.crt",
+            "KEY_FILE": f"{TLS}/tls.key",
+            "APP_DATA_PATH": f"{DATA}/data",
+            "DISABLE_SSH": "true",
+            "LFS_START_SERVER": "true",
+            "LFS_JWT_SECRET_URI": f"file:{DATA}/keys/LFS_JWT_SECRET",
+        },
+        "database": {
+            "DB_TYPE": "sqlite3",
+            "PATH": DATABASE,
+            # So that a backup's read holds up no writer.
+            "SQLITE_JOURNAL_MODE": "WAL",
+            "SQLITE_TIMEOUT": 60000,
+        },
+        "security": {
+            "INSTALL_LOCK": "true",
+            # With either, an administrator could run programs on the pod or read its files.
+            "DISABLE_GIT_HOOKS": "true",
+            "IMPORT_LOCAL_PATHS": "false",
+            # It decrypts parts of the database, so this one key goes with a dump.
+            "SECRET_KEY_URI": f"file:{DATA}/data/SECRET_KEY",
+            "INTERNAL_TOKEN_URI": f"file:{DATA}/keys/INTERNAL_TOKEN",
+        },
+        "oauth2": {"JWT_SECRET_URI": f"file:{DATA}/keys/JWT_SECRET"},
+        "service": {},
+        "openid": {"ENABLE_OPENID_SIGNIN": "false", "ENABLE_OPENID_SIGNUP": "false"},
+        "webhook": {"ALLOWED_HOST_LIST": "external"},
+        "migrations": {"ALLOW_LOCALNETWORKS": "false"},
+        "repository": {"ROOT": f"{DATA}/repos"},
+        "repository.local": {"LOCAL_COPY_PATH": f"{TEMPORARY}/local-repo"},
+        "repository.upload": {"TEMP_PATH": f"{TEMPORARY}/uploads"},
+        "packages": {"CHUNKED_UPLOAD_PATH": f"{TEMPORARY}/package-upload"},
+        "queue": {"DATADIR": f"{DATA}/queues"},
+        "indexer": {"ISSUE_INDEXER_TYPE": "db"},
+        # A dump could miss a branch that moves into packed-refs while it reads.
+        "git.config": {"gc.packRefs": "false"},
+        "cron.update_checker": {"ENABLED": "false"},
+    }

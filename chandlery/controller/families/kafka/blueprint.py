@@ -1,0 +1,141 @@
+from chandlery.contract.kinds.blueprint import (
+    Blueprint,
+    EndpointBlueprint,
+    Metric,
+    MutationClass,
+    Snippet,
+)
+from chandlery.contract.kinds.common import Meter
+from chandlery.controller.families.kafka import settings
+from chandlery.controller.families.kafka.operations import ON_SCALE, OPERATIONS, REBALANCE
+from chandlery.controller.families.shared import metrics
+from chandlery.controller.families.shared.schemas import group
+
+ADMIN, CLIENT = "admin", "client"
+BOOTSTRAP = "bootstrap"
+LEVEL = "monitoring.level"
+LEVELS = ("DEFAULT", "PER_BROKER", "PER_TOPIC_PER_BROKER", "PER_TOPIC_PER_PARTITION")
+_SETTINGS = "kafka.parameters"
+_RESTARTS = "A change restarts the members, one at a time."
+
+_KCAT = """\
+kcat -L -b $host:$port -F /dev/stdin <<END
+security.protocol=SASL_SSL
+ssl.ca.location=$ca_file
+sasl.mechanism=SCRAM-SHA-512
+sasl.username=$username
+sasl.password=$KAFKA_PASSWORD
+END
+"""
+_PYTHON = """\
+import os
+
+from kafka import KafkaConsumer
+
+consumer = KafkaConsumer(
+    bootstrap_servers="$host:$port",
+    security_protocol="SASL_SSL",
+    ssl_cafile="$ca_file",
+    sasl_mechanism="SCRAM-SHA-512",
+    sasl_plain_username="$username",
+    sasl_plain_password=os.environ["KAFKA_PASSWORD"],
+)
+print(consumer.topics())
+"""
+_JAVA = """\
+bootstrap.servers=$host:$port
+security.protocol=SASL_SSL
+ssl.truststore.type=PEM
+ssl.truststore.location=$ca_file
+sasl.mechanism=SCRAM-SHA-512
+config.providers=env
+config.providers.env.class=org.apache.kafka.common.config.provider.EnvVarConfigProvider
+sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule required \\
+  username="$username" password="$${env:KAFKA_PASSWORD}";
+"""
+
+BLUEPRINT = Blueprint(
+    family="kafka",
+    title="Kafka",
+    summary="Events, in partitioned and replicated topics.",
+    category="Streaming",
+    maturity="Beta",
+    position=6,
+    adapter_version="1",
+    rolling_lines=True,
+    meters=[
+        Meter.BROKER_HOURS,
+        Meter.CONTROLLER_HOURS,
+        Meter.INSTANCE_HOURS,
+        Meter.CPU_HOURS,
+        Meter.MEMORY_GIB_HOURS,
+        Meter.STORAGE_GIB_HOURS,
+    ],
+    icon="radio-tower",
+    name_prefix="events",
+    parameters=group(
+        kafka=group(parameters=settings.SCHEMA),
+        rebalance=group(
+            enabled={
+                "type": "boolean",
+                "default": False,
+                "title": "Run Cruise Control",
+                "description": f"It moves partitions between two brokers or more. {_RESTARTS}",
+            },
+            autoOnScale={
+                "type": "boolean",
+                "default": False,
+                "title": "Rebalance when scaling",
+                "description": "It fills new brokers, and empties those that are to go.",
+            },
+        )
+        | {"title": "Rebalancing"},
+        monitoring=group(
+            level={
+                "type": "string",
+                "enum": list(LEVELS),
+                "default": LEVELS[0],
+                "title": "Detail",
+                "description": f"How much your provider's Prometheus is given. {_RESTARTS}",
+            }
+        )
+        | {"title": "Monitoring"},
+    ),
+    mutation_classes=dict.fromkeys(
+        (_SETTINGS, REBALANCE, ON_SCALE, LEVEL), MutationClass.ONLINE_DESIRED
+    ),
+    settings_path=_SETTINGS,
+    roles=[ADMIN, CLIENT],
+    role_descriptions={
+        ADMIN: "Manages topics and groups, writes and reads",
+        CLIENT: "Writes and reads every topic",
+    },
+    # It becomes part of an object's name.
+    usernames={
+        "type": "string",
+        "title": "Username",
+        "description": "",
+        "pattern": r"^[a-z]([a-z0-9-]{0,28}[a-z0-9])?$(?!\n)",
+        "not": {"enum": [ADMIN, CLIENT]},
+        "x-messages": {
+            "pattern": "Use up to 30 lowercase letters, digits and inner hyphens, a letter first.",
+            "not": f"Choose another name: {ADMIN} and {CLIENT} are reserved.",
+        },
+    },
+    metrics=[
+        metrics.connections("Close idle clients, or add brokers."),
+        Metric(key="records", title="Records written", unit="per-second"),
+        Metric(key="lagging", title="Partitions short of copies", unit="count"),
+        metrics.storage("Expand storage, or keep less of each topic."),
+        *metrics.OF_THE_PROCESS,
+    ],
+    endpoints=[
+        EndpointBlueprint(name=BOOTSTRAP, description="Any broker, which names all the others.")
+    ],
+    operations=OPERATIONS,
+    snippets=[
+        Snippet(title="kcat", template=_KCAT),
+        Snippet(title="Python", template=_PYTHON),
+        Snippet(title="Java properties", template=_JAVA),
+    ],
+)

@@ -1,0 +1,3 @@
+from chandlery.controller.families.kafka.kubernetes.workload import Kafka
+
+WORKLOAD = Kafka()

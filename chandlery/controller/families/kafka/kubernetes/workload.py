@@ -1,0 +1,80 @@
+"""Kafka under Strimzi, with a quorum of controllers in a pool of its own."""
+
+from chandlery.contract.kinds.service_status import Credential, Endpoint
+from chandlery.contract.kinds.user import Access
+from chandlery.contract.meta import ApiType, Json
+from chandlery.controller.families.kafka.blueprint import ADMIN, BLUEPRINT, CLIENT
+from chandlery.controller.families.kafka.kubernetes import (
+    cluster,
+    errands,
+    sight,
+    strimzi,
+    topics,
+    users,
+)
+from chandlery.controller.families.kafka.operations import RELEASES
+from chandlery.controller.planes.credentials import delivered
+from chandlery.controller.planes.interface import Engine
+from chandlery.controller.planes.kubernetes.live import Live
+from chandlery.controller.planes.kubernetes.site import Site
+from chandlery.controller.planes.kubernetes.workload import Query, Sight, Workload
+
+_SCRAM = "org.apache.kafka.common.security.scram.ScramLoginModule"
+_ROLES = {ADMIN: None, CLIENT: Access.READ_WRITE}
+
+
+class Kafka(Workload):
+    blueprint = BLUEPRINT
+    lines = ("4.2", "4.3")
+    operators = (strimzi.OPERATOR,)
+    kinds = (strimzi.POOL, strimzi.KAFKA, strimzi.USER, strimzi.TOPIC, strimzi.REBALANCE)
+    held_by_engine = (strimzi.TOPIC,)
+    roles = _ROLES
+    ports = (strimzi.PORT,)
+    container = strimzi.CONTAINER
+    errands = errands.KafkaErrands()
+
+    def desired(self, site: Site) -> list[Json]:
+        parts = (cluster.manifests, users.manifests, topics.manifests, errands.manifests)
+        return [each for part in parts for each in part(site)]
+
+    def observe(self, site: Site, live: Live) -> Sight:
+        return sight.observe(site, live)
+
+    def strays(self, stem: str) -> dict[ApiType, dict[str, str]]:
+        """An automatic rebalance has no owner, and a finalizer."""
+        return {strimzi.REBALANCE: {strimzi.CLUSTER_LABEL: stem}}
+
+    def known_as(self, site: Site, username: str) -> str:
+        return users.name_for(site, username)
+
+    def connection(
+        self, engine: Engine, credential: Credential, endpoint: Endpoint
+    ) -> dict[str, str]:
+        keys = delivered(engine, credential, endpoint.addresses[0], "kafka")
+        login = f'username="{keys["username"]}" password="{keys["password"]}"'
+        return keys | {
+            "bootstrapServers": f"{keys['host']}:{keys['port']}",
+            "securityProtocol": "SASL_SSL",
+            "saslMechanism": "SCRAM-SHA-512",
+            "saslJaasConfig": f"{_SCRAM} required {login};",
+        }
+
+    def settings_problem(self, engine: Engine) -> str | None:
+        if (release := engine.configuration.engine_version) in RELEASES:
+            return None
+        return f"Strimzi {strimzi.OPERATOR.version} runs {', '.join(RELEASES)}, and not {release}."
+
+    def hosts(self, site: Site, live: Live) -> list[str]:
+        """Each broker gives clients its own name."""
+        return [f"*.{site.stem}-kafka-brokers.{site.namespace}.svc"]
+
+    def queries(self, site: Site) -> dict[str, Query]:
+        sockets = "kafka_server_socket_server_metrics_connection_count{$pods}"
+        return {
+            "connections": Query(f"sum by (pod) ({sockets})"),
+            "records": Query(
+                'kafka_server_brokertopicmetrics_messagesinpersec_total{$pods,topic!=""}'
+            ),
+            "lagging": Query("kafka_server_replicamanager_underreplicatedpartitions{$pods}"),
+        }

@@ -1,0 +1,229 @@
+"""The operations that Kafka carries out, and what to expect of each."""
+
+from enum import StrEnum
+
+from chandlery.contract.kinds.blueprint import CheckKind, Impact, OperationBlueprint
+from chandlery.contract.kinds.common import KIND, Risk
+from chandlery.contract.kinds.common import OperationType as Type
+from chandlery.contract.meta import Json
+from chandlery.contract.rules.preconditions import MEMBER, RELEASE, ROLE
+from chandlery.controller.families.kafka import settings
+from chandlery.controller.families.shared import operations
+from chandlery.controller.families.shared.schemas import takes, text
+
+RELEASES = ("4.2.0", "4.2.1", "4.3.0", "4.3.1")
+REBALANCE, ON_SCALE = "rebalance.enabled", "rebalance.autoOnScale"
+RESERVED_TOPICS = ("__", "strimzi.cruisecontrol.")
+"""How the names of Kafka's own topics begin, and Cruise Control's."""
+
+
+class Kind(StrEnum):
+    CREATE_TOPIC = "CreateTopic"
+    UPDATE_TOPIC = "UpdateTopic"
+    DELETE_TOPIC = "DeleteTopic"
+    SET_QUOTAS = "SetQuotas"
+    REBALANCE = "Rebalance"
+    REBOOT_NODE = "RebootNode"
+
+
+_MEANWHILE = "Clients reconnect. A partition with one copy is away while its broker restarts."
+_ROLLING = Impact(risk=Risk.MEDIUM, interruption=f"Members restart one at a time. {_MEANWHILE}")
+_RETENTION = "A lower retention removes the records beyond it."
+_HEALTH: Json = {"checks": [CheckKind.HEALTH]}
+
+
+def _number(title: str, description: str, least: int, most: int) -> Json:
+    words = f"Choose between {least} and {most}."
+    return {
+        "type": "integer",
+        "title": title,
+        "description": description,
+        "minimum": least,
+        "maximum": most,
+        "x-messages": {"minimum": words, "maximum": words},
+    }
+
+
+def _limit(title: str, description: str, most: int) -> Json:
+    """Zero, which reads like no limit, would have Kafka keep nothing."""
+    number = _number(title, f"{description} -1: no limit.", -1, most)
+    words = number["x-messages"] | {"not": "Choose 1 or more, or -1 for no limit."}
+    return number | {"not": {"const": 0}, "x-messages": words}
+
+
+_TOPIC = {
+    "type": "string",
+    "title": "Topic",
+    "pattern": r"^[A-Za-z0-9][A-Za-z0-9._-]{0,248}$(?!\n)",
+    "not": {"type": "string", "pattern": r"^strimzi[._]cruisecontrol[._]"},
+    "x-messages": {
+        "pattern": "Use up to 249 letters, digits, dots, hyphens and underscores,"
+        " with a letter or a digit first.",
+        "not": "That name is Cruise Control's.",
+    },
+}
+_OF_A_TOPIC = {
+    "partitions": _number("Partitions", "They can be added later, but never removed.", 1, 1000),
+    "retentionHours": _limit("Hours to keep", "For each record.", 999_999),
+    "retentionMiB": _limit("MiB to keep", "In each partition.", 999_999_999),
+    "cleanupPolicy": text("Cleanup", "compact keeps only each key's latest record.")
+    | {"enum": ["delete", "compact", "compact,delete"]},
+}
+_RATE = "Bytes a second, on each broker. Empty: no limit."
+
+
+def _custom(
+    kind: Kind,
+    title: str,
+    description: str,
+    impact: Impact,
+    *required: str,
+    minutes: int = 10,
+    **parameters: Json,
+) -> OperationBlueprint:
+    named = {KIND: {"type": "string", "const": kind.value, "x-hidden": True, "x-guard": True}}
+    return OperationBlueprint(
+        type=Type.CUSTOM,
+        kind=kind.value,
+        title=title,
+        description=description,
+        impact=impact,
+        parameters=takes(*required, any_one=False, **named, **parameters),
+        deadline_minutes=minutes,
+    )
+
+
+def _upgrade(type_: Type, title: str, description: str) -> OperationBlueprint:
+    words = {"enum": f"Choose one of {', '.join(RELEASES)}."}
+    release = text("Version") | {"enum": list(RELEASES), "x-messages": words}
+    return OperationBlueprint(
+        type=type_,
+        title=title,
+        description=description,
+        impact=_ROLLING,
+        parameters=takes(RELEASE, any_one=False, **{RELEASE: release}),
+        sets={RELEASE: "engineVersion"},
+        deadline_minutes=180,
+    )
+
+
+_UPDATE_TOPIC = _custom(
+    Kind.UPDATE_TOPIC,
+    "Update topic",
+    "Changes a topic that Create topic made. What is left empty stays as it is.",
+    Impact(
+        risk=Risk.HIGH,
+        interruption="None. With more partitions, a key may go to another one than before.",
+        data_loss=f"{_RETENTION} Compaction removes all but each key's latest.",
+    ),
+    "topic",
+    topic=_TOPIC,
+    minutes=10,
+    **_OF_A_TOPIC,
+)
+_UPDATE_TOPIC.parameters |= {
+    "minProperties": 3,
+    "x-messages": {"minProperties": "Give the topic, and something to change."},
+}
+
+OPERATIONS = [
+    _custom(
+        Kind.CREATE_TOPIC,
+        "Create topic",
+        "Makes a topic and keeps it as asked. What is left empty follows the brokers' settings.",
+        Impact(
+            risk=Risk.MEDIUM,
+            interruption="None.",
+            data_loss="None for a new name. If a client has made this topic, it is taken over"
+            " with only these settings, which may lower its retention. It gets them even if the"
+            " operation fails.",
+        ),
+        "topic",
+        topic=_TOPIC,
+        replicas=_number("Copies", "Of each partition, on different brokers.", 1, 9),
+        minutes=10,
+        **_OF_A_TOPIC,
+    ),
+    OperationBlueprint(
+        type=Type.SCALE,
+        title="Scale",
+        description="Adds brokers, or removes the newest once their partitions have moved.",
+        impact=Impact(
+            risk=Risk.MEDIUM,
+            interruption=f"Unless num.partitions is set, it follows. {_ROLLING.interruption}",
+        ),
+        parameters=takes(
+            "instances",
+            instances={
+                "type": "integer",
+                "title": "Brokers",
+                "minimum": 2,
+                "x-messages": {"minimum": "Partitions cannot be moved onto one broker alone."},
+            },
+        ),
+        sets={"instances": "instances"},
+        needs_for_fewer=[REBALANCE, ON_SCALE],
+        checks=[CheckKind.HEALTH, CheckKind.CAPACITY],
+        deadline_minutes=360,
+    ),
+    _UPDATE_TOPIC,
+    _custom(
+        Kind.DELETE_TOPIC,
+        "Delete topic",
+        "Deletes a topic that Create topic made.",
+        Impact(
+            risk=Risk.HIGH,
+            interruption="Its producers and consumers fail.",
+            data_loss="Every record of the topic. There is no backup.",
+        ),
+        "topic",
+        topic=_TOPIC,
+    ),
+    _custom(
+        Kind.SET_QUOTAS,
+        "Set quotas",
+        "Replaces the limits on one login.",
+        Impact(risk=Risk.LOW, interruption="None. A client beyond a limit is slowed down."),
+        ROLE,
+        role=text("Login"),
+        producerByteRate=_number("Writing", _RATE, 1024, 2**31 - 1),
+        consumerByteRate=_number("Reading", _RATE, 1024, 2**31 - 1),
+        requestPercentage=_number(
+            "Broker time", "Percent of one thread. Empty: no limit.", 1, 1000
+        ),
+    ),
+    _custom(
+        Kind.REBALANCE,
+        "Rebalance",
+        "Has Cruise Control move partitions until the brokers' load is even.",
+        Impact(risk=Risk.LOW, interruption="None. Brokers do extra copying while it runs."),
+        minutes=360,
+    ).model_copy(update={"needs": [REBALANCE]}),
+    _custom(
+        Kind.REBOOT_NODE,
+        "Reboot node",
+        "Restarts one broker or controller, as soon as the others can do without it.",
+        Impact(risk=Risk.MEDIUM, interruption=_MEANWHILE),
+        MEMBER,
+        minutes=30,
+        member=text("Node"),
+    ),
+    operations.resize(_ROLLING).model_copy(
+        update=_HEALTH
+        | {"description": "Changes each broker's CPU and memory.", "deadline_minutes": 180}
+    ),
+    operations.EXPAND_STORAGE,
+    operations.update_parameters(settings.SCHEMA, "Sets the brokers' own settings.", "").model_copy(
+        update=_HEALTH
+        | {
+            "impact": Impact(risk=Risk.HIGH, interruption="None.", data_loss=_RETENTION),
+            "impact_of_restart": _ROLLING.model_copy(
+                update={"risk": Risk.HIGH, "data_loss": _RETENTION}
+            ),
+            "deadline_minutes": 180,
+        }
+    ),
+    operations.rotate_credentials(),
+    _upgrade(Type.MINOR_UPGRADE, "Minor upgrade", "Moves to a newer release of its line."),
+    _upgrade(Type.MAJOR_UPGRADE, "Major upgrade", "Moves to the next line. There is no way back."),
+]

@@ -1,0 +1,3 @@
+from chandlery.controller.families.mariadb.local.server import MariaDb
+
+SERVER = MariaDb()

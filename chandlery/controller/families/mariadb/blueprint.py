@@ -1,0 +1,38 @@
+from chandlery.contract.kinds.blueprint import Impact, Snippet
+from chandlery.contract.kinds.common import Risk
+from chandlery.controller.families.mysql import blueprint as mysql
+from chandlery.controller.families.mysql.snippets import DRIVERS
+from chandlery.controller.families.shared import metrics, operations
+
+_CLI = """\
+mariadb -h $host -P $port --protocol=TCP -u $username -p \\
+  --ssl-verify-server-cert --ssl-ca=$ca_file $database
+"""
+_RESTARTS = Impact(
+    risk=Risk.MEDIUM, interruption="It restarts, and is down for some seconds. None for CPU alone."
+)
+
+BLUEPRINT = mysql.BLUEPRINT.model_copy(
+    update={
+        "family": "mariadb",
+        "title": "MariaDB",
+        "summary": "MySQL's community fork, with TLS and physical backups.",
+        "position": 4,
+        "icon": "table-properties",
+        "name_prefix": "mariadb",
+        "metrics": [
+            mysql.CONNECTIONS,
+            metrics.QUERIES,
+            metrics.storage("Expand storage, or remove data."),
+            *metrics.OF_THE_PROCESS,
+        ],
+        "operations": [
+            mysql.BLUEPRINT.operations[0],
+            operations.resize(_RESTARTS),
+            operations.EXPAND_STORAGE,
+            *mysql.BLUEPRINT.operations[1:],
+        ],
+        "snippets": [Snippet(title="mariadb", template=_CLI), *DRIVERS],
+        "client": mysql.client("mariadb", "--ssl-verify-server-cert"),
+    }
+)

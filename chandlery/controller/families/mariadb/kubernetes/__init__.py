@@ -1,0 +1,3 @@
+from chandlery.controller.families.mariadb.kubernetes.workload import MariaDbWorkload
+
+WORKLOAD = MariaDbWorkload()

@@ -1,0 +1,136 @@
+"""The MariaDB object, and the Services that lead to it."""
+
+from chandlery.adapters.kube.builtin import SERVICE
+from chandlery.contract.meta import ApiType, Json
+from chandlery.controller.families.mariadb.scripts import script
+from chandlery.controller.families.mysql.blueprint import READ_ONLY, READ_WRITE
+from chandlery.controller.families.mysql.kubernetes import backups, jobs, settings
+from chandlery.controller.planes.credentials import password
+from chandlery.controller.planes.kubernetes import objects
+from chandlery.controller.planes.kubernetes.site import Site
+from chandlery.controller.planes.logins import ADMIN
+
+API_VERSION, OPERATOR_VERSION = "k8s.mariadb.com/v1alpha1", "26.6.0"
+MARIADB = ApiType(API_VERSION, "MariaDB", "mariadbs")
+WATCHED = {"k8s.mariadb.com/watch": ""}
+NO_AUTO_CREATE_USER = "NO_AUTO_CREATE_USER"
+_AGENT = f"ghcr.io/mariadb-operator/mariadb-operator:{OPERATOR_VERSION}"
+_USER = 999
+# The operator takes a seccomp profile for the whole pod only.
+_CONFINED = {key: each for key, each in objects.CONFINED.items() if key != "seccompProfile"}
+
+
+def members_labels(name: str) -> dict[str, str]:
+    """The operator gives them to members and their volumes, and not to the pods of its jobs."""
+    return {"app.kubernetes.io/name": "mariadb", "app.kubernetes.io/instance": name}
+
+
+def image(site: Site) -> str:
+    return site.image("mariadb")
+
+
+def option_file(site: Site) -> str:
+    # Galera replicates only InnoDB, and only InnoDB is backed up without blocking writes.
+    own = {"enforce_storage_engine": "InnoDB"}
+    # Or under Galera only an administrator could make a trigger.
+    own["log_bin_trust_function_creators"] = "ON"
+    # A User's status does not say which limit is in force, but a member's restart shows this one.
+    own["max_user_connections"] = str(settings.most_connections(site))
+    if (modes := site.shape.settings.get("sql_mode")) is not None:
+        # Or a Grant that came before its User would make a login without a password.
+        own["sql_mode"] = ",".join(sorted({*modes.split(","), NO_AUTO_CREATE_USER} - {""}))
+    return settings.option_file(site, own)
+
+
+def volume(site: Site, member: int) -> backups.Volume:
+    labels = members_labels(site.name) | {"pvc.k8s.mariadb.com/role": "storage"}
+    # Under Galera the volume also holds its configuration.
+    folder = "storage" if site.members > 1 else ""
+    return backups.Volume(f"storage-{site.name}-{member}", labels, _USER, folder)
+
+
+def programs(site: Site) -> backups.Programs:
+    names = ("copy", "pack", "unpack", "initialise", "adapt")
+    # The image makes this account only in an empty volume.
+    root = (
+        f"CREATE USER {jobs.ROOT} IDENTIFIED BY '{password(site.engine, ADMIN)}'",
+        f"GRANT ALL ON *.* TO {jobs.ROOT} WITH GRANT OPTION",
+    )
+    options = option_file(site) + "event_scheduler = OFF\n"
+    return backups.Programs(
+        "mariadbd", {each: script(f"{each}.sh") for each in names}, options, root
+    )
+
+
+def manifest(site: Site) -> Json:
+    spec: Json = {
+        "image": image(site),
+        "replicas": site.members,
+        "port": jobs.PORT,
+        "rootPasswordSecretKeyRef": {"name": jobs.root_secret(site), "key": jobs.ROOT_KEY},
+        "myCnf": option_file(site),
+        "resources": site.resources,
+        "storage": {"size": site.shape.storage, "storageClassName": site.shape.storage_class},
+        "tls": {
+            "enabled": True,
+            "required": True,
+            "serverCASecretRef": {"name": site.tls_secret},
+            "serverCertSecretRef": {"name": site.tls_secret},
+        },
+        "inheritMetadata": {"labels": site.labels},
+        "podSecurityContext": objects.running_as(_USER),
+        "securityContext": _CONFINED,
+        "enableServiceLinks": False,
+        # The operator's own way waits until all are ready, so it could not take a change back.
+        "updateStrategy": {"type": "RollingUpdate"},
+    }
+    if site.members > 1:
+        spec["tls"]["galeraSSTEnabled"] = True
+        spec["galera"] = _galera(site)
+        spec["affinity"] = objects.apart(members_labels(site.name))
+        spec["updateStrategy"] = {"type": "ReplicasFirstPrimaryLast"}
+    if site.plane.prometheus_url and not site.scratch:
+        exporter = {
+            "resources": objects.SMALL,
+            "securityContext": _CONFINED,
+            "podSecurityContext": objects.running_as(_USER),
+        }
+        spec["metrics"] = {"enabled": True, "exporter": exporter}
+    return site.manifest(MARIADB, site.name, spec=spec)
+
+
+def _galera(site: Site) -> Json:
+    """Without `primary.podIndex`, which the operator writes when it fails over."""
+    beside = {"image": _AGENT, "resources": objects.SMALL, "securityContext": _CONFINED}
+    return {
+        "enabled": True,
+        # The other way of logging in takes a ClusterRoleBinding, which would outlive the service.
+        "agent": beside | {"basicAuth": {"enabled": True}},
+        "initContainer": beside,
+        "initJob": {"resources": site.resources},
+        "recovery": {"enabled": True, "job": {"resources": site.resources}},
+        "config": {"reuseStorageVolume": True},
+    }
+
+
+def operators_hosts(site: Site) -> dict[str, str]:
+    """By endpoint."""
+    suffixes = ("-primary", "-secondary") if site.members > 1 else ("", "")
+    return {
+        endpoint: site.host(site.name + suffix)
+        for endpoint, suffix in zip((READ_WRITE, READ_ONLY), suffixes, strict=True)
+    }
+
+
+def service_names(site: Site) -> dict[str, str]:
+    """By endpoint."""
+    return {READ_WRITE: f"{site.stem}-rw", READ_ONLY: f"{site.stem}-ro"}
+
+
+def services(site: Site) -> list[Json]:
+    """Aliases: the operator moves its own Services at a failover, sooner than it labels pods."""
+    hosts = operators_hosts(site)
+    return [
+        site.manifest(SERVICE, name, spec={"type": "ExternalName", "externalName": hosts[endpoint]})
+        for endpoint, name in service_names(site).items()
+    ]

@@ -1,0 +1,1 @@
+"""MariaDB on the local data plane."""

@@ -1,0 +1,3 @@
+from chandlery.controller.families.mysql.marker import read, write
+
+__all__ = ["read", "write"]

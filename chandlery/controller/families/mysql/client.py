@@ -1,0 +1,67 @@
+import ssl
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import pymysql
+from pymysql.constants import CR
+from pymysql.cursors import Cursor
+
+from chandlery.controller.planes.interface import DriverError
+from chandlery.controller.planes.local.layout import HOST
+from chandlery.controller.planes.local.server import Unreachable
+
+_FIRST_CLIENT_ERROR, _SHUTTING_DOWN = 2000, 1053
+
+
+class Refused(Unreachable):
+    """The server answered, but did not let the login in."""
+
+    def __init__(self, code: int, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class NotListening(Unreachable):
+    pass
+
+
+@contextmanager
+def connect(
+    port: int,
+    authority: str,
+    username: str,
+    password: str,
+    host: str = HOST,
+    patience: int | None = 15,
+) -> Iterator[Cursor]:
+    try:
+        connection = pymysql.connect(
+            host=host,
+            port=port,
+            user=username,
+            password=password,
+            ssl=ssl.create_default_context(cadata=authority),
+            connect_timeout=3,
+            read_timeout=patience,
+            autocommit=True,
+            # Whatever the tenant has made the default.
+            sql_mode="NO_ENGINE_SUBSTITUTION",
+        )
+    except (pymysql.Error, OSError) as error:
+        code, message = error.args[0], str(error.args[-1])
+        if code == CR.CR_CONN_HOST_ERROR:
+            raise NotListening(message) from error
+        if (
+            isinstance(error, pymysql.Error)
+            and isinstance(code, int)
+            and code < _FIRST_CLIENT_ERROR
+        ):
+            raise Refused(code, message) from error
+        raise Unreachable(message) from error
+    try:
+        with connection, connection.cursor() as cursor:
+            yield cursor
+    except pymysql.Error as error:
+        code = error.args[0]
+        lost = code == _SHUTTING_DOWN or code in range(_FIRST_CLIENT_ERROR, 3000)
+        raise (Unreachable if lost else DriverError)(str(error.args[-1])) from error

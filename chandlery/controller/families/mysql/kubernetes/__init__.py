@@ -1,0 +1,3 @@
+from chandlery.controller.families.mysql.kubernetes.workload import MySqlWorkload
+
+WORKLOAD = MySqlWorkload()

@@ -1,0 +1,137 @@
+"""The InnoDBCluster, and the Services that lead to its routers.
+
+The operator reads `mycnf`, `podSpec` and the volume's size once, when it makes the StatefulSet.
+"""
+
+from chandlery.contract.meta import ApiType, Json
+from chandlery.controller.families.mysql.blueprint import READ_ONLY, READ_WRITE
+from chandlery.controller.families.mysql.kubernetes import backups, jobs, settings
+from chandlery.controller.families.mysql.scripts import script
+from chandlery.controller.planes.kubernetes import objects
+from chandlery.controller.planes.kubernetes.site import Site
+
+INNODB_CLUSTER = ApiType("mysql.oracle.com/v2", "InnoDBCluster", "innodbclusters")
+OPERATOR_VERSION = "9.1.0-2.2.2"
+ROUTER_PORTS = {READ_WRITE: 6446, READ_ONLY: 6447}
+PORTS = {READ_WRITE: jobs.PORT, READ_ONLY: ROUTER_PORTS[READ_ONLY]}
+_EXPORTER = "prom/mysqld-exporter:v0.15.1"
+# All that the operator's own pods lack of the restricted profile.
+_SECCOMP = {"seccompProfile": {"type": "RuntimeDefault"}}
+_OPTIONS = {
+    "require_secure_transport": "ON",
+    # Group Replication takes writes only to InnoDB tables that have a primary key.
+    "disabled_storage_engines": "MyISAM,ARCHIVE,BLACKHOLE,CSV,FEDERATED,MEMORY,MRG_MYISAM",
+    "sql_generate_invisible_primary_key": "ON",
+    # Or only an administrator could make a trigger. Rows are replicated, not statements.
+    "log_bin_trust_function_creators": "ON",
+    # The default keeps 30 days on the data's volume. A member that is further behind is cloned.
+    "binlog_expire_logs_seconds": "86400",
+}
+_USER = 27
+_PRIVATE_OPTIONS = {
+    "event_scheduler": "OFF",
+    "mysqlx": "OFF",
+    "secure_file_priv": "NULL",
+    "plugin_load_add": "auth_socket.so",
+    "skip_log_bin": "ON",
+    "skip_replica_start": "ON",
+    "loose_group_replication_start_on_boot": "OFF",
+}
+_LAST_STATEMENTS = (
+    # Or the operator would take it for a member of the source's group.
+    "DROP DATABASE IF EXISTS mysql_innodb_cluster_metadata",
+    "RESET REPLICA ALL",
+    *(f"DELETE FROM mysql.slave_{each}_info" for each in ("master", "relay_log", "worker")),
+    # The operator adds a member by replaying the binary log unless a transaction is missing from
+    # it. The restored rows are in no log, so one must be missing for the member to be cloned.
+    "RESET BINARY LOGS AND GTIDS",
+    "SET GLOBAL gtid_purged = CONCAT(UUID(), ':1')",
+    # The accounts that it makes only in an empty volume, for its sidecar and its probes.
+    "CREATE USER localroot@localhost IDENTIFIED WITH auth_socket AS 'mysql'",
+    "GRANT ALL ON *.* TO localroot@localhost WITH GRANT OPTION",
+    "INSERT INTO mysql.proxies_priv (host, user, with_grant) VALUES ('localhost', 'localroot', 1)",
+    "CREATE USER mysqlhealthchecker@localhost IDENTIFIED WITH auth_socket AS 'mysql'",
+)
+
+
+def members_labels(name: str) -> dict[str, str]:
+    """Their volumes have them too."""
+    return {"mysql.oracle.com/cluster": name, "component": "mysqld"}
+
+
+def first_volume(site: Site) -> backups.Volume:
+    return backups.Volume(f"datadir-{site.name}-0", members_labels(site.name), _USER)
+
+
+def programs(site: Site) -> backups.Programs:
+    functions = {each: script(f"{each}.sh") for each in ("copy", "pack", "unpack", "initialise")}
+    options = settings.option_file(site, _OPTIONS | _PRIVATE_OPTIONS)
+    return backups.Programs("mysqld", functions | {"adapt": ":\n"}, options, _LAST_STATEMENTS)
+
+
+def routers_labels(name: str) -> dict[str, str]:
+    return {"mysql.oracle.com/cluster": name, "component": "mysqlrouter"}
+
+
+def routers(site: Site) -> int:
+    return min(site.members, 2)
+
+
+def manifest(site: Site) -> Json:
+    spec: Json = {
+        "version": site.release,
+        "instances": site.members,
+        "secretName": jobs.root_secret(site),
+        "tlsUseSelfSigned": False,
+        "tlsSecretName": site.tls_secret,
+        "tlsCASecretName": site.tls_secret,
+        "mycnf": settings.option_file(site, _OPTIONS),
+        "datadirVolumeClaimTemplate": objects.claim(site),
+        # That init container would run as root.
+        "datadirPermissions": {
+            "setRightsUsingInitContainer": False,
+            "fsGroupChangePolicy": "OnRootMismatch",
+        },
+        "podLabels": site.labels,
+        "podSpec": {
+            "securityContext": _SECCOMP,
+            "affinity": objects.apart(members_labels(site.name)),
+            "initContainers": [
+                {"name": "initconf", "resources": objects.SMALL},
+                {"name": "initmysql", "resources": site.resources},
+            ],
+            "containers": [
+                {"name": "sidecar", "resources": objects.SMALL},
+                {"name": "mysql", "resources": site.resources},
+            ],
+        },
+        "router": _router(site),
+    }
+    if site.plane.prometheus_url and not site.scratch:
+        spec["metrics"] = {"enable": True, "image": _EXPORTER, "monitor": True}
+    return site.manifest(INNODB_CLUSTER, site.name, spec=spec)
+
+
+def _router(site: Site) -> Json:
+    # Its own limit, 512, must not come before the members'.
+    most = settings.SERVER_CONNECTIONS
+    return {
+        "instances": routers(site),
+        "tlsSecretName": site.tls_secret,
+        "bootstrapOptions": [
+            "--client-ssl-mode=REQUIRED",
+            "--server-ssl-mode=REQUIRED",
+            f"--conf-set-option=DEFAULT.max_total_connections={most}",
+        ],
+        "podLabels": site.labels,
+        "podSpec": {
+            "securityContext": _SECCOMP,
+            "affinity": objects.apart(routers_labels(site.name)),
+            "containers": [{"name": "router", "resources": objects.SMALL}],
+        },
+    }
+
+
+def service(site: Site) -> Json:
+    ports = {PORTS[endpoint]: port for endpoint, port in ROUTER_PORTS.items()}
+    return objects.service(site, site.stem, routers_labels(site.name), ports)

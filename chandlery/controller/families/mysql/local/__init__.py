@@ -1,0 +1,1 @@
+"""MySQL on the local data plane."""

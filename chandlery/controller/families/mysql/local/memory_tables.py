@@ -1,0 +1,28 @@
+"""Gets the rows of MEMORY tables into a clone, which copies only InnoDB's."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from pymysql.cursors import Cursor
+
+from chandlery.controller.families.mysql.restore.takeover import (
+    MEMORY_ROWS,
+    memory_tables,
+    stored_columns,
+)
+from chandlery.controller.families.mysql.restore.tokens import quoted
+
+
+@contextmanager
+def saved(cursor: Cursor, database: str) -> Iterator[None]:
+    """Keeps a copy of each in InnoDB meanwhile."""
+    cursor.execute(f"DROP DATABASE IF EXISTS {MEMORY_ROWS}")
+    cursor.execute("SET sql_mode = 'ALLOW_INVALID_DATES'")
+    for table in memory_tables(cursor, database):
+        cursor.execute(f"CREATE DATABASE IF NOT EXISTS {MEMORY_ROWS}")
+        cursor.execute(
+            f"CREATE TABLE {MEMORY_ROWS}.{quoted(table)} ENGINE = InnoDB AS SELECT"
+            f" {stored_columns(cursor, database, table)} FROM {quoted(database)}.{quoted(table)}"
+        )
+    yield
+    cursor.execute(f"DROP DATABASE IF EXISTS {MEMORY_ROWS}")

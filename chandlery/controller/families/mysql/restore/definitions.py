@@ -1,0 +1,164 @@
+"""Reads and makes the views, routines, triggers and events of a database."""
+
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from typing import Any
+
+import pymysql
+from pymysql.constants import ER
+from pymysql.cursors import Cursor
+
+from chandlery.controller.families.mysql.restore.references import Sql
+from chandlery.controller.families.mysql.restore.tokens import quoted
+
+SESSION = "SET NAMES utf8mb4, sql_mode = 'NO_ENGINE_SUBSTITUTION', time_zone = '+00:00'"
+# In these character sets the second byte of a character can look like a backslash or a backtick.
+_CODECS = {"big5": "big5", "cp932": "cp932", "sjis": "cp932", "gbk": "gbk", "gb18030": "gb18030"}
+# In the order in which they can be made again. Each gives the kind, name, definer and time, and
+# then any text that the server itself puts into the head of the CREATE statement.
+_LISTS = (
+    "SELECT routine_type, routine_name, definer, unix_timestamp(last_altered), dtd_identifier,"
+    " routine_comment FROM information_schema.routines WHERE routine_schema = %s ORDER BY 1",
+    "SELECT 'VIEW', table_name, definer, NULL FROM information_schema.views"
+    " WHERE table_schema = %s",
+    "SELECT 'TRIGGER', trigger_name, definer, NULL, event_object_table"
+    " FROM information_schema.triggers WHERE trigger_schema = %s ORDER BY action_order",
+    "SELECT 'EVENT', event_name, definer, unix_timestamp(created), event_comment"
+    " FROM information_schema.events WHERE event_schema = %s",
+)
+
+
+@dataclass(frozen=True)
+class Definition:
+    """A CREATE statement, with the session settings under which it was first run."""
+
+    kind: str
+    name: str
+    definer: str
+    text: str
+    sql_mode: str
+    time_zone: str
+    character_set: str
+    collation: str
+    database_collation: str | None
+    timestamp: Decimal | int | None
+
+    def __str__(self) -> str:
+        return f"{self.kind.lower()} {quoted(self.name)}"
+
+    @property
+    def sql(self) -> Sql:
+        return Sql(self.text, self.sql_mode)
+
+    def create(self, cursor: Cursor) -> None:
+        """Makes it in the session's database, with the session's user as its definer."""
+        if self.database_collation:
+            cursor.execute(f"ALTER DATABASE COLLATE {quoted(self.database_collation)}")
+        # The server would drop a new event whose time has passed since the backup.
+        cursor.execute(
+            "SET timestamp = %s, time_zone = %s, character_set_client = %s,"
+            " collation_connection = %s, sql_mode = %s",
+            [
+                self.timestamp or 0,
+                self.time_zone,
+                self.character_set,
+                self.collation,
+                self.sql_mode,
+            ],
+        )
+        try:
+            statement: Any = self.text.encode(_codec(self.character_set), "surrogateescape")
+            cursor.execute(statement)
+        finally:
+            cursor.execute(f"{SESSION}, timestamp = DEFAULT")
+
+
+def rows(cursor: Cursor, query: str, *values: object) -> list[tuple[Any, ...]]:
+    cursor.execute(query, values or None)
+    return list(cursor.fetchall())
+
+
+def raw_rows(cursor: Cursor, query: str) -> list[dict[str, Any]]:
+    """Returns each row by its columns' names in lowercase, with text as unconverted bytes."""
+    connection: Any = cursor.connection
+    cursor.execute("SET character_set_results = binary")
+    connection.use_unicode = False
+    try:
+        found = rows(cursor, query)
+        names = [each[0].lower() for each in cursor.description]
+    finally:
+        connection.use_unicode = True
+        cursor.execute(SESSION)
+    return [dict(zip(names, each, strict=True)) for each in found]
+
+
+class RestoreError(Exception):
+    """Its message is for the tenant."""
+
+
+class CannotCreate(RestoreError):
+    def __init__(self, definition: Definition, error: pymysql.Error) -> None:
+        super().__init__(f"The {definition} cannot be made again: {error.args[-1]}")
+        self.definition, self.cause = definition, str(error.args[-1])
+
+
+def create_all(cursor: Cursor, waiting: list[Definition]) -> None:
+    """Makes each, and tries a view again until the views that it selects from exist."""
+    while waiting:
+        postponed = {}
+        for each in waiting:
+            try:
+                each.create(cursor)
+            except pymysql.Error as error:
+                if each.kind != "VIEW" or error.args[0] != ER.NO_SUCH_TABLE:
+                    raise CannotCreate(each, error) from error
+                postponed[each] = error
+        if len(postponed) == len(waiting):
+            raise CannotCreate(*postponed.popitem())
+        waiting = list(postponed)
+
+
+def read(cursor: Cursor, database: str) -> list[Definition]:
+    cursor.execute(f"USE {quoted(database)}")
+    listed = [each for query in _LISTS for each in rows(cursor, query, database)]
+    return [_read_one(cursor, *each) for each in listed]
+
+
+def _read_one(
+    cursor: Cursor,
+    kind: str,
+    name: str,
+    definer: str,
+    timestamp: Decimal | None,
+    *head: str | bytes | None,
+) -> Definition:
+    # The statement must arrive in the bytes that it was written in.
+    [shown] = raw_rows(cursor, f"SHOW CREATE {kind} {quoted(name)}")
+    character_set = shown["character_set_client"].decode()
+    statement = shown.get("sql original statement") or shown[f"create {kind.lower()}"]
+    # The server writes its own parts in UTF-8, whatever the character set of the rest.
+    for part in filter(None, (name, *head)):
+        own = part.encode() if isinstance(part, str) else part
+        if not own.isascii():
+            converting = (
+                f"SELECT hex(CONVERT(_utf8mb4 X'{own.hex()}' USING {quoted(character_set)}))"
+            )
+            [(converted,)] = rows(cursor, converting)
+            statement = statement.replace(own, bytes.fromhex(converted), 1)
+    found = Definition(
+        kind,
+        name,
+        definer,
+        statement.decode(_codec(character_set), "surrogateescape"),
+        shown.get("sql_mode", b"").decode(),
+        shown.get("time_zone", b"+00:00").decode(),
+        character_set,
+        shown["collation_connection"].decode(),
+        shown.get("database collation", b"").decode() or None,
+        timestamp,
+    )
+    return replace(found, text=found.sql.without_definer())
+
+
+def _codec(character_set: str) -> str:
+    return _CODECS.get(character_set, "utf-8")

@@ -1,0 +1,245 @@
+"""Finds where SQL names a database, and puts another name there."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from chandlery.controller.families.mysql.restore.positions import Position, keywords, positions
+from chandlery.controller.families.mysql.restore.tokens import Token, characters, quoted, tokenize
+
+# Stands for a part of dynamic SQL that is known only when it runs.
+_UNKNOWN_PART = "\N{OBJECT REPLACEMENT CHARACTER}"
+_SHOWN_BY_TABLE = {"COLUMNS", "FIELDS", "INDEX", "INDEXES", "KEYS"}
+
+
+class Ambiguous(Exception):
+    """The SQL has the database's name in a place where it may mean something else."""
+
+
+@dataclass(frozen=True)
+class Renaming:
+    old: str
+    new: str
+    name_is_shared: bool = False
+    """Whether a table or another object has the same name as the old database."""
+
+
+@dataclass(frozen=True)
+class _Edit:
+    start: int
+    end: int
+    text: str
+
+
+class Sql:
+    def __init__(self, text: str, sql_mode: str) -> None:
+        self._text, self._mode = text, sql_mode
+        self._tokens = tokenize(text, sql_mode)
+        self._words, self._positions = keywords(self._tokens), positions(self._tokens)
+
+    @property
+    def names(self) -> set[str]:
+        return {each.name.lower() for each in self._tokens if each.name}
+
+    @property
+    def variables(self) -> set[str]:
+        """The user variables that it mentions. They outlive a routine's call."""
+        found = (each.text.lower() for each in self._tokens if each.kind == "variable")
+        return {each for each in found if not each.startswith("@@")}
+
+    @property
+    def runs_unknown_sql(self) -> bool:
+        """Whether it prepares a statement of which some part is not written in it."""
+        return any(None in parts for parts in self._dynamic_statements())
+
+    def renamed(self, renaming: Renaming, *, near_unknown_sql: bool = False) -> str:
+        """Returns the text with the new name. With `near_unknown_sql`, any string may be run."""
+        text = self._text
+        edits = set(self._edits(renaming, near_unknown_sql or self.runs_unknown_sql))
+        for edit in sorted(edits, key=lambda each: -each.start):
+            text = text[: edit.start] + edit.text + text[edit.end :]
+        return text
+
+    def without_definer(self) -> str:
+        """Returns a CREATE statement's text so that whoever runs it becomes the definer."""
+        first = self._words.index("DEFINER")
+        last = first + 3 if self._tokens[first + 3].kind == "variable" else first + 2
+        return self._text[: self._tokens[first].start] + self._text[self._tokens[last].end :]
+
+    def _word(self, index: int) -> str:
+        return self._words[index] if 0 <= index < len(self._words) else ""
+
+    def _statement_around(self, index: int) -> range:
+        start = end = index
+        while start and self._word(start - 1) != ";":
+            start -= 1
+        while end < len(self._words) and self._word(end) != ";":
+            end += 1
+        return range(start, end)
+
+    def _ambiguous(self, token: Token) -> Ambiguous:
+        return Ambiguous(" ".join(self._text[max(token.start - 15, 0) : token.end + 15].split()))
+
+    def _edits(self, renaming: Renaming, any_string_may_run: bool) -> Iterator[_Edit]:
+        old, dynamic = renaming.old, self._dynamic_statements()
+        mentions = [
+            index
+            for index, each in enumerate(self._tokens)
+            if each.name == old and not self._text.startswith("@", each.end)
+        ]
+        # Only a table, alias or variable of that name could make `old.x` mean something else.
+        contested = (
+            renaming.name_is_shared
+            or old in ("new", "old")
+            or _UNKNOWN_PART in self._text
+            or any(self._word(index + 1) != "." for index in mentions)
+        )
+        for index in mentions:
+            if "ORACLE" in self._mode and renaming.name_is_shared:  # It may be a package.
+                raise self._ambiguous(self._tokens[index])
+            if self._is_database(index, contested):
+                yield _Edit(
+                    self._tokens[index].start, self._tokens[index].end, quoted(renaming.new)
+                )
+        for parts in dynamic:
+            yield from self._edits_in_dynamic_statement(parts, renaming)
+        understood = {each for parts in dynamic for each in parts}
+        yield from self._edits_in_strings(understood, renaming, any_string_may_run)
+
+    def _is_database(self, index: int, contested: bool) -> bool:
+        if self._word(index - 1) == ".":
+            return False
+        if self._word(index + 1) != ".":
+            return self._is_database_by_itself(index)
+        if self._word(index + 3) in (".", "("):
+            return True
+        if self._word(index + 2) == "*":
+            return False
+        if contested and self._positions[index] is Position.UNKNOWN:
+            raise self._ambiguous(self._tokens[index])
+        return not contested or self._positions[index] is Position.OBJECT
+
+    def _is_database_by_itself(self, index: int) -> bool:
+        before = self._words[self._statement_around(index).start : index]
+        before = [each for each in before if each not in ("IF", "NOT", "EXISTS")]
+        if before[-1:] in (["DATABASE"], ["SCHEMA"]):
+            return True
+        if "SHOW" not in before or before[-1] not in ("FROM", "IN") or "WHERE" in before:
+            return False
+        shown = before[before.index("SHOW") :]
+        # In SHOW COLUMNS FROM a FROM b, only b is a database.
+        return shown.count("FROM") + shown.count("IN") > bool(_SHOWN_BY_TABLE & set(shown))
+
+    def _edits_in_strings(
+        self, understood: set[Token | None], renaming: Renaming, any_string_may_run: bool
+    ) -> Iterator[_Edit]:
+        """Leaves data alone. A string is a name only where it is compared with a schema's."""
+        like_a_reference = re.compile(rf"(?<![\w.@/-]){renaming.old}[`\"]?(\.|\s*\Z)")
+        asks_for_names = "information_schema" in self.names or any(
+            word in ("DATABASE", "SCHEMA") and self._word(index + 1) == "("
+            for index, word in enumerate(self._words)
+        )
+        for index, token in enumerate(self._tokens):
+            if token.kind == "unclosed" and renaming.old in self._text:
+                raise self._ambiguous(token)
+            if token.kind != "string" or token in understood:
+                continue
+            value = token.text[1:-1]
+            if value == renaming.old and self._is_compared_with_schema(index):
+                yield _Edit(token.start + 1, token.end - 1, renaming.new)
+            elif (value == renaming.old and asks_for_names) or (
+                any_string_may_run and like_a_reference.search(value)
+            ):
+                raise self._ambiguous(token)
+
+    def _is_compared_with_schema(self, index: int) -> bool:
+        """Whether this is the string in `FROM information_schema.x WHERE table_schema = '…'`."""
+        operator = index - 1 - self._tokens[index - 1].text.startswith("_")  # As in _utf8mb4'…'.
+        if self._word(operator) != "=":
+            return False
+        column = (self._tokens[operator - 1].name or "").lower()
+        statement = self._statement_around(index)
+        start = max(
+            (each for each in range(statement.start, index) if self._word(each) == "SELECT"),
+            default=statement.start,
+        )
+        sources = {
+            name.lower()
+            for each in range(start, statement.stop)
+            if self._positions[each] is Position.OBJECT and (name := self._tokens[each].name)
+        }
+        of_a_schema = column.endswith("_schema") or column == "schema_name"
+        return of_a_schema and sources == {"information_schema"}
+
+    def _edits_in_dynamic_statement(
+        self, parts: list[Token | None], renaming: Renaming
+    ) -> Iterator[_Edit]:
+        spelled = [
+            each
+            for part in parts
+            for each in (characters(part, self._mode) if part else [(_UNKNOWN_PART, -1)])
+        ]
+        inner = Sql("".join(character for character, _ in spelled), self._mode)
+        for edit in inner._edits(renaming, any_string_may_run=False):
+            start, last = spelled[edit.start][1], spelled[edit.end - 1][1]
+            if last - start != edit.end - 1 - edit.start:  # It is split, or has escapes.
+                raise self._ambiguous(next(filter(None, parts)))
+            yield _Edit(start, last + 1, edit.text)
+
+    def _dynamic_statements(self) -> list[list[Token | None]]:
+        """Returns what PREPARE and EXECUTE IMMEDIATE run: strings, and None for any other part."""
+        starts = [
+            index + 1
+            for index, word in enumerate(self._words)
+            if (self._word(index - 2), word) == ("PREPARE", "FROM")
+            or (self._word(index - 1), word) == ("EXECUTE", "IMMEDIATE")
+        ]
+        found = []
+        for start in starts:
+            end = self._end_of_expression(start)
+            if end == start + 1 and self._tokens[start].kind != "string":
+                found += self._values_of_variable(self._tokens[start].text.lower(), starts)
+            else:
+                found.append(self._parts(start, end))
+        return found
+
+    def _values_of_variable(self, variable: str, runs: list[int]) -> list[list[Token | None]]:
+        """Returns what is assigned to it, provided that it is used for nothing but running."""
+        values, covered = [], set(runs)
+        for index, token in enumerate(self._tokens):
+            if token.text.lower() != variable or index in covered:
+                continue
+            statement = self._statement_around(index)
+            before, after = self._word(index - 1), self._words[index : statement.stop]
+            if before == "DECLARE" and "DEFAULT" not in after:
+                continue
+            if before == "DECLARE":
+                start = index + after.index("DEFAULT") + 1
+            elif before == "SET" and self._word(index + 1) in ("=", ":="):
+                start = index + 2
+            else:
+                return [[None]]
+            end = self._end_of_expression(start)
+            covered.update(range(start, end))
+            values.append(self._parts(start, end))
+        return values or [[None]]
+
+    def _end_of_expression(self, start: int) -> int:
+        depth = 0
+        for index in range(start, len(self._words)):
+            depth += {"(": 1, ")": -1}.get(self._words[index], 0)
+            if depth < 0 or (not depth and self._words[index] in (",", ";", "USING")):
+                return index
+        return len(self._words)
+
+    def _parts(self, start: int, end: int) -> list[Token | None]:
+        tokens = self._tokens[start:end]
+        if tokens and all(each.kind == "string" for each in tokens):
+            return list(tokens)
+        if self._words[start : start + 2] != ["CONCAT", "("]:
+            return [None]
+        parts, index = [], start + 1
+        while self._word(index) in ("(", ","):
+            first, index = index + 1, self._end_of_expression(index + 1)
+            parts += self._parts(first, index)
+        return parts if index == end - 1 else [None]

@@ -1,0 +1,165 @@
+from chandlery.contract.kinds.blueprint import Blueprint, EndpointBlueprint, Metric, MutationClass
+from chandlery.contract.meta import Json
+from chandlery.controller.families.postgresql.operations import OPERATIONS
+from chandlery.controller.families.postgresql.settings import SCHEMA
+from chandlery.controller.families.postgresql.snippets import CLIENT, SNIPPETS
+from chandlery.controller.families.shared import metrics
+from chandlery.controller.families.shared.schemas import (
+    BACKUP_PATHS,
+    BACKUP_POLICY,
+    group,
+    identifier,
+)
+
+SUPERUSER = "postgres"
+REPLICATOR = "replicator"
+OWNER = "owner"
+READONLY = "readonly"
+BREAK_GLASS = "breakglass"
+# The comment on the roles that we add. It travels in backups, so a restore can tell them apart.
+MARK = "Managed by Chandlery"
+READ_WRITE, READ_ONLY = "read-write", "read-only"
+POOLED, POOLED_READ_ONLY = "pooled", "pooled-read-only"
+# PgBouncer keeps its own name for itself, as a login and as a database.
+_RESERVED_LOGINS = (SUPERUSER, REPLICATOR, READONLY, BREAK_GLASS, "pgbouncer", "public", "none")
+
+
+def _name(title: str, description: str, *reserved: str) -> Json:
+    schema = identifier(title, description, reserved, first="[a-z_]", prefix="pg_")
+    return schema | {"default": "app"}
+
+
+_FIXED = ("database", "owner", "readonlyRole", "backup.store")
+_EDITABLE = (
+    *BACKUP_PATHS,
+    "postgresql.parameters",
+    "pooler.enabled",
+    "pooler.instances",
+    "pooler.mode",
+    "pooler.readOnly",
+    "expose.type",
+    "breakGlass.enableSuperuserAccess",
+)
+
+_METRICS = [
+    metrics.connections("Close idle ones, use the pooled endpoint, or raise max_connections."),
+    Metric(key="transactions", title="Transactions", unit="per-second"),
+    metrics.storage("Expand storage, or remove data."),
+    metrics.LAG,
+    *metrics.OF_THE_PROCESS,
+]
+_ENDPOINTS = [
+    EndpointBlueprint(name=READ_WRITE, description="The primary, also after a failover."),
+    EndpointBlueprint(
+        name=READ_ONLY, description="The replicas in turn, or the primary while there is none."
+    ),
+    EndpointBlueprint(
+        name=POOLED, description="The primary, through PgBouncer.", needs=["pooler.enabled"]
+    ),
+    EndpointBlueprint(
+        name=POOLED_READ_ONLY,
+        description="The replicas, through PgBouncer.",
+        needs=["pooler.enabled", "pooler.readOnly"],
+    ),
+]
+_EXTENSIONS = """btree_gin btree_gist citext cube dict_int fuzzystrmatch hstore intarray isn lo
+    ltree pg_trgm pgcrypto seg tablefunc tcn tsm_system_rows tsm_system_time unaccent uuid-ossp
+    vector"""
+
+BLUEPRINT = Blueprint(
+    family="postgresql",
+    title="PostgreSQL",
+    summary="For almost everything, with TLS and verified backups.",
+    category="Relational",
+    maturity="Beta",
+    adapter_version="1",
+    meters=metrics.METERS,
+    position=1,
+    icon="database",
+    name_prefix="pg",
+    parameters={
+        "type": "object",
+        "additionalProperties": False,
+        "properties": {
+            "database": _name(
+                "Database",
+                "Made for you when the service starts.",
+                SUPERUSER,
+                "template0",
+                "template1",
+                "pgbouncer",
+            ),
+            "owner": _name("Owner", "The login that owns it.", *_RESERVED_LOGINS),
+            "readonlyRole": {
+                "type": "boolean",
+                "title": "Add a read-only login",
+                "description": "Named readonly; it can read every table.",
+                "default": True,
+            },
+            "backup": group(
+                **BACKUP_POLICY,
+                store=group(
+                    **{
+                        key: {"type": "string"}
+                        for key in ("endpoint", "bucket", "secretName", "secretUID")
+                    }
+                )
+                | {"required": ["endpoint", "bucket", "secretName"]},
+            ),
+            "postgresql": group(parameters=SCHEMA),
+            "expose": group(type={"enum": ["internal", "loadbalancer", "gateway"]}),
+            "pooler": group(
+                enabled={
+                    "type": "boolean",
+                    "title": "Add a pooled endpoint",
+                    "description": "PgBouncer lets many clients share a few connections.",
+                    "default": False,
+                },
+                readOnly={
+                    "type": "boolean",
+                    "title": "Pool the read-only endpoint too",
+                    "default": False,
+                },
+                mode={
+                    "type": "string",
+                    "enum": ["transaction", "session"],
+                    "title": "Pool by",
+                    "description": "SET and LISTEN need session.",
+                    "default": "transaction",
+                },
+                instances={
+                    "type": "integer",
+                    "minimum": 1,
+                    "maximum": 3,
+                    "title": "Processes",
+                    "description": "1 to 3. Each takes up to 900 clients.",
+                    "default": 1,
+                },
+            )
+            | {"title": "Connection pooling"},
+            "breakGlass": group(
+                enableSuperuserAccess={
+                    "type": "boolean",
+                    "title": "Turn on superuser access",
+                    "description": "For emergencies. Each time it gets a new password.",
+                    "default": False,
+                }
+            )
+            | {"title": "Break-glass", "x-order": 1},
+        },
+    },
+    mutation_classes=dict.fromkeys(_FIXED, MutationClass.CREATE_ONLY)
+    | dict.fromkeys(_EDITABLE, MutationClass.ONLINE_DESIRED),
+    settings_path="postgresql.parameters",
+    roles=[OWNER, READONLY],
+    role_descriptions={OWNER: "Owns the database", READONLY: "Reads every table"},
+    usernames=_name("Username", "", *_RESERVED_LOGINS),
+    existing_users=True,
+    reserved_logins=list(_RESERVED_LOGINS),
+    metrics=_METRICS,
+    extensions=_EXTENSIONS.split(),
+    endpoints=_ENDPOINTS,
+    operations=OPERATIONS,
+    snippets=SNIPPETS,
+    client=CLIENT,
+)

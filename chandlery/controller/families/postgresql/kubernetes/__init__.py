@@ -1,0 +1,3 @@
+from chandlery.controller.families.postgresql.kubernetes.workload import CloudNativePG
+
+WORKLOAD = CloudNativePG()

@@ -1,0 +1,91 @@
+"""The family as CloudNativePG runs it."""
+
+from chandlery.contract.kinds.blueprint import (
+    EndpointBlueprint,
+    MutationClass,
+    OperationBlueprint,
+    UnloggedEffect,
+)
+from chandlery.contract.kinds.common import OperationType as Type
+from chandlery.contract.meta import Json
+from chandlery.controller.families.postgresql import blueprint as family
+from chandlery.controller.families.postgresql.operations import ROLLING_WITH_SWITCHOVER, with_effect
+from chandlery.controller.families.shared.schemas import group, identifier
+
+ADMIN = "chandlery"
+"""The superuser as which our own jobs log in."""
+GATEWAY, PUBLIC = "gateway", "public"
+_RESERVED = [*family.BLUEPRINT.reserved_logins, ADMIN, "streaming_replica"]
+_OCTET = "(25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
+_EXPOSE = group(
+    type={
+        "type": "string",
+        "enum": ["internal", "gateway", "loadbalancer"],
+        "title": "Reachable through",
+        "description": "The plan must allow any way but internal.",
+        "default": "internal",
+    },
+    allowedCIDRs={
+        "type": "array",
+        "title": "Allowed addresses",
+        "description": "For a load balancer, such as 203.0.113.0/24. Empty lets in everyone.",
+        "maxItems": 32,
+        "items": {
+            "type": "string",
+            "pattern": rf"^({_OCTET}\.){{3}}{_OCTET}/(3[0-2]|[12]?[0-9])$(?!\n)",
+            "x-messages": {"pattern": "Write an IPv4 range such as 203.0.113.0/24."},
+        },
+    },
+) | {"title": "Outside access"}
+_DESCRIPTIONS = {
+    Type.BACKUP: "Takes a full base backup with Barman.",
+    Type.UPDATE_PARAMETERS: "Sets PostgreSQL's own settings, once they are found in range.",
+}
+
+
+def _login(schema: Json) -> Json:
+    barred = identifier("", "", _RESERVED, first="[a-z_]", prefix="(pg|cnpg)_")
+    return schema | {key: barred[key] for key in ("not", "x-messages")}
+
+
+def _operation(base: OperationBlueprint) -> OperationBlueprint:
+    """The operator switches over whenever the primary must restart."""
+    own = base.model_copy(update={"description": _DESCRIPTIONS.get(base.type, base.description)})
+    if own.type is Type.RESIZE:
+        return with_effect(own, UnloggedEffect.EMPTIED_IF_PRIMARY_MOVES)
+    if own.impact_of_restart:
+        return own.model_copy(update={"impact_of_restart": ROLLING_WITH_SWITCHOVER})
+    return own
+
+
+_BASE = family.BLUEPRINT
+_PROPERTIES = _BASE.parameters["properties"]
+
+BLUEPRINT = _BASE.model_copy(
+    update={
+        "parameters": _BASE.parameters
+        | {"properties": _PROPERTIES | {"owner": _login(_PROPERTIES["owner"]), "expose": _EXPOSE}},
+        "mutation_classes": _BASE.mutation_classes
+        | {"expose.allowedCIDRs": MutationClass.ONLINE_DESIRED},
+        "usernames": _login(_PROPERTIES["owner"]) | {"title": "Username", "description": ""},
+        "existing_users": False,
+        "reserved_logins": _RESERVED,
+        "endpoints": [
+            *_BASE.endpoints,
+            EndpointBlueprint(
+                name=GATEWAY,
+                description="The primary, through the provider's gateway.",
+                needs=["expose.type=gateway"],
+            ),
+            EndpointBlueprint(
+                name=PUBLIC,
+                description="The primary, through a load balancer.",
+                needs=["expose.type=loadbalancer"],
+            ),
+        ],
+        # The operator fails over by itself, and has no way to be told to.
+        "operations": [
+            _operation(each) for each in _BASE.operations if each.type is not Type.FAILOVER
+        ],
+    }
+)

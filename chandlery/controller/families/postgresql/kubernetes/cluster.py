@@ -1,0 +1,69 @@
+"""The Cluster, and the stores that it names."""
+
+from chandlery.contract.meta import Json
+from chandlery.controller.families.postgresql.kubernetes import barman, names, roles, tuning
+from chandlery.controller.planes.kubernetes.site import Site
+
+
+def desired(site: Site) -> list[Json]:
+    spec, stores = _spec(site), []
+    if site.origin:
+        origin = f"{site.name}-origin"
+        stores.append(barman.object_store(site, origin, site.origin.store))
+        source = {"name": "origin", "plugin": barman.origin_plugin(origin, site.origin.backup)}
+        spec["externalClusters"] = [source]
+    # From its first start, also while it is restored: adding the plugin restarts every member.
+    if site.store and not site.retained and site.wants_backups:
+        stores.append(barman.object_store(site, site.name, site.store))
+        archiver = barman.plugin(site.name, barman.server_of(site.data_id))
+        spec["plugins"] = [archiver | {"isWALArchiver": True}]
+    asleep = {names.HIBERNATION: "on" if site.shape.hibernated else "off"}
+    cluster = site.manifest(names.CLUSTER, site.name, {"annotations": asleep}, spec=spec)
+    cron = site.backups.schedule if site.backups and not site.closed else None
+    return [*stores, cluster, *([barman.schedule(site, cron)] if cron else [])]
+
+
+def _spec(site: Site) -> Json:
+    postgresql: Json = {
+        "parameters": tuning.parameters(site.shape),
+        "pg_hba": ["hostnossl all all all reject"],
+    }
+    if waited_for := min(site.engine.plan.topology.synchronous_standbys, site.members - 1):
+        postgresql["synchronous"] = {
+            "method": "any",
+            "number": waited_for,
+            "dataDurability": "required",
+            "failoverQuorum": True,
+        }
+    return {
+        "instances": site.members,
+        "imageName": names.image_of(site),
+        "inheritedMetadata": {"labels": site.labels},
+        "resources": site.resources,
+        "storage": {"size": site.shape.storage, "storageClass": site.shape.storage_class},
+        "affinity": {"podAntiAffinityType": "required", "topologyKey": "kubernetes.io/hostname"},
+        # A budget would keep a lone member's node from ever being drained.
+        "enablePDB": site.members > 1,
+        "primaryUpdateStrategy": "unsupervised",
+        "primaryUpdateMethod": "switchover",
+        "enableSuperuserAccess": False,
+        "certificates": {"serverTLSSecret": site.tls_secret, "serverCASecret": site.tls_secret},
+        "postgresql": postgresql,
+        "managed": {"roles": roles.managed(site)},
+        "bootstrap": _bootstrap(site),
+    }
+
+
+def _bootstrap(site: Site) -> Json:
+    own, origin = site.shape.parameters, site.origin
+    # The operator makes whichever of the two a restored copy lacks, before we could rename them.
+    named = origin.backup.parameters if origin and not site.serves else own
+    application = {"database": named["database"], "owner": named["owner"]}
+    if named["owner"] == own["owner"]:
+        application["secret"] = {"name": roles.secret_name(site, own["owner"])}
+    if origin is None:
+        return {"initdb": application | {"dataChecksums": True}}
+    stop = {"targetTime": origin.moment.isoformat()} if origin.moment else {"targetImmediate": True}
+    # With no point to stop at, a drill replays the whole archive.
+    target = {"backupID": origin.backup.id, **({} if site.scratch else stop)}
+    return {"recovery": application | {"source": "origin", "recoveryTarget": target}}

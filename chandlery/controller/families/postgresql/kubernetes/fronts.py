@@ -1,0 +1,122 @@
+"""What tenants connect to. Its names stay when a restore in place brings another Cluster."""
+
+from chandlery.adapters.kube.builtin import SERVICE
+from chandlery.contract.kinds.service_status import Address
+from chandlery.contract.meta import Json, value_at
+from chandlery.contract.names import digest
+from chandlery.controller.families.postgresql.blueprint import (
+    POOLED,
+    POOLED_READ_ONLY,
+    READ_ONLY,
+    READ_WRITE,
+)
+from chandlery.controller.families.postgresql.kubernetes import names
+from chandlery.controller.families.postgresql.kubernetes.blueprint import BLUEPRINT, GATEWAY, PUBLIC
+from chandlery.controller.planes.kubernetes import objects
+from chandlery.controller.planes.kubernetes.live import Live, holds
+from chandlery.controller.planes.kubernetes.site import Site
+
+_POOLER_LABEL = "cnpg.io/poolerName"
+_POOLER_SIZE = {"cpu": "100m", "memory": "128Mi"}
+_POOLS = {POOLED: "rw", POOLED_READ_ONLY: "ro"}
+
+
+def _wanted(site: Site) -> list[str]:
+    on = [each.name for each in BLUEPRINT.endpoints if not each.lacks(site.shape.parameters)]
+    return on if site.serves else []
+
+
+def _pooler_name(site: Site, endpoint: str) -> str:
+    return f"{site.name}-pool-{_POOLS[endpoint]}"
+
+
+def desired(site: Site) -> list[Json]:
+    made = []
+    for endpoint in _wanted(site):
+        if endpoint == GATEWAY:
+            made += _route(site)
+        else:
+            made.append(_service(site, endpoint))
+        if endpoint in _POOLS:
+            made.append(_pooler(site, endpoint))
+    return made
+
+
+def _service(site: Site, endpoint: str) -> Json:
+    role = "replica" if endpoint == READ_ONLY and site.members > 1 else "primary"
+    selector, more = {names.CLUSTER_LABEL: site.name, "cnpg.io/instanceRole": role}, {}
+    if endpoint in _POOLS:
+        selector = {_POOLER_LABEL: _pooler_name(site, endpoint)}
+    if endpoint == PUBLIC:
+        ranges = value_at(site.shape.parameters, "expose.allowedCIDRs") or []
+        more = {"type": "LoadBalancer", "loadBalancerSourceRanges": ranges}
+    ports = {names.PORT: names.PORT}
+    return objects.service(site, f"{site.stem}-{endpoint}", selector, ports, **more)
+
+
+def _pooler(site: Site, endpoint: str) -> Json:
+    asked = site.shape.parameters["pooler"]
+    resources = {"requests": _POOLER_SIZE, "limits": _POOLER_SIZE}
+    spec = {
+        "cluster": {"name": site.name},
+        "type": _POOLS[endpoint] if site.members > 1 else "rw",
+        "instances": 0 if site.shape.hibernated else asked.get("instances", 1),
+        "pgbouncer": {
+            "poolMode": asked.get("mode", "transaction"),
+            "parameters": {"client_tls_sslmode": "require", "max_client_conn": "900"},
+        },
+        "template": {
+            "metadata": {"labels": site.labels},
+            "spec": {"containers": [{"name": "pgbouncer", "resources": resources}]},
+        },
+    }
+    return site.manifest(names.POOLER, _pooler_name(site, endpoint), spec=spec)
+
+
+def _gateway_address(site: Site) -> Address | None:
+    if not ((offered := site.engine.plan.exposure.gateway) and site.plane.gateway):
+        return None
+    host = f"kdc-managed-{digest(site.engine.id.uid, 16)}.{offered.dns_suffix}"
+    return Address(host=host, port=offered.port)
+
+
+def _route(site: Site) -> list[Json]:
+    address, offered = _gateway_address(site), site.engine.plan.exposure.gateway
+    if not (address and offered and site.plane.gateway):
+        return []
+    spec = {
+        "parentRefs": [site.plane.gateway.to_json() | {"sectionName": offered.listener}],
+        "hostnames": [address.host],
+        "rules": [{"backendRefs": [{"name": f"{site.stem}-{READ_WRITE}", "port": names.PORT}]}],
+    }
+    return [site.manifest(names.TLS_ROUTE, site.stem, spec=spec)]
+
+
+def addresses(site: Site, live: Live) -> dict[str, Address | None]:
+    """None for an endpoint that has yet to get its address."""
+    return {each: _address(site, live, each) for each in _wanted(site)}
+
+
+def _address(site: Site, live: Live, endpoint: str) -> Address | None:
+    if endpoint == GATEWAY:
+        return _gateway_address(site)
+    if endpoint != PUBLIC:
+        return Address(host=site.host(f"{site.stem}-{endpoint}"), port=names.PORT)
+    given = value_at(live.get(SERVICE, f"{site.stem}-{PUBLIC}"), "status.loadBalancer.ingress")
+    hosts = [each.get("hostname") or each.get("ip") for each in given or []]
+    return Address(host=hosts[0], port=names.PORT) if hosts and hosts[0] else None
+
+
+def missing(site: Site, live: Live) -> str:
+    for endpoint, address in addresses(site, live).items():
+        if address is None:
+            return f"Waiting for the {endpoint} endpoint's address."
+        if endpoint in _POOLS:
+            pods = live.pods({_POOLER_LABEL: _pooler_name(site, endpoint)})
+            if not any(holds(each, "Ready") for each in pods):
+                return "Waiting for PgBouncer."
+        if endpoint == GATEWAY:
+            parents = value_at(live.get(names.TLS_ROUTE, site.stem), "status.parents") or []
+            if not any(holds({"status": each}, "Accepted") for each in parents):
+                return "Waiting for the gateway to accept its route."
+    return ""

@@ -1,0 +1,65 @@
+"""Base backups, by PostgreSQL's own tools."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import psycopg
+
+from chandlery.adapters.supervisor import Stage
+from chandlery.controller.families.postgresql.blueprint import REPLICATOR
+from chandlery.controller.families.postgresql.local import upkeep
+from chandlery.controller.families.postgresql.local.layout import Layout
+from chandlery.controller.planes.credentials import password
+from chandlery.controller.planes.interface import FinishedBackup
+from chandlery.controller.planes.local.layout import HOST
+from chandlery.controller.planes.local.plane import draft_of
+
+FORMAT = "pg-basebackup-plain"
+# Its last line is what tenants are told. pg_basebackup's own is about tidying up, and its two
+# processes interrupt each other.
+SCRIPT = """set -eu
+cd "$1"
+rm -rf "./$2"
+told=$(pg_basebackup --pgdata="./$2" --checkpoint=fast --wal-method=stream --no-password 2>&1) || {
+    printf %s "$told" | sed -E 's/pg_basebackup:|error:|removing [^"]*"[^"]*"//g' | tr -s ' \\n' ' '
+    exit 1
+}
+pg_verifybackup --quiet "./$2"
+mv -T "./$2" "./$3"
+sync .
+"""
+
+
+def back_up(layout: Layout, name: str) -> FinishedBackup | None:
+    plane, engine = layout.plane, layout.engine
+    target = plane.prepare_backup(engine.id, name)
+    passfile = layout.write("backup.pgpass", f"*:*:*:{REPLICATOR}:{password(engine, REPLICATOR)}\n")
+    script, names = layout.write("backup.sh", SCRIPT), (draft_of(target).name, name)
+    job = layout.program("", ["sh", script, target.parent, *names], Stage.APPLICATION)
+    connection = {
+        "PGHOST": HOST,
+        "PGPORT": str(layout.endpoint_port),
+        "PGUSER": REPLICATOR,
+        "PGPASSFILE": str(passfile),
+        "PGSSLMODE": "verify-full",
+        "PGSSLROOTCERT": str(layout.config / "ca.crt"),
+    }
+    job = replace(
+        job,
+        name=plane.backup_job_name(engine.id, name),
+        environment={**job.environment, **connection},
+        once=True,
+        lasting=False,
+    )
+    if not plane.job_done(job, target.is_dir):
+        return None
+    tables = None
+    with suppress(psycopg.OperationalError):  # Then those that were last observed are recorded.
+        tables = upkeep.unlogged_tables(layout)
+    return FinishedBackup(
+        unlogged_tables=tables,
+        id=name,
+        engine_major=(target / "PG_VERSION").read_text().strip(),
+        format=FORMAT,
+        size_bytes=sum(path.stat().st_size for path in target.rglob("*") if path.is_file()),
+    )

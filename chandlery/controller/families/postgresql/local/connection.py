@@ -1,0 +1,59 @@
+"""How the controller reaches PostgreSQL: through the same ports and TLS as a tenant."""
+
+import time
+from typing import Any
+
+import psycopg
+
+from chandlery.controller.families.postgresql import upkeep
+from chandlery.controller.families.postgresql.blueprint import SUPERUSER
+from chandlery.controller.families.postgresql.local.layout import Layout
+from chandlery.controller.planes.credentials import password
+from chandlery.controller.planes.local.layout import HOST
+
+Connection = psycopg.Connection[tuple[Any, ...]]
+
+# These outrank whatever a tenant has set on their database.
+_SESSION = (
+    "statement_timeout=15s",
+    "lock_timeout=200ms",  # Whoever waits for a lock holds up those behind them.
+    *upkeep.SESSION,
+)
+_NO_SLOT, _SECONDS_FOR_A_SLOT = "too many clients already", 3
+_UNLOGGED = ("log_min_duration_statement=-1", "log_min_error_statement=panic")
+
+
+def connect(layout: Layout, ordinal: int | None = None, **otherwise: Any) -> Connection:
+    """As the superuser and through the endpoint, unless to one member or told otherwise."""
+    settings: tuple[str, ...] = _SESSION if "user" in otherwise else _SESSION + _UNLOGGED
+    if not layout.engine.configuration.engine_version.startswith("16"):
+        settings = (*settings, "transaction_timeout=0")
+    usual: dict[str, Any] = {
+        "dbname": "postgres",
+        "user": SUPERUSER,
+        "password": password(layout.engine, SUPERUSER),
+        "port": layout.member_port(ordinal) if ordinal else layout.endpoint_port,
+    }
+    # Even our reserved slots are held, for a moment, by tenants' logins that will be refused.
+    deadline = time.monotonic() + _SECONDS_FOR_A_SLOT
+    while True:
+        try:
+            return _connect(layout, settings, usual | otherwise)
+        except psycopg.OperationalError as error:
+            if _NO_SLOT not in str(error) or time.monotonic() > deadline:
+                raise
+        time.sleep(0.02)
+
+
+def _connect(layout: Layout, settings: tuple[str, ...], login: dict[str, Any]) -> Connection:
+    return psycopg.connect(
+        **login,
+        host=HOST,
+        sslmode="verify-full",
+        sslrootcert=str(layout.config / "ca.crt"),
+        gssencmode="disable",
+        application_name="chandlery",
+        options=" ".join(f"-c {each}" for each in settings),
+        connect_timeout=3,
+        autocommit=True,
+    )

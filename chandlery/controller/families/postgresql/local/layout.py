@@ -1,0 +1,67 @@
+"""What a PostgreSQL engine adds to the usual layout."""
+
+from functools import cache
+from pathlib import Path
+
+from chandlery.adapters.files import engine_account, write_private
+from chandlery.adapters.home import Home
+from chandlery.adapters.tools import Toolset
+from chandlery.controller.families.postgresql.blueprint import BLUEPRINT, READ_WRITE
+from chandlery.controller.families.postgresql.local.releases import tools_for
+from chandlery.controller.planes.local import layout
+from chandlery.controller.planes.local.layout import member_part
+
+
+class Layout(layout.Layout):
+    @property
+    def tools(self) -> Toolset:
+        return tools_for(self.engine.configuration.engine_version)
+
+    @property
+    def environment(self) -> dict[str, str]:
+        return self.environment_of(self.tools)
+
+    def environment_of(self, tools: Toolset) -> dict[str, str]:
+        usual = super().environment
+        return usual | {"PATH": f"{tools.prefix}/bin:{usual['PATH']}"}
+
+    @property
+    def endpoint_port(self) -> int:
+        return self.port(READ_WRITE)
+
+    @property
+    def endpoints(self) -> list[str]:
+        parameters = self.engine.configuration.parameters
+        return [each.name for each in BLUEPRINT.endpoints if not each.lacks(parameters)]
+
+    def member_config(self, ordinal: int) -> Path:
+        return self.config / f"{member_part(ordinal)}.yml"
+
+    def member_api_port(self, ordinal: int) -> int:
+        return self.port(f"{member_part(ordinal)}-api")
+
+    def existing_members(self) -> list[int]:
+        return sorted(
+            int(path.stem.rpartition("-")[2]) for path in self.config.glob("member-*.yml")
+        )
+
+    def python(self, script: str) -> list[str | Path]:
+        """Returns the command that runs one of this package's scripts."""
+        return [self.tools.program("python"), "-I", self.install(script)]
+
+    def install(self, script: str) -> Path:
+        """Copies one of this package's scripts to where the engine's user can read it."""
+        return self.write(script, _source_of(script))
+
+
+def renew_member_scripts(home: Home) -> None:
+    """Gives every member today's scripts before supervisord starts it, ahead of the controller."""
+    for installed in home.root.glob("engines/*/config/member_script.py"):
+        # The one that the other runs comes first.
+        for script in ("patroni_script.py", installed.name):
+            write_private(installed.with_name(script), _source_of(script), engine_account())
+
+
+@cache
+def _source_of(script: str) -> str:
+    return Path(__file__).with_name(script).read_text("utf-8")

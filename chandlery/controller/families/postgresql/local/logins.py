@@ -1,0 +1,207 @@
+"""The tenant's logins and database. Every name goes to PostgreSQL as a quoted identifier."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+
+import psycopg
+from psycopg import sql
+
+from chandlery.contract.errors import refusal
+from chandlery.contract.kinds.service_status import Credential
+from chandlery.contract.kinds.user import Access
+from chandlery.contract.reasons import Reason
+from chandlery.controller.families.postgresql import upkeep
+from chandlery.controller.families.postgresql.blueprint import BREAK_GLASS, MARK, READONLY
+from chandlery.controller.families.postgresql.credentials import tenant_logins
+from chandlery.controller.families.postgresql.local import pooler
+from chandlery.controller.families.postgresql.local.connection import Connection, connect
+from chandlery.controller.families.postgresql.local.layout import Layout
+from chandlery.controller.passwords import key_of
+from chandlery.controller.planes.credentials import password
+
+_UNFIT = {
+    "cannot log in": "NOT rolcanlogin",
+    "is a superuser": "rolsuper",
+    "may create roles": "rolcreaterole",
+    "may replicate": "rolreplication",
+    "bypasses row security": "rolbypassrls",
+    "has expired": "rolvaliduntil < now()",
+    "is allowed no connections": "rolconnlimit = 0",
+    "cannot connect to that database": "NOT EXISTS (SELECT FROM pg_database d WHERE datallowconn"
+    " AND datname = %(database)s AND has_database_privilege(r.oid, d.oid, 'CONNECT'))",
+}
+# Logins of earlier releases, and of their backups, are in these.
+_BUILT_IN_GROUPS = {"pg_read_all_data": upkeep.READERS, "pg_write_all_data": upkeep.WRITERS}
+
+
+@contextmanager
+def _writing(layout: Layout) -> Iterator[Connection]:
+    """A commit that waits for a synchronous replica could wait for ever, so it is not begun."""
+    with connect(layout) as connection:
+        if not _exists(
+            connection,
+            "SELECT WHERE NOT pg_is_in_recovery()"
+            " AND (current_setting('synchronous_standby_names') = ''"
+            " OR EXISTS (SELECT FROM pg_stat_replication WHERE sync_state IN ('sync', 'quorum')))",
+        ):
+            raise psycopg.OperationalError("It is no primary, or no synchronous replica streams.")
+        yield connection
+
+
+def _exists(connection: Connection, query: str, *values: str) -> bool:
+    return connection.execute(query, values or None).fetchone() is not None
+
+
+def _run(connection: Connection, statement: str, *names: str) -> None:
+    connection.execute(sql.SQL(statement).format(*map(sql.Identifier, names)))
+
+
+def _mark_of(connection: Connection, username: str) -> str | None:
+    """None if there is no such role."""
+    query = "SELECT shobj_description(oid, 'pg_authid') FROM pg_roles WHERE rolname = %s"
+    found = connection.execute(query, [username]).fetchone()
+    return None if found is None else found[0] or ""
+
+
+def _give_password(connection: Connection, username: str, secret: str) -> None:
+    """Hashed here, so that the password itself never reaches the server."""
+    verifier = connection.pgconn.encrypt_password(
+        secret.encode(), username.encode(), b"scram-sha-256"
+    ).decode()
+    alter = sql.SQL("ALTER ROLE {} PASSWORD {}")
+    connection.execute(alter.format(sql.Identifier(username), verifier))
+
+
+def _make_login(connection: Connection, username: str, secret: str) -> None:
+    verb = "CREATE" if _mark_of(connection, username) is None else "ALTER"
+    _run(connection, verb + " ROLE {} LOGIN", username)
+    _run(connection, f"COMMENT ON ROLE {{}} IS '{MARK}'", username)
+    _give_password(connection, username, secret)
+
+
+def _let_connect(connection: Connection, layout: Layout, username: str) -> None:
+    """By name, since owners often take that right from PUBLIC."""
+    _run(connection, "GRANT CONNECT ON DATABASE {} TO {}", layout.database, username)
+
+
+def leave_built_in_groups(layout: Layout) -> None:
+    """Moves our logins from PostgreSQL's groups, which open the catalogs, to our own."""
+    members = """SELECT pg_get_userbyid(roleid), pg_get_userbyid(member) FROM pg_auth_members
+        WHERE pg_get_userbyid(roleid) = ANY(%s) AND shobj_description(member, 'pg_authid') = %s"""
+    with connect(layout) as connection, connection.transaction():
+        connection.execute("SET LOCAL synchronous_commit = local")
+        for group, login in connection.execute(members, [list(_BUILT_IN_GROUPS), MARK]):
+            _run(connection, "GRANT {} TO {}", _BUILT_IN_GROUPS[group], login)
+            _run(connection, "REVOKE {} FROM {}", group, login)
+
+
+def _give_access(connection: Connection, username: str, access: Access) -> None:
+    connection.execute(upkeep.MAKE_GROUPS)
+    for group in (*_BUILT_IN_GROUPS, *upkeep.GROUPS):
+        if group in upkeep.GROUPS_FOR[access]:
+            _run(connection, "GRANT {} TO {}", group, username)
+        elif _exists(connection, "SELECT WHERE pg_has_role(%s, %s, 'MEMBER')", username, group):
+            _run(connection, "REVOKE {} FROM {}", group, username)
+
+
+def set_up(layout: Layout) -> None:
+    """Safe to repeat from any point."""
+    engine = layout.engine
+    database, owner = (engine.configuration.parameters[key] for key in ("database", "owner"))
+    with connect(layout) as connection:
+        for login in tenant_logins(engine):
+            _make_login(connection, login.username, password(engine, login.role))
+            if login.role == READONLY:
+                _give_access(connection, login.username, Access.READ_ONLY)
+        if not _exists(connection, "SELECT FROM pg_database WHERE datname = %s", database):
+            _run(connection, "CREATE DATABASE {} OWNER {}", database, owner)
+        for login in tenant_logins(engine):
+            _let_connect(connection, layout, login.username)
+        connection.execute("REVOKE ALL ON DATABASE postgres, template1 FROM PUBLIC")
+
+
+def let_owner_make_logins(layout: Layout, allowed: bool) -> None:
+    """From PostgreSQL 16 on, this gives it power only over the roles that it makes."""
+    with suppress(psycopg.OperationalError), _writing(layout) as connection:
+        statement = "ALTER ROLE {} " + ("CREATEROLE" if allowed else "NOCREATEROLE")
+        _run(connection, statement, layout.engine.configuration.parameters["owner"])
+
+
+def set_password(layout: Layout, login: Credential, secret: str) -> bool:
+    with suppress(psycopg.OperationalError):
+        with _writing(layout) as connection, connection.transaction():
+            if login.database and (fault := _unfitness(connection, login)):
+                raise refusal(Reason.PREFLIGHT_FAILED, f"The login {login.username} {fault}.")
+            _give_password(connection, login.username, secret)
+            if login.database is None:
+                _let_connect(connection, layout, login.username)
+        # PgBouncer checks its clients' passwords itself, and logs in with them.
+        secrets = {**layout.engine.secrets, key_of(login.role): secret}
+        pooler.keep(replace(layout, engine=replace(layout.engine, secrets=secrets)))
+        return True
+    return False
+
+
+def _unfitness(connection: Connection, login: Credential) -> str | None:
+    """Why we may not take over the password of a login that the tenant made."""
+    if not (login.username + str(login.database)).isprintable():
+        return "cannot be managed: its name or database has a control character"
+    if (mark := _mark_of(connection, login.username)) in (None, MARK):
+        return "does not exist" if mark is None else "is not of your own making"
+    query = f"SELECT {', '.join(_UNFIT.values())} FROM pg_roles r WHERE rolname = %(username)s"  # noqa: S608
+    [faults] = connection.execute(query, {"username": login.username, "database": login.database})
+    return next((words for words, holds in zip(_UNFIT, faults, strict=True) if holds), None)
+
+
+def set_user(layout: Layout, username: str, secret: str, access: Access) -> bool:
+    with suppress(psycopg.OperationalError):
+        with _writing(layout) as connection, connection.transaction():
+            if _mark_of(connection, username) not in (None, MARK):
+                raise refusal(Reason.NAME_TAKEN, f"The database already has a role {username}.")
+            _make_login(connection, username, secret)
+            _give_access(connection, username, access)
+            _let_connect(connection, layout, username)
+        return True
+    return False
+
+
+def drop_user(layout: Layout, username: str) -> bool:
+    database, owner = (layout.engine.configuration.parameters[key] for key in ("database", "owner"))
+    with suppress(psycopg.OperationalError):
+        with _writing(layout) as connection:
+            if _mark_of(connection, username) != MARK:
+                return True
+            _run(connection, "ALTER ROLE {} NOLOGIN PASSWORD NULL", username)
+        pooler.cut_off(layout, username)
+        _end_sessions(layout, username)
+        with connect(layout, dbname=database) as connection, connection.transaction():
+            _run(connection, "REASSIGN OWNED BY {} TO {}", username, owner)
+            _run(connection, "DROP OWNED BY {}", username)
+            # What depends on it elsewhere keeps the role, which can no longer log in.
+            with suppress(psycopg.errors.DependentObjectsStillExist), connection.transaction():
+                _run(connection, "DROP ROLE {}", username)
+        return True
+    return False
+
+
+def set_superuser(layout: Layout, secret: str | None) -> str | None:
+    with suppress(psycopg.OperationalError):
+        with _writing(layout) as connection, connection.transaction():
+            if secret:
+                _make_login(connection, BREAK_GLASS, secret)
+                _run(connection, "ALTER ROLE {} SUPERUSER", BREAK_GLASS)
+            elif _mark_of(connection, BREAK_GLASS) is not None:
+                _run(connection, "ALTER ROLE {} NOLOGIN NOSUPERUSER PASSWORD NULL", BREAK_GLASS)
+        if not secret:
+            _end_sessions(layout, BREAK_GLASS)
+        return BREAK_GLASS
+    return None
+
+
+def _end_sessions(layout: Layout, username: str) -> None:
+    query = "SELECT pg_terminate_backend(pid, 2000) FROM pg_stat_activity WHERE usename = %s"
+    for ordinal in layout.existing_members():
+        # A member that is down has none.
+        with suppress(psycopg.OperationalError), connect(layout, ordinal) as connection:
+            connection.execute(query, [username])

@@ -1,0 +1,49 @@
+"""The blueprint's metrics, read from each member."""
+
+from collections import defaultdict
+from contextlib import suppress
+
+import psycopg
+
+from chandlery.adapters.processes import consumption_of
+from chandlery.contract.quantities import parse_bytes, parse_millicores
+from chandlery.controller.families.postgresql.local.connection import connect
+from chandlery.controller.families.postgresql.local.layout import Layout
+from chandlery.controller.planes.interface import Reading
+
+_OF_A_MEMBER = """SELECT
+    (SELECT count(*) FROM pg_stat_activity
+        WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()),
+    current_setting('max_connections')::int
+        - current_setting('superuser_reserved_connections')::int,
+    (SELECT sum(xact_commit + xact_rollback) FROM pg_stat_database WHERE datname <> 'postgres'),
+    (SELECT sum(pg_database_size(oid)) FROM pg_database) + (SELECT sum(size) FROM pg_ls_waldir())
+"""
+_LAG = """SELECT application_name, greatest(pg_current_wal_lsn() - replay_lsn, 0)
+    FROM pg_stat_replication WHERE state = 'streaming' AND NOT pg_is_in_recovery()
+"""
+
+
+def read(layout: Layout) -> dict[str, Reading]:
+    shape = layout.engine.configuration
+    found: dict[str, dict[str, float]] = defaultdict(dict)
+    limits: dict[str, float] = {
+        "storage": parse_bytes(shape.storage),
+        "memory": parse_bytes(shape.memory),
+        "cpu": parse_millicores(shape.cpu) / 1000,
+    }
+    names = {each: layout.member_name(each) for each in layout.existing_members()}
+    for ordinal, name in names.items():
+        with suppress(psycopg.OperationalError, OSError), connect(layout, ordinal) as connection:
+            [(connections, most, transactions, size)] = connection.execute(_OF_A_MEMBER)
+            limits["connections"] = most
+            values = {"connections": connections, "transactions": transactions, "storage": size}
+            for replica, lag in connection.execute(_LAG):
+                if replica in names.values():
+                    found["lag"][replica] = float(lag)
+            pid = (layout.member_folder(ordinal) / "data" / "postmaster.pid").read_text("utf-8")
+            if used := consumption_of(int(pid.partition("\n")[0])):
+                values |= {"cpu": used.cpu_seconds, "memory": used.memory_bytes}
+            for key, value in values.items():
+                found[key][name] = float(value or 0)
+    return {key: Reading(by_member, limits.get(key)) for key, by_member in found.items()}

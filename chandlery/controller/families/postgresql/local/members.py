@@ -1,0 +1,104 @@
+"""Observes an engine's members, and grows or shrinks their number by one step."""
+
+from collections.abc import Mapping
+
+from chandlery.adapters.etcd import Etcd
+from chandlery.adapters.supervisor import ProgramState
+from chandlery.contract.kinds.service_status import Member
+from chandlery.controller.families.postgresql.local import patroni, patroni_api
+from chandlery.controller.families.postgresql.local.layout import Layout
+from chandlery.controller.families.postgresql.local.sql import Primary
+from chandlery.controller.planes.local.layout import member_part
+from chandlery.controller.planes.local.plane import remove_tree
+
+PRIMARY = "primary"
+SYNCHRONOUS = "synchronous"
+
+
+def observe(
+    layout: Layout, primary: Primary | None, programs: Mapping[str, ProgramState]
+) -> dict[int, Member]:
+    seen = {each: _observe(layout, each, primary, programs) for each in layout.existing_members()}
+    if primary is None:
+        _compare_replicas(layout, seen)
+    return seen
+
+
+def _compare_replicas(layout: Layout, seen: Mapping[int, Member]) -> None:
+    """With no primary, lag is behind the foremost replica. A `Failover` chooses by it."""
+    reached = {
+        each: position
+        for each, member in seen.items()
+        if (member.role, member.state) == ("replica", "connecting")
+        and (position := patroni_api.replica_position(layout, each))
+    }
+    for each, position in reached.items():
+        seen[each].lag_bytes = max(reached.values()) - position
+
+
+def _observe(
+    layout: Layout, ordinal: int, primary: Primary | None, programs: Mapping[str, ProgramState]
+) -> Member:
+    name = layout.member_name(ordinal)
+    if primary and primary.port == layout.member_port(ordinal):
+        return Member(name=name, role=PRIMARY, ready=True, state="serving")
+    if primary and (replica := primary.replicas.get(name)):
+        # Commits wait for it a moment before Patroni records that it may take over.
+        synchronous = replica.synchronous and patroni_api.state_of(layout, ordinal).get(
+            "sync_standby"
+        )
+        role = SYNCHRONOUS if synchronous else "replica"
+        return Member(
+            name=name, role=role, ready=True, state="streaming", lag_bytes=replica.lag_bytes
+        )
+    told = patroni_api.state_of(layout, ordinal)
+    program = programs.get(layout.program_name(member_part(ordinal)))
+    silent = "failing to start" if program and program.crashing else "starting"
+    state = {"running": "connecting", "stopped": "starting"}.get(told.get("state", ""))
+    role = PRIMARY if told.get("role") == PRIMARY and told["state"] == "running" else "replica"
+    return Member(name=name, role=role, ready=False, state=state or told.get("state", silent))
+
+
+def step(layout: Layout, etcd: Etcd, members: Mapping[int, Member]) -> None:
+    engine = layout.engine
+    wanted = range(1, engine.configuration.instances + 1)
+    absent = [each for each in wanted if each not in members]
+    if not all(members[each].ready for each in wanted if each in members):
+        return
+    if absent:
+        # A new service's replicas start together; a serving primary feeds one copy at a time.
+        for each in absent if members and not engine.provisioned else absent[:1]:
+            layout.plane.supervisor.run(patroni.prepare(layout, etcd, each))
+    elif surplus := [each for each in members if each not in wanted]:
+        # Replicas go first, so that a primary that must move can only move to a member that stays.
+        last = max(surplus, key=lambda each: (members[each].role != PRIMARY, each))
+        if members[last].role == PRIMARY:
+            patroni_api.switch_over(layout, last)
+        else:
+            _remove(layout, last)
+
+
+def _remove(layout: Layout, ordinal: int) -> None:
+    if layout.plane.supervisor.retire([layout.program_name(member_part(ordinal))]):
+        remove_tree(layout.member_folder(ordinal))
+        layout.member_config(ordinal).unlink()
+
+
+def missing(layout: Layout, members: Mapping[int, Member]) -> str:
+    """What keeps the members from matching the configuration, in words."""
+    wanted, plan = layout.engine.configuration.instances, layout.engine.plan
+    if late := [
+        f"{m.name} is {m.state}" for each, m in members.items() if each <= wanted and not m.ready
+    ]:
+        return f"{', '.join(late)}."
+    if absent := [each for each in range(1, wanted + 1) if each not in members]:
+        return f"Adding {layout.member_name(absent[0])}."
+    if len(members) > wanted:
+        return f"Removing {', '.join(m.name for each, m in members.items() if each > wanted)}."
+    if sum(m.role == SYNCHRONOUS for m in members.values()) < plan.topology.synchronous_standbys:
+        return "Waiting for a replica to become synchronous."
+    if wanted > 1 and not {m.name for m in members.values()} <= patroni_api.candidates(
+        layout, wanted
+    ):
+        return "Arming failover."
+    return ""

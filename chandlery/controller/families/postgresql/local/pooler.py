@@ -1,0 +1,131 @@
+"""PgBouncer, before the service's own ports, so that it follows a failover as any client does."""
+
+import socket
+import struct
+from contextlib import suppress
+from dataclasses import replace
+
+from chandlery.adapters.ports import LOOPBACK
+from chandlery.adapters.supervisor import Stage
+from chandlery.adapters.tools import system_program
+from chandlery.controller.families.postgresql.blueprint import (
+    POOLED,
+    POOLED_READ_ONLY,
+    READ_ONLY,
+    READ_WRITE,
+)
+from chandlery.controller.families.postgresql.credentials import tenant_logins
+from chandlery.controller.families.postgresql.local import tuning
+from chandlery.controller.families.postgresql.local.layout import Layout
+from chandlery.controller.planes.credentials import password
+from chandlery.controller.planes.local.layout import HOST
+
+PROGRAM = "pgbouncer"
+PART = "pooler-"
+BEHIND = {POOLED: READ_WRITE, POOLED_READ_ONLY: READ_ONLY}
+_USERS = "pooler.users"
+_SSL_REQUEST = struct.pack("!ii", 8, 80877103)
+
+
+def keep(layout: Layout) -> str | None:
+    """Runs those that the configuration asks for, and no others. Returns what is wrong."""
+    supervisor, own = (
+        layout.plane.supervisor,
+        layout.engine.configuration.parameters.get("pooler", {}),
+    )
+    endpoints = [each for each in layout.endpoints if each in BEHIND]
+    parts = {
+        f"{PART}{each}-{number}": each
+        for each in endpoints
+        for number in range(int(own.get("instances", 1)))
+    }
+    names = [layout.program_name(part) for part in parts]
+    # Most engines have never had one, and listing programs is dear.
+    if not (parts or (layout.config / _USERS).exists()):
+        return None
+    programs = supervisor.states(layout.program_name(PART))
+    if surplus := [name for name in programs if name not in names]:
+        supervisor.retire(surplus)
+    if not parts:
+        return None
+    if (binary := system_program(PROGRAM)) is None:
+        return "PgBouncer is no longer installed on the data plane."
+    files = {_USERS: _logins(layout)} | {
+        f"{each}.ini": _config(layout, each, own.get("mode", "transaction"), len(parts))
+        for each in endpoints
+    }
+    changed = [layout.rewrite(name, text) for name, text in files.items()]
+    for name in (each for each in names if each in programs and any(changed)):
+        supervisor.signal(name, "HUP")
+    commands = {part: [binary, layout.config / f"{each}.ini"] for part, each in parts.items()}
+    # Newer releases would wait for every client to leave.
+    supervisor.run(
+        *(
+            replace(layout.program(part, [*command], Stage.DOOR), stop_seconds=3)
+            for part, command in commands.items()
+        )
+    )
+    for name in (each for each in names if each in programs and programs[each].crashing):
+        return f"The pooler fails to start: {layout.plane.for_tenants(supervisor.last_words(name))}"
+    return None
+
+
+def cut_off(layout: Layout, username: str) -> None:
+    """PgBouncer keeps a client that it has let in, so it is restarted without that login."""
+    lines = layout.read(_USERS).splitlines(keepends=True)
+    others = [each for each in lines if not each.startswith(f'"{username}" ')]
+    if others != lines:
+        layout.write(_USERS, "".join(others))
+        for name in layout.plane.supervisor.states(layout.program_name(PART)):
+            layout.plane.supervisor.signal(name, "KILL")
+
+
+def answers(layout: Layout, port: int) -> bool:
+    """Only as far as TLS: it knows none of the controller's logins."""
+    with suppress(OSError), socket.create_connection((LOOPBACK, port), timeout=3) as plain:
+        plain.sendall(_SSL_REQUEST)
+        if plain.recv(1) == b"S":
+            layout.trust().wrap_socket(plain, server_hostname=HOST).close()
+            return True
+    return False
+
+
+def _logins(layout: Layout) -> str:
+    engine = layout.engine
+    quoted = (
+        (each.username.replace('"', '""'), password(engine, each.role))
+        for each in tenant_logins(engine)
+        if each.version
+    )
+    return "".join(f'"{username}" "{secret}"\n' for username, secret in quoted)
+
+
+def _config(layout: Layout, endpoint: str, mode: str, processes: int) -> str:
+    # Together they leave half of the engine's connections to direct clients.
+    share = max(int(tuning.parameters(layout.engine)["max_connections"]) // 2 // processes, 1)
+    return f"""\
+[databases]
+* = host={LOOPBACK} port={layout.port(BEHIND[endpoint])}
+
+[pgbouncer]
+listen_addr = {LOOPBACK}
+listen_port = {layout.port(endpoint)}
+so_reuseport = 1
+unix_socket_dir =
+auth_type = scram-sha-256
+auth_file = {layout.config / _USERS}
+client_tls_sslmode = require
+client_tls_cert_file = {layout.config / "tls.crt"}
+client_tls_key_file = {layout.config / "tls.key"}
+server_tls_sslmode = verify-ca
+server_tls_ca_file = {layout.config / "ca.crt"}
+pool_mode = {mode}
+max_client_conn = 900
+default_pool_size = {share}
+max_db_connections = {share}
+server_login_retry = 1
+ignore_startup_parameters = extra_float_digits
+log_connections = 0
+log_disconnections = 0
+log_stats = 0
+"""

@@ -1,0 +1,24 @@
+"""Which PostgreSQL releases the local plane runs, and the programs that go with each."""
+
+from chandlery.adapters.tools import Toolset
+
+_NEWEST = {"16": "16.14", "17": "17.10", "18": "18.6"}
+LINES = tuple(_NEWEST)
+
+
+def release_for(version: str) -> str:
+    return _NEWEST.get(version, version)
+
+
+def tools_for(release: str) -> Toolset:
+    # Patroni gets a Python of its own: the engines' user may be unable to read ours.
+    return Toolset(
+        f"postgresql-{release}",
+        (f"postgresql=={release}", "pgvector<0.9", "nginx==1.30.0", "python=3.12", "pip"),
+        ("patroni[etcd3,psycopg3]==4.1.5",),
+        # It only adds types and indexes, so a database's owner may enable it.
+        (("share/extension/vector.control", "trusted = true"),),
+    )
+
+
+DEFAULT_TOOLS = tools_for(_NEWEST["17"])

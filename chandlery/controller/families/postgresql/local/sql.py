@@ -1,0 +1,123 @@
+"""What the controller asks PostgreSQL about itself."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+import psycopg
+
+from chandlery.controller.families.postgresql.local.connection import connect
+from chandlery.controller.families.postgresql.local.layout import Layout
+
+_STATE = """SELECT pg_is_in_recovery(), inet_server_port(), current_setting('server_version'),
+    last_failed_time > coalesce(last_archived_time, '-infinity'),
+    (SELECT rolcreaterole FROM pg_roles WHERE rolname = %s),
+    (SELECT count(*) FROM pg_stat_activity
+        WHERE backend_type = 'client backend' AND pid <> pg_backend_pid())
+        >= current_setting('max_connections')::int
+            - current_setting('superuser_reserved_connections')::int,
+    pg_current_snapshot()::text
+FROM pg_stat_archiver
+"""
+
+
+@dataclass(frozen=True)
+class Replica:
+    synchronous: bool
+    lag_bytes: int
+
+
+@dataclass(frozen=True)
+class Primary:
+    port: int
+    version: str
+    archiving_fails: bool
+    owner_makes_logins: bool
+    at_connection_limit: bool
+    snapshot: str
+    """Changes with every transaction that writes."""
+    replicas: dict[str, Replica]
+    """Those that stream, by name."""
+
+
+@dataclass(frozen=True)
+class Running:
+    """What one member runs with."""
+
+    release: str
+    settings: dict[str, str]
+    next_start: dict[str, str]
+    """The values in its files."""
+
+
+def probe(layout: Layout, ordinal: int | None = None) -> Primary | None:
+    """None unless the endpoint, or that member, takes writes."""
+    try:
+        with connect(layout, ordinal) as connection:
+            owner = layout.engine.configuration.parameters["owner"]
+            [(in_recovery, port, version, failing, makes_logins, full, snapshot)] = (
+                connection.execute(_STATE, [owner])
+            )
+            if in_recovery:
+                return None
+            streaming = connection.execute(
+                "SELECT application_name, sync_state IN ('sync', 'quorum'),"
+                " greatest(pg_current_wal_lsn() - replay_lsn, 0)::bigint"
+                " FROM pg_stat_replication WHERE state = 'streaming'"
+            ).fetchall()
+    except psycopg.OperationalError:
+        return None
+    return Primary(
+        port,
+        version,
+        bool(failing),
+        bool(makes_logins),
+        full,
+        snapshot,
+        {name: Replica(*rest) for name, *rest in streaming},
+    )
+
+
+def answers(layout: Layout, port: int) -> bool:
+    with suppress(psycopg.OperationalError), connect(layout, port=port):
+        return True
+    return False
+
+
+def running(layout: Layout, ordinal: int, keys: list[str]) -> Running | None:
+    with suppress(psycopg.OperationalError), connect(layout, ordinal) as connection:
+        now = "SELECT key, current_setting(key, true) FROM unnest(%s::text[]) AS key"
+        filed = "SELECT name, setting FROM pg_file_settings WHERE name = ANY(%s) ORDER BY seqno"
+        release = str(connection.info.parameter_status("server_version")).split()[0]
+        return Running(
+            release, *(dict(connection.execute(each, [keys]).fetchall()) for each in (now, filed))
+        )
+    return None
+
+
+def switch_wal(layout: Layout) -> None:
+    """After a commit of its own, at which a recovery to any earlier moment can stop."""
+    with suppress(psycopg.OperationalError), connect(layout) as connection:
+        # More segments would only pile up behind those that wait.
+        waiting = "SELECT FROM pg_ls_archive_statusdir() WHERE name LIKE '%.ready' LIMIT 1"
+        if connection.execute(waiting).rowcount:
+            return
+        connection.execute("SET synchronous_commit = local")
+        connection.execute("SELECT pg_current_xact_id()")
+        connection.execute("SELECT pg_switch_wal()")
+
+
+def reload(layout: Layout) -> None:
+    # An engine that is down reads its files when it starts.
+    with suppress(psycopg.OperationalError), connect(layout) as connection:
+        connection.execute("SELECT pg_reload_conf()")
+
+
+def end_tenant_sessions(layout: Layout) -> int:
+    """Applies pg_hba.conf first, so that they cannot come back. Returns how many there were."""
+    reload(layout)
+    with suppress(psycopg.OperationalError), connect(layout) as connection:
+        return connection.execute(
+            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity"
+            " WHERE backend_type = 'client backend' AND usename <> current_user"
+        ).rowcount
+    return 0

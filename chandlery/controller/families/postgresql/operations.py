@@ -1,0 +1,157 @@
+"""The operations that PostgreSQL carries out, and what to expect of each."""
+
+from chandlery.contract.kinds.blueprint import CheckKind, Impact, OperationBlueprint, UnloggedEffect
+from chandlery.contract.kinds.common import OperationType as Type
+from chandlery.contract.kinds.common import Risk
+from chandlery.controller.families.postgresql.settings import SCHEMA
+from chandlery.controller.families.shared import operations
+from chandlery.controller.families.shared.operations import OF_THE_ENGINE
+from chandlery.controller.families.shared.schemas import takes, text
+from chandlery.controller.operations.steps import Step
+
+# It confirms the request, and is no part of what would change.
+_GUARD = {"x-guard": True}
+_ROLLING = Impact(
+    risk=Risk.MEDIUM,
+    interruption="Members restart one at a time. Connections drop once, for some seconds.",
+)
+
+ROLLING_WITH_SWITCHOVER = _ROLLING.model_copy(
+    update={"unlogged_tables": UnloggedEffect.EMPTIED_IF_PRIMARY_MOVES}
+)
+
+_TARGET = takes(targetInstance=text("New primary"))
+_IMAGE = takes("imageName", imageName=text("Version"))
+
+
+def with_effect(operation: OperationBlueprint, effect: UnloggedEffect) -> OperationBlueprint:
+    """Returns the operation with what it does to unlogged tables."""
+    impact = operation.impact.model_copy(update={"unlogged_tables": effect})
+    return operation.model_copy(update={"impact": impact})
+
+
+OPERATIONS = [
+    with_effect(
+        operations.backup("Takes a full base backup and verifies it against its manifest."),
+        UnloggedEffect.NOT_BACKED_UP,
+    ),
+    OperationBlueprint(
+        type=Type.SCALE,
+        title="Scale",
+        description="Adds streaming replicas one by one, or removes the newest ones.",
+        impact=Impact(
+            risk=Risk.LOW,
+            interruption="None. The primary does extra reading while a replica is copied.",
+        ),
+        impact_of_less=Impact(
+            risk=Risk.MEDIUM,
+            interruption="Connections drop once if the primary has to move. Otherwise none.",
+            unlogged_tables=UnloggedEffect.EMPTIED_IF_PRIMARY_MOVES,
+        ),
+        parameters=takes(
+            "instances",
+            instances={
+                "type": "integer",
+                "title": "Members",
+                "description": "The primary and its replicas.",
+            },
+        ),
+        sets={"instances": "instances"},
+        checks=list(CheckKind),
+        deadline_minutes=360,
+    ),
+    operations.resize(
+        Impact(risk=Risk.MEDIUM, interruption=f"{_ROLLING.interruption} None for CPU alone.")
+    ),
+    operations.EXPAND_STORAGE,
+    operations.update_parameters(
+        SCHEMA,
+        "Sets PostgreSQL's own settings, once it has accepted them in a trial.",
+        "None. Sessions take the new values as they run.",
+        _ROLLING,
+    ),
+    operations.rotate_credentials(resyncRootUID=text("Engine") | _GUARD | {"x-hidden": True}),
+    OperationBlueprint(
+        type=Type.SWITCHOVER,
+        title="Switch over",
+        description="Makes a replica the primary, once it has every commit.",
+        impact=Impact(
+            risk=Risk.MEDIUM,
+            interruption="Connections drop once, for some seconds.",
+            unlogged_tables=UnloggedEffect.EMPTIED,
+        ),
+        parameters=_TARGET,
+        steps=[Step.PROMOTE, Step.REJOIN],
+        checks=OF_THE_ENGINE,
+        deadline_minutes=15,
+    ),
+    OperationBlueprint(
+        type=Type.FAILOVER,
+        title="Fail over",
+        description="Makes a replica the primary, even if the primary does not answer.",
+        impact=Impact(
+            risk=Risk.HIGH,
+            interruption="Connections drop. Writes resume when the replica has taken over.",
+            data_loss="Commits that have not reached the new primary are lost.",
+            unlogged_tables=UnloggedEffect.EMPTIED,
+        ),
+        parameters=_TARGET,
+        checks=OF_THE_ENGINE,
+        deadline_minutes=15,
+    ),
+    OperationBlueprint(
+        type=Type.MINOR_UPGRADE,
+        title="Minor upgrade",
+        description="Moves to a newer release of its major version, replicas first.",
+        impact=ROLLING_WITH_SWITCHOVER,
+        parameters=_IMAGE,
+        sets={"imageName": "engineVersion"},
+        steps=[Step.DOWNLOAD, Step.APPLY],
+        checks=OF_THE_ENGINE,
+        deadline_minutes=60,
+    ),
+    OperationBlueprint(
+        type=Type.MAJOR_UPGRADE,
+        title="Major upgrade",
+        description="Moves to a newer major version with pg_upgrade. There is no way back.",
+        impact=Impact(
+            risk=Risk.MEDIUM,
+            interruption="The service is down while its data is copied. If that fails, it starts"
+            " again as it was.",
+            usage="A new backup is taken afterwards.",
+        ),
+        parameters=_IMAGE,
+        sets={"imageName": "engineVersion"},
+        steps=[Step.DOWNLOAD, Step.STOP, Step.UPGRADE, Step.START, Step.BACK_UP],
+        checks=OF_THE_ENGINE,
+        deadline_minutes=720,
+    ),
+    with_effect(
+        operations.restore_to_new("a backup or a moment in time"), UnloggedEffect.RESTORED_EMPTY
+    ),
+    OperationBlueprint(
+        type=Type.RESTORE_IN_PLACE,
+        title="Restore in place",
+        description="Replaces its data with a backup, or a moment in time. Host and logins stay.",
+        impact=Impact(
+            risk=Risk.HIGH,
+            interruption="The service is down while the restored copy takes its data's place.",
+            data_loss="Everything written after the chosen point is removed from the service.",
+            unlogged_tables=UnloggedEffect.RESTORED_EMPTY,
+            usage="A new backup is taken afterwards.",
+        ),
+        parameters=takes(
+            backupID=text("Backup"),
+            targetTime=text("Moment", "In UTC, unless you add a zone such as +09:00.")
+            | {"format": "date-time"},
+            engineUID=text("Engine") | _GUARD,
+            acknowledgeDataLoss={"type": "boolean", "title": "I accept that later writes are lost"}
+            | _GUARD,
+        ),
+        steps=[Step.RESTORE, Step.START, Step.BACK_UP],
+        checks=[CheckKind.HEALTH, CheckKind.LAST_BACKUP, CheckKind.LAST_DRILL],
+        deadline_minutes=720,
+    ),
+    operations.HIBERNATE,
+    operations.RESUME,
+]

@@ -1,0 +1,39 @@
+"""The names of WAL segments, and how far a run of them goes."""
+
+import re
+from collections.abc import Callable, Mapping
+from datetime import datetime
+
+from chandlery.controller.planes.interface import Reach
+
+_SEGMENT = re.compile(r"[0-9A-F]{8}([0-9A-F]{8})([0-9A-F]{8})")
+_SEGMENTS_A_LOG = 256
+
+
+def number_of(name: str) -> int | None:
+    """Whatever its timeline: after a failover the numbers go on."""
+    match = _SEGMENT.match(name)
+    return int(match[1], 16) * _SEGMENTS_A_LOG + int(match[2], 16) if match else None
+
+
+def end_of(name: str) -> str:
+    """Returns the LSN at which a segment of 16 MiB ends."""
+    log, segment = divmod((number_of(name) or 0) + 1, _SEGMENTS_A_LOG)
+    return f"{log:X}/{segment << 24:X}"
+
+
+def reach_from(
+    first: int, segments: Mapping[int, str], time_of: Callable[[str], datetime]
+) -> Reach:
+    """Follows an archive from a segment on. `segments` holds the name for each number."""
+    gap = first
+    while gap in segments:
+        gap += 1
+    last = segments[gap - 1] if gap > first else ""
+    written_at = time_of(last) if last else None
+    if gap > max(segments, default=0):
+        return Reach(written_at, whole=True, last=last)
+    timeline = (last or segments[min(number for number in segments if number > gap)])[:8]
+    log, segment = divmod(gap, _SEGMENTS_A_LOG)
+    problem = f"The WAL segment {timeline}{log:08X}{segment:08X} is missing from the archive."
+    return Reach(written_at, whole=False, last=last, problem=problem)

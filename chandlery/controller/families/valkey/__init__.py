@@ -1,0 +1,3 @@
+from chandlery.controller.families.valkey.local.server import Valkey
+
+SERVER = Valkey()

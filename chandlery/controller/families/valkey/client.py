@@ -1,0 +1,43 @@
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import Any
+
+import redis
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from chandlery.controller.planes.interface import DriverError
+from chandlery.controller.planes.local.layout import HOST
+from chandlery.controller.planes.local.server import Unreachable
+
+
+class Busy(Unreachable):
+    for_tenants = True
+
+
+@contextmanager
+def connect(
+    port: int, authority: str, username: str, password: str, host: str = HOST
+) -> Iterator[Any]:
+    client = redis.Redis(
+        host,
+        port,
+        username=username,
+        password=password,
+        ssl=True,
+        ssl_ca_data=authority,
+        socket_timeout=2,
+        socket_connect_timeout=2,
+        retry=Retry(NoBackoff(), 0),
+        protocol=2,
+        decode_responses=True,
+    )
+    try:
+        with closing(client):
+            yield client
+    except (redis.ConnectionError, redis.TimeoutError) as error:
+        raise Unreachable(str(error)) from error
+    except redis.RedisError as error:
+        if str(error).startswith("BUSY"):
+            raise Busy("A script is running, and nothing else can.") from error
+        raise DriverError(f"Valkey: {error}") from error

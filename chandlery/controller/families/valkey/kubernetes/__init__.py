@@ -1,0 +1,3 @@
+from chandlery.controller.families.valkey.kubernetes.workload import Valkey
+
+WORKLOAD = Valkey()

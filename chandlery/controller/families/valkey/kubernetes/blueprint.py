@@ -1,0 +1,34 @@
+"""Where Valkey on Kubernetes differs from the local plane's."""
+
+from chandlery.contract.kinds.blueprint import EndpointBlueprint, Impact
+from chandlery.contract.kinds.common import OperationType, Risk
+from chandlery.controller.families.shared import operations
+from chandlery.controller.families.valkey import blueprint as local
+
+_RESTART = (
+    "Members restart in turn, and connections drop. A lone one is down until it has read its data;"
+    " of three, the primary hands over first."
+)
+_ROLLING = Impact(risk=Risk.MEDIUM, interruption=_RESTART)
+_LESS = Impact(
+    risk=Risk.HIGH,
+    interruption=f"{_RESTART} One whose data does not fit in its new memory cannot start.",
+    data_loss="With an eviction policy, keys that no longer fit are evicted.",
+)
+_RESIZE = operations.resize(_ROLLING).model_copy(update={"impact_of_less": _LESS})
+
+BLUEPRINT = local.BLUEPRINT.model_copy(
+    update={
+        "endpoints": [
+            local.BLUEPRINT.endpoints[0],
+            EndpointBlueprint(name=local.REPLICAS, description="The replicas that are in step."),
+        ],
+        "operations": [
+            *(
+                _RESIZE if each.type is OperationType.RESIZE else each
+                for each in local.BLUEPRINT.operations
+            ),
+            operations.minor_upgrade("Moves to a newer release of its major version.", _ROLLING),
+        ],
+    }
+)

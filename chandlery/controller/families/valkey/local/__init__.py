@@ -1,0 +1,1 @@
+"""Valkey on the local data plane."""

@@ -1,0 +1,30 @@
+"""The nginx that holds tenants to `maxclients` on the local plane.
+
+Valkey reserves no connection for its administrator. So the server's own limit is higher than any
+tenant's, and the controller, backups, replicas and Sentinels connect to it directly.
+"""
+
+from chandlery.adapters.ports import LOOPBACK
+from chandlery.adapters.supervisor import Program
+from chandlery.adapters.tools import NGINX
+from chandlery.controller.families.valkey import config
+from chandlery.controller.families.valkey.blueprint import CACHE, REPLICAS
+from chandlery.controller.planes.local import door
+from chandlery.controller.planes.local.layout import Layout
+
+
+def ports(layout: Layout) -> dict[str, int]:
+    """Returns the port of each endpoint."""
+    if len(layout.ordinals) == 1:
+        return {CACHE: layout.member_port(1)}
+    return {each: layout.port(each) for each in (CACHE, REPLICAS)}
+
+
+def program(layout: Layout) -> Program:
+    limit = config.maxclients(layout.engine)
+    if len(layout.ordinals) > 1:
+        limits = limit, limit * (len(layout.ordinals) - 1)
+        return door.prepare(layout, NGINX, CACHE, REPLICAS, config.MOST_CLIENTS, limits)
+    server = f"{LOOPBACK}:{config.server_port(layout, 1)}"
+    stream = door.listener(ports(layout)[CACHE], server, limit)
+    return door.program(layout, NGINX, stream, config.MOST_CLIENTS)

@@ -1,0 +1,30 @@
+from chandlery.contract.kinds import ServiceBackup
+from chandlery.contract.kinds.backup import BackupOrigin
+from chandlery.contract.names import derived_name
+from chandlery.contract.quantities import show_bytes
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules.queue import Standing
+from chandlery.controller.operations.steps import Step
+from chandlery.controller.operations.turn import Runner, Turn, failed, running, succeeded
+from chandlery.controller.reconcilers import backup
+
+
+class Backup(Runner):
+    """Its record has the same deadline, and cleans up after itself."""
+
+    def begin(self, turn: Turn) -> dict[str, str]:
+        stem = f"{turn.service.name}-{turn.operation.status.started_at:%Y%m%d-%H%M}"
+        return {"backupName": derived_name(stem, turn.operation.uid)}
+
+    def step(self, turn: Turn) -> Standing:
+        name = turn.operation.status.result["backupName"]
+        records = turn.context.store.under(ServiceBackup, turn.key)
+        record = next((each for each in records if each.name == name), None)
+        if record is None:
+            backup.request(turn.context, turn.service, name, BackupOrigin.MANUAL)
+        if record is None or not record.finished:
+            return running("Copying the data and verifying the copy.", Step.BACK_UP)
+        state = record.status.backup
+        if state.size_bytes is None:
+            return failed(Reason.BACKUP_FAILED, f"The backup failed: {state.message}")
+        return succeeded(f"Backed up and verified {show_bytes(state.size_bytes)}.")

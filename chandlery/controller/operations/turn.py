@@ -1,0 +1,93 @@
+"""What a runner is, and what it works with."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from chandlery.contract.kinds import ManagedService, ServiceOperation
+from chandlery.contract.kinds.blueprint import OperationBlueprint
+from chandlery.contract.kinds.operation import OperationPhase as Phase
+from chandlery.contract.kinds.service_status import EffectiveConfiguration, ServiceCondition
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules.queue import Standing
+from chandlery.controller.cache import Key
+from chandlery.controller.context import Context
+from chandlery.controller.planes.interface import Driver, Engine
+from chandlery.controller.reconcilers.engine_secret import engine_of
+
+
+@dataclass(frozen=True)
+class Turn:
+    context: Context
+    operation: ServiceOperation
+    service: ManagedService
+
+    @property
+    def key(self) -> Key:
+        return Key(self.service.namespace, self.service.name)
+
+    @property
+    def driver(self) -> Driver:
+        return self.context.driver_for(self.service)
+
+    @property
+    def offered(self) -> OperationBlueprint:
+        offered = self.driver.blueprint.operation(self.operation.spec.key)
+        assert offered is not None
+        return offered
+
+    @property
+    def configuration(self) -> EffectiveConfiguration:
+        assert self.service.status.effective_configuration is not None
+        return self.service.status.effective_configuration
+
+    @cached_property
+    def engine(self) -> Engine:
+        return engine_of(self.context, self.service)
+
+    def engine_with(self, configuration: EffectiveConfiguration) -> Engine:
+        return replace(self.engine, configuration=configuration)
+
+    def aim_for(self, configuration: EffectiveConfiguration) -> None:
+        """The service's own reconciler does the rest. Operations never rewrite a spec."""
+        self.service.status.effective_configuration = configuration
+        if self.context.store.save_status(self.service, self.service.status):
+            self.context.changed(self.service.API, self.key)
+
+    @property
+    def applied(self) -> bool:
+        """Whether the engine was seen to match this configuration, and not just an earlier one."""
+        return self.service.status.applied_revision == self.configuration.revision
+
+    @property
+    def progress(self) -> str:
+        status = self.service.status
+        told = status.condition(ServiceCondition.RECONCILED)
+        current = status.accepted_revision == self.configuration.revision
+        return told.message if told and told.status == "True" and current else "Starting."
+
+
+class Runner:
+    """`Succeeded` means that the effect was observed. Any step may be repeated without harm."""
+
+    def begin(self, turn: Turn) -> dict[str, str]:
+        """What to remember in `status.result` before anything is done."""
+        return {}
+
+    def step(self, turn: Turn) -> Standing:
+        raise NotImplementedError
+
+    def give_up(self, turn: Turn) -> bool:
+        """It has failed, or its deadline has passed. False while there is still more to undo."""
+        return True
+
+
+def running(message: str, step: str = "") -> Standing:
+    return Standing(Phase.RUNNING, Reason.RUNNING, message, step)
+
+
+def succeeded(message: str) -> Standing:
+    return Standing(Phase.SUCCEEDED, Reason.COMPLETED, message)
+
+
+def failed(reason: Reason, message: str) -> Standing:
+    return Standing(Phase.FAILED, reason, message)

@@ -1,0 +1,44 @@
+"""An engine's secrets, and what every delivered Secret holds."""
+
+from collections.abc import Iterable
+from urllib.parse import quote
+
+from chandlery.adapters import pki
+from chandlery.contract.kinds.service_status import Address, Credential
+from chandlery.controller import passwords
+from chandlery.controller.planes.interface import Engine
+
+TLS_FILES = ("ca.crt", "tls.crt", "tls.key")
+
+
+def new_secrets(name: str, roles: Iterable[str]) -> dict[str, str]:
+    authority = pki.new_authority(f"Chandlery {name}")
+    server = pki.issue(authority, name)
+    return {
+        **{passwords.key_of(role): passwords.generate() for role in roles},
+        "ca.crt": authority.certificate,
+        "ca.key": authority.key,
+        "tls.crt": server.certificate,
+        "tls.key": server.key,
+    }
+
+
+def password(engine: Engine, role: str) -> str:
+    return engine.secrets[passwords.key_of(role)]
+
+
+def delivered(
+    engine: Engine, credential: Credential, address: Address, scheme: str, rest: str = ""
+) -> dict[str, str]:
+    """`rest` is what follows the port in the URI."""
+    secret = password(engine, credential.role)
+    login = f"{quote(credential.username, safe='')}:{quote(secret, safe='')}"
+    return {
+        "username": credential.username,
+        "password": secret,
+        "host": address.host,
+        "port": str(address.port),
+        "ca.crt": engine.secrets["ca.crt"],
+        "certificates": engine.secrets["ca.crt"],  # servicebinding.io's name for the same.
+        "uri": f"{scheme}://{login}@{address.host}:{address.port}{rest}",
+    }

@@ -1,0 +1,31 @@
+"""Who may reach an engine's pods."""
+
+from collections.abc import Iterable, Sequence
+
+from chandlery.adapters.kube.builtin import NETWORK_POLICY
+from chandlery.contract.meta import Json, value_at
+from chandlery.contract.names import Label
+from chandlery.controller.planes.kubernetes.site import Site
+
+
+def policy(site: Site, ports: Sequence[int], operators: Iterable[str]) -> Json:
+    """`operators` are the namespaces in which they run."""
+    own = {"matchLabels": {Label.SERVICE_UID: site.engine.id.uid}}
+    trusted = sorted({*operators, *filter(None, [site.plane.monitoring_namespace])})
+    clients = [_namespace(site.engine.id.namespace), _namespace(site.namespace)]
+    exposure = value_at(site.shape.parameters, "expose") or {}
+    if exposure.get("type") == "gateway" and site.plane.gateway:
+        clients.append(_namespace(site.plane.gateway.namespace))
+    if exposure.get("type") == "loadbalancer":
+        # The load balancer filters by source: a node may hide that from the pod.
+        clients.append({"ipBlock": {"cidr": "0.0.0.0/0"}})
+    rules = [
+        {"from": [{"podSelector": own}, *map(_namespace, trusted)]},
+        {"from": clients, "ports": [{"protocol": "TCP", "port": each} for each in ports]},
+    ]
+    spec = {"podSelector": own, "policyTypes": ["Ingress"], "ingress": rules}
+    return site.manifest(NETWORK_POLICY, f"{site.name}-ingress", spec=spec)
+
+
+def _namespace(name: str) -> Json:
+    return {"namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": name}}}

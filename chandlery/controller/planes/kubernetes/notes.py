@@ -1,0 +1,78 @@
+"""What has been asked of an engine beyond its configuration, kept in a Secret beside it."""
+
+from contextlib import suppress
+
+from chandlery.adapters.kube.builtin import SECRET, opaque_secret, secret_values
+from chandlery.adapters.kube.cluster import Cluster
+from chandlery.adapters.kube.errors import NotFound
+from chandlery.adapters.pki import KeyPair
+from chandlery.contract.kinds.user import Access
+from chandlery.contract.meta import Json, Model
+from chandlery.contract.names import MANAGER, Label, companion_namespace
+from chandlery.controller.planes.interface import EngineId, Request
+from chandlery.controller.planes.kubernetes.site import Origin, stem_of
+
+DRILL = "drill"
+"""In place of a `data_id`."""
+_KEY = "notes.json"
+
+
+class Copy(Model):
+    name: str
+    origin: Origin | None = None
+    upgrade_to: str = ""
+    """The release, if this is the serving copy's future rather than a copy beside it."""
+    verdict: str | None = None
+    """Of a drill that has ended: why it failed, or empty."""
+    hosts: list[str] = []
+    tls: KeyPair = KeyPair("", "")
+
+
+class Errand(Model):
+    """The last `Custom` operation."""
+
+    request: Request
+    before: Json
+    """The wishes that it found."""
+    outcome: str | None = None
+    """Once it has ended: what came of it, or empty if it was taken back."""
+
+
+class Notes(Model):
+    copies: dict[str, Copy] = {}
+    """By `data_id`."""
+    users: dict[str, Access | None] = {}
+    """By username. None: dropped."""
+    closed: bool = False
+    retained: bool = False
+    superuser: str | None = None
+    wishes: Json = {}
+    errand: Errand | None = None
+
+
+class Notebook:
+    def __init__(self, cluster: Cluster, engine: EngineId) -> None:
+        self._cluster, self._engine = cluster, engine
+        self._place = f"{stem_of(engine)}-notes", companion_namespace(engine.namespace)
+        self._stored = cluster.find(SECRET, *self._place)
+        self._text = secret_values(self._stored)[_KEY] if self._stored else "{}"
+        self.notes = Notes.model_validate_json(self._text)
+
+    @property
+    def exists(self) -> bool:
+        return self._stored is not None
+
+    def save(self) -> None:
+        """Only over the version that was read."""
+        if (text := self.notes.model_dump_json(by_alias=True)) == self._text:
+            return
+        name, namespace = self._place
+        labels = {Label.MANAGED_BY: MANAGER, Label.SERVICE_UID: self._engine.uid}
+        metadata = {"name": name, "namespace": namespace, "labels": labels}
+        wanted = opaque_secret(self._stored["metadata"] if self._stored else metadata, {_KEY: text})
+        write = self._cluster.replace if self._stored else self._cluster.create
+        self._stored, self._text = write(wanted), text
+
+    def remove(self) -> None:
+        with suppress(NotFound):
+            self._cluster.delete(SECRET, *self._place)

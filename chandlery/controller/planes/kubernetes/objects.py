@@ -1,0 +1,192 @@
+"""Pieces that workloads have in common. Every pod meets the restricted Pod Security profile."""
+
+import json
+from collections.abc import Mapping, Sequence
+
+from chandlery.adapters.kube.builtin import JOB, POD, SECRET, SERVICE, opaque_secret
+from chandlery.contract.meta import Json, value_at
+from chandlery.contract.names import Label, digest
+from chandlery.controller.planes.kubernetes.live import Live, condition, holds
+from chandlery.controller.planes.kubernetes.site import KEY_ID, SECRET_KEY, Site, Store
+
+RCLONE = "rclone/rclone:1.71"
+WORK = "/work"
+"""In every container of a job: an empty folder that they share."""
+CONFINED = {
+    "allowPrivilegeEscalation": False,
+    "capabilities": {"drop": ["ALL"]},
+    "runAsNonRoot": True,
+    "seccompProfile": {"type": "RuntimeDefault"},
+}
+SMALL = {"requests": {"cpu": "50m", "memory": "64Mi"}, "limits": {"memory": "512Mi"}}
+_TRIES = 3
+
+
+def running_as(user: int) -> Json:
+    """A pod's security context."""
+    return {
+        "runAsNonRoot": True,
+        "runAsUser": user,
+        "runAsGroup": user,
+        "fsGroup": user,
+        "fsGroupChangePolicy": "OnRootMismatch",
+        "seccompProfile": {"type": "RuntimeDefault"},
+    }
+
+
+def apart(labels: Mapping[str, str]) -> Json:
+    """An affinity that gives each of those pods a node of its own."""
+    term = {"labelSelector": {"matchLabels": dict(labels)}, "topologyKey": "kubernetes.io/hostname"}
+    return {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}
+
+
+def fingerprint(value: object) -> str:
+    return digest(json.dumps(value, sort_keys=True, default=str))
+
+
+def secret(
+    site: Site,
+    name: str,
+    values: Mapping[str, str],
+    labels: Mapping[str, str] | None = None,
+    type_: str = "Opaque",
+) -> Json:
+    data = opaque_secret({}, dict(values))["data"]
+    return site.manifest(SECRET, name, {"labels": dict(labels or {})}, type=type_, data=data)
+
+
+def service(
+    site: Site,
+    name: str,
+    selector: Mapping[str, str],
+    ports: Mapping[int, int | str],
+    **more: object,
+) -> Json:
+    """`ports` lead from the Service's to the pods'."""
+    listed = [
+        {"name": f"tcp-{own}", "protocol": "TCP", "port": own, "targetPort": target}
+        for own, target in ports.items()
+    ]
+    return site.manifest(SERVICE, name, spec={"selector": dict(selector), "ports": listed, **more})
+
+
+def from_secret(name: str, key: str) -> Json:
+    return {"secretKeyRef": {"name": name, "key": key}}
+
+
+def container(
+    name: str,
+    image: str,
+    command: Sequence[str],
+    environment: Mapping[str, str | Json] | None = None,
+    mounts: Mapping[str, str] | None = None,
+    **more: object,
+) -> Json:
+    """`mounts` lead from a volume's name to its path."""
+    variables = [
+        {"name": key, "value": _literal(value)}
+        if isinstance(value, str)
+        else {"name": key, "valueFrom": value}
+        for key, value in (environment or {}).items()
+    ]
+    return {
+        "name": name,
+        "image": image,
+        "command": [_literal(each) for each in command],
+        "env": variables,
+        "volumeMounts": [{"name": key, "mountPath": path} for key, path in (mounts or {}).items()],
+        "securityContext": CONFINED,
+        "resources": SMALL,
+        "terminationMessagePolicy": "FallbackToLogsOnError",
+        **more,
+    }
+
+
+def _literal(text: str) -> str:
+    """The kubelet expands $(NAME), and turns $$ into $."""
+    return text.replace("$", "$$")
+
+
+def upload(store: Store, folder: str) -> Json:
+    """Copies `WORK` to that folder of the store, comparing checksums."""
+    return _rclone("upload", store, WORK, f":s3:{store.bucket}/{folder}")
+
+
+def download(store: Store, folder: str) -> Json:
+    return _rclone("download", store, f":s3:{store.bucket}/{folder}", WORK)
+
+
+def _rclone(name: str, store: Store, source: str, target: str) -> Json:
+    environment: dict[str, str | Json] = {
+        "RCLONE_CONFIG": "/dev/null",
+        "RCLONE_S3_PROVIDER": "Other",
+        "RCLONE_S3_ENDPOINT": store.endpoint,
+        "RCLONE_S3_REGION": store.region,
+        "RCLONE_S3_NO_CHECK_BUCKET": "true",
+        "RCLONE_S3_ACCESS_KEY_ID": from_secret(store.secret, KEY_ID),
+        "RCLONE_S3_SECRET_ACCESS_KEY": from_secret(store.secret, SECRET_KEY),
+    }
+    command = ["rclone", "copy", "--exclude", "/lost+found/**", source, target]
+    return container(name, RCLONE, command, environment)
+
+
+def job(
+    site: Site,
+    name: str,
+    steps: Sequence[Json],
+    *,
+    user: int,
+    volumes: Sequence[Json] = (),
+    roomy: bool = False,
+    **pod_fields: object,
+) -> Json:
+    """Runs the containers in turn. A Job cannot be changed, so `name` must change when it would.
+
+    With `roomy`, `WORK` is a volume as large as a member's, which goes with the pod.
+    """
+    room = {"ephemeral": {"volumeClaimTemplate": {"spec": claim(site)}}}
+    work = {"name": "work", **(room if roomy else {"emptyDir": {}})}
+    mounted = [
+        each | {"volumeMounts": [*each["volumeMounts"], {"name": "work", "mountPath": WORK}]}
+        for each in steps
+    ]
+    pod = {
+        "restartPolicy": "Never",
+        "automountServiceAccountToken": False,
+        "enableServiceLinks": False,
+        "securityContext": running_as(user),
+        "initContainers": mounted[:-1],
+        "containers": mounted[-1:],
+        "volumes": [work, *volumes],
+        **pod_fields,
+    }
+    # No Service or count of members may take the pod for one of the engine's.
+    template = {"metadata": {"labels": site.labels | {Label.PART: "job"}}, "spec": pod}
+    return site.manifest(JOB, name, spec={"backoffLimit": _TRIES - 1, "template": template})
+
+
+def claim(site: Site, size: str = "") -> Json:
+    """A PersistentVolumeClaim's spec."""
+    return {
+        "accessModes": ["ReadWriteOnce"],
+        "storageClassName": site.shape.storage_class,
+        "resources": {"requests": {"storage": size or site.shape.storage}},
+    }
+
+
+def job_done(live: Live, name: str) -> bool:
+    return holds(live.get(JOB, name), "Complete")
+
+
+def job_failure(live: Live, name: str) -> str:
+    """Its last words, once it has given up."""
+    found = live.get(JOB, name)
+    if not holds(found, "Failed"):
+        return ""
+    for pod in live.all(POD, {"batch.kubernetes.io/job-name": name}):
+        for key in ("initContainerStatuses", "containerStatuses"):
+            for each in value_at(pod, f"status.{key}") or []:
+                ended = value_at(each, "state.terminated") or {}
+                if ended.get("exitCode") and ended.get("message", "").strip():
+                    return str(ended["message"]).strip().rpartition("\n")[2][:300]
+    return str(condition(found, "Failed").get("message") or "Its job failed.")

@@ -1,0 +1,36 @@
+"""Whether an operator is installed, and runs."""
+
+from contextlib import suppress
+
+from chandlery.adapters.kube.builtin import DEPLOYMENT
+from chandlery.adapters.kube.cluster import Cluster
+from chandlery.adapters.kube.errors import NotFound
+from chandlery.contract.kinds.data_plane import KubernetesSettings
+from chandlery.contract.meta import ApiType, value_at
+from chandlery.controller.planes.kubernetes.workload import Operator, Workload
+
+
+def placed(workload: Workload, plane: KubernetesSettings) -> list[tuple[Operator, str]]:
+    """Each with its namespace. That is never found by a label, which a tenant could copy."""
+    moved = plane.operator_namespaces.get(workload.blueprint.family)
+    return [(each, moved or each.namespace) for each in workload.operators]
+
+
+def problem_with(cluster: Cluster, operator: Operator, namespace: str) -> str | None:
+    install = f"Install {operator.title} {operator.version}"
+    for api in operator.kinds:
+        if not is_served(cluster, api):
+            return f"{install}: the cluster has no {api.kind} in {api.api_version}."
+    found = cluster.items(DEPLOYMENT, namespace, operator.selector)
+    if not found:
+        return f"{install}: no Deployment in {namespace} has the label {operator.selector}."
+    if any(value_at(each, "status.availableReplicas") for each in found):
+        return None
+    return f"{operator.title} has no pod available in {namespace}."
+
+
+def is_served(cluster: Cluster, api: ApiType) -> bool:
+    with suppress(NotFound):
+        resources = cluster.request("GET", f"/apis/{api.api_version}")["resources"]
+        return any(each["name"] == api.plural for each in resources)
+    return False

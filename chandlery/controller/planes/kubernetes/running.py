@@ -1,0 +1,295 @@
+"""Keeps an engine's objects as its workload wants them, and reports what came of that."""
+
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from chandlery.adapters import pki
+from chandlery.adapters.kube.builtin import POD, VOLUME_CLAIM
+from chandlery.adapters.kube.errors import KubeError
+from chandlery.adapters.prometheus import Prometheus
+from chandlery.adapters.s3 import StoreError
+from chandlery.contract.errors import ChandleryError
+from chandlery.contract.kinds.service_status import Address, Endpoint, EndpointTls, Probe
+from chandlery.contract.meta import Json
+from chandlery.contract.reasons import Reason
+from chandlery.contract.telemetry import Metrics, Period
+from chandlery.controller import passwords
+from chandlery.controller.planes.failures import MemberFailure, recognise
+from chandlery.controller.planes.interface import (
+    DriverError,
+    Engine,
+    EngineId,
+    Observation,
+    Reading,
+)
+from chandlery.controller.planes.kubernetes import charts, failures, network, objects, stores
+from chandlery.controller.planes.kubernetes.applier import Applier
+from chandlery.controller.planes.kubernetes.live import Live, holds, leaving, name_of, trouble_of
+from chandlery.controller.planes.kubernetes.notes import DRILL, Notebook
+from chandlery.controller.planes.kubernetes.operators import placed, problem_with
+from chandlery.controller.planes.kubernetes.site import Site, stem_of
+from chandlery.controller.planes.kubernetes.surroundings import Surroundings
+from chandlery.controller.planes.kubernetes.visit import Visit, volumes_of
+from chandlery.controller.planes.kubernetes.workload import Sight, Workload
+
+_LOG_LINES = 5000
+_CRASH_LINES = 40
+
+
+class Running:
+    def __init__(self, workload: Workload, around: Surroundings) -> None:
+        self._workload, self._around, self._cluster = workload, around, around.cluster
+        self._applier = Applier(around.cluster, workload.kinds)
+        self.blueprint, self.lines = workload.blueprint, workload.lines
+        self.ceiling, self.capabilities = workload.ceiling, workload.capabilities
+        self.connection, self.settings_problem = workload.connection, workload.settings_problem
+        # The controller connects to no engine here, so for most only their metrics can tell.
+        self._measured_at_limit: set[EngineId] = set()
+
+    @property
+    def absence(self) -> str | None:
+        problems = (
+            self._around.lately(each.title, partial(problem_with, self._cluster, each, namespace))
+            for each, namespace in placed(self._workload, self._around.settings)
+        )
+        return next(filter(None, problems), None)
+
+    def release_for(self, version: str) -> str:
+        return version
+
+    def has_release(self, release: str) -> bool:
+        """Nodes pull their own images."""
+        return True
+
+    def new_secrets(self, name: str) -> dict[str, str]:
+        authority = pki.new_authority(f"Chandlery {name}")
+        roles = (*self._workload.roles, *self._workload.inner_roles)
+        own = {passwords.key_of(role): passwords.generate() for role in roles}
+        return own | {"ca.crt": authority.certificate, "ca.key": authority.key}
+
+    def converge(self, engine: Engine) -> Observation:
+        store_problem = self._store_problem(engine)
+        visit, data_id = self._visit(engine), engine.configuration.data_id
+        if not engine.provisioned and (refused := self._workload.settings_problem(engine)):
+            raise DriverError(refused)
+        if (engine.provisioned or data_id) and data_id not in visit.notes.copies:
+            raise DriverError("The engine's notes are missing from the cluster.")
+        visit.copy_for(data_id).upgrade_to = ""
+        site = visit.serving_site()
+        sight, claim = self._keep(visit, site)
+        if not (claim or engine.frozen):
+            self._applier.retry_failed_jobs(visit.live, site.name)
+            self._drop_earlier_copies(visit)
+            if sight.missing and engine.provisioned:
+                self._unblock(visit.live, site, sight)
+        if not (sight.missing or sight.has_logins or engine.provisioned):
+            sight = replace(sight, missing="Making its logins.")
+        if claim and not engine.provisioned:
+            sight = replace(sight, missing=f"Its {claim}.")
+        observed = self._observation(site, sight)
+        return replace(
+            observed,
+            archive_problem=store_problem or sight.archive_problem,
+            claim=claim,
+            member_failure=self._member_failure(visit.live, sight),
+        )
+
+    def _member_failure(self, live: Live, sight: Sight) -> MemberFailure | None:
+        for pod in _unready_pods(live, sight):
+            if found := failures.of_pod(pod, partial(self._last_lines, pod)):
+                # An operator may have found the cause of a crash that leaves no words of its own.
+                unexplained = found.reason is Reason.START_FAILED
+                return (unexplained and recognise(name_of(pod), sight.missing)) or found
+        return None
+
+    def _last_lines(self, pod: Json, container: str) -> str:
+        def read() -> str:
+            with suppress(KubeError):  # Its node may be out of reach.
+                log = self._cluster.log(name_of(pod), namespace, container, _CRASH_LINES)
+                return self._workload.readable(log)
+            return ""
+
+        namespace = pod["metadata"]["namespace"]
+        return self._around.lately((pod["metadata"]["uid"], container), read)
+
+    def _unblock(self, live: Live, site: Site, sight: Sight) -> None:
+        """Does what StatefulSets and operators put off until every member is ready.
+
+        Otherwise a new size would never reach the member that is down for lack of it.
+        """
+        if site.engine.plan.capacity.storage_allocation_mode == "Volume":
+            for claim in self._workload.claims_to_grow(site, live):
+                self._applier.grow(claim, site.shape.storage)
+        for pod in _unready_pods(live, sight):
+            outdated = failures.is_behind_its_set(pod, live)
+            if outdated is None:
+                outdated = self._workload.is_outdated(site, live, pod)
+            if outdated and (trouble_of(pod) or failures.of_pod(pod, lambda _: "")):
+                self._applier.delete(POD, pod)
+
+    def remove(self, engine: EngineId) -> bool:
+        notebook, live = Notebook(self._cluster, engine), Live(self._cluster, engine)
+        names = {each.name for each in notebook.notes.copies.values()}
+        for api in self._workload.held_by_engine:
+            for each in filter(leaving, live.all(api)):
+                self._applier.free(api, each)
+        if not (self._applier.remove(live, lambda _: True) and self._remove_volumes(live, *names)):
+            return False
+        for api, labels in self._workload.strays(stem_of(engine)).items():
+            for each in live.all(api, labels):
+                self._applier.free(api, each)
+                self._applier.delete(api, each)
+        notebook.remove()
+        self._measured_at_limit.discard(engine)
+        return True
+
+    def measure(self, engine: Engine) -> dict[str, Reading]:
+        readings = {}
+        if url := self._around.settings.prometheus_url:
+            site = self._visit(engine).serving_site()
+            with suppress(ChandleryError):
+                readings = charts.readings(Prometheus(url), self._workload, site)
+        used, reserved = readings.get("connections"), self._workload.reserved_connections
+        if used and used.limit and max(used.by_member.values()) + reserved >= used.limit:
+            self._measured_at_limit.add(engine.id)
+        else:
+            self._measured_at_limit.discard(engine.id)
+        return readings
+
+    def history(self, engine: Engine, period: Period) -> Metrics | None:
+        if url := self._around.settings.prometheus_url:
+            site = self._visit(engine).serving_site()
+            return charts.history(Prometheus(url), self._workload, site, period)
+        return None
+
+    def log(self, engine: Engine, member: str) -> str:
+        namespace, container = Live(self._cluster, engine.id).namespace, self._workload.container
+        return self._workload.readable(self._cluster.log(member, namespace, container, _LOG_LINES))
+
+    def _visit(self, engine: Engine) -> Visit:
+        return Visit(self._cluster, self._around.settings, self._workload, engine)
+
+    def _store_problem(self, engine: Engine) -> str | None:
+        def probe() -> str | None:
+            try:
+                stores.renew(self._cluster, engine, self.blueprint.family, self._around.settings)
+                if kept := stores.kept(self._cluster, engine.id):
+                    kept.bucket.write(f"{kept.store.root}/probe", b"")
+            except (DriverError, StoreError) as error:
+                return str(error)
+            return None
+
+        return self._around.lately(engine.id, probe) if engine.plan.backup.enabled else None
+
+    def _wanted(self, site: Site, live: Live) -> list[Json]:
+        keys = {
+            "ca.crt": site.engine.secrets["ca.crt"],
+            "tls.crt": site.tls.certificate,
+            "tls.key": site.tls.key,
+        }
+        labels, trusted = self._workload.secret_labels, placed(self._workload, site.plane)
+        return [
+            objects.secret(site, site.tls_secret, keys, labels, "kubernetes.io/tls"),
+            network.policy(site, self._workload.ports, (namespace for _, namespace in trusted)),
+            *self._workload.desired_now(site, live),
+        ]
+
+    def _keep(self, visit: Visit, site: Site) -> tuple[Sight, str]:
+        """Also returns who else has laid claim to one of its objects. Then nothing is changed."""
+        engine, live = visit.engine, visit.live
+        # Applied again, it would start empty, or from an old backup.
+        if site.serves and engine.provisioned and not visit.has_data(site):
+            raise DriverError("The engine's volumes are missing from the cluster.")
+        site = visit.certified(site)
+        wanted = self._wanted(site, live)
+        if engine.thawing:
+            self._applier.reclaim(live, wanted)
+        claim = self._applier.claim_on(live, wanted)
+        if not (claim or engine.frozen):
+            self._applier.apply(live, wanted)
+            self._applier.prune(live, site.name, wanted)
+        sight = self._workload.observe(site, live)
+        if claim or engine.frozen:
+            sight = replace(sight, has_logins=False)
+        return sight, claim
+
+    def _drop_earlier_copies(self, visit: Visit) -> None:
+        keys = [each for each in visit.notes.copies if each != DRILL]
+        for key in keys[: keys.index(visit.engine.configuration.data_id)]:
+            self._drop_copy(visit, key)
+
+    def _drop_copy(self, visit: Visit, data_id: str) -> bool:
+        copies = visit.notes.copies
+        if data_id not in copies:
+            return True
+        name = copies[data_id].name
+        # Before and after an upgrade in place, it is the same objects.
+        shared = sum(each.name == name for each in copies.values()) > 1
+        if not shared and not (
+            self._applier.remove(visit.live, name.__eq__) and self._remove_volumes(visit.live, name)
+        ):
+            return False
+        del copies[data_id]
+        visit.notebook.save()
+        return True
+
+    def _remove_volumes(self, live: Live, *names: str) -> bool:
+        claims = [each for name in names for each in volumes_of(live, self._workload, name)]
+        for each in claims:
+            self._applier.delete(VOLUME_CLAIM, each)
+        return not claims
+
+    def _observation(self, site: Site, sight: Sight) -> Observation:
+        engine, shape = site.engine, site.shape
+        own = [
+            passwords.describe(engine.secrets, each.role, each.username)
+            for each in site.logins
+            if each.role in self._workload.roles
+        ]
+        for each in own:
+            each.default_endpoint = self._workload.default_endpoint(site, each.role)
+        credentials = own + passwords.added_logins(engine.secrets)
+        for each in credentials:
+            each.username = self._workload.known_as(site, each.username)
+        primaries = [each.name for each in sight.members if each.ready and each.role == "primary"]
+        details = {
+            "database": shape.parameters.get("database"),
+            "readyInstances": str(sum(each.ready for each in sight.members)),
+            "engineUID": shape.data_id or engine.id.uid,
+            "hibernated": str(shape.hibernated).lower(),
+            "storageClass": shape.storage_class,
+            "currentPrimary": next(iter(primaries), None),
+            "version": site.release if sight.serving and not sight.missing else None,
+        }
+        return Observation(
+            list(sight.members),
+            [self._endpoint(site, *each, sight.serving) for each in sight.endpoints.items()],
+            credentials,
+            {key: value for key, value in details.items() if value} | dict(sight.details),
+            serving=sight.serving,
+            missing=sight.failure or sight.missing,
+            at_connection_limit=sight.at_connection_limit or engine.id in self._measured_at_limit,
+            unlogged_tables=sight.unlogged_tables,
+        )
+
+    def _endpoint(self, site: Site, name: str, address: Address, serving: bool) -> Endpoint:
+        inner, project = address.host.endswith(site.host("")), site.engine.id.namespace
+        found = "Its pods pass their readiness probes." if serving else "No pod is ready."
+        authority = site.engine.secrets["ca.crt"]
+        return Endpoint(
+            name=name,
+            addresses=[address],
+            reachable_from=f"pods in {project}" if inner else "outside the cluster",
+            tls=EndpointTls(
+                negotiation="direct" if name == "gateway" else self._workload.negotiation,
+                ca_certificate=authority,
+            ),
+            verification="Reported" if serving else "Unverified",
+            last_probe=Probe(message=found),
+        )
+
+
+def _unready_pods(live: Live, sight: Sight) -> list[Json]:
+    pods = (live.get(POD, each.name) for each in sight.members if not each.ready)
+    return [each for each in pods if each and not leaving(each) and not holds(each, "Ready")]

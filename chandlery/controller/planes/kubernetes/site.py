@@ -1,0 +1,172 @@
+"""All that a workload is rendered from."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from chandlery.adapters.pki import KeyPair
+from chandlery.contract.kinds.data_plane import KubernetesSettings
+from chandlery.contract.kinds.service_status import EffectiveConfiguration
+from chandlery.contract.kinds.user import Access
+from chandlery.contract.meta import ApiType, Json, Model
+from chandlery.contract.names import MANAGER, Label, companion_namespace, digest
+from chandlery.contract.rules.entitlements import BackupPolicy, backup_policy
+from chandlery.contract.rules.plans import release_of
+from chandlery.controller.planes.interface import Engine, EngineId, Request
+
+KEY_ID, SECRET_KEY = "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"
+
+
+def stem_of(engine: EngineId) -> str:
+    """At most 19 characters, with a letter first: operators add long suffixes of their own."""
+    name = engine.name if engine.name[0].isalpha() else f"s{engine.name}"
+    return f"{name[:10].rstrip('-')}-{digest(engine.uid)}"
+
+
+@dataclass(frozen=True)
+class Login:
+    role: str
+    username: str
+    password: str = field(repr=False)
+    access: Access | None
+    """None for a role that owns the data."""
+    old_password: str | None = field(default=None, repr=False)
+    """During a rotation. It goes on working too, if the engine can hold two passwords."""
+
+
+class Store(Model):
+    """One engine's folder in an S3 bucket."""
+
+    endpoint: str
+    bucket: str
+    region: str
+    root: str
+    """The folder, with no slash at either end."""
+    secret: str
+    """In the engine's namespace, with `KEY_ID` and `SECRET_KEY`."""
+
+    def folder_of(self, backup: str) -> str:
+        return f"{self.root}/backups/{backup}"
+
+
+class Receipt(Model):
+    """Lies in the bucket beside each whole backup."""
+
+    name: str
+    id: str
+    folders: list[str]
+    """All that it consists of."""
+    facts: dict[str, str]
+    """What its family needs to restore it."""
+    size_bytes: int
+    parameters: Json
+    """Those of the service that was backed up."""
+
+
+class Origin(Model):
+    engine: EngineId
+    store: Store
+    backup: Receipt
+    moment: datetime | None = None
+    archive_end: str = ""
+    """For a drill: the archive's last file when it began, which it must replay."""
+
+    @property
+    def folder(self) -> str:
+        return self.store.folder_of(self.backup.name)
+
+
+@dataclass(frozen=True)
+class Site:
+    """One copy of a service's engine: the one that serves, one being restored, or a drill's."""
+
+    engine: Engine
+    name: str
+    """At most 24 characters. A restore in place brings a copy with another name."""
+    data_id: str
+    release: str
+    serves: bool
+    """False while it is being filled from `origin`. Render what loads a backup only then."""
+    scratch: bool
+    """A drill's: one member, with no backups of its own."""
+    origin: Origin | None
+    store: Store | None
+    """None until the service's store is found, and for a drill."""
+    logins: Sequence[Login]
+    dropped: Sequence[str]
+    """Usernames that must no longer work."""
+    closed: bool
+    """No tenant may log in or write: the final backup is being taken."""
+    retained: bool
+    """Its service is gone, so nothing is backed up or archived any more."""
+    superuser: str | None = field(repr=False)
+    """The break-glass password, while that is on."""
+    plane: KubernetesSettings
+    tls: KeyPair = field(repr=False)
+    """Also in the Secret `tls_secret`, as tls.crt and tls.key, with ca.crt."""
+    wishes: Json = field(default_factory=dict)
+    """What `Custom` operations have left in force, in the workload's own terms."""
+    request: Request | None = None
+    """The one that is under way."""
+
+    @property
+    def shape(self) -> EffectiveConfiguration:
+        return self.engine.configuration
+
+    @property
+    def namespace(self) -> str:
+        return companion_namespace(self.engine.id.namespace)
+
+    @property
+    def stem(self) -> str:
+        """Begins every name. Those that tenants connect to are made of it alone."""
+        return stem_of(self.engine.id)
+
+    @property
+    def members(self) -> int:
+        return 1 if self.scratch else self.shape.instances
+
+    @property
+    def labels(self) -> dict[str, str]:
+        """Every pod and volume must carry them too."""
+        return {Label.MANAGED_BY: MANAGER, Label.SERVICE_UID: self.engine.id.uid} | self.selector
+
+    @property
+    def selector(self) -> dict[str, str]:
+        return {Label.PART: self.name}
+
+    @property
+    def tls_secret(self) -> str:
+        return f"{self.name}-tls"
+
+    @property
+    def wants_backups(self) -> bool:
+        return backup_policy(self.engine.plan, self.shape.parameters) is not None
+
+    @property
+    def backups(self) -> BackupPolicy | None:
+        on = self.store and self.serves and not self.retained
+        return backup_policy(self.engine.plan, self.shape.parameters) if on else None
+
+    @property
+    def resources(self) -> Json:
+        size = {"cpu": self.shape.cpu, "memory": self.shape.memory}
+        return {"requests": size, "limits": size}
+
+    def image(self, repository: str, variant: str = "") -> str:
+        """The plan's image of this release, or else that tag of the repository."""
+        allowed = self.engine.plan.allowed_images
+        named = (each for each in allowed if release_of(each) == self.release)
+        return next(named, f"{repository}:{self.release}{variant}")
+
+    def host(self, service: str) -> str:
+        return f"{service}.{self.namespace}.svc.{self.plane.cluster_domain}"
+
+    def manifest(
+        self, api: ApiType, name: str, metadata: Mapping[str, Json] | None = None, **fields: object
+    ) -> Json:
+        """`metadata` adds labels or annotations."""
+        more = dict(metadata or {})
+        labels = self.labels | more.pop("labels", {})
+        own = {"name": name, "namespace": self.namespace, "labels": labels, **more}
+        return {"apiVersion": api.api_version, "kind": api.kind, "metadata": own, **fields}

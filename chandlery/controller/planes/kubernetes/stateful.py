@@ -1,0 +1,123 @@
+"""For engines that have no operator: a StatefulSet of our own, its volumes and its scripts."""
+
+from collections.abc import Sequence
+from functools import cache
+from importlib.resources import files
+
+from chandlery.adapters.kube.builtin import POD, STATEFUL_SET, VOLUME_CLAIM
+from chandlery.contract.meta import Json
+from chandlery.contract.names import digest
+from chandlery.controller.planes.interface import DriverError
+from chandlery.controller.planes.kubernetes import evidence, objects
+from chandlery.controller.planes.kubernetes.live import Live, name_of
+from chandlery.controller.planes.kubernetes.site import Site
+from chandlery.controller.planes.kubernetes.workload import Sight, Taken
+
+DATA = "data"
+"""The name of a member's volume in its pod."""
+
+
+@cache
+def _text(package: str, name: str) -> str:
+    return files(package).joinpath("scripts", f"{name}.sh").read_text("utf-8")
+
+
+def shell(package: str, *names: str) -> list[str]:
+    """Runs those files of the package's folder `scripts` as one. Values reach them as variables."""
+    return ["sh", "-euc", "\n".join(_text(package, each) for each in names)]
+
+
+def pod_names(site: Site) -> list[str]:
+    return [f"{site.name}-{ordinal}" for ordinal in range(site.members)]
+
+
+def claims(site: Site) -> list[Json]:
+    """Made here and not by the StatefulSet, so that they can be filled first and grown later."""
+    return [
+        site.manifest(VOLUME_CLAIM, f"{DATA}-{each}", spec=objects.claim(site))
+        for each in pod_names(site)
+    ]
+
+
+def first_volume(site: Site) -> Json:
+    return {"name": DATA, "persistentVolumeClaim": {"claimName": f"{DATA}-{site.name}-0"}}
+
+
+def secret_volume(name: str, secret: str) -> Json:
+    return {"name": name, "secret": {"secretName": secret, "defaultMode": 0o440}}
+
+
+def stateful_set(
+    site: Site,
+    containers: Sequence[Json],
+    volumes: Sequence[Json],
+    *,
+    user: int,
+    annotations: dict[str, str],
+    stopped: bool,
+    **pod_fields: object,
+) -> Json:
+    pod = {
+        "automountServiceAccountToken": False,
+        "enableServiceLinks": False,
+        "securityContext": objects.running_as(user),
+        "containers": list(containers),
+        "volumes": list(volumes),
+        **pod_fields,
+    }
+    spec: Json = {
+        "serviceName": site.name,
+        "replicas": 0 if stopped else site.members,
+        # In order, a pod that never gets ready would hold up the change that mends it.
+        "podManagementPolicy": "Parallel",
+        "selector": {"matchLabels": site.selector},
+        "template": {"metadata": {"labels": site.labels, "annotations": annotations}, "spec": pod},
+    }
+    if site.members == 1:
+        # From a template, a lost volume would be made anew, and the engine would start empty.
+        pod["volumes"] = [*volumes, first_volume(site)]
+    else:
+        pod["affinity"] = objects.apart(site.selector)
+        template = {"metadata": {"name": DATA, "labels": site.labels}, "spec": objects.claim(site)}
+        spec |= {"volumeClaimTemplates": [template], "minReadySeconds": 10}
+    return site.manifest(STATEFUL_SET, site.name, spec=spec)
+
+
+def headless_service(site: Site, ports: dict[int, int]) -> Json:
+    return objects.service(site, site.name, site.selector, ports, clusterIP="None")
+
+
+def missing(site: Site, live: Live, container: str, image: str, *, stopped: bool) -> str:
+    if stopped:
+        left = live.all(POD, site.selector)
+        return f"Waiting for {name_of(left[0])} to stop." if left else ""
+    return evidence.of_pods(
+        site, live.pods(site.selector), site.members, container, image
+    ) or evidence.of_volumes(site, live.all(VOLUME_CLAIM, site.selector))
+
+
+def backup_job_name(site: Site, backup: str) -> str:
+    return f"{site.stem}-backup-{digest(backup)}"
+
+
+def taken(site: Site, backup: str, live: Live) -> Taken | None:
+    name = backup_job_name(site, backup)
+    if failure := objects.job_failure(live, name):
+        raise DriverError(failure)
+    return Taken() if objects.job_done(live, name) else None
+
+
+def loading_job_name(site: Site) -> str:
+    return f"{site.name}-load"
+
+
+def of_loading(site: Site, live: Live) -> Sight:
+    """A copy that is being restored is a Job alone. Its logins come when it first starts."""
+    name = loading_job_name(site)
+    done = objects.job_done(live, name)
+    return Sight(
+        serving=done,
+        has_logins=done,
+        missing="" if done else "Loading the backup.",
+        failure=objects.job_failure(live, name),
+    )

@@ -1,0 +1,56 @@
+"""What drivers share: the cluster, the plane's settings, and answers that keep for a while."""
+
+import threading
+from collections.abc import Callable, Hashable, MutableMapping
+from typing import Any, TypeVar, cast
+
+from cachetools import TTLCache
+
+from chandlery.adapters.kube.cluster import Cluster
+from chandlery.contract.kinds import ServiceDataPlane
+from chandlery.contract.kinds.data_plane import DataPlaneSpec, KubernetesSettings
+
+T = TypeVar("T")
+_MOST_ANSWERS = 100_000
+
+
+class Surroundings:
+    def __init__(self, name: str, cluster: Cluster) -> None:
+        self.name, self.cluster, self._lock = name, cluster, threading.Lock()
+        self._recent: TTLCache[Hashable, Any] = TTLCache(_MOST_ANSWERS, ttl=30)
+        self._old: TTLCache[Hashable, Any] = TTLCache(_MOST_ANSWERS, ttl=3600)
+
+    def lately(self, key: Hashable, ask: Callable[[], T]) -> T:
+        return self._from(self._recent, key, ask)
+
+    def seldom(self, key: Hashable, ask: Callable[[], T]) -> T:
+        return self._from(self._old, key, ask)
+
+    def forget(self) -> None:
+        with self._lock:
+            self._recent.clear()
+            self._old.clear()
+
+    def _from(
+        self, answers: MutableMapping[Hashable, Any], key: Hashable, ask: Callable[[], T]
+    ) -> T:
+        with self._lock:
+            known = answers.get(key)
+        if known is None:
+            known = (ask(),)
+            with self._lock:
+                answers[key] = known
+        return cast(T, known[0])
+
+    @property
+    def spec(self) -> DataPlaneSpec:
+        def read() -> DataPlaneSpec:
+            found = self.cluster.find(ServiceDataPlane.API, self.name)
+            absent = DataPlaneSpec(driver="kubernetes", families=[])
+            return ServiceDataPlane.parse(found).spec if found else absent
+
+        return self.lately("spec", read)
+
+    @property
+    def settings(self) -> KubernetesSettings:
+        return self.spec.kubernetes or KubernetesSettings()

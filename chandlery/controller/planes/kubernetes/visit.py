@@ -1,0 +1,101 @@
+"""One look at an engine: its notes, its objects, and the sites that follow from them."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+
+from chandlery.adapters import pki
+from chandlery.adapters.kube.builtin import VOLUME_CLAIM
+from chandlery.adapters.kube.cluster import Cluster
+from chandlery.contract.kinds.data_plane import KubernetesSettings
+from chandlery.contract.meta import Json
+from chandlery.contract.names import USER_ROLE, digest
+from chandlery.controller.passwords import for_engine, key_of
+from chandlery.controller.planes.interface import Engine
+from chandlery.controller.planes.kubernetes import stores
+from chandlery.controller.planes.kubernetes.live import Live, leaving
+from chandlery.controller.planes.kubernetes.notes import DRILL, Copy, Notebook
+from chandlery.controller.planes.kubernetes.site import Login, Site, stem_of
+from chandlery.controller.planes.kubernetes.workload import Workload
+
+
+class Visit:
+    def __init__(
+        self, cluster: Cluster, plane: KubernetesSettings, workload: Workload, engine: Engine
+    ) -> None:
+        self._cluster, self._plane, self._workload, self.engine = cluster, plane, workload, engine
+        self.live, self.notebook = Live(cluster, engine.id), Notebook(cluster, engine.id)
+        self.notes = self.notebook.notes
+
+    @cached_property
+    def kept(self) -> stores.Kept | None:
+        return stores.kept(self._cluster, self.engine.id)
+
+    def copy_for(self, data_id: str) -> Copy:
+        suffix = "try" if data_id == DRILL else digest(data_id, 4)
+        fresh = Copy(name=f"{stem_of(self.engine.id)}-{suffix}")
+        return self.notes.copies.setdefault(data_id, fresh)
+
+    def serving_site(self) -> Site:
+        """While the operator upgrades it in place, that is as it will be."""
+        upgrades = (key for key, each in self.notes.copies.items() if each.upgrade_to)
+        return self.site(next(upgrades, self.engine.configuration.data_id))
+
+    def site(self, data_id: str) -> Site:
+        copy, shape, notes = self.copy_for(data_id), self.engine.configuration, self.notes
+        return Site(
+            engine=self.engine,
+            name=copy.name,
+            data_id=data_id,
+            release=copy.upgrade_to or shape.engine_version,
+            serves=data_id == shape.data_id or bool(copy.upgrade_to),
+            scratch=data_id == DRILL,
+            origin=copy.origin,
+            store=self.kept.store if self.kept and data_id != DRILL else None,
+            logins=self._logins(self.engine.secrets),
+            dropped=sorted(name for name, access in notes.users.items() if access is None),
+            closed=notes.closed,
+            retained=notes.retained,
+            superuser=notes.superuser,
+            plane=self._plane,
+            tls=copy.tls,
+            wishes=notes.wishes,
+            request=notes.errand.request if notes.errand and notes.errand.outcome is None else None,
+        )
+
+    def certified(self, site: Site) -> Site:
+        """With a certificate for all of its hosts. The notes are saved."""
+        copy, secrets = self.copy_for(site.data_id), self.engine.secrets
+        hosts = [site.host("*"), f"*.{site.namespace}.svc", *self._workload.hosts(site, self.live)]
+        if hosts != copy.hosts:
+            authority = pki.KeyPair(secrets["ca.crt"], secrets["ca.key"])
+            copy.hosts, copy.tls = hosts, pki.issue(authority, site.name, hosts=hosts)
+        self.notebook.save()
+        return replace(site, tls=copy.tls)
+
+    def has_data(self, site: Site) -> bool:
+        return not all(map(leaving, volumes_of(self.live, self._workload, site.name)))
+
+    def _logins(self, secrets: Mapping[str, str]) -> list[Login]:
+        """A password that is being rotated in is the one that the engine should have."""
+        own = [
+            (role, self._workload.username(self.engine, role), access)
+            for role, access in self._workload.roles.items()
+        ]
+        added = [
+            (USER_ROLE + name, name, access)
+            for name, access in sorted(self.notes.users.items())
+            if access
+        ]
+        logins = []
+        for role, name, access in (*own, *added):
+            if name and key_of(role) in secrets:
+                password, old_password = for_engine(secrets, role)
+                logins.append(Login(role, name, password, access, old_password))
+        return logins
+
+
+def volumes_of(live: Live, workload: Workload, name: str) -> list[Json]:
+    return [
+        each for labels in workload.volume_labels(name) for each in live.all(VOLUME_CLAIM, labels)
+    ]

@@ -1,0 +1,1 @@
+"""The local data plane, which runs engines as processes under supervisord."""

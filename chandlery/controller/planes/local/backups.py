@@ -1,0 +1,41 @@
+"""A backup that is a folder of files, with a list of their checksums beside them."""
+
+import hashlib
+import json
+import os
+from pathlib import Path
+
+from chandlery.controller.planes.interface import DriverError
+
+_CHECKSUMS = "checksums.json"
+
+
+def _checksum(file: Path) -> str:
+    with file.open("rb") as opened:
+        return hashlib.file_digest(opened, "sha256").hexdigest()
+
+
+def seal(draft: Path, whole: Path) -> None:
+    """It gets its name only once all of it is on the disk."""
+    checksums = {each.name: _checksum(each) for each in draft.iterdir()}
+    (draft / _CHECKSUMS).write_text(json.dumps(checksums, indent=1), "utf-8")
+    for each in (*draft.iterdir(), draft):
+        flush(each)
+    flush(draft.rename(whole).parent)
+
+
+def verify(backup: Path) -> None:
+    try:
+        for name, expected in json.loads((backup / _CHECKSUMS).read_bytes()).items():
+            if _checksum(backup / name) != expected:
+                raise DriverError(f"The backup is damaged: {name} is not as it was written.")
+    except (OSError, ValueError) as error:
+        raise DriverError(f"The backup is damaged: {error}") from error
+
+
+def flush(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

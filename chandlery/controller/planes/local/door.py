@@ -1,0 +1,115 @@
+"""A replicated engine's ports: nginx passes each connection, TLS untouched, to the right member.
+
+The engine's own failover rewrites `UPSTREAM_FILE` and signals nginx, with no help from us.
+"""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from chandlery.adapters.files import write_private
+from chandlery.adapters.ports import LOOPBACK
+from chandlery.adapters.supervisor import Program, Stage
+from chandlery.adapters.tools import Toolset
+from chandlery.controller.planes.local.layout import Layout
+
+PART = "proxy"
+UPSTREAM_FILE, PID_FILE = "primary.conf", "nginx.pid"
+_READERS = "readers.conf"
+# A killed master leaves its workers, which would keep the ports and follow no failover.
+_START = f"""\
+run=$1; shift
+[ ! -e "$run/{PID_FILE}" ] || for each in /proc/[0-9]*; do
+    [ "$each/cwd" -ef "$run" ] && [ "$each/exe" -ef "$1" ] && kill -KILL "${{each#/proc/}}"
+done
+exec "$@"
+"""
+
+
+def upstream(port: int, options: str = "") -> str:
+    return f"server {LOOPBACK}:{port}{options};\n"
+
+
+def prepare(
+    layout: Layout,
+    tools: Toolset,
+    writing: str,
+    reading: str,
+    clients: int,
+    limits: tuple[int, int] = (0, 0),
+) -> Program:
+    """`tools` hold nginx. No upgrade of the engine may replace them while it runs.
+
+    `limits` are the most connections that the writing and the reading port accept.
+    """
+    run = layout.own_folder(layout.run)
+    if not (run / UPSTREAM_FILE).exists():
+        route_to(layout, 1)
+    if not (layout.config / _READERS).exists():
+        layout.write(_READERS, "")
+    stream = f"""\
+    upstream primary {{ include "{run / UPSTREAM_FILE}"; }}
+    upstream readers {{
+        # nginx refuses a group that holds only a backup.
+        server {LOOPBACK}:1 down;
+        include "{layout.config / _READERS}";
+        server {LOOPBACK}:{layout.port(writing)} backup max_fails=0;
+    }}
+"""
+    stream += listener(layout.port(writing), "primary", limits[0])
+    stream += listener(layout.port(reading), "readers", limits[1])
+    return program(layout, tools, stream, clients)
+
+
+def listener(port: int, target: str, limit: int) -> str:
+    """Returns an nginx `server` block. A `limit` of 0 accepts any number of connections."""
+    limiting = f" limit_conn ports {limit};" if limit else ""
+    listen = f"listen {LOOPBACK}:{port} so_keepalive=on;"
+    return f"    server {{ {listen} proxy_pass {target};{limiting} }}\n"
+
+
+def program(layout: Layout, tools: Toolset, stream: str, clients: int) -> Program:
+    """Configures nginx with the contents of its `stream` block, and reloads it after a change."""
+    run, config = layout.own_folder(layout.run), layout.config / "nginx.conf"
+    text = f"""\
+load_module "{tools.prefix}/lib/nginx/modules/ngx_stream_module.so";
+daemon off;
+working_directory "{run}";
+worker_rlimit_nofile {2 * clients + 200};
+pid "{run / PID_FILE}";
+error_log stderr warn;
+events {{ worker_connections {2 * clients + 100}; }}
+stream {{
+    limit_conn_zone $server_port zone=ports:64k;
+    # The default would cut a pooled connection after ten idle minutes.
+    proxy_timeout 21d;
+{stream}}}
+"""
+    if layout.rewrite(config.name, text):
+        layout.plane.supervisor.signal(layout.program_name(PART), "HUP")
+    start, nginx = layout.write("nginx.sh", _START), tools.prefix / "sbin" / "nginx"
+    command: list[str | Path] = ["sh", start, run, nginx, "-e", "stderr", "-p", run, "-c", config]
+    return layout.program(PART, command, Stage.DOOR)
+
+
+def read_from(layout: Layout, replicas: Iterable[int]) -> None:
+    # By default nginx shuns a replica for ten seconds after it refused once, as in a restart.
+    servers = (upstream(layout.member_port(each), " max_fails=0") for each in replicas)
+    if layout.rewrite(_READERS, "".join(servers)):
+        layout.plane.supervisor.signal(layout.program_name(PART), "HUP")
+
+
+def routed_to(layout: Layout, members: Iterable[int]) -> int | None:
+    """The member that was last made primary."""
+    file = layout.run / UPSTREAM_FILE
+    target = file.read_text("utf-8") if file.exists() else ""
+    return next(
+        (each for each in members if upstream(layout.member_port(each)) == target),
+        None,
+    )
+
+
+def route_to(layout: Layout, ordinal: int) -> None:
+    """At first, and should the engine's own failover have missed it."""
+    target = layout.run / UPSTREAM_FILE
+    write_private(target, upstream(layout.member_port(ordinal)), layout.plane.account)
+    layout.plane.supervisor.signal(layout.program_name(PART), "HUP")

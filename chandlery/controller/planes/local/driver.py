@@ -1,0 +1,318 @@
+"""Runs any family that describes itself as a `Server`, on the local plane."""
+
+import json
+from collections import defaultdict
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import astuple, replace
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+
+from chandlery.adapters.files import size_of
+from chandlery.adapters.processes import consumption_of
+from chandlery.adapters.supervisor import Stage
+from chandlery.adapters.tools import system_program
+from chandlery.contract.kinds.service_status import Credential, Endpoint, Member
+from chandlery.contract.kinds.user import Access
+from chandlery.contract.names import USER_ROLE, digest
+from chandlery.contract.quantities import parse_bytes, parse_millicores
+from chandlery.contract.rules.plans import major_of
+from chandlery.controller import passwords
+from chandlery.controller.planes import credentials
+from chandlery.controller.planes.interface import (
+    DriverError,
+    Engine,
+    EngineId,
+    FinishedBackup,
+    Inspected,
+    Observation,
+    Reading,
+    Source,
+)
+from chandlery.controller.planes.local import failures, jobs
+from chandlery.controller.planes.local.layout import Layout, member_part
+from chandlery.controller.planes.local.plane import LeftToTheController, LocalPlane, remove_tree
+from chandlery.controller.planes.local.server import Figures, Server, Sight, Unreachable, cause_in
+from chandlery.controller.planes.local.without import WithoutArchive
+from chandlery.controller.planes.logins import ADMIN, GATE, logins_of
+
+# Each is a job, and the folder in which it works.
+_INCOMING, _DRILL = "incoming", "drill"
+_APPLIED_LOGINS = "logins.applied"
+
+
+class ServerDriver(WithoutArchive, LeftToTheController):
+    def __init__(self, server: Server, plane: LocalPlane) -> None:
+        self._server, self._plane = server, plane
+        self.blueprint, self.ceiling = server.blueprint, server.ceiling
+
+    @property
+    def absence(self) -> str | None:
+        if missing := [each for each in self._server.system_programs if not system_program(each)]:
+            return (
+                f"Install {' and '.join(missing)} (on Debian: apt install {self._server.packages}),"
+                " then restart Chandlery."
+            )
+        return self._server.problem
+
+    @property
+    def lines(self) -> list[str]:
+        return [self._server.line]
+
+    def release_for(self, version: str) -> str:
+        return self._server.release or version
+
+    def has_release(self, release: str) -> bool:
+        """There is only one. What it needs is fetched by whichever step needs it."""
+        return True
+
+    def new_secrets(self, name: str) -> dict[str, str]:
+        return credentials.new_secrets(name, (ADMIN, *self._server.roles))
+
+    def connection(
+        self, engine: Engine, credential: Credential, endpoint: Endpoint
+    ) -> dict[str, str]:
+        return self._server.connection(Layout(self._plane, engine), credential, endpoint)
+
+    def settings_problem(self, engine: Engine) -> str | None:
+        return self._server.settings_problem(Layout(self._plane, engine))
+
+    def converge(self, engine: Engine) -> Observation:
+        layout = Layout(self._plane, engine)
+        if fetching := self._fetching(engine):
+            return Observation(missing=fetching)
+        if engine.configuration.hibernated:
+            return Observation(details=layout.details([]), missing=self._stop(layout))
+        if not (layout.data().is_dir() or self._put_data_in_place(layout)):
+            return Observation(missing="Preparing its data.")
+        layout.write_keys()
+        logins = logins_of(layout, self._server.roles)
+        self._plane.supervisor.run(
+            *(
+                layout.program(
+                    member_part(each), self._server.command(layout, each, logins), Stage.ENGINE
+                )
+                for each in layout.ordinals
+            ),
+            *self._server.companions(layout),
+        )
+        try:
+            sight = self._server.tend(layout)
+            self._keep_logins(layout)
+        except Unreachable as error:
+            return self._of_silence(
+                layout, str(error) if error.for_tenants else "Waiting for it to answer."
+            )
+        if sight.needs_restart:
+            self._plane.supervisor.stop(layout.program_name(member_part(1)))
+            sight = replace(sight, missing="Restarting with its new configuration.")
+        only = Member(name=layout.member_name(1), role="primary", ready=True, state="serving")
+        return self._observation(layout, replace(sight, members=sight.members or [only]))
+
+    def _fetching(self, engine: Engine) -> str:
+        title = f"{self.blueprint.title} {self._server.release}"
+        return self._plane.fetching(title, self._server.toolsets(engine))
+
+    def _stop(self, layout: Layout) -> str:
+        """What stands before the members goes first. Returns what is under way."""
+        supervisor = self._plane.supervisor
+        members = [layout.program_name(member_part(each)) for each in layout.ordinals]
+        companions = [each.name for each in self._server.companions(layout)]
+        return "" if supervisor.retire(companions) and supervisor.retire(members) else "Stopping."
+
+    def _put_data_in_place(self, layout: Layout) -> bool:
+        engine, restored = layout.engine, layout.engine.configuration.data_id
+        whole = layout.root / _INCOMING / (restored or "empty")
+        if engine.provisioned or (restored and not whole.is_dir()):
+            raise DriverError("The engine's files are missing from its data plane.")
+        if (restored or not whole.parent.exists()) and (
+            refused := self._server.settings_problem(layout)
+        ):
+            raise DriverError(refused)
+        if not (restored or self._made(engine, _INCOMING, whole.name, None)):
+            return False
+        whole.rename(layout.own_folder(layout.member_folder(1)) / layout.data().name)
+        return self.discard_new_data(engine)
+
+    def _of_silence(self, layout: Layout, missing: str) -> Observation:
+        members = [
+            Member(
+                name=layout.member_name(each),
+                role="replica" if len(layout.ordinals) > 1 else "primary",
+                ready=False,
+                state="starting",
+            )
+            for each in layout.ordinals
+        ]
+        # A companion too, such as the proxy in front of the members.
+        states = self._plane.supervisor.states(layout.program_name(""))
+        for name in (name for name, each in states.items() if each.crashing):
+            log = self._plane.log_of(layout.engine.id, name.rpartition(".")[2])
+            missing = f"It fails to start: {cause_in(log)}"
+        return self._observation(layout, Sight("", members=members, missing=missing))
+
+    def _observation(self, layout: Layout, sight: Sight) -> Observation:
+        engine, server, serving = layout.engine, self._server, bool(sight.version)
+        primary = next(
+            (each.name for each in sight.members if each.ready and each.role == "primary"), ""
+        )
+        facts = {"version": sight.version, "currentPrimary": primary} if serving else {}
+        own = [
+            passwords.describe(engine.secrets, role, name)
+            for role, (name, _) in server.roles.items()
+        ]
+        for each in own:
+            each.default_endpoint = server.default_endpoint(layout, each.role)
+        down = (layout.ordinal_of(each.name) for each in sight.members if each.state == "starting")
+        causes = (
+            failures.of_program(layout, each) or failures.of_disk(layout, each) for each in down
+        )
+        return Observation(
+            sight.members,
+            [
+                layout.endpoint(*each, server.negotiation, serving)
+                for each in server.ports(layout).items()
+            ],
+            own + passwords.added_logins(engine.secrets),
+            layout.details(sight.members) | facts,
+            serving=serving,
+            missing=sight.missing,
+            at_connection_limit=sight.at_connection_limit,
+            member_failure=next(filter(None, causes), None),
+        )
+
+    def _keep_logins(self, layout: Layout) -> bool:
+        """Applies the logins if they have changed. False if a member missed them."""
+        logins = logins_of(layout, self._server.roles)
+        wanted = digest(json.dumps([astuple(each) for each in logins]), 64)
+        if layout.read(_APPLIED_LOGINS) != wanted:
+            # A change that is cut short must not pass for the one before it.
+            layout.write(_APPLIED_LOGINS, "")
+            if not self._server.apply_logins(layout, logins):
+                return False
+            layout.write(_APPLIED_LOGINS, wanted)
+        return True
+
+    def _with_secrets(self, engine: Engine, changes: Mapping[str, str | None]) -> bool:
+        """Gives the engine the logins that its Secret is about to list."""
+        secrets = {key: value for key, value in {**engine.secrets, **changes}.items() if value}
+        with suppress(Unreachable):
+            self._keep_logins(Layout(self._plane, replace(engine, secrets=secrets)))
+            return True
+        return False
+
+    def set_password(self, engine: Engine, credential: Credential, password: str) -> bool:
+        secrets = {**engine.secrets, passwords.key_of(credential.role, "next"): password}
+        layout = Layout(self._plane, replace(engine, secrets=secrets))
+        with suppress(Unreachable):
+            if not self._keep_logins(layout):
+                # The member that missed it must not be the primary.
+                self._server.log_in(layout, credential.username, password)
+            return True
+        return False
+
+    def set_user(self, engine: Engine, username: str, password: str, access: Access) -> bool:
+        role = USER_ROLE + username
+        facts = passwords.facts(
+            role, role=role, username=username, password=password, access=access
+        )
+        return self._with_secrets(engine, facts)
+
+    def drop_user(self, engine: Engine, username: str) -> bool:
+        return self._with_secrets(engine, passwords.forgetting(USER_ROLE + username))
+
+    def renew_privileges(self, engine: Engine) -> bool:
+        layout = Layout(self._plane, engine)
+        return self._server.renew_kept(layout, lambda: self.converge(engine).serving)
+
+    def inspect(self, engine: Engine) -> Inspected | None:
+        layout = Layout(self._plane, engine)
+        try:
+            found = self._server.inspect(layout)
+        except Unreachable:
+            return None
+        members = next(each for each in count(1) if not layout.data(each + 1).is_dir())
+        shape = engine.configuration.model_copy(update=found | {"instances": members})
+        layout = Layout(self._plane, replace(engine, configuration=shape))
+        return Inspected(shape, self._observation(layout, Sight("")).credentials)
+
+    def shut_out_tenants(self, engine: Engine) -> bool:
+        Layout(self._plane, engine).write(GATE, GATE)
+        self._with_secrets(engine, {})
+        return True
+
+    def let_in_tenants(self, engine: Engine) -> None:
+        Layout(self._plane, engine).write(GATE, "")
+        self._with_secrets(engine, {})
+
+    def measure(self, engine: Engine) -> dict[str, Reading]:
+        layout = Layout(self._plane, engine)
+        values, limits = defaultdict[str, dict[str, float]](dict), {}
+        for ordinal in layout.ordinals:
+            with suppress(Unreachable):
+                figures = self._server.figures(layout, ordinal) | self._of_the_process(
+                    layout, ordinal
+                )
+                for key, (value, limits[key]) in figures.items():
+                    values[key][layout.member_name(ordinal)] = value
+        return {key: Reading(by_member, limits[key]) for key, by_member in values.items()}
+
+    def _of_the_process(self, layout: Layout, ordinal: int) -> Figures:
+        shape, name = layout.engine.configuration, layout.program_name(member_part(ordinal))
+        figures: Figures = {
+            "storage": (size_of(layout.member_folder(ordinal)), parse_bytes(shape.storage))
+        }
+        state = self._plane.supervisor.state(name)
+        if used := state and state.pid and consumption_of(state.pid):
+            figures["cpu"] = used.cpu_seconds, parse_millicores(shape.cpu) / 1000
+            figures["memory"] = used.memory_bytes, parse_bytes(shape.memory)
+        return figures
+
+    def log(self, engine: Engine, member: str) -> str:
+        layout = Layout(self._plane, engine)
+        ordinal = layout.ordinal_of(member)
+        more = self._plane.for_tenants(self._server.more_log(layout, ordinal))
+        return self._plane.log_of(engine.id, member_part(ordinal)) + more
+
+    def back_up(self, engine: Engine, name: str) -> FinishedBackup | None:
+        target, job = (
+            self._plane.prepare_backup(engine.id, name),
+            self._plane.backup_job_name(engine.id, name),
+        )
+        if not jobs.done(self._plane, job, jobs.Order(self.blueprint.family, engine, target)):
+            return None
+        major = major_of(engine.configuration.engine_version)
+        return FinishedBackup(name, major, self._server.backup_format, size_of(target))
+
+    def restore_data(
+        self, engine: Engine, source: Source, moment: datetime | None, data_id: str
+    ) -> bool:
+        backup = self._plane.backup_path(source.engine, source.name)
+        return not self._fetching(engine) and self._made(engine, _INCOMING, data_id, backup)
+
+    def drill(self, engine: Engine, source: Source) -> bool:
+        return self._made(
+            engine, _DRILL, "whole", self._plane.backup_path(source.engine, source.name)
+        )
+
+    def _made(self, engine: Engine, job: str, name: str, backup: Path | None) -> bool:
+        whole = self._plane.folder(engine.id) / job / name
+        order = jobs.Order(self.blueprint.family, engine, whole, job, backup)
+        return jobs.done(self._plane, self._plane.program_name(engine.id, job), order)
+
+    def end_drill(self, engine: Engine) -> bool:
+        return self._discard(engine.id, _DRILL)
+
+    def discard_new_data(self, engine: Engine) -> bool:
+        return self._discard(engine.id, _INCOMING)
+
+    def _discard(self, engine: EngineId, job: str) -> bool:
+        if stopped := self._plane.supervisor.retire([self._plane.program_name(engine, job)]):
+            remove_tree(self._plane.folder(engine) / job)
+        return stopped
+
+    def remove(self, engine: EngineId) -> bool:
+        if stopped := self._plane.stop_engine(engine):
+            self._plane.erase_engine(engine)
+        return stopped

@@ -1,0 +1,128 @@
+"""Where one engine's files, programs and ports are on the local plane."""
+
+import ssl
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from chandlery.adapters.files import make_folder, write_private
+from chandlery.adapters.supervisor import Program, Stage
+from chandlery.contract.kinds.service_status import Address, Endpoint, EndpointTls, Member, Probe
+from chandlery.controller.planes.credentials import TLS_FILES
+from chandlery.controller.planes.interface import Engine
+from chandlery.controller.planes.local.plane import REACHABLE_FROM, LocalPlane
+
+HOST = "localhost"
+
+
+def member_part(ordinal: int) -> str:
+    return f"member-{ordinal}"
+
+
+@dataclass(frozen=True)
+class Layout:
+    plane: LocalPlane
+    engine: Engine
+    scratch: str = ""
+    """The job whose throwaway copy of the engine this is, with a folder and ports of its own."""
+
+    @cached_property
+    def root(self) -> Path:
+        return self.plane.folder(self.engine.id) / self.scratch
+
+    @cached_property
+    def config(self) -> Path:
+        """Written by the controller; the engine's user can only read it."""
+        return self.root / "config"
+
+    @property
+    def run(self) -> Path:
+        """Written by the engine's own processes."""
+        return self.root / "run"
+
+    @property
+    def environment(self) -> dict[str, str]:
+        return {"PATH": "/usr/bin:/bin", "LANG": "C.UTF-8"}
+
+    @property
+    def database(self) -> str:
+        """In a family that has one."""
+        return str(self.engine.configuration.parameters["database"])
+
+    @property
+    def ordinals(self) -> range:
+        return range(1, (1 if self.scratch else self.engine.configuration.instances) + 1)
+
+    def port(self, name: str) -> int:
+        return self.plane.port(self.engine.id, f"{self.scratch}-{name}".lstrip("-"))
+
+    def member_name(self, ordinal: int) -> str:
+        return f"{self.engine.id.name}-{ordinal}"
+
+    def ordinal_of(self, member: str) -> int:
+        return int(member.rpartition("-")[2])
+
+    def member_folder(self, ordinal: int) -> Path:
+        return self.root / member_part(ordinal)
+
+    def data(self, ordinal: int = 1) -> Path:
+        return self.member_folder(ordinal) / "data"
+
+    def member_port(self, ordinal: int) -> int:
+        return self.port(member_part(ordinal))
+
+    def program_name(self, part: str) -> str:
+        return self.plane.program_name(self.engine.id, part)
+
+    def program(self, part: str, command: Sequence[str | Path], stage: Stage) -> Program:
+        name, user = self.program_name(part), self.plane.account
+        return Program(
+            name, command, stage, self.environment, user=user, lasting=True, stop_seconds=90
+        )
+
+    def own_folder(self, path: Path) -> Path:
+        return make_folder(path, owner=self.plane.account)
+
+    def write(self, name: str, text: str) -> Path:
+        self.rewrite(name, text)
+        return self.config / name
+
+    def rewrite(self, name: str, text: str) -> bool:
+        """Says whether the file changed."""
+        return write_private(make_folder(self.config, 0o711) / name, text, self.plane.account)
+
+    def read(self, name: str) -> str:
+        path = self.config / name
+        return path.read_text("utf-8") if path.exists() else ""
+
+    def write_keys(self) -> None:
+        for name in TLS_FILES:
+            self.write(name, self.engine.secrets[name])
+
+    def trust(self) -> ssl.SSLContext:
+        return ssl.create_default_context(cadata=self.engine.secrets["ca.crt"])
+
+    def endpoint(
+        self, name: str, ports: Sequence[int], negotiation: str, verified: bool
+    ) -> Endpoint:
+        found = "Connected, and verified its certificate." if verified else "It does not answer."
+        return Endpoint(
+            name=name,
+            addresses=[Address(host=HOST, port=each) for each in ports],
+            reachable_from=REACHABLE_FROM,
+            tls=EndpointTls(negotiation=negotiation, ca_certificate=self.engine.secrets["ca.crt"]),
+            verification="Verified" if verified else "Unverified",
+            last_probe=Probe(message=found),
+        )
+
+    def details(self, members: Sequence[Member]) -> dict[str, str]:
+        shape = self.engine.configuration
+        return {
+            **(
+                {"database": shape.parameters["database"]} if "database" in shape.parameters else {}
+            ),
+            "readyInstances": str(sum(member.ready for member in members)),
+            "engineUID": shape.data_id or self.engine.id.uid,
+            "hibernated": str(shape.hibernated).lower(),
+        }

@@ -1,0 +1,167 @@
+"""Engines as processes on this machine, kept running by the home's supervisord."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from chandlery.adapters.files import engine_account, make_folder, tail
+from chandlery.adapters.home import Home
+from chandlery.adapters.ports import kept_port, release_ports
+from chandlery.adapters.supervisor import Program, Stage, Supervisor
+from chandlery.adapters.tools import Toolset
+from chandlery.contract.kinds.common import Capability, Isolation
+from chandlery.contract.telemetry import Metrics, Period
+from chandlery.controller.planes.interface import Driver, DriverError, Engine, EngineId
+
+REACHABLE_FROM = "the machine that Chandlery runs on, and no other"
+_DOWNLOAD_RETRY_SECONDS = 60
+_LOG_BYTES = 2**20
+
+
+class LeftToTheController:
+    """What no local driver does by itself."""
+
+    def history(self, engine: Engine, period: Period) -> Metrics | None:
+        return None
+
+    def scheduled_backups(self, engine: Engine) -> list[str] | None:
+        return None
+
+
+class LocalPlane:
+    isolation = Isolation.NAMESPACE_SHARED_NODES
+
+    def __init__(
+        self, name: str, home: Home, drivers: Iterable[Callable[["LocalPlane"], Driver]]
+    ) -> None:
+        self.name = name
+        self.home = home
+        self.account = engine_account()
+        self.supervisor = Supervisor(home)
+        self._ports: dict[str, int] = {}
+        self._failed_with: dict[str, str] = {}
+        self.drivers = {each.blueprint.family: each for each in (make(self) for make in drivers)}
+
+    @property
+    def capabilities(self) -> list[Capability]:
+        return sorted({each for driver in self.drivers.values() for each in driver.capabilities})
+
+    def folder(self, engine: EngineId) -> Path:
+        return self.home.passable("engines") / _label(engine)
+
+    def program_name(self, engine: EngineId, part: str = "") -> str:
+        return f"{_label(engine)}.{part}"
+
+    def port(self, engine: EngineId, part: str) -> int:
+        name = self.program_name(engine, part)
+        # Asked for many times a turn, and the home's file is locked and read each time.
+        return self._ports.get(name) or self._ports.setdefault(name, kept_port(self.home, name))
+
+    def has(self, tools: Toolset) -> bool:
+        """Whether the programs are here. If not, they are being fetched."""
+        name = f"fetch-{tools.prefix.name}"
+        last = self.supervisor.state(name)
+        failed = last and last.state == "EXITED" and not tools.present
+        # The failure stays on show for a while, and the channel is left in peace.
+        if last and failed and last.seconds_since_end < _DOWNLOAD_RETRY_SECONDS:
+            raise DriverError(self.supervisor.last_words(name))
+        fetch = Program(
+            name, tools.fetch_command(), Stage.APPLICATION, inherit_environment=True, once=True
+        )
+        return self.job_done(fetch, lambda: tools.present)
+
+    def fetching(self, title: str, toolsets: Iterable[Toolset]) -> str:
+        """What is still being fetched, in words."""
+        for tools in toolsets:
+            if not (tools.present or self.has(tools)):
+                return f"Downloading {title}: {tools.progress}."
+        return ""
+
+    def job_done(self, job: Program, has_result: Callable[[], bool]) -> bool:
+        """Starts or polls a job. One that ends without its result raises `DriverError`."""
+        state = self.supervisor.state(job.name)
+        if state and not state.ended:
+            return False
+        last_words = self.supervisor.last_words(job.name)
+        if state:
+            self.supervisor.retire([job.name])
+        if has_result():
+            return True
+        if state and state.state != "STOPPED":
+            raise DriverError(self.for_tenants(last_words) or "The step ended without a result.")
+        self.supervisor.run(job)
+        return False
+
+    def retry_once_reconfigured(self, engine: Engine, program: str) -> None:
+        """Cuts short supervisord's growing pause between starts when the configuration changes."""
+        revision = engine.configuration.revision
+        if self._failed_with.setdefault(program, revision) != revision:
+            self._failed_with[program] = revision
+            self.supervisor.stop(program)  # The driver's next turn starts it.
+
+    def for_tenants(self, text: str) -> str:
+        """A program's words, without this machine's layout."""
+        return text.replace(f"{self.home.root}/", "")
+
+    def log_of(self, engine: EngineId, part: str) -> str:
+        current = self.supervisor.log(self.program_name(engine, part))
+        files = (current.with_name(f"{current.name}.1"), current)
+        text = "".join(tail(each, _LOG_BYTES) for each in files)[-_LOG_BYTES:]
+        # The first line may have been cut.
+        whole = text.partition("\n")[2] if len(text) == _LOG_BYTES else text
+        return self.for_tenants(whole.replace(f"{self.folder(engine)}/", ""))
+
+    def stop_engine(self, engine: EngineId) -> bool:
+        return self.supervisor.retire(self.supervisor.states(self.program_name(engine)))
+
+    def erase_engine(self, engine: EngineId) -> None:
+        remove_tree(self.folder(engine))
+        release_ports(self.home, self.program_name(engine))
+        for name in [
+            each for each in list(self._ports) if each.startswith(self.program_name(engine))
+        ]:
+            del self._ports[name]
+
+    def backup_path(self, engine: EngineId, name: str) -> Path:
+        return self.home.passable("backups") / _label(engine) / name
+
+    def archive_folder(self, engine: EngineId) -> Path:
+        return self.home.passable("archives") / _label(engine)
+
+    def prepare_backup(self, engine: EngineId, name: str) -> Path:
+        path = self.backup_path(engine, name)
+        make_folder(path.parent, owner=self.account)
+        return path
+
+    def backup_job_name(self, engine: EngineId, name: str) -> str:
+        return self.program_name(engine, f"backup-{name}")
+
+    def backup_store_problem(self) -> str | None:
+        writable = os.access(self.home.passable("backups"), os.W_OK)
+        return None if writable else "The data plane's backup folder is not writable."
+
+    def discard_backup(self, engine: EngineId, name: str) -> bool:
+        if not self.supervisor.retire([self.backup_job_name(engine, name)]):
+            return False
+        path = self.backup_path(engine, name)
+        remove_tree(path)
+        remove_tree(draft_of(path))
+        with suppress(OSError):  # Other backups are still in it.
+            path.parent.rmdir()
+        return True
+
+
+def draft_of(backup: Path) -> Path:
+    """Where a backup is written. It gets its own name only once it is whole and verified."""
+    return backup.with_name(f"{backup.name}.partial")
+
+
+def remove_tree(path: Path) -> None:
+    if path.exists():
+        shutil.rmtree(path)
+
+
+def _label(engine: EngineId) -> str:
+    return f"{engine.namespace}.{engine.name}.{engine.uid}"

@@ -1,0 +1,175 @@
+"""All that a family must say for `ServerDriver` to run it on the local plane."""
+
+import subprocess
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from chandlery.adapters.files import as_account
+from chandlery.adapters.supervisor import Program
+from chandlery.adapters.tools import Toolset, system_program, version_of
+from chandlery.contract.kinds.blueprint import Blueprint
+from chandlery.contract.kinds.service_status import Credential, Endpoint, Member
+from chandlery.contract.meta import Json
+from chandlery.controller.planes.interface import DriverError, Engine
+from chandlery.controller.planes.local.layout import Layout
+from chandlery.controller.planes.logins import Login, Roles
+
+Command = Sequence[str | Path]
+Figures = dict[str, tuple[float, float | None]]
+"""By each metric's key: its value, and its limit."""
+
+
+class Unreachable(DriverError):
+    """The server does not answer just now, or not to that login."""
+
+    for_tenants = False
+    """Whether its words say more than that."""
+
+
+@dataclass(frozen=True)
+class Sight:
+    version: str
+    needs_restart: bool = False
+    members: list[Member] = field(default_factory=list)
+    """Empty if it has only the one that answered."""
+    missing: str = ""
+    at_connection_limit: bool = False
+
+
+class Server(ABC):
+    blueprint: Blueprint
+    roles: Roles
+    backup_format: str
+    ceiling: tuple[int, str] | None = None
+    negotiation = "direct"
+    """How TLS starts."""
+    system_programs: Sequence[str] = ()
+    """Those that it needs from the machine. The first tells the release."""
+    packages = ""
+    """Where Debian has them."""
+    pinned_release = ""
+    """Of one that is fetched instead."""
+
+    @property
+    def release(self) -> str:
+        if not self.system_programs:
+            return self.pinned_release
+        found = system_program(self.system_programs[0])
+        return version_of(found) if found else ""
+
+    @property
+    def line(self) -> str:
+        return ".".join(self.release.split(".")[:2])
+
+    @property
+    def problem(self) -> str | None:
+        """Says why this machine cannot run it safely, though its programs are installed."""
+        return None
+
+    def toolsets(self, engine: Engine) -> Sequence[Toolset]:
+        """What to fetch from conda-forge."""
+        return ()
+
+    def initialise(self, layout: Layout) -> None:
+        """Makes an empty engine in `layout.data()`. It runs as a job, and may take its time."""
+        layout.own_folder(layout.data())
+
+    @abstractmethod
+    def command(self, layout: Layout, ordinal: int, logins: Sequence[Login]) -> Command:
+        """Writes one member's configuration, and says how to run it."""
+
+    def companions(self, layout: Layout) -> list[Program]:
+        """What runs beside the members."""
+        return []
+
+    @abstractmethod
+    def ports(self, layout: Layout) -> dict[str, list[int]]:
+        """By endpoint."""
+
+    @abstractmethod
+    def tend(self, layout: Layout) -> Sight:
+        """Looks at it through its first endpoint, and gives it its settings."""
+
+    def settings_problem(self, layout: Layout) -> str | None:
+        """What the blueprint's patterns cannot tell."""
+        return None
+
+    def renew_kept(self, layout: Layout, converge: Callable[[], bool]) -> bool:
+        """Brings today's safeguards to an engine that an older release kept. False until then.
+
+        `converge` is safe only if `inspect` finds every setting that matters.
+        """
+        return True
+
+    def inspect(self, layout: Layout) -> Json:
+        """Returns the fields of a guessed configuration that the engine itself corrects."""
+        return {}
+
+    @abstractmethod
+    def apply_logins(self, layout: Layout, logins: Sequence[Login]) -> bool:
+        """Leaves only these, and only enabled ones' sessions. False if a replica missed it."""
+
+    @abstractmethod
+    def log_in(self, layout: Layout, username: str, password: str) -> None: ...
+
+    def default_endpoint(self, layout: Layout, role: str) -> str | None:
+        return None
+
+    @abstractmethod
+    def connection(
+        self, layout: Layout, credential: Credential, endpoint: Endpoint
+    ) -> dict[str, str]:
+        """The keys of a delivered Secret."""
+
+    @abstractmethod
+    def figures(self, layout: Layout, ordinal: int) -> Figures:
+        """Storage, CPU and memory are measured for it."""
+
+    def more_log(self, layout: Layout, ordinal: int) -> str:
+        """What it logs elsewhere than to its output."""
+        return ""
+
+    @abstractmethod
+    def dump(self, layout: Layout, folder: Path) -> None:
+        """Writes a backup's files. It runs as a job."""
+
+    def restore_files(self, layout: Layout, backup: Path) -> None:
+        """Makes `layout.data()` for a restore. Override it if a backup is a whole data folder."""
+        self.initialise(layout)
+        self.unpack(layout, backup)
+
+    def unpack(self, layout: Layout, backup: Path) -> None:  # noqa: B027
+        """The part of a restore that is done before its scratch server starts."""
+
+    def load(self, layout: Layout, backup: Path) -> None:  # noqa: B027
+        """The part that is done while it runs."""
+
+
+def installed(name: str) -> Path:
+    if (found := system_program(name)) is None:
+        raise DriverError(f"{name} is no longer installed on the data plane.")
+    return found
+
+
+def run(layout: Layout, command: Command, **options: Any) -> None:
+    """As the engines' user. Its last words become the error."""
+    usual: dict[str, Any] = {"stdout": subprocess.DEVNULL, "env": layout.environment, "cwd": "/"}
+    done = subprocess.run(
+        command,
+        stderr=subprocess.PIPE,
+        check=False,
+        **usual | as_account(layout.plane.account) | options,
+    )
+    if done.returncode:
+        raise DriverError(layout.plane.for_tenants(cause_in(done.stderr.decode(errors="replace"))))
+
+
+def cause_in(log: str) -> str:
+    """The first error among a program's last lines: those after it only say that it stops."""
+    lines = log.strip().splitlines()[-15:] or ["It ended without a word."]
+    # A traceback indents the source that it quotes.
+    errors = (each for each in lines if "error" in each.lower() and not each.startswith("  "))
+    return next(errors, lines[-1]).rpartition("] ")[2].strip()[:300]

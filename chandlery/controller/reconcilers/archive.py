@@ -1,0 +1,131 @@
+"""Keeps each backup's recovery window true, and the archive to what the backups need."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from chandlery.contract.kinds import ManagedService, ServiceBackup, ServiceOperation
+from chandlery.contract.kinds.backup import RecoveryWindow
+from chandlery.contract.kinds.common import OperationType
+from chandlery.contract.kinds.service_status import ServiceCondition
+from chandlery.contract.rules.entitlements import backup_policy
+from chandlery.controller.cache import Key
+from chandlery.controller.context import Context
+from chandlery.controller.planes.interface import Driver, DriverError, EngineId, Source
+from chandlery.controller.reconcilers.engine_secret import engine_id, engine_of
+
+ARCHIVING, FAILING = "backup.archiving", "failing"
+_RESTORES = (OperationType.RESTORE_TO_NEW, OperationType.RESTORE_IN_PLACE)
+
+
+def being_read(context: Context, key: Key) -> bool:
+    """While a restore or drill of this service runs, none of its backups or archive is removed."""
+    service = context.store.get(ManagedService, key.name, key.namespace)
+    drill = service.status.last_drill if service and not service.deleting else None
+    operations = context.store.under(ServiceOperation, key)
+    return (drill is not None and drill.completed_at is None) or any(
+        each.spec.type in _RESTORES and each.started and not each.final for each in operations
+    )
+
+
+def tend(context: Context, key: Key, service: ManagedService | None) -> None:
+    backups = [
+        each
+        for each in context.store.under(ServiceBackup, key)
+        if each.spec.data_plane == context.plane.name
+    ]
+    live = service if service and service.placed and context.runs(service) else None
+    families = {
+        EngineId.backed_up_by(each): each.status.recovery.family
+        for each in backups
+        if each.status.recovery
+    }
+    if live and live.status.pins:
+        families[engine_id(live)] = live.status.pins.family
+    for engine, family in families.items():
+        driver, own = (
+            context.plane.drivers[family],
+            live if live and live.uid == engine.uid else None,
+        )
+        theirs = [
+            each for each in backups if each.spec.service_uid == engine.uid and not each.deleting
+        ]
+        usable = [each for each in theirs if each.usable]
+        _record_windows(context, driver, usable, own)
+        if (
+            all(each.finished for each in theirs)
+            and not being_read(context, key)
+            and not (own and own.frozen)
+        ):
+            running = own.status.effective_configuration if own else None
+            driver.prune_archive(
+                engine, [Source.of(each) for each in usable], running.data_id if running else None
+            )
+
+
+def forget(context: Context, service: ManagedService) -> None:
+    """Its engine no longer archives. Once the service is gone, only its backups would lead here."""
+    own = context.store.under(ServiceBackup, Key(service.namespace, service.name))
+    needed = [
+        Source.of(each)
+        for each in own
+        if each.spec.service_uid == service.uid and each.usable and not each.deleting
+    ]
+    context.driver_for(service).prune_archive(engine_id(service), needed, None)
+
+
+def _record_windows(
+    context: Context,
+    driver: Driver,
+    backups: Sequence[ServiceBackup],
+    service: ManagedService | None,
+) -> None:
+    reaches = driver.reaches([Source.of(each) for each in backups])
+    for backup in backups:
+        source, state = Source.of(backup), backup.status.backup
+        assert state.completed_at is not None
+        reach, before = reaches[source], state.recovery_window
+        window = RecoveryWindow(
+            # Its time is rounded down.
+            earliest=state.completed_at + timedelta(seconds=1),
+            latest=max(reach.latest or state.completed_at, state.completed_at),
+            open=reach.whole and _archives_to(service) == source.data_id,
+        )
+        # An open window reaches the present anyway, so only the newest follows the archive.
+        if backup is backups[-1] or not (before and before.open and window.open):
+            state.recovery_window = window
+            context.store.save_status(backup, backup.status)
+
+
+def _archives_to(service: ManagedService | None) -> str | None:
+    if service is None or service.deleting or service.status.pins is None:
+        return None
+    status, running = service.status, service.status.effective_configuration
+    works = status.engine_details.get(ARCHIVING) != FAILING
+    on = works and running and backup_policy(service.status.pins.plan, running.parameters)
+    return (
+        running.data_id
+        if running and on and status.holds(ServiceCondition.CONNECTIVITY_READY)
+        else None
+    )
+
+
+def has_reached(
+    context: Context, driver: Driver, backup: ServiceBackup, moment: datetime | None
+) -> bool:
+    """Whether the archive holds every commit up to the moment. If not, its service is hurried."""
+    source = Source.of(backup)
+    latest = driver.reaches([source])[source].latest
+    if moment is None or (latest and latest >= moment):
+        return True
+    if hurry(context, driver, source):
+        return False
+    raise DriverError("The archive stopped before it reached that moment.")
+
+
+def hurry(context: Context, driver: Driver, source: Source) -> bool:
+    """Asks a backup's service to archive all that it has. False if it no longer archives there."""
+    service = context.store.get(ManagedService, source.engine.name, source.engine.namespace)
+    if service and service.uid == source.engine.uid and _archives_to(service) == source.data_id:
+        driver.archive_now(engine_of(context, service))
+        return True
+    return False

@@ -1,0 +1,167 @@
+"""Judges the catalog as a whole: classes, bundles, this data plane, then plans.
+
+Each rests on those before it, and all of them count the same bookings.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import timedelta
+
+from chandlery.contract.kinds import (
+    ConnectivityClass,
+    ManagedServiceClass,
+    ManagedServicePlan,
+    ServiceDataPlane,
+    ServiceFamilyBundle,
+)
+from chandlery.contract.kinds.catalog import VERIFIED
+from chandlery.contract.kinds.data_plane import BundleStatus
+from chandlery.contract.kinds.plan import READY
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules.placement import Catalog, plan_problem
+from chandlery.controller import bookings
+from chandlery.controller.bookings import Booking
+from chandlery.controller.cache import Key
+from chandlery.controller.context import AT_REST, Context
+
+_HEARTBEAT = timedelta(seconds=30)
+
+
+def snapshot(context: Context) -> Catalog:
+    """With only this controller's own plane: it can place nothing on another."""
+    store = context.store
+    plane = store.shared(ServiceDataPlane).get(context.plane.name)
+    connectivity = frozenset(store.shared(ConnectivityClass))
+    return Catalog(
+        store.shared(ManagedServiceClass),
+        store.shared(ManagedServicePlan),
+        connectivity,
+        [plane] if plane else [],
+    )
+
+
+def reconcile(context: Context, key: Key) -> float:
+    store, booked = context.store, bookings.everything(context.store)
+    live = [each for each in booked if not each.retained]
+    before = _judgements(snapshot(context))
+    try:
+        for service_class in store.all(ManagedServiceClass).values():
+            _judge_class(context, service_class, live)
+        bundles = store.all(ServiceFamilyBundle)
+        for bundle in bundles.values():
+            _judge_bundle(context, bundle, live)
+        if plane := store.get(ServiceDataPlane, context.plane.name):
+            _judge_plane(context, plane, bundles, booked)
+    finally:
+        if _judgements(catalog := snapshot(context)) != before:
+            context.changed(ManagedServiceClass.API, key)
+    for plan in store.all(ManagedServicePlan).values():
+        _judge_plan(context, plan, catalog, booked)
+    return AT_REST
+
+
+def _judgements(catalog: Catalog) -> object:
+    """Those parts of status on which services and offerings depend."""
+    classes = [(each.verified, each.status.blueprint_digest) for each in catalog.classes.values()]
+    return classes, [(each.status.bundles, each.status.capabilities) for each in catalog.planes]
+
+
+def _judge_class(
+    context: Context, service_class: ManagedServiceClass, live: Sequence[Booking]
+) -> None:
+    spec, status = service_class.spec, service_class.status
+    driver = context.plane.drivers.get(spec.family)
+    status.blueprint = driver.blueprint if driver else None
+    status.blueprint_digest = driver.blueprint.digest() if driver else None
+    if driver is None:
+        reason, message = Reason.UNKNOWN_FAMILY, f"The controller knows no family {spec.family}."
+    elif spec.blueprint.expected_digest not in (None, status.blueprint_digest):
+        reason, message = (
+            Reason.DIGEST_MISMATCH,
+            f"The controller's blueprint is {status.blueprint_digest}.",
+        )
+    else:
+        reason, message = Reason.VERIFIED, "The controller has this family's blueprint."
+    status.set_condition(
+        VERIFIED, reason is Reason.VERIFIED, reason, message, service_class.metadata.generation
+    )
+    status.services = sum(each.class_name == service_class.name for each in live)
+    context.store.save_status(service_class, status)
+
+
+def _judge_bundle(context: Context, bundle: ServiceFamilyBundle, live: Sequence[Booking]) -> None:
+    driver, status = context.plane.drivers.get(bundle.name), bundle.status
+    if driver is None:
+        reason, message = Reason.UNKNOWN_FAMILY, f"The data plane has no driver for {bundle.name}."
+    elif driver.absence:
+        reason, message = Reason.PROGRAM_ABSENT, driver.absence
+    elif bundle.spec.runner.version not in (None, version := driver.blueprint.adapter_version):
+        reason, message = (
+            Reason.ADAPTER_MISMATCH,
+            f"The adapter is version {version}, not {bundle.spec.runner.version}.",
+        )
+    else:
+        reason, message = Reason.READY, "The data plane has this family's driver."
+    status.set_condition(READY, reason is Reason.READY, reason, message, bundle.metadata.generation)
+    status.services = sum(each.family == bundle.name for each in live)
+    context.store.save_status(bundle, status)
+
+
+def _judge_plane(
+    context: Context,
+    plane: ServiceDataPlane,
+    bundles: dict[str, ServiceFamilyBundle],
+    booked: Sequence[Booking],
+) -> None:
+    status = plane.status
+    status.bundles = [
+        _readiness(context, family, bundles.get(family)) for family in plane.spec.families
+    ]
+    installed = [bundle for bundle in status.bundles if bundle.installed]
+    status.ready = all(bundle.ready for bundle in installed)
+    unready = " ".join(bundle.message for bundle in installed if not bundle.ready)
+    reason = Reason.READY if status.ready else Reason.FAMILY_NOT_QUALIFIED
+    status.set_condition(
+        READY,
+        status.ready,
+        reason,
+        unready or "Every installed family is ready.",
+        plane.metadata.generation,
+    )
+    status.isolation, status.capabilities = (
+        context.plane.isolation,
+        list(context.plane.capabilities),
+    )
+    status.services = sum(each.data_plane == plane.name for each in booked)
+    status.booked_bytes = bookings.storage_on(plane.name, booked)
+    status.last_observed_at = context.heartbeat(status.last_observed_at, _HEARTBEAT)
+    context.store.save_status(plane, status)
+
+
+def _readiness(context: Context, family: str, bundle: ServiceFamilyBundle | None) -> BundleStatus:
+    ready = bundle.status.condition(READY) if bundle else None
+    if ready is None or ready.status != "True":
+        message = ready.message if ready else f"There is no ServiceFamilyBundle named {family}."
+        installed = ready is None or ready.reason != Reason.PROGRAM_ABSENT
+        return BundleStatus(family=family, ready=False, message=message, installed=installed)
+    driver = context.plane.drivers[family]
+    most, beyond = driver.ceiling or (None, "")
+    return BundleStatus(
+        family=family, ready=True, lines=list(driver.lines), most_members=most, beyond=beyond
+    )
+
+
+def _judge_plan(
+    context: Context, plan: ManagedServicePlan, catalog: Catalog, booked: Sequence[Booking]
+) -> None:
+    problem, status = plan_problem(plan.spec, catalog), plan.status
+    reason, message = (
+        (problem.reason, problem.message) if problem else (Reason.READY, "It can be used.")
+    )
+    status.set_condition(READY, problem is None, reason, message, plan.metadata.generation)
+    on_plan = [each for each in booked if each.plan_name == plan.name]
+    status.services = sum(not each.retained for each in on_plan)
+    status.retained_engines = dict(
+        Counter(each.engine.namespace for each in on_plan if each.retained)
+    )
+    context.store.save_status(plan, status)

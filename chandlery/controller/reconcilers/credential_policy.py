@@ -1,0 +1,172 @@
+"""Requests each policy's rotations as they fall due, and follows them."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from chandlery.adapters.kube.errors import AlreadyExists, NotFound
+from chandlery.contract.errors import Refused, refusal, refuse_if_any
+from chandlery.contract.kinds import ManagedService, ServiceCredentialPolicy, ServiceOperation
+from chandlery.contract.kinds.binding import READY
+from chandlery.contract.kinds.common import OperationType
+from chandlery.contract.kinds.operation import OperationPhase, OperationSpec
+from chandlery.contract.meta import Metadata, NameRef, utc_now
+from chandlery.contract.names import EXISTING_ROLE, MANAGER, Annotation, Label, digest
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules import logins
+from chandlery.contract.rules.operations import BROKERED, availability_problem
+from chandlery.contract.rules.preconditions import ROLE
+from chandlery.controller import passwords
+from chandlery.controller.cache import Key
+from chandlery.controller.context import SOON, Context
+from chandlery.controller.reconcilers.engine_secret import store_values
+
+Policy = ServiceCredentialPolicy
+_GOOD = (Reason.SCHEDULED, Reason.ROTATED)
+_OPERATIONS_KEPT = 20
+_VANISHED = "Its operation was deleted before its outcome was seen."
+
+
+def reconcile(context: Context, key: Key) -> float | None:
+    service = context.store.get(ManagedService, key.name, key.namespace)
+    if service and not context.answers_for(service):
+        return None
+    operations = context.store.under(ServiceOperation, key)
+    accepted: list[Policy] = []
+    delay = None
+    # Of two made in one second, the one that was accepted stays the older.
+    policies = context.store.under(Policy, key)
+    for policy in sorted(policies, key=lambda each: each.status.credential_role is None):
+        status = policy.status
+        try:
+            under_way = _follow(context, policy, operations)
+            _accept(context, policy, service, accepted)
+            assert service is not None
+            accepted.append(policy)
+            reason, message = under_way or _schedule(context, policy, service)
+        except Refused as refused:
+            status.next_rotation_at = None
+            reason, message = refused.reason, str(refused)
+        status.set_condition(READY, reason in _GOOD, reason, message, policy.metadata.generation)
+        context.store.save_status(policy, status)
+        if reason == Reason.ROTATING:
+            delay = SOON
+    if service and service.placed and service.provisioned and not service.deleting:
+        _withdraw_roles(context, service, operations)
+    return delay
+
+
+def _accept(
+    context: Context, policy: Policy, service: ManagedService | None, older: Sequence[Policy]
+) -> None:
+    spec = policy.spec
+    problem = logins.identity_problem(spec.service_ref.name, spec.service_uid, service)
+    refuse_if_any(filter(None, [problem]))
+    assert service is not None
+    refuse_if_any([BROKERED] if service.brokered else [])
+    if not service.status.credentials:
+        raise refusal(Reason.SERVICE_NOT_READY, "Waiting for the service to start.")
+    blueprint = context.driver_for(service).blueprint
+    refuse_if_any(logins.policy_problems(policy, service, blueprint, older))
+    policy.status.credential_role = policy.role
+    if (existing := spec.existing_user) and not _is_listed(policy, service):
+        facts = passwords.facts(policy.role, role=policy.role, **existing.model_dump())
+        store_values(context, service, facts)
+
+
+def _is_listed(policy: Policy, service: ManagedService) -> bool:
+    return any(each.role == policy.role for each in service.status.credentials)
+
+
+def _operation_name(policy: Policy, sequence: int) -> str:
+    return f"credential-{digest(policy.uid, 12)}-{sequence}"
+
+
+def _follow(
+    context: Context, policy: Policy, operations: Sequence[ServiceOperation]
+) -> tuple[str, str] | None:
+    """What the rotation that it has requested is doing. None once that has ended."""
+    status = policy.status
+    # An operation may have been made just before a crash, and not been recorded.
+    following = _operation_name(policy, status.sequence + 1)
+    if status.active_operation is None and any(each.name == following for each in operations):
+        status.sequence, status.active_operation = status.sequence + 1, NameRef(name=following)
+    if status.active_operation is None:
+        return None
+    name = status.active_operation.name
+    operation = next((each for each in operations if each.name == name), None)
+    operation = operation or context.store.get_live(ServiceOperation, name, policy.namespace)
+    if operation and not operation.final:
+        waiting = operation.status.phase not in (None, OperationPhase.RUNNING)
+        reason = Reason.ROTATION_PENDING if waiting else Reason.ROTATING
+        return reason, operation.status.message or "A rotation has been requested."
+    status.last_operation, status.active_operation = status.active_operation, None
+    status.last_attempt_at = (operation and operation.status.completed_at) or utc_now()
+    if operation and operation.status.phase is OperationPhase.SUCCEEDED:
+        status.last_rotation_at, status.last_failure = status.last_attempt_at, ""
+    else:
+        status.last_failure = operation.status.message if operation else _VANISHED
+    return None
+
+
+def _schedule(context: Context, policy: Policy, service: ManagedService) -> tuple[str, str]:
+    status = policy.status
+    status.next_rotation_at = None if policy.spec.paused else logins.next_rotation(policy)
+    if status.next_rotation_at is None:
+        return Reason.PAUSED, "It requests no rotation until it is resumed."
+    if status.next_rotation_at <= utc_now():
+        if availability_problem(OperationType.ROTATE_CREDENTIALS, service):
+            return Reason.SERVICE_NOT_READY, "A rotation is due, and waits for the service."
+        if _is_listed(policy, service):
+            _request(context, policy, service)
+        return Reason.ROTATING, "A rotation has been requested."
+    if status.last_failure == _VANISHED:
+        return Reason.OPERATION_RECEIPT_MISSING, _VANISHED
+    if status.last_failure:
+        first = policy.spec.existing_user and status.last_rotation_at is None
+        reason = Reason.INITIALIZATION_RETRY_PENDING if first else Reason.ROTATION_FAILED
+        return reason, f"The last rotation did not succeed. {status.last_failure}"
+    if status.last_rotation_at:
+        return Reason.ROTATED, "The last rotation succeeded."
+    return Reason.SCHEDULED, "The first rotation is scheduled."
+
+
+def _request(context: Context, policy: Policy, service: ManagedService) -> None:
+    status, name = policy.status, _operation_name(policy, policy.status.sequence + 1)
+    every = logins.show_interval(policy.spec.rotation_interval_seconds)
+    operation = ServiceOperation(
+        metadata=Metadata(
+            name=name,
+            namespace=policy.namespace,
+            labels={Label.MANAGED_BY: MANAGER, Label.POLICY_UID: policy.uid},
+            annotations={Annotation.REASON: f"The policy {policy.name} rotates it every {every}."},
+        ),
+        spec=OperationSpec(
+            service_ref=policy.spec.service_ref,
+            service_uid=service.uid,
+            type=OperationType.ROTATE_CREDENTIALS,
+            idempotency_key=name,
+            parameters={ROLE: policy.role},
+        ),
+    )
+    with suppress(AlreadyExists):
+        context.store.create(operation)
+    status.sequence, status.active_operation = status.sequence + 1, NameRef(name=name)
+    status.next_rotation_at = None
+    if status.sequence > _OPERATIONS_KEPT:
+        with suppress(NotFound):
+            oldest = _operation_name(policy, status.sequence - _OPERATIONS_KEPT)
+            context.store.cluster.delete(ServiceOperation.API, oldest, policy.namespace)
+
+
+def _withdraw_roles(
+    context: Context, service: ManagedService, operations: Sequence[ServiceOperation]
+) -> None:
+    """Of policies that are gone. The login itself stays, with the password that it has."""
+    key = Key(service.namespace, service.name)
+    kept = {each.role for each in context.store.under(Policy, key)} | {
+        each.status.result.get(ROLE) for each in operations if each.started and not each.final
+    }
+    for login in service.status.credentials:
+        if login.role.startswith(EXISTING_ROLE) and login.role not in kept:
+            store_values(context, service, passwords.forgetting(login.role))
+            context.changed(service.API, key)

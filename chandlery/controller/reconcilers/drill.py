@@ -1,0 +1,95 @@
+"""Drills: the newest backup is restored into a scratch instance, checked and thrown away.
+
+An engine that has an archive replays it to its end.
+"""
+
+from dataclasses import replace
+from datetime import timedelta
+
+from chandlery.contract.errors import Refused
+from chandlery.contract.kinds import ManagedService, ServiceBackup
+from chandlery.contract.kinds.service_status import Drill, ServiceCondition
+from chandlery.contract.meta import utc_now
+from chandlery.contract.names import Annotation
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules.drills import is_due
+from chandlery.contract.rules.recovery import check_usable
+from chandlery.contract.rules.restores import Point
+from chandlery.controller.cache import Key
+from chandlery.controller.context import SOON, Context
+from chandlery.controller.planes.interface import Driver, DriverError, Reach, Source
+from chandlery.controller.reconcilers import archive
+from chandlery.controller.reconcilers.engine_secret import engine_of
+
+_DEADLINE = timedelta(hours=12)
+_WAIT_FOR_ARCHIVE = timedelta(minutes=5)
+
+
+def reconcile(context: Context, key: Key) -> float | None:
+    service = context.store.get(ManagedService, key.name, key.namespace)
+    if not (service and context.runs(service) and service.status.last_backup) or service.deleting:
+        return None
+    status, asked = service.status, Annotation.DRILL in service.metadata.annotations
+    if status.last_drill is None or status.last_drill.completed_at:
+        if not (asked or is_due(service, utc_now())):
+            return None
+        status.last_drill = Drill(backup=service.status.last_backup.name, started_at=utc_now())
+        context.store.save_status(service, status)
+    if asked:
+        context.store.drop_annotation(service, Annotation.DRILL)
+    _advance(context, service, status.last_drill)
+    return SOON
+
+
+def _advance(context: Context, service: ManagedService, drill: Drill) -> None:
+    driver, engine = context.driver_for(service), engine_of(context, service)
+    records = context.store.under(ServiceBackup, Key(service.namespace, service.name))
+    try:
+        backup = check_usable(
+            next((each for each in records if each.name == drill.backup), None), ""
+        )
+        release = Point(backup, None).release
+        as_it_was = replace(
+            engine,
+            configuration=engine.configuration.model_copy(update={"engine_version": release}),
+        )
+        if utc_now() - drill.started_at > _DEADLINE:
+            raise DriverError("It did not finish within 12 hours.")
+        if not driver.has_release(release):
+            return
+        reach = _archive_to_replay(context, driver, backup, drill)
+        if reach is None or not driver.drill(as_it_was, Source.of(backup)):
+            return
+        failure = ""
+        replayed = " Its archive was replayed to the end." if reach.last else ""
+    except (DriverError, Refused) as error:
+        failure = f"The drill of {drill.backup} failed. {error}"
+    if not driver.end_drill(engine):
+        return
+    drill.completed_at = utc_now()
+    if failure:
+        service.report(ServiceCondition.RESTORE_PROVEN, False, Reason.DRILL_FAILED, failure)
+    else:
+        service.status.last_proven = drill
+        message = f"{drill.backup} was restored and checked in {drill.seconds} s.{replayed}"
+        service.report(ServiceCondition.RESTORE_PROVEN, True, Reason.DRILL_PASSED, message)
+    context.store.save_status(service, service.status)
+
+
+def _archive_to_replay(
+    context: Context, driver: Driver, backup: ServiceBackup, drill: Drill
+) -> Reach | None:
+    """Returns None until the archive has grown past the drill's start. Raises if it has a gap.
+
+    Segments that were lost from the archive's end show as a gap only once a newer one arrives.
+    """
+    source = Source.of(backup)
+    reach = driver.reaches([source])[source]
+    if reach.problem:
+        raise DriverError(f"{reach.problem} Later moments cannot be recovered until a new backup.")
+    behind = reach.whole and not (reach.latest and reach.latest >= drill.started_at)
+    if not (behind and archive.hurry(context, driver, source)):
+        return reach
+    if utc_now() - drill.started_at > _WAIT_FOR_ARCHIVE and not reach.last:
+        raise DriverError("Nothing has reached the archive since the backup.")
+    return reach if utc_now() - drill.started_at > _WAIT_FOR_ARCHIVE else None

@@ -1,0 +1,179 @@
+"""Takes in edits of a placed service's spec. What is refused changes nothing in the engine."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from chandlery.adapters.kube.errors import AlreadyExists
+from chandlery.contract.errors import Refused, refusal
+from chandlery.contract.kinds import ManagedService, ServiceBinding, ServiceOperation
+from chandlery.contract.kinds.blueprint import Blueprint
+from chandlery.contract.kinds.common import OperationType
+from chandlery.contract.kinds.operation import Execution, ExecutionWindow, OperationSpec
+from chandlery.contract.kinds.service_status import PendingChange, ServiceCondition
+from chandlery.contract.meta import Json, Metadata, NameRef
+from chandlery.contract.names import MANAGER, Annotation, Label, derived_name
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules import edits, settings
+from chandlery.contract.rules.placement import Catalog
+from chandlery.contract.rules.spellings import VERSION
+from chandlery.contract.rules.timing import edits_apply_now
+from chandlery.controller.cache import Key
+from chandlery.controller.context import Context
+from chandlery.controller.reconcilers.backup import policy_of
+from chandlery.controller.reconcilers.engine_secret import engine_of
+from chandlery.controller.reconcilers.placement import ALLOWED
+
+
+def review(context: Context, service: ManagedService, catalog: Catalog) -> Refused | None:
+    """Returns what keeps an accepted spec from being `Reconciled`, if anything does."""
+    status, blueprint = service.status, context.driver_for(service).blueprint
+    running = status.effective_configuration
+    assert running is not None
+    status.fixed_parameters = edits.fixed_parameters(blueprint)
+    service.report(ServiceCondition.ACCEPTED, True, Reason.ACCEPTED, ALLOWED)
+    try:
+        bindings = context.store.under(ServiceBinding, Key(service.namespace, service.name))
+        resolved = edits.review(service, blueprint, next(iter(catalog.planes), None), bindings)
+    except Refused as refused:
+        if refused.reason == Reason.PARAMETER_MUTATION_REJECTED:
+            return refused
+        service.report(ServiceCondition.ACCEPTED, False, refused.reason, str(refused))
+        return None
+    status.resolved_spec = resolved
+    was_backed_up = policy_of(service)
+    running.parameters, running.deletion_policy = resolved.parameters, resolved.deletion_policy
+    if policy_of(service) and not was_backed_up:
+        status.backups_resumed = service.metadata.generation
+    try:
+        _request(
+            context, service, [*_of_version(service, blueprint), *_of_settings(context, service)]
+        )
+    except Refused as unmet:
+        return unmet
+    status.accepted_generation = service.metadata.generation
+    return None
+
+
+def _of_version(service: ManagedService, blueprint: Blueprint) -> list[PendingChange]:
+    pins, running = service.status.pins, service.status.effective_configuration
+    assert pins is not None
+    assert running is not None
+    upgrade = edits.upgrade_for(
+        service.spec.engine_version, running.engine_version, pins.plan, blueprint
+    )
+    return [_change(service, VERSION, *upgrade)] if upgrade else []
+
+
+def _of_settings(context: Context, service: ManagedService) -> list[PendingChange]:
+    """Those that need no restart take effect at once, if the engine accepts them."""
+    status, driver = service.status, context.driver_for(service)
+    running, field = status.effective_configuration, f"parameters.{driver.blueprint.settings_path}"
+    assert running is not None
+    declared = settings.declared(running.parameters, driver.blueprint)
+    edited = settings.changed_keys(running.settings, declared) - set(status.overridden_settings)
+    if not service.provisioned:
+        running.settings = declared
+        return []
+    offered = driver.blueprint.operation(OperationType.UPDATE_PARAMETERS)
+    later = settings.restarting(offered, edited)
+    if edited - later:
+        now = settings.updated(running.settings, settings.request_for(declared, edited - later))
+        whole = settings.updated(running.settings, settings.request_for(declared, edited))
+        problem = _settings_problem(context, service, now)
+        # The rest of the edit may mend the very setting that is refused.
+        if problem and (not later or _settings_problem(context, service, whole)):
+            raise refusal(Reason.PARAMETER_SCHEMA_REJECTED, problem, field)
+        running.settings = now
+    request = settings.request_for(declared, later)
+    return [_change(service, field, OperationType.UPDATE_PARAMETERS, request)] if later else []
+
+
+def _settings_problem(
+    context: Context, service: ManagedService, values: dict[str, str]
+) -> str | None:
+    engine = engine_of(context, service)
+    configuration = engine.configuration.model_copy(update={"settings": values})
+    try:
+        return context.driver_for(service).settings_problem(
+            replace(engine, configuration=configuration)
+        )
+    except OSError as error:  # A full disk must not keep the service's status from saying so.
+        return f"The settings could not be tried: {error.strerror}."
+
+
+def _change(
+    service: ManagedService, field: str, type_: OperationType, parameters: Json
+) -> PendingChange:
+    """The same edit keeps its operation, whatever else is edited meanwhile."""
+    for known in service.status.pending_changes:
+        if (known.type, known.parameters) == (type_, parameters):
+            return known
+    name = derived_name(
+        f"{service.name}-{type_.lower()}", f"{service.uid}/{service.metadata.generation}"
+    )
+    return PendingChange(operation=name, field=field, type=type_, parameters=parameters)
+
+
+def _request(context: Context, service: ManagedService, wanted: list[PendingChange]) -> None:
+    """An operation is made only once the status names it, or the queue would cancel it."""
+    status = service.status
+    known = context.store.under(ServiceOperation, Key(service.namespace, service.name))
+    spent = [each.name for each in known if each.final and each.name == service.spec.retry]
+    again = {"operation": derived_name(f"{service.name}-retry", f"{service.spec.retry}")}
+    wanted = [each.model_copy(update=again) if each.operation in spent else each for each in wanted]
+    recorded, status.pending_changes = status.pending_changes, wanted
+    _report(service)
+    for change in wanted:
+        operation = next((each for each in known if each.name == change.operation), None)
+        if operation and operation.final:
+            message = (
+                f"{operation.status.message} To try again, set spec.retry to {operation.name}."
+            )
+            raise refusal(operation.status.reason, message, change.field)
+        if change not in recorded:
+            context.changed(service.API, Key(service.namespace, service.name))
+        elif operation is None and not _lacks_window(service):
+            with suppress(AlreadyExists):
+                context.store.create(_operation_for(service, change))
+
+
+def _lacks_window(service: ManagedService) -> bool:
+    return service.window is None and not edits_apply_now(service)
+
+
+def _report(service: ManagedService) -> None:
+    fields = " and ".join(f"spec.{each.field}" for each in service.status.pending_changes)
+    if not fields:
+        service.status.drop_condition(ServiceCondition.CHANGES_PENDING)
+    elif _lacks_window(service):
+        message = (
+            f"The edit of {fields} needs a maintenance window, or maintenance.applyImmediately."
+        )
+        service.report(
+            ServiceCondition.CHANGES_PENDING, True, Reason.MAINTENANCE_WINDOW_REQUIRED, message
+        )
+    else:
+        message = f"The edit of {fields} waits for its operation."
+        service.report(ServiceCondition.CHANGES_PENDING, True, Reason.PENDING_COMMIT, message)
+
+
+def _operation_for(service: ManagedService, change: PendingChange) -> ServiceOperation:
+    now = edits_apply_now(service)
+    return ServiceOperation(
+        metadata=Metadata(
+            name=change.operation,
+            namespace=service.namespace,
+            labels={Label.MANAGED_BY: MANAGER},
+            annotations={Annotation.REASON: f"spec.{change.field} was edited."},
+        ),
+        spec=OperationSpec(
+            service_ref=NameRef(name=service.name),
+            service_uid=service.uid,
+            type=change.type,
+            idempotency_key=change.operation,
+            parameters=change.parameters,
+            execution=Execution(
+                window=ExecutionWindow.IMMEDIATE if now else ExecutionWindow.NEXT_PLAN_WINDOW
+            ),
+        ),
+    )

@@ -1,0 +1,203 @@
+"""Turns an observation of an engine into its service's conditions and phase."""
+
+from collections.abc import Sequence
+
+from chandlery.contract.errors import Refused
+from chandlery.contract.kinds import ManagedService, ServiceBackup, ServiceOperation
+from chandlery.contract.kinds.backup import BackupPhase
+from chandlery.contract.kinds.common import OperationType, Risk
+from chandlery.contract.kinds.service_status import CONTROLLER, BackupSummary, ServicePhase
+from chandlery.contract.kinds.service_status import ServiceCondition as Condition
+from chandlery.contract.quantities import show_members
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules.operations import headline
+from chandlery.contract.rules.pressure import is_at_connection_limit
+from chandlery.contract.rules.remedies import advice_for, failure_of
+from chandlery.controller.planes.failures import MemberFailure
+from chandlery.controller.planes.interface import Observation
+from chandlery.controller.reconcilers.archive import ARCHIVING, FAILING
+from chandlery.controller.reconcilers.backup import policy_of
+
+UNEXPECTED = "The controller met an unexpected error. Its log has the details."
+_AT_LIMIT = (
+    "It is at its connection limit, and refuses new connections. Open ones go on."
+    " Close idle connections, or raise the limit."
+)
+
+_NEEDED_FOR_READY = (
+    Condition.ENGINE_READY,
+    Condition.CONNECTIVITY_READY,
+    Condition.BACKUP_READY,
+    Condition.ACCEPTED,
+    Condition.RECONCILED,
+)
+
+
+def record(
+    service: ManagedService,
+    seen: Observation,
+    refused_edit: Refused | None,
+    unfinished: Sequence[ServiceOperation],
+) -> None:
+    status = service.status
+    assert status.effective_configuration is not None
+    wanted = status.effective_configuration.instances
+    status.topology.members = seen.members
+    status.engine_details = seen.details or status.engine_details
+    if seen.archive_problem:
+        status.engine_details[ARCHIVING] = FAILING
+    if not seen.missing:
+        status.topology.instances = wanted
+        status.applied_revision = status.accepted_revision
+        status.applied_generation = status.accepted_generation
+    if service.provisioned and seen.endpoints:
+        status.endpoints, status.credentials = seen.endpoints, seen.credentials
+
+    # Members that are joining or leaving do not count against the engine's health.
+    expected = min(wanted, status.topology.instances)
+    voters = [member for member in seen.members if member.role == CONTROLLER]
+    healthy = len(seen.members) - len(voters) >= expected and all(
+        member.ready for member in (*seen.members[:expected], *voters)
+    )
+    service.report(Condition.STALE, False, Reason.OBSERVED, "The engine is being observed.")
+    # The cause says more than the state of a member that is started again and again.
+    cause = seen.member_failure
+    advised = _record_member_failure(service, cause)
+    missing = cause.message if cause else seen.missing
+    if seen.serving and _stays_at_limit(service, seen):
+        service.report(Condition.CONNECTIVITY_READY, True, Reason.AT_CONNECTION_LIMIT, _AT_LIMIT)
+    elif seen.serving:
+        service.report(
+            Condition.CONNECTIVITY_READY, True, Reason.PROBE_PASSED, "The endpoint answers."
+        )
+    else:
+        service.report(
+            Condition.CONNECTIVITY_READY, False, Reason.PROBE_FAILED, "No primary answers."
+        )
+    if not service.provisioned:
+        service.report(Condition.ENGINE_READY, False, Reason.PROVISIONING, missing)
+    elif not seen.serving:
+        message = f"It is down. {advised}" if advised else f"No primary answers: {missing}"
+        service.report(Condition.ENGINE_READY, False, Reason.ENGINE_UNAVAILABLE, message)
+    elif not healthy:
+        message = f"Serving, but {advised or missing}"
+        service.report(Condition.ENGINE_READY, False, Reason.MEMBERS_NOT_READY, message)
+    else:
+        service.report(
+            Condition.ENGINE_READY, True, Reason.READY, f"Serving with {show_members(expected)}."
+        )
+    if refused_edit:
+        service.report(Condition.RECONCILED, False, refused_edit.reason, str(refused_edit))
+    elif seen.endpoint_problem:
+        service.report(Condition.RECONCILED, False, Reason.ADAPTER_FAILED, seen.endpoint_problem)
+    elif service.provisioned:
+        service.report(Condition.RECONCILED, True, Reason.APPLIED, missing or "Nothing is pending.")
+    else:
+        service.report(Condition.RECONCILED, False, Reason.PROVISIONING, missing)
+    if meant := _on_purpose(service, unfinished):
+        phase, reason, message = meant
+        service.enter(phase)
+        service.report(Condition.READY, False, reason, message)
+    else:
+        service.enter(_phase(service, seen))
+        _summarise(service)
+
+
+def _record_member_failure(service: ManagedService, cause: MemberFailure | None) -> str:
+    """Returns the cause with its remedy, in words. Empty if there is none."""
+    if cause is None or not service.provisioned:
+        service.status.drop_condition(Condition.MEMBER_FAILING)
+        return ""
+    assert service.status.pins is not None
+    service.report(Condition.MEMBER_FAILING, True, cause.reason, cause.message)
+    return f"{cause.message} {advice_for(cause.reason, service.status.pins.plan)}"
+
+
+def _stays_at_limit(service: ManagedService, seen: Observation) -> bool:
+    """A pool that hovers at the limit counts as full until its connections are well below it."""
+    hovering = is_at_connection_limit(service) and service.status.holds(
+        Condition.CONNECTION_PRESSURE
+    )
+    return seen.at_connection_limit or hovering
+
+
+def _on_purpose(
+    service: ManagedService, unfinished: Sequence[ServiceOperation]
+) -> tuple[ServicePhase, Reason, str] | None:
+    """An engine that is down on purpose raises no alarm. Its other conditions stay true to it."""
+    status = service.status
+    if status.holds(Condition.ENGINE_READY):
+        return None
+    if service.hibernated and status.applied_revision == status.accepted_revision:
+        phase = ServicePhase.FROZEN if service.frozen else ServicePhase.HIBERNATED
+        return phase, Reason.HIBERNATED, "Stopped, with its data kept."
+    failure = failure_of(service)
+    # A new pod often waits a little for a node.
+    if failure and failure.reason != Reason.UNSCHEDULABLE:
+        return None
+    for each in (each for each in unfinished if each.started and _interrupts(each)):
+        return ServicePhase.PROVISIONING, Reason.UPDATING, f"{headline(each.spec)} is running."
+    return None
+
+
+def _interrupts(operation: ServiceOperation) -> bool:
+    meant = (OperationType.RESUME, OperationType.RESTORE_IN_PLACE)
+    return operation.status.risk is Risk.MEDIUM or operation.spec.type in meant
+
+
+def record_failure(
+    service: ManagedService, reason: Reason, message: str, cause: MemberFailure | None = None
+) -> None:
+    """The driver could not even observe. The step is retried, and may yet succeed."""
+    message = _record_member_failure(service, cause) or message
+    service.enter(ServicePhase.FAILED)
+    for condition in (
+        Condition.RECONCILED,
+        Condition.ENGINE_READY,
+        Condition.CONNECTIVITY_READY,
+        Condition.READY,
+    ):
+        service.report(condition, False, reason, message)
+
+
+def record_backups(
+    service: ManagedService, backups: Sequence[ServiceBackup], store_problem: str | None
+) -> None:
+    if policy_of(service) is None:
+        service.status.drop_condition(Condition.BACKUP_READY)
+        return
+    finished = [each for each in backups if each.spec.service_uid == service.uid and each.finished]
+    for backup in finished:
+        if backup.usable and (completed_at := backup.status.backup.completed_at):
+            service.status.last_backup = BackupSummary(name=backup.name, completed_at=completed_at)
+    problem = store_problem
+    if finished and finished[-1].status.backup.phase is BackupPhase.FAILED:
+        problem = f"The last backup failed: {finished[-1].status.backup.message}"
+    reason = Reason.BACKUP_FAILED if problem else Reason.READY
+    service.report(Condition.BACKUP_READY, not problem, reason, problem or "Backups can be taken.")
+
+
+def _phase(service: ManagedService, seen: Observation) -> ServicePhase:
+    status, backups = service.status, service.status.condition(Condition.BACKUP_READY)
+    if not service.provisioned:
+        return ServicePhase.PROVISIONING
+    if not seen.serving:
+        return ServicePhase.FAILED
+    if service.frozen:
+        return ServicePhase.FROZEN
+    failing = seen.endpoint_problem or (backups and backups.status != "True")
+    if failing or is_at_connection_limit(service) or not status.holds(Condition.ENGINE_READY):
+        return ServicePhase.DEGRADED
+    return ServicePhase.READY
+
+
+def _summarise(service: ManagedService) -> None:
+    conditions = [each for each in map(service.status.condition, _NEEDED_FOR_READY) if each]
+    telling = next((each for each in conditions if each.status != "True"), conditions[0])
+    frozen = service.status.condition(Condition.FROZEN)
+    if frozen and service.status.phase is ServicePhase.FROZEN:
+        service.report(Condition.READY, False, frozen.reason, frozen.message)
+    elif is_at_connection_limit(service) and service.status.holds(Condition.ENGINE_READY):
+        service.report(Condition.READY, False, Reason.AT_CONNECTION_LIMIT, _AT_LIMIT)
+    else:
+        service.report(Condition.READY, telling.status == "True", telling.reason, telling.message)

@@ -1,0 +1,51 @@
+"""Gives a project one ServiceOffering for each plan that it can use, and no others."""
+
+from contextlib import suppress
+
+from chandlery.adapters.kube.builtin import NAMESPACE
+from chandlery.adapters.kube.errors import NotFound
+from chandlery.contract.kinds import ServiceOffering
+from chandlery.contract.kinds.offering import OfferingSpec
+from chandlery.contract.kinds.plan import READY
+from chandlery.contract.meta import Metadata
+from chandlery.contract.names import MANAGER, Label, is_dns_label
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules.offerings import offering_of
+from chandlery.controller.cache import Key
+from chandlery.controller.context import EVENTUALLY, Context
+from chandlery.controller.freezes import freezes_in
+from chandlery.controller.reconcilers.catalog import snapshot
+
+SELECTOR = f"{Label.PROJECT}=true"
+
+
+def reconcile(context: Context, key: Key) -> float | None:
+    store, namespace, catalog = context.store, key.name, snapshot(context)
+    if all("deletionTimestamp" in each["metadata"] for each in store.caches[NAMESPACE].group(key)):
+        return None
+    existing = {each.name: each for each in store.under(ServiceOffering, key)}
+    for plan in catalog.plans.values():
+        if (status := offering_of(plan, namespace, catalog)) is None:
+            continue
+        offering = existing.pop(plan.name, None) or store.create(
+            _new(namespace, plan.name, plan.spec.class_ref.name)
+        )
+        status.change_freezes = freezes_in(store, namespace) or None
+        status.conditions = offering.status.conditions
+        status.set_condition(
+            READY, True, Reason.READY, "This project can use it.", offering.metadata.generation
+        )
+        store.save_status(offering, status)
+    for withdrawn in existing.values():
+        with suppress(NotFound):
+            store.cluster.delete(withdrawn.API, withdrawn.name, namespace)
+    return EVENTUALLY
+
+
+def _new(namespace: str, name: str, class_name: str) -> ServiceOffering:
+    labels: dict[str, str] = {Label.MANAGED_BY: MANAGER}
+    if is_dns_label(class_name):
+        labels[Label.CLASS] = class_name
+    return ServiceOffering(
+        metadata=Metadata(name=name, namespace=namespace, labels=labels), spec=OfferingSpec()
+    )

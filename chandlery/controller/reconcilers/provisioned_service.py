@@ -1,0 +1,18 @@
+"""Names a Secret in a service's `status.binding`, where servicebinding.io controllers look."""
+
+from chandlery.contract.kinds import ManagedService, ServiceBinding
+from chandlery.contract.meta import NameRef
+from chandlery.contract.rules.logins import default_secret
+from chandlery.controller.cache import Key
+from chandlery.controller.context import Context
+
+
+def reconcile(context: Context, key: Key) -> None:
+    service = context.store.get(ManagedService, key.name, key.namespace)
+    if service is None or service.deleting or not context.answers_for(service):
+        return
+    name = default_secret(service, context.store.under(ServiceBinding, key))
+    wanted = NameRef(name=name) if name else None
+    if service.status.binding != wanted:
+        service.status.binding = wanted
+        context.store.save_status(service, service.status)

@@ -1,0 +1,55 @@
+"""Gives a service that `RestoreToNew` made its data, before its engine first starts."""
+
+from dataclasses import replace
+
+from chandlery.contract.kinds import ManagedService, ServiceBackup
+from chandlery.contract.kinds.service_status import ServiceCondition
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules.deletion import awaits_restored_data
+from chandlery.contract.rules.recovery import check_usable, invalid_source
+from chandlery.contract.rules.restore_sizes import has_memory_of
+from chandlery.contract.rules.restores import Point
+from chandlery.controller.cache import Key
+from chandlery.controller.context import Context
+from chandlery.controller.planes.interface import DriverError, Observation, Source
+from chandlery.controller.reconcilers import archive
+from chandlery.controller.reconcilers.engine_secret import engine_of
+
+
+def has_failed(service: ManagedService) -> bool:
+    """The same backup would fail again, so it is not retried."""
+    reconciled = service.status.condition(ServiceCondition.RECONCILED)
+    return reconciled is not None and reconciled.reason == Reason.RESTORE_SOURCE_INVALID
+
+
+def fill(context: Context, service: ManagedService) -> Observation | None:
+    """None once the engine has its data. Raises `Refused` if the backup cannot give it."""
+    origin, running = service.spec.restore_from, service.status.effective_configuration
+    if not (origin and running and awaits_restored_data(service)):
+        return None
+    driver = context.driver_for(service)
+    if not driver.has_release(running.engine_version):
+        return Observation(missing=f"Downloading {running.engine_version}.")
+    records = context.store.under(ServiceBackup, Key(service.namespace, origin.service_ref.name))
+    wanted = (origin.service_uid, origin.backup_id)
+    backup = check_usable(
+        next(
+            (each for each in records if (each.spec.service_uid, each.status.backup.id) == wanted),
+            None,
+        ),
+        "",
+    )
+    engine = engine_of(context, service)
+    if model := driver.blueprint.in_memory:
+        # A full cache takes a little more than its limit when it is loaded, as after a restart.
+        large = has_memory_of(Point(backup, None).source, running, model)
+        engine = replace(engine, as_large_as_source=large)
+    try:
+        if archive.has_reached(context, driver, backup, origin.target_time) and driver.restore_data(
+            engine, Source.of(backup), origin.target_time, service.uid
+        ):
+            running.data_id = service.uid
+    except DriverError as error:
+        driver.discard_new_data(engine)
+        raise invalid_source(str(error)) from error
+    return Observation(missing=f"Restoring {backup.name}.")

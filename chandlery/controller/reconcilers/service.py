@@ -1,0 +1,138 @@
+"""Takes a service from stored to placed to running, and keeps its status true."""
+
+from datetime import UTC, datetime, timedelta
+
+from chandlery.adapters.kube.errors import KubeError
+from chandlery.contract.errors import ChandleryError, Refused
+from chandlery.contract.kinds import ManagedService, ServiceBackup, ServiceOperation
+from chandlery.contract.kinds.service_status import Usage
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules import meters
+from chandlery.contract.rules.pins import token_for
+from chandlery.controller.cache import Key
+from chandlery.controller.context import AT_REST, RARELY, SOON, Context
+from chandlery.controller.events import announce
+from chandlery.controller.planes.failures import recognise
+from chandlery.controller.planes.interface import Observation
+from chandlery.controller.reconcilers import (
+    break_glass,
+    deletion,
+    edits,
+    health,
+    ownership,
+    pins,
+    restore,
+    rotation,
+)
+from chandlery.controller.reconcilers.catalog import snapshot
+from chandlery.controller.reconcilers.engine_secret import engine_of, secret_of
+from chandlery.controller.reconcilers.placement import place
+
+_HEARTBEAT = timedelta(minutes=1)
+
+
+def reconcile(context: Context, key: Key) -> float | None:
+    service = context.store.get(ManagedService, key.name, key.namespace)
+    if service is None or not context.runs(service):
+        return None
+    if service.deleting:
+        return deletion.step(context, service)
+    if not service.placed:
+        place(context, service)
+        if not service.placed:
+            return RARELY
+    return None if restore.has_failed(service) else _converge(context, service)
+
+
+def _converge(context: Context, service: ManagedService) -> float:
+    status, members_before = service.status, service.status.topology.instances
+    catalog = snapshot(context)
+    if pins.review(service, catalog) and status.pins:
+        _record_usage(service, moved=True)
+        message = f"Moved to revision {status.pins.plan.revision} of its plan."
+        announce(context, service, Reason.CATALOG_ADOPTED, message, token_for(status.pins))
+    refused_edit = edits.review(context, service, catalog)
+    assert status.effective_configuration is not None
+    # A program of the machine's own may have been upgraded, and backups record this release.
+    running = status.effective_configuration
+    running.engine_version = context.driver_for(service).release_for(running.engine_version)
+    status.accepted_revision = status.effective_configuration.revision
+    if status.applied_revision != status.accepted_revision:
+        # The engine is about to leave it. Going back to it later is a change like any other.
+        status.applied_revision = None
+    last_beat = status.last_observed_at
+    status.last_observed_at = context.heartbeat(last_beat, _HEARTBEAT)
+    try:
+        secret = secret_of(context, service)
+        ownership.review(context, service, secret)
+        driver, engine = context.driver_for(service), engine_of(context, service, secret)
+        observation = restore.fill(context, service) or driver.converge(engine)
+        if observation.claim:
+            ownership.freeze(service, observation.claim)
+        if observation.details and engine.provisioned:
+            observation.details.update(break_glass.step(context, service, engine))
+    except KubeError:
+        raise
+    except Exception as error:
+        known = isinstance(error, ChandleryError)
+        reason = (
+            Reason.RESTORE_SOURCE_INVALID if isinstance(error, Refused) else Reason.ADAPTER_FAILED
+        )
+        # The system's own words, without this machine's paths.
+        words = error.strerror if isinstance(error, OSError) else str(error) if known else None
+        cause = recognise(service.name, words or "") if service.provisioned else None
+        health.record_failure(service, reason, str(error) if known else health.UNEXPECTED, cause)
+        context.store.save_status(service, status)
+        ownership.consume_request(context, service)
+        raise
+    key = Key(service.namespace, service.name)
+    unfinished = [each for each in context.store.under(ServiceOperation, key) if not each.final]
+    if last_beat == status.last_observed_at and not unfinished:
+        _keep_lag(service, observation)
+    status.unlogged_tables = observation.unlogged_tables or status.unlogged_tables
+    _follow_primary(context, service, observation)
+    backups = context.store.under(ServiceBackup, key)
+    health.record_backups(
+        service, backups, context.plane.backup_store_problem() or observation.archive_problem
+    )
+    health.record(service, observation, refused_edit, unfinished)
+    _record_usage(service, moved=False)
+    if context.store.save_status(service, status) and status.topology.instances != members_before:
+        context.changed(service.API, key)
+    pins.consume_token(context, service)
+    ownership.consume_request(context, service)
+    rotating = observation.serving and not rotation.advance(context, service, engine)
+    return SOON if observation.missing or rotating else AT_REST
+
+
+def _keep_lag(service: ManagedService, observation: Observation) -> None:
+    """Lag moves with every write, and alone is no reason to write the status."""
+    known = {each.name: each.lag_bytes for each in service.status.topology.members if each.ready}
+    for member in observation.members:
+        if member.ready and member.lag_bytes is not None and known.get(member.name) is not None:
+            member.lag_bytes = known[member.name]
+
+
+def _follow_primary(context: Context, service: ManagedService, observation: Observation) -> None:
+    topology = service.status.topology
+    for member in observation.members:
+        if member.ready and member.role == "primary" and member.name != topology.primary:
+            if topology.primary:
+                message = f"{member.name} has taken over from {topology.primary}."
+                if (tables := service.status.unlogged_tables) and tables.count:
+                    message += f" Its unlogged tables start empty: {tables}."
+                occasion = service.metadata.resource_version
+                announce(context, service, Reason.PRIMARY_CHANGED, message, occasion)
+            topology.primary = member.name
+
+
+def _record_usage(service: ManagedService, moved: bool) -> None:
+    """From the shape that runs. A member that is still joining is not yet metered."""
+    status = service.status
+    if service.provisioned and status.pins and status.effective_configuration:
+        used = meters.per_hour(
+            status.effective_configuration, status.topology.instances, status.pins.plan
+        )
+        per_hour = {meter.value: f"{units.normalize():f}" for meter, units in used.items()}
+        if moved or status.usage is None or status.usage.per_hour != per_hour:
+            status.usage = Usage(since=datetime.now(UTC), per_hour=per_hour)

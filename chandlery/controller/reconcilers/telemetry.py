@@ -1,0 +1,57 @@
+"""Reads each running engine's metrics, and warns as it nears a limit."""
+
+from chandlery.contract.kinds import ManagedService
+from chandlery.contract.kinds.blueprint import Metric
+from chandlery.contract.kinds.service_status import ServiceCondition
+from chandlery.contract.quantities import show_bytes
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules import pressure
+from chandlery.controller.cache import Key
+from chandlery.controller.context import Context
+from chandlery.controller.events import announce
+from chandlery.controller.planes.interface import Reading
+from chandlery.controller.reconcilers.engine_secret import engine_of
+
+
+def reconcile(context: Context, key: Key) -> None:
+    """The service's own reconciler comes back often enough for this."""
+    service = context.store.get(ManagedService, key.name, key.namespace)
+    if not (service and context.runs(service) and service.provisioned) or service.deleting:
+        return
+    if service.hibernated:
+        service.status.drop_condition(ServiceCondition.CONNECTION_PRESSURE)
+        context.store.save_status(service, service.status)
+    if service.hibernated or not context.recorder.is_due(service.uid):
+        return
+    driver = context.driver_for(service)
+    readings = driver.measure(engine_of(context, service))
+    metrics = {each.key: each for each in driver.blueprint.metrics}
+    for watched in pressure.WATCHED:
+        if (reading := readings.get(watched.metric)) and reading.limit:
+            _judge(context, service, watched, metrics[watched.metric], reading)
+    context.store.save_status(service, service.status)
+    context.recorder.record(service.uid, driver.blueprint.metrics, readings)
+
+
+def _judge(
+    context: Context,
+    service: ManagedService,
+    watched: pressure.Watched,
+    metric: Metric,
+    reading: Reading,
+) -> None:
+    assert reading.limit is not None
+    before = next(
+        (each.level for each in pressure.pressures_of(service) if each.watched is watched), 0
+    )
+    level = pressure.level_for(max(reading.by_member.values()), reading.limit, before)
+    whole = show_bytes(int(reading.limit)) if metric.unit == "bytes" else f"{reading.limit:g}"
+    if not level:
+        message = f"{metric.title}: well within {whole}."
+        service.report(watched.condition, False, Reason.WITHIN_LIMIT, message)
+        return
+    message = f"{metric.title}: {level}% of {whole} has been reached. {metric.remedy}"
+    service.report(watched.condition, True, pressure.LEVELS[level], message)
+    if level > before:
+        occasion = f"{metric.key}/{service.metadata.resource_version}"
+        announce(context, service, Reason.NEAR_LIMIT, message, occasion, warning=True)

@@ -1,0 +1,91 @@
+"""What the controller remembers of Tenants between turns. Losing it only repeats some work."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from functools import partial
+
+from chandlery.adapters.kube.cluster import Cluster
+from chandlery.adapters.kube.watch import follow
+from chandlery.contract.meta import ApiType, Json
+from chandlery.contract.names import TenantKey
+from chandlery.controller.cache import Key
+
+_PAUSE_SECONDS = 10
+
+
+class _Sink:
+    """Keeps no object, only whose it is: a change gives that Tenant a turn."""
+
+    def __init__(self, project: str, wake: Callable[[Key], None]) -> None:
+        self.stop = threading.Event()
+        self._project, self._wake = project, wake
+        self._holders: dict[str, str] = {}
+
+    def put(self, manifests: list[Json]) -> None:
+        for each in manifests:
+            self._gone(each["metadata"]["uid"])
+            if holder := each["metadata"]["labels"].get(TenantKey.TENANT):
+                self._holders[each["metadata"]["uid"]] = holder
+                self._wake(Key(self._project, holder))
+
+    def remove(self, manifest: Json) -> None:
+        self._gone(manifest["metadata"]["uid"])
+
+    def keep_only(self, uids: set[str], listed_at: int) -> None:
+        for uid in self._holders.keys() - uids:
+            self._gone(uid)
+
+    def current(self) -> None:
+        pass
+
+    def interrupted(self, cause: str) -> None:
+        """Often the kind was granted without `watch`, which asking every second will not mend."""
+        self.stop.wait(_PAUSE_SECONDS)
+
+    def _gone(self, uid: str) -> None:
+        if holder := self._holders.pop(uid, None):
+            self._wake(Key(self._project, holder))
+
+
+@dataclass
+class Memory:
+    settled: dict[Key, dict[str, str]] = field(default_factory=dict)
+    """For each Tenant's entries, a digest of the object as it was wanted and then came back."""
+    _watches: dict[str, dict[tuple[ApiType, str], _Sink]] = field(
+        default_factory=lambda: defaultdict(dict)
+    )
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+    _turns: list[threading.Lock] = field(
+        default_factory=lambda: [threading.Lock() for _ in range(64)]
+    )
+
+    def turn_at(self, identity: object) -> threading.Lock:
+        """Two Tenants that name one object must not both find it missing, and make it."""
+        return self._turns[hash(identity) % len(self._turns)]
+
+    def watch(
+        self,
+        cluster: Cluster,
+        project: str,
+        api: ApiType,
+        namespace: str,
+        wake: Callable[[Key], None],
+    ) -> None:
+        """As the project's account: the controller itself may not read every kind."""
+        with self._lock:
+            if (api, namespace) in self._watches[project]:
+                return
+            sink = self._watches[project][api, namespace] = _Sink(project, wake)
+        selector = f"{TenantKey.TENANT_NAMESPACE}={project}"
+        work = partial(follow, cluster, api, sink, sink.stop, selector, namespace)
+        threading.Thread(target=work, daemon=True).start()
+
+    def watch_only(self, project: str, needed: Callable[[], Collection[tuple[str, str]]]) -> None:
+        """`needed` gives kinds with their namespaces."""
+        with self._lock:
+            watches, kept = self._watches[project], needed()
+            for api, namespace in list(watches):
+                if (api.kind, namespace) not in kept:
+                    watches.pop((api, namespace)).stop.set()

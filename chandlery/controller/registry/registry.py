@@ -1,0 +1,156 @@
+"""Syncs a registry when that is due, and keeps its status and its templates' true."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from functools import partial
+
+from chandlery.adapters.go_templates.sandbox import SANDBOX
+from chandlery.contract.errors import ChandleryError
+from chandlery.contract.kinds import Tenant, TenantRegistry, TenantTemplate
+from chandlery.contract.kinds.tenant_registry import READY
+from chandlery.contract.kinds.tenant_template import APPLIED, VALID
+from chandlery.contract.meta import Json, utc_now, value_at
+from chandlery.contract.names import REGISTRY_FINALIZER, Annotation, digest
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules.registry.sync import MOST_LISTED, Synced, is_owned_by, registry_of
+from chandlery.contract.rules.registry.templates import template_problems
+from chandlery.controller.cache import Key
+from chandlery.controller.context import AT_REST, EVENTUALLY, SOON, Context
+from chandlery.controller.registry import sync
+
+_REQUESTS = (Annotation.SYNC, Annotation.CONFIRM_REMOVALS)
+_MOST_TOLD = 5
+
+
+def reconcile(context: Context, key: Key) -> float | None:
+    store, in_project = context.store, sync.tenants_in(context, key.namespace)
+    registry = store.get(TenantRegistry, key.name, key.namespace)
+    templates = store.under(TenantTemplate, key)
+    tenants = [each for each in in_project.values() if registry_of(each) == key.name]
+    if deleted := [
+        e for e in templates if e.deleting and REGISTRY_FINALIZER in e.metadata.finalizers
+    ]:
+        # A template may be deleted before any sync has seen its last change to Retain.
+        sync.pass_on_retain(context, key, deleted)
+        for template in deleted:
+            store.release(template, REGISTRY_FINALIZER)
+        return SOON
+    for template in templates:
+        if registry and not template.deleting:
+            store.hold(template, REGISTRY_FINALIZER)
+        _judge(template, registry)
+        _count(template, tenants)
+        store.save_status(template, template.status)
+    context.tenants.watch_only(key.namespace, partial(_kinds_in_use, context, key.namespace))
+    if registry is None:
+        return None
+    status = registry.status
+    status.referencing_templates = len(templates)
+    status.ready = sum(map(_is_ready, tenants))
+    status.failed = len(tenants) - status.ready
+    if registry.deleting:
+        return _wind_up(context, registry, tenants)
+    store.hold(registry, REGISTRY_FINALIZER)
+    return _sync_if_due(context, key, registry, templates)
+
+
+def _judge(template: TenantTemplate, registry: TenantRegistry | None) -> None:
+    status, generation = template.status, template.metadata.generation
+    if registry and status.holds(VALID) and status.observed_generation == generation:
+        return
+    told = [str(each) for each in template_problems(template.spec, SANDBOX.check)][:_MOST_TOLD]
+    if registry is None:
+        told.insert(0, f"The project has no TenantRegistry {template.spec.registry_id}.")
+    reason = Reason.VALIDATION_FAILED if told else Reason.VALIDATION_PASSED
+    status.set_condition(VALID, not told, reason, " ".join(told) or "It can be used.", generation)
+    status.observed_generation = generation
+
+
+def _count(template: TenantTemplate, tenants: Sequence[Json]) -> None:
+    status, own = template.status, [e for e in tenants if e["spec"]["templateRef"] == template.name]
+    status.total_tenants, status.ready_tenants = len(own), sum(map(_is_ready, own))
+    whole = status.ready_tenants == len(own) > 0
+    reason = "AllTenantsReady" if whole else "NotAllTenantsReady" if own else "NoTenants"
+    message = f"{status.ready_tenants} of {len(own)} tenants are ready."
+    status.set_condition(APPLIED, whole, reason, message, template.metadata.generation)
+
+
+def _is_ready(tenant: Json) -> bool:
+    current = value_at(tenant, "status.observedGeneration") == tenant["metadata"]["generation"]
+    conditions = value_at(tenant, "status.conditions") or ()
+    return current and any((e["type"], e["status"]) == (READY, "True") for e in conditions)
+
+
+def _kinds_in_use(context: Context, project: str) -> set[tuple[str, str]]:
+    tenants = sync.tenants_in(context, project).values()
+    children = (each for tenant in tenants for each in value_at(tenant, "status.resources") or ())
+    return {(each["kind"], each["namespace"]) for each in children}
+
+
+def _sync_if_due(
+    context: Context, key: Key, registry: TenantRegistry, templates: Sequence[TenantTemplate]
+) -> float:
+    status, store = registry.status, context.store
+    invalid = frozenset(each.name for each in templates if not each.status.holds(VALID))
+    versions = sorted((each.uid, each.metadata.generation) for each in templates)
+    basis = registry.metadata.generation, digest(repr((versions, sorted(invalid))))
+    asked = basis, *map(registry.annotation, _REQUESTS)
+    busy, result = context.syncs.look(registry.uid, asked)
+    if result:
+        status.observed_generation, status.observed_templates = basis
+        _record(registry, result, len(templates))
+    status.missing = max(0, status.desired - status.ready - status.failed)
+    store.save_status(registry, status)
+    if result:
+        context.syncs.forget(registry.uid)
+        for request in (each for each in _REQUESTS if each in registry.metadata.annotations):
+            store.drop_annotation(registry, request)
+    interval = timedelta(seconds=registry.spec.source.interval_seconds)
+    same = (status.observed_generation, status.observed_templates) == basis
+    if status.last_attempt_at and same and not any(map(registry.annotation, _REQUESTS)):
+        wait = (status.last_attempt_at + interval - utc_now()).total_seconds()
+        if wait > 0:
+            return min(wait, EVENTUALLY)
+    if not busy:
+        work = partial(sync.run, context, registry, templates, invalid)
+        wake = partial(context.wake, registry.API, key)
+        context.syncs.start(registry.namespace, registry.uid, asked, work, wake)
+    return AT_REST
+
+
+def _record(registry: TenantRegistry, result: Synced | ChandleryError, templates: int) -> None:
+    status, generation = registry.status, registry.metadata.generation
+    status.last_attempt_at = utc_now()
+    if isinstance(result, ChandleryError):
+        status.set_condition(READY, False, result.reason, str(result), generation)
+        return
+    status.last_sync_at, status.held_removals = status.last_attempt_at, result.held
+    status.active_rows, status.desired = result.active_rows, result.active_rows * templates
+    problems = sorted(result.problems, key=lambda each: each.uid)
+    status.row_problems, status.row_problem_count = problems[:MOST_LISTED], len(problems)
+    status.set_condition(READY, True, Reason.DATABASE_CONNECTED, "The table was read.", generation)
+
+
+def _wind_up(context: Context, registry: TenantRegistry, tenants: Sequence[Json]) -> float | None:
+    """Deleted with `--cascade=orphan`, it leaves its Tenants to the next of its name."""
+    busy, _ = context.syncs.look(registry.uid, None)
+    if busy or "orphan" in registry.metadata.finalizers:
+        return AT_REST
+    owned = [each for each in tenants if is_owned_by(each, registry)]
+    if not owned:
+        context.store.release(registry, REGISTRY_FINALIZER)
+        return None
+    message = f"Waiting for {len(owned)} of its tenants to go."
+    registry.status.set_condition(
+        READY, False, Reason.DELETING, message, registry.metadata.generation
+    )
+    context.store.save_status(registry, registry.status)
+    for each in owned:
+        named = each["metadata"]
+        # The cache may not yet know that the garbage collector has set it free.
+        live = "deletionTimestamp" not in named and context.store.cluster.find(
+            Tenant.API, named["name"], named["namespace"]
+        )
+        if live and is_owned_by(live, registry):
+            sync.remove(context, live)
+    return AT_REST

@@ -1,0 +1,110 @@
+"""Each service's metrics over time, as the mean of each step of each period."""
+
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from chandlery.contract.kinds.blueprint import Metric
+from chandlery.contract.telemetry import PERIODS, Chart, Metrics, Period
+from chandlery.controller.planes.interface import Reading
+
+_EVERY_SECONDS = 9
+_RATES = ("per-second", "cores")
+_LIMIT = ""  # In place of a member's name.
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS sample (
+    service TEXT, step INTEGER, at INTEGER, metric TEXT, member TEXT, total REAL, count INTEGER,
+    PRIMARY KEY (service, step, at, metric, member)
+) WITHOUT ROWID;
+"""
+_ADD = """
+INSERT INTO sample VALUES (?, ?, ?, ?, ?, ?, 1) ON CONFLICT (service, step, at, metric, member)
+DO UPDATE SET total = excluded.total + total * (member <> ''), count = 1 + count * (member <> '')
+"""
+
+
+class Recorder:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._lock = threading.Lock()
+        self._last: dict[str, tuple[float, Mapping[str, Reading]]] = {}
+
+    def is_due(self, service: str) -> bool:
+        return service not in self._last or time.time() - self._last[service][0] >= _EVERY_SECONDS
+
+    def record(
+        self,
+        service: str,
+        metrics: Sequence[Metric],
+        readings: Mapping[str, Reading],
+        now: float | None = None,
+    ) -> None:
+        now = now or time.time()
+        values = list(_values(metrics, (now, readings), self._last.get(service)))
+        self._last[service] = now, readings
+        with self._database() as database:
+            for period in PERIODS.values():
+                step = period.step_seconds
+                at = int(now) // step * step
+                database.executemany(_ADD, [(service, step, at, *each) for each in values])
+                database.execute(
+                    "DELETE FROM sample WHERE service = ? AND step = ? AND at < ?",
+                    (service, step, at - period.seconds),
+                )
+
+    def read(self, service: str, period: Period, now: float | None = None) -> Metrics:
+        step = period.step_seconds
+        last = int(now or time.time()) // step * step
+        times = range(last - period.seconds, last + 1, step)
+        with self._database() as database:
+            rows = database.execute(
+                "SELECT at, metric, member, total / count FROM sample"
+                " WHERE service = ? AND step = ? AND at BETWEEN ? AND ? ORDER BY member, at",
+                (service, step, times[0], last),
+            ).fetchall()
+        charts: dict[str, Chart] = {}
+        for at, metric, member, mean in rows:
+            chart = charts.get(metric) or charts.setdefault(metric, Chart(series={}))
+            if member == _LIMIT:
+                chart.limit = mean
+            else:
+                chart.series.setdefault(member, [None] * len(times))[times.index(at)] = round(
+                    mean, 3
+                )
+        return Metrics(times=list(times), charts=charts)
+
+    def forget(self, service: str) -> None:
+        self._last.pop(service, None)
+        with self._database() as database:
+            database.execute("DELETE FROM sample WHERE service = ?", (service,))
+
+    @contextmanager
+    def _database(self) -> Iterator[sqlite3.Connection]:
+        """Opened each time, so that the file can be removed to start afresh."""
+        with self._lock, closing(sqlite3.connect(self._path)) as database:
+            database.executescript(_SCHEMA)
+            with database:
+                yield database
+
+
+def _values(
+    metrics: Sequence[Metric],
+    current: tuple[float, Mapping[str, Reading]],
+    earlier: tuple[float, Mapping[str, Reading]] | None,
+) -> Iterator[tuple[str, str, float]]:
+    (now, readings), (then, before) = current, earlier or (current[0], {})
+    for metric in (each for each in metrics if each.key in readings):
+        reading = readings[metric.key]
+        if reading.limit is not None:
+            yield metric.key, _LIMIT, reading.limit
+        for member, value in reading.by_member.items():
+            if metric.unit not in _RATES:
+                yield metric.key, member, value
+                continue
+            total = before.get(metric.key, Reading({})).by_member.get(member)
+            # A total that fell belongs to a member that has restarted.
+            if total is not None and total <= value and now > then:
+                yield metric.key, member, (value - total) / (now - then)

@@ -1,0 +1,85 @@
+"""Serves metrics and logs, read-only, to the console. It decides who may see them."""
+
+import hmac
+import logging
+import threading
+from collections.abc import Mapping
+from functools import partial
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
+from urllib.parse import parse_qsl, urlsplit
+
+from chandlery.adapters.ports import family_of
+from chandlery.adapters.telemetry import Door
+from chandlery.contract.errors import ChandleryError
+from chandlery.contract.kinds import ManagedService
+from chandlery.contract.meta import Model
+from chandlery.contract.telemetry import PERIODS, Log
+from chandlery.controller import passwords
+from chandlery.controller.context import Context
+from chandlery.controller.reconcilers.engine_secret import engine_of
+from chandlery.controller.telemetry.logs import lines_of
+
+log = logging.getLogger(__name__)
+
+
+def serve(context: Context, door: Door) -> None:
+    """Engines matter more than their charts, so a port that is taken stops nothing else."""
+
+    class Server(ThreadingHTTPServer):
+        address_family = family_of(door.host)
+
+    try:
+        server = Server((door.host, door.port), partial(_Handler, context, door.token))
+    except OSError as error:
+        log.error("Metrics and logs are not served: port %s: %s", door.port, error)
+        return
+    threading.Thread(target=server.serve_forever, name="telemetry", daemon=True).start()
+
+
+def _answer(context: Context, path: str, query: Mapping[str, str]) -> Model | None:
+    service = context.store.get(ManagedService, query.get("name", ""), query.get("namespace", ""))
+    if not (
+        service and service.uid == query.get("uid") and service.placed and context.runs(service)
+    ):
+        return None
+    if path == "/metrics" and (period := PERIODS.get(query.get("period", ""))):
+        kept = context.driver_for(service).history(engine_of(context, service), period)
+        return kept or context.recorder.read(service.uid, period)
+    members = [each.name for each in service.status.topology.members]
+    if path == "/log" and query.get("member") in members:
+        engine = engine_of(context, service)
+        text = context.driver_for(service).log(engine, query["member"])
+        hidden = passwords.every_password(engine.secrets)
+        return Log(lines=lines_of(text, hidden, query.get("search", "")))
+    return None
+
+
+class _Handler(BaseHTTPRequestHandler):
+    timeout = 10
+
+    def __init__(self, context: Context, token: str, *arguments: Any) -> None:
+        self._context, self._expected = context, f"Bearer {token}".encode()
+        super().__init__(*arguments)
+
+    def do_GET(self) -> None:
+        if not hmac.compare_digest(self.headers.get("Authorization", "").encode(), self._expected):
+            self.send_error(HTTPStatus.UNAUTHORIZED)
+            return
+        url = urlsplit(self.path)
+        try:
+            answer = _answer(self._context, url.path, dict(parse_qsl(url.query)))
+        except ChandleryError:
+            self.send_error(HTTPStatus.SERVICE_UNAVAILABLE)
+            return
+        if answer is None:
+            self.send_error(HTTPStatus.NOT_FOUND)
+            return
+        self.send_response(HTTPStatus.OK)
+        self.send_header("Content-Type", "application/json")
+        self.end_headers()
+        self.wfile.write(answer.model_dump_json().encode())
+
+    def log_message(self, *arguments: Any, **named: Any) -> None:
+        """Pages poll, and what they search for is the tenant's business."""

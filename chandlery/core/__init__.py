@@ -1,0 +1,1 @@
+"""The Django apps that all others use: accounts, audit, mirror, ui and rest."""

@@ -1,0 +1,75 @@
+from dataclasses import dataclass, field
+from functools import cached_property
+from uuid import uuid4
+
+from django.http import HttpRequest
+
+from chandlery.adapters.kube.reader import RuntimeReader
+from chandlery.adapters.kube.rehearsal import RehearsingRepository
+from chandlery.adapters.kube.repository import DesiredStateRepository
+from chandlery.core.accounts.models import Membership, Organization, Token, User
+from chandlery.core.audit.models import Event
+from chandlery.core.audit.record import Origin
+from chandlery.core.mirror.connection import cluster, controller
+from chandlery.core.ui.middleware import request_id_of
+
+
+@dataclass(frozen=True)
+class Actor:
+    """One person or token, for the length of one request."""
+
+    user: User
+    door: Event.Door = Event.Door.CONSOLE
+    request_id: str = field(default_factory=lambda: uuid4().hex)
+    token: Token | None = None
+    dry_run: bool = False
+    """Its commands check all that they would, and store and record nothing."""
+
+    @cached_property
+    def origin(self) -> Origin:
+        return Origin(
+            self.user.email, self.door, self.request_id, str(self.token or ""), self.dry_run
+        )
+
+    @cached_property
+    def memberships(self) -> dict[str, Membership]:
+        """By namespace."""
+        if self.token and (project := self.token.project):
+            # Never stored, so that no list of a project's people shows a token.
+            held = Membership(user=self.user, project=project, role=self.token.role)
+            return {project.namespace: held}
+        found = self.user.memberships.select_related("project__organization").order_by(
+            "project__namespace"
+        )
+        return {each.project.namespace: each for each in found}
+
+    @cached_property
+    def organizations(self) -> dict[str, Organization]:
+        """Those that they administer, by slug."""
+        return {each.slug: each for each in self.user.administered.order_by("name")}
+
+    @property
+    def repository(self) -> DesiredStateRepository:
+        if self.dry_run:
+            return self.rehearsal
+        return DesiredStateRepository(cluster(), self.user.subject)
+
+    @cached_property
+    def rehearsal(self) -> RehearsingRepository:
+        return RehearsingRepository(cluster(), self.user.subject)
+
+    @property
+    def reader(self) -> RuntimeReader:
+        return RuntimeReader(cluster, controller, self.user.subject)
+
+
+def actor_of(request: HttpRequest) -> Actor:
+    assert isinstance(request.user, User)
+    fresh = Actor(request.user, request_id=request_id_of(request))
+    actor: Actor = vars(request).setdefault("actor", fresh)
+    return actor
+
+
+def origin_at(request: HttpRequest, who: str) -> Origin:
+    """For a request that nobody who is signed in has made."""
+    return Origin(who, Event.Door.CONSOLE, request_id_of(request))

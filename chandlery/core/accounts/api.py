@@ -1,0 +1,109 @@
+"""Who is calling the REST API."""
+
+from dataclasses import replace
+from datetime import datetime
+from http import HTTPStatus
+
+from django.http import HttpRequest
+from ninja import Router
+from ninja.security import HttpBearer
+
+from chandlery.core.accounts.actor import Actor, actor_of
+from chandlery.core.accounts.policy import Action, allowed
+from chandlery.core.accounts.tokens import authenticate
+from chandlery.core.rest.problems import HttpRefusal
+from chandlery.core.rest.schemas import Output
+from chandlery.core.ui.middleware import request_id_of
+
+router = Router(tags=["Identity"], by_alias=True)
+
+
+class Token(HttpBearer):
+    """The only way in. A browser's session is not one, so no other site can borrow it."""
+
+    def __call__(self, request: HttpRequest) -> Actor:
+        if actor := super().__call__(request):
+            assert isinstance(actor, Actor)
+            return actor
+        message = (
+            "This token is unknown, expired or revoked."
+            if request.headers.get(self.header, "").lower().startswith("bearer ")
+            else "Send a token in the header Authorization: Bearer <token>."
+        )
+        raise HttpRefusal(HTTPStatus.UNAUTHORIZED, "Unauthenticated", message)
+
+    def authenticate(self, request: HttpRequest, token: str) -> Actor | None:
+        actor = authenticate(token.strip())
+        if actor is None:
+            return None
+        return act_as(request, replace(actor, request_id=request_id_of(request)))
+
+
+def act_as(request: HttpRequest, actor: Actor) -> Actor:
+    """From here on, `actor_of` gives this one."""
+    request.user, vars(request)["actor"] = actor.user, actor
+    return actor
+
+
+class Project(Output):
+    name: str
+    """As `{project}` in paths. It is also the project's namespace."""
+    title: str
+    """Its name for people."""
+    organization: str
+    """Its organization's slug."""
+    role: str
+    """Your role in it."""
+    rights: list[Action]
+    """What that role allows, within the token's scopes."""
+
+
+class TokenInUse(Output):
+    name: str
+    """As its maker named it."""
+    scopes: list[str]
+    """What it may be used for."""
+    expires_at: datetime
+    """When it stops working."""
+
+
+class Identity(Output):
+    email: str
+    """As the audit record names you."""
+    name: str
+    """Your name, or the project token's."""
+    staff_role: str | None
+    """`provider` or `support`."""
+    rights: list[Action]
+    """What you may do in every project, as staff."""
+    projects: list[Project]
+    """Those that you are a member of."""
+    organizations: list[str]
+    """The slugs of those that you administer."""
+    token: TokenInUse
+    """The one that this request came with."""
+
+
+@router.get("/me", response=Identity)
+def read_identity(request: HttpRequest) -> Identity:
+    """The account behind the token, and its projects."""
+    actor = actor_of(request)
+    projects = [
+        Project(
+            name=namespace,
+            title=each.project.name,
+            organization=each.project.organization.slug,
+            role=each.role,
+            rights=sorted(allowed(actor, namespace)),
+        )
+        for namespace, each in actor.memberships.items()
+    ]
+    return Identity(
+        email=actor.user.email,
+        name=str(actor.user),
+        staff_role=actor.user.staff_role or None,
+        rights=sorted(allowed(actor)),
+        projects=projects,
+        organizations=list(actor.organizations),
+        token=TokenInUse.model_validate(actor.token),
+    )

@@ -1,0 +1,66 @@
+"""Named locks across every process that shares the database. The default is for people."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+
+from django.conf import settings
+from django.db import Error, OperationalError, connection
+from filelock import FileLock, Timeout
+
+from chandlery.contract.errors import ChandleryError
+from chandlery.contract.names import digest
+from chandlery.core.audit.locks import PEOPLE
+
+_PEOPLE = "people"
+_FILE_LOCK_SECONDS = 25
+_LOCK_NOT_AVAILABLE = "55P03"
+_BUSY = "Another change is taking long. Try again in a moment."
+
+
+@contextmanager
+def one_at_a_time(name: str = _PEOPLE) -> Iterator[None]:
+    """Holds the lock of this name, which must be fit for a file's.
+
+    It is not a transaction, which would stop all other writers while the cluster is slow.
+    """
+    with _on_this_machine(name) if connection.vendor == "sqlite" else _in_postgresql(name):
+        yield
+
+
+@cache
+def _file_lock(name: str) -> FileLock:
+    return FileLock(settings.HOME.private("console") / f"{name}.lock", timeout=_FILE_LOCK_SECONDS)
+
+
+@contextmanager
+def _on_this_machine(name: str) -> Iterator[None]:
+    try:
+        held = _file_lock(name).acquire()
+    except Timeout as error:
+        raise ChandleryError(_BUSY) from error
+    with held:
+        yield
+
+
+@contextmanager
+def _in_postgresql(name: str) -> Iterator[None]:
+    key = PEOPLE if name == _PEOPLE else int(digest(name, 15), 16)
+    try:
+        _select("pg_advisory_lock", key)
+    except OperationalError as error:
+        if getattr(error.__cause__, "sqlstate", None) == _LOCK_NOT_AVAILABLE:
+            raise ChandleryError(_BUSY) from error
+        raise
+    try:
+        yield
+    finally:
+        try:
+            _select("pg_advisory_unlock", key)
+        except Error:
+            connection.close()  # Which releases it too.
+
+
+def _select(function: str, key: int) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT {function}({key})")

@@ -1,0 +1,100 @@
+from typing import NamedTuple, Self
+
+from chandlery.contract.meta import Json
+from chandlery.contract.names import is_dns_label
+from chandlery.contract.quantities import bytes_quantity, cpu_quantity
+from chandlery.contract.reasons import Reason
+from chandlery.core.accounts.actor import Actor
+from chandlery.core.accounts.commands.guard import By, authorized, refused, writer
+from chandlery.core.accounts.commands.invitations import check_invitable, invite
+from chandlery.core.accounts.models import Invitation, Organization
+from chandlery.core.accounts.policy import Action
+from chandlery.core.audit.record import audited
+
+MOST = 2**60
+MAX_SLUG_LENGTH = 30
+# Admission keeps the console out of namespaces that begin with these.
+_RESERVED = ("kube", "chandlery")
+
+
+class Limits(NamedTuple):
+    services: int
+    millicores: int
+    memory_bytes: int
+
+    @classmethod
+    def of(cls, organization: Organization) -> Self:
+        return cls(
+            organization.service_limit,
+            organization.cpu_budget_millicores,
+            organization.memory_budget_bytes,
+        )
+
+    def store(self, organization: Organization) -> None:
+        organization.service_limit = self.services
+        organization.cpu_budget_millicores = self.millicores
+        organization.memory_budget_bytes = self.memory_bytes
+        organization.save()
+
+    def to_json(self) -> Json:
+        """Returns the limits for the audit record, written as people give them."""
+        return {
+            "services": self.services or "no limit",
+            "cpu": cpu_quantity(self.millicores) if self.millicores else "no limit",
+            "memory": bytes_quantity(self.memory_bytes) if self.memory_bytes else "no limit",
+        }
+
+
+def create_organization(
+    by: By, slug: str, name: str, limits: Limits, admin_email: str = ""
+) -> Organization:
+    organization = Organization(slug=slug, name=name)
+    with authorized(by, Action.ADMINISTER) as origin:
+        with audited(origin, "organization.create", name=slug, organization=slug) as entry:
+            entry.changed({}, {"name": name, **limits.to_json()})
+            _check_slug(slug)
+            first_admin = Invitation(email=admin_email, organization=organization)
+            check_invitable(first_admin)
+            limits.store(organization)
+        if admin_email and isinstance(by, Actor):
+            invite(by, first_admin)
+    return organization
+
+
+def rename_organization(actor: Actor, organization: Organization, name: str) -> None:
+    slug = organization.slug
+    with (
+        authorized(actor, Action.ARRANGE, organization) as origin,
+        audited(origin, "organization.rename", name=slug, organization=slug) as entry,
+    ):
+        organization.refresh_from_db()
+        entry.changed({"name": organization.name}, {"name": name})
+        organization.name = name
+        organization.save(update_fields=["name"])
+
+
+def set_limits(by: By, organization: Organization, limits: Limits) -> None:
+    slug = organization.slug
+    with (
+        authorized(by, Action.ADMINISTER, organization) as origin,
+        audited(origin, "organization.set-limits", name=slug, organization=slug) as entry,
+    ):
+        organization.refresh_from_db()
+        entry.changed(Limits.of(organization).to_json(), limits.to_json())
+        for project in organization.projects.all():
+            entry.wrote(writer().set_service_limit(project.namespace, limits.services))
+        limits.store(organization)
+
+
+def _check_slug(slug: str) -> None:
+    if not is_dns_label(slug, MAX_SLUG_LENGTH):
+        raise refused(
+            Reason.INVALID_INPUT,
+            f"“{slug}” cannot be an ID. Use at most {MAX_SLUG_LENGTH} lowercase letters, digits"
+            " and hyphens, with no hyphen at either end.",
+            "slug",
+        )
+    if (first := slug.split("-", maxsplit=1)[0]) in _RESERVED:
+        raise refused(Reason.INVALID_INPUT, f"IDs that begin with {first} are reserved.", "slug")
+    if Organization.objects.filter(slug=slug).exists():
+        raise refused(Reason.NAME_TAKEN, f"There is already an organization {slug}.", "slug")

@@ -1,0 +1,37 @@
+"""The one-time link with which whoever started the stack becomes its first provider."""
+
+import secrets
+
+from chandlery.contract.names import digest
+from chandlery.contract.reasons import Reason
+from chandlery.core.accounts.commands.guard import refused
+from chandlery.core.accounts.commands.lock import one_at_a_time
+from chandlery.core.accounts.commands.users import create_user
+from chandlery.core.accounts.models import SetupLink, StaffRole, User
+from chandlery.core.accounts.queries import providers
+from chandlery.core.audit.record import Origin
+
+
+def new_setup_token() -> str | None:
+    """Replaces any earlier link. None once there is a provider."""
+    SetupLink.objects.all().delete()
+    if providers().exists():
+        return None
+    token = secrets.token_urlsafe(24)
+    SetupLink.objects.create(token_hash=digest(token, 64))
+    return token
+
+
+def is_setup_token(token: str) -> bool:
+    return (
+        SetupLink.objects.filter(token_hash=digest(token, 64)).exists() and not providers().exists()
+    )
+
+
+def create_first_provider(origin: Origin, token: str, password: str, name: str) -> User:
+    with one_at_a_time():
+        if not is_setup_token(token):
+            raise refused(Reason.INVALID_INPUT, "This link has been used.")
+        user = create_user(origin, origin.who, password, name, StaffRole.PROVIDER)
+        SetupLink.objects.all().delete()
+    return user

@@ -1,0 +1,115 @@
+"""Organizations and their projects."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from django import forms
+from django.utils.text import slugify
+
+from chandlery.contract.names import MAX_LABEL_LENGTH
+from chandlery.contract.quantities import (
+    bytes_quantity,
+    cpu_quantity,
+    parse_bytes,
+    parse_millicores,
+)
+from chandlery.core.accounts.commands.organizations import MAX_SLUG_LENGTH, MOST, Limits
+from chandlery.core.accounts.forms.fields import (
+    VERBATIM,
+    EmailField,
+    IdField,
+    LimitField,
+    NameField,
+)
+from chandlery.core.accounts.models import Organization, Project
+from chandlery.core.ui.forms import CountField, Form
+
+
+def _parse_memory(typed: str) -> int:
+    """A bare number is GiB: nobody means a budget of 64 bytes. Of memory, so is GB."""
+    if match := re.fullmatch(r"([0-9.]+)(?:([MGT])i?B)?", typed, re.IGNORECASE):
+        return parse_bytes(f"{match[1]}{(match[2] or 'G').upper()}i")
+    return parse_bytes(typed)
+
+
+class NameForm(Form):
+    name = NameField("Its ID stays the same.")
+
+
+class _IdentifiedForm(Form):
+    """An ID that is left empty is made from the name."""
+
+    name = NameField()
+
+    def clean_slug(self) -> str:
+        name, field = self.cleaned_data.get("name", ""), self.fields["slug"]
+        assert isinstance(field, IdField)
+        derived = slugify(name.replace("_", " "))[: field.max_length].strip("-")
+        slug: str = self.cleaned_data["slug"] or derived
+        if name and not slug:
+            raise forms.ValidationError("No ID can be made from that name. Enter one.")
+        return slug
+
+
+class LimitsForm(Form):
+    services = CountField(
+        help_text="Any more are refused.",
+        required=False,
+        min_value=0,
+        max_value=MOST,
+    )
+    cpu = LimitField(parse_millicores, label="CPU budget", help_text="Such as 16. It only warns.")
+    memory = LimitField(
+        _parse_memory, label="Memory budget", help_text="Such as 64Gi. It only warns."
+    )
+
+    @staticmethod
+    def initial_for(organization: Organization) -> dict[str, object]:
+        services, millicores, memory_bytes = Limits.of(organization)
+        return {
+            "services": services or None,
+            "cpu": cpu_quantity(millicores) if millicores else "",
+            "memory": bytes_quantity(memory_bytes) if memory_bytes else "",
+        }
+
+    def limits(self) -> Limits:
+        values = self.cleaned_data
+        return Limits(values["services"] or 0, values["cpu"], values["memory"])
+
+
+class OrganizationForm(LimitsForm, _IdentifiedForm):
+    slug = IdField(
+        max_length=MAX_SLUG_LENGTH,
+        help_text=f"Begins its projects' namespaces, and never changes. At most {MAX_SLUG_LENGTH}"
+        " lowercase letters, digits and hyphens. Leave it empty to use the name.",
+    )
+    email = EmailField(
+        label="First admin's email",
+        required=False,
+        help_text="They get an invitation, and invite everyone else. You can also do this later.",
+    )
+
+
+class ProjectForm(_IdentifiedForm):
+    def __init__(self, organization: Organization, data: Mapping[str, Any] | None) -> None:
+        super().__init__(data)
+        most = max(MAX_LABEL_LENGTH - len(organization.slug) - 1, 1)
+        self.fields["slug"] = IdField(
+            max_length=most,
+            help_text=f"Its namespace will be {organization.slug}-ID, and never changes. At most"
+            f" {most} lowercase letters, digits and hyphens. Leave it empty to use the name.",
+        )
+
+
+class DeleteProjectForm(Form):
+    seen = forms.CharField(widget=forms.HiddenInput, max_length=16)
+    confirmation = forms.CharField(required=False, widget=forms.TextInput(VERBATIM))
+
+    def __init__(self, project: Project, seen: str, data: Mapping[str, Any] | None) -> None:
+        super().__init__(data, initial={"seen": seen})
+        self.fields["confirmation"].label = f"Type {project.namespace} to confirm"
+
+    def catch_up(self) -> None:
+        """The page that shows a refusal also shows the services as they are now."""
+        self.data = dict(self.data.items()) | {"seen": self.initial["seen"]}

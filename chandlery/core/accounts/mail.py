@@ -1,0 +1,43 @@
+"""What invitations and notifications both need to know about the mail server."""
+
+from dataclasses import dataclass
+from smtplib import SMTPRecipientsRefused, SMTPResponseException
+
+from django.conf import settings
+
+_FOLDER_BACKEND = "console.notifications.mail_folder.EmailBackend"
+_MAX_REPLY_LENGTH = 140
+
+
+def mail_folder() -> str:
+    """Returns the folder that takes mail while no server is set up, or else an empty string."""
+    return str(settings.EMAIL_FILE_PATH) if settings.EMAIL_BACKEND == _FOLDER_BACKEND else ""
+
+
+@dataclass(frozen=True)
+class MailFailure:
+    message: str
+    permanent: bool
+
+
+def explain_failure(error: OSError | ValueError) -> MailFailure:
+    """Puts an error from sending into words, and says whether another attempt is pointless."""
+    if isinstance(error, SMTPRecipientsRefused):
+        [(code, reply)] = error.recipients.values()
+        return _refusal("the address", code, reply)
+    if isinstance(error, SMTPResponseException):
+        return _refusal("the message", error.smtp_code, error.smtp_error)
+    # A certificate that fails verification is a ValueError too.
+    if isinstance(error, OSError):
+        cause = str(error.strerror or error).rstrip(".") or type(error).__name__
+        message = f"The mail server could not be reached: {cause[:_MAX_REPLY_LENGTH]}."
+        return MailFailure(message, permanent=False)
+    return MailFailure("The sender's or the recipient's address is not valid.", permanent=True)
+
+
+def _refusal(what: str, code: int, reply: bytes | str) -> MailFailure:
+    text = reply.decode(errors="replace") if isinstance(reply, bytes) else reply
+    text = " ".join(text.replace("\0", "").split())[:_MAX_REPLY_LENGTH].rstrip(".")
+    permanent = code >= 500
+    verb = "refused" if permanent else "put off"
+    return MailFailure(f"The mail server {verb} {what}. It answered {code}: {text}.", permanent)

@@ -1,0 +1,57 @@
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+
+from chandlery.contract.errors import ChandleryError
+from chandlery.core.accounts.commands.guard import operator
+from chandlery.core.accounts.commands.tokens import (
+    USUAL_DAYS,
+    Terms,
+    make_personal_token,
+    make_project_token,
+)
+from chandlery.core.accounts.forms.fields import NameField
+from chandlery.core.accounts.models import Role, Scope
+from chandlery.core.accounts.queries import project_placed, user_with
+
+
+class Command(BaseCommand):
+    help = "Prints a new API token, for a person or for a project."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        holder = parser.add_mutually_exclusive_group(required=True)
+        holder.add_argument("email", nargs="?")
+        holder.add_argument("--project", metavar="ORGANIZATION/PROJECT")
+        parser.add_argument("--role", choices=Role.values, help="in the project (developer)")
+        parser.add_argument("--name", required=True, help="what it is for")
+        parser.add_argument(
+            "--scope", action="append", default=[], choices=Scope.values, help="may be repeated"
+        )
+        parser.add_argument("--days", type=int, default=USUAL_DAYS, help="until it expires")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        try:
+            terms = Terms(NameField().clean(options["name"]), options["scope"], options["days"])
+            if options["project"] is None:
+                self.stdout.write(self._for_person(options["email"], options["role"], terms))
+            else:
+                self.stdout.write(self._for_project(options["project"], options["role"], terms))
+        except ValidationError as error:
+            raise CommandError(f"--name: {error.messages[0]}") from error
+        except ChandleryError as error:
+            raise CommandError(error) from error
+
+    def _for_person(self, email: str, role: str | None, terms: Terms) -> str:
+        if role:
+            raise CommandError("A personal token has its holder's roles. --role needs --project.")
+        user = user_with(email)
+        if user is None:
+            raise CommandError(f"Nobody has the email {email}.")
+        return make_personal_token(operator(), user, terms)
+
+    def _for_project(self, place: str, role: str | None, terms: Terms) -> str:
+        project = project_placed(place)
+        if project is None:
+            raise CommandError(f"There is no project “{place}”. Write it as ORGANIZATION/PROJECT.")
+        return make_project_token(operator(), project, Role(role or Role.DEVELOPER), terms)

@@ -1,0 +1,24 @@
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+
+from chandlery.contract.errors import ChandleryError
+from chandlery.core.accounts.commands.guard import operator
+from chandlery.core.accounts.commands.own import issue_kubeconfig
+from chandlery.core.accounts.queries import user_with
+
+
+class Command(BaseCommand):
+    help = "Prints a kubeconfig with which a person reaches the cluster as themselves."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("email")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        user = user_with(options["email"])
+        if user is None:
+            raise CommandError(f"Nobody has the email {options['email']}.")
+        try:
+            self.stdout.write(issue_kubeconfig(operator(), user))
+        except ChandleryError as error:
+            raise CommandError(error) from error

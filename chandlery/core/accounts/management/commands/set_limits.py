@@ -1,0 +1,37 @@
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+
+from chandlery.contract.errors import ChandleryError
+from chandlery.contract.quantities import QuantityError, parse_bytes, parse_millicores
+from chandlery.core.accounts.commands.guard import operator
+from chandlery.core.accounts.commands.organizations import MOST, Limits, set_limits
+from chandlery.core.accounts.models import Organization
+
+
+class Command(BaseCommand):
+    help = "Sets an organization's limits. 0 removes one; what is not given stays."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("organization")
+        parser.add_argument("--services", type=int, help="a limit, which refuses")
+        parser.add_argument("--cpu", help="a budget, such as 16, which only warns")
+        parser.add_argument("--memory", help="a budget, such as 64Gi, which only warns")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        organization = Organization.objects.filter(slug=options["organization"]).first()
+        if organization is None:
+            raise CommandError(f"There is no organization {options['organization']}.")
+        services, cpu, memory = (options[key] for key in ("services", "cpu", "memory"))
+        try:
+            limits = Limits(
+                organization.service_limit if services is None else services,
+                organization.cpu_budget_millicores if cpu is None else parse_millicores(cpu),
+                organization.memory_budget_bytes if memory is None else parse_bytes(memory),
+            )
+            if not all(0 <= each <= MOST for each in limits):
+                raise CommandError("A limit cannot be negative, or that large. For none, give 0.")
+            set_limits(operator(), organization, limits)
+        except (QuantityError, ChandleryError) as error:
+            raise CommandError(error) from error
+        self.stdout.write(f"Set the limits of {organization.slug}.")

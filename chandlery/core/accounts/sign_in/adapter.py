@@ -1,0 +1,95 @@
+import time
+from datetime import timedelta
+from typing import Any
+
+from allauth.account.adapter import DefaultAccountAdapter
+from django.conf import settings
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+
+from chandlery.core.accounts.actor import origin_at
+from chandlery.core.accounts.commands.own import set_password
+from chandlery.core.accounts.letters import queue_password_link
+from chandlery.core.accounts.models import User
+from chandlery.core.accounts.queries import user_with
+from chandlery.core.audit.models import Event
+
+_SIGNED_IN_AT = "signed_in_at"
+# Groups are read only at sign-in, so those with roles from them come back each working day.
+_GROUP_SESSION_LIFE = timedelta(hours=12)
+DEACTIVATED = "This account is deactivated. A provider can reactivate it."
+
+
+def record_sign_in(request: HttpRequest, email: str, refusal: str = "") -> None:
+    event = origin_at(request, email).event("user.sign-in", "", email)
+    if refusal:
+        event.outcome, event.detail = Event.Outcome.REFUSED, {"message": refusal}
+    event.save()
+
+
+def turn_away(request: HttpRequest, message: str) -> HttpResponse:
+    messages.error(request, message)
+    return redirect("home" if request.user.is_authenticated else "account_login")
+
+
+class Adapter(DefaultAccountAdapter):  # type: ignore[misc]
+    error_messages = DefaultAccountAdapter.error_messages | {
+        "email_password_mismatch": "The email or the password is not right.",
+        "enter_current_password": "That is not your current password.",
+        "too_many_login_attempts": "Too many failed attempts. Try again in five minutes.",
+    }
+
+    def is_open_for_signup(self, request: HttpRequest) -> bool:
+        """allauth makes no account: each needs its identity in the cluster."""
+        return False
+
+    def authenticate(self, request: HttpRequest, **credentials: Any) -> User | None:
+        user: User | None = super().authenticate(request, **credentials)
+        if user and user.group_roles and settings.OIDC_ISSUER and request.user.is_anonymous:
+            message = f"Your roles come from your groups. Continue with {settings.OIDC_NAME}."
+            record_sign_in(request, user.email, message)
+            raise ValidationError(message)
+        return user
+
+    def authentication_failed(self, request: HttpRequest, **credentials: Any) -> None:
+        # Only for an account: what else was typed there may be a password.
+        if user := user_with(credentials.get("email", "")):
+            record_sign_in(request, user.email, "The password was wrong.")
+
+    def _get_login_attempts_cache_key(self, request: HttpRequest, **credentials: Any) -> str:
+        """allauth's own has the Host header in it. With the epoch, recovery lifts a lockout."""
+        email = credentials.get("email", "").lower()
+        user = user_with(email)
+        return f"{email}:{user.session_epoch if user else 0}"
+
+    def respond_user_inactive(self, request: HttpRequest, user: User) -> HttpResponse:
+        record_sign_in(request, user.email, DEACTIVATED)
+        return turn_away(request, DEACTIVATED)
+
+    def login(self, request: HttpRequest, user: User) -> None:
+        super().login(request, user)
+        request.session[_SIGNED_IN_AT] = time.time()
+        if user.group_roles and settings.OIDC_ISSUER:
+            request.session.set_expiry(_GROUP_SESSION_LIFE)
+        record_sign_in(request, user.email)
+
+    def is_reauthentication_required(self, *, app: str, **kwargs: Any) -> bool:
+        """Someone who has just signed in has proved enough."""
+        age = time.time() - self.request.session.get(_SIGNED_IN_AT, 0)
+        return bool(age > settings.ACCOUNT_REAUTHENTICATION_TIMEOUT)
+
+    def get_reauthentication_methods(self, user: User) -> list[dict[str, str]]:
+        afresh = {"id": "afresh", "description": "Sign in again", "url": reverse("people:confirm")}
+        return super().get_reauthentication_methods(user) or [afresh]
+
+    def set_password(self, user: User, password: str) -> None:
+        set_password(origin_at(self.request, user.email), user, password)
+
+    def send_password_reset_mail(self, user: User, email: str, context: object) -> None:
+        queue_password_link(user)
+
+    def get_password_change_redirect_url(self, request: HttpRequest) -> str:
+        return reverse("people:account")

@@ -1,0 +1,41 @@
+"""From an identity provider's groups to roles. The settings import this, so it knows no model."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+
+from chandlery.contract.errors import ChandleryError
+
+# Strongest first.
+_ROLES = ("provider", "support", "admin", "developer", "project-manager", "user")
+_ID = r"[a-z0-9][-a-z0-9]*"
+_GRANT = re.compile(
+    rf"provider|support|{_ID}:admin|{_ID}/{_ID}:(admin|developer|project-manager|user)"
+)
+_EXAMPLE = '{"dba": "provider", "leads": "acme:admin", "devs": ["acme/shop:developer"]}'
+
+
+def parse_group_map(text: str) -> dict[str, list[str]]:
+    try:
+        given = json.loads(text.strip() or "{}")
+    except (ValueError, RecursionError):
+        given = None
+    if not isinstance(given, dict):
+        raise ChandleryError(f"CHANDLERY_OIDC_GROUPS must be a JSON object like {_EXAMPLE}.")
+    found = {group: each if isinstance(each, list) else [each] for group, each in given.items()}
+    for group, grants in found.items():
+        for grant in grants:
+            if not (isinstance(grant, str) and _GRANT.fullmatch(grant)):
+                raise ChandleryError(
+                    f"CHANDLERY_OIDC_GROUPS gives {group} “{grant}”, which is no role. Write"
+                    " provider, support, ORGANIZATION:admin or ORGANIZATION/PROJECT:ROLE."
+                )
+    return found
+
+
+def roles_for(groups: Iterable[str], group_map: Mapping[str, list[str]]) -> dict[str, str]:
+    """The strongest role at each place. A staff role, whose place is "", excludes the others."""
+    grants = [grant.rpartition(":") for group in groups for grant in group_map.get(group, ())]
+    weakest_first = sorted(grants, key=lambda grant: -_ROLES.index(grant[2]))
+    roles = {place: role for place, _, role in weakest_first}
+    return {"": roles[""]} if "" in roles else roles

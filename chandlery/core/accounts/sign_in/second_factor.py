@@ -1,0 +1,55 @@
+from collections.abc import Callable
+from typing import Any
+
+from allauth.mfa.adapter import DefaultMFAAdapter
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.deprecation import MiddlewareMixin
+
+from chandlery.core.accounts.models import User
+from chandlery.core.accounts.queries import has_second_factor, needs_second_factor
+from chandlery.core.accounts.sealing import DecryptionError, sealed, unsealed
+
+_ON_THE_WAY = {"mfa_activate_totp", "account_reauthenticate", "people:confirm", "account_logout"}
+
+
+class Adapter(DefaultMFAAdapter):  # type: ignore[misc]
+    error_messages = DefaultMFAAdapter.error_messages | {
+        "incorrect_code": "That code is not right, or has been used. Try the next one.",
+        "cannot_delete_authenticator": "Staff must keep a second factor."
+        " To move it to another device, ask a provider to reset it.",
+    }
+
+    def encrypt(self, text: str) -> str:
+        return sealed(text)
+
+    def decrypt(self, encrypted_text: str) -> str:
+        return unsealed(encrypted_text, "Your second factor")
+
+    def can_delete_authenticator(self, authenticator: Any) -> bool:
+        return not needs_second_factor(authenticator.user)
+
+
+class DecryptionErrorMiddleware(MiddlewareMixin):
+    """Explains a secret that cannot be decrypted, on pages that have no place for it."""
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if not isinstance(error, DecryptionError):
+            return None
+        messages.error(request, str(error))
+        return redirect("people:account")
+
+
+class RequiredOfStaff(MiddlewareMixin):
+    """Until they have a second factor, staff reach only the page that sets one up."""
+
+    def process_view(
+        self, request: HttpRequest, view: Callable[..., object], *_: object
+    ) -> HttpResponse | None:
+        user, match = request.user, request.resolver_match
+        if not getattr(view, "login_required", True) or (match and match.view_name in _ON_THE_WAY):
+            return None
+        if isinstance(user, User) and needs_second_factor(user) and not has_second_factor(user):
+            return redirect("mfa_activate_totp")
+        return None

@@ -1,0 +1,101 @@
+"""allauth's views, where they must be audited or lead somewhere of ours."""
+
+from collections.abc import Callable
+from typing import Any
+
+from allauth.account import views as account
+from allauth.mfa.recovery_codes import views as codes
+from allauth.mfa.totp import views as totp
+from allauth.socialaccount.providers.openid_connect import views as openid_connect
+from django.conf import settings
+from django.contrib.auth import update_session_auth_hash
+from django.contrib.auth.decorators import login_not_required
+from django.forms import BaseForm
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse_lazy
+from django.views.decorators.http import require_safe
+from django.views.generic import FormView
+
+from chandlery.contract.meta import Json
+from chandlery.core.accounts.actor import actor_of
+from chandlery.core.accounts.commands.revocation import end_sessions
+from chandlery.core.accounts.queries import needs_second_factor
+from chandlery.core.accounts.sign_in import oidc
+from chandlery.core.audit.record import audited
+
+
+def entrances() -> Json:
+    return {"sso": settings.OIDC_ISSUER and settings.OIDC_NAME, "sign_up": settings.OPEN_SIGN_UP}
+
+
+class SignIn(account.LoginView):  # type: ignore[misc]
+    def get_context_data(self, **kwargs: Any) -> Json:
+        return {**super().get_context_data(**kwargs), **entrances()}
+
+
+class ChangePassword(account.PasswordChangeView):  # type: ignore[misc]
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        if not actor_of(request).user.has_usable_password():
+            return redirect("people:account")
+        return super().dispatch(request, *args, **kwargs)
+
+
+class ResetPassword(account.PasswordResetFromKeyView):  # type: ignore[misc]
+    success_url = reverse_lazy("account_login")
+
+
+class _Audited(FormView):  # type: ignore[type-arg]
+    ACTION: str
+
+    def form_valid(self, form: BaseForm) -> HttpResponse:
+        actor = actor_of(self.request)
+        with audited(actor.origin, self.ACTION, name=actor.user.email):
+            return super().form_valid(form)
+
+    def get_context_data(self, **kwargs: Any) -> Json:
+        required = needs_second_factor(actor_of(self.request).user)
+        return super().get_context_data(**kwargs) | {"required": required}
+
+
+class AddSecondFactor(_Audited, totp.ActivateTOTPView):  # type: ignore[misc]
+    ACTION = "user.add-second-factor"
+
+    def form_valid(self, form: BaseForm) -> HttpResponse:
+        response, user = super().form_valid(form), actor_of(self.request).user
+        # Their other sessions were opened with a password alone.
+        end_sessions(user)
+        update_session_auth_hash(self.request, user)
+        return response
+
+
+class RemoveSecondFactor(_Audited, totp.DeactivateTOTPView):  # type: ignore[misc]
+    ACTION = "user.remove-second-factor"
+
+
+class RenewRecoveryCodes(_Audited, codes.GenerateRecoveryCodesView):  # type: ignore[misc]
+    ACTION = "user.renew-recovery-codes"
+
+
+@require_safe
+def confirm(request: HttpRequest) -> HttpResponse:
+    """For those who have neither a password nor a second factor to confirm with."""
+    return render(request, "people/confirm_by_sso.html", entrances())
+
+
+def _surviving_its_server(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """allauth lets a failure to read the identity provider's configuration escape."""
+
+    @login_not_required
+    @require_safe
+    def guarded(request: HttpRequest, provider_id: str) -> HttpResponse:
+        try:
+            return view(request, provider_id)
+        except (OSError, KeyError) as error:
+            return oidc.failure(request, error)
+
+    return guarded
+
+
+oidc_start = _surviving_its_server(openid_connect.login)
+oidc_return = _surviving_its_server(openid_connect.callback)

@@ -1,0 +1,40 @@
+"""API tokens: what a secret looks like, and whom it lets in."""
+
+import hashlib
+import re
+import secrets
+from datetime import timedelta
+
+from django.utils import timezone
+
+from chandlery.core.accounts.actor import Actor
+from chandlery.core.accounts.models import Token
+from chandlery.core.audit.models import Event
+
+PREFIX_LENGTH = 12
+_SECRET = re.compile(r"chy_[0-9a-f]{48}")
+# A busy script would otherwise write on every request.
+_USE_NOTED_EVERY = timedelta(minutes=1)
+
+
+def new_secret() -> str:
+    return f"chy_{secrets.token_hex(24)}"
+
+
+def hash_of(secret: str) -> str:
+    """A secret is random and long, so it needs neither salt nor a slow hash."""
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+def authenticate(secret: str) -> Actor | None:
+    """None for a token that is unknown, revoked or expired. The policy applies its scopes."""
+    if not _SECRET.fullmatch(secret):
+        return None
+    now = timezone.now()
+    live = Token.objects.filter(secret_hash=hash_of(secret), expires_at__gt=now)
+    token = live.select_related("user", "project__organization").first()
+    if token is None or not (token.project or token.user.is_active):
+        return None
+    if token.last_used_at is None or now - token.last_used_at >= _USE_NOTED_EVERY:
+        live.update(last_used_at=now)
+    return Actor(token.user, Event.Door.API, token=token)

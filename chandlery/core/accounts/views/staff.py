@@ -1,0 +1,122 @@
+"""Everyone who has an account, as staff see them."""
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
+from django.views.decorators.http import require_safe
+
+from chandlery.contract.meta import Json
+from chandlery.core.accounts.actor import Actor, actor_of
+from chandlery.core.accounts.commands import users
+from chandlery.core.accounts.directory import KINDS_OF_PEOPLE, holdings, matching, with_roles
+from chandlery.core.accounts.forms.roles import StaffRoleForm
+from chandlery.core.accounts.models import User
+from chandlery.core.accounts.policy import Action, authorize
+from chandlery.core.accounts.queries import everyone
+from chandlery.core.accounts.sign_in.oidc import is_linked
+from chandlery.core.accounts.views.shared import (
+    Question,
+    confirming,
+    get_or_post,
+    pending,
+    searched,
+)
+from chandlery.core.ui.forms import posted, render_form
+from chandlery.core.ui.live import PAGE_SIZE, render_live
+
+
+@require_safe
+def index(request: HttpRequest) -> HttpResponse:
+    actor, text, kind = actor_of(request), searched(request), request.GET.get("kind", "")
+    authorize(actor, Action.OVERSEE)
+    people = with_roles(matching(everyone(), text, kind))
+    page = Paginator(people, PAGE_SIZE).get_page(request.GET.get("page"))
+    rows = [(each, holdings(each)) for each in page]
+    context: Json = pending(actor, None) | {
+        "rows": rows,
+        "page": page,
+        "text": text,
+        "kind": kind,
+        "kinds": {key: label for key, (label, _) in KINDS_OF_PEOPLE.items()},
+    }
+    state = (rows, text, kind, context["mail_state"])
+    return render_live(
+        request, "people/staff.html", state, lambda: context, busy=context["sending"]
+    )
+
+
+@get_or_post
+def person(request: HttpRequest, identity: str) -> HttpResponse:
+    actor, data = actor_of(request), posted(request)
+    found = _access(actor, identity, Action.OVERSEE if data is None else Action.ADMINISTER)
+    form = StaffRoleForm(data, initial={"role": found.staff_role or "none"})
+    if form.is_valid():
+        with form.showing_refusals():
+            users.set_staff_role(actor, found, form.cleaned_data["role"])
+            messages.success(request, f"The role of {found} is saved.")
+            return redirect("home" if found == actor.user else request.path)
+    context = {"person": found, "holdings": holdings(found), "sso": is_linked(found)}
+    return render_form(request, "people/person.html", form, context)
+
+
+@get_or_post
+def deactivate(request: HttpRequest, identity: str) -> HttpResponse:
+    actor = actor_of(request)
+    found = _access(actor, identity, Action.ADMINISTER)
+    consequences = [
+        f"{found.email} is signed out everywhere, and cannot sign in.",
+        "Their kubeconfigs, and every API token that they made, stop working for good.",
+        "Invitations that they sent are withdrawn, and webhooks whose URL they entered are paused.",
+        "Their roles are remembered, and come back if you reactivate them.",
+    ]
+    question = Question(f"Deactivate {found}", consequences, "Deactivate account", _page(found))
+    return confirming(
+        request, question, lambda: users.deactivate(actor, found), f"{found} is deactivated."
+    )
+
+
+@get_or_post
+def reactivate(request: HttpRequest, identity: str) -> HttpResponse:
+    actor = actor_of(request)
+    found = _access(actor, identity, Action.ADMINISTER)
+    consequences = [
+        f"{found.email} can sign in again, with the roles that they had.",
+        "They need a new kubeconfig and new tokens.",
+    ]
+    question = Question(
+        f"Reactivate {found}", consequences, "Reactivate account", _page(found), harmless=True
+    )
+    return confirming(
+        request, question, lambda: users.reactivate(actor, found), f"{found} is active again."
+    )
+
+
+@get_or_post
+def reset_second_factor(request: HttpRequest, identity: str) -> HttpResponse:
+    actor = actor_of(request)
+    found = _access(actor, identity, Action.ADMINISTER)
+    consequences = [
+        f"Make sure that it was really {found.email} who asked for this.",
+        "Their app, recovery codes, kubeconfigs and tokens stop working, and they are signed out.",
+        "They can then sign in without a code, and set up a new second factor.",
+    ]
+    question = Question(
+        f"Reset the second factor of {found}", consequences, "Reset second factor", _page(found)
+    )
+
+    def reset() -> None:
+        if not users.reset_second_factor(actor, found):
+            messages.error(request, users.KUBECONFIGS_LIVE_ON)
+
+    return confirming(request, question, reset, f"The second factor of {found} is reset.")
+
+
+def _access(actor: Actor, identity: str, action: Action) -> User:
+    authorize(actor, action)
+    return get_object_or_404(with_roles(everyone()), identity=identity)
+
+
+def _page(user: User) -> str:
+    return reverse("people:person", args=[user.identity])

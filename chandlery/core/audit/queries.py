@@ -1,0 +1,38 @@
+from collections.abc import Iterable, Sequence
+
+from chandlery.core.audit.models import Event
+
+CREATE, DECIDE, CANCEL = "operation.create", "operation.decide", "operation.cancel"
+RESCHEDULE, CONSENT = "operation.reschedule", "operation.consent"
+
+
+def kubectl_authors(uids: Iterable[str]) -> dict[tuple[str, str], str]:
+    """Who first did what to an operation with kubectl, by UID and action."""
+    done = Event.objects.filter(
+        uid__in=set(uids),
+        action__in=(CREATE, DECIDE, CANCEL),
+        door=Event.Door.KUBECTL,
+        outcome=Event.Outcome.DONE,
+    )
+    return {
+        (uid, action): actor
+        for uid, action, actor in done.order_by("-id").values_list("uid", "action", "actor")
+    }
+
+
+def deed_of(event: Event) -> str | None:
+    """For what the mirror saw of a decision or a withdrawal, the action that kubectl's row has."""
+    decided = event.action.startswith("operation.decision.")
+    return DECIDE if decided else CANCEL if event.action == "operation.withdrawn" else None
+
+
+def actors_of(events: Sequence[Event]) -> list[str]:
+    """Who was really behind each, where the object itself did not say."""
+    authors = kubectl_authors(each.uid for each in events if deed_of(each))
+    return [authors.get((each.uid, deed_of(each) or ""), each.actor) for each in events]
+
+
+def requester_of(event: Event) -> str:
+    return event.detail.get("requestedBy") or kubectl_authors([event.uid]).get(
+        (event.uid, CREATE), ""
+    )

@@ -1,0 +1,87 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from uuid import uuid4
+
+from chandlery.adapters.kube.results import WriteResult
+from chandlery.contract.errors import ChandleryError
+from chandlery.contract.meta import Json
+from chandlery.contract.redaction import redacted_spec
+from chandlery.core.audit.models import Event
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Who acts, and through which door. The rows of one request share its ID."""
+
+    who: str
+    door: Event.Door
+    request_id: str = field(default_factory=lambda: uuid4().hex)
+    # The label of the API token that they act with, if any.
+    token: str = ""
+    dry_run: bool = False
+
+    def event(self, action: str, namespace: str, name: str) -> Event:
+        return Event(
+            actor=self.who,
+            door=self.door,
+            request_id=self.request_id,
+            action=action,
+            namespace=namespace,
+            name=name,
+            detail={"token": self.token} if self.token else {},
+        )
+
+
+@dataclass
+class Entry:
+    """What one command did. Never give it a secret."""
+
+    uid: str = ""
+    service_uid: str = ""
+    detail: Json = field(default_factory=dict)
+
+    def changed(self, before: Json, after: Json) -> None:
+        self.detail |= {"before": before, "after": after}
+
+    def wrote(self, result: WriteResult) -> WriteResult:
+        summary = result.summary()
+        self.detail.setdefault("writes", []).append(summary)
+        self.uid = self.uid or summary["uid"]
+        return result
+
+
+@contextmanager
+def audited(
+    origin: Origin,
+    action: str,
+    namespace: str = "",
+    name: str = "",
+    *,
+    organization: str = "",
+    service_uid: str = "",
+) -> Iterator[Entry]:
+    """Leaves one row, whether the command within succeeds or not. A dry run leaves none.
+
+    An organization's admins read the rows of its namespaces, and those that name it.
+    """
+    entry, event = Entry(service_uid=service_uid), origin.event(action, namespace, name)
+    event.organization = organization
+    try:
+        yield entry
+    except Exception as error:
+        event.outcome = Event.Outcome.REFUSED
+        expected = (
+            {"reason": error.reason, "message": str(error)}
+            if isinstance(error, ChandleryError)
+            else None
+        )
+        entry.detail |= expected or {"reason": type(error).__name__}
+        raise
+    finally:
+        event.uid, event.service_uid = entry.uid, entry.service_uid
+        specs = entry.detail.keys() & {"before", "after"}
+        entry.detail |= {key: redacted_spec(entry.detail[key]) for key in specs}
+        event.detail = entry.detail | event.detail
+        if not origin.dry_run:
+            event.save()

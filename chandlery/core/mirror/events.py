@@ -1,0 +1,44 @@
+"""Kubernetes forgets its events within the hour, so the controller's are copied into history."""
+
+from django.db import connection
+
+from chandlery.contract.meta import Json
+from chandlery.contract.names import MANAGER, Label
+from chandlery.core.audit.models import Event
+from chandlery.core.mirror.history import CONTROLLER
+
+SELECTOR = f"{Label.MANAGED_BY}={MANAGER}"
+
+
+class EventSink:
+    """History only grows, so it heeds neither removals nor gaps."""
+
+    def put(self, manifests: list[Json]) -> None:
+        Event.objects.bulk_create(map(_as_history, manifests), ignore_conflicts=True)
+
+    def remove(self, manifest: Json) -> None: ...
+
+    def keep_only(self, uids: set[str], listed_at: int) -> None: ...
+
+    def current(self) -> None: ...
+
+    def interrupted(self, cause: str) -> None:
+        connection.close_if_unusable_or_obsolete()
+
+
+def _as_history(event: Json) -> Event:
+    metadata, about = event["metadata"], event["involvedObject"]
+    name, uid = about.get("name", ""), about.get("uid", "")
+    return Event(
+        at=metadata["creationTimestamp"],
+        actor=CONTROLLER,
+        door=Event.Door.CLUSTER,
+        action=f"service.event.{event.get('reason', '')}"[:64],
+        namespace=metadata["namespace"],
+        name=name,
+        uid=uid,
+        service_uid=uid,
+        detail={"service": name, "type": event.get("type"), "message": event.get("message", "")},
+        # Not the event's UID: it may be made again once it has been forgotten.
+        transition=f"{uid}/event/{metadata['name']}"[:160],
+    )

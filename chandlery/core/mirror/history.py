@@ -1,0 +1,203 @@
+"""Changes of state seen in the cluster, as audit events. Each is unique by UID and transition."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from django.utils import timezone
+
+from chandlery.contract.kinds import TenantRegistry
+from chandlery.contract.kinds.backup import BackupPhase
+from chandlery.contract.kinds.service_status import ServiceCondition, ServicePhase
+from chandlery.contract.kinds.tenant_registry import READY
+from chandlery.contract.meta import Condition, Json
+from chandlery.contract.names import Annotation, digest
+from chandlery.contract.reasons import Reason
+from chandlery.contract.redaction import redacted
+from chandlery.contract.rules.deletion import keeps_engine
+from chandlery.contract.rules.operations import headline
+from chandlery.contract.rules.timing import needs_consent
+from chandlery.core.audit.models import Event
+from chandlery.core.mirror.models import Backup, Mirrored, OfService, Operation, Registry, Service
+
+CONTROLLER = "controller"
+CLUSTER = "cluster"
+UNNAMED_PROVIDER = "a provider"
+UNNAMED_MEMBER = "a project member"
+WITHDRAWN = "operation.withdrawn"
+RESCHEDULED, CONSENT_ASKED = "operation.rescheduled", "operation.consent-asked"
+CONSENTED = "operation.consented"
+REMOVED, ENGINE_KEPT = "service.removed", "engineKept"
+REMOVALS_HELD, SYNC_FAILING = "registry.trouble.RemovalsHeld", "registry.trouble.SyncFailing"
+_NOT_JUDGED = (ServicePhase.PROVISIONING, ServicePhase.HIBERNATED, ServicePhase.DELETING)
+
+
+def phase_action(subject: str, phase: str) -> str:
+    return f"{subject}.phase.{phase}"
+
+
+def decision_action(decision: str) -> str:
+    return f"operation.decision.{decision}"
+
+
+def transitions(before: Mirrored | None, after: Mirrored) -> list[Event]:
+    if isinstance(after, Service):
+        return list(_of_service(before if isinstance(before, Service) else None, after))
+    if isinstance(after, Operation):
+        return list(_of_operation(before if isinstance(before, Operation) else None, after))
+    if isinstance(after, Registry):
+        return list(_of_registry(before if isinstance(before, Registry) else None, after))
+    return list(_of_backup(after)) if isinstance(after, Backup) else []
+
+
+def _of_service(before: Service | None, row: Service) -> Iterator[Event]:
+    yield from _of_spec(before, row)
+    status = row.resource.status
+    ready = status.condition(ServiceCondition.READY)
+    if (
+        ready
+        and status.phase == row.phase
+        and not (before and before.since == row.since and before.phase == row.phase)
+    ):
+        detail = {"service": row.name, "reason": ready.reason, "message": ready.message}
+        action, key = phase_action("service", row.phase), f"{row.phase}/{status.phase_since}"
+        yield _event(row, CONTROLLER, action, detail, key, status.phase_since)
+    # A condition is news when it goes wrong, and when it is right again.
+    for type_ in set(before.troubles if before else ()) ^ set(row.troubles):
+        condition = status.condition(type_)
+        # One that is merely not judged just now has not come right.
+        if condition and (type_ in row.troubles or row.phase not in _NOT_JUDGED):
+            at = condition.last_transition_time
+            detail = {
+                "service": row.name,
+                "status": condition.status,
+                "reason": condition.reason,
+                "message": condition.message,
+            }
+            action = f"service.{'trouble' if type_ in row.troubles else 'mended'}.{type_}"
+            yield _event(row, CONTROLLER, action, detail, f"{type_}/{condition.status}/{at}", at)
+
+
+def _of_spec(before: Service | None, row: Service) -> Iterator[Event]:
+    """Whichever door the change came through. The row of that door says whose it was."""
+    spec = redacted(row.manifest["spec"])
+    if before is None and row.generation == 1:
+        yield _event(row, CLUSTER, "service.created", {"after": spec}, "spec/1", row.created_at)
+    elif before and before.generation != row.generation:
+        earlier = redacted(before.manifest["spec"])
+        if earlier != spec:
+            detail = {"before": earlier, "after": spec}
+            yield _event(row, CLUSTER, "service.changed", detail, f"spec/{row.generation}")
+
+
+def departure(row: Service) -> Event:
+    detail = {"before": redacted(row.manifest["spec"]), ENGINE_KEPT: keeps_engine(row.resource)}
+    return _event(row, CLUSTER, REMOVED, detail, "removed")
+
+
+def _of_operation(before: Operation | None, row: Operation) -> Iterator[Event]:
+    operation, status = row.resource, row.resource.status
+    about = {
+        "type": operation.spec.type,
+        "title": headline(operation.spec),
+        "service": row.service_name,
+        "requestedBy": operation.annotation(Annotation.REQUESTED_BY),
+        "why": operation.annotation(Annotation.REASON),
+    }
+    # After its approval has lapsed, an operation is decided again and passes its phases again.
+    again = f"/{status.lapse.count}" if status.lapse else ""
+    if row.decision and not (before and before.decision == row.decision):
+        who = operation.annotation(Annotation.DECIDED_BY) or UNNAMED_PROVIDER
+        detail = about | {
+            "note": operation.annotation(Annotation.DECISION_NOTE),
+            "window": operation.annotation(Annotation.WINDOW),
+        }
+        if opens := operation.annotation(Annotation.APPROVED_WINDOW):
+            detail["windowOpens"] = opens
+        yield _event(row, who, decision_action(row.decision), detail, f"decision{again}")
+    yield from _of_schedule(before, row, about)
+    if operation.withdrawn:
+        note = operation.annotation(Annotation.CANCEL_NOTE)
+        unnamed = UNNAMED_PROVIDER if note else UNNAMED_MEMBER
+        who = operation.annotation(Annotation.CANCELLED_BY) or unnamed
+        yield _event(row, who, WITHDRAWN, about | ({"note": note} if note else {}), "withdrawn")
+    if row.phase and not (before and before.phase == row.phase):
+        detail = about | {"reason": status.reason, "message": status.message}
+        action = phase_action("operation", row.phase)
+        yield _event(row, CONTROLLER, action, detail, row.phase + again, status.phase_since)
+
+
+def _of_schedule(before: Operation | None, row: Operation, about: Json) -> Iterator[Event]:
+    """Yields the time that a provider has set, and the project's consent to it."""
+    operation = row.resource
+    if (run_at := operation.run_at) is None:
+        return
+    time = operation.annotation(Annotation.RUN_AT)
+    scheduler = operation.annotation(Annotation.SCHEDULED_BY) or UNNAMED_PROVIDER
+    about = about | {"runAt": time, "scheduledBy": scheduler}
+    if not (before and before.resource.run_at == run_at):
+        found = Service.objects.filter(namespace=row.namespace, uid=row.service_uid).first()
+        service = found.resource if found else None
+        asks = needs_consent(operation, service, service.window if service else None, run_at)
+        note = operation.annotation(Annotation.SCHEDULE_NOTE)
+        key = f"run-at/{time}/{digest(scheduler + note)}"
+        action = CONSENT_ASKED if asks else RESCHEDULED
+        yield _event(row, scheduler, action, about | {"note": note}, key)
+    if operation.consented:
+        who = operation.annotation(Annotation.CONSENTED_BY) or UNNAMED_MEMBER
+        yield _event(row, who, CONSENTED, about, f"consent/{time}")
+
+
+def _of_backup(row: Backup) -> Iterator[Event]:
+    state = row.resource.status.backup
+    if state.phase in (BackupPhase.COMPLETED, BackupPhase.FAILED):
+        origin = row.resource.spec.origin
+        detail = {"service": row.service_name, "origin": origin, "message": state.message}
+        action = phase_action("backup", state.phase)
+        yield _event(row, CONTROLLER, action, detail, state.phase, state.completed_at)
+
+
+def sync_failure(registry: TenantRegistry) -> Condition | None:
+    """A sync that gave way to an edit, or to the registry's deletion, has not failed."""
+    ready = registry.status.condition(READY)
+    if ready is None or ready.reason in (Reason.NO_CHANGE, Reason.DELETING):
+        return None
+    return ready if ready.status == "False" else None
+
+
+def _of_registry(before: Registry | None, row: Registry) -> Iterator[Event]:
+    status, was_failing = row.resource.status, before and sync_failure(before.resource)
+    held, earlier = status.held_removals, before.resource.status.held_removals if before else None
+    if held and not (earlier and earlier.since == held.since):
+        what = "objects of " if held.objects else ""
+        message = f"A sync would remove {what}{held.count} of {held.of} tenants."
+        detail = {"count": held.count, "of": held.of, "message": message}
+        yield _event(row, CONTROLLER, REMOVALS_HELD, detail, f"held/{held.since}", held.since)
+    if ready := status.condition(READY):
+        at, cause = ready.last_transition_time, {"reason": ready.reason, "message": ready.message}
+        if sync_failure(row.resource) and not was_failing:
+            yield _event(row, CONTROLLER, SYNC_FAILING, cause, f"failing/{at}", at)
+        elif was_failing and status.holds(READY):
+            yield _event(row, CONTROLLER, "registry.mended.SyncFailing", cause, f"mended/{at}", at)
+
+
+def _event(
+    row: Mirrored,
+    actor: str,
+    action: str,
+    detail: Json,
+    transition: str,
+    at: datetime | None = None,
+) -> Event:
+    own = row.uid if isinstance(row, Service) else ""
+    return Event(
+        at=at or timezone.now(),
+        actor=actor,
+        door=Event.Door.CLUSTER,
+        action=action,
+        namespace=row.namespace,
+        name=row.name,
+        uid=row.uid,
+        service_uid=row.service_uid if isinstance(row, OfService) else own,
+        detail=detail,
+        transition=f"{row.uid}/{transition}",
+    )

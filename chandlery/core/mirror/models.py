@@ -1,0 +1,437 @@
+"""Each row holds one whole object, and beside it the columns that lists filter and sort by."""
+
+from functools import cached_property
+from typing import Any, ClassVar, Generic, Self, TypeVar, cast
+
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+
+from chandlery.contract import kinds
+from chandlery.contract.kinds.broker import Broker as AnyBroker
+from chandlery.contract.kinds.broker_catalog import ListedClass, ListedPlan
+from chandlery.contract.kinds.service_status import ServiceCondition, ServicePhase
+from chandlery.contract.meta import Json, Resource
+from chandlery.contract.quantities import parse_bytes, parse_millicores
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules import queue
+from chandlery.contract.rules.brokers.market import plan_handle
+from chandlery.contract.rules.pressure import pressures_of
+
+R_co = TypeVar("R_co", bound=Resource, covariant=True)
+
+# Keeps an absurd plan from overflowing a column, or the sum of one.
+_MOST = 2**50
+_OF_BACKUPS = (ServiceCondition.BACKUP_READY, ServiceCondition.RESTORE_PROVEN)
+
+# The order in which the fleet page lists them.
+WORST_FIRST = (
+    ServicePhase.FAILED,
+    ServicePhase.FROZEN,
+    ServicePhase.DEGRADED,
+    ServicePhase.REJECTED,
+    ServicePhase.PENDING,
+    ServicePhase.PLACING,
+    ServicePhase.DELETING,
+    ServicePhase.PROVISIONING,
+    ServicePhase.HIBERNATED,
+    ServicePhase.RETAINED,
+    ServicePhase.READY,
+)
+
+
+class Mirrored(models.Model):
+    KIND: ClassVar[type[Resource]]
+
+    uid = models.CharField(max_length=64, unique=True)
+    namespace = models.CharField(max_length=63, blank=True)
+    name = models.CharField(max_length=253)
+    resource_version = models.BigIntegerField()
+    created_at = models.DateTimeField()
+    manifest = models.JSONField()
+
+    objects: ClassVar[models.Manager[Self]] = models.Manager()
+
+    class Meta:
+        abstract = True
+        constraints = (
+            models.UniqueConstraint(fields=["namespace", "name"], name="%(class)s_name"),
+        )
+
+    def __str__(self) -> str:
+        return f"{self.namespace}/{self.name}"
+
+    @classmethod
+    def from_manifest(cls, manifest: Json) -> Self:
+        metadata = {
+            key: value for key, value in manifest["metadata"].items() if key != "managedFields"
+        }
+        resource = cls.KIND.parse(manifest)
+        row = cls(
+            uid=resource.uid,
+            namespace=resource.namespace,
+            name=resource.name,
+            resource_version=int(resource.metadata.resource_version),
+            created_at=resource.created_at,
+            manifest=manifest | {"metadata": metadata},
+            **cls.columns(resource),
+        )
+        vars(row)["resource"] = resource
+        return row
+
+    @classmethod
+    def columns(cls, resource: Any) -> Json:
+        return {}
+
+
+class Parsed(Mirrored, Generic[R_co]):
+    class Meta(Mirrored.Meta):
+        abstract = True
+
+    @cached_property
+    def resource(self) -> R_co:
+        return cast(R_co, self.KIND.parse(self.manifest))
+
+
+class ServiceClass(Parsed[kinds.ManagedServiceClass]):
+    KIND = kinds.ManagedServiceClass
+
+
+class Plan(Parsed[kinds.ManagedServicePlan]):
+    KIND = kinds.ManagedServicePlan
+
+
+class Connectivity(Parsed[kinds.ConnectivityClass]):
+    KIND = kinds.ConnectivityClass
+
+
+class DataPlane(Parsed[kinds.ServiceDataPlane]):
+    KIND = kinds.ServiceDataPlane
+
+
+class ClusterBroker(Parsed[AnyBroker]):
+    KIND = kinds.ClusterServiceBroker
+
+
+class ProjectBroker(Parsed[AnyBroker]):
+    KIND = kinds.ServiceBroker
+
+
+class ClusterBrokerClass(Parsed[ListedClass]):
+    KIND = kinds.ClusterBrokerClass
+
+
+class ProjectBrokerClass(Parsed[ListedClass]):
+    KIND = kinds.BrokerClass
+
+
+class ClusterBrokerPlan(Parsed[ListedPlan]):
+    KIND = kinds.ClusterBrokerPlan
+
+
+class ProjectBrokerPlan(Parsed[ListedPlan]):
+    KIND = kinds.BrokerPlan
+
+
+class Preset(Parsed[kinds.BrokerPreset]):
+    KIND = kinds.BrokerPreset
+
+
+class Freeze(Parsed[kinds.ChangeFreeze]):
+    KIND = kinds.ChangeFreeze
+
+    starts_at = models.DateTimeField()
+    ends_at = models.DateTimeField()
+
+    @classmethod
+    def columns(cls, resource: kinds.ChangeFreeze) -> Json:
+        return {"starts_at": resource.spec.starts_at, "ends_at": resource.spec.ends_at}
+
+
+def _catalog_names(service: kinds.ManagedService) -> tuple[str, str]:
+    """A broker's never equal those of our own classes and plans, whatever it calls them."""
+    class_name, plan_name = service.spec.class_ref.name, service.spec.plan_ref.name
+    if instance := service.status.brokered:
+        class_name, terms = instance.class_.external_name, instance.terms
+        plan_name = terms.plan_ref if terms.preset else terms.plan.external_name
+    if service.brokered:
+        return plan_handle(class_name, ""), plan_handle(class_name, plan_name)
+    return class_name, plan_name
+
+
+def _listing(order: str, *keys: str) -> models.Index:
+    """Has all that lists filter and sort by, so that no row is read but those on the page."""
+    names = ("plan_name", "namespace", "name", "display_name")
+    fields = dict.fromkeys((*keys, "rank", "observed_at", *names, "created_at", "since"))
+    return models.Index(fields=list(fields), name=f"service_by_{order}")
+
+
+class Service(Parsed[kinds.ManagedService]):
+    KIND = kinds.ManagedService
+
+    display_name = models.CharField(max_length=253)
+    class_name = models.CharField(max_length=253)
+    plan_name = models.CharField(max_length=253)
+    phase = models.CharField(max_length=16)
+    rank = models.PositiveSmallIntegerField()
+    generation = models.BigIntegerField()
+    since = models.DateTimeField()
+    backups_failing = models.BooleanField()
+    near_limit = models.BooleanField(default=False)
+    # Each `host:port` between spaces.
+    addresses = models.TextField(blank=True)
+    troubles = models.JSONField()
+    placed = models.BooleanField()
+    observed_at = models.DateTimeField(null=True)
+    plan_revision = models.CharField(max_length=63, blank=True)
+    behind = models.BooleanField()
+    cpu_millicores = models.BigIntegerField()
+    memory_bytes = models.BigIntegerField()
+    metered_since = models.DateTimeField(null=True)
+
+    class Meta(Mirrored.Meta):
+        indexes = (
+            _listing("state", "rank", "namespace", "name"),
+            _listing("name", "name", "namespace"),
+            _listing("project", "namespace", "name"),
+            _listing("plan", "plan_name", "rank", "namespace", "name"),
+            _listing("created", "created_at", "id"),
+            _listing("since", "since", "id"),
+            _listing("observed", "observed_at"),
+            models.Index(fields=["rank"], name="service_tally"),
+            *(
+                models.Index(fields=[flag], condition=Q(**{flag: True}), name=f"service_{flag}")
+                for flag in ("backups_failing", "near_limit", "behind")
+            ),
+        )
+
+    def get_absolute_url(self) -> str:
+        return reverse("services:detail", args=[self.namespace, self.handle])
+
+    @property
+    def retained(self) -> bool:
+        return self.phase == ServicePhase.RETAINED
+
+    @property
+    def handle(self) -> str:
+        """What stands for it in URLs. A kept engine's name may belong to a new service."""
+        return self.uid if self.retained else self.name
+
+    @classmethod
+    def columns(cls, resource: kinds.ManagedService) -> Json:
+        phase = ServicePhase.DELETING if resource.ending else resource.status.phase
+        status, shape = resource.status, resource.status.effective_configuration
+        pinned = status.condition(ServiceCondition.CATALOG_PINNED)
+        (class_name, plan_name), troubles = _catalog_names(resource), resource.troubles
+        return {
+            "plan_revision": status.pins.plan.revision if status.pins else "",
+            "behind": pinned is not None and pinned.status == "False" and not resource.deleting,
+            "cpu_millicores": min(shape.instances * parse_millicores(shape.cpu), _MOST)
+            if shape
+            else 0,
+            "memory_bytes": min(shape.instances * parse_bytes(shape.memory), _MOST) if shape else 0,
+            "metered_since": status.usage.since if status.usage else None,
+            "display_name": resource.display_name[:253],
+            "class_name": class_name[:253],
+            "plan_name": plan_name[:253],
+            "phase": phase,
+            "rank": WORST_FIRST.index(phase),
+            "since": resource.metadata.deletion_timestamp
+            or status.phase_since
+            or resource.created_at,
+            "generation": resource.metadata.generation,
+            "troubles": troubles,
+            "near_limit": bool(pressures_of(resource)),
+            "backups_failing": any(each in troubles for each in _OF_BACKUPS),
+            "addresses": "".join(
+                f" {each.host.lower()}:{each.port} "
+                for endpoint in status.endpoints
+                for each in endpoint.addresses
+            ),
+            "placed": resource.placed or status.brokered is not None,
+            "observed_at": None if resource.deleting else resource.status.last_observed_at,
+        }
+
+
+class OfService(Parsed[R_co]):
+    service_name = models.CharField(max_length=253)
+    service_uid = models.CharField(max_length=64, blank=True, db_index=True)
+
+    class Meta(Mirrored.Meta):
+        abstract = True
+
+    @classmethod
+    def columns(cls, resource: Any) -> Json:
+        spec = resource.spec
+        return {"service_name": spec.service_ref.name, "service_uid": spec.service_uid or ""}
+
+
+def _waiting(order: str, *keys: str) -> models.Index:
+    """Of the inbox alone, with all that it filters by."""
+    fields = [*keys, "service_uid", "type", "risk", "awaits_decision"]
+    return models.Index(fields=fields, condition=Q(awaits_decision=True), name=f"waiting_{order}")
+
+
+class Operation(OfService[kinds.ServiceOperation]):
+    KIND = kinds.ServiceOperation
+
+    phase = models.CharField(max_length=24, blank=True)
+    decision = models.CharField(max_length=16, blank=True)
+    awaits_decision = models.BooleanField()
+    type = models.CharField(max_length=32)
+    urgent = models.BooleanField()
+    risk = models.CharField(max_length=8, blank=True)
+    scheduled = models.BooleanField(db_index=True)
+    stuck_at = models.DateTimeField(null=True, db_index=True)
+
+    class Meta(OfService.Meta):
+        indexes = (
+            _waiting("in_turn", "-urgent", "created_at", "id", "namespace"),
+            _waiting("by_project", "namespace", "-urgent", "created_at", "id"),
+            models.Index(fields=["name"]),
+            models.Index(fields=["namespace", "created_at"]),
+            models.Index(fields=["namespace", "service_uid", "created_at"]),
+        )
+
+    def get_absolute_url(self) -> str:
+        return reverse("services:operation", args=[self.namespace, self.name])
+
+    @classmethod
+    def columns(cls, resource: kinds.ServiceOperation) -> Json:
+        return super().columns(resource) | {
+            "phase": resource.status.phase or "",
+            "decision": resource.decision or "",
+            "awaits_decision": resource.awaits_decision,
+            "type": resource.spec.type,
+            "urgent": resource.spec.type in queue.URGENT,
+            "risk": resource.status.risk or "",
+            "scheduled": resource.waiting
+            and (
+                resource.waits_for_window
+                or resource.run_at is not None
+                or resource.status.reason == Reason.CHANGE_FREEZE
+            ),
+            "stuck_at": queue.stuck_at(resource),
+        }
+
+
+class Binding(OfService[kinds.ServiceBinding]):
+    KIND = kinds.ServiceBinding
+
+    @classmethod
+    def columns(cls, resource: kinds.ServiceBinding) -> Json:
+        return super().columns(resource) | {"service_uid": resource.service_uid or ""}
+
+
+class Backup(OfService[kinds.ServiceBackup]):
+    KIND = kinds.ServiceBackup
+
+
+class Login(OfService[kinds.ServiceUser]):
+    KIND = kinds.ServiceUser
+
+    @classmethod
+    def columns(cls, resource: kinds.ServiceUser) -> Json:
+        return super().columns(resource) | {"service_uid": resource.service_uid or ""}
+
+
+class Policy(OfService[kinds.ServiceCredentialPolicy]):
+    KIND = kinds.ServiceCredentialPolicy
+
+
+class Deleted(OfService[kinds.DeletedService]):
+    KIND = kinds.DeletedService
+
+
+class Registry(Parsed[kinds.TenantRegistry]):
+    KIND = kinds.TenantRegistry
+
+
+class Template(Parsed[kinds.TenantTemplate]):
+    KIND = kinds.TenantTemplate
+
+    registry_name = models.CharField(max_length=63)
+
+    @classmethod
+    def columns(cls, resource: kinds.TenantTemplate) -> Json:
+        return {"registry_name": resource.spec.registry_id}
+
+
+class Tenant(Parsed[kinds.Tenant]):
+    """Without its row's values or what was rendered from them, which may be secret."""
+
+    KIND = kinds.Tenant
+    # The order in which they are listed.
+    STATES = ("Failed", "Deleting", "Progressing", "Ready")
+
+    registry_name = models.CharField(max_length=63)
+    template_name = models.CharField(max_length=253)
+    rank = models.PositiveSmallIntegerField()
+
+    class Meta(Mirrored.Meta):
+        indexes = (models.Index(fields=["namespace", "registry_name", "rank", "name"]),)
+
+    @classmethod
+    def from_manifest(cls, manifest: Json) -> Self:
+        spec = {key: manifest["spec"].get(key) for key in ("uid", "templateRef", "registryId")}
+        bare = {"spec": spec, "metadata": manifest["metadata"] | {"annotations": {}}}
+        return super().from_manifest(manifest | bare)
+
+    @classmethod
+    def columns(cls, resource: kinds.Tenant) -> Json:
+        status = resource.status
+        current = status.observed_generation == resource.metadata.generation
+        state = "Ready" if current and status.holds("Ready") else "Progressing"
+        state = "Deleting" if resource.deleting else "Failed" if status.failed_resources else state
+        return {
+            "registry_name": resource.registry[:63],
+            "template_name": resource.spec.template_ref[:253],
+            "rank": cls.STATES.index(state),
+        }
+
+    @property
+    def state(self) -> str:
+        return self.STATES[self.rank]
+
+
+class Tombstone(models.Model):
+    """A recently deleted object, which a command's late write-through must not bring back."""
+
+    uid = models.CharField(max_length=64, primary_key=True)
+    at = models.DateTimeField(auto_now_add=True, db_index=True)
+
+    def __str__(self) -> str:
+        return self.uid
+
+
+class Mark(models.Model):
+    """A number that is drawn anew whenever an object of the namespace changes or goes."""
+
+    namespace = models.CharField(max_length=63, primary_key=True)
+    number = models.IntegerField()
+
+    def __str__(self) -> str:
+        return self.namespace
+
+
+class Watch(models.Model):
+    """How current one table is."""
+
+    kind = models.CharField(max_length=64, primary_key=True)
+    current_at = models.DateTimeField(null=True)
+    problem = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return self.kind
+
+
+TABLES: dict[str, type[Mirrored]] = {
+    table.KIND.API.kind: table
+    for table in (
+        *(ServiceClass, Plan, Connectivity, DataPlane, Freeze),
+        *(ClusterBroker, ClusterBrokerClass, ClusterBrokerPlan, Preset),
+        *(ProjectBroker, ProjectBrokerClass, ProjectBrokerPlan),
+        *(Service, Operation, Binding, Backup, Login, Policy, Deleted),
+        *(Registry, Template, Tenant),
+    )
+}

@@ -1,0 +1,87 @@
+"""Keeps the tables current, with one watch each."""
+
+import logging
+import threading
+from contextlib import suppress
+from functools import partial
+
+from django.conf import settings
+from django.db import DatabaseError, connection
+from django.utils import timezone
+from filelock import FileLock
+from pydantic import ValidationError
+
+from chandlery.adapters.environment import pod_name
+from chandlery.adapters.kube import watch
+from chandlery.adapters.kube.builtin import EVENT
+from chandlery.adapters.kube.election import MIRROR_LEASE, lead
+from chandlery.contract.meta import Json
+from chandlery.core.mirror import events, store, usage
+from chandlery.core.mirror.api_log import LogFolder
+from chandlery.core.mirror.connection import cluster
+from chandlery.core.mirror.models import TABLES, Mirrored, Service, Watch
+
+log = logging.getLogger(__name__)
+
+
+class TableSink:
+    def __init__(self, table: type[Mirrored]) -> None:
+        self._table = table
+
+    def put(self, manifests: list[Json]) -> None:
+        try:
+            store.put(self._table, manifests)
+        except ValidationError:
+            # One object that we cannot read must not keep out the rest of its page.
+            if len(manifests) == 1:
+                log.exception("Skipped %s", manifests[0]["metadata"]["name"])
+                return
+            for manifest in manifests:
+                self.put([manifest])
+
+    def remove(self, manifest: Json) -> None:
+        store.remove(self._table, [manifest["metadata"]["uid"]])
+
+    def keep_only(self, uids: set[str], listed_at: int) -> None:
+        older = self._table.objects.filter(resource_version__lte=listed_at)
+        store.remove(self._table, list(set(older.values_list("uid", flat=True)) - uids))
+        if self._table is Service:
+            usage.end_orphans()
+
+    def current(self) -> None:
+        self._mark(current_at=timezone.now(), problem="")
+
+    def interrupted(self, cause: str) -> None:
+        connection.close_if_unusable_or_obsolete()
+        with suppress(DatabaseError):  # Then the age of `current_at` tells.
+            self._mark(problem=cause)
+
+    def _mark(self, **values: object) -> None:
+        Watch.objects.update_or_create(kind=self._table.KIND.API.kind, defaults=values)
+
+
+def refresh() -> None:
+    """Brings every table up to date, once."""
+    for table in TABLES.values():
+        watch.relist(cluster(), table.KIND.API, TableSink(table))
+    watch.relist(cluster(), EVENT, events.EventSink(), events.SELECTOR)
+
+
+def run(stop: threading.Event) -> None:
+    """Follows the cluster until told to stop. Waits while another process does so."""
+    if settings.DEPLOYED:
+        lead(cluster(), MIRROR_LEASE, pod_name(), partial(_follow, stop), stop)
+        return
+    with FileLock(settings.HOME.private("console") / "mirror.lock"):
+        _follow(stop)
+
+
+def _follow(stop: threading.Event) -> None:
+    follow, api_log = partial(watch.follow, cluster()), settings.API_AUDIT_FOLDER
+    for work in (
+        *(partial(follow, each.KIND.API, TableSink(each), stop) for each in TABLES.values()),
+        partial(follow, EVENT, events.EventSink(), stop, events.SELECTOR),
+        *([partial(LogFolder(api_log).follow, stop)] if api_log else []),
+    ):
+        threading.Thread(target=work, daemon=True).start()
+    stop.wait()

@@ -1,0 +1,52 @@
+"""Keeps each shape that a service has had, so that a month's usage can be worked out later."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from django.utils import timezone
+
+from chandlery.core.audit.models import UsageInterval
+from chandlery.core.mirror.models import Service
+
+
+def record(before: Service | None, row: Service) -> None:
+    """Seeing a shape again, as when the mirror is rebuilt, changes nothing."""
+    status, same = row.resource.status, before is not None and before.uid == row.uid
+    if before and not same:
+        end([before.uid], row.created_at)
+    if (
+        status.usage is None
+        or status.pins is None
+        or (before and same and before.metered_since == row.metered_since)
+    ):
+        return
+    since, plan = status.usage.since, status.pins.plan
+    UsageInterval.objects.filter(service_uid=row.uid, ended_at=None, started_at__lt=since).update(
+        ended_at=since
+    )
+    UsageInterval.objects.get_or_create(
+        service_uid=row.uid,
+        started_at=since,
+        defaults={
+            "namespace": row.namespace,
+            "service_name": row.name,
+            "plan_name": row.plan_name,
+            "per_hour": status.usage.per_hour,
+            "meters": plan.meters,
+            "currency": plan.pricing.currency if plan.pricing else "",
+            "rates": plan.pricing.rates if plan.pricing else {},
+        },
+    )
+
+
+def end(uids: Iterable[str], at: datetime | None = None) -> None:
+    for uid in uids:
+        UsageInterval.objects.filter(service_uid=uid, ended_at=None).update(
+            ended_at=at or timezone.now()
+        )
+
+
+def end_orphans() -> None:
+    """Services that went while the mirror's tables were empty were never seen to go."""
+    open_ones = UsageInterval.objects.filter(ended_at=None)
+    open_ones.exclude(service_uid__in=Service.objects.values("uid")).update(ended_at=timezone.now())

@@ -1,0 +1,52 @@
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Generic, TypeVar
+from urllib.parse import urlencode
+
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from pydantic import ConfigDict, Field
+
+from chandlery.contract.meta import Json
+from chandlery.core.rest.schemas import Output, Params
+
+Item = TypeVar("Item", bound=Output)
+
+MOST_ITEMS = 200
+
+
+class Paging(Params):
+    limit: int = Field(50, ge=1, le=MOST_ITEMS)
+    """How many items to answer with."""
+    offset: int = Field(0, ge=0, le=10**9)
+    """How many to skip."""
+
+    def filters(self) -> Json:
+        """The parameters that a subclass adds, as far as they were given."""
+        return self.model_dump(mode="json", exclude=set(Paging.model_fields), exclude_none=True)
+
+
+class Page(Output, Generic[Item]):
+    # Searching for each `Page[X]`'s source, which has none, would add a second to every start.
+    model_config = ConfigDict(use_attribute_docstrings=False)
+
+    items: list[Item] = Field(description="This page's.")
+    count: int = Field(description="How many there are on all pages.")
+    next: str | None = Field(description="The next page's path and query, or null on the last.")
+
+
+def page_of(
+    request: HttpRequest,
+    paging: Paging,
+    rows: QuerySet[Any] | Sequence[Any],
+    present: Callable[[list[Any]], Iterable[Item]],
+    **carried: object,
+) -> Page[Item]:
+    """`present` gets the page's rows all at once, so that its queries do not grow with them."""
+    end = paging.offset + paging.limit
+    count = rows.count() if isinstance(rows, QuerySet) else len(rows)
+    query = urlencode({**request.GET.dict(), **carried, "offset": end})
+    return Page(
+        items=list(present(list(rows[paging.offset : end]))),
+        count=count,
+        next=f"{request.path}?{query}" if end < count else None,
+    )

@@ -1,0 +1,34 @@
+"""Query strings."""
+
+from collections.abc import Collection
+from http import HTTPStatus
+
+from django.forms import BaseForm
+from django.http import HttpRequest
+
+from chandlery.contract.errors import Problem, refuse_if_any
+from chandlery.contract.reasons import Reason
+from chandlery.core.rest.bodies import check_text
+from chandlery.core.rest.problems import HttpRefusal
+
+
+def check_query(request: HttpRequest, known: Collection[str]) -> None:
+    """Were it ignored, a misspelt `dry_run` would make the change."""
+    for name, values in request.GET.lists():
+        if name not in known:
+            message = f"There is no such parameter. Known: {', '.join(known) or 'none'}."
+        elif len(values) > 1:
+            message = "Give it once."
+        else:
+            check_text(values[0], name)
+            continue
+        raise HttpRefusal(HTTPStatus.BAD_REQUEST, Reason.INVALID_INPUT, message, name[:80])
+
+
+def check_filters(filters: BaseForm) -> None:
+    """A list is narrowed by the same filters as its page."""
+    refuse_if_any(
+        Problem(Reason.INVALID_INPUT, str(message), name)
+        for name, messages in filters.errors.items()
+        for message in messages
+    )

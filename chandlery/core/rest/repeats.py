@@ -1,0 +1,87 @@
+"""`Idempotency-Key`: of the requests that carry one key, one runs, and all get its answer."""
+
+import hashlib
+import re
+import time
+from collections.abc import Callable
+from datetime import timedelta
+from http import HTTPStatus
+
+from django.db.models import Q
+from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
+
+from chandlery.contract.names import digest
+from chandlery.contract.reasons import Reason
+from chandlery.core.rest.models import Receipt
+from chandlery.core.rest.problems import HttpRefusal
+from chandlery.core.ui.middleware import request_id_of
+
+HEADER = "Idempotency-Key"
+REPLAYED = "Idempotency-Replayed"
+KEY_PATTERN = r"^[!-~]{1,255}$"
+KEPT_FOR = timedelta(hours=24)
+PATIENCE_SECONDS = 15
+# By then its process has died. The commands meet what it may have stored, by `request_key`.
+_ABANDONED_AFTER = timedelta(minutes=2)
+_PAUSE_SECONDS = 0.1
+
+
+def check_key(request: HttpRequest) -> None:
+    if HEADER in request.headers and not re.fullmatch(KEY_PATTERN, request.headers[HEADER]):
+        message = f"An {HEADER} is 1 to 255 ASCII characters without spaces, such as a UUID."
+        raise HttpRefusal(HTTPStatus.BAD_REQUEST, Reason.INVALID_INPUT, message)
+
+
+def request_key(request: HttpRequest) -> str:
+    """What the commands know a repeat by. Each token has keys of its own."""
+    key = request.headers.get(HEADER)
+    if key is None:
+        return request_id_of(request)
+    return digest(f"{request.headers['Authorization']} {key}", 32)
+
+
+def once(request: HttpRequest, run: Callable[[], HttpResponse]) -> HttpResponse:
+    """A refusal changes nothing, so it is not kept: the key may be used again."""
+    if HEADER not in request.headers:
+        return run()
+    key = request_key(request)
+    if first := _claim(key, _fingerprint(request)):
+        headers = first.headers | {REPLAYED: "true"}
+        return HttpResponse(first.body, status=first.status, headers=headers)
+    receipt = Receipt.objects.filter(key=key)
+    try:
+        response = run()
+    except Exception:
+        receipt.delete()
+        raise
+    receipt.update(status=response.status_code, headers=dict(response.headers), body=response.text)
+    return response
+
+
+def _fingerprint(request: HttpRequest) -> str:
+    asked = f"{request.method} {request.get_full_path()}\n".encode()
+    return hashlib.sha256(asked + request.body).hexdigest()
+
+
+def _claim(key: str, fingerprint: str) -> Receipt | None:
+    """The first request's receipt, once it has an answer. None if this one is the first."""
+    now = timezone.now()
+    abandoned = Q(status=None, claimed_at__lt=now - _ABANDONED_AFTER)
+    Receipt.objects.filter(Q(claimed_at__lt=now - KEPT_FOR) | Q(abandoned, key=key)).delete()
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while True:
+        receipt, claimed = Receipt.objects.get_or_create(
+            key=key, defaults={"fingerprint": fingerprint, "claimed_at": now}
+        )
+        if claimed:
+            return None
+        if receipt.fingerprint != fingerprint:
+            message = f"This {HEADER} was used for a different request. Choose a new one."
+            raise HttpRefusal(HTTPStatus.UNPROCESSABLE_ENTITY, "IdempotencyKeyReused", message)
+        if receipt.status:
+            return receipt
+        if time.monotonic() > deadline:
+            message = f"The first request with this {HEADER} is still running. Try again shortly."
+            raise HttpRefusal(HTTPStatus.CONFLICT, "RequestInProgress", message)
+        time.sleep(_PAUSE_SECONDS)

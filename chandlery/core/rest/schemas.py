@@ -1,0 +1,41 @@
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints
+
+from chandlery.contract.meta import Model
+from chandlery.contract.names import MAX_NOTE_LENGTH
+
+Name = Annotated[str, StringConstraints(min_length=1, max_length=253)]
+Note = Annotated[str, StringConstraints(max_length=MAX_NOTE_LENGTH)]
+
+
+class Input(Model):
+    """A request's body. A misspelt key or a number in quotes is refused, never guessed at."""
+
+    model_config = ConfigDict(
+        extra="forbid", strict=True, validate_by_name=False, populate_by_name=False
+    )
+
+    def given(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", by_alias=True, exclude_unset=True)
+
+
+def as_input(model: type[Model]) -> BeforeValidator:
+    """Annotates one of the contract's models, to read it by the rules of `Input`."""
+
+    def read(value: object) -> Model:
+        return model.model_validate(value, strict=True, extra="forbid", by_name=False)
+
+    return BeforeValidator(read)
+
+
+class Output(Model):
+    """A response's body. Every key is always there."""
+
+    model_config = ConfigDict(from_attributes=True)
+
+
+class Params(BaseModel):
+    """A query string."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True)

@@ -1,0 +1,23 @@
+"""What every endpoint that changes something has in common."""
+
+from http import HTTPStatus
+
+from django.http import HttpResponse
+
+from chandlery.core.rest.schemas import Output, Params
+from chandlery.core.rest.versions import answer
+
+
+class Writing(Params):
+    """An endpoint that takes this can be rehearsed, and repeated under an `Idempotency-Key`."""
+
+    dry_run: bool = False
+    """Check everything and change nothing. The answer is 200, with what would be stored."""
+
+    def answer(self, body: Output, status: HTTPStatus, location: str = "") -> HttpResponse:
+        if self.dry_run:
+            return answer(body)
+        response = answer(body, status)
+        if location:
+            response["Location"] = location
+        return response

@@ -1,0 +1,163 @@
+"""Forms whose refusals land on the field that caused them."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from http import HTTPStatus
+from typing import Any, ClassVar
+from uuid import uuid4
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.http import url_has_allowed_host_and_scheme
+
+from chandlery.contract.errors import ChandleryError, Problem, Refused
+from chandlery.contract.meta import Json
+from chandlery.contract.names import MAX_NOTE_LENGTH
+
+PARAMETER_PREFIX = "param_"
+
+
+class Form(forms.Form):
+    # From a path in a spec to the name of the field that sets it.
+    FIELD_FOR_PATH: ClassVar[Mapping[str, str]] = {}
+
+    def add_problem(self, problem: Problem) -> None:
+        name = self.FIELD_FOR_PATH.get(problem.field) or problem.field.replace(
+            "parameters.", PARAMETER_PREFIX
+        )
+        self.add_error(name if name in self.fields else None, problem.message)
+
+    @contextmanager
+    def showing_refusals(self) -> Iterator[None]:
+        """A command that fails within leaves its reasons on the form, and what was typed too."""
+        try:
+            yield
+        except Refused as refusal:
+            for problem in refusal.problems:
+                self.add_problem(problem)
+        except ChandleryError as error:
+            self.add_error(None, str(error))
+
+    def add_parameters(self, schema: Json) -> None:
+        """A field for each plain property of a blueprint's JSON Schema, which judges them."""
+        for key, described in in_order(schema.get("properties", {})):
+            if field := field_for(key, described, required=key in schema.get("required", ())):
+                self.fields[PARAMETER_PREFIX + key] = field
+
+    def parameter_fields(self) -> list[forms.BoundField]:
+        return [self[name] for name in self.fields if name.startswith(PARAMETER_PREFIX)]
+
+    def parameters(self) -> Json:
+        return {
+            name.removeprefix(PARAMETER_PREFIX): value
+            for name, value in self.cleaned_data.items()
+            if name.startswith(PARAMETER_PREFIX) and value not in (None, "")
+        }
+
+
+class CountField(forms.IntegerField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(error_messages={"invalid": "Enter a whole number, such as 3."}, **options)
+
+
+class WordsField(forms.CharField):
+    """A list, typed with commas or spaces between its items."""
+
+    def to_python(self, value: Any) -> Any:
+        return self.prepare_value(value).replace(",", " ").split() or None
+
+    def prepare_value(self, value: Any) -> str:
+        return ", ".join(value) if isinstance(value, list) else str(value or "")
+
+
+_PARAMETER_FIELDS: dict[str, type[forms.Field]] = {
+    "string": forms.CharField,
+    "integer": CountField,
+    "boolean": forms.BooleanField,
+}
+
+
+def in_order(properties: Json) -> list[tuple[str, Json]]:
+    """The API server sorts a schema's keys, so a blueprint gives their order as `x-order`."""
+    return sorted(properties.items(), key=lambda each: each[1].get("x-order", 0))
+
+
+def field_for(key: str, described: Json, *, required: bool = False) -> forms.Field | None:
+    listed = described["type"] == "array" and "title" in described
+    kind = WordsField if listed else _PARAMETER_FIELDS.get(str(described["type"]))
+    if kind is None or described.get("x-hidden"):
+        return None
+    choices = [(each, each) for each in described.get("enum", ())]
+    if choices and not (required or "default" in described):
+        choices.insert(0, ("", "Not set"))
+    return kind(
+        label=described.get("title", key),
+        help_text=described.get("description", ""),
+        initial=described.get("default"),
+        required=required,
+        widget=forms.Select(choices=choices) if choices else None,
+    )
+
+
+class NoteField(forms.CharField):
+    def __init__(self, help_text: str = "", **options: Any) -> None:
+        hint = f"{help_text} At most {MAX_NOTE_LENGTH} characters.".strip()
+        super().__init__(
+            max_length=MAX_NOTE_LENGTH,
+            help_text=hint,
+            widget=forms.Textarea({"rows": 3}),
+            **options,
+        )
+
+    def to_python(self, value: Any) -> str:
+        # Browsers send each line break as two characters, though they count it as one.
+        return re.sub(r"\r\n?", "\n", super().to_python(value) or "")
+
+
+class OptionsField(forms.TypedChoiceField):
+    """Radio buttons, each with a title and a sentence on what it means."""
+
+    widget = forms.RadioSelect
+
+    def __init__(
+        self, options: Mapping[Any, tuple[str, str]], coerce: Callable[[str], Any], **rest: Any
+    ) -> None:
+        super().__init__(
+            choices=[(value, title) for value, (title, _) in options.items()], coerce=coerce, **rest
+        )
+        self.options = options
+
+
+def new_request_key() -> str:
+    return uuid4().hex
+
+
+def request_key_field() -> forms.Field:
+    """Identifies one filling-in of a form, so that sending it twice makes one object."""
+    return forms.RegexField(r"^[0-9a-f]{32}\Z", widget=forms.HiddenInput, initial=new_request_key)
+
+
+def posted(request: HttpRequest) -> Mapping[str, Any] | None:
+    return request.POST if request.method == "POST" else None
+
+
+def previewing(request: HttpRequest) -> bool:
+    """Without scripts, a button of its own renews a form's preview and sends nothing."""
+    return "preview" in request.POST
+
+
+def way_back(request: HttpRequest, otherwise: str) -> str:
+    """The page of this console that a form was sent from."""
+    back = request.POST.get("next", "")
+    safe = back.startswith("/") and url_has_allowed_host_and_scheme(back, None)
+    return back if safe else otherwise
+
+
+def render_form(
+    request: HttpRequest, template: str, form: forms.BaseForm, context: Json
+) -> HttpResponse:
+    """A POST that ends here was refused."""
+    status = HTTPStatus.UNPROCESSABLE_ENTITY if request.method == "POST" else HTTPStatus.OK
+    return render(request, template, context | {"form": form}, status=status)

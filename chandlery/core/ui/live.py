@@ -1,0 +1,96 @@
+"""Pages that follow their data: one polled `#live` region, with 204 while nothing changes."""
+
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from http import HTTPStatus
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.template.loader import render_to_string
+from django.utils.cache import patch_vary_headers
+
+from chandlery.contract.meta import Json
+from chandlery.contract.names import digest
+from chandlery.core.mirror.models import Mirrored
+
+VERSION_HEADER = "X-Live-Version"
+STAMP_HEADER = "X-Live-Stamp"
+PAGE_SIZE = 25
+_BUSY_SECONDS = 1
+_REST_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class Poll:
+    url: str
+    version: str
+    seconds: int
+    stamp: str = ""
+
+    @property
+    def headers(self) -> dict[str, str]:
+        return {VERSION_HEADER: self.version} | ({STAMP_HEADER: self.stamp} if self.stamp else {})
+
+
+def is_htmx(request: HttpRequest) -> bool:
+    return bool(getattr(request, "htmx", False))
+
+
+def current_minute() -> int:
+    return int(time.time() // 60)
+
+
+def versions(rows: Iterable[Mirrored]) -> list[tuple[str, int]]:
+    return [(row.uid, row.resource_version) for row in rows]
+
+
+def _digest(request: HttpRequest, state: object) -> str:
+    # The minute is part of it, to keep relative times true.
+    return digest(repr((state, vars(request)["frame"].state, current_minute())), 16)
+
+
+def poll_for(request: HttpRequest, url: str, state: object, *, busy: bool = False) -> Poll:
+    seconds = _BUSY_SECONDS if busy else _REST_SECONDS
+    stamp = _stamp(request, url) if "mark" in vars(request) else ""
+    return Poll(url, _digest(request, state), seconds, stamp)
+
+
+def _stamp(request: HttpRequest, url: str) -> str:
+    # A form inside the region inherits the poll's headers, but asks for another address.
+    return _digest(request, (vars(request)["mark"], url))
+
+
+def not_modified(request: HttpRequest, mark: object) -> HttpResponse | None:
+    """Answers a poll before the page's state is even read. Call it once access has been checked.
+
+    `mark` must change whenever that state may have, and be read first.
+    """
+    vars(request)["mark"] = mark
+    stamp = _stamp(request, request.get_full_path())
+    if not is_htmx(request) or request.headers.get(STAMP_HEADER) != stamp:
+        return None
+    return HttpResponse(status=HTTPStatus.NO_CONTENT, headers={"Vary": "HX-Request"})
+
+
+def render_live(
+    request: HttpRequest,
+    template: str,
+    state: object,
+    context: Callable[[], Json],
+    *,
+    busy: bool = False,
+    url: str = "",
+) -> HttpResponse:
+    """`state` must change whenever the region would; `context` is built only if it did."""
+    poll = poll_for(request, url or request.get_full_path(), state, busy=busy)
+    if not is_htmx(request):
+        response = render(request, template, context() | {"poll": poll})
+    elif request.headers.get(VERSION_HEADER) == poll.version:
+        # Something changed, but not here. The page's script sends the new stamp from now on.
+        response = HttpResponse(status=HTTPStatus.NO_CONTENT, headers={STAMP_HEADER: poll.stamp})
+    else:
+        region = render_to_string(f"{template}#live", context() | {"poll": poll}, request)
+        response = HttpResponse(region + render_to_string("frame/updates.html", request=request))
+    patch_vary_headers(response, ["HX-Request"])
+    return response

@@ -1,0 +1,259 @@
+"""Fields for a JSON Schema that somebody else wrote. The schema itself judges their values."""
+
+import json
+import math
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from copy import deepcopy
+from dataclasses import replace
+from typing import Any
+
+from django import forms
+from pydantic_core import from_json
+
+from chandlery.contract.errors import Problem
+from chandlery.contract.meta import Json
+from chandlery.contract.names import digest
+from chandlery.contract.rules.brokers.schemas import parsed
+from chandlery.contract.words import words
+from chandlery.core.ui.forms import PARAMETER_PREFIX, CountField, Form
+
+Path = tuple[str, ...]
+_DEEPEST, _MOST_FIELDS, _MOST_TYPED = 3, 60, 32 * 1024
+_LARGEST_TYPED, _LARGEST_STORED = 2**53, 2**63 - 1
+_BRANCHES = ("allOf", "anyOf", "oneOf", "then", "else")
+_DEPENDENCIES = ("dependencies", "dependentRequired", "dependentSchemas")
+
+
+class JsonField(forms.CharField):
+    def __init__(self, *, whole: bool = False, **options: Any) -> None:
+        attrs = {"rows": 4, "spellcheck": "false", "data-code": ""}
+        super().__init__(widget=forms.Textarea(attrs), **options)
+        self._whole = whole
+
+    def clean(self, value: Any) -> Any:
+        if not (text := super().clean(value).removeprefix("\N{BYTE ORDER MARK}")):
+            return None
+        if len(text) > _MOST_TYPED:
+            raise forms.ValidationError(f"Keep it under {_MOST_TYPED:,} characters.")
+        try:
+            value = from_json(text, allow_inf_nan=False)
+        except ValueError as error:
+            raise forms.ValidationError(f"This is not JSON: {error}.") from None
+        if self._whole and not isinstance(value, dict):
+            raise forms.ValidationError('Enter an object, such as {"size": 3}.')
+        _check_storable(value)
+        return value
+
+
+class _Choice(forms.TypedChoiceField):
+    """Among JSON values of any type."""
+
+    def clean(self, value: Any) -> Any:
+        _check_storable(chosen := super().clean(value))
+        return chosen
+
+
+class _Text(forms.CharField):
+    def to_python(self, value: Any) -> str | None:
+        # Browsers send each line break as two characters.
+        return re.sub(r"\r\n?", "\n", super().to_python(value) or "") or None
+
+
+def _check_storable(value: Any) -> None:
+    """PostgreSQL stores no NUL, and Kubernetes rounds or refuses a larger number."""
+    if isinstance(value, dict | list):
+        for each in [*value, *value.values()] if isinstance(value, dict) else value:
+            _check_storable(each)
+    elif isinstance(value, str) and "\0" in value:
+        raise forms.ValidationError("Text cannot hold U+0000.")
+    elif value in (math.inf, -math.inf) or (type(value) is int and abs(value) > _LARGEST_STORED):
+        raise forms.ValidationError("A number here is out of range.")
+
+
+class SchemaFields:
+    """Adds to `form` a field for each property of `schema`, or one for JSON if it names none.
+
+    `given` fills them in, and what it has beyond them is kept. With `partial`, as for an edit or a
+    preset, none is called required and none takes the schema's default. After cleaning, `values()`
+    has the parameters; a form hands each `Problem` about them to `field_of`.
+    """
+
+    def __init__(
+        self, form: forms.BaseForm, schema: str | None, given: Json, *, partial: bool = False
+    ) -> None:
+        self._form, self._given = form, given
+        whole = parsed(schema)
+        leaves = sorted(_leaves(whole, (), required=not partial), key=lambda e: not e[2])
+        self._names: dict[Path, str] = {}
+        closed = whole.get("additionalProperties") is False and "patternProperties" not in whole
+        fits = len(leaves) <= _MOST_FIELDS and _lists_all(whole)
+        for path, described, required in leaves if fits else ():
+            default = None if partial else described.get("default")
+            field = _field(path, described, required, _at(given, path, None))
+            self._add(path, field, _at(given, path, default))
+        if not self._names and (leaves or not closed):
+            hint = "Optional. A JSON object, which the broker judges."
+            field = JsonField(whole=True, label="Parameters", help_text=hint, required=False)
+            self._add((), field, given or None)
+
+    def _add(self, path: Path, field: forms.Field, value: Any) -> None:
+        plain = len(path) == 1 and re.fullmatch(r"\w{1,60}", path[0], re.ASCII)
+        name = PARAMETER_PREFIX + (path[0] if plain else f"-{digest(json.dumps(path))}")
+        field.initial = _written(field, value)
+        self._form.fields[name], self._names[path] = field, name
+
+    def fields(self) -> list[forms.BoundField]:
+        return [self._form[name] for name in self._names.values()]
+
+    def field_of(self, problem: Problem) -> str | None:
+        about = f"{problem.field}."
+        for path, name in self._names.items():
+            if about.startswith(".".join(["parameters", *path, ""])):
+                return name
+        return None
+
+    def values(self) -> Json:
+        """A field that could not be read stands as it was given."""
+        values, cleaned = deepcopy(self._given), self._form.cleaned_data
+        for path, name in self._names.items():
+            if not path:
+                return dict(cleaned.get(name, values) or {})
+            if name in cleaned and not self._is_untouched(path, name):
+                _put(values, path, cleaned[name])
+        return values
+
+    def _is_untouched(self, path: Path, name: str) -> bool:
+        """A field reads an empty text or a null as nothing, but must not drop one that is there."""
+        field = self._form.fields[name]
+        with suppress(forms.ValidationError):
+            before = field.clean(_written(field, _at(self._given, path, None)))
+            return json.dumps(before) == json.dumps(self._form.cleaned_data[name])
+        return False
+
+    def beyond(self, beneath: Json) -> Json:
+        """Those of `values()` that are not so in `beneath` already."""
+        return {
+            key: each
+            for key, each in self.values().items()
+            if key not in beneath or json.dumps(beneath[key]) != json.dumps(each)
+        }
+
+
+class SchemaForm(Form):
+    """Shows each problem with a parameter on its field."""
+
+    schema: SchemaFields
+
+    def add_problem(self, problem: Problem) -> None:
+        name = self.schema.field_of(problem)
+        if name is None:
+            # Its message may mean nothing without the parameter's name.
+            about = problem.field.removeprefix("parameters.")
+            named = replace(problem, message=f"{about}: {problem.message}", field="")
+            super().add_problem(problem if about == problem.field else named)
+        elif name not in self.errors:
+            self.add_error(name, problem.message)
+
+
+def _leaves(schema: Json, path: Path, *, required: bool) -> Iterator[tuple[Path, Json, bool]]:
+    for key, inner in schema.get("properties", {}).items():
+        described = inner if isinstance(inner, dict) else {}
+        needed = required and key in schema.get("required", ())
+        if described.get("properties") and len(path) + 1 < _DEEPEST and _lists_all(described):
+            yield from _leaves(described, (*path, key), required=needed)
+        elif inner is not False and not described.get("readOnly"):
+            yield (*path, key), described, needed
+
+
+def _lists_all(schema: Json) -> bool:
+    """Whether a field for each of its `properties` can give all that it asks for."""
+    return set(_named(schema)) <= set(schema.get("properties", ()))
+
+
+def _named(part: Any) -> Iterator[str]:
+    """A keyword that the schema's own draft lacks may hold anything."""
+    if isinstance(part, str):
+        yield part
+    elif isinstance(part, list):
+        for each in part:
+            yield from _named(each)
+    elif isinstance(part, dict):
+        if isinstance(properties := part.get("properties"), dict):
+            yield from properties
+        tables = [each for each in map(part.get, _DEPENDENCIES) if isinstance(each, dict)]
+        yield from _named([list(each.values()) for each in tables])
+        yield from _named([part.get(each) for each in ("required", *_BRANCHES)])
+
+
+def _field(path: Path, described: Json, required: bool, given: Any) -> forms.Field:
+    """One that can show what is `given`, even where the schema would not allow it."""
+    types = described.get("type", [])
+    kinds = {types} if isinstance(types, str) else set(types) - {"null"}
+    label = words(described.get("title"), 80) or words(path[-1], 80) or "(unnamed)"
+    hints = [words(described.get("description"), 300), _range(described)]
+    shared: Json = {"label": words(": ".join([*path[:-1], label]), 120), "required": False}
+
+    def hint(more: str = "") -> str:
+        return " ".join(filter(None, ["Required." if required else "", *hints, more]))
+
+    if options := described.get("enum") or ([True, False] if kinds == {"boolean"} else ()):
+        options = [*options, *([] if given is None else [given])]
+        choices = {"": "Choose…" if required else "Not set"} | {
+            json.dumps(each, ensure_ascii=False, sort_keys=True): _shown(each) for each in options
+        }
+        return _Choice(
+            choices=choices, coerce=json.loads, empty_value=None, help_text=hint(), **shared
+        )
+    small = given is None or (type(given) in (int, float) and abs(given) <= _LARGEST_TYPED)
+    if kinds == {"integer"} and small and not isinstance(given, float):
+        most = _LARGEST_TYPED
+        return CountField(min_value=-most, max_value=most, help_text=hint(), **shared)
+    if kinds == {"number"} and small:
+        return forms.FloatField(help_text=hint(), **shared)
+    if kinds == {"string"} and isinstance(text := "" if given is None else given, str):
+        widget = forms.Textarea({"rows": 4}) if re.search(r"[\r\n]", text) else None
+        strip = text == text.strip()
+        return _Text(max_length=_MOST_TYPED, strip=strip, widget=widget, help_text=hint(), **shared)
+    return JsonField(help_text=hint("In JSON."), **shared)
+
+
+def _written(field: forms.Field, value: Any) -> Any:
+    if value is None or not isinstance(field, JsonField | _Choice):
+        return value
+    chosen = isinstance(field, _Choice)
+    return json.dumps(value, indent=None if chosen else 2, ensure_ascii=False, sort_keys=chosen)
+
+
+def _range(described: Json) -> str:
+    least, most = described.get("minimum"), described.get("maximum")
+    exclusive = described.get("exclusiveMinimum") or described.get("exclusiveMaximum")
+    return "" if None in (least, most) or exclusive else f"{least} to {most}."
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, bool):
+        return "Yes" if value else "No"
+    return words(value, 80) or words(json.dumps(value), 80)
+
+
+def _at(document: Any, path: Path, default: Any) -> Any:
+    for key in path:
+        if not isinstance(document, dict) or key not in document:
+            return default
+        document = document[key]
+    return document
+
+
+def _put(document: Json, path: Path, value: Any) -> None:
+    """Nothing, as an empty field gives, removes what lay there and any group that it empties."""
+    key, rest = path[0], path[1:]
+    if rest:
+        inner = document[key] if isinstance(document.get(key), dict) else {}
+        _put(inner, rest, value)
+        value = inner or None
+    if value is None:
+        document.pop(key, None)
+    else:
+        document[key] = int(value) if isinstance(value, float) and value.is_integer() else value

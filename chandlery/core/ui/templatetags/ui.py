@@ -1,0 +1,134 @@
+import json
+from datetime import UTC, datetime
+from functools import cache
+
+import lucide
+from django import forms, template
+from django.template.defaultfilters import pluralize
+from django.utils import timezone
+from django.utils.html import format_html
+from django.utils.safestring import SafeString, mark_safe
+from django.utils.timesince import timesince, timeuntil
+from lucide.templatetags.lucide import lucide as lucide_svg
+
+from chandlery.contract import quantities
+from chandlery.contract.meta import Json
+from chandlery.contract.rules.pressure import pressures_of
+from chandlery.contract.rules.schedules import show_schedule, show_window
+from chandlery.core.ui.badges import Badge, Stateful, badge_for, is_fine, is_unobserved
+from chandlery.core.ui.live import Poll
+from chandlery.core.ui.titles import METER_TITLES, POLICY_TITLES
+from chandlery.core.ui.zones import zone_of
+
+_VERDICTS = {
+    "good": ("circle-check", "Fine"),
+    "warn": ("triangle-alert", "Warning"),
+    "bad": ("octagon-alert", "Problem"),
+    "muted": ("info", "Note"),
+}
+
+register = template.Library()
+register.filter("bytes", quantities.show_bytes)
+register.filter("cpu", lambda quantity: quantities.show_cpu(quantities.parse_millicores(quantity)))
+register.filter("size", lambda quantity: quantities.show_bytes(quantities.parse_bytes(quantity)))
+register.filter("schedule", show_schedule)
+register.filter("meter", lambda meter: METER_TITLES[meter])
+register.filter("policy", lambda policy: POLICY_TITLES[policy])
+register.filter("window", show_window)
+register.filter("unobserved", is_unobserved)
+register.filter("pressures", pressures_of)
+register.filter("fine", is_fine)
+register.filter("badge_of", badge_for)
+register.filter("badge_word", lambda subject: badge_for(subject).word)
+
+
+@register.filter
+def hours(count: int) -> str:
+    number, unit = (count, "hour") if count % 24 else (count // 24, "day")
+    return f"{number} {unit}{pluralize(number)}"
+
+
+@cache
+def _svg(name: str, size: int) -> SafeString:
+    try:
+        return mark_safe(lucide_svg(name, size=size, aria_hidden="true", **{"class": "ico"}))  # noqa: S308
+    except lucide.IconDoesNotExist:  # A blueprint may name one that is newer than our set.
+        return _svg("box", size)
+
+
+@register.simple_tag
+def icon(name: str, size: int = 16) -> SafeString:
+    return _svg(str(name), size)
+
+
+@register.simple_tag
+def badge(subject: Badge | Stateful) -> SafeString:
+    shown = subject if isinstance(subject, Badge) else badge_for(subject)
+    return format_html(
+        '<span class="state is-{}">{}{}</span>', shown.tone, icon(shown.icon, 14), shown.word
+    )
+
+
+@register.simple_tag
+def when(moment: datetime | None) -> SafeString:
+    """Relative, with the exact time at hand."""
+    if moment is None:
+        return SafeString("")
+    seconds = (timezone.now() - moment).total_seconds()
+    if abs(seconds) < 60:
+        words = "just now"
+    else:
+        words = (
+            f"{timesince(moment, depth=1)} ago"
+            if seconds > 0
+            else f"in {timeuntil(moment, depth=1)}"
+        )
+    exact = f"{moment.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
+    return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(), exact, words)
+
+
+@register.simple_tag(takes_context=True)
+def exactly(context: template.RequestContext, moment: datetime) -> SafeString:
+    """In UTC, and in the reader's zone if that differs."""
+    utc, local = moment.astimezone(UTC), moment.astimezone(zone_of(context.request))
+    day = "" if local.date() == utc.date() else f"{local:%a} "
+    beside = f" ({day}{local:%H:%M} {local.tzinfo})" if local.utcoffset() else ""
+    words = f"{utc:%a} {utc.day} {utc:%b, %H:%M} UTC{beside}"
+    return format_html('<time class="wraps" datetime="{}">{}</time>', moment.isoformat(), words)
+
+
+@register.simple_tag
+def verdict(tone: str) -> SafeString:
+    glyph, word = _VERDICTS[tone]
+    return format_html('{}<span class="visually-hidden">{}: </span>', icon(glyph, 14), word)
+
+
+@register.inclusion_tag("components/select.html")
+def select(bound: forms.BoundField) -> Json:
+    """For a filter bar, where the first choice serves as the label."""
+    return {"field": bound}
+
+
+@register.simple_tag
+def polling(poll: Poll) -> SafeString:
+    """The attributes of a page's live region."""
+    return format_html(
+        'id="live" hx-get="{}" hx-trigger="every {}s" hx-swap="outerHTML"'
+        ' hx-headers="{}" hx-disinherit="*"',
+        poll.url,
+        poll.seconds,
+        json.dumps(poll.headers),
+    )
+
+
+@register.inclusion_tag("components/field.html")
+def field(bound: forms.BoundField, unit: str = "") -> Json:
+    widget = bound.field.widget
+    kind = "check" if isinstance(widget, forms.CheckboxInput) else "input"
+    css = {"check": "form-check-input", "input": "form-control"}[kind]
+    if isinstance(widget, forms.Select):
+        css = "form-select"
+    attrs: Json = {"class": f"{css} is-invalid" if bound.errors else css}
+    if kind == "check":
+        attrs["value"] = "true"
+    return {"field": bound, "kind": kind, "control": bound.as_widget(attrs=attrs), "unit": unit}

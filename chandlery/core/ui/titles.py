@@ -1,0 +1,18 @@
+"""What pages call the values that manifests spell for programs."""
+
+from chandlery.contract.kinds.common import DeletionPolicy, Meter
+
+POLICY_TITLES = {
+    DeletionPolicy.RETAIN: "Keep it running",
+    DeletionPolicy.SNAPSHOT_AND_DELETE: "Back up, then delete",
+    DeletionPolicy.DELETE: "Delete at once",
+}
+METER_TITLES = {
+    Meter.INSTANCE_HOURS: "Members",
+    Meter.CPU_HOURS: "CPU",
+    Meter.MEMORY_GIB_HOURS: "Memory",
+    Meter.STORAGE_GIB_HOURS: "Storage",
+    Meter.BACKUP_BYTES: "Backups",
+    Meter.BROKER_HOURS: "Brokers",
+    Meter.CONTROLLER_HOURS: "Controllers",
+}

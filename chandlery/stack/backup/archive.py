@@ -1,0 +1,211 @@
+"""The file: a gzipped tar of a header, the home's entries, and a digest of all before it."""
+
+import gzip
+import hashlib
+import io
+import json
+import os
+import posixpath
+import shutil
+import stat
+import tarfile
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import IO
+
+from pydantic import TypeAdapter
+
+from chandlery.adapters.home import FORMAT_VERSION
+from chandlery.contract.errors import ChandleryError
+
+HEADER, DIGEST, HOME = "chandlery.json", "chandlery.sha256", "home"
+_MOST_HEADER_BYTES = 2**16
+_CHUNK_BYTES = 2**20
+
+
+@dataclass(frozen=True)
+class Header:
+    format: int
+    home: str
+    """The path that the home's own files name."""
+    size_bytes: int
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    """Below the home."""
+    source: Path
+    found: os.stat_result
+    link: str = ""
+
+
+class _Digest:
+    def __init__(self) -> None:
+        self.hash = hashlib.sha256()
+
+    def describe(self, member: tarfile.TarInfo) -> None:
+        facts = [member.name, member.type[0], member.mode, member.mtime, member.size]
+        self.hash.update(json.dumps([*facts, member.linkname]).encode())
+
+    @property
+    def line(self) -> bytes:
+        return f"{self.hash.hexdigest()}\n".encode()
+
+
+@dataclass(frozen=True)
+class _Digested:
+    """A file whose bytes go into a digest as they are read."""
+
+    file: IO[bytes]
+    digest: _Digest
+
+    def read(self, size: int = -1, /) -> bytes:
+        self.digest.hash.update(data := self.file.read(size))
+        return data
+
+
+def write(file: IO[bytes], header: Header, entries: Iterable[Entry]) -> None:
+    digest = _Digest()
+    with (
+        gzip.GzipFile("", "wb", compresslevel=1, fileobj=file) as packed,
+        tarfile.TarFile(fileobj=packed, mode="w", copybufsize=_CHUNK_BYTES) as tar,
+    ):
+
+        def add(member: tarfile.TarInfo, content: IO[bytes] | None = None) -> None:
+            digest.describe(member)
+            tar.addfile(member, content and _Digested(content, digest))
+
+        add(*_own_member(HEADER, json.dumps(asdict(header)).encode()))
+        for entry in entries:
+            if (member := _member_of(entry)).isfile():
+                with entry.source.open("rb") as content:
+                    add(member, content)
+            else:
+                add(member)
+        add(*_own_member(DIGEST, digest.line))
+
+
+def _own_member(name: str, content: bytes) -> tuple[tarfile.TarInfo, IO[bytes]]:
+    member = tarfile.TarInfo(name)
+    member.size, member.mode = len(content), 0o600
+    return member, io.BytesIO(content)
+
+
+def _member_of(entry: Entry) -> tarfile.TarInfo:
+    member = tarfile.TarInfo(f"{HOME}/{entry.name}")
+    # How far a recovery can reach is read from the times of the archived WAL.
+    member.mode, member.mtime = entry.found.st_mode & 0o777, int(entry.found.st_mtime)
+    if entry.link:
+        member.type, member.linkname = tarfile.SYMTYPE, entry.link
+    elif stat.S_ISDIR(entry.found.st_mode):
+        member.type = tarfile.DIRTYPE
+    else:
+        member.size = entry.found.st_size
+    return member
+
+
+class _Damaged(Exception):
+    pass
+
+
+@contextmanager
+def opened(path: Path) -> Iterator["Reader"]:
+    with path.open("rb") as file, gzip.GzipFile(fileobj=file) as packed:
+        try:
+            yield Reader(path, packed)
+        except EOFError as error:
+            raise ChandleryError(f"{path} is cut short. Copy it again.") from error
+        except (_Damaged, gzip.BadGzipFile, zlib.error, tarfile.TarError) as error:
+            cause = error if isinstance(error, _Damaged) else "it is not as it was written"
+            raise ChandleryError(f"{path} is damaged: {cause}.") from error
+
+
+class Reader:
+    """Reads the header at once, and the rest in one pass."""
+
+    def __init__(self, path: Path, packed: gzip.GzipFile) -> None:
+        self._packed, self._digest = packed, _Digest()
+        told: object = None
+        with suppress(gzip.BadGzipFile, tarfile.TarError, ValueError, RecursionError):
+            self._tar = tarfile.TarFile(fileobj=packed)
+            first = self._tar.next()
+            if first and first.name == HEADER and first.size <= _MOST_HEADER_BYTES:
+                self._digest.describe(first)
+                told = json.loads(self._content(first).read()) if first.isfile() else None
+        if not (isinstance(told, dict) and isinstance(told.get("format"), int)):
+            raise ChandleryError(f"{path} is not a file that `chandlery backup` wrote.")
+        # Before the rest, which a newer format may spell otherwise.
+        if told["format"] > FORMAT_VERSION:
+            raise ChandleryError(
+                f"{path} was written by a newer Chandlery: its format is {told['format']},"
+                f" and this one reads up to {FORMAT_VERSION}. Upgrade this one."
+            )
+        try:
+            self.header = TypeAdapter(Header).validate_python(told)
+        except ValueError as error:
+            raise _Damaged("its header cannot be read") from error
+
+    def unpack(self, root: Path) -> None:
+        """Into an empty folder, which nobody else can enter."""
+        folders, room = {HOME: (root, 0o700)}, self.header.size_bytes
+        while (member := self._tar.next()) and member.name != DIGEST:
+            self._digest.describe(member)
+            above, _, name = member.name.rpartition("/")
+            # Only folders that were made here are written into, so no link is ever followed.
+            if above not in folders or name in ("", ".", "..") or _leads_outside(member):
+                raise _Damaged(f"{member.name!r} leads outside the home")
+            if (room := room - member.size) < 0:
+                raise _Damaged("it holds more than its header says")
+            path = folders[above][0] / name
+            try:
+                self._make(member, path)
+            except (FileExistsError, ValueError, OverflowError) as error:
+                raise _Damaged(f"{member.name!r} cannot be made") from error
+            if member.isdir():
+                folders[member.name] = path, member.mode & 0o777
+        self._check_end(member)
+        for path, mode in reversed(folders.values()):
+            path.chmod(mode)
+
+    def _make(self, member: tarfile.TarInfo, path: Path) -> None:
+        if member.isdir():
+            path.mkdir(0o700)
+        elif member.issym():
+            path.symlink_to(member.linkname)
+        elif member.isfile():
+            with path.open("xb") as file:
+                shutil.copyfileobj(self._content(member), file, _CHUNK_BYTES)
+            path.chmod(member.mode & 0o777)
+            os.utime(path, (member.mtime, member.mtime))
+        else:
+            raise _Damaged(f"{member.name!r} is no file, folder or symbolic link")
+
+    def _check_end(self, last: tarfile.TarInfo | None) -> None:
+        expected = self._digest.line
+        whole = last and last.isfile() and self._content(last).read(100) == expected
+        if not whole or self._tar.next():
+            raise _Damaged("it is not as it was written")
+        while self._packed.read(_CHUNK_BYTES):  # gzip checks its own sum at the end.
+            pass
+
+    def _content(self, member: tarfile.TarInfo) -> _Digested:
+        file = self._tar.extractfile(member)
+        assert file is not None
+        return _Digested(file, self._digest)
+
+
+def _leads_outside(member: tarfile.TarInfo) -> bool:
+    if not member.issym():
+        return False
+    # In its shortest spelling, a target has no `..` after a name that could be a link itself.
+    target, above = member.linkname, posixpath.dirname(member.name)
+    steps_up = target.split("/").count("..")
+    return (
+        posixpath.isabs(target)
+        or posixpath.normpath(target) != target
+        or steps_up > above.count("/")
+    )

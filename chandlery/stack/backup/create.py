@@ -1,0 +1,70 @@
+"""`chandlery backup`: a stopped home, as one file that appears only once it is whole."""
+
+import os
+import tempfile
+from pathlib import Path
+
+from chandlery.adapters.home import Home
+from chandlery.contract.errors import ChandleryError
+from chandlery.contract.quantities import show_bytes
+from chandlery.stack import daemon, preflight
+from chandlery.stack.backup import archive
+from chandlery.stack.backup.contents import entries_of
+
+
+def back_up(home: Home, file: Path) -> list[str]:
+    """Returns what to tell the operator."""
+    if not home.exists:
+        raise ChandleryError(f"There is no installation in {home.root}. Set CHANDLERY_HOME.")
+    _check_destination(home, file)
+    with preflight.sole_use(home, "Stop it first: files that are in use make no sound backup."):
+        if daemon.is_running(home):
+            raise ChandleryError(
+                f"The `chandlery up` of {home.root} was killed, and its stack runs on."
+                " Start it again, and stop it with Ctrl-C."
+            )
+        with home.facts() as facts:
+            version, embedded = facts["format"], facts.get("cluster", "embedded") == "embedded"
+        _write(home, version, file)
+    lines = [
+        f"Wrote {file} ({show_bytes(file.stat().st_size)}).",
+        "It holds every password and key, unencrypted. Keep it private.",
+    ]
+    if not embedded:
+        lines.append("It lacks the objects of the cluster given with --kubeconfig.")
+    return lines
+
+
+def _check_destination(home: Home, file: Path) -> None:
+    if os.path.lexists(file):
+        raise ChandleryError(f"{file} exists already. Name a new file.")
+    if not file.parent.is_dir():
+        raise ChandleryError(f"There is no folder {file.parent}.")
+    folders = (home.root, *(each.resolve() for each in home.root.iterdir()))
+    if any(file.resolve().is_relative_to(each) for each in folders):
+        raise ChandleryError(f"{file} is inside the home. Name a file outside it.")
+
+
+def _write(home: Home, version: int, file: Path) -> None:
+    entries = entries_of(home.root)
+    size = sum(each.found.st_size for each in entries)
+    # Made with mode 0600.
+    descriptor, name = tempfile.mkstemp(dir=file.parent, prefix=".chandlery-backup-")
+    try:
+        with os.fdopen(descriptor, "wb") as draft:
+            archive.write(draft, archive.Header(version, str(home.root), size), entries)
+            draft.flush()
+            os.fsync(descriptor)
+        if changed := _marks(entries) ^ _marks(entries_of(home.root)):
+            raise ChandleryError(
+                f"{home.root / max(changed)[0]} changed meanwhile."
+                " Stop whatever uses the home, such as manage.py, and try again."
+            )
+        _check_destination(home, file)
+        Path(name).rename(file)
+    finally:
+        Path(name).unlink(missing_ok=True)
+
+
+def _marks(entries: list[archive.Entry]) -> set[tuple[str, int, int]]:
+    return {(each.name, each.found.st_size, each.found.st_mtime_ns) for each in entries}

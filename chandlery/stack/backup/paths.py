@@ -1,0 +1,81 @@
+"""Puts the new home's paths into its configuration, spelt as each kind of file spells them.
+
+The controller would renew most of it, but not before supervisord has started the engines on the
+old home's data, and never for an engine that was kept when its service was deleted.
+"""
+
+import json
+import re
+import shlex
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from xml.sax.saxutils import escape
+
+from chandlery.adapters.home import Home
+
+_COMMANDS = {"archive_command", "on_start", "on_restart", "on_role_change"}
+
+
+@dataclass(frozen=True)
+class Move:
+    folders: Mapping[str, str]
+    """Each old one's successor."""
+
+    def text(self, old: str) -> str:
+        """In one pass, since a new folder may lie within an old one."""
+        folders = "|".join(map(re.escape, sorted(self.folders, key=len, reverse=True)))
+        pattern = rf"""(?<![^\s"=>])(?:{folders})(?=/)"""
+        return re.sub(pattern, lambda found: self.folders[found[0]], old)
+
+    def command(self, old: str) -> str:
+        """A shell's line, whose words may be `name=value`."""
+        return shlex.join(map(self.text, shlex.split(old)))
+
+    def spelt(self, old: Callable[[str], str], new: Callable[[str], str] = str) -> "Move":
+        return Move({old(key): new(value) for key, value in self.folders.items()})
+
+
+def relocate(home: Home, move: Move) -> None:
+    by_valkey = Move({**move.folders, **move.spelt(_as_valkey_writes).folders})
+    rewrites: dict[str, Callable[[str], str]] = {
+        "engines/*/config/*.conf": move.text,
+        "engines/*/config/*.cnf": move.text,
+        "engines/*/config/*.ini": move.text,
+        "engines/*/config/archive-to": move.text,
+        "engines/*/config/*.xml": move.spelt(escape, escape).text,
+        "engines/*/config/*.yml": lambda text: _json(text, move, indent=1),
+        "engines/*/member-*/valkey.conf": by_valkey.text,
+        "engines/*/sentinel-*/sentinel.conf": by_valkey.text,
+        "demo.json": lambda text: _json(text, move, indent=2) + "\n",
+    }
+    for pattern, change in rewrites.items():
+        for file in home.root.glob(pattern):
+            rewrite(file, change)
+
+
+def rewrite(file: Path, change: Callable[[str], str]) -> None:
+    """In place, so that it keeps its mode."""
+    if not file.is_symlink():
+        text = file.read_text("utf-8", "surrogateescape")
+        file.write_text(change(text), "utf-8", "surrogateescape")
+
+
+def _as_valkey_writes(folder: str) -> str:
+    return "".join(chr(each) if each < 0x7F else f"\\x{each:02x}" for each in folder.encode())
+
+
+def _json(text: str, move: Move, indent: int) -> str:
+    def moved(key: str, value: Any) -> Any:
+        if isinstance(value, list):
+            return [moved(key, each) for each in value]
+        if not isinstance(value, str):
+            return value
+        return move.command(value) if key in _COMMANDS else move.text(value)
+
+    def mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        return {key: moved(key, value) for key, value in pairs}
+
+    document = json.loads(text, object_pairs_hook=mapping)
+    return json.dumps(document, indent=indent, ensure_ascii=False)

@@ -1,0 +1,112 @@
+"""The embedded Kubernetes: etcd, the API server, and a few of its own controllers. No nodes."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from chandlery.adapters import pki
+from chandlery.adapters.etcd import Etcd
+from chandlery.adapters.files import write_private
+from chandlery.adapters.home import Home
+from chandlery.adapters.kube import kubeconfig
+from chandlery.adapters.kube.cluster import Cluster
+from chandlery.adapters.package_data import DEPLOY_DIR
+from chandlery.adapters.ports import LOOPBACK, kept_port
+from chandlery.adapters.supervisor import Program, Stage, long_flags
+from chandlery.adapters.tools import ETCD, KUBERNETES
+from chandlery.stack.daemon import Daemon
+
+TOOLS = (ETCD, KUBERNETES)
+_CONTROLLERS = (
+    "namespace-controller",
+    "garbage-collector-controller",
+    "serviceaccount-controller",
+    "clusterrole-aggregation-controller",
+    "persistentvolumeclaim-protection-controller",
+)
+
+
+@dataclass(frozen=True)
+class ApiServer:
+    home: Home
+
+    def program(self) -> Program:
+        etcd = Etcd(self.home, "etcd")
+        name, store = "kube-apiserver", etcd.keys()
+        serving, signing = (
+            pki.kept_keys(self._folder, each) for each in (name, "service-accounts")
+        )
+        flags = {
+            "etcd-servers": f"https://{etcd.address}",
+            "etcd-cafile": store.ca,
+            "etcd-certfile": store.certificate,
+            "etcd-keyfile": store.key,
+            "bind-address": LOOPBACK,
+            "advertise-address": LOOPBACK,
+            "secure-port": self._port,
+            "endpoint-reconciler-type": "none",
+            "tls-cert-file": serving.certificate,
+            "tls-private-key-file": serving.key,
+            "client-ca-file": serving.ca,
+            "anonymous-auth": "false",
+            "authorization-mode": "RBAC",
+            "audit-policy-file": DEPLOY_DIR / "audit-policy.yaml",
+            "audit-log-path": self.home.api_audit / "audit.log",
+            "audit-log-maxsize": 20,
+            "audit-log-maxbackup": 5,
+            "profiling": "false",
+            "service-account-issuer": "https://kubernetes.default.svc",
+            "service-account-key-file": signing.key,
+            "service-account-signing-key-file": signing.key,
+            "service-cluster-ip-range": "10.96.0.0/24",
+            "shutdown-watch-termination-grace-period": "1s",
+        }
+        return Program(name, [KUBERNETES.program(name), *long_flags(flags)], Stage.CONTROL_PLANE)
+
+    def admin(self) -> Cluster:
+        return Cluster(self._administrator_config("admin", self.home.kubeconfig("admin")))
+
+    def controllers(self) -> Program:
+        name = "kube-controller-manager"
+        flags = {
+            "kubeconfig": self._administrator_config(name, self._folder / f"{name}.kubeconfig"),
+            "controllers": ",".join(_CONTROLLERS),
+            "leader-elect": "false",
+            "secure-port": 0,
+        }
+        return Program(name, [KUBERNETES.program(name), *long_flags(flags)], Stage.APPLICATION)
+
+    @property
+    def _folder(self) -> Path:
+        return self.home.private("kubernetes")
+
+    @property
+    def _port(self) -> int:
+        return kept_port(self.home, "kube-apiserver")
+
+    def _administrator_config(self, name: str, path: Path) -> Path:
+        keys = pki.kept_keys(self._folder, name, group="system:masters")
+        pems = (file.read_text() for file in (keys.ca, keys.certificate, keys.key))
+        write_private(path, kubeconfig.with_certificate(f"https://{LOOPBACK}:{self._port}", *pems))
+        return path
+
+
+@dataclass(frozen=True)
+class ControlPlane:
+    home: Home
+    daemon: Daemon
+
+    def start(self) -> None:
+        etcd = Etcd(self.home, "etcd")
+        self.daemon.start(etcd.program())
+        self.daemon.wait_until(etcd.is_up, "etcd")
+        self.daemon.start(ApiServer(self.home).program())
+
+    def connect(self) -> Cluster:
+        """Waits for the API server, and returns the administrator's connection."""
+        cluster = ApiServer(self.home).admin()
+        self.daemon.wait_until(cluster.is_ready, "kube-apiserver", "etcd")
+        return cluster
+
+    def start_controllers(self) -> None:
+        """Best after our kinds are installed: the garbage collector looks for new ones seldom."""
+        self.daemon.start(ApiServer(self.home).controllers())

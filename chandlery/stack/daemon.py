@@ -1,0 +1,129 @@
+"""The life of the stack's supervisord, and of every process under it."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+
+import psutil
+
+from chandlery.adapters.home import Home
+from chandlery.adapters.supervisor import Program, Supervisor, SupervisorUnavailable
+from chandlery.contract.errors import ChandleryError
+from chandlery.contract.meta import utc_now
+
+_SESSION = "supervisor.session"
+_START_SECONDS = 180
+_STOP_SECONDS = 90
+
+
+@dataclass(frozen=True)
+class Daemon:
+    supervisor: Supervisor
+    process: subprocess.Popen[bytes]
+    started_at: datetime = field(default_factory=utc_now)
+
+    def start(self, *programs: Program) -> None:
+        self.supervisor.run(*programs)
+
+    def wait_until(self, ready: Callable[[], object], *programs: str) -> None:
+        """Fails as soon as one of the `programs` on which `ready` depends is seen to crash."""
+        deadline = time.monotonic() + _START_SECONDS
+        while not ready():
+            self.check_alive()
+            with suppress(SupervisorUnavailable):
+                states = self.supervisor.states()
+                for name in programs:
+                    if name in states and (states[name].crashing or states[name].ended):
+                        raise self._failure(name, "stopped")
+            if time.monotonic() > deadline:
+                raise self._failure(programs[0], f"was not ready after {_START_SECONDS} s")
+            time.sleep(0.1)
+
+    def check_alive(self) -> None:
+        if self.process.poll() is not None:
+            raise self._failure("supervisord", "stopped")
+
+    def _failure(self, name: str, what: str) -> ChandleryError:
+        return ChandleryError(
+            f"{name} {what}: {self.supervisor.last_words(name)} (see {self.supervisor.log(name)})"
+        )
+
+
+@contextmanager
+def supervised(home: Home) -> Iterator[Daemon]:
+    supervisor = Supervisor(home)
+    command = [
+        sys.executable,
+        "-m",
+        "supervisor.supervisord",
+        "-c",
+        str(supervisor.prepare()),
+    ]
+    # In a session of its own, Ctrl-C reaches only us, and its descendants can always be found.
+    with supervisor.log("supervisord").open("ab") as log:
+        process = subprocess.Popen(
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            cwd="/",
+            start_new_session=True,
+        )
+    try:
+        with home.facts() as facts:
+            facts[_SESSION] = [process.pid, psutil.Process(process.pid).create_time()]
+        daemon = Daemon(supervisor, process)
+        daemon.wait_until(supervisor.answers, "supervisord")
+        yield daemon
+    finally:
+        stop(home)
+        process.terminate()
+        process.wait()
+
+
+def stop(home: Home) -> None:
+    """Ends this home's processes, also those left by an `up` or a supervisord that was killed."""
+    with home.facts() as facts:
+        session = facts.get(_SESSION)
+    if session and _in_session(*session):
+        with suppress(SupervisorUnavailable):
+            Supervisor(home).stop_everything()
+        for signal in (psutil.Process.terminate, psutil.Process.kill):
+            for process in _in_session(*session):
+                with suppress(psutil.NoSuchProcess):
+                    signal(process)
+            deadline = time.monotonic() + _STOP_SECONDS
+            while _in_session(*session) and time.monotonic() < deadline:
+                time.sleep(0.1)
+    forget(home)
+
+
+def is_running(home: Home) -> bool:
+    with home.facts() as facts:
+        session = facts.get(_SESSION)
+    return bool(session and _in_session(*session))
+
+
+def forget(home: Home) -> None:
+    with home.facts() as facts:
+        facts.pop(_SESSION, None)
+
+
+def _in_session(leader: int, started: float) -> list[psutil.Process]:
+    # After a reboot, or once the number has gone to a new process, the session is someone else's.
+    if started < psutil.boot_time():
+        return []
+    with suppress(psutil.NoSuchProcess):
+        if abs(psutil.Process(leader).create_time() - started) > 2:
+            return []
+    found = []
+    for process in psutil.process_iter():
+        with suppress(psutil.Error, OSError):
+            if os.getsid(process.pid) == leader and process.status() != psutil.STATUS_ZOMBIE:
+                found.append(process)
+    return found

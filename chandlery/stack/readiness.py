@@ -1,0 +1,56 @@
+"""Whether each part of a starting stack serves yet. Needs Django to be set up."""
+
+from contextlib import suppress
+from datetime import datetime
+
+import urllib3
+from kombu.exceptions import OperationalError
+
+from catalog.queries import snapshot
+from chandlery.adapters.kube.cluster import Cluster
+from chandlery.contract.kinds import ServiceDataPlane
+from chandlery.contract.kinds.service_status import ServiceCondition
+from chandlery.core.mirror.models import Service
+from chandlery.core.mirror.queries import freshness
+from console.celery import app as celery
+
+
+def web_answers(url: str) -> bool:
+    with suppress(urllib3.exceptions.HTTPError):
+        return bool(urllib3.request("GET", f"{url}/readyz", timeout=5, retries=False).status)
+    return False
+
+
+def worker_answers() -> bool:
+    with suppress(OperationalError):
+        return bool(celery.control.ping(timeout=0.3, limit=1))
+    return False
+
+
+def mirror_follows(since: datetime) -> bool:
+    now = freshness()
+    return not now.stale and now.as_of is not None and now.as_of >= since
+
+
+def controller_works(admin: Cluster, plane: str, since: datetime) -> bool:
+    beat = ServiceDataPlane.parse(admin.get(ServiceDataPlane.API, plane)).status.last_observed_at
+    catalog = snapshot()
+    statuses = (
+        [each.status for each in catalog.classes.values()],
+        [each.status for each in catalog.plans.values()],
+        [each.status for each in catalog.planes if each.name == plane],
+    )
+    judged = all(status.conditions for kind in statuses for status in kind)
+    return beat is not None and beat >= since and judged
+
+
+def services_not_back(plane: str, since: datetime) -> list[str]:
+    """Those that ran before, and have not been seen running since this start."""
+    services = (row.resource for row in Service.objects.filter(placed=True))
+    return [
+        f"{each.namespace}/{each.name}"
+        for each in services
+        if each.provisioned and each.status.data_plane == plane and not each.deleting
+        if not (each.hibernated or each.status.holds(ServiceCondition.ENGINE_READY))
+        or (each.status.last_observed_at or since) <= since
+    ]

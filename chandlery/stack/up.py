@@ -1,0 +1,139 @@
+"""`chandlery up`: brings everything up in order, waits, and takes it all down again."""
+
+import os
+import secrets
+import shutil
+import signal
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from chandlery.adapters.etcd import Etcd
+from chandlery.adapters.home import Home
+from chandlery.adapters.kube.cluster import Cluster
+from chandlery.adapters.package_data import IMPORT_ROOT
+from chandlery.adapters.ports import LOOPBACK
+from chandlery.adapters.tools import ETCD, KUBERNETES, KUSTOMIZE, ensure, tools_folder
+from chandlery.contract.errors import ChandleryError
+from chandlery.controller.families import PREFETCHED, prepare_engines
+from chandlery.stack import application, control_plane, daemon, preflight
+from chandlery.stack.progress import say
+
+_DEFAULT_PORT = 8000
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+@dataclass(frozen=True)
+class Options:
+    demo: bool
+    port: int | None
+    host: str
+    kubeconfig: Path | None
+
+
+def run(options: Options) -> None:
+    for each in _STOP_SIGNALS:
+        signal.signal(each, _interrupt)
+    with suppress(KeyboardInterrupt):
+        home = Home.from_environment()
+        preflight.check_folders(home)
+        with preflight.sole_use(home):
+            _run(home, options)
+
+
+def _interrupt(*_: object) -> None:
+    _ignore_signals()
+    raise KeyboardInterrupt
+
+
+def _ignore_signals() -> None:
+    """Stopping must not itself be interrupted halfway."""
+    for each in _STOP_SIGNALS:
+        signal.signal(each, lambda *_: None)
+
+
+def _run(home: Home, options: Options) -> None:
+    daemon.stop(home)
+    with home.facts() as facts:
+        port = options.port or facts.get("console.port", _DEFAULT_PORT)
+    preflight.check_ports(home, options.host, port)
+    given = Cluster(options.kubeconfig) if options.kubeconfig else None
+    plane = _plane_name(home, given)
+    local_url = f"http://{LOOPBACK if options.host == '0.0.0.0' else options.host}:{port}"  # noqa: S104
+    _export_sign_in_defaults(options)
+    url = _export_environment(home, local_url)
+    ensure(
+        (*((ETCD,) if given else control_plane.TOOLS), KUSTOMIZE, *application.TOOLS, *PREFETCHED)
+    )
+
+    say("Starting the console…" if given else "Starting the console and its cluster…")
+    home.starting_marker.touch()
+    prepare_engines(home)
+    with daemon.supervised(home) as stack:
+        try:
+            if not given:
+                stack.start(Etcd(home, "etcd").program())
+            from chandlery.stack import bring_up  # Large, so it loads while etcd starts.
+
+            web = application.web(options.host, port)
+            admin = bring_up.start_programs(home, stack, given, plane, web)
+            lines = bring_up.welcome_lines(home, url, demo=options.demo)
+            lines += bring_up.await_serving(stack, admin, plane, local_url)
+            with home.facts() as facts:
+                facts["console.port"] = port
+            home.starting_marker.unlink()
+            if not given:
+                lines.append(f"kubectl is at {KUBERNETES.program('kubectl')}")
+            say("", f"Chandlery is ready at {url}", "", *lines, "Press Ctrl-C to stop.")
+            bring_up.keep_running(home, stack, admin)
+        except KeyboardInterrupt:
+            say("Stopping…")
+        finally:
+            _ignore_signals()
+            home.starting_marker.unlink(missing_ok=True)
+    say("Stopped.")
+
+
+def _plane_name(home: Home, given: Cluster | None) -> str:
+    """A home keeps to one cluster: its accounts and engines mean nothing in another."""
+    cluster = "embedded"
+    if given:
+        from chandlery.stack import install
+
+        install.check_version(given)
+        cluster = install.cluster_id(given)
+    if (first := home.remember("cluster", lambda: cluster)) != cluster:
+        belongs = (
+            "its embedded cluster"
+            if first == "embedded"
+            else "the cluster given with --kubeconfig at first"
+        )
+        raise ChandleryError(
+            f"{home.root} belongs to {belongs}. Use that, or another CHANDLERY_HOME."
+        )
+    return str(
+        home.remember("plane", lambda: f"local-{secrets.token_hex(3)}" if given else "local")
+    )
+
+
+def _export_sign_in_defaults(options: Options) -> None:
+    if options.demo:
+        os.environ.setdefault("CHANDLERY_STAFF_SECOND_FACTOR", "off")
+    if options.host != LOOPBACK and "CHANDLERY_URL" not in os.environ:
+        # People connect directly, so X-Forwarded-For is whatever they care to send.
+        os.environ.setdefault("CHANDLERY_PROXIES", "0")
+
+
+def _export_environment(home: Home, local_url: str) -> str:
+    """For Django in this process, and for every process that the stack starts."""
+    shutil.rmtree(home.private("tmp"))
+    os.environ.update(
+        CHANDLERY_HOME=str(home.root),
+        CHANDLERY_TOOLS=str(tools_folder()),
+        CHANDLERY_KUBECONFIG=str(home.kubeconfig("console")),
+        DJANGO_SETTINGS_MODULE="console.settings",
+        PYTHONPATH=str(IMPORT_ROOT),
+        # The Kubernetes client keeps certificates in temporary files, which /tmp would expire.
+        TMPDIR=str(home.private("tmp")),
+    )
+    return os.environ.setdefault("CHANDLERY_URL", local_url).rstrip("/")

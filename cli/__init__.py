@@ -1,1 +1,0 @@
-"""The `chandlery` command, and the embedded stack that it starts."""

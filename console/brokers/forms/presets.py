@@ -1,0 +1,49 @@
+from collections.abc import Mapping
+from typing import Any
+
+from django import forms
+
+from chandlery.contract.errors import Problem
+from chandlery.contract.kinds import BrokerPreset
+from chandlery.contract.kinds.broker_catalog import ListedPlan
+from chandlery.core.accounts.forms.fields import NameField
+from chandlery.core.ui.forms import Form, request_key_field
+from chandlery.core.ui.schema_forms import SchemaFields
+from console.brokers.commands.presets import Contents
+from services.commands.writes import version_of
+from services.forms.objects import ObjectNameField, seen_field
+
+
+class PresetForm(Form):
+    """Without a preset, it publishes one."""
+
+    name = ObjectNameField("Manifests name it as they would a plan.")
+    display_name = NameField("Optional. Its name in the catalog.", label="Title", required=False)
+    description = forms.CharField(
+        required=False,
+        max_length=300,
+        help_text="Optional. A line for its card, in place of the plan's. At most 300 characters.",
+    )
+
+    def __init__(
+        self, data: Mapping[str, Any] | None, plan: ListedPlan, preset: BrokerPreset | None = None
+    ) -> None:
+        super().__init__(data, initial=preset.spec.model_dump() if preset else None)
+        if preset:
+            del self.fields["name"]
+            self.fields["seen"] = seen_field(version_of(preset))
+        else:
+            self.fields["request_key"] = request_key_field()
+        given = preset.spec.parameters if preset else {}
+        self.schema = SchemaFields(self, plan.spec.schemas.create, given, partial=True)
+
+    def add_problem(self, problem: Problem) -> None:
+        if name := self.schema.field_of(problem):
+            self.add_error(name, problem.message)
+        else:
+            super().add_problem(problem)
+
+    def contents(self) -> Contents:
+        values = self.cleaned_data
+        description = " ".join(values["description"].split())
+        return Contents(values["display_name"], description, self.schema.values())

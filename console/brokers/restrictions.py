@@ -1,0 +1,88 @@
+"""A broker's `catalogRestrictions` in plain words, and back."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+from chandlery.contract.kinds.broker import CatalogRestrictions
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules.brokers.restrictions import EXTERNAL_NAME, FREE, Restriction
+from chandlery.core.accounts.commands.guard import refused
+
+Names = tuple[str, ...]
+_FREE_ONLY = Restriction(FREE, ("true",))
+_LONGEST_RULE, _MOST_RULES = 2000, 20
+
+
+@dataclass(frozen=True)
+class Offered:
+    only_offerings: Names = ()
+    never_offerings: Names = ()
+    only_plans: Names = ()
+    never_plans: Names = ()
+    free_only: bool = False
+
+    @classmethod
+    def split(cls, written: CatalogRestrictions) -> tuple[Self, CatalogRestrictions]:
+        """What these words can say of the rules, and the rules that they cannot."""
+        offerings, plans = list(written.service_class), list(written.service_plan)
+        free = next((each for each in plans if Restriction.parse(each) == _FREE_ONLY), None)
+        if free:
+            plans.remove(free)
+        offered = cls(
+            _take(offerings, denies=False),
+            _take(offerings, denies=True),
+            _take(plans, denies=False),
+            _take(plans, denies=True),
+            free is not None,
+        )
+        return offered, CatalogRestrictions(service_class=offerings, service_plan=plans)
+
+    def over(self, written: CatalogRestrictions) -> CatalogRestrictions:
+        """Keeps the rules that `split` leaves. Ours go first, which is where it looks."""
+        said, others = self.split(written)
+        if said == self:
+            return written
+        offerings = [*self._rules("only_offerings", "never_offerings"), *others.service_class]
+        free = [str(_FREE_ONLY)] if self.free_only else []
+        plans = [*self._rules("only_plans", "never_plans"), *free, *others.service_plan]
+        if max(len(offerings), len(plans)) > _MOST_RULES:
+            message = (
+                f"A broker has at most {_MOST_RULES} rules for offerings and as many for plans."
+                " Remove one of those written with kubectl first."
+            )
+            raise refused(Reason.INVALID_RESTRICTION, message)
+        return CatalogRestrictions(service_class=offerings, service_plan=plans)
+
+    def _rules(self, only: str, never: str) -> Iterator[str]:
+        for field in (only, never):
+            if names := getattr(self, field):
+                yield _rule(Restriction(EXTERNAL_NAME, names, denies=field == never), field)
+
+
+def _take(rules: list[str], *, denies: bool) -> Names:
+    for text in rules:
+        rule = Restriction.parse(text)
+        if rule and _is_plain(rule) and (rule.key, rule.denies) == (EXTERNAL_NAME, denies):
+            rules.remove(text)
+            return rule.values
+    return ()
+
+
+def _is_plain(rule: Restriction) -> bool:
+    # An empty list lets nothing through, an empty field everything. A field reads quotes itself.
+    return bool(rule.values) and not any(set(each) & set('"“”') for each in rule.values)
+
+
+def _rule(rule: Restriction, field: str) -> str:
+    for name in rule.values:
+        if set(name) & set("(),") or not name.isprintable():
+            message = (
+                f"A rule cannot name “{name[:100]}”: leave out brackets, commas within a name and"
+                " invisible characters."
+            )
+            raise refused(Reason.INVALID_RESTRICTION, message, field)
+    if len(str(rule)) > _LONGEST_RULE:
+        message = f"As a rule, this list is longer than {_LONGEST_RULE:,} characters. Shorten it."
+        raise refused(Reason.INVALID_RESTRICTION, message, field)
+    return str(rule)

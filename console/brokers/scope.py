@@ -1,0 +1,38 @@
+"""Whose brokers: one project's own, or the providers', which serve every project."""
+
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+
+from chandlery.contract.kinds.broker import Broker
+from chandlery.contract.names import BROKERS_NAMESPACE
+from chandlery.core.accounts.keepers import Keeper
+from chandlery.core.accounts.policy import Action
+from chandlery.core.mirror.models import ClusterBroker, Parsed, ProjectBroker
+
+
+class Scope(Keeper):
+    APP = "brokers"
+    READ_IN_PROJECT = Action.VIEW
+    CHANGE_IN_PROJECT = Action.KEEP_BROKERS
+
+    @property
+    def secret_namespace(self) -> str:
+        return self.namespace or BROKERS_NAMESPACE
+
+    @property
+    def takes_brokers(self) -> bool:
+        return self.project is None or self.project.own_brokers
+
+    @property
+    def table(self) -> type[Parsed[Broker]]:
+        return ProjectBroker if self.project else ClusterBroker
+
+    @property
+    def rows(self) -> QuerySet[Parsed[Broker]]:
+        return self.table.objects.filter(namespace=self.namespace).order_by("name")
+
+    def broker(self, name: str) -> Broker:
+        return get_object_or_404(self.rows, name=name).resource
+
+    def url(self, page: str = "list", *arguments: str) -> str:
+        return self.url_in(self.namespace, page, *arguments)

@@ -1,0 +1,97 @@
+"""The list of a scope's brokers, and one broker with its catalog."""
+
+from datetime import timedelta
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils import timezone
+from django.views.decorators.http import require_safe
+
+from catalog.brokered import market_of
+from chandlery.contract.kinds.broker import Broker
+from chandlery.contract.meta import Json
+from chandlery.contract.names import MOST_OWN_BROKERS
+from chandlery.core.accounts.actor import actor_of
+from chandlery.core.accounts.models import Project
+from chandlery.core.mirror.models import ProjectBroker
+from chandlery.core.ui.live import PAGE_SIZE, VERSION_HEADER, render_live, versions
+from console.brokers import queries, wording
+from console.brokers.restrictions import Offered
+from console.brokers.scope import Scope
+
+
+@require_safe
+def index(request: HttpRequest, namespace: str = "") -> HttpResponse:
+    scope = Scope.to_read(actor_of(request), namespace)
+    brokers = [row.resource for row in scope.rows]
+    of_projects = ProjectBroker.objects.none() if namespace else ProjectBroker.objects.all()
+    pages = Paginator(of_projects.order_by("namespace", "name"), PAGE_SIZE)
+    page = pages.get_page(request.GET.get("page"))
+
+    def context() -> Json:
+        places = Project.objects.filter(namespace__in={row.namespace for row in page})
+        projects = {each.namespace: each for each in places.select_related("organization")}
+        full = bool(namespace) and len(brokers) >= MOST_OWN_BROKERS
+        may_add = scope.changeable and scope.takes_brokers
+        return {
+            "scope": scope,
+            "rows": [described(each) for each in brokers],
+            "page": page,
+            "of_projects": [
+                described(row.resource) | {"project": projects.get(row.namespace)} for row in page
+            ],
+            "presets": [] if namespace else queries.presets_in(market_of()),
+            "new_url": scope.url("new") if may_add and not full else "",
+            "most": MOST_OWN_BROKERS if may_add and full else None,
+        }
+
+    state = (queries.catalog_versions(namespace), versions(page), pages.count, _rights(scope))
+    busy = any(each.listing or each.deleting for each in brokers)
+    return render_live(request, "brokers/list.html", state, context, busy=busy)
+
+
+@require_safe
+def detail(request: HttpRequest, name: str, namespace: str = "") -> HttpResponse:
+    scope = Scope.to_read(actor_of(request), namespace)
+    if VERSION_HEADER in request.headers and not scope.rows.filter(name=name).exists():
+        # A poll, from a page that still shows it.
+        messages.success(request, f"{name} is removed.")
+        return redirect(scope.url())
+    broker = scope.broker(name)
+
+    def context() -> Json:
+        market, due = market_of(namespace), broker.status.next_list_at
+        offered, others = Offered.split(broker.spec.catalog_restrictions)
+        presets = [] if namespace else queries.presets_in(market)
+        return described(broker) | {
+            "scope": scope,
+            "may_change": scope.changeable and not broker.deleting,
+            "links": {page: scope.url(page, name) for page in ("edit", "relist", "remove")},
+            "offerings": queries.offerings_of(market, broker),
+            "presets": [
+                each for each in presets if each.source and each.source.broker.uid == broker.uid
+            ],
+            "schedule": wording.schedule(wording.relist_seconds(broker.spec)),
+            "due_soon": due is not None and due < timezone.now() + timedelta(minutes=1),
+            "offered": offered,
+            "others": others,
+        }
+
+    state = (queries.catalog_versions(namespace), _rights(scope))
+    busy = broker.listing or broker.deleting
+    return render_live(request, "brokers/detail.html", state, context, busy=busy)
+
+
+def described(broker: Broker) -> Json:
+    return {
+        "broker": broker,
+        "url": Scope.url_in(broker.namespace, "detail", broker.name),
+        "state": wording.state_of(broker),
+        "problem": wording.problem_of(broker),
+    }
+
+
+def _rights(scope: Scope) -> tuple[bool, bool]:
+    return scope.changeable, scope.takes_brokers

@@ -1,0 +1,39 @@
+"""A broker's state and schedule, in words."""
+
+from chandlery.contract.kinds.broker import READY, Broker, BrokerSpec
+from chandlery.contract.reasons import Reason
+from chandlery.core.ui.badges import Badge
+
+_UNITS = (("week", 604800), ("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1))
+
+
+def state_of(broker: Broker) -> Badge:
+    ready = broker.status.condition(READY)
+    if broker.deleting:
+        return Badge("Removing", "loader-circle", "busy")
+    if ready is None or broker.listing:
+        return Badge("Reading", "loader-circle", "busy")
+    if ready.reason == Reason.BROKER_NOT_ALLOWED:
+        return Badge("Not allowed", "ban", "warn")
+    if ready.status == "True":
+        return Badge("Ready", "circle-check", "good")
+    return Badge("Failing", "octagon-alert", "bad")
+
+
+def problem_of(broker: Broker) -> str:
+    """Of the spec as it is now."""
+    ready = broker.status.condition(READY)
+    if ready is None or ready.status == "True" or broker.listing or broker.deleting:
+        return ""
+    return ready.message or ready.reason
+
+
+def relist_seconds(spec: BrokerSpec) -> int | None:
+    return spec.relist_interval_seconds if spec.relist_behavior == "Duration" else None
+
+
+def schedule(seconds: int | None) -> str:
+    if seconds is None:
+        return "Only on request"
+    unit, count = next((unit, seconds // size) for unit, size in _UNITS if seconds % size == 0)
+    return f"Every {unit}" if count == 1 else f"Every {count} {unit}s"

@@ -1,0 +1,128 @@
+"""Whom a piece of news concerns, and what each of them wishes to get."""
+
+from collections.abc import Iterable
+
+from django.db.models import Q, QuerySet, prefetch_related_objects
+
+from chandlery.contract.reasons import Reason
+from chandlery.core.accounts.models import Role, StaffRole, User
+from chandlery.core.audit.models import Event
+from chandlery.core.audit.queries import actors_of, requester_of
+from chandlery.core.mirror.history import CONSENT_ASKED, CONSENTED
+from console.notifications.models import News
+from console.notifications.topics import DEFAULTS, WEBHOOK_TOPICS, Reader, Topic, Wish
+from console.notifications.wording import COMMENT
+
+_OPERATING = (Role.ADMIN, Role.DEVELOPER)
+# A slip in a request concerns only whoever made it.
+_OF_THE_REQUEST = (
+    Reason.INVALID_PARAMETERS,
+    Reason.PLAN_LIMIT_EXCEEDED,
+    Reason.PLAN_NOT_ENTITLED,
+    Reason.NO_CHANGE,
+    Reason.IMAGE_NOT_ALLOWED,
+    Reason.OPERATION_CONFLICT,
+    Reason.OPERATION_NOT_SUPPORTED,
+    Reason.SERVICE_NOT_FOUND,
+    Reason.SERVICE_IDENTITY_CHANGED,
+)
+
+
+def may_hear(user: User, news: News) -> bool:
+    """Asked again at each attempt: a role may have gone since the news was addressed."""
+    if not user.is_active:
+        return False
+    if news.topic not in WEBHOOK_TOPICS and news.event:
+        return _responsible(news, news.event).contains(user)
+    if user.staff_role:
+        return True
+    member = (
+        news.project_id is not None and user.memberships.filter(project=news.project_id).exists()
+    )
+    return member and news.topic != Topic.WAITING
+
+
+def wishes_of(user: User) -> dict[Topic, Wish]:
+    """For each topic that can concern them."""
+    readers = {Reader(user.staff_role)} if user.staff_role else {Reader.ONLOOKER}
+    if any(each.role in _OPERATING for each in user.memberships.all()):
+        readers.add(Reader.OPERATOR)
+    if any(each.role == Role.ADMIN for each in user.memberships.all()):
+        readers.add(Reader.ADMIN)
+    chosen = {each.topic: Wish(each.bell, each.mail) for each in user.notification_choices.all()}
+    wishes = {}
+    for topic in Topic:
+        defaults = (DEFAULTS[reader].get(topic) for reader in Reader if reader in readers)
+        if default := next(filter(None, defaults), None):
+            wishes[topic] = chosen.get(topic, default)
+    return wishes
+
+
+def concerned(news: News, event: Event) -> list[User]:
+    if news.topic not in WEBHOOK_TOPICS:
+        return list(_responsible(news, event).order_by("id"))
+    members = list(_active(Q(memberships__project=news.project))) if news.project else []
+    staff = list(_active(~Q(staff_role="")))
+    people = {each.subject: each for each in (*members, *staff)}
+    prefetch_related_objects(list(people.values()), "memberships", "notification_choices")
+
+    def named(subjects: Iterable[str]) -> set[User]:
+        return {people[subject] for subject in subjects if subject in people}
+
+    def holding(*roles: Role) -> set[User]:
+        return {
+            person
+            for person in people.values()
+            for each in person.memberships.all()
+            if each.project_id == news.project_id and each.role in roles
+        }
+
+    operators = holding(*_OPERATING)
+    requester = named([requester_of(event)])
+    # A request that none of the project's operators made is the business of all of them.
+    owners = requester if requester & operators else requester | operators
+    everyone, all_staff = set(people.values()), named(each.subject for each in staff)
+    match news.topic:
+        case Topic.WAITING:
+            found = all_staff - requester
+        case Topic.EXPIRING:
+            found = owners | all_staff
+        case Topic.DECIDED if event.action == CONSENT_ASKED:
+            found = (owners | operators) - named([event.actor])
+        case Topic.DECIDED if event.action == CONSENTED:
+            found = (owners | named([event.detail["scheduledBy"]])) - named([event.actor])
+        case Topic.DECIDED | Topic.FINISHED:
+            found = owners - named(actors_of([event]))
+        case Topic.FAILED:
+            mistaken = event.detail.get("reason") in _OF_THE_REQUEST
+            found = owners if mistaken else owners | operators | all_staff
+        case Topic.COMMENT:
+            author = named([event.detail["author"]])
+            providers = {each for each in all_staff if each.staff_role == StaffRole.PROVIDER}
+            other_side = owners if author & all_staff else requester | providers
+            found = (other_side | named(_earlier_authors(event))) - author
+        case Topic.REGISTRY:
+            found = holding(Role.ADMIN)
+        case _:
+            found = everyone
+    return sorted(found, key=lambda each: each.id)
+
+
+def _responsible(news: News, event: Event) -> QuerySet[User]:
+    """Returns those who can replace an expiring credential, or resume a paused webhook."""
+    if event.namespace:
+        roles = [Role.ADMIN] if news.topic == Topic.CREDENTIALS else _OPERATING
+        in_project = Q(memberships__project__namespace=event.namespace, memberships__role__in=roles)
+        return _active(in_project)
+    if news.topic == Topic.CREDENTIALS:
+        return _active(Q(email=event.detail["holder"]))
+    return _active(Q(staff_role=StaffRole.PROVIDER))
+
+
+def _active(condition: Q) -> QuerySet[User]:
+    return User.objects.filter(condition, is_active=True)
+
+
+def _earlier_authors(comment: Event) -> list[str]:
+    thread = Event.objects.filter(action=COMMENT, uid=comment.uid, outcome=Event.Outcome.DONE)
+    return [each.detail["author"] for each in thread.filter(id__lt=comment.id)]

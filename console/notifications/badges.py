@@ -1,0 +1,56 @@
+from chandlery.core.ui.badges import Badge
+from console.notifications.models import Delivery, News, Webhook
+from console.notifications.wording import TEST
+
+State = Delivery.State
+
+_NEWS = {
+    "operation.waiting": Badge("Waiting", "inbox", "busy"),
+    "operation.expiring": Badge("Expiring", "hourglass", "warn"),
+    "operation.approved": Badge("Approved", "thumbs-up", "good"),
+    "operation.rejected": Badge("Rejected", "circle-x", "bad"),
+    "operation.withdrawn": Badge("Withdrawn", "ban", "muted"),
+    "operation.rescheduled": Badge("Rescheduled", "calendar-clock", "busy"),
+    "operation.consent-asked": Badge("Needs consent", "calendar-clock", "warn"),
+    "operation.consented": Badge("Agreed", "thumbs-up", "good"),
+    "operation.expired": Badge("Expired", "timer-off", "muted"),
+    "operation.commented": Badge("Comment", "message-square", "busy"),
+    "operation.finished": Badge("Finished", "circle-check", "good"),
+    "operation.failed": Badge("Failed", "octagon-alert", "bad"),
+    "service.degraded": Badge("Degraded", "triangle-alert", "warn"),
+    "backup.failed": Badge("Failed", "database-backup", "bad"),
+    "drill.failed": Badge("Failed", "database-backup", "bad"),
+    "service.near-limit": Badge("Near a limit", "gauge", "warn"),
+    "registry.removals-held": Badge("Held", "hand", "warn"),
+    "registry.sync-failing": Badge("Failing", "octagon-alert", "bad"),
+    "token.expiring": Badge("Expiring", "key-round", "warn"),
+    "kubeconfig.expiring": Badge("Expiring", "key-round", "warn"),
+    "webhook.paused": Badge("Paused", "pause", "warn"),
+    TEST: Badge("Test", "send", "muted"),
+}
+_OTHER_NEWS = Badge("News", "bell", "muted")
+_DELIVERIES: dict[str, Badge] = {
+    State.WAITING: Badge("Queued", "clock", "muted"),
+    State.SENDING: Badge("Sending", "loader-circle", "busy"),
+    State.DELIVERED: Badge("Delivered", "circle-check", "good"),
+    State.FAILED: Badge("Failed", "octagon-alert", "bad"),
+    State.DROPPED: Badge("Not sent", "ban", "muted"),
+}
+
+
+def of_news(news: News) -> Badge:
+    return _NEWS.get(news.type, _OTHER_NEWS)
+
+
+def of_delivery(delivery: Delivery) -> Badge:
+    if delivery.state == State.WAITING and delivery.can_retry:
+        return Badge("Will retry", "rotate-cw", "warn")
+    return _DELIVERIES[delivery.state]
+
+
+def of_webhook(hook: Webhook) -> Badge:
+    if hook.paused:
+        return Badge("Paused", "pause", "muted")
+    if hook.problem:
+        return Badge("Failing", "triangle-alert", "warn")
+    return Badge("Active", "circle-check", "good")

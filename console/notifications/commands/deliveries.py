@@ -1,0 +1,31 @@
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from chandlery.contract.errors import refusal
+from chandlery.contract.meta import Json
+from chandlery.contract.reasons import Reason
+from chandlery.core.accounts.actor import Actor
+from chandlery.core.accounts.policy import Action, authorize
+from chandlery.core.audit.record import audited
+from console.notifications.models import Delivery
+
+
+def retry_mail(actor: Actor, delivery_uid: UUID, attempts_seen: int) -> None:
+    authorize(actor, Action.ADMINISTER)
+    with audited(actor.origin, "mail.retry") as entry, transaction.atomic():
+        entry.detail = retry_now(Delivery.objects.filter(webhook=None), delivery_uid, attempts_seen)
+
+
+def retry_now(among: QuerySet[Delivery], uid: UUID, attempts_seen: int) -> Json:
+    """Does nothing if there has been an attempt since the page was drawn. Returns what to audit."""
+    delivery = among.filter(uid=uid).first()
+    if delivery is None:
+        raise refusal(Reason.INVALID_INPUT, "That delivery is no longer kept.")
+    if delivery.attempts != attempts_seen or not delivery.can_retry:
+        return {"delivery": delivery.message_id, "repeated": True}
+    delivery.state, delivery.next_attempt_at = Delivery.State.WAITING, timezone.now()
+    delivery.save()
+    return {"delivery": delivery.message_id}

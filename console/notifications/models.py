@@ -1,0 +1,179 @@
+"""All that is owed to anyone is in SQL, so a lost worker or broker loses nothing."""
+
+from uuid import uuid4
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from chandlery.adapters.guarded_http import target_of
+from chandlery.contract.names import MAX_DISPLAY_NAME_LENGTH
+from chandlery.core.accounts.models import Project, User
+from chandlery.core.accounts.sealing import DecryptionError, unsealed
+from chandlery.core.audit.models import Event
+from console.notifications.topics import Topic
+
+
+class Bookmark(models.Model):
+    """One row: how far the worker has read the audit record, and when it last looked."""
+
+    event_id = models.BigIntegerField(default=0)
+    looked_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return f"read up to event {self.event_id}"
+
+
+class News(models.Model):
+    """One event, put into words once, so that every channel and every retry says the same."""
+
+    # A webhook's test has neither an event nor a topic.
+    event = models.OneToOneField(Event, models.PROTECT, null=True, related_name="news")
+    topic = models.CharField(max_length=16, choices=Topic, blank=True)
+    type = models.CharField(max_length=32)
+    project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="+")
+    at = models.DateTimeField(db_index=True)
+    # Shared by events that a person would take for one and the same.
+    matter = models.CharField(max_length=96, blank=True, db_index=True)
+    subject = models.CharField(max_length=200)
+    text = models.TextField()
+    quote = models.TextField(blank=True)
+    path = models.TextField()
+    staff_path = models.TextField()
+    data = models.JSONField()
+
+    def __str__(self) -> str:
+        return self.subject
+
+    def path_for(self, *, staff: bool) -> str:
+        return self.staff_path if staff else self.path
+
+    def link_for(self, *, staff: bool) -> str:
+        return str(settings.CONSOLE_URL) + self.path_for(staff=staff)
+
+
+class Notice(models.Model):
+    """A line under one person's bell."""
+
+    news = models.ForeignKey(News, models.CASCADE, related_name="notices")
+    recipient = models.ForeignKey(User, models.CASCADE, related_name="+")
+    read = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["news", "recipient"], name="listed_once"),)
+        indexes = (models.Index(fields=["recipient"], condition=Q(read=False), name="unread"),)
+
+    def __str__(self) -> str:
+        return f"{self.news} for {self.recipient}"
+
+
+class Choice(models.Model):
+    """Without one, the default for the person's role holds."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="notification_choices")
+    topic = models.CharField(max_length=16, choices=Topic)
+    bell = models.BooleanField()
+    mail = models.BooleanField()
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["user", "topic"], name="one_choice"),)
+
+    def __str__(self) -> str:
+        return f"{self.user} on {self.topic}"
+
+
+class Webhook(models.Model):
+    class Format(models.TextChoices):
+        STANDARD = "standard", "JSON"
+        SLACK = "slack", "Slack"
+
+    uid = models.CharField(max_length=32, unique=True)
+    # Without a project it is the providers', and hears of all of them.
+    project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="+")
+    name = models.CharField(max_length=MAX_DISPLAY_NAME_LENGTH)
+    # A Slack URL is itself a credential.
+    sealed_url = models.TextField(db_column="url")
+    # Who chose the URL. The webhook is paused once they may no longer manage it.
+    owner = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    format = models.CharField(max_length=16, choices=Format)
+    topics = models.JSONField()
+    sealed_secret = models.TextField(db_column="secret")
+    sealed_previous_secret = models.TextField(blank=True, db_column="previous_secret")
+    secret_made_at = models.DateTimeField(default=timezone.now)
+    # The key of the form that made the secret, by which that form is known if it is sent again.
+    secret_request = models.CharField(max_length=32)
+    paused = models.BooleanField(default=False)
+    last_attempt_at = models.DateTimeField(null=True)
+    # Of the last attempt.
+    problem = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+    def update_unless_moved(self, **values: object) -> bool:
+        """Stores the values, unless another URL has replaced this one meanwhile."""
+        same = Webhook.objects.filter(id=self.id, sealed_url=self.sealed_url)
+        return bool(same.update(**values))
+
+    @property
+    def url(self) -> str:
+        return unsealed(self.sealed_url, "The webhook's URL")
+
+    @property
+    def secret(self) -> str:
+        return unsealed(self.sealed_secret, "The webhook's signing secret")
+
+    @property
+    def origin(self) -> str:
+        """All of the URL that is ever shown again."""
+        try:
+            return target_of(self.url).origin
+        except DecryptionError:
+            return "(unreadable)"
+
+
+class Delivery(models.Model):
+    """One piece of news on its way to one mailbox or one webhook."""
+
+    class State(models.TextChoices):
+        WAITING = "waiting"
+        SENDING = "sending"
+        DELIVERED = "delivered"
+        FAILED = "failed"
+        DROPPED = "dropped"
+
+    uid = models.UUIDField(default=uuid4, unique=True)
+    news = models.ForeignKey(News, models.CASCADE, related_name="deliveries")
+    recipient = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
+    webhook = models.ForeignKey(Webhook, models.CASCADE, null=True, related_name="deliveries")
+    state = models.CharField(max_length=16, choices=State, default=State.WAITING)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    # While sending, this is when the worker is taken for dead. None once it is over.
+    next_attempt_at = models.DateTimeField(null=True, default=timezone.now, db_index=True)
+    last_attempt_at = models.DateTimeField(null=True)
+    outcome = models.TextField(blank=True)
+
+    class Meta:
+        constraints = (
+            models.UniqueConstraint(fields=["news", "recipient"], name="mailed_once"),
+            models.UniqueConstraint(fields=["news", "webhook"], name="called_once"),
+            models.CheckConstraint(
+                condition=Q(recipient=None) ^ Q(webhook=None), name="one_destination"
+            ),
+        )
+        indexes = (models.Index(fields=["state", "last_attempt_at"]),)
+
+    def __str__(self) -> str:
+        return f"{self.news} to {self.recipient or self.webhook}"
+
+    @property
+    def message_id(self) -> str:
+        """The same in every attempt, so that a receiver can tell a repeat."""
+        return f"msg_{self.uid.hex}"
+
+    @property
+    def can_retry(self) -> bool:
+        if self.state == self.State.WAITING:
+            return self.next_attempt_at is not None and self.next_attempt_at > timezone.now()
+        return self.state in (self.State.FAILED, self.State.DROPPED)

@@ -1,0 +1,79 @@
+"""Lists of deliveries: the staff's of mail, and the part that a webhook's page shares."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.views.decorators.http import require_POST, require_safe
+
+from chandlery.contract.errors import Refused
+from chandlery.contract.meta import Json
+from chandlery.core.accounts.actor import actor_of
+from chandlery.core.accounts.policy import Action, allowed, authorize
+from chandlery.core.ui.live import PAGE_SIZE, render_live
+from chandlery.core.ui.search import has_all_words
+from console.notifications import badges
+from console.notifications.commands.deliveries import retry_mail
+from console.notifications.forms import RetryForm
+from console.notifications.health import mail_health
+from console.notifications.models import Delivery
+
+_MAX_SEARCH_LENGTH = 254
+
+
+@require_safe
+def mail(request: HttpRequest) -> HttpResponse:
+    actor = actor_of(request)
+    authorize(actor, Action.OVERSEE)
+    search = request.GET.get("q", "").strip()[:_MAX_SEARCH_LENGTH]
+    found = Delivery.objects.filter(has_all_words(search.split(), "recipient__email"), webhook=None)
+    retry_url = reverse("notifications:mail-retry") if Action.ADMINISTER in allowed(actor) else ""
+
+    def context() -> Json:
+        return {"search": search, "health": mail_health(), "retry_url": retry_url}
+
+    return render_deliveries(request, "notifications/mail_log.html", found, context)
+
+
+@require_POST
+def mail_retry(request: HttpRequest) -> HttpResponse:
+    actor = actor_of(request)
+    authorize(actor, Action.ADMINISTER)
+    form = RetryForm(request.POST)
+    if form.is_valid():
+        with saying_refusals(request):
+            retry_mail(actor, form.cleaned_data["delivery"], form.cleaned_data["attempts"])
+    return redirect("notifications:mail")
+
+
+def render_deliveries(
+    request: HttpRequest,
+    template: str,
+    deliveries: QuerySet[Delivery],
+    context: Callable[[], Json],
+    state: object = None,
+) -> HttpResponse:
+    newest_first = deliveries.select_related("news", "recipient").order_by("-id")
+    page = Paginator(newest_first, PAGE_SIZE).get_page(request.GET.get("page"))
+    rows = [(each, badges.of_delivery(each)) for each in page]
+    return render_live(
+        request,
+        template,
+        (state, [(each.id, each.attempts, badge) for each, badge in rows]),
+        lambda: context() | {"page": page, "deliveries": rows},
+        busy=any(each.next_attempt_at and not each.can_retry for each in page),
+    )
+
+
+@contextmanager
+def saying_refusals(request: HttpRequest) -> Iterator[None]:
+    """For a button, which has no form on which to show them."""
+    try:
+        yield
+    except Refused as refusal:
+        messages.error(request, str(refusal))

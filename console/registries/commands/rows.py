@@ -1,0 +1,26 @@
+"""A row's values, which may be secret, and which the mirror therefore does not hold."""
+
+from chandlery.contract.kinds import Tenant
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules.registry.rows import Row
+from chandlery.core.accounts.actor import Actor
+from chandlery.core.accounts.commands.guard import refused
+from chandlery.core.accounts.policy import Action, authorize
+from chandlery.core.audit.record import audited
+from console.registries import queries
+
+
+def reveal_row(actor: Actor, namespace: str, registry: str, asked: str) -> Row:
+    """`asked` is the name of one of the registry's tenants, or its row's ID."""
+    authorize(actor, Action.REVEAL, namespace, asked)
+    tenants = queries.tenants_of(namespace, registry)
+    found = tenants.filter(name=asked).first() or (
+        tenants.filter(name__startswith=f"{asked}-", manifest__spec__uid__iexact=asked).first()
+    )
+    if found is None:
+        message = f"{registry} has no tenant with this name or row ID."
+        raise refused(Reason.INVALID_INPUT, message, "tenant")
+    with audited(actor.origin, "tenant.reveal", namespace, found.name) as entry:
+        live = Tenant.parse(actor.repository.fetch(found.resource))
+        entry.uid = live.uid
+        return Row.of_tenant(live.spec.uid, live.metadata.annotations)

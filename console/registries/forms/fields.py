@@ -1,0 +1,82 @@
+"""Values as people copy them from SQL, or from a manifest."""
+
+import re
+from collections.abc import Collection
+from typing import Any
+
+from django import forms
+
+from chandlery.core.accounts.forms.fields import VERBATIM
+
+_LONGEST_IDENTIFIER, _MOST_MAPPINGS = 64, 50
+_INTERVAL = re.compile(
+    r"([0-9]{1,8}) ?(?:(s)(?:ec(?:ond)?s?)?|(m)(?:in(?:ute)?s?)?|(h)(?:(?:ou)?rs?)?)"
+)
+# A tab may also be only the space before a colon.
+_SEPARATOR = re.compile(r"[:=]|\t\s*+[:=]?")
+_VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
+
+
+def _identifier(typed: str) -> str:
+    quoted = re.fullmatch(r"""[`"'“]([^`"'“”]+)[`"'”]""", typed.strip())
+    name = quoted[1] if quoted else typed.strip()
+    if len(name) > _LONGEST_IDENTIFIER:
+        raise forms.ValidationError(f"A name has at most {_LONGEST_IDENTIFIER} characters.")
+    if not name.isprintable():
+        raise forms.ValidationError("This holds an invisible character. Type it afresh.")
+    return name
+
+
+def _shown(name: str) -> str:
+    """Quoted where reading it back would trim it."""
+    return name if name == name.strip().removesuffix(",") else f"`{name}`"
+
+
+class IdentifierField(forms.CharField):
+    """A name in a database. It is quoted when it is used, so quotes around it are dropped."""
+
+    def __init__(self, label: str, help_text: str = "", *, required: bool = True) -> None:
+        widget = forms.TextInput(VERBATIM)
+        super().__init__(label=label, help_text=help_text, required=required, widget=widget)
+
+    def to_python(self, value: Any) -> str:
+        return _identifier(super().to_python(value) or "")
+
+
+class IntervalField(forms.CharField):
+    def clean(self, value: Any) -> str:
+        found = _INTERVAL.fullmatch(" ".join(super().clean(value).lower().split()))
+        if not found or int(found[1]) == 0:
+            raise forms.ValidationError("Enter a whole number and one unit, such as 30s, 5m or 1h.")
+        return f"{int(found[1])}{found[2] or found[3] or found[4]}"
+
+
+class MappingsField(forms.CharField):
+    """Lines of `variable: column`, or of a column that gives the variable its name."""
+
+    # Variables that kubectl has set stay, whatever they are called.
+    known: Collection[str] = ()
+
+    def clean(self, value: Any) -> dict[str, str]:
+        mappings: dict[str, str] = {}
+        for number, line in enumerate(super().clean(value).splitlines(), 1):
+            if not (line := line.strip().removesuffix(",")):
+                continue
+            variable, *column = map(_identifier, _SEPARATOR.split(line, maxsplit=1))
+            variable = variable.removeprefix(".")
+            if not (_VARIABLE.fullmatch(variable) or variable in self.known) or column == [""]:
+                raise forms.ValidationError(
+                    f"Line {number}: write one variable: column on each line. A variable has"
+                    " letters, digits and underscores, and does not start with a digit."
+                )
+            if variable in mappings:
+                raise forms.ValidationError(f"Line {number}: {variable} is given twice.")
+            mappings[variable] = column[0] if column else variable
+            if len(mappings) > _MOST_MAPPINGS:
+                raise forms.ValidationError(f"A registry has at most {_MOST_MAPPINGS} of these.")
+        return mappings
+
+    def prepare_value(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return "\n".join(f"{variable}: {_shown(column)}" for variable, column in value.items())
+        return value

@@ -1,0 +1,35 @@
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from django import forms
+from django.db.models import QuerySet
+
+from chandlery.core.mirror.models import Tenant
+from console.registries.wording import BADGES
+
+
+class TenantFilters(forms.Form):
+    q = forms.CharField(required=False)
+    state = forms.ChoiceField(
+        required=False,
+        choices=[("", "Any state"), *((each, BADGES[each].word) for each in Tenant.STATES)],
+    )
+
+    def __init__(self, data: Mapping[str, Any], templates: Iterable[str]) -> None:
+        super().__init__(data)
+        choices = [("", "Any template"), *((each, each) for each in sorted(templates))]
+        self.fields["template"] = forms.ChoiceField(required=False, choices=choices)
+
+    @property
+    def narrowed(self) -> bool:
+        return not self.is_valid() or any(self.cleaned_data.values())
+
+    def apply(self, tenants: QuerySet[Tenant]) -> QuerySet[Tenant]:
+        if not self.is_valid():
+            return tenants.none()
+        values = self.cleaned_data
+        for word in values["q"][:200].lower().split():
+            tenants = tenants.filter(name__contains=word)
+        if values["state"]:
+            tenants = tenants.filter(rank=Tenant.STATES.index(values["state"]))
+        return tenants.filter(template_name=values["template"]) if values["template"] else tenants

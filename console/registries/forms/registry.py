@@ -1,0 +1,160 @@
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from django import forms
+
+from chandlery.contract.kinds import TenantRegistry
+from chandlery.contract.kinds.tenant_registry import RegistrySpec, RemovalLimit
+from chandlery.contract.meta import Json
+from chandlery.contract.names import DNS_SUBDOMAIN
+from chandlery.core.accounts.forms.fields import VERBATIM
+from chandlery.core.ui.forms import CountField, Form, OptionsField, request_key_field
+from console.registries.forms.fields import IdentifierField, IntervalField, MappingsField
+from console.registries.settings import Settings, SignIn
+from console.registries.wording import ENGINES, TLS_MODES
+from services.commands.writes import version_of
+from services.forms.objects import ObjectNameField, bundle_field, secret_field, seen_field
+
+_SIGN_INS = {
+    SignIn.PASSWORD: ("A password", "Stored in a Secret of its own, and never shown."),
+    SignIn.SECRET: ("An existing Secret", "One key of a Secret in this project."),
+    SignIn.NONE: ("No password", "The server lets this login in without one."),
+}
+_USUAL_PORTS = {"mysql": 3306, "mariadb": 3306, "postgresql": 5432}
+_LIMIT = RemovalLimit()
+
+
+def _text(label: str, most: int, **options: Any) -> forms.Field:
+    return forms.CharField(
+        label=label, max_length=most, widget=forms.TextInput(VERBATIM), **options
+    )
+
+
+class RegistryForm(Form):
+    """Without a registry, it creates one."""
+
+    name = ObjectNameField("Templates refer to it.")
+    engine = forms.ChoiceField(choices=list(ENGINES.items()))
+    host = _text("Host", 253, help_text="Public, or in a network that your provider allows.")
+    port = CountField(
+        required=False,
+        min_value=1,
+        max_value=65535,
+        help_text="Empty: 3306, or 5432 for PostgreSQL.",
+    )
+    tls = forms.ChoiceField(label="TLS", choices=list(TLS_MODES.items()))
+    ca_bundle = bundle_field()
+    keep_bundle = forms.BooleanField(
+        label="Keep the CA bundle that it has",
+        required=False,
+        initial=True,
+        help_text="One that you paste above replaces it.",
+    )
+    username = _text("Username", 128, help_text="It needs only to read the table.")
+    sign_in = OptionsField(_SIGN_INS, SignIn, label="Sign in with", initial=SignIn.PASSWORD)
+    password = secret_field()
+    secret_name = _text("Secret", 253, required=False)
+    secret_key = _text("Key", 253, required=False, initial="password")
+    database = IdentifierField("Database")
+    schema = IdentifierField("Schema", "Empty: the login's search path.", required=False)
+    table = IdentifierField("Table or view")
+    uid = IdentifierField("ID column", "Becomes .uid. Lowercase letters, digits and hyphens.")
+    host_or_url = IdentifierField("Host or URL column", "Becomes .hostOrUrl and .host.")
+    activate = IdentifierField(
+        "Active column", "A row counts if this is 1, true or yes, and it has a host."
+    )
+    extras = MappingsField(
+        label="More variables",
+        required=False,
+        max_length=10_000,
+        help_text="Optional. One on each line, as variable: column.",
+        widget=forms.Textarea(
+            VERBATIM | {"rows": 3, "data-code": "", "placeholder": "plan: subscription_plan"}
+        ),
+    )
+    interval = IntervalField(
+        label="Read the table every",
+        initial="30s",
+        max_length=40,
+        help_text="Such as 30s, 5m or 1h.",
+    )
+    limit_percent = CountField(
+        label="More than this share", min_value=0, max_value=100, initial=_LIMIT.percent
+    )
+    limit_count = CountField(
+        label="And more than", min_value=0, max_value=2**31 - 1, initial=_LIMIT.count
+    )
+
+    def __init__(
+        self, data: Mapping[str, Any] | None, registry: TenantRegistry | None = None
+    ) -> None:
+        super().__init__(data, initial=_initial(registry) if registry else None)
+        if not (registry and registry.spec.source.table.ca_ref):
+            del self.fields["keep_bundle"]
+        if registry:
+            del self.fields["name"]
+            self.fields["seen"] = seen_field(version_of(registry))
+            extras = self.fields["extras"]
+            assert isinstance(extras, MappingsField)
+            extras.known = registry.spec.extra_value_mappings
+        else:
+            self.fields["request_key"] = request_key_field()
+
+    def clean_table(self) -> str:
+        table: str = self.cleaned_data["table"]
+        if "." in table and table != self.initial.get("table"):
+            raise forms.ValidationError("Enter its own name, without its database or schema.")
+        return table
+
+    def clean(self) -> None:
+        values = self.cleaned_data
+        if values.get("sign_in") is SignIn.SECRET:
+            if "secret_name" in values and not re.fullmatch(DNS_SUBDOMAIN, values["secret_name"]):
+                self.add_error("secret_name", "Enter the name of a Secret, in lowercase.")
+            if values.get("secret_key") == "":
+                self.add_error("secret_key", "Enter the key that holds the password.")
+
+    def settings(self) -> Settings:
+        values = self.cleaned_data
+        engine, sign_in = values["engine"], values["sign_in"]
+        table = {key: values[key] for key in ("host", "username", "database", "table", "tls")}
+        table |= {
+            "port": values["port"] or _USUAL_PORTS[engine],
+            "schema": values["schema"] or None,
+        }
+        if sign_in is SignIn.SECRET:
+            table["passwordRef"] = {"name": values["secret_name"], "key": values["secret_key"]}
+        block = "postgresql" if engine == "postgresql" else "mysql"
+        spec = {
+            "source": {"type": engine, "syncInterval": values["interval"], block: table},
+            "valueMappings": {key: values[key] for key in ("uid", "host_or_url", "activate")},
+            "extraValueMappings": values["extras"],
+            "removalLimit": {"percent": values["limit_percent"], "count": values["limit_count"]},
+        }
+        return Settings(
+            RegistrySpec.model_validate(spec),
+            sign_in,
+            values["password"],
+            values["ca_bundle"],
+            values.get("keep_bundle", False),
+        )
+
+
+def _initial(registry: TenantRegistry) -> Json:
+    spec, sign_in = registry.spec, SignIn.of(registry)
+    source, table = spec.source, spec.source.table
+    ref = table.password_ref if sign_in is SignIn.SECRET else None
+    return {
+        **table.to_json(),
+        **spec.value_mappings.model_dump(),
+        **({"secret_name": ref.name, "secret_key": ref.key} if ref else {}),
+        "engine": source.type,
+        # Left empty, it follows a change of engine.
+        "port": None if table.port == _USUAL_PORTS[source.type] else table.port,
+        "sign_in": sign_in,
+        "extras": spec.extra_value_mappings,
+        "interval": source.sync_interval,
+        "limit_percent": spec.removal_limit.percent,
+        "limit_count": spec.removal_limit.count,
+    }

@@ -1,0 +1,33 @@
+from collections.abc import Mapping
+from typing import Any
+
+from django import forms
+
+from chandlery.contract.errors import Problem
+from chandlery.core.accounts.forms.fields import VERBATIM
+from chandlery.core.ui.forms import Form, request_key_field
+from services.forms.objects import seen_field
+
+
+class TemplateForm(Form):
+    """Without the version seen, it creates one."""
+
+    manifest = forms.CharField(
+        strip=False,
+        help_text="Each string in an entry is a Go template. Comments are not stored.",
+        widget=forms.Textarea(VERBATIM | {"rows": 36, "wrap": "off", "data-code": ""}),
+    )
+
+    def __init__(self, data: Mapping[str, Any] | None, text: str, seen: str = "") -> None:
+        super().__init__(data, initial={"manifest": text})
+        if seen:
+            self.fields["seen"] = seen_field(seen)
+        else:
+            self.fields["request_key"] = request_key_field()
+
+    def clean_manifest(self) -> str:
+        # Browsers send each line break as two characters.
+        return str(self.cleaned_data["manifest"]).replace("\r\n", "\n")
+
+    def add_problem(self, problem: Problem) -> None:
+        self.add_error("manifest", problem.message)

@@ -1,0 +1,106 @@
+"""Registries, templates and tenants, as their pages list them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from django.db.models import Count, QuerySet
+from django.shortcuts import get_object_or_404
+
+from chandlery.contract.kinds import ManagedService, TenantRegistry, TenantTemplate
+from chandlery.contract.kinds.tenant import Child
+from chandlery.contract.kinds.tenant_registry import HeldRemovals
+from chandlery.contract.kinds.tenant_template import Removal
+from chandlery.contract.rules.registry.retention import spare
+from chandlery.core.mirror.models import Registry, Service, Template, Tenant
+
+
+@dataclass(frozen=True)
+class Fate:
+    """What the removal of some tenants does to the objects of one entry."""
+
+    template: str
+    id: str
+    kind: str
+    retained: bool
+    count: int
+
+
+def registry_named(namespace: str, name: str) -> TenantRegistry:
+    return get_object_or_404(Registry, namespace=namespace, name=name).resource
+
+
+def template_named(namespace: str, name: str) -> Template:
+    return get_object_or_404(Template, namespace=namespace, name=name)
+
+
+def find_registry(namespace: str, name: str) -> TenantRegistry | None:
+    row = Registry.objects.filter(namespace=namespace, name=name).first()
+    return row.resource if row else None
+
+
+def templates_of(registry: TenantRegistry) -> QuerySet[Template]:
+    found = Template.objects.filter(namespace=registry.namespace, registry_name=registry.name)
+    return found.order_by("name")
+
+
+def templates_without_registry(namespace: str) -> QuerySet[Template]:
+    names = Registry.objects.filter(namespace=namespace).values("name")
+    found = Template.objects.filter(namespace=namespace).exclude(registry_name__in=names)
+    return found.order_by("name")
+
+
+def tenants_of(namespace: str, registry: str) -> QuerySet[Tenant]:
+    """Worst first."""
+    found = Tenant.objects.filter(namespace=namespace, registry_name=registry)
+    return found.order_by("rank", "name")
+
+
+def tenants_from(template: TenantTemplate) -> QuerySet[Tenant]:
+    found = tenants_of(template.namespace, template.spec.registry_id)
+    return found.filter(template_name=template.name)
+
+
+def held_fates(registry: TenantRegistry, held: HeldRemovals) -> list[Fate]:
+    """Of tenants that would go, the status names only the first of very many."""
+    found = tenants_of(registry.namespace, registry.name)
+    leaving = found.filter(name__in=set(held.tenants) - set(held.staying))
+    dropped = [Fate(e.template, e.id, e.kind, retained=False, count=e.count) for e in held.objects]
+    return dropped + fates_of(leaving, templates_of(registry))
+
+
+def states_by(column: str, tenants: QuerySet[Tenant]) -> dict[str, Counter[str]]:
+    """How many are in each state, for each value of a column."""
+    counts = defaultdict[str, Counter[str]](Counter)
+    grouped = tenants.values_list(column, "rank").annotate(Count("id")).order_by(column, "rank")
+    for value, rank, count in grouped:
+        counts[value][Tenant.STATES[rank]] = count
+    return counts
+
+
+def fates_of(tenants: QuerySet[Tenant], staying: Iterable[Template] = ()) -> list[Fate]:
+    """By each tenant's own policies, unless a template that is `staying` has since said Retain."""
+    entries = {row.name: row.resource.spec.entries for row in staying}
+    stored = tenants.order_by().values_list("template_name", "manifest__status__resources")
+    counts = Counter[tuple[str, str, str, bool]]()
+    for template, resources in stored.iterator():
+        children = [Child.model_validate(each) for each in resources or () if each.get("applied")]
+        spare(children, entries.get(template, ()))
+        counts.update(
+            (template, e.id, e.kind, e.deletion_policy is Removal.RETAIN) for e in children
+        )
+    fates = (Fate(*entry, count) for entry, count in counts.items())
+    return sorted(fates, key=lambda each: (each.template, each.retained))
+
+
+def with_services(namespace: str, children: list[Child]) -> list[tuple[Child, Service | None]]:
+    """Each with the service that it is, once that exists."""
+    api = ManagedService.API
+
+    def is_service(child: Child) -> bool:
+        return child.identity[:3] == (api.group, api.kind, namespace)
+
+    names = [each.name for each in children if is_service(each)]
+    rows = Service.objects.filter(namespace=namespace, name__in=names).defer("manifest")
+    services = {row.name: row for row in rows}
+    return [(each, services.get(each.name) if is_service(each) else None) for each in children]

@@ -1,0 +1,265 @@
+"""A service's state in plain words, with the next step."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.urls import reverse
+
+from chandlery.contract.kinds.service_status import ServiceCondition
+from chandlery.contract.meta import Condition
+from chandlery.contract.reasons import Reason
+from chandlery.contract.rules.pressure import warnings_of
+from chandlery.contract.rules.remedies import advice_for, failure_of
+from chandlery.core.mirror.models import Operation, Service
+from chandlery.core.ui.badges import is_unobserved
+from services.queries import stuck_operations
+from services.requests import read_requests
+
+_MOST_STUCK = 5
+_RECREATE = "The tenant can use “Fix and recreate” on the service's page. Nothing is running yet."
+_SEE_PLANS = (
+    "A provider should look at Plans, which says what is missing. It then starts by itself."
+)
+_AT_A_BROKER = "The tenant can correct it under Settings, or delete it and order another plan."
+_TRYING = "The controller keeps trying. If this lasts more than a few minutes,"
+
+# By the reason of the condition that is wrong: tone, what it means, and what to do.
+_MEANINGS: dict[str, tuple[str, str, str]] = {
+    Reason.PLAN_NOT_ENTITLED: ("warn", "Its plan does not allow what was asked for", _RECREATE),
+    Reason.PARAMETER_SCHEMA_REJECTED: ("warn", "A value is outside what is allowed", _RECREATE),
+    Reason.CONNECTIVITY_CLASS_ABSENT: ("warn", "Its connectivity class is unknown", _RECREATE),
+    Reason.CLASS_NOT_VERIFIED: ("warn", "Its class takes no new services", _SEE_PLANS),
+    Reason.NO_QUALIFIED_DATA_PLANE: ("warn", "No data plane can take it", _SEE_PLANS),
+    Reason.FAMILY_NOT_QUALIFIED: ("warn", "No data plane runs its engine", _SEE_PLANS),
+    Reason.RESERVATION_REJECTED: (
+        "warn",
+        "There is no room for it",
+        "A provider can raise the storage budget, or the tenant can recreate it smaller.",
+    ),
+    Reason.PLAN_QUOTA_EXCEEDED: (
+        "warn",
+        "The project has used up this plan's quota",
+        "It starts by itself once the tenant deletes another service of the plan.",
+    ),
+    Reason.ORGANIZATION_QUOTA_EXCEEDED: (
+        "warn",
+        "The organization has reached its limit",
+        "It starts by itself once a provider raises the limit, or a service is deleted.",
+    ),
+    Reason.PARAMETER_MUTATION_REJECTED: (
+        "warn",
+        "An edit was refused, and it runs as before",
+        "The tenant should undo the edit, and request an operation for that change.",
+    ),
+    Reason.PROVISIONING: (
+        "muted",
+        "It is being created",
+        "Nothing to do. The first service of a version also downloads its engine.",
+    ),
+    Reason.MEMBERS_NOT_READY: (
+        "warn",
+        "It serves, but with a member down",
+        f"{_TRYING} read that member's log and check the disk.",
+    ),
+    Reason.ENGINE_UNAVAILABLE: (
+        "bad",
+        "It is down: nobody can connect",
+        f"{_TRYING} call a provider, and tell the project's contacts.",
+    ),
+    Reason.AT_CONNECTION_LIMIT: (
+        "warn",
+        "It is at its connection limit",
+        "The tenant can close idle connections, or raise the limit in the engine's settings."
+        " Backups and operations go on.",
+    ),
+    Reason.ADAPTER_FAILED: (
+        "bad",
+        "The controller cannot run it",
+        f"{_TRYING} call a provider, who should mend the cause and read the controller's log.",
+    ),
+    Reason.BACKUP_FAILED: (
+        "warn",
+        "Its backups are failing",
+        "A provider should mend the cause, often a full disk, then request a backup.",
+    ),
+    Reason.OWNERSHIP_DRIFT: (
+        "warn",
+        "It is frozen: it serves, but takes no operation and cannot be deleted",
+        "A provider should find out who changed the Secret and why, then clear Frozen.",
+    ),
+    Reason.UPDATING: (
+        "muted",
+        "An operation is at work on it",
+        "Nothing to do. It is back when that ends.",
+    ),
+    Reason.HIBERNATED: ("muted", "It is hibernated", "The tenant can resume it from its page."),
+    Reason.DRILL_FAILED: (
+        "bad",
+        "Its newest backup may not restore",
+        "A provider should find the cause, then request a backup and a drill.",
+    ),
+    Reason.RESTORE_SOURCE_INVALID: (
+        "bad",
+        "The restore that was to fill it failed",
+        "It holds no data. The tenant can delete it, and restore another backup.",
+    ),
+    Reason.BROKER_UNAVAILABLE: (
+        "warn",
+        "Its broker does not answer",
+        f"{_TRYING} whoever registered the broker should look at its page.",
+    ),
+    Reason.BROKER_REFUSED: (
+        "warn",
+        "Its broker refused a request",
+        "The tenant can mend what the broker names, and ask again.",
+    ),
+    Reason.BROKER_FAILED: (
+        "bad",
+        "Its broker failed",
+        "The tenant can try again from its page. If that fails too, ask the broker's operator.",
+    ),
+    Reason.ORPHAN_MITIGATION: (
+        "warn",
+        "Its broker failed, and is asked to clear up",
+        f"{_TRYING} ask the broker's operator.",
+    ),
+    Reason.DELETING: ("muted", "It is being deleted", "Nothing to do."),
+    Reason.DELETION_CONFIRMATION_NEEDED: (
+        "warn",
+        "Its deletion waits for confirmation",
+        "The tenant can confirm under Settings, Delete. Until then nothing is removed.",
+    ),
+    Reason.DELETION_BLOCKED: (
+        "bad",
+        "Its deletion is blocked",
+        "Mend the cause. The deletion then goes on by itself.",
+    ),
+    Reason.CATALOG_REVISION_CHANGED: (
+        "muted",
+        "It is behind the catalog",
+        "No hurry: it keeps its revision until a provider moves it.",
+    ),
+}
+_FAILURES: dict[str, str] = {
+    Reason.OUT_OF_MEMORY: "it lacks memory",
+    Reason.DISK_FULL: "its disk is full",
+    Reason.SETTING_REFUSED: "it refuses a setting",
+    Reason.UNSCHEDULABLE: "no node can take it",
+    Reason.START_FAILED: "it fails to start",
+}
+_SYMPTOMS_OF_A_FAILURE = (
+    Reason.ENGINE_UNAVAILABLE,
+    Reason.MEMBERS_NOT_READY,
+    Reason.ADAPTER_FAILED,
+    Reason.UPDATING,
+)
+_REFUSED_EDIT = _MEANINGS[Reason.PARAMETER_MUTATION_REJECTED][1], "The tenant should undo the edit."
+_OTHERWISE = ("warn", "It is not ready", "Send the diagnostic bundle to a provider.")
+_WORST_FIRST = ("bad", "warn", "muted", "good")
+
+
+@dataclass(frozen=True)
+class Finding:
+    tone: str
+    title: str
+    cause: str
+    step: str
+    since: datetime | None = None
+    href: str = ""
+    link: str = ""
+
+
+def diagnose(row: Service) -> list[Finding]:
+    stuck = stuck_operations().filter(namespace=row.namespace, service_uid=row.uid)
+    found = [
+        *_of_state(row),
+        *_of_limits(row),
+        *_of_operations(list(stuck.order_by("stuck_at")[:_MOST_STUCK])),
+    ]
+    if all(each.tone == "muted" for each in found) and row.resource.status.holds(
+        ServiceCondition.READY
+    ):
+        step = "If the tenant cannot connect, compare their host, port and CA with the service's."
+        found.insert(0, Finding("good", "It is healthy", row.resource.explanation, step, row.since))
+        return found
+    return sorted(found, key=lambda each: _WORST_FIRST.index(each.tone))
+
+
+def _of_state(row: Service) -> Iterator[Finding]:
+    service, status = row.resource, row.resource.status
+    if is_unobserved(service) or not status.conditions:
+        title = "Nobody is watching it" if status.conditions else "It has not been picked up yet"
+        cause = "The controller has not reported on it lately. A running database is not affected."
+        step, since = "See whether the controller is running.", row.observed_at or row.created_at
+        yield Finding("warn", title, cause, step, since, reverse("support:status"), "Status")
+        return
+    wrong = [status.condition(each) for each in (ServiceCondition.READY, *service.troubles)]
+    # Several conditions tell of one cause; a failed probe is always a symptom.
+    causes = {
+        each.reason: each
+        for each in wrong
+        if each and each.reason not in (Reason.READY, Reason.PROBE_FAILED)
+    }
+    if (frozen := status.condition(ServiceCondition.FROZEN)) and service.frozen:
+        causes[frozen.reason] = frozen
+    if (failure := failure_of(service)) and status.pins:
+        for symptom in _SYMPTOMS_OF_A_FAILURE:
+            causes.pop(symptom, None)
+        serving = status.holds(ServiceCondition.CONNECTIVITY_READY)
+        title = f"{'A member' if serving else 'It'} is down: {_FAILURES[failure.reason]}"
+        tone, step = "warn" if serving else "bad", advice_for(failure.reason, status.pins.plan)
+        yield Finding(tone, title, failure.message, step, failure.last_transition_time)
+    yield from (_explained(row, each) for each in causes.values())
+
+
+def _of_limits(row: Service) -> Iterator[Finding]:
+    href, step = (
+        reverse("services:metrics", args=[row.namespace, row.name]),
+        "The project has been told how to make room.",
+    )
+    for each in warnings_of(row.resource):
+        title = f"It is nearing the limit of its {each.watched.metric}"
+        yield Finding("warn", title, each.message, step, each.since, href, "Metrics")
+
+
+def _explained(row: Service, condition: Condition) -> Finding:
+    tone, title, step = _MEANINGS.get(condition.reason, _OTHERWISE)
+    cause, since = condition.message, condition.last_transition_time
+    if condition.type == ServiceCondition.CATALOG_PINNED:
+        cause, href = (
+            f"It runs revision {row.plan_revision}.",
+            reverse("catalog:revisions", args=[row.plan_name]),
+        )
+        return Finding(tone, title, cause, step, since, href, "The differences")
+    if row.resource.brokered and step in (_RECREATE, _SEE_PLANS):
+        return Finding(tone, title, cause, _AT_A_BROKER, since)
+    if step == _SEE_PLANS:
+        return Finding(tone, title, cause, step, since, reverse("catalog:overview"), "Plans")
+    if step == _RECREATE and row.placed:
+        title, step = _REFUSED_EDIT
+    return Finding(tone, title, cause, step, since)
+
+
+def _of_operations(rows: list[Operation]) -> Iterator[Finding]:
+    for item in read_requests(rows) if rows else ():
+        operation, row = item.operation, item.row
+        since, cause = operation.status.phase_since or row.created_at, operation.status.message
+        if operation.awaits_decision:
+            title, step = "has long waited for approval", "A provider should decide it."
+            href = reverse("approvals:review", args=[row.namespace, row.name])
+        elif operation.started:
+            title, href = "is taking long", row.get_absolute_url()
+            step = "Large databases take time. At its deadline it fails by itself."
+        else:
+            title, href = "is not moving", row.get_absolute_url()
+            step = "Mend what it waits for, or see whether the controller is running."
+        yield Finding(
+            "warn",
+            f"{item.title} {title}",
+            cause or "Not picked up.",
+            step,
+            since,
+            href,
+            "The request",
+        )

@@ -1,0 +1,75 @@
+from collections.abc import Mapping
+from datetime import UTC, datetime, time
+from typing import Any
+
+from django import forms
+from django.db.models import Q, QuerySet
+
+from chandlery.contract.names import subject_of
+from chandlery.core.accounts.models import User
+from chandlery.core.audit.models import Event
+from chandlery.core.ui.forms import Form, NoteField, request_key_field
+
+MOST_WORDS = 12
+
+
+class NoteForm(Form):
+    request_key = request_key_field()
+    text = NoteField(label="New note", error_messages={"required": "Write something first."})
+
+
+class SearchForm(forms.Form):
+    q = forms.CharField(label="Search", required=False, max_length=500)
+
+    def __init__(self, data: Mapping[str, Any]) -> None:
+        super().__init__(data)
+        self.is_valid()
+
+
+def _day(label: str) -> forms.DateField:
+    return forms.DateField(label=label, required=False, widget=forms.DateInput({"type": "date"}))
+
+
+class AuditFilter(SearchForm):
+    outcome = forms.ChoiceField(
+        required=False, choices=[("", "Any outcome"), *Event.Outcome.choices]
+    )
+    door = forms.ChoiceField(required=False, choices=[("", "Any door"), *Event.Door.choices])
+    since = _day("From")
+    until = _day("To")
+
+    def clean_q(self) -> str:
+        if len(self.cleaned_data["q"].split()) > MOST_WORDS:
+            raise forms.ValidationError(f"Search for at most {MOST_WORDS} words.")
+        return str(self.cleaned_data["q"])
+
+    @property
+    def narrowed(self) -> bool:
+        return bool(self.errors) or any(self.cleaned_data.values())
+
+    def apply(self, events: QuerySet[Event]) -> QuerySet[Event]:
+        values = self.cleaned_data
+        if self.errors:
+            return events.none()
+        for word in values["q"].split():
+            # The cluster knows people by their ServiceAccount.
+            identities = User.objects.filter(email__icontains=word).values_list(
+                "identity", flat=True
+            )
+            events = events.filter(
+                Q(actor__icontains=word)
+                | Q(actor__in=[subject_of(each) for each in identities])
+                | Q(detail__token__icontains=word)
+                | Q(action__icontains=word)
+                | Q(namespace__icontains=word)
+                | Q(name__icontains=word)
+                | Q(organization__iexact=word)
+                | Q(uid=word.lower())
+                | Q(service_uid=word.lower())
+                | Q(request_id=word.lower().replace("-", "") or word)
+            )
+        if values["since"]:
+            events = events.filter(at__gte=datetime.combine(values["since"], time.min, UTC))
+        if values["until"]:
+            events = events.filter(at__lte=datetime.combine(values["until"], time.max, UTC))
+        return events.filter(**{key: values[key] for key in ("outcome", "door") if values[key]})

@@ -1,3 +1,0 @@
-from runtime.families.clickhouse.kubernetes.workload import ClickHouseWorkload
-
-WORKLOAD = ClickHouseWorkload()

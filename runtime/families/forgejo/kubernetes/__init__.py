@@ -1,3 +1,0 @@
-from runtime.families.forgejo.kubernetes.workload import Forgejo
-
-WORKLOAD = Forgejo()

@@ -1,3 +1,0 @@
-from runtime.families.kafka.kubernetes.workload import Kafka
-
-WORKLOAD = Kafka()

@@ -1,3 +1,0 @@
-from runtime.families.mariadb.server import MariaDb
-
-SERVER = MariaDb()

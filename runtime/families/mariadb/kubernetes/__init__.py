@@ -1,3 +1,0 @@
-from runtime.families.mariadb.kubernetes.workload import MariaDbWorkload
-
-WORKLOAD = MariaDbWorkload()

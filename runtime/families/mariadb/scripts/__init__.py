@@ -1,8 +1,0 @@
-"""The shell scripts in which MariaDB differs from MySQL."""
-
-from functools import partial
-from pathlib import Path
-
-from runtime.families.mysql import scripts
-
-script = partial(scripts.script, folder=Path(__file__).parent)

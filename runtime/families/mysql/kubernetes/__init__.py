@@ -1,3 +1,0 @@
-from runtime.families.mysql.kubernetes.workload import MySqlWorkload
-
-WORKLOAD = MySqlWorkload()

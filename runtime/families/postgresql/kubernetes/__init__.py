@@ -1,3 +1,0 @@
-from runtime.families.postgresql.kubernetes.workload import CloudNativePG
-
-WORKLOAD = CloudNativePG()

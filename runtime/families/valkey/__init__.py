@@ -1,3 +1,0 @@
-from runtime.families.valkey.server import Valkey
-
-SERVER = Valkey()

@@ -1,3 +1,0 @@
-from runtime.families.valkey.kubernetes.workload import Valkey
-
-WORKLOAD = Valkey()

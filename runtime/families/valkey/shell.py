@@ -1,8 +1,0 @@
-"""The shell scripts that both planes run."""
-
-from runtime.planes.kubernetes.stateful import shell
-
-
-def script(*names: str) -> list[str]:
-    """Returns the command that runs these files of the folder `scripts` as one."""
-    return shell(__package__, *names)

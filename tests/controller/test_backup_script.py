@@ -1,0 +1,29 @@
+import os
+import subprocess
+
+from chandlery.controller.families.postgresql.local.backup import SCRIPT
+
+ON_A_FULL_DISK = """#!/bin/sh
+cat >&2 <<END
+pg_basebackup: error: could not write to file "./b.partial/base/5/1259": No space left on device
+pg_basebackup:pg_basebackup: removing data directory "./b.partial"
+END
+exit 1
+"""
+
+
+def test_a_backup_that_fails_ends_on_its_cause_and_not_on_its_tidying_up(tmp_path):
+    (stand_in := tmp_path / "pg_basebackup").write_text(ON_A_FULL_DISK)
+    stand_in.chmod(0o700)
+    done = subprocess.run(
+        ["sh", "-c", SCRIPT, "backup", tmp_path, "b.partial", "b"],
+        env={"PATH": f"{tmp_path}:{os.environ['PATH']}"},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert (done.returncode, done.stdout.strip(), done.stderr) == (
+        1,
+        'could not write to file "./b.partial/base/5/1259": No space left on device',
+        "",
+    )

@@ -1,0 +1,83 @@
+"""The real nginx, in front of sockets that stand for an engine's members."""
+
+import socket
+from contextlib import ExitStack, contextmanager, suppress
+from select import select
+from types import SimpleNamespace
+
+import psutil
+import pytest
+
+from chandlery.adapters.files import as_account, engine_account
+from chandlery.adapters.home import Home
+from chandlery.adapters.ports import LOOPBACK, kept_port
+from chandlery.adapters.tools import ensure
+from chandlery.controller.families.postgresql import DEFAULT_TOOLS
+from chandlery.controller.planes.local import door
+from chandlery.controller.planes.local.layout import Layout
+from tests.helpers.waiting import eventually
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def layout(folder):
+    ensure([DEFAULT_TOOLS])
+    home, account = Home(folder), engine_account()
+    plane = SimpleNamespace(
+        account=account,
+        folder=lambda _: folder,
+        port=lambda _, part: kept_port(home, part),
+        program_name=lambda _, part: part,
+        supervisor=SimpleNamespace(signal=lambda *_: None),
+    )
+    return Layout(plane, SimpleNamespace(id="engine"))
+
+
+@contextmanager
+def nginx(layout):
+    """Yields its master and its worker."""
+    program = door.prepare(layout, DEFAULT_TOOLS, "writing", "reading", clients=10)
+    door.read_from(layout, [2, 3])
+    with psutil.Popen(program.command, **as_account(layout.plane.account)) as master:
+        worker = None
+        try:
+            [worker] = eventually(master.children)
+            yield master, worker
+        finally:
+            for each in filter(None, (master, worker)):
+                with suppress(psutil.NoSuchProcess):
+                    each.terminate()
+
+
+def readers_reached(layout, listening):
+    with ExitStack() as sockets:
+        members = {
+            sockets.enter_context(socket.create_server((LOOPBACK, layout.member_port(each)))): each
+            for each in listening
+        }
+        reached = set()
+        for _ in range(6):
+            sockets.enter_context(socket.create_connection((LOOPBACK, layout.port("reading"))))
+            [member], _, _ = select(members, [], [], 30)
+            sockets.enter_context(member.accept()[0])
+            reached.add(members[member])
+        return reached
+
+
+def test_replicas_are_passed_over_only_while_they_are_down(layout):
+    with nginx(layout):
+        assert readers_reached(layout, listening=[1, 2, 3]) == {2, 3}
+        assert readers_reached(layout, listening=[1, 2]) == {2}
+        assert readers_reached(layout, listening=[1]) == {1}
+        assert readers_reached(layout, listening=[1, 2, 3]) == {2, 3}
+
+
+def test_the_worker_of_a_killed_master_gives_way_to_the_next(layout):
+    with nginx(layout) as (master, orphan):
+        assert readers_reached(layout, listening=[2, 3]) == {2, 3}
+        master.kill()
+        master.wait()
+        with nginx(layout):
+            eventually(lambda: not orphan.is_running() or orphan.status() == psutil.STATUS_ZOMBIE)
+            assert readers_reached(layout, listening=[1, 2, 3]) == {2, 3}

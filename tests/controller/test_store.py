@@ -1,0 +1,21 @@
+import gc
+import weakref
+
+from chandlery.contract.kinds import BrokerPlan
+from chandlery.controller.cache import Cache
+from chandlery.controller.store import Store
+from tests.helpers.listed_brokers import broker, listed
+
+
+def test_what_was_parsed_is_shared_until_its_object_goes():
+    cache = Cache(lambda key: None)
+    store = Store(None, {BrokerPlan.API: cache})
+    _, plan = listed(broker("courier", "acme-shop"), plans=["small"])
+    cache.put([plan])
+    parsed = weakref.ref(*store.shared(BrokerPlan, "acme-shop").values())
+    assert store.shared(BrokerPlan, "globex-web") == {}
+    assert next(iter(store.shared(BrokerPlan, "acme-shop").values())) is parsed()
+    cache.remove(plan)
+    assert store.shared(BrokerPlan, "acme-shop") == {}
+    gc.collect()
+    assert parsed() is None

@@ -1,0 +1,18 @@
+from contextlib import contextmanager
+
+from chandlery.adapters.home import Home
+from chandlery.adapters.tools import ensure
+from chandlery.stack import control_plane, daemon
+
+
+@contextmanager
+def bare_cluster_in(folder):
+    """A cluster that has never heard of Chandlery. Yields its home, and what supervises it."""
+    home = Home(folder / "cluster")
+    ensure(control_plane.TOOLS)
+    with daemon.supervised(home) as processes:
+        plane = control_plane.ControlPlane(home, processes)
+        plane.start()
+        plane.connect()
+        plane.start_controllers()
+        yield home, processes

@@ -1,0 +1,33 @@
+"""A broker's service as a working controller leaves it, to fill the mirror with."""
+
+from chandlery.contract.kinds import ClusterBrokerClass, ClusterBrokerPlan, ManagedService
+from chandlery.contract.kinds.brokered import BrokeredInstance, Terms
+from chandlery.contract.rules.brokers.market import pin
+from chandlery.controller.brokers import report
+from tests.helpers import catalog, manifests
+
+
+def service(name, owner, offering, plan, *_):
+    """From the manifests of its broker, class and plan."""
+    spec = {
+        "classRef": {"kind": offering["kind"], "name": offering["spec"]["externalName"]},
+        "planRef": {"name": plan["spec"]["externalName"]},
+        "deletionPolicy": "Delete",
+        "parameters": {"region": "eu", "routes": [{"to": "billing"}]},
+    }
+    made = ManagedService.parse(catalog.stored(manifests.service(name) | {"spec": spec}))
+    made.status.brokered = BrokeredInstance(
+        id="0b0f6c5e-54a3-4c1b-9d0e-6f1c2f5a7a11",
+        exists=True,
+        broker=owner["metadata"]["name"],
+        broker_uid=owner["metadata"]["uid"],
+        class_=pin(ClusterBrokerClass.parse(offering)),
+        terms=Terms(
+            plan=pin(ClusterBrokerPlan.parse(plan)),
+            plan_ref=spec["planRef"]["name"],
+            parameters=spec["parameters"],
+        ),
+        dashboard_url="https://mailbox.example/0b0f6c5e",
+    )
+    report.of_living(made, made.status.brokered)
+    return made

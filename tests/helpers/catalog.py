@@ -1,0 +1,139 @@
+"""The shipped catalog as typed objects, and services as the controller would leave them."""
+
+from copy import deepcopy
+from functools import cache
+from itertools import count
+from uuid import uuid4
+
+from chandlery.cli.catalog.render import render
+from chandlery.cli.catalog.scaffold import EMBEDDED, SHIPPED
+from chandlery.contract.kinds import (
+    ManagedService,
+    ManagedServiceClass,
+    ManagedServicePlan,
+    ServiceDataPlane,
+)
+from chandlery.contract.kinds.service_status import ServiceCondition, ServicePhase
+from chandlery.contract.rules.acceptance import in_force
+from chandlery.contract.rules.placement import Bookings, Catalog, admit
+from chandlery.controller.families import BLUEPRINTS, SERVERS
+from tests.helpers import manifests
+
+_versions = count(1)
+_LINES = {"valkey": "9.1", "mysql": "8.4", "mariadb": "11.8", "clickhouse": "25.8"}
+
+
+def bundles():
+    others = [
+        {"family": family, "ready": True, "lines": [_LINES[family]]}
+        | dict(zip(("mostMembers", "beyond"), server.ceiling or (), strict=False))
+        for family, server in SERVERS.items()
+    ]
+    return [{"family": "postgresql", "ready": True, "lines": ["16", "17", "18"]}, *others]
+
+
+def _status_of(manifest):
+    if manifest["kind"] == "ManagedServiceClass":
+        return {
+            "conditions": [{"type": "Verified", "status": "True", "reason": "Verified"}],
+            "blueprint": BLUEPRINTS[manifest["spec"]["family"]].to_json(),
+        }
+    return {"ready": True, "bundles": bundles()} if manifest["kind"] == "ServiceDataPlane" else {}
+
+
+@cache
+def _shipped():
+    return render(SHIPPED, EMBEDDED)
+
+
+def merged(base, changes):
+    """As a JSON merge patch: None removes."""
+    result = deepcopy(base)
+    for key, value in changes.items():
+        if value is None:
+            result.pop(key, None)
+        else:
+            result[key] = merged(result.get(key) or {}, value) if isinstance(value, dict) else value
+    return result
+
+
+def stored(manifest, **status):
+    """As the API server would return it."""
+    given = {key: value for key, value in manifest["metadata"].items() if key != "resourceVersion"}
+    metadata = {
+        "uid": str(uuid4()),
+        "resourceVersion": str(next(_versions)),
+        "generation": 1,
+        "creationTimestamp": "2026-01-05T12:00:00Z",
+    }
+    return manifest | {"metadata": metadata | given} | ({"status": status} if status else {})
+
+
+def judged(kind):
+    """The shipped objects of a kind, with the status that the controller gives them."""
+    return [
+        stored(deepcopy(each), **_status_of(each)) for each in _shipped() if each["kind"] == kind
+    ]
+
+
+def plan_manifest(base="postgresql-production", name=None, **spec):
+    [found] = [each for each in _shipped() if each["metadata"]["name"] == base]
+    return merged(found, {"metadata": {"name": name or base}, "spec": spec})
+
+
+def plan(name="postgresql-production", **spec):
+    return ManagedServicePlan.parse(plan_manifest(name, **spec))
+
+
+def revision(name="postgresql-production"):
+    return plan(name).spec.revision
+
+
+def plane_manifest(**changes):
+    return stored(merged(judged("ServiceDataPlane")[0], changes))
+
+
+def snapshot(*plans, plane=None):
+    return Catalog(
+        classes={
+            each["metadata"]["name"]: ManagedServiceClass.parse(each)
+            for each in judged("ManagedServiceClass")
+        },
+        plans={
+            each.name: each
+            for each in (*map(ManagedServicePlan.parse, judged("ManagedServicePlan")), *plans)
+        },
+        connectivity=frozenset({"tenant-native"}),
+        planes=[ServiceDataPlane.parse(plane_manifest(**(plane or {})))],
+    )
+
+
+def running(
+    name="orders", plan_name="postgresql-production", namespace="acme-shop", within=None, **spec
+):
+    service = ManagedService.parse(stored(manifests.service(name, plan_name, namespace, **spec)))
+    status, admission = (
+        service.status,
+        admit(service.spec, namespace, within or snapshot(), Bookings()),
+    )
+    status.phase, status.pins, status.data_plane = (
+        ServicePhase.READY,
+        admission.pins,
+        admission.plane.name,
+    )
+    status.resolved_spec, status.effective_configuration = (
+        admission.resolved,
+        in_force(admission.resolved),
+    )
+    status.topology.instances = admission.resolved.instances
+    for each in (
+        ServiceCondition.READY,
+        ServiceCondition.ENGINE_READY,
+        ServiceCondition.CONNECTIVITY_READY,
+    ):
+        service.report(each, True, "Ready", "Serving.")
+    return service
+
+
+def whole(resource):
+    return stored(resource.manifest()) | {"status": resource.status.to_json()}

@@ -1,0 +1,83 @@
+"""One real stack for the whole run, and the people who use it."""
+
+import pytest
+
+from tests.helpers import manifests
+from tests.helpers.broker import BROKER_NETWORKS
+from tests.helpers.stack import Stack, open_folder
+
+
+@pytest.fixture(scope="session")
+def stack(pytestconfig):
+    with open_folder() as folder, Stack(folder, settings=BROKER_NETWORKS) as running:
+        pytestconfig.shared_stack = running
+        yield running.start("--demo")
+
+
+@pytest.fixture
+def folder():
+    with open_folder() as made:
+        yield made
+
+
+def _person(who):
+    return pytest.fixture(scope="session", name=who)(lambda stack: stack.kubectl(who))
+
+
+_tenant, _viewer, _outsider, _provider, _provider2, _support, _admin = map(
+    _person, ("tenant", "viewer", "outsider", "provider", "provider2", "support", "admin")
+)
+
+
+@pytest.fixture(scope="session")
+def ledger(tenant):
+    """A running Production service. Tests may request operations, but leave it as it is."""
+    service = tenant.create(manifests.service("ledger", "postgresql-production"))
+    tenant.create(manifests.binding(service, name="ledger-owner"))
+    ready = tenant.until_phase(service, "Ready")
+    tenant.secret("ledger-owner")
+    return ready
+
+
+@pytest.fixture
+def create_service(tenant, admin):
+    """Creates services as the tenant, and destroys them afterwards."""
+    made = []
+
+    def create(name=None, by=tenant, **spec):
+        made.append(by.create(manifests.service(name or manifests.unique("db"), **spec)))
+        return made[-1]
+
+    yield create
+    for service in made:
+        admin.destroy(service)
+
+
+@pytest.fixture
+def waiting(tenant, ledger):
+    """Makes Scale requests that wait for approval. If approved, they wait for a distant window."""
+    made = []
+
+    def request(by=tenant, annotations=None, window="NextPlanWindow"):
+        manifest = manifests.scale(ledger, 4, annotations, execution={"window": window})
+        made.append(by.create(manifest))
+        return by.until_phase(manifest, "AwaitingApproval")
+
+    tenant.patch(ledger, {"spec": {"maintenance": {"window": manifests.distant_window()}}})
+    yield request
+    for operation in made:
+        stored = tenant.find(operation)
+        if stored and manifests.REJECTED not in stored["metadata"].get("annotations", {}):
+            tenant.annotate(operation, {manifests.CANCEL: "true"})
+
+
+@pytest.fixture
+def project(admin):
+    """A namespace of its own, for tests that use it up."""
+    name = manifests.unique("initech")
+    labels = {"chandlery.internal/project": "true", "chandlery.internal/organization": name}
+    admin.create(
+        {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name, "labels": labels}}
+    )
+    yield name
+    admin("delete", "namespace", name, "--ignore-not-found", "--wait=false")

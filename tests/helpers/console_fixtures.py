@@ -1,0 +1,135 @@
+"""The console in this process, on a test database: alone, or before the stack's real cluster."""
+
+import pytest
+from django.db import connection
+from django.test import Client
+
+from chandlery.core.accounts.models import Membership, Organization, Project, User
+from chandlery.core.mirror import store, sync
+from chandlery.core.mirror.connection import cluster
+from chandlery.core.mirror.models import TABLES
+from console.postgresql import database_at
+from tests.helpers import catalog
+from tests.helpers.people import Tenancy
+from tests.helpers.postgresql_server import PostgresqlServer
+from tests.helpers.receiver import ONLY_LOOPBACK, receiving
+from tests.helpers.stack import open_folder
+
+_PEOPLE = {
+    "tenant": ("acme-shop", "admin"),
+    "developer": ("acme-shop", "developer"),
+    "viewer": ("acme-shop", "user"),
+    "manager": ("acme-shop", "project-manager"),
+    "outsider": ("globex-web", "admin"),
+    "provider": (None, "provider"),
+    "provider2": (None, "provider"),
+    "support": (None, "support"),
+}
+
+
+class Console:
+    def __init__(self, identities):
+        for namespace in ("acme-shop", "globex-web"):
+            slug, name = namespace.split("-")
+            organization = Organization.objects.create(slug=slug, name=slug.title())
+            Project.objects.create(
+                organization=organization, namespace=namespace, name=name.title()
+            )
+        self.users = {}
+        for who, (namespace, role) in _PEOPLE.items():
+            email = f"{who}@demo.example"
+            user = self.users[who] = User.objects.create(
+                email=email,
+                name=f"Demo {who}",
+                identity=identities.get(email, who),
+                staff_role="" if namespace else role,
+            )
+            if namespace:
+                Membership.objects.create(
+                    user=user, project=Project.objects.get(namespace=namespace), role=role
+                )
+            if role == "admin":
+                Project.objects.get(namespace=namespace).organization.admins.add(user)
+
+    def client(self, who):
+        client = Client()
+        client.force_login(self.users[who])
+        return client
+
+    def put(self, *manifests):
+        for manifest in manifests:
+            store.put(TABLES[manifest["kind"]], [manifest])
+
+    def catch_up(self):
+        sync.refresh()
+
+
+def pytest_collection_modifyitems(config, items):
+    """On PostgreSQL, a test that uses no database would only be run again."""
+    if connection.vendor == "postgresql":
+        config.hook.pytest_deselected(items=[each for each in items if not _uses_database(each)])
+        items[:] = filter(_uses_database, items)
+
+
+def _uses_database(item):
+    return "django_db_setup" in item.fixturenames or item.get_closest_marker("django_db")
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(django_db_modify_db_settings):
+    if connection.vendor == "sqlite":
+        yield
+        return
+    with open_folder() as folder, PostgresqlServer(folder) as server:
+        connection.settings_dict.update(database_at(server.url))
+        yield
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(django_db_setup, django_db_blocker):
+    """Django empties its tables between tests. A stack's own database keeps this guard."""
+    with django_db_blocker.unblock(), connection.cursor() as cursor:
+        table = "" if connection.vendor == "sqlite" else "ON audit_event"
+        cursor.execute(f"DROP TRIGGER audit_event_no_delete {table}")
+
+
+@pytest.fixture
+def pages(db):
+    """For pages, which read only the mirror: the test fills it, and there is no cluster."""
+    console = Console({})
+    for kind in (
+        "ManagedServiceClass",
+        "ManagedServicePlan",
+        "ConnectivityClass",
+        "ServiceDataPlane",
+    ):
+        console.put(*catalog.judged(kind))
+    for table in TABLES.values():
+        sync.TableSink(table).current()
+    return console
+
+
+@pytest.fixture
+def console(stack, transactional_db, settings):
+    """For commands: the demo people, writing to the real API server."""
+    settings.KUBECONFIG = stack.home / "console.kubeconfig"
+    cluster.cache_clear()
+    console = Console(dict(stack.query("SELECT email, identity FROM accounts_user")))
+    console.catch_up()
+    yield console
+    cluster.cache_clear()
+
+
+@pytest.fixture
+def tenancy(console, admin, tmp_path):
+    made = Tenancy(tmp_path)
+    yield made
+    admin("delete", "namespace", f"-l=chandlery.internal/organization={made.slug}", "--wait=false")
+
+
+@pytest.fixture
+def receiver(settings):
+    """A webhook's other end, on loopback, which the provider has allowed."""
+    settings.ALLOWED_NETWORKS = ONLY_LOOPBACK
+    with receiving() as server:
+        yield server

@@ -1,0 +1,61 @@
+"""The example production cluster's Kafka, as a working controller leaves it."""
+
+from functools import cache
+
+from chandlery.cli.catalog.render import render
+from chandlery.cli.catalog.scaffold import PRODUCTION, SHIPPED
+from chandlery.contract.kinds import ManagedServiceClass, ManagedServicePlan, ServiceDataPlane
+from chandlery.contract.kinds.service_status import Member
+from chandlery.contract.rules.placement import Catalog
+from chandlery.controller.families.kafka.blueprint import BLUEPRINT
+from tests.helpers import catalog, fleet
+
+
+@cache
+def objects():
+    """Its class, its data plane, and its plans."""
+    found = {(each["kind"], each["metadata"]["name"]): each for each in render(SHIPPED, PRODUCTION)}
+    verified = [{"type": "Verified", "status": "True", "reason": "Verified"}]
+    bundles = [{"family": "kafka", "ready": True, "lines": ["4.2", "4.3"]}]
+    return [
+        catalog.stored(
+            found["ManagedServiceClass", "kafka"],
+            conditions=verified,
+            blueprint=BLUEPRINT.to_json(),
+        ),
+        catalog.stored(found["ServiceDataPlane", "kubernetes"], ready=True, bundles=bundles),
+        *(
+            catalog.stored(found["ManagedServicePlan", f"kafka-{each}"])
+            for each in ("development", "production")
+        ),
+    ]
+
+
+def snapshot():
+    service_class, plane, *plans = objects()
+    return Catalog(
+        {"kafka": ManagedServiceClass.parse(service_class)},
+        {each.name: each for each in map(ManagedServicePlan.parse, plans)},
+        frozenset({"tenant-native"}),
+        [ServiceDataPlane.parse(plane)],
+    )
+
+
+def service(**spec):
+    made = fleet.service(
+        "events",
+        plan_name="kafka-production",
+        within=snapshot(),
+        classRef={"name": "kafka"},
+        **spec,
+    )
+    status = made.status
+    status.last_backup = status.last_proven = None
+    status.credentials[0].role, status.credentials[0].username = "admin", "events-user-admin"
+    status.endpoints[0].name = "bootstrap"
+    status.topology.members = [
+        Member(name=f"events-{role}-{number}", role=role, ready=True, state="serving")
+        for role in ("broker", "controller")
+        for number in range(3)
+    ]
+    return made

@@ -1,0 +1,112 @@
+"""Services of the local plane, driven through their real driver and supervisord with no cluster."""
+
+import os
+import subprocess
+import sys
+from contextlib import contextmanager
+from dataclasses import replace
+from uuid import uuid4
+
+from chandlery.adapters.home import Home
+from chandlery.adapters.tools import ensure
+from chandlery.contract.kinds.service_status import EffectiveConfiguration
+from chandlery.controller import passwords
+from chandlery.controller.families import SERVERS, local_plane
+from chandlery.controller.planes.interface import Engine, EngineId, Source
+from chandlery.controller.planes.local.layout import Layout
+from tests.helpers import catalog
+from tests.helpers.stack import open_folder
+from tests.helpers.waiting import eventually
+
+
+@contextmanager
+def running_plane():
+    with open_folder() as folder:
+        plane = local_plane("local", Home(folder))
+        command = [sys.executable, "-m", "supervisor.supervisord", "-c", plane.supervisor.prepare()]
+        with subprocess.Popen(command, env=os.environ | {"CHANDLERY_HOME": str(folder)}) as daemon:
+            try:
+                eventually(plane.supervisor.answers)
+                yield plane
+            finally:
+                daemon.terminate()
+
+
+class LocalService:
+    """Use it in a `with` block, which removes it."""
+
+    def __init__(self, plane, plan, parameters, settings=None, instances=1):
+        family = plan.partition("-")[0]
+        self.plane, self.driver = plane, plane.drivers[family]
+        configuration = EffectiveConfiguration(
+            engine_version=SERVERS[family].release,
+            instances=instances,
+            cpu="1",
+            memory="1Gi",
+            storage="5Gi",
+            deletion_policy="Delete",
+            parameters=parameters,
+            settings=settings or {},
+        )
+        name = EngineId("shop", family, str(uuid4()))
+        secrets = self.driver.new_secrets(family)
+        self.engine = Engine(
+            name, configuration, catalog.plan(plan).spec, secrets, provisioned=False
+        )
+        ensure(SERVERS[family].toolsets(self.engine))
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        eventually(lambda: self.driver.remove(self.engine.id))
+
+    @property
+    def layout(self):
+        return Layout(self.plane, self.engine)
+
+    def observe(self):
+        return self.driver.converge(self.engine)
+
+    def ready(self):
+        def settled():
+            self.seen = self.observe()
+            assert self.seen.serving, self.seen.missing
+            assert not self.seen.missing
+            return True
+
+        eventually(settled)
+        self.engine = replace(self.engine, provisioned=True)
+        return self
+
+    def configure(self, **changes):
+        changed = self.engine.configuration.model_copy(update=changes)
+        self.engine = replace(self.engine, configuration=changed)
+
+    def login(self, role=0, endpoint=0):
+        """Returns the keys of a delivered Secret."""
+        credential, endpoint = self.seen.credentials[role], self.seen.endpoints[endpoint]
+        return self.driver.connection(self.engine, credential, endpoint)
+
+    def rotate(self):
+        credential, new = self.seen.credentials[0], passwords.generate()
+        eventually(lambda: self.driver.set_password(self.engine, credential, new))
+        secrets = {**self.engine.secrets, passwords.key_of(credential.role): new}
+        self.engine = replace(self.engine, secrets=secrets)
+
+    def back_up(self):
+        name = f"backup-{uuid4().hex[:8]}"
+        eventually(lambda: self.driver.back_up(self.engine, name))
+        return Source(self.engine.id, name, "")
+
+    def drill(self, backup):
+        eventually(lambda: self.driver.drill(self.engine, backup))
+        eventually(lambda: self.driver.end_drill(self.engine))
+
+    def restore(self, backup):
+        eventually(lambda: self.driver.restore_data(self.engine, backup, None, "restored"))
+        self.configure(data_id="restored")
+        return self.ready()
+
+    def pid(self, part):
+        return self.plane.supervisor.state(self.layout.program_name(part)).pid

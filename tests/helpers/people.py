@@ -1,0 +1,56 @@
+"""People who use the console in this process."""
+
+from django.test import Client
+from django.urls import reverse
+
+from chandlery.core.accounts.commands.guard import operator
+from chandlery.core.accounts.commands.members import set_roles
+from chandlery.core.accounts.commands.projects import project_at
+from chandlery.core.accounts.commands.users import create_user
+from chandlery.core.accounts.models import Role
+from tests.helpers.kubectl import Kubectl
+from tests.helpers.manifests import unique
+from tests.helpers.signing_in import PASSWORD
+
+
+class Person:
+    def __init__(self, user, folder):
+        self.user, self.folder, self.client = user, folder, Client()
+        self.client.force_login(user)
+
+    def get(self, route, *arguments, **query):
+        return self.client.get(reverse(route, args=arguments), query)
+
+    def post(self, route, *arguments, **data):
+        return self.client.post(reverse(route, args=arguments), data)
+
+    def kubectl(self):
+        """With a kubeconfig that they download now."""
+        path = self.folder / unique("kubeconfig")
+        path.write_bytes(self.post("people:kubeconfig").content)
+        return Kubectl(path, self.folder / "cache")
+
+
+class Tenancy:
+    """An organization and people of its own: the demo's are shared with every other test."""
+
+    def __init__(self, folder):
+        self.folder, self.slug = folder, unique("org")
+        self.project = project_at(operator(), f"{self.slug}/api")
+        self.organization, self.namespace = self.project.organization, self.project.namespace
+        self.admin = self.person("admin", Role.ADMIN, admin=True)
+
+    def person(self, label, role=None, *, admin=None, staff=None):
+        user = create_user(operator(), f"{label}@tenancy.example", PASSWORD, staff_role=staff)
+        roles = {self.project: role} if role else {}
+        set_roles(operator(), self.organization, user, roles, admin=admin)
+        return Person(user, self.folder)
+
+    def lists_services(self, kubectl):
+        done = kubectl.attempt("get", "--raw", self.services_path)
+        assert done.returncode == 0 or "Forbidden" in done.stderr, done.stderr
+        return done.returncode == 0
+
+    @property
+    def services_path(self):
+        return f"/apis/services.kube-dc.com/v1alpha1/namespaces/{self.namespace}/managedservices"

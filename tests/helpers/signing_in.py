@@ -1,0 +1,38 @@
+"""What a person does outside the console: reading mail, and an authenticator app."""
+
+import base64
+import email
+import email.policy
+import re
+import time
+
+from cryptography.hazmat.primitives.hashes import SHA1
+from cryptography.hazmat.primitives.twofactor.totp import TOTP
+from playwright.sync_api import expect
+
+from tests.helpers.waiting import eventually
+
+PASSWORD = "harbour office ledger"
+
+
+def link_in(body):
+    return re.search(r"http\S+", body)[0]
+
+
+def link_mailed_by(stack, address):
+    def letters():
+        parsed = (email.message_from_string(x, policy=email.policy.default) for x in stack.mail())
+        return [each.get_content() for each in parsed if each["To"] == address]
+
+    return link_in(eventually(letters)[0])
+
+
+def code_for(key, steps_ahead=0):
+    app = TOTP(base64.b32decode(key), 6, SHA1(), 30)  # noqa: S303
+    return app.generate(time.time() + 30 * steps_ahead).decode()
+
+
+def set_up_second_factor(page):
+    page.get_by_label("Code", exact=True).fill(code_for(page.locator("#totp-key").inner_text()))
+    page.get_by_role("button", name="Turn on").click()
+    expect(page.locator(".recovery-codes li")).to_have_count(10)

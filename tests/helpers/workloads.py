@@ -1,0 +1,69 @@
+"""A tenant's own application, and what a kubelet would give its containers."""
+
+from chandlery.contract.kinds.workload import ROOT_VARIABLE
+from tests.deploy.kubelet import variables_of
+from tests.helpers.manifests import unique
+
+BINDABLE = "chandlery.internal/bindable"
+
+
+def template():
+    """`web` says nothing of bindings. `jobs` has a root, a mount and a variable of its own."""
+    jobs = {
+        "env": [{"name": ROOT_VARIABLE, "value": "/etc/creds/"}, {"name": "MODE", "value": "fast"}],
+        "volumeMounts": [{"name": "scratch", "mountPath": "/etc/creds/scratch"}],
+    }
+    return {
+        "metadata": {"labels": {"app": "shop"}},
+        "spec": {
+            "initContainers": [{"name": "migrate", "image": "shop"}],
+            "containers": [
+                {"name": "web", "image": "shop"},
+                {"name": "jobs", "image": "shop"} | jobs,
+            ],
+            "volumes": [{"name": "scratch", "emptyDir": {}}],
+        },
+    }
+
+
+def workload(kind="Deployment", namespace="acme-shop", bindable=True):
+    labels = {BINDABLE: "true"} if bindable else {}
+    spec = {"selector": {"matchLabels": {"app": "shop"}}, "template": template()}
+    return {
+        "apiVersion": "apps/v1",
+        "kind": kind,
+        "metadata": {"name": unique("shop"), "namespace": namespace, "labels": labels},
+        "spec": spec | ({"serviceName": "shop"} if kind == "StatefulSet" else {}),
+    }
+
+
+def naming(manifest, **more):
+    return {"kind": manifest["kind"], "name": manifest["metadata"]["name"], **more}
+
+
+def container(pod_template, name):
+    spec = pod_template["spec"]
+    return next(
+        each for each in spec["initContainers"] + spec["containers"] if each["name"] == name
+    )
+
+
+def mounted(pod_template, name):
+    """The Secret at each of a container's paths."""
+    volumes = {each["name"]: each for each in pod_template["spec"]["volumes"]}
+    return {
+        mount["mountPath"]: volumes[mount["name"]]["secret"]["secretName"]
+        for mount in container(pod_template, name).get("volumeMounts", [])
+        if "secret" in volumes[mount["name"]]
+    }
+
+
+def materialise(pod_template, name, secret_named, root):
+    """Lays a container's Secret volumes out under `root`, links and all. Returns its variables."""
+    for path, secret in mounted(pod_template, name).items():
+        folder = root / path.lstrip("/")
+        (folder / "..data").mkdir(parents=True)
+        for key, value in secret_named(secret).items():
+            (folder / "..data" / key).write_text(value)
+            (folder / key).symlink_to(f"..data/{key}")
+    return variables_of(container(pod_template, name), {}, secret_named)

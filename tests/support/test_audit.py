@@ -1,0 +1,130 @@
+import base64
+import csv
+import io
+import json
+import sqlite3
+from datetime import UTC, datetime
+
+import pytest
+
+from chandlery.core.audit.models import Event
+from tests.helpers import catalog, fleet, manifests
+from tests.helpers.kubectl import at
+from tests.helpers.waiting import eventually
+
+
+@pytest.fixture
+def record(pages):
+    def add(name, day, **more):
+        values = {"actor": "tenant@demo.example", "door": "console", "action": "service.create"}
+        Event.objects.create(
+            name=name, at=datetime(2026, 3, day, 23, 59, tzinfo=UTC), **values | more
+        )
+
+    add("ours", 1, namespace="acme-shop", request_id="abc123")
+    add(
+        "=cmd|'/c calc'!A1",
+        2,
+        organization="acme",
+        action="organization.rename",
+        detail={"before": {"name": "A"}, "after": {"name": "B"}},
+    )
+    add("theirs", 3, namespace="globex-web", outcome="refused", actor="outsider@demo.example")
+    add("by-hand", 4, namespace="acme-shop", door="kubectl", actor=pages.users["tenant"].subject)
+    add("staff", 5, action="user.create", actor="operator", door="command-line")
+    return pages
+
+
+def days(pages, url, who="support"):
+    return [each.event.at.day for each in pages.client(who).get(url).context["entries"]]
+
+
+def test_an_organizations_admins_read_theirs_and_staff_read_all(record):
+    assert days(record, "/audit/") == [5, 4, 3, 2, 1]
+    assert days(record, "/o/acme/audit/", "tenant") == [4, 2, 1]
+    assert days(record, "/o/globex/audit/?q=ours", "outsider") == []
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("q=+Tenant@demo.example", [4, 2, 1]),
+        ("q=acme+create", [4, 1]),
+        ("q=ABC123", [1]),
+        ("q=-", [4, 3, 1]),
+        ("outcome=refused", [3]),
+        ("door=kubectl", [4]),
+        ("since=2026-03-02&until=2026-03-03", [3, 2]),
+        ("since=yesterday", []),
+    ],
+)
+def test_search(record, query, expected):
+    assert days(record, f"/audit/?{query}") == expected
+
+
+def test_the_export_has_before_and_after_and_runs_no_formula(record):
+    text = record.client("tenant").get("/o/acme/audit/export.csv?until=2026-03-04").text
+    by_hand, renamed, _ = csv.DictReader(io.StringIO(text))
+    assert (by_hand["who"], by_hand["door"]) == ("tenant@demo.example", "kubectl")
+    assert renamed["name"] == "'=cmd|'/c calc'!A1"
+    assert [json.loads(renamed[key]) for key in ("before", "after")] == [
+        {"name": "A"},
+        {"name": "B"},
+    ]
+
+
+def test_too_large_an_export_is_refused(record, monkeypatch):
+    monkeypatch.setattr("console.support.views.audit.MOST_EXPORTED", 4)
+    assert "at most 4 rows" in record.client("support").get("/audit/export.csv", follow=True).text
+
+
+def test_an_edit_is_recorded_with_before_and_after_whichever_door_it_took(pages):
+    service = fleet.service()
+    pages.put(catalog.whole(service))
+    service.spec.deletion_protection, service.metadata.generation = True, 2
+    pages.put(catalog.whole(service))
+    [entry] = pages.client("tenant").get("/o/acme/audit/?q=changed").context["entries"]
+    assert [(each.label, each.after) for each in entry.changes] == [("deletionProtection", "true")]
+
+
+def test_what_people_do_with_kubectl_is_recorded_under_their_name(
+    stack, waiting, tenant, provider, viewer
+):
+    request = waiting()
+    name = request["metadata"]["name"]
+    tenant.refused("annotate", *at(request), f"{manifests.APPROVED}=true")
+    path = "/metadata/annotations"
+    approval = [{"op": "add", "path": path, "value": {manifests.APPROVED: "true"}}]
+    provider("patch", *at(request), "--type=json", "-p", json.dumps(approval))
+    # It changes nothing, so it is let through. It must not pass for the decision.
+    tenant.patch(request, {"metadata": {"annotations": {manifests.APPROVED: "true"}}})
+    viewer.refused("get", "secret", "ledger-owner")
+    password = tenant.secret("ledger-owner")["password"]
+
+    def rows(about):
+        return stack.query(
+            "SELECT actor, action, outcome FROM audit_event WHERE door = 'kubectl'"
+            " AND name = ? ORDER BY id",
+            about,
+        )
+
+    wanted = {(viewer.subject, "secret.get", "refused"), (tenant.subject, "secret.get", "done")}
+    eventually(lambda: wanted <= set(rows("ledger-owner")))
+    assert rows(name) == [
+        (tenant.subject, "operation.create", "done"),
+        (tenant.subject, "operation.decide", "refused"),
+        (provider.subject, "operation.decide", "done"),
+        (tenant.subject, "operation.patch", "done"),
+    ]
+    logged = "".join(path.read_text() for path in (stack.home / "api-audit").iterdir())
+    assert not any(
+        each in logged for each in (password, base64.b64encode(password.encode()).decode())
+    )
+
+
+@pytest.mark.parametrize(
+    "statement", ["UPDATE audit_event SET actor = ''", "DELETE FROM audit_event"]
+)
+def test_the_database_itself_refuses_to_change_the_record(stack, statement):
+    with pytest.raises(sqlite3.IntegrityError, match="never changed or removed"):
+        stack.query(statement)

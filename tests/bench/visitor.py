@@ -15,7 +15,7 @@ _LIVE = re.compile(r'id="live" hx-get="([^"]*)".*? hx-headers="([^"]*)"')
 # Sessions as signing in makes them, without hashing fifty passwords.
 _SIGN_IN = """
 from django.test import Client
-from accounts.models import Membership, Project, User
+from chandlery.core.accounts.models import Membership, Project, User
 for name, namespace in {people}.items():
     user, _ = User.objects.get_or_create(
         email=f"{{name}}@demo.example",

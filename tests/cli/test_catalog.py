@@ -211,7 +211,9 @@ def test_a_change_needs_a_new_revision_and_nothing_hides_it(folder):
 
 def test_the_hook_judges_what_is_pushed_not_the_working_tree(folder, tmp_path):
     launcher = tmp_path / "chandlery"
-    launcher.write_text(f'#!/bin/sh\nPYTHONPATH="{CHECKOUT}" exec "{sys.executable}" -m cli "$@"\n')
+    launcher.write_text(
+        f'#!/bin/sh\nPYTHONPATH="{CHECKOUT}" exec "{sys.executable}" -m chandlery.cli "$@"\n'
+    )
     launcher.chmod(0o755)
     git(tmp_path, "init", "--bare", "remote")
 

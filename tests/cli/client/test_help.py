@@ -8,7 +8,7 @@ _ASK_EVERY_COMMAND = """
 import json, sys
 from typer.main import get_command
 from typer.testing import CliRunner
-from cli.main import app
+from chandlery.cli.main import app
 
 def paths(command, above):
     yield above

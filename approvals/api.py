@@ -98,9 +98,9 @@ def approve(
         Decision.APPROVED,
         body.note.strip(),
         in_window=body.in_window,
-        seen_window=body.window_to_approve,
+        expected_window=body.window_to_approve,
     )
-    return writing.answer(in_detail(renewed(actor, row)), HTTPStatus.OK)
+    return writing.build_response(in_detail(renewed(actor, row)), HTTPStatus.OK)
 
 
 @router.post(f"{ONE}/reject", response=OperationDetail)
@@ -115,4 +115,4 @@ def reject(
     actor, row = actor_of(request), access_request(request, project, operation, Action.DECIDE)
     check_match(if_match, version_of(row), operation)
     decide(actor, row, row.uid, Decision.REJECTED, body.note.strip())
-    return writing.answer(in_detail(renewed(actor, row)), HTTPStatus.OK)
+    return writing.build_response(in_detail(renewed(actor, row)), HTTPStatus.OK)

@@ -92,7 +92,7 @@ def _database(actor: Actor) -> Step:
     title = "Create the first database"
     if service := Service.objects.order_by("pk").first():
         url = reverse("support:service", args=[service.namespace, service.name])
-        hint = f"{service} is not ready yet. {service.resource.explanation}"
+        hint = f"{service} is not ready yet. {service.resource.status_message}"
         return Step(title, False, hint, "See the service", url)
     for namespace in actor.memberships:
         if Action.MANAGE in allowed(actor, namespace):

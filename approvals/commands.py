@@ -45,7 +45,7 @@ def decide(
     note: str = "",
     *,
     in_window: bool = False,
-    seen_window: datetime | None = None,
+    expected_window: datetime | None = None,
 ) -> None:
     """Of two decisions at once exactly one is stored, and the other is told whose it was.
 
@@ -64,12 +64,14 @@ def decide(
         if decision is Decision.REJECTED and not note:
             raise refusal(Reason.INVALID_INPUT, WHY_NOT, NOTE)
         annotations: dict[Annotation, str | None] = {}
-        if request.operation.lapsed and (lapse := request.operation.status.lapse):
+        if request.operation.approval_lapsed and (lapse := request.operation.status.lapse):
             annotations = dict.fromkeys(_OF_A_LAPSED_APPROVAL)
             # Otherwise, approving the same window again would change nothing.
             annotations[Annotation.DECIDED_AGAIN] = str(lapse.count)
         annotations |= {_VERDICTS[decision]: "true", Annotation.DECIDED_BY: actor.user.subject}
-        if decision is Decision.APPROVED and (opens := _window(request, in_window, seen_window)):
+        if decision is Decision.APPROVED and (
+            opens := _window(request, in_window, expected_window)
+        ):
             annotations[Annotation.APPROVED_WINDOW] = entry.detail["windowOpens"] = timestamp(opens)
         if note:
             annotations[Annotation.DECISION_NOTE] = note
@@ -83,7 +85,7 @@ def decide(
             if _still_open(actor, request, seen_uid, decision, in_window):
                 raise
             return
-        store.write_through(entry.wrote(result))
+        store.write_through(entry.record_write(result))
 
 
 def _window(request: Request, in_window: bool, seen: datetime | None) -> datetime | None:

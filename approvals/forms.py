@@ -22,7 +22,7 @@ class VerdictForm(Form):
         label="Note to the tenant", help_text="Needed when you reject.", required=False
     )
 
-    def seen_window(self, uid: str) -> datetime | None:
+    def get_expected_window(self, uid: str) -> datetime | None:
         """Returns the maintenance window that the page showed for a request."""
         try:
             return datetime.fromisoformat(self.data.get(f"window-{uid}", ""))
@@ -30,7 +30,7 @@ class VerdictForm(Form):
             return None
 
     @property
-    def verdict(self) -> Decision:
+    def chosen_decision(self) -> Decision:
         return _DECISIONS[self.cleaned_data["decision"]]
 
     @property
@@ -38,7 +38,7 @@ class VerdictForm(Form):
         return bool(self.cleaned_data["decision"] == _FOR_WINDOW)
 
     @property
-    def suffix(self) -> str:
+    def message_suffix(self) -> str:
         return " for the next window" if self.in_window else ""
 
 
@@ -66,7 +66,7 @@ class InboxFilter(forms.Form):
         self.is_valid()
 
     @property
-    def narrowed(self) -> bool:
+    def is_filtered(self) -> bool:
         return bool(self.errors) or any(self.cleaned_data.values())
 
     def apply(self, operations: QuerySet[Operation]) -> QuerySet[Operation]:

@@ -45,7 +45,7 @@ def declare(
             organization=organization or None,
         )
         entry.detail["message"] = show_freeze(spec)
-        entry.changed({}, spec.to_json())
+        entry.record_change({}, spec.to_json())
         wanted = ChangeFreeze(metadata=writes.metadata_for(actor, "", name, request_key), spec=spec)
         # "Now" differs between two attempts.
         writes.create_once(actor, entry, wanted, "freeze", varying=["startsAt"])
@@ -60,7 +60,7 @@ def lift(actor: Actor, row: Freeze) -> None:
         actor.origin, "freeze.delete", name=row.name, organization=spec.organization or ""
     ) as entry:
         entry.uid, entry.detail["message"] = row.uid, show_freeze(spec)
-        entry.changed(spec.to_json(), {})
+        entry.record_change(spec.to_json(), {})
         writes.delete(actor, entry, row.resource)
 
 

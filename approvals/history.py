@@ -29,8 +29,8 @@ class Ending:
     event: Event
     badge: Badge
     requester: str
-    by: str
-    with_kubectl: bool
+    closed_by: str
+    via_kubectl: bool
     operation: Operation | None
 
 
@@ -56,7 +56,7 @@ def read_endings(events: Iterable[Event]) -> list[Ending]:
             _CANCELLED if by_provider else _ENDINGS[event.action],
             str(people.get(asker) or asker),
             "" if event.action == _EXPIRED else str(people.get(by) or by),
-            with_kubectl=bool(author) or by not in people,
+            via_kubectl=bool(author) or by not in people,
             operation=operations.get(event.uid),
         )
 

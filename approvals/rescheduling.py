@@ -57,7 +57,7 @@ def reschedule(
         if not request.schedulable:
             message = "It has not been approved yet. Decide it first."
             raise refusal(Reason.OPERATION_CONFLICT, message)
-        if freeze := freeze_at(request.outlook.freezes if request.outlook else (), wanted):
+        if freeze := freeze_at(request.preview.freezes if request.preview else (), wanted):
             message = (
                 f"It cannot start during the change freeze {show_freeze(freeze)}."
                 " Choose another time, or lift the freeze."
@@ -163,5 +163,5 @@ def _annotate(
         if still_needed(read_requests([current])[0]):
             raise
         return current.resource
-    store.write_through(entry.wrote(result))
+    store.write_through(entry.record_write(result))
     return ServiceOperation.parse(result.manifest)

@@ -23,7 +23,7 @@ def slots() -> list[Slot]:
         Operation.objects.filter(scheduled=True).order_by("created_at", "id")
     ):
         timing = request.timing
-        if opens := timing.starts or (request.outlook.held_until if request.outlook else None):
+        if opens := timing.starts or (request.preview.frozen_until if request.preview else None):
             found[opens, timing.ends if timing.in_window else None].append(request)
     by_time = sorted(found, key=lambda times: (times[0], times[1] or times[0]))
     return [Slot(*times, found[times]) for times in by_time]

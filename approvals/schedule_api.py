@@ -71,7 +71,7 @@ class Freeze(FreezePeriod):
     """The slug of the organization that it covers. Null: the whole fleet."""
 
     @classmethod
-    def of(cls, row: models.Freeze) -> "Freeze":
+    def from_row(cls, row: models.Freeze) -> "Freeze":
         return cls(name=row.name, **dict(row.resource.spec))
 
 
@@ -103,7 +103,7 @@ def run_now(
     """Starts an approved request. If the tenant asked for the window, it asks for their consent."""
     actor, (row, seen) = actor_of(request), _to_change(request, project, operation, if_match)
     rescheduling.reschedule(actor, row, seen, None, body.note.strip())
-    return writing.answer(in_detail(renewed(actor, row)), HTTPStatus.OK)
+    return writing.build_response(in_detail(renewed(actor, row)), HTTPStatus.OK)
 
 
 @router.post(f"{ONE}/reschedule", response=OperationDetail)
@@ -118,7 +118,7 @@ def reschedule(
     """Sets another time. Outside a window that the tenant asked for, it needs their consent."""
     actor, (row, seen) = actor_of(request), _to_change(request, project, operation, if_match)
     rescheduling.reschedule(actor, row, seen, body.run_at, body.note.strip())
-    return writing.answer(in_detail(renewed(actor, row)), HTTPStatus.OK)
+    return writing.build_response(in_detail(renewed(actor, row)), HTTPStatus.OK)
 
 
 @router.post(f"{ONE}/cancel", response=OperationDetail)
@@ -133,7 +133,7 @@ def cancel_request(
     """Cancels any request that has not started, with a note to the tenant."""
     actor, (row, seen) = actor_of(request), _to_change(request, project, operation, if_match)
     rescheduling.cancel(actor, row, seen, body.note.strip())
-    return writing.answer(in_detail(renewed(actor, row)), HTTPStatus.OK)
+    return writing.build_response(in_detail(renewed(actor, row)), HTTPStatus.OK)
 
 
 @router.post(
@@ -154,7 +154,7 @@ def consent_to_time(
     row = access_operation(actor, project, operation, Action.MANAGE)
     check_match(if_match, version_of(row), operation)
     rescheduling.consent(actor, row, body.run_at)
-    return writing.answer(in_detail(renewed(actor, row)), HTTPStatus.OK)
+    return writing.build_response(in_detail(renewed(actor, row)), HTTPStatus.OK)
 
 
 @router.get("/projects/{project}/freezes", response=Page[FreezePeriod], tags=["Operations"])
@@ -171,7 +171,7 @@ def list_project_freezes(
 def list_freezes(request: HttpRequest, paging: Query[Paging]) -> Page[Freeze]:
     """Every change freeze that has not ended, soonest first. For providers and support."""
     authorize(actor_of(request), Action.OVERSEE)
-    return page_of(request, paging, current_freezes(), lambda shown: map(Freeze.of, shown))
+    return page_of(request, paging, current_freezes(), lambda shown: map(Freeze.from_row, shown))
 
 
 @router.post("/freezes", response={201: Freeze, 200: Freeze})
@@ -182,13 +182,13 @@ def declare_freeze(request: HttpRequest, body: NewFreeze, writing: Query[Writing
     row = written(actor, models.Freeze, "", name)
     assert row is not None
     location = reverse("api:read_freeze", args=[name])
-    return writing.answer(Freeze.of(row), HTTPStatus.CREATED, location)
+    return writing.build_response(Freeze.from_row(row), HTTPStatus.CREATED, location)
 
 
 @router.get("/freezes/{freeze}", response=Freeze)
 def read_freeze(request: HttpRequest, freeze: str) -> HttpResponse:
     authorize(actor_of(request), Action.OVERSEE)
-    return answer(Freeze.of(get_object_or_404(models.Freeze, name=freeze)))
+    return answer(Freeze.from_row(get_object_or_404(models.Freeze, name=freeze)))
 
 
 @router.delete("/freezes/{freeze}", response=Freeze)
@@ -197,4 +197,4 @@ def lift_freeze(request: HttpRequest, freeze: str, writing: Query[Writing]) -> H
     authorize(actor := actor_of(request), Action.DECIDE)
     row = get_object_or_404(models.Freeze, name=freeze)
     freezes.lift(actor, row)
-    return writing.answer(Freeze.of(row), HTTPStatus.OK)
+    return writing.build_response(Freeze.from_row(row), HTTPStatus.OK)

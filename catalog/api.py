@@ -26,8 +26,8 @@ class Money(Output):
     """Its ISO 4217 code."""
 
     @classmethod
-    def of(cls, money: meters.Money | None) -> "Money | None":
-        return cls(amount=str(money.cents), currency=money.currency) if money else None
+    def from_money(cls, money: meters.Money | None) -> "Money | None":
+        return cls(amount=str(money.rounded), currency=money.currency) if money else None
 
 
 class Size(Output):
@@ -60,7 +60,7 @@ class OfferedOperation(Output):
     """Whether it waits for a provider, and so needs a `reason`."""
 
     @staticmethod
-    def values(offered: OperationBlueprint, needs_approval: bool) -> Json:
+    def build_fields(offered: OperationBlueprint, needs_approval: bool) -> Json:
         return dict(offered) | {"needs_approval": needs_approval}
 
 
@@ -122,15 +122,15 @@ class Plan(Output):
     """Of a plan that an Open Service Broker runs."""
 
     @classmethod
-    def of(cls, offer: Offer) -> "Plan":
+    def from_offer(cls, offer: Offer) -> "Plan":
         plan, blueprint = offer.plan, offer.blueprint
         sizes = [
             Size(
                 field=each.dimension.field,
                 label=each.dimension.label,
-                min=each.dimension.write(each.least),
-                default=each.dimension.write(each.default),
-                max=each.dimension.write(each.most),
+                min=each.dimension.to_spec_value(each.minimum),
+                default=each.dimension.to_spec_value(each.default),
+                max=each.dimension.to_spec_value(each.maximum),
             )
             for each in offer.sizes
         ]
@@ -147,7 +147,7 @@ class Plan(Output):
             versions=offer.versions,
             sizes=sizes,
             storage_classes=plan.capacity.allowed_storage_classes,
-            monthly_estimate=Money.of(offer.estimate),
+            monthly_estimate=Money.from_money(offer.estimate),
             backups=plan.backup.enabled,
             maintenance_window=plan.maintenance,
             deletion_policies=plan.allowed_deletion_policies,
@@ -155,12 +155,13 @@ class Plan(Output):
             parameters=blueprint.parameters,
             mutation_classes=blueprint.mutation_classes,
             operations=[
-                OfferedOperation(**OfferedOperation.values(*each)) for each in offer.operations
+                OfferedOperation(**OfferedOperation.build_fields(*each))
+                for each in offer.operations
             ],
         )
 
     @classmethod
-    def of_a_broker(cls, offer: BrokeredOffer) -> "Plan":
+    def from_brokered_offer(cls, offer: BrokeredOffer) -> "Plan":
         choice, plan, offering = offer.choice, offer.choice.plan.spec, offer.choice.offering.spec
         return cls(
             name=offer.name,
@@ -201,20 +202,22 @@ class CatalogQuery(Paging):
 @router.get("/projects/{project}/catalog", response=Page[Plan])
 def list_plans(request: HttpRequest, project: str, query: Query[CatalogQuery]) -> Page[Plan]:
     """The plans that are open to a project, family by family."""
-    shelf = Shelf.of(access_project(actor_of(request), project))
+    shelf = Shelf.for_project(access_project(actor_of(request), project))
     offers = [offer for each in shelf.families if each.matches(query.q) for offer in each.offers]
-    brokered = [offer for each in shelf.stalls if each.matches(query.q) for offer in each.offers]
+    brokered = [
+        offer for each in shelf.offering_tiles if each.matches(query.q) for offer in each.offers
+    ]
     return page_of(request, query, [*offers, *brokered], lambda shown: map(_present, shown))
 
 
 def _present(offer: Offer | BrokeredOffer) -> Plan:
-    return Plan.of(offer) if isinstance(offer, Offer) else Plan.of_a_broker(offer)
+    return Plan.from_offer(offer) if isinstance(offer, Offer) else Plan.from_brokered_offer(offer)
 
 
 @router.get("/projects/{project}/catalog/{plan}", response=Plan)
 def read_plan(request: HttpRequest, project: str, plan: str) -> Plan:
-    shelf = Shelf.of(access_project(actor_of(request), project))
-    offer = shelf.offer(plan) or shelf.brokered_offer(plan)
+    shelf = Shelf.for_project(access_project(actor_of(request), project))
+    offer = shelf.get_offer(plan) or shelf.get_brokered_offer(plan)
     if offer is None:
         raise Http404
     return _present(offer)

@@ -65,7 +65,7 @@ class BrokeredOffer:
     unavailable: Problem | None
 
     @property
-    def role(self) -> str | None:
+    def default_role(self) -> str | None:
         """Of a credential that can be made without asking anything further."""
         plain = BindingSpec(service_ref=NameRef(name="any"), role=orders.ROLE)
         return None if any(orders.binding_problems(self.choice, plain)) else orders.ROLE
@@ -84,9 +84,9 @@ class Stall:
     offers: list[BrokeredOffer]
 
     @property
-    def trouble(self) -> bool:
+    def broker_unavailable(self) -> bool:
         """Whether its broker failed to answer, when last asked."""
-        return not self.offers[0].choice.broker.status.holds(READY)
+        return not self.offers[0].choice.broker.status.is_true(READY)
 
     def matches(self, query: str) -> bool:
         spec = self.offering.spec
@@ -98,7 +98,7 @@ class Stall:
 
 def stalls_in(market: Market, unavailable: Problem | None) -> list[Stall]:
     """Each plan goes by the broker's names, unless they are unfit for a URL, or another's too."""
-    choices = [each for each in market.choices if each.open]
+    choices = [each for each in market.choices if each.accepts_new_services]
     handles = [plan_handle(e.offering.spec.external_name, e.external_name) for e in choices]
     uses, stalls = Counter(handles), dict[str, Stall]()
     for choice, handle in zip(choices, handles, strict=True):

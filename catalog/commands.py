@@ -31,6 +31,8 @@ def adopt_catalog(actor: Actor, service: Service, token: str, catalog: Catalog) 
             )
         refuse_if_any(adoption_problems(service.resource, target, catalog))
         if pins := service.resource.status.pins:
-            entry.changed({"revision": pins.plan.revision}, {"revision": target.plan.revision})
+            entry.record_change(
+                {"revision": pins.plan.revision}, {"revision": target.plan.revision}
+            )
         changes = {"metadata": {"annotations": {Annotation.ADOPT_CATALOG: token}}}
-        store.write_through(entry.wrote(actor.repository.edit(service.resource, changes)))
+        store.write_through(entry.record_write(actor.repository.edit(service.resource, changes)))

@@ -19,14 +19,14 @@ class Gauge:
     used: int
     limit: int
     """0 is none."""
-    show: Callable[[int], str]
+    formatter: Callable[[int], str]
 
     @property
-    def words(self) -> str:
+    def text(self) -> str:
         return (
-            f"{self.show(self.used)} of {self.show(self.limit)}"
+            f"{self.formatter(self.used)} of {self.formatter(self.limit)}"
             if self.limit
-            else self.show(self.used)
+            else self.formatter(self.used)
         )
 
 
@@ -89,7 +89,7 @@ def exceeded_budgets(
     amounts = [(_compute(new), _compute(old)) for new, old in changes]
     growths = [sum(new[n] - old[n] for new, old in amounts) for n in range(len(budgets))]
     return [
-        (gauge.show(gauge.used + growth), gauge.show(gauge.limit))
+        (gauge.formatter(gauge.used + growth), gauge.formatter(gauge.limit))
         for gauge, growth in zip(budgets, growths, strict=True)
         if growth > 0 and 0 < gauge.limit < gauge.used + growth
     ]

@@ -24,8 +24,8 @@ class PlanRow:
     problem: Problem | None
     revisions: dict[str, int]
     """Placed services on each."""
-    behind: int
-    beyond: bool
+    outdated_count: int
+    unsupported: bool
     """No data plane has the programs, or the shape, that it needs."""
 
     @property
@@ -59,7 +59,7 @@ def plan_rows(catalog: Catalog) -> list[PlanRow]:
 class StoragePool:
     name: str
     roles: list[str]
-    booked: int
+    reserved: int
     budget: int | None
 
     @property
@@ -69,8 +69,8 @@ class StoragePool:
         )
 
     @property
-    def words(self) -> str:
-        return show_bytes(self.booked) + (
+    def text(self) -> str:
+        return show_bytes(self.reserved) + (
             " booked" if self.budget is None else f" of {show_bytes(self.budget)}"
         )
 

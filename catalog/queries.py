@@ -138,7 +138,7 @@ class Offer:
     @property
     def sizes(self) -> list[Bound]:
         """The counts first, as cards show them."""
-        return sorted(self.bounds.values(), key=lambda bound: not bound.counted)
+        return sorted(self.bounds.values(), key=lambda bound: not bound.is_count)
 
     @property
     def versions(self) -> list[str]:
@@ -151,13 +151,13 @@ class Offer:
         return [(each, operations.needs_approval(each.type, self.plan)) for each in offered]
 
     @property
-    def needing_approval(self) -> list[str]:
+    def operations_needing_approval(self) -> list[str]:
         return [each.title for each, needed in self.operations if needed]
 
     @property
-    def approval_words(self) -> str:
+    def approval_summary(self) -> str:
         """Short enough for a card. The plan's own page has the list."""
-        needing = self.needing_approval
+        needing = self.operations_needing_approval
         return (
             f"{len(needing)} of {len(self.operations)} operations"
             if len(needing) > 1
@@ -173,7 +173,7 @@ class Offer:
 class Family:
     blueprint: Blueprint
     offers: list[Offer] = field(default_factory=list)
-    broken: list[str] = field(default_factory=list)
+    invalid_plans: list[str] = field(default_factory=list)
     """Published plans whose own numbers cannot be shown."""
 
     @property
@@ -181,7 +181,7 @@ class Family:
         return [offer for offer in self.offers if offer.tier is not Tier.OTHER]
 
     @property
-    def others(self) -> list[Offer]:
+    def other_offers(self) -> list[Offer]:
         return [offer for offer in self.offers if offer.tier is Tier.OTHER]
 
     @property
@@ -189,7 +189,7 @@ class Family:
         return sorted({offer.versions[0] for offer in self.offers})
 
     @property
-    def priced(self) -> bool:
+    def has_prices(self) -> bool:
         return any(offer.plan.pricing for offer in self.offers)
 
     def matches(self, query: str) -> bool:
@@ -204,10 +204,10 @@ class Shelf:
 
     project: Project
     catalog: Catalog
-    bookings: Bookings
+    reservations: Bookings
 
     @classmethod
-    def of(cls, project: Project) -> "Shelf":
+    def for_project(cls, project: Project) -> "Shelf":
         catalog = snapshot()
         return cls(project, catalog, bookings_of(project, catalog))
 
@@ -216,15 +216,21 @@ class Shelf:
         found: dict[str, Family] = {}
         for plan in self.catalog.plans.values():
             blueprint = self.catalog.blueprint(plan.spec.class_ref.name)
-            if not (plan.published and blueprint) or self._is_out_of_reach(plan.spec):
+            if not (plan.published and blueprint) or self._has_no_usable_plane(plan.spec):
                 continue
             family = found.setdefault(blueprint.family, Family(blueprint))
             if contradictions(plan.spec, blueprint):
-                family.broken.append(plan.name)
+                family.invalid_plans.append(plan.name)
             else:
                 spec = default_spec(plan.name, plan.spec, self.catalog)
                 family.offers.append(
-                    Offer(plan.name, plan.spec, blueprint, spec, self._obstacle(spec, plan.spec))
+                    Offer(
+                        plan.name,
+                        plan.spec,
+                        blueprint,
+                        spec,
+                        self._find_blocking_problem(spec, plan.spec),
+                    )
                 )
         for family in found.values():
             family.offers.sort(key=lambda offer: list(Tier).index(offer.tier))
@@ -233,7 +239,7 @@ class Shelf:
             key=lambda each: (each.blueprint.position, each.blueprint.title),
         )
 
-    def offer(self, plan_name: str) -> Offer | None:
+    def get_offer(self, plan_name: str) -> Offer | None:
         return next(
             (
                 offer
@@ -245,34 +251,36 @@ class Shelf:
         )
 
     @cached_property
-    def market(self) -> Market:
+    def broker_catalog(self) -> Market:
         return market_of(self.project.namespace)
 
     @cached_property
-    def stalls(self) -> list[Stall]:
-        return stalls_in(self.market, next(organization_problems(self.bookings), None))
+    def offering_tiles(self) -> list[Stall]:
+        return stalls_in(self.broker_catalog, next(organization_problems(self.reservations), None))
 
-    def brokered_offer(self, name: str) -> BrokeredOffer | None:
-        offers = (offer for stall in self.stalls for offer in stall.offers)
+    def get_brokered_offer(self, name: str) -> BrokeredOffer | None:
+        offers = (offer for stall in self.offering_tiles for offer in stall.offers)
         return next((each for each in offers if each.name == name), None)
 
-    def judge(self, spec: ServiceSpec) -> tuple[Problem, ...]:
+    def validate_spec(self, spec: ServiceSpec) -> tuple[Problem, ...]:
         """All that the controller would refuse."""
         try:
             if spec.class_ref.kind:
-                orders.admit(spec, self.market, self.bookings)
+                orders.admit(spec, self.broker_catalog, self.reservations)
             else:
-                admit(spec, self.project.namespace, self.catalog, self.bookings)
+                admit(spec, self.project.namespace, self.catalog, self.reservations)
         except Refused as refused:
             return refused.problems
         return ()
 
-    def _is_out_of_reach(self, plan: PlanSpec) -> bool:
+    def _has_no_usable_plane(self, plan: PlanSpec) -> bool:
         if plan_problem(plan, self.catalog):
             return is_beyond_every_plane(plan, self.catalog)
         return not planes_for(plan, self.project.namespace, self.catalog)
 
-    def _obstacle(self, spec: ServiceSpec, plan: PlanSpec) -> Problem | None:
+    def _find_blocking_problem(self, spec: ServiceSpec, plan: PlanSpec) -> Problem | None:
         # Where only the default size does not fit, a smaller one may.
-        found = (each for each in self.judge(spec) if each.reason != Reason.RESERVATION_REJECTED)
+        found = (
+            each for each in self.validate_spec(spec) if each.reason != Reason.RESERVATION_REJECTED
+        )
         return plan_problem(plan, self.catalog) or next(found, None)

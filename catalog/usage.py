@@ -97,7 +97,7 @@ def total_costs(lines: Iterable[Line]) -> list[Money]:
     """One a currency: the sum of the lines as they are shown."""
     sums: dict[str, Decimal] = defaultdict(Decimal)
     for cost in filter(None, (line.cost for line in lines)):
-        sums[cost.currency] += cost.cents
+        sums[cost.currency] += cost.rounded
     return [Money(amount, currency) for currency, amount in sorted(sums.items())]
 
 

@@ -60,7 +60,7 @@ class Frame:
         return "organizations" if listed else section
 
     @property
-    def here(self) -> str:
+    def return_url(self) -> str:
         """A page to come back to. The address that a form was sent to may not be one."""
         return self.request.get_full_path() if self.request.method == "GET" else "/"
 
@@ -113,23 +113,26 @@ class Frame:
     @cached_property
     def organization(self) -> Organization | None:
         """One that the person administers: the project's if possible."""
-        theirs, match = actor_of(self.request).organizations, self.request.resolver_match
+        theirs, match = (
+            actor_of(self.request).administered_organizations,
+            self.request.resolver_match,
+        )
         named = match.kwargs.get("organization") if match else None
         slug = named or (self.project.organization.slug if self.project else "")
         return theirs.get(slug) or next(iter(theirs.values()), None)
 
     @cached_property
-    def waiting(self) -> int:
+    def waiting_count(self) -> int:
         return waiting().count() if Action.OVERSEE in allowed(actor_of(self.request)) else 0
 
     @cached_property
-    def unread(self) -> int:
+    def unread_count(self) -> int:
         return unread_count(actor_of(self.request).user)
 
     @property
     def state(self) -> object:
         """All that a poll renews in the frame."""
-        return self.waiting, self.unread, self.freshness.stale
+        return self.waiting_count, self.unread_count, self.freshness.stale
 
     @property
     def poll(self) -> Poll:

@@ -23,15 +23,15 @@ class Brokered:
     bindings: list[ServiceBinding]
 
     @classmethod
-    def of(cls, row: Service, bindings: list[ServiceBinding]) -> "Brokered":
+    def from_row(cls, row: Service, bindings: list[ServiceBinding]) -> "Brokered":
         choice = choice_of(row.resource)
         return cls(row.resource, version_of(row.manifest), choice, bindings)
 
     @property
-    def key(self) -> str:
+    def render_key(self) -> str:
         """The Credentials card is drawn anew, hiding what was revealed, only when this changes."""
         states = [(each.uid, each.status.to_json()) for each in self.bindings]
-        return digest(repr((states, self.service.provisioned, self.service.ending)))
+        return digest(repr((states, self.service.provisioned, self.service.terminating)))
 
     @property
     def parameters(self) -> list[tuple[str, str]]:
@@ -43,14 +43,23 @@ class Brokered:
         ]
 
     @property
-    def refusal(self) -> Condition | None:
+    def deletion_refusal(self) -> Condition | None:
         status = self.service.status
-        return None if self.service.ending else status.condition(ServiceCondition.DELETION_REFUSED)
+        return (
+            None
+            if self.service.terminating
+            else status.condition(ServiceCondition.DELETION_REFUSED)
+        )
 
     @property
     def failed(self) -> bool:
         instance = self.service.status.brokered
-        if instance is None or instance.call or instance.failure is None or self.service.ending:
+        if (
+            instance is None
+            or instance.call
+            or instance.failure is None
+            or self.service.terminating
+        ):
             return False
         return instance.failure.generation == self.service.metadata.generation
 

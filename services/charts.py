@@ -21,7 +21,7 @@ _SHOW: dict[str, Callable[[float], str]] = {
 class Line:
     member: str
     colour: int
-    now: str
+    latest: str
     peak: str
 
 

@@ -20,7 +20,7 @@ from chandlery.contract.uris import with_ca_file
 class Connection:
     login: Credential
     endpoint: Endpoint
-    leads_to: str
+    endpoint_description: str
     database: str
     snippets: dict[str, str]
     binding: ServiceBinding | None
@@ -30,7 +30,7 @@ class Connection:
     ca_file: str
     uri_ca_parameter: str | None
 
-    def usable_uri(self, uri: str) -> str:
+    def uri_with_ca_file(self, uri: str) -> str:
         """Returns the delivered URI, made to find the CA certificate where the snippets do."""
         return with_ca_file(uri, self.uri_ca_parameter, self.ca_file)
 
@@ -39,17 +39,17 @@ class Connection:
         return self.endpoint.addresses[0]
 
     @property
-    def pending(self) -> str:
+    def pending_message(self) -> str:
         ready = self.binding.status.condition(READY) if self.binding else None
         return ready.message if ready else "Delivering the credential."
 
     @property
-    def key(self) -> str:
+    def render_key(self) -> str:
         """The card is left alone by page updates, with its revealed password, while this holds."""
         binding = self.binding and (
             self.binding.uid,
             self.binding.status.credential_version,
-            self.pending,
+            self.pending_message,
         )
         return digest(repr((self.login.role, self.address, self.choices, binding)))
 
@@ -78,7 +78,10 @@ def connection_for(
     arrived = {each.spec.role for each in bindings if has_secret(each, service)}
     login = min(
         status.credentials,
-        key=lambda each: (each.role != asked.get("role"), each.added or each.role not in arrived),
+        key=lambda each: (
+            each.role != asked.get("role"),
+            each.user_defined or each.role not in arrived,
+        ),
     )
     wanted = asked.get("endpoint") or service.default_endpoint(login.role)
     endpoint = min(status.endpoints, key=lambda each: each.name != wanted)

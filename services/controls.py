@@ -20,9 +20,9 @@ _NOT_THEIR_ROLE = "Your role cannot request operations. Admins, developers and p
 
 @dataclass(frozen=True)
 class Control:
-    offered: OperationBlueprint
+    operation_blueprint: OperationBlueprint
     needs_approval: bool
-    why_not: str
+    unavailable_reason: str
 
 
 def controls(
@@ -50,7 +50,7 @@ def in_header(
 ) -> tuple[list[Control], list[Control]]:
     """Those that get a button, and those in the menu beside them."""
     every = controls(service, blueprint, may_operate=True)
-    waking = [each for each in every if each.offered.type is OperationType.RESUME]
+    waking = [each for each in every if each.operation_blueprint.type is OperationType.RESUME]
     others = [each for each in every if each not in waking]
     return (waking, others) if service.hibernated else (others[:_BUTTONS], others[_BUTTONS:])
 

@@ -19,7 +19,7 @@ COLUMNS = (
 
 def rows_of(fleet: ServicesThenKept) -> Iterator[list[object]]:
     stuck = set(Service.objects.filter(has_stuck_operation()).values_list("uid", flat=True))
-    everyone = chain(fleet.services.iterator(_CHUNK), map(as_row, fleet.records))
+    everyone = chain(fleet.services.iterator(_CHUNK), map(as_row, fleet.retained_records))
     while chunk := list(islice(everyone, _CHUNK)):
         yield from (_row(each, each.row.uid in stuck) for each in describe(chunk))
 
@@ -27,11 +27,13 @@ def rows_of(fleet: ServicesThenKept) -> Iterator[list[object]]:
 def _row(described: Described, stuck: bool) -> list[object]:
     row, service, project = described.row, described.service, described.project
     status, unknown = service.status, is_unobserved(service)
-    reason = "Not observed lately." if unknown else "" if is_fine(service) else service.explanation
+    reason = (
+        "Not observed lately." if unknown else "" if is_fine(service) else service.status_message
+    )
     cells = (
         *(project.organization.name if project else "", row.namespace, row.name),
-        *(row.display_name, row.uid, described.engine, row.plan_name),
-        *(badge_for(service).word, row.observed_at if unknown else row.since, reason),
+        *(row.display_name, row.uid, described.engine_title, row.plan_name),
+        *(badge_for(service).label, row.observed_at if unknown else row.since, reason),
         *(status.topology.instances, status.last_backup and status.last_backup.completed_at),
         status.last_proven and status.last_proven.completed_at,
         *(row.observed_at, stuck, row.backups_failing, row.behind, row.created_at, row.near_limit),

@@ -31,11 +31,11 @@ class ServicesThenKept(Sequence[Service]):
     """A list of services and the kept engines that follow it, to be sliced into pages."""
 
     services: QuerySet[Service]
-    records: QuerySet[Deleted]
+    retained_records: QuerySet[Deleted]
 
     @cached_property
     def _counts(self) -> tuple[int, int]:
-        return self.services.count(), self.records.count()
+        return self.services.count(), self.retained_records.count()
 
     def __len__(self) -> int:
         return sum(self._counts)
@@ -43,6 +43,6 @@ class ServicesThenKept(Sequence[Service]):
     def __getitem__(self, page: Any) -> Any:
         services, kept = self._counts
         rest = slice(max(page.start - services, 0), max(page.stop - services, 0))
-        records = self.records[rest] if kept else ()
+        records = self.retained_records[rest] if kept else ()
         ids = self.services.values_list("pk", flat=True)[page]
         return [*rows_in(self.services, ids), *map(as_row, records)]

@@ -29,17 +29,17 @@ class NewService:
     spec: ServiceSpec
     credential_role: str | None
     """The login to deliver as a Secret at once, if any."""
-    replaces: str = ""
+    replaces_uid: str = ""
     """The UID of a refused service of the same name, which gives way to this one."""
 
-    def service(self, annotations: dict[str, str] | None = None) -> ManagedService:
+    def build_service(self, annotations: dict[str, str] | None = None) -> ManagedService:
         metadata = Metadata(name=self.name, namespace=self.namespace)
         if annotations:
             metadata.annotations = annotations
         return ManagedService(metadata=metadata, spec=self.spec)
 
-    def yaml(self) -> str:
-        service = self.service()
+    def to_yaml(self) -> str:
+        service = self.build_service()
         bindings = [binding_for(service, self.credential_role)] if self.credential_role else []
         return to_yaml(each.manifest() for each in (service, *bindings))
 

@@ -39,51 +39,51 @@ from services.restraints import Restraints
 
 @dataclass(frozen=True)
 class Outlook:
-    preview: Preview
-    offered: OperationBlueprint
+    effects: Preview
+    operation_blueprint: OperationBlueprint
     service: ManagedService
     planes: Mapping[str, ServiceDataPlane]
-    shared_restraints: Restraints | None = None
+    shared_blockers: Restraints | None = None
     """For a page with several previews, so that its queries do not grow with them."""
     operation: ServiceOperation | None = None
     """None until it has been requested."""
 
     @property
-    def makes_service(self) -> bool:
-        return self.offered.type is OperationType.RESTORE_TO_NEW
+    def creates_service(self) -> bool:
+        return self.operation_blueprint.type is OperationType.RESTORE_TO_NEW
 
     @cached_property
     def checks(self) -> list[Check]:
         plane = self.planes.get(self.service.status.data_plane or "")
-        found = checks(self.offered, self.service, self.preview, plane, timezone.now())
+        found = checks(self.operation_blueprint, self.service, self.effects, plane, timezone.now())
         waiting = self.operation is None or self.operation.waiting
-        return [*self._delays(), *found] if waiting else found
+        return [*self._delay_checks(), *found] if waiting else found
 
     @cached_property
-    def restraints(self) -> Restraints:
-        return self.shared_restraints or Restraints([(self.service.namespace, self.service.uid)])
+    def blockers(self) -> Restraints:
+        return self.shared_blockers or Restraints([(self.service.namespace, self.service.uid)])
 
     @property
-    def undecided(self) -> bool:
+    def awaits_approval(self) -> bool:
         """Whether it has yet to get a provider's approval."""
         if self.operation is None:
-            return self.preview.needs_approval
+            return self.effects.needs_approval
         return not self.operation.decision and (
-            self.preview.needs_approval or self.operation.lapsed
+            self.effects.needs_approval or self.operation.approval_lapsed
         )
 
     @cached_property
     def freezes(self) -> list[FreezePeriod]:
         """The change freezes that would hold this operation."""
-        risk = self.preview.impact.risk
-        return self.restraints.freezes_holding(self.offered.type, risk, self.service)
+        risk = self.effects.impact.risk
+        return self.blockers.blocking_freezes(self.operation_blueprint.type, risk, self.service)
 
     @cached_property
     def timing(self) -> Timing:
-        now, window = timezone.now(), self.preview.window
+        now, window = timezone.now(), self.effects.window
         if self.operation is None:
             return current_window(window, self.freezes, now) if window else Timing()
-        if self.makes_service:
+        if self.creates_service:
             return timing_of(self.operation, None, window, (), now)
         return timing_of(self.operation, self.service, window, self.freezes, now)
 
@@ -93,9 +93,9 @@ class Outlook:
         return self.timing.starts is not None and self.timing.starts <= timezone.now()
 
     @property
-    def held_until(self) -> datetime | None:
+    def frozen_until(self) -> datetime | None:
         """When the change freeze ends that covers the time at which it would start."""
-        free = first_unfrozen(self.freezes, due := self._due)
+        free = first_unfrozen(self.freezes, due := self._due_at)
         return free if free > due else None
 
     @cached_property
@@ -103,19 +103,19 @@ class Outlook:
         """The running operation that it must wait for, unless its own time is yet to come."""
         if self.timing.starts and not self.is_due:
             return None
-        return self.restraints.ahead_of(self.offered.type, self.service)
+        return self.blockers.blocking_operation(self.operation_blueprint.type, self.service)
 
     @property
-    def _due(self) -> datetime:
+    def _due_at(self) -> datetime:
         return max(filter(None, (self.timing.starts, timezone.now())))
 
-    def _delays(self) -> Iterator[Check]:
-        if self.operation and self.operation.lapsed:
+    def _delay_checks(self) -> Iterator[Check]:
+        if self.operation and self.operation.approval_lapsed:
             yield Check("Earlier approval", Verdict.WARN, self.operation.status.message)
         if ahead := self.queued_behind:
             words = f"Queued behind “{headline(ahead.spec)}”, which must finish first."
             yield Check("Queue", Verdict.WARN, words)
-        if freeze := freeze_at(self.freezes, self._due):
+        if freeze := freeze_at(self.freezes, self._due_at):
             words = f"It cannot start during {show_freeze(freeze)}."
             yield Check("Change freeze", Verdict.WARN, words)
         elif self.freezes:
@@ -127,12 +127,12 @@ class Outlook:
         return [each for each in self.checks if each.verdict in (Verdict.WARN, Verdict.BAD)]
 
     @cached_property
-    def over_budget(self) -> list[str]:
+    def budget_warnings(self) -> list[str]:
         projects = Project.objects.select_related("organization")
         project = projects.filter(namespace=self.service.namespace).first()
-        if project is None or not self.preview.resizes or not has_budget(project.organization):
+        if project is None or not self.effects.resizes or not has_budget(project.organization):
             return []
-        shapes = self.preview.after, self.preview.before
+        shapes = self.effects.after, self.effects.before
         return budget_warnings(project.organization, snapshot(), *shapes)
 
 
@@ -160,7 +160,9 @@ def outlook_of_restore(
     with suppress(Refused):
         backups = restorable(backups_by_uid(namespace, spec.service_uid))
         new = to_new(spec, backups, catalog, now)
-        source = Service.objects.filter(uid=spec.service_uid).first() if new.point.moment else None
+        source = (
+            Service.objects.filter(uid=spec.service_uid).first() if new.point.target_time else None
+        )
         blueprint = catalog.blueprint(new.plan.class_ref.name)
         if blueprint and (offered := blueprint.operation(spec.type)):
             shape = in_force(resolve(new.spec, new.plan, blueprint))

@@ -89,7 +89,7 @@ def unfinished_by_service(services: Collection[Service]) -> dict[str, list[Opera
 
 def is_busy(service: Service, unfinished: Iterable[Operation]) -> bool:
     moving = (not row.awaits_decision and row.phase != OperationPhase.PENDING for row in unfinished)
-    return service.phase not in _SETTLED or service.resource.drilling or any(moving)
+    return service.phase not in _SETTLED or service.resource.drill_in_progress or any(moving)
 
 
 def attached(table: type[Attached], service: Service) -> QuerySet[Attached]:
@@ -185,7 +185,7 @@ class Described:
         return self.row.resource
 
     @property
-    def engine(self) -> str:
+    def engine_title(self) -> str:
         if self.service.brokered:
             instance = self.service.status.brokered
             return instance.class_.display_name if instance else self.service.spec.class_ref.name
@@ -197,7 +197,7 @@ class Described:
         return f"{title} {status.engine_details.get('version', asked)}"
 
     @property
-    def plan(self) -> str:
+    def plan_title(self) -> str:
         if self.service.brokered:
             instance = self.service.status.brokered
             return instance.terms.title if instance else self.service.spec.plan_ref.name

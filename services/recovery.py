@@ -20,8 +20,8 @@ class Stretch:
 @dataclass(frozen=True)
 class Timeline:
     start: datetime
-    stretches: list[Stretch]
-    marks: list[tuple[str, datetime]]
+    spans: list[Stretch]
+    backup_marks: list[tuple[str, datetime]]
     """Where each backup lies."""
 
 

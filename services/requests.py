@@ -52,11 +52,11 @@ class Step:
 class Request:
     row: Operation
     service_row: Service | None
-    offered: OperationBlueprint | None
-    people: Mapping[str, User]
-    authors: Mapping[tuple[str, str], str]
+    operation_blueprint: OperationBlueprint | None
+    users_by_subject: Mapping[str, User]
+    kubectl_authors: Mapping[tuple[str, str], str]
     planes: Mapping[str, ServiceDataPlane]
-    restraints: Restraints
+    blockers: Restraints
 
     @property
     def operation(self) -> ServiceOperation:
@@ -67,37 +67,41 @@ class Request:
         return self.service_row.resource if self.service_row else None
 
     @cached_property
-    def outlook(self) -> Outlook | None:
+    def preview(self) -> Outlook | None:
         operation, service = self.operation, self.service
-        if operation.spec.restore and not operation.final:
+        if operation.spec.restore and not operation.finished:
             restore = outlook_of_restore(operation.namespace, operation.spec, in_window=True)
             return replace(restore, operation=operation) if restore else None
         # What a request that never ran would have changed is no longer known.
-        if not (service and self.offered) or (operation.final and not operation.started):
+        if not (service and self.operation_blueprint) or (
+            operation.finished and not operation.started
+        ):
             return None
         seen = preview(
-            self.offered,
+            self.operation_blueprint,
             operation.spec.parameters,
             service,
             timezone.now(),
             in_window=True,  # `Outlook.timing` works out whether it waits for that window.
             result=operation.status.result,
-            backups=backups_for(self.offered, service),
+            backups=backups_for(self.operation_blueprint, service),
         )
         if seen is None:
             return None
-        return Outlook(seen, self.offered, service, self.planes, self.restraints, operation)
+        return Outlook(
+            seen, self.operation_blueprint, service, self.planes, self.blockers, operation
+        )
 
     @cached_property
     def comments(self) -> list[Comment]:
         return list(Comment.objects.filter(operation_uid=self.row.uid).select_related("author"))
 
     @property
-    def state(self) -> object:
+    def render_state(self) -> object:
         """Changes whenever its page would."""
         rows = filter(None, (self.row, self.service_row))
         booked = [each.status.booked_bytes for each in self.planes.values()]
-        return versions(rows), len(self.comments), self.authors, booked
+        return versions(rows), len(self.comments), self.kubectl_authors, booked
 
     @property
     def next_window(self) -> datetime | None:
@@ -115,7 +119,7 @@ class Request:
 
     @property
     def timing(self) -> Timing:
-        return self.outlook.timing if self.operation.waiting and self.outlook else Timing()
+        return self.preview.timing if self.operation.waiting and self.preview else Timing()
 
     @property
     def window_to_approve(self) -> datetime | None:
@@ -125,7 +129,9 @@ class Request:
     @property
     def queued_behind(self) -> str:
         """The title of the running operation that it must wait for, if there is one."""
-        running = self.service and self.restraints.ahead_of(self.operation.spec.type, self.service)
+        running = self.service and self.blockers.blocking_operation(
+            self.operation.spec.type, self.service
+        )
         return operations.headline(running.spec) if running and self.operation.waiting else ""
 
     @property
@@ -145,23 +151,25 @@ class Request:
 
     @property
     def requester(self) -> str:
-        if self.operation.by_controller:
-            return "An edit of the service" if self.operation.from_an_edit else "A rotation policy"
-        return self._person(Annotation.REQUESTED_BY) or "A project member (with kubectl)"
+        if self.operation.created_by_controller:
+            return (
+                "An edit of the service" if self.operation.created_for_edit else "A rotation policy"
+            )
+        return self._display_name(Annotation.REQUESTED_BY) or "A project member (with kubectl)"
 
     @property
     def requester_email(self) -> str:
-        person = self.people.get(self._subject(Annotation.REQUESTED_BY))
+        person = self.users_by_subject.get(self._subject(Annotation.REQUESTED_BY))
         return person.email if person and person.name else ""
 
     @property
     def decider(self) -> str:
-        return self._person(Annotation.DECIDED_BY) or "A provider (with kubectl)"
+        return self._display_name(Annotation.DECIDED_BY) or "A provider (with kubectl)"
 
     @property
     def canceller(self) -> str:
         unnamed = "A provider" if self.cancel_note else "A project member"
-        return self._person(Annotation.CANCELLED_BY) or f"{unnamed} (with kubectl)"
+        return self._display_name(Annotation.CANCELLED_BY) or f"{unnamed} (with kubectl)"
 
     @property
     def cancel_note(self) -> str:
@@ -170,7 +178,7 @@ class Request:
 
     @property
     def scheduler(self) -> str:
-        return self._person(Annotation.SCHEDULED_BY) or "A provider (with kubectl)"
+        return self._display_name(Annotation.SCHEDULED_BY) or "A provider (with kubectl)"
 
     @property
     def schedule_note(self) -> str:
@@ -178,19 +186,19 @@ class Request:
 
     @property
     def consenter(self) -> str:
-        return self._person(Annotation.CONSENTED_BY) or "A project member (with kubectl)"
+        return self._display_name(Annotation.CONSENTED_BY) or "A project member (with kubectl)"
 
     @property
     def deferred(self) -> bool:
         """Whether it was the provider who chose the window."""
-        return self.operation.deferred
+        return self.operation.deferred_to_window
 
     @property
     def reason(self) -> str:
         return self.operation.annotation(Annotation.REASON)
 
     @property
-    def note(self) -> str:
+    def decision_note(self) -> str:
         return self.operation.annotation(Annotation.DECISION_NOTE)
 
     @property
@@ -202,7 +210,9 @@ class Request:
 
     @property
     def stopped(self) -> bool:
-        return self.operation.final and self.operation.status.phase is not OperationPhase.SUCCEEDED
+        return (
+            self.operation.finished and self.operation.status.phase is not OperationPhase.SUCCEEDED
+        )
 
     @property
     def busy(self) -> bool:
@@ -210,7 +220,7 @@ class Request:
         parked = (
             self.operation.awaits_decision or self.operation.status.phase is OperationPhase.PENDING
         )
-        return not (self.operation.final or parked)
+        return not (self.operation.finished or parked)
 
     @property
     def steps(self) -> list[Step]:
@@ -221,7 +231,7 @@ class Request:
             or (pins and operations.needs_approval(operation.spec.type, pins.plan))
         )
         succeeded = operation.status.phase is OperationPhase.SUCCEEDED
-        work = (self.offered.steps if self.offered else None) or ["Running"]
+        work = (self.operation_blueprint.steps if self.operation_blueprint else None) or ["Running"]
         begun = [
             work.index(each.name) for each in operation.status.checkpoints if each.name in work
         ]
@@ -236,25 +246,25 @@ class Request:
         }
         pending = [label for label, done in reached.items() if not done]
         queued = not operation.started and pending[:1] != ["Approval"]
-        first = "stopped" if operation.final else "todo" if queued else "current"
+        first = "stopped" if operation.finished else "todo" if queued else "current"
         return [
             Step(label, "done" if done else first if label == pending[0] else "todo")
             for label, done in reached.items()
         ]
 
     def _window_after(self, moment: datetime) -> datetime | None:
-        outlook = self.outlook
-        if outlook is None or outlook.preview.window is None:
+        outlook = self.preview
+        if outlook is None or outlook.effects.window is None:
             return None
-        return next_window(outlook.preview.window, outlook.freezes, moment).starts
+        return next_window(outlook.effects.window, outlook.freezes, moment).starts
 
     def _subject(self, annotation: Annotation) -> str:
-        seen_by_api = self.authors.get((self.row.uid, _SIGNATURES[annotation]), "")
+        seen_by_api = self.kubectl_authors.get((self.row.uid, _SIGNATURES[annotation]), "")
         return self.operation.annotation(annotation) or seen_by_api
 
-    def _person(self, annotation: Annotation) -> str:
+    def _display_name(self, annotation: Annotation) -> str:
         subject = self._subject(annotation)
-        return str(self.people.get(subject) or subject)
+        return str(self.users_by_subject.get(subject) or subject)
 
 
 def read_requests(rows: Iterable[Operation]) -> list[Request]:

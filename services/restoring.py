@@ -71,6 +71,6 @@ def restore_problems(shelf: Shelf, new: NewFromBackup) -> list[Problem]:
     """Returns all that the controller would refuse about the new service."""
     namesake = Service.objects.filter(namespace=shelf.project.namespace, name=new.name).first()
     return [
-        *shelf.judge(new.spec),
+        *shelf.validate_spec(new.spec),
         *target_problems(new, namesake.resource if namesake else None, shelf.catalog),
     ]

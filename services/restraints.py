@@ -22,7 +22,7 @@ def current_freezes() -> QuerySet[Freeze]:
 
 def freezes_in(namespace: str) -> list[FreezePeriod]:
     """Returns the freezes that cover a project, which are all that its members may see."""
-    return Restraints([(namespace, "")]).freezes_in(namespace)
+    return Restraints([(namespace, "")]).project_freezes(namespace)
 
 
 class Restraints:
@@ -32,21 +32,23 @@ class Restraints:
         """Each service is given by its namespace and UID."""
         self._services = set(services)
 
-    def freezes_in(self, namespace: str) -> list[FreezePeriod]:
+    def project_freezes(self, namespace: str) -> list[FreezePeriod]:
         if not self._freezes:
             return []
         return freezes.covering(self._freezes, self._organizations.get(namespace), timezone.now())
 
-    def freezes_holding(
+    def blocking_freezes(
         self, type_: OperationType, risk: Risk | None, service: ManagedService
     ) -> list[FreezePeriod]:
         disruptive = freezes.is_disruptive(type_, risk, service)
-        return self.freezes_in(service.namespace) if disruptive else []
+        return self.project_freezes(service.namespace) if disruptive else []
 
-    def ahead_of(self, type_: OperationType, service: ManagedService) -> ServiceOperation | None:
+    def blocking_operation(
+        self, type_: OperationType, service: ManagedService
+    ) -> ServiceOperation | None:
         others = [
             row.resource
-            for row in self._under_way
+            for row in self._running_operations
             if (row.namespace, row.service_uid) == (service.namespace, service.uid)
         ]
         return queue.queued_behind(type_, service, others)
@@ -61,6 +63,6 @@ class Restraints:
         return dict(projects.values_list("namespace", "organization__slug"))
 
     @cached_property
-    def _under_way(self) -> list[Operation]:
+    def _running_operations(self) -> list[Operation]:
         uids = {uid for _, uid in self._services}
         return list(Operation.objects.filter(service_uid__in=uids, phase=OperationPhase.RUNNING))

@@ -33,7 +33,7 @@ def declare(request: HttpRequest) -> HttpResponse:
     authorize(actor := actor_of(request), Action.DECIDE)
     form = FreezeForm(zone_of(request), posted(request))
     if form.is_valid():
-        with form.showing_refusals():
+        with form.catch_errors():
             freezes.declare(actor, **form.cleaned_data)
             messages.success(request, f"You declared the freeze “{form.cleaned_data['reason']}”.")
             return redirect("approvals:freezes")

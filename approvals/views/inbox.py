@@ -44,23 +44,23 @@ def review(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
     form = DecisionForm(posted(request))
     if form.is_valid():
         values = form.cleaned_data
-        with form.showing_refusals():
+        with form.catch_errors():
             decide(
                 actor,
                 row,
                 values["uid"],
-                form.verdict,
+                form.chosen_decision,
                 values["note"],
                 in_window=form.in_window,
-                seen_window=form.seen_window(row.uid),
+                expected_window=form.get_expected_window(row.uid),
             )
             done = format_html(
                 'You {} <a href="{}">“{}” on {}</a>{}.',
-                form.verdict,
+                form.chosen_decision,
                 row.get_absolute_url(),
                 headline(row.resource.spec),
                 row.service_name,
-                form.suffix,
+                form.message_suffix,
             )
             messages.success(request, done)
             queue = InboxFilter(request.GET).apply(queries.waiting())
@@ -124,7 +124,7 @@ def _show(request: HttpRequest, chosen: Operation | None) -> HttpResponse:
     item = read_requests([shown])[0] if shown else None
     others = _others(item) if item else []
     actor = actor_of(request)
-    idle = item is None and not queue["filters"].narrowed
+    idle = item is None and not queue["filters"].is_filtered
     steps = checklist(actor) if idle and Action.ADMINISTER in allowed(actor) else []
 
     def context() -> Json:
@@ -133,6 +133,11 @@ def _show(request: HttpRequest, chosen: Operation | None) -> HttpResponse:
         form = DecisionForm(initial={"uid": item.row.uid})
         return queue | _opened(request, item, rows, others) | {"form": form, "chosen": bool(chosen)}
 
-    state = (versions([*rows, *others]), queue["page"].paginator.count, item and item.state, steps)
+    state = (
+        versions([*rows, *others]),
+        queue["page"].paginator.count,
+        item and item.render_state,
+        steps,
+    )
     # The poll names the request that is open, so that it stays the one that the form decides.
     return render_live(request, _TEMPLATE, state, context, url=_address(request, shown))

@@ -69,7 +69,7 @@ def _change(
     cancelling = isinstance(form, CancelForm)
     if form.is_valid():
         values = form.cleaned_data
-        with form.showing_refusals():
+        with form.catch_errors():
             if cancelling:
                 rescheduling.cancel(actor, item.row, values["version"], values["note"])
             else:

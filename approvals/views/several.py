@@ -44,7 +44,11 @@ def several(request: HttpRequest) -> HttpResponse:
     rows = Operation.objects.in_bulk(uids, field_name="uid")
     items = read_requests(rows[uid] for uid in uids if uid in rows)
     form = VerdictForm(posted(request))
-    if form.is_valid() and form.verdict is Decision.REJECTED and not form.cleaned_data[NOTE]:
+    if (
+        form.is_valid()
+        and form.chosen_decision is Decision.REJECTED
+        and not form.cleaned_data[NOTE]
+    ):
         form.add_error(NOTE, WHY_NOT)
     if not form.is_valid():
         shown = [(each, is_own(actor, each.operation)) for each in items]
@@ -70,7 +74,7 @@ def several(request: HttpRequest) -> HttpResponse:
         if uid not in rows
     ]
     done = sum(each.done for each in outcomes)
-    heading = f"{form.verdict.capitalize()} {done} of {show_count(len(uids), 'request')}"
+    heading = f"{form.chosen_decision.capitalize()} {done} of {show_count(len(uids), 'request')}"
     return redirect_to_outcomes(
         request, heading, outcomes, reverse("approvals:inbox"), "Back to the inbox"
     )
@@ -83,7 +87,7 @@ def _over_budget_together(items: list[Request]) -> list[str]:
     )
     changes = defaultdict(list)
     for item in items:
-        project, preview = projects.get(item.row.namespace), item.outlook and item.outlook.preview
+        project, preview = projects.get(item.row.namespace), item.preview and item.preview.effects
         if project and has_budget(project.organization) and preview and preview.resizes:
             changes[project.organization].append((preview.after, preview.before))
     return [
@@ -104,9 +108,9 @@ def _decide(actor: Actor, item: Request, form: VerdictForm) -> str:
         actor,
         item.row,
         item.row.uid,
-        form.verdict,
+        form.chosen_decision,
         note,
         in_window=form.in_window,
-        seen_window=form.seen_window(item.row.uid),
+        expected_window=form.get_expected_window(item.row.uid),
     )
-    return f"{form.verdict.capitalize()}{form.suffix}."
+    return f"{form.chosen_decision.capitalize()}{form.message_suffix}."

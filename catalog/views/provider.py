@@ -63,7 +63,7 @@ def revisions(request: HttpRequest, name: str) -> HttpResponse:
         }
 
     state = row, token, versions(page)
-    moving = any(service.resource.adopting for service in page)
+    moving = any(service.resource.adoption_requested for service in page)
     return render_live(request, "catalog/revisions.html", state, context, busy=moving)
 
 

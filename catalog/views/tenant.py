@@ -12,15 +12,15 @@ from chandlery.core.accounts.policy import access_project
 @require_safe
 def index(request: HttpRequest, namespace: str) -> HttpResponse:
     project, query = access_project(actor_of(request), namespace), request.GET.get("q", "")[:200]
-    shelf = Shelf.of(project)
+    shelf = Shelf.for_project(project)
     families = {each.blueprint.family: each for each in shelf.families if each.matches(query)}
-    stalls = {each.offering.name: each for each in shelf.stalls if each.matches(query)}
+    stalls = {each.offering.name: each for each in shelf.offering_tiles if each.matches(query)}
     tiles = [*families, *stalls]
     chosen = request.GET["family"] if request.GET.get("family") in tiles else next(iter(tiles), "")
     context = {
         "project": project,
         "query": query,
-        "published": bool(shelf.families or shelf.stalls),
+        "published": bool(shelf.families or shelf.offering_tiles),
         "families": families.values(),
         "family": families.get(chosen),
         "stalls": stalls.values(),
@@ -31,8 +31,8 @@ def index(request: HttpRequest, namespace: str) -> HttpResponse:
 
 @require_safe
 def plan(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
-    shelf = Shelf.of(access_project(actor_of(request), namespace))
-    offer = shelf.offer(name)
+    shelf = Shelf.for_project(access_project(actor_of(request), namespace))
+    offer = shelf.get_offer(name)
     if offer is None:
         raise Http404
     rates = offer.plan.pricing.rates if offer.plan.pricing else {}
@@ -40,7 +40,7 @@ def plan(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
         "project": shelf.project,
         "offer": offer,
         "plan": offer.plan,
-        "used": shelf.bookings.on_plan.get(name, 0),
+        "used": shelf.reservations.on_plan.get(name, 0),
         "pitr": has_pitr(offer.plan, namespace, shelf.catalog),
         "meters": [(meter, UNITS[meter], rates.get(meter)) for meter in offer.plan.meters],
     }

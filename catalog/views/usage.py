@@ -120,7 +120,7 @@ def download(request: HttpRequest, namespace: str = "", organization: str = "") 
         (
             *(month, line.namespace, line.service, line.service_uid, line.plan),
             *(line.meter, f"{line.quantity:.4f}", line.unit, line.rate),
-            *(line.cost.cents if line.cost else "", line.currency, line.organization),
+            *(line.cost.rounded if line.cost else "", line.currency, line.organization),
         )
         for line in report.lines
     )

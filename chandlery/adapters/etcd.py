@@ -30,7 +30,7 @@ class Etcd:
         return f"https://{LOOPBACK}:{kept_port(self.home, f'{self.name}-peer')}"
 
     def keys(self, holder: str = "client") -> pki.KeyFiles:
-        return pki.kept_keys(self.home.passable(self.name), holder, owner=self.user)
+        return pki.kept_keys(self.home.traversable_folder(self.name), holder, owner=self.user)
 
     def program(self) -> Program:
         keys, url, peer_url = self.keys("server"), f"https://{self.address}", self._peer_url
@@ -57,15 +57,17 @@ class Etcd:
             self.name, [ETCD.program("etcd"), *long_flags(flags)], Stage.STORE, user=self.user
         )
 
-    def is_up(self) -> bool:
-        return self._succeeds("GET", "/health")
+    def is_healthy(self) -> bool:
+        return self._request_succeeds("GET", "/health")
 
-    def delete_folder(self, folder: str) -> bool:
+    def delete_prefix(self, folder: str) -> bool:
         """Removes every key below `folder/`. Returns whether etcd did so."""
         first, after_last = (base64.b64encode(f"{folder}{end}".encode()).decode() for end in "/0")
-        return self._succeeds("POST", "/v3/kv/deleterange", {"key": first, "range_end": after_last})
+        return self._request_succeeds(
+            "POST", "/v3/kv/deleterange", {"key": first, "range_end": after_last}
+        )
 
-    def _succeeds(self, method: str, path: str, body: dict[str, str] | None = None) -> bool:
+    def _request_succeeds(self, method: str, path: str, body: dict[str, str] | None = None) -> bool:
         keys = self.keys()
         context = ssl.create_default_context(cafile=keys.ca)
         context.load_cert_chain(keys.certificate, keys.key)

@@ -31,9 +31,9 @@ class Unanswered(Unreachable):
 
 @dataclass(frozen=True)
 class Limits:
-    allowed: Sequence[Network]
-    seconds: float
-    most_bytes: int = 0
+    allowed_networks: Sequence[Network]
+    timeout_seconds: float
+    max_bytes: int = 0
     """With 0, the answer's body is not read."""
 
 
@@ -88,9 +88,9 @@ def request(
     limits: Limits,
     trust: ssl.SSLContext | None = None,
 ) -> Answer:
-    target, seconds = target_of(url), limits.seconds
+    target, seconds = target_of(url), limits.timeout_seconds
     deadline, failure = time.monotonic() + seconds, Unreachable
-    opened = connect(target.host, target.port, limits.allowed, seconds)
+    opened = connect(target.host, target.port, limits.allowed_networks, seconds)
     # Given a socket, it opens none of its own. It bounds the number and length of headers.
     client = http.client.HTTPConnection(target.host, target.port)
     with opened, _cut_at(deadline, opened), closing(client):
@@ -101,9 +101,9 @@ def request(
                 client.sock = context.wrap_socket(opened, server_hostname=target.host)
             failure, own = Unanswered, {"Host": target.origin.partition("://")[2]}
             client.request(method, target.path, body, {**own, "Connection": "close", **headers})
-            answer = _read(client, target, limits.most_bytes)
+            answer = _read(client, target, limits.max_bytes)
             # A body that ends with its connection looks whole when it is cut.
-            if not limits.most_bytes or time.monotonic() < deadline:
+            if not limits.max_bytes or time.monotonic() < deadline:
                 return answer
         except ssl.SSLCertVerificationError as error:
             problem = f"Its certificate was not accepted: {error.verify_message.rstrip('.')}."

@@ -37,11 +37,11 @@ class Home:
     def exists(self) -> bool:
         return (self.root / "state" / "facts.json").is_file()
 
-    def private(self, name: str) -> Path:
+    def private_folder(self, name: str) -> Path:
         """A folder that only the home's owner can enter."""
         return make_folder(self.root / name)
 
-    def passable(self, name: str) -> Path:
+    def traversable_folder(self, name: str) -> Path:
         """A folder through which engines reach their own files."""
         return make_folder(self.root / name, 0o711)
 
@@ -49,9 +49,9 @@ class Home:
         return self.root / f"{who}.kubeconfig"
 
     @property
-    def api_audit(self) -> Path:
+    def api_audit_folder(self) -> Path:
         """Where the embedded API server writes its audit log."""
-        return self.private("api-audit")
+        return self.private_folder("api-audit")
 
     @property
     def starting_marker(self) -> Path:
@@ -60,18 +60,18 @@ class Home:
 
     def secret(self, name: str) -> str:
         """Generated on first need, then kept."""
-        return str(self.remember(f"secret.{name}", lambda: secrets.token_urlsafe(48)))
+        return str(self.get_or_create(f"secret.{name}", lambda: secrets.token_urlsafe(48)))
 
-    def remember(self, key: str, first_value: Callable[[], Any]) -> Any:
-        with self.facts() as facts:
+    def get_or_create(self, key: str, first_value: Callable[[], Any]) -> Any:
+        with self.locked_state() as facts:
             if key not in facts:
                 facts[key] = first_value()
             return facts[key]
 
     @contextmanager
-    def facts(self) -> Iterator[dict[str, Any]]:
+    def locked_state(self) -> Iterator[dict[str, Any]]:
         """The home's ports and generated secrets, locked against other processes and threads."""
-        path = self.private("state") / "facts.json"
+        path = self.private_folder("state") / "facts.json"
         with FileLock(path.with_suffix(".lock"), mode=0o600):
             facts = json.loads(path.read_text()) if path.exists() else {"format": FORMAT_VERSION}
             if facts["format"] > FORMAT_VERSION:

@@ -28,10 +28,10 @@ class Request:
     query: Mapping[str, str | None] = field(default_factory=dict)
     body: Json | None = None
     on_behalf_of: str | None = None
-    most_bytes: int = MOST_BYTES
+    max_bytes: int = MOST_BYTES
 
 
-CATALOG = Request("GET", "/v2/catalog", most_bytes=MOST_CATALOG_BYTES)
+CATALOG = Request("GET", "/v2/catalog", max_bytes=MOST_CATALOG_BYTES)
 
 
 def basic(username: bytes, password: bytes) -> str:
@@ -57,14 +57,14 @@ class Endpoint:
                 f"{self.url.rstrip('/')}{request.path}{query}",
                 body,
                 self._headers(request),
-                guarded_http.Limits(self.allowed, self.seconds, request.most_bytes),
-                self._trust(),
+                guarded_http.Limits(self.allowed, self.seconds, request.max_bytes),
+                self._ssl_context(),
             )
         except ChandleryError as error:
             return Reply(problem=str(error), delivered=isinstance(error, guarded_http.Unanswered))
         return Reply(answer.status, answer.body, answer.retry_after_seconds)
 
-    def _trust(self) -> ssl.SSLContext | None:
+    def _ssl_context(self) -> ssl.SSLContext | None:
         try:
             return ssl.create_default_context(cadata=self.ca_bundle) if self.ca_bundle else None
         except (ssl.SSLError, TypeError, ValueError):

@@ -30,7 +30,7 @@ def is_free(port: int, host: str = LOOPBACK) -> bool:
 
 
 def kept_port(home: Home, name: str) -> int:
-    with home.facts() as facts:
+    with home.locked_state() as facts:
         if _PREFIX + name not in facts:
             taken = {port for key, port in facts.items() if key.startswith(_PREFIX)}
             # One run from a random start: scattered ports would often hit a stopped home's.
@@ -42,11 +42,11 @@ def kept_port(home: Home, name: str) -> int:
 
 
 def kept_ports(home: Home) -> dict[str, int]:
-    with home.facts() as facts:
+    with home.locked_state() as facts:
         return {k.removeprefix(_PREFIX): port for k, port in facts.items() if k.startswith(_PREFIX)}
 
 
 def release_ports(home: Home, name_prefix: str) -> None:
-    with home.facts() as facts:
+    with home.locked_state() as facts:
         for key in [key for key in facts if key.startswith(_PREFIX + name_prefix)]:
             del facts[key]

@@ -27,22 +27,22 @@ class _Answer(BaseModel):
 class Prometheus:
     url: str
 
-    def now(self, expression: str, by: str) -> dict[str, float]:
-        found = self._ask("query", query=expression)
+    def query_instant(self, expression: str, by: str) -> dict[str, float]:
+        found = self._request("query", query=expression)
         values = {each.metric.get(by, ""): each.value[1] for each in found}
         return {key: value for key, value in values.items() if math.isfinite(value)}
 
-    def over(self, expression: str, by: str, times: range) -> dict[str, list[float | None]]:
+    def query_range(self, expression: str, by: str, times: range) -> dict[str, list[float | None]]:
         span = {"start": str(times[0]), "end": str(times[-1]), "step": str(times.step)}
         series = {}
-        for each in self._ask("query_range", query=expression, **span):
+        for each in self._request("query_range", query=expression, **span):
             known = {at: round(value, 3) for at, value in each.values}
             series[each.metric.get(by, "")] = [
                 known[at] if math.isfinite(known.get(at, math.nan)) else None for at in times
             ]
         return dict(sorted(series.items()))
 
-    def _ask(self, route: str, **fields: str) -> list[Series]:
+    def _request(self, route: str, **fields: str) -> list[Series]:
         try:
             answer = _POOL.request("GET", f"{self.url.rstrip('/')}/api/v1/{route}", fields=fields)
         except (urllib3.exceptions.HTTPError, ValueError) as error:

@@ -51,16 +51,16 @@ class Bucket:
         except ValueError as error:
             raise StoreError(f"“{name[:70]}” cannot be a bucket's name.") from error
 
-    def under(self, folder: str, after: str | None = None) -> Iterator[Stored]:
+    def list_objects(self, folder: str, after: str | None = None) -> Iterator[Stored]:
         """In the order of their keys."""
-        with self._asking() as client:
+        with self._translate_errors() as client:
             for each in client.list_objects(self.name, f"{folder}/", True, after):
                 if each.object_name and each.last_modified:
                     yield Stored(each.object_name, each.size or 0, each.last_modified)
 
     def read(self, key: str) -> bytes | None:
         """At most its first MiB."""
-        with self._asking() as client:
+        with self._translate_errors() as client:
             try:
                 response = client.get_object(self.name, key)
             except S3Error as error:
@@ -71,11 +71,11 @@ class Bucket:
                 return response.read(_MOST_READ_BYTES)
 
     def write(self, key: str, content: bytes) -> None:
-        with self._asking() as client:
+        with self._translate_errors() as client:
             client.put_object(self.name, key, io.BytesIO(content), len(content))
 
     def remove(self, keys: Iterable[str]) -> None:
-        with self._asking() as client:
+        with self._translate_errors() as client:
             for failure in client.remove_objects(self.name, map(DeleteObject, keys)):
                 raise StoreError(f"The backup store keeps {failure.name}: {failure.code}.")
 
@@ -92,7 +92,7 @@ class Bucket:
         )
 
     @contextmanager
-    def _asking(self) -> Iterator[Minio]:
+    def _translate_errors(self) -> Iterator[Minio]:
         try:
             yield self._client
         except S3Error as error:

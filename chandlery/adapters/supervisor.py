@@ -27,7 +27,7 @@ class Stage(IntEnum):
     CONTROL_PLANE = 20
     ENGINE = 30
     # Doors close before engines stop, so that every replica ends with every commit.
-    DOOR = 40
+    PROXY = 40
     APPLICATION = 50
 
 
@@ -44,24 +44,24 @@ class Program:
     """Visible in the process list for a moment, so never a secret."""
     inherit_environment: bool = False
     user: Account | None = None
-    once: bool = False
+    one_shot: bool = False
     """A job: it is not restarted when it ends."""
-    lasting: bool = False
+    persistent: bool = False
     """The next supervisord starts it too. Others are started by whoever wants them then."""
-    stop_seconds: int = 20
+    stop_timeout_seconds: int = 20
 
-    def configuration(self, log: Path) -> str:
+    def render_config(self, log: Path) -> str:
         launcher = ["/usr/bin/env"] if self.inherit_environment else ["/usr/bin/env", "-i"]
         variables = [f"{key}={value}" for key, value in self.environment.items()]
         settings = {
             "command": shlex.join([*launcher, *variables, *map(str, self.command)]),
             "directory": "/",
             "priority": int(self.stage),
-            "autorestart": not self.once,
-            "startsecs": 0 if self.once else 1,
+            "autorestart": not self.one_shot,
+            "startsecs": 0 if self.one_shot else 1,
             "startretries": 1_000_000,
-            "stopwaitsecs": self.stop_seconds,
-            "stopasgroup": self.once,
+            "stopwaitsecs": self.stop_timeout_seconds,
+            "stopasgroup": self.one_shot,
             "killasgroup": True,
             "redirect_stderr": True,
             "stdout_logfile": log,
@@ -81,35 +81,35 @@ class ProgramState:
     was_stopped: bool
 
     @property
-    def ended(self) -> bool:
+    def has_ended(self) -> bool:
         return self.state in _STOPPED
 
     @property
-    def crashing(self) -> bool:
+    def is_crashing(self) -> bool:
         return self.state in {"BACKOFF", "FATAL"}
 
 
 class Supervisor:
     def __init__(self, home: Home) -> None:
-        self._folder = home.private("supervisor")
-        self._lasting = home.private("supervisor/lasting")
-        self._passing = home.private("supervisor/passing")
-        self._logs = home.private("logs")
+        self._folder = home.private_folder("supervisor")
+        self._persistent_folder = home.private_folder("supervisor/lasting")
+        self._transient_folder = home.private_folder("supervisor/passing")
+        self._log_folder = home.private_folder("logs")
         self._address = f"{LOOPBACK}:{kept_port(home, 'supervisor')}"
         self._password = home.secret("supervisor")
-        self._reloading = threading.Lock()
+        self._reload_lock = threading.Lock()
 
-    def prepare(self) -> Path:
+    def write_config(self) -> Path:
         """Writes the configuration of a supervisord that is about to start."""
-        for leftover in self._passing.glob("*.conf"):
+        for leftover in self._transient_folder.glob("*.conf"):
             leftover.unlink()
         sections: dict[str, Mapping[str, object]] = {
             "supervisord": {
                 "nodaemon": True,
                 "silent": True,
-                "logfile": self.log("supervisord"),
+                "logfile": self.log_path("supervisord"),
                 "pidfile": self._folder / "supervisord.pid",
-                "childlogdir": self._logs,
+                "childlogdir": self._log_folder,
                 "umask": "077",
             },
             "inet_http_server": {
@@ -126,18 +126,18 @@ class Supervisor:
         write_private(path, "\n".join(_section(*section) for section in sections.items()))
         return path
 
-    def log(self, name: str) -> Path:
-        return self._logs / f"{name}.log"
+    def log_path(self, name: str) -> Path:
+        return self._log_folder / f"{name}.log"
 
-    def last_words(self, name: str) -> str:
-        return last_line(self.log(name))
+    def last_log_line(self, name: str) -> str:
+        return last_line(self.log_path(name))
 
-    def last_exit(self, name: str) -> str:
+    def last_exit_reason(self, name: str) -> str:
         """Such as `exit status 1` or `terminated by SIGKILL`. Only supervisord's log has it."""
-        _, found, how = tail(self.log("supervisord"), 2**16).rpartition(f" exited: {name} (")
+        _, found, how = tail(self.log_path("supervisord"), 2**16).rpartition(f" exited: {name} (")
         return how.partition(";")[0] if found else ""
 
-    def answers(self) -> bool:
+    def is_responding(self) -> bool:
         with suppress(SupervisorUnavailable):
             return bool(self._call("getPID"))
         return False
@@ -159,13 +159,13 @@ class Supervisor:
 
         Returns the states of the others.
         """
-        with self._reloading:
+        with self._reload_lock:
             for program in programs:
                 file = (
-                    self._lasting if program.lasting else self._passing
+                    self._persistent_folder if program.persistent else self._transient_folder
                 ) / f"{program.name}.conf"
-                write_private(file, program.configuration(self.log(program.name)))
-            known = self._states_of([each.name for each in programs])
+                write_private(file, program.render_config(self.log_path(program.name)))
+            known = self._get_states([each.name for each in programs])
             for program in programs:
                 if program.name in known and known[program.name].was_stopped:
                     self._call("removeProcessGroup", known.pop(program.name).name)
@@ -179,22 +179,22 @@ class Supervisor:
         with suppress(xmlrpc.client.Fault):  # Not running: it reads its files when it starts.
             self._call("signalProcess", name, signal)
 
-    def retire(self, names: Iterable[str]) -> bool:
+    def stop_and_remove(self, names: Iterable[str]) -> bool:
         """Stops and forgets programs without waiting. Call it again until it returns True."""
         states, all_gone = self.states(), True
         for name in names:
-            self._forget(name)
-            if name in states and not states[name].ended:
+            self._remove_config(name)
+            if name in states and not states[name].has_ended:
                 self.stop(name)
                 all_gone = False
                 continue
             if name in states:
                 self._call("removeProcessGroup", name)
-            for log in self._logs.glob(f"{name}.log*"):
+            for log in self._log_folder.glob(f"{name}.log*"):
                 log.unlink()
         return all_gone
 
-    def stop_everything(self) -> None:
+    def stop_all(self) -> None:
         """Stage by stage, and each stage at once: supervisord alone would go one by one."""
         stopped_from = max(Stage) + 1
         while stopped_from > min(Stage):
@@ -203,7 +203,7 @@ class Supervisor:
             while running := [
                 name
                 for name, state in self.states().items()
-                if not state.ended and stages.get(name, max(Stage)) >= stopped_from
+                if not state.has_ended and stages.get(name, max(Stage)) >= stopped_from
             ]:
                 for name in running:
                     self.stop(name)
@@ -214,15 +214,15 @@ class Supervisor:
         with suppress(xmlrpc.client.Fault):  # Stopping already.
             self._call("stopProcess", name, False)
 
-    def _states_of(self, names: Sequence[str]) -> dict[str, ProgramState]:
+    def _get_states(self, names: Sequence[str]) -> dict[str, ProgramState]:
         """In one request. Those that are unknown are left out."""
         calls = [{"methodName": "supervisor.getProcessInfo", "params": [name]} for name in names]
         answers = self._call("multicall", calls, of="system")
         return {each["name"]: _state(each) for each in answers if "faultCode" not in each}
 
-    def _forget(self, name: str) -> None:
-        with self._reloading:
-            for folder in (self._lasting, self._passing):
+    def _remove_config(self, name: str) -> None:
+        with self._reload_lock:
+            for folder in (self._persistent_folder, self._transient_folder):
                 (folder / f"{name}.conf").unlink(missing_ok=True)
 
     def _call(self, method: str, *arguments: object, of: str = "supervisor") -> Any:

@@ -34,23 +34,23 @@ class Door:
     token: str = field(repr=False)
 
     @classmethod
-    def of(cls, home: Home) -> Self:
+    def for_home(cls, home: Home) -> Self:
         return cls(LOOPBACK, kept_port(home, "telemetry"), home.secret("telemetry"))
 
     @classmethod
-    def of_active(cls, cluster: Cluster, token: str) -> Self:
+    def for_leader(cls, cluster: Cluster, token: str) -> Self:
         """A deployed controller holds the Lease under a name that ends with its address."""
         try:
             holder = holder_of(cluster, CONTROLLER_LEASE)
         except KubeError as error:
             raise TelemetryUnavailable(f"The controller cannot be found. {error}") from error
         # By now another pod may have a dead holder's address, and must not be sent the token.
-        found = _ADDRESS.search(holder.identity) if holder and holder.alive else None
+        found = _ADDRESS.search(holder.identity) if holder and holder.is_alive else None
         if found is None:
             raise TelemetryUnavailable("No controller is active just now.")
         return cls(found["host"], int(found["port"]), token)
 
-    def identity(self, pod: str) -> str:
+    def lease_identity(self, pod: str) -> str:
         return f"{pod}@{address(self.host, self.port)}"
 
     def get(self, path: str, service: ManagedService, **query: str) -> bytes:

@@ -55,7 +55,7 @@ class Toolset:
         return tools_folder() / f"{self.name}-{digest(' '.join(pins))}"
 
     @property
-    def present(self) -> bool:
+    def is_installed(self) -> bool:
         return (self.prefix / ".complete").exists()
 
     @property
@@ -85,12 +85,12 @@ VALKEY = Toolset("valkey", ("valkey-server==9.1.0",))
 
 def ensure(toolsets: Iterable[Toolset]) -> None:
     for tools in toolsets:
-        if tools.present:
+        if tools.is_installed:
             continue
         print(f"Downloading {tools.name}…", flush=True)
         # Progress bars go to the terminal; the one line that explains a failure comes back here.
         done = subprocess.run(tools.fetch_command(), stdout=subprocess.PIPE, text=True, check=False)
-        if not tools.present:
+        if not tools.is_installed:
             silent = f"Could not download {tools.name}: it ended with status {done.returncode}."
             raise DownloadFailed(done.stdout.strip() or silent)
 
@@ -100,7 +100,7 @@ def _fetch(tools: Toolset) -> None:
     os.umask(0o022)
     tools.prefix.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{tools.prefix}.lock"):
-        if tools.present:
+        if tools.is_installed:
             return
         shutil.rmtree(tools.prefix, ignore_errors=True)
         try:

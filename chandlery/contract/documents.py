@@ -59,16 +59,16 @@ class _StrictLoader(yaml.SafeLoader):
     """Refuses what would be lost on the way to JSON, or could grow without bound."""
 
     _depth = 0
-    most_depth = _MOST_DEPTH
+    max_depth = _MOST_DEPTH
 
     def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
         mark = self.get_mark()
         if self.check_event(yaml.AliasEvent):
             raise yaml.MarkedYAMLError(problem="aliases are not supported", problem_mark=mark)
         self._depth += 1
-        if self._depth > self.most_depth:
+        if self._depth > self.max_depth:
             raise yaml.MarkedYAMLError(
-                problem=f"it nests over {self.most_depth} deep", problem_mark=mark
+                problem=f"it nests over {self.max_depth} deep", problem_mark=mark
             )
         node = super().compose_node(parent, index)
         self._depth -= 1
@@ -108,7 +108,7 @@ def yaml_documents(
 ) -> list[object]:
     if len(text) > most:
         raise refusal(Reason.INVALID_INPUT, f"A manifest has at most {most} characters.")
-    loader = type("Loader", (_StrictLoader,), {"most_depth": depth})
+    loader = type("Loader", (_StrictLoader,), {"max_depth": depth})
     try:
         documents = [each for each in yaml.load_all(text, loader) if each is not None]
         json.dumps(documents, allow_nan=False, ensure_ascii=False).encode()

@@ -139,11 +139,11 @@ class ConditionedStatus(Model):
     def condition(self, type_: str) -> Condition | None:
         return next((each for each in self.conditions if each.type == type_), None)
 
-    def holds(self, type_: str) -> bool:
+    def is_true(self, type_: str) -> bool:
         condition = self.condition(type_)
         return condition is not None and condition.status == "True"
 
-    def drop_condition(self, type_: str) -> None:
+    def remove_condition(self, type_: str) -> None:
         self.conditions = [each for each in self.conditions if each.type != type_]
 
     def set_condition(

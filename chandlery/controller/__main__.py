@@ -19,8 +19,8 @@ def main(kubeconfig: str, plane_name: str) -> None:
     logging.getLogger("leaderelection").setLevel(logging.WARNING)
     cluster = Cluster(Path(kubeconfig))
     home = Home.from_environment()
-    recorder = Recorder(home.private("metrics") / "metrics.sqlite3")
-    controller = Controller(cluster, local_plane(plane_name, home), recorder, Door.of(home))
+    recorder = Recorder(home.private_folder("metrics") / "metrics.sqlite3")
+    controller = Controller(cluster, local_plane(plane_name, home), recorder, Door.for_home(home))
     # A home runs one controller at a time, so its successor may take the Lease at once.
     try:
         lead(cluster, CONTROLLER_LEASE, f"{plane_name}@{socket.gethostname()}", controller.run)

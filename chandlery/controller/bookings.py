@@ -34,7 +34,7 @@ class Booking:
     retained: bool = False
 
     @classmethod
-    def of(cls, service: Json) -> "Booking":
+    def from_service(cls, service: Json) -> "Booking":
         """From a placed service's plain JSON: there may be thousands to count."""
         metadata, spec, status = service["metadata"], service["spec"], service["status"]
         shape = status["effectiveConfiguration"]
@@ -52,7 +52,7 @@ class Booking:
 
 
 def _retained(store: Store) -> Iterator[Booking]:
-    for left in map(DeletedService.parse, store.raw(DeletedService.API)):
+    for left in map(DeletedService.parse, store.list_raw(DeletedService.API)):
         if engine := left.engine:
             spec = left.spec
             yield Booking(
@@ -68,21 +68,21 @@ def _retained(store: Store) -> Iterator[Booking]:
 
 
 def everything(store: Store) -> list[Booking]:
-    placed = map(Booking.of, store.raw_services(Progress.PLACED))
+    placed = map(Booking.from_service, store.list_raw_services(Progress.PLACED))
     # For a moment an engine is both a service and retained.
     return list({each.engine: each for each in (*_retained(store), *placed)}.values())
 
 
 def brokered(store: Store) -> list[str]:
     """The project of each service that a broker runs. They count, but book nothing."""
-    return [each.namespace for each in store.services_that_are(Progress.BROKERED)]
+    return [each.namespace for each in store.service_keys_in_states(Progress.BROKERED)]
 
 
 def mark_of(store: Store, key: Key) -> list[object]:
     """Changes whenever the services of this name come to count for something else."""
-    services = store.caches[ManagedService.API].group(key)
+    services = store.caches[ManagedService.API].get_group(key)
     counting = [each for each in services if progress_of(each) not in UNPLACED]
-    records = store.caches[DeletedService.API].group(key)
+    records = store.caches[DeletedService.API].get_group(key)
     return [value_at(each, path) for each in (*counting, *records) for path in _BOOKING_FIELDS]
 
 

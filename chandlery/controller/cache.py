@@ -36,38 +36,38 @@ def _without_status(manifest: Json) -> Json:
 class Cache:
     """One kind. `on_change` hears of changes that the controller did not make itself."""
 
-    def __init__(self, on_change: Callable[[Key], None], *, heeds_status: bool = True) -> None:
-        self._heeds_status = heeds_status
+    def __init__(self, on_change: Callable[[Key], None], *, notify_on_status: bool = True) -> None:
+        self._notify_on_status = notify_on_status
         self.synced = threading.Event()
         self._on_change = on_change
         self._lock = threading.Lock()
         self._groups: dict[Key, dict[str, Json]] = {}
-        self._by_progress: dict[Progress, dict[str, Key]] = defaultdict(dict)
+        self._keys_by_state: dict[Progress, dict[str, Key]] = defaultdict(dict)
 
-    def group(self, key: Key) -> list[Json]:
+    def get_group(self, key: Key) -> list[Json]:
         with self._lock:
             return list(self._groups.get(key, {}).values())
 
-    def everything(self) -> list[Json]:
+    def list_all(self) -> list[Json]:
         with self._lock:
             return [manifest for group in self._groups.values() for manifest in group.values()]
 
-    def keys_with(self, stages: Iterable[Progress]) -> list[Key]:
+    def keys_in_states(self, stages: Iterable[Progress]) -> list[Key]:
         """Of services, without a look at the others."""
         with self._lock:
-            return [key for each in stages for key in self._by_progress[each].values()]
+            return [key for each in stages for key in self._keys_by_state[each].values()]
 
-    def written(self, manifest: Json, *, created: bool = False) -> None:
+    def record_write(self, manifest: Json, *, created: bool = False) -> None:
         """Takes in the controller's own write, without bringing back what was deleted since."""
-        self._store(manifest, may_add=created)
+        self._upsert(manifest, may_add=created)
 
     def put(self, manifests: list[Json]) -> None:
         for manifest in manifests:
             key = key_of(manifest)
             with self._lock:
                 before = self._groups.get(key, {}).get(manifest["metadata"]["uid"])
-            if self._store(manifest, may_add=True) and (
-                self._heeds_status
+            if self._upsert(manifest, may_add=True) and (
+                self._notify_on_status
                 or before is None
                 or _without_status(manifest) != _without_status(before)
             ):
@@ -78,23 +78,23 @@ class Cache:
         with self._lock:
             group = self._groups.get(key, {})
             group.pop(manifest["metadata"]["uid"], None)
-            self._unsort(manifest["metadata"]["uid"])
+            self._remove_from_state_index(manifest["metadata"]["uid"])
             if not group:
                 self._groups.pop(key, None)
         self._on_change(key)
 
-    def keep_only(self, uids: set[str], listed_at: int) -> None:
-        for manifest in self.everything():
+    def prune(self, uids: set[str], listed_at: int) -> None:
+        for manifest in self.list_all():
             if manifest["metadata"]["uid"] not in uids and version_of(manifest) <= listed_at:
                 self.remove(manifest)
 
-    def current(self) -> None:
+    def mark_synced(self) -> None:
         self.synced.set()
 
-    def interrupted(self, cause: str) -> None:
+    def mark_interrupted(self, cause: str) -> None:
         """Work goes on: every write names the version that it was based on."""
 
-    def _store(self, manifest: Json, *, may_add: bool) -> bool:
+    def _upsert(self, manifest: Json, *, may_add: bool) -> bool:
         manifest["metadata"].pop("managedFields", None)
         key, uid = key_of(manifest), manifest["metadata"]["uid"]
         with self._lock:
@@ -103,10 +103,10 @@ class Cache:
             if newer:
                 self._groups.setdefault(key, {})[uid] = manifest
             if newer and manifest.get("kind") == ManagedService.API.kind:
-                self._unsort(uid)
-                self._by_progress[progress_of(manifest)][uid] = key
+                self._remove_from_state_index(uid)
+                self._keys_by_state[progress_of(manifest)][uid] = key
             return newer
 
-    def _unsort(self, uid: str) -> None:
-        for keys in self._by_progress.values():
+    def _remove_from_state_index(self, uid: str) -> None:
+        for keys in self._keys_by_state.values():
             keys.pop(uid, None)

@@ -21,19 +21,19 @@ class Calls(Generic[T]):
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._waiting: dict[str, deque[Callable[[], None]]] = defaultdict(deque)
-        self._threads = Counter[str]()
-        self._busy: set[str] = set()
+        self._queues: dict[str, deque[Callable[[], None]]] = defaultdict(deque)
+        self._thread_counts = Counter[str]()
+        self._in_flight: set[str] = set()
         self._results: TTLCache[str, tuple[Hashable, T]] = TTLCache(_MOST_KEPT, _KEPT_SECONDS)
 
-    def look(self, uid: str, token: Hashable) -> tuple[bool, T | None]:
+    def poll(self, uid: str, token: Hashable) -> tuple[bool, T | None]:
         """Whether the object has any call under way, and the result of this one if it has come.
         That stays until the next call, in case recording it fails."""
         with self._lock:
             kept = self._results.get(uid)
-            return uid in self._busy, kept[1] if kept and kept[0] == token else None
+            return uid in self._in_flight, kept[1] if kept and kept[0] == token else None
 
-    def forget(self, uid: str) -> None:
+    def discard_result(self, uid: str) -> None:
         with self._lock:
             self._results.pop(uid, None)
 
@@ -52,28 +52,28 @@ class Calls(Generic[T]):
                 # Without waking anybody, or it would be tried again at once.
                 log.exception("A call to an outside server failed")
                 with self._lock:
-                    self._busy.discard(uid)
+                    self._in_flight.discard(uid)
                 return
             with self._lock:
                 self._results[uid] = token, result
-                self._busy.discard(uid)
+                self._in_flight.discard(uid)
             wake()
 
         with self._lock:
-            self._busy.add(uid)
+            self._in_flight.add(uid)
             self._results.pop(uid, None)
-            self._waiting[server].append(run)
-            if self._threads[server] < AT_ONCE:
-                self._threads[server] += 1
+            self._queues[server].append(run)
+            if self._thread_counts[server] < AT_ONCE:
+                self._thread_counts[server] += 1
                 threading.Thread(target=self._drain, args=(server,), daemon=True).start()
 
     def _drain(self, server: str) -> None:
         while True:
             with self._lock:
-                if not self._waiting[server]:
-                    self._threads[server] -= 1
-                    if not self._threads[server]:
-                        del self._threads[server], self._waiting[server]
+                if not self._queues[server]:
+                    self._thread_counts[server] -= 1
+                    if not self._thread_counts[server]:
+                        del self._thread_counts[server], self._queues[server]
                     return
-                run = self._waiting[server].popleft()
+                run = self._queues[server].popleft()
             run()

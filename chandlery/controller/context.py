@@ -29,30 +29,30 @@ class Context:
     store: Store
     plane: Plane
     recorder: Recorder
-    changed: Callable[[ApiType, Key], None]
+    notify_changed: Callable[[ApiType, Key], None]
     """Tells the controller of its own writes that others depend on: no watch will."""
-    wake: Callable[[ApiType, Key], None] = lambda api, key: None
+    enqueue: Callable[[ApiType, Key], None] = lambda api, key: None
     """Gives just that object another turn."""
-    calls: Calls[Reply] = field(default_factory=Calls)
-    listings: Calls[Listing | Refused] = field(default_factory=Calls)
-    syncs: Calls[Synced | ChandleryError] = field(default_factory=Calls)
-    tenants: Memory = field(default_factory=Memory)
+    broker_calls: Calls[Reply] = field(default_factory=Calls)
+    catalog_fetches: Calls[Listing | Refused] = field(default_factory=Calls)
+    registry_syncs: Calls[Synced | ChandleryError] = field(default_factory=Calls)
+    tenant_tracker: Memory = field(default_factory=Memory)
     started_at: datetime = field(default_factory=utc_now)
     # Held from counting what is booked until a booking is recorded, so two cannot share a slot.
-    placing: threading.RLock = field(default_factory=threading.RLock)
+    placement_lock: threading.RLock = field(default_factory=threading.RLock)
 
     def heartbeat(self, last: datetime | None, interval: timedelta) -> datetime:
         """`last`, unless it is due for renewal or was written by an earlier controller."""
         now = utc_now()
         return last if last and last >= self.started_at and now - last < interval else now
 
-    def runs(self, service: ManagedService) -> bool:
+    def runs_engine_of(self, service: ManagedService) -> bool:
         """Another home's engines are out of reach, and must not be made anew here."""
         return not service.brokered and service.status.data_plane in (None, self.plane.name)
 
-    def answers_for(self, service: ManagedService) -> bool:
+    def is_responsible_for(self, service: ManagedService) -> bool:
         """What a brokered service cannot do is refused by whichever controller is active."""
-        return service.brokered or self.runs(service)
+        return service.brokered or self.runs_engine_of(service)
 
     def driver_for(self, service: ManagedService) -> Driver:
         assert service.status.pins is not None

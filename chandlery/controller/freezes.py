@@ -10,6 +10,6 @@ from chandlery.controller.store import Store
 
 def freezes_in(store: Store, namespace: str) -> list[FreezePeriod]:
     """Returns the current and future change freezes that cover a project."""
-    projects = store.caches[NAMESPACE].group(Key("", namespace))
+    projects = store.caches[NAMESPACE].get_group(Key("", namespace))
     organization = labels_of(projects[-1]).get(Label.ORGANIZATION) if projects else None
-    return covering(store.shared(ChangeFreeze).values(), organization, utc_now())
+    return covering(store.get_all_readonly(ChangeFreeze).values(), organization, utc_now())

@@ -107,9 +107,9 @@ _WORKERS = {
 }
 _LANE_OF_KIND = {TenantRegistry.API: Lane.REGISTRIES, Tenant.API: Lane.TENANTS}
 _LANE_OF_SERVICE = {
-    Progress.UNJUDGED: Lane.NEW_SERVICES,
+    Progress.NEW: Lane.NEW_SERVICES,
     Progress.REFUSED: Lane.REFUSED_SERVICES,
-    Progress.SHORT_OF_ROOM: Lane.REFUSED_SERVICES,
+    Progress.NO_CAPACITY: Lane.REFUSED_SERVICES,
 }
 
 
@@ -117,7 +117,7 @@ def lane_of(store: Store, work: Work) -> Lane:
     if isinstance(work, Sweep):
         return Lane.MAIN
     api, key = work
-    if api == ManagedService.API and (services := store.caches[api].group(key)):
+    if api == ManagedService.API and (services := store.caches[api].get_group(key)):
         return _LANE_OF_SERVICE.get(progress_of(services[-1]), Lane.MAIN)
     return _LANE_OF_KIND.get(api, Lane.MAIN)
 
@@ -130,11 +130,11 @@ class Controller:
         self._triggers = triggers = Triggers(store, self._queue, placing)
         for api in (NAMESPACE, *(kind.API for kind in KINDS), *projection.WORKLOADS):
             heeds_status = api.namespaced and api not in projection.WORKLOADS
-            caches[api] = Cache(partial(triggers.changed, api), heeds_status=heeds_status)
+            caches[api] = Cache(partial(triggers.on_change, api), notify_on_status=heeds_status)
         self._context = Context(
-            store, plane, recorder, triggers.changed, triggers.wake, placing=placing
+            store, plane, recorder, triggers.on_change, triggers.enqueue, placement_lock=placing
         )
-        self._door = door
+        self._telemetry_endpoint = door
 
     def run(self) -> None:
         never, store = threading.Event(), self._context.store
@@ -143,36 +143,38 @@ class Controller:
             threading.Thread(target=watch, name=api.plural, daemon=True).start()
         for cache in store.caches.values():
             cache.synced.wait()
-        serve(self._context, self._door)
+        serve(self._context, self._telemetry_endpoint)
         for lane in Counter(_WORKERS).elements():
-            threading.Thread(target=self._work, args=(lane,), name=lane.name, daemon=True).start()
+            threading.Thread(
+                target=self._run_worker, args=(lane,), name=lane.name, daemon=True
+            ).start()
         metrics.ACTIVE.set(1)
         metrics.QUEUE_AGE.set_function(
-            partial(self._queue.longest_wait, (Lane.MAIN, Lane.NEW_SERVICES))
+            partial(self._queue.oldest_due_age, (Lane.MAIN, Lane.NEW_SERVICES))
         )
         log.info("Reconciling for the data plane %s", self._context.plane.name)
         never.wait()
 
-    def _work(self, lane: Lane) -> None:
+    def _run_worker(self, lane: Lane) -> None:
         while True:
-            work = self._queue.take(lane)
+            work = self._queue.get(lane)
             if isinstance(work, Sweep):
-                self._triggers.sweep(work)
+                self._triggers.enqueue_bulk(work)
                 self._queue.done(work)
                 continue
             began = time.monotonic()
-            again_in, failed = self._turn(*work)
+            again_in, failed = self._reconcile(*work)
             took = time.monotonic() - began
             metrics.TURNS.labels(work[0].kind).observe(took)
             if again_in is not None:
                 # On a busy machine, looking again at once would slow what is being waited for.
                 again_in = max(again_in, min(took * _REST_FACTOR, _LONGEST_REST))
-            (self._queue.failed if failed else self._queue.done)(work, again_in)
+            (self._queue.retry_with_backoff if failed else self._queue.done)(work, again_in)
             if lane in _LANE_OF_SERVICE.values() and self._queue.is_busy(Lane.MAIN):
                 # Threads share one interpreter, which these would otherwise keep to themselves.
                 time.sleep(min(took * _YIELD_FACTOR, _LONGEST_YIELD))
 
-    def _turn(self, api: ApiType, key: Key) -> tuple[float | None, bool]:
+    def _reconcile(self, api: ApiType, key: Key) -> tuple[float | None, bool]:
         """When to look again, and whether a step failed. The others have their turn even then."""
         delays, failed = [], False
         for step in STEPS[api]:
@@ -187,5 +189,5 @@ class Controller:
                 unexpected = not isinstance(error, ChandleryError)
                 log.warning("%s %s: %s", step.__module__, key, error, exc_info=unexpected)
         if api == ManagedService.API:
-            self._triggers.recount(key)
+            self._triggers.check_reservations(key)
         return min((delay for delay in delays if delay is not None), default=None), failed

@@ -8,16 +8,16 @@ from chandlery.contract.rules.placement import ROOM_REASONS
 
 
 class Progress(Enum):
-    UNJUDGED = auto()
+    NEW = auto()
     REFUSED = auto()
     """For a cause in its spec or in the catalog, such as a paused plane."""
-    SHORT_OF_ROOM = auto()
+    NO_CAPACITY = auto()
     """Refused for what others have booked."""
     PLACED = auto()
     BROKERED = auto()
 
 
-UNPLACED = (Progress.UNJUDGED, Progress.REFUSED, Progress.SHORT_OF_ROOM)
+UNPLACED = (Progress.NEW, Progress.REFUSED, Progress.NO_CAPACITY)
 
 
 def progress_of(service: Json) -> Progress:
@@ -29,5 +29,5 @@ def progress_of(service: Json) -> Progress:
     for condition in status.get("conditions", ()):
         if condition["type"] == ServiceCondition.READY:
             short = condition["reason"] in ROOM_REASONS
-            return Progress.SHORT_OF_ROOM if short else Progress.REFUSED
-    return Progress.UNJUDGED
+            return Progress.NO_CAPACITY if short else Progress.REFUSED
+    return Progress.NEW

@@ -23,30 +23,35 @@ class Store:
 
     def get(self, kind: type[R], name: str, namespace: str = "") -> R | None:
         # During a relist, a deleted object and its namesake can both be there for a moment.
-        found = max(self.caches[kind.API].group(Key(namespace, name)), key=version_of, default=None)
+        found = max(
+            self.caches[kind.API].get_group(Key(namespace, name)), key=version_of, default=None
+        )
         return kind.parse(found) if found else None
 
     def get_live(self, kind: type[R], name: str, namespace: str = "") -> R | None:
         found = self.cluster.find(kind.API, name, namespace)
         return kind.parse(found) if found else None
 
-    def under(self, kind: type[R], key: Key) -> list[R]:
+    def list_by_key(self, kind: type[R], key: Key) -> list[R]:
         """What belongs to one service, or to one project. Oldest first."""
-        found = map(kind.parse, self.caches[kind.API].group(key))
+        found = map(kind.parse, self.caches[kind.API].get_group(key))
         return sorted(
             found, key=lambda each: (each.created_at, int(each.metadata.resource_version))
         )
 
-    def all(self, kind: type[R]) -> dict[str, R]:
+    def get_all(self, kind: type[R]) -> dict[str, R]:
         """A cluster-scoped kind, by name."""
         return {
-            each.name: each for each in map(kind.parse, sorted(self.raw(kind.API), key=version_of))
+            each.name: each
+            for each in map(kind.parse, sorted(self.list_raw(kind.API), key=version_of))
         }
 
-    def shared(self, kind: type[R], namespace: str = "") -> dict[str, R]:
+    def get_all_readonly(self, kind: type[R], namespace: str = "") -> dict[str, R]:
         """Like `all`, but each version is parsed once, so nobody may change what it returns."""
         found, known = {}, self._parsed.get((kind.API, namespace), {})
-        there = (e for e in self.raw(kind.API) if e["metadata"].get("namespace", "") == namespace)
+        there = (
+            e for e in self.list_raw(kind.API) if e["metadata"].get("namespace", "") == namespace
+        )
         for manifest in sorted(there, key=version_of):
             parsed = known.get(manifest["metadata"]["name"])
             if not isinstance(parsed, kind) or int(parsed.metadata.resource_version) != version_of(
@@ -58,43 +63,45 @@ class Store:
         self._parsed[kind.API, namespace] = dict(found)
         return found
 
-    def raw(self, api: ApiType) -> list[Json]:
-        return self.caches[api].everything()
+    def list_raw(self, api: ApiType) -> list[Json]:
+        return self.caches[api].list_all()
 
-    def services_that_are(self, *stages: Progress) -> list[Key]:
-        return self.caches[ManagedService.API].keys_with(stages)
+    def service_keys_in_states(self, *stages: Progress) -> list[Key]:
+        return self.caches[ManagedService.API].keys_in_states(stages)
 
-    def raw_services(self, stage: Progress) -> list[Json]:
+    def list_raw_services(self, stage: Progress) -> list[Json]:
         cache = self.caches[ManagedService.API]
-        keys = dict.fromkeys(cache.keys_with([stage]))
-        return [each for key in keys for each in cache.group(key) if progress_of(each) is stage]
+        keys = dict.fromkeys(cache.keys_in_states([stage]))
+        return [each for key in keys for each in cache.get_group(key) if progress_of(each) is stage]
 
     def create(self, resource: R) -> R:
         stored = self.cluster.create(resource.manifest())
-        self.caches[resource.API].written(stored, created=True)
+        self.caches[resource.API].record_write(stored, created=True)
         return type(resource).parse(stored)
 
     def replace_spec(self, resource: Resource, spec: Model) -> None:
-        self._keep(resource, self.cluster.replace(resource.manifest() | {"spec": spec.to_json()}))
+        self._record_write(
+            resource, self.cluster.replace(resource.manifest() | {"spec": spec.to_json()})
+        )
 
     def save_status(self, resource: Resource, status: Model) -> bool:
         """Writes only what differs, and only over the version that was read. Says if it did."""
         manifest, wanted = resource.manifest(), status.to_json()
-        for cached in self.caches[resource.API].group(key_of(manifest)):
+        for cached in self.caches[resource.API].get_group(key_of(manifest)):
             if cached["metadata"]["uid"] == resource.uid and cached.get("status") == wanted:
                 return False
-        self._keep(resource, self.cluster.replace_status(manifest | {"status": wanted}))
+        self._record_write(resource, self.cluster.replace_status(manifest | {"status": wanted}))
         return True
 
-    def drop_annotation(self, resource: Resource, key: str) -> None:
+    def remove_annotation(self, resource: Resource, key: str) -> None:
         self._patch_metadata(resource, {"annotations": {key: None}})
         del resource.metadata.annotations[key]
 
-    def hold(self, resource: Resource, finalizer: str = FINALIZER) -> None:
+    def add_finalizer(self, resource: Resource, finalizer: str = FINALIZER) -> None:
         if finalizer not in resource.metadata.finalizers:
             self._set_finalizers(resource, [*resource.metadata.finalizers, finalizer])
 
-    def release(self, resource: Resource, finalizer: str = FINALIZER) -> None:
+    def remove_finalizer(self, resource: Resource, finalizer: str = FINALIZER) -> None:
         if finalizer in resource.metadata.finalizers:
             others = [each for each in resource.metadata.finalizers if each != finalizer]
             self._set_finalizers(resource, others)
@@ -105,10 +112,10 @@ class Store:
 
     def _patch_metadata(self, resource: Resource, metadata: Json) -> None:
         changes = {"metadata": metadata | {"resourceVersion": resource.metadata.resource_version}}
-        self._keep(
+        self._record_write(
             resource, self.cluster.patch(resource.API, resource.name, resource.namespace, changes)
         )
 
-    def _keep(self, resource: Resource, stored: Json) -> None:
+    def _record_write(self, resource: Resource, stored: Json) -> None:
         resource.metadata.resource_version = stored["metadata"]["resourceVersion"]
-        self.caches[resource.API].written(stored)
+        self.caches[resource.API].record_write(stored)

@@ -19,74 +19,75 @@ class WorkQueue(Generic[K]):
     """
 
     def __init__(self, lane_of: Callable[[K], Hashable] = lambda key: None) -> None:
-        self._lane_of = lane_of
+        self._choose_pool = lane_of
         self._lock = threading.RLock()
-        self._sooner: dict[Hashable, threading.Condition] = defaultdict(
+        self._head_changed: dict[Hashable, threading.Condition] = defaultdict(
             lambda: threading.Condition(self._lock)
         )
         self._heaps: dict[Hashable, list[tuple[float, int, K]]] = defaultdict(list)
-        self._due: dict[K, float] = {}
-        self._order = count()
-        self._taken: dict[K, Hashable] = {}
+        self._due_at: dict[K, float] = {}
+        self._sequence = count()
+        self._processing: dict[K, Hashable] = {}
         self._failures: dict[K, int] = {}
 
     def add(self, key: K, delay: float = 0) -> None:
         due = time.monotonic() + delay
         with self._lock:
-            if due < self._due.get(key, float("inf")):
-                self._due[key] = due
-                self._offer(key)
+            if due < self._due_at.get(key, float("inf")):
+                self._due_at[key] = due
+                self._push(key)
 
-    def take(self, lane: Hashable = None) -> K:
+    def get(self, lane: Hashable = None) -> K:
         with self._lock:
             heap = self._heaps[lane]
             while True:
                 wait = heap[0][0] - time.monotonic() if heap else None
                 if wait is None or wait > 0:
-                    self._sooner[lane].wait(wait)
+                    self._head_changed[lane].wait(wait)
                     continue
                 due, _, key = heapq.heappop(heap)
-                if self._due.get(key) == due and key not in self._taken:
-                    del self._due[key]
-                    self._taken[key] = lane
+                if self._due_at.get(key) == due and key not in self._processing:
+                    del self._due_at[key]
+                    self._processing[key] = lane
                     return key
 
     def is_busy(self, lane: Hashable) -> bool:
         with self._lock:
-            return lane in self._taken.values()
+            return lane in self._processing.values()
 
-    def longest_wait(self, lanes: Collection[Hashable] = (None,)) -> float:
+    def oldest_due_age(self, lanes: Collection[Hashable] = (None,)) -> float:
         """Seconds since the oldest key that nobody has taken up fell due."""
         with self._lock:
             now = time.monotonic()
             offered = (each for lane in lanes for each in self._heaps[lane])
-            waiting = (due for due, _, key in offered if self._due.get(key) == due)
+            waiting = (due for due, _, key in offered if self._due_at.get(key) == due)
             return max(0.0, now - min(waiting, default=now))
 
-    def done(self, key: K, again_in: float | None = None) -> None:
+    def done(self, key: K, requeue_after: float | None = None) -> None:
         with self._lock:
             self._failures.pop(key, None)
-            self._release(key, again_in)
+            self._release(key, requeue_after)
 
-    def failed(self, key: K, again_in: float | None = None) -> None:
+    def retry_with_backoff(self, key: K, requeue_after: float | None = None) -> None:
         """Tries again after a pause that doubles with each failure, or sooner if asked to."""
         with self._lock:
             failures = self._failures[key] = min(self._failures.get(key, -1) + 1, 16)
             backoff = _FIRST_BACKOFF_SECONDS * 2**failures
             self._release(
-                key, min(backoff, again_in or _LONGEST_BACKOFF_SECONDS, _LONGEST_BACKOFF_SECONDS)
+                key,
+                min(backoff, requeue_after or _LONGEST_BACKOFF_SECONDS, _LONGEST_BACKOFF_SECONDS),
             )
 
     def _release(self, key: K, again_in: float | None) -> None:
-        self._taken.pop(key, None)
-        if key in self._due:
-            self._offer(key)
+        self._processing.pop(key, None)
+        if key in self._due_at:
+            self._push(key)
         if again_in is not None:
             self.add(key, again_in)
 
-    def _offer(self, key: K) -> None:
-        lane, entry = self._lane_of(key), (self._due[key], next(self._order), key)
+    def _push(self, key: K) -> None:
+        lane, entry = self._choose_pool(key), (self._due_at[key], next(self._sequence), key)
         heapq.heappush(self._heaps[lane], entry)
         # Idle workers already wait for whatever is due before it.
         if self._heaps[lane][0] is entry:
-            self._sooner[lane].notify_all()
+            self._head_changed[lane].notify_all()

@@ -13,7 +13,7 @@ TOOLS = (VALKEY,)
 
 
 def broker(home: Home) -> Program:
-    folder = home.private("valkey")
+    folder = home.private_folder("valkey")
     settings = {
         "bind": LOOPBACK,
         "port": kept_port(home, "valkey"),
@@ -44,7 +44,7 @@ def mirror() -> Program:
 
 
 def worker(home: Home) -> Program:
-    flags = long_flags({"app": "console.celery", "workdir": home.private("console")})
+    flags = long_flags({"app": "console.celery", "workdir": home.private_folder("console")})
     quiet = ("--without-gossip", "--without-mingle", "--without-heartbeat")
     return _python("worker", "celery", *flags, "worker", "--pool=threads", *quiet)
 

@@ -50,7 +50,7 @@ class ApiServer:
             "anonymous-auth": "false",
             "authorization-mode": "RBAC",
             "audit-policy-file": DEPLOY_DIR / "audit-policy.yaml",
-            "audit-log-path": self.home.api_audit / "audit.log",
+            "audit-log-path": self.home.api_audit_folder / "audit.log",
             "audit-log-maxsize": 20,
             "audit-log-maxbackup": 5,
             "profiling": "false",
@@ -63,12 +63,12 @@ class ApiServer:
         return Program(name, [KUBERNETES.program(name), *long_flags(flags)], Stage.CONTROL_PLANE)
 
     def admin(self) -> Cluster:
-        return Cluster(self._administrator_config("admin", self.home.kubeconfig("admin")))
+        return Cluster(self._write_admin_kubeconfig("admin", self.home.kubeconfig("admin")))
 
-    def controllers(self) -> Program:
+    def controller_manager_program(self) -> Program:
         name = "kube-controller-manager"
         flags = {
-            "kubeconfig": self._administrator_config(name, self._folder / f"{name}.kubeconfig"),
+            "kubeconfig": self._write_admin_kubeconfig(name, self._folder / f"{name}.kubeconfig"),
             "controllers": ",".join(_CONTROLLERS),
             "leader-elect": "false",
             "secure-port": 0,
@@ -77,13 +77,13 @@ class ApiServer:
 
     @property
     def _folder(self) -> Path:
-        return self.home.private("kubernetes")
+        return self.home.private_folder("kubernetes")
 
     @property
     def _port(self) -> int:
         return kept_port(self.home, "kube-apiserver")
 
-    def _administrator_config(self, name: str, path: Path) -> Path:
+    def _write_admin_kubeconfig(self, name: str, path: Path) -> Path:
         keys = pki.kept_keys(self._folder, name, group="system:masters")
         pems = (file.read_text() for file in (keys.ca, keys.certificate, keys.key))
         write_private(path, kubeconfig.with_certificate(f"https://{LOOPBACK}:{self._port}", *pems))
@@ -98,7 +98,7 @@ class ControlPlane:
     def start(self) -> None:
         etcd = Etcd(self.home, "etcd")
         self.daemon.start(etcd.program())
-        self.daemon.wait_until(etcd.is_up, "etcd")
+        self.daemon.wait_until(etcd.is_healthy, "etcd")
         self.daemon.start(ApiServer(self.home).program())
 
     def connect(self) -> Cluster:
@@ -109,4 +109,4 @@ class ControlPlane:
 
     def start_controllers(self) -> None:
         """Best after our kinds are installed: the garbage collector looks for new ones seldom."""
-        self.daemon.start(ApiServer(self.home).controllers())
+        self.daemon.start(ApiServer(self.home).controller_manager_program())

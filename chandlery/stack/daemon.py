@@ -38,19 +38,19 @@ class Daemon:
             with suppress(SupervisorUnavailable):
                 states = self.supervisor.states()
                 for name in programs:
-                    if name in states and (states[name].crashing or states[name].ended):
-                        raise self._failure(name, "stopped")
+                    if name in states and (states[name].is_crashing or states[name].has_ended):
+                        raise self._program_error(name, "stopped")
             if time.monotonic() > deadline:
-                raise self._failure(programs[0], f"was not ready after {_START_SECONDS} s")
+                raise self._program_error(programs[0], f"was not ready after {_START_SECONDS} s")
             time.sleep(0.1)
 
     def check_alive(self) -> None:
         if self.process.poll() is not None:
-            raise self._failure("supervisord", "stopped")
+            raise self._program_error("supervisord", "stopped")
 
-    def _failure(self, name: str, what: str) -> ChandleryError:
+    def _program_error(self, name: str, what: str) -> ChandleryError:
         return ChandleryError(
-            f"{name} {what}: {self.supervisor.last_words(name)} (see {self.supervisor.log(name)})"
+            f"{name} {what}: {self.supervisor.last_log_line(name)} (see {self.supervisor.log_path(name)})"
         )
 
 
@@ -62,10 +62,10 @@ def supervised(home: Home) -> Iterator[Daemon]:
         "-m",
         "supervisor.supervisord",
         "-c",
-        str(supervisor.prepare()),
+        str(supervisor.write_config()),
     ]
     # In a session of its own, Ctrl-C reaches only us, and its descendants can always be found.
-    with supervisor.log("supervisord").open("ab") as log:
+    with supervisor.log_path("supervisord").open("ab") as log:
         process = subprocess.Popen(
             command,
             stdin=subprocess.DEVNULL,
@@ -75,10 +75,10 @@ def supervised(home: Home) -> Iterator[Daemon]:
             start_new_session=True,
         )
     try:
-        with home.facts() as facts:
+        with home.locked_state() as facts:
             facts[_SESSION] = [process.pid, psutil.Process(process.pid).create_time()]
         daemon = Daemon(supervisor, process)
-        daemon.wait_until(supervisor.answers, "supervisord")
+        daemon.wait_until(supervisor.is_responding, "supervisord")
         yield daemon
     finally:
         stop(home)
@@ -88,11 +88,11 @@ def supervised(home: Home) -> Iterator[Daemon]:
 
 def stop(home: Home) -> None:
     """Ends this home's processes, also those left by an `up` or a supervisord that was killed."""
-    with home.facts() as facts:
+    with home.locked_state() as facts:
         session = facts.get(_SESSION)
     if session and _in_session(*session):
         with suppress(SupervisorUnavailable):
-            Supervisor(home).stop_everything()
+            Supervisor(home).stop_all()
         for signal in (psutil.Process.terminate, psutil.Process.kill):
             for process in _in_session(*session):
                 with suppress(psutil.NoSuchProcess):
@@ -104,13 +104,13 @@ def stop(home: Home) -> None:
 
 
 def is_running(home: Home) -> bool:
-    with home.facts() as facts:
+    with home.locked_state() as facts:
         session = facts.get(_SESSION)
     return bool(session and _in_session(*session))
 
 
 def forget(home: Home) -> None:
-    with home.facts() as facts:
+    with home.locked_state() as facts:
         facts.pop(_SESSION, None)
 
 

@@ -67,7 +67,7 @@ def seed_catalog(admin: Cluster, home: Home, plane: str) -> None:
             f"seeded.{manifest['kind']}/{metadata['name']}",
             admin.find(type_of(manifest), metadata["name"]),
         )
-        with home.facts() as facts:
+        with home.locked_state() as facts:
             deleted = live is None and seeded in facts
         # `chandlery catalog apply` drops the mark; an edit by anyone else is a conflict.
         if not deleted and (
@@ -75,7 +75,7 @@ def seed_catalog(admin: Cluster, home: Home, plane: str) -> None:
         ):
             with suppress(errors.Conflict):
                 admin.apply(manifest, force=False)
-        home.remember(seeded, lambda: True)
+        home.get_or_create(seeded, lambda: True)
 
 
 def grant_workloads(admin: Cluster, home: Home) -> None:
@@ -86,7 +86,7 @@ def grant_workloads(admin: Cluster, home: Home) -> None:
             admin.apply(manifest)
         return True
 
-    home.remember("seeded.registry-grants", grant)
+    home.get_or_create("seeded.registry-grants", grant)
 
 
 def write_identities(admin: Cluster, home: Home) -> None:
@@ -115,7 +115,7 @@ def _is_served(admin: Cluster, api: ApiType) -> bool:
     with suppress(errors.NotFound, errors.Unavailable):
         # Across all namespaces, the API server would read every object to find that none matches.
         namespace = SYSTEM_NAMESPACE if api.namespaced else ""
-        return bool(next(admin.pages(api, namespace, "chandlery.internal/none")))
+        return bool(next(admin.list_pages(api, namespace, "chandlery.internal/none")))
     return False
 
 

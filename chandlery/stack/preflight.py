@@ -47,7 +47,7 @@ def make_passable(folder: Path, mode: int) -> None:
 
 @contextmanager
 def sole_use(home: Home, remedy: str = "Stop it, or set another CHANDLERY_HOME.") -> Iterator[None]:
-    lock = FileLock(home.private("state") / "up.lock", timeout=0)
+    lock = FileLock(home.private_folder("state") / "up.lock", timeout=0)
     try:
         lock.acquire()
     except Timeout as error:

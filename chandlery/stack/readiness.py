@@ -51,6 +51,6 @@ def services_not_back(plane: str, since: datetime) -> list[str]:
         f"{each.namespace}/{each.name}"
         for each in services
         if each.provisioned and each.status.data_plane == plane and not each.deleting
-        if not (each.hibernated or each.status.holds(ServiceCondition.ENGINE_READY))
+        if not (each.hibernated or each.status.is_true(ServiceCondition.ENGINE_READY))
         or (each.status.last_observed_at or since) <= since
     ]

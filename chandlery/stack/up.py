@@ -54,7 +54,7 @@ def _ignore_signals() -> None:
 
 def _run(home: Home, options: Options) -> None:
     daemon.stop(home)
-    with home.facts() as facts:
+    with home.locked_state() as facts:
         port = options.port or facts.get("console.port", _DEFAULT_PORT)
     preflight.check_ports(home, options.host, port)
     given = Cluster(options.kubeconfig) if options.kubeconfig else None
@@ -79,7 +79,7 @@ def _run(home: Home, options: Options) -> None:
             admin = bring_up.start_programs(home, stack, given, plane, web)
             lines = bring_up.welcome_lines(home, url, demo=options.demo)
             lines += bring_up.await_serving(stack, admin, plane, local_url)
-            with home.facts() as facts:
+            with home.locked_state() as facts:
                 facts["console.port"] = port
             home.starting_marker.unlink()
             if not given:
@@ -102,7 +102,7 @@ def _plane_name(home: Home, given: Cluster | None) -> str:
 
         install.check_version(given)
         cluster = install.cluster_id(given)
-    if (first := home.remember("cluster", lambda: cluster)) != cluster:
+    if (first := home.get_or_create("cluster", lambda: cluster)) != cluster:
         belongs = (
             "its embedded cluster"
             if first == "embedded"
@@ -112,7 +112,7 @@ def _plane_name(home: Home, given: Cluster | None) -> str:
             f"{home.root} belongs to {belongs}. Use that, or another CHANDLERY_HOME."
         )
     return str(
-        home.remember("plane", lambda: f"local-{secrets.token_hex(3)}" if given else "local")
+        home.get_or_create("plane", lambda: f"local-{secrets.token_hex(3)}" if given else "local")
     )
 
 
@@ -126,7 +126,7 @@ def _export_sign_in_defaults(options: Options) -> None:
 
 def _export_environment(home: Home, local_url: str) -> str:
     """For Django in this process, and for every process that the stack starts."""
-    shutil.rmtree(home.private("tmp"))
+    shutil.rmtree(home.private_folder("tmp"))
     os.environ.update(
         CHANDLERY_HOME=str(home.root),
         CHANDLERY_TOOLS=str(tools_folder()),
@@ -134,6 +134,6 @@ def _export_environment(home: Home, local_url: str) -> str:
         DJANGO_SETTINGS_MODULE="console.settings",
         PYTHONPATH=str(IMPORT_ROOT),
         # The Kubernetes client keeps certificates in temporary files, which /tmp would expire.
-        TMPDIR=str(home.private("tmp")),
+        TMPDIR=str(home.private_folder("tmp")),
     )
     return os.environ.setdefault("CHANDLERY_URL", local_url).rstrip("/")

@@ -27,7 +27,7 @@ class Value:
 
     name: str
     type: SafeString
-    about: SafeString
+    description: SafeString
     notes: str
 
 
@@ -37,10 +37,10 @@ class Endpoint:
     method: str
     path: str
     summary: str
-    about: SafeString
+    description: SafeString
     parameters: list[Value]
     body: SafeString | None
-    answers: list[tuple[str, str, SafeString]]
+    responses: list[tuple[str, str, SafeString]]
 
 
 @require_safe

@@ -24,8 +24,8 @@ class Published:
     """Its plan, while anything is known of that."""
 
     @property
-    def offered(self) -> bool:
-        return self.source is not None and self.source.open
+    def is_offered(self) -> bool:
+        return self.source is not None and self.source.accepts_new_services
 
 
 def shows_brokers(project: Project) -> bool:

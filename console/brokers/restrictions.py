@@ -23,7 +23,7 @@ class Offered:
     free_only: bool = False
 
     @classmethod
-    def split(cls, written: CatalogRestrictions) -> tuple[Self, CatalogRestrictions]:
+    def split_restrictions(cls, written: CatalogRestrictions) -> tuple[Self, CatalogRestrictions]:
         """What these words can say of the rules, and the rules that they cannot."""
         offerings, plans = list(written.service_class), list(written.service_plan)
         free = next((each for each in plans if Restriction.parse(each) == _FREE_ONLY), None)
@@ -38,14 +38,14 @@ class Offered:
         )
         return offered, CatalogRestrictions(service_class=offerings, service_plan=plans)
 
-    def over(self, written: CatalogRestrictions) -> CatalogRestrictions:
+    def merge_into(self, written: CatalogRestrictions) -> CatalogRestrictions:
         """Keeps the rules that `split` leaves. Ours go first, which is where it looks."""
-        said, others = self.split(written)
+        said, others = self.split_restrictions(written)
         if said == self:
             return written
-        offerings = [*self._rules("only_offerings", "never_offerings"), *others.service_class]
+        offerings = [*self._build_rules("only_offerings", "never_offerings"), *others.service_class]
         free = [str(_FREE_ONLY)] if self.free_only else []
-        plans = [*self._rules("only_plans", "never_plans"), *free, *others.service_plan]
+        plans = [*self._build_rules("only_plans", "never_plans"), *free, *others.service_plan]
         if max(len(offerings), len(plans)) > _MOST_RULES:
             message = (
                 f"A broker has at most {_MOST_RULES} rules for offerings and as many for plans."
@@ -54,16 +54,16 @@ class Offered:
             raise refused(Reason.INVALID_RESTRICTION, message)
         return CatalogRestrictions(service_class=offerings, service_plan=plans)
 
-    def _rules(self, only: str, never: str) -> Iterator[str]:
+    def _build_rules(self, only: str, never: str) -> Iterator[str]:
         for field in (only, never):
             if names := getattr(self, field):
-                yield _rule(Restriction(EXTERNAL_NAME, names, denies=field == never), field)
+                yield _rule(Restriction(EXTERNAL_NAME, names, negated=field == never), field)
 
 
 def _take(rules: list[str], *, denies: bool) -> Names:
     for text in rules:
         rule = Restriction.parse(text)
-        if rule and _is_plain(rule) and (rule.key, rule.denies) == (EXTERNAL_NAME, denies):
+        if rule and _is_plain(rule) and (rule.key, rule.negated) == (EXTERNAL_NAME, denies):
             rules.remove(text)
             return rule.values
     return ()

@@ -11,28 +11,28 @@ from chandlery.core.mirror.models import ClusterBroker, Parsed, ProjectBroker
 
 
 class Scope(Keeper):
-    APP = "brokers"
-    READ_IN_PROJECT = Action.VIEW
-    CHANGE_IN_PROJECT = Action.KEEP_BROKERS
+    URL_NAMESPACE = "brokers"
+    PROJECT_READ_ACTION = Action.VIEW
+    PROJECT_CHANGE_ACTION = Action.KEEP_BROKERS
 
     @property
     def secret_namespace(self) -> str:
         return self.namespace or BROKERS_NAMESPACE
 
     @property
-    def takes_brokers(self) -> bool:
+    def allows_brokers(self) -> bool:
         return self.project is None or self.project.own_brokers
 
     @property
-    def table(self) -> type[Parsed[Broker]]:
+    def model(self) -> type[Parsed[Broker]]:
         return ProjectBroker if self.project else ClusterBroker
 
     @property
     def rows(self) -> QuerySet[Parsed[Broker]]:
-        return self.table.objects.filter(namespace=self.namespace).order_by("name")
+        return self.model.objects.filter(namespace=self.namespace).order_by("name")
 
-    def broker(self, name: str) -> Broker:
+    def get_broker(self, name: str) -> Broker:
         return get_object_or_404(self.rows, name=name).resource
 
     def url(self, page: str = "list", *arguments: str) -> str:
-        return self.url_in(self.namespace, page, *arguments)
+        return self.url_for_namespace(self.namespace, page, *arguments)

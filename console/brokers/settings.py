@@ -29,7 +29,7 @@ class Method(StrEnum):
     BEARER = "bearer"
 
     @classmethod
-    def of(cls, spec: BrokerSpec) -> Self:
+    def from_spec(cls, spec: BrokerSpec) -> Self:
         return cls("basic" if spec.auth_info.basic else "bearer")
 
 
@@ -45,7 +45,7 @@ class Settings:
     ca_bundle: str = ""
     relist_seconds: int | None = A_DAY
     """None: only on request."""
-    offered: Offered = field(default_factory=Offered)
+    catalog_filter: Offered = field(default_factory=Offered)
 
 
 def spec_for(
@@ -68,7 +68,7 @@ def spec_for(
     if settings.ca_bundle.split() != (bundle or "").split():
         bundle = judged(lambda: certificates_in(settings.ca_bundle), None)
     problems += _credential_problems(settings, destination(url, bundle), before)
-    rules = judged(lambda: settings.offered.over(rules), rules)
+    rules = judged(lambda: settings.catalog_filter.merge_into(rules), rules)
     refuse_if_any(problems)
     interval = before.relist_interval_seconds if before else A_DAY
     return BrokerSpec(
@@ -97,7 +97,7 @@ def _credential_problems(
     settings: Settings, sent_to: str, before: BrokerSpec | None
 ) -> list[Problem]:
     given, why = settings.credentials, ""
-    if before and not given and settings.method is Method.of(before):
+    if before and not given and settings.method is Method.from_spec(before):
         # Or whoever may edit a broker could have credentials that they cannot read sent to them.
         if sent_to == destination(before.url, before.ca_bundle):
             return []

@@ -11,7 +11,7 @@ def state_of(broker: Broker) -> Badge:
     ready = broker.status.condition(READY)
     if broker.deleting:
         return Badge("Removing", "loader-circle", "busy")
-    if ready is None or broker.listing:
+    if ready is None or broker.catalog_pending:
         return Badge("Reading", "loader-circle", "busy")
     if ready.reason == Reason.BROKER_NOT_ALLOWED:
         return Badge("Not allowed", "ban", "warn")
@@ -23,7 +23,7 @@ def state_of(broker: Broker) -> Badge:
 def problem_of(broker: Broker) -> str:
     """Of the spec as it is now."""
     ready = broker.status.condition(READY)
-    if ready is None or ready.status == "True" or broker.listing or broker.deleting:
+    if ready is None or ready.status == "True" or broker.catalog_pending or broker.deleting:
         return ""
     return ready.message or ready.reason
 

@@ -63,7 +63,7 @@ def _webhook_paused(event: Event) -> News | None:
         f"The webhook “{event.name}” is paused. {event.detail['message']}"
         " It gets no events until someone checks its URL and resumes it."
     )
-    path = Scope.url_in(event.namespace, "webhook", event.uid)
+    path = Scope.url_for_namespace(event.namespace, "webhook", event.uid)
     news = _news(event, Topic.WEBHOOK_PAUSED, "webhook.paused", "Webhook paused", text, path)
     news.data["webhook"] = {"name": event.name, "uid": event.uid}
     return news

@@ -44,7 +44,7 @@ def may_hear(user: User, news: News) -> bool:
 
 def wishes_of(user: User) -> dict[Topic, Wish]:
     """For each topic that can concern them."""
-    readers = {Reader(user.staff_role)} if user.staff_role else {Reader.ONLOOKER}
+    readers = {Reader(user.staff_role)} if user.staff_role else {Reader.VIEWER}
     if any(each.role in _OPERATING for each in user.memberships.all()):
         readers.add(Reader.OPERATOR)
     if any(each.role == Role.ADMIN for each in user.memberships.all()):

@@ -65,7 +65,7 @@ def _event(action: str, key: str, expires_at: datetime, now: datetime) -> Event:
     return Event(
         at=now,
         actor="console",
-        door=Event.Door.CONSOLE,
+        door=Event.Source.CONSOLE,
         action=action,
         detail={"expiresAt": expires_at.isoformat()},
         transition=f"{key}/expiring",

@@ -32,7 +32,7 @@ def _event(row: Operation, expires_at: datetime, now: datetime) -> Event:
     return Event(
         at=now,
         actor="console",
-        door=Event.Door.CLUSTER,
+        door=Event.Source.CLUSTER,
         action=EXPIRING,
         namespace=row.namespace,
         name=row.name,

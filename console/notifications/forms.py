@@ -45,7 +45,7 @@ class WebhookForm(Form):
         chosen = self["topics"].value() or ()
         return [(topic, ABOUT[topic], topic in chosen) for topic in WEBHOOK_TOPICS]
 
-    def settings(self) -> Settings:
+    def to_input(self) -> Settings:
         values = self.cleaned_data
         topics = [topic for topic in Topic.values if topic in values["topics"]]
         return Settings(" ".join(values["name"].split()), values["url"], values["format"], topics)
@@ -90,6 +90,6 @@ class ChoicesForm(Form):
     def rows(self) -> list[tuple[Topic, str, Wish]]:
         return [(topic, ABOUT[topic], wish) for topic, wish in self.current.items()]
 
-    def wishes(self) -> dict[Topic, Wish]:
+    def to_preferences(self) -> dict[Topic, Wish]:
         bell, mail = self.cleaned_data["bell"], self.cleaned_data["mail"]
         return {topic: Wish(topic in bell, topic in mail) for topic in self.current}

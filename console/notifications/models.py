@@ -111,7 +111,7 @@ class Webhook(models.Model):
     def __str__(self) -> str:
         return self.name
 
-    def update_unless_moved(self, **values: object) -> bool:
+    def update_if_url_unchanged(self, **values: object) -> bool:
         """Stores the values, unless another URL has replaced this one meanwhile."""
         same = Webhook.objects.filter(id=self.id, sealed_url=self.sealed_url)
         return bool(same.update(**values))

@@ -93,10 +93,10 @@ def _record(delivery: Delivery, outcome: Outcome) -> None:
         if delivery.attempts > len(BACKOFF) or delivery.news.type == TEST:
             state = State.FAILED
         else:
-            asked = min(timedelta(seconds=outcome.not_before_seconds), BACKOFF[-1])
+            asked = min(timedelta(seconds=outcome.retry_after_seconds), BACKOFF[-1])
             spread = random.uniform(1, 1.1)  # noqa: S311
             next_attempt_at = timezone.now() + max(BACKOFF[delivery.attempts - 1] * spread, asked)
     # An attempt that outlived its lease must not undo what a later one recorded.
     Delivery.objects.filter(id=delivery.id, attempts=delivery.attempts).update(
-        state=state, next_attempt_at=next_attempt_at, outcome=outcome.words
+        state=state, next_attempt_at=next_attempt_at, outcome=outcome.message
     )

@@ -9,11 +9,11 @@ from console.notifications.models import Webhook
 
 
 def pause(hook: Webhook, why: str) -> None:
-    if hook.update_unless_moved(paused=True):
-        origin = Origin("console", Event.Door.CONSOLE)
+    if hook.update_if_url_unchanged(paused=True):
+        origin = Origin("console", Event.Source.CONSOLE)
         with audited(origin, WEBHOOK_PAUSE, _namespace(hook), hook.name) as entry:
             entry.uid, entry.detail = hook.uid, {"message": why}
-            entry.changed({"paused": False}, {"paused": True})
+            entry.record_change({"paused": False}, {"paused": True})
 
 
 def abandonment(hook: Webhook) -> str:

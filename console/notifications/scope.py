@@ -9,16 +9,16 @@ from console.notifications.models import Webhook
 
 
 class Scope(Keeper):
-    APP = "notifications"
-    READ_IN_PROJECT = Action.MANAGE
-    CHANGE_IN_PROJECT = Action.MANAGE
+    URL_NAMESPACE = "notifications"
+    PROJECT_READ_ACTION = Action.MANAGE
+    PROJECT_CHANGE_ACTION = Action.MANAGE
 
     @property
     def webhooks(self) -> QuerySet[Webhook]:
         return Webhook.objects.filter(project=self.project).order_by("name", "id")
 
-    def webhook(self, uid: str) -> Webhook:
+    def get_webhook(self, uid: str) -> Webhook:
         return get_object_or_404(self.webhooks, uid=uid)
 
     def url(self, page: str = "webhooks", *arguments: str) -> str:
-        return self.url_in(self.namespace, page, *arguments)
+        return self.url_for_namespace(self.namespace, page, *arguments)

@@ -55,7 +55,7 @@ class Reader(Enum):
     ADMIN = "admin"
     OPERATOR = "operator"
     SUPPORT = "support"
-    ONLOOKER = "onlooker"
+    VIEWER = "onlooker"
 
 
 NOTHING = Wish(bell=False, mail=False)
@@ -77,7 +77,7 @@ DEFAULTS: dict[Reader, dict[Topic, Wish]] = {
         Topic.BACKUP_FAILED: _BELL,
         Topic.NEAR_LIMIT: _BELL,
     },
-    Reader.ONLOOKER: {
+    Reader.VIEWER: {
         Topic.CREDENTIALS: _BOTH,
         Topic.COMMENT: _BOTH,
         Topic.DEGRADED: _BELL,

@@ -116,7 +116,7 @@ def template_from(text: str, namespace: str, registry: str, name: str = "") -> T
         "annotations": {key: each for key, each in annotations.items() if is_portable(key)},
     }
     template = TenantTemplate.parse({"metadata": written, "spec": typed["spec"]})
-    _refuse([each.message for each in template_problems(template.spec, SANDBOX.check)])
+    _refuse([each.message for each in template_problems(template.spec, SANDBOX.check_syntax)])
     return template
 
 

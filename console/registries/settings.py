@@ -24,7 +24,7 @@ class SignIn(StrEnum):
     NONE = "none"
 
     @classmethod
-    def of(cls, registry: TenantRegistry) -> "SignIn":
+    def from_registry(cls, registry: TenantRegistry) -> "SignIn":
         ref = registry.spec.source.table.password_ref
         if ref is None:
             return cls.NONE
@@ -35,7 +35,7 @@ class SignIn(StrEnum):
 class Settings:
     spec: RegistrySpec
     """As typed. It names a Secret only if that is one of the person's own."""
-    sign_in: SignIn
+    auth_method: SignIn
     password: str = field(default="", repr=False)
     """Without one, the registry keeps the one that it has."""
     ca_bundle: str = ""
@@ -75,7 +75,7 @@ def wanted_for(
             table.host = _host(project, table.host)
     except Refused as refusal:
         problems += refusal.problems
-    if settings.sign_in is SignIn.PASSWORD:
+    if settings.auth_method is SignIn.PASSWORD:
         problems += _password_problems(settings.password, table, before)
         kept = earlier.password_ref if earlier else None
         table.password_ref = stored("password", settings.password) if settings.password else kept
@@ -108,7 +108,7 @@ def _password_problems(
     message = ""
     if typed:
         message = "" if typed.isprintable() else "The password holds an invisible character."
-    elif before is None or SignIn.of(before) is not SignIn.PASSWORD:
+    elif before is None or SignIn.from_registry(before) is not SignIn.PASSWORD:
         message = "Enter the password."
     elif (table.host, table.port) != ((old := before.spec.source.table).host, old.port):
         message = "Enter the password again: the stored one is not sent to another host or port."

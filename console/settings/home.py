@@ -15,7 +15,7 @@ _kubeconfig = getenv("CHANDLERY_KUBECONFIG", "") or (
 # None leaves the choice to $KUBECONFIG and ~/.kube/config.
 KUBECONFIG = Path(_kubeconfig) if _kubeconfig else None
 PUBLIC_API = None
-API_AUDIT_FOLDER = Path(getenv("CHANDLERY_API_AUDIT", "") or HOME.api_audit)
+API_AUDIT_FOLDER = Path(getenv("CHANDLERY_API_AUDIT", "") or HOME.api_audit_folder)
 
 SECRET_KEY = getenv("CHANDLERY_SECRET_KEY", "") or HOME.secret("django")
 # Cookies ignore ports, and two homes on one machine must not sign each other out.
@@ -24,7 +24,7 @@ SESSION_COOKIE_NAME = f"chandlery_{digest(str(HOME.root))}"
 DATABASES = {
     "default": {
         "ENGINE": "django.db.backends.sqlite3",
-        "NAME": HOME.private("console") / "console.sqlite3",
+        "NAME": HOME.private_folder("console") / "console.sqlite3",
         "CONN_MAX_AGE": 600,
         # Web, mirror and worker all write: each waits its turn rather than fail.
         "OPTIONS": {
@@ -41,7 +41,7 @@ CELERY_BROKER_URL = (
 )
 if not getenv("CHANDLERY_EMAIL_URL", "").strip():
     EMAIL_BACKEND = "console.notifications.mail_folder.EmailBackend"
-    EMAIL_FILE_PATH = HOME.private("mail")
+    EMAIL_FILE_PATH = HOME.private_folder("mail")
 
 LOGGING = {
     "version": 1,

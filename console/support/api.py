@@ -27,7 +27,7 @@ class AuditQuery(Paging):
     """Words to find in who, action, project or name; or a UID or request ID."""
     outcome: Event.Outcome | None = None
     """Only those that ended so."""
-    door: Event.Door | None = None
+    door: Event.Source | None = None
     """Only those that came this way."""
     since: Day | None = None
     """The first day, in UTC."""
@@ -70,8 +70,8 @@ class AuditEvent(Output):
     """The rest. Never a secret."""
 
     @classmethod
-    def of(cls, entry: Entry) -> "AuditEvent":
-        return cls(id=entry.event.pk, title=entry.words.title, **as_json(entry))
+    def from_entry(cls, entry: Entry) -> "AuditEvent":
+        return cls(id=entry.event.pk, title=entry.description.title, **as_json(entry))
 
 
 @router.get("/audit", response=Page[AuditEvent])
@@ -85,6 +85,6 @@ def list_audit_events(request: HttpRequest, query: Query[AuditQuery]) -> Page[Au
         request,
         query,
         events.filter(id__lte=up_to),
-        lambda shown: map(AuditEvent.of, read_entries(shown)),
+        lambda shown: map(AuditEvent.from_entry, read_entries(shown)),
         up_to=up_to,
     )

@@ -21,7 +21,9 @@ _MOST_EVENTS = 1000
 
 
 def build(service: Service) -> bytes:
-    findings = (f"{each.title}\n{each.cause}\nNext: {each.step}\n" for each in diagnose(service))
+    findings = (
+        f"{each.title}\n{each.cause}\nNext: {each.next_step}\n" for each in diagnose(service)
+    )
     heading = f"{service} ({service.uid})\nAs of {timezone.now():%Y-%m-%d %H:%M} UTC\n"
     entries = read_entries(timeline_of(service)[:_MOST_EVENTS])
     planes = DataPlane.objects.filter(name=service.resource.status.data_plane or "")

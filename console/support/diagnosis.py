@@ -164,10 +164,10 @@ class Finding:
     tone: str
     title: str
     cause: str
-    step: str
+    next_step: str
     since: datetime | None = None
     href: str = ""
-    link: str = ""
+    link_text: str = ""
 
 
 def diagnose(row: Service) -> list[Finding]:
@@ -177,11 +177,13 @@ def diagnose(row: Service) -> list[Finding]:
         *_of_limits(row),
         *_of_operations(list(stuck.order_by("stuck_at")[:_MOST_STUCK])),
     ]
-    if all(each.tone == "muted" for each in found) and row.resource.status.holds(
+    if all(each.tone == "muted" for each in found) and row.resource.status.is_true(
         ServiceCondition.READY
     ):
         step = "If the tenant cannot connect, compare their host, port and CA with the service's."
-        found.insert(0, Finding("good", "It is healthy", row.resource.explanation, step, row.since))
+        found.insert(
+            0, Finding("good", "It is healthy", row.resource.status_message, step, row.since)
+        )
         return found
     return sorted(found, key=lambda each: _WORST_FIRST.index(each.tone))
 
@@ -194,7 +196,9 @@ def _of_state(row: Service) -> Iterator[Finding]:
         step, since = "See whether the controller is running.", row.observed_at or row.created_at
         yield Finding("warn", title, cause, step, since, reverse("support:status"), "Status")
         return
-    wrong = [status.condition(each) for each in (ServiceCondition.READY, *service.troubles)]
+    wrong = [
+        status.condition(each) for each in (ServiceCondition.READY, *service.failing_conditions)
+    ]
     # Several conditions tell of one cause; a failed probe is always a symptom.
     causes = {
         each.reason: each
@@ -206,7 +210,7 @@ def _of_state(row: Service) -> Iterator[Finding]:
     if (failure := failure_of(service)) and status.pins:
         for symptom in _SYMPTOMS_OF_A_FAILURE:
             causes.pop(symptom, None)
-        serving = status.holds(ServiceCondition.CONNECTIVITY_READY)
+        serving = status.is_true(ServiceCondition.CONNECTIVITY_READY)
         title = f"{'A member' if serving else 'It'} is down: {_FAILURES[failure.reason]}"
         tone, step = "warn" if serving else "bad", advice_for(failure.reason, status.pins.plan)
         yield Finding(tone, title, failure.message, step, failure.last_transition_time)

@@ -34,7 +34,7 @@ class AuditFilter(SearchForm):
     outcome = forms.ChoiceField(
         required=False, choices=[("", "Any outcome"), *Event.Outcome.choices]
     )
-    door = forms.ChoiceField(required=False, choices=[("", "Any door"), *Event.Door.choices])
+    door = forms.ChoiceField(required=False, choices=[("", "Any door"), *Event.Source.choices])
     since = _day("From")
     until = _day("To")
 
@@ -44,7 +44,7 @@ class AuditFilter(SearchForm):
         return str(self.cleaned_data["q"])
 
     @property
-    def narrowed(self) -> bool:
+    def is_filtered(self) -> bool:
         return bool(self.errors) or any(self.cleaned_data.values())
 
     def apply(self, events: QuerySet[Event]) -> QuerySet[Event]:

@@ -59,7 +59,7 @@ def story_of(service: Service) -> QuerySet[Event]:
 class Entry:
     event: Event
     who: str
-    words: Words
+    description: Words
     organization: str
 
     @property

@@ -29,7 +29,7 @@ _HOST_AND_PORT = re.compile(r"""(?:host=|server at ")([\w.-]+)\b[^=]{0,40}?\bpor
 class Found:
     services: dict[Service, str] = field(default_factory=dict)
     """Each with how it was found. The surest come first."""
-    in_audit: list[str] = field(default_factory=list)
+    audit_ids: list[str] = field(default_factory=list)
     """IDs that the audit record knows, such as a deleted service's."""
 
 
@@ -41,7 +41,7 @@ def search(text: str) -> Found:
         for organization, name in re.findall(r"([\w-]+) ?/ ?([\w-]+)", text)
     ]
     clues = list(dict.fromkeys([*addresses, *_CLUE.findall(text), *projects]))[:_MOST_CLUES]
-    found = Found(in_audit=_known_to_audit(clues))
+    found = Found(audit_ids=_known_to_audit(clues))
     # An ID names one service. A name does not hide the services with longer ones.
     for matches in (_by_id(clues), _by_words(text, clues)):
         for why, services in matches:

@@ -25,7 +25,7 @@ class Part:
     name: str
     purpose: str
     health: Health
-    otherwise: str
+    outage_impact: str
     """What it means for people while it is down."""
 
     @property

@@ -197,7 +197,7 @@ def words_for(event: Event) -> Words:
         pattern = _WITH_ENGINE_KEPT[event.action]
     if event.action == WITHDRAWN and detail.get("note"):
         pattern = "Cancelled {title}"
-    run_at = detail.get("runAt") if event.door == Event.Door.CLUSTER else None
+    run_at = detail.get("runAt") if event.door == Event.Source.CLUSTER else None
     values = {
         "run_at": show_time(datetime.fromisoformat(run_at)) if run_at else "",
         "last": last,

@@ -69,7 +69,7 @@ class Backup(Output):
     """The tables that it holds without their rows, if that was recorded."""
 
     @classmethod
-    def of(cls, row: models.Backup) -> "Backup":
+    def from_row(cls, row: models.Backup) -> "Backup":
         backup = row.resource
         state, recovery = backup.status.backup, backup.status.recovery
         earliest, latest = span_of(backup, utc_now()) or (None, None)
@@ -82,7 +82,7 @@ class Backup(Output):
             backup_id=state.id,
             origin=backup.spec.origin,
             phase=state.phase,
-            state=badge_for(backup).word,
+            state=badge_for(backup).label,
             message=state.message,
             restorable=backup.usable and not backup.deleting,
             size_bytes=state.size_bytes,
@@ -124,9 +124,9 @@ class NewRestore(Input):
     reason: Note = ""
     """Why. Needed where a provider approves."""
 
-    def changes(self) -> Json:
+    def spec_patch(self) -> Json:
         carried = ("topology", "compute", "storage", "parameters", "deletionPolicy")
-        given = self.given()
+        given = self.provided_fields()
         return {key: given[key] for key in carried if given.get(key) is not None}
 
 
@@ -140,13 +140,13 @@ def list_backups(request: HttpRequest, project: str, query: Query[BackupQuery]) 
         rows = rows.filter(service_name=query.service)
     elif query.service:
         rows &= queries.backups_of(queries.access_service(actor, project, query.service))
-    return page_of(request, query, rows, lambda shown: map(Backup.of, shown))
+    return page_of(request, query, rows, lambda shown: map(Backup.from_row, shown))
 
 
 @router.get(_ONE, response=Backup)
 def read_backup(request: HttpRequest, project: str, backup: str) -> Backup:
     access_project(actor_of(request), project)
-    return Backup.of(get_object_or_404(queries.backups_in(project), name=backup))
+    return Backup.from_row(get_object_or_404(queries.backups_in(project), name=backup))
 
 
 @router.post(f"{_ONE}/restore", response=REQUESTED)
@@ -155,7 +155,7 @@ def restore_backup(
 ) -> HttpResponse:
     """Requests a new service with the backup's data. Its source is left as it is."""
     actor = actor_of(request)
-    shelf = Shelf.of(access_project(actor, project, Action.MANAGE))
+    shelf = Shelf.for_project(access_project(actor, project, Action.MANAGE))
     row = get_object_or_404(queries.backups_in(project), name=backup)
     source = check_usable(row.resource, "")
     offers = offers_for(shelf, source)
@@ -163,7 +163,7 @@ def restore_backup(
     if offer is None:
         message = f"Choose a plan that can restore this backup: {', '.join(offers) or 'none can'}."
         raise refusal(Reason.PLAN_NOT_ENTITLED, message, "plan")
-    target = restore_target(source, body.name, offer, body.changes())
+    target = restore_target(source, body.name, offer, body.spec_patch())
     asked = restore_request(
         source, body.target_time, target, request_key(request), body.reason.strip()
     )

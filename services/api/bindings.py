@@ -91,7 +91,7 @@ class Binding(Versioned):
     """When it was stored."""
 
     @classmethod
-    def of(cls, row: models.Binding, service: models.Service) -> "Binding":
+    def from_row(cls, row: models.Binding, service: models.Service) -> "Binding":
         binding = row.resource
         ready, badge = binding.status.condition(READY), badge_for(binding)
         return cls(
@@ -106,7 +106,7 @@ class Binding(Versioned):
             secret_transforms=binding.spec.secret_transforms,
             ready=badge.tone == "good",
             delivered=has_secret(binding, service.resource),
-            state=badge.word,
+            state=badge.label,
             reason=ready.reason if ready else Reason.CREDENTIAL_PENDING,
             message=ready.message if ready else "",
             credential_version=binding.status.credential_version,
@@ -129,7 +129,9 @@ def list_bindings(
 ) -> Page[Binding]:
     """A service's bindings, the oldest first."""
     of = access_engine(actor_of(request), project, service, Action.CONNECT)
-    return page_of(request, paging, bindings_of(of), lambda rows: (Binding.of(e, of) for e in rows))
+    return page_of(
+        request, paging, bindings_of(of), lambda rows: (Binding.from_row(e, of) for e in rows)
+    )
 
 
 @router.post(_ALL, response={201: Binding, 200: Binding})
@@ -157,13 +159,13 @@ def create_binding(
     if row is None:
         raise refusal(Reason.NAME_TAKEN, f"The name {body.name} is taken.", "name")
     location = reverse("api:read_binding", args=[project, service, row.name])
-    return writing.answer(Binding.of(row, of), HTTPStatus.CREATED, location)
+    return writing.build_response(Binding.from_row(row, of), HTTPStatus.CREATED, location)
 
 
 @router.get(_ONE, response=Binding)
 def read_binding(request: HttpRequest, project: str, service: str, binding: str) -> HttpResponse:
     of = access_engine(actor_of(request), project, service, Action.CONNECT)
-    return answer(Binding.of(get_object_or_404(bindings_of(of), name=binding), of))
+    return answer(Binding.from_row(get_object_or_404(bindings_of(of), name=binding), of))
 
 
 @router.patch(_ONE, response=Binding)
@@ -183,7 +185,7 @@ def edit_binding(
     access.change_binding(
         actor, of, row, access.version_of(row), use.workload, use.secret_transforms or ()
     )
-    return writing.answer(Binding.of(renewed(actor, row), of), HTTPStatus.OK)
+    return writing.build_response(Binding.from_row(renewed(actor, row), of), HTTPStatus.OK)
 
 
 @router.delete(_ONE, response={202: Binding, 200: Binding})
@@ -199,4 +201,4 @@ def delete_binding(
     actor = actor_of(request)
     of, row = _to_change(actor, project, service, binding, if_match)
     access.remove(actor, of, row, access.version_of(row))
-    return writing.answer(Binding.of(renewed(actor, row), of), HTTPStatus.ACCEPTED)
+    return writing.build_response(Binding.from_row(renewed(actor, row), of), HTTPStatus.ACCEPTED)

@@ -63,18 +63,18 @@ class Preview(Output):
     """A time outside the window that a provider asks the project to agree to."""
 
     @classmethod
-    def of(cls, outlook: Outlook) -> "Preview":
-        seen, timing = outlook.preview, outlook.timing
+    def from_preview(cls, outlook: Outlook) -> "Preview":
+        seen, timing = outlook.effects, outlook.timing
         return cls(
             impact=seen.impact,
             changes=[Change.model_validate(each) for each in seen.changes],
             checks=[Check.model_validate(each) for each in outlook.checks],
-            warnings=outlook.over_budget,
-            cost_before=Money.of(seen.cost_before),
-            cost_after=Money.of(seen.cost_after),
+            warnings=outlook.budget_warnings,
+            cost_before=Money.from_money(seen.cost_before),
+            cost_after=Money.from_money(seen.cost_after),
             needs_approval=seen.needs_approval,
             window_opens=timing.starts if timing.in_window else None,
-            starts_at=outlook.held_until or timing.starts,
+            starts_at=outlook.frozen_until or timing.starts,
             starts_by=timing.ends,
             proposed_start=timing.proposed,
         )
@@ -181,7 +181,7 @@ def in_detail(row: models.Operation) -> OperationDetail:
 
 
 def detail_of(item: Request) -> OperationDetail:
-    preview = Preview.of(item.outlook) if item.outlook else None
+    preview = Preview.from_preview(item.preview) if item.preview else None
     window = item.window_to_approve if item.operation.awaits_decision else None
     return OperationDetail(**dict(_present(item)), preview=preview, window_to_approve=window)
 
@@ -202,10 +202,10 @@ def _present(item: Request) -> Operation:
         restore=operation.spec.restore,
         window=ExecutionWindow.NEXT_PLAN_WINDOW if later else ExecutionWindow.IMMEDIATE,
         phase=status.phase,
-        state=badge_for(operation).word,
+        state=badge_for(operation).label,
         reason=status.reason,
         message=status.message,
-        final=operation.final,
+        final=operation.finished,
         busy=item.busy,
         awaits_decision=operation.awaits_decision,
         steps=[Step.model_validate(each) for each in item.steps],
@@ -215,7 +215,7 @@ def _present(item: Request) -> Operation:
         request_reason=item.reason,
         decision=operation.decision,
         decided_by=item.decider if operation.decision else None,
-        decision_note=item.note,
+        decision_note=item.decision_note,
         run_at=operation.run_at,
         scheduled_by=item.scheduler if operation.run_at else None,
         schedule_note=item.schedule_note if operation.run_at else "",

@@ -49,7 +49,7 @@ class NewOperation(Input):
     service_uid: str | None = Field(None, min_length=1, max_length=64)
     """Refuses the request if another service has taken the name since."""
 
-    def of(self, service: models.Service, key: str) -> operations.OperationRequest:
+    def to_request(self, service: models.Service, key: str) -> operations.OperationRequest:
         uid = self.service_uid or service.uid
         return operations.OperationRequest(
             self.type, self.parameters, uid, key, self.reason.strip(), self.window
@@ -61,9 +61,9 @@ class AvailableOperation(OfferedOperation):
     """Why you cannot request it now."""
 
     @classmethod
-    def of(cls, control: Control) -> "AvailableOperation":
-        values = cls.values(control.offered, control.needs_approval)
-        return cls(**values, why_not=control.why_not or None)
+    def from_option(cls, control: Control) -> "AvailableOperation":
+        values = cls.build_fields(control.operation_blueprint, control.needs_approval)
+        return cls(**values, why_not=control.unavailable_reason or None)
 
 
 class OperationQuery(Paging):
@@ -77,7 +77,7 @@ class OperationQuery(Paging):
 
 def requested(writing: Writing, row: models.Operation) -> HttpResponse:
     location = reverse("api:read_operation", args=[row.namespace, row.name])
-    return writing.answer(in_detail(row), HTTPStatus.ACCEPTED, location)
+    return writing.build_response(in_detail(row), HTTPStatus.ACCEPTED, location)
 
 
 @router.get(f"{_SERVICE}/operation-types", response=Page[AvailableOperation])
@@ -89,7 +89,7 @@ def list_operation_types(
     row = queries.access_service(actor, project, service)
     may_operate = Action.OPERATE in allowed(actor, project)
     every = controls(row.resource, queries.blueprint_of(row), may_operate)
-    return page_of(request, paging, every, lambda shown: map(AvailableOperation.of, shown))
+    return page_of(request, paging, every, lambda shown: map(AvailableOperation.from_option, shown))
 
 
 @router.post(f"{_SERVICE}/preview", response=Preview)
@@ -99,7 +99,7 @@ def preview_operation(
     """What the operation would do. Unlike a dry run, it needs no `reason`."""
     actor = actor_of(request)
     row = queries.access_service(actor, project, service, Action.OPERATE)
-    return Preview.of(operations.preview_operation(actor, row, body.of(row, "")))
+    return Preview.from_preview(operations.preview_operation(actor, row, body.to_request(row, "")))
 
 
 @router.post(f"{_SERVICE}/operations", response=REQUESTED)
@@ -109,7 +109,7 @@ def request_operation(
     """Queues it. Read it until it is `final`."""
     actor = actor_of(request)
     row = queries.access_service(actor, project, service, Action.OPERATE)
-    asked = body.of(row, request_key(request))
+    asked = body.to_request(row, request_key(request))
     return requested(writing, operations.request_operation(actor, row, asked))
 
 
@@ -144,4 +144,4 @@ def cancel_operation(
     row = queries.access_operation(actor, project, operation, Action.OPERATE)
     check_match(if_match, version_of(row), operation)
     cancel.cancel_operation(actor, row, row.uid, row.decision)
-    return writing.answer(in_detail(renewed(actor, row)), HTTPStatus.OK)
+    return writing.build_response(in_detail(renewed(actor, row)), HTTPStatus.OK)

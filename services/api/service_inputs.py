@@ -86,8 +86,12 @@ class NewService(_Settings):
     credential: bool = True
     """Whether to deliver its first login as a Secret at once."""
 
-    def spec(self, least: ServiceSpec) -> ServiceSpec:
-        given = {k: v for k, v in self.given().items() if k not in ("name", "plan", "credential")}
+    def build_spec(self, least: ServiceSpec) -> ServiceSpec:
+        given = {
+            k: v
+            for k, v in self.provided_fields().items()
+            if k not in ("name", "plan", "credential")
+        }
         beneath = least.model_dump(by_alias=True, exclude_unset=True)
         policy = {"deletionPolicy": self.deletion_policy or least.deletion_policy}
         return ServiceSpec.model_validate(patched(beneath, given | policy))
@@ -103,8 +107,8 @@ class ServiceEdit(_Settings):
     retry: Name | None = None
     """The operation of one of its `pendingChanges` that did not succeed, to try once more."""
 
-    def applied_to(self, service: Service) -> Json:
-        patch: Json = {"spec": self.given()}
+    def apply_to(self, service: Service) -> Json:
+        patch: Json = {"spec": self.provided_fields()}
         if plan := patch["spec"].pop("plan", None):
             patch["spec"]["planRef"] = {"name": _within_its_offering(plan, service)}
         if "displayName" in patch["spec"]:

@@ -127,7 +127,7 @@ def _present(described: Described, unfinished: list[models.Operation]) -> Servic
         Activity(
             name=each.name,
             title=headline(each.resource.spec),
-            state=badge_for(each.resource).word,
+            state=badge_for(each.resource).label,
             message=each.resource.status.message,
         )
         for each in unfinished
@@ -140,12 +140,12 @@ def _present(described: Described, unfinished: list[models.Operation]) -> Servic
         display_name=row.display_name,
         plan=row.plan_name,
         family=described.blueprint.family if described.blueprint else None,
-        engine=described.engine,
+        engine=described.engine_title,
         created_at=row.created_at,
         phase=ServicePhase(row.phase),
-        state=badge_for(service).word,
+        state=badge_for(service).label,
         reason=ready.reason if ready else Reason.PENDING_COMMIT,
-        message=service.explanation,
+        message=service.status_message,
         since=row.since,
         ready=judged and row.phase == ServicePhase.READY and is_fine(service),
         edit_refusal=_edit_refusal(status) if judged else None,
@@ -160,7 +160,7 @@ def _present(described: Described, unfinished: list[models.Operation]) -> Servic
         pending_changes=status.pending_changes,
         last_backup=status.last_backup,
         maintenance_window=service.window,
-        monthly_estimate=Money.of(monthly_estimate(shape, status.pins.plan))
+        monthly_estimate=Money.from_money(monthly_estimate(shape, status.pins.plan))
         if shape and status.pins
         else None,
         deletion_policy=service.spec.deletion_policy,

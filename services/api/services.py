@@ -77,7 +77,9 @@ def _found(actor: Actor, project: str, handle: str, action: Action) -> models.Se
 
 def _listed(request: HttpRequest, query: ServiceQuery, sort: str, **scope: str) -> Page[Service]:
     check_filters(filters := ServiceFilter(query.filters(), sort))
-    rows = filters.with_kept(models.Service.objects.filter(**scope), kept_records().filter(**scope))
+    rows = filters.apply_with_retained(
+        models.Service.objects.filter(**scope), kept_records().filter(**scope)
+    )
     return page_of(request, query, rows, present_services)
 
 
@@ -94,21 +96,21 @@ def create_service(
 ) -> HttpResponse:
     """Stores the service. Read it until it is `ready`, `Rejected` or `Failed`."""
     actor = actor_of(request)
-    shelf = Shelf.of(access_project(actor, project, Action.MANAGE))
-    if offer := shelf.offer(body.plan):
+    shelf = Shelf.for_project(access_project(actor, project, Action.MANAGE))
+    if offer := shelf.get_offer(body.plan):
         least = offer.spec.model_copy(update={"deletion_policy": default_policy(offer.plan)})
         role = next(iter(offer.blueprint.roles), None)
-    elif brokered := shelf.brokered_offer(body.plan):
-        least, role = shelf.market.spec_for(brokered.choice), brokered.role
+    elif brokered := shelf.get_brokered_offer(body.plan):
+        least, role = shelf.broker_catalog.minimal_spec(brokered.choice), brokered.default_role
     else:
         message = f"The project's catalog has no plan named {body.plan}."
         raise refusal(Reason.PLAN_NOT_ENTITLED, message, "plan")
     new = manifests.NewService(
-        project, body.name, body.spec(least), role if body.credential else None
+        project, body.name, body.build_spec(least), role if body.credential else None
     )
     [made] = present_services([create.create_service(actor, new, request_key(request))])
     location = reverse("api:read_service", args=[project, made.name])
-    return writing.answer(made, HTTPStatus.CREATED, location)
+    return writing.build_response(made, HTTPStatus.CREATED, location)
 
 
 @router.get(_ONE, response=Service)
@@ -129,13 +131,13 @@ def edit_service(
     actor = actor_of(request)
     row = access_service(actor, project, service, Action.MANAGE)
     check_match(if_match, version := manifests.version_of(row.manifest), service)
-    done = edits.edit_service(actor, row, edits.Edit(version, body.applied_to(row)))
+    done = edits.edit_service(actor, row, edits.Edit(version, body.apply_to(row)))
     edited = EditedService(
         **dict(present_services([renewed(actor, row)])[0]),
         changes=[Change.model_validate(each) for each in done.changes],
         consequences=done.consequences,
     )
-    return writing.answer(edited, HTTPStatus.OK)
+    return writing.build_response(edited, HTTPStatus.OK)
 
 
 @router.delete(_ONE, response={202: Service, 200: Service})
@@ -156,11 +158,11 @@ def delete_service(
     check_match(if_match, manifests.version_of(row.manifest), service)
     if row.retained:
         going = lifecycle.remove_kept_engine(actor, row, deleting.policy, deleting.confirmation)
-        return deleting.answer(present_services([going])[0], HTTPStatus.ACCEPTED)
+        return deleting.build_response(present_services([going])[0], HTTPStatus.ACCEPTED)
     policy = deleting.policy or row.resource.spec.deletion_policy
     seen = lifecycle.Seen(row.uid, row.generation)
     lifecycle.delete_service(actor, row, seen, policy, deleting.confirmation)
-    return deleting.answer(present_services([renewed(actor, row)])[0], HTTPStatus.ACCEPTED)
+    return deleting.build_response(present_services([renewed(actor, row)])[0], HTTPStatus.ACCEPTED)
 
 
 @router.get("/fleet", response=Page[Service], tags=["Fleet"])

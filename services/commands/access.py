@@ -65,7 +65,7 @@ def _create(
     """A form that is sent twice meets its own first attempt."""
     entry.detail["after"] = wanted.manifest()["spec"]
     try:
-        store.write_through(entry.wrote(actor.repository.create(wanted)))
+        store.write_through(entry.record_write(actor.repository.create(wanted)))
     except AlreadyExists as error:
         existing = type(wanted).parse(actor.repository.fetch(wanted))
         if existing.deleting:
@@ -210,18 +210,18 @@ def change(actor: Actor, service: Service, row: Login | Policy, seen: str, spec:
 
 def _edit(actor: Actor, entry: Entry, row: Login | Binding | Policy, seen: str, spec: Json) -> None:
     _check_seen(row, seen, entry)
-    entry.changed({key: row.manifest["spec"].get(key) for key in spec}, spec)
-    store.write_through(entry.wrote(actor.repository.edit(row.resource, {"spec": spec})))
+    entry.record_change({key: row.manifest["spec"].get(key) for key in spec}, spec)
+    store.write_through(entry.record_write(actor.repository.edit(row.resource, {"spec": spec})))
 
 
 def remove(actor: Actor, service: Service, row: Login | Binding | Policy, seen: str) -> None:
     with _audited(actor, service, f"{NOUNS[type(row)]}.delete") as entry:
         _check_seen(row, seen, entry)
-        if isinstance(row, Binding) and row.resource.of_a_user:
+        if isinstance(row, Binding) and row.resource.belongs_to_user:
             raise refusal(Reason.INVALID_INPUT, "This binding goes with its user. Remove that.")
         if isinstance(row, Binding) and row.resource.status.brokered:
-            entry.wrote(actor.repository.edit(row.resource, changed_by(actor)))
-        store.write_through(entry.wrote(actor.repository.delete(row.resource)))
+            entry.record_write(actor.repository.edit(row.resource, changed_by(actor)))
+        store.write_through(entry.record_write(actor.repository.delete(row.resource)))
 
 
 def version_of(row: Login | Binding | Policy) -> str:

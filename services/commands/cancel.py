@@ -19,12 +19,12 @@ def _is_theirs(actor: Actor, operation: ServiceOperation) -> bool:
     """The project withdraws its requests; a provider only their own."""
     rights = allowed(actor, operation.namespace)
     own = operation.annotation(Annotation.REQUESTED_BY) == actor.user.subject
-    projects = Action.MANAGE in rights and not operation.by_controller
+    projects = Action.MANAGE in rights and not operation.created_by_controller
     return projects or (own and Action.OPERATE in rights)
 
 
 def may_cancel(actor: Actor, operation: ServiceOperation) -> bool:
-    over = operation.started or operation.final or operation.cancel_requested
+    over = operation.started or operation.finished or operation.cancel_requested
     return _is_theirs(actor, operation) and not over
 
 
@@ -47,7 +47,7 @@ def cancel_operation(actor: Actor, row: Operation, seen_uid: str, seen_decision:
             ):
                 raise
             return
-        store.write_through(entry.wrote(result))
+        store.write_through(entry.record_write(result))
         # It may have started since the mirror saw it, and then runs on.
         _refuse_if_started(ServiceOperation.parse(result.manifest))
 
@@ -70,5 +70,5 @@ def _still_open(actor: Actor, row: Operation, seen_uid: str, seen_decision: str)
 
 
 def _refuse_if_started(operation: ServiceOperation) -> None:
-    if operation.started or operation.final:
+    if operation.started or operation.finished:
         raise refusal(Reason.OPERATION_CONFLICT, "This operation has already started or ended.")

@@ -23,13 +23,13 @@ def check_new_service(shelf: Shelf, new: NewService, request_key: str) -> None:
     taken = Service.objects.filter(namespace=new.namespace, name=new.name).first()
     if taken and _is_same_request(taken.resource, new, request_key):
         return
-    if not new.spec.class_ref.kind and shelf.offer(new.spec.plan_ref.name) is None:
+    if not new.spec.class_ref.kind and shelf.get_offer(new.spec.plan_ref.name) is None:
         raise refusal(
             Reason.PLAN_NOT_ENTITLED,
             "This plan is no longer offered. Choose another.",
             "planRef.name",
         )
-    problems = list(shelf.judge(new.spec))
+    problems = list(shelf.validate_spec(new.spec))
     if taken and not _gives_way(taken.resource, new):
         problems.append(_name_taken(new))
     elif not is_dns_label(new.name, MAX_SERVICE_NAME_LENGTH):
@@ -49,14 +49,14 @@ def create_service(actor: Actor, new: NewService, request_key: str) -> Service:
         counting_quotas(project) as shelf_for,
     ):
         check_new_service(shelf_for(new.spec), new, request_key)
-        wanted = new.service(
+        wanted = new.build_service(
             {Annotation.REQUESTED_BY: actor.user.subject, Annotation.REQUEST_KEY: request_key}
         )
         entry.detail["after"] = wanted.manifest()["spec"]
-        if new.replaces:
+        if new.replaces_uid:
             _clear_away(actor, entry, wanted, new)
         try:
-            stored = entry.wrote(actor.repository.create(wanted)).manifest
+            stored = entry.record_write(actor.repository.create(wanted)).manifest
         except AlreadyExists as error:
             stored = actor.repository.fetch(wanted)
             if not _is_same_request(ManagedService.parse(stored), new, request_key):
@@ -69,7 +69,9 @@ def create_service(actor: Actor, new: NewService, request_key: str) -> Service:
 
 
 def _gives_way(existing: ManagedService, new: NewService) -> bool:
-    return existing.uid == new.replaces and not (existing.placed or existing.metadata.finalizers)
+    return existing.uid == new.replaces_uid and not (
+        existing.placed or existing.metadata.finalizers
+    )
 
 
 def _clear_away(actor: Actor, entry: Entry, wanted: ManagedService, new: NewService) -> None:
@@ -77,7 +79,9 @@ def _clear_away(actor: Actor, entry: Entry, wanted: ManagedService, new: NewServ
     with suppress(NotFound):
         refused = ManagedService.parse(actor.repository.fetch(wanted))
         if _gives_way(refused, new):
-            store.write_through(entry.wrote(actor.repository.delete(refused, exactly=True)))
+            store.write_through(
+                entry.record_write(actor.repository.delete(refused, if_unchanged=True))
+            )
 
 
 def _is_same_request(existing: ManagedService, new: NewService, request_key: str) -> bool:

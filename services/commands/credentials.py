@@ -107,7 +107,7 @@ def bind(actor: Actor, entry: Entry, service: ManagedService, role: str) -> None
         binding.metadata.annotations = {Annotation.REQUESTED_BY.value: actor.user.subject}
         clear_leftover(actor, entry, service, binding)
         with suppress(AlreadyExists):
-            store.write_through(entry.wrote(actor.repository.create(binding)))
+            store.write_through(entry.record_write(actor.repository.create(binding)))
             return
         existing = ServiceBinding.parse(actor.repository.fetch(binding))
         own = existing.spec.service_ref.name == service.name and not existing.deleting
@@ -132,4 +132,4 @@ def clear_leftover(
             # If the mirror is behind, it is ours that is the deleted one.
             and actor.repository.fetch(service)["metadata"]["uid"] == service.uid
         ):
-            store.write_through(entry.wrote(actor.repository.delete(existing)))
+            store.write_through(entry.record_write(actor.repository.delete(existing)))

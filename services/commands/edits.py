@@ -32,14 +32,14 @@ from services.queries import bindings_of, blueprint_of, planes_by_name
 
 @dataclass(frozen=True)
 class Edit:
-    seen_version: str
-    wanted: Json
+    expected_version: str
+    manifest: Json
     """The whole manifest, as `portable` gives it."""
 
 
 @dataclass(frozen=True)
 class Rehearsal:
-    stored: Json
+    stored_manifest: Json
     patch: Json
     changes: list[Change]
     consequences: list[str]
@@ -49,7 +49,7 @@ def rehearse(actor: Actor, service: Service, edit: Edit) -> Rehearsal:
     """Raises what the API server, or after it the controller, would refuse."""
     authorize(actor, Action.MANAGE, service.namespace, service.name)
     stored = actor.repository.fetch(service.resource)
-    if version_of(stored) != edit.seen_version:
+    if version_of(stored) != edit.expected_version:
         store.put(Service, [stored])
         message = (
             f"Someone changed {service.name} after you opened it. Review again to see how your"
@@ -57,13 +57,13 @@ def rehearse(actor: Actor, service: Service, edit: Edit) -> Rehearsal:
         )
         raise Changed(message, stored)
     # Or removing the author's last annotation would remove ours with it.
-    wanted = edit.wanted | {"metadata": {"annotations": {}} | edit.wanted["metadata"]}
+    wanted = edit.manifest | {"metadata": {"annotations": {}} | edit.manifest["metadata"]}
     shown = portable(stored)
     shown["metadata"].setdefault("annotations", {})
     before, patch = ManagedService.parse(stored), merge_patch(shown, wanted)
     blueprint = blueprint_of(service)
     try:
-        rehearsed = actor.repository.rehearse(before, patch) if patch else stored
+        rehearsed = actor.repository.dry_run_edit(before, patch) if patch else stored
     except Invalid:
         if blueprint and not before.brokered:
             refuse_if_any(fixed_field_problems(before, blueprint, stored["spec"], wanted["spec"]))
@@ -92,13 +92,15 @@ def edit_service(actor: Actor, service: Service, edit: Edit) -> Rehearsal:
         service_uid=service.uid,
     ) as entry:
         rehearsal = rehearse(actor, service, edit)
-        seen = ManagedService.parse(rehearsal.stored)
+        seen = ManagedService.parse(rehearsal.stored_manifest)
         patch = rehearsal.patch
         if seen.brokered and "spec" in patch:
             patch = orders.merged(patch, changed_by(actor))
         result = actor.repository.edit(seen, patch, [Annotation.DISPLAY_NAME])
-        entry.changed(*(_for_the_record(each) for each in (rehearsal.stored, result.manifest)))
-        store.write_through(entry.wrote(result))
+        entry.record_change(
+            *(_for_the_record(each) for each in (rehearsal.stored_manifest, result.manifest))
+        )
+        store.write_through(entry.record_write(result))
     return rehearsal
 
 
@@ -111,7 +113,7 @@ def try_again(actor: Actor, service: Service, seen_version: str) -> None:
         if seen_version != version_of(service.manifest) or not service.resource.brokered:
             raise refusal(Reason.NO_CHANGE, f"{service.name} has changed since you opened it.")
         changes = {"spec": {"retry": f"after-{service.generation}"}} | changed_by(actor)
-        store.write_through(entry.wrote(actor.repository.edit(service.resource, changes)))
+        store.write_through(entry.record_write(actor.repository.edit(service.resource, changes)))
 
 
 def _at_the_broker(before: ManagedService, after: ManagedService) -> list[str]:

@@ -45,7 +45,7 @@ class Seen:
     uid: str
     generation: int
 
-    def of(self, service: Service) -> ManagedService:
+    def apply_to(self, service: Service) -> ManagedService:
         resource = service.resource
         metadata = resource.metadata.model_copy(
             update={"uid": self.uid, "generation": self.generation}
@@ -76,7 +76,9 @@ def delete_service(
             # A Kubernetes delete cannot be undone, so the broker is asked first.
             changes = changed_by(actor)
             changes["metadata"]["annotations"][Annotation.DEPROVISION] = service.name
-            store.write_through(entry.wrote(actor.repository.edit(seen.of(service), changes)))
+            store.write_through(
+                entry.record_write(actor.repository.edit(seen.apply_to(service), changes))
+            )
             return
         # Only for this policy: GitOps may put `Delete` back while a final backup runs.
         confirmation = service.name if policy is DeletionPolicy.DELETE else None
@@ -87,13 +89,13 @@ def delete_service(
         )
         if stored != (seen.uid, policy, confirmation or ""):
             changes = _confirming(confirmation) | {"spec": {"deletionPolicy": policy}}
-            edited = entry.wrote(actor.repository.edit(seen.of(service), changes))
+            edited = entry.record_write(actor.repository.edit(seen.apply_to(service), changes))
             current = store.stored(Service, edited.manifest).resource
         try:
-            store.write_through(entry.wrote(actor.repository.delete(current)))
+            store.write_through(entry.record_write(actor.repository.delete(current)))
         except KubeError:
             with suppress(KubeError):
-                entry.wrote(actor.repository.edit(current, _confirming(None)))
+                entry.record_write(actor.repository.edit(current, _confirming(None)))
             raise
 
 
@@ -104,13 +106,13 @@ def abandon_service(actor: Actor, service: Service, seen_uid: str, typed_name: s
         actor.origin, "service.abandon", service.namespace, service.name, service_uid=service.uid
     ) as entry:
         current, instance = service.resource, service.resource.status.brokered
-        if seen_uid != service.uid or not (instance and current.ending):
+        if seen_uid != service.uid or not (instance and current.terminating):
             message = "Only a broker's service that is being deleted can be abandoned."
             raise refusal(Reason.INVALID_INPUT, message)
         _check_confirmation(service.name, typed_name)
         entry.detail["message"] = f"The instance {instance.id} of the broker {instance.broker}."
         changes = {"metadata": {"annotations": {Annotation.ABANDON: "true"}}}
-        store.write_through(entry.wrote(actor.repository.edit(current, changes)))
+        store.write_through(entry.record_write(actor.repository.edit(current, changes)))
 
 
 def remove_kept_engine(
@@ -134,7 +136,7 @@ def purge(actor: Actor, left: Deleted, what: Leftover, typed_name: str) -> Delet
         entry.detail["message"] = f"Removing: {what}."
         _check_confirmation(name, typed_name)
         spec = {key: False for key, part in _KEPT.items() if what in (part, Leftover.EVERYTHING)}
-        edited = entry.wrote(actor.repository.edit(left.resource, {"spec": spec}))
+        edited = entry.record_write(actor.repository.edit(left.resource, {"spec": spec}))
         return store.stored(Deleted, edited.manifest)
 
 
@@ -156,7 +158,7 @@ def clear_frozen(actor: Actor, service: Service, seen_uid: str) -> None:
         if seen_uid != service.uid or not service.resource.frozen:
             raise refusal(Reason.NO_CHANGE, f"{service.name} is not frozen.")
         changes = {"metadata": {"annotations": {Annotation.CLEAR_FROZEN: "true"}}}
-        store.write_through(entry.wrote(actor.repository.edit(service.resource, changes)))
+        store.write_through(entry.record_write(actor.repository.edit(service.resource, changes)))
 
 
 def _confirming(name: str | None) -> Json:

@@ -40,7 +40,7 @@ class OperationRequest:
     window: ExecutionWindow = ExecutionWindow.IMMEDIATE
     restore: Restore | None = None
 
-    def spec(self, service_name: str) -> OperationSpec:
+    def to_spec(self, service_name: str) -> OperationSpec:
         # A form that was changed and sent again is a new request.
         key = digest(
             json.dumps(
@@ -71,7 +71,7 @@ def request_operation(actor: Actor, service: Service, request: OperationRequest)
 
     def check() -> None:
         unfinished = still_unfinished(
-            actor, unfinished_operations_of(service), request.spec(service.name)
+            actor, unfinished_operations_of(service), request.to_spec(service.name)
         )
         check_request(service, request, planes_by_name(), blueprint_of(service), unfinished)
 
@@ -91,7 +91,7 @@ def _has_ended(actor: Actor, row: Operation) -> bool:
         stored = ServiceOperation.parse(actor.repository.fetch(row.resource))
     except KubeError as error:
         return isinstance(error, NotFound)
-    return stored.final or stored.withdrawn
+    return stored.finished or stored.withdrawn
 
 
 def preview_operation(actor: Actor, service: Service, request: OperationRequest) -> Outlook:
@@ -100,7 +100,7 @@ def preview_operation(actor: Actor, service: Service, request: OperationRequest)
     planes, blueprint = planes_by_name(), blueprint_of(service)
     unfinished = list(unfinished_operations_of(service))
     check_request(service, replace(request, reason="To come."), planes, blueprint, unfinished)
-    offered = blueprint.operation(request.spec(service.name).key) if blueprint else None
+    offered = blueprint.operation(request.to_spec(service.name).key) if blueprint else None
     assert offered is not None
     later = request.window is ExecutionWindow.NEXT_PLAN_WINDOW
     outlook = outlook_of(offered, request.parameters, service.resource, in_window=later)
@@ -128,7 +128,7 @@ def submit(
     check: Callable[[], None],
 ) -> Operation:
     """The caller has authorised it."""
-    spec = request.spec(service_name)
+    spec = request.to_spec(service_name)
     # Named after its idempotency key, so a resubmitted form meets its own first attempt.
     name = derived_name(f"{service_name}-{spec.type.lower()}", spec.idempotency_key)
     with audited(
@@ -151,7 +151,7 @@ def submit(
             metadata=Metadata(name=name, namespace=namespace, annotations=given), spec=spec
         )
         try:
-            stored = entry.wrote(actor.repository.create(wanted)).manifest
+            stored = entry.record_write(actor.repository.create(wanted)).manifest
         except AlreadyExists:
             stored = actor.repository.fetch(wanted)
         return store.stored(Operation, stored)
@@ -173,28 +173,28 @@ def check_request(
     if request.type is OperationType.RESTORE_TO_NEW:
         message = "This makes a service, so request it by restoring one of the backups."
         raise refusal(Reason.INVALID_INPUT, message, "type")
-    refuse_if_any(repeated_request(request.spec(service.name), unfinished))
+    refuse_if_any(repeated_request(request.to_spec(service.name), unfinished))
     refuse_if_any(filter(None, [operations.availability_problem(request.type, resource)]))
     pins, current = resource.status.pins, resource.status.effective_configuration
     if not (blueprint and pins and current):
         raise refusal(
             Reason.CLASS_NOT_VERIFIED, f"The class {service.class_name} is not available."
         )
-    problems = list(operations.request_problems(request.spec(service.name), resource, blueprint))
+    problems = list(operations.request_problems(request.to_spec(service.name), resource, blueprint))
     if not problems:
         problems += conflicts_with_waiting(
-            request.spec(service.name), resource, blueprint, unfinished
+            request.to_spec(service.name), resource, blueprint, unfinished
         )
     if not problems and (unfit := state_problem(request.type, resource, request.parameters)):
         problems.append(unfit)
     if request.type is OperationType.RESTORE_IN_PLACE:
         backups = [row.resource for row in backups_of(service)]
         problems += source_problems(
-            request.spec(service.name), resource, blueprint, backups, timezone.now()
+            request.to_spec(service.name), resource, blueprint, backups, timezone.now()
         )
     if plane := planes.get(resource.status.data_plane or ""):
         problems += operations.plane_problems(
-            request.spec(service.name), pins.plan, current, plane, plane.status.booked_bytes
+            request.to_spec(service.name), pins.plan, current, plane, plane.status.booked_bytes
         )
     if request.window is ExecutionWindow.NEXT_PLAN_WINDOW and resource.window is None:
         problems.append(operations.NO_WINDOW)

@@ -26,30 +26,30 @@ class OwnSecrets:
     actor: Actor
     entry: Entry
     namespace: str
-    in_use: Callable[[], Collection[str]]
+    get_names_in_use: Callable[[], Collection[str]]
     """The names that stored objects refer to, from the API server: the mirror may be behind."""
 
     @contextmanager
-    def stored_first(self, name: str, values: Mapping[str, str]) -> Iterator[None]:
+    def create_provisionally(self, name: str, values: Mapping[str, str]) -> Iterator[None]:
         """The Secret goes again unless what happens within leaves an object that names it."""
         try:
-            self._note(self.actor.repository.create_secret(self.namespace, name, values))
+            self._record_write(self.actor.repository.create_secret(self.namespace, name, values))
             yield
         finally:
             # A write that timed out may have been stored all the same, so look.
-            self.discard(name)
+            self.delete_if_unused(name)
 
-    def discard(self, name: str) -> None:
+    def delete_if_unused(self, name: str) -> None:
         """Unless it is in use."""
         try:
-            if name not in self.in_use():
-                self._note(self.actor.repository.delete_secret(self.namespace, name))
+            if name not in self.get_names_in_use():
+                self._record_write(self.actor.repository.delete_secret(self.namespace, name))
         except NotFound:
             pass
         except KubeError as error:
             # The command's own outcome stands. Whoever reads the record can tidy up.
             self.entry.detail["note"] = f"The Secret {self.namespace}/{name} may be left. {error}"
 
-    def _note(self, result: WriteResult) -> None:
+    def _record_write(self, result: WriteResult) -> None:
         """`Entry.wrote` would take the row to be about the Secret."""
         self.entry.detail.setdefault("writes", []).append(result.summary())

@@ -26,7 +26,7 @@ def request_restore(
     project = access_project(actor, namespace, Action.MANAGE)
 
     def check() -> None:
-        spec = request.spec(source_name)
+        spec = request.to_spec(source_name)
         earlier = operations_in(namespace).filter(type=request.type).exclude(phase__in=FINAL_PHASES)
         refuse_if_any(repeated_request(spec, still_unfinished(actor, earlier, spec)))
         backups = [row.resource for row in backups_by_uid(namespace, request.service_uid)]
@@ -49,6 +49,8 @@ def request_drill(actor: Actor, service: Service) -> None:
             raise refusal(
                 Reason.RESTORE_SOURCE_INVALID, "There is no backup to try yet. Back up first."
             )
-        if not service.resource.drilling:
+        if not service.resource.drill_in_progress:
             changes = {"metadata": {"annotations": {Annotation.DRILL: "true"}}}
-            store.write_through(entry.wrote(actor.repository.edit(service.resource, changes)))
+            store.write_through(
+                entry.record_write(actor.repository.edit(service.resource, changes))
+            )

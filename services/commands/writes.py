@@ -43,7 +43,7 @@ def create_once(
     `varying` are the paths in the spec at which each attempt names a Secret of its own.
     """
     try:
-        stored = entry.wrote(actor.repository.create(wanted)).manifest
+        stored = entry.record_write(actor.repository.create(wanted)).manifest
     except AlreadyExists:
         stored = actor.repository.fetch(wanted)
         first = type(wanted).parse(stored)
@@ -93,7 +93,7 @@ def replace_spec(actor: Actor, entry: Entry, seen: Resource, spec: Json) -> None
 
 def patch(actor: Actor, entry: Entry, seen: Resource, changes: Json) -> None:
     try:
-        store.write_through(entry.wrote(actor.repository.edit(seen, changes)))
+        store.write_through(entry.record_write(actor.repository.edit(seen, changes)))
     except Changed as changed:
         store.put(TABLES[seen.API.kind], [changed.current])
         raise
@@ -125,6 +125,6 @@ def check_removal(resource: Resource, uid: str, typed: str) -> None:
 def delete(actor: Actor, entry: Entry, seen: Resource) -> None:
     """One that is gone already stays gone."""
     try:
-        store.write_through(entry.wrote(actor.repository.delete(seen)))
+        store.write_through(entry.record_write(actor.repository.delete(seen)))
     except NotFound:
         store.remove(TABLES[seen.API.kind], [seen.uid])

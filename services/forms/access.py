@@ -46,7 +46,7 @@ class AccessForm(Form):
     def save(self, actor: Actor) -> None:
         raise NotImplementedError
 
-    def folded(self) -> list[forms.BoundField]:
+    def advanced_fields(self) -> list[forms.BoundField]:
         """The fields that few need."""
         return []
 
@@ -102,7 +102,7 @@ class NewPolicyForm(AccessForm):
     def __init__(self, service: Service, data: Data) -> None:
         super().__init__(service, data)
         status, blueprint = service.resource.status, blueprint_of(service)
-        roles = [(each.role, each.title) for each in status.credentials if not each.added]
+        roles = [(each.role, each.title) for each in status.credentials if not each.user_defined]
         allowed = status.pins and status.pins.plan.credentials.allow_existing_users
         existing = (
             [(_EXISTING, "One that you made yourself")]
@@ -141,7 +141,7 @@ class ChangeForm(AccessForm):
 
     began = began_field()
 
-    def begin(self) -> None:
+    def record_baseline(self) -> None:
         """Notes what the fields show, once they have all been added."""
         self.initial["began"] = initial_values(self, (each.name for each in self.visible_fields()))
 
@@ -157,7 +157,7 @@ class UserForm(ChangeForm):
         super().__init__(service, data, access.version_of(row))
         self.row, self.verb = row, f"Change {row.resource.spec.username} on"
         self.fields["access"] = OptionsField(ACCESS, Access, initial=row.resource.spec.access)
-        self.begin()
+        self.record_baseline()
 
     def save(self, actor: Actor) -> None:
         values = self.cleaned_data
@@ -171,7 +171,7 @@ class BindingForm(BindingUseForm, ChangeForm):
         super().__init__(service, data, access.version_of(row))
         self.row, self.verb = row, f"Change {row.name} on"
         self.add_use_fields(row.resource.spec)
-        self.begin()
+        self.record_baseline()
 
     def save(self, actor: Actor) -> None:
         values = [self.cleaned_data[key] for key in ("seen", "workload", "transforms")]
@@ -193,7 +193,7 @@ class PolicyForm(ChangeForm):
             initial=spec.paused,
             required=False,
         )
-        self.begin()
+        self.record_baseline()
 
     def save(self, actor: Actor) -> None:
         values = self.cleaned_data

@@ -84,11 +84,11 @@ class BindingUseForm(Form):
         if now:
             self.initial.update(_initial(now))
 
-    def folded(self) -> list[forms.BoundField]:
+    def advanced_fields(self) -> list[forms.BoundField]:
         return [self[name] for name in _FOLDED]
 
-    def unfold(self) -> bool:
-        return any(each.errors or each.value() for each in self.folded())
+    def shows_advanced_fields(self) -> bool:
+        return any(each.errors or each.value() for each in self.advanced_fields())
 
     def add_problem(self, problem: Problem) -> None:
         if problem.field.startswith("secretTransforms"):
@@ -98,13 +98,13 @@ class BindingUseForm(Form):
 
     def clean(self) -> None:
         values = self.cleaned_data
-        values["workload"] = self._workload(values) if values.get("workload") else None
+        values["workload"] = self._build_workload(values) if values.get("workload") else None
         # Only of a workload that is being taken away is it plain that these are to go too.
         stray = any(values.get(each) for each in ("containers", "directory", "env"))
         if stray and not (self["workload"].value() or self.initial.get("workload")):
             self.add_error("workload", "Containers, a directory and variables need a workload.")
 
-    def _workload(self, values: Json) -> Workload | None:
+    def _build_workload(self, values: Json) -> Workload | None:
         pairs = [each.partition("=") for each in values.get("env") or ()]
         names = [name for name, _, _ in pairs]
         if len(set(names)) < len(names) or ROOT_VARIABLE in names:

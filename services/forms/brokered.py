@@ -57,29 +57,35 @@ class BrokeredSettingsForm(SchemaForm, EditForm):
         }
         made, own = service.provisioned, service.spec.parameters
         had = instance.terms.parameters if made and instance else choice.defaults if choice else {}
-        self._in_force = orders.merged(had, own)
+        self._effective_parameters = orders.merged(had, own)
         schemas = choice.plan.spec.schemas if choice else Schemas()
         schema = schemas.update if made else schemas.create
-        self.schema = SchemaFields(self, schema, self._in_force, partial=made)
-        self._version = orders.newer_version(service, choice)
-        self._add_plans(service, market, choice)
-        if self._version:
-            label = f"Upgrade to {self._version}"
+        self.schema = SchemaFields(self, schema, self._effective_parameters, partial=made)
+        self._newer_version = orders.newer_version(service, choice)
+        self._add_plan_field(service, market, choice)
+        if self._newer_version:
+            label = f"Upgrade to {self._newer_version}"
             self.fields["upgrade"] = forms.BooleanField(label=label, required=False)
         shown = (each.name for fields in self.sections().values() for each in fields)
         self.initial["began"] = initial_values(self, shown)
 
-    def _add_plans(self, service: ManagedService, market: Market, choice: Choice | None) -> None:
+    def _add_plan_field(
+        self, service: ManagedService, market: Market, choice: Choice | None
+    ) -> None:
         if choice is None or (service.provisioned and not choice.plan.spec.plan_updatable):
             return
         now, instance = service.spec.plan_ref.name, service.status.brokered
-        options = {now: choice.title if choice.open else f"{choice.title} (no longer offered)"}
+        options = {
+            now: choice.title
+            if choice.accepts_new_services
+            else f"{choice.title} (no longer offered)"
+        }
         if instance:  # The way back, after a move that the broker refused.
             options.setdefault(instance.terms.plan_ref, instance.terms.title)
-        for each in market.of(choice.offering):
-            if each.open and not each.preset and each.title not in options.values():
+        for each in market.choices_for(choice.offering):
+            if each.accepts_new_services and not each.preset and each.title not in options.values():
                 # By its own name, the plan that it began with would mean that one still.
-                ref = market.plan_ref(each)
+                ref = market.plan_ref_name(each)
                 options[each.name if ref in options else ref] = each.title
         if len(options) > 1:
             self.fields["plan"] = forms.ChoiceField(choices=list(options.items()), initial=now)
@@ -93,9 +99,9 @@ class BrokeredSettingsForm(SchemaForm, EditForm):
         }
         return {title: fields for title, fields in sections.items() if fields}
 
-    def changes(self, rehearsal: Rehearsal) -> list[Change]:
+    def describe_changes(self, rehearsal: Rehearsal) -> list[Change]:
         # What a preset has set is in force, but in no spec.
-        in_force = differences({"spec": {"parameters": self._in_force}}, {})
+        in_force = differences({"spec": {"parameters": self._effective_parameters}}, {})
         had = {each.label: each.before for each in in_force}
         return [
             replace(
@@ -106,16 +112,20 @@ class BrokeredSettingsForm(SchemaForm, EditForm):
             for each in rehearsal.changes
         ]
 
-    def wanted(self) -> Json:
+    def build_manifest(self) -> Json:
         manifest, values = deepcopy(portable(self.row.manifest)), self.cleaned_data
         spec = manifest["spec"]
         spec["deletionProtection"] = values["deletion_protection"]
         spec["planRef"]["name"] = values.get("plan") or spec["planRef"]["name"]
         own = spec.get("parameters", {})
         kept = {key: own[key] for key in self.schema.values() if key in own}
-        put_at(spec, "parameters", kept | self.schema.beyond(self._in_force) or None)
+        put_at(
+            spec,
+            "parameters",
+            kept | self.schema.values_differing_from(self._effective_parameters) or None,
+        )
         if values.get("upgrade"):
-            spec["engineVersion"] = self._version
+            spec["engineVersion"] = self._newer_version
         if values["display_name"] != self.initial["display_name"]:
             annotations = manifest["metadata"].setdefault("annotations", {})
             annotations[Annotation.DISPLAY_NAME] = values["display_name"] or None
@@ -126,7 +136,9 @@ def _shown_choice(service: ManagedService, market: Market) -> Choice | None:
     with suppress(Refused):
         if service.status.brokered:
             return orders.wanted_choice(service, market)
-        return market.choose(market.offering(service.spec.class_ref), service.spec.plan_ref.name)
+        return market.get_choice(
+            market.get_offering(service.spec.class_ref), service.spec.plan_ref.name
+        )
     return orders.current_choice(service, market)
 
 

@@ -30,7 +30,7 @@ class CarriedFields:
         for key, bound in offer.bounds.items():
             field, dimension = sizes.size_field(bound), bound.dimension
             size = dimension.parse(value_at(self._spec, dimension.field))
-            field.initial = size if bound.counted else Decimal(sizes.typed(dimension, size))
+            field.initial = size if bound.is_count else Decimal(sizes.typed(dimension, size))
             vars(field)["unit"] = sizes.unit_of(dimension)
             self._add("size", key, tuple(dimension.field.split(".")), field)
         for path, schema in _leaves(offer.blueprint.parameters):
@@ -54,15 +54,15 @@ class CarriedFields:
             section = "more" if is_setting and value is None else "settings"
             self._add(section, PARAMETER_PREFIX + ".".join(path), ("parameters", *path), field)
 
-    def edited(self, name: str, data: Mapping[str, Any]) -> bool:
+    def is_edited(self, name: str, data: Mapping[str, Any]) -> bool:
         field = self.fields[name]
         return field.has_changed(field.initial, field.widget.value_from_datadict(data, {}, name))
 
-    def changes(self, values: Mapping[str, Any]) -> Json:
+    def spec_patch(self, values: Mapping[str, Any]) -> Json:
         """Returns the edited fields as a JSON merge patch over what is carried."""
         patch: Json = {}
         for name, (*parents, key) in self._paths.items():
-            if self.edited(name, values):
+            if self.is_edited(name, values):
                 value, bound = values[name], self.offer.bounds.get(name)
                 holder = reduce(lambda inner, parent: inner.setdefault(parent, {}), parents, patch)
                 if bound:

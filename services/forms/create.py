@@ -64,23 +64,23 @@ class CreateForm(Form):
 
     def __init__(self, shelf: Shelf, given: Mapping[str, str]) -> None:
         super().__init__({})
-        self.shelf, self.families = shelf, shelf.families
+        self.project_catalog, self.families = shelf, shelf.families
         self.new_service: NewService | None = None
-        asked = shelf.offer(given.get("plan", ""))
-        self.engine = self._choose_family(
+        asked = shelf.get_offer(given.get("plan", ""))
+        self.selected_family = self._choose_family(
             given.get("family") or (asked.blueprint.family if asked else "")
         )
         open_offers = [
-            offer for offer in self.engine.offers if not offer.unavailable
-        ] or self.engine.offers
-        self.offer = asked if asked and asked in self.engine.offers else open_offers[0]
+            offer for offer in self.selected_family.offers if not offer.unavailable
+        ] or self.selected_family.offers
+        self.offer = asked if asked and asked in self.selected_family.offers else open_offers[0]
         self._add_fields()
         defaults = {
             name: field.initial for name, field in self.fields.items() if field.initial is not None
         } | {
-            "family": self.engine.blueprint.family,
+            "family": self.selected_family.blueprint.family,
             "plan": self.offer.name,
-            NAME: free_name(shelf.project.namespace, self.engine.blueprint.name_prefix),
+            NAME: free_name(shelf.project.namespace, self.selected_family.blueprint.name_prefix),
             "request_key": new_request_key(),
         }
         kept = {name: given[name] for name in self.fields if name in given}
@@ -89,7 +89,7 @@ class CreateForm(Form):
             if kept.get(NAME) == free_name(shelf.project.namespace, asked.blueprint.name_prefix):
                 del kept[NAME]
         if (earlier := given.get("sized_for", self.offer.name)) != self.offer.name:
-            kept = self._following_the_plan(kept, shelf.offer(earlier))
+            kept = self._drop_old_plan_defaults(kept, shelf.get_offer(earlier))
         self.data = defaults | kept | {"sized_for": self.offer.name}
 
     def _choose_family(self, name: str) -> Family:
@@ -97,7 +97,9 @@ class CreateForm(Form):
             (each for each in self.families if each.blueprint.family == name), self.families[0]
         )
 
-    def _following_the_plan(self, kept: dict[str, str], earlier: Offer | None) -> dict[str, str]:
+    def _drop_old_plan_defaults(
+        self, kept: dict[str, str], earlier: Offer | None
+    ) -> dict[str, str]:
         """The plan was changed: what was left as it came changes with it."""
         untouched = (
             {key: sizes.typed(each.dimension, each.default) for key, each in earlier.bounds.items()}
@@ -118,7 +120,7 @@ class CreateForm(Form):
         offer, plan = self.offer, self.offer.plan
         for name, choices in (
             ("family", [(each.blueprint.family, each.blueprint.title) for each in self.families]),
-            ("plan", [(each.name, each.title) for each in self.engine.offers]),
+            ("plan", [(each.name, each.title) for each in self.selected_family.offers]),
         ):
             chooser = self.fields[name]
             assert isinstance(chooser, forms.ChoiceField)
@@ -144,16 +146,16 @@ class CreateForm(Form):
 
     def clean(self) -> dict[str, Any]:
         values = self.cleaned_data
-        role = self.engine.blueprint.roles[0] if values["deliver_credential"] else None
-        namespace, name = self.shelf.project.namespace, values.get(NAME, "unnamed")
+        role = self.selected_family.blueprint.roles[0] if values["deliver_credential"] else None
+        namespace, name = self.project_catalog.project.namespace, values.get(NAME, "unnamed")
         self.new_service = NewService(
-            namespace, name, self._spec(), role, values.get("replaces", "")
+            namespace, name, self._build_spec(), role, values.get("replaces", "")
         )
-        with self.showing_refusals():
-            check_new_service(self.shelf, self.new_service, values.get("request_key", ""))
+        with self.catch_errors():
+            check_new_service(self.project_catalog, self.new_service, values.get("request_key", ""))
         return values
 
-    def _spec(self) -> ServiceSpec:
+    def _build_spec(self) -> ServiceSpec:
         values = self.cleaned_data
         spec = self.offer.spec.model_dump(by_alias=True, exclude_unset=True) | {
             "parameters": self.parameters()
@@ -171,20 +173,20 @@ class CreateForm(Form):
             spec | {"deletionProtection": values["deletion_protection"]}
         )
 
-    def step_of(self, name: str) -> int:
+    def step_for_field(self, name: str) -> int:
         return {"family": ENGINE, **dict.fromkeys(("plan", *_SIZE_KEYS, *_CHOICES), SIZE)}.get(
             name, ACCESS
         )
 
     def first_step_with_errors(self) -> int | None:
-        return min(map(self.step_of, self.errors), default=None)
+        return min(map(self.step_for_field, self.errors), default=None)
 
-    def carried(self, step: int | None = None) -> dict[str, str]:
+    def hidden_values(self, step: int | None = None) -> dict[str, str]:
         """The values that `step` has no input of its own for; with no step, all of them."""
         names = [
             name
             for name, field in self.fields.items()
-            if field.widget.is_hidden or self.step_of(name) != step
+            if field.widget.is_hidden or self.step_for_field(name) != step
         ]
         return {name: str(self.data.get(name, "")) for name in names}
 
@@ -198,7 +200,7 @@ class CreateForm(Form):
         return [self[name] for name in _CHOICES if name in self.fields]
 
     @cached_property
-    def shape(self) -> Configuration | None:
+    def configuration(self) -> Configuration | None:
         """What would run, while the values are within the plan."""
         with suppress(Refused):
             return (
@@ -209,14 +211,16 @@ class CreateForm(Form):
         return None
 
     def estimate(self) -> Money | None:
-        return monthly_estimate(self.shape, self.offer.plan) if self.shape else None
+        return monthly_estimate(self.configuration, self.offer.plan) if self.configuration else None
 
-    def backups(self) -> BackupPolicy | None:
-        return backup_policy(self.offer.plan, self.shape.parameters if self.shape else {})
+    def backup_policy(self) -> BackupPolicy | None:
+        return backup_policy(
+            self.offer.plan, self.configuration.parameters if self.configuration else {}
+        )
 
     def warnings(self) -> list[str]:
-        organization, shape = self.shelf.project.organization, self.shape
-        return budget_warnings(organization, self.shelf.catalog, shape) if shape else []
+        organization, shape = self.project_catalog.project.organization, self.configuration
+        return budget_warnings(organization, self.project_catalog.catalog, shape) if shape else []
 
     def policy_title(self) -> str:
         return POLICY_TITLES[self.new_service.spec.deletion_policy] if self.new_service else ""

@@ -24,20 +24,20 @@ class EditForm(Form):
         super().__init__(data, initial={"version": version_of(row.manifest)})
         self.row = row
 
-    def wanted(self) -> Json:
+    def build_manifest(self) -> Json:
         raise NotImplementedError
 
-    def edit(self) -> Edit:
-        return Edit(self.cleaned_data["version"], self.wanted())
+    def build_edit(self) -> Edit:
+        return Edit(self.cleaned_data["version"], self.build_manifest())
 
-    def changes(self, rehearsal: Rehearsal) -> list[Change]:
+    def describe_changes(self, rehearsal: Rehearsal) -> list[Change]:
         return rehearsal.changes
 
-    def catch_up(self, stored: Json) -> None:
+    def rebase(self, stored: Json) -> None:
         """The user has been told of an edit, and their next review is against it."""
-        self.merge(type(self)(Service.from_manifest(stored), None).initial["began"])
+        self.merge_concurrent_edit(type(self)(Service.from_manifest(stored), None).initial["began"])
         self.data["version"] = version_of(stored)
 
-    def merge(self, now: Json) -> None:
+    def merge_concurrent_edit(self, now: Json) -> None:
         """Takes in the other person's edit, except where the user has made one too."""
         take_current_values(self, now)

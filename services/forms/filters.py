@@ -22,7 +22,7 @@ STATES: dict[str, Badge] = {
     UNKNOWN_STATE: UNKNOWN,
     **{phase: SERVICE_BADGES[phase] for phase in WORST_FIRST},
     ServicePhase.PROVISIONING: replace(
-        SERVICE_BADGES[ServicePhase.PROVISIONING], word="Creating or updating"
+        SERVICE_BADGES[ServicePhase.PROVISIONING], label="Creating or updating"
     ),
 }
 _ORDERS = {
@@ -85,7 +85,7 @@ class ServiceFilter(forms.Form):
     q = forms.CharField(label="Search", required=False, max_length=200)
     state = forms.ChoiceField(
         required=False,
-        choices=[("", "Any state"), *((key, badge.word) for key, badge in STATES.items())],
+        choices=[("", "Any state"), *((key, badge.label) for key, badge in STATES.items())],
     )
     trouble = forms.ChoiceField(required=False, choices=[("", "Any concern"), *TROUBLES.items()])
     plan = forms.CharField(required=False, max_length=253)
@@ -98,7 +98,7 @@ class ServiceFilter(forms.Form):
         self.order: str = self.cleaned_data.get("sort") or default_sort
 
     @property
-    def narrowed(self) -> bool:
+    def is_filtered(self) -> bool:
         return bool(self.errors) or any(
             value for name, value in self.cleaned_data.items() if name != "sort"
         )
@@ -128,12 +128,12 @@ class ServiceFilter(forms.Form):
         if values["plan"]:
             services = services.filter(plan_name=values["plan"])
         if values["organization"]:
-            services = services.filter(namespace__in=self._namespaces())
+            services = services.filter(namespace__in=self._organization_namespaces())
         keys = _ORDERS[self.order.lstrip("-")]
         services = services.order_by(*(_rank_shown() if key == "rank" else key for key in keys))
         return services.reverse() if self.order.startswith("-") else services
 
-    def with_kept(
+    def apply_with_retained(
         self, services: QuerySet[Service], records: QuerySet[Deleted]
     ) -> ServicesThenKept:
         """Applies the filters to services and to kept engines, which come last in any order."""
@@ -150,9 +150,9 @@ class ServiceFilter(forms.Form):
         if values["plan"]:
             records = records.filter(manifest__spec__planName=values["plan"])
         if values["organization"]:
-            records = records.filter(namespace__in=self._namespaces())
+            records = records.filter(namespace__in=self._organization_namespaces())
         return ServicesThenKept(self.apply(services), records)
 
-    def _namespaces(self) -> QuerySet[Project, Any]:
+    def _organization_namespaces(self) -> QuerySet[Project, Any]:
         slug = self.cleaned_data["organization"]
         return Project.objects.filter(organization__slug=slug).values("namespace")

@@ -46,10 +46,10 @@ class DeleteForm(Form):
             self.initial["deletion_policy"] = DeletionPolicy.DELETE
         self.fields["confirmation"] = confirmation_field(service.name)
 
-    def seen(self) -> Seen:
+    def expected_version(self) -> Seen:
         return Seen(self.cleaned_data["uid"], self.cleaned_data["generation"])
 
-    def catch_up(self, service: ManagedService) -> None:
+    def refresh_generation(self, service: ManagedService) -> None:
         """The user has now been told of any edit, so sending the form again may overrule it."""
         self.data = dict(self.data.items()) | {"generation": service.metadata.generation}
 

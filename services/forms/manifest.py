@@ -30,8 +30,8 @@ class ManifestForm(EditForm):
         self.initial["manifest"] = to_yaml([portable(row.manifest)])
         self.initial["began"] = portable(row.manifest)
 
-    def merge(self, now: Json) -> None:
-        own_edits = merge_patch(sent_beginning(self) or now, self.wanted())
+    def merge_concurrent_edit(self, now: Json) -> None:
+        own_edits = merge_patch(sent_beginning(self) or now, self.build_manifest())
         merged = {"manifest": to_yaml([patched(now, own_edits)]), "began": json.dumps(now)}
         self.data = dict(self.data.items()) | merged
 
@@ -50,7 +50,7 @@ class ManifestForm(EditForm):
             raise forms.ValidationError("%(fault)s", params={"fault": fault})
         return portable(typed | {"metadata": {"namespace": self.row.namespace} | typed["metadata"]})
 
-    def wanted(self) -> Json:
+    def build_manifest(self) -> Json:
         manifest: Json = self.cleaned_data["manifest"]
         return manifest
 

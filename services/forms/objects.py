@@ -58,7 +58,7 @@ def seen_field(seen: str) -> forms.Field:
 @contextmanager
 def catching_up(form: Form, current: Callable[[], str]) -> Iterator[None]:
     """Shows refusals. Once told that the object has changed, the person may send it again."""
-    with form.showing_refusals():
+    with form.catch_errors():
         try:
             yield
         except ChandleryError as error:

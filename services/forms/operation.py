@@ -40,32 +40,32 @@ class RequestForm(Form):
         service: ManagedService | None = None,
     ) -> None:
         super().__init__(data, initial={"window": ExecutionWindow.IMMEDIATE})
-        self.offered = offered
+        self.operation_blueprint = offered
         self._parameters = Parameters(self, offered, service)
 
     @property
-    def verb(self) -> str:
+    def title_prefix(self) -> str:
         """The title, made to read on into a service's name."""
-        title = self.offered.title
-        return title if self.offered.type in _TAKE_A_NAME else f"{title} on"
+        title = self.operation_blueprint.title
+        return title if self.operation_blueprint.type in _TAKE_A_NAME else f"{title} on"
 
     def add_problem(self, problem: Problem) -> None:
         setting = problem.field.replace(f"parameters.{settings.SET}.", SETTING_PREFIX)
         super().add_problem(with_link(replace(problem, field=setting)))
 
-    def add_window(self, soon: str, later: str) -> None:
+    def add_window_field(self, soon: str, later: str) -> None:
         options = {
             ExecutionWindow.IMMEDIATE: ("Right away", soon),
             ExecutionWindow.NEXT_PLAN_WINDOW: ("In the maintenance window", later),
         }
         self.fields["window"] = OptionsField(options, ExecutionWindow, label="When", required=False)
 
-    def request_for(self, service_uid: str) -> OperationRequest:
+    def build_request_for(self, service_uid: str) -> OperationRequest:
         """From the values so far."""
         values = self.cleaned_data if self.is_bound else {}
         return OperationRequest(
-            self.offered.type,
-            self._parameters.read(),
+            self.operation_blueprint.type,
+            self._parameters.read_parameters(),
             service_uid,
             values.get("request_key", ""),
             values.get("reason", ""),
@@ -92,15 +92,17 @@ class OperationForm(RequestForm):
         )
         if service.window:
             soon = "As soon as it is approved." if self.needs_approval else "As soon as you submit."
-            self.add_window(soon, f"{show_window(service.window)}.")
+            self.add_window_field(soon, f"{show_window(service.window)}.")
 
-    def request(self) -> OperationRequest:
-        return self.request_for(self.cleaned_data["service_uid"])
+    def build_request(self) -> OperationRequest:
+        return self.build_request_for(self.cleaned_data["service_uid"])
 
-    def outlook(self) -> Outlook | None:
-        request = self.request_for(self.service.uid)
+    def build_preview(self) -> Outlook | None:
+        request = self.build_request_for(self.service.uid)
         later = request.window is ExecutionWindow.NEXT_PLAN_WINDOW
-        return outlook_of(self.offered, request.parameters, self.service, in_window=later)
+        return outlook_of(
+            self.operation_blueprint, request.parameters, self.service, in_window=later
+        )
 
 
 class ManyForm(RequestForm):
@@ -111,7 +113,7 @@ class ManyForm(RequestForm):
         self.fields["reason"] = NoteField(
             help_text="Each project reads this, and so does the provider who decides."
         )
-        self.add_window("Or as soon as it is approved.", "Each service's own.")
+        self.add_window_field("Or as soon as it is approved.", "Each service's own.")
 
 
 class CommentForm(Form):

@@ -26,25 +26,25 @@ class OrderForm(SchemaForm):
         stem = offer.choice.offering.spec.external_name.lower()
         stem = stem if is_dns_label(stem, MAX_SERVICE_NAME_LENGTH - 6) else "service"
         super().__init__(data, initial={NAME: free_name(shelf.project.namespace, stem)})
-        self.shelf, self.offer = shelf, offer
+        self.project_catalog, self.offer = shelf, offer
         self.new_service: NewService | None = None
         self.schema = SchemaFields(
             self, offer.choice.plan.spec.schemas.create, offer.choice.defaults
         )
-        if offer.role:
+        if offer.default_role:
             self.fields["deliver_credential"] = credential_field()
 
     def clean(self) -> None:
         values, choice = self.cleaned_data, self.offer.choice
-        spec = self.shelf.market.spec_for(choice)
+        spec = self.project_catalog.broker_catalog.minimal_spec(choice)
         spec.deletion_protection = values["deletion_protection"]
-        if parameters := self.schema.beyond(choice.defaults):
+        if parameters := self.schema.values_differing_from(choice.defaults):
             spec.parameters = parameters
         for path in left_out(choice.defaults, self.schema.values()):
             message = "This plan sets it. It can be changed, but not left out."
             self.add_problem(Problem(Reason.INVALID_INPUT, message, f"parameters.{path}"))
-        role = self.offer.role if values.get("deliver_credential") else None
-        namespace, name = self.shelf.project.namespace, values.get(NAME, "unnamed")
+        role = self.offer.default_role if values.get("deliver_credential") else None
+        namespace, name = self.project_catalog.project.namespace, values.get(NAME, "unnamed")
         self.new_service = NewService(namespace, name, spec, role)
-        with self.showing_refusals():
-            check_new_service(self.shelf, self.new_service, values.get("request_key", ""))
+        with self.catch_errors():
+            check_new_service(self.project_catalog, self.new_service, values.get("request_key", ""))

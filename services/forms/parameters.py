@@ -31,8 +31,8 @@ class Parameters:
         self, form: Form, offered: OperationBlueprint, service: ManagedService | None
     ) -> None:
         pins = service.status.pins if service else None
-        self._form, self._offered = form, offered
-        self._current = service.status.effective_configuration if service else None
+        self._form, self._operation_blueprint = form, offered
+        self._configuration = service.status.effective_configuration if service else None
         self._bounds = {
             key: bounds_of(pins.plan).get(SIZES[key].key) if pins else Bound(SIZES[key], *_ANY_SIZE)
             for key in offered.sets
@@ -51,7 +51,7 @@ class Parameters:
                     initial=next(iter(options), None),
                 )
         if service and offered.type is OperationType.RESTORE_IN_PLACE:
-            self._add_point(service)
+            self._add_restore_point_fields(service)
         for key, described in in_order(settings.described(offered)):
             restarts = " Restarts the members." if described.get("x-restarts") else ""
             form.fields[SETTING_PREFIX + key] = forms.CharField(
@@ -65,10 +65,10 @@ class Parameters:
 
     def _find_untouched(self) -> set[str]:
         """Returns the fields that show one of the service's values, and were left as they came."""
-        if self._current is None:
+        if self._configuration is None:
             return set()
         names = [PARAMETER_PREFIX + key for key, bound in self._bounds.items() if bound]
-        names += [SETTING_PREFIX + key for key in settings.described(self._offered)]
+        names += [SETTING_PREFIX + key for key in settings.described(self._operation_blueprint)]
         form = self._form
         now = {name: form.fields[name].initial for name in names}
         form.fields["began"], form.initial["began"] = began_field(), now
@@ -80,14 +80,14 @@ class Parameters:
 
     @property
     def _settings(self) -> Mapping[str, str]:
-        return self._current.settings if self._current else {}
+        return self._configuration.settings if self._configuration else {}
 
     def _add_size(self, key: str, bound: Bound) -> None:
         field, dimension = size_field(bound), bound.dimension
-        field.required = key in self._offered.parameters.get("required", ())
+        field.required = key in self._operation_blueprint.parameters.get("required", ())
         vars(field)["unit"] = unit_of(dimension)
-        if self._current:
-            field.initial = typed(dimension, self._now(bound))
+        if self._configuration:
+            field.initial = typed(dimension, self._current_size(bound))
         else:
             field.initial, field.help_text, field.widget = (
                 None,
@@ -97,7 +97,7 @@ class Parameters:
             field.error_messages = dict.fromkeys(field.error_messages, "Enter a number.")
         self._form.fields[PARAMETER_PREFIX + key] = field
 
-    def _add_point(self, service: ManagedService) -> None:
+    def _add_restore_point_fields(self, service: ManagedService) -> None:
         backups = restorable(backups_by_uid(service.namespace, service.uid))
         fields = {
             BACKUP_ID: backup_field(backups),
@@ -108,10 +108,10 @@ class Parameters:
         }
         self._form.fields |= {PARAMETER_PREFIX + key: field for key, field in fields.items()}
 
-    def _now(self, bound: Bound) -> int:
-        return bound.dimension.parse(getattr(self._current, bound.dimension.key))
+    def _current_size(self, bound: Bound) -> int:
+        return bound.dimension.parse(getattr(self._configuration, bound.dimension.key))
 
-    def read(self) -> Json:
+    def read_parameters(self) -> Json:
         """From the values so far, or the initial ones of a form that has not been sent."""
         form = self._form
         given = (
@@ -126,8 +126,8 @@ class Parameters:
             and not name.startswith(SETTING_PREFIX)
             and value not in (None, "")
         }
-        if self._offered.kind:
-            plain[KIND] = self._offered.kind
+        if self._operation_blueprint.kind:
+            plain[KIND] = self._operation_blueprint.kind
         if moment := plain.get(TARGET_TIME):
             plain[TARGET_TIME] = moment.isoformat()
             plain.pop(BACKUP_ID, None)
@@ -136,20 +136,22 @@ class Parameters:
         for key, bound in sizes.items():
             # With none changed, all stay, so that the refusal says what the service has already.
             if key in changed or not changed:
-                plain[key] = self._size(bound, Decimal(plain[key]))
+                plain[key] = self._to_quantity(bound, Decimal(plain[key]))
             else:
                 del plain[key]
         typed_in = {
             key: given[name]
-            for key in settings.described(self._offered)
+            for key in settings.described(self._operation_blueprint)
             if (name := SETTING_PREFIX + key) in given and name not in self._untouched
         }
         wanted = {key: value for key, value in typed_in.items() if value}
         # For several services an empty field resets nothing.
-        return plain | settings.request_for(wanted, typed_in if self._current else wanted)
+        return plain | settings.request_for(wanted, typed_in if self._configuration else wanted)
 
-    def _size(self, bound: Bound, number: Decimal) -> str | int:
+    def _to_quantity(self, bound: Bound, number: Decimal) -> str | int:
         """What the field began with stands for the present size, however it was rounded."""
-        if self._current and number == Decimal(typed(bound.dimension, self._now(bound))):
-            return bound.dimension.write(self._now(bound))
+        if self._configuration and number == Decimal(
+            typed(bound.dimension, self._current_size(bound))
+        ):
+            return bound.dimension.to_spec_value(self._current_size(bound))
         return quantity(bound, number)

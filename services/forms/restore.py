@@ -55,7 +55,7 @@ class RestoreForm(Form):
         """`backups` are one service's, the newest first."""
         source = backups[0].spec
         self.namespace, self.source, self._backups = shelf.project.namespace, source, backups
-        self._shelf, self._offers = shelf, offers_for(shelf, backups[0])
+        self._project_catalog, self._offers = shelf, offers_for(shelf, backups[0])
         plan = (
             source.plan_name if source.plan_name in self._offers else next(iter(self._offers), None)
         )
@@ -72,12 +72,12 @@ class RestoreForm(Form):
             for name, each in self._offers.items()
         }
         self.fields["plan"] = OptionsField(options, str, label="Plan")
-        self.carried: CarriedFields | None = None
+        self.inherited: CarriedFields | None = None
         self.refilled = False
         if offer := self._offers.get(self["plan"].value()) or self._offers.get(plan or ""):
-            backup = self._backup_so_far()
-            self.carried = CarriedFields(offer, backup)
-            self._fill(self.carried, f"{backup.name}/{offer.name}")
+            backup = self._chosen_backup_or_default()
+            self.inherited = CarriedFields(offer, backup)
+            self._add_inherited_fields(self.inherited, f"{backup.name}/{offer.name}")
 
     def _suggested_name(self) -> str:
         name = self.source.service_ref.name
@@ -85,39 +85,40 @@ class RestoreForm(Form):
             return name
         return free_name(self.namespace, f"{name[: MAX_SERVICE_NAME_LENGTH - 9].rstrip('-')}-copy")
 
-    def _fill(self, carried: CarriedFields, filled_from: str) -> None:
+    def _add_inherited_fields(self, carried: CarriedFields, filled_from: str) -> None:
         """Adds the carried fields. Those that the user left alone follow the backup and plan."""
         self.fields |= carried.fields
         self.initial["filled_from"] = filled_from
         if not self.is_bound:
             return
         backup_name, _, plan = self.data.get("filled_from", "").partition("/")
-        backup, offer = self._named(backup_name), self._offers.get(plan)
+        backup, offer = self._find_backup(backup_name), self._offers.get(plan)
         shown = CarriedFields(offer, backup) if offer and backup else carried
         self.refilled = self.data.get("filled_from") != filled_from
         untouched = {
             name: field.initial
             for name, field in carried.fields.items()
-            if name not in self.data or (name in shown.fields and not shown.edited(name, self.data))
+            if name not in self.data
+            or (name in shown.fields and not shown.is_edited(name, self.data))
         }
         self.data = {**self.data, **untouched, "filled_from": filled_from}
 
-    def _named(self, name: str) -> ServiceBackup | None:
+    def _find_backup(self, name: str) -> ServiceBackup | None:
         return next((each for each in self._backups if each.name == name), None)
 
     def _chosen_backup(self) -> ServiceBackup:
         if moment := self.fields["moment"].clean(self["moment"].value()):
             return backup_for(self._backups, moment, timezone.now(), "restore.targetTime")
-        return check_usable(self._named(self["backup"].value()), "restore.backupRef")
+        return check_usable(self._find_backup(self["backup"].value()), "restore.backupRef")
 
-    def _backup_so_far(self) -> ServiceBackup:
+    def _chosen_backup_or_default(self) -> ServiceBackup:
         with suppress(Refused, ValidationError):
             return self._chosen_backup()
-        return self._named(self["backup"].value()) or self._backups[0]
+        return self._find_backup(self["backup"].value()) or self._backups[0]
 
-    def request(self) -> OperationRequest:
+    def build_request(self) -> OperationRequest:
         """Raises `Refused` if the backup, the moment or the source's size cannot be had."""
-        if self.carried is None:
+        if self.inherited is None:
             raise refusal(Reason.PLAN_NOT_ENTITLED, "No plan can restore this backup.")
         values = (
             self.cleaned_data
@@ -126,7 +127,7 @@ class RestoreForm(Form):
         )
         backup, moment = self._chosen_backup(), values["moment"]
         target = restore_target(
-            backup, values["name"], self.carried.offer, self.carried.changes(values)
+            backup, values["name"], self.inherited.offer, self.inherited.spec_patch(values)
         )
         return restore_request(
             backup,
@@ -140,32 +141,37 @@ class RestoreForm(Form):
         super().add_problem(with_link(problem))
 
     @cached_property
-    def obstacles(self) -> list[str]:
+    def blocking_messages(self) -> list[str]:
         """Says what would keep the values so far from being restored, for the preview."""
         if self.errors:
             return [f"{self[name].label}: {errors[0]}" for name, errors in self._field_errors()]
         try:
-            spec = self.request().spec(self.source.service_ref.name)
-            new = to_new(spec, self._backups, self._shelf.catalog, timezone.now())
+            spec = self.build_request().to_spec(self.source.service_ref.name)
+            new = to_new(spec, self._backups, self._project_catalog.catalog, timezone.now())
         except Refused as refused:
-            return [self._labelled(problem) for problem in refused.problems]
-        return [self._labelled(problem) for problem in restore_problems(self._shelf, new)]
+            return [self._format_problem(problem) for problem in refused.problems]
+        return [
+            self._format_problem(problem)
+            for problem in restore_problems(self._project_catalog, new)
+        ]
 
     def _field_errors(self) -> list[tuple[str, Any]]:
         return [(name, errors) for name, errors in self.errors.items() if name in self.fields]
 
-    def _labelled(self, problem: Problem) -> str:
+    def _format_problem(self, problem: Problem) -> str:
         name = self.FIELD_FOR_PATH.get(problem.field)
         return f"{self[name].label}: {problem.message}" if name in self.fields else str(problem)
 
-    def outlook(self) -> Outlook | None:
-        if self.errors or self.obstacles:
+    def build_preview(self) -> Outlook | None:
+        if self.errors or self.blocking_messages:
             return None
-        return outlook_of_restore(self.namespace, self.request().spec(self.source.service_ref.name))
+        return outlook_of_restore(
+            self.namespace, self.build_request().to_spec(self.source.service_ref.name)
+        )
 
-    def carried_sections(self) -> dict[str, list[forms.BoundField]]:
-        sections = self.carried.sections if self.carried else {}
+    def inherited_sections(self) -> dict[str, list[forms.BoundField]]:
+        sections = self.inherited.sections if self.inherited else {}
         return {title: [self[name] for name in names] for title, names in sections.items()}
 
     def shows_more_settings(self) -> bool:
-        return any(field.value() for field in self.carried_sections().get("more", ()))
+        return any(field.value() for field in self.inherited_sections().get("more", ()))

@@ -36,24 +36,24 @@ class SettingsForm(EditForm):
         super().__init__(row, data)
         pins, blueprint = row.resource.status.pins, blueprint_of(row)
         self.initial["display_name"] = row.resource.annotation(Annotation.DISPLAY_NAME)
-        self._names: dict[str, str] = {}  # By the path in the spec that each field sets.
+        self._field_by_path: dict[str, str] = {}  # By the path in the spec that each field sets.
         self._sections: dict[str, list[str]] = {"Name": ["display_name"]}
         if pins and blueprint:
             self._add_backups(pins.plan, blueprint)
-            self._add_groups(pins.plan, blueprint)
+            self._add_parameter_groups(pins.plan, blueprint)
             self._add_maintenance(pins.plan)
         policy = deletion_policy_field(pins.plan if pins else None, label="When it is deleted")
-        self._add("Deletion", "deletionPolicy", "deletion_policy", policy)
-        self._add(
+        self._add_field("Deletion", "deletionPolicy", "deletion_policy", policy)
+        self._add_field(
             "Deletion", "deletionProtection", "deletion_protection", protection_field(), False
         )
         shown = (name for names in self._sections.values() for name in names)
         self.initial["began"] = {name: _plain(self.initial[name]) for name in shown}
 
-    def _add(
+    def _add_field(
         self, section: str, path: str, name: str, field: forms.Field, default: Any = None
     ) -> None:
-        self.fields[name], self._names[path] = field, name
+        self.fields[name], self._field_by_path[path] = field, name
         given = value_at(self.row.manifest["spec"], path)
         self.initial[name] = default if given is None else given
         self._sections.setdefault(section, []).append(name)
@@ -62,19 +62,21 @@ class SettingsForm(EditForm):
         if not (plan.backup.enabled and "backup" in blueprint.parameters["properties"]):
             return
         switch = forms.BooleanField(label="Take backups", required=False)
-        self._add("Backups", "parameters.backup.enabled", "backups", switch, True)
+        self._add_field("Backups", "parameters.backup.enabled", "backups", switch, True)
         paths = ("parameters.backup.schedule", "parameters.backup.retentionDays")
         for path, (name, field) in zip(paths, backup_fields(plan.backup).items(), strict=True):
-            self._add("Backups", path, name, field)
+            self._add_field("Backups", path, name, field)
 
-    def _add_groups(self, plan: PlanSpec, blueprint: Blueprint) -> None:
+    def _add_parameter_groups(self, plan: PlanSpec, blueprint: Blueprint) -> None:
         service = self.row.resource
         plane = planes_by_name().get(service.status.data_plane or "")
         offered = editable_parameters(blueprint, plan, plane, service.spec.parameters)
         for section, path, described in offered:
             if field := field_for(path.rpartition(".")[2], described):
                 name = path.replace(".", "_")
-                self._add(section, f"parameters.{path}", name, field, described.get("default"))
+                self._add_field(
+                    section, f"parameters.{path}", name, field, described.get("default")
+                )
 
     def _add_maintenance(self, plan: PlanSpec) -> None:
         usual = f"The plan's: {show_window(plan.maintenance)}" if plan.maintenance else "None"
@@ -89,13 +91,15 @@ class SettingsForm(EditForm):
             ),
         }
         for key, field in fields.items():
-            self._add("Maintenance", f"{_WINDOW}.{key}", f"window_{key}", field)
+            self._add_field("Maintenance", f"{_WINDOW}.{key}", f"window_{key}", field)
         hurry = forms.BooleanField(
             label="Apply manifest edits at once",
             help_text="One that restarts the engine then skips the window, though not approval.",
             required=False,
         )
-        self._add("Maintenance", "maintenance.applyImmediately", "apply_immediately", hurry, False)
+        self._add_field(
+            "Maintenance", "maintenance.applyImmediately", "apply_immediately", hurry, False
+        )
 
     def clean(self) -> None:
         values = self.cleaned_data
@@ -111,19 +115,19 @@ class SettingsForm(EditForm):
 
     def add_problem(self, problem: Problem) -> None:
         path = re.sub(r"(\.[0-9]+|\[[0-9]+\])$", "", problem.field)  # An item of a list.
-        self.add_error(self._names.get(path), problem.message)
+        self.add_error(self._field_by_path.get(path), problem.message)
 
     def sections(self) -> dict[str, list[forms.BoundField]]:
         return {title: [self[name] for name in names] for title, names in self._sections.items()}
 
-    def _edited(self) -> dict[str, Any]:
+    def _edited_values(self) -> dict[str, Any]:
         """By name. What was left as it came is not written, so it goes on following the plan."""
         given = {name: _plain(self.cleaned_data[name]) for name in self.initial["began"]}
         return {name: new for name, new in given.items() if new != self.initial["began"][name]}
 
-    def wanted(self) -> Json:
-        manifest, edited = deepcopy(portable(self.row.manifest)), self._edited()
-        for path, name in self._names.items():
+    def build_manifest(self) -> Json:
+        manifest, edited = deepcopy(portable(self.row.manifest)), self._edited_values()
+        for path, name in self._field_by_path.items():
             if name in edited:
                 put_at(manifest["spec"], path, edited[name])
         if value_at(manifest["spec"], _WINDOW) == {}:
@@ -133,15 +137,17 @@ class SettingsForm(EditForm):
             annotations[Annotation.DISPLAY_NAME] = edited["display_name"]
         return manifest
 
-    def changes(self, rehearsal: Rehearsal) -> list[Change]:
+    def describe_changes(self, rehearsal: Rehearsal) -> list[Change]:
         return [
             Change(
-                str(self[name].label), self._words(name, self.initial[name]), self._words(name, new)
+                str(self[name].label),
+                self._format_value(name, self.initial[name]),
+                self._format_value(name, new),
             )
-            for name, new in self._edited().items()
+            for name, new in self._edited_values().items()
         ]
 
-    def _words(self, name: str, value: Any) -> str:
+    def _format_value(self, name: str, value: Any) -> str:
         if isinstance(value, bool):
             return "On" if value else "Off"
         if isinstance(value, list):

@@ -25,18 +25,19 @@ def quantity(bound: Bound, number: Decimal | int) -> str | int:
     """Bytes go to the nearest MiB, unless they stand for one of the plan's sizes, such as 10G."""
     dimension = bound.dimension
     own = {
-        Decimal(typed(dimension, each)): each for each in (bound.least, bound.most, bound.default)
+        Decimal(typed(dimension, each)): each
+        for each in (bound.minimum, bound.maximum, bound.default)
     }
     scale = _UNITS.get(dimension, _COUNT)[1]
     grain = MIB if scale == GIB else 1
-    return dimension.write(
+    return dimension.to_spec_value(
         own.get(Decimal(number)) or round(Decimal(number) * scale / grain) * grain
     )
 
 
 def size_field(bound: Bound) -> forms.Field:
     dimension = bound.dimension
-    limits = {"min": typed(dimension, bound.least), "max": typed(dimension, bound.most)}
+    limits = {"min": typed(dimension, bound.minimum), "max": typed(dimension, bound.maximum)}
     widget = forms.NumberInput(limits | {"step": _UNITS.get(dimension, _COUNT)[2]})
     shared = {
         "label": dimension.label,

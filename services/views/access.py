@@ -67,7 +67,7 @@ def index(request: HttpRequest, service: Service) -> HttpResponse:
 def _with_form(request: HttpRequest, form: forms.AccessForm) -> HttpResponse:
     service = form.service
     if form.is_valid():
-        with form.showing_refusals():
+        with form.catch_errors():
             form.save(actor_of(request))
             if service.retained:
                 return redirect(service)

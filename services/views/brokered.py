@@ -25,8 +25,8 @@ _ORDER = "services/brokered/order.html"
 @require_http_methods(["GET", "POST"])
 def order(request: HttpRequest, namespace: str, plan: str) -> HttpResponse:
     actor = actor_of(request)
-    shelf = Shelf.of(access_project(actor, namespace, Action.MANAGE))
-    if (offer := shelf.brokered_offer(plan)) is None:
+    shelf = Shelf.for_project(access_project(actor, namespace, Action.MANAGE))
+    if (offer := shelf.get_brokered_offer(plan)) is None:
         if request.method == "GET":
             raise Http404
         messages.error(request, "That plan is no longer offered. Choose another.")
@@ -36,7 +36,7 @@ def order(request: HttpRequest, namespace: str, plan: str) -> HttpResponse:
     if is_htmx(request):
         return render(request, f"{_ORDER}#summary", context | {"form": form})
     if valid and form.new_service:
-        with form.showing_refusals():
+        with form.catch_errors():
             return redirect(
                 create_service(actor, form.new_service, form.cleaned_data["request_key"])
             )
@@ -60,7 +60,7 @@ def abandon(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
     service = access_service(actor, namespace, name, Action.ADOPT)
     form = AbandonForm(service, posted(request))
     if form.is_valid():
-        with form.showing_refusals():
+        with form.catch_errors():
             abandon_service(
                 actor, service, form.cleaned_data["uid"], form.cleaned_data["confirmation"]
             )

@@ -24,7 +24,7 @@ def create(request: HttpRequest, namespace: str) -> HttpResponse:
     """Each step is a URL that holds the values so far. Only the last one's POST writes."""
     actor = actor_of(request)
     project = access_project(actor, namespace, Action.MANAGE)
-    if not (shelf := Shelf.of(project)).families:
+    if not (shelf := Shelf.for_project(project)).families:
         return redirect("catalog:index", namespace)
     given = (request.POST if request.method == "POST" else request.GET).dict()
     form = CreateForm(shelf, {key: str(value) for key, value in given.items()})
@@ -36,10 +36,10 @@ def create(request: HttpRequest, namespace: str) -> HttpResponse:
         target = _step(request.POST.get("go"))
         # Going back is always allowed; going on needs the steps so far to be right.
         if target and (target <= step or failing is None or failing >= target):
-            return redirect(f"{request.path}?{urlencode({'step': target, **form.carried()})}")
+            return redirect(f"{request.path}?{urlencode({'step': target, **form.hidden_values()})}")
         if failing is None and step == ACCESS:
             assert form.new_service is not None
-            with form.showing_refusals():
+            with form.catch_errors():
                 return redirect(
                     create_service(actor, form.new_service, form.cleaned_data["request_key"])
                 )
@@ -48,7 +48,7 @@ def create(request: HttpRequest, namespace: str) -> HttpResponse:
         "project": project,
         "step": step,
         "steps": STEP_TITLES,
-        "carried": form.carried(step),
+        "carried": form.hidden_values(step),
         "show_errors": "fix" in request.GET or (request.method == "POST" and not is_htmx(request)),
     }
     if is_htmx(request):

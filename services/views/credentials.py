@@ -27,7 +27,7 @@ def reveal(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
             actor, service, request.POST.get("binding", ""), request.POST.get("endpoint", "")
         )
         if connection := context.get("connection"):
-            context["uri"] = connection.usable_uri(revealed.uri)
+            context["uri"] = connection.uri_with_ca_file(revealed.uri)
     except ChandleryError as error:
         context["reveal_error"], status = str(error), HTTPStatus.UNPROCESSABLE_ENTITY
     if not is_htmx(request):

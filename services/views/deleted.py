@@ -26,7 +26,7 @@ class Remains:
     """Those that can be restored, newest first."""
 
     @property
-    def removing(self) -> bool:
+    def is_purging(self) -> bool:
         return not self.record.spec.keep_backups
 
 
@@ -50,7 +50,7 @@ def index(request: HttpRequest, namespace: str) -> HttpResponse:
             "remains": remains,
             "kept": sum(bool(row.resource.engine) for row in rows),
         },
-        busy=any(each.removing for each in remains),
+        busy=any(each.is_purging for each in remains),
     )
 
 
@@ -62,7 +62,7 @@ def remove(request: HttpRequest, namespace: str, service_uid: str) -> HttpRespon
     backups = queries.restorable(queries.backups_by_uid(namespace, service_uid))
     form = PurgeForm(left.resource, len(backups), posted(request))
     if form.is_valid():
-        with form.showing_refusals():
+        with form.catch_errors():
             purge(actor, left, form.cleaned_data["what"], form.cleaned_data["confirmation"])
             messages.success(request, f"Removing what you chose of {left.service_name}.")
             return redirect(

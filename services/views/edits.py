@@ -39,16 +39,19 @@ def _staged(request: HttpRequest, form: EditForm, tab: str, template: str) -> Ht
     if "back" in request.POST:
         return render(request, template, context)
     if form.is_valid():
-        with form.showing_refusals():
+        with form.catch_errors():
             try:
                 if "apply" in request.POST:
-                    edit_service(actor, service, form.edit())
+                    edit_service(actor, service, form.build_edit())
                     messages.success(request, "Your changes are saved.")
                     return redirect(f"services:{tab}", service.namespace, service.name)
-                rehearsal = rehearse(actor, service, form.edit())
+                rehearsal = rehearse(actor, service, form.build_edit())
             except Changed as changed:
-                form.catch_up(changed.current)
+                form.rebase(changed.current)
                 raise
-            review = {"changes": form.changes(rehearsal), "consequences": rehearsal.consequences}
+            review = {
+                "changes": form.describe_changes(rehearsal),
+                "consequences": rehearsal.consequences,
+            }
             return render(request, "services/review_edit.html", context | review)
     return render_form(request, template, form, context)

@@ -21,9 +21,13 @@ def delete(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
     form = DeleteForm(service.resource, posted(request))
     if form.is_valid():
         values = form.cleaned_data
-        with form.showing_refusals():
+        with form.catch_errors():
             delete_service(
-                actor, service, form.seen(), values["deletion_policy"], values["confirmation"]
+                actor,
+                service,
+                form.expected_version(),
+                values["deletion_policy"],
+                values["confirmation"],
             )
             if service.resource.brokered:  # Its page shows what the broker says.
                 return redirect(service)

@@ -48,7 +48,9 @@ def fleet(request: HttpRequest) -> HttpResponse:
 @require_safe
 def export(request: HttpRequest) -> HttpResponse:
     authorize(actor_of(request), Action.OVERSEE)
-    services = ServiceFilter(request.GET, "state").with_kept(Service.objects.all(), kept_records())
+    services = ServiceFilter(request.GET, "state").apply_with_retained(
+        Service.objects.all(), kept_records()
+    )
     return csv_download(f"fleet-{timezone.now():%Y-%m-%d}.csv", COLUMNS, rows_of(services))
 
 
@@ -61,7 +63,9 @@ def _listing(
     extra: Json,
 ) -> HttpResponse:
     filters = ServiceFilter(request.GET, default_sort)
-    page = Paginator(filters.with_kept(services, kept), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = Paginator(filters.apply_with_retained(services, kept), PAGE_SIZE).get_page(
+        request.GET.get("page")
+    )
     counts = count_by_state(services, kept.count())
     rows = list(page)
 

@@ -49,9 +49,9 @@ _TEMPLATE = "services/operate_many.html"
 
 @dataclass(frozen=True)
 class Candidate:
-    described: Described
-    outlook: Outlook | None
-    why_not: str
+    service_info: Described
+    preview: Outlook | None
+    unavailable_reason: str
 
 
 @require_http_methods(["GET", "POST"])
@@ -113,10 +113,10 @@ def _candidates(form: ManyForm, rows: list[Service]) -> list[Candidate]:
     def candidate(described: Described) -> Candidate:
         service, blueprint = described.service, described.blueprint
         # The reason has a field of its own, and is no fault of any one service.
-        request = replace(form.request_for(service.uid), reason="to come")
+        request = replace(form.build_request_for(service.uid), reason="to come")
         offered = blueprint.operation(request.type) if blueprint else None
         if offered is None:
-            return Candidate(described, None, f"{described.engine} cannot carry this out.")
+            return Candidate(described, None, f"{described.engine_title} cannot carry this out.")
         if problem := availability_problem(request.type, service):
             return Candidate(described, None, problem.message)
         try:
@@ -137,9 +137,9 @@ def _candidates(form: ManyForm, rows: list[Service]) -> list[Candidate]:
 
 def _submit(request: HttpRequest, actor: Actor, form: ManyForm, uids: list[str]) -> HttpResponse:
     def ask(row: Service) -> str:
-        request_operation(actor, row, form.request_for(row.uid))
+        request_operation(actor, row, form.build_request_for(row.uid))
         pins = row.resource.status.pins
-        waits = pins and needs_approval(form.offered.type, pins.plan)
+        waits = pins and needs_approval(form.operation_blueprint.type, pins.plan)
         return "Requested. Another provider must approve it." if waits else "Requested."
 
     rows = Service.objects.in_bulk(uids, field_name="uid")

@@ -49,7 +49,7 @@ def new(request: HttpRequest, namespace: str, name: str, type_: str) -> HttpResp
     valid, obstacles = form.is_valid(), []
     # A form that is sent shows its refusals at the top instead.
     if not form.is_bound or is_htmx(request) or previewing(request):
-        problems = obstacles_to(service, form.request_for(service.uid))
+        problems = obstacles_to(service, form.build_request_for(service.uid))
         obstacles = [with_link(problem).message for problem in problems]
     if is_htmx(request):
         return render(request, f"{_FORM}#preview", {"form": form, "obstacles": obstacles})
@@ -61,8 +61,8 @@ def new(request: HttpRequest, namespace: str, name: str, type_: str) -> HttpResp
     if previewing(request):
         return render(request, _FORM, context)
     if valid:
-        with form.showing_refusals():
-            request_operation(actor, service, form.request())
+        with form.catch_errors():
+            request_operation(actor, service, form.build_request())
             return redirect(service)
     return render_form(request, _FORM, form, context)
 
@@ -86,7 +86,7 @@ def detail(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
     row = queries.access_operation(actor_of(request), namespace, name)
     [item] = read_requests([row])
     context = _detail(request, item) | {"comment_form": CommentForm(row.uid)}
-    return render_live(request, _DETAIL, item.state, lambda: context, busy=item.busy)
+    return render_live(request, _DETAIL, item.render_state, lambda: context, busy=item.busy)
 
 
 def _detail(request: HttpRequest, item: Request) -> Json:
@@ -111,7 +111,7 @@ def comment(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
     form, back = CommentForm(row.uid, request.POST), way_back(request, row.get_absolute_url())
     if form.is_valid():
         values = form.cleaned_data
-        with form.showing_refusals():
+        with form.catch_errors():
             add_comment(actor, row, values["uid"], values["text"], values["request_key"])
             if not is_htmx(request):
                 return redirect(f"{back}#thread")

@@ -26,7 +26,7 @@ def to_new(request: HttpRequest, namespace: str, service_uid: str) -> HttpRespon
     if not backups:
         messages.error(request, "That service has no backup to restore.")
         return redirect(project)
-    form = RestoreForm(Shelf.of(project), backups, posted(request))
+    form = RestoreForm(Shelf.for_project(project), backups, posted(request))
     valid, context = (
         form.is_valid(),
         {"form": form, "timeline": timeline_of(backups, timezone.now())},
@@ -34,9 +34,11 @@ def to_new(request: HttpRequest, namespace: str, service_uid: str) -> HttpRespon
     if is_htmx(request) or previewing(request):
         return render(request, f"{_FORM}#preview" if is_htmx(request) else _FORM, context)
     if valid:
-        with form.showing_refusals():
+        with form.catch_errors():
             return redirect(
-                request_restore(actor, namespace, form.source.service_ref.name, form.request())
+                request_restore(
+                    actor, namespace, form.source.service_ref.name, form.build_request()
+                )
             )
     return render_form(request, _FORM, form, context)
 

@@ -127,7 +127,10 @@ def overview_context(service: Service, asked: Mapping[str, object]) -> Json:
     blueprint = context["described"].blueprint
     bindings = [row.resource for row in queries.bindings_of(service)]
     if service.resource.brokered:
-        return context | {"brokered": Brokered.of(service, bindings), "asked": asked.get("binding")}
+        return context | {
+            "brokered": Brokered.from_row(service, bindings),
+            "asked": asked.get("binding"),
+        }
     context["connection"] = blueprint and connection_for(
         service.resource, blueprint, bindings, asked
     )
@@ -232,7 +235,7 @@ def backups(request: HttpRequest, service: Service) -> HttpResponse:
 
 @service_tab
 def manifest(request: HttpRequest, service: Service) -> HttpResponse:
-    bindings = (row for row in queries.bindings_of(service) if not row.resource.of_a_user)
+    bindings = (row for row in queries.bindings_of(service) if not row.resource.belongs_to_user)
     rows = (service, *bindings, *queries.logins_of(service), *queries.policies_of(service))
     context = header(service, "yaml") | {"yaml": to_yaml(portable(row.manifest) for row in rows)}
     return render(request, "services/yaml.html", context)

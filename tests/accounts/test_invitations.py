@@ -43,7 +43,7 @@ def test_an_invitation_sent_and_accepted_twice_makes_one_member(tenancy, mailed)
 def test_a_second_click_between_the_account_and_its_role_is_led_on(tenancy, mailed):
     invite(tenancy.admin, NEWCOMER, tenancy.slug, tenancy.namespace)
     [link] = mailed()
-    origin = Origin(NEWCOMER, Event.Door.CONSOLE)
+    origin = Origin(NEWCOMER, Event.Source.CONSOLE)
     with ThreadPoolExecutor(1) as pool, one_at_a_time():
         user = create_user(origin, NEWCOMER, PASSWORD)
         second = pool.submit(together, partial(Client().post, link, {"password": PASSWORD}))

@@ -18,7 +18,7 @@ def test_an_organization_is_made_from_what_people_type(as_demo):
     typed = {"name": "  Café  Nord_1 ", "services": "5", "cpu": "1.5", "memory": "64 GiB"}
     as_demo("provider").post("people:create-organization", **typed)
     made = Organization.objects.get(slug="cafe-nord-1")
-    assert (made.name, Limits.of(made)) == ("Café Nord_1", (5, 1500, 64 * 2**30))
+    assert (made.name, Limits.from_organization(made)) == ("Café Nord_1", (5, 1500, 64 * 2**30))
 
 
 @pytest.mark.parametrize(

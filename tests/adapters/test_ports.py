@@ -6,7 +6,7 @@ from chandlery.adapters.ports import kept_port, kept_ports, release_ports
 
 def test_a_port_is_kept_and_never_one_that_is_in_use_or_just_released(tmp_path):
     home = Home(tmp_path)
-    with home.facts() as facts:
+    with home.locked_state() as facts:
         facts["last-port"] = 32766
     first = kept_port(home, "db.endpoint")
     with socket.create_server(("127.0.0.1", first)):

@@ -21,11 +21,11 @@ class Recorder(Cache):
         super().__init__(lambda *_: None)
         self.interruptions = []
 
-    def interrupted(self, cause):
+    def mark_interrupted(self, cause):
         self.interruptions.append(cause)
 
     def has(self, service):
-        return service["metadata"]["uid"] in [each["metadata"]["uid"] for each in self.everything()]
+        return service["metadata"]["uid"] in [each["metadata"]["uid"] for each in self.list_all()]
 
 
 @contextmanager
@@ -71,13 +71,13 @@ def test_an_object_deleted_while_the_watch_had_expired_leaves(stack, tenant, cre
     class Forgetful(Cluster):
         def events(self, api, since, seconds, selector=""):
             if gap.is_set():
-                return super().events(api, since, seconds, selector)
+                return super().watch(api, since, seconds, selector)
             gap.wait()
             # The first version is long past, so the server itself answers 410.
-            return super().events(api, "1", seconds, selector)
+            return super().watch(api, "1", seconds, selector)
 
     with pytest.raises(Expired):
-        list(Cluster(stack.home / "console.kubeconfig").events(ManagedService.API, "1", 5))
+        list(Cluster(stack.home / "console.kubeconfig").watch(ManagedService.API, "1", 5))
     with following(Forgetful(stack.home / "console.kubeconfig")) as sink:
         assert sink.has(service)
         tenant.destroy(service)

@@ -123,7 +123,7 @@ def test_the_history_tells_every_ending_and_outlives_the_operations(queue):
     store.remove(Operation, ["yes"])
     endings = queue.client("support").get("/approvals/decided/").context["endings"]
     assert {
-        each.event.name: (each.badge.word, each.by, each.with_kubectl)
+        each.event.name: (each.badge.label, each.by, each.via_kubectl)
         for each in endings
         if each.by
     } == {
@@ -131,7 +131,7 @@ def test_the_history_tells_every_ending_and_outlives_the_operations(queue):
         "no": ("Rejected", "Demo provider2", True),
         "gone": ("Withdrawn", "Demo tenant", False),
     }
-    assert [each.event.name for each in endings if each.badge.word == "Expired"] == ["late"]
+    assert [each.event.name for each in endings if each.badge.label == "Expired"] == ["late"]
 
 
 def test_the_schedule_gives_each_window_in_utc_and_the_readers_zone(queue):

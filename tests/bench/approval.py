@@ -43,7 +43,7 @@ def seconds_to_running(stack, runs):
 def watch_until(cluster, api, metadata, holds):
     """Until the object's status does. Polling would be late, and would slow what it waits for."""
     since, namespace = metadata["resourceVersion"], metadata["namespace"]
-    for event in cluster.events(api, since, 300, namespace=namespace):
+    for event in cluster.watch(api, since, 300, namespace=namespace):
         seen = event["object"]
         if seen["metadata"].get("uid") == metadata["uid"] and holds(seen.get("status", {})):
             return
@@ -75,7 +75,7 @@ def _count(stack, cluster):
 def _heartbeats(cluster, api, known, first, last):
     """Changes between two versions that moved nothing but `lastObservedAt`."""
     before, found = {each["metadata"]["uid"]: _but_for_heartbeat(each) for each in known}, 0
-    for event in cluster.events(api, str(first), 2):
+    for event in cluster.watch(api, str(first), 2):
         if event["type"] == "MODIFIED" and version_of(event["object"]) <= last:
             uid, now = event["object"]["metadata"]["uid"], _but_for_heartbeat(event["object"])
             found += before.get(uid) == now

@@ -28,7 +28,7 @@ def take_turns(runs):
         return sum(
             len(page["items"])
             for table in TABLES.values()
-            for page in cluster().pages(table.KIND.API)
+            for page in cluster().list_pages(table.KIND.API)
         )
 
     rebuilt, listed, counts = [], [], []

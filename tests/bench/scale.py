@@ -72,7 +72,7 @@ class Scene:
         path = f"/apis/{api.api_version}/{api.plural}"
 
         def read():
-            with self.crowd.cluster._response("GET", path, None, {}, "", 120) as response:
+            with self.crowd.cluster._open_response("GET", path, None, {}, "", 120) as response:
                 response.read()
 
         return median(seconds(read) for _ in range(min(self.runs, 3)))

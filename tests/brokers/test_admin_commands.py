@@ -91,7 +91,7 @@ def reason_becomes(root, reason, name, namespace=""):
 
     def reported():
         broker = kind.parse(root.get(kind.API, name, namespace))
-        assert not broker.listing
+        assert not broker.catalog_pending
         assert broker.status.condition("Ready").reason == reason, broker.status
         return broker
 
@@ -199,7 +199,7 @@ def test_a_project_has_brokers_only_while_it_is_allowed(
         return opened(tenancy.admin, "project-new", project)(name=called, url=queues.url, **LOGIN)
 
     def by_kubectl(who, called):
-        return root.acting_as(who.user.subject).create(manifests_of(queues, called, project)[1])
+        return root.impersonate(who.user.subject).create(manifests_of(queues, called, project)[1])
 
     assert "has not allowed" in errors(register(name))["__all__"]
     with pytest.raises(Forbidden, match="has not allowed"):
@@ -213,7 +213,7 @@ def test_a_project_has_brokers_only_while_it_is_allowed(
     reason_becomes(root, "Listed", name, project)
     with pytest.raises(Forbidden, match="cannot create"):
         by_kubectl(tenancy.person("developer", "developer"), "theirs")
-    as_provider = root.acting_as(operator.user.subject)
+    as_provider = root.impersonate(operator.user.subject)
     with pytest.raises(Forbidden, match="cannot patch"):
         as_provider.patch(ServiceBroker.API, name, project, {"spec": {"relistRequests": 1}})
     with pytest.raises(Forbidden, match="cannot list"):
@@ -239,7 +239,7 @@ def test_only_providers_write_the_shared_credentials_and_nobody_reads_them(
 ):
     secret, broker = manifests_of(queues, name)
     login = secret["metadata"]["name"]
-    acting = {who: root.acting_as(user.subject) for who, user in console.users.items()}
+    acting = {who: root.impersonate(user.subject) for who, user in console.users.items()}
     acting["provider"].create(secret)
     for who in ("tenant", "support"):
         with pytest.raises(Forbidden, match="Only providers"):

@@ -24,7 +24,7 @@ def settings_of(before=None, **typed):
     kept = {each.name: each.value() for each in shown if each.value() is not None}
     form = BrokerForm(kept | ({} if before else NEW) | typed, before)
     assert form.is_valid(), form.errors
-    return form.settings()
+    return form.to_input()
 
 
 def spec_of(before=None, project=None, **typed):

@@ -135,8 +135,8 @@ def test_a_name_that_two_brokers_use_is_not_guessed():
     )
     market = Market([Broker.parse(each) for each in owners], classes, plans)
     with pytest.raises(Refused, match=r"Several brokers offer mailbox.*\(of south\)"):
-        market.offering(ClassRef(kind="ClusterBrokerClass", name="mailbox"))
+        market.get_offering(ClassRef(kind="ClusterBrokerClass", name="mailbox"))
     for choice in market.choices:
-        spec = market.spec_for(choice)
-        assert market.choose(market.offering(spec.class_ref), spec.plan_ref.name) == choice
-    assert market.choose(classes[0], "large-id").external_name == "large"
+        spec = market.minimal_spec(choice)
+        assert market.get_choice(market.get_offering(spec.class_ref), spec.plan_ref.name) == choice
+    assert market.get_choice(classes[0], "large-id").external_name == "large"

@@ -53,7 +53,7 @@ def call(action, stage="Asking", sent=1):
 )
 def test_only_a_doubtful_answer_to_a_create_is_mitigated(action, reply, verdict, orphan):
     outcome = advance(call(action), reply, NOW, PATIENCE)
-    assert (outcome.verdict, outcome.orphan) == (verdict, orphan)
+    assert (outcome.state, outcome.orphan) == (verdict, orphan)
 
 
 @pytest.mark.parametrize(
@@ -77,7 +77,7 @@ def test_only_a_doubtful_answer_to_a_create_is_mitigated(action, reply, verdict,
 )
 def test_later_answers(action, stage, reply, verdict, orphan):
     outcome = advance(call(action, stage), reply, NOW, PATIENCE)
-    assert (outcome.verdict, outcome.orphan) == (verdict, orphan)
+    assert (outcome.state, outcome.orphan) == (verdict, orphan)
 
 
 def test_retry_after_is_honoured_up_to_a_day_and_otherwise_pauses_grow():
@@ -95,19 +95,19 @@ def test_retry_after_is_honoured_up_to_a_day_and_otherwise_pauses_grow():
 
 def test_work_fails_past_its_plans_limit_but_a_removal_is_asked_for_without_end():
     limit, working = timedelta(minutes=5), said(200, {"state": "in progress"})
-    assert advance(call("Provision", "Polling"), working, NOW + limit, limit).verdict is GOING
+    assert advance(call("Provision", "Polling"), working, NOW + limit, limit).state is GOING
     late = advance(call("Provision", "Polling"), working, NOW + limit * 2, limit)
-    assert (late.verdict, late.orphan) == (FAILED, True)
+    assert (late.state, late.orphan) == (FAILED, True)
     unsent = advance(call("Provision"), UNSENT, NOW + PATIENCE * 2, limit)
-    assert (unsent.verdict, unsent.orphan) == (FAILED, False)
-    assert advance(call("Deprovision"), UNSENT, NOW + PATIENCE * 2, limit).verdict is GOING
+    assert (unsent.state, unsent.orphan) == (FAILED, False)
+    assert advance(call("Deprovision"), UNSENT, NOW + PATIENCE * 2, limit).state is GOING
 
 
 def test_a_request_whose_answer_was_lost_still_counts_after_a_refusal():
     first, second = call("Provision"), call("Provision", sent=2)
     for each in (first, second):
         advance(each, said(400), NOW, PATIENCE)
-    assert (first.touched, second.touched) == (False, True)
+    assert (first.may_have_side_effects, second.may_have_side_effects) == (False, True)
 
 
 _VALUES = st.recursive(

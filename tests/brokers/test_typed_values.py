@@ -129,12 +129,12 @@ def test_settings_show_a_group_as_the_broker_has_it_and_leave_it_alone(limited):
     assert [each.value() for each in shown.schema.fields()] == [1, 2]
     form = BrokeredSettingsForm(limited, untouched(shown))
     assert form.is_valid()
-    assert form.wanted()["spec"]["parameters"] == {"limits": {"burst": 2}}
+    assert form.build_manifest()["spec"]["parameters"] == {"limits": {"burst": 2}}
 
 
 def test_the_review_of_a_presets_parameter_begins_from_the_presets_value(limited):
     rehearsal = Rehearsal({}, {}, [Change("spec.parameters.limits.rate", ABSENT, "5")], [])
-    shown = BrokeredSettingsForm(limited, None).changes(rehearsal)
+    shown = BrokeredSettingsForm(limited, None).describe_changes(rehearsal)
     assert shown == [Change("limits.rate", "1", "5")]
 
 
@@ -149,7 +149,7 @@ def test_an_order_does_not_seem_to_drop_what_its_preset_sets(pages, limited):
     shown = pages.client("tenant").get("/p/acme-shop/create/mailbox:steady/").context["form"]
     rate, _ = (each.name for each in shown.schema.fields())
     for typed, wrong in (("1", []), ("", [rate])):
-        form = OrderForm(shown.shelf, shown.offer, untouched(shown) | {rate: typed})
+        form = OrderForm(shown.project_catalog, shown.offer, untouched(shown) | {rate: typed})
         assert list(form.errors) == wrong
 
 

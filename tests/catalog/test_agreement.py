@@ -43,7 +43,7 @@ def shelf(admin, console):
         admin.create(catalog.plan_manifest(name=name, **changes)), "Ready", "Ready"
     )
     console.catch_up()
-    yield Shelf.of(Project.objects.get(namespace="acme-shop")), name
+    yield Shelf.for_project(Project.objects.get(namespace="acme-shop")), name
     admin("delete", *at(plan))
 
 
@@ -60,7 +60,7 @@ def test_form_and_controller_agree(shelf, tenant, typed):
     # Sent to no plane, so that what is accepted costs no engine.
     service = tenant.create(
         catalog.merged(
-            form.new_service.service().manifest(), {"spec": {"placement": manifests.NOWHERE}}
+            form.new_service.build_service().manifest(), {"spec": {"placement": manifests.NOWHERE}}
         )
     )
     accepted = eventually(lambda: manifests.condition(tenant.find(service), "Accepted"))

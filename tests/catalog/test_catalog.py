@@ -122,7 +122,7 @@ def test_a_sharded_family_needs_no_change_to_the_form(pages):
         {},
         {"shards": 3, "replicasPerShard": 2},
     )
-    assert form.shape.instances == 6
+    assert form.configuration.instances == 6
 
 
 def test_fix_and_recreate_opens_at_the_fault_with_the_rest_filled_in(pages):

@@ -32,8 +32,11 @@ def test_a_family_whose_program_is_absent_is_not_offered_and_says_what_to_instal
 ):
     monkeypatch.setattr(driver, "system_program", lambda name: None)
     drivers = local_plane("local", Home(tmp_path)).drivers
-    assert {family for family, each in drivers.items() if each.absence} == {"mariadb", "clickhouse"}
-    absent = {"ready": False, "installed": False, "message": drivers["mariadb"].absence}
+    assert {family for family, each in drivers.items() if each.missing_dependency} == {
+        "mariadb",
+        "clickhouse",
+    }
+    absent = {"ready": False, "installed": False, "message": drivers["mariadb"].missing_dependency}
     bundles = [each | absent if each["family"] == "mariadb" else each for each in catalog.bundles()]
     pages.put(catalog.plane_manifest(status={"bundles": bundles}))
     assert "mariadb" not in shelf(pages)

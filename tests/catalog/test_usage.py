@@ -95,7 +95,7 @@ def test_metering_ends_with_the_service(pages, seen_to_go):
         TableSink(Service).remove(stored)
     else:
         Service.objects.all().delete()
-        TableSink(Service).keep_only(set(), 0)
+        TableSink(Service).prune(set(), 0)
     assert UsageInterval.objects.get().ended_at is not None
 
 

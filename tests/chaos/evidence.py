@@ -36,7 +36,7 @@ class History:
     def _ignore(self, *_):
         pass
 
-    remove = keep_only = current = interrupted = _ignore
+    remove = prune = mark_synced = mark_interrupted = _ignore
 
 
 def processes_of(stack, sessions):

@@ -65,7 +65,7 @@ def test_a_home_whose_name_would_be_read_as_configuration(idle, mark):
 
 
 def test_a_home_from_a_newer_release(idle):
-    with Home(idle.home).facts() as facts:
+    with Home(idle.home).locked_state() as facts:
         facts["format"] += 1
     assert "newer Chandlery" in complaint(idle)
 

@@ -63,7 +63,7 @@ def test_everything_listens_on_loopback_and_etcd_wants_a_certificate(stack, ledg
     }
     assert listening == {"127.0.0.1"}
     for name in ("etcd", "patroni-etcd"):
-        with Home(stack.home).facts() as facts:
+        with Home(stack.home).locked_state() as facts:
             url = f"https://127.0.0.1:{facts[f'port.{name}']}/health"
         with (
             urllib3.PoolManager(ca_certs=stack.home / name / "ca.crt", retries=False) as http,

@@ -153,7 +153,7 @@ def test_a_user_writes_then_only_reads_then_is_gone(subject):
 
 
 def test_it_has_its_metrics_and_a_log_without_passwords(subject):
-    reader = RuntimeReader(None, lambda: Door.of(Home(subject.stack.home)), "")
+    reader = RuntimeReader(None, lambda: Door.for_home(Home(subject.stack.home)), "")
     service = ManagedService.parse(subject.tenant.find(subject.service))
     alone = {"lag"} if len(service.status.topology.members) == 1 else set()
     expected = {each.key for each in BLUEPRINTS[subject.family].metrics} - alone

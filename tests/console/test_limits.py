@@ -103,7 +103,7 @@ def test_a_form_has_room_for_the_largest_template_however_it_is_encoded(pages):
 def test_a_catalog_file_past_1_mib_is_not_parsed(tmp_path):
     (folder := tmp_path / "clusters" / "own").mkdir(parents=True)
     (folder / "kustomization.yaml").write_text("@" * (2**20 + 1))
-    [fault] = Sources(tmp_path, "own").faults
+    [fault] = Sources(tmp_path, "own").findings
     assert fault.message == "A catalog file may hold up to 1 MiB."
 
 

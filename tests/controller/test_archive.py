@@ -39,7 +39,7 @@ def test_a_backup_reaches_across_a_failover_but_not_across_a_gap(plane):
     fill(plane, segment(255), segment(256, 2), f"{segment(257)}.partial", segment(258, 2))
     before, after = backup_from(plane, 255), backup_from(plane, 258)
     reach = archive.reaches(plane, [before, after])
-    assert [(reach[each].latest.second, reach[each].whole) for each in (before, after)] == [
+    assert [(reach[each].latest.second, reach[each].complete) for each in (before, after)] == [
         (2, False),
         (4, True),
     ]

@@ -37,7 +37,7 @@ def layout(folder):
 @contextmanager
 def nginx(layout):
     """Yields its master and its worker."""
-    program = door.prepare(layout, DEFAULT_TOOLS, "writing", "reading", clients=10)
+    program = door.prepare(layout, DEFAULT_TOOLS, "writing", "reading", max_clients=10)
     door.read_from(layout, [2, 3])
     with psutil.Popen(program.command, **as_account(layout.plane.account)) as master:
         worker = None

@@ -12,10 +12,10 @@ def test_what_was_parsed_is_shared_until_its_object_goes():
     store = Store(None, {BrokerPlan.API: cache})
     _, plan = listed(broker("courier", "acme-shop"), plans=["small"])
     cache.put([plan])
-    parsed = weakref.ref(*store.shared(BrokerPlan, "acme-shop").values())
-    assert store.shared(BrokerPlan, "globex-web") == {}
-    assert next(iter(store.shared(BrokerPlan, "acme-shop").values())) is parsed()
+    parsed = weakref.ref(*store.get_all_readonly(BrokerPlan, "acme-shop").values())
+    assert store.get_all_readonly(BrokerPlan, "globex-web") == {}
+    assert next(iter(store.get_all_readonly(BrokerPlan, "acme-shop").values())) is parsed()
     cache.remove(plan)
-    assert store.shared(BrokerPlan, "acme-shop") == {}
+    assert store.get_all_readonly(BrokerPlan, "acme-shop") == {}
     gc.collect()
     assert parsed() is None

@@ -37,7 +37,7 @@ class Crowd:
         self.store, self.queued = Store(None, {}), set()
         self.triggers = Triggers(self.store, self, threading.RLock())
         for api in (NAMESPACE, *(kind.API for kind in KINDS)):
-            self.store.caches[api] = Cache(partial(self.triggers.changed, api))
+            self.store.caches[api] = Cache(partial(self.triggers.on_change, api))
         self.services, self.running = self.store.caches[SERVICE], catalog.whole(catalog.running())
         self.services.put([self.running, refused("over-quota", "PlanQuotaExceeded")])
         for namespace in ("acme-shop", "globex-web"):
@@ -51,7 +51,7 @@ class Crowd:
 
     def woken(self):
         for sweep in self.queued & set(Sweep):
-            self.triggers.sweep(sweep)
+            self.triggers.enqueue_bulk(sweep)
         woken, self.queued = self.queued - set(Sweep), set()
         return woken
 
@@ -77,8 +77,8 @@ def test_a_heartbeat_wakes_no_other_service(crowd):
 
 
 def test_room_that_comes_free_wakes_only_those_that_lack_it(crowd):
-    crowd.services.written(crowd.with_status(topology={"instances": 2}))
-    crowd.triggers.recount(RUNNING[1])
+    crowd.services.record_write(crowd.with_status(topology={"instances": 2}))
+    crowd.triggers.check_reservations(RUNNING[1])
     assert crowd.woken() == {CATALOG, OVER_QUOTA}
     crowd.services.remove(crowd.running)
     assert crowd.woken() == {CATALOG, OVER_QUOTA, RUNNING}
@@ -112,7 +112,7 @@ def test_a_service_on_a_paused_plane_costs_one_request_and_then_none():
     caches = {api: Cache(lambda _: None) for api in (NAMESPACE, *(kind.API for kind in KINDS))}
     for api in (api for api in caches if not api.namespaced):
         caches[api].put(catalog.judged(api.kind))
-    [plane] = caches[ServiceDataPlane.API].everything()
+    [plane] = caches[ServiceDataPlane.API].list_all()
     plane["spec"]["lifecycle"] = "Paused"
     caches[NAMESPACE].put([project("acme-shop")])
     caches[SERVICE].put([catalog.stored(manifests.service("orders"))])
@@ -121,4 +121,4 @@ def test_a_service_on_a_paused_plane_costs_one_request_and_then_none():
     for _ in range(3):
         assert {step(context, RUNNING[1]) for step in STEPS[SERVICE]} == {None, RARELY}
     assert requests.count == 1
-    assert "is paused" in context.store.get(ManagedService, "orders", "acme-shop").explanation
+    assert "is paused" in context.store.get(ManagedService, "orders", "acme-shop").status_message

@@ -103,7 +103,9 @@ class Installation:
 
     def _report_available(self, deployment, namespace, count):
         status = dict.fromkeys(("replicas", "readyReplicas", "availableReplicas"), count)
-        self.cluster.patch(DEPLOYMENT, deployment, namespace, {"status": status}, part="status")
+        self.cluster.patch(
+            DEPLOYMENT, deployment, namespace, {"status": status}, subresource="status"
+        )
 
     def scale_up(self, *processes):
         """Starts pods until each Deployment has as many as it asks for."""

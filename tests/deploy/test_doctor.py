@@ -37,7 +37,7 @@ def test_what_is_missing_or_differs_is_named(cluster, monkeypatch):
     newer.append(role | {"metadata": {"name": "chandlery-newer"}})
     monkeypatch.setattr(install, "manifests", lambda folder: newer)
     missing, altered = installed.objects("rbac", cluster)
-    assert (missing.fine, altered.fine) == (False, False)
+    assert (missing.ok, altered.ok) == (False, False)
     assert missing.text.startswith("Missing: ClusterRole chandlery-newer.")
     assert altered.text.startswith(
         f"Not as in this release: ClusterRole {role['metadata']['name']}."
@@ -69,6 +69,6 @@ def test_a_silent_plane_and_a_family_that_is_not_ready_are_problems():
         },
     }
     silent, unready = planes.findings_on(ServiceDataPlane.parse(plane))
-    assert (silent.fine, unready.fine) == (False, False)
+    assert (silent.ok, unready.ok) == (False, False)
     assert silent.text.startswith("No controller has reported on east since")
     assert unready.text == "east: postgresql is not ready. No bundle."

@@ -36,8 +36,8 @@ def test_ages_are_those_of_the_oldest(pages):
 def test_only_work_that_is_due_and_not_taken_has_an_age():
     queue = WorkQueue()
     queue.add("later", HOUR)
-    assert queue.longest_wait() == 0
+    assert queue.oldest_due_age() == 0
     queue.add("overdue", -HOUR)
-    assert queue.longest_wait() // HOUR == 1
-    queue.take()
-    assert queue.longest_wait() == 0
+    assert queue.oldest_due_age() // HOUR == 1
+    queue.get()
+    assert queue.oldest_due_age() == 0

@@ -239,7 +239,7 @@ def test_whoever_cannot_read_secrets_cannot_have_a_binding_read_or_mount_them(ow
     def attempt(**spec):
         with suppress(Forbidden):
             binding = manifests.binding(ledger, **spec)
-            return owner.cluster.acting_as(name).create(binding, dry_run=True)
+            return owner.cluster.impersonate(name).create(binding, dry_run=True)
         return None
 
     eventually(lambda: attempt(secretTransforms=[{"removeKey": {"key": "uri"}}]))

@@ -334,9 +334,9 @@ def test_the_filter_stops_udp_and_unix_sockets_too_and_needs_no_root(plane, fold
 
 
 def test_it_is_not_offered_where_it_cannot_be_confined(plane, monkeypatch, tmp_path):
-    assert plane.drivers["clickhouse"].absence is None
+    assert plane.drivers["clickhouse"].missing_dependency is None
     monkeypatch.setattr(confinement, "_KERNEL_ACTIONS", tmp_path / "absent")
-    assert "no seccomp filters" in plane.drivers["clickhouse"].absence
+    assert "no seccomp filters" in plane.drivers["clickhouse"].missing_dependency
 
 
 @pytest.mark.parametrize("kept", [False, True])
@@ -367,7 +367,7 @@ def test_our_own_work_goes_on_while_tenants_have_used_every_connection(plane, ke
     with clickhouse(plane) as service:
         assert not service.ready().seen.at_connection_limit
         assert "Error" not in service.driver.log(service.engine, "clickhouse-1")
-        trust, port = service.layout.trust(), int(service.login()[key])
+        trust, port = service.layout.ssl_context(), int(service.login()[key])
         with ExitStack() as held:
             with suppress(OSError):
                 for count in range(2 * config.MOST_CONNECTIONS):  # noqa: B007
@@ -383,7 +383,7 @@ def test_our_own_work_goes_on_while_tenants_have_used_every_connection(plane, ke
 def test_a_login_at_its_limit_of_queries_is_rotated_and_then_shut_out(plane):
     def endless():
         with suppress(DriverError):
-            replace(https(service), patience=None).run(
+            replace(https(service), timeout=None).run(
                 "SELECT count() FROM system.numbers WHERE sleep(0.1)", max_block_size="1"
             )
 
@@ -395,7 +395,7 @@ def test_a_login_at_its_limit_of_queries_is_rotated_and_then_shut_out(plane):
         (query := threading.Thread(target=endless, daemon=True)).start()
         eventually(lambda: service.ready().seen.at_connection_limit)
         service.rotate()
-        service.driver.shut_out_tenants(service.engine)
+        service.driver.block_tenants(service.engine)
         eventually(lambda: not query.is_alive())
         assert https(copy.restore(service.back_up())).rows("SELECT * FROM app.kept") == [[7]]
 

@@ -151,5 +151,5 @@ def test_a_fault_in_a_catalog_is_given_a_line(tmp_path, kustomization, plan):
     (folder / "plan.yaml").write_text(plan, "utf-8")
     sources = Sources(tmp_path, "own")
     manifest = {"kind": "Plan", "metadata": {"name": "small"}, "spec": {"a": 1}}
-    found = sources.faults or [sources.locate(manifest, ["spec", "a"], "Wrong.")]
+    found = sources.findings or [sources.locate(manifest, ["spec", "a"], "Wrong.")]
     assert all(each.line >= 1 and each.file.endswith(".yaml") for each in found)

@@ -32,7 +32,7 @@ SEARCHES = spoilt(
 def test_no_line_of_the_api_servers_log_holds_up_the_next(tmp_path, entry):
     name = f"next-{Event.objects.count()}"
     (tmp_path / "audit.log").write_text(f"{json.dumps(entry)}\n{line(name)}")
-    LogFolder(tmp_path).catch_up()
+    LogFolder(tmp_path).read_new_lines()
     assert Event.objects.filter(name=name).exists()
 
 

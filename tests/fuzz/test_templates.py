@@ -42,7 +42,7 @@ TEMPLATE = {
     )
 )
 def test_a_go_template_renders_or_says_why_not(source):
-    [fault] = SANDBOX.check([source])
+    [fault] = SANDBOX.check_syntax([source])
     try:
         [text] = SANDBOX.render([source], VARIABLES)
     except Refused as refused:
@@ -70,5 +70,5 @@ def test_a_rows_value_stays_text(uid, value):
     if problem := dict(rows.unusable([row])).get(uid) or rows.name_problem(uid, "app"):
         assert (problem.uid + problem.message).isprintable()
         return
-    assert rows.Row.of_tenant(uid, row.annotations()) == row
+    assert rows.Row.from_tenant(uid, row.annotations()) == row
     assert SANDBOX.render(["{{ .plan }}"], row.variables("crm", "app")) == [value]

@@ -32,12 +32,12 @@ class BareEngine:
         admission = admit(spec, "acme-shop", catalog.snapshot(), Bookings())
         self.plane, self.driver = plane, plane.drivers[admission.pins.family]
         configuration = in_force(admission.resolved)
-        configuration.engine_version = self.driver.release_for(configuration.engine_version)
+        configuration.engine_version = self.driver.resolve_release(configuration.engine_version)
         self.engine = Engine(
             EngineId("acme-shop", "db", str(uuid4())),
             configuration,
             admission.pins.plan,
-            self.driver.new_secrets("db"),
+            self.driver.generate_secrets("db"),
             provisioned=False,
         )
 

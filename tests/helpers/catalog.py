@@ -26,7 +26,7 @@ _LINES = {"valkey": "9.1", "mysql": "8.4", "mariadb": "11.8", "clickhouse": "25.
 def bundles():
     others = [
         {"family": family, "ready": True, "lines": [_LINES[family]]}
-        | dict(zip(("mostMembers", "beyond"), server.ceiling or (), strict=False))
+        | dict(zip(("mostMembers", "beyond"), server.max_members or (), strict=False))
         for family, server in SERVERS.items()
     ]
     return [{"family": "postgresql", "ready": True, "lines": ["16", "17", "18"]}, *others]
@@ -131,7 +131,7 @@ def running(
         ServiceCondition.ENGINE_READY,
         ServiceCondition.CONNECTIVITY_READY,
     ):
-        service.report(each, True, "Ready", "Serving.")
+        service.set_condition(each, True, "Ready", "Serving.")
     return service
 
 

@@ -105,7 +105,7 @@ def pages(db):
     ):
         console.put(*catalog.judged(kind))
     for table in TABLES.values():
-        sync.TableSink(table).current()
+        sync.TableSink(table).mark_synced()
     return console
 
 

@@ -50,7 +50,7 @@ def service(name="orders", namespace="acme-shop", port=25432, **more):
 
 
 def ailing(made, phase, condition, reason, message):
-    made.enter(ServicePhase(phase))
+    made.set_phase(ServicePhase(phase))
     made.report(ServiceCondition(condition), condition == "Frozen", reason, message)
     made.report(ServiceCondition.READY, False, reason, message)
     return made

@@ -23,10 +23,16 @@ from tests.helpers.waiting import eventually
 def running_plane():
     with open_folder() as folder:
         plane = local_plane("local", Home(folder))
-        command = [sys.executable, "-m", "supervisor.supervisord", "-c", plane.supervisor.prepare()]
+        command = [
+            sys.executable,
+            "-m",
+            "supervisor.supervisord",
+            "-c",
+            plane.supervisor.write_config(),
+        ]
         with subprocess.Popen(command, env=os.environ | {"CHANDLERY_HOME": str(folder)}) as daemon:
             try:
-                eventually(plane.supervisor.answers)
+                eventually(plane.supervisor.is_responding)
                 yield plane
             finally:
                 daemon.terminate()
@@ -49,7 +55,7 @@ class LocalService:
             settings=settings or {},
         )
         name = EngineId("shop", family, str(uuid4()))
-        secrets = self.driver.new_secrets(family)
+        secrets = self.driver.generate_secrets(family)
         self.engine = Engine(
             name, configuration, catalog.plan(plan).spec, secrets, provisioned=False
         )
@@ -101,7 +107,7 @@ class LocalService:
 
     def drill(self, backup):
         eventually(lambda: self.driver.drill(self.engine, backup))
-        eventually(lambda: self.driver.end_drill(self.engine))
+        eventually(lambda: self.driver.clean_up_drill(self.engine))
 
     def restore(self, backup):
         eventually(lambda: self.driver.restore_data(self.engine, backup, None, "restored"))

@@ -174,4 +174,4 @@ def _add_project(admin):
             ROLE_BINDING, {"name": "tenant", "namespace": PROJECT}, roleRef=role, subjects=subjects
         )
     )
-    return admin.acting_as(subject_of("tenant"))
+    return admin.impersonate(subject_of("tenant"))

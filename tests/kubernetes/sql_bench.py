@@ -57,7 +57,7 @@ class Bench:
         self.port, self.group_port, self.spare_port = (kept_port(home, each) for each in "abc")
         secrets = new_secrets("db", [ADMIN])
         shape = EffectiveConfiguration(
-            engine_version=self.workload.lines[-1],
+            engine_version=self.workload.version_series[-1],
             instances=len(HOSTS),
             cpu="1",
             memory="128Mi",
@@ -72,18 +72,18 @@ class Bench:
             name="db",
             data_id="",
             release=shape.engine_version,
-            serves=True,
-            scratch=False,
+            is_serving=True,
+            is_drill=False,
             origin=None,
             store=Store(
                 endpoint="https://s3.example.com", bucket="b", region="r", root="db", secret="s"
             ),
             logins=[owner, READER],
-            dropped=[],
-            closed=False,
+            dropped_usernames=[],
+            tenants_blocked=False,
             retained=False,
-            superuser=None,
-            plane=KubernetesSettings(),
+            superuser_password=None,
+            plane_settings=KubernetesSettings(),
             tls=pki.issue(pki.KeyPair(secrets["ca.crt"], secrets["ca.key"]), "db", hosts=HOSTS),
         )
         self.root = Login(ADMIN, "root", password(self.site.engine, ADMIN), None)
@@ -117,13 +117,17 @@ class Bench:
 
         Returns its last words if it failed.
         """
-        wanted = self.workload.desired(site) + self.workload.backup(site, "one")
+        wanted = self.workload.build_manifests(site) + self.workload.build_backup_manifests(
+            site, "one"
+        )
         if name == "load":
             receipt = Receipt(
                 name="one", id="one", folders=[], facts={}, size_bytes=1, parameters={}
             )
             origin = Origin(engine=site.engine.id, store=site.store, backup=receipt)
-            wanted = self.workload.loading(replace(site, serves=False, origin=origin))
+            wanted = self.workload.build_restore_manifests(
+                replace(site, is_serving=False, origin=origin)
+            )
         secrets = {site.tls_secret: self.keys, site.store.secret: {BACKUP_KEY: backup_key}} | {
             each["metadata"]["name"]: {
                 key: base64.b64decode(value).decode() for key, value in each["data"].items()
@@ -246,7 +250,11 @@ class Bench:
         return how(command, env={"PATH": self.path}, cwd=self.folder, stdout=subprocess.DEVNULL)
 
     def rendered(self, kind, site=None):
-        return [each for each in self.workload.desired(site or self.site) if each["kind"] == kind]
+        return [
+            each
+            for each in self.workload.build_manifests(site or self.site)
+            if each["kind"] == kind
+        ]
 
     def stop(self):
         while self.processes:

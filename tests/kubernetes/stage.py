@@ -102,7 +102,7 @@ class Stage:
 
     def patch(self, api, manifest, changes, part=""):
         return self._keep(
-            api, self.admin.patch(api, name_of(manifest), self.namespace, changes, part=part)
+            api, self.admin.patch(api, name_of(manifest), self.namespace, changes, subresource=part)
         )
 
     def status(self, api, manifest, **status):

@@ -139,7 +139,7 @@ class Subject:
         self.world.patch(self.service, {"metadata": {"annotations": {key: "true"}}})
 
         def is_over(stored):
-            self.world.plane.around.forget()  # The drill waits for the archive to grow.
+            self.world.plane.context.forget()  # The drill waits for the archive to grow.
             asked = key in stored["metadata"].get("annotations", {})
             return not asked and "completedAt" in stored["status"].get("lastDrill", {})
 

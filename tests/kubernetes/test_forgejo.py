@@ -33,24 +33,24 @@ def site_with(word="first", closed=False, **changes):
         name="git",
         data_id="",
         release=shape.engine_version,
-        serves=True,
-        scratch=False,
+        is_serving=True,
+        is_drill=False,
         origin=None,
         store=Store(
             endpoint="https://s3.example.com", bucket="b", region="r", root="g", secret="s"
         ),
         logins=[Login("admin", "administrator", word, None)],
-        dropped=[],
-        closed=closed,
+        dropped_usernames=[],
+        tenants_blocked=closed,
         retained=False,
-        superuser=None,
-        plane=KubernetesSettings(),
+        superuser_password=None,
+        plane_settings=KubernetesSettings(),
         tls=pki.KeyPair("certificate", "key"),
     )
 
 
 def rendered(site, kind):
-    [found] = [each for each in WORKLOAD.desired(site) if each["kind"] == kind]
+    [found] = [each for each in WORKLOAD.build_manifests(site) if each["kind"] == kind]
     return found
 
 
@@ -101,6 +101,6 @@ def test_it_restarts_for_what_it_reads_at_its_start_and_not_for_storage():
     [(site_with(), 1), (site_with(closed=True), 0), (site_with(hibernated=True), 0)],
 )
 def test_a_backup_asks_for_the_servers_node_only_while_there_is_a_server(site, pods):
-    [job] = WORKLOAD.backup(site, "nightly")
+    [job] = WORKLOAD.build_backup_manifests(site, "nightly")
     assert rendered(site, "StatefulSet")["spec"]["replicas"] == pods
     assert ("affinity" in job["spec"]["template"]["spec"]) == bool(pods)

@@ -53,7 +53,7 @@ class Cluster(Subject):
     def time_out(self, operation):
         late = {"status": {"deadline": "2020-01-01T00:00:00Z"}}
         self.world.admin.patch(
-            ServiceOperation.API, name_of(operation), PROJECT, late, part="status"
+            ServiceOperation.API, name_of(operation), PROJECT, late, subresource="status"
         )
         assert self.finish(operation)["reason"] == "DeadlineExceeded"
 
@@ -284,7 +284,7 @@ def test_a_plan_without_backups_is_qualified_by_a_rotation(world, monkeypatch):
         return records
 
     def turn(_):
-        world.watched.add(trial._source)
+        world.watched.add(trial._source_name)
         world.turn()
 
     marker = SimpleNamespace(write=lambda login, word: log_in(login).append(word), read=log_in)

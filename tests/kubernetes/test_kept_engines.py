@@ -60,7 +60,7 @@ def test_a_user_goes_on_the_operators_evidence_and_nothing_else_changes(world, c
             record["metadata"]["name"],
             PROJECT,
             {"status": {"kept": None}},
-            part="status",
+            subresource="status",
         )
         world.until_that(record, lambda each: "kept" in each["status"])
 

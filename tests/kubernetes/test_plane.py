@@ -45,13 +45,15 @@ def test_a_bundle_without_its_operator_is_not_ready_and_says_why(world):
 
     [operator] = world.admin.items(DEPLOYMENT, selector="app.kubernetes.io/name=cloudnative-pg")
     place = operator["metadata"]["name"], "cnpg-system"
-    world.admin.patch(DEPLOYMENT, *place, {"status": {"availableReplicas": 0}}, part="status")
+    world.admin.patch(
+        DEPLOYMENT, *place, {"status": {"availableReplicas": 0}}, subresource="status"
+    )
     assert ready()["message"] == "CloudNativePG has no pod available in cnpg-system."
     world.admin.patch(DEPLOYMENT, *place, {"metadata": {"labels": None}})
     assert ready()["message"].startswith("Install CloudNativePG 1.30.0: no Deployment in")
     assert ready()["status"] == "False"
     world.admin.patch(DEPLOYMENT, *place, {"metadata": {"labels": operator["metadata"]["labels"]}})
-    world.admin.patch(DEPLOYMENT, *place, {"status": operator["status"]}, part="status")
+    world.admin.patch(DEPLOYMENT, *place, {"status": operator["status"]}, subresource="status")
     assert ready()["status"] == "True"
 
 
@@ -160,7 +162,7 @@ def test_backups_go_to_the_projects_own_bucket_claim(world, amend):
     metadata = {"name": "backups", "namespace": PROJECT}
     world.admin.create(manifest_of(CONFIG_MAP, metadata, data={"BUCKET_NAME": "claimed"}))
     world.admin.create(opaque_secret(metadata, KEYS))
-    world.plane.around.forget()
+    world.plane.context.forget()
     [store] = world.until(lambda: subject.objects(OBJECT_STORE))
     assert store["spec"]["configuration"]["destinationPath"].startswith(f"s3://claimed/{PROJECT}/")
     subject.delete()

@@ -274,7 +274,7 @@ def test_an_engine_that_an_earlier_release_kept_gets_todays_privileges(world, cr
     assert server.sql("TABLE pg_authid", user="readonly")
 
     forgotten = {"status": {"kept": None}}
-    world.admin.patch(DeletedService.API, name_of(record), PROJECT, forgotten, part="status")
+    world.admin.patch(DeletedService.API, name_of(record), PROJECT, forgotten, subresource="status")
     world.until_that(record, lambda each: "kept" in each["status"])
     assert subject.objects(names.CLUSTER)[0]["spec"] == cluster["spec"]
     server.manage_roles(subject)
@@ -289,13 +289,13 @@ def test_an_engine_that_an_earlier_release_kept_gets_todays_privileges(world, cr
 def begin_a_drill(subject):
     """Returns the scratch Cluster and the Job that checks it, once both are there."""
     world = subject.world
-    world.plane.around.forget()
+    world.plane.context.forget()
     world.patch(
         subject.service, {"metadata": {"annotations": {"chandlery.internal/drill": "true"}}}
     )
 
     def made():
-        world.plane.around.forget()
+        world.plane.context.forget()
         return [each for each in subject.objects(JOB) if "-replayed-" in name_of(each)]
 
     [job] = world.until(made)
@@ -322,7 +322,7 @@ def test_a_drill_asks_for_the_whole_archive_and_fails_with_the_cause(world, crea
     assert "replayed to the end" in subject.drill()["message"]
     player.archive_segment(world.stage, serving)
     world.bucket.remove([each for each in subject.files() if second in each])
-    world.plane.around.forget()
+    world.plane.context.forget()
     assert f"segment {second} is missing" in subject.drill()["message"]
 
 

@@ -59,9 +59,9 @@ def test_a_store_gets_a_backup_key_once_and_keeps_it(world, create):
 
     # As an earlier release left it.
     world.admin.patch(SECRET, name_of(store()), world.stage.namespace, {"data": {BACKUP_KEY: None}})
-    world.plane.around.forget()
+    world.plane.context.forget()
     subject.back_up()
     key = secret_values(store())[BACKUP_KEY]
-    world.plane.around.forget()
+    world.plane.context.forget()
     subject.back_up()
     assert secret_values(store())[BACKUP_KEY] == key

@@ -118,7 +118,7 @@ def test_tenants_have_their_database_and_nothing_of_the_server(bench, tmp_path):
     assert bench.ask(READER, "SELECT word FROM app.words") == (("a",),)
     # Only a statement that reads a table waits for the member to catch up.
     asking = (
-        bench.workload.catching_up,
+        bench.workload.sync_statement,
         "SELECT * FROM app.words",
         "SET time_zone = 'UTC'",
         _BERLIN,
@@ -141,7 +141,7 @@ def test_the_server_knows_every_value_that_passes_unseen(bench):
             bench.root, f"SET collation_server = '{each}'", "SELECT @@character_set_server"
         )
         assert said == ((each.partition("_")[0],),)
-    for each in bench.workload.modes:
+    for each in bench.workload.sql_modes:
         [(modes,)] = bench.ask(bench.root, f"SET sql_mode = '{each}'", "SELECT @@sql_mode")
         assert each in modes.split(",")
 
@@ -243,7 +243,7 @@ def test_a_copy_under_another_name_answers_alike_to_its_own_logins_only(bench, t
             Counter(copy.ask(_NEW_OWNER, each, database="new_name")) for each in asked
         ] == before
         assert copy.ask(_NEW_OWNER, _ENABLED) == (("nightly",),)
-        assert copy.ask(_NEW_OWNER, copy.workload.catching_up, _ENABLED, host=REPLICA) == ()
+        assert copy.ask(_NEW_OWNER, copy.workload.sync_statement, _ENABLED, host=REPLICA) == ()
         assert copy.ask(_NEW_OWNER, _BERLIN, host=REPLICA) == ((14,),)
         for login in (OWNER, bench.root):
             with pytest.raises(pymysql.Error, match="Access denied"):
@@ -269,7 +269,7 @@ def test_a_backup_is_of_one_moment_and_has_the_events_of_every_member(bench, tmp
             session.begin()
             for each in tables:
                 session.query(f"INSERT INTO {each} VALUES ({number})")
-            session.commit()
+            session.switch_to_new_data()
             dumping = dumping or pool.submit(bench.run, bench.site, "dump", tmp_path)
             number += 1
             time.sleep(0.005)

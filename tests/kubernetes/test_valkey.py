@@ -45,7 +45,7 @@ def test_a_member_that_is_down_degrades_it_but_holds_up_no_rotation(subject, wor
 def test_its_pods_can_patch_one_another_and_nothing_else(subject, world):
     namespace, pod = world.stage.namespace, subject.objects(POD)[0]
     account = f"system:serviceaccount:{namespace}:{pod['spec']['serviceAccountName']}"
-    reporter, change = world.admin.acting_as(account), {"metadata": {"labels": {"a": "b"}}}
+    reporter, change = world.admin.impersonate(account), {"metadata": {"labels": {"a": "b"}}}
     assert reporter.patch(POD, name_of(pod), namespace, change, dry_run=True)
     with pytest.raises(Forbidden):
         reporter.patch(POD, "another-0", namespace, change)

@@ -46,7 +46,7 @@ class World:
             self.watched.add(key.name)
 
     def judge_catalog(self):
-        self.plane.around.forget()
+        self.plane.context.clear_caches()
         self._steps(ManagedServiceClass.API, Key("", ""))
 
     def catch_up(self, kind, name):

@@ -46,7 +46,7 @@ def test_a_list_drops_what_it_lacks_but_not_what_came_after_it(orders):
     store.put(
         Service, [version(orders, 1, "Ready"), version(orders, 9, "Pending", name="new", uid="new")]
     )
-    TableSink(Service).keep_only(set(), listed_at=5)
+    TableSink(Service).prune(set(), listed_at=5)
     assert Service.objects.get().name == "new"
 
 

@@ -58,10 +58,10 @@ class Machine:
             whole = layout.root / "incoming" / "whole"
             order = jobs.Order(self.family, engine, whole, "incoming", backup)
             jobs.carry_out(order, self.server, self.plane)
-            whole.rename(layout.own_folder(layout.member_folder(1)) / "data")
-            layout.write_keys()
+            whole.rename(layout.make_engine_folder(layout.member_folder(1)) / "data")
+            layout.write_tls_files()
             with jobs._running(self.server, layout):
-                self.server.tend(layout)
+                self.server.reconcile(layout)
                 self.server.apply_logins(layout, logins_of(layout, self.server.roles))
                 yield Service(self, layout)
         finally:

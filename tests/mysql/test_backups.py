@@ -119,7 +119,7 @@ def test_a_backup_is_of_one_moment_and_a_drill_fires_no_event(machine, source, m
             session.begin()
             for each in "ab":
                 session.query(f"INSERT INTO {each} VALUES ({number})")
-            session.commit()
+            session.switch_to_new_data()
             if number % 50 == 0:
                 session.query("ALTER TABLE a FORCE")
             taking, number = taking or pool.submit(source.back_up), number + 1

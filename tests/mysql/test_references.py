@@ -40,7 +40,7 @@ RENAMING = Renaming("app", "copy")
 def test_only_the_database_gets_the_new_name(text):
     for spelling in ("app", "`app`"):
         before = Sql(text.replace("§", spelling), "")
-        assert before.renamed(RENAMING) == text.replace("§", "`copy`")
+        assert before.rename_database(RENAMING) == text.replace("§", "`copy`")
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,7 @@ def test_only_the_database_gets_the_new_name(text):
     ],
 )
 def test_quotes_mean_what_the_mode_and_the_statement_make_them(mode, before, after):
-    assert Sql(before, mode).renamed(RENAMING) == after
+    assert Sql(before, mode).rename_database(RENAMING) == after
 
 
 @pytest.mark.parametrize(
@@ -80,7 +80,7 @@ def test_quotes_mean_what_the_mode_and_the_statement_make_them(mode, before, aft
 )
 def test_a_name_that_may_or_may_not_be_the_database_is_refused(text):
     with pytest.raises(Ambiguous):
-        Sql(text, "").renamed(RENAMING)
+        Sql(text, "").rename_database(RENAMING)
 
 
 def routine(kind, name, text):

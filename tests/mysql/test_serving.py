@@ -46,11 +46,11 @@ def test_named_time_zones_agree_with_the_tz_database(source):
 def test_our_own_work_goes_on_while_tenants_have_every_connection(source):
     server, layout = source.server, source.layout
     logins = logins_of(layout, server.roles)
-    assert not server.tend(layout).at_connection_limit
+    assert not server.reconcile(layout).at_connection_limit
     with every_connection_of(source):
-        eventually(lambda: server.tend(layout).at_connection_limit)
+        eventually(lambda: server.reconcile(layout).at_connection_limit)
         with server._connect(layout), server._connect(layout):
-            assert server.figures(layout, 1)["connections"][1] == 10
+            assert server.read_metrics(layout, 1)["connections"][1] == 10
             assert source.back_up().is_dir()
             try:
                 server.apply_logins(layout, [replace(each, password="next") for each in logins])
@@ -59,7 +59,7 @@ def test_our_own_work_goes_on_while_tenants_have_every_connection(source):
                     server.log_in(layout, "app", source.password("owner"))
             finally:
                 server.apply_logins(layout, logins)
-    eventually(lambda: not server.tend(layout).at_connection_limit)
+    eventually(lambda: not server.reconcile(layout).at_connection_limit)
 
 
 @pytest.mark.long
@@ -76,7 +76,7 @@ def test_a_server_that_began_without_the_reserved_port_is_reached_and_restarted(
 
     monkeypatch.setattr(machine.server, "command", as_before)
     with machine.service() as service:
-        assert machine.server.tend(service.layout).needs_restart
+        assert machine.server.reconcile(service.layout).needs_restart
         machine.server.log_in(service.layout, "app", service.password("owner"))
 
 

@@ -66,7 +66,7 @@ class Happenings:
         author, metadata = self.pages.users[who], request["metadata"]
         Event.objects.create(
             actor=author.email,
-            door=Event.Door.CONSOLE,
+            door=Event.Source.CONSOLE,
             action="operation.comment",
             namespace=metadata["namespace"],
             name=metadata["name"],
@@ -85,7 +85,7 @@ class Happenings:
     def become(
         self, phase="Degraded", reason="MembersNotReady", message="A member is down.", **old
     ):
-        self.service.enter(ServicePhase(phase))
+        self.service.set_phase(ServicePhase(phase))
         self.service.status.phase_since = timezone.now() - timedelta(**old)
         self.service.report(ServiceCondition.READY, phase == "Ready", reason, message)
         self.pages.put(catalog.whole(self.service))

@@ -118,7 +118,7 @@ def test_an_edit_that_failed_is_tried_once_more_when_retry_names_it(lab):
 
 
 def test_metrics_and_logs_are_served_only_with_the_consoles_token(lab, stack):
-    door = Door.of(Home(stack.home))
+    door = Door.for_home(Home(stack.home))
     url = f"http://{door.host}:{door.port}/metrics"
     asked = {"namespace": "acme-shop", "name": lab.name, "period": "hour"}
 

@@ -55,7 +55,7 @@ class Service:
             EngineId("acme-shop", name, str(uuid.uuid4())),
             status.effective_configuration.model_copy(update={"engine_version": release}),
             status.pins.plan,
-            machine.driver.new_secrets(name),
+            machine.driver.generate_secrets(name),
             provisioned=False,
         )
 
@@ -110,7 +110,7 @@ class Service:
     def add_user(self, name, access):
         secrets = {**self.engine.secrets, passwords.key_of(name): passwords.generate()}
         self.engine = replace(self.engine, secrets=secrets)
-        assert self.driver.set_user(self.engine, name, secrets[passwords.key_of(name)], access)
+        assert self.driver.ensure_user(self.engine, name, secrets[passwords.key_of(name)], access)
 
     def back_up(self):
         name = manifests.unique("backup")

@@ -33,7 +33,7 @@ def drill(service, source):
         [history] = folder.glob("pg_wal/*.history")
         return history.read_text()
     finally:
-        eventually(lambda: service.driver.end_drill(service.engine))
+        eventually(lambda: service.driver.clean_up_drill(service.engine))
 
 
 @contextmanager

@@ -145,9 +145,9 @@ def test_a_registrys_form_as_people_fill_it_in(pages):
     def spec(**typed):
         form = RegistryForm(shown | typed, before)
         if form.is_valid():
-            with form.showing_refusals():
+            with form.catch_errors():
                 project = Project.objects.get(namespace="acme-shop")
-                return wanted_for(form.settings(), project, "crm", before).spec
+                return wanted_for(form.to_input(), project, "crm", before).spec
         return " ".join(message for each in form.errors.values() for message in each)
 
     untidy = {"host": " DB.Shop.Example ", "table": "`customers`", "interval": "30 Seconds"}

@@ -159,7 +159,7 @@ def spec_of(*entries):
     ],
 )
 def test_a_templates_fault_is_named_with_its_place(entries, cause):
-    [problem] = template_problems(spec_of(*entries), SANDBOX.check)
+    [problem] = template_problems(spec_of(*entries), SANDBOX.check_syntax)
     assert cause in str(problem)
 
 

@@ -40,7 +40,11 @@ def test_a_form_asks_for_its_kind_and_only_what_was_filled_in(service):
         service, offered, sent | {"param_partitions": "6", "param_kind": "DeleteTopic"}
     )
     assert form.is_valid(), form.errors
-    assert form.request().parameters == {"kind": "UpdateTopic", "topic": "orders", "partitions": 6}
+    assert form.build_request().parameters == {
+        "kind": "UpdateTopic",
+        "topic": "orders",
+        "partitions": 6,
+    }
 
 
 def test_an_upgrade_offers_the_versions_of_its_type(service):

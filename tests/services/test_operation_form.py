@@ -20,7 +20,7 @@ def asked(type_, service, **typed):
     sent = {"service_uid": service.uid, "request_key": "a" * 32, **fields}
     form = OperationForm(service, BLUEPRINT.operation(type_), sent)
     assert form.is_valid(), form.errors
-    return form.request().parameters
+    return form.build_request().parameters
 
 
 def test_sizes_are_typed_in_vcpu_and_gib_and_an_untouched_one_stays_exact():
@@ -45,7 +45,7 @@ def test_for_several_services_an_empty_setting_resets_nothing():
     sent = {"request_key": "a" * 32, "reason": "Slow.", "param_parameters_work_mem": "8MB"}
     form = ManyForm(BLUEPRINT.operation("UpdateParameters"), sent)
     assert form.is_valid()
-    assert form.request_for("uid").parameters == {"parameters": {"work_mem": "8MB"}}
+    assert form.build_request_for("uid").parameters == {"parameters": {"work_mem": "8MB"}}
 
 
 def test_a_refused_setting_is_shown_at_its_own_field(pages):

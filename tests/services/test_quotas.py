@@ -19,7 +19,7 @@ from tests.helpers.tokens import demo_token, personal_token
 def judge(namespace="acme-shop", **spec):
     wanted = ManagedService.parse(manifests.service("next", **spec)).spec
     with counting_quotas(Project.objects.get(namespace=namespace)) as shelf_for:
-        refuse_if_any(shelf_for(wanted).judge(wanted))
+        refuse_if_any(shelf_for(wanted).validate_spec(wanted))
 
 
 def test_a_service_counts_from_when_it_is_stored_unless_the_controller_refuses_it(pages):

@@ -25,7 +25,7 @@ def source(pages):
 
 
 def form_of(source, data=None):
-    shelf = Shelf.of(Project.objects.get(namespace="acme-shop"))
+    shelf = Shelf.for_project(Project.objects.get(namespace="acme-shop"))
     return RestoreForm(shelf, [ServiceBackup.parse(each) for each in source.backups], data)
 
 
@@ -84,8 +84,8 @@ def test_a_size_that_cannot_work_is_refused_on_its_field(pages, source, edits, f
 
 def test_a_deleted_service_is_offered_its_own_name(pages, source):
     assert form_of(source)["name"].value() == "orders"
-    assert form_of(source).obstacles == []
+    assert form_of(source).blocking_messages == []
     pages.put(catalog.whole(source.service))
     assert form_of(source)["name"].value() == "orders-copy-1"
     taken = form_of(source, as_shown(source, name="orders"))
-    assert "already has a service named orders" in taken.obstacles[0]
+    assert "already has a service named orders" in taken.blocking_messages[0]

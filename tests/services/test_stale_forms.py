@@ -79,5 +79,5 @@ def test_a_brokered_service_s_settings_take_in_another_edit(pages):
     row = Service.from_manifest(manifest)
     form = BrokeredSettingsForm(row, as_sent(BrokeredSettingsForm(row, None), display_name="Mine"))
     assert form.is_valid(), form.errors
-    form.catch_up(manifest | {"spec": manifest["spec"] | {"deletionProtection": True}})
+    form.rebase(manifest | {"spec": manifest["spec"] | {"deletionProtection": True}})
     assert (form["display_name"].value(), form["deletion_protection"].value()) == ("Mine", True)

@@ -23,31 +23,33 @@ class Sandbox:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._worker: subprocess.Popen[str] | None = None
-        self._overruns: TTLCache[int, int] = TTLCache(1000, _BARRED_SECONDS)
+        self._timeout_counts: TTLCache[int, int] = TTLCache(1000, _BARRED_SECONDS)
 
     def render(self, sources: Sequence[str], variables: Mapping[str, str]) -> list[str]:
         """Raises `Refused`, whose field is the index of the one that failed, if that is known."""
-        results = self._ask(sources, variables)
+        results = self._call_worker(sources, variables)
         if results and "error" in results[-1]:
             raise refusal(Reason.RENDER_FAILED, words(results[-1]["error"]), str(len(results) - 1))
         return [each["text"] for each in results]
 
-    def check(self, sources: Sequence[str]) -> list[str]:
+    def check_syntax(self, sources: Sequence[str]) -> list[str]:
         """Why each cannot be parsed, or nothing."""
         try:
             return (
-                [words(each.get("error")) for each in self._ask(sources, None)] if sources else []
+                [words(each.get("error")) for each in self._call_worker(sources, None)]
+                if sources
+                else []
             )
         except Refused as refused:
             return [str(refused), *[""] * (len(sources) - 1)]
 
-    def _ask(
+    def _call_worker(
         self, sources: Sequence[str], variables: Mapping[str, str] | None
     ) -> list[dict[str, str]]:
         key = hash(tuple(sources))
         with self._lock:
             # Or one slow template, times its thousands of rows, would keep all others waiting.
-            if self._overruns.get(key, 0) >= _MOST_OVERRUNS:
+            if self._timeout_counts.get(key, 0) >= _MOST_OVERRUNS:
                 raise refusal(Reason.RENDER_FAILED, _TOO_SLOW)
             for _ in range(2):  # It may have just left, being idle.
                 worker = self._worker = self._worker or _start()
@@ -56,14 +58,14 @@ class Sandbox:
                 with suppress(OSError):
                     print(json.dumps([sources, variables]), file=worker.stdin, flush=True)
                 if (line := worker.stdout.readline()).endswith("\n"):
-                    self._overruns.pop(key, None)
+                    self._timeout_counts.pop(key, None)
                     results: list[dict[str, str]] = json.loads(line)
                     return results
                 self._worker = None
                 with suppress(OSError):
                     worker.communicate()
                 if worker.wait() == -signal.SIGPROF:
-                    self._overruns[key] = self._overruns.get(key, 0) + 1
+                    self._timeout_counts[key] = self._timeout_counts.get(key, 0) + 1
                     raise refusal(Reason.RENDER_FAILED, _TOO_SLOW)
         raise refusal(Reason.RENDER_FAILED, "The process that renders it ended without an answer.")
 

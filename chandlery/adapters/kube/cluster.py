@@ -31,14 +31,14 @@ class Cluster:
         """With no path: the pod's ServiceAccount if one is named, or else where kubectl looks."""
         self._kubeconfig = kubeconfig
         self._headers: dict[str, str] = {}
-        self._manager = _FIELD_MANAGER
-        self.api = client.ApiClient(self._load())
+        self._field_manager = _FIELD_MANAGER
+        self.api = client.ApiClient(self._load_configuration())
 
-    def acting_as(self, subject: str, manager: str = _FIELD_MANAGER) -> Self:
+    def impersonate(self, subject: str, manager: str = _FIELD_MANAGER) -> Self:
         """The same connection, but the API server judges each request as `subject`'s."""
         impersonating = copy(self)
         impersonating._headers = {"Impersonate-User": subject}
-        impersonating._manager = manager
+        impersonating._field_manager = manager
         return impersonating
 
     def get(self, api: ApiType, name: str, namespace: str = "") -> Json:
@@ -49,7 +49,7 @@ class Cluster:
             return self.get(api, name, namespace)
         return None
 
-    def pages(self, api: ApiType, namespace: str = "", selector: str = "") -> Iterator[Json]:
+    def list_pages(self, api: ApiType, namespace: str = "", selector: str = "") -> Iterator[Json]:
         query = {"limit": str(_PAGE_SIZE), "labelSelector": selector, "continue": ""}
         while True:
             page = self.request("GET", _path(api, namespace), query=query)
@@ -59,11 +59,13 @@ class Cluster:
                 return
 
     def items(self, api: ApiType, namespace: str = "", selector: str = "") -> list[Json]:
-        return [item for page in self.pages(api, namespace, selector) for item in page["items"]]
+        return [
+            item for page in self.list_pages(api, namespace, selector) for item in page["items"]
+        ]
 
     def create(self, manifest: Json, *, dry_run: bool = False, api: ApiType | None = None) -> Json:
         path = _path(api or type_of(manifest), manifest["metadata"].get("namespace", ""))
-        return self.request("POST", path, manifest, self._writing(dry_run=dry_run))
+        return self.request("POST", path, manifest, self._write_query(dry_run=dry_run))
 
     def apply(
         self,
@@ -74,15 +76,15 @@ class Cluster:
         api: ApiType | None = None,
     ) -> Json:
         """Server-side apply. Without `force`, a field that someone else set is a `Conflict`."""
-        query = self._writing(dry_run=dry_run) | {"force": str(force).lower()}
+        query = self._write_query(dry_run=dry_run) | {"force": str(force).lower()}
         path, content_type = _path_to(manifest, api), "application/apply-patch+yaml"
         return self.request("PATCH", path, _as_yaml(manifest), query, content_type)
 
     def replace(self, manifest: Json, api: ApiType | None = None) -> Json:
-        return self.request("PUT", _path_to(manifest, api), manifest, self._writing())
+        return self.request("PUT", _path_to(manifest, api), manifest, self._write_query())
 
     def replace_status(self, manifest: Json) -> Json:
-        return self.request("PUT", _path_to(manifest) + "/status", manifest, self._writing())
+        return self.request("PUT", _path_to(manifest) + "/status", manifest, self._write_query())
 
     def patch(
         self,
@@ -92,18 +94,24 @@ class Cluster:
         changes: Json,
         *,
         dry_run: bool = False,
-        part: str = "",
+        subresource: str = "",
     ) -> Json:
         """A JSON merge patch. A `metadata.resourceVersion` in it makes it conditional."""
-        path = _path(api, namespace, name) + (f"/{part}" if part else "")
+        path = _path(api, namespace, name) + (f"/{subresource}" if subresource else "")
         return self.request(
-            "PATCH", path, changes, self._writing(dry_run=dry_run), "application/merge-patch+json"
+            "PATCH",
+            path,
+            changes,
+            self._write_query(dry_run=dry_run),
+            "application/merge-patch+json",
         )
 
-    def patch_in_steps(self, api: ApiType, name: str, namespace: str, steps: list[Json]) -> Json:
+    def json_patch(self, api: ApiType, name: str, namespace: str, steps: list[Json]) -> Json:
         """A JSON patch, which can replace a whole map."""
         path = _path(api, namespace, name)
-        return self.request("PATCH", path, steps, self._writing(), "application/json-patch+json")
+        return self.request(
+            "PATCH", path, steps, self._write_query(), "application/json-patch+json"
+        )
 
     def delete(
         self,
@@ -125,10 +133,10 @@ class Cluster:
             options["dryRun"] = ["All"]
         return self.request("DELETE", _path(api, namespace, name), options)
 
-    def log(self, pod: str, namespace: str, container: str, lines: int) -> str:
+    def read_pod_log(self, pod: str, namespace: str, container: str, lines: int) -> str:
         query = {"container": container, "tailLines": str(lines), "limitBytes": str(2**22)}
         path = _path(POD, namespace, pod) + "/log"
-        with self._response("GET", path, None, query, "", _READ_SECONDS) as response:
+        with self._open_response("GET", path, None, query, "", _READ_SECONDS) as response:
             return response.read().decode(errors="replace")
 
     def issue_token(self, account: str, namespace: str, seconds: int) -> str:
@@ -141,7 +149,7 @@ class Cluster:
         answer = self.request("POST", "/apis/authentication.k8s.io/v1/selfsubjectreviews", review)
         return str(answer["status"]["userInfo"]["username"])
 
-    def events(
+    def watch(
         self, api: ApiType, since: str, seconds: int, selector: str = "", namespace: str = ""
     ) -> Iterator[Json]:
         """One watch, which the server ends after `seconds`. Longer silence is `Unavailable`."""
@@ -152,7 +160,9 @@ class Cluster:
             "timeoutSeconds": str(seconds),
             "labelSelector": selector,
         }
-        with self._response("GET", _path(api, namespace), None, query, "", seconds + 5) as response:
+        with self._open_response(
+            "GET", _path(api, namespace), None, query, "", seconds + 5
+        ) as response:
             for line in response:
                 event = json.loads(line)
                 if event["type"] == "ERROR":
@@ -160,7 +170,7 @@ class Cluster:
                 yield event
 
     def is_ready(self) -> bool:
-        with suppress(errors.KubeError), self._response("GET", "/readyz", None, {}, "", 3):
+        with suppress(errors.KubeError), self._open_response("GET", "/readyz", None, {}, "", 3):
             return True
         return False
 
@@ -172,14 +182,14 @@ class Cluster:
         query: Mapping[str, str] | None = None,
         content_type: str = "application/json",
     ) -> Json:
-        with self._response(
+        with self._open_response(
             method, path, body, query or {}, content_type, _READ_SECONDS
         ) as response:
             answer: Json = response.json()
             return answer
 
     @contextmanager
-    def _response(
+    def _open_response(
         self,
         method: str,
         path: str,
@@ -203,7 +213,7 @@ class Cluster:
             with response:
                 if response.status == HTTPStatus.UNAUTHORIZED:
                     # Tokens are renewed in the file; the next request uses the new one.
-                    self.api.configuration = self._load()
+                    self.api.configuration = self._load_configuration()
                 if response.status >= HTTPStatus.BAD_REQUEST:
                     raise errors.from_status(_status_of(response))
                 yield response
@@ -212,14 +222,14 @@ class Cluster:
             message = f"The Kubernetes API at {self.api.configuration.host} does not answer."
             raise errors.Unavailable(message) from error
 
-    def _writing(self, *, dry_run: bool = False) -> dict[str, str]:
+    def _write_query(self, *, dry_run: bool = False) -> dict[str, str]:
         return {
-            "fieldManager": self._manager,
+            "fieldManager": self._field_manager,
             "fieldValidation": "Strict",
             "dryRun": "All" if dry_run else "",
         }
 
-    def _load(self) -> Any:
+    def _load_configuration(self) -> Any:
         configuration = client.Configuration()
         path = str(self._kubeconfig) if self._kubeconfig else None
         account = "" if path else os.environ.get("CHANDLERY_SERVICE_ACCOUNT", "")

@@ -21,7 +21,7 @@ class DirectWriter:
     """The few writes that the console makes as itself. None of them is a workload."""
 
     def __init__(self, cluster: Cluster, public: kubeconfig.PublicApi | None = None) -> None:
-        self._cluster, self._public = cluster, public
+        self._cluster, self._public_api = cluster, public
 
     def create_project(
         self, namespace: str, organization: str, service_limit: int, key: str
@@ -64,7 +64,7 @@ class DirectWriter:
         """No controller can own this: limits are recorded in the console's database alone."""
         return self._annotate(namespace, Annotation.SERVICE_LIMIT, str(service_limit))
 
-    def set_own_brokers(self, namespace: str, *, allowed: bool) -> WriteResult:
+    def set_project_brokers_allowed(self, namespace: str, *, allowed: bool) -> WriteResult:
         """No controller can own this: it is a provider's decision, and they write no namespace."""
         return self._annotate(namespace, Annotation.OWN_BROKERS, "true" if allowed else None)
 
@@ -91,7 +91,7 @@ class DirectWriter:
     def issue_kubeconfig(self, identity: str, namespace: str) -> str:
         """No controller can own this: the token goes to its person and is stored nowhere."""
         token = self._cluster.issue_token(identity, USERS_NAMESPACE, TOKEN_SECONDS)
-        return kubeconfig.with_token(self._cluster, token, namespace, self._public)
+        return kubeconfig.with_token(self._cluster, token, namespace, self._public_api)
 
     def _annotate(self, namespace: str, key: Annotation, value: str | None) -> WriteResult:
         changes = {"metadata": {"annotations": {key: value}}}

@@ -45,7 +45,7 @@ class Holder:
     renewed_at: datetime
 
     @property
-    def alive(self) -> bool:
+    def is_alive(self) -> bool:
         return utc_now() - self.renewed_at < timedelta(seconds=_LEASE_SECONDS)
 
 
@@ -86,9 +86,9 @@ def lead(
     election.start()
     # The client looks at its deadline only between requests, so a slow one could outlast the Lease.
     while not stop.wait(0.5):
-        if calls.overdue or not election.is_alive():
+        if calls.is_renewal_overdue or not election.is_alive():
             raise LeaseLost(f"Lost the Lease {lease}.")
-    calls.hand_over(lease, identity)
+    calls.release(lease, identity)
 
 
 class _Calls:
@@ -99,16 +99,18 @@ class _Calls:
         self.read_namespaced_lease = partial(self._call, api.read_namespaced_lease)
         self.create_namespaced_lease = partial(self._write, api.create_namespaced_lease)
         self.replace_namespaced_lease = partial(self._write, api.replace_namespaced_lease)
-        self._renewed: float | None = None
-        self._writing = threading.Lock()
+        self._renewed_at: float | None = None
+        self._write_lock = threading.Lock()
 
     @property
-    def overdue(self) -> bool:
-        return self._renewed is not None and time.monotonic() - self._renewed > _GIVE_UP_SECONDS
+    def is_renewal_overdue(self) -> bool:
+        return (
+            self._renewed_at is not None and time.monotonic() - self._renewed_at > _GIVE_UP_SECONDS
+        )
 
-    def hand_over(self, lease: str, identity: str) -> None:
+    def release(self, lease: str, identity: str) -> None:
         # Waits for a renewal that is under way, and lets no other begin.
-        self._writing.acquire()
+        self._write_lock.acquire()
         with suppress(client.ApiException):  # Then it expires.
             stored = self.read_namespaced_lease(lease, SYSTEM_NAMESPACE)
             if stored.spec.holder_identity == identity:
@@ -116,10 +118,10 @@ class _Calls:
                 self._call(self._api.replace_namespaced_lease, lease, SYSTEM_NAMESPACE, stored)
 
     def _write(self, request: Callable[..., Any], *arguments: Any, **named: Any) -> Any:
-        with self._writing:
+        with self._write_lock:
             began = time.monotonic()
             stored = self._call(request, *arguments, **named)
-            self._renewed = began
+            self._renewed_at = began
             return stored
 
     def _call(self, request: Callable[..., Any], *arguments: Any, **named: Any) -> Any:

@@ -16,7 +16,9 @@ class RuntimeReader:
         self._cluster, self._controller, self._subject = cluster, controller, subject
 
     def secret(self, namespace: str, name: str) -> dict[str, str]:
-        return secret_values(self._cluster().acting_as(self._subject).get(SECRET, name, namespace))
+        return secret_values(
+            self._cluster().impersonate(self._subject).get(SECRET, name, namespace)
+        )
 
     def metrics(self, service: ManagedService, period: str) -> Metrics:
         return Metrics.model_validate_json(

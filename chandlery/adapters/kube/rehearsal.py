@@ -13,11 +13,11 @@ class RehearsingRepository(DesiredStateRepository):
 
     def __init__(self, cluster: Cluster, subject: str) -> None:
         super().__init__(cluster, subject)
-        self._outcomes: dict[tuple[str, str], Json] = {}
+        self._results: dict[tuple[str, str], Json] = {}
 
-    def outcome(self, kind: str, name: str) -> Json | None:
+    def get_result(self, kind: str, name: str) -> Json | None:
         """The object as the writes so far would have left it."""
-        return self._outcomes.get((kind, name))
+        return self._results.get((kind, name))
 
     def create(self, resource: Resource) -> WriteResult:
         judged = resource.manifest()
@@ -25,24 +25,26 @@ class RehearsingRepository(DesiredStateRepository):
             judged = self._cluster.create(judged, dry_run=True)
         except AlreadyExists:
             # The name is checked last, and its holder's deletion may have been only rehearsed.
-            holder = (self.outcome(resource.API.kind, resource.name) or {}).get("metadata", {})
+            holder = (self.get_result(resource.API.kind, resource.name) or {}).get("metadata", {})
             if "deletionTimestamp" not in holder:
                 raise
             judged["metadata"] |= {"uid": str(uuid4()), "creationTimestamp": utc_now().isoformat()}
-        return WriteResult("desired-state", "create", self._keep(judged))
+        return WriteResult("desired-state", "create", self._record_result(judged))
 
     def edit(self, seen: Resource, changes: Json, unchanged: Collection[str] = ()) -> WriteResult:
-        self._still(seen, unchanged)
-        return WriteResult("desired-state", "patch", self._keep(self.rehearse(seen, changes)))
+        self._fetch_if_unchanged(seen, unchanged)
+        return WriteResult(
+            "desired-state", "patch", self._record_result(self.dry_run_edit(seen, changes))
+        )
 
-    def delete(self, seen: Resource, *, exactly: bool = False) -> WriteResult:
+    def delete(self, seen: Resource, *, if_unchanged: bool = False) -> WriteResult:
         self._cluster.delete(seen.API, seen.name, seen.namespace, seen.uid, dry_run=True)
-        last = self.outcome(seen.API.kind, seen.name) or self.fetch(seen)
-        going = self._keep(last, deletionTimestamp=utc_now().isoformat())
+        last = self.get_result(seen.API.kind, seen.name) or self.fetch(seen)
+        going = self._record_result(last, deletionTimestamp=utc_now().isoformat())
         return WriteResult("desired-state", "delete", going)
 
-    def _keep(self, manifest: Json, **more: str) -> Json:
+    def _record_result(self, manifest: Json, **more: str) -> Json:
         metadata = manifest["metadata"] | more | {"resourceVersion": str(NEVER_STORED)}
         kept = manifest | {"metadata": metadata}
-        self._outcomes[manifest["kind"], metadata["name"]] = kept
+        self._results[manifest["kind"], metadata["name"]] = kept
         return kept

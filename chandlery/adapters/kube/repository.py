@@ -23,12 +23,12 @@ class DesiredStateRepository:
     """Writes our kinds as one person, whom the API server checks like any other caller."""
 
     def __init__(self, cluster: Cluster, subject: str) -> None:
-        self._cluster = cluster.acting_as(subject)
+        self._cluster = cluster.impersonate(subject)
 
     def create(self, resource: Resource) -> WriteResult:
         return WriteResult("desired-state", "create", self._cluster.create(resource.manifest()))
 
-    def rehearse(self, seen: Resource, changes: Json) -> Json:
+    def dry_run_edit(self, seen: Resource, changes: Json) -> Json:
         """What `edit` would store. The API server judges it in full, and stores nothing."""
         return self._cluster.patch(seen.API, seen.name, seen.namespace, changes, dry_run=True)
 
@@ -41,7 +41,7 @@ class DesiredStateRepository:
         are still as in `seen`. Only losing a race to some other write, such as status, is retried.
         """
         for _ in range(_ATTEMPTS):
-            current = self._still(seen, unchanged)
+            current = self._fetch_if_unchanged(seen, unchanged)
             version = {"resourceVersion": current["metadata"]["resourceVersion"]}
             patch = changes | {"metadata": changes.get("metadata", {}) | version}
             try:
@@ -51,9 +51,9 @@ class DesiredStateRepository:
             return WriteResult("desired-state", "patch", stored)
         raise Conflict(f"{seen.name} keeps changing. Try again in a moment.")
 
-    def delete(self, seen: Resource, *, exactly: bool = False) -> WriteResult:
+    def delete(self, seen: Resource, *, if_unchanged: bool = False) -> WriteResult:
         """With `exactly`, not even its status may have changed."""
-        version = seen.metadata.resource_version if exactly else ""
+        version = seen.metadata.resource_version if if_unchanged else ""
         answer = self._cluster.delete(seen.API, seen.name, seen.namespace, seen.uid, version)
         if answer["kind"] == "Status":
             return WriteResult("desired-state", "delete", seen.manifest(), gone=True)
@@ -69,7 +69,7 @@ class DesiredStateRepository:
         named = manifest_of(SECRET, {"name": name, "namespace": namespace})
         return WriteResult("desired-state", "delete", named, gone=True)
 
-    def _still(self, seen: Resource, unchanged: Collection[str]) -> Json:
+    def _fetch_if_unchanged(self, seen: Resource, unchanged: Collection[str]) -> Json:
         try:
             current = self.fetch(seen)
         except NotFound as error:

@@ -22,13 +22,13 @@ class Sink(Protocol):
 
     def remove(self, manifest: Json) -> None: ...
 
-    def keep_only(self, uids: set[str], listed_at: int) -> None:
+    def prune(self, uids: set[str], listed_at: int) -> None:
         """A whole list had only these. Objects newer than version `listed_at` are not affected."""
 
-    def current(self) -> None:
+    def mark_synced(self) -> None:
         """Everything up to now has been delivered."""
 
-    def interrupted(self, cause: str) -> None: ...
+    def mark_interrupted(self, cause: str) -> None: ...
 
 
 def version_of(manifest: Json) -> int:
@@ -40,12 +40,12 @@ def relist(
 ) -> int:
     uids: set[str] = set()
     listed_at = 0
-    for page in cluster.pages(api, namespace, selector):
+    for page in cluster.list_pages(api, namespace, selector):
         sink.put(page["items"])
         uids.update(item["metadata"]["uid"] for item in page["items"])
         listed_at = version_of(page)
-    sink.keep_only(uids, listed_at)
-    sink.current()
+    sink.prune(uids, listed_at)
+    sink.mark_synced()
     return listed_at
 
 
@@ -62,7 +62,7 @@ def follow(
         try:
             if version is None:
                 version = relist(cluster, api, sink, selector, namespace)
-            events = cluster.events(api, str(version), WATCH_SECONDS, selector, namespace)
+            events = cluster.watch(api, str(version), WATCH_SECONDS, selector, namespace)
             version = _deliver(events, sink, stop) or version
         except Expired:
             version = None
@@ -72,7 +72,7 @@ def follow(
                 "Watch of %s: %s", api.plural, error, exc_info=not isinstance(error, KubeError)
             )
             version = None
-            sink.interrupted(str(error))
+            sink.mark_interrupted(str(error))
             stop.wait(_RETRY_SECONDS)
 
 
@@ -86,5 +86,5 @@ def _deliver(events: Iterable[Json], sink: Sink, stop: threading.Event) -> int |
         elif event["type"] != "BOOKMARK":
             sink.put([event["object"]])
         version = version_of(event["object"])
-    sink.current()
+    sink.mark_synced()
     return version

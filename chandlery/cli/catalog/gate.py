@@ -23,12 +23,12 @@ class Failed(ChandleryError):
 
 def valid(folder: Path, cluster: str) -> tuple[list[Json], Sources]:
     sources = Sources(folder, cluster)
-    if sources.faults:
-        raise Failed(sources.faults)
+    if sources.findings:
+        raise Failed(sources.findings)
     try:
         manifests = render(folder, cluster)
     except RenderFailed as error:
-        raise Failed([sources.at_top(f"Kustomize: {error}")]) from error
+        raise Failed([sources.locate_at_root(f"Kustomize: {error}")]) from error
     if findings := validate.findings(manifests, sources):
         raise Failed(findings)
     return manifests, sources

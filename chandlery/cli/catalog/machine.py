@@ -11,5 +11,5 @@ def fit_versions(manifests: Iterable[Json]) -> None:
     """A plan must name the line that really runs. Each line is a revision of its own."""
     for spec in (each["spec"] for each in manifests if each["kind"] == ManagedServicePlan.API.kind):
         server = SERVERS.get(spec["classRef"]["name"])
-        if server and server.line not in ("", spec["engineVersion"]):
-            spec |= {"engineVersion": server.line, "revision": f"{spec['revision']}+{server.line}"}
+        if server and server.version_series not in ("", spec["engineVersion"]):
+            spec |= {"engineVersion": server.version_series, "revision": f"{spec['revision']}+{server.version_series}"}

@@ -34,13 +34,13 @@ class _Step:
     manifest: Json
     exists: bool
     changes: list[Change]
-    outcome: Json
+    dry_run_result: Json
 
     def __str__(self) -> str:
         return label_of(self.manifest)
 
     @property
-    def hides_a_change(self) -> bool:
+    def reuses_revision(self) -> bool:
         changed = {change.label for change in self.changes if change.label.startswith("spec.")}
         return (
             self.exists
@@ -72,7 +72,7 @@ def diff(folder: Path, name: str | None, kubeconfig: Path | None) -> Iterator[st
         yield from (
             f"    {change.label}: {change.before} -> {change.after}" for change in step.changes
         )
-        if step.hides_a_change:
+        if step.reuses_revision:
             yield "    Its revision is unchanged, so apply will refuse it."
     wanted, live = set(map(label_of, manifests)), running.read(cluster)
     yield from (
@@ -80,7 +80,7 @@ def diff(folder: Path, name: str | None, kubeconfig: Path | None) -> Iterator[st
         for label in map(label_of, live)
         if label not in wanted
     )
-    yield from withdrawn_offers(live, [step.outcome for step in steps], done=False)
+    yield from withdrawn_offers(live, [step.dry_run_result for step in steps], done=False)
     if not steps:
         yield "Nothing would change."
     else:
@@ -96,12 +96,12 @@ def apply(folder: Path, name: str | None, kubeconfig: Path | None) -> Iterator[s
     manifests, cluster = gate.passed(folder)[chosen], connect(kubeconfig)
     # Every object is tried first, so that a refusal leaves nothing half-applied.
     steps = _plan(cluster, manifests)
-    if hidden := [str(step) for step in steps if step.hides_a_change]:
+    if hidden := [str(step) for step in steps if step.reuses_revision]:
         raise ChandleryError(
             f"The cluster has other content under the same revision of {', '.join(hidden)}."
             " Give it a new one."
         )
-    outcomes = [step.outcome for step in steps]
+    outcomes = [step.dry_run_result for step in steps]
     withdrawn = list(withdrawn_offers(running.read(cluster), outcomes, done=True))
     for step in steps:
         cluster.apply(step.manifest)

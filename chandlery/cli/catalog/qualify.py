@@ -36,27 +36,34 @@ class Qualification:
     def __init__(
         self, cluster: Cluster, project: str, plan: str, patience: int, say: Callable[[str], None]
     ) -> None:
-        self._cluster, self._project, self._patience, self._say = cluster, project, patience, say
+        self._cluster, self._project, self._timeout_seconds, self._print = (
+            cluster,
+            project,
+            patience,
+            say,
+        )
         offer = terms(cluster, project, plan)
         if offer is None or offer.class_ is None:
             raise ChandleryError(f"The project {project} is offered no plan {plan}.")
         if (blueprint := blueprint_anywhere(offer.class_.family)) is None:
             raise ChandleryError(f"This release has no family {offer.class_.family}.")
         backs_up = blueprint.operation(OperationType.BACKUP)
-        self._trials = _BY_RESTORE if backs_up else _BY_ROTATION
-        if not set(self._trials) <= {each.type for each in offer.operations}:
-            raise ChandleryError(f"{plan} must allow {' and '.join(self._trials)} to be qualified.")
+        self._operation_types = _BY_RESTORE if backs_up else _BY_ROTATION
+        if not set(self._operation_types) <= {each.type for each in offer.operations}:
+            raise ChandleryError(
+                f"{plan} must allow {' and '.join(self._operation_types)} to be qualified."
+            )
         policies = [each for each in _LEAVE_NO_ENGINE if each in offer.deletion_policies]
         if not policies:
             raise ChandleryError(f"{plan} allows only Retain, which would leave two engines.")
-        self._policy, self._blueprint = policies[0], blueprint
+        self._deletion_policy, self._blueprint = policies[0], blueprint
         self._spec: Json = yaml.safe_load(offer.create_example)["spec"]
-        self._source = f"qualify-{uuid4().hex[:6]}"
-        self._copy = f"{self._source}-copy"
+        self._source_name = f"qualify-{uuid4().hex[:6]}"
+        self._copy_name = f"{self._source_name}-copy"
 
     def run(self) -> None:
         try:
-            self._prove()
+            self._run_steps()
         except ChandleryError as failure:
             # A failure to clean up must not hide the cause.
             try:
@@ -69,26 +76,30 @@ class Qualification:
             raise
         self._clean_up()
 
-    def _prove(self) -> None:
+    def _run_steps(self) -> None:
         marker, word = marker_of(self._blueprint.family), uuid4().hex
-        with self._step(f"Create {self._source}"):
-            self._create(ManagedService, self._source, self._spec)
-            source = self._until(ManagedService, self._source, _not_ready)
+        with self._step(f"Create {self._source_name}"):
+            self._create(ManagedService, self._source_name, self._spec)
+            source = self._wait_for(ManagedService, self._source_name, _not_ready)
         with self._step("Bind"):
-            login = self._bind(self._source)
+            login = self._bind(self._source_name)
         with self._step("Write a row"):
             marker.write(login, word)
-        restores = self._trials == _BY_RESTORE
+        restores = self._operation_types == _BY_RESTORE
         if restores:
             with self._step("Back up"):
-                name = self._operate(source, OperationType.BACKUP).status.result["backupName"]
-            with self._step(f"Restore into {self._copy}"):
+                name = self._run_operation(source, OperationType.BACKUP).status.result["backupName"]
+            with self._step(f"Restore into {self._copy_name}"):
                 self._restore(source, name)
         else:
             with self._step("Rotate the password"):
-                self._operate(source, OperationType.ROTATE_CREDENTIALS)
+                self._run_operation(source, OperationType.ROTATE_CREDENTIALS)
         with self._step("Read the row"):
-            login = self._bind(self._copy) if restores else self._login(self._source)
+            login = (
+                self._bind(self._copy_name)
+                if restores
+                else self._read_credentials(self._source_name)
+            )
             if (rows := marker.read(login)) != [word]:
                 holder = "The copy" if restores else "It"
                 raise ChandleryError(f"{holder} holds {rows}, but {word} was written.")
@@ -96,23 +107,25 @@ class Qualification:
     def _bind(self, service: str) -> dict[str, str]:
         spec = {"serviceRef": {"name": service}, "role": self._blueprint.roles[0]}
         self._create(ServiceBinding, service, spec)
-        self._until(ServiceBinding, service, lambda each: "" if each.delivered else "No Secret.")
-        return self._login(service)
+        self._wait_for(ServiceBinding, service, lambda each: "" if each.delivered else "No Secret.")
+        return self._read_credentials(service)
 
-    def _login(self, service: str) -> dict[str, str]:
+    def _read_credentials(self, service: str) -> dict[str, str]:
         return secret_values(self._cluster.get(SECRET, service, self._project))
 
     def _restore(self, source: ManagedService, backup: str) -> None:
         assert source.status.effective_configuration is not None
         uid = self._cluster.get(ServiceBackup.API, backup, self._project)["metadata"]["uid"]
         target = {key: self._spec[key] for key in _COPIED if key in self._spec} | {
-            "name": self._copy,
+            "name": self._copy_name,
             "engineVersion": source.status.effective_configuration.engine_version,
         }
         restore = {"backupRef": {"name": backup, "uid": uid}, "target": target}
-        self._operate(source, OperationType.RESTORE_TO_NEW, restore=restore)
+        self._run_operation(source, OperationType.RESTORE_TO_NEW, restore=restore)
 
-    def _operate(self, on: ManagedService, type_: OperationType, **more: Json) -> ServiceOperation:
+    def _run_operation(
+        self, on: ManagedService, type_: OperationType, **more: Json
+    ) -> ServiceOperation:
         name = f"{on.name}-{type_.lower()}"
         spec = {"serviceRef": {"name": on.name}, "serviceUID": on.uid, "type": type_}
         # Whoever may approve operations has to sign their own.
@@ -120,38 +133,40 @@ class Qualification:
         self._create(
             ServiceOperation, name, spec | {"idempotencyKey": name} | more, annotations=signed
         )
-        seen = self._until(
+        seen = self._wait_for(
             ServiceOperation, name, lambda each: "" if each.awaits_decision else _unfinished(each)
         )
-        if not seen.final:
-            self._say(f"{'':9}{name} waits for a provider's approval.")
-        return self._until(ServiceOperation, name, _unfinished)
+        if not seen.finished:
+            self._print(f"{'':9}{name} waits for a provider's approval.")
+        return self._wait_for(ServiceOperation, name, _unfinished)
 
     def _clean_up(self) -> None:
-        names = (self._copy, self._source)
+        names = (self._copy_name, self._source_name)
         with self._step("Delete"):
             # A restore that still waits would make its copy after we have gone.
-            for type_ in self._trials:
-                self._cancel(f"{self._source}-{type_.lower()}")
+            for type_ in self._operation_types:
+                self._cancel(f"{self._source_name}-{type_.lower()}")
             for name in names:
                 self._delete(name)
-            deadline = time.monotonic() + self._patience
+            deadline = time.monotonic() + self._timeout_seconds
             for name in names:
                 while left := self._cluster.find(ManagedService.API, name, self._project):
-                    self._pause(deadline, f"{name}: {ManagedService.parse(left).explanation}")
+                    self._sleep_or_time_out(
+                        deadline, f"{name}: {ManagedService.parse(left).status_message}"
+                    )
 
     def _cancel(self, name: str) -> None:
         with suppress(NotFound):
             stored = self._cluster.get(ServiceOperation.API, name, self._project)
             operation = ServiceOperation.parse(stored)
-            if not (operation.final or operation.started):
+            if not (operation.finished or operation.started):
                 changes = {"metadata": {"annotations": {Annotation.CANCEL: "true"}}}
                 self._cluster.patch(ServiceOperation.API, name, self._project, changes)
 
     def _delete(self, name: str) -> None:
         changes = {
             "metadata": {"annotations": {Annotation.CONFIRM_DELETE: name}},
-            "spec": {"deletionPolicy": self._policy, "deletionProtection": False},
+            "spec": {"deletionPolicy": self._deletion_policy, "deletionProtection": False},
         }
         with suppress(NotFound):
             self._cluster.delete(ServiceBinding.API, name, self._project)
@@ -163,17 +178,17 @@ class Qualification:
         metadata = {"name": name, "namespace": self._project, **more}
         self._cluster.create(kind.parse({"metadata": metadata, "spec": spec}).manifest())
 
-    def _until(self, kind: type[_Kind], name: str, lacking: Callable[[_Kind], str]) -> _Kind:
-        deadline = time.monotonic() + self._patience
+    def _wait_for(self, kind: type[_Kind], name: str, lacking: Callable[[_Kind], str]) -> _Kind:
+        deadline = time.monotonic() + self._timeout_seconds
         while True:
             seen = kind.parse(self._cluster.get(kind.API, name, self._project))
             if not (why := lacking(seen)):
                 return seen
-            self._pause(deadline, why)
+            self._sleep_or_time_out(deadline, why)
 
-    def _pause(self, deadline: float, why: str) -> None:
+    def _sleep_or_time_out(self, deadline: float, why: str) -> None:
         if time.monotonic() > deadline:
-            raise ChandleryError(f"Not done after {self._patience} s. {why}")
+            raise ChandleryError(f"Not done after {self._timeout_seconds} s. {why}")
         time.sleep(_POLL_SECONDS)
 
     @contextmanager
@@ -183,18 +198,18 @@ class Qualification:
             yield
         except ChandleryError as error:
             raise ChandleryError(f"{title} failed: {error}") from error
-        self._say(f"{time.monotonic() - began:5.1f} s  {title}")
+        self._print(f"{time.monotonic() - began:5.1f} s  {title}")
 
 
 def _not_ready(service: ManagedService) -> str:
     for each in service.status.conditions:
         if each.type in _REFUSING and each.status == "False":
             raise ChandleryError(each.message)
-    return "" if service.status.holds(ServiceCondition.READY) else service.explanation
+    return "" if service.status.is_true(ServiceCondition.READY) else service.status_message
 
 
 def _unfinished(operation: ServiceOperation) -> str:
     status = operation.status
-    if operation.final and status.phase is not OperationPhase.SUCCEEDED:
+    if operation.finished and status.phase is not OperationPhase.SUCCEEDED:
         raise ChandleryError(status.message)
-    return "" if operation.final else status.message or "The controller has not picked it up."
+    return "" if operation.finished else status.message or "The controller has not picked it up."

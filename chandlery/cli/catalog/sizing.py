@@ -37,5 +37,7 @@ def table(rendered: Mapping[str, list[Json]]) -> str:
 
 def _cell(bound: Bound) -> str:
     return (
-        bound.shown_default if bound.fixed else f"{bound.shown_default} ({bound.hint.rstrip('.')})"
+        bound.default_display
+        if bound.fixed
+        else f"{bound.default_display} ({bound.hint.rstrip('.')})"
     )

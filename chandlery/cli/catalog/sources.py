@@ -40,16 +40,20 @@ class Sources:
 
     folder: Path
     cluster: str
-    faults: list[Finding] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
     _fragments: list[_Fragment] = field(default_factory=list)
-    _seen: set[Path] = field(default_factory=set)
+    _visited_files: set[Path] = field(default_factory=set)
 
     def __post_init__(self) -> None:
-        self._read_kustomization(self._entry)
+        self._read_kustomization(self._root_kustomization)
 
     def locate(self, manifest: Json, path: Sequence[str], message: str) -> Finding:
         """The last place that says this value; failing that, the nearest thing to it."""
-        value, best, identity = _value(manifest, path), (-1, self._entry, 1), _identity(manifest)
+        value, best, identity = (
+            _value(manifest, path),
+            (-1, self._root_kustomization, 1),
+            _identity(manifest),
+        )
         for fragment in self._fragments:
             if (not fragment.patch and _identity_of(fragment.node) != identity) or tuple(
                 path[: len(fragment.root)]
@@ -61,20 +65,20 @@ class Sources:
             score = len(path) + 1 if says_it else -2 if fragment.patch else depth
             if score >= best[0]:
                 best = (score, fragment.file, fragment.first_line + line)
-        return Finding(self._name(best[1]), best[2], f"{'/'.join(identity)}: {message}")
+        return Finding(self._relative_path(best[1]), best[2], f"{'/'.join(identity)}: {message}")
 
-    def at_top(self, message: str) -> Finding:
-        return Finding(self._name(self._entry), 1, message)
+    def locate_at_root(self, message: str) -> Finding:
+        return Finding(self._relative_path(self._root_kustomization), 1, message)
 
     @property
-    def _entry(self) -> Path:
+    def _root_kustomization(self) -> Path:
         return self.folder / "clusters" / self.cluster / "kustomization.yaml"
 
-    def _name(self, file: Path) -> str:
+    def _relative_path(self, file: Path) -> str:
         return os.path.relpath(file, self.folder)
 
     def _read_kustomization(self, file: Path) -> None:
-        for document in self._documents(file):
+        for document in self._read_documents(file):
             for entry in (*_items(document, "resources"), *_items(document, "components")):
                 self._read_entry(file, entry, patch=False)
             for patch in _items(document, "patches"):
@@ -92,12 +96,14 @@ class Sources:
         if target.is_dir():
             self._read_kustomization(target / "kustomization.yaml")
         elif not target.exists() and "://" not in str(entry.value):
-            self.faults.append(
+            self.findings.append(
                 Finding(
-                    self._name(file), entry.start_mark.line + 1, f"{entry.value} does not exist."
+                    self._relative_path(file),
+                    entry.start_mark.line + 1,
+                    f"{entry.value} does not exist.",
                 )
             )
-        for node in self._documents(target):
+        for node in self._read_documents(target):
             self._add_patch(target, node, 1) if patch else self._fragments.append(
                 _Fragment(target, node)
             )
@@ -112,12 +118,14 @@ class Sources:
                     _Fragment(file, value, True, tuple(str(path.value).split("/")[1:]), first_line)
                 )
 
-    def _documents(self, file: Path) -> list[yaml.Node]:
-        if file in self._seen or not file.is_file():
+    def _read_documents(self, file: Path) -> list[yaml.Node]:
+        if file in self._visited_files or not file.is_file():
             return []
-        self._seen.add(file)
+        self._visited_files.add(file)
         if file.stat().st_size > _MOST_BYTES:
-            self.faults.append(Finding(self._name(file), 1, "A catalog file may hold up to 1 MiB."))
+            self.findings.append(
+                Finding(self._relative_path(file), 1, "A catalog file may hold up to 1 MiB.")
+            )
             return []
         return self._parse(file, file.read_bytes(), 1)
 
@@ -130,26 +138,34 @@ class Sources:
                 )
                 if depth > _MOST_DEPTH:
                     line = first_line + (event.start_mark.line if event.start_mark else 0)
-                    self.faults.append(
-                        Finding(self._name(file), line, f"It nests more than {_MOST_DEPTH} deep.")
+                    self.findings.append(
+                        Finding(
+                            self._relative_path(file),
+                            line,
+                            f"It nests more than {_MOST_DEPTH} deep.",
+                        )
                     )
                     return []
             documents: list[yaml.Node] = list(yaml.compose_all(text, yaml.SafeLoader))
         except yaml.MarkedYAMLError as error:
             line = first_line + (error.problem_mark.line if error.problem_mark else 0)
-            self.faults.append(
-                Finding(self._name(file), line, f"This is not valid YAML: {error.problem}.")
+            self.findings.append(
+                Finding(
+                    self._relative_path(file), line, f"This is not valid YAML: {error.problem}."
+                )
             )
         except yaml.reader.ReaderError as error:
             line = first_line + text[: error.position].count(b"\n")
-            self.faults.append(
-                Finding(self._name(file), line, f"Save this file as UTF-8: {error.reason}.")
+            self.findings.append(
+                Finding(
+                    self._relative_path(file), line, f"Save this file as UTF-8: {error.reason}."
+                )
             )
         else:
             for key in (key for document in documents for key in _repeated_keys(document, set())):
-                self.faults.append(
+                self.findings.append(
                     Finding(
-                        self._name(file),
+                        self._relative_path(file),
                         first_line + key.start_mark.line,
                         f"{key.value} is given twice.",
                     )

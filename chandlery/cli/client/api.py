@@ -45,11 +45,11 @@ def path_of(*steps: str) -> str:
 
 
 class Api:
-    def __init__(self, login: Login, *, hurried: bool = False) -> None:
+    def __init__(self, login: Login, *, fail_fast: bool = False) -> None:
         self.login, self._pool = login, _pool_for(login.url)
-        self._retries = False if hurried else _RETRIES
+        self._retries = False if fail_fast else _RETRIES
         self._timeout = (
-            urllib3.Timeout(total=2) if hurried else urllib3.Timeout(connect=10, read=60)
+            urllib3.Timeout(total=2) if fail_fast else urllib3.Timeout(connect=10, read=60)
         )
 
     @cached_property
@@ -57,13 +57,13 @@ class Api:
         return self.get("me")
 
     def get(self, path: str, **query: object) -> Json:
-        return self._call("GET", _address(path, query))
+        return self._request("GET", _address(path, query))
 
-    def every(self, path: str, **query: object) -> list[Json]:
+    def list_all(self, path: str, **query: object) -> list[Json]:
         page = self.get(path, limit=_PAGE_SIZE, **query)
         items: list[Json] = page["items"]
         while page["next"] and page["items"]:
-            page = self._call("GET", _ROOT + page["next"].removeprefix(_ROOT))
+            page = self._request("GET", _ROOT + page["next"].removeprefix(_ROOT))
             items += page["items"]
         return items
 
@@ -80,9 +80,9 @@ class Api:
         if key is not None and not re.fullmatch(r"[!-~]{1,255}", key):
             raise Failure(Exit.USAGE, "An idempotency key is 1 to 255 ASCII characters, no spaces.")
         headers = {"Idempotency-Key": key or uuid4().hex} | ({"If-Match": etag} if etag else {})
-        return self._call(method, _address(path, query), body, headers)
+        return self._request(method, _address(path, query), body, headers)
 
-    def _call(
+    def _request(
         self, method: str, address: str, body: Json | None = None, more: Json | None = None
     ) -> Json:
         url = self.login.url

@@ -19,7 +19,7 @@ _HARMLESS = re.compile(r"[A-Za-z0-9][A-Za-z0-9./:_-]*")
 def _completer(find: Callable[[Api, typer.Context], Iterable[str]]) -> Completer:
     def complete(context: typer.Context, incomplete: str) -> list[str]:
         try:
-            found = list(find(Api(current_login(), hurried=True), context))
+            found = list(find(Api(current_login(), fail_fast=True), context))
         except (Failure, OSError):
             return []
         return [each for each in found if each.startswith(incomplete) and _HARMLESS.fullmatch(each)]
@@ -38,20 +38,22 @@ def projects(api: Api, context: typer.Context) -> list[str]:
 
 @_completer
 def services(api: Api, context: typer.Context) -> list[str]:
-    return names(_project(api, context).every("services"))
+    return names(_project(api, context).list_all("services"))
 
 
 @_completer
 def plans(api: Api, context: typer.Context) -> list[str]:
-    return names(_project(api, context).every("catalog"))
+    return names(_project(api, context).list_all("catalog"))
 
 
 @_completer
 def operations(api: Api, context: typer.Context) -> Iterable[str]:
     service = context.params.get("name") or ""
-    return map(operation_name, _project(api, context).every("services", service, "operation-types"))
+    return map(
+        operation_name, _project(api, context).list_all("services", service, "operation-types")
+    )
 
 
 @_completer
 def requests(api: Api, context: typer.Context) -> list[str]:
-    return [f"{each['project']}/{each['name']}" for each in api.every("approvals")]
+    return [f"{each['project']}/{each['name']}" for each in api.list_all("approvals")]

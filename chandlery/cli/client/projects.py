@@ -24,9 +24,9 @@ class Project:
     def path(self, *steps: str) -> str:
         return path_of("projects", self.name, *steps)
 
-    def every(self, *steps: str, **query: object) -> list[Json]:
+    def list_all(self, *steps: str, **query: object) -> list[Json]:
         try:
-            return self.api.every(self.path(*steps), **query)
+            return self.api.list_all(self.path(*steps), **query)
         except Failure as failure:
             if failure.code is not Exit.NOT_FOUND or len(steps) > 1 or query:
                 raise
@@ -38,7 +38,7 @@ class Project:
         """Returns the service of that name, or else the engine that was kept under it."""
         if found := self.find_service(name):
             return found
-        listed = self.every("services")
+        listed = self.list_all("services")
         kept = [each for each in listed if each["name"] == name and is_kept(each)]
         if len(kept) > 1:
             uids = ", ".join(each["uid"] for each in kept)
@@ -66,7 +66,7 @@ class Project:
         except Failure as failure:
             if failure.code is not Exit.NOT_FOUND:
                 raise
-        raise missing(f"plan in {self.name}", name, names(self.every("catalog")))
+        raise missing(f"plan in {self.name}", name, names(self.list_all("catalog")))
 
 
 def open_project(named: str | None, api: Api | None = None) -> Project:

@@ -54,9 +54,9 @@ def _newest(here: Project, source: str) -> Json:
     """Returns the newest backup of the service that has this name or, if none has, last had it."""
     service = here.find_service(source)
     if service and not is_kept(service):
-        backups = here.every("backups", service=source)
+        backups = here.list_all("backups", service=source)
     else:
-        backups = here.every(
+        backups = here.list_all(
             "backups", service=service["name"] if service else source, deleted=True
         )
     if not backups:

@@ -33,10 +33,10 @@ def text(words: object, style: str = "") -> Text:
     return Text(_UNSAFE.sub("\ufffd", spaced), style)
 
 
-def console(*, talk: bool = False) -> Console:
+def console(*, stderr: bool = False) -> Console:
     """A pipe has no edge to wrap at."""
-    width = None if (sys.stderr if talk else sys.stdout).isatty() else _PIPE_WIDTH
-    return Console(stderr=talk, width=width, markup=False, emoji=False, highlight=False)
+    width = None if (sys.stderr if stderr else sys.stdout).isatty() else _PIPE_WIDTH
+    return Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
 
 
 def line(*parts: Cell) -> None:
@@ -44,7 +44,7 @@ def line(*parts: Cell) -> None:
 
 
 def say(*parts: Cell) -> None:
-    console(talk=True).print(Text.assemble(*map(text, parts)), soft_wrap=True)
+    console(stderr=True).print(Text.assemble(*map(text, parts)), soft_wrap=True)
 
 
 def done(words: str) -> None:
@@ -108,7 +108,7 @@ def confirm_by_name(name: str, warning: str) -> None:
 
 
 def ask(question: str) -> str:
-    console(talk=True).print(text(question), end="")
+    console(stderr=True).print(text(question), end="")
     return sys.stdin.readline().strip()
 
 

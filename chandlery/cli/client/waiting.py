@@ -77,7 +77,9 @@ def _refusal(service: Json) -> Json | None:
 
 
 def _delivered(project: Project, name: str, only: str = "") -> bool:
-    bindings = [e for e in project.every("services", name, "bindings") if only in ("", e["name"])]
+    bindings = [
+        e for e in project.list_all("services", name, "bindings") if only in ("", e["name"])
+    ]
     if not bindings or any(each["delivered"] for each in bindings):
         return True
     if all(each["reason"] in _NEEDS_A_PERSON for each in bindings):
@@ -98,7 +100,7 @@ def _follow(
     """None once it is gone, or another has its name."""
     began, pause, told, name = time.monotonic(), _FIRST_PAUSE, Text(), first["name"]
     path = project.path(collection, handle_of(first))
-    talk = console(talk=True)
+    talk = console(stderr=True)
     with talk.status(text(f"Waiting for {name}. Ctrl-C stops only this.", "dim")):
         while True:
             try:

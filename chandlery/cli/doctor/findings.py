@@ -3,7 +3,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Finding:
-    fine: bool
+    ok: bool
     text: str
 
 

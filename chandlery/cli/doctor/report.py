@@ -29,8 +29,8 @@ def report(cluster: Cluster) -> bool:
     problems = 0
     for title, check in _CHECKS.items():
         for finding in _findings(check, cluster):
-            problems += not finding.fine
-            print(f"{'ok' if finding.fine else 'PROBLEM':<8} {title:<12} {finding.text}")
+            problems += not finding.ok
+            print(f"{'ok' if finding.ok else 'PROBLEM':<8} {title:<12} {finding.text}")
     print(f"\n{problems} problem{'s' * (problems > 1)}." if problems else "\nAll is well.")
     return not problems
 

@@ -52,7 +52,7 @@ def leases(cluster: Cluster) -> Iterator[Finding]:
         holder = holder_of(cluster, lease)
         if holder is None:
             yield wrong(f"Nobody holds {lease}. See whether it runs, and what its log says.")
-        elif not holder.alive:
+        elif not holder.is_alive:
             last = f"{holder.renewed_at:%Y-%m-%d %H:%M:%S} UTC"
             yield wrong(f"{lease} has expired: {holder.identity} last renewed it at {last}.")
         else:

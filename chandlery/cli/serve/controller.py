@@ -37,7 +37,7 @@ def run(plane: str) -> None:
 
     def stand_by() -> None:
         if _await_plane(cluster, plane, stop):
-            lead(cluster, CONTROLLER_LEASE, door.identity(pod_name()), reconcile, stop)
+            lead(cluster, CONTROLLER_LEASE, door.lease_identity(pod_name()), reconcile, stop)
 
     run_to_exit(stand_by)
 

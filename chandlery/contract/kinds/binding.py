@@ -124,7 +124,7 @@ class ServiceBinding(Resource):
         return self.spec.service_uid or (resolved.uid if resolved else None)
 
     @property
-    def of_a_user(self) -> bool:
+    def belongs_to_user(self) -> bool:
         """Whether the controller made it, for a ServiceUser."""
         return Label.USER_UID in self.metadata.labels
 

@@ -111,7 +111,7 @@ class EndpointBlueprint(Model):
     """The dotted paths of the parameters that must all be true for a service to have it, or
     `path=value` for one that must have that value."""
 
-    def lacks(self, parameters: Json) -> list[str]:
+    def missing_parameters(self, parameters: Json) -> list[str]:
         """The paths of those that are not so."""
         wanted = (each.partition("=") for each in self.needs)
         return [

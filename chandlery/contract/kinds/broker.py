@@ -108,13 +108,13 @@ class Broker(Resource):
         return self.namespace or BROKERS_NAMESPACE
 
     @property
-    def listing(self) -> bool:
+    def catalog_pending(self) -> bool:
         """Whether the controller has yet to report on this spec."""
         ready = self.status.condition(READY)
         return ready is None or ready.observed_generation != self.metadata.generation
 
     @property
-    def takes_services(self) -> bool:
+    def accepts_new_services(self) -> bool:
         ready = self.status.condition(READY)
         return not self.deleting and not (ready and ready.reason == Reason.BROKER_NOT_ALLOWED)
 

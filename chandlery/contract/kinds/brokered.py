@@ -43,7 +43,7 @@ class BrokerCall(Model):
     """What the broker last said, or why it could not."""
 
     @property
-    def touched(self) -> bool:
+    def may_have_side_effects(self) -> bool:
         return self.sent > 0 or self.stage is not Stage.ASKING
 
 

@@ -49,7 +49,7 @@ class ManagedServiceClass(Resource):
 
     @property
     def verified(self) -> bool:
-        return self.status.holds(VERIFIED)
+        return self.status.is_true(VERIFIED)
 
 
 class ConnectivitySpec(Model):

@@ -107,7 +107,7 @@ class DeletedService(Resource):
         return None if self.status.engine_removed else self.spec.engine
 
     @property
-    def keeping(self) -> bool:
+    def retains_engine(self) -> bool:
         """Whether it has an engine that nobody has asked to remove."""
         return bool(self.engine and self.spec.keep_engine and not self.deleting)
 
@@ -139,10 +139,10 @@ class DeletedService(Resource):
             members = kept.configuration.instances if kept.endpoints else 0
             status.topology = RunningTopology(instances=members)
         started = spec.engine and spec.engine.addresses
-        message = _REMOVING if not self.keeping else _KEPT if started else _NEVER_STARTED
-        service.report(ServiceCondition.READY, False, Reason.RETAINED, message)
-        if not self.keeping:
-            service.report(ServiceCondition.ENGINE_READY, False, Reason.DELETING, message)
+        message = _REMOVING if not self.retains_engine else _KEPT if started else _NEVER_STARTED
+        service.set_condition(ServiceCondition.READY, False, Reason.RETAINED, message)
+        if not self.retains_engine:
+            service.set_condition(ServiceCondition.ENGINE_READY, False, Reason.DELETING, message)
         for condition in status.conditions:
             condition.last_transition_time = self.created_at
         return service

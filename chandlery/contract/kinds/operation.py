@@ -185,17 +185,17 @@ class ServiceOperation(Resource):
     """Written by the controller."""
 
     @property
-    def final(self) -> bool:
+    def finished(self) -> bool:
         return self.status.phase in FINAL_PHASES
 
     @property
-    def by_controller(self) -> bool:
+    def created_by_controller(self) -> bool:
         return Label.MANAGED_BY in self.metadata.labels
 
     @property
-    def from_an_edit(self) -> bool:
+    def created_for_edit(self) -> bool:
         """Whether the controller made it for an edit of the service's spec, not for a policy."""
-        return self.by_controller and Label.POLICY_UID not in self.metadata.labels
+        return self.created_by_controller and Label.POLICY_UID not in self.metadata.labels
 
     @property
     def started(self) -> bool:
@@ -215,7 +215,7 @@ class ServiceOperation(Resource):
     def decision(self) -> Decision | None:
         if self.annotation(Annotation.REJECTED) == "true":
             return Decision.REJECTED
-        approved = self.annotation(Annotation.APPROVED) == "true" and not self.lapsed
+        approved = self.annotation(Annotation.APPROVED) == "true" and not self.approval_lapsed
         return Decision.APPROVED if approved else None
 
     @property
@@ -223,7 +223,7 @@ class ServiceOperation(Resource):
         return digest("/".join(map(self.annotation, SCHEDULE_ANNOTATIONS)), 16)
 
     @property
-    def lapsed(self) -> bool:
+    def approval_lapsed(self) -> bool:
         """Whether its approved time no longer holds, and no provider has set another."""
         return self.status.lapse is not None and self.status.lapse.schedule == self.schedule_digest
 
@@ -235,33 +235,33 @@ class ServiceOperation(Resource):
     @property
     def waiting(self) -> bool:
         """Whether it has yet to start, and still may."""
-        over = self.started or self.final or self.cancel_requested
+        over = self.started or self.finished or self.cancel_requested
         return not over and self.decision is not Decision.REJECTED
 
     @property
-    def asks_for_window(self) -> bool:
+    def requests_window(self) -> bool:
         return self.spec.execution.window is ExecutionWindow.NEXT_PLAN_WINDOW
 
     @property
-    def deferred(self) -> bool:
+    def deferred_to_window(self) -> bool:
         """Whether the provider who approved it chose the window."""
-        return bool(self.annotation(Annotation.WINDOW)) and not self.lapsed
+        return bool(self.annotation(Annotation.WINDOW)) and not self.approval_lapsed
 
     @property
     def waits_for_window(self) -> bool:
         """The tenant may ask for the window, and so may the provider who approves."""
-        return self.asks_for_window or self.deferred
+        return self.requests_window or self.deferred_to_window
 
     @property
     def run_at(self) -> datetime | None:
         """The time that a provider set with Run now or Reschedule."""
-        return None if self.lapsed else self.time_in(Annotation.RUN_AT)
+        return None if self.approval_lapsed else self.annotation_time(Annotation.RUN_AT)
 
     @property
     def consented(self) -> bool:
         """Whether the project has agreed to that very time."""
-        return self.run_at is not None and self.run_at == self.time_in(Annotation.CONSENT)
+        return self.run_at is not None and self.run_at == self.annotation_time(Annotation.CONSENT)
 
-    def time_in(self, key: Annotation) -> datetime | None:
+    def annotation_time(self, key: Annotation) -> datetime | None:
         """Reads an annotation that admission has checked to be a time."""
         return datetime.fromisoformat(value) if (value := self.annotation(key)) else None

@@ -90,7 +90,7 @@ class PlanTopology(Model):
     durability: Literal["required", "preferred"] = "required"
     """With no synchronous replica left, `required` makes writes wait and `preferred` goes on."""
 
-    def span(self, dimension: str) -> tuple[int, int, int] | None:
+    def min_default_max(self, dimension: str) -> tuple[int, int, int] | None:
         """The least, the default and the most of one dimension, if the plan speaks of it."""
         least, default, most = (
             getattr(self, f"{end}_{dimension}") for end in ("min", "default", "max")
@@ -101,7 +101,7 @@ class PlanTopology(Model):
 
     @property
     def sharded(self) -> bool:
-        return bool(self.span("shards") or self.span("replicas_per_shard"))
+        return bool(self.min_default_max("shards") or self.min_default_max("replicas_per_shard"))
 
     @property
     def controllers(self) -> int:
@@ -111,7 +111,7 @@ class PlanTopology(Model):
     @property
     def default_copies(self) -> int:
         """How many members hold each piece of data, by default."""
-        span = self.span("replicas_per_shard" if self.sharded else "instances")
+        span = self.min_default_max("replicas_per_shard" if self.sharded else "instances")
         return span[1] if span else 1
 
 

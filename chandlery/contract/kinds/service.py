@@ -67,7 +67,7 @@ class ManagedService(Resource):
         return self.spec.class_ref.kind is not None
 
     @property
-    def ending(self) -> bool:
+    def terminating(self) -> bool:
         """Being deleted, or its broker has been asked whether it may be."""
         return self.deleting or Annotation.DEPROVISION in self.metadata.annotations
 
@@ -89,19 +89,19 @@ class ManagedService(Resource):
 
     @property
     def frozen(self) -> bool:
-        return self.status.holds(ServiceCondition.FROZEN)
+        return self.status.is_true(ServiceCondition.FROZEN)
 
     @property
-    def drilling(self) -> bool:
+    def drill_in_progress(self) -> bool:
         last = self.status.last_drill
         return Annotation.DRILL in self.metadata.annotations or bool(last and not last.completed_at)
 
     @property
-    def thawing(self) -> bool:
+    def reclaim_requested(self) -> bool:
         return Annotation.CLEAR_FROZEN in self.metadata.annotations
 
     @property
-    def adopting(self) -> bool:
+    def adoption_requested(self) -> bool:
         return Annotation.ADOPT_CATALOG in self.metadata.annotations
 
     @property
@@ -110,28 +110,30 @@ class ManagedService(Resource):
         return self.spec.maintenance.window or (pins.plan.maintenance if pins else None)
 
     @property
-    def explanation(self) -> str:
+    def status_message(self) -> str:
         ready = self.status.condition(ServiceCondition.READY)
         return ready.message if ready else "Waiting for the controller to pick it up."
 
     @property
-    def troubles(self) -> list[str]:
+    def failing_conditions(self) -> list[str]:
         """The conditions that are wrong. That an engine is down on purpose is no trouble."""
         meant = self.status.phase in (ServicePhase.PROVISIONING, ServicePhase.HIBERNATED)
         judged = _WANTED if self.provisioned and not meant else _WANTED_AT_FIRST
         return [
             each.type
             for each in self.status.conditions
-            if judged.get(each.type, each.status) != each.status and not self.ending
+            if judged.get(each.type, each.status) != each.status and not self.terminating
         ]
 
     def default_endpoint(self, role: str) -> str:
         own = (each.default_endpoint for each in self.status.credentials if each.role == role)
         return next(own, None) or next((each.name for each in self.status.endpoints), "")
 
-    def enter(self, phase: ServicePhase) -> None:
+    def set_phase(self, phase: ServicePhase) -> None:
         if phase is not self.status.phase or self.status.phase_since is None:
             self.status.phase, self.status.phase_since = phase, utc_now()
 
-    def report(self, condition: ServiceCondition, holds: bool, reason: str, message: str) -> None:
+    def set_condition(
+        self, condition: ServiceCondition, holds: bool, reason: str, message: str
+    ) -> None:
         self.status.set_condition(condition, holds, reason, message, self.metadata.generation)

@@ -209,13 +209,13 @@ class Credential(Model):
     """When it last got one."""
 
     @property
-    def added(self) -> bool:
+    def user_defined(self) -> bool:
         """By a ServiceUser or a policy, rather than by the family."""
         return self.role.startswith((USER_ROLE, EXISTING_ROLE))
 
     @property
     def title(self) -> str:
-        plain = self.added or self.role == self.username
+        plain = self.user_defined or self.role == self.username
         return self.username if plain else f"{self.username} ({self.role})"
 
 

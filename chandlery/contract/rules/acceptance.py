@@ -30,7 +30,9 @@ def resolve(spec: ServiceSpec, plan: PlanSpec, blueprint: Blueprint) -> Resolved
     for dimension in DIMENSIONS:
         bound = bounds.get(dimension.key)
         if bound and not bound.allows(sizes[dimension.key]):
-            problems.append(Problem(_SCHEMA, bound.refusal(sizes[dimension.key]), dimension.field))
+            problems.append(
+                Problem(_SCHEMA, bound.out_of_range_message(sizes[dimension.key]), dimension.field)
+            )
         elif not bound and dimension.field in asked.values:
             counted = "shards and replicasPerShard" if plan.topology.sharded else "instances"
             problems.append(Problem(_SCHEMA, f"This plan counts in {counted}.", dimension.field))
@@ -54,7 +56,7 @@ def resolve(spec: ServiceSpec, plan: PlanSpec, blueprint: Blueprint) -> Resolved
     problems += parameter_problems(asked.parameters, plan, blueprint)
     refuse_if_any(problems)
 
-    values: Json = {key: bounds[key].dimension.write(size) for key, size in sizes.items()}
+    values: Json = {key: bounds[key].dimension.to_spec_value(size) for key, size in sizes.items()}
     if plan.topology.sharded:
         values["instances"] = sizes[SHARDS.key] * sizes[REPLICAS.key]
     parameters = with_defaults(blueprint.parameters, asked.parameters)

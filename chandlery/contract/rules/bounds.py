@@ -18,8 +18,8 @@ class Dimension:
     field: str
     label: str
     parse: Callable[[str | int], int]
-    show: Callable[[int], str]
-    write: Callable[[int], str | int]
+    format: Callable[[int], str]
+    to_spec_value: Callable[[int], str | int]
 
 
 def _parse_count(value: str | int) -> int:
@@ -64,50 +64,50 @@ DIMENSIONS = (CPU, MEMORY, STORAGE, INSTANCES, SHARDS, REPLICAS)
 @dataclass(frozen=True)
 class Bound:
     dimension: Dimension
-    least: int
+    minimum: int
     default: int
-    most: int
+    maximum: int
 
     @property
     def fixed(self) -> bool:
-        return self.least == self.most
+        return self.minimum == self.maximum
 
     @property
-    def counted(self) -> bool:
-        return self.dimension.write is int
+    def is_count(self) -> bool:
+        return self.dimension.to_spec_value is int
 
     @property
-    def shown_default(self) -> str:
-        return self.dimension.show(self.default)
+    def default_display(self) -> str:
+        return self.dimension.format(self.default)
 
     @property
-    def shown_most(self) -> str:
-        return self.dimension.show(self.most)
+    def maximum_display(self) -> str:
+        return self.dimension.format(self.maximum)
 
     @property
     def hint(self) -> str:
-        return f"{self.range} on this plan." if self.fixed else f"{self.range}."
+        return f"{self.range_display} on this plan." if self.fixed else f"{self.range_display}."
 
     @property
-    def range(self) -> str:
+    def range_display(self) -> str:
         if self.fixed:
-            return f"Fixed at {self.shown_most}"
-        least, unit = self.dimension.show(self.least), self.shown_most.rpartition(" ")[2]
-        return f"{least.removesuffix(f' {unit}')} to {self.shown_most}"
+            return f"Fixed at {self.maximum_display}"
+        least, unit = self.dimension.format(self.minimum), self.maximum_display.rpartition(" ")[2]
+        return f"{least.removesuffix(f' {unit}')} to {self.maximum_display}"
 
     def allows(self, value: int) -> bool:
-        return self.least <= value <= self.most
+        return self.minimum <= value <= self.maximum
 
-    def refusal(self, value: int) -> str:
-        show = self.dimension.show
+    def out_of_range_message(self, value: int) -> str:
+        show = self.dimension.format
         if self.fixed:
             return (
-                f"This plan is fixed at {self.shown_most}. Choose that,"
+                f"This plan is fixed at {self.maximum_display}. Choose that,"
                 f" or another plan for {show(value)}."
             )
         return (
             f"{show(value)} is outside this plan."
-            f" Choose between {show(self.least)} and {self.shown_most}."
+            f" Choose between {show(self.minimum)} and {self.maximum_display}."
         )
 
 
@@ -144,9 +144,9 @@ def _bounds(plan: PlanSpec) -> Iterator[Bound]:
         default if capacity.max_storage is None else ("capacity.maxStorage", capacity.max_storage)
     )
     storage = _read(STORAGE, [default, default, ceiling])
-    yield Bound(STORAGE, min(GIB, storage.default), storage.default, storage.most)
+    yield Bound(STORAGE, min(GIB, storage.default), storage.default, storage.maximum)
     for dimension in (SHARDS, REPLICAS) if plan.topology.sharded else (INSTANCES,):
-        yield Bound(dimension, *(plan.topology.span(dimension.key) or (1, 1, 1)))
+        yield Bound(dimension, *(plan.topology.min_default_max(dimension.key) or (1, 1, 1)))
 
 
 def _read(dimension: Dimension, ends: Sequence[tuple[str, str | int]]) -> Bound:

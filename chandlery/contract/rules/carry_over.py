@@ -31,7 +31,9 @@ def carried_spec(source: EffectiveConfiguration, plan: PlanSpec, blueprint: Blue
         "deletionPolicy": default_policy(plan),
     }
     for bound in bounds_of(plan).values():
-        put_at(spec, bound.dimension.field, bound.dimension.write(_carried_size(source, bound)))
+        put_at(
+            spec, bound.dimension.field, bound.dimension.to_spec_value(_carried_size(source, bound))
+        )
     if source.storage_class in plan.capacity.allowed_storage_classes:
         put_at(spec, STORAGE_CLASS, source.storage_class)
     return spec
@@ -43,10 +45,10 @@ def plan_problems(
     """Yields each size of the source that the plan cannot give, unless `changes` replaces it."""
     for bound in bounds_of(plan).values():
         dimension, size = bound.dimension, _carried_size(source, bound)
-        if size > bound.most and value_at(changes, dimension.field) is None:
+        if size > bound.maximum and value_at(changes, dimension.field) is None:
             message = (
-                f"The source had {dimension.show(size)}, and this plan allows at most"
-                f" {bound.shown_most}. Give a smaller size, or choose another plan."
+                f"The source had {dimension.format(size)}, and this plan allows at most"
+                f" {bound.maximum_display}. Give a smaller size, or choose another plan."
             )
             yield Problem(Reason.PARAMETER_SCHEMA_REJECTED, message, dimension.field)
 
@@ -58,8 +60,8 @@ def comparison(
     for dimension in DIMENSIONS:
         sizes = [getattr(shape, dimension.key) for shape in (source, target)]
         if None not in sizes:
-            label = dimension.label if dimension.write is int else f"{dimension.label} each"
-            yield Change(label, *(dimension.show(dimension.parse(size)) for size in sizes))
+            label = dimension.label if dimension.to_spec_value is int else f"{dimension.label} each"
+            yield Change(label, *(dimension.format(dimension.parse(size)) for size in sizes))
     before, after = (
         {_label(change.label, blueprint): change.after for change in differences({}, parameters)}
         for parameters in (_parameters_in_force(source, blueprint), target.parameters)
@@ -78,8 +80,8 @@ def _carried_size(source: EffectiveConfiguration, bound: Bound) -> int:
     had = getattr(source, bound.dimension.key)
     size = bound.default if had is None else bound.dimension.parse(had)
     if bound.dimension in _COPIES:
-        return bound.default if size < bound.least else min(size, bound.most)
-    return max(size, bound.least)
+        return bound.default if size < bound.minimum else min(size, bound.maximum)
+    return max(size, bound.minimum)
 
 
 def _parameters_in_force(source: EffectiveConfiguration, blueprint: Blueprint) -> Json:

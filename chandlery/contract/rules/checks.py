@@ -60,10 +60,10 @@ def _health(facts: _Facts) -> Check:
     label, status = "Health", facts.service.status
     if facts.stale:
         return Check(label, Verdict.BAD, "Unknown. Last observed", status.last_observed_at)
-    if status.holds(ServiceCondition.READY) or facts.service.hibernated:
-        return Check(label, Verdict.GOOD, facts.service.explanation)
-    serving = status.holds(ServiceCondition.CONNECTIVITY_READY)
-    return Check(label, Verdict.WARN if serving else Verdict.BAD, facts.service.explanation)
+    if status.is_true(ServiceCondition.READY) or facts.service.hibernated:
+        return Check(label, Verdict.GOOD, facts.service.status_message)
+    serving = status.is_true(ServiceCondition.CONNECTIVITY_READY)
+    return Check(label, Verdict.WARN if serving else Verdict.BAD, facts.service.status_message)
 
 
 def _replication_lag(facts: _Facts) -> Check:

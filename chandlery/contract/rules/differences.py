@@ -17,7 +17,7 @@ class Change:
     after: str
 
     @property
-    def new(self) -> bool:
+    def is_new(self) -> bool:
         """There was no value before."""
         return self.before in (ABSENT, NOT_SET)
 

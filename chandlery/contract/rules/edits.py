@@ -80,7 +80,11 @@ def stranded_bindings(
     for binding in bindings:
         name = binding.spec.delivery.endpoint_name
         endpoint = next((each for each in blueprint.endpoints if each.name == name), None)
-        if endpoint and (off := endpoint.lacks(after)) and not endpoint.lacks(before):
+        if (
+            endpoint
+            and (off := endpoint.missing_parameters(after))
+            and not endpoint.missing_parameters(before)
+        ):
             message = f"The binding {binding.name} uses the endpoint {name}. Remove it first."
             yield Problem(Reason.PARAMETER_SCHEMA_REJECTED, message, f"parameters.{off[0]}")
 

@@ -30,7 +30,7 @@ def is_disruptive(type_: OperationType, risk: Risk | None, service: ManagedServi
     if risk in (None, Risk.LOW) or type_ is OperationType.FAILOVER:
         return False
     broken = failure_of(service) or service.status.phase is ServicePhase.FAILED
-    down = broken and not service.status.holds(ServiceCondition.CONNECTIVITY_READY)
+    down = broken and not service.status.is_true(ServiceCondition.CONNECTIVITY_READY)
     return not (down and type_ in _REPAIRS)
 
 

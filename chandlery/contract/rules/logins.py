@@ -68,7 +68,7 @@ def policy_problems(
     if entitlement_problem(rotation, pins.plan) or not blueprint.operation(rotation):
         yield Problem(Reason.ROTATION_NOT_ENTITLED, "The service's plan allows no rotation.")
     if existing is None:
-        if policy.role not in (roles := [each.role for each in logins if not each.added]):
+        if policy.role not in (roles := [each.role for each in logins if not each.user_defined]):
             message = f"This service has no role {policy.role}. Choose {' or '.join(roles)}."
             yield Problem(Reason.CREDENTIAL_ROLE_UNAVAILABLE, message, "role")
     elif not (pins.plan.credentials.allow_existing_users and blueprint.existing_users):

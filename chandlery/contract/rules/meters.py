@@ -27,11 +27,11 @@ class Money:
     currency: str
 
     @property
-    def cents(self) -> Decimal:
+    def rounded(self) -> Decimal:
         return self.amount.quantize(Decimal("0.01"), ROUND_HALF_UP)
 
     def __str__(self) -> str:
-        return f"{self.cents:,} {self.currency}"
+        return f"{self.rounded:,} {self.currency}"
 
 
 def per_hour(shape: Configuration, members: int, plan: PlanSpec) -> dict[Meter, Decimal]:

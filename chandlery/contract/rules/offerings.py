@@ -73,12 +73,12 @@ def terms_of(
         class_=OfferedClass(name=plan.class_ref.name, family=blueprint.family),
         description=plan.description,
         engine_versions=versions_of(plan),
-        defaults=_sizes(plan, lambda bound: bound.dimension.write(bound.default)),
+        defaults=_sizes(plan, lambda bound: bound.dimension.to_spec_value(bound.default)),
         constraints=_sizes(
             plan,
             lambda bound: {
-                "min": bound.dimension.write(bound.least),
-                "max": bound.dimension.write(bound.most),
+                "min": bound.dimension.to_spec_value(bound.minimum),
+                "max": bound.dimension.to_spec_value(bound.maximum),
             },
         ),
         capabilities=OfferedCapabilities(

@@ -54,7 +54,7 @@ def adoption_problems(service: ManagedService, target: Pins, catalog: Catalog) -
     for key, bound in bounds_of(plan).items():
         dimension, value = bound.dimension, getattr(running, key)
         if value is not None and not bound.allows(size := dimension.parse(value)):
-            message = f"It runs with {dimension.show(size)}. The new plan: {bound.hint}"
+            message = f"It runs with {dimension.format(size)}. The new plan: {bound.hint}"
             yield Problem(Reason.PLAN_LIMIT_EXCEEDED, message, dimension.field)
     voters = status.pins.plan.topology.controllers if status.pins else None
     if Meter.CONTROLLER_HOURS in blueprint.meters and plan.topology.controllers != voters:

@@ -32,8 +32,10 @@ def inabilities(plane: ServiceDataPlane, plan: PlanSpec, parameters: Json) -> It
 def lack_of_means(plane: ServiceDataPlane, plan: PlanSpec, family: str) -> Iterator[str]:
     """What no correction of the catalog would mend: the plane has no such program, or shape."""
     for bundle in (each for each in plane.status.bundles if each.family == family):
-        shards = plan.topology.span("shards") or (1, 1, 1)
-        copies = plan.topology.span("replicas_per_shard" if plan.topology.sharded else "instances")
+        shards = plan.topology.min_default_max("shards") or (1, 1, 1)
+        copies = plan.topology.min_default_max(
+            "replicas_per_shard" if plan.topology.sharded else "instances"
+        )
         if not bundle.installed:
             yield f"has no {family}. {bundle.message.rstrip('.')}"
         elif bundle.most_members and shards[2] * (copies or (1, 1, 1))[2] > bundle.most_members:

@@ -86,17 +86,17 @@ def _of_sizes(plan: PlanSpec) -> Iterator[tuple[str, str]]:
     bounds, topology = bounds_of(plan), plan.topology
     for bound in bounds.values():
         if not bound.allows(bound.default):
-            least = bound.dimension.show(bound.least)
+            least = bound.dimension.format(bound.minimum)
             message = (
-                f"The default, {bound.shown_default},"
-                f" is not between {least} and {bound.shown_most}."
+                f"The default, {bound.default_display},"
+                f" is not between {least} and {bound.maximum_display}."
             )
             yield _DEFAULT_FIELDS[bound.dimension], message
-    if topology.sharded and topology.span(INSTANCES.key):
+    if topology.sharded and topology.min_default_max(INSTANCES.key):
         yield "topology", "Count in instances or in shards, not in both."
     if (
         topology.synchronous_standbys
-        >= bounds[(REPLICAS if topology.sharded else INSTANCES).key].least
+        >= bounds[(REPLICAS if topology.sharded else INSTANCES).key].minimum
     ):
         yield (
             "topology.synchronousStandbys",

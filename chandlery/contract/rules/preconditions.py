@@ -60,11 +60,13 @@ def never_possible(type_: Type, plan: PlanSpec) -> Problem | None:
     if type_ in (Type.BACKUP, Type.RESTORE_IN_PLACE) and not plan.backup.enabled:
         return _NO_BACKUPS
     if type_ is Type.SCALE and (members is None or members.fixed):
-        shape = members.shown_most if members else "its shards"
+        shape = members.maximum_display if members else "its shards"
         return Problem(Reason.PLAN_LIMIT_EXCEEDED, f"This plan is fixed at {shape}.")
     if type_ is Type.RESIZE and bounds[CPU.key].fixed and bounds[MEMORY.key].fixed:
         return Problem(Reason.PLAN_LIMIT_EXCEEDED, "This plan's CPU and memory are fixed.")
-    if type_ in _MOVES_PRIMARY and not (plan.topology.ha and (members is None or members.most > 1)):
+    if type_ in _MOVES_PRIMARY and not (
+        plan.topology.ha and (members is None or members.maximum > 1)
+    ):
         return Problem(Reason.NO_REPLICA, "This plan has no replica that can take over.")
     if type_ in _UPGRADES and not plan.allowed_images:
         return Problem(Reason.IMAGE_NOT_ALLOWED, "The plan allows no other release.")
@@ -133,15 +135,15 @@ def state_problem(type_: Type, service: ManagedService, parameters: Json) -> Pro
         else ServiceCondition.ENGINE_READY
     )
     # These are the remedies for an engine that is down.
-    if type_ not in (Type.FAILOVER, Type.RESTORE_IN_PLACE) and not status.holds(needed):
+    if type_ not in (Type.FAILOVER, Type.RESTORE_IN_PLACE) and not status.is_true(needed):
         busy = status.phase is ServicePhase.PROVISIONING
         # So are these, unless it is down only because another operation is restarting it.
         if type_ in REMEDIES and (not busy or failure_of(service)):
             return None
         why = "Not yet." if busy else f"{service.name} is not healthy enough for this."
-        message = f"{why} {service.explanation}"
+        message = f"{why} {service.status_message}"
         return Problem(Reason.CLUSTER_NOT_HEALTHY, message)
-    backed_up = status.last_backup and status.holds(ServiceCondition.BACKUP_READY)
+    backed_up = status.last_backup and status.is_true(ServiceCondition.BACKUP_READY)
     if type_ is Type.MAJOR_UPGRADE and not (backed_up or _rolling(service)):
         message = "A major upgrade needs a good backup, and backups that work. Back up first."
         return Problem(Reason.BACKUP_PREFLIGHT_FAILED, message)
@@ -176,15 +178,15 @@ def _of_sizes(type_: Type, parameters: Json, service: ManagedService) -> Iterato
             continue
         now, bound = dimension.parse(getattr(current, dimension.key)), bounds[dimension.key]
         if dimension is STORAGE and wanted < now:
-            most = bound.shown_most
+            most = bound.maximum_display
             message = (
                 f"It has {show_bytes(now)} and disks cannot shrink. Choose more, up to {most}."
             )
             yield Problem(Reason.INVALID_PARAMETERS, message, field)
         elif wanted == now:
-            unchanged.append(dimension.show(now))
+            unchanged.append(dimension.format(now))
         elif not bound.allows(wanted):
-            yield Problem(Reason.PLAN_LIMIT_EXCEEDED, bound.refusal(wanted), field)
+            yield Problem(Reason.PLAN_LIMIT_EXCEEDED, bound.out_of_range_message(wanted), field)
     if len(unchanged) == len(parameters):
         message = f"The service already has {' and '.join(unchanged)}. Choose another number."
         yield Problem(Reason.NO_CHANGE, message, f"parameters.{next(iter(parameters))}")

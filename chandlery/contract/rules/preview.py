@@ -68,7 +68,7 @@ class Preview:
         """Signed, and empty if the plan has no prices or the cost stays."""
         if not (self.cost_before and self.cost_after) or self.cost_before == self.cost_after:
             return ""
-        change = self.cost_after.cents - self.cost_before.cents
+        change = self.cost_after.rounded - self.cost_before.rounded
         return f"{Money(abs(change), self.cost_after.currency)} {'more' if change > 0 else 'less'}"
 
     @property

@@ -76,7 +76,7 @@ def queued_behind(
 def stuck_at(operation: ServiceOperation) -> datetime | None:
     """When somebody should look at it, if it has not moved on by then."""
     status = operation.status
-    if operation.final or status.reason in _WAITS_AS_PLANNED:
+    if operation.finished or status.reason in _WAITS_AS_PLANNED:
         return None
     unhurried = operation.started or (
         operation.awaits_decision and operation.spec.type not in URGENT
@@ -171,7 +171,7 @@ def _obstacles(
     if service.brokered:
         yield _rejected(operations.BROKERED)
     asked_for = {each.operation for each in service.status.pending_changes}
-    if operation.from_an_edit and operation.name not in asked_for:
+    if operation.created_for_edit and operation.name not in asked_for:
         yield Standing(Phase.CANCELLED, Reason.CANCELLED, "The edit that asked for it was undone.")
     if plan and (problem := operations.entitlement_problem(spec.type, plan)):
         yield _rejected(problem)
@@ -244,7 +244,7 @@ def _denied(operation: ServiceOperation) -> Iterator[Standing]:
 
 
 def approval_expires_at(operation: ServiceOperation, plan: PlanSpec) -> datetime:
-    asked_again = operation.status.phase_since if operation.lapsed else None
+    asked_again = operation.status.phase_since if operation.approval_lapsed else None
     asked = asked_again or operation.created_at
     return asked + timedelta(hours=plan.operations.approval_timeout_hours)
 
@@ -263,13 +263,13 @@ def outdated_approval(operation: ServiceOperation, risk_now: Risk) -> Iterator[P
 def _unapproved(
     operation: ServiceOperation, plan: PlanSpec, now: datetime, ahead: ServiceOperation | None
 ) -> Iterator[Standing]:
-    needed = operation.lapsed or operations.needs_approval(operation.spec.type, plan)
+    needed = operation.approval_lapsed or operations.needs_approval(operation.spec.type, plan)
     if operation.decision or not needed:
         return
     if now >= approval_expires_at(operation, plan):
         message = f"Nobody decided within {plan.operations.approval_timeout_hours} hours."
         yield Standing(Phase.REJECTED, Reason.APPROVAL_EXPIRED, message)
-    if operation.lapsed:
+    if operation.approval_lapsed:
         yield Standing(Phase.AWAITING_APPROVAL, Reason.APPROVAL_LAPSED, operation.status.message)
     message = "Waiting for a provider to approve it."
     queued = f" It is queued behind {ahead.name}." if ahead else ""

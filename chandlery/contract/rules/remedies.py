@@ -50,5 +50,5 @@ def edits_cannot_wait(service: ManagedService) -> bool:
     return (
         failure is not None
         and Type.UPDATE_PARAMETERS in _BY_CAUSE.get(failure.reason, {})
-        and not service.status.holds(ServiceCondition.CONNECTIVITY_READY)
+        and not service.status.is_true(ServiceCondition.CONNECTIVITY_READY)
     )

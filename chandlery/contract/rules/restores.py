@@ -36,7 +36,7 @@ _INCOMPLETE = Reason.PARAMETER_SCHEMA_REJECTED
 @dataclass(frozen=True)
 class Point:
     backup: ServiceBackup
-    moment: datetime | None
+    target_time: datetime | None
     """None is the backup's own end."""
 
     @property
@@ -51,7 +51,7 @@ class Point:
         return recovery.source
 
     def __str__(self) -> str:
-        at = self.moment or self.backup.status.backup.completed_at
+        at = self.target_time or self.backup.status.backup.completed_at
         return f"{at:%Y-%m-%d %H:%M:%S} UTC"
 
 

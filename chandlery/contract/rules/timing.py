@@ -48,8 +48,8 @@ def edits_apply_now(service: ManagedService) -> bool:
 
 def bound_to_window(operation: ServiceOperation, service: ManagedService | None) -> bool:
     """Whether the project wants it in the window, so that any other time needs its consent."""
-    hurried = service is not None and operation.from_an_edit and edits_apply_now(service)
-    return operation.asks_for_window and not hurried
+    hurried = service is not None and operation.created_for_edit and edits_apply_now(service)
+    return operation.requests_window and not hurried
 
 
 def current_window(window: Window, freezes: Sequence[FreezePeriod], now: datetime) -> Timing:
@@ -115,11 +115,13 @@ def _by_window(
     now: datetime,
 ) -> Timing:
     approved = operation.decision is Decision.APPROVED
-    seen = operation.time_in(Annotation.APPROVED_WINDOW) or operation.status.window_opens_at
+    seen = operation.annotation_time(Annotation.APPROVED_WINDOW) or operation.status.window_opens_at
     seen = seen if approved else None
     bound = bound_to_window(operation, service)
-    repairs = service is not None and operation.from_an_edit and remedies.edits_cannot_wait(service)
-    if not (operation.deferred or bound or (seen and not repairs)):
+    repairs = (
+        service is not None and operation.created_for_edit and remedies.edits_cannot_wait(service)
+    )
+    if not (operation.deferred_to_window or bound or (seen and not repairs)):
         return Timing(window_opens=seen)
     if window is None:
         return Timing(lacks_window=True)

@@ -37,7 +37,7 @@ def at_point(
 ) -> UnloggedTables | None:
     """Returns a restore's tables. A moment after its backup may have those that came later."""
     own, uid = in_backup(point.backup), point.backup.spec.service_uid
-    if point.moment is None:
+    if point.target_time is None:
         return own
     later = [
         in_backup(backup)

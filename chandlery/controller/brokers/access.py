@@ -40,21 +40,21 @@ def market_for(context: Context, service: ManagedService) -> Market:
     store, project = context.store, service.namespace
     if service.spec.class_ref.kind == kinds.BrokerClass.API.kind:
         return Market(
-            list(store.shared(kinds.ServiceBroker, project).values()),
-            list(store.shared(kinds.BrokerClass, project).values()),
-            list(store.shared(kinds.BrokerPlan, project).values()),
+            list(store.get_all_readonly(kinds.ServiceBroker, project).values()),
+            list(store.get_all_readonly(kinds.BrokerClass, project).values()),
+            list(store.get_all_readonly(kinds.BrokerPlan, project).values()),
         )
     return Market(
-        list(store.shared(kinds.ClusterServiceBroker).values()),
-        list(store.shared(kinds.ClusterBrokerClass).values()),
-        list(store.shared(kinds.ClusterBrokerPlan).values()),
-        list(store.shared(kinds.BrokerPreset).values()),
+        list(store.get_all_readonly(kinds.ClusterServiceBroker).values()),
+        list(store.get_all_readonly(kinds.ClusterBrokerClass).values()),
+        list(store.get_all_readonly(kinds.ClusterBrokerPlan).values()),
+        list(store.get_all_readonly(kinds.BrokerPreset).values()),
     )
 
 
 def instances_of(context: Context, broker: Broker) -> Iterator[Json]:
     """Each service's `status.brokered`, as plain JSON: there may be thousands to look through."""
-    for service in context.store.raw_services(Progress.BROKERED):
+    for service in context.store.list_raw_services(Progress.BROKERED):
         instance = service["status"]["brokered"]
         if instance["brokerUID"] != broker.uid:
             continue

@@ -23,7 +23,7 @@ def reconcile(context: Context, key: Key) -> float | None:
     service, delays = context.store.get(ManagedService, key.name, key.namespace), []
     # One that has been let go is gone, though its last version is still here.
     brokered = service and service.brokered and not (service.deleting and orders.is_over(service))
-    for binding in context.store.under(ServiceBinding, key):
+    for binding in context.store.list_by_key(ServiceBinding, key):
         own = brokered and service and binding.service_uid in (None, service.uid)
         if not own and FINALIZER in binding.metadata.finalizers:
             credentials.forget(context, binding)
@@ -39,49 +39,49 @@ def reconcile(context: Context, key: Key) -> float | None:
 
 def _step(context: Context, service: ManagedService, binding: ServiceBinding) -> float | None:
     if binding.deleting and binding.status.brokered is None:
-        context.store.release(binding)
+        context.store.remove_finalizer(binding)
         return None
     if binding.status.brokered is None:
         attach(binding, service)
-        if not service.provisioned or service.ending:
+        if not service.provisioned or service.terminating:
             raise _not_bindable(service)
-        context.store.hold(binding)
+        context.store.add_finalizer(binding)
         binding.status.brokered = AtBroker()
     record = binding.status.brokered
     choice = orders.current_choice(service, access.market_for(context, service))
     request = partial(requests.for_binding, context, service, binding)
     dealing = Dealing(context, service, binding, record, choice, request)
-    if came := dealing.collect():
+    if came := dealing.poll_reply():
         _settle(dealing, binding, *came)
     if binding.deleting or removal.is_due(context, service):
         return _revoke(dealing, binding)
     if record.exists:
         record.failure = None
-    if dealing.may_make():
+    if dealing.prepare_create():
         _check(dealing, binding)
-        dealing.make(BrokerAction.BIND)
+        dealing.begin_create(BrokerAction.BIND)
     if record.exists and record.call is None:
         _deliver(context, service, binding)
     else:
         handover.hold_back(
             context, binding, refusal(*report.not_made(record, Reason.CREDENTIAL_PENDING))
         )
-    return dealing.send()
+    return dealing.save_and_send()
 
 
 def _not_bindable(service: ManagedService) -> Refused:
     """Says why a service that is going, or does not exist at its broker, gives no credential."""
-    if service.ending:
+    if service.terminating:
         return refusal(Reason.SERVICE_DELETING, "The service is being deleted.")
     if service.status.phase in (ServicePhase.FAILED, ServicePhase.REJECTED):
-        message = f"The service could not be made. {service.explanation}"
+        message = f"The service could not be made. {service.status_message}"
         return refusal(Reason.CREDENTIAL_UNAVAILABLE, message)
     return refusal(Reason.CREDENTIAL_PENDING, "The service has not been made yet.")
 
 
 def _settle(dealing: Dealing, binding: ServiceBinding, call: BrokerCall, outcome: Outcome) -> None:
     context, service, generation = dealing.context, dealing.service, binding.metadata.generation
-    if call.action is BrokerAction.BIND and outcome.verdict is Verdict.DONE:
+    if call.action is BrokerAction.BIND and outcome.state is Verdict.DONE:
         credentials.keep(context, binding, outcome.document.get("credentials") or {})
     if refused := removal.takes_as_refusal(dealing, outcome):
         dealing.record.failure = BrokerFailure(
@@ -91,15 +91,15 @@ def _settle(dealing: Dealing, binding: ServiceBinding, call: BrokerCall, outcome
     if refused and not binding.deleting:
         dealing.record.call = None
     else:
-        dealing.settle(call, outcome, generation)
-    if service.ending:
-        context.wake(service.API, Key(service.namespace, service.name))
+        dealing.apply_outcome(call, outcome, generation)
+    if service.terminating:
+        context.enqueue(service.API, Key(service.namespace, service.name))
 
 
 def _check(dealing: Dealing, binding: ServiceBinding) -> None:
     instance = dealing.service.status.brokered
     refuse_if_any(orders.binding_problems(dealing.choice, binding.spec))
-    if dealing.service.ending or not (instance and instance.usable):
+    if dealing.service.terminating or not (instance and instance.usable):
         raise refusal(Reason.CREDENTIAL_UNAVAILABLE, "The service takes no new bindings.")
     if instance.call:
         raise refusal(Reason.CREDENTIAL_PENDING, "Waiting for the broker to change the service.")
@@ -118,11 +118,11 @@ def _revoke(dealing: Dealing, binding: ServiceBinding) -> float | None:
     context, service, record = dealing.context, dealing.service, dealing.record
     objects = record.failure and record.failure.reason == Reason.DELETION_BLOCKED
     if record.id and not (
-        dealing.removing or (objects and not (binding.deleting or service.deleting))
+        dealing.is_deleting or (objects and not (binding.deleting or service.deleting))
     ):
-        dealing.remove(dealing.requester() or service.annotation(Annotation.CHANGED_BY))
+        dealing.begin_delete(dealing.requester() or service.annotation(Annotation.CHANGED_BY))
         if record.id is None:  # No reply will wake a service that waits for this binding.
-            context.wake(service.API, Key(service.namespace, service.name))
+            context.enqueue(service.API, Key(service.namespace, service.name))
     if binding.deleting and record.id is None:
         credentials.forget(context, binding)
         return None
@@ -131,4 +131,4 @@ def _revoke(dealing: Dealing, binding: ServiceBinding) -> float | None:
     message = report.progress(record.call) if record.call else "The service is being deleted."
     reason = Reason.CREDENTIAL_PENDING if binding.deleting else Reason.SERVICE_DELETING
     handover.hold_back(context, binding, refusal(reason, message))
-    return dealing.send()
+    return dealing.save_and_send()

@@ -41,7 +41,7 @@ def forget(context: Context, binding: ServiceBinding) -> None:
     binding.status.brokered = None
     with suppress(NotFound):
         context.store.save_status(binding, binding.status)
-        context.store.release(binding)
+        context.store.remove_finalizer(binding)
 
 
 def _locate(binding: ServiceBinding) -> tuple[str, str]:

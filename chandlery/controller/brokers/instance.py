@@ -27,7 +27,7 @@ def reconcile(context: Context, key: Key) -> float | None:
     service = context.store.get(ManagedService, key.name, key.namespace)
     if service is None or not service.brokered:
         return None
-    if service.status.brokered is None and not service.ending:
+    if service.status.brokered is None and not service.terminating:
         _place(context, service)
     instance = service.status.brokered
     if orders.is_over(service):
@@ -41,17 +41,17 @@ def reconcile(context: Context, key: Key) -> float | None:
         instance.class_, instance.terms.plan = pin(choice.offering), pin(choice.plan)
     request = partial(requests.for_instance, context, service)
     dealing = Dealing(context, service, service, instance, choice, request)
-    if came := dealing.collect():
+    if came := dealing.poll_reply():
         _settle(dealing, instance, *came)
-    if service.ending:
+    if service.terminating:
         removal.step(dealing)
-    if not service.ending:  # A refusal has just ended that, perhaps.
+    if not service.terminating:  # A refusal has just ended that, perhaps.
         _converge(dealing, instance, market)
         report.of_living(service, instance)
-    delay = dealing.send()
+    delay = dealing.save_and_send()
     # Or the next edit, by whoever makes it, would be sent as theirs.
-    if dealing.requester() and not service.ending and _has_taken_edits(service, instance):
-        context.store.drop_annotation(service, Annotation.CHANGED_BY)
+    if dealing.requester() and not service.terminating and _has_taken_edits(service, instance):
+        context.store.remove_annotation(service, Annotation.CHANGED_BY)
     if orders.is_over(service):
         return 0
     # Nothing tells one that waits for confirmation that its project is being deleted.
@@ -64,7 +64,7 @@ def _has_taken_edits(service: ManagedService, instance: BrokeredInstance) -> boo
 
 def _place(context: Context, service: ManagedService) -> None:
     status = service.status
-    with context.placing:
+    with context.placement_lock:
         try:
             bookings = bookings_of(context, service.namespace)
             choice, terms = orders.admit(
@@ -74,15 +74,15 @@ def _place(context: Context, service: ManagedService) -> None:
             record_refusal(service, refused)
             context.store.save_status(service, status)
             return
-        context.store.hold(service)
+        context.store.add_finalizer(service)
         status.data_plane, broker = PLANE, choice.broker
         status.brokered = BrokeredInstance(
             broker=broker.name, broker_uid=broker.uid, class_=pin(choice.offering), terms=terms
         )
         message = f"The broker {broker.name} runs it."
-        service.report(ServiceCondition.PLACED, True, Reason.PLACED, message)
+        service.set_condition(ServiceCondition.PLACED, True, Reason.PLACED, message)
         context.store.save_status(service, status)
-    context.wake(kinds.ServiceBroker.API, access.key_of_broker(service))
+    context.enqueue(kinds.ServiceBroker.API, access.key_of_broker(service))
 
 
 def _settle(
@@ -91,15 +91,15 @@ def _settle(
     if removal.takes_as_refusal(dealing, outcome):
         removal.refuse(dealing, outcome.message)
         return
-    dealing.settle(call, outcome, instance.generation)
+    dealing.apply_outcome(call, outcome, instance.generation)
     if call.action is BrokerAction.DEPROVISION:
         return
     instance.dashboard_url = (
         web_address(outcome.document.get("dashboard_url")) or instance.dashboard_url
     )
-    if outcome.verdict is Verdict.GOING:
+    if outcome.state is Verdict.IN_PROGRESS:
         return
-    if outcome.verdict is Verdict.DONE:
+    if outcome.state is Verdict.DONE:
         instance.terms, instance.usable = instance.pending or instance.terms, True
         dealing.service.status.applied_generation = instance.generation
     elif instance.exists:
@@ -111,36 +111,36 @@ def _settle(
     if outdated and (broker := access.broker_at(context, key)):
         broker.status.next_list_at = utc_now()
         context.store.save_status(broker, broker.status)
-    context.wake(kinds.ServiceBroker.API, key)
+    context.enqueue(kinds.ServiceBroker.API, key)
 
 
 def _converge(dealing: Dealing, instance: BrokeredInstance, market: Market) -> None:
     service, generation = dealing.service, dealing.service.metadata.generation
     if instance.generation != generation:
-        dealing.drop_unsent()
+        dealing.discard_unsent_call()
     if instance.call is None:
         instance.pending, instance.pending_parameters = None, {}
     try:
-        if dealing.may_make():
+        if dealing.prepare_create():
             instance.terms = orders.terms_to_make(service, market)
             instance.dashboard_url = None
-            dealing.make(BrokerAction.PROVISION)
-        elif instance.exists and not (instance.call or dealing.busy or dealing.failed):
+            dealing.begin_create(BrokerAction.PROVISION)
+        elif instance.exists and not (instance.call or dealing.in_flight or dealing.has_failed):
             _update(dealing, instance, orders.review(service, market))
         else:
             return
     except Refused as refused:
-        service.report(ServiceCondition.ACCEPTED, False, refused.reason, str(refused))
+        service.set_condition(ServiceCondition.ACCEPTED, False, refused.reason, str(refused))
         return
     instance.generation = service.status.accepted_generation = generation
-    service.report(ServiceCondition.ACCEPTED, True, Reason.ACCEPTED, ALLOWED)
+    service.set_condition(ServiceCondition.ACCEPTED, True, Reason.ACCEPTED, ALLOWED)
 
 
 def _update(dealing: Dealing, instance: BrokeredInstance, update: orders.Update) -> None:
     instance.failure = None
     if orders.needs_the_broker(update, instance.terms):
         instance.pending, instance.pending_parameters = update.terms, update.parameters
-        dealing.begin(BrokerAction.UPDATE, dealing.requester())
+        dealing.begin_call(BrokerAction.UPDATE, dealing.requester())
     else:
         instance.terms = update.terms
         dealing.service.status.applied_generation = dealing.service.metadata.generation

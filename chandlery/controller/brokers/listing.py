@@ -30,10 +30,10 @@ def reconcile(context: Context, key: Key) -> float | None:
     broker = access.broker_at(context, key)
     if broker is None:
         return None
-    status, took_services = broker.status, broker.takes_services
+    status, took_services = broker.status, broker.accepts_new_services
     was_refused = not took_services or _lacks_credentials(broker)
     if not broker.deleting:
-        context.store.hold(broker)
+        context.store.add_finalizer(broker)
         try:
             _check(context, broker)
         except Refused as refused:
@@ -44,8 +44,8 @@ def reconcile(context: Context, key: Key) -> float | None:
     if _tidy(context, broker, key):
         return None
     context.store.save_status(broker, status)
-    if broker.takes_services != took_services:
-        context.changed(kinds.BrokerPlan.API, key)
+    if broker.accepts_new_services != took_services:
+        context.notify_changed(kinds.BrokerPlan.API, key)
     if _lacks_credentials(broker):
         return AT_REST  # No watch tells when the Secret is replaced.
     wait = (status.next_list_at - utc_now()).total_seconds() if status.next_list_at else EVENTUALLY
@@ -67,12 +67,12 @@ def _check(context: Context, broker: Broker) -> None:
     # First, so that any other reason in the status means that this check has passed.
     access.check_credentials(context, broker)
     if broker.namespace:
-        project = context.store.caches[NAMESPACE].group(Key("", broker.namespace))
+        project = context.store.caches[NAMESPACE].get_group(Key("", broker.namespace))
         notes = (value_at(each, "metadata.annotations") or {} for each in project)
         if not any(each.get(Annotation.OWN_BROKERS) == "true" for each in notes):
             message = "The provider does not allow this project brokers of its own."
             raise refusal(Reason.BROKER_NOT_ALLOWED, message)
-        siblings = context.store.shared(kinds.ServiceBroker, broker.namespace).values()
+        siblings = context.store.get_all_readonly(kinds.ServiceBroker, broker.namespace).values()
         older = [e for e in siblings if (e.created_at, e.name) < (broker.created_at, broker.name)]
         if len(older) >= MOST_OWN_BROKERS:
             message = f"A project has at most {MOST_OWN_BROKERS} brokers."
@@ -83,20 +83,20 @@ def _check(context: Context, broker: Broker) -> None:
 def _list_if_due(context: Context, broker: Broker, key: Key, *, at_once: bool) -> None:
     status = broker.status
     if at_once:
-        status.drop_condition(READY)
-    if not (broker.listing or (status.next_list_at and status.next_list_at <= utc_now())):
+        status.remove_condition(READY)
+    if not (broker.catalog_pending or (status.next_list_at and status.next_list_at <= utc_now())):
         return
     token = broker.metadata.generation, status.next_list_at
-    busy, result = context.listings.look(broker.uid, token)
+    busy, result = context.catalog_fetches.poll(broker.uid, token)
     if result is None and not busy:
         try:
             read = partial(_read, access.endpoint_of(context, broker), broker.model_copy(deep=True))
         except Refused as refused:
             result = refused
         else:
-            wake = partial(context.wake, kinds.ServiceBroker.API, key)
+            wake = partial(context.enqueue, kinds.ServiceBroker.API, key)
             # Not behind the broker's services: the catalog says whether it is well.
-            context.listings.start(broker.uid, broker.uid, token, read, wake)
+            context.catalog_fetches.start(broker.uid, broker.uid, token, read, wake)
     if isinstance(result, Refused):
         status.failures += 1
         pause = min(2 ** min(status.failures, 20), _LONGEST_BACKOFF_SECONDS)
@@ -105,13 +105,13 @@ def _list_if_due(context: Context, broker: Broker, key: Key, *, at_once: bool) -
     elif result:
         _take_in(context, broker, key, result)
     if result:
-        context.listings.forget(broker.uid)
+        context.catalog_fetches.discard_result(broker.uid)
 
 
 def _read(endpoint: Endpoint, broker: Broker) -> Listing | Refused:
     reply = endpoint.send(CATALOG)
     if reply.status != 200:
-        return refusal(Reason.BROKER_UNAVAILABLE, reply.explanation)
+        return refusal(Reason.BROKER_UNAVAILABLE, reply.error_message)
     try:
         return read_catalog(broker, reply.body)
     except Refused as refused:
@@ -129,11 +129,11 @@ def _take_in(context: Context, broker: Broker, key: Key, listing: Listing) -> No
     status.next_list_at = None if spec.relist_behavior == "Manual" else utc_now() + interval
     offered = f"{show_count(status.classes, 'offering')} with {show_count(status.plans, 'plan')}"
     _report(broker, Reason.LISTED, f"It has {offered}.")
-    context.changed(kinds.BrokerPlan.API, key)
+    context.notify_changed(kinds.BrokerPlan.API, key)
 
 
 def _listed(context: Context, key: Key, kind: Kind) -> list[ListedClass | ListedPlan]:
-    return [kind.parse(each) for each in context.store.caches[kind.API].group(key)]
+    return [kind.parse(each) for each in context.store.caches[kind.API].get_group(key)]
 
 
 def _match(context: Context, key: Key, kind: Kind, wanted: Mapping[str, ListedSpec]) -> None:
@@ -153,21 +153,21 @@ def _match(context: Context, key: Key, kind: Kind, wanted: Mapping[str, ListedSp
 def _tidy(context: Context, broker: Broker, key: Key) -> bool:
     """Removes what nothing uses and nobody may order any more. True if that was the broker."""
     # Whoever is placed after this finds what is removed here closed already.
-    with context.placing:
+    with context.placement_lock:
         instances = list(access.instances_of(context, broker))
     broker.status.services = len(instances)
     paths = ("class.name", "terms.plan.name", "pending.plan.name")
     used = {value_at(each, path) for each in instances for path in paths}
     ending = broker.deleting and not instances
     for kind in reversed(_kinds(broker)):
-        for each in context.store.caches[kind.API].group(key):
+        for each in context.store.caches[kind.API].get_group(key):
             name, removed = each["metadata"]["name"], "status.removedFromBrokerCatalog"
             if ending or (value_at(each, removed) and name not in used):
                 with suppress(NotFound):
                     context.store.cluster.delete(kind.API, name, key.namespace)
     if ending:
         access.forget_credentials(context, broker)
-        context.store.release(broker)
+        context.store.remove_finalizer(broker)
     return ending
 
 

@@ -26,7 +26,7 @@ from chandlery.controller.reconcilers.engine_secret import is_project_deleted
 def is_due(context: Context, service: ManagedService) -> bool:
     """Whether its bindings and its instance may go."""
     if not service.deleting or Annotation.DEPROVISION in service.metadata.annotations:
-        return service.ending
+        return service.terminating
     confirmed = (
         service.annotation(Annotation.CONFIRM_DELETE) == service.name
         and service.spec.deletion_policy is DeletionPolicy.DELETE
@@ -46,40 +46,40 @@ def step(dealing: Dealing) -> None:
         refuse(dealing, objection)
         return
     reason, message = Reason.DELETING, "Waiting for the broker."
-    if not (dealing.removing or is_due(context, service)):
+    if not (dealing.is_deleting or is_due(context, service)):
         reason = Reason.DELETION_CONFIRMATION_NEEDED
         deletes = service.spec.deletion_policy is DeletionPolicy.DELETE
         message = f"Nothing is removed until {Annotation.CONFIRM_DELETE} is set to {service.name}"
         message += "." if deletes else ", and deletionPolicy to Delete."
     else:
-        if not (bound or dealing.removing):
-            dealing.remove(dealing.requester())
+        if not (bound or dealing.is_deleting):
+            dealing.begin_delete(dealing.requester())
         calls = [each.call for each in (dealing.record, *bound.values()) if each.call]
         for call in sorted(calls, key=report.is_held_up):
             reason = Reason.DELETION_BLOCKED if report.is_held_up(call) else Reason.DELETING
             message = report.progress(call)
-    service.status.drop_condition(ServiceCondition.DELETION_REFUSED)
-    service.enter(ServicePhase.DELETING)
-    service.report(ServiceCondition.READY, False, reason, message)
+    service.status.remove_condition(ServiceCondition.DELETION_REFUSED)
+    service.set_phase(ServicePhase.DELETING)
+    service.set_condition(ServiceCondition.READY, False, reason, message)
 
 
 def takes_as_refusal(dealing: Dealing, outcome: Outcome) -> bool:
     """Whether the broker has said no, to a removal that can be called off, or just has been."""
-    said_no = outcome.verdict is Verdict.REFUSED or (
-        outcome.verdict is Verdict.FAILED and outcome.document.get("state") == "failed"
+    said_no = outcome.state is Verdict.REFUSED or (
+        outcome.state is Verdict.FAILED and outcome.document.get("state") == "failed"
     )
     free = not dealing.service.deleting
-    return said_no and outcome.usable and free and dealing.removing and dealing.record.exists
+    return said_no and outcome.usable and free and dealing.is_deleting and dealing.record.exists
 
 
 def refuse(dealing: Dealing, message: str) -> None:
     context, service = dealing.context, dealing.service
-    if dealing.removing:
+    if dealing.is_deleting:
         dealing.record.call = None
-    service.report(ServiceCondition.DELETION_REFUSED, True, Reason.BROKER_REFUSED, message)
+    service.set_condition(ServiceCondition.DELETION_REFUSED, True, Reason.BROKER_REFUSED, message)
     # In this order: after a crash between the two, the broker is only asked again.
     context.store.save_status(service, service.status)
-    context.store.drop_annotation(service, Annotation.DEPROVISION)
+    context.store.remove_annotation(service, Annotation.DEPROVISION)
     occasion = service.metadata.resource_version
     told = f"The broker refused to delete it: {message}"
     announce(context, service, Reason.BROKER_REFUSED, told, occasion, warning=True)
@@ -92,7 +92,7 @@ def finish(context: Context, service: ManagedService) -> None:
             store.cluster.delete(service.API, service.name, service.namespace, service.uid)
         return
     if instance is None:
-        store.release(service)
+        store.remove_finalizer(service)
         return
     for binding in _bindings(context, service):
         credentials.forget(context, binding)
@@ -101,12 +101,12 @@ def finish(context: Context, service: ManagedService) -> None:
         announce(context, service, Reason.ABANDONED, message, "", warning=True)
     elif is_project_deleted(context, service.namespace):
         announce_project_deleted(context, service)
-    store.release(service)
-    context.wake(kinds.ServiceBroker.API, access.key_of_broker(service))
+    store.remove_finalizer(service)
+    context.enqueue(kinds.ServiceBroker.API, access.key_of_broker(service))
 
 
 def _bindings(context: Context, service: ManagedService) -> list[ServiceBinding]:
-    named = context.store.under(ServiceBinding, Key(service.namespace, service.name))
+    named = context.store.list_by_key(ServiceBinding, Key(service.namespace, service.name))
     return [each for each in named if each.service_uid == service.uid]
 
 

@@ -50,14 +50,14 @@ def not_made(record: AtBroker, usually: Reason) -> tuple[str, str]:
 def of_living(service: ManagedService, instance: BrokeredInstance) -> None:
     refused = service.status.condition(ServiceCondition.DELETION_REFUSED)
     if refused and utc_now() - (refused.last_transition_time or utc_now()) > _REFUSAL_SHOWN:
-        service.status.drop_condition(refused.type)
+        service.status.remove_condition(refused.type)
     phase, reconciled, reason, message = _standing(service, instance)
-    service.enter(phase)
-    service.report(ServiceCondition.RECONCILED, reconciled, reason, message)
+    service.set_phase(phase)
+    service.set_condition(ServiceCondition.RECONCILED, reconciled, reason, message)
     accepted = service.status.condition(ServiceCondition.ACCEPTED)
     if accepted and accepted.status != "True" and instance.call is None:
         reconciled, reason, message = False, accepted.reason, accepted.message
-    service.report(ServiceCondition.READY, reconciled, reason, message)
+    service.set_condition(ServiceCondition.READY, reconciled, reason, message)
 
 
 def _standing(
@@ -68,7 +68,7 @@ def _standing(
         phase = ServicePhase.PROVISIONING
         if failure and not failure.again:
             phase = ServicePhase.FAILED
-        elif not (call or service.status.holds(ServiceCondition.ACCEPTED)):
+        elif not (call or service.status.is_true(ServiceCondition.ACCEPTED)):
             phase = ServicePhase.REJECTED
         return phase, False, *not_made(instance, Reason.PROVISIONING)
     if call:

@@ -18,10 +18,10 @@ class Backup(Runner):
 
     def step(self, turn: Turn) -> Standing:
         name = turn.operation.status.result["backupName"]
-        records = turn.context.store.under(ServiceBackup, turn.key)
+        records = turn.controller.store.list_by_key(ServiceBackup, turn.key)
         record = next((each for each in records if each.name == name), None)
         if record is None:
-            backup.request(turn.context, turn.service, name, BackupOrigin.MANUAL)
+            backup.request(turn.controller, turn.service, name, BackupOrigin.MANUAL)
         if record is None or not record.finished:
             return running("Copying the data and verifying the copy.", Step.BACK_UP)
         state = record.status.backup

@@ -12,10 +12,10 @@ from chandlery.controller.planes.interface import DriverError, Engine, Progress,
 class CustomDriver(Protocol):
     """What a `Driver` has besides, if its blueprint offers any."""
 
-    def carry_out(self, engine: Engine, request: Request) -> Progress:
+    def run_custom_operation(self, engine: Engine, request: Request) -> Progress:
         """Starts or polls it. `DriverError` if it failed."""
 
-    def take_back(self, engine: Engine, request: Request) -> None:
+    def roll_back_custom_operation(self, engine: Engine, request: Request) -> None:
         """As much of it as can be."""
 
 
@@ -23,12 +23,12 @@ class Custom(Runner):
     def step(self, turn: Turn) -> Standing:
         if not isinstance(driver := turn.driver, CustomDriver):
             raise DriverError("The data plane has no operations of this type.")
-        progress = driver.carry_out(turn.engine, _request(turn))
+        progress = driver.run_custom_operation(turn.engine, _request(turn))
         return (succeeded if progress.done else running)(progress.message)
 
-    def give_up(self, turn: Turn) -> bool:
+    def roll_back(self, turn: Turn) -> bool:
         if isinstance(driver := turn.driver, CustomDriver):
-            driver.take_back(turn.engine, _request(turn))
+            driver.roll_back_custom_operation(turn.engine, _request(turn))
         return True
 
 

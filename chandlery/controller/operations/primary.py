@@ -20,16 +20,16 @@ class MovePrimary(Runner):
     def step(self, turn: Turn) -> Standing:
         status, result = turn.service.status, turn.operation.status.result
         old, new, now = result[_OLD], result[_NEW], status.topology.primary
-        by_force = turn.offered.type is OperationType.FAILOVER
+        by_force = turn.operation_blueprint.type is OperationType.FAILOVER
         if now == old:
-            turn.driver.move_primary(turn.engine, old, new, by_force=by_force)
+            turn.driver.move_primary(turn.engine, old, new, force=by_force)
             return running(f"Promoting {new}.", Step.PROMOTE)
         if now != new and TARGET in turn.operation.spec.parameters:
             return failed(
                 Reason.PREFLIGHT_FAILED, f"{now} took over by itself meanwhile, and is the primary."
             )
         result[_NEW] = str(now)
-        if status.holds(
+        if status.is_true(
             ServiceCondition.CONNECTIVITY_READY if by_force else ServiceCondition.ENGINE_READY
         ):
             return succeeded(f"{now} is the primary, in place of {old}.")

@@ -52,7 +52,7 @@ class Reconfigure(Runner):
     def begin(self, turn: Turn) -> dict[str, str]:
         status, result = turn.service.status, {}
         trouble = failure_of(turn.service) or status.condition(ServiceCondition.ENGINE_READY)
-        if trouble and turn.offered.type in REMEDIES and trouble.reason != Reason.READY:
+        if trouble and turn.operation_blueprint.type in REMEDIES and trouble.reason != Reason.READY:
             result[_REMEDY_FOR] = trouble.reason
         if taken := _settings_overridden_by(turn) - set(status.overridden_settings):
             result[_TAKEN_OVER] = ",".join(sorted(taken))
@@ -60,32 +60,34 @@ class Reconfigure(Runner):
 
     def step(self, turn: Turn) -> Standing:
         now = turn.configuration
-        wanted = as_after(turn.offered, now, turn.operation.spec.parameters)
+        wanted = as_after(turn.operation_blueprint, now, turn.operation.spec.parameters)
         if wanted != now:
-            if not turn.driver.has_release(wanted.engine_version):
+            if not turn.driver.ensure_release(wanted.engine_version):
                 return running(f"Downloading {wanted.engine_version}.", Step.DOWNLOAD)
             tuned = (wanted.settings, wanted.memory) != (now.settings, now.memory)
             if tuned and (problem := turn.driver.settings_problem(turn.engine_with(wanted))):
                 return failed(Reason.PREFLIGHT_FAILED, f"{problem} Nothing was changed.")
             mark_as_operated(turn)
-            turn.aim_for(wanted)
-        if turn.applied:
-            return succeeded(_DONE[turn.offered.type](wanted))
+            turn.set_configuration(wanted)
+        if turn.is_applied:
+            return succeeded(_DONE[turn.operation_blueprint.type](wanted))
         if cause := _failure_caused_by(turn):
             message = f"The change was taken back. {cause.message}"
             return failed(Reason(cause.reason), message)
-        return running(turn.progress, Step.APPLY)
+        return running(turn.progress_message, Step.APPLY)
 
-    def give_up(self, turn: Turn) -> bool:
+    def roll_back(self, turn: Turn) -> bool:
         """Takes back its own values alone. Storage and a new line stay, and waking goes on."""
-        if turn.offered.type in (Type.EXPAND_STORAGE, Type.RESUME, Type.MAJOR_UPGRADE):
+        if turn.operation_blueprint.type in (Type.EXPAND_STORAGE, Type.RESUME, Type.MAJOR_UPGRADE):
             return True
-        before = as_before(turn.offered, turn.configuration, turn.operation.status.result).to_json()
-        own = (*turn.offered.sets.values(), "settings", "hibernated")
+        before = as_before(
+            turn.operation_blueprint, turn.configuration, turn.operation.status.result
+        ).to_json()
+        own = (*turn.operation_blueprint.sets.values(), "settings", "hibernated")
         values = turn.configuration.to_json() | {key: before[key] for key in own}
         status, taken = turn.service.status, turn.operation.status.result.get(_TAKEN_OVER, "")
         status.overridden_settings = sorted({*status.overridden_settings} - {*taken.split(",")})
-        turn.aim_for(EffectiveConfiguration.model_validate(values))
+        turn.set_configuration(EffectiveConfiguration.model_validate(values))
         return True
 
 
@@ -94,14 +96,14 @@ def _failure_caused_by(turn: Turn) -> Condition | None:
     failure = failure_of(turn.service)
     if not (failure and failure.last_transition_time and failure.reason in _CAUSED_BY_VALUES):
         return None
-    suspect = turn.offered.type in (Type.RESIZE, Type.UPDATE_PARAMETERS)
+    suspect = turn.operation_blueprint.type in (Type.RESIZE, Type.UPDATE_PARAMETERS)
     lasting = utc_now() - failure.last_transition_time > _FAILURE_TIMEOUT
     ran_before = _REMEDY_FOR not in turn.operation.status.result
     return failure if suspect and lasting and ran_before else None
 
 
 def _settings_overridden_by(turn: Turn) -> set[str]:
-    overrides = settings.described(turn.offered) and not turn.operation.from_an_edit
+    overrides = settings.described(turn.operation_blueprint) and not turn.operation.created_for_edit
     return settings.named(turn.operation.spec.parameters) if overrides else set()
 
 
@@ -109,7 +111,7 @@ def mark_as_operated(turn: Turn) -> None:
     """From now on the spec no longer governs these values, unless it was the spec that asked."""
     status, parameters = turn.service.status, turn.operation.spec.parameters
     assert status.resolved_spec is not None
-    for key in turn.offered.sets.keys() & parameters.keys():
+    for key in turn.operation_blueprint.sets.keys() & parameters.keys():
         field = SIZES[key].field if key in SIZES else VERSION
         status.resolved_spec.provenance[field] = Provenance.OPERATION
     status.overridden_settings = sorted(

@@ -27,65 +27,69 @@ class _ReplacesData(Backup):
 
     def step(self, turn: Turn) -> Standing:
         if turn.configuration.data_id != turn.operation.uid:
-            return self.make(turn)
-        if not turn.applied:
-            return running(turn.progress, Step.START)
+            return self.prepare_data(turn)
+        if not turn.is_applied:
+            return running(turn.progress_message, Step.START)
         backup = super().step(turn)
         if backup.phase is OperationPhase.RUNNING:
             return backup
-        return replace(backup, message=f"{self.outcome(turn)} {backup.message}")
+        return replace(backup, message=f"{self.success_message(turn)} {backup.message}")
 
-    def make(self, turn: Turn) -> Standing:
+    def prepare_data(self, turn: Turn) -> Standing:
         raise NotImplementedError
 
-    def outcome(self, turn: Turn) -> str:
+    def success_message(self, turn: Turn) -> str:
         raise NotImplementedError
 
-    def commit(self, turn: Turn, wanted: EffectiveConfiguration) -> Standing:
+    def switch_to_new_data(self, turn: Turn, wanted: EffectiveConfiguration) -> Standing:
         # A backup of the old data must not be recorded as one of the new.
-        if not abandon_unfinished(turn.context, turn.key, "The service's data was replaced first."):
+        if not abandon_unfinished(
+            turn.controller, turn.key, "The service's data was replaced first."
+        ):
             return running("Stopping a backup that is under way.")
-        turn.aim_for(wanted.model_copy(update={"offline": False, "data_id": turn.operation.uid}))
+        turn.set_configuration(
+            wanted.model_copy(update={"offline": False, "data_id": turn.operation.uid})
+        )
         return running("Starting on the new data.", Step.START)
 
-    def give_up(self, turn: Turn) -> bool:
+    def roll_back(self, turn: Turn) -> bool:
         if turn.configuration.data_id == turn.operation.uid:
             return True
         if discarded := turn.driver.discard_new_data(turn.engine):
-            turn.aim_for(turn.configuration.model_copy(update={"offline": False}))
+            turn.set_configuration(turn.configuration.model_copy(update={"offline": False}))
         return discarded
 
 
 class MajorUpgrade(_ReplacesData):
-    def make(self, turn: Turn) -> Standing:
+    def prepare_data(self, turn: Turn) -> Standing:
         now = turn.configuration
-        wanted = as_after(turn.offered, now, turn.operation.spec.parameters)
-        if not turn.driver.has_release(wanted.engine_version):
+        wanted = as_after(turn.operation_blueprint, now, turn.operation.spec.parameters)
+        if not turn.driver.ensure_release(wanted.engine_version):
             return running(f"Downloading {wanted.engine_version}.", Step.DOWNLOAD)
-        turn.aim_for(now.model_copy(update={"offline": True}))
-        if not turn.applied:
-            return running(turn.progress, Step.STOP)
+        turn.set_configuration(now.model_copy(update={"offline": True}))
+        if not turn.is_applied:
+            return running(turn.progress_message, Step.STOP)
         if not turn.driver.upgrade_data(turn.engine, wanted.engine_version, turn.operation.uid):
             return running("Copying the data into the new version.", Step.UPGRADE)
         mark_as_operated(turn)
-        return self.commit(turn, wanted)
+        return self.switch_to_new_data(turn, wanted)
 
-    def outcome(self, turn: Turn) -> str:
+    def success_message(self, turn: Turn) -> str:
         return f"It runs {turn.configuration.engine_version}."
 
 
 class RestoreInPlace(_ReplacesData):
     def begin(self, turn: Turn) -> dict[str, str]:
-        backups = turn.context.store.under(ServiceBackup, turn.key)
+        backups = turn.controller.store.list_by_key(ServiceBackup, turn.key)
         point = restores.in_place(turn.operation.spec.parameters, turn.service, backups, utc_now())
         return super().begin(turn) | {_FROM: point.backup.name, _POINT: str(point)}
 
-    def make(self, turn: Turn) -> Standing:
+    def prepare_data(self, turn: Turn) -> Standing:
         given, name = (
             turn.operation.spec.parameters.get(restores.TARGET_TIME),
             turn.operation.status.result[_FROM],
         )
-        backups = turn.context.store.under(ServiceBackup, turn.key)
+        backups = turn.controller.store.list_by_key(ServiceBackup, turn.key)
         backup = check_usable(next((each for each in backups if each.name == name), None), "")
         point, wanted = (
             restores.Point(backup, parse_moment(given, "") if given else None),
@@ -94,14 +98,17 @@ class RestoreInPlace(_ReplacesData):
         if major_of(point.release) != major_of(wanted.engine_version):
             wanted = wanted.model_copy(update={"engine_version": point.release})
         if not (
-            turn.driver.has_release(wanted.engine_version)
-            and archive.has_reached(turn.context, turn.driver, backup, point.moment)
+            turn.driver.ensure_release(wanted.engine_version)
+            and archive.has_reached(turn.controller, turn.driver, backup, point.target_time)
             and turn.driver.restore_data(
-                turn.engine_with(wanted), Source.of(backup), point.moment, turn.operation.uid
+                turn.engine_with(wanted),
+                Source.from_backup(backup),
+                point.target_time,
+                turn.operation.uid,
             )
         ):
             return running(f"Restoring {name} beside the running service.", Step.RESTORE)
-        return self.commit(turn, wanted)
+        return self.switch_to_new_data(turn, wanted)
 
-    def outcome(self, turn: Turn) -> str:
+    def success_message(self, turn: Turn) -> str:
         return f"Its data is as of {turn.operation.status.result[_POINT]}."

@@ -28,7 +28,7 @@ _NAME, _UID, _POINT = "targetName", "targetUID", "restoredTo"
 
 
 def _backups(context: Context, operation: ServiceOperation) -> list[ServiceBackup]:
-    return context.store.under(
+    return context.store.list_by_key(
         ServiceBackup, Key(operation.namespace, operation.spec.service_ref.name)
     )
 
@@ -111,9 +111,11 @@ def _follow(context: Context, operation: ServiceOperation) -> Standing:
     if target.provisioned:
         return succeeded(f"{name} is ready, with the data as of {status.result[_POINT]}.")
     if status.deadline and utc_now() > status.deadline:
-        return failed(Reason.DEADLINE_EXCEEDED, f"It did not finish in time. {target.explanation}")
+        return failed(
+            Reason.DEADLINE_EXCEEDED, f"It did not finish in time. {target.status_message}"
+        )
     return running(
-        target.explanation,
+        target.status_message,
         Step.START if target.placed and not awaits_restored_data(target) else Step.RESTORE,
     )
 
@@ -130,5 +132,5 @@ def _create(context: Context, operation: ServiceOperation) -> Standing:
     )
     with suppress(AlreadyExists):
         context.store.create(ManagedService(metadata=metadata, spec=new.spec))
-        context.changed(ManagedService.API, Key(operation.namespace, new.name))
+        context.notify_changed(ManagedService.API, Key(operation.namespace, new.name))
     return running("Creating the new service.", Step.RESTORE)

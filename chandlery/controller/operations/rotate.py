@@ -31,7 +31,7 @@ class RotateCredentials(Runner):
         }
 
     def step(self, turn: Turn) -> Standing:
-        context, service, engine = turn.context, turn.service, turn.engine
+        context, service, engine = turn.controller, turn.service, turn.engine
         login, version = _credential(turn), int(turn.operation.status.result[_VERSION])
         if login.version < version:
             if engine.secrets.get(key_of(login.role, "next")):
@@ -52,7 +52,7 @@ class RotateCredentials(Runner):
 
 def _check_bindings(turn: Turn, login: Credential) -> None:
     """Refuses to leave a Secret that cannot be rewritten with a password that no longer works."""
-    for each in turn.context.store.under(ServiceBinding, turn.key):
+    for each in turn.controller.store.list_by_key(ServiceBinding, turn.key):
         ready = each.status.condition(READY)
         holds_it = each.spec.role == login.role and each.status.secret_ref and not each.deleting
         if holds_it and ready and ready.reason in _NOT_REWRITTEN:

@@ -17,7 +17,7 @@ from chandlery.controller.reconcilers.engine_secret import engine_of
 
 @dataclass(frozen=True)
 class Turn:
-    context: Context
+    controller: Context
     operation: ServiceOperation
     service: ManagedService
 
@@ -27,10 +27,10 @@ class Turn:
 
     @property
     def driver(self) -> Driver:
-        return self.context.driver_for(self.service)
+        return self.controller.driver_for(self.service)
 
     @property
-    def offered(self) -> OperationBlueprint:
+    def operation_blueprint(self) -> OperationBlueprint:
         offered = self.driver.blueprint.operation(self.operation.spec.key)
         assert offered is not None
         return offered
@@ -42,24 +42,24 @@ class Turn:
 
     @cached_property
     def engine(self) -> Engine:
-        return engine_of(self.context, self.service)
+        return engine_of(self.controller, self.service)
 
     def engine_with(self, configuration: EffectiveConfiguration) -> Engine:
         return replace(self.engine, configuration=configuration)
 
-    def aim_for(self, configuration: EffectiveConfiguration) -> None:
+    def set_configuration(self, configuration: EffectiveConfiguration) -> None:
         """The service's own reconciler does the rest. Operations never rewrite a spec."""
         self.service.status.effective_configuration = configuration
-        if self.context.store.save_status(self.service, self.service.status):
-            self.context.changed(self.service.API, self.key)
+        if self.controller.store.save_status(self.service, self.service.status):
+            self.controller.notify_changed(self.service.API, self.key)
 
     @property
-    def applied(self) -> bool:
+    def is_applied(self) -> bool:
         """Whether the engine was seen to match this configuration, and not just an earlier one."""
         return self.service.status.applied_revision == self.configuration.revision
 
     @property
-    def progress(self) -> str:
+    def progress_message(self) -> str:
         status = self.service.status
         told = status.condition(ServiceCondition.RECONCILED)
         current = status.accepted_revision == self.configuration.revision
@@ -76,7 +76,7 @@ class Runner:
     def step(self, turn: Turn) -> Standing:
         raise NotImplementedError
 
-    def give_up(self, turn: Turn) -> bool:
+    def roll_back(self, turn: Turn) -> bool:
         """It has failed, or its deadline has passed. False while there is still more to undo."""
         return True
 

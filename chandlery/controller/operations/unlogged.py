@@ -47,7 +47,9 @@ def _copied(context: Context, operation: ServiceOperation) -> UnloggedTables | N
         name = spec.restore.backup_ref.name
     else:
         name = result.get("restoredBackup") or result["backupName"]
-    backups = context.store.under(ServiceBackup, Key(operation.namespace, spec.service_ref.name))
+    backups = context.store.list_by_key(
+        ServiceBackup, Key(operation.namespace, spec.service_ref.name)
+    )
     recorded = next((unlogged.in_backup(each) for each in backups if each.name == name), None)
     if spec.type is Type.BACKUP:
         return recorded

@@ -58,9 +58,9 @@ def failure(reason: Reason, member: str, detail: str = "") -> MemberFailure:
     return MemberFailure(reason, f"{member} {_SUMMARIES[reason]}{detail and ': '}{detail}.")
 
 
-def killed_for_memory(member: str, *, certainly: bool) -> MemberFailure:
+def killed_for_memory(member: str, *, confirmed: bool) -> MemberFailure:
     """A process cannot see who sent its SIGKILL. Only Kubernetes says so for certain."""
-    how = "(OOMKilled)" if certainly else "(SIGKILL), most likely"
+    how = "(OOMKilled)" if confirmed else "(SIGKILL), most likely"
     return MemberFailure(Reason.OUT_OF_MEMORY, f"{member} was killed {how} for lack of memory.")
 
 

@@ -37,7 +37,7 @@ class EngineId:
     uid: str
 
     @classmethod
-    def backed_up_by(cls, backup: ServiceBackup) -> "EngineId":
+    def from_backup(cls, backup: ServiceBackup) -> "EngineId":
         return cls(backup.namespace, backup.spec.service_ref.name, backup.spec.service_uid)
 
 
@@ -68,11 +68,11 @@ class Observation:
     """A client got through the endpoint to a primary."""
     archive_problem: str | None = None
     """Why changes are not reaching the archive."""
-    missing: str = ""
+    pending_message: str = ""
     """What still differs from the configuration, in words. Empty when nothing does."""
     endpoint_problem: str | None = None
     """Why one of the other endpoints cannot serve."""
-    claim: str = ""
+    ownership_conflict: str = ""
     """Which of the engine's objects somebody else has laid claim to, and how."""
     at_connection_limit: bool = False
     """The engine serves, but tenants have used every connection that they may open."""
@@ -109,11 +109,11 @@ class Source:
     data_id: str
 
     @classmethod
-    def of(cls, backup: ServiceBackup) -> "Source":
+    def from_backup(cls, backup: ServiceBackup) -> "Source":
         recovery = backup.status.recovery
         assert recovery is not None
         assert recovery.source is not None
-        return cls(EngineId.backed_up_by(backup), backup.spec.backup_name, recovery.source.data_id)
+        return cls(EngineId.from_backup(backup), backup.spec.backup_name, recovery.source.data_id)
 
 
 @dataclass(frozen=True)
@@ -121,9 +121,9 @@ class Reach:
     """How far the archive goes on after a backup without a gap."""
 
     latest: datetime | None
-    whole: bool
+    complete: bool
     """There is no gap at all."""
-    last: str = ""
+    last_file: str = ""
     """The name of the last file before any gap."""
     problem: str = ""
     """What is missing at the gap, as a sentence."""
@@ -157,31 +157,31 @@ class Driver(Protocol):
     def blueprint(self) -> Blueprint: ...
 
     @property
-    def lines(self) -> Sequence[str]:
+    def version_series(self) -> Sequence[str]:
         """The version lines that it can run."""
 
     @property
-    def absence(self) -> str | None:
+    def missing_dependency(self) -> str | None:
         """What to install, if the plane lacks a program that it cannot fetch."""
 
     @property
-    def ceiling(self) -> tuple[int, str] | None:
+    def max_members(self) -> tuple[int, str] | None:
         """The most members that it can run, and what more would be called."""
 
     @property
     def capabilities(self) -> Sequence[Capability]:
         """What it adds to its plane's."""
 
-    def release_for(self, version: str) -> str:
+    def resolve_release(self, version: str) -> str:
         """The exact release that would run for a version in one of those lines."""
 
-    def new_secrets(self, name: str) -> dict[str, str]:
+    def generate_secrets(self, name: str) -> dict[str, str]:
         """Passwords and keys for a new engine."""
 
     def converge(self, engine: Engine) -> Observation:
         """Observes the engine and takes the next step toward its configuration."""
 
-    def connection(
+    def connection_values(
         self, engine: Engine, credential: Credential, endpoint: Endpoint
     ) -> dict[str, str]:
         """The keys of a delivered Secret."""
@@ -192,13 +192,13 @@ class Driver(Protocol):
     def scheduled_backups(self, engine: Engine) -> list[str] | None:
         """Those that have begun unasked. None unless the engine keeps its schedule itself."""
 
-    def has_release(self, release: str) -> bool:
+    def ensure_release(self, release: str) -> bool:
         """Starts or polls fetching it. `DriverError` if it cannot be had."""
 
     def settings_problem(self, engine: Engine) -> str | None:
         """Why the engine would not start with this configuration. It is not touched."""
 
-    def move_primary(self, engine: Engine, old: str, new: str, *, by_force: bool) -> None:
+    def move_primary(self, engine: Engine, old: str, new: str, *, force: bool) -> None:
         """Asks once. Whether it took effect shows in the next observation."""
 
     def set_password(self, engine: Engine, credential: Credential, password: str) -> bool:
@@ -208,7 +208,7 @@ class Driver(Protocol):
         then this call has changed nothing.
         """
 
-    def set_user(self, engine: Engine, username: str, password: str, access: Access) -> bool:
+    def ensure_user(self, engine: Engine, username: str, password: str, access: Access) -> bool:
         """Makes or mends the login. False while it cannot; `Refused` if the name is taken."""
 
     def drop_user(self, engine: Engine, username: str) -> bool:
@@ -226,13 +226,13 @@ class Driver(Protocol):
     def set_superuser(self, engine: Engine, password: str | None) -> str | None:
         """Opens the break-glass login, or with None closes it. Returns its name once done."""
 
-    def measure(self, engine: Engine) -> dict[str, Reading]:
+    def read_metrics(self, engine: Engine) -> dict[str, Reading]:
         """By each metric's key. A member that does not answer is left out."""
 
-    def history(self, engine: Engine, period: Period) -> Metrics | None:
+    def read_metric_history(self, engine: Engine, period: Period) -> Metrics | None:
         """None unless the plane keeps its own."""
 
-    def log(self, engine: Engine, member: str) -> str:
+    def read_log(self, engine: Engine, member: str) -> str:
         """The end of that member's log."""
 
     def upgrade_data(self, engine: Engine, release: str, data_id: str) -> bool:
@@ -246,16 +246,16 @@ class Driver(Protocol):
     ) -> bool:
         """Like `upgrade_data`, but the copy is of a backup, and the engine may run meanwhile."""
 
-    def drill(self, engine: Engine, source: Source) -> bool:
+    def run_drill(self, engine: Engine, source: Source) -> bool:
         """Starts or polls restoring a backup into a scratch instance, and checking it.
 
         Its archive, if it has one, is replayed to the end.
         """
 
-    def end_drill(self, engine: Engine) -> bool:
+    def clean_up_drill(self, engine: Engine) -> bool:
         """True when nothing is left of it."""
 
-    def reaches(self, sources: Sequence[Source]) -> dict[Source, Reach]: ...
+    def recovery_windows(self, sources: Sequence[Source]) -> dict[Source, Reach]: ...
 
     def archive_now(self, engine: Engine) -> None:
         """Asks that all that has been committed be archived."""
@@ -270,10 +270,10 @@ class Driver(Protocol):
     def discard_new_data(self, engine: Engine) -> bool:
         """Stops making a copy that will not be used. True when nothing is left of it."""
 
-    def shut_out_tenants(self, engine: Engine) -> bool:
+    def block_tenants(self, engine: Engine) -> bool:
         """Refuses their logins and ends their sessions. True when none is left."""
 
-    def let_in_tenants(self, engine: Engine) -> None: ...
+    def unblock_tenants(self, engine: Engine) -> None: ...
 
     def remove(self, engine: EngineId) -> bool:
         """Takes the next step toward leaving no process or file. True when none is left."""
@@ -295,5 +295,5 @@ class Plane(Protocol):
 
     def backup_store_problem(self) -> str | None: ...
 
-    def discard_backup(self, engine: EngineId, name: str) -> bool:
+    def delete_backup(self, engine: EngineId, name: str) -> bool:
         """Stops the backup if it runs and removes its files. True when nothing is left."""

@@ -27,7 +27,7 @@ class Login:
 
 
 def logins_of(layout: Layout, roles: Roles) -> list[Login]:
-    engine, enabled = layout.engine, not layout.read(GATE)
+    engine, enabled = layout.engine, not layout.read_config(GATE)
     added = {
         each.role: (each.username, Access(engine.secrets[passwords.key_of(each.role, "access")]))
         for each in passwords.added_logins(engine.secrets)
@@ -35,7 +35,7 @@ def logins_of(layout: Layout, roles: Roles) -> list[Login]:
     logins = []
     for role, (username, access) in {**roles, **added}.items():
         password, old_password = passwords.for_engine(engine.secrets, role)
-        if layout.scratch:  # Its job logs in with the stored passwords.
+        if layout.scratch_job:  # Its job logs in with the stored passwords.
             password, old_password = engine.secrets[passwords.key_of(role)], None
         logins.append(Login(username, password, access, enabled, old_password))
     return logins

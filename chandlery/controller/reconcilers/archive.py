@@ -21,21 +21,21 @@ def being_read(context: Context, key: Key) -> bool:
     """While a restore or drill of this service runs, none of its backups or archive is removed."""
     service = context.store.get(ManagedService, key.name, key.namespace)
     drill = service.status.last_drill if service and not service.deleting else None
-    operations = context.store.under(ServiceOperation, key)
+    operations = context.store.list_by_key(ServiceOperation, key)
     return (drill is not None and drill.completed_at is None) or any(
-        each.spec.type in _RESTORES and each.started and not each.final for each in operations
+        each.spec.type in _RESTORES and each.started and not each.finished for each in operations
     )
 
 
 def tend(context: Context, key: Key, service: ManagedService | None) -> None:
     backups = [
         each
-        for each in context.store.under(ServiceBackup, key)
+        for each in context.store.list_by_key(ServiceBackup, key)
         if each.spec.data_plane == context.plane.name
     ]
-    live = service if service and service.placed and context.runs(service) else None
+    live = service if service and service.placed and context.runs_engine_of(service) else None
     families = {
-        EngineId.backed_up_by(each): each.status.recovery.family
+        EngineId.from_backup(each): each.status.recovery.family
         for each in backups
         if each.status.recovery
     }
@@ -58,15 +58,17 @@ def tend(context: Context, key: Key, service: ManagedService | None) -> None:
         ):
             running = own.status.effective_configuration if own else None
             driver.prune_archive(
-                engine, [Source.of(each) for each in usable], running.data_id if running else None
+                engine,
+                [Source.from_backup(each) for each in usable],
+                running.data_id if running else None,
             )
 
 
 def forget(context: Context, service: ManagedService) -> None:
     """Its engine no longer archives. Once the service is gone, only its backups would lead here."""
-    own = context.store.under(ServiceBackup, Key(service.namespace, service.name))
+    own = context.store.list_by_key(ServiceBackup, Key(service.namespace, service.name))
     needed = [
-        Source.of(each)
+        Source.from_backup(each)
         for each in own
         if each.spec.service_uid == service.uid and each.usable and not each.deleting
     ]
@@ -79,16 +81,16 @@ def _record_windows(
     backups: Sequence[ServiceBackup],
     service: ManagedService | None,
 ) -> None:
-    reaches = driver.reaches([Source.of(each) for each in backups])
+    reaches = driver.recovery_windows([Source.from_backup(each) for each in backups])
     for backup in backups:
-        source, state = Source.of(backup), backup.status.backup
+        source, state = Source.from_backup(backup), backup.status.backup
         assert state.completed_at is not None
         reach, before = reaches[source], state.recovery_window
         window = RecoveryWindow(
             # Its time is rounded down.
             earliest=state.completed_at + timedelta(seconds=1),
             latest=max(reach.latest or state.completed_at, state.completed_at),
-            open=reach.whole and _archives_to(service) == source.data_id,
+            open=reach.complete and _archives_to(service) == source.data_id,
         )
         # An open window reaches the present anyway, so only the newest follows the archive.
         if backup is backups[-1] or not (before and before.open and window.open):
@@ -104,7 +106,7 @@ def _archives_to(service: ManagedService | None) -> str | None:
     on = works and running and backup_policy(service.status.pins.plan, running.parameters)
     return (
         running.data_id
-        if running and on and status.holds(ServiceCondition.CONNECTIVITY_READY)
+        if running and on and status.is_true(ServiceCondition.CONNECTIVITY_READY)
         else None
     )
 
@@ -113,8 +115,8 @@ def has_reached(
     context: Context, driver: Driver, backup: ServiceBackup, moment: datetime | None
 ) -> bool:
     """Whether the archive holds every commit up to the moment. If not, its service is hurried."""
-    source = Source.of(backup)
-    latest = driver.reaches([source])[source].latest
+    source = Source.from_backup(backup)
+    latest = driver.recovery_windows([source])[source].latest
     if moment is None or (latest and latest >= moment):
         return True
     if hurry(context, driver, source):

@@ -46,7 +46,9 @@ def request(context: Context, service: ManagedService, name: str, origin: Backup
 
 def abandon_unfinished(context: Context, key: Key, why: str) -> bool:
     """True when none is left."""
-    unfinished = [each for each in context.store.under(ServiceBackup, key) if not each.finished]
+    unfinished = [
+        each for each in context.store.list_by_key(ServiceBackup, key) if not each.finished
+    ]
     for each in unfinished:
         _fail(context, each, why)
     return all(each.finished for each in unfinished)
@@ -59,9 +61,9 @@ def policy_of(service: ManagedService) -> BackupPolicy | None:
 
 def reconcile(context: Context, key: Key) -> float | None:
     service = context.store.get(ManagedService, key.name, key.namespace)
-    if service and context.runs(service):
+    if service and context.runs_engine_of(service):
         _schedule(context, service, key)
-    backups = context.store.under(ServiceBackup, key)
+    backups = context.store.list_by_key(ServiceBackup, key)
     backups = [each for each in backups if each.spec.data_plane == context.plane.name]
     delay = EVENTUALLY if backups else None
     last_good = [
@@ -69,7 +71,7 @@ def reconcile(context: Context, key: Key) -> float | None:
     ][-1:]
     given_up = {
         each.spec.service_uid
-        for each in context.store.under(DeletedService, key)
+        for each in context.store.list_by_key(DeletedService, key)
         if not each.spec.keep_backups
     }
     taking = False
@@ -79,7 +81,7 @@ def reconcile(context: Context, key: Key) -> float | None:
             delay = SOON
             archive.tend(context, key, service)
             if _discard(context, backup):
-                context.store.release(backup)
+                context.store.remove_finalizer(backup)
         elif not backup.finished:
             delay = SOON
             if not taking:  # One at a time, oldest first.
@@ -97,10 +99,10 @@ def reconcile(context: Context, key: Key) -> float | None:
 
 def _schedule(context: Context, service: ManagedService, key: Key) -> None:
     policy = policy_of(service)
-    serving = service.provisioned and service.status.holds(ServiceCondition.CONNECTIVITY_READY)
+    serving = service.provisioned and service.status.is_true(ServiceCondition.CONNECTIVITY_READY)
     if not (policy and serving) or service.deleting:
         return
-    known = context.store.under(ServiceBackup, key)
+    known = context.store.list_by_key(ServiceBackup, key)
     if resumed := service.status.backups_resumed:
         name = derived_name(f"{service.name}-resumed", f"{service.uid}/{resumed}")
         if all(each.name != name for each in known):
@@ -134,7 +136,7 @@ def _advance(context: Context, backup: ServiceBackup, service: ManagedService | 
     if limits and utc_now() > backup.created_at + timedelta(minutes=limits.deadline_minutes):
         _fail(context, backup, f"It did not finish within {limits.deadline_minutes} minutes.")
         return
-    if not service.deleting and not service.status.holds(ServiceCondition.CONNECTIVITY_READY):
+    if not service.deleting and not service.status.is_true(ServiceCondition.CONNECTIVITY_READY):
         return
     if service.deleting and backup.spec.origin is not BackupOrigin.FINAL:
         _fail(context, backup, "The service was deleted first.")
@@ -148,7 +150,10 @@ def _advance(context: Context, backup: ServiceBackup, service: ManagedService | 
         return
     if finished is None:
         return
-    readings, in_memory = driver.measure(engine_of(context, service)), driver.blueprint.in_memory
+    readings, in_memory = (
+        driver.read_metrics(engine_of(context, service)),
+        driver.blueprint.in_memory,
+    )
     state.phase, state.completed_at = BackupPhase.COMPLETED, utc_now()
     state.id, state.engine_major, state.size_bytes = (
         finished.id,
@@ -173,7 +178,7 @@ def _fullest(reading: Reading | None) -> int | None:
 
 
 def _discard(context: Context, backup: ServiceBackup) -> bool:
-    return context.plane.discard_backup(EngineId.backed_up_by(backup), backup.spec.backup_name)
+    return context.plane.delete_backup(EngineId.from_backup(backup), backup.spec.backup_name)
 
 
 def _fail(context: Context, backup: ServiceBackup, message: str) -> None:

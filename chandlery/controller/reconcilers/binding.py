@@ -17,9 +17,9 @@ from chandlery.controller.reconcilers.engine_secret import engine_of
 def reconcile(context: Context, key: Key) -> None:
     service = context.store.get(ManagedService, key.name, key.namespace)
     kept = retained.engines(context, key)
-    for binding in context.store.under(ServiceBinding, key):
+    for binding in context.store.list_by_key(ServiceBinding, key):
         engine = kept.get(binding.service_uid or "")
-        if binding.deleting or (service and not context.runs(service) and not engine):
+        if binding.deleting or (service and not context.runs_engine_of(service) and not engine):
             continue
         try:
             if engine:
@@ -71,7 +71,7 @@ def _deliver(context: Context, binding: ServiceBinding, service: ManagedService)
     if not credential.version:
         raise refusal(Reason.CREDENTIAL_PENDING, "Waiting for the login's first password.")
     driver = context.driver_for(service)
-    values = driver.connection(engine, credential, endpoint)
+    values = driver.connection_values(engine, credential, endpoint)
     type_ = driver.blueprint.binding_type or driver.blueprint.family
     handover.provide(context, binding, service, values, type_, credential.version)
 

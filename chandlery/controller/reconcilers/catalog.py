@@ -30,11 +30,11 @@ _HEARTBEAT = timedelta(seconds=30)
 def snapshot(context: Context) -> Catalog:
     """With only this controller's own plane: it can place nothing on another."""
     store = context.store
-    plane = store.shared(ServiceDataPlane).get(context.plane.name)
-    connectivity = frozenset(store.shared(ConnectivityClass))
+    plane = store.get_all_readonly(ServiceDataPlane).get(context.plane.name)
+    connectivity = frozenset(store.get_all_readonly(ConnectivityClass))
     return Catalog(
-        store.shared(ManagedServiceClass),
-        store.shared(ManagedServicePlan),
+        store.get_all_readonly(ManagedServiceClass),
+        store.get_all_readonly(ManagedServicePlan),
         connectivity,
         [plane] if plane else [],
     )
@@ -45,17 +45,17 @@ def reconcile(context: Context, key: Key) -> float:
     live = [each for each in booked if not each.retained]
     before = _judgements(snapshot(context))
     try:
-        for service_class in store.all(ManagedServiceClass).values():
+        for service_class in store.get_all(ManagedServiceClass).values():
             _judge_class(context, service_class, live)
-        bundles = store.all(ServiceFamilyBundle)
+        bundles = store.get_all(ServiceFamilyBundle)
         for bundle in bundles.values():
             _judge_bundle(context, bundle, live)
         if plane := store.get(ServiceDataPlane, context.plane.name):
             _judge_plane(context, plane, bundles, booked)
     finally:
         if _judgements(catalog := snapshot(context)) != before:
-            context.changed(ManagedServiceClass.API, key)
-    for plan in store.all(ManagedServicePlan).values():
+            context.notify_changed(ManagedServiceClass.API, key)
+    for plan in store.get_all(ManagedServicePlan).values():
         _judge_plan(context, plan, catalog, booked)
     return AT_REST
 
@@ -93,8 +93,8 @@ def _judge_bundle(context: Context, bundle: ServiceFamilyBundle, live: Sequence[
     driver, status = context.plane.drivers.get(bundle.name), bundle.status
     if driver is None:
         reason, message = Reason.UNKNOWN_FAMILY, f"The data plane has no driver for {bundle.name}."
-    elif driver.absence:
-        reason, message = Reason.PROGRAM_ABSENT, driver.absence
+    elif driver.missing_dependency:
+        reason, message = Reason.PROGRAM_ABSENT, driver.missing_dependency
     elif bundle.spec.runner.version not in (None, version := driver.blueprint.adapter_version):
         reason, message = (
             Reason.ADAPTER_MISMATCH,
@@ -145,9 +145,13 @@ def _readiness(context: Context, family: str, bundle: ServiceFamilyBundle | None
         installed = ready is None or ready.reason != Reason.PROGRAM_ABSENT
         return BundleStatus(family=family, ready=False, message=message, installed=installed)
     driver = context.plane.drivers[family]
-    most, beyond = driver.ceiling or (None, "")
+    most, beyond = driver.max_members or (None, "")
     return BundleStatus(
-        family=family, ready=True, lines=list(driver.lines), most_members=most, beyond=beyond
+        family=family,
+        ready=True,
+        lines=list(driver.version_series),
+        most_members=most,
+        beyond=beyond,
     )
 
 

@@ -28,13 +28,13 @@ _VANISHED = "Its operation was deleted before its outcome was seen."
 
 def reconcile(context: Context, key: Key) -> float | None:
     service = context.store.get(ManagedService, key.name, key.namespace)
-    if service and not context.answers_for(service):
+    if service and not context.is_responsible_for(service):
         return None
-    operations = context.store.under(ServiceOperation, key)
+    operations = context.store.list_by_key(ServiceOperation, key)
     accepted: list[Policy] = []
     delay = None
     # Of two made in one second, the one that was accepted stays the older.
-    policies = context.store.under(Policy, key)
+    policies = context.store.list_by_key(Policy, key)
     for policy in sorted(policies, key=lambda each: each.status.credential_role is None):
         status = policy.status
         try:
@@ -95,7 +95,7 @@ def _follow(
     name = status.active_operation.name
     operation = next((each for each in operations if each.name == name), None)
     operation = operation or context.store.get_live(ServiceOperation, name, policy.namespace)
-    if operation and not operation.final:
+    if operation and not operation.finished:
         waiting = operation.status.phase not in (None, OperationPhase.RUNNING)
         reason = Reason.ROTATION_PENDING if waiting else Reason.ROTATING
         return reason, operation.status.message or "A rotation has been requested."
@@ -163,10 +163,10 @@ def _withdraw_roles(
 ) -> None:
     """Of policies that are gone. The login itself stays, with the password that it has."""
     key = Key(service.namespace, service.name)
-    kept = {each.role for each in context.store.under(Policy, key)} | {
-        each.status.result.get(ROLE) for each in operations if each.started and not each.final
+    kept = {each.role for each in context.store.list_by_key(Policy, key)} | {
+        each.status.result.get(ROLE) for each in operations if each.started and not each.finished
     }
     for login in service.status.credentials:
         if login.role.startswith(EXISTING_ROLE) and login.role not in kept:
             store_values(context, service, passwords.forgetting(login.role))
-            context.changed(service.API, key)
+            context.notify_changed(service.API, key)

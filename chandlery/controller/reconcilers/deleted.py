@@ -22,7 +22,7 @@ def record(context: Context, service: ManagedService, *, retained: bool) -> None
     """Before the service goes, so that a retained engine's slot never looks free."""
     if not (retained or _has_backups(context, Key(service.namespace, service.name), service.uid)):
         return
-    booked = Booking.of(service.manifest() | {"status": service.status.to_json()})
+    booked = Booking.from_service(service.manifest() | {"status": service.status.to_json()})
     engine = RetainedEngine(
         storage_class=booked.storage_class,
         storage_bytes=booked.storage_bytes,
@@ -54,13 +54,13 @@ def record(context: Context, service: ManagedService, *, retained: bool) -> None
 
 
 def _has_backups(context: Context, key: Key, uid: str) -> bool:
-    backups = context.store.under(ServiceBackup, key)
+    backups = context.store.list_by_key(ServiceBackup, key)
     return any(each.spec.service_uid == uid and each.usable for each in backups)
 
 
 def reconcile(context: Context, key: Key) -> float | None:
     service, delay = context.store.get(ManagedService, key.name, key.namespace), None
-    for left in context.store.under(DeletedService, key):
+    for left in context.store.list_by_key(DeletedService, key):
         spec = left.spec
         if spec.data_plane != context.plane.name or (service and service.uid == spec.service_uid):
             continue
@@ -71,16 +71,16 @@ def reconcile(context: Context, key: Key) -> float | None:
                 continue
             left.status.engine_removed, left.status.kept = True, None
             context.store.save_status(left, left.status)
-            context.changed(left.API, key)
+            context.notify_changed(left.API, key)
         elif left.engine and left.status.kept is None:
             left.status.kept = reconstruct(context, left)
             if left.status.kept:
                 context.store.save_status(left, left.status)
-                context.changed(left.API, key)
+                context.notify_changed(left.API, key)
             else:
                 delay = delay or AT_REST
         if left.deleting:
-            context.store.release(left)
+            context.store.remove_finalizer(left)
         elif not (left.engine or _has_backups(context, key, spec.service_uid)):
             with suppress(NotFound):
                 context.store.cluster.delete(left.API, left.name, left.namespace, left.uid)

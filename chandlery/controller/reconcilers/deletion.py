@@ -33,7 +33,7 @@ _FINAL_BACKUP_RETRY_SECONDS = 300
 def step(context: Context, service: ManagedService) -> float | None:
     pins, configuration = service.status.pins, service.status.effective_configuration
     if pins is None or configuration is None:
-        context.store.release(service)
+        context.store.remove_finalizer(service)
         return None
     policy = policy_to_run(service.spec.deletion_policy, configuration.deletion_policy, pins.plan)
     confirmed = service.annotation(Annotation.CONFIRM_DELETE) == service.name
@@ -45,7 +45,7 @@ def step(context: Context, service: ManagedService) -> float | None:
     ownership.review(
         context, service, context.store.cluster.find(SECRET, *engine_secret.locate(service))
     )
-    if service.frozen or service.thawing:
+    if service.frozen or service.reclaim_requested:
         waiting = "Nothing is removed while the service is frozen. A provider must clear that."
         _report(context, service, Reason.DELETION_BLOCKED, waiting)
         ownership.consume_request(context, service)
@@ -65,12 +65,12 @@ def step(context: Context, service: ManagedService) -> float | None:
     if policy is DeletionPolicy.RETAIN:
         if service.provisioned:
             driver, engine = context.driver_for(service), engine_secret.engine_of(context, service)
-            driver.let_in_tenants(engine)
+            driver.unblock_tenants(engine)
             driver.stop_archiving(engine)
             if not break_glass.close(context, service, engine):
                 _report(context, service, Reason.DELETING, "Turning off superuser access first.")
                 return SOON
-            if not (driver.end_drill(engine) and driver.discard_new_data(engine)):
+            if not (driver.clean_up_drill(engine) and driver.discard_new_data(engine)):
                 return SOON
         archive.forget(context, service)
         began = context.store.cluster.find(SECRET, *engine_secret.locate(service)) is not None
@@ -99,8 +99,8 @@ def _woken(context: Context, service: ManagedService) -> bool:
 
 
 def _report(context: Context, service: ManagedService, reason: Reason, message: str) -> None:
-    service.enter(ServicePhase.DELETING)
-    service.report(ServiceCondition.READY, False, reason, message)
+    service.set_phase(ServicePhase.DELETING)
+    service.set_condition(ServiceCondition.READY, False, reason, message)
     context.store.save_status(service, service.status)
 
 
@@ -112,7 +112,7 @@ def _after_final_backup(context: Context, service: ManagedService) -> float | No
         return AT_REST
     attempts = [
         each
-        for each in context.store.under(ServiceBackup, Key(service.namespace, service.name))
+        for each in context.store.list_by_key(ServiceBackup, Key(service.namespace, service.name))
         if each.spec.service_uid == service.uid and each.spec.origin is BackupOrigin.FINAL
     ]
     if attempts and attempts[-1].usable:
@@ -120,12 +120,12 @@ def _after_final_backup(context: Context, service: ManagedService) -> float | No
     failed_at = attempts[-1].status.backup.completed_at if attempts else None
     driver, engine = context.driver_for(service), engine_secret.engine_of(context, service)
     if failed_at and (utc_now() - failed_at).total_seconds() < _FINAL_BACKUP_RETRY_SECONDS:
-        driver.let_in_tenants(engine)
+        driver.unblock_tenants(engine)
         message = f"The final backup failed: {attempts[-1].status.backup.message} {otherwise}"
         _report(context, service, Reason.DELETION_BLOCKED, message)
         return AT_REST
     # Nothing may be committed that the backup would lack.
-    if (failed_at or not attempts) and driver.shut_out_tenants(engine):
+    if (failed_at or not attempts) and driver.block_tenants(engine):
         name = derived_name(f"{service.name}-final", f"{service.uid}/{len(attempts)}")
         backup.request(context, service, name, BackupOrigin.FINAL)
     _report(context, service, Reason.DELETING, "Taking the final backup.")
@@ -135,8 +135,8 @@ def _after_final_backup(context: Context, service: ManagedService) -> float | No
 def _remove(context: Context, service: ManagedService) -> float | None:
     if not removal_began(service):
         message = "Stopping the engine and removing its data."
-        service.report(ServiceCondition.ENGINE_READY, False, Reason.DELETING, message)
-        service.report(ServiceCondition.CONNECTIVITY_READY, False, Reason.DELETING, message)
+        service.set_condition(ServiceCondition.ENGINE_READY, False, Reason.DELETING, message)
+        service.set_condition(ServiceCondition.CONNECTIVITY_READY, False, Reason.DELETING, message)
         _report(context, service, Reason.DELETING, message)
     family = context.driver_for(service).blueprint.family
     try:
@@ -158,5 +158,5 @@ def _remove(context: Context, service: ManagedService) -> float | None:
 
 
 def _let_go(context: Context, service: ManagedService) -> None:
-    context.store.release(service)
-    context.recorder.forget(service.uid)
+    context.store.remove_finalizer(service)
+    context.recorder.delete(service.uid)

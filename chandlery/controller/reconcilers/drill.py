@@ -27,7 +27,10 @@ _WAIT_FOR_ARCHIVE = timedelta(minutes=5)
 
 def reconcile(context: Context, key: Key) -> float | None:
     service = context.store.get(ManagedService, key.name, key.namespace)
-    if not (service and context.runs(service) and service.status.last_backup) or service.deleting:
+    if (
+        not (service and context.runs_engine_of(service) and service.status.last_backup)
+        or service.deleting
+    ):
         return None
     status, asked = service.status, Annotation.DRILL in service.metadata.annotations
     if status.last_drill is None or status.last_drill.completed_at:
@@ -36,14 +39,14 @@ def reconcile(context: Context, key: Key) -> float | None:
         status.last_drill = Drill(backup=service.status.last_backup.name, started_at=utc_now())
         context.store.save_status(service, status)
     if asked:
-        context.store.drop_annotation(service, Annotation.DRILL)
+        context.store.remove_annotation(service, Annotation.DRILL)
     _advance(context, service, status.last_drill)
     return SOON
 
 
 def _advance(context: Context, service: ManagedService, drill: Drill) -> None:
     driver, engine = context.driver_for(service), engine_of(context, service)
-    records = context.store.under(ServiceBackup, Key(service.namespace, service.name))
+    records = context.store.list_by_key(ServiceBackup, Key(service.namespace, service.name))
     try:
         backup = check_usable(
             next((each for each in records if each.name == drill.backup), None), ""
@@ -55,24 +58,24 @@ def _advance(context: Context, service: ManagedService, drill: Drill) -> None:
         )
         if utc_now() - drill.started_at > _DEADLINE:
             raise DriverError("It did not finish within 12 hours.")
-        if not driver.has_release(release):
+        if not driver.ensure_release(release):
             return
         reach = _archive_to_replay(context, driver, backup, drill)
-        if reach is None or not driver.drill(as_it_was, Source.of(backup)):
+        if reach is None or not driver.run_drill(as_it_was, Source.from_backup(backup)):
             return
         failure = ""
-        replayed = " Its archive was replayed to the end." if reach.last else ""
+        replayed = " Its archive was replayed to the end." if reach.last_file else ""
     except (DriverError, Refused) as error:
         failure = f"The drill of {drill.backup} failed. {error}"
-    if not driver.end_drill(engine):
+    if not driver.clean_up_drill(engine):
         return
     drill.completed_at = utc_now()
     if failure:
-        service.report(ServiceCondition.RESTORE_PROVEN, False, Reason.DRILL_FAILED, failure)
+        service.set_condition(ServiceCondition.RESTORE_PROVEN, False, Reason.DRILL_FAILED, failure)
     else:
         service.status.last_proven = drill
         message = f"{drill.backup} was restored and checked in {drill.seconds} s.{replayed}"
-        service.report(ServiceCondition.RESTORE_PROVEN, True, Reason.DRILL_PASSED, message)
+        service.set_condition(ServiceCondition.RESTORE_PROVEN, True, Reason.DRILL_PASSED, message)
     context.store.save_status(service, service.status)
 
 
@@ -83,13 +86,13 @@ def _archive_to_replay(
 
     Segments that were lost from the archive's end show as a gap only once a newer one arrives.
     """
-    source = Source.of(backup)
-    reach = driver.reaches([source])[source]
+    source = Source.from_backup(backup)
+    reach = driver.recovery_windows([source])[source]
     if reach.problem:
         raise DriverError(f"{reach.problem} Later moments cannot be recovered until a new backup.")
-    behind = reach.whole and not (reach.latest and reach.latest >= drill.started_at)
+    behind = reach.complete and not (reach.latest and reach.latest >= drill.started_at)
     if not (behind and archive.hurry(context, driver, source)):
         return reach
-    if utc_now() - drill.started_at > _WAIT_FOR_ARCHIVE and not reach.last:
+    if utc_now() - drill.started_at > _WAIT_FOR_ARCHIVE and not reach.last_file:
         raise DriverError("Nothing has reached the archive since the backup.")
     return reach if utc_now() - drill.started_at > _WAIT_FOR_ARCHIVE else None

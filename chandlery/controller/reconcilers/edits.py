@@ -30,14 +30,14 @@ def review(context: Context, service: ManagedService, catalog: Catalog) -> Refus
     running = status.effective_configuration
     assert running is not None
     status.fixed_parameters = edits.fixed_parameters(blueprint)
-    service.report(ServiceCondition.ACCEPTED, True, Reason.ACCEPTED, ALLOWED)
+    service.set_condition(ServiceCondition.ACCEPTED, True, Reason.ACCEPTED, ALLOWED)
     try:
-        bindings = context.store.under(ServiceBinding, Key(service.namespace, service.name))
+        bindings = context.store.list_by_key(ServiceBinding, Key(service.namespace, service.name))
         resolved = edits.review(service, blueprint, next(iter(catalog.planes), None), bindings)
     except Refused as refused:
         if refused.reason == Reason.PARAMETER_MUTATION_REJECTED:
             return refused
-        service.report(ServiceCondition.ACCEPTED, False, refused.reason, str(refused))
+        service.set_condition(ServiceCondition.ACCEPTED, False, refused.reason, str(refused))
         return None
     status.resolved_spec = resolved
     was_backed_up = policy_of(service)
@@ -117,21 +117,21 @@ def _change(
 def _request(context: Context, service: ManagedService, wanted: list[PendingChange]) -> None:
     """An operation is made only once the status names it, or the queue would cancel it."""
     status = service.status
-    known = context.store.under(ServiceOperation, Key(service.namespace, service.name))
-    spent = [each.name for each in known if each.final and each.name == service.spec.retry]
+    known = context.store.list_by_key(ServiceOperation, Key(service.namespace, service.name))
+    spent = [each.name for each in known if each.finished and each.name == service.spec.retry]
     again = {"operation": derived_name(f"{service.name}-retry", f"{service.spec.retry}")}
     wanted = [each.model_copy(update=again) if each.operation in spent else each for each in wanted]
     recorded, status.pending_changes = status.pending_changes, wanted
     _report(service)
     for change in wanted:
         operation = next((each for each in known if each.name == change.operation), None)
-        if operation and operation.final:
+        if operation and operation.finished:
             message = (
                 f"{operation.status.message} To try again, set spec.retry to {operation.name}."
             )
             raise refusal(operation.status.reason, message, change.field)
         if change not in recorded:
-            context.changed(service.API, Key(service.namespace, service.name))
+            context.notify_changed(service.API, Key(service.namespace, service.name))
         elif operation is None and not _lacks_window(service):
             with suppress(AlreadyExists):
                 context.store.create(_operation_for(service, change))
@@ -144,17 +144,19 @@ def _lacks_window(service: ManagedService) -> bool:
 def _report(service: ManagedService) -> None:
     fields = " and ".join(f"spec.{each.field}" for each in service.status.pending_changes)
     if not fields:
-        service.status.drop_condition(ServiceCondition.CHANGES_PENDING)
+        service.status.remove_condition(ServiceCondition.CHANGES_PENDING)
     elif _lacks_window(service):
         message = (
             f"The edit of {fields} needs a maintenance window, or maintenance.applyImmediately."
         )
-        service.report(
+        service.set_condition(
             ServiceCondition.CHANGES_PENDING, True, Reason.MAINTENANCE_WINDOW_REQUIRED, message
         )
     else:
         message = f"The edit of {fields} waits for its operation."
-        service.report(ServiceCondition.CHANGES_PENDING, True, Reason.PENDING_COMMIT, message)
+        service.set_condition(
+            ServiceCondition.CHANGES_PENDING, True, Reason.PENDING_COMMIT, message
+        )
 
 
 def _operation_for(service: ManagedService, change: PendingChange) -> ServiceOperation:

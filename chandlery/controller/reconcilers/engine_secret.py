@@ -36,7 +36,7 @@ def secret_of(context: Context, service: ManagedService) -> Json:
     ensure_companion(context, service.namespace)
     name, namespace = locate(service)
     metadata = {"name": name, "namespace": namespace, "labels": labels_for(service)}
-    values = context.driver_for(service).new_secrets(service.name)
+    values = context.driver_for(service).generate_secrets(service.name)
     return cluster.create(opaque_secret(metadata, values))
 
 
@@ -53,7 +53,7 @@ def engine_of(context: Context, service: ManagedService, secret: Json | None = N
         service.provisioned,
         status.applied_revision == status.effective_configuration.revision,
         service.frozen,
-        service.thawing,
+        service.reclaim_requested,
     )
 
 

@@ -46,7 +46,7 @@ def record(
     status.engine_details = seen.details or status.engine_details
     if seen.archive_problem:
         status.engine_details[ARCHIVING] = FAILING
-    if not seen.missing:
+    if not seen.pending_message:
         status.topology.instances = wanted
         status.applied_revision = status.accepted_revision
         status.applied_generation = status.accepted_generation
@@ -59,63 +59,69 @@ def record(
     healthy = len(seen.members) - len(voters) >= expected and all(
         member.ready for member in (*seen.members[:expected], *voters)
     )
-    service.report(Condition.STALE, False, Reason.OBSERVED, "The engine is being observed.")
+    service.set_condition(Condition.STALE, False, Reason.OBSERVED, "The engine is being observed.")
     # The cause says more than the state of a member that is started again and again.
     cause = seen.member_failure
     advised = _record_member_failure(service, cause)
-    missing = cause.message if cause else seen.missing
+    missing = cause.message if cause else seen.pending_message
     if seen.serving and _stays_at_limit(service, seen):
-        service.report(Condition.CONNECTIVITY_READY, True, Reason.AT_CONNECTION_LIMIT, _AT_LIMIT)
+        service.set_condition(
+            Condition.CONNECTIVITY_READY, True, Reason.AT_CONNECTION_LIMIT, _AT_LIMIT
+        )
     elif seen.serving:
-        service.report(
+        service.set_condition(
             Condition.CONNECTIVITY_READY, True, Reason.PROBE_PASSED, "The endpoint answers."
         )
     else:
-        service.report(
+        service.set_condition(
             Condition.CONNECTIVITY_READY, False, Reason.PROBE_FAILED, "No primary answers."
         )
     if not service.provisioned:
-        service.report(Condition.ENGINE_READY, False, Reason.PROVISIONING, missing)
+        service.set_condition(Condition.ENGINE_READY, False, Reason.PROVISIONING, missing)
     elif not seen.serving:
         message = f"It is down. {advised}" if advised else f"No primary answers: {missing}"
-        service.report(Condition.ENGINE_READY, False, Reason.ENGINE_UNAVAILABLE, message)
+        service.set_condition(Condition.ENGINE_READY, False, Reason.ENGINE_UNAVAILABLE, message)
     elif not healthy:
         message = f"Serving, but {advised or missing}"
-        service.report(Condition.ENGINE_READY, False, Reason.MEMBERS_NOT_READY, message)
+        service.set_condition(Condition.ENGINE_READY, False, Reason.MEMBERS_NOT_READY, message)
     else:
-        service.report(
+        service.set_condition(
             Condition.ENGINE_READY, True, Reason.READY, f"Serving with {show_members(expected)}."
         )
     if refused_edit:
-        service.report(Condition.RECONCILED, False, refused_edit.reason, str(refused_edit))
+        service.set_condition(Condition.RECONCILED, False, refused_edit.reason, str(refused_edit))
     elif seen.endpoint_problem:
-        service.report(Condition.RECONCILED, False, Reason.ADAPTER_FAILED, seen.endpoint_problem)
+        service.set_condition(
+            Condition.RECONCILED, False, Reason.ADAPTER_FAILED, seen.endpoint_problem
+        )
     elif service.provisioned:
-        service.report(Condition.RECONCILED, True, Reason.APPLIED, missing or "Nothing is pending.")
+        service.set_condition(
+            Condition.RECONCILED, True, Reason.APPLIED, missing or "Nothing is pending."
+        )
     else:
-        service.report(Condition.RECONCILED, False, Reason.PROVISIONING, missing)
+        service.set_condition(Condition.RECONCILED, False, Reason.PROVISIONING, missing)
     if meant := _on_purpose(service, unfinished):
         phase, reason, message = meant
-        service.enter(phase)
-        service.report(Condition.READY, False, reason, message)
+        service.set_phase(phase)
+        service.set_condition(Condition.READY, False, reason, message)
     else:
-        service.enter(_phase(service, seen))
+        service.set_phase(_phase(service, seen))
         _summarise(service)
 
 
 def _record_member_failure(service: ManagedService, cause: MemberFailure | None) -> str:
     """Returns the cause with its remedy, in words. Empty if there is none."""
     if cause is None or not service.provisioned:
-        service.status.drop_condition(Condition.MEMBER_FAILING)
+        service.status.remove_condition(Condition.MEMBER_FAILING)
         return ""
     assert service.status.pins is not None
-    service.report(Condition.MEMBER_FAILING, True, cause.reason, cause.message)
+    service.set_condition(Condition.MEMBER_FAILING, True, cause.reason, cause.message)
     return f"{cause.message} {advice_for(cause.reason, service.status.pins.plan)}"
 
 
 def _stays_at_limit(service: ManagedService, seen: Observation) -> bool:
     """A pool that hovers at the limit counts as full until its connections are well below it."""
-    hovering = is_at_connection_limit(service) and service.status.holds(
+    hovering = is_at_connection_limit(service) and service.status.is_true(
         Condition.CONNECTION_PRESSURE
     )
     return seen.at_connection_limit or hovering
@@ -126,7 +132,7 @@ def _on_purpose(
 ) -> tuple[ServicePhase, Reason, str] | None:
     """An engine that is down on purpose raises no alarm. Its other conditions stay true to it."""
     status = service.status
-    if status.holds(Condition.ENGINE_READY):
+    if status.is_true(Condition.ENGINE_READY):
         return None
     if service.hibernated and status.applied_revision == status.accepted_revision:
         phase = ServicePhase.FROZEN if service.frozen else ServicePhase.HIBERNATED
@@ -150,21 +156,21 @@ def record_failure(
 ) -> None:
     """The driver could not even observe. The step is retried, and may yet succeed."""
     message = _record_member_failure(service, cause) or message
-    service.enter(ServicePhase.FAILED)
+    service.set_phase(ServicePhase.FAILED)
     for condition in (
         Condition.RECONCILED,
         Condition.ENGINE_READY,
         Condition.CONNECTIVITY_READY,
         Condition.READY,
     ):
-        service.report(condition, False, reason, message)
+        service.set_condition(condition, False, reason, message)
 
 
 def record_backups(
     service: ManagedService, backups: Sequence[ServiceBackup], store_problem: str | None
 ) -> None:
     if policy_of(service) is None:
-        service.status.drop_condition(Condition.BACKUP_READY)
+        service.status.remove_condition(Condition.BACKUP_READY)
         return
     finished = [each for each in backups if each.spec.service_uid == service.uid and each.finished]
     for backup in finished:
@@ -174,7 +180,9 @@ def record_backups(
     if finished and finished[-1].status.backup.phase is BackupPhase.FAILED:
         problem = f"The last backup failed: {finished[-1].status.backup.message}"
     reason = Reason.BACKUP_FAILED if problem else Reason.READY
-    service.report(Condition.BACKUP_READY, not problem, reason, problem or "Backups can be taken.")
+    service.set_condition(
+        Condition.BACKUP_READY, not problem, reason, problem or "Backups can be taken."
+    )
 
 
 def _phase(service: ManagedService, seen: Observation) -> ServicePhase:
@@ -186,7 +194,7 @@ def _phase(service: ManagedService, seen: Observation) -> ServicePhase:
     if service.frozen:
         return ServicePhase.FROZEN
     failing = seen.endpoint_problem or (backups and backups.status != "True")
-    if failing or is_at_connection_limit(service) or not status.holds(Condition.ENGINE_READY):
+    if failing or is_at_connection_limit(service) or not status.is_true(Condition.ENGINE_READY):
         return ServicePhase.DEGRADED
     return ServicePhase.READY
 
@@ -196,8 +204,10 @@ def _summarise(service: ManagedService) -> None:
     telling = next((each for each in conditions if each.status != "True"), conditions[0])
     frozen = service.status.condition(Condition.FROZEN)
     if frozen and service.status.phase is ServicePhase.FROZEN:
-        service.report(Condition.READY, False, frozen.reason, frozen.message)
-    elif is_at_connection_limit(service) and service.status.holds(Condition.ENGINE_READY):
-        service.report(Condition.READY, False, Reason.AT_CONNECTION_LIMIT, _AT_LIMIT)
+        service.set_condition(Condition.READY, False, frozen.reason, frozen.message)
+    elif is_at_connection_limit(service) and service.status.is_true(Condition.ENGINE_READY):
+        service.set_condition(Condition.READY, False, Reason.AT_CONNECTION_LIMIT, _AT_LIMIT)
     else:
-        service.report(Condition.READY, telling.status == "True", telling.reason, telling.message)
+        service.set_condition(
+            Condition.READY, telling.status == "True", telling.reason, telling.message
+        )

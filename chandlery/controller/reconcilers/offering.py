@@ -21,9 +21,11 @@ SELECTOR = f"{Label.PROJECT}=true"
 
 def reconcile(context: Context, key: Key) -> float | None:
     store, namespace, catalog = context.store, key.name, snapshot(context)
-    if all("deletionTimestamp" in each["metadata"] for each in store.caches[NAMESPACE].group(key)):
+    if all(
+        "deletionTimestamp" in each["metadata"] for each in store.caches[NAMESPACE].get_group(key)
+    ):
         return None
-    existing = {each.name: each for each in store.under(ServiceOffering, key)}
+    existing = {each.name: each for each in store.list_by_key(ServiceOffering, key)}
     for plan in catalog.plans.values():
         if (status := offering_of(plan, namespace, catalog)) is None:
             continue

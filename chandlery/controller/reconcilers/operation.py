@@ -40,8 +40,8 @@ _BOOK_STORAGE = (OperationType.SCALE, OperationType.EXPAND_STORAGE)
 
 
 def reconcile(context: Context, key: Key) -> float | None:
-    operations = context.store.under(ServiceOperation, key)
-    unfinished = [each for each in operations if not each.final]
+    operations = context.store.list_by_key(ServiceOperation, key)
+    unfinished = [each for each in operations if not each.finished]
     if not unfinished:
         return None
     copies = [each for each in unfinished if each.spec.type is OperationType.RESTORE_TO_NEW]
@@ -50,7 +50,7 @@ def reconcile(context: Context, key: Key) -> float | None:
             _record(context, each, restore_to_new.standing(context, each, operations))
     _advance(context, key, [each for each in unfinished if each not in copies], operations)
     service = context.store.get(ManagedService, key.name, key.namespace)
-    if service and not copies and not (service.placed and context.runs(service)):
+    if service and not copies and not (service.placed and context.runs_engine_of(service)):
         return None  # Only a change to the service, or to the request, can move these.
     return SOON if any(each.started for each in unfinished) else AT_REST
 
@@ -65,7 +65,7 @@ def _advance(
     if is_dns_label(key.name) and any(queue.identity_problem(each, service) for each in unfinished):
         # Each kind has its own watch, so an operation can arrive before its service does.
         service = context.store.get_live(ManagedService, key.name, key.namespace)
-    if service and not context.answers_for(service):
+    if service and not context.is_responsible_for(service):
         return
     # Running ones first: what they finish no longer holds up the rest.
     for operation in sorted(unfinished, key=lambda each: not each.started):
@@ -73,7 +73,7 @@ def _advance(
             _run(context, operation, service)
             continue
         # The first step books what the operation needs, before anything else can.
-        with context.placing if operation.spec.type in _BOOK_STORAGE else nullcontext():
+        with context.placement_lock if operation.spec.type in _BOOK_STORAGE else nullcontext():
             _queue(context, operation, service, operations)
             if operation.status.phase is Phase.RUNNING:
                 _run(context, operation, service)
@@ -136,8 +136,8 @@ def _supersede(
     """Ends a running operation of a remedy's own type, which would set its values back."""
     for other in others:
         same_type = other.spec.type is operation.spec.type and other.spec.type in REMEDIES
-        if same_type and other.started and not other.final:
-            runner_for(other.spec.type, service).give_up(Turn(context, other, service))
+        if same_type and other.started and not other.finished:
+            runner_for(other.spec.type, service).roll_back(Turn(context, other, service))
             message = f"{operation.name} took its place. Last seen: {other.status.message}"
             _record(context, other, failed(Reason.SUPERSEDED, message))
 
@@ -170,7 +170,7 @@ def _source_problems(
 ) -> Sequence[Problem]:
     if not (service and blueprint):
         return ()
-    backups = context.store.under(ServiceBackup, Key(service.namespace, service.name))
+    backups = context.store.list_by_key(ServiceBackup, Key(service.namespace, service.name))
     return source_problems(operation.spec, service, blueprint, backups, utc_now())
 
 
@@ -197,7 +197,7 @@ def _run(context: Context, operation: ServiceOperation, service: ManagedService 
         standing = late if deadline and utc_now() > deadline else runner.step(turn)
     except (DriverError, Refused) as error:
         standing = failed(Reason(error.reason), str(error))
-    if standing.phase is Phase.FAILED and not runner.give_up(turn):
+    if standing.phase is Phase.FAILED and not runner.roll_back(turn):
         return
     _record(context, operation, standing)
 
@@ -222,7 +222,7 @@ def _record_timing(operation: ServiceOperation, standing: Standing) -> None:
     """Keeps the window that an approval is given for, and whether that approval has lapsed."""
     status = operation.status
     status.window_opens_at = standing.window_opens
-    if operation.lapsed:
+    if operation.approval_lapsed:
         return
     if standing.reason == Reason.APPROVAL_LAPSED:
         count = status.lapse.count + 1 if status.lapse else 1

@@ -13,25 +13,25 @@ from chandlery.controller.reconcilers.engine_secret import labels_for, locate
 def review(context: Context, service: ManagedService, secret: Json | None) -> None:
     """Changes the status, which the caller saves. Drift that goes away by itself clears nothing."""
     drift = _drift(service, secret) if secret else ""
-    if service.frozen and service.thawing:
+    if service.frozen and service.reclaim_requested:
         if drift:
             ours = {"labels": labels_for(service), "ownerReferences": None}
             context.store.cluster.patch(SECRET, *locate(service), {"metadata": ours})
         message = "A provider cleared it, and the engine is the service's own again."
-        service.report(ServiceCondition.FROZEN, False, Reason.OWNED, message)
+        service.set_condition(ServiceCondition.FROZEN, False, Reason.OWNED, message)
     elif drift:
         freeze(service, f"own Secret {drift}")
 
 
 def freeze(service: ManagedService, claim: str) -> None:
     message = f"The engine's {claim}. Nothing is changed until a provider clears this."
-    service.report(ServiceCondition.FROZEN, True, Reason.OWNERSHIP_DRIFT, message)
+    service.set_condition(ServiceCondition.FROZEN, True, Reason.OWNERSHIP_DRIFT, message)
 
 
 def consume_request(context: Context, service: ManagedService) -> None:
     """Only after its outcome is saved."""
-    if service.thawing:
-        context.store.drop_annotation(service, Annotation.CLEAR_FROZEN)
+    if service.reclaim_requested:
+        context.store.remove_annotation(service, Annotation.CLEAR_FROZEN)
 
 
 def _drift(service: ManagedService, secret: Json) -> str:

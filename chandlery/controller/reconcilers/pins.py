@@ -23,7 +23,7 @@ def review(service: ManagedService, catalog: Catalog) -> bool:
             status.pins, target, moved = target, None, True
     if target is None:
         status.refused_adoption = None
-        service.report(
+        service.set_condition(
             ServiceCondition.CATALOG_PINNED,
             True,
             Reason.CATALOG_CURRENT,
@@ -34,7 +34,7 @@ def review(service: ManagedService, catalog: Catalog) -> bool:
             "The catalog has changed. To move to it,"
             f" set {Annotation.ADOPT_CATALOG}={token_for(target)}"
         )
-        service.report(
+        service.set_condition(
             ServiceCondition.CATALOG_PINNED, False, Reason.CATALOG_REVISION_CHANGED, message
         )
     return moved
@@ -42,5 +42,5 @@ def review(service: ManagedService, catalog: Catalog) -> bool:
 
 def consume_token(context: Context, service: ManagedService) -> None:
     """Only after its outcome is saved. Judged again after a crash, it has the same outcome."""
-    if service.adopting:
-        context.store.drop_annotation(service, Annotation.ADOPT_CATALOG)
+    if service.adoption_requested:
+        context.store.remove_annotation(service, Annotation.ADOPT_CATALOG)

@@ -36,7 +36,7 @@ def place(context: Context, service: ManagedService) -> None:
         record_refusal(service, refused)
         context.store.save_status(service, service.status)
         return
-    with context.placing:
+    with context.placement_lock:
         try:
             admission = admit(
                 service.spec, service.namespace, catalog, bookings_of(context, service.namespace)
@@ -44,18 +44,18 @@ def place(context: Context, service: ManagedService) -> None:
         except Refused as refused:
             record_refusal(service, refused)
         else:
-            context.store.hold(service)
+            context.store.add_finalizer(service)
             _record_admission(context, service, admission)
         context.store.save_status(service, service.status)
     if service.placed:
-        context.changed(service.API, Key(service.namespace, service.name))
+        context.notify_changed(service.API, Key(service.namespace, service.name))
 
 
 def _refusal_whatever_is_booked(
     context: Context, service: ManagedService, catalog: Catalog
 ) -> Refused | None:
     """From the cache alone and without the lock, since thousands may wait on a paused plane."""
-    for project in context.store.caches[NAMESPACE].group(Key("", service.namespace)):
+    for project in context.store.caches[NAMESPACE].get_group(Key("", service.namespace)):
         try:
             admit(service.spec, service.namespace, catalog, _counted(context, project))
         except Refused as refused:
@@ -65,24 +65,24 @@ def _refusal_whatever_is_booked(
 
 def record_refusal(service: ManagedService, refused: Refused) -> None:
     waiting = refused.reason in WAITING_REASONS
-    service.enter(ServicePhase.PENDING if waiting else ServicePhase.REJECTED)
+    service.set_phase(ServicePhase.PENDING if waiting else ServicePhase.REJECTED)
     if waiting:
-        service.report(ServiceCondition.ACCEPTED, True, Reason.ACCEPTED, ALLOWED)
+        service.set_condition(ServiceCondition.ACCEPTED, True, Reason.ACCEPTED, ALLOWED)
     else:
-        service.status.drop_condition(ServiceCondition.PLACED)
+        service.status.remove_condition(ServiceCondition.PLACED)
     for each in (
         ServiceCondition.PLACED if waiting else ServiceCondition.ACCEPTED,
         ServiceCondition.READY,
     ):
-        service.report(each, False, refused.reason, str(refused))
+        service.set_condition(each, False, refused.reason, str(refused))
 
 
 def _record_admission(context: Context, service: ManagedService, admission: Admission) -> None:
     status, running = service.status, in_force(admission.resolved)
-    running.engine_version = context.plane.drivers[admission.pins.family].release_for(
+    running.engine_version = context.plane.drivers[admission.pins.family].resolve_release(
         running.engine_version
     )
-    service.enter(ServicePhase.PROVISIONING)
+    service.set_phase(ServicePhase.PROVISIONING)
     status.pins = admission.pins
     status.resolved_spec, status.effective_configuration = admission.resolved, running
     status.accepted_generation = service.metadata.generation
@@ -90,9 +90,11 @@ def _record_admission(context: Context, service: ManagedService, admission: Admi
         admission.plane.name,
         companion_namespace(service.namespace),
     )
-    service.report(ServiceCondition.ACCEPTED, True, Reason.ACCEPTED, ALLOWED)
-    service.report(ServiceCondition.PLACED, True, Reason.PLACED, f"Runs on {admission.plane.name}.")
-    service.report(ServiceCondition.READY, False, Reason.PROVISIONING, "Starting.")
+    service.set_condition(ServiceCondition.ACCEPTED, True, Reason.ACCEPTED, ALLOWED)
+    service.set_condition(
+        ServiceCondition.PLACED, True, Reason.PLACED, f"Runs on {admission.plane.name}."
+    )
+    service.set_condition(ServiceCondition.READY, False, Reason.PROVISIONING, "Starting.")
 
 
 def bookings_of(context: Context, namespace: str) -> Bookings:
@@ -107,7 +109,7 @@ def _counted(context: Context, project: Json) -> Bookings:
     organization = labels_of(project).get(Label.ORGANIZATION)
     siblings = {namespace} | {
         each["metadata"]["name"]
-        for each in context.store.raw(NAMESPACE)
+        for each in context.store.list_raw(NAMESPACE)
         if organization and labels_of(each).get(Label.ORGANIZATION) == organization
     }
     limit = project["metadata"].get("annotations", {}).get(Annotation.SERVICE_LIMIT, "0")

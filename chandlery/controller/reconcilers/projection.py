@@ -45,7 +45,7 @@ def converge(context: Context, binding: ServiceBinding, secret: Json | None) -> 
             about["name"], secret.get("data", {}), about["resourceVersion"]
         )
         changed = projection.with_binding(template, binding.name, wanted, delivered)
-        context.store.hold(binding, PROJECTION_FINALIZER)
+        context.store.add_finalizer(binding, PROJECTION_FINALIZER)
         _record(context, binding, wanted.ref)
         _write(context, api, workload, changed)
     if missing:
@@ -65,13 +65,13 @@ def remove(context: Context, binding: ServiceBinding) -> None:
                 left_behind = True
         _record(context, binding, None)
         if left_behind:
-            context.changed(api, Key(binding.namespace, before.name))
-    context.store.release(binding, PROJECTION_FINALIZER)
+            context.notify_changed(api, Key(binding.namespace, before.name))
+    context.store.remove_finalizer(binding, PROJECTION_FINALIZER)
 
 
 def release_deleted(context: Context, key: Key) -> None:
     """Whichever plane runs the service, and whether or not that plane is still there."""
-    for binding in context.store.under(ServiceBinding, key):
+    for binding in context.store.list_by_key(ServiceBinding, key):
         if binding.deleting:
             remove(context, binding)
 
@@ -87,10 +87,10 @@ def review_stateful_set(context: Context, key: Key) -> None:
 def _review_workload(context: Context, api: ApiType, key: Key) -> None:
     """Wakes its bindings, and takes out any that a rollback or an old export has brought back."""
     ref = WorkloadRef.model_validate({"kind": api.kind, "name": key.name})
-    for manifest in context.store.raw(ServiceBinding.API):
+    for manifest in context.store.list_raw(ServiceBinding.API):
         named = value_at(manifest, "spec.workload.name")
         if Key(manifest["metadata"]["namespace"], named) == key:
-            context.changed(ServiceBinding.API, key_of(manifest))
+            context.notify_changed(ServiceBinding.API, key_of(manifest))
     if (workload := context.store.cluster.find(api, key.name, key.namespace)) is None:
         return
     template = workload["spec"]["template"]

@@ -9,9 +9,9 @@ from chandlery.controller.context import Context
 
 def reconcile(context: Context, key: Key) -> None:
     service = context.store.get(ManagedService, key.name, key.namespace)
-    if service is None or service.deleting or not context.answers_for(service):
+    if service is None or service.deleting or not context.is_responsible_for(service):
         return
-    name = default_secret(service, context.store.under(ServiceBinding, key))
+    name = default_secret(service, context.store.list_by_key(ServiceBinding, key))
     wanted = NameRef(name=name) if name else None
     if service.status.binding != wanted:
         service.status.binding = wanted

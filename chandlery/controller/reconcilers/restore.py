@@ -28,9 +28,11 @@ def fill(context: Context, service: ManagedService) -> Observation | None:
     if not (origin and running and awaits_restored_data(service)):
         return None
     driver = context.driver_for(service)
-    if not driver.has_release(running.engine_version):
-        return Observation(missing=f"Downloading {running.engine_version}.")
-    records = context.store.under(ServiceBackup, Key(service.namespace, origin.service_ref.name))
+    if not driver.ensure_release(running.engine_version):
+        return Observation(pending_message=f"Downloading {running.engine_version}.")
+    records = context.store.list_by_key(
+        ServiceBackup, Key(service.namespace, origin.service_ref.name)
+    )
     wanted = (origin.service_uid, origin.backup_id)
     backup = check_usable(
         next(
@@ -46,10 +48,10 @@ def fill(context: Context, service: ManagedService) -> Observation | None:
         engine = replace(engine, as_large_as_source=large)
     try:
         if archive.has_reached(context, driver, backup, origin.target_time) and driver.restore_data(
-            engine, Source.of(backup), origin.target_time, service.uid
+            engine, Source.from_backup(backup), origin.target_time, service.uid
         ):
             running.data_id = service.uid
     except DriverError as error:
         driver.discard_new_data(engine)
         raise invalid_source(str(error)) from error
-    return Observation(missing=f"Restoring {backup.name}.")
+    return Observation(pending_message=f"Restoring {backup.name}.")

@@ -25,8 +25,8 @@ def engines(context: Context, key: Key) -> dict[str, ManagedService]:
     live = context.store.get(ManagedService, key.name, key.namespace)
     return {
         record.spec.service_uid: record.as_service()
-        for record in context.store.under(DeletedService, key)
-        if record.keeping and record.spec.data_plane == context.plane.name
+        for record in context.store.list_by_key(DeletedService, key)
+        if record.retains_engine and record.spec.data_plane == context.plane.name
         if not (live and live.uid == record.spec.service_uid)
     }
 
@@ -47,7 +47,7 @@ def secrets_of(context: Context, engine: ManagedService) -> dict[str, str]:
 
 
 def forget_login(context: Context, engine: ManagedService, role: str) -> None:
-    for record in context.store.under(DeletedService, Key(engine.namespace, engine.name)):
+    for record in context.store.list_by_key(DeletedService, Key(engine.namespace, engine.name)):
         if record.spec.service_uid == engine.uid and (kept := record.status.kept):
             kept.credentials = [each for each in kept.credentials if each.role != role]
             context.store.save_status(record, record.status)
@@ -80,7 +80,9 @@ def reconstruct(context: Context, record: DeletedService) -> KeptEngine | None:
     driver = context.plane.drivers[spec.family]
     recorded = [
         backup.status.recovery.source
-        for backup in context.store.under(ServiceBackup, Key(engine_id.namespace, engine_id.name))
+        for backup in context.store.list_by_key(
+            ServiceBackup, Key(engine_id.namespace, engine_id.name)
+        )
         if backup.spec.service_uid == spec.service_uid
         if backup.status.recovery and backup.status.recovery.source
     ]

@@ -121,7 +121,7 @@ def bindings_of(context: Context, service: ManagedService, role: str) -> list[Se
     """The bindings whose Secrets hold this role's password."""
     return [
         each
-        for each in context.store.under(ServiceBinding, Key(service.namespace, service.name))
+        for each in context.store.list_by_key(ServiceBinding, Key(service.namespace, service.name))
         if each.spec.role == role and _may_have_secret(each) and not each.deleting
     ]
 

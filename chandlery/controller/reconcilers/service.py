@@ -33,7 +33,7 @@ _HEARTBEAT = timedelta(minutes=1)
 
 def reconcile(context: Context, key: Key) -> float | None:
     service = context.store.get(ManagedService, key.name, key.namespace)
-    if service is None or not context.runs(service):
+    if service is None or not context.runs_engine_of(service):
         return None
     if service.deleting:
         return deletion.step(context, service)
@@ -55,7 +55,7 @@ def _converge(context: Context, service: ManagedService) -> float:
     assert status.effective_configuration is not None
     # A program of the machine's own may have been upgraded, and backups record this release.
     running = status.effective_configuration
-    running.engine_version = context.driver_for(service).release_for(running.engine_version)
+    running.engine_version = context.driver_for(service).resolve_release(running.engine_version)
     status.accepted_revision = status.effective_configuration.revision
     if status.applied_revision != status.accepted_revision:
         # The engine is about to leave it. Going back to it later is a change like any other.
@@ -67,8 +67,8 @@ def _converge(context: Context, service: ManagedService) -> float:
         ownership.review(context, service, secret)
         driver, engine = context.driver_for(service), engine_of(context, service, secret)
         observation = restore.fill(context, service) or driver.converge(engine)
-        if observation.claim:
-            ownership.freeze(service, observation.claim)
+        if observation.ownership_conflict:
+            ownership.freeze(service, observation.ownership_conflict)
         if observation.details and engine.provisioned:
             observation.details.update(break_glass.step(context, service, engine))
     except KubeError:
@@ -86,23 +86,25 @@ def _converge(context: Context, service: ManagedService) -> float:
         ownership.consume_request(context, service)
         raise
     key = Key(service.namespace, service.name)
-    unfinished = [each for each in context.store.under(ServiceOperation, key) if not each.final]
+    unfinished = [
+        each for each in context.store.list_by_key(ServiceOperation, key) if not each.finished
+    ]
     if last_beat == status.last_observed_at and not unfinished:
         _keep_lag(service, observation)
     status.unlogged_tables = observation.unlogged_tables or status.unlogged_tables
     _follow_primary(context, service, observation)
-    backups = context.store.under(ServiceBackup, key)
+    backups = context.store.list_by_key(ServiceBackup, key)
     health.record_backups(
         service, backups, context.plane.backup_store_problem() or observation.archive_problem
     )
     health.record(service, observation, refused_edit, unfinished)
     _record_usage(service, moved=False)
     if context.store.save_status(service, status) and status.topology.instances != members_before:
-        context.changed(service.API, key)
+        context.notify_changed(service.API, key)
     pins.consume_token(context, service)
     ownership.consume_request(context, service)
     rotating = observation.serving and not rotation.advance(context, service, engine)
-    return SOON if observation.missing or rotating else AT_REST
+    return SOON if observation.pending_message or rotating else AT_REST
 
 
 def _keep_lag(service: ManagedService, observation: Observation) -> None:

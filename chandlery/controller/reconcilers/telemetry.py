@@ -16,15 +16,18 @@ from chandlery.controller.reconcilers.engine_secret import engine_of
 def reconcile(context: Context, key: Key) -> None:
     """The service's own reconciler comes back often enough for this."""
     service = context.store.get(ManagedService, key.name, key.namespace)
-    if not (service and context.runs(service) and service.provisioned) or service.deleting:
+    if (
+        not (service and context.runs_engine_of(service) and service.provisioned)
+        or service.deleting
+    ):
         return
     if service.hibernated:
-        service.status.drop_condition(ServiceCondition.CONNECTION_PRESSURE)
+        service.status.remove_condition(ServiceCondition.CONNECTION_PRESSURE)
         context.store.save_status(service, service.status)
     if service.hibernated or not context.recorder.is_due(service.uid):
         return
     driver = context.driver_for(service)
-    readings = driver.measure(engine_of(context, service))
+    readings = driver.read_metrics(engine_of(context, service))
     metrics = {each.key: each for each in driver.blueprint.metrics}
     for watched in pressure.WATCHED:
         if (reading := readings.get(watched.metric)) and reading.limit:
@@ -48,10 +51,10 @@ def _judge(
     whole = show_bytes(int(reading.limit)) if metric.unit == "bytes" else f"{reading.limit:g}"
     if not level:
         message = f"{metric.title}: well within {whole}."
-        service.report(watched.condition, False, Reason.WITHIN_LIMIT, message)
+        service.set_condition(watched.condition, False, Reason.WITHIN_LIMIT, message)
         return
     message = f"{metric.title}: {level}% of {whole} has been reached. {metric.remedy}"
-    service.report(watched.condition, True, pressure.LEVELS[level], message)
+    service.set_condition(watched.condition, True, pressure.LEVELS[level], message)
     if level > before:
         occasion = f"{metric.key}/{service.metadata.resource_version}"
         announce(context, service, Reason.NEAR_LIMIT, message, occasion, warning=True)

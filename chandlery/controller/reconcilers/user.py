@@ -26,10 +26,10 @@ _RETRY_SECONDS = 3.0
 
 def reconcile(context: Context, key: Key) -> float | None:
     service = context.store.get(ManagedService, key.name, key.namespace)
-    if service and not context.answers_for(service):
+    if service and not context.is_responsible_for(service):
         return None
     older: list[ServiceUser] = []
-    users, kept = context.store.under(ServiceUser, key), retained.engines(context, key)
+    users, kept = context.store.list_by_key(ServiceUser, key), retained.engines(context, key)
     delay = None
     for user in sorted(users, key=lambda u: not u.status.access):
         try:
@@ -45,7 +45,7 @@ def reconcile(context: Context, key: Key) -> float | None:
             reason, message = refused.reason, str(refused)
         if service and user.service_uid == service.uid and user.status.access:
             older.append(user)
-        serving = service and service.status.holds(ServiceCondition.CONNECTIVITY_READY)
+        serving = service and service.status.is_true(ServiceCondition.CONNECTIVITY_READY)
         if serving and reason in (Reason.CREDENTIAL_PENDING, Reason.DELETING):
             delay = SOON
         delivered = reason == Reason.CREDENTIAL_DELIVERED
@@ -69,7 +69,7 @@ def _end_logins(context: Context, engine: ManagedService, wanted: Collection[str
         role = USER_ROLE + username
         retained.forget_login(context, engine, role)
         store_values(context, engine, passwords.forgetting(role))
-        context.changed(engine.API, Key(engine.namespace, engine.name))
+        context.notify_changed(engine.API, Key(engine.namespace, engine.name))
     return True
 
 
@@ -97,7 +97,7 @@ def _provide(
     if (status.access, status.engine_uid) != wanted:
         _make_login(context, user, service)
         (status.access, status.engine_uid), status.credential_role = wanted, user.role
-        context.changed(service.API, Key(service.namespace, service.name))
+        context.notify_changed(service.API, Key(service.namespace, service.name))
     binding = _binding(context, user, service)
     status.secret_ref, ready = binding.status.secret_ref, binding.status.condition(READY)
     if ready is None or all(each.role != user.role for each in service.status.credentials):
@@ -109,22 +109,22 @@ def _provide(
 def _make_login(context: Context, user: ServiceUser, service: ManagedService) -> None:
     """The password is stored first, and the role is listed only once the engine has it."""
     waiting = _pending("Waiting for the service to take writes.")
-    if not service.status.holds(ServiceCondition.CONNECTIVITY_READY):
+    if not service.status.is_true(ServiceCondition.CONNECTIVITY_READY):
         raise waiting
-    context.store.hold(user)
+    context.store.add_finalizer(user)
     # From here until it is recorded, nobody knows which grants the engine has.
     user.status.engine_uid = None
     context.store.save_status(user, user.status)
     engine, role, username = engine_of(context, service), user.role, user.spec.username
     holder = engine.secrets.get(key_of(role, "holder"))
     if holder != user.uid:
-        if holder in {each.uid for each in context.store.under(ServiceUser, _key(user))}:
+        if holder in {each.uid for each in context.store.list_by_key(ServiceUser, _key(user))}:
             raise refusal(Reason.NAME_TAKEN, f"The service already has a login {username}.")
         first = passwords.facts(role, password=passwords.generate(), holder=user.uid)
         store_values(context, service, {**passwords.forgetting(role), **first})
         engine = engine_of(context, service)
     secret = engine.secrets[key_of(role)]
-    if not context.driver_for(service).set_user(engine, username, secret, user.spec.access):
+    if not context.driver_for(service).ensure_user(engine, username, secret, user.spec.access):
         raise waiting
     store_values(
         context,
@@ -138,7 +138,7 @@ def _key(user: ServiceUser) -> Key:
 
 
 def _own_binding(context: Context, user: ServiceUser) -> ServiceBinding | None:
-    bindings = context.store.under(ServiceBinding, _key(user))
+    bindings = context.store.list_by_key(ServiceBinding, _key(user))
     return next((b for b in bindings if b.metadata.labels.get(Label.USER_UID) == user.uid), None)
 
 
@@ -176,13 +176,15 @@ def _remove(
                 raise refusal(Reason.DELETING, "It is removed as soon as the service takes writes.")
             # The data that is being restored may have the login too.
             if any(
-                each.spec.type is OperationType.RESTORE_IN_PLACE and each.started and not each.final
-                for each in context.store.under(ServiceOperation, _key(user))
+                each.spec.type is OperationType.RESTORE_IN_PLACE
+                and each.started
+                and not each.finished
+                for each in context.store.list_by_key(ServiceOperation, _key(user))
             ):
                 raise refusal(Reason.DELETING, "It is removed once the restore has ended.")
             store_values(context, service, passwords.forgetting(user.role))
-            context.changed(service.API, _key(user))
+            context.notify_changed(service.API, _key(user))
     if binding := _own_binding(context, user):
         with suppress(NotFound):
             context.store.cluster.delete(binding.API, binding.name, binding.namespace, binding.uid)
-    context.store.release(user)
+    context.store.remove_finalizer(user)

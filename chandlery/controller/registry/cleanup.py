@@ -30,11 +30,11 @@ def dismantle(context: Context, hands: Hands) -> float | None:
         # A deleted project waits for nothing, and takes only its own objects with it.
         for child in (each for each in status.resources if each.namespace != tenant.namespace):
             remove(hands, [child], "TenantDeleted")
-        context.store.release(tenant, TENANT_FINALIZER)
+        context.store.remove_finalizer(tenant, TENANT_FINALIZER)
         return None
     conditions.report_deletion(tenant)
     if context.store.save_status(tenant, status):
-        context.changed(TenantRegistry.API, Key(tenant.namespace, tenant.registry))
+        context.notify_changed(TenantRegistry.API, Key(tenant.namespace, tenant.registry))
     return min(map(next_look, status.resources))
 
 
@@ -62,7 +62,7 @@ def next_look(child: Child) -> float:
 def _obstacle(hands: Hands, child: Child, reason: str) -> str:
     try:
         api = rediscover(hands.cluster, child.api_version, child.kind)
-        going = hands.let_go(api, child, reason)
+        going = hands.delete_or_orphan(api, child, reason)
     except NotFound:
         return ""
     except Conflict:

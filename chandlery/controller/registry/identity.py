@@ -13,7 +13,7 @@ _ROLES = ("chandlery-developer", "chandlery-registry-grants")
 
 
 def acting_for(cluster: Cluster, project: str) -> Cluster:
-    return cluster.acting_as(f"system:serviceaccount:{project}:{REGISTRY_ACCOUNT}", FIELD_MANAGER)
+    return cluster.impersonate(f"system:serviceaccount:{project}:{REGISTRY_ACCOUNT}", FIELD_MANAGER)
 
 
 def ensure(cluster: Cluster, project: str) -> None:

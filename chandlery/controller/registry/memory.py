@@ -20,52 +20,52 @@ class _Sink:
 
     def __init__(self, project: str, wake: Callable[[Key], None]) -> None:
         self.stop = threading.Event()
-        self._project, self._wake = project, wake
-        self._holders: dict[str, str] = {}
+        self._project, self._enqueue = project, wake
+        self._tenant_by_uid: dict[str, str] = {}
 
     def put(self, manifests: list[Json]) -> None:
         for each in manifests:
-            self._gone(each["metadata"]["uid"])
+            self._untrack(each["metadata"]["uid"])
             if holder := each["metadata"]["labels"].get(TenantKey.TENANT):
-                self._holders[each["metadata"]["uid"]] = holder
-                self._wake(Key(self._project, holder))
+                self._tenant_by_uid[each["metadata"]["uid"]] = holder
+                self._enqueue(Key(self._project, holder))
 
     def remove(self, manifest: Json) -> None:
-        self._gone(manifest["metadata"]["uid"])
+        self._untrack(manifest["metadata"]["uid"])
 
-    def keep_only(self, uids: set[str], listed_at: int) -> None:
-        for uid in self._holders.keys() - uids:
-            self._gone(uid)
+    def prune(self, uids: set[str], listed_at: int) -> None:
+        for uid in self._tenant_by_uid.keys() - uids:
+            self._untrack(uid)
 
-    def current(self) -> None:
+    def mark_synced(self) -> None:
         pass
 
-    def interrupted(self, cause: str) -> None:
+    def mark_interrupted(self, cause: str) -> None:
         """Often the kind was granted without `watch`, which asking every second will not mend."""
         self.stop.wait(_PAUSE_SECONDS)
 
-    def _gone(self, uid: str) -> None:
-        if holder := self._holders.pop(uid, None):
-            self._wake(Key(self._project, holder))
+    def _untrack(self, uid: str) -> None:
+        if holder := self._tenant_by_uid.pop(uid, None):
+            self._enqueue(Key(self._project, holder))
 
 
 @dataclass
 class Memory:
-    settled: dict[Key, dict[str, str]] = field(default_factory=dict)
+    applied_fingerprints: dict[Key, dict[str, str]] = field(default_factory=dict)
     """For each Tenant's entries, a digest of the object as it was wanted and then came back."""
     _watches: dict[str, dict[tuple[ApiType, str], _Sink]] = field(
         default_factory=lambda: defaultdict(dict)
     )
     _lock: threading.Lock = field(default_factory=threading.Lock)
-    _turns: list[threading.Lock] = field(
+    _object_locks: list[threading.Lock] = field(
         default_factory=lambda: [threading.Lock() for _ in range(64)]
     )
 
-    def turn_at(self, identity: object) -> threading.Lock:
+    def lock_for(self, identity: object) -> threading.Lock:
         """Two Tenants that name one object must not both find it missing, and make it."""
-        return self._turns[hash(identity) % len(self._turns)]
+        return self._object_locks[hash(identity) % len(self._object_locks)]
 
-    def watch(
+    def ensure_watch(
         self,
         cluster: Cluster,
         project: str,
@@ -82,7 +82,9 @@ class Memory:
         work = partial(follow, cluster, api, sink, sink.stop, selector, namespace)
         threading.Thread(target=work, daemon=True).start()
 
-    def watch_only(self, project: str, needed: Callable[[], Collection[tuple[str, str]]]) -> None:
+    def stop_unused_watches(
+        self, project: str, needed: Callable[[], Collection[tuple[str, str]]]
+    ) -> None:
         """`needed` gives kinds with their namespaces."""
         with self._lock:
             watches, kept = self._watches[project], needed()

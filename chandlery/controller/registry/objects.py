@@ -52,17 +52,17 @@ class Hands:
             if entry.patch_strategy == "apply":
                 return self.cluster.apply(wanted, force=False, api=api)
             return self.cluster.create(wanted, api=api)
-        self._check_claim(entry, live)
+        self._check_ownership(entry, live)
         if tracking.is_of(live, self.tenant):
-            live = self.mark(api, wanted, live)
+            live = self.mark_owned(api, wanted, live)
         # Any other becomes ours, and so ours to delete, only once it has been written.
-        return self.mark(api, wanted, self._update(api, entry, wanted, live))
+        return self.mark_owned(api, wanted, self._update(api, entry, wanted, live))
 
-    def mark(self, api: ApiType, wanted: Json, live: Json) -> Json:
+    def mark_owned(self, api: ApiType, wanted: Json, live: Json) -> Json:
         changes = tracking.taking(live, wanted, self.tenant)
         return self._patch(api, live, {"metadata": changes}) if changes else live
 
-    def let_go(self, api: ApiType, child: Child, reason: str) -> Json | None:
+    def delete_or_orphan(self, api: ApiType, child: Child, reason: str) -> Json | None:
         """Deletes it, or leaves it marked as an orphan. Returns it while it is still going."""
         live = self.find(api, child)
         if live is None or not tracking.is_of(live, self.tenant):
@@ -73,12 +73,12 @@ class Hands:
             if not (api == ManagedService.API and value_at(live, "spec.deletionProtection")):
                 return self._delete(api, child, live)
             reason = "DeletionProtected"
-        self._keep_namespace_of(child)
+        self._retain_namespace(child)
         changes = tracking.leaving(live, self.tenant, reason, utc_now())
         self._patch(api, live, {"metadata": changes})
         return None
 
-    def _keep_namespace_of(self, orphan: Child) -> None:
+    def _retain_namespace(self, orphan: Child) -> None:
         """Noted on the namespace itself, since no Tenant lists an orphan."""
         listed = {(each.kind, each.name) for each in self.tenant.status.resources}
         if (NAMESPACE.kind, orphan.namespace) not in listed:
@@ -110,7 +110,7 @@ class Hands:
             )
         return self.find(api, child)
 
-    def _check_claim(self, entry: Entry, live: Json) -> None:
+    def _check_ownership(self, entry: Entry, live: Json) -> None:
         """What is taken over is also deleted one day, so a row cannot take what its name hits."""
         if tracking.is_of(live, self.tenant) or tracking.was_left_by(live, self.tenant):
             return

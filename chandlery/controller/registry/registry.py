@@ -25,7 +25,7 @@ _MOST_TOLD = 5
 def reconcile(context: Context, key: Key) -> float | None:
     store, in_project = context.store, sync.tenants_in(context, key.namespace)
     registry = store.get(TenantRegistry, key.name, key.namespace)
-    templates = store.under(TenantTemplate, key)
+    templates = store.list_by_key(TenantTemplate, key)
     tenants = [each for each in in_project.values() if registry_of(each) == key.name]
     if deleted := [
         e for e in templates if e.deleting and REGISTRY_FINALIZER in e.metadata.finalizers
@@ -33,15 +33,17 @@ def reconcile(context: Context, key: Key) -> float | None:
         # A template may be deleted before any sync has seen its last change to Retain.
         sync.pass_on_retain(context, key, deleted)
         for template in deleted:
-            store.release(template, REGISTRY_FINALIZER)
+            store.remove_finalizer(template, REGISTRY_FINALIZER)
         return SOON
     for template in templates:
         if registry and not template.deleting:
-            store.hold(template, REGISTRY_FINALIZER)
+            store.add_finalizer(template, REGISTRY_FINALIZER)
         _judge(template, registry)
         _count(template, tenants)
         store.save_status(template, template.status)
-    context.tenants.watch_only(key.namespace, partial(_kinds_in_use, context, key.namespace))
+    context.tenant_tracker.stop_unused_watches(
+        key.namespace, partial(_kinds_in_use, context, key.namespace)
+    )
     if registry is None:
         return None
     status = registry.status
@@ -50,15 +52,17 @@ def reconcile(context: Context, key: Key) -> float | None:
     status.failed = len(tenants) - status.ready
     if registry.deleting:
         return _wind_up(context, registry, tenants)
-    store.hold(registry, REGISTRY_FINALIZER)
+    store.add_finalizer(registry, REGISTRY_FINALIZER)
     return _sync_if_due(context, key, registry, templates)
 
 
 def _judge(template: TenantTemplate, registry: TenantRegistry | None) -> None:
     status, generation = template.status, template.metadata.generation
-    if registry and status.holds(VALID) and status.observed_generation == generation:
+    if registry and status.is_true(VALID) and status.observed_generation == generation:
         return
-    told = [str(each) for each in template_problems(template.spec, SANDBOX.check)][:_MOST_TOLD]
+    told = [str(each) for each in template_problems(template.spec, SANDBOX.check_syntax)][
+        :_MOST_TOLD
+    ]
     if registry is None:
         told.insert(0, f"The project has no TenantRegistry {template.spec.registry_id}.")
     reason = Reason.VALIDATION_FAILED if told else Reason.VALIDATION_PASSED
@@ -91,20 +95,20 @@ def _sync_if_due(
     context: Context, key: Key, registry: TenantRegistry, templates: Sequence[TenantTemplate]
 ) -> float:
     status, store = registry.status, context.store
-    invalid = frozenset(each.name for each in templates if not each.status.holds(VALID))
+    invalid = frozenset(each.name for each in templates if not each.status.is_true(VALID))
     versions = sorted((each.uid, each.metadata.generation) for each in templates)
     basis = registry.metadata.generation, digest(repr((versions, sorted(invalid))))
     asked = basis, *map(registry.annotation, _REQUESTS)
-    busy, result = context.syncs.look(registry.uid, asked)
+    busy, result = context.registry_syncs.poll(registry.uid, asked)
     if result:
         status.observed_generation, status.observed_templates = basis
         _record(registry, result, len(templates))
     status.missing = max(0, status.desired - status.ready - status.failed)
     store.save_status(registry, status)
     if result:
-        context.syncs.forget(registry.uid)
+        context.registry_syncs.discard_result(registry.uid)
         for request in (each for each in _REQUESTS if each in registry.metadata.annotations):
-            store.drop_annotation(registry, request)
+            store.remove_annotation(registry, request)
     interval = timedelta(seconds=registry.spec.source.interval_seconds)
     same = (status.observed_generation, status.observed_templates) == basis
     if status.last_attempt_at and same and not any(map(registry.annotation, _REQUESTS)):
@@ -113,8 +117,8 @@ def _sync_if_due(
             return min(wait, EVENTUALLY)
     if not busy:
         work = partial(sync.run, context, registry, templates, invalid)
-        wake = partial(context.wake, registry.API, key)
-        context.syncs.start(registry.namespace, registry.uid, asked, work, wake)
+        wake = partial(context.enqueue, registry.API, key)
+        context.registry_syncs.start(registry.namespace, registry.uid, asked, work, wake)
     return AT_REST
 
 
@@ -133,12 +137,12 @@ def _record(registry: TenantRegistry, result: Synced | ChandleryError, templates
 
 def _wind_up(context: Context, registry: TenantRegistry, tenants: Sequence[Json]) -> float | None:
     """Deleted with `--cascade=orphan`, it leaves its Tenants to the next of its name."""
-    busy, _ = context.syncs.look(registry.uid, None)
+    busy, _ = context.registry_syncs.poll(registry.uid, None)
     if busy or "orphan" in registry.metadata.finalizers:
         return AT_REST
     owned = [each for each in tenants if is_owned_by(each, registry)]
     if not owned:
-        context.store.release(registry, REGISTRY_FINALIZER)
+        context.store.remove_finalizer(registry, REGISTRY_FINALIZER)
         return None
     message = f"Waiting for {len(owned)} of its tenants to go."
     registry.status.set_condition(

@@ -37,7 +37,7 @@ from chandlery.controller.registry import identity
 
 
 def tenants_in(context: Context, project: str) -> dict[str, Json]:
-    there = (e for e in context.store.raw(Tenant.API) if e["metadata"]["namespace"] == project)
+    there = (e for e in context.store.list_raw(Tenant.API) if e["metadata"]["namespace"] == project)
     return {each["metadata"]["name"]: each for each in there}
 
 
@@ -93,7 +93,7 @@ def _check_unchanged(
 ) -> None:
     """A long sync stops as soon as somebody corrects, or deletes, what it is working from."""
     key, caches = Key(registry.namespace, registry.name), context.store.caches
-    now = [*caches[registry.API].group(key), *caches[TenantTemplate.API].group(key)]
+    now = [*caches[registry.API].get_group(key), *caches[TenantTemplate.API].get_group(key)]
     seen = {(each["metadata"]["uid"], each["metadata"]["generation"]) for each in now}
     if seen != {(each.uid, each.metadata.generation) for each in (registry, *templates)}:
         raise refusal(Reason.NO_CHANGE, "The registry or a template was changed during the sync.")
@@ -190,9 +190,11 @@ def _overwrite(context: Context, tenant: Json, by_path: Json) -> None:
         *({"op": "add", "path": path, "value": each} for path, each in by_path.items()),
     ]
     with suppress(NotFound):
-        _keep(context, cluster.patch_in_steps(Tenant.API, named["name"], named["namespace"], steps))
+        _keep(context, cluster.json_patch(Tenant.API, named["name"], named["namespace"], steps))
 
 
 def _keep(context: Context, tenant: Json) -> None:
-    context.store.caches[Tenant.API].written(tenant, created=tenant["metadata"]["generation"] == 1)
-    context.wake(Tenant.API, key_of(tenant))
+    context.store.caches[Tenant.API].record_write(
+        tenant, created=tenant["metadata"]["generation"] == 1
+    )
+    context.enqueue(Tenant.API, key_of(tenant))

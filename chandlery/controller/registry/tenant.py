@@ -40,7 +40,7 @@ class Wanted:
 def reconcile(context: Context, key: Key) -> float | None:
     tenant = context.store.get(Tenant, key.name, key.namespace)
     if tenant is None:
-        context.tenants.settled.pop(key, None)
+        context.tenant_tracker.applied_fingerprints.pop(key, None)
         return None
     hands = Hands(identity.acting_for(context.store.cluster, tenant.namespace), tenant)
     if tenant.deleting:
@@ -56,7 +56,7 @@ def reconcile(context: Context, key: Key) -> float | None:
 
 def _converge(context: Context, hands: Hands, entries: list[Entry]) -> float:
     tenant, before = hands.tenant, hands.tenant.status.resources
-    row = Row.of_tenant(tenant.spec.uid, tenant.metadata.annotations)
+    row = Row.from_tenant(tenant.spec.uid, tenant.metadata.annotations)
     variables = row.variables(tenant.registry, tenant.spec.template_ref)
     wanted = [_want(hands, entry, variables) for entry in entries]
     _carry_over(
@@ -92,7 +92,7 @@ def _converge(context: Context, hands: Hands, entries: list[Entry]) -> float:
 def _save(context: Context, tenant: Tenant) -> None:
     conditions.summarize(tenant)
     if context.store.save_status(tenant, tenant.status):
-        context.changed(TenantRegistry.API, Key(tenant.namespace, tenant.registry))
+        context.notify_changed(TenantRegistry.API, Key(tenant.namespace, tenant.registry))
 
 
 def _want(hands: Hands, entry: Entry, variables: dict[str, str]) -> Wanted:
@@ -136,18 +136,22 @@ def _step(context: Context, hands: Hands, wanted: Wanted, others: list[Wanted]) 
     waiting = State.WAITING, f"Waiting for {unready}."
     if unready and not child.applied:
         return waiting
-    settled = context.tenants.settled.setdefault(Key(tenant.namespace, tenant.name), {})
-    with context.tenants.turn_at(child.identity):
+    settled = context.tenant_tracker.applied_fingerprints.setdefault(
+        Key(tenant.namespace, tenant.name), {}
+    )
+    with context.tenant_tracker.lock_for(child.identity):
         live = hands.find(api, child)
-        wake = partial(context.wake, Tenant.API)
-        context.tenants.watch(hands.cluster, tenant.namespace, api, child.namespace, wake)
+        wake = partial(context.enqueue, Tenant.API)
+        context.tenant_tracker.ensure_watch(
+            hands.cluster, tenant.namespace, api, child.namespace, wake
+        )
         if live and "deletionTimestamp" in live["metadata"]:
             return State.PROGRESSING, "It is being deleted, and is made again afterwards."
         if live is None or settled.get(entry.id) != fingerprint(entry, manifest, live):
             if unready:
                 # A change to Retain must not wait: the garbage collector would not.
                 if live and tracking.is_of(live, tenant):
-                    hands.mark(api, manifest, live)
+                    hands.mark_owned(api, manifest, live)
                 return waiting
             if live is None:  # What was ready was another object.
                 child.state = State.WAITING

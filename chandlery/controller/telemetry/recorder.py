@@ -30,10 +30,13 @@ class Recorder:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._lock = threading.Lock()
-        self._last: dict[str, tuple[float, Mapping[str, Reading]]] = {}
+        self._last_readings: dict[str, tuple[float, Mapping[str, Reading]]] = {}
 
     def is_due(self, service: str) -> bool:
-        return service not in self._last or time.time() - self._last[service][0] >= _EVERY_SECONDS
+        return (
+            service not in self._last_readings
+            or time.time() - self._last_readings[service][0] >= _EVERY_SECONDS
+        )
 
     def record(
         self,
@@ -43,9 +46,9 @@ class Recorder:
         now: float | None = None,
     ) -> None:
         now = now or time.time()
-        values = list(_values(metrics, (now, readings), self._last.get(service)))
-        self._last[service] = now, readings
-        with self._database() as database:
+        values = list(_values(metrics, (now, readings), self._last_readings.get(service)))
+        self._last_readings[service] = now, readings
+        with self._connect() as database:
             for period in PERIODS.values():
                 step = period.step_seconds
                 at = int(now) // step * step
@@ -59,7 +62,7 @@ class Recorder:
         step = period.step_seconds
         last = int(now or time.time()) // step * step
         times = range(last - period.seconds, last + 1, step)
-        with self._database() as database:
+        with self._connect() as database:
             rows = database.execute(
                 "SELECT at, metric, member, total / count FROM sample"
                 " WHERE service = ? AND step = ? AND at BETWEEN ? AND ? ORDER BY member, at",
@@ -76,13 +79,13 @@ class Recorder:
                 )
         return Metrics(times=list(times), charts=charts)
 
-    def forget(self, service: str) -> None:
-        self._last.pop(service, None)
-        with self._database() as database:
+    def delete(self, service: str) -> None:
+        self._last_readings.pop(service, None)
+        with self._connect() as database:
             database.execute("DELETE FROM sample WHERE service = ?", (service,))
 
     @contextmanager
-    def _database(self) -> Iterator[sqlite3.Connection]:
+    def _connect(self) -> Iterator[sqlite3.Connection]:
         """Opened each time, so that the file can be removed to start afresh."""
         with self._lock, closing(sqlite3.connect(self._path)) as database:
             database.executescript(_SCHEMA)

@@ -41,16 +41,19 @@ def serve(context: Context, door: Door) -> None:
 def _answer(context: Context, path: str, query: Mapping[str, str]) -> Model | None:
     service = context.store.get(ManagedService, query.get("name", ""), query.get("namespace", ""))
     if not (
-        service and service.uid == query.get("uid") and service.placed and context.runs(service)
+        service
+        and service.uid == query.get("uid")
+        and service.placed
+        and context.runs_engine_of(service)
     ):
         return None
     if path == "/metrics" and (period := PERIODS.get(query.get("period", ""))):
-        kept = context.driver_for(service).history(engine_of(context, service), period)
+        kept = context.driver_for(service).read_metric_history(engine_of(context, service), period)
         return kept or context.recorder.read(service.uid, period)
     members = [each.name for each in service.status.topology.members]
     if path == "/log" and query.get("member") in members:
         engine = engine_of(context, service)
-        text = context.driver_for(service).log(engine, query["member"])
+        text = context.driver_for(service).read_log(engine, query["member"])
         hidden = passwords.every_password(engine.secrets)
         return Log(lines=lines_of(text, hidden, query.get("search", "")))
     return None
@@ -60,11 +63,13 @@ class _Handler(BaseHTTPRequestHandler):
     timeout = 10
 
     def __init__(self, context: Context, token: str, *arguments: Any) -> None:
-        self._context, self._expected = context, f"Bearer {token}".encode()
+        self._context, self._expected_authorization = context, f"Bearer {token}".encode()
         super().__init__(*arguments)
 
     def do_GET(self) -> None:
-        if not hmac.compare_digest(self.headers.get("Authorization", "").encode(), self._expected):
+        if not hmac.compare_digest(
+            self.headers.get("Authorization", "").encode(), self._expected_authorization
+        ):
             self.send_error(HTTPStatus.UNAUTHORIZED)
             return
         url = urlsplit(self.path)

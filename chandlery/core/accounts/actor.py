@@ -19,7 +19,7 @@ class Actor:
     """One person or token, for the length of one request."""
 
     user: User
-    door: Event.Door = Event.Door.CONSOLE
+    source: Event.Source = Event.Source.CONSOLE
     request_id: str = field(default_factory=lambda: uuid4().hex)
     token: Token | None = None
     dry_run: bool = False
@@ -28,7 +28,7 @@ class Actor:
     @cached_property
     def origin(self) -> Origin:
         return Origin(
-            self.user.email, self.door, self.request_id, str(self.token or ""), self.dry_run
+            self.user.email, self.source, self.request_id, str(self.token or ""), self.dry_run
         )
 
     @cached_property
@@ -44,18 +44,18 @@ class Actor:
         return {each.project.namespace: each for each in found}
 
     @cached_property
-    def organizations(self) -> dict[str, Organization]:
+    def administered_organizations(self) -> dict[str, Organization]:
         """Those that they administer, by slug."""
         return {each.slug: each for each in self.user.administered.order_by("name")}
 
     @property
     def repository(self) -> DesiredStateRepository:
         if self.dry_run:
-            return self.rehearsal
+            return self.dry_run_repository
         return DesiredStateRepository(cluster(), self.user.subject)
 
     @cached_property
-    def rehearsal(self) -> RehearsingRepository:
+    def dry_run_repository(self) -> RehearsingRepository:
         return RehearsingRepository(cluster(), self.user.subject)
 
     @property
@@ -72,4 +72,4 @@ def actor_of(request: HttpRequest) -> Actor:
 
 def origin_at(request: HttpRequest, who: str) -> Origin:
     """For a request that nobody who is signed in has made."""
-    return Origin(who, Event.Door.CONSOLE, request_id_of(request))
+    return Origin(who, Event.Source.CONSOLE, request_id_of(request))

@@ -104,6 +104,6 @@ def read_identity(request: HttpRequest) -> Identity:
         staff_role=actor.user.staff_role or None,
         rights=sorted(allowed(actor)),
         projects=projects,
-        organizations=list(actor.organizations),
+        organizations=list(actor.administered_organizations),
         token=TokenInUse.model_validate(actor.token),
     )

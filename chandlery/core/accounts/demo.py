@@ -32,7 +32,7 @@ def seed() -> Json:
     """Returns each account's email, password and kubeconfig."""
     origin = operator()
     users = {label: _user(origin, label) for label in (*_MEMBERS, *_STAFF)}
-    with settings.HOME.facts() as facts:
+    with settings.HOME.locked_state() as facts:
         seeded = facts.get("demo.seeded")
     # Once only: a role that was removed, or a project that was deleted, must not come back.
     if not seeded:
@@ -40,7 +40,7 @@ def seed() -> Json:
         for label, (place, role) in _MEMBERS.items():
             project, admin = projects[place], role is Role.ADMIN or None
             set_roles(origin, project.organization, users[label], {project: role}, admin=admin)
-        settings.HOME.remember("demo.seeded", lambda: True)
+        settings.HOME.get_or_create("demo.seeded", lambda: True)
     return {label: _account(origin, label, user) for label, user in users.items()}
 
 
@@ -52,7 +52,7 @@ def describe(label: str) -> str:
 
 
 def _password(label: str) -> str:
-    return str(settings.HOME.remember(f"demo.{label}", lambda: secrets.token_hex(8)))
+    return str(settings.HOME.get_or_create(f"demo.{label}", lambda: secrets.token_hex(8)))
 
 
 def _user(origin: Origin, label: str) -> User:
@@ -63,7 +63,7 @@ def _user(origin: Origin, label: str) -> User:
 
 
 def _account(origin: Origin, label: str, user: User) -> Json:
-    kubeconfig = settings.HOME.private("demo") / f"{label}.kubeconfig"
+    kubeconfig = settings.HOME.private_folder("demo") / f"{label}.kubeconfig"
     if user.is_active:
         write_private(kubeconfig, issue_kubeconfig(origin, user))
     return {"email": user.email, "password": _password(label), "kubeconfig": str(kubeconfig)}

@@ -40,7 +40,7 @@ class Contents:
     members: int
 
     @property
-    def protected(self) -> list[Service]:
+    def protected_services(self) -> list[Service]:
         return [each for each in self.services if each.resource.spec.deletion_protection]
 
 
@@ -62,7 +62,7 @@ def holdings(user: User, within: Organization | None = None) -> list[Holding]:
     for each in user.memberships.all():
         project, role = each.project, Role(each.role).label
         found.append(
-            Holding(project.organization, project, role, project.place in user.group_roles)
+            Holding(project.organization, project, role, project.role_path in user.group_roles)
         )
     found.sort(key=lambda each: each.organization.slug)
     return [each for each in found if within in (None, each.organization)]

@@ -12,34 +12,34 @@ from chandlery.core.accounts.policy import Action, access_project, allowed, auth
 
 @dataclass(frozen=True)
 class Keeper:
-    APP: ClassVar[str]
+    URL_NAMESPACE: ClassVar[str]
     """It has each page twice: a project's has `project-` before its name."""
-    READ_IN_PROJECT: ClassVar[Action]
-    CHANGE_IN_PROJECT: ClassVar[Action]
+    PROJECT_READ_ACTION: ClassVar[Action]
+    PROJECT_CHANGE_ACTION: ClassVar[Action]
 
     project: Project | None
-    changeable: bool
+    can_change: bool
 
     @classmethod
-    def to_read(cls, actor: Actor, namespace: str) -> Self:
+    def for_read(cls, actor: Actor, namespace: str) -> Self:
         if namespace:
-            project = access_project(actor, namespace, cls.READ_IN_PROJECT)
-            return cls(project, cls.CHANGE_IN_PROJECT in allowed(actor, namespace))
+            project = access_project(actor, namespace, cls.PROJECT_READ_ACTION)
+            return cls(project, cls.PROJECT_CHANGE_ACTION in allowed(actor, namespace))
         authorize(actor, Action.OVERSEE)
         return cls(None, Action.ADMINISTER in allowed(actor))
 
     @classmethod
-    def to_change(cls, actor: Actor, namespace: str = "") -> Self:
+    def for_change(cls, actor: Actor, namespace: str = "") -> Self:
         if namespace:
-            return cls(access_project(actor, namespace, cls.CHANGE_IN_PROJECT), changeable=True)
+            return cls(access_project(actor, namespace, cls.PROJECT_CHANGE_ACTION), can_change=True)
         authorize(actor, Action.ADMINISTER)
-        return cls(None, changeable=True)
+        return cls(None, can_change=True)
 
     @classmethod
-    def url_in(cls, namespace: str, page: str, *arguments: str) -> str:
+    def url_for_namespace(cls, namespace: str, page: str, *arguments: str) -> str:
         if namespace:
-            return reverse(f"{cls.APP}:project-{page}", args=[namespace, *arguments])
-        return reverse(f"{cls.APP}:{page}", args=arguments)
+            return reverse(f"{cls.URL_NAMESPACE}:project-{page}", args=[namespace, *arguments])
+        return reverse(f"{cls.URL_NAMESPACE}:{page}", args=arguments)
 
     @property
     def namespace(self) -> str:

@@ -112,7 +112,7 @@ class Project(models.Model):
         return reverse("services:list", args=[self.namespace])
 
     @property
-    def place(self) -> str:
+    def role_path(self) -> str:
         slug = self.organization.slug
         return f"{slug}/{self.namespace.removeprefix(f'{slug}-')}"
 
@@ -158,14 +158,14 @@ class Invitation(models.Model):
     expires_at = models.DateTimeField()
 
     def __str__(self) -> str:
-        return f"{self.email} as {self.offer}"
+        return f"{self.email} as {self.role_description}"
 
     @property
     def expired(self) -> bool:
         return self.expires_at <= timezone.now()
 
     @property
-    def offer(self) -> str:
+    def role_description(self) -> str:
         if self.project:
             return f"{self.get_role_display()} in {self.project.name}"
         return "Organization admin" if self.organization else self.get_staff_role_display()

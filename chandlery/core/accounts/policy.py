@@ -127,7 +127,7 @@ def scopes_open_to(roles: Iterable[str]) -> list[Scope]:
 def in_person(actor: Actor) -> None:
     """For what everyone may do to their own account."""
     if actor.token:
-        event = actor.origin.event("access.account", "", actor.user.email)
+        event = actor.origin.build_event("access.account", "", actor.user.email)
         event.outcome = Event.Outcome.REFUSED
         event.save()
         raise PermissionDenied(_NOT_BY_TOKEN)
@@ -138,7 +138,7 @@ def authorize(actor: Actor, action: Action, namespace: str = "", name: str = "")
     # A staff role needs no query, and polls ask often.
     if action in allowed(actor) or action in (rights := allowed(actor, namespace)):
         return
-    event = actor.origin.event(f"access.{action}", namespace[:63], name[:253])
+    event = actor.origin.build_event(f"access.{action}", namespace[:63], name[:253])
     event.outcome = Event.Outcome.REFUSED
     event.save()
     if namespace and Action.VIEW not in rights:
@@ -163,7 +163,7 @@ def allowed_in(actor: Actor, slug: str) -> set[Action]:
 
 def _held_in(actor: Actor, slug: str) -> set[Action]:
     member = any(each.project.organization.slug == slug for each in actor.memberships.values())
-    own = _OF_ORGANIZATION_ADMINS if slug in actor.organizations else set()
+    own = _OF_ORGANIZATION_ADMINS if slug in actor.administered_organizations else set()
     return own | ({Action.VIEW} if member else set()) | _held(actor)
 
 
@@ -171,7 +171,7 @@ def access_organization(actor: Actor, slug: str, action: Action) -> Organization
     rights = allowed_in(actor, slug)
     if action in rights:
         return get_object_or_404(Organization, slug=slug)
-    event = actor.origin.event(f"access.{action}", "", slug[:63])
+    event = actor.origin.build_event(f"access.{action}", "", slug[:63])
     event.organization, event.outcome = slug[:63], Event.Outcome.REFUSED
     event.save()
     if Action.VIEW not in rights:

@@ -31,10 +31,10 @@ def sealed(text: str) -> str:
     return _PREFIX + _cipher().encrypt(text.encode()).decode()
 
 
-def unsealed(stored: str, what: str = "A stored secret", more_keys: Sequence[str] = ()) -> str:
+def unsealed(stored: str, what: str = "A stored secret", extra_keys: Sequence[str] = ()) -> str:
     """Decrypts a stored value, or raises a `DecryptionError` that calls it `what`."""
     try:
-        return _cipher(more_keys).decrypt(stored.removeprefix(_PREFIX).encode()).decode()
+        return _cipher(extra_keys).decrypt(stored.removeprefix(_PREFIX).encode()).decode()
     except InvalidToken:
         raise DecryptionError(what) from None
 

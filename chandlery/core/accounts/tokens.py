@@ -37,4 +37,4 @@ def authenticate(secret: str) -> Actor | None:
         return None
     if token.last_used_at is None or now - token.last_used_at >= _USE_NOTED_EVERY:
         live.update(last_used_at=now)
-    return Actor(token.user, Event.Door.API, token=token)
+    return Actor(token.user, Event.Source.API, token=token)

@@ -20,7 +20,7 @@ class EventQuerySet(models.QuerySet["Event"]):
 class Event(models.Model):
     """Holds names rather than foreign keys, so that it outlives everything it mentions."""
 
-    class Door(models.TextChoices):
+    class Source(models.TextChoices):
         CONSOLE = "console"
         API = "api", "REST API"
         COMMAND_LINE = "command-line", "Command line"
@@ -34,7 +34,7 @@ class Event(models.Model):
     at = models.DateTimeField(default=timezone.now)
     request_id = models.CharField(max_length=32, blank=True)
     actor = models.CharField(max_length=320)
-    door = models.CharField(max_length=16, choices=Door)
+    door = models.CharField(max_length=16, choices=Source)
     action = models.CharField(max_length=64)
     outcome = models.CharField(max_length=16, choices=Outcome, default=Outcome.DONE)
     namespace = models.CharField(max_length=63, blank=True)

@@ -11,7 +11,7 @@ def kubectl_authors(uids: Iterable[str]) -> dict[tuple[str, str], str]:
     done = Event.objects.filter(
         uid__in=set(uids),
         action__in=(CREATE, DECIDE, CANCEL),
-        door=Event.Door.KUBECTL,
+        door=Event.Source.KUBECTL,
         outcome=Event.Outcome.DONE,
     )
     return {

@@ -14,22 +14,22 @@ from chandlery.core.audit.models import Event
 class Origin:
     """Who acts, and through which door. The rows of one request share its ID."""
 
-    who: str
-    door: Event.Door
+    actor_name: str
+    source: Event.Source
     request_id: str = field(default_factory=lambda: uuid4().hex)
     # The label of the API token that they act with, if any.
-    token: str = ""
+    token_label: str = ""
     dry_run: bool = False
 
-    def event(self, action: str, namespace: str, name: str) -> Event:
+    def build_event(self, action: str, namespace: str, name: str) -> Event:
         return Event(
-            actor=self.who,
-            door=self.door,
+            actor=self.actor_name,
+            door=self.source,
             request_id=self.request_id,
             action=action,
             namespace=namespace,
             name=name,
-            detail={"token": self.token} if self.token else {},
+            detail={"token": self.token_label} if self.token_label else {},
         )
 
 
@@ -41,10 +41,10 @@ class Entry:
     service_uid: str = ""
     detail: Json = field(default_factory=dict)
 
-    def changed(self, before: Json, after: Json) -> None:
+    def record_change(self, before: Json, after: Json) -> None:
         self.detail |= {"before": before, "after": after}
 
-    def wrote(self, result: WriteResult) -> WriteResult:
+    def record_write(self, result: WriteResult) -> WriteResult:
         summary = result.summary()
         self.detail.setdefault("writes", []).append(summary)
         self.uid = self.uid or summary["uid"]
@@ -65,7 +65,7 @@ def audited(
 
     An organization's admins read the rows of its namespaces, and those that name it.
     """
-    entry, event = Entry(service_uid=service_uid), origin.event(action, namespace, name)
+    entry, event = Entry(service_uid=service_uid), origin.build_event(action, namespace, name)
     event.organization = organization
     try:
         yield entry

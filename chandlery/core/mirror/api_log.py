@@ -66,28 +66,28 @@ class LogFolder:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._read: dict[int, int] = {}
+        self._offsets: dict[int, int] = {}
 
     def follow(self, stop: threading.Event) -> None:
         while not stop.wait(0.25):
             try:
-                self.catch_up()
+                self.read_new_lines()
             except (OSError, DatabaseError) as error:
                 log.warning("The API server's audit log: %s", error)
                 connection.close_if_unusable_or_obsolete()
 
-    def catch_up(self) -> None:
+    def read_new_lines(self) -> None:
         files = {path.stat().st_ino: path for path in sorted(self._folder.glob("*.log"))}
-        self._read = {inode: self._read.get(inode, 0) for inode in files}
+        self._offsets = {inode: self._offsets.get(inode, 0) for inode in files}
         for inode, path in files.items():
             with path.open("rb") as file:
-                file.seek(self._read[inode])
+                file.seek(self._offsets[inode])
                 # The last line may be half written.
                 while lines := [each for each in islice(file, _BATCH) if each.endswith(b"\n")]:
                     if new := _unrecorded(lines):
                         _record(new)
-                    self._read[inode] += sum(map(len, lines))
-                    file.seek(self._read[inode])
+                    self._offsets[inode] += sum(map(len, lines))
+                    file.seek(self._offsets[inode])
 
 
 def _unrecorded(lines: list[bytes]) -> list[bytes]:
@@ -143,7 +143,7 @@ def _as_event(entry: Json) -> Event | None:
         at=datetime.fromisoformat(entry["requestReceivedTimestamp"]).astimezone(UTC),
         request_id=entry["auditID"].replace("-", "")[:32],
         actor=entry["user"]["username"][:320],
-        door=Event.Door.KUBECTL,
+        door=Event.Source.KUBECTL,
         action=(meaning or f"{_SUBJECTS.get(resource, resource)}.{verb}")[:64],
         outcome=Event.Outcome.REFUSED if refused else Event.Outcome.DONE,
         namespace=about.get("namespace", "")[:63],

@@ -14,5 +14,5 @@ def cluster() -> Cluster:
 
 def controller() -> Door:
     if settings.DEPLOYED:
-        return Door.of_active(cluster(), settings.TELEMETRY_TOKEN)
-    return Door.of(settings.HOME)
+        return Door.for_leader(cluster(), settings.TELEMETRY_TOKEN)
+    return Door.for_home(settings.HOME)

@@ -18,11 +18,11 @@ class EventSink:
 
     def remove(self, manifest: Json) -> None: ...
 
-    def keep_only(self, uids: set[str], listed_at: int) -> None: ...
+    def prune(self, uids: set[str], listed_at: int) -> None: ...
 
-    def current(self) -> None: ...
+    def mark_synced(self) -> None: ...
 
-    def interrupted(self, cause: str) -> None:
+    def mark_interrupted(self, cause: str) -> None:
         connection.close_if_unusable_or_obsolete()
 
 
@@ -32,7 +32,7 @@ def _as_history(event: Json) -> Event:
     return Event(
         at=metadata["creationTimestamp"],
         actor=CONTROLLER,
-        door=Event.Door.CLUSTER,
+        door=Event.Source.CLUSTER,
         action=f"service.event.{event.get('reason', '')}"[:64],
         namespace=metadata["namespace"],
         name=name,

@@ -176,7 +176,7 @@ def _of_registry(before: Registry | None, row: Registry) -> Iterator[Event]:
         at, cause = ready.last_transition_time, {"reason": ready.reason, "message": ready.message}
         if sync_failure(row.resource) and not was_failing:
             yield _event(row, CONTROLLER, SYNC_FAILING, cause, f"failing/{at}", at)
-        elif was_failing and status.holds(READY):
+        elif was_failing and status.is_true(READY):
             yield _event(row, CONTROLLER, "registry.mended.SyncFailing", cause, f"mended/{at}", at)
 
 
@@ -192,7 +192,7 @@ def _event(
     return Event(
         at=at or timezone.now(),
         actor=actor,
-        door=Event.Door.CLUSTER,
+        door=Event.Source.CLUSTER,
         action=action,
         namespace=row.namespace,
         name=row.name,

@@ -10,7 +10,7 @@ _AS_THEY_ARE = (models.CharField, models.TextField, models.IntegerField, models.
 
 
 def insert(
-    model: type[models.Model], rows: Sequence[models.Model], replacing: Sequence[str] = ()
+    model: type[models.Model], rows: Sequence[models.Model], unique_columns: Sequence[str] = ()
 ) -> None:
     """A row replaces one that is equal in the columns `replacing`, or else yields to any."""
     if not rows:
@@ -18,9 +18,11 @@ def insert(
     connection = connections[DEFAULT_DB_ALIAS]
     fields = [each for each in model._meta.fields if each is not model._meta.auto_field]
     columns = [f'"{each.column}"' for each in fields]
-    others = (f"{each} = excluded.{each}" for each in columns if each[1:-1] not in replacing)
+    others = (f"{each} = excluded.{each}" for each in columns if each[1:-1] not in unique_columns)
     conflict = (
-        f"({', '.join(replacing)}) DO UPDATE SET {', '.join(others)}" if replacing else "DO NOTHING"
+        f"({', '.join(unique_columns)}) DO UPDATE SET {', '.join(others)}"
+        if unique_columns
+        else "DO NOTHING"
     )
     statement = (
         f"INSERT INTO {model._meta.db_table} ({', '.join(columns)})"  # noqa: S608

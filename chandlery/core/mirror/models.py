@@ -74,13 +74,13 @@ class Mirrored(models.Model):
             resource_version=int(resource.metadata.resource_version),
             created_at=resource.created_at,
             manifest=manifest | {"metadata": metadata},
-            **cls.columns(resource),
+            **cls.column_values(resource),
         )
         vars(row)["resource"] = resource
         return row
 
     @classmethod
-    def columns(cls, resource: Any) -> Json:
+    def column_values(cls, resource: Any) -> Json:
         return {}
 
 
@@ -144,7 +144,7 @@ class Freeze(Parsed[kinds.ChangeFreeze]):
     ends_at = models.DateTimeField()
 
     @classmethod
-    def columns(cls, resource: kinds.ChangeFreeze) -> Json:
+    def column_values(cls, resource: kinds.ChangeFreeze) -> Json:
         return {"starts_at": resource.spec.starts_at, "ends_at": resource.spec.ends_at}
 
 
@@ -206,23 +206,23 @@ class Service(Parsed[kinds.ManagedService]):
         )
 
     def get_absolute_url(self) -> str:
-        return reverse("services:detail", args=[self.namespace, self.handle])
+        return reverse("services:detail", args=[self.namespace, self.url_key])
 
     @property
     def retained(self) -> bool:
         return self.phase == ServicePhase.RETAINED
 
     @property
-    def handle(self) -> str:
+    def url_key(self) -> str:
         """What stands for it in URLs. A kept engine's name may belong to a new service."""
         return self.uid if self.retained else self.name
 
     @classmethod
-    def columns(cls, resource: kinds.ManagedService) -> Json:
-        phase = ServicePhase.DELETING if resource.ending else resource.status.phase
+    def column_values(cls, resource: kinds.ManagedService) -> Json:
+        phase = ServicePhase.DELETING if resource.terminating else resource.status.phase
         status, shape = resource.status, resource.status.effective_configuration
         pinned = status.condition(ServiceCondition.CATALOG_PINNED)
-        (class_name, plan_name), troubles = _catalog_names(resource), resource.troubles
+        (class_name, plan_name), troubles = _catalog_names(resource), resource.failing_conditions
         return {
             "plan_revision": status.pins.plan.revision if status.pins else "",
             "behind": pinned is not None and pinned.status == "False" and not resource.deleting,
@@ -261,7 +261,7 @@ class OfService(Parsed[R_co]):
         abstract = True
 
     @classmethod
-    def columns(cls, resource: Any) -> Json:
+    def column_values(cls, resource: Any) -> Json:
         spec = resource.spec
         return {"service_name": spec.service_ref.name, "service_uid": spec.service_uid or ""}
 
@@ -297,8 +297,8 @@ class Operation(OfService[kinds.ServiceOperation]):
         return reverse("services:operation", args=[self.namespace, self.name])
 
     @classmethod
-    def columns(cls, resource: kinds.ServiceOperation) -> Json:
-        return super().columns(resource) | {
+    def column_values(cls, resource: kinds.ServiceOperation) -> Json:
+        return super().column_values(resource) | {
             "phase": resource.status.phase or "",
             "decision": resource.decision or "",
             "awaits_decision": resource.awaits_decision,
@@ -319,8 +319,8 @@ class Binding(OfService[kinds.ServiceBinding]):
     KIND = kinds.ServiceBinding
 
     @classmethod
-    def columns(cls, resource: kinds.ServiceBinding) -> Json:
-        return super().columns(resource) | {"service_uid": resource.service_uid or ""}
+    def column_values(cls, resource: kinds.ServiceBinding) -> Json:
+        return super().column_values(resource) | {"service_uid": resource.service_uid or ""}
 
 
 class Backup(OfService[kinds.ServiceBackup]):
@@ -331,8 +331,8 @@ class Login(OfService[kinds.ServiceUser]):
     KIND = kinds.ServiceUser
 
     @classmethod
-    def columns(cls, resource: kinds.ServiceUser) -> Json:
-        return super().columns(resource) | {"service_uid": resource.service_uid or ""}
+    def column_values(cls, resource: kinds.ServiceUser) -> Json:
+        return super().column_values(resource) | {"service_uid": resource.service_uid or ""}
 
 
 class Policy(OfService[kinds.ServiceCredentialPolicy]):
@@ -353,7 +353,7 @@ class Template(Parsed[kinds.TenantTemplate]):
     registry_name = models.CharField(max_length=63)
 
     @classmethod
-    def columns(cls, resource: kinds.TenantTemplate) -> Json:
+    def column_values(cls, resource: kinds.TenantTemplate) -> Json:
         return {"registry_name": resource.spec.registry_id}
 
 
@@ -378,10 +378,10 @@ class Tenant(Parsed[kinds.Tenant]):
         return super().from_manifest(manifest | bare)
 
     @classmethod
-    def columns(cls, resource: kinds.Tenant) -> Json:
+    def column_values(cls, resource: kinds.Tenant) -> Json:
         status = resource.status
         current = status.observed_generation == resource.metadata.generation
-        state = "Ready" if current and status.holds("Ready") else "Progressing"
+        state = "Ready" if current and status.is_true("Ready") else "Progressing"
         state = "Deleting" if resource.deleting else "Failed" if status.failed_resources else state
         return {
             "registry_name": resource.registry[:63],

@@ -59,14 +59,14 @@ def _put(table: type[M], rows: list[M]) -> None:
         if isinstance(row, Service):
             usage.record(before if isinstance(before, Service) else None, row)
         events += history.transitions(before if before and before.uid == row.uid else None, row)
-    insert(table, newer, replacing=("namespace", "name"))
+    insert(table, newer, unique_columns=("namespace", "name"))
     insert(Event, events)
     _mark({row.namespace for row in newer})
 
 
 def _mark(namespaces: set[str]) -> None:
     marks = [Mark(namespace=each, number=secrets.randbits(31)) for each in namespaces]
-    insert(Mark, marks, replacing=("namespace",))
+    insert(Mark, marks, unique_columns=("namespace",))
 
 
 @transaction.atomic

@@ -26,11 +26,11 @@ log = logging.getLogger(__name__)
 
 class TableSink:
     def __init__(self, table: type[Mirrored]) -> None:
-        self._table = table
+        self._model = table
 
     def put(self, manifests: list[Json]) -> None:
         try:
-            store.put(self._table, manifests)
+            store.put(self._model, manifests)
         except ValidationError:
             # One object that we cannot read must not keep out the rest of its page.
             if len(manifests) == 1:
@@ -40,24 +40,24 @@ class TableSink:
                 self.put([manifest])
 
     def remove(self, manifest: Json) -> None:
-        store.remove(self._table, [manifest["metadata"]["uid"]])
+        store.remove(self._model, [manifest["metadata"]["uid"]])
 
-    def keep_only(self, uids: set[str], listed_at: int) -> None:
-        older = self._table.objects.filter(resource_version__lte=listed_at)
-        store.remove(self._table, list(set(older.values_list("uid", flat=True)) - uids))
-        if self._table is Service:
+    def prune(self, uids: set[str], listed_at: int) -> None:
+        older = self._model.objects.filter(resource_version__lte=listed_at)
+        store.remove(self._model, list(set(older.values_list("uid", flat=True)) - uids))
+        if self._model is Service:
             usage.end_orphans()
 
-    def current(self) -> None:
-        self._mark(current_at=timezone.now(), problem="")
+    def mark_synced(self) -> None:
+        self._update_watch_status(current_at=timezone.now(), problem="")
 
-    def interrupted(self, cause: str) -> None:
+    def mark_interrupted(self, cause: str) -> None:
         connection.close_if_unusable_or_obsolete()
         with suppress(DatabaseError):  # Then the age of `current_at` tells.
-            self._mark(problem=cause)
+            self._update_watch_status(problem=cause)
 
-    def _mark(self, **values: object) -> None:
-        Watch.objects.update_or_create(kind=self._table.KIND.API.kind, defaults=values)
+    def _update_watch_status(self, **values: object) -> None:
+        Watch.objects.update_or_create(kind=self._model.KIND.API.kind, defaults=values)
 
 
 def refresh() -> None:
@@ -72,7 +72,7 @@ def run(stop: threading.Event) -> None:
     if settings.DEPLOYED:
         lead(cluster(), MIRROR_LEASE, pod_name(), partial(_follow, stop), stop)
         return
-    with FileLock(settings.HOME.private("console") / "mirror.lock"):
+    with FileLock(settings.HOME.private_folder("console") / "mirror.lock"):
         _follow(stop)
 
 

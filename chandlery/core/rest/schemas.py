@@ -16,7 +16,7 @@ class Input(Model):
         extra="forbid", strict=True, validate_by_name=False, populate_by_name=False
     )
 
-    def given(self) -> dict[str, Any]:
+    def provided_fields(self) -> dict[str, Any]:
         return self.model_dump(mode="json", by_alias=True, exclude_unset=True)
 
 

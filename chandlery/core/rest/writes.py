@@ -14,7 +14,7 @@ class Writing(Params):
     dry_run: bool = False
     """Check everything and change nothing. The answer is 200, with what would be stored."""
 
-    def answer(self, body: Output, status: HTTPStatus, location: str = "") -> HttpResponse:
+    def build_response(self, body: Output, status: HTTPStatus, location: str = "") -> HttpResponse:
         if self.dry_run:
             return answer(body)
         response = answer(body, status)

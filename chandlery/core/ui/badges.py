@@ -23,7 +23,7 @@ from chandlery.contract.rules.pressure import is_at_connection_limit
 
 @dataclass(frozen=True)
 class Badge:
-    word: str
+    label: str
     icon: str
     tone: str
 
@@ -107,7 +107,7 @@ def is_unobserved(service: ManagedService) -> bool:
 
 def is_fine(service: ManagedService) -> bool:
     """Whether there is nothing to explain. A Ready service may still have a refused edit."""
-    return badge_for(service).tone == "good" and service.status.holds(ServiceCondition.READY)
+    return badge_for(service).tone == "good" and service.status.is_true(ServiceCondition.READY)
 
 
 def _of_access(subject: Access) -> Badge:
@@ -123,7 +123,7 @@ def badge_for(subject: Stateful) -> Badge:
     if isinstance(subject, Access):
         return _of_access(subject)
     if isinstance(subject, ManagedService):
-        phase = ServicePhase.DELETING if subject.ending else subject.status.phase
+        phase = ServicePhase.DELETING if subject.terminating else subject.status.phase
         updating = phase is ServicePhase.PROVISIONING and subject.provisioned
         known = _busy("Updating") if updating else SERVICE_BADGES[phase]
         if phase is ServicePhase.DEGRADED and is_at_connection_limit(subject):

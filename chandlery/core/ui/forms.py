@@ -30,7 +30,7 @@ class Form(forms.Form):
         self.add_error(name if name in self.fields else None, problem.message)
 
     @contextmanager
-    def showing_refusals(self) -> Iterator[None]:
+    def catch_errors(self) -> Iterator[None]:
         """A command that fails within leaves its reasons on the form, and what was typed too."""
         try:
             yield

@@ -25,7 +25,7 @@ _REST_SECONDS = 5
 class Poll:
     url: str
     version: str
-    seconds: int
+    interval_seconds: int
     stamp: str = ""
 
     @property

@@ -27,10 +27,10 @@ _DEPENDENCIES = ("dependencies", "dependentRequired", "dependentSchemas")
 
 
 class JsonField(forms.CharField):
-    def __init__(self, *, whole: bool = False, **options: Any) -> None:
+    def __init__(self, *, require_object: bool = False, **options: Any) -> None:
         attrs = {"rows": 4, "spellcheck": "false", "data-code": ""}
         super().__init__(widget=forms.Textarea(attrs), **options)
-        self._whole = whole
+        self._require_object = require_object
 
     def clean(self, value: Any) -> Any:
         if not (text := super().clean(value).removeprefix("\N{BYTE ORDER MARK}")):
@@ -41,7 +41,7 @@ class JsonField(forms.CharField):
             value = from_json(text, allow_inf_nan=False)
         except ValueError as error:
             raise forms.ValidationError(f"This is not JSON: {error}.") from None
-        if self._whole and not isinstance(value, dict):
+        if self._require_object and not isinstance(value, dict):
             raise forms.ValidationError('Enter an object, such as {"size": 3}.')
         _check_storable(value)
         return value
@@ -83,41 +83,43 @@ class SchemaFields:
     def __init__(
         self, form: forms.BaseForm, schema: str | None, given: Json, *, partial: bool = False
     ) -> None:
-        self._form, self._given = form, given
+        self._form, self._initial = form, given
         whole = parsed(schema)
         leaves = sorted(_leaves(whole, (), required=not partial), key=lambda e: not e[2])
-        self._names: dict[Path, str] = {}
+        self._field_names: dict[Path, str] = {}
         closed = whole.get("additionalProperties") is False and "patternProperties" not in whole
         fits = len(leaves) <= _MOST_FIELDS and _lists_all(whole)
         for path, described, required in leaves if fits else ():
             default = None if partial else described.get("default")
             field = _field(path, described, required, _at(given, path, None))
-            self._add(path, field, _at(given, path, default))
-        if not self._names and (leaves or not closed):
+            self._add_field(path, field, _at(given, path, default))
+        if not self._field_names and (leaves or not closed):
             hint = "Optional. A JSON object, which the broker judges."
-            field = JsonField(whole=True, label="Parameters", help_text=hint, required=False)
-            self._add((), field, given or None)
+            field = JsonField(
+                require_object=True, label="Parameters", help_text=hint, required=False
+            )
+            self._add_field((), field, given or None)
 
-    def _add(self, path: Path, field: forms.Field, value: Any) -> None:
+    def _add_field(self, path: Path, field: forms.Field, value: Any) -> None:
         plain = len(path) == 1 and re.fullmatch(r"\w{1,60}", path[0], re.ASCII)
         name = PARAMETER_PREFIX + (path[0] if plain else f"-{digest(json.dumps(path))}")
         field.initial = _written(field, value)
-        self._form.fields[name], self._names[path] = field, name
+        self._form.fields[name], self._field_names[path] = field, name
 
     def fields(self) -> list[forms.BoundField]:
-        return [self._form[name] for name in self._names.values()]
+        return [self._form[name] for name in self._field_names.values()]
 
-    def field_of(self, problem: Problem) -> str | None:
+    def field_name_for(self, problem: Problem) -> str | None:
         about = f"{problem.field}."
-        for path, name in self._names.items():
+        for path, name in self._field_names.items():
             if about.startswith(".".join(["parameters", *path, ""])):
                 return name
         return None
 
     def values(self) -> Json:
         """A field that could not be read stands as it was given."""
-        values, cleaned = deepcopy(self._given), self._form.cleaned_data
-        for path, name in self._names.items():
+        values, cleaned = deepcopy(self._initial), self._form.cleaned_data
+        for path, name in self._field_names.items():
             if not path:
                 return dict(cleaned.get(name, values) or {})
             if name in cleaned and not self._is_untouched(path, name):
@@ -128,11 +130,11 @@ class SchemaFields:
         """A field reads an empty text or a null as nothing, but must not drop one that is there."""
         field = self._form.fields[name]
         with suppress(forms.ValidationError):
-            before = field.clean(_written(field, _at(self._given, path, None)))
+            before = field.clean(_written(field, _at(self._initial, path, None)))
             return json.dumps(before) == json.dumps(self._form.cleaned_data[name])
         return False
 
-    def beyond(self, beneath: Json) -> Json:
+    def values_differing_from(self, beneath: Json) -> Json:
         """Those of `values()` that are not so in `beneath` already."""
         return {
             key: each
@@ -147,7 +149,7 @@ class SchemaForm(Form):
     schema: SchemaFields
 
     def add_problem(self, problem: Problem) -> None:
-        name = self.schema.field_of(problem)
+        name = self.schema.field_name_for(problem)
         if name is None:
             # Its message may mean nothing without the parameter's name.
             about = problem.field.removeprefix("parameters.")

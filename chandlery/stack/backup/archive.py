@@ -39,15 +39,15 @@ class Entry:
     name: str
     """Below the home."""
     source: Path
-    found: os.stat_result
-    link: str = ""
+    stat: os.stat_result
+    link_target: str = ""
 
 
 class _Digest:
     def __init__(self) -> None:
         self.hash = hashlib.sha256()
 
-    def describe(self, member: tarfile.TarInfo) -> None:
+    def add_metadata(self, member: tarfile.TarInfo) -> None:
         facts = [member.name, member.type[0], member.mode, member.mtime, member.size]
         self.hash.update(json.dumps([*facts, member.linkname]).encode())
 
@@ -76,7 +76,7 @@ def write(file: IO[bytes], header: Header, entries: Iterable[Entry]) -> None:
     ):
 
         def add(member: tarfile.TarInfo, content: IO[bytes] | None = None) -> None:
-            digest.describe(member)
+            digest.add_metadata(member)
             tar.addfile(member, content and _Digested(content, digest))
 
         add(*_own_member(HEADER, json.dumps(asdict(header)).encode()))
@@ -98,13 +98,13 @@ def _own_member(name: str, content: bytes) -> tuple[tarfile.TarInfo, IO[bytes]]:
 def _member_of(entry: Entry) -> tarfile.TarInfo:
     member = tarfile.TarInfo(f"{HOME}/{entry.name}")
     # How far a recovery can reach is read from the times of the archived WAL.
-    member.mode, member.mtime = entry.found.st_mode & 0o777, int(entry.found.st_mtime)
-    if entry.link:
-        member.type, member.linkname = tarfile.SYMTYPE, entry.link
-    elif stat.S_ISDIR(entry.found.st_mode):
+    member.mode, member.mtime = entry.stat.st_mode & 0o777, int(entry.stat.st_mtime)
+    if entry.link_target:
+        member.type, member.linkname = tarfile.SYMTYPE, entry.link_target
+    elif stat.S_ISDIR(entry.stat.st_mode):
         member.type = tarfile.DIRTYPE
     else:
-        member.size = entry.found.st_size
+        member.size = entry.stat.st_size
     return member
 
 
@@ -128,14 +128,14 @@ class Reader:
     """Reads the header at once, and the rest in one pass."""
 
     def __init__(self, path: Path, packed: gzip.GzipFile) -> None:
-        self._packed, self._digest = packed, _Digest()
+        self._gzip_file, self._digest = packed, _Digest()
         told: object = None
         with suppress(gzip.BadGzipFile, tarfile.TarError, ValueError, RecursionError):
             self._tar = tarfile.TarFile(fileobj=packed)
             first = self._tar.next()
             if first and first.name == HEADER and first.size <= _MOST_HEADER_BYTES:
-                self._digest.describe(first)
-                told = json.loads(self._content(first).read()) if first.isfile() else None
+                self._digest.add_metadata(first)
+                told = json.loads(self._open_member(first).read()) if first.isfile() else None
         if not (isinstance(told, dict) and isinstance(told.get("format"), int)):
             raise ChandleryError(f"{path} is not a file that `chandlery backup` wrote.")
         # Before the rest, which a newer format may spell otherwise.
@@ -153,7 +153,7 @@ class Reader:
         """Into an empty folder, which nobody else can enter."""
         folders, room = {HOME: (root, 0o700)}, self.header.size_bytes
         while (member := self._tar.next()) and member.name != DIGEST:
-            self._digest.describe(member)
+            self._digest.add_metadata(member)
             above, _, name = member.name.rpartition("/")
             # Only folders that were made here are written into, so no link is ever followed.
             if above not in folders or name in ("", ".", "..") or _leads_outside(member):
@@ -162,37 +162,37 @@ class Reader:
                 raise _Damaged("it holds more than its header says")
             path = folders[above][0] / name
             try:
-                self._make(member, path)
+                self._extract_member(member, path)
             except (FileExistsError, ValueError, OverflowError) as error:
                 raise _Damaged(f"{member.name!r} cannot be made") from error
             if member.isdir():
                 folders[member.name] = path, member.mode & 0o777
-        self._check_end(member)
+        self._verify_digest(member)
         for path, mode in reversed(folders.values()):
             path.chmod(mode)
 
-    def _make(self, member: tarfile.TarInfo, path: Path) -> None:
+    def _extract_member(self, member: tarfile.TarInfo, path: Path) -> None:
         if member.isdir():
             path.mkdir(0o700)
         elif member.issym():
             path.symlink_to(member.linkname)
         elif member.isfile():
             with path.open("xb") as file:
-                shutil.copyfileobj(self._content(member), file, _CHUNK_BYTES)
+                shutil.copyfileobj(self._open_member(member), file, _CHUNK_BYTES)
             path.chmod(member.mode & 0o777)
             os.utime(path, (member.mtime, member.mtime))
         else:
             raise _Damaged(f"{member.name!r} is no file, folder or symbolic link")
 
-    def _check_end(self, last: tarfile.TarInfo | None) -> None:
+    def _verify_digest(self, last: tarfile.TarInfo | None) -> None:
         expected = self._digest.line
-        whole = last and last.isfile() and self._content(last).read(100) == expected
+        whole = last and last.isfile() and self._open_member(last).read(100) == expected
         if not whole or self._tar.next():
             raise _Damaged("it is not as it was written")
-        while self._packed.read(_CHUNK_BYTES):  # gzip checks its own sum at the end.
+        while self._gzip_file.read(_CHUNK_BYTES):  # gzip checks its own sum at the end.
             pass
 
-    def _content(self, member: tarfile.TarInfo) -> _Digested:
+    def _open_member(self, member: tarfile.TarInfo) -> _Digested:
         file = self._tar.extractfile(member)
         assert file is not None
         return _Digested(file, self._digest)

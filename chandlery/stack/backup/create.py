@@ -23,7 +23,7 @@ def back_up(home: Home, file: Path) -> list[str]:
                 f"The `chandlery up` of {home.root} was killed, and its stack runs on."
                 " Start it again, and stop it with Ctrl-C."
             )
-        with home.facts() as facts:
+        with home.locked_state() as facts:
             version, embedded = facts["format"], facts.get("cluster", "embedded") == "embedded"
         _write(home, version, file)
     lines = [
@@ -47,7 +47,7 @@ def _check_destination(home: Home, file: Path) -> None:
 
 def _write(home: Home, version: int, file: Path) -> None:
     entries = entries_of(home.root)
-    size = sum(each.found.st_size for each in entries)
+    size = sum(each.stat.st_size for each in entries)
     # Made with mode 0600.
     descriptor, name = tempfile.mkstemp(dir=file.parent, prefix=".chandlery-backup-")
     try:
@@ -67,4 +67,4 @@ def _write(home: Home, version: int, file: Path) -> None:
 
 
 def _marks(entries: list[archive.Entry]) -> set[tuple[str, int, int]]:
-    return {(each.name, each.found.st_size, each.found.st_mtime_ns) for each in entries}
+    return {(each.name, each.stat.st_size, each.stat.st_mtime_ns) for each in entries}

@@ -33,18 +33,18 @@ class Move:
         """A shell's line, whose words may be `name=value`."""
         return shlex.join(map(self.text, shlex.split(old)))
 
-    def spelt(self, old: Callable[[str], str], new: Callable[[str], str] = str) -> "Move":
+    def with_escaping(self, old: Callable[[str], str], new: Callable[[str], str] = str) -> "Move":
         return Move({old(key): new(value) for key, value in self.folders.items()})
 
 
 def relocate(home: Home, move: Move) -> None:
-    by_valkey = Move({**move.folders, **move.spelt(_as_valkey_writes).folders})
+    by_valkey = Move({**move.folders, **move.with_escaping(_as_valkey_writes).folders})
     rewrites: dict[str, Callable[[str], str]] = {
         "engines/*/config/*.conf": move.text,
         "engines/*/config/*.cnf": move.text,
         "engines/*/config/*.ini": move.text,
         "engines/*/config/archive-to": move.text,
-        "engines/*/config/*.xml": move.spelt(escape, escape).text,
+        "engines/*/config/*.xml": move.with_escaping(escape, escape).text,
         "engines/*/config/*.yml": lambda text: _json(text, move, indent=1),
         "engines/*/member-*/valkey.conf": by_valkey.text,
         "engines/*/sentinel-*/sentinel.conf": by_valkey.text,

@@ -15,6 +15,6 @@ def set_own_brokers(actor: Actor, project: Project, *, allowed: bool) -> None:
     ):
         stored = Project.objects.filter(pk=project.pk)
         before = stored.filter(own_brokers=True).exists()
-        entry.changed({"ownBrokers": before}, {"ownBrokers": allowed})
-        entry.wrote(writer().set_own_brokers(namespace, allowed=allowed))
+        entry.record_change({"ownBrokers": before}, {"ownBrokers": allowed})
+        entry.record_write(writer().set_project_brokers_allowed(namespace, allowed=allowed))
         stored.update(own_brokers=allowed)

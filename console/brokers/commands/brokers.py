@@ -22,12 +22,12 @@ from services.commands.locks import project_lock
 
 
 def register(actor: Actor, namespace: str, name: str, settings: Settings, request_key: str) -> None:
-    scope = Scope.to_change(actor, namespace)
+    scope = Scope.for_change(actor, namespace)
     with (
         audited(actor.origin, "broker.create", namespace, name[:253]) as entry,
         project_lock(namespace),
     ):
-        if not scope.takes_brokers:
+        if not scope.allows_brokers:
             message = "The provider has not allowed this project brokers of its own."
             raise refused(Reason.BROKER_NOT_ALLOWED, message)
         secret, problems = credentials.new_name(name), writes.name_problems(name)
@@ -37,11 +37,11 @@ def register(actor: Actor, namespace: str, name: str, settings: Settings, reques
             raise Refused(*problems, *refusal.problems) from None
         refuse_if_any(problems)
         _check_room(scope, name)
-        entry.changed({}, _shown(spec))
+        entry.record_change({}, _shown(spec))
         kind = ServiceBroker if scope.project else ClusterServiceBroker
         wanted = kind(metadata=writes.metadata_for(actor, namespace, name, request_key), spec=spec)
         values = credentials.secret_values(scope, settings, spec)
-        with credentials.secrets_of(actor, entry, scope).stored_first(secret, values):
+        with credentials.secrets_of(actor, entry, scope).create_provisionally(secret, values):
             writes.create_once(actor, entry, wanted, "broker", varying=["authInfo"])
 
 
@@ -56,13 +56,13 @@ def edit(actor: Actor, namespace: str, name: str, settings: Settings, seen: str)
             return
         writes.check_version(broker, seen)
         replaced = {"credentials": "replaced"} if given else {}
-        entry.changed(_shown(broker.spec), _shown(spec) | replaced)
+        entry.record_change(_shown(broker.spec), _shown(spec) | replaced)
         secrets = credentials.secrets_of(actor, entry, scope)
         values = credentials.secret_values(scope, settings, spec)
-        with secrets.stored_first(secret, values) if given else nullcontext():
+        with secrets.create_provisionally(secret, values) if given else nullcontext():
             writes.replace_spec(actor, entry, broker, spec.to_json())
         if given and credentials.is_console_made(broker):
-            secrets.discard(broker.secret_name)
+            secrets.delete_if_unused(broker.secret_name)
 
 
 def relist(actor: Actor, namespace: str, name: str) -> None:
@@ -77,18 +77,20 @@ def remove(actor: Actor, namespace: str, name: str, uid: str, typed: str) -> Non
             remedy = "1 service. Delete it" if count == 1 else f"{count} services. Delete them"
             raise refused(Reason.INVALID_INPUT, f"{name} runs {remedy} first.")
         writes.check_removal(broker, uid, typed)
-        entry.changed(_shown(broker.spec), {})
+        entry.record_change(_shown(broker.spec), {})
         writes.delete(actor, entry, broker)
         if credentials.is_console_made(broker):
-            credentials.secrets_of(actor, entry, scope, broker.uid).discard(broker.secret_name)
+            credentials.secrets_of(actor, entry, scope, broker.uid).delete_if_unused(
+                broker.secret_name
+            )
 
 
 @contextmanager
 def _changing(
     actor: Actor, namespace: str, name: str, action: str
 ) -> Iterator[tuple[Scope, Broker, Entry]]:
-    scope = Scope.to_change(actor, namespace)
-    broker = scope.broker(name)
+    scope = Scope.for_change(actor, namespace)
+    broker = scope.get_broker(name)
     with audited(actor.origin, action, namespace, name) as entry:
         entry.uid = broker.uid
         if broker.deleting:
@@ -108,4 +110,4 @@ def _shown(spec: BrokerSpec) -> Json:
     hidden = ("authInfo", "relistRequests", "caBundle")
     shown = {key: value for key, value in spec.to_json().items() if key not in hidden}
     bundle = {"caBundle": f"sha256:{digest(spec.ca_bundle, 16)}"} if spec.ca_bundle else {}
-    return shown | {"signIn": Method.of(spec).value} | bundle
+    return shown | {"signIn": Method.from_spec(spec).value} | bundle

@@ -25,7 +25,7 @@ def is_console_made(broker: Broker) -> bool:
 
 def stored_brokers(scope: Scope) -> list[Broker]:
     """From the API server, since the mirror may be behind."""
-    stored = cluster().items(scope.table.KIND.API, scope.namespace)
+    stored = cluster().items(scope.model.KIND.API, scope.namespace)
     return [Broker.parse(each) for each in stored]
 
 

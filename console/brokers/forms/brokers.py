@@ -92,7 +92,7 @@ class BrokerForm(Form):
     def clean_token(self) -> str:
         return re.sub(r"(?i)^(authorization:\s*)?bearer\s+", "", self.cleaned_data["token"])
 
-    def settings(self) -> Settings:
+    def to_input(self) -> Settings:
         values = self.cleaned_data
         method = values["method"]
         return Settings(
@@ -101,10 +101,10 @@ class BrokerForm(Form):
             credentials={key: values[key] for key in SECRET_KEYS[method] if values[key]},
             ca_bundle=values["ca_bundle"],
             relist_seconds=None if values["relist"] == _ON_REQUEST else int(values["relist"]),
-            offered=Offered(**{each.name: values[each.name] for each in fields(Offered)}),
+            catalog_filter=Offered(**{each.name: values[each.name] for each in fields(Offered)}),
         )
 
-    def ask_for_secrets_again(self) -> None:
+    def prompt_for_secrets_again(self) -> None:
         ask_again(self, "token" if self.data.get("method") == Method.BEARER else "password")
 
 
@@ -112,8 +112,8 @@ def _initial(broker: Broker) -> dict[str, Any]:
     spec = broker.spec
     return {
         "url": spec.url,
-        "method": Method.of(spec),
+        "method": Method.from_spec(spec),
         "ca_bundle": spec.ca_bundle,
         "relist": wording.relist_seconds(spec) or _ON_REQUEST,
-        **vars(Offered.split(spec.catalog_restrictions)[0]),
+        **vars(Offered.split_restrictions(spec.catalog_restrictions)[0]),
     }

@@ -38,12 +38,12 @@ class PresetForm(Form):
         self.schema = SchemaFields(self, plan.spec.schemas.create, given, partial=True)
 
     def add_problem(self, problem: Problem) -> None:
-        if name := self.schema.field_of(problem):
+        if name := self.schema.field_name_for(problem):
             self.add_error(name, problem.message)
         else:
             super().add_problem(problem)
 
-    def contents(self) -> Contents:
+    def to_input(self) -> Contents:
         values = self.cleaned_data
         description = " ".join(values["description"].split())
         return Contents(values["display_name"], description, self.schema.values())

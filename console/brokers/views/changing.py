@@ -30,14 +30,14 @@ _with_credentials = sensitive_post_parameters("username", "password", "token")
 @get_or_post
 def new(request: HttpRequest, namespace: str = "") -> HttpResponse:
     actor = actor_of(request)
-    scope, form = Scope.to_change(actor, namespace), BrokerForm(posted(request))
+    scope, form = Scope.for_change(actor, namespace), BrokerForm(posted(request))
     if form.is_valid():
         name, key = form.cleaned_data["name"], form.cleaned_data["request_key"]
-        with form.showing_refusals():
-            commands.register(actor, namespace, name, form.settings(), key)
+        with form.catch_errors():
+            commands.register(actor, namespace, name, form.to_input(), key)
             messages.success(request, f"{name} is registered.")
             return redirect(scope.url("detail", name))
-    form.ask_for_secrets_again()
+    form.prompt_for_secrets_again()
     return render_form(request, _FORM, form, {"scope": scope})
 
 
@@ -45,23 +45,23 @@ def new(request: HttpRequest, namespace: str = "") -> HttpResponse:
 @get_or_post
 def edit(request: HttpRequest, name: str, namespace: str = "") -> HttpResponse:
     actor = actor_of(request)
-    scope = Scope.to_change(actor, namespace)
-    broker = scope.broker(name)
+    scope = Scope.for_change(actor, namespace)
+    broker = scope.get_broker(name)
     form = BrokerForm(posted(request), broker)
     if form.is_valid():
-        with catching_up(form, lambda: version_of(scope.broker(name))):
-            commands.edit(actor, namespace, name, form.settings(), form.cleaned_data["seen"])
+        with catching_up(form, lambda: version_of(scope.get_broker(name))):
+            commands.edit(actor, namespace, name, form.to_input(), form.cleaned_data["seen"])
             messages.success(request, f"{name} is saved.")
             return redirect(scope.url("detail", name))
-    form.ask_for_secrets_again()
-    _, others = Offered.split(broker.spec.catalog_restrictions)
+    form.prompt_for_secrets_again()
+    _, others = Offered.split_restrictions(broker.spec.catalog_restrictions)
     return render_form(request, _FORM, form, described(broker) | {"scope": scope, "others": others})
 
 
 @require_POST
 def relist(request: HttpRequest, name: str, namespace: str = "") -> HttpResponse:
     actor = actor_of(request)
-    scope = Scope.to_change(actor, namespace)
+    scope = Scope.for_change(actor, namespace)
     try:
         commands.relist(actor, namespace, name)
     except ChandleryError as error:
@@ -72,12 +72,12 @@ def relist(request: HttpRequest, name: str, namespace: str = "") -> HttpResponse
 @get_or_post
 def remove(request: HttpRequest, name: str, namespace: str = "") -> HttpResponse:
     actor = actor_of(request)
-    scope = Scope.to_change(actor, namespace)
+    scope = Scope.for_change(actor, namespace)
     row = scope.rows.filter(name=name).first()
     if request.method == "POST" and (row is None or row.resource.deleting):
         # As when the form is sent twice.
         return redirect(scope.url())
-    broker = scope.broker(name)
+    broker = scope.get_broker(name)
     form = RemovalForm(posted(request), name, broker.uid)
     if form.is_valid():
         uid, typed = form.cleaned_data["seen"], form.cleaned_data["confirmation"]

@@ -25,14 +25,14 @@ _FORM = "brokers/preset_form.html"
 @get_or_post
 def new(request: HttpRequest, name: str, plan: str) -> HttpResponse:
     actor = actor_of(request)
-    scope, source = Scope.to_change(actor), listed_plan(market_of(), plan)
+    scope, source = Scope.for_change(actor), listed_plan(market_of(), plan)
     if source is None or source.broker.name != name:
         raise Http404
     form, context = PresetForm(posted(request), source.plan), _about(scope, source)
     if form.is_valid():
         chosen, key = form.cleaned_data["name"], form.cleaned_data["request_key"]
-        with form.showing_refusals():
-            commands.publish(actor, plan, chosen, form.contents(), key)
+        with form.catch_errors():
+            commands.publish(actor, plan, chosen, form.to_input(), key)
             messages.success(request, f"The preset {chosen} is published.")
             return redirect(context["url"])
     return render_form(request, _FORM, form, context)
@@ -41,7 +41,7 @@ def new(request: HttpRequest, name: str, plan: str) -> HttpResponse:
 @get_or_post
 def edit(request: HttpRequest, name: str) -> HttpResponse:
     actor = actor_of(request)
-    scope, published = Scope.to_change(actor), _published(name)
+    scope, published = Scope.for_change(actor), _published(name)
     if published.source is None:
         # Without the plan's schema there is no form. That page says why, and what it held.
         return redirect("brokers:withdraw-preset", name)
@@ -49,7 +49,7 @@ def edit(request: HttpRequest, name: str) -> HttpResponse:
     context = _about(scope, published.source)
     if form.is_valid():
         with catching_up(form, lambda: version_of(_published(name).preset)):
-            commands.edit(actor, name, form.contents(), form.cleaned_data["seen"])
+            commands.edit(actor, name, form.to_input(), form.cleaned_data["seen"])
             messages.success(request, f"The preset {name} is saved.")
             return redirect(context["url"])
     return render_form(request, _FORM, form, context | {"preset": published.preset})
@@ -58,7 +58,7 @@ def edit(request: HttpRequest, name: str) -> HttpResponse:
 @get_or_post
 def withdraw(request: HttpRequest, name: str) -> HttpResponse:
     actor = actor_of(request)
-    scope = Scope.to_change(actor)
+    scope = Scope.for_change(actor)
     if request.method == "POST" and not Preset.objects.filter(name=name).exists():
         # As when the form is sent twice.
         return redirect(scope.url())
@@ -71,7 +71,7 @@ def withdraw(request: HttpRequest, name: str) -> HttpResponse:
             messages.success(request, f"The preset {name} is withdrawn.")
             return redirect(context["url"])
     parameters = json.dumps(preset.spec.parameters, indent=2, ensure_ascii=False)
-    context |= {"preset": preset, "offered": published.offered, "parameters": parameters}
+    context |= {"preset": preset, "offered": published.is_offered, "parameters": parameters}
     return render_form(request, "brokers/withdraw_preset.html", form, context)
 
 

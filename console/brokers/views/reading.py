@@ -24,7 +24,7 @@ from console.brokers.scope import Scope
 
 @require_safe
 def index(request: HttpRequest, namespace: str = "") -> HttpResponse:
-    scope = Scope.to_read(actor_of(request), namespace)
+    scope = Scope.for_read(actor_of(request), namespace)
     brokers = [row.resource for row in scope.rows]
     of_projects = ProjectBroker.objects.none() if namespace else ProjectBroker.objects.all()
     pages = Paginator(of_projects.order_by("namespace", "name"), PAGE_SIZE)
@@ -34,7 +34,7 @@ def index(request: HttpRequest, namespace: str = "") -> HttpResponse:
         places = Project.objects.filter(namespace__in={row.namespace for row in page})
         projects = {each.namespace: each for each in places.select_related("organization")}
         full = bool(namespace) and len(brokers) >= MOST_OWN_BROKERS
-        may_add = scope.changeable and scope.takes_brokers
+        may_add = scope.can_change and scope.allows_brokers
         return {
             "scope": scope,
             "rows": [described(each) for each in brokers],
@@ -48,26 +48,26 @@ def index(request: HttpRequest, namespace: str = "") -> HttpResponse:
         }
 
     state = (queries.catalog_versions(namespace), versions(page), pages.count, _rights(scope))
-    busy = any(each.listing or each.deleting for each in brokers)
+    busy = any(each.catalog_pending or each.deleting for each in brokers)
     return render_live(request, "brokers/list.html", state, context, busy=busy)
 
 
 @require_safe
 def detail(request: HttpRequest, name: str, namespace: str = "") -> HttpResponse:
-    scope = Scope.to_read(actor_of(request), namespace)
+    scope = Scope.for_read(actor_of(request), namespace)
     if VERSION_HEADER in request.headers and not scope.rows.filter(name=name).exists():
         # A poll, from a page that still shows it.
         messages.success(request, f"{name} is removed.")
         return redirect(scope.url())
-    broker = scope.broker(name)
+    broker = scope.get_broker(name)
 
     def context() -> Json:
         market, due = market_of(namespace), broker.status.next_list_at
-        offered, others = Offered.split(broker.spec.catalog_restrictions)
+        offered, others = Offered.split_restrictions(broker.spec.catalog_restrictions)
         presets = [] if namespace else queries.presets_in(market)
         return described(broker) | {
             "scope": scope,
-            "may_change": scope.changeable and not broker.deleting,
+            "may_change": scope.can_change and not broker.deleting,
             "links": {page: scope.url(page, name) for page in ("edit", "relist", "remove")},
             "offerings": queries.offerings_of(market, broker),
             "presets": [
@@ -80,18 +80,18 @@ def detail(request: HttpRequest, name: str, namespace: str = "") -> HttpResponse
         }
 
     state = (queries.catalog_versions(namespace), _rights(scope))
-    busy = broker.listing or broker.deleting
+    busy = broker.catalog_pending or broker.deleting
     return render_live(request, "brokers/detail.html", state, context, busy=busy)
 
 
 def described(broker: Broker) -> Json:
     return {
         "broker": broker,
-        "url": Scope.url_in(broker.namespace, "detail", broker.name),
+        "url": Scope.url_for_namespace(broker.namespace, "detail", broker.name),
         "state": wording.state_of(broker),
         "problem": wording.problem_of(broker),
     }
 
 
 def _rights(scope: Scope) -> tuple[bool, bool]:
-    return scope.changeable, scope.takes_brokers
+    return scope.can_change, scope.allows_brokers

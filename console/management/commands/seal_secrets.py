@@ -27,7 +27,7 @@ class Command(BaseCommand):
 
         def renewed(stored: str) -> str:
             try:
-                text = unsealed(stored, more_keys=old_keys)
+                text = unsealed(stored, extra_keys=old_keys)
             except DecryptionError:
                 counts["left"] += 1
                 return stored

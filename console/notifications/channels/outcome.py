@@ -7,6 +7,6 @@ from console.notifications.models import Delivery
 class Outcome:
     state: Delivery.State
     """`WAITING` asks for another attempt."""
-    words: str
+    message: str
     """Shown to people, so never a secret."""
-    not_before_seconds: int = 0
+    retry_after_seconds: int = 0

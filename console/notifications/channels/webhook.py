@@ -39,8 +39,8 @@ def send(delivery: Delivery, hook: Webhook) -> Outcome:
     if pausing.pause_if_abandoned(hook):
         return Outcome(State.DROPPED, pausing.abandonment(hook))
     outcome = _call(delivery, hook)
-    problem = "" if outcome.state is State.DELIVERED else outcome.words
-    hook.update_unless_moved(last_attempt_at=timezone.now(), problem=problem)
+    problem = "" if outcome.state is State.DELIVERED else outcome.message
+    hook.update_if_url_unchanged(last_attempt_at=timezone.now(), problem=problem)
     return outcome
 
 

@@ -37,7 +37,7 @@ def choose(actor: Actor, wishes: Mapping[Topic, Wish]) -> None:
                 Choice(user=user, topic=topic, bell=wish.bell, mail=wish.mail)
                 for topic, wish in wishes.items()
             )
-        entry.changed(before, _summary(wishes_of(user)))
+        entry.record_change(before, _summary(wishes_of(user)))
 
 
 def _summary(wishes: Mapping[Topic, Wish]) -> Json:

@@ -39,7 +39,7 @@ class Settings:
 
 
 def create(actor: Actor, namespace: str, settings: Settings, request_key: str) -> Webhook:
-    scope = Scope.to_change(actor, namespace)
+    scope = Scope.for_change(actor, namespace)
     # Named after its form, so that the form, sent again, meets its own first attempt.
     uid = digest(f"{actor.user.identity}/{namespace}/{request_key}", 16)
     action = audited(actor.origin, "webhook.create", namespace, settings.name)
@@ -63,7 +63,7 @@ def create(actor: Actor, namespace: str, settings: Settings, request_key: str) -
             sealed_secret=sealed(new_secret()),
             secret_request=request_key,
         )
-        entry.changed({}, _shown(hook))
+        entry.record_change({}, _shown(hook))
     return hook
 
 
@@ -76,13 +76,13 @@ def edit(actor: Actor, namespace: str, uid: str, settings: Settings) -> None:
             hook.problem, hook.last_attempt_at = "", None
         hook.name, hook.format, hook.topics = settings.name, settings.format, settings.topics
         hook.save()
-        entry.changed(before, _shown(hook) | ({URL: "replaced"} if moved else {}))
+        entry.record_change(before, _shown(hook) | ({URL: "replaced"} if moved else {}))
 
 
 def set_paused(actor: Actor, namespace: str, uid: str, *, paused: bool) -> None:
     action = "webhook.pause" if paused else "webhook.resume"
     with _changing(actor, namespace, uid, action) as (_, hook, entry):
-        entry.changed({"paused": hook.paused}, {"paused": paused})
+        entry.record_change({"paused": hook.paused}, {"paused": paused})
         hook.paused = paused
         if not paused and pausing.abandonment(hook):
             hook.owner, entry.detail["owner"] = actor.user, actor.user.email
@@ -101,10 +101,10 @@ def rotate_secret(actor: Actor, namespace: str, uid: str, request_key: str) -> N
 
 def delete(actor: Actor, namespace: str, uid: str) -> None:
     """One that is gone already stays gone, as when the form is sent twice."""
-    if hook := Scope.to_change(actor, namespace).webhooks.filter(uid=uid).first():
+    if hook := Scope.for_change(actor, namespace).webhooks.filter(uid=uid).first():
         with audited(actor.origin, "webhook.delete", namespace, hook.name) as entry:
             entry.uid = uid
-            entry.changed(_shown(hook), {})
+            entry.record_change(_shown(hook), {})
             hook.delete()
 
 
@@ -131,12 +131,12 @@ def retry(actor: Actor, namespace: str, uid: str, delivery_uid: UUID, attempts_s
 def _changing(
     actor: Actor, namespace: str, uid: str, action: str
 ) -> Iterator[tuple[Scope, Webhook, Entry]]:
-    scope = Scope.to_change(actor, namespace)
-    name = scope.webhook(uid).name
+    scope = Scope.for_change(actor, namespace)
+    name = scope.get_webhook(uid).name
     with audited(actor.origin, action, namespace, name) as entry, transaction.atomic():
         entry.uid = uid
         # Read again, now that nobody else can write.
-        yield scope, scope.webhook(uid), entry
+        yield scope, scope.get_webhook(uid), entry
 
 
 def _shown(hook: Webhook) -> Json:

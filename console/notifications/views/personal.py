@@ -54,7 +54,7 @@ def choices(request: HttpRequest) -> HttpResponse:
     form = ChoicesForm(posted(request), wishes_of(actor.user))
     if form.is_valid():
         restore = "restore" in request.POST
-        personal.choose(actor, {} if restore else form.wishes())
+        personal.choose(actor, {} if restore else form.to_preferences())
         messages.success(
             request,
             "The defaults for your role are back." if restore else "Your choices are saved.",

@@ -29,11 +29,11 @@ _SHOWN_WITHIN = timedelta(minutes=5)
 
 @require_safe
 def index(request: HttpRequest, namespace: str = "") -> HttpResponse:
-    scope = Scope.to_read(actor_of(request), namespace)
+    scope = Scope.for_read(actor_of(request), namespace)
     context = {
         "scope": scope,
         "rows": [_described(scope, hook) for hook in scope.webhooks],
-        "new_url": scope.url("webhook-new") if scope.changeable else "",
+        "new_url": scope.url("webhook-new") if scope.can_change else "",
         "most": commands.MOST_WEBHOOKS,
     }
     return render(request, "notifications/webhooks/list.html", context)
@@ -42,11 +42,11 @@ def index(request: HttpRequest, namespace: str = "") -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 def new(request: HttpRequest, namespace: str = "") -> HttpResponse:
     actor = actor_of(request)
-    scope, form = Scope.to_change(actor, namespace), NewWebhookForm(posted(request))
+    scope, form = Scope.for_change(actor, namespace), NewWebhookForm(posted(request))
     if form.is_valid():
-        with form.showing_refusals():
+        with form.catch_errors():
             key = form.cleaned_data["request_key"]
-            hook = commands.create(actor, namespace, form.settings(), key)
+            hook = commands.create(actor, namespace, form.to_input(), key)
             request.session[_SECRET_TO_SHOW] = key
             return redirect(scope.url("webhook", hook.uid))
     return render_form(request, _FORM, form, {"scope": scope})
@@ -54,15 +54,15 @@ def new(request: HttpRequest, namespace: str = "") -> HttpResponse:
 
 @require_safe
 def detail(request: HttpRequest, uid: str, namespace: str = "") -> HttpResponse:
-    scope = Scope.to_read(actor_of(request), namespace)
-    hook = scope.webhook(uid)
+    scope = Scope.for_read(actor_of(request), namespace)
+    hook = scope.get_webhook(uid)
     abandonment = pausing.abandonment(hook) if hook.paused else ""
 
     def context() -> Json:
         links = {page: scope.url(f"webhook-{page}", uid) for page in _PAGES}
         return _described(scope, hook) | {
             "links": links,
-            "retry_url": links["retry"] if scope.changeable and not hook.paused else "",
+            "retry_url": links["retry"] if scope.can_change and not hook.paused else "",
             "abandonment": abandonment,
             "request_key": new_request_key(),
             "secret": _secret_to_show(request, hook),
@@ -90,8 +90,8 @@ def edit(request: HttpRequest, uid: str, namespace: str = "") -> HttpResponse:
     form = WebhookForm(posted(request), initial=current)
     form.fields["url"].widget.attrs["placeholder"] = f"{hook.origin}/…"
     if form.is_valid():
-        with form.showing_refusals():
-            commands.edit(actor_of(request), namespace, uid, form.settings())
+        with form.catch_errors():
+            commands.edit(actor_of(request), namespace, uid, form.to_input())
             messages.success(request, "The webhook is saved.")
             return redirect(context["url"])
     return render_form(request, _FORM, form, context)
@@ -137,9 +137,9 @@ def rotate(request: HttpRequest, uid: str, namespace: str = "") -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 def delete(request: HttpRequest, uid: str, namespace: str = "") -> HttpResponse:
     actor = actor_of(request)
-    scope = Scope.to_change(actor, namespace)
+    scope = Scope.for_change(actor, namespace)
     if request.method == "GET":
-        context = _described(scope, scope.webhook(uid))
+        context = _described(scope, scope.get_webhook(uid))
         return render(request, "notifications/webhooks/delete.html", context)
     commands.delete(actor, namespace, uid)
     messages.success(request, "The webhook is deleted.")
@@ -147,8 +147,8 @@ def delete(request: HttpRequest, uid: str, namespace: str = "") -> HttpResponse:
 
 
 def _to_change(request: HttpRequest, uid: str, namespace: str) -> Json:
-    scope = Scope.to_change(actor_of(request), namespace)
-    return _described(scope, scope.webhook(uid))
+    scope = Scope.for_change(actor_of(request), namespace)
+    return _described(scope, scope.get_webhook(uid))
 
 
 def _described(scope: Scope, hook: Webhook) -> Json:

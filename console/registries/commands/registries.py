@@ -49,7 +49,7 @@ def create(actor: Actor, namespace: str, name: str, settings: Settings, request_
             raise Refused(*problems, *refusal.problems) from None
         refuse_if_any(problems)
         _check_named_secret(actor, namespace, settings)
-        entry.changed({}, wanted.spec.to_json())
+        entry.record_change({}, wanted.spec.to_json())
         metadata = writes.metadata_for(actor, namespace, name, request_key)
         registry = TenantRegistry(metadata=metadata, spec=wanted.spec)
         with _stored_first(_secrets(actor, entry, namespace), wanted):
@@ -65,12 +65,12 @@ def edit(actor: Actor, namespace: str, name: str, settings: Settings, seen: str)
             return
         writes.check_version(registry, seen)
         _check_named_secret(actor, namespace, settings)
-        entry.changed(registry.spec.to_json(), wanted.spec.to_json())
+        entry.record_change(registry.spec.to_json(), wanted.spec.to_json())
         secrets = _secrets(actor, entry, namespace)
         with _stored_first(secrets, wanted):
             writes.replace_spec(actor, entry, registry, wanted.spec.to_json())
         for each in sorted(own_secrets_of(registry)):
-            secrets.discard(each)
+            secrets.delete_if_unused(each)
 
 
 def sync(actor: Actor, namespace: str, name: str) -> None:
@@ -104,11 +104,11 @@ def confirm_removals(
 def delete(actor: Actor, namespace: str, name: str, uid: str, typed: str) -> None:
     with _changing(actor, namespace, name, "registry.delete") as (_, registry, entry):
         writes.check_removal(registry, uid, typed)
-        entry.changed(registry.spec.to_json(), {})
+        entry.record_change(registry.spec.to_json(), {})
         entry.detail["message"] = f"Tenants: {queries.tenants_of(namespace, name).count()}."
         writes.delete(actor, entry, registry)
         for each in sorted(own_secrets_of(registry)):
-            _secrets(actor, entry, namespace, leaving=registry.uid).discard(each)
+            _secrets(actor, entry, namespace, leaving=registry.uid).delete_if_unused(each)
 
 
 @contextmanager
@@ -131,7 +131,7 @@ def _annotating(key: str, value: str) -> Json:
 def _check_named_secret(actor: Actor, namespace: str, settings: Settings) -> None:
     """Read as the person, so nobody has a password sent to a host that they could not read."""
     ref = settings.spec.source.table.password_ref
-    if ref is None or settings.sign_in is not SignIn.SECRET:
+    if ref is None or settings.auth_method is not SignIn.SECRET:
         return
     try:
         keys = sorted(actor.reader.secret(namespace, ref.name))
@@ -157,5 +157,5 @@ def _secrets(actor: Actor, entry: Entry, namespace: str, leaving: str = "") -> O
 def _stored_first(secrets: OwnSecrets, wanted: Wanted) -> Iterator[None]:
     with ExitStack() as stack:
         for name, values in wanted.secrets.items():
-            stack.enter_context(secrets.stored_first(name, values))
+            stack.enter_context(secrets.create_provisionally(name, values))
         yield

@@ -23,4 +23,4 @@ def reveal_row(actor: Actor, namespace: str, registry: str, asked: str) -> Row:
     with audited(actor.origin, "tenant.reveal", namespace, found.name) as entry:
         live = Tenant.parse(actor.repository.fetch(found.resource))
         entry.uid = live.uid
-        return Row.of_tenant(live.spec.uid, live.metadata.annotations)
+        return Row.from_tenant(live.spec.uid, live.metadata.annotations)

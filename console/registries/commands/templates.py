@@ -23,9 +23,9 @@ def create(actor: Actor, namespace: str, registry: str, text: str, request_key: 
     with audited(actor.origin, "template.create", namespace, wanted.name) as entry:
         marks = writes.metadata_for(actor, namespace, wanted.name, request_key).annotations
         wanted.metadata.annotations |= marks
-        entry.changed({}, _shown(wanted))
+        entry.record_change({}, _shown(wanted))
         with suppress(AlreadyExists):  # It may be this form's own first attempt.
-            actor.rehearsal.create(wanted)
+            actor.dry_run_repository.create(wanted)
         writes.create_once(actor, entry, wanted, "template")
     return wanted.name
 
@@ -41,8 +41,8 @@ def edit(actor: Actor, namespace: str, name: str, text: str, seen: str) -> None:
             entry.detail["repeated"] = True
             return
         writes.check_version(template, seen, version_of(row.manifest))
-        entry.changed(_shown(template), _shown(wanted))
-        actor.repository.rehearse(template, changes)
+        entry.record_change(_shown(template), _shown(wanted))
+        actor.repository.dry_run_edit(template, changes)
         writes.patch(actor, entry, template, changes)
 
 
@@ -52,7 +52,7 @@ def delete(actor: Actor, namespace: str, name: str, uid: str, typed: str) -> Non
     with audited(actor.origin, "template.delete", namespace, name) as entry:
         entry.uid = template.uid
         writes.check_removal(template, uid, typed)
-        entry.changed(_shown(template), {})
+        entry.record_change(_shown(template), {})
         entry.detail["message"] = f"Tenants: {queries.tenants_from(template).count()}."
         writes.delete(actor, entry, template)
 

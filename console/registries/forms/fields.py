@@ -55,7 +55,7 @@ class MappingsField(forms.CharField):
     """Lines of `variable: column`, or of a column that gives the variable its name."""
 
     # Variables that kubectl has set stay, whatever they are called.
-    known: Collection[str] = ()
+    existing_variables: Collection[str] = ()
 
     def clean(self, value: Any) -> dict[str, str]:
         mappings: dict[str, str] = {}
@@ -64,7 +64,9 @@ class MappingsField(forms.CharField):
                 continue
             variable, *column = map(_identifier, _SEPARATOR.split(line, maxsplit=1))
             variable = variable.removeprefix(".")
-            if not (_VARIABLE.fullmatch(variable) or variable in self.known) or column == [""]:
+            if not (
+                _VARIABLE.fullmatch(variable) or variable in self.existing_variables
+            ) or column == [""]:
                 raise forms.ValidationError(
                     f"Line {number}: write one variable: column on each line. A variable has"
                     " letters, digits and underscores, and does not start with a digit."

@@ -12,7 +12,7 @@ class TenantFilters(forms.Form):
     q = forms.CharField(required=False)
     state = forms.ChoiceField(
         required=False,
-        choices=[("", "Any state"), *((each, BADGES[each].word) for each in Tenant.STATES)],
+        choices=[("", "Any state"), *((each, BADGES[each].label) for each in Tenant.STATES)],
     )
 
     def __init__(self, data: Mapping[str, Any], templates: Iterable[str]) -> None:
@@ -21,7 +21,7 @@ class TenantFilters(forms.Form):
         self.fields["template"] = forms.ChoiceField(required=False, choices=choices)
 
     @property
-    def narrowed(self) -> bool:
+    def is_filtered(self) -> bool:
         return not self.is_valid() or any(self.cleaned_data.values())
 
     def apply(self, tenants: QuerySet[Tenant]) -> QuerySet[Tenant]:

@@ -97,7 +97,7 @@ class RegistryForm(Form):
             self.fields["seen"] = seen_field(version_of(registry))
             extras = self.fields["extras"]
             assert isinstance(extras, MappingsField)
-            extras.known = registry.spec.extra_value_mappings
+            extras.existing_variables = registry.spec.extra_value_mappings
         else:
             self.fields["request_key"] = request_key_field()
 
@@ -115,7 +115,7 @@ class RegistryForm(Form):
             if values.get("secret_key") == "":
                 self.add_error("secret_key", "Enter the key that holds the password.")
 
-    def settings(self) -> Settings:
+    def to_input(self) -> Settings:
         values = self.cleaned_data
         engine, sign_in = values["engine"], values["sign_in"]
         table = {key: values[key] for key in ("host", "username", "database", "table", "tls")}
@@ -142,7 +142,7 @@ class RegistryForm(Form):
 
 
 def _initial(registry: TenantRegistry) -> Json:
-    spec, sign_in = registry.spec, SignIn.of(registry)
+    spec, sign_in = registry.spec, SignIn.from_registry(registry)
     source, table = spec.source, spec.source.table
     ref = table.password_ref if sign_in is SignIn.SECRET else None
     return {

@@ -35,12 +35,16 @@ class RowForm(Form):
 
     def __init__(self, data: Mapping[str, Any] | None, registry: TenantRegistry | None) -> None:
         super().__init__(data)
-        self._extras = list(registry.spec.extra_value_mappings) if registry else []
-        for variable in self._extras:
+        self._extra_variables = list(registry.spec.extra_value_mappings) if registry else []
+        for variable in self._extra_variables:
             self.fields[_EXTRA + variable] = _value(f".{variable}")
 
     def value_fields(self) -> list[forms.BoundField]:
-        return [self["uid"], self["host_or_url"], *(self[_EXTRA + each] for each in self._extras)]
+        return [
+            self["uid"],
+            self["host_or_url"],
+            *(self[_EXTRA + each] for each in self._extra_variables),
+        ]
 
     def clean(self) -> None:
         values = self.cleaned_data
@@ -48,7 +52,7 @@ class RowForm(Form):
             if values.get(name) == "":
                 self.add_error(name, "Enter a value.")
 
-    def row(self) -> Row:
+    def to_row(self) -> Row:
         values = self.cleaned_data
-        extra = {each: values[_EXTRA + each] for each in self._extras}
+        extra = {each: values[_EXTRA + each] for each in self._extra_variables}
         return Row(values["uid"], values["host_or_url"], "1", extra)

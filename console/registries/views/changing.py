@@ -28,8 +28,8 @@ def new(request: HttpRequest, namespace: str) -> HttpResponse:
     access_project(actor, namespace, Action.KEEP_REGISTRIES)
     if form.is_valid():
         name, key = form.cleaned_data["name"], form.cleaned_data["request_key"]
-        with form.showing_refusals():
-            commands.create(actor, namespace, name, form.settings(), key)
+        with form.catch_errors():
+            commands.create(actor, namespace, name, form.to_input(), key)
             messages.success(request, f"{name} is created.")
             return redirect("registries:detail", namespace, name)
     return _render(request, form, None)
@@ -44,7 +44,7 @@ def edit(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
     form = RegistryForm(posted(request), registry)
     if form.is_valid():
         with catching_up(form, lambda: version_of(registry_named(namespace, name))):
-            commands.edit(actor, namespace, name, form.settings(), form.cleaned_data["seen"])
+            commands.edit(actor, namespace, name, form.to_input(), form.cleaned_data["seen"])
             messages.success(request, f"{name} is saved.")
             return redirect("registries:detail", namespace, name)
     return _render(request, form, registry)
@@ -64,6 +64,6 @@ def _render(
 ) -> HttpResponse:
     if form.data.get("sign_in") == SignIn.PASSWORD:
         ask_again(form, "password")
-    has_password = registry is not None and SignIn.of(registry) is SignIn.PASSWORD
+    has_password = registry is not None and SignIn.from_registry(registry) is SignIn.PASSWORD
     context = {"registry": registry, "has_password": has_password}
     return render_form(request, "registries/form.html", form, context)

@@ -31,11 +31,11 @@ def of_template(request: HttpRequest, namespace: str, name: str) -> HttpResponse
 def previewed(request: HttpRequest, template: TenantTemplate, form: RowForm) -> Json:
     """Empty if it cannot be done, which the form then says."""
     if form.is_valid():
-        with form.showing_refusals():
+        with form.catch_errors():
             if form.cleaned_data["source"] == "tenant":
                 where = template.namespace, template.spec.registry_id
                 row = reveal_row(actor_of(request), *where, form.cleaned_data["tenant"].lower())
             else:
-                row = form.row()
+                row = form.to_row()
             return {"rendered": preview(template, row), "row_id": row.uid}
     return {}

@@ -60,7 +60,7 @@ def detail(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
             "may_change": rights["may_change"] and not registry.deleting,
             "table": registry.spec.source.table,
             "tls": wording.TLS_MODES[registry.spec.source.table.tls],
-            "sign_in": SignIn.of(registry),
+            "sign_in": SignIn.from_registry(registry),
             "extras": list(registry.spec.extra_value_mappings.items()),
             "tallies": [
                 (each, wording.BADGES[each], total[each])

@@ -25,7 +25,7 @@ def held(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
     form = RemovalForm(posted(request), name, "")
     if form.is_valid():
         token, typed = form.cleaned_data["seen"], form.cleaned_data["confirmation"]
-        with form.showing_refusals():
+        with form.catch_errors():
             confirmed = registries.confirm_removals(actor, namespace, name, token, typed)
             what = "Tenants that lose objects" if confirmed.objects else "Tenants to remove"
             messages.success(request, f"Confirmed. {what}: {confirmed.count}.")

@@ -28,11 +28,11 @@ def new(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
     """`name` is the registry's."""
     actor = actor_of(request)
     project = access_project(actor, namespace, Action.KEEP_REGISTRIES)
-    example = example_for(queries.registry_named(namespace, name), Shelf.of(project))
+    example = example_for(queries.registry_named(namespace, name), Shelf.for_project(project))
     form = TemplateForm(posted(request), example)
     if form.is_valid() and not previewing(request):
         text, key = form.cleaned_data["manifest"], form.cleaned_data["request_key"]
-        with form.showing_refusals():
+        with form.catch_errors():
             made = commands.create(actor, namespace, name, text, key)
             messages.success(request, f"{made} is created.")
             return redirect("registries:detail", namespace, name)
@@ -71,7 +71,7 @@ def _editor(
         row_form.initial = request.POST.dict()
     context: Json = {"form": form, "row_form": row_form, "registry": registry, "template": stored}
     if previewing(request) and form.is_valid():
-        with form.showing_refusals():
+        with form.catch_errors():
             text, name = form.cleaned_data["manifest"], stored.name if stored else ""
             typed = template_from(text, namespace, registry_name, name)
             context |= previewed(request, typed, row_form)

@@ -24,7 +24,7 @@ def find(request: HttpRequest) -> HttpResponse:
         "form": form,
         "matches": [(each, found.services[each.row]) for each in shown],
         "more": len(found.services) > MOST_FOUND,
-        "in_audit": found.in_audit,
+        "in_audit": found.audit_ids,
     }
     return render(request, "support/search.html", context)
 

@@ -33,7 +33,7 @@ def support(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
         return _follow(request, namespace, name)
     service, form = access_service(actor, namespace, name), NoteForm(posted(request))
     if form.is_valid():
-        with form.showing_refusals():
+        with form.catch_errors():
             add_note(actor, service, **form.cleaned_data)
             return redirect(f"{request.path}#notes")
     return render_form(request, _TEMPLATE, form, _context(request, service))

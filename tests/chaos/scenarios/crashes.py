@@ -24,7 +24,7 @@ def mortal_controller(world):
     with world.without("controller"):
         supervisor.run(Program(_MORTAL, command, Stage.APPLICATION, inherit_environment=True))
         yield
-        until("the mortal controller to stop", lambda: supervisor.retire([_MORTAL]))
+        until("the mortal controller to stop", lambda: supervisor.stop_and_remove([_MORTAL]))
     deaths = len(record.read_text().splitlines())
     require(deaths > 1, "The controller was not killed after its writes.")
     world.kills += deaths

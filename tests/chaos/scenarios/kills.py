@@ -156,7 +156,9 @@ def _forget_synchronous_replica(world, subject, primary):
     entry = {"key": f"/patroni/{subject.uid}/sync", "value": json.dumps({"leader": leader})}
     body = {key: b64encode(each.encode()).decode() for key, each in entry.items()}
     etcd = Etcd(Home(world.stack.home), "patroni-etcd")
-    require(etcd._succeeds("POST", "/v3/kv/put", body), "Patroni's record could not be changed.")
+    require(
+        etcd._request_succeeds("POST", "/v3/kv/put", body), "Patroni's record could not be changed."
+    )
 
 
 def _with_no_heir(world, judge):

@@ -37,10 +37,10 @@ def playing(served, orders, monkeypatch):
 
 def test_a_service_that_fails_ends_the_wait_with_its_reason(orders, playing, run):
     def fail():
-        orders.enter(ServicePhase.FAILED)
+        orders.set_phase(ServicePhase.FAILED)
         orders.report(ServiceCondition.READY, False, "Failed", "The disk is full.")
 
-    orders.enter(ServicePhase.PROVISIONING)
+    orders.set_phase(ServicePhase.PROVISIONING)
     playing(fail)
     assert run("describe", "orders", "--wait", "--timeout", "0").exit_code == Exit.TIMED_OUT
     done = run("describe", "orders", "--wait")

@@ -45,8 +45,8 @@ def refusal(command, home, file):
     before = sorted(file.parent.rglob("*"))
     done = run(command, home, file)
     assert done.exit_code == 1
-    assert [each for each in sorted(file.parent.rglob("*")) if each.suffix != ".lock"] == [
-        each for each in before if each.suffix != ".lock"
+    assert [each for each in sorted(file.parent.rglob("*")) if each.message_suffix != ".lock"] == [
+        each for each in before if each.message_suffix != ".lock"
     ]
     [line] = done.output.splitlines()
     return line
@@ -111,11 +111,11 @@ def test_nothing_names_a_process_of_the_old_home(old, new, file):
     left = [f"{ENGINE}/run/nginx.pid", f"{ENGINE}/member-1/data/postmaster.opts", "starting"]
     for name in (*left, table := f"{ENGINE}/member-1/data/app/table.pid"):
         put(old, name)
-    with Home(old).facts() as facts:
+    with Home(old).locked_state() as facts:
         facts["supervisor.session"] = [1, 0]
     move(old, new, file)
     assert [name for name in (*left, table) if (new / name).exists()] == [table]
-    with Home(new).facts() as facts:
+    with Home(new).locked_state() as facts:
         assert "supervisor.session" not in facts
 
 
@@ -163,12 +163,12 @@ def test_programs_run_from_the_new_home_and_tools_as_this_machines_user(old, new
     def program(home, prefix, user):
         command = ["sh", home / "start.sh", f"{prefix}/bin/valkey-server", home / "valkey.conf"]
         variables = {"PATH": f"{prefix}/bin:/usr/bin"}
-        made = Program("db", command, Stage.ENGINE, variables, user=user, lasting=True)
-        return made.configuration(home / "logs/db.log")
+        made = Program("db", command, Stage.ENGINE, variables, user=user, persistent=True)
+        return made.render_config(home / "logs/db.log")
 
     theirs = program(old, "/their tools/valkey-0123abcd", Account("theirs", 7, 7))
     put(old, "supervisor/lasting/db.conf", theirs)
-    absent = Program("pool", ["/no/pgbouncer"], Stage.DOOR).configuration(old / "logs/pool.log")
+    absent = Program("pool", ["/no/pgbouncer"], Stage.PROXY).render_config(old / "logs/pool.log")
     put(old, "supervisor/lasting/pool.conf", absent)
     assert move(old, new, file).splitlines()[1:] == [
         "Install /no/pgbouncer, which an engine needs."
@@ -221,7 +221,7 @@ def test_no_backup_of_a_running_stack(old, file):
 
 def test_no_backup_of_a_stack_that_outlived_its_up(old, file):
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE, start_new_session=True) as survivor:
-        with Home(old).facts() as facts:
+        with Home(old).locked_state() as facts:
             facts["supervisor.session"] = [survivor.pid, psutil.Process(survivor.pid).create_time()]
         assert "its stack runs on" in refusal("backup", old, file)
 

@@ -24,7 +24,7 @@ Request = Annotated[
 
 def list_waiting(*, output: options.Output = Format.TABLE) -> None:
     """List the requests that await a decision: urgent ones, then the oldest."""
-    waiting = Api(current_login()).every("approvals")
+    waiting = Api(current_login()).list_all("approvals")
     rows = [
         (
             place_of(each),
@@ -98,7 +98,7 @@ def place_of(operation: Json) -> str:
 def find_request(api: Api, request: str, listed_in: str = "approvals") -> Json:
     """Reads a request. One that is given without its project is looked up in `listed_in`."""
     if "/" not in request:
-        waiting = api.every(listed_in)
+        waiting = api.list_all(listed_in)
         places = [place_of(each) for each in waiting if each["name"] == request]
         if not places:
             raise missing("waiting request", request, names(waiting))
@@ -110,7 +110,7 @@ def find_request(api: Api, request: str, listed_in: str = "approvals") -> Json:
     except Failure as failure:
         if failure.code is not Exit.NOT_FOUND:
             raise
-    raise missing("request", request, list(map(place_of, api.every(listed_in))))
+    raise missing("request", request, list(map(place_of, api.list_all(listed_in))))
 
 
 def _decide(api: Api, found: Json, verb: str, body: Json, dry_run: bool) -> Json:

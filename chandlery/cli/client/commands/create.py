@@ -71,7 +71,7 @@ def create(
         plan=plan,
         engineVersion=version,
         parameters=read_parameters(offer["parameters"], settings or (), parameters),
-        deletionPolicy=on_delete and on_delete.in_api,
+        deletionPolicy=on_delete and on_delete.api_value,
         deletionProtection=protect or None,
         topology=_given(instances=members, shards=shards, replicasPerShard=replicas),
         compute=_given(cpu=cpu, memory=memory),

@@ -18,7 +18,7 @@ class Policy(StrEnum):
     DELETE = "delete"
 
     @property
-    def in_api(self) -> str:
+    def api_value(self) -> str:
         return self.title().replace("-", "")
 
 
@@ -60,7 +60,7 @@ def delete(
             here.path("services", handle_of(service)),
             etag=service["etag"],
             confirmation=name,
-            policy=chosen.in_api,
+            policy=chosen.api_value,
             dry_run=rehearsing,
         )
 

@@ -99,7 +99,7 @@ def project(
 def _existing(api: Api, name: str) -> str:
     """Staff are members of none, and may choose any."""
     chosen = open_project(name, api)
-    chosen.every("catalog")
+    chosen.list_all("catalog")
     return chosen.name
 
 

@@ -43,12 +43,12 @@ def marketplace(
 ) -> None:
     """List the plans that you can order, or show one."""
     here, wanted = open_project(project), " ".join(words or ())
-    plans = here.every("catalog")
+    plans = here.list_all("catalog")
     if plan := next((each for each in plans if each["name"] == wanted), None):
         emit(plan, output, lambda: sheets.show_plan(plan))
         suggest(("Order it", f"create NAME --plan {wanted} --wait"))
         return
-    found = here.every("catalog", q=wanted) if wanted else plans
+    found = here.list_all("catalog", q=wanted) if wanted else plans
     if wanted and not found:
         raise missing("plan or engine", wanted, names(plans))
     emit(found, output, lambda: _show_plans(found))
@@ -75,12 +75,12 @@ def list_services(
     if not (everywhere or project or api.login.project):
         everywhere = len(api.me["projects"]) != 1
     if not everywhere:
-        services = open_project(project, api).every("services")
+        services = open_project(project, api).list_all("services")
     elif api.me["staffRole"]:
-        services = api.every("fleet")
+        services = api.list_all("fleet")
     else:
         projects = (Project(api, name) for name in names(api.me["projects"]))
-        services = [service for each in projects for service in each.every("services")]
+        services = [service for each in projects for service in each.list_all("services")]
     rows = [
         (
             each["name"],
@@ -168,7 +168,7 @@ def _show_in_full(here: Project, service: Json) -> None:
         if preview and (time := preview["proposedStart"]):
             line(f"  A provider asks to run “{operation['title']}” on {exactly(time)}.")
             line(f"  To agree: chandlery consent {operation['name']} -p {here.name} --at {time}")
-    if freezes := here.every("freezes"):
+    if freezes := here.list_all("freezes"):
         heading("Change freezes")
         rows = [(exactly(e["startsAt"]), exactly(e["endsAt"]), e["reason"]) for e in freezes]
         table(("Starts", "Ends", "Reason"), rows, indent=2)

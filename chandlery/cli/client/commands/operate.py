@@ -101,7 +101,7 @@ def operate(
 
 
 def _types_of(here: Project, service: Json) -> list[Json]:
-    return here.every("services", service["name"], "operation-types")
+    return here.list_all("services", service["name"], "operation-types")
 
 
 def _offered(here: Project, service: Json, operation: str) -> Json:

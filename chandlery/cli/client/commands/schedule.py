@@ -21,7 +21,7 @@ Note = Annotated[str, typer.Option(metavar="TEXT", help="To the tenant.")]
 
 def schedule(*, output: options.Output = Format.TABLE) -> None:
     """List what waits for a window, a set time or the end of a freeze."""
-    listed = Api(current_login()).every("schedule")
+    listed = Api(current_login()).list_all("schedule")
     rows = [
         (place_of(each), each["title"], coloured(each["state"]), sheets.start_of(each["preview"]))
         for each in listed
@@ -93,10 +93,10 @@ def list_freezes(
     """List current and future freezes: your project's, or for staff all of them."""
     api = Api(current_login())
     if api.me["staffRole"] and not project:
-        listed, headings = api.every("freezes"), ["Name", "Covers"]
+        listed, headings = api.list_all("freezes"), ["Name", "Covers"]
         rows = [[each["name"], each["organization"] or "The fleet"] for each in listed]
     else:
-        listed, headings = open_project(project, api).every("freezes"), []
+        listed, headings = open_project(project, api).list_all("freezes"), []
         rows = [[] for _ in listed]
     for row, freeze in zip(rows, listed, strict=True):
         row += [exactly(freeze["startsAt"]), exactly(freeze["endsAt"]), freeze["reason"]]

@@ -51,4 +51,4 @@ def first_destinations(brokers: Sequence[Broker], *, recent: bool) -> set[str]:
 
 def _reason(broker: Broker) -> str | None:
     ready = broker.status.condition(READY)
-    return None if ready is None or broker.listing else ready.reason
+    return None if ready is None or broker.catalog_pending else ready.reason

@@ -32,15 +32,15 @@ class _Entry(BaseModel):
     metadata: Json | None = None
     plan_updateable: bool | None = None
 
-    def about(self, key: str) -> Any:
+    def get_metadata(self, key: str) -> Any:
         return (self.metadata or {}).get(key)
 
-    def described(self, broker: Broker) -> Json:
+    def spec_fields(self, broker: Broker) -> Json:
         return {
             "broker_ref": NameRef(name=broker.name),
             "external_id": self.id,
             "external_name": self.name,
-            "display_name": words(self.about("displayName"), 80) or words(self.name, 80),
+            "display_name": words(self.get_metadata("displayName"), 80) or words(self.name, 80),
             "description": words(self.description, 300),
         }
 
@@ -93,9 +93,9 @@ def read_catalog(broker: Broker, body: bytes) -> Listing:
                 raise _nonsense("Its schemas come to more than 8 MiB")
             listing.plans[plan_name] = plan
             listing.classes[name] = OfferingSpec(
-                **offering.described(broker),
+                **offering.spec_fields(broker),
                 tags=_lines(offering.tags, 40),
-                documentation_url=web_address(offering.about("documentationUrl")),
+                documentation_url=web_address(offering.get_metadata("documentationUrl")),
             )
     return listing
 
@@ -128,12 +128,12 @@ def _plans(broker: Broker, offering: _Offering) -> Iterator[tuple[str, ListedPla
             continue
         updatable = plan.plan_updateable
         spec = ListedPlanSpec(
-            **plan.described(broker),
+            **plan.spec_fields(broker),
             class_ref=NameRef(name=class_name),
             position=position,
             free=free,
-            costs=_lines(list(_costs(plan.about("costs"))), 80),
-            bullets=_lines(plan.about("bullets"), 120),
+            costs=_lines(list(_costs(plan.get_metadata("costs"))), 80),
+            bullets=_lines(plan.get_metadata("bullets"), 120),
             bindable=offering.bindable if plan.bindable is None else plan.bindable,
             plan_updatable=bool(offering.plan_updateable) if updatable is None else updatable,
             maximum_polling_seconds=plan.maximum_polling_duration or None,

@@ -65,9 +65,9 @@ class Choice:
         return self.preset.spec.parameters if self.preset else {}
 
     @property
-    def open(self) -> bool:
+    def accepts_new_services(self) -> bool:
         listed = (self.offering.status, self.plan.status)
-        return self.broker.takes_services and not any(
+        return self.broker.accepts_new_services and not any(
             each.removed_from_broker_catalog for each in listed
         )
 
@@ -96,12 +96,12 @@ class Market:
                 found += [Choice(broker, offering, plan, each) for each in (None, *own)]
         return found
 
-    def of(self, offering: ListedClass) -> list[Choice]:
+    def choices_for(self, offering: ListedClass) -> list[Choice]:
         return [each for each in self.choices if each.offering is offering]
 
-    def offering(self, ref: ClassRef) -> ListedClass:
+    def get_offering(self, ref: ClassRef) -> ListedClass:
         """By its object's name, its external name or its ID. Raises `Refused`."""
-        found = self._offerings(ref)
+        found = self._find_offerings(ref)
         if len(found) == 1:
             return found[0]
         options = " or ".join(f"{each.name} (of {each.spec.broker_ref.name})" for each in found)
@@ -112,12 +112,14 @@ class Market:
         )
         raise refusal(Reason.CLASS_NOT_VERIFIED, message, "classRef.name")
 
-    def choose(self, offering: ListedClass, plan_ref: str) -> Choice:
+    def get_choice(self, offering: ListedClass, plan_ref: str) -> Choice:
         """The same for a plan, or a preset. It may be one that takes no new services."""
-        found = self._choices(offering, plan_ref)
+        found = self._find_choices(offering, plan_ref)
         if len(found) == 1:
             return found[0]
-        offered = [each.external_name for each in self.of(offering) if each.open]
+        offered = [
+            each.external_name for each in self.choices_for(offering) if each.accepts_new_services
+        ]
         message = (
             f"Several plans are named {plan_ref}. Name {' or '.join(each.name for each in found)}."
             if found
@@ -126,30 +128,30 @@ class Market:
         )
         raise refusal(Reason.PLAN_NOT_ENTITLED, message, "planRef.name")
 
-    def plan_ref(self, choice: Choice) -> str:
+    def plan_ref_name(self, choice: Choice) -> str:
         """The name that people know, unless it could mean another."""
-        plain = self._choices(choice.offering, choice.external_name) == [choice]
+        plain = self._find_choices(choice.offering, choice.external_name) == [choice]
         return choice.external_name if plain else choice.name
 
-    def spec_for(self, choice: Choice) -> ServiceSpec:
+    def minimal_spec(self, choice: Choice) -> ServiceSpec:
         """The least that a service of it must say."""
         offering = choice.offering
         ref = ClassRef.model_validate(
             {"kind": offering.API.kind, "name": offering.spec.external_name}
         )
-        if self._offerings(ref) != [offering]:
+        if self._find_offerings(ref) != [offering]:
             ref.name = offering.name
         return ServiceSpec(
             class_ref=ref,
-            plan_ref=NameRef(name=self.plan_ref(choice)),
+            plan_ref=NameRef(name=self.plan_ref_name(choice)),
             deletion_policy=DeletionPolicy.DELETE,
         )
 
-    def _offerings(self, ref: ClassRef) -> list[ListedClass]:
+    def _find_offerings(self, ref: ClassRef) -> list[ListedClass]:
         return _meant(ref.name, [each for each in self.classes if each.API.kind == ref.kind])
 
-    def _choices(self, offering: ListedClass, name: str) -> list[Choice]:
-        choices = self.of(offering)
+    def _find_choices(self, offering: ListedClass, name: str) -> list[Choice]:
+        choices = self.choices_for(offering)
         if exact := [each for each in choices if each.name == name]:
             return exact[:1]
         plans = _meant(name, [each.plan for each in choices if not each.preset])

@@ -47,7 +47,7 @@ def left_out(beneath: Json, above: Json) -> Iterator[str]:
 
 def admit(spec: ServiceSpec, market: Market, bookings: Bookings) -> tuple[Choice, Terms]:
     """Raises `Refused` with all that is wrong."""
-    choice = market.choose(market.offering(spec.class_ref), spec.plan_ref.name)
+    choice = market.get_choice(market.get_offering(spec.class_ref), spec.plan_ref.name)
     terms = first_terms(spec, choice)
     refuse_if_any(organization_problems(bookings))
     return choice, terms
@@ -84,14 +84,14 @@ def wanted_choice(service: ManagedService, market: Market) -> Choice:
         raise refusal(Reason.CLASS_NOT_VERIFIED, "Its broker's catalog has not been read yet.")
     if service.spec.plan_ref.name == instance.terms.plan_ref:
         return current
-    return market.choose(current.offering, service.spec.plan_ref.name)
+    return market.get_choice(current.offering, service.spec.plan_ref.name)
 
 
 def terms_to_make(service: ManagedService, market: Market) -> Terms:
     """For each attempt to make a service: its spec may have been edited since the last."""
     instance, choice = service.status.brokered, wanted_choice(service, market)
     if instance and instance.terms.preset:
-        choice = market.choose(choice.offering, service.spec.plan_ref.name)
+        choice = market.get_choice(choice.offering, service.spec.plan_ref.name)
     return first_terms(service.spec, choice)
 
 
@@ -157,7 +157,7 @@ def is_over(service: ManagedService) -> bool:
     """Whether it is ending, and nothing more is to be asked of its broker."""
     instance = service.status.brokered
     abandoned = Annotation.ABANDON in service.metadata.annotations
-    return service.ending and (abandoned or instance is None or instance.id is None)
+    return service.terminating and (abandoned or instance is None or instance.id is None)
 
 
 def binding_problems(choice: Choice | None, spec: BindingSpec) -> Iterator[Problem]:
@@ -190,7 +190,7 @@ def _terms(spec: ServiceSpec, choice: Choice, parameters: Json, version: str | N
 
 
 def _closed(choice: Choice) -> Iterator[Problem]:
-    if not choice.open:
+    if not choice.accepts_new_services:
         yield Problem(Reason.PLAN_NOT_ENTITLED, "This plan takes no new services.", "planRef.name")
 
 

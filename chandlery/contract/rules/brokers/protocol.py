@@ -41,7 +41,7 @@ class Reply:
         return json_object(self.body)
 
     @property
-    def explanation(self) -> str:
+    def error_message(self) -> str:
         """Of a reply that is no success."""
         said = self.document or {}
         return (
@@ -53,7 +53,7 @@ class Reply:
 
 
 class Verdict(Enum):
-    GOING = auto()
+    IN_PROGRESS = auto()
     DONE = auto()
     REFUSED = auto()
     """Nothing has changed."""
@@ -62,12 +62,12 @@ class Verdict(Enum):
 
 @dataclass(frozen=True)
 class Outcome:
-    verdict: Verdict
+    state: Verdict
     message: str = ""
     document: Json = field(default_factory=dict, repr=False)
     orphan: bool = False
     """Something may be left at the broker, and must be removed."""
-    passing: bool = False
+    retryable: bool = False
     """Another attempt may well work."""
 
     @property
@@ -81,7 +81,7 @@ def advance(call: BrokerCall, reply: Reply, now: datetime, limit: timedelta) -> 
     stage = call.stage
     read = {Stage.ASKING: _asked, Stage.POLLING: _polled, Stage.FETCHING: _fetched}[stage]
     outcome = read(call, reply)
-    if outcome.verdict is not Verdict.GOING:
+    if outcome.state is not Verdict.IN_PROGRESS:
         return outcome
     if call.stage is not stage:
         call.started_at = now
@@ -91,7 +91,9 @@ def advance(call: BrokerCall, reply: Reply, now: datetime, limit: timedelta) -> 
         asking and call.action in REMOVES
     ):
         message = f"The broker did not finish in time. {outcome.message}".strip()
-        return Outcome(Verdict.FAILED, message, orphan=call.action in CREATES and call.touched)
+        return Outcome(
+            Verdict.FAILED, message, orphan=call.action in CREATES and call.may_have_side_effects
+        )
     pause = reply.retry_after_seconds or (0 if call.stage is not stage else _pause(call))
     call.message = outcome.message
     call.not_before = now + timedelta(seconds=min(pause, _LONGEST_RETRY_AFTER))
@@ -119,23 +121,23 @@ def _asked(call: BrokerCall, reply: Reply) -> Outcome:
         call.sent -= 1
         busy = (said or {}).get("error") == "ConcurrencyError"
         if busy or not reply.delivered or status in _PASSING:
-            return Outcome(Verdict.GOING, reply.explanation)
-        return Outcome(Verdict.REFUSED, reply.explanation, said or {})
+            return Outcome(Verdict.IN_PROGRESS, reply.error_message)
+        return Outcome(Verdict.REFUSED, reply.error_message, said or {})
     if status == Status.ACCEPTED and said is not None and _is_operation(said.get("operation")):
         call.stage, call.operation = Stage.POLLING, said.get("operation") or None
-        return Outcome(Verdict.GOING, document=said)
+        return Outcome(Verdict.IN_PROGRESS, document=said)
     if call.action not in CREATES:
         if status == Status.OK:
             return Outcome(Verdict.DONE, document=said or {})
         lost = call.action is BrokerAction.UPDATE and call.sent >= _MOST_UNANSWERED_UPDATES
         unusable = (said or {}).get("instance_usable") is False
-        verdict = Verdict.FAILED if lost or unusable else Verdict.GOING
+        verdict = Verdict.FAILED if lost or unusable else Verdict.IN_PROGRESS
         return Outcome(verdict, _unexpected(reply), said or {})
     if status in (Status.OK, Status.CREATED) and said is not None and _has_sound_credentials(said):
         return Outcome(Verdict.DONE, document=said)
     # A 200 says that it was there before this request.
     orphan = status != Status.OK
-    return Outcome(Verdict.FAILED, _unexpected(reply), orphan=orphan, passing=orphan)
+    return Outcome(Verdict.FAILED, _unexpected(reply), orphan=orphan, retryable=orphan)
 
 
 def _polled(call: BrokerCall, reply: Reply) -> Outcome:
@@ -151,7 +153,7 @@ def _polled(call: BrokerCall, reply: Reply) -> Outcome:
     if state == "succeeded":
         call.stage = Stage.FETCHING
     return Outcome(
-        Verdict.GOING, told if state in ("succeeded", "in progress") else _unexpected(reply)
+        Verdict.IN_PROGRESS, told if state in ("succeeded", "in progress") else _unexpected(reply)
     )
 
 
@@ -159,11 +161,11 @@ def _fetched(call: BrokerCall, reply: Reply) -> Outcome:
     said = reply.document
     if reply.status == Status.OK and said is not None and _has_sound_credentials(said):
         return Outcome(Verdict.DONE, document=said)
-    return Outcome(Verdict.GOING, _unexpected(reply))
+    return Outcome(Verdict.IN_PROGRESS, _unexpected(reply))
 
 
 def _unexpected(reply: Reply) -> str:
-    return _NONSENSE if 200 <= reply.status < 300 else reply.explanation
+    return _NONSENSE if 200 <= reply.status < 300 else reply.error_message
 
 
 def _is_operation(name: object) -> bool:

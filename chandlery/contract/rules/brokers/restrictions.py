@@ -20,7 +20,7 @@ _RULE = re.compile(
 class Restriction:
     key: str
     values: tuple[str, ...]
-    denies: bool = False
+    negated: bool = False
 
     @classmethod
     def parse(cls, text: str) -> "Restriction | None":
@@ -32,7 +32,7 @@ class Restriction:
         return cls(key, tuple(filter(None, values)), denies)
 
     def __str__(self) -> str:
-        return f"{self.key} {'notin' if self.denies else 'in'} ({', '.join(self.values)})"
+        return f"{self.key} {'notin' if self.negated else 'in'} ({', '.join(self.values)})"
 
 
 def restriction_problems(restrictions: CatalogRestrictions) -> Iterator[Problem]:
@@ -55,4 +55,4 @@ def restriction_problems(restrictions: CatalogRestrictions) -> Iterator[Problem]
 def lets_through(rules: Iterable[str], facts: Mapping[str, str]) -> bool:
     """The rules have no `restriction_problems`."""
     parsed = filter(None, map(Restriction.parse, rules))
-    return all((facts[rule.key] in rule.values) != rule.denies for rule in parsed)
+    return all((facts[rule.key] in rule.values) != rule.negated for rule in parsed)

@@ -25,7 +25,7 @@ class Row:
     extra: Mapping[str, str]
 
     @classmethod
-    def of_tenant(cls, uid: str, annotations: Mapping[str, str]) -> "Row":
+    def from_tenant(cls, uid: str, annotations: Mapping[str, str]) -> "Row":
         return cls(
             uid,
             annotations.get(TenantKey.HOST_OR_URL, ""),

@@ -27,23 +27,23 @@ def quoted(name: str, mark: str = "`") -> str:
 @dataclass(frozen=True)
 class Client:
     port: int
-    authority: str
+    ca_certificate: str
     username: str
     password: str = field(repr=False)
     host: str = HOST
-    patience: float | None = 10
+    timeout: float | None = 10
 
-    def rows(self, query: str) -> list[list[Any]]:
+    def fetch_rows(self, query: str) -> list[list[Any]]:
         answer = BytesIO()
-        self.run(f"{query} FORMAT JSONCompact", into=answer)
+        self.execute(f"{query} FORMAT JSONCompact", output=answer)
         return list(json.loads(answer.getvalue())["data"])
 
-    def run(
+    def execute(
         self,
         query: str,
         *,
         data: IO[bytes] | None = None,
-        into: IO[bytes] | None = None,
+        output: IO[bytes] | None = None,
         **settings: str,
     ) -> None:
         # Without waiting, a query that fails half way would still be answered with 200.
@@ -53,7 +53,7 @@ class Client:
             body = chain([f"{query}\n".encode()], iter(partial(data.read, 2**20), b""))
         headers = urllib3.make_headers(basic_auth=f"{self.username}:{self.password}")
         headers["Connection"] = "close"  # Otherwise the server logs an error when we hang up.
-        trust = ssl.create_default_context(cadata=self.authority)
+        trust = ssl.create_default_context(cadata=self.ca_certificate)
         try:
             with urllib3.HTTPSConnectionPool(self.host, self.port, ssl_context=trust) as pool:
                 answer = pool.urlopen(
@@ -62,7 +62,7 @@ class Client:
                     body,
                     headers,
                     retries=False,
-                    timeout=urllib3.Timeout(connect=3, read=self.patience),
+                    timeout=urllib3.Timeout(connect=3, read=self.timeout),
                     preload_content=False,
                 )
                 if answer.status != HTTPStatus.OK:
@@ -72,6 +72,6 @@ class Client:
                     raise (
                         Unreachable if answer.status == HTTPStatus.UNAUTHORIZED else DriverError
                     )(cause)
-                shutil.copyfileobj(answer, into or BytesIO())
+                shutil.copyfileobj(answer, output or BytesIO())
         except urllib3.exceptions.HTTPError as error:
             raise Unreachable("ClickHouse does not answer.") from error

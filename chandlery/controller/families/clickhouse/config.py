@@ -52,14 +52,14 @@ def _xml(values: Mapping[str, object]) -> str:
 
 def backup_folder(layout: Layout) -> Path:
     """Returns the one folder that the statements BACKUP and RESTORE may use."""
-    return layout.own_folder(layout.member_folder(1) / "backups")
+    return layout.make_engine_folder(layout.member_folder(1) / "backups")
 
 
 def write_server(layout: Layout) -> Path:
     folder, memory = layout.member_folder(1), parse_bytes(layout.engine.configuration.memory)
     tls = {
-        "certificateFile": layout.config / "tls.crt",
-        "privateKeyFile": layout.config / "tls.key",
+        "certificateFile": layout.config_folder / "tls.crt",
+        "privateKeyFile": layout.config_folder / "tls.key",
         "verificationMode": "none",
         "loadDefaultCAFile": "false",
         "disableProtocols": "sslv2,sslv3,tlsv1,tlsv1_1",
@@ -70,26 +70,26 @@ def write_server(layout: Layout) -> Path:
         "tcp_port_secure": layout.port(SERVER_NATIVE),
         "https_port": layout.port(SERVER_HTTPS),
         "openSSL": {"server": tls},
-        "path": f"{layout.data()}/",
-        "tmp_path": f"{layout.own_folder(folder / 'tmp')}/",
-        "user_files_path": f"{layout.own_folder(folder / 'files')}/",
+        "path": f"{layout.data_folder()}/",
+        "tmp_path": f"{layout.make_engine_folder(folder / 'tmp')}/",
+        "user_files_path": f"{layout.make_engine_folder(folder / 'files')}/",
         "format_schema_path": f"{folder / 'files'}/",
         "remote_url_allow_hosts": {},
-        "users_config": layout.config / _USERS,
+        "users_config": layout.config_folder / _USERS,
         "timezone": "UTC",
         "max_connections": _SERVER_THREADS,
         "backups": {"allowed_path": f"{backup_folder(layout)}/"},
         "mark_cache_size": memory // 8,
     }
-    if layout.scratch:
+    if layout.scratch_job:
         # By default it would set a damaged part aside, and start without those rows.
         values["merge_tree"] = {"max_suspicious_broken_parts": 0}
-    return layout.write("server.xml", _xml(values))
+    return layout.write_config("server.xml", _xml(values))
 
 
 def read_owner(layout: Layout) -> tuple[str, dict[str, str]]:
     """Returns the database and the limits that `write_users` last gave the owner."""
-    root = fromstring(layout.read(_USERS))  # noqa: S314
+    root = fromstring(layout.read_config(_USERS))  # noqa: S314
     limits = {each.tag: each.text or "" for each in root.iterfind("profiles/owner/*")}
     return root.findtext("users/*/allow_databases/database", ""), limits
 
@@ -105,7 +105,7 @@ def write_users(layout: Layout, logins: Sequence[Login]) -> None:
             "quota": "default",
         }
 
-    limits = default_limits(shape) | ({} if layout.scratch else shape.settings)
+    limits = default_limits(shape) | ({} if layout.scratch_job else shape.settings)
     confined = {"allow_databases": {"database": shape.parameters["database"]}}
     tenants = {
         each.username: user(each.password, "reader" if each.access is Access.READ_ONLY else "owner")
@@ -119,4 +119,4 @@ def write_users(layout: Layout, logins: Sequence[Login]) -> None:
         "quotas": {"default": {}},
         "users": {ADMIN: user(password(layout.engine, ADMIN), "default"), **tenants},
     }
-    layout.write(_USERS, _xml(values))
+    layout.write_config(_USERS, _xml(values))

@@ -19,12 +19,12 @@ def _open(login: Mapping[str, str]) -> tuple[Client, str]:
 def write(login: Mapping[str, str], word: str) -> None:
     client, table = _open(login)
     name = quoted(login["database"], "'")
-    [(kind,)] = client.rows(f"SELECT engine FROM system.databases WHERE name = {name}")
+    [(kind,)] = client.fetch_rows(f"SELECT engine FROM system.databases WHERE name = {name}")
     engine = "ReplicatedMergeTree" if kind == "Replicated" else "MergeTree"
-    client.run(f"CREATE TABLE {table} (word String) ENGINE = {engine} ORDER BY word")
-    client.run("INSERT INTO {} VALUES ({})".format(table, quoted(word, "'")))
+    client.execute(f"CREATE TABLE {table} (word String) ENGINE = {engine} ORDER BY word")
+    client.execute("INSERT INTO {} VALUES ({})".format(table, quoted(word, "'")))
 
 
 def read(login: Mapping[str, str]) -> list[str]:
     client, table = _open(login)
-    return [word for (word,) in client.rows(f"SELECT word FROM {table}")]
+    return [word for (word,) in client.fetch_rows(f"SELECT word FROM {table}")]

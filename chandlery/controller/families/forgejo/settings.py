@@ -8,7 +8,7 @@ from chandlery.controller.families.shared.schemas import Spelling, one_of, setti
 class Setting(NamedTuple):
     section: str
     default: str
-    spelling: Spelling
+    value_format: Spelling
     description: str
 
 
@@ -31,7 +31,7 @@ SETTINGS = {
 }
 SCHEMA = settings_schema(
     {
-        key: (each.spelling, f"{each.description} Default {each.default}.")
+        key: (each.value_format, f"{each.description} Default {each.default}.")
         for key, each in SETTINGS.items()
     },
     restarting=SETTINGS,

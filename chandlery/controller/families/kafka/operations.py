@@ -88,7 +88,7 @@ def _custom(
         title=title,
         description=description,
         impact=impact,
-        parameters=takes(*required, any_one=False, **named, **parameters),
+        parameters=takes(*required, at_least_one=False, **named, **parameters),
         deadline_minutes=minutes,
     )
 
@@ -101,7 +101,7 @@ def _upgrade(type_: Type, title: str, description: str) -> OperationBlueprint:
         title=title,
         description=description,
         impact=_ROLLING,
-        parameters=takes(RELEASE, any_one=False, **{RELEASE: release}),
+        parameters=takes(RELEASE, at_least_one=False, **{RELEASE: release}),
         sets={RELEASE: "engineVersion"},
         deadline_minutes=180,
     )

@@ -32,7 +32,7 @@ def connect(
     username: str,
     password: str,
     host: str = HOST,
-    patience: int | None = 15,
+    timeout: int | None = 15,
 ) -> Iterator[Cursor]:
     try:
         connection = pymysql.connect(
@@ -42,7 +42,7 @@ def connect(
             password=password,
             ssl=ssl.create_default_context(cadata=authority),
             connect_timeout=3,
-            read_timeout=patience,
+            read_timeout=timeout,
             autocommit=True,
             # Whatever the tenant has made the default.
             sql_mode="NO_ENGINE_SUBSTITUTION",

@@ -25,7 +25,9 @@ _RESERVED_LOGINS = (SUPERUSER, REPLICATOR, READONLY, BREAK_GLASS, "pgbouncer", "
 
 
 def _name(title: str, description: str, *reserved: str) -> Json:
-    schema = identifier(title, description, reserved, first="[a-z_]", prefix="pg_")
+    schema = identifier(
+        title, description, reserved, first_character="[a-z_]", reserved_prefix="pg_"
+    )
     return schema | {"default": "app"}
 
 

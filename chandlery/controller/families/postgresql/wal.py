@@ -32,8 +32,8 @@ def reach_from(
     last = segments[gap - 1] if gap > first else ""
     written_at = time_of(last) if last else None
     if gap > max(segments, default=0):
-        return Reach(written_at, whole=True, last=last)
+        return Reach(written_at, complete=True, last_file=last)
     timeline = (last or segments[min(number for number in segments if number > gap)])[:8]
     log, segment = divmod(gap, _SEGMENTS_A_LOG)
     problem = f"The WAL segment {timeline}{log:08X}{segment:08X} is missing from the archive."
-    return Reach(written_at, whole=False, last=last, problem=problem)
+    return Reach(written_at, complete=False, last_file=last, problem=problem)

@@ -29,20 +29,20 @@ def identifier(
     description: str,
     reserved: Sequence[str],
     *,
-    first: str = "[a-z]",
-    prefix: str = "",
+    first_character: str = "[a-z]",
+    reserved_prefix: str = "",
     length: int = 63,
 ) -> Json:
     """`prefix` is reserved too."""
     barred: list[Json] = [{"enum": list(reserved)}]
-    barred += [{"type": "string", "pattern": f"^{prefix}"}] if prefix else []
-    listed = ", ".join([*reserved, *([f"{prefix}…"] if prefix else [])])
+    barred += [{"type": "string", "pattern": f"^{reserved_prefix}"}] if reserved_prefix else []
+    listed = ", ".join([*reserved, *([f"{reserved_prefix}…"] if reserved_prefix else [])])
     return {
         "type": "string",
         "title": title,
         "description": description,
         "maxLength": length,
-        "pattern": f"^{first}[a-z0-9_]*{_END}",
+        "pattern": f"^{first_character}[a-z0-9_]*{_END}",
         "not": {"anyOf": barred},
         "x-messages": {
             "maxLength": f"Use at most {length} characters.",
@@ -82,11 +82,11 @@ def settings_schema(
     )
 
 
-def takes(*required: str, any_one: bool = False, **properties: Json) -> Json:
+def takes(*required: str, at_least_one: bool = False, **properties: Json) -> Json:
     """An operation's parameters."""
     return group(**properties) | {
         "required": list(required),
-        "minProperties": int(any_one),
+        "minProperties": int(at_least_one),
         "x-messages": {"minProperties": f"Give {' or '.join(properties)}."},
     }
 

@@ -12,7 +12,7 @@ from chandlery.controller.planes.local.server import Unreachable
 
 
 class Busy(Unreachable):
-    for_tenants = True
+    show_to_tenants = True
 
 
 @contextmanager

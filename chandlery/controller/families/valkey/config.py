@@ -84,7 +84,7 @@ def only_tls(folder: Path | str, port: int) -> dict[str, object]:
 
 
 def listening(layout: Layout, port: int) -> dict[str, object]:
-    return {"bind": LOOPBACK} | only_tls(layout.config, port)
+    return {"bind": LOOPBACK} | only_tls(layout.config_folder, port)
 
 
 def fixed(engine: Engine) -> dict[str, object]:
@@ -117,31 +117,33 @@ def server_port(layout: Layout, ordinal: int) -> int:
 
 def configured_port(layout: Layout, ordinal: int) -> int:
     """Returns the port in a member's file. An engine kept by an older release has its old one."""
-    text = layout.read(settings_file(layout, ordinal).name)
+    text = layout.read_config(settings_file(layout, ordinal).name)
     found = re.search(r'^tls-port "(\d+)"$', text, re.MULTILINE)
     return int(found[1]) if found else server_port(layout, ordinal)
 
 
 def settings_file(layout: Layout, ordinal: int) -> Path:
-    return layout.config / f"{member_part(ordinal)}.conf"
+    return layout.config_folder / f"{member_part(ordinal)}.conf"
 
 
 def write(layout: Layout, ordinal: int) -> Path:
     """Returns the member's own file, in which Sentinel has it record whom it follows."""
-    engine, folder = layout.engine, layout.own_folder(layout.member_folder(ordinal))
+    engine, folder = layout.engine, layout.make_engine_folder(layout.member_folder(ordinal))
     port, ours = server_port(layout, ordinal), settings_file(layout, ordinal)
-    if ours.exists() and lines({"maxclients": SERVER_MAXCLIENTS}) not in layout.read(ours.name):
+    if ours.exists() and lines({"maxclients": SERVER_MAXCLIENTS}) not in layout.read_config(
+        ours.name
+    ):
         # An older release started it, with another command and maybe on the port that nginx needs.
         # The driver starts it again.
-        layout.plane.supervisor.retire([layout.program_name(member_part(ordinal))])
+        layout.plane.supervisor.stop_and_remove([layout.program_name(member_part(ordinal))])
     values = listening(layout, port) | {
-        "dir": layout.own_folder(layout.data(ordinal)),
-        "aclfile": layout.config / ACL_FILE,
+        "dir": layout.make_engine_folder(layout.data_folder(ordinal)),
+        "aclfile": layout.config_folder / ACL_FILE,
         **fixed(engine),
         # A copy that is being restored must lose no key to a smaller limit.
-        **({} if layout.scratch else server_settings(engine)),
+        **({} if layout.scratch_job else server_settings(engine)),
     }
-    layout.write(ours.name, lines(values))
+    layout.write_config(ours.name, lines(values))
     if not (own := folder / "valkey.conf").exists():
         follows = f"replicaof {LOOPBACK} {layout.member_port(1)}\n" if ordinal > 1 else ""
         write_private(own, lines({"include": ours}) + follows, layout.plane.account)

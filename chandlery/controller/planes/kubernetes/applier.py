@@ -34,21 +34,25 @@ class Applier:
         # By UID: what was applied, and the version that came of it. Any other version may be drift.
         self._applied: dict[str, tuple[str, str]] = {}
 
-    def claim_on(self, live: Live, wanted: Sequence[Json]) -> str:
+    def find_ownership_conflict(self, live: Live, wanted: Sequence[Json]) -> str:
         """Who else has laid claim to one of them, in words."""
-        claims = (_claim(self._found(live, each), each) for each in wanted)
+        claims = (_claim(self._get_live_object(live, each), each) for each in wanted)
         return next(filter(None, claims), "")
 
     def reclaim(self, live: Live, wanted: Sequence[Json]) -> None:
         for each in wanted:
-            if _claim(self._found(live, each), each):
+            if _claim(self._get_live_object(live, each), each):
                 ours = {"metadata": {"labels": labels_of(each), "ownerReferences": None}}
-                api = self._type(each)
-                live.keep(api, self._cluster.patch(api, name_of(each), live.namespace, ours))
+                api = self._api_type(each)
+                live.remember(api, self._cluster.patch(api, name_of(each), live.namespace, ours))
 
     def apply(self, live: Live, wanted: Sequence[Json]) -> None:
         for each in wanted:
-            api, found, mark = self._type(each), self._found(live, each), fingerprint(each)
+            api, found, mark = (
+                self._api_type(each),
+                self._get_live_object(live, each),
+                fingerprint(each),
+            )
             known = found and self._applied.get(found["metadata"]["uid"])
             if found and (api == JOB or known == (mark, found["metadata"]["resourceVersion"])):
                 continue
@@ -62,20 +66,20 @@ class Applier:
             except NotFound as error:
                 raise DriverError(f"The cluster has no kind {api.kind}.{api.group}.") from error
             self._applied[stored["metadata"]["uid"]] = mark, stored["metadata"]["resourceVersion"]
-            live.keep(api, stored)
+            live.remember(api, stored)
 
-    def amend(self, live: Live, before: Sequence[Json], after: Sequence[Json]) -> None:
+    def patch_differences(self, live: Live, before: Sequence[Json], after: Sequence[Json]) -> None:
         """Changes only what differs between two renderings, and creates what is missing."""
-        earlier = {(self._type(each), name_of(each)): each for each in before}
+        earlier = {(self._api_type(each), name_of(each)): each for each in before}
         for each in after:
-            api, found = self._type(each), self._found(live, each)
+            api, found = self._api_type(each), self._get_live_object(live, each)
             old = earlier.pop((api, name_of(each)), {})
             if not found and (api in (SECRET, JOB) or not old):
                 self.apply(live, [each])
             elif found and api != JOB and (changes := merge_patch(old, each)):
-                live.keep(api, self._cluster.patch(api, name_of(each), live.namespace, changes))
+                live.remember(api, self._cluster.patch(api, name_of(each), live.namespace, changes))
         for (api, _), each in earlier.items():
-            if found := self._found(live, each):
+            if found := self._get_live_object(live, each):
                 self.delete(api, found)
 
     def retry_failed_jobs(self, live: Live, part: str) -> None:
@@ -88,14 +92,14 @@ class Applier:
 
     def prune(self, live: Live, part: str, wanted: Sequence[Json]) -> None:
         """Never a volume."""
-        kept = {(self._type(each), name_of(each)) for each in wanted}
+        kept = {(self._api_type(each), name_of(each)) for each in wanted}
         for api in (each for each in self._kinds if each != VOLUME_CLAIM):
             for each in live.all(api):
                 same = labels_of(each).get(Label.PART) == part
                 if same and _ours(each) and (api, name_of(each)) not in kept:
                     self.delete(api, each)
 
-    def remove(self, live: Live, chosen: Callable[[str], bool]) -> bool:
+    def remove_parts(self, live: Live, chosen: Callable[[str], bool]) -> bool:
         """The chosen parts, one kind at a time: finalizers may need what was made before."""
         for api in reversed(self._kinds):
             doomed = [
@@ -107,7 +111,7 @@ class Applier:
                 return False
         return True
 
-    def grow(self, claim: Json, size: str) -> None:
+    def expand_volume(self, claim: Json, size: str) -> None:
         """Raises a PersistentVolumeClaim's request to that size, if it is lower."""
         asked = value_at(claim, "spec.resources.requests.storage")
         if leaving(claim) or parse_bytes(asked) >= parse_bytes(size):
@@ -120,7 +124,7 @@ class Applier:
         except (Invalid, Forbidden) as error:
             raise DriverError(f"The cluster refuses to grow {name_of(claim)}: {error}") from error
 
-    def free(self, api: ApiType, manifest: Json) -> None:
+    def remove_finalizers(self, api: ApiType, manifest: Json) -> None:
         """Lifts its finalizers."""
         place = name_of(manifest), manifest["metadata"]["namespace"]
         with suppress(NotFound):
@@ -139,11 +143,11 @@ class Applier:
             return not left.get("metadata", {}).get("finalizers")
         return True
 
-    def _type(self, manifest: Json) -> ApiType:
+    def _api_type(self, manifest: Json) -> ApiType:
         return self._types[manifest["apiVersion"], manifest["kind"]]
 
-    def _found(self, live: Live, manifest: Json) -> Json:
-        return live.get(self._type(manifest), name_of(manifest))
+    def _get_live_object(self, live: Live, manifest: Json) -> Json:
+        return live.get(self._api_type(manifest), name_of(manifest))
 
 
 def _ours(manifest: Json) -> bool:

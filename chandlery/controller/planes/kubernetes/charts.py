@@ -23,7 +23,7 @@ def readings(prometheus: Prometheus, workload: Workload, site: Site) -> dict[str
     return {
         metric.key: Reading(found, limit)
         for metric, expression, limit in _expressions(workload, site, 0)
-        if metric.key in watched and (found := prometheus.now(expression, "pod"))
+        if metric.key in watched and (found := prometheus.query_instant(expression, "pod"))
     }
 
 
@@ -34,7 +34,7 @@ def history(prometheus: Prometheus, workload: Workload, site: Site, period: Peri
     charts = {
         metric.key: Chart(series=found, limit=limit)
         for metric, expression, limit in _expressions(workload, site, step)
-        if (found := prometheus.over(expression, "pod", times))
+        if (found := prometheus.query_range(expression, "pod", times))
     }
     return Metrics(times=list(times), charts=charts)
 
@@ -43,23 +43,24 @@ def _expressions(
     workload: Workload, site: Site, step: int
 ) -> Iterator[tuple[Metric, str, float | None]]:
     namespace, names = f'namespace="{site.namespace}"', f".*{site.name}.*"
-    process = f'{{$pods,container="{workload.container}"}}'
+    process = f'{{$pods,container="{workload.main_container}"}}'
     volumes = f'kubelet_volume_stats_used_bytes{{{namespace},persistentvolumeclaim=~"{names}"}}'
     queries = {
         "cpu": Query(
-            f"container_cpu_usage_seconds_total{process}", parse_millicores(site.shape.cpu) / 1000
+            f"container_cpu_usage_seconds_total{process}",
+            parse_millicores(site.configuration.cpu) / 1000,
         ),
         "memory": Query(
-            f"container_memory_working_set_bytes{process}", parse_bytes(site.shape.memory)
+            f"container_memory_working_set_bytes{process}", parse_bytes(site.configuration.memory)
         ),
         "storage": Query(
             f'label_replace({volumes}, "pod", "$$1", "persistentvolumeclaim", "(?:data-)?(.*)")',
-            parse_bytes(site.shape.storage),
+            parse_bytes(site.configuration.storage),
         ),
-    } | workload.queries(site)
+    } | workload.metric_queries(site)
     for metric in workload.blueprint.metrics:
         query = queries[metric.key]
-        value = Template(query.value).substitute(pods=f'{namespace},pod=~"{names}"')
+        value = Template(query.expression).substitute(pods=f'{namespace},pod=~"{names}"')
         if metric.unit in _RATES:
             value = f"sum by (pod) (rate({value}[{max(step, _LEAST_WINDOW_SECONDS)}s]))"
         yield metric, f"max by (pod) ({value})", query.limit

@@ -28,28 +28,30 @@ from chandlery.controller.planes.kubernetes.visit import Visit
 
 class Copying(Running):
     def scheduled_backups(self, engine: Engine) -> list[str] | None:
-        visit = self._visit(engine)
-        return self._workload.scheduled(visit.serving_site(), visit.live)
+        visit = self._new_context(engine)
+        return self._workload.list_scheduled_backups(visit.serving_instance(), visit.live)
 
     def back_up(self, engine: Engine, name: str) -> FinishedBackup | None:
-        problem, visit = self._store_problem(engine), self._visit(engine)
-        if visit.kept is None:
+        problem, visit = self._check_backup_store(engine), self._new_context(engine)
+        if visit.backup_location is None:
             raise DriverError(problem or "The service has no backup store.")
         with _as_driver_error():
-            if (receipt := shelf.receipt(visit.kept, name)) is None:
-                site, part = visit.serving_site(), _part_of(name)
-                taking = self._workload.backup_now(site, name, visit.live)
+            if (receipt := shelf.receipt(visit.backup_location, name)) is None:
+                site, part = visit.serving_instance(), _part_of(name)
+                taking = self._workload.backup_manifests_to_apply(site, name, visit.live)
                 wanted = [_as_part(each, part) for each in taking]
                 self._applier.apply(visit.live, wanted)
-                if (taken := self._workload.taken(site, name, visit.live)) is None:
+                if (taken := self._workload.poll_backup(site, name, visit.live)) is None:
                     return None
-                receipt = shelf.record(visit.kept, name, taken, engine.configuration.parameters)
-        self._applier.remove(visit.live, _part_of(name).__eq__)
+                receipt = shelf.record(
+                    visit.backup_location, name, taken, engine.configuration.parameters
+                )
+        self._applier.remove_parts(visit.live, _part_of(name).__eq__)
         major = major_of(engine.configuration.engine_version)
         return FinishedBackup(receipt.id, major, self._workload.backup_format, receipt.size_bytes)
 
-    def discard_backup(self, engine: EngineId, kept: stores.Kept, name: str) -> bool:
-        if not self._applier.remove(Live(self._cluster, engine), _part_of(name).__eq__):
+    def delete_backup(self, engine: EngineId, kept: stores.Kept, name: str) -> bool:
+        if not self._applier.remove_parts(Live(self._cluster, engine), _part_of(name).__eq__):
             return False
         with _as_driver_error():
             shelf.discard(kept, name)
@@ -58,15 +60,15 @@ class Copying(Running):
     def restore_data(
         self, engine: Engine, source: Source, moment: datetime | None, data_id: str
     ) -> bool:
-        self._store_problem(engine)
-        visit = self._visit(engine)
-        copy = visit.copy_for(data_id)
+        self._check_backup_store(engine)
+        visit = self._new_context(engine)
+        copy = visit.get_or_add_copy(data_id)
         if copy.origin is None:
             kept = stores.kept(self._cluster, source.engine)
             with _as_driver_error():
                 backup = shelf.whole(kept, source.name)
             assert kept is not None
-            end = self.reaches([source])[source].last if data_id == DRILL else ""
+            end = self.recovery_windows([source])[source].last_file if data_id == DRILL else ""
             copy.origin = Origin(
                 engine=source.engine,
                 store=kept.store,
@@ -74,11 +76,11 @@ class Copying(Running):
                 moment=moment,
                 archive_end=end,
             )
-        return self._is_whole(visit, data_id)
+        return self._reconcile_copy(visit, data_id)
 
-    def drill(self, engine: Engine, source: Source) -> bool:
+    def run_drill(self, engine: Engine, source: Source) -> bool:
         # Its end takes several turns, in which it must not begin again.
-        copy = self._visit(engine).notes.copies.get(DRILL)
+        copy = self._new_context(engine).state.copies.get(DRILL)
         if copy and copy.verdict is not None:
             if copy.verdict:
                 raise DriverError(copy.verdict)
@@ -86,33 +88,36 @@ class Copying(Running):
         try:
             passed = self.restore_data(engine, source, None, DRILL)
         except DriverError as error:
-            self._judge_drill(engine, str(error))
+            self._record_drill_result(engine, str(error))
             raise
         if passed:
-            self._judge_drill(engine, "")
+            self._record_drill_result(engine, "")
         return passed
 
-    def end_drill(self, engine: Engine) -> bool:
-        return self._drop_copy(self._visit(engine), DRILL)
+    def clean_up_drill(self, engine: Engine) -> bool:
+        return self._drop_copy(self._new_context(engine), DRILL)
 
     def upgrade_data(self, engine: Engine, release: str, data_id: str) -> bool:
         """In place. Once the data is converted, only the way forward is left, whatever fails."""
-        visit = self._visit(engine)
-        now = visit.copy_for(engine.configuration.data_id)
-        visit.notes.copies.setdefault(data_id, now.model_copy(update={"upgrade_to": release}))
-        return self._is_whole(visit, data_id)
+        visit = self._new_context(engine)
+        now = visit.get_or_add_copy(engine.configuration.data_id)
+        visit.state.copies.setdefault(data_id, now.model_copy(update={"upgrade_to": release}))
+        return self._reconcile_copy(visit, data_id)
 
     def discard_new_data(self, engine: Engine) -> bool:
-        visit, serving = self._visit(engine), (engine.configuration.data_id, DRILL)
-        others = [each for each in visit.notes.copies if each not in serving]
+        visit, serving = self._new_context(engine), (engine.configuration.data_id, DRILL)
+        others = [each for each in visit.state.copies if each not in serving]
         return all([self._drop_copy(visit, each) for each in others])  # noqa: C419
 
-    def reaches(self, sources: Sequence[Source]) -> dict[Source, Reach]:
-        return {each: self._around.lately(each, partial(self._reach, each)) for each in sources}
+    def recovery_windows(self, sources: Sequence[Source]) -> dict[Source, Reach]:
+        return {
+            each: self._plane_context.cached(each, partial(self._compute_recovery_window, each))
+            for each in sources
+        }
 
     def archive_now(self, engine: Engine) -> None:
-        visit = self._visit(engine)
-        if job := self._workload.archive_job(visit.serving_site()):
+        visit = self._new_context(engine)
+        if job := self._workload.build_archive_job(visit.serving_instance()):
             self._applier.apply(visit.live, [_as_part(job, "archive")])
             found = visit.live.get(JOB, name_of(job))
             if holds(found, "Complete") or holds(found, "Failed"):
@@ -124,45 +129,49 @@ class Copying(Running):
         # A store that is down must not hold up a deletion.
         with suppress(StoreError):
             key = engine, tuple(needed), growing
-            self._around.seldom(key, partial(self._prune, engine, needed, growing))
+            self._plane_context.cached_hourly(key, partial(self._prune, engine, needed, growing))
 
     def _prune(self, engine: EngineId, needed: Sequence[Source], growing: str | None) -> None:
         if (kept := stores.kept(self._cluster, engine)) is None:
             return
         notebook = Notebook(self._cluster, engine)
         if not (needed or notebook.exists):
-            kept.bucket.remove(each.key for each in kept.bucket.under(kept.store.root))
+            kept.bucket.remove(each.key for each in kept.bucket.list_objects(kept.store.root))
             stores.forget(self._cluster, engine)
             return
         receipts = [shelf.receipt(kept, each.name) for each in needed]
         # New data may archive before its configuration names it.
-        if all(receipts) and notebook.notes.copies.keys() <= {growing or "", DRILL}:
+        if all(receipts) and notebook.state.copies.keys() <= {growing or "", DRILL}:
             known = [each for each in receipts if each]
-            kept.bucket.remove(self._workload.unneeded(kept.bucket, kept.store, known, growing))
+            kept.bucket.remove(
+                self._workload.prunable_archive_keys(kept.bucket, kept.store, known, growing)
+            )
 
-    def _reach(self, source: Source) -> Reach:
-        if self._workload.archives and (kept := stores.kept(self._cluster, source.engine)):
+    def _compute_recovery_window(self, source: Source) -> Reach:
+        if self._workload.has_archive and (kept := stores.kept(self._cluster, source.engine)):
             with suppress(StoreError):
                 if receipt := shelf.receipt(kept, source.name):
-                    return self._workload.reach(partial(self._listed, kept), kept.store, receipt)
-        return Reach(None, whole=False)
+                    return self._workload.recovery_window(
+                        partial(self._list_folder_cached, kept), kept.store, receipt
+                    )
+        return Reach(None, complete=False)
 
-    def _listed(self, kept: stores.Kept, folder: str) -> list[Stored]:
+    def _list_folder_cached(self, kept: stores.Kept, folder: str) -> list[Stored]:
         """Once for all of the backups that share an archive."""
-        return self._around.lately(folder, lambda: list(kept.bucket.under(folder)))
+        return self._plane_context.cached(folder, lambda: list(kept.bucket.list_objects(folder)))
 
-    def _is_whole(self, visit: Visit, data_id: str) -> bool:
-        sight, claim = self._keep(visit, visit.site(data_id))
-        if sight.upgraded and visit.copy_for(data_id).upgrade_to:
+    def _reconcile_copy(self, visit: Visit, data_id: str) -> bool:
+        sight, claim = self._apply_and_observe(visit, visit.build_instance(data_id))
+        if sight.upgraded and visit.get_or_add_copy(data_id).upgrade_to:
             return True
         if claim or sight.failure:
             raise DriverError(f"Its {claim}." if claim else sight.failure)
-        return sight.serving and not sight.missing and sight.has_logins
+        return sight.serving and not sight.pending_message and sight.logins_applied
 
-    def _judge_drill(self, engine: Engine, verdict: str) -> None:
-        visit = self._visit(engine)
-        visit.copy_for(DRILL).verdict = verdict
-        visit.notebook.save()
+    def _record_drill_result(self, engine: Engine, verdict: str) -> None:
+        visit = self._new_context(engine)
+        visit.get_or_add_copy(DRILL).verdict = verdict
+        visit.state_store.save()
 
 
 def _part_of(backup: str) -> str:

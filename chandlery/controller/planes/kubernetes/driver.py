@@ -21,114 +21,120 @@ BREAK_GLASS = "breakglass"
 class KubernetesDriver(Copying):
     def set_password(self, engine: Engine, credential: Credential, password: str) -> bool:
         secrets = {**engine.secrets, key_of(credential.role, "next"): password}
-        return self._has_logins(self._visit(replace(engine, secrets=secrets)))
+        return self._sync_logins(self._new_context(replace(engine, secrets=secrets)))
 
-    def set_user(self, engine: Engine, username: str, password: str, access: Access) -> bool:
-        visit = self._visit(engine)
-        visit.notes.users[username] = access
-        return self._has_logins(visit)
+    def ensure_user(self, engine: Engine, username: str, password: str, access: Access) -> bool:
+        visit = self._new_context(engine)
+        visit.state.users[username] = access
+        return self._sync_logins(visit)
 
     def drop_user(self, engine: Engine, username: str) -> bool:
-        visit = self._visit(engine)
-        if visit.notes.retained:
-            return self._drop_user_of_kept_engine(visit, username)
-        visit.notes.users[username] = None
-        return self._has_logins(visit)
+        visit = self._new_context(engine)
+        if visit.state.retained:
+            return self._drop_user_of_retained_engine(visit, username)
+        visit.state.users[username] = None
+        return self._sync_logins(visit)
 
-    def _drop_user_of_kept_engine(self, visit: Visit, username: str) -> bool:
+    def _drop_user_of_retained_engine(self, visit: Visit, username: str) -> bool:
         """Applies nothing but that change: nobody manages the engine's size or version any more."""
         access = visit.engine.secrets.get(key_of(USER_ROLE + username, "access"))
-        visit.notes.users[username] = Access(access or Access.READ_ONLY)
-        before = self._workload.desired(visit.serving_site())
-        visit.notes.users[username] = None
-        visit.notebook.save()
-        site = visit.serving_site()
+        visit.state.users[username] = Access(access or Access.READ_ONLY)
+        before = self._workload.build_manifests(visit.serving_instance())
+        visit.state.users[username] = None
+        visit.state_store.save()
+        site = visit.serving_instance()
         self._applier.retry_failed_jobs(visit.live, site.name)
-        self._applier.amend(visit.live, before, self._workload.desired(site))
-        return self._workload.observe(site, visit.live).has_logins
+        self._applier.patch_differences(visit.live, before, self._workload.build_manifests(site))
+        return self._workload.observe(site, visit.live).logins_applied
 
     def inspect(self, engine: Engine) -> Inspected | None:
-        visit = self._visit(engine)
-        data_id = next((each for each in reversed(visit.notes.copies) if each != DRILL), None)
+        visit = self._new_context(engine)
+        data_id = next((each for each in reversed(visit.state.copies) if each != DRILL), None)
         if data_id is None:
             return None
-        fixed = self._workload.fixed_parameters(visit.site(data_id), visit.live)
+        fixed = self._workload.read_login_parameters(visit.build_instance(data_id), visit.live)
         shape = engine.configuration.model_copy(
             update={"data_id": data_id, "parameters": engine.configuration.parameters | fixed}
         )
-        site = self._visit(replace(engine, configuration=shape)).serving_site()
-        return Inspected(shape, self._observation(site, Sight()).credentials)
+        site = self._new_context(replace(engine, configuration=shape)).serving_instance()
+        return Inspected(shape, self._build_observation(site, Sight()).credentials)
 
     def renew_privileges(self, engine: Engine) -> bool:
-        visit = self._visit(engine)
-        self._applier.amend(visit.live, [], self._workload.privileges(visit.serving_site()))
+        visit = self._new_context(engine)
+        self._applier.patch_differences(
+            visit.live, [], self._workload.build_privilege_manifests(visit.serving_instance())
+        )
         return True
 
     def set_superuser(self, engine: Engine, password: str | None) -> str | None:
-        visit = self._visit(engine)
-        visit.notes.superuser = password
+        visit = self._new_context(engine)
+        visit.state.superuser = password
         if password:
-            visit.notes.users.pop(BREAK_GLASS, None)
+            visit.state.users.pop(BREAK_GLASS, None)
         else:
-            visit.notes.users[BREAK_GLASS] = None
-        return BREAK_GLASS if self._has_logins(visit) else None
+            visit.state.users[BREAK_GLASS] = None
+        return BREAK_GLASS if self._sync_logins(visit) else None
 
-    def shut_out_tenants(self, engine: Engine) -> bool:
-        visit = self._visit(engine)
-        visit.notes.closed = True
-        return self._has_logins(visit)
+    def block_tenants(self, engine: Engine) -> bool:
+        visit = self._new_context(engine)
+        visit.state.closed = True
+        return self._sync_logins(visit)
 
-    def let_in_tenants(self, engine: Engine) -> None:
-        visit = self._visit(engine)
-        if visit.notes.closed:
-            visit.notes.closed = False
-            self._has_logins(visit)
+    def unblock_tenants(self, engine: Engine) -> None:
+        visit = self._new_context(engine)
+        if visit.state.closed:
+            visit.state.closed = False
+            self._sync_logins(visit)
 
     def stop_archiving(self, engine: Engine) -> None:
-        visit = self._visit(engine)
-        visit.notes.retained = True
-        if visit.has_data(site := visit.serving_site()):
-            self._keep(visit, site)
+        visit = self._new_context(engine)
+        visit.state.retained = True
+        if visit.has_data(site := visit.serving_instance()):
+            self._apply_and_observe(visit, site)
 
-    def move_primary(self, engine: Engine, old: str, new: str, *, by_force: bool) -> None:
-        visit = self._visit(engine)
-        site = visit.serving_site()
-        if promotion := self._workload.promotion(site, visit.live, new):
+    def move_primary(self, engine: Engine, old: str, new: str, *, force: bool) -> None:
+        visit = self._new_context(engine)
+        site = visit.serving_instance()
+        if promotion := self._workload.build_promotion_patch(site, visit.live, new):
             api, status = promotion
             version = visit.live.get(api, site.name)["metadata"]["resourceVersion"]
             changes = {"metadata": {"resourceVersion": version}, "status": status}
-            self._cluster.patch(api, site.name, site.namespace, changes, part="status")
+            self._cluster.patch(api, site.name, site.namespace, changes, subresource="status")
 
-    def carry_out(self, engine: Engine, request: Request) -> Progress:
-        visit, errands = self._visit(engine), self._workload.errands
+    def run_custom_operation(self, engine: Engine, request: Request) -> Progress:
+        visit, errands = self._new_context(engine), self._workload.custom_operations
         assert errands is not None
-        notes = visit.notes
+        notes = visit.state
         if notes.errand is None or notes.errand.request.id != request.id:
-            wishes = errands.wished(visit.serving_site(), visit.live, request)
+            wishes = errands.desired_state_for(visit.serving_instance(), visit.live, request)
             notes.errand, notes.wishes = Errand(request=request, before=notes.wishes), wishes
         if notes.errand.outcome == "":
             raise DriverError("It failed, and was taken back.")
         if notes.errand.outcome is None:
-            self._grant_wishes(visit, errands)
-            if not (progress := errands.progress(visit.serving_site(), visit.live, request)).done:
+            self._apply_desired_state(visit, errands)
+            if not (
+                progress := errands.progress(visit.serving_instance(), visit.live, request)
+            ).done:
                 return progress
             notes.errand.outcome = progress.message
-            visit.notebook.save()
+            visit.state_store.save()
         return Progress(True, notes.errand.outcome)
 
-    def take_back(self, engine: Engine, request: Request) -> None:
-        visit, errands = self._visit(engine), self._workload.errands
-        errand = visit.notes.errand
+    def roll_back_custom_operation(self, engine: Engine, request: Request) -> None:
+        visit, errands = self._new_context(engine), self._workload.custom_operations
+        errand = visit.state.errand
         if errands and errand and errand.request.id == request.id and errand.outcome is None:
-            visit.notes.wishes = errands.taken_back(visit.serving_site(), request, errand.before)
+            visit.state.wishes = errands.desired_state_after_rollback(
+                visit.serving_instance(), request, errand.before
+            )
             errand.outcome = ""
-            visit.notebook.save()
+            visit.state_store.save()
             with suppress(DriverError):  # It may be why the operation failed.
-                self._grant_wishes(visit, errands)
+                self._apply_desired_state(visit, errands)
 
-    def _grant_wishes(self, visit: Visit, errands: Errands) -> None:
-        site = visit.serving_site()
-        if self._keep(visit, site)[1] or visit.engine.frozen:
+    def _apply_desired_state(self, visit: Visit, errands: Errands) -> None:
+        site = visit.serving_instance()
+        if self._apply_and_observe(visit, site)[1] or visit.engine.frozen:
             raise DriverError("The service is frozen until a provider clears it.")
         for name, annotations in errands.pod_annotations(site, visit.live).items():
             uid = visit.live.get(POD, name)["metadata"]["uid"]
@@ -137,7 +143,7 @@ class KubernetesDriver(Copying):
             with suppress(NotFound, Conflict, Invalid):
                 self._cluster.patch(POD, name, site.namespace, changes)
 
-    def _has_logins(self, visit: Visit) -> bool:
-        site = visit.serving_site()
+    def _sync_logins(self, visit: Visit) -> bool:
+        site = visit.serving_instance()
         self._applier.retry_failed_jobs(visit.live, site.name)
-        return self._keep(visit, site)[0].has_logins
+        return self._apply_and_observe(visit, site)[0].logins_applied

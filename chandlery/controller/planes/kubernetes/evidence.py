@@ -33,15 +33,15 @@ def of_pods(site: Site, pods: Sequence[Json], count: int, container: str, image:
 def has_size(site: Site, container: Json) -> bool:
     limits = value_at(container, "resources.limits") or {}
     return (parse_millicores(limits.get("cpu", 0)), parse_bytes(limits.get("memory", 0))) == (
-        parse_millicores(site.shape.cpu),
-        parse_bytes(site.shape.memory),
+        parse_millicores(site.configuration.cpu),
+        parse_bytes(site.configuration.memory),
     )
 
 
 def of_volumes(site: Site, claims: Sequence[Json]) -> str:
     if site.engine.plan.capacity.storage_allocation_mode != "Volume":
         return ""
-    wanted = parse_bytes(site.shape.storage)
+    wanted = parse_bytes(site.configuration.storage)
     for each in claims:
         size = parse_bytes(value_at(each, "status.capacity.storage") or 0)
         if size < wanted and not leaving(each):

@@ -30,7 +30,7 @@ def of_pod(pod: Json, log_of: Callable[[str], str]) -> MemberFailure | None:
         if (crash := _last_crash(each))
     }
     if any(each.get("reason") == "OOMKilled" for each in crashes.values()):
-        return killed_for_memory(member, certainly=True)
+        return killed_for_memory(member, confirmed=True)
     for container, crash in crashes.items():
         # An operator's containers leave no termination message.
         words = (crash.get("message") or log_of(container)).strip()

@@ -29,7 +29,7 @@ class Live:
     def pods(self, labels: Mapping[str, str]) -> list[Json]:
         return [each for each in self.all(POD, labels) if not leaving(each)]
 
-    def keep(self, api: ApiType, manifest: Json) -> None:
+    def remember(self, api: ApiType, manifest: Json) -> None:
         """Takes in what was just written."""
         self._list(api, None)[manifest["metadata"]["name"]] = manifest
 

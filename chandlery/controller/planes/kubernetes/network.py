@@ -11,11 +11,11 @@ from chandlery.controller.planes.kubernetes.site import Site
 def policy(site: Site, ports: Sequence[int], operators: Iterable[str]) -> Json:
     """`operators` are the namespaces in which they run."""
     own = {"matchLabels": {Label.SERVICE_UID: site.engine.id.uid}}
-    trusted = sorted({*operators, *filter(None, [site.plane.monitoring_namespace])})
+    trusted = sorted({*operators, *filter(None, [site.plane_settings.monitoring_namespace])})
     clients = [_namespace(site.engine.id.namespace), _namespace(site.namespace)]
-    exposure = value_at(site.shape.parameters, "expose") or {}
-    if exposure.get("type") == "gateway" and site.plane.gateway:
-        clients.append(_namespace(site.plane.gateway.namespace))
+    exposure = value_at(site.configuration.parameters, "expose") or {}
+    if exposure.get("type") == "gateway" and site.plane_settings.gateway:
+        clients.append(_namespace(site.plane_settings.gateway.namespace))
     if exposure.get("type") == "loadbalancer":
         # The load balancer filters by source: a node may hide that from the pod.
         clients.append({"ipBlock": {"cidr": "0.0.0.0/0"}})
@@ -24,7 +24,7 @@ def policy(site: Site, ports: Sequence[int], operators: Iterable[str]) -> Json:
         {"from": clients, "ports": [{"protocol": "TCP", "port": each} for each in ports]},
     ]
     spec = {"podSelector": own, "policyTypes": ["Ingress"], "ingress": rules}
-    return site.manifest(NETWORK_POLICY, f"{site.name}-ingress", spec=spec)
+    return site.build_manifest(NETWORK_POLICY, f"{site.name}-ingress", spec=spec)
 
 
 def _namespace(name: str) -> Json:

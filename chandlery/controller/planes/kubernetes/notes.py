@@ -53,26 +53,26 @@ class Notes(Model):
 class Notebook:
     def __init__(self, cluster: Cluster, engine: EngineId) -> None:
         self._cluster, self._engine = cluster, engine
-        self._place = f"{stem_of(engine)}-notes", companion_namespace(engine.namespace)
-        self._stored = cluster.find(SECRET, *self._place)
-        self._text = secret_values(self._stored)[_KEY] if self._stored else "{}"
-        self.notes = Notes.model_validate_json(self._text)
+        self._name_and_namespace = f"{stem_of(engine)}-notes", companion_namespace(engine.namespace)
+        self._secret = cluster.find(SECRET, *self._name_and_namespace)
+        self._saved_json = secret_values(self._secret)[_KEY] if self._secret else "{}"
+        self.state = Notes.model_validate_json(self._saved_json)
 
     @property
     def exists(self) -> bool:
-        return self._stored is not None
+        return self._secret is not None
 
     def save(self) -> None:
         """Only over the version that was read."""
-        if (text := self.notes.model_dump_json(by_alias=True)) == self._text:
+        if (text := self.state.model_dump_json(by_alias=True)) == self._saved_json:
             return
-        name, namespace = self._place
+        name, namespace = self._name_and_namespace
         labels = {Label.MANAGED_BY: MANAGER, Label.SERVICE_UID: self._engine.uid}
         metadata = {"name": name, "namespace": namespace, "labels": labels}
-        wanted = opaque_secret(self._stored["metadata"] if self._stored else metadata, {_KEY: text})
-        write = self._cluster.replace if self._stored else self._cluster.create
-        self._stored, self._text = write(wanted), text
+        wanted = opaque_secret(self._secret["metadata"] if self._secret else metadata, {_KEY: text})
+        write = self._cluster.replace if self._secret else self._cluster.create
+        self._secret, self._saved_json = write(wanted), text
 
     def remove(self) -> None:
         with suppress(NotFound):
-            self._cluster.delete(SECRET, *self._place)
+            self._cluster.delete(SECRET, *self._name_and_namespace)

@@ -52,7 +52,7 @@ def secret(
     type_: str = "Opaque",
 ) -> Json:
     data = opaque_secret({}, dict(values))["data"]
-    return site.manifest(SECRET, name, {"labels": dict(labels or {})}, type=type_, data=data)
+    return site.build_manifest(SECRET, name, {"labels": dict(labels or {})}, type=type_, data=data)
 
 
 def service(
@@ -67,7 +67,9 @@ def service(
         {"name": f"tcp-{own}", "protocol": "TCP", "port": own, "targetPort": target}
         for own, target in ports.items()
     ]
-    return site.manifest(SERVICE, name, spec={"selector": dict(selector), "ports": listed, **more})
+    return site.build_manifest(
+        SERVICE, name, spec={"selector": dict(selector), "ports": listed, **more}
+    )
 
 
 def from_secret(name: str, key: str) -> Json:
@@ -137,7 +139,7 @@ def job(
     *,
     user: int,
     volumes: Sequence[Json] = (),
-    roomy: bool = False,
+    large_work_volume: bool = False,
     **pod_fields: object,
 ) -> Json:
     """Runs the containers in turn. A Job cannot be changed, so `name` must change when it would.
@@ -145,7 +147,7 @@ def job(
     With `roomy`, `WORK` is a volume as large as a member's, which goes with the pod.
     """
     room = {"ephemeral": {"volumeClaimTemplate": {"spec": claim(site)}}}
-    work = {"name": "work", **(room if roomy else {"emptyDir": {}})}
+    work = {"name": "work", **(room if large_work_volume else {"emptyDir": {}})}
     mounted = [
         each | {"volumeMounts": [*each["volumeMounts"], {"name": "work", "mountPath": WORK}]}
         for each in steps
@@ -162,15 +164,15 @@ def job(
     }
     # No Service or count of members may take the pod for one of the engine's.
     template = {"metadata": {"labels": site.labels | {Label.PART: "job"}}, "spec": pod}
-    return site.manifest(JOB, name, spec={"backoffLimit": _TRIES - 1, "template": template})
+    return site.build_manifest(JOB, name, spec={"backoffLimit": _TRIES - 1, "template": template})
 
 
 def claim(site: Site, size: str = "") -> Json:
     """A PersistentVolumeClaim's spec."""
     return {
         "accessModes": ["ReadWriteOnce"],
-        "storageClassName": site.shape.storage_class,
-        "resources": {"requests": {"storage": size or site.shape.storage}},
+        "storageClassName": site.configuration.storage_class,
+        "resources": {"requests": {"storage": size or site.configuration.storage}},
     }
 
 

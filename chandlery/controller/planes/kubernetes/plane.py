@@ -14,26 +14,28 @@ class KubernetesPlane:
     isolation = Isolation.NAMESPACE_SHARED_NODES
 
     def __init__(self, name: str, cluster: Cluster, workloads: Iterable[Workload]) -> None:
-        self.name, self.around = name, Surroundings(name, cluster)
+        self.name, self.context = name, Surroundings(name, cluster)
         self.drivers = {
-            each.blueprint.family: KubernetesDriver(each, self.around) for each in workloads
+            each.blueprint.family: KubernetesDriver(each, self.context) for each in workloads
         }
 
     @property
     def capabilities(self) -> list[Capability]:
-        settings = self.around.settings
+        settings = self.context.settings
         has = {
             Capability.PROJECT_OBJECT_STORE: True,
             Capability.CUSTOM_OBJECT_STORE: True,
             Capability.GATEWAY: settings.gateway is not None,
             Capability.PUBLIC_LOAD_BALANCER: settings.load_balancers,
-            Capability.VOLUME_EXPANSION: self.around.lately("expansion", self._volumes_expand),
+            Capability.VOLUME_EXPANSION: self.context.cached(
+                "expansion", self._supports_volume_expansion
+            ),
         }
         of_drivers = {each for driver in self.drivers.values() for each in driver.capabilities}
         return sorted(of_drivers | {each for each, present in has.items() if present})
 
-    def _volumes_expand(self) -> bool:
-        spec, classes = self.around.spec, self.around.cluster.items(STORAGE_CLASS)
+    def _supports_volume_expansion(self) -> bool:
+        spec, classes = self.context.spec, self.context.cluster.items(STORAGE_CLASS)
         able = {each["metadata"]["name"] for each in classes if each.get("allowVolumeExpansion")}
         return {*spec.storage_roles.values(), *spec.storage_budgets} <= able
 
@@ -41,6 +43,6 @@ class KubernetesPlane:
         """Each engine has a store of its own, and its driver reports on that."""
         return None
 
-    def discard_backup(self, engine: EngineId, name: str) -> bool:
-        kept = stores.kept(self.around.cluster, engine)
-        return kept is None or self.drivers[kept.family].discard_backup(engine, kept, name)
+    def delete_backup(self, engine: EngineId, name: str) -> bool:
+        kept = stores.kept(self.context.cluster, engine)
+        return kept is None or self.drivers[kept.family].delete_backup(engine, kept, name)

@@ -39,199 +39,217 @@ _CRASH_LINES = 40
 
 class Running:
     def __init__(self, workload: Workload, around: Surroundings) -> None:
-        self._workload, self._around, self._cluster = workload, around, around.cluster
+        self._workload, self._plane_context, self._cluster = workload, around, around.cluster
         self._applier = Applier(around.cluster, workload.kinds)
-        self.blueprint, self.lines = workload.blueprint, workload.lines
-        self.ceiling, self.capabilities = workload.ceiling, workload.capabilities
-        self.connection, self.settings_problem = workload.connection, workload.settings_problem
+        self.blueprint, self.version_series = workload.blueprint, workload.version_series
+        self.max_members, self.capabilities = workload.max_members, workload.capabilities
+        self.connection_values, self.settings_problem = (
+            workload.connection_values,
+            workload.settings_problem,
+        )
         # The controller connects to no engine here, so for most only their metrics can tell.
-        self._measured_at_limit: set[EngineId] = set()
+        self._engines_at_connection_limit: set[EngineId] = set()
 
     @property
-    def absence(self) -> str | None:
+    def missing_dependency(self) -> str | None:
         problems = (
-            self._around.lately(each.title, partial(problem_with, self._cluster, each, namespace))
-            for each, namespace in placed(self._workload, self._around.settings)
+            self._plane_context.cached(
+                each.title, partial(problem_with, self._cluster, each, namespace)
+            )
+            for each, namespace in placed(self._workload, self._plane_context.settings)
         )
         return next(filter(None, problems), None)
 
-    def release_for(self, version: str) -> str:
+    def resolve_release(self, version: str) -> str:
         return version
 
-    def has_release(self, release: str) -> bool:
+    def ensure_release(self, release: str) -> bool:
         """Nodes pull their own images."""
         return True
 
-    def new_secrets(self, name: str) -> dict[str, str]:
+    def generate_secrets(self, name: str) -> dict[str, str]:
         authority = pki.new_authority(f"Chandlery {name}")
-        roles = (*self._workload.roles, *self._workload.inner_roles)
+        roles = (*self._workload.roles, *self._workload.internal_roles)
         own = {passwords.key_of(role): passwords.generate() for role in roles}
         return own | {"ca.crt": authority.certificate, "ca.key": authority.key}
 
     def converge(self, engine: Engine) -> Observation:
-        store_problem = self._store_problem(engine)
-        visit, data_id = self._visit(engine), engine.configuration.data_id
+        store_problem = self._check_backup_store(engine)
+        visit, data_id = self._new_context(engine), engine.configuration.data_id
         if not engine.provisioned and (refused := self._workload.settings_problem(engine)):
             raise DriverError(refused)
-        if (engine.provisioned or data_id) and data_id not in visit.notes.copies:
+        if (engine.provisioned or data_id) and data_id not in visit.state.copies:
             raise DriverError("The engine's notes are missing from the cluster.")
-        visit.copy_for(data_id).upgrade_to = ""
-        site = visit.serving_site()
-        sight, claim = self._keep(visit, site)
+        visit.get_or_add_copy(data_id).upgrade_to = ""
+        site = visit.serving_instance()
+        sight, claim = self._apply_and_observe(visit, site)
         if not (claim or engine.frozen):
             self._applier.retry_failed_jobs(visit.live, site.name)
             self._drop_earlier_copies(visit)
-            if sight.missing and engine.provisioned:
-                self._unblock(visit.live, site, sight)
-        if not (sight.missing or sight.has_logins or engine.provisioned):
-            sight = replace(sight, missing="Making its logins.")
+            if sight.pending_message and engine.provisioned:
+                self._unblock_rollout(visit.live, site, sight)
+        if not (sight.pending_message or sight.logins_applied or engine.provisioned):
+            sight = replace(sight, pending_message="Making its logins.")
         if claim and not engine.provisioned:
-            sight = replace(sight, missing=f"Its {claim}.")
-        observed = self._observation(site, sight)
+            sight = replace(sight, pending_message=f"Its {claim}.")
+        observed = self._build_observation(site, sight)
         return replace(
             observed,
             archive_problem=store_problem or sight.archive_problem,
-            claim=claim,
-            member_failure=self._member_failure(visit.live, sight),
+            ownership_conflict=claim,
+            member_failure=self._find_member_failure(visit.live, sight),
         )
 
-    def _member_failure(self, live: Live, sight: Sight) -> MemberFailure | None:
+    def _find_member_failure(self, live: Live, sight: Sight) -> MemberFailure | None:
         for pod in _unready_pods(live, sight):
-            if found := failures.of_pod(pod, partial(self._last_lines, pod)):
+            if found := failures.of_pod(pod, partial(self._read_crash_log, pod)):
                 # An operator may have found the cause of a crash that leaves no words of its own.
                 unexplained = found.reason is Reason.START_FAILED
-                return (unexplained and recognise(name_of(pod), sight.missing)) or found
+                return (unexplained and recognise(name_of(pod), sight.pending_message)) or found
         return None
 
-    def _last_lines(self, pod: Json, container: str) -> str:
+    def _read_crash_log(self, pod: Json, container: str) -> str:
         def read() -> str:
             with suppress(KubeError):  # Its node may be out of reach.
-                log = self._cluster.log(name_of(pod), namespace, container, _CRASH_LINES)
-                return self._workload.readable(log)
+                log = self._cluster.read_pod_log(name_of(pod), namespace, container, _CRASH_LINES)
+                return self._workload.format_log(log)
             return ""
 
         namespace = pod["metadata"]["namespace"]
-        return self._around.lately((pod["metadata"]["uid"], container), read)
+        return self._plane_context.cached((pod["metadata"]["uid"], container), read)
 
-    def _unblock(self, live: Live, site: Site, sight: Sight) -> None:
+    def _unblock_rollout(self, live: Live, site: Site, sight: Sight) -> None:
         """Does what StatefulSets and operators put off until every member is ready.
 
         Otherwise a new size would never reach the member that is down for lack of it.
         """
         if site.engine.plan.capacity.storage_allocation_mode == "Volume":
-            for claim in self._workload.claims_to_grow(site, live):
-                self._applier.grow(claim, site.shape.storage)
+            for claim in self._workload.volume_claims_to_expand(site, live):
+                self._applier.expand_volume(claim, site.configuration.storage)
         for pod in _unready_pods(live, sight):
             outdated = failures.is_behind_its_set(pod, live)
             if outdated is None:
-                outdated = self._workload.is_outdated(site, live, pod)
+                outdated = self._workload.is_pod_outdated(site, live, pod)
             if outdated and (trouble_of(pod) or failures.of_pod(pod, lambda _: "")):
                 self._applier.delete(POD, pod)
 
     def remove(self, engine: EngineId) -> bool:
         notebook, live = Notebook(self._cluster, engine), Live(self._cluster, engine)
-        names = {each.name for each in notebook.notes.copies.values()}
-        for api in self._workload.held_by_engine:
+        names = {each.name for each in notebook.state.copies.values()}
+        for api in self._workload.kinds_finalized_by_engine:
             for each in filter(leaving, live.all(api)):
-                self._applier.free(api, each)
-        if not (self._applier.remove(live, lambda _: True) and self._remove_volumes(live, *names)):
+                self._applier.remove_finalizers(api, each)
+        if not (
+            self._applier.remove_parts(live, lambda _: True) and self._remove_volumes(live, *names)
+        ):
             return False
-        for api, labels in self._workload.strays(stem_of(engine)).items():
+        for api, labels in self._workload.leftover_selectors(stem_of(engine)).items():
             for each in live.all(api, labels):
-                self._applier.free(api, each)
+                self._applier.remove_finalizers(api, each)
                 self._applier.delete(api, each)
         notebook.remove()
-        self._measured_at_limit.discard(engine)
+        self._engines_at_connection_limit.discard(engine)
         return True
 
-    def measure(self, engine: Engine) -> dict[str, Reading]:
+    def read_metrics(self, engine: Engine) -> dict[str, Reading]:
         readings = {}
-        if url := self._around.settings.prometheus_url:
-            site = self._visit(engine).serving_site()
+        if url := self._plane_context.settings.prometheus_url:
+            site = self._new_context(engine).serving_instance()
             with suppress(ChandleryError):
                 readings = charts.readings(Prometheus(url), self._workload, site)
         used, reserved = readings.get("connections"), self._workload.reserved_connections
         if used and used.limit and max(used.by_member.values()) + reserved >= used.limit:
-            self._measured_at_limit.add(engine.id)
+            self._engines_at_connection_limit.add(engine.id)
         else:
-            self._measured_at_limit.discard(engine.id)
+            self._engines_at_connection_limit.discard(engine.id)
         return readings
 
-    def history(self, engine: Engine, period: Period) -> Metrics | None:
-        if url := self._around.settings.prometheus_url:
-            site = self._visit(engine).serving_site()
+    def read_metric_history(self, engine: Engine, period: Period) -> Metrics | None:
+        if url := self._plane_context.settings.prometheus_url:
+            site = self._new_context(engine).serving_instance()
             return charts.history(Prometheus(url), self._workload, site, period)
         return None
 
-    def log(self, engine: Engine, member: str) -> str:
-        namespace, container = Live(self._cluster, engine.id).namespace, self._workload.container
-        return self._workload.readable(self._cluster.log(member, namespace, container, _LOG_LINES))
+    def read_log(self, engine: Engine, member: str) -> str:
+        namespace, container = (
+            Live(self._cluster, engine.id).namespace,
+            self._workload.main_container,
+        )
+        return self._workload.format_log(
+            self._cluster.read_pod_log(member, namespace, container, _LOG_LINES)
+        )
 
-    def _visit(self, engine: Engine) -> Visit:
-        return Visit(self._cluster, self._around.settings, self._workload, engine)
+    def _new_context(self, engine: Engine) -> Visit:
+        return Visit(self._cluster, self._plane_context.settings, self._workload, engine)
 
-    def _store_problem(self, engine: Engine) -> str | None:
+    def _check_backup_store(self, engine: Engine) -> str | None:
         def probe() -> str | None:
             try:
-                stores.renew(self._cluster, engine, self.blueprint.family, self._around.settings)
+                stores.renew(
+                    self._cluster, engine, self.blueprint.family, self._plane_context.settings
+                )
                 if kept := stores.kept(self._cluster, engine.id):
                     kept.bucket.write(f"{kept.store.root}/probe", b"")
             except (DriverError, StoreError) as error:
                 return str(error)
             return None
 
-        return self._around.lately(engine.id, probe) if engine.plan.backup.enabled else None
+        return self._plane_context.cached(engine.id, probe) if engine.plan.backup.enabled else None
 
-    def _wanted(self, site: Site, live: Live) -> list[Json]:
+    def _desired_manifests(self, site: Site, live: Live) -> list[Json]:
         keys = {
             "ca.crt": site.engine.secrets["ca.crt"],
             "tls.crt": site.tls.certificate,
             "tls.key": site.tls.key,
         }
-        labels, trusted = self._workload.secret_labels, placed(self._workload, site.plane)
+        labels, trusted = (
+            self._workload.tls_secret_labels,
+            placed(self._workload, site.plane_settings),
+        )
         return [
             objects.secret(site, site.tls_secret, keys, labels, "kubernetes.io/tls"),
             network.policy(site, self._workload.ports, (namespace for _, namespace in trusted)),
-            *self._workload.desired_now(site, live),
+            *self._workload.manifests_to_apply(site, live),
         ]
 
-    def _keep(self, visit: Visit, site: Site) -> tuple[Sight, str]:
+    def _apply_and_observe(self, visit: Visit, site: Site) -> tuple[Sight, str]:
         """Also returns who else has laid claim to one of its objects. Then nothing is changed."""
         engine, live = visit.engine, visit.live
         # Applied again, it would start empty, or from an old backup.
-        if site.serves and engine.provisioned and not visit.has_data(site):
+        if site.is_serving and engine.provisioned and not visit.has_data(site):
             raise DriverError("The engine's volumes are missing from the cluster.")
-        site = visit.certified(site)
-        wanted = self._wanted(site, live)
+        site = visit.ensure_certificate(site)
+        wanted = self._desired_manifests(site, live)
         if engine.thawing:
             self._applier.reclaim(live, wanted)
-        claim = self._applier.claim_on(live, wanted)
+        claim = self._applier.find_ownership_conflict(live, wanted)
         if not (claim or engine.frozen):
             self._applier.apply(live, wanted)
             self._applier.prune(live, site.name, wanted)
         sight = self._workload.observe(site, live)
         if claim or engine.frozen:
-            sight = replace(sight, has_logins=False)
+            sight = replace(sight, logins_applied=False)
         return sight, claim
 
     def _drop_earlier_copies(self, visit: Visit) -> None:
-        keys = [each for each in visit.notes.copies if each != DRILL]
+        keys = [each for each in visit.state.copies if each != DRILL]
         for key in keys[: keys.index(visit.engine.configuration.data_id)]:
             self._drop_copy(visit, key)
 
     def _drop_copy(self, visit: Visit, data_id: str) -> bool:
-        copies = visit.notes.copies
+        copies = visit.state.copies
         if data_id not in copies:
             return True
         name = copies[data_id].name
         # Before and after an upgrade in place, it is the same objects.
         shared = sum(each.name == name for each in copies.values()) > 1
         if not shared and not (
-            self._applier.remove(visit.live, name.__eq__) and self._remove_volumes(visit.live, name)
+            self._applier.remove_parts(visit.live, name.__eq__)
+            and self._remove_volumes(visit.live, name)
         ):
             return False
         del copies[data_id]
-        visit.notebook.save()
+        visit.state_store.save()
         return True
 
     def _remove_volumes(self, live: Live, *names: str) -> bool:
@@ -240,8 +258,8 @@ class Running:
             self._applier.delete(VOLUME_CLAIM, each)
         return not claims
 
-    def _observation(self, site: Site, sight: Sight) -> Observation:
-        engine, shape = site.engine, site.shape
+    def _build_observation(self, site: Site, sight: Sight) -> Observation:
+        engine, shape = site.engine, site.configuration
         own = [
             passwords.describe(engine.secrets, each.role, each.username)
             for each in site.logins
@@ -251,7 +269,7 @@ class Running:
             each.default_endpoint = self._workload.default_endpoint(site, each.role)
         credentials = own + passwords.added_logins(engine.secrets)
         for each in credentials:
-            each.username = self._workload.known_as(site, each.username)
+            each.username = self._workload.client_username(site, each.username)
         primaries = [each.name for each in sight.members if each.ready and each.role == "primary"]
         details = {
             "database": shape.parameters.get("database"),
@@ -260,21 +278,22 @@ class Running:
             "hibernated": str(shape.hibernated).lower(),
             "storageClass": shape.storage_class,
             "currentPrimary": next(iter(primaries), None),
-            "version": site.release if sight.serving and not sight.missing else None,
+            "version": site.release if sight.serving and not sight.pending_message else None,
         }
         return Observation(
             list(sight.members),
-            [self._endpoint(site, *each, sight.serving) for each in sight.endpoints.items()],
+            [self._build_endpoint(site, *each, sight.serving) for each in sight.endpoints.items()],
             credentials,
             {key: value for key, value in details.items() if value} | dict(sight.details),
             serving=sight.serving,
-            missing=sight.failure or sight.missing,
-            at_connection_limit=sight.at_connection_limit or engine.id in self._measured_at_limit,
+            pending_message=sight.failure or sight.pending_message,
+            at_connection_limit=sight.at_connection_limit
+            or engine.id in self._engines_at_connection_limit,
             unlogged_tables=sight.unlogged_tables,
         )
 
-    def _endpoint(self, site: Site, name: str, address: Address, serving: bool) -> Endpoint:
-        inner, project = address.host.endswith(site.host("")), site.engine.id.namespace
+    def _build_endpoint(self, site: Site, name: str, address: Address, serving: bool) -> Endpoint:
+        inner, project = address.host.endswith(site.service_host("")), site.engine.id.namespace
         found = "Its pods pass their readiness probes." if serving else "No pod is ready."
         authority = site.engine.secrets["ca.crt"]
         return Endpoint(
@@ -282,7 +301,7 @@ class Running:
             addresses=[address],
             reachable_from=f"pods in {project}" if inner else "outside the cluster",
             tls=EndpointTls(
-                negotiation="direct" if name == "gateway" else self._workload.negotiation,
+                negotiation="direct" if name == "gateway" else self._workload.tls_negotiation,
                 ca_certificate=authority,
             ),
             verification="Reported" if serving else "Unverified",

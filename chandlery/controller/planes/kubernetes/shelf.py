@@ -10,7 +10,7 @@ from chandlery.controller.planes.kubernetes.workload import Taken
 
 
 def _key(kept: Kept, name: str) -> str:
-    return f"{kept.store.folder_of(name)}.json"
+    return f"{kept.store.backup_folder(name)}.json"
 
 
 def receipt(kept: Kept, name: str) -> Receipt | None:
@@ -22,11 +22,11 @@ def receipt(kept: Kept, name: str) -> Receipt | None:
 
 
 def size_of(kept: Kept, folders: Sequence[str]) -> int:
-    return sum(each.size for folder in folders for each in kept.bucket.under(folder))
+    return sum(each.size for folder in folders for each in kept.bucket.list_objects(folder))
 
 
 def record(kept: Kept, name: str, taken: Taken, parameters: Json) -> Receipt:
-    folders = list(taken.folders or [kept.store.folder_of(name)])
+    folders = list(taken.folders or [kept.store.backup_folder(name)])
     if not (size := size_of(kept, folders)):
         raise DriverError("It ended well, but left nothing in the backup store.")
     written = Receipt(
@@ -53,8 +53,8 @@ def whole(kept: Kept | None, name: str) -> Receipt:
 def discard(kept: Kept, name: str) -> None:
     """The receipt goes last, since it says where the rest is."""
     found = receipt(kept, name)
-    for folder in found.folders if found else [kept.store.folder_of(name)]:
+    for folder in found.folders if found else [kept.store.backup_folder(name)]:
         # A tenant may be able to write receipts.
         if folder.startswith(f"{kept.store.root}/"):
-            kept.bucket.remove(each.key for each in kept.bucket.under(folder))
+            kept.bucket.remove(each.key for each in kept.bucket.list_objects(folder))
     kept.bucket.remove([_key(kept, name)])

@@ -45,7 +45,7 @@ class Store(Model):
     secret: str
     """In the engine's namespace, with `KEY_ID` and `SECRET_KEY`."""
 
-    def folder_of(self, backup: str) -> str:
+    def backup_folder(self, backup: str) -> str:
         return f"{self.root}/backups/{backup}"
 
 
@@ -73,7 +73,7 @@ class Origin(Model):
 
     @property
     def folder(self) -> str:
-        return self.store.folder_of(self.backup.name)
+        return self.store.backup_folder(self.backup.name)
 
 
 @dataclass(frozen=True)
@@ -85,32 +85,32 @@ class Site:
     """At most 24 characters. A restore in place brings a copy with another name."""
     data_id: str
     release: str
-    serves: bool
+    is_serving: bool
     """False while it is being filled from `origin`. Render what loads a backup only then."""
-    scratch: bool
+    is_drill: bool
     """A drill's: one member, with no backups of its own."""
     origin: Origin | None
     store: Store | None
     """None until the service's store is found, and for a drill."""
     logins: Sequence[Login]
-    dropped: Sequence[str]
+    dropped_usernames: Sequence[str]
     """Usernames that must no longer work."""
-    closed: bool
+    tenants_blocked: bool
     """No tenant may log in or write: the final backup is being taken."""
     retained: bool
     """Its service is gone, so nothing is backed up or archived any more."""
-    superuser: str | None = field(repr=False)
+    superuser_password: str | None = field(repr=False)
     """The break-glass password, while that is on."""
-    plane: KubernetesSettings
+    plane_settings: KubernetesSettings
     tls: KeyPair = field(repr=False)
     """Also in the Secret `tls_secret`, as tls.crt and tls.key, with ca.crt."""
-    wishes: Json = field(default_factory=dict)
+    desired_state: Json = field(default_factory=dict)
     """What `Custom` operations have left in force, in the workload's own terms."""
     request: Request | None = None
     """The one that is under way."""
 
     @property
-    def shape(self) -> EffectiveConfiguration:
+    def configuration(self) -> EffectiveConfiguration:
         return self.engine.configuration
 
     @property
@@ -118,13 +118,13 @@ class Site:
         return companion_namespace(self.engine.id.namespace)
 
     @property
-    def stem(self) -> str:
+    def name_prefix(self) -> str:
         """Begins every name. Those that tenants connect to are made of it alone."""
         return stem_of(self.engine.id)
 
     @property
-    def members(self) -> int:
-        return 1 if self.scratch else self.shape.instances
+    def member_count(self) -> int:
+        return 1 if self.is_drill else self.configuration.instances
 
     @property
     def labels(self) -> dict[str, str]:
@@ -141,16 +141,16 @@ class Site:
 
     @property
     def wants_backups(self) -> bool:
-        return backup_policy(self.engine.plan, self.shape.parameters) is not None
+        return backup_policy(self.engine.plan, self.configuration.parameters) is not None
 
     @property
-    def backups(self) -> BackupPolicy | None:
-        on = self.store and self.serves and not self.retained
-        return backup_policy(self.engine.plan, self.shape.parameters) if on else None
+    def active_backup_policy(self) -> BackupPolicy | None:
+        on = self.store and self.is_serving and not self.retained
+        return backup_policy(self.engine.plan, self.configuration.parameters) if on else None
 
     @property
     def resources(self) -> Json:
-        size = {"cpu": self.shape.cpu, "memory": self.shape.memory}
+        size = {"cpu": self.configuration.cpu, "memory": self.configuration.memory}
         return {"requests": size, "limits": size}
 
     def image(self, repository: str, variant: str = "") -> str:
@@ -159,10 +159,10 @@ class Site:
         named = (each for each in allowed if release_of(each) == self.release)
         return next(named, f"{repository}:{self.release}{variant}")
 
-    def host(self, service: str) -> str:
-        return f"{service}.{self.namespace}.svc.{self.plane.cluster_domain}"
+    def service_host(self, service: str) -> str:
+        return f"{service}.{self.namespace}.svc.{self.plane_settings.cluster_domain}"
 
-    def manifest(
+    def build_manifest(
         self, api: ApiType, name: str, metadata: Mapping[str, Json] | None = None, **fields: object
     ) -> Json:
         """`metadata` adds labels or annotations."""

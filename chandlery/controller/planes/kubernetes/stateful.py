@@ -28,13 +28,13 @@ def shell(package: str, *names: str) -> list[str]:
 
 
 def pod_names(site: Site) -> list[str]:
-    return [f"{site.name}-{ordinal}" for ordinal in range(site.members)]
+    return [f"{site.name}-{ordinal}" for ordinal in range(site.member_count)]
 
 
 def claims(site: Site) -> list[Json]:
     """Made here and not by the StatefulSet, so that they can be filled first and grown later."""
     return [
-        site.manifest(VOLUME_CLAIM, f"{DATA}-{each}", spec=objects.claim(site))
+        site.build_manifest(VOLUME_CLAIM, f"{DATA}-{each}", spec=objects.claim(site))
         for each in pod_names(site)
     ]
 
@@ -67,20 +67,20 @@ def stateful_set(
     }
     spec: Json = {
         "serviceName": site.name,
-        "replicas": 0 if stopped else site.members,
+        "replicas": 0 if stopped else site.member_count,
         # In order, a pod that never gets ready would hold up the change that mends it.
         "podManagementPolicy": "Parallel",
         "selector": {"matchLabels": site.selector},
         "template": {"metadata": {"labels": site.labels, "annotations": annotations}, "spec": pod},
     }
-    if site.members == 1:
+    if site.member_count == 1:
         # From a template, a lost volume would be made anew, and the engine would start empty.
         pod["volumes"] = [*volumes, first_volume(site)]
     else:
         pod["affinity"] = objects.apart(site.selector)
         template = {"metadata": {"name": DATA, "labels": site.labels}, "spec": objects.claim(site)}
         spec |= {"volumeClaimTemplates": [template], "minReadySeconds": 10}
-    return site.manifest(STATEFUL_SET, site.name, spec=spec)
+    return site.build_manifest(STATEFUL_SET, site.name, spec=spec)
 
 
 def headless_service(site: Site, ports: dict[int, int]) -> Json:
@@ -92,12 +92,12 @@ def missing(site: Site, live: Live, container: str, image: str, *, stopped: bool
         left = live.all(POD, site.selector)
         return f"Waiting for {name_of(left[0])} to stop." if left else ""
     return evidence.of_pods(
-        site, live.pods(site.selector), site.members, container, image
+        site, live.pods(site.selector), site.member_count, container, image
     ) or evidence.of_volumes(site, live.all(VOLUME_CLAIM, site.selector))
 
 
 def backup_job_name(site: Site, backup: str) -> str:
-    return f"{site.stem}-backup-{digest(backup)}"
+    return f"{site.name_prefix}-backup-{digest(backup)}"
 
 
 def taken(site: Site, backup: str, live: Live) -> Taken | None:
@@ -117,7 +117,7 @@ def of_loading(site: Site, live: Live) -> Sight:
     done = objects.job_done(live, name)
     return Sight(
         serving=done,
-        has_logins=done,
-        missing="" if done else "Loading the backup.",
+        logins_applied=done,
+        pending_message="" if done else "Loading the backup.",
         failure=objects.job_failure(live, name),
     )

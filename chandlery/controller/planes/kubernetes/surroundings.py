@@ -17,21 +17,21 @@ _MOST_ANSWERS = 100_000
 class Surroundings:
     def __init__(self, name: str, cluster: Cluster) -> None:
         self.name, self.cluster, self._lock = name, cluster, threading.Lock()
-        self._recent: TTLCache[Hashable, Any] = TTLCache(_MOST_ANSWERS, ttl=30)
-        self._old: TTLCache[Hashable, Any] = TTLCache(_MOST_ANSWERS, ttl=3600)
+        self._short_cache: TTLCache[Hashable, Any] = TTLCache(_MOST_ANSWERS, ttl=30)
+        self._hourly_cache: TTLCache[Hashable, Any] = TTLCache(_MOST_ANSWERS, ttl=3600)
 
-    def lately(self, key: Hashable, ask: Callable[[], T]) -> T:
-        return self._from(self._recent, key, ask)
+    def cached(self, key: Hashable, ask: Callable[[], T]) -> T:
+        return self._get_or_compute(self._short_cache, key, ask)
 
-    def seldom(self, key: Hashable, ask: Callable[[], T]) -> T:
-        return self._from(self._old, key, ask)
+    def cached_hourly(self, key: Hashable, ask: Callable[[], T]) -> T:
+        return self._get_or_compute(self._hourly_cache, key, ask)
 
-    def forget(self) -> None:
+    def clear_caches(self) -> None:
         with self._lock:
-            self._recent.clear()
-            self._old.clear()
+            self._short_cache.clear()
+            self._hourly_cache.clear()
 
-    def _from(
+    def _get_or_compute(
         self, answers: MutableMapping[Hashable, Any], key: Hashable, ask: Callable[[], T]
     ) -> T:
         with self._lock:
@@ -49,7 +49,7 @@ class Surroundings:
             absent = DataPlaneSpec(driver="kubernetes", families=[])
             return ServiceDataPlane.parse(found).spec if found else absent
 
-        return self.lately("spec", read)
+        return self.cached("spec", read)
 
     @property
     def settings(self) -> KubernetesSettings:

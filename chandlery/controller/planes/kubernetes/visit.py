@@ -23,60 +23,71 @@ class Visit:
     def __init__(
         self, cluster: Cluster, plane: KubernetesSettings, workload: Workload, engine: Engine
     ) -> None:
-        self._cluster, self._plane, self._workload, self.engine = cluster, plane, workload, engine
-        self.live, self.notebook = Live(cluster, engine.id), Notebook(cluster, engine.id)
-        self.notes = self.notebook.notes
+        self._cluster, self._plane_settings, self._workload, self.engine = (
+            cluster,
+            plane,
+            workload,
+            engine,
+        )
+        self.live, self.state_store = Live(cluster, engine.id), Notebook(cluster, engine.id)
+        self.state = self.state_store.state
 
     @cached_property
-    def kept(self) -> stores.Kept | None:
+    def backup_location(self) -> stores.Kept | None:
         return stores.kept(self._cluster, self.engine.id)
 
-    def copy_for(self, data_id: str) -> Copy:
+    def get_or_add_copy(self, data_id: str) -> Copy:
         suffix = "try" if data_id == DRILL else digest(data_id, 4)
         fresh = Copy(name=f"{stem_of(self.engine.id)}-{suffix}")
-        return self.notes.copies.setdefault(data_id, fresh)
+        return self.state.copies.setdefault(data_id, fresh)
 
-    def serving_site(self) -> Site:
+    def serving_instance(self) -> Site:
         """While the operator upgrades it in place, that is as it will be."""
-        upgrades = (key for key, each in self.notes.copies.items() if each.upgrade_to)
-        return self.site(next(upgrades, self.engine.configuration.data_id))
+        upgrades = (key for key, each in self.state.copies.items() if each.upgrade_to)
+        return self.build_instance(next(upgrades, self.engine.configuration.data_id))
 
-    def site(self, data_id: str) -> Site:
-        copy, shape, notes = self.copy_for(data_id), self.engine.configuration, self.notes
+    def build_instance(self, data_id: str) -> Site:
+        copy, shape, notes = self.get_or_add_copy(data_id), self.engine.configuration, self.state
         return Site(
             engine=self.engine,
             name=copy.name,
             data_id=data_id,
             release=copy.upgrade_to or shape.engine_version,
-            serves=data_id == shape.data_id or bool(copy.upgrade_to),
-            scratch=data_id == DRILL,
+            is_serving=data_id == shape.data_id or bool(copy.upgrade_to),
+            is_drill=data_id == DRILL,
             origin=copy.origin,
-            store=self.kept.store if self.kept and data_id != DRILL else None,
-            logins=self._logins(self.engine.secrets),
-            dropped=sorted(name for name, access in notes.users.items() if access is None),
-            closed=notes.closed,
+            store=self.backup_location.store if self.backup_location and data_id != DRILL else None,
+            logins=self._build_logins(self.engine.secrets),
+            dropped_usernames=sorted(
+                name for name, access in notes.users.items() if access is None
+            ),
+            tenants_blocked=notes.closed,
             retained=notes.retained,
-            superuser=notes.superuser,
-            plane=self._plane,
+            superuser_password=notes.superuser,
+            plane_settings=self._plane_settings,
             tls=copy.tls,
-            wishes=notes.wishes,
+            desired_state=notes.wishes,
             request=notes.errand.request if notes.errand and notes.errand.outcome is None else None,
         )
 
-    def certified(self, site: Site) -> Site:
+    def ensure_certificate(self, site: Site) -> Site:
         """With a certificate for all of its hosts. The notes are saved."""
-        copy, secrets = self.copy_for(site.data_id), self.engine.secrets
-        hosts = [site.host("*"), f"*.{site.namespace}.svc", *self._workload.hosts(site, self.live)]
+        copy, secrets = self.get_or_add_copy(site.data_id), self.engine.secrets
+        hosts = [
+            site.service_host("*"),
+            f"*.{site.namespace}.svc",
+            *self._workload.certificate_hosts(site, self.live),
+        ]
         if hosts != copy.hosts:
             authority = pki.KeyPair(secrets["ca.crt"], secrets["ca.key"])
             copy.hosts, copy.tls = hosts, pki.issue(authority, site.name, hosts=hosts)
-        self.notebook.save()
+        self.state_store.save()
         return replace(site, tls=copy.tls)
 
     def has_data(self, site: Site) -> bool:
         return not all(map(leaving, volumes_of(self.live, self._workload, site.name)))
 
-    def _logins(self, secrets: Mapping[str, str]) -> list[Login]:
+    def _build_logins(self, secrets: Mapping[str, str]) -> list[Login]:
         """A password that is being rotated in is the one that the engine should have."""
         own = [
             (role, self._workload.username(self.engine, role), access)
@@ -84,7 +95,7 @@ class Visit:
         ]
         added = [
             (USER_ROLE + name, name, access)
-            for name, access in sorted(self.notes.users.items())
+            for name, access in sorted(self.state.users.items())
             if access
         ]
         logins = []

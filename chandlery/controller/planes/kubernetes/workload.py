@@ -43,10 +43,10 @@ class Sight:
     """Each is named after its pod."""
     serving: bool = False
     """A ready member takes writes. Of a restored copy: and it holds all of the backup."""
-    missing: str = ""
+    pending_message: str = ""
     """What still differs from the site, in words. A status may be older than its spec, so this
     is empty only on evidence that the very values of the site are in force."""
-    has_logins: bool = False
+    logins_applied: bool = False
     """The engine has the site's logins with their passwords, none of the dropped, and none at
     all while it is closed."""
     endpoints: Mapping[str, Address] = field(default_factory=dict)
@@ -76,7 +76,7 @@ class Taken:
 class Query:
     """PromQL with one series for each `pod`. `$pods` selects the members."""
 
-    value: str
+    expression: str
     """Of a rate, a counter's name and labels."""
     limit: float | None = None
 
@@ -84,13 +84,13 @@ class Query:
 class Errands(Protocol):
     """A workload's `Custom` operations. Each changes `site.wishes`, from which it is rendered."""
 
-    def wished(self, site: Site, live: Live, request: Request) -> Json:
+    def desired_state_for(self, site: Site, live: Live, request: Request) -> Json:
         """The wishes from its start on. `Refused` if it cannot be done."""
 
     def progress(self, site: Site, live: Live, request: Request) -> Progress:
         """`DriverError` if it has failed."""
 
-    def taken_back(self, site: Site, request: Request, before: Json) -> Json:
+    def desired_state_after_rollback(self, site: Site, request: Request, before: Json) -> Json:
         """The wishes once it has failed."""
 
     def pod_annotations(self, site: Site, live: Live) -> dict[str, dict[str, str | None]]:
@@ -100,54 +100,54 @@ class Errands(Protocol):
 class Workload:
     blueprint: Blueprint
     """Offers only what this plane carries out."""
-    lines: Sequence[str]
+    version_series: Sequence[str]
     operators: Sequence[Operator] = ()
     kinds: Sequence[ApiType]
     """All that it renders but Secrets, Services and Jobs. They are removed from last to first."""
     roles: Mapping[str, Access | None]
-    inner_roles: Sequence[str] = ()
+    internal_roles: Sequence[str] = ()
     """Further passwords in the engine's own Secret, which no tenant gets."""
     ports: Sequence[int]
     """Those of its pods that the project may reach."""
-    container: str
+    main_container: str
     """The one whose log and consumption tenants see."""
-    negotiation = "direct"
+    tls_negotiation = "direct"
     backup_format: str
-    archives = False
+    has_archive = False
     """Whether changes are archived between backups."""
     capabilities: Sequence[Capability] = ()
-    ceiling: tuple[int, str] | None = None
+    max_members: tuple[int, str] | None = None
     reserved_connections = 0
     """How many of those that its `connections` metric allows no tenant can use."""
-    secret_labels: Mapping[str, str] = {}
+    tls_secret_labels: Mapping[str, str] = {}
     """For the TLS Secret, if the operator needs any to watch it."""
-    errands: Errands | None = None
-    held_by_engine: Sequence[ApiType] = ()
+    custom_operations: Errands | None = None
+    kinds_finalized_by_engine: Sequence[ApiType] = ()
     """Kinds whose finalizers only a running engine lifts. Its removal does not wait for that."""
 
-    def desired(self, site: Site) -> list[Json]:
+    def build_manifests(self, site: Site) -> list[Json]:
         raise NotImplementedError
 
-    def desired_now(self, site: Site, live: Live) -> list[Json]:
+    def manifests_to_apply(self, site: Site, live: Live) -> list[Json]:
         """Returns what to apply given the live objects, such as a Job that must finish first."""
-        return self.desired(site)
+        return self.build_manifests(site)
 
     def observe(self, site: Site, live: Live) -> Sight:
         raise NotImplementedError
 
-    def backup(self, site: Site, name: str) -> list[Json]:
+    def build_backup_manifests(self, site: Site, name: str) -> list[Json]:
         """What takes one backup into `site.store`. It is removed once that is recorded."""
         raise NotImplementedError
 
-    def backup_now(self, site: Site, name: str, live: Live) -> list[Json]:
+    def backup_manifests_to_apply(self, site: Site, name: str, live: Live) -> list[Json]:
         """Returns the backup's objects given the live ones, such as a Job beside the primary."""
-        return self.backup(site, name)
+        return self.build_backup_manifests(site, name)
 
-    def taken(self, site: Site, name: str, live: Live) -> Taken | None:
+    def poll_backup(self, site: Site, name: str, live: Live) -> Taken | None:
         """None while it runs; `DriverError` if it failed."""
         raise NotImplementedError
 
-    def connection(
+    def connection_values(
         self, engine: Engine, credential: Credential, endpoint: Endpoint
     ) -> dict[str, str]:
         raise NotImplementedError
@@ -156,25 +156,25 @@ class Workload:
         """None if this service lacks the role."""
         return role
 
-    def known_as(self, site: Site, username: str) -> str:
+    def client_username(self, site: Site, username: str) -> str:
         """What clients log in as, if the operator cannot give a login its plain name."""
         return username
 
     def default_endpoint(self, site: Site, role: str) -> str | None:
         return None
 
-    def fixed_parameters(self, site: Site, live: Live) -> Json:
+    def read_login_parameters(self, site: Site, live: Live) -> Json:
         """Returns the parameters that its logins depend on, read from its objects alone."""
         return {}
 
-    def privileges(self, site: Site) -> list[Json]:
+    def build_privilege_manifests(self, site: Site) -> list[Json]:
         """Returns the objects, or their parts, that give a kept engine today's privileges."""
         return []
 
     def settings_problem(self, engine: Engine) -> str | None:
         return None
 
-    def hosts(self, site: Site, live: Live) -> list[str]:
+    def certificate_hosts(self, site: Site, live: Live) -> list[str]:
         """For its certificate, beside every Service of its namespace."""
         return []
 
@@ -182,44 +182,46 @@ class Workload:
         """Each finds volumes of the copy with that name."""
         return [{Label.PART: name}]
 
-    def claims_to_grow(self, site: Site, live: Live) -> list[Json]:
+    def volume_claims_to_expand(self, site: Site, live: Live) -> list[Json]:
         """Its members' volume claims, if its operator does not grow them while one is down."""
         return []
 
-    def is_outdated(self, site: Site, live: Live, pod: Json) -> bool:
+    def is_pod_outdated(self, site: Site, live: Live, pod: Json) -> bool:
         """Whether its operator would give a successor of this pod another size.
 
         Asked of members that fail to run and belong to no StatefulSet. Such a one is deleted.
         """
         return False
 
-    def strays(self, stem: str) -> dict[ApiType, dict[str, str]]:
+    def leftover_selectors(self, stem: str) -> dict[ApiType, dict[str, str]]:
         """The labels of what its operator makes, and leaves behind when the engine goes."""
         return {}
 
-    def queries(self, site: Site) -> dict[str, Query]:
+    def metric_queries(self, site: Site) -> dict[str, Query]:
         """By metric, but for `cpu`, `memory` and `storage`, which the kubelet reports."""
         return {}
 
-    def readable(self, log: str) -> str:
+    def format_log(self, log: str) -> str:
         return log
 
-    def scheduled(self, site: Site, live: Live) -> list[str] | None:
+    def list_scheduled_backups(self, site: Site, live: Live) -> list[str] | None:
         """The backups that its operator began by itself. None if it keeps no schedule."""
         return None
 
-    def promotion(self, site: Site, live: Live, member: str) -> tuple[ApiType, Json] | None:
+    def build_promotion_patch(
+        self, site: Site, live: Live, member: str
+    ) -> tuple[ApiType, Json] | None:
         """A change to the status of the object named as the site, unless that is under way."""
         raise DriverError("This engine's primary cannot be moved on request.")
 
-    def archive_job(self, site: Site) -> Json | None:
+    def build_archive_job(self, site: Site) -> Json | None:
         """Sends every commit so far to the archive."""
         return None
 
-    def reach(self, under: Listing, store: Store, backup: Receipt) -> Reach:
-        return Reach(None, whole=False)
+    def recovery_window(self, under: Listing, store: Store, backup: Receipt) -> Reach:
+        return Reach(None, complete=False)
 
-    def unneeded(
+    def prunable_archive_keys(
         self, bucket: Bucket, store: Store, needed: Sequence[Receipt], growing: str | None
     ) -> list[str]:
         """The keys of what its archive holds beyond these backups' needs."""

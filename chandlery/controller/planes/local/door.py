@@ -34,30 +34,30 @@ def prepare(
     tools: Toolset,
     writing: str,
     reading: str,
-    clients: int,
+    max_clients: int,
     limits: tuple[int, int] = (0, 0),
 ) -> Program:
     """`tools` hold nginx. No upgrade of the engine may replace them while it runs.
 
     `limits` are the most connections that the writing and the reading port accept.
     """
-    run = layout.own_folder(layout.run)
+    run = layout.make_engine_folder(layout.run_folder)
     if not (run / UPSTREAM_FILE).exists():
         route_to(layout, 1)
-    if not (layout.config / _READERS).exists():
-        layout.write(_READERS, "")
+    if not (layout.config_folder / _READERS).exists():
+        layout.write_config(_READERS, "")
     stream = f"""\
     upstream primary {{ include "{run / UPSTREAM_FILE}"; }}
     upstream readers {{
         # nginx refuses a group that holds only a backup.
         server {LOOPBACK}:1 down;
-        include "{layout.config / _READERS}";
+        include "{layout.config_folder / _READERS}";
         server {LOOPBACK}:{layout.port(writing)} backup max_fails=0;
     }}
 """
     stream += listener(layout.port(writing), "primary", limits[0])
     stream += listener(layout.port(reading), "readers", limits[1])
-    return program(layout, tools, stream, clients)
+    return program(layout, tools, stream, max_clients)
 
 
 def listener(port: int, target: str, limit: int) -> str:
@@ -69,7 +69,7 @@ def listener(port: int, target: str, limit: int) -> str:
 
 def program(layout: Layout, tools: Toolset, stream: str, clients: int) -> Program:
     """Configures nginx with the contents of its `stream` block, and reloads it after a change."""
-    run, config = layout.own_folder(layout.run), layout.config / "nginx.conf"
+    run, config = layout.make_engine_folder(layout.run_folder), layout.config_folder / "nginx.conf"
     text = f"""\
 load_module "{tools.prefix}/lib/nginx/modules/ngx_stream_module.so";
 daemon off;
@@ -84,23 +84,23 @@ stream {{
     proxy_timeout 21d;
 {stream}}}
 """
-    if layout.rewrite(config.name, text):
+    if layout.update_config(config.name, text):
         layout.plane.supervisor.signal(layout.program_name(PART), "HUP")
-    start, nginx = layout.write("nginx.sh", _START), tools.prefix / "sbin" / "nginx"
+    start, nginx = layout.write_config("nginx.sh", _START), tools.prefix / "sbin" / "nginx"
     command: list[str | Path] = ["sh", start, run, nginx, "-e", "stderr", "-p", run, "-c", config]
-    return layout.program(PART, command, Stage.DOOR)
+    return layout.build_program(PART, command, Stage.PROXY)
 
 
 def read_from(layout: Layout, replicas: Iterable[int]) -> None:
     # By default nginx shuns a replica for ten seconds after it refused once, as in a restart.
     servers = (upstream(layout.member_port(each), " max_fails=0") for each in replicas)
-    if layout.rewrite(_READERS, "".join(servers)):
+    if layout.update_config(_READERS, "".join(servers)):
         layout.plane.supervisor.signal(layout.program_name(PART), "HUP")
 
 
 def routed_to(layout: Layout, members: Iterable[int]) -> int | None:
     """The member that was last made primary."""
-    file = layout.run / UPSTREAM_FILE
+    file = layout.run_folder / UPSTREAM_FILE
     target = file.read_text("utf-8") if file.exists() else ""
     return next(
         (each for each in members if upstream(layout.member_port(each)) == target),
@@ -110,6 +110,6 @@ def routed_to(layout: Layout, members: Iterable[int]) -> int | None:
 
 def route_to(layout: Layout, ordinal: int) -> None:
     """At first, and should the engine's own failover have missed it."""
-    target = layout.run / UPSTREAM_FILE
+    target = layout.run_folder / UPSTREAM_FILE
     write_private(target, upstream(layout.member_port(ordinal)), layout.plane.account)
     layout.plane.supervisor.signal(layout.program_name(PART), "HUP")

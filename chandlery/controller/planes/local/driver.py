@@ -45,83 +45,91 @@ _APPLIED_LOGINS = "logins.applied"
 class ServerDriver(WithoutArchive, LeftToTheController):
     def __init__(self, server: Server, plane: LocalPlane) -> None:
         self._server, self._plane = server, plane
-        self.blueprint, self.ceiling = server.blueprint, server.ceiling
+        self.blueprint, self.max_members = server.blueprint, server.max_members
 
     @property
-    def absence(self) -> str | None:
+    def missing_dependency(self) -> str | None:
         if missing := [each for each in self._server.system_programs if not system_program(each)]:
             return (
-                f"Install {' and '.join(missing)} (on Debian: apt install {self._server.packages}),"
+                f"Install {' and '.join(missing)} (on Debian: apt install {self._server.debian_packages}),"
                 " then restart Chandlery."
             )
-        return self._server.problem
+        return self._server.host_problem
 
     @property
-    def lines(self) -> list[str]:
-        return [self._server.line]
+    def version_series(self) -> list[str]:
+        return [self._server.version_series]
 
-    def release_for(self, version: str) -> str:
+    def resolve_release(self, version: str) -> str:
         return self._server.release or version
 
-    def has_release(self, release: str) -> bool:
+    def ensure_release(self, release: str) -> bool:
         """There is only one. What it needs is fetched by whichever step needs it."""
         return True
 
-    def new_secrets(self, name: str) -> dict[str, str]:
+    def generate_secrets(self, name: str) -> dict[str, str]:
         return credentials.new_secrets(name, (ADMIN, *self._server.roles))
 
-    def connection(
+    def connection_values(
         self, engine: Engine, credential: Credential, endpoint: Endpoint
     ) -> dict[str, str]:
-        return self._server.connection(Layout(self._plane, engine), credential, endpoint)
+        return self._server.connection_values(Layout(self._plane, engine), credential, endpoint)
 
     def settings_problem(self, engine: Engine) -> str | None:
         return self._server.settings_problem(Layout(self._plane, engine))
 
     def converge(self, engine: Engine) -> Observation:
         layout = Layout(self._plane, engine)
-        if fetching := self._fetching(engine):
-            return Observation(missing=fetching)
+        if fetching := self._ensure_toolsets(engine):
+            return Observation(pending_message=fetching)
         if engine.configuration.hibernated:
-            return Observation(details=layout.details([]), missing=self._stop(layout))
-        if not (layout.data().is_dir() or self._put_data_in_place(layout)):
-            return Observation(missing="Preparing its data.")
-        layout.write_keys()
+            return Observation(
+                details=layout.status_details([]), pending_message=self._stop(layout)
+            )
+        if not (layout.data_folder().is_dir() or self._install_data(layout)):
+            return Observation(pending_message="Preparing its data.")
+        layout.write_tls_files()
         logins = logins_of(layout, self._server.roles)
         self._plane.supervisor.run(
             *(
-                layout.program(
-                    member_part(each), self._server.command(layout, each, logins), Stage.ENGINE
+                layout.build_program(
+                    member_part(each),
+                    self._server.prepare_command(layout, each, logins),
+                    Stage.ENGINE,
                 )
                 for each in layout.ordinals
             ),
-            *self._server.companions(layout),
+            *self._server.sidecar_programs(layout),
         )
         try:
-            sight = self._server.tend(layout)
-            self._keep_logins(layout)
+            sight = self._server.reconcile(layout)
+            self._sync_logins(layout)
         except Unreachable as error:
-            return self._of_silence(
-                layout, str(error) if error.for_tenants else "Waiting for it to answer."
+            return self._observe_unreachable(
+                layout, str(error) if error.show_to_tenants else "Waiting for it to answer."
             )
         if sight.needs_restart:
             self._plane.supervisor.stop(layout.program_name(member_part(1)))
-            sight = replace(sight, missing="Restarting with its new configuration.")
+            sight = replace(sight, pending_message="Restarting with its new configuration.")
         only = Member(name=layout.member_name(1), role="primary", ready=True, state="serving")
-        return self._observation(layout, replace(sight, members=sight.members or [only]))
+        return self._build_observation(layout, replace(sight, members=sight.members or [only]))
 
-    def _fetching(self, engine: Engine) -> str:
+    def _ensure_toolsets(self, engine: Engine) -> str:
         title = f"{self.blueprint.title} {self._server.release}"
-        return self._plane.fetching(title, self._server.toolsets(engine))
+        return self._plane.ensure_toolsets(title, self._server.toolsets(engine))
 
     def _stop(self, layout: Layout) -> str:
         """What stands before the members goes first. Returns what is under way."""
         supervisor = self._plane.supervisor
         members = [layout.program_name(member_part(each)) for each in layout.ordinals]
-        companions = [each.name for each in self._server.companions(layout)]
-        return "" if supervisor.retire(companions) and supervisor.retire(members) else "Stopping."
+        companions = [each.name for each in self._server.sidecar_programs(layout)]
+        return (
+            ""
+            if supervisor.stop_and_remove(companions) and supervisor.stop_and_remove(members)
+            else "Stopping."
+        )
 
-    def _put_data_in_place(self, layout: Layout) -> bool:
+    def _install_data(self, layout: Layout) -> bool:
         engine, restored = layout.engine, layout.engine.configuration.data_id
         whole = layout.root / _INCOMING / (restored or "empty")
         if engine.provisioned or (restored and not whole.is_dir()):
@@ -130,12 +138,12 @@ class ServerDriver(WithoutArchive, LeftToTheController):
             refused := self._server.settings_problem(layout)
         ):
             raise DriverError(refused)
-        if not (restored or self._made(engine, _INCOMING, whole.name, None)):
+        if not (restored or self._poll_data_job(engine, _INCOMING, whole.name, None)):
             return False
-        whole.rename(layout.own_folder(layout.member_folder(1)) / layout.data().name)
+        whole.rename(layout.make_engine_folder(layout.member_folder(1)) / layout.data_folder().name)
         return self.discard_new_data(engine)
 
-    def _of_silence(self, layout: Layout, missing: str) -> Observation:
+    def _observe_unreachable(self, layout: Layout, missing: str) -> Observation:
         members = [
             Member(
                 name=layout.member_name(each),
@@ -147,12 +155,12 @@ class ServerDriver(WithoutArchive, LeftToTheController):
         ]
         # A companion too, such as the proxy in front of the members.
         states = self._plane.supervisor.states(layout.program_name(""))
-        for name in (name for name, each in states.items() if each.crashing):
-            log = self._plane.log_of(layout.engine.id, name.rpartition(".")[2])
+        for name in (name for name, each in states.items() if each.is_crashing):
+            log = self._plane.read_log(layout.engine.id, name.rpartition(".")[2])
             missing = f"It fails to start: {cause_in(log)}"
-        return self._observation(layout, Sight("", members=members, missing=missing))
+        return self._build_observation(layout, Sight("", members=members, pending_message=missing))
 
-    def _observation(self, layout: Layout, sight: Sight) -> Observation:
+    def _build_observation(self, layout: Layout, sight: Sight) -> Observation:
         engine, server, serving = layout.engine, self._server, bool(sight.version)
         primary = next(
             (each.name for each in sight.members if each.ready and each.role == "primary"), ""
@@ -164,41 +172,43 @@ class ServerDriver(WithoutArchive, LeftToTheController):
         ]
         for each in own:
             each.default_endpoint = server.default_endpoint(layout, each.role)
-        down = (layout.ordinal_of(each.name) for each in sight.members if each.state == "starting")
+        down = (
+            layout.member_ordinal(each.name) for each in sight.members if each.state == "starting"
+        )
         causes = (
             failures.of_program(layout, each) or failures.of_disk(layout, each) for each in down
         )
         return Observation(
             sight.members,
             [
-                layout.endpoint(*each, server.negotiation, serving)
-                for each in server.ports(layout).items()
+                layout.build_endpoint(*each, server.tls_negotiation, serving)
+                for each in server.endpoint_ports(layout).items()
             ],
             own + passwords.added_logins(engine.secrets),
-            layout.details(sight.members) | facts,
+            layout.status_details(sight.members) | facts,
             serving=serving,
-            missing=sight.missing,
+            pending_message=sight.pending_message,
             at_connection_limit=sight.at_connection_limit,
             member_failure=next(filter(None, causes), None),
         )
 
-    def _keep_logins(self, layout: Layout) -> bool:
+    def _sync_logins(self, layout: Layout) -> bool:
         """Applies the logins if they have changed. False if a member missed them."""
         logins = logins_of(layout, self._server.roles)
         wanted = digest(json.dumps([astuple(each) for each in logins]), 64)
-        if layout.read(_APPLIED_LOGINS) != wanted:
+        if layout.read_config(_APPLIED_LOGINS) != wanted:
             # A change that is cut short must not pass for the one before it.
-            layout.write(_APPLIED_LOGINS, "")
+            layout.write_config(_APPLIED_LOGINS, "")
             if not self._server.apply_logins(layout, logins):
                 return False
-            layout.write(_APPLIED_LOGINS, wanted)
+            layout.write_config(_APPLIED_LOGINS, wanted)
         return True
 
-    def _with_secrets(self, engine: Engine, changes: Mapping[str, str | None]) -> bool:
+    def _sync_logins_with_secrets(self, engine: Engine, changes: Mapping[str, str | None]) -> bool:
         """Gives the engine the logins that its Secret is about to list."""
         secrets = {key: value for key, value in {**engine.secrets, **changes}.items() if value}
         with suppress(Unreachable):
-            self._keep_logins(Layout(self._plane, replace(engine, secrets=secrets)))
+            self._sync_logins(Layout(self._plane, replace(engine, secrets=secrets)))
             return True
         return False
 
@@ -206,25 +216,25 @@ class ServerDriver(WithoutArchive, LeftToTheController):
         secrets = {**engine.secrets, passwords.key_of(credential.role, "next"): password}
         layout = Layout(self._plane, replace(engine, secrets=secrets))
         with suppress(Unreachable):
-            if not self._keep_logins(layout):
+            if not self._sync_logins(layout):
                 # The member that missed it must not be the primary.
                 self._server.log_in(layout, credential.username, password)
             return True
         return False
 
-    def set_user(self, engine: Engine, username: str, password: str, access: Access) -> bool:
+    def ensure_user(self, engine: Engine, username: str, password: str, access: Access) -> bool:
         role = USER_ROLE + username
         facts = passwords.facts(
             role, role=role, username=username, password=password, access=access
         )
-        return self._with_secrets(engine, facts)
+        return self._sync_logins_with_secrets(engine, facts)
 
     def drop_user(self, engine: Engine, username: str) -> bool:
-        return self._with_secrets(engine, passwords.forgetting(USER_ROLE + username))
+        return self._sync_logins_with_secrets(engine, passwords.forgetting(USER_ROLE + username))
 
     def renew_privileges(self, engine: Engine) -> bool:
         layout = Layout(self._plane, engine)
-        return self._server.renew_kept(layout, lambda: self.converge(engine).serving)
+        return self._server.update_retained_engine(layout, lambda: self.converge(engine).serving)
 
     def inspect(self, engine: Engine) -> Inspected | None:
         layout = Layout(self._plane, engine)
@@ -232,33 +242,33 @@ class ServerDriver(WithoutArchive, LeftToTheController):
             found = self._server.inspect(layout)
         except Unreachable:
             return None
-        members = next(each for each in count(1) if not layout.data(each + 1).is_dir())
+        members = next(each for each in count(1) if not layout.data_folder(each + 1).is_dir())
         shape = engine.configuration.model_copy(update=found | {"instances": members})
         layout = Layout(self._plane, replace(engine, configuration=shape))
-        return Inspected(shape, self._observation(layout, Sight("")).credentials)
+        return Inspected(shape, self._build_observation(layout, Sight("")).credentials)
 
-    def shut_out_tenants(self, engine: Engine) -> bool:
-        Layout(self._plane, engine).write(GATE, GATE)
-        self._with_secrets(engine, {})
+    def block_tenants(self, engine: Engine) -> bool:
+        Layout(self._plane, engine).write_config(GATE, GATE)
+        self._sync_logins_with_secrets(engine, {})
         return True
 
-    def let_in_tenants(self, engine: Engine) -> None:
-        Layout(self._plane, engine).write(GATE, "")
-        self._with_secrets(engine, {})
+    def unblock_tenants(self, engine: Engine) -> None:
+        Layout(self._plane, engine).write_config(GATE, "")
+        self._sync_logins_with_secrets(engine, {})
 
-    def measure(self, engine: Engine) -> dict[str, Reading]:
+    def read_metrics(self, engine: Engine) -> dict[str, Reading]:
         layout = Layout(self._plane, engine)
         values, limits = defaultdict[str, dict[str, float]](dict), {}
         for ordinal in layout.ordinals:
             with suppress(Unreachable):
-                figures = self._server.figures(layout, ordinal) | self._of_the_process(
+                figures = self._server.read_metrics(layout, ordinal) | self._process_metrics(
                     layout, ordinal
                 )
                 for key, (value, limits[key]) in figures.items():
                     values[key][layout.member_name(ordinal)] = value
         return {key: Reading(by_member, limits[key]) for key, by_member in values.items()}
 
-    def _of_the_process(self, layout: Layout, ordinal: int) -> Figures:
+    def _process_metrics(self, layout: Layout, ordinal: int) -> Figures:
         shape, name = layout.engine.configuration, layout.program_name(member_part(ordinal))
         figures: Figures = {
             "storage": (size_of(layout.member_folder(ordinal)), parse_bytes(shape.storage))
@@ -269,11 +279,11 @@ class ServerDriver(WithoutArchive, LeftToTheController):
             figures["memory"] = used.memory_bytes, parse_bytes(shape.memory)
         return figures
 
-    def log(self, engine: Engine, member: str) -> str:
+    def read_log(self, engine: Engine, member: str) -> str:
         layout = Layout(self._plane, engine)
-        ordinal = layout.ordinal_of(member)
-        more = self._plane.for_tenants(self._server.more_log(layout, ordinal))
-        return self._plane.log_of(engine.id, member_part(ordinal)) + more
+        ordinal = layout.member_ordinal(member)
+        more = self._plane.redact_paths(self._server.read_extra_log(layout, ordinal))
+        return self._plane.read_log(engine.id, member_part(ordinal)) + more
 
     def back_up(self, engine: Engine, name: str) -> FinishedBackup | None:
         target, job = (
@@ -289,27 +299,31 @@ class ServerDriver(WithoutArchive, LeftToTheController):
         self, engine: Engine, source: Source, moment: datetime | None, data_id: str
     ) -> bool:
         backup = self._plane.backup_path(source.engine, source.name)
-        return not self._fetching(engine) and self._made(engine, _INCOMING, data_id, backup)
+        return not self._ensure_toolsets(engine) and self._poll_data_job(
+            engine, _INCOMING, data_id, backup
+        )
 
-    def drill(self, engine: Engine, source: Source) -> bool:
-        return self._made(
+    def run_drill(self, engine: Engine, source: Source) -> bool:
+        return self._poll_data_job(
             engine, _DRILL, "whole", self._plane.backup_path(source.engine, source.name)
         )
 
-    def _made(self, engine: Engine, job: str, name: str, backup: Path | None) -> bool:
-        whole = self._plane.folder(engine.id) / job / name
+    def _poll_data_job(self, engine: Engine, job: str, name: str, backup: Path | None) -> bool:
+        whole = self._plane.engine_folder(engine.id) / job / name
         order = jobs.Order(self.blueprint.family, engine, whole, job, backup)
         return jobs.done(self._plane, self._plane.program_name(engine.id, job), order)
 
-    def end_drill(self, engine: Engine) -> bool:
-        return self._discard(engine.id, _DRILL)
+    def clean_up_drill(self, engine: Engine) -> bool:
+        return self._discard_job(engine.id, _DRILL)
 
     def discard_new_data(self, engine: Engine) -> bool:
-        return self._discard(engine.id, _INCOMING)
+        return self._discard_job(engine.id, _INCOMING)
 
-    def _discard(self, engine: EngineId, job: str) -> bool:
-        if stopped := self._plane.supervisor.retire([self._plane.program_name(engine, job)]):
-            remove_tree(self._plane.folder(engine) / job)
+    def _discard_job(self, engine: EngineId, job: str) -> bool:
+        if stopped := self._plane.supervisor.stop_and_remove(
+            [self._plane.program_name(engine, job)]
+        ):
+            remove_tree(self._plane.engine_folder(engine) / job)
         return stopped
 
     def remove(self, engine: EngineId) -> bool:

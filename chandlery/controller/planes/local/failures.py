@@ -20,21 +20,27 @@ _LAST_LINES, _LAST_LINES_OF_AN_ABORT = 40, 600
 _LEAST_FREE_BYTES = MIB
 
 
-def of_program(layout: Layout, ordinal: int, within: int = _RECENT_SECONDS) -> MemberFailure | None:
+def of_program(
+    layout: Layout, ordinal: int, within_seconds: int = _RECENT_SECONDS
+) -> MemberFailure | None:
     """For a member that does not answer. None unless its program has crashed in those seconds."""
     supervisor, part = layout.plane.supervisor, member_part(ordinal)
     state, member = supervisor.state(layout.program_name(part)), layout.member_name(ordinal)
-    if not state or state.was_stopped or not (state.crashing or state.seconds_since_end < within):
+    if (
+        not state
+        or state.was_stopped
+        or not (state.is_crashing or state.seconds_since_end < within_seconds)
+    ):
         return None
-    if state.crashing:
-        layout.plane.retry_once_reconfigured(layout.engine, state.name)
-    how = supervisor.last_exit(state.name)
-    if how == "exit status 0" and not state.crashing:
+    if state.is_crashing:
+        layout.plane.retry_if_reconfigured(layout.engine, state.name)
+    how = supervisor.last_exit_reason(state.name)
+    if how == "exit status 0" and not state.is_crashing:
         return None
     if how == "terminated by SIGKILL":
-        return killed_for_memory(member, certainly=False)
+        return killed_for_memory(member, confirmed=False)
     count = _LAST_LINES_OF_AN_ABORT if how.startswith("terminated by") else _LAST_LINES
-    log = "\n".join(layout.plane.log_of(layout.engine.id, part).splitlines()[-count:])
+    log = "\n".join(layout.plane.read_log(layout.engine.id, part).splitlines()[-count:])
     return (
         of_disk(layout, ordinal)
         or recognise(member, log)

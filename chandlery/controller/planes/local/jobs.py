@@ -40,13 +40,16 @@ AS_JSON = TypeAdapter(Order)
 
 def done(plane: LocalPlane, name: str, order: Order) -> bool:
     """Starts or polls it."""
-    file = make_folder(plane.folder(order.engine.id), 0o711) / f"{order.scratch or 'backup'}.json"
+    file = (
+        make_folder(plane.engine_folder(order.engine.id), 0o711)
+        / f"{order.scratch or 'backup'}.json"
+    )
     write_private(file, AS_JSON.dump_json(order).decode())
     command: list[str | Path] = [sys.executable, "-m", "chandlery.controller.families", file]
-    job = Program(name, command, Stage.APPLICATION, inherit_environment=True, once=True)
+    job = Program(name, command, Stage.APPLICATION, inherit_environment=True, one_shot=True)
     running = False
     try:
-        running = not plane.job_done(job, order.whole.is_dir)
+        running = not plane.start_or_poll_job(job, order.whole.is_dir)
     finally:
         if not running:
             file.unlink()  # It holds the engine's passwords and keys.
@@ -60,10 +63,10 @@ def carry_out(order: Order, server: Server, plane: LocalPlane) -> None:
         return
     deadline = time.monotonic() + _BACKUP_PATIENCE_SECONDS
     _await(server, layout, lambda: "It does not answer." if time.monotonic() > deadline else "")
-    if layout.read(GATE):  # It may have been down when tenants were shut out.
+    if layout.read_config(GATE):  # It may have been down when tenants were shut out.
         server.apply_logins(layout, logins_of(layout, server.roles))
     remove_tree(draft := draft_of(order.whole))
-    server.dump(layout, make_folder(draft))
+    server.write_backup(layout, make_folder(draft))
     backups.seal(draft, order.whole)
 
 
@@ -71,22 +74,25 @@ def _make_data(order: Order, server: Server, layout: Layout) -> None:
     if order.backup:
         backups.verify(order.backup)
     remove_tree(layout.root)
-    layout.own_folder(layout.member_folder(1))
-    layout.write_keys()
+    layout.make_engine_folder(layout.member_folder(1))
+    layout.write_tls_files()
     if order.backup:
         server.restore_files(layout, order.backup)
         with _running(server, layout):
             server.apply_logins(layout, logins_of(layout, server.roles))
-            server.load(layout, order.backup)
+            server.load_backup(layout, order.backup)
     else:
         server.initialise(layout)
-    subprocess.run(["sync", "--file-system", layout.data()], check=True)
-    backups.flush(layout.data().rename(order.whole).parent)
+    subprocess.run(["sync", "--file-system", layout.data_folder()], check=True)
+    backups.flush(layout.data_folder().rename(order.whole).parent)
 
 
 @contextmanager
 def _running(server: Server, layout: Layout) -> Iterator[None]:
-    command, log = server.command(layout, 1, logins_of(layout, server.roles)), layout.root / "log"
+    command, log = (
+        server.prepare_command(layout, 1, logins_of(layout, server.roles)),
+        layout.root / "log",
+    )
 
     def failure() -> str:
         return "" if process.poll() is None else f"It does not start: {cause_in(tail(log, 8192))}"

@@ -24,20 +24,20 @@ def member_part(ordinal: int) -> str:
 class Layout:
     plane: LocalPlane
     engine: Engine
-    scratch: str = ""
+    scratch_job: str = ""
     """The job whose throwaway copy of the engine this is, with a folder and ports of its own."""
 
     @cached_property
     def root(self) -> Path:
-        return self.plane.folder(self.engine.id) / self.scratch
+        return self.plane.engine_folder(self.engine.id) / self.scratch_job
 
     @cached_property
-    def config(self) -> Path:
+    def config_folder(self) -> Path:
         """Written by the controller; the engine's user can only read it."""
         return self.root / "config"
 
     @property
-    def run(self) -> Path:
+    def run_folder(self) -> Path:
         """Written by the engine's own processes."""
         return self.root / "run"
 
@@ -52,21 +52,21 @@ class Layout:
 
     @property
     def ordinals(self) -> range:
-        return range(1, (1 if self.scratch else self.engine.configuration.instances) + 1)
+        return range(1, (1 if self.scratch_job else self.engine.configuration.instances) + 1)
 
     def port(self, name: str) -> int:
-        return self.plane.port(self.engine.id, f"{self.scratch}-{name}".lstrip("-"))
+        return self.plane.port(self.engine.id, f"{self.scratch_job}-{name}".lstrip("-"))
 
     def member_name(self, ordinal: int) -> str:
         return f"{self.engine.id.name}-{ordinal}"
 
-    def ordinal_of(self, member: str) -> int:
+    def member_ordinal(self, member: str) -> int:
         return int(member.rpartition("-")[2])
 
     def member_folder(self, ordinal: int) -> Path:
         return self.root / member_part(ordinal)
 
-    def data(self, ordinal: int = 1) -> Path:
+    def data_folder(self, ordinal: int = 1) -> Path:
         return self.member_folder(ordinal) / "data"
 
     def member_port(self, ordinal: int) -> int:
@@ -75,35 +75,43 @@ class Layout:
     def program_name(self, part: str) -> str:
         return self.plane.program_name(self.engine.id, part)
 
-    def program(self, part: str, command: Sequence[str | Path], stage: Stage) -> Program:
+    def build_program(self, part: str, command: Sequence[str | Path], stage: Stage) -> Program:
         name, user = self.program_name(part), self.plane.account
         return Program(
-            name, command, stage, self.environment, user=user, lasting=True, stop_seconds=90
+            name,
+            command,
+            stage,
+            self.environment,
+            user=user,
+            persistent=True,
+            stop_timeout_seconds=90,
         )
 
-    def own_folder(self, path: Path) -> Path:
+    def make_engine_folder(self, path: Path) -> Path:
         return make_folder(path, owner=self.plane.account)
 
-    def write(self, name: str, text: str) -> Path:
-        self.rewrite(name, text)
-        return self.config / name
+    def write_config(self, name: str, text: str) -> Path:
+        self.update_config(name, text)
+        return self.config_folder / name
 
-    def rewrite(self, name: str, text: str) -> bool:
+    def update_config(self, name: str, text: str) -> bool:
         """Says whether the file changed."""
-        return write_private(make_folder(self.config, 0o711) / name, text, self.plane.account)
+        return write_private(
+            make_folder(self.config_folder, 0o711) / name, text, self.plane.account
+        )
 
-    def read(self, name: str) -> str:
-        path = self.config / name
+    def read_config(self, name: str) -> str:
+        path = self.config_folder / name
         return path.read_text("utf-8") if path.exists() else ""
 
-    def write_keys(self) -> None:
+    def write_tls_files(self) -> None:
         for name in TLS_FILES:
-            self.write(name, self.engine.secrets[name])
+            self.write_config(name, self.engine.secrets[name])
 
-    def trust(self) -> ssl.SSLContext:
+    def ssl_context(self) -> ssl.SSLContext:
         return ssl.create_default_context(cadata=self.engine.secrets["ca.crt"])
 
-    def endpoint(
+    def build_endpoint(
         self, name: str, ports: Sequence[int], negotiation: str, verified: bool
     ) -> Endpoint:
         found = "Connected, and verified its certificate." if verified else "It does not answer."
@@ -116,7 +124,7 @@ class Layout:
             last_probe=Probe(message=found),
         )
 
-    def details(self, members: Sequence[Member]) -> dict[str, str]:
+    def status_details(self, members: Sequence[Member]) -> dict[str, str]:
         shape = self.engine.configuration
         return {
             **(

@@ -23,7 +23,7 @@ _LOG_BYTES = 2**20
 class LeftToTheController:
     """What no local driver does by itself."""
 
-    def history(self, engine: Engine, period: Period) -> Metrics | None:
+    def read_metric_history(self, engine: Engine, period: Period) -> Metrics | None:
         return None
 
     def scheduled_backups(self, engine: Engine) -> list[str] | None:
@@ -41,15 +41,15 @@ class LocalPlane:
         self.account = engine_account()
         self.supervisor = Supervisor(home)
         self._ports: dict[str, int] = {}
-        self._failed_with: dict[str, str] = {}
+        self._failed_revisions: dict[str, str] = {}
         self.drivers = {each.blueprint.family: each for each in (make(self) for make in drivers)}
 
     @property
     def capabilities(self) -> list[Capability]:
         return sorted({each for driver in self.drivers.values() for each in driver.capabilities})
 
-    def folder(self, engine: EngineId) -> Path:
-        return self.home.passable("engines") / _label(engine)
+    def engine_folder(self, engine: EngineId) -> Path:
+        return self.home.traversable_folder("engines") / _label(engine)
 
     def program_name(self, engine: EngineId, part: str = "") -> str:
         return f"{_label(engine)}.{part}"
@@ -59,65 +59,65 @@ class LocalPlane:
         # Asked for many times a turn, and the home's file is locked and read each time.
         return self._ports.get(name) or self._ports.setdefault(name, kept_port(self.home, name))
 
-    def has(self, tools: Toolset) -> bool:
+    def ensure_toolset(self, tools: Toolset) -> bool:
         """Whether the programs are here. If not, they are being fetched."""
         name = f"fetch-{tools.prefix.name}"
         last = self.supervisor.state(name)
-        failed = last and last.state == "EXITED" and not tools.present
+        failed = last and last.state == "EXITED" and not tools.is_installed
         # The failure stays on show for a while, and the channel is left in peace.
         if last and failed and last.seconds_since_end < _DOWNLOAD_RETRY_SECONDS:
-            raise DriverError(self.supervisor.last_words(name))
+            raise DriverError(self.supervisor.last_log_line(name))
         fetch = Program(
-            name, tools.fetch_command(), Stage.APPLICATION, inherit_environment=True, once=True
+            name, tools.fetch_command(), Stage.APPLICATION, inherit_environment=True, one_shot=True
         )
-        return self.job_done(fetch, lambda: tools.present)
+        return self.start_or_poll_job(fetch, lambda: tools.is_installed)
 
-    def fetching(self, title: str, toolsets: Iterable[Toolset]) -> str:
+    def ensure_toolsets(self, title: str, toolsets: Iterable[Toolset]) -> str:
         """What is still being fetched, in words."""
         for tools in toolsets:
-            if not (tools.present or self.has(tools)):
+            if not (tools.is_installed or self.ensure_toolset(tools)):
                 return f"Downloading {title}: {tools.progress}."
         return ""
 
-    def job_done(self, job: Program, has_result: Callable[[], bool]) -> bool:
+    def start_or_poll_job(self, job: Program, has_result: Callable[[], bool]) -> bool:
         """Starts or polls a job. One that ends without its result raises `DriverError`."""
         state = self.supervisor.state(job.name)
-        if state and not state.ended:
+        if state and not state.has_ended:
             return False
-        last_words = self.supervisor.last_words(job.name)
+        last_words = self.supervisor.last_log_line(job.name)
         if state:
-            self.supervisor.retire([job.name])
+            self.supervisor.stop_and_remove([job.name])
         if has_result():
             return True
         if state and state.state != "STOPPED":
-            raise DriverError(self.for_tenants(last_words) or "The step ended without a result.")
+            raise DriverError(self.redact_paths(last_words) or "The step ended without a result.")
         self.supervisor.run(job)
         return False
 
-    def retry_once_reconfigured(self, engine: Engine, program: str) -> None:
+    def retry_if_reconfigured(self, engine: Engine, program: str) -> None:
         """Cuts short supervisord's growing pause between starts when the configuration changes."""
         revision = engine.configuration.revision
-        if self._failed_with.setdefault(program, revision) != revision:
-            self._failed_with[program] = revision
+        if self._failed_revisions.setdefault(program, revision) != revision:
+            self._failed_revisions[program] = revision
             self.supervisor.stop(program)  # The driver's next turn starts it.
 
-    def for_tenants(self, text: str) -> str:
+    def redact_paths(self, text: str) -> str:
         """A program's words, without this machine's layout."""
         return text.replace(f"{self.home.root}/", "")
 
-    def log_of(self, engine: EngineId, part: str) -> str:
-        current = self.supervisor.log(self.program_name(engine, part))
+    def read_log(self, engine: EngineId, part: str) -> str:
+        current = self.supervisor.log_path(self.program_name(engine, part))
         files = (current.with_name(f"{current.name}.1"), current)
         text = "".join(tail(each, _LOG_BYTES) for each in files)[-_LOG_BYTES:]
         # The first line may have been cut.
         whole = text.partition("\n")[2] if len(text) == _LOG_BYTES else text
-        return self.for_tenants(whole.replace(f"{self.folder(engine)}/", ""))
+        return self.redact_paths(whole.replace(f"{self.engine_folder(engine)}/", ""))
 
     def stop_engine(self, engine: EngineId) -> bool:
-        return self.supervisor.retire(self.supervisor.states(self.program_name(engine)))
+        return self.supervisor.stop_and_remove(self.supervisor.states(self.program_name(engine)))
 
     def erase_engine(self, engine: EngineId) -> None:
-        remove_tree(self.folder(engine))
+        remove_tree(self.engine_folder(engine))
         release_ports(self.home, self.program_name(engine))
         for name in [
             each for each in list(self._ports) if each.startswith(self.program_name(engine))
@@ -125,10 +125,10 @@ class LocalPlane:
             del self._ports[name]
 
     def backup_path(self, engine: EngineId, name: str) -> Path:
-        return self.home.passable("backups") / _label(engine) / name
+        return self.home.traversable_folder("backups") / _label(engine) / name
 
     def archive_folder(self, engine: EngineId) -> Path:
-        return self.home.passable("archives") / _label(engine)
+        return self.home.traversable_folder("archives") / _label(engine)
 
     def prepare_backup(self, engine: EngineId, name: str) -> Path:
         path = self.backup_path(engine, name)
@@ -139,11 +139,11 @@ class LocalPlane:
         return self.program_name(engine, f"backup-{name}")
 
     def backup_store_problem(self) -> str | None:
-        writable = os.access(self.home.passable("backups"), os.W_OK)
+        writable = os.access(self.home.traversable_folder("backups"), os.W_OK)
         return None if writable else "The data plane's backup folder is not writable."
 
-    def discard_backup(self, engine: EngineId, name: str) -> bool:
-        if not self.supervisor.retire([self.backup_job_name(engine, name)]):
+    def delete_backup(self, engine: EngineId, name: str) -> bool:
+        if not self.supervisor.stop_and_remove([self.backup_job_name(engine, name)]):
             return False
         path = self.backup_path(engine, name)
         remove_tree(path)

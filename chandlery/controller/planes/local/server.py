@@ -25,7 +25,7 @@ Figures = dict[str, tuple[float, float | None]]
 class Unreachable(DriverError):
     """The server does not answer just now, or not to that login."""
 
-    for_tenants = False
+    show_to_tenants = False
     """Whether its words say more than that."""
 
 
@@ -35,7 +35,7 @@ class Sight:
     needs_restart: bool = False
     members: list[Member] = field(default_factory=list)
     """Empty if it has only the one that answered."""
-    missing: str = ""
+    pending_message: str = ""
     at_connection_limit: bool = False
 
 
@@ -43,12 +43,12 @@ class Server(ABC):
     blueprint: Blueprint
     roles: Roles
     backup_format: str
-    ceiling: tuple[int, str] | None = None
-    negotiation = "direct"
+    max_members: tuple[int, str] | None = None
+    tls_negotiation = "direct"
     """How TLS starts."""
     system_programs: Sequence[str] = ()
     """Those that it needs from the machine. The first tells the release."""
-    packages = ""
+    debian_packages = ""
     """Where Debian has them."""
     pinned_release = ""
     """Of one that is fetched instead."""
@@ -61,11 +61,11 @@ class Server(ABC):
         return version_of(found) if found else ""
 
     @property
-    def line(self) -> str:
+    def version_series(self) -> str:
         return ".".join(self.release.split(".")[:2])
 
     @property
-    def problem(self) -> str | None:
+    def host_problem(self) -> str | None:
         """Says why this machine cannot run it safely, though its programs are installed."""
         return None
 
@@ -75,29 +75,29 @@ class Server(ABC):
 
     def initialise(self, layout: Layout) -> None:
         """Makes an empty engine in `layout.data()`. It runs as a job, and may take its time."""
-        layout.own_folder(layout.data())
+        layout.make_engine_folder(layout.data_folder())
 
     @abstractmethod
-    def command(self, layout: Layout, ordinal: int, logins: Sequence[Login]) -> Command:
+    def prepare_command(self, layout: Layout, ordinal: int, logins: Sequence[Login]) -> Command:
         """Writes one member's configuration, and says how to run it."""
 
-    def companions(self, layout: Layout) -> list[Program]:
+    def sidecar_programs(self, layout: Layout) -> list[Program]:
         """What runs beside the members."""
         return []
 
     @abstractmethod
-    def ports(self, layout: Layout) -> dict[str, list[int]]:
+    def endpoint_ports(self, layout: Layout) -> dict[str, list[int]]:
         """By endpoint."""
 
     @abstractmethod
-    def tend(self, layout: Layout) -> Sight:
+    def reconcile(self, layout: Layout) -> Sight:
         """Looks at it through its first endpoint, and gives it its settings."""
 
     def settings_problem(self, layout: Layout) -> str | None:
         """What the blueprint's patterns cannot tell."""
         return None
 
-    def renew_kept(self, layout: Layout, converge: Callable[[], bool]) -> bool:
+    def update_retained_engine(self, layout: Layout, converge: Callable[[], bool]) -> bool:
         """Brings today's safeguards to an engine that an older release kept. False until then.
 
         `converge` is safe only if `inspect` finds every setting that matters.
@@ -119,32 +119,32 @@ class Server(ABC):
         return None
 
     @abstractmethod
-    def connection(
+    def connection_values(
         self, layout: Layout, credential: Credential, endpoint: Endpoint
     ) -> dict[str, str]:
         """The keys of a delivered Secret."""
 
     @abstractmethod
-    def figures(self, layout: Layout, ordinal: int) -> Figures:
+    def read_metrics(self, layout: Layout, ordinal: int) -> Figures:
         """Storage, CPU and memory are measured for it."""
 
-    def more_log(self, layout: Layout, ordinal: int) -> str:
+    def read_extra_log(self, layout: Layout, ordinal: int) -> str:
         """What it logs elsewhere than to its output."""
         return ""
 
     @abstractmethod
-    def dump(self, layout: Layout, folder: Path) -> None:
+    def write_backup(self, layout: Layout, folder: Path) -> None:
         """Writes a backup's files. It runs as a job."""
 
     def restore_files(self, layout: Layout, backup: Path) -> None:
         """Makes `layout.data()` for a restore. Override it if a backup is a whole data folder."""
         self.initialise(layout)
-        self.unpack(layout, backup)
+        self.unpack_backup(layout, backup)
 
-    def unpack(self, layout: Layout, backup: Path) -> None:  # noqa: B027
+    def unpack_backup(self, layout: Layout, backup: Path) -> None:  # noqa: B027
         """The part of a restore that is done before its scratch server starts."""
 
-    def load(self, layout: Layout, backup: Path) -> None:  # noqa: B027
+    def load_backup(self, layout: Layout, backup: Path) -> None:  # noqa: B027
         """The part that is done while it runs."""
 
 
@@ -164,7 +164,7 @@ def run(layout: Layout, command: Command, **options: Any) -> None:
         **usual | as_account(layout.plane.account) | options,
     )
     if done.returncode:
-        raise DriverError(layout.plane.for_tenants(cause_in(done.stderr.decode(errors="replace"))))
+        raise DriverError(layout.plane.redact_paths(cause_in(done.stderr.decode(errors="replace"))))
 
 
 def cause_in(log: str) -> str:

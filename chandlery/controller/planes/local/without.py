@@ -9,8 +9,8 @@ class WithoutArchive:
 
     capabilities: Sequence[Capability] = ()
 
-    def reaches(self, sources: Sequence[Source]) -> dict[Source, Reach]:
-        return dict.fromkeys(sources, Reach(None, whole=False))
+    def recovery_windows(self, sources: Sequence[Source]) -> dict[Source, Reach]:
+        return dict.fromkeys(sources, Reach(None, complete=False))
 
     def archive_now(self, engine: Engine) -> None: ...
 
@@ -20,7 +20,7 @@ class WithoutArchive:
         self, engine: EngineId, needed: Sequence[Source], growing: str | None
     ) -> None: ...
 
-    def move_primary(self, engine: Engine, old: str, new: str, *, by_force: bool) -> None:
+    def move_primary(self, engine: Engine, old: str, new: str, *, force: bool) -> None:
         raise DriverError("This engine's primary cannot be moved on request.")
 
     def upgrade_data(self, engine: Engine, release: str, data_id: str) -> bool:

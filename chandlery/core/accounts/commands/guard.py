@@ -45,7 +45,7 @@ def refused(reason: str, message: str, field: str = "") -> Refused:
 
 
 def operator() -> Origin:
-    return Origin("operator", Event.Door.COMMAND_LINE)
+    return Origin("operator", Event.Source.COMMAND_LINE)
 
 
 def writer() -> DirectWriter:
@@ -54,7 +54,7 @@ def writer() -> DirectWriter:
 
 def note(entry: Entry, removal: WriteResult | None) -> None:
     if removal:
-        entry.wrote(removal)
+        entry.record_write(removal)
 
 
 @contextmanager

@@ -28,7 +28,7 @@ _JUST_NOW = timedelta(minutes=1)
 def invite(actor: Actor, invitation: Invitation) -> bool:
     """Replaces an earlier one to the same person and place. Returns whether a mail is queued."""
     with _managing(actor, invitation, "invitation.send") as entry, transaction.atomic():
-        entry.changed({}, {"role": invitation.offer})
+        entry.record_change({}, {"role": invitation.role_description})
         organization = invitation.organization
         if actor.user.staff_role and invitation.project:
             raise refused(Reason.INVALID_INPUT, "Providers can invite only the first admin.")
@@ -53,13 +53,13 @@ def resend(actor: Actor, invitation: Invitation) -> bool:
 
 def withdraw(actor: Actor, invitation: Invitation) -> None:
     with _managing(actor, invitation, "invitation.withdraw") as entry:
-        entry.changed({"role": invitation.offer}, {})
+        entry.record_change({"role": invitation.role_description}, {})
         _still_there(invitation).delete()
 
 
 def sign_up(origin: Origin) -> None:
     """Mails a link either way, so that the page tells nobody who has an account."""
-    email = origin.who
+    email = origin.actor_name
     with audited(origin, "user.sign-up", name=email) as entry, transaction.atomic():
         if not settings.OPEN_SIGN_UP:
             raise refused(Rule.NOT_INVITED, "Accounts are by invitation only.")
@@ -72,7 +72,7 @@ def sign_up(origin: Origin) -> None:
 
 def accept(origin: Origin, invitation: Invitation, user: User) -> None:
     with one_at_a_time(), _recorded(origin, invitation, "invitation.accept") as entry:
-        entry.changed({}, {"role": invitation.offer})
+        entry.record_change({}, {"role": invitation.role_description})
         invitation = _still_open(invitation)
         if user.email != invitation.email:
             raise refused(Rule.NOT_INVITED, f"This invitation is for {invitation.email}.")

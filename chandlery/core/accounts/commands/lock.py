@@ -30,7 +30,9 @@ def one_at_a_time(name: str = _PEOPLE) -> Iterator[None]:
 
 @cache
 def _file_lock(name: str) -> FileLock:
-    return FileLock(settings.HOME.private("console") / f"{name}.lock", timeout=_FILE_LOCK_SECONDS)
+    return FileLock(
+        settings.HOME.private_folder("console") / f"{name}.lock", timeout=_FILE_LOCK_SECONDS
+    )
 
 
 @contextmanager

@@ -69,7 +69,7 @@ def _remove(origin: Origin, organization: Organization, user: User) -> None:
         held = list(user.memberships.filter(project__organization=organization))
         admin = organization.admins.contains(user)
         roles = {each.project.namespace: each.role for each in held}
-        entry.changed({"admin": admin, "roles": roles}, {"admin": False, "roles": {}})
+        entry.record_change({"admin": admin, "roles": roles}, {"admin": False, "roles": {}})
         check_not_last_admin(user, organization)
         for membership in held:
             put_project_role(origin, user, membership.project, None)

@@ -23,14 +23,14 @@ class Limits(NamedTuple):
     memory_bytes: int
 
     @classmethod
-    def of(cls, organization: Organization) -> Self:
+    def from_organization(cls, organization: Organization) -> Self:
         return cls(
             organization.service_limit,
             organization.cpu_budget_millicores,
             organization.memory_budget_bytes,
         )
 
-    def store(self, organization: Organization) -> None:
+    def save_to(self, organization: Organization) -> None:
         organization.service_limit = self.services
         organization.cpu_budget_millicores = self.millicores
         organization.memory_budget_bytes = self.memory_bytes
@@ -51,11 +51,11 @@ def create_organization(
     organization = Organization(slug=slug, name=name)
     with authorized(by, Action.ADMINISTER) as origin:
         with audited(origin, "organization.create", name=slug, organization=slug) as entry:
-            entry.changed({}, {"name": name, **limits.to_json()})
+            entry.record_change({}, {"name": name, **limits.to_json()})
             _check_slug(slug)
             first_admin = Invitation(email=admin_email, organization=organization)
             check_invitable(first_admin)
-            limits.store(organization)
+            limits.save_to(organization)
         if admin_email and isinstance(by, Actor):
             invite(by, first_admin)
     return organization
@@ -68,7 +68,7 @@ def rename_organization(actor: Actor, organization: Organization, name: str) -> 
         audited(origin, "organization.rename", name=slug, organization=slug) as entry,
     ):
         organization.refresh_from_db()
-        entry.changed({"name": organization.name}, {"name": name})
+        entry.record_change({"name": organization.name}, {"name": name})
         organization.name = name
         organization.save(update_fields=["name"])
 
@@ -80,10 +80,10 @@ def set_limits(by: By, organization: Organization, limits: Limits) -> None:
         audited(origin, "organization.set-limits", name=slug, organization=slug) as entry,
     ):
         organization.refresh_from_db()
-        entry.changed(Limits.of(organization).to_json(), limits.to_json())
+        entry.record_change(Limits.from_organization(organization).to_json(), limits.to_json())
         for project in organization.projects.all():
-            entry.wrote(writer().set_service_limit(project.namespace, limits.services))
-        limits.store(organization)
+            entry.record_write(writer().set_service_limit(project.namespace, limits.services))
+        limits.save_to(organization)
 
 
 def _check_slug(slug: str) -> None:

@@ -13,7 +13,7 @@ from chandlery.core.audit.record import Origin, audited
 def rename(actor: Actor, name: str) -> None:
     in_person(actor)
     with audited(actor.origin, "user.rename", name=actor.user.email) as entry:
-        entry.changed({"name": actor.user.name}, {"name": name})
+        entry.record_change({"name": actor.user.name}, {"name": name})
         actor.user.name = name
         actor.user.save(update_fields=["name"])
 
@@ -30,7 +30,7 @@ def issue_kubeconfig(origin: Origin, user: User) -> str:
             raise refused(Rule.DEACTIVATED, f"{user.email} is deactivated.")
         revoke_due_kubeconfigs(origin, user)  # Or that would end the new one later.
         first = user.memberships.order_by("project__namespace").first()
-        entry.wrote(writer().ensure_identity(user.identity))
+        entry.record_write(writer().ensure_identity(user.identity))
         kubeconfig = writer().issue_kubeconfig(
             user.identity, first.project.namespace if first else "default"
         )

@@ -30,13 +30,13 @@ def create_project(by: By, organization: Organization, slug: str, name: str) -> 
         with audited(
             origin, "project.create", name=namespace[:253], organization=organization.slug[:63]
         ) as entry:
-            entry.changed({}, {"name": name})
+            entry.record_change({}, {"name": name})
             _check_free(organization, slug, namespace)
             if organization.pk:
                 organization.refresh_from_db()
             key = _installation_key()
             try:
-                entry.wrote(
+                entry.record_write(
                     writer().create_project(
                         namespace, organization.slug, organization.service_limit, key
                     )
@@ -69,7 +69,7 @@ def rename_project(actor: Actor, project: Project, name: str) -> None:
         authorized(actor, Action.ARRANGE, project.organization) as origin,
         audited(origin, "project.rename", project.namespace, project.namespace) as entry,
     ):
-        entry.changed({"name": project.name}, {"name": name})
+        entry.record_change({"name": project.name}, {"name": name})
         Project.objects.filter(pk=project.pk).update(name=name)
 
 
@@ -94,7 +94,7 @@ def delete_project(actor: Actor, project: Project, typed: str, seen: str) -> Non
         services = [ManagedService.parse(each) for each in stored]
         roles = dict(project.memberships.values_list("user__email", "role"))
         names = [each.name for each in services]
-        entry.changed({"name": project.name, "services": names, "roles": roles}, {})
+        entry.record_change({"name": project.name, "services": names, "roles": roles}, {})
         _check_deletable(services, seen)
         note(entry, writer().delete_project(namespace))
         end_tokens(origin, project.tokens.all(), "Its project was deleted.")
@@ -147,4 +147,4 @@ def _installation_key() -> str:
     """Marks a namespace as made by this console, should it be interrupted before the project is."""
     if settings.DEPLOYED:
         return salted_hmac("installation", "", algorithm="sha256").hexdigest()[:32]
-    return str(settings.HOME.remember("installation", lambda: secrets.token_hex(16)))
+    return str(settings.HOME.get_or_create("installation", lambda: secrets.token_hex(16)))

@@ -27,7 +27,7 @@ def put_project_role(origin: Origin, user: User, project: Project, role: Role | 
     with audited(origin, action, project.namespace, user.email) as entry:
         user.refresh_from_db()
         held = Membership.objects.filter(user=user, project=project)
-        entry.changed({"role": held.values_list("role", flat=True).first()}, {"role": role})
+        entry.record_change({"role": held.values_list("role", flat=True).first()}, {"role": role})
         if role:
             check_may_be_tenant(user)
             revocation.before_granting(origin, user)
@@ -38,7 +38,7 @@ def put_project_role(origin: Origin, user: User, project: Project, role: Role | 
             else:
                 held.delete()
                 revocation.end_access_without_role(origin, user)
-            _detach_from_groups(user, project.place)
+            _detach_from_groups(user, project.role_path)
     if role != Role.ADMIN:
         made = user.tokens_made.filter(project=project)
         end_tokens(origin, made, f"{user.email}, who made it, is no longer the project's admin.")
@@ -49,7 +49,7 @@ def put_admin(origin: Origin, user: User, organization: Organization, *, admin: 
     action = "organization.add-admin" if admin else _REMOVE_ADMIN
     with audited(origin, action, name=user.email, organization=organization.slug) as entry:
         user.refresh_from_db()
-        entry.changed({"admin": organization.admins.contains(user)}, {"admin": admin})
+        entry.record_change({"admin": organization.admins.contains(user)}, {"admin": admin})
         if admin:
             check_may_be_tenant(user)
             revocation.before_granting(origin, user)
@@ -71,7 +71,7 @@ def put_admin(origin: Origin, user: User, organization: Organization, *, admin: 
 def put_staff_role(origin: Origin, user: User, role: StaffRole | None) -> None:
     with audited(origin, "staff.set-role" if role else "staff.remove", name=user.email) as entry:
         user.refresh_from_db()
-        entry.changed({"role": user.staff_role or None}, {"role": role})
+        entry.record_change({"role": user.staff_role or None}, {"role": role})
         if role:
             check_may_be_staff(user)
             revocation.before_granting(origin, user)
@@ -98,7 +98,7 @@ def bind(entry: Entry, user: User, role: str | None, namespace: str = "") -> Non
         if other != role:
             note(entry, writer().revoke(user.identity, other, namespace))
     if role:
-        entry.wrote(writer().grant(user.identity, role, namespace))
+        entry.record_write(writer().grant(user.identity, role, namespace))
 
 
 def check_may_be_tenant(user: User) -> None:

@@ -32,6 +32,6 @@ def create_first_provider(origin: Origin, token: str, password: str, name: str) 
     with one_at_a_time():
         if not is_setup_token(token):
             raise refused(Reason.INVALID_INPUT, "This link has been used.")
-        user = create_user(origin, origin.who, password, name, StaffRole.PROVIDER)
+        user = create_user(origin, origin.actor_name, password, name, StaffRole.PROVIDER)
         SetupLink.objects.all().delete()
     return user

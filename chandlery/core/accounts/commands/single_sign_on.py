@@ -24,7 +24,7 @@ from chandlery.core.audit.record import Origin
 
 
 def admit_newcomer(origin: Origin, name: str, group_roles: Mapping[str, str]) -> User:
-    email = origin.who
+    email = origin.actor_name
     invited = Invitation.objects.filter(email=email, expires_at__gt=timezone.now()).exists()
     if not (group_roles or invited or settings.OPEN_SIGN_UP):
         raise refused(

@@ -41,7 +41,7 @@ def make_personal_token(by: By, user: User, terms: Terms) -> str:
     origin = by.origin if isinstance(by, Actor) else by
     token, secret = _drafted(by, terms, user=user)
     with one_at_a_time(), _audited(origin, "token.create", token) as entry:
-        entry.changed({}, _facts(token))
+        entry.record_change({}, _facts(token))
         user.refresh_from_db()
         if not user.is_active:
             raise refused(Rule.DEACTIVATED, f"{user.email} is deactivated.")
@@ -61,10 +61,10 @@ def make_project_token(by: By, project: Project, role: Role, terms: Terms) -> st
         authorized(by, Action.KEEP_TOKENS, namespace=project.namespace) as origin,
         _audited(origin, "token.create", token) as entry,
     ):
-        entry.changed({}, _facts(token))
+        entry.record_change({}, _facts(token))
         _check(terms, project.tokens.all(), [role])
-        entry.wrote(writer().ensure_identity(account.identity))
-        entry.wrote(writer().grant(account.identity, role, project.namespace))
+        entry.record_write(writer().ensure_identity(account.identity))
+        entry.record_write(writer().grant(account.identity, role, project.namespace))
         with transaction.atomic():
             account.save()
             token.save()
@@ -86,7 +86,7 @@ def end_tokens(origin: Origin, tokens: QuerySet[Token], because: str = "") -> No
     """Callers authorise, and hold the lock."""
     for token in tokens.select_related("user", "project"):
         with _audited(origin, "token.revoke", token) as entry:
-            entry.changed(_facts(token), {})
+            entry.record_change(_facts(token), {})
             entry.detail |= {"message": because} if because else {}
             token.delete()
             # Nobody holds a key to its ServiceAccount, so an outage need not keep a token alive.

@@ -32,14 +32,14 @@ def create_user(
     """Without a password, they sign in through the identity provider alone."""
     email = email.strip().lower()
     with one_at_a_time(), audited(origin, "user.create", name=email) as entry:
-        entry.changed({}, {"name": name, "role": staff_role})
+        entry.record_change({}, {"name": name, "role": staff_role})
         if user_with(email):
             raise refused(Reason.NAME_TAKEN, f"{email} already has an account.", "email")
         user = User(email=email, name=name, staff_role=staff_role or "")
         user.set_password(password)
-        entry.wrote(writer().ensure_identity(user.identity))
+        entry.record_write(writer().ensure_identity(user.identity))
         if staff_role:
-            entry.wrote(writer().grant(user.identity, staff_role))
+            entry.record_write(writer().grant(user.identity, staff_role))
         with transaction.atomic():
             user.save()
             EmailAddress.objects.create(user=user, email=email, primary=True, verified=True)
@@ -58,7 +58,7 @@ def deactivate(actor: Actor, user: User) -> None:
         audited(origin, "user.deactivate", name=user.email) as entry,
     ):
         user.refresh_from_db()
-        entry.changed({"active": user.is_active}, {"active": False})
+        entry.record_change({"active": user.is_active}, {"active": False})
         check_not_last_provider(user)
         _check_not_own(actor, user, "deactivate your account")
         theirs = user.tokens.all() | user.tokens_made.all()
@@ -77,8 +77,8 @@ def reactivate(by: By, user: User) -> None:
         audited(origin, "user.reactivate", name=user.email) as entry,
     ):
         user.refresh_from_db()
-        entry.changed({"active": user.is_active}, {"active": True})
-        entry.wrote(writer().ensure_identity(user.identity))
+        entry.record_change({"active": user.is_active}, {"active": True})
+        entry.record_write(writer().ensure_identity(user.identity))
         _bind_all(entry, user, active=True)
         user.is_active = True
         user.save(update_fields=["is_active"])
@@ -90,7 +90,7 @@ def reset_second_factor(by: By, user: User) -> bool:
         authorized(by, Action.ADMINISTER) as origin,
         audited(origin, "user.reset-second-factor", name=user.email) as entry,
     ):
-        entry.changed({"secondFactor": has_second_factor(user)}, {"secondFactor": False})
+        entry.record_change({"secondFactor": has_second_factor(user)}, {"secondFactor": False})
         _check_not_own(by, user, "reset your second factor")
         with transaction.atomic():
             Authenticator.objects.filter(user=user).delete()

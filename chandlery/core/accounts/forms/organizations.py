@@ -66,7 +66,7 @@ class LimitsForm(Form):
 
     @staticmethod
     def initial_for(organization: Organization) -> dict[str, object]:
-        services, millicores, memory_bytes = Limits.of(organization)
+        services, millicores, memory_bytes = Limits.from_organization(organization)
         return {
             "services": services or None,
             "cpu": cpu_quantity(millicores) if millicores else "",
@@ -110,6 +110,6 @@ class DeleteProjectForm(Form):
         super().__init__(data, initial={"seen": seen})
         self.fields["confirmation"].label = f"Type {project.namespace} to confirm"
 
-    def catch_up(self) -> None:
+    def refresh_fingerprint(self) -> None:
         """The page that shows a refusal also shows the services as they are now."""
         self.data = dict(self.data.items()) | {"seen": self.initial["seen"]}

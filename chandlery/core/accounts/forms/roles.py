@@ -34,14 +34,14 @@ class FirstAdminForm(Form):
         super().__init__(data)
         self.organization = organization
 
-    def invitation(self) -> Invitation:
+    def build_invitation(self) -> Invitation:
         return Invitation(email=self.cleaned_data["email"], organization=self.organization)
 
 
 class StaffInvitationForm(FirstAdminForm):
     role = OptionsField(_STAFF_ROLES, str, initial=StaffRole.SUPPORT)
 
-    def invitation(self) -> Invitation:
+    def build_invitation(self) -> Invitation:
         return Invitation(email=self.cleaned_data["email"], staff_role=self.cleaned_data["role"])
 
 
@@ -62,8 +62,8 @@ class InvitationForm(FirstAdminForm):
         first = Role.DEVELOPER if self.projects else _ORGANIZATION_ADMIN
         self.fields["role"] = OptionsField(roles, str, initial=first)
 
-    def invitation(self) -> Invitation:
-        invitation, values = super().invitation(), self.cleaned_data
+    def build_invitation(self) -> Invitation:
+        invitation, values = super().build_invitation(), self.cleaned_data
         if values["role"] != _ORGANIZATION_ADMIN:
             invitation.project, invitation.role = self.projects[values["project"]], values["role"]
         return invitation
@@ -87,10 +87,10 @@ class AddMemberForm(Form):
         everyone = people_of(project.organization).filter(is_active=True).order_by("email")
         # Sent twice, the form names someone who is no longer on offer, and must still pass.
         offered = everyone.exclude(memberships__project=project) if data is None else everyone
-        self.people = {each.identity: each for each in offered}
-        choices = [(identity, each.email) for identity, each in self.people.items()]
+        self.users_by_identity = {each.identity: each for each in offered}
+        choices = [(identity, each.email) for identity, each in self.users_by_identity.items()]
         self.fields["person"] = forms.TypedChoiceField(
-            choices=choices, coerce=self.people.__getitem__
+            choices=choices, coerce=self.users_by_identity.__getitem__
         )
 
 
@@ -119,7 +119,7 @@ class MemberForm(Form):
     def project_fields(self) -> list[forms.BoundField]:
         return [self[name] for name in self.projects]
 
-    def shown(self) -> list[str]:
+    def hidden_initial_inputs(self) -> list[str]:
         return [each.as_hidden(only_initial=True) for each in self]
 
     def changed_roles(self) -> dict[Project, Role | None]:

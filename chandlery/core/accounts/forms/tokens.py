@@ -27,13 +27,13 @@ class TokenForm(Form):
 
     def __init__(self, roles: Iterable[str], data: Mapping[str, Any] | None) -> None:
         super().__init__(data)
-        self._offered = scopes_open_to(roles)
+        self._available_scopes = scopes_open_to(roles)
 
     def scope_options(self) -> list[tuple[Scope, str, bool]]:
         chosen = {Scope.READ, *self["scopes"].value()}
-        return [(each, _SCOPES[each], each in chosen) for each in self._offered]
+        return [(each, _SCOPES[each], each in chosen) for each in self._available_scopes]
 
-    def terms(self) -> Terms:
+    def token_options(self) -> Terms:
         values = self.cleaned_data
         return Terms(values["name"], values["scopes"], values["days"])
 

@@ -24,7 +24,7 @@ DEACTIVATED = "This account is deactivated. A provider can reactivate it."
 
 
 def record_sign_in(request: HttpRequest, email: str, refusal: str = "") -> None:
-    event = origin_at(request, email).event("user.sign-in", "", email)
+    event = origin_at(request, email).build_event("user.sign-in", "", email)
     if refusal:
         event.outcome, event.detail = Event.Outcome.REFUSED, {"message": refusal}
     event.save()

@@ -23,12 +23,12 @@ _NEW_PASSWORD = {
 
 
 class _Reworded(forms.Form):
-    WORDS: ClassVar[dict[str, tuple[str, str]]] = {}
+    LABELS: ClassVar[dict[str, tuple[str, str]]] = {}
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         for name, field in self.fields.items():
-            field.label, field.help_text = self.WORDS.get(name, (field.label, ""))
+            field.label, field.help_text = self.LABELS.get(name, (field.label, ""))
             field.widget.attrs.pop("placeholder", None)
         if "code" in self.fields:
             self.fields["code"].widget.attrs["inputmode"] = "numeric"
@@ -43,11 +43,11 @@ class ForgotPassword(_Reworded, account.ResetPasswordForm):  # type: ignore[misc
 
 
 class ResetPassword(_Reworded, account.ResetPasswordKeyForm):  # type: ignore[misc]
-    WORDS = _NEW_PASSWORD
+    LABELS = _NEW_PASSWORD
 
 
 class ChangePassword(_Reworded, account.ChangePasswordForm):  # type: ignore[misc]
-    WORDS = _NEW_PASSWORD | {"oldpassword": ("Current password", "")}
+    LABELS = _NEW_PASSWORD | {"oldpassword": ("Current password", "")}
 
 
 class ConfirmByPassword(_Reworded, account.ReauthenticateForm):  # type: ignore[misc]
@@ -87,4 +87,4 @@ class ConfirmByCode(_CodeForm, mfa.ReauthenticateForm):  # type: ignore[misc]
 
 
 class FirstCode(_Reworded, totp.ActivateTOTPForm):  # type: ignore[misc]
-    WORDS: ClassVar = {"code": ("Code", "The six digits that the app now shows.")}
+    LABELS: ClassVar = {"code": ("Code", "The six digits that the app now shows.")}

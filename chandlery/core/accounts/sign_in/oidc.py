@@ -54,7 +54,7 @@ class Adapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
         wanted = roles_for(map(str, groups), settings.OIDC_GROUPS)
         try:
             if not sociallogin.is_existing:
-                self._link(request, sociallogin, str(claims.get("name") or ""), wanted)
+                self._link_account(request, sociallogin, str(claims.get("name") or ""), wanted)
             if (user := sociallogin.user).is_active:
                 follow_groups(origin_at(request, "identity provider"), user, wanted)
         except ChandleryError as error:
@@ -71,7 +71,7 @@ class Adapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
         cause = details.get("exception") or request.GET.get("error") or "an unknown state"
         raise ImmediateHttpResponse(failure(request, cause))
 
-    def _link(
+    def _link_account(
         self, request: HttpRequest, sociallogin: SocialLogin, name: str, wanted: dict[str, str]
     ) -> None:
         email = sociallogin.user.email.lower()

@@ -46,11 +46,11 @@ class ResetPassword(account.PasswordResetFromKeyView):  # type: ignore[misc]
 
 
 class _Audited(FormView):  # type: ignore[type-arg]
-    ACTION: str
+    AUDIT_ACTION: str
 
     def form_valid(self, form: BaseForm) -> HttpResponse:
         actor = actor_of(self.request)
-        with audited(actor.origin, self.ACTION, name=actor.user.email):
+        with audited(actor.origin, self.AUDIT_ACTION, name=actor.user.email):
             return super().form_valid(form)
 
     def get_context_data(self, **kwargs: Any) -> Json:
@@ -59,7 +59,7 @@ class _Audited(FormView):  # type: ignore[type-arg]
 
 
 class AddSecondFactor(_Audited, totp.ActivateTOTPView):  # type: ignore[misc]
-    ACTION = "user.add-second-factor"
+    AUDIT_ACTION = "user.add-second-factor"
 
     def form_valid(self, form: BaseForm) -> HttpResponse:
         response, user = super().form_valid(form), actor_of(self.request).user
@@ -70,11 +70,11 @@ class AddSecondFactor(_Audited, totp.ActivateTOTPView):  # type: ignore[misc]
 
 
 class RemoveSecondFactor(_Audited, totp.DeactivateTOTPView):  # type: ignore[misc]
-    ACTION = "user.remove-second-factor"
+    AUDIT_ACTION = "user.remove-second-factor"
 
 
 class RenewRecoveryCodes(_Audited, codes.GenerateRecoveryCodesView):  # type: ignore[misc]
-    ACTION = "user.renew-recovery-codes"
+    AUDIT_ACTION = "user.renew-recovery-codes"
 
 
 @require_safe

@@ -32,7 +32,7 @@ def home(request: HttpRequest) -> HttpResponse:
         return redirect("approvals:inbox" if Action.DECIDE in rights else "services:fleet")
     if membership := next(iter(actor.memberships.values()), None):
         return redirect(membership.project)
-    if organization := next(iter(actor.organizations.values()), None):
+    if organization := next(iter(actor.administered_organizations.values()), None):
         return redirect(organization)
     return render(request, "accounts/no_project.html")
 
@@ -45,7 +45,7 @@ def setup(request: HttpRequest, token: str) -> HttpResponse:
     form = FirstProviderForm(posted(request))
     if form.is_valid():
         values = form.cleaned_data
-        with form.showing_refusals():
+        with form.catch_errors():
             origin = origin_at(request, values["email"])
             user = create_first_provider(origin, token, values["password"], values["name"])
             get_adapter(request).login(request, user)
@@ -97,10 +97,10 @@ def invitation(request: HttpRequest, token: str) -> HttpResponse:
         step = "accept" if request.user == invited else "sign-out"
     form = (NewAccountForm if step == "create" else Form)(posted(request))
     if step in ("create", "accept") and form.is_valid():
-        with form.showing_refusals():
+        with form.catch_errors():
             return _accept(request, found, form)
     if form.is_bound:
-        with form.showing_refusals():
+        with form.catch_errors():
             if invitations.is_gone(found):
                 return _sent_twice(request)
     context = {"invitation": found, "step": step, **entrances()}

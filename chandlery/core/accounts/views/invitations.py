@@ -71,8 +71,8 @@ def _list_of(organization: Organization | None) -> str:
 def _inviting(request: HttpRequest, form: FirstAdminForm) -> HttpResponse:
     back = _list_of(form.organization)
     if form.is_valid():
-        with form.showing_refusals():
-            invitation = form.invitation()
+        with form.catch_errors():
+            invitation = form.build_invitation()
             _report(request, invitation, queued=commands.invite(actor_of(request), invitation))
             return redirect(back)
     context = {"organization": form.organization, "back": back, "mail_is_filed": mail_folder()}

@@ -45,7 +45,7 @@ def detail(request: HttpRequest, organization: str, identity: str) -> HttpRespon
     person = get_object_or_404(people_of(found), identity=identity)
     form = MemberForm(found, person, posted(request))
     if form.is_valid():
-        with form.showing_refusals():
+        with form.catch_errors():
             set_roles(actor, found, person, form.changed_roles(), admin=form.changed_admin())
             messages.success(request, f"The roles of {person} are saved.")
             stays = found.admins.contains(actor.user)

@@ -34,7 +34,7 @@ def create(request: HttpRequest) -> HttpResponse:
     form = OrganizationForm(posted(request))
     if form.is_valid():
         slug, name, email = (form.cleaned_data[key] for key in ("slug", "name", "email"))
-        with form.showing_refusals():
+        with form.catch_errors():
             commands.create_organization(actor, slug, name, form.limits(), email)
             invited = f" {report_invitation(email)}" if email else ""
             messages.success(request, f"{name} is created.{invited}")
@@ -49,7 +49,7 @@ def settings(request: HttpRequest, organization: str) -> HttpResponse:
     found = access_organization(actor, organization, needed)
     form = NameForm(data, initial={"name": found.name})
     if form.is_valid():
-        with form.showing_refusals():
+        with form.catch_errors():
             commands.rename_organization(actor, found, form.cleaned_data["name"])
             messages.success(request, "The name is saved.")
             return redirect(request.path)
@@ -62,7 +62,7 @@ def limits(request: HttpRequest, organization: str) -> HttpResponse:
     found = access_organization(actor, organization, Action.ADMINISTER)
     form = LimitsForm(request.POST)
     if form.is_valid():
-        with form.showing_refusals():
+        with form.catch_errors():
             commands.set_limits(actor, found, form.limits())
             messages.success(request, "The limits are saved.")
             return redirect("people:settings", organization)
@@ -72,7 +72,7 @@ def limits(request: HttpRequest, organization: str) -> HttpResponse:
 def _settings_page(
     request: HttpRequest, organization: Organization, naming: Form, limiting: Form
 ) -> HttpResponse:
-    services, millicores, memory_bytes = commands.Limits.of(organization)
+    services, millicores, memory_bytes = commands.Limits.from_organization(organization)
     shown = {
         "Services": services,
         "CPU budget": millicores and show_cpu(millicores),

@@ -34,7 +34,7 @@ def create(request: HttpRequest, organization: str) -> HttpResponse:
     found = access_organization(actor, organization, Action.ARRANGE)
     form = ProjectForm(found, posted(request))
     if form.is_valid():
-        with form.showing_refusals():
+        with form.catch_errors():
             project = commands.create_project(actor, found, **form.cleaned_data)
             messages.success(request, f"{project.name} is created.")
             return redirect("people:project", organization, project.namespace)
@@ -48,7 +48,7 @@ def detail(request: HttpRequest, organization: str, project: str) -> HttpRespons
     found = _access(actor, organization, project, needed)
     form = NameForm(data, initial={"name": found.name})
     if form.is_valid():
-        with form.showing_refusals():
+        with form.catch_errors():
             commands.rename_project(actor, found, form.cleaned_data["name"])
             messages.success(request, "The name is saved.")
             return redirect(request.path)
@@ -62,7 +62,7 @@ def add_member(request: HttpRequest, organization: str, project: str) -> HttpRes
     form = AddMemberForm(found, request.POST)
     if form.is_valid():
         person, role = form.cleaned_data["person"], form.cleaned_data["role"]
-        with form.showing_refusals():
+        with form.catch_errors():
             set_roles(actor, found.organization, person, {found: role})
             messages.success(request, f"{person} is now in {found.name}.")
             return redirect("people:project", organization, project)
@@ -78,11 +78,11 @@ def delete(request: HttpRequest, organization: str, project: str) -> HttpRespons
     form = DeleteProjectForm(found, seen, posted(request))
     if form.is_valid():
         values = form.cleaned_data
-        with form.showing_refusals():
+        with form.catch_errors():
             commands.delete_project(actor, found, values["confirmation"], values["seen"])
             messages.success(request, f"{found.name} is deleted. Its services are being removed.")
             return redirect(found.organization)
-        form.catch_up()
+        form.refresh_fingerprint()
     context = about(actor, found.organization) | {"project": found, "contents": contents}
     return render_form(request, "people/delete_project.html", form, context)
 

@@ -24,8 +24,8 @@ get_or_post = require_http_methods(["GET", "POST"])
 class Question:
     title: str
     consequences: list[str]
-    button: str
-    back: str
+    button_label: str
+    back_url: str
     harmless: bool = False
 
 
@@ -34,10 +34,10 @@ def confirming(
 ) -> HttpResponse:
     form = Form(posted(request))
     if form.is_valid():
-        with form.showing_refusals():
+        with form.catch_errors():
             command()
             messages.success(request, done)
-            return redirect(question.back)
+            return redirect(question.back_url)
     return render_form(request, "people/confirm.html", form, {"question": question})
 
 

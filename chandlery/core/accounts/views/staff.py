@@ -53,7 +53,7 @@ def person(request: HttpRequest, identity: str) -> HttpResponse:
     found = _access(actor, identity, Action.OVERSEE if data is None else Action.ADMINISTER)
     form = StaffRoleForm(data, initial={"role": found.staff_role or "none"})
     if form.is_valid():
-        with form.showing_refusals():
+        with form.catch_errors():
             users.set_staff_role(actor, found, form.cleaned_data["role"])
             messages.success(request, f"The role of {found} is saved.")
             return redirect("home" if found == actor.user else request.path)

@@ -43,7 +43,7 @@ class _Holder:
             return reverse(f"people:project-{page}", args=[self.project.namespace, *arguments])
         return reverse(f"people:{page}", args=arguments)
 
-    def listed(self) -> Json:
+    def list_context(self) -> Json:
         rows = [(each, self.url("revoke-token", each.pk)) for each in self.tokens]
         return {"project": self.project, "rows": rows, "new_url": self.url("new-token")}
 
@@ -58,10 +58,10 @@ def _holder(request: HttpRequest, namespace: str) -> _Holder:
 def index(request: HttpRequest, namespace: str = "") -> HttpResponse:
     holder = _holder(request, namespace)
     if _COOKIE not in request.COOKIES or is_htmx(request):
-        return render(request, _LIST, holder.listed())
+        return render(request, _LIST, holder.list_context())
     login = f"chandlery login {request.build_absolute_uri('/').rstrip('/')}"
     secret = _new_secret(request.COOKIES[_COOKIE], holder)
-    response = render(request, _LIST, holder.listed() | {"secret": secret, "login": login})
+    response = render(request, _LIST, holder.list_context() | {"secret": secret, "login": login})
     response.delete_cookie(_COOKIE, holder.url())
     return response
 
@@ -82,8 +82,8 @@ def new(request: HttpRequest, namespace: str = "") -> HttpResponse:
     actor, project = holder.actor, holder.project
     form = ProjectTokenForm(data) if project else TokenForm(roles_of(actor.user), data)
     if form.is_valid():
-        with form.showing_refusals():
-            terms = form.terms()
+        with form.catch_errors():
+            terms = form.token_options()
             secret = (
                 commands.make_project_token(actor, project, form.cleaned_data["role"], terms)
                 if project

@@ -39,7 +39,7 @@ register.filter("unobserved", is_unobserved)
 register.filter("pressures", pressures_of)
 register.filter("fine", is_fine)
 register.filter("badge_of", badge_for)
-register.filter("badge_word", lambda subject: badge_for(subject).word)
+register.filter("badge_word", lambda subject: badge_for(subject).label)
 
 
 @register.filter
@@ -65,7 +65,7 @@ def icon(name: str, size: int = 16) -> SafeString:
 def badge(subject: Badge | Stateful) -> SafeString:
     shown = subject if isinstance(subject, Badge) else badge_for(subject)
     return format_html(
-        '<span class="state is-{}">{}{}</span>', shown.tone, icon(shown.icon, 14), shown.word
+        '<span class="state is-{}">{}{}</span>', shown.tone, icon(shown.icon, 14), shown.label
     )
 
 
@@ -116,7 +116,7 @@ def polling(poll: Poll) -> SafeString:
         'id="live" hx-get="{}" hx-trigger="every {}s" hx-swap="outerHTML"'
         ' hx-headers="{}" hx-disinherit="*"',
         poll.url,
-        poll.seconds,
+        poll.interval_seconds,
         json.dumps(poll.headers),
     )
 

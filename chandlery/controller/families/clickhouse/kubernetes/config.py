@@ -38,9 +38,9 @@ def files(site: Site) -> dict[str, str]:
 
 
 def cold_store(site: Site) -> Store | None:
-    if not site.shape.parameters.get(OBJECT_STORAGE):
+    if not site.configuration.parameters.get(OBJECT_STORAGE):
         return None
-    store = site.origin.store if site.scratch and site.origin else site.store
+    store = site.origin.store if site.is_drill and site.origin else site.store
     if store is None:
         raise DriverError(f"{OBJECT_STORAGE} needs a backup store, and the service has none.")
     return store
@@ -90,7 +90,7 @@ def _server(site: Site) -> Json:
         "max_concurrent_queries": _SERVER_QUERIES,
         # `DESCRIBE remote(…)` connects before it checks any grant.
         "remote_url_allow_hosts": _REPLACE | {"host": _store_hosts(site)},
-        "mark_cache_size": parse_bytes(site.shape.memory) // 8,
+        "mark_cache_size": parse_bytes(site.configuration.memory) // 8,
         # The image keeps these for ever, on the tenant's volume.
         **dict.fromkeys(("text_log", "metric_log", "asynchronous_metric_log"), _REMOVE),
     }
@@ -152,7 +152,7 @@ def _users(site: Site) -> Json:
         "password": {"@from_env": ADMIN_PASSWORD},
         "networks": {"ip": "::/0"},
         "profile": "confined",
-        "grants": {"query": logins.admin_grants(site.shape.parameters["database"])},
+        "grants": {"query": logins.admin_grants(site.configuration.parameters["database"])},
     }
     return {
         "profiles": {"confined": confined, logins.PROFILE: tenant},

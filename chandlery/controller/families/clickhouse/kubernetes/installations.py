@@ -38,10 +38,11 @@ def inner_secret(site: Site) -> Json:
 
 def servers(site: Site) -> Json:
     keepers = [
-        {"host": site.host(each.name), "port": nodes.KEEPER_PORT} for each in nodes.keepers(site)
+        {"host": site.service_host(each.name), "port": nodes.KEEPER_PORT}
+        for each in nodes.keepers(site)
     ]
     spec = {
-        "namespaceDomainPattern": f"%s.svc.{site.plane.cluster_domain}",
+        "namespaceDomainPattern": f"%s.svc.{site.plane_settings.cluster_domain}",
         # The certificate covers full names only.
         "defaults": {"replicasUseFQDN": "yes"},
         "configuration": {
@@ -59,7 +60,9 @@ def servers(site: Site) -> Json:
         },
     }
     # The status has no observed generation, but names the task that it is about.
-    return site.manifest(INSTALLATION, site.name, spec=spec | {"taskID": objects.fingerprint(spec)})
+    return site.build_manifest(
+        INSTALLATION, site.name, spec=spec | {"taskID": objects.fingerprint(spec)}
+    )
 
 
 def lag_of(installation: Json, wanted: Json) -> str:
@@ -82,7 +85,7 @@ def keepers(site: Site) -> Json:
     pod = _pod(container) | {"affinity": objects.apart(nodes.keeper_labels(site))}
     cluster = {"name": KEEPER, "layout": {"replicasCount": len(nodes.keepers(site))}}
     spec = {
-        "namespaceDomainPattern": f"%s.svc.{site.plane.cluster_domain}",
+        "namespaceDomainPattern": f"%s.svc.{site.plane_settings.cluster_domain}",
         "defaults": {"templates": {"podTemplate": KEEPER, "dataVolumeClaimTemplate": KEEPER}},
         "configuration": {"clusters": [cluster]},
         "templates": {
@@ -92,7 +95,7 @@ def keepers(site: Site) -> Json:
             ],
         },
     }
-    return site.manifest(KEEPER_INSTALLATION, site.name, spec=spec)
+    return site.build_manifest(KEEPER_INSTALLATION, site.name, spec=spec)
 
 
 def _cluster(site: Site, name: str, replicas: int) -> Json:
@@ -113,9 +116,9 @@ def _cluster(site: Site, name: str, replicas: int) -> Json:
 
 def _storage(site: Site) -> str:
     """A drill's one node holds every shard."""
-    if not site.scratch:
-        return site.shape.storage
-    return str(parse_bytes(site.shape.storage) * (site.shape.shards or 1))
+    if not site.is_drill:
+        return site.configuration.storage
+    return str(parse_bytes(site.configuration.storage) * (site.configuration.shards or 1))
 
 
 def _volume(name: str, policy: str, claim: Json) -> Json:
@@ -132,7 +135,7 @@ def _server_pod(site: Site, cluster: str) -> Json:
     if store := config.cold_store(site):
         environment[config.COLD_KEY_ID] = objects.from_secret(store.secret, KEY_ID)
         environment[config.COLD_SECRET_KEY] = objects.from_secret(store.secret, SECRET_KEY)
-    database = f"{config.DATA}/metadata/{site.shape.parameters['database']}.sql"
+    database = f"{config.DATA}/metadata/{site.configuration.parameters['database']}.sql"
     ready = ["sh", "-c", _READY, database, f"https://localhost:{nodes.HTTPS_PORT}/ping"]
     container = objects.container(
         CONTAINER,

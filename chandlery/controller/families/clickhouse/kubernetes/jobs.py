@@ -25,7 +25,7 @@ def joining(site: Site) -> Json:
 
 def setting_logins(site: Site) -> tuple[Json, Json]:
     """A Secret, and the Job that reads it."""
-    open_ = [] if site.closed else site.logins
+    open_ = [] if site.tenants_blocked else site.logins
     values = {
         "STATEMENTS": ";\n".join(logins.statements(site)),
         **{f"PASSWORD_{at}": each.password for at, each in enumerate(open_)},
@@ -49,12 +49,15 @@ def database_in(live: Live) -> str:
 def backing_up(site: Site, name: str) -> Json:
     assert site.store is not None
     # ClickHouse refuses to write where an earlier try has begun.
-    place = _place(site.store, site.store.folder_of(name))
+    place = _place(site.store, site.store.backup_folder(name))
     return _job(site, "backup", place, key=name, backoffLimit=0)
 
 
 def facts(site: Site) -> dict[str, str]:
-    return {"database": site.shape.parameters["database"], "shards": str(nodes.shards(site))}
+    return {
+        "database": site.configuration.parameters["database"],
+        "shards": str(nodes.shards(site)),
+    }
 
 
 def restoring(site: Site) -> Json:
@@ -66,7 +69,7 @@ def restoring(site: Site) -> Json:
         raise DriverError(f"The record of {backup.name} in the backup store is damaged.")
     source = {"SOURCE_DATABASE": database, "SOURCE_SHARDS": shards}
     environment = {**_place(site.origin.store, site.origin.folder), **source}
-    return _job(site, "drill" if site.scratch else "restore", environment, key=backup.name)
+    return _job(site, "drill" if site.is_drill else "restore", environment, key=backup.name)
 
 
 def _place(store: Store, folder: str) -> _Environment:
@@ -83,10 +86,10 @@ def _job(site: Site, task: str, more: _Environment, key: str = "", **spec: int) 
         "CLICKHOUSE_USER": ADMIN,
         "CLICKHOUSE_PASSWORD": objects.from_secret(installations.inner_secret_name(site), ADMIN),
         "AUTHORITY": objects.from_secret(site.tls_secret, "ca.crt"),
-        "DOMAIN": site.host(""),
+        "DOMAIN": site.service_host(""),
         "NODES": " ".join(f"{each.shard}|{each.name}" for each in nodes.servers(site)),
         "SHARDS": str(nodes.shards(site)),
-        "DATABASE": site.shape.parameters["database"],
+        "DATABASE": site.configuration.parameters["database"],
         **more,
     }
     command = ["bash", "-c", _SCRIPT, "tasks.sh", task]

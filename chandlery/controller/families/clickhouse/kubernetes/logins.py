@@ -51,27 +51,30 @@ def admin_grants(database: str) -> list[str]:
 
 
 def statements(site: Site) -> Iterator[str]:
-    limits = default_limits(site.shape) | site.shape.settings
+    limits = default_limits(site.configuration) | site.configuration.settings
     settings = ", ".join(f"{key} = {int(value)}" for key, value in sorted(limits.items()))
     for each in site.logins:
         name, proof = quoted(each.username), f"sha256_hash BY '{digest(each.password, 64)}'"
         yield f"CREATE USER IF NOT EXISTS {name} IDENTIFIED WITH {proof} HOST NONE"
-        if site.closed:
+        if site.tenants_blocked:
             # A session that is open loses its rights too.
             yield f"REVOKE ALL ON *.* FROM {name}"
         else:
-            granted = ", ".join(rights(site.shape.parameters["database"], each.access))
+            granted = ", ".join(rights(site.configuration.parameters["database"], each.access))
             yield f"GRANT {granted} TO {name} WITH REPLACE OPTION"
         yield (
-            f"ALTER USER {name} IDENTIFIED WITH {proof} HOST {'NONE' if site.closed else 'ANY'}"
+            f"ALTER USER {name} IDENTIFIED WITH {proof} HOST {'NONE' if site.tenants_blocked else 'ANY'}"
             f" SETTINGS PROFILE '{PROFILE}', {settings}"
         )
-    for username in site.dropped:
+    for username in site.dropped_usernames:
         yield f"DROP USER IF EXISTS {quoted(username)}"
 
 
 def ending_queries(site: Site) -> str:
     """For each node to run. Empty if nobody has been shut out."""
-    shut_out = [*site.dropped, *(each.username for each in site.logins if site.closed)]
+    shut_out = [
+        *site.dropped_usernames,
+        *(each.username for each in site.logins if site.tenants_blocked),
+    ]
     listed = ", ".join(quoted(each, "'") for each in shut_out)
     return listed and f"KILL QUERY WHERE user IN ({listed}) SYNC"

@@ -21,18 +21,18 @@ class Node:
     shard: int
 
     @property
-    def pod(self) -> str:
+    def pod_name(self) -> str:
         return f"{self.name}-0"
 
 
 def shards(site: Site) -> int:
-    return 1 if site.scratch else site.shape.shards or 1
+    return 1 if site.is_drill else site.configuration.shards or 1
 
 
 def replicas(site: Site) -> dict[str, int]:
     """For each shard, by cluster."""
-    queries = 0 if site.scratch else int(site.shape.parameters.get(QUERY_NODES, 0))
-    return {MAIN: site.members // shards(site)} | ({QUERY: queries} if queries else {})
+    queries = 0 if site.is_drill else int(site.configuration.parameters.get(QUERY_NODES, 0))
+    return {MAIN: site.member_count // shards(site)} | ({QUERY: queries} if queries else {})
 
 
 def servers(site: Site) -> list[Node]:

@@ -37,7 +37,7 @@ _ENDPOINTS = {MAIN: (READ_WRITE, "rw"), QUERY: (READ_ONLY, "ro")}
 
 class ClickHouseWorkload(Workload):
     blueprint = BLUEPRINT
-    lines = ("25",)
+    version_series = ("25",)
     operators = (
         Operator(
             "the Altinity operator for ClickHouse",
@@ -49,22 +49,22 @@ class ClickHouseWorkload(Workload):
     )
     kinds = (KEEPER_INSTALLATION, INSTALLATION)
     roles = {OWNER: None, READONLY: Access.READ_ONLY}
-    inner_roles = (ADMIN, installations.PEER)
+    internal_roles = (ADMIN, installations.PEER)
     ports = (NATIVE_PORT, HTTPS_PORT)
-    container = installations.CONTAINER
+    main_container = installations.CONTAINER
     backup_format = "clickhouse-native-v1"
 
-    def desired(self, site: Site) -> list[Json]:
+    def build_manifests(self, site: Site) -> list[Json]:
         return [
             installations.inner_secret(site),
             installations.keepers(site),
             installations.servers(site),
-            *(self._service(site, each) for each in nodes.replicas(site) if site.serves),
+            *(self._build_service(site, each) for each in nodes.replicas(site) if site.is_serving),
             *jobs.setting_logins(site),
-            jobs.joining(site) if site.serves else jobs.restoring(site),
+            jobs.joining(site) if site.is_serving else jobs.restoring(site),
         ]
 
-    def fixed_parameters(self, site: Site, live: Live) -> Json:
+    def read_login_parameters(self, site: Site, live: Live) -> Json:
         return {"database": jobs.database_in(live)}
 
     def observe(self, site: Site, live: Live) -> Sight:
@@ -77,16 +77,18 @@ class ClickHouseWorkload(Workload):
             if member.ready and node.cluster == MAIN
         }
         quorum = 2 * sum(each.ready for each in keepers) > len(keepers)
-        data = name_of(jobs.joining(site) if site.serves else jobs.restoring(site))
+        data = name_of(jobs.joining(site) if site.is_serving else jobs.restoring(site))
         logins = name_of(jobs.setting_logins(site)[1])
         # The nodes join again every few minutes, and that is no change to wait for.
-        has_data = objects.job_done(live, data) or (site.serves and site.engine.settled)
+        has_data = objects.job_done(live, data) or (site.is_serving and site.engine.settled)
         data_failure = objects.job_failure(live, data)
         causes = (
             next(filter(None, map(trouble_of, kept)), ""),
             next((f"Waiting for {each.name}." for each in keepers if not each.ready), ""),
             data_failure,
-            evidence.of_pods(site, pods, len(wanted), self.container, nodes.server_image(site)),
+            evidence.of_pods(
+                site, pods, len(wanted), self.main_container, nodes.server_image(site)
+            ),
             evidence.of_volumes(site, live.all(VOLUME_CLAIM, nodes.server_labels(site))),
             installations.lag_of(live.get(INSTALLATION, site.name), installations.servers(site)),
             "" if has_data else "Bringing the database to every node.",
@@ -97,27 +99,29 @@ class ClickHouseWorkload(Workload):
             members=members,
             serving=quorum
             and len(ready_shards) == nodes.shards(site)
-            and (site.serves or has_data),
-            missing=next(filter(None, causes), ""),
-            has_logins=objects.job_done(live, logins),
-            failure="" if site.serves else data_failure or objects.job_failure(live, logins),
+            and (site.is_serving or has_data),
+            pending_message=next(filter(None, causes), ""),
+            logins_applied=objects.job_done(live, logins),
+            failure="" if site.is_serving else data_failure or objects.job_failure(live, logins),
             endpoints={
-                name: Address(host=site.host(f"{site.stem}-{suffix}"), port=NATIVE_PORT)
+                name: Address(
+                    host=site.service_host(f"{site.name_prefix}-{suffix}"), port=NATIVE_PORT
+                )
                 for name, suffix in map(_ENDPOINTS.__getitem__, nodes.replicas(site))
             },
             details={"readyKeepers": f"{sum(each.ready for each in keepers)} of {len(keepers)}"},
         )
 
-    def backup(self, site: Site, name: str) -> list[Json]:
+    def build_backup_manifests(self, site: Site, name: str) -> list[Json]:
         return [jobs.backing_up(site, name)]
 
-    def taken(self, site: Site, name: str, live: Live) -> Taken | None:
+    def poll_backup(self, site: Site, name: str, live: Live) -> Taken | None:
         job = name_of(jobs.backing_up(site, name))
         if failure := objects.job_failure(live, job):
             raise DriverError(failure)
         return Taken(facts=jobs.facts(site)) if objects.job_done(live, job) else None
 
-    def connection(
+    def connection_values(
         self, engine: Engine, credential: Credential, endpoint: Endpoint
     ) -> dict[str, str]:
         [native] = endpoint.addresses
@@ -129,17 +133,17 @@ class ClickHouseWorkload(Workload):
     def settings_problem(self, engine: Engine) -> str | None:
         return limits_problem(engine.configuration)
 
-    def queries(self, site: Site) -> dict[str, Query]:
+    def metric_queries(self, site: Site) -> dict[str, Query]:
         open_ = '{__name__=~"ClickHouseMetrics_(TCP|HTTP)Connection",$pods}'
         return {
             "connections": Query(f"sum by (pod) ({open_})", config.MOST_CONNECTIONS),
             "queries": Query("ClickHouseProfileEvents_Query{$pods}"),
         }
 
-    def _service(self, site: Site, cluster: str) -> Json:
+    def _build_service(self, site: Site, cluster: str) -> Json:
         # The operator takes this label from a node before it restarts it.
         selector = nodes.server_labels(site, cluster) | {"clickhouse.altinity.com/ready": "yes"}
-        name = f"{site.stem}-{_ENDPOINTS[cluster][1]}"
+        name = f"{site.name_prefix}-{_ENDPOINTS[cluster][1]}"
         return objects.service(site, name, selector, {each: each for each in self.ports})
 
 
@@ -148,10 +152,10 @@ def _members(wanted: Sequence[Node], pods: Sequence[Json]) -> list[Member]:
     ready = {name_of(each) for each in pods if holds(each, "Ready")}
     return [
         Member(
-            name=each.pod,
+            name=each.pod_name,
             role="replica" if each.cluster == MAIN else each.cluster,
-            ready=each.pod in ready,
-            state="running" if each.pod in ready else "starting",
+            ready=each.pod_name in ready,
+            state="running" if each.pod_name in ready else "starting",
         )
         for each in wanted
     ]

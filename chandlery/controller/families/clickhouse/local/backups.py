@@ -19,7 +19,7 @@ _NATIVE = "backup.tar"
 
 def take(admin: Client, layout: Layout, folder: Path) -> None:
     name = quoted(layout.database, "'")
-    [(engine,)] = admin.rows(f"SELECT engine FROM system.databases WHERE name = {name}")
+    [(engine,)] = admin.fetch_rows(f"SELECT engine FROM system.databases WHERE name = {name}")
     if engine == "Ordinary":
         snapshots.write(admin, layout, folder)
     else:  # A current release lays its files out differently, and has a statement for this.
@@ -39,9 +39,9 @@ def load(admin: Client, layout: Layout, backup: Path) -> None:
         files = config.backup_folder(layout) / "incoming"
         restoring.extract(layout, backup / _NATIVE, files)
         names = f"{quoted(_source_database(backup))} AS {quoted(layout.database)}"
-        admin.run(f"RESTORE DATABASE {names} FROM {_destination(files)}")
+        admin.execute(f"RESTORE DATABASE {names} FROM {_destination(files)}")
     else:
-        admin.run(f"CREATE DATABASE {quoted(layout.database)}")
+        admin.execute(f"CREATE DATABASE {quoted(layout.database)}")
         owner = replace(admin, username=OWNER_NAME, password=password(layout.engine, OWNER))
         row_dumps.load(admin, owner, layout.database, backup)
 
@@ -50,7 +50,7 @@ def _take_with_statement(admin: Client, layout: Layout, folder: Path) -> None:
     """The server writes a folder, since it cannot restore a Memory table from an archive."""
     remove_tree(files := config.backup_folder(layout) / folder.name)
     try:
-        admin.run(f"BACKUP DATABASE {quoted(layout.database)} TO {_destination(files)}")
+        admin.execute(f"BACKUP DATABASE {quoted(layout.database)} TO {_destination(files)}")
         with tarfile.open(folder / _NATIVE, "w", dereference=True) as tar:
             tar.add(files, ".")
     finally:

@@ -24,4 +24,4 @@ def problem() -> str | None:
 
 
 def confined(layout: Layout, command: Command) -> Command:
-    return [TOOLS.program("python"), "-I", layout.write("launcher.py", _LAUNCHER), *command]
+    return [TOOLS.program("python"), "-I", layout.write_config("launcher.py", _LAUNCHER), *command]

@@ -39,7 +39,7 @@ def program(layout: Layout) -> Program:
 def refuses_https(layout: Layout, admin: Client) -> bool:
     """Says whether nginx closes new HTTPS connections. The server itself must be answering."""
     try:
-        replace(admin, port=layout.port(HTTPS)).run("SELECT 1")
+        replace(admin, port=layout.port(HTTPS)).execute("SELECT 1")
     except Unreachable as error:
         # urllib3 counts a refused connection among its timeouts: nginx is not running.
         if isinstance(error.__cause__, urllib3.exceptions.TimeoutError):

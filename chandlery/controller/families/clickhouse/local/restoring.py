@@ -20,7 +20,7 @@ _ESCAPES = {"0": "\0", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t"}
 
 
 def unpack(layout: Layout, backup: Path, source_database: str) -> None:
-    root, database = layout.data(), layout.database
+    root, database = layout.data_folder(), layout.database
     extract(layout, backup / ARCHIVE, unpacked := root / "unpacked")
     metadata, data = root / "metadata" / database, root / "data" / database
     for name, target in (("metadata", metadata), ("data", data), ("memory", root / _ROWS)):
@@ -43,24 +43,24 @@ def unpack(layout: Layout, backup: Path, source_database: str) -> None:
 def extract(layout: Layout, archive: Path, folder: Path) -> None:
     """Unpacks it as the engines' user, who then owns the files."""
     with archive.open("rb") as opened:
-        run(layout, ["tar", "-xf", "-", "-C", layout.own_folder(folder)], stdin=opened)
+        run(layout, ["tar", "-xf", "-", "-C", layout.make_engine_folder(folder)], stdin=opened)
 
 
 def fill_memory_tables(admin: Client, layout: Layout) -> None:
     """Loads the rows that have no files. A scratch server only proves that they load."""
-    for rows in (layout.data() / _ROWS).glob("*"):
+    for rows in (layout.data_folder() / _ROWS).glob("*"):
         name = unquote(rows.name)
         table = f"{quoted(_WAITING)}.{quoted(name)}"
         if columns := stored_columns(admin, _WAITING, name):
             # This empties it, should an earlier attempt have been cut short.
-            admin.run(f"DETACH TABLE {table}")
-            admin.run(f"ATTACH TABLE {table}")
+            admin.execute(f"DETACH TABLE {table}")
+            admin.execute(f"ATTACH TABLE {table}")
             with rows.open("rb") as file:
                 insert = f"INSERT INTO {table} ({columns}) FORMAT Native"
-                admin.run(insert, data=file, insert_allow_materialized_columns="1")
-            if layout.scratch:
+                admin.execute(insert, data=file, insert_allow_materialized_columns="1")
+            if layout.scratch_job:
                 continue
-            admin.run(f"RENAME TABLE {table} TO {quoted(layout.database)}.{quoted(name)}")
+            admin.execute(f"RENAME TABLE {table} TO {quoted(layout.database)}.{quoted(name)}")
         rows.unlink()
 
 

@@ -16,7 +16,7 @@ def load(admin: Client, owner: Client, database: str, backup: Path) -> None:
     """Each table is filled before any view on it exists, or the view would take its rows twice."""
     schema = json.loads((backup / _SCHEMA).read_bytes())
     waiting: list[Json] = sorted(schema["tables"], key=lambda each: each["view"])
-    types = admin.rows(
+    types = admin.fetch_rows(
         "SELECT name FROM system.settings WHERE name LIKE 'allow_experimental_%_type'"
     )
     allowed: Json = {name: "1" for (name,) in types}
@@ -24,7 +24,7 @@ def load(admin: Client, owner: Client, database: str, backup: Path) -> None:
         failures = {}
         for table in waiting:
             try:
-                owner.run(renamed(table["statement"], schema["database"], database), **allowed)
+                owner.execute(renamed(table["statement"], schema["database"], database), **allowed)
             except Unreachable:
                 raise
             except DriverError as error:  # What it rests on may come later.
@@ -33,7 +33,7 @@ def load(admin: Client, owner: Client, database: str, backup: Path) -> None:
             if "file" in table and (file := backup / table["file"]).stat().st_size:
                 target = f"{quoted(database)}.{quoted(table['name'])} ({table['columns']})"
                 with file.open("rb") as rows:
-                    admin.run(
+                    admin.execute(
                         f"INSERT INTO {target} FORMAT Native",
                         data=rows,
                         insert_allow_materialized_columns="1",

@@ -29,22 +29,22 @@ class ClickHouse(Server):
     blueprint = BLUEPRINT
     roles = {OWNER: (OWNER_NAME, None), READONLY: (READONLY, Access.READ_ONLY)}  # noqa: RUF012
     backup_format = "clickhouse-files-v1"
-    ceiling = (1, "shards or replicas")
+    max_members = (1, "shards or replicas")
     system_programs = ("clickhouse-client", "clickhouse-server")
-    packages = "clickhouse-server clickhouse-client"
+    debian_packages = "clickhouse-server clickhouse-client"
 
     @property
-    def problem(self) -> str | None:
+    def host_problem(self) -> str | None:
         return confinement.problem()
 
     def toolsets(self, engine: Engine) -> Sequence[Toolset]:
         return confinement.TOOLS, NGINX
 
-    def command(self, layout: Layout, ordinal: int, logins: Sequence[Login]) -> Command:
-        if (older := layout.config / "config.xml").exists():
+    def prepare_command(self, layout: Layout, ordinal: int, logins: Sequence[Login]) -> Command:
+        if (older := layout.config_folder / "config.xml").exists():
             # An older release started it unconfined, on the ports that nginx needs.
             # The driver starts it again.
-            layout.plane.supervisor.retire([layout.program_name(member_part(ordinal))])
+            layout.plane.supervisor.stop_and_remove([layout.program_name(member_part(ordinal))])
             older.unlink()
         config.write_users(layout, logins)
         server: Command = [
@@ -53,19 +53,19 @@ class ClickHouse(Server):
         ]
         return confinement.confined(layout, server)
 
-    def companions(self, layout: Layout) -> list[Program]:
+    def sidecar_programs(self, layout: Layout) -> list[Program]:
         return [proxy.program(layout)]
 
-    def ports(self, layout: Layout) -> dict[str, list[int]]:
+    def endpoint_ports(self, layout: Layout) -> dict[str, list[int]]:
         return {READ_WRITE: proxy.ports(layout)}
 
-    def tend(self, layout: Layout) -> Sight:
+    def reconcile(self, layout: Layout) -> Sight:
         admin = _client(layout)
         if not layout.engine.settled:
-            admin.run("SYSTEM RELOAD CONFIG")
-        admin.run(f"CREATE DATABASE IF NOT EXISTS {quoted(layout.database)}")
-        restoring.fill_memory_tables(replace(admin, patience=300), layout)
-        [(version, sessions, busiest)] = admin.rows(
+            admin.execute("SYSTEM RELOAD CONFIG")
+        admin.execute(f"CREATE DATABASE IF NOT EXISTS {quoted(layout.database)}")
+        restoring.fill_memory_tables(replace(admin, timeout=300), layout)
+        [(version, sessions, busiest)] = admin.fetch_rows(
             "SELECT version(), (SELECT value FROM system.metrics WHERE metric = 'TCPConnection'),"
             " (SELECT max(queries) FROM (SELECT count() AS queries"
             f" FROM system.processes WHERE user != '{ADMIN}' GROUP BY user))"
@@ -81,7 +81,7 @@ class ClickHouse(Server):
     def settings_problem(self, layout: Layout) -> str | None:
         return config.limits_problem(layout.engine.configuration)
 
-    def renew_kept(self, layout: Layout, converge: Callable[[], bool]) -> bool:
+    def update_retained_engine(self, layout: Layout, converge: Callable[[], bool]) -> bool:
         return converge()  # It confines the server.
 
     def inspect(self, layout: Layout) -> Json:
@@ -92,24 +92,24 @@ class ClickHouse(Server):
     def apply_logins(self, layout: Layout, logins: Sequence[Login]) -> bool:
         config.write_users(layout, logins)
         admin = _client(layout)
-        admin.run("SYSTEM RELOAD CONFIG")
+        admin.execute("SYSTEM RELOAD CONFIG")
         if not all(each.enabled for each in logins):
             proxy.close_connections(layout)
-            admin.run(f"KILL QUERY WHERE user != '{ADMIN}' SYNC")
+            admin.execute(f"KILL QUERY WHERE user != '{ADMIN}' SYNC")
         return True
 
     def log_in(self, layout: Layout, username: str, password: str) -> None:
         # A query of this table runs even while the login is at its limit of concurrent queries.
         client = replace(_client(layout), username=username, password=password)
-        client.run("SELECT 1 FROM system.processes LIMIT 0")
+        client.execute("SELECT 1 FROM system.processes LIMIT 0")
 
-    def connection(
+    def connection_values(
         self, layout: Layout, credential: Credential, endpoint: Endpoint
     ) -> dict[str, str]:
         return secret_keys(layout.engine, credential, *endpoint.addresses)
 
-    def figures(self, layout: Layout, ordinal: int) -> Figures:
-        [(connections, queries)] = _client(layout).rows(
+    def read_metrics(self, layout: Layout, ordinal: int) -> Figures:
+        [(connections, queries)] = _client(layout).fetch_rows(
             "SELECT (SELECT sum(value) FROM system.metrics"
             " WHERE metric IN ('TCPConnection', 'HTTPConnection')),"
             " (SELECT sum(value) FROM system.events WHERE event = 'Query')"
@@ -119,14 +119,14 @@ class ClickHouse(Server):
             "queries": (int(queries), None),
         }
 
-    def dump(self, layout: Layout, folder: Path) -> None:
-        backups.take(replace(_client(layout), patience=None), layout, folder)
+    def write_backup(self, layout: Layout, folder: Path) -> None:
+        backups.take(replace(_client(layout), timeout=None), layout, folder)
 
-    def unpack(self, layout: Layout, backup: Path) -> None:
+    def unpack_backup(self, layout: Layout, backup: Path) -> None:
         backups.unpack(layout, backup)
 
-    def load(self, layout: Layout, backup: Path) -> None:
-        backups.load(replace(_client(layout), patience=None), layout, backup)
+    def load_backup(self, layout: Layout, backup: Path) -> None:
+        backups.load(replace(_client(layout), timeout=None), layout, backup)
 
 
 def _client(layout: Layout) -> Client:

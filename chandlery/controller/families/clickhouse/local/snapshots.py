@@ -32,12 +32,12 @@ _BUFFER_TARGET = re.compile(r"Buffer\([^,]*, (?:'((?:[^'\\]|\\.)*)'|`((?:[^`\\]|
 def write(admin: Client, layout: Layout, folder: Path) -> None:
     with FileLock(layout.root / "snapshot.lock"):
         snapshot = _Snapshot(admin, layout)
-        snapshot.remove()  # A job that was killed leaves its links behind.
+        snapshot.clean_up()  # A job that was killed leaves its links behind.
         try:
             snapshot.capture()
-            snapshot.archive(folder / ARCHIVE)
+            snapshot.write_archive(folder / ARCHIVE)
         finally:
-            snapshot.remove()
+            snapshot.clean_up()
 
 
 class _Snapshot:
@@ -45,124 +45,128 @@ class _Snapshot:
 
     def __init__(self, admin: Client, layout: Layout) -> None:
         self._admin, self._database = admin, layout.database
-        self._metadata = layout.data() / "metadata" / layout.database
-        self._data = layout.data() / "data" / layout.database
-        self._frozen = layout.data() / "shadow" / _FREEZE_NAME
-        self._staging = layout.member_folder(1) / "snapshot"
-        self._sizes: dict[str, dict[Path, int]] = {}
+        self._metadata_dir = layout.data_folder() / "metadata" / layout.database
+        self._data_dir = layout.data_folder() / "data" / layout.database
+        self._frozen_dir = layout.data_folder() / "shadow" / _FREEZE_NAME
+        self._staging_dir = layout.member_folder(1) / "snapshot"
+        self._file_sizes: dict[str, dict[Path, int]] = {}
         """By table: how much belongs to the snapshot of each file that the server appends to."""
 
-    def remove(self) -> None:
-        remove_tree(self._frozen)
-        remove_tree(self._staging)
+    def clean_up(self) -> None:
+        remove_tree(self._frozen_dir)
+        remove_tree(self._staging_dir)
 
     def capture(self) -> None:
         """Captures every table, and again any that was altered, renamed or created meanwhile."""
-        make_folder(self._staging)
+        make_folder(self._staging_dir)
         self._flush_buffers()
-        first, failure = self._versions(), ""
+        first, failure = self._table_versions(), ""
         captured: dict[str, tuple[int, int]] = {}
         for _ in range(_ATTEMPTS):
-            current = self._versions()
+            current = self._table_versions()
             if current == captured:
                 return
             for table in [each for each in captured if captured[each] != current.get(each)]:
                 del captured[table]
-                remove_tree(self._staging / table)
+                remove_tree(self._staging_dir / table)
             for table in sorted(current.keys() - captured.keys()):
                 try:
                     self._capture_table(table)
-                    if self._version(table) != current[table]:
+                    if self._table_version(table) != current[table]:
                         raise DriverError("It keeps being altered.")
                     captured[table] = current[table]
                 except Unreachable:
                     raise
                 except (DriverError, OSError) as error:
                     failure = f"The table {unquote(table)} cannot be backed up: {error}"
-                    remove_tree(self._staging / table)
+                    remove_tree(self._staging_dir / table)
         # Tables that come and go all the time are no reason to fail.
         inodes = {inode for inode, _ in first.values()}
-        for table, (inode, _) in self._versions().items():
+        for table, (inode, _) in self._table_versions().items():
             if table not in captured and (table in first or inode in inodes):
                 raise DriverError(failure or f"The table {unquote(table)} keeps being replaced.")
 
-    def archive(self, target: Path) -> None:
+    def write_archive(self, target: Path) -> None:
         # Reading a link as a file keeps the archive free of links between its members.
         with tarfile.open(target, "w", dereference=True) as tar:
-            for table in sorted(self._staging.iterdir()):
+            for table in sorted(self._staging_dir.iterdir()):
                 for path in sorted(table.rglob("*")):
                     member = tar.gettarinfo(path, str(path.relative_to(table)))
                     if member.isdir():
                         tar.addfile(member)
                         continue
-                    member.size = self._sizes[table.name].get(path, member.size)
+                    member.size = self._file_sizes[table.name].get(path, member.size)
                     with path.open("rb") as file:
                         tar.addfile(member, file)
 
-    def _versions(self) -> dict[str, tuple[int, int]]:
-        found = {each.stem: self._version(each.stem) for each in self._metadata.glob("*.sql")}
+    def _table_versions(self) -> dict[str, tuple[int, int]]:
+        found = {
+            each.stem: self._table_version(each.stem) for each in self._metadata_dir.glob("*.sql")
+        }
         return {table: version for table, version in found.items() if version}
 
-    def _version(self, table: str) -> tuple[int, int] | None:
+    def _table_version(self, table: str) -> tuple[int, int] | None:
         with suppress(FileNotFoundError):
-            status = (self._metadata / f"{table}.sql").stat()
+            status = (self._metadata_dir / f"{table}.sql").stat()
             return status.st_ino, status.st_mtime_ns
         return None
 
     def _sql_name(self, table: str) -> str:
         return f"{quoted(self._database)}.{quoted(unquote(table))}"
 
-    def _engines(self, condition: str) -> list[list[str]]:
-        return self._admin.rows(
+    def _query_tables(self, condition: str) -> list[list[str]]:
+        return self._admin.fetch_rows(
             "SELECT name, engine, engine_full FROM system.tables WHERE database = {} AND {}".format(
                 quoted(self._database, "'"), condition
             )
         )
 
     def _flush_buffers(self) -> None:
-        buffers = self._engines("engine = 'Buffer'")
+        buffers = self._query_tables("engine = 'Buffer'")
         # One may lead into another, so there are as many rounds as buffers.
         for name, _, definition in buffers * len(buffers):
             if self._has_target(definition):
-                self._admin.run(f"OPTIMIZE TABLE {quoted(self._database)}.{quoted(name)}")
+                self._admin.execute(f"OPTIMIZE TABLE {quoted(self._database)}.{quoted(name)}")
 
     def _has_target(self, buffer: str) -> bool:
         """Flushing a Buffer table that leads nowhere would discard its rows."""
         if not (found := _BUFFER_TARGET.match(buffer)):
             return True  # An expression names its table.
         table = re.sub(r"\\(.)", r"\1", "".join(found.groups("")))
-        return bool(self._engines("name = {}".format(quoted(table, "'"))))
+        return bool(self._query_tables("name = {}".format(quoted(table, "'"))))
 
     def _capture_table(self, table: str) -> None:
-        staging, source = self._staging / table, self._data / table
-        target, self._sizes[table] = staging / "data" / table, {}
-        statement = (self._metadata / f"{table}.sql").read_bytes()
-        found = self._engines("name = {}".format(quoted(unquote(table), "'")))
+        staging, source = self._staging_dir / table, self._data_dir / table
+        target, self._file_sizes[table] = staging / "data" / table, {}
+        statement = (self._metadata_dir / f"{table}.sql").read_bytes()
+        found = self._query_tables("name = {}".format(quoted(unquote(table), "'")))
         if not found:
             raise DriverError("The server has not loaded it.")
         [(_, engine, definition)] = found
         if engine.endswith("MergeTree"):
             self._freeze(table, source, target)
         elif engine in ("Log", "TinyLog", "StripeLog"):
-            self._sizes[table] = _link_log(source, target)
+            self._file_sizes[table] = _link_log(source, target)
         elif engine in ("Set", "Join"):
             _join_inserts(source, target)
         elif engine == "File":
-            self._link_file(table, source, target)
+            self._link_file_table(table, source, target)
             # It may name another table's file by its whole path.
-            statement = statement.replace(f", '{self._data}/".encode(), b", '")
+            statement = statement.replace(f", '{self._data_dir}/".encode(), b", '")
         elif engine == "Memory" or definition.startswith("Buffer('', '',"):
-            self._read_rows(table, make_folder(staging / "memory") / table)
+            self._dump_rows(table, make_folder(staging / "memory") / table)
         (make_folder(staging / "metadata") / f"{table}.sql").write_bytes(statement)
 
     def _freeze(self, table: str, source: Path, target: Path) -> None:
         """Parts keep their names, which hold the order of inserts and the mutations applied."""
-        remove_tree(self._frozen)
+        remove_tree(self._frozen_dir)
         earlier = set(source.glob("mutation_*.txt"))
-        self._admin.run(f"ALTER TABLE {self._sql_name(table)} FREEZE WITH NAME '{_FREEZE_NAME}'")
+        self._admin.execute(
+            f"ALTER TABLE {self._sql_name(table)} FREEZE WITH NAME '{_FREEZE_NAME}'"
+        )
         make_folder(target)
         newest = 0
-        for part in (self._frozen / "data" / self._database / table).glob("*"):
+        for part in (self._frozen_dir / "data" / self._database / table).glob("*"):
             newest = max(newest, _newest_block(part.name))
             part.rename(target / part.name)
         for mutation in source.glob("mutation_*.txt"):
@@ -171,27 +175,29 @@ class _Snapshot:
         shutil.copy(source / "format_version.txt", target)
         shutil.copytree(source / "detached", target / "detached", copy_function=os.link)
 
-    def _link_file(self, table: str, source: Path, target: Path) -> None:
+    def _link_file_table(self, table: str, source: Path, target: Path) -> None:
         make_folder(target)
         for file in source.glob("data.*"):
             os.link(file, link := target / file.name)
-            size = self._sizes[table][link] = _size(link)
+            size = self._file_sizes[table][link] = _size(link)
             with suppress(DriverError):  # A read waits for an insert. Its answer does not matter.
-                self._admin.run(f"SELECT 1 FROM {self._sql_name(table)} LIMIT 1")
+                self._admin.execute(f"SELECT 1 FROM {self._sql_name(table)} LIMIT 1")
             if _size(link) != size:
                 raise DriverError("It is written to without a pause.")
 
-    def _read_rows(self, table: str, file: Path) -> None:
+    def _dump_rows(self, table: str, file: Path) -> None:
         columns = stored_columns(self._admin, self._database, unquote(table))
         with file.open("wb") as rows:
             query = f"SELECT {columns} FROM {self._sql_name(table)} FORMAT Native"
-            self._admin.run(query, into=rows, max_threads="1")
+            self._admin.execute(query, output=rows, max_threads="1")
 
 
 def stored_columns(admin: Client, database: str, table: str) -> str:
     """Returns the list of a table's columns, with the MATERIALIZED ones that `*` leaves out."""
     where = "database = {} AND table = {}".format(quoted(database, "'"), quoted(table, "'"))
-    names = admin.rows(f"SELECT name FROM system.columns WHERE {where} AND default_kind != 'ALIAS'")
+    names = admin.fetch_rows(
+        f"SELECT name FROM system.columns WHERE {where} AND default_kind != 'ALIAS'"
+    )
     return ", ".join(quoted(name) for (name,) in names)
 
 

@@ -32,9 +32,9 @@ def _contents(site: Site) -> dict[str, str]:
 
 
 def _app_ini(site: Site) -> str:
-    sections = _fixed(site.host(site.stem))
+    sections = _fixed(site.service_host(site.name_prefix))
     for key, each in SETTINGS.items():
-        sections[each.section][key] = site.shape.settings.get(key, each.default)
+        sections[each.section][key] = site.configuration.settings.get(key, each.default)
     return "".join(
         (f"\n[{name}]\n" if name else "") + "".join(f"{key} = {own[key]}\n" for key in own)
         for name, own in sections.items()

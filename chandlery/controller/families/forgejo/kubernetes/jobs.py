@@ -22,10 +22,10 @@ def backup(site: Site, name: str) -> Json:
     return objects.job(
         site,
         stateful.backup_job_name(site, name),
-        [snapshot, dump, objects.upload(site.store, site.store.folder_of(name))],
+        [snapshot, dump, objects.upload(site.store, site.store.backup_folder(name))],
         user=server.USER,
         volumes=[stateful.first_volume(site), server.config_volume(site), _passing(site, "trial")],
-        roomy=True,
+        large_work_volume=True,
         **({} if server.stopped(site) else {"affinity": _beside_the_server(site)}),
     )
 
@@ -33,14 +33,14 @@ def backup(site: Site, name: str) -> Json:
 def loading(site: Site) -> Json:
     assert site.origin is not None
     load = server.container(site, "load", ["unpacking", "load"], {"WORK": objects.WORK}, {})
-    data = _passing(site, stateful.DATA) if site.scratch else stateful.first_volume(site)
+    data = _passing(site, stateful.DATA) if site.is_drill else stateful.first_volume(site)
     return objects.job(
         site,
         stateful.loading_job_name(site),
         [objects.download(site.origin.store, site.origin.folder), load],
         user=server.USER,
         volumes=[data, server.config_volume(site)],
-        roomy=True,
+        large_work_volume=True,
     )
 
 

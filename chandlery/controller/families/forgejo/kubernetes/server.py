@@ -21,7 +21,7 @@ def image(site: Site) -> str:
 
 def stopped(site: Site) -> bool:
     """Tenants make their own accounts and tokens, so only a stop shuts them all out."""
-    return site.shape.hibernated or site.closed
+    return site.configuration.hibernated or site.tenants_blocked
 
 
 def is_current(site: Site, pod: Json) -> bool:

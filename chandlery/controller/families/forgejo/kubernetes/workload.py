@@ -13,51 +13,58 @@ from chandlery.controller.planes.kubernetes.workload import Sight, Taken, Worklo
 
 class Forgejo(Workload):
     blueprint = BLUEPRINT
-    lines = ("11", "12", "13")
+    version_series = ("11", "12", "13")
     kinds = (VOLUME_CLAIM, STATEFUL_SET)
     roles = {ADMIN: None}
     ports = (files.PORT,)
-    container = server.CONTAINER
+    main_container = server.CONTAINER
     backup_format = "forgejo-dump"
-    ceiling = (1, "replicas")
+    max_members = (1, "replicas")
 
-    def desired(self, site: Site) -> list[Json]:
-        kept = [files.secret(site), *([] if site.scratch else stateful.claims(site))]
-        if not site.serves:
+    def build_manifests(self, site: Site) -> list[Json]:
+        kept = [files.secret(site), *([] if site.is_drill else stateful.claims(site))]
+        if not site.is_serving:
             return [*kept, jobs.loading(site)]
         return [
             *kept,
             stateful.headless_service(site, {files.PORT: files.PORT}),
-            objects.service(site, site.stem, site.selector, {files.SERVICE_PORT: files.PORT}),
+            objects.service(
+                site, site.name_prefix, site.selector, {files.SERVICE_PORT: files.PORT}
+            ),
             server.stateful_set(site),
         ]
 
     def observe(self, site: Site, live: Live) -> Sight:
-        if not site.serves:
+        if not site.is_serving:
             return stateful.of_loading(site, live)
         pods, stopped = live.pods(site.selector), server.stopped(site)
         ready = [each for each in pods if holds(each, "Ready")]
         # It sets the password before it listens, so a ready pod with this mark has it.
         current = any(server.is_current(site, each) for each in ready)
-        missing = stateful.missing(site, live, self.container, server.image(site), stopped=stopped)
+        missing = stateful.missing(
+            site, live, self.main_container, server.image(site), stopped=stopped
+        )
         return Sight(
             members=[_member(each) for each in pods],
             serving=bool(ready),
-            missing=missing or ("" if stopped or current else "Forgejo has yet to restart."),
-            has_logins=not missing if stopped else current,
-            endpoints={WEB: Address(host=site.host(site.stem), port=files.SERVICE_PORT)},
+            pending_message=missing
+            or ("" if stopped or current else "Forgejo has yet to restart."),
+            logins_applied=not missing if stopped else current,
+            endpoints={
+                WEB: Address(host=site.service_host(site.name_prefix), port=files.SERVICE_PORT)
+            },
         )
 
-    def backup(self, site: Site, name: str) -> list[Json]:
+    def build_backup_manifests(self, site: Site, name: str) -> list[Json]:
         return [jobs.backup(site, name)]
 
-    def taken(self, site: Site, name: str, live: Live) -> Taken | None:
+    def poll_backup(self, site: Site, name: str, live: Live) -> Taken | None:
         return stateful.taken(site, name, live)
 
     def username(self, engine: Engine, role: str) -> str | None:
         return ADMIN_USERNAME
 
-    def connection(
+    def connection_values(
         self, engine: Engine, credential: Credential, endpoint: Endpoint
     ) -> dict[str, str]:
         keys = delivered(engine, credential, endpoint.addresses[0], "https")

@@ -37,12 +37,12 @@ _METRICS = (
 
 
 def counts(site: Site) -> dict[str, int]:
-    return {BROKER: site.members, CONTROLLER: site.engine.plan.topology.controllers}
+    return {BROKER: site.member_count, CONTROLLER: site.engine.plan.topology.controllers}
 
 
 def copies(site: Site) -> int:
     """Of each partition: no more than the plan's fewest brokers, so that scaling leaves room."""
-    return min(bounds_of(site.engine.plan)[INSTANCES.key].least, 3)
+    return min(bounds_of(site.engine.plan)[INSTANCES.key].minimum, 3)
 
 
 def copies_in_sync(site: Site) -> int:
@@ -52,13 +52,13 @@ def copies_in_sync(site: Site) -> int:
 
 def rebalances(site: Site) -> bool:
     """Strimzi refuses Cruise Control beside a lone broker."""
-    return bool(value_at(site.shape.parameters, REBALANCE)) and site.members > 1
+    return bool(value_at(site.configuration.parameters, REBALANCE)) and site.member_count > 1
 
 
 def manifests(site: Site) -> list[Json]:
     keys = {"tls.crt": site.tls.certificate, "tls.key": site.tls.pkcs8_key}
     listener = objects.secret(site, f"{site.name}-listener", keys)
-    broker = _pool(site, BROKER, site.resources, site.shape.storage)
+    broker = _pool(site, BROKER, site.resources, site.configuration.storage)
     controller = _pool(site, CONTROLLER, _sized("250m", "1Gi"), _CONTROLLER_STORAGE)
     return [listener, controller, broker, _kafka(site, listener["metadata"]["name"])]
 
@@ -85,7 +85,7 @@ def _pool(site: Site, role: str, resources: Json, size: str) -> Json:
         "resources": resources,
         "storage": {
             "type": "persistent-claim",
-            "class": site.shape.storage_class,
+            "class": site.configuration.storage_class,
             "size": size,
             # Otherwise whoever deleted the pool would delete the data.
             "deleteClaim": False,
@@ -118,7 +118,7 @@ def _kafka(site: Site, certificate: str) -> Json:
             }
         },
     }
-    level = LEVELS.index(value_at(site.shape.parameters, LEVEL) or LEVELS[0])
+    level = LEVELS.index(value_at(site.configuration.parameters, LEVEL) or LEVELS[0])
     exported = [name for names in _METRICS[: level + 1] for name in names]
     helper = {"resources": _sized("50m", "512Mi")}
     spec: Json = {
@@ -145,14 +145,14 @@ def _kafka(site: Site, certificate: str) -> Json:
             "resources": _sized("100m", "1Gi"),
             "template": {"pod": _pod(site), "cruiseControlContainer": _CONFINED},
         }
-        if value_at(site.shape.parameters, ON_SCALE):
+        if value_at(site.configuration.parameters, ON_SCALE):
             modes = [{"mode": "add-brokers"}, {"mode": "remove-brokers"}]
             spec["cruiseControl"]["autoRebalance"] = modes
-    return site.manifest(KAFKA, site.stem, spec=spec)
+    return site.build_manifest(KAFKA, site.name_prefix, spec=spec)
 
 
 def _config(site: Site) -> dict[str, str]:
-    defaults = {"num.partitions": site.members, "auto.create.topics.enable": "false"}
+    defaults = {"num.partitions": site.member_count, "auto.create.topics.enable": "false"}
     fixed = {
         "default.replication.factor": copies(site),
         "min.insync.replicas": copies_in_sync(site),
@@ -162,4 +162,7 @@ def _config(site: Site) -> dict[str, str]:
         "share.coordinator.state.topic.replication.factor": copies(site),
         "share.coordinator.state.topic.min.isr": copies_in_sync(site),
     }
-    return {key: str(value) for key, value in {**defaults, **site.shape.settings, **fixed}.items()}
+    return {
+        key: str(value)
+        for key, value in {**defaults, **site.configuration.settings, **fixed}.items()
+    }

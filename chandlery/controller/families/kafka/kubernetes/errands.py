@@ -33,21 +33,23 @@ def manifests(site: Site) -> list[Json]:
 
 
 class KafkaErrands:
-    def wished(self, site: Site, live: Live, request: Request) -> Json:
+    def desired_state_for(self, site: Site, live: Live, request: Request) -> Json:
         asked = dict(request.parameters)
         if request.kind in topics.KINDS:
-            return site.wishes | {TOPICS: topics.wished(site, live, request)}
+            return site.desired_state | {TOPICS: topics.wished(site, live, request)}
         if request.kind == Kind.SET_QUOTAS:
             role = asked.pop(ROLE)
             limits = {key: int(each) for key, each in asked.items()}
-            return site.wishes | {QUOTAS: site.wishes.get(QUOTAS, {}) | {role: limits}}
+            return site.desired_state | {
+                QUOTAS: site.desired_state.get(QUOTAS, {}) | {role: limits}
+            }
         if request.kind == Kind.REBOOT_NODE:
             if not (pod := live.get(POD, asked[MEMBER])):
                 raise refusal(Reason.PREFLIGHT_FAILED, f"{asked[MEMBER]} is not running.")
-            return site.wishes | {_REBOOTED: pod["metadata"]["uid"]}
+            return site.desired_state | {_REBOOTED: pod["metadata"]["uid"]}
         if not cluster.rebalances(site):
             raise refusal(Reason.PREFLIGHT_FAILED, "Rebalancing needs two brokers or more.")
-        return site.wishes
+        return site.desired_state
 
     def progress(self, site: Site, live: Live, request: Request) -> Progress:
         if request.kind in topics.KINDS:
@@ -58,10 +60,10 @@ class KafkaErrands:
             return _of_reboot(site, live, request.parameters[MEMBER])
         return _of_rebalance(live.get(REBALANCE, _rebalance_name(site, request)))
 
-    def taken_back(self, site: Site, request: Request, before: Json) -> Json:
+    def desired_state_after_rollback(self, site: Site, request: Request, before: Json) -> Json:
         if request.kind in topics.KINDS:
-            return site.wishes | {TOPICS: topics.taken_back(site, request, before)}
-        return before if request.kind == Kind.SET_QUOTAS else site.wishes
+            return site.desired_state | {TOPICS: topics.taken_back(site, request, before)}
+        return before if request.kind == Kind.SET_QUOTAS else site.desired_state
 
     def pod_annotations(self, site: Site, live: Live) -> dict[str, dict[str, str | None]]:
         """Strimzi replaces an annotated pod once no partition, and no quorum, would suffer."""
@@ -69,7 +71,7 @@ class KafkaErrands:
         return {
             name_of(pod): {_ROLL: wanted}
             for pod in live.all(POD)
-            if pod["metadata"]["uid"] == site.wishes.get(_REBOOTED)
+            if pod["metadata"]["uid"] == site.desired_state.get(_REBOOTED)
             and pod["metadata"].get("annotations", {}).get(_ROLL) != wanted
         }
 
@@ -90,7 +92,7 @@ def _of_quotas(site: Site, live: Live, role: str) -> Progress:
 
 def _of_reboot(site: Site, live: Live, member: str) -> Progress:
     pod = live.get(POD, member)
-    if value_at(pod, "metadata.uid") == site.wishes[_REBOOTED]:
+    if value_at(pod, "metadata.uid") == site.desired_state[_REBOOTED]:
         return Progress(False, f"Waiting until the others can do without {member}.")
     if holds(pod, "Ready"):
         return Progress(True, f"{member} has restarted.")

@@ -28,12 +28,14 @@ def observe(site: Site, live: Live) -> Sight:
     members = [each for role in pods for each in _members(site, live, role, pods[role])]
     ready = {role: sum(each.ready for each in members if each.role == role) for role in pods}
     quorum = ready[CONTROLLER] * 2 > cluster.counts(site)[CONTROLLER]
-    bootstrap = Address(host=site.host(f"{site.stem}-kafka-bootstrap"), port=strimzi.PORT)
+    bootstrap = Address(
+        host=site.service_host(f"{site.name_prefix}-kafka-bootstrap"), port=strimzi.PORT
+    )
     return Sight(
         members=members,
         serving=quorum and ready[BROKER] >= cluster.copies_in_sync(site),
-        missing=next(filter(None, _differences(site, live, pods, members)), ""),
-        has_logins=users.in_force(site, live),
+        pending_message=next(filter(None, _differences(site, live, pods, members)), ""),
+        logins_applied=users.in_force(site, live),
         endpoints={BOOTSTRAP: bootstrap},
         details={"readyInstances": str(ready[BROKER]), "readyControllers": str(ready[CONTROLLER])},
     )
@@ -43,7 +45,7 @@ def _members(site: Site, live: Live, role: str, pods: list[Json]) -> Iterator[Me
     """A node stays one while its pod is being replaced."""
     pool, by_name = pool_name(site, role), {name_of(each): each for each in pods}
     for node in sorted(value_at(live.get(POOL, pool), "status.nodeIds") or []):
-        name = f"{site.stem}-{pool}-{node}"
+        name = f"{site.name_prefix}-{pool}-{node}"
         ready = holds(by_name.get(name, {}), "Ready")
         yield Member(name=name, role=role, ready=ready, state="serving" if ready else "starting")
 
@@ -51,19 +53,22 @@ def _members(site: Site, live: Live, role: str, pods: list[Json]) -> Iterator[Me
 def _differences(
     site: Site, live: Live, pods: dict[str, list[Json]], members: list[Member]
 ) -> Iterator[str]:
-    kafka, every = live.get(KAFKA, site.stem), [*pods[CONTROLLER], *pods[BROKER]]
+    kafka, every = live.get(KAFKA, site.name_prefix), [*pods[CONTROLLER], *pods[BROKER]]
     yield from map(trouble_of, every)
     yield strimzi.complaint(kafka)
     yield from (f"Waiting for {each.name}." for each in members if not each.ready)
     if value_at(kafka, "status.autoRebalance.state") not in (None, "Idle"):
         yield "Cruise Control is moving partitions."
     for each in value_at(kafka, "status.conditions") or []:
-        if each.get("reason") == "ScaleDownPreventionCheck" and len(pods[BROKER]) > site.members:
+        if (
+            each.get("reason") == "ScaleDownPreventionCheck"
+            and len(pods[BROKER]) > site.member_count
+        ):
             yield "The brokers that are to go still hold partitions."
     pools = (live.get(POOL, pool_name(site, role)) for role in pods)
     if not (strimzi.is_ready(kafka) and all(map(strimzi.is_current, pools))):
         yield "Waiting for Strimzi to apply it."
-    yield evidence.of_pods(site, pods[BROKER], site.members, strimzi.CONTAINER)
+    yield evidence.of_pods(site, pods[BROKER], site.member_count, strimzi.CONTAINER)
     for pod in every:
         if pod["metadata"].get("annotations", {}).get(_RUNS) != site.release:
             yield f"{name_of(pod)} has yet to restart with {site.release}."

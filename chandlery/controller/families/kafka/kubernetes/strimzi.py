@@ -23,8 +23,8 @@ BROKER = "broker"
 def of_the_cluster(
     site: Site, api: ApiType, name: str, spec: Json, annotations: Json | None = None
 ) -> Json:
-    metadata = {"labels": {CLUSTER_LABEL: site.stem}}
-    return site.manifest(
+    metadata = {"labels": {CLUSTER_LABEL: site.name_prefix}}
+    return site.build_manifest(
         api, name, metadata | ({"annotations": annotations} if annotations else {}), spec=spec
     )
 

@@ -32,7 +32,7 @@ def manifests(site: Site) -> list[Json]:
             {"topicName": topic} | _spec(asked or {}),
             _LET_GO if asked is None else None,
         )
-        for topic, asked in site.wishes.get(TOPICS, {}).items()
+        for topic, asked in site.desired_state.get(TOPICS, {}).items()
     ]
 
 
@@ -41,7 +41,7 @@ def wished(site: Site, live: Live, request: Request) -> Json:
     topic = asked.pop("topic")
     topics = {
         name: each
-        for name, each in site.wishes.get(TOPICS, {}).items()
+        for name, each in site.desired_state.get(TOPICS, {}).items()
         if each is not None or not _is_let_go(live.get(TOPIC, _name(site, name)))
     }
     known = topics.get(topic)
@@ -68,7 +68,7 @@ def progress(site: Site, live: Live, request: Request) -> Progress:
 
 
 def taken_back(site: Site, request: Request, before: Json) -> Json:
-    topics, topic = dict(site.wishes[TOPICS]), request.parameters["topic"]
+    topics, topic = dict(site.desired_state[TOPICS]), request.parameters["topic"]
     if request.kind == Kind.CREATE_TOPIC:
         # It may be a client's, with records in it, so its object must not simply be deleted.
         topics[topic] = None
@@ -92,8 +92,8 @@ def _objection(site: Site, live: Live, request: Request, topics: Json) -> str:
         return f"{topic} exists. Update it instead."
     elif "deletionTimestamp" in live.get(TOPIC, _name(site, topic)).get("metadata", {}):
         return f"{topic} is still being deleted."
-    elif asked.get("replicas", 1) > site.members:
-        return f"Each copy needs a broker, and it has {show_count(site.members, 'broker')}."
+    elif asked.get("replicas", 1) > site.member_count:
+        return f"Each copy needs a broker, and it has {show_count(site.member_count, 'broker')}."
     elif len(topics) >= MOST_TOPICS:
         return f"Create topic keeps {MOST_TOPICS} topics at most. Make more with the admin login."
     return ""

@@ -27,13 +27,13 @@ _NOTHING = {"authorization": {"type": "simple", "acls": []}}
 
 def name_for(site: Site, username: str) -> str:
     """Strimzi names a login, and a Secret, after its object. A project's are in one namespace."""
-    return f"{site.stem}-user-{username}"
+    return f"{site.name_prefix}-user-{username}"
 
 
 def manifests(site: Site) -> list[Json]:
     secret = f"{site.name}-passwords"
-    logins = [] if site.closed else site.logins
-    barred = {*site.dropped, *(each.username for each in site.logins)}
+    logins = [] if site.tenants_blocked else site.logins
+    barred = {*site.dropped_usernames, *(each.username for each in site.logins)}
     specs: dict[str, Json] = dict.fromkeys(sorted(barred), _NOTHING)
     specs |= {each.username: _spec(site, each, secret) for each in logins}
     return [
@@ -77,7 +77,7 @@ def _spec(site: Site, login: Login, secret: str) -> Json:
         for prefix in RESERVED_TOPICS
     ]
     password = {"valueFrom": objects.from_secret(secret, _key(login))}
-    quotas = site.wishes.get(QUOTAS, {}).get(login.role)
+    quotas = site.desired_state.get(QUOTAS, {}).get(login.role)
     return {
         "authentication": {"type": "scram-sha-512", "password": password},
         "authorization": {"type": "simple", "acls": allowed + denied},

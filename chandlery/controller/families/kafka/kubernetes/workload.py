@@ -25,30 +25,30 @@ _ROLES = {ADMIN: None, CLIENT: Access.READ_WRITE}
 
 class Kafka(Workload):
     blueprint = BLUEPRINT
-    lines = ("4.2", "4.3")
+    version_series = ("4.2", "4.3")
     operators = (strimzi.OPERATOR,)
     kinds = (strimzi.POOL, strimzi.KAFKA, strimzi.USER, strimzi.TOPIC, strimzi.REBALANCE)
-    held_by_engine = (strimzi.TOPIC,)
+    kinds_finalized_by_engine = (strimzi.TOPIC,)
     roles = _ROLES
     ports = (strimzi.PORT,)
-    container = strimzi.CONTAINER
-    errands = errands.KafkaErrands()
+    main_container = strimzi.CONTAINER
+    custom_operations = errands.KafkaErrands()
 
-    def desired(self, site: Site) -> list[Json]:
+    def build_manifests(self, site: Site) -> list[Json]:
         parts = (cluster.manifests, users.manifests, topics.manifests, errands.manifests)
         return [each for part in parts for each in part(site)]
 
     def observe(self, site: Site, live: Live) -> Sight:
         return sight.observe(site, live)
 
-    def strays(self, stem: str) -> dict[ApiType, dict[str, str]]:
+    def leftover_selectors(self, stem: str) -> dict[ApiType, dict[str, str]]:
         """An automatic rebalance has no owner, and a finalizer."""
         return {strimzi.REBALANCE: {strimzi.CLUSTER_LABEL: stem}}
 
-    def known_as(self, site: Site, username: str) -> str:
+    def client_username(self, site: Site, username: str) -> str:
         return users.name_for(site, username)
 
-    def connection(
+    def connection_values(
         self, engine: Engine, credential: Credential, endpoint: Endpoint
     ) -> dict[str, str]:
         keys = delivered(engine, credential, endpoint.addresses[0], "kafka")
@@ -65,11 +65,11 @@ class Kafka(Workload):
             return None
         return f"Strimzi {strimzi.OPERATOR.version} runs {', '.join(RELEASES)}, and not {release}."
 
-    def hosts(self, site: Site, live: Live) -> list[str]:
+    def certificate_hosts(self, site: Site, live: Live) -> list[str]:
         """Each broker gives clients its own name."""
-        return [f"*.{site.stem}-kafka-brokers.{site.namespace}.svc"]
+        return [f"*.{site.name_prefix}-kafka-brokers.{site.namespace}.svc"]
 
-    def queries(self, site: Site) -> dict[str, Query]:
+    def metric_queries(self, site: Site) -> dict[str, Query]:
         sockets = "kafka_server_socket_server_metrics_connection_count{$pods}"
         return {
             "connections": Query(f"sum by (pod) ({sockets})"),

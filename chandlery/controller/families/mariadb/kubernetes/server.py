@@ -36,7 +36,7 @@ def option_file(site: Site) -> str:
     own["log_bin_trust_function_creators"] = "ON"
     # A User's status does not say which limit is in force, but a member's restart shows this one.
     own["max_user_connections"] = str(settings.most_connections(site))
-    if (modes := site.shape.settings.get("sql_mode")) is not None:
+    if (modes := site.configuration.settings.get("sql_mode")) is not None:
         # Or a Grant that came before its User would make a login without a password.
         own["sql_mode"] = ",".join(sorted({*modes.split(","), NO_AUTO_CREATE_USER} - {""}))
     return settings.option_file(site, own)
@@ -45,7 +45,7 @@ def option_file(site: Site) -> str:
 def volume(site: Site, member: int) -> backups.Volume:
     labels = members_labels(site.name) | {"pvc.k8s.mariadb.com/role": "storage"}
     # Under Galera the volume also holds its configuration.
-    folder = "storage" if site.members > 1 else ""
+    folder = "storage" if site.member_count > 1 else ""
     return backups.Volume(f"storage-{site.name}-{member}", labels, _USER, folder)
 
 
@@ -65,12 +65,15 @@ def programs(site: Site) -> backups.Programs:
 def manifest(site: Site) -> Json:
     spec: Json = {
         "image": image(site),
-        "replicas": site.members,
+        "replicas": site.member_count,
         "port": jobs.PORT,
         "rootPasswordSecretKeyRef": {"name": jobs.root_secret(site), "key": jobs.ROOT_KEY},
         "myCnf": option_file(site),
         "resources": site.resources,
-        "storage": {"size": site.shape.storage, "storageClassName": site.shape.storage_class},
+        "storage": {
+            "size": site.configuration.storage,
+            "storageClassName": site.configuration.storage_class,
+        },
         "tls": {
             "enabled": True,
             "required": True,
@@ -84,19 +87,19 @@ def manifest(site: Site) -> Json:
         # The operator's own way waits until all are ready, so it could not take a change back.
         "updateStrategy": {"type": "RollingUpdate"},
     }
-    if site.members > 1:
+    if site.member_count > 1:
         spec["tls"]["galeraSSTEnabled"] = True
         spec["galera"] = _galera(site)
         spec["affinity"] = objects.apart(members_labels(site.name))
         spec["updateStrategy"] = {"type": "ReplicasFirstPrimaryLast"}
-    if site.plane.prometheus_url and not site.scratch:
+    if site.plane_settings.prometheus_url and not site.is_drill:
         exporter = {
             "resources": objects.SMALL,
             "securityContext": _CONFINED,
             "podSecurityContext": objects.running_as(_USER),
         }
         spec["metrics"] = {"enabled": True, "exporter": exporter}
-    return site.manifest(MARIADB, site.name, spec=spec)
+    return site.build_manifest(MARIADB, site.name, spec=spec)
 
 
 def _galera(site: Site) -> Json:
@@ -115,22 +118,24 @@ def _galera(site: Site) -> Json:
 
 def operators_hosts(site: Site) -> dict[str, str]:
     """By endpoint."""
-    suffixes = ("-primary", "-secondary") if site.members > 1 else ("", "")
+    suffixes = ("-primary", "-secondary") if site.member_count > 1 else ("", "")
     return {
-        endpoint: site.host(site.name + suffix)
+        endpoint: site.service_host(site.name + suffix)
         for endpoint, suffix in zip((READ_WRITE, READ_ONLY), suffixes, strict=True)
     }
 
 
 def service_names(site: Site) -> dict[str, str]:
     """By endpoint."""
-    return {READ_WRITE: f"{site.stem}-rw", READ_ONLY: f"{site.stem}-ro"}
+    return {READ_WRITE: f"{site.name_prefix}-rw", READ_ONLY: f"{site.name_prefix}-ro"}
 
 
 def services(site: Site) -> list[Json]:
     """Aliases: the operator moves its own Services at a failover, sooner than it labels pods."""
     hosts = operators_hosts(site)
     return [
-        site.manifest(SERVICE, name, spec={"type": "ExternalName", "externalName": hosts[endpoint]})
+        site.build_manifest(
+            SERVICE, name, spec={"type": "ExternalName", "externalName": hosts[endpoint]}
+        )
         for endpoint, name in service_names(site).items()
     ]

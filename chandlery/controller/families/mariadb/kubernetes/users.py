@@ -40,8 +40,8 @@ def manifests(site: Site) -> list[Json]:
             "database": scope_of(site),
             "table": "*",
         }
-        wanted.append(site.manifest(USER, _name(site, each), spec=common | user))
-        wanted.append(site.manifest(GRANT, _name(site, each), spec=common | grant))
+        wanted.append(site.build_manifest(USER, _name(site, each), spec=common | user))
+        wanted.append(site.build_manifest(GRANT, _name(site, each), spec=common | grant))
     return wanted
 
 

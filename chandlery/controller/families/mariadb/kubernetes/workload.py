@@ -22,7 +22,7 @@ _CONFIG_HASH = "k8s.mariadb.com/config"
 
 class MariaDbWorkload(SqlWorkload):
     blueprint = BLUEPRINT
-    lines = ("10.11", "11.4", "11.8")
+    version_series = ("10.11", "11.4", "11.8")
     # The MariaDB goes first: while it exists, the others' finalizers wait for it to answer.
     kinds = (VOLUME_CLAIM, users.GRANT, users.USER, server.MARIADB)
     server_kind = server.MARIADB
@@ -36,38 +36,40 @@ class MariaDbWorkload(SqlWorkload):
         ),
     )
     ports = (jobs.PORT,)
-    container = "mariadb"
-    backup_format, jdbc = MariaDb.backup_format, MariaDb.jdbc
-    secret_labels = server.WATCHED
+    main_container = "mariadb"
+    backup_format, jdbc_url_template = MariaDb.backup_format, MariaDb.jdbc_url_template
+    tls_secret_labels = server.WATCHED
     collations = (*settings.COLLATIONS, "utf8mb4_uca1400_ai_ci", "utf8mb4_uca1400_as_cs")
-    modes = (*settings.MODES, server.NO_AUTO_CREATE_USER)
-    catching_up = "SET wsrep_sync_wait = 1"
+    sql_modes = (*settings.MODES, server.NO_AUTO_CREATE_USER)
+    sync_statement = "SET wsrep_sync_wait = 1"
 
-    def programs(self, site: Site) -> backups.Programs:
+    def build_backup_tools(self, site: Site) -> backups.Programs:
         return server.programs(site)
 
     def first_volume(self, site: Site) -> backups.Volume:
         return server.volume(site, 0)
 
-    def backup(self, site: Site, name: str, member: int = 0) -> list[Json]:
-        client, volume = self.client(site), server.volume(site, member)
-        return [backups.dump_beside(site, client, self.programs(site), name, member, volume)]
+    def build_backup_manifests(self, site: Site, name: str, member: int = 0) -> list[Json]:
+        client, volume = self.build_job_client(site), server.volume(site, member)
+        return [
+            backups.dump_beside(site, client, self.build_backup_tools(site), name, member, volume)
+        ]
 
-    def backup_now(self, site: Site, name: str, live: Live) -> list[Json]:
+    def backup_manifests_to_apply(self, site: Site, name: str, live: Live) -> list[Json]:
         """Copies the primary, which has every commit. A Job that has begun is never changed."""
         primary = value_at(live.get(server.MARIADB, site.name), "status.currentPrimaryPodIndex")
-        return self.backup(site, name, primary or 0)
+        return self.build_backup_manifests(site, name, primary or 0)
 
-    def servers(self, site: Site) -> list[Json]:
+    def build_server_manifests(self, site: Site) -> list[Json]:
         root = {jobs.ROOT_KEY: password(site.engine, ADMIN)}
         return [
             objects.secret(site, jobs.root_secret(site), root),
             server.manifest(site),
             *users.manifests(site),
-            *(server.services(site) if site.serves else ()),
+            *(server.services(site) if site.is_serving else ()),
         ]
 
-    def sight_of_servers(self, site: Site, live: Live) -> Sight:
+    def observe_servers(self, site: Site, live: Live) -> Sight:
         found, labels = live.get(server.MARIADB, site.name), server.members_labels(site.name)
         pods, primary = live.pods(labels), value_at(found, "status.currentPrimary")
         members = [
@@ -82,35 +84,39 @@ class MariaDbWorkload(SqlWorkload):
         return Sight(
             members,
             serving=any(each.ready and each.role == "primary" for each in members),
-            missing=_complaint(found)
-            or evidence.of_pods(site, pods, site.members, self.container, server.image(site))
+            pending_message=_complaint(found)
+            or evidence.of_pods(
+                site, pods, site.member_count, self.main_container, server.image(site)
+            )
             or _of_settings(site, pods)
             or evidence.of_volumes(site, live.all(VOLUME_CLAIM, labels))
             or _unready(found),
-            has_logins=users.made(site, live),
+            logins_applied=users.made(site, live),
             endpoints={
-                endpoint: Address(host=site.host(name), port=jobs.PORT)
+                endpoint: Address(host=site.service_host(name), port=jobs.PORT)
                 for endpoint, name in server.service_names(site).items()
             },
         )
 
-    def client(self, site: Site) -> jobs.Client:
+    def build_job_client(self, site: Site) -> jobs.Client:
         return jobs.Client(
             image=server.image(site),
             program="mariadb",
-            time_zone_reader="mariadb-tzinfo-to-sql",
-            verifying="--ssl-verify-server-cert",
-            primary=server.operators_hosts(site)[READ_WRITE],
-            members=[_member_host(site, f"{site.name}-{each}") for each in range(site.members)],
+            tzinfo_program="mariadb-tzinfo-to-sql",
+            tls_verify_flag="--ssl-verify-server-cert",
+            primary_host=server.operators_hosts(site)[READ_WRITE],
+            member_hosts=[
+                _member_host(site, f"{site.name}-{each}") for each in range(site.member_count)
+            ],
         )
 
-    def hosts(self, site: Site, live: Live) -> list[str]:
+    def certificate_hosts(self, site: Site, live: Live) -> list[str]:
         return [_member_host(site, "*")]
 
     def volume_labels(self, name: str) -> list[dict[str, str]]:
         return [server.members_labels(name)]
 
-    def queries(self, site: Site) -> dict[str, Query]:
+    def metric_queries(self, site: Site) -> dict[str, Query]:
         # The exporter is a pod of its own, and names the member as its `target`.
         connected = "mysql_global_status_threads_connected{$pods}"
         by_member = f'label_replace({connected}, "pod", "$$1", "target", "(.+)")'
@@ -118,7 +124,7 @@ class MariaDbWorkload(SqlWorkload):
 
 
 def _member_host(site: Site, pod: str) -> str:
-    return site.host(f"{pod}.{site.name}-internal")
+    return site.service_host(f"{pod}.{site.name}-internal")
 
 
 def _of_settings(site: Site, pods: Sequence[Json]) -> str:

@@ -18,7 +18,7 @@ _WRITERS = "_chandlery.writers"
 
 
 def database_of(site: Site) -> str:
-    return str(site.shape.parameters["database"])
+    return str(site.configuration.parameters["database"])
 
 
 def database_in(live: Live) -> str:
@@ -63,8 +63,8 @@ def files(
     names = [each.username for each in site.logins]
     readers = [each.username for each in site.logins if each.access is Access.READ_ONLY]
     writers = [each for each in names if each not in readers]
-    closed = site.closed and site.serves
-    shut_out = [*site.dropped, *(names if closed else ())]
+    closed = site.tenants_blocked and site.is_serving
+    shut_out = [*site.dropped_usernames, *(names if closed else ())]
     statements: dict[str, Iterable[str]] = {
         "accounts": [
             f"CREATE DATABASE IF NOT EXISTS `{database_of(site)}`",
@@ -72,7 +72,7 @@ def files(
             f"CREATE TABLE IF NOT EXISTS {_WRITERS} (name varbinary(32) PRIMARY KEY)",
             CREATE_POSTPONED,
             f"INSERT IGNORE INTO {_WRITERS} VALUES {_rows(writers)}",
-            *(f"DROP USER IF EXISTS {_text(each)}" for each in site.dropped),
+            *(f"DROP USER IF EXISTS {_text(each)}" for each in site.dropped_usernames),
             *first,
         ],
         "granted": [

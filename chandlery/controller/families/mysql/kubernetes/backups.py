@@ -35,26 +35,26 @@ _SHUTDOWN_SECONDS = 600
 class Volume:
     """A member's volume, as its operator names and mounts it."""
 
-    claim: str
+    claim_name: str
     labels: Mapping[str, str]
-    user: int
-    folder: str = ""
+    run_as_user: int
+    sub_path: str = ""
 
     @property
-    def source(self) -> Json:
-        return {"name": "data", "persistentVolumeClaim": {"claimName": self.claim}}
+    def pod_volume(self) -> Json:
+        return {"name": "data", "persistentVolumeClaim": {"claimName": self.claim_name}}
 
 
 @dataclass(frozen=True)
 class Programs:
     """What differs between the engines in these Jobs."""
 
-    server: str
-    functions: Mapping[str, str]
+    server_program: str
+    shell_functions: Mapping[str, str]
     """The bodies of the shell functions `copy`, `pack`, `unpack`, `initialise` and `adapt`."""
     option_file: str
     """For the private server."""
-    last_statements: Sequence[str]
+    final_statements: Sequence[str]
     """They leave what the operator expects of a server that its image has initialised."""
 
 
@@ -77,12 +77,12 @@ def dump_beside(
     site: Site, client: jobs.Client, programs: Programs, backup: str, member: int, volume: Volume
 ) -> Json:
     """The pod runs on that member's node, since only there can it mount the member's volume."""
-    environment = _dumping(site) | {"MEMBER": client.members[member]}
-    step = _step(site, client, programs, "dump", environment, volume.folder)
+    environment = _dumping(site) | {"MEMBER": client.member_hosts[member]}
+    step = _step(site, client, programs, "dump", environment, volume.sub_path)
     pod = {"matchLabels": {"statefulset.kubernetes.io/pod-name": f"{site.name}-{member}"}}
     term = {"labelSelector": pod, "topologyKey": "kubernetes.io/hostname"}
     affinity = {"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}
-    return _dump(site, backup, step, volume.source, volume.user, affinity=affinity)
+    return _dump(site, backup, step, volume.pod_volume, volume.run_as_user, affinity=affinity)
 
 
 def load(
@@ -95,7 +95,7 @@ def load(
         "first.sql": f"CREATE USER IF NOT EXISTS {root};\n"
         f"ALTER USER {root} IDENTIFIED BY '{password(site.engine, ADMIN)}';\n"
         f"GRANT ALL ON *.* TO {root} WITH GRANT OPTION;\n",
-        "last.json": json.dumps(list(programs.last_statements)),
+        "last.json": json.dumps(list(programs.final_statements)),
     }
     keys = {path: path.replace("/", ".") for path in files}
     items = [{"key": key, "path": path} for path, key in keys.items()]
@@ -103,7 +103,7 @@ def load(
     own: dict[str, str | Json] = {"CODE": _CODE, "OWNER": OWNER_NAME}
 
     def step(name: str, environment: Mapping[str, str | Json]) -> Json:
-        return _step(site, client, programs, name, own | dict(environment), volume.folder)
+        return _step(site, client, programs, name, own | dict(environment), volume.sub_path)
 
     python = {"image": PYTHON, "command": ["python3", "-S", "-m", restore.__name__]}
     steps = [
@@ -118,17 +118,20 @@ def load(
         each["volumeMounts"].append({"name": "code", "mountPath": _CODE})
     code = {"name": "code", "secret": {"secretName": name, "items": items}}
     return [
-        site.manifest(
-            VOLUME_CLAIM, volume.claim, {"labels": dict(volume.labels)}, spec=objects.claim(site)
+        site.build_manifest(
+            VOLUME_CLAIM,
+            volume.claim_name,
+            {"labels": dict(volume.labels)},
+            spec=objects.claim(site),
         ),
         objects.secret(site, name, {keys[path]: text for path, text in files.items()}),
         objects.job(
             site,
             name,
             steps,
-            user=volume.user,
-            volumes=[*_volumes(site, volume.source), code],
-            roomy=True,
+            user=volume.run_as_user,
+            volumes=[*_volumes(site, volume.pod_volume), code],
+            large_work_volume=True,
             terminationGracePeriodSeconds=_SHUTDOWN_SECONDS,
         ),
     ]
@@ -148,9 +151,9 @@ def _key(store: Store) -> dict[str, str | Json]:
 
 def _dump(site: Site, backup: str, step: Json, data: Json, user: int, **pod: Json) -> Json:
     assert site.store is not None
-    steps = [step, objects.upload(site.store, site.store.folder_of(backup))]
+    steps = [step, objects.upload(site.store, site.store.backup_folder(backup))]
     name, volumes = dump_name(site, backup), _volumes(site, data)
-    return objects.job(site, name, steps, user=user, volumes=volumes, roomy=True, **pod)
+    return objects.job(site, name, steps, user=user, volumes=volumes, large_work_volume=True, **pod)
 
 
 def _volumes(site: Site, data: Json) -> list[Json]:
@@ -166,12 +169,12 @@ def _step(
     environment: Mapping[str, str | Json],
     folder: str = "",
 ) -> Json:
-    functions = "".join(f"{key}() {{\n{body}}}\n" for key, body in programs.functions.items())
+    functions = "".join(f"{key}() {{\n{body}}}\n" for key, body in programs.shell_functions.items())
     text = script("archive.sh") + functions + script(f"{name}.sh")
-    own = {"SERVER": programs.server, "DATA": DATA, "SCRATCH": _SCRATCH, **environment}
+    own = {"SERVER": programs.server_program, "DATA": DATA, "SCRATCH": _SCRATCH, **environment}
     made = jobs.step(site, client, name.replace("_", "-"), text, own, {"scratch": _SCRATCH})
     made["volumeMounts"].append({"name": "data", "mountPath": DATA, "subPath": folder})
-    return made | {"resources": objects.SMALL | {"limits": {"memory": site.shape.memory}}}
+    return made | {"resources": objects.SMALL | {"limits": {"memory": site.configuration.memory}}}
 
 
 @cache

@@ -74,13 +74,13 @@ def routers_labels(name: str) -> dict[str, str]:
 
 
 def routers(site: Site) -> int:
-    return min(site.members, 2)
+    return min(site.member_count, 2)
 
 
 def manifest(site: Site) -> Json:
     spec: Json = {
         "version": site.release,
-        "instances": site.members,
+        "instances": site.member_count,
         "secretName": jobs.root_secret(site),
         "tlsUseSelfSigned": False,
         "tlsSecretName": site.tls_secret,
@@ -107,9 +107,9 @@ def manifest(site: Site) -> Json:
         },
         "router": _router(site),
     }
-    if site.plane.prometheus_url and not site.scratch:
+    if site.plane_settings.prometheus_url and not site.is_drill:
         spec["metrics"] = {"enable": True, "image": _EXPORTER, "monitor": True}
-    return site.manifest(INNODB_CLUSTER, site.name, spec=spec)
+    return site.build_manifest(INNODB_CLUSTER, site.name, spec=spec)
 
 
 def _router(site: Site) -> Json:
@@ -134,4 +134,4 @@ def _router(site: Site) -> Json:
 
 def service(site: Site) -> Json:
     ports = {PORTS[endpoint]: port for endpoint, port in ROUTER_PORTS.items()}
-    return objects.service(site, site.stem, routers_labels(site.name), ports)
+    return objects.service(site, site.name_prefix, routers_labels(site.name), ports)

@@ -22,10 +22,10 @@ class Client:
 
     image: str
     program: str
-    time_zone_reader: str
-    verifying: str
-    primary: str
-    members: Sequence[str]
+    tzinfo_program: str
+    tls_verify_flag: str
+    primary_host: str
+    member_hosts: Sequence[str]
 
 
 def root_secret(site: Site) -> str:
@@ -38,7 +38,7 @@ def logins_name(site: Site, contents: Mapping[str, str]) -> str:
 
 def logins(site: Site, client: Client, contents: Mapping[str, str]) -> list[Json]:
     name = logins_name(site, contents)
-    environment = as_root(site) | {"LOGINS": _LOGINS, "TZINFO_TO_SQL": client.time_zone_reader}
+    environment = as_root(site) | {"LOGINS": _LOGINS, "TZINFO_TO_SQL": client.tzinfo_program}
     only = step(site, client, "logins", script("logins.sh"), environment, {"logins": _LOGINS})
     volumes = [authority(site), {"name": "logins", "secret": {"secretName": name}}]
     return [
@@ -66,9 +66,9 @@ def step(
 ) -> Json:
     common = {
         "CLIENT": client.program,
-        "VERIFYING": client.verifying,
-        "HOST": client.primary,
-        "MEMBERS": " ".join(client.members),
+        "VERIFYING": client.tls_verify_flag,
+        "HOST": client.primary_host,
+        "MEMBERS": " ".join(client.member_hosts),
         "PORT": str(PORT),
         "DATABASE": database_of(site),
         "AUTHORITY": _AUTHORITY,

@@ -67,18 +67,18 @@ def problem(
 
 
 def most_connections(site: Site) -> int:
-    return int(site.shape.settings.get("max_connections", _CONNECTIONS))
+    return int(site.configuration.settings.get("max_connections", _CONNECTIONS))
 
 
 def option_file(site: Site, own: Mapping[str, str]) -> str:
     options = {
         "character_set_server": _CHARACTER_SET,
-        **dict(sorted(site.shape.settings.items())),
+        **dict(sorted(site.configuration.settings.items())),
         "max_connections": SERVER_CONNECTIONS,
         "max_allowed_packet": "1G",
-        "innodb_buffer_pool_size": f"{max(parse_bytes(site.shape.memory) // MIB // 2, 32)}M",
+        "innodb_buffer_pool_size": f"{max(parse_bytes(site.configuration.memory) // MIB // 2, 32)}M",
         "local_infile": "OFF",
-        "event_scheduler": "OFF" if site.scratch else "ON",
+        "event_scheduler": "OFF" if site.is_drill else "ON",
         **own,
     }
     return "[mysqld]\n" + "".join(f'{key} = "{value}"\n' for key, value in options.items())

@@ -42,7 +42,7 @@ class MySqlWorkload(SqlWorkload):
             for each in BLUEPRINT.metrics
         ],
     )
-    lines = ("8.4",)
+    version_series = ("8.4",)
     kinds = (VOLUME_CLAIM, cluster.INNODB_CLUSTER)
     server_kind = cluster.INNODB_CLUSTER
     operators = (
@@ -55,41 +55,45 @@ class MySqlWorkload(SqlWorkload):
         ),
     )
     ports = tuple(cluster.ROUTER_PORTS.values())
-    ceiling = (9, "a group of more than nine")
-    container = "mysql"
-    backup_format, jdbc = MySql.backup_format, MySql.jdbc
+    max_members = (9, "a group of more than nine")
+    main_container = "mysql"
+    backup_format, jdbc_url_template = MySql.backup_format, MySql.jdbc_url_template
     collations = (
         *settings.COLLATIONS,
         "utf8mb4_0900_ai_ci",
         "utf8mb4_0900_as_cs",
         "utf8mb4_0900_bin",
     )
-    modes = settings.MODES
-    catching_up = "SET group_replication_consistency = 'BEFORE'"
+    sql_modes = settings.MODES
+    sync_statement = "SET group_replication_consistency = 'BEFORE'"
     # The operator ignores later changes to the option file, so older clusters get it this way.
-    on_each_member = (f"SET PERSIST max_connections = {settings.SERVER_CONNECTIONS}",)
+    per_member_statements = (f"SET PERSIST max_connections = {settings.SERVER_CONNECTIONS}",)
 
-    def programs(self, site: Site) -> backups.Programs:
+    def build_backup_tools(self, site: Site) -> backups.Programs:
         return cluster.programs(site)
 
     def first_volume(self, site: Site) -> backups.Volume:
         return cluster.first_volume(site)
 
-    def backup(self, site: Site, name: str) -> list[Json]:
-        return [backups.dump_over_network(site, self.client(site), self.programs(site), name)]
+    def build_backup_manifests(self, site: Site, name: str) -> list[Json]:
+        return [
+            backups.dump_over_network(
+                site, self.build_job_client(site), self.build_backup_tools(site), name
+            )
+        ]
 
-    def servers(self, site: Site) -> list[Json]:
+    def build_server_manifests(self, site: Site) -> list[Json]:
         root = {"rootUser": jobs.ROOT, "rootHost": "%", jobs.ROOT_KEY: password(site.engine, ADMIN)}
         return [
             objects.secret(site, jobs.root_secret(site), root),
             cluster.manifest(site),
-            *([cluster.service(site)] if site.serves else []),
+            *([cluster.service(site)] if site.is_serving else []),
         ]
 
-    def making_accounts(self, site: Site) -> Sequence[str]:
+    def build_account_statements(self, site: Site) -> Sequence[str]:
         return accounts.making(site)
 
-    def sight_of_servers(self, site: Site, live: Live) -> Sight:
+    def observe_servers(self, site: Site, live: Live) -> Sight:
         status = value_at(live.get(cluster.INNODB_CLUSTER, site.name), "status.cluster.status")
         labels = cluster.members_labels(site.name)
         pods, routers = live.pods(labels), live.pods(cluster.routers_labels(site.name))
@@ -99,27 +103,29 @@ class MySqlWorkload(SqlWorkload):
             serving=status in _QUORATE
             and any(each.ready and each.role == "primary" for each in members)
             and any(holds(each, "Ready") for each in routers),
-            missing=(_of_group(status) if status == "INVALID" else "")
-            or evidence.of_pods(site, pods, site.members, self.container)
+            pending_message=(_of_group(status) if status == "INVALID" else "")
+            or evidence.of_pods(site, pods, site.member_count, self.main_container)
             or evidence.of_volumes(site, live.all(VOLUME_CLAIM, labels))
             or _of_group(status)
             or _of_routers(site, routers),
-            has_logins=True,
+            logins_applied=True,
             endpoints={
-                endpoint: Address(host=site.host(site.stem), port=port)
+                endpoint: Address(host=site.service_host(site.name_prefix), port=port)
                 for endpoint, port in cluster.PORTS.items()
             },
         )
 
-    def client(self, site: Site) -> jobs.Client:
+    def build_job_client(self, site: Site) -> jobs.Client:
         return jobs.Client(
             # The operator's own image is too bare for the scripts.
             image=f"mysql:{site.release}",
             program="mysql",
-            time_zone_reader="mysql_tzinfo_to_sql",
-            verifying="--ssl-mode=VERIFY_IDENTITY",
-            primary=site.host(site.name),
-            members=[_member_host(site, f"{site.name}-{each}") for each in range(site.members)],
+            tzinfo_program="mysql_tzinfo_to_sql",
+            tls_verify_flag="--ssl-mode=VERIFY_IDENTITY",
+            primary_host=site.service_host(site.name),
+            member_hosts=[
+                _member_host(site, f"{site.name}-{each}") for each in range(site.member_count)
+            ],
         )
 
     def settings_problem(self, engine: Engine) -> str | None:
@@ -127,13 +133,13 @@ class MySqlWorkload(SqlWorkload):
             return f"The plan must name a whole release, such as 8.4.10, and not {version}."
         return super().settings_problem(engine)
 
-    def hosts(self, site: Site, live: Live) -> list[str]:
+    def certificate_hosts(self, site: Site, live: Live) -> list[str]:
         return [_member_host(site, "*")]
 
     def volume_labels(self, name: str) -> list[dict[str, str]]:
         return [cluster.members_labels(name)]
 
-    def queries(self, site: Site) -> dict[str, Query]:
+    def metric_queries(self, site: Site) -> dict[str, Query]:
         connected = "mysql_global_status_threads_connected{$pods}"
         return {
             "connections": Query(connected, settings.most_connections(site)),
@@ -142,7 +148,7 @@ class MySqlWorkload(SqlWorkload):
 
 
 def _member_host(site: Site, pod: str) -> str:
-    return site.host(f"{pod}.{site.name}-instances")
+    return site.service_host(f"{pod}.{site.name}-instances")
 
 
 def _member(pod: Json) -> Member:

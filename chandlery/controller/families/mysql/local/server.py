@@ -58,11 +58,11 @@ class MySql(Server):
     blueprint = BLUEPRINT
     roles = {OWNER: (OWNER_NAME, None), READONLY: (READONLY, Access.READ_ONLY)}  # noqa: RUF012
     backup_format = "mysql-clone-v1"
-    ceiling = (1, "Group Replication")
-    negotiation = "mysql"
+    max_members = (1, "Group Replication")
+    tls_negotiation = "mysql"
     pinned_release = _RELEASE
-    jdbc = "jdbc:mysql://{}?sslMode=VERIFY_IDENTITY"
-    own_options: Mapping[str, object] = {
+    jdbc_url_template = "jdbc:mysql://{}?sslMode=VERIFY_IDENTITY"
+    engine_options: Mapping[str, object] = {
         "mysqlx": "OFF",
         "skip-log-bin": "ON",
         "auto_generate_certs": "OFF",
@@ -71,44 +71,47 @@ class MySql(Server):
         # A clone has the rows of InnoDB tables only.
         "disabled_storage_engines": "MyISAM,ARCHIVE,CSV,MRG_MYISAM,FEDERATED",
     }
-    verifying: Mapping[str, object] = {"ssl-mode": "VERIFY_IDENTITY"}
+    tls_verify_options: Mapping[str, object] = {"ssl-mode": "VERIFY_IDENTITY"}
     reserved_port_option = "admin_port"
     """Opens a port whose connections `max_connections` does not limit."""
     has_admin_interface = True
     """Whether that port has TLS settings of its own, and counts in `Threads_connected`."""
     backup_programs: Sequence[str] = ("zstd",)
-    unpacking = script("unpack.sh")
-    variable_for: Mapping[str, str] = {}
+    unpack_script = script("unpack.sh")
+    variable_names: Mapping[str, str] = {}
     """Settings that go by another name in SQL."""
 
     def toolsets(self, engine: Engine) -> Sequence[Toolset]:
         return (TOOLS,)
 
-    def program(self, name: str) -> Path:
+    def program_path(self, name: str) -> Path:
         return TOOLS.program(name)
 
     def initialise(self, layout: Layout) -> None:
-        options = [f"--datadir={layout.data()}", f"--tmpdir={layout.member_folder(1)}"]
-        run(layout, [self.program("mysqld"), "--no-defaults", "--initialize-insecure", *options])
+        options = [f"--datadir={layout.data_folder()}", f"--tmpdir={layout.member_folder(1)}"]
+        run(
+            layout,
+            [self.program_path("mysqld"), "--no-defaults", "--initialize-insecure", *options],
+        )
 
-    def command(self, layout: Layout, ordinal: int, logins: Sequence[Login]) -> Command:
+    def prepare_command(self, layout: Layout, ordinal: int, logins: Sequence[Login]) -> Command:
         engine, folder = layout.engine, layout.member_folder(ordinal)
         first = accounts.first_statements(
             layout.database, password(engine, ADMIN), _settings(layout)
         )
         keys = {
-            "ssl_ca": layout.config / "ca.crt",
-            "ssl_cert": layout.config / "tls.crt",
-            "ssl_key": layout.config / "tls.key",
+            "ssl_ca": layout.config_folder / "ca.crt",
+            "ssl_cert": layout.config_folder / "tls.crt",
+            "ssl_key": layout.config_folder / "tls.key",
         }
         options = {
-            **self.own_options,
+            **self.engine_options,
             **_settings(layout),
-            "datadir": layout.data(),
-            "tmpdir": layout.own_folder(folder / "tmp"),
+            "datadir": layout.data_folder(),
+            "tmpdir": layout.make_engine_folder(folder / "tmp"),
             "pid-file": folder / "server.pid",
             "slow_query_log_file": folder / _SLOW_LOG,
-            "secure_file_priv": layout.own_folder(folder / "files"),
+            "secure_file_priv": layout.make_engine_folder(folder / "files"),
             "local_infile": "OFF",
             "socket": "",
             "bind-address": LOOPBACK,
@@ -119,16 +122,16 @@ class MySql(Server):
             **keys,
             # Without its own, MySQL's admin port uses the same keys but logs an error.
             **{f"admin_{key}": each for key, each in keys.items() if self.has_admin_interface},
-            "init-file": layout.write("first.sql", first),
+            "init-file": layout.write_config("first.sql", first),
             "performance_schema": "OFF",
-            "event_scheduler": "OFF" if layout.scratch else "ON",
+            "event_scheduler": "OFF" if layout.scratch_job else "ON",
             "innodb_buffer_pool_size": _buffer_pool(layout),
             # Read only at the start, so it tells which size the server began with.
             "report_host": _buffer_pool(layout),
         }
-        return [self.program("mysqld"), _option_file(layout, "server", "mysqld", options)]
+        return [self.program_path("mysqld"), _option_file(layout, "server", "mysqld", options)]
 
-    def ports(self, layout: Layout) -> dict[str, list[int]]:
+    def endpoint_ports(self, layout: Layout) -> dict[str, list[int]]:
         return {each: [layout.member_port(1)] for each in (READ_WRITE, READ_ONLY)}
 
     @contextmanager
@@ -140,31 +143,31 @@ class MySql(Server):
         authority = layout.engine.secrets["ca.crt"]
         with ExitStack() as stack:
             try:
-                session = connect(reserved_port(layout), authority, *login, patience=patience)
+                session = connect(reserved_port(layout), authority, *login, timeout=patience)
                 cursor = stack.enter_context(session)
             except NotListening:
                 # A server that an earlier release started has no such port until it restarts.
-                session = connect(layout.member_port(1), authority, *login, patience=patience)
+                session = connect(layout.member_port(1), authority, *login, timeout=patience)
                 cursor = stack.enter_context(session)
             yield cursor
 
-    def tend(self, layout: Layout) -> Sight:
+    def reconcile(self, layout: Layout) -> Sight:
         with self._connect(layout) as cursor:
             if not layout.engine.settled:
                 self._set_globals(cursor, _settings(layout))
-            if layout.read(_TIME_ZONES) != time_zones.VERSION:
+            if layout.read_config(_TIME_ZONES) != time_zones.VERSION:
                 time_zones.load(cursor)
-                layout.write(_TIME_ZONES, time_zones.VERSION)
+                layout.write_config(_TIME_ZONES, time_zones.VERSION)
             cursor.execute(f"SELECT version(), @@report_host, @@{self.reserved_port_option}")
             [(version, *began_with)] = cursor.fetchall()
-            connections, limit = self._connections(cursor)
+            connections, limit = self._count_connections(cursor)
         return Sight(
             version.partition("-")[0],
             needs_restart=began_with != [_buffer_pool(layout), reserved_port(layout)],
             at_connection_limit=connections >= limit,
         )
 
-    def _connections(self, cursor: Cursor) -> tuple[int, int]:
+    def _count_connections(self, cursor: Cursor) -> tuple[int, int]:
         """Returns how many other connections count against the limit, and the limit."""
         cursor.execute("SHOW GLOBAL STATUS LIKE 'Threads_connected'")
         [(_, connected)] = cursor.fetchall()
@@ -179,7 +182,7 @@ class MySql(Server):
             value: str | Decimal | None = values.get(key)
             if value and str(value).replace(".", "").isdigit():
                 value = Decimal(value)
-            statement = f"SET GLOBAL {self.variable_for.get(key, key)} = "
+            statement = f"SET GLOBAL {self.variable_names.get(key, key)} = "
             if value is None:
                 cursor.execute(statement + "DEFAULT")
             else:
@@ -193,9 +196,13 @@ class MySql(Server):
         if not layout.engine.configuration.settings:
             return None
         options = [f"--{key}={value}" for key, value in values.items()]
-        trial = ["--no-defaults", f"--datadir={layout.own_folder(layout.root / 'trial')}", *options]
+        trial = [
+            "--no-defaults",
+            f"--datadir={layout.make_engine_folder(layout.root / 'trial')}",
+            *options,
+        ]
         try:
-            run(layout, [self.program("mysqld"), *trial, "--help", "--verbose"], timeout=30)
+            run(layout, [self.program_path("mysqld"), *trial, "--help", "--verbose"], timeout=30)
         except DriverError as error:
             return f"{self.blueprint.title} refuses it: {error}"
         return None
@@ -223,26 +230,29 @@ class MySql(Server):
             if error.code != _LACKS_PRIVILEGE:
                 raise
 
-    def connection(
+    def connection_values(
         self, layout: Layout, credential: Credential, endpoint: Endpoint
     ) -> dict[str, str]:
         address, database = endpoint.addresses[0], layout.database
         return delivered(layout.engine, credential, address, "mysql", f"/{database}") | {
             "database": database,
             "tls": "verify-full",
-            "jdbcUrl": self.jdbc.format(f"{address.host}:{address.port}/{database}"),
+            "jdbcUrl": self.jdbc_url_template.format(f"{address.host}:{address.port}/{database}"),
         }
 
-    def figures(self, layout: Layout, ordinal: int) -> Figures:
+    def read_metrics(self, layout: Layout, ordinal: int) -> Figures:
         with self._connect(layout) as cursor:
             cursor.execute("SHOW GLOBAL STATUS LIKE 'Questions'")
             [(_, questions)] = cursor.fetchall()
-            return {"connections": self._connections(cursor), "queries": (int(questions), None)}
+            return {
+                "connections": self._count_connections(cursor),
+                "queries": (int(questions), None),
+            }
 
-    def more_log(self, layout: Layout, ordinal: int) -> str:
+    def read_extra_log(self, layout: Layout, ordinal: int) -> str:
         return tail(layout.member_folder(ordinal) / _SLOW_LOG, 2**15)
 
-    def dump(self, layout: Layout, folder: Path) -> None:
+    def write_backup(self, layout: Layout, folder: Path) -> None:
         (folder / _ABOUT).write_text(json.dumps({"database": layout.database}))
         with (folder / ARCHIVE).open("wb") as archive:
             self.copy_files(layout, archive)
@@ -250,7 +260,7 @@ class MySql(Server):
     def copy_files(self, layout: Layout, archive: IO[bytes]) -> None:
         """Writes the server's files, as of one moment and compressed."""
         # Outside the member's folder, whose size counts as the service's storage.
-        clone = layout.own_folder(layout.root / "cloning") / "data"
+        clone = layout.make_engine_folder(layout.root / "cloning") / "data"
         # A server runs one clone at a time.
         with FileLock(layout.root / "cloning.lock"):
             remove_tree(clone)
@@ -269,16 +279,21 @@ class MySql(Server):
             self.initialise(layout)
             return
         with (backup / ARCHIVE).open("rb") as archive:
-            self.run_script(layout, self.unpacking, layout.own_folder(layout.data()), stdin=archive)
+            self.run_script(
+                layout,
+                self.unpack_script,
+                layout.make_engine_folder(layout.data_folder()),
+                stdin=archive,
+            )
 
-    def load(self, layout: Layout, backup: Path) -> None:
+    def load_backup(self, layout: Layout, backup: Path) -> None:
         about = json.loads((backup / _ABOUT).read_bytes())
         with self._connect(layout, patience=None) as cursor:
             cursor.execute("SET wait_timeout = 86400")
             if not (backup / ARCHIVE).exists():
                 self._load_logical(layout, cursor, backup, about)
             log_in = partial(
-                connect, layout.member_port(1), layout.engine.secrets["ca.crt"], patience=None
+                connect, layout.member_port(1), layout.engine.secrets["ca.crt"], timeout=None
             )
             try:
                 takeover.take_over(cursor, log_in, OWNER_NAME, about["database"], layout.database)
@@ -297,8 +312,8 @@ class MySql(Server):
         cursor.execute(f"ALTER DATABASE {quoted(database)} COLLATE {quoted(about['collation'])}")
         cursor.execute(f"GRANT ALL ON {takeover.scope(database)} TO {OWNER_NAME}")
         client: Command = [
-            self.program("mysql"),
-            self.client_options(layout, OWNER_NAME, OWNER, layout.member_port(1)),
+            self.program_path("mysql"),
+            self.write_client_options(layout, OWNER_NAME, OWNER, layout.member_port(1)),
             *("--binary-mode", "--comments", "--default-character-set=utf8mb4"),
             *("--max-allowed-packet=1G", database),
         ]
@@ -310,17 +325,17 @@ class MySql(Server):
         self, layout: Layout, text: str, data: Path, *arguments: str | Path, **options: Any
     ) -> None:
         """Runs one of the scripts that Jobs run on Kubernetes too."""
-        folders = [str(self.program(each).parent) for each in self.backup_programs]
+        folders = [str(self.program_path(each).parent) for each in self.backup_programs]
         path = ":".join([*folders, layout.environment["PATH"]])
         environment = layout.environment | {"PATH": path, "DATA": str(data)}
         command = ["bash", "-euo", "pipefail", "-c", text, "bash", *arguments]
         run(layout, command, env=environment, **options)
 
-    def client_options(self, layout: Layout, username: str, role: str, port: int) -> str:
+    def write_client_options(self, layout: Layout, username: str, role: str, port: int) -> str:
         """Returns the argument that makes one of the engine's programs log in."""
         options = {
-            **self.verifying,
-            "ssl-ca": layout.config / "ca.crt",
+            **self.tls_verify_options,
+            "ssl-ca": layout.config_folder / "ca.crt",
             "host": HOST,
             "protocol": "TCP",
             "port": port,
@@ -337,7 +352,7 @@ def reserved_port(layout: Layout) -> int:
 def _settings(layout: Layout) -> dict[str, str]:
     ours = {"character_set_server": "utf8mb4", "max_allowed_packet": str(64 * MIB)}
     restoring = (
-        {"max_allowed_packet": str(2**30), "slow_query_log": "OFF"} if layout.scratch else {}
+        {"max_allowed_packet": str(2**30), "slow_query_log": "OFF"} if layout.scratch_job else {}
     )
     return ours | layout.engine.configuration.settings | restoring
 
@@ -349,5 +364,5 @@ def _buffer_pool(layout: Layout) -> str:
 def _option_file(layout: Layout, name: str, section: str, options: Mapping[str, object]) -> str:
     """The argument that makes a program read this file, and no other."""
     text = "".join(f'{key} = "{value}"\n' for key, value in options.items())
-    file = layout.write(f"{name}.cnf", f"[{section}]\n{text}")
+    file = layout.write_config(f"{name}.cnf", f"[{section}]\n{text}")
     return f"--defaults-file={file}"

@@ -47,7 +47,7 @@ class Definition:
         return f"{self.kind.lower()} {quoted(self.name)}"
 
     @property
-    def sql(self) -> Sql:
+    def parsed_sql(self) -> Sql:
         return Sql(self.text, self.sql_mode)
 
     def create(self, cursor: Cursor) -> None:
@@ -157,7 +157,7 @@ def _read_one(
         shown.get("database collation", b"").decode() or None,
         timestamp,
     )
-    return replace(found, text=found.sql.without_definer())
+    return replace(found, text=found.parsed_sql.without_definer())
 
 
 def _codec(character_set: str) -> str:

@@ -33,12 +33,12 @@ class _Edit:
 
 class Sql:
     def __init__(self, text: str, sql_mode: str) -> None:
-        self._text, self._mode = text, sql_mode
+        self._text, self._sql_mode = text, sql_mode
         self._tokens = tokenize(text, sql_mode)
-        self._words, self._positions = keywords(self._tokens), positions(self._tokens)
+        self._keywords, self._positions = keywords(self._tokens), positions(self._tokens)
 
     @property
-    def names(self) -> set[str]:
+    def identifiers(self) -> set[str]:
         return {each.name.lower() for each in self._tokens if each.name}
 
     @property
@@ -52,35 +52,35 @@ class Sql:
         """Whether it prepares a statement of which some part is not written in it."""
         return any(None in parts for parts in self._dynamic_statements())
 
-    def renamed(self, renaming: Renaming, *, near_unknown_sql: bool = False) -> str:
+    def rename_database(self, renaming: Renaming, *, near_unknown_sql: bool = False) -> str:
         """Returns the text with the new name. With `near_unknown_sql`, any string may be run."""
         text = self._text
-        edits = set(self._edits(renaming, near_unknown_sql or self.runs_unknown_sql))
+        edits = set(self._find_edits(renaming, near_unknown_sql or self.runs_unknown_sql))
         for edit in sorted(edits, key=lambda each: -each.start):
             text = text[: edit.start] + edit.text + text[edit.end :]
         return text
 
     def without_definer(self) -> str:
         """Returns a CREATE statement's text so that whoever runs it becomes the definer."""
-        first = self._words.index("DEFINER")
+        first = self._keywords.index("DEFINER")
         last = first + 3 if self._tokens[first + 3].kind == "variable" else first + 2
         return self._text[: self._tokens[first].start] + self._text[self._tokens[last].end :]
 
-    def _word(self, index: int) -> str:
-        return self._words[index] if 0 <= index < len(self._words) else ""
+    def _keyword_at(self, index: int) -> str:
+        return self._keywords[index] if 0 <= index < len(self._keywords) else ""
 
     def _statement_around(self, index: int) -> range:
         start = end = index
-        while start and self._word(start - 1) != ";":
+        while start and self._keyword_at(start - 1) != ";":
             start -= 1
-        while end < len(self._words) and self._word(end) != ";":
+        while end < len(self._keywords) and self._keyword_at(end) != ";":
             end += 1
         return range(start, end)
 
-    def _ambiguous(self, token: Token) -> Ambiguous:
+    def _ambiguity_error(self, token: Token) -> Ambiguous:
         return Ambiguous(" ".join(self._text[max(token.start - 15, 0) : token.end + 15].split()))
 
-    def _edits(self, renaming: Renaming, any_string_may_run: bool) -> Iterator[_Edit]:
+    def _find_edits(self, renaming: Renaming, any_string_may_run: bool) -> Iterator[_Edit]:
         old, dynamic = renaming.old, self._dynamic_statements()
         mentions = [
             index
@@ -92,11 +92,11 @@ class Sql:
             renaming.name_is_shared
             or old in ("new", "old")
             or _UNKNOWN_PART in self._text
-            or any(self._word(index + 1) != "." for index in mentions)
+            or any(self._keyword_at(index + 1) != "." for index in mentions)
         )
         for index in mentions:
-            if "ORACLE" in self._mode and renaming.name_is_shared:  # It may be a package.
-                raise self._ambiguous(self._tokens[index])
+            if "ORACLE" in self._sql_mode and renaming.name_is_shared:  # It may be a package.
+                raise self._ambiguity_error(self._tokens[index])
             if self._is_database(index, contested):
                 yield _Edit(
                     self._tokens[index].start, self._tokens[index].end, quoted(renaming.new)
@@ -107,20 +107,20 @@ class Sql:
         yield from self._edits_in_strings(understood, renaming, any_string_may_run)
 
     def _is_database(self, index: int, contested: bool) -> bool:
-        if self._word(index - 1) == ".":
+        if self._keyword_at(index - 1) == ".":
             return False
-        if self._word(index + 1) != ".":
-            return self._is_database_by_itself(index)
-        if self._word(index + 3) in (".", "("):
+        if self._keyword_at(index + 1) != ".":
+            return self._is_bare_database_name(index)
+        if self._keyword_at(index + 3) in (".", "("):
             return True
-        if self._word(index + 2) == "*":
+        if self._keyword_at(index + 2) == "*":
             return False
         if contested and self._positions[index] is Position.UNKNOWN:
-            raise self._ambiguous(self._tokens[index])
+            raise self._ambiguity_error(self._tokens[index])
         return not contested or self._positions[index] is Position.OBJECT
 
-    def _is_database_by_itself(self, index: int) -> bool:
-        before = self._words[self._statement_around(index).start : index]
+    def _is_bare_database_name(self, index: int) -> bool:
+        before = self._keywords[self._statement_around(index).start : index]
         before = [each for each in before if each not in ("IF", "NOT", "EXISTS")]
         if before[-1:] in (["DATABASE"], ["SCHEMA"]):
             return True
@@ -135,13 +135,13 @@ class Sql:
     ) -> Iterator[_Edit]:
         """Leaves data alone. A string is a name only where it is compared with a schema's."""
         like_a_reference = re.compile(rf"(?<![\w.@/-]){renaming.old}[`\"]?(\.|\s*\Z)")
-        asks_for_names = "information_schema" in self.names or any(
-            word in ("DATABASE", "SCHEMA") and self._word(index + 1) == "("
-            for index, word in enumerate(self._words)
+        asks_for_names = "information_schema" in self.identifiers or any(
+            word in ("DATABASE", "SCHEMA") and self._keyword_at(index + 1) == "("
+            for index, word in enumerate(self._keywords)
         )
         for index, token in enumerate(self._tokens):
             if token.kind == "unclosed" and renaming.old in self._text:
-                raise self._ambiguous(token)
+                raise self._ambiguity_error(token)
             if token.kind != "string" or token in understood:
                 continue
             value = token.text[1:-1]
@@ -150,17 +150,17 @@ class Sql:
             elif (value == renaming.old and asks_for_names) or (
                 any_string_may_run and like_a_reference.search(value)
             ):
-                raise self._ambiguous(token)
+                raise self._ambiguity_error(token)
 
     def _is_compared_with_schema(self, index: int) -> bool:
         """Whether this is the string in `FROM information_schema.x WHERE table_schema = '…'`."""
         operator = index - 1 - self._tokens[index - 1].text.startswith("_")  # As in _utf8mb4'…'.
-        if self._word(operator) != "=":
+        if self._keyword_at(operator) != "=":
             return False
         column = (self._tokens[operator - 1].name or "").lower()
         statement = self._statement_around(index)
         start = max(
-            (each for each in range(statement.start, index) if self._word(each) == "SELECT"),
+            (each for each in range(statement.start, index) if self._keyword_at(each) == "SELECT"),
             default=statement.start,
         )
         sources = {
@@ -177,22 +177,22 @@ class Sql:
         spelled = [
             each
             for part in parts
-            for each in (characters(part, self._mode) if part else [(_UNKNOWN_PART, -1)])
+            for each in (characters(part, self._sql_mode) if part else [(_UNKNOWN_PART, -1)])
         ]
-        inner = Sql("".join(character for character, _ in spelled), self._mode)
-        for edit in inner._edits(renaming, any_string_may_run=False):
+        inner = Sql("".join(character for character, _ in spelled), self._sql_mode)
+        for edit in inner._find_edits(renaming, any_string_may_run=False):
             start, last = spelled[edit.start][1], spelled[edit.end - 1][1]
             if last - start != edit.end - 1 - edit.start:  # It is split, or has escapes.
-                raise self._ambiguous(next(filter(None, parts)))
+                raise self._ambiguity_error(next(filter(None, parts)))
             yield _Edit(start, last + 1, edit.text)
 
     def _dynamic_statements(self) -> list[list[Token | None]]:
         """Returns what PREPARE and EXECUTE IMMEDIATE run: strings, and None for any other part."""
         starts = [
             index + 1
-            for index, word in enumerate(self._words)
-            if (self._word(index - 2), word) == ("PREPARE", "FROM")
-            or (self._word(index - 1), word) == ("EXECUTE", "IMMEDIATE")
+            for index, word in enumerate(self._keywords)
+            if (self._keyword_at(index - 2), word) == ("PREPARE", "FROM")
+            or (self._keyword_at(index - 1), word) == ("EXECUTE", "IMMEDIATE")
         ]
         found = []
         for start in starts:
@@ -200,7 +200,7 @@ class Sql:
             if end == start + 1 and self._tokens[start].kind != "string":
                 found += self._values_of_variable(self._tokens[start].text.lower(), starts)
             else:
-                found.append(self._parts(start, end))
+                found.append(self._string_parts(start, end))
         return found
 
     def _values_of_variable(self, variable: str, runs: list[int]) -> list[list[Token | None]]:
@@ -210,36 +210,36 @@ class Sql:
             if token.text.lower() != variable or index in covered:
                 continue
             statement = self._statement_around(index)
-            before, after = self._word(index - 1), self._words[index : statement.stop]
+            before, after = self._keyword_at(index - 1), self._keywords[index : statement.stop]
             if before == "DECLARE" and "DEFAULT" not in after:
                 continue
             if before == "DECLARE":
                 start = index + after.index("DEFAULT") + 1
-            elif before == "SET" and self._word(index + 1) in ("=", ":="):
+            elif before == "SET" and self._keyword_at(index + 1) in ("=", ":="):
                 start = index + 2
             else:
                 return [[None]]
             end = self._end_of_expression(start)
             covered.update(range(start, end))
-            values.append(self._parts(start, end))
+            values.append(self._string_parts(start, end))
         return values or [[None]]
 
     def _end_of_expression(self, start: int) -> int:
         depth = 0
-        for index in range(start, len(self._words)):
-            depth += {"(": 1, ")": -1}.get(self._words[index], 0)
-            if depth < 0 or (not depth and self._words[index] in (",", ";", "USING")):
+        for index in range(start, len(self._keywords)):
+            depth += {"(": 1, ")": -1}.get(self._keywords[index], 0)
+            if depth < 0 or (not depth and self._keywords[index] in (",", ";", "USING")):
                 return index
-        return len(self._words)
+        return len(self._keywords)
 
-    def _parts(self, start: int, end: int) -> list[Token | None]:
+    def _string_parts(self, start: int, end: int) -> list[Token | None]:
         tokens = self._tokens[start:end]
         if tokens and all(each.kind == "string" for each in tokens):
             return list(tokens)
-        if self._words[start : start + 2] != ["CONCAT", "("]:
+        if self._keywords[start : start + 2] != ["CONCAT", "("]:
             return [None]
         parts, index = [], start + 1
-        while self._word(index) in ("(", ","):
+        while self._keyword_at(index) in ("(", ","):
             first, index = index + 1, self._end_of_expression(index + 1)
-            parts += self._parts(first, index)
+            parts += self._string_parts(first, index)
         return parts if index == end - 1 else [None]

@@ -52,7 +52,7 @@ def rename(cursor: Cursor, old: str, new: str, stored: list[Definition]) -> None
     renaming = Renaming(old, new, old in {*tables, *(each.name for each in stored)})
     wanted = renamed(stored, renaming)
     defaults = [
-        (table, column, Sql(default, "").renamed(renaming), default)
+        (table, column, Sql(default, "").rename_database(renaming), default)
         for table, column, default in rows(cursor, _SEQUENCE_DEFAULTS, old)
     ]
     broken = [each for each in wanted if each.kind == "VIEW" and not _opens(cursor, old, each.name)]
@@ -94,8 +94,8 @@ def _carrying(what: object, renaming: Renaming) -> Iterator[None]:
 
 def renamed(stored: list[Definition], renaming: Renaming) -> list[Definition]:
     """Returns the definitions with the new name in place of the old."""
-    parsed = {each: each.sql for each in stored}
-    names = {each: sql.names for each, sql in parsed.items()}
+    parsed = {each: each.parsed_sql for each in stored}
+    names = {each: sql.identifiers for each, sql in parsed.items()}
     # A string can reach a PREPARE as an argument, as a function's result or in a user variable.
     running = {each for each, sql in parsed.items() if sql.runs_unknown_sql}
     while callers := {
@@ -111,7 +111,7 @@ def renamed(stored: list[Definition], renaming: Renaming) -> list[Definition]:
         is_called = each.kind == "FUNCTION" and each.name.lower() in called
         near = each in running or is_called or bool(sql.variables & variables)
         with _carrying(each, renaming):
-            found.append(replace(each, text=sql.renamed(renaming, near_unknown_sql=near)))
+            found.append(replace(each, text=sql.rename_database(renaming, near_unknown_sql=near)))
     return found
 
 

@@ -35,7 +35,7 @@ def object_store(site: Site, name: str, store: Store) -> Json:
     checksums = ("AWS_REQUEST_CHECKSUM_CALCULATION", "AWS_RESPONSE_CHECKSUM_VALIDATION")
     sidecar = {"env": [{"name": each, "value": "when_required"} for each in checksums]}
     spec = {"configuration": configuration, "instanceSidecarConfiguration": sidecar}
-    return site.manifest(names.OBJECT_STORE, name, spec=spec)
+    return site.build_manifest(names.OBJECT_STORE, name, spec=spec)
 
 
 def plugin(store_name: str, server: str) -> Json:
@@ -58,7 +58,7 @@ def _request(site: Site) -> Json:
 
 def backup(site: Site, name: str) -> Json:
     """Just as the schedule makes them: a Backup's spec cannot change."""
-    return site.manifest(names.BACKUP, name, spec=_request(site))
+    return site.build_manifest(names.BACKUP, name, spec=_request(site))
 
 
 def schedule(site: Site, cron: str) -> Json:
@@ -69,9 +69,9 @@ def schedule(site: Site, cron: str) -> Json:
     spec = _request(site) | {
         "schedule": " ".join(["0", *fields, weekdays]),
         "backupOwnerReference": "cluster",
-        "suspend": site.shape.hibernated,
+        "suspend": site.configuration.hibernated,
     }
-    return site.manifest(names.SCHEDULED_BACKUP, site.name, spec=spec)
+    return site.build_manifest(names.SCHEDULED_BACKUP, site.name, spec=spec)
 
 
 def taken(site: Site, name: str, live: Live) -> Taken | None:
@@ -88,7 +88,7 @@ def taken(site: Site, name: str, live: Live) -> Taken | None:
 
 def reach(under: Listing, store: Store, backup: Receipt) -> Reach:
     if (first := number_of(backup.facts.get(_FIRST_WAL, ""))) is None:
-        return Reach(None, whole=False)
+        return Reach(None, complete=False)
     files = under(f"{store.root}/{backup.facts[_SERVER]}/wals")
     times = {each.key.rpartition("/")[2].removesuffix(".gz"): each.written_at for each in files}
     # The histories of timelines and backups, and partial segments, have a suffix of their own.
@@ -114,4 +114,4 @@ def unneeded(
         number = number_of(key.rpartition("/")[2]) if rest.startswith("wals/") else None
         return server not in keep_from or (number is not None and number < keep_from[server])
 
-    return [each.key for each in bucket.under(store.root) if is_unneeded(each.key)]
+    return [each.key for each in bucket.list_objects(store.root) if is_unneeded(each.key)]

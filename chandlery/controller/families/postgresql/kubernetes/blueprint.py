@@ -44,7 +44,7 @@ _DESCRIPTIONS = {
 
 
 def _login(schema: Json) -> Json:
-    barred = identifier("", "", _RESERVED, first="[a-z_]", prefix="(pg|cnpg)_")
+    barred = identifier("", "", _RESERVED, first_character="[a-z_]", reserved_prefix="(pg|cnpg)_")
     return schema | {key: barred[key] for key in ("not", "x-messages")}
 
 

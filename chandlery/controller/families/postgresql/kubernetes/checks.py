@@ -111,7 +111,7 @@ _FAIL_ON_AN_ANSWER = """until answer=$(run "$STATEMENTS"); do sleep 2; done
 
 def logins(site: Site) -> Json:
     """Does what the operator does not: it ends sessions, and shuts out a backup's old logins."""
-    names, parameters = list(roles.passwords(site)), site.shape.parameters
+    names, parameters = list(roles.passwords(site)), site.configuration.parameters
     before = site.origin.backup.parameters if site.origin else parameters
     given = {
         "database": parameters["database"],
@@ -120,13 +120,13 @@ def logins(site: Site) -> Json:
         "owner": parameters["owner"],
         "mark": MARK,
         "known": names,
-        "open": [ADMIN] if site.closed else names,
+        "open": [ADMIN] if site.tenants_blocked else names,
         "writers": [each.username for each in site.logins if each.access is Access.READ_WRITE],
         "fresh": not (site.origin or site.engine.provisioned),
     }
     renamed = any(before[key] != parameters[key] for key in ("database", "owner"))
     statements = {
-        "STATEMENTS": _LOGINS + (_AFTER_RENAMING if renamed and not site.serves else ""),
+        "STATEMENTS": _LOGINS + (_AFTER_RENAMING if renamed and not site.is_serving else ""),
         "REPLICAS": _REPLICAS,
         "ON_REPLICAS": _ON_REPLICAS,
     }
@@ -134,7 +134,7 @@ def logins(site: Site) -> Json:
 
 
 def settings(site: Site) -> Json:
-    mark = tuning.parameters(site.shape)[sizing.MARK_SETTING]
+    mark = tuning.parameters(site.configuration)[sizing.MARK_SETTING]
     return job(site, "settings", {"STATEMENTS": _SETTINGS}, {"mark": mark})
 
 
@@ -144,13 +144,13 @@ def archive(site: Site, source: str) -> Json:
 
 
 def archive_of_origin(site: Site) -> list[Json]:
-    wanted = site.origin and site.origin.moment and not site.serves
+    wanted = site.origin and site.origin.moment and not site.is_serving
     return [archive(site, stem_of(site.origin.engine))] if site.origin and wanted else []
 
 
 def replayed(site: Site) -> Json | None:
     """A drill's Job. It fails if recovery ended before the archive did, as it does on bad WAL."""
-    if not (site.scratch and site.origin and (last := site.origin.archive_end)):
+    if not (site.is_drill and site.origin and (last := site.origin.archive_end)):
         return None
     given = {"end": end_of(last), "last": last}
     return job(site, "replayed", {"STATEMENTS": _REPLAYED}, given, _FAIL_ON_AN_ANSWER)
@@ -159,7 +159,7 @@ def replayed(site: Site) -> Json | None:
 def admin_secret(site: Site) -> Json:
     """By which another engine's restore reaches this one, whichever copy serves."""
     values = {"password": roles.passwords(site)[ADMIN], "ca.crt": site.engine.secrets["ca.crt"]}
-    return objects.secret(site, f"{site.stem}-admin", values)
+    return objects.secret(site, f"{site.name_prefix}-admin", values)
 
 
 def job(
@@ -177,7 +177,7 @@ def job(
         else (f"{site.name}-rw", roles.secret_name(site, ADMIN), site.tls_secret)
     )
     environment: dict[str, str | Json] = {
-        "PGHOST": site.host(host),
+        "PGHOST": site.service_host(host),
         "PGUSER": ADMIN,
         "PGPASSWORD": objects.from_secret(password, "password"),
         "PGDATABASE": "postgres",

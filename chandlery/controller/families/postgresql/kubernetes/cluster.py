@@ -17,18 +17,22 @@ def desired(site: Site) -> list[Json]:
         stores.append(barman.object_store(site, site.name, site.store))
         archiver = barman.plugin(site.name, barman.server_of(site.data_id))
         spec["plugins"] = [archiver | {"isWALArchiver": True}]
-    asleep = {names.HIBERNATION: "on" if site.shape.hibernated else "off"}
-    cluster = site.manifest(names.CLUSTER, site.name, {"annotations": asleep}, spec=spec)
-    cron = site.backups.schedule if site.backups and not site.closed else None
+    asleep = {names.HIBERNATION: "on" if site.configuration.hibernated else "off"}
+    cluster = site.build_manifest(names.CLUSTER, site.name, {"annotations": asleep}, spec=spec)
+    cron = (
+        site.active_backup_policy.schedule
+        if site.active_backup_policy and not site.tenants_blocked
+        else None
+    )
     return [*stores, cluster, *([barman.schedule(site, cron)] if cron else [])]
 
 
 def _spec(site: Site) -> Json:
     postgresql: Json = {
-        "parameters": tuning.parameters(site.shape),
+        "parameters": tuning.parameters(site.configuration),
         "pg_hba": ["hostnossl all all all reject"],
     }
-    if waited_for := min(site.engine.plan.topology.synchronous_standbys, site.members - 1):
+    if waited_for := min(site.engine.plan.topology.synchronous_standbys, site.member_count - 1):
         postgresql["synchronous"] = {
             "method": "any",
             "number": waited_for,
@@ -36,14 +40,17 @@ def _spec(site: Site) -> Json:
             "failoverQuorum": True,
         }
     return {
-        "instances": site.members,
+        "instances": site.member_count,
         "imageName": names.image_of(site),
         "inheritedMetadata": {"labels": site.labels},
         "resources": site.resources,
-        "storage": {"size": site.shape.storage, "storageClass": site.shape.storage_class},
+        "storage": {
+            "size": site.configuration.storage,
+            "storageClass": site.configuration.storage_class,
+        },
         "affinity": {"podAntiAffinityType": "required", "topologyKey": "kubernetes.io/hostname"},
         # A budget would keep a lone member's node from ever being drained.
-        "enablePDB": site.members > 1,
+        "enablePDB": site.member_count > 1,
         "primaryUpdateStrategy": "unsupervised",
         "primaryUpdateMethod": "switchover",
         "enableSuperuserAccess": False,
@@ -55,9 +62,9 @@ def _spec(site: Site) -> Json:
 
 
 def _bootstrap(site: Site) -> Json:
-    own, origin = site.shape.parameters, site.origin
+    own, origin = site.configuration.parameters, site.origin
     # The operator makes whichever of the two a restored copy lacks, before we could rename them.
-    named = origin.backup.parameters if origin and not site.serves else own
+    named = origin.backup.parameters if origin and not site.is_serving else own
     application = {"database": named["database"], "owner": named["owner"]}
     if named["owner"] == own["owner"]:
         application["secret"] = {"name": roles.secret_name(site, own["owner"])}
@@ -65,5 +72,5 @@ def _bootstrap(site: Site) -> Json:
         return {"initdb": application | {"dataChecksums": True}}
     stop = {"targetTime": origin.moment.isoformat()} if origin.moment else {"targetImmediate": True}
     # With no point to stop at, a drill replays the whole archive.
-    target = {"backupID": origin.backup.id, **({} if site.scratch else stop)}
+    target = {"backupID": origin.backup.id, **({} if site.is_drill else stop)}
     return {"recovery": application | {"source": "origin", "recoveryTarget": target}}

@@ -22,8 +22,12 @@ _POOLS = {POOLED: "rw", POOLED_READ_ONLY: "ro"}
 
 
 def _wanted(site: Site) -> list[str]:
-    on = [each.name for each in BLUEPRINT.endpoints if not each.lacks(site.shape.parameters)]
-    return on if site.serves else []
+    on = [
+        each.name
+        for each in BLUEPRINT.endpoints
+        if not each.missing_parameters(site.configuration.parameters)
+    ]
+    return on if site.is_serving else []
 
 
 def _pooler_name(site: Site, endpoint: str) -> str:
@@ -43,24 +47,24 @@ def desired(site: Site) -> list[Json]:
 
 
 def _service(site: Site, endpoint: str) -> Json:
-    role = "replica" if endpoint == READ_ONLY and site.members > 1 else "primary"
+    role = "replica" if endpoint == READ_ONLY and site.member_count > 1 else "primary"
     selector, more = {names.CLUSTER_LABEL: site.name, "cnpg.io/instanceRole": role}, {}
     if endpoint in _POOLS:
         selector = {_POOLER_LABEL: _pooler_name(site, endpoint)}
     if endpoint == PUBLIC:
-        ranges = value_at(site.shape.parameters, "expose.allowedCIDRs") or []
+        ranges = value_at(site.configuration.parameters, "expose.allowedCIDRs") or []
         more = {"type": "LoadBalancer", "loadBalancerSourceRanges": ranges}
     ports = {names.PORT: names.PORT}
-    return objects.service(site, f"{site.stem}-{endpoint}", selector, ports, **more)
+    return objects.service(site, f"{site.name_prefix}-{endpoint}", selector, ports, **more)
 
 
 def _pooler(site: Site, endpoint: str) -> Json:
-    asked = site.shape.parameters["pooler"]
+    asked = site.configuration.parameters["pooler"]
     resources = {"requests": _POOLER_SIZE, "limits": _POOLER_SIZE}
     spec = {
         "cluster": {"name": site.name},
-        "type": _POOLS[endpoint] if site.members > 1 else "rw",
-        "instances": 0 if site.shape.hibernated else asked.get("instances", 1),
+        "type": _POOLS[endpoint] if site.member_count > 1 else "rw",
+        "instances": 0 if site.configuration.hibernated else asked.get("instances", 1),
         "pgbouncer": {
             "poolMode": asked.get("mode", "transaction"),
             "parameters": {"client_tls_sslmode": "require", "max_client_conn": "900"},
@@ -70,11 +74,11 @@ def _pooler(site: Site, endpoint: str) -> Json:
             "spec": {"containers": [{"name": "pgbouncer", "resources": resources}]},
         },
     }
-    return site.manifest(names.POOLER, _pooler_name(site, endpoint), spec=spec)
+    return site.build_manifest(names.POOLER, _pooler_name(site, endpoint), spec=spec)
 
 
 def _gateway_address(site: Site) -> Address | None:
-    if not ((offered := site.engine.plan.exposure.gateway) and site.plane.gateway):
+    if not ((offered := site.engine.plan.exposure.gateway) and site.plane_settings.gateway):
         return None
     host = f"kdc-managed-{digest(site.engine.id.uid, 16)}.{offered.dns_suffix}"
     return Address(host=host, port=offered.port)
@@ -82,14 +86,16 @@ def _gateway_address(site: Site) -> Address | None:
 
 def _route(site: Site) -> list[Json]:
     address, offered = _gateway_address(site), site.engine.plan.exposure.gateway
-    if not (address and offered and site.plane.gateway):
+    if not (address and offered and site.plane_settings.gateway):
         return []
     spec = {
-        "parentRefs": [site.plane.gateway.to_json() | {"sectionName": offered.listener}],
+        "parentRefs": [site.plane_settings.gateway.to_json() | {"sectionName": offered.listener}],
         "hostnames": [address.host],
-        "rules": [{"backendRefs": [{"name": f"{site.stem}-{READ_WRITE}", "port": names.PORT}]}],
+        "rules": [
+            {"backendRefs": [{"name": f"{site.name_prefix}-{READ_WRITE}", "port": names.PORT}]}
+        ],
     }
-    return [site.manifest(names.TLS_ROUTE, site.stem, spec=spec)]
+    return [site.build_manifest(names.TLS_ROUTE, site.name_prefix, spec=spec)]
 
 
 def addresses(site: Site, live: Live) -> dict[str, Address | None]:
@@ -101,8 +107,10 @@ def _address(site: Site, live: Live, endpoint: str) -> Address | None:
     if endpoint == GATEWAY:
         return _gateway_address(site)
     if endpoint != PUBLIC:
-        return Address(host=site.host(f"{site.stem}-{endpoint}"), port=names.PORT)
-    given = value_at(live.get(SERVICE, f"{site.stem}-{PUBLIC}"), "status.loadBalancer.ingress")
+        return Address(host=site.service_host(f"{site.name_prefix}-{endpoint}"), port=names.PORT)
+    given = value_at(
+        live.get(SERVICE, f"{site.name_prefix}-{PUBLIC}"), "status.loadBalancer.ingress"
+    )
     hosts = [each.get("hostname") or each.get("ip") for each in given or []]
     return Address(host=hosts[0], port=names.PORT) if hosts and hosts[0] else None
 
@@ -116,7 +124,7 @@ def missing(site: Site, live: Live) -> str:
             if not any(holds(each, "Ready") for each in pods):
                 return "Waiting for PgBouncer."
         if endpoint == GATEWAY:
-            parents = value_at(live.get(names.TLS_ROUTE, site.stem), "status.parents") or []
+            parents = value_at(live.get(names.TLS_ROUTE, site.name_prefix), "status.parents") or []
             if not any(holds({"status": each}, "Accepted") for each in parents):
                 return "Waiting for the gateway to accept its route."
     return ""

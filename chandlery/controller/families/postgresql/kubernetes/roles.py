@@ -20,7 +20,7 @@ def secret_name(site: Site, username: str) -> str:
 def passwords(site: Site) -> dict[str, str]:
     """By username."""
     own = {ADMIN: password(site.engine, ADMIN)}
-    own |= {BREAK_GLASS: site.superuser} if site.superuser else {}
+    own |= {BREAK_GLASS: site.superuser_password} if site.superuser_password else {}
     return own | {each.username: each.password for each in site.logins}
 
 
@@ -42,7 +42,7 @@ def managed(site: Site) -> list[Json]:
     present = [
         {
             "name": name,
-            "login": name == ADMIN or not site.closed,
+            "login": name == ADMIN or not site.tenants_blocked,
             "superuser": name not in access,
             "inRoles": upkeep.GROUPS_FOR[kind] if (kind := access.get(name)) else [],
             "passwordSecret": {"name": secret_name(site, name)},
@@ -52,7 +52,7 @@ def managed(site: Site) -> list[Json]:
     # `ensure: absent` fails for ever on a role that anything depends on.
     ended = [
         {"name": name, "login": False, "disablePassword": True}
-        for name in site.dropped
+        for name in site.dropped_usernames
         if name not in passwords(site)
     ]
     # The groups come first, because the operator makes roles in this order.

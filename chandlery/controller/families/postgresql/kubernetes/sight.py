@@ -21,12 +21,12 @@ def observe(site: Site, live: Live) -> Sight:
     members = [_member(site, cluster, each) for each in pods]
     serving = any(each.ready and each.role == "primary" for each in members)
     archiving = condition(cluster, "ContinuousArchiving")
-    failing = site.backups and serving and archiving.get("status") == "False"
+    failing = site.active_backup_policy and serving and archiving.get("status") == "False"
     return Sight(
         members=members,
         serving=serving,
-        missing=_missing(site, live, cluster, pods),
-        has_logins=serving
+        pending_message=_missing(site, live, cluster, pods),
+        logins_applied=serving
         and roles.have_passwords(site, live, cluster)
         and objects.job_done(live, name_of(checks.logins(site))),
         endpoints={key: each for key, each in fronts.addresses(site, live).items() if each},
@@ -52,12 +52,14 @@ def _member(site: Site, cluster: Json, pod: Json) -> Member:
 
 
 def _missing(site: Site, live: Live, cluster: Json, pods: list[Json]) -> str:
-    if site.shape.hibernated:
+    if site.configuration.hibernated:
         return "" if holds(cluster, names.HIBERNATION) and not pods else "Stopping its members."
     phase = value_at(cluster, "status.phase")
     if phase == _NO_SPACE:
         return f"{phase}."
-    if lacking := evidence.of_pods(site, pods, site.members, names.CONTAINER, names.image_of(site)):
+    if lacking := evidence.of_pods(
+        site, pods, site.member_count, names.CONTAINER, names.image_of(site)
+    ):
         return lacking if pods or not phase else f"{phase}."
     if phase != _HEALTHY:
         return f"{phase or 'Waiting for the operator'}."

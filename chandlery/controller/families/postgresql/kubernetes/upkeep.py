@@ -38,7 +38,7 @@ def first(site: Site) -> Json:
 
 
 def jobs(site: Site) -> list[Json]:
-    return [first(site), *([_repeated(site)] if site.serves and not site.retained else [])]
+    return [first(site), *([_repeated(site)] if site.is_serving and not site.retained else [])]
 
 
 def _repeated(site: Site) -> Json:
@@ -54,7 +54,7 @@ def _job(site: Site, purpose: str) -> Json:
         "IN_A_DATABASE": _IN_A_DATABASE,
         "REPORT": "/dev/termination-log",
     }
-    given = {key: site.shape.parameters[key] for key in ("database", "owner")}
+    given = {key: site.configuration.parameters[key] for key in ("database", "owner")}
     # A kept engine's release is no longer known, and no upgrade is under way.
     given["release"] = "" if site.retained else f"{site.release}."
     return checks.job(site, purpose, variables, given, _SCRIPT)
@@ -69,5 +69,5 @@ def unlogged_tables(site: Site, live: Live) -> UnloggedTables | None:
             if ended.get("exitCode") == 0 and ended.get("message"):
                 with suppress(ValueError):  # The kubelet cuts a message that is too long.
                     reports = [json.loads(line) for line in ended["message"].strip().split("\n")]
-                    return upkeep.tables_in(reports, site.shape.parameters["database"])
+                    return upkeep.tables_in(reports, site.configuration.parameters["database"])
     return None

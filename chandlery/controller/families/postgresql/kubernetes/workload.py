@@ -36,7 +36,7 @@ _FIRST_WITH_DIRECT_TLS = 17
 
 class CloudNativePG(Workload):
     blueprint = BLUEPRINT
-    lines = ("14", "15", "16", "17", "18")
+    version_series = ("14", "15", "16", "17", "18")
     operators = (
         Operator(
             "CloudNativePG",
@@ -62,33 +62,33 @@ class CloudNativePG(Workload):
         names.SCHEDULED_BACKUP,
     )
     roles = {OWNER: None, READONLY: Access.READ_ONLY}
-    inner_roles = (ADMIN,)
-    ports, container, negotiation = (names.PORT,), names.CONTAINER, "postgres"
-    backup_format, archives = "barman-cloud", True
+    internal_roles = (ADMIN,)
+    ports, main_container, tls_negotiation = (names.PORT,), names.CONTAINER, "postgres"
+    backup_format, has_archive = "barman-cloud", True
     capabilities = (
         Capability.POINT_IN_TIME_RECOVERY,
         Capability.BREAK_GLASS,
         Capability.CONNECTION_POOLER,
     )
     reserved_connections = 3  # The default of superuser_reserved_connections.
-    secret_labels = names.WATCHED
+    tls_secret_labels = names.WATCHED
 
     observe = staticmethod(sight.observe)
-    taken = staticmethod(barman.taken)
-    reach = staticmethod(barman.reach)
-    unneeded = staticmethod(barman.unneeded)
+    poll_backup = staticmethod(barman.taken)
+    recovery_window = staticmethod(barman.reach)
+    prunable_archive_keys = staticmethod(barman.unneeded)
 
-    def fixed_parameters(self, site: Site, live: Live) -> Json:
+    def read_login_parameters(self, site: Site, live: Live) -> Json:
         spec = live.get(names.CLUSTER, site.name)["spec"]
         [made] = spec["bootstrap"].values()
         has_readonly = any(each["name"] == READONLY for each in spec["managed"]["roles"])
         return {"database": made["database"], "owner": made["owner"], "readonlyRole": has_readonly}
 
-    def privileges(self, site: Site) -> list[Json]:
+    def build_privilege_manifests(self, site: Site) -> list[Json]:
         managed = {"managed": {"roles": roles.managed(site)}}
-        return [upkeep.first(site), site.manifest(names.CLUSTER, site.name, spec=managed)]
+        return [upkeep.first(site), site.build_manifest(names.CLUSTER, site.name, spec=managed)]
 
-    def desired(self, site: Site) -> list[Json]:
+    def build_manifests(self, site: Site) -> list[Json]:
         jobs = [
             checks.logins(site),
             # A kept engine's settings are no longer known, so this Job might never pass.
@@ -99,26 +99,26 @@ class CloudNativePG(Workload):
         ]
         return [
             *roles.secrets(site),
-            *([checks.admin_secret(site)] if site.serves else []),
+            *([checks.admin_secret(site)] if site.is_serving else []),
             *cluster.desired(site),
             *fronts.desired(site),
-            *([] if site.shape.hibernated else jobs),
+            *([] if site.configuration.hibernated else jobs),
         ]
 
-    def backup(self, site: Site, name: str) -> list[Json]:
+    def build_backup_manifests(self, site: Site, name: str) -> list[Json]:
         return [barman.backup(site, name)]
 
-    def scheduled(self, site: Site, live: Live) -> list[str]:
+    def list_scheduled_backups(self, site: Site, live: Live) -> list[str]:
         begun = live.all(names.BACKUP, {"cnpg.io/scheduled-backup": site.name})
         return [name_of(each) for each in begun]
 
-    def archive_job(self, site: Site) -> Json:
-        job = checks.archive(site, site.stem)
+    def build_archive_job(self, site: Site) -> Json:
+        job = checks.archive(site, site.name_prefix)
         # A restore in place has one of the same name.
         job["metadata"]["name"] += "-now"
         return job
 
-    def connection(
+    def connection_values(
         self, engine: Engine, credential: Credential, endpoint: Endpoint
     ) -> dict[str, str]:
         keys = credentials.connection(engine, credential, endpoint)
@@ -140,21 +140,23 @@ class CloudNativePG(Workload):
             return f"The gateway needs PostgreSQL {_FIRST_WITH_DIRECT_TLS} or newer."
         return tuning.problem(shape)
 
-    def hosts(self, site: Site, live: Live) -> list[str]:
+    def certificate_hosts(self, site: Site, live: Live) -> list[str]:
         found = fronts.addresses(site, live)
         return [each.host for name in (GATEWAY, PUBLIC) if (each := found.get(name))]
 
     def volume_labels(self, name: str) -> list[dict[str, str]]:
         return [{names.CLUSTER_LABEL: name}]
 
-    def claims_to_grow(self, site: Site, live: Live) -> list[Json]:
+    def volume_claims_to_expand(self, site: Site, live: Live) -> list[Json]:
         """At "Not enough disk space", the operator stops before it would grow them."""
         return live.all(VOLUME_CLAIM, {names.CLUSTER_LABEL: site.name})
 
-    def is_outdated(self, site: Site, live: Live, pod: Json) -> bool:
+    def is_pod_outdated(self, site: Site, live: Live, pod: Json) -> bool:
         return not evidence.has_size(site, container_of(pod, names.CONTAINER))
 
-    def promotion(self, site: Site, live: Live, member: str) -> tuple[ApiType, Json] | None:
+    def build_promotion_patch(
+        self, site: Site, live: Live, member: str
+    ) -> tuple[ApiType, Json] | None:
         """As `kubectl cnpg promote` asks for it."""
         if value_at(live.get(names.CLUSTER, site.name), "status.targetPrimary") == member:
             return None
@@ -165,8 +167,8 @@ class CloudNativePG(Workload):
             "phaseReason": f"Switching over to {member}",
         }
 
-    def queries(self, site: Site) -> dict[str, Query]:
-        most = int(tuning.parameters(site.shape)["max_connections"])
+    def metric_queries(self, site: Site) -> dict[str, Query]:
+        most = int(tuning.parameters(site.configuration)["max_connections"])
         lag = "cnpg_pg_stat_replication_replay_diff_bytes{$pods}"
         return {
             "connections": Query("sum by (pod) (cnpg_backends_total{$pods})", most),
@@ -174,7 +176,7 @@ class CloudNativePG(Workload):
             "lag": Query(f'label_replace({lag}, "pod", "$$1", "application_name", "(.*)")'),
         }
 
-    def readable(self, log: str) -> str:
+    def format_log(self, log: str) -> str:
         """PostgreSQL's own records, out of the JSON lines in which the operator wraps them."""
         return "".join(map(_record, log.splitlines()))
 

@@ -35,7 +35,7 @@ def folder_of(plane: LocalPlane, engine: EngineId, data_id: str) -> Path:
 
 
 def command(layout: Layout) -> str:
-    words = ["sh", layout.write("archive.sh", _SCRIPT), layout.config / _DESTINATION]
+    words = ["sh", layout.write_config("archive.sh", _SCRIPT), layout.config_folder / _DESTINATION]
     return shlex.join(map(str, words)).replace("%", "%%") + " %p %f"
 
 
@@ -48,11 +48,11 @@ def direct(layout: Layout) -> None:
     folder = folder_of(layout.plane, engine.id, engine.configuration.data_id)
     with suppress(OSError):  # Then archiving fails, which is reported.
         make_folder(folder, owner=layout.plane.account)
-    layout.write(_DESTINATION, str(folder))
+    layout.write_config(_DESTINATION, str(folder))
 
 
 def stop(layout: Layout) -> None:
-    (layout.config / _DESTINATION).unlink(missing_ok=True)
+    (layout.config_folder / _DESTINATION).unlink(missing_ok=True)
 
 
 def _first_needed(plane: LocalPlane, source: Source) -> int | None:
@@ -80,7 +80,7 @@ def _reach(folder: Path, segments: dict[int, str], first: int | None) -> Reach:
     def time_of(name: str) -> datetime:
         return datetime.fromtimestamp(int((folder / f"{name}.gz").stat().st_mtime), UTC)
 
-    return Reach(None, whole=False) if first is None else reach_from(first, segments, time_of)
+    return Reach(None, complete=False) if first is None else reach_from(first, segments, time_of)
 
 
 def prune(

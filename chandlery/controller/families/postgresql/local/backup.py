@@ -33,25 +33,27 @@ sync .
 def back_up(layout: Layout, name: str) -> FinishedBackup | None:
     plane, engine = layout.plane, layout.engine
     target = plane.prepare_backup(engine.id, name)
-    passfile = layout.write("backup.pgpass", f"*:*:*:{REPLICATOR}:{password(engine, REPLICATOR)}\n")
-    script, names = layout.write("backup.sh", SCRIPT), (draft_of(target).name, name)
-    job = layout.program("", ["sh", script, target.parent, *names], Stage.APPLICATION)
+    passfile = layout.write_config(
+        "backup.pgpass", f"*:*:*:{REPLICATOR}:{password(engine, REPLICATOR)}\n"
+    )
+    script, names = layout.write_config("backup.sh", SCRIPT), (draft_of(target).name, name)
+    job = layout.build_program("", ["sh", script, target.parent, *names], Stage.APPLICATION)
     connection = {
         "PGHOST": HOST,
         "PGPORT": str(layout.endpoint_port),
         "PGUSER": REPLICATOR,
         "PGPASSFILE": str(passfile),
         "PGSSLMODE": "verify-full",
-        "PGSSLROOTCERT": str(layout.config / "ca.crt"),
+        "PGSSLROOTCERT": str(layout.config_folder / "ca.crt"),
     }
     job = replace(
         job,
         name=plane.backup_job_name(engine.id, name),
         environment={**job.environment, **connection},
-        once=True,
-        lasting=False,
+        one_shot=True,
+        persistent=False,
     )
-    if not plane.job_done(job, target.is_dir):
+    if not plane.start_or_poll_job(job, target.is_dir):
         return None
     tables = None
     with suppress(psycopg.OperationalError):  # Then those that were last observed are recorded.

@@ -50,7 +50,7 @@ def _connect(layout: Layout, settings: tuple[str, ...], login: dict[str, Any]) -
         **login,
         host=HOST,
         sslmode="verify-full",
-        sslrootcert=str(layout.config / "ca.crt"),
+        sslrootcert=str(layout.config_folder / "ca.crt"),
         gssencmode="disable",
         application_name="chandlery",
         options=" ".join(f"-c {each}" for each in settings),

@@ -51,17 +51,17 @@ from chandlery.controller.planes.local.plane import LeftToTheController, LocalPl
 
 class LocalDriver(LeftToTheController):
     blueprint = BLUEPRINT
-    lines = releases.LINES
-    absence = ceiling = None
-    release_for = staticmethod(releases.release_for)
-    new_secrets = staticmethod(credentials.new_secrets)
-    connection = staticmethod(credentials.connection)
+    version_series = releases.LINES
+    missing_dependency = max_members = None
+    resolve_release = staticmethod(releases.release_for)
+    generate_secrets = staticmethod(credentials.new_secrets)
+    connection_values = staticmethod(credentials.connection)
 
     def __init__(self, plane: LocalPlane) -> None:
         self._plane = plane
         # Not Kubernetes' etcd: engines hold its keys, and must go on when the cluster is down.
         self._etcd = Etcd(plane.home, "patroni-etcd", plane.account)
-        self._upkeep: dict[EngineId, upkeep.Upkeep] = {}
+        self._maintenance: dict[EngineId, upkeep.Upkeep] = {}
 
     @property
     def capabilities(self) -> list[Capability]:
@@ -73,25 +73,27 @@ class LocalDriver(LeftToTheController):
         if engine.provisioned and not (layout.existing_members() or new_data.awaited(layout)):
             raise DriverError("The engine's files are missing from its data plane.")
         title = f"PostgreSQL {engine.configuration.engine_version}"
-        if fetching := self._plane.fetching(title, (ETCD, layout.tools)):
-            return Observation(missing=fetching)
+        if fetching := self._plane.ensure_toolsets(title, (ETCD, layout.tools)):
+            return Observation(pending_message=fetching)
         if engine.configuration.hibernated or engine.configuration.offline:
-            return Observation(details=layout.details([]), missing=shutdown.step(layout))
+            return Observation(
+                details=layout.status_details([]), pending_message=shutdown.step(layout)
+            )
         if new_data.awaited(layout):
-            return Observation(missing=new_data.put_in_place(layout, self._etcd))
+            return Observation(pending_message=new_data.put_in_place(layout, self._etcd))
         if not layout.existing_members() and (refused := tuning.problem(layout)):
             raise DriverError(refused)
-        programs = self._plane.supervisor.run(*self._programs(layout))
+        programs = self._plane.supervisor.run(*self._prepare_programs(layout))
         # Patroni would pause for five seconds if it came first.
-        if not layout.existing_members() and not self._etcd.is_up():
-            if (coordinator := programs.get(self._etcd.name)) and coordinator.crashing:
-                return Observation(missing="The engine's coordinator is failing to start.")
-            return Observation(missing="Starting the engine's coordinator.")
+        if not layout.existing_members() and not self._etcd.is_healthy():
+            if (coordinator := programs.get(self._etcd.name)) and coordinator.is_crashing:
+                return Observation(pending_message="The engine's coordinator is failing to start.")
+            return Observation(pending_message="Starting the engine's coordinator.")
         primary = sql.probe(layout)
         seen = members.observe(layout, primary, programs)
         leader = next((n for n, m in seen.items() if m.ready and m.role == members.PRIMARY), None)
         if leader is None:
-            self._mend_endpoint(layout, seen, programs)
+            self._repair_endpoint(layout, seen, programs)
         else:
             door.read_from(layout, [n for n, m in seen.items() if m.ready and n != leader])
         pooler_problem = pooler.keep(layout)
@@ -111,41 +113,41 @@ class LocalDriver(LeftToTheController):
             if not patroni_api.has_leader(layout, 1):
                 missing = "Waiting for Patroni to finish the new cluster."
         allowed = engine.plan.credentials.allow_existing_users
-        if primary and not missing and primary.owner_makes_logins != allowed:
+        if primary and not missing and primary.owner_has_createrole != allowed:
             logins.let_owner_make_logins(layout, allowed)
-        kept = self._upkeep.setdefault(engine.id, upkeep.Upkeep())
+        kept = self._maintenance.setdefault(engine.id, upkeep.Upkeep())
         if primary and (engine.provisioned or not missing):
-            unfinished = kept.step(layout, primary)
+            unfinished = kept.run_if_due(layout, primary)
             missing = missing or ("" if engine.settled else unfinished)
         observed = observation.of(layout, primary, list(seen.values()), missing)
         return replace(
             observed,
             endpoint_problem=pooler_problem,
             member_failure=failures.first(layout, seen),
-            unlogged_tables=kept.tables,
+            unlogged_tables=kept.unlogged_tables,
         )
 
     def back_up(self, engine: Engine, name: str) -> FinishedBackup | None:
         return backup.back_up(Layout(self._plane, engine), name)
 
-    def has_release(self, release: str) -> bool:
+    def ensure_release(self, release: str) -> bool:
         tools = releases.tools_for(release)
-        return tools.present or self._plane.has(tools)
+        return tools.is_installed or self._plane.ensure_toolset(tools)
 
     def settings_problem(self, engine: Engine) -> str | None:
         return tuning.problem(Layout(self._plane, engine))
 
-    def move_primary(self, engine: Engine, old: str, new: str, *, by_force: bool) -> None:
+    def move_primary(self, engine: Engine, old: str, new: str, *, force: bool) -> None:
         layout = Layout(self._plane, engine)
-        if by_force:
-            patroni_api.fail_over(layout, layout.ordinal_of(new))
+        if force:
+            patroni_api.fail_over(layout, layout.member_ordinal(new))
         else:
-            patroni_api.switch_over(layout, layout.ordinal_of(old), new)
+            patroni_api.switch_over(layout, layout.member_ordinal(old), new)
 
     def set_password(self, engine: Engine, credential: Credential, password: str) -> bool:
         return logins.set_password(Layout(self._plane, engine), credential, password)
 
-    def set_user(self, engine: Engine, username: str, password: str, access: Access) -> bool:
+    def ensure_user(self, engine: Engine, username: str, password: str, access: Access) -> bool:
         return logins.set_user(Layout(self._plane, engine), username, password, access)
 
     def drop_user(self, engine: Engine, username: str) -> bool:
@@ -157,17 +159,17 @@ class LocalDriver(LeftToTheController):
     def renew_privileges(self, engine: Engine) -> bool:
         layout = Layout(self._plane, engine)
         primary = sql.probe(layout)
-        return primary is not None and not upkeep.Upkeep().step(layout, primary)
+        return primary is not None and not upkeep.Upkeep().run_if_due(layout, primary)
 
     def set_superuser(self, engine: Engine, password: str | None) -> str | None:
         return logins.set_superuser(Layout(self._plane, engine), password)
 
-    def measure(self, engine: Engine) -> dict[str, Reading]:
+    def read_metrics(self, engine: Engine) -> dict[str, Reading]:
         return measures.read(Layout(self._plane, engine))
 
-    def log(self, engine: Engine, member: str) -> str:
-        ordinal = Layout(self._plane, engine).ordinal_of(member)
-        return self._plane.log_of(engine.id, member_part(ordinal))
+    def read_log(self, engine: Engine, member: str) -> str:
+        ordinal = Layout(self._plane, engine).member_ordinal(member)
+        return self._plane.read_log(engine.id, member_part(ordinal))
 
     def upgrade_data(self, engine: Engine, release: str, data_id: str) -> bool:
         return new_data.upgrade(Layout(self._plane, engine), release, data_id)
@@ -177,13 +179,13 @@ class LocalDriver(LeftToTheController):
     ) -> bool:
         return new_data.restore(Layout(self._plane, engine), source, moment, data_id)
 
-    def drill(self, engine: Engine, source: Source) -> bool:
+    def run_drill(self, engine: Engine, source: Source) -> bool:
         return new_data.restore(Layout(self._plane, engine), source, None, "data", new_data.DRILL)
 
-    def end_drill(self, engine: Engine) -> bool:
+    def clean_up_drill(self, engine: Engine) -> bool:
         return new_data.discard(Layout(self._plane, engine), new_data.DRILL)
 
-    def reaches(self, sources: Sequence[Source]) -> dict[Source, Reach]:
+    def recovery_windows(self, sources: Sequence[Source]) -> dict[Source, Reach]:
         return archive.reaches(self._plane, sources)
 
     def archive_now(self, engine: Engine) -> None:
@@ -200,29 +202,29 @@ class LocalDriver(LeftToTheController):
     def discard_new_data(self, engine: Engine) -> bool:
         return new_data.discard(Layout(self._plane, engine))
 
-    def shut_out_tenants(self, engine: Engine) -> bool:
+    def block_tenants(self, engine: Engine) -> bool:
         return gate.close(Layout(self._plane, engine))
 
-    def let_in_tenants(self, engine: Engine) -> None:
+    def unblock_tenants(self, engine: Engine) -> None:
         gate.reopen(Layout(self._plane, engine))
 
     def remove(self, engine: EngineId) -> bool:
         if not self._plane.stop_engine(engine):
             return False
-        started = self._plane.folder(engine).exists()
-        if started and not self._etcd.delete_folder(f"{patroni.NAMESPACE}/{engine.uid}"):
+        started = self._plane.engine_folder(engine).exists()
+        if started and not self._etcd.delete_prefix(f"{patroni.NAMESPACE}/{engine.uid}"):
             raise DriverError("The engine's coordinator does not answer.")
         self._plane.erase_engine(engine)
-        self._upkeep.pop(engine, None)
+        self._maintenance.pop(engine, None)
         return True
 
-    def _programs(self, layout: Layout) -> list[Program]:
-        layout.write_keys()
+    def _prepare_programs(self, layout: Layout) -> list[Program]:
+        layout.write_tls_files()
         archive.direct(layout)
         staying = range(1, layout.engine.configuration.instances + 1)
         return [
-            replace(self._etcd.program(), lasting=True),
-            door.prepare(layout, releases.DEFAULT_TOOLS, READ_WRITE, READ_ONLY, clients=4000),
+            replace(self._etcd.program(), persistent=True),
+            door.prepare(layout, releases.DEFAULT_TOOLS, READ_WRITE, READ_ONLY, max_clients=4000),
             *(
                 patroni.prepare(layout, self._etcd, each)
                 for each in layout.existing_members()
@@ -230,11 +232,11 @@ class LocalDriver(LeftToTheController):
             ),
         ]
 
-    def _mend_endpoint(
+    def _repair_endpoint(
         self, layout: Layout, seen: Mapping[int, Member], programs: Mapping[str, ProgramState]
     ) -> None:
         nginx = programs.get(layout.program_name(door.PART))
-        if nginx and nginx.crashing and not is_free(layout.endpoint_port):
+        if nginx and nginx.is_crashing and not is_free(layout.endpoint_port):
             raise DriverError(
                 f"Another program has taken the service's port, {layout.endpoint_port}."
             )

@@ -32,11 +32,13 @@ def first(layout: Layout, members: Mapping[int, Member]) -> MemberFailure | None
 def _of_member(layout: Layout, ordinal: int) -> MemberFailure | None:
     member = layout.member_name(ordinal)
     # Patroni restarts PostgreSQL on purpose too, so an earlier crash of its own explains nothing.
-    if found := failures.of_program(layout, ordinal, within=0) or failures.of_disk(layout, ordinal):
+    if found := failures.of_program(layout, ordinal, within_seconds=0) or failures.of_disk(
+        layout, ordinal
+    ):
         return found
-    log = layout.plane.log_of(layout.engine.id, member_part(ordinal)).rpartition(_STARTED)[2]
+    log = layout.plane.read_log(layout.engine.id, member_part(ordinal)).rpartition(_STARTED)[2]
     if _FAILED.search(log) and (causes := _CAUSE.findall(log)):
         return recognise(member, "\n".join(causes[-2:])) or failure(
             Reason.START_FAILED, member, causes[-1]
         )
-    return killed_for_memory(member, certainly=False) if _KILLED in log else None
+    return killed_for_memory(member, confirmed=False) if _KILLED in log else None

@@ -20,7 +20,7 @@ def inspect(layout: Layout) -> Inspected | None:
     engine, members = layout.engine, layout.existing_members()
     shape = engine.configuration
     try:
-        major = (layout.data(members[0]) / "PG_VERSION").read_text("utf-8").strip()
+        major = (layout.data_folder(members[0]) / "PG_VERSION").read_text("utf-8").strip()
         shape = shape.model_copy(update={"engine_version": major, "instances": len(members)})
         with connect(replace(layout, engine=replace(engine, configuration=shape))) as connection:
             [row] = connection.execute(_NAMES, {"readonly": READONLY, "mark": MARK})

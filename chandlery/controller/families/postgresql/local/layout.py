@@ -19,9 +19,9 @@ class Layout(layout.Layout):
 
     @property
     def environment(self) -> dict[str, str]:
-        return self.environment_of(self.tools)
+        return self.environment_for(self.tools)
 
-    def environment_of(self, tools: Toolset) -> dict[str, str]:
+    def environment_for(self, tools: Toolset) -> dict[str, str]:
         usual = super().environment
         return usual | {"PATH": f"{tools.prefix}/bin:{usual['PATH']}"}
 
@@ -30,28 +30,30 @@ class Layout(layout.Layout):
         return self.port(READ_WRITE)
 
     @property
-    def endpoints(self) -> list[str]:
+    def endpoint_names(self) -> list[str]:
         parameters = self.engine.configuration.parameters
-        return [each.name for each in BLUEPRINT.endpoints if not each.lacks(parameters)]
+        return [
+            each.name for each in BLUEPRINT.endpoints if not each.missing_parameters(parameters)
+        ]
 
     def member_config(self, ordinal: int) -> Path:
-        return self.config / f"{member_part(ordinal)}.yml"
+        return self.config_folder / f"{member_part(ordinal)}.yml"
 
     def member_api_port(self, ordinal: int) -> int:
         return self.port(f"{member_part(ordinal)}-api")
 
     def existing_members(self) -> list[int]:
         return sorted(
-            int(path.stem.rpartition("-")[2]) for path in self.config.glob("member-*.yml")
+            int(path.stem.rpartition("-")[2]) for path in self.config_folder.glob("member-*.yml")
         )
 
-    def python(self, script: str) -> list[str | Path]:
+    def script_command(self, script: str) -> list[str | Path]:
         """Returns the command that runs one of this package's scripts."""
-        return [self.tools.program("python"), "-I", self.install(script)]
+        return [self.tools.program("python"), "-I", self.install_script(script)]
 
-    def install(self, script: str) -> Path:
+    def install_script(self, script: str) -> Path:
         """Copies one of this package's scripts to where the engine's user can read it."""
-        return self.write(script, _source_of(script))
+        return self.write_config(script, _source_of(script))
 
 
 def renew_member_scripts(home: Home) -> None:

@@ -53,7 +53,7 @@ def _observe(
         )
     told = patroni_api.state_of(layout, ordinal)
     program = programs.get(layout.program_name(member_part(ordinal)))
-    silent = "failing to start" if program and program.crashing else "starting"
+    silent = "failing to start" if program and program.is_crashing else "starting"
     state = {"running": "connecting", "stopped": "starting"}.get(told.get("state", ""))
     role = PRIMARY if told.get("role") == PRIMARY and told["state"] == "running" else "replica"
     return Member(name=name, role=role, ready=False, state=state or told.get("state", silent))
@@ -79,7 +79,7 @@ def step(layout: Layout, etcd: Etcd, members: Mapping[int, Member]) -> None:
 
 
 def _remove(layout: Layout, ordinal: int) -> None:
-    if layout.plane.supervisor.retire([layout.program_name(member_part(ordinal))]):
+    if layout.plane.supervisor.stop_and_remove([layout.program_name(member_part(ordinal))]):
         remove_tree(layout.member_folder(ordinal))
         layout.member_config(ordinal).unlink()
 

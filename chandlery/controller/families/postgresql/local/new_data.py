@@ -53,7 +53,7 @@ def upgrade(layout: Layout, release: str, data_id: str) -> bool:
     old = layout.member_folder(door.routed_to(layout, layout.existing_members()) or 1) / "data"
     command: list[str | Path] = [
         "sh",
-        layout.write("upgrade.sh", _UPGRADE),
+        layout.write_config("upgrade.sh", _UPGRADE),
         layout.tools.prefix / "bin",
         old,
         draft_of(whole),
@@ -84,7 +84,10 @@ def restore(
         "passwords": {username: password(engine, role) for username, role in logins.items()},
         **{key: engine.configuration.parameters[key] for key in ("database", "owner")},
     }
-    command = [*layout.python("restore_script.py"), layout.write(f"{job}.json", json.dumps(order))]
+    command = [
+        *layout.script_command("restore_script.py"),
+        layout.write_config(f"{job}.json", json.dumps(order)),
+    ]
     if made := _made(layout, command, whole, layout.tools):
         _forget_order(layout, job)
     return made
@@ -92,17 +95,19 @@ def restore(
 
 def _forget_order(layout: Layout, job: str) -> None:
     """Removes the file that told a job what to do, since it holds every password."""
-    (layout.config / f"{job}.json").unlink(missing_ok=True)
+    (layout.config_folder / f"{job}.json").unlink(missing_ok=True)
 
 
 def _made(layout: Layout, command: list[str | Path], whole: Path, tools: Toolset) -> bool:
-    job = layout.program(whole.parent.name, command, Stage.APPLICATION)
-    job = replace(job, environment=layout.environment_of(tools))
-    return layout.plane.job_done(replace(job, once=True, lasting=False), whole.is_dir)
+    job = layout.build_program(whole.parent.name, command, Stage.APPLICATION)
+    job = replace(job, environment=layout.environment_for(tools))
+    return layout.plane.start_or_poll_job(
+        replace(job, one_shot=True, persistent=False), whole.is_dir
+    )
 
 
 def discard(layout: Layout, job: str = INCOMING) -> bool:
-    if stopped := layout.plane.supervisor.retire([layout.program_name(job)]):
+    if stopped := layout.plane.supervisor.stop_and_remove([layout.program_name(job)]):
         remove_tree(layout.root / job)
         _forget_order(layout, job)
     return stopped
@@ -110,7 +115,7 @@ def discard(layout: Layout, job: str = INCOMING) -> bool:
 
 def awaited(layout: Layout) -> bool:
     """Whether the members hold other data than the configuration names."""
-    record = layout.config / _IN_PLACE
+    record = layout.config_folder / _IN_PLACE
     return layout.engine.configuration.data_id != (
         record.read_text("utf-8") if record.exists() else ""
     )
@@ -122,7 +127,7 @@ def put_in_place(layout: Layout, etcd: Etcd) -> str:
         return stopping
     data_id = layout.engine.configuration.data_id
     # Patroni would refuse a cluster other than the one that it has on record.
-    if layout.engine.provisioned and not etcd.delete_folder(
+    if layout.engine.provisioned and not etcd.delete_prefix(
         f"{patroni.NAMESPACE}/{layout.engine.id.uid}"
     ):
         raise DriverError("The engine's coordinator does not answer.")
@@ -133,8 +138,8 @@ def put_in_place(layout: Layout, etcd: Etcd) -> str:
             layout.member_config(each).unlink()
         remove_tree(data)
         whole.rename(make_folder(data.parent, owner=layout.plane.account) / data.name)
-    make_folder(layout.run, owner=layout.plane.account)
+    make_folder(layout.run_folder, owner=layout.plane.account)
     door.route_to(layout, 1)
     patroni.prepare(layout, etcd, 1)
-    layout.write(_IN_PLACE, data_id)
+    layout.write_config(_IN_PLACE, data_id)
     return "Starting on the new data."

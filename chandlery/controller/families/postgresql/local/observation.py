@@ -11,11 +11,11 @@ from chandlery.controller.planes.interface import Observation
 def of(
     layout: Layout, primary: sql.Primary | None, seen: list[Member], missing: str
 ) -> Observation:
-    facts = layout.details(seen)
+    facts = layout.status_details(seen)
     if primary:
         leader = next((m.name for m in seen if m.ready and m.role == members.PRIMARY), "")
         facts |= {"currentPrimary": leader, "version": primary.version}
-    endpoints = [_endpoint(layout, name, primary) for name in layout.endpoints]
+    endpoints = [_endpoint(layout, name, primary) for name in layout.endpoint_names]
     silent = [each.name for each in endpoints if each.verification != "Verified"]
     failing = primary and primary.archiving_fails
     return Observation(
@@ -26,7 +26,7 @@ def of(
         serving=primary is not None,
         at_connection_limit=primary is not None and primary.at_connection_limit,
         archive_problem="Changes are not reaching the archive." if failing else None,
-        missing=missing or (f"Waiting for the endpoint {silent[0]}." if silent else ""),
+        pending_message=missing or (f"Waiting for the endpoint {silent[0]}." if silent else ""),
     )
 
 
@@ -36,4 +36,4 @@ def _endpoint(layout: Layout, name: str, primary: sql.Primary | None) -> Endpoin
         verified = primary is not None
     else:
         verified = (pooler.answers if name in pooler.BEHIND else sql.answers)(layout, port)
-    return layout.endpoint(name, [port], "postgres", verified)
+    return layout.build_endpoint(name, [port], "postgres", verified)

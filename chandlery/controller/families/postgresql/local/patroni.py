@@ -26,14 +26,14 @@ _NO_INITDB = {"method": "never", "never": {"command": "false"}}
 def prepare(layout: Layout, etcd: Etcd, ordinal: int) -> Program:
     folder = make_folder(layout.member_folder(ordinal), owner=layout.plane.account)
     config, wanted = layout.member_config(ordinal), _config(layout, etcd, ordinal)
-    before = layout.read(config.name)
+    before = layout.read_config(config.name)
     if not _holds(before, wanted):
-        layout.write(config.name, json.dumps(wanted, indent=1, ensure_ascii=False))
+        layout.write_config(config.name, json.dumps(wanted, indent=1, ensure_ascii=False))
         if before and layout.engine.provisioned:
             patroni_api.reload(layout, ordinal)
-    layout.install("patroni_script.py")
-    command = [*layout.python("member_script.py"), config, folder]
-    return layout.program(member_part(ordinal), command, Stage.ENGINE)
+    layout.install_script("patroni_script.py")
+    command = [*layout.script_command("member_script.py"), config, folder]
+    return layout.build_program(member_part(ordinal), command, Stage.ENGINE)
 
 
 def _holds(text: str, config: Json) -> bool:
@@ -99,8 +99,10 @@ def shared_config(engine: Engine) -> Json:
 
 def _postgresql(layout: Layout, ordinal: int) -> Json:
     engine, folder, port = layout.engine, layout.member_folder(ordinal), layout.member_port(ordinal)
-    callback = shlex.join(map(str, [*layout.python("route_script.py"), layout.run, port]))
-    verified = {"sslmode": "verify-full", "sslrootcert": str(layout.config / "ca.crt")}
+    callback = shlex.join(
+        map(str, [*layout.script_command("route_script.py"), layout.run_folder, port])
+    )
+    verified = {"sslmode": "verify-full", "sslrootcert": str(layout.config_folder / "ca.crt")}
     return {
         "listen": f"{LOOPBACK}:{port}",
         "connect_address": f"{HOST}:{port}",
@@ -125,7 +127,7 @@ def _postgresql(layout: Layout, ordinal: int) -> Json:
             "archive_mode": "always",
             "archive_command": archive.command(layout),
             "ssl": "on",
-            "ssl_cert_file": str(layout.config / "tls.crt"),
-            "ssl_key_file": str(layout.config / "tls.key"),
+            "ssl_cert_file": str(layout.config_folder / "tls.crt"),
+            "ssl_key_file": str(layout.config_folder / "tls.key"),
         },
     }

@@ -33,7 +33,7 @@ def keep(layout: Layout) -> str | None:
         layout.plane.supervisor,
         layout.engine.configuration.parameters.get("pooler", {}),
     )
-    endpoints = [each for each in layout.endpoints if each in BEHIND]
+    endpoints = [each for each in layout.endpoint_names if each in BEHIND]
     parts = {
         f"{PART}{each}-{number}": each
         for each in endpoints
@@ -41,11 +41,11 @@ def keep(layout: Layout) -> str | None:
     }
     names = [layout.program_name(part) for part in parts]
     # Most engines have never had one, and listing programs is dear.
-    if not (parts or (layout.config / _USERS).exists()):
+    if not (parts or (layout.config_folder / _USERS).exists()):
         return None
     programs = supervisor.states(layout.program_name(PART))
     if surplus := [name for name in programs if name not in names]:
-        supervisor.retire(surplus)
+        supervisor.stop_and_remove(surplus)
     if not parts:
         return None
     if (binary := system_program(PROGRAM)) is None:
@@ -54,28 +54,30 @@ def keep(layout: Layout) -> str | None:
         f"{each}.ini": _config(layout, each, own.get("mode", "transaction"), len(parts))
         for each in endpoints
     }
-    changed = [layout.rewrite(name, text) for name, text in files.items()]
+    changed = [layout.update_config(name, text) for name, text in files.items()]
     for name in (each for each in names if each in programs and any(changed)):
         supervisor.signal(name, "HUP")
-    commands = {part: [binary, layout.config / f"{each}.ini"] for part, each in parts.items()}
+    commands = {
+        part: [binary, layout.config_folder / f"{each}.ini"] for part, each in parts.items()
+    }
     # Newer releases would wait for every client to leave.
     supervisor.run(
         *(
-            replace(layout.program(part, [*command], Stage.DOOR), stop_seconds=3)
+            replace(layout.build_program(part, [*command], Stage.PROXY), stop_timeout_seconds=3)
             for part, command in commands.items()
         )
     )
-    for name in (each for each in names if each in programs and programs[each].crashing):
-        return f"The pooler fails to start: {layout.plane.for_tenants(supervisor.last_words(name))}"
+    for name in (each for each in names if each in programs and programs[each].is_crashing):
+        return f"The pooler fails to start: {layout.plane.redact_paths(supervisor.last_log_line(name))}"
     return None
 
 
 def cut_off(layout: Layout, username: str) -> None:
     """PgBouncer keeps a client that it has let in, so it is restarted without that login."""
-    lines = layout.read(_USERS).splitlines(keepends=True)
+    lines = layout.read_config(_USERS).splitlines(keepends=True)
     others = [each for each in lines if not each.startswith(f'"{username}" ')]
     if others != lines:
-        layout.write(_USERS, "".join(others))
+        layout.write_config(_USERS, "".join(others))
         for name in layout.plane.supervisor.states(layout.program_name(PART)):
             layout.plane.supervisor.signal(name, "KILL")
 
@@ -85,7 +87,7 @@ def answers(layout: Layout, port: int) -> bool:
     with suppress(OSError), socket.create_connection((LOOPBACK, port), timeout=3) as plain:
         plain.sendall(_SSL_REQUEST)
         if plain.recv(1) == b"S":
-            layout.trust().wrap_socket(plain, server_hostname=HOST).close()
+            layout.ssl_context().wrap_socket(plain, server_hostname=HOST).close()
             return True
     return False
 
@@ -113,12 +115,12 @@ listen_port = {layout.port(endpoint)}
 so_reuseport = 1
 unix_socket_dir =
 auth_type = scram-sha-256
-auth_file = {layout.config / _USERS}
+auth_file = {layout.config_folder / _USERS}
 client_tls_sslmode = require
-client_tls_cert_file = {layout.config / "tls.crt"}
-client_tls_key_file = {layout.config / "tls.key"}
+client_tls_cert_file = {layout.config_folder / "tls.crt"}
+client_tls_key_file = {layout.config_folder / "tls.key"}
 server_tls_sslmode = verify-ca
-server_tls_ca_file = {layout.config / "ca.crt"}
+server_tls_ca_file = {layout.config_folder / "ca.crt"}
 pool_mode = {mode}
 max_client_conn = 900
 default_pool_size = {share}

@@ -139,15 +139,15 @@ class Archive:
     """The archive as it is now, read only. What arrives later is past the moment."""
 
     def __init__(self, folder: Path, work: Path) -> None:
-        self._links, self._asked = work / "archive", work / "asked"
+        self._links, self._requests_log = work / "archive", work / "asked"
         self._links.mkdir()
-        self._asked.touch()
+        self._requests_log.touch()
         for file in folder.glob("*.gz"):
             (self._links / file.stem).symlink_to(file)
 
     @property
     def restore_command(self) -> str:
-        links, asked = (shlex.quote(str(path)) for path in (self._links, self._asked))
+        links, asked = (shlex.quote(str(path)) for path in (self._links, self._requests_log))
         # 1 tells PostgreSQL that the archive ends here. A damaged file must not pass for that.
         return f"echo %f >>{asked}; [ -L {links}/%f ] || exit 1; gunzip <{links}/%f >%p || exit 200"
 
@@ -156,7 +156,9 @@ class Archive:
 
         It asks for the next segment only after it has read every record of the one before.
         """
-        asked = [name for name in self._asked.read_text().split() if _SEGMENT.fullmatch(name)]
+        asked = [
+            name for name in self._requests_log.read_text().split() if _SEGMENT.fullmatch(name)
+        ]
         furthest = max((name[8:] for name in asked), default="")
         held = [file.name for file in self._links.iterdir() if _SEGMENT.fullmatch(file.name)]
         if unread := [name for name in held if name[8:] == furthest and name in asked]:

@@ -24,7 +24,7 @@ def step(layout: Layout, primary: int) -> str:
         each
         for each, running in found.items()
         if running.settings[RELOADED_WITH] != wanted[RELOADED_WITH]
-        or running.next_start.get(STARTED_WITH) != wanted[STARTED_WITH]
+        or running.file_settings.get(STARTED_WITH) != wanted[STARTED_WITH]
     ]:
         # Patroni does not write out settings that reached it while PostgreSQL was starting.
         for each in uninformed:

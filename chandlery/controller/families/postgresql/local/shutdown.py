@@ -10,7 +10,7 @@ def step(layout: Layout) -> str:
     """Returns what is under way, or nothing once no member runs."""
     supervisor = layout.plane.supervisor
     doors = [layout.program_name(door.PART), *supervisor.states(layout.program_name(pooler.PART))]
-    if not supervisor.retire(doors):
+    if not supervisor.stop_and_remove(doors):
         return "Closing the service's ports."
     programs = [layout.program_name(member_part(each)) for each in layout.existing_members()]
     states = supervisor.states(layout.program_name("member-"))
@@ -19,4 +19,4 @@ def step(layout: Layout) -> str:
     primary = sql.probe(layout, last) if last else None
     if primary and any(each.lag_bytes for each in primary.replicas.values()):
         return "Waiting for the replicas to catch up."
-    return "" if supervisor.retire(programs) else "Stopping the members."
+    return "" if supervisor.stop_and_remove(programs) else "Stopping the members."

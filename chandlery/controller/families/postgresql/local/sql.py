@@ -31,7 +31,7 @@ class Primary:
     port: int
     version: str
     archiving_fails: bool
-    owner_makes_logins: bool
+    owner_has_createrole: bool
     at_connection_limit: bool
     snapshot: str
     """Changes with every transaction that writes."""
@@ -45,7 +45,7 @@ class Running:
 
     release: str
     settings: dict[str, str]
-    next_start: dict[str, str]
+    file_settings: dict[str, str]
     """The values in its files."""
 
 

@@ -53,7 +53,7 @@ def problem(layout: Layout) -> str | None:
     if not trial.returncode:
         return None
     said = trial.stderr.partition("FATAL:")[2].strip().partition("\n")[0]
-    return f"PostgreSQL refuses it: {layout.plane.for_tenants(said)}."
+    return f"PostgreSQL refuses it: {layout.plane.redact_paths(said)}."
 
 
 def _postgres(layout: Layout, *arguments: str) -> subprocess.CompletedProcess[str]:

@@ -21,26 +21,29 @@ _REPAIR_SECONDS = 60
 class Upkeep:
     """What was last done for one engine. An engine that commits nothing is left alone."""
 
-    tables: UnloggedTables | None = None
-    _data: tuple[str, str, int] | None = None
-    _listed_at: str = ""
-    _repaired_at: str = ""
-    _next_repair: float = 0
+    unlogged_tables: UnloggedTables | None = None
+    _repaired_data: tuple[str, str, int] | None = None
+    _listed_snapshot: str = ""
+    _repaired_snapshot: str = ""
+    _next_repair_at: float = 0
 
-    def step(self, layout: Layout, primary: Primary) -> str:
+    def run_if_due(self, layout: Layout, primary: Primary) -> str:
         """Returns why this data has never been brought up to date, or nothing."""
         data = layout.engine.configuration.data_id, primary.version, primary.port
-        is_new = data != self._data
+        is_new = data != self._repaired_data
         try:
-            if is_new or primary.snapshot != self._listed_at:
-                self.tables = unlogged_tables(layout)
+            if is_new or primary.snapshot != self._listed_snapshot:
+                self.unlogged_tables = unlogged_tables(layout)
                 _make_groups(layout)
-                self._listed_at = primary.snapshot
-            due = primary.snapshot != self._repaired_at and time.monotonic() > self._next_repair
+                self._listed_snapshot = primary.snapshot
+            due = (
+                primary.snapshot != self._repaired_snapshot
+                and time.monotonic() > self._next_repair_at
+            )
             if is_new or due:
-                self._next_repair = time.monotonic() + _REPAIR_SECONDS
+                self._next_repair_at = time.monotonic() + _REPAIR_SECONDS
                 _repair(layout)
-                self._data, self._repaired_at = data, primary.snapshot
+                self._repaired_data, self._repaired_snapshot = data, primary.snapshot
         except psycopg.Error as error:
             cause = words(error.diag.message_primary or "no connection")
             return f"Updating its privileges and extensions: {cause}." if is_new else ""

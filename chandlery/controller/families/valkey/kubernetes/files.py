@@ -23,16 +23,16 @@ def secret_name(site: Site) -> str:
 
 def member_hosts(site: Site) -> list[str]:
     """Each is a Service's. A pod's own name vanishes with it, and Sentinel stalls resolving it."""
-    return [site.host(each) for each in pod_names(site)]
+    return [site.service_host(each) for each in pod_names(site)]
 
 
 def direct_hosts(site: Site) -> list[str]:
     """Returns hosts that lead to the servers themselves, past the proxy and its limit."""
-    return member_hosts(site) if site.members > 1 else [site.host(site.name)]
+    return member_hosts(site) if site.member_count > 1 else [site.service_host(site.name)]
 
 
 def quorum(site: Site) -> int:
-    return site.members // 2 + 1
+    return site.member_count // 2 + 1
 
 
 def logins_mark(site: Site) -> str:
@@ -52,15 +52,17 @@ def contents(site: Site) -> dict[str, str]:
         "settings.conf": _settings(site),
         "settings.mark": settings_mark(site),
         "maxclients": str(config.maxclients(site.engine)),
-        "memory": str(parse_bytes(site.shape.memory)),
+        "memory": str(parse_bytes(site.configuration.memory)),
         "server.conf": _server(site),
     }
-    return files | (_of_sentinel(site) if site.members > 1 else {})
+    return files | (_of_sentinel(site) if site.member_count > 1 else {})
 
 
 def _acl(site: Site) -> str:
     logins = [
-        Login(each.username, each.password, each.access, not site.closed, each.old_password)
+        Login(
+            each.username, each.password, each.access, not site.tenants_blocked, each.old_password
+        )
         for each in site.logins
     ]
     exporter = f"user {METRICS} on #{digest(password(site.engine, METRICS), 64)} {_OF_THE_EXPORTER}"
@@ -72,7 +74,7 @@ def _settings(site: Site) -> str:
 
 
 def _server(site: Site) -> str:
-    fenced = {"min-replicas-to-write": 1} if site.members > 1 else {}
+    fenced = {"min-replicas-to-write": 1} if site.member_count > 1 else {}
     places = {"dir": DATA, "aclfile": f"{CONFIG}/{config.ACL_FILE}"}
     return config.lines(config.only_tls(TLS, PORT) | places | config.fixed(site.engine) | fenced)
 

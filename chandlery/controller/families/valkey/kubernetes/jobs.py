@@ -19,24 +19,24 @@ def backup(site: Site, name: str) -> Json:
     return objects.job(
         site,
         stateful.backup_job_name(site, name),
-        [dump, objects.upload(site.store, site.store.folder_of(name))],
+        [dump, objects.upload(site.store, site.store.backup_folder(name))],
         user=members.USER,
         volumes=[stateful.secret_volume("tls", site.tls_secret)],
-        roomy=True,
+        large_work_volume=True,
     )
 
 
 def loading(site: Site) -> Json:
     """Fills the first member's volume. The others copy that member."""
     assert site.origin is not None
-    kept = not site.scratch
+    kept = not site.is_drill
     variables = {
         "WORK": objects.WORK,
-        "DATABASES": str(int(site.shape.parameters["databases"])),
+        "DATABASES": str(int(site.configuration.parameters["databases"])),
         "MAX_CLIENTS": str(config.SERVER_MAXCLIENTS),
         "MAXMEMORY": "" if site.engine.as_large_as_source else str(config.maxmemory(site.engine)),
         "TOO_SMALL": config.too_small(site.engine),
-        "APPENDONLY": site.shape.parameters["appendonly"],
+        "APPENDONLY": site.configuration.parameters["appendonly"],
     } | ({"DATA": files.DATA} if kept else {})
     load = objects.container(
         "load",
@@ -52,5 +52,5 @@ def loading(site: Site) -> Json:
         [objects.download(site.origin.store, site.origin.folder), load],
         user=members.USER,
         volumes=[stateful.first_volume(site)] if kept else [],
-        roomy=True,
+        large_work_volume=True,
     )

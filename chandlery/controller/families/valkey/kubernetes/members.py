@@ -37,7 +37,7 @@ def for_asking(site: Site) -> Variables:
 
 
 def stateful_set(site: Site) -> Json:
-    sentinels = [_of_valkey(site, "sentinel", {}, {})] if site.members > 1 else []
+    sentinels = [_of_valkey(site, "sentinel", {}, {})] if site.member_count > 1 else []
     token = [
         {"serviceAccountToken": {"path": "token"}},
         {"configMap": {"name": "kube-root-ca.crt"}},
@@ -56,7 +56,7 @@ def stateful_set(site: Site) -> Json:
         volumes,
         user=USER,
         annotations={"prometheus.io/scrape": "true", "prometheus.io/port": str(METRICS_PORT)},
-        stopped=site.shape.hibernated,
+        stopped=site.configuration.hibernated,
         serviceAccountName=site.name,
         terminationGracePeriodSeconds=180,
     )
@@ -98,7 +98,7 @@ def _server(site: Site) -> Json:
         resources=site.resources,
         ports=[{"name": "server", "containerPort": files.PORT}],
         livenessProbe=alive,
-        **({"lifecycle": handover} if site.members > 1 else {}),
+        **({"lifecycle": handover} if site.member_count > 1 else {}),
     )
 
 
@@ -126,7 +126,7 @@ def _keeper(site: Site) -> Json:
         {
             "REPORT": _REPORT,
             "PROXY_PORT": str(files.PROXY_PORT),
-            "MEMORY": str(parse_bytes(site.shape.memory)),
+            "MEMORY": str(parse_bytes(site.configuration.memory)),
         },
         {"report": "/report"},
         readinessProbe={"exec": {"command": ready}, "periodSeconds": 2, "timeoutSeconds": 5},

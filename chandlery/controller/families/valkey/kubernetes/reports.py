@@ -21,9 +21,9 @@ _STATES = {PRIMARY: "serving", REPLICA: "streaming"}
 @dataclass(frozen=True)
 class Report:
     member: Member
-    logins: str = ""
-    settings: str = ""
-    armed: bool = False
+    logins_hash: str = ""
+    settings_hash: str = ""
+    failover_ready: bool = False
     """Its Sentinel knows every other, and every replica."""
     at_connection_limit: bool = False
 
@@ -50,7 +50,7 @@ def rights(site: Site) -> list[Json]:
     account = {"kind": SERVICE_ACCOUNT.kind, "name": site.name, "namespace": site.namespace}
     role = {"apiGroup": ROLE.group, "kind": ROLE.kind, "name": site.name}
     return [
-        site.manifest(SERVICE_ACCOUNT, site.name, automountServiceAccountToken=False),
-        site.manifest(ROLE, site.name, rules=[rule]),
-        site.manifest(ROLE_BINDING, site.name, roleRef=role, subjects=[account]),
+        site.build_manifest(SERVICE_ACCOUNT, site.name, automountServiceAccountToken=False),
+        site.build_manifest(ROLE, site.name, rules=[rule]),
+        site.build_manifest(ROLE_BINDING, site.name, roleRef=role, subjects=[account]),
     ]

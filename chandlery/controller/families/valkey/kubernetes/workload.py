@@ -34,69 +34,76 @@ _LAG = (
 
 class Valkey(Workload):
     blueprint = BLUEPRINT
-    lines = ("9",)
+    version_series = ("9",)
     kinds = (VOLUME_CLAIM, SERVICE_ACCOUNT, ROLE, ROLE_BINDING, DISRUPTION_BUDGET, STATEFUL_SET)
     roles = {DEFAULT: None, READ_ONLY: Access.READ_ONLY}
-    inner_roles = (ADMIN, files.METRICS)
+    internal_roles = (ADMIN, files.METRICS)
     ports = (files.PORT, files.PROXY_PORT)
-    container = members.CONTAINER
+    main_container = members.CONTAINER
     backup_format = "valkey-rdb"
 
-    def desired(self, site: Site) -> list[Json]:
-        if not site.serves:
-            return [*([] if site.scratch else stateful.claims(site)[:1]), jobs.loading(site)]
+    def build_manifests(self, site: Site) -> list[Json]:
+        if not site.is_serving:
+            return [*([] if site.is_drill else stateful.claims(site)[:1]), jobs.loading(site)]
         return [
             objects.secret(site, files.secret_name(site), files.contents(site)),
             *stateful.claims(site),
             *reports.rights(site),
             stateful.headless_service(site, _PORTS),
-            *(_of_several(site) if site.members > 1 else _of_one(site)),
+            *(_of_several(site) if site.member_count > 1 else _of_one(site)),
             members.stateful_set(site),
         ]
 
     def observe(self, site: Site, live: Live) -> Sight:
-        if not site.serves:
+        if not site.is_serving:
             return stateful.of_loading(site, live)
         told = [reports.report_of(each) for each in live.pods(site.selector)]
         ready = [each for each in told if each.member.ready]
         serving = any(each.member.role == reports.PRIMARY for each in ready)
         missing = stateful.missing(
-            site, live, self.container, members.image(site), stopped=site.shape.hibernated
+            site,
+            live,
+            self.main_container,
+            members.image(site),
+            stopped=site.configuration.hibernated,
         )
-        names = {CACHE: site.stem} | ({REPLICAS: _replicas(site)} if site.members > 1 else {})
+        names = {CACHE: site.name_prefix} | (
+            {REPLICAS: _replicas(site)} if site.member_count > 1 else {}
+        )
         # Any other member is out of the Services, and reads the file when it starts.
-        current = all(each.logins == files.logins_mark(site) for each in ready)
+        current = all(each.logins_hash == files.logins_mark(site) for each in ready)
         return Sight(
             members=[each.member for each in told],
             serving=serving,
-            missing=missing or _unsettled(site, told),
-            has_logins=not missing if site.shape.hibernated else serving and current,
+            pending_message=missing or _unsettled(site, told),
+            logins_applied=not missing if site.configuration.hibernated else serving and current,
             at_connection_limit=any(each.at_connection_limit for each in ready),
             endpoints={
-                key: Address(host=site.host(name), port=files.PORT) for key, name in names.items()
+                key: Address(host=site.service_host(name), port=files.PORT)
+                for key, name in names.items()
             },
         )
 
-    def backup(self, site: Site, name: str) -> list[Json]:
+    def build_backup_manifests(self, site: Site, name: str) -> list[Json]:
         return [jobs.backup(site, name)]
 
-    def taken(self, site: Site, name: str, live: Live) -> Taken | None:
+    def poll_backup(self, site: Site, name: str, live: Live) -> Taken | None:
         return stateful.taken(site, name, live)
 
-    def connection(
+    def connection_values(
         self, engine: Engine, credential: Credential, endpoint: Endpoint
     ) -> dict[str, str]:
         return delivered(engine, credential, endpoint.addresses[0], "rediss")
 
     def default_endpoint(self, site: Site, role: str) -> str | None:
-        return REPLICAS if role == READ_ONLY and site.members > 1 else None
+        return REPLICAS if role == READ_ONLY and site.member_count > 1 else None
 
     def settings_problem(self, engine: Engine) -> str | None:
         if engine.configuration.instances == 2:
             return "Of two Sentinels, one is no majority. Choose one member, or three or more."
         return config.problem(engine)
 
-    def queries(self, site: Site) -> dict[str, Query]:
+    def metric_queries(self, site: Site) -> dict[str, Query]:
         return {
             "connections": Query("redis_connected_clients{$pods}", config.maxclients(site.engine)),
             "commands": Query("redis_commands_processed_total{$pods}"),
@@ -106,15 +113,15 @@ class Valkey(Workload):
 
 
 def _replicas(site: Site) -> str:
-    return f"{site.stem}-replicas"
+    return f"{site.name_prefix}-replicas"
 
 
 def _of_one(site: Site) -> list[Json]:
-    return [objects.service(site, site.stem, site.selector, _THROUGH_PROXY)]
+    return [objects.service(site, site.name_prefix, site.selector, _THROUGH_PROXY)]
 
 
 def _of_several(site: Site) -> list[Json]:
-    by_role = {site.stem: reports.PRIMARY, _replicas(site): reports.REPLICA}
+    by_role = {site.name_prefix: reports.PRIMARY, _replicas(site): reports.REPLICA}
     inner = _PORTS | {files.SENTINEL_PORT: files.SENTINEL_PORT}
     budget = {
         "maxUnavailable": 1,
@@ -130,7 +137,7 @@ def _of_several(site: Site) -> list[Json]:
             objects.service(site, each, {_POD_NAME: each}, inner, publishNotReadyAddresses=True)
             for each in stateful.pod_names(site)
         ),
-        site.manifest(DISRUPTION_BUDGET, site.name, spec=budget),
+        site.build_manifest(DISRUPTION_BUDGET, site.name, spec=budget),
     ]
 
 
@@ -138,9 +145,9 @@ def _unsettled(site: Site, told: list[reports.Report]) -> str:
     for each in told:
         if not each.member.ready:
             return f"{each.member.name} has not reported its role."
-        if each.settings != files.settings_mark(site):
+        if each.settings_hash != files.settings_mark(site):
             return f"{each.member.name} has yet to take the new settings."
-        if site.members > 1 and not each.armed:
+        if site.member_count > 1 and not each.failover_ready:
             return "Arming failover."
     primaries = sum(each.member.role == reports.PRIMARY for each in told)
     return "Waiting for one member to be the primary." if told and primaries != 1 else ""

@@ -34,13 +34,16 @@ def _part(ordinal: int) -> str:
 def programs(layout: Layout) -> list[Program]:
     if len(layout.ordinals) == 1:
         return []
-    layout.write("route.sh", _ROUTE).chmod(0o700)
+    layout.write_config("route.sh", _ROUTE).chmod(0o700)
     return [_program(layout, each) for each in layout.ordinals if layout.engine.plan.topology.ha]
 
 
 def _program(layout: Layout, ordinal: int) -> Program:
     """Its file is written once: from then on Sentinel keeps its own state there."""
-    folder, secret = layout.own_folder(layout.root / _part(ordinal)), password(layout.engine, ADMIN)
+    folder, secret = (
+        layout.make_engine_folder(layout.root / _part(ordinal)),
+        password(layout.engine, ADMIN),
+    )
     if not (file := folder / "sentinel.conf").exists():
         own = config.listening(layout, layout.port(_part(ordinal))) | {
             "dir": folder,
@@ -51,7 +54,7 @@ def _program(layout: Layout, ordinal: int) -> Program:
                 LOOPBACK, layout.member_port(1), len(layout.ordinals) // 2 + 1, secret
             ),
             # From its own folder: Sentinel writes this back without quotes, which a space breaks.
-            f"client-reconfig-script {config.GROUP} ../{layout.config.name}/route.sh",
+            f"client-reconfig-script {config.GROUP} ../{layout.config_folder.name}/route.sh",
             *(
                 f"known-replica {config.GROUP} {LOOPBACK} {layout.member_port(each)}"
                 for each in layout.ordinals[1:]
@@ -60,7 +63,9 @@ def _program(layout: Layout, ordinal: int) -> Program:
         text = config.lines(own) + "".join(f"sentinel {each}\n" for each in watching)
         write_private(file, text, layout.plane.account)
     # As a door, it stops before the members do, and so starts no failover at a shutdown.
-    return layout.program(_part(ordinal), [VALKEY.program("valkey-sentinel"), file], Stage.DOOR)
+    return layout.build_program(
+        _part(ordinal), [VALKEY.program("valkey-sentinel"), file], Stage.PROXY
+    )
 
 
 def _connect(layout: Layout, ordinal: int) -> AbstractContextManager[Any]:

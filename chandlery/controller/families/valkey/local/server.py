@@ -52,8 +52,8 @@ class Valkey(Server):
     def toolsets(self, engine: Engine) -> Sequence[Toolset]:
         return VALKEY, NGINX
 
-    def command(self, layout: Layout, ordinal: int, logins: Sequence[Login]) -> Command:
-        layout.write(config.ACL_FILE, acl.text_of(password(layout.engine, ADMIN), logins))
+    def prepare_command(self, layout: Layout, ordinal: int, logins: Sequence[Login]) -> Command:
+        layout.write_config(config.ACL_FILE, acl.text_of(password(layout.engine, ADMIN), logins))
         server = [VALKEY.program("valkey-server"), config.write(layout, ordinal)]
         if len(layout.ordinals) == 1:
             return server
@@ -61,18 +61,18 @@ class Valkey(Server):
         variables = _script_variables(layout, ordinal) | {
             "OTHERS": " ".join(f"{LOOPBACK}:{layout.member_port(each)}" for each in others),
             "SETTINGS": config.settings_file(layout, ordinal),
-            "ROUTE": layout.run / door.UPSTREAM_FILE,
+            "ROUTE": layout.run_folder / door.UPSTREAM_FILE,
         }
-        start = layout.write("start.sh", script("asking", "outlived", "start")[-1])
+        start = layout.write_config("start.sh", script("asking", "outlived", "start")[-1])
         assignments = (f"{key}={value}" for key, value in variables.items())
         # Sentinel has had it record its settings in its own file, and only arguments outrank that.
         limit = ["--maxclients", str(config.SERVER_MAXCLIENTS)]
         return ["env", *assignments, "sh", "-eu", start, *server, *limit]
 
-    def companions(self, layout: Layout) -> list[Program]:
+    def sidecar_programs(self, layout: Layout) -> list[Program]:
         return [proxy.program(layout), *sentinel.programs(layout)]
 
-    def ports(self, layout: Layout) -> dict[str, list[int]]:
+    def endpoint_ports(self, layout: Layout) -> dict[str, list[int]]:
         return {name: [port] for name, port in proxy.ports(layout).items()}
 
     def default_endpoint(self, layout: Layout, role: str) -> str | None:
@@ -83,14 +83,14 @@ class Valkey(Server):
         port = config.configured_port(layout, ordinal or _primary(layout))
         return connect(port, layout.engine.secrets["ca.crt"], ADMIN, password(layout.engine, ADMIN))
 
-    def tend(self, layout: Layout) -> Sight:
+    def reconcile(self, layout: Layout) -> Sight:
         if len(layout.ordinals) == 1:
-            info = self._tend_member(layout, 1)
+            info = self._reconcile_member(layout, 1)
             return Sight(info["valkey_version"], at_connection_limit=_is_full(layout, info))
         told: dict[int, Json] = {}
         for ordinal in layout.ordinals:
             with suppress(Unreachable):
-                told[ordinal] = self._tend_member(layout, ordinal)
+                told[ordinal] = self._reconcile_member(layout, ordinal)
         sentinel.route(layout, told)
         primary = told.get(_primary(layout))
         if primary is None or primary["role"] != "master":
@@ -101,11 +101,11 @@ class Valkey(Server):
         return Sight(
             primary["valkey_version"],
             members=members,
-            missing=missing,
+            pending_message=missing,
             at_connection_limit=_is_full(layout, primary),
         )
 
-    def _tend_member(self, layout: Layout, ordinal: int) -> Json:
+    def _reconcile_member(self, layout: Layout, ordinal: int) -> Json:
         busy_since = f"busy-{ordinal}"
         try:
             with self._connect(layout, ordinal) as client:
@@ -116,22 +116,22 @@ class Valkey(Server):
                 client.ping()  # INFO answers even while it loads its data.
                 info: Json = client.info()
         except Busy as busy:
-            since = float(layout.read(busy_since) or time.time())
-            layout.write(busy_since, str(since))
+            since = float(layout.read_config(busy_since) or time.time())
+            layout.write_config(busy_since, str(since))
             # A script that has written cannot be killed, and tenants cannot stop the server.
             if time.time() - since > _SCRIPT_SECONDS:
-                layout.write(busy_since, "")
+                layout.write_config(busy_since, "")
                 layout.plane.supervisor.signal(layout.program_name(member_part(ordinal)), "KILL")
             raise Busy(f"{busy} After five minutes the member is restarted.") from busy
-        layout.write(busy_since, "")
+        layout.write_config(busy_since, "")
         return info
 
-    def renew_kept(self, layout: Layout, converge: Callable[[], bool]) -> bool:
+    def update_retained_engine(self, layout: Layout, converge: Callable[[], bool]) -> bool:
         """Has it sync every write. Its other settings are only a guess, so they stay."""
         for ordinal in layout.ordinals:
             name = config.settings_file(layout, ordinal).name
-            if "appendfsync" not in (text := layout.read(name)):
-                layout.write(name, text + config.lines({"appendfsync": "always"}))
+            if "appendfsync" not in (text := layout.read_config(name)):
+                layout.write_config(name, text + config.lines({"appendfsync": "always"}))
             with suppress(Unreachable), self._connect(layout, ordinal) as client:
                 client.config_set("appendfsync", "always")
         return True
@@ -140,7 +140,7 @@ class Valkey(Server):
         return config.problem(layout.engine)
 
     def apply_logins(self, layout: Layout, logins: Sequence[Login]) -> bool:
-        layout.write(config.ACL_FILE, acl.text_of(password(layout.engine, ADMIN), logins))
+        layout.write_config(config.ACL_FILE, acl.text_of(password(layout.engine, ADMIN), logins))
         reached = 0
         for ordinal in layout.ordinals:
             with suppress(Unreachable), self._connect(layout, ordinal) as client:
@@ -157,12 +157,12 @@ class Valkey(Server):
         with connect(port, layout.engine.secrets["ca.crt"], username, password) as client:
             client.ping()
 
-    def connection(
+    def connection_values(
         self, layout: Layout, credential: Credential, endpoint: Endpoint
     ) -> dict[str, str]:
         return delivered(layout.engine, credential, endpoint.addresses[0], "rediss")
 
-    def figures(self, layout: Layout, ordinal: int) -> Figures:
+    def read_metrics(self, layout: Layout, ordinal: int) -> Figures:
         with self._connect(layout, ordinal) as client:
             info = client.info()
         figures: Figures = {
@@ -176,26 +176,26 @@ class Valkey(Server):
                 figures["lag"] = max(ahead - info["master_repl_offset"], 0), None
         return figures
 
-    def dump(self, layout: Layout, folder: Path) -> None:
+    def write_backup(self, layout: Layout, folder: Path) -> None:
         variables = _script_variables(layout, _primary(layout)) | {
             "HOSTS": LOOPBACK,
-            "WORK": layout.own_folder(folder),
+            "WORK": layout.make_engine_folder(folder),
             "VALKEYCLI_AUTH": password(layout.engine, ADMIN),
         }
         run(layout, script("asking", "dump"), env=variables)
 
-    def unpack(self, layout: Layout, backup: Path) -> None:
+    def unpack_backup(self, layout: Layout, backup: Path) -> None:
         """Where it logs every write, Valkey reads only that log, which may begin as a snapshot."""
-        target = layout.data() / _SNAPSHOT
+        target = layout.data_folder() / _SNAPSHOT
         if layout.engine.configuration.parameters["appendonly"] == "yes":
-            target = layout.own_folder(layout.data() / "appendonlydir") / _BASE
+            target = layout.make_engine_folder(layout.data_folder() / "appendonlydir") / _BASE
             target.with_name("appendonly.aof.manifest").write_text(f"file {_BASE} seq 1 type b\n")
         shutil.copyfile(backup / _SNAPSHOT, target)
         if account := layout.plane.account:
             for each in target.parent.iterdir():
                 shutil.chown(each, account.uid, account.gid)
 
-    def load(self, layout: Layout, backup: Path) -> None:
+    def load_backup(self, layout: Layout, backup: Path) -> None:
         """Refuses a new service that would evict keys at once, or refuse every write."""
         with self._connect(layout) as client:
             used = client.info("memory")["used_memory"]
@@ -231,6 +231,6 @@ def _script_variables(layout: Layout, ordinal: int) -> dict[str, str | Path]:
         **layout.environment,
         "PATH": f"{VALKEY.prefix / 'bin'}:{layout.environment['PATH']}",
         "ADMIN": ADMIN,
-        "TLS": layout.config,
+        "TLS": layout.config_folder,
         "PORT": str(config.server_port(layout, ordinal)),
     }

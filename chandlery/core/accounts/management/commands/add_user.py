@@ -33,42 +33,42 @@ class Command(BaseCommand):
         try:
             validate_email(email)
             if options["staff"]:
-                self._to_staff(origin, email, StaffRole(options["staff"]))
+                self._add_to_staff(origin, email, StaffRole(options["staff"]))
             elif options["organization"] is not None:
-                self._to_organization(origin, email, options["organization"])
+                self._add_to_organization(origin, email, options["organization"])
             else:
-                self._to_project(origin, email, options["project"], Role(options["role"]))
+                self._add_to_project(origin, email, options["project"], Role(options["role"]))
         except ValidationError as error:
             raise CommandError(f"“{email}” is not an email address.") from error
         except ChandleryError as error:
             raise CommandError(error) from error
 
-    def _to_staff(self, origin: Origin, email: str, role: StaffRole) -> None:
+    def _add_to_staff(self, origin: Origin, email: str, role: StaffRole) -> None:
         if user := user_with(email):
             set_staff_role(origin, user, role)
             self.stdout.write(f"{email} now has the role {role}.")
         else:
-            self._new_user(origin, email, role)
+            self._create_user(origin, email, role)
 
-    def _to_organization(self, origin: Origin, email: str, slug: str) -> None:
+    def _add_to_organization(self, origin: Origin, email: str, slug: str) -> None:
         organization = Organization.objects.filter(slug=slug).first()
         if organization is None:
             raise CommandError(f"There is no organization {slug}.")
-        user = user_with(email) or self._new_user(origin, email)
+        user = user_with(email) or self._create_user(origin, email)
         set_roles(origin, organization, user, {}, admin=True)
         self.stdout.write(f"{email} is admin of the organization {slug}.")
 
-    def _to_project(self, origin: Origin, email: str, place: str, role: Role) -> None:
+    def _add_to_project(self, origin: Origin, email: str, place: str, role: Role) -> None:
         if "/" not in place:
             raise CommandError(f"Write the project as ORGANIZATION/PROJECT, not “{place}”.")
         project = project_at(origin, place)
-        user = user_with(email) or self._new_user(origin, email)
+        user = user_with(email) or self._create_user(origin, email)
         set_roles(origin, project.organization, user, {project: role})
         self.stdout.write(f"{email} is {role} of {project.namespace}.")
         if role is Role.ADMIN and not admins_of(project.organization).exists():
-            self._to_organization(origin, email, project.organization.slug)
+            self._add_to_organization(origin, email, project.organization.slug)
 
-    def _new_user(self, origin: Origin, email: str, staff_role: StaffRole | None = None) -> User:
+    def _create_user(self, origin: Origin, email: str, staff_role: StaffRole | None = None) -> User:
         password = secrets.token_hex(8)
         user = create_user(origin, email, password, staff_role=staff_role)
         self.stdout.write(f"Created {email} with the password {password}")

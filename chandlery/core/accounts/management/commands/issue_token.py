@@ -34,15 +34,19 @@ class Command(BaseCommand):
         try:
             terms = Terms(NameField().clean(options["name"]), options["scope"], options["days"])
             if options["project"] is None:
-                self.stdout.write(self._for_person(options["email"], options["role"], terms))
+                self.stdout.write(
+                    self._issue_personal_token(options["email"], options["role"], terms)
+                )
             else:
-                self.stdout.write(self._for_project(options["project"], options["role"], terms))
+                self.stdout.write(
+                    self._issue_project_token(options["project"], options["role"], terms)
+                )
         except ValidationError as error:
             raise CommandError(f"--name: {error.messages[0]}") from error
         except ChandleryError as error:
             raise CommandError(error) from error
 
-    def _for_person(self, email: str, role: str | None, terms: Terms) -> str:
+    def _issue_personal_token(self, email: str, role: str | None, terms: Terms) -> str:
         if role:
             raise CommandError("A personal token has its holder's roles. --role needs --project.")
         user = user_with(email)
@@ -50,7 +54,7 @@ class Command(BaseCommand):
             raise CommandError(f"Nobody has the email {email}.")
         return make_personal_token(operator(), user, terms)
 
-    def _for_project(self, place: str, role: str | None, terms: Terms) -> str:
+    def _issue_project_token(self, place: str, role: str | None, terms: Terms) -> str:
         project = project_placed(place)
         if project is None:
             raise CommandError(f"There is no project “{place}”. Write it as ORGANIZATION/PROJECT.")

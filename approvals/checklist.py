@@ -5,18 +5,18 @@ from dataclasses import dataclass, replace
 from django.db.models import Count
 from django.urls import reverse
 
-from catalog.queries import snapshot
+from catalog.queries import load_catalog
 from chandlery.contract.kinds.service_status import ServicePhase
 from chandlery.contract.rules.placement import plan_problem
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.models import Invitation, Organization, Project
-from chandlery.core.accounts.policy import Action, allowed
+from chandlery.core.accounts.policy import Action, allowed_actions
 from chandlery.core.audit.models import UsageInterval
-from chandlery.core.mirror.models import WORST_FIRST, Service
+from chandlery.core.mirror.models import PHASES_WORST_FIRST, Service
 
 
 @dataclass(frozen=True)
-class Step:
+class ChecklistStep:
     title: str
     done: bool
     hint: str = ""
@@ -25,9 +25,9 @@ class Step:
     current: bool = False
 
 
-def checklist(actor: Actor) -> list[Step]:
+def build_checklist(actor: Actor) -> list[ChecklistStep]:
     """Returns no steps once a service has run, even if it has been deleted since."""
-    ready = Service.objects.filter(rank=WORST_FIRST.index(ServicePhase.READY))
+    ready = Service.objects.filter(rank=PHASES_WORST_FIRST.index(ServicePhase.READY))
     if ready.exists() or UsageInterval.objects.exists():
         return []
     # With several organizations, the list follows the one that has come furthest.
@@ -37,25 +37,25 @@ def checklist(actor: Actor) -> list[Step]:
         .first()
     )
     steps = [
-        _plans(),
-        Step(
+        _plan_step(),
+        ChecklistStep(
             "Create an organization",
             organization is not None,
             "An organization is one customer or team, with its own people and limits.",
             "Create an organization",
             reverse("people:create-organization"),
         ),
-        _admin(organization),
-        _project(organization),
-        _database(actor),
+        _admin_step(organization),
+        _project_step(organization),
+        _database_step(actor),
     ]
     current = next(step for step in steps if not step.done)
     return [replace(step, current=step is current) for step in steps]
 
 
-def _plans() -> Step:
-    catalog = snapshot()
-    return Step(
+def _plan_step() -> ChecklistStep:
+    catalog = load_catalog()
+    return ChecklistStep(
         "Offer a plan",
         any(plan_problem(plan.spec, catalog) is None for plan in catalog.plans.values()),
         "No plan can take a service yet. Publish the catalog with “chandlery catalog apply”.",
@@ -64,42 +64,48 @@ def _plans() -> Step:
     )
 
 
-def _admin(organization: Organization | None) -> Step:
+def _admin_step(organization: Organization | None) -> ChecklistStep:
     title = "Bring in its first admin"
     hint = "Only its members create databases. To try it yourself, invite another address of yours."
     if organization is None:
-        return Step(title, False, hint)
+        return ChecklistStep(title, False, hint)
     done, slug = organization.admins.exists(), organization.slug
     invited = Invitation.objects.filter(organization=organization).order_by("expires_at").last()
     if invited is None:
-        return Step(title, done, hint, "Invite an admin", reverse("people:invite", args=[slug]))
+        return ChecklistStep(
+            title, done, hint, "Invite an admin", reverse("people:invite", args=[slug])
+        )
     state = "has expired" if invited.expired else "has not been accepted yet"
     hint = f"The invitation to {invited.email} {state}."
-    return Step(title, done, hint, "See the invitation", reverse("people:members", args=[slug]))
+    return ChecklistStep(
+        title, done, hint, "See the invitation", reverse("people:members", args=[slug])
+    )
 
 
-def _project(organization: Organization | None) -> Step:
+def _project_step(organization: Organization | None) -> ChecklistStep:
     title = "Create a project"
     hint = "A project holds databases. You or the organization's admin can create it."
     if organization is None:
-        return Step(title, False, hint)
+        return ChecklistStep(title, False, hint)
     url = reverse("people:create-project", args=[organization.slug])
     done = Project.objects.filter(organization=organization).exists()
-    return Step(title, done, hint, "Create a project", url)
+    return ChecklistStep(title, done, hint, "Create a project", url)
 
 
-def _database(actor: Actor) -> Step:
+def _database_step(actor: Actor) -> ChecklistStep:
     title = "Create the first database"
     if service := Service.objects.order_by("pk").first():
         url = reverse("support:service", args=[service.namespace, service.name])
         hint = f"{service} is not ready yet. {service.resource.status_message}"
-        return Step(title, False, hint, "See the service", url)
+        return ChecklistStep(title, False, hint, "See the service", url)
     for namespace in actor.memberships:
-        if Action.MANAGE in allowed(actor, namespace):
+        if Action.MANAGE in allowed_actions(actor, namespace):
             url = reverse("catalog:index", args=[namespace])
-            return Step(title, False, "Pick a plan in the catalog.", "Open the catalog", url)
+            return ChecklistStep(
+                title, False, "Pick a plan in the catalog.", "Open the catalog", url
+            )
     hint = (
         "An admin or a developer of the project signs in, opens Catalog and picks a plan."
         " The organization's admin gives those roles on the project's page."
     )
-    return Step(title, False, hint, "See the fleet", reverse("services:fleet"))
+    return ChecklistStep(title, False, hint, "See the fleet", reverse("services:fleet"))

@@ -2,27 +2,30 @@ from datetime import datetime
 
 from django.utils import timezone
 
-from chandlery.adapters.kube.repository import Changed
-from chandlery.contract.errors import Refused, refusal
+from chandlery.adapters.kube.repository import StaleObjectError
+from chandlery.contract.errors import RefusedError, refusal
 from chandlery.contract.kinds import ServiceOperation
 from chandlery.contract.kinds.operation import Decision, ExecutionWindow
 from chandlery.contract.names import Annotation
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.operations import NO_WINDOW
-from chandlery.contract.rules.schedules import show_time, timestamp
+from chandlery.contract.rules.operations import NO_WINDOW_PROBLEM
+from chandlery.contract.rules.schedules import format_time, format_timestamp
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.policy import Action, authorize
-from chandlery.core.audit.record import audited
+from chandlery.core.audit.record import audit_action
 from chandlery.core.mirror import store
 from chandlery.core.mirror.models import Operation
-from services.commands.cancel import SETTLING
-from services.requests import Request, read_requests
+from services.commands.cancel import DECISION_GUARD_ANNOTATIONS
+from services.requests import OperationInfo, describe_operations
 
-NOTE = "note"
-WHY_NOT = "Say why, so that the tenant knows what to do next."
-_VERDICTS = {Decision.APPROVED: Annotation.APPROVED, Decision.REJECTED: Annotation.REJECTED}
+NOTE_FIELD = "note"
+NOTE_REQUIRED_MESSAGE = "Say why, so that the tenant knows what to do next."
+_DECISION_ANNOTATIONS = {
+    Decision.APPROVED: Annotation.APPROVED,
+    Decision.REJECTED: Annotation.REJECTED,
+}
 # A new decision removes these.
-_OF_A_LAPSED_APPROVAL = (
+_LAPSED_APPROVAL_ANNOTATIONS = (
     Annotation.APPROVED,
     Annotation.DECISION_NOTE,
     Annotation.WINDOW,
@@ -33,11 +36,11 @@ _OF_A_LAPSED_APPROVAL = (
 )
 
 
-def is_own(actor: Actor, operation: ServiceOperation) -> bool:
+def is_own_request(actor: Actor, operation: ServiceOperation) -> bool:
     return operation.annotation(Annotation.REQUESTED_BY) == actor.user.subject
 
 
-def decide(
+def decide_operation(
     actor: Actor,
     row: Operation,
     seen_uid: str,
@@ -52,56 +55,63 @@ def decide(
     `seen_window` is the `Request.window_to_approve` that the provider was shown, if known.
     """
     authorize(actor, Action.DECIDE, row.namespace, row.name)
-    with audited(
+    with audit_action(
         actor.origin, "operation.decide", row.namespace, row.name, service_uid=row.service_uid
     ) as entry:
         entry.uid = row.uid
         entry.detail |= {"decision": decision, "note": note, "inWindow": in_window}
 
-        [request] = read_requests([row])
-        if not _still_open(actor, request, seen_uid, decision, in_window):
+        [request] = describe_operations([row])
+        if not _check_decision_needed(actor, request, seen_uid, decision, in_window):
             return
         if decision is Decision.REJECTED and not note:
-            raise refusal(Reason.INVALID_INPUT, WHY_NOT, NOTE)
+            raise refusal(Reason.INVALID_INPUT, NOTE_REQUIRED_MESSAGE, NOTE_FIELD)
         annotations: dict[Annotation, str | None] = {}
         if request.operation.approval_lapsed and (lapse := request.operation.status.lapse):
-            annotations = dict.fromkeys(_OF_A_LAPSED_APPROVAL)
+            annotations = dict.fromkeys(_LAPSED_APPROVAL_ANNOTATIONS)
             # Otherwise, approving the same window again would change nothing.
             annotations[Annotation.DECIDED_AGAIN] = str(lapse.count)
-        annotations |= {_VERDICTS[decision]: "true", Annotation.DECIDED_BY: actor.user.subject}
+        annotations |= {
+            _DECISION_ANNOTATIONS[decision]: "true",
+            Annotation.DECIDED_BY: actor.user.subject,
+        }
         if decision is Decision.APPROVED and (
-            opens := _window(request, in_window, expected_window)
+            opens := _resolve_approved_window(request, in_window, expected_window)
         ):
-            annotations[Annotation.APPROVED_WINDOW] = entry.detail["windowOpens"] = timestamp(opens)
+            annotations[Annotation.APPROVED_WINDOW] = entry.detail["windowOpens"] = (
+                format_timestamp(opens)
+            )
         if note:
             annotations[Annotation.DECISION_NOTE] = note
         if in_window:
             annotations[Annotation.WINDOW] = ExecutionWindow.NEXT_PLAN_WINDOW
         changes = {"metadata": {"annotations": annotations}}
         try:
-            result = actor.repository.edit(row.resource, changes, SETTLING)
-        except Changed as changed:
-            [request] = read_requests([store.stored(Operation, changed.current)])
-            if _still_open(actor, request, seen_uid, decision, in_window):
+            result = actor.repository.edit(row.resource, changes, DECISION_GUARD_ANNOTATIONS)
+        except StaleObjectError as changed:
+            [request] = describe_operations([store.upsert_one(Operation, changed.current)])
+            if _check_decision_needed(actor, request, seen_uid, decision, in_window):
                 raise
             return
         store.write_through(entry.record_write(result))
 
 
-def _window(request: Request, in_window: bool, seen: datetime | None) -> datetime | None:
+def _resolve_approved_window(
+    request: OperationInfo, in_window: bool, seen: datetime | None
+) -> datetime | None:
     """Returns the window that an approval is for, and refuses one that was not shown."""
     opens = request.next_window if in_window else request.timing.window_opens
     if opens and seen and seen != (shown := request.window_to_approve or opens):
         message = (
-            f"The maintenance window has changed, and now opens on {show_time(shown)}."
+            f"The maintenance window has changed, and now opens on {format_time(shown)}."
             " Check that time, and decide again."
         )
         raise refusal(Reason.APPROVAL_LAPSED, message)
     return opens
 
 
-def _still_open(
-    actor: Actor, request: Request, seen_uid: str, decision: Decision, in_window: bool
+def _check_decision_needed(
+    actor: Actor, request: OperationInfo, seen_uid: str, decision: Decision, in_window: bool
 ) -> bool:
     """False if this very decision is stored already, as when a form is sent twice."""
     operation = request.operation
@@ -109,7 +119,7 @@ def _still_open(
         raise refusal(
             Reason.OPERATION_CONFLICT, "Another request has taken this one's name. Read it afresh."
         )
-    if is_own(actor, operation):
+    if is_own_request(actor, operation):
         raise refusal(
             Reason.OWN_REQUEST, "Nobody decides their own request. Another provider must."
         )
@@ -132,5 +142,5 @@ def _still_open(
             Reason.APPROVAL_EXPIRED, "This request has expired. The tenant can ask again."
         )
     if in_window and request.next_window is None:
-        raise Refused(NO_WINDOW)
+        raise RefusedError(NO_WINDOW_PROBLEM)
     return True

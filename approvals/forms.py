@@ -5,18 +5,18 @@ from typing import Any
 from django import forms
 from django.db.models import Exists, OuterRef, QuerySet
 
-from catalog.queries import blueprints
+from catalog.queries import load_blueprints
 from chandlery.contract.kinds.common import OperationType, Risk
 from chandlery.contract.kinds.operation import Decision
 from chandlery.core.accounts.models import Organization, Project
 from chandlery.core.mirror.models import Operation, Service
 from chandlery.core.ui.forms import Form, NoteField
 
-_FOR_WINDOW = "approved-for-window"
-_DECISIONS = {**{each.value: each for each in Decision}, _FOR_WINDOW: Decision.APPROVED}
+_APPROVED_FOR_WINDOW = "approved-for-window"
+_DECISIONS = {**{each.value: each for each in Decision}, _APPROVED_FOR_WINDOW: Decision.APPROVED}
 
 
-class VerdictForm(Form):
+class BaseDecisionForm(Form):
     decision = forms.ChoiceField(choices=[(each, each) for each in _DECISIONS])
     note = NoteField(
         label="Note to the tenant", help_text="Needed when you reject.", required=False
@@ -35,33 +35,33 @@ class VerdictForm(Form):
 
     @property
     def in_window(self) -> bool:
-        return bool(self.cleaned_data["decision"] == _FOR_WINDOW)
+        return bool(self.cleaned_data["decision"] == _APPROVED_FOR_WINDOW)
 
     @property
     def message_suffix(self) -> str:
         return " for the next window" if self.in_window else ""
 
 
-class DecisionForm(VerdictForm):
+class DecisionForm(BaseDecisionForm):
     uid = forms.CharField(widget=forms.HiddenInput, max_length=64)
 
 
-def _choice(label: str, choices: Mapping[str, str]) -> forms.ChoiceField:
+def _build_filter_field(label: str, choices: Mapping[str, str]) -> forms.ChoiceField:
     anything = ("", f"Any {label.lower()}")
     return forms.ChoiceField(label=label, required=False, choices=[anything, *choices.items()])
 
 
-class InboxFilter(forms.Form):
+class InboxFilterForm(forms.Form):
     def __init__(self, data: Mapping[str, Any]) -> None:
         super().__init__(data)
-        self._blueprints = blueprints()
+        self._blueprints = load_blueprints()
         organizations = dict(Organization.objects.order_by("name").values_list("slug", "name"))
         families = {each.family: each.title for each in self._blueprints.values()}
         self.fields = {
-            "organization": _choice("Organization", organizations),
-            "family": _choice("Family", families),
-            "type": _choice("Type", {each.value: each.value for each in OperationType}),
-            "risk": _choice("Risk", {each.value: f"{each} risk" for each in Risk}),
+            "organization": _build_filter_field("Organization", organizations),
+            "family": _build_filter_field("Family", families),
+            "type": _build_filter_field("Type", {each.value: each.value for each in OperationType}),
+            "risk": _build_filter_field("Risk", {each.value: f"{each} risk" for each in Risk}),
         }
         self.is_valid()
 

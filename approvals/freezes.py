@@ -9,18 +9,18 @@ from chandlery.contract.kinds.change_freeze import MAX_FREEZE_LENGTH, ChangeFree
 from chandlery.contract.meta import utc_now
 from chandlery.contract.names import derived_name
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.freezes import show_freeze
+from chandlery.contract.rules.freezes import format_freeze
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.models import Organization
 from chandlery.core.accounts.policy import Action, authorize
-from chandlery.core.audit.record import audited
+from chandlery.core.audit.record import audit_action
 from chandlery.core.mirror.models import Freeze
 from services.commands import writes
 
 _MAX_YEARS_AHEAD = 10
 
 
-def declare(
+def create_freeze(
     actor: Actor,
     reason: str,
     starts_at: datetime | None,
@@ -32,39 +32,41 @@ def declare(
     authorize(actor, Action.DECIDE)
     # Named after the request's key, so that a form sent twice declares one freeze.
     name = derived_name("freeze", f"{request_key}/{reason}/{starts_at}/{ends_at}/{organization}")
-    with audited(actor.origin, "freeze.create", name=name, organization=organization) as entry:
+    with audit_action(actor.origin, "freeze.create", name=name, organization=organization) as entry:
         if first := Freeze.objects.filter(name=name).first():
             entry.uid, entry.detail["repeated"] = first.uid, True
             return name
         starts_at = starts_at or utc_now()
-        refuse_if_any(_problems(reason, starts_at, ends_at, organization))
+        refuse_if_any(_validate_freeze(reason, starts_at, ends_at, organization))
         spec = ChangeFreezeSpec(
             reason=reason,
             starts_at=starts_at.astimezone(UTC).replace(microsecond=0),
             ends_at=ends_at.astimezone(UTC).replace(microsecond=0),
             organization=organization or None,
         )
-        entry.detail["message"] = show_freeze(spec)
+        entry.detail["message"] = format_freeze(spec)
         entry.record_change({}, spec.to_json())
-        wanted = ChangeFreeze(metadata=writes.metadata_for(actor, "", name, request_key), spec=spec)
+        wanted = ChangeFreeze(
+            metadata=writes.build_request_metadata(actor, "", name, request_key), spec=spec
+        )
         # "Now" differs between two attempts.
-        writes.create_once(actor, entry, wanted, "freeze", varying=["startsAt"])
+        writes.create_idempotently(actor, entry, wanted, "freeze", varying=["startsAt"])
     return name
 
 
-def lift(actor: Actor, row: Freeze) -> None:
+def delete_freeze(actor: Actor, row: Freeze) -> None:
     """Deletes a freeze. What it has held back may start at once."""
     authorize(actor, Action.DECIDE)
     spec = row.resource.spec
-    with audited(
+    with audit_action(
         actor.origin, "freeze.delete", name=row.name, organization=spec.organization or ""
     ) as entry:
-        entry.uid, entry.detail["message"] = row.uid, show_freeze(spec)
+        entry.uid, entry.detail["message"] = row.uid, format_freeze(spec)
         entry.record_change(spec.to_json(), {})
-        writes.delete(actor, entry, row.resource)
+        writes.delete_resource(actor, entry, row.resource)
 
 
-def _problems(
+def _validate_freeze(
     reason: str, starts_at: datetime, ends_at: datetime, organization: str
 ) -> Iterator[Problem]:
     now, invalid = utc_now(), Reason.INVALID_INPUT

@@ -7,25 +7,30 @@ from django.db.models import Q, QuerySet
 
 from chandlery.contract.kinds.operation import Decision, OperationPhase
 from chandlery.contract.reasons import Reason
-from chandlery.core.accounts.queries import people_named
+from chandlery.core.accounts.queries import users_by_subject
 from chandlery.core.audit.models import Event
-from chandlery.core.audit.queries import CANCEL, CREATE, DECIDE, kubectl_authors
-from chandlery.core.mirror.history import WITHDRAWN, decision_action, phase_action
+from chandlery.core.audit.queries import (
+    CANCEL_ACTION,
+    CREATE_ACTION,
+    DECIDE_ACTION,
+    kubectl_authors,
+)
+from chandlery.core.mirror.history import WITHDRAWN_ACTION, decision_action, phase_action
 from chandlery.core.mirror.models import Operation
 from chandlery.core.ui.badges import Badge
 
-_EXPIRED = phase_action("operation", OperationPhase.REJECTED)
-_CANCELLED = Badge("Cancelled", "ban", "muted")
-_ENDINGS = {
+_EXPIRED_ACTION = phase_action("operation", OperationPhase.REJECTED)
+_CANCELLED_BADGE = Badge("Cancelled", "ban", "muted")
+_BADGES_BY_ACTION = {
     decision_action(Decision.APPROVED): Badge("Approved", "circle-check", "good"),
     decision_action(Decision.REJECTED): Badge("Rejected", "circle-x", "bad"),
-    WITHDRAWN: Badge("Withdrawn", "ban", "muted"),
-    _EXPIRED: Badge("Expired", "hourglass", "warn"),
+    WITHDRAWN_ACTION: Badge("Withdrawn", "ban", "muted"),
+    _EXPIRED_ACTION: Badge("Expired", "hourglass", "warn"),
 }
 
 
 @dataclass(frozen=True)
-class Ending:
+class ApprovalHistoryEntry:
     event: Event
     badge: Badge
     requester: str
@@ -34,28 +39,32 @@ class Ending:
     operation: Operation | None
 
 
-def endings() -> QuerySet[Event]:
-    expired = ~Q(action=_EXPIRED) | Q(detail__reason=Reason.APPROVAL_EXPIRED)
-    return Event.objects.filter(expired, action__in=_ENDINGS).order_by("-at", "-id")
+def list_history_events() -> QuerySet[Event]:
+    expired = ~Q(action=_EXPIRED_ACTION) | Q(detail__reason=Reason.APPROVAL_EXPIRED)
+    return Event.objects.filter(expired, action__in=_BADGES_BY_ACTION).order_by("-at", "-id")
 
 
-def read_endings(events: Iterable[Event]) -> list[Ending]:
+def build_history_entries(events: Iterable[Event]) -> list[ApprovalHistoryEntry]:
     events = list(events)
     uids = {each.uid for each in events}
     authors, operations = kubectl_authors(uids), Operation.objects.in_bulk(uids, field_name="uid")
     named = (who for each in events for who in (each.actor, each.detail["requestedBy"]))
-    people = people_named([*named, *authors.values()])
+    people = users_by_subject([*named, *authors.values()])
 
-    def read(event: Event) -> Ending:
-        asker = event.detail["requestedBy"] or authors.get((event.uid, CREATE), "A project member")
-        author = authors.get((event.uid, CANCEL if event.action == WITHDRAWN else DECIDE))
+    def read(event: Event) -> ApprovalHistoryEntry:
+        asker = event.detail["requestedBy"] or authors.get(
+            (event.uid, CREATE_ACTION), "A project member"
+        )
+        author = authors.get(
+            (event.uid, CANCEL_ACTION if event.action == WITHDRAWN_ACTION else DECIDE_ACTION)
+        )
         by = event.actor if event.actor in people else author or event.actor
-        by_provider = event.action == WITHDRAWN and "note" in event.detail
-        return Ending(
+        by_provider = event.action == WITHDRAWN_ACTION and "note" in event.detail
+        return ApprovalHistoryEntry(
             event,
-            _CANCELLED if by_provider else _ENDINGS[event.action],
+            _CANCELLED_BADGE if by_provider else _BADGES_BY_ACTION[event.action],
             str(people.get(asker) or asker),
-            "" if event.action == _EXPIRED else str(people.get(by) or by),
+            "" if event.action == _EXPIRED_ACTION else str(people.get(by) or by),
             via_kubectl=bool(author) or by not in people,
             operation=operations.get(event.uid),
         )

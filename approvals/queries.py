@@ -2,19 +2,19 @@ from django.db.models import Max, Q, QuerySet
 
 from chandlery.core.audit.models import Event
 from chandlery.core.mirror.models import Operation
-from chandlery.core.mirror.queries import mark_of
+from chandlery.core.mirror.queries import get_change_marker
 
 
-def waiting() -> QuerySet[Operation]:
+def list_pending_approvals() -> QuerySet[Operation]:
     """Urgent types, then the oldest."""
     return Operation.objects.filter(awaits_decision=True).order_by("-urgent", "created_at", "id")
 
 
-def mark() -> object:
+def get_inbox_version() -> object:
     """Changes whenever the inbox may. Comments, and who used kubectl, are in the audit record."""
-    return mark_of(), Event.objects.aggregate(Max("id"))
+    return get_change_marker(), Event.objects.aggregate(Max("id"))
 
 
-def after(row: Operation, queue: QuerySet[Operation]) -> Operation | None:
+def get_next_in_queue(row: Operation, queue: QuerySet[Operation]) -> Operation | None:
     later = Q(created_at__gt=row.created_at) | Q(created_at=row.created_at, id__gt=row.pk)
     return queue.filter(Q(urgent__lt=row.urgent) | Q(later, urgent=row.urgent)).first()

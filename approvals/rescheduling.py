@@ -3,28 +3,28 @@
 from collections.abc import Callable, Mapping
 from datetime import datetime, timedelta
 
-from approvals.commands import NOTE, WHY_NOT, is_own
-from chandlery.adapters.kube.repository import Changed
+from approvals.commands import NOTE_FIELD, NOTE_REQUIRED_MESSAGE, is_own_request
+from chandlery.adapters.kube.repository import StaleObjectError
 from chandlery.contract.errors import refusal
 from chandlery.contract.kinds import ServiceOperation
 from chandlery.contract.meta import utc_now
 from chandlery.contract.names import Annotation
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.freezes import freeze_at, show_freeze
-from chandlery.contract.rules.schedules import show_time, timestamp
+from chandlery.contract.rules.freezes import format_freeze, freeze_at
+from chandlery.contract.rules.schedules import format_time, format_timestamp
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.policy import Action, authorize
-from chandlery.core.audit.queries import CANCEL, CONSENT, RESCHEDULE
-from chandlery.core.audit.record import Entry, audited
+from chandlery.core.audit.queries import CANCEL_ACTION, CONSENT_ACTION, RESCHEDULE_ACTION
+from chandlery.core.audit.record import AuditEntry, audit_action
 from chandlery.core.mirror import store
 from chandlery.core.mirror.models import Operation
-from services.commands.cancel import SETTLING
-from services.requests import Request, read_requests
+from services.commands.cancel import DECISION_GUARD_ANNOTATIONS
+from services.requests import OperationInfo, describe_operations
 
-RUN_AT = "runAt"
-_FURTHEST = timedelta(days=366)
-_SAME_CLICK = timedelta(seconds=10)
-_TOO_LATE = "This operation has already started or ended."
+RUN_AT_FIELD = "runAt"
+_MAX_SCHEDULE_AHEAD = timedelta(days=366)
+_DOUBLE_SUBMIT_TOLERANCE = timedelta(seconds=10)
+_ALREADY_STARTED_MESSAGE = "This operation has already started or ended."
 
 
 def schedule_version(operation: ServiceOperation) -> str:
@@ -32,7 +32,7 @@ def schedule_version(operation: ServiceOperation) -> str:
     return f"{operation.uid}/{operation.schedule_digest}"
 
 
-def reschedule(
+def reschedule_operation(
     actor: Actor, row: Operation, seen: str, run_at: datetime | None, note: str = ""
 ) -> None:
     """Sets when a request runs; None is now. `seen` is the `schedule_version` that was shown.
@@ -43,15 +43,15 @@ def reschedule(
     now = utc_now()
     wanted = run_at.replace(microsecond=0) if run_at else now
 
-    def still_needed(request: Request) -> bool:
+    def still_needed(request: OperationInfo) -> bool:
         operation = request.operation
         mine = operation.annotation(Annotation.SCHEDULED_BY) == actor.user.subject
-        margin = timedelta(0) if run_at else _SAME_CLICK
+        margin = timedelta(0) if run_at else _DOUBLE_SUBMIT_TOLERANCE
         same_time = operation.run_at and abs(operation.run_at - wanted) <= margin
         if mine and same_time and request.schedule_note == note:
             return False
         _check_waiting(request, seen)
-        if is_own(actor, operation):
+        if is_own_request(actor, operation):
             message = "Nobody schedules their own request. Another provider must."
             raise refusal(Reason.OWN_REQUEST, message)
         if not request.schedulable:
@@ -59,59 +59,63 @@ def reschedule(
             raise refusal(Reason.OPERATION_CONFLICT, message)
         if freeze := freeze_at(request.preview.freezes if request.preview else (), wanted):
             message = (
-                f"It cannot start during the change freeze {show_freeze(freeze)}."
+                f"It cannot start during the change freeze {format_freeze(freeze)}."
                 " Choose another time, or lift the freeze."
             )
-            raise refusal(Reason.CHANGE_FREEZE, message, RUN_AT if run_at else "")
+            raise refusal(Reason.CHANGE_FREEZE, message, RUN_AT_FIELD if run_at else "")
         return True
 
-    with audited(
-        actor.origin, RESCHEDULE, row.namespace, row.name, service_uid=row.service_uid
+    with audit_action(
+        actor.origin, RESCHEDULE_ACTION, row.namespace, row.name, service_uid=row.service_uid
     ) as entry:
         entry.uid = row.uid
-        if not now <= wanted <= now + _FURTHEST:
+        if not now <= wanted <= now + _MAX_SCHEDULE_AHEAD:
             message = "Choose a time in the future, and at most a year ahead."
-            raise refusal(Reason.INVALID_INPUT, message, RUN_AT)
-        entry.detail |= {RUN_AT: timestamp(wanted), "runNow": run_at is None, NOTE: note}
+            raise refusal(Reason.INVALID_INPUT, message, RUN_AT_FIELD)
+        entry.detail |= {
+            RUN_AT_FIELD: format_timestamp(wanted),
+            "runNow": run_at is None,
+            NOTE_FIELD: note,
+        }
         annotations = {
-            Annotation.RUN_AT: timestamp(wanted),
+            Annotation.RUN_AT: format_timestamp(wanted),
             Annotation.SCHEDULED_BY: actor.user.subject,
             Annotation.SCHEDULE_NOTE: note or None,
         }
-        _annotate(actor, entry, row, annotations, still_needed)
+        _annotate_if_needed(actor, entry, row, annotations, still_needed)
 
 
-def cancel(actor: Actor, row: Operation, seen: str, note: str) -> None:
+def cancel_as_provider(actor: Actor, row: Operation, seen: str, note: str) -> None:
     """Cancels any project's request as a provider, who must tell the project why."""
     authorize(actor, Action.DECIDE, row.namespace, row.name)
 
-    def still_needed(request: Request) -> bool:
+    def still_needed(request: OperationInfo) -> bool:
         if request.operation.withdrawn and request.cancel_note == note:
             return False
         _check_waiting(request, seen)
         return True
 
-    with audited(
-        actor.origin, CANCEL, row.namespace, row.name, service_uid=row.service_uid
+    with audit_action(
+        actor.origin, CANCEL_ACTION, row.namespace, row.name, service_uid=row.service_uid
     ) as entry:
-        entry.uid, entry.detail[NOTE] = row.uid, note
+        entry.uid, entry.detail[NOTE_FIELD] = row.uid, note
         if not note:
-            raise refusal(Reason.INVALID_INPUT, WHY_NOT, NOTE)
+            raise refusal(Reason.INVALID_INPUT, NOTE_REQUIRED_MESSAGE, NOTE_FIELD)
         annotations = {
             Annotation.CANCEL: "true",
             Annotation.CANCELLED_BY: actor.user.subject,
             Annotation.CANCEL_NOTE: note,
         }
         # It may have started since the mirror saw it, and then runs on.
-        if _annotate(actor, entry, row, annotations, still_needed).started:
-            raise refusal(Reason.OPERATION_CONFLICT, _TOO_LATE)
+        if _annotate_if_needed(actor, entry, row, annotations, still_needed).started:
+            raise refusal(Reason.OPERATION_CONFLICT, _ALREADY_STARTED_MESSAGE)
 
 
-def consent(actor: Actor, row: Operation, run_at: datetime) -> None:
+def consent_to_proposed_time(actor: Actor, row: Operation, run_at: datetime) -> None:
     """Agrees, for the project, to the time outside its window that a provider has proposed."""
     authorize(actor, Action.MANAGE, row.namespace, row.name)
 
-    def still_needed(request: Request) -> bool:
+    def still_needed(request: OperationInfo) -> bool:
         if request.operation.consented and request.operation.run_at == run_at:
             return False
         proposed = request.timing.proposed
@@ -119,48 +123,48 @@ def consent(actor: Actor, row: Operation, run_at: datetime) -> None:
             message = "No provider's proposal is open for this request. It may have run out."
             raise refusal(Reason.OPERATION_CONFLICT, message)
         if proposed != run_at:
-            message = f"The proposed time is {show_time(proposed)}. Check it, and agree again."
+            message = f"The proposed time is {format_time(proposed)}. Check it, and agree again."
             raise refusal(Reason.OPERATION_CONFLICT, message)
         return True
 
-    with audited(
-        actor.origin, CONSENT, row.namespace, row.name, service_uid=row.service_uid
+    with audit_action(
+        actor.origin, CONSENT_ACTION, row.namespace, row.name, service_uid=row.service_uid
     ) as entry:
-        entry.uid, entry.detail[RUN_AT] = row.uid, run_at.isoformat()
+        entry.uid, entry.detail[RUN_AT_FIELD] = row.uid, run_at.isoformat()
         annotations = {
             Annotation.CONSENT: row.resource.annotation(Annotation.RUN_AT),
             Annotation.CONSENTED_BY: actor.user.subject,
         }
-        _annotate(actor, entry, row, annotations, still_needed)
+        _annotate_if_needed(actor, entry, row, annotations, still_needed)
 
 
-def _check_waiting(request: Request, seen: str) -> None:
+def _check_waiting(request: OperationInfo, seen: str) -> None:
     operation = request.operation
     if operation.withdrawn:
         raise refusal(Reason.CANCELLED, f"{request.canceller} has already cancelled this request.")
     if not operation.waiting:
-        raise refusal(Reason.OPERATION_CONFLICT, _TOO_LATE)
+        raise refusal(Reason.OPERATION_CONFLICT, _ALREADY_STARTED_MESSAGE)
     if seen != schedule_version(operation):
         message = "Someone changed this request after you opened it. Check it and try again."
         raise refusal(Reason.OPERATION_CONFLICT, message)
 
 
-def _annotate(
+def _annotate_if_needed(
     actor: Actor,
-    entry: Entry,
+    entry: AuditEntry,
     row: Operation,
     annotations: Mapping[Annotation, str | None],
-    still_needed: Callable[[Request], bool],
+    still_needed: Callable[[OperationInfo], bool],
 ) -> ServiceOperation:
     """Writes over the version that was judged. After a lost race, `still_needed` says why."""
-    if not still_needed(read_requests([row])[0]):
+    if not still_needed(describe_operations([row])[0]):
         return row.resource
     changes = {"metadata": {"annotations": annotations}}
     try:
-        result = actor.repository.edit(row.resource, changes, SETTLING)
-    except Changed as changed:
-        current = store.stored(Operation, changed.current)
-        if still_needed(read_requests([current])[0]):
+        result = actor.repository.edit(row.resource, changes, DECISION_GUARD_ANNOTATIONS)
+    except StaleObjectError as changed:
+        current = store.upsert_one(Operation, changed.current)
+        if still_needed(describe_operations([current])[0]):
             raise
         return current.resource
     store.write_through(entry.record_write(result))

@@ -5,25 +5,25 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from chandlery.core.mirror.models import Operation
-from services.requests import Request, read_requests
+from services.requests import OperationInfo, describe_operations
 
 
 @dataclass(frozen=True)
-class Slot:
+class ScheduleSlot:
     opens: datetime
     closes: datetime | None
     """None unless it is a maintenance window."""
-    requests: list[Request]
+    requests: list[OperationInfo]
 
 
-def slots() -> list[Slot]:
+def list_schedule_slots() -> list[ScheduleSlot]:
     """Soonest first. A request that still awaits approval is under the first that it could have."""
-    found: dict[tuple[datetime, datetime | None], list[Request]] = defaultdict(list)
-    for request in read_requests(
+    found: dict[tuple[datetime, datetime | None], list[OperationInfo]] = defaultdict(list)
+    for request in describe_operations(
         Operation.objects.filter(scheduled=True).order_by("created_at", "id")
     ):
         timing = request.timing
         if opens := timing.starts or (request.preview.frozen_until if request.preview else None):
             found[opens, timing.ends if timing.in_window else None].append(request)
     by_time = sorted(found, key=lambda times: (times[0], times[1] or times[0]))
-    return [Slot(*times, found[times]) for times in by_time]
+    return [ScheduleSlot(*times, found[times]) for times in by_time]

@@ -10,52 +10,57 @@ from ninja import Query, Router
 from pydantic import Field
 
 from approvals import freezes, rescheduling
-from approvals.api import ONE, Rejection, Time, access_request
-from approvals.schedule import slots
+from approvals.api import APPROVAL_PATH, AwareTime, Rejection, access_approval_request
+from approvals.schedule import list_schedule_slots
 from chandlery.contract.kinds.change_freeze import MAX_FREEZE_REASON_LENGTH
-from chandlery.core.accounts.actor import actor_of
+from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import Action, access_project, authorize
 from chandlery.core.mirror import models
-from chandlery.core.rest.paging import Page, Paging, page_of
-from chandlery.core.rest.repeats import request_key
-from chandlery.core.rest.schemas import Input, Note, Output
-from chandlery.core.rest.versions import IfMatch, answer, check_match
-from chandlery.core.rest.writes import Writing
-from services.api.operation_outputs import OperationDetail, detail_of, in_detail, version_of
-from services.api.written import renewed, written
+from chandlery.core.rest.paging import Page, PagingParams, paginate
+from chandlery.core.rest.repeats import get_request_key
+from chandlery.core.rest.schemas import InputSchema, NoteText, OutputSchema
+from chandlery.core.rest.versions import IfMatch, check_if_match, json_response
+from chandlery.core.rest.writes import WriteParams
+from services.api.operation_outputs import (
+    OperationDetail,
+    operation_version,
+    serialize_operation_detail,
+    serialize_operation_row,
+)
+from services.api.written import get_written_row, reload_row
 from services.queries import access_operation
-from services.restraints import current_freezes, freezes_in
+from services.restraints import current_freezes, project_freezes
 
 router = Router(tags=["Approvals"], by_alias=True)
 
 
-class RunNow(Input):
-    note: Note = ""
+class RunNow(InputSchema):
+    note: NoteText = ""
     """To the tenant."""
 
 
 class NewTime(RunNow):
-    run_at: Time
+    run_at: AwareTime
     """When it is to start, with a time zone."""
 
 
-class Consent(Input):
-    run_at: Time
+class Consent(InputSchema):
+    run_at: AwareTime
     """The time that is agreed to: the operation's `preview.proposedStart`."""
 
 
-class NewFreeze(Input):
+class NewFreeze(InputSchema):
     reason: str = Field(max_length=MAX_FREEZE_REASON_LENGTH)
     """Why. Tenants read this."""
-    starts_at: Time | None = None
+    starts_at: AwareTime | None = None
     """With a time zone. Default: now."""
-    ends_at: Time
+    ends_at: AwareTime
     """With a time zone."""
     organization: str = Field("", max_length=63)
     """An organization's slug. Default: the whole fleet."""
 
 
-class FreezePeriod(Output):
+class FreezePeriod(OutputSchema):
     reason: str
     """Why."""
     starts_at: datetime
@@ -75,65 +80,74 @@ class Freeze(FreezePeriod):
         return cls(name=row.name, **dict(row.resource.spec))
 
 
-def _to_change(
+def _get_operation_for_update(
     request: HttpRequest, project: str, operation: str, if_match: IfMatch
 ) -> tuple[models.Operation, str]:
-    row = access_request(request, project, operation, Action.DECIDE)
-    check_match(if_match, version_of(row), operation)
+    row = access_approval_request(request, project, operation, Action.DECIDE)
+    check_if_match(if_match, operation_version(row), operation)
     return row, rescheduling.schedule_version(row.resource)
 
 
 @router.get("/schedule", response=Page[OperationDetail])
-def list_schedule(request: HttpRequest, paging: Query[Paging]) -> Page[OperationDetail]:
+def list_schedule(request: HttpRequest, paging: Query[PagingParams]) -> Page[OperationDetail]:
     """What waits for a window, a provider's time or the end of a freeze, soonest first."""
-    authorize(actor_of(request), Action.OVERSEE)
-    items = [item for slot in slots() for item in slot.requests]
-    return page_of(request, paging, items, lambda shown: map(detail_of, shown))
+    authorize(get_actor(request), Action.OVERSEE)
+    items = [item for slot in list_schedule_slots() for item in slot.requests]
+    return paginate(request, paging, items, lambda shown: map(serialize_operation_detail, shown))
 
 
-@router.post(f"{ONE}/run-now", response=OperationDetail)
+@router.post(f"{APPROVAL_PATH}/run-now", response=OperationDetail)
 def run_now(
     request: HttpRequest,
     project: str,
     operation: str,
-    writing: Query[Writing],
+    writing: Query[WriteParams],
     body: RunNow = RunNow(),  # noqa: B008
     if_match: IfMatch = None,
 ) -> HttpResponse:
     """Starts an approved request. If the tenant asked for the window, it asks for their consent."""
-    actor, (row, seen) = actor_of(request), _to_change(request, project, operation, if_match)
-    rescheduling.reschedule(actor, row, seen, None, body.note.strip())
-    return writing.build_response(in_detail(renewed(actor, row)), HTTPStatus.OK)
+    actor, (row, seen) = (
+        get_actor(request),
+        _get_operation_for_update(request, project, operation, if_match),
+    )
+    rescheduling.reschedule_operation(actor, row, seen, None, body.note.strip())
+    return writing.build_response(serialize_operation_row(reload_row(actor, row)), HTTPStatus.OK)
 
 
-@router.post(f"{ONE}/reschedule", response=OperationDetail)
+@router.post(f"{APPROVAL_PATH}/reschedule", response=OperationDetail)
 def reschedule(
     request: HttpRequest,
     project: str,
     operation: str,
     body: NewTime,
-    writing: Query[Writing],
+    writing: Query[WriteParams],
     if_match: IfMatch = None,
 ) -> HttpResponse:
     """Sets another time. Outside a window that the tenant asked for, it needs their consent."""
-    actor, (row, seen) = actor_of(request), _to_change(request, project, operation, if_match)
-    rescheduling.reschedule(actor, row, seen, body.run_at, body.note.strip())
-    return writing.build_response(in_detail(renewed(actor, row)), HTTPStatus.OK)
+    actor, (row, seen) = (
+        get_actor(request),
+        _get_operation_for_update(request, project, operation, if_match),
+    )
+    rescheduling.reschedule_operation(actor, row, seen, body.run_at, body.note.strip())
+    return writing.build_response(serialize_operation_row(reload_row(actor, row)), HTTPStatus.OK)
 
 
-@router.post(f"{ONE}/cancel", response=OperationDetail)
+@router.post(f"{APPROVAL_PATH}/cancel", response=OperationDetail)
 def cancel_request(
     request: HttpRequest,
     project: str,
     operation: str,
     body: Rejection,
-    writing: Query[Writing],
+    writing: Query[WriteParams],
     if_match: IfMatch = None,
 ) -> HttpResponse:
     """Cancels any request that has not started, with a note to the tenant."""
-    actor, (row, seen) = actor_of(request), _to_change(request, project, operation, if_match)
-    rescheduling.cancel(actor, row, seen, body.note.strip())
-    return writing.build_response(in_detail(renewed(actor, row)), HTTPStatus.OK)
+    actor, (row, seen) = (
+        get_actor(request),
+        _get_operation_for_update(request, project, operation, if_match),
+    )
+    rescheduling.cancel_as_provider(actor, row, seen, body.note.strip())
+    return writing.build_response(serialize_operation_row(reload_row(actor, row)), HTTPStatus.OK)
 
 
 @router.post(
@@ -146,40 +160,44 @@ def consent_to_time(
     project: str,
     operation: str,
     body: Consent,
-    writing: Query[Writing],
+    writing: Query[WriteParams],
     if_match: IfMatch = None,
 ) -> HttpResponse:
     """Agrees to the time outside the maintenance window that a provider has proposed."""
-    actor = actor_of(request)
+    actor = get_actor(request)
     row = access_operation(actor, project, operation, Action.MANAGE)
-    check_match(if_match, version_of(row), operation)
-    rescheduling.consent(actor, row, body.run_at)
-    return writing.build_response(in_detail(renewed(actor, row)), HTTPStatus.OK)
+    check_if_match(if_match, operation_version(row), operation)
+    rescheduling.consent_to_proposed_time(actor, row, body.run_at)
+    return writing.build_response(serialize_operation_row(reload_row(actor, row)), HTTPStatus.OK)
 
 
 @router.get("/projects/{project}/freezes", response=Page[FreezePeriod], tags=["Operations"])
 def list_project_freezes(
-    request: HttpRequest, project: str, paging: Query[Paging]
+    request: HttpRequest, project: str, paging: Query[PagingParams]
 ) -> Page[FreezePeriod]:
     """The current and future periods in which no disruptive operation starts in this project."""
-    access_project(actor_of(request), project)
-    periods = freezes_in(project)
-    return page_of(request, paging, periods, lambda shown: map(FreezePeriod.model_validate, shown))
+    access_project(get_actor(request), project)
+    periods = project_freezes(project)
+    return paginate(request, paging, periods, lambda shown: map(FreezePeriod.model_validate, shown))
 
 
 @router.get("/freezes", response=Page[Freeze])
-def list_freezes(request: HttpRequest, paging: Query[Paging]) -> Page[Freeze]:
+def list_freezes(request: HttpRequest, paging: Query[PagingParams]) -> Page[Freeze]:
     """Every change freeze that has not ended, soonest first. For providers and support."""
-    authorize(actor_of(request), Action.OVERSEE)
-    return page_of(request, paging, current_freezes(), lambda shown: map(Freeze.from_row, shown))
+    authorize(get_actor(request), Action.OVERSEE)
+    return paginate(request, paging, current_freezes(), lambda shown: map(Freeze.from_row, shown))
 
 
 @router.post("/freezes", response={201: Freeze, 200: Freeze})
-def declare_freeze(request: HttpRequest, body: NewFreeze, writing: Query[Writing]) -> HttpResponse:
+def declare_freeze(
+    request: HttpRequest, body: NewFreeze, writing: Query[WriteParams]
+) -> HttpResponse:
     """Declares a period in which no disruptive operation starts, except a Failover."""
-    actor, reason, key = actor_of(request), body.reason.strip(), request_key(request)
-    name = freezes.declare(actor, reason, body.starts_at, body.ends_at, body.organization, key)
-    row = written(actor, models.Freeze, "", name)
+    actor, reason, key = get_actor(request), body.reason.strip(), get_request_key(request)
+    name = freezes.create_freeze(
+        actor, reason, body.starts_at, body.ends_at, body.organization, key
+    )
+    row = get_written_row(actor, models.Freeze, "", name)
     assert row is not None
     location = reverse("api:read_freeze", args=[name])
     return writing.build_response(Freeze.from_row(row), HTTPStatus.CREATED, location)
@@ -187,14 +205,14 @@ def declare_freeze(request: HttpRequest, body: NewFreeze, writing: Query[Writing
 
 @router.get("/freezes/{freeze}", response=Freeze)
 def read_freeze(request: HttpRequest, freeze: str) -> HttpResponse:
-    authorize(actor_of(request), Action.OVERSEE)
-    return answer(Freeze.from_row(get_object_or_404(models.Freeze, name=freeze)))
+    authorize(get_actor(request), Action.OVERSEE)
+    return json_response(Freeze.from_row(get_object_or_404(models.Freeze, name=freeze)))
 
 
 @router.delete("/freezes/{freeze}", response=Freeze)
-def lift_freeze(request: HttpRequest, freeze: str, writing: Query[Writing]) -> HttpResponse:
+def lift_freeze(request: HttpRequest, freeze: str, writing: Query[WriteParams]) -> HttpResponse:
     """Lifts a freeze. What it has held back may start at once."""
-    authorize(actor := actor_of(request), Action.DECIDE)
+    authorize(actor := get_actor(request), Action.DECIDE)
     row = get_object_or_404(models.Freeze, name=freeze)
-    freezes.lift(actor, row)
+    freezes.delete_freeze(actor, row)
     return writing.build_response(Freeze.from_row(row), HTTPStatus.OK)

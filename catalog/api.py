@@ -3,34 +3,34 @@ from ninja import Query, Router
 from pydantic import Field
 
 from catalog.brokered import BrokeredOffer
-from catalog.queries import Offer, Shelf
+from catalog.queries import PlanOffer, ProjectCatalog
 from chandlery.contract.kinds.blueprint import Impact, MutationClass, OperationBlueprint
 from chandlery.contract.kinds.common import DeletionPolicy, OperationType, Window
 from chandlery.contract.meta import Json
 from chandlery.contract.rules import meters
 from chandlery.contract.rules.brokers import orders
-from chandlery.contract.rules.brokers.schemas import parsed
-from chandlery.core.accounts.actor import actor_of
+from chandlery.contract.rules.brokers.schemas import parse_schema
+from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import access_project
-from chandlery.core.rest.paging import Page, Paging, page_of
+from chandlery.core.rest.paging import Page, PagingParams, paginate
 from chandlery.core.rest.problems import Fault
-from chandlery.core.rest.schemas import Output
+from chandlery.core.rest.schemas import OutputSchema
 
 router = Router(tags=["Catalog"], by_alias=True)
 
 
-class Money(Output):
+class Money(OutputSchema):
     amount: str
     """A decimal number, to the cent."""
     currency: str
     """Its ISO 4217 code."""
 
     @classmethod
-    def from_money(cls, money: meters.Money | None) -> "Money | None":
+    def from_money(cls, money: meters.Cost | None) -> "Money | None":
         return cls(amount=str(money.rounded), currency=money.currency) if money else None
 
 
-class Size(Output):
+class Size(OutputSchema):
     field: str
     """Its dotted path in a new service, such as `compute.memory`."""
     label: str
@@ -43,7 +43,7 @@ class Size(Output):
     """The most."""
 
 
-class OfferedOperation(Output):
+class OfferedOperation(OutputSchema):
     type: OperationType
     """What to send as `type`."""
     kind: str | None
@@ -64,7 +64,7 @@ class OfferedOperation(Output):
         return dict(offered) | {"needs_approval": needs_approval}
 
 
-class BrokerTerms(Output):
+class BrokerTerms(OutputSchema):
     name: str
     """The broker that runs its services."""
     price: str
@@ -77,7 +77,7 @@ class BrokerTerms(Output):
     """JSON Schema of a binding's `parameters`."""
 
 
-class Plan(Output):
+class Plan(OutputSchema):
     name: str
     """What to send as `plan`."""
     title: str
@@ -122,7 +122,7 @@ class Plan(Output):
     """Of a plan that an Open Service Broker runs."""
 
     @classmethod
-    def from_offer(cls, offer: Offer) -> "Plan":
+    def from_offer(cls, offer: PlanOffer) -> "Plan":
         plan, blueprint = offer.plan, offer.blueprint
         sizes = [
             Size(
@@ -180,21 +180,21 @@ class Plan(Output):
             backups=False,
             maintenance_window=None,
             deletion_policies=[DeletionPolicy.DELETE],
-            roles=[orders.ROLE] if plan.bindable else [],
-            parameters=parsed(plan.schemas.create),
+            roles=[orders.BROKERED_ROLE] if plan.bindable else [],
+            parameters=parse_schema(plan.schemas.create),
             mutation_classes={},
             operations=[],
             broker=BrokerTerms(
                 name=choice.broker.name,
                 price=offer.price,
                 preset=choice.defaults,
-                update_parameters=parsed(plan.schemas.update),
-                binding_parameters=parsed(plan.schemas.bind),
+                update_parameters=parse_schema(plan.schemas.update),
+                binding_parameters=parse_schema(plan.schemas.bind),
             ),
         )
 
 
-class CatalogQuery(Paging):
+class CatalogQuery(PagingParams):
     q: str = Field("", max_length=200)
     """Words that a family, or one of its plans, must all mention."""
 
@@ -202,22 +202,26 @@ class CatalogQuery(Paging):
 @router.get("/projects/{project}/catalog", response=Page[Plan])
 def list_plans(request: HttpRequest, project: str, query: Query[CatalogQuery]) -> Page[Plan]:
     """The plans that are open to a project, family by family."""
-    shelf = Shelf.for_project(access_project(actor_of(request), project))
+    shelf = ProjectCatalog.for_project(access_project(get_actor(request), project))
     offers = [offer for each in shelf.families if each.matches(query.q) for offer in each.offers]
     brokered = [
         offer for each in shelf.offering_tiles if each.matches(query.q) for offer in each.offers
     ]
-    return page_of(request, query, [*offers, *brokered], lambda shown: map(_present, shown))
+    return paginate(
+        request, query, [*offers, *brokered], lambda shown: map(_serialize_offer, shown)
+    )
 
 
-def _present(offer: Offer | BrokeredOffer) -> Plan:
-    return Plan.from_offer(offer) if isinstance(offer, Offer) else Plan.from_brokered_offer(offer)
+def _serialize_offer(offer: PlanOffer | BrokeredOffer) -> Plan:
+    return (
+        Plan.from_offer(offer) if isinstance(offer, PlanOffer) else Plan.from_brokered_offer(offer)
+    )
 
 
 @router.get("/projects/{project}/catalog/{plan}", response=Plan)
 def read_plan(request: HttpRequest, project: str, plan: str) -> Plan:
-    shelf = Shelf.for_project(access_project(actor_of(request), project))
+    shelf = ProjectCatalog.for_project(access_project(get_actor(request), project))
     offer = shelf.get_offer(plan) or shelf.get_brokered_offer(plan)
     if offer is None:
         raise Http404
-    return _present(offer)
+    return _serialize_offer(offer)

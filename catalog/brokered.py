@@ -8,11 +8,15 @@ from chandlery.contract.errors import Problem
 from chandlery.contract.kinds import ManagedService
 from chandlery.contract.kinds.binding import BindingSpec
 from chandlery.contract.kinds.broker import READY
-from chandlery.contract.kinds.broker_catalog import ListedClass
+from chandlery.contract.kinds.broker_catalog import BaseBrokerClass
 from chandlery.contract.meta import NameRef
 from chandlery.contract.rules.brokers import orders
-from chandlery.contract.rules.brokers.market import Choice, Market, plan_handle
-from chandlery.contract.words import mentions
+from chandlery.contract.rules.brokers.market import (
+    BrokerCatalog,
+    BrokerPlanChoice,
+    qualified_plan_name,
+)
+from chandlery.contract.words import matches_query
 from chandlery.core.mirror.models import (
     ClusterBroker,
     ClusterBrokerClass,
@@ -26,22 +30,29 @@ from chandlery.core.mirror.models import (
 )
 
 
-def _rows(table: type[Parsed[R_co]], place: str = "", **having: str) -> list[R_co]:
+def _list_resources(table: type[Parsed[R_co]], place: str = "", **having: str) -> list[R_co]:
     rows = table.objects.filter(namespace=place, **having).order_by("name")
     return [row.resource for row in rows]
 
 
-def market_of(namespace: str = "") -> Market:
+def load_broker_catalog(namespace: str = "") -> BrokerCatalog:
     """The provider's brokers, and with a namespace that project's own."""
-    shared, own = _rows(ClusterBroker), _rows(ProjectBroker, namespace) if namespace else []
-    classes, plans = (_rows(ClusterBrokerClass), _rows(ClusterBrokerPlan)) if shared else ([], [])
+    shared, own = (
+        _list_resources(ClusterBroker),
+        _list_resources(ProjectBroker, namespace) if namespace else [],
+    )
+    classes, plans = (
+        (_list_resources(ClusterBrokerClass), _list_resources(ClusterBrokerPlan))
+        if shared
+        else ([], [])
+    )
     if own:
-        classes += _rows(ProjectBrokerClass, namespace)
-        plans += _rows(ProjectBrokerPlan, namespace)
-    return Market([*shared, *own], classes, plans, _rows(Preset) if shared else [])
+        classes += _list_resources(ProjectBrokerClass, namespace)
+        plans += _list_resources(ProjectBrokerPlan, namespace)
+    return BrokerCatalog([*shared, *own], classes, plans, _list_resources(Preset) if shared else [])
 
 
-def choice_of(service: ManagedService) -> Choice | None:
+def get_current_choice(service: ManagedService) -> BrokerPlanChoice | None:
     """The plan that a broker's service is on. Only its own rows of the market are read."""
     if (instance := service.status.brokered) is None:
         return None
@@ -50,10 +61,10 @@ def choice_of(service: ManagedService) -> Choice | None:
         ("", ClusterBroker, ClusterBrokerClass, ClusterBrokerPlan),
         (service.namespace, ProjectBroker, ProjectBrokerClass, ProjectBrokerPlan),
     ):
-        for broker in _rows(brokers, place, uid=instance.broker_uid):
-            for plan in _rows(plans, place, name=plan_name):
-                offerings = _rows(classes, place, name=plan.spec.class_ref.name)
-                return orders.current_choice(service, Market([broker], offerings, [plan]))
+        for broker in _list_resources(brokers, place, uid=instance.broker_uid):
+            for plan in _list_resources(plans, place, name=plan_name):
+                offerings = _list_resources(classes, place, name=plan.spec.class_ref.name)
+                return orders.current_choice(service, BrokerCatalog([broker], offerings, [plan]))
     return None
 
 
@@ -61,14 +72,14 @@ def choice_of(service: ManagedService) -> Choice | None:
 class BrokeredOffer:
     name: str
     """In URLs and the REST API."""
-    choice: Choice
+    choice: BrokerPlanChoice
     unavailable: Problem | None
 
     @property
     def default_role(self) -> str | None:
         """Of a credential that can be made without asking anything further."""
-        plain = BindingSpec(service_ref=NameRef(name="any"), role=orders.ROLE)
-        return None if any(orders.binding_problems(self.choice, plain)) else orders.ROLE
+        plain = BindingSpec(service_ref=NameRef(name="any"), role=orders.BROKERED_ROLE)
+        return None if any(orders.binding_problems(self.choice, plain)) else orders.BROKERED_ROLE
 
     @property
     def price(self) -> str:
@@ -77,10 +88,10 @@ class BrokeredOffer:
 
 
 @dataclass(frozen=True)
-class Stall:
+class OfferingTile:
     """One offering, as a tile of the catalog."""
 
-    offering: ListedClass
+    offering: BaseBrokerClass
     offers: list[BrokeredOffer]
 
     @property
@@ -93,17 +104,17 @@ class Stall:
         about = (
             f"{each.name} {each.choice.title} {each.choice.description}" for each in self.offers
         )
-        return mentions(query, spec.display_name, spec.description, *spec.tags, *about)
+        return matches_query(query, spec.display_name, spec.description, *spec.tags, *about)
 
 
-def stalls_in(market: Market, unavailable: Problem | None) -> list[Stall]:
+def build_offering_tiles(market: BrokerCatalog, unavailable: Problem | None) -> list[OfferingTile]:
     """Each plan goes by the broker's names, unless they are unfit for a URL, or another's too."""
     choices = [each for each in market.choices if each.accepts_new_services]
-    handles = [plan_handle(e.offering.spec.external_name, e.external_name) for e in choices]
-    uses, stalls = Counter(handles), dict[str, Stall]()
+    handles = [qualified_plan_name(e.offering.spec.external_name, e.external_name) for e in choices]
+    uses, stalls = Counter(handles), dict[str, OfferingTile]()
     for choice, handle in zip(choices, handles, strict=True):
         plain = uses[handle] == 1 and re.fullmatch(r"[\w.-]{1,100}:[\w.-]{1,100}", handle, re.ASCII)
-        stall = stalls.setdefault(choice.offering.name, Stall(choice.offering, []))
-        name = handle if plain else plan_handle(choice.offering.name, choice.name)
+        stall = stalls.setdefault(choice.offering.name, OfferingTile(choice.offering, []))
+        name = handle if plain else qualified_plan_name(choice.offering.name, choice.name)
         stall.offers.append(BrokeredOffer(name, choice, unavailable))
     return sorted(stalls.values(), key=lambda each: each.offering.spec.display_name.casefold())

@@ -1,19 +1,19 @@
 from chandlery.contract.errors import refusal, refuse_if_any
 from chandlery.contract.names import Annotation
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.pins import adoption_problems, newer_pins, token_for
-from chandlery.contract.rules.placement import Catalog
+from chandlery.contract.rules.pins import adoption_problems, adoption_token, newer_pins
+from chandlery.contract.rules.placement import CatalogSnapshot
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.policy import Action, authorize
-from chandlery.core.audit.record import audited
+from chandlery.core.audit.record import audit_action
 from chandlery.core.mirror import store
 from chandlery.core.mirror.models import Service
 
 
-def adopt_catalog(actor: Actor, service: Service, token: str, catalog: Catalog) -> None:
+def adopt_catalog(actor: Actor, service: Service, token: str, catalog: CatalogSnapshot) -> None:
     """Asks the controller to move a service to the pins that `token` names, which the user saw."""
     authorize(actor, Action.ADOPT, service.namespace, service.name)
-    with audited(
+    with audit_action(
         actor.origin,
         "service.adopt-catalog",
         service.namespace,
@@ -24,7 +24,7 @@ def adopt_catalog(actor: Actor, service: Service, token: str, catalog: Catalog) 
         target = newer_pins(service.resource, catalog)
         if target is None:
             return
-        if token != token_for(target):
+        if token != adoption_token(target):
             raise refusal(
                 Reason.CATALOG_REVISION_CHANGED,
                 "The catalog has changed again since you opened this page.",

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from django.db.models import Count, Sum
 
 from chandlery.contract.kinds.service_status import Configuration
-from chandlery.contract.quantities import parse_bytes, parse_millicores, show_bytes, show_cpu
-from chandlery.contract.rules.placement import Catalog
+from chandlery.contract.quantities import format_bytes, format_cpu, parse_bytes, parse_millicores
+from chandlery.contract.rules.placement import CatalogSnapshot
 from chandlery.core.accounts.models import Organization, Project
 from chandlery.core.mirror.models import Service
 
 
 @dataclass(frozen=True)
-class Gauge:
+class LimitGauge:
     label: str
     used: int
     limit: int
@@ -30,9 +30,9 @@ class Gauge:
         )
 
 
-def gauges(
-    organizations: Iterable[Organization], catalog: Catalog
-) -> dict[Organization, list[Gauge]]:
+def build_gauges(
+    organizations: Iterable[Organization], catalog: CatalogSnapshot
+) -> dict[Organization, list[LimitGauge]]:
     """Services, CPU and memory."""
     organizations = list(organizations)
     owners = dict(
@@ -51,9 +51,9 @@ def gauges(
             used[owners[namespace]].update(services=plan.status.retained_engines[namespace])
     return {
         each: [
-            Gauge("Services", used[each.pk]["services"], each.service_limit, str),
-            Gauge("CPU", used[each.pk]["cpu"], each.cpu_budget_millicores, show_cpu),
-            Gauge("Memory", used[each.pk]["memory"], each.memory_budget_bytes, show_bytes),
+            LimitGauge("Services", used[each.pk]["services"], each.service_limit, str),
+            LimitGauge("CPU", used[each.pk]["cpu"], each.cpu_budget_millicores, format_cpu),
+            LimitGauge("Memory", used[each.pk]["memory"], each.memory_budget_bytes, format_bytes),
         ]
         for each in organizations
     }
@@ -65,28 +65,28 @@ def has_budget(organization: Organization) -> bool:
 
 def budget_warnings(
     organization: Organization,
-    catalog: Catalog,
+    catalog: CatalogSnapshot,
     shape: Configuration,
     instead_of: Configuration | None = None,
 ) -> list[str]:
     """Budgets warn, and never block."""
     return [
         f"This takes {organization} to {total}, over its budget of {budget}."
-        for total, budget in exceeded_budgets(organization, catalog, [(shape, instead_of)])
+        for total, budget in list_exceeded_budgets(organization, catalog, [(shape, instead_of)])
     ]
 
 
-def exceeded_budgets(
+def list_exceeded_budgets(
     organization: Organization,
-    catalog: Catalog,
+    catalog: CatalogSnapshot,
     changes: Iterable[tuple[Configuration, Configuration | None]],
 ) -> list[tuple[str, str]]:
     """Returns the total and the limit, in words, of each budget that the changes would exceed.
 
     A change is a service's new shape and its old one.
     """
-    _, *budgets = gauges([organization], catalog)[organization]
-    amounts = [(_compute(new), _compute(old)) for new, old in changes]
+    _, *budgets = build_gauges([organization], catalog)[organization]
+    amounts = [(_total_cpu_and_memory(new), _total_cpu_and_memory(old)) for new, old in changes]
     growths = [sum(new[n] - old[n] for new, old in amounts) for n in range(len(budgets))]
     return [
         (gauge.formatter(gauge.used + growth), gauge.formatter(gauge.limit))
@@ -95,7 +95,7 @@ def exceeded_budgets(
     ]
 
 
-def _compute(shape: Configuration | None) -> tuple[int, int]:
+def _total_cpu_and_memory(shape: Configuration | None) -> tuple[int, int]:
     if shape is None:
         return 0, 0
     return shape.instances * parse_millicores(shape.cpu), shape.instances * parse_bytes(

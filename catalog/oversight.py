@@ -9,12 +9,16 @@ from django.db.models import Count, QuerySet
 from chandlery.contract.errors import Problem
 from chandlery.contract.kinds import ManagedServicePlan, ServiceDataPlane
 from chandlery.contract.kinds.service_status import Pins
-from chandlery.contract.quantities import show_bytes
-from chandlery.contract.rules.differences import Change, differences
+from chandlery.contract.quantities import format_bytes
+from chandlery.contract.rules.differences import FieldChange, diff_fields
 from chandlery.contract.rules.pins import adoption_problems
-from chandlery.contract.rules.placement import Catalog, is_beyond_every_plane, plan_problem
-from chandlery.contract.rules.planes import budget_of
-from chandlery.contract.rules.tiers import Tier, tier_of
+from chandlery.contract.rules.placement import (
+    CatalogSnapshot,
+    is_unsupported_everywhere,
+    plan_problem,
+)
+from chandlery.contract.rules.planes import storage_budget
+from chandlery.contract.rules.tiers import Tier, get_tier
 from chandlery.core.mirror.models import Service
 
 
@@ -30,10 +34,10 @@ class PlanRow:
 
     @property
     def tier(self) -> Tier:
-        return tier_of(self.plan.name, self.plan.spec)
+        return get_tier(self.plan.name, self.plan.spec)
 
 
-def plan_rows(catalog: Catalog) -> list[PlanRow]:
+def list_plan_rows(catalog: CatalogSnapshot) -> list[PlanRow]:
     revisions: dict[str, dict[str, int]] = defaultdict(dict)
     placed = Service.objects.filter(placed=True)
     for name, revision, count in (
@@ -49,7 +53,7 @@ def plan_rows(catalog: Catalog) -> list[PlanRow]:
             plan_problem(plan.spec, catalog),
             revisions[plan.name],
             behind.get(plan.name, 0),
-            is_beyond_every_plane(plan.spec, catalog),
+            is_unsupported_everywhere(plan.spec, catalog),
         )
         for plan in catalog.plans.values()
     ]
@@ -70,52 +74,56 @@ class StoragePool:
 
     @property
     def text(self) -> str:
-        return show_bytes(self.reserved) + (
-            " booked" if self.budget is None else f" of {show_bytes(self.budget)}"
+        return format_bytes(self.reserved) + (
+            " booked" if self.budget is None else f" of {format_bytes(self.budget)}"
         )
 
 
-def pools_of(plane: ServiceDataPlane) -> list[StoragePool]:
+def list_storage_pools(plane: ServiceDataPlane) -> list[StoragePool]:
     booked = plane.status.booked_bytes
     return [
         StoragePool(
             name,
             [role for role, mapped in plane.spec.storage_roles.items() if mapped == name],
             booked.get(name, 0),
-            budget_of(plane, name),
+            storage_budget(plane, name),
         )
         for name in sorted(plane.storage_classes | booked.keys())
     ]
 
 
-def services_behind(plan_name: str) -> QuerySet[Service]:
+def list_outdated_services(plan_name: str) -> QuerySet[Service]:
     return Service.objects.filter(plan_name=plan_name, behind=True).order_by(
         "plan_revision", "namespace", "name"
     )
 
 
 @dataclass(frozen=True)
-class Cohort:
+class PinGroup:
     """Services on the same pins, each with what would keep it from moving."""
 
     pins: Pins
-    changes: list[Change]
+    changes: list[FieldChange]
     services: list[tuple[Service, list[Problem]]]
 
 
-def cohorts(rows: Iterable[Service], target: Pins, catalog: Catalog) -> list[Cohort]:
-    found: dict[str, Cohort] = {}
+def group_by_pins(
+    rows: Iterable[Service], target: Pins, catalog: CatalogSnapshot
+) -> list[PinGroup]:
+    found: dict[str, PinGroup] = {}
     for row in rows:
         if pins := row.resource.status.pins:
             if (key := pins.model_dump_json()) not in found:
-                found[key] = Cohort(pins, list(differences(_flat(pins), _flat(target))), [])
+                found[key] = PinGroup(
+                    pins, list(diff_fields(_flatten_pins(pins), _flatten_pins(target))), []
+                )
             found[key].services.append(
                 (row, list(adoption_problems(row.resource, target, catalog)))
             )
     return list(found.values())
 
 
-def _flat(pins: Pins) -> dict[str, object]:
+def _flatten_pins(pins: Pins) -> dict[str, object]:
     return pins.plan.to_json() | {
         "class revision": pins.class_revision,
         "adapter version": pins.adapter_version,

@@ -9,8 +9,8 @@ from functools import cached_property, lru_cache
 from django.db.models import Count, TextField, Value
 from django.db.models.functions import Cast, Concat
 
-from catalog.brokered import BrokeredOffer, Stall, market_of, stalls_in
-from chandlery.contract.errors import Problem, Refused
+from catalog.brokered import BrokeredOffer, OfferingTile, build_offering_tiles, load_broker_catalog
+from chandlery.contract.errors import Problem, RefusedError
 from chandlery.contract.kinds import ManagedServiceClass
 from chandlery.contract.kinds.blueprint import Blueprint, OperationBlueprint
 from chandlery.contract.kinds.plan import PlanSpec
@@ -18,32 +18,32 @@ from chandlery.contract.kinds.service_spec import ServiceSpec
 from chandlery.contract.meta import Json
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules import operations
-from chandlery.contract.rules.acceptance import resolve
-from chandlery.contract.rules.bounds import Bound, Bounds, bounds_of
+from chandlery.contract.rules.acceptance import resolve_spec
+from chandlery.contract.rules.bounds import SizeRange, SizeRanges, get_size_ranges
 from chandlery.contract.rules.brokers import orders
-from chandlery.contract.rules.brokers.market import Market
-from chandlery.contract.rules.meters import Money, monthly_estimate
+from chandlery.contract.rules.brokers.market import BrokerCatalog
+from chandlery.contract.rules.meters import Cost, monthly_estimate
 from chandlery.contract.rules.offerings import default_spec
 from chandlery.contract.rules.placement import (
-    Bookings,
-    Catalog,
+    CatalogSnapshot,
+    Reservations,
     admit,
-    is_beyond_every_plane,
-    organization_problems,
+    eligible_planes,
+    is_unsupported_everywhere,
+    organization_quota_problems,
     plan_problem,
-    planes_for,
 )
-from chandlery.contract.rules.plans import contradictions, versions_of
-from chandlery.contract.rules.tiers import Tier, tier_of
-from chandlery.contract.words import mentions
+from chandlery.contract.rules.plans import find_plan_problems, offered_versions
+from chandlery.contract.rules.tiers import Tier, get_tier
+from chandlery.contract.words import matches_query
 from chandlery.core.accounts.models import Project
 from chandlery.core.mirror.models import Connectivity, DataPlane, Plan, Service, ServiceClass
 
-_AS_TEXT = Cast("manifest", TextField())
+_MANIFEST_AS_TEXT = Cast("manifest", TextField())
 
 
-def snapshot() -> Catalog:
-    return Catalog(
+def load_catalog() -> CatalogSnapshot:
+    return CatalogSnapshot(
         classes={row.name: row.resource for row in ServiceClass.objects.order_by("name")},
         plans={row.name: row.resource for row in Plan.objects.order_by("name")},
         connectivity=frozenset(Connectivity.objects.values_list("name", flat=True)),
@@ -51,26 +51,28 @@ def snapshot() -> Catalog:
     )
 
 
-def blueprints() -> dict[str, Blueprint]:
+def load_blueprints() -> dict[str, Blueprint]:
     """By class name. Running services need theirs even when the class takes no new ones."""
-    classes = map(_class_in, ServiceClass.objects.values_list(_AS_TEXT, flat=True))
+    classes = map(
+        _parse_service_class, ServiceClass.objects.values_list(_MANIFEST_AS_TEXT, flat=True)
+    )
     return {each.name: each.status.blueprint for each in classes if each.status.blueprint}
 
 
 @lru_cache(maxsize=64)
-def _class_in(text: str) -> ManagedServiceClass:
+def _parse_service_class(text: str) -> ManagedServiceClass:
     """Blueprints are large, seldom change, and are on nearly every page."""
-    return ManagedServiceClass.parse(json.loads(text, object_pairs_hook=_in_order))
+    return ManagedServiceClass.parse(json.loads(text, object_pairs_hook=_sorted_dict))
 
 
-def _in_order(pairs: list[tuple[str, object]]) -> Json:
+def _sorted_dict(pairs: list[tuple[str, object]]) -> Json:
     """As the API server gave them. PostgreSQL puts the shortest key first."""
     return dict(sorted(pairs))
 
 
-def bookings_of(
-    project: Project, catalog: Catalog, waiting: Mapping[tuple[str, str], str] | None = None
-) -> Bookings:
+def count_reservations(
+    project: Project, catalog: CatalogSnapshot, waiting: Mapping[tuple[str, str], str] | None = None
+) -> Reservations:
     """Counts what is taken. `waiting` has unplaced services' plans, by namespace and name."""
     organization = project.organization
     siblings = set(organization.projects.values_list("namespace", flat=True))
@@ -95,7 +97,7 @@ def bookings_of(
                 if ns in siblings
             }
         )
-    return Bookings(
+    return Reservations(
         on_plan={
             plan: count
             for (namespace, plan), count in counts.items()
@@ -108,7 +110,7 @@ def bookings_of(
 
 
 @dataclass(frozen=True)
-class Offer:
+class PlanOffer:
     """A plan that makes sense, though it may not be open just now."""
 
     name: str
@@ -121,7 +123,7 @@ class Offer:
 
     @property
     def tier(self) -> Tier:
-        return tier_of(self.name, self.plan)
+        return get_tier(self.name, self.plan)
 
     @property
     def title(self) -> str:
@@ -132,17 +134,17 @@ class Offer:
         return self.tier is Tier.PRODUCTION and not self.unavailable
 
     @cached_property
-    def bounds(self) -> Bounds:
-        return bounds_of(self.plan)
+    def bounds(self) -> SizeRanges:
+        return get_size_ranges(self.plan)
 
     @property
-    def sizes(self) -> list[Bound]:
+    def sizes(self) -> list[SizeRange]:
         """The counts first, as cards show them."""
         return sorted(self.bounds.values(), key=lambda bound: not bound.is_count)
 
     @property
     def versions(self) -> list[str]:
-        return versions_of(self.plan)
+        return offered_versions(self.plan)
 
     @property
     def operations(self) -> list[tuple[OperationBlueprint, bool]]:
@@ -165,23 +167,23 @@ class Offer:
         )
 
     @cached_property
-    def estimate(self) -> Money | None:
-        return monthly_estimate(resolve(self.spec, self.plan, self.blueprint), self.plan)
+    def estimate(self) -> Cost | None:
+        return monthly_estimate(resolve_spec(self.spec, self.plan, self.blueprint), self.plan)
 
 
 @dataclass(frozen=True)
-class Family:
+class FamilyTile:
     blueprint: Blueprint
-    offers: list[Offer] = field(default_factory=list)
+    offers: list[PlanOffer] = field(default_factory=list)
     invalid_plans: list[str] = field(default_factory=list)
     """Published plans whose own numbers cannot be shown."""
 
     @property
-    def tiers(self) -> list[Offer]:
+    def tiers(self) -> list[PlanOffer]:
         return [offer for offer in self.offers if offer.tier is not Tier.OTHER]
 
     @property
-    def other_offers(self) -> list[Offer]:
+    def other_offers(self) -> list[PlanOffer]:
         return [offer for offer in self.offers if offer.tier is Tier.OTHER]
 
     @property
@@ -195,36 +197,36 @@ class Family:
     def matches(self, query: str) -> bool:
         blueprint = self.blueprint
         about = (f"{offer.name} {offer.title} {offer.plan.description}" for offer in self.offers)
-        return mentions(query, blueprint.title, blueprint.category, blueprint.summary, *about)
+        return matches_query(query, blueprint.title, blueprint.category, blueprint.summary, *about)
 
 
 @dataclass(frozen=True)
-class Shelf:
+class ProjectCatalog:
     """Everything needed to offer, and to judge, a new service in one project."""
 
     project: Project
-    catalog: Catalog
-    reservations: Bookings
+    catalog: CatalogSnapshot
+    reservations: Reservations
 
     @classmethod
-    def for_project(cls, project: Project) -> "Shelf":
-        catalog = snapshot()
-        return cls(project, catalog, bookings_of(project, catalog))
+    def for_project(cls, project: Project) -> "ProjectCatalog":
+        catalog = load_catalog()
+        return cls(project, catalog, count_reservations(project, catalog))
 
     @cached_property
-    def families(self) -> list[Family]:
-        found: dict[str, Family] = {}
+    def families(self) -> list[FamilyTile]:
+        found: dict[str, FamilyTile] = {}
         for plan in self.catalog.plans.values():
             blueprint = self.catalog.blueprint(plan.spec.class_ref.name)
             if not (plan.published and blueprint) or self._has_no_usable_plane(plan.spec):
                 continue
-            family = found.setdefault(blueprint.family, Family(blueprint))
-            if contradictions(plan.spec, blueprint):
+            family = found.setdefault(blueprint.family, FamilyTile(blueprint))
+            if find_plan_problems(plan.spec, blueprint):
                 family.invalid_plans.append(plan.name)
             else:
                 spec = default_spec(plan.name, plan.spec, self.catalog)
                 family.offers.append(
-                    Offer(
+                    PlanOffer(
                         plan.name,
                         plan.spec,
                         blueprint,
@@ -239,7 +241,7 @@ class Shelf:
             key=lambda each: (each.blueprint.position, each.blueprint.title),
         )
 
-    def get_offer(self, plan_name: str) -> Offer | None:
+    def get_offer(self, plan_name: str) -> PlanOffer | None:
         return next(
             (
                 offer
@@ -251,12 +253,14 @@ class Shelf:
         )
 
     @cached_property
-    def broker_catalog(self) -> Market:
-        return market_of(self.project.namespace)
+    def broker_catalog(self) -> BrokerCatalog:
+        return load_broker_catalog(self.project.namespace)
 
     @cached_property
-    def offering_tiles(self) -> list[Stall]:
-        return stalls_in(self.broker_catalog, next(organization_problems(self.reservations), None))
+    def offering_tiles(self) -> list[OfferingTile]:
+        return build_offering_tiles(
+            self.broker_catalog, next(organization_quota_problems(self.reservations), None)
+        )
 
     def get_brokered_offer(self, name: str) -> BrokeredOffer | None:
         offers = (offer for stall in self.offering_tiles for offer in stall.offers)
@@ -266,17 +270,17 @@ class Shelf:
         """All that the controller would refuse."""
         try:
             if spec.class_ref.kind:
-                orders.admit(spec, self.broker_catalog, self.reservations)
+                orders.admit_brokered_service(spec, self.broker_catalog, self.reservations)
             else:
                 admit(spec, self.project.namespace, self.catalog, self.reservations)
-        except Refused as refused:
+        except RefusedError as refused:
             return refused.problems
         return ()
 
     def _has_no_usable_plane(self, plan: PlanSpec) -> bool:
         if plan_problem(plan, self.catalog):
-            return is_beyond_every_plane(plan, self.catalog)
-        return not planes_for(plan, self.project.namespace, self.catalog)
+            return is_unsupported_everywhere(plan, self.catalog)
+        return not eligible_planes(plan, self.project.namespace, self.catalog)
 
     def _find_blocking_problem(self, spec: ServiceSpec, plan: PlanSpec) -> Problem | None:
         # Where only the default size does not fit, a smaller one may.

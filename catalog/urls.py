@@ -5,14 +5,14 @@ from catalog.views import provider, tenant, usage
 app_name = "catalog"
 urlpatterns = [
     path("p/<slug:namespace>/catalog/", tenant.index, name="index"),
-    path("p/<slug:namespace>/catalog/<str:name>/", tenant.plan, name="plan"),
-    path("p/<slug:namespace>/usage/", usage.page, name="usage"),
-    path("p/<slug:namespace>/usage.csv", usage.download, name="usage-csv"),
-    path("o/<slug:organization>/usage/", usage.page, name="organization-usage"),
-    path("o/<slug:organization>/usage.csv", usage.download, name="organization-usage-csv"),
+    path("p/<slug:namespace>/catalog/<str:name>/", tenant.plan_detail, name="plan"),
+    path("p/<slug:namespace>/usage/", usage.usage_report, name="usage"),
+    path("p/<slug:namespace>/usage.csv", usage.export_csv, name="usage-csv"),
+    path("o/<slug:organization>/usage/", usage.usage_report, name="organization-usage"),
+    path("o/<slug:organization>/usage.csv", usage.export_csv, name="organization-usage-csv"),
     path("plans/", provider.overview, name="overview"),
     path("plans/<str:name>/", provider.revisions, name="revisions"),
     path("plans/<str:name>/adopt/", provider.adopt, name="adopt"),
-    path("usage/", usage.page, name="all-usage"),
-    path("usage.csv", usage.download, name="all-usage-csv"),
+    path("usage/", usage.usage_report, name="all-usage"),
+    path("usage.csv", usage.export_csv, name="all-usage-csv"),
 ]

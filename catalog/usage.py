@@ -11,16 +11,16 @@ from django.db.models import Q
 from chandlery.contract.kinds import ServiceBackup
 from chandlery.contract.kinds.common import Meter
 from chandlery.contract.quantities import GIB
-from chandlery.contract.rules.meters import UNITS, Money
-from chandlery.core.accounts.queries import organizations_of
+from chandlery.contract.rules.meters import METER_UNITS, Cost
+from chandlery.core.accounts.queries import organization_slugs_by_namespace
 from chandlery.core.audit.models import UsageInterval
 from chandlery.core.mirror.models import Backup
 
-Span = tuple[datetime, datetime]
+TimeSpan = tuple[datetime, datetime]
 
 
 @dataclass(frozen=True)
-class Line:
+class UsageLine:
     """One meter of one service, at one price."""
 
     namespace: str
@@ -35,27 +35,29 @@ class Line:
 
     @property
     def unit(self) -> str:
-        return UNITS[self.meter]
+        return METER_UNITS[self.meter]
 
     @property
-    def cost(self) -> Money | None:
-        return Money(self.quantity * Decimal(self.rate), self.currency) if self.rate else None
+    def cost(self) -> Cost | None:
+        return Cost(self.quantity * Decimal(self.rate), self.currency) if self.rate else None
 
 
 @dataclass(frozen=True)
-class Subtotal:
+class UsageSubtotal:
     """The lines of one organization or project, added up."""
 
     name: str
     quantities: dict[Meter, Decimal]
-    costs: list[Money]
+    costs: list[Cost]
 
 
 def next_month(month: date) -> date:
     return (month.replace(day=1) + timedelta(days=32)).replace(day=1)
 
 
-def lines_for(month: date, now: datetime, namespaces: Collection[str] | None) -> list[Line]:
+def compute_usage_lines(
+    month: date, now: datetime, namespaces: Collection[str] | None
+) -> list[UsageLine]:
     """With None for the namespaces, every project's. Months are those of UTC."""
     start, end = (
         datetime(each.year, each.month, 1, tzinfo=UTC) for each in (month, next_month(month))
@@ -63,7 +65,7 @@ def lines_for(month: date, now: datetime, namespaces: Collection[str] | None) ->
     span = (start, min(end, now))
     within = Q() if namespaces is None else Q(namespace__in=namespaces)
     totals: dict[tuple[str, str, str, str, Meter, str, str], Decimal] = defaultdict(Decimal)
-    for interval, meter, quantity in _quantities(span, within):
+    for interval, meter, quantity in _iter_quantities(span, within):
         rate = interval.rates.get(meter, "")
         whose = (
             interval.namespace,
@@ -72,16 +74,18 @@ def lines_for(month: date, now: datetime, namespaces: Collection[str] | None) ->
             interval.plan_name,
         )
         totals[(*whose, meter, rate, interval.currency if rate else "")] += quantity
-    owners = organizations_of(key[0] for key in totals)
+    owners = organization_slugs_by_namespace(key[0] for key in totals)
     return [
-        Line(*key, quantity, owners.get(key[0], ""))
+        UsageLine(*key, quantity, owners.get(key[0], ""))
         for key, quantity in sorted(totals.items())
         if quantity
     ]
 
 
-def subtotals(lines: Iterable[Line], name_of: Callable[[Line], str]) -> list[Subtotal]:
-    groups: dict[str, list[Line]] = defaultdict(list)
+def compute_subtotals(
+    lines: Iterable[UsageLine], name_of: Callable[[UsageLine], str]
+) -> list[UsageSubtotal]:
+    groups: dict[str, list[UsageLine]] = defaultdict(list)
     for line in lines:
         groups[name_of(line)].append(line)
     result = []
@@ -89,26 +93,26 @@ def subtotals(lines: Iterable[Line], name_of: Callable[[Line], str]) -> list[Sub
         quantities: dict[Meter, Decimal] = defaultdict(Decimal)
         for line in group:
             quantities[line.meter] += line.quantity
-        result.append(Subtotal(name, dict(quantities), total_costs(group)))
+        result.append(UsageSubtotal(name, dict(quantities), total_costs(group)))
     return result
 
 
-def total_costs(lines: Iterable[Line]) -> list[Money]:
+def total_costs(lines: Iterable[UsageLine]) -> list[Cost]:
     """One a currency: the sum of the lines as they are shown."""
     sums: dict[str, Decimal] = defaultdict(Decimal)
     for cost in filter(None, (line.cost for line in lines)):
         sums[cost.currency] += cost.rounded
-    return [Money(amount, currency) for currency, amount in sorted(sums.items())]
+    return [Cost(amount, currency) for currency, amount in sorted(sums.items())]
 
 
-def _quantities(span: Span, within: Q) -> Iterator[tuple[UsageInterval, Meter, Decimal]]:
+def _iter_quantities(span: TimeSpan, within: Q) -> Iterator[tuple[UsageInterval, Meter, Decimal]]:
     backups: dict[tuple[str, str], list[ServiceBackup]] = defaultdict(list)
     for row in Backup.objects.filter(within, created_at__lt=span[1]):
         backups[row.namespace, row.service_uid].append(row.resource)
     intervals = list(UsageInterval.objects.filter(within).order_by("started_at"))
     last = {each.service_uid: each for each in intervals}
     for interval in intervals:
-        hours = _hours(span, (interval.started_at, interval.ended_at or span[1]))
+        hours = _overlap_hours(span, (interval.started_at, interval.ended_at or span[1]))
         for meter, units in interval.per_hour.items():
             yield interval, Meter(meter), Decimal(units) * hours
         if Meter.BACKUP_BYTES in interval.meters:
@@ -120,22 +124,22 @@ def _quantities(span: Span, within: Q) -> Iterator[tuple[UsageInterval, Meter, D
                 yield (
                     interval,
                     Meter.BACKUP_BYTES,
-                    _gib_hours(backup, span, (interval.started_at, until)),
+                    _backup_gib_hours(backup, span, (interval.started_at, until)),
                 )
 
 
-def _gib_hours(backup: ServiceBackup, month: Span, priced: Span) -> Decimal:
+def _backup_gib_hours(backup: ServiceBackup, month: TimeSpan, priced: TimeSpan) -> Decimal:
     state, recovery = backup.status.backup, backup.status.recovery
     if not (recovery and state.completed_at and state.size_bytes):
         return Decimal(0)
     return (
         Decimal(state.size_bytes)
         / GIB
-        * _hours(month, priced, (state.completed_at, recovery.removed_at or month[1]))
+        * _overlap_hours(month, priced, (state.completed_at, recovery.removed_at or month[1]))
     )
 
 
-def _hours(*spans: Span) -> Decimal:
+def _overlap_hours(*spans: TimeSpan) -> Decimal:
     """The length of what they have in common."""
     common = min(end for _, end in spans) - max(start for start, _ in spans)
     return Decimal(max(common // timedelta(milliseconds=1), 0)) / 3_600_000

@@ -11,7 +11,7 @@ app.config_from_object("django.conf:settings", namespace="CELERY")
 app.autodiscover_tasks()
 
 
-class Clock(bootsteps.Step):
+class BeatThreadStep(bootsteps.Step):
     """Celery's beat as a thread of the worker: `--beat` forks a process that outlives a killed
     one. Every periodic task may run twice, so each worker can have a clock of its own."""
 
@@ -20,4 +20,4 @@ class Clock(bootsteps.Step):
         Thread(target=service.start, name="clock", daemon=True).start()
 
 
-app.steps["worker"].add(Clock)
+app.steps["worker"].add(BeatThreadStep)

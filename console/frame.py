@@ -8,18 +8,18 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
-from approvals.queries import waiting
+from approvals.queries import list_pending_approvals
 from chandlery.contract.meta import Json
 from chandlery.core.accounts import urls as people
-from chandlery.core.accounts.actor import actor_of
+from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.models import Organization, Project
-from chandlery.core.accounts.policy import Action, allowed
-from chandlery.core.mirror.queries import Freshness, freshness
-from chandlery.core.ui.live import Poll, is_htmx, poll_for, render_live
+from chandlery.core.accounts.policy import Action, allowed_actions
+from chandlery.core.mirror.queries import MirrorFreshness, get_mirror_freshness
+from chandlery.core.ui.live import Poll, build_poll, is_htmx, render_live
 from chandlery.core.ui.middleware import Handler
-from chandlery.core.ui.theme import THEMES, theme_of
+from chandlery.core.ui.theme import THEME_ICONS, get_theme
 from console.brokers import urls as brokers
-from console.brokers.queries import shows_brokers
+from console.brokers.queries import should_show_brokers
 from console.notifications import urls as notifications
 from console.notifications.queries import unread_count
 
@@ -42,13 +42,13 @@ _SECTIONS = {
     "support:organization-audit": "organization",
     "support:status": "status",
     **people.SECTIONS,
-    **brokers.SECTIONS,
-    **notifications.SECTIONS,
+    **brokers.NAV_SECTIONS,
+    **notifications.NAV_SECTIONS,
 }
 
 
 @dataclass(frozen=True)
-class Frame:
+class PageLayout:
     request: HttpRequest
 
     @property
@@ -71,15 +71,17 @@ class Frame:
 
     @cached_property
     def can(self) -> set[Action]:
-        return allowed(actor_of(self.request), self.namespace)
+        return allowed_actions(get_actor(self.request), self.namespace)
 
     @property
     def can_in_project(self) -> set[Action]:
-        return allowed(actor_of(self.request), self.project.namespace if self.project else "")
+        return allowed_actions(
+            get_actor(self.request), self.project.namespace if self.project else ""
+        )
 
     @cached_property
     def projects(self) -> list[Project]:
-        return [each.project for each in actor_of(self.request).memberships.values()]
+        return [each.project for each in get_actor(self.request).memberships.values()]
 
     @cached_property
     def project(self) -> Project | None:
@@ -100,11 +102,11 @@ class Frame:
 
     @cached_property
     def shows_brokers(self) -> bool:
-        return self.project is not None and shows_brokers(self.project)
+        return self.project is not None and should_show_brokers(self.project)
 
     @cached_property
     def role(self) -> str:
-        actor = actor_of(self.request)
+        actor = get_actor(self.request)
         membership = actor.memberships.get(self.project.namespace) if self.project else None
         return actor.user.get_staff_role_display() or (
             membership.get_role_display() if membership else ""
@@ -114,7 +116,7 @@ class Frame:
     def organization(self) -> Organization | None:
         """One that the person administers: the project's if possible."""
         theirs, match = (
-            actor_of(self.request).administered_organizations,
+            get_actor(self.request).administered_organizations,
             self.request.resolver_match,
         )
         named = match.kwargs.get("organization") if match else None
@@ -123,11 +125,15 @@ class Frame:
 
     @cached_property
     def waiting_count(self) -> int:
-        return waiting().count() if Action.OVERSEE in allowed(actor_of(self.request)) else 0
+        return (
+            list_pending_approvals().count()
+            if Action.OVERSEE in allowed_actions(get_actor(self.request))
+            else 0
+        )
 
     @cached_property
     def unread_count(self) -> int:
-        return unread_count(actor_of(self.request).user)
+        return unread_count(get_actor(self.request).user)
 
     @property
     def state(self) -> object:
@@ -137,28 +143,28 @@ class Frame:
     @property
     def poll(self) -> Poll:
         """For a page with no live region of its own."""
-        return poll_for(self.request, reverse("frame"), None)
+        return build_poll(self.request, reverse("frame"), None)
 
     @cached_property
-    def freshness(self) -> Freshness:
-        return freshness()
+    def freshness(self) -> MirrorFreshness:
+        return get_mirror_freshness()
 
 
-def framed(get_response: Handler) -> Handler:
+def page_layout_middleware(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
-        vars(request)["frame"] = Frame(request)
+        vars(request)["frame"] = PageLayout(request)
         return get_response(request)
 
     return middleware
 
 
 @require_safe
-def updates(request: HttpRequest) -> HttpResponse:
+def poll_updates(request: HttpRequest) -> HttpResponse:
     if not is_htmx(request):
         return redirect("home")
     return render_live(request, "frame/idle.html", None, dict)
 
 
-def frame(request: HttpRequest) -> Json:
-    shown = vars(request).get("frame") or Frame(request)
-    return {"frame": shown, "theme": theme_of(request), "themes": THEMES}
+def page_layout_context(request: HttpRequest) -> Json:
+    shown = vars(request).get("frame") or PageLayout(request)
+    return {"frame": shown, "theme": get_theme(request), "themes": THEME_ICONS}

@@ -8,13 +8,13 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
 from chandlery.adapters.kube.errors import KubeError
-from chandlery.core.mirror.connection import cluster
-from chandlery.core.mirror.queries import freshness
+from chandlery.core.mirror.connection import get_cluster
+from chandlery.core.mirror.queries import get_mirror_freshness
 
 
-def _cluster_answers() -> bool:
+def _is_cluster_reachable() -> bool:
     with suppress(KubeError):  # Its kubeconfig may be unreadable.
-        return cluster().is_ready()
+        return get_cluster().is_ready()
     return False
 
 
@@ -23,9 +23,9 @@ def _cluster_answers() -> bool:
 def readyz(request: HttpRequest) -> HttpResponse:
     if not settings.DEPLOYED and settings.HOME.starting_marker.exists():
         problem = "The stack is starting."
-    elif freshness().stale:
+    elif get_mirror_freshness().stale:
         problem = "The mirror is not following the cluster."
-    elif not _cluster_answers():
+    elif not _is_cluster_reachable():
         problem = "The Kubernetes API does not answer."
     else:
         return HttpResponse("ok\n", "text/plain")
@@ -37,7 +37,7 @@ def readyz(request: HttpRequest) -> HttpResponse:
 def healthz(request: HttpRequest) -> HttpResponse:
     """Whether this process can serve pages, which it does without the mirror or the cluster."""
     try:
-        freshness()
+        get_mirror_freshness()
     except DatabaseError:
         problem = "The database does not answer, or is not migrated.\n"
         return HttpResponse(problem, "text/plain", HTTPStatus.SERVICE_UNAVAILABLE)

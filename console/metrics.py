@@ -11,60 +11,64 @@ from django.utils import timezone
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from approvals.queries import waiting
+from approvals.queries import list_pending_approvals
 from chandlery.core.accounts.models import Letter
-from chandlery.core.mirror.queries import freshness
+from chandlery.core.mirror.queries import get_mirror_freshness
 from console.notifications.health import worker_health
-from console.notifications.outbox import due
+from console.notifications.outbox import list_due_deliveries
 
 log = logging.getLogger(__name__)
 
 
-class Installation(Collector):
+class InstallationCollector(Collector):
     def describe(self) -> list[GaugeMetricFamily]:
         """Or registering would query the database."""
         return []
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         try:
-            gauges = list(_gauges())
+            gauges = list(_collect_gauges())
         except DatabaseError as error:
             log.warning("Metrics: %s", error)
             gauges = []
         finally:
             connection.close()  # Each scrape has a thread of its own.
-        yield _gauge("database_up", "1 if the console's database answers.", bool(gauges))
+        yield _build_gauge("database_up", "1 if the console's database answers.", bool(gauges))
         yield from gauges
 
 
-def _gauges() -> Iterator[GaugeMetricFamily]:
-    now, mirror = timezone.now(), freshness()
+def _collect_gauges() -> Iterator[GaugeMetricFamily]:
+    now, mirror = timezone.now(), get_mirror_freshness()
 
     def since(moment: datetime | None, otherwise: float = 0) -> float:
         return max(0.0, (now - moment).total_seconds()) if moment else otherwise
 
     never = float("inf")
-    request = waiting().aggregate(first=Min("created_at"))["first"]
-    delivery = due().aggregate(first=Min("next_attempt_at"))["first"]
+    request = list_pending_approvals().aggregate(first=Min("created_at"))["first"]
+    delivery = list_due_deliveries().aggregate(first=Min("next_attempt_at"))["first"]
     letter = Letter.objects.aggregate(first=Min("due_at"))["first"]
-    yield _gauge(
+    yield _build_gauge(
         "mirror_lag_seconds",
         "Since every table was last known to be current. Up to 20 is normal.",
         since(mirror.as_of, never),
     )
-    yield _gauge("approvals_waiting", "Requests that await a decision.", waiting().count())
-    yield _gauge("approval_queue_age_seconds", "The age of the oldest of those.", since(request))
-    yield _gauge(
+    yield _build_gauge(
+        "approvals_waiting", "Requests that await a decision.", list_pending_approvals().count()
+    )
+    yield _build_gauge(
+        "approval_queue_age_seconds", "The age of the oldest of those.", since(request)
+    )
+    yield _build_gauge(
         "delivery_queue_age_seconds",
         "How long the oldest mail or webhook call has been due.",
         max(since(delivery), since(letter)),
     )
-    yield _gauge(
+    yield _build_gauge(
         "worker_silence_seconds",
         "Since a worker last read the audit record. Up to 15 is normal.",
         since(worker_health().last_seen, never),
     )
 
 
-def _gauge(name: str, meaning: str, value: float) -> GaugeMetricFamily:
+def _build_gauge(name: str, meaning: str, value: float) -> GaugeMetricFamily:
     return GaugeMetricFamily(f"chandlery_{name}", meaning, float(value))

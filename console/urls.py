@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from chandlery.core.rest.middleware import ROOT
+from chandlery.core.rest.middleware import API_ROOT
 from chandlery.core.ui import theme
 from console import errors, frame, health
 
@@ -13,9 +13,9 @@ urlpatterns = [
     path("", include("approvals.urls")),
     path("", include("console.notifications.urls")),
     path("", include("console.support.urls")),
-    path(ROOT, include("console.api.urls")),
-    path("frame/", frame.updates, name="frame"),
-    path("theme/", theme.choose, name="theme"),
+    path(API_ROOT, include("console.api.urls")),
+    path("frame/", frame.poll_updates, name="frame"),
+    path("theme/", theme.set_theme, name="theme"),
     path("readyz", health.readyz, name="readyz"),
     path("healthz", health.healthz, name="healthz"),
 ]

@@ -3,29 +3,29 @@
 import json
 from dataclasses import dataclass
 
-from catalog.brokered import choice_of
+from catalog.brokered import get_current_choice
 from chandlery.contract.kinds import ManagedService, ServiceBinding
 from chandlery.contract.kinds.service_status import ServiceCondition
 from chandlery.contract.meta import Condition
 from chandlery.contract.names import digest
-from chandlery.contract.redaction import redacted
+from chandlery.contract.redaction import redact
 from chandlery.contract.rules.brokers import orders
-from chandlery.contract.rules.brokers.market import Choice
+from chandlery.contract.rules.brokers.market import BrokerPlanChoice
 from chandlery.core.mirror.models import Service
-from services.manifests import version_of
+from services.manifests import manifest_version
 
 
 @dataclass(frozen=True)
-class Brokered:
+class BrokeredOverview:
     service: ManagedService
     version: str
-    choice: Choice | None
+    choice: BrokerPlanChoice | None
     bindings: list[ServiceBinding]
 
     @classmethod
-    def from_row(cls, row: Service, bindings: list[ServiceBinding]) -> "Brokered":
-        choice = choice_of(row.resource)
-        return cls(row.resource, version_of(row.manifest), choice, bindings)
+    def from_row(cls, row: Service, bindings: list[ServiceBinding]) -> "BrokeredOverview":
+        choice = get_current_choice(row.resource)
+        return cls(row.resource, manifest_version(row.manifest), choice, bindings)
 
     @property
     def render_key(self) -> str:
@@ -39,7 +39,7 @@ class Brokered:
         given = instance.terms.parameters if instance else self.service.spec.parameters
         return [
             (key, each if isinstance(each, str) else json.dumps(each, ensure_ascii=False))
-            for key, each in redacted(given).items()
+            for key, each in redact(given).items()
         ]
 
     @property

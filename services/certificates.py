@@ -3,18 +3,18 @@
 from cryptography import x509
 from cryptography.hazmat.primitives.serialization import Encoding
 
-from chandlery.contract.errors import Refused
+from chandlery.contract.errors import RefusedError
 from chandlery.contract.reasons import Reason
-from chandlery.core.accounts.commands.guard import refused
+from chandlery.core.accounts.commands.guard import form_refusal
 
-MAX_BUNDLE_LENGTH = 65536
+MAX_CA_BUNDLE_LENGTH = 65536
 
 
-def certificates_in(typed: str) -> str | None:
+def normalize_ca_bundle(typed: str) -> str | None:
     """Written anew, so that nothing but certificates is stored where others can read it."""
 
-    def refusal(message: str) -> Refused:
-        return refused(Reason.INVALID_INPUT, message, "ca_bundle")
+    def refusal(message: str) -> RefusedError:
+        return form_refusal(Reason.INVALID_INPUT, message, "ca_bundle")
 
     if not typed.strip():
         return None
@@ -31,6 +31,6 @@ def certificates_in(typed: str) -> str | None:
             " -----BEGIN CERTIFICATE----- to -----END CERTIFICATE-----."
         )
     bundle = "".join(each.public_bytes(Encoding.PEM).decode() for each in found)
-    if len(bundle) > MAX_BUNDLE_LENGTH:
-        raise refusal(f"A bundle has at most {MAX_BUNDLE_LENGTH:,} characters.")
+    if len(bundle) > MAX_CA_BUNDLE_LENGTH:
+        raise refusal(f"A bundle has at most {MAX_CA_BUNDLE_LENGTH:,} characters.")
     return bundle

@@ -4,21 +4,21 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from chandlery.contract.kinds.blueprint import Metric
-from chandlery.contract.quantities import show_bytes
+from chandlery.contract.kinds.blueprint import MetricBlueprint
+from chandlery.contract.quantities import format_bytes
 from chandlery.contract.telemetry import Metrics
 
-_FEWEST_STEPS = 20
-_SHOW: dict[str, Callable[[float], str]] = {
+_MIN_DATA_POINTS = 20
+_FORMATTERS: dict[str, Callable[[float], str]] = {
     "count": lambda value: f"{value:,.0f}",
-    "bytes": lambda value: show_bytes(round(value)),
+    "bytes": lambda value: format_bytes(round(value)),
     "per-second": lambda value: f"{value:,.1f}/s",
     "cores": lambda value: f"{value:.2f} vCPU",
 }
 
 
 @dataclass(frozen=True)
-class Line:
+class ChartLine:
     member: str
     colour: int
     latest: str
@@ -26,23 +26,23 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Panel:
-    metric: Metric
+class ChartPanel:
+    metric: MetricBlueprint
     limit: str
-    lines: list[Line]
+    lines: list[ChartLine]
     data: str
     """For the script that draws it."""
 
 
-def panels_of(metrics: Sequence[Metric], recorded: Metrics) -> list[Panel]:
+def build_chart_panels(metrics: Sequence[MetricBlueprint], recorded: Metrics) -> list[ChartPanel]:
     members = sorted({member for chart in recorded.charts.values() for member in chart.series})
     every = (values for chart in recorded.charts.values() for values in chart.series.values())
     firsts = (next(at for at, each in enumerate(values) if each is not None) for values in every)
     # A young service's few readings would otherwise be a sliver at the edge.
-    start = min(min(firsts, default=0), len(recorded.times) - _FEWEST_STEPS)
+    start = min(min(firsts, default=0), len(recorded.times) - _MIN_DATA_POINTS)
     panels = []
     for metric in metrics:
-        chart, show = recorded.charts.get(metric.key), _SHOW[metric.unit]
+        chart, show = recorded.charts.get(metric.key), _FORMATTERS[metric.unit]
         if not (chart and chart.series):
             continue
         lines = []
@@ -51,9 +51,9 @@ def panels_of(metrics: Sequence[Metric], recorded: Metrics) -> list[Panel]:
             latest = [each for each in values[-2:] if each is not None]
             peak = show(max(each for each in values if each is not None))
             now = show(latest[-1]) if latest else "\N{EN DASH}"
-            lines.append(Line(member, members.index(member) % 5, now, peak))
+            lines.append(ChartLine(member, members.index(member) % 5, now, peak))
         columns = [recorded.times[start:], *(each[start:] for each in chart.series.values())]
         data = {"unit": metric.unit, "columns": columns}
         limit = show(chart.limit) if chart.limit else ""
-        panels.append(Panel(metric, limit, lines, json.dumps(data, separators=(",", ":"))))
+        panels.append(ChartPanel(metric, limit, lines, json.dumps(data, separators=(",", ":"))))
     return panels

@@ -9,17 +9,17 @@ from chandlery.contract.errors import refusal
 from chandlery.contract.kinds import ManagedService, ServiceBinding
 from chandlery.contract.kinds.binding import READY
 from chandlery.contract.kinds.blueprint import Blueprint
-from chandlery.contract.kinds.service_status import Address, Credential, Endpoint
+from chandlery.contract.kinds.service_status import Address, ServiceCredential, ServiceEndpoint
 from chandlery.contract.names import digest
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.logins import endpoint_of
+from chandlery.contract.rules.logins import binding_endpoint_name
 from chandlery.contract.uris import with_ca_file
 
 
 @dataclass(frozen=True)
-class Connection:
-    login: Credential
-    endpoint: Endpoint
+class ConnectionInfo:
+    login: ServiceCredential
+    endpoint: ServiceEndpoint
     endpoint_description: str
     database: str
     snippets: dict[str, str]
@@ -63,12 +63,12 @@ def has_secret(binding: ServiceBinding, service: ManagedService) -> bool:
     return binding.status.secret_ref is not None if service.retained else binding.delivered
 
 
-def connection_for(
+def build_connection_info(
     service: ManagedService,
     blueprint: Blueprint,
     bindings: list[ServiceBinding],
     asked: Mapping[str, object],
-) -> Connection | None:
+) -> ConnectionInfo | None:
     """`asked` may name a `role` and an `endpoint`. Otherwise: the most capable that has arrived."""
     status = service.status
     if not (status.endpoints and status.credentials):
@@ -89,7 +89,7 @@ def connection_for(
         (each for each in bindings if each.spec.role == login.role),
         key=lambda each: (
             not has_secret(each, service),
-            endpoint_of(each, service) != endpoint.name,
+            binding_endpoint_name(each, service) != endpoint.name,
         ),
         default=None,
     )
@@ -111,12 +111,12 @@ def connection_for(
     choices = [each.role for each in status.credentials], [each.name for each in status.endpoints]
     delivered = binding is not None and has_secret(binding, service)
     ca = values["ca_file"], blueprint.client.uri_ca_parameter if blueprint.client else None
-    return Connection(
+    return ConnectionInfo(
         login, endpoint, leads_to, database, snippets, binding, choices, delivered, *ca
     )
 
 
-def check_choice(service: ManagedService, role: str, endpoint: str) -> None:
+def check_role_and_endpoint(service: ManagedService, role: str, endpoint: str) -> None:
     """Either may be empty, which leaves it to the service."""
     status = service.status
     for what, chosen, known in (
@@ -128,7 +128,7 @@ def check_choice(service: ManagedService, role: str, endpoint: str) -> None:
             raise refusal(Reason.INVALID_INPUT, message, what)
 
 
-def chosen_binding(
+def select_binding(
     service: ManagedService, bindings: list[ServiceBinding], name: str, role: str
 ) -> ServiceBinding:
     """The one of that name, or else one of that login, or else of the most capable."""
@@ -137,7 +137,7 @@ def chosen_binding(
             return named
         raise refusal(Reason.INVALID_INPUT, "The service has no such binding.", "binding")
     if service.status.credentials:
-        check_choice(service, role, "")
+        check_role_and_endpoint(service, role, "")
     ranks = {each.role: rank for rank, each in enumerate(service.status.credentials)}
     best = min(
         (e for e in bindings if role in ("", e.spec.role) and not e.spec.secret_transforms),

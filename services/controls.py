@@ -9,70 +9,86 @@ from chandlery.contract.rules.operations import (
     availability_problem,
     needs_approval,
     offered_operations,
-    unmet_need,
+    prerequisite_problem,
 )
-from chandlery.contract.rules.pressure import Pressure, is_at_connection_limit, warnings_of
-from chandlery.contract.rules.remedies import failure_of, remedies_for
+from chandlery.contract.rules.pressure import (
+    PressureWarning,
+    is_at_connection_limit,
+    visible_pressure_warnings,
+)
+from chandlery.contract.rules.remedies import member_failure, remedies_for
 
-_BUTTONS = 2
-_NOT_THEIR_ROLE = "Your role cannot request operations. Admins, developers and providers can."
+_MAX_HEADER_BUTTONS = 2
+_ROLE_FORBIDDEN_MESSAGE = (
+    "Your role cannot request operations. Admins, developers and providers can."
+)
 
 
 @dataclass(frozen=True)
-class Control:
+class OperationOption:
     operation_blueprint: OperationBlueprint
     needs_approval: bool
     unavailable_reason: str
 
 
-def controls(
+def list_operation_options(
     service: ManagedService, blueprint: Blueprint | None, may_operate: bool
-) -> list[Control]:
+) -> list[OperationOption]:
     pins = service.status.pins
 
-    def control(offered: OperationBlueprint) -> Control:
-        problem = availability_problem(offered.type, service) or unmet_need(offered, service, {})
-        why_not = (problem.message if problem else "") if may_operate else _NOT_THEIR_ROLE
-        return Control(offered, bool(pins and needs_approval(offered.type, pins.plan)), why_not)
+    def control(offered: OperationBlueprint) -> OperationOption:
+        problem = availability_problem(offered.type, service) or prerequisite_problem(
+            offered, service, {}
+        )
+        why_not = (problem.message if problem else "") if may_operate else _ROLE_FORBIDDEN_MESSAGE
+        return OperationOption(
+            offered, bool(pins and needs_approval(offered.type, pins.plan)), why_not
+        )
 
     return [control(each) for each in (blueprint.operations if blueprint else ())]
 
 
-def beyond_the_class(service: ManagedService, blueprint: Blueprint | None) -> list[str]:
+def list_unsupported_operations(service: ManagedService, blueprint: Blueprint | None) -> list[str]:
     """What the plan allows, but the family cannot carry out."""
     allowed = service.status.pins.plan.operations.allowed if service.status.pins else []
     carried_out = {each.type for each in blueprint.operations} if blueprint else set()
     return [each for each in allowed if each not in carried_out]
 
 
-def in_header(
+def split_header_options(
     service: ManagedService, blueprint: Blueprint | None
-) -> tuple[list[Control], list[Control]]:
+) -> tuple[list[OperationOption], list[OperationOption]]:
     """Those that get a button, and those in the menu beside them."""
-    every = controls(service, blueprint, may_operate=True)
+    every = list_operation_options(service, blueprint, may_operate=True)
     waking = [each for each in every if each.operation_blueprint.type is OperationType.RESUME]
     others = [each for each in every if each not in waking]
-    return (waking, others) if service.hibernated else (others[:_BUTTONS], others[_BUTTONS:])
+    return (
+        (waking, others)
+        if service.hibernated
+        else (others[:_MAX_HEADER_BUTTONS], others[_MAX_HEADER_BUTTONS:])
+    )
 
 
-def with_remedies(
+def list_warnings_with_remedies(
     service: ManagedService, blueprint: Blueprint | None
-) -> list[tuple[Pressure, OperationBlueprint | None]]:
+) -> list[tuple[PressureWarning, OperationBlueprint | None]]:
     """The limits that it is nearing, each with the operation that raises it, if it has one."""
     pins = service.status.pins
     offered = offered_operations(pins.plan, blueprint) if pins and blueprint else []
     return [
         (each, next((one for one in offered if one.type is each.watched.remedy), None))
-        for each in warnings_of(service)
+        for each in visible_pressure_warnings(service)
     ]
 
 
-def remedies_now(service: ManagedService, blueprint: Blueprint | None) -> list[OperationBlueprint]:
+def list_current_remedies(
+    service: ManagedService, blueprint: Blueprint | None
+) -> list[OperationBlueprint]:
     """The operations that can bring back a member that is down, or raise the connection limit."""
     if not ((pins := service.status.pins) and blueprint):
         return []
     offered = {each.type: each for each in offered_operations(pins.plan, blueprint)}
-    if failure := failure_of(service):
+    if failure := member_failure(service):
         types = remedies_for(failure.reason, pins.plan)
     else:
         types = [OperationType.UPDATE_PARAMETERS] if is_at_connection_limit(service) else []

@@ -12,14 +12,14 @@ from chandlery.contract.kinds.operation import Decision, OperationSpec
 from chandlery.contract.meta import Json
 from chandlery.contract.quantities import QuantityError
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.memory_limits import after_request, memory_problems
-from chandlery.contract.rules.operations import headline, request_problems
-from chandlery.contract.rules.preconditions import SIZES
+from chandlery.contract.rules.memory_limits import configuration_after_request, memory_problems
+from chandlery.contract.rules.operations import operation_title, request_problems
+from chandlery.contract.rules.preconditions import SIZE_PARAMETERS
 from chandlery.core.mirror.models import Operation
 from services.problems import LinkedProblem
 
 # Doing one of these both now and in the maintenance window is not asking twice.
-_REPEATABLE = (
+_REPEATABLE_TYPES = (
     OperationType.BACKUP,
     OperationType.ROTATE_CREDENTIALS,
     OperationType.SWITCHOVER,
@@ -27,9 +27,13 @@ _REPEATABLE = (
 )
 
 
-def repeated_request(spec: OperationSpec, unfinished: Iterable[Operation]) -> Iterator[Problem]:
+def duplicate_request_problems(
+    spec: OperationSpec, unfinished: Iterable[Operation]
+) -> Iterator[Problem]:
     """Yields a problem that names the request that already asks for the same, if there is one."""
-    first = next((row for row in open_requests(unfinished) if asks_the_same(row, spec)), None)
+    first = next(
+        (row for row in filter_open_requests(unfinished) if is_duplicate_request(row, spec)), None
+    )
     if first is None:
         return
     if first.resource.started:
@@ -37,13 +41,11 @@ def repeated_request(spec: OperationSpec, unfinished: Iterable[Operation]) -> It
     else:
         waits = "waits for approval" if first.awaits_decision else "waits to start"
         state = f"{waits}. To ask differently, withdraw it first."
-    message = (
-        f"“{headline(first.resource.spec)}” was already requested as {first.name}, and {state}"
-    )
-    yield _pointing_to(first, Problem(Reason.OPERATION_CONFLICT, message))
+    message = f"“{operation_title(first.resource.spec)}” was already requested as {first.name}, and {state}"
+    yield _link_to_operation(first, Problem(Reason.OPERATION_CONFLICT, message))
 
 
-def conflicts_with_waiting(
+def queued_conflict_problems(
     spec: OperationSpec,
     service: ManagedService,
     blueprint: Blueprint,
@@ -52,25 +54,27 @@ def conflicts_with_waiting(
     """Yields what would keep a valid request from running after one that is waiting now."""
     current = service.status.effective_configuration
     assert current is not None
-    for row in open_requests(unfinished):
+    for row in filter_open_requests(unfinished):
         waiting = row.resource.spec
         if row.resource.started or any(request_problems(waiting, service, blueprint)):
             continue
-        then = after_request(current, waiting.type, waiting.parameters)
-        after = after_request(then, spec.type, spec.parameters)
+        then = configuration_after_request(current, waiting.type, waiting.parameters)
+        after = configuration_after_request(then, spec.type, spec.parameters)
         for problem in memory_problems(then, after, blueprint):
-            message = f"“{headline(waiting)}” ({row.name}) is waiting. After it, {problem.message}"
-            yield _pointing_to(row, replace(problem, message=message))
+            message = (
+                f"“{operation_title(waiting)}” ({row.name}) is waiting. After it, {problem.message}"
+            )
+            yield _link_to_operation(row, replace(problem, message=message))
 
 
-def open_requests(unfinished: Iterable[Operation]) -> Iterator[Operation]:
+def filter_open_requests(unfinished: Iterable[Operation]) -> Iterator[Operation]:
     """Leaves out those that were withdrawn or rejected, whose phase may not show it yet."""
     for row in unfinished:
         if not (row.resource.withdrawn or row.resource.decision is Decision.REJECTED):
             yield row
 
 
-def asks_the_same(row: Operation, spec: OperationSpec) -> bool:
+def is_duplicate_request(row: Operation, spec: OperationSpec) -> bool:
     first = row.resource.spec
     if first.type is not spec.type:
         return False
@@ -79,20 +83,20 @@ def asks_the_same(row: Operation, spec: OperationSpec) -> bool:
     # A backup that has started lacks what was written since.
     if spec.type is OperationType.BACKUP and row.resource.started:
         return False
-    if spec.type in _REPEATABLE and first.execution.window != spec.execution.window:
+    if spec.type in _REPEATABLE_TYPES and first.execution.window != spec.execution.window:
         return False
     return _with_parsed_sizes(first.parameters) == _with_parsed_sizes(spec.parameters)
 
 
 def _with_parsed_sizes(parameters: Json) -> Json:
     parsed = dict(parameters)
-    for key in parameters.keys() & SIZES.keys():
+    for key in parameters.keys() & SIZE_PARAMETERS.keys():
         with suppress(QuantityError):
-            parsed[key] = SIZES[key].parse(parameters[key])
+            parsed[key] = SIZE_PARAMETERS[key].parse(parameters[key])
     return parsed
 
 
-def _pointing_to(row: Operation, problem: Problem) -> Problem:
+def _link_to_operation(row: Operation, problem: Problem) -> Problem:
     return LinkedProblem(
         problem.reason, problem.message, problem.field, row.get_absolute_url(), "Open that request"
     )

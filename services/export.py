@@ -5,11 +5,11 @@ from datetime import datetime
 from itertools import chain, islice
 
 from chandlery.core.mirror.models import Service
-from chandlery.core.ui.badges import badge_for, is_fine, is_unobserved
-from services.kept import ServicesThenKept, as_row
-from services.queries import Described, describe, has_stuck_operation
+from chandlery.core.ui.badges import badge_for, is_ready_without_problems, is_status_stale
+from services.kept import ServiceListing, to_service_row
+from services.queries import ServiceInfo, describe_services, has_stuck_operation
 
-_CHUNK = 500
+_CHUNK_SIZE = 500
 COLUMNS = (
     *("organization", "project", "service", "display_name", "uid", "engine", "plan"),
     *("state", "since", "reason", "members", "last_backup", "last_proven", "last_observed"),
@@ -17,18 +17,24 @@ COLUMNS = (
 )
 
 
-def rows_of(fleet: ServicesThenKept) -> Iterator[list[object]]:
+def iter_export_rows(fleet: ServiceListing) -> Iterator[list[object]]:
     stuck = set(Service.objects.filter(has_stuck_operation()).values_list("uid", flat=True))
-    everyone = chain(fleet.services.iterator(_CHUNK), map(as_row, fleet.retained_records))
-    while chunk := list(islice(everyone, _CHUNK)):
-        yield from (_row(each, each.row.uid in stuck) for each in describe(chunk))
+    everyone = chain(
+        fleet.services.iterator(_CHUNK_SIZE), map(to_service_row, fleet.retained_records)
+    )
+    while chunk := list(islice(everyone, _CHUNK_SIZE)):
+        yield from (_build_row(each, each.row.uid in stuck) for each in describe_services(chunk))
 
 
-def _row(described: Described, stuck: bool) -> list[object]:
+def _build_row(described: ServiceInfo, stuck: bool) -> list[object]:
     row, service, project = described.row, described.service, described.project
-    status, unknown = service.status, is_unobserved(service)
+    status, unknown = service.status, is_status_stale(service)
     reason = (
-        "Not observed lately." if unknown else "" if is_fine(service) else service.status_message
+        "Not observed lately."
+        if unknown
+        else ""
+        if is_ready_without_problems(service)
+        else service.status_message
     )
     cells = (
         *(project.organization.name if project else "", row.namespace, row.name),

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from django.urls import reverse
 
-from chandlery.adapters.kube.errors import Invalid
+from chandlery.adapters.kube.errors import InvalidRequestError
 from chandlery.contract.errors import Problem
 from chandlery.contract.kinds import ManagedService
 from chandlery.contract.kinds.blueprint import Blueprint
@@ -12,22 +12,30 @@ from chandlery.contract.kinds.common import OperationType as Type
 from chandlery.contract.meta import Json
 from chandlery.contract.rules import edits
 from chandlery.contract.rules.bounds import CPU, INSTANCES, MEMORY, STORAGE
-from chandlery.contract.rules.differences import differences
+from chandlery.contract.rules.differences import diff_fields
 from chandlery.contract.rules.operations import offered_operations
-from chandlery.contract.rules.spellings import OLDER_PATHS, VERSION
+from chandlery.contract.rules.spellings import LEGACY_PATHS, VERSION_FIELD
 from services.problems import LinkedProblem
 
-_FIXED = ("classRef", "planRef", "connectivity", "placement", "topology", "compute", "storage")
+_IMMUTABLE_PATHS = (
+    "classRef",
+    "planRef",
+    "connectivity",
+    "placement",
+    "topology",
+    "compute",
+    "storage",
+)
 _SIZE_OPERATIONS = {
     CPU.field: Type.RESIZE,
     MEMORY.field: Type.RESIZE,
     STORAGE.field: Type.EXPAND_STORAGE,
     INSTANCES.field: Type.SCALE,
 }
-_TYPED_PATHS = {f"parameters.{older}": typed for typed, older in OLDER_PATHS.items()}
+_TYPED_PATHS = {f"parameters.{older}": typed for typed, older in LEGACY_PATHS.items()}
 
 
-def fixed_field_problems(
+def immutable_field_problems(
     service: ManagedService, blueprint: Blueprint, stored: Json, wanted: Json
 ) -> Iterator[Problem]:
     """Yields a problem for each fixed field in which the two specs differ, with the way to do it.
@@ -35,11 +43,11 @@ def fixed_field_problems(
     The API server decides what is fixed. This only words its refusal, and keeps its reason.
     """
     pins = service.status.pins
-    fixed = [*_FIXED, *(f"parameters.{path}" for path in service.status.fixed_parameters)]
+    fixed = [*_IMMUTABLE_PATHS, *(f"parameters.{path}" for path in service.status.fixed_parameters)]
     if not (pins and pins.plan.operations.declarative_changes):
-        fixed.append(VERSION)
+        fixed.append(VERSION_FIELD)
     offered = {each.type: each for each in offered_operations(pins.plan, blueprint)} if pins else {}
-    for change in differences(stored, wanted):
+    for change in diff_fields(stored, wanted):
         if not any(f"{change.label}.".startswith(f"{path}.") for path in fixed):
             continue
         cause = f"spec.{change.label[:200]} cannot be edited after creation."
@@ -49,10 +57,13 @@ def fixed_field_problems(
             url = reverse(
                 "services:request-operation", args=[service.namespace, service.name, type_]
             )
-            yield LinkedProblem(Invalid.reason, message, "", url, f"Open {operation.title}")
+            yield LinkedProblem(
+                InvalidRequestError.reason, message, "", url, f"Open {operation.title}"
+            )
         else:
             yield Problem(
-                Invalid.reason, f"{cause} Set it back. Only a new service can differ in it."
+                InvalidRequestError.reason,
+                f"{cause} Set it back. Only a new service can differ in it.",
             )
 
 
@@ -60,7 +71,7 @@ def _operation_for(
     path: str, value: str, service: ManagedService, blueprint: Blueprint
 ) -> Type | None:
     path, running = _TYPED_PATHS.get(path, path), service.status.effective_configuration
-    if path == VERSION and running:
+    if path == VERSION_FIELD and running:
         return edits.upgrade_type(value, running.engine_version, blueprint)
     if path.startswith(f"parameters.{blueprint.settings_path}."):
         return Type.UPDATE_PARAMETERS

@@ -8,10 +8,10 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from chandlery.core.mirror.models import Deleted, Service
-from chandlery.core.ui.paging import rows_in
+from chandlery.core.ui.paging import fetch_in_order
 
 
-def kept_records() -> QuerySet[Deleted]:
+def retained_engine_records() -> QuerySet[Deleted]:
     """Returns the records whose engine still runs and whose service has gone, the newest first."""
     return Deleted.objects.filter(
         Q(manifest__status__engineRemoved__isnull=True) | Q(manifest__status__engineRemoved=False),
@@ -20,14 +20,14 @@ def kept_records() -> QuerySet[Deleted]:
     ).order_by("-created_at", "-id")
 
 
-def as_row(record: Deleted) -> Service:
+def to_service_row(record: Deleted) -> Service:
     """Returns the record's engine as a service row, which is never saved."""
     service = record.resource.as_service()
     return Service.from_manifest(service.manifest() | {"status": service.status.to_json()})
 
 
 @dataclass(frozen=True)
-class ServicesThenKept(Sequence[Service]):
+class ServiceListing(Sequence[Service]):
     """A list of services and the kept engines that follow it, to be sliced into pages."""
 
     services: QuerySet[Service]
@@ -45,4 +45,4 @@ class ServicesThenKept(Sequence[Service]):
         rest = slice(max(page.start - services, 0), max(page.stop - services, 0))
         records = self.retained_records[rest] if kept else ()
         ids = self.services.values_list("pk", flat=True)[page]
-        return [*rows_in(self.services, ids), *map(as_row, records)]
+        return [*fetch_in_order(self.services, ids), *map(to_service_row, records)]

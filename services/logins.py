@@ -10,20 +10,20 @@ from chandlery.contract.kinds import (
     ServiceUser,
 )
 from chandlery.contract.kinds.blueprint import Blueprint
-from chandlery.contract.kinds.service_status import Credential
-from services.forms.access import ACCESS
+from chandlery.contract.kinds.service_status import ServiceCredential
+from services.forms.access import ACCESS_LABELS
 
 
 @dataclass(frozen=True)
 class LoginRow:
     username: str
     rights: str
-    credential: Credential | None
+    credential: ServiceCredential | None
     """None until the engine has the login."""
     user: ServiceUser | None = None
 
 
-def rows_of(
+def build_login_rows(
     service: ManagedService, blueprint: Blueprint | None, users: Sequence[ServiceUser]
 ) -> list[LoginRow]:
     described = blueprint.role_descriptions if blueprint else {}
@@ -37,7 +37,7 @@ def rows_of(
     return others + [
         LoginRow(
             each.spec.username,
-            ACCESS[each.spec.access][0],
+            ACCESS_LABELS[each.spec.access][0],
             credentials.get(each.role) if each.status.access else None,
             each,
         )
@@ -45,7 +45,9 @@ def rows_of(
     ]
 
 
-def login_of(thing: ServiceBinding | ServiceCredentialPolicy, service: ManagedService) -> str:
+def get_login_title(
+    thing: ServiceBinding | ServiceCredentialPolicy, service: ManagedService
+) -> str:
     role = thing.spec.role if isinstance(thing, ServiceBinding) else thing.role
     existing = getattr(thing.spec, "existing_user", None)
     known = (each.title for each in service.status.credentials if each.role == role)

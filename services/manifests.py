@@ -11,7 +11,7 @@ from chandlery.contract.kinds.service_spec import ServiceSpec
 from chandlery.contract.meta import Json, Metadata, NameRef
 from chandlery.contract.names import (
     GROUP,
-    OWN_GROUP,
+    INTERNAL_GROUP,
     Annotation,
     derived_name,
     digest,
@@ -19,11 +19,11 @@ from chandlery.contract.names import (
 )
 
 # What one person did once has no place in a file that others apply.
-_PORTABLE = {Annotation.DISPLAY_NAME}
+_PORTABLE_ANNOTATIONS = {Annotation.DISPLAY_NAME}
 
 
 @dataclass(frozen=True)
-class NewService:
+class NewServiceRequest:
     namespace: str
     name: str
     spec: ServiceSpec
@@ -40,41 +40,45 @@ class NewService:
 
     def to_yaml(self) -> str:
         service = self.build_service()
-        bindings = [binding_for(service, self.credential_role)] if self.credential_role else []
+        bindings = [build_binding(service, self.credential_role)] if self.credential_role else []
         return to_yaml(each.manifest() for each in (service, *bindings))
 
 
-def name_for(service: ManagedService, what: str) -> str:
+def child_object_name(service: ManagedService, what: str) -> str:
     """A name for something of the service, as near to both as a DNS label can be."""
     plain = f"{service.name}-{what.replace('_', '-')}"
     safe = re.sub(r"[^a-z0-9]+", "-", plain.lower())
     return plain if is_dns_label(plain) else derived_name(safe, what)
 
 
-def binding_for(service: ManagedService, role: str, name: str = "") -> ServiceBinding:
+def build_binding(service: ManagedService, role: str, name: str = "") -> ServiceBinding:
     spec = BindingSpec(service_ref=NameRef(name=service.name), role=role)
     if service.uid:
         spec.service_uid = service.uid
-    metadata = Metadata(name=name or name_for(service, role), namespace=service.namespace)
+    metadata = Metadata(name=name or child_object_name(service, role), namespace=service.namespace)
     return ServiceBinding(metadata=metadata, spec=spec)
 
 
-def is_portable(annotation: str) -> bool:
-    ours = (f"{GROUP}/", f"{OWN_GROUP}/", "kubectl.kubernetes.io/")
-    return annotation in _PORTABLE or not annotation.startswith(ours)
+def is_portable_annotation(annotation: str) -> bool:
+    ours = (f"{GROUP}/", f"{INTERNAL_GROUP}/", "kubectl.kubernetes.io/")
+    return annotation in _PORTABLE_ANNOTATIONS or not annotation.startswith(ours)
 
 
-def version_of(stored: Json) -> str:
+def manifest_version(stored: Json) -> str:
     """Changes with anything that an author can edit, and never with status."""
-    return digest(json.dumps([stored["metadata"]["uid"], portable(stored)], sort_keys=True), 16)
+    return digest(
+        json.dumps([stored["metadata"]["uid"], portable_manifest(stored)], sort_keys=True), 16
+    )
 
 
-def portable(stored: Json) -> Json:
+def portable_manifest(stored: Json) -> Json:
     """A stored object as its author would keep it in Git."""
     metadata = stored["metadata"]
     kept: Json = {"name": metadata["name"], "namespace": metadata["namespace"]}
     annotations = {
-        key: value for key, value in (metadata.get("annotations") or {}).items() if is_portable(key)
+        key: value
+        for key, value in (metadata.get("annotations") or {}).items()
+        if is_portable_annotation(key)
     }
     kept |= {
         key: value

@@ -9,8 +9,8 @@ from functools import cached_property
 from django.utils import timezone
 
 from catalog.limits import budget_warnings, has_budget
-from catalog.queries import snapshot
-from chandlery.contract.errors import Refused
+from catalog.queries import load_catalog
+from chandlery.contract.errors import RefusedError
 from chandlery.contract.kinds import (
     ManagedService,
     ServiceBackup,
@@ -18,32 +18,32 @@ from chandlery.contract.kinds import (
     ServiceOperation,
 )
 from chandlery.contract.kinds.blueprint import OperationBlueprint
-from chandlery.contract.kinds.change_freeze import FreezePeriod
+from chandlery.contract.kinds.change_freeze import ChangeFreezePeriod
 from chandlery.contract.kinds.common import OperationType
 from chandlery.contract.kinds.operation import OperationSpec
 from chandlery.contract.meta import Json, Metadata
-from chandlery.contract.rules.acceptance import in_force, resolve
-from chandlery.contract.rules.checks import Check, Verdict, checks
-from chandlery.contract.rules.differences import Change
-from chandlery.contract.rules.freezes import first_unfrozen, freeze_at, show_freeze
-from chandlery.contract.rules.operations import headline
-from chandlery.contract.rules.preview import Preview, preview, preview_of_restore
-from chandlery.contract.rules.restores import to_new
-from chandlery.contract.rules.timing import Timing, current_window, timing_of
+from chandlery.contract.rules.acceptance import resolve_spec, to_effective_configuration
+from chandlery.contract.rules.checks import ApprovalCheck, Verdict, run_approval_checks
+from chandlery.contract.rules.differences import FieldChange
+from chandlery.contract.rules.freezes import first_unfrozen_time, format_freeze, freeze_at
+from chandlery.contract.rules.operations import operation_title
+from chandlery.contract.rules.preview import OperationEffects, build_preview, build_restore_preview
+from chandlery.contract.rules.restores import validate_restore_to_new
+from chandlery.contract.rules.timing import OperationTiming, compute_timing, current_window
 from chandlery.core.accounts.models import Project
 from chandlery.core.mirror.models import Service
-from chandlery.core.ui.titles import POLICY_TITLES
-from services.queries import backups_by_uid, planes_by_name, restorable
-from services.restraints import Restraints
+from chandlery.core.ui.titles import DELETION_POLICY_LABELS
+from services.queries import backups_by_service_uid, filter_restorable, planes_by_name
+from services.restraints import OperationBlockers
 
 
 @dataclass(frozen=True)
-class Outlook:
-    effects: Preview
+class OperationPreview:
+    effects: OperationEffects
     operation_blueprint: OperationBlueprint
     service: ManagedService
     planes: Mapping[str, ServiceDataPlane]
-    shared_blockers: Restraints | None = None
+    shared_blockers: OperationBlockers | None = None
     """For a page with several previews, so that its queries do not grow with them."""
     operation: ServiceOperation | None = None
     """None until it has been requested."""
@@ -53,15 +53,19 @@ class Outlook:
         return self.operation_blueprint.type is OperationType.RESTORE_TO_NEW
 
     @cached_property
-    def checks(self) -> list[Check]:
+    def checks(self) -> list[ApprovalCheck]:
         plane = self.planes.get(self.service.status.data_plane or "")
-        found = checks(self.operation_blueprint, self.service, self.effects, plane, timezone.now())
+        found = run_approval_checks(
+            self.operation_blueprint, self.service, self.effects, plane, timezone.now()
+        )
         waiting = self.operation is None or self.operation.waiting
         return [*self._delay_checks(), *found] if waiting else found
 
     @cached_property
-    def blockers(self) -> Restraints:
-        return self.shared_blockers or Restraints([(self.service.namespace, self.service.uid)])
+    def blockers(self) -> OperationBlockers:
+        return self.shared_blockers or OperationBlockers(
+            [(self.service.namespace, self.service.uid)]
+        )
 
     @property
     def awaits_approval(self) -> bool:
@@ -73,19 +77,19 @@ class Outlook:
         )
 
     @cached_property
-    def freezes(self) -> list[FreezePeriod]:
+    def freezes(self) -> list[ChangeFreezePeriod]:
         """The change freezes that would hold this operation."""
         risk = self.effects.impact.risk
         return self.blockers.blocking_freezes(self.operation_blueprint.type, risk, self.service)
 
     @cached_property
-    def timing(self) -> Timing:
+    def timing(self) -> OperationTiming:
         now, window = timezone.now(), self.effects.window
         if self.operation is None:
-            return current_window(window, self.freezes, now) if window else Timing()
+            return current_window(window, self.freezes, now) if window else OperationTiming()
         if self.creates_service:
-            return timing_of(self.operation, None, window, (), now)
-        return timing_of(self.operation, self.service, window, self.freezes, now)
+            return compute_timing(self.operation, None, window, (), now)
+        return compute_timing(self.operation, self.service, window, self.freezes, now)
 
     @property
     def is_due(self) -> bool:
@@ -95,7 +99,7 @@ class Outlook:
     @property
     def frozen_until(self) -> datetime | None:
         """When the change freeze ends that covers the time at which it would start."""
-        free = first_unfrozen(self.freezes, due := self._due_at)
+        free = first_unfrozen_time(self.freezes, due := self._due_at)
         return free if free > due else None
 
     @cached_property
@@ -109,21 +113,21 @@ class Outlook:
     def _due_at(self) -> datetime:
         return max(filter(None, (self.timing.starts, timezone.now())))
 
-    def _delay_checks(self) -> Iterator[Check]:
+    def _delay_checks(self) -> Iterator[ApprovalCheck]:
         if self.operation and self.operation.approval_lapsed:
-            yield Check("Earlier approval", Verdict.WARN, self.operation.status.message)
+            yield ApprovalCheck("Earlier approval", Verdict.WARN, self.operation.status.message)
         if ahead := self.queued_behind:
-            words = f"Queued behind “{headline(ahead.spec)}”, which must finish first."
-            yield Check("Queue", Verdict.WARN, words)
+            words = f"Queued behind “{operation_title(ahead.spec)}”, which must finish first."
+            yield ApprovalCheck("Queue", Verdict.WARN, words)
         if freeze := freeze_at(self.freezes, self._due_at):
-            words = f"It cannot start during {show_freeze(freeze)}."
-            yield Check("Change freeze", Verdict.WARN, words)
+            words = f"It cannot start during {format_freeze(freeze)}."
+            yield ApprovalCheck("Change freeze", Verdict.WARN, words)
         elif self.freezes:
-            words = f"It would not start during {show_freeze(self.freezes[0])}."
-            yield Check("Change freeze", Verdict.MUTED, words)
+            words = f"It would not start during {format_freeze(self.freezes[0])}."
+            yield ApprovalCheck("Change freeze", Verdict.MUTED, words)
 
     @property
-    def concerns(self) -> list[Check]:
+    def concerns(self) -> list[ApprovalCheck]:
         return [each for each in self.checks if each.verdict in (Verdict.WARN, Verdict.BAD)]
 
     @cached_property
@@ -133,43 +137,45 @@ class Outlook:
         if project is None or not self.effects.resizes or not has_budget(project.organization):
             return []
         shapes = self.effects.after, self.effects.before
-        return budget_warnings(project.organization, snapshot(), *shapes)
+        return budget_warnings(project.organization, load_catalog(), *shapes)
 
 
-def backups_for(offered: OperationBlueprint, service: ManagedService) -> list[ServiceBackup]:
+def get_preview_backups(
+    offered: OperationBlueprint, service: ManagedService
+) -> list[ServiceBackup]:
     """Returns the backups that the operation's preview needs, which for most is none."""
     if offered.type is not OperationType.RESTORE_IN_PLACE:
         return []
-    return restorable(backups_by_uid(service.namespace, service.uid))
+    return filter_restorable(backups_by_service_uid(service.namespace, service.uid))
 
 
-def outlook_of(
+def preview_new_operation(
     offered: OperationBlueprint, parameters: Json, service: ManagedService, *, in_window: bool
-) -> Outlook | None:
+) -> OperationPreview | None:
     """Of an operation that has not been requested yet. None until the service is placed."""
-    now, backups = timezone.now(), backups_for(offered, service)
-    seen = preview(offered, parameters, service, now, in_window=in_window, backups=backups)
-    return Outlook(seen, offered, service, planes_by_name()) if seen else None
+    now, backups = timezone.now(), get_preview_backups(offered, service)
+    seen = build_preview(offered, parameters, service, now, in_window=in_window, backups=backups)
+    return OperationPreview(seen, offered, service, planes_by_name()) if seen else None
 
 
-def outlook_of_restore(
+def preview_restore_to_new(
     namespace: str, spec: OperationSpec, *, in_window: bool = False
-) -> Outlook | None:
+) -> OperationPreview | None:
     """None for a `RestoreToNew` that cannot be made."""
-    catalog, now = snapshot(), timezone.now()
-    with suppress(Refused):
-        backups = restorable(backups_by_uid(namespace, spec.service_uid))
-        new = to_new(spec, backups, catalog, now)
+    catalog, now = load_catalog(), timezone.now()
+    with suppress(RefusedError):
+        backups = filter_restorable(backups_by_service_uid(namespace, spec.service_uid))
+        new = validate_restore_to_new(spec, backups, catalog, now)
         source = (
             Service.objects.filter(uid=spec.service_uid).first() if new.point.target_time else None
         )
         blueprint = catalog.blueprint(new.plan.class_ref.name)
         if blueprint and (offered := blueprint.operation(spec.type)):
-            shape = in_force(resolve(new.spec, new.plan, blueprint))
+            shape = to_effective_configuration(resolve_spec(new.spec, new.plan, blueprint))
             service = ManagedService(
                 metadata=Metadata(name=new.name, namespace=namespace), spec=new.spec
             )
-            seen = preview_of_restore(
+            seen = build_restore_preview(
                 offered,
                 blueprint,
                 new,
@@ -180,6 +186,8 @@ def outlook_of_restore(
                 source=source.resource if source else None,
             )
             policies = new.point.source.deletion_policy, new.spec.deletion_policy
-            seen.changes.append(Change("On delete", *(POLICY_TITLES[each] for each in policies)))
-            return Outlook(seen, offered, service, {})
+            seen.changes.append(
+                FieldChange("On delete", *(DELETION_POLICY_LABELS[each] for each in policies))
+            )
+            return OperationPreview(seen, offered, service, {})
     return None

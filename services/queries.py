@@ -9,12 +9,12 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
-from catalog.queries import blueprints
+from catalog.queries import load_blueprints
 from chandlery.contract.kinds import ManagedService, ServiceBackup, ServiceDataPlane
 from chandlery.contract.kinds.blueprint import Blueprint
 from chandlery.contract.kinds.operation import FINAL_PHASES, OperationPhase
 from chandlery.contract.kinds.service_status import ServicePhase
-from chandlery.contract.rules.tiers import Tier, tier_of
+from chandlery.contract.rules.tiers import Tier, get_tier
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.models import Project
 from chandlery.core.accounts.policy import Action, authorize
@@ -28,10 +28,10 @@ from chandlery.core.mirror.models import (
     Policy,
     Service,
 )
-from services.kept import as_row, kept_records
+from services.kept import retained_engine_records, to_service_row
 
-Attached = TypeVar("Attached", bound=OfService[Any])
-_SETTLED = {
+AttachedT = TypeVar("Attached", bound=OfService[Any])
+_STABLE_PHASES = {
     ServicePhase.READY,
     ServicePhase.REJECTED,
     ServicePhase.HIBERNATED,
@@ -46,14 +46,16 @@ def access_service(
     return get_object_or_404(Service, namespace=namespace, name=name)
 
 
-def access_engine(
+def access_service_or_retained(
     actor: Actor, namespace: str, handle: str, action: Action = Action.VIEW
 ) -> Service:
     """Like `access_service`, but also finds a kept engine, by its UID: its name may be reused."""
     authorize(actor, action, namespace, handle)
     if service := Service.objects.filter(namespace=namespace, name=handle).first():
         return service
-    return as_row(get_object_or_404(kept_records(), namespace=namespace, service_uid=handle))
+    return to_service_row(
+        get_object_or_404(retained_engine_records(), namespace=namespace, service_uid=handle)
+    )
 
 
 def access_operation(
@@ -63,20 +65,20 @@ def access_operation(
     return get_object_or_404(Operation, namespace=namespace, name=name)
 
 
-def operations_in(namespace: str) -> QuerySet[Operation]:
+def project_operations(namespace: str) -> QuerySet[Operation]:
     return Operation.objects.filter(namespace=namespace).order_by("-created_at", "-id")
 
 
 # A UID alone is not enough: anyone can write another project's into their own object.
-def operations_of(service: Service) -> QuerySet[Operation]:
-    return operations_in(service.namespace).filter(service_uid=service.uid)
+def service_operations(service: Service) -> QuerySet[Operation]:
+    return project_operations(service.namespace).filter(service_uid=service.uid)
 
 
-def unfinished_operations_of(service: Service) -> QuerySet[Operation]:
-    return operations_of(service).exclude(phase__in=FINAL_PHASES)
+def unfinished_operations(service: Service) -> QuerySet[Operation]:
+    return service_operations(service).exclude(phase__in=FINAL_PHASES)
 
 
-def unfinished_by_service(services: Collection[Service]) -> dict[str, list[Operation]]:
+def unfinished_operations_by_service(services: Collection[Service]) -> dict[str, list[Operation]]:
     """By UID, the newest first, in one query."""
     found: dict[str, list[Operation]] = {each.uid: [] for each in services}
     homes = {each.uid: each.namespace for each in services}
@@ -89,56 +91,56 @@ def unfinished_by_service(services: Collection[Service]) -> dict[str, list[Opera
 
 def is_busy(service: Service, unfinished: Iterable[Operation]) -> bool:
     moving = (not row.awaits_decision and row.phase != OperationPhase.PENDING for row in unfinished)
-    return service.phase not in _SETTLED or service.resource.drill_in_progress or any(moving)
+    return service.phase not in _STABLE_PHASES or service.resource.drill_in_progress or any(moving)
 
 
-def attached(table: type[Attached], service: Service) -> QuerySet[Attached]:
+def attached_rows(table: type[AttachedT], service: Service) -> QuerySet[AttachedT]:
     """Those that name the service, and its UID or none yet. Oldest first."""
     mine = table.objects.filter(namespace=service.namespace, service_name=service.name)
     uids = [service.uid] if service.retained else [service.uid, ""]
     return mine.filter(service_uid__in=uids).order_by("created_at", "name")
 
 
-def bindings_of(service: Service) -> QuerySet[Binding]:
-    return attached(Binding, service)
+def service_bindings(service: Service) -> QuerySet[Binding]:
+    return attached_rows(Binding, service)
 
 
-def logins_of(service: Service) -> QuerySet[Login]:
-    return attached(Login, service)
+def service_logins(service: Service) -> QuerySet[Login]:
+    return attached_rows(Login, service)
 
 
-def policies_of(service: Service) -> QuerySet[Policy]:
-    return attached(Policy, service)
+def service_policies(service: Service) -> QuerySet[Policy]:
+    return attached_rows(Policy, service)
 
 
-def backups_in(namespace: str) -> QuerySet[Backup]:
+def project_backups(namespace: str) -> QuerySet[Backup]:
     return Backup.objects.filter(namespace=namespace).order_by("-created_at", "-id")
 
 
-def backups_by_uid(namespace: str, service_uid: str) -> QuerySet[Backup]:
+def backups_by_service_uid(namespace: str, service_uid: str) -> QuerySet[Backup]:
     """Newest first. Their service may be gone."""
-    return backups_in(namespace).filter(service_uid=service_uid)
+    return project_backups(namespace).filter(service_uid=service_uid)
 
 
-def backups_of(service: Service) -> QuerySet[Backup]:
-    return backups_by_uid(service.namespace, service.uid)
+def service_backups(service: Service) -> QuerySet[Backup]:
+    return backups_by_service_uid(service.namespace, service.uid)
 
 
-def restorable(backups: QuerySet[Backup]) -> list[ServiceBackup]:
+def filter_restorable(backups: QuerySet[Backup]) -> list[ServiceBackup]:
     kept = backups.filter(
         manifest__status__recovery__isnull=False, manifest__status__recovery__removedAt__isnull=True
     )
     return [row.resource for row in kept if not row.resource.deleting]
 
 
-def left_behind(namespace: str) -> QuerySet[Backup]:
+def deleted_service_backups(namespace: str) -> QuerySet[Backup]:
     """The backups of the project's deleted services."""
     live = Service.objects.filter(namespace=namespace).values("uid")
-    return backups_in(namespace).exclude(service_uid__in=live)
+    return project_backups(namespace).exclude(service_uid__in=live)
 
 
-def blueprint_of(service: Service) -> Blueprint | None:
-    return blueprints().get(service.class_name)
+def get_service_blueprint(service: Service) -> Blueprint | None:
+    return load_blueprints().get(service.class_name)
 
 
 def planes_by_name() -> dict[str, ServiceDataPlane]:
@@ -155,25 +157,25 @@ def has_stuck_operation() -> Exists:
     )
 
 
-def stuck_among(services: Collection[Service]) -> set[str]:
+def stuck_service_uids(services: Collection[Service]) -> set[str]:
     """The UIDs of those that have a stuck operation."""
     homes = {each.uid: each.namespace for each in services}
     stuck = stuck_operations().filter(service_uid__in=homes).values_list("service_uid", "namespace")
     return {uid for uid, namespace in stuck if homes[uid] == namespace}
 
 
-def name_is_free(namespace: str, name: str) -> bool:
+def is_name_available(namespace: str, name: str) -> bool:
     return not Service.objects.filter(namespace=namespace, name=name).exists()
 
 
-def free_name(namespace: str, prefix: str) -> str:
+def next_available_name(namespace: str, prefix: str) -> str:
     similar = Service.objects.filter(namespace=namespace, name__startswith=f"{prefix}-")
     taken = set(similar.values_list("name", flat=True))
     return next(name for number in count(1) if (name := f"{prefix}-{number}") not in taken)
 
 
 @dataclass(frozen=True)
-class Described:
+class ServiceInfo:
     """A service with the words that lists and headers show beside it."""
 
     row: Service
@@ -202,13 +204,15 @@ class Described:
             instance = self.service.status.brokered
             return instance.terms.title if instance else self.service.spec.plan_ref.name
         pins = self.service.status.pins
-        tier = tier_of(self.row.plan_name, pins.plan if pins else None)
+        tier = get_tier(self.row.plan_name, pins.plan if pins else None)
         return self.row.plan_name if tier is Tier.OTHER else tier
 
 
-def describe(rows: Iterable[Service]) -> list[Described]:
-    rows, known = list(rows), blueprints()
+def describe_services(rows: Iterable[Service]) -> list[ServiceInfo]:
+    rows, known = list(rows), load_blueprints()
     projects = Project.objects.select_related("organization").in_bulk(
         {row.namespace for row in rows}, field_name="namespace"
     )
-    return [Described(row, known.get(row.class_name), projects.get(row.namespace)) for row in rows]
+    return [
+        ServiceInfo(row, known.get(row.class_name), projects.get(row.namespace)) for row in rows
+    ]

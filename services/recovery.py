@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from chandlery.contract.kinds import ServiceBackup
-from chandlery.contract.rules.recovery import spans
+from chandlery.contract.rules.recovery import recoverable_ranges
 
 
 @dataclass(frozen=True)
-class Stretch:
+class TimelineSpan:
     start: datetime
     end: datetime | None
     """None while it reaches the present."""
@@ -18,14 +18,14 @@ class Stretch:
 
 
 @dataclass(frozen=True)
-class Timeline:
+class RecoveryTimeline:
     start: datetime
-    spans: list[Stretch]
+    spans: list[TimelineSpan]
     backup_marks: list[tuple[str, datetime]]
     """Where each backup lies."""
 
 
-def timeline_of(backups: Sequence[ServiceBackup], now: datetime) -> Timeline | None:
+def build_timeline(backups: Sequence[ServiceBackup], now: datetime) -> RecoveryTimeline | None:
     ends = [at for each in backups if (at := each.status.backup.completed_at)]
     if not ends:
         return None
@@ -36,7 +36,7 @@ def timeline_of(backups: Sequence[ServiceBackup], now: datetime) -> Timeline | N
         return f"{min(100 * (end - start).total_seconds() / length, 100):.2f}%"
 
     stretches = [
-        Stretch(start, None if end == now else end, share(first, start), share(start, end))
-        for start, end in spans(backups, now)
+        TimelineSpan(start, None if end == now else end, share(first, start), share(start, end))
+        for start, end in recoverable_ranges(backups, now)
     ]
-    return Timeline(first, stretches, [(share(first, at), at) for at in ends])
+    return RecoveryTimeline(first, stretches, [(share(first, at), at) for at in ends])

@@ -7,56 +7,56 @@ from functools import cached_property
 
 from django.utils import timezone
 
-from catalog.queries import blueprints
+from catalog.queries import load_blueprints
 from chandlery.contract.kinds import ManagedService, ServiceDataPlane, ServiceOperation
 from chandlery.contract.kinds.blueprint import OperationBlueprint
 from chandlery.contract.kinds.operation import Decision, OperationPhase
 from chandlery.contract.names import Annotation
 from chandlery.contract.rules import operations, queue
-from chandlery.contract.rules.preview import preview
-from chandlery.contract.rules.timing import Timing, bound_to_window, next_window
+from chandlery.contract.rules.preview import build_preview
+from chandlery.contract.rules.timing import OperationTiming, is_bound_to_window, next_window
 from chandlery.core.accounts.models import User
-from chandlery.core.accounts.queries import people_named
+from chandlery.core.accounts.queries import users_by_subject
 from chandlery.core.audit.queries import (
-    CANCEL,
-    CONSENT,
-    CREATE,
-    DECIDE,
-    RESCHEDULE,
+    CANCEL_ACTION,
+    CONSENT_ACTION,
+    CREATE_ACTION,
+    DECIDE_ACTION,
+    RESCHEDULE_ACTION,
     kubectl_authors,
 )
 from chandlery.core.mirror.models import Operation, Service
-from chandlery.core.ui.live import versions
+from chandlery.core.ui.live import row_versions
 from services.models import Comment
-from services.previews import Outlook, backups_for, outlook_of_restore
+from services.previews import OperationPreview, get_preview_backups, preview_restore_to_new
 from services.queries import planes_by_name
-from services.restraints import Restraints
+from services.restraints import OperationBlockers
 
-_SIGNATURES = {
-    Annotation.REQUESTED_BY: CREATE,
-    Annotation.DECIDED_BY: DECIDE,
-    Annotation.CANCELLED_BY: CANCEL,
-    Annotation.SCHEDULED_BY: RESCHEDULE,
-    Annotation.CONSENTED_BY: CONSENT,
+_AUDIT_ACTION_BY_ANNOTATION = {
+    Annotation.REQUESTED_BY: CREATE_ACTION,
+    Annotation.DECIDED_BY: DECIDE_ACTION,
+    Annotation.CANCELLED_BY: CANCEL_ACTION,
+    Annotation.SCHEDULED_BY: RESCHEDULE_ACTION,
+    Annotation.CONSENTED_BY: CONSENT_ACTION,
 }
 
 
 @dataclass(frozen=True)
-class Step:
+class ProgressStep:
     label: str
     state: str
     """`done`, `current`, `todo` or `stopped`."""
 
 
 @dataclass(frozen=True)
-class Request:
+class OperationInfo:
     row: Operation
     service_row: Service | None
     operation_blueprint: OperationBlueprint | None
     users_by_subject: Mapping[str, User]
     kubectl_authors: Mapping[tuple[str, str], str]
     planes: Mapping[str, ServiceDataPlane]
-    blockers: Restraints
+    blockers: OperationBlockers
 
     @property
     def operation(self) -> ServiceOperation:
@@ -67,28 +67,28 @@ class Request:
         return self.service_row.resource if self.service_row else None
 
     @cached_property
-    def preview(self) -> Outlook | None:
+    def preview(self) -> OperationPreview | None:
         operation, service = self.operation, self.service
         if operation.spec.restore and not operation.finished:
-            restore = outlook_of_restore(operation.namespace, operation.spec, in_window=True)
+            restore = preview_restore_to_new(operation.namespace, operation.spec, in_window=True)
             return replace(restore, operation=operation) if restore else None
         # What a request that never ran would have changed is no longer known.
         if not (service and self.operation_blueprint) or (
             operation.finished and not operation.started
         ):
             return None
-        seen = preview(
+        seen = build_preview(
             self.operation_blueprint,
             operation.spec.parameters,
             service,
             timezone.now(),
             in_window=True,  # `Outlook.timing` works out whether it waits for that window.
             result=operation.status.result,
-            backups=backups_for(self.operation_blueprint, service),
+            backups=get_preview_backups(self.operation_blueprint, service),
         )
         if seen is None:
             return None
-        return Outlook(
+        return OperationPreview(
             seen, self.operation_blueprint, service, self.planes, self.blockers, operation
         )
 
@@ -101,7 +101,7 @@ class Request:
         """Changes whenever its page would."""
         rows = filter(None, (self.row, self.service_row))
         booked = [each.status.booked_bytes for each in self.planes.values()]
-        return versions(rows), len(self.comments), self.kubectl_authors, booked
+        return row_versions(rows), len(self.comments), self.kubectl_authors, booked
 
     @property
     def next_window(self) -> datetime | None:
@@ -115,11 +115,11 @@ class Request:
 
     @property
     def bound_to_window(self) -> bool:
-        return bound_to_window(self.operation, self.service)
+        return is_bound_to_window(self.operation, self.service)
 
     @property
-    def timing(self) -> Timing:
-        return self.preview.timing if self.operation.waiting and self.preview else Timing()
+    def timing(self) -> OperationTiming:
+        return self.preview.timing if self.operation.waiting and self.preview else OperationTiming()
 
     @property
     def window_to_approve(self) -> datetime | None:
@@ -132,7 +132,9 @@ class Request:
         running = self.service and self.blockers.blocking_operation(
             self.operation.spec.type, self.service
         )
-        return operations.headline(running.spec) if running and self.operation.waiting else ""
+        return (
+            operations.operation_title(running.spec) if running and self.operation.waiting else ""
+        )
 
     @property
     def schedulable(self) -> bool:
@@ -147,7 +149,7 @@ class Request:
 
     @property
     def title(self) -> str:
-        return operations.headline(self.operation.spec)
+        return operations.operation_title(self.operation.spec)
 
     @property
     def requester(self) -> str:
@@ -223,7 +225,7 @@ class Request:
         return not (self.operation.finished or parked)
 
     @property
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[ProgressStep]:
         operation, pins = self.operation, self.service.status.pins if self.service else None
         approval = (
             operation.decision
@@ -248,7 +250,7 @@ class Request:
         queued = not operation.started and pending[:1] != ["Approval"]
         first = "stopped" if operation.finished else "todo" if queued else "current"
         return [
-            Step(label, "done" if done else first if label == pending[0] else "todo")
+            ProgressStep(label, "done" if done else first if label == pending[0] else "todo")
             for label, done in reached.items()
         ]
 
@@ -259,7 +261,9 @@ class Request:
         return next_window(outlook.effects.window, outlook.freezes, moment).starts
 
     def _subject(self, annotation: Annotation) -> str:
-        seen_by_api = self.kubectl_authors.get((self.row.uid, _SIGNATURES[annotation]), "")
+        seen_by_api = self.kubectl_authors.get(
+            (self.row.uid, _AUDIT_ACTION_BY_ANNOTATION[annotation]), ""
+        )
         return self.operation.annotation(annotation) or seen_by_api
 
     def _display_name(self, annotation: Annotation) -> str:
@@ -267,21 +271,21 @@ class Request:
         return str(self.users_by_subject.get(subject) or subject)
 
 
-def read_requests(rows: Iterable[Operation]) -> list[Request]:
-    rows, known, planes = list(rows), blueprints(), planes_by_name()
+def describe_operations(rows: Iterable[Operation]) -> list[OperationInfo]:
+    rows, known, planes = list(rows), load_blueprints(), planes_by_name()
     services = {
         (each.namespace, each.name, each.uid): each
         for each in Service.objects.filter(uid__in={row.service_uid for row in rows})
     }
     authors = kubectl_authors(row.uid for row in rows)
-    signed = (row.resource.annotation(key) for row in rows for key in _SIGNATURES)
-    people = people_named([*signed, *authors.values()])
-    restraints = Restraints((row.namespace, row.service_uid) for row in rows)
+    signed = (row.resource.annotation(key) for row in rows for key in _AUDIT_ACTION_BY_ANNOTATION)
+    people = users_by_subject([*signed, *authors.values()])
+    restraints = OperationBlockers((row.namespace, row.service_uid) for row in rows)
 
-    def read(row: Operation) -> Request:
+    def read(row: Operation) -> OperationInfo:
         service = services.get((row.namespace, row.service_name, row.service_uid))
         blueprint = known.get(service.class_name) if service else None
         offered = blueprint.operation(row.resource.spec.key) if blueprint else None
-        return Request(row, service, offered, people, authors, planes, restraints)
+        return OperationInfo(row, service, offered, people, authors, planes, restraints)
 
     return [read(row) for row in rows]

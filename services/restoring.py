@@ -1,21 +1,21 @@
 """From a backup and a few choices to the request for a new service."""
 
-from catalog.queries import Offer, Shelf
+from catalog.queries import PlanOffer, ProjectCatalog
 from chandlery.contract.errors import Problem, refuse_if_any
 from chandlery.contract.kinds import ServiceBackup
 from chandlery.contract.kinds.common import OperationType
 from chandlery.contract.kinds.operation import BackupRef, Restore, RestoreTarget
 from chandlery.contract.meta import Json
-from chandlery.contract.rules.carry_over import carried_spec, plan_problems
-from chandlery.contract.rules.differences import patched
+from chandlery.contract.rules.carry_over import inherited_size_problems, inherited_spec
+from chandlery.contract.rules.differences import apply_merge_patch
 from chandlery.contract.rules.operations import entitlement_problem
-from chandlery.contract.rules.plans import major_of, versions_of
-from chandlery.contract.rules.restores import NewFromBackup, Point, target_problems
+from chandlery.contract.rules.plans import major_version, offered_versions
+from chandlery.contract.rules.restores import PlannedRestore, RestorePoint, target_problems
 from chandlery.core.mirror.models import Service
 from services.commands.operations import OperationRequest
 
 
-def offers_for(shelf: Shelf, backup: ServiceBackup) -> dict[str, Offer]:
+def get_restore_offers(shelf: ProjectCatalog, backup: ServiceBackup) -> dict[str, PlanOffer]:
     """The plans that it can be restored into, by name."""
     recovery = backup.status.recovery
     return {
@@ -27,17 +27,21 @@ def offers_for(shelf: Shelf, backup: ServiceBackup) -> dict[str, Offer]:
     }
 
 
-def carried_to(offer: Offer, backup: ServiceBackup) -> Json:
+def get_inherited_spec(offer: PlanOffer, backup: ServiceBackup) -> Json:
     """Returns the fields of the new service's spec that come from the backup's source."""
-    return carried_spec(Point(backup, None).source, offer.plan, offer.blueprint)
+    return inherited_spec(RestorePoint(backup, None).source, offer.plan, offer.blueprint)
 
 
-def restore_target(backup: ServiceBackup, name: str, offer: Offer, changes: Json) -> RestoreTarget:
+def build_restore_target(
+    backup: ServiceBackup, name: str, offer: PlanOffer, changes: Json
+) -> RestoreTarget:
     """Describes the new service. `changes` is a JSON merge patch over what is carried."""
-    source = Point(backup, None).source
-    refuse_if_any(plan_problems(source, offer.plan, changes))
+    source = RestorePoint(backup, None).source
+    refuse_if_any(inherited_size_problems(source, offer.plan, changes))
     releases = [
-        each for each in versions_of(offer.plan, major_of(source.engine_version)) if "." in each
+        each
+        for each in offered_versions(offer.plan, major_version(source.engine_version))
+        if "." in each
     ]
     fixed = {
         "name": name,
@@ -46,10 +50,12 @@ def restore_target(backup: ServiceBackup, name: str, offer: Offer, changes: Json
         "placement": offer.spec.placement,
         "connectivity": offer.spec.connectivity,
     }
-    return RestoreTarget.model_validate(patched(carried_to(offer, backup), changes) | fixed)
+    return RestoreTarget.model_validate(
+        apply_merge_patch(get_inherited_spec(offer, backup), changes) | fixed
+    )
 
 
-def restore_request(
+def build_restore_request(
     backup: ServiceBackup,
     target_time: str | None,
     target: RestoreTarget,
@@ -67,7 +73,7 @@ def restore_request(
     )
 
 
-def restore_problems(shelf: Shelf, new: NewFromBackup) -> list[Problem]:
+def restore_problems(shelf: ProjectCatalog, new: PlannedRestore) -> list[Problem]:
     """Returns all that the controller would refuse about the new service."""
     namesake = Service.objects.filter(namespace=shelf.project.namespace, name=new.name).first()
     return [

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from chandlery.contract.kinds import ChangeFreeze, ManagedService, ServiceOperation
-from chandlery.contract.kinds.change_freeze import FreezePeriod
+from chandlery.contract.kinds.change_freeze import ChangeFreezePeriod
 from chandlery.contract.kinds.common import OperationType, Risk
 from chandlery.contract.kinds.operation import OperationPhase
 from chandlery.contract.rules import freezes, queue
@@ -20,26 +20,28 @@ def current_freezes() -> QuerySet[Freeze]:
     return Freeze.objects.filter(ends_at__gt=timezone.now()).order_by("starts_at", "name")
 
 
-def freezes_in(namespace: str) -> list[FreezePeriod]:
+def project_freezes(namespace: str) -> list[ChangeFreezePeriod]:
     """Returns the freezes that cover a project, which are all that its members may see."""
-    return Restraints([(namespace, "")]).project_freezes(namespace)
+    return OperationBlockers([(namespace, "")]).project_freezes(namespace)
 
 
-class Restraints:
+class OperationBlockers:
     """Reads them for several services at once, and only when they are asked for."""
 
     def __init__(self, services: Iterable[tuple[str, str]]) -> None:
         """Each service is given by its namespace and UID."""
         self._services = set(services)
 
-    def project_freezes(self, namespace: str) -> list[FreezePeriod]:
+    def project_freezes(self, namespace: str) -> list[ChangeFreezePeriod]:
         if not self._freezes:
             return []
-        return freezes.covering(self._freezes, self._organizations.get(namespace), timezone.now())
+        return freezes.freezes_for_organization(
+            self._freezes, self._organizations.get(namespace), timezone.now()
+        )
 
     def blocking_freezes(
         self, type_: OperationType, risk: Risk | None, service: ManagedService
-    ) -> list[FreezePeriod]:
+    ) -> list[ChangeFreezePeriod]:
         disruptive = freezes.is_disruptive(type_, risk, service)
         return self.project_freezes(service.namespace) if disruptive else []
 
@@ -51,7 +53,7 @@ class Restraints:
             for row in self._running_operations
             if (row.namespace, row.service_uid) == (service.namespace, service.uid)
         ]
-        return queue.queued_behind(type_, service, others)
+        return queue.blocking_operation(type_, service, others)
 
     @cached_property
     def _freezes(self) -> list[ChangeFreeze]:

@@ -16,14 +16,14 @@ from services.views import (
     telemetry,
 )
 
-_service = [
+_service_patterns = [
     path("", service.overview, name="detail"),
     path("operations/", service.operations, name="service-operations"),
     path("operations/new/<slug:type_>/", operations.new, name="request-operation"),
     path("backups/", service.backups, name="backups"),
     path("drill/", restores.drill, name="drill"),
     path("yaml/", service.manifest, name="yaml"),
-    path("yaml/edit/", edits.manifest, name="edit-yaml"),
+    path("yaml/edit/", edits.edit_yaml, name="edit-yaml"),
     path("metrics/", telemetry.metrics, name="metrics"),
     path("logs/", telemetry.logs, name="logs"),
     path("access/", access.index, name="access"),
@@ -35,21 +35,21 @@ _service = [
     path("delete/", lifecycle.delete, name="delete"),
     path("retry/", brokered.retry, name="retry"),
     path("abandon/", brokered.abandon, name="abandon"),
-    path("clear-frozen/", lifecycle.thaw, name="clear-frozen"),
+    path("clear-frozen/", lifecycle.reclaim, name="clear-frozen"),
     path("credential/", credentials.create, name="create-credential"),
     path("credential/reveal/", credentials.reveal, name="reveal"),
     path("ca.crt", credentials.certificate, name="certificate"),
 ]
-_project: list[URLPattern | URLResolver] = [
+_project_patterns: list[URLPattern | URLResolver] = [
     # Not below services/, where it would hide a service named "create".
     path("create/", create.create, name="create"),
     path("create/<str:plan>/", brokered.order, name="order"),
     path("services/", lists.project_services, name="list"),
-    path("services/<slug:name>/", include(_service)),
+    path("services/<slug:name>/", include(_service_patterns)),
     path("deleted/", deleted.index, name="deleted"),
     path("deleted/<slug:service_uid>/", deleted.remove, name="purge"),
-    path("restore/<slug:service_uid>/", restores.to_new, name="restore"),
-    path("operations/", operations.in_project, name="operations"),
+    path("restore/<slug:service_uid>/", restores.restore_to_new, name="restore"),
+    path("operations/", operations.list_for_project, name="operations"),
     path("operations/<str:name>/", operations.detail, name="operation"),
     path("operations/<str:name>/cancel/", operations.cancel, name="cancel"),
     path("operations/<str:name>/comment/", operations.comment, name="comment"),
@@ -57,8 +57,8 @@ _project: list[URLPattern | URLResolver] = [
 
 app_name = "services"
 urlpatterns = [
-    path("p/<slug:namespace>/", include(_project)),
+    path("p/<slug:namespace>/", include(_project_patterns)),
     path("fleet/", lists.fleet, name="fleet"),
     path("fleet/export.csv", lists.export, name="fleet-csv"),
-    path("fleet/operate/", many.operate, name="operate-many"),
+    path("fleet/operate/", many.request_bulk_operation, name="operate-many"),
 ]

@@ -7,20 +7,20 @@ from django.views.decorators.http import require_http_methods, require_safe
 from approvals import freezes
 from approvals.schedule_forms import FreezeForm
 from chandlery.contract.errors import ChandleryError
-from chandlery.core.accounts.actor import actor_of
+from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.models import Organization
 from chandlery.core.accounts.policy import Action, authorize
 from chandlery.core.mirror.models import Freeze
-from chandlery.core.ui.forms import posted, render_form
-from chandlery.core.ui.paging import page_of_rows
-from chandlery.core.ui.zones import zone_of
+from chandlery.core.ui.forms import get_post_data, render_form
+from chandlery.core.ui.paging import paginate_by_id
+from chandlery.core.ui.zones import get_time_zone
 from services.restraints import current_freezes
 
 
 @require_safe
 def index(request: HttpRequest) -> HttpResponse:
-    authorize(actor_of(request), Action.OVERSEE)
-    page = page_of_rows(request, current_freezes())
+    authorize(get_actor(request), Action.OVERSEE)
+    page = paginate_by_id(request, current_freezes())
     slugs = {row.resource.spec.organization for row in page}
     names = dict(Organization.objects.filter(slug__in=slugs).values_list("slug", "name"))
     rows = [(row, names.get(row.resource.spec.organization or "")) for row in page]
@@ -30,11 +30,11 @@ def index(request: HttpRequest) -> HttpResponse:
 
 @require_http_methods(["GET", "POST"])
 def declare(request: HttpRequest) -> HttpResponse:
-    authorize(actor := actor_of(request), Action.DECIDE)
-    form = FreezeForm(zone_of(request), posted(request))
+    authorize(actor := get_actor(request), Action.DECIDE)
+    form = FreezeForm(get_time_zone(request), get_post_data(request))
     if form.is_valid():
         with form.catch_errors():
-            freezes.declare(actor, **form.cleaned_data)
+            freezes.create_freeze(actor, **form.cleaned_data)
             messages.success(request, f"You declared the freeze “{form.cleaned_data['reason']}”.")
             return redirect("approvals:freezes")
     return render_form(request, "approvals/declare_freeze.html", form, {})
@@ -42,7 +42,7 @@ def declare(request: HttpRequest) -> HttpResponse:
 
 @require_http_methods(["GET", "POST"])
 def lift(request: HttpRequest, uid: str) -> HttpResponse:
-    authorize(actor := actor_of(request), Action.DECIDE)
+    authorize(actor := get_actor(request), Action.DECIDE)
     row = Freeze.objects.filter(uid=uid).first()
     if row is None:
         messages.info(request, "That freeze has already been lifted.")
@@ -50,7 +50,7 @@ def lift(request: HttpRequest, uid: str) -> HttpResponse:
         return render(request, "approvals/lift_freeze.html", {"freeze": row.resource.spec})
     else:
         try:
-            freezes.lift(actor, row)
+            freezes.delete_freeze(actor, row)
             messages.success(request, f"You lifted the freeze “{row.resource.spec.reason}”.")
         except ChandleryError as error:
             messages.error(request, str(error))

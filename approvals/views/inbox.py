@@ -6,46 +6,55 @@ from django.utils.html import format_html
 from django.views.decorators.http import require_http_methods, require_safe
 
 from approvals import queries
-from approvals.checklist import checklist
-from approvals.commands import decide, is_own
-from approvals.forms import DecisionForm, InboxFilter
+from approvals.checklist import build_checklist
+from approvals.commands import decide_operation, is_own_request
+from approvals.forms import DecisionForm, InboxFilterForm
 from chandlery.contract.meta import Json
-from chandlery.contract.rules.operations import headline
-from chandlery.core.accounts.actor import actor_of
-from chandlery.core.accounts.policy import Action, allowed, authorize
+from chandlery.contract.rules.operations import operation_title
+from chandlery.core.accounts.actor import get_actor
+from chandlery.core.accounts.policy import Action, allowed_actions, authorize
 from chandlery.core.mirror.models import Operation
-from chandlery.core.ui.forms import posted, render_form
-from chandlery.core.ui.live import is_htmx, not_modified, render_live, versions
-from chandlery.core.ui.paging import page_of_rows
+from chandlery.core.ui.forms import get_post_data, render_form
+from chandlery.core.ui.live import is_htmx, not_modified_response, render_live, row_versions
+from chandlery.core.ui.paging import paginate_by_id
 from services.forms.operation import CommentForm
-from services.queries import access_operation, describe, operations_of, unfinished_operations_of
-from services.requests import Request, read_requests
+from services.queries import (
+    access_operation,
+    describe_services,
+    service_operations,
+    unfinished_operations,
+)
+from services.requests import OperationInfo, describe_operations
 
 _TEMPLATE = "approvals/inbox.html"
-_MOST_OTHERS = 5
+_MAX_RELATED_OPERATIONS = 5
 
 
 @require_safe
 def inbox(request: HttpRequest) -> HttpResponse:
-    authorize(actor_of(request), Action.OVERSEE)
-    return not_modified(request, queries.mark()) or _show(request, None)
+    authorize(get_actor(request), Action.OVERSEE)
+    return not_modified_response(request, queries.get_inbox_version()) or _render_inbox(
+        request, None
+    )
 
 
 @require_http_methods(["GET", "POST"])
 def review(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
-    actor = actor_of(request)
+    actor = get_actor(request)
     authorize(actor, Action.OVERSEE)
-    if request.method == "GET" and (unchanged := not_modified(request, queries.mark())):
+    if request.method == "GET" and (
+        unchanged := not_modified_response(request, queries.get_inbox_version())
+    ):
         return unchanged
     action = Action.DECIDE if request.method == "POST" else Action.VIEW
     row = access_operation(actor, namespace, name, action)
     if request.method == "GET":
-        return _show(request, row)
-    form = DecisionForm(posted(request))
+        return _render_inbox(request, row)
+    form = DecisionForm(get_post_data(request))
     if form.is_valid():
         values = form.cleaned_data
         with form.catch_errors():
-            decide(
+            decide_operation(
                 actor,
                 row,
                 values["uid"],
@@ -58,20 +67,22 @@ def review(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
                 'You {} <a href="{}">“{}” on {}</a>{}.',
                 form.chosen_decision,
                 row.get_absolute_url(),
-                headline(row.resource.spec),
+                operation_title(row.resource.spec),
                 row.service_name,
                 form.message_suffix,
             )
             messages.success(request, done)
-            queue = InboxFilter(request.GET).apply(queries.waiting())
-            return redirect(_address(request, queries.after(row, queue)))
-    [item] = read_requests([access_operation(actor, namespace, name)])
-    queue_ = _queue(request)
-    opened = _opened(request, item, list(queue_["page"]), _others(item))
+            queue = InboxFilterForm(request.GET).apply(queries.list_pending_approvals())
+            return redirect(_build_inbox_url(request, queries.get_next_in_queue(row, queue)))
+    [item] = describe_operations([access_operation(actor, namespace, name)])
+    queue_ = _build_queue_context(request)
+    opened = _build_review_context(
+        request, item, list(queue_["page"]), _list_related_operations(item)
+    )
     return render_form(request, _TEMPLATE, form, queue_ | opened | {"chosen": True})
 
 
-def _address(request: HttpRequest, row: Operation | None) -> str:
+def _build_inbox_url(request: HttpRequest, row: Operation | None) -> str:
     """With the same filters."""
     path = (
         reverse("approvals:review", args=[row.namespace, row.name])
@@ -81,63 +92,70 @@ def _address(request: HttpRequest, row: Operation | None) -> str:
     return f"{path}?{request.GET.urlencode()}" if request.GET else path
 
 
-def _queue(request: HttpRequest) -> Json:
-    filters = InboxFilter(request.GET)
-    return {"filters": filters, "page": page_of_rows(request, filters.apply(queries.waiting()))}
+def _build_queue_context(request: HttpRequest) -> Json:
+    filters = InboxFilterForm(request.GET)
+    return {
+        "filters": filters,
+        "page": paginate_by_id(request, filters.apply(queries.list_pending_approvals())),
+    }
 
 
-def _others(item: Request) -> list[Operation]:
+def _list_related_operations(item: OperationInfo) -> list[Operation]:
     """All that is unfinished on its service, then the latest of the rest."""
     if item.service_row is None:
         return []
     found = [
         row
-        for rows in (unfinished_operations_of, operations_of)
-        for row in rows(item.service_row).exclude(uid=item.row.uid)[:_MOST_OTHERS]
+        for rows in (unfinished_operations, service_operations)
+        for row in rows(item.service_row).exclude(uid=item.row.uid)[:_MAX_RELATED_OPERATIONS]
     ]
-    return list(dict.fromkeys(found))[:_MOST_OTHERS]
+    return list(dict.fromkeys(found))[:_MAX_RELATED_OPERATIONS]
 
 
-def _opened(
-    request: HttpRequest, item: Request, queue: list[Operation], others: list[Operation]
+def _build_review_context(
+    request: HttpRequest, item: OperationInfo, queue: list[Operation], others: list[Operation]
 ) -> Json:
-    read = read_requests([*queue, *others])
+    read = describe_operations([*queue, *others])
     return {
         "queue": read[: len(queue)],
         "item": item,
-        "here": _address(request, item.row),
-        "described": describe([item.service_row])[0] if item.service_row else None,
+        "here": _build_inbox_url(request, item.row),
+        "described": describe_services([item.service_row])[0] if item.service_row else None,
         "others": read[len(queue) :],
-        "own": is_own(actor_of(request), item.operation),
+        "own": is_own_request(get_actor(request), item.operation),
         "comment_form": CommentForm(item.row.uid),
     }
 
 
-def _show(request: HttpRequest, chosen: Operation | None) -> HttpResponse:
+def _render_inbox(request: HttpRequest, chosen: Operation | None) -> HttpResponse:
     """The queue and the request's account are live. The forms beside them are left alone."""
-    queue = _queue(request)
+    queue = _build_queue_context(request)
     rows = list(queue["page"])
     if rows and chosen is None and is_htmx(request):
         # Only an empty page polls this address, and its first request has arrived.
-        return redirect(_address(request, None))
+        return redirect(_build_inbox_url(request, None))
     shown = chosen or next(iter(rows), None)
-    item = read_requests([shown])[0] if shown else None
-    others = _others(item) if item else []
-    actor = actor_of(request)
+    item = describe_operations([shown])[0] if shown else None
+    others = _list_related_operations(item) if item else []
+    actor = get_actor(request)
     idle = item is None and not queue["filters"].is_filtered
-    steps = checklist(actor) if idle and Action.ADMINISTER in allowed(actor) else []
+    steps = build_checklist(actor) if idle and Action.ADMINISTER in allowed_actions(actor) else []
 
     def context() -> Json:
         if item is None:
             return queue | {"queue": [], "checklist": steps}
         form = DecisionForm(initial={"uid": item.row.uid})
-        return queue | _opened(request, item, rows, others) | {"form": form, "chosen": bool(chosen)}
+        return (
+            queue
+            | _build_review_context(request, item, rows, others)
+            | {"form": form, "chosen": bool(chosen)}
+        )
 
     state = (
-        versions([*rows, *others]),
+        row_versions([*rows, *others]),
         queue["page"].paginator.count,
         item and item.render_state,
         steps,
     )
     # The poll names the request that is open, so that it stays the one that the form decides.
-    return render_live(request, _TEMPLATE, state, context, url=_address(request, shown))
+    return render_live(request, _TEMPLATE, state, context, url=_build_inbox_url(request, shown))

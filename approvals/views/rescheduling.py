@@ -11,71 +11,73 @@ from django.views.decorators.http import require_http_methods, require_POST
 from approvals import rescheduling
 from approvals.schedule_forms import CancelForm, ConsentForm, RescheduleForm, RunNowForm
 from chandlery.contract.errors import ChandleryError
-from chandlery.contract.rules.schedules import show_time
-from chandlery.core.accounts.actor import actor_of
+from chandlery.contract.rules.schedules import format_time
+from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import Action, authorize
-from chandlery.core.ui.forms import posted, render_form
-from chandlery.core.ui.zones import zone_of
+from chandlery.core.ui.forms import get_post_data, render_form
+from chandlery.core.ui.zones import get_time_zone
 from services.queries import access_operation
-from services.requests import Request, read_requests
+from services.requests import OperationInfo, describe_operations
 
 
 @require_http_methods(["GET", "POST"])
 def run_now(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
-    return _change(request, namespace, name, "Run now", RunNowForm)
+    return _handle_schedule_form(request, namespace, name, "Run now", RunNowForm)
 
 
 @require_http_methods(["GET", "POST"])
 def reschedule(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
-    return _change(
-        request, namespace, name, "Reschedule", partial(RescheduleForm, zone_of(request))
+    return _handle_schedule_form(
+        request, namespace, name, "Reschedule", partial(RescheduleForm, get_time_zone(request))
     )
 
 
 @require_http_methods(["GET", "POST"])
 def cancel(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
-    return _change(request, namespace, name, "Cancel request", CancelForm)
+    return _handle_schedule_form(request, namespace, name, "Cancel request", CancelForm)
 
 
 @require_POST
 def consent(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
-    actor, form = actor_of(request), ConsentForm(request.POST)
+    actor, form = get_actor(request), ConsentForm(request.POST)
     row = access_operation(actor, namespace, name, Action.MANAGE)
     if not form.is_valid():
         messages.error(request, "The form is incomplete. Reload the page and try again.")
         return redirect(row)
     try:
-        rescheduling.consent(actor, row, form.cleaned_data["run_at"])
+        rescheduling.consent_to_proposed_time(actor, row, form.cleaned_data["run_at"])
     except ChandleryError as error:
         messages.error(request, str(error))
     return redirect(row)
 
 
-def _change(
+def _handle_schedule_form(
     request: HttpRequest, namespace: str, name: str, verb: str, make_form: Callable[..., RunNowForm]
 ) -> HttpResponse:
-    actor = actor_of(request)
+    actor = get_actor(request)
     authorize(actor, Action.OVERSEE)
 
-    def read() -> Request:
-        return read_requests([access_operation(actor, namespace, name, Action.DECIDE)])[0]
+    def read() -> OperationInfo:
+        return describe_operations([access_operation(actor, namespace, name, Action.DECIDE)])[0]
 
     item = read()
     if request.method == "GET" and not item.operation.waiting:
         messages.error(request, "This operation has already started or ended.")
         return redirect(item.row)
     version = rescheduling.schedule_version(item.operation)
-    form = make_form(posted(request), initial={"run_at": item.following_window})
+    form = make_form(get_post_data(request), initial={"run_at": item.following_window})
     cancelling = isinstance(form, CancelForm)
     if form.is_valid():
         values = form.cleaned_data
         with form.catch_errors():
             if cancelling:
-                rescheduling.cancel(actor, item.row, values["version"], values["note"])
+                rescheduling.cancel_as_provider(actor, item.row, values["version"], values["note"])
             else:
                 run_at = values.get("run_at")
-                rescheduling.reschedule(actor, item.row, values["version"], run_at, values["note"])
-            messages.success(request, _outcome(read()))
+                rescheduling.reschedule_operation(
+                    actor, item.row, values["version"], run_at, values["note"]
+                )
+            messages.success(request, _format_success_message(read()))
             return redirect(item.row)
         item = read()
         version = rescheduling.schedule_version(item.operation)
@@ -83,10 +85,10 @@ def _change(
     return render_form(request, "approvals/reschedule.html", form, context)
 
 
-def _outcome(item: Request) -> str:
+def _format_success_message(item: OperationInfo) -> str:
     what, run_at = f"“{item.title}” on {item.row.service_name}", item.operation.run_at
     if item.operation.withdrawn or run_at is None:
         return f"You cancelled {what}."
     if item.timing.proposed:
-        return f"You asked the project to agree to run {what} on {show_time(run_at)}."
-    return f"You set {what} to start on {show_time(run_at)}."
+        return f"You asked the project to agree to run {what} on {format_time(run_at)}."
+    return f"You set {what} to start on {format_time(run_at)}."

@@ -2,17 +2,17 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from catalog.queries import Shelf
-from chandlery.contract.rules.meters import UNITS
+from catalog.queries import ProjectCatalog
+from chandlery.contract.rules.meters import METER_UNITS
 from chandlery.contract.rules.offerings import has_pitr
-from chandlery.core.accounts.actor import actor_of
+from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import access_project
 
 
 @require_safe
 def index(request: HttpRequest, namespace: str) -> HttpResponse:
-    project, query = access_project(actor_of(request), namespace), request.GET.get("q", "")[:200]
-    shelf = Shelf.for_project(project)
+    project, query = access_project(get_actor(request), namespace), request.GET.get("q", "")[:200]
+    shelf = ProjectCatalog.for_project(project)
     families = {each.blueprint.family: each for each in shelf.families if each.matches(query)}
     stalls = {each.offering.name: each for each in shelf.offering_tiles if each.matches(query)}
     tiles = [*families, *stalls]
@@ -30,8 +30,8 @@ def index(request: HttpRequest, namespace: str) -> HttpResponse:
 
 
 @require_safe
-def plan(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
-    shelf = Shelf.for_project(access_project(actor_of(request), namespace))
+def plan_detail(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
+    shelf = ProjectCatalog.for_project(access_project(get_actor(request), namespace))
     offer = shelf.get_offer(name)
     if offer is None:
         raise Http404
@@ -42,6 +42,6 @@ def plan(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
         "plan": offer.plan,
         "used": shelf.reservations.on_plan.get(name, 0),
         "pitr": has_pitr(offer.plan, namespace, shelf.catalog),
-        "meters": [(meter, UNITS[meter], rates.get(meter)) for meter in offer.plan.meters],
+        "meters": [(meter, METER_UNITS[meter], rates.get(meter)) for meter in offer.plan.meters],
     }
     return render(request, "catalog/plan.html", context)

@@ -11,20 +11,20 @@ from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from catalog import usage
-from catalog.limits import gauges
-from catalog.queries import snapshot
+from catalog.limits import build_gauges
+from catalog.queries import load_catalog
 from chandlery.contract.kinds.common import Meter
 from chandlery.contract.meta import Json
-from chandlery.contract.rules.meters import UNITS
-from chandlery.core.accounts.actor import actor_of
+from chandlery.contract.rules.meters import METER_UNITS
+from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.models import Organization, Project
 from chandlery.core.accounts.policy import Action, access_organization, access_project, authorize
-from chandlery.core.accounts.queries import namespaces_ever_of
-from chandlery.core.accounts.views.shared import about
-from chandlery.core.ui.spreadsheet import csv_download
+from chandlery.core.accounts.queries import current_and_retired_namespaces
+from chandlery.core.accounts.views.shared import organization_context
+from chandlery.core.ui.spreadsheet import csv_response
 
 _PAGE_SIZE = 100
-_COLUMNS = (
+_CSV_COLUMNS = (
     "month",
     "project",
     "service",
@@ -45,46 +45,50 @@ class MonthForm(forms.Form):
 
 
 @dataclass(frozen=True)
-class _Report:
+class _UsageReport:
     project: Project | None
     organization: Organization | None
     month: date
-    lines: list[usage.Line]
+    lines: list[usage.UsageLine]
 
 
-def _report(request: HttpRequest, namespace: str, slug: str) -> _Report:
+def _build_report(request: HttpRequest, namespace: str, slug: str) -> _UsageReport:
     """Reads a project's usage for its members, an organization's for its admins, or all of it."""
-    actor, form, now = actor_of(request), MonthForm(request.GET), timezone.now()
+    actor, form, now = get_actor(request), MonthForm(request.GET), timezone.now()
     project, organization, namespaces = None, None, None
     if namespace:
         project, namespaces = access_project(actor, namespace), [namespace]
     elif slug:
         organization = access_organization(actor, slug, Action.SEE_PEOPLE)
-        namespaces = namespaces_ever_of(organization)
+        namespaces = current_and_retired_namespaces(organization)
     else:
         authorize(actor, Action.OVERSEE)
     month = (form.cleaned_data["month"] or now.date().replace(day=1)) if form.is_valid() else None
     if month is None or not 2000 <= month.year <= now.year:
         raise BadRequest("Write the month as YYYY-MM.")
-    return _Report(project, organization, month, usage.lines_for(month, now, namespaces))
+    return _UsageReport(
+        project, organization, month, usage.compute_usage_lines(month, now, namespaces)
+    )
 
 
 @require_safe
-def page(request: HttpRequest, namespace: str = "", organization: str = "") -> HttpResponse:
-    report = _report(request, namespace, organization)
+def usage_report(request: HttpRequest, namespace: str = "", organization: str = "") -> HttpResponse:
+    report = _build_report(request, namespace, organization)
     month, lines = report.month, report.lines
     if report.project:
         organizations, more = [report.project.organization], {}
         export = reverse("catalog:usage-csv", args=[namespace])
     elif report.organization:
         organizations = [report.organization]
-        more = about(actor_of(request), report.organization, "usage")
-        more |= _summary("Project", usage.subtotals(lines, lambda line: line.namespace), [])
+        more = organization_context(get_actor(request), report.organization, "usage")
+        more |= _build_summary_context(
+            "Project", usage.compute_subtotals(lines, lambda line: line.namespace), []
+        )
         export = reverse("catalog:organization-usage-csv", args=[organization])
     else:
         organizations = list(Organization.objects.order_by("name"))
-        subtotals = usage.subtotals(lines, lambda line: line.organization)
-        more = _summary("Organization", subtotals, organizations)
+        subtotals = usage.compute_subtotals(lines, lambda line: line.organization)
+        more = _build_summary_context("Organization", subtotals, organizations)
         export = reverse("catalog:all-usage-csv")
     following = usage.next_month(month)
     context = {
@@ -95,16 +99,18 @@ def page(request: HttpRequest, namespace: str = "", organization: str = "") -> H
         "page": Paginator(lines, _PAGE_SIZE).get_page(request.GET.get("page")),
         "totals": usage.total_costs(lines),
         "priced": any(line.rate for line in lines),
-        "gauges": gauges(organizations, snapshot()),
+        "gauges": build_gauges(organizations, load_catalog()),
         "export": export,
     }
     return render(request, "catalog/usage.html", context | more)
 
 
-def _summary(heading: str, subtotals: list[usage.Subtotal], linked: list[Organization]) -> Json:
+def _build_summary_context(
+    heading: str, subtotals: list[usage.UsageSubtotal], linked: list[Organization]
+) -> Json:
     meters = [meter for meter in Meter if any(meter in each.quantities for each in subtotals)]
     by_slug = {each.slug: each for each in linked}
-    columns = [(meter, UNITS[meter]) for meter in meters]
+    columns = [(meter, METER_UNITS[meter]) for meter in meters]
     rows = []
     for each in subtotals:
         cells = [(meter, unit, each.quantities.get(meter)) for meter, unit in columns]
@@ -113,8 +119,8 @@ def _summary(heading: str, subtotals: list[usage.Subtotal], linked: list[Organiz
 
 
 @require_safe
-def download(request: HttpRequest, namespace: str = "", organization: str = "") -> HttpResponse:
-    report = _report(request, namespace, organization)
+def export_csv(request: HttpRequest, namespace: str = "", organization: str = "") -> HttpResponse:
+    report = _build_report(request, namespace, organization)
     month = f"{report.month:%Y-%m}"
     rows = (
         (
@@ -124,4 +130,6 @@ def download(request: HttpRequest, namespace: str = "", organization: str = "") 
         )
         for line in report.lines
     )
-    return csv_download(f"usage-{namespace or organization or 'all'}-{month}.csv", _COLUMNS, rows)
+    return csv_response(
+        f"usage-{namespace or organization or 'all'}-{month}.csv", _CSV_COLUMNS, rows
+    )

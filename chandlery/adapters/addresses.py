@@ -8,15 +8,18 @@ from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_add
 
 from chandlery.contract.errors import ChandleryError
 
-Address = IPv4Address | IPv6Address
-Network = IPv4Network | IPv6Network
+IpAddress = IPv4Address | IPv6Address
+IpNetwork = IPv4Network | IPv6Network
 
 # The variables that list private networks: those open to anyone's addresses, and to providers'.
-FOR_ALL, FOR_PROVIDERS = "CHANDLERY_ALLOWED_NETWORKS", "CHANDLERY_PROVIDER_NETWORKS"
+ALLOWED_NETWORKS_VARIABLE, PROVIDER_NETWORKS_VARIABLE = (
+    "CHANDLERY_ALLOWED_NETWORKS",
+    "CHANDLERY_PROVIDER_NETWORKS",
+)
 _GLOBAL_UNICAST = IPv6Network("2000::/3")
 _NAT64 = IPv6Network("64:ff9b::/96")
 # Not public, though some releases of Python say that they are.
-_SPECIAL = (
+_NON_PUBLIC_NETWORKS = (
     ip_network("168.63.129.16/32"),  # Azure's host agent.
     ip_network("192.0.0.0/24"),
     ip_network("192.88.99.0/24"),
@@ -26,7 +29,7 @@ _SPECIAL = (
 )
 
 
-class AddressRefused(ChandleryError):
+class AddressRefusedError(ChandleryError):
     reason = "AddressRefused"
 
     def __init__(self, host: str) -> None:
@@ -36,17 +39,17 @@ class AddressRefused(ChandleryError):
         )
 
 
-class Unreachable(ChandleryError):
+class HostUnreachableError(ChandleryError):
     """Its message is ours alone, and repeats nothing that the other side sent."""
 
     reason = "Unreachable"
 
 
-def parse_networks(written: Iterable[str]) -> tuple[Network, ...]:
+def parse_networks(written: Iterable[str]) -> tuple[IpNetwork, ...]:
     return tuple(ip_network(each.strip()) for each in written if each.strip())
 
 
-def configured(variable: str) -> tuple[Network, ...]:
+def networks_from_environment(variable: str) -> tuple[IpNetwork, ...]:
     try:
         return parse_networks(os.environ.get(variable, "").split(","))
     except ValueError as error:
@@ -55,38 +58,38 @@ def configured(variable: str) -> tuple[Network, ...]:
         ) from None
 
 
-def is_permitted(address: Address, allowed: Sequence[Network] = ()) -> bool:
+def is_permitted(address: IpAddress, allowed: Sequence[IpNetwork] = ()) -> bool:
     if isinstance(address, IPv6Address) and (address.ipv4_mapped or address in _NAT64):
         address = IPv4Address(address.packed[-4:])
     if any(address in network for network in allowed):
         return True
     if isinstance(address, IPv6Address) and address not in _GLOBAL_UNICAST:
         return False
-    special = any(address in network for network in _SPECIAL)
+    special = any(address in network for network in _NON_PUBLIC_NETWORKS)
     return address.is_global and not address.is_multicast and not special
 
 
-def check_literal(host: str, allowed: Sequence[Network]) -> None:
+def check_ip_literal(host: str, allowed: Sequence[IpNetwork]) -> None:
     """Refuses at once what needs no look-up. A name is judged each time that it is used."""
     try:
         address = ip_address(host)
     except ValueError:
         return
     if not is_permitted(address, allowed):
-        raise AddressRefused(host)
+        raise AddressRefusedError(host)
 
 
-def connect(host: str, port: int, allowed: Sequence[Network], seconds: float) -> socket.socket:
+def connect(host: str, port: int, allowed: Sequence[IpNetwork], seconds: float) -> socket.socket:
     """Looks the name up once and connects to an address that was judged, so that a second answer
     from its DNS cannot lead anywhere else."""
     deadline = time.monotonic() + seconds
     try:
         found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError):
-        raise Unreachable(f"The name {host} could not be found.") from None
+        raise HostUnreachableError(f"The name {host} could not be found.") from None
     permitted = [each for each in found if is_permitted(ip_address(each[4][0]), allowed)]
     if not permitted:
-        raise AddressRefused(host)
+        raise AddressRefusedError(host)
     cause = "timed out"
     for tried, (family, kind, protocol, _, address) in enumerate(permitted):
         if (left := deadline - time.monotonic()) <= 0:
@@ -104,4 +107,4 @@ def connect(host: str, port: int, allowed: Sequence[Network], seconds: float) ->
         else:
             connection.settimeout(seconds)
             return connection
-    raise Unreachable(f"Could not connect to {host}: {cause}.")
+    raise HostUnreachableError(f"Could not connect to {host}: {cause}.")

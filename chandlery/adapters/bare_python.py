@@ -5,7 +5,7 @@ import sys
 
 from chandlery.adapters.package_data import IMPORT_ROOT
 
-_HARMLESS = (
+_INHERITED_VARIABLES = (
     "LD_LIBRARY_PATH",
     "PYTHONDONTWRITEBYTECODE",
     "SSL_CERT_DIR",
@@ -14,7 +14,7 @@ _HARMLESS = (
 )
 
 
-def bare_python(module: str) -> tuple[list[str], dict[str, str]]:
+def isolated_python_command(module: str) -> tuple[list[str], dict[str, str]]:
     """Its command, and its environment."""
-    kept = {name: os.environ[name] for name in _HARMLESS if name in os.environ}
+    kept = {name: os.environ[name] for name in _INHERITED_VARIABLES if name in os.environ}
     return [sys.executable, "-P", "-m", module], kept | {"PYTHONPATH": str(IMPORT_ROOT)}

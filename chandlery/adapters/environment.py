@@ -6,28 +6,28 @@ import socket
 from chandlery.adapters.ports import LOOPBACK
 from chandlery.contract.errors import ChandleryError
 
-_ON, _OFF = ("on", "true", "yes", "1"), ("off", "false", "no", "0")
+_TRUE_VALUES, _FALSE_VALUES = ("on", "true", "yes", "1"), ("off", "false", "no", "0")
 
 
-def switch(variable: str, default: str) -> bool:
+def get_bool(variable: str, default: str) -> bool:
     """Strict, so that a slip of the keyboard turns no protection off."""
     value = os.environ.get(variable, "").strip().lower() or default
-    if value not in (*_ON, *_OFF):
+    if value not in (*_TRUE_VALUES, *_FALSE_VALUES):
         raise ChandleryError(f"{variable} must be on or off, not “{value}”.")
-    return value in _ON
+    return value in _TRUE_VALUES
 
 
-def takes_first_backups() -> bool:
-    return switch("CHANDLERY_FIRST_BACKUP", "on")
+def is_first_backup_enabled() -> bool:
+    return get_bool("CHANDLERY_FIRST_BACKUP", "on")
 
 
-def require(*variables: str) -> None:
+def require_variables(*variables: str) -> None:
     if missing := [each for each in variables if not os.environ.get(each, "").strip()]:
         raise ChandleryError(f"{', '.join(missing)} must be set. See docs/deploying.md.")
 
 
-def secret(variable: str, shortest: int) -> str:
-    require(variable)
+def get_secret(variable: str, shortest: int) -> str:
+    require_variables(variable)
     if len(value := os.environ[variable].strip()) < shortest:
         raise ChandleryError(
             f"{variable} needs at least {shortest} characters. `openssl rand -hex 32` makes one."

@@ -8,10 +8,10 @@ from functools import cached_property
 import urllib3
 
 from chandlery.adapters import pki
-from chandlery.adapters.files import Account, make_folder
+from chandlery.adapters.files import SystemAccount, make_folder
 from chandlery.adapters.home import Home
-from chandlery.adapters.ports import LOOPBACK, kept_port
-from chandlery.adapters.supervisor import Program, Stage, long_flags
+from chandlery.adapters.ports import LOOPBACK, persistent_port
+from chandlery.adapters.supervisor import Program, ProgramStage, long_flags
 from chandlery.adapters.tools import ETCD
 
 
@@ -19,18 +19,20 @@ from chandlery.adapters.tools import ETCD
 class Etcd:
     home: Home
     name: str
-    user: Account | None = None
+    user: SystemAccount | None = None
 
     @cached_property
     def address(self) -> str:
-        return f"{LOOPBACK}:{kept_port(self.home, self.name)}"
+        return f"{LOOPBACK}:{persistent_port(self.home, self.name)}"
 
     @cached_property
     def _peer_url(self) -> str:
-        return f"https://{LOOPBACK}:{kept_port(self.home, f'{self.name}-peer')}"
+        return f"https://{LOOPBACK}:{persistent_port(self.home, f'{self.name}-peer')}"
 
     def keys(self, holder: str = "client") -> pki.KeyFiles:
-        return pki.kept_keys(self.home.traversable_folder(self.name), holder, owner=self.user)
+        return pki.ensure_key_files(
+            self.home.traversable_folder(self.name), holder, owner=self.user
+        )
 
     def program(self) -> Program:
         keys, url, peer_url = self.keys("server"), f"https://{self.address}", self._peer_url
@@ -54,7 +56,10 @@ class Etcd:
                 f"{side}key-file": keys.key,
             }
         return Program(
-            self.name, [ETCD.program("etcd"), *long_flags(flags)], Stage.STORE, user=self.user
+            self.name,
+            [ETCD.program("etcd"), *long_flags(flags)],
+            ProgramStage.STORE,
+            user=self.user,
         )
 
     def is_healthy(self) -> bool:

@@ -13,13 +13,13 @@ from chandlery.contract.errors import ChandleryError
 
 
 @dataclass(frozen=True)
-class Account:
+class SystemAccount:
     name: str
     uid: int
     gid: int
 
 
-def engine_account() -> Account | None:
+def engine_account() -> SystemAccount | None:
     """Whom engines run as. None means this user: only root has privileges to drop."""
     if os.geteuid() != 0:
         return None
@@ -28,10 +28,10 @@ def engine_account() -> Account | None:
         entry = pwd.getpwnam(name)
     except KeyError as error:
         raise ChandleryError(f"CHANDLERY_ENGINE_USER names no user here: {name}.") from error
-    return Account(name, entry.pw_uid, entry.pw_gid)
+    return SystemAccount(name, entry.pw_uid, entry.pw_gid)
 
 
-def make_folder(path: Path, mode: int = 0o700, owner: Account | None = None) -> Path:
+def make_folder(path: Path, mode: int = 0o700, owner: SystemAccount | None = None) -> Path:
     """Missing parents can be passed through, but not listed, by other users."""
     if not path.parent.exists():
         make_folder(path.parent, 0o711)
@@ -43,7 +43,7 @@ def make_folder(path: Path, mode: int = 0o700, owner: Account | None = None) -> 
     return path
 
 
-def write_private(path: Path, text: str, owner: Account | None = None) -> bool:
+def write_private(path: Path, text: str, owner: SystemAccount | None = None) -> bool:
     """Replaces the file in one step, with mode 0600. Returns whether its text changed."""
     if path.exists() and path.read_text("utf-8") == text:
         return False
@@ -59,7 +59,7 @@ def write_private(path: Path, text: str, owner: Account | None = None) -> bool:
     return True
 
 
-def closed_parent(path: Path, account: Account) -> Path | None:
+def find_inaccessible_parent(path: Path, account: SystemAccount) -> Path | None:
     """The first folder above `path` that `account` cannot pass through."""
     for parent in reversed(path.parents):
         if parent.exists():
@@ -70,20 +70,20 @@ def closed_parent(path: Path, account: Account) -> Path | None:
     return None
 
 
-def tail(log: Path, size: int) -> str:
+def read_tail(log: Path, size: int) -> str:
     with suppress(FileNotFoundError), log.open("rb") as file:
         file.seek(max(0, log.stat().st_size - size))
         return file.read().decode(errors="replace")
     return ""
 
 
-def last_line(log: Path) -> str:
+def read_last_line(log: Path) -> str:
     """What a program said last, to explain why it ended."""
-    lines = tail(log, 4096).strip().splitlines()
+    lines = read_tail(log, 4096).strip().splitlines()
     return lines[-1].strip()[:300] if lines else ""
 
 
-def size_of(folder: Path) -> int:
+def folder_size(folder: Path) -> int:
     total = 0
     for path in folder.rglob("*"):
         with suppress(OSError):  # A running engine removes files as we go.
@@ -91,6 +91,6 @@ def size_of(folder: Path) -> int:
     return total
 
 
-def as_account(account: Account | None) -> dict[str, Any]:
+def subprocess_user_options(account: SystemAccount | None) -> dict[str, Any]:
     """The arguments with which `subprocess` runs a program as the engines' user."""
     return {"user": account.uid, "group": account.gid, "extra_groups": []} if account else {}

@@ -13,32 +13,32 @@ from dataclasses import dataclass, field
 from urllib3.exceptions import InvalidHeader, LocationParseError
 from urllib3.util import Retry, parse_url
 
-from chandlery.adapters.addresses import Network, Unreachable, connect
+from chandlery.adapters.addresses import HostUnreachableError, IpNetwork, connect
 from chandlery.contract.errors import ChandleryError
-from chandlery.contract.quantities import show_bytes
+from chandlery.contract.quantities import format_bytes
 
-_LONGEST_WAIT = 10**8
-_PORTS = {"http": 80, "https": 443}
+_MAX_RETRY_AFTER_SECONDS = 10**8
+_DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
-class InvalidUrl(ChandleryError):
+class InvalidUrlError(ChandleryError):
     reason = "InvalidUrl"
 
 
-class Unanswered(Unreachable):
+class NoResponseError(HostUnreachableError):
     """The other side may have got the request, and acted on it."""
 
 
 @dataclass(frozen=True)
-class Limits:
-    allowed_networks: Sequence[Network]
+class RequestLimits:
+    allowed_networks: Sequence[IpNetwork]
     timeout_seconds: float
     max_bytes: int = 0
     """With 0, the answer's body is not read."""
 
 
 @dataclass(frozen=True)
-class Target:
+class RequestTarget:
     secure: bool
     host: str
     port: int
@@ -48,36 +48,36 @@ class Target:
 
 
 @dataclass(frozen=True)
-class Answer:
+class GuardedResponse:
     status: int
     retry_after_seconds: int
     body: bytes = field(repr=False)
 
 
-def target_of(url: str) -> Target:
+def parse_target(url: str) -> RequestTarget:
     try:
         parts = parse_url(url)
     except LocationParseError:
-        raise InvalidUrl("This is not a URL. Check its host and port.") from None
-    if parts.scheme not in _PORTS or not parts.host:
-        raise InvalidUrl("Enter a URL that starts with https:// or http:// and names a host.")
+        raise InvalidUrlError("This is not a URL. Check its host and port.") from None
+    if parts.scheme not in _DEFAULT_PORTS or not parts.host:
+        raise InvalidUrlError("Enter a URL that starts with https:// or http:// and names a host.")
     if parts.auth is not None:
-        raise InvalidUrl("Leave the user name and password out of the URL.")
+        raise InvalidUrlError("Leave the user name and password out of the URL.")
     if not url.isprintable() or " " in url or parts.port == 0:
-        raise InvalidUrl("This is not a URL. Check it for spaces, and check its port.")
-    return Target(
+        raise InvalidUrlError("This is not a URL. Check it for spaces, and check its port.")
+    return RequestTarget(
         secure=parts.scheme == "https",
         host=parts.host.strip("[]"),
-        port=parts.port or _PORTS[parts.scheme],
+        port=parts.port or _DEFAULT_PORTS[parts.scheme],
         origin=f"{parts.scheme}://{parts.netloc}",
         path=parts.request_uri,
     )
 
 
 def post(
-    url: str, body: bytes, headers: Mapping[str, str], allowed: Sequence[Network], seconds: float
-) -> Answer:
-    return request("POST", url, body, headers, Limits(allowed, seconds))
+    url: str, body: bytes, headers: Mapping[str, str], allowed: Sequence[IpNetwork], seconds: float
+) -> GuardedResponse:
+    return request("POST", url, body, headers, RequestLimits(allowed, seconds))
 
 
 def request(
@@ -85,23 +85,23 @@ def request(
     url: str,
     body: bytes | None,
     headers: Mapping[str, str],
-    limits: Limits,
+    limits: RequestLimits,
     trust: ssl.SSLContext | None = None,
-) -> Answer:
-    target, seconds = target_of(url), limits.timeout_seconds
-    deadline, failure = time.monotonic() + seconds, Unreachable
+) -> GuardedResponse:
+    target, seconds = parse_target(url), limits.timeout_seconds
+    deadline, failure = time.monotonic() + seconds, HostUnreachableError
     opened = connect(target.host, target.port, limits.allowed_networks, seconds)
     # Given a socket, it opens none of its own. It bounds the number and length of headers.
     client = http.client.HTTPConnection(target.host, target.port)
-    with opened, _cut_at(deadline, opened), closing(client):
+    with opened, _shutdown_at_deadline(deadline, opened), closing(client):
         try:
             client.sock = opened
             if target.secure:
                 context = trust or ssl.create_default_context()
                 client.sock = context.wrap_socket(opened, server_hostname=target.host)
-            failure, own = Unanswered, {"Host": target.origin.partition("://")[2]}
+            failure, own = NoResponseError, {"Host": target.origin.partition("://")[2]}
             client.request(method, target.path, body, {**own, "Connection": "close", **headers})
-            answer = _read(client, target, limits.max_bytes)
+            answer = _read_response(client, target, limits.max_bytes)
             # A body that ends with its connection looks whole when it is cut.
             if not limits.max_bytes or time.monotonic() < deadline:
                 return answer
@@ -118,7 +118,7 @@ def request(
 
 
 @contextmanager
-def _cut_at(deadline: float, connection: socket.socket) -> Iterator[None]:
+def _shutdown_at_deadline(deadline: float, connection: socket.socket) -> Iterator[None]:
     """A socket's timeout starts anew with each byte, so a trickle would never meet it."""
     # A copy, because TLS takes the original over.
     with connection.dup() as handle:
@@ -136,18 +136,26 @@ def _cut_at(deadline: float, connection: socket.socket) -> Iterator[None]:
             timer.join()
 
 
-def _read(client: http.client.HTTPConnection, target: Target, most_bytes: int) -> Answer:
+def _read_response(
+    client: http.client.HTTPConnection, target: RequestTarget, most_bytes: int
+) -> GuardedResponse:
     with client.getresponse() as response:
         body = response.read(most_bytes + 1) if most_bytes else b""
         if len(body) > most_bytes:
-            raise Unanswered(f"{target.host} answered with more than {show_bytes(most_bytes)}.")
+            raise NoResponseError(
+                f"{target.host} answered with more than {format_bytes(most_bytes)}."
+            )
         if most_bytes and response.length:
             raise http.client.IncompleteRead(b"")
-        return Answer(response.status, _seconds(response.headers.get("Retry-After", "")), body)
+        return GuardedResponse(
+            response.status, _parse_retry_after(response.headers.get("Retry-After", "")), body
+        )
 
 
-def _seconds(retry_after: str) -> int:
+def _parse_retry_after(retry_after: str) -> int:
     """It may be a date."""
     with suppress(InvalidHeader, ValueError, OverflowError):
-        return math.ceil(Retry(retry_after_max=_LONGEST_WAIT).parse_retry_after(retry_after))
+        return math.ceil(
+            Retry(retry_after_max=_MAX_RETRY_AFTER_SECONDS).parse_retry_after(retry_after)
+        )
     return 0

@@ -18,7 +18,7 @@ from chandlery.contract.errors import ChandleryError
 FORMAT_VERSION = 1
 
 
-def folder_setting(variable: str, for_root: str, for_users: Path) -> Path:
+def folder_from_environment(variable: str, for_root: str, for_users: Path) -> Path:
     # Root's engines run as another user, who cannot enter root's home.
     default = for_root if os.geteuid() == 0 else for_users
     return Path(os.environ.get(variable) or default).expanduser().resolve()
@@ -31,7 +31,7 @@ class Home:
     @classmethod
     def from_environment(cls) -> Self:
         default = platformdirs.user_data_path("chandlery")
-        return cls(folder_setting("CHANDLERY_HOME", "/var/lib/chandlery", default))
+        return cls(folder_from_environment("CHANDLERY_HOME", "/var/lib/chandlery", default))
 
     @property
     def exists(self) -> bool:

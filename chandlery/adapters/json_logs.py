@@ -7,16 +7,16 @@ import structlog
 from structlog.typing import EventDict
 
 # Of the links that set up, invite, and reset a password.
-_SECRET_PARTS = {"token", "key"}
+_SECRET_URL_PARAMETERS = {"token", "key"}
 
 
-def _heed_request(logger: object, method: str, event: EventDict) -> EventDict:
+def _add_request_context(logger: object, method: str, event: EventDict) -> EventDict:
     """Django logs a failed request, by its path, after its middleware has ended."""
     request = getattr(event["_record"], "request", None)
     if request_id := getattr(request, "id", None):
         event.setdefault("request_id", request_id)
     parts = getattr(getattr(request, "resolver_match", None), "kwargs", {})
-    for name in _SECRET_PARTS & parts.keys():
+    for name in _SECRET_URL_PARAMETERS & parts.keys():
         event["event"] = event["event"].replace(parts[name], f"<{name}>")
     return event
 
@@ -26,14 +26,14 @@ def _add_fields(logger: object, method: str, event: EventDict) -> EventDict:
     return {**event, **getattr(event["_record"], "fields", {})}
 
 
-def formatter() -> logging.Formatter:
+def build_formatter() -> logging.Formatter:
     return structlog.stdlib.ProcessorFormatter(
         foreign_pre_chain=[
             structlog.processors.TimeStamper("iso", key="time"),
             structlog.stdlib.add_log_level,
             structlog.stdlib.add_logger_name,
             structlog.contextvars.merge_contextvars,
-            _heed_request,
+            _add_request_context,
             _add_fields,
         ],
         processors=[
@@ -45,13 +45,13 @@ def formatter() -> logging.Formatter:
     )
 
 
-def configuration() -> dict[str, Any]:
+def logging_config() -> dict[str, Any]:
     """For `logging.config.dictConfig`. Libraries are heard only when something is wrong."""
     ours = ("adapters", "cli", "console", "mirror", "runtime", "gunicorn.error")
     return {
         "version": 1,
         "disable_existing_loggers": False,
-        "formatters": {"json": {"()": formatter}},
+        "formatters": {"json": {"()": build_formatter}},
         "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
         "root": {"handlers": ["stderr"], "level": "WARNING"},
         "loggers": {

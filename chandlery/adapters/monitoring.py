@@ -9,19 +9,19 @@ from wsgiref.types import StartResponse, WSGIEnvironment
 
 from prometheus_client import make_wsgi_app
 
-from chandlery.adapters.ports import family_of
+from chandlery.adapters.ports import get_address_family
 
 PORT = 9090
 
 
-class _Quiet(WSGIRequestHandler):
+class _QuietRequestHandler(WSGIRequestHandler):
     timeout = 10
 
     def log_message(self, *arguments: Any, **named: Any) -> None:
         """Probes come every few seconds."""
 
 
-def _answer(request: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
+def _wsgi_app(request: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
     if request["PATH_INFO"] == "/metrics":
         metrics: Iterable[bytes] = make_wsgi_app()(request, start)
         return metrics
@@ -33,7 +33,7 @@ def _answer(request: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
 
 def serve(host: str) -> None:
     class Server(ThreadingMixIn, WSGIServer):
-        address_family, daemon_threads = family_of(host), True
+        address_family, daemon_threads = get_address_family(host), True
 
-    server = make_server(host, PORT, _answer, Server, _Quiet)
+    server = make_server(host, PORT, _wsgi_app, Server, _QuietRequestHandler)
     threading.Thread(target=server.serve_forever, name="monitoring", daemon=True).start()

@@ -9,44 +9,44 @@ from urllib.parse import quote, urlencode
 from uuid import uuid4
 
 from chandlery.adapters import guarded_http
-from chandlery.adapters.addresses import Network
+from chandlery.adapters.addresses import IpNetwork
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.meta import Json
-from chandlery.contract.names import USERS_NAMESPACE, subject_of
-from chandlery.contract.rules.brokers.protocol import Reply
+from chandlery.contract.names import USERS_NAMESPACE, subject_for_identity
+from chandlery.contract.rules.brokers.protocol import BrokerResponse
 
 API_VERSION = "2.17"
 TIMEOUT_SECONDS = 60
-MOST_BYTES = 256 * 1024
-MOST_CATALOG_BYTES = 4 * 2**20
+MAX_RESPONSE_BYTES = 256 * 1024
+MAX_CATALOG_BYTES = 4 * 2**20
 
 
 @dataclass(frozen=True)
-class Request:
+class BrokerRequest:
     method: str
     path: str
     query: Mapping[str, str | None] = field(default_factory=dict)
     body: Json | None = None
     on_behalf_of: str | None = None
-    max_bytes: int = MOST_BYTES
+    max_bytes: int = MAX_RESPONSE_BYTES
 
 
-CATALOG = Request("GET", "/v2/catalog", max_bytes=MOST_CATALOG_BYTES)
+CATALOG_REQUEST = BrokerRequest("GET", "/v2/catalog", max_bytes=MAX_CATALOG_BYTES)
 
 
-def basic(username: bytes, password: bytes) -> str:
+def basic_auth_header(username: bytes, password: bytes) -> str:
     return f"Basic {base64.b64encode(username + b':' + password).decode()}"
 
 
 @dataclass(frozen=True)
-class Endpoint:
+class BrokerClient:
     url: str
     authorization: str = field(repr=False)
     ca_bundle: str | None
-    allowed: Sequence[Network]
+    allowed: Sequence[IpNetwork]
     seconds: float = TIMEOUT_SECONDS
 
-    def send(self, request: Request) -> Reply:
+    def send(self, request: BrokerRequest) -> BrokerResponse:
         """Whatever the broker does, this returns."""
         given = {key: value for key, value in request.query.items() if value is not None}
         query = f"?{urlencode(given, quote_via=quote)}" if given else ""
@@ -57,12 +57,14 @@ class Endpoint:
                 f"{self.url.rstrip('/')}{request.path}{query}",
                 body,
                 self._headers(request),
-                guarded_http.Limits(self.allowed, self.seconds, request.max_bytes),
+                guarded_http.RequestLimits(self.allowed, self.seconds, request.max_bytes),
                 self._ssl_context(),
             )
         except ChandleryError as error:
-            return Reply(problem=str(error), delivered=isinstance(error, guarded_http.Unanswered))
-        return Reply(answer.status, answer.body, answer.retry_after_seconds)
+            return BrokerResponse(
+                problem=str(error), delivered=isinstance(error, guarded_http.NoResponseError)
+            )
+        return BrokerResponse(answer.status, answer.body, answer.retry_after_seconds)
 
     def _ssl_context(self) -> ssl.SSLContext | None:
         try:
@@ -70,7 +72,7 @@ class Endpoint:
         except (ssl.SSLError, TypeError, ValueError):
             raise ChandleryError("The broker's caBundle holds no certificate in PEM.") from None
 
-    def _headers(self, request: Request) -> dict[str, str]:
+    def _headers(self, request: BrokerRequest) -> dict[str, str]:
         headers = {
             "Authorization": self.authorization,
             "Accept": "application/json",
@@ -80,13 +82,18 @@ class Endpoint:
         if request.body is not None:
             headers["Content-Type"] = "application/json"
         if request.on_behalf_of:
-            headers["X-Broker-API-Originating-Identity"] = _identity(request.on_behalf_of)
+            headers["X-Broker-API-Originating-Identity"] = _originating_identity(
+                request.on_behalf_of
+            )
         return headers
 
 
-def _identity(username: str) -> str:
+def _originating_identity(username: str) -> str:
     """Only what follows from the name: the API server tells a controller no more."""
     ours = ["system:serviceaccounts", f"system:serviceaccounts:{USERS_NAMESPACE}"]
-    groups = [*(ours if username.startswith(subject_of("")) else ()), "system:authenticated"]
+    groups = [
+        *(ours if username.startswith(subject_for_identity("")) else ()),
+        "system:authenticated",
+    ]
     told = {"username": username, "uid": "", "groups": groups, "extra": {}}
     return f"kubernetes {base64.b64encode(json.dumps(told).encode()).decode()}"

@@ -12,12 +12,12 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
-from chandlery.adapters.files import Account, write_private
+from chandlery.adapters.files import SystemAccount, write_private
 from chandlery.adapters.ports import LOOPBACK
 
 _LIFETIME = timedelta(days=3650)
 # Services that are created together all ask for their coordinator's first keys.
-_MAKING = threading.Lock()
+_CREATION_LOCK = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -48,19 +48,21 @@ class KeyFiles:
     key: Path
 
 
-def new_authority(name: str) -> KeyPair:
-    key, subject = ec.generate_private_key(ec.SECP256R1()), _name(name)
+def create_ca(name: str) -> KeyPair:
+    key, subject = ec.generate_private_key(ec.SECP256R1()), _x509_name(name)
     signs_certificates = x509.KeyUsage(True, False, False, False, False, True, True, False, False)
     certificate = (
-        _draft(subject, subject, key)
+        _certificate_builder(subject, subject, key)
         .add_extension(x509.BasicConstraints(ca=True, path_length=0), critical=True)
         .add_extension(signs_certificates, critical=True)
         .sign(key, hashes.SHA256())
     )
-    return _pem(certificate, key)
+    return _to_key_pair(certificate, key)
 
 
-def issue(authority: KeyPair, name: str, group: str = "", hosts: Sequence[str] = ()) -> KeyPair:
+def issue_certificate(
+    authority: KeyPair, name: str, group: str = "", hosts: Sequence[str] = ()
+) -> KeyPair:
     """A certificate for `name`, good as a client's, and as a server's on loopback and `hosts`."""
     issuer = x509.load_pem_x509_certificate(authority.certificate.encode())
     issuer_key = serialization.load_pem_private_key(authority.key.encode(), None)
@@ -70,27 +72,29 @@ def issue(authority: KeyPair, name: str, group: str = "", hosts: Sequence[str] =
     uses = [ExtendedKeyUsageOID.SERVER_AUTH, ExtendedKeyUsageOID.CLIENT_AUTH]
     issuer_id = x509.AuthorityKeyIdentifier.from_issuer_public_key(issuer_key.public_key())
     certificate = (
-        _draft(_name(name, group), issuer.subject, key)
+        _certificate_builder(_x509_name(name, group), issuer.subject, key)
         .add_extension(x509.SubjectAlternativeName(names), critical=False)
         .add_extension(x509.ExtendedKeyUsage(uses), critical=False)
         .add_extension(issuer_id, critical=False)
         .sign(issuer_key, hashes.SHA256())
     )
-    return _pem(certificate, key)
+    return _to_key_pair(certificate, key)
 
 
-def kept_keys(folder: Path, name: str, group: str = "", owner: Account | None = None) -> KeyFiles:
+def ensure_key_files(
+    folder: Path, name: str, group: str = "", owner: SystemAccount | None = None
+) -> KeyFiles:
     """Files for `name` under the authority kept in `folder`. Both are made on first need."""
     ca, ca_key = folder / "ca.crt", folder / "ca.key"
     files = KeyFiles(ca, folder / f"{name}.crt", folder / f"{name}.key")
-    with _MAKING:
+    with _CREATION_LOCK:
         # Each certificate is written after its key, so its presence means that the pair is whole.
         if not ca.exists():
-            authority = new_authority(f"Chandlery {folder.name}")
+            authority = create_ca(f"Chandlery {folder.name}")
             write_private(ca_key, authority.key)
             write_private(ca, authority.certificate, owner)
         if not files.certificate.exists():
-            pair = issue(KeyPair(ca.read_text(), ca_key.read_text()), name, group)
+            pair = issue_certificate(KeyPair(ca.read_text(), ca_key.read_text()), name, group)
             write_private(files.key, pair.key, owner)
             write_private(files.certificate, pair.certificate, owner)
     return files
@@ -103,12 +107,12 @@ def _alternative_name(host: str) -> x509.GeneralName:
         return x509.DNSName(host)
 
 
-def _name(common: str, group: str = "") -> x509.Name:
+def _x509_name(common: str, group: str = "") -> x509.Name:
     parts = {NameOID.ORGANIZATION_NAME: group, NameOID.COMMON_NAME: common}
     return x509.Name([x509.NameAttribute(oid, value) for oid, value in parts.items() if value])
 
 
-def _draft(
+def _certificate_builder(
     subject: x509.Name, issuer: x509.Name, key: ec.EllipticCurvePrivateKey
 ) -> x509.CertificateBuilder:
     now = datetime.now(UTC)
@@ -125,7 +129,7 @@ def _draft(
     )
 
 
-def _pem(certificate: x509.Certificate, key: ec.EllipticCurvePrivateKey) -> KeyPair:
+def _to_key_pair(certificate: x509.Certificate, key: ec.EllipticCurvePrivateKey) -> KeyPair:
     # This key format is the one that Kubernetes reads for ServiceAccount signing too.
     private = key.private_bytes(
         serialization.Encoding.PEM,

@@ -8,20 +8,20 @@ from chandlery.adapters.home import Home
 
 LOOPBACK = "127.0.0.1"
 # Below Linux's ephemeral range, where any outgoing connection could take a kept port.
-_RANGE = range(20000, 32768)
-_PREFIX = "port."
-_LAST = "last-port"
+_PORT_RANGE = range(20000, 32768)
+_KEY_PREFIX = "port."
+_LAST_PORT_KEY = "last-port"
 
 
-def address(host: str, port: int) -> str:
+def format_address(host: str, port: int) -> str:
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
 
-def family_of(host: str) -> socket.AddressFamily:
+def get_address_family(host: str) -> socket.AddressFamily:
     return socket.AF_INET6 if ":" in host else socket.AF_INET
 
 
-def is_free(port: int, host: str = LOOPBACK) -> bool:
+def is_port_free(port: int, host: str = LOOPBACK) -> bool:
     try:
         socket.create_server((host, port)).close()
     except OSError:
@@ -29,24 +29,28 @@ def is_free(port: int, host: str = LOOPBACK) -> bool:
     return True
 
 
-def kept_port(home: Home, name: str) -> int:
+def persistent_port(home: Home, name: str) -> int:
     with home.locked_state() as facts:
-        if _PREFIX + name not in facts:
-            taken = {port for key, port in facts.items() if key.startswith(_PREFIX)}
+        if _KEY_PREFIX + name not in facts:
+            taken = {port for key, port in facts.items() if key.startswith(_KEY_PREFIX)}
             # One run from a random start: scattered ports would often hit a stopped home's.
-            last = facts.get(_LAST) or secrets.choice(_RANGE)
-            candidates = chain(range(last + 1, _RANGE.stop), _RANGE)
-            found = next(port for port in candidates if port not in taken and is_free(port))
-            facts[_PREFIX + name] = facts[_LAST] = found
-        return int(facts[_PREFIX + name])
+            last = facts.get(_LAST_PORT_KEY) or secrets.choice(_PORT_RANGE)
+            candidates = chain(range(last + 1, _PORT_RANGE.stop), _PORT_RANGE)
+            found = next(port for port in candidates if port not in taken and is_port_free(port))
+            facts[_KEY_PREFIX + name] = facts[_LAST_PORT_KEY] = found
+        return int(facts[_KEY_PREFIX + name])
 
 
-def kept_ports(home: Home) -> dict[str, int]:
+def persistent_ports(home: Home) -> dict[str, int]:
     with home.locked_state() as facts:
-        return {k.removeprefix(_PREFIX): port for k, port in facts.items() if k.startswith(_PREFIX)}
+        return {
+            k.removeprefix(_KEY_PREFIX): port
+            for k, port in facts.items()
+            if k.startswith(_KEY_PREFIX)
+        }
 
 
 def release_ports(home: Home, name_prefix: str) -> None:
     with home.locked_state() as facts:
-        for key in [key for key in facts if key.startswith(_PREFIX + name_prefix)]:
+        for key in [key for key in facts if key.startswith(_KEY_PREFIX + name_prefix)]:
             del facts[key]

@@ -7,18 +7,18 @@ import psutil
 
 
 @dataclass
-class Consumption:
+class ProcessUsage:
     cpu_seconds: float = 0
     memory_bytes: int = 0
 
 
-def consumption_of(pid: int) -> Consumption | None:
+def get_process_usage(pid: int) -> ProcessUsage | None:
     try:
         parent = psutil.Process(pid)
         family = [parent, *parent.children(recursive=True)]
     except psutil.Error:
         return None
-    used = Consumption()
+    used = ProcessUsage()
     for process in family:
         with suppress(psutil.Error):
             cpu = process.cpu_times()

@@ -11,20 +11,20 @@ from chandlery.contract.errors import ChandleryError
 _POOL = urllib3.PoolManager(timeout=urllib3.Timeout(connect=2, read=5), retries=False)
 
 
-class Series(BaseModel):
+class PrometheusSeries(BaseModel):
     metric: dict[str, str]
     value: tuple[float, float] = (0, math.nan)
     values: list[tuple[float, float]] = []
 
 
-class _Answer(BaseModel):
+class _QueryResponse(BaseModel):
     status: str
     error: str = ""
-    result: list[Series] = Field([], validation_alias=AliasPath("data", "result"))
+    result: list[PrometheusSeries] = Field([], validation_alias=AliasPath("data", "result"))
 
 
 @dataclass(frozen=True)
-class Prometheus:
+class PrometheusClient:
     url: str
 
     def query_instant(self, expression: str, by: str) -> dict[str, float]:
@@ -42,17 +42,17 @@ class Prometheus:
             ]
         return dict(sorted(series.items()))
 
-    def _request(self, route: str, **fields: str) -> list[Series]:
+    def _request(self, route: str, **fields: str) -> list[PrometheusSeries]:
         try:
             answer = _POOL.request("GET", f"{self.url.rstrip('/')}/api/v1/{route}", fields=fields)
         except (urllib3.exceptions.HTTPError, ValueError) as error:
             raise ChandleryError(f"Prometheus at {self.url} does not answer.") from error
-        return series_in(answer.data, self.url)
+        return parse_series(answer.data, self.url)
 
 
-def series_in(body: bytes, url: str) -> list[Series]:
+def parse_series(body: bytes, url: str) -> list[PrometheusSeries]:
     try:
-        answer = _Answer.model_validate_json(body)
+        answer = _QueryResponse.model_validate_json(body)
     except ValidationError as error:
         raise ChandleryError(f"{url} does not answer as Prometheus does.") from error
     if answer.status != "success":

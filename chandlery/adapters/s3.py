@@ -16,18 +16,18 @@ from minio.helpers import check_bucket_name
 
 from chandlery.contract.errors import ChandleryError
 
-_MOST_READ_BYTES = 2**20
+_MAX_READ_BYTES = 2**20
 _POOL = urllib3.PoolManager(
     timeout=urllib3.Timeout(connect=3, read=20), retries=urllib3.Retry(1, redirect=False)
 )
 
 
-class StoreError(ChandleryError):
+class ObjectStoreError(ChandleryError):
     reason = "BackupStoreUnavailable"
 
 
 @dataclass(frozen=True)
-class Stored:
+class BucketObject:
     key: str
     size: int
     written_at: datetime
@@ -45,18 +45,20 @@ class Bucket:
     def check_names(endpoint: str, name: str) -> None:
         url = urlsplit(endpoint)
         if url.scheme not in ("http", "https") or not url.hostname or url.path.strip("/"):
-            raise StoreError(f"The backup store's endpoint, {endpoint}, is no http(s)://host.")
+            raise ObjectStoreError(
+                f"The backup store's endpoint, {endpoint}, is no http(s)://host."
+            )
         try:
             check_bucket_name(name, strict=True)
         except ValueError as error:
-            raise StoreError(f"“{name[:70]}” cannot be a bucket's name.") from error
+            raise ObjectStoreError(f"“{name[:70]}” cannot be a bucket's name.") from error
 
-    def list_objects(self, folder: str, after: str | None = None) -> Iterator[Stored]:
+    def list_objects(self, folder: str, after: str | None = None) -> Iterator[BucketObject]:
         """In the order of their keys."""
         with self._translate_errors() as client:
             for each in client.list_objects(self.name, f"{folder}/", True, after):
                 if each.object_name and each.last_modified:
-                    yield Stored(each.object_name, each.size or 0, each.last_modified)
+                    yield BucketObject(each.object_name, each.size or 0, each.last_modified)
 
     def read(self, key: str) -> bytes | None:
         """At most its first MiB."""
@@ -68,7 +70,7 @@ class Bucket:
                     return None
                 raise
             with response:
-                return response.read(_MOST_READ_BYTES)
+                return response.read(_MAX_READ_BYTES)
 
     def write(self, key: str, content: bytes) -> None:
         with self._translate_errors() as client:
@@ -77,7 +79,7 @@ class Bucket:
     def remove(self, keys: Iterable[str]) -> None:
         with self._translate_errors() as client:
             for failure in client.remove_objects(self.name, map(DeleteObject, keys)):
-                raise StoreError(f"The backup store keeps {failure.name}: {failure.code}.")
+                raise ObjectStoreError(f"The backup store keeps {failure.name}: {failure.code}.")
 
     @cached_property
     def _client(self) -> Minio:
@@ -96,6 +98,10 @@ class Bucket:
         try:
             yield self._client
         except S3Error as error:
-            raise StoreError(f"The backup store refuses {self.name}: {error.code}.") from error
+            raise ObjectStoreError(
+                f"The backup store refuses {self.name}: {error.code}."
+            ) from error
         except (MinioException, urllib3.exceptions.HTTPError) as error:
-            raise StoreError(f"The backup store at {self.endpoint} does not answer.") from error
+            raise ObjectStoreError(
+                f"The backup store at {self.endpoint} does not answer."
+            ) from error

@@ -12,15 +12,15 @@ from enum import IntEnum
 from pathlib import Path
 from typing import Any
 
-from chandlery.adapters.files import Account, last_line, tail, write_private
+from chandlery.adapters.files import SystemAccount, read_last_line, read_tail, write_private
 from chandlery.adapters.home import Home
-from chandlery.adapters.ports import LOOPBACK, kept_port
+from chandlery.adapters.ports import LOOPBACK, persistent_port
 from chandlery.contract.errors import ChandleryError
 
-_STOPPED = {"STOPPED", "EXITED", "FATAL"}
+_STOPPED_STATES = {"STOPPED", "EXITED", "FATAL"}
 
 
-class Stage(IntEnum):
+class ProgramStage(IntEnum):
     """Programs start from the lowest stage up, and stop from the highest down."""
 
     STORE = 10
@@ -31,7 +31,7 @@ class Stage(IntEnum):
     APPLICATION = 50
 
 
-class SupervisorUnavailable(ChandleryError):
+class SupervisorUnavailableError(ChandleryError):
     reason = "SupervisorUnavailable"
 
 
@@ -39,11 +39,11 @@ class SupervisorUnavailable(ChandleryError):
 class Program:
     name: str
     command: Sequence[str | Path]
-    stage: Stage
+    stage: ProgramStage
     environment: Mapping[str, str] = field(default_factory=dict)
     """Visible in the process list for a moment, so never a secret."""
     inherit_environment: bool = False
-    user: Account | None = None
+    user: SystemAccount | None = None
     one_shot: bool = False
     """A job: it is not restarted when it ends."""
     persistent: bool = False
@@ -69,7 +69,7 @@ class Program:
             "stdout_logfile_backups": 1,
             **({"user": self.user.name} if self.user else {}),
         }
-        return _section(f"program:{self.name}", settings)
+        return _render_section(f"program:{self.name}", settings)
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ class ProgramState:
 
     @property
     def has_ended(self) -> bool:
-        return self.state in _STOPPED
+        return self.state in _STOPPED_STATES
 
     @property
     def is_crashing(self) -> bool:
@@ -95,7 +95,7 @@ class Supervisor:
         self._persistent_folder = home.private_folder("supervisor/lasting")
         self._transient_folder = home.private_folder("supervisor/passing")
         self._log_folder = home.private_folder("logs")
-        self._address = f"{LOOPBACK}:{kept_port(home, 'supervisor')}"
+        self._address = f"{LOOPBACK}:{persistent_port(home, 'supervisor')}"
         self._password = home.secret("supervisor")
         self._reload_lock = threading.Lock()
 
@@ -123,35 +123,39 @@ class Supervisor:
             "include": {"files": "lasting/*.conf passing/*.conf"},
         }
         path = self._folder / "supervisord.conf"
-        write_private(path, "\n".join(_section(*section) for section in sections.items()))
+        write_private(path, "\n".join(_render_section(*section) for section in sections.items()))
         return path
 
     def log_path(self, name: str) -> Path:
         return self._log_folder / f"{name}.log"
 
     def last_log_line(self, name: str) -> str:
-        return last_line(self.log_path(name))
+        return read_last_line(self.log_path(name))
 
     def last_exit_reason(self, name: str) -> str:
         """Such as `exit status 1` or `terminated by SIGKILL`. Only supervisord's log has it."""
-        _, found, how = tail(self.log_path("supervisord"), 2**16).rpartition(f" exited: {name} (")
+        _, found, how = read_tail(self.log_path("supervisord"), 2**16).rpartition(
+            f" exited: {name} ("
+        )
         return how.partition(";")[0] if found else ""
 
     def is_responding(self) -> bool:
-        with suppress(SupervisorUnavailable):
+        with suppress(SupervisorUnavailableError):
             return bool(self._call("getPID"))
         return False
 
     def states(self, prefix: str = "") -> dict[str, ProgramState]:
         everything = self._call("getAllProcessInfo")
         return {
-            each["name"]: _state(each) for each in everything if each["name"].startswith(prefix)
+            each["name"]: _parse_state(each)
+            for each in everything
+            if each["name"].startswith(prefix)
         }
 
     def state(self, name: str) -> ProgramState | None:
         """Much cheaper than `states`, where many programs run."""
         with suppress(xmlrpc.client.Fault):  # There is none of that name.
-            return _state(self._call("getProcessInfo", name))
+            return _parse_state(self._call("getProcessInfo", name))
         return None
 
     def run(self, *programs: Program) -> dict[str, ProgramState]:
@@ -196,14 +200,14 @@ class Supervisor:
 
     def stop_all(self) -> None:
         """Stage by stage, and each stage at once: supervisord alone would go one by one."""
-        stopped_from = max(Stage) + 1
-        while stopped_from > min(Stage):
-            stopped_from = max(stage for stage in Stage if stage < stopped_from)
+        stopped_from = max(ProgramStage) + 1
+        while stopped_from > min(ProgramStage):
+            stopped_from = max(stage for stage in ProgramStage if stage < stopped_from)
             stages = {each["name"]: each["process_prio"] for each in self._call("getAllConfigInfo")}
             while running := [
                 name
                 for name, state in self.states().items()
-                if not state.has_ended and stages.get(name, max(Stage)) >= stopped_from
+                if not state.has_ended and stages.get(name, max(ProgramStage)) >= stopped_from
             ]:
                 for name in running:
                     self.stop(name)
@@ -218,7 +222,7 @@ class Supervisor:
         """In one request. Those that are unknown are left out."""
         calls = [{"methodName": "supervisor.getProcessInfo", "params": [name]} for name in names]
         answers = self._call("multicall", calls, of="system")
-        return {each["name"]: _state(each) for each in answers if "faultCode" not in each}
+        return {each["name"]: _parse_state(each) for each in answers if "faultCode" not in each}
 
     def _remove_config(self, name: str) -> None:
         with self._reload_lock:
@@ -231,10 +235,10 @@ class Supervisor:
             with xmlrpc.client.ServerProxy(url) as server:
                 return getattr(server, f"{of}.{method}")(*arguments)
         except (OSError, http.client.HTTPException, xmlrpc.client.ProtocolError) as error:
-            raise SupervisorUnavailable("supervisord does not answer.") from error
+            raise SupervisorUnavailableError("supervisord does not answer.") from error
 
 
-def _state(told: Mapping[str, Any]) -> ProgramState:
+def _parse_state(told: Mapping[str, Any]) -> ProgramState:
     stopped = told["statename"] == "STOPPED" and told["stop"] > 0
     return ProgramState(
         told["name"], told["statename"], told["now"] - told["stop"], told["pid"], stopped
@@ -245,6 +249,6 @@ def long_flags(flags: Mapping[str, object]) -> list[str]:
     return [f"--{flag}={value}" for flag, value in flags.items()]
 
 
-def _section(name: str, settings: Mapping[str, object]) -> str:
+def _render_section(name: str, settings: Mapping[str, object]) -> str:
     lines = [f"{key}={str(value).replace('%', '%%')}" for key, value in settings.items()]
     return "\n".join([f"[{name}]", *lines, ""])

@@ -7,65 +7,67 @@ from typing import Self
 
 import urllib3
 
-from chandlery.adapters.environment import secret
+from chandlery.adapters.environment import get_secret
 from chandlery.adapters.home import Home
 from chandlery.adapters.kube.cluster import Cluster
-from chandlery.adapters.kube.election import CONTROLLER_LEASE, holder_of
+from chandlery.adapters.kube.election import CONTROLLER_LEASE, get_lease_holder
 from chandlery.adapters.kube.errors import KubeError
-from chandlery.adapters.ports import LOOPBACK, address, kept_port
+from chandlery.adapters.ports import LOOPBACK, format_address, persistent_port
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.kinds import ManagedService
 
-_ADDRESS = re.compile(r"@\[?(?P<host>[0-9a-f.:]+?)\]?:(?P<port>[0-9]+)$")
+_HOLDER_ADDRESS_PATTERN = re.compile(r"@\[?(?P<host>[0-9a-f.:]+?)\]?:(?P<port>[0-9]+)$")
 
 
-def deployed_token() -> str:
-    return secret("CHANDLERY_TELEMETRY_TOKEN", 32)
+def get_telemetry_token() -> str:
+    return get_secret("CHANDLERY_TELEMETRY_TOKEN", 32)
 
 
-class TelemetryUnavailable(ChandleryError):
+class TelemetryUnavailableError(ChandleryError):
     reason = "TelemetryUnavailable"
 
 
 @dataclass(frozen=True)
-class Door:
+class TelemetryEndpoint:
     host: str
     port: int
     token: str = field(repr=False)
 
     @classmethod
     def for_home(cls, home: Home) -> Self:
-        return cls(LOOPBACK, kept_port(home, "telemetry"), home.secret("telemetry"))
+        return cls(LOOPBACK, persistent_port(home, "telemetry"), home.secret("telemetry"))
 
     @classmethod
     def for_leader(cls, cluster: Cluster, token: str) -> Self:
         """A deployed controller holds the Lease under a name that ends with its address."""
         try:
-            holder = holder_of(cluster, CONTROLLER_LEASE)
+            holder = get_lease_holder(cluster, CONTROLLER_LEASE)
         except KubeError as error:
-            raise TelemetryUnavailable(f"The controller cannot be found. {error}") from error
+            raise TelemetryUnavailableError(f"The controller cannot be found. {error}") from error
         # By now another pod may have a dead holder's address, and must not be sent the token.
-        found = _ADDRESS.search(holder.identity) if holder and holder.is_alive else None
+        found = (
+            _HOLDER_ADDRESS_PATTERN.search(holder.identity) if holder and holder.is_alive else None
+        )
         if found is None:
-            raise TelemetryUnavailable("No controller is active just now.")
+            raise TelemetryUnavailableError("No controller is active just now.")
         return cls(found["host"], int(found["port"]), token)
 
     def lease_identity(self, pod: str) -> str:
-        return f"{pod}@{address(self.host, self.port)}"
+        return f"{pod}@{format_address(self.host, self.port)}"
 
     def get(self, path: str, service: ManagedService, **query: str) -> bytes:
         whose = {"namespace": service.namespace, "name": service.name, "uid": service.uid}
         try:
             answer = urllib3.request(
                 "GET",
-                f"http://{address(self.host, self.port)}/{path}",
+                f"http://{format_address(self.host, self.port)}/{path}",
                 fields=whose | query,
                 headers={"Authorization": f"Bearer {self.token}"},
                 timeout=5,
                 retries=False,
             )
         except urllib3.exceptions.HTTPError as error:
-            raise TelemetryUnavailable("The controller does not answer.") from error
+            raise TelemetryUnavailableError("The controller does not answer.") from error
         if answer.status != HTTPStatus.OK:
-            raise TelemetryUnavailable("The controller has nothing on this service just now.")
+            raise TelemetryUnavailableError("The controller has nothing on this service just now.")
         return answer.data

@@ -16,26 +16,26 @@ import platformdirs
 from filelock import FileLock
 from pydantic import TypeAdapter
 
-from chandlery.adapters.files import last_line
-from chandlery.adapters.home import folder_setting
+from chandlery.adapters.files import read_last_line
+from chandlery.adapters.home import folder_from_environment
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.names import digest
-from chandlery.contract.quantities import show_bytes
+from chandlery.contract.quantities import format_bytes
 
 
-class DownloadFailed(ChandleryError):
+class DownloadError(ChandleryError):
     reason = "DownloadFailed"
 
 
 def tools_folder() -> Path:
-    return _tools_folder(*map(os.environ.get, ("CHANDLERY_TOOLS", "XDG_CACHE_HOME", "HOME")))
+    return _cached_tools_folder(*map(os.environ.get, ("CHANDLERY_TOOLS", "XDG_CACHE_HOME", "HOME")))
 
 
 @cache
-def _tools_folder(*depends_on: str | None) -> Path:
+def _cached_tools_folder(*depends_on: str | None) -> Path:
     """Resolved once: every step of an engine asks for it many times."""
     default = platformdirs.user_cache_path("chandlery")
-    return folder_setting("CHANDLERY_TOOLS", "/var/cache/chandlery", default)
+    return folder_from_environment("CHANDLERY_TOOLS", "/var/cache/chandlery", default)
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Toolset:
     @property
     def progress(self) -> str:
         """How far a fetch has got, in words."""
-        return last_line(self.progress_file) or "starting"
+        return read_last_line(self.progress_file) or "starting"
 
     @property
     def progress_file(self) -> Path:
@@ -83,7 +83,7 @@ NGINX = Toolset("nginx", ("nginx==1.30.0",))
 VALKEY = Toolset("valkey", ("valkey-server==9.1.0",))
 
 
-def ensure(toolsets: Iterable[Toolset]) -> None:
+def ensure_installed(toolsets: Iterable[Toolset]) -> None:
     for tools in toolsets:
         if tools.is_installed:
             continue
@@ -92,7 +92,7 @@ def ensure(toolsets: Iterable[Toolset]) -> None:
         done = subprocess.run(tools.fetch_command(), stdout=subprocess.PIPE, text=True, check=False)
         if not tools.is_installed:
             silent = f"Could not download {tools.name}: it ended with status {done.returncode}."
-            raise DownloadFailed(done.stdout.strip() or silent)
+            raise DownloadError(done.stdout.strip() or silent)
 
 
 def _fetch(tools: Toolset) -> None:
@@ -106,7 +106,7 @@ def _fetch(tools: Toolset) -> None:
         try:
             asyncio.run(_install_packages(tools))
             _install_wheels(tools)
-            _add_lines(tools)
+            _apply_additions(tools)
         except BaseException:
             shutil.rmtree(tools.prefix, ignore_errors=True)
             raise
@@ -133,7 +133,7 @@ async def _install_packages(tools: Toolset) -> None:
     while not installing.done():
         # Each package is recorded there once it has been fetched and unpacked.
         done = len(list(tools.prefix.glob("conda-meta/*.json")))
-        size = show_bytes(sum(each.size or 0 for each in records))
+        size = format_bytes(sum(each.size or 0 for each in records))
         with tools.progress_file.open("a") as file:
             print(f"{done} of {len(records)} packages, {size} in all", file=file)
         await asyncio.wait([installing], timeout=0.5)
@@ -147,10 +147,10 @@ def _install_wheels(tools: Toolset) -> None:
     command = [python, "-I", "-m", "pip", "install", "--quiet", *tools.wheels]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode:
-        raise DownloadFailed(done.stderr.strip().rpartition("\n")[2])
+        raise DownloadError(done.stderr.strip().rpartition("\n")[2])
 
 
-def _add_lines(tools: Toolset) -> None:
+def _apply_additions(tools: Toolset) -> None:
     for name, line in tools.additions:
         file = tools.prefix / name
         text = file.read_text("utf-8")
@@ -158,19 +158,19 @@ def _add_lines(tools: Toolset) -> None:
         file.write_text(f"{text}\n{line}\n", "utf-8")
 
 
-def system_program(name: str) -> Path | None:
+def find_system_program(name: str) -> Path | None:
     """For what conda-forge lacks. Servers are often installed outside a user's PATH."""
     found = shutil.which(name, path=os.pathsep.join([*os.get_exec_path(), "/usr/sbin"]))
     return Path(found) if found else None
 
 
-def version_of(program: Path) -> str:
+def get_program_version(program: Path) -> str:
     """The first dotted number that it prints for `--version`."""
-    return _version_of(program, program.stat().st_mtime)
+    return _cached_program_version(program, program.stat().st_mtime)
 
 
 @cache
-def _version_of(program: Path, changed_at: float) -> str:
+def _cached_program_version(program: Path, changed_at: float) -> str:
     said = subprocess.run([program, "--version"], capture_output=True, text=True, check=False)
     found = re.search(r"\s([0-9]+(\.[0-9]+)+)", said.stdout)
     return found[1] if found else "0"

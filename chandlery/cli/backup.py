@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from chandlery.cli.failures import one_line_failures
+from chandlery.cli.failures import exit_on_error
 
 
 def backup(
@@ -17,10 +17,10 @@ def backup(
 ) -> None:
     """Write all of the stopped installation in CHANDLERY_HOME to one file."""
     from chandlery.adapters.home import Home
-    from chandlery.stack.backup.create import back_up
+    from chandlery.stack.backup.create import back_up_home
 
-    with one_line_failures(), _tidy_when_signalled():
-        print(*back_up(Home.from_environment(), file), sep="\n")
+    with exit_on_error(), _clean_up_on_signal():
+        print(*back_up_home(Home.from_environment(), file), sep="\n")
 
 
 def restore(
@@ -30,12 +30,12 @@ def restore(
     from chandlery.adapters.home import Home
     from chandlery.stack.backup.restore import restore_home
 
-    with one_line_failures(), _tidy_when_signalled():
+    with exit_on_error(), _clean_up_on_signal():
         print(*restore_home(Home.from_environment(), file), sep="\n")
 
 
 @contextmanager
-def _tidy_when_signalled() -> Iterator[None]:
+def _clean_up_on_signal() -> Iterator[None]:
     """By default these would end the process with its draft, which holds secrets, left behind."""
     before = {
         each: signal.signal(each, lambda number, _: sys.exit(128 + number))

@@ -8,14 +8,14 @@ from chandlery.contract.errors import ChandleryError
 
 
 @contextmanager
-def one_line_failures() -> Iterator[None]:
+def exit_on_error() -> Iterator[None]:
     try:
         yield
         sys.stdout.flush()
     except ChandleryError as error:
         sys.exit(f"chandlery: {error}")
     except OSError as error:
-        if isinstance(error, BrokenPipeError) and _has_no_reader(sys.stdout):
+        if isinstance(error, BrokenPipeError) and _is_pipe_closed(sys.stdout):
             raise  # As after `| head`. Typer exits without a word.
         sys.exit(
             f"chandlery: {error.strerror}: {error.filename}"
@@ -24,7 +24,7 @@ def one_line_failures() -> Iterator[None]:
         )
 
 
-def _has_no_reader(stream: TextIO) -> bool:
+def _is_pipe_closed(stream: TextIO) -> bool:
     watch = select.poll()
     watch.register(stream, select.POLLERR | select.POLLHUP)
     return bool(watch.poll(0))

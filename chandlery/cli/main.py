@@ -9,7 +9,7 @@ import typer
 from chandlery.cli import backup as moving
 from chandlery.cli.catalog import commands as catalog
 from chandlery.cli.client import commands as client
-from chandlery.cli.failures import one_line_failures
+from chandlery.cli.failures import exit_on_error
 from chandlery.cli.serve import commands as serve
 from chandlery.version import __version__
 
@@ -18,10 +18,10 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
-_INSTALLATION = "Running an installation"
-client.add_to(app)
-app.add_typer(catalog.app, name="catalog", rich_help_panel=_INSTALLATION)
-app.add_typer(serve.app, name="serve", rich_help_panel=_INSTALLATION)
+_INSTALLATION_PANEL = "Running an installation"
+client.register_commands(app)
+app.add_typer(catalog.app, name="catalog", rich_help_panel=_INSTALLATION_PANEL)
+app.add_typer(serve.app, name="serve", rich_help_panel=_INSTALLATION_PANEL)
 
 
 def _print_version(asked: bool) -> None:
@@ -42,7 +42,7 @@ def _global_options(
     pass
 
 
-@app.command(rich_help_panel=_INSTALLATION)
+@app.command(rich_help_panel=_INSTALLATION_PANEL)
 def up(
     *,
     demo: Annotated[
@@ -61,17 +61,17 @@ def up(
     ] = None,
 ) -> None:
     """Start the whole stack, and run it until interrupted. State is kept in CHANDLERY_HOME."""
-    from chandlery.stack.up import Options, run
+    from chandlery.stack.up import UpOptions, run
 
-    with one_line_failures():
-        run(Options(demo, port, host, kubeconfig))
-
-
-app.command(rich_help_panel=_INSTALLATION)(moving.backup)
-app.command(rich_help_panel=_INSTALLATION)(moving.restore)
+    with exit_on_error():
+        run(UpOptions(demo, port, host, kubeconfig))
 
 
-@app.command(rich_help_panel=_INSTALLATION)
+app.command(rich_help_panel=_INSTALLATION_PANEL)(moving.backup)
+app.command(rich_help_panel=_INSTALLATION_PANEL)(moving.restore)
+
+
+@app.command(rich_help_panel=_INSTALLATION_PANEL)
 def doctor(
     *,
     kubeconfig: Annotated[
@@ -80,10 +80,10 @@ def doctor(
 ) -> None:
     """Check a cluster, and say what is missing. Changes nothing."""
     from chandlery.cli.catalog.connection import connect
-    from chandlery.cli.doctor.report import report
+    from chandlery.cli.doctor.report import print_report
 
-    with one_line_failures():
-        if not report(connect(kubeconfig)):
+    with exit_on_error():
+        if not print_report(connect(kubeconfig)):
             raise typer.Exit(1)
 
 
@@ -94,7 +94,7 @@ def doctor(
         "allow_interspersed_args": False,
         "ignore_unknown_options": True,
     },
-    rich_help_panel=_INSTALLATION,
+    rich_help_panel=_INSTALLATION_PANEL,
 )
 def manage(context: typer.Context) -> None:
     """Run a Django management command, such as add_user, on this installation.
@@ -104,5 +104,5 @@ def manage(context: typer.Context) -> None:
     from django.core.management import execute_from_command_line
 
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "console.settings")
-    with one_line_failures():
+    with exit_on_error():
         execute_from_command_line(["chandlery manage", *context.args])

@@ -2,19 +2,19 @@
 
 from chandlery.contract.documents import to_yaml
 from chandlery.contract.kinds import KINDS
-from chandlery.contract.meta import Column, Json, Resource
+from chandlery.contract.meta import Json, PrinterColumn, Resource
 
-_AGE = Column("Age", ".metadata.creationTimestamp", "date")
+_AGE_COLUMN = PrinterColumn("Age", ".metadata.creationTimestamp", "date")
 _HEADER = "# Generated from chandlery/contract/kinds by scripts/generate. Do not edit.\n"
 
 
-def crd_files() -> dict[str, str]:
-    return {f"{kind.API.plural}.yaml": _HEADER + to_yaml([crd_for(kind)]) for kind in KINDS}
+def build_crd_files() -> dict[str, str]:
+    return {f"{kind.API.plural}.yaml": _HEADER + to_yaml([build_crd(kind)]) for kind in KINDS}
 
 
-def crd_for(kind: type[Resource]) -> Json:
+def build_crd(kind: type[Resource]) -> Json:
     source = kind.model_json_schema(by_alias=True)
-    schema = _structural(source, source.pop("$defs"))
+    schema = _to_structural_schema(source, source.pop("$defs"))
     schema["properties"] |= {
         "apiVersion": {"type": "string"},
         "kind": {"type": "string"},
@@ -27,7 +27,9 @@ def crd_for(kind: type[Resource]) -> Json:
         "name": kind.API.api_version.rpartition("/")[2],
         "served": True,
         "storage": True,
-        "additionalPrinterColumns": [_column(column) for column in (*kind.COLUMNS, _AGE)],
+        "additionalPrinterColumns": [
+            _printer_column(column) for column in (*kind.COLUMNS, _AGE_COLUMN)
+        ],
         "subresources": {"status": {}} if "status" in schema["properties"] else {},
         "schema": {"openAPIV3Schema": schema},
     }
@@ -50,12 +52,12 @@ def crd_for(kind: type[Resource]) -> Json:
     }
 
 
-def _column(column: Column) -> Json:
+def _printer_column(column: PrinterColumn) -> Json:
     printed: Json = {"name": column.name, "type": column.type, "jsonPath": column.path}
     return printed | {"priority": 1} if column.wide else printed
 
 
-def _structural(node: Json, definitions: Json) -> Json:
+def _to_structural_schema(node: Json, definitions: Json) -> Json:
     """Kubernetes wants a structural schema: no references, no null branches, no `const`."""
     node = dict(node)
     if "anyOf" in node:
@@ -72,17 +74,24 @@ def _structural(node: Json, definitions: Json) -> Json:
         node["description"] = " ".join(node["description"].split())
     for key in ("items", "additionalProperties"):
         if key in node:
-            node[key] = _structural(node[key], definitions)
+            node[key] = _to_structural_schema(node[key], definitions)
     if "properties" in node:
-        fields = {name: _structural(each, definitions) for name, each in node["properties"].items()}
+        fields = {
+            name: _to_structural_schema(each, definitions)
+            for name, each in node["properties"].items()
+        }
         node["properties"] = fields
-        frozen = [_frozen(name) for name, each in fields.items() if each.pop("x-immutable", False)]
+        frozen = [
+            _immutability_rule(name)
+            for name, each in fields.items()
+            if each.pop("x-immutable", False)
+        ]
         if frozen:
             node["x-kubernetes-validations"] = [*node.get("x-kubernetes-validations", []), *frozen]
     return node
 
 
-def _frozen(field: str) -> Json:
+def _immutability_rule(field: str) -> Json:
     # On the parent, because a rule on the field itself is skipped when the field comes or goes.
     now, before = f"self.{field}", f"oldSelf.{field}"
     return {

@@ -11,10 +11,10 @@ from chandlery.contract.errors import refusal
 from chandlery.contract.meta import Json
 from chandlery.contract.reasons import Reason
 
-MOST_CHARACTERS = 50_000
-_MOST_DEPTH = 16
+MAX_YAML_CHARACTERS = 50_000
+_MAX_DEPTH = 16
 # PyYAML leaves these bare, and kubectl then reads a boolean or a number.
-_NOT_TEXT_IN_GO = re.compile(
+_NEEDS_QUOTES_FOR_KUBECTL = re.compile(
     r"[yYnN]|[-+]?(0[oOxXbB][0-9a-fA-F_]+|[0-9_]+|([0-9_]+(\.[0-9_]*)?|\.[0-9_]+)[eE][-+]?[0-9_]+)"
     r"|[-+]\.[0-9_]+"
 )
@@ -26,7 +26,7 @@ class _PlainDumper(yaml.SafeDumper):
 
     def represent_text(self, text: str) -> yaml.ScalarNode:
         style = "|" if "\n" in text else None
-        if _NOT_TEXT_IN_GO.fullmatch(text) or re.search("[\x85\u2028\u2029]", text):
+        if _NEEDS_QUOTES_FOR_KUBECTL.fullmatch(text) or re.search("[\x85\u2028\u2029]", text):
             style = '"'
         return self.represent_scalar(self.DEFAULT_SCALAR_TAG, text, style)
 
@@ -41,7 +41,7 @@ def to_yaml(manifests: Iterable[Json]) -> str:
     )
 
 
-def to_yaml_lines(items: Iterable[Json]) -> str:
+def to_compact_yaml(items: Iterable[Json]) -> str:
     """A list whose innermost maps each stay on one line. Nothing, if it is empty."""
     if not (listed := list(items)):
         return ""
@@ -51,7 +51,7 @@ def to_yaml_lines(items: Iterable[Json]) -> str:
         default_flow_style=None,
         sort_keys=False,
         allow_unicode=True,
-        width=MOST_CHARACTERS,
+        width=MAX_YAML_CHARACTERS,
     )
 
 
@@ -59,7 +59,7 @@ class _StrictLoader(yaml.SafeLoader):
     """Refuses what would be lost on the way to JSON, or could grow without bound."""
 
     _depth = 0
-    max_depth = _MOST_DEPTH
+    max_depth = _MAX_DEPTH
 
     def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
         mark = self.get_mark()
@@ -95,16 +95,16 @@ yaml.add_constructor(
 )
 
 
-def from_yaml(text: str, most: int = MOST_CHARACTERS, depth: int = _MOST_DEPTH) -> Json:
+def from_yaml(text: str, most: int = MAX_YAML_CHARACTERS, depth: int = _MAX_DEPTH) -> Json:
     """One manifest that somebody typed."""
-    documents = yaml_documents(text, most, depth)
+    documents = parse_yaml_documents(text, most, depth)
     if len(documents) != 1 or not isinstance(documents[0], dict):
         raise refusal(Reason.INVALID_INPUT, "Give exactly one manifest.")
     return documents[0]
 
 
-def yaml_documents(
-    text: str, most: int = MOST_CHARACTERS, depth: int = _MOST_DEPTH
+def parse_yaml_documents(
+    text: str, most: int = MAX_YAML_CHARACTERS, depth: int = _MAX_DEPTH
 ) -> list[object]:
     if len(text) > most:
         raise refusal(Reason.INVALID_INPUT, f"A manifest has at most {most} characters.")

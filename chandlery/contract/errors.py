@@ -22,7 +22,7 @@ class Problem:
         return f"spec.{self.field}: {self.message}" if self.field else self.message
 
 
-class Refused(ChandleryError):
+class RefusedError(ChandleryError):
     """A request that breaks one rule or several. The first problem gives the reason."""
 
     def __init__(self, *problems: Problem) -> None:
@@ -31,10 +31,10 @@ class Refused(ChandleryError):
         self.reason = problems[0].reason
 
 
-def refusal(reason: str, message: str, field: str = "") -> Refused:
-    return Refused(Problem(reason, message, field))
+def refusal(reason: str, message: str, field: str = "") -> RefusedError:
+    return RefusedError(Problem(reason, message, field))
 
 
 def refuse_if_any(problems: Iterable[Problem]) -> None:
     if found := tuple(problems):
-        raise Refused(*found)
+        raise RefusedError(*found)

@@ -30,7 +30,7 @@ def utc_now() -> datetime:
     return datetime.now(UTC).replace(microsecond=0)
 
 
-def value_at(document: Json, path: str) -> Any:
+def get_path(document: Json, path: str) -> Any:
     """What lies at a dotted path, or None."""
     value: Any = document
     for key in path.split("."):
@@ -38,7 +38,7 @@ def value_at(document: Json, path: str) -> Any:
     return value
 
 
-def put_at(document: Json, path: str, value: object) -> None:
+def set_path(document: Json, path: str, value: object) -> None:
     """None removes what lies there."""
     *parents, key = path.split(".")
     for parent in parents:
@@ -49,7 +49,7 @@ def put_at(document: Json, path: str, value: object) -> None:
         document[key] = value
 
 
-def cel(*rules: tuple[str, str]) -> ConfigDict:
+def cel_rules(*rules: tuple[str, str]) -> ConfigDict:
     """Model configuration that adds (rule, message) validations to its part of the CRD."""
     validations: list[Any] = [{"rule": rule, "message": message} for rule, message in rules]
     return ConfigDict(json_schema_extra={"x-kubernetes-validations": validations})
@@ -82,7 +82,7 @@ class ApiType:
 
 
 @dataclass(frozen=True)
-class Column:
+class PrinterColumn:
     """A column of `kubectl get`; `wide` ones need `-o wide`."""
 
     name: str
@@ -91,12 +91,14 @@ class Column:
     wide: bool = False
 
 
-def our_type(kind: str, plural: str, *, namespaced: bool = True, group: str = GROUP) -> ApiType:
+def build_api_type(
+    kind: str, plural: str, *, namespaced: bool = True, group: str = GROUP
+) -> ApiType:
     return ApiType(f"{group}/{VERSION}", kind, plural, namespaced)
 
 
-def condition_column(name: str, condition: str, field: str = "status") -> Column:
-    return Column(name, f'.status.conditions[?(@.type=="{condition}")].{field}')
+def condition_column(name: str, condition: str, field: str = "status") -> PrinterColumn:
+    return PrinterColumn(name, f'.status.conditions[?(@.type=="{condition}")].{field}')
 
 
 class NameRef(Model):
@@ -171,7 +173,7 @@ class Resource(Model):
 
     API: ClassVar[ApiType]
     SHORT_NAMES: ClassVar[tuple[str, ...]] = ()
-    COLUMNS: ClassVar[tuple[Column, ...]] = ()
+    COLUMNS: ClassVar[tuple[PrinterColumn, ...]] = ()
     CRD_LABELS: ClassVar[dict[str, str]] = {}
 
     metadata: Metadata

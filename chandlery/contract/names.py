@@ -6,18 +6,18 @@ from enum import StrEnum
 
 GROUP = "services.kube-dc.com"
 VERSION = "v1alpha1"
-OWN_GROUP = "chandlery.internal"
+INTERNAL_GROUP = "chandlery.internal"
 TENANTS_API = "operator.kubernetes-tenants.org/v1"
 
 SYSTEM_NAMESPACE = "chandlery-system"
 USERS_NAMESPACE = "chandlery-users"
 BROKERS_NAMESPACE = "chandlery-brokers"
 MANAGER = "chandlery"
-FINALIZER = f"{OWN_GROUP}/cleanup"
+FINALIZER = f"{INTERNAL_GROUP}/cleanup"
 REGISTRY_FINALIZER = "kubernetes-tenants.org/registry-finalizer"
 TENANT_FINALIZER = "tenant.operator.kubernetes-tenants.org/finalizer"
-REGISTRY_ACCOUNT = "chandlery-registry"
-PROJECTION_FINALIZER = f"{OWN_GROUP}/projection"
+REGISTRY_SERVICE_ACCOUNT = "chandlery-registry"
+PROJECTION_FINALIZER = f"{INTERNAL_GROUP}/projection"
 
 DNS_LABEL = r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"
 DNS_SUBDOMAIN = r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$"
@@ -25,13 +25,13 @@ MAX_NAME_LENGTH = 253
 MAX_LABEL_LENGTH = 63
 MAX_SERVICE_NAME_LENGTH = 40
 MAX_BROKER_NAME_LENGTH = 40
-MOST_OWN_BROKERS = 10
+MAX_PROJECT_BROKERS = 10
 MAX_DISPLAY_NAME_LENGTH = 80
 MAX_NOTE_LENGTH = 1000
 
 # How the roles of logins that are not a family's own begin.
-USER_ROLE = "sql-user:"
-EXISTING_ROLE = "existing-"
+USER_ROLE_PREFIX = "sql-user:"
+EXISTING_ROLE_PREFIX = "existing-"
 
 
 class Annotation(StrEnum):
@@ -41,51 +41,51 @@ class Annotation(StrEnum):
     CONFIRM_DELETE = f"{GROUP}/confirm-delete"
     CONSOLE = f"{GROUP}/console"
     CREDENTIAL_VERSION = f"{GROUP}/credential-version"
-    BINDINGS = f"{OWN_GROUP}/bindings"
-    DISPLAY_NAME = f"{OWN_GROUP}/display-name"
-    REQUESTED_BY = f"{OWN_GROUP}/requested-by"
-    REQUEST_KEY = f"{OWN_GROUP}/request-key"
-    REASON = f"{OWN_GROUP}/reason"
-    DECIDED_BY = f"{OWN_GROUP}/decided-by"
-    CANCELLED_BY = f"{OWN_GROUP}/cancelled-by"
-    CLEAR_FROZEN = f"{OWN_GROUP}/clear-frozen"
-    DRILL = f"{OWN_GROUP}/drill"
-    DECISION_NOTE = f"{OWN_GROUP}/decision-note"
-    REJECTED = f"{OWN_GROUP}/rejected"
-    WINDOW = f"{OWN_GROUP}/window"
-    APPROVED_WINDOW = f"{OWN_GROUP}/approved-window"
-    DECIDED_AGAIN = f"{OWN_GROUP}/decided-again"
-    RUN_AT = f"{OWN_GROUP}/run-at"
-    SCHEDULED_BY = f"{OWN_GROUP}/scheduled-by"
-    SCHEDULE_NOTE = f"{OWN_GROUP}/schedule-note"
-    CONSENT = f"{OWN_GROUP}/consent"
-    CONSENTED_BY = f"{OWN_GROUP}/consented-by"
-    CANCEL_NOTE = f"{OWN_GROUP}/cancel-note"
-    SHIPPED = f"{OWN_GROUP}/shipped"
-    SERVICE_LIMIT = f"{OWN_GROUP}/service-limit"
-    OWN_BROKERS = f"{OWN_GROUP}/own-brokers"
-    CHANGED_BY = f"{OWN_GROUP}/changed-by"
-    DEPROVISION = f"{OWN_GROUP}/deprovision"
-    ABANDON = f"{OWN_GROUP}/abandon"
-    SENT_TO = f"{OWN_GROUP}/sent-to"
-    SYNC = f"{OWN_GROUP}/sync"
-    CONFIRM_REMOVALS = f"{OWN_GROUP}/confirm-removals"
-    TEMPLATE_UID = f"{OWN_GROUP}/template-uid"
-    HOLDS_RETAINED = f"{OWN_GROUP}/holds-retained"
+    BINDINGS = f"{INTERNAL_GROUP}/bindings"
+    DISPLAY_NAME = f"{INTERNAL_GROUP}/display-name"
+    REQUESTED_BY = f"{INTERNAL_GROUP}/requested-by"
+    REQUEST_KEY = f"{INTERNAL_GROUP}/request-key"
+    REASON = f"{INTERNAL_GROUP}/reason"
+    DECIDED_BY = f"{INTERNAL_GROUP}/decided-by"
+    CANCELLED_BY = f"{INTERNAL_GROUP}/cancelled-by"
+    CLEAR_FROZEN = f"{INTERNAL_GROUP}/clear-frozen"
+    DRILL = f"{INTERNAL_GROUP}/drill"
+    DECISION_NOTE = f"{INTERNAL_GROUP}/decision-note"
+    REJECTED = f"{INTERNAL_GROUP}/rejected"
+    WINDOW = f"{INTERNAL_GROUP}/window"
+    APPROVED_WINDOW = f"{INTERNAL_GROUP}/approved-window"
+    DECIDED_AGAIN = f"{INTERNAL_GROUP}/decided-again"
+    RUN_AT = f"{INTERNAL_GROUP}/run-at"
+    SCHEDULED_BY = f"{INTERNAL_GROUP}/scheduled-by"
+    SCHEDULE_NOTE = f"{INTERNAL_GROUP}/schedule-note"
+    CONSENT = f"{INTERNAL_GROUP}/consent"
+    CONSENTED_BY = f"{INTERNAL_GROUP}/consented-by"
+    CANCEL_NOTE = f"{INTERNAL_GROUP}/cancel-note"
+    SHIPPED = f"{INTERNAL_GROUP}/shipped"
+    SERVICE_LIMIT = f"{INTERNAL_GROUP}/service-limit"
+    OWN_BROKERS = f"{INTERNAL_GROUP}/own-brokers"
+    CHANGED_BY = f"{INTERNAL_GROUP}/changed-by"
+    DEPROVISION = f"{INTERNAL_GROUP}/deprovision"
+    ABANDON = f"{INTERNAL_GROUP}/abandon"
+    SENT_TO = f"{INTERNAL_GROUP}/sent-to"
+    SYNC = f"{INTERNAL_GROUP}/sync"
+    CONFIRM_REMOVALS = f"{INTERNAL_GROUP}/confirm-removals"
+    TEMPLATE_UID = f"{INTERNAL_GROUP}/template-uid"
+    HOLDS_RETAINED = f"{INTERNAL_GROUP}/holds-retained"
 
 
 class Label(StrEnum):
     MANAGED_BY = f"{GROUP}/managed-by"
     CLASS = f"{GROUP}/class"
     SERVICE_UID = f"{GROUP}/service-uid"
-    PROJECT = f"{OWN_GROUP}/project"
-    ORGANIZATION = f"{OWN_GROUP}/organization"
-    ENGINES_OF = f"{OWN_GROUP}/engines-of"
-    PART = f"{OWN_GROUP}/part"
-    BINDABLE = f"{OWN_GROUP}/bindable"
-    BINDING_UID = f"{OWN_GROUP}/binding-uid"
-    USER_UID = f"{OWN_GROUP}/user-uid"
-    POLICY_UID = f"{OWN_GROUP}/policy-uid"
+    PROJECT = f"{INTERNAL_GROUP}/project"
+    ORGANIZATION = f"{INTERNAL_GROUP}/organization"
+    ENGINES_OF = f"{INTERNAL_GROUP}/engines-of"
+    PART = f"{INTERNAL_GROUP}/part"
+    BINDABLE = f"{INTERNAL_GROUP}/bindable"
+    BINDING_UID = f"{INTERNAL_GROUP}/binding-uid"
+    USER_UID = f"{INTERNAL_GROUP}/user-uid"
+    POLICY_UID = f"{INTERNAL_GROUP}/policy-uid"
 
 
 class TenantKey(StrEnum):
@@ -121,15 +121,15 @@ def derived_name(stem: str, unique: str) -> str:
     return f"{stem[: MAX_LABEL_LENGTH - len(suffix) - 1].rstrip('-')}-{suffix}"
 
 
-def companion_namespace(project: str) -> str:
+def engines_namespace(project: str) -> str:
     """Where a project's engines are."""
     return derived_name(f"chandlery-engines-{project}", project)
 
 
-def subject_of(identity: str) -> str:
+def subject_for_identity(identity: str) -> str:
     """The user name under which the API server knows a person's ServiceAccount."""
     return f"system:serviceaccount:{USERS_NAMESPACE}:{identity}"
 
 
-def identity_of(subject: str) -> str:
-    return subject.removeprefix(subject_of(""))
+def identity_from_subject(subject: str) -> str:
+    return subject.removeprefix(subject_for_identity(""))

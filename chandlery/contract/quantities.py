@@ -10,7 +10,7 @@ KIB = 2**10
 MIB = 2**20
 GIB = 2**30
 
-_BINARY = {"Ei": 2**60, "Pi": 2**50, "Ti": 2**40, "Gi": GIB, "Mi": MIB, "Ki": KIB}
+_BINARY_UNITS = {"Ei": 2**60, "Pi": 2**50, "Ti": 2**40, "Gi": GIB, "Mi": MIB, "Ki": KIB}
 _POWERS_OF_TEN = {
     "n": -9,
     "u": -6,
@@ -23,8 +23,8 @@ _POWERS_OF_TEN = {
     "P": 15,
     "E": 18,
 }
-_DECIMAL = {suffix: 10**power for suffix, power in _POWERS_OF_TEN.items() if power > 0}
-_BYTE_UNITS = sorted((_BINARY | _DECIMAL).items(), key=lambda each: -each[1])
+_DECIMAL_UNITS = {suffix: 10**power for suffix, power in _POWERS_OF_TEN.items() if power > 0}
+_BYTE_UNITS = sorted((_BINARY_UNITS | _DECIMAL_UNITS).items(), key=lambda each: -each[1])
 _QUANTITY = re.compile(
     r"\+?(?P<number>[0-9]{1,24}(?:\.[0-9]{0,24})?|\.[0-9]{1,24})"
     r"(?:[eE](?P<exponent>[+-]?[0-9]{1,2})|(?P<suffix>[KMGTPE]i|[numkMGTPE]?))"
@@ -39,15 +39,15 @@ def _parse(quantity: str | int, examples: str) -> Fraction:
     match = _QUANTITY.fullmatch(str(quantity).strip())
     if match is None:
         raise QuantityError(f"“{str(quantity)[:40]}” is not a quantity. Write it like {examples}.")
-    return _value_of(match["number"], match["exponent"], match["suffix"])
+    return _exact_value(match["number"], match["exponent"], match["suffix"])
 
 
 # Exact arithmetic is slow, and every judgement of a plan reads the same few sizes.
 @lru_cache(1024)
-def _value_of(digits: str, exponent: str | None, suffix: str | None) -> Fraction:
+def _exact_value(digits: str, exponent: str | None, suffix: str | None) -> Fraction:
     number = Fraction(Decimal(digits))
-    if suffix in _BINARY:
-        return number * _BINARY[suffix]
+    if suffix in _BINARY_UNITS:
+        return number * _BINARY_UNITS[suffix]
     return number * Fraction(10) ** (int(exponent or 0) or _POWERS_OF_TEN[suffix or ""])
 
 
@@ -75,25 +75,25 @@ def cpu_quantity(millicores: int) -> str:
     return f"{millicores}m" if millicores % 1000 else str(millicores // 1000)
 
 
-def _trimmed(number: float, places: int) -> str:
+def _format_decimal(number: float, places: int) -> str:
     return f"{number:.{places}f}".rstrip("0").rstrip(".")
 
 
-def show_bytes(size: int) -> str:
+def format_bytes(size: int) -> str:
     if size >= GIB // 2:
-        return f"{_trimmed(size / GIB, 2)} GiB"
+        return f"{_format_decimal(size / GIB, 2)} GiB"
     if size >= MIB:
-        return f"{_trimmed(size / MIB, 1)} MiB"
-    return f"{_trimmed(size / KIB, 1)} KiB" if size >= KIB else show_count(size, "byte")
+        return f"{_format_decimal(size / MIB, 1)} MiB"
+    return f"{_format_decimal(size / KIB, 1)} KiB" if size >= KIB else format_count(size, "byte")
 
 
-def show_cpu(millicores: int) -> str:
-    return f"{_trimmed(millicores / 1000, 3)} vCPU"
+def format_cpu(millicores: int) -> str:
+    return f"{_format_decimal(millicores / 1000, 3)} vCPU"
 
 
-def show_count(count: int, noun: str) -> str:
+def format_count(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
-def show_members(count: int) -> str:
-    return show_count(count, "member")
+def format_members(count: int) -> str:
+    return format_count(count, "member")

@@ -11,29 +11,29 @@ _SECRET_KEY = re.compile(
 _PASSWORD_IN_URL = re.compile(r"(://[^\s:/@]*:)(?:(\S+@)|\S*)")
 
 
-def redacted(value: Any) -> Any:
+def redact(value: Any) -> Any:
     if isinstance(value, dict):
         return {
-            key: REDACTED if _SECRET_KEY.search(key) else redacted(each)
+            key: REDACTED if _SECRET_KEY.search(key) else redact(each)
             for key, each in value.items()
         }
     if isinstance(value, list):
-        return [redacted(each) for each in value]
-    return _PASSWORD_IN_URL.sub(_hidden, value) if isinstance(value, str) else value
+        return [redact(each) for each in value]
+    return _PASSWORD_IN_URL.sub(_mask_url_password, value) if isinstance(value, str) else value
 
 
-def redacted_spec(value: Any) -> Any:
+def redact_spec(value: Any) -> Any:
     """Only in its free-form parts. Elsewhere a key such as `passwordRef` holds no secret."""
     if isinstance(value, dict):
-        return {key: _part(key, each) for key, each in value.items()}
-    return list(map(redacted_spec, value)) if isinstance(value, list) else redacted(value)
+        return {key: _redact_spec_field(key, each) for key, each in value.items()}
+    return list(map(redact_spec, value)) if isinstance(value, list) else redact(value)
 
 
-def _part(key: str, value: Any) -> Any:
+def _redact_spec_field(key: str, value: Any) -> Any:
     if key == "addKey" and isinstance(value, dict):
         value = value | dict.fromkeys(value.keys() & {"stringValue", "value"}, REDACTED)
-    return redacted(value) if key == "parameters" else redacted_spec(value)
+    return redact(value) if key == "parameters" else redact_spec(value)
 
 
-def _hidden(found: re.Match[str]) -> str:
+def _mask_url_password(found: re.Match[str]) -> str:
     return f"{found[1]}{REDACTED}@" if found[2] else found[0]

@@ -4,24 +4,24 @@ from dataclasses import dataclass
 
 from chandlery.contract.meta import Model
 
-MOST_LOG_LINES = 500
+MAX_LOG_LINES = 500
 
 
 @dataclass(frozen=True)
-class Period:
+class ChartPeriod:
     title: str
     seconds: int
     step_seconds: int
 
 
-PERIODS = {
-    "hour": Period("Last hour", 3600, 30),
-    "day": Period("Last day", 86400, 600),
-    "week": Period("Last week", 7 * 86400, 3600),
+CHART_PERIODS = {
+    "hour": ChartPeriod("Last hour", 3600, 30),
+    "day": ChartPeriod("Last day", 86400, 600),
+    "week": ChartPeriod("Last week", 7 * 86400, 3600),
 }
 
 
-class Chart(Model):
+class MetricChart(Model):
     series: dict[str, list[float | None]]
     """By member: the mean over each step, or None where nothing was read."""
     limit: float | None = None
@@ -30,10 +30,10 @@ class Chart(Model):
 class Metrics(Model):
     times: list[int]
     """The start of each step, in seconds since 1970."""
-    charts: dict[str, Chart]
+    charts: dict[str, MetricChart]
     """By the key of the blueprint's metric."""
 
 
-class Log(Model):
+class LogLines(Model):
     lines: list[str]
     """The newest last."""

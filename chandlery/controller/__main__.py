@@ -7,11 +7,11 @@ from pathlib import Path
 
 from chandlery.adapters.home import Home
 from chandlery.adapters.kube.cluster import Cluster
-from chandlery.adapters.kube.election import CONTROLLER_LEASE, LeaseLost, lead
-from chandlery.adapters.telemetry import Door
-from chandlery.controller.families import local_plane
+from chandlery.adapters.kube.election import CONTROLLER_LEASE, LeaseLostError, run_as_leader
+from chandlery.adapters.telemetry import TelemetryEndpoint
+from chandlery.controller.families import build_local_plane
 from chandlery.controller.manager import Controller
-from chandlery.controller.telemetry.recorder import Recorder
+from chandlery.controller.telemetry.recorder import MetricsRecorder
 
 
 def main(kubeconfig: str, plane_name: str) -> None:
@@ -19,12 +19,16 @@ def main(kubeconfig: str, plane_name: str) -> None:
     logging.getLogger("leaderelection").setLevel(logging.WARNING)
     cluster = Cluster(Path(kubeconfig))
     home = Home.from_environment()
-    recorder = Recorder(home.private_folder("metrics") / "metrics.sqlite3")
-    controller = Controller(cluster, local_plane(plane_name, home), recorder, Door.for_home(home))
+    recorder = MetricsRecorder(home.private_folder("metrics") / "metrics.sqlite3")
+    controller = Controller(
+        cluster, build_local_plane(plane_name, home), recorder, TelemetryEndpoint.for_home(home)
+    )
     # A home runs one controller at a time, so its successor may take the Lease at once.
     try:
-        lead(cluster, CONTROLLER_LEASE, f"{plane_name}@{socket.gethostname()}", controller.run)
-    except LeaseLost as error:
+        run_as_leader(
+            cluster, CONTROLLER_LEASE, f"{plane_name}@{socket.gethostname()}", controller.run
+        )
+    except LeaseLostError as error:
         sys.exit(str(error))
 
 

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from chandlery.contract.kinds import DeletedService, ManagedService
-from chandlery.contract.meta import Json, value_at
+from chandlery.contract.meta import Json, get_path
 from chandlery.contract.quantities import parse_bytes
-from chandlery.controller.cache import Key
+from chandlery.controller.cache import ObjectKey
 from chandlery.controller.planes.interface import EngineId
-from chandlery.controller.progress import UNPLACED, Progress, progress_of
-from chandlery.controller.store import Store
+from chandlery.controller.progress import UNPLACED_STATES, PlacementState, get_placement_state
+from chandlery.controller.store import ResourceStore
 
-_BOOKING_FIELDS = (
+_RESERVATION_FIELDS = (
     "metadata.uid",
     "status.effectiveConfiguration.instances",
     "status.effectiveConfiguration.storage",
@@ -23,7 +23,7 @@ _BOOKING_FIELDS = (
 
 
 @dataclass(frozen=True)
-class Booking:
+class Reservation:
     engine: EngineId
     family: str
     class_name: str
@@ -34,7 +34,7 @@ class Booking:
     retained: bool = False
 
     @classmethod
-    def from_service(cls, service: Json) -> "Booking":
+    def from_service(cls, service: Json) -> "Reservation":
         """From a placed service's plain JSON: there may be thousands to count."""
         metadata, spec, status = service["metadata"], service["spec"], service["status"]
         shape = status["effectiveConfiguration"]
@@ -51,11 +51,11 @@ class Booking:
         )
 
 
-def _retained(store: Store) -> Iterator[Booking]:
+def _retained_reservations(store: ResourceStore) -> Iterator[Reservation]:
     for left in map(DeletedService.parse, store.list_raw(DeletedService.API)):
         if engine := left.engine:
             spec = left.spec
-            yield Booking(
+            yield Reservation(
                 EngineId(left.namespace, spec.service_ref.name, spec.service_uid),
                 spec.family,
                 "",
@@ -67,26 +67,26 @@ def _retained(store: Store) -> Iterator[Booking]:
             )
 
 
-def everything(store: Store) -> list[Booking]:
-    placed = map(Booking.from_service, store.list_raw_services(Progress.PLACED))
+def list_reservations(store: ResourceStore) -> list[Reservation]:
+    placed = map(Reservation.from_service, store.list_raw_services(PlacementState.PLACED))
     # For a moment an engine is both a service and retained.
-    return list({each.engine: each for each in (*_retained(store), *placed)}.values())
+    return list({each.engine: each for each in (*_retained_reservations(store), *placed)}.values())
 
 
-def brokered(store: Store) -> list[str]:
+def list_brokered_namespaces(store: ResourceStore) -> list[str]:
     """The project of each service that a broker runs. They count, but book nothing."""
-    return [each.namespace for each in store.service_keys_in_states(Progress.BROKERED)]
+    return [each.namespace for each in store.service_keys_in_states(PlacementState.BROKERED)]
 
 
-def mark_of(store: Store, key: Key) -> list[object]:
+def reservation_fingerprint(store: ResourceStore, key: ObjectKey) -> list[object]:
     """Changes whenever the services of this name come to count for something else."""
     services = store.caches[ManagedService.API].get_group(key)
-    counting = [each for each in services if progress_of(each) not in UNPLACED]
+    counting = [each for each in services if get_placement_state(each) not in UNPLACED_STATES]
     records = store.caches[DeletedService.API].get_group(key)
-    return [value_at(each, path) for each in (*counting, *records) for path in _BOOKING_FIELDS]
+    return [get_path(each, path) for each in (*counting, *records) for path in _RESERVATION_FIELDS]
 
 
-def storage_on(plane: str, booked: Iterable[Booking]) -> dict[str, int]:
+def reserved_storage_by_class(plane: str, booked: Iterable[Reservation]) -> dict[str, int]:
     totals = Counter[str]()
     for each in booked:
         if each.data_plane == plane:

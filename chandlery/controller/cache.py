@@ -5,46 +5,48 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from chandlery.adapters.kube.watch import version_of
+from chandlery.adapters.kube.watch import get_resource_version
 from chandlery.contract.kinds import ManagedService, ServiceOffering, TenantTemplate
 from chandlery.contract.meta import Json
-from chandlery.controller.progress import Progress, progress_of
+from chandlery.controller.progress import PlacementState, get_placement_state
 
 
-class Key(NamedTuple):
+class ObjectKey(NamedTuple):
     namespace: str
     name: str
 
 
-def key_of(manifest: Json) -> Key:
+def reconcile_key(manifest: Json) -> ObjectKey:
     """Operations, bindings and backups go under their service; offerings, their project; a broker's
     classes and plans, that broker; templates, their registry."""
     metadata = manifest["metadata"]
     if manifest.get("kind") == ServiceOffering.API.kind:
-        return Key("", metadata["namespace"])
+        return ObjectKey("", metadata["namespace"])
     spec = manifest.get("spec", {})
     if manifest.get("kind") == TenantTemplate.API.kind:
-        return Key(metadata["namespace"], spec["registryId"])
+        return ObjectKey(metadata["namespace"], spec["registryId"])
     owner = spec.get("serviceRef") or spec.get("brokerRef") or metadata
-    return Key(metadata.get("namespace", ""), owner["name"])
+    return ObjectKey(metadata.get("namespace", ""), owner["name"])
 
 
 def _without_status(manifest: Json) -> Json:
     return manifest | {"status": None, "metadata": manifest["metadata"] | {"resourceVersion": None}}
 
 
-class Cache:
+class ObjectCache:
     """One kind. `on_change` hears of changes that the controller did not make itself."""
 
-    def __init__(self, on_change: Callable[[Key], None], *, notify_on_status: bool = True) -> None:
+    def __init__(
+        self, on_change: Callable[[ObjectKey], None], *, notify_on_status: bool = True
+    ) -> None:
         self._notify_on_status = notify_on_status
         self.synced = threading.Event()
         self._on_change = on_change
         self._lock = threading.Lock()
-        self._groups: dict[Key, dict[str, Json]] = {}
-        self._keys_by_state: dict[Progress, dict[str, Key]] = defaultdict(dict)
+        self._groups: dict[ObjectKey, dict[str, Json]] = {}
+        self._keys_by_state: dict[PlacementState, dict[str, ObjectKey]] = defaultdict(dict)
 
-    def get_group(self, key: Key) -> list[Json]:
+    def get_group(self, key: ObjectKey) -> list[Json]:
         with self._lock:
             return list(self._groups.get(key, {}).values())
 
@@ -52,7 +54,7 @@ class Cache:
         with self._lock:
             return [manifest for group in self._groups.values() for manifest in group.values()]
 
-    def keys_in_states(self, stages: Iterable[Progress]) -> list[Key]:
+    def keys_in_states(self, stages: Iterable[PlacementState]) -> list[ObjectKey]:
         """Of services, without a look at the others."""
         with self._lock:
             return [key for each in stages for key in self._keys_by_state[each].values()]
@@ -63,7 +65,7 @@ class Cache:
 
     def put(self, manifests: list[Json]) -> None:
         for manifest in manifests:
-            key = key_of(manifest)
+            key = reconcile_key(manifest)
             with self._lock:
                 before = self._groups.get(key, {}).get(manifest["metadata"]["uid"])
             if self._upsert(manifest, may_add=True) and (
@@ -74,7 +76,7 @@ class Cache:
                 self._on_change(key)
 
     def remove(self, manifest: Json) -> None:
-        key = key_of(manifest)
+        key = reconcile_key(manifest)
         with self._lock:
             group = self._groups.get(key, {})
             group.pop(manifest["metadata"]["uid"], None)
@@ -85,7 +87,10 @@ class Cache:
 
     def prune(self, uids: set[str], listed_at: int) -> None:
         for manifest in self.list_all():
-            if manifest["metadata"]["uid"] not in uids and version_of(manifest) <= listed_at:
+            if (
+                manifest["metadata"]["uid"] not in uids
+                and get_resource_version(manifest) <= listed_at
+            ):
                 self.remove(manifest)
 
     def mark_synced(self) -> None:
@@ -96,15 +101,17 @@ class Cache:
 
     def _upsert(self, manifest: Json, *, may_add: bool) -> bool:
         manifest["metadata"].pop("managedFields", None)
-        key, uid = key_of(manifest), manifest["metadata"]["uid"]
+        key, uid = reconcile_key(manifest), manifest["metadata"]["uid"]
         with self._lock:
             known = self._groups.get(key, {}).get(uid)
-            newer = version_of(known) < version_of(manifest) if known else may_add
+            newer = (
+                get_resource_version(known) < get_resource_version(manifest) if known else may_add
+            )
             if newer:
                 self._groups.setdefault(key, {})[uid] = manifest
             if newer and manifest.get("kind") == ManagedService.API.kind:
                 self._remove_from_state_index(uid)
-                self._keys_by_state[progress_of(manifest)][uid] = key
+                self._keys_by_state[get_placement_state(manifest)][uid] = key
             return newer
 
     def _remove_from_state_index(self, uid: str) -> None:

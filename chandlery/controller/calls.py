@@ -9,13 +9,13 @@ from typing import Generic, TypeVar
 from cachetools import TTLCache
 
 T = TypeVar("T")
-AT_ONCE = 4
-_MOST_KEPT, _KEPT_SECONDS = 10_000, 3600
+MAX_THREADS_PER_SERVER = 4
+_MAX_RESULTS, _RESULT_TTL_SECONDS = 10_000, 3600
 
 log = logging.getLogger(__name__)
 
 
-class Calls(Generic[T]):
+class BackgroundCalls(Generic[T]):
     """An object has one call at a time, and a server a few. A result that is lost is asked for
     again, as after a restart."""
 
@@ -24,7 +24,9 @@ class Calls(Generic[T]):
         self._queues: dict[str, deque[Callable[[], None]]] = defaultdict(deque)
         self._thread_counts = Counter[str]()
         self._in_flight: set[str] = set()
-        self._results: TTLCache[str, tuple[Hashable, T]] = TTLCache(_MOST_KEPT, _KEPT_SECONDS)
+        self._results: TTLCache[str, tuple[Hashable, T]] = TTLCache(
+            _MAX_RESULTS, _RESULT_TTL_SECONDS
+        )
 
     def poll(self, uid: str, token: Hashable) -> tuple[bool, T | None]:
         """Whether the object has any call under way, and the result of this one if it has come.
@@ -63,7 +65,7 @@ class Calls(Generic[T]):
             self._in_flight.add(uid)
             self._results.pop(uid, None)
             self._queues[server].append(run)
-            if self._thread_counts[server] < AT_ONCE:
+            if self._thread_counts[server] < MAX_THREADS_PER_SERVER:
                 self._thread_counts[server] += 1
                 threading.Thread(target=self._drain, args=(server,), daemon=True).start()
 

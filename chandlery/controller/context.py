@@ -3,40 +3,44 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from chandlery.contract.errors import ChandleryError, Refused
+from chandlery.contract.errors import ChandleryError, RefusedError
 from chandlery.contract.kinds import ManagedService
 from chandlery.contract.meta import ApiType, utc_now
-from chandlery.contract.rules.brokers.listing import Listing
-from chandlery.contract.rules.brokers.protocol import Reply
-from chandlery.contract.rules.registry.sync import Synced
-from chandlery.controller.cache import Key
-from chandlery.controller.calls import Calls
+from chandlery.contract.rules.brokers.listing import ParsedBrokerCatalog
+from chandlery.contract.rules.brokers.protocol import BrokerResponse
+from chandlery.contract.rules.registry.sync import SyncResult
+from chandlery.controller.cache import ObjectKey
+from chandlery.controller.calls import BackgroundCalls
 from chandlery.controller.planes.interface import Driver, Plane
-from chandlery.controller.registry.memory import Memory
-from chandlery.controller.store import Store
-from chandlery.controller.telemetry.recorder import Recorder
+from chandlery.controller.registry.memory import TenantTracker
+from chandlery.controller.store import ResourceStore
+from chandlery.controller.telemetry.recorder import MetricsRecorder
 
 # Seconds until a reconciler wants to look again.
-SOON = 0.5
-AT_REST = 10.0
-EVENTUALLY = 300.0
+REQUEUE_SOON = 0.5
+REQUEUE_IDLE = 10.0
+REQUEUE_SLOW = 300.0
 # For what may come in thousands, and is woken by every change that bears on it.
-RARELY = 3600.0
+REQUEUE_RARE = 3600.0
 
 
 @dataclass(frozen=True)
-class Context:
-    store: Store
+class ControllerContext:
+    store: ResourceStore
     plane: Plane
-    recorder: Recorder
-    notify_changed: Callable[[ApiType, Key], None]
+    recorder: MetricsRecorder
+    notify_changed: Callable[[ApiType, ObjectKey], None]
     """Tells the controller of its own writes that others depend on: no watch will."""
-    enqueue: Callable[[ApiType, Key], None] = lambda api, key: None
+    enqueue: Callable[[ApiType, ObjectKey], None] = lambda api, key: None
     """Gives just that object another turn."""
-    broker_calls: Calls[Reply] = field(default_factory=Calls)
-    catalog_fetches: Calls[Listing | Refused] = field(default_factory=Calls)
-    registry_syncs: Calls[Synced | ChandleryError] = field(default_factory=Calls)
-    tenant_tracker: Memory = field(default_factory=Memory)
+    broker_calls: BackgroundCalls[BrokerResponse] = field(default_factory=BackgroundCalls)
+    catalog_fetches: BackgroundCalls[ParsedBrokerCatalog | RefusedError] = field(
+        default_factory=BackgroundCalls
+    )
+    registry_syncs: BackgroundCalls[SyncResult | ChandleryError] = field(
+        default_factory=BackgroundCalls
+    )
+    tenant_tracker: TenantTracker = field(default_factory=TenantTracker)
     started_at: datetime = field(default_factory=utc_now)
     # Held from counting what is booked until a booking is recorded, so two cannot share a slot.
     placement_lock: threading.RLock = field(default_factory=threading.RLock)

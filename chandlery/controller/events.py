@@ -2,17 +2,17 @@
 
 from contextlib import suppress
 
-from chandlery.adapters.kube.builtin import EVENT, manifest_of
+from chandlery.adapters.kube.builtin import EVENT, make_manifest
 from chandlery.adapters.kube.errors import KubeError
 from chandlery.contract.kinds import ManagedService
 from chandlery.contract.meta import Json, utc_now
 from chandlery.contract.names import MANAGER, Label, derived_name
 from chandlery.contract.reasons import Reason
-from chandlery.controller.context import Context
+from chandlery.controller.context import ControllerContext
 
 
-def announce(
-    context: Context,
+def emit_event(
+    context: ControllerContext,
     service: ManagedService,
     reason: Reason,
     message: str,
@@ -30,22 +30,27 @@ def announce(
         "name": service.name,
         "uid": service.uid,
     }
-    _create(context, metadata, about, reason, message, warning)
+    _create_event(context, metadata, about, reason, message, warning)
 
 
-def announce_project_deleted(context: Context, service: ManagedService) -> None:
+def emit_project_deleted_event(context: ControllerContext, service: ManagedService) -> None:
     """A namespace that is going takes no events. Those about a namespace live in `default`."""
     metadata = {"name": derived_name(service.name, service.uid), "namespace": "default"}
     about = {"apiVersion": "v1", "kind": "Namespace", "name": service.namespace}
     message = f"The service {service.name} was removed with its project, with no final backup."
-    _create(context, metadata, about, Reason.PROJECT_DELETED, message, warning=False)
+    _create_event(context, metadata, about, Reason.PROJECT_DELETED, message, warning=False)
 
 
-def _create(
-    context: Context, metadata: Json, about: Json, reason: Reason, message: str, warning: bool
+def _create_event(
+    context: ControllerContext,
+    metadata: Json,
+    about: Json,
+    reason: Reason,
+    message: str,
+    warning: bool,
 ) -> None:
     now = f"{utc_now():%Y-%m-%dT%H:%M:%SZ}"
-    event = manifest_of(
+    event = make_manifest(
         EVENT,
         metadata,
         involvedObject=about,

@@ -10,9 +10,9 @@ from functools import partial
 
 from chandlery.adapters.kube.builtin import DEPLOYMENT, NAMESPACE, STATEFUL_SET
 from chandlery.adapters.kube.cluster import Cluster
-from chandlery.adapters.kube.errors import Conflict, NotFound
-from chandlery.adapters.kube.watch import follow
-from chandlery.adapters.telemetry import Door
+from chandlery.adapters.kube.errors import ConflictError, NotFoundError
+from chandlery.adapters.kube.watch import list_and_watch
+from chandlery.adapters.telemetry import TelemetryEndpoint
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.kinds import (
     KINDS,
@@ -26,10 +26,10 @@ from chandlery.contract.meta import ApiType
 from chandlery.controller import metrics
 from chandlery.controller.brokers import binding as brokered_binding
 from chandlery.controller.brokers import instance, listing
-from chandlery.controller.cache import Cache, Key
-from chandlery.controller.context import Context
+from chandlery.controller.cache import ObjectCache, ObjectKey
+from chandlery.controller.context import ControllerContext
 from chandlery.controller.planes.interface import Plane
-from chandlery.controller.progress import Progress, progress_of
+from chandlery.controller.progress import PlacementState, get_placement_state
 from chandlery.controller.reconcilers import (
     backup,
     binding,
@@ -46,15 +46,15 @@ from chandlery.controller.reconcilers import (
     user,
 )
 from chandlery.controller.registry import registry, tenant
-from chandlery.controller.store import Store
-from chandlery.controller.telemetry.recorder import Recorder
-from chandlery.controller.telemetry.server import serve
-from chandlery.controller.triggers import Sweep, Triggers, Work
+from chandlery.controller.store import ResourceStore
+from chandlery.controller.telemetry.recorder import MetricsRecorder
+from chandlery.controller.telemetry.server import start_telemetry_server
+from chandlery.controller.triggers import BulkEnqueue, ChangeHandler, WorkItem
 from chandlery.controller.workqueue import WorkQueue
 
-Step = Callable[[Context, Key], float | None]
+Reconciler = Callable[[ControllerContext, ObjectKey], float | None]
 
-STEPS: dict[ApiType, tuple[Step, ...]] = {
+RECONCILERS: dict[ApiType, tuple[Reconciler, ...]] = {
     ManagedService.API: (
         service.reconcile,
         instance.reconcile,
@@ -63,7 +63,7 @@ STEPS: dict[ApiType, tuple[Step, ...]] = {
         operation.reconcile,
         credential_policy.reconcile,
         user.reconcile,
-        projection.release_deleted,
+        projection.finalize_deleted_bindings,
         brokered_binding.reconcile,
         binding.reconcile,
         provisioned_service.reconcile,
@@ -74,21 +74,21 @@ STEPS: dict[ApiType, tuple[Step, ...]] = {
     # The provider's too, whose keys have no namespace.
     ServiceBroker.API: (listing.reconcile,),
     NAMESPACE: (offering.reconcile,),
-    DEPLOYMENT: (projection.review_deployment,),
-    STATEFUL_SET: (projection.review_stateful_set,),
+    DEPLOYMENT: (projection.reconcile_deployment,),
+    STATEFUL_SET: (projection.reconcile_stateful_set,),
     TenantRegistry.API: (registry.reconcile,),
     Tenant.API: (tenant.reconcile,),
 }
-_SELECTORS = {NAMESPACE: offering.SELECTOR} | dict.fromkeys(
-    projection.WORKLOADS, projection.SELECTOR
+_SELECTORS = {NAMESPACE: offering.PROJECT_SELECTOR} | dict.fromkeys(
+    projection.WORKLOAD_TYPES, projection.BINDABLE_SELECTOR
 )
-_REST_FACTOR, _LONGEST_REST = 3, 1.5
-_YIELD_FACTOR, _LONGEST_YIELD = 20, 0.1
+_REQUEUE_FLOOR_FACTOR, _MAX_REQUEUE_FLOOR_SECONDS = 3, 1.5
+_YIELD_FACTOR, _MAX_YIELD_SECONDS = 20, 0.1
 
 log = logging.getLogger(__name__)
 
 
-class Lane(Enum):
+class WorkerPool(Enum):
     """Each has workers of its own, so thousands of one sort hold up none of another."""
 
     MAIN = auto()
@@ -98,40 +98,44 @@ class Lane(Enum):
     TENANTS = auto()
 
 
-_WORKERS = {
-    Lane.MAIN: 6,
-    Lane.NEW_SERVICES: 3,
-    Lane.REFUSED_SERVICES: 1,
-    Lane.REGISTRIES: 3,
-    Lane.TENANTS: 3,
+_WORKERS_PER_POOL = {
+    WorkerPool.MAIN: 6,
+    WorkerPool.NEW_SERVICES: 3,
+    WorkerPool.REFUSED_SERVICES: 1,
+    WorkerPool.REGISTRIES: 3,
+    WorkerPool.TENANTS: 3,
 }
-_LANE_OF_KIND = {TenantRegistry.API: Lane.REGISTRIES, Tenant.API: Lane.TENANTS}
-_LANE_OF_SERVICE = {
-    Progress.NEW: Lane.NEW_SERVICES,
-    Progress.REFUSED: Lane.REFUSED_SERVICES,
-    Progress.NO_CAPACITY: Lane.REFUSED_SERVICES,
+_POOL_BY_KIND = {TenantRegistry.API: WorkerPool.REGISTRIES, Tenant.API: WorkerPool.TENANTS}
+_POOL_BY_PLACEMENT_STATE = {
+    PlacementState.NEW: WorkerPool.NEW_SERVICES,
+    PlacementState.REFUSED: WorkerPool.REFUSED_SERVICES,
+    PlacementState.NO_CAPACITY: WorkerPool.REFUSED_SERVICES,
 }
 
 
-def lane_of(store: Store, work: Work) -> Lane:
-    if isinstance(work, Sweep):
-        return Lane.MAIN
+def choose_pool(store: ResourceStore, work: WorkItem) -> WorkerPool:
+    if isinstance(work, BulkEnqueue):
+        return WorkerPool.MAIN
     api, key = work
     if api == ManagedService.API and (services := store.caches[api].get_group(key)):
-        return _LANE_OF_SERVICE.get(progress_of(services[-1]), Lane.MAIN)
-    return _LANE_OF_KIND.get(api, Lane.MAIN)
+        return _POOL_BY_PLACEMENT_STATE.get(get_placement_state(services[-1]), WorkerPool.MAIN)
+    return _POOL_BY_KIND.get(api, WorkerPool.MAIN)
 
 
 class Controller:
-    def __init__(self, cluster: Cluster, plane: Plane, recorder: Recorder, door: Door) -> None:
-        caches: dict[ApiType, Cache] = {}
-        store, placing = Store(cluster, caches), threading.RLock()
-        self._queue = WorkQueue[Work](partial(lane_of, store))
-        self._triggers = triggers = Triggers(store, self._queue, placing)
-        for api in (NAMESPACE, *(kind.API for kind in KINDS), *projection.WORKLOADS):
-            heeds_status = api.namespaced and api not in projection.WORKLOADS
-            caches[api] = Cache(partial(triggers.on_change, api), notify_on_status=heeds_status)
-        self._context = Context(
+    def __init__(
+        self, cluster: Cluster, plane: Plane, recorder: MetricsRecorder, door: TelemetryEndpoint
+    ) -> None:
+        caches: dict[ApiType, ObjectCache] = {}
+        store, placing = ResourceStore(cluster, caches), threading.RLock()
+        self._queue = WorkQueue[WorkItem](partial(choose_pool, store))
+        self._triggers = triggers = ChangeHandler(store, self._queue, placing)
+        for api in (NAMESPACE, *(kind.API for kind in KINDS), *projection.WORKLOAD_TYPES):
+            heeds_status = api.namespaced and api not in projection.WORKLOAD_TYPES
+            caches[api] = ObjectCache(
+                partial(triggers.on_change, api), notify_on_status=heeds_status
+            )
+        self._context = ControllerContext(
             store, plane, recorder, triggers.on_change, triggers.enqueue, placement_lock=placing
         )
         self._telemetry_endpoint = door
@@ -139,49 +143,53 @@ class Controller:
     def run(self) -> None:
         never, store = threading.Event(), self._context.store
         for api, cache in store.caches.items():
-            watch = partial(follow, store.cluster, api, cache, never, _SELECTORS.get(api, ""))
+            watch = partial(
+                list_and_watch, store.cluster, api, cache, never, _SELECTORS.get(api, "")
+            )
             threading.Thread(target=watch, name=api.plural, daemon=True).start()
         for cache in store.caches.values():
             cache.synced.wait()
-        serve(self._context, self._telemetry_endpoint)
-        for lane in Counter(_WORKERS).elements():
+        start_telemetry_server(self._context, self._telemetry_endpoint)
+        for lane in Counter(_WORKERS_PER_POOL).elements():
             threading.Thread(
                 target=self._run_worker, args=(lane,), name=lane.name, daemon=True
             ).start()
         metrics.ACTIVE.set(1)
         metrics.QUEUE_AGE.set_function(
-            partial(self._queue.oldest_due_age, (Lane.MAIN, Lane.NEW_SERVICES))
+            partial(self._queue.oldest_due_age, (WorkerPool.MAIN, WorkerPool.NEW_SERVICES))
         )
         log.info("Reconciling for the data plane %s", self._context.plane.name)
         never.wait()
 
-    def _run_worker(self, lane: Lane) -> None:
+    def _run_worker(self, lane: WorkerPool) -> None:
         while True:
             work = self._queue.get(lane)
-            if isinstance(work, Sweep):
+            if isinstance(work, BulkEnqueue):
                 self._triggers.enqueue_bulk(work)
                 self._queue.done(work)
                 continue
             began = time.monotonic()
             again_in, failed = self._reconcile(*work)
             took = time.monotonic() - began
-            metrics.TURNS.labels(work[0].kind).observe(took)
+            metrics.RECONCILE_DURATION.labels(work[0].kind).observe(took)
             if again_in is not None:
                 # On a busy machine, looking again at once would slow what is being waited for.
-                again_in = max(again_in, min(took * _REST_FACTOR, _LONGEST_REST))
+                again_in = max(
+                    again_in, min(took * _REQUEUE_FLOOR_FACTOR, _MAX_REQUEUE_FLOOR_SECONDS)
+                )
             (self._queue.retry_with_backoff if failed else self._queue.done)(work, again_in)
-            if lane in _LANE_OF_SERVICE.values() and self._queue.is_busy(Lane.MAIN):
+            if lane in _POOL_BY_PLACEMENT_STATE.values() and self._queue.is_busy(WorkerPool.MAIN):
                 # Threads share one interpreter, which these would otherwise keep to themselves.
-                time.sleep(min(took * _YIELD_FACTOR, _LONGEST_YIELD))
+                time.sleep(min(took * _YIELD_FACTOR, _MAX_YIELD_SECONDS))
 
-    def _reconcile(self, api: ApiType, key: Key) -> tuple[float | None, bool]:
+    def _reconcile(self, api: ApiType, key: ObjectKey) -> tuple[float | None, bool]:
         """When to look again, and whether a step failed. The others have their turn even then."""
         delays, failed = [], False
-        for step in STEPS[api]:
-            errors = metrics.ERRORS.labels(step.__module__.rpartition(".")[2])
+        for step in RECONCILERS[api]:
+            errors = metrics.RECONCILE_ERRORS.labels(step.__module__.rpartition(".")[2])
             try:
                 delays.append(step(self._context, key))
-            except (Conflict, NotFound):
+            except (ConflictError, NotFoundError):
                 failed = True  # The cache was behind.
             except Exception as error:
                 failed = True

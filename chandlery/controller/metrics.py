@@ -6,5 +6,9 @@ ACTIVE = Gauge("chandlery_controller_active", "1 on the controller that reconcil
 QUEUE_AGE = Gauge(
     "chandlery_work_queue_age_seconds", "How long the oldest work that is due has waited."
 )
-ERRORS = Counter("chandlery_reconcile_errors", "Steps that failed, and are tried again.", ["step"])
-TURNS = Histogram("chandlery_reconcile_duration_seconds", "How long a turn took.", ["kind"])
+RECONCILE_ERRORS = Counter(
+    "chandlery_reconcile_errors", "Steps that failed, and are tried again.", ["step"]
+)
+RECONCILE_DURATION = Histogram(
+    "chandlery_reconcile_duration_seconds", "How long a turn took.", ["kind"]
+)

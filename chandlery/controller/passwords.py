@@ -4,12 +4,12 @@ import secrets
 from collections.abc import Mapping
 from datetime import datetime
 
-from chandlery.contract.kinds.service_status import Credential
-from chandlery.contract.names import USER_ROLE
+from chandlery.contract.kinds.service_status import ServiceCredential
+from chandlery.contract.names import USER_ROLE_PREFIX
 
 # `role` lists an added login among the service's credentials, and `holder` is its object's UID.
 # `next`, `previous` and `set-on` belong to rotation: see reconcilers/rotation.py.
-_FACTS = (
+_LOGIN_FIELDS = (
     "password",
     "next",
     "previous",
@@ -29,48 +29,48 @@ def generate() -> str:
     return secrets.token_hex(16)
 
 
-def key_of(role: str, fact: str = "password") -> str:
+def secret_key(role: str, fact: str = "password") -> str:
     return f"{role.replace(':', '.')}-{fact}"
 
 
-def facts(role: str, /, **values: str) -> dict[str, str]:
-    return {key_of(role, fact): value for fact, value in values.items()}
+def login_entries(role: str, /, **values: str) -> dict[str, str]:
+    return {secret_key(role, fact): value for fact, value in values.items()}
 
 
-def forgetting(role: str) -> dict[str, None]:
-    return {key_of(role, fact): None for fact in _FACTS}
+def login_removal_patch(role: str) -> dict[str, None]:
+    return {secret_key(role, fact): None for fact in _LOGIN_FIELDS}
 
 
-def for_engine(values: Mapping[str, str], role: str) -> tuple[str, str | None]:
+def current_and_previous(values: Mapping[str, str], role: str) -> tuple[str, str | None]:
     """The password that the engine should have, and the one that a rotation is replacing.
 
     An engine that can hold two passwords for one login accepts both.
     """
-    stored, pending = values[key_of(role)], values.get(key_of(role, "next"))
+    stored, pending = values[secret_key(role)], values.get(secret_key(role, "next"))
     if pending and pending != stored:
         return pending, stored
-    return stored, values.get(key_of(role, "previous"))
+    return stored, values.get(secret_key(role, "previous"))
 
 
-def describe(values: Mapping[str, str], role: str, username: str) -> Credential:
-    at = values.get(key_of(role, "rotated-at"))
-    return Credential(
+def read_credential(values: Mapping[str, str], role: str, username: str) -> ServiceCredential:
+    at = values.get(secret_key(role, "rotated-at"))
+    return ServiceCredential(
         role=role,
         username=username,
-        version=int(values.get(key_of(role, "version"), key_of(role) in values)),
-        database=values.get(key_of(role, "database")),
+        version=int(values.get(secret_key(role, "version"), secret_key(role) in values)),
+        database=values.get(secret_key(role, "database")),
         rotated_at=datetime.fromisoformat(at) if at else None,
     )
 
 
-def added_logins(values: Mapping[str, str]) -> list[Credential]:
+def list_added_logins(values: Mapping[str, str]) -> list[ServiceCredential]:
     roles = sorted(role for key, role in values.items() if key.endswith("-role"))
-    return [describe(values, role, values[key_of(role, "username")]) for role in roles]
+    return [read_credential(values, role, values[secret_key(role, "username")]) for role in roles]
 
 
-def user_holders(values: Mapping[str, str]) -> dict[str, str]:
+def user_uids_by_username(values: Mapping[str, str]) -> dict[str, str]:
     """Returns the UID of each login's ServiceUser, by its username."""
-    prefix, _, suffix = key_of(f"{USER_ROLE}*", "holder").partition("*")
+    prefix, _, suffix = secret_key(f"{USER_ROLE_PREFIX}*", "holder").partition("*")
     return {
         key.removeprefix(prefix).removesuffix(suffix): uid
         for key, uid in values.items()
@@ -78,6 +78,6 @@ def user_holders(values: Mapping[str, str]) -> dict[str, str]:
     }
 
 
-def every_password(values: Mapping[str, str]) -> list[str]:
+def list_passwords(values: Mapping[str, str]) -> list[str]:
     endings = ("-password", "-next", "-previous")
     return [each for key, each in values.items() if each and key.endswith(endings)]

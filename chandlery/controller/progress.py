@@ -4,10 +4,10 @@ from enum import Enum, auto
 
 from chandlery.contract.kinds.service_status import ServiceCondition
 from chandlery.contract.meta import Json
-from chandlery.contract.rules.placement import ROOM_REASONS
+from chandlery.contract.rules.placement import CAPACITY_REASONS
 
 
-class Progress(Enum):
+class PlacementState(Enum):
     NEW = auto()
     REFUSED = auto()
     """For a cause in its spec or in the catalog, such as a paused plane."""
@@ -17,17 +17,17 @@ class Progress(Enum):
     BROKERED = auto()
 
 
-UNPLACED = (Progress.NEW, Progress.REFUSED, Progress.NO_CAPACITY)
+UNPLACED_STATES = (PlacementState.NEW, PlacementState.REFUSED, PlacementState.NO_CAPACITY)
 
 
-def progress_of(service: Json) -> Progress:
+def get_placement_state(service: Json) -> PlacementState:
     status = service.get("status", {})
     if "pins" in status:
-        return Progress.PLACED
+        return PlacementState.PLACED
     if "brokered" in status:
-        return Progress.BROKERED
+        return PlacementState.BROKERED
     for condition in status.get("conditions", ()):
         if condition["type"] == ServiceCondition.READY:
-            short = condition["reason"] in ROOM_REASONS
-            return Progress.NO_CAPACITY if short else Progress.REFUSED
-    return Progress.NEW
+            short = condition["reason"] in CAPACITY_REASONS
+            return PlacementState.NO_CAPACITY if short else PlacementState.REFUSED
+    return PlacementState.NEW

@@ -5,26 +5,28 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from chandlery.adapters.kube.cluster import Cluster
-from chandlery.adapters.kube.watch import version_of
+from chandlery.adapters.kube.watch import get_resource_version
 from chandlery.contract.kinds import ManagedService
 from chandlery.contract.meta import ApiType, Json, Model, Resource
 from chandlery.contract.names import FINALIZER
-from chandlery.controller.cache import Cache, Key, key_of
-from chandlery.controller.progress import Progress, progress_of
+from chandlery.controller.cache import ObjectCache, ObjectKey, reconcile_key
+from chandlery.controller.progress import PlacementState, get_placement_state
 
 R = TypeVar("R", bound=Resource)
 
 
 @dataclass(frozen=True)
-class Store:
+class ResourceStore:
     cluster: Cluster
-    caches: Mapping[ApiType, Cache]
+    caches: Mapping[ApiType, ObjectCache]
     _parsed: dict[tuple[ApiType, str], Mapping[str, Resource]] = field(default_factory=dict)
 
     def get(self, kind: type[R], name: str, namespace: str = "") -> R | None:
         # During a relist, a deleted object and its namesake can both be there for a moment.
         found = max(
-            self.caches[kind.API].get_group(Key(namespace, name)), key=version_of, default=None
+            self.caches[kind.API].get_group(ObjectKey(namespace, name)),
+            key=get_resource_version,
+            default=None,
         )
         return kind.parse(found) if found else None
 
@@ -32,7 +34,7 @@ class Store:
         found = self.cluster.find(kind.API, name, namespace)
         return kind.parse(found) if found else None
 
-    def list_by_key(self, kind: type[R], key: Key) -> list[R]:
+    def list_by_key(self, kind: type[R], key: ObjectKey) -> list[R]:
         """What belongs to one service, or to one project. Oldest first."""
         found = map(kind.parse, self.caches[kind.API].get_group(key))
         return sorted(
@@ -43,7 +45,7 @@ class Store:
         """A cluster-scoped kind, by name."""
         return {
             each.name: each
-            for each in map(kind.parse, sorted(self.list_raw(kind.API), key=version_of))
+            for each in map(kind.parse, sorted(self.list_raw(kind.API), key=get_resource_version))
         }
 
     def get_all_readonly(self, kind: type[R], namespace: str = "") -> dict[str, R]:
@@ -52,11 +54,11 @@ class Store:
         there = (
             e for e in self.list_raw(kind.API) if e["metadata"].get("namespace", "") == namespace
         )
-        for manifest in sorted(there, key=version_of):
+        for manifest in sorted(there, key=get_resource_version):
             parsed = known.get(manifest["metadata"]["name"])
-            if not isinstance(parsed, kind) or int(parsed.metadata.resource_version) != version_of(
-                manifest
-            ):
+            if not isinstance(parsed, kind) or int(
+                parsed.metadata.resource_version
+            ) != get_resource_version(manifest):
                 parsed = kind.parse(manifest)
             found[parsed.name] = parsed
         # Only what is still there: a broker may give its plans new IDs at every listing.
@@ -66,13 +68,18 @@ class Store:
     def list_raw(self, api: ApiType) -> list[Json]:
         return self.caches[api].list_all()
 
-    def service_keys_in_states(self, *stages: Progress) -> list[Key]:
+    def service_keys_in_states(self, *stages: PlacementState) -> list[ObjectKey]:
         return self.caches[ManagedService.API].keys_in_states(stages)
 
-    def list_raw_services(self, stage: Progress) -> list[Json]:
+    def list_raw_services(self, stage: PlacementState) -> list[Json]:
         cache = self.caches[ManagedService.API]
         keys = dict.fromkeys(cache.keys_in_states([stage]))
-        return [each for key in keys for each in cache.get_group(key) if progress_of(each) is stage]
+        return [
+            each
+            for key in keys
+            for each in cache.get_group(key)
+            if get_placement_state(each) is stage
+        ]
 
     def create(self, resource: R) -> R:
         stored = self.cluster.create(resource.manifest())
@@ -87,7 +94,7 @@ class Store:
     def save_status(self, resource: Resource, status: Model) -> bool:
         """Writes only what differs, and only over the version that was read. Says if it did."""
         manifest, wanted = resource.manifest(), status.to_json()
-        for cached in self.caches[resource.API].get_group(key_of(manifest)):
+        for cached in self.caches[resource.API].get_group(reconcile_key(manifest)):
             if cached["metadata"]["uid"] == resource.uid and cached.get("status") == wanted:
                 return False
         self._record_write(resource, self.cluster.replace_status(manifest | {"status": wanted}))

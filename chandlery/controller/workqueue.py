@@ -8,8 +8,8 @@ from typing import Generic, TypeVar
 
 K = TypeVar("K", bound=Hashable)
 
-_FIRST_BACKOFF_SECONDS = 0.5
-_LONGEST_BACKOFF_SECONDS = 30.0
+_INITIAL_BACKOFF_SECONDS = 0.5
+_MAX_BACKOFF_SECONDS = 30.0
 
 
 class WorkQueue(Generic[K]):
@@ -72,10 +72,10 @@ class WorkQueue(Generic[K]):
         """Tries again after a pause that doubles with each failure, or sooner if asked to."""
         with self._lock:
             failures = self._failures[key] = min(self._failures.get(key, -1) + 1, 16)
-            backoff = _FIRST_BACKOFF_SECONDS * 2**failures
+            backoff = _INITIAL_BACKOFF_SECONDS * 2**failures
             self._release(
                 key,
-                min(backoff, requeue_after or _LONGEST_BACKOFF_SECONDS, _LONGEST_BACKOFF_SECONDS),
+                min(backoff, requeue_after or _MAX_BACKOFF_SECONDS, _MAX_BACKOFF_SECONDS),
             )
 
     def _release(self, key: K, again_in: float | None) -> None:

@@ -10,10 +10,10 @@ from chandlery.adapters.home import Home
 from chandlery.adapters.kube import kubeconfig
 from chandlery.adapters.kube.cluster import Cluster
 from chandlery.adapters.package_data import DEPLOY_DIR
-from chandlery.adapters.ports import LOOPBACK, kept_port
-from chandlery.adapters.supervisor import Program, Stage, long_flags
+from chandlery.adapters.ports import LOOPBACK, persistent_port
+from chandlery.adapters.supervisor import Program, ProgramStage, long_flags
 from chandlery.adapters.tools import ETCD, KUBERNETES
-from chandlery.stack.daemon import Daemon
+from chandlery.stack.daemon import SupervisorDaemon
 
 TOOLS = (ETCD, KUBERNETES)
 _CONTROLLERS = (
@@ -33,7 +33,7 @@ class ApiServer:
         etcd = Etcd(self.home, "etcd")
         name, store = "kube-apiserver", etcd.keys()
         serving, signing = (
-            pki.kept_keys(self._folder, each) for each in (name, "service-accounts")
+            pki.ensure_key_files(self._folder, each) for each in (name, "service-accounts")
         )
         flags = {
             "etcd-servers": f"https://{etcd.address}",
@@ -60,7 +60,9 @@ class ApiServer:
             "service-cluster-ip-range": "10.96.0.0/24",
             "shutdown-watch-termination-grace-period": "1s",
         }
-        return Program(name, [KUBERNETES.program(name), *long_flags(flags)], Stage.CONTROL_PLANE)
+        return Program(
+            name, [KUBERNETES.program(name), *long_flags(flags)], ProgramStage.CONTROL_PLANE
+        )
 
     def admin(self) -> Cluster:
         return Cluster(self._write_admin_kubeconfig("admin", self.home.kubeconfig("admin")))
@@ -73,7 +75,9 @@ class ApiServer:
             "leader-elect": "false",
             "secure-port": 0,
         }
-        return Program(name, [KUBERNETES.program(name), *long_flags(flags)], Stage.APPLICATION)
+        return Program(
+            name, [KUBERNETES.program(name), *long_flags(flags)], ProgramStage.APPLICATION
+        )
 
     @property
     def _folder(self) -> Path:
@@ -81,19 +85,21 @@ class ApiServer:
 
     @property
     def _port(self) -> int:
-        return kept_port(self.home, "kube-apiserver")
+        return persistent_port(self.home, "kube-apiserver")
 
     def _write_admin_kubeconfig(self, name: str, path: Path) -> Path:
-        keys = pki.kept_keys(self._folder, name, group="system:masters")
+        keys = pki.ensure_key_files(self._folder, name, group="system:masters")
         pems = (file.read_text() for file in (keys.ca, keys.certificate, keys.key))
-        write_private(path, kubeconfig.with_certificate(f"https://{LOOPBACK}:{self._port}", *pems))
+        write_private(
+            path, kubeconfig.render_with_certificate(f"https://{LOOPBACK}:{self._port}", *pems)
+        )
         return path
 
 
 @dataclass(frozen=True)
 class ControlPlane:
     home: Home
-    daemon: Daemon
+    daemon: SupervisorDaemon
 
     def start(self) -> None:
         etcd = Etcd(self.home, "etcd")

@@ -12,17 +12,17 @@ from datetime import datetime
 import psutil
 
 from chandlery.adapters.home import Home
-from chandlery.adapters.supervisor import Program, Supervisor, SupervisorUnavailable
+from chandlery.adapters.supervisor import Program, Supervisor, SupervisorUnavailableError
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.meta import utc_now
 
-_SESSION = "supervisor.session"
-_START_SECONDS = 180
-_STOP_SECONDS = 90
+_SESSION_KEY = "supervisor.session"
+_START_TIMEOUT_SECONDS = 180
+_STOP_TIMEOUT_SECONDS = 90
 
 
 @dataclass(frozen=True)
-class Daemon:
+class SupervisorDaemon:
     supervisor: Supervisor
     process: subprocess.Popen[bytes]
     started_at: datetime = field(default_factory=utc_now)
@@ -32,16 +32,18 @@ class Daemon:
 
     def wait_until(self, ready: Callable[[], object], *programs: str) -> None:
         """Fails as soon as one of the `programs` on which `ready` depends is seen to crash."""
-        deadline = time.monotonic() + _START_SECONDS
+        deadline = time.monotonic() + _START_TIMEOUT_SECONDS
         while not ready():
             self.check_alive()
-            with suppress(SupervisorUnavailable):
+            with suppress(SupervisorUnavailableError):
                 states = self.supervisor.states()
                 for name in programs:
                     if name in states and (states[name].is_crashing or states[name].has_ended):
                         raise self._program_error(name, "stopped")
             if time.monotonic() > deadline:
-                raise self._program_error(programs[0], f"was not ready after {_START_SECONDS} s")
+                raise self._program_error(
+                    programs[0], f"was not ready after {_START_TIMEOUT_SECONDS} s"
+                )
             time.sleep(0.1)
 
     def check_alive(self) -> None:
@@ -55,7 +57,7 @@ class Daemon:
 
 
 @contextmanager
-def supervised(home: Home) -> Iterator[Daemon]:
+def run_supervisord(home: Home) -> Iterator[SupervisorDaemon]:
     supervisor = Supervisor(home)
     command = [
         sys.executable,
@@ -76,8 +78,8 @@ def supervised(home: Home) -> Iterator[Daemon]:
         )
     try:
         with home.locked_state() as facts:
-            facts[_SESSION] = [process.pid, psutil.Process(process.pid).create_time()]
-        daemon = Daemon(supervisor, process)
+            facts[_SESSION_KEY] = [process.pid, psutil.Process(process.pid).create_time()]
+        daemon = SupervisorDaemon(supervisor, process)
         daemon.wait_until(supervisor.is_responding, "supervisord")
         yield daemon
     finally:
@@ -89,32 +91,32 @@ def supervised(home: Home) -> Iterator[Daemon]:
 def stop(home: Home) -> None:
     """Ends this home's processes, also those left by an `up` or a supervisord that was killed."""
     with home.locked_state() as facts:
-        session = facts.get(_SESSION)
-    if session and _in_session(*session):
-        with suppress(SupervisorUnavailable):
+        session = facts.get(_SESSION_KEY)
+    if session and _session_processes(*session):
+        with suppress(SupervisorUnavailableError):
             Supervisor(home).stop_all()
         for signal in (psutil.Process.terminate, psutil.Process.kill):
-            for process in _in_session(*session):
+            for process in _session_processes(*session):
                 with suppress(psutil.NoSuchProcess):
                     signal(process)
-            deadline = time.monotonic() + _STOP_SECONDS
-            while _in_session(*session) and time.monotonic() < deadline:
+            deadline = time.monotonic() + _STOP_TIMEOUT_SECONDS
+            while _session_processes(*session) and time.monotonic() < deadline:
                 time.sleep(0.1)
-    forget(home)
+    clear_session(home)
 
 
 def is_running(home: Home) -> bool:
     with home.locked_state() as facts:
-        session = facts.get(_SESSION)
-    return bool(session and _in_session(*session))
+        session = facts.get(_SESSION_KEY)
+    return bool(session and _session_processes(*session))
 
 
-def forget(home: Home) -> None:
+def clear_session(home: Home) -> None:
     with home.locked_state() as facts:
-        facts.pop(_SESSION, None)
+        facts.pop(_SESSION_KEY, None)
 
 
-def _in_session(leader: int, started: float) -> list[psutil.Process]:
+def _session_processes(leader: int, started: float) -> list[psutil.Process]:
     # After a reboot, or once the number has gone to a new process, the session is someone else's.
     if started < psutil.boot_time():
         return []

@@ -11,32 +11,32 @@ import yaml
 from chandlery.adapters.files import write_private
 from chandlery.adapters.home import Home
 from chandlery.adapters.kube import errors, kubeconfig
-from chandlery.adapters.kube.builtin import NAMESPACE, manifest_of, type_of
+from chandlery.adapters.kube.builtin import NAMESPACE, get_api_type, make_manifest
 from chandlery.adapters.kube.cluster import Cluster
-from chandlery.adapters.kube.direct import TOKEN_SECONDS
+from chandlery.adapters.kube.direct import TOKEN_LIFETIME_SECONDS
 from chandlery.adapters.package_data import DEPLOY_DIR
-from chandlery.cli.catalog.machine import fit_versions
-from chandlery.cli.catalog.render import render
-from chandlery.cli.catalog.scaffold import EMBEDDED, SHIPPED
+from chandlery.cli.catalog.machine import use_installed_versions
+from chandlery.cli.catalog.render import render_catalog
+from chandlery.cli.catalog.scaffold import EMBEDDED_CLUSTER, SHIPPED_CATALOG_DIR
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.kinds import KINDS, ServiceDataPlane
 from chandlery.contract.meta import ApiType, Json
 from chandlery.contract.names import SYSTEM_NAMESPACE, Annotation
 
-_OLDEST_KUBERNETES = (1, 30)
-_SETTLE_SECONDS = 60
+_MIN_KUBERNETES_VERSION = (1, 30)
+_WAIT_TIMEOUT_SECONDS = 60
 # The CRDs are large, and libyaml reads them much faster.
 _LOADER = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
 
 
-def manifests(folder: str) -> Iterator[Json]:
+def load_manifests(folder: str) -> Iterator[Json]:
     for path in sorted((DEPLOY_DIR / folder).glob("*.yaml")):
         yield from yaml.load_all(path.read_bytes(), _LOADER)
 
 
 def check_version(admin: Cluster) -> str:
     version: str = admin.request("GET", "/version")["gitVersion"]
-    if tuple(map(int, re.findall(r"[0-9]+", version)[:2])) < _OLDEST_KUBERNETES:
+    if tuple(map(int, re.findall(r"[0-9]+", version)[:2])) < _MIN_KUBERNETES_VERSION:
         raise ChandleryError(
             f"The cluster runs Kubernetes {version}. Chandlery needs 1.30 or newer."
         )
@@ -47,17 +47,17 @@ def cluster_id(admin: Cluster) -> str:
     return str(admin.get(NAMESPACE, "kube-system")["metadata"]["uid"])
 
 
-def install(admin: Cluster) -> None:
+def apply_manifests(admin: Cluster) -> None:
     for folder in ("crds", "admission", "rbac"):
-        for manifest in manifests(folder):
+        for manifest in load_manifests(folder):
             admin.apply(manifest)
     for kind in KINDS:
-        _settle(partial(_is_served, admin, kind.API), f"serve the kind {kind.API.kind}")
+        _wait_until(partial(_is_served, admin, kind.API), f"serve the kind {kind.API.kind}")
 
 
 def seed_catalog(admin: Cluster, home: Home, plane: str) -> None:
     """Installs and renews the shipped catalog, but for what a provider has made their own."""
-    fit_versions(shipped := render(SHIPPED, EMBEDDED))
+    use_installed_versions(shipped := render_catalog(SHIPPED_CATALOG_DIR, EMBEDDED_CLUSTER))
     for manifest in shipped:
         metadata = manifest["metadata"]
         if manifest["kind"] == ServiceDataPlane.API.kind:
@@ -65,7 +65,7 @@ def seed_catalog(admin: Cluster, home: Home, plane: str) -> None:
         metadata.setdefault("annotations", {})[Annotation.SHIPPED] = "true"
         seeded, live = (
             f"seeded.{manifest['kind']}/{metadata['name']}",
-            admin.find(type_of(manifest), metadata["name"]),
+            admin.find(get_api_type(manifest), metadata["name"]),
         )
         with home.locked_state() as facts:
             deleted = live is None and seeded in facts
@@ -73,55 +73,57 @@ def seed_catalog(admin: Cluster, home: Home, plane: str) -> None:
         if not deleted and (
             live is None or Annotation.SHIPPED in live["metadata"].get("annotations", {})
         ):
-            with suppress(errors.Conflict):
+            with suppress(errors.ConflictError):
                 admin.apply(manifest, force=False)
         home.get_or_create(seeded, lambda: True)
 
 
-def grant_workloads(admin: Cluster, home: Home) -> None:
+def seed_registry_grants(admin: Cluster, home: Home) -> None:
     """Once, so that a provider can withdraw it."""
 
     def grant() -> bool:
-        for manifest in manifests("registry"):
+        for manifest in load_manifests("registry"):
             admin.apply(manifest)
         return True
 
     home.get_or_create("seeded.registry-grants", grant)
 
 
-def write_identities(admin: Cluster, home: Home) -> None:
+def write_kubeconfigs(admin: Cluster, home: Home) -> None:
     for who in ("console", "controller"):
-        token = admin.issue_token(f"chandlery-{who}", SYSTEM_NAMESPACE, TOKEN_SECONDS)
-        write_private(home.kubeconfig(who), kubeconfig.with_token(admin, token, SYSTEM_NAMESPACE))
+        token = admin.issue_token(f"chandlery-{who}", SYSTEM_NAMESPACE, TOKEN_LIFETIME_SECONDS)
+        write_private(
+            home.kubeconfig(who), kubeconfig.render_with_token(admin, token, SYSTEM_NAMESPACE)
+        )
 
 
-def await_admission(home: Home) -> None:
+def wait_for_admission_policies(home: Home) -> None:
     """Policies take a moment to bite. Nobody is let in before they are seen to."""
     console = Cluster(home.kubeconfig("console"))
 
     def refuses() -> bool:
         try:
             console.create(
-                manifest_of(NAMESPACE, {"name": "chandlery-admission-probe"}), dry_run=True
+                make_manifest(NAMESPACE, {"name": "chandlery-admission-probe"}), dry_run=True
             )
-        except errors.Forbidden as error:
+        except errors.ForbiddenError as error:
             return "only project namespaces" in str(error)
         return False
 
-    _settle(refuses, "enforce Chandlery's admission policies")
+    _wait_until(refuses, "enforce Chandlery's admission policies")
 
 
 def _is_served(admin: Cluster, api: ApiType) -> bool:
-    with suppress(errors.NotFound, errors.Unavailable):
+    with suppress(errors.NotFoundError, errors.ClusterUnavailableError):
         # Across all namespaces, the API server would read every object to find that none matches.
         namespace = SYSTEM_NAMESPACE if api.namespaced else ""
         return bool(next(admin.list_pages(api, namespace, "chandlery.internal/none")))
     return False
 
 
-def _settle(done: Callable[[], bool], what: str) -> None:
-    deadline = time.monotonic() + _SETTLE_SECONDS
+def _wait_until(done: Callable[[], bool], what: str) -> None:
+    deadline = time.monotonic() + _WAIT_TIMEOUT_SECONDS
     while not done():
         if time.monotonic() > deadline:
-            raise ChandleryError(f"The cluster did not {what} within {_SETTLE_SECONDS} s.")
+            raise ChandleryError(f"The cluster did not {what} within {_WAIT_TIMEOUT_SECONDS} s.")
         time.sleep(0.1)

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from chandlery.adapters.files import closed_parent, engine_account, make_folder
+from chandlery.adapters.files import engine_account, find_inaccessible_parent, make_folder
 from chandlery.adapters.home import Home
-from chandlery.adapters.ports import is_free, kept_ports
+from chandlery.adapters.ports import is_port_free, persistent_ports
 from chandlery.adapters.tools import tools_folder
 from chandlery.contract.errors import ChandleryError
 
@@ -21,8 +21,8 @@ _UNSAFE_IN_PATHS = re.compile(r"""[\x00-\x1f"'\\$%;#*?\[\]=]""")
 
 def check_folders(home: Home) -> None:
     check_paths(home)
-    make_passable(home.root, 0o711)
-    make_passable(tools_folder(), 0o755)
+    make_traversable(home.root, 0o711)
+    make_traversable(tools_folder(), 0o755)
 
 
 def check_paths(home: Home) -> None:
@@ -32,21 +32,23 @@ def check_paths(home: Home) -> None:
     for setting, folder in (("CHANDLERY_HOME", home.root), ("CHANDLERY_TOOLS", tools_folder())):
         if unsafe := _UNSAFE_IN_PATHS.search(str(folder)):
             raise ChandleryError(f"{setting} cannot contain {unsafe[0]!r}. Choose another folder.")
-        if account and (closed := closed_parent(folder, account)):
+        if account and (closed := find_inaccessible_parent(folder, account)):
             raise ChandleryError(
                 f"Under root, databases run as {account.name}, who cannot enter {closed}."
                 f" Set {setting} to a folder outside it."
             )
 
 
-def make_passable(folder: Path, mode: int) -> None:
+def make_traversable(folder: Path, mode: int) -> None:
     make_folder(folder, mode)
     if engine_account():
         folder.chmod(folder.stat().st_mode | 0o011)
 
 
 @contextmanager
-def sole_use(home: Home, remedy: str = "Stop it, or set another CHANDLERY_HOME.") -> Iterator[None]:
+def lock_home(
+    home: Home, remedy: str = "Stop it, or set another CHANDLERY_HOME."
+) -> Iterator[None]:
     lock = FileLock(home.private_folder("state") / "up.lock", timeout=0)
     try:
         lock.acquire()
@@ -67,8 +69,8 @@ def check_ports(home: Home, host: str, port: int) -> None:
             f"Cannot listen on {host} port {port}: {cause}. Choose another with --port or --host."
         )
         raise ChandleryError(message) from error
-    for name, kept in kept_ports(home).items():
-        if kept == port or not is_free(kept):
+    for name, kept in persistent_ports(home).items():
+        if kept == port or not is_port_free(kept):
             raise ChandleryError(
                 f"Port {kept}, which this home keeps for {name}, is taken. Free it and try again."
             )

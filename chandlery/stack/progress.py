@@ -3,6 +3,6 @@
 from contextlib import suppress
 
 
-def say(*lines: str) -> None:
+def print_progress(*lines: str) -> None:
     with suppress(OSError):  # The terminal may be gone, which is no reason to leave things running.
         print(*lines, sep="\n", flush=True)

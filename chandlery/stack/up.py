@@ -13,31 +13,31 @@ from chandlery.adapters.home import Home
 from chandlery.adapters.kube.cluster import Cluster
 from chandlery.adapters.package_data import IMPORT_ROOT
 from chandlery.adapters.ports import LOOPBACK
-from chandlery.adapters.tools import ETCD, KUBERNETES, KUSTOMIZE, ensure, tools_folder
+from chandlery.adapters.tools import ETCD, KUBERNETES, KUSTOMIZE, ensure_installed, tools_folder
 from chandlery.contract.errors import ChandleryError
-from chandlery.controller.families import PREFETCHED, prepare_engines
+from chandlery.controller.families import PREFETCHED_TOOLSETS, update_engine_scripts
 from chandlery.stack import application, control_plane, daemon, preflight
-from chandlery.stack.progress import say
+from chandlery.stack.progress import print_progress
 
 _DEFAULT_PORT = 8000
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 @dataclass(frozen=True)
-class Options:
+class UpOptions:
     demo: bool
     port: int | None
     host: str
     kubeconfig: Path | None
 
 
-def run(options: Options) -> None:
+def run(options: UpOptions) -> None:
     for each in _STOP_SIGNALS:
         signal.signal(each, _interrupt)
     with suppress(KeyboardInterrupt):
         home = Home.from_environment()
         preflight.check_folders(home)
-        with preflight.sole_use(home):
+        with preflight.lock_home(home):
             _run(home, options)
 
 
@@ -52,7 +52,7 @@ def _ignore_signals() -> None:
         signal.signal(each, lambda *_: None)
 
 
-def _run(home: Home, options: Options) -> None:
+def _run(home: Home, options: UpOptions) -> None:
     daemon.stop(home)
     with home.locked_state() as facts:
         port = options.port or facts.get("console.port", _DEFAULT_PORT)
@@ -62,36 +62,41 @@ def _run(home: Home, options: Options) -> None:
     local_url = f"http://{LOOPBACK if options.host == '0.0.0.0' else options.host}:{port}"  # noqa: S104
     _export_sign_in_defaults(options)
     url = _export_environment(home, local_url)
-    ensure(
-        (*((ETCD,) if given else control_plane.TOOLS), KUSTOMIZE, *application.TOOLS, *PREFETCHED)
+    ensure_installed(
+        (
+            *((ETCD,) if given else control_plane.TOOLS),
+            KUSTOMIZE,
+            *application.TOOLS,
+            *PREFETCHED_TOOLSETS,
+        )
     )
 
-    say("Starting the console…" if given else "Starting the console and its cluster…")
+    print_progress("Starting the console…" if given else "Starting the console and its cluster…")
     home.starting_marker.touch()
-    prepare_engines(home)
-    with daemon.supervised(home) as stack:
+    update_engine_scripts(home)
+    with daemon.run_supervisord(home) as stack:
         try:
             if not given:
                 stack.start(Etcd(home, "etcd").program())
             from chandlery.stack import bring_up  # Large, so it loads while etcd starts.
 
-            web = application.web(options.host, port)
+            web = application.web_program(options.host, port)
             admin = bring_up.start_programs(home, stack, given, plane, web)
             lines = bring_up.welcome_lines(home, url, demo=options.demo)
-            lines += bring_up.await_serving(stack, admin, plane, local_url)
+            lines += bring_up.wait_until_serving(stack, admin, plane, local_url)
             with home.locked_state() as facts:
                 facts["console.port"] = port
             home.starting_marker.unlink()
             if not given:
                 lines.append(f"kubectl is at {KUBERNETES.program('kubectl')}")
-            say("", f"Chandlery is ready at {url}", "", *lines, "Press Ctrl-C to stop.")
-            bring_up.keep_running(home, stack, admin)
+            print_progress("", f"Chandlery is ready at {url}", "", *lines, "Press Ctrl-C to stop.")
+            bring_up.run_forever(home, stack, admin)
         except KeyboardInterrupt:
-            say("Stopping…")
+            print_progress("Stopping…")
         finally:
             _ignore_signals()
             home.starting_marker.unlink(missing_ok=True)
-    say("Stopped.")
+    print_progress("Stopped.")
 
 
 def _plane_name(home: Home, given: Cluster | None) -> str:
@@ -116,7 +121,7 @@ def _plane_name(home: Home, given: Cluster | None) -> str:
     )
 
 
-def _export_sign_in_defaults(options: Options) -> None:
+def _export_sign_in_defaults(options: UpOptions) -> None:
     if options.demo:
         os.environ.setdefault("CHANDLERY_STAFF_SECOND_FACTOR", "off")
     if options.host != LOOPBACK and "CHANDLERY_URL" not in os.environ:

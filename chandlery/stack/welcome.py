@@ -10,13 +10,13 @@ from chandlery.core.accounts import demo
 from chandlery.core.accounts.commands.setup import new_setup_token
 
 
-def demo_sign_ins(home: Home, url: str) -> list[str]:
+def seed_demo_accounts(home: Home, url: str) -> list[str]:
     accounts = demo.seed()
     write_private(
         home.root / "demo.json", json.dumps({"url": url, "accounts": accounts}, indent=2) + "\n"
     )
     rows = [
-        f"  {label:<10} {account['email']:<24} {account['password']}  {demo.describe(label)}"
+        f"  {label:<10} {account['email']:<24} {account['password']}  {demo.describe_account(label)}"
         for label, account in accounts.items()
     ]
     return [
@@ -27,7 +27,7 @@ def demo_sign_ins(home: Home, url: str) -> list[str]:
     ]
 
 
-def first_provider_link(url: str) -> list[str]:
+def create_setup_link(url: str) -> list[str]:
     token = new_setup_token()
     if token is None:
         return []

@@ -5,20 +5,20 @@ from django.views.decorators.http import require_safe
 from django.views.generic import RedirectView
 
 from console.api import reference
-from console.api.document import document
+from console.api.document import build_openapi_document
 from console.api.root import api
 
 
 @require_safe
 def openapi(request: HttpRequest) -> HttpResponse:
-    return JsonResponse(document())
+    return JsonResponse(build_openapi_document())
 
 
 app_name = "api"
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="api:docs"), name="api-root"),
     path("openapi.json", openapi, name="openapi"),
-    path("docs", reference.page, name="docs"),
+    path("docs", reference.reference_page, name="docs"),
     *api.urls[0],
 ]
 # Endpoints ask for a token instead, and the document holds nothing of any tenant's.

@@ -7,20 +7,25 @@ from django.db.models import QuerySet
 
 from chandlery.contract.kinds import BrokerPreset
 from chandlery.contract.kinds.broker import Broker
-from chandlery.contract.kinds.broker_catalog import ListedClass
-from chandlery.contract.rules.brokers.market import Choice, Market
+from chandlery.contract.kinds.broker_catalog import BaseBrokerClass
+from chandlery.contract.rules.brokers.market import BrokerCatalog, BrokerPlanChoice
 from chandlery.core.accounts.models import Project
 from chandlery.core.mirror import models
 from chandlery.core.mirror.models import Mirrored, Preset, ProjectBroker, Service
 
-_OF_PROVIDERS = (models.ClusterBroker, models.ClusterBrokerClass, models.ClusterBrokerPlan, Preset)
-_OF_PROJECTS = (ProjectBroker, models.ProjectBrokerClass, models.ProjectBrokerPlan)
+_PROVIDER_MODELS = (
+    models.ClusterBroker,
+    models.ClusterBrokerClass,
+    models.ClusterBrokerPlan,
+    Preset,
+)
+_PROJECT_MODELS = (ProjectBroker, models.ProjectBrokerClass, models.ProjectBrokerPlan)
 
 
 @dataclass(frozen=True)
-class Published:
+class PublishedPreset:
     preset: BrokerPreset
-    source: Choice | None
+    source: BrokerPlanChoice | None
     """Its plan, while anything is known of that."""
 
     @property
@@ -28,39 +33,43 @@ class Published:
         return self.source is not None and self.source.accepts_new_services
 
 
-def shows_brokers(project: Project) -> bool:
+def should_show_brokers(project: Project) -> bool:
     return project.own_brokers or ProjectBroker.objects.filter(namespace=project.namespace).exists()
 
 
 def catalog_versions(namespace: str) -> list[tuple[str, int]]:
     """Without reading the objects: a plan's schemas are large."""
-    tables: tuple[type[Mirrored], ...] = _OF_PROJECTS if namespace else _OF_PROVIDERS
+    tables: tuple[type[Mirrored], ...] = _PROJECT_MODELS if namespace else _PROVIDER_MODELS
     rows = (each.objects.filter(namespace=namespace).order_by("uid") for each in tables)
     return [row for each in rows for row in each.values_list("uid", "resource_version")]
 
 
-def offerings_of(market: Market, broker: Broker) -> list[tuple[ListedClass, list[Choice]]]:
+def list_offerings(
+    market: BrokerCatalog, broker: Broker
+) -> list[tuple[BaseBrokerClass, list[BrokerPlanChoice]]]:
     """Each with its plans, in the broker's order, and without presets."""
     own = [each for each in market.choices if each.broker.uid == broker.uid and not each.preset]
     own.sort(key=lambda each: (each.offering.spec.external_name, each.offering.name))
     return [(offering, list(plans)) for offering, plans in groupby(own, lambda each: each.offering)]
 
 
-def listed_plan(market: Market, name: str) -> Choice | None:
+def find_listed_plan(market: BrokerCatalog, name: str) -> BrokerPlanChoice | None:
     return next((each for each in market.choices if each.name == name and not each.preset), None)
 
 
-def presets_in(market: Market) -> list[Published]:
+def list_presets(market: BrokerCatalog) -> list[PublishedPreset]:
     """Those too whose plan or broker is gone."""
     presets = (row.resource for row in Preset.objects.order_by("name"))
-    return [Published(each, listed_plan(market, each.spec.plan_ref.name)) for each in presets]
+    return [
+        PublishedPreset(each, find_listed_plan(market, each.spec.plan_ref.name)) for each in presets
+    ]
 
 
-def services_of(broker: Broker) -> QuerySet[Service]:
+def list_broker_services(broker: Broker) -> QuerySet[Service]:
     found = Service.objects.filter(manifest__status__brokered__brokerUID=broker.uid)
     return found.order_by("namespace", "name")
 
 
-def service_count(broker: Broker) -> int:
+def count_broker_services(broker: Broker) -> int:
     """The controller may not have counted the newest yet, and that needs the credentials too."""
-    return max(broker.status.services, services_of(broker).count())
+    return max(broker.status.services, list_broker_services(broker).count())

@@ -6,34 +6,34 @@ from typing import Self
 
 from chandlery.contract.kinds.broker import CatalogRestrictions
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.brokers.restrictions import EXTERNAL_NAME, FREE, Restriction
-from chandlery.core.accounts.commands.guard import refused
+from chandlery.contract.rules.brokers.restrictions import EXTERNAL_NAME_KEY, FREE_KEY, Restriction
+from chandlery.core.accounts.commands.guard import form_refusal
 
-Names = tuple[str, ...]
-_FREE_ONLY = Restriction(FREE, ("true",))
-_LONGEST_RULE, _MOST_RULES = 2000, 20
+NameList = tuple[str, ...]
+_FREE_ONLY_RULE = Restriction(FREE_KEY, ("true",))
+_MAX_RULE_LENGTH, _MAX_RULES = 2000, 20
 
 
 @dataclass(frozen=True)
-class Offered:
-    only_offerings: Names = ()
-    never_offerings: Names = ()
-    only_plans: Names = ()
-    never_plans: Names = ()
+class CatalogFilter:
+    only_offerings: NameList = ()
+    never_offerings: NameList = ()
+    only_plans: NameList = ()
+    never_plans: NameList = ()
     free_only: bool = False
 
     @classmethod
     def split_restrictions(cls, written: CatalogRestrictions) -> tuple[Self, CatalogRestrictions]:
         """What these words can say of the rules, and the rules that they cannot."""
         offerings, plans = list(written.service_class), list(written.service_plan)
-        free = next((each for each in plans if Restriction.parse(each) == _FREE_ONLY), None)
+        free = next((each for each in plans if Restriction.parse(each) == _FREE_ONLY_RULE), None)
         if free:
             plans.remove(free)
         offered = cls(
-            _take(offerings, denies=False),
-            _take(offerings, denies=True),
-            _take(plans, denies=False),
-            _take(plans, denies=True),
+            _pop_name_rule(offerings, denies=False),
+            _pop_name_rule(offerings, denies=True),
+            _pop_name_rule(plans, denies=False),
+            _pop_name_rule(plans, denies=True),
             free is not None,
         )
         return offered, CatalogRestrictions(service_class=offerings, service_plan=plans)
@@ -44,45 +44,53 @@ class Offered:
         if said == self:
             return written
         offerings = [*self._build_rules("only_offerings", "never_offerings"), *others.service_class]
-        free = [str(_FREE_ONLY)] if self.free_only else []
+        free = [str(_FREE_ONLY_RULE)] if self.free_only else []
         plans = [*self._build_rules("only_plans", "never_plans"), *free, *others.service_plan]
-        if max(len(offerings), len(plans)) > _MOST_RULES:
+        if max(len(offerings), len(plans)) > _MAX_RULES:
             message = (
-                f"A broker has at most {_MOST_RULES} rules for offerings and as many for plans."
+                f"A broker has at most {_MAX_RULES} rules for offerings and as many for plans."
                 " Remove one of those written with kubectl first."
             )
-            raise refused(Reason.INVALID_RESTRICTION, message)
+            raise form_refusal(Reason.INVALID_RESTRICTION, message)
         return CatalogRestrictions(service_class=offerings, service_plan=plans)
 
     def _build_rules(self, only: str, never: str) -> Iterator[str]:
         for field in (only, never):
             if names := getattr(self, field):
-                yield _rule(Restriction(EXTERNAL_NAME, names, negated=field == never), field)
+                yield _format_rule(
+                    Restriction(EXTERNAL_NAME_KEY, names, negated=field == never), field
+                )
 
 
-def _take(rules: list[str], *, denies: bool) -> Names:
+def _pop_name_rule(rules: list[str], *, denies: bool) -> NameList:
     for text in rules:
         rule = Restriction.parse(text)
-        if rule and _is_plain(rule) and (rule.key, rule.negated) == (EXTERNAL_NAME, denies):
+        if (
+            rule
+            and _is_editable_in_form(rule)
+            and (rule.key, rule.negated) == (EXTERNAL_NAME_KEY, denies)
+        ):
             rules.remove(text)
             return rule.values
     return ()
 
 
-def _is_plain(rule: Restriction) -> bool:
+def _is_editable_in_form(rule: Restriction) -> bool:
     # An empty list lets nothing through, an empty field everything. A field reads quotes itself.
     return bool(rule.values) and not any(set(each) & set('"“”') for each in rule.values)
 
 
-def _rule(rule: Restriction, field: str) -> str:
+def _format_rule(rule: Restriction, field: str) -> str:
     for name in rule.values:
         if set(name) & set("(),") or not name.isprintable():
             message = (
                 f"A rule cannot name “{name[:100]}”: leave out brackets, commas within a name and"
                 " invisible characters."
             )
-            raise refused(Reason.INVALID_RESTRICTION, message, field)
-    if len(str(rule)) > _LONGEST_RULE:
-        message = f"As a rule, this list is longer than {_LONGEST_RULE:,} characters. Shorten it."
-        raise refused(Reason.INVALID_RESTRICTION, message, field)
+            raise form_refusal(Reason.INVALID_RESTRICTION, message, field)
+    if len(str(rule)) > _MAX_RULE_LENGTH:
+        message = (
+            f"As a rule, this list is longer than {_MAX_RULE_LENGTH:,} characters. Shorten it."
+        )
+        raise form_refusal(Reason.INVALID_RESTRICTION, message, field)
     return str(rule)

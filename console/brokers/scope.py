@@ -5,12 +5,12 @@ from django.shortcuts import get_object_or_404
 
 from chandlery.contract.kinds.broker import Broker
 from chandlery.contract.names import BROKERS_NAMESPACE
-from chandlery.core.accounts.keepers import Keeper
+from chandlery.core.accounts.keepers import OwnerScope
 from chandlery.core.accounts.policy import Action
 from chandlery.core.mirror.models import ClusterBroker, Parsed, ProjectBroker
 
 
-class Scope(Keeper):
+class BrokerScope(OwnerScope):
     URL_NAMESPACE = "brokers"
     PROJECT_READ_ACTION = Action.VIEW
     PROJECT_CHANGE_ACTION = Action.KEEP_BROKERS

@@ -3,7 +3,7 @@ from django.urls import URLPattern, include, path, re_path
 from console.brokers.views import allowance, changing, presets, reading
 
 
-def _broker_pages(prefix: str) -> list[URLPattern]:
+def _build_broker_patterns(prefix: str) -> list[URLPattern]:
     return [
         path("brokers/", reading.index, name=f"{prefix}list"),
         # Not below brokers/, where it would hide a broker of that name.
@@ -15,27 +15,30 @@ def _broker_pages(prefix: str) -> list[URLPattern]:
     ]
 
 
-_of_a_project = _broker_pages("project-")
-_allowance = [
-    path("allow-brokers/", allowance.decide, {"allowed": True}, name="allow"),
-    path("withdraw-brokers/", allowance.decide, {"allowed": False}, name="disallow"),
+_project_patterns = _build_broker_patterns("project-")
+_project_access_patterns = [
+    path("allow-brokers/", allowance.set_allowed, {"allowed": True}, name="allow"),
+    path("withdraw-brokers/", allowance.set_allowed, {"allowed": False}, name="disallow"),
 ]
 # One that was made with kubectl may have dots in its name.
-_PRESET = r"^presets/(?P<name>[-.a-z0-9]+)"
+_PRESET_PATH = r"^presets/(?P<name>[-.a-z0-9]+)"
 
 app_name = "brokers"
 urlpatterns = [
-    path("", include(_broker_pages(""))),
+    path("", include(_build_broker_patterns(""))),
     path("brokers/<slug:name>/plans/<slug:plan>/new-preset/", presets.new, name="new-preset"),
-    re_path(rf"{_PRESET}/edit/$", presets.edit, name="edit-preset"),
-    re_path(rf"{_PRESET}/withdraw/$", presets.withdraw, name="withdraw-preset"),
-    path("p/<slug:namespace>/", include(_of_a_project)),
-    path("o/<slug:organization>/projects/<slug:project>/", include(_allowance)),
+    re_path(rf"{_PRESET_PATH}/edit/$", presets.edit, name="edit-preset"),
+    re_path(rf"{_PRESET_PATH}/withdraw/$", presets.withdraw, name="withdraw-preset"),
+    path("p/<slug:namespace>/", include(_project_patterns)),
+    path("o/<slug:organization>/projects/<slug:project>/", include(_project_access_patterns)),
 ]
 
 # The menu item under which each page lies. The rest lie under the providers' brokers.
-SECTIONS = {
+NAV_SECTIONS = {
     f"{app_name}:{page.name}": section
-    for section, pages in (("own-brokers", _of_a_project), ("organization", _allowance))
+    for section, pages in (
+        ("own-brokers", _project_patterns),
+        ("organization", _project_access_patterns),
+    )
     for page in pages
 }

@@ -4,10 +4,10 @@ from chandlery.contract.kinds.broker import READY, Broker, BrokerSpec
 from chandlery.contract.reasons import Reason
 from chandlery.core.ui.badges import Badge
 
-_UNITS = (("week", 604800), ("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1))
+_TIME_UNITS = (("week", 604800), ("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1))
 
 
-def state_of(broker: Broker) -> Badge:
+def get_state_badge(broker: Broker) -> Badge:
     ready = broker.status.condition(READY)
     if broker.deleting:
         return Badge("Removing", "loader-circle", "busy")
@@ -20,7 +20,7 @@ def state_of(broker: Broker) -> Badge:
     return Badge("Failing", "octagon-alert", "bad")
 
 
-def problem_of(broker: Broker) -> str:
+def get_problem_message(broker: Broker) -> str:
     """Of the spec as it is now."""
     ready = broker.status.condition(READY)
     if ready is None or ready.status == "True" or broker.catalog_pending or broker.deleting:
@@ -28,12 +28,12 @@ def problem_of(broker: Broker) -> str:
     return ready.message or ready.reason
 
 
-def relist_seconds(spec: BrokerSpec) -> int | None:
+def get_relist_seconds(spec: BrokerSpec) -> int | None:
     return spec.relist_interval_seconds if spec.relist_behavior == "Duration" else None
 
 
-def schedule(seconds: int | None) -> str:
+def format_relist_interval(seconds: int | None) -> str:
     if seconds is None:
         return "Only on request"
-    unit, count = next((unit, seconds // size) for unit, size in _UNITS if seconds % size == 0)
+    unit, count = next((unit, seconds // size) for unit, size in _TIME_UNITS if seconds % size == 0)
     return f"Every {unit}" if count == 1 else f"Every {count} {unit}s"

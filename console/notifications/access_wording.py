@@ -8,15 +8,17 @@ from django.urls import reverse
 from chandlery.contract.names import digest
 from chandlery.core.audit.models import Event
 from console.notifications.models import News
-from console.notifications.scope import Scope
+from console.notifications.scope import WebhookScope
 from console.notifications.topics import Topic
 
-TOKEN_EXPIRING = "token.expiring"  # noqa: S105
-KUBECONFIG_EXPIRING = "kubeconfig.expiring"
-WEBHOOK_PAUSE = "webhook.pause"
+TOKEN_EXPIRING_ACTION = "token.expiring"  # noqa: S105
+KUBECONFIG_EXPIRING_ACTION = "kubeconfig.expiring"
+WEBHOOK_PAUSE_ACTION = "webhook.pause"
 
 
-def _news(event: Event, topic: Topic, type_: str, subject: str, text: str, path: str) -> News:
+def _build_event(
+    event: Event, topic: Topic, type_: str, subject: str, text: str, path: str
+) -> News:
     return News(
         event=event,
         at=event.at,
@@ -30,47 +32,49 @@ def _news(event: Event, topic: Topic, type_: str, subject: str, text: str, path:
     )
 
 
-def _expiring(event: Event, subject: str, what: str, remedy: str, path: str) -> News:
+def _build_expiry_event(event: Event, subject: str, what: str, remedy: str, path: str) -> News:
     expires_at = datetime.fromisoformat(event.detail["expiresAt"])
     text = f"{what} expires on {expires_at:%a %d %b at %H:%M} UTC. {remedy}"
-    news = _news(event, Topic.CREDENTIALS, event.action, subject, text, path)
+    news = _build_event(event, Topic.CREDENTIALS, event.action, subject, text, path)
     news.data["credential"] = {"uid": digest(str(event.transition))}
     return news
 
 
-def _token_expiring(event: Event) -> News:
+def _build_token_expiring(event: Event) -> News:
     if event.namespace:
         whose, path = "The project's", reverse("people:project-tokens", args=[event.namespace])
     else:
         whose, path = "Your", reverse("people:tokens")
     remedy = "If it is still in use, create a new one and replace it before then."
-    return _expiring(
+    return _build_expiry_event(
         event, "API token about to expire", f"{whose} token {event.name}", remedy, path
     )
 
 
-def _kubeconfig_expiring(event: Event) -> News:
+def _build_kubeconfig_expiring(event: Event) -> News:
     issued_at = datetime.fromisoformat(event.detail["issuedAt"])
     what = f"The kubeconfig that you got on {issued_at:%d %b %Y}"
     remedy = "If it is still in use, download a new one and replace it before then."
-    return _expiring(event, "Kubeconfig about to expire", what, remedy, reverse("people:account"))
+    return _build_expiry_event(
+        event, "Kubeconfig about to expire", what, remedy, reverse("people:account")
+    )
 
 
-def _webhook_paused(event: Event) -> News | None:
+def _build_webhook_paused(event: Event) -> News | None:
     if event.actor != "console":
         return None  # A person paused it on purpose.
     text = (
         f"The webhook “{event.name}” is paused. {event.detail['message']}"
         " It gets no events until someone checks its URL and resumes it."
     )
-    path = Scope.url_for_namespace(event.namespace, "webhook", event.uid)
-    news = _news(event, Topic.WEBHOOK_PAUSED, "webhook.paused", "Webhook paused", text, path)
+    path = WebhookScope.url_for_namespace(event.namespace, "webhook", event.uid)
+    news = _build_event(event, Topic.WEBHOOK_PAUSED, "webhook.paused", "Webhook paused", text, path)
     news.data["webhook"] = {"name": event.name, "uid": event.uid}
     return news
 
 
-WORDINGS: dict[str, Callable[[Event], News | None]] = {
-    TOKEN_EXPIRING: _token_expiring,
-    KUBECONFIG_EXPIRING: _kubeconfig_expiring,
-    WEBHOOK_PAUSE: _webhook_paused,
+BUILDERS_BY_ACTION: dict[str, Callable[[Event], News | None]] = {
+    TOKEN_EXPIRING_ACTION: _build_token_expiring,
+    KUBECONFIG_EXPIRING_ACTION: _build_kubeconfig_expiring,
+    WEBHOOK_PAUSE_ACTION: _build_webhook_paused,
 }

@@ -7,15 +7,21 @@ from django.db.models import Q, QuerySet, prefetch_related_objects
 from chandlery.contract.reasons import Reason
 from chandlery.core.accounts.models import Role, StaffRole, User
 from chandlery.core.audit.models import Event
-from chandlery.core.audit.queries import actors_of, requester_of
-from chandlery.core.mirror.history import CONSENT_ASKED, CONSENTED
+from chandlery.core.audit.queries import resolve_actors, resolve_requester
+from chandlery.core.mirror.history import CONSENT_ASKED_ACTION, CONSENTED_ACTION
 from console.notifications.models import News
-from console.notifications.topics import DEFAULTS, WEBHOOK_TOPICS, Reader, Topic, Wish
-from console.notifications.wording import COMMENT
+from console.notifications.topics import (
+    DEFAULT_PREFERENCES,
+    WEBHOOK_TOPICS,
+    Preference,
+    RecipientRole,
+    Topic,
+)
+from console.notifications.wording import COMMENT_ACTION
 
-_OPERATING = (Role.ADMIN, Role.DEVELOPER)
+_OPERATOR_ROLES = (Role.ADMIN, Role.DEVELOPER)
 # A slip in a request concerns only whoever made it.
-_OF_THE_REQUEST = (
+_REQUESTER_ERROR_REASONS = (
     Reason.INVALID_PARAMETERS,
     Reason.PLAN_LIMIT_EXCEEDED,
     Reason.PLAN_NOT_ENTITLED,
@@ -28,12 +34,12 @@ _OF_THE_REQUEST = (
 )
 
 
-def may_hear(user: User, news: News) -> bool:
+def can_receive(user: User, news: News) -> bool:
     """Asked again at each attempt: a role may have gone since the news was addressed."""
     if not user.is_active:
         return False
     if news.topic not in WEBHOOK_TOPICS and news.event:
-        return _responsible(news, news.event).contains(user)
+        return _list_responsible_users(news, news.event).contains(user)
     if user.staff_role:
         return True
     member = (
@@ -42,27 +48,33 @@ def may_hear(user: User, news: News) -> bool:
     return member and news.topic != Topic.WAITING
 
 
-def wishes_of(user: User) -> dict[Topic, Wish]:
+def get_preferences(user: User) -> dict[Topic, Preference]:
     """For each topic that can concern them."""
-    readers = {Reader(user.staff_role)} if user.staff_role else {Reader.VIEWER}
-    if any(each.role in _OPERATING for each in user.memberships.all()):
-        readers.add(Reader.OPERATOR)
+    readers = {RecipientRole(user.staff_role)} if user.staff_role else {RecipientRole.VIEWER}
+    if any(each.role in _OPERATOR_ROLES for each in user.memberships.all()):
+        readers.add(RecipientRole.OPERATOR)
     if any(each.role == Role.ADMIN for each in user.memberships.all()):
-        readers.add(Reader.ADMIN)
-    chosen = {each.topic: Wish(each.bell, each.mail) for each in user.notification_choices.all()}
+        readers.add(RecipientRole.ADMIN)
+    chosen = {
+        each.topic: Preference(each.bell, each.mail) for each in user.notification_choices.all()
+    }
     wishes = {}
     for topic in Topic:
-        defaults = (DEFAULTS[reader].get(topic) for reader in Reader if reader in readers)
+        defaults = (
+            DEFAULT_PREFERENCES[reader].get(topic) for reader in RecipientRole if reader in readers
+        )
         if default := next(filter(None, defaults), None):
             wishes[topic] = chosen.get(topic, default)
     return wishes
 
 
-def concerned(news: News, event: Event) -> list[User]:
+def list_recipients(news: News, event: Event) -> list[User]:
     if news.topic not in WEBHOOK_TOPICS:
-        return list(_responsible(news, event).order_by("id"))
-    members = list(_active(Q(memberships__project=news.project))) if news.project else []
-    staff = list(_active(~Q(staff_role="")))
+        return list(_list_responsible_users(news, event).order_by("id"))
+    members = (
+        list(_filter_active_users(Q(memberships__project=news.project))) if news.project else []
+    )
+    staff = list(_filter_active_users(~Q(staff_role="")))
     people = {each.subject: each for each in (*members, *staff)}
     prefetch_related_objects(list(people.values()), "memberships", "notification_choices")
 
@@ -77,8 +89,8 @@ def concerned(news: News, event: Event) -> list[User]:
             if each.project_id == news.project_id and each.role in roles
         }
 
-    operators = holding(*_OPERATING)
-    requester = named([requester_of(event)])
+    operators = holding(*_OPERATOR_ROLES)
+    requester = named([resolve_requester(event)])
     # A request that none of the project's operators made is the business of all of them.
     owners = requester if requester & operators else requester | operators
     everyone, all_staff = set(people.values()), named(each.subject for each in staff)
@@ -87,20 +99,20 @@ def concerned(news: News, event: Event) -> list[User]:
             found = all_staff - requester
         case Topic.EXPIRING:
             found = owners | all_staff
-        case Topic.DECIDED if event.action == CONSENT_ASKED:
+        case Topic.DECIDED if event.action == CONSENT_ASKED_ACTION:
             found = (owners | operators) - named([event.actor])
-        case Topic.DECIDED if event.action == CONSENTED:
+        case Topic.DECIDED if event.action == CONSENTED_ACTION:
             found = (owners | named([event.detail["scheduledBy"]])) - named([event.actor])
         case Topic.DECIDED | Topic.FINISHED:
-            found = owners - named(actors_of([event]))
+            found = owners - named(resolve_actors([event]))
         case Topic.FAILED:
-            mistaken = event.detail.get("reason") in _OF_THE_REQUEST
+            mistaken = event.detail.get("reason") in _REQUESTER_ERROR_REASONS
             found = owners if mistaken else owners | operators | all_staff
         case Topic.COMMENT:
             author = named([event.detail["author"]])
             providers = {each for each in all_staff if each.staff_role == StaffRole.PROVIDER}
             other_side = owners if author & all_staff else requester | providers
-            found = (other_side | named(_earlier_authors(event))) - author
+            found = (other_side | named(_list_earlier_commenters(event))) - author
         case Topic.REGISTRY:
             found = holding(Role.ADMIN)
         case _:
@@ -108,21 +120,23 @@ def concerned(news: News, event: Event) -> list[User]:
     return sorted(found, key=lambda each: each.id)
 
 
-def _responsible(news: News, event: Event) -> QuerySet[User]:
+def _list_responsible_users(news: News, event: Event) -> QuerySet[User]:
     """Returns those who can replace an expiring credential, or resume a paused webhook."""
     if event.namespace:
-        roles = [Role.ADMIN] if news.topic == Topic.CREDENTIALS else _OPERATING
+        roles = [Role.ADMIN] if news.topic == Topic.CREDENTIALS else _OPERATOR_ROLES
         in_project = Q(memberships__project__namespace=event.namespace, memberships__role__in=roles)
-        return _active(in_project)
+        return _filter_active_users(in_project)
     if news.topic == Topic.CREDENTIALS:
-        return _active(Q(email=event.detail["holder"]))
-    return _active(Q(staff_role=StaffRole.PROVIDER))
+        return _filter_active_users(Q(email=event.detail["holder"]))
+    return _filter_active_users(Q(staff_role=StaffRole.PROVIDER))
 
 
-def _active(condition: Q) -> QuerySet[User]:
+def _filter_active_users(condition: Q) -> QuerySet[User]:
     return User.objects.filter(condition, is_active=True)
 
 
-def _earlier_authors(comment: Event) -> list[str]:
-    thread = Event.objects.filter(action=COMMENT, uid=comment.uid, outcome=Event.Outcome.DONE)
+def _list_earlier_commenters(comment: Event) -> list[str]:
+    thread = Event.objects.filter(
+        action=COMMENT_ACTION, uid=comment.uid, outcome=Event.Outcome.DONE
+    )
     return [each.detail["author"] for each in thread.filter(id__lt=comment.id)]

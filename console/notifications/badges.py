@@ -1,10 +1,10 @@
 from chandlery.core.ui.badges import Badge
 from console.notifications.models import Delivery, News, Webhook
-from console.notifications.wording import TEST
+from console.notifications.wording import WEBHOOK_TEST_ACTION
 
 State = Delivery.State
 
-_NEWS = {
+_EVENT_BADGES = {
     "operation.waiting": Badge("Waiting", "inbox", "busy"),
     "operation.expiring": Badge("Expiring", "hourglass", "warn"),
     "operation.approved": Badge("Approved", "thumbs-up", "good"),
@@ -26,10 +26,10 @@ _NEWS = {
     "token.expiring": Badge("Expiring", "key-round", "warn"),
     "kubeconfig.expiring": Badge("Expiring", "key-round", "warn"),
     "webhook.paused": Badge("Paused", "pause", "warn"),
-    TEST: Badge("Test", "send", "muted"),
+    WEBHOOK_TEST_ACTION: Badge("Test", "send", "muted"),
 }
-_OTHER_NEWS = Badge("News", "bell", "muted")
-_DELIVERIES: dict[str, Badge] = {
+_DEFAULT_EVENT_BADGE = Badge("News", "bell", "muted")
+_DELIVERY_BADGES: dict[str, Badge] = {
     State.WAITING: Badge("Queued", "clock", "muted"),
     State.SENDING: Badge("Sending", "loader-circle", "busy"),
     State.DELIVERED: Badge("Delivered", "circle-check", "good"),
@@ -38,17 +38,17 @@ _DELIVERIES: dict[str, Badge] = {
 }
 
 
-def of_news(news: News) -> Badge:
-    return _NEWS.get(news.type, _OTHER_NEWS)
+def get_event_badge(news: News) -> Badge:
+    return _EVENT_BADGES.get(news.type, _DEFAULT_EVENT_BADGE)
 
 
-def of_delivery(delivery: Delivery) -> Badge:
+def get_delivery_badge(delivery: Delivery) -> Badge:
     if delivery.state == State.WAITING and delivery.can_retry:
         return Badge("Will retry", "rotate-cw", "warn")
-    return _DELIVERIES[delivery.state]
+    return _DELIVERY_BADGES[delivery.state]
 
 
-def of_webhook(hook: Webhook) -> Badge:
+def get_webhook_badge(hook: Webhook) -> Badge:
     if hook.paused:
         return Badge("Paused", "pause", "muted")
     if hook.problem:

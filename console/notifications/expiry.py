@@ -3,17 +3,17 @@
 from datetime import datetime, timedelta
 
 from chandlery.contract.names import Annotation
-from chandlery.contract.rules.operations import headline
+from chandlery.contract.rules.operations import operation_title
 from chandlery.contract.rules.queue import approval_expires_at
 from chandlery.core.audit.models import Event
 from chandlery.core.mirror.models import Operation, Service
-from console.notifications.wording import EXPIRING
+from console.notifications.wording import APPROVAL_EXPIRING_ACTION
 
-_LONGEST_WARNING = timedelta(hours=24)
+_MAX_WARNING_PERIOD = timedelta(hours=24)
 
 
-def warn(now: datetime) -> None:
-    warned = Event.objects.filter(action=EXPIRING).values("uid")
+def record_warnings(now: datetime) -> None:
+    warned = Event.objects.filter(action=APPROVAL_EXPIRING_ACTION).values("uid")
     waiting = Operation.objects.filter(awaits_decision=True).exclude(uid__in=warned)
     services = Service.objects.filter(uid__in=waiting.values("service_uid"))
     pins = {row.uid: row.resource.status.pins for row in services}
@@ -21,26 +21,26 @@ def warn(now: datetime) -> None:
     for row in waiting:
         if pinned := pins.get(row.service_uid):
             expires_at = approval_expires_at(row.resource, pinned.plan)
-            warning = min(_LONGEST_WARNING, (expires_at - row.created_at) / 4)
+            warning = min(_MAX_WARNING_PERIOD, (expires_at - row.created_at) / 4)
             if expires_at - warning <= now < expires_at:
-                events.append(_event(row, expires_at, now))
+                events.append(_build_warning_event(row, expires_at, now))
     Event.objects.bulk_create(events, ignore_conflicts=True)
 
 
-def _event(row: Operation, expires_at: datetime, now: datetime) -> Event:
+def _build_warning_event(row: Operation, expires_at: datetime, now: datetime) -> Event:
     operation = row.resource
     return Event(
         at=now,
         actor="console",
         door=Event.Source.CLUSTER,
-        action=EXPIRING,
+        action=APPROVAL_EXPIRING_ACTION,
         namespace=row.namespace,
         name=row.name,
         uid=row.uid,
         service_uid=row.service_uid,
         detail={
             "type": operation.spec.type,
-            "title": headline(operation.spec),
+            "title": operation_title(operation.spec),
             "service": row.service_name,
             "requestedBy": operation.annotation(Annotation.REQUESTED_BY),
             "expiresAt": expires_at.isoformat(),

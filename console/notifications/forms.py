@@ -5,19 +5,19 @@ from django import forms
 
 from chandlery.contract.names import MAX_DISPLAY_NAME_LENGTH
 from chandlery.core.ui.forms import Form, OptionsField, request_key_field
-from console.notifications.commands.webhooks import Settings
+from console.notifications.commands.webhooks import WebhookInput
 from console.notifications.models import Webhook
-from console.notifications.topics import ABOUT, WEBHOOK_TOPICS, Topic, Wish
+from console.notifications.topics import TOPIC_DESCRIPTIONS, WEBHOOK_TOPICS, Preference, Topic
 
-_FORMATS = {
+_FORMAT_OPTIONS = {
     Webhook.Format.STANDARD: ("JSON", "For your own programs: the event's type, time and data."),
     Webhook.Format.SLACK: (
         "Slack",
         "A message for Slack's incoming webhooks, and those like them.",
     ),
 }
-_MOST_ID = 2**63 - 1
-_LONGEST_URL = 2000
+_MAX_ID = 2**63 - 1
+_MAX_URL_LENGTH = 2000
 
 
 class WebhookForm(Form):
@@ -29,11 +29,11 @@ class WebhookForm(Form):
     url = forms.CharField(
         label="URL",
         required=False,
-        max_length=_LONGEST_URL,
+        max_length=_MAX_URL_LENGTH,
         help_text="Leave this empty to keep the URL that it has.",
         widget=forms.URLInput({"autocomplete": "off", "spellcheck": "false"}),
     )
-    format = OptionsField(_FORMATS, str, label="Body", initial=Webhook.Format.STANDARD)
+    format = OptionsField(_FORMAT_OPTIONS, str, label="Body", initial=Webhook.Format.STANDARD)
     topics = forms.MultipleChoiceField(
         label="Events",
         choices=[(topic.value, topic.label) for topic in WEBHOOK_TOPICS],
@@ -43,12 +43,14 @@ class WebhookForm(Form):
 
     def topic_options(self) -> list[tuple[Topic, str, bool]]:
         chosen = self["topics"].value() or ()
-        return [(topic, ABOUT[topic], topic in chosen) for topic in WEBHOOK_TOPICS]
+        return [(topic, TOPIC_DESCRIPTIONS[topic], topic in chosen) for topic in WEBHOOK_TOPICS]
 
-    def to_input(self) -> Settings:
+    def to_input(self) -> WebhookInput:
         values = self.cleaned_data
         topics = [topic for topic in Topic.values if topic in values["topics"]]
-        return Settings(" ".join(values["name"].split()), values["url"], values["format"], topics)
+        return WebhookInput(
+            " ".join(values["name"].split()), values["url"], values["format"], topics
+        )
 
 
 class NewWebhookForm(WebhookForm):
@@ -58,38 +60,36 @@ class NewWebhookForm(WebhookForm):
         super().__init__(data)
         url = self.fields["url"]
         url.required, url.error_messages["required"] = True, "Enter the URL to send events to."
-        url.help_text = (
-            f"Up to {_LONGEST_URL:,} characters. It is kept secret: only its host is shown again."
-        )
+        url.help_text = f"Up to {_MAX_URL_LENGTH:,} characters. It is kept secret: only its host is shown again."
 
 
-class KeyForm(Form):
+class RequestKeyForm(Form):
     request_key = request_key_field()
 
 
-class RetryForm(Form):
+class DeliveryRetryForm(Form):
     delivery = forms.UUIDField()
     attempts = forms.IntegerField()
 
 
-class ReadAllForm(Form):
-    newest = forms.IntegerField(min_value=0, max_value=_MOST_ID)
+class MarkAllReadForm(Form):
+    newest = forms.IntegerField(min_value=0, max_value=_MAX_ID)
 
 
-class ChoicesForm(Form):
+class NotificationPreferencesForm(Form):
     bell = forms.MultipleChoiceField(required=False)
     mail = forms.MultipleChoiceField(required=False)
 
-    def __init__(self, data: Mapping[str, Any] | None, current: Mapping[Topic, Wish]) -> None:
+    def __init__(self, data: Mapping[str, Any] | None, current: Mapping[Topic, Preference]) -> None:
         super().__init__(data)
         self.current = current
         for field in self.fields.values():
             assert isinstance(field, forms.ChoiceField)
             field.choices = [(topic.value, topic.label) for topic in current]
 
-    def rows(self) -> list[tuple[Topic, str, Wish]]:
-        return [(topic, ABOUT[topic], wish) for topic, wish in self.current.items()]
+    def rows(self) -> list[tuple[Topic, str, Preference]]:
+        return [(topic, TOPIC_DESCRIPTIONS[topic], wish) for topic, wish in self.current.items()]
 
-    def to_preferences(self) -> dict[Topic, Wish]:
+    def to_preferences(self) -> dict[Topic, Preference]:
         bell, mail = self.cleaned_data["bell"], self.cleaned_data["mail"]
-        return {topic: Wish(topic in bell, topic in mail) for topic in self.current}
+        return {topic: Preference(topic in bell, topic in mail) for topic in self.current}

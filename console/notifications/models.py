@@ -7,10 +7,10 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from chandlery.adapters.guarded_http import target_of
+from chandlery.adapters.guarded_http import parse_target
 from chandlery.contract.names import MAX_DISPLAY_NAME_LENGTH
 from chandlery.core.accounts.models import Project, User
-from chandlery.core.accounts.sealing import DecryptionError, unsealed
+from chandlery.core.accounts.sealing import DecryptionError, decrypt
 from chandlery.core.audit.models import Event
 from console.notifications.topics import Topic
 
@@ -118,17 +118,17 @@ class Webhook(models.Model):
 
     @property
     def url(self) -> str:
-        return unsealed(self.sealed_url, "The webhook's URL")
+        return decrypt(self.sealed_url, "The webhook's URL")
 
     @property
     def secret(self) -> str:
-        return unsealed(self.sealed_secret, "The webhook's signing secret")
+        return decrypt(self.sealed_secret, "The webhook's signing secret")
 
     @property
     def origin(self) -> str:
         """All of the URL that is ever shown again."""
         try:
-            return target_of(self.url).origin
+            return parse_target(self.url).origin
         except DecryptionError:
             return "(unreadable)"
 

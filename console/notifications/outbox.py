@@ -15,42 +15,46 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from console.notifications.channels import mail, webhook
-from console.notifications.channels.outcome import Outcome
+from console.notifications.channels.outcome import DeliveryOutcome
 from console.notifications.models import Delivery, Webhook
-from console.notifications.wording import TEST
+from console.notifications.wording import WEBHOOK_TEST_ACTION
 
 State = Delivery.State
 Lane = int | None
 
-MAIL: Lane = None
-WEBHOOKS_AT_ONCE = 8
-BACKOFF = tuple(timedelta(seconds=each) for each in (10, 60, 300, 1800, 7200, 18000, 36000, 36000))
+MAIL_LANE: Lane = None
+MAX_CONCURRENT_WEBHOOKS = 8
+RETRY_DELAYS = tuple(
+    timedelta(seconds=each) for each in (10, 60, 300, 1800, 7200, 18000, 36000, 36000)
+)
 # An attempt that has not ended by then is taken to have died with its worker.
-_LEASE = timedelta(minutes=2)
-_TURN_SECONDS = 10
+_LEASE_DURATION = timedelta(minutes=2)
+_TIME_SLICE_SECONDS = 10
 
 logger = logging.getLogger(__name__)
 
 
-def due() -> QuerySet[Delivery]:
+def list_due_deliveries() -> QuerySet[Delivery]:
     return Delivery.objects.filter(next_attempt_at__lte=timezone.now())
 
 
-def lanes_to_serve() -> list[Lane]:
+def list_ready_lanes() -> list[Lane]:
     """Mail, then the webhooks whose last turn is longest ago."""
     busy = _busy_lanes()
-    hooks = Webhook.objects.filter(id__in=due().values("webhook")).exclude(id__in=busy - {MAIL})
+    hooks = Webhook.objects.filter(id__in=list_due_deliveries().values("webhook")).exclude(
+        id__in=busy - {MAIL_LANE}
+    )
     in_turn = hooks.order_by(F("last_attempt_at").asc(nulls_first=True))
-    room = max(0, WEBHOOKS_AT_ONCE - len(busy - {MAIL}))
-    mail_due = MAIL not in busy and due().filter(webhook=None).exists()
-    return [*([MAIL] if mail_due else []), *in_turn.values_list("id", flat=True)[:room]]
+    room = max(0, MAX_CONCURRENT_WEBHOOKS - len(busy - {MAIL_LANE}))
+    mail_due = MAIL_LANE not in busy and list_due_deliveries().filter(webhook=None).exists()
+    return [*([MAIL_LANE] if mail_due else []), *in_turn.values_list("id", flat=True)[:room]]
 
 
-def serve(lane: Lane) -> None:
+def process_lane(lane: Lane) -> None:
     """Safe to call at any time, and twice at once."""
-    turn_ends = time.monotonic() + _TURN_SECONDS
-    while time.monotonic() < turn_ends and (delivery := _claim(lane)):
-        _record(delivery, _attempt(delivery))
+    turn_ends = time.monotonic() + _TIME_SLICE_SECONDS
+    while time.monotonic() < turn_ends and (delivery := _claim_next_delivery(lane)):
+        _record_outcome(delivery, _attempt_delivery(delivery))
 
 
 def _busy_lanes() -> set[Lane]:
@@ -59,21 +63,27 @@ def _busy_lanes() -> set[Lane]:
 
 
 @transaction.atomic
-def _claim(lane: Lane) -> Delivery | None:
+def _claim_next_delivery(lane: Lane) -> Delivery | None:
     busy = _busy_lanes()
-    if lane in busy or (lane is not MAIL and len(busy - {MAIL}) >= WEBHOOKS_AT_ONCE):
+    if lane in busy or (
+        lane is not MAIL_LANE and len(busy - {MAIL_LANE}) >= MAX_CONCURRENT_WEBHOOKS
+    ):
         return None
-    waiting = due().filter(webhook=lane).select_related("news", "recipient", "webhook__project")
+    waiting = (
+        list_due_deliveries()
+        .filter(webhook=lane)
+        .select_related("news", "recipient", "webhook__project")
+    )
     delivery = waiting.order_by("next_attempt_at", "id").first()
     if delivery:
         now = timezone.now()
         delivery.state, delivery.attempts = State.SENDING, delivery.attempts + 1
-        delivery.last_attempt_at, delivery.next_attempt_at = now, now + _LEASE
+        delivery.last_attempt_at, delivery.next_attempt_at = now, now + _LEASE_DURATION
         delivery.save()
     return delivery
 
 
-def _attempt(delivery: Delivery) -> Outcome:
+def _attempt_delivery(delivery: Delivery) -> DeliveryOutcome:
     try:
         if delivery.webhook:
             return webhook.send(delivery, delivery.webhook)
@@ -83,19 +93,23 @@ def _attempt(delivery: Delivery) -> Outcome:
         # Not its message, which may quote a URL.
         where = "".join(traceback.format_tb(error.__traceback__))
         logger.error("Delivery %s met %s:\n%s", delivery.id, type(error).__name__, where)
-        return Outcome(State.WAITING, "The worker met an unexpected error. Its log says where.")
+        return DeliveryOutcome(
+            State.WAITING, "The worker met an unexpected error. Its log says where."
+        )
 
 
-def _record(delivery: Delivery, outcome: Outcome) -> None:
+def _record_outcome(delivery: Delivery, outcome: DeliveryOutcome) -> None:
     state, next_attempt_at = outcome.state, None
     if state is State.WAITING:
         # Whoever sends a test is watching, and wants its answer.
-        if delivery.attempts > len(BACKOFF) or delivery.news.type == TEST:
+        if delivery.attempts > len(RETRY_DELAYS) or delivery.news.type == WEBHOOK_TEST_ACTION:
             state = State.FAILED
         else:
-            asked = min(timedelta(seconds=outcome.retry_after_seconds), BACKOFF[-1])
+            asked = min(timedelta(seconds=outcome.retry_after_seconds), RETRY_DELAYS[-1])
             spread = random.uniform(1, 1.1)  # noqa: S311
-            next_attempt_at = timezone.now() + max(BACKOFF[delivery.attempts - 1] * spread, asked)
+            next_attempt_at = timezone.now() + max(
+                RETRY_DELAYS[delivery.attempts - 1] * spread, asked
+            )
     # An attempt that outlived its lease must not undo what a later one recorded.
     Delivery.objects.filter(id=delivery.id, attempts=delivery.attempts).update(
         state=state, next_attempt_at=next_attempt_at, outcome=outcome.message

@@ -5,7 +5,7 @@ from console.notifications.models import Notice
 from console.notifications.topics import Topic
 
 
-def notices_of(user: User) -> QuerySet[Notice]:
+def list_notices(user: User) -> QuerySet[Notice]:
     """Newest first. News of a project goes with the role in it."""
     theirs = Notice.objects.filter(recipient=user).order_by("-id")
     if user.staff_role:
@@ -15,4 +15,4 @@ def notices_of(user: User) -> QuerySet[Notice]:
 
 
 def unread_count(user: User) -> int:
-    return notices_of(user).filter(read=False).count()
+    return list_notices(user).filter(read=False).count()

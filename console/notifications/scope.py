@@ -3,12 +3,12 @@
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 
-from chandlery.core.accounts.keepers import Keeper
+from chandlery.core.accounts.keepers import OwnerScope
 from chandlery.core.accounts.policy import Action
 from console.notifications.models import Webhook
 
 
-class Scope(Keeper):
+class WebhookScope(OwnerScope):
     URL_NAMESPACE = "notifications"
     PROJECT_READ_ACTION = Action.MANAGE
     PROJECT_CHANGE_ACTION = Action.MANAGE

@@ -8,22 +8,22 @@ from console.notifications import credentials, expiry, intake, outbox
 
 @shared_task
 def dispatch() -> None:
-    intake.catch_up()
-    for lane in outbox.lanes_to_serve():
+    intake.process_new_events()
+    for lane in outbox.list_ready_lanes():
         serve.apply_async((lane,), expires=30)
 
 
 @shared_task
 def serve(lane: outbox.Lane) -> None:
-    outbox.serve(lane)
+    outbox.process_lane(lane)
 
 
 @shared_task
 def warn_of_expiry() -> None:
-    expiry.warn(timezone.now())
-    credentials.warn(timezone.now())
+    expiry.record_warnings(timezone.now())
+    credentials.record_warnings(timezone.now())
 
 
 @shared_task
 def forget_old_news() -> None:
-    intake.forget_old_news()
+    intake.delete_old_notifications()

@@ -22,11 +22,11 @@ class Topic(models.TextChoices):
 
 
 # These ask for a decision, and are settled by one.
-CALLS_TO_DECIDE = (Topic.WAITING, Topic.EXPIRING)
+APPROVAL_TOPICS = (Topic.WAITING, Topic.EXPIRING)
 # The others are for particular people, and go to no webhook.
 WEBHOOK_TOPICS = [each for each in Topic if each not in (Topic.CREDENTIALS, Topic.WEBHOOK_PAUSED)]
 
-ABOUT = {
+TOPIC_DESCRIPTIONS = {
     Topic.WAITING: "A request needs a provider's decision.",
     Topic.EXPIRING: "Nobody has decided a request, and its time is nearly up.",
     Topic.DECIDED: "A request was approved, rejected, rescheduled or cancelled, or expired.",
@@ -43,12 +43,12 @@ ABOUT = {
 
 
 @dataclass(frozen=True)
-class Wish:
+class Preference:
     bell: bool
     mail: bool
 
 
-class Reader(Enum):
+class RecipientRole(Enum):
     """The most that someone does in any project."""
 
     PROVIDER = "provider"
@@ -58,30 +58,33 @@ class Reader(Enum):
     VIEWER = "onlooker"
 
 
-NOTHING = Wish(bell=False, mail=False)
-_BELL, _BOTH = Wish(bell=True, mail=False), Wish(bell=True, mail=True)
-_OF_SERVICES = [topic for topic in Topic if topic is not Topic.REGISTRY]
+MUTED = Preference(bell=False, mail=False)
+_BELL_ONLY, _BELL_AND_MAIL = Preference(bell=True, mail=False), Preference(bell=True, mail=True)
+_SERVICE_TOPICS = [topic for topic in Topic if topic is not Topic.REGISTRY]
 
 # A topic that is missing never concerns that reader, and is not offered to them.
-DEFAULTS: dict[Reader, dict[Topic, Wish]] = {
-    Reader.PROVIDER: dict.fromkeys(_OF_SERVICES, _BOTH) | {Topic.FINISHED: _BELL},
-    Reader.ADMIN: {Topic.REGISTRY: _BOTH},
-    Reader.OPERATOR: {topic: _BOTH for topic in _OF_SERVICES if topic is not Topic.WAITING},
-    Reader.SUPPORT: {
-        Topic.WAITING: NOTHING,
-        Topic.EXPIRING: NOTHING,
-        Topic.CREDENTIALS: _BOTH,
-        Topic.COMMENT: _BOTH,
-        Topic.FAILED: _BELL,
-        Topic.DEGRADED: _BELL,
-        Topic.BACKUP_FAILED: _BELL,
-        Topic.NEAR_LIMIT: _BELL,
+DEFAULT_PREFERENCES: dict[RecipientRole, dict[Topic, Preference]] = {
+    RecipientRole.PROVIDER: dict.fromkeys(_SERVICE_TOPICS, _BELL_AND_MAIL)
+    | {Topic.FINISHED: _BELL_ONLY},
+    RecipientRole.ADMIN: {Topic.REGISTRY: _BELL_AND_MAIL},
+    RecipientRole.OPERATOR: {
+        topic: _BELL_AND_MAIL for topic in _SERVICE_TOPICS if topic is not Topic.WAITING
     },
-    Reader.VIEWER: {
-        Topic.CREDENTIALS: _BOTH,
-        Topic.COMMENT: _BOTH,
-        Topic.DEGRADED: _BELL,
-        Topic.BACKUP_FAILED: _BELL,
-        Topic.NEAR_LIMIT: _BELL,
+    RecipientRole.SUPPORT: {
+        Topic.WAITING: MUTED,
+        Topic.EXPIRING: MUTED,
+        Topic.CREDENTIALS: _BELL_AND_MAIL,
+        Topic.COMMENT: _BELL_AND_MAIL,
+        Topic.FAILED: _BELL_ONLY,
+        Topic.DEGRADED: _BELL_ONLY,
+        Topic.BACKUP_FAILED: _BELL_ONLY,
+        Topic.NEAR_LIMIT: _BELL_ONLY,
+    },
+    RecipientRole.VIEWER: {
+        Topic.CREDENTIALS: _BELL_AND_MAIL,
+        Topic.COMMENT: _BELL_AND_MAIL,
+        Topic.DEGRADED: _BELL_ONLY,
+        Topic.BACKUP_FAILED: _BELL_ONLY,
+        Topic.NEAR_LIMIT: _BELL_ONLY,
     },
 }

@@ -3,7 +3,7 @@ from django.urls import URLPattern, include, path
 from console.notifications.views import deliveries, personal, webhooks
 
 
-def _webhook_pages(prefix: str) -> list[URLPattern]:
+def _build_webhook_patterns(prefix: str) -> list[URLPattern]:
     return [
         path("", webhooks.index, name=f"{prefix}webhooks"),
         path("new/", webhooks.new, name=f"{prefix}webhook-new"),
@@ -17,19 +17,19 @@ def _webhook_pages(prefix: str) -> list[URLPattern]:
     ]
 
 
-_of_a_project = _webhook_pages("project-")
+_project_patterns = _build_webhook_patterns("project-")
 
 app_name = "notifications"
 urlpatterns = [
-    path("notifications/", personal.notices, name="list"),
-    path("notifications/<int:notice_id>/", personal.follow, name="open"),
-    path("notifications/read/", personal.read_all, name="read-all"),
-    path("notifications/choices/", personal.choices, name="choices"),
-    path("notifications/mail/", deliveries.mail, name="mail"),
+    path("notifications/", personal.notice_list, name="list"),
+    path("notifications/<int:notice_id>/", personal.open_notice, name="open"),
+    path("notifications/read/", personal.mark_all_read, name="read-all"),
+    path("notifications/choices/", personal.edit_preferences, name="choices"),
+    path("notifications/mail/", deliveries.mail_log, name="mail"),
     path("notifications/mail/retry/", deliveries.mail_retry, name="mail-retry"),
-    path("notifications/webhooks/", include(_webhook_pages(""))),
-    path("p/<slug:namespace>/webhooks/", include(_of_a_project)),
+    path("notifications/webhooks/", include(_build_webhook_patterns(""))),
+    path("p/<slug:namespace>/webhooks/", include(_project_patterns)),
 ]
 
 # The menu item under which each page lies. The rest lie under the bell.
-SECTIONS = {f"{app_name}:{page.name}": "webhooks" for page in _of_a_project}
+NAV_SECTIONS = {f"{app_name}:{page.name}": "webhooks" for page in _project_patterns}

@@ -11,7 +11,7 @@ from psycopg.abc import Buffer
 from psycopg.types.json import Jsonb
 from psycopg.types.string import StrDumperUnknown
 
-from chandlery.core.audit.locks import WRITING
+from chandlery.core.audit.locks import WRITE_LOCK_KEY
 
 # PostgreSQL cannot store a NUL, which anyone can put in an annotation or a URL.
 _IN_PLACE_OF_NUL = "\N{REPLACEMENT CHARACTER}"
@@ -69,7 +69,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
             return
         try:
             with self.wrap_database_errors:
-                self.connection.execute(f"SELECT pg_advisory_xact_lock({WRITING})")
+                self.connection.execute(f"SELECT pg_advisory_xact_lock({WRITE_LOCK_KEY})")
         except Error:
             # `atomic` has not begun, so it will not clean up.
             self.close()

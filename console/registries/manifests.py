@@ -5,25 +5,25 @@ import re
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from catalog.queries import Shelf
+from catalog.queries import ProjectCatalog
 from chandlery.adapters.go_templates.sandbox import SANDBOX
 from chandlery.contract.documents import from_yaml, to_yaml
-from chandlery.contract.errors import Problem, Refused, refusal, refuse_if_any
+from chandlery.contract.errors import Problem, RefusedError, refusal, refuse_if_any
 from chandlery.contract.kinds import ManagedService, ServiceBinding, TenantRegistry, TenantTemplate
-from chandlery.contract.kinds.tenant_template import Removal, TemplateSpec
-from chandlery.contract.meta import Json, Metadata, value_at
+from chandlery.contract.kinds.tenant_template import EntryDeletionPolicy, TemplateSpec
+from chandlery.contract.meta import Json, Metadata, get_path
 from chandlery.contract.names import DNS_SUBDOMAIN, MAX_LABEL_LENGTH
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.registry.templates import MOST_BYTES, template_problems
-from chandlery.contract.words import words
-from services.manifests import is_portable, portable
+from chandlery.contract.rules.registry.templates import MAX_TEMPLATE_BYTES, template_problems
+from chandlery.contract.words import sanitize_text
+from services.manifests import is_portable_annotation, portable_manifest
 
 # Admission lets an entry's spec nest 18 deep, and that lies within a manifest.
-_MOST_DEPTH = 24
-_MOST_TOLD = 10
-_LONGEST_NAME = MAX_LABEL_LENGTH - 2
-_WRITTEN = {"name", "namespace", "labels", "annotations"}
-_SERVER_SET = {
+_MAX_DEPTH = 24
+_MAX_ERRORS_SHOWN = 10
+_MAX_NAME_LENGTH = MAX_LABEL_LENGTH - 2
+_USER_METADATA_KEYS = {"name", "namespace", "labels", "annotations"}
+_SERVER_METADATA_KEYS = {
     "finalizers",
     "uid",
     "resourceVersion",
@@ -31,23 +31,24 @@ _SERVER_SET = {
     "creationTimestamp",
     "managedFields",
 }
-_UNQUOTED_ACTION = re.compile(r"""^[^"'#]*(:|-|\[|,)\s*\{\{""")
+_UNQUOTED_ACTION_PATTERN = re.compile(r"""^[^"'#]*(:|-|\[|,)\s*\{\{""")
 # What a word processor or a web page makes of YAML. It would be read, but as something else.
-_TYPESET = {
+_TYPOGRAPHY_ERRORS = {
     re.compile(r"^ *\xa0"): "it is indented with no-break spaces. Use plain ones.",
     re.compile(r"^[- ]*+([\w./-]+: +)?[\u2018\u201c]\{\{"): "use straight quotes, not curly ones.",
 }
 
 
-def as_text(stored: Json) -> str:
+def format_template_yaml(stored: Json) -> str:
     """Without what is only a default."""
     spec = TemplateSpec.model_validate(stored["spec"])
-    return _text(
-        portable(stored), spec.model_dump(mode="json", by_alias=True, exclude_defaults=True)
+    return _dump_yaml(
+        portable_manifest(stored),
+        spec.model_dump(mode="json", by_alias=True, exclude_defaults=True),
     )
 
 
-def example_for(registry: TenantRegistry, shelf: Shelf) -> str:
+def build_example_yaml(registry: TenantRegistry, shelf: ProjectCatalog) -> str:
     """A database of the first plan that the project can order, and its login."""
     offers = [offer for family in shelf.families for offer in family.offers]
     spec: Json = {"registryId": registry.name}
@@ -55,24 +56,30 @@ def example_for(registry: TenantRegistry, shelf: Shelf) -> str:
         service = ManagedService(metadata=Metadata(name="any"), spec=offer.spec).manifest()["spec"]
         binding = {"serviceRef": {"name": "{{ .uid }}-db"}, "role": offer.blueprint.roles[0]}
         spec["manifests"] = [
-            _entry("db", ManagedService.API.api_version, ManagedService.API.kind, spec=service)
-            | {"deletionPolicy": Removal.RETAIN.value},
-            _entry("login", ServiceBinding.API.api_version, ServiceBinding.API.kind, spec=binding)
+            _build_example_entry(
+                "db", ManagedService.API.api_version, ManagedService.API.kind, spec=service
+            )
+            | {"deletionPolicy": EntryDeletionPolicy.RETAIN.value},
+            _build_example_entry(
+                "login", ServiceBinding.API.api_version, ServiceBinding.API.kind, spec=binding
+            )
             | {"dependIds": ["db"]},
         ]
     else:
-        spec["configMaps"] = [_entry("settings", "v1", "ConfigMap", data={"host": "{{ .host }}"})]
+        spec["configMaps"] = [
+            _build_example_entry("settings", "v1", "ConfigMap", data={"host": "{{ .host }}"})
+        ]
     api, name = TenantTemplate.API, f"{registry.name[:40].rstrip('-.')}-database"
     metadata = {"name": name, "namespace": registry.namespace}
-    return _text({"apiVersion": api.api_version, "kind": api.kind, "metadata": metadata}, spec)
+    return _dump_yaml({"apiVersion": api.api_version, "kind": api.kind, "metadata": metadata}, spec)
 
 
-def _entry(id_: str, version: str, kind: str, **body: Json) -> Json:
+def _build_example_entry(id_: str, version: str, kind: str, **body: Json) -> Json:
     spec = {"apiVersion": version, "kind": kind, **body}
     return {"id": id_, "nameTemplate": "{{ .uid }}-" + id_, "spec": spec}
 
 
-def _text(manifest: Json, spec: Json) -> str:
+def _dump_yaml(manifest: Json, spec: Json) -> str:
     """Each entry's long body comes last, and begins with what it is."""
 
     def tidy(entry: Json) -> Json:
@@ -84,9 +91,9 @@ def _text(manifest: Json, spec: Json) -> str:
     return to_yaml([manifest | {"spec": {"registryId": spec["registryId"], **lists}}])
 
 
-def template_from(text: str, namespace: str, registry: str, name: str = "") -> TenantTemplate:
+def parse_template_yaml(text: str, namespace: str, registry: str, name: str = "") -> TenantTemplate:
     """Raises `Refused`. `name` is that of the template being edited."""
-    typed = _document(text)
+    typed = _load_yaml(text)
     if not (isinstance(typed.get("metadata"), dict) and isinstance(typed.get("spec"), dict)):
         raise refusal(Reason.INVALID_INPUT, "A manifest needs metadata and spec.")
     metadata = {"namespace": namespace} | typed["metadata"]
@@ -99,49 +106,58 @@ def template_from(text: str, namespace: str, registry: str, name: str = "") -> T
     faults = [
         f"{path} must be {value}."
         for path, value in fixed.items()
-        if value_at(typed | {"metadata": metadata}, path) != value
+        if get_path(typed | {"metadata": metadata}, path) != value
     ]
     # What `kubectl get` adds may be left in. Anything else that would be ignored is refused.
     unknown = [
         *sorted(typed.keys() - {"apiVersion", "kind", "metadata", "spec", "status"}),
-        *(f"metadata.{key}" for key in sorted(metadata.keys() - _WRITTEN - _SERVER_SET)),
+        *(
+            f"metadata.{key}"
+            for key in sorted(metadata.keys() - _USER_METADATA_KEYS - _SERVER_METADATA_KEYS)
+        ),
     ]
-    faults += [f"{words(path, 200)} is not a known field." for path in unknown]
-    _refuse([*faults, *_metadata_faults(metadata), *_spec_faults(typed["spec"])])
+    faults += [f"{sanitize_text(path, 200)} is not a known field." for path in unknown]
+    _raise_if_errors([*faults, *_validate_metadata(metadata), *_validate_spec(typed["spec"])])
     annotations = metadata.get("annotations") or {}
     written = {
         "name": metadata["name"],
         "namespace": namespace,
         "labels": metadata.get("labels") or {},
-        "annotations": {key: each for key, each in annotations.items() if is_portable(key)},
+        "annotations": {
+            key: each for key, each in annotations.items() if is_portable_annotation(key)
+        },
     }
     template = TenantTemplate.parse({"metadata": written, "spec": typed["spec"]})
-    _refuse([each.message for each in template_problems(template.spec, SANDBOX.check_syntax)])
+    _raise_if_errors(
+        [each.message for each in template_problems(template.spec, SANDBOX.check_syntax)]
+    )
     return template
 
 
-def _document(text: str) -> Json:
-    lines = ["", *text[:MOST_BYTES].splitlines(), ""]
+def _load_yaml(text: str) -> Json:
+    lines = ["", *text[:MAX_TEMPLATE_BYTES].splitlines(), ""]
     for number, line in enumerate(lines):
-        for fault in (told for slip, told in _TYPESET.items() if slip.match(line)):
+        for fault in (told for slip, told in _TYPOGRAPHY_ERRORS.items() if slip.match(line)):
             raise refusal(Reason.INVALID_INPUT, f"Line {number}: {fault}")
     try:
-        return from_yaml(text, MOST_BYTES, _MOST_DEPTH)
-    except Refused as refused:
+        return from_yaml(text, MAX_TEMPLATE_BYTES, _MAX_DEPTH)
+    except RefusedError as refused:
         found = re.match(r"Line (\d+):", str(refused))
-        if found and _UNQUOTED_ACTION.match(lines[int(found[1])]):
+        if found and _UNQUOTED_ACTION_PATTERN.match(lines[int(found[1])]):
             message = f"{found[0]} a value that starts with {{{{ must be in quotes."
             raise refusal(refused.reason, message) from None
         raise
 
 
-def _metadata_faults(metadata: Json) -> list[str]:
+def _validate_metadata(metadata: Json) -> list[str]:
     name, faults = metadata.get("name"), []
     if not (
-        isinstance(name, str) and len(name) <= _LONGEST_NAME and re.fullmatch(DNS_SUBDOMAIN, name)
+        isinstance(name, str)
+        and len(name) <= _MAX_NAME_LENGTH
+        and re.fullmatch(DNS_SUBDOMAIN, name)
     ):
         faults.append(
-            f"metadata.name has 1 to {_LONGEST_NAME} lowercase letters, digits and hyphens, with no"
+            f"metadata.name has 1 to {_MAX_NAME_LENGTH} lowercase letters, digits and hyphens, with no"
             " hyphen at either end."
         )
     for key in ("labels", "annotations"):
@@ -151,17 +167,20 @@ def _metadata_faults(metadata: Json) -> list[str]:
     return faults
 
 
-def _spec_faults(spec: Json) -> list[str]:
+def _validate_spec(spec: Json) -> list[str]:
     try:
         TemplateSpec.model_validate(spec, extra="forbid", by_alias=True, by_name=False)
     except ValidationError as error:
-        return [_in_words(each) for each in error.errors(include_input=False)[: _MOST_TOLD + 1]]
+        return [
+            _format_validation_error(each)
+            for each in error.errors(include_input=False)[: _MAX_ERRORS_SHOWN + 1]
+        ]
     return []
 
 
-def _in_words(error: ErrorDetails) -> str:
+def _format_validation_error(error: ErrorDetails) -> str:
     steps = (f"[{each}]" if isinstance(each, int) else f".{each}" for each in error["loc"])
-    path = words("spec" + "".join(steps), 200)
+    path = sanitize_text("spec" + "".join(steps), 200)
     told = {
         "extra_forbidden": " is not a known field",
         "missing": " is required",
@@ -173,6 +192,6 @@ def _in_words(error: ErrorDetails) -> str:
     return f"{path}{told.get(error['type'], ': ' + error['msg'])}."
 
 
-def _refuse(faults: list[str]) -> None:
-    told = [*faults[:_MOST_TOLD], *["There is more."] * (len(faults) > _MOST_TOLD)]
+def _raise_if_errors(faults: list[str]) -> None:
+    told = [*faults[:_MAX_ERRORS_SHOWN], *["There is more."] * (len(faults) > _MAX_ERRORS_SHOWN)]
     refuse_if_any(Problem(Reason.VALIDATION_FAILED, each) for each in told)

@@ -4,38 +4,38 @@ import json
 import time
 from dataclasses import dataclass
 
-from chandlery.adapters.go_templates.limits import MOST_CHARACTERS
+from chandlery.adapters.go_templates.limits import MAX_CHARACTERS
 from chandlery.adapters.go_templates.sandbox import SANDBOX
 from chandlery.contract.documents import to_yaml
-from chandlery.contract.errors import Refused
+from chandlery.contract.errors import RefusedError
 from chandlery.contract.kinds import Tenant, TenantTemplate
-from chandlery.contract.kinds.tenant_template import Entry
+from chandlery.contract.kinds.tenant_template import TemplateEntry
 from chandlery.contract.meta import Json
 from chandlery.contract.rules.registry import rows, tracking
-from chandlery.contract.rules.registry.rendering import manifest_for, tenant_spec
-from chandlery.contract.rules.registry.templates import in_order
-from chandlery.core.accounts.commands.guard import refused
+from chandlery.contract.rules.registry.rendering import render_manifest, render_tenant_spec
+from chandlery.contract.rules.registry.templates import sort_by_dependencies
+from chandlery.core.accounts.commands.guard import form_refusal
 
-_MOST_SECONDS = 5
-_TOO_MUCH = f"Not shown: a preview stops after {_MOST_SECONDS} seconds, or 1 MiB."
+_TIMEOUT_SECONDS = 5
+_LIMIT_EXCEEDED_MESSAGE = f"Not shown: a preview stops after {_TIMEOUT_SECONDS} seconds, or 1 MiB."
 
 
 @dataclass(frozen=True)
-class Rendered:
-    entry: Entry
+class RenderedEntry:
+    entry: TemplateEntry
     name: str = ""
     yaml: str = ""
     error: str = ""
 
 
-def preview(template: TenantTemplate, row: rows.Row) -> list[Rendered]:
+def build_preview(template: TenantTemplate, row: rows.RegistryRow) -> list[RenderedEntry]:
     """In the order of applying. Raises `Refused` if the row would get no tenant at all."""
-    unusable = (problem for _, problem in rows.unusable([row]))
+    unusable = (problem for _, problem in rows.find_invalid_rows([row]))
     if problem := rows.name_problem(row.uid, template.name) or next(unusable, None):
-        raise refused(problem.reason, f"This row would get no tenant. {problem.message}")
-    deadline, room = time.monotonic() + _MOST_SECONDS, MOST_CHARACTERS
+        raise form_refusal(problem.reason, f"This row would get no tenant. {problem.message}")
+    deadline, room = time.monotonic() + _TIMEOUT_SECONDS, MAX_CHARACTERS
     variables = row.variables(template.spec.registry_id, template.name)
-    spec = tenant_spec(template, variables, SANDBOX.render)
+    spec = render_tenant_spec(template, variables, SANDBOX.render)
     name, namespace = rows.tenant_name(row.uid, template.name), template.namespace
     tenant = Tenant.parse(
         {
@@ -44,27 +44,27 @@ def preview(template: TenantTemplate, row: rows.Row) -> list[Rendered]:
         }
     )
     results = []
-    for entry in in_order(tenant.spec.entries):
+    for entry in sort_by_dependencies(tenant.spec.entries):
         if room <= 0 or time.monotonic() > deadline:
-            results.append(Rendered(entry, error=_TOO_MUCH))
+            results.append(RenderedEntry(entry, error=_LIMIT_EXCEEDED_MESSAGE))
             continue
         try:
-            manifest = _marked(
-                manifest_for(entry, namespace, variables, SANDBOX.render), entry, tenant
+            manifest = _add_tracking_metadata(
+                render_manifest(entry, namespace, variables, SANDBOX.render), entry, tenant
             )
-        except Refused as refusal:
-            results.append(Rendered(entry, error=str(refusal)))
+        except RefusedError as refusal:
+            results.append(RenderedEntry(entry, error=str(refusal)))
         else:
-            results.append(Rendered(entry, manifest["metadata"]["name"], to_yaml([manifest])))
+            results.append(RenderedEntry(entry, manifest["metadata"]["name"], to_yaml([manifest])))
             room -= len(results[-1].yaml)
     return results
 
 
-def _marked(manifest: Json, entry: Entry, tenant: Tenant) -> Json:
+def _add_tracking_metadata(manifest: Json, entry: TemplateEntry, tenant: Tenant) -> Json:
     """With no owner reference, which holds a UID that a tenant gets only once it is stored."""
     if (manifest["apiVersion"], manifest["kind"]) == ("v1", "Namespace"):
         del manifest["metadata"]["namespace"]
     # As it travels: YAML would not take the marks, which are enums.
-    marked: Json = json.loads(json.dumps(tracking.marked(manifest, entry, tenant)))
+    marked: Json = json.loads(json.dumps(tracking.with_ownership(manifest, entry, tenant)))
     marked["metadata"].pop("ownerReferences", None)
     return {key: marked[key] for key in ("apiVersion", "kind", "metadata")} | marked

@@ -8,15 +8,15 @@ from django.db.models import Count, QuerySet
 from django.shortcuts import get_object_or_404
 
 from chandlery.contract.kinds import ManagedService, TenantRegistry, TenantTemplate
-from chandlery.contract.kinds.tenant import Child
+from chandlery.contract.kinds.tenant import TenantResource
 from chandlery.contract.kinds.tenant_registry import HeldRemovals
-from chandlery.contract.kinds.tenant_template import Removal
-from chandlery.contract.rules.registry.retention import spare
+from chandlery.contract.kinds.tenant_template import EntryDeletionPolicy
+from chandlery.contract.rules.registry.retention import mark_retained
 from chandlery.core.mirror.models import Registry, Service, Template, Tenant
 
 
 @dataclass(frozen=True)
-class Fate:
+class RemovalEffect:
     """What the removal of some tenants does to the objects of one entry."""
 
     template: str
@@ -26,11 +26,11 @@ class Fate:
     count: int
 
 
-def registry_named(namespace: str, name: str) -> TenantRegistry:
+def get_registry_or_404(namespace: str, name: str) -> TenantRegistry:
     return get_object_or_404(Registry, namespace=namespace, name=name).resource
 
 
-def template_named(namespace: str, name: str) -> Template:
+def get_template_or_404(namespace: str, name: str) -> Template:
     return get_object_or_404(Template, namespace=namespace, name=name)
 
 
@@ -39,7 +39,7 @@ def find_registry(namespace: str, name: str) -> TenantRegistry | None:
     return row.resource if row else None
 
 
-def templates_of(registry: TenantRegistry) -> QuerySet[Template]:
+def list_templates(registry: TenantRegistry) -> QuerySet[Template]:
     found = Template.objects.filter(namespace=registry.namespace, registry_name=registry.name)
     return found.order_by("name")
 
@@ -50,26 +50,28 @@ def templates_without_registry(namespace: str) -> QuerySet[Template]:
     return found.order_by("name")
 
 
-def tenants_of(namespace: str, registry: str) -> QuerySet[Tenant]:
+def list_registry_tenants(namespace: str, registry: str) -> QuerySet[Tenant]:
     """Worst first."""
     found = Tenant.objects.filter(namespace=namespace, registry_name=registry)
     return found.order_by("rank", "name")
 
 
-def tenants_from(template: TenantTemplate) -> QuerySet[Tenant]:
-    found = tenants_of(template.namespace, template.spec.registry_id)
+def list_template_tenants(template: TenantTemplate) -> QuerySet[Tenant]:
+    found = list_registry_tenants(template.namespace, template.spec.registry_id)
     return found.filter(template_name=template.name)
 
 
-def held_fates(registry: TenantRegistry, held: HeldRemovals) -> list[Fate]:
+def list_held_removal_effects(registry: TenantRegistry, held: HeldRemovals) -> list[RemovalEffect]:
     """Of tenants that would go, the status names only the first of very many."""
-    found = tenants_of(registry.namespace, registry.name)
+    found = list_registry_tenants(registry.namespace, registry.name)
     leaving = found.filter(name__in=set(held.tenants) - set(held.staying))
-    dropped = [Fate(e.template, e.id, e.kind, retained=False, count=e.count) for e in held.objects]
-    return dropped + fates_of(leaving, templates_of(registry))
+    dropped = [
+        RemovalEffect(e.template, e.id, e.kind, retained=False, count=e.count) for e in held.objects
+    ]
+    return dropped + list_removal_effects(leaving, list_templates(registry))
 
 
-def states_by(column: str, tenants: QuerySet[Tenant]) -> dict[str, Counter[str]]:
+def count_states_by(column: str, tenants: QuerySet[Tenant]) -> dict[str, Counter[str]]:
     """How many are in each state, for each value of a column."""
     counts = defaultdict[str, Counter[str]](Counter)
     grouped = tenants.values_list(column, "rank").annotate(Count("id")).order_by(column, "rank")
@@ -78,26 +80,33 @@ def states_by(column: str, tenants: QuerySet[Tenant]) -> dict[str, Counter[str]]
     return counts
 
 
-def fates_of(tenants: QuerySet[Tenant], staying: Iterable[Template] = ()) -> list[Fate]:
+def list_removal_effects(
+    tenants: QuerySet[Tenant], staying: Iterable[Template] = ()
+) -> list[RemovalEffect]:
     """By each tenant's own policies, unless a template that is `staying` has since said Retain."""
     entries = {row.name: row.resource.spec.entries for row in staying}
     stored = tenants.order_by().values_list("template_name", "manifest__status__resources")
     counts = Counter[tuple[str, str, str, bool]]()
     for template, resources in stored.iterator():
-        children = [Child.model_validate(each) for each in resources or () if each.get("applied")]
-        spare(children, entries.get(template, ()))
+        children = [
+            TenantResource.model_validate(each) for each in resources or () if each.get("applied")
+        ]
+        mark_retained(children, entries.get(template, ()))
         counts.update(
-            (template, e.id, e.kind, e.deletion_policy is Removal.RETAIN) for e in children
+            (template, e.id, e.kind, e.deletion_policy is EntryDeletionPolicy.RETAIN)
+            for e in children
         )
-    fates = (Fate(*entry, count) for entry, count in counts.items())
+    fates = (RemovalEffect(*entry, count) for entry, count in counts.items())
     return sorted(fates, key=lambda each: (each.template, each.retained))
 
 
-def with_services(namespace: str, children: list[Child]) -> list[tuple[Child, Service | None]]:
+def pair_with_services(
+    namespace: str, children: list[TenantResource]
+) -> list[tuple[TenantResource, Service | None]]:
     """Each with the service that it is, once that exists."""
     api = ManagedService.API
 
-    def is_service(child: Child) -> bool:
+    def is_service(child: TenantResource) -> bool:
         return child.identity[:3] == (api.group, api.kind, namespace)
 
     names = [each.name for each in children if is_service(each)]

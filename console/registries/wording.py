@@ -3,47 +3,49 @@
 from collections import Counter
 
 from chandlery.contract.kinds import TenantRegistry, TenantTemplate
-from chandlery.contract.kinds.tenant import READY, Child, State
+from chandlery.contract.kinds.tenant import READY, TenantResource, TenantResourceState
 from chandlery.contract.kinds.tenant_template import VALID
 from chandlery.contract.meta import Json
 from chandlery.contract.names import Annotation
-from chandlery.core.mirror.history import sync_failure
+from chandlery.core.mirror.history import get_sync_failure
 from chandlery.core.mirror.models import Tenant
 from chandlery.core.ui.badges import Badge
 
-ENGINES = {"mysql": "MySQL", "mariadb": "MariaDB", "postgresql": "PostgreSQL"}
-TLS_MODES = {
+ENGINE_LABELS = {"mysql": "MySQL", "mariadb": "MariaDB", "postgresql": "PostgreSQL"}
+TLS_MODE_LABELS = {
     "Preferred": "If the server offers it",
     "Required": "Required, certificate not checked",
     "VerifyFull": "Required, certificate checked",
     "Disabled": "Off",
 }
 # For a tenant, and for one of its resources.
-BADGES: dict[str, Badge] = {
-    State.FAILED: Badge("Failed", "octagon-alert", "bad"),
-    State.CONFLICTED: Badge("In conflict", "octagon-alert", "bad"),
-    State.PROGRESSING: Badge("In progress", "loader-circle", "busy"),
-    State.WAITING: Badge("Waiting", "clock", "muted"),
-    State.READY: Badge("Ready", "circle-check", "good"),
-    State.REMOVING: Badge("Removing", "loader-circle", "busy"),
+STATE_BADGES: dict[str, Badge] = {
+    TenantResourceState.FAILED: Badge("Failed", "octagon-alert", "bad"),
+    TenantResourceState.CONFLICTED: Badge("In conflict", "octagon-alert", "bad"),
+    TenantResourceState.PROGRESSING: Badge("In progress", "loader-circle", "busy"),
+    TenantResourceState.WAITING: Badge("Waiting", "clock", "muted"),
+    TenantResourceState.READY: Badge("Ready", "circle-check", "good"),
+    TenantResourceState.REMOVING: Badge("Removing", "loader-circle", "busy"),
     "Deleting": Badge("Deleting", "loader-circle", "busy"),
 }
-_WITHHELD = "Only roles that read credentials see the details, which may quote the row's values."
+_REDACTED_MESSAGE = (
+    "Only roles that read credentials see the details, which may quote the row's values."
+)
 
 
-def is_confirmed(registry: TenantRegistry) -> bool:
+def is_removal_confirmed(registry: TenantRegistry) -> bool:
     """Whether the held removals only wait for the controller."""
     held = registry.status.held_removals
     return held is not None and registry.annotation(Annotation.CONFIRM_REMOVALS) == held.token
 
 
-def of_registry(registry: TenantRegistry) -> Json:
-    status, failure = registry.status, sync_failure(registry)
+def build_registry_context(registry: TenantRegistry) -> Json:
+    status, failure = registry.status, get_sync_failure(registry)
     outdated = status.observed_generation != registry.metadata.generation
-    held = None if registry.deleting or is_confirmed(registry) else status.held_removals
+    held = None if registry.deleting or is_removal_confirmed(registry) else status.held_removals
     if registry.deleting:
-        state = BADGES["Deleting"]
-    elif outdated or registry.annotation(Annotation.SYNC) or is_confirmed(registry):
+        state = STATE_BADGES["Deleting"]
+    elif outdated or registry.annotation(Annotation.SYNC) or is_removal_confirmed(registry):
         state = Badge("Syncing", "loader-circle", "busy")
     elif failure:
         state = Badge("Failing", "octagon-alert", "bad")
@@ -56,17 +58,17 @@ def of_registry(registry: TenantRegistry) -> Json:
         "state": state,
         "problem": failure.message if failure and not (outdated or registry.deleting) else "",
         "held": held,
-        "engine": ENGINES[registry.spec.source.type],
+        "engine": ENGINE_LABELS[registry.spec.source.type],
     }
 
 
-def difference_from_desired(registry: TenantRegistry, states: Counter[str]) -> Json:
+def count_missing_and_surplus(registry: TenantRegistry, states: Counter[str]) -> Json:
     """Counts the desired tenants that do not exist, or those that exist beyond the desired."""
     difference = registry.status.desired - (states.total() - states["Deleting"])
     return {"missing": max(0, difference), "surplus": max(0, -difference)}
 
 
-def of_template(template: TenantTemplate) -> Json:
+def build_template_context(template: TenantTemplate) -> Json:
     valid, problem = template.status.condition(VALID), ""
     if valid is None or valid.observed_generation != template.metadata.generation:
         state = Badge("Checking", "loader-circle", "busy")
@@ -77,17 +79,19 @@ def of_template(template: TenantTemplate) -> Json:
     return {"template": template, "state": state, "problem": problem}
 
 
-def of_tenant(row: Tenant, *, may_reveal: bool) -> Json:
+def build_tenant_context(row: Tenant, *, may_reveal: bool) -> Json:
     ready = row.resource.status.condition(READY)
     why = ready.message if ready and ready.status != "True" else ""
     if why and not may_reveal:
         entry, _, _ = why.partition(": ")
         child = next((each for each in row.resource.status.resources if each.id == entry), None)
-        why = f"{entry}: {message_of(child, may_reveal=False)}" if child else _WITHHELD
-    return {"tenant": row.resource, "state": BADGES[row.state], "why": why}
+        why = (
+            f"{entry}: {get_child_message(child, may_reveal=False)}" if child else _REDACTED_MESSAGE
+        )
+    return {"tenant": row.resource, "state": STATE_BADGES[row.state], "why": why}
 
 
-def message_of(child: Child, *, may_reveal: bool) -> str:
+def get_child_message(child: TenantResource, *, may_reveal: bool) -> str:
     """What a template or the API server says may quote the row's values, which may be secret."""
-    our_words = not child.message or child.state is State.WAITING
-    return child.message if may_reveal or our_words else _WITHHELD
+    our_words = not child.message or child.state is TenantResourceState.WAITING
+    return child.message if may_reveal or our_words else _REDACTED_MESSAGE

@@ -3,15 +3,15 @@
 from os import getenv
 from urllib.parse import urlsplit
 
-from chandlery.adapters.environment import switch, takes_first_backups
+from chandlery.adapters.environment import get_bool, is_first_backup_enabled
 from chandlery.adapters.package_data import STATIC_DIR, TEMPLATES_DIR
 from chandlery.adapters.ports import LOOPBACK
 from chandlery.contract.errors import ChandleryError
 
-DEPLOYED = switch("CHANDLERY_DEPLOYED", "off")
+DEPLOYED = get_bool("CHANDLERY_DEPLOYED", "off")
 CONSOLE_URL = getenv("CHANDLERY_URL", f"http://{LOOPBACK}:8000").rstrip("/")
 
-DEBUG = switch("CHANDLERY_DEBUG", "off")
+DEBUG = get_bool("CHANDLERY_DEBUG", "off")
 SECRET_KEY_FALLBACKS = [
     key.strip() for key in getenv("CHANDLERY_SECRET_KEY_FALLBACKS", "").split(",") if key.strip()
 ]
@@ -20,7 +20,7 @@ CSRF_TRUSTED_ORIGINS = [CONSOLE_URL]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = CONSOLE_URL.startswith("https:")
 # A browser may send three bytes for each of a template's 256 KiB.
 DATA_UPLOAD_MAX_MEMORY_SIZE = 2**20
-FIRST_BACKUP = takes_first_backups()
+FIRST_BACKUP = is_first_backup_enabled()
 _rate = getenv("CHANDLERY_API_RATE", "").strip() or "600"
 if not (_rate.isdecimal() and int(_rate)):
     raise ChandleryError(f"CHANDLERY_API_RATE must be requests a minute, not “{_rate}”.")
@@ -63,17 +63,17 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
-    "chandlery.core.ui.middleware.never_stored",
-    "chandlery.core.ui.middleware.identified",
-    "chandlery.core.rest.middleware.problems",
+    "chandlery.core.ui.middleware.never_cache_middleware",
+    "chandlery.core.ui.middleware.request_id_middleware",
+    "chandlery.core.rest.middleware.problem_details_middleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
-    "chandlery.core.ui.middleware.htmx_redirects",
+    "chandlery.core.ui.middleware.htmx_redirect_middleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
-    "console.frame.framed",
+    "console.frame.page_layout_middleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
@@ -94,7 +94,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "console.frame.frame",
+                "console.frame.page_layout_context",
             ],
         },
     }

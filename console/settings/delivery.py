@@ -19,8 +19,8 @@ if _email_url := getenv("CHANDLERY_EMAIL_URL", "").strip():
         ) from None
 
 # The private networks that addresses from tenants may lead to, and those for providers alone.
-ALLOWED_NETWORKS = addresses.configured(addresses.FOR_ALL)
-PROVIDER_NETWORKS = addresses.configured(addresses.FOR_PROVIDERS)
+ALLOWED_NETWORKS = addresses.networks_from_environment(addresses.ALLOWED_NETWORKS_VARIABLE)
+PROVIDER_NETWORKS = addresses.networks_from_environment(addresses.PROVIDER_NETWORKS_VARIABLE)
 WEBHOOK_TIMEOUT_SECONDS = 15
 
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None

@@ -6,16 +6,16 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from chandlery.adapters import json_logs
-from chandlery.adapters.environment import require, secret
+from chandlery.adapters.environment import get_secret, require_variables
 from chandlery.adapters.kube.kubeconfig import SYSTEM_CA, PublicApi
-from chandlery.adapters.telemetry import deployed_token
+from chandlery.adapters.telemetry import get_telemetry_token
 from chandlery.contract.errors import ChandleryError
 from console.postgresql import database_at
 from console.settings.base import MIDDLEWARE
 from console.settings.sign_in import OIDC_ISSUER
 
 
-def _url(variable: str, *schemes: str) -> str:
+def _require_url(variable: str, *schemes: str) -> str:
     """The value is never quoted: it may hold a password."""
     value = getenv(variable, "").strip()
     try:
@@ -31,7 +31,7 @@ def _url(variable: str, *schemes: str) -> str:
     return value
 
 
-def _public_ca() -> str:
+def _read_public_ca() -> str:
     ca = getenv("CHANDLERY_KUBERNETES_CA", "").strip()
     if ca not in ("", SYSTEM_CA) and not ca.startswith("-----BEGIN CERTIFICATE-----"):
         raise ChandleryError(
@@ -40,11 +40,11 @@ def _public_ca() -> str:
     return ca
 
 
-def _path(variable: str) -> Path | None:
+def _optional_path(variable: str) -> Path | None:
     return Path(value) if (value := getenv(variable, "")) else None
 
 
-require(
+require_variables(
     "CHANDLERY_URL",
     "CHANDLERY_KUBERNETES_URL",
     "CHANDLERY_SECRET_KEY",
@@ -54,15 +54,17 @@ require(
     "CHANDLERY_EMAIL_URL",
     *(["CHANDLERY_OIDC_CLIENT_SECRET"] if OIDC_ISSUER else []),
 )
-_url("CHANDLERY_URL", "https")
-_url("CHANDLERY_EMAIL_URL", "smtp+tls", "smtp+ssl", "smtp")
+_require_url("CHANDLERY_URL", "https")
+_require_url("CHANDLERY_EMAIL_URL", "smtp+tls", "smtp+ssl", "smtp")
 
-KUBECONFIG = _path("CHANDLERY_KUBECONFIG")
-PUBLIC_API: PublicApi | None = PublicApi(_url("CHANDLERY_KUBERNETES_URL", "https"), _public_ca())
-API_AUDIT_FOLDER = _path("CHANDLERY_API_AUDIT")
-TELEMETRY_TOKEN = deployed_token()
+KUBECONFIG = _optional_path("CHANDLERY_KUBECONFIG")
+PUBLIC_API: PublicApi | None = PublicApi(
+    _require_url("CHANDLERY_KUBERNETES_URL", "https"), _read_public_ca()
+)
+API_AUDIT_FOLDER = _optional_path("CHANDLERY_API_AUDIT")
+TELEMETRY_TOKEN = get_telemetry_token()
 
-SECRET_KEY = secret("CHANDLERY_SECRET_KEY", 50)
+SECRET_KEY = get_secret("CHANDLERY_SECRET_KEY", 50)
 SESSION_COOKIE_NAME = "__Host-chandlery"
 # TLS ends at the ingress.
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
@@ -73,14 +75,17 @@ SECURE_HSTS_INCLUDE_SUBDOMAINS = True
 # Whether a domain joins the browsers' preload list is for its owner to say.
 SILENCED_SYSTEM_CHECKS = ["security.W021"]
 
-DATABASES = {"default": database_at(_url("CHANDLERY_DATABASE_URL", "postgresql", "postgres"))}
+DATABASES = {
+    "default": database_at(_require_url("CHANDLERY_DATABASE_URL", "postgresql", "postgres"))
+}
 
-CELERY_BROKER_URL = _url("CHANDLERY_BROKER_URL", "redis", "rediss")
+CELERY_BROKER_URL = _require_url("CHANDLERY_BROKER_URL", "redis", "rediss")
 if CELERY_BROKER_URL.startswith("rediss:") and "ssl_" not in urlsplit(CELERY_BROKER_URL).query:
     # Left to itself, Celery would accept any certificate.
     CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": ssl.CERT_REQUIRED}
 
-LOGGING = json_logs.configuration()
+LOGGING = json_logs.logging_config()
 MIDDLEWARE.insert(
-    MIDDLEWARE.index("chandlery.core.ui.middleware.identified"), "console.access_log.logged"
+    MIDDLEWARE.index("chandlery.core.ui.middleware.request_id_middleware"),
+    "console.access_log.access_log_middleware",
 )

@@ -4,7 +4,7 @@ from os import getenv
 from pathlib import Path
 
 from chandlery.adapters.home import Home
-from chandlery.adapters.ports import LOOPBACK, kept_port
+from chandlery.adapters.ports import LOOPBACK, persistent_port
 from chandlery.contract.names import digest
 
 HOME = Home.from_environment()
@@ -37,7 +37,7 @@ DATABASES = {
 
 CELERY_BROKER_URL = (
     getenv("CHANDLERY_BROKER_URL", "")
-    or f"redis://:{HOME.secret('valkey')}@{LOOPBACK}:{kept_port(HOME, 'valkey')}/0"
+    or f"redis://:{HOME.secret('valkey')}@{LOOPBACK}:{persistent_port(HOME, 'valkey')}/0"
 )
 if not getenv("CHANDLERY_EMAIL_URL", "").strip():
     EMAIL_BACKEND = "console.notifications.mail_folder.EmailBackend"

@@ -3,19 +3,19 @@
 from os import getenv
 from urllib.parse import urlsplit
 
-from chandlery.adapters.environment import switch
+from chandlery.adapters.environment import get_bool
 from chandlery.contract.errors import ChandleryError
 from chandlery.core.accounts.sign_in.groups import parse_group_map
 from console.settings.base import CONSOLE_URL, INSTALLED_APPS, MIDDLEWARE
 from console.settings.delivery import CELERY_BEAT_SCHEDULE
 
-OPEN_SIGN_UP = switch("CHANDLERY_OPEN_SIGN_UP", "off")
-STAFF_SECOND_FACTOR = switch("CHANDLERY_STAFF_SECOND_FACTOR", "on")
+OPEN_SIGN_UP = get_bool("CHANDLERY_OPEN_SIGN_UP", "off")
+STAFF_SECOND_FACTOR = get_bool("CHANDLERY_STAFF_SECOND_FACTOR", "on")
 
 INSTALLED_APPS.extend(
     ["allauth.mfa", "allauth.socialaccount", "allauth.socialaccount.providers.openid_connect"]
 )
-MIDDLEWARE.append("chandlery.core.accounts.sign_in.second_factor.RequiredOfStaff")
+MIDDLEWARE.append("chandlery.core.accounts.sign_in.second_factor.StaffSecondFactorMiddleware")
 MIDDLEWARE.append("chandlery.core.accounts.sign_in.second_factor.DecryptionErrorMiddleware")
 SESSION_ENGINE = "chandlery.core.accounts.sign_in.sessions"
 CELERY_BEAT_SCHEDULE["letters"] = {
@@ -36,13 +36,13 @@ AUTH_PASSWORD_VALIDATORS = [
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "home"
 PASSWORD_RESET_TIMEOUT = 2 * 3600
-ACCOUNT_ADAPTER = "chandlery.core.accounts.sign_in.adapter.Adapter"
+ACCOUNT_ADAPTER = "chandlery.core.accounts.sign_in.adapter.AccountAdapter"
 ACCOUNT_FORMS = {
-    "login": "chandlery.core.accounts.sign_in.forms.SignIn",
-    "change_password": "chandlery.core.accounts.sign_in.forms.ChangePassword",
-    "reauthenticate": "chandlery.core.accounts.sign_in.forms.ConfirmByPassword",
-    "reset_password": "chandlery.core.accounts.sign_in.forms.ForgotPassword",
-    "reset_password_from_key": "chandlery.core.accounts.sign_in.forms.ResetPassword",
+    "login": "chandlery.core.accounts.sign_in.forms.SignInForm",
+    "change_password": "chandlery.core.accounts.sign_in.forms.ChangePasswordForm",
+    "reauthenticate": "chandlery.core.accounts.sign_in.forms.PasswordReauthenticationForm",
+    "reset_password": "chandlery.core.accounts.sign_in.forms.ForgotPasswordForm",
+    "reset_password_from_key": "chandlery.core.accounts.sign_in.forms.ResetPasswordForm",
 }
 ACCOUNT_DEFAULT_HTTP_PROTOCOL = urlsplit(CONSOLE_URL).scheme
 ACCOUNT_LOGIN_METHODS = {"email"}
@@ -76,11 +76,11 @@ CACHES = {
     }
 }
 
-MFA_ADAPTER = "chandlery.core.accounts.sign_in.second_factor.Adapter"
+MFA_ADAPTER = "chandlery.core.accounts.sign_in.second_factor.SecondFactorAdapter"
 MFA_FORMS = {
-    "authenticate": "chandlery.core.accounts.sign_in.forms.EnterCode",
-    "reauthenticate": "chandlery.core.accounts.sign_in.forms.ConfirmByCode",
-    "activate_totp": "chandlery.core.accounts.sign_in.forms.FirstCode",
+    "authenticate": "chandlery.core.accounts.sign_in.forms.SecondFactorCodeForm",
+    "reauthenticate": "chandlery.core.accounts.sign_in.forms.CodeReauthenticationForm",
+    "activate_totp": "chandlery.core.accounts.sign_in.forms.ActivateSecondFactorForm",
 }
 MFA_SUPPORTED_TYPES = ["totp", "recovery_codes"]
 MFA_TOTP_ISSUER = "Chandlery"
@@ -99,12 +99,12 @@ _oidc_app = {
         "server_url": OIDC_ISSUER,
         "scope": getenv("CHANDLERY_OIDC_SCOPES", "openid profile email").split(),
         "oauth_pkce_enabled": True,
-        "verified_email": switch("CHANDLERY_OIDC_TRUST_EMAIL", "off"),
+        "verified_email": get_bool("CHANDLERY_OIDC_TRUST_EMAIL", "off"),
     },
 }
 if OIDC_ISSUER and not _oidc_app["client_id"]:
     raise ChandleryError("CHANDLERY_OIDC_ISSUER needs CHANDLERY_OIDC_CLIENT_ID beside it.")
 SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [_oidc_app] if OIDC_ISSUER else []}}
-SOCIALACCOUNT_ADAPTER = "chandlery.core.accounts.sign_in.oidc.Adapter"
+SOCIALACCOUNT_ADAPTER = "chandlery.core.accounts.sign_in.oidc.OidcAdapter"
 # By a link: `form-action 'self'` would stop a form's redirect to the identity provider.
 SOCIALACCOUNT_LOGIN_ON_GET = True

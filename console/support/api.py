@@ -7,20 +7,26 @@ from ninja import Query, Router
 from pydantic import BeforeValidator, Field
 
 from chandlery.contract.meta import Json
-from chandlery.core.accounts.actor import actor_of
+from chandlery.core.accounts.actor import get_actor
 from chandlery.core.audit.models import Event
-from chandlery.core.rest.paging import Page, Paging, page_of
+from chandlery.core.rest.paging import Page, PagingParams, paginate
 from chandlery.core.rest.query_strings import check_filters
-from chandlery.core.rest.schemas import Output
-from console.support.forms import AuditFilter
-from console.support.record import Entry, access_record, as_json, events_of, read_entries
+from chandlery.core.rest.schemas import OutputSchema
+from console.support.forms import AuditFilterForm
+from console.support.record import (
+    AuditLogRow,
+    access_audit_log,
+    build_audit_rows,
+    list_organization_events,
+    serialize_audit_row,
+)
 
 router = Router(tags=["Audit"], by_alias=True)
 # Pydantic alone would take a number for seconds since 1970.
-Day = Annotated[date, BeforeValidator(date.fromisoformat)]
+IsoDate = Annotated[date, BeforeValidator(date.fromisoformat)]
 
 
-class AuditQuery(Paging):
+class AuditQuery(PagingParams):
     organization: str = Field("", max_length=63)
     """An organization's slug. Only staff may leave it out."""
     q: str = Field("", max_length=500)
@@ -29,15 +35,15 @@ class AuditQuery(Paging):
     """Only those that ended so."""
     door: Event.Source | None = None
     """Only those that came this way."""
-    since: Day | None = None
+    since: IsoDate | None = None
     """The first day, in UTC."""
-    until: Day | None = None
+    until: IsoDate | None = None
     """The last."""
     up_to: int | None = Field(None, ge=0, le=2**62)
     """The highest `id` to count. `next` sets it, so that new events do not shift the pages."""
 
 
-class AuditEvent(Output):
+class AuditEvent(OutputSchema):
     id: int
     """Rises with each event."""
     at: datetime
@@ -70,21 +76,21 @@ class AuditEvent(Output):
     """The rest. Never a secret."""
 
     @classmethod
-    def from_entry(cls, entry: Entry) -> "AuditEvent":
-        return cls(id=entry.event.pk, title=entry.description.title, **as_json(entry))
+    def from_entry(cls, entry: AuditLogRow) -> "AuditEvent":
+        return cls(id=entry.event.pk, title=entry.description.title, **serialize_audit_row(entry))
 
 
 @router.get("/audit", response=Page[AuditEvent])
 def list_audit_events(request: HttpRequest, query: Query[AuditQuery]) -> Page[AuditEvent]:
     """The newest first. For staff, and for an organization's admins."""
-    whose = access_record(actor_of(request), query.organization)
-    check_filters(filters := AuditFilter(query.filters()))
-    events = filters.apply(events_of(whose))
+    whose = access_audit_log(get_actor(request), query.organization)
+    check_filters(filters := AuditFilterForm(query.filters()))
+    events = filters.apply(list_organization_events(whose))
     up_to = events.aggregate(n=Max("id", default=0))["n"] if query.up_to is None else query.up_to
-    return page_of(
+    return paginate(
         request,
         query,
         events.filter(id__lte=up_to),
-        lambda shown: map(AuditEvent.from_entry, read_entries(shown)),
+        lambda shown: map(AuditEvent.from_entry, build_audit_rows(shown)),
         up_to=up_to,
     )

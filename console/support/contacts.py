@@ -3,7 +3,7 @@ from collections import defaultdict
 from chandlery.core.accounts.models import Project, Role, User
 
 
-def contacts_of(project: Project) -> dict[User, list[str]]:
+def get_project_contacts(project: Project) -> dict[User, list[str]]:
     """Each with their roles. Those who can do most come first."""
     found: dict[User, list[str]] = defaultdict(list)
     members = project.memberships.filter(user__is_active=True).select_related("user")

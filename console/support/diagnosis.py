@@ -9,29 +9,43 @@ from django.urls import reverse
 from chandlery.contract.kinds.service_status import ServiceCondition
 from chandlery.contract.meta import Condition
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.pressure import warnings_of
-from chandlery.contract.rules.remedies import advice_for, failure_of
+from chandlery.contract.rules.pressure import visible_pressure_warnings
+from chandlery.contract.rules.remedies import advice_for, member_failure
 from chandlery.core.mirror.models import Operation, Service
-from chandlery.core.ui.badges import is_unobserved
+from chandlery.core.ui.badges import is_status_stale
 from services.queries import stuck_operations
-from services.requests import read_requests
+from services.requests import describe_operations
 
-_MOST_STUCK = 5
-_RECREATE = "The tenant can use “Fix and recreate” on the service's page. Nothing is running yet."
-_SEE_PLANS = (
+_MAX_STUCK_OPERATIONS = 5
+_RECREATE_ADVICE = (
+    "The tenant can use “Fix and recreate” on the service's page. Nothing is running yet."
+)
+_SEE_PLANS_ADVICE = (
     "A provider should look at Plans, which says what is missing. It then starts by itself."
 )
-_AT_A_BROKER = "The tenant can correct it under Settings, or delete it and order another plan."
-_TRYING = "The controller keeps trying. If this lasts more than a few minutes,"
+_BROKERED_ADVICE = "The tenant can correct it under Settings, or delete it and order another plan."
+_RETRYING_PREFIX = "The controller keeps trying. If this lasts more than a few minutes,"
 
 # By the reason of the condition that is wrong: tone, what it means, and what to do.
-_MEANINGS: dict[str, tuple[str, str, str]] = {
-    Reason.PLAN_NOT_ENTITLED: ("warn", "Its plan does not allow what was asked for", _RECREATE),
-    Reason.PARAMETER_SCHEMA_REJECTED: ("warn", "A value is outside what is allowed", _RECREATE),
-    Reason.CONNECTIVITY_CLASS_ABSENT: ("warn", "Its connectivity class is unknown", _RECREATE),
-    Reason.CLASS_NOT_VERIFIED: ("warn", "Its class takes no new services", _SEE_PLANS),
-    Reason.NO_QUALIFIED_DATA_PLANE: ("warn", "No data plane can take it", _SEE_PLANS),
-    Reason.FAMILY_NOT_QUALIFIED: ("warn", "No data plane runs its engine", _SEE_PLANS),
+_EXPLANATIONS_BY_REASON: dict[str, tuple[str, str, str]] = {
+    Reason.PLAN_NOT_ENTITLED: (
+        "warn",
+        "Its plan does not allow what was asked for",
+        _RECREATE_ADVICE,
+    ),
+    Reason.PARAMETER_SCHEMA_REJECTED: (
+        "warn",
+        "A value is outside what is allowed",
+        _RECREATE_ADVICE,
+    ),
+    Reason.CONNECTIVITY_CLASS_ABSENT: (
+        "warn",
+        "Its connectivity class is unknown",
+        _RECREATE_ADVICE,
+    ),
+    Reason.CLASS_NOT_VERIFIED: ("warn", "Its class takes no new services", _SEE_PLANS_ADVICE),
+    Reason.NO_QUALIFIED_DATA_PLANE: ("warn", "No data plane can take it", _SEE_PLANS_ADVICE),
+    Reason.FAMILY_NOT_QUALIFIED: ("warn", "No data plane runs its engine", _SEE_PLANS_ADVICE),
     Reason.RESERVATION_REJECTED: (
         "warn",
         "There is no room for it",
@@ -60,12 +74,12 @@ _MEANINGS: dict[str, tuple[str, str, str]] = {
     Reason.MEMBERS_NOT_READY: (
         "warn",
         "It serves, but with a member down",
-        f"{_TRYING} read that member's log and check the disk.",
+        f"{_RETRYING_PREFIX} read that member's log and check the disk.",
     ),
     Reason.ENGINE_UNAVAILABLE: (
         "bad",
         "It is down: nobody can connect",
-        f"{_TRYING} call a provider, and tell the project's contacts.",
+        f"{_RETRYING_PREFIX} call a provider, and tell the project's contacts.",
     ),
     Reason.AT_CONNECTION_LIMIT: (
         "warn",
@@ -76,7 +90,7 @@ _MEANINGS: dict[str, tuple[str, str, str]] = {
     Reason.ADAPTER_FAILED: (
         "bad",
         "The controller cannot run it",
-        f"{_TRYING} call a provider, who should mend the cause and read the controller's log.",
+        f"{_RETRYING_PREFIX} call a provider, who should mend the cause and read the controller's log.",
     ),
     Reason.BACKUP_FAILED: (
         "warn",
@@ -107,7 +121,7 @@ _MEANINGS: dict[str, tuple[str, str, str]] = {
     Reason.BROKER_UNAVAILABLE: (
         "warn",
         "Its broker does not answer",
-        f"{_TRYING} whoever registered the broker should look at its page.",
+        f"{_RETRYING_PREFIX} whoever registered the broker should look at its page.",
     ),
     Reason.BROKER_REFUSED: (
         "warn",
@@ -122,7 +136,7 @@ _MEANINGS: dict[str, tuple[str, str, str]] = {
     Reason.ORPHAN_MITIGATION: (
         "warn",
         "Its broker failed, and is asked to clear up",
-        f"{_TRYING} ask the broker's operator.",
+        f"{_RETRYING_PREFIX} ask the broker's operator.",
     ),
     Reason.DELETING: ("muted", "It is being deleted", "Nothing to do."),
     Reason.DELETION_CONFIRMATION_NEEDED: (
@@ -141,26 +155,29 @@ _MEANINGS: dict[str, tuple[str, str, str]] = {
         "No hurry: it keeps its revision until a provider moves it.",
     ),
 }
-_FAILURES: dict[str, str] = {
+_FAILURE_LABELS: dict[str, str] = {
     Reason.OUT_OF_MEMORY: "it lacks memory",
     Reason.DISK_FULL: "its disk is full",
     Reason.SETTING_REFUSED: "it refuses a setting",
     Reason.UNSCHEDULABLE: "no node can take it",
     Reason.START_FAILED: "it fails to start",
 }
-_SYMPTOMS_OF_A_FAILURE = (
+_FAILURE_SYMPTOM_REASONS = (
     Reason.ENGINE_UNAVAILABLE,
     Reason.MEMBERS_NOT_READY,
     Reason.ADAPTER_FAILED,
     Reason.UPDATING,
 )
-_REFUSED_EDIT = _MEANINGS[Reason.PARAMETER_MUTATION_REJECTED][1], "The tenant should undo the edit."
-_OTHERWISE = ("warn", "It is not ready", "Send the diagnostic bundle to a provider.")
-_WORST_FIRST = ("bad", "warn", "muted", "good")
+_REFUSED_EDIT_EXPLANATION = (
+    _EXPLANATIONS_BY_REASON[Reason.PARAMETER_MUTATION_REJECTED][1],
+    "The tenant should undo the edit.",
+)
+_DEFAULT_EXPLANATION = ("warn", "It is not ready", "Send the diagnostic bundle to a provider.")
+_TONES_BY_SEVERITY = ("bad", "warn", "muted", "good")
 
 
 @dataclass(frozen=True)
-class Finding:
+class DiagnosticFinding:
     tone: str
     title: str
     cause: str
@@ -170,31 +187,36 @@ class Finding:
     link_text: str = ""
 
 
-def diagnose(row: Service) -> list[Finding]:
+def diagnose(row: Service) -> list[DiagnosticFinding]:
     stuck = stuck_operations().filter(namespace=row.namespace, service_uid=row.uid)
     found = [
-        *_of_state(row),
-        *_of_limits(row),
-        *_of_operations(list(stuck.order_by("stuck_at")[:_MOST_STUCK])),
+        *_diagnose_conditions(row),
+        *_diagnose_limits(row),
+        *_diagnose_stuck_operations(list(stuck.order_by("stuck_at")[:_MAX_STUCK_OPERATIONS])),
     ]
     if all(each.tone == "muted" for each in found) and row.resource.status.is_true(
         ServiceCondition.READY
     ):
         step = "If the tenant cannot connect, compare their host, port and CA with the service's."
         found.insert(
-            0, Finding("good", "It is healthy", row.resource.status_message, step, row.since)
+            0,
+            DiagnosticFinding(
+                "good", "It is healthy", row.resource.status_message, step, row.since
+            ),
         )
         return found
-    return sorted(found, key=lambda each: _WORST_FIRST.index(each.tone))
+    return sorted(found, key=lambda each: _TONES_BY_SEVERITY.index(each.tone))
 
 
-def _of_state(row: Service) -> Iterator[Finding]:
+def _diagnose_conditions(row: Service) -> Iterator[DiagnosticFinding]:
     service, status = row.resource, row.resource.status
-    if is_unobserved(service) or not status.conditions:
+    if is_status_stale(service) or not status.conditions:
         title = "Nobody is watching it" if status.conditions else "It has not been picked up yet"
         cause = "The controller has not reported on it lately. A running database is not affected."
         step, since = "See whether the controller is running.", row.observed_at or row.created_at
-        yield Finding("warn", title, cause, step, since, reverse("support:status"), "Status")
+        yield DiagnosticFinding(
+            "warn", title, cause, step, since, reverse("support:status"), "Status"
+        )
         return
     wrong = [
         status.condition(each) for each in (ServiceCondition.READY, *service.failing_conditions)
@@ -207,46 +229,48 @@ def _of_state(row: Service) -> Iterator[Finding]:
     }
     if (frozen := status.condition(ServiceCondition.FROZEN)) and service.frozen:
         causes[frozen.reason] = frozen
-    if (failure := failure_of(service)) and status.pins:
-        for symptom in _SYMPTOMS_OF_A_FAILURE:
+    if (failure := member_failure(service)) and status.pins:
+        for symptom in _FAILURE_SYMPTOM_REASONS:
             causes.pop(symptom, None)
         serving = status.is_true(ServiceCondition.CONNECTIVITY_READY)
-        title = f"{'A member' if serving else 'It'} is down: {_FAILURES[failure.reason]}"
+        title = f"{'A member' if serving else 'It'} is down: {_FAILURE_LABELS[failure.reason]}"
         tone, step = "warn" if serving else "bad", advice_for(failure.reason, status.pins.plan)
-        yield Finding(tone, title, failure.message, step, failure.last_transition_time)
-    yield from (_explained(row, each) for each in causes.values())
+        yield DiagnosticFinding(tone, title, failure.message, step, failure.last_transition_time)
+    yield from (_explain_condition(row, each) for each in causes.values())
 
 
-def _of_limits(row: Service) -> Iterator[Finding]:
+def _diagnose_limits(row: Service) -> Iterator[DiagnosticFinding]:
     href, step = (
         reverse("services:metrics", args=[row.namespace, row.name]),
         "The project has been told how to make room.",
     )
-    for each in warnings_of(row.resource):
+    for each in visible_pressure_warnings(row.resource):
         title = f"It is nearing the limit of its {each.watched.metric}"
-        yield Finding("warn", title, each.message, step, each.since, href, "Metrics")
+        yield DiagnosticFinding("warn", title, each.message, step, each.since, href, "Metrics")
 
 
-def _explained(row: Service, condition: Condition) -> Finding:
-    tone, title, step = _MEANINGS.get(condition.reason, _OTHERWISE)
+def _explain_condition(row: Service, condition: Condition) -> DiagnosticFinding:
+    tone, title, step = _EXPLANATIONS_BY_REASON.get(condition.reason, _DEFAULT_EXPLANATION)
     cause, since = condition.message, condition.last_transition_time
     if condition.type == ServiceCondition.CATALOG_PINNED:
         cause, href = (
             f"It runs revision {row.plan_revision}.",
             reverse("catalog:revisions", args=[row.plan_name]),
         )
-        return Finding(tone, title, cause, step, since, href, "The differences")
-    if row.resource.brokered and step in (_RECREATE, _SEE_PLANS):
-        return Finding(tone, title, cause, _AT_A_BROKER, since)
-    if step == _SEE_PLANS:
-        return Finding(tone, title, cause, step, since, reverse("catalog:overview"), "Plans")
-    if step == _RECREATE and row.placed:
-        title, step = _REFUSED_EDIT
-    return Finding(tone, title, cause, step, since)
+        return DiagnosticFinding(tone, title, cause, step, since, href, "The differences")
+    if row.resource.brokered and step in (_RECREATE_ADVICE, _SEE_PLANS_ADVICE):
+        return DiagnosticFinding(tone, title, cause, _BROKERED_ADVICE, since)
+    if step == _SEE_PLANS_ADVICE:
+        return DiagnosticFinding(
+            tone, title, cause, step, since, reverse("catalog:overview"), "Plans"
+        )
+    if step == _RECREATE_ADVICE and row.placed:
+        title, step = _REFUSED_EDIT_EXPLANATION
+    return DiagnosticFinding(tone, title, cause, step, since)
 
 
-def _of_operations(rows: list[Operation]) -> Iterator[Finding]:
-    for item in read_requests(rows) if rows else ():
+def _diagnose_stuck_operations(rows: list[Operation]) -> Iterator[DiagnosticFinding]:
+    for item in describe_operations(rows) if rows else ():
         operation, row = item.operation, item.row
         since, cause = operation.status.phase_since or row.created_at, operation.status.message
         if operation.awaits_decision:
@@ -258,7 +282,7 @@ def _of_operations(rows: list[Operation]) -> Iterator[Finding]:
         else:
             title, href = "is not moving", row.get_absolute_url()
             step = "Mend what it waits for, or see whether the controller is running."
-        yield Finding(
+        yield DiagnosticFinding(
             "warn",
             f"{item.title} {title}",
             cause or "Not picked up.",

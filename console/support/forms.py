@@ -5,15 +5,15 @@ from typing import Any
 from django import forms
 from django.db.models import Q, QuerySet
 
-from chandlery.contract.names import subject_of
+from chandlery.contract.names import subject_for_identity
 from chandlery.core.accounts.models import User
 from chandlery.core.audit.models import Event
 from chandlery.core.ui.forms import Form, NoteField, request_key_field
 
-MOST_WORDS = 12
+MAX_SEARCH_WORDS = 12
 
 
-class NoteForm(Form):
+class StaffNoteForm(Form):
     request_key = request_key_field()
     text = NoteField(label="New note", error_messages={"required": "Write something first."})
 
@@ -26,21 +26,21 @@ class SearchForm(forms.Form):
         self.is_valid()
 
 
-def _day(label: str) -> forms.DateField:
+def _date_field(label: str) -> forms.DateField:
     return forms.DateField(label=label, required=False, widget=forms.DateInput({"type": "date"}))
 
 
-class AuditFilter(SearchForm):
+class AuditFilterForm(SearchForm):
     outcome = forms.ChoiceField(
         required=False, choices=[("", "Any outcome"), *Event.Outcome.choices]
     )
     door = forms.ChoiceField(required=False, choices=[("", "Any door"), *Event.Source.choices])
-    since = _day("From")
-    until = _day("To")
+    since = _date_field("From")
+    until = _date_field("To")
 
     def clean_q(self) -> str:
-        if len(self.cleaned_data["q"].split()) > MOST_WORDS:
-            raise forms.ValidationError(f"Search for at most {MOST_WORDS} words.")
+        if len(self.cleaned_data["q"].split()) > MAX_SEARCH_WORDS:
+            raise forms.ValidationError(f"Search for at most {MAX_SEARCH_WORDS} words.")
         return str(self.cleaned_data["q"])
 
     @property
@@ -58,7 +58,7 @@ class AuditFilter(SearchForm):
             )
             events = events.filter(
                 Q(actor__icontains=word)
-                | Q(actor__in=[subject_of(each) for each in identities])
+                | Q(actor__in=[subject_for_identity(each) for each in identities])
                 | Q(detail__token__icontains=word)
                 | Q(action__icontains=word)
                 | Q(namespace__icontains=word)

@@ -7,23 +7,32 @@ from django.db.models import Q, QuerySet
 from django.db.models.functions import TruncSecond
 
 from chandlery.contract.meta import Json
-from chandlery.contract.rules.differences import Change, differences
+from chandlery.contract.rules.differences import FieldChange, diff_fields
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.models import Organization
 from chandlery.core.accounts.policy import Action, access_organization, authorize
-from chandlery.core.accounts.queries import namespaces_ever_of, organizations_of, people_named
+from chandlery.core.accounts.queries import (
+    current_and_retired_namespaces,
+    organization_slugs_by_namespace,
+    users_by_subject,
+)
 from chandlery.core.audit.models import Event
-from chandlery.core.audit.queries import actors_of
+from chandlery.core.audit.queries import resolve_actors
 from chandlery.core.mirror.models import Service
-from console.support.wording import Words, words_for
+from console.support.wording import AuditEventDescription, describe_event
 
 _NEWEST_FIRST = ("-at", "-id")
 # Each says again what the row next to it says.
-_ECHOES = ("service.created", "operation.phase.Accepted", "operation.phase.Cancelled")
-_ECHOED = ("operation.decide", "operation.cancel", "operation.reschedule", "operation.consent")
+_REDUNDANT_ACTIONS = ("service.created", "operation.phase.Accepted", "operation.phase.Cancelled")
+_REDUNDANT_WHEN_DONE_ACTIONS = (
+    "operation.decide",
+    "operation.cancel",
+    "operation.reschedule",
+    "operation.consent",
+)
 
 
-def access_record(actor: Actor, slug: str | None) -> Organization | None:
+def access_audit_log(actor: Actor, slug: str | None) -> Organization | None:
     """One organization's for its admins, or everything for staff."""
     if slug:
         return access_organization(actor, slug, Action.AUDIT)
@@ -31,65 +40,67 @@ def access_record(actor: Actor, slug: str | None) -> Organization | None:
     return None
 
 
-def events_of(organization: Organization | None) -> QuerySet[Event]:
+def list_organization_events(organization: Organization | None) -> QuerySet[Event]:
     """With no organization, all of them."""
     events = Event.objects.order_by(*_NEWEST_FIRST)
     if organization is None:
         return events
-    theirs = Q(namespace__in=namespaces_ever_of(organization))
+    theirs = Q(namespace__in=current_and_retired_namespaces(organization))
     return events.filter(theirs | Q(organization=organization.slug))
 
 
-def timeline_of(service: Service) -> QuerySet[Event]:
+def list_service_events(service: Service) -> QuerySet[Event]:
     # Anyone can write another project's UID into their own object, so the namespace counts too.
     events = Event.objects.filter(namespace=service.namespace, service_uid=service.uid)
-    echoes = Q(action__in=_ECHOES) | Q(action__in=_ECHOED, outcome=Event.Outcome.DONE)
+    echoes = Q(action__in=_REDUNDANT_ACTIONS) | Q(
+        action__in=_REDUNDANT_WHEN_DONE_ACTIONS, outcome=Event.Outcome.DONE
+    )
     # The cluster gives whole seconds, which would put an effect before the command that caused it.
     return events.exclude(echoes).order_by(TruncSecond("at").desc(), "-id")
 
 
-def story_of(service: Service) -> QuerySet[Event]:
+def list_member_visible_events(service: Service) -> QuerySet[Event]:
     """For the project's members: what happened to it, without who looked or what staff noted."""
     told = Q(action__regex=r"^(service|operation|backup|login|binding|policy)\.")
-    events = timeline_of(service).filter(told, outcome=Event.Outcome.DONE)
+    events = list_service_events(service).filter(told, outcome=Event.Outcome.DONE)
     return events.exclude(action="service.bundle")
 
 
 @dataclass(frozen=True)
-class Entry:
+class AuditLogRow:
     event: Event
     who: str
-    description: Words
+    description: AuditEventDescription
     organization: str
 
     @property
-    def changes(self) -> list[Change]:
-        before, after = (_as_fields(self.event.detail.get(key)) for key in ("before", "after"))
-        return list(differences(before, after))
+    def changes(self) -> list[FieldChange]:
+        before, after = (_to_dict(self.event.detail.get(key)) for key in ("before", "after"))
+        return list(diff_fields(before, after))
 
 
-def _as_fields(value: object) -> Json:
+def _to_dict(value: object) -> Json:
     return value if isinstance(value, dict) else {} if value is None else {"value": value}
 
 
-def read_entries(events: Iterable[Event]) -> list[Entry]:
+def build_audit_rows(events: Iterable[Event]) -> list[AuditLogRow]:
     events = list(events)
-    actors = actors_of(events)
-    emails = {subject: person.email for subject, person in people_named(actors).items()}
+    actors = resolve_actors(events)
+    emails = {subject: person.email for subject, person in users_by_subject(actors).items()}
     # A project never changes its organization, so its rows need not store one.
-    owners = organizations_of(each.namespace for each in events)
+    owners = organization_slugs_by_namespace(each.namespace for each in events)
     return [
-        Entry(
+        AuditLogRow(
             event,
             emails.get(actor, actor),
-            words_for(event),
+            describe_event(event),
             event.organization or owners.get(event.namespace, ""),
         )
         for event, actor in zip(events, actors, strict=True)
     ]
 
 
-def as_json(entry: Entry) -> Json:
+def serialize_audit_row(entry: AuditLogRow) -> Json:
     event = entry.event
     return {
         "at": f"{event.at:%Y-%m-%dT%H:%M:%SZ}",

@@ -9,82 +9,94 @@ from django.db.models import Q, QuerySet
 from chandlery.core.accounts.models import Membership, Project
 from chandlery.core.audit.models import Event
 from chandlery.core.mirror.models import Backup, Operation, Service
-from chandlery.core.ui.paging import rows_in
-from chandlery.core.ui.search import has_all_words
+from chandlery.core.ui.paging import fetch_in_order
+from chandlery.core.ui.search import all_words_filter
 
-MOST_FOUND = 50
+MAX_RESULTS = 50
 # As many as the longest search can hold.
-_MOST_CLUES = 250
-_SHORTEST_PART = 2
+_MAX_TERMS = 250
+_MIN_SUBSTRING_LENGTH = 2
 # A longer text is a pasted message, not the words of a name.
 _MAX_WORDS = 12
-_EMAIL = re.compile(r"[\w.+'-]+@[\w-]+(?:\.[\w-]+)+")
-_CLUE = re.compile(r"[^\W_](?:[\w.-]*[^\W_])?(?::\d+)?")
-_UID_START = re.compile(r"[0-9a-f][0-9a-f-]{3,}")
+_EMAIL_PATTERN = re.compile(r"[\w.+'-]+@[\w-]+(?:\.[\w-]+)+")
+_TERM_PATTERN = re.compile(r"[^\W_](?:[\w.-]*[^\W_])?(?::\d+)?")
+_UID_PREFIX_PATTERN = re.compile(r"[0-9a-f][0-9a-f-]{3,}")
 # As libpq and its error messages write it: host=… port=…, or at "…" (…), port ….
-_HOST_AND_PORT = re.compile(r"""(?:host=|server at ")([\w.-]+)\b[^=]{0,40}?\bport[= ](\d+)""")
+_HOST_AND_PORT_PATTERN = re.compile(
+    r"""(?:host=|server at ")([\w.-]+)\b[^=]{0,40}?\bport[= ](\d+)"""
+)
 
 
 @dataclass(frozen=True)
-class Found:
+class SearchResult:
     services: dict[Service, str] = field(default_factory=dict)
     """Each with how it was found. The surest come first."""
     audit_ids: list[str] = field(default_factory=list)
     """IDs that the audit record knows, such as a deleted service's."""
 
 
-def search(text: str) -> Found:
+def search_services(text: str) -> SearchResult:
     text = text.lower()
-    addresses = [":".join(each) for each in _HOST_AND_PORT.findall(text)]
+    addresses = [":".join(each) for each in _HOST_AND_PORT_PATTERN.findall(text)]
     projects = [
         f"{organization}-{name}"
         for organization, name in re.findall(r"([\w-]+) ?/ ?([\w-]+)", text)
     ]
-    clues = list(dict.fromkeys([*addresses, *_CLUE.findall(text), *projects]))[:_MOST_CLUES]
-    found = Found(audit_ids=_known_to_audit(clues))
+    clues = list(dict.fromkeys([*addresses, *_TERM_PATTERN.findall(text), *projects]))[:_MAX_TERMS]
+    found = SearchResult(audit_ids=_find_audit_ids(clues))
     # An ID names one service. A name does not hide the services with longer ones.
-    for matches in (_by_id(clues), _by_words(text, clues)):
+    for matches in (_match_by_id(clues), _match_by_words(text, clues)):
         for why, services in matches:
-            for service in _first(services):
+            for service in _load_top_services(services):
                 found.services.setdefault(service, why)
         if found.services:
             break
     return found
 
 
-def _first(services: QuerySet[Service]) -> list[Service]:
+def _load_top_services(services: QuerySet[Service]) -> list[Service]:
     """Reads the worst of them, after finding their IDs in an index."""
     ids = services.order_by("rank", "namespace", "name").values_list("pk", flat=True)
-    return rows_in(services, ids[: MOST_FOUND + 1])
+    return fetch_in_order(services, ids[: MAX_RESULTS + 1])
 
 
-def _any_of(tests: list[Q]) -> QuerySet[Service]:
+def _filter_matching_any(tests: list[Q]) -> QuerySet[Service]:
     return Service.objects.filter(Q(*tests, _connector=Q.OR)) if tests else Service.objects.none()
 
 
-def _owners(rows: QuerySet[Operation] | QuerySet[Backup] | QuerySet[Event]) -> QuerySet[Service]:
+def _get_owning_services(
+    rows: QuerySet[Operation] | QuerySet[Backup] | QuerySet[Event],
+) -> QuerySet[Service]:
     pairs = rows.exclude(service_uid="").values_list("namespace", "service_uid").distinct()
-    return _any_of([Q(namespace=namespace, uid=uid) for namespace, uid in pairs[: MOST_FOUND + 1]])
+    return _filter_matching_any(
+        [Q(namespace=namespace, uid=uid) for namespace, uid in pairs[: MAX_RESULTS + 1]]
+    )
 
 
-def _request_ids(clues: list[str]) -> list[str]:
+def _to_request_ids(clues: list[str]) -> list[str]:
     return [each.replace("-", "") for each in clues]
 
 
-def _by_id(clues: list[str]) -> Iterator[tuple[str, QuerySet[Service]]]:
+def _match_by_id(clues: list[str]) -> Iterator[tuple[str, QuerySet[Service]]]:
     yield "Its UID", Service.objects.filter(uid__in=clues)
     yield (
         "Its host and port",
-        _any_of([Q(addresses__contains=f" {each} ") for each in clues if ":" in each]),
+        _filter_matching_any([Q(addresses__contains=f" {each} ") for each in clues if ":" in each]),
     )
-    yield "The UID of one of its operations", _owners(Operation.objects.filter(uid__in=clues))
-    yield "A request to it", _owners(Event.objects.filter(request_id__in=_request_ids(clues)))
-    yield "Its history", _owners(Event.objects.filter(uid__in=clues))
+    yield (
+        "The UID of one of its operations",
+        _get_owning_services(Operation.objects.filter(uid__in=clues)),
+    )
+    yield (
+        "A request to it",
+        _get_owning_services(Event.objects.filter(request_id__in=_to_request_ids(clues))),
+    )
+    yield "Its history", _get_owning_services(Event.objects.filter(uid__in=clues))
 
 
-def _by_words(text: str, clues: list[str]) -> Iterator[tuple[str, QuerySet[Service]]]:
+def _match_by_words(text: str, clues: list[str]) -> Iterator[tuple[str, QuerySet[Service]]]:
     named = Service.objects.filter(Q(name__in=clues) | Q(display_name__iexact=text.strip()))
-    emails = _EMAIL.findall(text)[:_MOST_CLUES]
+    emails = _EMAIL_PATTERN.findall(text)[:_MAX_TERMS]
     theirs = Project.objects.filter(
         Q(id__in=Membership.objects.filter(user__email__in=emails).values("project"))
         | Q(organization__admins__email__in=emails)
@@ -92,7 +104,7 @@ def _by_words(text: str, clues: list[str]) -> Iterator[tuple[str, QuerySet[Servi
     # A name is unique only within a project, so one that is mentioned beside it settles which.
     settled = named.filter(Q(namespace__in=clues) | Q(namespace__in=theirs))
     words = text.replace("/", " ").split()
-    similar = _with_all_words(words)
+    similar = _filter_with_all_words(words)
     if settled.exists():
         yield "Its name and project", settled
     elif len(words) > 1 and similar.exists():
@@ -100,39 +112,39 @@ def _by_words(text: str, clues: list[str]) -> Iterator[tuple[str, QuerySet[Servi
         yield "Its name", named & similar
     else:
         yield "Its name", named
-        yield from _by_belongings(clues, Service.objects.filter(namespace__in=theirs))
+        yield from _match_by_related_objects(clues, Service.objects.filter(namespace__in=theirs))
     yield "Part of its name or project", similar
-    if len(words) == 1 and _UID_START.fullmatch(words[0]):
+    if len(words) == 1 and _UID_PREFIX_PATTERN.fullmatch(words[0]):
         yield "The start of its UID", Service.objects.filter(uid__startswith=words[0])
 
 
-def _by_belongings(
+def _match_by_related_objects(
     clues: list[str], of_members: QuerySet[Service]
 ) -> Iterator[tuple[str, QuerySet[Service]]]:
-    yield "One of its operations", _owners(Operation.objects.filter(name__in=clues))
-    yield "One of its backups", _owners(Backup.objects.filter(name__in=clues))
+    yield "One of its operations", _get_owning_services(Operation.objects.filter(name__in=clues))
+    yield "One of its backups", _get_owning_services(Backup.objects.filter(name__in=clues))
     yield "A member's email", of_members
     yield "Its project", Service.objects.filter(namespace__in=clues)
     # The host in a ticket may be an address, or a tunnel's.
     ends = [each.rpartition(":")[2] for each in clues]
     yield (
         "Its host or port",
-        _any_of(
+        _filter_matching_any(
             [Q(addresses__contains=f":{each} " if each.isdigit() else f" {each}:") for each in ends]
         ),
     )
 
 
-def _with_all_words(words: list[str]) -> QuerySet[Service]:
-    if len("".join(words)) < _SHORTEST_PART or len(words) > _MAX_WORDS:
+def _filter_with_all_words(words: list[str]) -> QuerySet[Service]:
+    if len("".join(words)) < _MIN_SUBSTRING_LENGTH or len(words) > _MAX_WORDS:
         return Service.objects.none()
-    return Service.objects.filter(has_all_words(words, "name", "display_name", "namespace"))
+    return Service.objects.filter(all_words_filter(words, "name", "display_name", "namespace"))
 
 
-def _known_to_audit(clues: list[str]) -> list[str]:
+def _find_audit_ids(clues: list[str]) -> list[str]:
     known = {
         *Event.objects.filter(uid__in=clues).values_list("uid", flat=True).distinct(),
-        *Event.objects.filter(request_id__in=_request_ids(clues))
+        *Event.objects.filter(request_id__in=_to_request_ids(clues))
         .values_list("request_id", flat=True)
         .distinct(),
     }

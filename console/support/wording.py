@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from chandlery.contract.kinds.service_status import ServiceCondition as Condition
-from chandlery.contract.rules.schedules import show_time
+from chandlery.contract.rules.schedules import format_time
 from chandlery.core.audit.models import Event
-from chandlery.core.mirror.history import ENGINE_KEPT, WITHDRAWN
+from chandlery.core.mirror.history import ENGINE_RETAINED_KEY, WITHDRAWN_ACTION
 
 # When it goes wrong, and when it is right again.
-_CONDITIONS = {
+_CONDITION_TITLES = {
     Condition.ACCEPTED: ("Its spec was refused", "Its spec was accepted"),
     Condition.PLACED: ("No data plane takes it", "A data plane took it"),
     Condition.FROZEN: ("Someone else laid claim to its engine", "Its engine is Chandlery's again"),
@@ -21,9 +21,9 @@ _CONDITIONS = {
     Condition.BACKUP_READY: ("Backups are failing", "Backups work again"),
     Condition.CATALOG_PINNED: ("It fell behind the catalog", "It is level with the catalog"),
 }
-_TITLES = {
-    **{f"service.trouble.{each}": wrong for each, (wrong, _) in _CONDITIONS.items()},
-    **{f"service.mended.{each}": right for each, (_, right) in _CONDITIONS.items()},
+_TITLES_BY_ACTION = {
+    **{f"service.trouble.{each}": wrong for each, (wrong, _) in _CONDITION_TITLES.items()},
+    **{f"service.mended.{each}": right for each, (_, right) in _CONDITION_TITLES.items()},
     "service.create": "Created the service",
     "service.created": "The service was stored",
     "service.changed": "Its spec changed",
@@ -123,16 +123,16 @@ _TITLES = {
     "mail.retry": "Retried mail",
     "note.add": "Added a staff note",
 }
-_WITH_ENGINE_KEPT = {
+_ENGINE_RETAINED_TITLES = {
     "service.delete": "Asked to stop managing the service, and to keep its engine",
     "service.removed": "The service is no longer managed, and its engine keeps running",
 }
-_BY_PREFIX = {
+_TITLES_BY_PREFIX = {
     "service.phase": "The service is {last}",
     "access": "Tried something that needs the right “{last}”",
 }
 # Of `webhook.pause` and its like: the verb in the past, and the noun with its article.
-_PAST = {
+_PAST_TENSE_VERBS = {
     "create": "Created",
     "edit": "Edited",
     "rename": "Renamed",
@@ -167,7 +167,7 @@ _NOUNS = {
     "secret": "a Secret",
     "operation": "an operation",
 }
-_TONES = {
+_ACTION_PARTS_BY_TONE = {
     "bad": {"Failed"},
     "warn": {
         "Degraded",
@@ -184,34 +184,34 @@ _TONES = {
 
 
 @dataclass(frozen=True)
-class Words:
+class AuditEventDescription:
     title: str
     text: str
     tone: str
 
 
-def words_for(event: Event) -> Words:
+def describe_event(event: Event) -> AuditEventDescription:
     (prefix, _, last), detail = event.action.rpartition("."), event.detail
-    pattern = _TITLES.get(event.action) or _BY_PREFIX.get(prefix)
-    if detail.get(ENGINE_KEPT):
-        pattern = _WITH_ENGINE_KEPT[event.action]
-    if event.action == WITHDRAWN and detail.get("note"):
+    pattern = _TITLES_BY_ACTION.get(event.action) or _TITLES_BY_PREFIX.get(prefix)
+    if detail.get(ENGINE_RETAINED_KEY):
+        pattern = _ENGINE_RETAINED_TITLES[event.action]
+    if event.action == WITHDRAWN_ACTION and detail.get("note"):
         pattern = "Cancelled {title}"
     run_at = detail.get("runAt") if event.door == Event.Source.CLUSTER else None
     values = {
-        "run_at": show_time(datetime.fromisoformat(run_at)) if run_at else "",
+        "run_at": format_time(datetime.fromisoformat(run_at)) if run_at else "",
         "last": last,
         "title": detail.get("title", "an operation"),
     }
     spelled = f"{prefix.replace('.', ' ')}: {last}".replace("-", " ")
-    if prefix in _NOUNS and last in _PAST:
-        spelled = f"{_PAST[last]} {_NOUNS[prefix]}"
+    if prefix in _NOUNS and last in _PAST_TENSE_VERBS:
+        spelled = f"{_PAST_TENSE_VERBS[last]} {_NOUNS[prefix]}"
     title = pattern.format_map(values) if pattern else spelled
     told = ("message", "text", "note", *(("why",) if event.action == "operation.request" else ()))
     text = next((str(detail[key]) for key in told if detail.get(key)), "")
     parts = set(event.action.split("."))
-    tone = next((tone for tone, marks in _TONES.items() if marks & parts), "muted")
-    return Words(
+    tone = next((tone for tone, marks in _ACTION_PARTS_BY_TONE.items() if marks & parts), "muted")
+    return AuditEventDescription(
         title[0].upper() + title[1:],
         text,
         "bad" if event.outcome == Event.Outcome.REFUSED else tone,

@@ -5,32 +5,37 @@ from django.shortcuts import get_object_or_404
 from ninja import Query, Router
 from pydantic import Field
 
-from catalog.queries import Shelf
+from catalog.queries import ProjectCatalog
 from chandlery.contract.errors import refusal
 from chandlery.contract.kinds.backup import BackupOrigin, BackupPhase
 from chandlery.contract.kinds.service_status import UnloggedTables
 from chandlery.contract.meta import Json, utc_now
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.recovery import check_usable, span_of
-from chandlery.core.accounts.actor import actor_of
+from chandlery.contract.rules.recovery import recoverable_range, require_usable_backup
+from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import Action, access_project
 from chandlery.core.mirror import models
-from chandlery.core.rest.paging import Page, Paging, page_of
-from chandlery.core.rest.repeats import request_key
-from chandlery.core.rest.schemas import Input, Name, Note, Output
-from chandlery.core.rest.writes import Writing
+from chandlery.core.rest.paging import Page, PagingParams, paginate
+from chandlery.core.rest.repeats import get_request_key
+from chandlery.core.rest.schemas import InputSchema, Name, NoteText, OutputSchema
+from chandlery.core.rest.writes import WriteParams
 from chandlery.core.ui.badges import badge_for
 from services import queries
-from services.api.operations import REQUESTED, requested
-from services.api.service_inputs import ComputeInput, Policy, StorageInput, TopologyInput
+from services.api.operations import OPERATION_RESPONSES, accepted_response
+from services.api.service_inputs import (
+    ComputeInput,
+    DeletionPolicyInput,
+    StorageInput,
+    TopologyInput,
+)
 from services.commands.restores import request_restore
-from services.restoring import offers_for, restore_request, restore_target
+from services.restoring import build_restore_request, build_restore_target, get_restore_offers
 
 router = Router(tags=["Backups"], by_alias=True)
-_ALL, _ONE = "/projects/{project}/backups", "/projects/{project}/backups/{backup}"
+_LIST_PATH, _DETAIL_PATH = "/projects/{project}/backups", "/projects/{project}/backups/{backup}"
 
 
-class Backup(Output):
+class Backup(OutputSchema):
     name: str
     """As `{backup}` in paths."""
     project: str
@@ -72,7 +77,7 @@ class Backup(Output):
     def from_row(cls, row: models.Backup) -> "Backup":
         backup = row.resource
         state, recovery = backup.status.backup, backup.status.recovery
-        earliest, latest = span_of(backup, utc_now()) or (None, None)
+        earliest, latest = recoverable_range(backup, utc_now()) or (None, None)
         return cls(
             name=row.name,
             project=row.namespace,
@@ -95,14 +100,14 @@ class Backup(Output):
         )
 
 
-class BackupQuery(Paging):
+class BackupQuery(PagingParams):
     service: str = Field("", max_length=253)
     """Only those of the service that has this name now or, with `deleted`, of those that had it."""
     deleted: bool = False
     """Only those that deleted services have left."""
 
 
-class NewRestore(Input):
+class NewRestore(InputSchema):
     """What is left out is as the source had it at the backup, but for break-glass and exposure."""
 
     name: Name = Field(examples=["orders-copy"])
@@ -119,9 +124,9 @@ class NewRestore(Input):
     """Each member's storage."""
     parameters: Json | None = None
     """A JSON merge patch over the source's parameters and settings: null removes one."""
-    deletion_policy: Policy | None = None
+    deletion_policy: DeletionPolicyInput | None = None
     """What deleting it does. Default: `SnapshotAndDelete`, or without backups `Retain`."""
-    reason: Note = ""
+    reason: NoteText = ""
     """Why. Needed where a provider approves."""
 
     def spec_patch(self) -> Json:
@@ -130,41 +135,45 @@ class NewRestore(Input):
         return {key: given[key] for key in carried if given.get(key) is not None}
 
 
-@router.get(_ALL, response=Page[Backup])
+@router.get(_LIST_PATH, response=Page[Backup])
 def list_backups(request: HttpRequest, project: str, query: Query[BackupQuery]) -> Page[Backup]:
     """A project's backups, the newest first. To take one, request the operation `Backup`."""
-    actor = actor_of(request)
+    actor = get_actor(request)
     access_project(actor, project)
-    rows = queries.left_behind(project) if query.deleted else queries.backups_in(project)
+    rows = (
+        queries.deleted_service_backups(project)
+        if query.deleted
+        else queries.project_backups(project)
+    )
     if query.service and query.deleted:
         rows = rows.filter(service_name=query.service)
     elif query.service:
-        rows &= queries.backups_of(queries.access_service(actor, project, query.service))
-    return page_of(request, query, rows, lambda shown: map(Backup.from_row, shown))
+        rows &= queries.service_backups(queries.access_service(actor, project, query.service))
+    return paginate(request, query, rows, lambda shown: map(Backup.from_row, shown))
 
 
-@router.get(_ONE, response=Backup)
+@router.get(_DETAIL_PATH, response=Backup)
 def read_backup(request: HttpRequest, project: str, backup: str) -> Backup:
-    access_project(actor_of(request), project)
-    return Backup.from_row(get_object_or_404(queries.backups_in(project), name=backup))
+    access_project(get_actor(request), project)
+    return Backup.from_row(get_object_or_404(queries.project_backups(project), name=backup))
 
 
-@router.post(f"{_ONE}/restore", response=REQUESTED)
+@router.post(f"{_DETAIL_PATH}/restore", response=OPERATION_RESPONSES)
 def restore_backup(
-    request: HttpRequest, project: str, backup: str, body: NewRestore, writing: Query[Writing]
+    request: HttpRequest, project: str, backup: str, body: NewRestore, writing: Query[WriteParams]
 ) -> HttpResponse:
     """Requests a new service with the backup's data. Its source is left as it is."""
-    actor = actor_of(request)
-    shelf = Shelf.for_project(access_project(actor, project, Action.MANAGE))
-    row = get_object_or_404(queries.backups_in(project), name=backup)
-    source = check_usable(row.resource, "")
-    offers = offers_for(shelf, source)
+    actor = get_actor(request)
+    shelf = ProjectCatalog.for_project(access_project(actor, project, Action.MANAGE))
+    row = get_object_or_404(queries.project_backups(project), name=backup)
+    source = require_usable_backup(row.resource, "")
+    offers = get_restore_offers(shelf, source)
     offer = offers.get(body.plan or source.spec.plan_name)
     if offer is None:
         message = f"Choose a plan that can restore this backup: {', '.join(offers) or 'none can'}."
         raise refusal(Reason.PLAN_NOT_ENTITLED, message, "plan")
-    target = restore_target(source, body.name, offer, body.spec_patch())
-    asked = restore_request(
-        source, body.target_time, target, request_key(request), body.reason.strip()
+    target = build_restore_target(source, body.name, offer, body.spec_patch())
+    asked = build_restore_request(
+        source, body.target_time, target, get_request_key(request), body.reason.strip()
     )
-    return requested(writing, request_restore(actor, project, row.service_name, asked))
+    return accepted_response(writing, request_restore(actor, project, row.service_name, asked))

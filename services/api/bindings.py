@@ -16,34 +16,34 @@ from chandlery.contract.kinds.workload import Workload
 from chandlery.contract.meta import Json
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules.brokers import orders
-from chandlery.contract.rules.logins import endpoint_of
-from chandlery.core.accounts.actor import Actor, actor_of
+from chandlery.contract.rules.logins import binding_endpoint_name
+from chandlery.core.accounts.actor import Actor, get_actor
 from chandlery.core.accounts.policy import Action
 from chandlery.core.mirror import models
-from chandlery.core.rest.paging import Page, Paging, page_of
-from chandlery.core.rest.schemas import Input, Name, as_input
-from chandlery.core.rest.versions import IfMatch, Versioned, answer, check_match
-from chandlery.core.rest.writes import Writing
+from chandlery.core.rest.paging import Page, PagingParams, paginate
+from chandlery.core.rest.schemas import InputSchema, Name, strict_input_validator
+from chandlery.core.rest.versions import IfMatch, VersionedOutput, check_if_match, json_response
+from chandlery.core.rest.writes import WriteParams
 from chandlery.core.ui.badges import badge_for
-from services.api.written import renewed, written
+from services.api.written import get_written_row, reload_row
 from services.commands import access
 from services.connect import has_secret
-from services.queries import access_engine, bindings_of
+from services.queries import access_service_or_retained, service_bindings
 
 router = Router(tags=["Bindings"], by_alias=True)
-_ALL = "/projects/{project}/services/{service}/bindings"
-_ONE = f"{_ALL}/{{binding}}"
+_LIST_PATH = "/projects/{project}/services/{service}/bindings"
+_DETAIL_PATH = f"{_LIST_PATH}/{{binding}}"
 
 
-class BindingUse(Input):
+class BindingUse(InputSchema):
     """In an edit, what is left out stays, what is given is replaced whole, and null removes."""
 
-    workload: Annotated[Workload, as_input(Workload)] | None = None
+    workload: Annotated[Workload, strict_input_validator(Workload)] | None = None
     """Mounts the Secret in this workload, which must be labelled
     `chandlery.internal/bindable=true`. Its pods restart."""
-    secret_transforms: list[Annotated[SecretTransform, as_input(SecretTransform)]] | None = Field(
-        None, max_length=MAX_TRANSFORMS
-    )
+    secret_transforms: (
+        list[Annotated[SecretTransform, strict_input_validator(SecretTransform)]] | None
+    ) = Field(None, max_length=MAX_TRANSFORMS)
     """Changes to the Secret's keys, made in this order."""
 
 
@@ -58,7 +58,7 @@ class NewBinding(BindingUse):
     """For a broker, by the JSON Schema that its plan has as `broker.bindingParameters`."""
 
 
-class Binding(Versioned):
+class Binding(VersionedOutput):
     name: str
     """As `{binding}` in paths."""
     project: str
@@ -95,12 +95,12 @@ class Binding(Versioned):
         binding = row.resource
         ready, badge = binding.status.condition(READY), badge_for(binding)
         return cls(
-            etag=quote_etag(access.version_of(row)),
+            etag=quote_etag(access.access_object_version(row)),
             name=row.name,
             project=row.namespace,
             service=row.service_name,
             role=binding.spec.role,
-            endpoint=endpoint_of(binding, service.resource),
+            endpoint=binding_endpoint_name(binding, service.resource),
             secret=binding.secret_name,
             workload=binding.spec.workload,
             secret_transforms=binding.spec.secret_transforms,
@@ -114,34 +114,34 @@ class Binding(Versioned):
         )
 
 
-def _to_change(
+def _get_binding_for_update(
     actor: Actor, project: str, service: str, binding: str, if_match: str | None
 ) -> tuple[models.Service, models.Binding]:
-    of = access_engine(actor, project, service, Action.MANAGE)
-    row = get_object_or_404(bindings_of(of), name=binding)
-    check_match(if_match, access.version_of(row), binding)
+    of = access_service_or_retained(actor, project, service, Action.MANAGE)
+    row = get_object_or_404(service_bindings(of), name=binding)
+    check_if_match(if_match, access.access_object_version(row), binding)
     return of, row
 
 
-@router.get(_ALL, response=Page[Binding])
+@router.get(_LIST_PATH, response=Page[Binding])
 def list_bindings(
-    request: HttpRequest, project: str, service: str, paging: Query[Paging]
+    request: HttpRequest, project: str, service: str, paging: Query[PagingParams]
 ) -> Page[Binding]:
     """A service's bindings, the oldest first."""
-    of = access_engine(actor_of(request), project, service, Action.CONNECT)
-    return page_of(
-        request, paging, bindings_of(of), lambda rows: (Binding.from_row(e, of) for e in rows)
+    of = access_service_or_retained(get_actor(request), project, service, Action.CONNECT)
+    return paginate(
+        request, paging, service_bindings(of), lambda rows: (Binding.from_row(e, of) for e in rows)
     )
 
 
-@router.post(_ALL, response={201: Binding, 200: Binding})
+@router.post(_LIST_PATH, response={201: Binding, 200: Binding})
 def create_binding(
-    request: HttpRequest, project: str, service: str, body: NewBinding, writing: Query[Writing]
+    request: HttpRequest, project: str, service: str, body: NewBinding, writing: Query[WriteParams]
 ) -> HttpResponse:
     """Delivers a login and an address as a Secret in the project, and keeps it up to date."""
-    actor = actor_of(request)
-    of = access_engine(actor, project, service, Action.MANAGE)
-    usual = orders.ROLE if of.resource.brokered else ""
+    actor = get_actor(request)
+    of = access_service_or_retained(actor, project, service, Action.MANAGE)
+    usual = orders.BROKERED_ROLE if of.resource.brokered else ""
     role = body.role or next((each.role for each in of.resource.status.credentials), usual)
     endpoint = body.endpoint or of.resource.default_endpoint(role)
     access.add_binding(
@@ -155,50 +155,52 @@ def create_binding(
         secret_transforms=body.secret_transforms or (),
         parameters=body.parameters,
     )
-    row = written(actor, models.Binding, project, body.name)
+    row = get_written_row(actor, models.Binding, project, body.name)
     if row is None:
         raise refusal(Reason.NAME_TAKEN, f"The name {body.name} is taken.", "name")
     location = reverse("api:read_binding", args=[project, service, row.name])
     return writing.build_response(Binding.from_row(row, of), HTTPStatus.CREATED, location)
 
 
-@router.get(_ONE, response=Binding)
+@router.get(_DETAIL_PATH, response=Binding)
 def read_binding(request: HttpRequest, project: str, service: str, binding: str) -> HttpResponse:
-    of = access_engine(actor_of(request), project, service, Action.CONNECT)
-    return answer(Binding.from_row(get_object_or_404(bindings_of(of), name=binding), of))
+    of = access_service_or_retained(get_actor(request), project, service, Action.CONNECT)
+    return json_response(
+        Binding.from_row(get_object_or_404(service_bindings(of), name=binding), of)
+    )
 
 
-@router.patch(_ONE, response=Binding)
+@router.patch(_DETAIL_PATH, response=Binding)
 def edit_binding(
     request: HttpRequest,
     project: str,
     service: str,
     binding: str,
     body: BindingUse,
-    writing: Query[Writing],
+    writing: Query[WriteParams],
     if_match: IfMatch = None,
 ) -> HttpResponse:
     """Changes its workload or its transforms."""
-    actor = actor_of(request)
-    of, row = _to_change(actor, project, service, binding, if_match)
+    actor = get_actor(request)
+    of, row = _get_binding_for_update(actor, project, service, binding, if_match)
     use = row.resource.spec.model_copy(update={k: getattr(body, k) for k in body.model_fields_set})
     access.change_binding(
-        actor, of, row, access.version_of(row), use.workload, use.secret_transforms or ()
+        actor, of, row, access.access_object_version(row), use.workload, use.secret_transforms or ()
     )
-    return writing.build_response(Binding.from_row(renewed(actor, row), of), HTTPStatus.OK)
+    return writing.build_response(Binding.from_row(reload_row(actor, row), of), HTTPStatus.OK)
 
 
-@router.delete(_ONE, response={202: Binding, 200: Binding})
+@router.delete(_DETAIL_PATH, response={202: Binding, 200: Binding})
 def delete_binding(
     request: HttpRequest,
     project: str,
     service: str,
     binding: str,
-    writing: Query[Writing],
+    writing: Query[WriteParams],
     if_match: IfMatch = None,
 ) -> HttpResponse:
     """Its Secret goes. The password goes on working until it is rotated."""
-    actor = actor_of(request)
-    of, row = _to_change(actor, project, service, binding, if_match)
-    access.remove(actor, of, row, access.version_of(row))
-    return writing.build_response(Binding.from_row(renewed(actor, row), of), HTTPStatus.ACCEPTED)
+    actor = get_actor(request)
+    of, row = _get_binding_for_update(actor, project, service, binding, if_match)
+    access.remove_access_object(actor, of, row, access.access_object_version(row))
+    return writing.build_response(Binding.from_row(reload_row(actor, row), of), HTTPStatus.ACCEPTED)

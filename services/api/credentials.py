@@ -5,20 +5,20 @@ from pydantic import Field
 from chandlery.contract.errors import refusal
 from chandlery.contract.kinds.blueprint import Client
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.logins import endpoint_of
-from chandlery.core.accounts.actor import actor_of
+from chandlery.contract.rules.logins import binding_endpoint_name
+from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import Action
 from chandlery.core.mirror import models
-from chandlery.core.rest.schemas import Output, Params
+from chandlery.core.rest.schemas import OutputSchema, QueryParams
 from services import connect
 from services.commands import credentials
-from services.queries import access_engine, bindings_of, blueprint_of
+from services.queries import access_service_or_retained, get_service_blueprint, service_bindings
 
 router = Router(tags=["Credentials"], by_alias=True)
-_SERVICE = "/projects/{project}/services/{service}"
+_SERVICE_PATH = "/projects/{project}/services/{service}"
 
 
-class Choice(Params):
+class Choice(QueryParams):
     role: str = Field("", max_length=80)
     """Which login. Default: the most capable that has been delivered."""
     endpoint: str = Field("", max_length=253)
@@ -30,7 +30,7 @@ class CredentialChoice(Choice):
     """Which binding's Secret to read, in place of a `role`."""
 
 
-class Connection(Output):
+class Connection(OutputSchema):
     role: str
     """The login's role."""
     endpoint: str
@@ -59,7 +59,7 @@ class Connection(Output):
     """How to start the engine's own client, if it has one."""
 
 
-class Credential(Output):
+class Credential(OutputSchema):
     binding: str
     """The binding whose Secret was read."""
     username: str
@@ -74,13 +74,18 @@ class Credential(Output):
     """Null for a service that publishes no endpoints."""
 
 
-def _connection(service: models.Service, role: str, endpoint: str) -> Connection | None:
-    blueprint, bindings = blueprint_of(service), [each.resource for each in bindings_of(service)]
+def _build_connection(service: models.Service, role: str, endpoint: str) -> Connection | None:
+    blueprint, bindings = (
+        get_service_blueprint(service),
+        [each.resource for each in service_bindings(service)],
+    )
     asked = {"role": role, "endpoint": endpoint}
-    found = blueprint and connect.connection_for(service.resource, blueprint, bindings, asked)
+    found = blueprint and connect.build_connection_info(
+        service.resource, blueprint, bindings, asked
+    )
     if not (blueprint and found):
         return None
-    connect.check_choice(service.resource, role, endpoint)
+    connect.check_role_and_endpoint(service.resource, role, endpoint)
     return Connection(
         role=found.login.role,
         endpoint=found.endpoint.name,
@@ -98,29 +103,29 @@ def _connection(service: models.Service, role: str, endpoint: str) -> Connection
     )
 
 
-@router.get(f"{_SERVICE}/connection", response=Connection)
+@router.get(f"{_SERVICE_PATH}/connection", response=Connection)
 def read_connection(
     request: HttpRequest, project: str, service: str, choice: Query[Choice]
 ) -> Connection:
     """All that is needed to connect, but for the password."""
-    row = access_engine(actor_of(request), project, service, Action.CONNECT)
-    connection = _connection(row, choice.role, choice.endpoint)
+    row = access_service_or_retained(get_actor(request), project, service, Action.CONNECT)
+    connection = _build_connection(row, choice.role, choice.endpoint)
     if connection is None:
         raise refusal(Reason.CREDENTIAL_PENDING, "The service has published no address.")
     return connection
 
 
-@router.post(f"{_SERVICE}/credential", response=Credential)
+@router.post(f"{_SERVICE_PATH}/credential", response=Credential)
 def reveal_credential(
     request: HttpRequest, project: str, service: str, choice: Query[CredentialChoice]
 ) -> Credential:
     """Reads a delivered password. It changes nothing, but each call is on the audit record."""
-    actor = actor_of(request)
-    row = access_engine(actor, project, service, Action.REVEAL)
-    bindings = [each.resource for each in bindings_of(row)]
-    binding = connect.chosen_binding(row.resource, bindings, choice.binding, choice.role)
-    own = endpoint_of(binding, row.resource) if choice.binding else ""
-    connection = _connection(row, binding.spec.role, choice.endpoint or own)
+    actor = get_actor(request)
+    row = access_service_or_retained(actor, project, service, Action.REVEAL)
+    bindings = [each.resource for each in service_bindings(row)]
+    binding = connect.select_binding(row.resource, bindings, choice.binding, choice.role)
+    own = binding_endpoint_name(binding, row.resource) if choice.binding else ""
+    connection = _build_connection(row, binding.spec.role, choice.endpoint or own)
     revealed = credentials.reveal_credential(
         actor, row, binding.name, connection.endpoint if connection else ""
     )

@@ -11,14 +11,14 @@ from chandlery.contract.meta import Json
 from chandlery.contract.names import digest
 from chandlery.contract.rules.checks import Verdict
 from chandlery.core.mirror import models
-from chandlery.core.rest.schemas import Output
-from chandlery.core.rest.versions import Versioned
+from chandlery.core.rest.schemas import OutputSchema
+from chandlery.core.rest.versions import VersionedOutput
 from chandlery.core.ui.badges import badge_for
-from services.previews import Outlook
-from services.requests import Request, read_requests
+from services.previews import OperationPreview
+from services.requests import OperationInfo, describe_operations
 
 
-class Change(Output):
+class Change(OutputSchema):
     label: str
     """What changes."""
     before: str
@@ -27,7 +27,7 @@ class Change(Output):
     """Its value afterwards."""
 
 
-class Check(Output):
+class Check(OutputSchema):
     label: str
     """What was looked at."""
     verdict: Verdict
@@ -38,7 +38,7 @@ class Check(Output):
     """A time that completes the words."""
 
 
-class Preview(Output):
+class Preview(OutputSchema):
     impact: Impact
     """What to expect."""
     changes: list[Change]
@@ -63,7 +63,7 @@ class Preview(Output):
     """A time outside the window that a provider asks the project to agree to."""
 
     @classmethod
-    def from_preview(cls, outlook: Outlook) -> "Preview":
+    def from_preview(cls, outlook: OperationPreview) -> "Preview":
         seen, timing = outlook.effects, outlook.timing
         return cls(
             impact=seen.impact,
@@ -80,14 +80,14 @@ class Preview(Output):
         )
 
 
-class Step(Output):
+class Step(OutputSchema):
     label: str
     """The step."""
     state: str
     """`done`, `current`, `todo` or `stopped`."""
 
 
-class Operation(Versioned):
+class Operation(VersionedOutput):
     name: str
     """As `{operation}` in paths."""
     project: str
@@ -165,32 +165,34 @@ class OperationDetail(Operation):
     """While it awaits a decision, the window that an approval for the window would hold for."""
 
 
-def version_of(row: models.Operation) -> str:
+def operation_version(row: models.Operation) -> str:
     operation = row.resource
     time = f"/{operation.run_at}/{operation.consented}" if operation.run_at else ""
     return digest(f"{row.uid}/{row.decision}/{operation.cancel_requested}{time}", 16)
 
 
-def present_operations(rows: Iterable[models.Operation]) -> list[Operation]:
-    return [_present(each) for each in read_requests(rows)]
+def serialize_operations(rows: Iterable[models.Operation]) -> list[Operation]:
+    return [_serialize_operation(each) for each in describe_operations(rows)]
 
 
-def in_detail(row: models.Operation) -> OperationDetail:
-    [item] = read_requests([row])
-    return detail_of(item)
+def serialize_operation_row(row: models.Operation) -> OperationDetail:
+    [item] = describe_operations([row])
+    return serialize_operation_detail(item)
 
 
-def detail_of(item: Request) -> OperationDetail:
+def serialize_operation_detail(item: OperationInfo) -> OperationDetail:
     preview = Preview.from_preview(item.preview) if item.preview else None
     window = item.window_to_approve if item.operation.awaits_decision else None
-    return OperationDetail(**dict(_present(item)), preview=preview, window_to_approve=window)
+    return OperationDetail(
+        **dict(_serialize_operation(item)), preview=preview, window_to_approve=window
+    )
 
 
-def _present(item: Request) -> Operation:
+def _serialize_operation(item: OperationInfo) -> Operation:
     row, operation, status = item.row, item.operation, item.operation.status
     later = operation.waits_for_window
     return Operation(
-        etag=quote_etag(version_of(row)),
+        etag=quote_etag(operation_version(row)),
         name=row.name,
         project=row.namespace,
         uid=row.uid,

@@ -10,39 +10,42 @@ from catalog.api import OfferedOperation
 from chandlery.contract.kinds.common import OperationType
 from chandlery.contract.kinds.operation import ExecutionWindow, OperationPhase
 from chandlery.contract.meta import Json
-from chandlery.core.accounts.actor import actor_of
-from chandlery.core.accounts.policy import Action, access_project, allowed
+from chandlery.core.accounts.actor import get_actor
+from chandlery.core.accounts.policy import Action, access_project, allowed_actions
 from chandlery.core.mirror import models
-from chandlery.core.rest.paging import Page, Paging, page_of
-from chandlery.core.rest.repeats import request_key
-from chandlery.core.rest.schemas import Input, Note
-from chandlery.core.rest.versions import IfMatch, answer, check_match
-from chandlery.core.rest.writes import Writing
+from chandlery.core.rest.paging import Page, PagingParams, paginate
+from chandlery.core.rest.repeats import get_request_key
+from chandlery.core.rest.schemas import InputSchema, NoteText
+from chandlery.core.rest.versions import IfMatch, check_if_match, json_response
+from chandlery.core.rest.writes import WriteParams
 from services import queries
 from services.api.operation_outputs import (
     Operation,
     OperationDetail,
     Preview,
-    in_detail,
-    present_operations,
-    version_of,
+    operation_version,
+    serialize_operation_row,
+    serialize_operations,
 )
-from services.api.written import renewed
+from services.api.written import reload_row
 from services.commands import cancel, operations
-from services.controls import Control, controls
+from services.controls import OperationOption, list_operation_options
 
 router = Router(tags=["Operations"], by_alias=True)
-_SERVICE = "/projects/{project}/services/{service}"
-_ALL, _ONE = "/projects/{project}/operations", "/projects/{project}/operations/{operation}"
-REQUESTED = {202: OperationDetail, 200: OperationDetail}
+_SERVICE_PATH = "/projects/{project}/services/{service}"
+_LIST_PATH, _DETAIL_PATH = (
+    "/projects/{project}/operations",
+    "/projects/{project}/operations/{operation}",
+)
+OPERATION_RESPONSES = {202: OperationDetail, 200: OperationDetail}
 
 
-class NewOperation(Input):
+class NewOperation(InputSchema):
     type: Annotated[OperationType, Strict(False)]
     """One of the service's operation types. For `RestoreToNew`, restore a backup instead."""
     parameters: Json = Field(default_factory=dict)
     """By that type's JSON Schema, such as `{"instances": 4}`."""
-    reason: Note = ""
+    reason: NoteText = ""
     """Why. Needed where a provider approves."""
     window: Annotated[ExecutionWindow, Strict(False)] = ExecutionWindow.IMMEDIATE
     """`NextPlanWindow` waits for the maintenance window."""
@@ -61,12 +64,12 @@ class AvailableOperation(OfferedOperation):
     """Why you cannot request it now."""
 
     @classmethod
-    def from_option(cls, control: Control) -> "AvailableOperation":
+    def from_option(cls, control: OperationOption) -> "AvailableOperation":
         values = cls.build_fields(control.operation_blueprint, control.needs_approval)
         return cls(**values, why_not=control.unavailable_reason or None)
 
 
-class OperationQuery(Paging):
+class OperationQuery(PagingParams):
     service: str | None = Field(None, max_length=253)
     """Only those of the service that has this name now."""
     phase: OperationPhase | None = None
@@ -75,73 +78,81 @@ class OperationQuery(Paging):
     """Only those of this type."""
 
 
-def requested(writing: Writing, row: models.Operation) -> HttpResponse:
+def accepted_response(writing: WriteParams, row: models.Operation) -> HttpResponse:
     location = reverse("api:read_operation", args=[row.namespace, row.name])
-    return writing.build_response(in_detail(row), HTTPStatus.ACCEPTED, location)
+    return writing.build_response(serialize_operation_row(row), HTTPStatus.ACCEPTED, location)
 
 
-@router.get(f"{_SERVICE}/operation-types", response=Page[AvailableOperation])
+@router.get(f"{_SERVICE_PATH}/operation-types", response=Page[AvailableOperation])
 def list_operation_types(
-    request: HttpRequest, project: str, service: str, paging: Query[Paging]
+    request: HttpRequest, project: str, service: str, paging: Query[PagingParams]
 ) -> Page[AvailableOperation]:
     """What can be requested of a service, and for the rest, why not."""
-    actor = actor_of(request)
+    actor = get_actor(request)
     row = queries.access_service(actor, project, service)
-    may_operate = Action.OPERATE in allowed(actor, project)
-    every = controls(row.resource, queries.blueprint_of(row), may_operate)
-    return page_of(request, paging, every, lambda shown: map(AvailableOperation.from_option, shown))
+    may_operate = Action.OPERATE in allowed_actions(actor, project)
+    every = list_operation_options(row.resource, queries.get_service_blueprint(row), may_operate)
+    return paginate(
+        request, paging, every, lambda shown: map(AvailableOperation.from_option, shown)
+    )
 
 
-@router.post(f"{_SERVICE}/preview", response=Preview)
+@router.post(f"{_SERVICE_PATH}/preview", response=Preview)
 def preview_operation(
     request: HttpRequest, project: str, service: str, body: NewOperation
 ) -> Preview:
     """What the operation would do. Unlike a dry run, it needs no `reason`."""
-    actor = actor_of(request)
+    actor = get_actor(request)
     row = queries.access_service(actor, project, service, Action.OPERATE)
     return Preview.from_preview(operations.preview_operation(actor, row, body.to_request(row, "")))
 
 
-@router.post(f"{_SERVICE}/operations", response=REQUESTED)
+@router.post(f"{_SERVICE_PATH}/operations", response=OPERATION_RESPONSES)
 def request_operation(
-    request: HttpRequest, project: str, service: str, body: NewOperation, writing: Query[Writing]
+    request: HttpRequest,
+    project: str,
+    service: str,
+    body: NewOperation,
+    writing: Query[WriteParams],
 ) -> HttpResponse:
     """Queues it. Read it until it is `final`."""
-    actor = actor_of(request)
+    actor = get_actor(request)
     row = queries.access_service(actor, project, service, Action.OPERATE)
-    asked = body.to_request(row, request_key(request))
-    return requested(writing, operations.request_operation(actor, row, asked))
+    asked = body.to_request(row, get_request_key(request))
+    return accepted_response(writing, operations.request_operation(actor, row, asked))
 
 
-@router.get(_ALL, response=Page[Operation])
+@router.get(_LIST_PATH, response=Page[Operation])
 def list_operations(
     request: HttpRequest, project: str, query: Query[OperationQuery]
 ) -> Page[Operation]:
     """A project's operations, the newest first."""
-    actor, wanted = actor_of(request), query.filters()
+    actor, wanted = get_actor(request), query.filters()
     access_project(actor, project)
-    rows = queries.operations_in(project)
+    rows = queries.project_operations(project)
     if service := wanted.pop("service", None):
-        rows = queries.operations_of(queries.access_service(actor, project, service))
-    return page_of(request, query, rows.filter(**wanted), present_operations)
+        rows = queries.service_operations(queries.access_service(actor, project, service))
+    return paginate(request, query, rows.filter(**wanted), serialize_operations)
 
 
-@router.get(_ONE, response=OperationDetail)
+@router.get(_DETAIL_PATH, response=OperationDetail)
 def read_operation(request: HttpRequest, project: str, operation: str) -> HttpResponse:
-    return answer(in_detail(queries.access_operation(actor_of(request), project, operation)))
+    return json_response(
+        serialize_operation_row(queries.access_operation(get_actor(request), project, operation))
+    )
 
 
-@router.post(f"{_ONE}/cancel", response=OperationDetail)
+@router.post(f"{_DETAIL_PATH}/cancel", response=OperationDetail)
 def cancel_operation(
     request: HttpRequest,
     project: str,
     operation: str,
-    writing: Query[Writing],
+    writing: Query[WriteParams],
     if_match: IfMatch = None,
 ) -> HttpResponse:
     """Withdraws one that has not started."""
-    actor = actor_of(request)
+    actor = get_actor(request)
     row = queries.access_operation(actor, project, operation, Action.OPERATE)
-    check_match(if_match, version_of(row), operation)
+    check_if_match(if_match, operation_version(row), operation)
     cancel.cancel_operation(actor, row, row.uid, row.decision)
-    return writing.build_response(in_detail(renewed(actor, row)), HTTPStatus.OK)
+    return writing.build_response(serialize_operation_row(reload_row(actor, row)), HTTPStatus.OK)

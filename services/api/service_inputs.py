@@ -9,25 +9,25 @@ from chandlery.contract.kinds.common import DeletionPolicy, Window
 from chandlery.contract.kinds.service_spec import ServiceSpec
 from chandlery.contract.meta import Json
 from chandlery.contract.names import MAX_DISPLAY_NAME_LENGTH, Annotation
-from chandlery.contract.rules.brokers.market import plan_handle
-from chandlery.contract.rules.differences import patched
+from chandlery.contract.rules.brokers.market import qualified_plan_name
+from chandlery.contract.rules.differences import apply_merge_patch
 from chandlery.core.mirror.models import Service
-from chandlery.core.rest.schemas import Input, Name, as_input
-from services.manifests import portable
+from chandlery.core.rest.schemas import InputSchema, Name, strict_input_validator
+from services.manifests import portable_manifest
 
 
-def _one_complaint(value: object, read: Any) -> Any:
+def _validate_quantity(value: object, read: Any) -> Any:
     """In place of one for each type that it is not."""
     if type(value) not in (str, int):
         raise PydanticCustomError("quantity", 'Give a quantity, such as "500m", "2Gi" or 2')
     return read(value)
 
 
-Quantity = Annotated[str | int, WrapValidator(_one_complaint)]
-Policy = Annotated[DeletionPolicy, Strict(False)]
+Quantity = Annotated[str | int, WrapValidator(_validate_quantity)]
+DeletionPolicyInput = Annotated[DeletionPolicy, Strict(False)]
 
 
-class TopologyInput(Input):
+class TopologyInput(InputSchema):
     instances: int | None = None
     """The number of members."""
     shards: int | None = None
@@ -36,41 +36,41 @@ class TopologyInput(Input):
     """The copies of each shard."""
 
 
-class ComputeInput(Input):
+class ComputeInput(InputSchema):
     cpu: Quantity | None = None
     """CPU per member, such as `500m` or `2`."""
     memory: Quantity | None = None
     """Memory per member, such as `2Gi`."""
 
 
-class StorageInput(Input):
+class StorageInput(InputSchema):
     size: Quantity | None = None
     """Storage per member, such as `20Gi`."""
     class_: Name | None = None
     """One of the plan's `storageClasses`."""
 
 
-class MaintenanceInput(Input):
-    window: Annotated[Window, as_input(Window)] | None = None
+class MaintenanceInput(InputSchema):
+    window: Annotated[Window, strict_input_validator(Window)] | None = None
     """Replaces the plan's window."""
     apply_immediately: bool | None = None
     """An edit that restarts the engine skips the window, though not approval."""
 
 
-class _Settings(Input):
+class _ServiceSettingsInput(InputSchema):
     engine_version: str | None = Field(None, max_length=128)
     """A line (`17`) or a release (`17.10`)."""
     parameters: Json | None = None
     """Engine settings, by the JSON Schema that the plan has as `parameters`."""
     maintenance: MaintenanceInput | None = None
     """When operations that wait for a window run."""
-    deletion_policy: Policy | None = None
+    deletion_policy: DeletionPolicyInput | None = None
     """What deleting it does. A new one gets `SnapshotAndDelete`, or without backups `Retain`."""
     deletion_protection: bool | None = None
     """While true, it cannot be deleted."""
 
 
-class NewService(_Settings):
+class NewService(_ServiceSettingsInput):
     """What is left out follows the plan."""
 
     name: Name = Field(examples=["orders"])
@@ -94,10 +94,10 @@ class NewService(_Settings):
         }
         beneath = least.model_dump(by_alias=True, exclude_unset=True)
         policy = {"deletionPolicy": self.deletion_policy or least.deletion_policy}
-        return ServiceSpec.model_validate(patched(beneath, given | policy))
+        return ServiceSpec.model_validate(apply_merge_patch(beneath, given | policy))
 
 
-class ServiceEdit(_Settings):
+class ServiceEdit(_ServiceSettingsInput):
     """A JSON merge patch: what is left out stays, and null removes. Sizes change by operations."""
 
     display_name: str | None = Field(None, max_length=MAX_DISPLAY_NAME_LENGTH)
@@ -110,15 +110,18 @@ class ServiceEdit(_Settings):
     def apply_to(self, service: Service) -> Json:
         patch: Json = {"spec": self.provided_fields()}
         if plan := patch["spec"].pop("plan", None):
-            patch["spec"]["planRef"] = {"name": _within_its_offering(plan, service)}
+            patch["spec"]["planRef"] = {"name": _strip_offering_prefix(plan, service)}
         if "displayName" in patch["spec"]:
             shown = (patch["spec"].pop("displayName") or "").strip() or None
             patch["metadata"] = {"annotations": {Annotation.DISPLAY_NAME: shown}}
-        return portable(patched(portable(service.manifest), patch))
+        return portable_manifest(apply_merge_patch(portable_manifest(service.manifest), patch))
 
 
-def _within_its_offering(plan: str, service: Service) -> str:
+def _strip_offering_prefix(plan: str, service: Service) -> str:
     """The catalog names a plan with its offering. Another offering's stays so, and is not found."""
     instance = service.resource.status.brokered
-    own = [service.class_name, *([plan_handle(instance.class_.name, "")] if instance else [])]
+    own = [
+        service.class_name,
+        *([qualified_plan_name(instance.class_.name, "")] if instance else []),
+    ]
     return next((plan.removeprefix(each) for each in own if plan.startswith(each)), plan) or plan

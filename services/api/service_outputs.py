@@ -16,20 +16,25 @@ from chandlery.contract.kinds.service_status import (
 )
 from chandlery.contract.meta import Condition, Json
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.deletion import keeps_engine
+from chandlery.contract.rules.deletion import will_retain_engine
 from chandlery.contract.rules.meters import monthly_estimate
-from chandlery.contract.rules.operations import headline
+from chandlery.contract.rules.operations import operation_title
 from chandlery.contract.rules.unlogged import backup_warning
 from chandlery.core.mirror import models
-from chandlery.core.rest.schemas import Output
-from chandlery.core.rest.versions import Versioned
-from chandlery.core.ui.badges import badge_for, is_fine, is_unobserved
+from chandlery.core.rest.schemas import OutputSchema
+from chandlery.core.rest.versions import VersionedOutput
+from chandlery.core.ui.badges import badge_for, is_ready_without_problems, is_status_stale
 from services.api.operation_outputs import Change
-from services.manifests import version_of
-from services.queries import Described, describe, is_busy, unfinished_by_service
+from services.manifests import manifest_version
+from services.queries import (
+    ServiceInfo,
+    describe_services,
+    is_busy,
+    unfinished_operations_by_service,
+)
 
 
-class Activity(Output):
+class Activity(OutputSchema):
     name: str
     """The operation."""
     title: str
@@ -40,7 +45,7 @@ class Activity(Output):
     """What it is doing, or waiting for."""
 
 
-class Service(Versioned):
+class Service(VersionedOutput):
     name: str
     """As `{service}` in paths. For a kept engine, whose phase is `Retained`, use its `uid`."""
     project: str
@@ -112,13 +117,13 @@ class EditedService(Service):
     """What follows from it, such as a restart that waits for approval."""
 
 
-def present_services(rows: Iterable[models.Service]) -> list[Service]:
-    described = describe(rows)
-    unfinished = unfinished_by_service([each.row for each in described])
-    return [_present(each, unfinished[each.row.uid]) for each in described]
+def serialize_services(rows: Iterable[models.Service]) -> list[Service]:
+    described = describe_services(rows)
+    unfinished = unfinished_operations_by_service([each.row for each in described])
+    return [_serialize_service(each, unfinished[each.row.uid]) for each in described]
 
 
-def _present(described: Described, unfinished: list[models.Operation]) -> Service:
+def _serialize_service(described: ServiceInfo, unfinished: list[models.Operation]) -> Service:
     row, service = described.row, described.service
     status, shape = service.status, service.status.effective_configuration
     ready = status.condition(ServiceCondition.READY)
@@ -126,14 +131,14 @@ def _present(described: Described, unfinished: list[models.Operation]) -> Servic
     activity = [
         Activity(
             name=each.name,
-            title=headline(each.resource.spec),
+            title=operation_title(each.resource.spec),
             state=badge_for(each.resource).label,
             message=each.resource.status.message,
         )
         for each in unfinished
     ]
     return Service(
-        etag=quote_etag(version_of(row.manifest)),
+        etag=quote_etag(manifest_version(row.manifest)),
         name=row.name,
         project=row.namespace,
         uid=row.uid,
@@ -147,10 +152,10 @@ def _present(described: Described, unfinished: list[models.Operation]) -> Servic
         reason=ready.reason if ready else Reason.PENDING_COMMIT,
         message=service.status_message,
         since=row.since,
-        ready=judged and row.phase == ServicePhase.READY and is_fine(service),
+        ready=judged and row.phase == ServicePhase.READY and is_ready_without_problems(service),
         edit_refusal=_edit_refusal(status) if judged else None,
         busy=is_busy(row, unfinished),
-        stale=is_unobserved(service),
+        stale=is_status_stale(service),
         activity=activity,
         spec=row.manifest["spec"],
         configuration=shape,
@@ -166,7 +171,7 @@ def _present(described: Described, unfinished: list[models.Operation]) -> Servic
         deletion_policy=service.spec.deletion_policy,
         deletion_protection=service.spec.deletion_protection,
         backup_warning=backup_warning(service),
-        keeps_engine=keeps_engine(service),
+        keeps_engine=will_retain_engine(service),
     )
 
 

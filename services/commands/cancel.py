@@ -1,23 +1,23 @@
-from chandlery.adapters.kube.repository import Changed
+from chandlery.adapters.kube.repository import StaleObjectError
 from chandlery.contract.errors import refusal
 from chandlery.contract.kinds import ServiceOperation
 from chandlery.contract.kinds.operation import SCHEDULE_ANNOTATIONS
 from chandlery.contract.names import Annotation
 from chandlery.contract.reasons import Reason
 from chandlery.core.accounts.actor import Actor
-from chandlery.core.accounts.policy import Action, allowed, authorize
-from chandlery.core.audit.record import audited
+from chandlery.core.accounts.policy import Action, allowed_actions, authorize
+from chandlery.core.audit.record import audit_action
 from chandlery.core.mirror import store
 from chandlery.core.mirror.models import Operation
-from services.requests import read_requests
+from services.requests import describe_operations
 
 # Deciding, rescheduling and withdrawing each go ahead only over these as they were read.
-SETTLING = (*SCHEDULE_ANNOTATIONS, Annotation.REJECTED, Annotation.CANCEL)
+DECISION_GUARD_ANNOTATIONS = (*SCHEDULE_ANNOTATIONS, Annotation.REJECTED, Annotation.CANCEL)
 
 
-def _is_theirs(actor: Actor, operation: ServiceOperation) -> bool:
+def _has_cancel_permission(actor: Actor, operation: ServiceOperation) -> bool:
     """The project withdraws its requests; a provider only their own."""
-    rights = allowed(actor, operation.namespace)
+    rights = allowed_actions(actor, operation.namespace)
     own = operation.annotation(Annotation.REQUESTED_BY) == actor.user.subject
     projects = Action.MANAGE in rights and not operation.created_by_controller
     return projects or (own and Action.OPERATE in rights)
@@ -25,25 +25,25 @@ def _is_theirs(actor: Actor, operation: ServiceOperation) -> bool:
 
 def may_cancel(actor: Actor, operation: ServiceOperation) -> bool:
     over = operation.started or operation.finished or operation.cancel_requested
-    return _is_theirs(actor, operation) and not over
+    return _has_cancel_permission(actor, operation) and not over
 
 
 def cancel_operation(actor: Actor, row: Operation, seen_uid: str, seen_decision: str = "") -> None:
     """Loses to a decision that the user had not seen, and says whose it was."""
     authorize(actor, Action.OPERATE, row.namespace, row.name)
-    with audited(
+    with audit_action(
         actor.origin, "operation.cancel", row.namespace, row.name, service_uid=row.service_uid
     ) as entry:
         entry.uid = row.uid
-        if not _still_open(actor, row, seen_uid, seen_decision):
+        if not _check_cancellable(actor, row, seen_uid, seen_decision):
             return
         annotations = {Annotation.CANCEL: "true", Annotation.CANCELLED_BY: actor.user.subject}
         changes = {"metadata": {"annotations": annotations}}
         try:
-            result = actor.repository.edit(row.resource, changes, SETTLING)
-        except Changed as changed:
-            if _still_open(
-                actor, store.stored(Operation, changed.current), seen_uid, seen_decision
+            result = actor.repository.edit(row.resource, changes, DECISION_GUARD_ANNOTATIONS)
+        except StaleObjectError as changed:
+            if _check_cancellable(
+                actor, store.upsert_one(Operation, changed.current), seen_uid, seen_decision
             ):
                 raise
             return
@@ -52,15 +52,15 @@ def cancel_operation(actor: Actor, row: Operation, seen_uid: str, seen_decision:
         _refuse_if_started(ServiceOperation.parse(result.manifest))
 
 
-def _still_open(actor: Actor, row: Operation, seen_uid: str, seen_decision: str) -> bool:
+def _check_cancellable(actor: Actor, row: Operation, seen_uid: str, seen_decision: str) -> bool:
     """False if it has been withdrawn already, as when a form is sent twice."""
     operation = row.resource
-    if seen_uid != row.uid or not _is_theirs(actor, operation):
+    if seen_uid != row.uid or not _has_cancel_permission(actor, operation):
         raise refusal(Reason.OPERATION_CONFLICT, "This request is not yours to withdraw.")
     if operation.cancel_requested and not operation.started:
         return False
     if row.decision != seen_decision:
-        [request] = read_requests([row])
+        [request] = describe_operations([row])
         raise refusal(
             Reason.ALREADY_DECIDED,
             f"{request.decider} {row.decision} it first, so it was not withdrawn.",

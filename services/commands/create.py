@@ -1,24 +1,24 @@
 from contextlib import suppress
 
-from catalog.queries import Shelf
-from chandlery.adapters.kube.errors import AlreadyExists, NotFound
-from chandlery.contract.errors import Problem, Refused, refusal, refuse_if_any
+from catalog.queries import ProjectCatalog
+from chandlery.adapters.kube.errors import AlreadyExistsError, NotFoundError
+from chandlery.contract.errors import Problem, RefusedError, refusal, refuse_if_any
 from chandlery.contract.kinds import ManagedService
 from chandlery.contract.names import MAX_SERVICE_NAME_LENGTH, Annotation, is_dns_label
 from chandlery.contract.reasons import Reason
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.policy import Action, access_project
-from chandlery.core.audit.record import Entry, audited
+from chandlery.core.audit.record import AuditEntry, audit_action
 from chandlery.core.mirror import store
 from chandlery.core.mirror.models import Service
-from services.commands.credentials import bind
-from services.commands.quotas import counting_quotas
-from services.manifests import NewService
+from services.commands.credentials import ensure_binding
+from services.commands.quotas import lock_quotas
+from services.manifests import NewServiceRequest
 
-NAME = "name"
+NAME_FIELD = "name"
 
 
-def check_new_service(shelf: Shelf, new: NewService, request_key: str) -> None:
+def check_new_service(shelf: ProjectCatalog, new: NewServiceRequest, request_key: str) -> None:
     """Raises `Refused` with all that the controller would refuse, and what the API server would."""
     taken = Service.objects.filter(namespace=new.namespace, name=new.name).first()
     if taken and _is_same_request(taken.resource, new, request_key):
@@ -30,23 +30,23 @@ def check_new_service(shelf: Shelf, new: NewService, request_key: str) -> None:
             "planRef.name",
         )
     problems = list(shelf.validate_spec(new.spec))
-    if taken and not _gives_way(taken.resource, new):
-        problems.append(_name_taken(new))
+    if taken and not _is_replaceable(taken.resource, new):
+        problems.append(_name_taken_problem(new))
     elif not is_dns_label(new.name, MAX_SERVICE_NAME_LENGTH):
         message = (
             f"Use up to {MAX_SERVICE_NAME_LENGTH} lowercase letters, digits and hyphens,"
             " with no hyphen first or last."
         )
-        problems.append(Problem(Reason.INVALID_INPUT, message, NAME))
+        problems.append(Problem(Reason.INVALID_INPUT, message, NAME_FIELD))
     refuse_if_any(problems)
 
 
-def create_service(actor: Actor, new: NewService, request_key: str) -> Service:
+def create_service(actor: Actor, new: NewServiceRequest, request_key: str) -> Service:
     """Sent again with the same `request_key`, it meets its own first attempt and completes it."""
     project = access_project(actor, new.namespace, Action.MANAGE)
     with (
-        audited(actor.origin, "service.create", new.namespace, new.name[:253]) as entry,
-        counting_quotas(project) as shelf_for,
+        audit_action(actor.origin, "service.create", new.namespace, new.name[:253]) as entry,
+        lock_quotas(project) as shelf_for,
     ):
         check_new_service(shelf_for(new.spec), new, request_key)
         wanted = new.build_service(
@@ -54,37 +54,39 @@ def create_service(actor: Actor, new: NewService, request_key: str) -> Service:
         )
         entry.detail["after"] = wanted.manifest()["spec"]
         if new.replaces_uid:
-            _clear_away(actor, entry, wanted, new)
+            _delete_replaced_service(actor, entry, wanted, new)
         try:
             stored = entry.record_write(actor.repository.create(wanted)).manifest
-        except AlreadyExists as error:
+        except AlreadyExistsError as error:
             stored = actor.repository.fetch(wanted)
             if not _is_same_request(ManagedService.parse(stored), new, request_key):
-                raise Refused(_name_taken(new)) from error
-        service = store.stored(Service, stored)
+                raise RefusedError(_name_taken_problem(new)) from error
+        service = store.upsert_one(Service, stored)
         entry.uid = entry.service_uid = service.uid
         if new.credential_role:
-            bind(actor, entry, service.resource, new.credential_role)
+            ensure_binding(actor, entry, service.resource, new.credential_role)
     return service
 
 
-def _gives_way(existing: ManagedService, new: NewService) -> bool:
+def _is_replaceable(existing: ManagedService, new: NewServiceRequest) -> bool:
     return existing.uid == new.replaces_uid and not (
         existing.placed or existing.metadata.finalizers
     )
 
 
-def _clear_away(actor: Actor, entry: Entry, wanted: ManagedService, new: NewService) -> None:
+def _delete_replaced_service(
+    actor: Actor, entry: AuditEntry, wanted: ManagedService, new: NewServiceRequest
+) -> None:
     """Only while it has no engine: it may have been placed since the mirror saw it."""
-    with suppress(NotFound):
+    with suppress(NotFoundError):
         refused = ManagedService.parse(actor.repository.fetch(wanted))
-        if _gives_way(refused, new):
+        if _is_replaceable(refused, new):
             store.write_through(
                 entry.record_write(actor.repository.delete(refused, if_unchanged=True))
             )
 
 
-def _is_same_request(existing: ManagedService, new: NewService, request_key: str) -> bool:
+def _is_same_request(existing: ManagedService, new: NewServiceRequest, request_key: str) -> bool:
     same_spec = existing.spec.to_json() == new.spec.to_json()
     return (
         same_spec
@@ -93,9 +95,9 @@ def _is_same_request(existing: ManagedService, new: NewService, request_key: str
     )
 
 
-def _name_taken(new: NewService) -> Problem:
+def _name_taken_problem(new: NewServiceRequest) -> Problem:
     return Problem(
         Reason.NAME_TAKEN,
         f"This project already has a service named {new.name}. Choose another name.",
-        NAME,
+        NAME_FIELD,
     )

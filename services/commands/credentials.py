@@ -3,24 +3,24 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from chandlery.adapters.kube.errors import AlreadyExists, NotFound
+from chandlery.adapters.kube.errors import AlreadyExistsError, NotFoundError
 from chandlery.contract.errors import refusal
 from chandlery.contract.kinds import ManagedService, ServiceBinding
 from chandlery.contract.names import Annotation, derived_name
 from chandlery.contract.reasons import Reason
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.policy import Action, authorize
-from chandlery.core.audit.record import Entry, audited
+from chandlery.core.audit.record import AuditEntry, audit_action
 from chandlery.core.mirror import store
 from chandlery.core.mirror.models import Service
-from services.manifests import binding_for, name_for
-from services.queries import bindings_of
+from services.manifests import build_binding, child_object_name
+from services.queries import service_bindings
 
-_URLS = ("uri", "jdbcUrl", "httpsUrl")
+_URL_KEYS = ("uri", "jdbcUrl", "httpsUrl")
 
 
 @dataclass(frozen=True)
-class Revealed:
+class RevealedCredential:
     username: str
     password: str = field(repr=False)
     uri: str = field(repr=False, default="")
@@ -35,14 +35,14 @@ class Revealed:
 
 def reveal_credential(
     actor: Actor, service: Service, binding_name: str, endpoint: str = ""
-) -> Revealed:
+) -> RevealedCredential:
     """A login's password is the same at every endpoint, so any of its bindings will do."""
     authorize(actor, Action.REVEAL, service.namespace, service.name)
-    with audited(
+    with audit_action(
         actor.origin, "credential.reveal", service.namespace, service.name, service_uid=service.uid
     ) as entry:
         entry.uid, entry.detail["binding"] = service.uid, binding_name[:253]
-        binding = bindings_of(service).filter(name=binding_name).first()
+        binding = service_bindings(service).filter(name=binding_name).first()
         secret = binding.resource.status.secret_ref if binding else None
         if secret is None:
             raise refusal(Reason.CREDENTIAL_PENDING, "This credential has not been delivered yet.")
@@ -51,30 +51,30 @@ def reveal_credential(
             username, password, uri = (
                 given.get(key, "") for key in ("username", "password", "uri")
             )
-            return Revealed(username, password, uri, given)
+            return RevealedCredential(username, password, uri, given)
         if binding and binding.resource.spec.secret_transforms:
             message = f"This binding transforms its keys. Read the Secret {secret.name} itself."
             raise refusal(Reason.CREDENTIAL_UNAVAILABLE, message)
         values = actor.reader.secret(service.namespace, secret.name)
         for each in (e for e in service.resource.status.endpoints if e.name == endpoint):
-            values = readdressed(values, each.addresses[0].host, each.addresses[0].port)
-        return Revealed(values["username"], values["password"], values["uri"], values)
+            values = replace_address(values, each.addresses[0].host, each.addresses[0].port)
+        return RevealedCredential(values["username"], values["password"], values["uri"], values)
 
 
-def readdressed(values: Mapping[str, str], host: str, port: int) -> dict[str, str]:
+def replace_address(values: Mapping[str, str], host: str, port: int) -> dict[str, str]:
     """A URL with another port than the Secret's own, as ClickHouse's for HTTPS, keeps that."""
 
     def moved(found: re.Match[str]) -> str:
         return f"{host}:{port if found[1] == values['port'] else found[1]}"
 
     address = re.compile(rf"(?<=[/@]){re.escape(values['host'])}:([0-9]+)(?=[/?]|$)")
-    urls = {key: address.sub(moved, values[key]) for key in _URLS if key in values}
+    urls = {key: address.sub(moved, values[key]) for key in _URL_KEYS if key in values}
     return {**values, **urls, "host": host, "port": str(port)}
 
 
-def reveal_superuser(actor: Actor, service: Service) -> Revealed:
+def reveal_superuser(actor: Actor, service: Service) -> RevealedCredential:
     authorize(actor, Action.REVEAL, service.namespace, service.name)
-    with audited(
+    with audit_action(
         actor.origin, "credential.reveal", service.namespace, service.name, service_uid=service.uid
     ) as entry:
         entry.uid, entry.detail["message"] = service.uid, "The break-glass superuser's."
@@ -82,13 +82,13 @@ def reveal_superuser(actor: Actor, service: Service) -> Revealed:
         if name is None:
             raise refusal(Reason.CREDENTIAL_PENDING, "Superuser access is not on.")
         values = actor.reader.secret(service.namespace, name)
-        return Revealed(values["username"], values["password"])
+        return RevealedCredential(values["username"], values["password"])
 
 
 def create_credential(actor: Actor, service: Service, role: str = "") -> None:
     """Delivers a login that has no binding yet: by default, the service's first."""
     authorize(actor, Action.MANAGE, service.namespace, service.name)
-    with audited(
+    with audit_action(
         actor.origin, "credential.create", service.namespace, service.name, service_uid=service.uid
     ) as entry:
         logins = service.resource.status.credentials
@@ -97,16 +97,16 @@ def create_credential(actor: Actor, service: Service, role: str = "") -> None:
         login = next((each for each in logins if each.role == (role or logins[0].role)), None)
         if login is None:
             raise refusal(Reason.CREDENTIAL_UNAVAILABLE, "The service no longer has that login.")
-        bind(actor, entry, service.resource, login.role)
+        ensure_binding(actor, entry, service.resource, login.role)
 
 
-def bind(actor: Actor, entry: Entry, service: ManagedService, role: str) -> None:
-    usual = name_for(service, role)
+def ensure_binding(actor: Actor, entry: AuditEntry, service: ManagedService, role: str) -> None:
+    usual = child_object_name(service, role)
     for name in (usual, derived_name(usual, service.uid)):
-        binding = binding_for(service, role, name)
+        binding = build_binding(service, role, name)
         binding.metadata.annotations = {Annotation.REQUESTED_BY.value: actor.user.subject}
-        clear_leftover(actor, entry, service, binding)
-        with suppress(AlreadyExists):
+        delete_orphaned_binding(actor, entry, service, binding)
+        with suppress(AlreadyExistsError):
             store.write_through(entry.record_write(actor.repository.create(binding)))
             return
         existing = ServiceBinding.parse(actor.repository.fetch(binding))
@@ -118,11 +118,11 @@ def bind(actor: Actor, entry: Entry, service: ManagedService, role: str) -> None
     raise refusal(Reason.NAME_TAKEN, message)
 
 
-def clear_leftover(
-    actor: Actor, entry: Entry, service: ManagedService, wanted: ServiceBinding
+def delete_orphaned_binding(
+    actor: Actor, entry: AuditEntry, service: ManagedService, wanted: ServiceBinding
 ) -> None:
     """Frees its name of a deleted namesake's binding, which no page lists any more."""
-    with suppress(NotFound):
+    with suppress(NotFoundError):
         existing = ServiceBinding.parse(actor.repository.fetch(wanted))
         if (
             existing.spec.service_ref.name == service.name

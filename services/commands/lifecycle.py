@@ -7,7 +7,7 @@ from enum import StrEnum
 from django.shortcuts import get_object_or_404
 
 from chandlery.adapters.kube.errors import KubeError
-from chandlery.contract.errors import Refused, refusal, refuse_if_any
+from chandlery.contract.errors import RefusedError, refusal, refuse_if_any
 from chandlery.contract.kinds import ManagedService
 from chandlery.contract.kinds.common import DeletionPolicy
 from chandlery.contract.meta import Json
@@ -15,31 +15,31 @@ from chandlery.contract.names import Annotation
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules.acceptance import deletion_policy_problems
 from chandlery.contract.rules.brokers import orders
-from chandlery.contract.rules.deletion import keeps_engine
-from chandlery.contract.rules.operations import FROZEN
+from chandlery.contract.rules.deletion import will_retain_engine
+from chandlery.contract.rules.operations import FROZEN_PROBLEM
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.policy import Action, authorize
-from chandlery.core.audit.record import audited
+from chandlery.core.audit.record import audit_action
 from chandlery.core.mirror import store
-from chandlery.core.mirror.history import ENGINE_KEPT
+from chandlery.core.mirror.history import ENGINE_RETAINED_KEY
 from chandlery.core.mirror.models import Deleted, Service
-from services.commands.writes import changed_by
-from services.kept import as_row
+from services.commands.writes import changed_by_patch
+from services.kept import to_service_row
 
-CONFIRMATION = "confirmation"
+CONFIRMATION_FIELD = "confirmation"
 
 
-class Leftover(StrEnum):
+class PurgeTarget(StrEnum):
     ENGINE = "engine"
     BACKUPS = "backups"
     EVERYTHING = "everything"
 
 
-_KEPT = {"keepEngine": Leftover.ENGINE, "keepBackups": Leftover.BACKUPS}
+_PURGE_TARGET_BY_SPEC_KEY = {"keepEngine": PurgeTarget.ENGINE, "keepBackups": PurgeTarget.BACKUPS}
 
 
 @dataclass(frozen=True)
-class Seen:
+class ExpectedVersion:
     """The version of a service that the user's page showed."""
 
     uid: str
@@ -54,15 +54,15 @@ class Seen:
 
 
 def delete_service(
-    actor: Actor, service: Service, seen: Seen, policy: DeletionPolicy, typed_name: str
+    actor: Actor, service: Service, seen: ExpectedVersion, policy: DeletionPolicy, typed_name: str
 ) -> None:
     authorize(actor, Action.MANAGE, service.namespace, service.name)
-    with audited(
+    with audit_action(
         actor.origin, "service.delete", service.namespace, service.name, service_uid=service.uid
     ) as entry:
         entry.detail["deletionPolicy"] = policy
         current = service.resource
-        entry.detail[ENGINE_KEPT] = keeps_engine(current, policy)
+        entry.detail[ENGINE_RETAINED_KEY] = will_retain_engine(current, policy)
         _check_confirmation(service.name, typed_name)
         if current.spec.deletion_protection:
             raise refusal(
@@ -70,11 +70,11 @@ def delete_service(
                 "This service is protected. Turn that off in its settings first.",
             )
         if current.frozen:
-            raise Refused(FROZEN)
-        _check_policy(service, policy)
+            raise RefusedError(FROZEN_PROBLEM)
+        _check_deletion_policy(service, policy)
         if current.brokered:
             # A Kubernetes delete cannot be undone, so the broker is asked first.
-            changes = changed_by(actor)
+            changes = changed_by_patch(actor)
             changes["metadata"]["annotations"][Annotation.DEPROVISION] = service.name
             store.write_through(
                 entry.record_write(actor.repository.edit(seen.apply_to(service), changes))
@@ -88,21 +88,21 @@ def delete_service(
             current.annotation(Annotation.CONFIRM_DELETE),
         )
         if stored != (seen.uid, policy, confirmation or ""):
-            changes = _confirming(confirmation) | {"spec": {"deletionPolicy": policy}}
+            changes = _confirm_delete_patch(confirmation) | {"spec": {"deletionPolicy": policy}}
             edited = entry.record_write(actor.repository.edit(seen.apply_to(service), changes))
-            current = store.stored(Service, edited.manifest).resource
+            current = store.upsert_one(Service, edited.manifest).resource
         try:
             store.write_through(entry.record_write(actor.repository.delete(current)))
         except KubeError:
             with suppress(KubeError):
-                entry.record_write(actor.repository.edit(current, _confirming(None)))
+                entry.record_write(actor.repository.edit(current, _confirm_delete_patch(None)))
             raise
 
 
 def abandon_service(actor: Actor, service: Service, seen_uid: str, typed_name: str) -> None:
     """Lets go of a service whose broker will not."""
     authorize(actor, Action.ADOPT, service.namespace, service.name)
-    with audited(
+    with audit_action(
         actor.origin, "service.abandon", service.namespace, service.name, service_uid=service.uid
     ) as entry:
         current, instance = service.resource, service.resource.status.brokered
@@ -115,7 +115,7 @@ def abandon_service(actor: Actor, service: Service, seen_uid: str, typed_name: s
         store.write_through(entry.record_write(actor.repository.edit(current, changes)))
 
 
-def remove_kept_engine(
+def remove_retained_engine(
     actor: Actor, engine: Service, policy: DeletionPolicy | None, typed_name: str
 ) -> Service:
     """Needs `Delete` spelled out, so that repeating a deletion under `Retain` removes nothing."""
@@ -124,31 +124,39 @@ def remove_kept_engine(
         message = "A kept engine takes no final backup. To remove it and its data, choose Delete."
         raise refusal(Reason.DELETION_CONFIRMATION_NEEDED, message, "policy")
     left = get_object_or_404(Deleted, namespace=engine.namespace, service_uid=engine.uid)
-    return as_row(purge(actor, left, Leftover.ENGINE, typed_name))
+    return to_service_row(purge_deleted_service(actor, left, PurgeTarget.ENGINE, typed_name))
 
 
-def purge(actor: Actor, left: Deleted, what: Leftover, typed_name: str) -> Deleted:
+def purge_deleted_service(
+    actor: Actor, left: Deleted, what: PurgeTarget, typed_name: str
+) -> Deleted:
     namespace, name = left.namespace, left.service_name
     authorize(actor, Action.PURGE, namespace, name)
-    with audited(
+    with audit_action(
         actor.origin, "service.purge", namespace, name, service_uid=left.service_uid
     ) as entry:
         entry.detail["message"] = f"Removing: {what}."
         _check_confirmation(name, typed_name)
-        spec = {key: False for key, part in _KEPT.items() if what in (part, Leftover.EVERYTHING)}
+        spec = {
+            key: False
+            for key, part in _PURGE_TARGET_BY_SPEC_KEY.items()
+            if what in (part, PurgeTarget.EVERYTHING)
+        }
         edited = entry.record_write(actor.repository.edit(left.resource, {"spec": spec}))
-        return store.stored(Deleted, edited.manifest)
+        return store.upsert_one(Deleted, edited.manifest)
 
 
 def _check_confirmation(name: str, typed: str) -> None:
     if typed != name:
-        raise refusal(Reason.DELETION_CONFIRMATION_NEEDED, f"Type {name} to confirm.", CONFIRMATION)
+        raise refusal(
+            Reason.DELETION_CONFIRMATION_NEEDED, f"Type {name} to confirm.", CONFIRMATION_FIELD
+        )
 
 
 def clear_frozen(actor: Actor, service: Service, seen_uid: str) -> None:
     """Asks the controller to take the engine back as the service's own."""
     authorize(actor, Action.ADOPT, service.namespace, service.name)
-    with audited(
+    with audit_action(
         actor.origin,
         "service.clear-frozen",
         service.namespace,
@@ -161,11 +169,11 @@ def clear_frozen(actor: Actor, service: Service, seen_uid: str) -> None:
         store.write_through(entry.record_write(actor.repository.edit(service.resource, changes)))
 
 
-def _confirming(name: str | None) -> Json:
+def _confirm_delete_patch(name: str | None) -> Json:
     return {"metadata": {"annotations": {Annotation.CONFIRM_DELETE: name}}}
 
 
-def _check_policy(service: Service, policy: DeletionPolicy) -> None:
+def _check_deletion_policy(service: Service, policy: DeletionPolicy) -> None:
     if pins := service.resource.status.pins:
         refuse_if_any(deletion_policy_problems(policy, pins.plan))
     if service.resource.status.brokered:

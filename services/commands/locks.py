@@ -6,16 +6,16 @@ Take them in this order: organization, storage, project.
 from contextlib import AbstractContextManager
 
 from chandlery.contract.names import digest
-from chandlery.core.accounts.commands.lock import one_at_a_time
+from chandlery.core.accounts.commands.lock import named_lock
 
 
 def organization_lock(slug: str) -> AbstractContextManager[None]:
-    return one_at_a_time(f"organization-{slug}")
+    return named_lock(f"organization-{slug}")
 
 
 def storage_lock(plane: str, storage_class: str) -> AbstractContextManager[None]:
-    return one_at_a_time(f"storage-{digest(f'{plane}/{storage_class}', 16)}")
+    return named_lock(f"storage-{digest(f'{plane}/{storage_class}', 16)}")
 
 
 def project_lock(namespace: str) -> AbstractContextManager[None]:
-    return one_at_a_time(f"project-{digest(namespace, 16)}")
+    return named_lock(f"project-{digest(namespace, 16)}")

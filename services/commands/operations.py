@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 from django.utils import timezone
 
-from chandlery.adapters.kube.errors import AlreadyExists, KubeError, NotFound
-from chandlery.contract.errors import Problem, Refused, refusal, refuse_if_any
+from chandlery.adapters.kube.errors import AlreadyExistsError, KubeError, NotFoundError
+from chandlery.contract.errors import Problem, RefusedError, refusal, refuse_if_any
 from chandlery.contract.kinds import ServiceDataPlane, ServiceOperation
 from chandlery.contract.kinds.blueprint import Blueprint
 from chandlery.contract.kinds.common import OperationType
@@ -18,15 +18,24 @@ from chandlery.contract.rules.preconditions import state_problem
 from chandlery.contract.rules.restores import source_problems
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.policy import Action, authorize
-from chandlery.core.audit.record import audited
+from chandlery.core.audit.record import audit_action
 from chandlery.core.mirror import store
 from chandlery.core.mirror.models import Operation, Service
 from services.commands.locks import project_lock
-from services.earlier_requests import asks_the_same, conflicts_with_waiting, repeated_request
-from services.previews import Outlook, outlook_of
-from services.queries import backups_of, blueprint_of, planes_by_name, unfinished_operations_of
+from services.earlier_requests import (
+    duplicate_request_problems,
+    is_duplicate_request,
+    queued_conflict_problems,
+)
+from services.previews import OperationPreview, preview_new_operation
+from services.queries import (
+    get_service_blueprint,
+    planes_by_name,
+    service_backups,
+    unfinished_operations,
+)
 
-NO_REASON = Problem(Reason.INVALID_INPUT, "Tell the provider why you need this.", "reason")
+REASON_REQUIRED = Problem(Reason.INVALID_INPUT, "Tell the provider why you need this.", "reason")
 
 
 @dataclass(frozen=True)
@@ -70,57 +79,65 @@ def request_operation(actor: Actor, service: Service, request: OperationRequest)
     authorize(actor, Action.OPERATE, service.namespace, service.name)
 
     def check() -> None:
-        unfinished = still_unfinished(
-            actor, unfinished_operations_of(service), request.to_spec(service.name)
+        unfinished = exclude_ended_duplicates(
+            actor, unfinished_operations(service), request.to_spec(service.name)
         )
-        check_request(service, request, planes_by_name(), blueprint_of(service), unfinished)
+        check_operation_request(
+            service, request, planes_by_name(), get_service_blueprint(service), unfinished
+        )
 
     with project_lock(service.namespace):
-        return submit(actor, service.namespace, service.name, request, check)
+        return submit_operation(actor, service.namespace, service.name, request, check)
 
 
-def still_unfinished(
+def exclude_ended_duplicates(
     actor: Actor, rows: Iterable[Operation], spec: OperationSpec
 ) -> list[Operation]:
     """Leaves out a request for the same that has just ended, before the mirror has seen that."""
-    return [row for row in rows if not (asks_the_same(row, spec) and _has_ended(actor, row))]
+    return [row for row in rows if not (is_duplicate_request(row, spec) and _has_ended(actor, row))]
 
 
 def _has_ended(actor: Actor, row: Operation) -> bool:
     try:
         stored = ServiceOperation.parse(actor.repository.fetch(row.resource))
     except KubeError as error:
-        return isinstance(error, NotFound)
+        return isinstance(error, NotFoundError)
     return stored.finished or stored.withdrawn
 
 
-def preview_operation(actor: Actor, service: Service, request: OperationRequest) -> Outlook:
+def preview_operation(
+    actor: Actor, service: Service, request: OperationRequest
+) -> OperationPreview:
     """Refuses what `request_operation` would, but asks for no reason yet."""
     authorize(actor, Action.OPERATE, service.namespace, service.name)
-    planes, blueprint = planes_by_name(), blueprint_of(service)
-    unfinished = list(unfinished_operations_of(service))
-    check_request(service, replace(request, reason="To come."), planes, blueprint, unfinished)
+    planes, blueprint = planes_by_name(), get_service_blueprint(service)
+    unfinished = list(unfinished_operations(service))
+    check_operation_request(
+        service, replace(request, reason="To come."), planes, blueprint, unfinished
+    )
     offered = blueprint.operation(request.to_spec(service.name).key) if blueprint else None
     assert offered is not None
     later = request.window is ExecutionWindow.NEXT_PLAN_WINDOW
-    outlook = outlook_of(offered, request.parameters, service.resource, in_window=later)
+    outlook = preview_new_operation(offered, request.parameters, service.resource, in_window=later)
     assert outlook is not None
     return outlook
 
 
-def obstacles_to(service: Service, request: OperationRequest) -> list[Problem]:
+def list_blocking_problems(service: Service, request: OperationRequest) -> list[Problem]:
     """Returns the refusals that a form's preview shows: those that no one field explains."""
-    unfinished = list(unfinished_operations_of(service))
+    unfinished = list(unfinished_operations(service))
     draft = replace(request, reason="To come.")
     try:
-        check_request(service, draft, planes_by_name(), blueprint_of(service), unfinished)
-    except Refused as refused:
+        check_operation_request(
+            service, draft, planes_by_name(), get_service_blueprint(service), unfinished
+        )
+    except RefusedError as refused:
         shown = (Reason.OPERATION_CONFLICT, Reason.PREFLIGHT_FAILED)
         return [problem for problem in refused.problems if problem.reason in shown]
     return []
 
 
-def submit(
+def submit_operation(
     actor: Actor,
     namespace: str,
     service_name: str,
@@ -131,11 +148,11 @@ def submit(
     spec = request.to_spec(service_name)
     # Named after its idempotency key, so a resubmitted form meets its own first attempt.
     name = derived_name(f"{service_name}-{spec.type.lower()}", spec.idempotency_key)
-    with audited(
+    with audit_action(
         actor.origin, "operation.request", namespace, name, service_uid=request.service_uid
     ) as entry:
         entry.detail |= {
-            "title": operations.headline(spec),
+            "title": operations.operation_title(spec),
             "after": spec.to_json(),
             "why": request.reason,
         }
@@ -152,12 +169,12 @@ def submit(
         )
         try:
             stored = entry.record_write(actor.repository.create(wanted)).manifest
-        except AlreadyExists:
+        except AlreadyExistsError:
             stored = actor.repository.fetch(wanted)
-        return store.stored(Operation, stored)
+        return store.upsert_one(Operation, stored)
 
 
-def check_request(
+def check_operation_request(
     service: Service,
     request: OperationRequest,
     planes: Mapping[str, ServiceDataPlane],
@@ -173,7 +190,7 @@ def check_request(
     if request.type is OperationType.RESTORE_TO_NEW:
         message = "This makes a service, so request it by restoring one of the backups."
         raise refusal(Reason.INVALID_INPUT, message, "type")
-    refuse_if_any(repeated_request(request.to_spec(service.name), unfinished))
+    refuse_if_any(duplicate_request_problems(request.to_spec(service.name), unfinished))
     refuse_if_any(filter(None, [operations.availability_problem(request.type, resource)]))
     pins, current = resource.status.pins, resource.status.effective_configuration
     if not (blueprint and pins and current):
@@ -182,13 +199,13 @@ def check_request(
         )
     problems = list(operations.request_problems(request.to_spec(service.name), resource, blueprint))
     if not problems:
-        problems += conflicts_with_waiting(
+        problems += queued_conflict_problems(
             request.to_spec(service.name), resource, blueprint, unfinished
         )
     if not problems and (unfit := state_problem(request.type, resource, request.parameters)):
         problems.append(unfit)
     if request.type is OperationType.RESTORE_IN_PLACE:
-        backups = [row.resource for row in backups_of(service)]
+        backups = [row.resource for row in service_backups(service)]
         problems += source_problems(
             request.to_spec(service.name), resource, blueprint, backups, timezone.now()
         )
@@ -197,7 +214,7 @@ def check_request(
             request.to_spec(service.name), pins.plan, current, plane, plane.status.booked_bytes
         )
     if request.window is ExecutionWindow.NEXT_PLAN_WINDOW and resource.window is None:
-        problems.append(operations.NO_WINDOW)
+        problems.append(operations.NO_WINDOW_PROBLEM)
     if operations.needs_approval(request.type, pins.plan) and not request.reason:
-        problems.append(NO_REASON)
+        problems.append(REASON_REQUIRED)
     refuse_if_any(problems)

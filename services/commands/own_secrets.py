@@ -6,25 +6,25 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from chandlery.adapters.kube.errors import KubeError, NotFound
+from chandlery.adapters.kube.errors import KubeError, NotFoundError
 from chandlery.adapters.kube.results import WriteResult
 from chandlery.core.accounts.actor import Actor
-from chandlery.core.audit.record import Entry
+from chandlery.core.audit.record import AuditEntry
 
 
 def new_secret_name(noun: str, owner: str) -> str:
     return f"chandlery-{noun}-{owner}-{secrets.token_hex(5)}"
 
 
-def is_own_secret(name: str, noun: str, owner: str) -> bool:
+def is_managed_secret(name: str, noun: str, owner: str) -> bool:
     """By its name: people can put none of our labels on a Secret, nor providers read one."""
     return re.fullmatch(f"chandlery-{noun}-{re.escape(owner)}-[0-9a-f]{{10}}", name) is not None
 
 
 @dataclass(frozen=True)
-class OwnSecrets:
+class ManagedSecrets:
     actor: Actor
-    entry: Entry
+    entry: AuditEntry
     namespace: str
     get_names_in_use: Callable[[], Collection[str]]
     """The names that stored objects refer to, from the API server: the mirror may be behind."""
@@ -44,7 +44,7 @@ class OwnSecrets:
         try:
             if name not in self.get_names_in_use():
                 self._record_write(self.actor.repository.delete_secret(self.namespace, name))
-        except NotFound:
+        except NotFoundError:
             pass
         except KubeError as error:
             # The command's own outcome stands. Whoever reads the record can tidy up.

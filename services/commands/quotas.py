@@ -11,72 +11,79 @@ from dataclasses import replace
 
 from django.utils import timezone
 
-from catalog.queries import Shelf, bookings_of, snapshot
-from chandlery.contract.errors import Refused
+from catalog.queries import ProjectCatalog, count_reservations, load_catalog
+from chandlery.contract.errors import RefusedError
 from chandlery.contract.kinds.common import OperationType
 from chandlery.contract.kinds.operation import FINAL_PHASES
 from chandlery.contract.kinds.service_spec import ServiceSpec
 from chandlery.contract.kinds.service_status import ServicePhase
 from chandlery.contract.quantities import parse_bytes
-from chandlery.contract.rules.placement import ROOM_REASONS, Bookings, Catalog, admit
-from chandlery.contract.rules.planes import budget_of
-from chandlery.contract.rules.restores import to_new
+from chandlery.contract.rules.placement import (
+    CAPACITY_REASONS,
+    CatalogSnapshot,
+    Reservations,
+    admit,
+)
+from chandlery.contract.rules.planes import storage_budget
+from chandlery.contract.rules.restores import validate_restore_to_new
 from chandlery.core.accounts.models import Project
 from chandlery.core.mirror.models import Deleted, Operation, Service
 from services.commands.locks import organization_lock, storage_lock
-from services.earlier_requests import open_requests
-from services.queries import backups_by_uid
+from services.earlier_requests import filter_open_requests
+from services.queries import backups_by_service_uid
 
 # The spec of each service that is on its way, by namespace and name.
-Waiting = dict[tuple[str, str], ServiceSpec]
+PendingServices = dict[tuple[str, str], ServiceSpec]
 # A data plane and one of its storage classes.
-Pool = tuple[str, str]
-_WAITING_COUNTS = "Services and restores that are still waiting are counted as well."
+StoragePoolKey = tuple[str, str]
+_PENDING_COUNTED_MESSAGE = "Services and restores that are still waiting are counted as well."
 
 
 @contextmanager
-def counting_quotas(project: Project) -> Iterator[Callable[[ServiceSpec], Shelf]]:
+def lock_quotas(project: Project) -> Iterator[Callable[[ServiceSpec], ProjectCatalog]]:
     """Gives a function that returns the shelf by which to judge one new service.
 
     Nobody else adds to the organization, or to that service's storage budget, until the block ends.
     """
     with organization_lock(project.organization.slug), ExitStack() as locks:
-        counted: Waiting = {}
+        counted: PendingServices = {}
 
-        def shelf_for(spec: ServiceSpec) -> Shelf:
-            catalog = snapshot()
+        def shelf_for(spec: ServiceSpec) -> ProjectCatalog:
+            catalog = load_catalog()
             pool, _ = _budgeted_storage(spec, project.namespace, catalog)
             if pool:
                 locks.enter_context(storage_lock(*pool))
             siblings = project.organization.projects.values_list("namespace", flat=True)
-            counted.update(_waiting(catalog, None if pool else list(siblings)))
+            counted.update(_get_pending_services(catalog, None if pool else list(siblings)))
             plans = {key: each.plan_ref.name for key, each in counted.items()}
-            bookings = bookings_of(project, catalog, plans)
+            bookings = count_reservations(project, catalog, plans)
             if pool:
-                booked = _booked_bytes(pool, counted, catalog)
+                booked = _reserved_bytes(pool, counted, catalog)
                 storage = {**bookings.storage_bytes, pool[0]: {pool[1]: booked}}
                 bookings = replace(bookings, storage_bytes=storage)
-            return Shelf(project, catalog, bookings)
+            return ProjectCatalog(project, catalog, bookings)
 
         try:
             yield shelf_for
-        except Refused as refused:
-            if not (counted and refused.reason in ROOM_REASONS):
+        except RefusedError as refused:
+            if not (counted and refused.reason in CAPACITY_REASONS):
                 raise
             first, *others = refused.problems
-            explained = replace(first, message=f"{first.message} {_WAITING_COUNTS}")
-            raise Refused(explained, *others) from refused
+            explained = replace(first, message=f"{first.message} {_PENDING_COUNTED_MESSAGE}")
+            raise RefusedError(explained, *others) from refused
 
 
-def _waiting(catalog: Catalog, namespaces: list[str] | None) -> Waiting:
+def _get_pending_services(
+    catalog: CatalogSnapshot, namespaces: list[str] | None
+) -> PendingServices:
     """Reads restores before services, so as not to miss one that becomes a service meanwhile."""
     scope = {} if namespaces is None else {"namespace__in": namespaces}
-    waiting: Waiting = {}
+    waiting: PendingServices = {}
     restores = Operation.objects.filter(type=OperationType.RESTORE_TO_NEW, **scope)
-    for row in open_requests(restores.exclude(phase__in=FINAL_PHASES)):
-        backups = [each.resource for each in backups_by_uid(row.namespace, row.service_uid)]
-        with suppress(Refused):
-            new = to_new(row.resource.spec, backups, catalog, timezone.now())
+    for row in filter_open_requests(restores.exclude(phase__in=FINAL_PHASES)):
+        backups = [each.resource for each in backups_by_service_uid(row.namespace, row.service_uid)]
+        with suppress(RefusedError):
+            new = validate_restore_to_new(row.resource.spec, backups, catalog, timezone.now())
             waiting[row.namespace, new.name] = new.spec
     for service in Service.objects.filter(placed=False, phase=ServicePhase.PENDING, **scope):
         if not service.resource.status.conditions:  # The controller has not judged it yet.
@@ -85,20 +92,22 @@ def _waiting(catalog: Catalog, namespaces: list[str] | None) -> Waiting:
 
 
 def _budgeted_storage(
-    spec: ServiceSpec, namespace: str, catalog: Catalog
-) -> tuple[Pool | None, int]:
+    spec: ServiceSpec, namespace: str, catalog: CatalogSnapshot
+) -> tuple[StoragePoolKey | None, int]:
     """Returns where the service would take storage and how much, if a budget limits it there."""
     if any(plane.spec.storage_budgets for plane in catalog.planes) and not spec.class_ref.kind:
-        with suppress(Refused):
-            admission = admit(spec, namespace, catalog, Bookings())
+        with suppress(RefusedError):
+            admission = admit(spec, namespace, catalog, Reservations())
             shape, plane = admission.resolved, admission.plane
-            if shape.storage_class and budget_of(plane, shape.storage_class) is not None:
+            if shape.storage_class and storage_budget(plane, shape.storage_class) is not None:
                 size = shape.instances * parse_bytes(shape.storage)
                 return (plane.name, shape.storage_class), size
     return None, 0
 
 
-def _booked_bytes(pool: Pool, waiting: Waiting, catalog: Catalog) -> int:
+def _reserved_bytes(
+    pool: StoragePoolKey, waiting: PendingServices, catalog: CatalogSnapshot
+) -> int:
     """Adds up the services themselves, since the data plane's own total follows a moment later."""
     plane_name, storage_class = pool
     placed = Service.objects.filter(placed=True, manifest__status__dataPlane=plane_name)

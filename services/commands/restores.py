@@ -1,6 +1,6 @@
 from django.utils import timezone
 
-from catalog.queries import snapshot
+from catalog.queries import load_catalog
 from chandlery.contract.errors import refusal, refuse_if_any
 from chandlery.contract.kinds.operation import FINAL_PHASES
 from chandlery.contract.names import Annotation
@@ -9,13 +9,18 @@ from chandlery.contract.rules import restores
 from chandlery.contract.rules.operations import needs_approval
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.policy import Action, access_project, authorize
-from chandlery.core.audit.record import audited
+from chandlery.core.audit.record import audit_action
 from chandlery.core.mirror import store
 from chandlery.core.mirror.models import Operation, Service
-from services.commands.operations import NO_REASON, OperationRequest, still_unfinished, submit
-from services.commands.quotas import counting_quotas
-from services.earlier_requests import repeated_request
-from services.queries import backups_by_uid, operations_in
+from services.commands.operations import (
+    REASON_REQUIRED,
+    OperationRequest,
+    exclude_ended_duplicates,
+    submit_operation,
+)
+from services.commands.quotas import lock_quotas
+from services.earlier_requests import duplicate_request_problems
+from services.queries import backups_by_service_uid, project_operations
 from services.restoring import restore_problems
 
 
@@ -27,22 +32,26 @@ def request_restore(
 
     def check() -> None:
         spec = request.to_spec(source_name)
-        earlier = operations_in(namespace).filter(type=request.type).exclude(phase__in=FINAL_PHASES)
-        refuse_if_any(repeated_request(spec, still_unfinished(actor, earlier, spec)))
-        backups = [row.resource for row in backups_by_uid(namespace, request.service_uid)]
-        new = restores.to_new(spec, backups, snapshot(), timezone.now())
+        earlier = (
+            project_operations(namespace).filter(type=request.type).exclude(phase__in=FINAL_PHASES)
+        )
+        refuse_if_any(
+            duplicate_request_problems(spec, exclude_ended_duplicates(actor, earlier, spec))
+        )
+        backups = [row.resource for row in backups_by_service_uid(namespace, request.service_uid)]
+        new = restores.validate_restore_to_new(spec, backups, load_catalog(), timezone.now())
         problems = restore_problems(shelf_for(new.spec), new)
         if needs_approval(request.type, new.plan) and not request.reason:
-            problems.append(NO_REASON)
+            problems.append(REASON_REQUIRED)
         refuse_if_any(problems)
 
-    with counting_quotas(project) as shelf_for:
-        return submit(actor, namespace, source_name, request, check)
+    with lock_quotas(project) as shelf_for:
+        return submit_operation(actor, namespace, source_name, request, check)
 
 
 def request_drill(actor: Actor, service: Service) -> None:
     authorize(actor, Action.OPERATE, service.namespace, service.name)
-    with audited(
+    with audit_action(
         actor.origin, "service.drill", service.namespace, service.name, service_uid=service.uid
     ) as entry:
         if service.resource.status.last_backup is None:

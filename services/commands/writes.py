@@ -3,17 +3,17 @@
 import json
 from collections.abc import Collection
 
-from chandlery.adapters.kube.errors import AlreadyExists, NotFound
-from chandlery.adapters.kube.repository import Changed
+from chandlery.adapters.kube.errors import AlreadyExistsError, NotFoundError
+from chandlery.adapters.kube.repository import StaleObjectError
 from chandlery.contract.errors import Problem
-from chandlery.contract.meta import Json, Metadata, Resource, put_at
+from chandlery.contract.meta import Json, Metadata, Resource, set_path
 from chandlery.contract.names import MAX_BROKER_NAME_LENGTH, Annotation, digest, is_dns_label
 from chandlery.contract.reasons import Reason
 from chandlery.core.accounts.actor import Actor
-from chandlery.core.accounts.commands.guard import refused
-from chandlery.core.audit.record import Entry
+from chandlery.core.accounts.commands.guard import form_refusal
+from chandlery.core.audit.record import AuditEntry
 from chandlery.core.mirror import store
-from chandlery.core.mirror.models import TABLES
+from chandlery.core.mirror.models import MODELS_BY_KIND
 
 
 def name_problems(name: str) -> tuple[Problem, ...]:
@@ -22,21 +22,21 @@ def name_problems(name: str) -> tuple[Problem, ...]:
         " at either end."
     )
     fits = is_dns_label(name, MAX_BROKER_NAME_LENGTH)
-    return () if fits else refused(Reason.INVALID_INPUT, message, "name").problems
+    return () if fits else form_refusal(Reason.INVALID_INPUT, message, "name").problems
 
 
-def metadata_for(actor: Actor, namespace: str, name: str, request_key: str) -> Metadata:
+def build_request_metadata(actor: Actor, namespace: str, name: str, request_key: str) -> Metadata:
     marks = {Annotation.REQUESTED_BY: actor.user.subject, Annotation.REQUEST_KEY: request_key}
     return Metadata.model_validate({"name": name, "namespace": namespace, "annotations": marks})
 
 
-def changed_by(actor: Actor) -> Json:
+def changed_by_patch(actor: Actor) -> Json:
     """The patch that says whom the broker is told of."""
     return {"metadata": {"annotations": {Annotation.CHANGED_BY: actor.user.subject}}}
 
 
-def create_once(
-    actor: Actor, entry: Entry, wanted: Resource, noun: str, varying: Collection[str] = ()
+def create_idempotently(
+    actor: Actor, entry: AuditEntry, wanted: Resource, noun: str, varying: Collection[str] = ()
 ) -> None:
     """A form that is sent again meets its own first attempt.
 
@@ -44,58 +44,58 @@ def create_once(
     """
     try:
         stored = entry.record_write(actor.repository.create(wanted)).manifest
-    except AlreadyExists:
+    except AlreadyExistsError:
         stored = actor.repository.fetch(wanted)
         first = type(wanted).parse(stored)
         marks = (Annotation.REQUESTED_BY, Annotation.REQUEST_KEY)
         if (
             first.deleting
             or any(first.annotation(each) != wanted.annotation(each) for each in marks)
-            or _asked(first, varying) != _asked(wanted, varying)
+            or _comparable_spec(first, varying) != _comparable_spec(wanted, varying)
         ):
             message = f"There is already a {noun} named {wanted.name}. Choose another name."
-            raise refused(Reason.NAME_TAKEN, message, "name") from None
+            raise form_refusal(Reason.NAME_TAKEN, message, "name") from None
         entry.uid, entry.detail["repeated"] = first.uid, True
-    store.put(TABLES[wanted.API.kind], [stored])
+    store.upsert(MODELS_BY_KIND[wanted.API.kind], [stored])
 
 
-def _asked(resource: Resource, varying: Collection[str]) -> Json:
-    spec = _editable(resource)
+def _comparable_spec(resource: Resource, varying: Collection[str]) -> Json:
+    spec = _editable_spec(resource)
     for path in varying:
-        put_at(spec, path, None)
+        set_path(spec, path, None)
     return spec
 
 
-def _editable(resource: Resource) -> Json:
+def _editable_spec(resource: Resource) -> Json:
     spec: Json = resource.to_json()["spec"]
     return spec | {"relistRequests": None}
 
 
-def version_of(resource: Resource) -> str:
+def spec_version(resource: Resource) -> str:
     """Of what an edit form shows. Asking for the catalog to be read does not change it."""
-    return digest(json.dumps([resource.uid, _editable(resource)], sort_keys=True), 16)
+    return digest(json.dumps([resource.uid, _editable_spec(resource)], sort_keys=True), 16)
 
 
 def check_version(resource: Resource, seen: str, current: str = "") -> None:
     """`current` is for a form that shows more than the spec."""
-    if seen != (current or version_of(resource)):
+    if seen != (current or spec_version(resource)):
         message = (
             f"Someone changed {resource.name} after you opened this form. Look at its page, or"
             " save again to replace their change with yours."
         )
-        raise refused(Changed.reason, message)
+        raise form_refusal(StaleObjectError.reason, message)
 
 
-def replace_spec(actor: Actor, entry: Entry, seen: Resource, spec: Json) -> None:
+def replace_spec(actor: Actor, entry: AuditEntry, seen: Resource, spec: Json) -> None:
     if changes := merge_patch(seen.to_json()["spec"], spec):
-        patch(actor, entry, seen, {"spec": changes})
+        patch_resource(actor, entry, seen, {"spec": changes})
 
 
-def patch(actor: Actor, entry: Entry, seen: Resource, changes: Json) -> None:
+def patch_resource(actor: Actor, entry: AuditEntry, seen: Resource, changes: Json) -> None:
     try:
         store.write_through(entry.record_write(actor.repository.edit(seen, changes)))
-    except Changed as changed:
-        store.put(TABLES[seen.API.kind], [changed.current])
+    except StaleObjectError as changed:
+        store.upsert(MODELS_BY_KIND[seen.API.kind], [changed.current])
         raise
 
 
@@ -112,19 +112,19 @@ def merge_patch(before: Json, after: Json) -> Json:
 def check_typed_name(resource: Resource, typed: str) -> None:
     if typed != resource.name:
         message = f"Type {resource.name} to confirm."
-        raise refused(Reason.DELETION_CONFIRMATION_NEEDED, message, "confirmation")
+        raise form_refusal(Reason.DELETION_CONFIRMATION_NEEDED, message, "confirmation")
 
 
 def check_removal(resource: Resource, uid: str, typed: str) -> None:
     if uid != resource.uid:
         message = f"{resource.name} was removed, and another has taken its name."
-        raise refused(Changed.reason, message)
+        raise form_refusal(StaleObjectError.reason, message)
     check_typed_name(resource, typed)
 
 
-def delete(actor: Actor, entry: Entry, seen: Resource) -> None:
+def delete_resource(actor: Actor, entry: AuditEntry, seen: Resource) -> None:
     """One that is gone already stays gone."""
     try:
         store.write_through(entry.record_write(actor.repository.delete(seen)))
-    except NotFound:
-        store.remove(TABLES[seen.API.kind], [seen.uid])
+    except NotFoundError:
+        store.remove(MODELS_BY_KIND[seen.API.kind], [seen.uid])

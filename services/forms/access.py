@@ -6,27 +6,27 @@ from django import forms
 from chandlery.contract.errors import Problem
 from chandlery.contract.kinds.credential_policy import (
     DAY_SECONDS,
-    LONGEST_INTERVAL_DAYS,
+    MAX_INTERVAL_DAYS,
     ExistingUser,
 )
-from chandlery.contract.kinds.user import Access
+from chandlery.contract.kinds.user import UserAccess
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.logins import show_interval
+from chandlery.contract.rules.logins import format_interval
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.mirror.models import Binding, Login, Policy, Service
 from chandlery.core.ui.forms import CountField, Form, OptionsField
 from services.commands import access
-from services.forms.began import began_field, initial_values, take_current_values
+from services.forms.began import baseline_field, initial_values, refresh_untouched_fields
 from services.forms.binding_use import BindingUseForm
 from services.forms.fields import name_input
-from services.queries import blueprint_of
+from services.queries import get_service_blueprint
 
-Data = Mapping[str, Any] | None
-ACCESS = {
-    Access.READ_ONLY: ("Read-only", "Reads all of its data."),
-    Access.READ_WRITE: ("Read-write", "Reads and changes its data, but no schema."),
+FormData = Mapping[str, Any] | None
+ACCESS_LABELS = {
+    UserAccess.READ_ONLY: ("Read-only", "Reads all of its data."),
+    UserAccess.READ_WRITE: ("Read-write", "Reads and changes its data, but no schema."),
 }
-_EXISTING = "existing"
+_EXISTING_USER_CHOICE = "existing"
 
 
 class AccessForm(Form):
@@ -39,7 +39,7 @@ class AccessForm(Form):
 
     seen = forms.CharField(widget=forms.HiddenInput, max_length=100)
 
-    def __init__(self, service: Service, data: Data, seen: str = "") -> None:
+    def __init__(self, service: Service, data: FormData, seen: str = "") -> None:
         super().__init__(data, initial={"seen": seen or service.uid})
         self.service = service
 
@@ -53,7 +53,7 @@ class AccessForm(Form):
 
 def _days_field(**options: Any) -> forms.Field:
     return CountField(
-        label="Days between rotations", min_value=1, max_value=LONGEST_INTERVAL_DAYS, **options
+        label="Days between rotations", min_value=1, max_value=MAX_INTERVAL_DAYS, **options
     )
 
 
@@ -64,7 +64,7 @@ class NewUserForm(AccessForm):
     )
 
     username = forms.CharField(max_length=63, widget=name_input())
-    access = OptionsField(ACCESS, Access, initial=Access.READ_ONLY)
+    access = OptionsField(ACCESS_LABELS, UserAccess, initial=UserAccess.READ_ONLY)
 
     def save(self, actor: Actor) -> None:
         values = self.cleaned_data
@@ -77,7 +77,7 @@ class NewBindingForm(BindingUseForm, AccessForm):
 
     name = forms.CharField(help_text="Also the Secret's name.", max_length=253, widget=name_input())
 
-    def __init__(self, service: Service, data: Data) -> None:
+    def __init__(self, service: Service, data: FormData) -> None:
         super().__init__(service, data)
         status = service.resource.status
         self.fields["role"] = forms.ChoiceField(
@@ -99,13 +99,13 @@ class NewPolicyForm(AccessForm):
     verb, button = "Schedule rotation for", "Add policy"
     about = "Each rotation rewrites the login's Secrets, and needs approval if the plan says so."
 
-    def __init__(self, service: Service, data: Data) -> None:
+    def __init__(self, service: Service, data: FormData) -> None:
         super().__init__(service, data)
-        status, blueprint = service.resource.status, blueprint_of(service)
+        status, blueprint = service.resource.status, get_service_blueprint(service)
         roles = [(each.role, each.title) for each in status.credentials if not each.user_defined]
         allowed = status.pins and status.pins.plan.credentials.allow_existing_users
         existing = (
-            [(_EXISTING, "One that you made yourself")]
+            [(_EXISTING_USER_CHOICE, "One that you made yourself")]
             if allowed and blueprint and blueprint.existing_users
             else []
         )
@@ -122,24 +122,26 @@ class NewPolicyForm(AccessForm):
 
     def clean(self) -> None:
         values = self.cleaned_data
-        if "username" in values and bool(values["username"]) != (values.get("role") == _EXISTING):
+        if "username" in values and bool(values["username"]) != (
+            values.get("role") == _EXISTING_USER_CHOICE
+        ):
             self.add_error("username", "Give a name if, and only if, you made the login yourself.")
 
     def save(self, actor: Actor) -> None:
         values = self.cleaned_data
         target = values["role"]
-        if target == _EXISTING:
+        if target == _EXISTING_USER_CHOICE:
             database = self.service.resource.status.engine_details["database"]
             target = ExistingUser(username=values["username"], database=database)
         access.add_policy(actor, self.service, values["seen"], target, values["days"] * DAY_SECONDS)
 
 
-class ChangeForm(AccessForm):
+class AccessEditForm(AccessForm):
     """Changes a user, a binding or a policy, and keeps what others changed in the meantime."""
 
     button = "Save"
 
-    began = began_field()
+    began = baseline_field()
 
     def record_baseline(self) -> None:
         """Notes what the fields show, once they have all been added."""
@@ -147,28 +149,32 @@ class ChangeForm(AccessForm):
 
     def add_problem(self, problem: Problem) -> None:
         if problem.reason == Reason.OPERATION_CONFLICT:
-            take_current_values(self, self.initial["began"])
+            refresh_untouched_fields(self, self.initial["began"])
             self.data = {**self.data, "seen": self.initial["seen"]}
         super().add_problem(problem)
 
 
-class UserForm(ChangeForm):
-    def __init__(self, service: Service, data: Data, row: Login) -> None:
-        super().__init__(service, data, access.version_of(row))
+class EditUserForm(AccessEditForm):
+    def __init__(self, service: Service, data: FormData, row: Login) -> None:
+        super().__init__(service, data, access.access_object_version(row))
         self.row, self.verb = row, f"Change {row.resource.spec.username} on"
-        self.fields["access"] = OptionsField(ACCESS, Access, initial=row.resource.spec.access)
+        self.fields["access"] = OptionsField(
+            ACCESS_LABELS, UserAccess, initial=row.resource.spec.access
+        )
         self.record_baseline()
 
     def save(self, actor: Actor) -> None:
         values = self.cleaned_data
-        access.change(actor, self.service, self.row, values["seen"], {"access": values["access"]})
+        access.change_login_or_policy(
+            actor, self.service, self.row, values["seen"], {"access": values["access"]}
+        )
 
 
-class BindingForm(BindingUseForm, ChangeForm):
+class EditBindingForm(BindingUseForm, AccessEditForm):
     about = "To take the Secret out of its workload, leave the workload empty."
 
-    def __init__(self, service: Service, data: Data, row: Binding) -> None:
-        super().__init__(service, data, access.version_of(row))
+    def __init__(self, service: Service, data: FormData, row: Binding) -> None:
+        super().__init__(service, data, access.access_object_version(row))
         self.row, self.verb = row, f"Change {row.name} on"
         self.add_use_fields(row.resource.spec)
         self.record_baseline()
@@ -178,14 +184,14 @@ class BindingForm(BindingUseForm, ChangeForm):
         access.change_binding(actor, self.service, self.row, *values)
 
 
-class PolicyForm(ChangeForm):
-    def __init__(self, service: Service, data: Data, row: Policy) -> None:
-        super().__init__(service, data, access.version_of(row))
+class EditPolicyForm(AccessEditForm):
+    def __init__(self, service: Service, data: FormData, row: Policy) -> None:
+        super().__init__(service, data, access.access_object_version(row))
         spec, self.row, self.verb = row.resource.spec, row, f"Change {row.name} on"
         days, rest = divmod(spec.rotation_interval_seconds, DAY_SECONDS)
         self.fields["days"] = _days_field(
             initial=None if rest else days,
-            help_text=f"Empty keeps it at {show_interval(spec.rotation_interval_seconds)}.",
+            help_text=f"Empty keeps it at {format_interval(spec.rotation_interval_seconds)}.",
             required=False,
         )
         self.fields["paused"] = forms.BooleanField(
@@ -200,15 +206,15 @@ class PolicyForm(ChangeForm):
         spec = {"paused": values["paused"]}
         if values["days"]:
             spec["rotationIntervalSeconds"] = values["days"] * DAY_SECONDS
-        access.change(actor, self.service, self.row, values["seen"], spec)
+        access.change_login_or_policy(actor, self.service, self.row, values["seen"], spec)
 
 
-class RemovalForm(AccessForm):
+class AccessRemovalForm(AccessForm):
     button, danger = "Remove", True
 
-    def __init__(self, service: Service, data: Data, row: Login | Binding | Policy) -> None:
-        super().__init__(service, data, access.version_of(row))
-        self.row, self.verb = row, f"Remove the {access.NOUNS[type(row)]} {row.name} from"
+    def __init__(self, service: Service, data: FormData, row: Login | Binding | Policy) -> None:
+        super().__init__(service, data, access.access_object_version(row))
+        self.row, self.verb = row, f"Remove the {access.KIND_LABELS[type(row)]} {row.name} from"
         if isinstance(row, Login):
             self.verb = f"Remove {row.resource.spec.username} from"
             self.about = "Its sessions end, and its login and Secrets go. No data is removed."
@@ -224,4 +230,4 @@ class RemovalForm(AccessForm):
             self.about = "The password is no longer rotated by itself."
 
     def save(self, actor: Actor) -> None:
-        access.remove(actor, self.service, self.row, self.cleaned_data["seen"])
+        access.remove_access_object(actor, self.service, self.row, self.cleaned_data["seen"])

@@ -12,7 +12,7 @@ from django import forms
 from chandlery.contract.meta import Json
 
 
-def began_field() -> forms.Field:
+def baseline_field() -> forms.Field:
     return forms.JSONField(widget=forms.HiddenInput, required=False)
 
 
@@ -20,7 +20,7 @@ def initial_values(form: forms.BaseForm, names: Iterable[str]) -> Json:
     return {name: form[name].initial for name in names}
 
 
-def sent_beginning(form: forms.BaseForm) -> Json:
+def get_submitted_baseline(form: forms.BaseForm) -> Json:
     """Returns the `began` that was sent, or nothing if it cannot be read."""
     try:
         began = json.loads(form.data.get("began") or "{}")
@@ -31,7 +31,7 @@ def sent_beginning(form: forms.BaseForm) -> Json:
 
 def untouched_fields(form: forms.BaseForm, now: Json) -> set[str]:
     """Returns those of the fields in `now` that were sent back as the form showed them."""
-    began = now | sent_beginning(form)
+    began = now | get_submitted_baseline(form)
     return {
         name
         for name in now.keys() & form.fields.keys()
@@ -39,7 +39,7 @@ def untouched_fields(form: forms.BaseForm, now: Json) -> set[str]:
     }
 
 
-def take_current_values(form: forms.BaseForm, now: Json) -> None:
+def refresh_untouched_fields(form: forms.BaseForm, now: Json) -> None:
     """Gives the fields that the user did not touch the values in `now`."""
     current = {name: "" if now[name] is None else now[name] for name in untouched_fields(form, now)}
     form.data = dict(form.data.items()) | current | {"began": json.dumps(now)}

@@ -5,26 +5,26 @@ from typing import Any
 from django import forms
 from pydantic import TypeAdapter, ValidationError
 
-from chandlery.contract.documents import to_yaml_lines, yaml_documents
-from chandlery.contract.errors import Problem, Refused
+from chandlery.contract.documents import parse_yaml_documents, to_compact_yaml
+from chandlery.contract.errors import Problem, RefusedError
 from chandlery.contract.kinds.binding import BindingSpec
 from chandlery.contract.kinds.secret_transform import MAX_TRANSFORMS, SecretTransform
-from chandlery.contract.kinds.workload import MAX_ENTRIES, ROOT_VARIABLE, Workload
+from chandlery.contract.kinds.workload import BINDING_ROOT_VARIABLE, MAX_ENTRIES, Workload
 from chandlery.contract.meta import Json
 from chandlery.contract.names import Label
-from chandlery.core.ui.forms import Form, WordsField
+from chandlery.core.ui.forms import Form, StringListField
 from services.forms.fields import name_input
 
-_FOLDED = ("containers", "directory", "env", "transforms")
-_NAME_RULE = "Use lowercase letters, digits and hyphens, with no hyphen first or last."
+_ADVANCED_FIELDS = ("containers", "directory", "env", "transforms")
+_INVALID_NAME_MESSAGE = "Use lowercase letters, digits and hyphens, with no hyphen first or last."
 # For each part of a Workload: its field, and what to say when it is wrong.
-_PARTS = {
-    "name": ("workload", _NAME_RULE),
-    "containers": ("containers", f"Name up to {MAX_ENTRIES}. {_NAME_RULE}"),
-    "directory": ("directory", _NAME_RULE),
+_WORKLOAD_FIELD_ERRORS = {
+    "name": ("workload", _INVALID_NAME_MESSAGE),
+    "containers": ("containers", f"Name up to {MAX_ENTRIES}. {_INVALID_NAME_MESSAGE}"),
+    "directory": ("directory", _INVALID_NAME_MESSAGE),
     "env": ("env", f"Write up to {MAX_ENTRIES} as NAME=key, such as DATABASE_URL=uri."),
 }
-_EXAMPLE = """\
+_TRANSFORMS_EXAMPLE = """\
 - renameKey: {from: password, to: PGPASSWORD}
 - addKey: {key: address, jsonPathExpression: "{.host}:{.port}"}
 - removeKey: {key: uri}"""
@@ -33,13 +33,13 @@ _EXAMPLE = """\
 class _TransformsField(forms.CharField):
     def clean(self, value: Any) -> list[SecretTransform]:
         try:
-            documents = yaml_documents(super().clean(value)) or [[]]
+            documents = parse_yaml_documents(super().clean(value)) or [[]]
             if len(documents) > 1 or not isinstance(steps := documents[0], list):
                 raise forms.ValidationError("Give one list, each step beginning with a hyphen.")
             if len(steps) > MAX_TRANSFORMS:
                 raise forms.ValidationError(f"A binding has at most {MAX_TRANSFORMS} transforms.")
             return TypeAdapter(list[SecretTransform]).validate_python(steps, extra="forbid")
-        except Refused as refused:
+        except RefusedError as refused:
             raise forms.ValidationError(str(refused)) from refused
         except ValidationError as error:
             first = error.errors()[0]
@@ -64,11 +64,11 @@ class BindingUseForm(Form):
         self.fields["kind"] = forms.ChoiceField(
             label="Kind of workload", choices=kinds, required=False
         )
-        self.fields["containers"] = WordsField(help_text="Empty means all of them.", **text)
+        self.fields["containers"] = StringListField(help_text="Empty means all of them.", **text)
         self.fields["directory"] = forms.CharField(
-            help_text=f"Under ${ROOT_VARIABLE}. Empty means the binding's name.", **text
+            help_text=f"Under ${BINDING_ROOT_VARIABLE}. Empty means the binding's name.", **text
         )
-        self.fields["env"] = WordsField(
+        self.fields["env"] = StringListField(
             label="Environment variables",
             help_text="Such as DATABASE_URL=uri, PGHOST=host. Pods then restart when the Secret"
             " changes.",
@@ -78,14 +78,14 @@ class BindingUseForm(Form):
         self.fields["transforms"] = _TransformsField(
             help_text="YAML steps that change the Secret's keys, in order: renameKey, addKey,"
             " addKeysFrom or removeKey. All who see the project can read them.",
-            widget=forms.Textarea(area | {"placeholder": _EXAMPLE}),
+            widget=forms.Textarea(area | {"placeholder": _TRANSFORMS_EXAMPLE}),
             required=False,
         )
         if now:
-            self.initial.update(_initial(now))
+            self.initial.update(_initial_values(now))
 
     def advanced_fields(self) -> list[forms.BoundField]:
-        return [self[name] for name in _FOLDED]
+        return [self[name] for name in _ADVANCED_FIELDS]
 
     def shows_advanced_fields(self) -> bool:
         return any(each.errors or each.value() for each in self.advanced_fields())
@@ -107,8 +107,10 @@ class BindingUseForm(Form):
     def _build_workload(self, values: Json) -> Workload | None:
         pairs = [each.partition("=") for each in values.get("env") or ()]
         names = [name for name, _, _ in pairs]
-        if len(set(names)) < len(names) or ROOT_VARIABLE in names:
-            self.add_error("env", f"Give each variable once, and leave {ROOT_VARIABLE} out.")
+        if len(set(names)) < len(names) or BINDING_ROOT_VARIABLE in names:
+            self.add_error(
+                "env", f"Give each variable once, and leave {BINDING_ROOT_VARIABLE} out."
+            )
         given = {
             "kind": values.get("kind"),
             "name": values["workload"],
@@ -120,12 +122,14 @@ class BindingUseForm(Form):
             return Workload.model_validate({key: value for key, value in given.items() if value})
         except ValidationError as error:
             for part in {str(each["loc"][0]) for each in error.errors()}:
-                self.add_error(*_PARTS[part])
+                self.add_error(*_WORKLOAD_FIELD_ERRORS[part])
             return None
 
 
-def _initial(spec: BindingSpec) -> Json:
-    initial: Json = {"transforms": to_yaml_lines(each.to_json() for each in spec.secret_transforms)}
+def _initial_values(spec: BindingSpec) -> Json:
+    initial: Json = {
+        "transforms": to_compact_yaml(each.to_json() for each in spec.secret_transforms)
+    }
     if workload := spec.workload:
         initial |= {
             "workload": workload.name,

@@ -8,29 +8,29 @@ from typing import Any, ClassVar
 
 from django import forms
 
-from catalog.brokered import choice_of, market_of
-from chandlery.contract.errors import Refused
+from catalog.brokered import get_current_choice, load_broker_catalog
+from chandlery.contract.errors import RefusedError
 from chandlery.contract.kinds import ManagedService
-from chandlery.contract.kinds.broker_catalog import Schemas
-from chandlery.contract.meta import Json, put_at
+from chandlery.contract.kinds.broker_catalog import BrokerPlanSchemas
+from chandlery.contract.meta import Json, set_path
 from chandlery.contract.names import Annotation
 from chandlery.contract.rules.brokers import orders
-from chandlery.contract.rules.brokers.market import Choice, Market
-from chandlery.contract.rules.differences import Change, differences
+from chandlery.contract.rules.brokers.market import BrokerCatalog, BrokerPlanChoice
+from chandlery.contract.rules.differences import FieldChange, diff_fields
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.mirror.models import Service
 from chandlery.core.ui.forms import Form
 from chandlery.core.ui.schema_forms import SchemaFields, SchemaForm
 from services.commands import access
-from services.commands.edits import Rehearsal
-from services.forms.access import AccessForm, Data, NewBindingForm
+from services.commands.edits import DryRunResult
+from services.forms.access import AccessForm, FormData, NewBindingForm
 from services.forms.began import initial_values
 from services.forms.binding_use import BindingUseForm
-from services.forms.edits import EditForm
-from services.forms.fields import confirmation_field, display_name_field, protection_field
-from services.manifests import portable
+from services.forms.edits import ServiceEditForm
+from services.forms.fields import confirmation_field, deletion_protection_field, display_name_field
+from services.manifests import portable_manifest
 
-_LABELS = {
+_CHANGE_LABELS = {
     "spec.planRef.name": "Plan",
     "spec.engineVersion": "Version",
     "spec.deletionProtection": "Protect from deletion",
@@ -38,27 +38,27 @@ _LABELS = {
 }
 
 
-class BrokeredSettingsForm(SchemaForm, EditForm):
+class BrokeredSettingsForm(SchemaForm, ServiceEditForm):
     FIELD_FOR_PATH: ClassVar[Mapping[str, str]] = {
         "planRef.name": "plan",
         "engineVersion": "upgrade",
     }
 
     display_name = display_name_field()
-    deletion_protection = protection_field()
+    deletion_protection = deletion_protection_field()
 
-    def __init__(self, row: Service, data: Data) -> None:
+    def __init__(self, row: Service, data: FormData) -> None:
         super().__init__(row, data)
-        service, market = row.resource, market_of(row.namespace)
-        instance, choice = service.status.brokered, _shown_choice(service, market)
+        service, market = row.resource, load_broker_catalog(row.namespace)
+        instance, choice = service.status.brokered, _get_displayed_plan(service, market)
         self.initial = dict(self.initial) | {
             "display_name": service.annotation(Annotation.DISPLAY_NAME),
             "deletion_protection": service.spec.deletion_protection,
         }
         made, own = service.provisioned, service.spec.parameters
         had = instance.terms.parameters if made and instance else choice.defaults if choice else {}
-        self._effective_parameters = orders.merged(had, own)
-        schemas = choice.plan.spec.schemas if choice else Schemas()
+        self._effective_parameters = orders.deep_merge(had, own)
+        schemas = choice.plan.spec.schemas if choice else BrokerPlanSchemas()
         schema = schemas.update if made else schemas.create
         self.schema = SchemaFields(self, schema, self._effective_parameters, partial=made)
         self._newer_version = orders.newer_version(service, choice)
@@ -70,7 +70,7 @@ class BrokeredSettingsForm(SchemaForm, EditForm):
         self.initial["began"] = initial_values(self, shown)
 
     def _add_plan_field(
-        self, service: ManagedService, market: Market, choice: Choice | None
+        self, service: ManagedService, market: BrokerCatalog, choice: BrokerPlanChoice | None
     ) -> None:
         if choice is None or (service.provisioned and not choice.plan.spec.plan_updatable):
             return
@@ -99,27 +99,27 @@ class BrokeredSettingsForm(SchemaForm, EditForm):
         }
         return {title: fields for title, fields in sections.items() if fields}
 
-    def describe_changes(self, rehearsal: Rehearsal) -> list[Change]:
+    def describe_changes(self, rehearsal: DryRunResult) -> list[FieldChange]:
         # What a preset has set is in force, but in no spec.
-        in_force = differences({"spec": {"parameters": self._effective_parameters}}, {})
+        in_force = diff_fields({"spec": {"parameters": self._effective_parameters}}, {})
         had = {each.label: each.before for each in in_force}
         return [
             replace(
                 each,
-                label=_LABELS.get(each.label, each.label.removeprefix("spec.parameters.")),
+                label=_CHANGE_LABELS.get(each.label, each.label.removeprefix("spec.parameters.")),
                 before=had.get(each.label, each.before),
             )
             for each in rehearsal.changes
         ]
 
     def build_manifest(self) -> Json:
-        manifest, values = deepcopy(portable(self.row.manifest)), self.cleaned_data
+        manifest, values = deepcopy(portable_manifest(self.row.manifest)), self.cleaned_data
         spec = manifest["spec"]
         spec["deletionProtection"] = values["deletion_protection"]
         spec["planRef"]["name"] = values.get("plan") or spec["planRef"]["name"]
         own = spec.get("parameters", {})
         kept = {key: own[key] for key in self.schema.values() if key in own}
-        put_at(
+        set_path(
             spec,
             "parameters",
             kept | self.schema.values_differing_from(self._effective_parameters) or None,
@@ -132,10 +132,10 @@ class BrokeredSettingsForm(SchemaForm, EditForm):
         return manifest
 
 
-def _shown_choice(service: ManagedService, market: Market) -> Choice | None:
-    with suppress(Refused):
+def _get_displayed_plan(service: ManagedService, market: BrokerCatalog) -> BrokerPlanChoice | None:
+    with suppress(RefusedError):
         if service.status.brokered:
-            return orders.wanted_choice(service, market)
+            return orders.desired_choice(service, market)
         return market.get_choice(
             market.get_offering(service.spec.class_ref), service.spec.plan_ref.name
         )
@@ -148,9 +148,9 @@ class BrokeredBindingForm(SchemaForm, BindingUseForm, AccessForm):
 
     name = NewBindingForm.base_fields["name"]
 
-    def __init__(self, service: Service, data: Data) -> None:
+    def __init__(self, service: Service, data: FormData) -> None:
         super().__init__(service, data)
-        choice = choice_of(service.resource)
+        choice = get_current_choice(service.resource)
         self.schema = SchemaFields(self, choice.plan.spec.schemas.bind if choice else None, {})
         self.add_use_fields()
 
@@ -161,7 +161,7 @@ class BrokeredBindingForm(SchemaForm, BindingUseForm, AccessForm):
             self.service,
             values["seen"],
             values["name"],
-            orders.ROLE,
+            orders.BROKERED_ROLE,
             "",
             workload=values["workload"],
             secret_transforms=values["transforms"],
@@ -172,6 +172,6 @@ class BrokeredBindingForm(SchemaForm, BindingUseForm, AccessForm):
 class AbandonForm(Form):
     uid = forms.CharField(widget=forms.HiddenInput, max_length=64)
 
-    def __init__(self, service: Service, data: Data) -> None:
+    def __init__(self, service: Service, data: FormData) -> None:
         super().__init__(data, initial={"uid": service.uid})
         self.fields["confirmation"] = confirmation_field(service.name)

@@ -7,49 +7,51 @@ from typing import Any
 
 from django import forms
 
-from catalog.queries import Offer
+from catalog.queries import PlanOffer
 from chandlery.contract.kinds import ServiceBackup
-from chandlery.contract.meta import Json, value_at
-from chandlery.core.ui.forms import PARAMETER_PREFIX, field_for, in_order
+from chandlery.contract.meta import Json, get_path
+from chandlery.core.ui.forms import PARAMETER_PREFIX, build_parameter_field, ordered_properties
 from services.forms import sizes
 from services.forms.fields import deletion_policy_field
-from services.restoring import carried_to
+from services.restoring import get_inherited_spec
 
 # The keys that lead to a value in a spec. An engine's setting may have a dot in its own name.
-Path = tuple[str, ...]
+SpecPath = tuple[str, ...]
 
 
-class CarriedFields:
+class InheritedFields:
     """Holds one field for each size, parameter and setting, which starts at the carried value."""
 
-    def __init__(self, offer: Offer, backup: ServiceBackup) -> None:
-        self.offer, self._spec = offer, carried_to(offer, backup)
+    def __init__(self, offer: PlanOffer, backup: ServiceBackup) -> None:
+        self.offer, self._spec = offer, get_inherited_spec(offer, backup)
         self.fields: dict[str, forms.Field] = {}
         self.sections: dict[str, list[str]] = {"size": [], "settings": [], "more": []}
-        self._paths: dict[str, Path] = {"deletion_policy": ("deletionPolicy",)}
+        self._paths: dict[str, SpecPath] = {"deletion_policy": ("deletionPolicy",)}
         for key, bound in offer.bounds.items():
             field, dimension = sizes.size_field(bound), bound.dimension
-            size = dimension.parse(value_at(self._spec, dimension.field))
-            field.initial = size if bound.is_count else Decimal(sizes.typed(dimension, size))
-            vars(field)["unit"] = sizes.unit_of(dimension)
+            size = dimension.parse(get_path(self._spec, dimension.field))
+            field.initial = (
+                size if bound.is_count else Decimal(sizes.format_in_display_units(dimension, size))
+            )
+            vars(field)["unit"] = sizes.unit_label(dimension)
             self._add("size", key, tuple(dimension.field.split(".")), field)
-        for path, schema in _leaves(offer.blueprint.parameters):
+        for path, schema in _iter_leaf_schemas(offer.blueprint.parameters):
             self._add_parameter(path, schema)
         self.fields["deletion_policy"] = deletion_policy_field(
             offer.plan, label="When it is deleted", initial=self._spec["deletionPolicy"].value
         )
 
-    def _add(self, section: str, name: str, path: Path, field: forms.Field) -> None:
+    def _add(self, section: str, name: str, path: SpecPath, field: forms.Field) -> None:
         self.fields[name], self._paths[name] = field, path
         self.sections[section].append(name)
 
-    def _add_parameter(self, path: Path, schema: Json) -> None:
+    def _add_parameter(self, path: SpecPath, schema: Json) -> None:
         """Other groups, such as pooling, are shown only as far as the source had set them."""
         value = reduce(lambda inner, key: (inner or {}).get(key), path, self._spec["parameters"])
         is_setting = ".".join(path[:-1]) == self.offer.blueprint.settings_path
         if value is None and len(path) > 1 and not is_setting:
             return
-        if field := field_for(path[-1] if is_setting else ".".join(path), schema):
+        if field := build_parameter_field(path[-1] if is_setting else ".".join(path), schema):
             field.initial = field.initial if value is None else value
             section = "more" if is_setting and value is None else "settings"
             self._add(section, PARAMETER_PREFIX + ".".join(path), ("parameters", *path), field)
@@ -66,14 +68,14 @@ class CarriedFields:
                 value, bound = values[name], self.offer.bounds.get(name)
                 holder = reduce(lambda inner, parent: inner.setdefault(parent, {}), parents, patch)
                 if bound:
-                    value = sizes.quantity(bound, value)
+                    value = sizes.to_quantity(bound, value)
                 holder[key] = None if value == "" else value
         return patch
 
 
-def _leaves(schema: Json, above: Path = ()) -> Iterator[tuple[Path, Json]]:
-    for key, inner in in_order(schema.get("properties", {})):
+def _iter_leaf_schemas(schema: Json, above: SpecPath = ()) -> Iterator[tuple[SpecPath, Json]]:
+    for key, inner in ordered_properties(schema.get("properties", {})):
         if "properties" in inner:
-            yield from _leaves(inner, (*above, key))
+            yield from _iter_leaf_schemas(inner, (*above, key))
         elif "type" in inner:
             yield (*above, key), inner

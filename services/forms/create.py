@@ -9,38 +9,38 @@ from typing import Any, ClassVar
 from django import forms
 
 from catalog.limits import budget_warnings
-from catalog.queries import Family, Offer, Shelf
-from chandlery.contract.errors import Refused
+from catalog.queries import FamilyTile, PlanOffer, ProjectCatalog
+from chandlery.contract.errors import RefusedError
 from chandlery.contract.kinds.service_spec import ServiceSpec
 from chandlery.contract.kinds.service_status import Configuration
-from chandlery.contract.meta import put_at
-from chandlery.contract.rules.acceptance import resolve
-from chandlery.contract.rules.bounds import DIMENSIONS, Bound
-from chandlery.contract.rules.deletion import default_policy
+from chandlery.contract.meta import set_path
+from chandlery.contract.rules.acceptance import resolve_spec
+from chandlery.contract.rules.bounds import DIMENSIONS, SizeRange
+from chandlery.contract.rules.deletion import default_deletion_policy
 from chandlery.contract.rules.entitlements import BackupPolicy, backup_policy
-from chandlery.contract.rules.meters import Money, monthly_estimate
+from chandlery.contract.rules.meters import Cost, monthly_estimate
 from chandlery.core.ui.forms import Form, new_request_key, request_key_field
-from chandlery.core.ui.titles import POLICY_TITLES
-from services.commands.create import NAME, check_new_service
+from chandlery.core.ui.titles import DELETION_POLICY_LABELS
+from services.commands.create import NAME_FIELD, check_new_service
 from services.forms import sizes
 from services.forms.fields import (
     backup_fields,
     credential_field,
     deletion_policy_field,
+    deletion_protection_field,
     name_field,
-    protection_field,
 )
-from services.manifests import NewService
-from services.queries import free_name
+from services.manifests import NewServiceRequest
+from services.queries import next_available_name
 
-ENGINE, SIZE, ACCESS = 1, 2, 3
-STEP_TITLES = {ENGINE: "Engine", SIZE: "Size", ACCESS: "Name and access"}
+STEP_ENGINE, STEP_SIZE, STEP_ACCESS = 1, 2, 3
+STEP_TITLES = {STEP_ENGINE: "Engine", STEP_SIZE: "Size", STEP_ACCESS: "Name and access"}
 _SIZE_KEYS = [each.key for each in DIMENSIONS]
 # What a plan offers a choice of. Each is shown, on the size step, only where there is one.
-_CHOICES = ("version", "storage_class")
+_CHOICE_FIELDS = ("version", "storage_class")
 
 
-class CreateForm(Form):
+class CreateServiceForm(Form):
     FIELD_FOR_PATH: ClassVar[Mapping[str, str]] = {
         **{each.field: each.key for each in DIMENSIONS},
         "planRef.name": "plan",
@@ -58,14 +58,14 @@ class CreateForm(Form):
     sized_for = forms.CharField(widget=forms.HiddenInput)
     name = name_field()
     deliver_credential = credential_field()
-    deletion_protection = protection_field()
+    deletion_protection = deletion_protection_field()
     request_key = request_key_field()
     replaces = forms.CharField(widget=forms.HiddenInput, max_length=64, required=False)
 
-    def __init__(self, shelf: Shelf, given: Mapping[str, str]) -> None:
+    def __init__(self, shelf: ProjectCatalog, given: Mapping[str, str]) -> None:
         super().__init__({})
         self.project_catalog, self.families = shelf, shelf.families
-        self.new_service: NewService | None = None
+        self.new_service: NewServiceRequest | None = None
         asked = shelf.get_offer(given.get("plan", ""))
         self.selected_family = self._choose_family(
             given.get("family") or (asked.blueprint.family if asked else "")
@@ -80,38 +80,45 @@ class CreateForm(Form):
         } | {
             "family": self.selected_family.blueprint.family,
             "plan": self.offer.name,
-            NAME: free_name(shelf.project.namespace, self.selected_family.blueprint.name_prefix),
+            NAME_FIELD: next_available_name(
+                shelf.project.namespace, self.selected_family.blueprint.name_prefix
+            ),
             "request_key": new_request_key(),
         }
         kept = {name: given[name] for name in self.fields if name in given}
         if asked and asked is not self.offer:  # The engine was changed.
             del kept["plan"]
-            if kept.get(NAME) == free_name(shelf.project.namespace, asked.blueprint.name_prefix):
-                del kept[NAME]
+            if kept.get(NAME_FIELD) == next_available_name(
+                shelf.project.namespace, asked.blueprint.name_prefix
+            ):
+                del kept[NAME_FIELD]
         if (earlier := given.get("sized_for", self.offer.name)) != self.offer.name:
             kept = self._drop_old_plan_defaults(kept, shelf.get_offer(earlier))
         self.data = defaults | kept | {"sized_for": self.offer.name}
 
-    def _choose_family(self, name: str) -> Family:
+    def _choose_family(self, name: str) -> FamilyTile:
         return next(
             (each for each in self.families if each.blueprint.family == name), self.families[0]
         )
 
     def _drop_old_plan_defaults(
-        self, kept: dict[str, str], earlier: Offer | None
+        self, kept: dict[str, str], earlier: PlanOffer | None
     ) -> dict[str, str]:
         """The plan was changed: what was left as it came changes with it."""
         untouched = (
-            {key: sizes.typed(each.dimension, each.default) for key, each in earlier.bounds.items()}
+            {
+                key: sizes.format_in_display_units(each.dimension, each.default)
+                for key, each in earlier.bounds.items()
+            }
             if earlier
             else kept
         )
         stale = {name for name in _SIZE_KEYS if kept.get(name) == untouched.get(name)} | set(
-            _CHOICES
+            _CHOICE_FIELDS
         )
         policy = kept.get("deletion_policy")
         if policy not in self.offer.plan.allowed_deletion_policies or (
-            earlier and policy == default_policy(earlier.plan)
+            earlier and policy == default_deletion_policy(earlier.plan)
         ):
             stale.add("deletion_policy")
         return {name: value for name, value in kept.items() if name not in stale}
@@ -134,7 +141,7 @@ class CreateForm(Form):
         if plan.backup.enabled and "backup" in offer.blueprint.parameters["properties"]:
             self.fields |= backup_fields(plan.backup)
         self.fields["deletion_policy"] = deletion_policy_field(
-            plan, label="When it is deleted", initial=default_policy(plan).value
+            plan, label="When it is deleted", initial=default_deletion_policy(plan).value
         )
 
     def _add_choice(self, name: str, label: str, default: str, values: list[str]) -> None:
@@ -147,8 +154,8 @@ class CreateForm(Form):
     def clean(self) -> dict[str, Any]:
         values = self.cleaned_data
         role = self.selected_family.blueprint.roles[0] if values["deliver_credential"] else None
-        namespace, name = self.project_catalog.project.namespace, values.get(NAME, "unnamed")
-        self.new_service = NewService(
+        namespace, name = self.project_catalog.project.namespace, values.get(NAME_FIELD, "unnamed")
+        self.new_service = NewServiceRequest(
             namespace, name, self._build_spec(), role, values.get("replaces", "")
         )
         with self.catch_errors():
@@ -164,19 +171,20 @@ class CreateForm(Form):
             value = values.get(name)
             if bound := self.offer.bounds.get(name):
                 # A size that could not be read stands at its default, so that the rest is judged.
-                value = sizes.quantity(
+                value = sizes.to_quantity(
                     bound, Decimal(self.fields[name].initial) if value is None else value
                 )
             if name != "plan" and value not in (None, ""):
-                put_at(spec, path, value)
+                set_path(spec, path, value)
         return ServiceSpec.model_validate(
             spec | {"deletionProtection": values["deletion_protection"]}
         )
 
     def step_for_field(self, name: str) -> int:
-        return {"family": ENGINE, **dict.fromkeys(("plan", *_SIZE_KEYS, *_CHOICES), SIZE)}.get(
-            name, ACCESS
-        )
+        return {
+            "family": STEP_ENGINE,
+            **dict.fromkeys(("plan", *_SIZE_KEYS, *_CHOICE_FIELDS), STEP_SIZE),
+        }.get(name, STEP_ACCESS)
 
     def first_step_with_errors(self) -> int | None:
         return min(map(self.step_for_field, self.errors), default=None)
@@ -190,27 +198,27 @@ class CreateForm(Form):
         ]
         return {name: str(self.data.get(name, "")) for name in names}
 
-    def size_fields(self) -> list[tuple[forms.BoundField, str, Bound]]:
+    def size_fields(self) -> list[tuple[forms.BoundField, str, SizeRange]]:
         return [
-            (self[key], sizes.unit_of(bound.dimension), bound)
+            (self[key], sizes.unit_label(bound.dimension), bound)
             for key, bound in self.offer.bounds.items()
         ]
 
     def choice_fields(self) -> list[forms.BoundField]:
-        return [self[name] for name in _CHOICES if name in self.fields]
+        return [self[name] for name in _CHOICE_FIELDS if name in self.fields]
 
     @cached_property
     def configuration(self) -> Configuration | None:
         """What would run, while the values are within the plan."""
-        with suppress(Refused):
+        with suppress(RefusedError):
             return (
-                resolve(self.new_service.spec, self.offer.plan, self.offer.blueprint)
+                resolve_spec(self.new_service.spec, self.offer.plan, self.offer.blueprint)
                 if self.new_service
                 else None
             )
         return None
 
-    def estimate(self) -> Money | None:
+    def estimate(self) -> Cost | None:
         return monthly_estimate(self.configuration, self.offer.plan) if self.configuration else None
 
     def backup_policy(self) -> BackupPolicy | None:
@@ -223,4 +231,8 @@ class CreateForm(Form):
         return budget_warnings(organization, self.project_catalog.catalog, shape) if shape else []
 
     def policy_title(self) -> str:
-        return POLICY_TITLES[self.new_service.spec.deletion_policy] if self.new_service else ""
+        return (
+            DELETION_POLICY_LABELS[self.new_service.spec.deletion_policy]
+            if self.new_service
+            else ""
+        )

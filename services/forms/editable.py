@@ -6,13 +6,13 @@ from typing import Any
 from chandlery.contract.kinds import ServiceDataPlane
 from chandlery.contract.kinds.blueprint import Blueprint, MutationClass
 from chandlery.contract.kinds.plan import PlanSpec
-from chandlery.contract.meta import Json, put_at
+from chandlery.contract.meta import Json, set_path
 from chandlery.contract.rules import planes
 from chandlery.contract.rules.entitlements import entitlement_problems
-from chandlery.core.ui.forms import in_order
+from chandlery.core.ui.forms import ordered_properties
 
 
-def editable_parameters(
+def list_editable_parameters(
     blueprint: Blueprint, plan: PlanSpec, plane: ServiceDataPlane | None, given: Json
 ) -> Iterator[tuple[str, str, Json]]:
     """Each as its section's title, its dotted path and its schema.
@@ -22,15 +22,17 @@ def editable_parameters(
 
     def allowed(path: str, value: Any) -> bool:
         trial: Json = {}
-        put_at(trial, path, value)
+        set_path(trial, path, value)
         return not any(entitlement_problems(trial, plan)) and not (
-            plane and any(planes.inabilities(plane, plan, trial))
+            plane and any(planes.missing_capabilities(plane, plan, trial))
         )
 
-    for key, outer in in_order(blueprint.parameters["properties"]):
+    for key, outer in ordered_properties(blueprint.parameters["properties"]):
         if "title" not in outer:
             continue
-        inner = {f"{key}.{name}": each for name, each in in_order(outer.get("properties", {}))}
+        inner = {
+            f"{key}.{name}": each for name, each in ordered_properties(outer.get("properties", {}))
+        }
         members = {
             path: each
             for path, each in (inner or {key: outer}).items()
@@ -39,11 +41,11 @@ def editable_parameters(
         if not members:
             continue
         path, switch = next(iter(members.items()))
-        if key in given or any(allowed(path, value) for value in _ways_on(switch)):
+        if key in given or any(allowed(path, value) for value in _enabling_values(switch)):
             yield from ((outer["title"], path, each) for path, each in members.items())
 
 
-def _ways_on(switch: Json) -> list[Any]:
+def _enabling_values(switch: Json) -> list[Any]:
     if "enum" in switch:
         return [each for each in switch["enum"] if each != switch.get("default")]
     return [1 if switch["type"] == "integer" else True]

@@ -6,38 +6,38 @@ from typing import Any
 from django import forms
 
 from chandlery.contract.meta import Json
-from chandlery.contract.rules.differences import Change
+from chandlery.contract.rules.differences import FieldChange
 from chandlery.core.mirror.models import Service
 from chandlery.core.ui.forms import Form
-from services.commands.edits import Edit, Rehearsal
-from services.forms.began import began_field, take_current_values
-from services.manifests import version_of
+from services.commands.edits import DryRunResult, EditRequest
+from services.forms.began import baseline_field, refresh_untouched_fields
+from services.manifests import manifest_version
 
 
-class EditForm(Form):
+class ServiceEditForm(Form):
     data: dict[str, Any]
 
     version = forms.CharField(widget=forms.HiddenInput, max_length=64)
-    began = began_field()
+    began = baseline_field()
 
     def __init__(self, row: Service, data: Mapping[str, Any] | None) -> None:
-        super().__init__(data, initial={"version": version_of(row.manifest)})
+        super().__init__(data, initial={"version": manifest_version(row.manifest)})
         self.row = row
 
     def build_manifest(self) -> Json:
         raise NotImplementedError
 
-    def build_edit(self) -> Edit:
-        return Edit(self.cleaned_data["version"], self.build_manifest())
+    def build_edit(self) -> EditRequest:
+        return EditRequest(self.cleaned_data["version"], self.build_manifest())
 
-    def describe_changes(self, rehearsal: Rehearsal) -> list[Change]:
+    def describe_changes(self, rehearsal: DryRunResult) -> list[FieldChange]:
         return rehearsal.changes
 
     def rebase(self, stored: Json) -> None:
         """The user has been told of an edit, and their next review is against it."""
         self.merge_concurrent_edit(type(self)(Service.from_manifest(stored), None).initial["began"])
-        self.data["version"] = version_of(stored)
+        self.data["version"] = manifest_version(stored)
 
     def merge_concurrent_edit(self, now: Json) -> None:
         """Takes in the other person's edit, except where the user has made one too."""
-        take_current_values(self, now)
+        refresh_untouched_fields(self, now)

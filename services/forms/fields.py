@@ -7,9 +7,9 @@ from chandlery.contract.kinds.common import DeletionPolicy
 from chandlery.contract.kinds.plan import PlanBackup, PlanSpec
 from chandlery.contract.names import MAX_DISPLAY_NAME_LENGTH, MAX_SERVICE_NAME_LENGTH
 from chandlery.core.ui.forms import CountField, OptionsField
-from chandlery.core.ui.titles import POLICY_TITLES
+from chandlery.core.ui.titles import DELETION_POLICY_LABELS
 
-_POLICIES = {
+_POLICY_DESCRIPTIONS = {
     DeletionPolicy.RETAIN: (
         "The engine, its data and its passwords keep working, unmanaged, until an admin removes it."
         " No more backups are taken; earlier ones can be restored until they expire."
@@ -23,16 +23,18 @@ _POLICIES = {
         " restored until they expire."
     ),
 }
-_WITHOUT_BACKUPS = {
-    policy: f"{_POLICIES[policy].partition('. ')[0]}. The plan has no backups."
+_POLICY_DESCRIPTIONS_WITHOUT_BACKUPS = {
+    policy: f"{_POLICY_DESCRIPTIONS[policy].partition('. ')[0]}. The plan has no backups."
     for policy in (DeletionPolicy.RETAIN, DeletionPolicy.DELETE)
 }
 
 
 def deletion_policy_field(plan: PlanSpec | None, **options: Any) -> forms.Field:
     allowed: Iterable[DeletionPolicy] = plan.allowed_deletion_policies if plan else DeletionPolicy
-    words = _POLICIES | ({} if plan is None or plan.backup.enabled else _WITHOUT_BACKUPS)
-    choices = {policy: (POLICY_TITLES[policy], words[policy]) for policy in allowed}
+    words = _POLICY_DESCRIPTIONS | (
+        {} if plan is None or plan.backup.enabled else _POLICY_DESCRIPTIONS_WITHOUT_BACKUPS
+    )
+    choices = {policy: (DELETION_POLICY_LABELS[policy], words[policy]) for policy in allowed}
     return OptionsField(choices, DeletionPolicy, **options)
 
 
@@ -61,7 +63,7 @@ def credential_field() -> forms.Field:
     )
 
 
-def protection_field() -> forms.Field:
+def deletion_protection_field() -> forms.Field:
     return forms.BooleanField(
         label="Protect from deletion",
         help_text="Nobody can delete it, here or with kubectl, until this is turned off.",

@@ -12,20 +12,20 @@ from django.utils import timezone
 from chandlery.contract.kinds.service import STALE_AFTER
 from chandlery.contract.kinds.service_status import ServicePhase
 from chandlery.core.accounts.models import Project
-from chandlery.core.mirror.models import WORST_FIRST, Deleted, Service
-from chandlery.core.ui.badges import SERVICE_BADGES, UNKNOWN, Badge
-from services.kept import ServicesThenKept
+from chandlery.core.mirror.models import PHASES_WORST_FIRST, Deleted, Service
+from chandlery.core.ui.badges import SERVICE_BADGES, UNKNOWN_BADGE, Badge
+from services.kept import ServiceListing
 from services.queries import has_stuck_operation, stuck_operations
 
 UNKNOWN_STATE = "Unknown"
-STATES: dict[str, Badge] = {
-    UNKNOWN_STATE: UNKNOWN,
-    **{phase: SERVICE_BADGES[phase] for phase in WORST_FIRST},
+STATE_BADGES: dict[str, Badge] = {
+    UNKNOWN_STATE: UNKNOWN_BADGE,
+    **{phase: SERVICE_BADGES[phase] for phase in PHASES_WORST_FIRST},
     ServicePhase.PROVISIONING: replace(
         SERVICE_BADGES[ServicePhase.PROVISIONING], label="Creating or updating"
     ),
 }
-_ORDERS = {
+_ORDERINGS = {
     "state": ("rank", "namespace", "name"),
     "name": ("name", "namespace"),
     "project": ("namespace", "name"),
@@ -33,64 +33,68 @@ _ORDERS = {
     "created": ("created_at", "id"),
     "since": ("since", "id"),
 }
-SORTS = [sign + key for key in _ORDERS for sign in ("", "-")]
-TROUBLES = {
+SORT_KEYS = [sign + key for key in _ORDERINGS for sign in ("", "-")]
+TROUBLE_LABELS = {
     "stuck": "Stuck operations",
     "backups": "Failing backups",
     "limits": "Nearing a limit",
     "stale": "Stale observations",
     "behind": "Behind the catalog",
 }
-_FLAGS = {"backups": "backups_failing", "limits": "near_limit", "behind": "behind"}
+_TROUBLE_COLUMNS = {"backups": "backups_failing", "limits": "near_limit", "behind": "behind"}
 
 
-def _unobserved() -> Q:
+def _stale_q() -> Q:
     return Q(observed_at__lt=timezone.now() - STALE_AFTER)
 
 
-def _rank_shown() -> Case | F:
+def _display_rank() -> Case | F:
     """Unknown comes first. The plain rank has an index, so it serves while there is none."""
-    if not Service.objects.filter(_unobserved()).exists():
+    if not Service.objects.filter(_stale_q()).exists():
         return F("rank")
-    return Case(When(_unobserved(), then=Value(-1)), default=F("rank") + 0)
+    return Case(When(_stale_q(), then=Value(-1)), default=F("rank") + 0)
 
 
-def _with_trouble(services: QuerySet[Service], trouble: str) -> QuerySet[Service]:
+def _filter_by_trouble(services: QuerySet[Service], trouble: str) -> QuerySet[Service]:
     if trouble == "stuck":
         # Few operations are stuck, so the search starts from them.
         return services.filter(
             has_stuck_operation(), uid__in=stuck_operations().values("service_uid")
         )
-    return services.filter(_unobserved() if trouble == "stale" else Q(**{_FLAGS[trouble]: True}))
+    return services.filter(
+        _stale_q() if trouble == "stale" else Q(**{_TROUBLE_COLUMNS[trouble]: True})
+    )
 
 
 def count_by_trouble(services: QuerySet[Service]) -> dict[str, int]:
-    return {key: _with_trouble(services, key).count() for key in TROUBLES}
+    return {key: _filter_by_trouble(services, key).count() for key in TROUBLE_LABELS}
 
 
 def count_by_state(services: QuerySet[Service], kept: int = 0) -> dict[str, int]:
     """Worst first, and only the states that occur."""
     counts = Counter[str]()
     for rank, count in services.values_list("rank").annotate(count=Count("*")).order_by():
-        counts[WORST_FIRST[rank]] = count
+        counts[PHASES_WORST_FIRST[rank]] = count
     counts[ServicePhase.RETAINED] += kept
     # Adding 0 keeps SQLite from going through every service, in the order of their ranks.
-    unobserved = services.filter(_unobserved()).values_list(F("rank") + 0)
+    unobserved = services.filter(_stale_q()).values_list(F("rank") + 0)
     for rank, count in unobserved.annotate(count=Count("*")).order_by():
-        counts.update({WORST_FIRST[rank]: -count, UNKNOWN_STATE: count})
-    return {state: counts[state] for state in STATES if counts[state]}
+        counts.update({PHASES_WORST_FIRST[rank]: -count, UNKNOWN_STATE: count})
+    return {state: counts[state] for state in STATE_BADGES if counts[state]}
 
 
-class ServiceFilter(forms.Form):
+class ServiceFilterForm(forms.Form):
     q = forms.CharField(label="Search", required=False, max_length=200)
     state = forms.ChoiceField(
         required=False,
-        choices=[("", "Any state"), *((key, badge.label) for key, badge in STATES.items())],
+        choices=[("", "Any state"), *((key, badge.label) for key, badge in STATE_BADGES.items())],
     )
-    trouble = forms.ChoiceField(required=False, choices=[("", "Any concern"), *TROUBLES.items()])
+    trouble = forms.ChoiceField(
+        required=False, choices=[("", "Any concern"), *TROUBLE_LABELS.items()]
+    )
     plan = forms.CharField(required=False, max_length=253)
     organization = forms.CharField(required=False, max_length=63)
-    sort = forms.ChoiceField(required=False, choices=[(key, key) for key in SORTS])
+    sort = forms.ChoiceField(required=False, choices=[(key, key) for key in SORT_KEYS])
 
     def __init__(self, data: Mapping[str, Any], default_sort: str) -> None:
         super().__init__(data)
@@ -119,27 +123,27 @@ class ServiceFilter(forms.Form):
                 | (Q(id=ids[word]) if word in ids else Q())
             )
         if values["state"] == UNKNOWN_STATE:
-            services = services.filter(_unobserved())
+            services = services.filter(_stale_q())
         elif values["state"]:
-            rank = WORST_FIRST.index(values["state"])
-            services = services.filter(~_unobserved(), rank=rank)
+            rank = PHASES_WORST_FIRST.index(values["state"])
+            services = services.filter(~_stale_q(), rank=rank)
         if values["trouble"]:
-            services = _with_trouble(services, values["trouble"])
+            services = _filter_by_trouble(services, values["trouble"])
         if values["plan"]:
             services = services.filter(plan_name=values["plan"])
         if values["organization"]:
             services = services.filter(namespace__in=self._organization_namespaces())
-        keys = _ORDERS[self.order.lstrip("-")]
-        services = services.order_by(*(_rank_shown() if key == "rank" else key for key in keys))
+        keys = _ORDERINGS[self.order.lstrip("-")]
+        services = services.order_by(*(_display_rank() if key == "rank" else key for key in keys))
         return services.reverse() if self.order.startswith("-") else services
 
     def apply_with_retained(
         self, services: QuerySet[Service], records: QuerySet[Deleted]
-    ) -> ServicesThenKept:
+    ) -> ServiceListing:
         """Applies the filters to services and to kept engines, which come last in any order."""
         values = self.cleaned_data
         if self.errors or values["trouble"] or values["state"] not in ("", ServicePhase.RETAINED):
-            return ServicesThenKept(self.apply(services), records.none())
+            return ServiceListing(self.apply(services), records.none())
         for word in values["q"].split():
             records = records.filter(
                 Q(service_name__icontains=word)
@@ -151,7 +155,7 @@ class ServiceFilter(forms.Form):
             records = records.filter(manifest__spec__planName=values["plan"])
         if values["organization"]:
             records = records.filter(namespace__in=self._organization_namespaces())
-        return ServicesThenKept(self.apply(services), records)
+        return ServiceListing(self.apply(services), records)
 
     def _organization_namespaces(self) -> QuerySet[Project, Any]:
         slug = self.cleaned_data["organization"]

@@ -7,10 +7,10 @@ from chandlery.contract.kinds import DeletedService, ManagedService
 from chandlery.contract.kinds.common import DeletionPolicy
 from chandlery.contract.rules.unlogged import backup_warning
 from chandlery.core.ui.forms import Form, OptionsField
-from services.commands.lifecycle import Leftover, Seen
+from services.commands.lifecycle import ExpectedVersion, PurgeTarget
 from services.forms.fields import confirmation_field, deletion_policy_field
 
-_AT_A_BROKER = {
+_BROKERED_POLICY_OPTIONS = {
     DeletionPolicy.DELETE: (
         "Ask its broker to delete it",
         "Its credentials are revoked, and then its data is gone for good. If the broker refuses,"
@@ -19,7 +19,7 @@ _AT_A_BROKER = {
 }
 
 
-class DeleteForm(Form):
+class DeleteServiceForm(Form):
     """Remembers which version of the service the user saw."""
 
     FIELD_FOR_PATH: ClassVar[Mapping[str, str]] = {"deletionPolicy": "deletion_policy"}
@@ -41,13 +41,13 @@ class DeleteForm(Form):
         self.backup_warning = backup_warning(service)
         if service.brokered:
             self.fields["deletion_policy"] = OptionsField(
-                _AT_A_BROKER, DeletionPolicy, label="What happens to its data"
+                _BROKERED_POLICY_OPTIONS, DeletionPolicy, label="What happens to its data"
             )
             self.initial["deletion_policy"] = DeletionPolicy.DELETE
         self.fields["confirmation"] = confirmation_field(service.name)
 
-    def expected_version(self) -> Seen:
-        return Seen(self.cleaned_data["uid"], self.cleaned_data["generation"])
+    def expected_version(self) -> ExpectedVersion:
+        return ExpectedVersion(self.cleaned_data["uid"], self.cleaned_data["generation"])
 
     def refresh_generation(self, service: ManagedService) -> None:
         """The user has now been told of any edit, so sending the form again may overrule it."""
@@ -60,15 +60,15 @@ class PurgeForm(Form):
         options = {}
         if left.engine:
             after = "Its backups stay, and lack what was written since they were taken."
-            options[Leftover.ENGINE] = (
+            options[PurgeTarget.ENGINE] = (
                 "The engine",
                 f"Its data and Secrets go too. {after if backups else 'It has no backup.'}",
             )
         if backups:
-            options[Leftover.BACKUPS] = "The backups", "Nothing can be restored from them again."
+            options[PurgeTarget.BACKUPS] = "The backups", "Nothing can be restored from them again."
         if left.engine and backups:
-            options[Leftover.EVERYTHING] = "Both", "Nothing is left of its data."
+            options[PurgeTarget.EVERYTHING] = "Both", "Nothing is left of its data."
         self.fields["what"] = OptionsField(
-            options, Leftover, label="What to remove", initial=next(iter(options), None)
+            options, PurgeTarget, label="What to remove", initial=next(iter(options), None)
         )
         self.fields["confirmation"] = confirmation_field(left.spec.service_ref.name)

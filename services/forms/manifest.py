@@ -5,19 +5,25 @@ from typing import Any
 from django import forms
 
 from chandlery.contract.documents import from_yaml, to_yaml
-from chandlery.contract.errors import Problem, Refused
-from chandlery.contract.meta import Json, value_at
-from chandlery.contract.rules.differences import merge_patch, patched
+from chandlery.contract.errors import Problem, RefusedError
+from chandlery.contract.meta import Json, get_path
+from chandlery.contract.rules.differences import apply_merge_patch, build_merge_patch
 from chandlery.core.mirror.models import Service
-from services.forms.began import sent_beginning
-from services.forms.edits import EditForm
-from services.manifests import is_portable, portable
+from services.forms.began import get_submitted_baseline
+from services.forms.edits import ServiceEditForm
+from services.manifests import is_portable_annotation, portable_manifest
 from services.problems import LinkedProblem, with_link
 
-_SERVER_SET = {"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields"}
+_SERVER_MANAGED_METADATA = {
+    "uid",
+    "resourceVersion",
+    "generation",
+    "creationTimestamp",
+    "managedFields",
+}
 
 
-class ManifestForm(EditForm):
+class ManifestForm(ServiceEditForm):
     manifest = forms.CharField(
         strip=False,
         widget=forms.Textarea(
@@ -27,12 +33,15 @@ class ManifestForm(EditForm):
 
     def __init__(self, row: Service, data: Mapping[str, Any] | None) -> None:
         super().__init__(row, data)
-        self.initial["manifest"] = to_yaml([portable(row.manifest)])
-        self.initial["began"] = portable(row.manifest)
+        self.initial["manifest"] = to_yaml([portable_manifest(row.manifest)])
+        self.initial["began"] = portable_manifest(row.manifest)
 
     def merge_concurrent_edit(self, now: Json) -> None:
-        own_edits = merge_patch(sent_beginning(self) or now, self.build_manifest())
-        merged = {"manifest": to_yaml([patched(now, own_edits)]), "began": json.dumps(now)}
+        own_edits = build_merge_patch(get_submitted_baseline(self) or now, self.build_manifest())
+        merged = {
+            "manifest": to_yaml([apply_merge_patch(now, own_edits)]),
+            "began": json.dumps(now),
+        }
         self.data = dict(self.data.items()) | merged
 
     def add_problem(self, problem: Problem) -> None:
@@ -44,18 +53,20 @@ class ManifestForm(EditForm):
     def clean_manifest(self) -> Json:
         try:
             typed = from_yaml(self.cleaned_data["manifest"])
-        except Refused as refused:
+        except RefusedError as refused:
             raise forms.ValidationError("%(cause)s", params={"cause": refused}) from refused
-        if fault := _fault_of(typed, self.row.manifest):
+        if fault := _find_manifest_error(typed, self.row.manifest):
             raise forms.ValidationError("%(fault)s", params={"fault": fault})
-        return portable(typed | {"metadata": {"namespace": self.row.namespace} | typed["metadata"]})
+        return portable_manifest(
+            typed | {"metadata": {"namespace": self.row.namespace} | typed["metadata"]}
+        )
 
     def build_manifest(self) -> Json:
         manifest: Json = self.cleaned_data["manifest"]
         return manifest
 
 
-def _fault_of(typed: Json, stored: Json) -> str | None:
+def _find_manifest_error(typed: Json, stored: Json) -> str | None:
     """What `kubectl get` adds may be left in. Anything else that would be ignored is refused."""
     metadata, own = typed.get("metadata"), stored["metadata"]
     if not (isinstance(metadata, dict) and isinstance(typed.get("spec"), dict)):
@@ -63,16 +74,16 @@ def _fault_of(typed: Json, stored: Json) -> str | None:
     if unknown := typed.keys() - {"apiVersion", "kind", "metadata", "spec", "status"}:
         return f"Unknown at the top: {', '.join(sorted(unknown))[:200]}."
     for path in ("apiVersion", "kind", "metadata.name"):
-        if value_at(typed, path) != value_at(stored, path):
-            return f"{path} must stay {value_at(stored, path)}."
+        if get_path(typed, path) != get_path(stored, path):
+            return f"{path} must stay {get_path(stored, path)}."
     for key, value in metadata.items():
         if key in ("labels", "annotations"):
             values = (value or {}).values() if isinstance(value, dict | None) else [None]
             if not all(isinstance(each, str) for each in values):
                 return f"metadata.{key} must be a map of text. Put numbers in quotes."
-        elif key not in _SERVER_SET and value != own.get(key):
+        elif key not in _SERVER_MANAGED_METADATA and value != own.get(key):
             return f"metadata.{key[:80]} cannot be edited."
     for key, value in (metadata.get("annotations") or {}).items():
-        if not is_portable(key) and value != own.get("annotations", {}).get(key):
+        if not is_portable_annotation(key) and value != own.get("annotations", {}).get(key):
             return f"The annotation {key[:200]} cannot be edited here."
     return None

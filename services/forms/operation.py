@@ -10,14 +10,14 @@ from chandlery.contract.kinds.blueprint import OperationBlueprint
 from chandlery.contract.kinds.common import OperationType
 from chandlery.contract.kinds.operation import ExecutionWindow
 from chandlery.contract.rules import operations, settings
-from chandlery.contract.rules.schedules import show_window
+from chandlery.contract.rules.schedules import format_window
 from chandlery.core.ui.forms import Form, NoteField, OptionsField, request_key_field
 from services.commands.operations import OperationRequest
-from services.forms.parameters import SETTING_PREFIX, Parameters
-from services.previews import Outlook, outlook_of
+from services.forms.parameters import SETTING_PREFIX, OperationParameterFields
+from services.previews import OperationPreview, preview_new_operation
 from services.problems import with_link
 
-_TAKE_A_NAME = (
+_TYPES_WITHOUT_PREPOSITION = (
     OperationType.BACKUP,
     OperationType.SCALE,
     OperationType.RESIZE,
@@ -28,7 +28,7 @@ _TAKE_A_NAME = (
 )
 
 
-class RequestForm(Form):
+class BaseOperationForm(Form):
     """Built from the blueprint, so a new type of operation needs no new form."""
 
     request_key = request_key_field()
@@ -41,16 +41,18 @@ class RequestForm(Form):
     ) -> None:
         super().__init__(data, initial={"window": ExecutionWindow.IMMEDIATE})
         self.operation_blueprint = offered
-        self._parameters = Parameters(self, offered, service)
+        self._parameters = OperationParameterFields(self, offered, service)
 
     @property
     def title_prefix(self) -> str:
         """The title, made to read on into a service's name."""
         title = self.operation_blueprint.title
-        return title if self.operation_blueprint.type in _TAKE_A_NAME else f"{title} on"
+        return (
+            title if self.operation_blueprint.type in _TYPES_WITHOUT_PREPOSITION else f"{title} on"
+        )
 
     def add_problem(self, problem: Problem) -> None:
-        setting = problem.field.replace(f"parameters.{settings.SET}.", SETTING_PREFIX)
+        setting = problem.field.replace(f"parameters.{settings.SET_PARAMETER}.", SETTING_PREFIX)
         super().add_problem(with_link(replace(problem, field=setting)))
 
     def add_window_field(self, soon: str, later: str) -> None:
@@ -73,7 +75,7 @@ class RequestForm(Form):
         )
 
 
-class OperationForm(RequestForm):
+class OperationForm(BaseOperationForm):
     service_uid = forms.CharField(widget=forms.HiddenInput, max_length=64)
 
     def __init__(
@@ -92,20 +94,20 @@ class OperationForm(RequestForm):
         )
         if service.window:
             soon = "As soon as it is approved." if self.needs_approval else "As soon as you submit."
-            self.add_window_field(soon, f"{show_window(service.window)}.")
+            self.add_window_field(soon, f"{format_window(service.window)}.")
 
     def build_request(self) -> OperationRequest:
         return self.build_request_for(self.cleaned_data["service_uid"])
 
-    def build_preview(self) -> Outlook | None:
+    def build_preview(self) -> OperationPreview | None:
         request = self.build_request_for(self.service.uid)
         later = request.window is ExecutionWindow.NEXT_PLAN_WINDOW
-        return outlook_of(
+        return preview_new_operation(
             self.operation_blueprint, request.parameters, self.service, in_window=later
         )
 
 
-class ManyForm(RequestForm):
+class BulkOperationForm(BaseOperationForm):
     """One request for each of several services."""
 
     def __init__(self, offered: OperationBlueprint, data: Mapping[str, Any] | None) -> None:

@@ -4,30 +4,34 @@ from collections.abc import Mapping
 from typing import Any
 
 from catalog.brokered import BrokeredOffer
-from catalog.queries import Shelf
+from catalog.queries import ProjectCatalog
 from chandlery.contract.errors import Problem
 from chandlery.contract.names import MAX_SERVICE_NAME_LENGTH, is_dns_label
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.brokers.orders import left_out
+from chandlery.contract.rules.brokers.orders import omitted_paths
 from chandlery.core.ui.forms import request_key_field
 from chandlery.core.ui.schema_forms import SchemaFields, SchemaForm
-from services.commands.create import NAME, check_new_service
-from services.forms.fields import credential_field, name_field, protection_field
-from services.manifests import NewService
-from services.queries import free_name
+from services.commands.create import NAME_FIELD, check_new_service
+from services.forms.fields import credential_field, deletion_protection_field, name_field
+from services.manifests import NewServiceRequest
+from services.queries import next_available_name
 
 
 class OrderForm(SchemaForm):
     name = name_field()
-    deletion_protection = protection_field()
+    deletion_protection = deletion_protection_field()
     request_key = request_key_field()
 
-    def __init__(self, shelf: Shelf, offer: BrokeredOffer, data: Mapping[str, Any] | None) -> None:
+    def __init__(
+        self, shelf: ProjectCatalog, offer: BrokeredOffer, data: Mapping[str, Any] | None
+    ) -> None:
         stem = offer.choice.offering.spec.external_name.lower()
         stem = stem if is_dns_label(stem, MAX_SERVICE_NAME_LENGTH - 6) else "service"
-        super().__init__(data, initial={NAME: free_name(shelf.project.namespace, stem)})
+        super().__init__(
+            data, initial={NAME_FIELD: next_available_name(shelf.project.namespace, stem)}
+        )
         self.project_catalog, self.offer = shelf, offer
-        self.new_service: NewService | None = None
+        self.new_service: NewServiceRequest | None = None
         self.schema = SchemaFields(
             self, offer.choice.plan.spec.schemas.create, offer.choice.defaults
         )
@@ -40,11 +44,11 @@ class OrderForm(SchemaForm):
         spec.deletion_protection = values["deletion_protection"]
         if parameters := self.schema.values_differing_from(choice.defaults):
             spec.parameters = parameters
-        for path in left_out(choice.defaults, self.schema.values()):
+        for path in omitted_paths(choice.defaults, self.schema.values()):
             message = "This plan sets it. It can be changed, but not left out."
             self.add_problem(Problem(Reason.INVALID_INPUT, message, f"parameters.{path}"))
         role = self.offer.default_role if values.get("deliver_credential") else None
-        namespace, name = self.project_catalog.project.namespace, values.get(NAME, "unnamed")
-        self.new_service = NewService(namespace, name, spec, role)
+        namespace, name = self.project_catalog.project.namespace, values.get(NAME_FIELD, "unnamed")
+        self.new_service = NewServiceRequest(namespace, name, spec, role)
         with self.catch_errors():
             check_new_service(self.project_catalog, self.new_service, values.get("request_key", ""))

@@ -7,24 +7,28 @@ from django import forms
 
 from chandlery.contract.kinds import ManagedService
 from chandlery.contract.kinds.blueprint import OperationBlueprint
-from chandlery.contract.kinds.common import KIND, OperationType
+from chandlery.contract.kinds.common import KIND_PARAMETER, OperationType
 from chandlery.contract.meta import Json
 from chandlery.contract.rules import settings
-from chandlery.contract.rules.bounds import Bound, bounds_of
-from chandlery.contract.rules.preconditions import SIZES, choices
-from chandlery.contract.rules.restores import BACKUP_ID, ENGINE_UID, TARGET_TIME
-from chandlery.core.ui.forms import PARAMETER_PREFIX, Form, in_order
-from services.forms.began import began_field, take_current_values, untouched_fields
-from services.forms.points import MomentField, backup_field
-from services.forms.sizes import quantity, size_field, typed, unit_of
-from services.queries import backups_by_uid, restorable
+from chandlery.contract.rules.bounds import SizeRange, get_size_ranges
+from chandlery.contract.rules.preconditions import SIZE_PARAMETERS, parameter_choices
+from chandlery.contract.rules.restores import (
+    BACKUP_ID_PARAMETER,
+    ENGINE_UID_PARAMETER,
+    TARGET_TIME_PARAMETER,
+)
+from chandlery.core.ui.forms import PARAMETER_PREFIX, Form, ordered_properties
+from services.forms.began import baseline_field, refresh_untouched_fields, untouched_fields
+from services.forms.points import TargetTimeField, backup_field
+from services.forms.sizes import format_in_display_units, size_field, to_quantity, unit_label
+from services.queries import backups_by_service_uid, filter_restorable
 
-SETTING_PREFIX = f"{PARAMETER_PREFIX}{settings.SET}_"
+SETTING_PREFIX = f"{PARAMETER_PREFIX}{settings.SET_PARAMETER}_"
 # Several services have several plans. Each judges the number when it is asked.
-_ANY_SIZE = (0, 0, 2**62)
+_UNLIMITED_BOUNDS = (0, 0, 2**62)
 
 
-class Parameters:
+class OperationParameterFields:
     """For one service, whose values it starts from, or with None for several."""
 
     def __init__(
@@ -34,15 +38,17 @@ class Parameters:
         self._form, self._operation_blueprint = form, offered
         self._configuration = service.status.effective_configuration if service else None
         self._bounds = {
-            key: bounds_of(pins.plan).get(SIZES[key].key) if pins else Bound(SIZES[key], *_ANY_SIZE)
+            key: get_size_ranges(pins.plan).get(SIZE_PARAMETERS[key].key)
+            if pins
+            else SizeRange(SIZE_PARAMETERS[key], *_UNLIMITED_BOUNDS)
             for key in offered.sets
-            if key in SIZES
+            if key in SIZE_PARAMETERS
         }
         form.add_parameters(offered.parameters)
         for key, bound in self._bounds.items():
             if bound:
                 self._add_size(key, bound)
-        for key, options in (choices(offered.type, service) if service else {}).items():
+        for key, options in (parameter_choices(offered.type, service) if service else {}).items():
             if plain := form.fields.get(PARAMETER_PREFIX + key):
                 form.fields[PARAMETER_PREFIX + key] = forms.CharField(
                     label=plain.label,
@@ -52,7 +58,7 @@ class Parameters:
                 )
         if service and offered.type is OperationType.RESTORE_IN_PLACE:
             self._add_restore_point_fields(service)
-        for key, described in in_order(settings.described(offered)):
+        for key, described in ordered_properties(settings.setting_schemas(offered)):
             restarts = " Restarts the members." if described.get("x-restarts") else ""
             form.fields[SETTING_PREFIX + key] = forms.CharField(
                 label=key,
@@ -68,26 +74,28 @@ class Parameters:
         if self._configuration is None:
             return set()
         names = [PARAMETER_PREFIX + key for key, bound in self._bounds.items() if bound]
-        names += [SETTING_PREFIX + key for key in settings.described(self._operation_blueprint)]
+        names += [
+            SETTING_PREFIX + key for key in settings.setting_schemas(self._operation_blueprint)
+        ]
         form = self._form
         now = {name: form.fields[name].initial for name in names}
-        form.fields["began"], form.initial["began"] = began_field(), now
+        form.fields["began"], form.initial["began"] = baseline_field(), now
         if not form.is_bound:
             return set(names)
         untouched = untouched_fields(form, now)
-        take_current_values(form, now)
+        refresh_untouched_fields(form, now)
         return untouched
 
     @property
     def _settings(self) -> Mapping[str, str]:
         return self._configuration.settings if self._configuration else {}
 
-    def _add_size(self, key: str, bound: Bound) -> None:
+    def _add_size(self, key: str, bound: SizeRange) -> None:
         field, dimension = size_field(bound), bound.dimension
         field.required = key in self._operation_blueprint.parameters.get("required", ())
-        vars(field)["unit"] = unit_of(dimension)
+        vars(field)["unit"] = unit_label(dimension)
         if self._configuration:
-            field.initial = typed(dimension, self._current_size(bound))
+            field.initial = format_in_display_units(dimension, self._current_size(bound))
         else:
             field.initial, field.help_text, field.widget = (
                 None,
@@ -98,17 +106,18 @@ class Parameters:
         self._form.fields[PARAMETER_PREFIX + key] = field
 
     def _add_restore_point_fields(self, service: ManagedService) -> None:
-        backups = restorable(backups_by_uid(service.namespace, service.uid))
+        backups = filter_restorable(backups_by_service_uid(service.namespace, service.uid))
         fields = {
-            BACKUP_ID: backup_field(backups),
-            TARGET_TIME: MomentField(),
-            ENGINE_UID: forms.CharField(
-                widget=forms.HiddenInput, initial=service.status.engine_details.get(ENGINE_UID)
+            BACKUP_ID_PARAMETER: backup_field(backups),
+            TARGET_TIME_PARAMETER: TargetTimeField(),
+            ENGINE_UID_PARAMETER: forms.CharField(
+                widget=forms.HiddenInput,
+                initial=service.status.engine_details.get(ENGINE_UID_PARAMETER),
             ),
         }
         self._form.fields |= {PARAMETER_PREFIX + key: field for key, field in fields.items()}
 
-    def _current_size(self, bound: Bound) -> int:
+    def _current_size(self, bound: SizeRange) -> int:
         return bound.dimension.parse(getattr(self._configuration, bound.dimension.key))
 
     def read_parameters(self) -> Json:
@@ -127,10 +136,10 @@ class Parameters:
             and value not in (None, "")
         }
         if self._operation_blueprint.kind:
-            plain[KIND] = self._operation_blueprint.kind
-        if moment := plain.get(TARGET_TIME):
-            plain[TARGET_TIME] = moment.isoformat()
-            plain.pop(BACKUP_ID, None)
+            plain[KIND_PARAMETER] = self._operation_blueprint.kind
+        if moment := plain.get(TARGET_TIME_PARAMETER):
+            plain[TARGET_TIME_PARAMETER] = moment.isoformat()
+            plain.pop(BACKUP_ID_PARAMETER, None)
         sizes = {key: bound for key, bound in self._bounds.items() if bound and key in plain}
         changed = {key for key in sizes if PARAMETER_PREFIX + key not in self._untouched}
         for key, bound in sizes.items():
@@ -141,17 +150,17 @@ class Parameters:
                 del plain[key]
         typed_in = {
             key: given[name]
-            for key in settings.described(self._operation_blueprint)
+            for key in settings.setting_schemas(self._operation_blueprint)
             if (name := SETTING_PREFIX + key) in given and name not in self._untouched
         }
         wanted = {key: value for key, value in typed_in.items() if value}
         # For several services an empty field resets nothing.
-        return plain | settings.request_for(wanted, typed_in if self._configuration else wanted)
+        return plain | settings.build_request(wanted, typed_in if self._configuration else wanted)
 
-    def _to_quantity(self, bound: Bound, number: Decimal) -> str | int:
+    def _to_quantity(self, bound: SizeRange, number: Decimal) -> str | int:
         """What the field began with stands for the present size, however it was rounded."""
         if self._configuration and number == Decimal(
-            typed(bound.dimension, self._current_size(bound))
+            format_in_display_units(bound.dimension, self._current_size(bound))
         ):
             return bound.dimension.to_spec_value(self._current_size(bound))
-        return quantity(bound, number)
+        return to_quantity(bound, number)

@@ -8,10 +8,10 @@ from django import forms
 from django.utils import timezone
 
 from chandlery.contract.kinds import ServiceBackup
-from chandlery.contract.rules.recovery import spans
+from chandlery.contract.rules.recovery import recoverable_ranges
 
 
-class MomentField(forms.DateTimeField):
+class TargetTimeField(forms.DateTimeField):
     def __init__(self) -> None:
         super().__init__(
             label="Or a moment",
@@ -39,7 +39,9 @@ def backup_field(backups: Sequence[ServiceBackup]) -> forms.Field:
     ]
     return forms.CharField(
         label="Backup",
-        help_text="Used unless you give a moment." if spans(backups, timezone.now()) else "",
+        help_text="Used unless you give a moment."
+        if recoverable_ranges(backups, timezone.now())
+        else "",
         required=False,
         initial=options[0][0] if options else None,
         widget=forms.Select(choices=options),

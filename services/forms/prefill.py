@@ -1,26 +1,26 @@
 """The create form's values for a service that was refused, so that it can be made again."""
 
 from chandlery.contract.kinds import ManagedService
-from chandlery.contract.meta import value_at
+from chandlery.contract.meta import get_path
 from chandlery.contract.rules import spellings
 from chandlery.contract.rules.bounds import DIMENSIONS
 from chandlery.core.ui.forms import PARAMETER_PREFIX
-from services.forms.create import CreateForm
-from services.forms.sizes import typed
+from services.forms.create import CreateServiceForm
+from services.forms.sizes import format_in_display_units
 
 
-def values_of(service: ManagedService) -> dict[str, str]:
-    spec, asked = service.spec, spellings.read(service.spec)
+def get_prefill_values(service: ManagedService) -> dict[str, str]:
+    spec, asked = service.spec, spellings.read_requested_values(service.spec)
     values = {
         "name": service.name,
         "replaces": service.uid,
         "plan": spec.plan_ref.name,
         "deletion_policy": spec.deletion_policy,
         "deletion_protection": spec.deletion_protection,
-        "version": asked.values.get(spellings.VERSION),
-        "storage_class": asked.values.get(spellings.STORAGE_CLASS),
+        "version": asked.values.get(spellings.VERSION_FIELD),
+        "storage_class": asked.values.get(spellings.STORAGE_CLASS_FIELD),
         **{
-            each.key: typed(each, asked.values[each.field])
+            each.key: format_in_display_units(each, asked.values[each.field])
             for each in DIMENSIONS
             if each.field in asked.values
         },
@@ -30,8 +30,8 @@ def values_of(service: ManagedService) -> dict[str, str]:
             if not isinstance(value, dict | list)
         },
         **{
-            name: value_at({"parameters": asked.parameters}, path)
-            for path, name in CreateForm.FIELD_FOR_PATH.items()
+            name: get_path({"parameters": asked.parameters}, path)
+            for path, name in CreateServiceForm.FIELD_FOR_PATH.items()
             if path.startswith("parameters.")
         },
     }

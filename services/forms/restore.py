@@ -7,22 +7,27 @@ from django import forms
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
-from catalog.queries import Shelf
-from chandlery.contract.errors import Problem, Refused, refusal
+from catalog.queries import ProjectCatalog
+from chandlery.contract.errors import Problem, RefusedError, refusal
 from chandlery.contract.kinds import ServiceBackup
 from chandlery.contract.names import MAX_SERVICE_NAME_LENGTH
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules.bounds import DIMENSIONS
-from chandlery.contract.rules.recovery import backup_for, check_usable
-from chandlery.contract.rules.restores import to_new
+from chandlery.contract.rules.recovery import find_backup_for_time, require_usable_backup
+from chandlery.contract.rules.restores import validate_restore_to_new
 from chandlery.core.ui.forms import Form, NoteField, OptionsField, request_key_field
 from services.commands.operations import OperationRequest
-from services.forms.carried import CarriedFields
-from services.forms.points import MomentField, backup_field
-from services.previews import Outlook, outlook_of_restore
+from services.forms.carried import InheritedFields
+from services.forms.points import TargetTimeField, backup_field
+from services.previews import OperationPreview, preview_restore_to_new
 from services.problems import with_link
-from services.queries import free_name, name_is_free
-from services.restoring import offers_for, restore_problems, restore_request, restore_target
+from services.queries import is_name_available, next_available_name
+from services.restoring import (
+    build_restore_request,
+    build_restore_target,
+    get_restore_offers,
+    restore_problems,
+)
 
 
 class RestoreForm(Form):
@@ -40,7 +45,7 @@ class RestoreForm(Form):
     request_key = request_key_field()
     # The backup and the plan from which the size and settings on the page were filled in.
     filled_from = forms.CharField(widget=forms.HiddenInput, required=False)
-    moment = MomentField()
+    moment = TargetTimeField()
     name = forms.CharField(
         help_text="Of the new service, which gets its own address and passwords.",
         max_length=MAX_SERVICE_NAME_LENGTH,
@@ -50,12 +55,15 @@ class RestoreForm(Form):
     )
 
     def __init__(
-        self, shelf: Shelf, backups: Sequence[ServiceBackup], data: Mapping[str, Any] | None
+        self,
+        shelf: ProjectCatalog,
+        backups: Sequence[ServiceBackup],
+        data: Mapping[str, Any] | None,
     ) -> None:
         """`backups` are one service's, the newest first."""
         source = backups[0].spec
         self.namespace, self.source, self._backups = shelf.project.namespace, source, backups
-        self._project_catalog, self._offers = shelf, offers_for(shelf, backups[0])
+        self._project_catalog, self._offers = shelf, get_restore_offers(shelf, backups[0])
         plan = (
             source.plan_name if source.plan_name in self._offers else next(iter(self._offers), None)
         )
@@ -72,20 +80,22 @@ class RestoreForm(Form):
             for name, each in self._offers.items()
         }
         self.fields["plan"] = OptionsField(options, str, label="Plan")
-        self.inherited: CarriedFields | None = None
+        self.inherited: InheritedFields | None = None
         self.refilled = False
         if offer := self._offers.get(self["plan"].value()) or self._offers.get(plan or ""):
             backup = self._chosen_backup_or_default()
-            self.inherited = CarriedFields(offer, backup)
+            self.inherited = InheritedFields(offer, backup)
             self._add_inherited_fields(self.inherited, f"{backup.name}/{offer.name}")
 
     def _suggested_name(self) -> str:
         name = self.source.service_ref.name
-        if name_is_free(self.namespace, name):
+        if is_name_available(self.namespace, name):
             return name
-        return free_name(self.namespace, f"{name[: MAX_SERVICE_NAME_LENGTH - 9].rstrip('-')}-copy")
+        return next_available_name(
+            self.namespace, f"{name[: MAX_SERVICE_NAME_LENGTH - 9].rstrip('-')}-copy"
+        )
 
-    def _add_inherited_fields(self, carried: CarriedFields, filled_from: str) -> None:
+    def _add_inherited_fields(self, carried: InheritedFields, filled_from: str) -> None:
         """Adds the carried fields. Those that the user left alone follow the backup and plan."""
         self.fields |= carried.fields
         self.initial["filled_from"] = filled_from
@@ -93,7 +103,7 @@ class RestoreForm(Form):
             return
         backup_name, _, plan = self.data.get("filled_from", "").partition("/")
         backup, offer = self._find_backup(backup_name), self._offers.get(plan)
-        shown = CarriedFields(offer, backup) if offer and backup else carried
+        shown = InheritedFields(offer, backup) if offer and backup else carried
         self.refilled = self.data.get("filled_from") != filled_from
         untouched = {
             name: field.initial
@@ -108,11 +118,11 @@ class RestoreForm(Form):
 
     def _chosen_backup(self) -> ServiceBackup:
         if moment := self.fields["moment"].clean(self["moment"].value()):
-            return backup_for(self._backups, moment, timezone.now(), "restore.targetTime")
-        return check_usable(self._find_backup(self["backup"].value()), "restore.backupRef")
+            return find_backup_for_time(self._backups, moment, timezone.now(), "restore.targetTime")
+        return require_usable_backup(self._find_backup(self["backup"].value()), "restore.backupRef")
 
     def _chosen_backup_or_default(self) -> ServiceBackup:
-        with suppress(Refused, ValidationError):
+        with suppress(RefusedError, ValidationError):
             return self._chosen_backup()
         return self._find_backup(self["backup"].value()) or self._backups[0]
 
@@ -126,10 +136,10 @@ class RestoreForm(Form):
             else {name: self[name].initial for name in self.fields}
         )
         backup, moment = self._chosen_backup(), values["moment"]
-        target = restore_target(
+        target = build_restore_target(
             backup, values["name"], self.inherited.offer, self.inherited.spec_patch(values)
         )
-        return restore_request(
+        return build_restore_request(
             backup,
             moment.isoformat() if moment else None,
             target,
@@ -147,8 +157,10 @@ class RestoreForm(Form):
             return [f"{self[name].label}: {errors[0]}" for name, errors in self._field_errors()]
         try:
             spec = self.build_request().to_spec(self.source.service_ref.name)
-            new = to_new(spec, self._backups, self._project_catalog.catalog, timezone.now())
-        except Refused as refused:
+            new = validate_restore_to_new(
+                spec, self._backups, self._project_catalog.catalog, timezone.now()
+            )
+        except RefusedError as refused:
             return [self._format_problem(problem) for problem in refused.problems]
         return [
             self._format_problem(problem)
@@ -162,10 +174,10 @@ class RestoreForm(Form):
         name = self.FIELD_FOR_PATH.get(problem.field)
         return f"{self[name].label}: {problem.message}" if name in self.fields else str(problem)
 
-    def build_preview(self) -> Outlook | None:
+    def build_preview(self) -> OperationPreview | None:
         if self.errors or self.blocking_messages:
             return None
-        return outlook_of_restore(
+        return preview_restore_to_new(
             self.namespace, self.build_request().to_spec(self.source.service_ref.name)
         )
 

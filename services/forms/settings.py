@@ -8,33 +8,33 @@ from django import forms
 from chandlery.contract.errors import Problem
 from chandlery.contract.kinds.blueprint import Blueprint
 from chandlery.contract.kinds.plan import PlanSpec
-from chandlery.contract.meta import Json, put_at, value_at
+from chandlery.contract.meta import Json, get_path, set_path
 from chandlery.contract.names import Annotation
-from chandlery.contract.rules.differences import Change
-from chandlery.contract.rules.schedules import DAYS, show_window
+from chandlery.contract.rules.differences import FieldChange
+from chandlery.contract.rules.schedules import DAYS, format_window
 from chandlery.core.mirror.models import Service
-from chandlery.core.ui.forms import CountField, field_for
-from services.commands.edits import Rehearsal
-from services.forms.editable import editable_parameters
-from services.forms.edits import EditForm
+from chandlery.core.ui.forms import CountField, build_parameter_field
+from services.commands.edits import DryRunResult
+from services.forms.editable import list_editable_parameters
+from services.forms.edits import ServiceEditForm
 from services.forms.fields import (
     backup_fields,
     deletion_policy_field,
+    deletion_protection_field,
     display_name_field,
-    protection_field,
 )
-from services.manifests import portable
-from services.queries import blueprint_of, planes_by_name
+from services.manifests import portable_manifest
+from services.queries import get_service_blueprint, planes_by_name
 
-_WINDOW = "maintenance.window"
+_WINDOW_PATH = "maintenance.window"
 
 
-class SettingsForm(EditForm):
+class SettingsForm(ServiceEditForm):
     display_name = display_name_field()
 
     def __init__(self, row: Service, data: Mapping[str, Any] | None) -> None:
         super().__init__(row, data)
-        pins, blueprint = row.resource.status.pins, blueprint_of(row)
+        pins, blueprint = row.resource.status.pins, get_service_blueprint(row)
         self.initial["display_name"] = row.resource.annotation(Annotation.DISPLAY_NAME)
         self._field_by_path: dict[str, str] = {}  # By the path in the spec that each field sets.
         self._sections: dict[str, list[str]] = {"Name": ["display_name"]}
@@ -45,16 +45,20 @@ class SettingsForm(EditForm):
         policy = deletion_policy_field(pins.plan if pins else None, label="When it is deleted")
         self._add_field("Deletion", "deletionPolicy", "deletion_policy", policy)
         self._add_field(
-            "Deletion", "deletionProtection", "deletion_protection", protection_field(), False
+            "Deletion",
+            "deletionProtection",
+            "deletion_protection",
+            deletion_protection_field(),
+            False,
         )
         shown = (name for names in self._sections.values() for name in names)
-        self.initial["began"] = {name: _plain(self.initial[name]) for name in shown}
+        self.initial["began"] = {name: _blank_to_none(self.initial[name]) for name in shown}
 
     def _add_field(
         self, section: str, path: str, name: str, field: forms.Field, default: Any = None
     ) -> None:
         self.fields[name], self._field_by_path[path] = field, name
-        given = value_at(self.row.manifest["spec"], path)
+        given = get_path(self.row.manifest["spec"], path)
         self.initial[name] = default if given is None else given
         self._sections.setdefault(section, []).append(name)
 
@@ -70,16 +74,16 @@ class SettingsForm(EditForm):
     def _add_parameter_groups(self, plan: PlanSpec, blueprint: Blueprint) -> None:
         service = self.row.resource
         plane = planes_by_name().get(service.status.data_plane or "")
-        offered = editable_parameters(blueprint, plan, plane, service.spec.parameters)
+        offered = list_editable_parameters(blueprint, plan, plane, service.spec.parameters)
         for section, path, described in offered:
-            if field := field_for(path.rpartition(".")[2], described):
+            if field := build_parameter_field(path.rpartition(".")[2], described):
                 name = path.replace(".", "_")
                 self._add_field(
                     section, f"parameters.{path}", name, field, described.get("default")
                 )
 
     def _add_maintenance(self, plan: PlanSpec) -> None:
-        usual = f"The plan's: {show_window(plan.maintenance)}" if plan.maintenance else "None"
+        usual = f"The plan's: {format_window(plan.maintenance)}" if plan.maintenance else "None"
         days = [("", usual), ("Any", "Every day"), *((each, each) for each in DAYS)]
         fields = {
             "day": forms.ChoiceField(label="Window", choices=days, required=False),
@@ -91,7 +95,7 @@ class SettingsForm(EditForm):
             ),
         }
         for key, field in fields.items():
-            self._add_field("Maintenance", f"{_WINDOW}.{key}", f"window_{key}", field)
+            self._add_field("Maintenance", f"{_WINDOW_PATH}.{key}", f"window_{key}", field)
         hurry = forms.BooleanField(
             label="Apply manifest edits at once",
             help_text="One that restarts the engine then skips the window, though not approval.",
@@ -122,24 +126,24 @@ class SettingsForm(EditForm):
 
     def _edited_values(self) -> dict[str, Any]:
         """By name. What was left as it came is not written, so it goes on following the plan."""
-        given = {name: _plain(self.cleaned_data[name]) for name in self.initial["began"]}
+        given = {name: _blank_to_none(self.cleaned_data[name]) for name in self.initial["began"]}
         return {name: new for name, new in given.items() if new != self.initial["began"][name]}
 
     def build_manifest(self) -> Json:
-        manifest, edited = deepcopy(portable(self.row.manifest)), self._edited_values()
+        manifest, edited = deepcopy(portable_manifest(self.row.manifest)), self._edited_values()
         for path, name in self._field_by_path.items():
             if name in edited:
-                put_at(manifest["spec"], path, edited[name])
-        if value_at(manifest["spec"], _WINDOW) == {}:
-            put_at(manifest["spec"], _WINDOW, None)
+                set_path(manifest["spec"], path, edited[name])
+        if get_path(manifest["spec"], _WINDOW_PATH) == {}:
+            set_path(manifest["spec"], _WINDOW_PATH, None)
         if "display_name" in edited:
             annotations = manifest["metadata"].setdefault("annotations", {})
             annotations[Annotation.DISPLAY_NAME] = edited["display_name"]
         return manifest
 
-    def describe_changes(self, rehearsal: Rehearsal) -> list[Change]:
+    def describe_changes(self, rehearsal: DryRunResult) -> list[FieldChange]:
         return [
-            Change(
+            FieldChange(
                 str(self[name].label),
                 self._format_value(name, self.initial[name]),
                 self._format_value(name, new),
@@ -157,5 +161,5 @@ class SettingsForm(EditForm):
         return str(dict(getattr(self.fields[name], "choices", ())).get(value, value))
 
 
-def _plain(value: Any) -> Any:
+def _blank_to_none(value: Any) -> Any:
     return None if value == "" else value

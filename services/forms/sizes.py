@@ -5,44 +5,47 @@ from decimal import Decimal
 from django import forms
 
 from chandlery.contract.quantities import GIB, MIB
-from chandlery.contract.rules.bounds import CPU, MEMORY, STORAGE, Bound, Dimension
+from chandlery.contract.rules.bounds import CPU, MEMORY, STORAGE, Dimension, SizeRange
 from chandlery.core.ui.forms import CountField
 
 # The unit shown, how many of the dimension's own units that is, and the slider's step.
 _UNITS = {CPU: ("vCPU", 1000, "0.25"), MEMORY: ("GiB", GIB, "0.5"), STORAGE: ("GiB", GIB, "1")}
-_COUNT = ("", 1, "1")
+_COUNT_UNIT = ("", 1, "1")
 
 
-def unit_of(dimension: Dimension) -> str:
-    return _UNITS.get(dimension, _COUNT)[0]
+def unit_label(dimension: Dimension) -> str:
+    return _UNITS.get(dimension, _COUNT_UNIT)[0]
 
 
-def typed(dimension: Dimension, value: int) -> str:
-    return f"{Decimal(value) / _UNITS.get(dimension, _COUNT)[1]:.3f}".rstrip("0").rstrip(".")
+def format_in_display_units(dimension: Dimension, value: int) -> str:
+    return f"{Decimal(value) / _UNITS.get(dimension, _COUNT_UNIT)[1]:.3f}".rstrip("0").rstrip(".")
 
 
-def quantity(bound: Bound, number: Decimal | int) -> str | int:
+def to_quantity(bound: SizeRange, number: Decimal | int) -> str | int:
     """Bytes go to the nearest MiB, unless they stand for one of the plan's sizes, such as 10G."""
     dimension = bound.dimension
     own = {
-        Decimal(typed(dimension, each)): each
+        Decimal(format_in_display_units(dimension, each)): each
         for each in (bound.minimum, bound.maximum, bound.default)
     }
-    scale = _UNITS.get(dimension, _COUNT)[1]
+    scale = _UNITS.get(dimension, _COUNT_UNIT)[1]
     grain = MIB if scale == GIB else 1
     return dimension.to_spec_value(
         own.get(Decimal(number)) or round(Decimal(number) * scale / grain) * grain
     )
 
 
-def size_field(bound: Bound) -> forms.Field:
+def size_field(bound: SizeRange) -> forms.Field:
     dimension = bound.dimension
-    limits = {"min": typed(dimension, bound.minimum), "max": typed(dimension, bound.maximum)}
-    widget = forms.NumberInput(limits | {"step": _UNITS.get(dimension, _COUNT)[2]})
+    limits = {
+        "min": format_in_display_units(dimension, bound.minimum),
+        "max": format_in_display_units(dimension, bound.maximum),
+    }
+    widget = forms.NumberInput(limits | {"step": _UNITS.get(dimension, _COUNT_UNIT)[2]})
     shared = {
         "label": dimension.label,
         "help_text": bound.hint,
-        "initial": typed(dimension, bound.default),
+        "initial": format_in_display_units(dimension, bound.default),
     }
     if dimension not in _UNITS:
         return CountField(widget=widget, **shared)

@@ -8,40 +8,50 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.meta import Json
-from chandlery.contract.rules.logins import endpoint_of, show_interval
-from chandlery.core.accounts.actor import actor_of
+from chandlery.contract.rules.logins import binding_endpoint_name, format_interval
+from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import Action, authorize
 from chandlery.core.mirror.models import Binding, Login, Policy, Service
 from chandlery.core.ui.badges import badge_for
-from chandlery.core.ui.forms import posted, render_form
-from chandlery.core.ui.live import is_htmx, render_live, versions
+from chandlery.core.ui.forms import get_post_data, render_form
+from chandlery.core.ui.live import is_htmx, render_live, row_versions
 from services import queries
 from services.commands.credentials import reveal_superuser
 from services.forms import access as forms
 from services.forms.brokered import BrokeredBindingForm
-from services.logins import login_of, rows_of
-from services.views.service import header, service_tab
+from services.logins import build_login_rows, get_login_title
+from services.views.service import header_context, service_tab
 
 _TEMPLATE = "services/access.html"
-_NEW = {"user": forms.NewUserForm, "binding": forms.NewBindingForm, "policy": forms.NewPolicyForm}
-_TABLES: dict[str, type[Login | Binding | Policy]] = {
+_NEW_FORMS = {
+    "user": forms.NewUserForm,
+    "binding": forms.NewBindingForm,
+    "policy": forms.NewPolicyForm,
+}
+_MODELS: dict[str, type[Login | Binding | Policy]] = {
     "user": Login,
     "binding": Binding,
     "policy": Policy,
 }
 
 
-def _context(service: Service) -> Json:
-    top, resource = header(service, "access"), service.resource
-    users = [row.resource for row in queries.logins_of(service)]
-    bindings = [row.resource for row in queries.bindings_of(service)]
-    policies = [row.resource for row in queries.policies_of(service)]
+def _access_context(service: Service) -> Json:
+    top, resource = header_context(service, "access"), service.resource
+    users = [row.resource for row in queries.service_logins(service)]
+    bindings = [row.resource for row in queries.service_bindings(service)]
+    policies = [row.resource for row in queries.service_policies(service)]
     details = resource.status.engine_details
     return top | {
-        "logins": rows_of(resource, top["described"].blueprint, users),
-        "bindings": [(b, login_of(b, resource), endpoint_of(b, resource)) for b in bindings],
+        "logins": build_login_rows(resource, top["described"].blueprint, users),
+        "bindings": [
+            (b, get_login_title(b, resource), binding_endpoint_name(b, resource)) for b in bindings
+        ],
         "policies": [
-            (each, login_of(each, resource), show_interval(each.spec.rotation_interval_seconds))
+            (
+                each,
+                get_login_title(each, resource),
+                format_interval(each.spec.rotation_interval_seconds),
+            )
             for each in policies
         ],
         "break_glass": {
@@ -52,73 +62,86 @@ def _context(service: Service) -> Json:
 
 @service_tab
 def index(request: HttpRequest, service: Service) -> HttpResponse:
-    authorize(actor_of(request), Action.CONNECT, service.namespace, service.name)
+    authorize(get_actor(request), Action.CONNECT, service.namespace, service.name)
     rows: list[Login | Binding | Policy] = [
-        *queries.logins_of(service),
-        *queries.bindings_of(service),
-        *queries.policies_of(service),
+        *queries.service_logins(service),
+        *queries.service_bindings(service),
+        *queries.service_policies(service),
     ]
     busy = any(badge_for(row.resource).tone == "busy" for row in rows)
     return render_live(
-        request, _TEMPLATE, versions([service, *rows]), lambda: _context(service), busy=busy
+        request,
+        _TEMPLATE,
+        row_versions([service, *rows]),
+        lambda: _access_context(service),
+        busy=busy,
     )
 
 
-def _with_form(request: HttpRequest, form: forms.AccessForm) -> HttpResponse:
+def _handle_form(request: HttpRequest, form: forms.AccessForm) -> HttpResponse:
     service = form.service
     if form.is_valid():
         with form.catch_errors():
-            form.save(actor_of(request))
+            form.save(get_actor(request))
             if service.retained:
                 return redirect(service)
             return redirect("services:access", service.namespace, service.name)
-    return render_form(request, "services/access_form.html", form, header(service, "access"))
+    return render_form(
+        request, "services/access_form.html", form, header_context(service, "access")
+    )
 
 
-def _row(service: Service, kind: str, name: str) -> Login | Binding | Policy:
-    if kind not in _TABLES:
+def _get_row_or_404(service: Service, kind: str, name: str) -> Login | Binding | Policy:
+    if kind not in _MODELS:
         raise Http404
-    row = get_object_or_404(queries.attached(_TABLES[kind], service), name=name)
+    row = get_object_or_404(queries.attached_rows(_MODELS[kind], service), name=name)
     assert isinstance(row, Login | Binding | Policy)
     return row
 
 
 @require_http_methods(["GET", "POST"])
 def add(request: HttpRequest, namespace: str, name: str, kind: str) -> HttpResponse:
-    service = queries.access_service(actor_of(request), namespace, name, Action.MANAGE)
-    if kind not in _NEW:
+    service = queries.access_service(get_actor(request), namespace, name, Action.MANAGE)
+    if kind not in _NEW_FORMS:
         raise Http404
     if service.resource.brokered and kind == "binding":
-        return _with_form(request, BrokeredBindingForm(service, posted(request)))
-    return _with_form(request, _NEW[kind](service, posted(request)))
+        return _handle_form(request, BrokeredBindingForm(service, get_post_data(request)))
+    return _handle_form(request, _NEW_FORMS[kind](service, get_post_data(request)))
 
 
 @require_http_methods(["GET", "POST"])
 def edit(request: HttpRequest, namespace: str, name: str, kind: str, item: str) -> HttpResponse:
     right = Action.RESCHEDULE if kind == "policy" else Action.MANAGE
-    service = queries.access_service(actor_of(request), namespace, name, right)
-    match _row(service, kind, item):
+    service = queries.access_service(get_actor(request), namespace, name, right)
+    match _get_row_or_404(service, kind, item):
         case Login() as login:
-            return _with_form(request, forms.UserForm(service, posted(request), login))
+            return _handle_form(request, forms.EditUserForm(service, get_post_data(request), login))
         case Binding() as binding:
-            return _with_form(request, forms.BindingForm(service, posted(request), binding))
+            return _handle_form(
+                request, forms.EditBindingForm(service, get_post_data(request), binding)
+            )
         case Policy() as policy:
-            return _with_form(request, forms.PolicyForm(service, posted(request), policy))
+            return _handle_form(
+                request, forms.EditPolicyForm(service, get_post_data(request), policy)
+            )
 
 
 @require_http_methods(["GET", "POST"])
 def remove(request: HttpRequest, namespace: str, name: str, kind: str, item: str) -> HttpResponse:
-    service = queries.access_engine(actor_of(request), namespace, name, Action.MANAGE)
-    return _with_form(
-        request, forms.RemovalForm(service, posted(request), _row(service, kind, item))
+    service = queries.access_service_or_retained(get_actor(request), namespace, name, Action.MANAGE)
+    return _handle_form(
+        request,
+        forms.AccessRemovalForm(
+            service, get_post_data(request), _get_row_or_404(service, kind, item)
+        ),
     )
 
 
 @require_POST
 def superuser(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
-    actor = actor_of(request)
+    actor = get_actor(request)
     service = queries.access_service(actor, namespace, name)
-    context, status = _context(service), HTTPStatus.OK
+    context, status = _access_context(service), HTTPStatus.OK
     try:
         context["revealed"] = reveal_superuser(actor, service)
     except ChandleryError as error:

@@ -5,50 +5,50 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST
 
-from catalog.queries import Shelf
+from catalog.queries import ProjectCatalog
 from chandlery.contract.errors import ChandleryError
-from chandlery.core.accounts.actor import actor_of
+from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import Action, access_project
-from chandlery.core.ui.forms import posted, render_form
+from chandlery.core.ui.forms import get_post_data, render_form
 from chandlery.core.ui.live import is_htmx
 from services.commands.create import create_service
-from services.commands.edits import try_again
+from services.commands.edits import retry_brokered_service
 from services.commands.lifecycle import abandon_service
 from services.forms.brokered import AbandonForm
 from services.forms.order import OrderForm
 from services.queries import access_service
-from services.views.service import header
+from services.views.service import header_context
 
-_ORDER = "services/brokered/order.html"
+_ORDER_TEMPLATE = "services/brokered/order.html"
 
 
 @require_http_methods(["GET", "POST"])
 def order(request: HttpRequest, namespace: str, plan: str) -> HttpResponse:
-    actor = actor_of(request)
-    shelf = Shelf.for_project(access_project(actor, namespace, Action.MANAGE))
+    actor = get_actor(request)
+    shelf = ProjectCatalog.for_project(access_project(actor, namespace, Action.MANAGE))
     if (offer := shelf.get_brokered_offer(plan)) is None:
         if request.method == "GET":
             raise Http404
         messages.error(request, "That plan is no longer offered. Choose another.")
         return redirect("catalog:index", namespace)
-    form, context = OrderForm(shelf, offer, posted(request)), {"project": shelf.project}
+    form, context = OrderForm(shelf, offer, get_post_data(request)), {"project": shelf.project}
     valid = form.is_valid()
     if is_htmx(request):
-        return render(request, f"{_ORDER}#summary", context | {"form": form})
+        return render(request, f"{_ORDER_TEMPLATE}#summary", context | {"form": form})
     if valid and form.new_service:
         with form.catch_errors():
             return redirect(
                 create_service(actor, form.new_service, form.cleaned_data["request_key"])
             )
-    return render_form(request, _ORDER, form, context)
+    return render_form(request, _ORDER_TEMPLATE, form, context)
 
 
 @require_POST
 def retry(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
-    actor = actor_of(request)
+    actor = get_actor(request)
     service = access_service(actor, namespace, name, Action.MANAGE)
     try:
-        try_again(actor, service, request.POST.get("version", ""))
+        retry_brokered_service(actor, service, request.POST.get("version", ""))
     except ChandleryError as error:
         messages.error(request, str(error))
     return redirect(service)
@@ -56,9 +56,9 @@ def retry(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
 
 @require_http_methods(["GET", "POST"])
 def abandon(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
-    actor = actor_of(request)
+    actor = get_actor(request)
     service = access_service(actor, namespace, name, Action.ADOPT)
-    form = AbandonForm(service, posted(request))
+    form = AbandonForm(service, get_post_data(request))
     if form.is_valid():
         with form.catch_errors():
             abandon_service(
@@ -66,4 +66,6 @@ def abandon(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
             )
             messages.success(request, f"Abandoning {name}. Its broker may still have it.")
             return redirect("services:fleet")
-    return render_form(request, "services/brokered/abandon.html", form, header(service, "support"))
+    return render_form(
+        request, "services/brokered/abandon.html", form, header_context(service, "support")
+    )

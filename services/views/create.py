@@ -4,40 +4,40 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
-from catalog.queries import Shelf
-from chandlery.core.accounts.actor import actor_of
+from catalog.queries import ProjectCatalog
+from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import Action, access_project
 from chandlery.core.ui.forms import render_form
 from chandlery.core.ui.live import is_htmx
 from services.commands.create import create_service
-from services.forms.create import ACCESS, ENGINE, STEP_TITLES, CreateForm
+from services.forms.create import STEP_ACCESS, STEP_ENGINE, STEP_TITLES, CreateServiceForm
 
 _TEMPLATE = "services/create.html"
 
 
-def _step(text: str | None) -> int | None:
+def _parse_step(text: str | None) -> int | None:
     return next((step for step in STEP_TITLES if str(step) == text), None)
 
 
 @require_http_methods(["GET", "POST"])
 def create(request: HttpRequest, namespace: str) -> HttpResponse:
     """Each step is a URL that holds the values so far. Only the last one's POST writes."""
-    actor = actor_of(request)
+    actor = get_actor(request)
     project = access_project(actor, namespace, Action.MANAGE)
-    if not (shelf := Shelf.for_project(project)).families:
+    if not (shelf := ProjectCatalog.for_project(project)).families:
         return redirect("catalog:index", namespace)
     given = (request.POST if request.method == "POST" else request.GET).dict()
-    form = CreateForm(shelf, {key: str(value) for key, value in given.items()})
-    step = _step(request.GET.get("step")) or ENGINE
+    form = CreateServiceForm(shelf, {key: str(value) for key, value in given.items()})
+    step = _parse_step(request.GET.get("step")) or STEP_ENGINE
     failing = form.first_step_with_errors()
     if "fix" in request.GET:
-        step = failing or ACCESS
+        step = failing or STEP_ACCESS
     if request.method == "POST" and not is_htmx(request):
-        target = _step(request.POST.get("go"))
+        target = _parse_step(request.POST.get("go"))
         # Going back is always allowed; going on needs the steps so far to be right.
         if target and (target <= step or failing is None or failing >= target):
             return redirect(f"{request.path}?{urlencode({'step': target, **form.hidden_values()})}")
-        if failing is None and step == ACCESS:
+        if failing is None and step == STEP_ACCESS:
             assert form.new_service is not None
             with form.catch_errors():
                 return redirect(

@@ -8,19 +8,19 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST, require_safe
 
 from chandlery.contract.errors import ChandleryError
-from chandlery.core.accounts.actor import actor_of
+from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import Action
 from chandlery.core.ui.live import is_htmx
 from services.commands.credentials import create_credential, reveal_credential
 from services.connect import ca_file_name
-from services.queries import access_engine, bindings_of
+from services.queries import access_service_or_retained, service_bindings
 from services.views.service import overview_context, overview_template
 
 
 @require_POST
 def reveal(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
-    actor = actor_of(request)
-    service = access_engine(actor, namespace, name)
+    actor = get_actor(request)
+    service = access_service_or_retained(actor, namespace, name)
     context, status = overview_context(service, request.POST), HTTPStatus.OK
     try:
         context["revealed"] = revealed = reveal_credential(
@@ -33,7 +33,7 @@ def reveal(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
     if not is_htmx(request):
         return render(request, overview_template(service), context, status=status)
     if service.resource.brokered:
-        asked = get_object_or_404(bindings_of(service), name=request.POST.get("binding", ""))
+        asked = get_object_or_404(service_bindings(service), name=request.POST.get("binding", ""))
         context["binding"] = asked.resource
     part = "brokered" if service.resource.brokered else "parts"
     return render(request, f"services/{part}/credential.html", context, status=status)
@@ -41,8 +41,8 @@ def reveal(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
 
 @require_POST
 def create(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
-    actor = actor_of(request)
-    service = access_engine(actor, namespace, name)
+    actor = get_actor(request)
+    service = access_service_or_retained(actor, namespace, name)
     try:
         create_credential(actor, service, request.POST.get("role", ""))
     except ChandleryError as error:
@@ -53,7 +53,9 @@ def create(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
 
 @require_safe
 def certificate(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
-    service = access_engine(actor_of(request), namespace, name, Action.CONNECT).resource
+    service = access_service_or_retained(
+        get_actor(request), namespace, name, Action.CONNECT
+    ).resource
     if not service.status.endpoints:
         raise Http404
     response = HttpResponse(

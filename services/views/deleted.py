@@ -9,18 +9,18 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_http_methods, require_safe
 
 from chandlery.contract.kinds import DeletedService, ServiceBackup
-from chandlery.core.accounts.actor import actor_of
+from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import Action, access_project
 from chandlery.core.mirror.models import Deleted
-from chandlery.core.ui.forms import posted, render_form
-from chandlery.core.ui.live import render_live, versions
+from chandlery.core.ui.forms import get_post_data, render_form
+from chandlery.core.ui.live import render_live, row_versions
 from services import queries
-from services.commands.lifecycle import purge
+from services.commands.lifecycle import purge_deleted_service
 from services.forms.lifecycle import PurgeForm
 
 
 @dataclass(frozen=True)
-class Remains:
+class DeletedServiceBackups:
     record: DeletedService
     backups: list[ServiceBackup]
     """Those that can be restored, newest first."""
@@ -32,19 +32,19 @@ class Remains:
 
 @require_safe
 def index(request: HttpRequest, namespace: str) -> HttpResponse:
-    project, backups = access_project(actor_of(request), namespace), defaultdict(list)
-    for each in queries.restorable(queries.left_behind(namespace)):
+    project, backups = access_project(get_actor(request), namespace), defaultdict(list)
+    for each in queries.filter_restorable(queries.deleted_service_backups(namespace)):
         backups[each.spec.service_uid].append(each)
     rows = Deleted.objects.filter(namespace=namespace).order_by("-created_at")
     remains = [
-        Remains(row.resource, backups[row.service_uid])
+        DeletedServiceBackups(row.resource, backups[row.service_uid])
         for row in rows
         if backups[row.service_uid] and not row.resource.engine
     ]
     return render_live(
         request,
         "services/deleted.html",
-        (versions(rows), [len(each.backups) for each in remains]),
+        (row_versions(rows), [len(each.backups) for each in remains]),
         lambda: {
             "project": project,
             "remains": remains,
@@ -56,14 +56,16 @@ def index(request: HttpRequest, namespace: str) -> HttpResponse:
 
 @require_http_methods(["GET", "POST"])
 def remove(request: HttpRequest, namespace: str, service_uid: str) -> HttpResponse:
-    actor = actor_of(request)
+    actor = get_actor(request)
     access_project(actor, namespace, Action.PURGE)
     left = get_object_or_404(Deleted, namespace=namespace, service_uid=service_uid)
-    backups = queries.restorable(queries.backups_by_uid(namespace, service_uid))
-    form = PurgeForm(left.resource, len(backups), posted(request))
+    backups = queries.filter_restorable(queries.backups_by_service_uid(namespace, service_uid))
+    form = PurgeForm(left.resource, len(backups), get_post_data(request))
     if form.is_valid():
         with form.catch_errors():
-            purge(actor, left, form.cleaned_data["what"], form.cleaned_data["confirmation"])
+            purge_deleted_service(
+                actor, left, form.cleaned_data["what"], form.cleaned_data["confirmation"]
+            )
             messages.success(request, f"Removing what you chose of {left.service_name}.")
             return redirect(
                 "services:list" if left.resource.engine else "services:deleted", namespace

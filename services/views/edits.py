@@ -5,37 +5,41 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
-from chandlery.adapters.kube.repository import Changed
-from chandlery.core.accounts.actor import actor_of
+from chandlery.adapters.kube.repository import StaleObjectError
+from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import Action
-from chandlery.core.ui.forms import posted, render_form
-from services.commands.edits import edit_service, rehearse
+from chandlery.core.ui.forms import get_post_data, render_form
+from services.commands.edits import dry_run_edit, edit_service
 from services.forms.brokered import BrokeredSettingsForm
-from services.forms.edits import EditForm
+from services.forms.edits import ServiceEditForm
 from services.forms.manifest import ManifestForm
 from services.forms.settings import SettingsForm
 from services.queries import access_service
-from services.views.service import header
+from services.views.service import header_context
 
 
 @require_http_methods(["GET", "POST"])
 def settings(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
-    service = access_service(actor_of(request), namespace, name, Action.MANAGE)
+    service = access_service(get_actor(request), namespace, name, Action.MANAGE)
     form = BrokeredSettingsForm if service.resource.brokered else SettingsForm
-    return _staged(request, form(service, posted(request)), "settings", "services/settings.html")
-
-
-@require_http_methods(["GET", "POST"])
-def manifest(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
-    service = access_service(actor_of(request), namespace, name, Action.MANAGE)
-    return _staged(
-        request, ManifestForm(service, posted(request)), "yaml", "services/edit_yaml.html"
+    return _review_or_apply(
+        request, form(service, get_post_data(request)), "settings", "services/settings.html"
     )
 
 
-def _staged(request: HttpRequest, form: EditForm, tab: str, template: str) -> HttpResponse:
-    actor, service = actor_of(request), form.row
-    context = header(service, tab) | {"form": form}
+@require_http_methods(["GET", "POST"])
+def edit_yaml(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
+    service = access_service(get_actor(request), namespace, name, Action.MANAGE)
+    return _review_or_apply(
+        request, ManifestForm(service, get_post_data(request)), "yaml", "services/edit_yaml.html"
+    )
+
+
+def _review_or_apply(
+    request: HttpRequest, form: ServiceEditForm, tab: str, template: str
+) -> HttpResponse:
+    actor, service = get_actor(request), form.row
+    context = header_context(service, tab) | {"form": form}
     if "back" in request.POST:
         return render(request, template, context)
     if form.is_valid():
@@ -45,8 +49,8 @@ def _staged(request: HttpRequest, form: EditForm, tab: str, template: str) -> Ht
                     edit_service(actor, service, form.build_edit())
                     messages.success(request, "Your changes are saved.")
                     return redirect(f"services:{tab}", service.namespace, service.name)
-                rehearsal = rehearse(actor, service, form.build_edit())
-            except Changed as changed:
+                rehearsal = dry_run_edit(actor, service, form.build_edit())
+            except StaleObjectError as changed:
                 form.rebase(changed.current)
                 raise
             review = {

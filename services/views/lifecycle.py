@@ -4,21 +4,21 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_http_methods, require_POST
 
 from chandlery.contract.errors import ChandleryError
-from chandlery.contract.rules.deletion import keeps_engine
-from chandlery.core.accounts.actor import actor_of
+from chandlery.contract.rules.deletion import will_retain_engine
+from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import Action
-from chandlery.core.ui.forms import posted, render_form, way_back
+from chandlery.core.ui.forms import get_next_url, get_post_data, render_form
 from services.commands.lifecycle import clear_frozen, delete_service
-from services.forms.lifecycle import DeleteForm
+from services.forms.lifecycle import DeleteServiceForm
 from services.queries import access_service
-from services.views.service import header
+from services.views.service import header_context
 
 
 @require_http_methods(["GET", "POST"])
 def delete(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
-    actor = actor_of(request)
+    actor = get_actor(request)
     service = access_service(actor, namespace, name, Action.MANAGE)
-    form = DeleteForm(service.resource, posted(request))
+    form = DeleteServiceForm(service.resource, get_post_data(request))
     if form.is_valid():
         values = form.cleaned_data
         with form.catch_errors():
@@ -31,23 +31,23 @@ def delete(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
             )
             if service.resource.brokered:  # Its page shows what the broker says.
                 return redirect(service)
-            if keeps_engine(service.resource, values["deletion_policy"]):
+            if will_retain_engine(service.resource, values["deletion_policy"]):
                 kept = "Its engine keeps running, and its passwords keep working."
                 messages.success(request, f"{name} will no longer be managed. {kept}")
             else:
                 messages.success(request, f"Deleting {name}.")
             return redirect("services:list", namespace)
         form.catch_up(service.resource)
-    return render_form(request, "services/delete.html", form, header(service, "settings"))
+    return render_form(request, "services/delete.html", form, header_context(service, "settings"))
 
 
 @require_POST
-def thaw(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
-    actor = actor_of(request)
+def reclaim(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
+    actor = get_actor(request)
     service = access_service(actor, namespace, name, Action.ADOPT)
     try:
         clear_frozen(actor, service, request.POST.get("uid", ""))
         messages.success(request, "Asked the controller to clear Frozen.")
     except ChandleryError as error:
         messages.error(request, str(error))
-    return redirect(way_back(request, service.get_absolute_url()))
+    return redirect(get_next_url(request, service.get_absolute_url()))

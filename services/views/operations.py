@@ -9,31 +9,37 @@ from chandlery.contract.errors import ChandleryError
 from chandlery.contract.kinds.common import OperationType
 from chandlery.contract.meta import Json
 from chandlery.contract.rules.operations import availability_problem
-from chandlery.contract.rules.preconditions import ROLE
-from chandlery.core.accounts.actor import actor_of
+from chandlery.contract.rules.preconditions import ROLE_PARAMETER
+from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import Action, access_project
-from chandlery.core.ui.forms import PARAMETER_PREFIX, posted, previewing, render_form, way_back
-from chandlery.core.ui.live import PAGE_SIZE, is_htmx, render_live, versions
+from chandlery.core.ui.forms import (
+    PARAMETER_PREFIX,
+    get_next_url,
+    get_post_data,
+    is_preview_request,
+    render_form,
+)
+from chandlery.core.ui.live import PAGE_SIZE, is_htmx, render_live, row_versions
 from services import queries
 from services.commands.cancel import cancel_operation, may_cancel
 from services.commands.comments import add_comment
-from services.commands.operations import obstacles_to, request_operation
+from services.commands.operations import list_blocking_problems, request_operation
 from services.forms.operation import CommentForm, OperationForm
 from services.problems import with_link
-from services.recovery import timeline_of
-from services.requests import Request, read_requests
-from services.views.service import header
+from services.recovery import build_timeline
+from services.requests import OperationInfo, describe_operations
+from services.views.service import header_context
 
-_THREAD = "services/parts/thread.html"
-_DETAIL = "services/operation.html"
-_FORM = "services/request_operation.html"
+_THREAD_TEMPLATE = "services/parts/thread.html"
+_DETAIL_TEMPLATE = "services/operation.html"
+_FORM_TEMPLATE = "services/request_operation.html"
 
 
 @require_http_methods(["GET", "POST"])
 def new(request: HttpRequest, namespace: str, name: str, type_: str) -> HttpResponse:
-    actor = actor_of(request)
+    actor = get_actor(request)
     service = queries.access_service(actor, namespace, name, Action.OPERATE)
-    blueprint = queries.blueprint_of(service)
+    blueprint = queries.get_service_blueprint(service)
     offered = blueprint.operation(type_) if blueprint else None
     if offered is None:
         raise Http404
@@ -43,59 +49,63 @@ def new(request: HttpRequest, namespace: str, name: str, type_: str) -> HttpResp
     if problem and (request.method == "GET" or not service.placed):
         messages.error(request, problem.message)
         return redirect(service)
-    form = OperationForm(service.resource, offered, posted(request))
-    if role := request.GET.get(ROLE):
-        form.initial[PARAMETER_PREFIX + ROLE] = role[:100]
+    form = OperationForm(service.resource, offered, get_post_data(request))
+    if role := request.GET.get(ROLE_PARAMETER):
+        form.initial[PARAMETER_PREFIX + ROLE_PARAMETER] = role[:100]
     valid, obstacles = form.is_valid(), []
     # A form that is sent shows its refusals at the top instead.
-    if not form.is_bound or is_htmx(request) or previewing(request):
-        problems = obstacles_to(service, form.build_request_for(service.uid))
+    if not form.is_bound or is_htmx(request) or is_preview_request(request):
+        problems = list_blocking_problems(service, form.build_request_for(service.uid))
         obstacles = [with_link(problem).message for problem in problems]
     if is_htmx(request):
-        return render(request, f"{_FORM}#preview", {"form": form, "obstacles": obstacles})
-    context = header(service, "operations") | {"form": form, "obstacles": obstacles}
+        return render(request, f"{_FORM_TEMPLATE}#preview", {"form": form, "obstacles": obstacles})
+    context = header_context(service, "operations") | {"form": form, "obstacles": obstacles}
     if offered.type is OperationType.RESTORE_IN_PLACE:
-        context["timeline"] = timeline_of(
-            queries.restorable(queries.backups_of(service)), timezone.now()
+        context["timeline"] = build_timeline(
+            queries.filter_restorable(queries.service_backups(service)), timezone.now()
         )
-    if previewing(request):
-        return render(request, _FORM, context)
+    if is_preview_request(request):
+        return render(request, _FORM_TEMPLATE, context)
     if valid:
         with form.catch_errors():
             request_operation(actor, service, form.build_request())
             return redirect(service)
-    return render_form(request, _FORM, form, context)
+    return render_form(request, _FORM_TEMPLATE, form, context)
 
 
 @require_safe
-def in_project(request: HttpRequest, namespace: str) -> HttpResponse:
-    project = access_project(actor_of(request), namespace)
-    page = Paginator(queries.operations_in(namespace), PAGE_SIZE).get_page(request.GET.get("page"))
+def list_for_project(request: HttpRequest, namespace: str) -> HttpResponse:
+    project = access_project(get_actor(request), namespace)
+    page = Paginator(queries.project_operations(namespace), PAGE_SIZE).get_page(
+        request.GET.get("page")
+    )
 
     def context() -> Json:
-        return {"project": project, "page": page, "requests": read_requests(page)}
+        return {"project": project, "page": page, "requests": describe_operations(page)}
 
     busy = any(row.phase in ("", "Accepted", "Running") for row in page)
     return render_live(
-        request, "services/project_operations.html", versions(page), context, busy=busy
+        request, "services/project_operations.html", row_versions(page), context, busy=busy
     )
 
 
 @require_safe
 def detail(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
-    row = queries.access_operation(actor_of(request), namespace, name)
-    [item] = read_requests([row])
-    context = _detail(request, item) | {"comment_form": CommentForm(row.uid)}
-    return render_live(request, _DETAIL, item.render_state, lambda: context, busy=item.busy)
+    row = queries.access_operation(get_actor(request), namespace, name)
+    [item] = describe_operations([row])
+    context = _detail_context(request, item) | {"comment_form": CommentForm(row.uid)}
+    return render_live(
+        request, _DETAIL_TEMPLATE, item.render_state, lambda: context, busy=item.busy
+    )
 
 
-def _detail(request: HttpRequest, item: Request) -> Json:
-    return {"item": item, "may_cancel": may_cancel(actor_of(request), item.operation)}
+def _detail_context(request: HttpRequest, item: OperationInfo) -> Json:
+    return {"item": item, "may_cancel": may_cancel(get_actor(request), item.operation)}
 
 
 @require_POST
 def cancel(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
-    actor = actor_of(request)
+    actor = get_actor(request)
     row = queries.access_operation(actor, namespace, name)
     try:
         cancel_operation(actor, row, request.POST.get("uid", ""), request.POST.get("decision", ""))
@@ -106,9 +116,9 @@ def cancel(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
 
 @require_POST
 def comment(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
-    actor = actor_of(request)
+    actor = get_actor(request)
     row = queries.access_operation(actor, namespace, name, Action.OPERATE)
-    form, back = CommentForm(row.uid, request.POST), way_back(request, row.get_absolute_url())
+    form, back = CommentForm(row.uid, request.POST), get_next_url(request, row.get_absolute_url())
     if form.is_valid():
         values = form.cleaned_data
         with form.catch_errors():
@@ -116,5 +126,10 @@ def comment(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
             if not is_htmx(request):
                 return redirect(f"{back}#thread")
             form = CommentForm(row.uid)
-    context = _detail(request, read_requests([row])[0]) | {"comment_form": form, "here": back}
-    return render_form(request, _THREAD if is_htmx(request) else _DETAIL, form, context)
+    context = _detail_context(request, describe_operations([row])[0]) | {
+        "comment_form": form,
+        "here": back,
+    }
+    return render_form(
+        request, _THREAD_TEMPLATE if is_htmx(request) else _DETAIL_TEMPLATE, form, context
+    )

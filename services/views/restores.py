@@ -4,35 +4,37 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_http_methods, require_POST
 
-from catalog.queries import Shelf
+from catalog.queries import ProjectCatalog
 from chandlery.contract.errors import ChandleryError
-from chandlery.core.accounts.actor import actor_of
+from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import Action, access_project
-from chandlery.core.ui.forms import posted, previewing, render_form
+from chandlery.core.ui.forms import get_post_data, is_preview_request, render_form
 from chandlery.core.ui.live import is_htmx
 from services import queries
 from services.commands.restores import request_drill, request_restore
 from services.forms.restore import RestoreForm
-from services.recovery import timeline_of
+from services.recovery import build_timeline
 
-_FORM = "services/restore.html"
+_FORM_TEMPLATE = "services/restore.html"
 
 
 @require_http_methods(["GET", "POST"])
-def to_new(request: HttpRequest, namespace: str, service_uid: str) -> HttpResponse:
-    actor = actor_of(request)
+def restore_to_new(request: HttpRequest, namespace: str, service_uid: str) -> HttpResponse:
+    actor = get_actor(request)
     project = access_project(actor, namespace, Action.MANAGE)
-    backups = queries.restorable(queries.backups_by_uid(namespace, service_uid))
+    backups = queries.filter_restorable(queries.backups_by_service_uid(namespace, service_uid))
     if not backups:
         messages.error(request, "That service has no backup to restore.")
         return redirect(project)
-    form = RestoreForm(Shelf.for_project(project), backups, posted(request))
+    form = RestoreForm(ProjectCatalog.for_project(project), backups, get_post_data(request))
     valid, context = (
         form.is_valid(),
-        {"form": form, "timeline": timeline_of(backups, timezone.now())},
+        {"form": form, "timeline": build_timeline(backups, timezone.now())},
     )
-    if is_htmx(request) or previewing(request):
-        return render(request, f"{_FORM}#preview" if is_htmx(request) else _FORM, context)
+    if is_htmx(request) or is_preview_request(request):
+        return render(
+            request, f"{_FORM_TEMPLATE}#preview" if is_htmx(request) else _FORM_TEMPLATE, context
+        )
     if valid:
         with form.catch_errors():
             return redirect(
@@ -40,12 +42,12 @@ def to_new(request: HttpRequest, namespace: str, service_uid: str) -> HttpRespon
                     actor, namespace, form.source.service_ref.name, form.build_request()
                 )
             )
-    return render_form(request, _FORM, form, context)
+    return render_form(request, _FORM_TEMPLATE, form, context)
 
 
 @require_POST
 def drill(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
-    actor = actor_of(request)
+    actor = get_actor(request)
     try:
         request_drill(actor, queries.access_service(actor, namespace, name, Action.OPERATE))
     except ChandleryError as error:

@@ -20,25 +20,37 @@ from chandlery.contract.rules.entitlements import backup_policy
 from chandlery.contract.rules.first_backup import first_backup_due
 from chandlery.contract.rules.meters import monthly_estimate
 from chandlery.contract.rules.schedules import next_runs
-from chandlery.core.accounts.actor import actor_of
-from chandlery.core.accounts.policy import Action, allowed, authorize
+from chandlery.core.accounts.actor import get_actor
+from chandlery.core.accounts.policy import Action, allowed_actions, authorize
 from chandlery.core.audit.models import Event
-from chandlery.core.mirror.history import ENGINE_KEPT, REMOVED
+from chandlery.core.mirror.history import ENGINE_RETAINED_KEY, SERVICE_REMOVED_ACTION
 from chandlery.core.mirror.models import Deleted, Service
-from chandlery.core.mirror.queries import mark_of
-from chandlery.core.ui.live import PAGE_SIZE, is_htmx, not_modified, render_live, versions
+from chandlery.core.mirror.queries import get_change_marker
+from chandlery.core.ui.live import (
+    PAGE_SIZE,
+    is_htmx,
+    not_modified_response,
+    render_live,
+    row_versions,
+)
 from services import queries
-from services.brokered import Brokered
-from services.connect import connection_for
-from services.controls import beyond_the_class, controls, in_header, remedies_now, with_remedies
-from services.forms.prefill import values_of
-from services.kept import as_row, kept_records
-from services.manifests import portable
-from services.recovery import timeline_of
-from services.requests import read_requests
-from services.restraints import freezes_in
+from services.brokered import BrokeredOverview
+from services.connect import build_connection_info
+from services.controls import (
+    list_current_remedies,
+    list_operation_options,
+    list_unsupported_operations,
+    list_warnings_with_remedies,
+    split_header_options,
+)
+from services.forms.prefill import get_prefill_values
+from services.kept import retained_engine_records, to_service_row
+from services.manifests import portable_manifest
+from services.recovery import build_timeline
+from services.requests import describe_operations
+from services.restraints import project_freezes
 
-_RECENT = 5
+_MAX_RECENT_OPERATIONS = 5
 
 
 def service_tab(
@@ -46,39 +58,47 @@ def service_tab(
 ) -> Callable[..., HttpResponse]:
     @wraps(view)
     def with_service(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
-        actor = actor_of(request)
+        actor = get_actor(request)
         try:
-            service = queries.access_engine(actor, namespace, name)
+            service = queries.access_service_or_retained(actor, namespace, name)
         except Http404:
-            if Action.VIEW not in allowed(actor, namespace):
+            if Action.VIEW not in allowed_actions(actor, namespace):
                 raise
-            if record := kept_records().filter(namespace=namespace, service_name=name).first():
-                return redirect(as_row(record))
+            if (
+                record := retained_engine_records()
+                .filter(namespace=namespace, service_name=name)
+                .first()
+            ):
+                return redirect(to_service_row(record))
             # A page that was following the service has seen it go.
             if not is_htmx(request):
                 raise
-            messages.success(request, _farewell(namespace, name))
+            messages.success(request, _deletion_message(namespace, name))
             return redirect("services:list", namespace)
-        return _kept_engine(request, service) if service.retained else view(request, service)
+        return (
+            _render_retained_engine(request, service)
+            if service.retained
+            else view(request, service)
+        )
 
     return require_safe(with_service)
 
 
-def _farewell(namespace: str, handle: str) -> str:
+def _deletion_message(namespace: str, handle: str) -> str:
     """The mirror may see a service go before it sees the record of its kept engine."""
-    departures = Event.objects.filter(namespace=namespace, action=REMOVED)
+    departures = Event.objects.filter(namespace=namespace, action=SERVICE_REMOVED_ACTION)
     if departures.filter(uid=handle).exists():
         return "The kept engine has been removed."
     last = departures.filter(name=handle).order_by("-id").first()
-    if last and last.detail.get(ENGINE_KEPT):
+    if last and last.detail.get(ENGINE_RETAINED_KEY):
         return f"{handle} is no longer managed. Its engine keeps running."
     return f"{handle} has been deleted."
 
 
-def _kept_engine(request: HttpRequest, service: Service) -> HttpResponse:
+def _render_retained_engine(request: HttpRequest, service: Service) -> HttpResponse:
     """A kept engine has one page, in place of every tab."""
-    bindings, users = list(queries.bindings_of(service)), list(queries.logins_of(service))
-    state = [versions(rows) for rows in ([service], bindings, users)], request.GET
+    bindings, users = list(queries.service_bindings(service)), list(queries.service_logins(service))
+    state = [row_versions(rows) for rows in ([service], bindings, users)], request.GET
     return render_live(
         request,
         overview_template(service),
@@ -89,7 +109,7 @@ def _kept_engine(request: HttpRequest, service: Service) -> HttpResponse:
     )
 
 
-def mirrored_tab(
+def conditional_service_tab(
     view: Callable[[HttpRequest, Service], HttpResponse],
 ) -> Callable[..., HttpResponse]:
     """A tab that follows nothing but its project's objects."""
@@ -97,16 +117,18 @@ def mirrored_tab(
 
     @wraps(view)
     def unless_unchanged(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
-        authorize(actor_of(request), Action.VIEW, namespace, name)
-        return not_modified(request, mark_of(namespace)) or tab(request, namespace, name)
+        authorize(get_actor(request), Action.VIEW, namespace, name)
+        return not_modified_response(request, get_change_marker(namespace)) or tab(
+            request, namespace, name
+        )
 
     return require_safe(unless_unchanged)
 
 
-def header(service: Service, tab: str) -> Json:
+def header_context(service: Service, tab: str) -> Json:
     """What the top of every tab shows."""
-    [described] = queries.describe([service])
-    buttons, menu = in_header(service.resource, described.blueprint)
+    [described] = queries.describe_services([service])
+    buttons, menu = split_header_options(service.resource, described.blueprint)
     pins, shape = service.resource.status.pins, service.resource.status.effective_configuration
     return {
         "estimate": monthly_estimate(shape, pins.plan) if pins and shape else None,
@@ -117,35 +139,43 @@ def header(service: Service, tab: str) -> Json:
         "tab": tab,
         "actions": buttons,
         "more_actions": menu,
-        "pressures": with_remedies(service.resource, described.blueprint),
-        "remedies": remedies_now(service.resource, described.blueprint),
+        "pressures": list_warnings_with_remedies(service.resource, described.blueprint),
+        "remedies": list_current_remedies(service.resource, described.blueprint),
     }
 
 
 def overview_context(service: Service, asked: Mapping[str, object]) -> Json:
-    context = header(service, "overview")
+    context = header_context(service, "overview")
     blueprint = context["described"].blueprint
-    bindings = [row.resource for row in queries.bindings_of(service)]
+    bindings = [row.resource for row in queries.service_bindings(service)]
     if service.resource.brokered:
         return context | {
-            "brokered": Brokered.from_row(service, bindings),
+            "brokered": BrokeredOverview.from_row(service, bindings),
             "asked": asked.get("binding"),
         }
-    context["connection"] = blueprint and connection_for(
+    context["connection"] = blueprint and build_connection_info(
         service.resource, blueprint, bindings, asked
     )
     if service.retained:
         record = get_object_or_404(Deleted, namespace=service.namespace, service_uid=service.uid)
         return context | {
             "record": record.resource,
-            "users": [row.resource for row in queries.logins_of(service)],
-            "last_backup": next(iter(queries.restorable(queries.backups_of(service))), None),
+            "users": [row.resource for row in queries.service_logins(service)],
+            "last_backup": next(
+                iter(queries.filter_restorable(queries.service_backups(service))), None
+            ),
         }
     return context | {
-        "prefill": "" if service.placed else urlencode({"fix": "", **values_of(service.resource)}),
-        "freezes": freezes_in(service.namespace),
-        "active": read_requests(queries.unfinished_operations_of(service)[:_RECENT]),
-        "requests": read_requests(queries.operations_of(service)[:_RECENT]),
+        "prefill": ""
+        if service.placed
+        else urlencode({"fix": "", **get_prefill_values(service.resource)}),
+        "freezes": project_freezes(service.namespace),
+        "active": describe_operations(
+            queries.unfinished_operations(service)[:_MAX_RECENT_OPERATIONS]
+        ),
+        "requests": describe_operations(
+            queries.service_operations(service)[:_MAX_RECENT_OPERATIONS]
+        ),
     }
 
 
@@ -156,17 +186,17 @@ def overview_template(service: Service) -> str:
 
 
 def _is_busy(service: Service) -> bool:
-    return queries.is_busy(service, queries.unfinished_operations_of(service))
+    return queries.is_busy(service, queries.unfinished_operations(service))
 
 
-@mirrored_tab
+@conditional_service_tab
 def overview(request: HttpRequest, service: Service) -> HttpResponse:
     operations = (
-        queries.operations_of(service)[:_RECENT],
-        queries.unfinished_operations_of(service)[:_RECENT],
+        queries.service_operations(service)[:_MAX_RECENT_OPERATIONS],
+        queries.unfinished_operations(service)[:_MAX_RECENT_OPERATIONS],
     )
-    bindings = list(queries.bindings_of(service))
-    state = [versions(rows) for rows in ([service], bindings, *operations)], request.GET
+    bindings = list(queries.service_bindings(service))
+    state = [row_versions(rows) for rows in ([service], bindings, *operations)], request.GET
     busy = _is_busy(service) or (
         service.placed and not all(row.resource.delivered for row in bindings)
     )
@@ -179,35 +209,39 @@ def overview(request: HttpRequest, service: Service) -> HttpResponse:
     )
 
 
-@mirrored_tab
+@conditional_service_tab
 def operations(request: HttpRequest, service: Service) -> HttpResponse:
-    page = Paginator(queries.operations_of(service), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = Paginator(queries.service_operations(service), PAGE_SIZE).get_page(
+        request.GET.get("page")
+    )
 
     def context() -> Json:
-        top = header(service, "operations")
+        top = header_context(service, "operations")
         blueprint, rights = (
             top["described"].blueprint,
-            allowed(actor_of(request), service.namespace),
+            allowed_actions(get_actor(request), service.namespace),
         )
         return top | {
             "page": page,
-            "requests": read_requests(page),
-            "controls": controls(service.resource, blueprint, Action.OPERATE in rights),
-            "beyond": beyond_the_class(service.resource, blueprint),
+            "requests": describe_operations(page),
+            "controls": list_operation_options(
+                service.resource, blueprint, Action.OPERATE in rights
+            ),
+            "beyond": list_unsupported_operations(service.resource, blueprint),
         }
 
-    state = versions([service, *page])
+    state = row_versions([service, *page])
     return render_live(
         request, "services/service_operations.html", state, context, busy=_is_busy(service)
     )
 
 
-@mirrored_tab
+@conditional_service_tab
 def backups(request: HttpRequest, service: Service) -> HttpResponse:
-    page = Paginator(queries.backups_of(service), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = Paginator(queries.service_backups(service), PAGE_SIZE).get_page(request.GET.get("page"))
 
     def context() -> Json:
-        top, now = header(service, "backups"), timezone.now()
+        top, now = header_context(service, "backups"), timezone.now()
         blueprint = top["described"].blueprint
         schedule, proven = (
             top["backups"] and top["backups"].schedule,
@@ -219,7 +253,9 @@ def backups(request: HttpRequest, service: Service) -> HttpResponse:
             "page": page,
             "first_backup": settings.FIRST_BACKUP and running and first and first > now,
             "in_place": blueprint and blueprint.operation(OperationType.RESTORE_IN_PLACE),
-            "timeline": timeline_of(queries.restorable(queries.backups_of(service)), now),
+            "timeline": build_timeline(
+                queries.filter_restorable(queries.service_backups(service)), now
+            ),
             "next_backups": next_runs(running, now, 3) if running else [],
             "drill_failure": proven.message if proven and proven.status != "True" else "",
         }
@@ -227,7 +263,7 @@ def backups(request: HttpRequest, service: Service) -> HttpResponse:
     return render_live(
         request,
         "services/backups.html",
-        versions([service, *page]),
+        row_versions([service, *page]),
         context,
         busy=_is_busy(service),
     )
@@ -235,7 +271,16 @@ def backups(request: HttpRequest, service: Service) -> HttpResponse:
 
 @service_tab
 def manifest(request: HttpRequest, service: Service) -> HttpResponse:
-    bindings = (row for row in queries.bindings_of(service) if not row.resource.belongs_to_user)
-    rows = (service, *bindings, *queries.logins_of(service), *queries.policies_of(service))
-    context = header(service, "yaml") | {"yaml": to_yaml(portable(row.manifest) for row in rows)}
+    bindings = (
+        row for row in queries.service_bindings(service) if not row.resource.belongs_to_user
+    )
+    rows = (
+        service,
+        *bindings,
+        *queries.service_logins(service),
+        *queries.service_policies(service),
+    )
+    context = header_context(service, "yaml") | {
+        "yaml": to_yaml(portable_manifest(row.manifest) for row in rows)
+    }
     return render(request, "services/yaml.html", context)

@@ -4,58 +4,61 @@ import time
 
 from django.http import HttpRequest, HttpResponse
 
-from chandlery.adapters.telemetry import TelemetryUnavailable
+from chandlery.adapters.telemetry import TelemetryUnavailableError
 from chandlery.contract.meta import Json
-from chandlery.contract.telemetry import MOST_LOG_LINES, PERIODS
-from chandlery.core.accounts.actor import actor_of
+from chandlery.contract.telemetry import CHART_PERIODS, MAX_LOG_LINES
+from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import Action, authorize
 from chandlery.core.mirror.models import Service
-from chandlery.core.ui.live import is_htmx, render_live, versions
-from services.charts import panels_of
-from services.views.service import header, service_tab
+from chandlery.core.ui.live import is_htmx, render_live, row_versions
+from services.charts import build_chart_panels
+from services.views.service import header_context, service_tab
 
 _REDRAW_SECONDS = 15
-_MOST_SEARCH = 200
+_MAX_SEARCH_LENGTH = 200
 
 
 @service_tab
 def metrics(request: HttpRequest, service: Service) -> HttpResponse:
     asked = request.GET.get("period", "")
-    period = asked if asked in PERIODS else next(iter(PERIODS))
+    period = asked if asked in CHART_PERIODS else next(iter(CHART_PERIODS))
 
     def context() -> Json:
-        top: Json = header(service, "metrics") | {"periods": PERIODS, "period": period}
+        top: Json = header_context(service, "metrics") | {
+            "periods": CHART_PERIODS,
+            "period": period,
+        }
         blueprint = top["described"].blueprint
         if not (blueprint and service.resource.provisioned):
             return top
         try:
-            recorded = actor_of(request).reader.metrics(service.resource, period)
-        except TelemetryUnavailable as error:
+            recorded = get_actor(request).reader.metrics(service.resource, period)
+        except TelemetryUnavailableError as error:
             return top | {"problem": str(error)}
-        return top | {"panels": panels_of(blueprint.metrics, recorded)}
+        return top | {"panels": build_chart_panels(blueprint.metrics, recorded)}
 
-    state = versions([service]), int(time.time()) // _REDRAW_SECONDS
+    state = row_versions([service]), int(time.time()) // _REDRAW_SECONDS
     return render_live(request, "services/metrics.html", state, context)
 
 
 @service_tab
 def logs(request: HttpRequest, service: Service) -> HttpResponse:
-    actor, topology = actor_of(request), service.resource.status.topology
+    actor, topology = get_actor(request), service.resource.status.topology
     authorize(actor, Action.READ_LOGS, service.namespace, service.name)
     names = [each.name for each in topology.members]
     member = next(
         (each for each in (request.GET.get("member"), topology.primary, *names) if each in names),
         "",
     )
-    search, follow = request.GET.get("q", "")[:_MOST_SEARCH], "follow" in request.GET
-    found: Json = {"member": member, "search": search, "follow": follow, "most": MOST_LOG_LINES}
+    search, follow = request.GET.get("q", "")[:_MAX_SEARCH_LENGTH], "follow" in request.GET
+    found: Json = {"member": member, "search": search, "follow": follow, "most": MAX_LOG_LINES}
     # Unless it is being followed, a log holds still while it is read.
     if member and (follow or not is_htmx(request)):
         try:
             found["lines"] = actor.reader.log(service.resource, member, search).lines
-        except TelemetryUnavailable as error:
+        except TelemetryUnavailableError as error:
             found["problem"] = str(error)
-    state = versions([service]), found if follow else None
+    state = row_versions([service]), found if follow else None
     return render_live(
-        request, "services/logs.html", state, lambda: header(service, "logs") | found
+        request, "services/logs.html", state, lambda: header_context(service, "logs") | found
     )

@@ -7,7 +7,7 @@ from django.core import mail
 from django.core.cache import cache
 
 from chandlery.core.accounts import letters
-from chandlery.core.mirror.connection import cluster
+from chandlery.core.mirror.connection import get_cluster
 from tests.helpers.people import Person
 from tests.helpers.signing_in import link_in
 
@@ -26,7 +26,7 @@ def mailed():
 
     def send():
         mail.outbox.clear()
-        letters.send_due()
+        letters.send_due_emails()
         return [link_in(each.body) for each in mail.outbox]
 
     return send
@@ -48,10 +48,10 @@ def outage(settings, tmp_path, dead_port):
         document = yaml.safe_load(working.read_text())
         document["clusters"][0]["cluster"]["server"] = f"https://127.0.0.1:{dead_port}"
         settings.KUBECONFIG.write_text(yaml.safe_dump(document))
-        cluster.cache_clear()
+        get_cluster.cache_clear()
         yield
         settings.KUBECONFIG = working
-        cluster.cache_clear()
+        get_cluster.cache_clear()
 
     return while_down
 

@@ -7,11 +7,11 @@ from django.test import Client
 from django.utils import timezone
 
 from chandlery.core.accounts.commands import invitations
-from chandlery.core.accounts.commands.lock import one_at_a_time
+from chandlery.core.accounts.commands.lock import named_lock
 from chandlery.core.accounts.commands.users import create_user
 from chandlery.core.accounts.models import Invitation, Letter, Membership, Organization, Role, User
 from chandlery.core.audit.models import Event
-from chandlery.core.audit.record import Origin
+from chandlery.core.audit.record import AuditOrigin
 from tests.helpers.signing_in import PASSWORD
 from tests.helpers.together import together
 
@@ -43,8 +43,8 @@ def test_an_invitation_sent_and_accepted_twice_makes_one_member(tenancy, mailed)
 def test_a_second_click_between_the_account_and_its_role_is_led_on(tenancy, mailed):
     invite(tenancy.admin, NEWCOMER, tenancy.slug, tenancy.namespace)
     [link] = mailed()
-    origin = Origin(NEWCOMER, Event.Source.CONSOLE)
-    with ThreadPoolExecutor(1) as pool, one_at_a_time():
+    origin = AuditOrigin(NEWCOMER, Event.Source.CONSOLE)
+    with ThreadPoolExecutor(1) as pool, named_lock():
         user = create_user(origin, NEWCOMER, PASSWORD)
         second = pool.submit(together, partial(Client().post, link, {"password": PASSWORD}))
         wait([second], timeout=1)

@@ -2,10 +2,10 @@
 
 import pytest
 
-from chandlery.core.accounts.commands.guard import operator
+from chandlery.core.accounts.commands.guard import command_line_origin
 from chandlery.core.accounts.commands.members import set_roles
-from chandlery.core.accounts.commands.projects import project_at
-from chandlery.core.accounts.commands.single_sign_on import follow_groups
+from chandlery.core.accounts.commands.projects import get_or_create_project
+from chandlery.core.accounts.commands.single_sign_on import sync_group_roles
 from chandlery.core.accounts.commands.users import set_staff_role
 from chandlery.core.accounts.models import Role, StaffRole, User
 from chandlery.core.accounts.tokens import authenticate
@@ -34,7 +34,7 @@ EVERYTHING = {"token", "kubeconfig", "session"}
 
 @pytest.fixture
 def other(tenancy):
-    return project_at(operator(), f"{tenancy.slug}/other")
+    return get_or_create_project(command_line_origin(), f"{tenancy.slug}/other")
 
 
 def delete_project(tenancy):
@@ -63,7 +63,7 @@ def test_a_later_invitation_revives_nothing(tenancy, other, admin, mailed, loss)
         staff=StaffRole.SUPPORT if loss == "staff" else None,
     )
     if loss == "group":
-        follow_groups(operator(), person.user, {tenancy.project.place: "developer"})
+        sync_group_roles(command_line_origin(), person.user, {tenancy.project.place: "developer"})
     access = Access(person)
     match loss:
         case "console":
@@ -73,9 +73,9 @@ def test_a_later_invitation_revives_nothing(tenancy, other, admin, mailed, loss)
         case "removal" | "organization":
             tenancy.admin.post("people:remove-member", tenancy.slug, person.user.identity)
         case "staff":
-            set_staff_role(operator(), person.user, None)
+            set_staff_role(command_line_origin(), person.user, None)
         case "group":
-            follow_groups(operator(), person.user, {})
+            sync_group_roles(command_line_origin(), person.user, {})
     invite_and_accept(tenancy, person, other, mailed)
     assert access.working() == set()
     person.client.force_login(User.objects.get(pk=person.user.pk))
@@ -85,12 +85,14 @@ def test_a_later_invitation_revives_nothing(tenancy, other, admin, mailed, loss)
 def test_someone_who_keeps_a_role_or_moves_to_another_keeps_their_access(tenancy, other):
     moved, lead = tenancy.person("moved", Role.USER), tenancy.person("lead", admin=True)
     grouped = tenancy.person("grouped")
-    follow_groups(operator(), grouped.user, {tenancy.project.place: "user"})
+    sync_group_roles(command_line_origin(), grouped.user, {tenancy.project.place: "user"})
     held = [Access(person) for person in (moved, lead, grouped, tenancy.admin)]
     organization = tenancy.organization
-    set_roles(operator(), organization, moved.user, {tenancy.project: None, other: Role.USER})
-    set_roles(operator(), organization, lead.user, {other: Role.USER}, admin=False)
-    follow_groups(operator(), grouped.user, {other.place: "user"})
+    set_roles(
+        command_line_origin(), organization, moved.user, {tenancy.project: None, other: Role.USER}
+    )
+    set_roles(command_line_origin(), organization, lead.user, {other: Role.USER}, admin=False)
+    sync_group_roles(command_line_origin(), grouped.user, {other.place: "user"})
     delete_project(tenancy)
     assert [access.working() for access in held] == [EVERYTHING] * 4
 
@@ -99,9 +101,11 @@ def test_kubeconfigs_that_an_outage_spared_end_before_the_next_role(tenancy, out
     person = tenancy.person("lead", admin=True)
     access = Access(person)
     with outage():
-        set_roles(operator(), tenancy.organization, person.user, {}, admin=False)
+        set_roles(command_line_origin(), tenancy.organization, person.user, {}, admin=False)
     assert authenticate(access.token) is None
-    set_roles(operator(), tenancy.organization, person.user, {tenancy.project: Role.USER})
+    set_roles(
+        command_line_origin(), tenancy.organization, person.user, {tenancy.project: Role.USER}
+    )
     assert access.working() == set()
 
 

@@ -11,7 +11,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
 from chandlery.core.accounts.models import Token, User
-from chandlery.core.accounts.sealing import unsealed
+from chandlery.core.accounts.sealing import decrypt
 from chandlery.core.accounts.sign_in.sessions import SessionStore
 from chandlery.core.audit.models import Event
 from console.notifications.models import Webhook
@@ -62,12 +62,12 @@ def test_plain_and_encrypted_secrets_and_sessions_all_open_and_none_stays_plain(
 
     upgrade()
 
-    assert unsealed(Authenticator.objects.get(type="totp").data["secret"]) == "PLAINKEY"
+    assert decrypt(Authenticator.objects.get(type="totp").data["secret"]) == "PLAINKEY"
     assert Authenticator.objects.get(type="recovery_codes").data == codes
     made, moved = Webhook.objects.order_by("uid")
     assert (made.url, made.secret) == ("https://hooks.example/T0KEN", "whsec_c2lnbmluZw==")
     assert made.sealed_previous_secret == ""
-    assert unsealed(moved.sealed_previous_secret) == "whsec_b2xk"
+    assert decrypt(moved.sealed_previous_secret) == "whsec_b2xk"
     assert (made.owner.email, moved.owner.email) == (first.email, second.email)
     assert SessionStore(session.session_key)["mfa.totp.secret"] == "ENROLLING"
     assert not Session.objects.filter(session_key=session.session_key).exists()

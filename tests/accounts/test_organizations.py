@@ -6,9 +6,9 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from chandlery.core.accounts.commands.organizations import Limits
+from chandlery.core.accounts.commands.organizations import OrganizationLimits
 from chandlery.core.accounts.models import Membership, Organization, Project, User
-from chandlery.core.accounts.queries import namespaces_ever_of
+from chandlery.core.accounts.queries import current_and_retired_namespaces
 from chandlery.core.audit.models import Event
 from tests.helpers import manifests
 from tests.helpers.together import together
@@ -18,7 +18,10 @@ def test_an_organization_is_made_from_what_people_type(as_demo):
     typed = {"name": "  Café  Nord_1 ", "services": "5", "cpu": "1.5", "memory": "64 GiB"}
     as_demo("provider").post("people:create-organization", **typed)
     made = Organization.objects.get(slug="cafe-nord-1")
-    assert (made.name, Limits.from_organization(made)) == ("Café Nord_1", (5, 1500, 64 * 2**30))
+    assert (made.name, OrganizationLimits.from_organization(made)) == (
+        "Café Nord_1",
+        (5, 1500, 64 * 2**30),
+    )
 
 
 @pytest.mark.parametrize(
@@ -91,7 +94,7 @@ def test_deleting_a_project_asks_the_api_server_what_is_in_it(tenancy, console, 
     admin.until_gone(service)
     assert not tenancy.organization.projects.exists()
     assert tenancy.admin.get("services:list", tenancy.namespace).status_code == 404
-    assert namespaces_ever_of(tenancy.organization) == [tenancy.namespace]
+    assert current_and_retired_namespaces(tenancy.organization) == [tenancy.namespace]
 
 
 def test_a_deleted_projects_namespace_passes_to_nobody(as_demo):

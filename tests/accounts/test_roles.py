@@ -3,7 +3,7 @@
 from functools import partial
 
 from chandlery.core.accounts.models import Membership, Role, StaffRole, User
-from chandlery.core.accounts.queries import admins_of, providers
+from chandlery.core.accounts.queries import active_admins, active_providers
 from chandlery.core.audit.models import Event
 from tests.helpers.together import together
 
@@ -133,7 +133,7 @@ def test_the_last_active_admin_stays(pages, as_demo):
 def test_a_provider_shuts_out_a_sole_admin_but_cannot_put_in_another(tenancy):
     provider = tenancy.person("provider", staff=StaffRole.PROVIDER)
     provider.post("people:deactivate", tenancy.admin.user.identity)
-    assert not admins_of(tenancy.organization).exists()
+    assert not active_admins(tenancy.organization).exists()
     assert provider.get("people:invite", tenancy.slug).status_code == 403
 
 
@@ -148,7 +148,7 @@ def test_of_two_admins_who_leave_at_once_one_stays(tenancy):
     both = (tenancy.admin, tenancy.person("second", Role.ADMIN, admin=True))
     answers = together(*(partial(each.post, "people:leave", tenancy.slug) for each in both))
     assert sorted(each.status_code for each in answers) == [302, 422]
-    assert admins_of(tenancy.organization).get() == tenancy.project.memberships.get().user
+    assert active_admins(tenancy.organization).get() == tenancy.project.memberships.get().user
 
 
 def test_of_two_providers_who_remove_each_other_at_once_one_stays(tenancy):
@@ -158,7 +158,7 @@ def test_of_two_providers_who_remove_each_other_at_once_one_stays(tenancy):
         partial(first.post, "people:person", second.user.identity, role="none"),
         partial(second.post, "people:deactivate", first.user.identity),
     )
-    last = first if providers().get() == first.user else second
+    last = first if active_providers().get() == first.user else second
     assert "last provider" in last.post("people:person", last.user.identity, role="support").text
 
 

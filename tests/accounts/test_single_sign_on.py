@@ -14,8 +14,8 @@ from playwright.sync_api import expect
 
 from chandlery.contract.errors import ChandleryError
 from chandlery.core.accounts.models import Role, User
-from chandlery.core.accounts.queries import providers
-from chandlery.core.accounts.sign_in.groups import parse_group_map, roles_for
+from chandlery.core.accounts.queries import active_providers
+from chandlery.core.accounts.sign_in.groups import parse_group_map, roles_for_groups
 from chandlery.core.audit.models import Event
 from console.settings import sign_in
 from tests.helpers.people import Person
@@ -99,7 +99,7 @@ def test_roles_follow_groups_at_each_sign_in(idp, grouped, tmp_path):
     assert Event.objects.get(action="organization.remove-admin").actor == "identity provider"
 
     idp.sign_in(["readers", "dba"])
-    assert providers().contains(person.user)
+    assert active_providers().contains(person.user)
     assert not person.user.memberships.exists()
 
     assert "not in a project yet" in idp.sign_in([]).text
@@ -137,7 +137,7 @@ def test_the_last_provider_outlasts_their_group(idp, grouped):
     User.objects.update(staff_role="")
     idp.sign_in(["dba"])
     idp.sign_in([])
-    assert providers().get().email == EMAIL
+    assert active_providers().get().email == EMAIL
 
 
 def test_an_invitation_is_accepted_without_a_password(idp, grouped, mailed):
@@ -190,8 +190,8 @@ def test_a_browser_gets_there_and_back_under_the_strict_policy(
 
 def test_the_strongest_role_wins_and_staff_excludes_the_rest():
     groups = parse_group_map('{"a": ["x/y:user", "x:admin"], "b": "x/y:admin", "c": "support"}')
-    assert roles_for(["b", "a"], groups) == {"x/y": "admin", "x": "admin"}
-    assert roles_for(["a", "c"], groups) == {"": "support"}
+    assert roles_for_groups(["b", "a"], groups) == {"x/y": "admin", "x": "admin"}
+    assert roles_for_groups(["a", "c"], groups) == {"": "support"}
 
 
 @pytest.mark.parametrize("text", ["a=b", "[]", '{"a": "x:developer"}', '{"a": [1]}'])

@@ -7,18 +7,18 @@ from django.core.management import CommandError, call_command
 from django.http import Http404
 from django.utils import timezone
 
-from chandlery.contract.errors import Refused
+from chandlery.contract.errors import RefusedError
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.commands import members, own, projects, users
-from chandlery.core.accounts.commands.guard import operator
+from chandlery.core.accounts.commands.guard import command_line_origin
 from chandlery.core.accounts.commands.tokens import (
-    Terms,
-    make_personal_token,
-    make_project_token,
+    TokenOptions,
+    create_personal_token,
+    create_project_token,
     revoke_token,
 )
 from chandlery.core.accounts.models import Membership, Project, Role, StaffRole, Token
-from chandlery.core.accounts.policy import Action, access_organization, allowed, authorize
+from chandlery.core.accounts.policy import Action, access_organization, allowed_actions, authorize
 from chandlery.core.accounts.tokens import authenticate
 from chandlery.core.audit.models import Event
 from tests.helpers.tokens import personal_token, project_token
@@ -65,9 +65,9 @@ def test_a_token_needs_the_scope_and_the_record_names_it(pages, who, action, sco
 
 def test_a_token_has_only_the_rights_that_its_holder_has_now(pages):
     secret = personal_token(pages.users["developer"])
-    assert Action.MANAGE in allowed(authenticate(secret), SHOP)
+    assert Action.MANAGE in allowed_actions(authenticate(secret), SHOP)
     Membership.objects.filter(user=pages.users["developer"]).update(role=Role.USER)
-    assert allowed(authenticate(secret), SHOP) == {Action.VIEW, Action.CONNECT}
+    assert allowed_actions(authenticate(secret), SHOP) == {Action.VIEW, Action.CONNECT}
 
 
 def test_no_token_makes_tokens_or_manages_people(pages):
@@ -75,13 +75,13 @@ def test_no_token_makes_tokens_or_manages_people(pages):
     provider = authenticate(personal_token(pages.users["provider"]))
     project = Project.objects.get(namespace=SHOP)
     for attempt in (
-        lambda: make_personal_token(admin, admin.user, Terms("more")),
-        lambda: make_project_token(admin, project, Role.ADMIN, Terms("more")),
+        lambda: create_personal_token(admin, admin.user, TokenOptions("more")),
+        lambda: create_project_token(admin, project, Role.ADMIN, TokenOptions("more")),
         lambda: revoke_token(admin, admin.token),
         lambda: access_organization(admin, "acme", Action.SEE_PEOPLE),
         lambda: members.remove_member(admin, project.organization, pages.users["viewer"]),
         lambda: members.leave(admin, project.organization),
-        lambda: own.rename(admin, "Other"),
+        lambda: own.rename_user(admin, "Other"),
         lambda: users.deactivate(provider, pages.users["viewer"]),
     ):
         with pytest.raises(PermissionDenied, match="No token can do this"):
@@ -91,17 +91,17 @@ def test_no_token_makes_tokens_or_manages_people(pages):
 @pytest.mark.parametrize(
     ("terms", "said"),
     [
-        (Terms("first"), "already a token “first”"),
-        (Terms("second", ["approve"]), "does not allow approve"),
-        (Terms("second", days=0), "1 to 365 days"),
-        (Terms("second", days=10**12), "1 to 365 days"),
+        (TokenOptions("first"), "already a token “first”"),
+        (TokenOptions("second", ["approve"]), "does not allow approve"),
+        (TokenOptions("second", days=0), "1 to 365 days"),
+        (TokenOptions("second", days=10**12), "1 to 365 days"),
     ],
 )
 def test_terms_that_are_refused(pages, terms, said):
     user = pages.users["tenant"]
-    make_personal_token(Actor(user), user, Terms("first"))
-    with pytest.raises(Refused, match=said):
-        make_personal_token(Actor(user), user, terms)
+    create_personal_token(Actor(user), user, TokenOptions("first"))
+    with pytest.raises(RefusedError, match=said):
+        create_personal_token(Actor(user), user, terms)
     assert Token.objects.count() == 1
 
 
@@ -122,7 +122,7 @@ def test_a_project_token_is_a_service_account_until_it_is_revoked(tenancy, admin
         return admin.attempt(*question, "--as", actor.user.subject).stdout.strip()
 
     assert may_create() == "yes"
-    assert Action.MANAGE in allowed(actor, tenancy.namespace)
+    assert Action.MANAGE in allowed_actions(actor, tenancy.namespace)
     with pytest.raises(Http404):
         authorize(actor, Action.VIEW, SHOP)
     revoke_token(Actor(tenancy.admin.user), actor.token)
@@ -134,19 +134,23 @@ def test_a_project_token_is_a_service_account_until_it_is_revoked(tenancy, admin
 def test_what_ends_a_token(tenancy, console, how):
     user, organization = tenancy.person("maker", Role.ADMIN).user, tenancy.organization
     personal = personal_token(user)
-    made = make_project_token(Actor(user), tenancy.project, Role.USER, Terms("CI"))
+    made = create_project_token(Actor(user), tenancy.project, Role.USER, TokenOptions("CI"))
     by_another = project_token(tenancy.namespace, "user")
     match how:
         case "deactivated":
             users.deactivate(Actor(console.users["provider"]), user)
-            users.reactivate(operator(), user)
+            users.reactivate(command_line_origin(), user)
         case "removed":
             members.remove_member(Actor(tenancy.admin.user), organization, user)
-            members.set_roles(operator(), organization, user, {tenancy.project: Role.ADMIN})
+            members.set_roles(
+                command_line_origin(), organization, user, {tenancy.project: Role.ADMIN}
+            )
         case "demoted":
-            members.set_roles(operator(), organization, user, {tenancy.project: Role.DEVELOPER})
+            members.set_roles(
+                command_line_origin(), organization, user, {tenancy.project: Role.DEVELOPER}
+            )
         case _:
-            seen = projects.fingerprint([])
+            seen = projects.services_fingerprint([])
             projects.delete_project(
                 Actor(tenancy.admin.user), tenancy.project, tenancy.namespace, seen
             )
@@ -159,9 +163,9 @@ def test_what_ends_a_token(tenancy, console, how):
 def test_a_change_of_staff_role_ends_a_token(tenancy):
     user = tenancy.person("helper", staff=StaffRole.SUPPORT).user
     secret = personal_token(user)
-    users.set_staff_role(operator(), user, StaffRole.SUPPORT)
+    users.set_staff_role(command_line_origin(), user, StaffRole.SUPPORT)
     assert authenticate(secret)
-    users.set_staff_role(operator(), user, None)
+    users.set_staff_role(command_line_origin(), user, None)
     assert authenticate(secret) is None
 
 

@@ -6,7 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chandlery.adapters.addresses import AddressRefused, check_literal, is_permitted, parse_networks
+from chandlery.adapters.addresses import (
+    AddressRefusedError,
+    check_ip_literal,
+    is_permitted,
+    parse_networks,
+)
 
 _NOT_PUBLIC = """
     0.0.0.0 0.1.2.3 10.0.0.1 100.64.0.1 127.0.0.1 127.255.255.254 168.63.129.16 169.254.0.1
@@ -36,6 +41,6 @@ def test_an_allowed_network_opens_itself_and_no_more():
 
 
 def test_a_written_address_is_refused_at_once_and_a_name_is_left_for_later():
-    check_literal("hooks.example", ())
-    with pytest.raises(AddressRefused, match="ask your provider"):
-        check_literal("127.0.0.1", ())
+    check_ip_literal("hooks.example", ())
+    with pytest.raises(AddressRefusedError, match="ask your provider"):
+        check_ip_literal("127.0.0.1", ())

@@ -5,8 +5,8 @@ import socket
 import pytest
 
 from chandlery.adapters import guarded_http, pki
-from chandlery.adapters.addresses import AddressRefused, Unreachable
-from chandlery.adapters.guarded_http import InvalidUrl, target_of
+from chandlery.adapters.addresses import AddressRefusedError, HostUnreachableError
+from chandlery.adapters.guarded_http import InvalidUrlError, parse_target
 from tests.helpers.receiver import ONLY_LOOPBACK, receiving
 from tests.helpers.waiting import PATIENCE_SECONDS
 
@@ -23,7 +23,7 @@ def post(url, allowed=ONLY_LOOPBACK, seconds=PATIENCE_SECONDS):
 
 @pytest.mark.parametrize("host", ["127.0.0.1", "localhost", "2130706433", "[::ffff:127.0.0.1]"])
 def test_loopback_is_refused_however_it_is_spelled(server, host):
-    with pytest.raises(AddressRefused):
+    with pytest.raises(AddressRefusedError):
         post(f"http://{host}:{server.server_port}/", allowed=())
     assert post(server.url).status == 200
     assert server.connections == 1
@@ -63,7 +63,7 @@ def endless(start, piece, pause):
 
 def test_an_answer_that_trickles_is_cut_off(server):
     server.answer = endless(b"HTTP/1.1 ", b" ", 0.02)
-    with pytest.raises(Unreachable, match=r"within 0\.2 seconds"):
+    with pytest.raises(HostUnreachableError, match=r"within 0\.2 seconds"):
         post(server.url, seconds=0.2)
 
 
@@ -71,25 +71,25 @@ def test_an_endless_body_is_not_read_and_endless_headers_are_refused(server):
     server.answer = endless(b"HTTP/1.1 200 OK\r\n\r\n", b"x" * 4096, 0)
     assert post(server.url).status == 200
     server.answer = endless(b"HTTP/1.1 200 OK\r\n", b"More: x\r\n", 0)
-    with pytest.raises(Unreachable, match="did not answer in HTTP"):
+    with pytest.raises(HostUnreachableError, match="did not answer in HTTP"):
         post(server.url)
 
 
 def test_nothing_that_the_other_side_says_is_repeated(server):
     server.answer = lambda handler: handler.wfile.write(b"-ERR inner secrets\r\n")
-    with pytest.raises(Unreachable) as raised:
+    with pytest.raises(HostUnreachableError) as raised:
         post(f"{server.url}/token")
     assert str(raised.value) == "127.0.0.1 did not answer in HTTP."
 
 
 def test_https_checks_the_certificate_and_its_name(tmp_path, monkeypatch):
-    keys = pki.kept_keys(tmp_path, "receiver")
+    keys = pki.ensure_key_files(tmp_path, "receiver")
     with receiving(keys) as server:
-        with pytest.raises(Unreachable, match="certificate was not accepted"):
+        with pytest.raises(HostUnreachableError, match="certificate was not accepted"):
             post(server.url)
         monkeypatch.setenv("SSL_CERT_FILE", str(keys.ca))
         assert post(server.url).status == 200
-        with pytest.raises(Unreachable, match="mismatch"):
+        with pytest.raises(HostUnreachableError, match="mismatch"):
             post(f"https://2130706433:{server.server_port}/")
         assert len(server.calls) == 1
 
@@ -109,5 +109,5 @@ def test_https_checks_the_certificate_and_its_name(tmp_path, monkeypatch):
     ],
 )
 def test_what_is_not_a_plain_http_url_is_refused(url):
-    with pytest.raises(InvalidUrl):
-        target_of(url)
+    with pytest.raises(InvalidUrlError):
+        parse_target(url)

@@ -15,7 +15,7 @@ def matches(certificate, key):
 @pytest.mark.parametrize("attempt", range(5))
 def test_keys_that_many_need_at_once_are_made_once(tmp_path, attempt):
     def first_use(name):
-        files = pki.kept_keys(tmp_path, name)
+        files = pki.ensure_key_files(tmp_path, name)
         return files, files.ca.read_bytes(), files.certificate.read_bytes()
 
     with ThreadPoolExecutor(8) as pool:

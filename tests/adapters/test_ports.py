@@ -1,17 +1,17 @@
 import socket
 
 from chandlery.adapters.home import Home
-from chandlery.adapters.ports import kept_port, kept_ports, release_ports
+from chandlery.adapters.ports import persistent_port, persistent_ports, release_ports
 
 
 def test_a_port_is_kept_and_never_one_that_is_in_use_or_just_released(tmp_path):
     home = Home(tmp_path)
     with home.locked_state() as facts:
         facts["last-port"] = 32766
-    first = kept_port(home, "db.endpoint")
+    first = persistent_port(home, "db.endpoint")
     with socket.create_server(("127.0.0.1", first)):
-        assert kept_port(home, "db.endpoint") == first
-    second = kept_port(home, "other.endpoint")
+        assert persistent_port(home, "db.endpoint") == first
+    second = persistent_port(home, "other.endpoint")
     release_ports(home, "other.")
-    assert kept_port(home, "third.endpoint") not in (first, second)
-    assert list(kept_ports(home)) == ["db.endpoint", "third.endpoint"]
+    assert persistent_port(home, "third.endpoint") not in (first, second)
+    assert list(persistent_ports(home)) == ["db.endpoint", "third.endpoint"]

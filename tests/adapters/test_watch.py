@@ -9,14 +9,14 @@ import pytest
 
 from chandlery.adapters.kube import watch
 from chandlery.adapters.kube.cluster import Cluster
-from chandlery.adapters.kube.errors import Expired, Unavailable
+from chandlery.adapters.kube.errors import ClusterUnavailableError, ResourceVersionExpiredError
 from chandlery.contract.kinds import ManagedService
-from chandlery.controller.cache import Cache
+from chandlery.controller.cache import ObjectCache
 from tests.helpers import manifests
 from tests.helpers.waiting import eventually
 
 
-class Recorder(Cache):
+class Recorder(ObjectCache):
     def __init__(self):
         super().__init__(lambda *_: None)
         self.interruptions = []
@@ -32,7 +32,7 @@ class Recorder(Cache):
 def following(cluster):
     sink, stop = Recorder(), threading.Event()
     threading.Thread(
-        target=watch.follow, args=(cluster, ManagedService.API, sink, stop), daemon=True
+        target=watch.list_and_watch, args=(cluster, ManagedService.API, sink, stop), daemon=True
     ).start()
     eventually(sink.synced.is_set)
     try:
@@ -76,7 +76,7 @@ def test_an_object_deleted_while_the_watch_had_expired_leaves(stack, tenant, cre
             # The first version is long past, so the server itself answers 410.
             return super().watch(api, "1", seconds, selector)
 
-    with pytest.raises(Expired):
+    with pytest.raises(ResourceVersionExpiredError):
         list(Cluster(stack.home / "console.kubeconfig").watch(ManagedService.API, "1", 5))
     with following(Forgetful(stack.home / "console.kubeconfig")) as sink:
         assert sink.has(service)
@@ -86,7 +86,7 @@ def test_an_object_deleted_while_the_watch_had_expired_leaves(stack, tenant, cre
 
 
 def test_a_connection_that_goes_silent_is_replaced(stack, create_service, monkeypatch, tmp_path):
-    monkeypatch.setattr(watch, "WATCH_SECONDS", 1)
+    monkeypatch.setattr(watch, "WATCH_TIMEOUT_SECONDS", 1)
     kubeconfig = stack.home / "console.kubeconfig"
     port = urlsplit(Cluster(kubeconfig).api.configuration.host).port
     relay, relayed = Relay(port), tmp_path / "kubeconfig"
@@ -105,5 +105,5 @@ def test_an_unusable_kubeconfig_is_named(tmp_path, text):
     path = tmp_path / "config"
     if text is not None:
         path.write_text(text)
-    with pytest.raises(Unavailable, match=f"Cannot use the kubeconfig {path}"):
+    with pytest.raises(ClusterUnavailableError, match=f"Cannot use the kubeconfig {path}"):
         Cluster(path)

@@ -1,6 +1,6 @@
 from django.utils import timezone
 
-from chandlery.contract.kinds.service_status import Usage
+from chandlery.contract.kinds.service_status import MeteredUsage
 from chandlery.core.accounts.models import Invitation, Letter, Organization, Project
 from chandlery.core.mirror import store
 from chandlery.core.mirror.models import Plan, Service
@@ -37,7 +37,7 @@ def test_the_checklist_follows_the_installation_up_to_its_first_database(pages):
     starting.status.usage = None
     pages.put(catalog.whole(starting))
     assert current().hint == "acme-shop/orders is not ready yet. Soon."
-    starting.status.usage = Usage(since=timezone.now(), per_hour={})
+    starting.status.usage = MeteredUsage(since=timezone.now(), per_hour={})
     pages.put(catalog.whole(starting))
     store.remove(Service, [starting.uid])
     assert "first database" not in client.get("/approvals/").text

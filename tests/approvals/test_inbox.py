@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from approvals.queries import after, waiting
+from approvals.queries import get_next_in_queue, list_pending_approvals
 from chandlery.contract.kinds.common import OperationType
 from chandlery.core.audit.models import Event
 from chandlery.core.mirror import store
@@ -49,8 +49,8 @@ def test_urgent_comes_first_then_the_oldest_within_the_filters(queue, query, exp
 
 
 def test_a_decision_leads_on_down_the_queue(queue):
-    rows = list(waiting())
-    assert [after(each, waiting()) for each in rows] == [*rows[1:], None]
+    rows = list(list_pending_approvals())
+    assert [get_next_in_queue(each, list_pending_approvals()) for each in rows] == [*rows[1:], None]
 
 
 def preview_in(response):
@@ -187,7 +187,7 @@ def test_a_comment_renews_only_the_thread_so_a_half_typed_decision_stays(queue):
 def test_a_comment_past_a_limit_is_refused_and_kept_in_its_form(queue, monkeypatch):
     refused = comment(queue, "tenant", "x" * 1001)
     assert ("at most 1000" in refused.text, "x" * 1001 in refused.text) == (True, True)
-    monkeypatch.setattr("services.commands.comments.MOST_COMMENTS", 1)
+    monkeypatch.setattr("services.commands.comments.MAX_COMMENTS", 1)
     comment(queue, "tenant", "One.")
     assert "at most 1 comments" in comment(queue, "tenant", "Two.").text
 

@@ -8,7 +8,7 @@ from django.conf import settings
 from playwright.sync_api import expect
 from typer.testing import CliRunner
 
-from chandlery.cli.client.logins import PROJECT, TOKEN, URL
+from chandlery.cli.client.logins import PROJECT_VARIABLE, TOKEN_VARIABLE, URL_VARIABLE
 from chandlery.cli.main import app
 from chandlery.core.audit.models import Event
 from console.notifications import intake
@@ -76,7 +76,11 @@ def chandlery(console, live_server, tmp_path):
 
     def run(who, *arguments):
         console.catch_up()
-        login = {URL: live_server.url, TOKEN: personal_token(console.users[who]), PROJECT: None}
+        login = {
+            URL_VARIABLE: live_server.url,
+            TOKEN_VARIABLE: personal_token(console.users[who]),
+            PROJECT_VARIABLE: None,
+        }
         done = CliRunner().invoke(app, arguments, env=login | {"XDG_CONFIG_HOME": str(tmp_path)})
         assert done.exit_code == 0, done.output
         return done
@@ -214,7 +218,7 @@ def test_run_now_in_a_browser_starts_once_the_tenant_agrees(backup, console, vis
     tenant.until_phase(backup, "Succeeded")
 
     def told():
-        intake.catch_up()
+        intake.process_new_events()
         notices = Notice.objects.filter(news__event__name=name)
         return set(notices.values_list("recipient__name", "news__type"))
 

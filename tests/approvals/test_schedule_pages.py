@@ -5,7 +5,7 @@ import re
 import pytest
 from django.utils import timezone
 
-from chandlery.contract.rules.schedules import timestamp
+from chandlery.contract.rules.schedules import format_timestamp
 from tests.helpers import catalog, fleet, manifests, scheduling
 from tests.helpers.rest import SHOP, Caller, refusal_in
 
@@ -38,7 +38,7 @@ def test_an_open_window_is_never_called_the_next(pages, orders):
 def test_a_window_that_moved_while_the_provider_read_is_not_approved(pages, orders):
     pages.put(fleet.request(orders, name="grow"))
     client, several = pages.client("provider"), "/approvals/several/?uid=grow"
-    seen = timestamp(client.get("/approvals/").context["item"].next_window)
+    seen = format_timestamp(client.get("/approvals/").context["item"].next_window)
     assert all(seen[:-1] in client.get(url).text for url in ("/approvals/", several))
     orders.spec.maintenance.window = orders.window.model_validate(manifests.distant_window())
     pages.put(catalog.whole(orders))

@@ -10,7 +10,7 @@ from statistics import median
 from prometheus_client.parser import text_string_to_metric_families
 
 from chandlery.adapters.kube.cluster import Cluster
-from chandlery.adapters.kube.watch import version_of
+from chandlery.adapters.kube.watch import get_resource_version
 from chandlery.contract.kinds import ManagedService, ServiceDataPlane, ServiceOperation
 from tests.bench.figures import settle
 from tests.helpers import manifests
@@ -67,7 +67,7 @@ def _count(stack, cluster):
     """The cluster's version, and the writes up to it."""
     while True:
         counted = writes(stack).total()
-        version = version_of(next(cluster.pages(ServiceDataPlane.API)))
+        version = get_resource_version(next(cluster.pages(ServiceDataPlane.API)))
         if writes(stack).total() == counted:
             return version, counted
 
@@ -76,7 +76,7 @@ def _heartbeats(cluster, api, known, first, last):
     """Changes between two versions that moved nothing but `lastObservedAt`."""
     before, found = {each["metadata"]["uid"]: _but_for_heartbeat(each) for each in known}, 0
     for event in cluster.watch(api, str(first), 2):
-        if event["type"] == "MODIFIED" and version_of(event["object"]) <= last:
+        if event["type"] == "MODIFIED" and get_resource_version(event["object"]) <= last:
             uid, now = event["object"]["metadata"]["uid"], _but_for_heartbeat(event["object"])
             found += before.get(uid) == now
             before[uid] = now

@@ -10,7 +10,7 @@ from uuid import uuid4
 
 import urllib3
 
-from chandlery.adapters.files import as_account, engine_account, make_folder
+from chandlery.adapters.files import engine_account, make_folder, subprocess_user_options
 from chandlery.adapters.supervisor import long_flags
 from chandlery.adapters.tools import ETCD
 from chandlery.controller.families.postgresql import DEFAULT_TOOLS
@@ -30,7 +30,7 @@ def _running(folder, *command):
             env=environment,
             stdout=log,
             stderr=log,
-            **as_account(engine_account()),
+            **subprocess_user_options(engine_account()),
         )
     try:
         yield

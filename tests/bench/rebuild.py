@@ -21,23 +21,23 @@ def rebuilding(stack, runs):
 def take_turns(runs):
     """In a process of the console's."""
     from chandlery.core.mirror import sync
-    from chandlery.core.mirror.connection import cluster
-    from chandlery.core.mirror.models import TABLES
+    from chandlery.core.mirror.connection import get_cluster
+    from chandlery.core.mirror.models import MODELS_BY_KIND
 
     def read_only():
         return sum(
             len(page["items"])
-            for table in TABLES.values()
-            for page in cluster().list_pages(table.KIND.API)
+            for table in MODELS_BY_KIND.values()
+            for page in get_cluster().list_pages(table.KIND.API)
         )
 
     rebuilt, listed, counts = [], [], []
     for _ in range(runs):
-        for table in TABLES.values():
+        for table in MODELS_BY_KIND.values():
             table.objects.all().delete()
         rebuilt.append(seconds(sync.refresh))
         listed.append(seconds(lambda: counts.append(read_only())))
-        assert sum(table.objects.count() for table in TABLES.values()) == counts[-1]
+        assert sum(table.objects.count() for table in MODELS_BY_KIND.values()) == counts[-1]
     # Not `ru_maxrss`, which starts from that of the parent process.
     peak = int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
     print(json.dumps([median(rebuilt), median(listed), peak]))

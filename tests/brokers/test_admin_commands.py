@@ -9,12 +9,12 @@ from playwright.sync_api import expect
 from chandlery.adapters.addresses import parse_networks
 from chandlery.adapters.kube.builtin import SECRET, secret_values
 from chandlery.adapters.kube.cluster import Cluster
-from chandlery.adapters.kube.errors import Forbidden, NotFound
+from chandlery.adapters.kube.errors import ForbiddenError, NotFoundError
 from chandlery.contract.kinds import BrokerPreset, ClusterServiceBroker, ServiceBroker
-from chandlery.contract.names import BROKERS_NAMESPACE, MOST_OWN_BROKERS, derived_name
+from chandlery.contract.names import BROKERS_NAMESPACE, MAX_PROJECT_BROKERS, derived_name
 from chandlery.core.audit.models import Event
 from chandlery.core.mirror.models import ClusterBroker, Preset, ProjectBroker
-from console.support.wording import words_for
+from console.support.wording import describe_event
 from tests.helpers import broker as partner
 from tests.helpers import manifests
 from tests.helpers.broker import PASSWORD, USERNAME, manifests_of
@@ -41,7 +41,7 @@ def name(root):
         for each in root.items(api, namespace):
             if chosen in each["metadata"]["name"]:
                 # One that the test removed may be on its way out.
-                with suppress(NotFound):
+                with suppress(NotFoundError):
                     root.delete(api, each["metadata"]["name"], namespace)
 
 
@@ -100,7 +100,7 @@ def reason_becomes(root, reason, name, namespace=""):
 
 def history(prefix):
     rows = Event.objects.filter(action__startswith=prefix, outcome="done").order_by("id")
-    return [words_for(each).title for each in rows if "repeated" not in each.detail]
+    return [describe_event(each).title for each in rows if "repeated" not in each.detail]
 
 
 def test_a_providers_broker_from_registering_to_removal(operator, queues, name, root, logins):
@@ -202,7 +202,7 @@ def test_a_project_has_brokers_only_while_it_is_allowed(
         return root.impersonate(who.user.subject).create(manifests_of(queues, called, project)[1])
 
     assert "has not allowed" in errors(register(name))["__all__"]
-    with pytest.raises(Forbidden, match="has not allowed"):
+    with pytest.raises(ForbiddenError, match="has not allowed"):
         by_kubectl(tenancy.admin, name)
 
     done(operator.post("brokers:allow", *place))
@@ -211,15 +211,15 @@ def test_a_project_has_brokers_only_while_it_is_allowed(
     assert logins(project) == [{"username": USERNAME, "password": PASSWORD}]
     assert ProjectBroker.objects.filter(namespace=project, name=name).exists()
     reason_becomes(root, "Listed", name, project)
-    with pytest.raises(Forbidden, match="cannot create"):
+    with pytest.raises(ForbiddenError, match="cannot create"):
         by_kubectl(tenancy.person("developer", "developer"), "theirs")
     as_provider = root.impersonate(operator.user.subject)
-    with pytest.raises(Forbidden, match="cannot patch"):
+    with pytest.raises(ForbiddenError, match="cannot patch"):
         as_provider.patch(ServiceBroker.API, name, project, {"spec": {"relistRequests": 1}})
-    with pytest.raises(Forbidden, match="cannot list"):
+    with pytest.raises(ForbiddenError, match="cannot list"):
         as_provider.items(SECRET, project)
 
-    for number in range(MOST_OWN_BROKERS - 1):
+    for number in range(MAX_PROJECT_BROKERS - 1):
         by_kubectl(tenancy.admin, f"more-{number}")
     assert "at most 10 brokers" in errors(register(f"{name}-too"))["__all__"]
 
@@ -242,14 +242,14 @@ def test_only_providers_write_the_shared_credentials_and_nobody_reads_them(
     acting = {who: root.impersonate(user.subject) for who, user in console.users.items()}
     acting["provider"].create(secret)
     for who in ("tenant", "support"):
-        with pytest.raises(Forbidden, match="Only providers"):
+        with pytest.raises(ForbiddenError, match="Only providers"):
             acting[who].create(manifests_of(queues, f"{name}-too")[0])
-        with pytest.raises(Forbidden, match="Only providers"):
+        with pytest.raises(ForbiddenError, match="Only providers"):
             acting[who].delete(SECRET, login, BROKERS_NAMESPACE)
-        with pytest.raises(Forbidden, match="cannot create"):
+        with pytest.raises(ForbiddenError, match="cannot create"):
             acting[who].create(broker)
     for who in ("tenant", "support", "provider"):
-        with pytest.raises(Forbidden, match="cannot get"):
+        with pytest.raises(ForbiddenError, match="cannot get"):
             acting[who].get(SECRET, login, BROKERS_NAMESPACE)
     # A deletion answers with no more than the name.
     assert "data" not in acting["provider"].delete(SECRET, login, BROKERS_NAMESPACE)

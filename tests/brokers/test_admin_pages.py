@@ -12,7 +12,7 @@ from chandlery.core.accounts.models import Project
 from chandlery.core.audit.models import Event
 from chandlery.core.mirror import store
 from chandlery.core.mirror.models import ClusterBroker
-from services.commands.writes import version_of
+from services.commands.writes import spec_version
 from tests.console.access import brokers as furnished
 from tests.helpers import brokered, catalog
 from tests.helpers.listed_brokers import broker, listed
@@ -122,7 +122,7 @@ def test_removal_says_at_once_which_services_prevent_it(pages):
 
 
 def test_a_refused_form_keeps_all_but_the_secret_and_asks_for_that_again(shop):
-    seen = version_of(Broker.parse(ClusterBroker.objects.get().manifest))
+    seen = spec_version(Broker.parse(ClusterBroker.objects.get().manifest))
     typed = {"url": "b.example", "method": "bearer", "token": "t0ps3cret", "only_plans": "a b"}
     answer = shop.client("provider").post(f"{SHARED}edit/", typed | {"relist": 900, "seen": seen})
     assert answer.status_code == 422

@@ -4,19 +4,19 @@ import pytest
 
 from chandlery.adapters import pki
 from chandlery.adapters.addresses import parse_networks
-from chandlery.contract.errors import Refused
+from chandlery.contract.errors import RefusedError
 from chandlery.contract.kinds.broker import Broker
-from chandlery.contract.kinds.broker_catalog import ListedPlan
+from chandlery.contract.kinds.broker_catalog import BaseBrokerPlan
 from chandlery.contract.rules.brokers.restrictions import restriction_problems
 from chandlery.core.accounts.models import Project
 from console.brokers.forms.brokers import BrokerForm
-from console.brokers.partial_schema import partial_problems
-from console.brokers.settings import spec_for
+from console.brokers.partial_schema import validate_partial_parameters
+from console.brokers.settings import build_broker_spec
 from tests.helpers.broker import FOR_PROVIDERS
 from tests.helpers.listed_brokers import broker, listed
 
 NEW = {"url": "https://b.example", "method": "basic", "username": "u", "password": "p"}
-AUTHORITY = pki.new_authority("Brokers")
+AUTHORITY = pki.create_ca("Brokers")
 
 
 def settings_of(before=None, **typed):
@@ -29,11 +29,11 @@ def settings_of(before=None, **typed):
 
 def spec_of(before=None, project=None, **typed):
     secret = before.secret_name if before else "login"
-    return spec_for(settings_of(before, **typed), project, secret, before and before.spec)
+    return build_broker_spec(settings_of(before, **typed), project, secret, before and before.spec)
 
 
 def refusals(before=None, project=None, **typed):
-    with pytest.raises(Refused) as refused:
+    with pytest.raises(RefusedError) as refused:
         spec_of(before, project, **typed)
     return {each.field: each.message for each in refused.value.problems}
 
@@ -152,10 +152,10 @@ def test_a_preset_may_leave_out_whatever_a_tenant_can_add():
         "oneOf": [{"required": ["a"]}, {"required": ["b"]}],
         "properties": {"required": {"type": "integer"}, "relay": whole, "routes": {"items": whole}},
     }
-    plan = ListedPlan.parse(listed(broker("b"), schema=schema)[1])
+    plan = BaseBrokerPlan.parse(listed(broker("b"), schema=schema)[1])
 
     def wrong(**parameters):
-        return [each.field for each in partial_problems(plan, parameters)]
+        return [each.field for each in validate_partial_parameters(plan, parameters)]
 
     assert wrong(relay={"other": 1}) == []
     assert wrong(required="yes") == ["parameters.required"]

@@ -9,14 +9,19 @@ import flask
 import pytest
 
 from chandlery.adapters import pki
-from chandlery.adapters.open_service_broker import CATALOG, Endpoint, Request, basic
+from chandlery.adapters.open_service_broker import (
+    CATALOG_REQUEST,
+    BrokerClient,
+    BrokerRequest,
+    basic_auth_header,
+)
 from tests.helpers.broker import PASSWORD, USERNAME, Broker
 from tests.helpers.receiver import LOOPBACK, ONLY_LOOPBACK
 
 
 def endpoint(broker, **changes):
-    login = basic(USERNAME.encode(), PASSWORD.encode())
-    return replace(Endpoint(f"{broker.url}/", login, None, ONLY_LOOPBACK), **changes)
+    login = basic_auth_header(USERNAME.encode(), PASSWORD.encode())
+    return replace(BrokerClient(f"{broker.url}/", login, None, ONLY_LOOPBACK), **changes)
 
 
 @pytest.fixture
@@ -26,18 +31,20 @@ def broker():
 
 
 def test_it_signs_in_and_encodes_the_name_of_an_operation(broker):
-    assert endpoint(broker).send(CATALOG).document["services"][0]["name"] == "queue"
-    wrong = endpoint(broker, authorization=basic(b"a", b"b")).send(CATALOG)
+    assert endpoint(broker).send(CATALOG_REQUEST).document["services"][0]["name"] == "queue"
+    wrong = endpoint(broker, authorization=basic_auth_header(b"a", b"b")).send(CATALOG_REQUEST)
     assert wrong.status == 401
-    endpoint(broker).send(Request("GET", "/v2/catalog", {"operation": "a+b &ü", "absent": None}))
+    endpoint(broker).send(
+        BrokerRequest("GET", "/v2/catalog", {"operation": "a+b &ü", "absent": None})
+    )
     assert broker.seen[-1].query == {"operation": "a+b &ü"}
 
 
 def test_what_cannot_have_arrived_is_told_from_what_may_have(broker):
-    guarded = endpoint(broker, allowed=()).send(CATALOG)
+    guarded = endpoint(broker, allowed=()).send(CATALOG_REQUEST)
     assert (guarded.delivered, broker.seen) == (False, [])
     broker.trick("GET", "", broker.hang)
-    late = endpoint(broker, seconds=0.3).send(CATALOG)
+    late = endpoint(broker, seconds=0.3).send(CATALOG_REQUEST)
     assert (late.delivered, late.problem) == (True, "127.0.0.1 did not answer within 0.3 seconds.")
 
 
@@ -51,13 +58,13 @@ def test_an_answer_without_end_is_cut_off(broker):
             yield b" "
 
     broker.trick("GET", "", lambda _: flask.Response(flood()))
-    assert "more than 4 MiB" in endpoint(broker).send(CATALOG).problem
+    assert "more than 4 MiB" in endpoint(broker).send(CATALOG_REQUEST).problem
     broker.trick("GET", "", lambda _: flask.Response(flood()))
-    assert "more than 256 KiB" in endpoint(broker).send(Request("GET", "/v2/catalog")).problem
+    assert "more than 256 KiB" in endpoint(broker).send(BrokerRequest("GET", "/v2/catalog")).problem
     broker.trick("GET", "", lambda _: flask.Response(trickle()))
-    assert "did not answer within" in endpoint(broker, seconds=0.3).send(CATALOG).problem
+    assert "did not answer within" in endpoint(broker, seconds=0.3).send(CATALOG_REQUEST).problem
     broker.trick("GET", "", lambda _: flask.Response(iter([b"{}"]), 200, {"Content-Length": "9"}))
-    assert endpoint(broker, seconds=2).send(CATALOG).status == 0
+    assert endpoint(broker, seconds=2).send(CATALOG_REQUEST).status == 0
 
 
 def test_it_follows_no_redirect_and_reads_retry_after_either_way(broker):
@@ -65,15 +72,15 @@ def test_it_follows_no_redirect_and_reads_retry_after_either_way(broker):
     for told, least, most in (("17", 17, 17), (soon, 3000, 3600), ("later", 0, 0), ("-1", 0, 0)):
         headers = {"Retry-After": told, "Location": "/v2/catalog"}
         broker.trick("GET", "", lambda _, headers=headers: ("", 307, headers))
-        reply = endpoint(broker).send(CATALOG)
+        reply = endpoint(broker).send(CATALOG_REQUEST)
         assert reply.status == 307
         assert least <= reply.retry_after_seconds <= most
 
 
 def test_a_ca_bundle_is_trusted_instead_of_the_system(tmp_path):
-    keys = pki.kept_keys(tmp_path, "broker")
+    keys = pki.ensure_key_files(tmp_path, "broker")
     with Broker(LOOPBACK, ssl_context=(keys.certificate, keys.key)) as broker:
-        untrusted = endpoint(broker).send(CATALOG)
+        untrusted = endpoint(broker).send(CATALOG_REQUEST)
         assert (untrusted.delivered, "not accepted" in untrusted.problem) == (False, True)
-        assert "no certificate" in endpoint(broker, ca_bundle="ü").send(CATALOG).problem
-        assert endpoint(broker, ca_bundle=keys.ca.read_text()).send(CATALOG).status == 200
+        assert "no certificate" in endpoint(broker, ca_bundle="ü").send(CATALOG_REQUEST).problem
+        assert endpoint(broker, ca_bundle=keys.ca.read_text()).send(CATALOG_REQUEST).status == 200

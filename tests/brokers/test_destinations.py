@@ -4,9 +4,12 @@ import pytest
 
 from chandlery.adapters.kube.builtin import SECRET
 from chandlery.adapters.kube.cluster import Cluster
-from chandlery.adapters.kube.errors import Forbidden
+from chandlery.adapters.kube.errors import ForbiddenError
 from chandlery.contract.kinds import ClusterServiceBroker
-from chandlery.contract.rules.brokers.destinations import destination_of, first_destinations
+from chandlery.contract.rules.brokers.destinations import (
+    broker_destination_digest,
+    initial_destinations,
+)
 from tests.brokers.market import OWN_BROKERS, current, message
 from tests.helpers import catalog, manifests
 from tests.helpers.broker import FOR_PROVIDERS, Broker, manifests_of, offering
@@ -101,7 +104,7 @@ def test_a_provider_can_neither_forge_the_note_nor_read_a_secret_by_deleting_it(
         {"propagationPolicy": "Orphan"},
         {"orphanDependents": True},
     ):
-        with pytest.raises(Forbidden, match="cascade=background"):
+        with pytest.raises(ForbiddenError, match="cascade=background"):
             cluster.request("DELETE", path, trial | options)
 
 
@@ -157,5 +160,5 @@ def broker(host, reason=None):
 )
 def test_where_credentials_go_that_are_not_bound_yet(reasons, recent, bound):
     brokers = [broker(host, reason) for host, reason in reasons.items()]
-    expected = {destination_of(broker(host)) for host in bound}
-    assert first_destinations(brokers, recent=recent) == expected
+    expected = {broker_destination_digest(broker(host)) for host in bound}
+    assert initial_destinations(brokers, recent=recent) == expected

@@ -4,14 +4,14 @@ import json
 
 import pytest
 
-from chandlery.contract.errors import Refused
+from chandlery.contract.errors import RefusedError
 from chandlery.contract.kinds import ClusterBrokerClass, ClusterBrokerPlan
 from chandlery.contract.kinds.broker import Broker, CatalogRestrictions
 from chandlery.contract.kinds.service_spec import ClassRef
-from chandlery.contract.rules.brokers.listing import read_catalog
-from chandlery.contract.rules.brokers.market import Market
+from chandlery.contract.rules.brokers.listing import parse_catalog
+from chandlery.contract.rules.brokers.market import BrokerCatalog
 from chandlery.contract.rules.brokers.restrictions import restriction_problems
-from chandlery.contract.rules.brokers.schemas import schema_problems, tamed
+from chandlery.contract.rules.brokers.schemas import sanitize_schema, schema_problems
 from tests.helpers.listed_brokers import broker, listed
 
 
@@ -25,7 +25,7 @@ def offering(name="queue", plans=None, **more):
 
 def read(*services, body=None, **restrictions):
     owner = Broker.parse(broker("relay", catalogRestrictions=restrictions))
-    return read_catalog(owner, body or json.dumps({"services": services}).encode())
+    return parse_catalog(owner, body or json.dumps({"services": services}).encode())
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,7 @@ def test_a_rule_that_cannot_be_read_is_never_passed_over(rule):
     ids=range(7),
 )
 def test_a_catalog_that_makes_no_sense_is_refused_whole(body, cause):
-    with pytest.raises(Refused, match=cause):
+    with pytest.raises(RefusedError, match=cause):
         read(body=body if isinstance(body, bytes) else json.dumps(body).encode())
 
 
@@ -110,13 +110,13 @@ def doubling(times):
     ids=range(9),
 )
 def test_a_schema_that_cannot_be_used_leaves_the_judging_to_the_broker(schema):
-    assert tamed(doubling(3))
-    assert tamed(schema) is None
+    assert sanitize_schema(doubling(3))
+    assert sanitize_schema(schema) is None
 
 
 def test_schemas_are_read_in_their_own_draft_and_patterns_cannot_run_away():
     def problems(described, value, **more):
-        schema = tamed({"properties": {"a": described}, **more})
+        schema = sanitize_schema({"properties": {"a": described}, **more})
         return [each.field for each in schema_problems(schema, {"a": value})]
 
     assert problems({"maximum": 5, "exclusiveMaximum": True}, 5) == ["parameters.a"]
@@ -133,8 +133,8 @@ def test_a_name_that_two_brokers_use_is_not_guessed():
         [kind.parse(each) for each in objects if each["kind"] == kind.API.kind]
         for kind in (ClusterBrokerClass, ClusterBrokerPlan)
     )
-    market = Market([Broker.parse(each) for each in owners], classes, plans)
-    with pytest.raises(Refused, match=r"Several brokers offer mailbox.*\(of south\)"):
+    market = BrokerCatalog([Broker.parse(each) for each in owners], classes, plans)
+    with pytest.raises(RefusedError, match=r"Several brokers offer mailbox.*\(of south\)"):
         market.get_offering(ClassRef(kind="ClusterBrokerClass", name="mailbox"))
     for choice in market.choices:
         spec = market.minimal_spec(choice)

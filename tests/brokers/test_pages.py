@@ -3,7 +3,7 @@
 import pytest
 
 from chandlery.contract.errors import Problem
-from chandlery.contract.rules.brokers.schemas import tamed
+from chandlery.contract.rules.brokers.schemas import sanitize_schema
 from chandlery.core.accounts.models import Organization
 from chandlery.core.ui.schema_forms import SchemaFields, SchemaForm
 from tests.console.access import databases, url_of
@@ -58,7 +58,7 @@ def test_an_offering_named_like_an_engine_gets_none_of_its_pages_and_breaks_none
 
 def filled(schema, data, given=None):
     form = SchemaForm(data)
-    form.schema = SchemaFields(form, tamed(schema), given or {})
+    form.schema = SchemaFields(form, sanitize_schema(schema), given or {})
     form.is_valid()
     return form
 

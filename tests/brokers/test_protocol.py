@@ -7,16 +7,24 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chandlery.contract.kinds.brokered import BrokerAction, BrokerCall, Stage
-from chandlery.contract.rules.brokers.protocol import PATIENCE, Reply, Verdict, advance
+from chandlery.contract.kinds.brokered import BrokerAction, BrokerCall, BrokerCallStage
+from chandlery.contract.rules.brokers.protocol import (
+    CALL_TIMEOUT,
+    BrokerCallState,
+    BrokerResponse,
+    advance_call,
+)
 
 NOW = datetime(2026, 1, 5, tzinfo=UTC)
-GOING, DONE, REFUSED, FAILED = Verdict
-SILENCE, UNSENT = Reply(problem="No answer."), Reply(problem="Refused.", delivered=False)
+GOING, DONE, REFUSED, FAILED = BrokerCallState
+SILENCE, UNSENT = (
+    BrokerResponse(problem="No answer."),
+    BrokerResponse(problem="Refused.", delivered=False),
+)
 
 
 def said(status, body=None, **more):
-    return Reply(
+    return BrokerResponse(
         status, body if isinstance(body, bytes) else json.dumps(body or {}).encode(), **more
     )
 
@@ -52,7 +60,7 @@ def call(action, stage="Asking", sent=1):
     ],
 )
 def test_only_a_doubtful_answer_to_a_create_is_mitigated(action, reply, verdict, orphan):
-    outcome = advance(call(action), reply, NOW, PATIENCE)
+    outcome = advance_call(call(action), reply, NOW, CALL_TIMEOUT)
     assert (outcome.state, outcome.orphan) == (verdict, orphan)
 
 
@@ -76,13 +84,13 @@ def test_only_a_doubtful_answer_to_a_create_is_mitigated(action, reply, verdict,
     ],
 )
 def test_later_answers(action, stage, reply, verdict, orphan):
-    outcome = advance(call(action, stage), reply, NOW, PATIENCE)
+    outcome = advance_call(call(action, stage), reply, NOW, CALL_TIMEOUT)
     assert (outcome.state, outcome.orphan) == (verdict, orphan)
 
 
 def test_retry_after_is_honoured_up_to_a_day_and_otherwise_pauses_grow():
     def pause(made, reply):
-        advance(made, reply, NOW, PATIENCE)
+        advance_call(made, reply, NOW, CALL_TIMEOUT)
         return (made.not_before - NOW).total_seconds()
 
     working = {"state": "in progress"}
@@ -95,18 +103,18 @@ def test_retry_after_is_honoured_up_to_a_day_and_otherwise_pauses_grow():
 
 def test_work_fails_past_its_plans_limit_but_a_removal_is_asked_for_without_end():
     limit, working = timedelta(minutes=5), said(200, {"state": "in progress"})
-    assert advance(call("Provision", "Polling"), working, NOW + limit, limit).state is GOING
-    late = advance(call("Provision", "Polling"), working, NOW + limit * 2, limit)
+    assert advance_call(call("Provision", "Polling"), working, NOW + limit, limit).state is GOING
+    late = advance_call(call("Provision", "Polling"), working, NOW + limit * 2, limit)
     assert (late.state, late.orphan) == (FAILED, True)
-    unsent = advance(call("Provision"), UNSENT, NOW + PATIENCE * 2, limit)
+    unsent = advance_call(call("Provision"), UNSENT, NOW + CALL_TIMEOUT * 2, limit)
     assert (unsent.state, unsent.orphan) == (FAILED, False)
-    assert advance(call("Deprovision"), UNSENT, NOW + PATIENCE * 2, limit).state is GOING
+    assert advance_call(call("Deprovision"), UNSENT, NOW + CALL_TIMEOUT * 2, limit).state is GOING
 
 
 def test_a_request_whose_answer_was_lost_still_counts_after_a_refusal():
     first, second = call("Provision"), call("Provision", sent=2)
     for each in (first, second):
-        advance(each, said(400), NOW, PATIENCE)
+        advance_call(each, said(400), NOW, CALL_TIMEOUT)
     assert (first.may_have_side_effects, second.may_have_side_effects) == (False, True)
 
 
@@ -120,13 +128,13 @@ _KEYS = st.sampled_from(["state", "description", "error", "operation", "credenti
 
 @given(
     st.sampled_from(BrokerAction),
-    st.sampled_from(Stage),
+    st.sampled_from(BrokerCallStage),
     st.integers(100, 999),
     st.binary() | st.dictionaries(_KEYS, _VALUES),
 )
 def test_any_answer_leaves_a_short_printable_message(action, stage, status, body):
     made = call(action, stage)
-    message = advance(made, said(status, body), NOW, PATIENCE).message
+    message = advance_call(made, said(status, body), NOW, CALL_TIMEOUT).message
     assert message.isprintable()
     assert len(message) <= 500
     assert BrokerCall.model_validate(made.to_json()) == made

@@ -9,8 +9,8 @@ from tests.helpers.broker import FOR_PROVIDERS, Broker, manifests_of, offering
 def test_a_broker_is_used_once_its_authority_and_its_token_are_given(
     provider, admin, tenant, tmp_path
 ):
-    authority = pki.new_authority("Brokers")
-    keys = pki.issue(authority, "broker", hosts=[FOR_PROVIDERS])
+    authority = pki.create_ca("Brokers")
+    keys = pki.issue_certificate(authority, "broker", hosts=[FOR_PROVIDERS])
     (pem := tmp_path / "broker.pem").write_text(keys.certificate + keys.key)
     with Broker(token="t0ken", ssl_context=(pem, pem)) as broker:
         broker.offerings = [offering(manifests.unique("queue"))]

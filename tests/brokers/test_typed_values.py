@@ -5,13 +5,13 @@ import json
 import pytest
 from django import forms
 
-from catalog.brokered import market_of
+from catalog.brokered import load_broker_catalog
 from chandlery.contract.kinds import ManagedService
 from chandlery.contract.rules.brokers import orders
-from chandlery.contract.rules.brokers.schemas import tamed
-from chandlery.contract.rules.differences import ABSENT, Change
+from chandlery.contract.rules.brokers.schemas import sanitize_schema
+from chandlery.contract.rules.differences import ABSENT, FieldChange
 from chandlery.core.mirror.models import Service
-from services.commands.edits import Rehearsal, _at_the_broker
+from services.commands.edits import DryRunResult, _validate_brokered_edit
 from services.forms.brokered import BrokeredSettingsForm
 from services.forms.order import OrderForm
 from tests.brokers.test_pages import filled
@@ -115,7 +115,7 @@ def limited(pages):
     """A service whose preset gave it a rate, and whose own spec a burst."""
     owner = broker("post-office")
     objects = listed(owner, plans=["small"], schema=LIMITS)
-    objects[1]["spec"]["schemas"]["update"] = tamed(LIMITS)
+    objects[1]["spec"]["schemas"]["update"] = sanitize_schema(LIMITS)
     service = brokered.service("inbox", owner, *objects)
     service.spec.parameters = {"limits": {"burst": 2}}
     service.status.brokered.terms.parameters = {"limits": {"burst": 2, "rate": 1}}
@@ -133,15 +133,15 @@ def test_settings_show_a_group_as_the_broker_has_it_and_leave_it_alone(limited):
 
 
 def test_the_review_of_a_presets_parameter_begins_from_the_presets_value(limited):
-    rehearsal = Rehearsal({}, {}, [Change("spec.parameters.limits.rate", ABSENT, "5")], [])
+    rehearsal = DryRunResult({}, {}, [FieldChange("spec.parameters.limits.rate", ABSENT, "5")], [])
     shown = BrokeredSettingsForm(limited, None).describe_changes(rehearsal)
-    assert shown == [Change("limits.rate", "1", "5")]
+    assert shown == [FieldChange("limits.rate", "1", "5")]
 
 
 def test_an_edit_says_that_the_broker_keeps_what_is_taken_out_of_a_group(limited):
     after = ManagedService.parse(limited.manifest)
     after.spec.parameters = {"limits": {"rate": 1}}
-    [told] = _at_the_broker(limited.resource, after)
+    [told] = _validate_brokered_edit(limited.resource, after)
     assert "keeps limits.burst" in told
 
 
@@ -182,4 +182,6 @@ def test_a_version_named_on_an_earlier_plan_is_taken_once_this_one_has_it(
     service = brokered.service("q", *objects)
     terms = service.status.brokered.terms
     service.spec.engine_version, terms.version_ref, terms.version = "2.0.0", "2.0.0", "1.0.0"
-    assert orders.review(service, market_of("acme-shop")).terms.version == reached
+    assert (
+        orders.validate_update(service, load_broker_catalog("acme-shop")).terms.version == reached
+    )

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from catalog.queries import Shelf
+from catalog.queries import ProjectCatalog
 from chandlery.core.accounts.models import Project
-from services.forms.create import CreateForm
+from services.forms.create import CreateServiceForm
 from tests.helpers import catalog, manifests
 from tests.helpers.kubectl import at
 from tests.helpers.waiting import eventually
@@ -43,7 +43,7 @@ def shelf(admin, console):
         admin.create(catalog.plan_manifest(name=name, **changes)), "Ready", "Ready"
     )
     console.catch_up()
-    yield Shelf.for_project(Project.objects.get(namespace="acme-shop")), name
+    yield ProjectCatalog.for_project(Project.objects.get(namespace="acme-shop")), name
     admin("delete", *at(plan))
 
 
@@ -53,7 +53,7 @@ def shelf(admin, console):
 @example(typed={"cpu": "9", "backup_days": "36", "version": "16"})
 @pytest.mark.long
 def test_form_and_controller_agree(shelf, tenant, typed):
-    form = CreateForm(shelf[0], {"plan": shelf[1], "name": manifests.unique("ask"), **typed})
+    form = CreateServiceForm(shelf[0], {"plan": shelf[1], "name": manifests.unique("ask"), **typed})
     shown = sorted(
         (name, message) for name, messages in form.errors.items() for message in messages
     )

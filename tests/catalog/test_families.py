@@ -1,8 +1,8 @@
 """Several families on one shelf, and those that a plane cannot run."""
 
 from chandlery.adapters.home import Home
-from chandlery.cli.catalog.machine import fit_versions
-from chandlery.controller.families import local_plane
+from chandlery.cli.catalog.machine import use_installed_versions
+from chandlery.controller.families import build_local_plane
 from chandlery.controller.planes.local import driver, server
 from tests.helpers import catalog
 
@@ -30,8 +30,8 @@ def test_a_shape_that_the_plane_cannot_run_is_not_offered_and_providers_see_why(
 def test_a_family_whose_program_is_absent_is_not_offered_and_says_what_to_install(
     pages, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(driver, "system_program", lambda name: None)
-    drivers = local_plane("local", Home(tmp_path)).drivers
+    monkeypatch.setattr(driver, "find_system_program", lambda name: None)
+    drivers = build_local_plane("local", Home(tmp_path)).drivers
     assert {family for family, each in drivers.items() if each.missing_dependency} == {
         "mariadb",
         "clickhouse",
@@ -44,12 +44,12 @@ def test_a_family_whose_program_is_absent_is_not_offered_and_says_what_to_instal
 
 
 def test_the_embedded_plans_name_the_line_that_the_machine_has(monkeypatch):
-    monkeypatch.setattr(server, "system_program", lambda name: name == "mariadbd" and name)
-    monkeypatch.setattr(server, "version_of", lambda program: "10.6.3")
+    monkeypatch.setattr(server, "find_system_program", lambda name: name == "mariadbd" and name)
+    monkeypatch.setattr(server, "get_program_version", lambda program: "10.6.3")
     plans = [
         catalog.plan_manifest(f"{each}-development") for each in ("mariadb", "clickhouse", "mysql")
     ]
-    fit_versions(plans)
+    use_installed_versions(plans)
     assert [(each["spec"]["engineVersion"], each["spec"]["revision"]) for each in plans] == [
         ("10.6", "1+10.6"),
         ("25.8", "1"),

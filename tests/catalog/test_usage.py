@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from chandlery.contract.kinds.service_status import Usage
+from chandlery.contract.kinds.service_status import MeteredUsage
 from chandlery.contract.quantities import GIB
 from chandlery.core.audit.models import UsageInterval
 from chandlery.core.mirror import usage
@@ -19,7 +19,7 @@ def moment(month, day):
 
 
 def shaped(service, since, members):
-    service.status.usage = Usage(
+    service.status.usage = MeteredUsage(
         since=since, per_hour={"instance-hours": str(members), "cpu-hours": "1.5"}
     )
     return catalog.whole(service)
@@ -31,7 +31,7 @@ def history(pages):
     service = catalog.running(within=catalog.snapshot(catalog.plan(pricing=PRICING)))
     states = [shaped(service, moment(1, 30), 3), shaped(service, moment(2, 2), 5)]
     pages.put(*states)
-    usage.end([service.uid], moment(2, 3))
+    usage.close_intervals([service.uid], moment(2, 3))
     spec = {
         "serviceRef": {"name": "orders"},
         "serviceUID": service.uid,

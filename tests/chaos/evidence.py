@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from chandlery.adapters.kube.watch import follow, version_of
+from chandlery.adapters.kube.watch import get_resource_version, list_and_watch
 from chandlery.contract.kinds import KINDS, ServiceFamilyBundle, ServiceOffering
 from tests.chaos.checks import Process
 
@@ -22,7 +22,7 @@ class History:
     def __init__(self, cluster, api, namespace, stop):
         self._versions, self._lock = defaultdict(dict), threading.Lock()
         arguments = (cluster, api, self, stop, "", namespace)
-        threading.Thread(target=follow, args=arguments, daemon=True).start()
+        threading.Thread(target=list_and_watch, args=arguments, daemon=True).start()
 
     def of_each(self):
         with self._lock:
@@ -31,7 +31,7 @@ class History:
     def put(self, manifests):
         with self._lock:
             for each in manifests:
-                self._versions[each["metadata"]["uid"]][version_of(each)] = each
+                self._versions[each["metadata"]["uid"]][get_resource_version(each)] = each
 
     def _ignore(self, *_):
         pass

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import urllib3
 
-from chandlery.adapters.kube.builtin import SECRET, labels_of, secret_values
+from chandlery.adapters.kube.builtin import SECRET, get_labels, secret_values
 from chandlery.contract.kinds import (
     ManagedService,
     ManagedServicePlan,
@@ -126,7 +126,7 @@ class Judge:
             if each.usable
         }
         secrets = [
-            f"The Secret {each['metadata']['name']} of {labels_of(each)[Label.SERVICE_UID]}"
+            f"The Secret {each['metadata']['name']} of {get_labels(each)[Label.SERVICE_UID]}"
             for each in world.admin.items(SECRET, selector=Label.SERVICE_UID)
         ]
         yield from checks.orphaned_processes(evidence.supervision(world.stack, world.sessions))

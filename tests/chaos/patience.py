@@ -2,12 +2,12 @@ import time
 
 import psycopg
 
-from chandlery.adapters.kube.errors import Unavailable
-from chandlery.adapters.supervisor import SupervisorUnavailable
+from chandlery.adapters.kube.errors import ClusterUnavailableError
+from chandlery.adapters.supervisor import SupervisorUnavailableError
 
 # A bound on a hang, on however busy a machine.
 PATIENCE_SECONDS = 600
-_AWAY = (Unavailable, SupervisorUnavailable, psycopg.OperationalError)
+_AWAY = (ClusterUnavailableError, SupervisorUnavailableError, psycopg.OperationalError)
 
 
 class Broken(Exception):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from chandlery.adapters.tools import system_program
+from chandlery.adapters.tools import find_system_program
 from tests.chaos import clients
 from tests.conformance.clients import CLASSES
 from tests.helpers import manifests
@@ -16,7 +16,7 @@ class Tier:
 
     @property
     def missing_programs(self):
-        return [name for name in CLASSES[self.class_name][1].needs if not system_program(name)]
+        return [name for name in CLASSES[self.class_name][1].needs if not find_system_program(name)]
 
     def manifest(self, name=None, **spec):
         name = name or manifests.unique(self.class_name)

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import psutil
 
-from chandlery.adapters.kube.builtin import SECRET, secret_values, type_of
+from chandlery.adapters.kube.builtin import SECRET, get_api_type, secret_values
 from chandlery.adapters.kube.cluster import Cluster
-from chandlery.adapters.kube.errors import AlreadyExists
+from chandlery.adapters.kube.errors import AlreadyExistsError
 from chandlery.contract.kinds import ManagedService, ServiceOperation
 from tests.chaos import evidence
 from tests.chaos.checks import FINAL
@@ -119,14 +119,14 @@ class World:
         return secret and secret_values(secret)
 
     def find(self, manifest):
-        return self.admin.find(type_of(manifest), manifest["metadata"]["name"], PROJECT)
+        return self.admin.find(get_api_type(manifest), manifest["metadata"]["name"], PROJECT)
 
     def status(self, manifest):
         return (self.find(manifest) or {}).get("status", {})
 
     def create(self, manifest):
         def made():
-            with suppress(AlreadyExists):  # An outage swallowed the first answer.
+            with suppress(AlreadyExistsError):  # An outage swallowed the first answer.
                 return self.tenant.create(manifest)
             return self.find(manifest)
 
@@ -134,7 +134,9 @@ class World:
 
     def patch(self, who, manifest, changes):
         name = manifest["metadata"]["name"]
-        until(f"a change to {name}", lambda: who.patch(type_of(manifest), name, PROJECT, changes))
+        until(
+            f"a change to {name}", lambda: who.patch(get_api_type(manifest), name, PROJECT, changes)
+        )
 
     def mark(self, who, operation, annotation):
         self.patch(who, operation, {"metadata": {"annotations": {annotation: "true"}}})
@@ -222,7 +224,7 @@ class World:
         self.patch(
             self.tenant, service, {"metadata": confirmed, "spec": {"deletionPolicy": policy}}
         )
-        self.tenant.delete(type_of(service), name, PROJECT)
+        self.tenant.delete(get_api_type(service), name, PROJECT)
 
     def destroy(self, service):
         self.delete(service)

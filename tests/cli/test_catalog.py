@@ -9,7 +9,7 @@ import yaml
 from typer.testing import CliRunner
 
 from chandlery.cli.catalog import gate
-from chandlery.cli.catalog.scaffold import SHIPPED
+from chandlery.cli.catalog.scaffold import SHIPPED_CATALOG_DIR
 from chandlery.cli.main import app
 from chandlery.controller.families.postgresql.blueprint import BLUEPRINT
 from tests.helpers import manifests
@@ -70,7 +70,7 @@ def patched(folder):
 
 
 def test_the_shipped_catalog_passes_its_own_gate():
-    assert "embedded: 24 objects" in run("check", SHIPPED)
+    assert "embedded: 24 objects" in run("check", SHIPPED_CATALOG_DIR)
 
 
 def test_init_gives_a_catalog_that_passes_and_never_overwrites(folder):
@@ -100,7 +100,9 @@ def test_each_exposure_component_entitles_the_plans(folder):
             f"- ../../components/expose-{name}",
         )
     plans = [
-        each for each in gate.valid(folder, "example")[0] if each["kind"] == "ManagedServicePlan"
+        each
+        for each in gate.render_and_validate(folder, "example")[0]
+        if each["kind"] == "ManagedServicePlan"
     ]
     assert [sorted(each["spec"]["exposure"]) for each in plans] == [
         ["allowPublicLoadBalancer", "gateway"]
@@ -270,7 +272,7 @@ def test_diff_and_apply_change_a_cluster_and_never_delete(
 
 
 def test_the_example_cluster_is_accepted_by_the_api_server(admin, patched):
-    for manifest in gate.valid(patched, "example")[0]:
+    for manifest in gate.render_and_validate(patched, "example")[0]:
         assert "dry run" in admin(
             "apply",
             "--server-side",

@@ -5,9 +5,9 @@ import re
 import pytest
 
 from chandlery.cli.catalog import scaffold
-from chandlery.cli.catalog.offers import withdrawn_offers
-from chandlery.cli.catalog.render import render
-from chandlery.cli.catalog.running import label_of
+from chandlery.cli.catalog.offers import describe_withdrawn_offers
+from chandlery.cli.catalog.render import render_catalog
+from chandlery.cli.catalog.running import format_kind_and_name
 from chandlery.cli.catalog.validate import CATALOG_KINDS
 from tests.cli.test_catalog import CLUSTER, PLAN, REVISION, edit, run
 from tests.helpers import catalog
@@ -15,11 +15,13 @@ from tests.helpers import catalog
 
 @pytest.fixture
 def live():
-    return {label_of(each): each for kind in CATALOG_KINDS for each in catalog.judged(kind)}
+    return {
+        format_kind_and_name(each): each for kind in CATALOG_KINDS for each in catalog.judged(kind)
+    }
 
 
 def content(objects):
-    return {label_of(e): (e["metadata"].get("annotations"), e["spec"]) for e in objects}
+    return {format_kind_and_name(e): (e["metadata"].get("annotations"), e["spec"]) for e in objects}
 
 
 def test_the_new_catalog_renders_what_is_running(live, tmp_path):
@@ -31,9 +33,9 @@ def test_the_new_catalog_renders_what_is_running(live, tmp_path):
     del edited["spec"]["maxInstancesPerProject"], edited["metadata"]["annotations"]
     running = [*live.values(), catalog.plan_manifest(name="our-own")]
 
-    scaffold.create(tmp_path, "example", running)
+    scaffold.create_catalog(tmp_path, "example", running)
 
-    assert content(render(tmp_path, "example")) == content(running)
+    assert content(render_catalog(tmp_path, "example")) == content(running)
     assert "all in order" in run("check", tmp_path)
     assert "clickhouse" not in (tmp_path / CLUSTER).read_text()
 
@@ -63,8 +65,8 @@ def test_a_cluster_that_is_down_is_not_taken_for_an_empty_one(tmp_path):
 )
 def test_what_stops_being_offered_is_said(live, label, change, heading):
     objects, changed = list(live.values()), catalog.merged(live[label], {"spec": change})
-    assert heading in withdrawn_offers(objects, [changed], done=True)
-    assert list(withdrawn_offers(objects, [live[label]], done=True)) == []
+    assert heading in describe_withdrawn_offers(objects, [changed], done=True)
+    assert list(describe_withdrawn_offers(objects, [live[label]], done=True)) == []
 
 
 @pytest.mark.long

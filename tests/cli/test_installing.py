@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from chandlery.adapters.tools import ensure
+from chandlery.adapters.tools import ensure_installed
 from chandlery.controller.families.postgresql import DEFAULT_TOOLS
 from tests.helpers.stack import CHECKOUT, Stack, checkout_files, clean_environment
 from tests.story import journey
@@ -48,7 +48,7 @@ def compile_what_is_imported(folder):
 def test_from_a_wheel_as_an_ordinary_user_with_default_folders(folder, browser):
     subprocess.run([sys.executable, "-m", "build", "--outdir", folder, CHECKOUT], check=True)
     # This Python may lie in root's home, where no other user can run it.
-    ensure([DEFAULT_TOOLS])
+    ensure_installed([DEFAULT_TOOLS])
     command = install(DEFAULT_TOOLS.program("python"), next(folder.glob("*.whl")), folder)
     compile_what_is_imported(folder)
     (own := folder / "user").mkdir()

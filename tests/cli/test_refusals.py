@@ -6,7 +6,7 @@ import socket
 import pytest
 
 from chandlery.adapters.home import Home
-from chandlery.adapters.ports import kept_port
+from chandlery.adapters.ports import persistent_port
 from tests.helpers.stack import Stack, free_port, open_folder
 
 
@@ -31,7 +31,7 @@ def test_a_taken_port(idle):
 
 
 def test_a_kept_port_that_someone_else_has_taken(idle):
-    port = kept_port(Home(idle.home), "etcd")
+    port = persistent_port(Home(idle.home), "etcd")
     with socket.create_server(("127.0.0.1", port)):
         assert f"Port {port}, which this home keeps for etcd, is taken." in complaint(idle)
 

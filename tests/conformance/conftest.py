@@ -1,6 +1,6 @@
 import pytest
 
-from chandlery.adapters.tools import system_program
+from chandlery.adapters.tools import find_system_program
 from tests.conformance.clients import CLASSES
 from tests.helpers import manifests
 from tests.helpers.database import Database
@@ -53,7 +53,9 @@ def subject_of(own_stack):
     made = {}
 
     def find(class_name):
-        if absent := [each for each in CLASSES[class_name][1].needs if not system_program(each)]:
+        if absent := [
+            each for each in CLASSES[class_name][1].needs if not find_system_program(each)
+        ]:
             pytest.skip(f"This system has no {absent[0]}. scripts/test installs it on Debian.")
         if class_name not in made:
             made[class_name] = Subject(own_stack, class_name)

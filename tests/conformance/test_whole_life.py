@@ -8,10 +8,10 @@ import pytest
 
 from chandlery.adapters import pki
 from chandlery.adapters.home import Home
-from chandlery.adapters.kube.reader import RuntimeReader
-from chandlery.adapters.telemetry import Door
+from chandlery.adapters.kube.reader import LiveReader
+from chandlery.adapters.telemetry import TelemetryEndpoint
 from chandlery.adapters.tools import tools_folder
-from chandlery.cli.catalog.families import marker_of
+from chandlery.cli.catalog.families import import_marker_module
 from chandlery.cli.client.engine_client import run_client
 from chandlery.contract.kinds import ManagedService
 from chandlery.controller.families import BLUEPRINTS
@@ -50,10 +50,10 @@ def test_it_delivers_its_keys_and_runs_the_version_that_it_shows(subject):
         == status["effectiveConfiguration"]["engineVersion"]
         == really
     )
-    stranger = pki.new_authority("another").certificate
+    stranger = pki.create_ca("another").certificate
     assert fails(subject, client.read, login | {"ca.crt": stranger})
-    marker_of(subject.family).write(login, "it's")
-    assert marker_of(subject.family).read(login) == ["it's"]
+    import_marker_module(subject.family).write(login, "it's")
+    assert import_marker_module(subject.family).read(login) == ["it's"]
 
 
 @pytest.fixture(scope="module")
@@ -78,7 +78,7 @@ def test_a_snippet_works_as_copied_and_checks_the_certificate(
     done = snippet_runner.run(class_name, snippet, login)
     assert (done.returncode, bool(done.stdout)) == (0, True), done.stderr
     assert snippet.title in PROGRAMS or re.search("333333|PONG", done.stdout), done.stderr
-    stranger = pki.new_authority("another").certificate
+    stranger = pki.create_ca("another").certificate
     refused = snippet_runner.run(class_name, snippet, login | {"ca.crt": stranger})
     assert re.search("certif|ssl", refused.stderr, re.IGNORECASE), refused.stderr
     assert done.stdout.strip().splitlines()[-1] not in refused.stdout.splitlines()
@@ -96,7 +96,7 @@ def test_its_own_client_connects_and_checks_the_certificate(subject, monkeypatch
         return code == 0, "first" in capfd.readouterr().out
 
     assert reads(login["ca.crt"]) == (True, True)
-    assert reads(pki.new_authority("another").certificate) == (False, False)
+    assert reads(pki.create_ca("another").certificate) == (False, False)
 
 
 def test_the_second_role_only_reads_and_neither_reaches_the_host(subject):
@@ -153,7 +153,7 @@ def test_a_user_writes_then_only_reads_then_is_gone(subject):
 
 
 def test_it_has_its_metrics_and_a_log_without_passwords(subject):
-    reader = RuntimeReader(None, lambda: Door.for_home(Home(subject.stack.home)), "")
+    reader = LiveReader(None, lambda: TelemetryEndpoint.for_home(Home(subject.stack.home)), "")
     service = ManagedService.parse(subject.tenant.find(subject.service))
     alone = {"lag"} if len(service.status.topology.members) == 1 else set()
     expected = {each.key for each in BLUEPRINTS[subject.family].metrics} - alone

@@ -6,16 +6,16 @@ import pytest
 import urllib3
 from django.forms import ValidationError
 
-from chandlery.cli.catalog.sources import Sources
-from chandlery.contract.errors import Refused
+from chandlery.cli.catalog.sources import SourceMap
+from chandlery.contract.errors import RefusedError
 from chandlery.core.accounts.actor import Actor
-from chandlery.core.accounts.commands.tokens import Terms, make_personal_token
+from chandlery.core.accounts.commands.tokens import TokenOptions, create_personal_token
 from chandlery.core.accounts.forms.organizations import OrganizationForm, ProjectForm
 from chandlery.core.accounts.models import Organization, Token
 from chandlery.core.mirror.models import Service
 from console.registries.forms.fields import MappingsField
 from console.support.commands import add_note
-from console.support.forms import AuditFilter, NoteForm
+from console.support.forms import AuditFilterForm, StaffNoteForm
 from console.support.models import Note
 from tests.helpers import catalog, fleet
 from tests.registry import mirrored
@@ -26,9 +26,9 @@ FORM = "application/x-www-form-urlencoded"
 def test_a_person_has_50_tokens(pages):
     user = pages.users["tenant"]
     for each in range(50):
-        make_personal_token(Actor(user), user, Terms(f"token {each}"))
-    with pytest.raises(Refused, match="50 tokens is the most"):
-        make_personal_token(Actor(user), user, Terms("one more"))
+        create_personal_token(Actor(user), user, TokenOptions(f"token {each}"))
+    with pytest.raises(RefusedError, match="50 tokens is the most"):
+        create_personal_token(Actor(user), user, TokenOptions("one more"))
     assert Token.objects.count() == 50
 
 
@@ -40,10 +40,13 @@ def test_a_service_has_200_notes_of_1000_characters(pages):
         for each in range(199)
     )
     add_note(Actor(author), service, "The last.", "a")
-    with pytest.raises(Refused, match="at most 200 notes"):
+    with pytest.raises(RefusedError, match="at most 200 notes"):
         add_note(Actor(author), service, "One more.", "b")
     assert Note.objects.count() == 200
-    assert ["text" in NoteForm({"text": "x" * n}).errors for n in (1000, 1001)] == [False, True]
+    assert ["text" in StaffNoteForm({"text": "x" * n}).errors for n in (1000, 1001)] == [
+        False,
+        True,
+    ]
 
 
 def test_ids_fit_a_namespace():
@@ -63,7 +66,7 @@ def test_searches_take_500_characters_and_12_words(pages):
     within, past = (client.get("/search/", {"q": "orders ".ljust(n, "x")}) for n in (500, 501))
     assert (within.status_code, past.status_code) == (302, 200)
     assert "at most 500 characters" in past.text
-    assert [bool(AuditFilter({"q": "a " * n}).errors) for n in (12, 13)] == [False, True]
+    assert [bool(AuditFilterForm({"q": "a " * n}).errors) for n in (12, 13)] == [False, True]
 
 
 def test_25_requests_are_decided_at_once(pages):
@@ -103,7 +106,7 @@ def test_a_form_has_room_for_the_largest_template_however_it_is_encoded(pages):
 def test_a_catalog_file_past_1_mib_is_not_parsed(tmp_path):
     (folder := tmp_path / "clusters" / "own").mkdir(parents=True)
     (folder / "kustomization.yaml").write_text("@" * (2**20 + 1))
-    [fault] = Sources(tmp_path, "own").findings
+    [fault] = SourceMap(tmp_path, "own").findings
     assert fault.message == "A catalog file may hold up to 1 MiB."
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from chandlery.contract.kinds.common import DeletionPolicy, Meter
 from chandlery.core.ui.templatetags.ui import hours, icon
-from chandlery.core.ui.titles import METER_TITLES, POLICY_TITLES
+from chandlery.core.ui.titles import DELETION_POLICY_LABELS, METER_LABELS
 
 ROOT = Path(__file__).parents[2]
 
@@ -19,7 +19,7 @@ def test_every_icon_that_a_page_or_a_badge_names_exists():
 
 
 def test_every_meter_and_deletion_policy_has_a_title():
-    assert (set(METER_TITLES), set(POLICY_TITLES)) == (set(Meter), set(DeletionPolicy))
+    assert (set(METER_LABELS), set(DELETION_POLICY_LABELS)) == (set(Meter), set(DeletionPolicy))
 
 
 @pytest.mark.parametrize(

@@ -2,22 +2,28 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chandlery.contract.errors import Refused
+from chandlery.contract.errors import RefusedError
 from chandlery.contract.kinds import ManagedService
 from chandlery.contract.kinds.common import DeletionPolicy
-from chandlery.contract.rules.acceptance import in_force, policy_to_run, resolve
-from chandlery.contract.rules.tiers import Tier, tier_of
+from chandlery.contract.rules.acceptance import (
+    effective_deletion_policy,
+    resolve_spec,
+    to_effective_configuration,
+)
+from chandlery.contract.rules.tiers import Tier, get_tier
 from chandlery.controller.families.postgresql.blueprint import BLUEPRINT
 from tests.helpers import catalog, manifests
 
 
 def resolved(plan=None, **spec):
     service = ManagedService.parse(manifests.service("db", "postgresql-production", **spec))
-    return in_force(resolve(service.spec, plan or catalog.plan().spec, BLUEPRINT))
+    return to_effective_configuration(
+        resolve_spec(service.spec, plan or catalog.plan().spec, BLUEPRINT)
+    )
 
 
 def problems(plan=None, **spec):
-    with pytest.raises(Refused) as caught:
+    with pytest.raises(RefusedError) as caught:
         resolved(plan, **spec)
     return {each.field: each.message for each in caught.value.problems}
 
@@ -109,7 +115,7 @@ JSON = st.recursive(
 def test_any_parameters_are_either_within_the_plan_or_refused(parameters):
     try:
         chosen = resolved(parameters=parameters)
-    except Refused as refused:
+    except RefusedError as refused:
         reason = refused.reason
     else:
         reason = None
@@ -121,17 +127,18 @@ def test_a_deletion_policy_that_the_plan_bars_never_destroys_more():
     plan = catalog.plan().spec
     plan.allowed_deletion_policies = [DeletionPolicy.SNAPSHOT_AND_DELETE]
     assert (
-        policy_to_run(DeletionPolicy.DELETE, DeletionPolicy.SNAPSHOT_AND_DELETE, plan)
+        effective_deletion_policy(DeletionPolicy.DELETE, DeletionPolicy.SNAPSHOT_AND_DELETE, plan)
         == "SnapshotAndDelete"
     )
     assert (
-        policy_to_run(DeletionPolicy.RETAIN, DeletionPolicy.SNAPSHOT_AND_DELETE, plan) == "Retain"
+        effective_deletion_policy(DeletionPolicy.RETAIN, DeletionPolicy.SNAPSHOT_AND_DELETE, plan)
+        == "Retain"
     )
 
 
 def test_tiers_go_by_name_first_and_then_by_topology():
     single, replicated = catalog.plan("postgresql-development").spec, catalog.plan().spec
-    assert tier_of("x-development", replicated) is Tier.DEV
-    assert tier_of("x-production", replicated) is Tier.PRODUCTION
-    assert tier_of("x-large", replicated) is Tier.HA
-    assert tier_of("x-large", single) is Tier.OTHER
+    assert get_tier("x-development", replicated) is Tier.DEV
+    assert get_tier("x-production", replicated) is Tier.PRODUCTION
+    assert get_tier("x-large", replicated) is Tier.HA
+    assert get_tier("x-large", single) is Tier.OTHER

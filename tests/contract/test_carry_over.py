@@ -6,8 +6,8 @@ from chandlery.contract.kinds import ServiceBackup
 from chandlery.contract.kinds.common import DeletionPolicy
 from chandlery.contract.kinds.service_spec import RestoreFrom
 from chandlery.contract.quantities import GIB, MIB
-from chandlery.contract.rules.carry_over import carried_spec, plan_problems
-from chandlery.contract.rules.deletion import default_policy, keeps_engine
+from chandlery.contract.rules.carry_over import inherited_size_problems, inherited_spec
+from chandlery.contract.rules.deletion import default_deletion_policy, will_retain_engine
 from chandlery.contract.rules.restore_sizes import data_limit, size_problems
 from chandlery.controller.families.postgresql.blueprint import BLUEPRINT as POSTGRESQL
 from chandlery.controller.families.valkey import config
@@ -38,7 +38,7 @@ def cache(memory, **settings):
 def test_the_settings_in_force_replace_those_that_the_spec_declared():
     declared = {"database": "shop", "postgresql": {"parameters": {"work_mem": "8MB", "a.b": "1"}}}
     source = shape_of(parameters=declared, settings={"work_mem": "9MB", "timezone": "Asia/Tokyo"})
-    carried = carried_spec(source, plan("postgresql-production"), POSTGRESQL)
+    carried = inherited_spec(source, plan("postgresql-production"), POSTGRESQL)
     assert carried["parameters"] == {
         "database": "shop",
         "postgresql": {"parameters": {"work_mem": "9MB", "timezone": "Asia/Tokyo"}},
@@ -51,7 +51,7 @@ def test_break_glass_and_exposure_are_not_carried():
         "expose": {"type": "loadbalancer"},
         "pooler": {"enabled": True},
     }
-    carried = carried_spec(
+    carried = inherited_spec(
         shape_of(parameters=parameters), plan("postgresql-production"), POSTGRESQL
     )
     assert carried["parameters"] == {"pooler": {"enabled": True}}
@@ -67,17 +67,17 @@ def test_break_glass_and_exposure_are_not_carried():
 )
 def test_sizes_are_carried_as_far_as_the_plan_allows(members, memory, target, expected):
     source = shape_of(instances=members, memory=memory)
-    carried = carried_spec(source, plan(target), POSTGRESQL)
+    carried = inherited_spec(source, plan(target), POSTGRESQL)
     assert (carried["topology"]["instances"], carried["compute"]["memory"]) == expected
-    assert list(plan_problems(source, plan(target), {})) == []
+    assert list(inherited_size_problems(source, plan(target), {})) == []
 
 
 def test_a_size_beyond_the_plan_is_named_until_another_is_given():
     source, small = shape_of(memory="8Gi"), plan("postgresql-development")
-    [problem] = plan_problems(source, small, {})
+    [problem] = inherited_size_problems(source, small, {})
     assert problem.field == "compute.memory"
     assert "had 8 GiB, and this plan allows at most 4 GiB" in problem.message
-    assert list(plan_problems(source, small, {"compute": {"memory": "2Gi"}})) == []
+    assert list(inherited_size_problems(source, small, {"compute": {"memory": "2Gi"}})) == []
 
 
 @pytest.mark.parametrize(
@@ -129,12 +129,12 @@ def test_the_blueprint_reads_valkeys_limit_as_its_driver_does(limit):
 def test_the_default_policy_never_loses_the_only_copy_if_it_can_help_it(backups, allowed, expected):
     changed = plan("postgresql-development").model_copy(deep=True)
     changed.backup.enabled, changed.allowed_deletion_policies = backups, allowed
-    assert default_policy(changed) == expected
+    assert default_deletion_policy(changed) == expected
 
 
 def test_only_an_engine_with_data_is_kept():
     service = fleet.service()
-    assert keeps_engine(service)
-    assert not keeps_engine(service, DeletionPolicy.SNAPSHOT_AND_DELETE)
+    assert will_retain_engine(service)
+    assert not will_retain_engine(service, DeletionPolicy.SNAPSHOT_AND_DELETE)
     service.spec.restore_from = RestoreFrom(service_ref={"name": "other"}, service_uid="other")
-    assert not keeps_engine(service)
+    assert not will_retain_engine(service)

@@ -1,13 +1,13 @@
 import pytest
 
-from chandlery.contract.crds import crd_files, crd_for
+from chandlery.contract.crds import build_crd, build_crd_files
 from chandlery.contract.kinds import KINDS
 from tests.helpers.stack import CHECKOUT
 
 
 def test_the_deployed_crds_are_the_generated_ones():
     deployed = {path.name: path.read_text() for path in (CHECKOUT / "deploy/crds").iterdir()}
-    assert deployed == crd_files(), "Run scripts/generate."
+    assert deployed == build_crd_files(), "Run scripts/generate."
 
 
 def undescribed(schema, path):
@@ -19,5 +19,5 @@ def undescribed(schema, path):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_kubectl_explain_has_words_for_every_field_of_ours(kind):
-    schema = crd_for(kind)["spec"]["versions"][0]["schema"]["openAPIV3Schema"]
+    schema = build_crd(kind)["spec"]["versions"][0]["schema"]["openAPIV3Schema"]
     assert sorted(undescribed(schema, "")) == [".apiVersion", ".kind", ".metadata"]

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chandlery.adapters.tools import KUBERNETES, ensure
+from chandlery.adapters.tools import KUBERNETES, ensure_installed
 from chandlery.contract.documents import from_yaml, to_yaml
-from chandlery.contract.errors import Refused
-from chandlery.contract.rules.differences import merge_patch
+from chandlery.contract.errors import RefusedError
+from chandlery.contract.rules.differences import build_merge_patch
 from tests.helpers.catalog import merged
 
 _PLAIN = st.booleans() | st.integers() | st.text(max_size=8)
@@ -26,7 +26,7 @@ def test_a_merge_patch_turns_one_document_into_the_other(before, after):
     same_shape = {
         k: v for k, v in before.items() if isinstance(v, dict) or not isinstance(after.get(k), dict)
     }
-    assert merged(same_shape, merge_patch(same_shape, after)) == after
+    assert merged(same_shape, build_merge_patch(same_shape, after)) == after
 
 
 @pytest.mark.parametrize(
@@ -51,7 +51,7 @@ def test_a_merge_patch_turns_one_document_into_the_other(before, after):
     ids=lambda value: value[:16],
 )
 def test_yaml_that_json_cannot_hold_is_refused_with_its_cause(text, cause):
-    with pytest.raises(Refused, match=cause):
+    with pytest.raises(RefusedError, match=cause):
         from_yaml(text)
 
 
@@ -72,7 +72,7 @@ def test_kubectl_reads_every_text_as_that_text():
     lines = ["a\n", " a\n\n", "a \nb", "\ta\n", "\n", "a\r\nb", "a\x85b\n", "a\u2028\nb", "🌳\n#"]
     data = {each: each for each in words.split()} | dict(zip("abcdefghi", lines, strict=True))
     shown = to_yaml([{"apiVersion": "v1", "kind": "A", "metadata": {"name": "a"}, "data": data}])
-    ensure([KUBERNETES])
+    ensure_installed([KUBERNETES])
     command = [KUBERNETES.program("kubectl"), "label", "--local", "-f-", "-ojson", "a=b"]
     read = subprocess.check_output(command, input=shown, encoding="utf-8")
     assert json.loads(read)["data"] == from_yaml(shown)["data"] == data

@@ -5,8 +5,8 @@ import pytest
 from chandlery.contract.kinds import ServiceOperation
 from chandlery.contract.kinds.common import OperationType
 from chandlery.contract.rules import operations, pins, queue
-from chandlery.contract.rules.offerings import terms_of
-from chandlery.contract.rules.plans import contradictions
+from chandlery.contract.rules.offerings import build_offering_status
+from chandlery.contract.rules.plans import find_plan_problems
 from chandlery.controller import families
 from chandlery.controller.families.kafka.blueprint import BLUEPRINT
 from tests.helpers import catalog, kafka, manifests
@@ -71,7 +71,7 @@ def test_a_good_one_passes_without_any_backup(type_, parameters, headline):
     service = kafka.service(engineVersion="4.2.0", topology={"instances": 4}, parameters=_BALANCED)
     assert objections(service, type_, parameters) == ""
     assert operations.availability_problem(OperationType(type_), service) is None
-    assert operations.headline(spec_of(service, type_, parameters)) == headline
+    assert operations.operation_title(spec_of(service, type_, parameters)) == headline
 
 
 def test_custom_operations_take_turns_with_changes_of_shape():
@@ -81,7 +81,7 @@ def test_custom_operations_take_turns_with_changes_of_shape():
 
 def test_an_offering_names_custom_once():
     snapshot = kafka.snapshot()
-    offer = terms_of(snapshot.plans["kafka-production"], "acme-shop", snapshot)
+    offer = build_offering_status(snapshot.plans["kafka-production"], "acme-shop", snapshot)
     assert [each.type for each in offer.operations].count("Custom") == 1
 
 
@@ -94,7 +94,7 @@ def test_a_plan_can_neither_promise_backups_nor_change_a_services_controllers():
         "topology.ha"
     ]
     target.plan.backup.enabled = True
-    assert [each.field for each in contradictions(target.plan, BLUEPRINT)] == ["backup.enabled"]
+    assert [each.field for each in find_plan_problems(target.plan, BLUEPRINT)] == ["backup.enabled"]
 
 
 def test_the_local_plane_does_not_offer_it():

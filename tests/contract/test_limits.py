@@ -8,15 +8,15 @@ import pytest
 from pydantic import ValidationError
 
 from chandlery.adapters.tables import worker
-from chandlery.contract.errors import ChandleryError, Refused
+from chandlery.contract.errors import ChandleryError, RefusedError
 from chandlery.contract.kinds.binding import BindingSpec
 from chandlery.contract.kinds.tenant_template import TemplateSpec
 from chandlery.contract.kinds.workload import Workload
-from chandlery.contract.rules.brokers.schemas import tamed
+from chandlery.contract.rules.brokers.schemas import sanitize_schema
 from chandlery.contract.rules.registry.templates import template_problems
-from chandlery.controller.calls import Calls
+from chandlery.controller.calls import BackgroundCalls
 from chandlery.controller.families.kafka.kubernetes import topics
-from chandlery.controller.planes.interface import Request
+from chandlery.controller.planes.interface import CustomOperationRequest
 from tests.brokers.test_listing import entry, offering, read
 from tests.helpers.waiting import PATIENCE_SECONDS, eventually
 
@@ -56,7 +56,7 @@ def patterned(count):
 
 @pytest.mark.parametrize(("most", "make"), [(32, nested), (100, patterned)])
 def test_a_brokers_schema_is_ignored_past_its_depth_or_its_patterns(most, make):
-    assert (bool(tamed(make(most))), tamed(make(most + 1))) == (True, None)
+    assert (bool(sanitize_schema(make(most))), sanitize_schema(make(most + 1))) == (True, None)
 
 
 def test_a_catalogs_schemas_are_counted_with_their_references_written_out():
@@ -67,12 +67,12 @@ def test_a_catalogs_schemas_are_counted_with_their_references_written_out():
     schemas = {"service_instance": {"create": {"parameters": schema}}}
     plans = [entry(f"p{each}", schemas=schemas) for each in range(150)]
     assert len(json.dumps(plans)) < 2**20
-    with pytest.raises(Refused, match="more than 8 MiB"):
+    with pytest.raises(RefusedError, match="more than 8 MiB"):
         read(offering(plans=plans))
 
 
 def test_a_broker_gets_four_requests_at_a_time():
-    calls, released, begun = Calls(), threading.Event(), []
+    calls, released, begun = BackgroundCalls(), threading.Event(), []
 
     def work():
         begun.append(threading.current_thread())
@@ -89,7 +89,7 @@ def test_a_broker_gets_four_requests_at_a_time():
 def test_a_table_is_read_no_further_than_64_mib():
     records = iter([[bytes(2**20)]] * 70)
     with pytest.raises(ChandleryError, match="64 MiB"):
-        worker._whole(records)
+        worker._collect_rows(records)
     assert len(list(records)) == 70 - 65
 
 
@@ -107,11 +107,13 @@ def test_a_template_that_is_too_large_is_not_even_parsed(count, length, refused)
 
 def test_kafka_keeps_200_topics():
     def with_one_more(count):
-        kept = {topics.TOPICS: {f"t{each}": {} for each in range(count)}}
+        kept = {topics.TOPICS_KEY: {f"t{each}": {} for each in range(count)}}
         site = SimpleNamespace(name="events", members=1, wishes=kept)
         nothing_live = SimpleNamespace(get=lambda *_: {})
-        return topics.wished(site, nothing_live, Request("1", "CreateTopic", {"topic": "more"}))
+        return topics.apply_request(
+            site, nothing_live, CustomOperationRequest("1", "CreateTopic", {"topic": "more"})
+        )
 
     assert len(with_one_more(199)) == 200
-    with pytest.raises(Refused, match="200 topics at most"):
+    with pytest.raises(RefusedError, match="200 topics at most"):
         with_one_more(200)

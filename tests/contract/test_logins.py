@@ -80,6 +80,6 @@ def test_a_service_stands_for_its_oldest_plain_binding_on_the_usual_endpoint():
     ]
     aside = delivered("aside", delivery={"endpointName": "read-only"})
     plain = [delivered("older"), delivered("newer")]
-    assert logins.default_secret(SERVICE, unfit) is None
-    assert logins.default_secret(SERVICE, [*unfit, aside]) == "aside"
-    assert logins.default_secret(SERVICE, [*unfit, aside, *plain]) == "older"
+    assert logins.default_secret_name(SERVICE, unfit) is None
+    assert logins.default_secret_name(SERVICE, [*unfit, aside]) == "aside"
+    assert logins.default_secret_name(SERVICE, [*unfit, aside, *plain]) == "older"

@@ -1,20 +1,20 @@
 import pytest
 
-from chandlery.contract.errors import Refused
+from chandlery.contract.errors import RefusedError
 from chandlery.contract.kinds import ManagedService
 from chandlery.contract.quantities import GIB
 from chandlery.contract.rules import edits, pins
-from chandlery.contract.rules.offerings import offering_of
-from chandlery.contract.rules.placement import Bookings, admit, plan_problem
-from chandlery.contract.rules.plans import contradictions, release_of, versions_of
+from chandlery.contract.rules.offerings import published_offering_status
+from chandlery.contract.rules.placement import Reservations, admit, plan_problem
+from chandlery.contract.rules.plans import find_plan_problems, image_release, offered_versions
 from chandlery.controller.families.postgresql.blueprint import BLUEPRINT
 from tests.helpers import catalog, manifests
 
 
 def refusal(within, bookings=None, **spec):
     asked = ManagedService.parse(manifests.service("db", "postgresql-production", **spec)).spec
-    with pytest.raises(Refused) as caught:
-        admit(asked, "acme-shop", within, bookings or Bookings())
+    with pytest.raises(RefusedError) as caught:
+        admit(asked, "acme-shop", within, bookings or Reservations())
     return f"{caught.value.reason}: {caught.value}"
 
 
@@ -23,7 +23,7 @@ def test_what_does_not_fit_the_budget_is_refused_with_both_numbers():
         catalog.snapshot(plane={"spec": {"storageBudgets": {"local": "100Gi"}}}),
         {"local": {"local": 95 * GIB}},
     )
-    told = refusal(within, Bookings(storage_bytes=booked), storage={"size": "4Gi"})
+    told = refusal(within, Reservations(storage_bytes=booked), storage={"size": "4Gi"})
     assert told.startswith(
         "ReservationRejected: spec.storage.size: It needs 12 GiB of local storage in all,"
         " and the provider has 5 GiB left."
@@ -64,7 +64,7 @@ def test_an_entitlement_is_not_simulated_where_the_plane_lacks_it():
     assert "lacks the capability publicLoadBalancer" in refusal(
         within, parameters={"expose": {"type": "loadbalancer"}}
     )
-    assert not offering_of(
+    assert not published_offering_status(
         within.plans["postgresql-production"], "acme-shop", within
     ).capabilities.pitr
 
@@ -78,10 +78,12 @@ def test_an_unusable_plan_names_the_missing_capability():
 
 
 def test_an_organizations_limit_of_zero_is_none():
-    assert refusal(catalog.snapshot(), Bookings({}, 9, 9)).startswith("OrganizationQuotaExceeded")
+    assert refusal(catalog.snapshot(), Reservations({}, 9, 9)).startswith(
+        "OrganizationQuotaExceeded"
+    )
     assert (
         admit(
-            catalog.running().spec, "acme-shop", catalog.snapshot(), Bookings({}, 999, 0)
+            catalog.running().spec, "acme-shop", catalog.snapshot(), Reservations({}, 999, 0)
         ).plane.name
         == "local"
     )
@@ -107,15 +109,15 @@ def test_an_organizations_limit_of_zero_is_none():
 )
 def test_a_plan_that_contradicts_itself_is_refused(changes, field):
     plan = catalog.plan(**changes)
-    assert {each.field for each in contradictions(plan.spec, BLUEPRINT)} == {field}
+    assert {each.field for each in find_plan_problems(plan.spec, BLUEPRINT)} == {field}
     assert refusal(catalog.snapshot(plan)).startswith("PlanNotEntitled")
 
 
 def test_versions_come_from_image_tags():
     assert [
-        release_of(each) for each in ("host:5000/pg:17.9-x@sha256:12", "host:5000/pg", "pg:v8")
+        image_release(each) for each in ("host:5000/pg:17.9-x@sha256:12", "host:5000/pg", "pg:v8")
     ] == ["17.9", None, "8"]
-    assert versions_of(
+    assert offered_versions(
         catalog.plan(engineVersion="17", allowedImages=["pg:17.9", "pg:17.11", "pg:18.1"]).spec
     ) == ["17.11", "17.9"]
 
@@ -148,7 +150,7 @@ def test_a_move_is_refused_if_the_service_would_lie_outside_the_new_plan(changes
 
 def test_a_token_names_the_content_and_not_only_the_revision():
     tokens = {
-        pins.token_for(
+        pins.adoption_token(
             catalog.snapshot(catalog.plan(description=text)).pins("postgresql-production")
         )
         for text in "ab"
@@ -168,8 +170,8 @@ def test_a_token_names_the_content_and_not_only_the_revision():
 def test_an_edit_that_slipped_past_admission_is_refused(parameters, field):
     service = catalog.running(parameters={"instances": 4})
     service.spec.parameters = parameters
-    with pytest.raises(Refused) as caught:
-        edits.review(service, BLUEPRINT, None)
+    with pytest.raises(RefusedError) as caught:
+        edits.validate_edit(service, BLUEPRINT, None)
     assert (caught.value.reason, [each.field for each in caught.value.problems]) == (
         "ParameterMutationRejected",
         [field],

@@ -5,18 +5,18 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from chandlery.contract.crds import crd_for
-from chandlery.contract.errors import Refused
+from chandlery.contract.crds import build_crd
+from chandlery.contract.errors import RefusedError
 from chandlery.contract.kinds import ManagedService, ManagedServicePlan, ServiceOperation
 from chandlery.contract.kinds.common import Capability
-from chandlery.contract.meta import value_at
+from chandlery.contract.meta import get_path
 from chandlery.contract.rules import edits, meters, operations
-from chandlery.contract.rules.drills import is_due
+from chandlery.contract.rules.drills import is_drill_due
 from chandlery.contract.rules.entitlements import backup_policy, entitlement_problems
-from chandlery.contract.rules.offerings import offering_of
+from chandlery.contract.rules.offerings import published_offering_status
 from chandlery.contract.rules.pins import newer_pins
-from chandlery.contract.rules.placement import Bookings, admit, plan_problem
-from chandlery.contract.rules.queue import standing
+from chandlery.contract.rules.placement import Reservations, admit, plan_problem
+from chandlery.contract.rules.queue import evaluate_operation
 from chandlery.controller.families.postgresql.blueprint import BLUEPRINT
 from chandlery.controller.families.postgresql.local.patroni import replication_settings
 from tests.helpers import catalog, manifests
@@ -61,8 +61,10 @@ def creating(shown="plane", taken=0, **spec):
     def probe(world):
         asked = ManagedService.parse(manifests.service("db", PLAN, **spec)).spec
         try:
-            admission = admit(asked, "acme-shop", world.catalog, Bookings(on_plan={PLAN: taken}))
-        except Refused as refused:
+            admission = admit(
+                asked, "acme-shop", world.catalog, Reservations(on_plan={PLAN: taken})
+            )
+        except RefusedError as refused:
             return refused.reason
         return admission.resolved.to_json().get(shown, "placed")
 
@@ -78,14 +80,16 @@ def requesting(type_, parameters=None, told="reason", now=MONDAY_NOON, **spec):
         operation = ServiceOperation.parse(catalog.stored(manifest))
         running, [plane] = service.status.effective_configuration, world.catalog.planes
         of_plane = list(operations.plane_problems(operation.spec, plan, running, plane, {}))
-        return getattr(standing(operation, service, plan, BLUEPRINT, [], now, of_plane), told)
+        return getattr(
+            evaluate_operation(operation, service, plan, BLUEPRINT, [], now, of_plane), told
+        )
 
     return probe
 
 
 def offered(path):
-    return lambda world: value_at(
-        offering_of(world.plan, "acme-shop", world.catalog).to_json(), path
+    return lambda world: get_path(
+        published_offering_status(world.plan, "acme-shop", world.catalog).to_json(), path
     )
 
 
@@ -228,7 +232,7 @@ CASES = {
     ),
     "operations.declarativeChanges": (
         True,
-        lambda w: edits.upgrade_for("18", "17.10", w.plan.spec),
+        lambda w: edits.upgrade_for_edit("18", "17.10", w.plan.spec),
         None,
         ("MajorUpgrade", {"imageName": IMAGES[2]}),
         {"allowedImages": IMAGES},
@@ -265,7 +269,7 @@ CASES = {
     ),
     "backup.drillSchedule": (
         None,
-        lambda w: is_due(w.service(), MONDAY_NOON + timedelta(days=1)),
+        lambda w: is_drill_due(w.service(), MONDAY_NOON + timedelta(days=1)),
         True,
         False,
     ),
@@ -333,7 +337,7 @@ CASES = {
     "maxInstancesPerProject": (0, creating(taken=5), "PlanQuotaExceeded", "placed"),
     "meters": (
         ["instance-hours"],
-        lambda w: len(meters.per_hour(w.service().status.resolved_spec, 3, w.plan.spec)),
+        lambda w: len(meters.hourly_usage(w.service().status.resolved_spec, 3, w.plan.spec)),
         4,
         1,
     ),
@@ -370,7 +374,7 @@ def keeping_removals(base, changes):
 
 
 def test_every_field_has_a_case():
-    schema = crd_for(ManagedServicePlan)["spec"]["versions"][0]["schema"]["openAPIV3Schema"]
+    schema = build_crd(ManagedServicePlan)["spec"]["versions"][0]["schema"]["openAPIV3Schema"]
     assert (
         set(leaves(schema["properties"]["spec"]))
         == (CASES.keys() - {"exposure.gateway"}) | SHOWN.keys()

@@ -6,8 +6,8 @@ from chandlery.contract.kinds import ServiceOperation
 from chandlery.contract.kinds.service_status import ServiceCondition
 from chandlery.contract.meta import utc_now
 from chandlery.contract.rules import edits
-from chandlery.contract.rules.preview import preview
-from chandlery.contract.rules.queue import standing
+from chandlery.contract.rules.preview import build_preview
+from chandlery.contract.rules.queue import evaluate_operation
 from chandlery.controller.families.postgresql.blueprint import BLUEPRINT
 from tests.helpers import catalog, fleet, manifests
 
@@ -23,7 +23,7 @@ def operation(service, type_, parameters, **status):
 
 def judged(service, type_, parameters, others=()):
     plan = service.status.pins.plan
-    return standing(
+    return evaluate_operation(
         operation(service, type_, parameters), service, plan, BLUEPRINT, others, utc_now()
     )
 
@@ -97,13 +97,13 @@ def test_a_request_waits_for_what_another_operation_has_taken_down():
 
 def test_a_spec_that_an_upgrade_has_overtaken_asks_for_nothing():
     plan = catalog.plan(operations={"declarativeChanges": True}).spec
-    assert edits.upgrade_for("17.10", "18.6", plan) is None
+    assert edits.upgrade_for_edit("17.10", "18.6", plan) is None
 
 
 def test_the_preview_tells_a_setting_that_restarts_from_one_that_does_not():
     offered, service = BLUEPRINT.operation("UpdateParameters"), fleet.service()
     seen = [
-        preview(offered, {"parameters": {key: "64"}}, service, utc_now())
+        build_preview(offered, {"parameters": {key: "64"}}, service, utc_now())
         for key in ("work_mem", "max_connections")
     ]
     assert [each.impact.risk for each in seen] == ["Low", "Medium"]
@@ -143,4 +143,4 @@ _SERVICE = fleet.service()
 )
 def test_no_parameters_make_the_queue_or_the_preview_fail(offered, parameters):
     assert judged(_SERVICE, offered.type, parameters).phase in ("Accepted", "Rejected")
-    assert preview(offered, parameters, _SERVICE, utc_now()).impact.interruption
+    assert build_preview(offered, parameters, _SERVICE, utc_now()).impact.interruption

@@ -6,11 +6,11 @@ from chandlery.contract.kinds import ServiceDataPlane, ServiceOperation
 from chandlery.contract.kinds.blueprint import CheckKind, Impact, OperationBlueprint
 from chandlery.contract.kinds.common import OperationType, Risk
 from chandlery.contract.meta import utc_now
-from chandlery.contract.redaction import redacted
-from chandlery.contract.rules.checks import checks
-from chandlery.contract.rules.preconditions import successors
-from chandlery.contract.rules.preview import preview, remembered
-from chandlery.contract.rules.queue import outdated_approval, stuck_at
+from chandlery.contract.redaction import redact
+from chandlery.contract.rules.checks import run_approval_checks
+from chandlery.contract.rules.preconditions import promotion_candidates
+from chandlery.contract.rules.preview import build_preview, previous_values
+from chandlery.contract.rules.queue import outdated_approval_problems, stuck_at
 from chandlery.controller.families.postgresql.blueprint import BLUEPRINT
 from tests.helpers import catalog, fleet
 from tests.helpers.manifests import APPROVED
@@ -38,7 +38,7 @@ def rows(seen):
 
 
 def test_growing_shows_the_shape_usage_and_cost_before_and_after():
-    seen = preview(SCALE, {"instances": 4}, fleet.service(within=PRICED), FRIDAY)
+    seen = build_preview(SCALE, {"instances": 4}, fleet.service(within=PRICED), FRIDAY)
     assert rows(seen) == [
         ("Members", "3", "4"),
         ("CPU in all", "3 vCPU", "4 vCPU"),
@@ -54,12 +54,12 @@ def test_growing_shows_the_shape_usage_and_cost_before_and_after():
 
 
 def test_shrinking_has_its_own_impact():
-    seen = preview(SCALE, {"instances": 2}, fleet.service(within=PRICED), FRIDAY)
+    seen = build_preview(SCALE, {"instances": 2}, fleet.service(within=PRICED), FRIDAY)
     assert (seen.cost_change, seen.impact.risk) == ("73.00 EUR less", "Medium")
 
 
 def test_a_new_operation_is_previewed_from_its_blueprint_alone():
-    seen = preview(RESIZE, {"memory": "4Gi", "force": True}, fleet.service(), FRIDAY)
+    seen = build_preview(RESIZE, {"memory": "4Gi", "force": True}, fleet.service(), FRIDAY)
     assert rows(seen) == [
         ("Memory each", "2 GiB", "4 GiB"),
         ("Force", "\N{EN DASH}", "true"),
@@ -77,11 +77,11 @@ def test_a_new_operation_is_previewed_from_its_blueprint_alone():
     ],
 )
 def test_parameters_that_make_no_sense_change_nothing(offered, parameters):
-    assert not preview(offered, parameters, fleet.service(), FRIDAY).resizes
+    assert not build_preview(offered, parameters, fleet.service(), FRIDAY).resizes
 
 
 def test_a_whole_number_written_with_a_point_is_previewed_as_it_runs():
-    assert rows(preview(SCALE, {"instances": 4.0}, fleet.service(), FRIDAY))[0] == (
+    assert rows(build_preview(SCALE, {"instances": 4.0}, fleet.service(), FRIDAY))[0] == (
         "Members",
         "3",
         "4",
@@ -90,9 +90,9 @@ def test_a_whole_number_written_with_a_point_is_previewed_as_it_runs():
 
 def test_what_came_before_is_known_after_it_ran():
     service = fleet.service()
-    result = remembered(SCALE, service.status.effective_configuration)
+    result = previous_values(SCALE, service.status.effective_configuration)
     service.status.effective_configuration.instances = 5
-    seen = preview(SCALE, {"instances": 4}, service, FRIDAY, result=result)
+    seen = build_preview(SCALE, {"instances": 4}, service, FRIDAY, result=result)
     assert rows(seen)[0] == ("Members", "3", "4")
 
 
@@ -100,7 +100,8 @@ def test_it_runs_in_the_services_own_window():
     window = {"day": "Mon", "startHour": 23, "durationMinutes": 60}
     service = fleet.service(maintenance={"window": window})
     opens = [
-        preview(SCALE, {}, service, FRIDAY, in_window=each).window_opens for each in (False, True)
+        build_preview(SCALE, {}, service, FRIDAY, in_window=each).window_opens
+        for each in (False, True)
     ]
     assert opens == [None, datetime(2026, 12, 28, 23, tzinfo=UTC)]
 
@@ -108,8 +109,8 @@ def test_it_runs_in_the_services_own_window():
 def judged(service, offered=SCALE, budget=None, booked_gib=60):
     manifest = catalog.plane_manifest(status={"bookedBytes": {"local": booked_gib * 2**30}})
     manifest["spec"]["storageBudgets"] = {"local": budget} if budget else {}
-    seen = preview(offered, {"instances": 4}, service, utc_now())
-    found = checks(offered, service, seen, ServiceDataPlane.parse(manifest), utc_now())
+    seen = build_preview(offered, {"instances": 4}, service, utc_now())
+    found = run_approval_checks(offered, service, seen, ServiceDataPlane.parse(manifest), utc_now())
     return {each.label: (each.verdict, each.words) for each in found}
 
 
@@ -129,7 +130,7 @@ def test_with_no_primary_a_failover_prefers_the_replica_known_to_be_foremost():
     for member, lag in zip(members, (None, 4096, 0), strict=True):
         member.role, member.ready, member.state = "replica", False, "connecting"
         member.lag_bytes = lag
-    assert successors(OperationType.FAILOVER, service) == members[::-1]
+    assert promotion_candidates(OperationType.FAILOVER, service) == members[::-1]
     assert judged(service)["Replication lag"][1] == "Not streaming: orders-1, orders-2, orders-3."
 
 
@@ -183,7 +184,7 @@ def test_how_long_an_operation_may_stand_before_it_is_stuck(more, minutes):
 
 def test_what_looks_like_a_secret_is_redacted_and_names_of_secrets_are_not():
     given = {"a": [{"dbPassword": "x", "secretName": "owner"}], "uri": "use pg://app:p@ss@host/db"}
-    assert redacted(given) == {
+    assert redact(given) == {
         "a": [{"dbPassword": "(redacted)", "secretName": "owner"}],
         "uri": "use pg://app:(redacted)@host/db",
     }
@@ -199,4 +200,6 @@ def test_what_looks_like_a_secret_is_redacted_and_names_of_secrets_are_not():
 )
 def test_an_approval_does_not_stretch_to_a_riskier_change(annotations, risk_now, reasons):
     operation = ServiceOperation.parse(fleet.request(fleet.service(), 4, annotations, risk="Low"))
-    assert [each.reason for each in outdated_approval(operation, Risk(risk_now))] == reasons
+    assert [
+        each.reason for each in outdated_approval_problems(operation, Risk(risk_now))
+    ] == reasons

@@ -2,13 +2,13 @@ from itertools import permutations
 
 import pytest
 
-from chandlery.contract.errors import Refused
+from chandlery.contract.errors import RefusedError
 from chandlery.contract.kinds.workload import Workload
 from chandlery.contract.rules.projection import (
     DeliveredSecret,
-    bindings_in,
+    copy_bindings,
+    projected_bindings,
     with_binding,
-    with_bindings_of,
     without_binding,
 )
 from tests.helpers.workloads import container, mounted, template
@@ -46,7 +46,7 @@ def test_bindings_rest_side_by_side_and_leave_in_any_order(order):
     for name, spec in specs.items():
         now = bound(now, name, **spec)
     for name in order:
-        assert all(bound(now, each, **specs[each]) is now for each in bindings_in(now))
+        assert all(bound(now, each, **specs[each]) is now for each in projected_bindings(now))
         assert ROOT in container(now, "web")["env"]
         now = without_binding(now, name)
     assert now == template()
@@ -96,7 +96,7 @@ def test_notes_that_someone_has_spoilt_do_not_double_the_volume():
     ],
 )
 def test_what_cannot_be_projected(spec, reason, cause):
-    with pytest.raises(Refused, match=cause) as refused:
+    with pytest.raises(RefusedError, match=cause) as refused:
         bound(bound(template(), "cache", env=URL), **spec)
     assert refused.value.reason == reason
 
@@ -105,12 +105,12 @@ def test_what_cannot_be_projected(spec, reason, cause):
 def test_a_root_that_is_known_only_at_run_time_is_refused(root):
     before = template()
     container(before, "web")["env"] = [{"name": "SERVICE_BINDING_ROOT"} | root]
-    with pytest.raises(Refused, match="container web must be a plain, absolute path"):
+    with pytest.raises(RefusedError, match="container web must be a plain, absolute path"):
         bound(before)
 
 
 def test_a_template_written_anew_keeps_what_bindings_added():
     live = bound(bound(template(), env=URL), "cache", containers=["web"])
-    again = with_bindings_of(live, template())
+    again = copy_bindings(live, template())
     assert bound(bound(again, env=URL), "cache", containers=["web"]) is again
-    assert with_bindings_of(live, again) == again == live
+    assert copy_bindings(live, again) == again == live

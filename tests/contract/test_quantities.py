@@ -22,7 +22,7 @@ def test_bytes(text, size):
 
 
 def test_the_apis_own_spelling_is_shown_as_people_wrote_it():
-    assert q.show_bytes(q.parse_bytes("644245094400m")) == "0.6 GiB"
+    assert q.format_bytes(q.parse_bytes("644245094400m")) == "0.6 GiB"
 
 
 @pytest.mark.parametrize(

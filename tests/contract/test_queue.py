@@ -4,7 +4,7 @@ import pytest
 
 from chandlery.contract.kinds import ServiceOperation
 from chandlery.contract.kinds.service_status import ServiceCondition
-from chandlery.contract.rules.queue import standing
+from chandlery.contract.rules.queue import evaluate_operation
 from chandlery.controller.families.postgresql.blueprint import BLUEPRINT
 from tests.helpers import catalog, manifests
 from tests.helpers.manifests import APPROVED, CANCEL, NOTE, REJECTED
@@ -24,7 +24,7 @@ def operation(service, type_="Scale", annotations=None, phase=None, **spec):
 
 
 def stands(subject, service, others=(), now=MONDAY_NOON):
-    found = standing(subject, service, service.status.pins.plan, BLUEPRINT, others, now)
+    found = evaluate_operation(subject, service, service.status.pins.plan, BLUEPRINT, others, now)
     return f"{found.phase}/{found.reason}"
 
 
@@ -105,7 +105,9 @@ def test_one_operation_a_group_and_some_run_alone(service, running, expected):
 
 def test_a_rejection_carries_its_note(service):
     subject = operation(service, annotations={REJECTED: "true", NOTE: "Not this week."})
-    found = standing(subject, service, service.status.pins.plan, BLUEPRINT, [], MONDAY_NOON)
+    found = evaluate_operation(
+        subject, service, service.status.pins.plan, BLUEPRINT, [], MONDAY_NOON
+    )
     assert (found.reason, found.message) == (
         "ApprovalDenied",
         "A provider rejected it: Not this week.",

@@ -1,5 +1,5 @@
-from chandlery.contract.redaction import REDACTED, redacted_spec
-from chandlery.contract.rules.brokers.schemas import schema_problems, tamed
+from chandlery.contract.redaction import REDACTED, redact_spec
+from chandlery.contract.rules.brokers.schemas import sanitize_schema, schema_problems
 
 
 def test_a_spec_loses_its_secrets_and_nothing_else():
@@ -15,11 +15,11 @@ def test_a_spec_loses_its_secrets_and_nothing_else():
             "roles": {"secretary@acme.example": "admin"},
         }
 
-    assert redacted_spec(spec("hunter2")) == spec(REDACTED)
+    assert redact_spec(spec("hunter2")) == spec(REDACTED)
 
 
 def test_a_refused_parameter_is_not_quoted():
-    schema = tamed({"properties": {"password": {"pattern": "^[a-z]+$"}}})
+    schema = sanitize_schema({"properties": {"password": {"pattern": "^[a-z]+$"}}})
     [problem] = schema_problems(schema, {"password": "hunter2!"})
     assert (problem.field, problem.message) == (
         "parameters.password",

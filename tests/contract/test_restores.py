@@ -2,12 +2,12 @@ from datetime import timedelta
 
 import pytest
 
-from chandlery.contract.errors import Refused
+from chandlery.contract.errors import RefusedError
 from chandlery.contract.kinds import ServiceBackup, ServiceOperation
 from chandlery.contract.meta import utc_now
 from chandlery.contract.rules import restores
-from chandlery.contract.rules.acceptance import resolve
-from chandlery.contract.rules.recovery import backup_for, parse_moment
+from chandlery.contract.rules.acceptance import resolve_spec
+from chandlery.contract.rules.recovery import find_backup_for_time, parse_target_time
 from chandlery.controller.families.postgresql.blueprint import BLUEPRINT
 from tests.helpers import catalog, fleet, manifests
 
@@ -34,25 +34,27 @@ def test_a_moment_is_recovered_from_the_newest_backup_that_ended_before_it(
     backups, hours_ago, expected
 ):
     now = utc_now()
-    assert backup_for(backups, now - timedelta(hours=hours_ago), now, "").name == expected
+    assert find_backup_for_time(backups, now - timedelta(hours=hours_ago), now, "").name == expected
 
 
 @pytest.mark.parametrize("hours_ago", [90, 45, -1])
 def test_a_moment_in_a_gap_or_the_future_is_refused_with_the_ranges(backups, hours_ago):
-    with pytest.raises(Refused, match=r"Choose from .* to .* or .* to .* UTC"):
-        backup_for(backups, utc_now() - timedelta(hours=hours_ago), utc_now(), "")
+    with pytest.raises(RefusedError, match=r"Choose from .* to .* or .* to .* UTC"):
+        find_backup_for_time(backups, utc_now() - timedelta(hours=hours_ago), utc_now(), "")
 
 
 def test_a_moment_needs_its_zone_and_whole_seconds():
-    assert parse_moment("2026-03-01T12:00:00Z", "") == parse_moment("2026-03-01T21:00:00+09:00", "")
+    assert parse_target_time("2026-03-01T12:00:00Z", "") == parse_target_time(
+        "2026-03-01T21:00:00+09:00", ""
+    )
     for text in (
         "2026-03-01T12:00:00",
         "2026-03-01T12:00:00.5Z",
         "noon",
         "0001-01-01T00:00:00+09:00",
     ):
-        with pytest.raises(Refused, match="with a zone"):
-            parse_moment(text, "")
+        with pytest.raises(RefusedError, match="with a zone"):
+            parse_target_time(text, "")
 
 
 def to_new(source, backups, within=None, **changes):
@@ -64,7 +66,7 @@ def to_new(source, backups, within=None, **changes):
     }
     manifest = manifests.operation(source.manifest(), "RestoreToNew", restore=restore)
     manifest["spec"] = catalog.merged(manifest["spec"], changes)
-    return restores.to_new(
+    return restores.validate_restore_to_new(
         ServiceOperation.parse(manifest).spec, backups, within or catalog.snapshot(), utc_now()
     )
 
@@ -93,7 +95,7 @@ def test_the_new_service_inherits_nothing_and_is_kept_when_deleted(source, backu
     ],
 )
 def test_each_fault_of_a_restore_to_new_has_the_contracts_reason(source, backups, changes, reason):
-    with pytest.raises(Refused) as refused:
+    with pytest.raises(RefusedError) as refused:
         to_new(source, backups, **changes)
     assert refused.value.reason == reason
 
@@ -113,7 +115,7 @@ def test_an_upgraded_service_can_be_restored_on_a_plan_that_starts_on_the_older_
     source.status.effective_configuration.engine_version = "18.6"
     backups = [ServiceBackup.parse(fleet.backup(source, name="new"))]
     new = to_new(source, backups, restore={"target": {"engineVersion": "18.6"}})
-    assert resolve(new.spec, new.plan, BLUEPRINT).engine_version == "18.6"
+    assert resolve_spec(new.spec, new.plan, BLUEPRINT).engine_version == "18.6"
 
 
 @pytest.mark.parametrize(
@@ -128,10 +130,12 @@ def test_an_upgraded_service_can_be_restored_on_a_plan_that_starts_on_the_older_
 )
 def test_a_restore_in_place_must_be_meant(source, backups, changes, cause):
     sound = {"engineUID": source.uid, "acknowledgeDataLoss": True, "backupID": "new"}
-    assert restores.in_place(sound, source, backups, utc_now()).backup.name == "new"
+    assert (
+        restores.validate_restore_in_place(sound, source, backups, utc_now()).backup.name == "new"
+    )
     backups.append(ServiceBackup.parse(fleet.backup(fleet.service(), name="anothers")))
-    with pytest.raises(Refused, match=cause):
-        restores.in_place(sound | changes, source, backups, utc_now())
+    with pytest.raises(RefusedError, match=cause):
+        restores.validate_restore_in_place(sound | changes, source, backups, utc_now())
     source.spec.deletion_protection = True
-    with pytest.raises(Refused, match="protected"):
-        restores.in_place(sound, source, backups, utc_now())
+    with pytest.raises(RefusedError, match="protected"):
+        restores.validate_restore_in_place(sound, source, backups, utc_now())

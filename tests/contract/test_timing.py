@@ -5,13 +5,13 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from chandlery.contract.kinds import ChangeFreeze, ServiceOperation
-from chandlery.contract.kinds.change_freeze import FreezePeriod
+from chandlery.contract.kinds.change_freeze import ChangeFreezePeriod
 from chandlery.contract.kinds.common import OperationType, Risk, Window
-from chandlery.contract.kinds.operation import Lapse
+from chandlery.contract.kinds.operation import ApprovalLapse
 from chandlery.contract.kinds.service_status import ServiceCondition
-from chandlery.contract.rules.freezes import covering, is_disruptive
-from chandlery.contract.rules.queue import standing
-from chandlery.contract.rules.schedules import timestamp
+from chandlery.contract.rules.freezes import freezes_for_organization, is_disruptive
+from chandlery.contract.rules.queue import evaluate_operation
+from chandlery.contract.rules.schedules import format_timestamp
 from chandlery.contract.rules.timing import current_window, next_window
 from chandlery.controller.families.postgresql.blueprint import BLUEPRINT
 from tests.helpers import catalog, fleet, manifests, scheduling
@@ -23,7 +23,7 @@ SUNDAY = datetime(2026, 1, 11, 3, tzinfo=UTC)
 HOUR, WEEK = timedelta(hours=1), timedelta(weeks=1)
 SUNDAYS = Window(day="Sun", start_hour=3, duration_minutes=60)
 MONDAYS = Window(day="Mon", start_hour=12, duration_minutes=60)
-FOR_SUNDAY = {APPROVED: "true", APPROVED_WINDOW: timestamp(SUNDAY)}
+FOR_SUNDAY = {APPROVED: "true", APPROVED_WINDOW: format_timestamp(SUNDAY)}
 DEFERRED = FOR_SUNDAY | {WINDOW: "NextPlanWindow"}
 LAPSED, STARTS = "AwaitingApproval/ApprovalLapsed", "Accepted/Accepted"
 IN_WINDOW = "Pending/AwaitingMaintenanceWindow"
@@ -48,7 +48,7 @@ def request(service, annotations, window="Immediate", type_="Resize", **status):
 
 def judged(operation, service, now=MONDAY, others=(), freezes=()):
     plan = service.status.pins.plan
-    return standing(operation, service, plan, BLUEPRINT, others, now, freezes=freezes)
+    return evaluate_operation(operation, service, plan, BLUEPRINT, others, now, freezes=freezes)
 
 
 def stands(*arguments, **options):
@@ -57,7 +57,7 @@ def stands(*arguments, **options):
 
 
 def period(starts, ends):
-    return FreezePeriod(starts_at=starts, ends_at=ends, reason="The sale")
+    return ChangeFreezePeriod(starts_at=starts, ends_at=ends, reason="The sale")
 
 
 @pytest.mark.parametrize(
@@ -66,7 +66,7 @@ def period(starts, ends):
         (DEFERRED, "Immediate", {}),
         (FOR_SUNDAY, "NextPlanWindow", {}),
         # With kubectl, it is the window that the status showed.
-        ({APPROVED: "true"}, "NextPlanWindow", {"windowOpensAt": timestamp(SUNDAY)}),
+        ({APPROVED: "true"}, "NextPlanWindow", {"windowOpensAt": format_timestamp(SUNDAY)}),
     ],
 )
 def test_an_approval_holds_for_its_own_window_only(service, annotations, window, status):
@@ -81,7 +81,9 @@ def test_an_approval_holds_for_its_own_window_only(service, annotations, window,
 
 
 def test_what_the_plan_approves_follows_the_window(service):
-    backup = request(service, {}, "NextPlanWindow", "Backup", windowOpensAt=timestamp(SUNDAY))
+    backup = request(
+        service, {}, "NextPlanWindow", "Backup", windowOpensAt=format_timestamp(SUNDAY)
+    )
     service.spec.maintenance.window = MONDAYS
     assert stands(backup, service) == STARTS
 
@@ -109,14 +111,14 @@ def test_hurrying_an_edit_does_not_bring_its_approval_forward(service):
     service.spec.maintenance.apply_immediately = True
     assert stands(edit, service) == IN_WINDOW
     # The tenant wants it at once, so a provider needs no further consent.
-    edit.metadata.annotations[RUN_AT] = timestamp(MONDAY)
+    edit.metadata.annotations[RUN_AT] = format_timestamp(MONDAY)
     assert stands(edit, service) == STARTS
 
 
 def test_a_lapsed_approval_waits_for_a_new_decision_and_expires_afresh(service):
     late = MONDAY + 2 * WEEK
-    lapsed = request(service, DEFERRED, phase="AwaitingApproval", phaseSince=timestamp(late))
-    lapsed.status.lapse = Lapse(count=1, schedule=lapsed.schedule_digest)
+    lapsed = request(service, DEFERRED, phase="AwaitingApproval", phaseSince=format_timestamp(late))
+    lapsed.status.lapse = ApprovalLapse(count=1, schedule=lapsed.schedule_digest)
     assert (lapsed.awaits_decision, stands(lapsed, service, late)) == (True, LAPSED)
     assert stands(lapsed, service, late + WEEK) == "Rejected/ApprovalExpired"
     assert stands(lapsed, service, SUNDAY) == LAPSED
@@ -125,28 +127,30 @@ def test_a_lapsed_approval_waits_for_a_new_decision_and_expires_afresh(service):
 
 
 def test_a_provider_moves_what_they_deferred_without_asking(service):
-    moved = request(service, DEFERRED | {RUN_AT: timestamp(MONDAY + HOUR)})
+    moved = request(service, DEFERRED | {RUN_AT: format_timestamp(MONDAY + HOUR)})
     assert stands(moved, service) == "Pending/AwaitingScheduledTime"
     assert stands(moved, service, MONDAY + HOUR) == STARTS
     assert stands(moved, service, MONDAY + 3 * HOUR) == LAPSED
 
 
 def test_bringing_the_tenants_window_forward_needs_consent_to_that_very_time(service):
-    asked = request(service, FOR_SUNDAY | {RUN_AT: timestamp(MONDAY)}, "NextPlanWindow")
+    asked = request(service, FOR_SUNDAY | {RUN_AT: format_timestamp(MONDAY)}, "NextPlanWindow")
     assert stands(asked, service) == IN_WINDOW
     assert stands(asked, service, SUNDAY) == STARTS
-    asked.metadata.annotations[CONSENT] = timestamp(MONDAY + HOUR)
+    asked.metadata.annotations[CONSENT] = format_timestamp(MONDAY + HOUR)
     assert stands(asked, service) == IN_WINDOW
-    asked.metadata.annotations[CONSENT] = timestamp(MONDAY)
+    asked.metadata.annotations[CONSENT] = format_timestamp(MONDAY)
     assert stands(asked, service) == STARTS
 
 
 def test_a_later_window_needs_no_consent_but_a_later_time_outside_one_does(service):
-    later = request(service, FOR_SUNDAY | {RUN_AT: timestamp(SUNDAY + WEEK)}, "NextPlanWindow")
+    later = request(
+        service, FOR_SUNDAY | {RUN_AT: format_timestamp(SUNDAY + WEEK)}, "NextPlanWindow"
+    )
     assert stands(later, service, SUNDAY) == "Pending/AwaitingScheduledTime"
     assert stands(later, service, SUNDAY + WEEK) == STARTS
     assert stands(later, service, SUNDAY + WEEK + HOUR) == LAPSED
-    later.metadata.annotations[RUN_AT] = timestamp(MONDAY + WEEK)
+    later.metadata.annotations[RUN_AT] = format_timestamp(MONDAY + WEEK)
     for now in (SUNDAY, MONDAY + WEEK):
         assert stands(later, service, now) == "Pending/AwaitingConsent"
     assert stands(later, service, MONDAY + WEEK + 2 * HOUR) == LAPSED
@@ -169,7 +173,7 @@ def test_a_request_behind_a_running_one_is_decided_first_and_then_waits(service,
 
 
 def test_a_freeze_holds_even_what_a_provider_runs_now(service):
-    now = request(service, DEFERRED | {RUN_AT: timestamp(MONDAY)})
+    now = request(service, DEFERRED | {RUN_AT: format_timestamp(MONDAY)})
     freezes = [period(MONDAY, MONDAY + HOUR)]
     assert stands(now, service, freezes=freezes) == "Pending/ChangeFreeze"
     assert stands(now, service, MONDAY + HOUR, freezes=freezes) == STARTS
@@ -200,5 +204,5 @@ def test_a_freeze_covers_the_fleet_or_its_own_organization_until_it_ends():
         ChangeFreeze.parse(scheduling.freeze(*each))
         for each in (("fleet",), ("ours", "acme", 1), ("theirs", "globex"), ("over", None, -3, -2))
     ]
-    found = covering(freezes, "acme", datetime.now(UTC))
+    found = freezes_for_organization(freezes, "acme", datetime.now(UTC))
     assert [each.reason for each in found] == ["The fleet", "The ours"]

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chandlery.contract.errors import Refused
+from chandlery.contract.errors import RefusedError
 from chandlery.contract.kinds.secret_transform import SecretTransform
-from chandlery.contract.rules.transforms import secret_data
+from chandlery.contract.rules.transforms import build_secret_data
 
 NESTED = {
     "password": "hunter2",
@@ -20,7 +20,7 @@ SOURCES = {"extra": {"region": b"eu", "port": b"6432", "keystore": b"\xfe\xed"}}
 
 def data(*steps, credentials=NESTED):
     transforms = [SecretTransform.model_validate(each) for each in steps]
-    return secret_data(credentials, transforms, "acme-shop", SOURCES)
+    return build_secret_data(credentials, transforms, "acme-shop", SOURCES)
 
 
 def add(key="added", **how):
@@ -98,7 +98,7 @@ def test_what_add_key_adds(how, value):
     ],
 )
 def test_a_step_that_cannot_apply_is_named(step, cause):
-    with pytest.raises(Refused, match=cause) as refused:
+    with pytest.raises(RefusedError, match=cause) as refused:
         data(add("first", stringValue="fine"), step)
     assert refused.value.reason == "TransformFailed"
     assert str(refused.value).startswith(f"spec.secretTransforms[1].{next(iter(step))}: ")
@@ -107,7 +107,7 @@ def test_a_step_that_cannot_apply_is_named(step, cause):
 
 @pytest.mark.parametrize("key", ["read url", "a/b", "..data", ".", "é", "line\n"])
 def test_a_key_that_no_secret_can_have_must_be_renamed_or_removed(key):
-    with pytest.raises(Refused, match="Rename or remove it") as refused:
+    with pytest.raises(RefusedError, match="Rename or remove it") as refused:
         data(credentials={key: "x"})
     assert refused.value.reason == "SecretInvalid"
     assert data(rename(key, "url"), credentials={key: "x"}) == {"url": b"x"}
@@ -115,13 +115,13 @@ def test_a_key_that_no_secret_can_have_must_be_renamed_or_removed(key):
 
 
 def test_a_secret_cannot_outgrow_its_limit():
-    with pytest.raises(Refused, match=r"secretTransforms\[2\].*1 MiB"):
+    with pytest.raises(RefusedError, match=r"secretTransforms\[2\].*1 MiB"):
         data(*[add("a", jsonPathExpression="{.a}" * 110)] * 4, credentials={"a": "x"})
-    with pytest.raises(Refused, match="1 MiB"):
+    with pytest.raises(RefusedError, match="1 MiB"):
         data(credentials={"a": "x" * 2**19, "b": "x" * (2**19 + 1)})
 
 
 @given(st.text("$@.[]()?*'\"\\=!&|,:-019eu nodes", min_size=1, max_size=20))
 def test_any_path_gives_a_value_or_a_refusal(path):
-    with suppress(Refused):
+    with suppress(RefusedError):
         assert data(add(jsonPathExpression=f"{{{path}}}"))["added"]

@@ -7,10 +7,10 @@ import pytest
 from chandlery.contract.kinds import ServiceBackup
 from chandlery.contract.kinds.service_status import UnloggedTables
 from chandlery.contract.meta import utc_now
-from chandlery.contract.rules.preview import preview
+from chandlery.contract.rules.preview import build_preview
 from chandlery.controller.families.postgresql.blueprint import BLUEPRINT
 from chandlery.controller.families.postgresql.kubernetes.blueprint import BLUEPRINT as ON_KUBERNETES
-from chandlery.controller.families.postgresql.upkeep import tables_in
+from chandlery.controller.families.postgresql.upkeep import merge_unlogged_tables
 from tests.helpers import fleet
 
 RESTARTING = {"parameters": {"max_connections": "50"}}
@@ -20,7 +20,7 @@ def loss(type_, parameters, tables, blueprint=BLUEPRINT, backups=(), service=Non
     service = service or fleet.service(**spec)
     service.status.unlogged_tables = UnloggedTables(names=tables, count=len(tables))
     offered = blueprint.operation(type_)
-    return preview(offered, parameters, service, utc_now(), backups=backups).impact.data_loss
+    return build_preview(offered, parameters, service, utc_now(), backups=backups).impact.data_loss
 
 
 @pytest.mark.parametrize(
@@ -72,6 +72,6 @@ def test_a_restore_names_its_backups_tables_and_for_a_moment_the_later_ones_too(
 
 def test_the_list_is_bounded_and_on_one_line():
     report = {"database": "app", "count": 300, "names": ['public."a\n\x1b[2J"'] * 20}
-    tables = tables_in([report, report | {"database": "other"}], "app")
+    tables = merge_unlogged_tables([report, report | {"database": "other"}], "app")
     assert (len(tables.names), str(tables).isprintable()) == (20, True)
     assert str(tables).endswith(" and 580 more")

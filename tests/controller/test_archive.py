@@ -4,7 +4,7 @@ import pytest
 
 from chandlery.adapters.home import Home
 from chandlery.controller.families.postgresql.local import archive
-from chandlery.controller.planes.interface import EngineId, Source
+from chandlery.controller.planes.interface import BackupSource, EngineId
 from chandlery.controller.planes.local.plane import LocalPlane
 
 ENGINE = EngineId("acme-shop", "orders", "uid")
@@ -23,11 +23,11 @@ def backup_from(plane, number):
     folder = plane.backup_path(ENGINE, f"from-{number}")
     folder.mkdir(parents=True)
     (folder / "backup_label").write_text(f"START WAL LOCATION: 0/0 (file {segment(number)})\n")
-    return Source(ENGINE, folder.name, "")
+    return BackupSource(ENGINE, folder.name, "")
 
 
 def fill(plane, *names, data_id=""):
-    folder = archive.folder_of(plane, ENGINE, data_id)
+    folder = archive.archive_folder(plane, ENGINE, data_id)
     folder.mkdir(parents=True)
     for second, name in enumerate(names, 1):
         (folder / f"{name}.gz").touch()
@@ -38,7 +38,7 @@ def fill(plane, *names, data_id=""):
 def test_a_backup_reaches_across_a_failover_but_not_across_a_gap(plane):
     fill(plane, segment(255), segment(256, 2), f"{segment(257)}.partial", segment(258, 2))
     before, after = backup_from(plane, 255), backup_from(plane, 258)
-    reach = archive.reaches(plane, [before, after])
+    reach = archive.recovery_windows(plane, [before, after])
     assert [(reach[each].latest.second, reach[each].complete) for each in (before, after)] == [
         (2, False),
         (4, True),

@@ -1,7 +1,7 @@
 import os
 import subprocess
 
-from chandlery.controller.families.postgresql.local.backup import SCRIPT
+from chandlery.controller.families.postgresql.local.backup import BACKUP_SCRIPT
 
 ON_A_FULL_DISK = """#!/bin/sh
 cat >&2 <<END
@@ -16,7 +16,7 @@ def test_a_backup_that_fails_ends_on_its_cause_and_not_on_its_tidying_up(tmp_pat
     (stand_in := tmp_path / "pg_basebackup").write_text(ON_A_FULL_DISK)
     stand_in.chmod(0o700)
     done = subprocess.run(
-        ["sh", "-c", SCRIPT, "backup", tmp_path, "b.partial", "b"],
+        ["sh", "-c", BACKUP_SCRIPT, "backup", tmp_path, "b.partial", "b"],
         env={"PATH": f"{tmp_path}:{os.environ['PATH']}"},
         capture_output=True,
         text=True,

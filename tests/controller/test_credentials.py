@@ -1,6 +1,6 @@
 from psycopg.conninfo import conninfo_to_dict
 
-from chandlery.contract.kinds.service_status import Address, Endpoint
+from chandlery.contract.kinds.service_status import Address, ServiceEndpoint
 from chandlery.controller.families.postgresql import credentials
 from chandlery.controller.planes.interface import Engine, EngineId
 from tests.helpers import catalog
@@ -16,7 +16,9 @@ def test_the_engines_client_reads_back_an_awkward_password():
         secrets,
         True,
     )
-    endpoint = Endpoint.model_construct(addresses=[Address(host="localhost", port=5432)])
-    delivered = credentials.connection(engine, credentials.tenant_logins(engine)[0], endpoint)
+    endpoint = ServiceEndpoint.model_construct(addresses=[Address(host="localhost", port=5432)])
+    delivered = credentials.connection_values(
+        engine, credentials.tenant_logins(engine)[0], endpoint
+    )
     assert conninfo_to_dict(delivered["uri"])["password"] == password
     assert password not in repr(engine)

@@ -8,13 +8,13 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from chandlery.adapters.files import as_account, engine_account
+from chandlery.adapters.files import engine_account, subprocess_user_options
 from chandlery.adapters.home import Home
-from chandlery.adapters.ports import LOOPBACK, kept_port
-from chandlery.adapters.tools import ensure
+from chandlery.adapters.ports import LOOPBACK, persistent_port
+from chandlery.adapters.tools import ensure_installed
 from chandlery.controller.families.postgresql import DEFAULT_TOOLS
 from chandlery.controller.planes.local import door
-from chandlery.controller.planes.local.layout import Layout
+from chandlery.controller.planes.local.layout import EngineLayout
 from tests.helpers.waiting import eventually
 
 pytestmark = pytest.mark.slow
@@ -22,24 +22,24 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture
 def layout(folder):
-    ensure([DEFAULT_TOOLS])
+    ensure_installed([DEFAULT_TOOLS])
     home, account = Home(folder), engine_account()
     plane = SimpleNamespace(
         account=account,
         folder=lambda _: folder,
-        port=lambda _, part: kept_port(home, part),
+        port=lambda _, part: persistent_port(home, part),
         program_name=lambda _, part: part,
         supervisor=SimpleNamespace(signal=lambda *_: None),
     )
-    return Layout(plane, SimpleNamespace(id="engine"))
+    return EngineLayout(plane, SimpleNamespace(id="engine"))
 
 
 @contextmanager
 def nginx(layout):
     """Yields its master and its worker."""
-    program = door.prepare(layout, DEFAULT_TOOLS, "writing", "reading", max_clients=10)
-    door.read_from(layout, [2, 3])
-    with psutil.Popen(program.command, **as_account(layout.plane.account)) as master:
+    program = door.prepare_program(layout, DEFAULT_TOOLS, "writing", "reading", max_clients=10)
+    door.set_read_replicas(layout, [2, 3])
+    with psutil.Popen(program.command, **subprocess_user_options(layout.plane.account)) as master:
         worker = None
         try:
             [worker] = eventually(master.children)

@@ -2,14 +2,14 @@ import gc
 import weakref
 
 from chandlery.contract.kinds import BrokerPlan
-from chandlery.controller.cache import Cache
-from chandlery.controller.store import Store
+from chandlery.controller.cache import ObjectCache
+from chandlery.controller.store import ResourceStore
 from tests.helpers.listed_brokers import broker, listed
 
 
 def test_what_was_parsed_is_shared_until_its_object_goes():
-    cache = Cache(lambda key: None)
-    store = Store(None, {BrokerPlan.API: cache})
+    cache = ObjectCache(lambda key: None)
+    store = ResourceStore(None, {BrokerPlan.API: cache})
     _, plan = listed(broker("courier", "acme-shop"), plans=["small"])
     cache.put([plan])
     parsed = weakref.ref(*store.get_all_readonly(BrokerPlan, "acme-shop").values())

@@ -1,24 +1,24 @@
 import pytest
 
-from chandlery.contract.rules.pressure import level_for
-from chandlery.contract.telemetry import MOST_LOG_LINES, PERIODS
+from chandlery.contract.rules.pressure import pressure_level
+from chandlery.contract.telemetry import CHART_PERIODS, MAX_LOG_LINES
 from chandlery.controller.families.postgresql.blueprint import BLUEPRINT
-from chandlery.controller.planes.interface import Reading
-from chandlery.controller.telemetry.logs import lines_of
-from chandlery.controller.telemetry.recorder import Recorder
+from chandlery.controller.planes.interface import MetricReading
+from chandlery.controller.telemetry.logs import redact_and_search
+from chandlery.controller.telemetry.recorder import MetricsRecorder
 
 START = 1_800_000_000 - 1_800_000_000 % 3600
-HOUR, WEEK = PERIODS["hour"], PERIODS["week"]
+HOUR, WEEK = CHART_PERIODS["hour"], CHART_PERIODS["week"]
 
 
 @pytest.fixture
 def recorder(tmp_path):
-    return Recorder(tmp_path / "metrics.sqlite3")
+    return MetricsRecorder(tmp_path / "metrics.sqlite3")
 
 
 def feed(recorder, key, values, service="one", limit=None):
     for second, value in values.items():
-        readings = {key: Reading({"db-1": value}, limit)}
+        readings = {key: MetricReading({"db-1": value}, limit)}
         recorder.record(service, BLUEPRINT.metrics, readings, START + second)
 
 
@@ -28,7 +28,9 @@ def test_a_step_holds_the_mean_and_the_newest_limit_and_a_gap_stays_a_gap(record
     feed(recorder, "connections", {70: 9}, limit=197)
     feed(recorder, "connections", {70: 50}, service="other")
     chart = (
-        Recorder(tmp_path / "metrics.sqlite3").read("one", HOUR, START + 70).charts["connections"]
+        MetricsRecorder(tmp_path / "metrics.sqlite3")
+        .read("one", HOUR, START + 70)
+        .charts["connections"]
     )
     assert (chart.series["db-1"][-4:], chart.limit) == ([None, 3, None, 9], 197)
     assert recorder.read("one", WEEK, START + 70).charts["connections"].series["db-1"][-1] == 6
@@ -51,7 +53,7 @@ def test_what_is_older_than_its_period_or_of_a_deleted_service_is_dropped(record
 def test_a_warning_rises_at_its_level_and_falls_only_well_below_it():
     levels, level = [], 0
     for used in (79, 80, 76, 90, 86, 84, 74, 79):
-        levels.append(level := level_for(used, 100, level))
+        levels.append(level := pressure_level(used, 100, level))
     assert levels == [0, 80, 80, 90, 90, 80, 0, 0]
 
 
@@ -71,24 +73,24 @@ def test_a_warning_rises_at_its_level_and_falls_only_well_below_it():
 )
 def test_a_password_can_be_neither_read_nor_searched_for_in_a_log(typed):
     text = f"STATEMENT: ALTER ROLE x {typed} LOGIN\nLOG: next\n"
-    shown = lines_of(text, ["ours-hunter2"], "")
+    shown = redact_and_search(text, ["ours-hunter2"], "")
     assert ("hunter2" in str(shown), shown[-1]) == (False, "LOG: next")
-    assert lines_of(text, ["ours-hunter2"], "hunter") == []
+    assert redact_and_search(text, ["ours-hunter2"], "hunter") == []
 
 
 def test_an_open_quote_hides_only_its_own_entry():
     text = "STATEMENT: PASSWORD 'hunter2\n\tstill hunter2\nLOG: it's next\n"
-    assert lines_of(text, [], "") == ["STATEMENT: PASSWORD (redacted)", "LOG: it's next"]
+    assert redact_and_search(text, [], "") == ["STATEMENT: PASSWORD (redacted)", "LOG: it's next"]
 
 
 def test_an_error_does_not_quote_the_password_and_other_talk_of_passwords_stays():
     text = 'ERROR: syntax error at or near "hunter2"\nSTATEMENT: ALTER ROLE x PASSWORD "hunter2"\n'
-    assert "hunter2" not in str(lines_of(text, [], ""))
+    assert "hunter2" not in str(redact_and_search(text, [], ""))
     refused = 'FATAL: password authentication failed for user "app"'
-    assert lines_of(refused, [], "") == [refused]
+    assert redact_and_search(refused, [], "") == [refused]
 
 
 def test_a_log_gives_its_newest_matching_lines():
     text = "".join(f"line {number} {'odd' if number % 2 else 'even'}\n" for number in range(2000))
-    shown = lines_of(text, [], " ODD line")
-    assert (len(shown), shown[-1]) == (MOST_LOG_LINES, "line 1999 odd")
+    shown = redact_and_search(text, [], " ODD line")
+    assert (len(shown), shown[-1]) == (MAX_LOG_LINES, "line 1999 odd")

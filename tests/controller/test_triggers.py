@@ -8,16 +8,16 @@ import pytest
 
 from chandlery.adapters.kube.builtin import NAMESPACE
 from chandlery.contract.kinds import KINDS, ManagedService, ManagedServiceClass, ServiceDataPlane
-from chandlery.controller.cache import Cache, Key
-from chandlery.controller.context import RARELY, Context
-from chandlery.controller.manager import STEPS, Lane, lane_of
-from chandlery.controller.store import Store
-from chandlery.controller.triggers import Sweep, Triggers
+from chandlery.controller.cache import ObjectCache, ObjectKey
+from chandlery.controller.context import REQUEUE_RARE, ControllerContext
+from chandlery.controller.manager import RECONCILERS, WorkerPool, choose_pool
+from chandlery.controller.store import ResourceStore
+from chandlery.controller.triggers import BulkEnqueue, ChangeHandler
 from tests.helpers import catalog, manifests
 
-SERVICE, CATALOG = ManagedService.API, (ManagedServiceClass.API, Key("", ""))
-OVER_QUOTA = (SERVICE, Key("acme-shop", "over-quota"))
-RUNNING = (SERVICE, Key("acme-shop", "orders"))
+SERVICE, CATALOG = ManagedService.API, (ManagedServiceClass.API, ObjectKey("", ""))
+OVER_QUOTA = (SERVICE, ObjectKey("acme-shop", "over-quota"))
+RUNNING = (SERVICE, ObjectKey("acme-shop", "orders"))
 
 
 def refused(name, reason, namespace="acme-shop"):
@@ -34,10 +34,10 @@ class Crowd:
     """One service runs, one is over a quota, and twenty in two projects wait for a plane."""
 
     def __init__(self):
-        self.store, self.queued = Store(None, {}), set()
-        self.triggers = Triggers(self.store, self, threading.RLock())
+        self.store, self.queued = ResourceStore(None, {}), set()
+        self.triggers = ChangeHandler(self.store, self, threading.RLock())
         for api in (NAMESPACE, *(kind.API for kind in KINDS)):
-            self.store.caches[api] = Cache(partial(self.triggers.on_change, api))
+            self.store.caches[api] = ObjectCache(partial(self.triggers.on_change, api))
         self.services, self.running = self.store.caches[SERVICE], catalog.whole(catalog.running())
         self.services.put([self.running, refused("over-quota", "PlanQuotaExceeded")])
         for namespace in ("acme-shop", "globex-web"):
@@ -50,9 +50,9 @@ class Crowd:
         self.queued.add(work)
 
     def woken(self):
-        for sweep in self.queued & set(Sweep):
+        for sweep in self.queued & set(BulkEnqueue):
             self.triggers.enqueue_bulk(sweep)
-        woken, self.queued = self.queued - set(Sweep), set()
+        woken, self.queued = self.queued - set(BulkEnqueue), set()
         return woken
 
     def with_status(self, **changes):
@@ -68,7 +68,7 @@ def test_a_service_that_books_nothing_wakes_only_itself(crowd):
     new = catalog.stored(manifests.service("new"))
     for change in (lambda: crowd.services.put([new]), lambda: crowd.services.remove(new)):
         change()
-        assert crowd.woken() == {(SERVICE, Key("acme-shop", "new"))}
+        assert crowd.woken() == {(SERVICE, ObjectKey("acme-shop", "new"))}
 
 
 def test_a_heartbeat_wakes_no_other_service(crowd):
@@ -93,8 +93,12 @@ def test_a_project_wakes_its_own_unplaced_services_and_those_short_of_room(crowd
 def test_a_change_of_plane_wakes_all_but_those_that_wait_have_a_lane_of_their_own(crowd):
     crowd.services.put([catalog.stored(manifests.service("new"))])
     crowd.store.caches[ServiceDataPlane.API].put([catalog.plane_manifest()])
-    lanes = Counter(lane_of(crowd.store, work) for work in crowd.woken() - {CATALOG})
-    assert lanes == {Lane.MAIN: 1, Lane.NEW_SERVICES: 1, Lane.REFUSED_SERVICES: 21}
+    lanes = Counter(choose_pool(crowd.store, work) for work in crowd.woken() - {CATALOG})
+    assert lanes == {
+        WorkerPool.MAIN: 1,
+        WorkerPool.NEW_SERVICES: 1,
+        WorkerPool.REFUSED_SERVICES: 21,
+    }
 
 
 class Requests:
@@ -109,7 +113,9 @@ class Requests:
 
 def test_a_service_on_a_paused_plane_costs_one_request_and_then_none():
     requests = Requests()
-    caches = {api: Cache(lambda _: None) for api in (NAMESPACE, *(kind.API for kind in KINDS))}
+    caches = {
+        api: ObjectCache(lambda _: None) for api in (NAMESPACE, *(kind.API for kind in KINDS))
+    }
     for api in (api for api in caches if not api.namespaced):
         caches[api].put(catalog.judged(api.kind))
     [plane] = caches[ServiceDataPlane.API].list_all()
@@ -117,8 +123,8 @@ def test_a_service_on_a_paused_plane_costs_one_request_and_then_none():
     caches[NAMESPACE].put([project("acme-shop")])
     caches[SERVICE].put([catalog.stored(manifests.service("orders"))])
     here = ServiceDataPlane.parse(plane)
-    context = Context(Store(requests, caches), here, None, lambda *_: None)
+    context = ControllerContext(ResourceStore(requests, caches), here, None, lambda *_: None)
     for _ in range(3):
-        assert {step(context, RUNNING[1]) for step in STEPS[SERVICE]} == {None, RARELY}
+        assert {step(context, RUNNING[1]) for step in RECONCILERS[SERVICE]} == {None, REQUEUE_RARE}
     assert requests.count == 1
     assert "is paused" in context.store.get(ManagedService, "orders", "acme-shop").status_message

@@ -5,7 +5,7 @@ import subprocess
 
 import yaml
 
-from chandlery.adapters.tools import HELM, ensure
+from chandlery.adapters.tools import HELM, ensure_installed
 from chandlery.contract.names import SYSTEM_NAMESPACE
 from tests.helpers.stack import CHECKOUT
 
@@ -20,7 +20,7 @@ LEAST_VALUES = {
 
 class Helm:
     def __init__(self, folder, kubeconfig=None):
-        ensure([HELM])
+        ensure_installed([HELM])
         self._folder = folder
         self._environment = {
             "HOME": str(folder),

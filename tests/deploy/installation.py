@@ -11,18 +11,18 @@ from chandlery.adapters.kube.builtin import (
     DEPLOYMENT,
     JOB,
     STORAGE_CLASS,
-    manifest_of,
+    make_manifest,
     opaque_secret,
 )
 from chandlery.adapters.kube.cluster import Cluster
-from chandlery.adapters.kube.election import holder_of
-from chandlery.adapters.ports import LOOPBACK, kept_port
-from chandlery.adapters.tools import KUSTOMIZE, ensure
-from chandlery.cli.catalog.render import render
-from chandlery.cli.catalog.scaffold import PRODUCTION, SHIPPED
+from chandlery.adapters.kube.election import get_lease_holder
+from chandlery.adapters.ports import LOOPBACK, persistent_port
+from chandlery.adapters.tools import KUSTOMIZE, ensure_installed
+from chandlery.cli.catalog.render import render_catalog
+from chandlery.cli.catalog.scaffold import PRODUCTION_CLUSTER, SHIPPED_CATALOG_DIR
 from chandlery.contract.names import SYSTEM_NAMESPACE
 from chandlery.controller.families.on_kubernetes import WORKLOADS
-from chandlery.controller.planes.kubernetes.site import KEY_ID, SECRET_KEY
+from chandlery.controller.planes.kubernetes.site import S3_ACCESS_KEY_ID, S3_SECRET_ACCESS_KEY
 from chandlery.stack import application
 from tests.deploy.helm import CHART, Helm
 from tests.deploy.ingress import Visitor
@@ -39,9 +39,9 @@ from tests.kubernetes.stage import deploy_operator
 
 class Installation:
     def __init__(self, folder, leaving):
-        ensure([KUSTOMIZE, *application.TOOLS])
+        ensure_installed([KUSTOMIZE, *application.TOOLS])
         home, processes = leaving.enter_context(bare_cluster_in(folder))
-        processes.start(application.broker(home))
+        processes.start(application.celery_broker_program(home))
         self.folder, self.kubeconfig = folder, home.kubeconfig("admin")
         self.cluster, self.admin = Cluster(self.kubeconfig), Kubectl(self.kubeconfig, folder)
         self.helm = Helm(folder, self.kubeconfig)
@@ -49,7 +49,7 @@ class Installation:
         self.mailpit = leaving.enter_context(Mailpit(folder).running())
         (self.bucket,) = leaving.enter_context(minio.running_minio(folder, "backups"))
         self.kubelet = leaving.enter_context(Kubelet(folder, self.cluster))
-        broker = f"redis://:{home.secret('valkey')}@{LOOPBACK}:{kept_port(home, 'valkey')}/0"
+        broker = f"redis://:{home.secret('valkey')}@{LOOPBACK}:{persistent_port(home, 'valkey')}/0"
         self.secrets = {
             "CHANDLERY_SECRET_KEY": secrets.token_hex(32),
             "CHANDLERY_TELEMETRY_TOKEN": secrets.token_hex(32),
@@ -78,7 +78,7 @@ class Installation:
 
     def publish_catalog(self):
         """The example production cluster, with its plans published and its store on loopback."""
-        for manifest in render(SHIPPED, PRODUCTION):
+        for manifest in render_catalog(SHIPPED_CATALOG_DIR, PRODUCTION_CLUSTER):
             if manifest["kind"] == "ServiceDataPlane":
                 settings = manifest["spec"]["kubernetes"]
                 settings["backupStore"] |= {
@@ -96,8 +96,8 @@ class Installation:
         self.admin("create", "namespace", "cnpg-system")
         for operator in WORKLOADS["postgresql"].operators:
             deploy_operator(self.cluster, operator, operator.namespace)
-        self.cluster.create(manifest_of(STORAGE_CLASS, {"name": "standard"}, provisioner="none"))
-        keys = {KEY_ID: minio.KEY_ID, SECRET_KEY: minio.SECRET_KEY}
+        self.cluster.create(make_manifest(STORAGE_CLASS, {"name": "standard"}, provisioner="none"))
+        keys = {S3_ACCESS_KEY_ID: minio.KEY_ID, S3_SECRET_ACCESS_KEY: minio.SECRET_KEY}
         metadata = {"name": "backup-store", "namespace": SYSTEM_NAMESPACE}
         self.cluster.create(opaque_secret(metadata, keys))
 
@@ -125,7 +125,7 @@ class Installation:
 
     def active(self, process):
         def holding():
-            holder = holder_of(self.cluster, f"chandlery-{process}")
+            holder = get_lease_holder(self.cluster, f"chandlery-{process}")
             name = holder and holder.identity.partition("@")[0]
             return next((each for each in self.pods(process) if each.name == name), None)
 

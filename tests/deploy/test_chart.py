@@ -57,7 +57,7 @@ def pod_of(rendered, process):
 
 def shipped():
     folders = ("crds", "admission", "rbac")
-    return {name_of(each): each for folder in folders for each in install.manifests(folder)}
+    return {name_of(each): each for folder in folders for each in install.load_manifests(folder)}
 
 
 def test_it_holds_all_that_the_embedded_stack_installs(plain):

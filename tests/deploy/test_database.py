@@ -3,7 +3,7 @@
 import pytest
 from django.db import transaction
 
-from chandlery.core.accounts.commands.lock import one_at_a_time
+from chandlery.core.accounts.commands.lock import named_lock
 from chandlery.core.accounts.models import Organization
 from chandlery.core.audit.models import Event
 from tests.helpers.together import together
@@ -21,7 +21,7 @@ def count_up(guard):
     return Organization.objects.get().service_limit
 
 
-@pytest.mark.parametrize("guard", [transaction.atomic, one_at_a_time])
+@pytest.mark.parametrize("guard", [transaction.atomic, named_lock])
 def test_nobody_comes_between_a_read_and_its_write(transactional_db, guard):
     assert count_up(guard) == 30
 

@@ -31,12 +31,12 @@ def test_the_embedded_stack_has_all_that_is_shipped_and_a_controller(stack):
 
 
 def test_what_is_missing_or_differs_is_named(cluster, monkeypatch):
-    newer = list(install.manifests("rbac"))
+    newer = list(install.load_manifests("rbac"))
     role = next(each for each in newer if each["kind"] == "ClusterRole")
     role["rules"][0]["verbs"].append("patch")
     newer.append(role | {"metadata": {"name": "chandlery-newer"}})
-    monkeypatch.setattr(install, "manifests", lambda folder: newer)
-    missing, altered = installed.objects("rbac", cluster)
+    monkeypatch.setattr(install, "load_manifests", lambda folder: newer)
+    missing, altered = installed.check_objects("rbac", cluster)
     assert (missing.ok, altered.ok) == (False, False)
     assert missing.text.startswith("Missing: ClusterRole chandlery-newer.")
     assert altered.text.startswith(
@@ -68,7 +68,7 @@ def test_a_silent_plane_and_a_family_that_is_not_ready_are_problems():
             "bundles": [{"family": "postgresql", "ready": False, "message": "No bundle."}],
         },
     }
-    silent, unready = planes.findings_on(ServiceDataPlane.parse(plane))
+    silent, unready = planes.check_plane(ServiceDataPlane.parse(plane))
     assert (silent.ok, unready.ok) == (False, False)
     assert silent.text.startswith("No controller has reported on east since")
     assert unready.text == "east: postgresql is not ready. No bundle."

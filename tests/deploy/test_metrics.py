@@ -6,13 +6,13 @@ from django.utils import timezone
 from chandlery.controller.workqueue import WorkQueue
 from chandlery.core.accounts.models import Letter
 from chandlery.core.mirror.models import Watch
-from console.metrics import Installation
+from console.metrics import InstallationCollector
 
 HOUR = 3600
 
 
 def gauges():
-    return {each.name: each.samples[0].value for each in Installation().collect()}
+    return {each.name: each.samples[0].value for each in InstallationCollector().collect()}
 
 
 def test_a_mirror_and_a_worker_that_never_ran_are_infinitely_late(transactional_db):

@@ -14,9 +14,9 @@ import requests
 import yaml
 from oidc_provider_mock import run_server_in_thread
 
-from chandlery.adapters.kube.election import CONTROLLER_LEASE, MIRROR_LEASE, holder_of
-from chandlery.adapters.kube.errors import Conflict, NotFound
-from chandlery.contract.names import SYSTEM_NAMESPACE, companion_namespace
+from chandlery.adapters.kube.election import CONTROLLER_LEASE, MIRROR_LEASE, get_lease_holder
+from chandlery.adapters.kube.errors import ConflictError, NotFoundError
+from chandlery.contract.names import SYSTEM_NAMESPACE, engines_namespace
 from chandlery.controller.families.postgresql.kubernetes.names import CLUSTER
 from tests.deploy.helm import HOST, LEAST_VALUES
 from tests.deploy.installation import installation
@@ -175,12 +175,12 @@ def test_a_form_sent_to_two_pods_at_once_makes_one_service(site, lead, equipped)
 
 
 def test_the_controller_runs_a_service_that_its_standby_then_backs_up(site, lead, equipped):
-    stage = Stage(site.cluster, companion_namespace("acme-shop"))
+    stage = Stage(site.cluster, engines_namespace("acme-shop"))
 
     def until_phase(manifest, phase):
         def played():
             stage.next_turn()
-            with suppress(Conflict, NotFound):
+            with suppress(ConflictError, NotFoundError):
                 postgresql.play(stage)
                 kubelet.play(stage)
             status = site.admin.find(manifest).get("status", {})
@@ -233,7 +233,7 @@ def test_a_mirror_that_is_stopped_hands_over(site, lead):
     (standby,) = set(site.pods("mirror")) - {first}
     assert "holds the Lease" not in standby.log
     assert first.end() == 0
-    holder = holder_of(site.cluster, MIRROR_LEASE)
+    holder = get_lease_holder(site.cluster, MIRROR_LEASE)
     assert holder is None or holder.identity == standby.name
     until_listed(lead, judged_service(site))
     site.scale_up("mirror")

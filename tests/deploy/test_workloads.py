@@ -8,12 +8,12 @@ from pyservicebinding.binding import ServiceBinding
 from chandlery.adapters.kube.builtin import (
     DEPLOYMENT,
     SECRET,
+    get_api_type,
     opaque_secret,
     secret_values,
-    type_of,
 )
 from chandlery.adapters.kube.cluster import Cluster
-from chandlery.adapters.kube.errors import Forbidden, Invalid, NotFound
+from chandlery.adapters.kube.errors import ForbiddenError, InvalidRequestError, NotFoundError
 from chandlery.contract.kinds import DeletedService
 from tests.helpers import manifests, workloads
 from tests.helpers.manifests import condition, unique
@@ -26,7 +26,11 @@ URL = [{"name": "DATABASE_URL", "key": "uri"}]
 
 
 def _place(manifest):
-    return type_of(manifest), manifest["metadata"]["name"], manifest["metadata"].get("namespace")
+    return (
+        get_api_type(manifest),
+        manifest["metadata"]["name"],
+        manifest["metadata"].get("namespace"),
+    )
 
 
 class Person:
@@ -46,7 +50,7 @@ class Person:
         return self.cluster.patch(*_place(manifest), changes)
 
     def delete(self, manifest):
-        with suppress(NotFound):
+        with suppress(NotFoundError):
             self.cluster.delete(*_place(manifest))
         eventually(lambda: self.get(manifest) is None)
 
@@ -224,7 +228,7 @@ def test_a_service_is_a_provisioned_service(admin, developer, ledger):
 )
 def test_admission_refuses_a_malformed_binding(developer, ledger, changes, cause):
     binding = developer.create(manifests.binding(ledger, parameters={"scope": "read"}))
-    with pytest.raises(Invalid, match=cause):
+    with pytest.raises(InvalidRequestError, match=cause):
         developer.patch(binding, {"spec": changes})
 
 
@@ -237,7 +241,7 @@ def test_whoever_cannot_read_secrets_cannot_have_a_binding_read_or_mount_them(ow
     owner.create(base | {"kind": "RoleBinding", "roleRef": role, "subjects": [user]})
 
     def attempt(**spec):
-        with suppress(Forbidden):
+        with suppress(ForbiddenError):
             binding = manifests.binding(ledger, **spec)
             return owner.cluster.impersonate(name).create(binding, dry_run=True)
         return None
@@ -258,9 +262,9 @@ def test_the_controller_can_do_no_more_to_a_workload_than_bind_it(stack, owner):
     pod = shop["spec"]["template"]["spec"]
     volumes = [*pod["volumes"], {"name": "db", "secret": {"secretName": "ledger-owner"}}]
     change(shop, volumes=volumes)
-    with pytest.raises(Forbidden, match="only workloads labelled"):
+    with pytest.raises(ForbiddenError, match="only workloads labelled"):
         change(owner.create(workloads.workload(bindable=False)), volumes=volumes)
-    with pytest.raises(Forbidden, match="only in projects"):
+    with pytest.raises(ForbiddenError, match="only in projects"):
         change(owner.create(workloads.workload(namespace="default")), volumes=volumes)
     for more in (
         {"serviceAccountName": "another"},
@@ -268,7 +272,7 @@ def test_the_controller_can_do_no_more_to_a_workload_than_bind_it(stack, owner):
         {"containers": [*pod["containers"], {"name": "another", "image": "shop"}]},
         {"volumes": [*pod["volumes"], {"name": "another", "emptyDir": {}}]},
     ):
-        with pytest.raises(Forbidden, match="changes only"):
+        with pytest.raises(ForbiddenError, match="changes only"):
             change(shop, **more)
 
 
@@ -292,7 +296,7 @@ def test_a_binding_can_be_deleted_while_its_workload_refuses_every_change(owner,
     def frozen():
         try:
             owner.cluster.patch(*_place(shop), {"spec": {"replicas": 2}}, dry_run=True)
-        except Invalid:
+        except InvalidRequestError:
             return True
         return False
 

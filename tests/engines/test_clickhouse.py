@@ -14,14 +14,14 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from chandlery.adapters.files import as_account
+from chandlery.adapters.files import subprocess_user_options
 from chandlery.adapters.ports import LOOPBACK
-from chandlery.adapters.tools import system_program
+from chandlery.adapters.tools import find_system_program
 from chandlery.controller.families import SERVERS
 from chandlery.controller.families.clickhouse import config
-from chandlery.controller.families.clickhouse.client import Client, quoted
+from chandlery.controller.families.clickhouse.client import ClickHouseClient, quote
 from chandlery.controller.families.clickhouse.local import confinement, proxy
-from chandlery.controller.planes.interface import DriverError, Source
+from chandlery.controller.planes.interface import BackupSource, DriverError
 from chandlery.controller.planes.local import backups
 from tests.conformance.clients import ClickHouse
 from tests.helpers.local_services import LocalService
@@ -30,7 +30,7 @@ from tests.helpers.waiting import eventually
 pytestmark = [
     pytest.mark.slow,
     pytest.mark.skipif(
-        not system_program("clickhouse-server"),
+        not find_system_program("clickhouse-server"),
         reason="This system has no clickhouse-server. scripts/test installs it on Debian.",
     ),
 ]
@@ -42,7 +42,9 @@ def clickhouse(plane, database="app", **limits):
 
 def https(service, role=0):
     login = service.login(role)
-    return Client(int(login["httpsPort"]), login["ca.crt"], login["username"], login["password"])
+    return ClickHouseClient(
+        int(login["httpsPort"]), login["ca.crt"], login["username"], login["password"]
+    )
 
 
 def run(service, *statements):
@@ -85,7 +87,7 @@ _VALUES = {
 @st.composite
 def _table(draw, kind):
     """Returns the statements that make a table, and the query that reads it."""
-    name = quoted(kind + draw(st.text("a .`'%é/\\", max_size=4)))
+    name = quote(kind + draw(st.text("a .`'%é/\\", max_size=4)))
     type_ = "String" if kind == "Join" else draw(st.sampled_from(sorted(_VALUES)))
     columns = f"k UInt8, n UInt8, sign Int8, day Date, v {type_}"
     statements = [f"CREATE TABLE {name} ({columns}) ENGINE = {_ENGINES[kind]}"]
@@ -259,8 +261,8 @@ def test_a_backup_of_the_first_release_restores(plane):
         (draft := plane.prepare_backup(copy.engine.id, "old.partial")).mkdir()
         (draft / "schema.json").write_text(json.dumps({"database": "app", "tables": tables}))
         (draft / "0.native").write_bytes(b"\x01\x02\x01n\x05UInt8\x07\x08")
-        backups.seal(draft, draft.with_name("old"))
-        copy.restore(Source(copy.engine.id, "old", ""))
+        backups.finalize(draft, draft.with_name("old"))
+        copy.restore(BackupSource(copy.engine.id, "old", ""))
         assert https(copy).rows("SELECT n FROM other.v") == [[7], [8]]
 
 
@@ -327,25 +329,27 @@ def test_the_filter_stops_udp_and_unix_sockets_too_and_needs_no_root(plane, fold
         tries = [confinement.TOOLS.program("python"), "-c", _TRIES, *ports, folder / "socket"]
 
         def outcomes(command):
-            return subprocess.check_output(command, text=True, **as_account(plane.account)).split()
+            return subprocess.check_output(
+                command, text=True, **subprocess_user_options(plane.account)
+            ).split()
 
         assert outcomes(tries) == ["sent"] * 4
-        assert outcomes(confinement.confined(service.layout, tries)) == ["refused"] * 4
+        assert outcomes(confinement.wrap_command(service.layout, tries)) == ["refused"] * 4
 
 
 def test_it_is_not_offered_where_it_cannot_be_confined(plane, monkeypatch, tmp_path):
     assert plane.drivers["clickhouse"].missing_dependency is None
-    monkeypatch.setattr(confinement, "_KERNEL_ACTIONS", tmp_path / "absent")
+    monkeypatch.setattr(confinement, "_SECCOMP_ACTIONS_FILE", tmp_path / "absent")
     assert "no seccomp filters" in plane.drivers["clickhouse"].missing_dependency
 
 
 @pytest.mark.parametrize("kept", [False, True])
 def test_a_service_of_the_first_release_is_confined_and_keeps_its_ports(plane, kept):
     with clickhouse(plane) as service, listener() as (listening, address):
-        layout, ports = service.layout, proxy.ports(service.layout)
+        layout, ports = service.layout, proxy.tenant_ports(service.layout)
         with (
             mock.patch.multiple(config, SERVER_NATIVE="member-1", SERVER_HTTPS="https"),
-            mock.patch.object(confinement, "confined", lambda _, command: command),
+            mock.patch.object(confinement, "wrap_command", lambda _, command: command),
             mock.patch.object(SERVERS["clickhouse"], "companions", return_value=[]),
         ):
             run(service.ready(), "CREATE TABLE kept ENGINE = Log AS SELECT 7")
@@ -370,10 +374,10 @@ def test_our_own_work_goes_on_while_tenants_have_used_every_connection(plane, ke
         trust, port = service.layout.ssl_context(), int(service.login()[key])
         with ExitStack() as held:
             with suppress(OSError):
-                for count in range(2 * config.MOST_CONNECTIONS):  # noqa: B007
+                for count in range(2 * config.MAX_CONNECTIONS):  # noqa: B007
                     plain = held.enter_context(socket.create_connection((LOOPBACK, port)))
                     held.enter_context(trust.wrap_socket(plain, server_hostname="localhost"))
-            assert count == config.MOST_CONNECTIONS
+            assert count == config.MAX_CONNECTIONS
             assert service.ready().seen.at_connection_limit
             service.rotate()
             service.back_up()

@@ -15,13 +15,13 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from chandlery.adapters.tools import VALKEY
-from chandlery.contract.kinds.user import Access
+from chandlery.contract.kinds.user import UserAccess
 from chandlery.controller.families import SERVERS
 from chandlery.controller.families.valkey import config
-from chandlery.controller.planes.credentials import password
-from chandlery.controller.planes.interface import DriverError, Source
+from chandlery.controller.planes.credentials import get_password
+from chandlery.controller.planes.interface import BackupSource, DriverError
 from chandlery.controller.planes.local import backups
-from chandlery.controller.planes.logins import ADMIN
+from chandlery.controller.planes.logins import ADMIN_LOGIN
 from tests.helpers.local_services import LocalService
 from tests.helpers.waiting import eventually
 
@@ -146,13 +146,20 @@ def test_a_backup_in_the_older_format_restores(plane):
             layout.config / "ca.crt",
         ]
         subprocess.run(
-            [VALKEY.program("valkey-cli"), *where, "--user", ADMIN, "--rdb", backup / "dump.rdb"],
-            env={"VALKEYCLI_AUTH": password(source.engine, ADMIN)},
+            [
+                VALKEY.program("valkey-cli"),
+                *where,
+                "--user",
+                ADMIN_LOGIN,
+                "--rdb",
+                backup / "dump.rdb",
+            ],
+            env={"VALKEYCLI_AUTH": get_password(source.engine, ADMIN_LOGIN)},
             check=True,
         )
         assert (backup / "dump.rdb").read_bytes().startswith(b"REDIS0011")
-        backups.seal(backup, backup.with_name("old"))
-        copy.restore(Source(source.engine.id, "old", ""))
+        backups.finalize(backup, backup.with_name("old"))
+        copy.restore(BackupSource(source.engine.id, "old", ""))
         assert answer(copy, "GET", "basket") == b"rope"
 
 
@@ -225,7 +232,7 @@ def test_our_own_work_goes_on_while_tenants_have_used_every_connection(plane, me
             answer(service, "SET", "basket", "rope")
             assert use_every_connection(service, held) == 50
             assert service.ready().seen.at_connection_limit
-            assert service.driver.ensure_user(service.engine, "etl", "secret", Access.READ_ONLY)
+            assert service.driver.ensure_user(service.engine, "etl", "secret", UserAccess.READ_ONLY)
             service.rotate()
             backup = service.back_up()
             assert service.driver.read_metrics(service.engine)["connections"].limit == 50
@@ -246,7 +253,7 @@ def test_a_service_of_the_first_release_moves_behind_the_proxy_and_keeps_its_por
             answer(service.ready(), "SET", "basket", "rope")
         assert "proxy" not in str(plane.supervisor.states(layout.program_name("")))
         # One that was kept after its deletion is never converged, but still loses its users.
-        assert service.driver.ensure_user(service.engine, "etl", "secret", Access.READ_ONLY)
+        assert service.driver.ensure_user(service.engine, "etl", "secret", UserAccess.READ_ONLY)
         assert service.ready().login()["port"] == str(port)
         assert answer(service, "GET", "basket") == b"rope"
         assert use_every_connection(service, held) == 50

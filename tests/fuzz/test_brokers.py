@@ -6,16 +6,16 @@ from datetime import UTC, datetime
 from hypothesis import strategies as st
 
 from chandlery.cli.client import parameters
-from chandlery.cli.client.exits import Failure
-from chandlery.contract.errors import Refused
+from chandlery.cli.client.exits import CliError
+from chandlery.contract.errors import RefusedError
 from chandlery.contract.kinds import ClusterServiceBroker
-from chandlery.contract.kinds.brokered import BrokerAction, BrokerCall, Stage
+from chandlery.contract.kinds.brokered import BrokerAction, BrokerCall, BrokerCallStage
 from chandlery.contract.rules.brokers import schemas
-from chandlery.contract.rules.brokers.listing import read_catalog
-from chandlery.contract.rules.brokers.protocol import PATIENCE, Reply, advance
+from chandlery.contract.rules.brokers.listing import parse_catalog
+from chandlery.contract.rules.brokers.protocol import CALL_TIMEOUT, BrokerResponse, advance_call
 from chandlery.contract.rules.brokers.restrictions import Restriction
 from chandlery.core.ui.schema_forms import SchemaFields, SchemaForm
-from console.brokers.partial_schema import _lenient
+from console.brokers.partial_schema import _relax_schema
 from tests.fuzz.inputs import altered, fuzz, spoilt, value_of
 
 NOW = datetime(2026, 1, 5, tzinfo=UTC)
@@ -85,20 +85,22 @@ def can_be_stored(model):
 
 @fuzz(altered({"services": [OFFERING]}))
 def test_a_catalog(document):
-    if listing := value_of(Refused, read_catalog, BROKER, json.dumps(document).encode()):
+    if listing := value_of(RefusedError, parse_catalog, BROKER, json.dumps(document).encode()):
         assert {each.class_ref.name for each in listing.plans.values()} == listing.classes.keys()
         assert all(map(can_be_stored, [*listing.classes.values(), *listing.plans.values()]))
 
 
 @fuzz(
     st.sampled_from(BrokerAction),
-    st.sampled_from(Stage),
+    st.sampled_from(BrokerCallStage),
     st.sampled_from([200, 201, 202, 400, 410, 422, 500, 999]),
     altered(ANSWER),
 )
 def test_an_answer(action, stage, status, document):
     call = BrokerCall(id="1", action=action, stage=stage, started_at=NOW, sent=1)
-    outcome = advance(call, Reply(status, json.dumps(document).encode()), NOW, PATIENCE)
+    outcome = advance_call(
+        call, BrokerResponse(status, json.dumps(document).encode()), NOW, CALL_TIMEOUT
+    )
     assert outcome.message.isprintable()
     assert can_be_stored(BrokerCall.model_validate(call.to_json()))
 
@@ -109,25 +111,25 @@ def test_an_answer(action, stage, status, document):
     altered({"size": 3, "group": {"ratio": 0.5}}),
 )
 def test_a_schema_that_is_kept_makes_a_form_and_judges_it(draft, schema, given):
-    if (text := schemas.tamed(draft | schema)) is None:
+    if (text := schemas.sanitize_schema(draft | schema)) is None:
         return
     shown = SchemaForm()
     shown.schema = SchemaFields(shown, text, given)
     sent = SchemaForm({each.name: each.value() for each in shown.schema.fields()})
     sent.schema = SchemaFields(sent, text, given)
     sent.is_valid()
-    for judge in (text, json.dumps(_lenient(schemas.parsed(text)))):
+    for judge in (text, json.dumps(_relax_schema(schemas.parse_schema(text)))):
         problems = schemas.schema_problems(judge, sent.schema.values())
         assert all(each.field.startswith("parameters") for each in problems)
 
 
 @fuzz(st.sampled_from(DRAFTS), altered(SCHEMA, KEYWORDS), spoilt("1", "a,b"))
 def test_a_schema_that_is_kept_can_be_typed_to(draft, schema, typed):
-    schema = schemas.parsed(schemas.tamed(draft | schema))
-    for each in parameters.described(schema):
-        assert isinstance(parameters.takes(each.schema), str)
+    schema = schemas.parse_schema(schemas.sanitize_schema(draft | schema))
+    for each in parameters.list_parameters(schema):
+        assert isinstance(parameters.describe_accepted_values(each.schema), str)
         value_of(
-            Failure, parameters.read_parameters, schema, [f"{each.group}{each.key}={typed}"], None
+            CliError, parameters.read_parameters, schema, [f"{each.group}{each.key}={typed}"], None
         )
 
 

@@ -9,17 +9,17 @@ from hypothesis import example
 from hypothesis import strategies as st
 
 from chandlery.cli.catalog import lock
-from chandlery.cli.catalog.sources import Sources
+from chandlery.cli.catalog.sources import SourceMap
 from chandlery.cli.client import env_file, json_files, parameters
-from chandlery.cli.client.exits import Failure
+from chandlery.cli.client.exits import CliError
 from chandlery.contract.documents import from_yaml, to_yaml
-from chandlery.contract.errors import ChandleryError, Refused
+from chandlery.contract.errors import ChandleryError, RefusedError
 from chandlery.contract.kinds.secret_transform import SecretTransform
-from chandlery.contract.redaction import redacted
+from chandlery.contract.redaction import redact
 from chandlery.contract.rules.registry import ignored_fields
-from chandlery.contract.rules.transforms import secret_data
-from chandlery.core.accounts.sign_in.groups import parse_group_map, roles_for
-from chandlery.core.rest.bodies import StrictParser
+from chandlery.contract.rules.transforms import build_secret_data
+from chandlery.core.accounts.sign_in.groups import parse_group_map, roles_for_groups
+from chandlery.core.rest.bodies import StrictJsonParser
 from tests.fuzz.inputs import JSON, TEXT, altered, fuzz, spoilt, value_of
 
 YAML_WORDS = [
@@ -51,7 +51,7 @@ NESTED = {"nodes": [{"host": "a", "port": 1}, {"host": "b", "port": [2]}], "a.b"
     )
 )
 def test_a_manifest_is_written_as_it_is_read(text):
-    if (document := value_of(Refused, from_yaml, text)) is not None:
+    if (document := value_of(RefusedError, from_yaml, text)) is not None:
         assert json.dumps(from_yaml(to_yaml([document]))) == json.dumps(document)
 
 
@@ -59,9 +59,9 @@ def test_a_manifest_is_written_as_it_is_read(text):
 def test_json_that_is_accepted_can_be_sent_on(text, encoding):
     body = text.encode(encoding)
     request = RequestFactory().generic("POST", "/", body, "application/json")
-    over_rest = value_of(Refused, StrictParser().parse_body, request)
+    over_rest = value_of(RefusedError, StrictJsonParser().parse_body, request)
     assert json.dumps(over_rest, allow_nan=False, ensure_ascii=False).encode()
-    from_a_file = value_of(Failure, json_files.read_object, body, "file")
+    from_a_file = value_of(CliError, json_files.parse_json_object, body, "file")
     assert json.loads(json.dumps(from_a_file, allow_nan=False)) == from_a_file
 
 
@@ -69,20 +69,21 @@ def test_json_that_is_accepted_can_be_sent_on(text, encoding):
 def test_a_transform(path, credentials):
     step = {"addKey": {"key": "out", "jsonPathExpression": f"{{{path[:500]}}}:5432"}}
     steps = [SecretTransform.model_validate(step)]
-    if data := value_of(Refused, secret_data, credentials, steps, "shop", {}):
+    if data := value_of(RefusedError, build_secret_data, credentials, steps, "shop", {}):
         assert data["out"].endswith(b":5432")
 
 
 @fuzz(PATHS, altered(NESTED))
 def test_an_ignored_field_changes_nothing_that_is_the_same_live(path, live):
-    if not ignored_fields.fault_in(f"${path}"):
-        assert ignored_fields.keeping_live_values(NESTED, NESTED, [f"${path}"]) == NESTED
+    if not ignored_fields.path_error(f"${path}"):
+        assert ignored_fields.preserve_ignored_fields(NESTED, NESTED, [f"${path}"]) == NESTED
         assert (
-            ignored_fields.keeping_live_values(NESTED, live, [f"${path}"]).keys() <= NESTED.keys()
+            ignored_fields.preserve_ignored_fields(NESTED, live, [f"${path}"]).keys()
+            <= NESTED.keys()
         )
         if isinstance(live, dict):
             untouched = json.dumps(live)
-            ignored_fields.keeping_live_values(NESTED, live, [f"${path}"], replacing=True)
+            ignored_fields.preserve_ignored_fields(NESTED, live, [f"${path}"], replacing=True)
             assert json.dumps(live) == untouched
 
 
@@ -102,14 +103,14 @@ def test_a_typed_parameter(pair):
         "sizes": {"type": "array", "items": {"type": "integer"}},
         "settings": {"additionalProperties": {"type": "string"}},
     }
-    read = value_of(Failure, parameters.read_parameters, {"properties": properties}, [pair], None)
+    read = value_of(CliError, parameters.read_parameters, {"properties": properties}, [pair], None)
     assert read is None or len(json.loads(json.dumps(read, allow_nan=False))) == 1
 
 
 @fuzz(st.dictionaries(TEXT, spoilt("p@ss ${HOME} it's", "a\\\nb"), max_size=3))
 def test_dotenv_reads_back_what_is_written(values):
-    named = value_of(Failure, env_file.variables, values, "db") or {}
-    if text := value_of(Failure, env_file.env_file, named):
+    named = value_of(CliError, env_file.to_env_variables, values, "db") or {}
+    if text := value_of(CliError, env_file.render_env_file, named):
         assert named.items() <= dotenv_values(stream=StringIO(text)).items()
 
 
@@ -117,13 +118,13 @@ def test_dotenv_reads_back_what_is_written(values):
 @example("[" * 5000)
 def test_a_map_of_groups(text):
     if groups := value_of(ChandleryError, parse_group_map, text):
-        assert bool(roles_for(groups, groups)) == any(groups.values())
+        assert bool(roles_for_groups(groups, groups)) == any(groups.values())
 
 
 @fuzz(JSON)
 def test_redaction_hides_a_password_beside_anything(value):
     assert "hunter2" not in str(
-        redacted([value, {"password": [value, "hunter2"]}, "a://b:hunter2@c"])
+        redact([value, {"password": [value, "hunter2"]}, "a://b:hunter2@c"])
     )
 
 
@@ -149,7 +150,7 @@ def test_a_fault_in_a_catalog_is_given_a_line(tmp_path, kustomization, plan):
     (folder := tmp_path / "clusters" / "own").mkdir(parents=True, exist_ok=True)
     (folder / "kustomization.yaml").write_text(kustomization, "utf-8")
     (folder / "plan.yaml").write_text(plan, "utf-8")
-    sources = Sources(tmp_path, "own")
+    sources = SourceMap(tmp_path, "own")
     manifest = {"kind": "Plan", "metadata": {"name": "small"}, "spec": {"a": 1}}
     found = sources.findings or [sources.locate(manifest, ["spec", "a"], "Wrong.")]
     assert all(each.line >= 1 and each.file.endswith(".yaml") for each in found)

@@ -7,14 +7,14 @@ from hypothesis import example
 from hypothesis import strategies as st
 
 from chandlery.contract.kinds.service_status import EffectiveConfiguration
-from chandlery.controller.families.clickhouse.client import quoted
-from chandlery.controller.families.clickhouse.local.renaming import renamed
+from chandlery.controller.families.clickhouse.client import quote
+from chandlery.controller.families.clickhouse.local.renaming import rename_database
 from chandlery.controller.families.postgresql import settings, wal
 from chandlery.controller.families.postgresql.kubernetes import tuning
-from chandlery.controller.families.postgresql.kubernetes.workload import _record
+from chandlery.controller.families.postgresql.kubernetes.workload import _format_log_line
 from chandlery.controller.families.valkey.kubernetes import reports
-from chandlery.controller.planes.local.server import cause_in
-from chandlery.controller.telemetry.logs import lines_of
+from chandlery.controller.planes.local.server import find_error_line
+from chandlery.controller.telemetry.logs import redact_and_search
 from tests.fuzz.inputs import TEXT, altered, fuzz, spoilt
 
 LOG = spoilt(
@@ -26,10 +26,10 @@ LOG = spoilt(
 @fuzz(LOG, st.integers(0, 80), TEXT)
 def test_a_log_shows_no_password_wherever_it_stands(log, at, search):
     text = f"{log[:at]}s3cr3t-value{log[at:]}\nALTER ROLE a PASSWORD 'typed-value'"
-    shown = lines_of(text, ["s3cr3t-value"], "")
+    shown = redact_and_search(text, ["s3cr3t-value"], "")
     assert not re.search("s3cr3t-value|typed-value", "\n".join(shown))
-    assert set(lines_of(text, ["s3cr3t-value"], search)) <= set(shown)
-    assert len(cause_in(log).splitlines()) <= 1
+    assert set(redact_and_search(text, ["s3cr3t-value"], search)) <= set(shown)
+    assert len(find_error_line(log).splitlines()) <= 1
 
 
 @fuzz(
@@ -40,12 +40,12 @@ def test_a_log_shows_no_password_wherever_it_stands(log, at, search):
 )
 @example("[" * 5000)
 def test_a_line_of_the_operators_log(line):
-    assert _record(line)[-1:] in ("", "\n")
+    assert _format_log_line(line)[-1:] in ("", "\n")
 
 
 @fuzz(spoilt("0000000100000002000000FF.gz"))
 def test_a_wal_segments_name(name):
-    number = wal.number_of(name)
+    number = wal.segment_number(name)
     assert number is None or number == int(name[8:16], 16) * 256 + int(name[16:24], 16)
 
 
@@ -56,28 +56,28 @@ def test_a_valkey_pods_report(text):
     metadata = {
         "name": "cache-1",
         "labels": {reports.ROLE_LABEL: reports.REPLICA},
-        "annotations": {reports.REPORT_KEY: text},
+        "annotations": {reports.REPORT_ANNOTATION: text},
     }
     pod = {"metadata": metadata, "status": {"conditions": [{"type": "Ready", "status": "True"}]}}
-    assert 0 <= (reports.report_of(pod).member.lag_bytes or 0) < 2**63
+    assert 0 <= (reports.parse_report(pod).member.lag_bytes or 0) < 2**63
 
 
 @fuzz(
-    st.sampled_from(sorted(settings.SCHEMA["properties"])),
+    st.sampled_from(sorted(settings.SETTINGS_SCHEMA["properties"])),
     spoilt("64MB", "30 s", "-1", "100", "UTC"),
 )
 def test_a_setting_that_fits_its_pattern_is_judged(key, value):
-    if re.search(settings.SCHEMA["properties"][key]["pattern"], value):
+    if re.search(settings.SETTINGS_SCHEMA["properties"][key]["pattern"], value):
         shape = EffectiveConfiguration.model_construct(
             cpu="1", memory="1Gi", storage="10Gi", settings={key: value}
         )
-        assert tuning.problem(shape) or tuning.parameters(shape)[key].isprintable()
+        assert tuning.check_settings(shape) or tuning.build_parameters(shape)[key].isprintable()
 
 
 @fuzz(spoilt("app.rows", "`app`.rows", "ENGINE = Merge(app,"))
 @example("ENGINE = Merge(app,")
 def test_moving_a_clickhouse_table_leaves_its_strings_alone(text):
     def statement(database):
-        return "CREATE VIEW {}.a AS SELECT {}".format(database, quoted(text, "'"))
+        return "CREATE VIEW {}.a AS SELECT {}".format(database, quote(text, "'"))
 
-    assert renamed(statement("app"), "app", "copy") == statement("`copy`")
+    assert rename_database(statement("app"), "app", "copy") == statement("`copy`")

@@ -3,19 +3,19 @@
 import pytest
 from django.forms import ValidationError
 
-from chandlery.contract.errors import Refused
-from chandlery.contract.redaction import redacted
-from chandlery.contract.rules.plans import release_of
-from console.brokers.settings import _API_PATH
+from chandlery.contract.errors import RefusedError
+from chandlery.contract.redaction import redact
+from chandlery.contract.rules.plans import image_release
+from console.brokers.settings import _API_PATH_PATTERN
 from console.registries.forms.fields import MappingsField
-from console.registries.manifests import template_from
+from console.registries.manifests import parse_template_yaml
 
 LONG = 2**18 - 100
 
 
 def test_hyphens_in_a_template():
-    with pytest.raises(Refused, match="Line 1"):
-        template_from("@\n" + "-" * LONG, "shop", "crm")
+    with pytest.raises(RefusedError, match="Line 1"):
+        parse_template_yaml("@\n" + "-" * LONG, "shop", "crm")
 
 
 def test_spaces_in_a_mapping():
@@ -25,13 +25,13 @@ def test_spaces_in_a_mapping():
 
 def test_slashes_in_a_brokers_url():
     path = "/" * LONG + "osb"
-    assert _API_PATH.sub("", f"{path}//v2/catalog/", count=1) == path
+    assert _API_PATH_PATTERN.sub("", f"{path}//v2/catalog/", count=1) == path
 
 
 def test_schemes_in_a_parameter():
     text = "://:" * (LONG // 4)
-    assert redacted(f"{text} a://b:c@d") == f"{text} a://b:(redacted)@d"
+    assert redact(f"{text} a://b:c@d") == f"{text} a://b:(redacted)@d"
 
 
 def test_numbers_in_an_images_tag():
-    assert release_of(f"mirror:{'1.' * (LONG // 2)}/postgresql:17.10") == "17.10"
+    assert image_release(f"mirror:{'1.' * (LONG // 2)}/postgresql:17.10") == "17.10"

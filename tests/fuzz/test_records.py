@@ -6,10 +6,10 @@ import pytest
 from hypothesis import example
 
 from chandlery.core.audit.models import Event
-from chandlery.core.mirror.api_log import LogFolder
-from chandlery.core.rest.paging import Paging, page_of
-from console.support.forms import AuditFilter, SearchForm
-from console.support.search import search
+from chandlery.core.mirror.api_log import ApiAuditLogReader
+from chandlery.core.rest.paging import PagingParams, paginate
+from console.support.forms import AuditFilterForm, SearchForm
+from console.support.search import search_services
 from tests.fuzz.inputs import altered, fuzz, spoilt, value_of
 from tests.mirror.test_api_log import line
 
@@ -32,23 +32,23 @@ SEARCHES = spoilt(
 def test_no_line_of_the_api_servers_log_holds_up_the_next(tmp_path, entry):
     name = f"next-{Event.objects.count()}"
     (tmp_path / "audit.log").write_text(f"{json.dumps(entry)}\n{line(name)}")
-    LogFolder(tmp_path).read_new_lines()
+    ApiAuditLogReader(tmp_path).read_new_lines()
     assert Event.objects.filter(name=name).exists()
 
 
 @fuzz(SEARCHES, spoilt("2026-03-01", "0001-01-01", "9999-12-31"))
 def test_a_search_of_an_empty_fleet_finds_nothing(text, day):
     form = SearchForm({"q": text})
-    assert form.errors or not search(form.cleaned_data["q"]).services
-    assert not AuditFilter({"q": text, "since": day, "until": day}).apply(Event.objects.all())
+    assert form.errors or not search_services(form.cleaned_data["q"]).services
+    assert not AuditFilterForm({"q": text, "since": day, "until": day}).apply(Event.objects.all())
 
 
 @fuzz(spoilt("2"), spoilt("0", "3"))
 def test_pages_follow_each_other_without_a_gap(rf, limit, offset):
     if paging := value_of(
-        ValueError, Paging.model_validate_strings, {"limit": limit, "offset": offset}
+        ValueError, PagingParams.model_validate_strings, {"limit": limit, "offset": offset}
     ):
         rows, seen = list(range(7)), []
-        page = page_of(rf.get("/"), paging, rows, lambda found: seen.extend(found) or [])
+        page = paginate(rf.get("/"), paging, rows, lambda found: seen.extend(found) or [])
         rest = rows[int(page.next.rpartition("=")[2]) :] if page.next else []
         assert seen + rest == rows[paging.offset :]

@@ -3,14 +3,14 @@
 import json
 
 from chandlery.adapters.go_templates.sandbox import SANDBOX
-from chandlery.contract.errors import Refused
+from chandlery.contract.errors import RefusedError
 from chandlery.contract.kinds import TenantTemplate
-from chandlery.contract.kinds.tenant_template import Entry
+from chandlery.contract.kinds.tenant_template import TemplateEntry
 from chandlery.contract.rules.registry import rendering, rows
-from console.registries.manifests import as_text, template_from
+from console.registries.manifests import format_template_yaml, parse_template_yaml
 from tests.fuzz.inputs import altered, fuzz, spoilt, value_of
 
-ROW = rows.Row("oak", "https://oak.example/", "1", {"plan": '{"size": 2}'})
+ROW = rows.RegistryRow("oak", "https://oak.example/", "1", {"plan": '{"size": 2}'})
 VARIABLES = ROW.variables("crm", "app")
 ENTRY = {
     "id": "settings",
@@ -45,7 +45,7 @@ def test_a_go_template_renders_or_says_why_not(source):
     [fault] = SANDBOX.check_syntax([source])
     try:
         [text] = SANDBOX.render([source], VARIABLES)
-    except Refused as refused:
+    except RefusedError as refused:
         text = str(refused)
     else:
         assert not fault
@@ -55,20 +55,28 @@ def test_a_go_template_renders_or_says_why_not(source):
 @fuzz(altered(TEMPLATE, ["name", "labels", "targetNamespace", "timeoutSeconds", "metadata"]))
 def test_a_template_that_is_accepted_is_shown_as_it_was_read_and_can_be_rendered(document):
     text = json.dumps(document, ensure_ascii=False)
-    if (template := value_of(Refused, template_from, text, "shop", "crm")) is None:
+    if (template := value_of(RefusedError, parse_template_yaml, text, "shop", "crm")) is None:
         return
-    assert template_from(as_text(template.manifest()), "shop", "crm").spec == template.spec
-    spec = value_of(Refused, rendering.tenant_spec, template, VARIABLES, SANDBOX.render) or {}
-    for entry in map(Entry.model_validate, spec.get("configMaps", ())):
-        made = value_of(Refused, rendering.manifest_for, entry, "shop", VARIABLES, SANDBOX.render)
+    assert (
+        parse_template_yaml(format_template_yaml(template.manifest()), "shop", "crm").spec
+        == template.spec
+    )
+    spec = (
+        value_of(RefusedError, rendering.render_tenant_spec, template, VARIABLES, SANDBOX.render)
+        or {}
+    )
+    for entry in map(TemplateEntry.model_validate, spec.get("configMaps", ())):
+        made = value_of(
+            RefusedError, rendering.render_manifest, entry, "shop", VARIABLES, SANDBOX.render
+        )
         assert made is None or made["metadata"]["name"].isprintable()
 
 
 @fuzz(spoilt("oak"), spoilt("{{ .uid }}", words=["\ud800"]))
 def test_a_rows_value_stays_text(uid, value):
-    row = rows.Row(uid, "oak.example", "1", {"plan": value})
-    if problem := dict(rows.unusable([row])).get(uid) or rows.name_problem(uid, "app"):
+    row = rows.RegistryRow(uid, "oak.example", "1", {"plan": value})
+    if problem := dict(rows.find_invalid_rows([row])).get(uid) or rows.name_problem(uid, "app"):
         assert (problem.uid + problem.message).isprintable()
         return
-    assert rows.Row.from_tenant(uid, row.annotations()) == row
+    assert rows.RegistryRow.from_tenant(uid, row.annotations()) == row
     assert SANDBOX.render(["{{ .plan }}"], row.variables("crm", "app")) == [value]

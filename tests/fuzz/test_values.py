@@ -7,20 +7,20 @@ from django.forms import ValidationError
 from hypothesis import example
 from hypothesis import strategies as st
 
-from chandlery.adapters.guarded_http import InvalidUrl, target_of
-from chandlery.cli.client.exits import Failure
-from chandlery.cli.client.logins import console_url, travels_in_clear
-from chandlery.cli.client.options import seconds_of
+from chandlery.adapters.guarded_http import InvalidUrlError, parse_target
+from chandlery.cli.client.exits import CliError
+from chandlery.cli.client.logins import is_unencrypted, normalize_console_url
+from chandlery.cli.client.options import parse_timeout
 from chandlery.contract import quantities
-from chandlery.contract.errors import Refused
+from chandlery.contract.errors import RefusedError
 from chandlery.contract.kinds.common import Window
 from chandlery.contract.names import derived_name, is_dns_label
 from chandlery.contract.quantities import QuantityError
 from chandlery.contract.rules import plans, schedules
-from chandlery.contract.rules.recovery import parse_moment
-from chandlery.contract.rules.registry.hosts import to_host
+from chandlery.contract.rules.recovery import parse_target_time
+from chandlery.contract.rules.registry.hosts import extract_host
 from chandlery.core.accounts.forms.organizations import LimitsForm
-from console.brokers.forms.brokers import NamesField
+from console.brokers.forms.brokers import NameListField
 from console.registries.forms.fields import IntervalField, MappingsField
 from tests.fuzz.inputs import fuzz, spoilt, value_of
 
@@ -37,8 +37,8 @@ URLS = spoilt(
 @fuzz(QUANTITIES)
 def test_a_quantity_is_written_as_it_is_read(text):
     for parse, write, show in (
-        (quantities.parse_bytes, quantities.bytes_quantity, quantities.show_bytes),
-        (quantities.parse_millicores, quantities.cpu_quantity, quantities.show_cpu),
+        (quantities.parse_bytes, quantities.bytes_quantity, quantities.format_bytes),
+        (quantities.parse_millicores, quantities.cpu_quantity, quantities.format_cpu),
     ):
         if (amount := value_of(QuantityError, parse, text)) is not None:
             assert show(amount)[0].isdigit()
@@ -67,7 +67,7 @@ def test_a_schedule_that_is_accepted_can_be_run_and_shown(text):
         first, second = schedules.next_runs(text, NOW, 2)
         assert schedules.last_due(text, NOW) <= NOW < first
         assert schedules.last_due(text, second) == second >= first + timedelta(minutes=gap)
-        assert "UTC" in schedules.show_schedule(text)
+        assert "UTC" in schedules.format_schedule(text)
 
 
 @fuzz(spoilt("Mon", "Any"), st.integers(-1, 24), st.sampled_from([-1, 0, 1, 60, 1440, 1441, 2**63]))
@@ -79,25 +79,25 @@ def test_a_window_that_is_accepted_opens_within_a_week(day, hour, minutes):
 
 @fuzz(spoilt("2026-03-01T12:00:00Z", "0001-01-01 00:00+09:00", "9999-12-31T23:59:59-01:00"))
 def test_a_moment(text):
-    if moment := value_of(Refused, parse_moment, text, "targetTime"):
+    if moment := value_of(RefusedError, parse_target_time, text, "targetTime"):
         assert (moment.tzinfo, moment.microsecond) == (UTC, 0)
-        assert parse_moment(moment.isoformat(), "targetTime") == moment
+        assert parse_target_time(moment.isoformat(), "targetTime") == moment
 
 
 @fuzz(spoilt("90s", "1.5 h", "5 minutes", "10"))
 def test_a_duration(text):
-    assert 0 <= (value_of(typer.BadParameter, seconds_of, text) or 0) < 10**13
+    assert 0 <= (value_of(typer.BadParameter, parse_timeout, text) or 0) < 10**13
     if interval := value_of(ValidationError, IntervalField().clean, text):
         assert IntervalField().clean(interval) == interval
-        assert seconds_of(interval) >= 1
+        assert parse_timeout(interval) >= 1
 
 
 @fuzz(spoilt("registry.example:5000/postgresql:17.10-bookworm@sha256:ab", "mysql:v8.4.2"))
 @example("postgresql:" + "9" * 5000)
 def test_a_version(image):
-    if release := plans.release_of(image):
-        assert plans.within(release, plans.major_of(release))
-        assert plans.order_of(f"{release}.1") > plans.order_of(release)
+    if release := plans.image_release(image):
+        assert plans.is_in_series(release, plans.major_version(release))
+        assert plans.version_key(f"{release}.1") > plans.version_key(release)
 
 
 @fuzz(spoilt("orders", "a" * 63, words=["-"]), spoilt("uid"))
@@ -107,25 +107,25 @@ def test_a_name_derived_from_a_label_is_one(stem, unique):
 
 @fuzz(URLS)
 def test_a_url_that_is_accepted_can_be_requested(text):
-    if target := value_of(InvalidUrl, target_of, text):
+    if target := value_of(InvalidUrlError, parse_target, text):
         assert (target.origin + target.path).isascii()
         assert 0 < target.port < 2**16
-        again = target_of(target.origin + target.path)
+        again = parse_target(target.origin + target.path)
         assert (again.host, again.port) == (target.host, target.port)
 
 
 @fuzz(URLS)
 def test_a_consoles_address_and_a_rows_host(text):
-    assert len(to_host(text)) <= len(text)
-    if url := value_of(Failure, console_url, text):
-        assert console_url(url) == url
-        assert not (travels_in_clear(url) and url.startswith("https:"))
+    assert len(extract_host(text)) <= len(text)
+    if url := value_of(CliError, normalize_console_url, text):
+        assert normalize_console_url(url) == url
+        assert not (is_unencrypted(url) and url.startswith("https:"))
 
 
 @fuzz(spoilt('small, "two words" large', "plan: `plan id`\n.region = region,\ntier"))
 @example('"small," large')
 @example("plan: `plan `")
 def test_a_list_in_a_form_is_shown_as_it_is_read(text):
-    for field in (NamesField("Plans"), MappingsField(required=False)):
+    for field in (NameListField("Plans"), MappingsField(required=False)):
         if (read := value_of(ValidationError, field.clean, text)) is not None:
             assert field.clean(field.prepare_value(read)) == read

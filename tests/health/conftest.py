@@ -6,12 +6,12 @@ from uuid import uuid4
 import pytest
 
 from chandlery.adapters.home import Home
-from chandlery.adapters.tools import system_program
+from chandlery.adapters.tools import find_system_program
 from chandlery.contract.kinds import ManagedService
-from chandlery.contract.rules.acceptance import in_force
-from chandlery.contract.rules.placement import Bookings, admit
-from chandlery.controller.families import local_plane
-from chandlery.controller.planes.failures import recognise
+from chandlery.contract.rules.acceptance import to_effective_configuration
+from chandlery.contract.rules.placement import Reservations, admit
+from chandlery.controller.families import build_local_plane
+from chandlery.controller.planes.failures import diagnose_log
 from chandlery.controller.planes.interface import DriverError, Engine, EngineId
 from chandlery.stack import daemon
 from tests.conformance.clients import CLASSES
@@ -25,13 +25,13 @@ class BareEngine:
 
     def __init__(self, plane, class_name, plan=None):
         default_plan, self.client = CLASSES[class_name]
-        if absent := [each for each in self.client.needs if not system_program(each)]:
+        if absent := [each for each in self.client.needs if not find_system_program(each)]:
             pytest.skip(f"This system has no {absent[0]}. scripts/test installs it on Debian.")
         manifest = manifests.service("db", plan or default_plan, classRef={"name": class_name})
         spec = ManagedService.parse(catalog.stored(manifest)).spec
-        admission = admit(spec, "acme-shop", catalog.snapshot(), Bookings())
+        admission = admit(spec, "acme-shop", catalog.snapshot(), Reservations())
         self.plane, self.driver = plane, plane.drivers[admission.pins.family]
-        configuration = in_force(admission.resolved)
+        configuration = to_effective_configuration(admission.resolved)
         configuration.engine_version = self.driver.resolve_release(configuration.engine_version)
         self.engine = Engine(
             EngineId("acme-shop", "db", str(uuid4())),
@@ -65,7 +65,7 @@ class BareEngine:
         try:
             return self.driver.converge(self.engine).member_failure
         except (DriverError, OSError) as error:
-            return recognise("db", str(error))
+            return diagnose_log("db", str(error))
 
     def login(self, password=None):
         """The delivered Secret, or what it would be with that password."""
@@ -93,9 +93,9 @@ def plane():
     with open_folder() as folder, pytest.MonkeyPatch.context() as patch:
         # The drivers' jobs find the home by it.
         patch.setenv("CHANDLERY_HOME", str(folder / "home"))
-        with daemon.supervised(home := Home(folder / "home")):
+        with daemon.run_supervisord(home := Home(folder / "home")):
             patch.undo()
-            yield local_plane("local", home)
+            yield build_local_plane("local", home)
 
 
 @pytest.fixture

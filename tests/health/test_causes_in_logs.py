@@ -1,4 +1,4 @@
-from chandlery.controller.planes.local.server import cause_in
+from chandlery.controller.planes.local.server import find_error_line
 
 _TRACEBACK = """Traceback (most recent call last):
   File "pathlib.py", line 1013, in open
@@ -8,4 +8,4 @@ PermissionError: [Errno 13] Permission denied: 'member-1/lock'
 
 
 def test_the_cause_in_a_traceback_is_its_exception_and_not_a_line_of_source():
-    assert cause_in(_TRACEBACK) == "Permission denied: 'member-1/lock'"
+    assert find_error_line(_TRACEBACK) == "Permission denied: 'member-1/lock'"

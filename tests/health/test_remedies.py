@@ -5,7 +5,7 @@ import subprocess
 import psutil
 import pytest
 
-from chandlery.adapters.files import as_account, engine_account
+from chandlery.adapters.files import engine_account, subprocess_user_options
 from chandlery.contract.quantities import GIB
 from tests.conformance.conftest import Subject
 from tests.health.stack_support import every_connection_used, patch_status, start
@@ -27,7 +27,7 @@ def db(tenant, provider, admin, stack):
     [patroni] = member.children()
     limit = GIB
     command = ["prlimit", f"--pid={patroni.pid}", f"--as={limit}"]
-    subprocess.run(command, check=True, **as_account(engine_account()))
+    subprocess.run(command, check=True, **subprocess_user_options(engine_account()))
     yield made
     admin.destroy(made.service)
 

@@ -5,7 +5,7 @@ import pytest
 from chandlery.contract.kinds.service_status import ServiceCondition
 from chandlery.contract.meta import utc_now
 from chandlery.contract.reasons import Reason
-from chandlery.controller.planes.failures import failure, recognise
+from chandlery.controller.planes.failures import build_failure, diagnose_log
 from chandlery.controller.planes.interface import Observation
 from chandlery.controller.reconcilers import health
 from tests.contract.test_preconditions import judged, operation
@@ -21,14 +21,14 @@ PAGE = "/p/acme-shop/services/orders/"
 
 def observed(service, unfinished=(), **seen):
     seen = {"members": service.status.topology.members, "serving": True} | seen
-    health.record(service, Observation(**seen), None, unfinished)
+    health.record_observation(service, Observation(**seen), None, unfinished)
     return service
 
 
 def down(service, reason=Reason.OUT_OF_MEMORY, unfinished=()):
     for member in service.status.topology.members:
         member.ready = False
-    cause = reason and failure(reason, "orders-1", "its own words")
+    cause = reason and build_failure(reason, "orders-1", "its own words")
     missing = "orders-1 is starting."
     return observed(service, unfinished, serving=False, missing=missing, member_failure=cause)
 
@@ -98,13 +98,13 @@ def test_a_plan_that_fixes_the_size_is_not_told_to_resize():
     ],
 )
 def test_a_cause_is_told_without_the_time_or_process_that_differ_at_each_start(line, message):
-    assert recognise("db-1", f"starting\n{line}\nAborting").message == f"db-1 {message}."
+    assert diagnose_log("db-1", f"starting\n{line}\nAborting").message == f"db-1 {message}."
 
 
 def test_a_tenants_statement_is_neither_taken_for_a_cause_nor_quoted():
-    assert recognise("db-1", "LOG:  statement: SELECT 'out of memory',\n\t'disk full'") is None
+    assert diagnose_log("db-1", "LOG:  statement: SELECT 'out of memory',\n\t'disk full'") is None
     line = "<Error> executeQuery: Cannot allocate memory (in query: SELECT 'private')"
-    assert recognise("db-1", line).message.endswith("Cannot allocate memory.")
+    assert diagnose_log("db-1", line).message.endswith("Cannot allocate memory.")
 
 
 def test_the_pages_name_the_connection_limit(pages):

@@ -1,7 +1,7 @@
 from contextlib import contextmanager
 
 from chandlery.adapters.home import Home
-from chandlery.adapters.tools import ensure
+from chandlery.adapters.tools import ensure_installed
 from chandlery.stack import control_plane, daemon
 
 
@@ -9,8 +9,8 @@ from chandlery.stack import control_plane, daemon
 def bare_cluster_in(folder):
     """A cluster that has never heard of Chandlery. Yields its home, and what supervises it."""
     home = Home(folder / "cluster")
-    ensure(control_plane.TOOLS)
-    with daemon.supervised(home) as processes:
+    ensure_installed(control_plane.TOOLS)
+    with daemon.run_supervisord(home) as processes:
         plane = control_plane.ControlPlane(home, processes)
         plane.start()
         plane.connect()

@@ -1,8 +1,8 @@
 """A broker's service as a working controller leaves it, to fill the mirror with."""
 
 from chandlery.contract.kinds import ClusterBrokerClass, ClusterBrokerPlan, ManagedService
-from chandlery.contract.kinds.brokered import BrokeredInstance, Terms
-from chandlery.contract.rules.brokers.market import pin
+from chandlery.contract.kinds.brokered import BrokeredConfiguration, BrokeredInstance
+from chandlery.contract.rules.brokers.market import build_entry_ref
 from chandlery.controller.brokers import report
 from tests.helpers import catalog, manifests
 
@@ -21,13 +21,13 @@ def service(name, owner, offering, plan, *_):
         exists=True,
         broker=owner["metadata"]["name"],
         broker_uid=owner["metadata"]["uid"],
-        class_=pin(ClusterBrokerClass.parse(offering)),
-        terms=Terms(
-            plan=pin(ClusterBrokerPlan.parse(plan)),
+        class_=build_entry_ref(ClusterBrokerClass.parse(offering)),
+        terms=BrokeredConfiguration(
+            plan=build_entry_ref(ClusterBrokerPlan.parse(plan)),
             plan_ref=spec["planRef"]["name"],
             parameters=spec["parameters"],
         ),
         dashboard_url="https://mailbox.example/0b0f6c5e",
     )
-    report.of_living(made, made.status.brokered)
+    report.update_service_status(made, made.status.brokered)
     return made

@@ -5,8 +5,8 @@ from functools import cache
 from itertools import count
 from uuid import uuid4
 
-from chandlery.cli.catalog.render import render
-from chandlery.cli.catalog.scaffold import EMBEDDED, SHIPPED
+from chandlery.cli.catalog.render import render_catalog
+from chandlery.cli.catalog.scaffold import EMBEDDED_CLUSTER, SHIPPED_CATALOG_DIR
 from chandlery.contract.kinds import (
     ManagedService,
     ManagedServiceClass,
@@ -14,8 +14,8 @@ from chandlery.contract.kinds import (
     ServiceDataPlane,
 )
 from chandlery.contract.kinds.service_status import ServiceCondition, ServicePhase
-from chandlery.contract.rules.acceptance import in_force
-from chandlery.contract.rules.placement import Bookings, Catalog, admit
+from chandlery.contract.rules.acceptance import to_effective_configuration
+from chandlery.contract.rules.placement import CatalogSnapshot, Reservations, admit
 from chandlery.controller.families import BLUEPRINTS, SERVERS
 from tests.helpers import manifests
 
@@ -43,7 +43,7 @@ def _status_of(manifest):
 
 @cache
 def _shipped():
-    return render(SHIPPED, EMBEDDED)
+    return render_catalog(SHIPPED_CATALOG_DIR, EMBEDDED_CLUSTER)
 
 
 def merged(base, changes):
@@ -94,7 +94,7 @@ def plane_manifest(**changes):
 
 
 def snapshot(*plans, plane=None):
-    return Catalog(
+    return CatalogSnapshot(
         classes={
             each["metadata"]["name"]: ManagedServiceClass.parse(each)
             for each in judged("ManagedServiceClass")
@@ -114,7 +114,7 @@ def running(
     service = ManagedService.parse(stored(manifests.service(name, plan_name, namespace, **spec)))
     status, admission = (
         service.status,
-        admit(service.spec, namespace, within or snapshot(), Bookings()),
+        admit(service.spec, namespace, within or snapshot(), Reservations()),
     )
     status.phase, status.pins, status.data_plane = (
         ServicePhase.READY,
@@ -123,7 +123,7 @@ def running(
     )
     status.resolved_spec, status.effective_configuration = (
         admission.resolved,
-        in_force(admission.resolved),
+        to_effective_configuration(admission.resolved),
     )
     status.topology.instances = admission.resolved.instances
     for each in (

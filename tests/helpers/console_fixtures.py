@@ -6,8 +6,8 @@ from django.test import Client
 
 from chandlery.core.accounts.models import Membership, Organization, Project, User
 from chandlery.core.mirror import store, sync
-from chandlery.core.mirror.connection import cluster
-from chandlery.core.mirror.models import TABLES
+from chandlery.core.mirror.connection import get_cluster
+from chandlery.core.mirror.models import MODELS_BY_KIND
 from console.postgresql import database_at
 from tests.helpers import catalog
 from tests.helpers.people import Tenancy
@@ -58,7 +58,7 @@ class Console:
 
     def put(self, *manifests):
         for manifest in manifests:
-            store.put(TABLES[manifest["kind"]], [manifest])
+            store.upsert(MODELS_BY_KIND[manifest["kind"]], [manifest])
 
     def catch_up(self):
         sync.refresh()
@@ -104,7 +104,7 @@ def pages(db):
         "ServiceDataPlane",
     ):
         console.put(*catalog.judged(kind))
-    for table in TABLES.values():
+    for table in MODELS_BY_KIND.values():
         sync.TableSink(table).mark_synced()
     return console
 
@@ -113,11 +113,11 @@ def pages(db):
 def console(stack, transactional_db, settings):
     """For commands: the demo people, writing to the real API server."""
     settings.KUBECONFIG = stack.home / "console.kubeconfig"
-    cluster.cache_clear()
+    get_cluster.cache_clear()
     console = Console(dict(stack.query("SELECT email, identity FROM accounts_user")))
     console.catch_up()
     yield console
-    cluster.cache_clear()
+    get_cluster.cache_clear()
 
 
 @pytest.fixture

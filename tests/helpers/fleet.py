@@ -4,11 +4,11 @@ from datetime import timedelta
 
 from chandlery.contract.kinds.service_status import (
     BackupSummary,
-    Credential,
     Drill,
-    Endpoint,
     Member,
     ServiceCondition,
+    ServiceCredential,
+    ServiceEndpoint,
     ServicePhase,
 )
 from chandlery.contract.meta import utc_now
@@ -25,7 +25,7 @@ def service(name="orders", namespace="acme-shop", port=25432, **more):
         started_at=utc_now() - timedelta(hours=6, seconds=42),
         completed_at=utc_now() - timedelta(hours=6),
     )
-    status.credentials = [Credential(role="owner", username="app", version=1)]
+    status.credentials = [ServiceCredential(role="owner", username="app", version=1)]
     status.engine_details, status.topology.primary = (
         {"readyInstances": str(count), "engineUID": made.uid},
         f"{name}-1",
@@ -45,7 +45,7 @@ def service(name="orders", namespace="acme-shop", port=25432, **more):
         "verification": "Verified",
         "lastProbe": {"message": ""},
     }
-    status.endpoints = [Endpoint.model_validate(endpoint)]
+    status.endpoints = [ServiceEndpoint.model_validate(endpoint)]
     return made
 
 

@@ -2,11 +2,11 @@
 
 from functools import cache
 
-from chandlery.cli.catalog.render import render
-from chandlery.cli.catalog.scaffold import PRODUCTION, SHIPPED
+from chandlery.cli.catalog.render import render_catalog
+from chandlery.cli.catalog.scaffold import PRODUCTION_CLUSTER, SHIPPED_CATALOG_DIR
 from chandlery.contract.kinds import ManagedServiceClass, ManagedServicePlan, ServiceDataPlane
 from chandlery.contract.kinds.service_status import Member
-from chandlery.contract.rules.placement import Catalog
+from chandlery.contract.rules.placement import CatalogSnapshot
 from chandlery.controller.families.kafka.blueprint import BLUEPRINT
 from tests.helpers import catalog, fleet
 
@@ -14,7 +14,10 @@ from tests.helpers import catalog, fleet
 @cache
 def objects():
     """Its class, its data plane, and its plans."""
-    found = {(each["kind"], each["metadata"]["name"]): each for each in render(SHIPPED, PRODUCTION)}
+    found = {
+        (each["kind"], each["metadata"]["name"]): each
+        for each in render_catalog(SHIPPED_CATALOG_DIR, PRODUCTION_CLUSTER)
+    }
     verified = [{"type": "Verified", "status": "True", "reason": "Verified"}]
     bundles = [{"family": "kafka", "ready": True, "lines": ["4.2", "4.3"]}]
     return [
@@ -33,7 +36,7 @@ def objects():
 
 def snapshot():
     service_class, plane, *plans = objects()
-    return Catalog(
+    return CatalogSnapshot(
         {"kafka": ManagedServiceClass.parse(service_class)},
         {each.name: each for each in map(ManagedServicePlan.parse, plans)},
         frozenset({"tenant-native"}),

@@ -4,7 +4,7 @@ import os
 import subprocess
 from functools import cached_property
 
-from chandlery.adapters.kube.builtin import CONFIG_MAP, NAMESPACE, SECRET, type_of
+from chandlery.adapters.kube.builtin import CONFIG_MAP, NAMESPACE, SECRET, get_api_type
 from chandlery.adapters.kube.cluster import Cluster
 from chandlery.adapters.kube.errors import KubeError
 from chandlery.adapters.tools import KUBERNETES
@@ -91,7 +91,7 @@ class Kubectl:
 
         def check():
             stored = cluster.find(
-                type_of(manifest), metadata["name"], metadata.get("namespace", "")
+                get_api_type(manifest), metadata["name"], metadata.get("namespace", "")
             )
             assert stored, f"{at(manifest)} is absent"
             assert holds(stored), stored.get("status")

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from chandlery.contract.kinds.broker import Broker
 from chandlery.contract.meta import utc_now
-from chandlery.contract.rules.brokers.listing import read_catalog
+from chandlery.contract.rules.brokers.listing import parse_catalog
 from tests.helpers import catalog
 from tests.helpers.broker import CREATE
 
@@ -42,7 +42,7 @@ def listed(manifest, offering="mailbox", plans=("small", "large"), removed=(), s
     service = {"id": "1", "name": offering, "description": "Messages, kept until they are read."}
     body = json.dumps({"services": [service | {"bindable": True, "plans": described}]})
     owner = Broker.parse(manifest)
-    listing, prefix = read_catalog(owner, body.encode()), "" if owner.namespace else "Cluster"
+    listing, prefix = parse_catalog(owner, body.encode()), "" if owner.namespace else "Cluster"
     return [
         _manifest(
             f"{prefix}Broker{kind}",

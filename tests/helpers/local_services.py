@@ -8,12 +8,12 @@ from dataclasses import replace
 from uuid import uuid4
 
 from chandlery.adapters.home import Home
-from chandlery.adapters.tools import ensure
+from chandlery.adapters.tools import ensure_installed
 from chandlery.contract.kinds.service_status import EffectiveConfiguration
 from chandlery.controller import passwords
-from chandlery.controller.families import SERVERS, local_plane
-from chandlery.controller.planes.interface import Engine, EngineId, Source
-from chandlery.controller.planes.local.layout import Layout
+from chandlery.controller.families import SERVERS, build_local_plane
+from chandlery.controller.planes.interface import BackupSource, Engine, EngineId
+from chandlery.controller.planes.local.layout import EngineLayout
 from tests.helpers import catalog
 from tests.helpers.stack import open_folder
 from tests.helpers.waiting import eventually
@@ -22,7 +22,7 @@ from tests.helpers.waiting import eventually
 @contextmanager
 def running_plane():
     with open_folder() as folder:
-        plane = local_plane("local", Home(folder))
+        plane = build_local_plane("local", Home(folder))
         command = [
             sys.executable,
             "-m",
@@ -59,7 +59,7 @@ class LocalService:
         self.engine = Engine(
             name, configuration, catalog.plan(plan).spec, secrets, provisioned=False
         )
-        ensure(SERVERS[family].toolsets(self.engine))
+        ensure_installed(SERVERS[family].toolsets(self.engine))
 
     def __enter__(self):
         return self
@@ -69,7 +69,7 @@ class LocalService:
 
     @property
     def layout(self):
-        return Layout(self.plane, self.engine)
+        return EngineLayout(self.plane, self.engine)
 
     def observe(self):
         return self.driver.converge(self.engine)
@@ -97,13 +97,13 @@ class LocalService:
     def rotate(self):
         credential, new = self.seen.credentials[0], passwords.generate()
         eventually(lambda: self.driver.set_password(self.engine, credential, new))
-        secrets = {**self.engine.secrets, passwords.key_of(credential.role): new}
+        secrets = {**self.engine.secrets, passwords.secret_key(credential.role): new}
         self.engine = replace(self.engine, secrets=secrets)
 
     def back_up(self):
         name = f"backup-{uuid4().hex[:8]}"
         eventually(lambda: self.driver.back_up(self.engine, name))
-        return Source(self.engine.id, name, "")
+        return BackupSource(self.engine.id, name, "")
 
     def drill(self, backup):
         eventually(lambda: self.driver.drill(self.engine, backup))

@@ -9,7 +9,7 @@ import urllib3
 
 from chandlery.adapters.ports import LOOPBACK
 from chandlery.adapters.supervisor import long_flags
-from chandlery.adapters.tools import Toolset, ensure
+from chandlery.adapters.tools import Toolset, ensure_installed
 from tests.helpers.stack import free_port
 from tests.helpers.waiting import eventually
 
@@ -23,7 +23,7 @@ class Mailpit:
 
     @contextmanager
     def running(self, *options):
-        ensure([MAILPIT])
+        ensure_installed([MAILPIT])
         flags = {
             "smtp": f"{LOOPBACK}:{self.smtp_port}",
             "listen": f"{LOOPBACK}:{self.web_port}",

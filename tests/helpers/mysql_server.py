@@ -8,7 +8,7 @@ import pymysql
 import pytest
 
 from chandlery.adapters import pki
-from chandlery.adapters.tools import ensure, system_program
+from chandlery.adapters.tools import ensure_installed, find_system_program
 from chandlery.controller.families.mysql.local.server import TOOLS
 from tests.helpers.broker import FOR_PROJECTS
 from tests.helpers.stack import free_port
@@ -22,7 +22,7 @@ class MysqlServer:
 
     def __init__(self, folder, family="mysql"):
         self.folder, self.family, self.host, self.port = folder, family, FOR_PROJECTS, free_port()
-        self.authority = pki.new_authority("customers")
+        self.authority = pki.create_ca("customers")
 
     def __enter__(self):
         common = [
@@ -32,17 +32,17 @@ class MysqlServer:
         ]
         common += ["--user=root"] * (os.geteuid() == 0)
         if self.family == "mysql":
-            ensure([TOOLS])
+            ensure_installed([TOOLS])
             program, own = TOOLS.program("mysqld"), ["--mysqlx=off", "--skip-log-bin"]
             first = [program, *common, "--initialize-insecure"]
         else:
-            program, own = system_program("mariadbd"), []
+            program, own = find_system_program("mariadbd"), []
             if program is None:
                 pytest.skip("This system has no mariadbd. scripts/test installs it on Debian.")
-            first = [system_program("mariadb-install-db"), *common, "--skip-test-db"]
+            first = [find_system_program("mariadb-install-db"), *common, "--skip-test-db"]
             first.append("--auth-root-authentication-method=normal")
         subprocess.run(first, capture_output=True, check=True)
-        keys = pki.issue(self.authority, "server", hosts=[self.host])
+        keys = pki.issue_certificate(self.authority, "server", hosts=[self.host])
         for name, text in (("cert", keys.certificate), ("key", keys.key)):
             (self.folder / name).write_text(text)
             own.append(f"--ssl-{name}={self.folder / name}")

@@ -3,9 +3,9 @@
 from django.test import Client
 from django.urls import reverse
 
-from chandlery.core.accounts.commands.guard import operator
+from chandlery.core.accounts.commands.guard import command_line_origin
 from chandlery.core.accounts.commands.members import set_roles
-from chandlery.core.accounts.commands.projects import project_at
+from chandlery.core.accounts.commands.projects import get_or_create_project
 from chandlery.core.accounts.commands.users import create_user
 from chandlery.core.accounts.models import Role
 from tests.helpers.kubectl import Kubectl
@@ -36,14 +36,16 @@ class Tenancy:
 
     def __init__(self, folder):
         self.folder, self.slug = folder, unique("org")
-        self.project = project_at(operator(), f"{self.slug}/api")
+        self.project = get_or_create_project(command_line_origin(), f"{self.slug}/api")
         self.organization, self.namespace = self.project.organization, self.project.namespace
         self.admin = self.person("admin", Role.ADMIN, admin=True)
 
     def person(self, label, role=None, *, admin=None, staff=None):
-        user = create_user(operator(), f"{label}@tenancy.example", PASSWORD, staff_role=staff)
+        user = create_user(
+            command_line_origin(), f"{label}@tenancy.example", PASSWORD, staff_role=staff
+        )
         roles = {self.project: role} if role else {}
-        set_roles(operator(), self.organization, user, roles, admin=admin)
+        set_roles(command_line_origin(), self.organization, user, roles, admin=admin)
         return Person(user, self.folder)
 
     def lists_services(self, kubectl):

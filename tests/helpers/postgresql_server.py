@@ -3,9 +3,14 @@
 import subprocess
 from urllib.parse import quote
 
-from chandlery.adapters.files import as_account, engine_account, make_folder, write_private
+from chandlery.adapters.files import (
+    engine_account,
+    make_folder,
+    subprocess_user_options,
+    write_private,
+)
 from chandlery.adapters.ports import LOOPBACK
-from chandlery.adapters.tools import ensure
+from chandlery.adapters.tools import ensure_installed
 from chandlery.controller.families.postgresql import DEFAULT_TOOLS
 from tests.helpers.stack import free_port
 
@@ -27,7 +32,7 @@ class PostgresqlServer:
         )
 
     def __enter__(self):
-        ensure([DEFAULT_TOOLS])
+        ensure_installed([DEFAULT_TOOLS])
         self._run("initdb", "--no-sync", "--encoding=UTF8", "--locale=C.UTF-8", "-U", "postgres")
         files = {
             "pg_hba.conf": f"host all chandlery {LOOPBACK}/32 scram-sha-256\n",
@@ -58,6 +63,6 @@ class PostgresqlServer:
             capture_output=True,
             text=True,
             check=False,
-            **as_account(self._account),
+            **subprocess_user_options(self._account),
         )
         assert done.returncode == 0, done.stdout + done.stderr

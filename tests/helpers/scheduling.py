@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from chandlery.contract.meta import utc_now
-from chandlery.contract.rules.schedules import timestamp
+from chandlery.contract.rules.schedules import format_timestamp
 from tests.helpers import catalog, manifests
 
 APPROVED_WINDOW = "chandlery.internal/approved-window"
@@ -16,7 +16,7 @@ CANCEL_NOTE = "chandlery.internal/cancel-note"
 
 
 def in_hours(hours):
-    return timestamp(utc_now() + timedelta(hours=hours))
+    return format_timestamp(utc_now() + timedelta(hours=hours))
 
 
 def open_window():

@@ -15,7 +15,7 @@ from pathlib import Path
 import psutil
 
 from chandlery.adapters.home import Home
-from chandlery.adapters.ports import is_free
+from chandlery.adapters.ports import is_port_free
 from chandlery.adapters.supervisor import Supervisor
 from tests.helpers.kubectl import Kubectl
 from tests.helpers.scratch import SCRATCH
@@ -44,7 +44,9 @@ def checkout_files():
 def free_port():
     # Outside the range from which homes and the kernel pick theirs.
     return next(
-        port for port in random.SystemRandom().sample(range(12000, 20000), 100) if is_free(port)
+        port
+        for port in random.SystemRandom().sample(range(12000, 20000), 100)
+        if is_port_free(port)
     )
 
 

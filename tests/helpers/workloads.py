@@ -1,6 +1,6 @@
 """A tenant's own application, and what a kubelet would give its containers."""
 
-from chandlery.contract.kinds.workload import ROOT_VARIABLE
+from chandlery.contract.kinds.workload import BINDING_ROOT_VARIABLE
 from tests.deploy.kubelet import variables_of
 from tests.helpers.manifests import unique
 
@@ -10,7 +10,10 @@ BINDABLE = "chandlery.internal/bindable"
 def template():
     """`web` says nothing of bindings. `jobs` has a root, a mount and a variable of its own."""
     jobs = {
-        "env": [{"name": ROOT_VARIABLE, "value": "/etc/creds/"}, {"name": "MODE", "value": "fast"}],
+        "env": [
+            {"name": BINDING_ROOT_VARIABLE, "value": "/etc/creds/"},
+            {"name": "MODE", "value": "fast"},
+        ],
         "volumeMounts": [{"name": "scratch", "mountPath": "/etc/creds/scratch"}],
     }
     return {

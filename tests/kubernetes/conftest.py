@@ -9,18 +9,18 @@ from chandlery.adapters.kube.builtin import (
     ROLE_BINDING,
     SERVICE_ACCOUNT,
     STORAGE_CLASS,
-    manifest_of,
+    make_manifest,
     opaque_secret,
 )
 from chandlery.adapters.kube.cluster import Cluster
-from chandlery.adapters.tools import ensure
-from chandlery.cli.catalog.render import render
-from chandlery.cli.catalog.scaffold import PRODUCTION, SHIPPED
+from chandlery.adapters.tools import ensure_installed
+from chandlery.cli.catalog.render import render_catalog
+from chandlery.cli.catalog.scaffold import PRODUCTION_CLUSTER, SHIPPED_CATALOG_DIR
 from chandlery.contract.kinds import KINDS, ServiceDataPlane
-from chandlery.contract.names import SYSTEM_NAMESPACE, USERS_NAMESPACE, Label, subject_of
+from chandlery.contract.names import SYSTEM_NAMESPACE, USERS_NAMESPACE, Label, subject_for_identity
 from chandlery.controller.families.on_kubernetes import WORKLOADS
-from chandlery.controller.planes.kubernetes.site import KEY_ID, SECRET_KEY
-from chandlery.controller.telemetry.recorder import Recorder
+from chandlery.controller.planes.kubernetes.site import S3_ACCESS_KEY_ID, S3_SECRET_ACCESS_KEY
+from chandlery.controller.telemetry.recorder import MetricsRecorder
 from chandlery.stack import control_plane, daemon, install
 from tests.helpers.kubectl import Kubectl
 from tests.helpers.stack import open_folder
@@ -40,10 +40,10 @@ def operators_world():
     crds = os.environ.get("CHANDLERY_OPERATOR_CRDS")
     if not (crds and Path(crds).is_dir()):
         pytest.skip("Set CHANDLERY_OPERATOR_CRDS to a folder with the operators' CRDs.")
-    ensure(control_plane.TOOLS)
+    ensure_installed(control_plane.TOOLS)
     with (
         open_folder() as folder,
-        daemon.supervised(home := Home(folder / "cluster")) as processes,
+        daemon.run_supervisord(home := Home(folder / "cluster")) as processes,
     ):
         plane = control_plane.ControlPlane(home, processes)
         plane.start()
@@ -51,15 +51,15 @@ def operators_world():
             admin = plane.connect()
             kubectl = Kubectl(home.kubeconfig("admin"), folder / "cache")
             kubectl("apply", "--server-side", "--recursive", "-f", crds)
-            install.install(admin)
+            install.apply_manifests(admin)
             plane.start_controllers()
-            install.write_identities(admin, home)
+            install.write_kubeconfigs(admin, home)
             define_rebalances(admin)
             _install_operators(admin)
             _install_catalog(admin, buckets[0])
             controller = Cluster(home.kubeconfig("controller"))
             eventually(lambda: _may_list_storage(kubectl))
-            recorder = Recorder(folder / "metrics.sqlite3")
+            recorder = MetricsRecorder(folder / "metrics.sqlite3")
             made = World(admin, controller, _add_project(admin), recorder, buckets)
             made.home = home
             for _ in range(2):  # Plans rest on the plane's status.
@@ -135,7 +135,7 @@ def _may_list_storage(kubectl):
 def _install_operators(admin):
     operators = [each for workload in WORKLOADS.values() for each in workload.operators]
     for namespace in {each.namespace for each in operators}:
-        admin.create(manifest_of(NAMESPACE, {"name": namespace}))
+        admin.create(make_manifest(NAMESPACE, {"name": namespace}))
     for each in operators:
         deploy_operator(admin, each, each.namespace)
 
@@ -143,13 +143,13 @@ def _install_operators(admin):
 def _install_catalog(admin, bucket):
     """The example production cluster, with this store, and with every way in."""
     admin.create(
-        manifest_of(
+        make_manifest(
             STORAGE_CLASS, {"name": "standard"}, provisioner="none", allowVolumeExpansion=True
         )
     )
-    keys = {KEY_ID: minio.KEY_ID, SECRET_KEY: minio.SECRET_KEY}
+    keys = {S3_ACCESS_KEY_ID: minio.KEY_ID, S3_SECRET_ACCESS_KEY: minio.SECRET_KEY}
     admin.create(opaque_secret({"name": "backup-store", "namespace": SYSTEM_NAMESPACE}, keys))
-    for manifest in render(SHIPPED, PRODUCTION):
+    for manifest in render_catalog(SHIPPED_CATALOG_DIR, PRODUCTION_CLUSTER):
         if manifest["kind"] == ServiceDataPlane.API.kind:
             settings = manifest["spec"]["kubernetes"]
             settings["backupStore"] |= {"endpoint": bucket.endpoint, "bucket": bucket.name}
@@ -164,14 +164,14 @@ def _install_catalog(admin, bucket):
 def _add_project(admin):
     """Returns the connection of its admin."""
     labels = {Label.PROJECT: "true", Label.ORGANIZATION: "acme"}
-    admin.create(manifest_of(NAMESPACE, {"name": PROJECT, "labels": labels}))
+    admin.create(make_manifest(NAMESPACE, {"name": PROJECT, "labels": labels}))
     account = {"name": "tenant", "namespace": USERS_NAMESPACE}
-    admin.create(manifest_of(SERVICE_ACCOUNT, account))
+    admin.create(make_manifest(SERVICE_ACCOUNT, account))
     role = {"apiGroup": _RBAC, "kind": "ClusterRole", "name": "chandlery-admin"}
     subjects = [{"kind": "ServiceAccount", **account}]
     admin.create(
-        manifest_of(
+        make_manifest(
             ROLE_BINDING, {"name": "tenant", "namespace": PROJECT}, roleRef=role, subjects=subjects
         )
     )
-    return admin.impersonate(subject_of("tenant"))
+    return admin.impersonate(subject_for_identity("tenant"))

@@ -5,9 +5,9 @@ from contextlib import contextmanager
 
 from minio import Minio
 
-from chandlery.adapters.ports import LOOPBACK, is_free
+from chandlery.adapters.ports import LOOPBACK, is_port_free
 from chandlery.adapters.s3 import Bucket
-from chandlery.adapters.tools import Toolset, ensure
+from chandlery.adapters.tools import Toolset, ensure_installed
 from tests.helpers.stack import free_port
 from tests.helpers.waiting import eventually
 
@@ -18,7 +18,7 @@ KEY_ID, SECRET_KEY = "chandlery-test", "a-key-for-tests"
 @contextmanager
 def running_minio(folder, *names):
     """Yields a `Bucket` for each name."""
-    ensure([MINIO])
+    ensure_installed([MINIO])
     port = free_port()
     address = f"{LOOPBACK}:{port}"
     environment = {
@@ -32,7 +32,7 @@ def running_minio(folder, *names):
     command = [MINIO.program("minio"), "server", "--quiet", "--address", address, folder / "s3"]
     with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL) as process:
         try:
-            eventually(lambda: not is_free(port))
+            eventually(lambda: not is_port_free(port))
             for name in names:
                 Minio(address, KEY_ID, SECRET_KEY, secure=False).make_bucket(name)
             yield [

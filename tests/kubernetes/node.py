@@ -17,13 +17,13 @@ from chandlery.adapters.kube.builtin import (
     SERVICE,
     STATEFUL_SET,
     VOLUME_CLAIM,
-    labels_of,
+    get_labels,
     secret_values,
 )
-from chandlery.adapters.tools import Toolset, ensure
+from chandlery.adapters.tools import Toolset, ensure_installed
 from chandlery.contract.kinds import ServiceBackup
 from chandlery.contract.names import Label
-from chandlery.controller.planes.kubernetes.live import holds
+from chandlery.controller.planes.kubernetes.live import is_condition_true
 from chandlery.controller.planes.kubernetes.objects import fingerprint
 from tests.helpers.stack import free_port, open_folder
 from tests.kubernetes import kubelet
@@ -40,7 +40,7 @@ _NOT_RUN = {"exporter"}
 @contextmanager
 def running_node(world, tools, programs=None):
     """`programs` lead from a path in an image to what stands for it."""
-    ensure([RCLONE, tools])
+    ensure_installed([RCLONE, tools])
     with open_folder() as folder, mock.patch.object(kubelet, "play"):
         node = Node(world, folder, tools, programs or {})
         try:
@@ -108,7 +108,7 @@ class Node:
         return {
             name_of(each): (_address(name_of(each)), port)
             for each in self.stage.all(POD, service["spec"]["selector"])
-            if holds(each, "Ready")
+            if is_condition_true(each, "Ready")
         }
 
     def play(self, stage):
@@ -223,7 +223,7 @@ class Node:
 
 
 def _uid(manifest):
-    return labels_of(manifest).get(Label.SERVICE_UID)
+    return get_labels(manifest).get(Label.SERVICE_UID)
 
 
 def _address(pod):

@@ -11,13 +11,13 @@ import subprocess
 from contextlib import suppress
 
 from chandlery.adapters.files import (
-    as_account,
     engine_account,
-    last_line,
     make_folder,
+    read_last_line,
+    subprocess_user_options,
     write_private,
 )
-from chandlery.contract.meta import value_at
+from chandlery.contract.meta import get_path
 
 ACCOUNT = engine_account()
 
@@ -62,7 +62,7 @@ class Process:
 
     @property
     def last_words(self):
-        return last_line(self.log)
+        return read_last_line(self.log)
 
     def _words(self, command):
         is_script = command[0] == "sh"
@@ -71,7 +71,7 @@ class Process:
     def _how(self):
         given = {each["name"]: self.pod.value_of(each) for each in self.container.get("env", [])}
         environment = {"PATH": self.pod.path, "TMPDIR": str(self.pod.folder)} | given
-        return {"env": environment, "cwd": self.pod.folder, **as_account(ACCOUNT)}
+        return {"env": environment, "cwd": self.pod.folder, **subprocess_user_options(ACCOUNT)}
 
 
 class Pod:
@@ -92,11 +92,11 @@ class Pod:
         self.renew_mounts()
 
     def value_of(self, variable):
-        if source := value_at(variable, "valueFrom.secretKeyRef"):
+        if source := get_path(variable, "valueFrom.secretKeyRef"):
             return self.node.secret(source["name"])[source["key"]]
-        if value_at(variable, "valueFrom.fieldRef.fieldPath") == "metadata.name":
+        if get_path(variable, "valueFrom.fieldRef.fieldPath") == "metadata.name":
             return self.name
-        if value_at(variable, "valueFrom.fieldRef.fieldPath") == "status.podIP":
+        if get_path(variable, "valueFrom.fieldRef.fieldPath") == "status.podIP":
             return self.address
         return rewritten(variable.get("value", "").replace("$$", "$"), self.names)
 
@@ -132,7 +132,7 @@ class Pod:
             each.child.wait()
 
     def _volume(self, volume):
-        if claim := value_at(volume, "persistentVolumeClaim.claimName"):
+        if claim := get_path(volume, "persistentVolumeClaim.claimName"):
             return make_folder(self.node.claim(claim), owner=ACCOUNT)
         folder = make_folder(self.folder / volume["name"], owner=ACCOUNT)
         if "projected" in volume:

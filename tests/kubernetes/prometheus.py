@@ -9,8 +9,8 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import urllib3
 import yaml
 
-from chandlery.adapters.ports import LOOPBACK, is_free
-from chandlery.adapters.tools import Toolset, ensure
+from chandlery.adapters.ports import LOOPBACK, is_port_free
+from chandlery.adapters.tools import Toolset, ensure_installed
 from tests.helpers.stack import free_port
 from tests.helpers.waiting import eventually
 
@@ -25,7 +25,7 @@ class _Quiet(SimpleHTTPRequestHandler):
 @contextmanager
 def running_prometheus(folder):
     """Yields its URL, and the file."""
-    ensure([PROMETHEUS])
+    ensure_installed([PROMETHEUS])
     (scraped := folder / "metrics").touch()
     exporter = ThreadingHTTPServer((LOOPBACK, 0), partial(_Quiet, directory=folder))
     threading.Thread(target=exporter.serve_forever, daemon=True).start()
@@ -52,6 +52,6 @@ def running_prometheus(folder):
 
 def _is_ready(port):
     return (
-        not is_free(port)
+        not is_port_free(port)
         and urllib3.request("GET", f"http://{LOOPBACK}:{port}/-/ready").status == 200
     )

@@ -15,26 +15,32 @@ from pathlib import Path
 import pymysql
 
 from chandlery.adapters import pki
-from chandlery.adapters.files import tail
+from chandlery.adapters.files import read_tail
 from chandlery.adapters.home import Home
-from chandlery.adapters.ports import kept_port
-from chandlery.adapters.tools import ensure
+from chandlery.adapters.ports import persistent_port
+from chandlery.adapters.tools import ensure_installed
 from chandlery.contract.kinds.data_plane import KubernetesSettings
 from chandlery.contract.kinds.service_status import EffectiveConfiguration
-from chandlery.contract.kinds.user import Access
+from chandlery.contract.kinds.user import UserAccess
 from chandlery.controller.families.mysql.local.server import TOOLS
 from chandlery.controller.families.on_kubernetes import WORKLOADS
-from chandlery.controller.planes.credentials import new_secrets, password
+from chandlery.controller.planes.credentials import generate_secrets, get_password
 from chandlery.controller.planes.interface import Engine, EngineId
-from chandlery.controller.planes.kubernetes.site import Login, Origin, Receipt, Site, Store
-from chandlery.controller.planes.kubernetes.stores import BACKUP_KEY
-from chandlery.controller.planes.logins import ADMIN
+from chandlery.controller.planes.kubernetes.site import (
+    BackupManifest,
+    BucketFolder,
+    InstanceLogin,
+    InstanceSpec,
+    RestoreOrigin,
+)
+from chandlery.controller.planes.kubernetes.stores import BACKUP_ENCRYPTION_KEY
+from chandlery.controller.planes.logins import ADMIN_LOGIN
 from tests.helpers import catalog
 from tests.helpers.waiting import eventually
 
 PRIMARY, REPLICA = HOSTS = ("127.0.0.1", "127.0.0.2")
-OWNER = Login("owner", "app", "p@ss:w/o#r%d,= ?'\\\"$(x)", None)
-READER = Login("readonly", "readonly", "reads", Access.READ_ONLY)
+OWNER = InstanceLogin("owner", "app", "p@ss:w/o#r%d,= ?'\\\"$(x)", None)
+READER = InstanceLogin("readonly", "readonly", "reads", UserAccess.READ_ONLY)
 SETTINGS = {"sql_mode": "NO_ENGINE_SUBSTITUTION", "max_connections": "12"}
 
 # The joiner begins with a copy of the donor's files, so Galera need only send what came after.
@@ -54,8 +60,10 @@ class Bench:
         self.folder, self.workload, self.processes = folder, WORKLOADS[self.family], []
         self.path = f"{self.programs()}:{os.environ['PATH']}"
         home = Home(folder / "home")
-        self.port, self.group_port, self.spare_port = (kept_port(home, each) for each in "abc")
-        secrets = new_secrets("db", [ADMIN])
+        self.port, self.group_port, self.spare_port = (
+            persistent_port(home, each) for each in "abc"
+        )
+        secrets = generate_secrets("db", [ADMIN_LOGIN])
         shape = EffectiveConfiguration(
             engine_version=self.workload.version_series[-1],
             instances=len(HOSTS),
@@ -67,7 +75,7 @@ class Bench:
             settings=SETTINGS,
         )
         plan = catalog.plan(f"{self.family}-production").spec
-        self.site = Site(
+        self.site = InstanceSpec(
             engine=Engine(EngineId("shop", "db", "1"), shape, plan, secrets, provisioned=True),
             name="db",
             data_id="",
@@ -75,7 +83,7 @@ class Bench:
             is_serving=True,
             is_drill=False,
             origin=None,
-            store=Store(
+            store=BucketFolder(
                 endpoint="https://s3.example.com", bucket="b", region="r", root="db", secret="s"
             ),
             logins=[owner, READER],
@@ -84,9 +92,13 @@ class Bench:
             retained=False,
             superuser_password=None,
             plane_settings=KubernetesSettings(),
-            tls=pki.issue(pki.KeyPair(secrets["ca.crt"], secrets["ca.key"]), "db", hosts=HOSTS),
+            tls=pki.issue_certificate(
+                pki.KeyPair(secrets["ca.crt"], secrets["ca.key"]), "db", hosts=HOSTS
+            ),
         )
-        self.root = Login(ADMIN, "root", password(self.site.engine, ADMIN), None)
+        self.root = InstanceLogin(
+            ADMIN_LOGIN, "root", get_password(self.site.engine, ADMIN_LOGIN), None
+        )
         self.keys = {
             "ca.crt": secrets["ca.crt"],
             "tls.crt": self.site.tls.certificate,
@@ -121,14 +133,17 @@ class Bench:
             site, "one"
         )
         if name == "load":
-            receipt = Receipt(
+            receipt = BackupManifest(
                 name="one", id="one", folders=[], facts={}, size_bytes=1, parameters={}
             )
-            origin = Origin(engine=site.engine.id, store=site.store, backup=receipt)
+            origin = RestoreOrigin(engine=site.engine.id, store=site.store, backup=receipt)
             wanted = self.workload.build_restore_manifests(
                 replace(site, is_serving=False, origin=origin)
             )
-        secrets = {site.tls_secret: self.keys, site.store.secret: {BACKUP_KEY: backup_key}} | {
+        secrets = {
+            site.tls_secret: self.keys,
+            site.store.secret: {BACKUP_ENCRYPTION_KEY: backup_key},
+        } | {
             each["metadata"]["name"]: {
                 key: base64.b64decode(value).decode() for key, value in each["data"].items()
             }
@@ -235,7 +250,7 @@ class Bench:
 
     def until(self, host, query):
         def holds():
-            log = partial(tail, self.folder / f"{host}.log", 2000)
+            log = partial(read_tail, self.folder / f"{host}.log", 2000)
             if self.processes[-1].poll() is not None:
                 raise RuntimeError(log())
             try:
@@ -332,7 +347,7 @@ class GroupReplication(Bench):
     family = "mysql"
 
     def programs(self):
-        ensure([TOOLS])
+        ensure_installed([TOOLS])
         return TOOLS.prefix / "bin"
 
     def start(self):

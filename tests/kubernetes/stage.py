@@ -4,11 +4,15 @@ import copy
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from chandlery.adapters.kube.builtin import DEPLOYMENT, POD, VOLUME_CLAIM, manifest_of
-from chandlery.adapters.kube.errors import NotFound
+from chandlery.adapters.kube.builtin import DEPLOYMENT, POD, VOLUME_CLAIM, make_manifest
+from chandlery.adapters.kube.errors import NotFoundError
 from chandlery.adapters.s3 import Bucket
-from chandlery.contract.meta import value_at
-from chandlery.controller.planes.kubernetes.objects import container, fingerprint, running_as
+from chandlery.contract.meta import get_path
+from chandlery.controller.planes.kubernetes.objects import (
+    build_container,
+    fingerprint,
+    pod_security_context,
+)
 from tests.kubernetes import minio
 
 _REVISION = "test/revision"
@@ -36,13 +40,16 @@ def name_of(manifest):
 def deploy_operator(admin, operator, namespace):
     """Its Deployment, with a pod available."""
     labels = dict(each.split("=") for each in operator.selector.split(","))
-    pod = {"securityContext": running_as(1), "containers": [container("manager", "operator", [])]}
+    pod = {
+        "securityContext": pod_security_context(1),
+        "containers": [build_container("manager", "operator", [])],
+    }
     spec = {
         "selector": {"matchLabels": labels},
         "template": {"metadata": {"labels": labels}, "spec": pod},
     }
     metadata = {"generateName": "operator-", "namespace": namespace, "labels": labels}
-    stored = admin.create(manifest_of(DEPLOYMENT, metadata, spec=spec))
+    stored = admin.create(make_manifest(DEPLOYMENT, metadata, spec=spec))
     status = dict.fromkeys(("replicas", "readyReplicas", "availableReplicas"), 1)
     return admin.replace_status(stored | {"status": status})
 
@@ -113,7 +120,7 @@ class Stage:
         return self.patch(api, manifest, {"status": status}, "status")
 
     def delete(self, api, manifest):
-        with suppress(NotFound):
+        with suppress(NotFoundError):
             self.admin.delete(api, name_of(manifest), self.namespace)
         self._lists.get(api, {}).pop(name_of(manifest), None)
 
@@ -141,7 +148,7 @@ class Stage:
     def volume(self, name, spec, labels, owner=None, *, grows=True):
         """With `grows`, a larger request is passed on to a claim that is already there."""
         found = self.bind(self.create(VOLUME_CLAIM, name, owner, labels, spec=spec))
-        if grows and value_at(found, "spec.resources.requests") != spec["resources"]["requests"]:
+        if grows and get_path(found, "spec.resources.requests") != spec["resources"]["requests"]:
             found = self.bind(
                 self.patch(VOLUME_CLAIM, found, {"spec": {"resources": spec["resources"]}})
             )
@@ -161,7 +168,7 @@ class Stage:
 
 
 def _conditions(pod):
-    listed = value_at(pod, "status.conditions") or []
+    listed = get_path(pod, "status.conditions") or []
     return [
         {key: value for key, value in each.items() if key != "lastProbeTime"} for each in listed
     ]

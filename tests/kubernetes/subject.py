@@ -3,9 +3,9 @@ from dataclasses import dataclass, field
 from chandlery.adapters.kube.builtin import JOB, NETWORK_POLICY, POD, SECRET, SERVICE, VOLUME_CLAIM
 from chandlery.contract.kinds import ManagedService, ServiceBackup
 from chandlery.contract.names import Label
-from chandlery.contract.telemetry import Period
+from chandlery.contract.telemetry import ChartPeriod
 from chandlery.controller.families.on_kubernetes import WORKLOADS
-from chandlery.controller.reconcilers.engine_secret import engine_of
+from chandlery.controller.reconcilers.engine_secret import load_engine
 from tests.helpers import manifests
 from tests.kubernetes.world import PROJECT
 
@@ -62,7 +62,7 @@ class Subject:
         context = self.world.context
         service = context.store.get(ManagedService, self.name, PROJECT)
         return context.driver_for(service).history(
-            engine_of(context, service), Period("Just now", 5, 1)
+            load_engine(context, service), ChartPeriod("Just now", 5, 1)
         )
 
     def objects(self, api):

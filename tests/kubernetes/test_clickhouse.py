@@ -8,7 +8,7 @@ import pytest
 
 from chandlery.adapters.kube.builtin import JOB, POD, SERVICE, VOLUME_CLAIM
 from chandlery.contract.quantities import parse_bytes
-from chandlery.contract.rules.logins import MOST_USERS
+from chandlery.contract.rules.logins import MAX_USERS
 from chandlery.controller.families.clickhouse.kubernetes.installations import INSTALLATION
 from tests.helpers import manifests
 from tests.kubernetes.players.clickhouse import DEVELOPMENT, PRODUCTION, variables_of
@@ -188,7 +188,7 @@ def test_nodes_may_connect_to_the_store_alone_and_keep_room_for_our_jobs(create,
     assert allowed == [urlsplit(world.bucket.endpoint).netloc]
     tenant = users.find("profiles/tenant")
     for own, tenants, logins in (
-        ("max_connections", "max_sessions_for_user", MOST_USERS + 2),
+        ("max_connections", "max_sessions_for_user", MAX_USERS + 2),
         ("max_concurrent_queries", "max_concurrent_queries_for_all_users", 1),
     ):
         assert int(server.findtext(own)) > logins * int(tenant.findtext(tenants))

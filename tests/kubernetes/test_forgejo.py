@@ -13,7 +13,7 @@ from chandlery.contract.rules.parameters import schema_problems
 from chandlery.controller.families.forgejo.kubernetes import WORKLOAD
 from chandlery.controller.families.forgejo.settings import SCHEMA, SETTINGS
 from chandlery.controller.planes.interface import Engine, EngineId
-from chandlery.controller.planes.kubernetes.site import Login, Site, Store
+from chandlery.controller.planes.kubernetes.site import BucketFolder, InstanceLogin, InstanceSpec
 from tests.helpers import catalog
 
 
@@ -28,7 +28,7 @@ def site_with(word="first", closed=False, **changes):
         deletion_policy="Delete",
     ).model_copy(update=changes)
     plan = catalog.plan("valkey-development").spec
-    return Site(
+    return InstanceSpec(
         engine=Engine(EngineId("shop", "git", "1"), shape, plan, {}, provisioned=True),
         name="git",
         data_id="",
@@ -36,10 +36,10 @@ def site_with(word="first", closed=False, **changes):
         is_serving=True,
         is_drill=False,
         origin=None,
-        store=Store(
+        store=BucketFolder(
             endpoint="https://s3.example.com", bucket="b", region="r", root="g", secret="s"
         ),
-        logins=[Login("admin", "administrator", word, None)],
+        logins=[InstanceLogin("admin", "administrator", word, None)],
         dropped_usernames=[],
         tenants_blocked=closed,
         retained=False,

@@ -16,7 +16,7 @@ from chandlery.adapters.tools import Toolset
 from chandlery.contract.errors import ChandleryError
 from chandlery.controller.families.forgejo import marker
 from chandlery.controller.families.forgejo.blueprint import BLUEPRINT
-from chandlery.controller.families.forgejo.kubernetes.server import PROGRAM
+from chandlery.controller.families.forgejo.kubernetes.server import EXECUTABLE
 from tests.kubernetes.node import final_backup, running_node
 from tests.kubernetes.players.forgejo import DEVELOPMENT
 
@@ -27,7 +27,7 @@ _REPOSITORY = "administrator/qualification"
 
 @pytest.fixture
 def node(world):
-    with running_node(world, GITEA, {PROGRAM: str(GITEA.program("gitea"))}) as running:
+    with running_node(world, GITEA, {EXECUTABLE: str(GITEA.program("gitea"))}) as running:
         yield running
 
 
@@ -69,28 +69,28 @@ def test_it_takes_a_push_and_changes_and_keeps_its_data(node, world, tmp_path):
     marker.write(old, "rope")
     push(old, tmp_path / "clone", "tar")
     with pytest.raises(ChandleryError, match="answers 403"):
-        marker.ask(old, "GET", f"repos/{_REPOSITORY}/hooks/git")
+        marker.call_api(old, "GET", f"repos/{_REPOSITORY}/hooks/git")
     local = {
         "repo_name": "copy",
         "clone_addr": f"{volume_of(node, subject)}/repos/{_REPOSITORY}.git",
     }
     with pytest.raises(ChandleryError, match="not allowed to import local"):
-        marker.ask(old, "POST", "repos/migrate", local)
+        marker.call_api(old, "POST", "repos/migrate", local)
 
     subject.run("RotateCredentials")
     with pytest.raises(ChandleryError, match="answers 401"):
         marker.read(old)
     login = routed(node, world.secret(binding))
     subject.run("UpdateParameters", parameters={"DEFAULT_BRANCH": "trunk"})
-    made = json.loads(marker.ask(login, "POST", "user/repos", {"name": "new"}))
+    made = json.loads(marker.call_api(login, "POST", "user/repos", {"name": "new"}))
     assert made["default_branch"] == "trunk"
     assert marker.read(login) == ["tar"]
 
-    marker.ask(login, "POST", "admin/users/administrator/rename", {"new_username": "former"})
+    marker.call_api(login, "POST", "admin/users/administrator/rename", {"new_username": "former"})
     subject.run("Hibernate")
     assert not node.pods
     subject.run("Resume")
-    assert marker.ask(login, "GET", "repos/former/qualification/raw/word") == "tar"
+    assert marker.call_api(login, "GET", "repos/former/qualification/raw/word") == "tar"
     logs = "".join(each.read_text() for each in node.folder.glob("*.log"))
     assert "Starting new Web server" in logs
     assert login["password"] not in logs
@@ -145,13 +145,13 @@ def test_backups_under_writes_hold_all_that_came_before_and_a_final_one_all(node
 
     def write(_):
         with suppress(ChandleryError):
-            issue = marker.ask(login, "POST", f"repos/{_REPOSITORY}/issues", {"title": "Fray"})
+            issue = marker.call_api(login, "POST", f"repos/{_REPOSITORY}/issues", {"title": "Fray"})
             acknowledged.append(json.loads(issue)["number"])
 
     def issues_in(backup):
         status, copy = node.restore(subject, backup)
         assert status["phase"] == "Succeeded", status
-        answer = marker.ask(login_of(node, copy), "GET", f"repos/{_REPOSITORY}")
+        answer = marker.call_api(login_of(node, copy), "GET", f"repos/{_REPOSITORY}")
         return json.loads(answer)["open_issues_count"]
 
     write(None)

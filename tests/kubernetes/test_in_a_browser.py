@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from chandlery.contract.kinds import ManagedService, ManagedServicePlan
-from chandlery.core.mirror.connection import cluster
+from chandlery.core.mirror.connection import get_cluster
 from tests.console.test_accessibility import AXE
 from tests.helpers.console_fixtures import Console
 from tests.kubernetes.players import clickhouse, postgresql
@@ -39,11 +39,11 @@ def console(world, published, transactional_db, settings, monkeypatch):
     # The mirror is filled from the thread in which Playwright has its event loop.
     monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")
     settings.KUBECONFIG = world.home.kubeconfig("console")
-    cluster.cache_clear()
+    get_cluster.cache_clear()
     made = Console({})
     made.catch_up()
     yield made
-    cluster.cache_clear()
+    get_cluster.cache_clear()
 
 
 @pytest.mark.parametrize("case", _LARGEST.values(), ids=_LARGEST)

@@ -11,7 +11,7 @@ from chandlery.cli.catalog import qualify
 from chandlery.contract.kinds import ServiceOperation
 from chandlery.controller.families.kafka.kubernetes.strimzi import (
     KAFKA,
-    POOL,
+    NODE_POOL,
     REBALANCE,
     TOPIC,
     USER,
@@ -238,7 +238,7 @@ def test_production_has_three_copies_and_meters_its_controllers_apart(large):
     config = large.kafka["spec"]["kafka"]["config"]
     keys = ("default.replication.factor", "min.insync.replicas", "num.partitions")
     assert [config[key] for key in keys] == ["3", "2", "4"]
-    assert [each["spec"]["replicas"] for each in large.objects(POOL)] == [4, 3]
+    assert [each["spec"]["replicas"] for each in large.objects(NODE_POOL)] == [4, 3]
     used = large.status["usage"]["perHour"]
     assert (used["broker-hours"], used["controller-hours"]) == ("4", "3")
     assert large.status["engineDetails"]["readyInstances"] == "4"
@@ -288,12 +288,12 @@ def test_a_plan_without_backups_is_qualified_by_a_rotation(world, monkeypatch):
         world.turn()
 
     marker = SimpleNamespace(write=lambda login, word: log_in(login).append(word), read=log_in)
-    monkeypatch.setattr(qualify, "marker_of", lambda _: marker)
+    monkeypatch.setattr(qualify, "import_marker_module", lambda _: marker)
     monkeypatch.setattr(
         qualify, "time", SimpleNamespace(monotonic=qualify.time.monotonic, sleep=turn)
     )
     world.players.add(strimzi.play)
-    trial = qualify.Qualification(world.admin, PROJECT, "kafka-development", 60, said.append)
+    trial = qualify.PlanQualification(world.admin, PROJECT, "kafka-development", 60, said.append)
     trial.run()
     steps = [each.partition(" s  ")[2] for each in said[1:]]
     assert steps == ["Bind", "Write a row", "Rotate the password", "Read the row", "Delete"]

@@ -1,6 +1,6 @@
 import pytest
 
-from chandlery.adapters.kube.builtin import JOB, POD, SECRET, type_of
+from chandlery.adapters.kube.builtin import JOB, POD, SECRET, get_api_type
 from chandlery.contract.kinds import DeletedService
 from chandlery.contract.names import Label
 from chandlery.controller.families.on_kubernetes import WORKLOADS
@@ -48,7 +48,7 @@ def test_a_user_goes_on_the_operators_evidence_and_nothing_else_changes(world, c
 
     for user in users:
         world.paused = True
-        world.tenant.delete(type_of(user), user["metadata"]["name"], PROJECT)
+        world.tenant.delete(get_api_type(user), user["metadata"]["name"], PROJECT)
         world.until_reason(user, "Ready", "Deleting")
         world.turns(4)
         assert world.find(user), "It went before the engine had dropped its login."

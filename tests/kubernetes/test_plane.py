@@ -10,11 +10,11 @@ from chandlery.adapters.kube.builtin import (
     NETWORK_POLICY,
     SECRET,
     VOLUME_CLAIM,
-    manifest_of,
+    make_manifest,
     opaque_secret,
 )
-from chandlery.adapters.kube.errors import Forbidden
-from chandlery.cli.catalog.terms import terms
+from chandlery.adapters.kube.errors import ForbiddenError
+from chandlery.cli.catalog.terms import get_offering_status
 from chandlery.contract.kinds import (
     ManagedServicePlan,
     ServiceBackup,
@@ -22,12 +22,12 @@ from chandlery.contract.kinds import (
     ServiceFamilyBundle,
     ServiceOffering,
 )
-from chandlery.contract.meta import value_at
+from chandlery.contract.meta import get_path
 from chandlery.contract.names import SYSTEM_NAMESPACE, Label
 from chandlery.contract.rules import first_backup
 from chandlery.controller.families.on_kubernetes import WORKLOADS
 from chandlery.controller.families.postgresql.kubernetes.names import CLUSTER, OBJECT_STORE
-from chandlery.controller.planes.kubernetes.site import KEY_ID, SECRET_KEY
+from chandlery.controller.planes.kubernetes.site import S3_ACCESS_KEY_ID, S3_SECRET_ACCESS_KEY
 from tests.helpers import manifests
 from tests.kubernetes import minio
 from tests.kubernetes.players.postgresql import DEVELOPMENT
@@ -35,7 +35,7 @@ from tests.kubernetes.stage import deploy_operator
 from tests.kubernetes.subject import Subject
 from tests.kubernetes.world import PROJECT
 
-KEYS = {KEY_ID: minio.KEY_ID, SECRET_KEY: f"{minio.SECRET_KEY}\n"}
+KEYS = {S3_ACCESS_KEY_ID: minio.KEY_ID, S3_SECRET_ACCESS_KEY: f"{minio.SECRET_KEY}\n"}
 
 
 def test_a_bundle_without_its_operator_is_not_ready_and_says_why(world):
@@ -76,8 +76,10 @@ def test_only_the_plane_says_where_an_operator_runs(world, amend, create):
 
 @pytest.mark.parametrize("namespace", [PROJECT, SYSTEM_NAMESPACE, "kube-system"])
 def test_the_controller_writes_workloads_nowhere_but_among_engines(world, namespace):
-    with pytest.raises(Forbidden, match="only in the namespaces that it made"):
-        world.controller.create(manifest_of(CONFIG_MAP, {"name": "stray", "namespace": namespace}))
+    with pytest.raises(ForbiddenError, match="only in the namespaces that it made"):
+        world.controller.create(
+            make_manifest(CONFIG_MAP, {"name": "stray", "namespace": namespace})
+        )
 
 
 def test_the_controller_cannot_have_a_token_made_nor_write_others_secrets(world):
@@ -86,20 +88,22 @@ def test_the_controller_cannot_have_a_token_made_nor_write_others_secrets(world)
         "namespace": PROJECT,
         "annotations": {"kubernetes.io/service-account.name": "default"},
     }
-    with pytest.raises(Forbidden, match="no Secret of that type"):
+    with pytest.raises(ForbiddenError, match="no Secret of that type"):
         world.controller.create(
-            manifest_of(SECRET, token, type="kubernetes.io/service-account-token")
+            make_manifest(SECRET, token, type="kubernetes.io/service-account-token")
         )
-    with pytest.raises(Forbidden, match="only for projects and their engines"):
-        world.controller.create(manifest_of(SECRET, {"name": "stray", "namespace": "kube-system"}))
+    with pytest.raises(ForbiddenError, match="only for projects and their engines"):
+        world.controller.create(
+            make_manifest(SECRET, {"name": "stray", "namespace": "kube-system"})
+        )
 
 
 def test_only_a_provider_can_qualify_a_plan_before_it_is_published(world):
     assert world.admin.items(ServiceOffering.API, PROJECT) == []
-    assert terms(world.tenant, PROJECT, DEVELOPMENT.plan) is None
+    assert get_offering_status(world.tenant, PROJECT, DEVELOPMENT.plan) is None
     assert (
         "name: postgresql-development"
-        in terms(world.admin, PROJECT, DEVELOPMENT.plan).create_example
+        in get_offering_status(world.admin, PROJECT, DEVELOPMENT.plan).create_example
     )
 
 
@@ -107,13 +111,13 @@ def test_a_new_service_is_backed_up_once_it_has_settled(world, create, monkeypat
     def phases():
         label = f"{Label.SERVICE_UID}={subject.service['metadata']['uid']}"
         backups = world.admin.items(ServiceBackup.API, PROJECT, label)
-        return [value_at(each, "status.backup.phase") for each in backups]
+        return [get_path(each, "status.backup.phase") for each in backups]
 
     monkeypatch.setenv("CHANDLERY_FIRST_BACKUP", "on")
-    monkeypatch.setattr(first_backup, "SETTLING", timedelta(days=1))
+    monkeypatch.setattr(first_backup, "FIRST_BACKUP_DELAY", timedelta(days=1))
     subject = create(DEVELOPMENT)
     assert phases() == []
-    monkeypatch.setattr(first_backup, "SETTLING", timedelta(0))
+    monkeypatch.setattr(first_backup, "FIRST_BACKUP_DELAY", timedelta(0))
     world.until(lambda: phases() == ["Completed"])
     world.turns(2)
     assert phases() == ["Completed"]
@@ -160,7 +164,7 @@ def test_backups_go_to_the_projects_own_bucket_claim(world, amend):
     world.until_reason(subject.service, "Ready", "BackupFailed")
     assert "no bound ObjectBucketClaim named backups" in subject.request("Backup")["message"]
     metadata = {"name": "backups", "namespace": PROJECT}
-    world.admin.create(manifest_of(CONFIG_MAP, metadata, data={"BUCKET_NAME": "claimed"}))
+    world.admin.create(make_manifest(CONFIG_MAP, metadata, data={"BUCKET_NAME": "claimed"}))
     world.admin.create(opaque_secret(metadata, KEYS))
     world.plane.context.forget()
     [store] = world.until(lambda: subject.objects(OBJECT_STORE))

@@ -7,15 +7,15 @@ from contextlib import contextmanager
 import psycopg
 import pytest
 
-from chandlery.adapters.files import as_account, engine_account, make_folder
+from chandlery.adapters.files import engine_account, make_folder, subprocess_user_options
 from chandlery.adapters.kube.builtin import JOB, POD
 from chandlery.adapters.ports import LOOPBACK
-from chandlery.adapters.tools import ensure
+from chandlery.adapters.tools import ensure_installed
 from chandlery.contract.kinds import DeletedService
 from chandlery.contract.names import Label
 from chandlery.controller.families.postgresql import DEFAULT_TOOLS
 from chandlery.controller.families.postgresql.kubernetes import names, tuning
-from chandlery.controller.families.postgresql.wal import end_of
+from chandlery.controller.families.postgresql.wal import segment_end_lsn
 from tests.helpers import manifests, postgres
 from tests.helpers.stack import free_port, open_folder
 from tests.helpers.waiting import eventually
@@ -52,7 +52,11 @@ class Server:
     def control(self, program, *arguments):
         command = [DEFAULT_TOOLS.program(program), "-D", self.data, *arguments]
         subprocess.run(
-            command, cwd="/", check=True, stdout=subprocess.DEVNULL, **as_account(self._account)
+            command,
+            cwd="/",
+            check=True,
+            stdout=subprocess.DEVNULL,
+            **subprocess_user_options(self._account),
         )
 
     def connect(self, user="chandlery", database="postgres"):
@@ -121,7 +125,7 @@ class Server:
 
 @pytest.fixture
 def server():
-    ensure([DEFAULT_TOOLS])
+    ensure_installed([DEFAULT_TOOLS])
     with open_folder() as folder:
         made = Server(folder, "127.0.0.2")  # A replica's connections come from 127.0.0.1.
         made.control("initdb", "--no-sync", "--auth=trust", "--username=chandlery")
@@ -346,7 +350,7 @@ def test_a_drills_job_fails_unless_recovery_reached_the_archives_end(create, ser
         scratch.start(f"restore_command='cp {scratch.folder}/%f %p'")
         eventually(lambda: scratch.sql("SELECT pg_is_in_recovery()") == [(False,)])
         done = scratch.run(
-            job, GIVEN=json.dumps({"end": end_of(segments[-1]), "last": segments[-1]})
+            job, GIVEN=json.dumps({"end": segment_end_lsn(segments[-1]), "last": segments[-1]})
         )
     assert done.returncode == damaged
     assert (f"Replay ended in the WAL segment {segments[-1]}" in done.stderr) == damaged
@@ -354,7 +358,7 @@ def test_a_drills_job_fails_unless_recovery_reached_the_archives_end(create, ser
 
 def test_the_ranges_of_settings_lie_within_postgresqls_own(server):
     units = {"kB": 1024, "8kB": 8192, "ms": 1000, "s": 10**6}
-    for key, (unit, least, most) in tuning.LIMITS.items():
+    for key, (unit, least, most) in tuning.SETTING_RANGES.items():
         [real] = server.sql(
             f"SELECT unit, min_val::int, max_val::int FROM pg_settings WHERE name = '{key}'"
         )

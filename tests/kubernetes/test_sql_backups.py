@@ -3,8 +3,8 @@
 import pytest
 
 from chandlery.adapters.kube.builtin import JOB, POD, SECRET, VOLUME_CLAIM, secret_values
-from chandlery.contract.meta import value_at
-from chandlery.controller.planes.kubernetes.stores import BACKUP_KEY
+from chandlery.contract.meta import get_path
+from chandlery.controller.planes.kubernetes.stores import BACKUP_ENCRYPTION_KEY
 from tests.kubernetes.players import mariadb, mysql
 from tests.kubernetes.stage import name_of
 
@@ -26,7 +26,7 @@ def test_mariadb_is_backed_up_on_the_member_that_is_primary(world, create):
         lambda: [each for each in subject.objects(JOB) if "-dump-" in name_of(each)]
     )
     pod = job["spec"]["template"]["spec"]
-    claims = {value_at(each, "persistentVolumeClaim.claimName") for each in pod["volumes"]}
+    claims = {get_path(each, "persistentVolumeClaim.claimName") for each in pod["volumes"]}
     assert claims - {None} == {f"storage-{second}"}
     assert second in str(pod["affinity"]["podAffinity"])
     world.paused = False
@@ -58,10 +58,12 @@ def test_a_store_gets_a_backup_key_once_and_keeps_it(world, create):
         return found
 
     # As an earlier release left it.
-    world.admin.patch(SECRET, name_of(store()), world.stage.namespace, {"data": {BACKUP_KEY: None}})
+    world.admin.patch(
+        SECRET, name_of(store()), world.stage.namespace, {"data": {BACKUP_ENCRYPTION_KEY: None}}
+    )
     world.plane.context.forget()
     subject.back_up()
-    key = secret_values(store())[BACKUP_KEY]
+    key = secret_values(store())[BACKUP_ENCRYPTION_KEY]
     world.plane.context.forget()
     subject.back_up()
-    assert secret_values(store())[BACKUP_KEY] == key
+    assert secret_values(store())[BACKUP_ENCRYPTION_KEY] == key

@@ -13,8 +13,8 @@ from pathlib import Path
 import pymysql
 import pytest
 
-from chandlery.contract.kinds.user import Access
-from chandlery.controller.planes.kubernetes.site import Login
+from chandlery.contract.kinds.user import UserAccess
+from chandlery.controller.planes.kubernetes.site import InstanceLogin
 from tests.conformance import awkward, clients
 from tests.helpers.stack import open_folder
 from tests.helpers.waiting import eventually
@@ -166,8 +166,8 @@ def test_rotation_keeps_sessions_and_is_done_only_when_the_password_works(bench)
 
 
 def test_a_user_that_is_demoted_or_dropped_loses_its_sessions_on_every_member(bench):
-    writer = Login("user:etl", "etl", "writes", Access.READ_WRITE)
-    reader = replace(writer, access=Access.READ_ONLY)
+    writer = InstanceLogin("user:etl", "etl", "writes", UserAccess.READ_WRITE)
+    reader = replace(writer, access=UserAccess.READ_ONLY)
     bench.ask(OWNER, "CREATE TABLE app.words (word text)")
     bench.apply(with_users(bench, writer))
     bench.ask(writer, "INSERT INTO app.words VALUES ('a')")
@@ -226,7 +226,7 @@ def test_logins_and_backups_work_while_tenants_have_every_connection(bench, tmp_
 def test_a_copy_under_another_name_answers_alike_to_its_own_logins_only(bench, tmp_path):
     making, queries = awkward.BY_FAMILY[bench.family]
     programs, calls = stored_programs.BY_FAMILY[bench.family]
-    etl = Login("user:etl", "etl", "writes", Access.READ_WRITE)
+    etl = InstanceLogin("user:etl", "etl", "writes", UserAccess.READ_WRITE)
     bench.apply(with_users(bench, etl))
     bench.ask(OWNER, *programs, *making, *_MORE, database="app")
     assert bench.run(bench.site, "dump", tmp_path) is None

@@ -3,7 +3,7 @@
 import pytest
 
 from chandlery.adapters.kube.builtin import POD, SECRET, SERVICE, STATEFUL_SET, VOLUME_CLAIM
-from chandlery.adapters.kube.errors import Forbidden
+from chandlery.adapters.kube.errors import ForbiddenError
 from tests.kubernetes.players.valkey import PRODUCTION
 from tests.kubernetes.stage import name_of
 from tests.kubernetes.subject import Subject
@@ -47,9 +47,9 @@ def test_its_pods_can_patch_one_another_and_nothing_else(subject, world):
     account = f"system:serviceaccount:{namespace}:{pod['spec']['serviceAccountName']}"
     reporter, change = world.admin.impersonate(account), {"metadata": {"labels": {"a": "b"}}}
     assert reporter.patch(POD, name_of(pod), namespace, change, dry_run=True)
-    with pytest.raises(Forbidden):
+    with pytest.raises(ForbiddenError):
         reporter.patch(POD, "another-0", namespace, change)
-    with pytest.raises(Forbidden):
+    with pytest.raises(ForbiddenError):
         reporter.get(SECRET, name_of(subject.objects(SECRET)[0]), namespace)
     mounts = {
         each["name"]: {mount["name"] for mount in each["volumeMounts"]}

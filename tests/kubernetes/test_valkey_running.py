@@ -10,8 +10,8 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from chandlery.adapters.kube.builtin import POD
-from chandlery.adapters.tools import NGINX, VALKEY, ensure
-from chandlery.controller.families.valkey.kubernetes.reports import report_of
+from chandlery.adapters.tools import NGINX, VALKEY, ensure_installed
+from chandlery.controller.families.valkey.kubernetes.reports import parse_report
 from tests.helpers import manifests
 from tests.kubernetes.node import final_backup, running_node
 from tests.kubernetes.players.valkey import DEVELOPMENT, PRODUCTION
@@ -23,7 +23,7 @@ pytestmark = pytest.mark.long
 @pytest.fixture
 def node(world, folder):
     # The image's nginx has the stream module built in.
-    ensure([NGINX])
+    ensure_installed([NGINX])
     nginx, module = folder / "nginx", NGINX.prefix / "lib/nginx/modules/ngx_stream_module.so"
     nginx.write_text(f'#!/bin/sh\nexec {NGINX.prefix}/sbin/nginx -g "load_module {module};" "$@"\n')
     nginx.chmod(0o755)
@@ -114,7 +114,7 @@ def test_our_own_work_goes_on_while_tenants_have_used_every_connection(node, wor
 
     world.until(lambda: any(is_refused() for _ in range(10)))
     [pod] = subject.objects(POD)
-    world.until(lambda: report_of(world.stage.get(POD, name_of(pod))).at_connection_limit)
+    world.until(lambda: parse_report(world.stage.get(POD, name_of(pod))).at_connection_limit)
     subject.back_up()
     subject.run("RotateCredentials")
     assert is_refused()

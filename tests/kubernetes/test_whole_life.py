@@ -8,9 +8,9 @@ from importlib import import_module
 import pytest
 
 from chandlery.adapters.kube.builtin import NETWORK_POLICY, POD, SECRET, VOLUME_CLAIM
-from chandlery.adapters.kube.errors import Forbidden
-from chandlery.cli.catalog.render import render
-from chandlery.cli.catalog.scaffold import PRODUCTION, SHIPPED
+from chandlery.adapters.kube.errors import ForbiddenError
+from chandlery.cli.catalog.render import render_catalog
+from chandlery.cli.catalog.scaffold import PRODUCTION_CLUSTER, SHIPPED_CATALOG_DIR
 from chandlery.contract.kinds import DeletedService, ManagedServicePlan, ServiceBackup
 from chandlery.contract.kinds.plan import PlanSpec
 from chandlery.contract.names import Label
@@ -66,7 +66,7 @@ def run_once_answered(subject, type_, parameters):
 def test_every_plan_is_in_this_suite_and_ships_unpublished():
     plans = [
         ManagedServicePlan.parse(each)
-        for each in render(SHIPPED, PRODUCTION)
+        for each in render_catalog(SHIPPED_CATALOG_DIR, PRODUCTION_CLUSTER)
         if each["kind"] == ManagedServicePlan.API.kind
     ]
     assert {each.name: each.published for each in plans} == {each.plan: False for each in CASES}
@@ -93,7 +93,7 @@ def test_its_pods_are_under_a_policy_that_tenants_cannot_touch(subject, world):
     members = {each["name"] for each in subject.status["topology"]["members"]}
     assert members
     assert members <= {each["metadata"]["name"] for each in subject.objects(POD)}
-    with pytest.raises(Forbidden):
+    with pytest.raises(ForbiddenError):
         world.tenant.delete(NETWORK_POLICY, policy["metadata"]["name"], world.stage.namespace)
 
 

@@ -5,17 +5,17 @@ import time
 from contextlib import suppress
 from functools import partial
 
-from chandlery.adapters.kube.builtin import NAMESPACE, SECRET, secret_values, type_of
-from chandlery.adapters.kube.errors import Conflict, NotFound
-from chandlery.adapters.kube.watch import follow
+from chandlery.adapters.kube.builtin import NAMESPACE, SECRET, get_api_type, secret_values
+from chandlery.adapters.kube.errors import ConflictError, NotFoundError
+from chandlery.adapters.kube.watch import list_and_watch
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.kinds import KINDS, ManagedService, ManagedServiceClass
-from chandlery.contract.names import companion_namespace
-from chandlery.controller.cache import Cache, Key
-from chandlery.controller.context import Context
-from chandlery.controller.families.on_kubernetes import kubernetes_plane
-from chandlery.controller.manager import STEPS
-from chandlery.controller.store import Store
+from chandlery.contract.names import engines_namespace
+from chandlery.controller.cache import ObjectCache, ObjectKey
+from chandlery.controller.context import ControllerContext
+from chandlery.controller.families.on_kubernetes import build_kubernetes_plane
+from chandlery.controller.manager import RECONCILERS
+from chandlery.controller.store import ResourceStore
 from tests.helpers import manifests, waiting
 from tests.kubernetes import kubelet
 from tests.kubernetes.stage import Stage
@@ -27,19 +27,23 @@ class World:
     def __init__(self, admin, controller, tenant, recorder, buckets):
         self.admin, self.controller, self.tenant = admin, controller, tenant
         self.bucket, self.other_bucket = buckets
-        self.stage = Stage(admin, companion_namespace(PROJECT))
-        self.plane, self.stop = kubernetes_plane("kubernetes", controller), threading.Event()
+        self.stage = Stage(admin, engines_namespace(PROJECT))
+        self.plane, self.stop = build_kubernetes_plane("kubernetes", controller), threading.Event()
         self.players, self.paused, self.complaint = set(), False, None
         self.watched = set()
         """The names of the services that are reconciled in each turn."""
-        caches = {api: Cache(lambda _: None) for api in (NAMESPACE, *(kind.API for kind in KINDS))}
+        caches = {
+            api: ObjectCache(lambda _: None) for api in (NAMESPACE, *(kind.API for kind in KINDS))
+        }
         for api, cache in caches.items():
             threading.Thread(
-                target=partial(follow, controller, api, cache, self.stop), daemon=True
+                target=partial(list_and_watch, controller, api, cache, self.stop), daemon=True
             ).start()
         for cache in caches.values():
             cache.synced.wait()
-        self.context = Context(Store(controller, caches), self.plane, recorder, self._changed)
+        self.context = ControllerContext(
+            ResourceStore(controller, caches), self.plane, recorder, self._changed
+        )
 
     def _changed(self, api, key):
         if api == ManagedService.API:
@@ -47,7 +51,7 @@ class World:
 
     def judge_catalog(self):
         self.plane.context.clear_caches()
-        self._steps(ManagedServiceClass.API, Key("", ""))
+        self._steps(ManagedServiceClass.API, ObjectKey("", ""))
 
     def catch_up(self, kind, name):
         """Waits for the controller to hear of a change to the catalog, and to judge it."""
@@ -59,20 +63,20 @@ class World:
 
     def turn(self):
         for name in sorted(self.watched):
-            self._steps(ManagedService.API, Key(PROJECT, name))
+            self._steps(ManagedService.API, ObjectKey(PROJECT, name))
         self.stage.next_turn()
         if not self.paused:
             # What they act on may be going, with its owner.
-            with suppress(NotFound, Conflict):
+            with suppress(NotFoundError, ConflictError):
                 for play in self.players:
                     play(self.stage)
                 kubelet.play(self.stage)
 
     def _steps(self, api, key):
-        for step in STEPS[api]:
+        for step in RECONCILERS[api]:
             try:
                 step(self.context, key)
-            except (Conflict, NotFound):
+            except (ConflictError, NotFoundError):
                 continue
             except ChandleryError as error:
                 self.complaint = f"{step.__module__}: {error}"
@@ -98,16 +102,18 @@ class World:
 
     def find(self, manifest):
         metadata = manifest["metadata"]
-        return self.admin.find(type_of(manifest), metadata["name"], metadata.get("namespace", ""))
+        return self.admin.find(
+            get_api_type(manifest), metadata["name"], metadata.get("namespace", "")
+        )
 
     def patch(self, manifest, changes, by=None):
         metadata = manifest["metadata"]
         return (by or self.tenant).patch(
-            type_of(manifest), metadata["name"], metadata.get("namespace", ""), changes
+            get_api_type(manifest), metadata["name"], metadata.get("namespace", ""), changes
         )
 
     def delete(self, manifest):
-        self.tenant.delete(type_of(manifest), manifest["metadata"]["name"], PROJECT)
+        self.tenant.delete(get_api_type(manifest), manifest["metadata"]["name"], PROJECT)
         self.until(lambda: self.find(manifest) is None)
 
     def until_that(self, manifest, holds):

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from chandlery.core.audit.models import Event
-from chandlery.core.mirror.api_log import LogFolder
+from chandlery.core.mirror.api_log import ApiAuditLogReader
 
 pytestmark = pytest.mark.django_db
 
@@ -26,7 +26,7 @@ def names():
 
 
 def test_no_line_is_lost_or_repeated_across_rotation_and_restart(tmp_path):
-    log, folder = tmp_path / "audit.log", LogFolder(tmp_path)
+    log, folder = tmp_path / "audit.log", ApiAuditLogReader(tmp_path)
     log.write_text(line("a") + line("b")[:40])
     folder.read_new_lines()
     assert names() == ["a"]
@@ -35,15 +35,15 @@ def test_no_line_is_lost_or_repeated_across_rotation_and_restart(tmp_path):
     log.rename(tmp_path / "audit-2026.log")
     log.write_text(line("d"))
     folder.read_new_lines()
-    LogFolder(tmp_path).read_new_lines()
+    ApiAuditLogReader(tmp_path).read_new_lines()
     assert names() == ["a", "b", "c", "d"]
 
 
 def test_a_restart_writes_nothing_for_lines_that_it_has(tmp_path, django_assert_num_queries):
     (tmp_path / "audit.log").write_text("".join(line(f"db-{number}") for number in range(30)))
-    LogFolder(tmp_path).read_new_lines()
+    ApiAuditLogReader(tmp_path).read_new_lines()
     with django_assert_num_queries(1):
-        LogFolder(tmp_path).read_new_lines()
+        ApiAuditLogReader(tmp_path).read_new_lines()
 
 
 def test_reads_and_dry_runs_are_left_out_unless_forbidden(tmp_path):
@@ -54,7 +54,7 @@ def test_reads_and_dry_runs_are_left_out_unless_forbidden(tmp_path):
         line("barred", "list", 403),
     )
     (tmp_path / "audit.log").write_text("".join(lines))
-    LogFolder(tmp_path).read_new_lines()
+    ApiAuditLogReader(tmp_path).read_new_lines()
     assert names() == ["barred"]
 
 
@@ -69,5 +69,5 @@ def test_a_body_too_deep_to_read_hides_neither_its_request_nor_the_next(tmp_path
     (tmp_path / "audit.log").write_text(
         text.replace('"BODY"', "[" * 5000 + "]" * 5000) + "\n" + line("next")
     )
-    LogFolder(tmp_path).read_new_lines()
+    ApiAuditLogReader(tmp_path).read_new_lines()
     assert names() == ["deep", "next"]

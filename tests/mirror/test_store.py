@@ -25,25 +25,25 @@ def orders():
 
 def test_an_older_version_never_replaces_a_newer(orders):
     for number, phase in ((9, "Pending"), (10, "Ready"), (9, "Pending")):
-        store.put(Service, [version(orders, number, phase)])
+        store.upsert(Service, [version(orders, number, phase)])
     assert Service.objects.get().phase == "Ready"
 
 
 def test_a_late_write_does_not_bring_back_what_was_deleted(orders):
     TableSink(Service).remove(orders)
-    store.put(Service, [orders])
+    store.upsert(Service, [orders])
     assert not Service.objects.exists()
 
 
 def test_a_namesake_takes_the_row_and_outlives_news_of_the_first(orders):
-    store.put(Service, [version(orders, 1, "Ready")])
-    store.put(Service, [version(orders, 5, "Pending", uid="second")])
+    store.upsert(Service, [version(orders, 1, "Ready")])
+    store.upsert(Service, [version(orders, 5, "Pending", uid="second")])
     TableSink(Service).remove(orders)
     assert Service.objects.get().uid == "second"
 
 
 def test_a_list_drops_what_it_lacks_but_not_what_came_after_it(orders):
-    store.put(
+    store.upsert(
         Service, [version(orders, 1, "Ready"), version(orders, 9, "Pending", name="new", uid="new")]
     )
     TableSink(Service).prune(set(), listed_at=5)
@@ -65,7 +65,7 @@ def test_rebuilding_keeps_history_and_repeats_none(orders):
     for _ in range(2):
         Operation.objects.all().delete()
         for state in states:
-            store.put(Operation, [state])
+            store.upsert(Operation, [state])
     assert list(Event.objects.order_by("id").values_list("action", flat=True)) == [
         "operation.phase.AwaitingApproval",
         "operation.decision.approved",
@@ -78,9 +78,9 @@ def test_each_spell_of_trouble_is_recorded_once_even_across_a_rebuild():
     for day, phase in enumerate(("Degraded", "Failed", "Degraded"), 1):
         fleet.ailing(service, phase, "EngineReady", "MembersNotReady", "A member is down.")
         service.status.phase_since = datetime(2026, 3, day, tzinfo=UTC)
-        store.put(Service, [catalog.whole(service)])
+        store.upsert(Service, [catalog.whole(service)])
     Service.objects.all().delete()
-    store.put(Service, [catalog.whole(service)])
+    store.upsert(Service, [catalog.whole(service)])
     assert sorted(Event.objects.values_list("action", flat=True)) == [
         "service.created",
         *(f"service.phase.{each}" for each in ("Degraded", "Degraded", "Failed")),

@@ -1,13 +1,13 @@
 import pytest
 
-from chandlery.adapters.tools import system_program
+from chandlery.adapters.tools import find_system_program
 from tests.helpers.stack import open_folder
 from tests.mysql.servers import Machine
 
 
 @pytest.fixture(scope="module", params=["mariadb", "mysql"])
 def machine(request):
-    if request.param == "mariadb" and not system_program("mariadb-backup"):
+    if request.param == "mariadb" and not find_system_program("mariadb-backup"):
         pytest.skip("This system has no mariadb-backup. scripts/test installs it on Debian.")
     with open_folder() as folder:
         yield Machine(folder, request.param)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from hypothesis import strategies as st
 from pymysql.converters import escape_string
 
-from chandlery.controller.families.mysql.restore.tokens import quoted
+from chandlery.controller.families.mysql.restore.tokens import quote_identifier
 
 _NAMES = st.one_of(
     st.sampled_from(["app", "select", "a.b", "app.t", "Größe", "1e3", "a`b", "a'b\"", "%s", "x\\"]),
@@ -69,7 +69,7 @@ def schemas(draw, family, tables):
     schema.making.append("CREATE TABLE parent (id int PRIMARY KEY) AS SELECT 1 AS id")
     names = st.lists(_NAMES, min_size=tables, max_size=tables, unique_by=str.lower)
     for number, name in enumerate(draw(names)):
-        _add_table(draw, family, schema, quoted(name), number)
+        _add_table(draw, family, schema, quote_identifier(name), number)
     return schema
 
 
@@ -78,7 +78,7 @@ def _add_table(draw, family, schema, table, number):
     option = draw(st.sampled_from(_OPTIONS))
     partitioned = "PARTITION" in option
     types = st.sampled_from([each for each in _TYPES if not (partitioned and each == "geometry")])
-    columns = {quoted(each): draw(types) for each in names}
+    columns = {quote_identifier(each): draw(types) for each in names}
     parts = ["id int AUTO_INCREMENT PRIMARY KEY", "words text", "up int DEFAULT 1", "marked int"]
     parts += [f"{name} {kind} {draw(_of('', 'INVISIBLE'))}" for name, kind in columns.items()]
     parts.append(f"made int AS (char_length(words)) {draw(_of('VIRTUAL', 'STORED'))}")
@@ -101,7 +101,7 @@ def _add_table(draw, family, schema, table, number):
         schema.making.append(
             f"INSERT INTO {table} (id, words, {listed}) VALUES ({key}, 'harbour {key}', {values})"
         )
-    alias, view = quoted(draw(_NAMES)), quoted(f"view {number}")
+    alias, view = quote_identifier(draw(_NAMES)), quote_identifier(f"view {number}")
     exact = (f"{name} + 0e0" if kind == "float" else name for name, kind in columns.items())
     schema.making += [
         f"UPDATE {table} SET words = 'changed' WHERE id = 0",

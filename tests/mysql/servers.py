@@ -7,18 +7,18 @@ from itertools import count
 import pymysql
 
 from chandlery.adapters.home import Home
-from chandlery.adapters.tools import ensure
+from chandlery.adapters.tools import ensure_installed
 from chandlery.contract.kinds.service_status import EffectiveConfiguration
-from chandlery.contract.kinds.user import Access
-from chandlery.contract.names import USER_ROLE
+from chandlery.contract.kinds.user import UserAccess
+from chandlery.contract.names import USER_ROLE_PREFIX
 from chandlery.controller import passwords
 from chandlery.controller.families import SERVERS
-from chandlery.controller.planes.credentials import new_secrets, password
+from chandlery.controller.planes.credentials import generate_secrets, get_password
 from chandlery.controller.planes.interface import Engine, EngineId
 from chandlery.controller.planes.local import jobs
-from chandlery.controller.planes.local.layout import Layout
+from chandlery.controller.planes.local.layout import EngineLayout
 from chandlery.controller.planes.local.plane import LocalPlane, remove_tree
-from chandlery.controller.planes.logins import ADMIN, logins_of
+from chandlery.controller.planes.logins import ADMIN_LOGIN, list_logins
 from tests.helpers import catalog
 
 
@@ -38,11 +38,11 @@ class Machine:
             deletion_policy="Delete",
             settings=settings,
         )
-        secrets = new_secrets("db", [ADMIN, *self.server.roles])
+        secrets = generate_secrets("db", [ADMIN_LOGIN, *self.server.roles])
         for name in users:
-            role = USER_ROLE + name
-            secrets |= passwords.facts(
-                role, role=role, username=name, password=f"of-{name}", access=Access.READ_WRITE
+            role = USER_ROLE_PREFIX + name
+            secrets |= passwords.login_entries(
+                role, role=role, username=name, password=f"of-{name}", access=UserAccess.READ_WRITE
             )
         plan = catalog.plan(f"{self.family}-development").spec
         identity = EngineId("shop", "db", str(next(self.numbers)))
@@ -52,17 +52,17 @@ class Machine:
     def service(self, database="app", backup=None, users=(), **settings):
         """Yields a running service: an empty one, or one restored from `backup`."""
         engine = self.engine(database, users, settings)
-        ensure(self.server.toolsets(engine))
-        layout = Layout(self.plane, engine)
+        ensure_installed(self.server.toolsets(engine))
+        layout = EngineLayout(self.plane, engine)
         try:
             whole = layout.root / "incoming" / "whole"
-            order = jobs.Order(self.family, engine, whole, "incoming", backup)
-            jobs.carry_out(order, self.server, self.plane)
+            order = jobs.LocalJobSpec(self.family, engine, whole, "incoming", backup)
+            jobs.run_job(order, self.server, self.plane)
             whole.rename(layout.make_engine_folder(layout.member_folder(1)) / "data")
             layout.write_tls_files()
-            with jobs._running(self.server, layout):
+            with jobs._scratch_server(self.server, layout):
                 self.server.reconcile(layout)
-                self.server.apply_logins(layout, logins_of(layout, self.server.roles))
+                self.server.apply_logins(layout, list_logins(layout, self.server.roles))
                 yield Service(self, layout)
         finally:
             remove_tree(layout.root)
@@ -74,7 +74,7 @@ class Service:
         self.family = machine.family
 
     def password(self, role):
-        return password(self.layout.engine, role)
+        return get_password(self.layout.engine, role)
 
     def connect(self, username="app", secret=None, **options):
         return pymysql.connect(
@@ -100,5 +100,5 @@ class Service:
     def back_up(self):
         machine, engine = self.machine, self.layout.engine
         target = machine.plane.prepare_backup(engine.id, f"backup-{next(machine.numbers)}")
-        jobs.carry_out(jobs.Order(self.family, engine, target), self.server, machine.plane)
+        jobs.run_job(jobs.LocalJobSpec(self.family, engine, target), self.server, machine.plane)
         return target

@@ -7,12 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pymysql
 import pytest
 
-from chandlery.adapters.files import size_of
+from chandlery.adapters.files import folder_size
 from chandlery.contract.quantities import MIB
 from chandlery.controller.families.mariadb.local import server as mariadb
 from chandlery.controller.planes.interface import DriverError
 from chandlery.controller.planes.local import backups
-from chandlery.controller.planes.logins import ADMIN
+from chandlery.controller.planes.logins import ADMIN_LOGIN
 from tests.conformance import awkward
 from tests.helpers.waiting import eventually
 from tests.mysql import stored_programs
@@ -65,9 +65,9 @@ def test_whatever_worked_in_the_source_works_in_the_copy_for_its_own_logins(
     programs, calls = stored_programs.BY_FAMILY[machine.family]
     special, query = _OF_FAMILY[machine.family]
     source.ask(*programs, *_BROKEN_VIEWS, *special, *making)
-    source.ask("CREATE DEFINER = etl VIEW of_etl AS SELECT id FROM orders", username=ADMIN)
+    source.ask("CREATE DEFINER = etl VIEW of_etl AS SELECT id FROM orders", username=ADMIN_LOGIN)
     backup = source.back_up()
-    assert size_of(backup) < 10 * MIB
+    assert folder_size(backup) < 10 * MIB
     asked = (*queries, query, "SELECT * FROM of_etl", *calls)
     expected = [Counter(source.ask(each)) for each in asked]
     assert len(source.ask(query)) == 2
@@ -85,11 +85,15 @@ def test_whatever_worked_in_the_source_works_in_the_copy_for_its_own_logins(
         )
 
         accounts = "SELECT user FROM mysql.user WHERE user NOT LIKE '%.%' ORDER BY 1"
-        assert copy.ask(accounts, username=ADMIN) == (("app",), (ADMIN,), ("readonly",))
-        for username, role in (("app", "owner"), ("readonly", "readonly"), (ADMIN, ADMIN)):
+        assert copy.ask(accounts, username=ADMIN_LOGIN) == (("app",), (ADMIN_LOGIN,), ("readonly",))
+        for username, role in (
+            ("app", "owner"),
+            ("readonly", "readonly"),
+            (ADMIN_LOGIN, ADMIN_LOGIN),
+        ):
             with pytest.raises(pymysql.Error, match="Access denied"):
                 copy.connect(username, source.password(role))
-        databases = {name for (name,) in copy.ask("SHOW DATABASES", username=ADMIN)}
+        databases = {name for (name,) in copy.ask("SHOW DATABASES", username=ADMIN_LOGIN)}
         assert databases == {database, "information_schema", "mysql", "performance_schema", "sys"}
         assert len(copy.ask("SHOW GRANTS")) == 2
 
@@ -146,16 +150,18 @@ def test_a_logical_backup_of_an_earlier_release_restores(machine, source, databa
     source.ask(*programs)
     draft = machine.plane.prepare_backup(source.layout.engine.id, f"draft-{database}")
     shutil.copytree(stored_programs.LOGICAL / f"{machine.family}-local", draft)
-    backups.seal(draft, backup := draft.with_name(f"logical-{database}"))
+    backups.finalize(draft, backup := draft.with_name(f"logical-{database}"))
     with machine.service(database, backup) as copy:
         assert [copy.ask(each) for each in calls] == [source.ask(each) for each in calls]
 
 
 @pytest.mark.parametrize("machine", ["mariadb"], indirect=True)
 def test_without_its_backup_program_mariadb_runs_and_says_what_to_install(source, monkeypatch):
-    found = mariadb.system_program
+    found = mariadb.find_system_program
     monkeypatch.setattr(
-        mariadb, "system_program", lambda name: None if name == "mariadb-backup" else found(name)
+        mariadb,
+        "find_system_program",
+        lambda name: None if name == "mariadb-backup" else found(name),
     )
     assert "mariadb-backup" not in source.server.system_programs
     assert source.server.command(source.layout, 1, [])

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 import pymysql
 import pytest
 
-from chandlery.adapters.tools import system_program
+from chandlery.adapters.tools import find_system_program
 from tests.conformance.conftest import Subject
 from tests.helpers import manifests
 from tests.helpers.waiting import eventually
@@ -15,7 +15,7 @@ pytestmark = pytest.mark.long
 
 @pytest.mark.parametrize("family", ["mariadb", "mysql"])
 def test_at_its_connection_limit_it_says_so_and_every_operation_works(stack, admin, family):
-    if family == "mariadb" and not system_program("mariadb-backup"):
+    if family == "mariadb" and not find_system_program("mariadb-backup"):
         pytest.skip("This system has no mariadb-backup. scripts/test installs it on Debian.")
     db = Subject(stack, family)
     try:

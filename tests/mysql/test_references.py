@@ -2,11 +2,18 @@
 
 import pytest
 
-from chandlery.controller.families.mysql.restore.definitions import Definition
-from chandlery.controller.families.mysql.restore.references import Ambiguous, Renaming, Sql
-from chandlery.controller.families.mysql.restore.rename import CannotRename, renamed
+from chandlery.controller.families.mysql.restore.definitions import ObjectDefinition
+from chandlery.controller.families.mysql.restore.references import (
+    AmbiguousReferenceError,
+    DatabaseRename,
+    ParsedSql,
+)
+from chandlery.controller.families.mysql.restore.rename import (
+    DatabaseRenameError,
+    rewrite_definitions,
+)
 
-RENAMING = Renaming("app", "copy")
+RENAMING = DatabaseRename("app", "copy")
 
 
 @pytest.mark.parametrize(
@@ -39,7 +46,7 @@ RENAMING = Renaming("app", "copy")
 )
 def test_only_the_database_gets_the_new_name(text):
     for spelling in ("app", "`app`"):
-        before = Sql(text.replace("§", spelling), "")
+        before = ParsedSql(text.replace("§", spelling), "")
         assert before.rename_database(RENAMING) == text.replace("§", "`copy`")
 
 
@@ -63,7 +70,7 @@ def test_only_the_database_gets_the_new_name(text):
     ],
 )
 def test_quotes_mean_what_the_mode_and_the_statement_make_them(mode, before, after):
-    assert Sql(before, mode).rename_database(RENAMING) == after
+    assert ParsedSql(before, mode).rename_database(RENAMING) == after
 
 
 @pytest.mark.parametrize(
@@ -79,12 +86,14 @@ def test_quotes_mean_what_the_mode_and_the_statement_make_them(mode, before, aft
     ],
 )
 def test_a_name_that_may_or_may_not_be_the_database_is_refused(text):
-    with pytest.raises(Ambiguous):
-        Sql(text, "").rename_database(RENAMING)
+    with pytest.raises(AmbiguousReferenceError):
+        ParsedSql(text, "").rename_database(RENAMING)
 
 
 def routine(kind, name, text):
-    return Definition(kind, name, "app@%", text, "", "UTC", "utf8mb4", "utf8mb4_bin", None, None)
+    return ObjectDefinition(
+        kind, name, "app@%", text, "", "UTC", "utf8mb4", "utf8mb4_bin", None, None
+    )
 
 
 @pytest.mark.parametrize(
@@ -102,6 +111,6 @@ def test_a_string_that_another_routine_may_run_is_refused(kind, text):
         routine("PROCEDURE", "through", "CALL run(text)"),
         routine("PROCEDURE", "apart", "INSERT INTO log VALUES ('DELETE FROM app.t')"),
     ]
-    assert renamed(others, RENAMING) == others
-    with pytest.raises(CannotRename, match="`source` cannot be carried over"):
-        renamed([*others, routine(kind, "source", text)], RENAMING)
+    assert rewrite_definitions(others, RENAMING) == others
+    with pytest.raises(DatabaseRenameError, match="`source` cannot be carried over"):
+        rewrite_definitions([*others, routine(kind, "source", text)], RENAMING)

@@ -7,8 +7,8 @@ from zoneinfo import ZoneInfo
 import pymysql
 import pytest
 
-from chandlery.controller.planes.local.server import Unreachable
-from chandlery.controller.planes.logins import logins_of
+from chandlery.controller.planes.local.server import ServerUnreachableError
+from chandlery.controller.planes.logins import list_logins
 from tests.helpers.waiting import eventually
 
 pytestmark = pytest.mark.slow
@@ -45,7 +45,7 @@ def test_named_time_zones_agree_with_the_tz_database(source):
 
 def test_our_own_work_goes_on_while_tenants_have_every_connection(source):
     server, layout = source.server, source.layout
-    logins = logins_of(layout, server.roles)
+    logins = list_logins(layout, server.roles)
     assert not server.reconcile(layout).at_connection_limit
     with every_connection_of(source):
         eventually(lambda: server.reconcile(layout).at_connection_limit)
@@ -55,7 +55,7 @@ def test_our_own_work_goes_on_while_tenants_have_every_connection(source):
             try:
                 server.apply_logins(layout, [replace(each, password="next") for each in logins])
                 server.log_in(layout, "app", "next")
-                with pytest.raises(Unreachable, match="Access denied"):
+                with pytest.raises(ServerUnreachableError, match="Access denied"):
                     server.log_in(layout, "app", source.password("owner"))
             finally:
                 server.apply_logins(layout, logins)

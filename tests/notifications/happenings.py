@@ -6,10 +6,10 @@ from django.utils import timezone
 
 from chandlery.contract.kinds.service_status import ServiceCondition, ServicePhase
 from chandlery.core.accounts.models import Project
-from chandlery.core.accounts.sealing import sealed
+from chandlery.core.accounts.sealing import encrypt
 from chandlery.core.audit.models import Event
 from console.notifications import intake, outbox
-from console.notifications.channels.webhook import new_secret
+from console.notifications.channels.webhook import generate_signing_secret
 from console.notifications.models import Webhook
 from console.notifications.topics import WEBHOOK_TOPICS
 from tests.helpers import catalog, manifests
@@ -17,9 +17,9 @@ from tests.helpers import catalog, manifests
 
 def work():
     """One round of what the worker does."""
-    intake.catch_up()
-    for lane in outbox.lanes_to_serve():
-        outbox.serve(lane)
+    intake.process_new_events()
+    for lane in outbox.list_ready_lanes():
+        outbox.process_lane(lane)
 
 
 def webhook(url, namespace="acme-shop", **fields):
@@ -28,10 +28,10 @@ def webhook(url, namespace="acme-shop", **fields):
         "name": "Pager",
         "format": "standard",
         "topics": list(WEBHOOK_TOPICS),
-        "sealed_secret": sealed(new_secret()),
+        "sealed_secret": encrypt(generate_signing_secret()),
     }
     project = Project.objects.get(namespace=namespace) if namespace else None
-    return Webhook.objects.create(sealed_url=sealed(url), project=project, **defaults | fields)
+    return Webhook.objects.create(sealed_url=encrypt(url), project=project, **defaults | fields)
 
 
 def ago(**span):

@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from chandlery.adapters import guarded_http
 from chandlery.core.accounts.models import Project
-from chandlery.core.accounts.sealing import sealed
+from chandlery.core.accounts.sealing import encrypt
 from chandlery.core.audit.models import Event
 from console.notifications import intake, outbox
 from console.notifications.channels.webhook import send
@@ -130,7 +130,7 @@ def test_a_failure_is_retried_ever_later_as_the_same_message_and_then_given_up(o
     work()
     while (delivery := calls().get()).next_attempt_at:
         waits.append(delivery.next_attempt_at - delivery.last_attempt_at)
-        assert outbox.lanes_to_serve() == []
+        assert outbox.list_ready_lanes() == []
         skip_the_wait()
         work()
     assert (delivery.state, len(receiver.calls)) == ("failed", 9)
@@ -158,8 +158,8 @@ def test_what_an_old_url_answers_says_nothing_of_the_new_one(orders, receiver):
     as_the_worker_read_it = webhook(receiver.url)
     receiver.status = 410
     orders.ask()
-    intake.catch_up()
-    Webhook.objects.update(sealed_url=sealed(f"{receiver.url}/moved"))
+    intake.process_new_events()
+    Webhook.objects.update(sealed_url=encrypt(f"{receiver.url}/moved"))
     assert send(calls().get(), as_the_worker_read_it).state == "failed"
     assert Webhook.objects.values_list("paused", "problem").get() == (False, "")
 
@@ -167,7 +167,7 @@ def test_what_an_old_url_answers_says_nothing_of_the_new_one(orders, receiver):
 def test_what_waits_is_dropped_when_its_webhook_is_paused(orders, receiver):
     paused = webhook(receiver.url, "")
     orders.ask()
-    intake.catch_up()
+    intake.process_new_events()
     Webhook.objects.filter(id=paused.id).update(paused=True)
     work()
     assert (receiver.calls, {each.state for each in calls()}) == ([], {"dropped"})
@@ -176,7 +176,7 @@ def test_what_waits_is_dropped_when_its_webhook_is_paused(orders, receiver):
 def test_a_deleted_project_s_webhooks_go_with_it(orders, receiver):
     webhook(receiver.url)
     orders.ask()
-    intake.catch_up()
+    intake.process_new_events()
     Project.objects.get(namespace="acme-shop").delete()
     orders.become("Failed")
     work()
@@ -186,10 +186,10 @@ def test_a_deleted_project_s_webhooks_go_with_it(orders, receiver):
 def test_an_attempt_that_died_with_its_worker_is_made_again(orders, receiver, monkeypatch):
     hook = webhook(receiver.url)
     orders.ask()
-    intake.catch_up()
+    intake.process_new_events()
     with monkeypatch.context() as dying, pytest.raises(SystemExit):  # noqa: PT012
         dying.setattr(guarded_http, "post", lambda *_: sys.exit())
-        outbox.serve(hook.id)
+        outbox.process_lane(hook.id)
     work()
     assert (calls().get().state, receiver.calls) == ("sending", [])
     skip_the_wait()
@@ -211,7 +211,7 @@ def test_the_status_tells_a_silent_worker_and_what_it_leaves_undone(orders, rece
     assert worker_health().state == "bad"
     webhook(receiver.url)
     orders.ask()
-    intake.catch_up()
+    intake.process_new_events()
     assert (worker_health().state, webhook_health().state) == ("good", "good")
     long_ago = timezone.now() - timedelta(minutes=10)
     Bookmark.objects.update(looked_at=long_ago)
@@ -234,18 +234,20 @@ def test_stalled_webhooks_take_only_their_share_of_threads_and_mail_goes_on(
     transactional_db, orders, receiver, mailoutbox, settings
 ):
     def serve(lane):
-        outbox.serve(lane)
+        outbox.process_lane(lane)
         connections.close_all()
 
     threads = settings.CELERY_WORKER_CONCURRENCY
     hooks = [webhook(receiver.url).id for _ in range(threads + 1)]
     receiver.stall()
     orders.ask()
-    intake.catch_up()
+    intake.process_new_events()
     with ThreadPoolExecutor(threads) as pool:
-        list(map(pool.submit, repeat(serve), [*hooks, outbox.MAIL]))
-        eventually(lambda: len(mailoutbox) == 2 and len(receiver.calls) == outbox.WEBHOOKS_AT_ONCE)
-        assert calls().filter(state="sending").count() == outbox.WEBHOOKS_AT_ONCE
+        list(map(pool.submit, repeat(serve), [*hooks, outbox.MAIL_LANE]))
+        eventually(
+            lambda: len(mailoutbox) == 2 and len(receiver.calls) == outbox.MAX_CONCURRENT_WEBHOOKS
+        )
+        assert calls().filter(state="sending").count() == outbox.MAX_CONCURRENT_WEBHOOKS
         receiver.released.set()
     work()
     assert calls().filter(state="delivered").count() == len(receiver.calls) == len(hooks)

@@ -5,13 +5,13 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from chandlery.core.accounts.commands.guard import operator
-from chandlery.core.accounts.commands.tokens import Terms, make_personal_token
+from chandlery.core.accounts.commands.guard import command_line_origin
+from chandlery.core.accounts.commands.tokens import TokenOptions, create_personal_token
 from chandlery.core.accounts.models import Membership, Project, Token, User
 from chandlery.core.audit.models import Event
-from chandlery.core.audit.record import audited
+from chandlery.core.audit.record import audit_action
 from console.notifications import credentials
-from console.notifications.queries import notices_of
+from console.notifications.queries import list_notices
 from tests.notifications.happenings import webhook, work
 
 
@@ -21,9 +21,9 @@ def told(pages, mailoutbox):
 
     def after(days=0):
         for _ in range(2):
-            credentials.warn(timezone.now() + timedelta(days=days))
+            credentials.record_warnings(timezone.now() + timedelta(days=days))
             work()
-        belled = sorted(who for who, user in pages.users.items() for _ in notices_of(user))
+        belled = sorted(who for who, user in pages.users.items() for _ in list_notices(user))
         assert sorted(each.to[0].partition("@")[0] for each in mailoutbox) == belled
         return belled
 
@@ -31,11 +31,13 @@ def told(pages, mailoutbox):
 
 
 def test_a_personal_token_s_holder_is_told_a_week_before(pages, told, mailoutbox):
-    make_personal_token(operator(), pages.users["viewer"], Terms("Laptop", days=90))
+    create_personal_token(
+        command_line_origin(), pages.users["viewer"], TokenOptions("Laptop", days=90)
+    )
     assert told(82) == []
     assert told(84) == told(89) == ["viewer"]
     assert "Your token Laptop (chy_" in mailoutbox[0].body
-    client, notice = pages.client("viewer"), notices_of(pages.users["viewer"]).get()
+    client, notice = pages.client("viewer"), list_notices(pages.users["viewer"]).get()
     assert client.get(f"/notifications/{notice.id}/").url == "/account/tokens/"
 
 
@@ -66,7 +68,9 @@ def test_a_kubeconfig_s_holder_is_told_unless_it_was_revoked(told):
 
 def test_a_project_s_managers_are_told_that_a_webhook_s_owner_left(pages, told, mailoutbox):
     hook = webhook("https://hooks.demo.example/", owner=pages.users["developer"])
-    with audited(operator(), "member.remove", "acme-shop", "developer@demo.example"):
+    with audit_action(
+        command_line_origin(), "member.remove", "acme-shop", "developer@demo.example"
+    ):
         Membership.objects.filter(user=pages.users["developer"]).delete()
     assert told() == ["tenant"]
     assert "developer@demo.example chose this webhook's URL" in mailoutbox[0].body
@@ -75,7 +79,7 @@ def test_a_project_s_managers_are_told_that_a_webhook_s_owner_left(pages, told, 
 
 def test_providers_are_told_of_their_own_webhooks(pages, told):
     webhook("https://hooks.demo.example/", "", owner=pages.users["provider2"])
-    with audited(operator(), "user.deactivate", name="provider2@demo.example"):
+    with audit_action(command_line_origin(), "user.deactivate", name="provider2@demo.example"):
         User.objects.filter(email="provider2@demo.example").update(is_active=False)
     assert told() == ["provider"]
 

@@ -67,7 +67,7 @@ def test_mail_waits_for_a_server_that_is_down(orders, mailpit):
 
 def test_the_status_counts_password_links_too(pages, mailpit):
     letters.queue_password_link(pages.users["tenant"])
-    letters.send_due()
+    letters.send_due_emails()
     assert mail_health().state == "warn"
     assert mail_health().summary.startswith("1 message waits")
 

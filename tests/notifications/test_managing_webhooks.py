@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from chandlery.core.audit.models import Event
 from chandlery.core.ui.forms import new_request_key
-from console.notifications.channels.webhook import OLD_SECRET_SIGNS_FOR
+from console.notifications.channels.webhook import OLD_SECRET_GRACE_PERIOD
 from console.notifications.models import Delivery, Webhook
 from tests.helpers.together import together
 from tests.notifications.happenings import webhook, work
@@ -111,7 +111,7 @@ def test_the_old_secret_signs_for_a_day_more(tenant_client, pager, receiver):
     form = key()
     for _ in range(2):
         secret = secret_on(tenant_client.post(f"{PAGER}rotate/", form, follow=True))
-    for made_at in (timezone.now(), timezone.now() - OLD_SECRET_SIGNS_FOR):
+    for made_at in (timezone.now(), timezone.now() - OLD_SECRET_GRACE_PERIOD):
         Webhook.objects.update(secret_made_at=made_at)
         tenant_client.post(f"{PAGER}test/", key())
         work()

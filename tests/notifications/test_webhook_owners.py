@@ -3,9 +3,9 @@
 import pytest
 from django.urls import reverse
 
-from chandlery.core.accounts.commands.guard import operator
+from chandlery.core.accounts.commands.guard import command_line_origin
 from chandlery.core.accounts.models import Membership, User
-from chandlery.core.audit.record import audited
+from chandlery.core.audit.record import audit_action
 from chandlery.core.ui.forms import new_request_key
 from console.notifications.models import Webhook
 from tests.notifications.happenings import webhook, work
@@ -41,7 +41,9 @@ def test_the_page_says_why_it_is_paused_and_whoever_resumes_it_takes_it_over(
     form = {"name": "Pager", "url": receiver.url, "format": "standard", "topics": ["decided"]}
     form["request_key"] = new_request_key()
     page = pages.client("developer").post(f"{LIST}new/", form).url
-    with audited(operator(), "member.remove", "acme-shop", "developer@demo.example"):
+    with audit_action(
+        command_line_origin(), "member.remove", "acme-shop", "developer@demo.example"
+    ):
         Membership.objects.filter(user=pages.users["developer"]).delete()
     work()
     client = pages.client("tenant")

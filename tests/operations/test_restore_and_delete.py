@@ -5,7 +5,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from chandlery.adapters.tools import system_program
+from chandlery.adapters.tools import find_system_program
 from tests.cli.client.test_main_job import Terminal
 from tests.conformance.clients import CLASSES
 from tests.controller.test_backups_and_deletion import left_by
@@ -162,7 +162,7 @@ _LONG = ("valkey", "valkey-ha", "mysql", "mariadb")
 )
 def test_deleting_a_kept_engines_user_ends_its_login(stack, tenant, admin, class_name):
     plan, client = CLASSES[class_name]
-    if not all(map(system_program, client.needs)):
+    if not all(map(find_system_program, client.needs)):
         pytest.skip(f"This system has no {client.needs[0]}.")
     parameters = {"database": "other_name"} if "database" in client.renamed else {}
     service = manifests.service(manifests.unique("kept"), plan, parameters=parameters)

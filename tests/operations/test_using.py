@@ -10,8 +10,8 @@ import urllib3
 from playwright.sync_api import expect
 
 from chandlery.adapters.home import Home
-from chandlery.adapters.telemetry import Door
-from chandlery.adapters.tools import system_program
+from chandlery.adapters.telemetry import TelemetryEndpoint
+from chandlery.adapters.tools import find_system_program
 from chandlery.controller.families.postgresql.blueprint import BLUEPRINT
 from tests.helpers import manifests, postgres
 from tests.helpers.kubectl import at
@@ -52,7 +52,7 @@ def test_the_connect_cards_own_lines_take_data_out_and_bring_it_in(lab, tmp_path
     assert (lab.sql("SELECT place FROM items"), lab.is_whole()) == ("[1,2]", True)
 
 
-@pytest.mark.skipif(not system_program("pgbouncer"), reason="This system has no PgBouncer.")
+@pytest.mark.skipif(not find_system_program("pgbouncer"), reason="This system has no PgBouncer.")
 def test_the_pooled_endpoint_shares_connections_and_follows_a_rotation(lab, stack):
     tenant = lab.tenant
     lab.declare(pooler={"enabled": True, "readOnly": True})
@@ -118,7 +118,7 @@ def test_an_edit_that_failed_is_tried_once_more_when_retry_names_it(lab):
 
 
 def test_metrics_and_logs_are_served_only_with_the_consoles_token(lab, stack):
-    door = Door.for_home(Home(stack.home))
+    door = TelemetryEndpoint.for_home(Home(stack.home))
     url = f"http://{door.host}:{door.port}/metrics"
     asked = {"namespace": "acme-shop", "name": lab.name, "period": "hour"}
 

@@ -7,14 +7,14 @@ from dataclasses import replace
 import psycopg
 
 from chandlery.adapters.home import Home
-from chandlery.adapters.tools import ETCD, ensure
+from chandlery.adapters.tools import ETCD, ensure_installed
 from chandlery.controller import passwords
-from chandlery.controller.families.postgresql import LocalDriver, tools_for
+from chandlery.controller.families.postgresql import PostgresqlLocalDriver, tools_for
 from chandlery.controller.families.postgresql.local.connection import connect
-from chandlery.controller.families.postgresql.local.layout import Layout
-from chandlery.controller.planes.interface import Engine, EngineId, Source
+from chandlery.controller.families.postgresql.local.layout import PostgresqlLayout
+from chandlery.controller.planes.interface import BackupSource, Engine, EngineId
 from chandlery.controller.planes.local.plane import LocalPlane
-from chandlery.stack.daemon import supervised
+from chandlery.stack.daemon import run_supervisord
 from tests.helpers import catalog, manifests
 from tests.helpers.stack import open_folder
 from tests.helpers.waiting import eventually
@@ -25,8 +25,8 @@ class Machine:
         self.home, self._running = Home(folder), ExitStack()
 
     def start(self):
-        self._running.enter_context(supervised(self.home))
-        self.plane = LocalPlane("local", self.home, [LocalDriver])
+        self._running.enter_context(run_supervisord(self.home))
+        self.plane = LocalPlane("local", self.home, [PostgresqlLocalDriver])
         self.driver = self.plane.drivers["postgresql"]
 
     def stop(self):
@@ -48,7 +48,7 @@ class Service:
     """Takes the steps that the controller would."""
 
     def __init__(self, machine, plan="postgresql-development", release="17.10", **parameters):
-        ensure([ETCD, tools_for(release)])
+        ensure_installed([ETCD, tools_for(release)])
         self.machine, name = machine, manifests.unique("db")
         status = catalog.running(name, plan, parameters=parameters).status
         self.engine = Engine(
@@ -65,7 +65,7 @@ class Service:
 
     @property
     def layout(self):
-        return Layout(self.machine.plane, self.engine)
+        return PostgresqlLayout(self.machine.plane, self.engine)
 
     def observe(self):
         return self.driver.converge(self.engine)
@@ -94,7 +94,7 @@ class Service:
             port=self.layout.port(endpoint),
             dbname=parameters["database"],
             user=parameters["owner"] if role == "owner" else role,
-            password=password or self.engine.secrets[passwords.key_of(role)],
+            password=password or self.engine.secrets[passwords.secret_key(role)],
             sslmode="require",
             autocommit=True,
         )
@@ -108,14 +108,16 @@ class Service:
             return rows(connection, statement)
 
     def add_user(self, name, access):
-        secrets = {**self.engine.secrets, passwords.key_of(name): passwords.generate()}
+        secrets = {**self.engine.secrets, passwords.secret_key(name): passwords.generate()}
         self.engine = replace(self.engine, secrets=secrets)
-        assert self.driver.ensure_user(self.engine, name, secrets[passwords.key_of(name)], access)
+        assert self.driver.ensure_user(
+            self.engine, name, secrets[passwords.secret_key(name)], access
+        )
 
     def back_up(self):
         name = manifests.unique("backup")
         self.last_backup = eventually(lambda: self.driver.back_up(self.engine, name))
-        return Source(self.engine.id, name, self.engine.configuration.data_id)
+        return BackupSource(self.engine.id, name, self.engine.configuration.data_id)
 
     def restore(self, source, moment=None):
         data_id = str(uuid.uuid4())
@@ -123,7 +125,7 @@ class Service:
         return self.settle(data_id=data_id)
 
     def upgrade(self, release):
-        ensure([tools_for(release)])
+        ensure_installed([tools_for(release)])
         data_id = str(uuid.uuid4())
         self.settle(offline=True)
         eventually(lambda: self.driver.upgrade_data(self.engine, release, data_id))

@@ -3,12 +3,12 @@ from contextlib import ExitStack, suppress
 import psycopg
 import pytest
 
-from chandlery.adapters.tools import system_program
-from chandlery.contract.kinds.user import Access
+from chandlery.adapters.tools import find_system_program
+from chandlery.contract.kinds.user import UserAccess
 from tests.helpers.waiting import eventually
 
 
-@pytest.mark.skipif(not system_program("pgbouncer"), reason="scripts/test installs PgBouncer.")
+@pytest.mark.skipif(not find_system_program("pgbouncer"), reason="scripts/test installs PgBouncer.")
 def test_our_own_work_goes_on_while_pooled_and_direct_clients_hold_every_connection(new_service):
     service = new_service()
     pooled = service.engine.configuration.parameters | {
@@ -30,7 +30,7 @@ def test_our_own_work_goes_on_while_pooled_and_direct_clients_hold_every_connect
         seen = service.observe()
         assert (seen.serving, seen.missing) == (True, "")
         assert service.driver.set_password(service.engine, seen.credentials[1], "changed")
-        service.add_user("late", Access.READ_ONLY)
+        service.add_user("late", UserAccess.READ_ONLY)
         source = service.back_up()
         eventually(lambda: service.driver.drill(service.engine, source))
         assert service.driver.drop_user(service.engine, "late")

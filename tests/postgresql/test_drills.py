@@ -17,7 +17,7 @@ def history(service):
     """A backup, and the files of three segments that were archived after it."""
     service.sql("CREATE TABLE kept (n int)")
     source, files = service.back_up(), []
-    folder = archive.folder_of(service.machine.plane, service.engine.id, "")
+    folder = archive.archive_folder(service.machine.plane, service.engine.id, "")
     for _ in range(3):
         service.sql("INSERT INTO kept SELECT generate_series(1, 1000)")
         [(name,)] = service.as_superuser("SELECT pg_walfile_name(pg_switch_wal())")

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 from psycopg.errors import InsufficientPrivilege
 
-from chandlery.contract.kinds.user import Access
+from chandlery.contract.kinds.user import UserAccess
 from tests.helpers import postgres
 from tests.postgresql.engines import rows
 
@@ -23,8 +23,8 @@ WRITES = [
 
 @pytest.fixture(scope="module", autouse=True)
 def users(service):
-    service.add_user("reader", Access.READ_ONLY)
-    service.add_user("writer", Access.READ_WRITE)
+    service.add_user("reader", UserAccess.READ_ONLY)
+    service.add_user("writer", UserAccess.READ_WRITE)
 
 
 def assert_catalogs_are_closed(service, role):
@@ -79,9 +79,9 @@ def test_only_read_only_logins_cannot_write_outside_tables(service, statement):
 
 def test_a_user_that_is_made_read_only_can_no_longer_write(service):
     service.sql("CREATE TABLE notes (n int)")
-    service.add_user("demoted", Access.READ_WRITE)
+    service.add_user("demoted", UserAccess.READ_WRITE)
     [(own,)] = service.sql("INSERT INTO notes VALUES (1); SELECT lo_create(0)", "demoted")
-    service.add_user("demoted", Access.READ_ONLY)
+    service.add_user("demoted", UserAccess.READ_ONLY)
     for statement in ("DELETE FROM notes", f"SELECT lo_put({own}, 0, 'a')"):
         with pytest.raises(InsufficientPrivilege):
             service.sql(statement, "demoted")
@@ -109,7 +109,7 @@ def test_the_owners_dump_holds_nothing_that_only_a_superuser_could_restore(servi
 def test_an_earlier_releases_backup_loses_the_built_in_groups_and_keeps_its_tables(new_service):
     old = new_service()
     old.settle()
-    old.add_user("writer", Access.READ_WRITE)
+    old.add_user("writer", UserAccess.READ_WRITE)
     old.as_superuser(
         """ALTER EXTENSION plpgsql DROP EVENT TRIGGER chandlery_grants;
         DROP FUNCTION chandlery_grants, chandlery_grant CASCADE;
@@ -122,7 +122,7 @@ def test_an_earlier_releases_backup_loses_the_built_in_groups_and_keeps_its_tabl
     old.sql("ALTER DATABASE app SET default_transaction_read_only = on")
     assert old.sql("SELECT count(*) > 0 FROM pg_authid", "readonly") == [(True,)]
     old.restore(old.back_up())
-    old.add_user("writer", Access.READ_WRITE)
+    old.add_user("writer", UserAccess.READ_WRITE)
     assert_catalogs_are_closed(old, "readonly")
     assert_catalogs_are_closed(old, "writer")
     old.sql("SET transaction_read_only = off; INSERT INTO shop.orders DEFAULT VALUES", "writer")

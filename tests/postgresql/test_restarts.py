@@ -2,10 +2,10 @@
 
 import pytest
 
-from chandlery.adapters.tools import ensure
-from chandlery.controller.families.postgresql import renew_member_scripts, tools_for
+from chandlery.adapters.tools import ensure_installed
+from chandlery.controller.families.postgresql import tools_for, update_member_scripts
 from chandlery.controller.families.postgresql.blueprint import BLUEPRINT
-from chandlery.controller.families.postgresql.local.sql import probe
+from chandlery.controller.families.postgresql.local.sql import probe_primary
 from tests.helpers.waiting import eventually
 
 FILL = "CREATE UNLOGGED TABLE cache AS SELECT generate_series(1, 1000) AS n"
@@ -44,9 +44,9 @@ def test_the_first_start_after_an_earlier_release_keeps_them_too(new_service):
     (service.layout.config / "patroni_script.py").write_text(
         "from patroni.__main__ import main\nif __name__ == '__main__': main()"
     )
-    renew_member_scripts(service.machine.home)
+    update_member_scripts(service.machine.home)
     service.machine.start()
-    eventually(lambda: probe(service.layout))
+    eventually(lambda: probe_primary(service.layout))
     assert service.sql(COUNT) == [(1000,)]
 
 
@@ -77,7 +77,7 @@ def test_a_primary_that_was_replaced_while_it_was_stopped_comes_back_as_a_replic
     service.machine.plane.supervisor.stop(service.layout.program_name("member-1"))
 
     def takes_writes_elsewhere():
-        primary = probe(service.layout)
+        primary = probe_primary(service.layout)
         return primary and primary.port != service.layout.member_port(1)
 
     eventually(takes_writes_elsewhere)
@@ -94,7 +94,7 @@ def test_a_minor_upgrade_keeps_unlogged_rows_and_updates_extensions(new_service)
     service = new_service(release="17.9")
     service.settle()
     service.sql(f"{FILL}; CREATE EXTENSION citext VERSION '1.4'")
-    ensure([tools_for("17.10")])
+    ensure_installed([tools_for("17.10")])
     service.settle(engine_version="17.10")
     assert (service.sql(COUNT), service.sql(NOT_CURRENT_OR_NOT_OWNED)) == ([(1000,)], [])
 

@@ -1,7 +1,7 @@
 import pytest
 
 from chandlery.adapters.go_templates.sandbox import SANDBOX
-from chandlery.contract.errors import Refused
+from chandlery.contract.errors import RefusedError
 
 ROW = {"uid": "Oak", "url": "https://a.io:8/x", "json": '{"a": {"b": [1, 2]}}', "n": "3", "e": ""}
 
@@ -60,6 +60,6 @@ def test_nothing_reads_the_machine_or_differs_between_passes(name):
     ],
 )
 def test_a_template_that_runs_away_fails_alone(source, cause):
-    with pytest.raises(Refused, match=cause):
+    with pytest.raises(RefusedError, match=cause):
         SANDBOX.render([source], ROW)
     assert SANDBOX.render(["{{ .uid }}"], ROW) == ["Oak"]

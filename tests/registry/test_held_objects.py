@@ -6,8 +6,8 @@ from chandlery.adapters.go_templates.sandbox import SANDBOX
 from chandlery.contract.kinds import TenantTemplate
 from chandlery.contract.meta import utc_now
 from chandlery.contract.rules.registry import sync
-from chandlery.contract.rules.registry.dropped import dropped_objects
-from chandlery.contract.rules.registry.rendering import tenant_spec
+from chandlery.contract.rules.registry.dropped import find_dropped_resources
+from chandlery.contract.rules.registry.rendering import render_tenant_spec
 from tests.helpers import manifests
 from tests.helpers.catalog import stored
 from tests.helpers.kubectl import at
@@ -24,8 +24,11 @@ WEB = entry("web", "Deployment", "apps/v1")
 def dropped(tenant, *entries, plan="web"):
     variables = row("oak", plan).variables("crm", "app")
     edited = TenantTemplate.parse(stored(template("app", "crm", manifests=list(entries))))
-    spec = tenant_spec(edited, variables, SANDBOX.render) | {"uid": "oak", "templateRef": "app"}
-    return [each.id for each in dropped_objects(tenant, spec, variables, SANDBOX.render)]
+    spec = render_tenant_spec(edited, variables, SANDBOX.render) | {
+        "uid": "oak",
+        "templateRef": "app",
+    }
+    return [each.id for each in find_dropped_resources(tenant, spec, variables, SANDBOX.render)]
 
 
 def named_in_body(name):
@@ -66,7 +69,7 @@ def test_deleting_one_template_of_many_is_held():
     rows = [row(f"r{n}") for n in range(10)]
     templates = [TenantTemplate.parse(stored(template(f"t{n}", "crm"))) for n in range(5)]
     existing = {name: t for each in templates for name, t in made(*rows, of=each).items()}
-    held = sync.hold(planned(rows, existing, templates[1:]), CRM, utc_now())
+    held = sync.check_removal_limit(planned(rows, existing, templates[1:]), CRM, utc_now())
     assert (held.count, held.of) == (10, 50)
 
 

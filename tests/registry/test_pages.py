@@ -6,15 +6,15 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from chandlery.contract.errors import Refused
+from chandlery.contract.errors import RefusedError
 from chandlery.contract.kinds import TenantRegistry
 from chandlery.core.accounts.models import Project
 from chandlery.core.audit.models import Event
 from console.notifications.models import Notice
 from console.registries.forms.registry import RegistryForm
-from console.registries.manifests import as_text, template_from
-from console.registries.settings import wanted_for
-from console.support.wording import words_for
+from console.registries.manifests import format_template_yaml, parse_template_yaml
+from console.registries.settings import build_desired_registry
+from console.support.wording import describe_event
 from tests.helpers import catalog
 from tests.notifications.happenings import webhook, work
 from tests.registry import mirrored
@@ -76,7 +76,9 @@ def test_admins_are_told_once_of_each_hold_and_each_run_of_failures(pages, recei
     ):
         pages.put(catalog.stored(registry, **changed["status"]))
     work()
-    assert [words_for(each).title for each in Event.objects.filter(name="crm").order_by("id")] == [
+    assert [
+        describe_event(each).title for each in Event.objects.filter(name="crm").order_by("id")
+    ] == [
         "Removals are held",
         "A registry's syncs are failing",
         "A registry syncs again",
@@ -132,10 +134,10 @@ def test_typed_values_stay_values_and_a_failing_entry_says_why(pages):
     ],
 )
 def test_a_faulty_template_is_refused_with_its_cause(old, new, told):
-    text = as_text(mirrored.template("app", "crm"))
-    assert template_from(f"\ufeff---\n{text}", "acme-shop", "crm").name == "app"
-    with pytest.raises(Refused, match=re.escape(told)):
-        template_from(text.replace(old, new), "acme-shop", "crm")
+    text = format_template_yaml(mirrored.template("app", "crm"))
+    assert parse_template_yaml(f"\ufeff---\n{text}", "acme-shop", "crm").name == "app"
+    with pytest.raises(RefusedError, match=re.escape(told)):
+        parse_template_yaml(text.replace(old, new), "acme-shop", "crm")
 
 
 def test_a_registrys_form_as_people_fill_it_in(pages):
@@ -147,7 +149,7 @@ def test_a_registrys_form_as_people_fill_it_in(pages):
         if form.is_valid():
             with form.catch_errors():
                 project = Project.objects.get(namespace="acme-shop")
-                return wanted_for(form.to_input(), project, "crm", before).spec
+                return build_desired_registry(form.to_input(), project, "crm", before).spec
         return " ".join(message for each in form.errors.values() for message in each)
 
     untidy = {"host": " DB.Shop.Example ", "table": "`customers`", "interval": "30 Seconds"}

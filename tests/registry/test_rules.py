@@ -5,16 +5,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from chandlery.adapters.go_templates.sandbox import SANDBOX
-from chandlery.contract.errors import Refused
+from chandlery.contract.errors import RefusedError
 from chandlery.contract.kinds import Tenant, TenantRegistry, TenantTemplate
 from chandlery.contract.meta import utc_now
 from chandlery.contract.rules.registry import sync
-from chandlery.contract.rules.registry.ignored_fields import keeping_live_values
-from chandlery.contract.rules.registry.readiness import standing_of
-from chandlery.contract.rules.registry.rendering import manifest_for, tenant_spec
-from chandlery.contract.rules.registry.rows import Row, active_rows
-from chandlery.contract.rules.registry.templates import in_order, template_problems
-from chandlery.contract.rules.registry.tracking import controlled_by
+from chandlery.contract.rules.registry.ignored_fields import preserve_ignored_fields
+from chandlery.contract.rules.registry.readiness import evaluate_readiness
+from chandlery.contract.rules.registry.rendering import render_manifest, render_tenant_spec
+from chandlery.contract.rules.registry.rows import RegistryRow, active_rows
+from chandlery.contract.rules.registry.templates import sort_by_dependencies, template_problems
+from chandlery.contract.rules.registry.tracking import controller_reference
 from tests.helpers.catalog import stored
 from tests.registry.customers import KEY, entry, registry, template
 
@@ -24,7 +24,7 @@ APP, B_APP = (TenantTemplate.parse(stored(template(name, "crm"))) for name in ("
 
 
 def row(uid, plan=""):
-    return Row(uid, "a.example", "1", {"plan": plan})
+    return RegistryRow(uid, "a.example", "1", {"plan": plan})
 
 
 def made(*rows, of=APP):
@@ -34,8 +34,8 @@ def made(*rows, of=APP):
                 "metadata": {
                     "name": f"{each.uid}-{of.name}",
                     "labels": {f"{KEY}registry": "crm"},
-                    "annotations": sync.marks_of(of, each),
-                    "ownerReferences": [controlled_by(CRM)],
+                    "annotations": sync.sync_annotations(of, each),
+                    "ownerReferences": [controller_reference(CRM)],
                 },
                 "spec": {"uid": each.uid, "templateRef": of.name},
             }
@@ -86,7 +86,7 @@ def test_two_rows_never_share_a_tenant():
 
 
 def test_a_sync_past_the_limit_is_refused_whole():
-    with pytest.raises(Refused, match="past 20,000"):
+    with pytest.raises(RefusedError, match="past 20,000"):
         planned([row(f"r{n}") for n in range(10_001)], {}, [APP, B_APP])
 
 
@@ -96,23 +96,29 @@ def test_a_sync_past_the_limit_is_refused_whole():
 )
 def test_over_a_quarter_and_more_than_three_is_held(existing, leaving, held):
     rows = [row(f"r{n}") for n in range(existing)]
-    assert bool(sync.hold(planned(rows[leaving:], made(*rows)), CRM, utc_now())) is held
+    assert (
+        bool(sync.check_removal_limit(planned(rows[leaving:], made(*rows)), CRM, utc_now())) is held
+    )
 
 
 def test_what_is_held_stays_held_as_the_table_grows():
     rows, crm = [row(f"r{n}") for n in range(40)], CRM.model_copy(deep=True)
-    crm.status.held_removals = sync.hold(planned([], made(*rows[:5])), crm, utc_now())
+    crm.status.held_removals = sync.check_removal_limit(
+        planned([], made(*rows[:5])), crm, utc_now()
+    )
     crm.status.observed_generation = crm.metadata.generation
-    assert sync.hold(planned(rows[5:], made(*rows)), crm, utc_now()).count == 5
+    assert sync.check_removal_limit(planned(rows[5:], made(*rows)), crm, utc_now()).count == 5
 
 
 def test_what_is_held_stays_held_when_the_registry_is_edited_but_for_its_limit():
     rows, crm = [row(f"r{n}") for n in range(40)], CRM.model_copy(deep=True)
-    crm.status.held_removals = sync.hold(planned([], made(*rows[:5])), crm, utc_now())
+    crm.status.held_removals = sync.check_removal_limit(
+        planned([], made(*rows[:5])), crm, utc_now()
+    )
     crm.metadata.generation, plan = 2, planned(rows[5:], made(*rows))
-    assert sync.hold(plan, crm, utc_now())
+    assert sync.check_removal_limit(plan, crm, utc_now())
     crm.spec.removal_limit.percent = 100
-    assert not sync.hold(plan, crm, utc_now())
+    assert not sync.check_removal_limit(plan, crm, utc_now())
 
 
 def test_tenants_from_a_sync_that_never_finished_do_not_make_removals_look_few():
@@ -121,24 +127,24 @@ def test_tenants_from_a_sync_that_never_finished_do_not_make_removals_look_few()
     for each in recent.values():
         each["metadata"]["creationTimestamp"] = f"{utc_now():%Y-%m-%dT%H:%M:%SZ}"
     plan, crm = planned(new, made(*old) | recent), CRM.model_copy(deep=True)
-    assert sync.hold(plan, crm, utc_now())
+    assert sync.check_removal_limit(plan, crm, utc_now())
     crm.status.last_sync_at = utc_now()
     plan = sync.plan_sync(crm, [APP], frozenset(), new, made(*old) | recent)
-    assert not sync.hold(plan, crm, utc_now())
+    assert not sync.check_removal_limit(plan, crm, utc_now())
 
 
 def test_an_invalid_templates_tenants_stay_and_do_not_make_removals_look_few():
     rows = [row(f"r{n}") for n in range(10)]
     plan = planned(rows[4:], made(*rows) | made(*rows, of=B_APP), [APP, B_APP], ["b-app"])
     assert {each["spec"]["templateRef"] for each in plan.removals} == {"app"}
-    assert sync.hold(plan, CRM, utc_now())
+    assert sync.check_removal_limit(plan, CRM, utc_now())
 
 
 def test_a_row_that_makes_too_large_a_tenant_is_refused_by_itself():
     source = entry("a", annotationsTemplate={"note": "{{ repeat 100 .plan }}"})
     owner = TenantTemplate.parse(template("app", "crm", configMaps=[source]))
-    with pytest.raises(Refused, match="512 KiB"):
-        tenant_spec(owner, row("oak", "é" * 10_000).variables("crm", "app"), SANDBOX.render)
+    with pytest.raises(RefusedError, match="512 KiB"):
+        render_tenant_spec(owner, row("oak", "é" * 10_000).variables("crm", "app"), SANDBOX.render)
 
 
 def spec_of(*entries):
@@ -165,7 +171,7 @@ def test_a_templates_fault_is_named_with_its_place(entries, cause):
 
 def test_entries_follow_what_they_depend_on():
     spec = spec_of(entry("c", dependIds=["b"]), entry("a"), entry("b", dependIds=["a"]))
-    assert [each.id for each in in_order(spec.entries)] == ["a", "b", "c"]
+    assert [each.id for each in sort_by_dependencies(spec.entries)] == ["a", "b", "c"]
 
 
 @given(st.text() | st.sampled_from(["{{ .uid }}", '"}, {"', "\n---\n", "{{"]))
@@ -174,9 +180,12 @@ def test_any_value_arrives_as_itself_and_changes_no_shape(value):
     source = entry("a", body=body, annotationsTemplate={"note": "{{ .plan }}"})
     variables = row("oak", value).variables("crm", "app")
     owner = TenantTemplate.parse(template("app", "crm", configMaps=[source]))
-    spec = tenant_spec(owner, variables, SANDBOX.render) | {"uid": "oak", "templateRef": "app"}
+    spec = render_tenant_spec(owner, variables, SANDBOX.render) | {
+        "uid": "oak",
+        "templateRef": "app",
+    }
     [named] = Tenant.parse({"metadata": {"name": "t"}, "spec": spec}).spec.entries
-    assert manifest_for(named, "shop", variables, SANDBOX.render) == {
+    assert render_manifest(named, "shop", variables, SANDBOX.render) == {
         "apiVersion": "v1",
         "kind": "ConfigMap",
         "metadata": {
@@ -202,14 +211,14 @@ def test_any_value_arrives_as_itself_and_changes_no_shape(value):
 )
 def test_a_name_that_no_object_could_have_is_not_taken_for_a_rename(kind, version, name, usable):
     [named] = spec_of(entry("a", kind, version, name, body={})).entries
-    with nullcontext() if usable else pytest.raises(Refused, match="cannot be a name"):
-        manifest_for(named, "shop", {}, SANDBOX.render)
+    with nullcontext() if usable else pytest.raises(RefusedError, match="cannot be a name"):
+        render_manifest(named, "shop", {}, SANDBOX.render)
 
 
 def test_ignored_fields_keep_what_is_live():
     desired = {"a": 1, "b": [{"n": "x", "v": 1}, {"n": "y", "v": 1}], "c": 1, "d": 1}
     live = {"a": 5, "b": [{"n": "x", "v": 7}, {"n": "y"}], "d": 9}
-    assert keeping_live_values(desired, live, ["$.a", "$.b[*].v", "$.c", "$.nowhere"]) == {
+    assert preserve_ignored_fields(desired, live, ["$.a", "$.b[*].v", "$.c", "$.nowhere"]) == {
         "a": 5,
         "b": [{"n": "x", "v": 7}, {"n": "y"}],
         "d": 1,
@@ -222,9 +231,9 @@ def test_an_ignored_field_follows_its_item_through_a_list(path):
         return {"pods": [{"name": name, "image": image} for name, image in images.items()]}
 
     live = pods(proxy="envoy", app="app:7")
-    assert keeping_live_values(pods(app="app:1"), live, [path]) == pods(app="app:7")
+    assert preserve_ignored_fields(pods(app="app:1"), live, [path]) == pods(app="app:7")
     longer = pods(log="vector", proxy="envoy", app="app:1")
-    assert keeping_live_values(longer, live, [path]) == pods(
+    assert preserve_ignored_fields(longer, live, [path]) == pods(
         log="vector", proxy="envoy", app="app:7"
     )
 
@@ -250,21 +259,21 @@ def test_an_ignored_field_follows_its_item_through_a_list(path):
 def test_only_replace_is_given_an_ignored_field_that_the_template_lacks(
     desired, live, path, replaced
 ):
-    assert keeping_live_values(desired, live, [path]) == desired
-    assert keeping_live_values(desired, live, [path], replacing=True) == {"spec": replaced}
+    assert preserve_ignored_fields(desired, live, [path]) == desired
+    assert preserve_ignored_fields(desired, live, [path], replacing=True) == {"spec": replaced}
 
 
 @pytest.mark.parametrize("path", ["$.stringData", "$.stringData.p", "$.stringData[*]"])
 def test_ignoring_a_secrets_text_leaves_its_other_keys_to_the_template(path):
     desired = {"data": {"ca": "new"}, "stringData": {"p": "first"}}
     live = {"kind": "Secret", "data": {"ca": "old", "p": "rotated"}}
-    kept = keeping_live_values(desired, live, [path], replacing=True)
+    kept = preserve_ignored_fields(desired, live, [path], replacing=True)
     assert (kept["data"], kept.get("stringData", {})) == ({"ca": "new", "p": "rotated"}, {})
 
 
 def test_an_index_names_no_key_of_a_map():
     desired, live = {"ports": {"0": {"a": 1}}}, {"ports": {"0": {"a": 2}}}
-    assert keeping_live_values(desired, live, ["$.ports[0].a"], replacing=True) == desired
+    assert preserve_ignored_fields(desired, live, ["$.ports[0].a"], replacing=True) == desired
 
 
 def condition(type_, status="True", **more):
@@ -309,4 +318,4 @@ ROLLING = SEEN | {"updatedReplicas": 1, "availableReplicas": 1}
 def test_readiness(kind, spec, status, state):
     live = dict(zip(("apiVersion", "kind"), kind.split(), strict=True))
     live |= {"metadata": {"generation": 2}, "spec": spec, "status": status}
-    assert standing_of(live)[0] == state
+    assert evaluate_readiness(live)[0] == state

@@ -7,9 +7,9 @@ import psycopg
 import pytest
 
 from chandlery.adapters import pki
-from chandlery.adapters.tables.query import Query
+from chandlery.adapters.tables.query import TableQuery
 from chandlery.adapters.tables.reader import read_table
-from chandlery.contract.errors import Refused
+from chandlery.contract.errors import RefusedError
 from tests.helpers import mysql_server, postgresql_server
 from tests.helpers.mysql_server import MysqlServer
 from tests.helpers.postgresql_server import PostgresqlServer
@@ -21,11 +21,11 @@ pytestmark = pytest.mark.slow
 
 def query(host, port, username, password, database, *, postgresql=False):
     login = host, port, username, password, database
-    return Query(postgresql, *login, None, TABLE, COLUMNS, "Preferred", "", [host])
+    return TableQuery(postgresql, *login, None, TABLE, COLUMNS, "Preferred", "", [host])
 
 
 def cause(asked, **changes):
-    with pytest.raises(Refused) as refused:
+    with pytest.raises(RefusedError) as refused:
         read_table(replace(asked, **changes))
     return str(refused.value)
 
@@ -55,7 +55,7 @@ def test_mysql_and_mariadb(family):
         assert "private address" in cause(asked, allowed_networks=[])
         verified = replace(asked, tls="VerifyFull", authority=server.authority.certificate)
         assert read_table(verified) == rows
-        assert "certificate" in cause(verified, authority=pki.new_authority("other").certificate)
+        assert "certificate" in cause(verified, authority=pki.create_ca("other").certificate)
 
 
 def test_postgresql():

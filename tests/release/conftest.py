@@ -1,6 +1,6 @@
 import pytest
 
-from chandlery.adapters.tools import ensure
+from chandlery.adapters.tools import ensure_installed
 from chandlery.controller.families.clickhouse.local import confinement
 from tests.helpers.broker import BROKER_NETWORKS, FOR_PROJECTS
 from tests.helpers.browser_fixtures import Browser, launched_chromium
@@ -33,6 +33,6 @@ def upgraded(pytestconfig):
             assert release.stop() == 0
             home.audit = release.query(AUDIT)
         # The release had no such programs, and `up` waits only a minute for existing services.
-        ensure([confinement.TOOLS])
+        ensure_installed([confinement.TOOLS])
         home.stack = today.start("--demo")
         yield home

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import pytest
 import urllib3
 
-from chandlery.adapters.tools import system_program
+from chandlery.adapters.tools import find_system_program
 from tests.brokers.market import Registered, bound
 from tests.conformance.clients import CLASSES
 from tests.conformance.conftest import Subject
@@ -96,7 +96,9 @@ class OldHome(ExitStack):
         self.subjects, self.backups, self.answers, self.users = {}, {}, {}, {}
         self.kept_by_class = {}
         classes = [
-            name for name, (_, client) in CLASSES.items() if all(map(system_program, client.needs))
+            name
+            for name, (_, client) in CLASSES.items()
+            if all(map(find_system_program, client.needs))
         ]
         with ThreadPoolExecutor(3) as pool:
             steps = [pool.submit(self._store_service, stack, name) for name in classes]
@@ -129,7 +131,7 @@ class OldHome(ExitStack):
         subject.write("later")
 
     def _store_replicated_postgresql(self):
-        pooler = {"pooler": {"enabled": bool(system_program("pgbouncer"))}}
+        pooler = {"pooler": {"enabled": bool(find_system_program("pgbouncer"))}}
         self.ledger = Database(
             self.tenant, self.provider, plan="postgresql-platform-ha", parameters=pooler
         )

@@ -62,7 +62,7 @@ def test_what_django_itself_refuses_is_a_problem_too(api, monkeypatch):
     wrong = api("put", ORDERS, {})
     assert refusal_in(wrong) == (405, "MethodNotAllowed")
     assert sorted(wrong["Allow"].split(", ")) == ["DELETE", "GET", "PATCH"]
-    monkeypatch.setattr("services.api.service_outputs.describe", lambda _: {}["s3cret"])
+    monkeypatch.setattr("services.api.service_outputs.describe_services", lambda _: {}["s3cret"])
     broken = api("get", ORDERS)
     assert refusal_in(broken) == (500, "InternalServerError")
     assert "s3cret" not in broken.text
@@ -160,12 +160,12 @@ def test_an_account_gets_so_many_requests_a_minute_over_all_its_tokens(
     api, pages, settings, monkeypatch
 ):
     settings.API_REQUESTS_PER_MINUTE, second = 2, Caller.of(pages, "tenant")
-    monkeypatch.setattr(rate.PerAccount, "clock", lambda _: 6015.5)
+    monkeypatch.setattr(rate.AccountRateThrottle, "clock", lambda _: 6015.5)
     assert [each("get", "/me").status_code for each in (api, second)] == [200, 200]
     refused = api("get", "/me")
     assert (refusal_in(refused), refused["Retry-After"]) == ((429, "TooManyRequests"), "45")
     assert Caller.of(pages, "viewer").get("/me")
-    monkeypatch.setattr(rate.PerAccount, "clock", lambda _: 6060)
+    monkeypatch.setattr(rate.AccountRateThrottle, "clock", lambda _: 6060)
     assert api.get("/me")
 
 
@@ -177,15 +177,15 @@ def test_a_key_is_free_again_after_a_refusal_and_is_one_tokens_own(api, pages, m
     # Withdrawn already, so that cancelling needs no cluster.
     withdrawn = {manifests.CANCEL: "true"}
     pages.put(fleet.request(fleet.service(), 4, withdrawn, name="grow"))
-    assert [repeats.REPLAYED in cancel(api) for _ in range(2)] == [False, True]
-    assert repeats.REPLAYED not in cancel(Caller.of(pages, "tenant"))
+    assert [repeats.REPLAYED_HEADER in cancel(api) for _ in range(2)] == [False, True]
+    assert repeats.REPLAYED_HEADER not in cancel(Caller.of(pages, "tenant"))
     assert refusal_in(cancel(api, "other")) == (422, "IdempotencyKeyReused")
 
     Receipt.objects.update(status=None)
-    monkeypatch.setattr(repeats, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(repeats, "WAIT_TIMEOUT_SECONDS", 0)
     assert refusal_in(cancel(api)) == (409, "RequestInProgress")
     Receipt.objects.update(status=200, claimed_at=timezone.now() - timedelta(hours=25))
-    assert (repeats.REPLAYED in cancel(api), Receipt.objects.count()) == (False, 1)
+    assert (repeats.REPLAYED_HEADER in cancel(api), Receipt.objects.count()) == (False, 1)
 
 
 def test_a_wrong_state_is_answered_with_all_the_right_ones(pages):

@@ -2,7 +2,7 @@
 
 from chandlery.core.audit.models import Event
 from chandlery.core.mirror.models import Binding, Policy
-from services.commands.access import version_of
+from services.commands.access import access_object_version
 from tests.helpers import workloads
 from tests.helpers.postgres import psql
 from tests.helpers.together import together
@@ -18,7 +18,7 @@ def test_a_binding_is_added_for_an_endpoint_and_removed_with_its_secret(console,
     assert "lowercase" in client.post(f"{TAB}/binding/new/", form | {"name": "My Reports"}).text
     client.post(f"{TAB}/binding/new/", form | {"name": "reports"})
     assert psql(tenant.secret("reports"), "SELECT user, pg_is_in_recovery()") == "readonly|t"
-    seen = version_of(Binding.objects.get(name="reports"))
+    seen = access_object_version(Binding.objects.get(name="reports"))
     client.post(f"{TAB}/binding/reports/remove/", {"seen": seen})
     tenant.until_gone({"kind": "Secret", "metadata": {"name": "reports", "namespace": "acme-shop"}})
 
@@ -49,12 +49,12 @@ def test_a_binding_is_given_a_workload_and_transforms_and_then_loses_them(
     shown = client.get(edit := f"{TAB}/binding/mounted/edit/").context["form"]
     assert {key: shown[key].value() for key in use} == use
 
-    client.post(edit, {"seen": version_of(row), "workload": name, "kind": "StatefulSet"})
+    client.post(edit, {"seen": access_object_version(row), "workload": name, "kind": "StatefulSet"})
     admin.until(
         shop, lambda s: "/etc/creds/mounted" in workloads.mounted(s["spec"]["template"], "jobs")
     )
     assert "login" not in tenant.secret("mounted")
-    client.post(edit, {"seen": version_of(Binding.objects.get(name="mounted"))})
+    client.post(edit, {"seen": access_object_version(Binding.objects.get(name="mounted"))})
     admin.until(shop, lambda stored: stored["spec"] == shop["spec"])
     admin("delete", "statefulset/" + name, "servicebinding/mounted", "--namespace=acme-shop")
 
@@ -99,13 +99,14 @@ def test_a_policy_is_made_once_and_a_stale_form_changes_nothing(console, tenant,
     own = form | {"role": "existing", "username": "postgres"}
     assert "not a login of your own" in client.post(f"{TAB}/policy/new/", own).text
 
-    edit = {"seen": version_of(row), "paused": "true", "days": ""}
+    edit = {"seen": access_object_version(row), "paused": "true", "days": ""}
     client.post(f"{TAB}/policy/{row.name}/edit/", edit)
     spec = tenant.find(row.manifest)["spec"]
     assert (spec["paused"], spec["rotationIntervalSeconds"]) == (True, 7 * 86400)
     assert "after you opened it" in client.post(f"{TAB}/policy/{row.name}/remove/", edit).text
     client.post(
-        f"{TAB}/policy/{row.name}/remove/", {"seen": version_of(Policy.objects.get(uid=row.uid))}
+        f"{TAB}/policy/{row.name}/remove/",
+        {"seen": access_object_version(Policy.objects.get(uid=row.uid))},
     )
     assert tenant.find(row.manifest) is None
     assert Event.objects.filter(action="policy.delete", outcome="done").count() == 1

@@ -12,7 +12,7 @@ from chandlery.core.accounts.models import Membership
 from chandlery.core.mirror import store
 from chandlery.core.mirror.models import Operation, Service
 from services.commands.comments import add_comment
-from services.forms.filters import SORTS
+from services.forms.filters import SORT_KEYS
 from tests.helpers import catalog, fleet
 
 SERVICE = "/p/acme-shop/services/orders/"
@@ -60,7 +60,7 @@ def whole_rows_read(client, url):
 def test_lists_are_counted_filtered_and_sorted_in_indexes_alone(pages, orders):
     client = pages.client("provider")
     for url in (
-        *(f"/fleet/?sort={each}&q=ord" for each in SORTS[::2]),
+        *(f"/fleet/?sort={each}&q=ord" for each in SORT_KEYS[::2]),
         "/fleet/?state=Ready&plan=postgresql-production&sort=-created",
         "/fleet/?organization=acme&sort=-since",
         "/fleet/?state=Unknown",
@@ -124,7 +124,7 @@ def test_the_mirror_stores_a_page_of_objects_with_as_many_queries_as_two(pages):
     for numbers in (range(2), range(2, 30)):
         made = [fleet.service(f"db-{number}") for number in numbers]
         with CaptureQueriesContext(connection) as queries:
-            store.put(Service, [catalog.whole(each) for each in made])
+            store.upsert(Service, [catalog.whole(each) for each in made])
         counts.append(len(queries))
     assert counts[0] == counts[1]
     assert Service.objects.count() == 30

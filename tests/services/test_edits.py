@@ -6,7 +6,7 @@ from html import unescape
 import pytest
 import yaml
 
-from chandlery.contract.meta import put_at
+from chandlery.contract.meta import set_path
 from chandlery.core.audit.models import Event
 from chandlery.core.mirror.models import Service
 from tests.helpers import manifests
@@ -166,7 +166,7 @@ def test_yaml_is_refused_as_the_api_server_or_the_controller_would_and_is_kept(
 def test_a_size_edited_in_yaml_points_to_its_operation(console, ledger, path, value, type_, title):
     editor = Editor(console, ledger, "yaml/edit")
     manifest = yaml.safe_load(editor.values["manifest"])
-    put_at(manifest["spec"], path, value)
+    set_path(manifest["spec"], path, value)
     [error] = editor.review(manifest=yaml.safe_dump(manifest)).context["form"].non_field_errors()
     assert error == (
         f"spec.{path} cannot be edited after creation. Request the operation “{title}” to change"

@@ -73,7 +73,7 @@ def test_a_set_is_previewed_service_by_service_and_has_a_limit(support, pages, m
         "The service already has 4 members. Choose another number.",
         "This plan is fixed at 1 member.",
     ]
-    monkeypatch.setattr("services.views.many.MOST_SERVICES", 1)
+    monkeypatch.setattr("services.views.many.MAX_SERVICES", 1)
     assert "too many at once" in client.get(url).text
 
 

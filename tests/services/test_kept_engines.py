@@ -2,11 +2,11 @@
 
 import pytest
 
-from chandlery.controller.reconcilers.retained import describe
+from chandlery.controller.reconcilers.retained import describe_engine
 from chandlery.core.audit.models import Event
 from chandlery.core.mirror import store
 from chandlery.core.mirror.models import Service
-from console.support.wording import words_for
+from console.support.wording import describe_event
 from tests.helpers import catalog, fleet, manifests
 from tests.helpers.rest import SHOP, Caller
 
@@ -18,7 +18,7 @@ def kept(pages):
     binding = manifests.binding(gone.manifest(), name="pr-1-owner", serviceUID=gone.uid)
     secret = {"name": "pr-1-owner", "namespace": "acme-shop"}
     pages.put(
-        fleet.left_by(gone) | {"status": {"kept": describe(gone).to_json()}},
+        fleet.left_by(gone) | {"status": {"kept": describe_engine(gone).to_json()}},
         catalog.stored(binding, secretRef=secret),
         catalog.whole(fleet.service("pr-1", port=25441)),
     )
@@ -87,4 +87,4 @@ def test_history_says_whether_the_engine_went(pages, policy, words):
     service = fleet.service(deletionPolicy=policy)
     pages.put(catalog.whole(service))
     store.remove(Service, [service.uid])
-    assert words in words_for(Event.objects.get(action="service.removed")).title
+    assert words in describe_event(Event.objects.get(action="service.removed")).title

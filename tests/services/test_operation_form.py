@@ -1,7 +1,7 @@
 import pytest
 
 from chandlery.controller.families.postgresql.blueprint import BLUEPRINT
-from services.forms.operation import ManyForm, OperationForm
+from services.forms.operation import BulkOperationForm, OperationForm
 from tests.helpers import catalog, fleet
 
 pytestmark = pytest.mark.django_db
@@ -43,7 +43,7 @@ def test_only_the_settings_that_were_changed_or_cleared_are_asked_for():
 
 def test_for_several_services_an_empty_setting_resets_nothing():
     sent = {"request_key": "a" * 32, "reason": "Slow.", "param_parameters_work_mem": "8MB"}
-    form = ManyForm(BLUEPRINT.operation("UpdateParameters"), sent)
+    form = BulkOperationForm(BLUEPRINT.operation("UpdateParameters"), sent)
     assert form.is_valid()
     assert form.build_request_for("uid").parameters == {"parameters": {"work_mem": "8MB"}}
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from chandlery.contract.quantities import bytes_quantity, parse_bytes, show_bytes
-from chandlery.contract.rules.entitlements import schedule_fault
-from chandlery.core.accounts.commands.organizations import Limits
+from chandlery.contract.quantities import bytes_quantity, format_bytes, parse_bytes
+from chandlery.contract.rules.entitlements import schedule_error
+from chandlery.core.accounts.commands.organizations import OrganizationLimits
 from tests.helpers import catalog, fleet
 
 
@@ -26,14 +26,14 @@ def test_a_size_is_written_back_as_it_was_given(size):
 
 
 def test_small_sizes_have_a_unit_too():
-    assert [show_bytes(each) for each in (699832, 1024, 12)] == ["683.4 KiB", "1 KiB", "12 bytes"]
+    assert [format_bytes(each) for each in (699832, 1024, 12)] == ["683.4 KiB", "1 KiB", "12 bytes"]
 
 
 def test_limits_are_recorded_as_they_are_given():
-    recorded = Limits(0, 1500, parse_bytes("64G")).to_json()
+    recorded = OrganizationLimits(0, 1500, parse_bytes("64G")).to_json()
     assert recorded == {"services": "no limit", "cpu": "1500m", "memory": "64G"}
 
 
 @pytest.mark.parametrize("schedule", ["CRON_TZ=Europe/Paris 0 3 * * *", "0 3 * * CET"])
 def test_a_schedule_with_a_time_zone_is_told_of_utc(schedule):
-    assert "in UTC and take no time zone" in schedule_fault(schedule, catalog.plan().spec.backup)
+    assert "in UTC and take no time zone" in schedule_error(schedule, catalog.plan().spec.backup)

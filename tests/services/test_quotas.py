@@ -6,10 +6,10 @@ from functools import partial
 import pytest
 import urllib3
 
-from chandlery.contract.errors import Refused, refuse_if_any
+from chandlery.contract.errors import RefusedError, refuse_if_any
 from chandlery.contract.kinds import ManagedService
 from chandlery.core.accounts.models import Organization, Project
-from services.commands.quotas import counting_quotas
+from services.commands.quotas import lock_quotas
 from tests.helpers import catalog, fleet, manifests
 from tests.helpers.rest import Caller
 from tests.helpers.together import together
@@ -18,14 +18,14 @@ from tests.helpers.tokens import demo_token, personal_token
 
 def judge(namespace="acme-shop", **spec):
     wanted = ManagedService.parse(manifests.service("next", **spec)).spec
-    with counting_quotas(Project.objects.get(namespace=namespace)) as shelf_for:
+    with lock_quotas(Project.objects.get(namespace=namespace)) as shelf_for:
         refuse_if_any(shelf_for(wanted).validate_spec(wanted))
 
 
 def test_a_service_counts_from_when_it_is_stored_unless_the_controller_refuses_it(pages):
     Organization.objects.update(service_limit=1)
     pages.put(new := catalog.stored(manifests.service("new")))
-    with pytest.raises(Refused, match=r"used all 1 .* still waiting"):
+    with pytest.raises(RefusedError, match=r"used all 1 .* still waiting"):
         judge()
     judge("globex-web")
     pages.put(
@@ -37,7 +37,7 @@ def test_a_service_counts_from_when_it_is_stored_unless_the_controller_refuses_i
 
 def test_a_plan_s_quota_counts_services_that_are_not_placed_yet(pages):
     pages.put(*(catalog.stored(manifests.service(f"new-{number}")) for number in range(5)))
-    with pytest.raises(Refused, match="used all 5 of its services on this plan"):
+    with pytest.raises(RefusedError, match="used all 5 of its services on this plan"):
         judge()
 
 
@@ -48,7 +48,7 @@ def test_a_storage_budget_counts_other_organizations_before_the_plane_has_added_
     waiting = manifests.service("new", namespace="globex-web", **ten)
     pages.put(catalog.whole(placed), catalog.stored(waiting))
     judge(storage={"size": "5Gi"})
-    with pytest.raises(Refused, match="has 5 GiB left"):
+    with pytest.raises(RefusedError, match="has 5 GiB left"):
         judge(storage={"size": "6Gi"})
 
 

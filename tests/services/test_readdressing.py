@@ -1,6 +1,6 @@
 """A Secret's values, read for another endpoint than its binding's."""
 
-from services.commands.credentials import readdressed
+from services.commands.credentials import replace_address
 
 
 def test_every_url_follows_the_endpoint_and_no_password_does():
@@ -14,4 +14,4 @@ def test_every_url_follows_the_endpoint_and_no_password_does():
             "httpsUrl": f"https://{host}:8443",
         }
 
-    assert readdressed(values("db", 9440), "db-ro", 6447) == values("db-ro", 6447)
+    assert replace_address(values("db", 9440), "db-ro", 6447) == values("db-ro", 6447)

@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from catalog.queries import Shelf
+from catalog.queries import ProjectCatalog
 from chandlery.contract.kinds import ServiceBackup
 from chandlery.contract.quantities import GIB
 from chandlery.core.accounts.models import Project
@@ -25,7 +25,7 @@ def source(pages):
 
 
 def form_of(source, data=None):
-    shelf = Shelf.for_project(Project.objects.get(namespace="acme-shop"))
+    shelf = ProjectCatalog.for_project(Project.objects.get(namespace="acme-shop"))
     return RestoreForm(shelf, [ServiceBackup.parse(each) for each in source.backups], data)
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from chandlery.controller.families.postgresql.blueprint import BLUEPRINT
 from chandlery.core.mirror.models import Policy, Service
-from services.forms.access import PolicyForm
+from services.forms.access import EditPolicyForm
 from services.forms.brokered import BrokeredSettingsForm
 from services.forms.operation import OperationForm
 from tests.helpers import catalog, fleet
@@ -62,7 +62,7 @@ def test_a_policy_form_takes_in_a_pause_and_can_then_be_saved(pages):
     service = fleet.service()
     policy = fleet.access_to(service)[-1]
     pages.put(catalog.whole(service), policy)
-    sent = as_sent(PolicyForm(Service.objects.get(), None, Policy.objects.get()), days="9")
+    sent = as_sent(EditPolicyForm(Service.objects.get(), None, Policy.objects.get()), days="9")
     policy["spec"]["paused"] = True
     policy["metadata"] |= {"generation": 2, "resourceVersion": str(2**40)}
     pages.put(policy)

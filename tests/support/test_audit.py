@@ -74,7 +74,7 @@ def test_the_export_has_before_and_after_and_runs_no_formula(record):
 
 
 def test_too_large_an_export_is_refused(record, monkeypatch):
-    monkeypatch.setattr("console.support.views.audit.MOST_EXPORTED", 4)
+    monkeypatch.setattr("console.support.views.audit.MAX_EXPORT_ROWS", 4)
     assert "at most 4 rows" in record.client("support").get("/audit/export.csv", follow=True).text
 
 

@@ -9,7 +9,7 @@ from chandlery.contract.kinds.service_status import ServiceCondition
 from chandlery.contract.meta import utc_now
 from chandlery.core.audit.models import Event
 from chandlery.core.mirror.models import DataPlane, Service, Watch
-from console.support.record import timeline_of
+from console.support.record import list_service_events
 from tests.helpers import catalog, fleet, manifests
 
 URL = "/p/acme-shop/services/orders/support/"
@@ -143,4 +143,4 @@ def test_an_effect_follows_its_command_though_the_cluster_rounds_its_time_down(d
     actions = ["operation.request", "operation.phase.AwaitingApproval"]
     for action, at in zip(actions, (second.replace(microsecond=400_000), second), strict=True):
         Event.objects.create(action=action, at=at, namespace="acme-shop", service_uid="orders")
-    assert [each.action for each in timeline_of(service)] == actions[::-1]
+    assert [each.action for each in list_service_events(service)] == actions[::-1]

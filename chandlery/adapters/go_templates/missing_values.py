@@ -7,9 +7,9 @@ from gotpl.runtime.sync_vm import _equal
 from gotpl.runtime.values import INVALID, UNTYPED_NIL
 
 
-def mended(sprig: Mapping[str, Any]) -> dict[str, Any]:
+def patched_functions(sprig: Mapping[str, Any]) -> dict[str, Any]:
     writers = (f"{to}{kind}Json" for to in ("to", "mustTo") for kind in ("", "Pretty", "Raw"))
-    return {"eq": _eq, "ne": _ne, **{name: _with_nulls(sprig[name]) for name in writers}}
+    return {"eq": _eq, "ne": _ne, **{name: _wrap_json_encoder(sprig[name]) for name in writers}}
 
 
 def _is_nil(value: object) -> bool:
@@ -27,17 +27,17 @@ def _ne(first: object, second: object) -> bool:
     return not _eq(first, second)
 
 
-def _with_nulls(write: Callable[[object], object]) -> Callable[[object], object]:
+def _wrap_json_encoder(write: Callable[[object], object]) -> Callable[[object], object]:
     # A missing value that is piped in arrives as no argument at all.
     def written(value: object = None) -> object:
-        return write(_plain(value))
+        return write(_nil_to_none(value))
 
     return written
 
 
-def _plain(value: object) -> object:
+def _nil_to_none(value: object) -> object:
     if isinstance(value, dict):
-        return {key: _plain(each) for key, each in value.items()}
+        return {key: _nil_to_none(each) for key, each in value.items()}
     if isinstance(value, list):
-        return [_plain(each) for each in value]
+        return [_nil_to_none(each) for each in value]
     return None if _is_nil(value) else value

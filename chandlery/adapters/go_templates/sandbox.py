@@ -9,38 +9,40 @@ from contextlib import suppress
 
 from cachetools import TTLCache
 
-from chandlery.adapters.bare_python import bare_python
-from chandlery.adapters.go_templates.limits import SECONDS
-from chandlery.contract.errors import Refused, refusal
+from chandlery.adapters.bare_python import isolated_python_command
+from chandlery.adapters.go_templates.limits import MAX_CPU_SECONDS
+from chandlery.contract.errors import RefusedError, refusal
 from chandlery.contract.reasons import Reason
-from chandlery.contract.words import words
+from chandlery.contract.words import sanitize_text
 
-_TOO_SLOW = f"It takes more than {SECONDS} seconds to render."
-_MOST_OVERRUNS, _BARRED_SECONDS = 3, 60
+_TIMEOUT_MESSAGE = f"It takes more than {MAX_CPU_SECONDS} seconds to render."
+_MAX_TIMEOUTS, _BLOCK_SECONDS = 3, 60
 
 
-class Sandbox:
+class TemplateSandbox:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._worker: subprocess.Popen[str] | None = None
-        self._timeout_counts: TTLCache[int, int] = TTLCache(1000, _BARRED_SECONDS)
+        self._timeout_counts: TTLCache[int, int] = TTLCache(1000, _BLOCK_SECONDS)
 
     def render(self, sources: Sequence[str], variables: Mapping[str, str]) -> list[str]:
         """Raises `Refused`, whose field is the index of the one that failed, if that is known."""
         results = self._call_worker(sources, variables)
         if results and "error" in results[-1]:
-            raise refusal(Reason.RENDER_FAILED, words(results[-1]["error"]), str(len(results) - 1))
+            raise refusal(
+                Reason.RENDER_FAILED, sanitize_text(results[-1]["error"]), str(len(results) - 1)
+            )
         return [each["text"] for each in results]
 
     def check_syntax(self, sources: Sequence[str]) -> list[str]:
         """Why each cannot be parsed, or nothing."""
         try:
             return (
-                [words(each.get("error")) for each in self._call_worker(sources, None)]
+                [sanitize_text(each.get("error")) for each in self._call_worker(sources, None)]
                 if sources
                 else []
             )
-        except Refused as refused:
+        except RefusedError as refused:
             return [str(refused), *[""] * (len(sources) - 1)]
 
     def _call_worker(
@@ -49,10 +51,10 @@ class Sandbox:
         key = hash(tuple(sources))
         with self._lock:
             # Or one slow template, times its thousands of rows, would keep all others waiting.
-            if self._timeout_counts.get(key, 0) >= _MOST_OVERRUNS:
-                raise refusal(Reason.RENDER_FAILED, _TOO_SLOW)
+            if self._timeout_counts.get(key, 0) >= _MAX_TIMEOUTS:
+                raise refusal(Reason.RENDER_FAILED, _TIMEOUT_MESSAGE)
             for _ in range(2):  # It may have just left, being idle.
-                worker = self._worker = self._worker or _start()
+                worker = self._worker = self._worker or _start_worker()
                 assert worker.stdin is not None
                 assert worker.stdout is not None
                 with suppress(OSError):
@@ -66,14 +68,14 @@ class Sandbox:
                     worker.communicate()
                 if worker.wait() == -signal.SIGPROF:
                     self._timeout_counts[key] = self._timeout_counts.get(key, 0) + 1
-                    raise refusal(Reason.RENDER_FAILED, _TOO_SLOW)
+                    raise refusal(Reason.RENDER_FAILED, _TIMEOUT_MESSAGE)
         raise refusal(Reason.RENDER_FAILED, "The process that renders it ended without an answer.")
 
 
-def _start() -> "subprocess.Popen[str]":
-    command, environment = bare_python("chandlery.adapters.go_templates.worker")
+def _start_worker() -> "subprocess.Popen[str]":
+    command, environment = isolated_python_command("chandlery.adapters.go_templates.worker")
     pipe = subprocess.PIPE
     return subprocess.Popen(command, stdin=pipe, stdout=pipe, env=environment, encoding="ascii")
 
 
-SANDBOX = Sandbox()
+SANDBOX = TemplateSandbox()

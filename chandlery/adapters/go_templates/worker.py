@@ -17,23 +17,31 @@ from gotpl.funcs.sprig import hermetic_text_func_map
 
 from chandlery.adapters.go_templates import missing_values
 from chandlery.adapters.go_templates.limits import (
-    MOST_BYTES_OF_MEMORY,
-    MOST_CHARACTERS,
-    MOST_STEPS,
-    SECONDS,
+    MAX_CHARACTERS,
+    MAX_CPU_SECONDS,
+    MAX_MEMORY_BYTES,
+    MAX_STEPS,
 )
-from chandlery.contract.rules.registry.hosts import to_host
+from chandlery.contract.rules.registry.hosts import extract_host
 
-_IDLE_SECONDS = 300
+_IDLE_TIMEOUT_SECONDS = 300
 # What these give differs from one call to the next, so every pass would rewrite the object.
-_UNSTEADY = ("ago", "bcrypt", "durationRound", "encryptAES", "htpasswd", "randInt", "shuffle")
+_NONDETERMINISTIC_FUNCTIONS = (
+    "ago",
+    "bcrypt",
+    "durationRound",
+    "encryptAES",
+    "htpasswd",
+    "randInt",
+    "shuffle",
+)
 
 
-def _functions() -> dict[str, Any]:
+def _build_functions() -> dict[str, Any]:
     sprig = {
         name: each
         for name, each in hermetic_text_func_map().items()
-        if name not in _UNSTEADY and not name.startswith("gen")
+        if name not in _NONDETERMINISTIC_FUNCTIONS and not name.startswith("gen")
     }
 
     def from_json(text: str) -> object:
@@ -43,25 +51,25 @@ def _functions() -> dict[str, Any]:
     def trunc63(text: str) -> str:
         return text[:63]
 
-    own = {"toHost": to_host, "trunc63": trunc63, "fromJson": from_json}
-    return {**sprig, **missing_values.mended(sprig), **own}
+    own = {"toHost": extract_host, "trunc63": trunc63, "fromJson": from_json}
+    return {**sprig, **missing_values.patched_functions(sprig), **own}
 
 
-_FUNCTIONS = _functions()
+_FUNCTIONS = _build_functions()
 _POLICY = gotpl.SandboxPolicy.strict(
     allow_functions=_FUNCTIONS,
-    default_budget=gotpl.ExecutionBudget(MOST_CHARACTERS, MOST_STEPS, 20, MOST_STEPS),
+    default_budget=gotpl.ExecutionBudget(MAX_CHARACTERS, MAX_STEPS, 20, MAX_STEPS),
 )
 
 
 @lru_cache(maxsize=1024)
-def _parsed(source: str) -> gotpl.Template:
+def _parse_template(source: str) -> gotpl.Template:
     return gotpl.Template(source, functions=_FUNCTIONS, sandbox=_POLICY)
 
 
-def _one(source: str, variables: dict[str, str] | None) -> dict[str, str]:
+def _render_one(source: str, variables: dict[str, str] | None) -> dict[str, str]:
     try:
-        template = _parsed(source)
+        template = _parse_template(source)
         # A copy each time, since `set` changes it.
         text = "" if variables is None else template.render(dict(variables))
         text.encode()
@@ -71,24 +79,26 @@ def _one(source: str, variables: dict[str, str] | None) -> dict[str, str]:
     return {"text": text}
 
 
-def _answer(sources: list[str], variables: dict[str, str] | None) -> list[dict[str, str]]:
+def _render_all(sources: list[str], variables: dict[str, str] | None) -> list[dict[str, str]]:
     """With no variables they are only parsed."""
     results, length = [], 0
     for source in sources:
-        results.append(_one(source, variables))
-        if (length := length + len(results[-1].get("text", ""))) > MOST_CHARACTERS:
-            results[-1] = {"error": f"It comes to more than {MOST_CHARACTERS:,} characters."}
+        results.append(_render_one(source, variables))
+        if (length := length + len(results[-1].get("text", ""))) > MAX_CHARACTERS:
+            results[-1] = {"error": f"It comes to more than {MAX_CHARACTERS:,} characters."}
         if variables is not None and "error" in results[-1]:
             break
     return results
 
 
 def main() -> None:
-    resource.setrlimit(resource.RLIMIT_AS, (MOST_BYTES_OF_MEMORY, MOST_BYTES_OF_MEMORY))
-    while select.select([sys.stdin], [], [], _IDLE_SECONDS)[0] and (line := sys.stdin.readline()):
+    resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
+    while select.select([sys.stdin], [], [], _IDLE_TIMEOUT_SECONDS)[0] and (
+        line := sys.stdin.readline()
+    ):
         # Processor time, so that a busy machine fails nothing. Unhandled, the signal ends it all.
-        signal.setitimer(signal.ITIMER_PROF, SECONDS)
-        answer = _answer(*json.loads(line))
+        signal.setitimer(signal.ITIMER_PROF, MAX_CPU_SECONDS)
+        answer = _render_all(*json.loads(line))
         signal.setitimer(signal.ITIMER_PROF, 0)
         print(json.dumps(answer), flush=True)
 

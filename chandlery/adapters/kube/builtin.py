@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from chandlery.contract.kinds import KINDS
 from chandlery.contract.meta import ApiType, Json
 
-_RBAC = "rbac.authorization.k8s.io/v1"
-_ADMISSION = "admissionregistration.k8s.io/v1"
+_RBAC_API_VERSION = "rbac.authorization.k8s.io/v1"
+_ADMISSION_API_VERSION = "admissionregistration.k8s.io/v1"
 
 NAMESPACE = ApiType("v1", "Namespace", "namespaces", namespaced=False)
 SECRET = ApiType("v1", "Secret", "secrets")
@@ -23,9 +23,11 @@ JOB = ApiType("batch/v1", "Job", "jobs")
 DISRUPTION_BUDGET = ApiType("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets")
 NETWORK_POLICY = ApiType("networking.k8s.io/v1", "NetworkPolicy", "networkpolicies")
 STORAGE_CLASS = ApiType("storage.k8s.io/v1", "StorageClass", "storageclasses", False)
-ROLE = ApiType(_RBAC, "Role", "roles")
-ROLE_BINDING = ApiType(_RBAC, "RoleBinding", "rolebindings")
-CLUSTER_ROLE_BINDING = ApiType(_RBAC, "ClusterRoleBinding", "clusterrolebindings", False)
+ROLE = ApiType(_RBAC_API_VERSION, "Role", "roles")
+ROLE_BINDING = ApiType(_RBAC_API_VERSION, "RoleBinding", "rolebindings")
+CLUSTER_ROLE_BINDING = ApiType(
+    _RBAC_API_VERSION, "ClusterRoleBinding", "clusterrolebindings", False
+)
 
 _TYPES = (
     NAMESPACE,
@@ -45,24 +47,29 @@ _TYPES = (
     ROLE_BINDING,
     CLUSTER_ROLE_BINDING,
     ROLE,
-    ApiType(_RBAC, "ClusterRole", "clusterroles", False),
+    ApiType(_RBAC_API_VERSION, "ClusterRole", "clusterroles", False),
     ApiType(
         "apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions", False
     ),
-    ApiType(_ADMISSION, "ValidatingAdmissionPolicy", "validatingadmissionpolicies", False),
     ApiType(
-        _ADMISSION, "ValidatingAdmissionPolicyBinding", "validatingadmissionpolicybindings", False
+        _ADMISSION_API_VERSION, "ValidatingAdmissionPolicy", "validatingadmissionpolicies", False
+    ),
+    ApiType(
+        _ADMISSION_API_VERSION,
+        "ValidatingAdmissionPolicyBinding",
+        "validatingadmissionpolicybindings",
+        False,
     ),
     *(kind.API for kind in KINDS),
 )
-_BY_KIND = {each.kind: each for each in _TYPES}
+_TYPES_BY_KIND = {each.kind: each for each in _TYPES}
 
 
-def type_of(manifest: Json) -> ApiType:
-    return _BY_KIND[manifest["kind"]]
+def get_api_type(manifest: Json) -> ApiType:
+    return _TYPES_BY_KIND[manifest["kind"]]
 
 
-def manifest_of(api: ApiType, metadata: Json, **fields: object) -> Json:
+def make_manifest(api: ApiType, metadata: Json, **fields: object) -> Json:
     return {"apiVersion": api.api_version, "kind": api.kind, "metadata": metadata, **fields}
 
 
@@ -71,7 +78,7 @@ def opaque_secret(metadata: Json, values: Mapping[str, str | bytes]) -> Json:
         key: base64.b64encode(value.encode() if isinstance(value, str) else value).decode()
         for key, value in values.items()
     }
-    return manifest_of(SECRET, metadata, type="Opaque", data=data)
+    return make_manifest(SECRET, metadata, type="Opaque", data=data)
 
 
 def secret_bytes(secret: Json) -> dict[str, bytes]:
@@ -83,6 +90,6 @@ def secret_values(secret: Json) -> dict[str, str]:
     return {key: value.decode(errors="replace") for key, value in secret_bytes(secret).items()}
 
 
-def labels_of(manifest: Json) -> dict[str, str]:
+def get_labels(manifest: Json) -> dict[str, str]:
     labels: dict[str, str] = manifest["metadata"].get("labels", {})
     return labels

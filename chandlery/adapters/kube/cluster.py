@@ -17,11 +17,11 @@ from kubernetes import client, config
 from kubernetes.config.incluster_config import InClusterConfigLoader
 
 from chandlery.adapters.kube import errors
-from chandlery.adapters.kube.builtin import POD, SERVICE_ACCOUNT, type_of
+from chandlery.adapters.kube.builtin import POD, SERVICE_ACCOUNT, get_api_type
 from chandlery.contract.meta import ApiType, Json
 
-_CONNECT_SECONDS = 3
-_READ_SECONDS = 20
+_CONNECT_TIMEOUT_SECONDS = 3
+_READ_TIMEOUT_SECONDS = 20
 _PAGE_SIZE = 500
 _FIELD_MANAGER = "chandlery"
 
@@ -42,17 +42,17 @@ class Cluster:
         return impersonating
 
     def get(self, api: ApiType, name: str, namespace: str = "") -> Json:
-        return self.request("GET", _path(api, namespace, name))
+        return self.request("GET", _resource_path(api, namespace, name))
 
     def find(self, api: ApiType, name: str, namespace: str = "") -> Json | None:
-        with suppress(errors.NotFound):
+        with suppress(errors.NotFoundError):
             return self.get(api, name, namespace)
         return None
 
     def list_pages(self, api: ApiType, namespace: str = "", selector: str = "") -> Iterator[Json]:
         query = {"limit": str(_PAGE_SIZE), "labelSelector": selector, "continue": ""}
         while True:
-            page = self.request("GET", _path(api, namespace), query=query)
+            page = self.request("GET", _resource_path(api, namespace), query=query)
             yield page
             query["continue"] = page["metadata"].get("continue", "")
             if not query["continue"]:
@@ -64,7 +64,9 @@ class Cluster:
         ]
 
     def create(self, manifest: Json, *, dry_run: bool = False, api: ApiType | None = None) -> Json:
-        path = _path(api or type_of(manifest), manifest["metadata"].get("namespace", ""))
+        path = _resource_path(
+            api or get_api_type(manifest), manifest["metadata"].get("namespace", "")
+        )
         return self.request("POST", path, manifest, self._write_query(dry_run=dry_run))
 
     def apply(
@@ -77,14 +79,16 @@ class Cluster:
     ) -> Json:
         """Server-side apply. Without `force`, a field that someone else set is a `Conflict`."""
         query = self._write_query(dry_run=dry_run) | {"force": str(force).lower()}
-        path, content_type = _path_to(manifest, api), "application/apply-patch+yaml"
-        return self.request("PATCH", path, _as_yaml(manifest), query, content_type)
+        path, content_type = _manifest_path(manifest, api), "application/apply-patch+yaml"
+        return self.request("PATCH", path, _encode_apply_body(manifest), query, content_type)
 
     def replace(self, manifest: Json, api: ApiType | None = None) -> Json:
-        return self.request("PUT", _path_to(manifest, api), manifest, self._write_query())
+        return self.request("PUT", _manifest_path(manifest, api), manifest, self._write_query())
 
     def replace_status(self, manifest: Json) -> Json:
-        return self.request("PUT", _path_to(manifest) + "/status", manifest, self._write_query())
+        return self.request(
+            "PUT", _manifest_path(manifest) + "/status", manifest, self._write_query()
+        )
 
     def patch(
         self,
@@ -97,7 +101,7 @@ class Cluster:
         subresource: str = "",
     ) -> Json:
         """A JSON merge patch. A `metadata.resourceVersion` in it makes it conditional."""
-        path = _path(api, namespace, name) + (f"/{subresource}" if subresource else "")
+        path = _resource_path(api, namespace, name) + (f"/{subresource}" if subresource else "")
         return self.request(
             "PATCH",
             path,
@@ -108,7 +112,7 @@ class Cluster:
 
     def json_patch(self, api: ApiType, name: str, namespace: str, steps: list[Json]) -> Json:
         """A JSON patch, which can replace a whole map."""
-        path = _path(api, namespace, name)
+        path = _resource_path(api, namespace, name)
         return self.request(
             "PATCH", path, steps, self._write_query(), "application/json-patch+json"
         )
@@ -131,16 +135,16 @@ class Cluster:
         options: Json = {"preconditions": expected, "propagationPolicy": "Background"}
         if dry_run:  # Beside a body, the query's `dryRun` is ignored.
             options["dryRun"] = ["All"]
-        return self.request("DELETE", _path(api, namespace, name), options)
+        return self.request("DELETE", _resource_path(api, namespace, name), options)
 
     def read_pod_log(self, pod: str, namespace: str, container: str, lines: int) -> str:
         query = {"container": container, "tailLines": str(lines), "limitBytes": str(2**22)}
-        path = _path(POD, namespace, pod) + "/log"
-        with self._open_response("GET", path, None, query, "", _READ_SECONDS) as response:
+        path = _resource_path(POD, namespace, pod) + "/log"
+        with self._open_response("GET", path, None, query, "", _READ_TIMEOUT_SECONDS) as response:
             return response.read().decode(errors="replace")
 
     def issue_token(self, account: str, namespace: str, seconds: int) -> str:
-        path = _path(SERVICE_ACCOUNT, namespace, account) + "/token"
+        path = _resource_path(SERVICE_ACCOUNT, namespace, account) + "/token"
         issued = self.request("POST", path, {"spec": {"expirationSeconds": seconds}})
         return str(issued["status"]["token"])
 
@@ -161,7 +165,7 @@ class Cluster:
             "labelSelector": selector,
         }
         with self._open_response(
-            "GET", _path(api, namespace), None, query, "", seconds + 5
+            "GET", _resource_path(api, namespace), None, query, "", seconds + 5
         ) as response:
             for line in response:
                 event = json.loads(line)
@@ -183,7 +187,7 @@ class Cluster:
         content_type: str = "application/json",
     ) -> Json:
         with self._open_response(
-            method, path, body, query or {}, content_type, _READ_SECONDS
+            method, path, body, query or {}, content_type, _READ_TIMEOUT_SECONDS
         ) as response:
             answer: Json = response.json()
             return answer
@@ -208,19 +212,19 @@ class Cluster:
             auth_settings=["BearerToken"],
         )
         try:
-            timeout = (_CONNECT_SECONDS, read_seconds)
+            timeout = (_CONNECT_TIMEOUT_SECONDS, read_seconds)
             response = self.api.call_api(*serialized, _request_timeout=timeout).response
             with response:
                 if response.status == HTTPStatus.UNAUTHORIZED:
                     # Tokens are renewed in the file; the next request uses the new one.
                     self.api.configuration = self._load_configuration()
                 if response.status >= HTTPStatus.BAD_REQUEST:
-                    raise errors.from_status(_status_of(response))
+                    raise errors.from_status(_parse_status(response))
                 yield response
                 response.drain_conn()
         except (urllib3.exceptions.HTTPError, client.ApiException) as error:
             message = f"The Kubernetes API at {self.api.configuration.host} does not answer."
-            raise errors.Unavailable(message) from error
+            raise errors.ClusterUnavailableError(message) from error
 
     def _write_query(self, *, dry_run: bool = False) -> dict[str, str]:
         return {
@@ -246,7 +250,7 @@ class Cluster:
             cause = " ".join(str(error).split())
             kind = "ServiceAccount in" if account else "kubeconfig"
             message = f"Cannot use the {kind} {account or path or '$KUBECONFIG'}: {cause}"
-            raise errors.Unavailable(message) from error
+            raise errors.ClusterUnavailableError(message) from error
         configuration.retries = False
         configuration.connection_pool_maxsize = 32
         # Until it is set, the client searches the environment for a proxy at every request.
@@ -254,14 +258,14 @@ class Cluster:
         return configuration
 
 
-def _status_of(response: urllib3.BaseHTTPResponse) -> Json:
+def _parse_status(response: urllib3.BaseHTTPResponse) -> Json:
     if response.headers.get("Content-Type") == "application/json":
         status: Json = response.json()
         return status
     return {"code": response.status, "message": f"The Kubernetes API answered {response.status}."}
 
 
-def _path(api: ApiType, namespace: str = "", name: str = "") -> str:
+def _resource_path(api: ApiType, namespace: str = "", name: str = "") -> str:
     parts = [api.plural, name] if name else [api.plural]
     if namespace:
         parts = ["namespaces", namespace, *parts]
@@ -269,12 +273,14 @@ def _path(api: ApiType, namespace: str = "", name: str = "") -> str:
     return "/".join([root, api.api_version, *(quote(part, safe="") for part in parts)])
 
 
-def _as_yaml(manifest: Json) -> bytes:
+def _encode_apply_body(manifest: Json) -> bytes:
     """YAML is JSON, but for the pair of escapes with which JSON spells an emoji."""
     text = json.dumps(manifest, ensure_ascii=False)
     return re.sub("[\x7f-\uffff]", lambda found: f"\\u{ord(found[0]):04x}", text).encode()
 
 
-def _path_to(manifest: Json, api: ApiType | None = None) -> str:
+def _manifest_path(manifest: Json, api: ApiType | None = None) -> str:
     metadata = manifest["metadata"]
-    return _path(api or type_of(manifest), metadata.get("namespace", ""), metadata["name"])
+    return _resource_path(
+        api or get_api_type(manifest), metadata.get("namespace", ""), metadata["name"]
+    )

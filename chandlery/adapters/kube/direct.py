@@ -4,17 +4,17 @@ from chandlery.adapters.kube.builtin import (
     NAMESPACE,
     ROLE_BINDING,
     SERVICE_ACCOUNT,
-    labels_of,
-    manifest_of,
-    type_of,
+    get_api_type,
+    get_labels,
+    make_manifest,
 )
 from chandlery.adapters.kube.cluster import Cluster
-from chandlery.adapters.kube.errors import AlreadyExists, NotFound
+from chandlery.adapters.kube.errors import AlreadyExistsError, NotFoundError
 from chandlery.adapters.kube.results import WriteResult
 from chandlery.contract.meta import Json
 from chandlery.contract.names import USERS_NAMESPACE, Annotation, Label
 
-TOKEN_SECONDS = 365 * 24 * 3600
+TOKEN_LIFETIME_SECONDS = 365 * 24 * 3600
 
 
 class DirectWriter:
@@ -39,13 +39,13 @@ class DirectWriter:
             },
         }
         try:
-            stored = self._cluster.create(manifest_of(NAMESPACE, metadata))
-        except AlreadyExists:
+            stored = self._cluster.create(make_manifest(NAMESPACE, metadata))
+        except AlreadyExistsError:
             stored = self._cluster.get(NAMESPACE, namespace)
             found = stored["metadata"]
             if (
                 found.get("annotations", {}).get(Annotation.REQUEST_KEY) != key
-                or labels_of(stored).get(Label.ORGANIZATION) != organization
+                or get_labels(stored).get(Label.ORGANIZATION) != organization
                 or "deletionTimestamp" in found
             ):
                 raise
@@ -53,7 +53,7 @@ class DirectWriter:
 
     def delete_project(self, namespace: str) -> WriteResult | None:
         """The reverse of `create_project`. Kubernetes and the controller then empty it."""
-        return self._delete(manifest_of(NAMESPACE, {"name": namespace}))
+        return self._delete(make_manifest(NAMESPACE, {"name": namespace}))
 
     def project_exists(self, namespace: str) -> bool:
         """False if its namespace is gone or going, as when an administrator has deleted that."""
@@ -70,28 +70,30 @@ class DirectWriter:
 
     def ensure_identity(self, identity: str) -> WriteResult:
         """No controller can own this: people are recorded in the console's database alone."""
-        return WriteResult("bootstrap", "apply", self._cluster.apply(_account(identity)))
+        return WriteResult(
+            "bootstrap", "apply", self._cluster.apply(_service_account_manifest(identity))
+        )
 
     def delete_identity(self, identity: str) -> WriteResult | None:
         """Ends every token issued so far, for good, though the API server remembers them 10 s."""
-        return self._delete(_account(identity))
+        return self._delete(_service_account_manifest(identity))
 
     def grant(self, identity: str, role: str, namespace: str = "") -> WriteResult:
         """A role in one project, or with no namespace a staff role.
 
         No controller can own this: roles are recorded in the console's database alone.
         """
-        stored = self._cluster.apply(_binding(identity, role, namespace))
+        stored = self._cluster.apply(_role_binding_manifest(identity, role, namespace))
         return WriteResult("bootstrap", "apply", stored)
 
     def revoke(self, identity: str, role: str, namespace: str = "") -> WriteResult | None:
         """The reverse of `grant`, and the console's for the same reason."""
-        return self._delete(_binding(identity, role, namespace))
+        return self._delete(_role_binding_manifest(identity, role, namespace))
 
     def issue_kubeconfig(self, identity: str, namespace: str) -> str:
         """No controller can own this: the token goes to its person and is stored nowhere."""
-        token = self._cluster.issue_token(identity, USERS_NAMESPACE, TOKEN_SECONDS)
-        return kubeconfig.with_token(self._cluster, token, namespace, self._public_api)
+        token = self._cluster.issue_token(identity, USERS_NAMESPACE, TOKEN_LIFETIME_SECONDS)
+        return kubeconfig.render_with_token(self._cluster, token, namespace, self._public_api)
 
     def _annotate(self, namespace: str, key: Annotation, value: str | None) -> WriteResult:
         changes = {"metadata": {"annotations": {key: value}}}
@@ -103,21 +105,23 @@ class DirectWriter:
         """None if it was not there."""
         metadata = manifest["metadata"]
         try:
-            self._cluster.delete(type_of(manifest), metadata["name"], metadata.get("namespace", ""))
-        except NotFound:
+            self._cluster.delete(
+                get_api_type(manifest), metadata["name"], metadata.get("namespace", "")
+            )
+        except NotFoundError:
             return None
         return WriteResult("bootstrap", "delete", manifest, gone=True)
 
 
-def _account(identity: str) -> Json:
+def _service_account_manifest(identity: str) -> Json:
     metadata = {"name": identity, "namespace": USERS_NAMESPACE}
-    return manifest_of(SERVICE_ACCOUNT, metadata, automountServiceAccountToken=False)
+    return make_manifest(SERVICE_ACCOUNT, metadata, automountServiceAccountToken=False)
 
 
-def _binding(identity: str, role: str, namespace: str) -> Json:
+def _role_binding_manifest(identity: str, role: str, namespace: str) -> Json:
     cluster_role = f"chandlery-{role}"
     metadata = {"name": f"{cluster_role}-{identity}"}
-    return manifest_of(
+    return make_manifest(
         ROLE_BINDING if namespace else CLUSTER_ROLE_BINDING,
         metadata | {"namespace": namespace} if namespace else metadata,
         roleRef={

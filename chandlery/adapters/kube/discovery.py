@@ -6,27 +6,27 @@ from contextlib import suppress
 from cachetools import TTLCache, cached
 
 from chandlery.adapters.kube.cluster import Cluster
-from chandlery.adapters.kube.errors import NotFound
+from chandlery.adapters.kube.errors import NotFoundError
 from chandlery.contract.meta import ApiType
 
 
 @cached(TTLCache(512, 60), key=lambda _, *named: named, lock=threading.Lock())
-def discover(cluster: Cluster, api_version: str, kind: str) -> ApiType:
+def discover_api_type(cluster: Cluster, api_version: str, kind: str) -> ApiType:
     """Raises `NotFound`, which is not remembered."""
     root = "apis" if "/" in api_version else "api"
-    with suppress(NotFound):
+    with suppress(NotFoundError):
         for each in cluster.request("GET", f"/{root}/{api_version}")["resources"]:
             if each["kind"] == kind and "/" not in each["name"]:
                 return ApiType(api_version, kind, each["name"], each["namespaced"])
-    raise NotFound(f"The cluster has no kind {kind} in {api_version}.")
+    raise NotFoundError(f"The cluster has no kind {kind} in {api_version}.")
 
 
-def rediscover(cluster: Cluster, api_version: str, kind: str) -> ApiType:
+def discover_in_any_version(cluster: Cluster, api_version: str, kind: str) -> ApiType:
     """For an object that was stored under a version which may since have been withdrawn."""
     group = api_version.rpartition("/")[0]
-    with suppress(NotFound):
-        return discover(cluster, api_version, kind)
+    with suppress(NotFoundError):
+        return discover_api_type(cluster, api_version, kind)
     for each in cluster.request("GET", f"/apis/{group}")["versions"] if group else ():
-        with suppress(NotFound):
-            return discover(cluster, each["groupVersion"], kind)
-    raise NotFound(f"The cluster has no kind {kind}.")
+        with suppress(NotFoundError):
+            return discover_api_type(cluster, each["groupVersion"], kind)
+    raise NotFoundError(f"The cluster has no kind {kind}.")

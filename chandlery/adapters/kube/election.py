@@ -25,38 +25,38 @@ from chandlery.contract.names import SYSTEM_NAMESPACE
 LEASE = ApiType("coordination.k8s.io/v1", "Lease", "leases")
 CONTROLLER_LEASE, MIRROR_LEASE = "chandlery-controller", "chandlery-mirror"
 
-_LEASE_SECONDS = 30
+_LEASE_DURATION_SECONDS = 30
 # Less than the Lease lasts, so that its holder has stopped before another may start.
-_GIVE_UP_SECONDS = 25
+_RENEW_DEADLINE_SECONDS = 25
 _RETRY_SECONDS = 5
-_REQUEST_SECONDS = 8
-_EXPECTED = (HTTPStatus.NOT_FOUND, HTTPStatus.CONFLICT)
+_REQUEST_TIMEOUT_SECONDS = 8
+_EXPECTED_STATUSES = (HTTPStatus.NOT_FOUND, HTTPStatus.CONFLICT)
 
 log = logging.getLogger(__name__)
 
 
-class LeaseLost(ChandleryError):
+class LeaseLostError(ChandleryError):
     reason = "LeaseLost"
 
 
 @dataclass(frozen=True)
-class Holder:
+class LeaseHolder:
     identity: str
     renewed_at: datetime
 
     @property
     def is_alive(self) -> bool:
-        return utc_now() - self.renewed_at < timedelta(seconds=_LEASE_SECONDS)
+        return utc_now() - self.renewed_at < timedelta(seconds=_LEASE_DURATION_SECONDS)
 
 
-def holder_of(cluster: Cluster, lease: str) -> Holder | None:
+def get_lease_holder(cluster: Cluster, lease: str) -> LeaseHolder | None:
     spec = (cluster.find(LEASE, lease, SYSTEM_NAMESPACE) or {}).get("spec", {})
     if not (spec.get("holderIdentity") and spec.get("renewTime")):
         return None
-    return Holder(spec["holderIdentity"], datetime.fromisoformat(spec["renewTime"]))
+    return LeaseHolder(spec["holderIdentity"], datetime.fromisoformat(spec["renewTime"]))
 
 
-def lead(
+def run_as_leader(
     cluster: Cluster,
     lease: str,
     identity: str,
@@ -66,7 +66,7 @@ def lead(
     """Waits for the Lease, then runs `work` in a thread. Raises once the Lease is lost; on `stop`
     hands it over and returns. The thread cannot be stopped: the caller must then end the process.
     """
-    stop, calls = stop or threading.Event(), _Calls(cluster)
+    stop, calls = stop or threading.Event(), _LeaseClient(cluster)
     lock = LeaseLock(lease, SYSTEM_NAMESPACE, identity)
     lock.api_instance = calls
 
@@ -76,8 +76,8 @@ def lead(
 
     settings = Config(
         lock,
-        lease_duration=_LEASE_SECONDS,
-        renew_deadline=_GIVE_UP_SECONDS - _RETRY_SECONDS,
+        lease_duration=_LEASE_DURATION_SECONDS,
+        renew_deadline=_RENEW_DEADLINE_SECONDS - _RETRY_SECONDS,
         retry_period=_RETRY_SECONDS,
         onstarted_leading=begin,
         onstopped_leading=lambda: None,
@@ -87,11 +87,11 @@ def lead(
     # The client looks at its deadline only between requests, so a slow one could outlast the Lease.
     while not stop.wait(0.5):
         if calls.is_renewal_overdue or not election.is_alive():
-            raise LeaseLost(f"Lost the Lease {lease}.")
+            raise LeaseLostError(f"Lost the Lease {lease}.")
     calls.release(lease, identity)
 
 
-class _Calls:
+class _LeaseClient:
     """The requests of the client's lock, which by themselves wait for ever and fail silently."""
 
     def __init__(self, cluster: Cluster) -> None:
@@ -105,7 +105,8 @@ class _Calls:
     @property
     def is_renewal_overdue(self) -> bool:
         return (
-            self._renewed_at is not None and time.monotonic() - self._renewed_at > _GIVE_UP_SECONDS
+            self._renewed_at is not None
+            and time.monotonic() - self._renewed_at > _RENEW_DEADLINE_SECONDS
         )
 
     def release(self, lease: str, identity: str) -> None:
@@ -126,9 +127,9 @@ class _Calls:
 
     def _call(self, request: Callable[..., Any], *arguments: Any, **named: Any) -> Any:
         try:
-            return request(*arguments, **named, _request_timeout=_REQUEST_SECONDS)
+            return request(*arguments, **named, _request_timeout=_REQUEST_TIMEOUT_SECONDS)
         except client.ApiException as error:
-            if error.status not in _EXPECTED:
+            if error.status not in _EXPECTED_STATUSES:
                 log.warning("The Lease: %s", error.body or error.reason)
             raise
         except urllib3.exceptions.HTTPError as error:

@@ -10,58 +10,62 @@ class KubeError(ChandleryError):
     pass
 
 
-class Unavailable(KubeError):
+class ClusterUnavailableError(KubeError):
     reason = "ClusterUnavailable"
 
 
-class Unauthenticated(KubeError):
+class UnauthenticatedError(KubeError):
     reason = "Unauthenticated"
 
 
-class Forbidden(KubeError):
+class ForbiddenError(KubeError):
     reason = "Forbidden"
 
 
-class NotFound(KubeError):
+class NotFoundError(KubeError):
     reason = "NotFound"
 
 
-class AlreadyExists(KubeError):
+class AlreadyExistsError(KubeError):
     reason = "AlreadyExists"
 
 
-class Conflict(KubeError):
+class ConflictError(KubeError):
     """The object is no longer the version that the write was based on."""
 
     reason = "Conflict"
 
 
-class Expired(KubeError):
+class ResourceVersionExpiredError(KubeError):
     """The server no longer remembers the version that a list or watch started from."""
 
     reason = "Expired"
 
 
-class Invalid(KubeError):
+class InvalidRequestError(KubeError):
     reason = "Invalid"
 
 
-_BY_CODE: dict[int, type[KubeError]] = {
-    HTTPStatus.BAD_REQUEST: Invalid,
-    HTTPStatus.UNAUTHORIZED: Unauthenticated,
-    HTTPStatus.FORBIDDEN: Forbidden,
-    HTTPStatus.NOT_FOUND: NotFound,
-    HTTPStatus.CONFLICT: Conflict,
-    HTTPStatus.GONE: Expired,
-    HTTPStatus.REQUEST_ENTITY_TOO_LARGE: Invalid,
-    HTTPStatus.UNPROCESSABLE_ENTITY: Invalid,
+_ERRORS_BY_STATUS: dict[int, type[KubeError]] = {
+    HTTPStatus.BAD_REQUEST: InvalidRequestError,
+    HTTPStatus.UNAUTHORIZED: UnauthenticatedError,
+    HTTPStatus.FORBIDDEN: ForbiddenError,
+    HTTPStatus.NOT_FOUND: NotFoundError,
+    HTTPStatus.CONFLICT: ConflictError,
+    HTTPStatus.GONE: ResourceVersionExpiredError,
+    HTTPStatus.REQUEST_ENTITY_TOO_LARGE: InvalidRequestError,
+    HTTPStatus.UNPROCESSABLE_ENTITY: InvalidRequestError,
 }
 
 
 def from_status(status: Json) -> KubeError:
     """`status` is the API's `Status` object."""
-    exists = status.get("reason") == AlreadyExists.reason
-    error = AlreadyExists if exists else _BY_CODE.get(status.get("code", 0), Unavailable)
+    exists = status.get("reason") == AlreadyExistsError.reason
+    error = (
+        AlreadyExistsError
+        if exists
+        else _ERRORS_BY_STATUS.get(status.get("code", 0), ClusterUnavailableError)
+    )
     # Admission prefixes its message with the names of the policy and its binding.
     message = status.get("message", "").rpartition("denied request: ")[2]
     # A patch that cannot be decoded is quoted with the whole object before its cause.

@@ -22,7 +22,7 @@ class PublicApi:
     """In PEM, or `SYSTEM_CA` for a publicly trusted certificate. Empty: the cluster's own."""
 
 
-def _encoded(pem: str) -> str:
+def _base64(pem: str) -> str:
     return base64.b64encode(pem.encode()).decode()
 
 
@@ -39,13 +39,13 @@ def _render(server: Json, user: Json, namespace: str) -> str:
     return to_yaml([document])
 
 
-def with_certificate(url: str, ca: str, certificate: str, key: str) -> str:
-    server = {"server": url, "certificate-authority-data": _encoded(ca)}
-    user = {"client-certificate-data": _encoded(certificate), "client-key-data": _encoded(key)}
+def render_with_certificate(url: str, ca: str, certificate: str, key: str) -> str:
+    server = {"server": url, "certificate-authority-data": _base64(ca)}
+    user = {"client-certificate-data": _base64(certificate), "client-key-data": _base64(key)}
     return _render(server, user, "default")
 
 
-def with_token(
+def render_with_token(
     cluster: Cluster, token: str, namespace: str, public: PublicApi | None = None
 ) -> str:
     """Reaches the same server as `cluster` does and trusts it alike, but for what `public` says."""
@@ -54,18 +54,18 @@ def with_token(
     if not settings.verify_ssl:
         server["insecure-skip-tls-verify"] = True
     elif settings.ssl_ca_cert:
-        server["certificate-authority-data"] = _encoded(Path(settings.ssl_ca_cert).read_text())
+        server["certificate-authority-data"] = _base64(Path(settings.ssl_ca_cert).read_text())
     if settings.tls_server_name:
         server["tls-server-name"] = settings.tls_server_name
     if public:
         server["server"] = public.url
     if public and public.ca:
-        own = {} if public.ca == SYSTEM_CA else {"certificate-authority-data": _encoded(public.ca)}
+        own = {} if public.ca == SYSTEM_CA else {"certificate-authority-data": _base64(public.ca)}
         server = {"server": public.url, **own}
     return _render(server, {"token": token}, namespace)
 
 
-def expiry_of(kubeconfig: str) -> datetime:
+def get_token_expiry(kubeconfig: str) -> datetime:
     """Reads when its token expires. An API server may grant less time than was asked for."""
     token = yaml.safe_load(kubeconfig)["users"][0]["user"]["token"]
     claims = json.loads(base64.urlsafe_b64decode(token.split(".")[1] + "=="))

@@ -2,16 +2,19 @@ from collections.abc import Callable
 
 from chandlery.adapters.kube.builtin import SECRET, secret_values
 from chandlery.adapters.kube.cluster import Cluster
-from chandlery.adapters.telemetry import Door
+from chandlery.adapters.telemetry import TelemetryEndpoint
 from chandlery.contract.kinds import ManagedService
-from chandlery.contract.telemetry import Log, Metrics
+from chandlery.contract.telemetry import LogLines, Metrics
 
 
-class RuntimeReader:
+class LiveReader:
     """Reads what the mirror must never hold. Secrets are read as one person."""
 
     def __init__(
-        self, cluster: Callable[[], Cluster], controller: Callable[[], Door], subject: str
+        self,
+        cluster: Callable[[], Cluster],
+        controller: Callable[[], TelemetryEndpoint],
+        subject: str,
     ) -> None:
         self._cluster, self._controller, self._subject = cluster, controller, subject
 
@@ -25,6 +28,6 @@ class RuntimeReader:
             self._controller().get("metrics", service, period=period)
         )
 
-    def log(self, service: ManagedService, member: str, search: str) -> Log:
+    def log(self, service: ManagedService, member: str, search: str) -> LogLines:
         answer = self._controller().get("log", service, member=member, search=search)
-        return Log.model_validate_json(answer)
+        return LogLines.model_validate_json(answer)

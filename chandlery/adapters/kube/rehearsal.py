@@ -2,13 +2,13 @@ from collections.abc import Collection
 from uuid import uuid4
 
 from chandlery.adapters.kube.cluster import Cluster
-from chandlery.adapters.kube.errors import AlreadyExists
+from chandlery.adapters.kube.errors import AlreadyExistsError
 from chandlery.adapters.kube.repository import DesiredStateRepository
-from chandlery.adapters.kube.results import NEVER_STORED, WriteResult
+from chandlery.adapters.kube.results import DRY_RUN_RESOURCE_VERSION, WriteResult
 from chandlery.contract.meta import Json, Resource, utc_now
 
 
-class RehearsingRepository(DesiredStateRepository):
+class DryRunRepository(DesiredStateRepository):
     """For a dry run. The API server judges each write in full, and stores nothing."""
 
     def __init__(self, cluster: Cluster, subject: str) -> None:
@@ -23,7 +23,7 @@ class RehearsingRepository(DesiredStateRepository):
         judged = resource.manifest()
         try:
             judged = self._cluster.create(judged, dry_run=True)
-        except AlreadyExists:
+        except AlreadyExistsError:
             # The name is checked last, and its holder's deletion may have been only rehearsed.
             holder = (self.get_result(resource.API.kind, resource.name) or {}).get("metadata", {})
             if "deletionTimestamp" not in holder:
@@ -44,7 +44,7 @@ class RehearsingRepository(DesiredStateRepository):
         return WriteResult("desired-state", "delete", going)
 
     def _record_result(self, manifest: Json, **more: str) -> Json:
-        metadata = manifest["metadata"] | more | {"resourceVersion": str(NEVER_STORED)}
+        metadata = manifest["metadata"] | more | {"resourceVersion": str(DRY_RUN_RESOURCE_VERSION)}
         kept = manifest | {"metadata": metadata}
         self._results[manifest["kind"], metadata["name"]] = kept
         return kept

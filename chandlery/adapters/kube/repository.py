@@ -1,15 +1,15 @@
 from collections.abc import Collection, Mapping
 
-from chandlery.adapters.kube.builtin import SECRET, manifest_of, opaque_secret
+from chandlery.adapters.kube.builtin import SECRET, make_manifest, opaque_secret
 from chandlery.adapters.kube.cluster import Cluster
-from chandlery.adapters.kube.errors import Conflict, KubeError, NotFound
+from chandlery.adapters.kube.errors import ConflictError, KubeError, NotFoundError
 from chandlery.adapters.kube.results import WriteResult
 from chandlery.contract.meta import Json, Resource
 
-_ATTEMPTS = 8
+_MAX_ATTEMPTS = 8
 
 
-class Changed(KubeError):
+class StaleObjectError(KubeError):
     """The object is not the one that the user was looking at. `current` is what is there now."""
 
     reason = "Changed"
@@ -40,16 +40,16 @@ class DesiredStateRepository:
         """Merges `changes`, provided that the UID, the spec and the `unchanged` annotations
         are still as in `seen`. Only losing a race to some other write, such as status, is retried.
         """
-        for _ in range(_ATTEMPTS):
+        for _ in range(_MAX_ATTEMPTS):
             current = self._fetch_if_unchanged(seen, unchanged)
             version = {"resourceVersion": current["metadata"]["resourceVersion"]}
             patch = changes | {"metadata": changes.get("metadata", {}) | version}
             try:
                 stored = self._cluster.patch(seen.API, seen.name, seen.namespace, patch)
-            except Conflict:
+            except ConflictError:
                 continue
             return WriteResult("desired-state", "patch", stored)
-        raise Conflict(f"{seen.name} keeps changing. Try again in a moment.")
+        raise ConflictError(f"{seen.name} keeps changing. Try again in a moment.")
 
     def delete(self, seen: Resource, *, if_unchanged: bool = False) -> WriteResult:
         """With `exactly`, not even its status may have changed."""
@@ -62,24 +62,26 @@ class DesiredStateRepository:
     def create_secret(self, namespace: str, name: str, values: Mapping[str, str]) -> WriteResult:
         """For one of our kinds to name. The result holds none of its values."""
         stored = self._cluster.create(opaque_secret({"name": name, "namespace": namespace}, values))
-        return WriteResult("desired-state", "create", manifest_of(SECRET, stored["metadata"]))
+        return WriteResult("desired-state", "create", make_manifest(SECRET, stored["metadata"]))
 
     def delete_secret(self, namespace: str, name: str) -> WriteResult:
         self._cluster.delete(SECRET, name, namespace)
-        named = manifest_of(SECRET, {"name": name, "namespace": namespace})
+        named = make_manifest(SECRET, {"name": name, "namespace": namespace})
         return WriteResult("desired-state", "delete", named, gone=True)
 
     def _fetch_if_unchanged(self, seen: Resource, unchanged: Collection[str]) -> Json:
         try:
             current = self.fetch(seen)
-        except NotFound as error:
-            raise NotFound(f"{seen.name} no longer exists.") from error
+        except NotFoundError as error:
+            raise NotFoundError(f"{seen.name} no longer exists.") from error
         now = type(seen).parse(current)
         if now.uid != seen.uid:
-            raise Changed(f"{seen.name} was deleted, and another has taken its name.", current)
+            raise StaleObjectError(
+                f"{seen.name} was deleted, and another has taken its name.", current
+            )
         if now.metadata.generation != seen.metadata.generation or any(
             now.annotation(key) != seen.annotation(key) for key in unchanged
         ):
             message = f"Someone changed {seen.name} after you opened it. Check it and try again."
-            raise Changed(message, current)
+            raise StaleObjectError(message, current)
         return current

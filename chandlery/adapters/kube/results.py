@@ -4,7 +4,7 @@ from typing import Literal
 from chandlery.contract.meta import Json
 
 # The resourceVersion of what a dry run would have stored.
-NEVER_STORED = 0
+DRY_RUN_RESOURCE_VERSION = 0
 
 
 @dataclass(frozen=True)

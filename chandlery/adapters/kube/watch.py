@@ -6,17 +6,17 @@ from collections.abc import Iterable
 from typing import Protocol
 
 from chandlery.adapters.kube.cluster import Cluster
-from chandlery.adapters.kube.errors import Expired, KubeError
+from chandlery.adapters.kube.errors import KubeError, ResourceVersionExpiredError
 from chandlery.contract.meta import ApiType, Json
 
 # A watch that ends on time proves that the connection was alive, even if nothing changed.
-WATCH_SECONDS = 20
+WATCH_TIMEOUT_SECONDS = 20
 _RETRY_SECONDS = 1
 
 log = logging.getLogger(__name__)
 
 
-class Sink(Protocol):
+class WatchSink(Protocol):
     def put(self, manifests: list[Json]) -> None:
         """These objects exist, in these versions or newer ones."""
 
@@ -31,28 +31,28 @@ class Sink(Protocol):
     def mark_interrupted(self, cause: str) -> None: ...
 
 
-def version_of(manifest: Json) -> int:
+def get_resource_version(manifest: Json) -> int:
     return int(manifest["metadata"]["resourceVersion"])
 
 
 def relist(
-    cluster: Cluster, api: ApiType, sink: Sink, selector: str = "", namespace: str = ""
+    cluster: Cluster, api: ApiType, sink: WatchSink, selector: str = "", namespace: str = ""
 ) -> int:
     uids: set[str] = set()
     listed_at = 0
     for page in cluster.list_pages(api, namespace, selector):
         sink.put(page["items"])
         uids.update(item["metadata"]["uid"] for item in page["items"])
-        listed_at = version_of(page)
+        listed_at = get_resource_version(page)
     sink.prune(uids, listed_at)
     sink.mark_synced()
     return listed_at
 
 
-def follow(
+def list_and_watch(
     cluster: Cluster,
     api: ApiType,
-    sink: Sink,
+    sink: WatchSink,
     stop: threading.Event,
     selector: str = "",
     namespace: str = "",
@@ -62,9 +62,9 @@ def follow(
         try:
             if version is None:
                 version = relist(cluster, api, sink, selector, namespace)
-            events = cluster.watch(api, str(version), WATCH_SECONDS, selector, namespace)
-            version = _deliver(events, sink, stop) or version
-        except Expired:
+            events = cluster.watch(api, str(version), WATCH_TIMEOUT_SECONDS, selector, namespace)
+            version = _deliver_events(events, sink, stop) or version
+        except ResourceVersionExpiredError:
             version = None
         except Exception as error:
             # Whatever was missed, or half delivered, the next list makes good.
@@ -76,7 +76,7 @@ def follow(
             stop.wait(_RETRY_SECONDS)
 
 
-def _deliver(events: Iterable[Json], sink: Sink, stop: threading.Event) -> int | None:
+def _deliver_events(events: Iterable[Json], sink: WatchSink, stop: threading.Event) -> int | None:
     version = None
     for event in events:
         if stop.is_set():
@@ -85,6 +85,6 @@ def _deliver(events: Iterable[Json], sink: Sink, stop: threading.Event) -> int |
             sink.remove(event["object"])
         elif event["type"] != "BOOKMARK":
             sink.put([event["object"]])
-        version = version_of(event["object"])
+        version = get_resource_version(event["object"])
     sink.mark_synced()
     return version

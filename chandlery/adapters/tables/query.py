@@ -1,12 +1,12 @@
 from dataclasses import dataclass, field
 
-SECONDS = 60
-MOST_ROWS = 100_000
-MOST_BYTES = 64 * 2**20
+TIMEOUT_SECONDS = 60
+MAX_ROWS = 100_000
+MAX_BYTES = 64 * 2**20
 
 
 @dataclass(frozen=True)
-class Query:
+class TableQuery:
     postgresql: bool
     host: str
     port: int
@@ -19,4 +19,4 @@ class Query:
     tls: str
     authority: str
     allowed_networks: list[str]
-    seconds: float = SECONDS
+    seconds: float = TIMEOUT_SECONDS

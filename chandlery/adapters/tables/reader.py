@@ -4,16 +4,16 @@ import json
 import subprocess
 from dataclasses import asdict
 
-from chandlery.adapters.bare_python import bare_python
-from chandlery.adapters.tables.query import Query
+from chandlery.adapters.bare_python import isolated_python_command
+from chandlery.adapters.tables.query import TableQuery
 from chandlery.contract.errors import refusal
 from chandlery.contract.reasons import Reason
-from chandlery.contract.words import words
+from chandlery.contract.words import sanitize_text
 
 
-def read_table(query: Query) -> list[list[str]]:
+def read_table(query: TableQuery) -> list[list[str]]:
     """Every row, with NULL as empty text, or else it raises `Refused`: never only some."""
-    command, environment = bare_python("chandlery.adapters.tables.worker")
+    command, environment = isolated_python_command("chandlery.adapters.tables.worker")
     try:
         done = subprocess.run(
             command,
@@ -29,6 +29,6 @@ def read_table(query: Query) -> list[list[str]]:
     except subprocess.CalledProcessError:
         answer = {"error": f"What {query.host} sent could not be read."}
     if "error" in answer:
-        raise refusal(Reason.DATABASE_CONNECTION_FAILED, words(answer["error"]))
+        raise refusal(Reason.DATABASE_CONNECTION_FAILED, sanitize_text(answer["error"]))
     rows: list[list[str]] = answer["rows"]
     return rows

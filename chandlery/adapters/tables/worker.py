@@ -10,11 +10,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from chandlery.adapters import addresses
-from chandlery.adapters.tables.query import MOST_BYTES, MOST_ROWS, Query
+from chandlery.adapters.tables.query import MAX_BYTES, MAX_ROWS, TableQuery
 from chandlery.contract.errors import ChandleryError
 
 Record = Sequence[bytes | None]
-_MOST_BYTES_OF_MEMORY, _CONNECT_SECONDS = 2**30, 10
+_MAX_MEMORY_BYTES, _CONNECT_TIMEOUT_SECONDS = 2**30, 10
 _SSL_MODES = {
     "Preferred": "prefer",
     "Required": "require",
@@ -23,7 +23,7 @@ _SSL_MODES = {
 }
 
 
-def _from_mysql(query: Query) -> Iterator[Record]:
+def _read_mysql(query: TableQuery) -> Iterator[Record]:
     import pymysql
     from pymysql.constants import FIELD_TYPE
 
@@ -52,32 +52,32 @@ def _from_mysql(query: Query) -> Iterator[Record]:
     )
     allowed = addresses.parse_networks(query.allowed_networks)
     try:
-        opened = addresses.connect(query.host, query.port, allowed, _CONNECT_SECONDS)
+        opened = addresses.connect(query.host, query.port, allowed, _CONNECT_TIMEOUT_SECONDS)
         opened.settimeout(None)
         connection.connect(opened)
         cursor = connection.cursor(pymysql.cursors.SSCursor)
         cursor.execute("START TRANSACTION READ ONLY")
         columns = ", ".join(map(quoted, query.columns))
         # A limit of our own overrides `sql_select_limit`, which would cut the table short unsaid.
-        cursor.execute(f"SELECT {columns} FROM {quoted(query.table)} LIMIT {MOST_ROWS + 1}")  # noqa: S608
+        cursor.execute(f"SELECT {columns} FROM {quoted(query.table)} LIMIT {MAX_ROWS + 1}")  # noqa: S608
         yield from cursor
         connection.close()
     except pymysql.MySQLError as error:
         raise ChandleryError(str(error.args[-1])) from None
 
 
-def _from_postgresql(query: Query) -> Iterator[Record]:
+def _read_postgresql(query: TableQuery) -> Iterator[Record]:
     import psycopg
     from psycopg import sql
 
     allowed = addresses.parse_networks(query.allowed_networks)
     # libpq opens its own socket, so it is given an address that the guard has connected to.
-    with addresses.connect(query.host, query.port, allowed, _CONNECT_SECONDS) as probe:
+    with addresses.connect(query.host, query.port, allowed, _CONNECT_TIMEOUT_SECONDS) as probe:
         address = probe.getpeername()[0]
     statement = sql.SQL("SELECT {} FROM {} LIMIT {}").format(
         sql.SQL(", ").join(sql.SQL("{}::text").format(sql.Identifier(e)) for e in query.columns),
         sql.Identifier(*filter(None, (query.schema, query.table))),
-        MOST_ROWS + 1,
+        MAX_ROWS + 1,
     )
     with tempfile.TemporaryDirectory() as folder:
         # Paths of its own for all that libpq would otherwise take from our user's home.
@@ -99,7 +99,7 @@ def _from_postgresql(query: Query) -> Iterator[Record]:
                 require_auth="!gss,!sspi",
                 passfile=nothing,
                 client_encoding="utf8",
-                connect_timeout=_CONNECT_SECONDS,
+                connect_timeout=_CONNECT_TIMEOUT_SECONDS,
                 application_name="chandlery-registry",
             ) as connection:
                 connection.read_only = True
@@ -109,26 +109,26 @@ def _from_postgresql(query: Query) -> Iterator[Record]:
             raise ChandleryError(error.diag.message_primary or str(error)) from None
 
 
-def _whole(records: Iterable[Record]) -> list[list[str]]:
+def _collect_rows(records: Iterable[Record]) -> list[list[str]]:
     rows, size = list[list[str]](), 0
     for record in records:
         values = [each or b"" for each in record]
-        if len(rows) == MOST_ROWS or (size := size + sum(map(len, values))) > MOST_BYTES:
+        if len(rows) == MAX_ROWS or (size := size + sum(map(len, values))) > MAX_BYTES:
             raise ChandleryError(
-                f"The table has more than {MOST_ROWS:,} rows, or 64 MiB. Name a view that has less."
+                f"The table has more than {MAX_ROWS:,} rows, or 64 MiB. Name a view that has less."
             )
         rows.append([each.decode(errors="surrogateescape") for each in values])
     return rows
 
 
 def main() -> None:
-    resource.setrlimit(resource.RLIMIT_AS, (_MOST_BYTES_OF_MEMORY, _MOST_BYTES_OF_MEMORY))
-    query = Query(**json.load(sys.stdin))
+    resource.setrlimit(resource.RLIMIT_AS, (_MAX_MEMORY_BYTES, _MAX_MEMORY_BYTES))
+    query = TableQuery(**json.load(sys.stdin))
     # In case the controller is no longer there to end it.
     signal.alarm(int(query.seconds) + 5)
     try:
-        read = _from_postgresql if query.postgresql else _from_mysql
-        answer: object = {"rows": _whole(read(query))}
+        read = _read_postgresql if query.postgresql else _read_mysql
+        answer: object = {"rows": _collect_rows(read(query))}
     except ssl.SSLError:
         answer = {"error": "caRef holds no certificate in PEM."}
     except ChandleryError as error:

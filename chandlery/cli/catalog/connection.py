@@ -5,11 +5,11 @@ from chandlery.adapters.home import Home
 from chandlery.adapters.kube.cluster import Cluster
 
 
-def own_kubeconfig(given: Path | None) -> Path | None:
+def resolve_kubeconfig(given: Path | None) -> Path | None:
     """Returns the given one or this home's. None leaves the choice to kubectl's rules."""
     embedded = Home.from_environment().kubeconfig("admin")
     return given or (embedded if "KUBECONFIG" not in os.environ and embedded.exists() else None)
 
 
 def connect(kubeconfig: Path | None) -> Cluster:
-    return Cluster(own_kubeconfig(kubeconfig))
+    return Cluster(resolve_kubeconfig(kubeconfig))

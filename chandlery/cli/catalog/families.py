@@ -9,14 +9,14 @@ from chandlery.controller import families
 from chandlery.controller.families import on_kubernetes
 
 
-def blueprints_on(driver: str) -> Mapping[str, Blueprint]:
+def blueprints_for_driver(driver: str) -> Mapping[str, Blueprint]:
     return on_kubernetes.BLUEPRINTS if driver == "kubernetes" else families.BLUEPRINTS
 
 
-def blueprint_anywhere(family: str) -> Blueprint | None:
+def find_blueprint(family: str) -> Blueprint | None:
     return families.BLUEPRINTS.get(family) or on_kubernetes.BLUEPRINTS.get(family)
 
 
-def marker_of(family: str) -> ModuleType:
+def import_marker_module(family: str) -> ModuleType:
     """Writes a row and reads it back. It is loaded only now, since it brings an engine's client."""
     return import_module(f"chandlery.controller.families.{family}.marker")

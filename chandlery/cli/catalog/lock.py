@@ -15,7 +15,7 @@ FILE = "revisions.lock"
 _HEADER = "# cluster kind name revision digest. Written by `chandlery catalog check --update`.\n"
 
 
-class Row(NamedTuple):
+class LockEntry(NamedTuple):
     cluster: str
     kind: str
     name: str
@@ -23,15 +23,15 @@ class Row(NamedTuple):
     digest: str
 
 
-def row_of(cluster: str, manifest: Json) -> Row | None:
+def build_entry(cluster: str, manifest: Json) -> LockEntry | None:
     """None for a kind that has no revision."""
     if (revision := manifest.get("spec", {}).get("revision")) is None:
         return None
     content = "sha256:" + digest(json.dumps(manifest, sort_keys=True), 64)
-    return Row(cluster, manifest["kind"], manifest["metadata"]["name"], revision, content)
+    return LockEntry(cluster, manifest["kind"], manifest["metadata"]["name"], revision, content)
 
 
-def read(folder: Path) -> list[Row]:
+def read(folder: Path) -> list[LockEntry]:
     if not (folder / FILE).exists():
         return []
     rows = []
@@ -39,7 +39,7 @@ def read(folder: Path) -> list[Row]:
         (folder / FILE).read_text("utf-8-sig", "replace").splitlines(), 1
     ):
         if line.strip() and not line.lstrip().startswith("#"):
-            if (row := _parse(line)) is None:
+            if (row := _parse_entry(line)) is None:
                 raise ChandleryError(
                     f"{FILE}:{number}: A row has a cluster, kind, name, revision and digest."
                 )
@@ -47,7 +47,7 @@ def read(folder: Path) -> list[Row]:
     return rows
 
 
-def history(folder: Path) -> Iterator[Row]:
+def read_git_history(folder: Path) -> Iterator[LockEntry]:
     """Every row that was ever committed: deleting or editing one hides nothing."""
     if shutil.which("git"):
         command = ["git", "log", "--format=", "--patch", "--no-color", "--no-ext-diff", "--", FILE]
@@ -60,18 +60,21 @@ def history(folder: Path) -> Iterator[Row]:
             check=False,
         )
         yield from filter(
-            None, (_parse(line[1:]) for line in log.stdout.splitlines() if line.startswith("+"))
+            None,
+            (_parse_entry(line[1:]) for line in log.stdout.splitlines() if line.startswith("+")),
         )
 
 
-def write(folder: Path, rows: Iterable[Row]) -> None:
+def write(folder: Path, rows: Iterable[LockEntry]) -> None:
     """The last row given for each cluster, kind and name."""
     latest = sorted({row[:3]: row for row in rows}.values())
     (folder / FILE).write_text(_HEADER + "".join(f"{' '.join(row)}\n" for row in latest), "utf-8")
 
 
-def _parse(line: str) -> Row | None:
+def _parse_entry(line: str) -> LockEntry | None:
     words = line.strip().rsplit(maxsplit=4)
     return (
-        Row(*words) if len(words) == len(Row._fields) and words[-1].startswith("sha256:") else None
+        LockEntry(*words)
+        if len(words) == len(LockEntry._fields) and words[-1].startswith("sha256:")
+        else None
     )

@@ -7,9 +7,12 @@ from chandlery.contract.meta import Json
 from chandlery.controller.families import SERVERS
 
 
-def fit_versions(manifests: Iterable[Json]) -> None:
+def use_installed_versions(manifests: Iterable[Json]) -> None:
     """A plan must name the line that really runs. Each line is a revision of its own."""
     for spec in (each["spec"] for each in manifests if each["kind"] == ManagedServicePlan.API.kind):
         server = SERVERS.get(spec["classRef"]["name"])
         if server and server.version_series not in ("", spec["engineVersion"]):
-            spec |= {"engineVersion": server.version_series, "revision": f"{spec['revision']}+{server.version_series}"}
+            spec |= {
+                "engineVersion": server.version_series,
+                "revision": f"{spec['revision']}+{server.version_series}",
+            }

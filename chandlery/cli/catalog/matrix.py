@@ -2,37 +2,45 @@
 
 import re
 
-from chandlery.cli.catalog.families import blueprints_on
+from chandlery.cli.catalog.families import blueprints_for_driver
 from chandlery.contract.kinds.blueprint import Blueprint
 from chandlery.contract.kinds.common import OperationType
 
-PAGE = "docs/kubernetes.md"
-_MARKS = {"local": "L", "kubernetes": "K"}
-_TABLE = re.compile(r"^\| Operation \|.*?\n\n", re.MULTILINE | re.DOTALL)
+DOC_PATH = "docs/kubernetes.md"
+_PLANE_LETTERS = {"local": "L", "kubernetes": "K"}
+_TABLE_PATTERN = re.compile(r"^\| Operation \|.*?\n\n", re.MULTILINE | re.DOTALL)
 
 
-def with_table(page: str) -> str:
-    return _TABLE.sub(lambda _: f"{_table()}\n\n", page, count=1)
+def replace_table(page: str) -> str:
+    return _TABLE_PATTERN.sub(lambda _: f"{_render_table()}\n\n", page, count=1)
 
 
-def _table() -> str:
-    known = {family: each for plane in _MARKS for family, each in blueprints_on(plane).items()}
+def _render_table() -> str:
+    known = {
+        family: each
+        for plane in _PLANE_LETTERS
+        for family, each in blueprints_for_driver(plane).items()
+    }
     families = sorted(known.values(), key=lambda each: each.position)
     names = [*(each.value for each in OperationType), "ServiceUser"]
     rows = [
         ["Operation", *(each.title for each in families)],
         ["---"] * (len(families) + 1),
-        *([f"`{name}`", *(_cell(each.family, name) for each in families)] for name in names),
+        *([f"`{name}`", *(_render_cell(each.family, name) for each in families)] for name in names),
     ]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
-def _cell(family: str, name: str) -> str:
-    marks = (m for plane, m in _MARKS.items() if _offers(blueprints_on(plane).get(family), name))
+def _render_cell(family: str, name: str) -> str:
+    marks = (
+        m
+        for plane, m in _PLANE_LETTERS.items()
+        if _supports(blueprints_for_driver(plane).get(family), name)
+    )
     return " ".join(marks) or "–"  # noqa: RUF001
 
 
-def _offers(blueprint: Blueprint | None, name: str) -> bool:
+def _supports(blueprint: Blueprint | None, name: str) -> bool:
     if blueprint and name == "ServiceUser":
         return blueprint.usernames is not None
     return bool(blueprint and any(each.type == name for each in blueprint.operations))

@@ -11,22 +11,26 @@ from chandlery.contract.kinds import (
     ServiceDataPlane,
 )
 from chandlery.contract.meta import Json, Resource
-from chandlery.contract.rules.placement import Catalog, plan_problem
-from chandlery.contract.rules.planes import unfitness
+from chandlery.contract.rules.placement import CatalogSnapshot, plan_problem
+from chandlery.contract.rules.planes import plan_incompatibilities
 
 R = TypeVar("R", bound=Resource)
 
 
-def withdrawn_offers(live: list[Json], applied: list[Json], *, done: bool) -> Iterator[str]:
+def describe_withdrawn_offers(
+    live: list[Json], applied: list[Json], *, done: bool
+) -> Iterator[str]:
     """Compares the cluster's objects with those that a dry run of `apply` returned."""
-    before, after = _catalog(live), _catalog([*live, *applied])
+    before, after = _build_catalog(live), _build_catalog([*live, *applied])
     no_longer = "is no longer" if done else "would no longer be"
-    for family, (title, plans) in _offered(before).items():
+    for family, (title, plans) in _offered_plans_by_family(before).items():
         lost: dict[str, list[str]] = defaultdict(list)
         for name in plans:
-            if cause := _obstacle(after.plans[name], after):
+            if cause := _unavailable_reason(after.plans[name], after):
                 lost[cause].append(name)
-        if sum(map(len, lost.values())) == len(plans) and family not in _offered(after):
+        if sum(map(len, lost.values())) == len(plans) and family not in _offered_plans_by_family(
+            after
+        ):
             yield f"{title} {no_longer} offered."
         elif lost:
             yield f"{title} {no_longer} offered on some plans."
@@ -39,44 +43,48 @@ def withdrawn_offers(live: list[Json], applied: list[Json], *, done: bool) -> It
             yield f"The data plane {plane.name} {no_longer} open to any project but {projects}."
 
 
-def _offered(catalog: Catalog) -> dict[str, tuple[str, list[str]]]:
+def _offered_plans_by_family(catalog: CatalogSnapshot) -> dict[str, tuple[str, list[str]]]:
     """Returns each family's title, and its plans that take new services."""
     families: dict[str, tuple[str, list[str]]] = {}
     for name, plan in sorted(catalog.plans.items()):
         blueprint = catalog.blueprint(plan.spec.class_ref.name)
-        if blueprint and not _obstacle(plan, catalog):
+        if blueprint and not _unavailable_reason(plan, catalog):
             families.setdefault(blueprint.family, (blueprint.title, []))[1].append(name)
     return families
 
 
-def _obstacle(plan: ManagedServicePlan, catalog: Catalog) -> str:
+def _unavailable_reason(plan: ManagedServicePlan, catalog: CatalogSnapshot) -> str:
     if not plan.published:
         return "The plan is not published in the console."
     if problem := plan_problem(plan.spec, catalog):
         return problem.message
     blueprint = catalog.blueprint(plan.spec.class_ref.name)
     assert blueprint is not None
-    fit = (each for each in catalog.planes if not any(unfitness(each, plan.spec, blueprint.family)))
+    fit = (
+        each
+        for each in catalog.planes
+        if not any(plan_incompatibilities(each, plan.spec, blueprint.family))
+    )
     if not any(each.spec.lifecycle == "Active" for each in fit):
         return "No data plane that can run it is Active."
     return ""
 
 
-def _catalog(objects: list[Json]) -> Catalog:
+def _build_catalog(objects: list[Json]) -> CatalogSnapshot:
     """Of two objects with one kind and name, the later counts."""
-    planes = list(_parsed(ServiceDataPlane, objects).values())
+    planes = list(_parse_by_name(ServiceDataPlane, objects).values())
     for plane in planes:
         # A dry run keeps the old status, from which the controller would drop these families.
         bundles = plane.status.bundles
         plane.status.bundles = [each for each in bundles if each.family in plane.spec.families]
-    return Catalog(
-        classes=_parsed(ManagedServiceClass, objects),
-        plans=_parsed(ManagedServicePlan, objects),
-        connectivity=frozenset(_parsed(ConnectivityClass, objects)),
+    return CatalogSnapshot(
+        classes=_parse_by_name(ManagedServiceClass, objects),
+        plans=_parse_by_name(ManagedServicePlan, objects),
+        connectivity=frozenset(_parse_by_name(ConnectivityClass, objects)),
         planes=planes,
     )
 
 
-def _parsed(kind: type[R], objects: Iterable[Json]) -> dict[str, R]:
+def _parse_by_name(kind: type[R], objects: Iterable[Json]) -> dict[str, R]:
     of_kind = (kind.parse(each) for each in objects if each["kind"] == kind.API.kind)
     return {each.name: each for each in of_kind}

@@ -4,23 +4,23 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from chandlery.adapters.kube.builtin import type_of
+from chandlery.adapters.kube.builtin import get_api_type
 from chandlery.adapters.kube.cluster import Cluster
 from chandlery.cli.catalog import gate, running
 from chandlery.cli.catalog.connection import connect
-from chandlery.cli.catalog.offers import withdrawn_offers
-from chandlery.cli.catalog.render import clusters_in
-from chandlery.cli.catalog.running import label_of
+from chandlery.cli.catalog.offers import describe_withdrawn_offers
+from chandlery.cli.catalog.render import list_clusters
+from chandlery.cli.catalog.running import format_kind_and_name
 from chandlery.cli.catalog.validate import CATALOG_KINDS
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.kinds import ManagedService
-from chandlery.contract.meta import Json, value_at
+from chandlery.contract.meta import Json, get_path
 from chandlery.contract.names import Annotation
-from chandlery.contract.quantities import show_count
-from chandlery.contract.rules.differences import Change, differences
+from chandlery.contract.quantities import format_count
+from chandlery.contract.rules.differences import FieldChange, diff_fields
 
 # Where a placed service names each kind.
-_USED_AT = {
+_SERVICE_REFERENCE_PATHS = {
     "ManagedServiceClass": "spec.classRef.name",
     "ManagedServicePlan": "spec.planRef.name",
     "ConnectivityClass": "spec.connectivity.classRef.name",
@@ -30,14 +30,14 @@ _USED_AT = {
 
 
 @dataclass(frozen=True)
-class _Step:
+class _PlannedApply:
     manifest: Json
     exists: bool
-    changes: list[Change]
+    changes: list[FieldChange]
     dry_run_result: Json
 
     def __str__(self) -> str:
-        return label_of(self.manifest)
+        return format_kind_and_name(self.manifest)
 
     @property
     def reuses_revision(self) -> bool:
@@ -51,21 +51,23 @@ class _Step:
 
 
 def diff(folder: Path, name: str | None, kubeconfig: Path | None) -> Iterator[str]:
-    manifests, _ = gate.valid(folder, _choose(folder, name))
+    manifests, _ = gate.render_and_validate(folder, _choose_cluster(folder, name))
     cluster = connect(kubeconfig)
-    services = [each for each in cluster.items(ManagedService.API) if value_at(each, "status.pins")]
+    services = [each for each in cluster.items(ManagedService.API) if get_path(each, "status.pins")]
     steps, touched = (
-        [step for step in _plan(cluster, manifests) if step.changes or not step.exists],
+        [step for step in _plan_applies(cluster, manifests) if step.changes or not step.exists],
         set(),
     )
     for step in steps:
         kind, own = step.manifest["kind"], step.manifest["metadata"]["name"]
         users = {
-            each["metadata"]["uid"] for each in services if value_at(each, _USED_AT[kind]) == own
+            each["metadata"]["uid"]
+            for each in services
+            if get_path(each, _SERVICE_REFERENCE_PATHS[kind]) == own
         }
         touched |= users
         yield (
-            f"~ {step} ({show_count(len(users), 'running service')})"
+            f"~ {step} ({format_count(len(users), 'running service')})"
             if step.exists
             else f"+ {step}"
         )
@@ -74,58 +76,60 @@ def diff(folder: Path, name: str | None, kubeconfig: Path | None) -> Iterator[st
         )
         if step.reuses_revision:
             yield "    Its revision is unchanged, so apply will refuse it."
-    wanted, live = set(map(label_of, manifests)), running.read(cluster)
+    wanted, live = set(map(format_kind_and_name, manifests)), running.read(cluster)
     yield from (
         f"= {label} is only on the cluster, and stays"
-        for label in map(label_of, live)
+        for label in map(format_kind_and_name, live)
         if label not in wanted
     )
-    yield from withdrawn_offers(live, [step.dry_run_result for step in steps], done=False)
+    yield from describe_withdrawn_offers(live, [step.dry_run_result for step in steps], done=False)
     if not steps:
         yield "Nothing would change."
     else:
         yield (
-            f"{show_count(len(steps), 'object')} would change,"
-            f" touching {show_count(len(touched), 'running service')}."
+            f"{format_count(len(steps), 'object')} would change,"
+            f" touching {format_count(len(touched), 'running service')}."
         )
         yield "Services keep their pinned revisions until a provider moves them."
 
 
 def apply(folder: Path, name: str | None, kubeconfig: Path | None) -> Iterator[str]:
-    chosen = _choose(folder, name)
-    manifests, cluster = gate.passed(folder)[chosen], connect(kubeconfig)
+    chosen = _choose_cluster(folder, name)
+    manifests, cluster = gate.check_catalog(folder)[chosen], connect(kubeconfig)
     # Every object is tried first, so that a refusal leaves nothing half-applied.
-    steps = _plan(cluster, manifests)
+    steps = _plan_applies(cluster, manifests)
     if hidden := [str(step) for step in steps if step.reuses_revision]:
         raise ChandleryError(
             f"The cluster has other content under the same revision of {', '.join(hidden)}."
             " Give it a new one."
         )
     outcomes = [step.dry_run_result for step in steps]
-    withdrawn = list(withdrawn_offers(running.read(cluster), outcomes, done=True))
+    withdrawn = list(describe_withdrawn_offers(running.read(cluster), outcomes, done=True))
     for step in steps:
         cluster.apply(step.manifest)
         yield f"{step} {'changed' if step.changes else 'unchanged' if step.exists else 'created'}"
     yield from withdrawn
 
 
-def _plan(cluster: Cluster, manifests: list[Json]) -> list[_Step]:
+def _plan_applies(cluster: Cluster, manifests: list[Json]) -> list[_PlannedApply]:
     steps, order = [], list(CATALOG_KINDS)
     for manifest in sorted(manifests, key=lambda each: order.index(each["kind"])):
-        live = cluster.find(type_of(manifest), manifest["metadata"]["name"])
+        live = cluster.find(get_api_type(manifest), manifest["metadata"]["name"])
         outcome = cluster.apply(manifest, dry_run=True)
         steps.append(
-            _Step(
+            _PlannedApply(
                 manifest,
                 live is not None,
-                list(differences(_content(live), _content(outcome))) if live else [],
+                list(diff_fields(_comparable_content(live), _comparable_content(outcome)))
+                if live
+                else [],
                 outcome,
             )
         )
     return steps
 
 
-def _content(stored: Json) -> Json:
+def _comparable_content(stored: Json) -> Json:
     metadata = stored["metadata"]
     annotations = {
         key: value
@@ -139,8 +143,8 @@ def _content(stored: Json) -> Json:
     }
 
 
-def _choose(folder: Path, name: str | None) -> str:
-    known = clusters_in(folder)
+def _choose_cluster(folder: Path, name: str | None) -> str:
+    known = list_clusters(folder)
     if name in known or (name is None and len(known) == 1):
         return name or known[0]
     raise ChandleryError(f"Choose a cluster with --cluster: {' or '.join(known)}.")

@@ -12,9 +12,9 @@ import yaml
 
 from chandlery.adapters.kube.builtin import SECRET, secret_values
 from chandlery.adapters.kube.cluster import Cluster
-from chandlery.adapters.kube.errors import NotFound
-from chandlery.cli.catalog.families import blueprint_anywhere, marker_of
-from chandlery.cli.catalog.terms import terms
+from chandlery.adapters.kube.errors import NotFoundError
+from chandlery.cli.catalog.families import find_blueprint, import_marker_module
+from chandlery.cli.catalog.terms import get_offering_status
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.kinds import ManagedService, ServiceBackup, ServiceBinding, ServiceOperation
 from chandlery.contract.kinds.common import DeletionPolicy, OperationType
@@ -25,14 +25,14 @@ from chandlery.contract.names import Annotation
 
 _Kind = TypeVar("_Kind", bound=Resource)
 _POLL_SECONDS = 0.25
-_LEAVE_NO_ENGINE = (DeletionPolicy.DELETE, DeletionPolicy.SNAPSHOT_AND_DELETE)
-_REFUSING = (ServiceCondition.ACCEPTED, ServiceCondition.PLACED)
-_BY_RESTORE = (OperationType.BACKUP, OperationType.RESTORE_TO_NEW)
-_BY_ROTATION = (OperationType.ROTATE_CREDENTIALS,)
-_COPIED = ("planRef", "placement", "connectivity", "parameters")
+_ENGINE_DELETING_POLICIES = (DeletionPolicy.DELETE, DeletionPolicy.SNAPSHOT_AND_DELETE)
+_REJECTION_CONDITIONS = (ServiceCondition.ACCEPTED, ServiceCondition.PLACED)
+_RESTORE_OPERATIONS = (OperationType.BACKUP, OperationType.RESTORE_TO_NEW)
+_ROTATION_OPERATIONS = (OperationType.ROTATE_CREDENTIALS,)
+_COPIED_SPEC_FIELDS = ("planRef", "placement", "connectivity", "parameters")
 
 
-class Qualification:
+class PlanQualification:
     def __init__(
         self, cluster: Cluster, project: str, plan: str, patience: int, say: Callable[[str], None]
     ) -> None:
@@ -42,18 +42,18 @@ class Qualification:
             patience,
             say,
         )
-        offer = terms(cluster, project, plan)
+        offer = get_offering_status(cluster, project, plan)
         if offer is None or offer.class_ is None:
             raise ChandleryError(f"The project {project} is offered no plan {plan}.")
-        if (blueprint := blueprint_anywhere(offer.class_.family)) is None:
+        if (blueprint := find_blueprint(offer.class_.family)) is None:
             raise ChandleryError(f"This release has no family {offer.class_.family}.")
         backs_up = blueprint.operation(OperationType.BACKUP)
-        self._operation_types = _BY_RESTORE if backs_up else _BY_ROTATION
+        self._operation_types = _RESTORE_OPERATIONS if backs_up else _ROTATION_OPERATIONS
         if not set(self._operation_types) <= {each.type for each in offer.operations}:
             raise ChandleryError(
                 f"{plan} must allow {' and '.join(self._operation_types)} to be qualified."
             )
-        policies = [each for each in _LEAVE_NO_ENGINE if each in offer.deletion_policies]
+        policies = [each for each in _ENGINE_DELETING_POLICIES if each in offer.deletion_policies]
         if not policies:
             raise ChandleryError(f"{plan} allows only Retain, which would leave two engines.")
         self._deletion_policy, self._blueprint = policies[0], blueprint
@@ -77,15 +77,15 @@ class Qualification:
         self._clean_up()
 
     def _run_steps(self) -> None:
-        marker, word = marker_of(self._blueprint.family), uuid4().hex
+        marker, word = import_marker_module(self._blueprint.family), uuid4().hex
         with self._step(f"Create {self._source_name}"):
             self._create(ManagedService, self._source_name, self._spec)
-            source = self._wait_for(ManagedService, self._source_name, _not_ready)
+            source = self._wait_for(ManagedService, self._source_name, _not_ready_reason)
         with self._step("Bind"):
             login = self._bind(self._source_name)
         with self._step("Write a row"):
             marker.write(login, word)
-        restores = self._operation_types == _BY_RESTORE
+        restores = self._operation_types == _RESTORE_OPERATIONS
         if restores:
             with self._step("Back up"):
                 name = self._run_operation(source, OperationType.BACKUP).status.result["backupName"]
@@ -116,7 +116,7 @@ class Qualification:
     def _restore(self, source: ManagedService, backup: str) -> None:
         assert source.status.effective_configuration is not None
         uid = self._cluster.get(ServiceBackup.API, backup, self._project)["metadata"]["uid"]
-        target = {key: self._spec[key] for key in _COPIED if key in self._spec} | {
+        target = {key: self._spec[key] for key in _COPIED_SPEC_FIELDS if key in self._spec} | {
             "name": self._copy_name,
             "engineVersion": source.status.effective_configuration.engine_version,
         }
@@ -134,11 +134,13 @@ class Qualification:
             ServiceOperation, name, spec | {"idempotencyKey": name} | more, annotations=signed
         )
         seen = self._wait_for(
-            ServiceOperation, name, lambda each: "" if each.awaits_decision else _unfinished(each)
+            ServiceOperation,
+            name,
+            lambda each: "" if each.awaits_decision else _unfinished_reason(each),
         )
         if not seen.finished:
             self._print(f"{'':9}{name} waits for a provider's approval.")
-        return self._wait_for(ServiceOperation, name, _unfinished)
+        return self._wait_for(ServiceOperation, name, _unfinished_reason)
 
     def _clean_up(self) -> None:
         names = (self._copy_name, self._source_name)
@@ -156,7 +158,7 @@ class Qualification:
                     )
 
     def _cancel(self, name: str) -> None:
-        with suppress(NotFound):
+        with suppress(NotFoundError):
             stored = self._cluster.get(ServiceOperation.API, name, self._project)
             operation = ServiceOperation.parse(stored)
             if not (operation.finished or operation.started):
@@ -168,9 +170,9 @@ class Qualification:
             "metadata": {"annotations": {Annotation.CONFIRM_DELETE: name}},
             "spec": {"deletionPolicy": self._deletion_policy, "deletionProtection": False},
         }
-        with suppress(NotFound):
+        with suppress(NotFoundError):
             self._cluster.delete(ServiceBinding.API, name, self._project)
-        with suppress(NotFound):
+        with suppress(NotFoundError):
             self._cluster.patch(ManagedService.API, name, self._project, changes)
             self._cluster.delete(ManagedService.API, name, self._project)
 
@@ -201,14 +203,14 @@ class Qualification:
         self._print(f"{time.monotonic() - began:5.1f} s  {title}")
 
 
-def _not_ready(service: ManagedService) -> str:
+def _not_ready_reason(service: ManagedService) -> str:
     for each in service.status.conditions:
-        if each.type in _REFUSING and each.status == "False":
+        if each.type in _REJECTION_CONDITIONS and each.status == "False":
             raise ChandleryError(each.message)
     return "" if service.status.is_true(ServiceCondition.READY) else service.status_message
 
 
-def _unfinished(operation: ServiceOperation) -> str:
+def _unfinished_reason(operation: ServiceOperation) -> str:
     status = operation.status
     if operation.finished and status.phase is not OperationPhase.SUCCEEDED:
         raise ChandleryError(status.message)

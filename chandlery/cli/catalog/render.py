@@ -5,18 +5,18 @@ from pathlib import Path
 
 import yaml
 
-from chandlery.adapters.tools import KUSTOMIZE, ensure
+from chandlery.adapters.tools import KUSTOMIZE, ensure_installed
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.meta import Json
 
-_SECONDS = 60
+_TIMEOUT_SECONDS = 60
 
 
-class RenderFailed(ChandleryError):
+class KustomizeError(ChandleryError):
     pass
 
 
-def clusters_in(folder: Path) -> list[str]:
+def list_clusters(folder: Path) -> list[str]:
     found = sorted(path.parent.name for path in folder.glob("clusters/*/kustomization.yaml"))
     if not found:
         raise ChandleryError(
@@ -26,8 +26,8 @@ def clusters_in(folder: Path) -> list[str]:
     return found
 
 
-def render(folder: Path, cluster: str) -> list[Json]:
-    ensure([KUSTOMIZE])
+def render_catalog(folder: Path, cluster: str) -> list[Json]:
+    ensure_installed([KUSTOMIZE])
     command = [str(KUSTOMIZE.program("kustomize")), "build", f"clusters/{cluster}"]
     try:
         done = subprocess.run(
@@ -35,13 +35,13 @@ def render(folder: Path, cluster: str) -> list[Json]:
             cwd=folder,
             capture_output=True,
             encoding="utf-8",
-            timeout=_SECONDS,
+            timeout=_TIMEOUT_SECONDS,
             check=False,
         )
     except subprocess.TimeoutExpired as error:
-        raise RenderFailed(f"it did not finish in {_SECONDS} s.") from error
+        raise KustomizeError(f"it did not finish in {_TIMEOUT_SECONDS} s.") from error
     if done.returncode:
-        raise RenderFailed(
+        raise KustomizeError(
             " ".join(done.stderr.replace(f"{folder.resolve()}/", "").removeprefix("Error:").split())
         )
     return list(yaml.safe_load_all(done.stdout))

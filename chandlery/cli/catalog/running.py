@@ -5,15 +5,15 @@ from pathlib import Path
 from textwrap import indent
 
 from chandlery.adapters.kube.cluster import Cluster
-from chandlery.cli.catalog.families import blueprint_anywhere
-from chandlery.cli.catalog.render import render
+from chandlery.cli.catalog.families import find_blueprint
+from chandlery.cli.catalog.render import render_catalog
 from chandlery.cli.catalog.validate import CATALOG_KINDS
-from chandlery.contract.documents import to_yaml, to_yaml_lines
-from chandlery.contract.meta import Json, value_at
+from chandlery.contract.documents import to_compact_yaml, to_yaml
+from chandlery.contract.meta import Json, get_path
 from chandlery.contract.names import Annotation
 
 # What the tools that applied an object have left on it.
-_BOOKKEEPING = (
+_TOOL_METADATA_PREFIXES = (
     Annotation.SHIPPED,
     "kubectl.kubernetes.io/",
     "kustomize.toolkit.fluxcd.io/",
@@ -33,25 +33,29 @@ def read(cluster: Cluster) -> list[Json]:
     ]
 
 
-def label_of(manifest: Json) -> str:
+def format_kind_and_name(manifest: Json) -> str:
     return f"{manifest['kind']}/{manifest['metadata']['name']}"
 
 
-def reproduce(folder: Path, cluster: str, components: list[str], live: list[Json]) -> None:
+def write_kustomization(
+    folder: Path, cluster: str, components: list[str], live: list[Json]
+) -> None:
     """Rewrites a cluster's kustomization, so that applying it would change nothing."""
     file = folder / "clusters" / cluster / "kustomization.yaml"
-    families = {value_at(each, "spec.family") for each in live}
+    families = {get_path(each, "spec.family") for each in live}
     kustomization: Json = {
         "apiVersion": "kustomize.config.k8s.io/v1beta1",
         "kind": "Kustomization",
         "resources": ["../../base"],
-        "components": [each for each in components if _is_needed(each, families)],
+        "components": [each for each in components if _is_component_needed(each, families)],
     }
     file.write_text(to_yaml([kustomization]), "utf-8")
-    standard = {label_of(each): each for each in render(folder, cluster)}
-    running = {label_of(each): each for each in map(_without_bookkeeping, live)}
+    standard = {format_kind_and_name(each): each for each in render_catalog(folder, cluster)}
+    running = {format_kind_and_name(each): each for each in map(_strip_tool_metadata, live)}
     patches = [
-        patch for label, each in standard.items() if (patch := _patch(each, running.get(label)))
+        patch
+        for label, each in standard.items()
+        if (patch := _render_patch(each, running.get(label)))
     ]
     for label in sorted(running.keys() - standard.keys()):
         name = f"{label.replace('/', '-').lower()}.yaml"
@@ -63,35 +67,37 @@ def reproduce(folder: Path, cluster: str, components: list[str], live: list[Json
     file.write_text(_HEADER + text, "utf-8")
 
 
-def _is_needed(component: str, families: set[str]) -> bool:
+def _is_component_needed(component: str, families: set[str]) -> bool:
     family = Path(component).name.removeprefix("kubernetes-")
-    return family in families or blueprint_anywhere(family) is None
+    return family in families or find_blueprint(family) is None
 
 
-def _without_bookkeeping(stored: Json) -> Json:
+def _strip_tool_metadata(stored: Json) -> Json:
     metadata = {"name": stored["metadata"]["name"]}
     for key in ("labels", "annotations"):
         entries = stored["metadata"].get(key, {}).items()
-        if own := {name: value for name, value in entries if not name.startswith(_BOOKKEEPING)}:
+        if own := {
+            name: value for name, value in entries if not name.startswith(_TOOL_METADATA_PREFIXES)
+        }:
             metadata[key] = own
     identity = {"apiVersion": stored["apiVersion"], "kind": stored["kind"], "metadata": metadata}
     return identity | {"spec": stored.get("spec", {})}
 
 
-def _patch(standard: Json, running: Json | None) -> str:
+def _render_patch(standard: Json, running: Json | None) -> str:
     """Returns an entry for `patches`, or an empty string if the two objects agree."""
     kind, name = standard["kind"], standard["metadata"]["name"]
     if running is None:
         identity = {"apiVersion": standard["apiVersion"], "kind": kind, "metadata": {"name": name}}
         body = to_yaml([identity | {"$patch": "delete"}])
-    elif steps := list(_steps(standard, running)):
-        body = to_yaml_lines(steps)
+    elif steps := list(_json_patch_operations(standard, running)):
+        body = to_compact_yaml(steps)
     else:
         return ""
     return f"- target: {{kind: {kind}, name: {name}}}\n  patch: |\n{indent(body, '    ')}"
 
 
-def _steps(standard: Json, running: Json) -> Iterator[Json]:
+def _json_patch_operations(standard: Json, running: Json) -> Iterator[Json]:
     # Parsed, so that a default that the API server filled in is no difference.
     kind = CATALOG_KINDS[standard["kind"]]
     ours, theirs = (kind.parse(each).model_dump(by_alias=True) for each in (standard, running))

@@ -4,15 +4,15 @@ from pathlib import Path
 
 import yaml
 
-from chandlery.adapters.kube.errors import KubeError, NotFound
+from chandlery.adapters.kube.errors import KubeError, NotFoundError
 from chandlery.adapters.package_data import DEPLOY_DIR
 from chandlery.cli.catalog import gate, lock, running, sizing
-from chandlery.cli.catalog.connection import connect, own_kubeconfig
+from chandlery.cli.catalog.connection import connect, resolve_kubeconfig
 from chandlery.contract.errors import ChandleryError
-from chandlery.contract.meta import Json, value_at
+from chandlery.contract.meta import Json, get_path
 
-SHIPPED = DEPLOY_DIR / "catalog"
-EMBEDDED, EXAMPLE, PRODUCTION = "embedded", "example", "production"
+SHIPPED_CATALOG_DIR = DEPLOY_DIR / "catalog"
+EMBEDDED_CLUSTER, EXAMPLE_CLUSTER, PRODUCTION_CLUSTER = "embedded", "example", "production"
 
 
 def initialize(
@@ -21,24 +21,24 @@ def initialize(
     """Starts a catalog from the one that is running, if any. Returns what to tell the provider."""
     if folder.exists() and any(each.name != ".git" for each in folder.iterdir()):
         raise ChandleryError(f"{folder} is not empty. Choose a new folder.")
-    live, why_not = ([], "") if standard else _running_catalog(kubeconfig)
-    drivers = {value_at(each, "spec.driver") for each in live}
+    live, why_not = ([], "") if standard else _read_live_catalog(kubeconfig)
+    drivers = {get_path(each, "spec.driver") for each in live}
     if live and kubernetes and "kubernetes" not in drivers:
         live, why_not = [], "The cluster has no Kubernetes data plane."
     on_kubernetes = kubernetes or "kubernetes" in drivers
-    told = create(folder, PRODUCTION if on_kubernetes else EXAMPLE, live)
+    told = create_catalog(folder, PRODUCTION_CLUSTER if on_kubernetes else EXAMPLE_CLUSTER, live)
     origin = "the catalog that is running" if live else "the standard catalog"
     return [told[0], f"It starts from {origin}. {why_not}".strip(), *told[1:]]
 
 
-def _running_catalog(kubeconfig: Path | None) -> tuple[list[Json], str]:
+def _read_live_catalog(kubeconfig: Path | None) -> tuple[list[Json], str]:
     """Returns its objects, or why there are none."""
     try:
         live = running.read(connect(kubeconfig))
-    except NotFound:
+    except NotFoundError:
         live = []
     except KubeError as error:
-        if own_kubeconfig(kubeconfig):
+        if resolve_kubeconfig(kubeconfig):
             raise ChandleryError(
                 f"The running catalog cannot be read. {error}"
                 " Start the cluster, or pass --standard to start from the standard catalog."
@@ -47,22 +47,30 @@ def _running_catalog(kubeconfig: Path | None) -> tuple[list[Json], str]:
     return live, "" if live else "The cluster has none yet."
 
 
-def create(folder: Path, cluster: str, live: list[Json]) -> list[str]:
+def create_catalog(folder: Path, cluster: str, live: list[Json]) -> list[str]:
     """Writes a catalog with these objects, or with none the standard ones."""
-    others = {EMBEDDED, EXAMPLE, PRODUCTION} - {cluster}
+    others = {EMBEDDED_CLUSTER, EXAMPLE_CLUSTER, PRODUCTION_CLUSTER} - {cluster}
     left_out = shutil.ignore_patterns(*others, lock.FILE, sizing.FILE)
     shutil.copytree(
-        SHIPPED, folder, ignore=left_out, copy_function=shutil.copyfile, dirs_exist_ok=True
+        SHIPPED_CATALOG_DIR,
+        folder,
+        ignore=left_out,
+        copy_function=shutil.copyfile,
+        dirs_exist_ok=True,
     )
     (folder / "hooks" / "pre-push").chmod(0o755)
     told = [f"Made a catalog in {folder}. Its one cluster is clusters/{cluster}."]
     if live:
-        model = SHIPPED / "clusters" / (EMBEDDED if cluster == EXAMPLE else cluster)
+        model = (
+            SHIPPED_CATALOG_DIR
+            / "clusters"
+            / (EMBEDDED_CLUSTER if cluster == EXAMPLE_CLUSTER else cluster)
+        )
         components = yaml.safe_load((model / "kustomization.yaml").read_text("utf-8"))["components"]
-        running.reproduce(folder, cluster, components, live)
+        running.write_kustomization(folder, cluster, components, live)
     try:
-        gate.passed(folder, update=True)
-    except gate.Failed as error:
+        gate.check_catalog(folder, update=True)
+    except gate.CatalogCheckError as error:
         # The cluster accepts some objects that the check does not.
         told += [str(error), "Correct them, then run `chandlery catalog check --update`."]
     return [*told, _install_hook(folder)]

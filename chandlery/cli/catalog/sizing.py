@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 from chandlery.contract.kinds import ManagedServicePlan
 from chandlery.contract.meta import Json
-from chandlery.contract.rules.bounds import Bound, bounds_of
+from chandlery.contract.rules.bounds import SizeRange, get_size_ranges
 
 FILE = "SIZING.md"
 
 
-def table(rendered: Mapping[str, list[Json]]) -> str:
+def render_table(rendered: Mapping[str, list[Json]]) -> str:
     lines = [
         "# Sizing",
         "",
@@ -29,13 +29,13 @@ def table(rendered: Mapping[str, list[Json]]) -> str:
             for each in manifests
             if each["kind"] == ManagedServicePlan.API.kind
         ):
-            cpu, memory, storage, *shape = map(_cell, bounds_of(plan.spec).values())
+            cpu, memory, storage, *shape = map(_format_bound, get_size_ranges(plan.spec).values())
             cells = [plan.name, plan.spec.revision, cpu, memory, storage, ", ".join(shape)]
             lines.append(f"| {' | '.join(cells)} |")
     return "\n".join([*lines, ""])
 
 
-def _cell(bound: Bound) -> str:
+def _format_bound(bound: SizeRange) -> str:
     return (
         bound.default_display
         if bound.fixed

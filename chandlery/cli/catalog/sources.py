@@ -9,12 +9,12 @@ import yaml
 
 from chandlery.contract.meta import Json
 
-_MOST_BYTES = 1024 * 1024
-_MOST_DEPTH = 50
+_MAX_FILE_BYTES = 1024 * 1024
+_MAX_DEPTH = 50
 
 
 @dataclass(frozen=True, order=True)
-class Finding:
+class CatalogFinding:
     file: str
     line: int
     message: str
@@ -35,40 +35,42 @@ class _Fragment:
 
 
 @dataclass
-class Sources:
+class SourceMap:
     """The files that one cluster's kustomization reaches, in the order in which they apply."""
 
     folder: Path
     cluster: str
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[CatalogFinding] = field(default_factory=list)
     _fragments: list[_Fragment] = field(default_factory=list)
     _visited_files: set[Path] = field(default_factory=set)
 
     def __post_init__(self) -> None:
         self._read_kustomization(self._root_kustomization)
 
-    def locate(self, manifest: Json, path: Sequence[str], message: str) -> Finding:
+    def locate(self, manifest: Json, path: Sequence[str], message: str) -> CatalogFinding:
         """The last place that says this value; failing that, the nearest thing to it."""
         value, best, identity = (
-            _value(manifest, path),
+            _value_at_path(manifest, path),
             (-1, self._root_kustomization, 1),
-            _identity(manifest),
+            _manifest_identity(manifest),
         )
         for fragment in self._fragments:
-            if (not fragment.patch and _identity_of(fragment.node) != identity) or tuple(
+            if (not fragment.patch and _node_identity(fragment.node) != identity) or tuple(
                 path[: len(fragment.root)]
             ) != fragment.root:
                 continue
             depth, node, line = _descend(fragment.node, path[len(fragment.root) :])
             depth += len(fragment.root)
-            says_it = depth == len(path) and _says(node, value)
+            says_it = depth == len(path) and _node_matches(node, value)
             score = len(path) + 1 if says_it else -2 if fragment.patch else depth
             if score >= best[0]:
                 best = (score, fragment.file, fragment.first_line + line)
-        return Finding(self._relative_path(best[1]), best[2], f"{'/'.join(identity)}: {message}")
+        return CatalogFinding(
+            self._relative_path(best[1]), best[2], f"{'/'.join(identity)}: {message}"
+        )
 
-    def locate_at_root(self, message: str) -> Finding:
-        return Finding(self._relative_path(self._root_kustomization), 1, message)
+    def locate_at_root(self, message: str) -> CatalogFinding:
+        return CatalogFinding(self._relative_path(self._root_kustomization), 1, message)
 
     @property
     def _root_kustomization(self) -> Path:
@@ -79,12 +81,12 @@ class Sources:
 
     def _read_kustomization(self, file: Path) -> None:
         for document in self._read_documents(file):
-            for entry in (*_items(document, "resources"), *_items(document, "components")):
+            for entry in (*_get_items(document, "resources"), *_get_items(document, "components")):
                 self._read_entry(file, entry, patch=False)
-            for patch in _items(document, "patches"):
-                if path := _child(patch, "path"):
+            for patch in _get_items(document, "patches"):
+                if path := _get_child(patch, "path"):
                     self._read_entry(file, path, patch=True)
-                elif isinstance(inline := _child(patch, "patch"), yaml.ScalarNode):
+                elif isinstance(inline := _get_child(patch, "patch"), yaml.ScalarNode):
                     first_line = inline.start_mark.line + (2 if inline.style in ("|", ">") else 1)
                     for node in self._parse(
                         file, inline.value.encode(errors="surrogatepass"), first_line
@@ -97,7 +99,7 @@ class Sources:
             self._read_kustomization(target / "kustomization.yaml")
         elif not target.exists() and "://" not in str(entry.value):
             self.findings.append(
-                Finding(
+                CatalogFinding(
                     self._relative_path(file),
                     entry.start_mark.line + 1,
                     f"{entry.value} does not exist.",
@@ -113,7 +115,7 @@ class Sources:
             self._fragments.append(_Fragment(file, node, True, (), first_line))
             return
         for step in node.value:
-            if (path := _child(step, "path")) and (value := _child(step, "value")):
+            if (path := _get_child(step, "path")) and (value := _get_child(step, "value")):
                 self._fragments.append(
                     _Fragment(file, value, True, tuple(str(path.value).split("/")[1:]), first_line)
                 )
@@ -122,9 +124,9 @@ class Sources:
         if file in self._visited_files or not file.is_file():
             return []
         self._visited_files.add(file)
-        if file.stat().st_size > _MOST_BYTES:
+        if file.stat().st_size > _MAX_FILE_BYTES:
             self.findings.append(
-                Finding(self._relative_path(file), 1, "A catalog file may hold up to 1 MiB.")
+                CatalogFinding(self._relative_path(file), 1, "A catalog file may hold up to 1 MiB.")
             )
             return []
         return self._parse(file, file.read_bytes(), 1)
@@ -136,13 +138,13 @@ class Sources:
                 depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(
                     event, yaml.CollectionEndEvent
                 )
-                if depth > _MOST_DEPTH:
+                if depth > _MAX_DEPTH:
                     line = first_line + (event.start_mark.line if event.start_mark else 0)
                     self.findings.append(
-                        Finding(
+                        CatalogFinding(
                             self._relative_path(file),
                             line,
-                            f"It nests more than {_MOST_DEPTH} deep.",
+                            f"It nests more than {_MAX_DEPTH} deep.",
                         )
                     )
                     return []
@@ -150,21 +152,21 @@ class Sources:
         except yaml.MarkedYAMLError as error:
             line = first_line + (error.problem_mark.line if error.problem_mark else 0)
             self.findings.append(
-                Finding(
+                CatalogFinding(
                     self._relative_path(file), line, f"This is not valid YAML: {error.problem}."
                 )
             )
         except yaml.reader.ReaderError as error:
             line = first_line + text[: error.position].count(b"\n")
             self.findings.append(
-                Finding(
+                CatalogFinding(
                     self._relative_path(file), line, f"Save this file as UTF-8: {error.reason}."
                 )
             )
         else:
-            for key in (key for document in documents for key in _repeated_keys(document, set())):
+            for key in (key for document in documents for key in _duplicate_keys(document, set())):
                 self.findings.append(
-                    Finding(
+                    CatalogFinding(
                         self._relative_path(file),
                         first_line + key.start_mark.line,
                         f"{key.value} is given twice.",
@@ -174,7 +176,7 @@ class Sources:
         return []
 
 
-def _repeated_keys(node: yaml.Node, visited: set[int]) -> Iterator[yaml.Node]:
+def _duplicate_keys(node: yaml.Node, visited: set[int]) -> Iterator[yaml.Node]:
     if id(node) in visited or isinstance(node, yaml.ScalarNode):
         return
     visited.add(id(node))
@@ -185,10 +187,10 @@ def _repeated_keys(node: yaml.Node, visited: set[int]) -> Iterator[yaml.Node]:
             if key.value in names:
                 yield key
             names.add(key.value)
-        yield from _repeated_keys(child, visited)
+        yield from _duplicate_keys(child, visited)
 
 
-def _entry(node: yaml.Node | None, key: str) -> tuple[yaml.Node, yaml.Node] | None:
+def _get_entry(node: yaml.Node | None, key: str) -> tuple[yaml.Node, yaml.Node] | None:
     if isinstance(node, yaml.MappingNode):
         return next((pair for pair in node.value if pair[0].value == key), None)
     if isinstance(node, yaml.SequenceNode) and key.isdecimal() and int(key) < len(node.value):
@@ -196,13 +198,13 @@ def _entry(node: yaml.Node | None, key: str) -> tuple[yaml.Node, yaml.Node] | No
     return None
 
 
-def _child(node: yaml.Node | None, key: str) -> yaml.Node | None:
-    found = _entry(node, key)
+def _get_child(node: yaml.Node | None, key: str) -> yaml.Node | None:
+    found = _get_entry(node, key)
     return found[1] if found else None
 
 
-def _items(node: yaml.Node, key: str) -> list[yaml.Node]:
-    found = _child(node, key)
+def _get_items(node: yaml.Node, key: str) -> list[yaml.Node]:
+    found = _get_child(node, key)
     return list(found.value) if isinstance(found, yaml.SequenceNode) else []
 
 
@@ -210,13 +212,13 @@ def _descend(node: yaml.Node, path: Sequence[str]) -> tuple[int, yaml.Node, int]
     """How many keys of the path are there, what the last leads to, and its line from 0."""
     line = node.start_mark.line
     for depth, key in enumerate(path):
-        if (found := _entry(node, key)) is None:
+        if (found := _get_entry(node, key)) is None:
             return depth, node, line
         line, node = found[0].start_mark.line, found[1]
     return len(path), node, line
 
 
-def _value(manifest: Json, path: Sequence[str]) -> object:
+def _value_at_path(manifest: Json, path: Sequence[str]) -> object:
     value: object = manifest
     for key in path:
         if isinstance(value, list):
@@ -226,7 +228,7 @@ def _value(manifest: Json, path: Sequence[str]) -> object:
     return value
 
 
-def _says(node: yaml.Node, value: object) -> bool:
+def _node_matches(node: yaml.Node, value: object) -> bool:
     if not isinstance(node, yaml.ScalarNode):
         return isinstance(value, dict | list)
     try:
@@ -236,10 +238,10 @@ def _says(node: yaml.Node, value: object) -> bool:
         return bool(node.value == value)
 
 
-def _identity(manifest: Json) -> tuple[str, str]:
+def _manifest_identity(manifest: Json) -> tuple[str, str]:
     return str(manifest["kind"]), str(manifest["metadata"]["name"])
 
 
-def _identity_of(node: yaml.Node) -> tuple[str, str]:
-    kind, name = _child(node, "kind"), _child(_child(node, "metadata"), "name")
+def _node_identity(node: yaml.Node) -> tuple[str, str]:
+    kind, name = _get_child(node, "kind"), _get_child(_get_child(node, "metadata"), "name")
     return str(kind and kind.value), str(name and name.value)

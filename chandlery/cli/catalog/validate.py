@@ -6,9 +6,9 @@ from functools import cache
 
 from jsonschema import Draft4Validator, ValidationError
 
-from chandlery.cli.catalog.families import blueprints_on
-from chandlery.cli.catalog.sources import Finding, Sources
-from chandlery.contract.crds import crd_for
+from chandlery.cli.catalog.families import blueprints_for_driver
+from chandlery.cli.catalog.sources import CatalogFinding, SourceMap
+from chandlery.contract.crds import build_crd
 from chandlery.contract.kinds import (
     KINDS,
     ConnectivityClass,
@@ -20,19 +20,19 @@ from chandlery.contract.kinds.blueprint import Blueprint
 from chandlery.contract.meta import Json, Resource
 from chandlery.contract.names import GROUP, Annotation, is_dns_label
 from chandlery.contract.quantities import QuantityError, parse_bytes
-from chandlery.contract.rules.plans import contradictions
+from chandlery.contract.rules.plans import find_plan_problems
 
 CATALOG_KINDS = {
     kind.API.kind: kind for kind in KINDS if not kind.API.namespaced and kind.API.group == GROUP
 }
-Fault = tuple[list[str], str]
-_TEXT_MAP = {"type": "object", "additionalProperties": {"type": "string"}}
+SchemaProblem = tuple[list[str], str]
+_STRING_MAP_SCHEMA = {"type": "object", "additionalProperties": {"type": "string"}}
 
 
-def findings(manifests: list[Json], sources: Sources) -> list[Finding]:
+def validate_manifests(manifests: list[Json], sources: SourceMap) -> list[CatalogFinding]:
     found, sound = [], []
     for manifest in manifests:
-        faults = list(_shape_faults(manifest))
+        faults = list(_schema_problems(manifest))
         found += [sources.locate(manifest, *fault) for fault in faults]
         if not faults:
             sound.append((manifest, CATALOG_KINDS[manifest["kind"]].parse(manifest)))
@@ -41,16 +41,16 @@ def findings(manifests: list[Json], sources: Sources) -> list[Finding]:
         each.name: each.spec.family for _, each in sound if isinstance(each, ManagedServiceClass)
     }
     drivers = (each.spec.driver for _, each in sound if isinstance(each, ServiceDataPlane))
-    blueprints = blueprints_on(next(drivers, "local"))
+    blueprints = blueprints_for_driver(next(drivers, "local"))
     for manifest, resource in sound:
-        for field, message in _sense_faults(resource, names, families, blueprints):
+        for field, message in _semantic_problems(resource, names, families, blueprints):
             found.append(
                 sources.locate(manifest, ["spec", *field.split(".")], f"spec.{field}: {message}")
             )
     return found
 
 
-def _shape_faults(manifest: Json) -> Iterator[Fault]:
+def _schema_problems(manifest: Json) -> Iterator[SchemaProblem]:
     kind = CATALOG_KINDS.get(manifest["kind"])
     if kind is None or manifest.get("apiVersion") != kind.API.api_version:
         yield (
@@ -62,39 +62,43 @@ def _shape_faults(manifest: Json) -> Iterator[Fault]:
         yield ["metadata", "name"], "A name has lowercase letters, digits, hyphens and dots."
     for error in _validator(kind).iter_errors(manifest):
         path = [str(key) for key in error.absolute_path]
-        for suffix, message in _explain(error):
+        for suffix, message in _explain_error(error):
             yield path + suffix, f"{'.'.join(path + suffix)}: {message}"
 
 
 @cache
 def _validator(kind: type[Resource]) -> Draft4Validator:
-    schema = _strict(crd_for(kind)["spec"]["versions"][0]["schema"]["openAPIV3Schema"])
-    annotations = _TEXT_MAP | {
+    schema = _forbid_unknown_fields(
+        build_crd(kind)["spec"]["versions"][0]["schema"]["openAPIV3Schema"]
+    )
+    annotations = _STRING_MAP_SCHEMA | {
         "properties": {Annotation.CONSOLE: {"enum": ["enabled", "disabled"]}}
     }
     schema["properties"]["metadata"] = {
-        "properties": {"labels": _TEXT_MAP, "annotations": annotations}
+        "properties": {"labels": _STRING_MAP_SCHEMA, "annotations": annotations}
     }
     return Draft4Validator(schema)
 
 
-def _strict(node: Json) -> Json:
+def _forbid_unknown_fields(node: Json) -> Json:
     """As the API server reads it: unknown fields are refused."""
     node = {
-        key: _strict(each) if key in ("items", "additionalProperties") else each
+        key: _forbid_unknown_fields(each) if key in ("items", "additionalProperties") else each
         for key, each in node.items()
     }
     if node.get("x-kubernetes-int-or-string"):
         node["type"] = ["integer", "string"]
     if "properties" in node and "x-kubernetes-preserve-unknown-fields" not in node:
         node |= {
-            "properties": {key: _strict(each) for key, each in node["properties"].items()},
+            "properties": {
+                key: _forbid_unknown_fields(each) for key, each in node["properties"].items()
+            },
             "additionalProperties": False,
         }
     return node
 
 
-def _explain(error: ValidationError) -> Iterator[Fault]:
+def _explain_error(error: ValidationError) -> Iterator[SchemaProblem]:
     schema, value = error.schema if isinstance(error.schema, dict) else {}, error.instance
     if error.validator == "additionalProperties" and isinstance(value, dict):
         for key in sorted(map(str, value.keys() - schema["properties"].keys())):
@@ -113,7 +117,7 @@ def _explain(error: ValidationError) -> Iterator[Fault]:
         yield [], f"{error.message[:300]}."
 
 
-def _sense_faults(
+def _semantic_problems(
     resource: Resource,
     names: set[tuple[str, str]],
     families: dict[str, str],
@@ -138,7 +142,9 @@ def _sense_faults(
                     f"allowedConnectivityClasses.{index}",
                     f"This cluster has no connectivity class {name}.",
                 )
-        for problem in contradictions(plan, blueprints.get(families.get(plan.class_ref.name, ""))):
+        for problem in find_plan_problems(
+            plan, blueprints.get(families.get(plan.class_ref.name, ""))
+        ):
             yield problem.field, problem.message
     elif isinstance(resource, ServiceDataPlane):
         for name, budget in resource.spec.storage_budgets.items():

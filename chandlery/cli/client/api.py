@@ -13,12 +13,12 @@ import urllib3
 from urllib3.exceptions import HTTPError, SSLError
 from urllib3.util import parse_url
 
-from chandlery.cli.client.exits import Exit, Failure
+from chandlery.cli.client.exits import CliError, ExitCode
 from chandlery.cli.client.json_files import Json
-from chandlery.cli.client.logins import Login
-from chandlery.cli.client.wording import options_at
+from chandlery.cli.client.logins import ConsoleLogin
+from chandlery.cli.client.wording import options_for_path
 
-_ROOT = "/api/v1/"
+_API_ROOT = "/api/v1/"
 _PAGE_SIZE = 200
 # Any request may be repeated, since each write carries an Idempotency-Key.
 _RETRIES = urllib3.Retry(
@@ -29,24 +29,24 @@ _RETRIES = urllib3.Retry(
     backoff_factor=0.2,
     raise_on_status=False,
 )
-_EXITS: dict[int, Exit] = {
-    HTTPStatus.UNAUTHORIZED: Exit.NOT_LOGGED_IN,
-    HTTPStatus.FORBIDDEN: Exit.FORBIDDEN,
-    HTTPStatus.NOT_FOUND: Exit.NOT_FOUND,
-    HTTPStatus.TOO_MANY_REQUESTS: Exit.UNAVAILABLE,
+_EXIT_CODES_BY_STATUS: dict[int, ExitCode] = {
+    HTTPStatus.UNAUTHORIZED: ExitCode.NOT_LOGGED_IN,
+    HTTPStatus.FORBIDDEN: ExitCode.FORBIDDEN,
+    HTTPStatus.NOT_FOUND: ExitCode.NOT_FOUND,
+    HTTPStatus.TOO_MANY_REQUESTS: ExitCode.UNAVAILABLE,
 }
 
 
-def path_of(*steps: str) -> str:
+def build_path(*steps: str) -> str:
     for each in steps:
         if "/" in each or not each.strip(".") or not each.isprintable():
-            raise Failure(Exit.USAGE, f"“{each}” is not a name.")
+            raise CliError(ExitCode.USAGE, f"“{each}” is not a name.")
     return "/".join(quote(each, safe="") for each in steps)
 
 
-class Api:
-    def __init__(self, login: Login, *, fail_fast: bool = False) -> None:
-        self.login, self._pool = login, _pool_for(login.url)
+class ApiClient:
+    def __init__(self, login: ConsoleLogin, *, fail_fast: bool = False) -> None:
+        self.login, self._pool = login, _create_pool(login.url)
         self._retries = False if fail_fast else _RETRIES
         self._timeout = (
             urllib3.Timeout(total=2) if fail_fast else urllib3.Timeout(connect=10, read=60)
@@ -57,13 +57,13 @@ class Api:
         return self.get("me")
 
     def get(self, path: str, **query: object) -> Json:
-        return self._request("GET", _address(path, query))
+        return self._request("GET", _path_with_query(path, query))
 
     def list_all(self, path: str, **query: object) -> list[Json]:
         page = self.get(path, limit=_PAGE_SIZE, **query)
         items: list[Json] = page["items"]
         while page["next"] and page["items"]:
-            page = self._request("GET", _ROOT + page["next"].removeprefix(_ROOT))
+            page = self._request("GET", _API_ROOT + page["next"].removeprefix(_API_ROOT))
             items += page["items"]
         return items
 
@@ -78,9 +78,11 @@ class Api:
         **query: object,
     ) -> Json:
         if key is not None and not re.fullmatch(r"[!-~]{1,255}", key):
-            raise Failure(Exit.USAGE, "An idempotency key is 1 to 255 ASCII characters, no spaces.")
+            raise CliError(
+                ExitCode.USAGE, "An idempotency key is 1 to 255 ASCII characters, no spaces."
+            )
         headers = {"Idempotency-Key": key or uuid4().hex} | ({"If-Match": etag} if etag else {})
-        return self._request(method, _address(path, query), body, headers)
+        return self._request(method, _path_with_query(path, query), body, headers)
 
     def _request(
         self, method: str, address: str, body: Json | None = None, more: Json | None = None
@@ -100,16 +102,18 @@ class Api:
                 redirect=False,
             )
         except HTTPError as error:
-            raise Failure(Exit.UNAVAILABLE, f"Cannot reach {url}: {_cause(error)}") from error
-        return _read(response, url, options_at(address))
+            raise CliError(
+                ExitCode.UNAVAILABLE, f"Cannot reach {url}: {_describe_error(error)}"
+            ) from error
+        return _parse_response(response, url, options_for_path(address))
 
 
-def _address(path: str, query: Mapping[str, object]) -> str:
+def _path_with_query(path: str, query: Mapping[str, object]) -> str:
     given = {key: "true" if value is True else value for key, value in query.items() if value}
-    return f"{_ROOT}{path}?{urlencode(given, errors='replace')}".rstrip("?")
+    return f"{_API_ROOT}{path}?{urlencode(given, errors='replace')}".rstrip("?")
 
 
-def _pool_for(url: str) -> urllib3.PoolManager:
+def _create_pool(url: str) -> urllib3.PoolManager:
     parts = parse_url(url)
     proxy = getproxies().get("https") if parts.scheme == "https" else None
     if not proxy or proxy_bypass(parts.netloc or ""):
@@ -119,17 +123,21 @@ def _pool_for(url: str) -> urllib3.PoolManager:
         headers = urllib3.make_headers(proxy_basic_auth=unquote(through.auth or "") or None)
         return urllib3.ProxyManager(through.url, proxy_headers=headers)
     except HTTPError as error:
-        raise Failure(Exit.USAGE, "HTTPS_PROXY is not the address of an HTTP proxy.") from error
+        raise CliError(
+            ExitCode.USAGE, "HTTPS_PROXY is not the address of an HTTP proxy."
+        ) from error
 
 
-def _cause(error: HTTPError) -> str:
+def _describe_error(error: HTTPError) -> str:
     inner = getattr(error, "reason", None) or error
     if isinstance(inner, SSLError):
         return f"{inner}. For an authority of your own, set SSL_CERT_FILE."
     return f"{getattr(inner.__cause__, 'strerror', None) or inner.__cause__ or inner}."
 
 
-def _read(response: urllib3.BaseHTTPResponse, url: str, options: Mapping[str, str]) -> Json:
+def _parse_response(
+    response: urllib3.BaseHTTPResponse, url: str, options: Mapping[str, str]
+) -> Json:
     status = response.status
     try:
         answer = response.json()
@@ -140,11 +148,13 @@ def _read(response: urllib3.BaseHTTPResponse, url: str, options: Mapping[str, st
     if not (isinstance(answer, dict) and {"errors", "reason", "requestID"} <= answer.keys()):
         moved = response.get_redirect_location()
         hint = f"It points to {moved}." if moved else "Is that the console's address?"
-        raise Failure(Exit.UNAVAILABLE, f"{url} answered {status}, not as Chandlery does. {hint}")
+        raise CliError(
+            ExitCode.UNAVAILABLE, f"{url} answered {status}, not as Chandlery does. {hint}"
+        )
     faults = ((options.get(e["field"], e["field"]), e["message"]) for e in answer["errors"])
     message = "\n".join(f"{field}: {words}" if field else words for field, words in faults)
     if status >= HTTPStatus.INTERNAL_SERVER_ERROR:
-        raise Failure(Exit.UNAVAILABLE, f"{message} (request {answer['requestID']})")
+        raise CliError(ExitCode.UNAVAILABLE, f"{message} (request {answer['requestID']})")
     if status == HTTPStatus.UNAUTHORIZED:
         message += f" Make a new one at {url}/account/tokens/"
-    raise Failure(_EXITS.get(status, Exit.REFUSED), message, answer["reason"])
+    raise CliError(_EXIT_CODES_BY_STATUS.get(status, ExitCode.REFUSED), message, answer["reason"])

@@ -9,22 +9,22 @@ from collections.abc import Sequence
 from pathlib import Path
 from string import Template
 
-from chandlery.cli.client.exits import Exit, Failure
+from chandlery.cli.client.exits import CliError, ExitCode
 from chandlery.cli.client.json_files import Json
-from chandlery.cli.client.logins import TOKEN
+from chandlery.cli.client.logins import TOKEN_VARIABLE
 
 
 def run_client(family: str, connection: Json, password: str, more: Sequence[str]) -> int:
     """By this release's own blueprint, not the API's copy: no server chooses what runs here."""
-    from chandlery.cli.catalog.families import blueprint_anywhere
+    from chandlery.cli.catalog.families import find_blueprint
 
-    blueprint = blueprint_anywhere(family)
+    blueprint = find_blueprint(family)
     if not (blueprint and (client := blueprint.client)):
-        raise no_client()
+        raise no_client_error()
     program = next(filter(None, map(shutil.which, client.programs)), None)
     if program is None:
         wanted = " or ".join(client.programs)
-        raise Failure(Exit.NO_CLIENT, f"Install {wanted}, or put it on your PATH.")
+        raise CliError(ExitCode.NO_CLIENT, f"Install {wanted}, or put it on your PATH.")
     with tempfile.TemporaryDirectory(prefix="chandlery-") as folder:
         authority, config = Path(folder, "ca.crt"), Path(folder, "client.xml")
         public = {key: connection[key] for key in ("host", "port", "database", "username")}
@@ -33,18 +33,20 @@ def run_client(family: str, connection: Json, password: str, more: Sequence[str]
         authority.write_text(connection["caCertificate"], "utf-8")
         config.write_text(Template(client.config).substitute(private), "utf-8")
         own = {key: Template(each).substitute(private) for key, each in client.environment.items()}
-        inherited = {key: each for key, each in os.environ.items() if key not in (*own, TOKEN)}
+        inherited = {
+            key: each for key, each in os.environ.items() if key not in (*own, TOKEN_VARIABLE)
+        }
         arguments = [Template(each).substitute(public) for each in client.arguments]
         environment = inherited | {key: each for key, each in own.items() if each}
-        return _in_the_foreground([program, *arguments, *more], environment)
+        return _run_in_foreground([program, *arguments, *more], environment)
 
 
-def no_client() -> Failure:
+def no_client_error() -> CliError:
     message = "Chandlery knows no client for this service. `chandlery env` gives its credentials."
-    return Failure(Exit.NO_CLIENT, message)
+    return CliError(ExitCode.NO_CLIENT, message)
 
 
-def _in_the_foreground(command: list[str], environment: dict[str, str]) -> int:
+def _run_in_foreground(command: list[str], environment: dict[str, str]) -> int:
     """This process stays, to remove the files afterwards."""
     with subprocess.Popen(command, env=environment) as child:
         # Ctrl-C reaches the client too, where it only cancels a query.

@@ -3,15 +3,15 @@
 import re
 from collections.abc import Mapping
 
-from chandlery.cli.client.exits import Exit, Failure
+from chandlery.cli.client.exits import CliError, ExitCode
 
 # The two share no escape for these, but both expand `${NAME}`, once.
-_STAND_INS = {"$": "CHANDLERY_DOLLAR", "`": "CHANDLERY_BACKTICK"}
-_SPECIAL = re.compile(r'[\\"$`]')
-_CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f]")
+_PLACEHOLDER_VARIABLES = {"$": "CHANDLERY_DOLLAR", "`": "CHANDLERY_BACKTICK"}
+_SPECIAL_CHARACTERS = re.compile(r'[\\"$`]')
+_CONTROL_CHARACTERS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-def variables(values: Mapping[str, str], prefix: str) -> dict[str, str]:
+def to_env_variables(values: Mapping[str, str], prefix: str) -> dict[str, str]:
     """`ca.crt` of `orders` is `ORDERS_CA_CRT`."""
     keys: dict[str, str] = {}
     for key in sorted(values):
@@ -19,24 +19,30 @@ def variables(values: Mapping[str, str], prefix: str) -> dict[str, str]:
         name = "_".join(re.findall(r"[A-Za-z0-9]+", spaced)).upper()
         name = name if name[:1].isalpha() else f"_{name}"
         if (other := keys.setdefault(name, key)) != key:
-            raise Failure(Exit.OTHER, f"“{other}” and “{key}” would both be {name}. Use -o json.")
+            raise CliError(
+                ExitCode.OTHER, f"“{other}” and “{key}” would both be {name}. Use -o json."
+            )
     return {name: values[key] for name, key in keys.items()}
 
 
-def env_file(named: Mapping[str, str]) -> str:
+def render_env_file(named: Mapping[str, str]) -> str:
     lines, needed = [], set[str]()
     for name, value in named.items():
-        if found := _CONTROL.search(value):
+        if found := _CONTROL_CHARACTERS.search(value):
             message = f"{name} holds U+{ord(found[0]):04X}, which a .env cannot carry. Use -o json."
-            raise Failure(Exit.OTHER, message)
+            raise CliError(ExitCode.OTHER, message)
         if re.search(r"['\\]|\$\{", value):
-            needed |= _STAND_INS.keys() & set(value)
-            lines.append(f'{name}="{_SPECIAL.sub(_escaped, value)}"')
+            needed |= _PLACEHOLDER_VARIABLES.keys() & set(value)
+            lines.append(f'{name}="{_SPECIAL_CHARACTERS.sub(_escape, value)}"')
         else:
             lines.append(f"{name}='{value}'")
-    first = [f"{_STAND_INS[each]}='{each}'" for each in sorted(needed)]
+    first = [f"{_PLACEHOLDER_VARIABLES[each]}='{each}'" for each in sorted(needed)]
     return "".join(f"{each}\n" for each in (*first, *lines))
 
 
-def _escaped(found: re.Match[str]) -> str:
-    return f"${{{_STAND_INS[found[0]]}}}" if found[0] in _STAND_INS else f"\\{found[0]}"
+def _escape(found: re.Match[str]) -> str:
+    return (
+        f"${{{_PLACEHOLDER_VARIABLES[found[0]]}}}"
+        if found[0] in _PLACEHOLDER_VARIABLES
+        else f"\\{found[0]}"
+    )

@@ -1,7 +1,7 @@
 from enum import IntEnum
 
 
-class Exit(IntEnum):
+class ExitCode(IntEnum):
     """Scripts rely on these. docs/cli.md lists them."""
 
     OTHER = 1
@@ -16,7 +16,7 @@ class Exit(IntEnum):
     NO_CLIENT = 127
 
 
-class Failure(Exception):
-    def __init__(self, code: Exit, message: str, reason: str = "") -> None:
+class CliError(Exception):
+    def __init__(self, code: ExitCode, message: str, reason: str = "") -> None:
         super().__init__(message)
         self.code, self.reason = code, reason

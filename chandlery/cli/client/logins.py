@@ -11,15 +11,19 @@ from urllib3.exceptions import LocationParseError
 from urllib3.util import parse_url
 
 from chandlery.adapters.files import make_folder, write_private
-from chandlery.cli.client.exits import Exit, Failure
-from chandlery.cli.client.json_files import read_object
+from chandlery.cli.client.exits import CliError, ExitCode
+from chandlery.cli.client.json_files import parse_json_object
 
-URL, TOKEN, PROJECT = "CHANDLERY_URL", "CHANDLERY_TOKEN", "CHANDLERY_PROJECT"
-_LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|\[::1\]")
+URL_VARIABLE, TOKEN_VARIABLE, PROJECT_VARIABLE = (
+    "CHANDLERY_URL",
+    "CHANDLERY_TOKEN",
+    "CHANDLERY_PROJECT",
+)
+_LOOPBACK_PATTERN = re.compile(r"localhost|127(\.\d+){3}|\[::1\]")
 
 
 @dataclass(frozen=True)
-class Login:
+class ConsoleLogin:
     url: str
     token: str = field(repr=False)
     project: str = ""
@@ -29,22 +33,22 @@ def login_file() -> Path:
     return user_config_path("chandlery") / "login.json"
 
 
-def stored_login() -> Login | None:
+def load_login() -> ConsoleLogin | None:
     path = login_file()
     if not path.exists():
         return None
     try:
-        found = read_object(path.read_bytes(), "It")
+        found = parse_json_object(path.read_bytes(), "It")
         url, token, project = (found.get(key) or "" for key in ("url", "token", "project"))
         if not (url and token and all(isinstance(each, str) for each in (url, token, project))):
-            raise Failure(Exit.USAGE, "It needs “url” and “token”, as text.")
-        return Login(console_url(url), clean_token(token), project.strip())
-    except Failure as error:
+            raise CliError(ExitCode.USAGE, "It needs “url” and “token”, as text.")
+        return ConsoleLogin(normalize_console_url(url), clean_token(token), project.strip())
+    except CliError as error:
         message = f"Cannot use {path}. {error} Run `chandlery login URL` again."
-        raise Failure(Exit.NOT_LOGGED_IN, message) from error
+        raise CliError(ExitCode.NOT_LOGGED_IN, message) from error
 
 
-def store(login: Login) -> None:
+def save_login(login: ConsoleLogin) -> None:
     path = login_file()
     make_folder(path.parent)
     # One that was edited may not even be text.
@@ -52,22 +56,26 @@ def store(login: Login) -> None:
     write_private(path, json.dumps(asdict(login), indent=2) + "\n")
 
 
-def current_login() -> Login:
-    url, token = (os.environ.get(name, "").strip() for name in (URL, TOKEN))
+def current_login() -> ConsoleLogin:
+    url, token = (os.environ.get(name, "").strip() for name in (URL_VARIABLE, TOKEN_VARIABLE))
     if url and token:
-        return Login(console_url(url), clean_token(token))
-    stored = stored_login()
+        return ConsoleLogin(normalize_console_url(url), clean_token(token))
+    stored = load_login()
     if stored is None:
-        message = f"Not logged in. Run `chandlery login URL`, or set {URL} and {TOKEN}."
-        raise Failure(Exit.NOT_LOGGED_IN, message)
-    if url and console_url(url) != stored.url:
+        message = (
+            f"Not logged in. Run `chandlery login URL`, or set {URL_VARIABLE} and {TOKEN_VARIABLE}."
+        )
+        raise CliError(ExitCode.NOT_LOGGED_IN, message)
+    if url and normalize_console_url(url) != stored.url:
         # A token goes only to the console that it was stored for.
-        message = f"{URL} is {url}, but you are logged in to {stored.url}. Unset it, or log in."
-        raise Failure(Exit.NOT_LOGGED_IN, message)
-    return Login(stored.url, clean_token(token)) if token else stored
+        message = (
+            f"{URL_VARIABLE} is {url}, but you are logged in to {stored.url}. Unset it, or log in."
+        )
+        raise CliError(ExitCode.NOT_LOGGED_IN, message)
+    return ConsoleLogin(stored.url, clean_token(token)) if token else stored
 
 
-def console_url(typed: str) -> str:
+def normalize_console_url(typed: str) -> str:
     """Any page's address will do, and so will a bare host."""
     try:
         parts = parse_url(typed.strip() if "://" in typed else f"//{typed.strip()}")
@@ -75,18 +83,18 @@ def console_url(typed: str) -> str:
         parts = None
     if not (parts and parts.host) or parts.auth or parts.scheme not in (None, "http", "https"):
         message = "Give the console's address, such as https://console.example.com."
-        raise Failure(Exit.USAGE, message)
-    scheme = parts.scheme or ("http" if _LOOPBACK.fullmatch(parts.host) else "https")
+        raise CliError(ExitCode.USAGE, message)
+    scheme = parts.scheme or ("http" if _LOOPBACK_PATTERN.fullmatch(parts.host) else "https")
     return f"{scheme}://{parts.netloc}"
 
 
-def travels_in_clear(url: str) -> bool:
+def is_unencrypted(url: str) -> bool:
     parts = parse_url(url)
-    return parts.scheme == "http" and not _LOOPBACK.fullmatch(parts.host or "")
+    return parts.scheme == "http" and not _LOOPBACK_PATTERN.fullmatch(parts.host or "")
 
 
 def clean_token(typed: str) -> str:
     token = typed.strip().strip("\"'")
     if not re.fullmatch(r"chy_\w+", token, re.ASCII):
-        raise Failure(Exit.NOT_LOGGED_IN, "That is not a token. One is a single word, chy_….")
+        raise CliError(ExitCode.NOT_LOGGED_IN, "That is not a token. One is a single word, chy_….")
     return token

@@ -3,57 +3,65 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from chandlery.cli.client.exits import Exit, Failure
+from chandlery.cli.client.exits import CliError, ExitCode
 from chandlery.cli.client.json_files import Json
-from chandlery.cli.client.parameters import put_values, read_parameters, split_pair
-from chandlery.cli.client.projects import Project, is_kept
+from chandlery.cli.client.parameters import read_parameters, set_values, split_pair
+from chandlery.cli.client.projects import ProjectClient, is_retained
 
-_TEXT, _COUNT = {"type": "string"}, {"type": "integer"}
-_PARAMETERS = "parameters."
+_STRING_SCHEMA, _INTEGER_SCHEMA = {"type": "string"}, {"type": "integer"}
+_PARAMETERS_PREFIX = "parameters."
 
 
-def _group(**properties: Json) -> Json:
+def _object_schema(**properties: Json) -> Json:
     return {"type": "object", "properties": properties}
 
 
-SCHEMA = _group(
-    name=_TEXT,
-    backup=_TEXT,
-    plan=_TEXT,
-    targetTime=_TEXT,
-    topology=_group(instances=_COUNT, shards=_COUNT, replicasPerShard=_COUNT),
-    compute=_group(cpu=_TEXT, memory=_TEXT),
-    storage=_group(size=_TEXT),
+SCHEMA = _object_schema(
+    name=_STRING_SCHEMA,
+    backup=_STRING_SCHEMA,
+    plan=_STRING_SCHEMA,
+    targetTime=_STRING_SCHEMA,
+    topology=_object_schema(
+        instances=_INTEGER_SCHEMA, shards=_INTEGER_SCHEMA, replicasPerShard=_INTEGER_SCHEMA
+    ),
+    compute=_object_schema(cpu=_STRING_SCHEMA, memory=_STRING_SCHEMA),
+    storage=_object_schema(size=_STRING_SCHEMA),
     parameters={"type": "object"},
-    reset={"type": "array", "items": _TEXT},
-    deletionPolicy=_TEXT,
+    reset={"type": "array", "items": _STRING_SCHEMA},
+    deletionPolicy=_STRING_SCHEMA,
 ) | {"required": ["name"]}
 
 
-def restore_request(
-    here: Project, source: str, pairs: Sequence[str], file: Path | None
+def build_restore_request(
+    here: ProjectClient, source: str, pairs: Sequence[str], file: Path | None
 ) -> tuple[str, Json]:
     """Returns the request's path and body. The source may have been deleted."""
-    body = read_parameters(SCHEMA, (p for p in pairs if not p.startswith(_PARAMETERS)), file)
+    body = read_parameters(SCHEMA, (p for p in pairs if not p.startswith(_PARAMETERS_PREFIX)), file)
     named = body.pop("backup", None)
-    backup = here.api.get(here.path("backups", str(named))) if named else _newest(here, source)
+    backup = (
+        here.api.get(here.path("backups", str(named)))
+        if named
+        else _find_latest_backup(here, source)
+    )
     if source not in (backup["service"], backup["serviceUID"]):
-        raise Failure(Exit.USAGE, f"{named} is a backup of {backup['service']}, not of {source}.")
+        raise CliError(
+            ExitCode.USAGE, f"{named} is a backup of {backup['service']}, not of {source}."
+        )
     # In a merge patch, a null takes back what the source had.
     values: list[tuple[str, str | None]] = [
-        *((f"{_PARAMETERS}{key}", None) for key in body.pop("reset", ())),
-        *(split_pair(pair) for pair in pairs if pair.startswith(_PARAMETERS)),
+        *((f"{_PARAMETERS_PREFIX}{key}", None) for key in body.pop("reset", ())),
+        *(split_pair(pair) for pair in pairs if pair.startswith(_PARAMETERS_PREFIX)),
     ]
     if values:
         schema = here.plan(str(body.get("plan", backup["plan"])))["parameters"]
-        put_values(body, _group(parameters=schema), values)
+        set_values(body, _object_schema(parameters=schema), values)
     return here.path("backups", backup["name"], "restore"), body
 
 
-def _newest(here: Project, source: str) -> Json:
+def _find_latest_backup(here: ProjectClient, source: str) -> Json:
     """Returns the newest backup of the service that has this name or, if none has, last had it."""
     service = here.find_service(source)
-    if service and not is_kept(service):
+    if service and not is_retained(service):
         backups = here.list_all("backups", service=source)
     else:
         backups = here.list_all(
@@ -65,7 +73,7 @@ def _newest(here: Project, source: str) -> Json:
     for backup in backups:
         if backup["serviceUID"] == uid and backup["restorable"]:
             return backup
-    raise Failure(
-        Exit.REFUSED,
+    raise CliError(
+        ExitCode.REFUSED,
         f"{source} has no backup yet." if service else f"Every backup of {source} has expired.",
     )

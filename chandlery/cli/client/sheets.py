@@ -7,91 +7,108 @@ from itertools import groupby
 from rich.text import Text
 
 from chandlery.cli.client.json_files import Json
-from chandlery.cli.client.parameters import Parameter, described, spelled, takes
-from chandlery.cli.client.projects import is_kept
-from chandlery.cli.client.terminal import Cell, facts, heading, line, table, text
+from chandlery.cli.client.parameters import (
+    SchemaParameter,
+    describe_accepted_values,
+    format_value,
+    list_parameters,
+)
+from chandlery.cli.client.projects import is_retained
+from chandlery.cli.client.terminal import (
+    Cell,
+    print_fields,
+    print_heading,
+    print_line,
+    print_table,
+    safe_text,
+)
 from chandlery.cli.client.wording import (
-    OPTIONS,
-    coloured,
-    exactly,
-    monthly,
+    OPTIONS_BY_FIELD,
+    colourize,
+    format_absolute_time,
+    format_monthly_price,
+    format_plan_price,
+    format_relative_time,
+    format_service_size,
+    format_window,
     operation_name,
-    price_of,
-    size_of,
-    when,
-    window,
 )
 
-_MARKS = {"good": "✓", "warn": "!", "bad": "✗"}
+_CHECK_SYMBOLS = {"good": "✓", "warn": "!", "bad": "✗"}
 
 
 def show_plan(plan: Json) -> None:
     broker = plan["broker"] or {}
-    line(text(plan["name"], "bold"), text(f"  {plan['engine']}, {plan['title']}", "dim"))
-    facts(
+    print_line(
+        safe_text(plan["name"], "bold"), safe_text(f"  {plan['engine']}, {plan['title']}", "dim")
+    )
+    print_fields(
         ("About", plan["description"]),
-        ("Unavailable", plan["unavailable"] and text(plan["unavailable"]["message"], "yellow")),
+        (
+            "Unavailable",
+            plan["unavailable"] and safe_text(plan["unavailable"]["message"], "yellow"),
+        ),
         ("Versions", ", ".join(plan["versions"])),
-        ("Price", price_of(plan)),
+        ("Price", format_plan_price(plan)),
         ("Broker", broker.get("name")),
-        ("Preset", broker.get("preset") and spelled(broker["preset"])),
+        ("Preset", broker.get("preset") and format_value(broker["preset"])),
         ("Backups", "" if broker else "Yes" if plan["backups"] else "No"),
-        ("Maintenance", window(plan["maintenanceWindow"])),
-        ("At once", _operations(plan, approved=False)),
-        ("With approval", _operations(plan, approved=True)),
+        ("Maintenance", format_window(plan["maintenanceWindow"])),
+        ("At once", _format_operations(plan, approved=False)),
+        ("With approval", _format_operations(plan, approved=True)),
     )
     if plan["sizes"]:
-        heading("Sizes")
+        print_heading("Sizes")
         rows = (
-            [OPTIONS.get(each["field"], each["label"])]
+            [OPTIONS_BY_FIELD.get(each["field"], each["label"])]
             + [str(each[key]) for key in ("default", "min", "max")]
             for each in plan["sizes"]
         )
-        table(("Option", "Default", "Least", "Most"), rows, indent=2)
+        print_table(("Option", "Default", "Least", "Most"), rows, indent=2)
     show_parameters(plan["parameters"], "--set KEY=VALUE, or --set GROUP.KEY=VALUE")
 
 
 def show_parameters(schema: Json, how: str) -> None:
     rows: list[tuple[Cell, Cell]] = []
-    for group, members in groupby(described(schema), lambda each: each.group):
-        rows += [(text(group, "dim"), "")] if group else []
-        rows += [("  " * bool(group) + each.key, _about(each)) for each in members]
+    for group, members in groupby(list_parameters(schema), lambda each: each.group):
+        rows += [(safe_text(group, "dim"), "")] if group else []
+        rows += [("  " * bool(group) + each.key, _describe_parameter(each)) for each in members]
     if rows:
-        heading("Parameters", how)
-        table(("", ""), rows, indent=2)
+        print_heading("Parameters", how)
+        print_table(("", ""), rows, indent=2)
 
 
-def _about(parameter: Parameter) -> Text:
+def _describe_parameter(parameter: SchemaParameter) -> Text:
     schema = parameter.schema
     notes = ["required"] * parameter.required
-    notes += [kind] if (kind := takes(schema)) not in ("", "text") else []
-    notes += [f"default {spelled(schema['default'])}"] if "default" in schema else []
+    notes += [kind] if (kind := describe_accepted_values(schema)) not in ("", "text") else []
+    notes += [f"default {format_value(schema['default'])}"] if "default" in schema else []
     words = schema.get("description") or schema.get("title", "")
-    aside = text(f"({'; '.join(notes)})" if notes else "", "dim")
-    return Text(" ").join(filter(None, (text(words), aside)))
+    aside = safe_text(f"({'; '.join(notes)})" if notes else "", "dim")
+    return Text(" ").join(filter(None, (safe_text(words), aside)))
 
 
 def show_service(service: Json) -> None:
-    line(text(service["name"], "bold"), "  ", coloured(service["state"]))
-    kept = is_kept(service)
+    print_line(safe_text(service["name"], "bold"), "  ", colourize(service["state"]))
+    kept = is_retained(service)
     protected = ", protected" if service["deletionProtection"] else ""
-    facts(
+    print_fields(
         ("Status", service["message"]),
-        *(("Delete refused", each) for each in _held(service, "DeletionRefused")),
+        *(("Delete refused", each) for each in _condition_messages(service, "DeletionRefused")),
         ("Engine", service["engine"]),
         ("Plan", service["plan"]),
         ("Project", service["project"]),
-        ("Size", size_of(service)),
-        ("Price", monthly(service["monthlyEstimate"])),
-        ("Maintenance", window(service["maintenanceWindow"])),
+        ("Size", format_service_size(service)),
+        ("Price", format_monthly_price(service["monthlyEstimate"])),
+        ("Maintenance", format_window(service["maintenanceWindow"])),
         ("UID", service["uid"]) if kept else ("On delete", service["deletionPolicy"] + protected),
-        ("Retained" if kept else "Created", when(service["createdAt"])),
+        ("Retained" if kept else "Created", format_relative_time(service["createdAt"])),
     )
 
 
 def show_connection(connection: Json) -> None:
-    heading("Connection", "TLS only")
-    facts(
+    print_heading("Connection", "TLS only")
+    print_fields(
         ("Address", f"{connection['host']}:{connection['port']}"),
         ("Database", connection["database"]),
         ("User", connection["username"]),
@@ -102,66 +119,81 @@ def show_connection(connection: Json) -> None:
 
 def show_operation(operation: Json) -> None:
     place = f"  {operation['project']}/{operation['name']}"
-    line(text(operation["title"], "bold"), "  ", coloured(operation["state"]), text(place, "dim"))
+    print_line(
+        safe_text(operation["title"], "bold"),
+        "  ",
+        colourize(operation["state"]),
+        safe_text(place, "dim"),
+    )
     decision = operation["decision"]
-    facts(
+    print_fields(
         ("Status", operation["message"]),
         ("Service", operation["service"]),
-        ("Asked by", f"{operation['requestedBy']}, {when(operation['createdAt'])}"),
+        ("Asked by", f"{operation['requestedBy']}, {format_relative_time(operation['createdAt'])}"),
         ("Reason", operation["requestReason"]),
         (f"{decision} by".capitalize(), decision and operation["decidedBy"]),
         ("Note", operation["decisionNote"]),
         ("Time set by", operation["scheduledBy"]),
         ("Their note", operation["scheduleNote"]),
         ("Time agreed by", operation["consentedBy"]),
-        ("Expires", when(operation["expiresAt"])),
+        ("Expires", format_relative_time(operation["expiresAt"])),
         *operation["result"].items(),
     )
     if operation["preview"] and not operation["final"]:
-        heading("What to expect")
+        print_heading("What to expect")
         show_preview(operation["preview"])
 
 
 def show_preview(preview: Json) -> None:
     impact, before, after = preview["impact"], preview["costBefore"], preview["costAfter"]
-    facts(
-        *((each["label"], _change(each["before"], each["after"])) for each in preview["changes"]),
-        ("Price", f"{before['amount']} → {monthly(after)}" if before and before != after else ""),
-        ("Risk", coloured(impact["risk"])),
+    print_fields(
+        *(
+            (each["label"], _format_change(each["before"], each["after"]))
+            for each in preview["changes"]
+        ),
+        (
+            "Price",
+            f"{before['amount']} → {format_monthly_price(after)}"
+            if before and before != after
+            else "",
+        ),
+        ("Risk", colourize(impact["risk"])),
         ("Interruption", impact["interruption"]),
-        ("Data loss", text(impact["dataLoss"], "red")),
+        ("Data loss", safe_text(impact["dataLoss"], "red")),
         ("Usage", impact["usage"]),
         ("Approval", "By a provider" if preview["needsApproval"] else "Not needed"),
-        ("Starts", start_of(preview)),
-        ("Consent asked for", exactly(preview["proposedStart"])),
-        *(("Warning", text(each, "yellow")) for each in preview["warnings"]),
-        *((each["label"], _verdict(each)) for each in preview["checks"]),
+        ("Starts", format_start(preview)),
+        ("Consent asked for", format_absolute_time(preview["proposedStart"])),
+        *(("Warning", safe_text(each, "yellow")) for each in preview["warnings"]),
+        *((each["label"], _format_check(each)) for each in preview["checks"]),
     )
 
 
-def _change(before: str, after: str) -> str:
+def _format_change(before: str, after: str) -> str:
     return after if before == after else f"{before} → {after}"
 
 
-def start_of(preview: Json) -> str:
+def format_start(preview: Json) -> str:
     """Says when an operation starts, or nothing if it starts as soon as it can."""
     starts = preview["startsAt"]
     if starts and datetime.fromisoformat(starts) <= datetime.now(UTC):
-        return f"Any time until {exactly(preview['startsBy'])}"
-    return f"{exactly(starts)}, {when(starts)}" if starts else ""
+        return f"Any time until {format_absolute_time(preview['startsBy'])}"
+    return f"{format_absolute_time(starts)}, {format_relative_time(starts)}" if starts else ""
 
 
-def _verdict(check: Json) -> Text:
-    mark = coloured(_MARKS.get(check["verdict"], "·"), check["verdict"])
-    return Text.assemble(mark, text(f" {check['words']} {when(check['at'])}".rstrip()))
+def _format_check(check: Json) -> Text:
+    mark = colourize(_CHECK_SYMBOLS.get(check["verdict"], "·"), check["verdict"])
+    return Text.assemble(
+        mark, safe_text(f" {check['words']} {format_relative_time(check['at'])}".rstrip())
+    )
 
 
-def _operations(plan: Json, *, approved: bool) -> str:
+def _format_operations(plan: Json, *, approved: bool) -> str:
     chosen = (each for each in plan["operations"] if each["needsApproval"] is approved)
     return ", ".join(map(operation_name, chosen))
 
 
-def _held(service: Json, condition: str) -> Iterator[Text]:
+def _condition_messages(service: Json, condition: str) -> Iterator[Text]:
     for each in service["conditions"]:
         if (each["type"], each["status"]) == (condition, "True"):
-            yield text(each["message"], "yellow")
+            yield safe_text(each["message"], "yellow")

@@ -12,62 +12,64 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from chandlery.cli.client.exits import Exit, Failure
+from chandlery.cli.client.exits import CliError, ExitCode
 
 Cell = str | Text
 # Controls but for the line feed, what reorders text, and halves of surrogate pairs.
-_UNSAFE = re.compile("[\0-\t\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNSAFE_CHARACTERS = re.compile("[\0-\t\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _PIPE_WIDTH = 10_000
 
 
-class Format(StrEnum):
+class OutputFormat(StrEnum):
     TABLE = "table"
     JSON = "json"
     YAML = "yaml"
 
 
-def text(words: object, style: str = "") -> Text:
+def safe_text(words: object, style: str = "") -> Text:
     if isinstance(words, Text):
         return words
     spaced = str(words).replace("\r\n", "\n").replace("\t", " ")
-    return Text(_UNSAFE.sub("\ufffd", spaced), style)
+    return Text(_UNSAFE_CHARACTERS.sub("\ufffd", spaced), style)
 
 
-def console(*, stderr: bool = False) -> Console:
+def get_console(*, stderr: bool = False) -> Console:
     """A pipe has no edge to wrap at."""
     width = None if (sys.stderr if stderr else sys.stdout).isatty() else _PIPE_WIDTH
     return Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
 
 
-def line(*parts: Cell) -> None:
-    console().print(Text.assemble(*map(text, parts)))
+def print_line(*parts: Cell) -> None:
+    get_console().print(Text.assemble(*map(safe_text, parts)))
 
 
-def say(*parts: Cell) -> None:
-    console(stderr=True).print(Text.assemble(*map(text, parts)), soft_wrap=True)
+def print_message(*parts: Cell) -> None:
+    get_console(stderr=True).print(Text.assemble(*map(safe_text, parts)), soft_wrap=True)
 
 
-def done(words: str) -> None:
-    say(text("✓ ", "green"), words)
+def print_success(words: str) -> None:
+    print_message(safe_text("✓ ", "green"), words)
 
 
-def suggest(*steps: tuple[str, str]) -> None:
+def suggest_commands(*steps: tuple[str, str]) -> None:
     """Commands to try next, each with its purpose. A script's log is spared them."""
     if sys.stdout.isatty():
-        say()
+        print_message()
         width = max(len(purpose) for purpose, _ in steps)
         for purpose, command in steps:
-            say(text(f"{purpose:{width}}  ", "dim"), text(f"chandlery {command}", "cyan"))
+            print_message(
+                safe_text(f"{purpose:{width}}  ", "dim"), safe_text(f"chandlery {command}", "cyan")
+            )
 
 
-def heading(words: str, aside: str = "") -> None:
-    line()
-    line(text(words, "bold"), text(f"  {aside}" if aside else "", "dim"))
+def print_heading(words: str, aside: str = "") -> None:
+    print_line()
+    print_line(safe_text(words, "bold"), safe_text(f"  {aside}" if aside else "", "dim"))
 
 
-def table(headings: Sequence[str], rows: Iterable[Sequence[Cell]], indent: int = 0) -> None:
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[Cell]], indent: int = 0) -> None:
     """A column that is empty throughout is left out."""
-    cells, out = [[text(each) for each in row] for row in rows], console()
+    cells, out = [[safe_text(each) for each in row] for row in rows], get_console()
     kept = [index for index in range(len(headings)) if any(row[index] for row in cells)]
     grid = Table(box=None, pad_edge=False, header_style="dim", show_header=any(headings))
     room = out.width * 3 // 4
@@ -84,15 +86,17 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[Cell]], indent: int =
         print(each.rstrip(" "))
 
 
-def facts(*pairs: tuple[str, Cell | None]) -> None:
-    table(("", ""), [(text(label, "dim"), value) for label, value in pairs if value], indent=2)
+def print_fields(*pairs: tuple[str, Cell | None]) -> None:
+    print_table(
+        ("", ""), [(safe_text(label, "dim"), value) for label, value in pairs if value], indent=2
+    )
 
 
-def emit(value: object, output: Format, for_people: Callable[[], None]) -> None:
+def print_result(value: object, output: OutputFormat, for_people: Callable[[], None]) -> None:
     """Both formats escape whatever is not printable ASCII."""
-    if output is Format.JSON:
+    if output is OutputFormat.JSON:
         print(json.dumps(value, indent=2))
-    elif output is Format.YAML:
+    elif output is OutputFormat.YAML:
         print(yaml.dump(value, Dumper=_Dumper, sort_keys=False), end="")
     else:
         for_people()
@@ -101,14 +105,14 @@ def emit(value: object, output: Format, for_people: Callable[[], None]) -> None:
 
 def confirm_by_name(name: str, warning: str) -> None:
     if not sys.stdin.isatty():
-        raise Failure(Exit.USAGE, f"{warning} Add --yes to confirm.")
-    say(text(warning, "yellow"))
-    if ask(f"Type {name} to confirm: ") != name:
-        raise Failure(Exit.USAGE, f"That is not {name}. Nothing was changed.")
+        raise CliError(ExitCode.USAGE, f"{warning} Add --yes to confirm.")
+    print_message(safe_text(warning, "yellow"))
+    if prompt(f"Type {name} to confirm: ") != name:
+        raise CliError(ExitCode.USAGE, f"That is not {name}. Nothing was changed.")
 
 
-def ask(question: str) -> str:
-    console(stderr=True).print(text(question), end="")
+def prompt(question: str) -> str:
+    get_console(stderr=True).print(safe_text(question), end="")
     return sys.stdin.readline().strip()
 
 

@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 from rich.text import Text
 
 from chandlery.cli.client.json_files import Json
-from chandlery.cli.client.terminal import text
+from chandlery.cli.client.terminal import safe_text
 
 # The API names a field by its path, where people have typed an option.
-OPTIONS = {
+OPTIONS_BY_FIELD = {
     "topology.instances": "--members",
     "topology.shards": "--shards",
     "topology.replicasPerShard": "--replicas",
@@ -30,44 +30,50 @@ _COLOURS = {
     "red": ("Failed", "Rejected", "High", "bad"),
     "dim": ("Hibernated", "Cancelled", "Expired", "muted"),
 }
-_SPANS = (("d", 86400), ("h", 3600), ("m", 60))
+_TIME_UNITS = (("d", 86400), ("h", 3600), ("m", 60))
 
 
-def coloured(word: str, by: str = "") -> Text:
+def colourize(word: str, by: str = "") -> Text:
     colour = next((colour for colour, words in _COLOURS.items() if (by or word) in words), "cyan")
-    return text(word, colour)
+    return safe_text(word, colour)
 
 
-def when(moment: str | None) -> str:
+def format_relative_time(moment: str | None) -> str:
     if not moment:
         return ""
     seconds = int((datetime.now(UTC) - datetime.fromisoformat(moment)).total_seconds())
-    span = next((f"{round(abs(seconds) / n)}{unit}" for unit, n in _SPANS if abs(seconds) >= n), "")
+    span = next(
+        (f"{round(abs(seconds) / n)}{unit}" for unit, n in _TIME_UNITS if abs(seconds) >= n), ""
+    )
     return (f"{span} ago" if seconds > 0 else f"in {span}") if span else "just now"
 
 
-def exactly(moment: str | None) -> str:
+def format_absolute_time(moment: str | None) -> str:
     if not moment:
         return ""
     return f"{datetime.fromisoformat(moment).astimezone(UTC):%a %d %b %Y at %H:%M} UTC"
 
 
-def monthly(money: Json | None) -> str:
+def format_monthly_price(money: Json | None) -> str:
     return f"{money['amount']} {money['currency']} a month" if money else ""
 
 
-def price_of(plan: Json) -> str:
-    return str(plan["broker"]["price"]) if plan["broker"] else monthly(plan["monthlyEstimate"])
+def format_plan_price(plan: Json) -> str:
+    return (
+        str(plan["broker"]["price"])
+        if plan["broker"]
+        else format_monthly_price(plan["monthlyEstimate"])
+    )
 
 
-def window(given: Json | None) -> str:
+def format_window(given: Json | None) -> str:
     if not given:
         return ""
     day = "Daily" if given["day"] == "Any" else given["day"]
     return f"{day} {given['startHour']:02}:00 UTC, for {given['durationMinutes']} minutes"
 
 
-def size_of(service: Json) -> str:
+def format_service_size(service: Json) -> str:
     shape = service["configuration"]
     if not (shape and shape["instances"]):
         return ""
@@ -75,16 +81,16 @@ def size_of(service: Json) -> str:
     return each if shape["instances"] == 1 else f"{shape['instances']} members, each {each}"
 
 
-def hyphenated(name: str) -> str:
+def to_kebab_case(name: str) -> str:
     """`ExpandStorage` as `expand-storage`."""
     return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", name).lower()
 
 
 def operation_name(offered: Json) -> str:
-    return hyphenated(offered["kind"] or offered["type"])
+    return to_kebab_case(offered["kind"] or offered["type"])
 
 
-def options_at(address: str) -> dict[str, str]:
+def options_for_path(address: str) -> dict[str, str]:
     """Returns the option for each field. A restore's sizes are typed as the API names them."""
     restoring = address.partition("?")[0].endswith("/restore")
-    return {"reason": OPTIONS["reason"]} if restoring else OPTIONS
+    return {"reason": OPTIONS_BY_FIELD["reason"]} if restoring else OPTIONS_BY_FIELD

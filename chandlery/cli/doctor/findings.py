@@ -2,14 +2,14 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Finding:
+class DoctorFinding:
     ok: bool
     text: str
 
 
-def fine(text: str) -> Finding:
-    return Finding(True, text)
+def passed(text: str) -> DoctorFinding:
+    return DoctorFinding(True, text)
 
 
-def wrong(text: str) -> Finding:
-    return Finding(False, text)
+def failed(text: str) -> DoctorFinding:
+    return DoctorFinding(False, text)

@@ -2,45 +2,45 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from chandlery.adapters.kube.cluster import Cluster
-from chandlery.adapters.kube.errors import Forbidden, KubeError
+from chandlery.adapters.kube.errors import ForbiddenError, KubeError
 from chandlery.cli.doctor import installed, planes, running
-from chandlery.cli.doctor.findings import Finding, wrong
+from chandlery.cli.doctor.findings import DoctorFinding, failed
 from chandlery.contract.errors import ChandleryError
 
-Check = Callable[[Cluster], Iterator[Finding]]
+Check = Callable[[Cluster], Iterator[DoctorFinding]]
 
 _CHECKS: dict[str, Check] = {
-    "Version": installed.version,
-    "CRDs": partial(installed.objects, "crds"),
-    "Admission": partial(installed.objects, "admission"),
-    "RBAC": partial(installed.objects, "rbac"),
-    "Secrets": running.secrets,
-    "Pods": running.pods,
-    "Leases": running.leases,
-    "Operators": planes.operators,
-    "Data planes": planes.families,
-    "Storage": planes.storage_classes,
-    "Backups": planes.backup_stores,
+    "Version": installed.check_version,
+    "CRDs": partial(installed.check_objects, "crds"),
+    "Admission": partial(installed.check_objects, "admission"),
+    "RBAC": partial(installed.check_objects, "rbac"),
+    "Secrets": running.check_secrets,
+    "Pods": running.check_pods,
+    "Leases": running.check_leases,
+    "Operators": planes.check_operators,
+    "Data planes": planes.check_planes,
+    "Storage": planes.check_storage_classes,
+    "Backups": planes.check_backup_stores,
 }
 
 
-def report(cluster: Cluster) -> bool:
+def print_report(cluster: Cluster) -> bool:
     """Prints a line for each finding. Returns whether all is well."""
     problems = 0
     for title, check in _CHECKS.items():
-        for finding in _findings(check, cluster):
+        for finding in _run_check(check, cluster):
             problems += not finding.ok
             print(f"{'ok' if finding.ok else 'PROBLEM':<8} {title:<12} {finding.text}")
     print(f"\n{problems} problem{'s' * (problems > 1)}." if problems else "\nAll is well.")
     return not problems
 
 
-def _findings(check: Check, cluster: Cluster) -> Iterator[Finding]:
+def _run_check(check: Check, cluster: Cluster) -> Iterator[DoctorFinding]:
     try:
         yield from check(cluster)
-    except Forbidden as error:
-        yield wrong(f"Not checked: {error}")
+    except ForbiddenError as error:
+        yield failed(f"Not checked: {error}")
     except KubeError:
         raise  # No other check would get further.
     except ChandleryError as error:
-        yield wrong(str(error))
+        yield failed(str(error))

@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from chandlery.cli.failures import one_line_failures
+from chandlery.cli.failures import exit_on_error
 
 app = typer.Typer(
     help="Run one process of a deployment, as the Helm chart does.", no_args_is_help=True
@@ -14,7 +14,7 @@ def web() -> None:
     """The pages, on port 8000."""
     from chandlery.cli.serve.web import run
 
-    with one_line_failures():
+    with exit_on_error():
         run()
 
 
@@ -23,7 +23,7 @@ def mirror() -> None:
     """Copy the cluster into the database, while holding the mirror's Lease."""
     from chandlery.cli.serve.mirror import run
 
-    with one_line_failures():
+    with exit_on_error():
         run()
 
 
@@ -32,7 +32,7 @@ def worker() -> None:
     """Send mail and call webhooks."""
     from chandlery.cli.serve.worker import run
 
-    with one_line_failures():
+    with exit_on_error():
         run()
 
 
@@ -43,5 +43,5 @@ def controller(
     """Run a Kubernetes data plane, while holding the controller's Lease."""
     from chandlery.cli.serve.controller import run
 
-    with one_line_failures():
+    with exit_on_error():
         run(plane)

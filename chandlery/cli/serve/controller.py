@@ -7,42 +7,47 @@ from pathlib import Path
 from chandlery.adapters import json_logs, monitoring
 from chandlery.adapters.environment import pod_ip, pod_name
 from chandlery.adapters.kube.cluster import Cluster
-from chandlery.adapters.kube.election import CONTROLLER_LEASE, lead
+from chandlery.adapters.kube.election import CONTROLLER_LEASE, run_as_leader
 from chandlery.adapters.kube.errors import KubeError
-from chandlery.adapters.telemetry import Door, deployed_token
-from chandlery.cli.serve.process import run_to_exit, stop_signal
+from chandlery.adapters.telemetry import TelemetryEndpoint, get_telemetry_token
+from chandlery.cli.serve.process import create_stop_event, run_and_exit
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.kinds import ServiceDataPlane
-from chandlery.controller.families.on_kubernetes import kubernetes_plane
+from chandlery.controller.families.on_kubernetes import build_kubernetes_plane
 from chandlery.controller.manager import Controller
-from chandlery.controller.telemetry.recorder import Recorder
+from chandlery.controller.telemetry.recorder import MetricsRecorder
 
 _DRIVER = "kubernetes"
 TELEMETRY_PORT = 8001
-_LOOK_AGAIN_SECONDS = 3
+_RETRY_SECONDS = 3
 
 log = logging.getLogger(__name__)
 
 
 def run(plane: str) -> None:
-    stop = stop_signal()
-    logging.config.dictConfig(json_logs.configuration())
+    stop = create_stop_event()
+    logging.config.dictConfig(json_logs.logging_config())
     logging.captureWarnings(capture=True)
-    door, cluster = Door(pod_ip(), TELEMETRY_PORT, deployed_token()), Cluster(None)
+    door, cluster = (
+        TelemetryEndpoint(pod_ip(), TELEMETRY_PORT, get_telemetry_token()),
+        Cluster(None),
+    )
     monitoring.serve(pod_ip())
-    recorder = Recorder(Path(tempfile.gettempdir()) / "chandlery-metrics.sqlite3")
+    recorder = MetricsRecorder(Path(tempfile.gettempdir()) / "chandlery-metrics.sqlite3")
 
     def reconcile() -> None:
-        Controller(cluster, kubernetes_plane(plane, cluster), recorder, door).run()
+        Controller(cluster, build_kubernetes_plane(plane, cluster), recorder, door).run()
 
     def stand_by() -> None:
-        if _await_plane(cluster, plane, stop):
-            lead(cluster, CONTROLLER_LEASE, door.lease_identity(pod_name()), reconcile, stop)
+        if _wait_for_plane(cluster, plane, stop):
+            run_as_leader(
+                cluster, CONTROLLER_LEASE, door.lease_identity(pod_name()), reconcile, stop
+            )
 
-    run_to_exit(stand_by)
+    run_and_exit(stand_by)
 
 
-def _await_plane(cluster: Cluster, name: str, stop: threading.Event) -> bool:
+def _wait_for_plane(cluster: Cluster, name: str, stop: threading.Event) -> bool:
     """The catalog needs the chart's CRDs, so a first controller starts before it is there."""
     said = ""
     while not stop.is_set():
@@ -51,7 +56,7 @@ def _await_plane(cluster: Cluster, name: str, stop: threading.Event) -> bool:
         except KubeError as error:
             if said != str(error):
                 log.warning("Waiting for the ServiceDataPlane %s: %s", name, said := str(error))
-            stop.wait(_LOOK_AGAIN_SECONDS)
+            stop.wait(_RETRY_SECONDS)
             continue
         if driver != _DRIVER:
             raise ChandleryError(

@@ -1,12 +1,12 @@
 from chandlery.adapters import monitoring
 from chandlery.adapters.environment import pod_ip
-from chandlery.cli.serve.process import run_to_exit, set_up_django, stop_signal
+from chandlery.cli.serve.process import create_stop_event, run_and_exit, set_up_django
 
 
 def run() -> None:
-    stop = stop_signal()
+    stop = create_stop_event()
     set_up_django()
     from chandlery.core.mirror import sync
 
     monitoring.serve(pod_ip())
-    run_to_exit(lambda: sync.run(stop))
+    run_and_exit(lambda: sync.run(stop))

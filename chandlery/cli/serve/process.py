@@ -20,7 +20,7 @@ def set_up_django() -> None:
     logging.captureWarnings(capture=True)
 
 
-def stop_signal() -> threading.Event:
+def create_stop_event() -> threading.Event:
     """A container's first process ignores every signal that it has no handler for."""
     stop = threading.Event()
     for each in (signal.SIGTERM, signal.SIGINT):
@@ -29,7 +29,7 @@ def stop_signal() -> threading.Event:
     return stop
 
 
-def run_to_exit(work: Callable[[], None]) -> NoReturn:
+def run_and_exit(work: Callable[[], None]) -> NoReturn:
     """Ends the process at once. Python's own shutdown would let other threads write on without
     the Lease, and may abort when it meets one inside a compiled library."""
     try:

@@ -3,7 +3,7 @@ from gunicorn.app.base import BaseApplication
 
 from chandlery.adapters import json_logs, monitoring
 from chandlery.adapters.environment import pod_ip
-from chandlery.adapters.ports import address
+from chandlery.adapters.ports import format_address
 from chandlery.cli.serve.process import set_up_django
 
 PORT = 8000
@@ -12,16 +12,16 @@ PORT = 8000
 def _serve_metrics(worker: object) -> None:
     from prometheus_client import REGISTRY
 
-    from console.metrics import Installation
+    from console.metrics import InstallationCollector
 
-    REGISTRY.register(Installation())
+    REGISTRY.register(InstallationCollector())
     monitoring.serve(pod_ip())
 
 
-class Server(BaseApplication):  # type: ignore[misc]
+class GunicornServer(BaseApplication):  # type: ignore[misc]
     def load_config(self) -> None:
         settings = {
-            "bind": address(pod_ip(), PORT),
+            "bind": format_address(pod_ip(), PORT),
             # One process, whose metrics are then the pod's. For more, add pods.
             "workers": 1,
             "threads": 8,
@@ -29,7 +29,7 @@ class Server(BaseApplication):  # type: ignore[misc]
             "keepalive": 75,
             "graceful_timeout": 20,
             "control_socket_disable": True,
-            "logconfig_dict": json_logs.configuration(),
+            "logconfig_dict": json_logs.logging_config(),
             "post_worker_init": _serve_metrics,
         }
         for name, value in settings.items():
@@ -41,4 +41,4 @@ class Server(BaseApplication):  # type: ignore[misc]
 
 def run() -> None:
     set_up_django()
-    Server().run()
+    GunicornServer().run()

@@ -5,7 +5,14 @@ from typing import Annotated
 from pydantic import Field
 
 from chandlery.contract.kinds.service_status import EffectiveConfiguration, UnloggedTables
-from chandlery.contract.meta import IMMUTABLE, Column, Model, NameRef, Resource, our_type
+from chandlery.contract.meta import (
+    IMMUTABLE,
+    Model,
+    NameRef,
+    PrinterColumn,
+    Resource,
+    build_api_type,
+)
 
 
 class BackupOrigin(StrEnum):
@@ -37,7 +44,7 @@ class BackupSpec(Model):
     """The ServiceDataPlane that holds the backup."""
 
 
-class RecoveryWindow(Model):
+class RecoveryWindowStatus(Model):
     earliest: datetime
     """The first moment that this backup and the archive after it can recover."""
     latest: datetime
@@ -61,11 +68,11 @@ class BackupState(Model):
     """Its size."""
     message: str = ""
     """Why it failed."""
-    recovery_window: RecoveryWindow | None = None
+    recovery_window: RecoveryWindowStatus | None = None
     """The moments that can be recovered from it."""
 
 
-class Recovery(Model):
+class BackupRecovery(Model):
     family: str
     """The engine family."""
     format: str
@@ -87,19 +94,19 @@ class Recovery(Model):
 class BackupStatus(Model):
     backup: BackupState = Field(default_factory=BackupState)
     """How the backup went."""
-    recovery: Recovery | None = None
+    recovery: BackupRecovery | None = None
     """What is kept, and for how long."""
 
 
 class ServiceBackup(Resource):
     """The controller's record of one backup. It outlives its service."""
 
-    API = our_type("ServiceBackup", "servicebackups")
+    API = build_api_type("ServiceBackup", "servicebackups")
     COLUMNS = (
-        Column("Service", ".spec.serviceRef.name"),
-        Column("Origin", ".spec.origin"),
-        Column("Phase", ".status.backup.phase"),
-        Column("Retain until", ".status.recovery.retainUntil"),
+        PrinterColumn("Service", ".spec.serviceRef.name"),
+        PrinterColumn("Origin", ".spec.origin"),
+        PrinterColumn("Phase", ".status.backup.phase"),
+        PrinterColumn("Retain until", ".status.recovery.retainUntil"),
     )
 
     spec: Annotated[BackupSpec, IMMUTABLE]

@@ -2,19 +2,19 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from chandlery.contract.kinds.brokered import AtBroker
+from chandlery.contract.kinds.brokered import BrokeredStatus
 from chandlery.contract.kinds.secret_transform import MAX_TRANSFORMS, SecretTransform
 from chandlery.contract.kinds.workload import Workload, WorkloadRef
 from chandlery.contract.meta import (
     IMMUTABLE,
-    Column,
     ConditionedStatus,
     FreeForm,
     Model,
     NameRef,
+    PrinterColumn,
     Resource,
+    build_api_type,
     condition_column,
-    our_type,
 )
 from chandlery.contract.names import DNS_SUBDOMAIN, MAX_NAME_LENGTH, Label
 from chandlery.contract.reasons import Reason
@@ -31,7 +31,7 @@ _WORKLOAD_REASONS = (
 )
 
 
-class Consumer(Model):
+class BindingConsumer(Model):
     kind: str | None = None
     """Its kind, normally ServiceAccount."""
     name: str | None = None
@@ -40,7 +40,7 @@ class Consumer(Model):
     """Must be the project, which is the default."""
 
 
-class Delivery(Model):
+class SecretDelivery(Model):
     mode: Literal["DataPlaneLocalSecret"] = "DataPlaneLocalSecret"
     """How the credential arrives."""
     secret_name: str | None = Field(None, max_length=MAX_NAME_LENGTH, pattern=DNS_SUBDOMAIN)
@@ -56,9 +56,9 @@ class BindingSpec(Model):
     """Its UID. Absent: the binding keeps to the first service that it finds by that name."""
     role: Annotated[str, IMMUTABLE] = Field(min_length=1, max_length=80)
     """Which login: one of the service's `status.credentials`, such as `owner`."""
-    consumer: Consumer = Field(default_factory=Consumer)
+    consumer: BindingConsumer = Field(default_factory=BindingConsumer)
     """Who uses the Secret. For the record only: it grants nothing."""
-    delivery: Delivery = Field(default_factory=Delivery)
+    delivery: SecretDelivery = Field(default_factory=SecretDelivery)
     """Where the credential goes."""
     parameters: Annotated[FreeForm | None, IMMUTABLE] = None
     """For the service's broker. A service that has none takes no parameters."""
@@ -92,19 +92,19 @@ class BindingStatus(ConditionedStatus):
     """The version of the password in it."""
     workload: WorkloadRef | None = None
     """The workload that has the Secret, or is being given it."""
-    brokered: AtBroker | None = None
+    brokered: BrokeredStatus | None = None
     """Its counterpart at the service's broker, if it has one."""
 
 
 class ServiceBinding(Resource):
     """Delivers one of a service's logins as a Secret in the project."""
 
-    API = our_type("ServiceBinding", "servicebindings")
+    API = build_api_type("ServiceBinding", "servicebindings")
     COLUMNS = (
-        Column("Service", ".spec.serviceRef.name"),
-        Column("Role", ".spec.role"),
-        Column("Secret", ".status.secretRef.name"),
-        Column("Workload", ".status.workload.name", wide=True),
+        PrinterColumn("Service", ".spec.serviceRef.name"),
+        PrinterColumn("Role", ".spec.role"),
+        PrinterColumn("Secret", ".status.secretRef.name"),
+        PrinterColumn("Workload", ".status.workload.name", wide=True),
         condition_column("Ready", READY),
         condition_column("Reason", READY, "reason"),
     )

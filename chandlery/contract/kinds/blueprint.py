@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import Literal
 
 from chandlery.contract.kinds.common import Meter, OperationType, Risk, operation_key
-from chandlery.contract.meta import FreeForm, Json, Model, value_at
+from chandlery.contract.meta import FreeForm, Json, Model, get_path
 from chandlery.contract.names import digest
 
 
@@ -117,11 +117,11 @@ class EndpointBlueprint(Model):
         return [
             path
             for path, _, value in wanted
-            if not (value_at(parameters, path) == value if value else value_at(parameters, path))
+            if not (get_path(parameters, path) == value if value else get_path(parameters, path))
         ]
 
 
-class Metric(Model):
+class MetricBlueprint(Model):
     key: str
     """`storage` and `connections` are watched against their limits."""
     title: str
@@ -132,7 +132,7 @@ class Metric(Model):
     """What to do when it nears its limit."""
 
 
-class InMemory(Model):
+class InMemorySizing(Model):
     metric: str
     """The metric that says how many bytes of memory the data takes."""
     percent: int
@@ -186,9 +186,9 @@ class Blueprint(Model):
     """Whether a policy can rotate a login that the tenant made."""
     reserved_logins: list[str] = []
     """Logins that no policy may take over."""
-    metrics: list[Metric] = []
+    metrics: list[MetricBlueprint] = []
     """What is read from the engine."""
-    in_memory: InMemory | None = None
+    in_memory: InMemorySizing | None = None
     """For an engine whose data must fit into memory: how much fits."""
     extensions: list[str] = []
     """What the first role may enable by itself."""

@@ -5,21 +5,26 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from chandlery.contract.kinds.common import UsedStatus
+from chandlery.contract.kinds.common import InUseStatus
 from chandlery.contract.meta import (
-    Column,
     Model,
     NameRef,
+    PrinterColumn,
     Resource,
-    cel,
+    build_api_type,
+    cel_rules,
     condition_column,
-    our_type,
 )
-from chandlery.contract.names import BROKERS_NAMESPACE, DNS_LABEL, MAX_BROKER_NAME_LENGTH, OWN_GROUP
+from chandlery.contract.names import (
+    BROKERS_NAMESPACE,
+    DNS_LABEL,
+    INTERNAL_GROUP,
+    MAX_BROKER_NAME_LENGTH,
+)
 from chandlery.contract.reasons import Reason
 
 READY = "Ready"
-Rule = Annotated[str, Field(max_length=2000)]
+RestrictionRule = Annotated[str, Field(max_length=2000)]
 
 
 class SecretAuth(Model):
@@ -28,7 +33,7 @@ class SecretAuth(Model):
 
 
 class AuthInfo(Model):
-    model_config = cel(("has(self.basic) != has(self.bearer)", "give either basic or bearer"))
+    model_config = cel_rules(("has(self.basic) != has(self.bearer)", "give either basic or bearer"))
 
     basic: SecretAuth | None = None
     """A Secret with `username` and `password`."""
@@ -37,9 +42,9 @@ class AuthInfo(Model):
 
 
 class CatalogRestrictions(Model):
-    service_class: list[Rule] = Field([], max_length=20)
+    service_class: list[RestrictionRule] = Field([], max_length=20)
     """Rules that an offering must all meet, such as `spec.externalName notin (gpu, beta)`."""
-    service_plan: list[Rule] = Field([], max_length=20)
+    service_plan: list[RestrictionRule] = Field([], max_length=20)
     """Rules that a plan must all meet, such as `spec.free=true`."""
 
 
@@ -60,7 +65,7 @@ class BrokerSpec(Model):
     """Which of its offerings and plans are offered."""
 
 
-class BrokerStatus(UsedStatus):
+class BrokerStatus(InUseStatus):
     last_listed_at: datetime | None = None
     """When its catalog was last read."""
     next_list_at: datetime | None = None
@@ -76,7 +81,7 @@ class BrokerStatus(UsedStatus):
 
 
 class Broker(Resource):
-    model_config = cel(
+    model_config = cel_rules(
         (
             f"size(self.metadata.name) <= {MAX_BROKER_NAME_LENGTH}"
             f" && self.metadata.name.matches('{DNS_LABEL}')",
@@ -85,9 +90,9 @@ class Broker(Resource):
         )
     )
     COLUMNS = (
-        Column("URL", ".spec.url"),
-        Column("Plans", ".status.plans", "integer"),
-        Column("Services", ".status.services", "integer"),
+        PrinterColumn("URL", ".spec.url"),
+        PrinterColumn("Plans", ".status.plans", "integer"),
+        PrinterColumn("Services", ".status.services", "integer"),
         condition_column("Ready", READY),
         condition_column("Reason", READY, "reason"),
     )
@@ -122,12 +127,12 @@ class Broker(Resource):
 class ClusterServiceBroker(Broker):
     """An Open Service Broker whose offerings every project may order."""
 
-    API = our_type(
-        "ClusterServiceBroker", "clusterservicebrokers", namespaced=False, group=OWN_GROUP
+    API = build_api_type(
+        "ClusterServiceBroker", "clusterservicebrokers", namespaced=False, group=INTERNAL_GROUP
     )
 
 
 class ServiceBroker(Broker):
     """An Open Service Broker of one project, where the provider allows that."""
 
-    API = our_type("ServiceBroker", "servicebrokers", group=OWN_GROUP)
+    API = build_api_type("ServiceBroker", "servicebrokers", group=INTERNAL_GROUP)

@@ -4,11 +4,19 @@ from typing import Annotated
 
 from pydantic import Field
 
-from chandlery.contract.meta import IMMUTABLE, Column, FreeForm, Model, NameRef, Resource, our_type
-from chandlery.contract.names import OWN_GROUP
+from chandlery.contract.meta import (
+    IMMUTABLE,
+    FreeForm,
+    Model,
+    NameRef,
+    PrinterColumn,
+    Resource,
+    build_api_type,
+)
+from chandlery.contract.names import INTERNAL_GROUP
 
 
-class ListedSpec(Model):
+class BrokerEntrySpec(Model):
     broker_ref: NameRef
     """The broker."""
     external_id: str
@@ -21,19 +29,19 @@ class ListedSpec(Model):
     """What the broker says of it."""
 
 
-class ListedStatus(Model):
+class BrokerEntryStatus(Model):
     removed_from_broker_catalog: bool = False
     """Then it takes no new services, and goes once its last one has."""
 
 
-class OfferingSpec(ListedSpec):
+class BrokerClassSpec(BrokerEntrySpec):
     tags: list[str] = []
     """Words to find it by."""
     documentation_url: str | None = None
     """Where to read more."""
 
 
-class Schemas(Model):
+class BrokerPlanSchemas(Model):
     create: str | None = None
     """JSON Schema of a new service's parameters, as text."""
     update: str | None = None
@@ -42,7 +50,7 @@ class Schemas(Model):
     """Of a binding's."""
 
 
-class ListedPlanSpec(ListedSpec):
+class BrokerPlanSpec(BrokerEntrySpec):
     class_ref: NameRef
     """Its offering."""
     position: int
@@ -61,57 +69,61 @@ class ListedPlanSpec(ListedSpec):
     """How long the broker's work may take."""
     maintenance_version: str | None = None
     """The version that its services can be upgraded to."""
-    schemas: Schemas = Field(default_factory=Schemas)
+    schemas: BrokerPlanSchemas = Field(default_factory=BrokerPlanSchemas)
     """What parameters it takes. Where there is none, the broker alone judges them."""
 
 
 _COLUMNS = (
-    Column("External name", ".spec.externalName"),
-    Column("Broker", ".spec.brokerRef.name"),
-    Column("Removed", ".status.removedFromBrokerCatalog", "boolean"),
+    PrinterColumn("External name", ".spec.externalName"),
+    PrinterColumn("Broker", ".spec.brokerRef.name"),
+    PrinterColumn("Removed", ".status.removedFromBrokerCatalog", "boolean"),
 )
 
 
-class ListedClass(Resource):
-    COLUMNS = (*_COLUMNS, Column("Description", ".spec.description"))
+class BaseBrokerClass(Resource):
+    COLUMNS = (*_COLUMNS, PrinterColumn("Description", ".spec.description"))
 
-    spec: OfferingSpec
+    spec: BrokerClassSpec
     """Written by the controller, from the broker's catalog."""
-    status: ListedStatus = Field(default_factory=ListedStatus)
+    status: BrokerEntryStatus = Field(default_factory=BrokerEntryStatus)
     """Written by the controller."""
 
 
-class ListedPlan(Resource):
-    COLUMNS = (*_COLUMNS, Column("Class", ".spec.classRef.name"))
+class BaseBrokerPlan(Resource):
+    COLUMNS = (*_COLUMNS, PrinterColumn("Class", ".spec.classRef.name"))
 
-    spec: ListedPlanSpec
+    spec: BrokerPlanSpec
     """Written by the controller, from the broker's catalog."""
-    status: ListedStatus = Field(default_factory=ListedStatus)
+    status: BrokerEntryStatus = Field(default_factory=BrokerEntryStatus)
     """Written by the controller."""
 
 
-class ClusterBrokerClass(ListedClass):
+class ClusterBrokerClass(BaseBrokerClass):
     """An offering of a ClusterServiceBroker."""
 
-    API = our_type("ClusterBrokerClass", "clusterbrokerclasses", namespaced=False, group=OWN_GROUP)
+    API = build_api_type(
+        "ClusterBrokerClass", "clusterbrokerclasses", namespaced=False, group=INTERNAL_GROUP
+    )
 
 
-class BrokerClass(ListedClass):
+class BrokerClass(BaseBrokerClass):
     """An offering of a project's own ServiceBroker."""
 
-    API = our_type("BrokerClass", "brokerclasses", group=OWN_GROUP)
+    API = build_api_type("BrokerClass", "brokerclasses", group=INTERNAL_GROUP)
 
 
-class ClusterBrokerPlan(ListedPlan):
+class ClusterBrokerPlan(BaseBrokerPlan):
     """A plan of a ClusterBrokerClass."""
 
-    API = our_type("ClusterBrokerPlan", "clusterbrokerplans", namespaced=False, group=OWN_GROUP)
+    API = build_api_type(
+        "ClusterBrokerPlan", "clusterbrokerplans", namespaced=False, group=INTERNAL_GROUP
+    )
 
 
-class BrokerPlan(ListedPlan):
+class BrokerPlan(BaseBrokerPlan):
     """A plan of a BrokerClass."""
 
-    API = our_type("BrokerPlan", "brokerplans", group=OWN_GROUP)
+    API = build_api_type("BrokerPlan", "brokerplans", group=INTERNAL_GROUP)
 
 
 class PresetSpec(Model):
@@ -128,8 +140,11 @@ class PresetSpec(Model):
 class BrokerPreset(Resource):
     """A broker's plan with parameters filled in. Services name it as they would a plan."""
 
-    API = our_type("BrokerPreset", "brokerpresets", namespaced=False, group=OWN_GROUP)
-    COLUMNS = (Column("Plan", ".spec.planRef.name"), Column("Description", ".spec.description"))
+    API = build_api_type("BrokerPreset", "brokerpresets", namespaced=False, group=INTERNAL_GROUP)
+    COLUMNS = (
+        PrinterColumn("Plan", ".spec.planRef.name"),
+        PrinterColumn("Description", ".spec.description"),
+    )
 
     spec: PresetSpec
     """The plan and its parameters."""

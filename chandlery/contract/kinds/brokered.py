@@ -14,7 +14,7 @@ class BrokerAction(StrEnum):
     UNBIND = "Unbind"
 
 
-class Stage(StrEnum):
+class BrokerCallStage(StrEnum):
     ASKING = "Asking"
     POLLING = "Polling"
     FETCHING = "Fetching"
@@ -29,7 +29,7 @@ class BrokerCall(Model):
     """When that began; once the broker has accepted it, when it did."""
     requested_by: str | None = None
     """Sent as the originating identity."""
-    stage: Stage = Stage.ASKING
+    stage: BrokerCallStage = BrokerCallStage.ASKING
     """`Polling` once the broker has accepted it; `Fetching` for a finished binding."""
     operation: str | None = None
     """The broker's own name for the work."""
@@ -44,7 +44,7 @@ class BrokerCall(Model):
 
     @property
     def may_have_side_effects(self) -> bool:
-        return self.sent > 0 or self.stage is not Stage.ASKING
+        return self.sent > 0 or self.stage is not BrokerCallStage.ASKING
 
 
 class BrokerFailure(Model):
@@ -58,7 +58,7 @@ class BrokerFailure(Model):
     """Whether it is tried again unasked, once what it may have left is removed."""
 
 
-class AtBroker(Model):
+class BrokeredStatus(Model):
     id: str | None = None
     """Its ID at the broker, while anything may exist there. Each attempt has a new one."""
     exists: bool = False
@@ -71,7 +71,7 @@ class AtBroker(Model):
     """To make it, since the spec was last edited."""
 
 
-class Pinned(Model):
+class BrokerEntryRef(Model):
     name: str
     """The object's name."""
     external_id: str
@@ -82,8 +82,8 @@ class Pinned(Model):
     """Its name for people, as last listed."""
 
 
-class Terms(Model):
-    plan: Pinned
+class BrokeredConfiguration(Model):
+    plan: BrokerEntryRef
     """The broker's plan."""
     plan_ref: str
     """The `spec.planRef.name` that chose it."""
@@ -101,16 +101,16 @@ class Terms(Model):
         return self.preset or self.plan.display_name
 
 
-class BrokeredInstance(AtBroker):
+class BrokeredInstance(BrokeredStatus):
     broker: str
     """The broker's name."""
     broker_uid: str
     """Its UID."""
-    class_: Pinned
+    class_: BrokerEntryRef
     """The offering."""
-    terms: Terms
+    terms: BrokeredConfiguration
     """What the broker has, or is asked to make."""
-    pending: Terms | None = None
+    pending: BrokeredConfiguration | None = None
     """What the update under way leads to."""
     pending_parameters: FreeForm = {}
     """The parameters that it sends."""

@@ -5,8 +5,15 @@ from typing import Annotated
 from pydantic import Field
 
 from chandlery.contract.kinds.blueprint import Blueprint
-from chandlery.contract.kinds.common import UsedStatus
-from chandlery.contract.meta import IMMUTABLE, Column, Model, Resource, condition_column, our_type
+from chandlery.contract.kinds.common import InUseStatus
+from chandlery.contract.meta import (
+    IMMUTABLE,
+    Model,
+    PrinterColumn,
+    Resource,
+    build_api_type,
+    condition_column,
+)
 
 VERIFIED = "Verified"
 
@@ -25,7 +32,7 @@ class ClassSpec(Model):
     """Which blueprint the provider expects."""
 
 
-class ClassStatus(UsedStatus):
+class ClassStatus(InUseStatus):
     blueprint: Blueprint | None = None
     """The family's parameters, roles, endpoints and operations."""
     blueprint_digest: str | None = None
@@ -35,10 +42,10 @@ class ClassStatus(UsedStatus):
 class ManagedServiceClass(Resource):
     """An engine that the provider offers. Plans size it."""
 
-    API = our_type("ManagedServiceClass", "managedserviceclasses", namespaced=False)
+    API = build_api_type("ManagedServiceClass", "managedserviceclasses", namespaced=False)
     COLUMNS = (
-        Column("Family", ".spec.family"),
-        Column("Revision", ".spec.revision"),
+        PrinterColumn("Family", ".spec.family"),
+        PrinterColumn("Revision", ".spec.revision"),
         condition_column("Verified", VERIFIED),
     )
 
@@ -60,8 +67,8 @@ class ConnectivitySpec(Model):
 class ConnectivityClass(Resource):
     """A way in which services are reached."""
 
-    API = our_type("ConnectivityClass", "connectivityclasses", namespaced=False)
-    COLUMNS = (Column("Description", ".spec.description"),)
+    API = build_api_type("ConnectivityClass", "connectivityclasses", namespaced=False)
+    COLUMNS = (PrinterColumn("Description", ".spec.description"),)
 
     spec: ConnectivitySpec = Field(default_factory=ConnectivitySpec)
     """What the class means."""

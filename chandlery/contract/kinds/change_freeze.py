@@ -2,14 +2,14 @@ from datetime import datetime, timedelta
 
 from pydantic import Field
 
-from chandlery.contract.meta import Column, Model, Resource, cel, our_type
-from chandlery.contract.names import DNS_LABEL, MAX_LABEL_LENGTH, OWN_GROUP
+from chandlery.contract.meta import Model, PrinterColumn, Resource, build_api_type, cel_rules
+from chandlery.contract.names import DNS_LABEL, INTERNAL_GROUP, MAX_LABEL_LENGTH
 
 MAX_FREEZE_LENGTH = timedelta(days=366)
 MAX_FREEZE_REASON_LENGTH = 200
 
 
-class FreezePeriod(Model):
+class ChangeFreezePeriod(Model):
     starts_at: datetime
     """When the freeze begins (RFC 3339)."""
     ends_at: datetime
@@ -18,8 +18,8 @@ class FreezePeriod(Model):
     """Why. Tenants read this."""
 
 
-class ChangeFreezeSpec(FreezePeriod):
-    model_config = cel(
+class ChangeFreezeSpec(ChangeFreezePeriod):
+    model_config = cel_rules(
         ("self.endsAt > self.startsAt", "endsAt must be after startsAt"),
         (
             f"self.endsAt - self.startsAt <= duration('{MAX_FREEZE_LENGTH.days * 24}h')",
@@ -38,12 +38,12 @@ class ChangeFreezeSpec(FreezePeriod):
 class ChangeFreeze(Resource):
     """A period in which no disruptive operation starts, except a Failover."""
 
-    API = our_type("ChangeFreeze", "changefreezes", namespaced=False, group=OWN_GROUP)
+    API = build_api_type("ChangeFreeze", "changefreezes", namespaced=False, group=INTERNAL_GROUP)
     COLUMNS = (
-        Column("Organization", ".spec.organization"),
-        Column("Starts", ".spec.startsAt"),
-        Column("Ends", ".spec.endsAt"),
-        Column("Reason", ".spec.reason"),
+        PrinterColumn("Organization", ".spec.organization"),
+        PrinterColumn("Starts", ".spec.startsAt"),
+        PrinterColumn("Ends", ".spec.endsAt"),
+        PrinterColumn("Reason", ".spec.reason"),
     )
 
     spec: ChangeFreezeSpec

@@ -38,7 +38,7 @@ class OperationType(StrEnum):
     CUSTOM = "Custom"
 
 
-KIND = "kind"
+KIND_PARAMETER = "kind"
 """The parameter that says which of a family's `Custom` operations is meant."""
 
 
@@ -91,6 +91,6 @@ class Meter(StrEnum):
     CONTROLLER_HOURS = "controller-hours"
 
 
-class UsedStatus(ConditionedStatus):
+class InUseStatus(ConditionedStatus):
     services: int = 0
     """Placed services that use it. While there are any, it cannot be deleted."""

@@ -6,19 +6,19 @@ from pydantic import Field
 from chandlery.contract.kinds.binding import READY
 from chandlery.contract.meta import (
     IMMUTABLE,
-    Column,
     ConditionedStatus,
     Model,
     NameRef,
+    PrinterColumn,
     Resource,
-    cel,
+    build_api_type,
+    cel_rules,
     condition_column,
-    our_type,
 )
-from chandlery.contract.names import EXISTING_ROLE, USER_ROLE, digest
+from chandlery.contract.names import EXISTING_ROLE_PREFIX, USER_ROLE_PREFIX, digest
 
 DAY_SECONDS = 86400
-LONGEST_INTERVAL_DAYS = 365
+MAX_INTERVAL_DAYS = 365
 
 
 class ExistingUser(Model):
@@ -28,12 +28,12 @@ class ExistingUser(Model):
     """A database that it can connect to."""
 
 
-class PolicySpec(Model):
-    model_config = cel(
+class CredentialPolicySpec(Model):
+    model_config = cel_rules(
         ("has(self.role) != has(self.existingUser)", "give exactly one of role and existingUser"),
         (
-            f"!has(self.role) || !(self.role.startsWith('{EXISTING_ROLE}')"
-            f" || self.role.startsWith('{USER_ROLE}'))",
+            f"!has(self.role) || !(self.role.startsWith('{EXISTING_ROLE_PREFIX}')"
+            f" || self.role.startsWith('{USER_ROLE_PREFIX}'))",
             "role must be one of the class's own",
         ),
     )
@@ -47,14 +47,14 @@ class PolicySpec(Model):
     existing_user: Annotated[ExistingUser | None, IMMUTABLE] = None
     """Or a login of your own, where the plan allows that. It is rotated at once."""
     rotation_interval_seconds: int = Field(
-        30 * DAY_SECONDS, ge=60, le=LONGEST_INTERVAL_DAYS * DAY_SECONDS
+        30 * DAY_SECONDS, ge=60, le=MAX_INTERVAL_DAYS * DAY_SECONDS
     )
     """From the end of one attempt to the next."""
     paused: bool = False
     """Requests no more rotations. One that has been requested goes on."""
 
 
-class PolicyStatus(ConditionedStatus):
+class CredentialPolicyStatus(ConditionedStatus):
     credential_role: str | None = None
     """The role by which bindings name the login."""
     next_rotation_at: datetime | None = None
@@ -76,23 +76,23 @@ class PolicyStatus(ConditionedStatus):
 class ServiceCredentialPolicy(Resource):
     """Requests `RotateCredentials` for one login, again and again. Approval works as for anyone."""
 
-    API = our_type("ServiceCredentialPolicy", "servicecredentialpolicies")
+    API = build_api_type("ServiceCredentialPolicy", "servicecredentialpolicies")
     COLUMNS = (
-        Column("Service", ".spec.serviceRef.name"),
-        Column("Role", ".status.credentialRole"),
-        Column("Next", ".status.nextRotationAt"),
+        PrinterColumn("Service", ".spec.serviceRef.name"),
+        PrinterColumn("Role", ".status.credentialRole"),
+        PrinterColumn("Next", ".status.nextRotationAt"),
         condition_column("Ready", READY),
         condition_column("Reason", READY, "reason"),
     )
 
-    spec: PolicySpec
+    spec: CredentialPolicySpec
     """Which login, and how often."""
-    status: PolicyStatus = Field(default_factory=PolicyStatus)
+    status: CredentialPolicyStatus = Field(default_factory=CredentialPolicyStatus)
     """Written by the controller."""
 
     @property
     def role(self) -> str:
-        return self.spec.role or EXISTING_ROLE + digest(self.uid, 24)
+        return self.spec.role or EXISTING_ROLE_PREFIX + digest(self.uid, 24)
 
     @property
     def target(self) -> str:

@@ -5,21 +5,21 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from chandlery.contract.kinds.common import Isolation, UsedStatus
+from chandlery.contract.kinds.common import InUseStatus, Isolation
 from chandlery.contract.meta import (
     IMMUTABLE,
-    Column,
     Model,
+    PrinterColumn,
     Quantity,
     Resource,
+    build_api_type,
     condition_column,
-    our_type,
 )
 
 READY = "Ready"
 
 
-class Runner(Model):
+class BundleRunner(Model):
     image: str | None = None
     """The image that installs the engine's operator. The local plane needs none."""
     version: str | None = None
@@ -29,27 +29,27 @@ class Runner(Model):
 class BundleSpec(Model):
     revision: str = Field(min_length=1, max_length=63, pattern=r"^[A-Za-z0-9._+-]+$")
     """Change it whenever anything else changes."""
-    runner: Runner = Field(default_factory=Runner)
+    runner: BundleRunner = Field(default_factory=BundleRunner)
     """What runs the family."""
 
 
 class ServiceFamilyBundle(Resource):
     """Attests what one family needs on a data plane. It is named after the family."""
 
-    API = our_type("ServiceFamilyBundle", "servicefamilybundles", namespaced=False)
+    API = build_api_type("ServiceFamilyBundle", "servicefamilybundles", namespaced=False)
     COLUMNS = (
-        Column("Revision", ".spec.revision"),
+        PrinterColumn("Revision", ".spec.revision"),
         condition_column("Ready", READY),
         condition_column("Message", READY, "message"),
     )
 
     spec: BundleSpec
     """What the provider expects."""
-    status: UsedStatus = Field(default_factory=UsedStatus)
+    status: InUseStatus = Field(default_factory=InUseStatus)
     """Written by the controller. Nothing new is placed unless it is `Ready`."""
 
 
-class BackupStore(Model):
+class BackupStoreSpec(Model):
     endpoint: str = Field(pattern=r"^https?://[^/ ]+/?$", max_length=300)
     """Where it speaks S3."""
     bucket: str = Field(pattern=r"^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$")
@@ -68,7 +68,7 @@ class GatewayRef(Model):
 
 
 class KubernetesSettings(Model):
-    backup_store: BackupStore | None = None
+    backup_store: BackupStoreSpec | None = None
     """For plans whose `backup.objectStoreSource` is `Plane`."""
     prometheus_url: str | None = Field(None, pattern=r"^https?://[^ ]+$", max_length=300)
     """Where charts and warnings come from. Absent: services have none."""
@@ -122,7 +122,7 @@ class BundleStatus(Model):
     """What more members would be, such as `Galera`."""
 
 
-class DataPlaneStatus(UsedStatus):
+class DataPlaneStatus(InUseStatus):
     ready: bool = False
     """Whether every installed family is ready."""
     bundles: list[BundleStatus] = []
@@ -140,13 +140,13 @@ class DataPlaneStatus(UsedStatus):
 class ServiceDataPlane(Resource):
     """A place where engines run."""
 
-    API = our_type("ServiceDataPlane", "servicedataplanes", namespaced=False)
+    API = build_api_type("ServiceDataPlane", "servicedataplanes", namespaced=False)
     SHORT_NAMES = ("sdp",)
     COLUMNS = (
-        Column("Driver", ".spec.driver"),
-        Column("Lifecycle", ".spec.lifecycle"),
-        Column("Services", ".status.services", "integer"),
-        Column("Ready", ".status.ready", "boolean"),
+        PrinterColumn("Driver", ".spec.driver"),
+        PrinterColumn("Lifecycle", ".spec.lifecycle"),
+        PrinterColumn("Services", ".status.services", "integer"),
+        PrinterColumn("Ready", ".status.ready", "boolean"),
     )
 
     spec: DataPlaneSpec

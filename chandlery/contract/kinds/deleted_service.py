@@ -6,30 +6,32 @@ from chandlery.contract.kinds.service import ManagedService
 from chandlery.contract.kinds.service_spec import ClassRef, ServiceSpec
 from chandlery.contract.kinds.service_status import (
     Address,
-    Credential,
     EffectiveConfiguration,
-    Endpoint,
     Pins,
     RunningTopology,
     ServiceCondition,
+    ServiceCredential,
+    ServiceEndpoint,
     ServicePhase,
 )
 from chandlery.contract.meta import (
     IMMUTABLE,
-    Column,
     Metadata,
     Model,
     NameRef,
+    PrinterColumn,
     Resource,
-    cel,
-    our_type,
+    build_api_type,
+    cel_rules,
 )
-from chandlery.contract.names import OWN_GROUP
+from chandlery.contract.names import INTERNAL_GROUP
 from chandlery.contract.reasons import Reason
 
-_KEPT = "Its engine keeps running with its data and logins, but is no longer managed or backed up."
-_NEVER_STARTED = "Its engine never became ready, and is kept as it was."
-_REMOVING = "Its engine and data are being removed."
+_RETAINED_MESSAGE = (
+    "Its engine keeps running with its data and logins, but is no longer managed or backed up."
+)
+_NEVER_STARTED_MESSAGE = "Its engine never became ready, and is kept as it was."
+_REMOVING_MESSAGE = "Its engine and data are being removed."
 
 
 class RetainedEngine(Model):
@@ -41,8 +43,8 @@ class RetainedEngine(Model):
     """Where it still serves."""
 
 
-class DeletedSpec(Model):
-    model_config = cel(
+class DeletedServiceSpec(Model):
+    model_config = cel_rules(
         *(
             (f"oldSelf.{field} || !self.{field}", f"{field} cannot be turned on again")
             for field in ("keepEngine", "keepBackups")
@@ -67,21 +69,21 @@ class DeletedSpec(Model):
     """False removes the files of its backups and its archive, for good."""
 
 
-class KeptEngine(Model):
+class RetainedEngineStatus(Model):
     pins: Pins
     """The catalog that governed its service."""
     configuration: EffectiveConfiguration
     """The values that it runs with."""
-    endpoints: list[Endpoint] = []
+    endpoints: list[ServiceEndpoint] = []
     """Where to connect."""
-    credentials: list[Credential] = []
+    credentials: list[ServiceCredential] = []
     """Its logins. Never a password."""
     engine_details: dict[str, str] = {}
     """Facts from the engine, as last observed."""
 
 
-class DeletedStatus(Model):
-    kept: KeptEngine | None = None
+class DeletedServiceStatus(Model):
+    kept: RetainedEngineStatus | None = None
     """What is needed to reach the retained engine, and to end its users' logins."""
     engine_removed: bool = False
     """Whether the retained engine has gone since."""
@@ -90,16 +92,16 @@ class DeletedStatus(Model):
 class DeletedService(Resource):
     """What a deleted service has left behind. It goes by itself once nothing is left."""
 
-    API = our_type("DeletedService", "deletedservices", group=OWN_GROUP)
+    API = build_api_type("DeletedService", "deletedservices", group=INTERNAL_GROUP)
     COLUMNS = (
-        Column("Service", ".spec.serviceRef.name"),
-        Column("Plan", ".spec.planName"),
-        Column("Port", ".spec.engine.addresses[0].port", "integer"),
+        PrinterColumn("Service", ".spec.serviceRef.name"),
+        PrinterColumn("Plan", ".spec.planName"),
+        PrinterColumn("Port", ".spec.engine.addresses[0].port", "integer"),
     )
 
-    spec: DeletedSpec
+    spec: DeletedServiceSpec
     """Written by the controller. A project's admins may turn off `keepEngine` and `keepBackups`."""
-    status: DeletedStatus = Field(default_factory=DeletedStatus)
+    status: DeletedServiceStatus = Field(default_factory=DeletedServiceStatus)
     """Written by the controller."""
 
     @property
@@ -139,7 +141,13 @@ class DeletedService(Resource):
             members = kept.configuration.instances if kept.endpoints else 0
             status.topology = RunningTopology(instances=members)
         started = spec.engine and spec.engine.addresses
-        message = _REMOVING if not self.retains_engine else _KEPT if started else _NEVER_STARTED
+        message = (
+            _REMOVING_MESSAGE
+            if not self.retains_engine
+            else _RETAINED_MESSAGE
+            if started
+            else _NEVER_STARTED_MESSAGE
+        )
         service.set_condition(ServiceCondition.READY, False, Reason.RETAINED, message)
         if not self.retains_engine:
             service.set_condition(ServiceCondition.ENGINE_READY, False, Reason.DELETING, message)

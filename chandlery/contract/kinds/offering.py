@@ -1,8 +1,15 @@
 from pydantic import Field
 
-from chandlery.contract.kinds.change_freeze import FreezePeriod
+from chandlery.contract.kinds.change_freeze import ChangeFreezePeriod
 from chandlery.contract.kinds.common import DeletionPolicy, OperationType, PlacementMode
-from chandlery.contract.meta import Column, ConditionedStatus, FreeForm, Model, Resource, our_type
+from chandlery.contract.meta import (
+    ConditionedStatus,
+    FreeForm,
+    Model,
+    PrinterColumn,
+    Resource,
+    build_api_type,
+)
 
 
 class OfferingSpec(Model):
@@ -32,7 +39,7 @@ class OfferedCapabilities(Model):
     """Whether a service can be recovered to a point in time."""
 
 
-class OfferedOperation(Model):
+class OfferedOperationType(Model):
     type: OperationType
     """The operation's type."""
     requires_approval: bool
@@ -69,11 +76,11 @@ class OfferingStatus(ConditionedStatus):
     """The deletion policies that a service may name."""
     backup: FreeForm | None = None
     """`retentionDays.{min,max,default}`, `schedule`, `minScheduleIntervalMinutes`. Absent: none."""
-    operations: list[OfferedOperation] = []
+    operations: list[OfferedOperationType] = []
     """The operations that can be requested."""
     limits: OfferedLimits | None = None
     """Absent when there are none."""
-    change_freezes: list[FreezePeriod] | None = None
+    change_freezes: list[ChangeFreezePeriod] | None = None
     """The periods in which no disruptive operation starts in this project, if there are any."""
     create_example: str = ""
     """A manifest that applies as it is."""
@@ -82,12 +89,12 @@ class OfferingStatus(ConditionedStatus):
 class ServiceOffering(Resource):
     """A plan that this project can use, as its members may read it. It is named after the plan."""
 
-    API = our_type("ServiceOffering", "serviceofferings")
+    API = build_api_type("ServiceOffering", "serviceofferings")
     SHORT_NAMES = ("so",)
     COLUMNS = (
-        Column("Class", ".status.class.name"),
-        Column("Version", ".status.engineVersions[0]"),
-        Column("Description", ".status.description"),
+        PrinterColumn("Class", ".status.class.name"),
+        PrinterColumn("Version", ".status.engineVersions[0]"),
+        PrinterColumn("Description", ".status.description"),
     )
 
     spec: OfferingSpec = Field(default_factory=OfferingSpec)

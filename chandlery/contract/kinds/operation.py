@@ -4,7 +4,13 @@ from typing import Annotated
 
 from pydantic import Field
 
-from chandlery.contract.kinds.common import KIND, DeletionPolicy, OperationType, Risk, operation_key
+from chandlery.contract.kinds.common import (
+    KIND_PARAMETER,
+    DeletionPolicy,
+    OperationType,
+    Risk,
+    operation_key,
+)
 from chandlery.contract.kinds.service_spec import (
     Compute,
     Connectivity,
@@ -12,7 +18,15 @@ from chandlery.contract.kinds.service_spec import (
     Storage,
     Topology,
 )
-from chandlery.contract.meta import IMMUTABLE, Column, FreeForm, Model, NameRef, Resource, our_type
+from chandlery.contract.meta import (
+    IMMUTABLE,
+    FreeForm,
+    Model,
+    NameRef,
+    PrinterColumn,
+    Resource,
+    build_api_type,
+)
 from chandlery.contract.names import Annotation, Label, digest
 
 # Between them, these say when a provider lets an operation run.
@@ -120,7 +134,7 @@ class OperationSpec(Model):
     @property
     def key(self) -> str:
         """Finds it in a blueprint."""
-        return operation_key(self.type, self.parameters.get(KIND))
+        return operation_key(self.type, self.parameters.get(KIND_PARAMETER))
 
 
 class Checkpoint(Model):
@@ -130,7 +144,7 @@ class Checkpoint(Model):
     """When it began."""
 
 
-class Lapse(Model):
+class ApprovalLapse(Model):
     count: int
     """How often the operation has gone back to the providers."""
     schedule: str = ""
@@ -150,7 +164,7 @@ class OperationStatus(Model):
     """From the family's blueprint: `Medium` may drop connections, `High` may lose data."""
     window_opens_at: datetime | None = None
     """The maintenance window that it waits for. An approval holds for this one only."""
-    lapse: Lapse | None = None
+    lapse: ApprovalLapse | None = None
     """Present once the time that a provider approved has been moved or missed."""
     accepted_at: datetime | None = None
     """When it passed the queue's checks."""
@@ -169,14 +183,14 @@ class OperationStatus(Model):
 class ServiceOperation(Resource):
     """One request to act on a service. Where the plan says so, it waits for a provider."""
 
-    API = our_type("ServiceOperation", "serviceoperations")
+    API = build_api_type("ServiceOperation", "serviceoperations")
     COLUMNS = (
-        Column("Service", ".spec.serviceRef.name"),
-        Column("Type", ".spec.type"),
-        Column("Phase", ".status.phase"),
-        Column("Reason", ".status.reason"),
-        Column("Risk", ".status.risk", wide=True),
-        Column("Message", ".status.message", wide=True),
+        PrinterColumn("Service", ".spec.serviceRef.name"),
+        PrinterColumn("Type", ".spec.type"),
+        PrinterColumn("Phase", ".status.phase"),
+        PrinterColumn("Reason", ".status.reason"),
+        PrinterColumn("Risk", ".status.risk", wide=True),
+        PrinterColumn("Message", ".status.message", wide=True),
     )
 
     spec: Annotated[OperationSpec, IMMUTABLE]

@@ -5,21 +5,21 @@ from pydantic import Field
 
 from chandlery.contract.kinds.common import (
     DeletionPolicy,
+    InUseStatus,
     Isolation,
     Meter,
     OperationType,
     PlacementMode,
-    UsedStatus,
     Window,
 )
 from chandlery.contract.meta import (
-    Column,
     Model,
     NameRef,
+    PrinterColumn,
     Quantity,
     Resource,
+    build_api_type,
     condition_column,
-    our_type,
 )
 from chandlery.contract.names import Annotation
 
@@ -38,7 +38,7 @@ class ComputeBounds(Model):
     """The most memory per member."""
 
 
-class Capacity(Model):
+class PlanCapacity(Model):
     cpu: Quantity
     """Default CPU per member."""
     memory: Quantity
@@ -158,7 +158,7 @@ class PlanBackup(Model):
     """Stores that a tenant may name in `parameters.backup.store`."""
 
 
-class Gateway(Model):
+class PlanGateway(Model):
     listener: str = Field(min_length=1)
     """The Gateway's listener."""
     port: int = Field(ge=1, le=65535)
@@ -167,10 +167,10 @@ class Gateway(Model):
     """The domain under which services get their host names."""
 
 
-class Exposure(Model):
+class PlanExposure(Model):
     allow_public_load_balancer: bool = False
     """Whether a tenant may ask for `parameters.expose.type: loadbalancer`."""
-    gateway: Gateway | None = None
+    gateway: PlanGateway | None = None
     """When present, a tenant may ask for `parameters.expose.type: gateway`."""
 
 
@@ -181,7 +181,7 @@ class PlanCredentials(Model):
     """Whether a tenant may ask for superuser access."""
 
 
-class Support(Model):
+class PlanSupport(Model):
     tier: str = Field("", max_length=63)
     """The level of support, in a word or two."""
     responsibility_text: str = Field("", max_length=2000)
@@ -209,7 +209,7 @@ class PlanSpec(Model):
     allowed_images: list[str] = []
     """The images to which services may be upgraded. Each tag names a release; a new service takes
     the newest of its line, or another of them that it asks for."""
-    capacity: Capacity
+    capacity: PlanCapacity
     """Each member's size."""
     topology: PlanTopology = Field(default_factory=PlanTopology)
     """How many members, and how they replicate."""
@@ -219,7 +219,7 @@ class PlanSpec(Model):
     """When operations that ask for `NextPlanWindow` run."""
     backup: PlanBackup = Field(default_factory=PlanBackup)
     """Backups, and what tenants may change about them."""
-    exposure: Exposure = Field(default_factory=Exposure)
+    exposure: PlanExposure = Field(default_factory=PlanExposure)
     """How services may be reached from outside."""
     credentials: PlanCredentials = Field(default_factory=PlanCredentials)
     """Logins beyond the family's own."""
@@ -235,7 +235,7 @@ class PlanSpec(Model):
     """What else the data plane must be able to do."""
     max_instances_per_project: int = Field(0, ge=0)
     """Services (not members) of this plan in one project, retained engines too. 0 is unlimited."""
-    support: Support = Field(default_factory=Support)
+    support: PlanSupport = Field(default_factory=PlanSupport)
     """Shown to tenants on the plan's page."""
     meters: list[Meter] = []
     """What is measured, for the usage report."""
@@ -243,7 +243,7 @@ class PlanSpec(Model):
     """Prices for those meters. With it, tenants see monthly estimates and costs."""
 
 
-class PlanStatus(UsedStatus):
+class PlanStatus(InUseStatus):
     retained_engines: dict[str, int] = {}
     """Engines kept by `Retain`, by project. They count against quotas."""
 
@@ -251,12 +251,12 @@ class PlanStatus(UsedStatus):
 class ManagedServicePlan(Resource):
     """What a provider offers: the sizes, limits and operations of services of one class."""
 
-    API = our_type("ManagedServicePlan", "managedserviceplans", namespaced=False)
+    API = build_api_type("ManagedServicePlan", "managedserviceplans", namespaced=False)
     COLUMNS = (
-        Column("Class", ".spec.classRef.name"),
-        Column("Version", ".spec.engineVersion"),
-        Column("Revision", ".spec.revision"),
-        Column("Services", ".status.services", "integer"),
+        PrinterColumn("Class", ".spec.classRef.name"),
+        PrinterColumn("Version", ".spec.engineVersion"),
+        PrinterColumn("Revision", ".spec.revision"),
+        PrinterColumn("Services", ".status.services", "integer"),
         condition_column("Ready", READY),
         condition_column("Reason", READY, "reason"),
     )

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from chandlery.contract.meta import Model, cel
+from chandlery.contract.meta import Model, cel_rules
 from chandlery.contract.names import DNS_SUBDOMAIN, MAX_NAME_LENGTH
 
 MAX_TRANSFORMS = 32
@@ -22,7 +22,7 @@ class RenameKey(Model):
 
 
 class AddKey(Model):
-    model_config = cel(
+    model_config = cel_rules(
         (
             "has(self.jsonPathExpression) || has(self.stringValue) || has(self.value)",
             "addKey needs jsonPathExpression, stringValue or value",
@@ -57,7 +57,7 @@ class RemoveKey(Model):
 
 
 class SecretTransform(Model):
-    model_config = cel(
+    model_config = cel_rules(
         (
             "[has(self.renameKey), has(self.addKey), has(self.addKeysFrom), has(self.removeKey)]"
             ".exists_one(given, given)",

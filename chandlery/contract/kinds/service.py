@@ -5,19 +5,26 @@ from pydantic import Field
 from chandlery.contract.kinds.common import Window
 from chandlery.contract.kinds.service_spec import ServiceSpec
 from chandlery.contract.kinds.service_status import ServiceCondition, ServicePhase, ServiceStatus
-from chandlery.contract.meta import Column, Resource, cel, condition_column, our_type, utc_now
+from chandlery.contract.meta import (
+    PrinterColumn,
+    Resource,
+    build_api_type,
+    cel_rules,
+    condition_column,
+    utc_now,
+)
 from chandlery.contract.names import DNS_LABEL, MAX_SERVICE_NAME_LENGTH, Annotation
 
 STALE_AFTER = timedelta(minutes=4)
 
-_WANTED_AT_FIRST: dict[str, str] = {
+_EXPECTED_CONDITIONS_ALWAYS: dict[str, str] = {
     ServiceCondition.ACCEPTED: "True",
     ServiceCondition.PLACED: "True",
     ServiceCondition.FROZEN: "False",
     ServiceCondition.RESTORE_PROVEN: "True",
     ServiceCondition.DELETION_REFUSED: "False",
 }
-_WANTED = _WANTED_AT_FIRST | {
+_EXPECTED_CONDITIONS_RUNNING = _EXPECTED_CONDITIONS_ALWAYS | {
     ServiceCondition.RECONCILED: "True",
     ServiceCondition.ENGINE_READY: "True",
     ServiceCondition.CONNECTIVITY_READY: "True",
@@ -29,7 +36,7 @@ _WANTED = _WANTED_AT_FIRST | {
 class ManagedService(Resource):
     """A database that a tenant asks for and the controller runs."""
 
-    model_config = cel(
+    model_config = cel_rules(
         (
             f"size(self.metadata.name) <= {MAX_SERVICE_NAME_LENGTH}"
             f" && self.metadata.name.matches('{DNS_LABEL}')",
@@ -37,16 +44,16 @@ class ManagedService(Resource):
             " digits and hyphens",
         )
     )
-    API = our_type("ManagedService", "managedservices")
+    API = build_api_type("ManagedService", "managedservices")
     SHORT_NAMES = ("msvc",)
     CRD_LABELS = {"servicebinding.io/provisioned-service": "true"}
     COLUMNS = (
-        Column("Plan", ".spec.planRef.name"),
-        Column("Phase", ".status.phase"),
-        Column("Members", ".status.effectiveConfiguration.instances", "integer"),
+        PrinterColumn("Plan", ".spec.planRef.name"),
+        PrinterColumn("Phase", ".status.phase"),
+        PrinterColumn("Members", ".status.effectiveConfiguration.instances", "integer"),
         condition_column("Reason", ServiceCondition.READY, "reason"),
-        Column("Host", ".status.endpoints[0].addresses[0].host", wide=True),
-        Column("Port", ".status.endpoints[0].addresses[0].port", "integer", wide=True),
+        PrinterColumn("Host", ".status.endpoints[0].addresses[0].host", wide=True),
+        PrinterColumn("Port", ".status.endpoints[0].addresses[0].port", "integer", wide=True),
     )
 
     spec: ServiceSpec
@@ -118,7 +125,11 @@ class ManagedService(Resource):
     def failing_conditions(self) -> list[str]:
         """The conditions that are wrong. That an engine is down on purpose is no trouble."""
         meant = self.status.phase in (ServicePhase.PROVISIONING, ServicePhase.HIBERNATED)
-        judged = _WANTED if self.provisioned and not meant else _WANTED_AT_FIRST
+        judged = (
+            _EXPECTED_CONDITIONS_RUNNING
+            if self.provisioned and not meant
+            else _EXPECTED_CONDITIONS_ALWAYS
+        )
         return [
             each.type
             for each in self.status.conditions

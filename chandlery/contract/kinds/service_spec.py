@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from chandlery.contract.kinds.common import DeletionPolicy, PlacementMode, Window
-from chandlery.contract.meta import IMMUTABLE, FreeForm, Model, NameRef, Quantity, cel
+from chandlery.contract.meta import IMMUTABLE, FreeForm, Model, NameRef, Quantity, cel_rules
 
 
 class ClassRef(NameRef):
@@ -68,7 +68,7 @@ class RestoreFrom(Model):
 
 
 class ServiceSpec(Model):
-    model_config = cel(
+    model_config = cel_rules(
         ("has(self.classRef.kind) || has(self.connectivity)", "connectivity is required"),
         (
             "has(self.classRef.kind) || self.planRef == oldSelf.planRef",

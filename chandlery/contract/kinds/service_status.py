@@ -9,7 +9,7 @@ from chandlery.contract.kinds.brokered import BrokeredInstance
 from chandlery.contract.kinds.common import DeletionPolicy, OperationType
 from chandlery.contract.kinds.plan import PlanSpec
 from chandlery.contract.meta import ConditionedStatus, FreeForm, Model, NameRef
-from chandlery.contract.names import EXISTING_ROLE, USER_ROLE, digest
+from chandlery.contract.names import EXISTING_ROLE_PREFIX, USER_ROLE_PREFIX, digest
 
 
 class ServicePhase(StrEnum):
@@ -94,7 +94,7 @@ class ResolvedSpec(Configuration):
     """Where the value in force came from, by its path in the spec."""
 
 
-class Usage(Model):
+class MeteredUsage(Model):
     since: datetime
     """When the shape, or the pinned plan, last changed."""
     per_hour: dict[str, str]
@@ -132,7 +132,7 @@ class Pins(Model):
     """The whole plan as it was then. This copy, not the catalog's, governs the service."""
 
 
-CONTROLLER = "controller"
+CONTROLLER_ROLE = "controller"
 """The role of a member that only votes, and is not among the service's `instances`."""
 
 
@@ -173,12 +173,12 @@ class EndpointTls(Model):
     """The service's own certificate authority, in PEM."""
 
 
-class Probe(Model):
+class ProbeResult(Model):
     message: str
     """What the probe found."""
 
 
-class Endpoint(Model):
+class ServiceEndpoint(Model):
     name: str
     """The endpoint's name, as bindings give it."""
     addresses: list[Address]
@@ -190,11 +190,11 @@ class Endpoint(Model):
     verification: str
     """`Verified` when the last probe connected and checked the certificate. `Reported` when
     the plane relies on its pods' readiness probes instead."""
-    last_probe: Probe
+    last_probe: ProbeResult
     """The last probe."""
 
 
-class Credential(Model):
+class ServiceCredential(Model):
     role: str
     """The role, as bindings give it."""
     username: str
@@ -211,7 +211,7 @@ class Credential(Model):
     @property
     def user_defined(self) -> bool:
         """By a ServiceUser or a policy, rather than by the family."""
-        return self.role.startswith((USER_ROLE, EXISTING_ROLE))
+        return self.role.startswith((USER_ROLE_PREFIX, EXISTING_ROLE_PREFIX))
 
     @property
     def title(self) -> str:
@@ -285,7 +285,7 @@ class ServiceStatus(ConditionedStatus):
     """Edits that wait for their operation."""
     overridden_settings: list[str] = []
     """The engine settings that an operation has set or reset. The spec no longer governs them."""
-    usage: Usage | None = None
+    usage: MeteredUsage | None = None
     """What is being metered."""
     effective_configuration: EffectiveConfiguration | None = None
     """The values in force: the spec, the plan's defaults, and what operations changed."""
@@ -295,9 +295,9 @@ class ServiceStatus(ConditionedStatus):
     """Facts from the engine, such as `currentPrimary` and `readyInstances`."""
     unlogged_tables: UnloggedTables | None = None
     """The tables whose rows reach no replica and no backup, in a family that has such tables."""
-    endpoints: list[Endpoint] = []
+    endpoints: list[ServiceEndpoint] = []
     """Where to connect."""
-    credentials: list[Credential] = []
+    credentials: list[ServiceCredential] = []
     """The logins that bindings can deliver. Never a password."""
     binding: NameRef | None = None
     """For servicebinding.io: the oldest delivered Secret of the first login that no transform has

@@ -5,12 +5,12 @@ from enum import StrEnum
 
 from pydantic import Field
 
-from chandlery.contract.kinds.tenant_template import Entries, Removal
+from chandlery.contract.kinds.tenant_template import EntryDeletionPolicy, TemplateEntries
 from chandlery.contract.meta import (
     ApiType,
-    Column,
     ConditionedStatus,
     Model,
+    PrinterColumn,
     Resource,
     condition_column,
 )
@@ -19,7 +19,7 @@ from chandlery.contract.names import TENANTS_API, TenantKey
 READY, PROGRESSING, CONFLICTED, DEGRADED = "Ready", "Progressing", "Conflicted", "Degraded"
 
 
-class TenantSpec(Entries):
+class TenantSpec(TemplateEntries):
     uid: str
     """The row's ID."""
     template_ref: str
@@ -28,7 +28,7 @@ class TenantSpec(Entries):
     """The TenantRegistry."""
 
 
-class State(StrEnum):
+class TenantResourceState(StrEnum):
     WAITING = "Waiting"
     PROGRESSING = "Progressing"
     READY = "Ready"
@@ -37,7 +37,7 @@ class State(StrEnum):
     REMOVING = "Removing"
 
 
-class Child(Model):
+class TenantResource(Model):
     id: str
     """Its entry."""
     api_version: str
@@ -48,9 +48,9 @@ class Child(Model):
     """Empty for a kind that has none."""
     name: str = ""
     """Empty if its entry could not be rendered."""
-    deletion_policy: Removal
+    deletion_policy: EntryDeletionPolicy
     """What becomes of it."""
-    state: State = State.WAITING
+    state: TenantResourceState = TenantResourceState.WAITING
     """Where it stands."""
     message: str = ""
     """Why."""
@@ -80,7 +80,7 @@ class TenantStatus(ConditionedStatus):
     """Those that have failed, or are in conflict."""
     applied_resources: list[str] = []
     """Each as `Kind/namespace/name@id`."""
-    resources: list[Child] = []
+    resources: list[TenantResource] = []
     """Each in the order in which it is applied, and those being removed."""
 
 
@@ -89,11 +89,11 @@ class Tenant(Resource):
 
     API = ApiType(TENANTS_API, "Tenant", "tenants")
     COLUMNS = (
-        Column("UID", ".spec.uid"),
-        Column("Template", ".spec.templateRef"),
-        Column("Ready", ".status.readyResources", "integer"),
-        Column("Desired", ".status.desiredResources", "integer"),
-        Column("Failed", ".status.failedResources", "integer"),
+        PrinterColumn("UID", ".spec.uid"),
+        PrinterColumn("Template", ".spec.templateRef"),
+        PrinterColumn("Ready", ".status.readyResources", "integer"),
+        PrinterColumn("Desired", ".status.desiredResources", "integer"),
+        PrinterColumn("Failed", ".status.failedResources", "integer"),
         condition_column("Reason", READY, "reason"),
     )
 

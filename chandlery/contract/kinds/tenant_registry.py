@@ -7,19 +7,19 @@ from pydantic import Field
 
 from chandlery.contract.meta import (
     ApiType,
-    Column,
     ConditionedStatus,
     Model,
+    PrinterColumn,
     Resource,
-    cel,
+    cel_rules,
     condition_column,
 )
 from chandlery.contract.names import DNS_SUBDOMAIN, MAX_LABEL_LENGTH, TENANTS_API
 
 READY = "Ready"
 Identifier = Annotated[str, Field(min_length=1, max_length=64)]
-_SECONDS = {"s": 1, "m": 60, "h": 3600}
-_LONGEST_INTERVAL = 365 * 86400
+_SECONDS_PER_UNIT = {"s": 1, "m": 60, "h": 3600}
+_MAX_INTERVAL_SECONDS = 365 * 86400
 
 
 class SecretKeyRef(Model):
@@ -29,7 +29,7 @@ class SecretKeyRef(Model):
     """One of its keys."""
 
 
-class Table(Model):
+class SourceTable(Model):
     host: str = Field(min_length=1, max_length=253)
     """A public host, or one in a network that the provider allows."""
     port: int = Field(ge=1, le=65535)
@@ -48,20 +48,20 @@ class Table(Model):
     """For `VerifyFull`: the authority, in PEM. Default: the system's."""
 
 
-class MysqlTable(Table):
+class MysqlTable(SourceTable):
     port: int = Field(3306, ge=1, le=65535)
     """Its port."""
 
 
-class PostgresqlTable(Table):
+class PostgresqlTable(SourceTable):
     port: int = Field(5432, ge=1, le=65535)
     """Its port."""
     schema_: Identifier | None = None
     """Default: the login's search path."""
 
 
-class Source(Model):
-    model_config = cel(
+class RegistrySource(Model):
+    model_config = cel_rules(
         (
             "self.type == 'postgresql' ? has(self.postgresql) : has(self.mysql)",
             "type postgresql needs postgresql; mysql and mariadb need mysql",
@@ -78,15 +78,15 @@ class Source(Model):
     """For PostgreSQL."""
 
     @property
-    def table(self) -> Table:
+    def table(self) -> SourceTable:
         table = self.postgresql if self.type == "postgresql" else self.mysql
         assert table is not None
         return table
 
     @property
     def interval_seconds(self) -> int:
-        seconds = int(self.sync_interval[:-1]) * _SECONDS[self.sync_interval[-1]]
-        return min(max(seconds, 1), _LONGEST_INTERVAL)
+        seconds = int(self.sync_interval[:-1]) * _SECONDS_PER_UNIT[self.sync_interval[-1]]
+        return min(max(seconds, 1), _MAX_INTERVAL_SECONDS)
 
 
 class ValueMappings(Model):
@@ -106,7 +106,7 @@ class RemovalLimit(Model):
 
 
 class RegistrySpec(Model):
-    source: Source
+    source: RegistrySource
     """The table."""
     value_mappings: ValueMappings
     """Which of its columns mean what."""
@@ -186,7 +186,7 @@ class RegistryStatus(ConditionedStatus):
 class TenantRegistry(Resource):
     """Reads a table of customers, and keeps one Tenant for each active row and template."""
 
-    model_config = cel(
+    model_config = cel_rules(
         (
             f"size(self.metadata.name) <= {MAX_LABEL_LENGTH}",
             f"a registry's name has at most {MAX_LABEL_LENGTH} characters",
@@ -194,12 +194,12 @@ class TenantRegistry(Resource):
     )
     API = ApiType(TENANTS_API, "TenantRegistry", "tenantregistries")
     COLUMNS = (
-        Column("Templates", ".status.referencingTemplates", "integer"),
-        Column("Desired", ".status.desired", "integer"),
-        Column("Ready", ".status.ready", "integer"),
-        Column("Failed", ".status.failed", "integer"),
-        Column("Missing", ".status.missing", "integer"),
-        Column("Held", ".status.heldRemovals.count", "integer"),
+        PrinterColumn("Templates", ".status.referencingTemplates", "integer"),
+        PrinterColumn("Desired", ".status.desired", "integer"),
+        PrinterColumn("Ready", ".status.ready", "integer"),
+        PrinterColumn("Failed", ".status.failed", "integer"),
+        PrinterColumn("Missing", ".status.missing", "integer"),
+        PrinterColumn("Held", ".status.heldRemovals.count", "integer"),
         condition_column("Reason", READY, "reason"),
     )
 

@@ -8,12 +8,12 @@ from pydantic import Field
 from chandlery.contract.meta import (
     IMMUTABLE,
     ApiType,
-    Column,
     ConditionedStatus,
     FreeForm,
     Model,
+    PrinterColumn,
     Resource,
-    cel,
+    cel_rules,
     condition_column,
 )
 from chandlery.contract.names import MAX_LABEL_LENGTH, TENANTS_API
@@ -21,12 +21,12 @@ from chandlery.contract.names import MAX_LABEL_LENGTH, TENANTS_API
 VALID, APPLIED = "Valid", "Applied"
 
 
-class Removal(StrEnum):
+class EntryDeletionPolicy(StrEnum):
     DELETE = "Delete"
     RETAIN = "Retain"
 
 
-class Entry(Model):
+class TemplateEntry(Model):
     id: str = Field(min_length=1, max_length=63)
     """Unique across all lists."""
     spec: FreeForm
@@ -43,7 +43,7 @@ class Entry(Model):
     """The entries that must be ready before it is applied."""
     creation_policy: Literal["WhenNeeded", "Once"] = "WhenNeeded"
     """`Once` makes it when it is missing, and never changes it."""
-    deletion_policy: Removal = Removal.DELETE
+    deletion_policy: EntryDeletionPolicy = EntryDeletionPolicy.DELETE
     """What becomes of it when its Tenant, or this entry, goes."""
     conflict_policy: Literal["Stuck", "Force"] = "Stuck"
     """`Force` takes fields, or a whole object, that somebody else has set. Only for `apply`."""
@@ -57,46 +57,46 @@ class Entry(Model):
     """JSONPaths, such as `$.spec.replicas`, of what is set only at creation."""
 
 
-class Entries(Model):
-    service_accounts: list[Entry] = []
+class TemplateEntries(Model):
+    service_accounts: list[TemplateEntry] = []
     """ServiceAccounts."""
-    deployments: list[Entry] = []
+    deployments: list[TemplateEntry] = []
     """Deployments."""
-    stateful_sets: list[Entry] = []
+    stateful_sets: list[TemplateEntry] = []
     """StatefulSets."""
-    daemon_sets: list[Entry] = []
+    daemon_sets: list[TemplateEntry] = []
     """DaemonSets."""
-    services: list[Entry] = []
+    services: list[TemplateEntry] = []
     """Services."""
-    ingresses: list[Entry] = []
+    ingresses: list[TemplateEntry] = []
     """Ingresses."""
-    config_maps: list[Entry] = []
+    config_maps: list[TemplateEntry] = []
     """ConfigMaps."""
-    secrets: list[Entry] = []
+    secrets: list[TemplateEntry] = []
     """Secrets."""
-    persistent_volume_claims: list[Entry] = []
+    persistent_volume_claims: list[TemplateEntry] = []
     """PersistentVolumeClaims."""
-    jobs: list[Entry] = []
+    jobs: list[TemplateEntry] = []
     """Jobs."""
-    cron_jobs: list[Entry] = []
+    cron_jobs: list[TemplateEntry] = []
     """CronJobs."""
-    pod_disruption_budgets: list[Entry] = []
+    pod_disruption_budgets: list[TemplateEntry] = []
     """PodDisruptionBudgets."""
-    network_policies: list[Entry] = []
+    network_policies: list[TemplateEntry] = []
     """NetworkPolicies."""
-    horizontal_pod_autoscalers: list[Entry] = []
+    horizontal_pod_autoscalers: list[TemplateEntry] = []
     """HorizontalPodAutoscalers."""
-    namespaces: list[Entry] = []
+    namespaces: list[TemplateEntry] = []
     """Namespaces."""
-    manifests: list[Entry] = []
+    manifests: list[TemplateEntry] = []
     """Objects of any kind."""
 
     @property
-    def entries(self) -> list[Entry]:
-        return [entry for name in Entries.model_fields for entry in getattr(self, name)]
+    def entries(self) -> list[TemplateEntry]:
+        return [entry for name in TemplateEntries.model_fields for entry in getattr(self, name)]
 
 
-class TemplateSpec(Entries):
+class TemplateSpec(TemplateEntries):
     registry_id: Annotated[str, IMMUTABLE] = Field(alias="registryId", min_length=1, max_length=63)
     """The TenantRegistry, in the same project."""
 
@@ -113,7 +113,7 @@ class TemplateStatus(ConditionedStatus):
 class TenantTemplate(Resource):
     """The objects that each active row of a registry gets."""
 
-    model_config = cel(
+    model_config = cel_rules(
         (
             f"size(self.metadata.name) <= {MAX_LABEL_LENGTH - 2}",
             f"a template's name has at most {MAX_LABEL_LENGTH - 2} characters",
@@ -121,9 +121,9 @@ class TenantTemplate(Resource):
     )
     API = ApiType(TENANTS_API, "TenantTemplate", "tenanttemplates")
     COLUMNS = (
-        Column("Registry", ".spec.registryId"),
-        Column("Tenants", ".status.totalTenants", "integer"),
-        Column("Ready", ".status.readyTenants", "integer"),
+        PrinterColumn("Registry", ".spec.registryId"),
+        PrinterColumn("Tenants", ".status.totalTenants", "integer"),
+        PrinterColumn("Ready", ".status.readyTenants", "integer"),
         condition_column("Valid", VALID),
     )
 

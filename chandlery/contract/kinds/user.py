@@ -3,21 +3,21 @@ from typing import Annotated
 
 from pydantic import Field
 
-from chandlery.contract.kinds.binding import READY, Delivery, ResolvedService, SecretRef
+from chandlery.contract.kinds.binding import READY, ResolvedService, SecretDelivery, SecretRef
 from chandlery.contract.meta import (
     IMMUTABLE,
-    Column,
     ConditionedStatus,
     Model,
     NameRef,
+    PrinterColumn,
     Resource,
+    build_api_type,
     condition_column,
-    our_type,
 )
-from chandlery.contract.names import OWN_GROUP, USER_ROLE
+from chandlery.contract.names import INTERNAL_GROUP, USER_ROLE_PREFIX
 
 
-class Access(StrEnum):
+class UserAccess(StrEnum):
     READ_ONLY = "ReadOnly"
     READ_WRITE = "ReadWrite"
 
@@ -29,9 +29,9 @@ class UserSpec(Model):
     """Its UID. Absent: the user keeps to the first service that it finds by that name."""
     username: Annotated[str, IMMUTABLE] = Field(min_length=1, max_length=63)
     """The login's name in the engine."""
-    access: Access = Access.READ_ONLY
+    access: UserAccess = UserAccess.READ_ONLY
     """What it may do with the rows of every table. Neither lets it change the schema."""
-    delivery: Delivery = Field(default_factory=Delivery)
+    delivery: SecretDelivery = Field(default_factory=SecretDelivery)
     """Where the credential goes, through a ServiceBinding of the same name."""
 
 
@@ -42,7 +42,7 @@ class UserStatus(ConditionedStatus):
     """The role by which bindings and `RotateCredentials` name it."""
     secret_ref: SecretRef | None = None
     """The delivered Secret."""
-    access: Access | None = None
+    access: UserAccess | None = None
     """The grants that the engine was last given."""
     engine_uid: str | None = None
     """The data that they were given in. After a restore they are given again."""
@@ -51,12 +51,12 @@ class UserStatus(ConditionedStatus):
 class ServiceUser(Resource):
     """One more login to one service, with its password in a Secret."""
 
-    API = our_type("ServiceUser", "serviceusers", group=OWN_GROUP)
+    API = build_api_type("ServiceUser", "serviceusers", group=INTERNAL_GROUP)
     COLUMNS = (
-        Column("Service", ".spec.serviceRef.name"),
-        Column("Username", ".spec.username"),
-        Column("Access", ".spec.access"),
-        Column("Secret", ".status.secretRef.name"),
+        PrinterColumn("Service", ".spec.serviceRef.name"),
+        PrinterColumn("Username", ".spec.username"),
+        PrinterColumn("Access", ".spec.access"),
+        PrinterColumn("Secret", ".status.secretRef.name"),
         condition_column("Ready", READY),
         condition_column("Reason", READY, "reason"),
     )
@@ -68,7 +68,7 @@ class ServiceUser(Resource):
 
     @property
     def role(self) -> str:
-        return USER_ROLE + self.spec.username
+        return USER_ROLE_PREFIX + self.spec.username
 
     @property
     def service_uid(self) -> str | None:

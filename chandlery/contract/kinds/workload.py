@@ -4,10 +4,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from chandlery.contract.meta import Model, cel
+from chandlery.contract.meta import Model, cel_rules
 from chandlery.contract.names import DNS_LABEL, DNS_SUBDOMAIN, MAX_LABEL_LENGTH, MAX_NAME_LENGTH
 
-ROOT_VARIABLE = "SERVICE_BINDING_ROOT"
+BINDING_ROOT_VARIABLE = "SERVICE_BINDING_ROOT"
 MAX_ENTRIES = 32
 
 ContainerName = Annotated[str, Field(max_length=MAX_LABEL_LENGTH, pattern=DNS_LABEL)]
@@ -24,7 +24,9 @@ class WorkloadRef(Model):
 
 
 class EnvMapping(Model):
-    model_config = cel((f"self.name != '{ROOT_VARIABLE}'", f"{ROOT_VARIABLE} cannot be mapped"))
+    model_config = cel_rules(
+        (f"self.name != '{BINDING_ROOT_VARIABLE}'", f"{BINDING_ROOT_VARIABLE} cannot be mapped")
+    )
 
     name: str = Field(max_length=MAX_NAME_LENGTH, pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")
     """The environment variable."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from chandlery.contract import quantities
-from chandlery.contract.errors import Refused, refusal
+from chandlery.contract.errors import RefusedError, refusal
 from chandlery.contract.kinds.plan import PlanSpec
 from chandlery.contract.quantities import GIB, QuantityError, parse_bytes, parse_millicores
 from chandlery.contract.reasons import Reason
@@ -28,21 +28,21 @@ def _parse_count(value: str | int) -> int:
     return value
 
 
-def _counted(key: str, field: str, label: str, noun: str) -> Dimension:
+def _count_dimension(key: str, field: str, label: str, noun: str) -> Dimension:
     return Dimension(
-        key, field, label, _parse_count, lambda count: quantities.show_count(count, noun), int
+        key, field, label, _parse_count, lambda count: quantities.format_count(count, noun), int
     )
 
 
 CPU = Dimension(
-    "cpu", "compute.cpu", "CPU", parse_millicores, quantities.show_cpu, quantities.cpu_quantity
+    "cpu", "compute.cpu", "CPU", parse_millicores, quantities.format_cpu, quantities.cpu_quantity
 )
 MEMORY = Dimension(
     "memory",
     "compute.memory",
     "Memory",
     parse_bytes,
-    quantities.show_bytes,
+    quantities.format_bytes,
     quantities.bytes_quantity,
 )
 STORAGE = Dimension(
@@ -50,19 +50,19 @@ STORAGE = Dimension(
     "storage.size",
     "Storage",
     parse_bytes,
-    quantities.show_bytes,
+    quantities.format_bytes,
     quantities.bytes_quantity,
 )
-INSTANCES = _counted("instances", "topology.instances", "Members", "member")
-SHARDS = _counted("shards", "topology.shards", "Shards", "shard")
-REPLICAS = _counted(
+INSTANCES = _count_dimension("instances", "topology.instances", "Members", "member")
+SHARDS = _count_dimension("shards", "topology.shards", "Shards", "shard")
+REPLICAS = _count_dimension(
     "replicas_per_shard", "topology.replicasPerShard", "Replicas per shard", "replica"
 )
 DIMENSIONS = (CPU, MEMORY, STORAGE, INSTANCES, SHARDS, REPLICAS)
 
 
 @dataclass(frozen=True)
-class Bound:
+class SizeRange:
     dimension: Dimension
     minimum: int
     default: int
@@ -112,23 +112,23 @@ class Bound:
 
 
 # By each dimension's key. A plan has either instances, or shards and replicas per shard.
-Bounds = dict[str, Bound]
+SizeRanges = dict[str, SizeRange]
 
 
-def bounds_of(plan: PlanSpec) -> Bounds:
+def get_size_ranges(plan: PlanSpec) -> SizeRanges:
     """Raises `Refused`, naming the plan's own field, if a quantity in it cannot be read."""
-    return {bound.dimension.key: bound for bound in _bounds(plan)}
+    return {bound.dimension.key: bound for bound in _iter_size_ranges(plan)}
 
 
-def _bounds(plan: PlanSpec) -> Iterator[Bound]:
+def _iter_size_ranges(plan: PlanSpec) -> Iterator[SizeRange]:
     capacity, compute = plan.capacity, plan.capacity.compute_bounds
     cpu, memory = ("capacity.cpu", capacity.cpu), ("capacity.memory", capacity.memory)
     if compute:
         path = "capacity.computeBounds"
-        yield _read(
+        yield _parse_range(
             CPU, [(f"{path}.minCPU", compute.min_cpu), cpu, (f"{path}.maxCPU", compute.max_cpu)]
         )
-        yield _read(
+        yield _parse_range(
             MEMORY,
             [
                 (f"{path}.minMemory", compute.min_memory),
@@ -137,31 +137,31 @@ def _bounds(plan: PlanSpec) -> Iterator[Bound]:
             ],
         )
     else:
-        yield _read(CPU, [cpu] * 3)
-        yield _read(MEMORY, [memory] * 3)
+        yield _parse_range(CPU, [cpu] * 3)
+        yield _parse_range(MEMORY, [memory] * 3)
     default = ("capacity.storage", capacity.storage)
     ceiling = (
         default if capacity.max_storage is None else ("capacity.maxStorage", capacity.max_storage)
     )
-    storage = _read(STORAGE, [default, default, ceiling])
-    yield Bound(STORAGE, min(GIB, storage.default), storage.default, storage.maximum)
+    storage = _parse_range(STORAGE, [default, default, ceiling])
+    yield SizeRange(STORAGE, min(GIB, storage.default), storage.default, storage.maximum)
     for dimension in (SHARDS, REPLICAS) if plan.topology.sharded else (INSTANCES,):
-        yield Bound(dimension, *(plan.topology.min_default_max(dimension.key) or (1, 1, 1)))
+        yield SizeRange(dimension, *(plan.topology.min_default_max(dimension.key) or (1, 1, 1)))
 
 
-def _read(dimension: Dimension, ends: Sequence[tuple[str, str | int]]) -> Bound:
-    return Bound(dimension, *(_number(dimension, field, value) for field, value in ends))
+def _parse_range(dimension: Dimension, ends: Sequence[tuple[str, str | int]]) -> SizeRange:
+    return SizeRange(dimension, *(_parse_size(dimension, field, value) for field, value in ends))
 
 
-def _number(dimension: Dimension, field: str, value: str | int) -> int:
+def _parse_size(dimension: Dimension, field: str, value: str | int) -> int:
     try:
         number = dimension.parse(value)
     except QuantityError as error:
-        raise _unreadable(str(error), field) from error
+        raise _invalid_plan_error(str(error), field) from error
     if number == 0:
-        raise _unreadable("It must be more than zero.", field)
+        raise _invalid_plan_error("It must be more than zero.", field)
     return number
 
 
-def _unreadable(message: str, field: str) -> Refused:
+def _invalid_plan_error(message: str, field: str) -> RefusedError:
     return refusal(Reason.INVALID_PLAN, message, field)

@@ -5,10 +5,10 @@ from chandlery.contract.kinds.common import DeletionPolicy
 from chandlery.contract.kinds.plan import PlanSpec
 from chandlery.contract.kinds.service_status import ServiceCondition
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.acceptance import policy_to_run
+from chandlery.contract.rules.acceptance import effective_deletion_policy
 
 
-def default_policy(plan: PlanSpec) -> DeletionPolicy:
+def default_deletion_policy(plan: PlanSpec) -> DeletionPolicy:
     """Returns the policy of a service that the console, REST or the CLI makes.
 
     Without backups, removal would lose the only copy of the data, so the engine is kept.
@@ -25,17 +25,20 @@ def awaits_restored_data(service: ManagedService) -> bool:
     return bool(service.spec.restore_from and running and not running.data_id)
 
 
-def removal_began(service: ManagedService) -> bool:
+def has_removal_started(service: ManagedService) -> bool:
     engine = service.status.condition(ServiceCondition.ENGINE_READY)
     return engine is not None and engine.reason == Reason.DELETING
 
 
-def keeps_engine(service: ManagedService, policy: DeletionPolicy | None = None) -> bool:
+def will_retain_engine(service: ManagedService, policy: DeletionPolicy | None = None) -> bool:
     """Says whether deleting the service, by this policy or its own, leaves its engine running."""
     if service.retained:
-        return not removal_began(service)
+        return not has_removal_started(service)
     pins, running = service.status.pins, service.status.effective_configuration
-    if not (pins and running) or removal_began(service) or awaits_restored_data(service):
+    if not (pins and running) or has_removal_started(service) or awaits_restored_data(service):
         return False
     asked = policy or service.spec.deletion_policy
-    return policy_to_run(asked, running.deletion_policy, pins.plan) is DeletionPolicy.RETAIN
+    return (
+        effective_deletion_policy(asked, running.deletion_policy, pins.plan)
+        is DeletionPolicy.RETAIN
+    )

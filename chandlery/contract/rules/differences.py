@@ -11,7 +11,7 @@ NOT_SET = "\N{EN DASH}"
 
 
 @dataclass(frozen=True)
-class Change:
+class FieldChange:
     label: str
     before: str
     after: str
@@ -22,39 +22,41 @@ class Change:
         return self.before in (ABSENT, NOT_SET)
 
 
-def differences(before: Json, after: Json, prefix: str = "") -> Iterator[Change]:
+def diff_fields(before: Json, after: Json, prefix: str = "") -> Iterator[FieldChange]:
     for key in sorted(before.keys() | after.keys()):
         old, new = before.get(key), after.get(key)
         if all(isinstance(each, dict | None) for each in (old, new)):
-            yield from differences(old or {}, new or {}, f"{prefix}{key}.")
+            yield from diff_fields(old or {}, new or {}, f"{prefix}{key}.")
         elif old != new:
-            yield Change(f"{prefix}{key}", _show(old), _show(new))
+            yield FieldChange(f"{prefix}{key}", _format_value(old), _format_value(new))
 
 
-def _show(value: object) -> str:
+def _format_value(value: object) -> str:
     if isinstance(value, list):
-        return f"[{', '.join(map(_show, value))}]"
+        return f"[{', '.join(map(_format_value, value))}]"
     return ABSENT if value is None else value if isinstance(value, str) else json.dumps(value)
 
 
-def merge_patch(before: Json, after: Json) -> Json:
+def build_merge_patch(before: Json, after: Json) -> Json:
     """The JSON merge patch that turns one into the other."""
     patch: Json = dict.fromkeys(before.keys() - after.keys())
     for key, new in after.items():
         if isinstance(old := before.get(key), dict) and isinstance(new, dict):
-            if inner := merge_patch(old, new):
+            if inner := build_merge_patch(old, new):
                 patch[key] = inner
         elif (old, type(old)) != (new, type(new)):
             patch[key] = new
     return patch
 
 
-def patched(document: Json, patch: Json) -> Json:
+def apply_merge_patch(document: Json, patch: Json) -> Json:
     """Applies a JSON merge patch."""
     result = dict(document)
     for key, new in patch.items():
         if isinstance(new, dict):
-            result[key] = patched(old if isinstance(old := result.get(key), dict) else {}, new)
+            result[key] = apply_merge_patch(
+                old if isinstance(old := result.get(key), dict) else {}, new
+            )
         elif new is None:
             result.pop(key, None)
         else:

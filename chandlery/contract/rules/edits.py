@@ -8,14 +8,14 @@ from chandlery.contract.kinds.blueprint import Blueprint, MutationClass
 from chandlery.contract.kinds.common import OperationType
 from chandlery.contract.kinds.plan import PlanSpec
 from chandlery.contract.kinds.service_status import Provenance, ResolvedSpec
-from chandlery.contract.meta import Json, value_at
+from chandlery.contract.meta import Json, get_path
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules import acceptance, planes, spellings
 from chandlery.contract.rules.bounds import DIMENSIONS
 from chandlery.contract.rules.parameters import with_defaults
-from chandlery.contract.rules.plans import line_of, order_of, release_of, within
-from chandlery.contract.rules.preconditions import IMAGE, RELEASE
-from chandlery.contract.rules.spellings import STORAGE_CLASS
+from chandlery.contract.rules.plans import image_release, is_in_series, version_key, version_series
+from chandlery.contract.rules.preconditions import IMAGE_PARAMETER, RELEASE_PARAMETER
+from chandlery.contract.rules.spellings import STORAGE_CLASS_FIELD
 
 
 def fixed_parameters(blueprint: Blueprint) -> list[str]:
@@ -25,10 +25,10 @@ def fixed_parameters(blueprint: Blueprint) -> list[str]:
         for path, mutation in blueprint.mutation_classes.items()
         if mutation is not MutationClass.ONLINE_DESIRED
     )
-    return sorted({*own, *spellings.OLDER_PATHS.values()})
+    return sorted({*own, *spellings.LEGACY_PATHS.values()})
 
 
-def review(
+def validate_edit(
     service: ManagedService,
     blueprint: Blueprint,
     plane: ServiceDataPlane | None,
@@ -38,7 +38,7 @@ def review(
     pins, accepted = service.status.pins, service.status.resolved_spec
     assert pins is not None
     assert accepted is not None
-    asked = spellings.read(service.spec)
+    asked = spellings.read_requested_values(service.spec)
     refuse_if_any(
         [
             *acceptance.deletion_policy_problems(service.spec.deletion_policy, pins.plan),
@@ -47,11 +47,11 @@ def review(
         ]
     )
     parameters = with_defaults(blueprint.parameters, asked.parameters)
-    refuse_if_any(_mutations(asked, parameters, accepted, blueprint))
+    refuse_if_any(_immutable_field_problems(asked, parameters, accepted, blueprint))
     own = (each for each in bindings if each.service_uid == service.uid)
-    refuse_if_any(stranded_bindings(accepted.parameters, parameters, blueprint, own))
+    refuse_if_any(endpoint_in_use_problems(accepted.parameters, parameters, blueprint, own))
     if plane and parameters != accepted.parameters:
-        lacks = planes.inabilities(plane, pins.plan, parameters)
+        lacks = planes.missing_capabilities(plane, pins.plan, parameters)
         refuse_if_any(
             Problem(Reason.NO_QUALIFIED_DATA_PLANE, f"The data plane {plane.name} {each}.")
             for each in lacks
@@ -73,7 +73,7 @@ def review(
     return accepted.model_copy(update=changed)
 
 
-def stranded_bindings(
+def endpoint_in_use_problems(
     before: Json, after: Json, blueprint: Blueprint, bindings: Iterable[ServiceBinding]
 ) -> Iterator[Problem]:
     """An endpoint cannot be turned off while a binding delivers it."""
@@ -89,35 +89,45 @@ def stranded_bindings(
             yield Problem(Reason.PARAMETER_SCHEMA_REJECTED, message, f"parameters.{off[0]}")
 
 
-def upgrade_for(
+def upgrade_for_edit(
     asked: str | None, running: str, plan: PlanSpec, blueprint: Blueprint | None = None
 ) -> tuple[OperationType, Json] | None:
     """The operation that an edited `engineVersion` asks for. The queue judges it like any other."""
     # An operation may have taken it past what the spec says.
-    ahead = asked is not None and order_of(asked) > order_of(running) and not within(running, asked)
+    ahead = (
+        asked is not None
+        and version_key(asked) > version_key(running)
+        and not is_in_series(running, asked)
+    )
     if asked is None or not ahead or not plan.operations.declarative_changes:
         return None
     image = next(
-        (each for each in reversed(plan.allowed_images) if within(release_of(each) or "", asked)),
+        (
+            each
+            for each in reversed(plan.allowed_images)
+            if is_in_series(image_release(each) or "", asked)
+        ),
         asked,
     )
     type_ = upgrade_type(asked, running, blueprint)
     offered = blueprint.operation(type_) if blueprint else None
-    by_release = offered and RELEASE in offered.sets
-    return type_, {RELEASE: release_of(image) or asked} if by_release else {IMAGE: image}
+    by_release = offered and RELEASE_PARAMETER in offered.sets
+    return type_, {RELEASE_PARAMETER: image_release(image) or asked} if by_release else {
+        IMAGE_PARAMETER: image
+    }
 
 
 def upgrade_type(asked: str, running: str, blueprint: Blueprint | None) -> OperationType:
     rolling = blueprint.rolling_lines if blueprint else None
-    same_line = line_of(asked, rolling) == line_of(running, rolling)
+    same_line = version_series(asked, rolling) == version_series(running, rolling)
     return OperationType.MINOR_UPGRADE if same_line else OperationType.MAJOR_UPGRADE
 
 
-def _mutations(
-    asked: spellings.Asked, parameters: Json, accepted: ResolvedSpec, blueprint: Blueprint
+def _immutable_field_problems(
+    asked: spellings.RequestedValues, parameters: Json, accepted: ResolvedSpec, blueprint: Blueprint
 ) -> Iterator[Problem]:
     """Admission refuses these. They get here only if made before the service was first judged."""
-    before: Json = {STORAGE_CLASS: accepted.storage_class} | {
+    before: Json = {STORAGE_CLASS_FIELD: accepted.storage_class} | {
         each.field: each.parse(value)
         for each in DIMENSIONS
         if (value := getattr(accepted, each.key)) is not None
@@ -131,7 +141,7 @@ def _mutations(
     changed += [
         f"parameters.{path}"
         for path in fixed_parameters(blueprint)
-        if value_at(parameters, path) != value_at(accepted.parameters, path)
+        if get_path(parameters, path) != get_path(accepted.parameters, path)
     ]
     for field in changed:
         message = "It cannot be edited after creation. Set it back."

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from chandlery.contract.errors import Problem
 from chandlery.contract.kinds.common import Capability
 from chandlery.contract.kinds.plan import ObjectStoreSource, PlanBackup, PlanSpec
-from chandlery.contract.meta import Json, value_at
-from chandlery.contract.quantities import show_count
+from chandlery.contract.meta import Json, get_path
+from chandlery.contract.quantities import format_count
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules.schedules import ScheduleError, shortest_gap_minutes
 
-_SCHEMA = Reason.PARAMETER_SCHEMA_REJECTED
-_EXPOSE = "expose.type"
-_POOLER = "pooler.enabled"
-BREAK_GLASS = "breakGlass.enableSuperuserAccess"
-QUERY_NODES = "queryNodes"
-_STORE = "backup.store.endpoint"
+_SCHEMA_REJECTED = Reason.PARAMETER_SCHEMA_REJECTED
+_EXPOSE_PATH = "expose.type"
+_POOLER_PATH = "pooler.enabled"
+BREAK_GLASS_PATH = "breakGlass.enableSuperuserAccess"
+QUERY_NODES_PATH = "queryNodes"
+_STORE_PATH = "backup.store.endpoint"
 
 
 @dataclass(frozen=True)
@@ -36,16 +36,16 @@ def backup_policy(plan: PlanSpec, parameters: Json) -> BackupPolicy | None:
     )
 
 
-def retention_fault(days: int, limits: PlanBackup) -> str | None:
+def retention_error(days: int, limits: PlanBackup) -> str | None:
     least, most = limits.min_retention_days, limits.max_retention_days
     if least <= days <= most:
         return None
     return (
-        f"{show_count(days, 'day')} is outside this plan. Choose between {least} and {most} days."
+        f"{format_count(days, 'day')} is outside this plan. Choose between {least} and {most} days."
     )
 
 
-def schedule_fault(schedule: str, limits: PlanBackup) -> str | None:
+def schedule_error(schedule: str, limits: PlanBackup) -> str | None:
     try:
         gap = shortest_gap_minutes(schedule)
     except ScheduleError as error:
@@ -53,48 +53,50 @@ def schedule_fault(schedule: str, limits: PlanBackup) -> str | None:
     if gap >= limits.min_schedule_interval_minutes:
         return None
     return (
-        f"It runs {show_count(gap, 'minute')} apart."
+        f"It runs {format_count(gap, 'minute')} apart."
         f" This plan needs at least {limits.min_schedule_interval_minutes}."
     )
 
 
 def entitlement_problems(parameters: Json, plan: PlanSpec) -> Iterator[Problem]:
     """`parameters` have passed their family's schema."""
-    for reason, path, fault in _faults(parameters, plan):
+    for reason, path, fault in _entitlement_errors(parameters, plan):
         if fault:
             yield Problem(reason, fault, f"parameters.{path}")
 
 
-def _faults(parameters: Json, plan: PlanSpec) -> Iterator[tuple[Reason, str, str | None]]:
+def _entitlement_errors(
+    parameters: Json, plan: PlanSpec
+) -> Iterator[tuple[Reason, str, str | None]]:
     backup, denied = parameters.get("backup", {}), Reason.PLAN_NOT_ENTITLED
     if backup and backup.get("enabled", True) and not plan.backup.enabled:
         yield denied, "backup", "This plan has no backups."
     if "retentionDays" in backup:
         yield (
-            _SCHEMA,
+            _SCHEMA_REJECTED,
             "backup.retentionDays",
-            retention_fault(int(backup["retentionDays"]), plan.backup),
+            retention_error(int(backup["retentionDays"]), plan.backup),
         )
     if "schedule" in backup:
-        yield _SCHEMA, "backup.schedule", schedule_fault(backup["schedule"], plan.backup)
+        yield _SCHEMA_REJECTED, "backup.schedule", schedule_error(backup["schedule"], plan.backup)
     stores = plan.backup.allowed_custom_endpoints
-    if (store := value_at(parameters, _STORE)) is not None and store not in stores:
+    if (store := get_path(parameters, _STORE_PATH)) is not None and store not in stores:
         yield (
             denied,
-            _STORE,
+            _STORE_PATH,
             f"Choose {' or '.join(stores)}."
             if stores
             else "This plan allows no store of your own.",
         )
-    exposure = value_at(parameters, _EXPOSE)
+    exposure = get_path(parameters, _EXPOSE_PATH)
     if exposure == "loadbalancer" and not plan.exposure.allow_public_load_balancer:
-        yield denied, _EXPOSE, "This plan allows no public load balancer."
+        yield denied, _EXPOSE_PATH, "This plan allows no public load balancer."
     if exposure == "gateway" and plan.exposure.gateway is None:
-        yield _SCHEMA, _EXPOSE, "This plan has no gateway."
-    if parameters.get(QUERY_NODES, 0) > (most := plan.topology.max_query_nodes):
-        yield denied, QUERY_NODES, f"This plan allows {most or 'none'} for each shard."
-    if value_at(parameters, BREAK_GLASS) and not plan.credentials.allow_break_glass:
-        yield denied, BREAK_GLASS, "This plan allows no superuser access."
+        yield _SCHEMA_REJECTED, _EXPOSE_PATH, "This plan has no gateway."
+    if parameters.get(QUERY_NODES_PATH, 0) > (most := plan.topology.max_query_nodes):
+        yield denied, QUERY_NODES_PATH, f"This plan allows {most or 'none'} for each shard."
+    if get_path(parameters, BREAK_GLASS_PATH) and not plan.credentials.allow_break_glass:
+        yield denied, BREAK_GLASS_PATH, "This plan allows no superuser access."
 
 
 def needed_capabilities(plan: PlanSpec, parameters: Json) -> set[str]:
@@ -102,11 +104,11 @@ def needed_capabilities(plan: PlanSpec, parameters: Json) -> set[str]:
     own_bucket = plan.backup.object_store_source is ObjectStoreSource.PROJECT_BUCKET_CLAIM
     asked = {
         Capability.PROJECT_OBJECT_STORE: plan.backup.enabled and own_bucket,
-        Capability.CUSTOM_OBJECT_STORE: value_at(parameters, _STORE) is not None,
-        Capability.PUBLIC_LOAD_BALANCER: value_at(parameters, _EXPOSE) == "loadbalancer",
-        Capability.GATEWAY: value_at(parameters, _EXPOSE) == "gateway",
-        Capability.BREAK_GLASS: value_at(parameters, BREAK_GLASS),
-        Capability.CONNECTION_POOLER: value_at(parameters, _POOLER),
+        Capability.CUSTOM_OBJECT_STORE: get_path(parameters, _STORE_PATH) is not None,
+        Capability.PUBLIC_LOAD_BALANCER: get_path(parameters, _EXPOSE_PATH) == "loadbalancer",
+        Capability.GATEWAY: get_path(parameters, _EXPOSE_PATH) == "gateway",
+        Capability.BREAK_GLASS: get_path(parameters, BREAK_GLASS_PATH),
+        Capability.CONNECTION_POOLER: get_path(parameters, _POOLER_PATH),
     }
     return {
         *plan.required_capabilities,

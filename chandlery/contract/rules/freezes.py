@@ -4,21 +4,21 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from chandlery.contract.kinds import ChangeFreeze, ManagedService
-from chandlery.contract.kinds.change_freeze import FreezePeriod
+from chandlery.contract.kinds.change_freeze import ChangeFreezePeriod
 from chandlery.contract.kinds.common import OperationType, Risk
 from chandlery.contract.kinds.service_status import ServiceCondition, ServicePhase
-from chandlery.contract.rules.remedies import REMEDIES, failure_of
-from chandlery.contract.rules.schedules import show_time
+from chandlery.contract.rules.remedies import REMEDY_OPERATIONS, member_failure
+from chandlery.contract.rules.schedules import format_time
 
-_REPAIRS = REMEDIES | {OperationType.RESTORE_IN_PLACE}
+_REPAIR_OPERATIONS = REMEDY_OPERATIONS | {OperationType.RESTORE_IN_PLACE}
 
 
-def covering(
+def freezes_for_organization(
     freezes: Iterable[ChangeFreeze], organization: str | None, now: datetime
-) -> list[FreezePeriod]:
+) -> list[ChangeFreezePeriod]:
     """Returns the current and future freezes of an organization and the fleet, soonest first."""
     periods = [
-        FreezePeriod(starts_at=spec.starts_at, ends_at=spec.ends_at, reason=spec.reason)
+        ChangeFreezePeriod(starts_at=spec.starts_at, ends_at=spec.ends_at, reason=spec.reason)
         for spec in (freeze.spec for freeze in freezes)
         if spec.organization in (None, organization) and spec.ends_at > now
     ]
@@ -29,23 +29,25 @@ def is_disruptive(type_: OperationType, risk: Risk | None, service: ManagedServi
     """Whether a freeze holds the operation. Repairing a service that is down interrupts nobody."""
     if risk in (None, Risk.LOW) or type_ is OperationType.FAILOVER:
         return False
-    broken = failure_of(service) or service.status.phase is ServicePhase.FAILED
+    broken = member_failure(service) or service.status.phase is ServicePhase.FAILED
     down = broken and not service.status.is_true(ServiceCondition.CONNECTIVITY_READY)
-    return not (down and type_ in _REPAIRS)
+    return not (down and type_ in _REPAIR_OPERATIONS)
 
 
-def freeze_at(freezes: Sequence[FreezePeriod], moment: datetime) -> FreezePeriod | None:
+def freeze_at(freezes: Sequence[ChangeFreezePeriod], moment: datetime) -> ChangeFreezePeriod | None:
     """Returns the freeze in force at a moment; of several, the one that ends last."""
     in_force = (freeze for freeze in freezes if freeze.starts_at <= moment < freeze.ends_at)
     return max(in_force, key=lambda freeze: freeze.ends_at, default=None)
 
 
-def first_unfrozen(freezes: Sequence[FreezePeriod], moment: datetime) -> datetime:
+def first_unfrozen_time(freezes: Sequence[ChangeFreezePeriod], moment: datetime) -> datetime:
     """Returns the first time from `moment` on that no freeze covers."""
     while freeze := freeze_at(freezes, moment):
         moment = freeze.ends_at
     return moment
 
 
-def show_freeze(freeze: FreezePeriod) -> str:
-    return f"“{freeze.reason}”, from {show_time(freeze.starts_at)} to {show_time(freeze.ends_at)}"
+def format_freeze(freeze: ChangeFreezePeriod) -> str:
+    return (
+        f"“{freeze.reason}”, from {format_time(freeze.starts_at)} to {format_time(freeze.ends_at)}"
+    )

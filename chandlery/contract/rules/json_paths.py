@@ -17,14 +17,14 @@ _RFC_9535 = JSONPathEnvironment(strict=True)
 _RFC_9535.function_extensions.clear()
 
 
-def parse(template: str) -> list[str | JSONPath]:
+def parse_template(template: str) -> list[str | JSONPath]:
     pieces = _IN_BRACES.split(template)
     if len(pieces) == 1 or any(brace in text for text in pieces[::2] for brace in "{}"):
         raise refusal(Reason.TRANSFORM_FAILED, "Put each path in braces, such as {.host}.")
     return [_compile(each) if index % 2 else each for index, each in enumerate(pieces)]
 
 
-def one_value(path: JSONPath, document: Json) -> object:
+def find_single_value(path: JSONPath, document: Json) -> object:
     found = path.findall(document)
     if len(found) != 1:
         message = f"{path} must lead to one value, and leads to {len(found) or 'none'}."
@@ -38,13 +38,13 @@ def _compile(source: str) -> JSONPath:
     except (JSONPathError, RecursionError, ValueError, OverflowError) as error:
         message = f"{{{source}}} is not a JSONPath. Write {{.a.b}}, {{.a[0]}} or {{['a.b']}}."
         raise refusal(Reason.TRANSFORM_FAILED, message) from error
-    if not (isinstance(path, JSONPath) and all(map(visits_each_value_once, path.segments))):
+    if not (isinstance(path, JSONPath) and all(map(is_linear_segment, path.segments))):
         message = f"{{{source}}} may use only names, indexes and filters with one == or !=."
         raise refusal(Reason.TRANSFORM_FAILED, message)
     return path
 
 
-def visits_each_value_once(segment: JSONPathSegment, *also: type) -> bool:
+def is_linear_segment(segment: JSONPathSegment, *also: type) -> bool:
     """Descents, unions and nested filters multiply: a short path could then run for hours."""
     if not isinstance(segment, JSONPathChildSegment) or len(segment.selectors) != 1:
         return False

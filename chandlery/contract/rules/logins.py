@@ -12,17 +12,19 @@ from chandlery.contract.kinds import (
 )
 from chandlery.contract.kinds.blueprint import Blueprint
 from chandlery.contract.kinds.common import OperationType
-from chandlery.contract.quantities import show_count
+from chandlery.contract.quantities import format_count
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules.operations import entitlement_problem
 from chandlery.contract.rules.parameters import schema_problems
 
-MOST_USERS = 50
-MOST_EXISTING_USERS = 14
-_RETRY_FIRST_ROTATION = timedelta(minutes=1)
+MAX_USERS = 50
+MAX_EXISTING_USERS = 14
+_FIRST_ROTATION_RETRY_DELAY = timedelta(minutes=1)
 
 
-def identity_problem(name: str, uid: str | None, service: ManagedService | None) -> Problem | None:
+def service_ref_problem(
+    name: str, uid: str | None, service: ManagedService | None
+) -> Problem | None:
     """Why an object that names a service, and perhaps its UID, cannot have it."""
     if service is None:
         return Problem(Reason.SERVICE_NOT_FOUND, f"There is no service {name}.")
@@ -47,8 +49,8 @@ def user_problems(
     others = {each.username for each in service.status.credentials if each.role != user.role}
     if name in others | {each.spec.username for each in older}:
         yield Problem(Reason.NAME_TAKEN, f"The service already has a login {name}.", "username")
-    if len(older) >= MOST_USERS:
-        yield Problem(Reason.PLAN_LIMIT_EXCEEDED, f"A service has at most {MOST_USERS} users.")
+    if len(older) >= MAX_USERS:
+        yield Problem(Reason.PLAN_LIMIT_EXCEEDED, f"A service has at most {MAX_USERS} users.")
 
 
 def policy_problems(
@@ -81,8 +83,8 @@ def policy_problems(
     for rival in (each for each in older if each.target == policy.target):
         message = f"The policy {rival.name} already rotates the {policy.target}."
         yield Problem(Reason.CREDENTIAL_POLICY_CONFLICT, message)
-    if existing and sum(bool(each.spec.existing_user) for each in older) >= MOST_EXISTING_USERS:
-        message = f"A service has at most {MOST_EXISTING_USERS} policies for existing users."
+    if existing and sum(bool(each.spec.existing_user) for each in older) >= MAX_EXISTING_USERS:
+        message = f"A service has at most {MAX_EXISTING_USERS} policies for existing users."
         yield Problem(Reason.CREDENTIAL_ROLE_UNAVAILABLE, message)
 
 
@@ -92,17 +94,21 @@ def next_rotation(policy: ServiceCredentialPolicy) -> datetime:
     if policy.spec.existing_user and status.last_rotation_at is None:
         last = status.last_attempt_at
         # Each failure is told to people, so a mistyped name is tried ever less often.
-        pause = min(_RETRY_FIRST_ROTATION * 4 ** min(max(status.sequence - 1, 0), 10), interval)
+        pause = min(
+            _FIRST_ROTATION_RETRY_DELAY * 4 ** min(max(status.sequence - 1, 0), 10), interval
+        )
         return last + pause if last else policy.created_at
     return (status.last_attempt_at or policy.created_at) + interval
 
 
-def show_interval(seconds: int) -> str:
+def format_interval(seconds: int) -> str:
     units = ((86400, "day"), (3600, "hour"), (60, "minute"), (1, "second"))
-    return next(show_count(seconds // size, word) for size, word in units if not seconds % size)
+    return next(format_count(seconds // size, word) for size, word in units if not seconds % size)
 
 
-def default_secret(service: ManagedService, oldest_first: Sequence[ServiceBinding]) -> str | None:
+def default_secret_name(
+    service: ManagedService, oldest_first: Sequence[ServiceBinding]
+) -> str | None:
     """The Secret that stands for the whole service: its first login, with every usual key."""
     roles = [each.role for each in service.status.credentials[:1]]
     plain = [
@@ -114,10 +120,12 @@ def default_secret(service: ManagedService, oldest_first: Sequence[ServiceBindin
         and (not roles or each.spec.role in roles)
     ]
     # Another endpoint may take no writes, so it serves only for want of the usual one.
-    plain.sort(key=lambda b: endpoint_of(b, service) != service.default_endpoint(b.spec.role))
+    plain.sort(
+        key=lambda b: binding_endpoint_name(b, service) != service.default_endpoint(b.spec.role)
+    )
     secret = plain[0].status.secret_ref if plain else None
     return secret.name if secret else None
 
 
-def endpoint_of(binding: ServiceBinding, service: ManagedService) -> str:
+def binding_endpoint_name(binding: ServiceBinding, service: ManagedService) -> str:
     return binding.spec.delivery.endpoint_name or service.default_endpoint(binding.spec.role)

@@ -8,19 +8,21 @@ from chandlery.contract.kinds.blueprint import Blueprint
 from chandlery.contract.kinds.common import OperationType
 from chandlery.contract.kinds.service_status import EffectiveConfiguration
 from chandlery.contract.meta import Json
-from chandlery.contract.quantities import parse_bytes, show_bytes
+from chandlery.contract.quantities import format_bytes, parse_bytes
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules import settings
 
 _MEMORY = "memory"
 
 
-def after_request(
+def configuration_after_request(
     shape: EffectiveConfiguration, type_: OperationType, parameters: Json
 ) -> EffectiveConfiguration:
     """Returns the shape with the memory or the settings that a valid request asks for."""
     if type_ is OperationType.UPDATE_PARAMETERS:
-        return shape.model_copy(update={"settings": settings.updated(shape.settings, parameters)})
+        return shape.model_copy(
+            update={"settings": settings.apply_request(shape.settings, parameters)}
+        )
     if type_ is OperationType.RESIZE and _MEMORY in parameters:
         return shape.model_copy(update={_MEMORY: str(parameters[_MEMORY])})
     return shape
@@ -31,7 +33,7 @@ def memory_problems(
 ) -> Iterator[Problem]:
     """Yields a problem for each setting that a change of it, or of memory, leaves too large."""
     memory = parse_bytes(after.memory)
-    described = settings.described(blueprint.operation(OperationType.UPDATE_PARAMETERS))
+    described = settings.setting_schemas(blueprint.operation(OperationType.UPDATE_PARAMETERS))
     for key, value in after.settings.items():
         if not (limit := described.get(key, {}).get("x-memory-limit")):
             continue
@@ -39,10 +41,12 @@ def memory_problems(
         most = memory * limit["percent"] // 100
         if int(number) * limit["units"].get(unit, 1) <= most:
             continue
-        allows = f"{show_bytes(memory)} of memory allows at most {show_bytes(most)}"
+        allows = f"{format_bytes(memory)} of memory allows at most {format_bytes(most)}"
         if value != before.settings.get(key):
             message = f"{value} is too much: {allows}. Choose less, or resize the service first."
-            yield Problem(Reason.PREFLIGHT_FAILED, message, f"parameters.{settings.SET}.{key}")
+            yield Problem(
+                Reason.PREFLIGHT_FAILED, message, f"parameters.{settings.SET_PARAMETER}.{key}"
+            )
         elif memory != parse_bytes(before.memory):
             message = f"{key} is {value}, and {allows}. Lower {key} first, or choose more memory."
             yield Problem(Reason.PREFLIGHT_FAILED, message, f"parameters.{_MEMORY}")

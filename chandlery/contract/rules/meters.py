@@ -9,8 +9,8 @@ from chandlery.contract.kinds.plan import PlanSpec
 from chandlery.contract.kinds.service_status import Configuration, EffectiveConfiguration
 from chandlery.contract.quantities import GIB, parse_bytes, parse_millicores
 
-HOURS_A_MONTH = 730
-UNITS = {
+HOURS_PER_MONTH = 730
+METER_UNITS = {
     Meter.INSTANCE_HOURS: "member-hour",
     Meter.CPU_HOURS: "vCPU-hour",
     Meter.MEMORY_GIB_HOURS: "GiB-hour",
@@ -22,7 +22,7 @@ UNITS = {
 
 
 @dataclass(frozen=True)
-class Money:
+class Cost:
     amount: Decimal
     currency: str
 
@@ -34,7 +34,7 @@ class Money:
         return f"{self.rounded:,} {self.currency}"
 
 
-def per_hour(shape: Configuration, members: int, plan: PlanSpec) -> dict[Meter, Decimal]:
+def hourly_usage(shape: Configuration, members: int, plan: PlanSpec) -> dict[Meter, Decimal]:
     """The plan's meters that follow from a service's shape. Backups do not."""
     each = {
         Meter.INSTANCE_HOURS: Decimal(1),
@@ -53,13 +53,13 @@ def per_hour(shape: Configuration, members: int, plan: PlanSpec) -> dict[Meter, 
     }
 
 
-def monthly_estimate(shape: Configuration, plan: PlanSpec) -> Money | None:
+def monthly_estimate(shape: Configuration, plan: PlanSpec) -> Cost | None:
     """None unless the provider has priced the plan."""
     if plan.pricing is None:
         return None
     rates: Mapping[str, str] = plan.pricing.rates
-    used = per_hour(shape, shape.instances, plan)
+    used = hourly_usage(shape, shape.instances, plan)
     hourly = sum(
         (units * Decimal(rates.get(meter, 0)) for meter, units in used.items()), Decimal(0)
     )
-    return Money(hourly * HOURS_A_MONTH, plan.pricing.currency)
+    return Cost(hourly * HOURS_PER_MONTH, plan.pricing.currency)

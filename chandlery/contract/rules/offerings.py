@@ -9,20 +9,20 @@ from chandlery.contract.kinds.offering import (
     OfferedCapabilities,
     OfferedClass,
     OfferedLimits,
-    OfferedOperation,
+    OfferedOperationType,
     OfferedPlan,
     OfferingStatus,
 )
 from chandlery.contract.kinds.plan import PlanSpec
 from chandlery.contract.kinds.service_spec import ClassRef, Connectivity, Placement, ServiceSpec
 from chandlery.contract.meta import Json, Metadata, NameRef
-from chandlery.contract.rules.bounds import Bound, bounds_of
+from chandlery.contract.rules.bounds import SizeRange, get_size_ranges
 from chandlery.contract.rules.operations import needs_approval, offered_operations
-from chandlery.contract.rules.placement import Catalog, planes_for
-from chandlery.contract.rules.plans import versions_of
+from chandlery.contract.rules.placement import CatalogSnapshot, eligible_planes
+from chandlery.contract.rules.plans import offered_versions
 
 
-def default_spec(plan_name: str, plan: PlanSpec, catalog: Catalog) -> ServiceSpec:
+def default_spec(plan_name: str, plan: PlanSpec, catalog: CatalogSnapshot) -> ServiceSpec:
     """The least that a service of this plan must say, with the first choices that can work."""
     modes, classes = plan.allowed_placement_modes, plan.allowed_connectivity_classes
     connectivity = next((each for each in classes if each in catalog.connectivity), classes[0])
@@ -41,27 +41,27 @@ def default_spec(plan_name: str, plan: PlanSpec, catalog: Catalog) -> ServiceSpe
     return spec
 
 
-def has_pitr(plan: PlanSpec, namespace: str, catalog: Catalog) -> bool:
+def has_pitr(plan: PlanSpec, namespace: str, catalog: CatalogSnapshot) -> bool:
     able = (
         Capability.POINT_IN_TIME_RECOVERY in each.status.capabilities
-        for each in planes_for(plan, namespace, catalog)
+        for each in eligible_planes(plan, namespace, catalog)
     )
     return plan.backup.enabled and plan.backup.pitr and any(able)
 
 
-def offering_of(
-    offered: ManagedServicePlan, namespace: str, catalog: Catalog
+def published_offering_status(
+    offered: ManagedServicePlan, namespace: str, catalog: CatalogSnapshot
 ) -> OfferingStatus | None:
     """None unless the plan is published, usable, and open to this project."""
-    return terms_of(offered, namespace, catalog) if offered.published else None
+    return build_offering_status(offered, namespace, catalog) if offered.published else None
 
 
-def terms_of(
-    offered: ManagedServicePlan, namespace: str, catalog: Catalog
+def build_offering_status(
+    offered: ManagedServicePlan, namespace: str, catalog: CatalogSnapshot
 ) -> OfferingStatus | None:
     """What it would offer once published."""
     plan, blueprint = offered.spec, catalog.blueprint(offered.spec.class_ref.name)
-    if not (blueprint and planes_for(plan, namespace, catalog)):
+    if not (blueprint and eligible_planes(plan, namespace, catalog)):
         return None
     example = ManagedService(
         metadata=Metadata(name="example", namespace=namespace),
@@ -72,7 +72,7 @@ def terms_of(
         plan=OfferedPlan(name=offered.name, last_projected_revision=plan.revision),
         class_=OfferedClass(name=plan.class_ref.name, family=blueprint.family),
         description=plan.description,
-        engine_versions=versions_of(plan),
+        engine_versions=offered_versions(plan),
         defaults=_sizes(plan, lambda bound: bound.dimension.to_spec_value(bound.default)),
         constraints=_sizes(
             plan,
@@ -89,9 +89,9 @@ def terms_of(
         placement_modes=plan.allowed_placement_modes,
         connectivity_classes=plan.allowed_connectivity_classes,
         deletion_policies=plan.allowed_deletion_policies,
-        backup=_backup(plan),
+        backup=_backup_limits(plan),
         operations=[
-            OfferedOperation(type=type_, requires_approval=needs_approval(type_, plan))
+            OfferedOperationType(type=type_, requires_approval=needs_approval(type_, plan))
             for type_ in dict.fromkeys(each.type for each in offered_operations(plan, blueprint))
         ],
         limits=OfferedLimits(services_per_project=quota) if quota else None,
@@ -99,9 +99,9 @@ def terms_of(
     )
 
 
-def _sizes(plan: PlanSpec, value: Callable[[Bound], object]) -> Json:
+def _sizes(plan: PlanSpec, value: Callable[[SizeRange], object]) -> Json:
     sizes: Json = {"perInstance": {}}
-    for key, bound in bounds_of(plan).items():
+    for key, bound in get_size_ranges(plan).items():
         section, _, name = bound.dimension.field.partition(".")
         if section == "topology":
             sizes[name] = value(bound)
@@ -110,7 +110,7 @@ def _sizes(plan: PlanSpec, value: Callable[[Bound], object]) -> Json:
     return sizes
 
 
-def _backup(plan: PlanSpec) -> Json | None:
+def _backup_limits(plan: PlanSpec) -> Json | None:
     backup = plan.backup
     if not backup.enabled:
         return None

@@ -7,27 +7,29 @@ from collections.abc import Iterator, Mapping
 from chandlery.contract.errors import Problem
 from chandlery.contract.kinds import ManagedService, ServiceDataPlane
 from chandlery.contract.kinds.blueprint import Blueprint, OperationBlueprint
-from chandlery.contract.kinds.common import KIND, Capability, OperationType
+from chandlery.contract.kinds.common import KIND_PARAMETER, Capability, OperationType
 from chandlery.contract.kinds.operation import OperationSpec
 from chandlery.contract.kinds.plan import PlanSpec
 from chandlery.contract.kinds.service_status import Configuration
-from chandlery.contract.meta import Json, value_at
-from chandlery.contract.names import EXISTING_ROLE
-from chandlery.contract.quantities import parse_bytes, show_members
+from chandlery.contract.meta import Json, get_path
+from chandlery.contract.names import EXISTING_ROLE_PREFIX
+from chandlery.contract.quantities import format_members, parse_bytes
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules import preconditions
-from chandlery.contract.rules.memory_limits import after_request, memory_problems
+from chandlery.contract.rules.memory_limits import configuration_after_request, memory_problems
 from chandlery.contract.rules.parameters import schema_problems
-from chandlery.contract.rules.planes import room_problems
+from chandlery.contract.rules.planes import capacity_problems
 
-NO_WINDOW = Problem(Reason.PLAN_NOT_ENTITLED, "The service has no maintenance window to wait for.")
-BROKERED = Problem(
+NO_WINDOW_PROBLEM = Problem(
+    Reason.PLAN_NOT_ENTITLED, "The service has no maintenance window to wait for."
+)
+BROKERED_PROBLEM = Problem(
     Reason.OPERATION_NOT_SUPPORTED,
     "A broker runs this service. It takes bindings and edits, but no operations, further logins"
     " or rotation policies.",
 )
-FROZEN = Problem(Reason.SERVICE_FROZEN, "The service is frozen until a provider clears it.")
-_HEADLINES = {
+FROZEN_PROBLEM = Problem(Reason.SERVICE_FROZEN, "The service is frozen until a provider clears it.")
+_TITLES = {
     OperationType.RESTORE_TO_NEW: "Restore to a new service",
     OperationType.RESTORE_IN_PLACE: "Restore in place",
     OperationType.EXPAND_STORAGE: "Expand storage",
@@ -55,7 +57,8 @@ def offered_operations(plan: PlanSpec, blueprint: Blueprint) -> list[OperationBl
         each
         for each in blueprint.operations
         if not (
-            entitlement_problem(each.type, plan) or preconditions.never_possible(each.type, plan)
+            entitlement_problem(each.type, plan)
+            or preconditions.plan_support_problem(each.type, plan)
         )
     ]
 
@@ -67,7 +70,7 @@ def _limit_problem(spec: OperationSpec, plan: PlanSpec) -> Problem | None:
     if upgrading and image is not None and image not in plan.allowed_images:
         message = f"The plan allows {', '.join(plan.allowed_images) or 'no image'}."
         return Problem(Reason.IMAGE_NOT_ALLOWED, message, "parameters.imageName")
-    if role.startswith(EXISTING_ROLE) and not plan.credentials.allow_existing_users:
+    if role.startswith(EXISTING_ROLE_PREFIX) and not plan.credentials.allow_existing_users:
         return Problem(
             Reason.PLAN_NOT_ENTITLED, "The plan does not manage existing users.", "parameters.role"
         )
@@ -100,7 +103,7 @@ def plane_problems(
         after = members * parse_bytes(given) if expands else int(given) * each
     except (KeyError, TypeError, ValueError):  # `request_problems` tells of those.
         return
-    yield from room_problems(
+    yield from capacity_problems(
         plane, current.storage_class, after - members * each, booked, f"parameters.{key}"
     )
 
@@ -118,19 +121,19 @@ def request_problems(
         yield barred
     elif offered is None and kinds:
         message = f"Choose one of {', '.join(kinds)}."
-        yield Problem(Reason.INVALID_PARAMETERS, message, f"parameters.{KIND}")
+        yield Problem(Reason.INVALID_PARAMETERS, message, f"parameters.{KIND_PARAMETER}")
     elif offered is None:
         message = f"{blueprint.title} cannot carry out {spec.type} on this data plane."
         yield Problem(Reason.OPERATION_NOT_SUPPORTED, message)
     else:
-        ruled_out = preconditions.never_possible(spec.type, plan) or preconditions.pointless(
-            spec.type, service
-        )
+        ruled_out = preconditions.plan_support_problem(
+            spec.type, plan
+        ) or preconditions.configuration_problem(spec.type, service)
         yield from (
             list(schema_problems(offered.parameters, spec.parameters, Reason.INVALID_PARAMETERS))
             or list(preconditions.parameter_problems(spec.type, spec.parameters, service))
             or list(_memory_problems(spec, service, blueprint))
-            or filter(None, [ruled_out or unmet_need(offered, service, spec.parameters)])
+            or filter(None, [ruled_out or prerequisite_problem(offered, service, spec.parameters)])
         )
 
 
@@ -138,11 +141,11 @@ def _memory_problems(
     spec: OperationSpec, service: ManagedService, blueprint: Blueprint
 ) -> Iterator[Problem]:
     if current := service.status.effective_configuration:
-        after = after_request(current, spec.type, spec.parameters)
+        after = configuration_after_request(current, spec.type, spec.parameters)
         yield from memory_problems(current, after, blueprint)
 
 
-def unmet_need(
+def prerequisite_problem(
     offered: OperationBlueprint, service: ManagedService, parameters: Json
 ) -> Problem | None:
     """What must be turned on first. `parameters` have passed the blueprint's schema."""
@@ -150,7 +153,7 @@ def unmet_need(
         return None
     fewer = offered.needs_for_fewer and parameters.get("instances", math.inf) < current.instances
     needs = (offered.needs_for_fewer if fewer else offered.needs) or []
-    if off := [f"parameters.{path}" for path in needs if not value_at(current.parameters, path)]:
+    if off := [f"parameters.{path}" for path in needs if not get_path(current.parameters, path)]:
         message = f"Turn on {' and '.join(off)} in the service's settings first."
         return Problem(Reason.PREFLIGHT_FAILED, message)
     return None
@@ -159,11 +162,11 @@ def unmet_need(
 def availability_problem(type_: OperationType, service: ManagedService) -> Problem | None:
     """Why no request of this type could run now, whatever its parameters."""
     if service.brokered:
-        return BROKERED
+        return BROKERED_PROBLEM
     if service.deleting:
         return Problem(Reason.SERVICE_DELETING, "The service is being deleted.")
     if service.frozen:
-        return FROZEN
+        return FROZEN_PROBLEM
     if service.status.pins is None or not service.provisioned:
         return Problem(Reason.PENDING_COMMIT, "The service has not started yet.")
     plan = service.status.pins.plan
@@ -174,22 +177,22 @@ def availability_problem(type_: OperationType, service: ManagedService) -> Probl
         return None
     return (
         entitlement_problem(type_, plan)
-        or preconditions.never_possible(type_, plan)
-        or preconditions.pointless(type_, service)
+        or preconditions.plan_support_problem(type_, plan)
+        or preconditions.configuration_problem(type_, service)
         or preconditions.state_problem(type_, service, {})
     )
 
 
-def headline(spec: OperationSpec) -> str:
-    instances, kind = spec.parameters.get("instances"), str(spec.parameters.get(KIND, ""))
+def operation_title(spec: OperationSpec) -> str:
+    instances, kind = spec.parameters.get("instances"), str(spec.parameters.get(KIND_PARAMETER, ""))
     if spec.type is OperationType.CUSTOM and re.fullmatch(r"[A-Za-z]{1,40}", kind):
         return re.sub(r"\B(?=[A-Z])", " ", kind).capitalize()
     if spec.type is OperationType.SCALE and type(instances) is int:
-        return f"Scale to {show_members(instances)}"
+        return f"Scale to {format_members(instances)}"
     if spec.restore and spec.restore.target and spec.restore.target.name:
         return f"Restore to {spec.restore.target.name[:63]}"
     words, release = (
-        _HEADLINES.get(spec.type, spec.type),
-        preconditions.release_asked(spec.parameters),
+        _TITLES.get(spec.type, spec.type),
+        preconditions.requested_release(spec.parameters),
     )
     return f"{words} to {release[:20]}" if release else words

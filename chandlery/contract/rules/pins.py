@@ -10,29 +10,31 @@ from chandlery.contract.kinds.service_status import Pins, Provenance
 from chandlery.contract.names import digest
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules import acceptance, planes
-from chandlery.contract.rules.bounds import bounds_of
-from chandlery.contract.rules.placement import Catalog
-from chandlery.contract.rules.plans import contradictions, major_of, release_of
-from chandlery.contract.rules.spellings import STORAGE_CLASS
+from chandlery.contract.rules.bounds import get_size_ranges
+from chandlery.contract.rules.placement import CatalogSnapshot
+from chandlery.contract.rules.plans import find_plan_problems, image_release, major_version
+from chandlery.contract.rules.spellings import STORAGE_CLASS_FIELD
 
 
 def _revisions(pins: Pins) -> tuple[str, str, str]:
     return pins.class_revision, pins.plan.revision, pins.adapter_version
 
 
-def newer_pins(service: ManagedService, catalog: Catalog) -> Pins | None:
+def newer_pins(service: ManagedService, catalog: CatalogSnapshot) -> Pins | None:
     """Today's pins, if the service is on others."""
     pinned, current = service.status.pins, catalog.pins(service.spec.plan_ref.name)
     return current if pinned and current and _revisions(pinned) != _revisions(current) else None
 
 
-def token_for(pins: Pins) -> str:
+def adoption_token(pins: Pins) -> str:
     """Names exactly these pins, so that a provider adopts only what they saw."""
     content = digest(json.dumps(pins.to_json(), sort_keys=True))
     return f"{pins.class_revision}/{pins.plan.revision}/{content}"
 
 
-def adoption_problems(service: ManagedService, target: Pins, catalog: Catalog) -> Iterator[Problem]:
+def adoption_problems(
+    service: ManagedService, target: Pins, catalog: CatalogSnapshot
+) -> Iterator[Problem]:
     """How the service, as it runs now, would lie outside the new plan."""
     plan, status, blueprint = (
         target.plan,
@@ -47,11 +49,11 @@ def adoption_problems(service: ManagedService, target: Pins, catalog: Catalog) -
             Reason.CLASS_NOT_VERIFIED, f"The class {plan.class_ref.name} is not verified."
         )
         return
-    if faults := contradictions(plan, blueprint):
+    if faults := find_plan_problems(plan, blueprint):
         yield Problem(Reason.INVALID_PLAN, f"The new plan must be corrected. {faults[0]}")
         return
     yield from acceptance.allow_list_problems(service.spec, plan)
-    for key, bound in bounds_of(plan).items():
+    for key, bound in get_size_ranges(plan).items():
         dimension, value = bound.dimension, getattr(running, key)
         if value is not None and not bound.allows(size := dimension.parse(value)):
             message = f"It runs with {dimension.format(size)}. The new plan: {bound.hint}"
@@ -60,13 +62,13 @@ def adoption_problems(service: ManagedService, target: Pins, catalog: Catalog) -
     if Meter.CONTROLLER_HOURS in blueprint.meters and plan.topology.controllers != voters:
         message = "The new plan has another number of controllers, which is fixed at creation."
         yield Problem(Reason.PLAN_LIMIT_EXCEEDED, message, "topology.ha")
-    releases = [plan.engine_version, *filter(None, map(release_of, plan.allowed_images))]
-    if major_of(running.engine_version) not in map(major_of, releases):
+    releases = [plan.engine_version, *filter(None, map(image_release, plan.allowed_images))]
+    if major_version(running.engine_version) not in map(major_version, releases):
         message = f"It runs {running.engine_version}, and the new plan has no image of that line."
         yield Problem(Reason.IMAGE_NOT_ALLOWED, message, "engineVersion")
-    if resolved.provenance.get(STORAGE_CLASS) is Provenance.TENANT:
+    if resolved.provenance.get(STORAGE_CLASS_FIELD) is Provenance.TENANT:
         yield from acceptance.storage_class_problems(running.storage_class, plan)
     yield from acceptance.parameter_problems(running.parameters, plan, blueprint)
     for plane in (each for each in catalog.planes if each.name == status.data_plane):
-        for lack in planes.inabilities(plane, plan, running.parameters):
+        for lack in planes.missing_capabilities(plane, plan, running.parameters):
             yield Problem(Reason.NO_QUALIFIED_DATA_PLANE, f"Its data plane {lack}.")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from chandlery.contract.errors import Problem, Refused, refusal, refuse_if_any
+from chandlery.contract.errors import Problem, RefusedError, refusal, refuse_if_any
 from chandlery.contract.kinds import ManagedServiceClass, ManagedServicePlan, ServiceDataPlane
 from chandlery.contract.kinds.blueprint import Blueprint
 from chandlery.contract.kinds.common import PlacementMode
@@ -13,24 +13,24 @@ from chandlery.contract.kinds.service_status import Pins, ResolvedSpec
 from chandlery.contract.quantities import parse_bytes
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules import planes
-from chandlery.contract.rules.acceptance import resolve
+from chandlery.contract.rules.acceptance import resolve_spec
 from chandlery.contract.rules.bounds import STORAGE
-from chandlery.contract.rules.plans import contradictions
+from chandlery.contract.rules.plans import find_plan_problems
 
 # These leave a service accepted, and waiting for a place. Any other reason rejects it.
 WAITING_REASONS = frozenset(
     {Reason.NO_QUALIFIED_DATA_PLANE, Reason.FAMILY_NOT_QUALIFIED, Reason.RESERVATION_REJECTED}
 )
 # These may pass when another service goes, or shrinks.
-ROOM_REASONS = frozenset(
+CAPACITY_REASONS = frozenset(
     {Reason.PLAN_QUOTA_EXCEEDED, Reason.ORGANIZATION_QUOTA_EXCEEDED, Reason.RESERVATION_REJECTED}
 )
-_COUNTED = "Engines kept after deletion count too."
+_RETAINED_ENGINES_NOTE = "Engines kept after deletion count too."
 _NO_TENANT_CLUSTERS = "No data plane runs engines in tenant clusters."
 
 
 @dataclass(frozen=True)
-class Catalog:
+class CatalogSnapshot:
     classes: Mapping[str, ManagedServiceClass]
     plans: Mapping[str, ManagedServicePlan]
     connectivity: frozenset[str]
@@ -56,7 +56,7 @@ class Catalog:
 
 
 @dataclass(frozen=True)
-class Bookings:
+class Reservations:
     """What is taken already, as one project sees it. Retained engines count."""
 
     on_plan: Mapping[str, int] = field(default_factory=dict)
@@ -73,7 +73,7 @@ class Admission:
     plane: ServiceDataPlane
 
 
-def plan_problem(plan: PlanSpec, catalog: Catalog) -> Problem | None:
+def plan_problem(plan: PlanSpec, catalog: CatalogSnapshot) -> Problem | None:
     """Why nobody can use this plan."""
     service_class, blueprint = (
         catalog.classes.get(plan.class_ref.name),
@@ -83,7 +83,7 @@ def plan_problem(plan: PlanSpec, catalog: Catalog) -> Problem | None:
         return Problem(
             Reason.CLASS_NOT_VERIFIED, f"The class {plan.class_ref.name} is not available."
         )
-    if faults := contradictions(plan, blueprint):
+    if faults := find_plan_problems(plan, blueprint):
         return Problem(Reason.INVALID_PLAN, f"The provider must correct this plan. {faults[0]}")
     if plan.disabled:
         return Problem(Reason.PLAN_DISABLED, "This plan takes no new services.")
@@ -94,41 +94,47 @@ def plan_problem(plan: PlanSpec, catalog: Catalog) -> Problem | None:
     if PlacementMode.PROVIDER_SHARED not in plan.allowed_placement_modes:
         return Problem(Reason.FAMILY_NOT_QUALIFIED, _NO_TENANT_CLUSTERS)
     causes = {
-        each.name: next(planes.unfitness(each, plan, blueprint.family), None)
+        each.name: next(planes.plan_incompatibilities(each, plan, blueprint.family), None)
         for each in catalog.planes
     }
-    return None if None in causes.values() else _no_plane(causes)
+    return None if None in causes.values() else _no_plane_problem(causes)
 
 
-def is_beyond_every_plane(plan: PlanSpec, catalog: Catalog) -> bool:
+def is_unsupported_everywhere(plan: PlanSpec, catalog: CatalogSnapshot) -> bool:
     """Then tenants are not even shown it."""
     blueprint = catalog.blueprint(plan.class_ref.name)
     lacks = [
-        any(planes.lack_of_means(each, plan, blueprint.family))
+        any(planes.missing_engine_support(each, plan, blueprint.family))
         for each in catalog.planes
         if blueprint
     ]
     return bool(lacks) and all(lacks)
 
 
-def planes_for(plan: PlanSpec, namespace: str, catalog: Catalog) -> list[ServiceDataPlane]:
+def eligible_planes(
+    plan: PlanSpec, namespace: str, catalog: CatalogSnapshot
+) -> list[ServiceDataPlane]:
     """Those that can run a usable plan for this project, if not always just now."""
     blueprint = catalog.blueprint(plan.class_ref.name)
     if blueprint is None or plan_problem(plan, catalog):
         return []
     fit = (
-        each for each in catalog.planes if not any(planes.unfitness(each, plan, blueprint.family))
+        each
+        for each in catalog.planes
+        if not any(planes.plan_incompatibilities(each, plan, blueprint.family))
     )
     return [each for each in fit if planes.is_open_to(each, namespace)]
 
 
-def admit(spec: ServiceSpec, namespace: str, catalog: Catalog, bookings: Bookings) -> Admission:
+def admit(
+    spec: ServiceSpec, namespace: str, catalog: CatalogSnapshot, bookings: Reservations
+) -> Admission:
     """Raises `Refused` with the contract's reason."""
     plan = _entitled_plan(spec, catalog)
     pins, blueprint = catalog.pins(spec.plan_ref.name), catalog.blueprint(plan.class_ref.name)
     assert pins is not None
     assert blueprint is not None
-    resolved = resolve(spec, plan, blueprint)
+    resolved = resolve_spec(spec, plan, blueprint)
     refuse_if_any(quota_problems(spec.plan_ref.name, plan, bookings))
     if spec.placement.mode is not PlacementMode.PROVIDER_SHARED:
         raise refusal(Reason.FAMILY_NOT_QUALIFIED, _NO_TENANT_CLUSTERS)
@@ -140,46 +146,48 @@ def admit(spec: ServiceSpec, namespace: str, catalog: Catalog, bookings: Booking
         )
     causes, no_room = {}, list[Problem]()
     for plane in candidates:
-        causes[plane.name] = next(_obstacles(plane, spec, namespace, pins, resolved), None)
+        causes[plane.name] = next(
+            _placement_obstacles(plane, spec, namespace, pins, resolved), None
+        )
         if causes[plane.name] is None:
-            storage_class = resolved.storage_class or str(planes.storage_class_on(plane, plan))
+            storage_class = resolved.storage_class or str(planes.default_storage_class(plane, plan))
             needed, booked = (
                 resolved.instances * parse_bytes(resolved.storage),
                 bookings.storage_bytes.get(plane.name, {}),
             )
             if not (
                 no_room := list(
-                    planes.room_problems(plane, storage_class, needed, booked, STORAGE.field)
+                    planes.capacity_problems(plane, storage_class, needed, booked, STORAGE.field)
                 )
             ):
                 return Admission(
                     pins, resolved.model_copy(update={"storage_class": storage_class}), plane
                 )
-    raise Refused(*(no_room or [_no_plane(causes)]))
+    raise RefusedError(*(no_room or [_no_plane_problem(causes)]))
 
 
-def quota_problems(plan_name: str, plan: PlanSpec, bookings: Bookings) -> Iterator[Problem]:
+def quota_problems(plan_name: str, plan: PlanSpec, bookings: Reservations) -> Iterator[Problem]:
     """A limit of 0 is no limit."""
     if 0 < plan.max_instances_per_project <= bookings.on_plan.get(plan_name, 0):
         message = (
             f"This project has used all {plan.max_instances_per_project}"
             " of its services on this plan."
-            f" Delete one, or choose another plan. {_COUNTED}"
+            f" Delete one, or choose another plan. {_RETAINED_ENGINES_NOTE}"
         )
         yield Problem(Reason.PLAN_QUOTA_EXCEEDED, message, "planRef.name")
-    yield from organization_problems(bookings)
+    yield from organization_quota_problems(bookings)
 
 
-def organization_problems(bookings: Bookings) -> Iterator[Problem]:
+def organization_quota_problems(bookings: Reservations) -> Iterator[Problem]:
     if 0 < bookings.organization_limit <= bookings.in_organization:
         message = (
             f"The organization has used all {bookings.organization_limit} of its services."
-            f" Delete one, or ask the provider for more. {_COUNTED}"
+            f" Delete one, or ask the provider for more. {_RETAINED_ENGINES_NOTE}"
         )
         yield Problem(Reason.ORGANIZATION_QUOTA_EXCEEDED, message)
 
 
-def _entitled_plan(spec: ServiceSpec, catalog: Catalog) -> PlanSpec:
+def _entitled_plan(spec: ServiceSpec, catalog: CatalogSnapshot) -> PlanSpec:
     if spec.class_ref.name not in catalog.classes:
         raise refusal(
             Reason.CLASS_NOT_VERIFIED,
@@ -204,11 +212,11 @@ def _entitled_plan(spec: ServiceSpec, catalog: Catalog) -> PlanSpec:
     return plan.spec
 
 
-def _obstacles(
+def _placement_obstacles(
     plane: ServiceDataPlane, spec: ServiceSpec, namespace: str, pins: Pins, resolved: ResolvedSpec
 ) -> Iterator[str]:
-    yield from planes.unfitness(plane, pins.plan, pins.family)
-    yield from planes.inabilities(plane, pins.plan, resolved.parameters)
+    yield from planes.plan_incompatibilities(plane, pins.plan, pins.family)
+    yield from planes.missing_capabilities(plane, pins.plan, resolved.parameters)
     if not planes.is_open_to(plane, namespace):
         yield "is not open to this project"
     served, connectivity = plane.spec.connectivity_classes, spec.connectivity_class
@@ -220,6 +228,6 @@ def _obstacles(
         yield f"is {plane.spec.lifecycle.lower()}, and takes no new services"
 
 
-def _no_plane(causes: Mapping[str, str | None]) -> Problem:
+def _no_plane_problem(causes: Mapping[str, str | None]) -> Problem:
     told = " ".join(f"The data plane {name} {cause}." for name, cause in causes.items())
     return Problem(Reason.NO_QUALIFIED_DATA_PLANE, told or "There is no data plane.")

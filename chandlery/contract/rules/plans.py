@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from chandlery.contract.errors import Problem, Refused
+from chandlery.contract.errors import Problem, RefusedError
 from chandlery.contract.kinds.blueprint import Blueprint
 from chandlery.contract.kinds.common import DeletionPolicy, OperationType
 from chandlery.contract.kinds.plan import ObjectStoreSource, PlanSpec
@@ -15,9 +15,9 @@ from chandlery.contract.rules.bounds import (
     REPLICAS,
     SHARDS,
     STORAGE,
-    bounds_of,
+    get_size_ranges,
 )
-from chandlery.contract.rules.entitlements import retention_fault, schedule_fault
+from chandlery.contract.rules.entitlements import retention_error, schedule_error
 
 _DEFAULT_FIELDS = {
     CPU: "capacity.cpu",
@@ -29,21 +29,21 @@ _DEFAULT_FIELDS = {
 }
 
 
-def contradictions(plan: PlanSpec, blueprint: Blueprint | None = None) -> list[Problem]:
+def find_plan_problems(plan: PlanSpec, blueprint: Blueprint | None = None) -> list[Problem]:
     """Each names the plan's own field."""
     try:
         found = [
-            *_of_sizes(plan),
-            *_of_lists(plan),
-            *_of_backups(plan),
-            *_of_family(plan, blueprint),
+            *_size_errors(plan),
+            *_list_errors(plan),
+            *_backup_errors(plan),
+            *_family_errors(plan, blueprint),
         ]
-    except Refused as unreadable:
+    except RefusedError as unreadable:
         return list(unreadable.problems)
     return [Problem(Reason.INVALID_PLAN, message, field) for field, message in found]
 
 
-def release_of(image: str) -> str | None:
+def image_release(image: str) -> str | None:
     """The version with which an image's tag begins: 17.10 for `postgresql:17.10-bookworm`."""
     match = re.search(
         r":v?([0-9]{1,18}+(?:\.[0-9]{1,18})*+)(?![0-9])[^:/]*$", image.partition("@")[0]
@@ -51,39 +51,39 @@ def release_of(image: str) -> str | None:
     return match[1] if match else None
 
 
-def within(version: str, line: str) -> bool:
+def is_in_series(version: str, line: str) -> bool:
     return f"{version}.".startswith(f"{line}.")
 
 
-def major_of(version: str) -> str:
+def major_version(version: str) -> str:
     return version.partition(".")[0]
 
 
-def line_of(version: str, rolling: bool | None) -> str:
+def version_series(version: str, rolling: bool | None) -> str:
     """What a minor upgrade keeps. `rolling` is the blueprint's `rolling_lines`."""
     return ".".join(version.split(".")[: 2 if rolling else 1])
 
 
-def order_of(version: str) -> tuple[int, ...]:
+def version_key(version: str) -> tuple[int, ...]:
     return tuple(map(int, re.findall(r"[0-9]+", version)))
 
 
-def versions_of(plan: PlanSpec, line: str = "") -> list[str]:
+def offered_versions(plan: PlanSpec, line: str = "") -> list[str]:
     """What a new service may run, newest first. A restored one keeps its backup's `line`."""
-    line = line or major_of(plan.engine_version)
+    line = line or major_version(plan.engine_version)
     tags = {
         release
         for image in plan.allowed_images
-        if (release := release_of(image)) and within(release, line)
+        if (release := image_release(image)) and is_in_series(release, line)
     }
     # A bare line stands for its images, where it has any.
-    own = {plan.engine_version} if within(plan.engine_version, line) else set()
+    own = {plan.engine_version} if is_in_series(plan.engine_version, line) else set()
     versions = tags if tags and plan.engine_version == line else tags | own
-    return sorted(versions, key=order_of, reverse=True)
+    return sorted(versions, key=version_key, reverse=True)
 
 
-def _of_sizes(plan: PlanSpec) -> Iterator[tuple[str, str]]:
-    bounds, topology = bounds_of(plan), plan.topology
+def _size_errors(plan: PlanSpec) -> Iterator[tuple[str, str]]:
+    bounds, topology = get_size_ranges(plan), plan.topology
     for bound in bounds.values():
         if not bound.allows(bound.default):
             least = bound.dimension.format(bound.minimum)
@@ -106,12 +106,12 @@ def _of_sizes(plan: PlanSpec) -> Iterator[tuple[str, str]]:
         yield "capacity.storageClass", "Give this or storageRole, not both."
 
 
-def _of_lists(plan: PlanSpec) -> Iterator[tuple[str, str]]:
+def _list_errors(plan: PlanSpec) -> Iterator[tuple[str, str]]:
     for index, type_ in enumerate(plan.operations.auto_approve):
         if type_ not in plan.operations.allowed:
             yield f"operations.autoApprove.{index}", f"{type_} is not in operations.allowed."
     for index, image in enumerate(plan.allowed_images):
-        if release_of(image) is None:
+        if image_release(image) is None:
             yield (
                 f"allowedImages.{index}",
                 "Its tag must begin with the release, as in postgresql:17.10.",
@@ -121,14 +121,14 @@ def _of_lists(plan: PlanSpec) -> Iterator[tuple[str, str]]:
             yield f"pricing.rates.{meter}", f"{meter} is not in meters."
 
 
-def _of_backups(plan: PlanSpec) -> Iterator[tuple[str, str]]:
+def _backup_errors(plan: PlanSpec) -> Iterator[tuple[str, str]]:
     backup = plan.backup
-    if fault := retention_fault(backup.retention_days, backup):
+    if fault := retention_error(backup.retention_days, backup):
         yield "backup.retentionDays", fault
-    if backup.schedule is not None and (fault := schedule_fault(backup.schedule, backup)):
+    if backup.schedule is not None and (fault := schedule_error(backup.schedule, backup)):
         yield "backup.schedule", fault
     if backup.drill_schedule is not None and (
-        fault := schedule_fault(backup.drill_schedule, backup)
+        fault := schedule_error(backup.drill_schedule, backup)
     ):
         yield "backup.drillSchedule", fault
     if backup.object_store_source is ObjectStoreSource.PROJECT_BUCKET_CLAIM:
@@ -142,7 +142,7 @@ def _of_backups(plan: PlanSpec) -> Iterator[tuple[str, str]]:
         yield "allowedDeletionPolicies", "Without backups, no service could ever be deleted."
 
 
-def _of_family(plan: PlanSpec, blueprint: Blueprint | None) -> Iterator[tuple[str, str]]:
+def _family_errors(plan: PlanSpec, blueprint: Blueprint | None) -> Iterator[tuple[str, str]]:
     if blueprint is None:
         return
     if plan.topology.sharded != blueprint.sharded:

@@ -8,36 +8,43 @@ from chandlery.contract.kinds.common import OperationType
 from chandlery.contract.kinds.service_status import ServiceCondition
 from chandlery.contract.reasons import Reason
 
-LEVELS = {90: Reason.OVER_90_PERCENT, 80: Reason.OVER_80_PERCENT}
+PRESSURE_LEVELS = {90: Reason.OVER_90_PERCENT, 80: Reason.OVER_80_PERCENT}
 # A value that hovers around a level must not raise its warning again and again.
-_SLACK = 5
+_HYSTERESIS_PERCENT = 5
 
 
 @dataclass(frozen=True)
-class Watched:
+class PressureMetric:
     metric: str
     condition: ServiceCondition
     remedy: OperationType
 
 
-WATCHED = (
-    Watched("storage", ServiceCondition.STORAGE_PRESSURE, OperationType.EXPAND_STORAGE),
-    Watched("connections", ServiceCondition.CONNECTION_PRESSURE, OperationType.UPDATE_PARAMETERS),
+PRESSURE_METRICS = (
+    PressureMetric("storage", ServiceCondition.STORAGE_PRESSURE, OperationType.EXPAND_STORAGE),
+    PressureMetric(
+        "connections", ServiceCondition.CONNECTION_PRESSURE, OperationType.UPDATE_PARAMETERS
+    ),
 )
 
 
 @dataclass(frozen=True)
-class Pressure:
-    watched: Watched
+class PressureWarning:
+    watched: PressureMetric
     level: int
     message: str
     since: datetime | None
 
 
-def level_for(used: float, limit: float, before: int) -> int:
+def pressure_level(used: float, limit: float, before: int) -> int:
     """90, 80 or 0."""
     return next(
-        (each for each in LEVELS if 100 * used >= limit * (each - _SLACK * (before >= each))), 0
+        (
+            each
+            for each in PRESSURE_LEVELS
+            if 100 * used >= limit * (each - _HYSTERESIS_PERCENT * (before >= each))
+        ),
+        0,
     )
 
 
@@ -46,17 +53,17 @@ def is_at_connection_limit(service: ManagedService) -> bool:
     return connectivity is not None and connectivity.reason == Reason.AT_CONNECTION_LIMIT
 
 
-def warnings_of(service: ManagedService) -> list[Pressure]:
+def visible_pressure_warnings(service: ManagedService) -> list[PressureWarning]:
     """The limits that it is nearing, without one that its state already says it has reached."""
     reached = ServiceCondition.CONNECTION_PRESSURE if is_at_connection_limit(service) else None
-    return [each for each in pressures_of(service) if each.watched.condition != reached]
+    return [each for each in pressure_warnings(service) if each.watched.condition != reached]
 
 
-def pressures_of(service: ManagedService) -> list[Pressure]:
+def pressure_warnings(service: ManagedService) -> list[PressureWarning]:
     return [
-        Pressure(watched, level, condition.message, condition.last_transition_time)
-        for watched in WATCHED
+        PressureWarning(watched, level, condition.message, condition.last_transition_time)
+        for watched in PRESSURE_METRICS
         if (condition := service.status.condition(watched.condition)) and not service.deleting
-        for level, reason in LEVELS.items()
+        for level, reason in PRESSURE_LEVELS.items()
         if condition.reason == reason
     ]

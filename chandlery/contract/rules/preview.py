@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from chandlery.contract.errors import Refused
+from chandlery.contract.errors import RefusedError
 from chandlery.contract.kinds import ManagedService, ServiceBackup
 from chandlery.contract.kinds.blueprint import Blueprint, Impact, OperationBlueprint
 from chandlery.contract.kinds.common import OperationType, Window
@@ -15,20 +15,20 @@ from chandlery.contract.kinds.service_status import EffectiveConfiguration, Unlo
 from chandlery.contract.meta import Json
 from chandlery.contract.quantities import (
     QuantityError,
+    format_bytes,
+    format_cpu,
     parse_bytes,
     parse_millicores,
-    show_bytes,
-    show_cpu,
 )
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules import settings, unlogged
-from chandlery.contract.rules.carry_over import comparison
-from chandlery.contract.rules.differences import NOT_SET, Change, differences
-from chandlery.contract.rules.meters import Money, monthly_estimate
+from chandlery.contract.rules.carry_over import compare_configurations
+from chandlery.contract.rules.differences import NOT_SET, FieldChange, diff_fields
+from chandlery.contract.rules.meters import Cost, monthly_estimate
 from chandlery.contract.rules.operations import needs_approval
 from chandlery.contract.rules.parameters import schema_problems
-from chandlery.contract.rules.preconditions import release_asked
-from chandlery.contract.rules.restores import NewFromBackup, point_in_place
+from chandlery.contract.rules.preconditions import requested_release
+from chandlery.contract.rules.restores import PlannedRestore, find_restore_point
 from chandlery.contract.rules.schedules import window_opens_at
 
 
@@ -40,24 +40,24 @@ class _Size:
 
 
 _PER_MEMBER = {
-    "cpu": _Size("CPU", parse_millicores, show_cpu),
-    "memory": _Size("Memory", parse_bytes, show_bytes),
-    "storage": _Size("Storage", parse_bytes, show_bytes),
+    "cpu": _Size("CPU", parse_millicores, format_cpu),
+    "memory": _Size("Memory", parse_bytes, format_bytes),
+    "storage": _Size("Storage", parse_bytes, format_bytes),
 }
 _SIZES = {"instances": _Size("Members", int, str), **_PER_MEMBER}
 _VERSION = "engineVersion"
 _SETTINGS = "settings"
-_HIBERNATES = {OperationType.HIBERNATE: True, OperationType.RESUME: False}
+_HIBERNATED_AFTER = {OperationType.HIBERNATE: True, OperationType.RESUME: False}
 
 
 @dataclass(frozen=True)
-class Preview:
+class OperationEffects:
     impact: Impact
-    changes: list[Change]
+    changes: list[FieldChange]
     before: EffectiveConfiguration
     after: EffectiveConfiguration
-    cost_before: Money | None
-    cost_after: Money | None
+    cost_before: Cost | None
+    cost_after: Cost | None
     needs_approval: bool
     window: Window | None
     """The window that it waits for, if it does."""
@@ -69,7 +69,7 @@ class Preview:
         if not (self.cost_before and self.cost_after) or self.cost_before == self.cost_after:
             return ""
         change = self.cost_after.rounded - self.cost_before.rounded
-        return f"{Money(abs(change), self.cost_after.currency)} {'more' if change > 0 else 'less'}"
+        return f"{Cost(abs(change), self.cost_after.currency)} {'more' if change > 0 else 'less'}"
 
     @property
     def resizes(self) -> bool:
@@ -81,40 +81,46 @@ def previous_key(field: str) -> str:
     return f"previous{field[0].upper()}{field[1:]}"
 
 
-def remembered(offered: OperationBlueprint, current: EffectiveConfiguration) -> dict[str, str]:
+def previous_values(offered: OperationBlueprint, current: EffectiveConfiguration) -> dict[str, str]:
     """For `status.result`, so that "before" is still known afterwards."""
     values = current.to_json()
     kept = {key: str(values[key]) for key in (*_SIZES, _VERSION)} if offered.sets else {}
-    if settings.described(offered):
+    if settings.setting_schemas(offered):
         kept[_SETTINGS] = json.dumps(current.settings)
     return {previous_key(key): value for key, value in kept.items()}
 
 
-def as_before(
+def configuration_before(
     offered: OperationBlueprint, current: EffectiveConfiguration, result: Mapping[str, str]
 ) -> EffectiveConfiguration:
-    before = _with(current, {key: result.get(previous_key(key)) for key in (*_SIZES, _VERSION)})
+    before = _with_values(
+        current, {key: result.get(previous_key(key)) for key in (*_SIZES, _VERSION)}
+    )
     if earlier := result.get(previous_key(_SETTINGS)):
         before = before.model_copy(update={_SETTINGS: json.loads(earlier)})
-    if offered.type in _HIBERNATES:
-        before = before.model_copy(update={"hibernated": not _HIBERNATES[offered.type]})
+    if offered.type in _HIBERNATED_AFTER:
+        before = before.model_copy(update={"hibernated": not _HIBERNATED_AFTER[offered.type]})
     return before
 
 
-def as_after(
+def configuration_after(
     offered: OperationBlueprint, before: EffectiveConfiguration, parameters: Json
 ) -> EffectiveConfiguration:
     """`parameters` have passed the blueprint's schema."""
     values: Json = {field: parameters.get(key) for key, field in offered.sets.items()}
     if values.get(_VERSION):
-        values[_VERSION] = release_asked(parameters)
-    after = _with(before, values)
-    if settings.described(offered):
-        after = after.model_copy(update={_SETTINGS: settings.updated(before.settings, parameters)})
-    return after.model_copy(update={"hibernated": _HIBERNATES.get(offered.type, after.hibernated)})
+        values[_VERSION] = requested_release(parameters)
+    after = _with_values(before, values)
+    if settings.setting_schemas(offered):
+        after = after.model_copy(
+            update={_SETTINGS: settings.apply_request(before.settings, parameters)}
+        )
+    return after.model_copy(
+        update={"hibernated": _HIBERNATED_AFTER.get(offered.type, after.hibernated)}
+    )
 
 
-def preview(
+def build_preview(
     offered: OperationBlueprint,
     parameters: Json,
     service: ManagedService,
@@ -123,7 +129,7 @@ def preview(
     in_window: bool = False,
     result: Mapping[str, str] | None = None,
     backups: Sequence[ServiceBackup] = (),
-) -> Preview | None:
+) -> OperationEffects | None:
     """None until the service is placed. Parameters that make no sense change nothing.
 
     Only a `RestoreInPlace` needs the service's `backups`.
@@ -131,21 +137,26 @@ def preview(
     pins, current = service.status.pins, service.status.effective_configuration
     if pins is None or current is None:
         return None
-    before = as_before(offered, current, result or {})
+    before = configuration_before(offered, current, result or {})
     if any(schema_problems(offered.parameters, parameters, Reason.INVALID_PARAMETERS)):
         parameters = {}
-    after = as_after(offered, before, parameters)
-    restarts = settings.restarting(offered, settings.changed_keys(before.settings, after.settings))
+    after = configuration_after(offered, before, parameters)
+    restarts = settings.keys_needing_restart(
+        offered, settings.changed_keys(before.settings, after.settings)
+    )
     less = any(_sizes(after)[key] < size for key, size in _sizes(before).items())
     window = service.window if in_window else None
     costs = [monthly_estimate(shape, pins.plan) for shape in (before, after)]
-    changes = [*_settings(offered, parameters, before, after), *_totals(before, after)]
-    if costs[0] and (_SIZES.keys() & offered.sets.values() or offered.type in _HIBERNATES):
-        changes.append(Change("Cost a month", str(costs[0]), str(costs[1])))
+    changes = [
+        *_requested_changes(offered, parameters, before, after),
+        *_total_changes(before, after),
+    ]
+    if costs[0] and (_SIZES.keys() & offered.sets.values() or offered.type in _HIBERNATED_AFTER):
+        changes.append(FieldChange("Cost a month", str(costs[0]), str(costs[1])))
     impact = offered.impact_of_less if less else offered.impact_of_restart if restarts else None
     tables = _unlogged_tables(offered, parameters, service, backups, now)
-    return Preview(
-        impact=unlogged.named_in(impact or offered.impact, tables, before.instances),
+    return OperationEffects(
+        impact=unlogged.add_tables_to_impact(impact or offered.impact, tables, before.instances),
         changes=changes,
         before=before,
         after=after,
@@ -157,28 +168,30 @@ def preview(
     )
 
 
-def preview_of_restore(
+def build_restore_preview(
     offered: OperationBlueprint,
     blueprint: Blueprint,
-    new: NewFromBackup,
+    new: PlannedRestore,
     shape: EffectiveConfiguration,
     now: datetime,
     *,
     in_window: bool,
     backups: Sequence[ServiceBackup] = (),
     source: ManagedService | None = None,
-) -> Preview:
+) -> OperationEffects:
     """Of a `RestoreToNew`, whose new service will have this shape. `backups` are the source's."""
     nothing, cost = shape.model_copy(update={"instances": 0}), monthly_estimate(shape, new.plan)
     window = new.plan.maintenance if in_window else None
-    return Preview(
-        impact=unlogged.named_in(
-            offered.impact, unlogged.at_point(new.point, backups, source), shape.instances
+    return OperationEffects(
+        impact=unlogged.add_tables_to_impact(
+            offered.impact,
+            unlogged.tables_at_restore_point(new.point, backups, source),
+            shape.instances,
         ),
         changes=[
-            Change("Plan", new.point.backup.spec.plan_name, new.spec.plan_ref.name),
-            Change("Data as of", NOT_SET, str(new.point)),
-            *comparison(new.point.source, shape, blueprint),
+            FieldChange("Plan", new.point.backup.spec.plan_name, new.spec.plan_ref.name),
+            FieldChange("Data as of", NOT_SET, str(new.point)),
+            *compare_configurations(new.point.source, shape, blueprint),
         ],
         before=nothing,
         after=shape,
@@ -198,13 +211,13 @@ def _unlogged_tables(
     now: datetime,
 ) -> UnloggedTables | None:
     if offered.type is OperationType.RESTORE_IN_PLACE:
-        with suppress(Refused):  # No backup or moment has been chosen yet.
-            point = point_in_place(parameters, backups, now)
-            return unlogged.at_point(point, backups, service)
+        with suppress(RefusedError):  # No backup or moment has been chosen yet.
+            point = find_restore_point(parameters, backups, now)
+            return unlogged.tables_at_restore_point(point, backups, service)
     return service.status.unlogged_tables
 
 
-def _with(shape: EffectiveConfiguration, values: Json) -> EffectiveConfiguration:
+def _with_values(shape: EffectiveConfiguration, values: Json) -> EffectiveConfiguration:
     given = {key: str(value) for key, value in values.items() if value is not None}
     try:
         changed = EffectiveConfiguration.model_validate(shape.to_json() | given)
@@ -218,22 +231,24 @@ def _sizes(shape: EffectiveConfiguration) -> dict[str, int]:
     return {key: size.parse(getattr(shape, key)) for key, size in _SIZES.items()}
 
 
-def _settings(
+def _requested_changes(
     offered: OperationBlueprint,
     parameters: Json,
     before: EffectiveConfiguration,
     after: EffectiveConfiguration,
-) -> Iterator[Change]:
+) -> Iterator[FieldChange]:
     for field in offered.sets.values():
         if size := _SIZES.get(field):
             label = f"{size.label} each" if field in _PER_MEMBER else size.label
-            yield Change(label, size.show(_sizes(before)[field]), size.show(_sizes(after)[field]))
+            yield FieldChange(
+                label, size.show(_sizes(before)[field]), size.show(_sizes(after)[field])
+            )
         else:
-            yield Change("Version", before.engine_version, after.engine_version)
+            yield FieldChange("Version", before.engine_version, after.engine_version)
     for key in sorted(settings.changed_keys(before.settings, after.settings)):
-        yield Change(key, *(each.settings.get(key, "default") for each in (before, after)))
+        yield FieldChange(key, *(each.settings.get(key, "default") for each in (before, after)))
     if before.hibernated != after.hibernated:
-        yield Change(
+        yield FieldChange(
             "Members running",
             *(str(0 if each.hibernated else each.instances) for each in (before, after)),
         )
@@ -244,15 +259,17 @@ def _settings(
         for key, value in parameters.items()
         if not (
             key in offered.sets
-            or settings.described(offered)
+            or settings.setting_schemas(offered)
             or described.get(key, {}).get("x-guard")
         )
     }
-    yield from (Change(each.label, NOT_SET, each.after) for each in differences({}, rest))
+    yield from (FieldChange(each.label, NOT_SET, each.after) for each in diff_fields({}, rest))
 
 
-def _totals(before: EffectiveConfiguration, after: EffectiveConfiguration) -> Iterator[Change]:
+def _total_changes(
+    before: EffectiveConfiguration, after: EffectiveConfiguration
+) -> Iterator[FieldChange]:
     for key, size in _PER_MEMBER.items():
         old, new = (_sizes(shape)[key] * shape.instances for shape in (before, after))
         if old != new:
-            yield Change(f"{size.label} in all", size.show(old), size.show(new))
+            yield FieldChange(f"{size.label} in all", size.show(old), size.show(new))

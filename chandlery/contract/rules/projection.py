@@ -13,14 +13,16 @@ from dataclasses import dataclass
 from pydantic import Field, ValidationError
 
 from chandlery.contract.errors import refusal
-from chandlery.contract.kinds.workload import ROOT_VARIABLE, Workload
+from chandlery.contract.kinds.workload import BINDING_ROOT_VARIABLE, Workload
 from chandlery.contract.meta import Json, Model
 from chandlery.contract.names import Annotation, derived_name
 from chandlery.contract.reasons import Reason
 
 _DEFAULT_ROOT = "/bindings"
-_ROOT_ENTRY = {"name": ROOT_VARIABLE, "value": _DEFAULT_ROOT}
-_READABLE = 0o644  # The API server's default. Left out, it would look like a change at every turn.
+_ROOT_ENTRY = {"name": BINDING_ROOT_VARIABLE, "value": _DEFAULT_ROOT}
+_DEFAULT_FILE_MODE = (
+    0o644  # The API server's default. Left out, it would look like a change at every turn.
+)
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class DeliveredSecret:
     version: str
 
 
-class _Added(Model):
+class _ProjectedBinding(Model):
     secret: str
     env: dict[str, list[str]] = Field(default_factory=dict)
     """By container."""
@@ -38,14 +40,14 @@ class _Added(Model):
     """Variables are read once, at start. A change here makes the pods start again."""
 
 
-class _Notes(Model):
-    bindings: dict[str, _Added] = Field(default_factory=dict)
+class _ProjectionRecord(Model):
+    bindings: dict[str, _ProjectedBinding] = Field(default_factory=dict)
     roots: list[str] = Field(default_factory=list)
     """The containers that had no root of their own."""
 
 
-def bindings_in(template: Json) -> list[str]:
-    return list(_notes_of(template).bindings)
+def projected_bindings(template: Json) -> list[str]:
+    return list(_read_record(template).bindings)
 
 
 def missing_containers(template: Json, workload: Workload) -> list[str]:
@@ -59,46 +61,46 @@ def with_binding(template: Json, binding: str, workload: Workload, secret: Deliv
         if key not in secret.keys:
             message = f"The Secret has no key {key}, which the {workload} needs."
             raise refusal(Reason.SECRET_KEY_NOT_FOUND, message)
-    changed, notes = deepcopy(template), _notes_of(template)
-    _take_out(changed, notes, binding)
+    changed, notes = deepcopy(template), _read_record(template)
+    _remove_binding(changed, notes, binding)
     version = secret.version if workload.env else None
-    added = notes.bindings[binding] = _Added(secret=secret.name, secret_version=version)
+    added = notes.bindings[binding] = _ProjectedBinding(secret=secret.name, secret_version=version)
     volume = _volume_name(binding)
-    source = {"secretName": secret.name, "defaultMode": _READABLE}
+    source = {"secretName": secret.name, "defaultMode": _DEFAULT_FILE_MODE}
     changed["spec"].setdefault("volumes", []).append({"name": volume, "secret": source})
     for container in _containers(changed):
         if workload.containers is None or container["name"] in workload.containers:
             _mount(container, notes, volume, workload.directory or binding)
             _map_variables(container, added, workload)
-    _finish(changed, notes)
-    return template if _unordered(changed) == _unordered(template) else changed
+    _write_record(changed, notes)
+    return template if _comparison_key(changed) == _comparison_key(template) else changed
 
 
 def without_binding(template: Json, binding: str) -> Json:
-    changed, notes = deepcopy(template), _notes_of(template)
-    _take_out(changed, notes, binding)
-    _finish(changed, notes)
-    return template if _unordered(changed) == _unordered(template) else changed
+    changed, notes = deepcopy(template), _read_record(template)
+    _remove_binding(changed, notes, binding)
+    _write_record(changed, notes)
+    return template if _comparison_key(changed) == _comparison_key(template) else changed
 
 
-def with_bindings_of(live: Json, template: Json) -> Json:
+def copy_bindings(live: Json, template: Json) -> Json:
     """`template`, which is to be written over `live`, with what bindings have added to that."""
-    notes, changed = _notes_of(live), deepcopy(template)
+    notes, changed = _read_record(live), deepcopy(template)
     volumes = {_volume_name(each) for each in notes.bindings}
     before = {each["name"]: each for each in _containers(live)}
-    _carry(live["spec"], changed["spec"], "volumes", volumes)
+    _copy_entries(live["spec"], changed["spec"], "volumes", volumes)
     for container in (each for each in _containers(changed) if each["name"] in before):
         name = container["name"]
         variables = {each for added in notes.bindings.values() for each in added.env.get(name, ())}
-        variables |= {ROOT_VARIABLE} if name in notes.roots else set()
-        _carry(before[name], container, "volumeMounts", volumes)
-        _carry(before[name], container, "env", variables)
+        variables |= {BINDING_ROOT_VARIABLE} if name in notes.roots else set()
+        _copy_entries(before[name], container, "volumeMounts", volumes)
+        _copy_entries(before[name], container, "env", variables)
     annotations = changed.setdefault("metadata", {}).setdefault("annotations", {})
     annotations[Annotation.BINDINGS] = live["metadata"]["annotations"][Annotation.BINDINGS]
     return changed
 
 
-def _carry(source: Json, target: Json, key: str, names: set[str]) -> None:
+def _copy_entries(source: Json, target: Json, key: str, names: set[str]) -> None:
     own = target.get(key) or []
     free = names - {each["name"] for each in own}
     if added := [each for each in source.get(key, ()) if each["name"] in free]:
@@ -106,11 +108,11 @@ def _carry(source: Json, target: Json, key: str, names: set[str]) -> None:
         target[key] = [*added, *own] if key == "env" else [*own, *added]
 
 
-def _mount(container: Json, notes: _Notes, volume: str, directory: str) -> None:
+def _mount(container: Json, notes: _ProjectionRecord, volume: str, directory: str) -> None:
     name, own = container["name"], _root_entries(container)
     root = own[-1].get("value", "") if own else _DEFAULT_ROOT
     if not root.startswith("/") or "$(" in root:
-        message = f"{ROOT_VARIABLE} in the container {name} must be a plain, absolute path."
+        message = f"{BINDING_ROOT_VARIABLE} in the container {name} must be a plain, absolute path."
         raise refusal(Reason.PROJECTION_CONFLICT, message)
     if not own:
         container.setdefault("env", []).insert(0, dict(_ROOT_ENTRY))
@@ -125,7 +127,7 @@ def _mount(container: Json, notes: _Notes, volume: str, directory: str) -> None:
     container.setdefault("volumeMounts", []).append(mount)
 
 
-def _map_variables(container: Json, added: _Added, workload: Workload) -> None:
+def _map_variables(container: Json, added: _ProjectedBinding, workload: Workload) -> None:
     taken = {each["name"] for each in container["env"]}
     for each in reversed(workload.env):
         if each.name in taken:
@@ -137,8 +139,8 @@ def _map_variables(container: Json, added: _Added, workload: Workload) -> None:
         added.env.setdefault(container["name"], []).insert(0, each.name)
 
 
-def _take_out(template: Json, notes: _Notes, binding: str) -> None:
-    volume, added = _volume_name(binding), notes.bindings.pop(binding, _Added(secret=""))
+def _remove_binding(template: Json, notes: _ProjectionRecord, binding: str) -> None:
+    volume, added = _volume_name(binding), notes.bindings.pop(binding, _ProjectedBinding(secret=""))
     spec = template["spec"]
     spec["volumes"] = [each for each in spec.get("volumes", []) if each["name"] != volume]
     for container in _containers(template):
@@ -148,11 +150,11 @@ def _take_out(template: Json, notes: _Notes, binding: str) -> None:
         container["env"] = [
             each
             for each in container.get("env", [])
-            if not (each["name"] in mapped and _secret_of(each) == added.secret)
+            if not (each["name"] in mapped and _referenced_secret(each) == added.secret)
         ]
 
 
-def _finish(template: Json, notes: _Notes) -> None:
+def _write_record(template: Json, notes: _ProjectionRecord) -> None:
     """Drops the roots that nothing lies under any more, and writes the notes."""
     roots = []
     for container in _containers(template):
@@ -172,12 +174,14 @@ def _finish(template: Json, notes: _Notes) -> None:
     _drop_empty(template["spec"], "volumes")
 
 
-def _notes_of(template: Json) -> _Notes:
+def _read_record(template: Json) -> _ProjectionRecord:
     text = template.get("metadata", {}).get("annotations", {}).get(Annotation.BINDINGS, "{}")
     try:
-        return _Notes.model_validate_json(text)
+        return _ProjectionRecord.model_validate_json(text)
     except ValidationError:
-        return _Notes()  # Someone has edited them. Volumes are still known by their names.
+        return (
+            _ProjectionRecord()
+        )  # Someone has edited them. Volumes are still known by their names.
 
 
 def _volume_name(binding: str) -> str:
@@ -189,7 +193,7 @@ def _containers(template: Json) -> list[Json]:
 
 
 def _root_entries(container: Json) -> list[Json]:
-    return [each for each in container["env"] if each["name"] == ROOT_VARIABLE]
+    return [each for each in container["env"] if each["name"] == BINDING_ROOT_VARIABLE]
 
 
 def _mounts_within(container: Json, folder: str) -> list[Json]:
@@ -200,7 +204,7 @@ def _mounts_within(container: Json, folder: str) -> list[Json]:
     ]
 
 
-def _secret_of(variable: Json) -> object:
+def _referenced_secret(variable: Json) -> object:
     return variable.get("valueFrom", {}).get("secretKeyRef", {}).get("name")
 
 
@@ -210,7 +214,7 @@ def _drop_empty(holder: Json, *keys: str) -> None:
             del holder[key]
 
 
-def _unordered(template: Json) -> object:
+def _comparison_key(template: Json) -> object:
     lists = [template["spec"].get("volumes", [])]
     lists += [
         each.get(key, []) for each in _containers(template) for key in ("env", "volumeMounts")

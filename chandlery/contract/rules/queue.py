@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from chandlery.contract.errors import Problem
 from chandlery.contract.kinds import ManagedService, ServiceOperation
 from chandlery.contract.kinds.blueprint import Blueprint
-from chandlery.contract.kinds.change_freeze import FreezePeriod
+from chandlery.contract.kinds.change_freeze import ChangeFreezePeriod
 from chandlery.contract.kinds.common import OperationType as Type
 from chandlery.contract.kinds.common import Risk
 from chandlery.contract.kinds.operation import Decision
@@ -16,13 +16,13 @@ from chandlery.contract.kinds.plan import PlanSpec
 from chandlery.contract.names import Annotation
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules import operations, remedies
-from chandlery.contract.rules.freezes import freeze_at, show_freeze
+from chandlery.contract.rules.freezes import format_freeze, freeze_at
 from chandlery.contract.rules.preconditions import state_problem
-from chandlery.contract.rules.schedules import show_time
-from chandlery.contract.rules.timing import Timing, timing_of, waiting_for_window
+from chandlery.contract.rules.schedules import format_time
+from chandlery.contract.rules.timing import OperationTiming, compute_timing, window_wait_message
 
-URGENT = frozenset({Type.FAILOVER})
-_TOPOLOGY = {
+URGENT_OPERATIONS = frozenset({Type.FAILOVER})
+_TOPOLOGY_OPERATIONS = {
     Type.SCALE,
     Type.RESIZE,
     Type.SWITCHOVER,
@@ -30,19 +30,22 @@ _TOPOLOGY = {
     Type.MINOR_UPGRADE,
     Type.CUSTOM,
 }
-_RUNS_ALONE = {Type.RESTORE_IN_PLACE, Type.MAJOR_UPGRADE, Type.HIBERNATE, Type.RESUME}
-_WAITS_AS_PLANNED = {
+_EXCLUSIVE_OPERATIONS = {Type.RESTORE_IN_PLACE, Type.MAJOR_UPGRADE, Type.HIBERNATE, Type.RESUME}
+_PLANNED_WAIT_REASONS = {
     Reason.AWAITING_MAINTENANCE_WINDOW,
     Reason.AWAITING_SCHEDULED_TIME,
     Reason.AWAITING_CONSENT,
     Reason.CHANGE_FREEZE,
 }
-_PATIENCE = timedelta(minutes=15)
-_PATIENCE_IN = {Phase.RUNNING: timedelta(hours=1), Phase.AWAITING_APPROVAL: timedelta(days=1)}
+_STUCK_AFTER = timedelta(minutes=15)
+_STUCK_AFTER_BY_PHASE = {
+    Phase.RUNNING: timedelta(hours=1),
+    Phase.AWAITING_APPROVAL: timedelta(days=1),
+}
 
 
 @dataclass(frozen=True)
-class Standing:
+class OperationState:
     phase: Phase
     reason: str
     message: str
@@ -52,22 +55,26 @@ class Standing:
     """The maintenance window of an operation that has not started."""
 
 
-_READY = Standing(Phase.ACCEPTED, Reason.ACCEPTED, "Ready to start.")
+_READY = OperationState(Phase.ACCEPTED, Reason.ACCEPTED, "Ready to start.")
 
 
 def conflicts(one: Type, other: Type) -> bool:
     # It only reads a backup.
     if Type.RESTORE_TO_NEW in (one, other):
         return False
-    return one is other or {one, other} <= _TOPOLOGY or bool({one, other} & _RUNS_ALONE)
+    return (
+        one is other
+        or {one, other} <= _TOPOLOGY_OPERATIONS
+        or bool({one, other} & _EXCLUSIVE_OPERATIONS)
+    )
 
 
-def queued_behind(
+def blocking_operation(
     type_: Type, service: ManagedService, others: Sequence[ServiceOperation]
 ) -> ServiceOperation | None:
     """Returns the operation under way on the service that one of this type must wait for."""
     # What a remedy would wait for cannot finish before the member is back.
-    if type_ in remedies.REMEDIES and remedies.failure_of(service):
+    if type_ in remedies.REMEDY_OPERATIONS and remedies.member_failure(service):
         return None
     under_way = (other for other in others if other.status.phase in (Phase.ACCEPTED, Phase.RUNNING))
     return next((other for other in under_way if conflicts(type_, other.spec.type)), None)
@@ -76,13 +83,15 @@ def queued_behind(
 def stuck_at(operation: ServiceOperation) -> datetime | None:
     """When somebody should look at it, if it has not moved on by then."""
     status = operation.status
-    if operation.finished or status.reason in _WAITS_AS_PLANNED:
+    if operation.finished or status.reason in _PLANNED_WAIT_REASONS:
         return None
     unhurried = operation.started or (
-        operation.awaits_decision and operation.spec.type not in URGENT
+        operation.awaits_decision and operation.spec.type not in URGENT_OPERATIONS
     )
     patience = (
-        _PATIENCE_IN.get(status.phase, _PATIENCE) if unhurried and status.phase else _PATIENCE
+        _STUCK_AFTER_BY_PHASE.get(status.phase, _STUCK_AFTER)
+        if unhurried and status.phase
+        else _STUCK_AFTER
     )
     return (status.phase_since or operation.created_at) + patience
 
@@ -97,7 +106,7 @@ def identity_problem(operation: ServiceOperation, service: ManagedService | None
     return None
 
 
-def standing(
+def evaluate_operation(
     operation: ServiceOperation,
     service: ManagedService | None,
     plan: PlanSpec | None,
@@ -105,40 +114,40 @@ def standing(
     others: Sequence[ServiceOperation],
     now: datetime,
     of_plane: Sequence[Problem] = (),
-    freezes: Sequence[FreezePeriod] = (),
-) -> Standing:
+    freezes: Sequence[ChangeFreezePeriod] = (),
+) -> OperationState:
     """`plan` is the pinned plan, or the catalog's until there is one. `of_plane` is what
     the caller found, such as `operations.plane_problems`. `freezes` are those that would hold
     this operation."""
     if problem := identity_problem(operation, service):
-        return _rejected(problem)
+        return _rejected_state(problem)
     assert service is not None
     others = [
         other
         for other in others
         if other.uid != operation.uid and other.spec.service_uid == service.uid
     ]
-    timing = timing_of(operation, service, service.window, freezes, now)
-    obstacles = _obstacles(
+    timing = compute_timing(operation, service, service.window, freezes, now)
+    obstacles = _blocking_states(
         operation, service, plan, blueprint, others, now, of_plane, timing, freezes
     )
     return replace(next(obstacles, _READY), window_opens=timing.window_opens)
 
 
-def restore_standing(
+def evaluate_restore(
     operation: ServiceOperation,
     plan: PlanSpec | None,
     problems: Sequence[Problem],
     others: Sequence[ServiceOperation],
     now: datetime,
-) -> Standing:
+) -> OperationState:
     """Of a `RestoreToNew`, which its target's plan governs, whatever has become of its source."""
-    timing = timing_of(operation, None, plan.maintenance if plan else None, (), now)
+    timing = compute_timing(operation, None, plan.maintenance if plan else None, (), now)
 
-    def obstacles() -> Iterator[Standing]:
-        yield from _cancelled(operation)
+    def obstacles() -> Iterator[OperationState]:
+        yield from _check_cancellation(operation)
         same = operation.spec.service_uid
-        yield from _key_taken(
+        yield from _check_idempotency_key(
             operation,
             [
                 each
@@ -146,16 +155,16 @@ def restore_standing(
                 if each.spec.service_uid == same and each.uid != operation.uid
             ],
         )
-        yield from _denied(operation)
-        yield from map(_rejected, problems)
+        yield from _check_denial(operation)
+        yield from map(_rejected_state, problems)
         assert plan is not None
-        yield from _unapproved(operation, plan, now, None)
-        yield from _not_due(timing, now)
+        yield from _check_approval(operation, plan, now, None)
+        yield from _check_timing(timing, now)
 
     return replace(next(obstacles(), _READY), window_opens=timing.window_opens)
 
 
-def _obstacles(
+def _blocking_states(
     operation: ServiceOperation,
     service: ManagedService,
     plan: PlanSpec | None,
@@ -163,69 +172,76 @@ def _obstacles(
     others: Sequence[ServiceOperation],
     now: datetime,
     of_plane: Sequence[Problem],
-    timing: Timing,
-    freezes: Sequence[FreezePeriod],
-) -> Iterator[Standing]:
+    timing: OperationTiming,
+    freezes: Sequence[ChangeFreezePeriod],
+) -> Iterator[OperationState]:
     spec, current = operation.spec, service.status.effective_configuration
-    yield from _cancelled(operation)
+    yield from _check_cancellation(operation)
     if service.brokered:
-        yield _rejected(operations.BROKERED)
+        yield _rejected_state(operations.BROKERED_PROBLEM)
     asked_for = {each.operation for each in service.status.pending_changes}
     if operation.created_for_edit and operation.name not in asked_for:
-        yield Standing(Phase.CANCELLED, Reason.CANCELLED, "The edit that asked for it was undone.")
+        yield OperationState(
+            Phase.CANCELLED, Reason.CANCELLED, "The edit that asked for it was undone."
+        )
     if plan and (problem := operations.entitlement_problem(spec.type, plan)):
-        yield _rejected(problem)
-    yield from _key_taken(operation, others)
-    yield from _denied(operation)
+        yield _rejected_state(problem)
+    yield from _check_idempotency_key(operation, others)
+    yield from _check_denial(operation)
     if service.deleting:
-        yield Standing(Phase.REJECTED, Reason.SERVICE_DELETING, "The service is being deleted.")
+        yield OperationState(
+            Phase.REJECTED, Reason.SERVICE_DELETING, "The service is being deleted."
+        )
     if not (plan and blueprint and current and service.provisioned):
-        yield Standing(Phase.PREFLIGHT, Reason.PENDING_COMMIT, "Waiting for the service to start.")
+        yield OperationState(
+            Phase.PREFLIGHT, Reason.PENDING_COMMIT, "Waiting for the service to start."
+        )
         return
     if service.frozen:
-        yield _rejected(operations.FROZEN)
-    ahead = queued_behind(spec.type, service, others)
+        yield _rejected_state(operations.FROZEN_PROBLEM)
+    ahead = blocking_operation(spec.type, service, others)
     # Before approval, so that no provider is asked about a request that could never run. While
     # another operation is changing the service, there is nothing settled to judge it against.
     problems = () if ahead else (*operations.request_problems(spec, service, blueprint), *of_plane)
     # That a family lacks the operation is the least telling cause.
     yield from map(
-        _rejected, sorted(problems, key=lambda each: each.reason == Reason.OPERATION_NOT_SUPPORTED)
+        _rejected_state,
+        sorted(problems, key=lambda each: each.reason == Reason.OPERATION_NOT_SUPPORTED),
     )
-    yield from _unapproved(operation, plan, now, ahead)
-    yield from _not_due(timing, now)
+    yield from _check_approval(operation, plan, now, ahead)
+    yield from _check_timing(timing, now)
     if freeze := freeze_at(freezes, now):
-        message = f"Waiting for a change freeze to end: {show_freeze(freeze)}."
-        yield Standing(Phase.PENDING, Reason.CHANGE_FREEZE, message)
+        message = f"Waiting for a change freeze to end: {format_freeze(freeze)}."
+        yield OperationState(Phase.PENDING, Reason.CHANGE_FREEZE, message)
     if ahead:
-        yield _behind(ahead)
+        yield _queued_state(ahead)
     if problem := state_problem(spec.type, service, spec.parameters):
         # What another operation has taken down will be back.
         for other in (each for each in others if each.status.phase is Phase.RUNNING):
-            yield _behind(other)
-        yield _rejected(problem)
+            yield _queued_state(other)
+        yield _rejected_state(problem)
 
 
-def _cancelled(operation: ServiceOperation) -> Iterator[Standing]:
+def _check_cancellation(operation: ServiceOperation) -> Iterator[OperationState]:
     if operation.cancel_requested:
         note = operation.annotation(Annotation.CANCEL_NOTE)
         message = f"A provider cancelled it: {note}" if note else "Withdrawn before it started."
-        yield Standing(Phase.CANCELLED, Reason.CANCELLED, message)
+        yield OperationState(Phase.CANCELLED, Reason.CANCELLED, message)
 
 
-def _behind(other: ServiceOperation) -> Standing:
-    return Standing(
+def _queued_state(other: ServiceOperation) -> OperationState:
+    return OperationState(
         Phase.PENDING, Reason.OPERATION_CONFLICT, f"Waiting for {other.name} to finish."
     )
 
 
-def _rejected(problem: Problem) -> Standing:
-    return Standing(Phase.REJECTED, problem.reason, str(problem))
+def _rejected_state(problem: Problem) -> OperationState:
+    return OperationState(Phase.REJECTED, problem.reason, str(problem))
 
 
-def _key_taken(
+def _check_idempotency_key(
     operation: ServiceOperation, others: Sequence[ServiceOperation]
-) -> Iterator[Standing]:
+) -> Iterator[OperationState]:
     # The key belongs to whichever operation was given a phase first.
     if operation.status.phase is not None:
         return
@@ -233,14 +249,14 @@ def _key_taken(
         holds_key = other.status.phase not in (None, Phase.FAILED, Phase.REJECTED)
         if holds_key and other.spec.idempotency_key == operation.spec.idempotency_key:
             message = f"{other.name} has already used this idempotency key."
-            yield Standing(Phase.REJECTED, Reason.OPERATION_CONFLICT, message)
+            yield OperationState(Phase.REJECTED, Reason.OPERATION_CONFLICT, message)
 
 
-def _denied(operation: ServiceOperation) -> Iterator[Standing]:
+def _check_denial(operation: ServiceOperation) -> Iterator[OperationState]:
     if operation.decision is Decision.REJECTED:
         note = operation.annotation(Annotation.DECISION_NOTE)
         message = f"A provider rejected it: {note}" if note else "A provider rejected it."
-        yield Standing(Phase.REJECTED, Reason.APPROVAL_DENIED, message)
+        yield OperationState(Phase.REJECTED, Reason.APPROVAL_DENIED, message)
 
 
 def approval_expires_at(operation: ServiceOperation, plan: PlanSpec) -> datetime:
@@ -249,7 +265,7 @@ def approval_expires_at(operation: ServiceOperation, plan: PlanSpec) -> datetime
     return asked + timedelta(hours=plan.operations.approval_timeout_hours)
 
 
-def outdated_approval(operation: ServiceOperation, risk_now: Risk) -> Iterator[Problem]:
+def outdated_approval_problems(operation: ServiceOperation, risk_now: Risk) -> Iterator[Problem]:
     """Another operation may have turned what was approved, such as growing, into something else."""
     approved, order = operation.status.risk, list(Risk).index
     if operation.decision is Decision.APPROVED and approved and order(risk_now) > order(approved):
@@ -260,36 +276,38 @@ def outdated_approval(operation: ServiceOperation, risk_now: Risk) -> Iterator[P
         yield Problem(Reason.APPROVAL_OUTDATED, message)
 
 
-def _unapproved(
+def _check_approval(
     operation: ServiceOperation, plan: PlanSpec, now: datetime, ahead: ServiceOperation | None
-) -> Iterator[Standing]:
+) -> Iterator[OperationState]:
     needed = operation.approval_lapsed or operations.needs_approval(operation.spec.type, plan)
     if operation.decision or not needed:
         return
     if now >= approval_expires_at(operation, plan):
         message = f"Nobody decided within {plan.operations.approval_timeout_hours} hours."
-        yield Standing(Phase.REJECTED, Reason.APPROVAL_EXPIRED, message)
+        yield OperationState(Phase.REJECTED, Reason.APPROVAL_EXPIRED, message)
     if operation.approval_lapsed:
-        yield Standing(Phase.AWAITING_APPROVAL, Reason.APPROVAL_LAPSED, operation.status.message)
+        yield OperationState(
+            Phase.AWAITING_APPROVAL, Reason.APPROVAL_LAPSED, operation.status.message
+        )
     message = "Waiting for a provider to approve it."
     queued = f" It is queued behind {ahead.name}." if ahead else ""
-    yield Standing(Phase.AWAITING_APPROVAL, Reason.APPROVAL_REQUIRED, message + queued)
+    yield OperationState(Phase.AWAITING_APPROVAL, Reason.APPROVAL_REQUIRED, message + queued)
 
 
-def _not_due(timing: Timing, now: datetime) -> Iterator[Standing]:
+def _check_timing(timing: OperationTiming, now: datetime) -> Iterator[OperationState]:
     if timing.lacks_window:
-        yield _rejected(operations.NO_WINDOW)
+        yield _rejected_state(operations.NO_WINDOW_PROBLEM)
     if timing.lapsed:
         message = f"{timing.lapsed} A provider must decide again."
-        yield Standing(Phase.AWAITING_APPROVAL, Reason.APPROVAL_LAPSED, message)
+        yield OperationState(Phase.AWAITING_APPROVAL, Reason.APPROVAL_LAPSED, message)
     if timing.starts is None:
         return
     if timing.needs_consent:
-        message = f"Waiting for the project to agree to {show_time(timing.starts)}."
-        yield Standing(Phase.PENDING, Reason.AWAITING_CONSENT, message)
+        message = f"Waiting for the project to agree to {format_time(timing.starts)}."
+        yield OperationState(Phase.PENDING, Reason.AWAITING_CONSENT, message)
     if timing.starts > now and timing.in_window:
-        message = waiting_for_window(timing.starts)
-        yield Standing(Phase.PENDING, Reason.AWAITING_MAINTENANCE_WINDOW, message)
+        message = window_wait_message(timing.starts)
+        yield OperationState(Phase.PENDING, Reason.AWAITING_MAINTENANCE_WINDOW, message)
     if timing.starts > now:
-        message = f"A provider has scheduled it for {show_time(timing.starts)}."
-        yield Standing(Phase.PENDING, Reason.AWAITING_SCHEDULED_TIME, message)
+        message = f"A provider has scheduled it for {format_time(timing.starts)}."
+        yield OperationState(Phase.PENDING, Reason.AWAITING_SCHEDULED_TIME, message)

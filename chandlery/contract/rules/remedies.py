@@ -7,7 +7,7 @@ from chandlery.contract.kinds.service_status import ServiceCondition
 from chandlery.contract.meta import Condition
 from chandlery.contract.reasons import Reason
 
-REMEDIES = frozenset({Type.RESIZE, Type.EXPAND_STORAGE, Type.UPDATE_PARAMETERS})
+REMEDY_OPERATIONS = frozenset({Type.RESIZE, Type.EXPAND_STORAGE, Type.UPDATE_PARAMETERS})
 """These change only the configuration, so they need no running engine."""
 
 _BY_CAUSE: dict[str, dict[Type, str]] = {
@@ -21,7 +21,7 @@ _BY_CAUSE: dict[str, dict[Type, str]] = {
 }
 
 
-def failure_of(service: ManagedService) -> Condition | None:
+def member_failure(service: ManagedService) -> Condition | None:
     """The condition that says why a member fails to run, if the cause is known."""
     return None if service.deleting else service.status.condition(ServiceCondition.MEMBER_FAILING)
 
@@ -44,9 +44,9 @@ def advice_for(cause: str, plan: PlanSpec) -> str:
     return "Read its log, or ask a provider."
 
 
-def edits_cannot_wait(service: ManagedService) -> bool:
+def needs_settings_repair(service: ManagedService) -> bool:
     """Whether it is down for a cause that settings can mend. A restart then interrupts nobody."""
-    failure = failure_of(service)
+    failure = member_failure(service)
     return (
         failure is not None
         and Type.UPDATE_PARAMETERS in _BY_CAUSE.get(failure.reason, {})

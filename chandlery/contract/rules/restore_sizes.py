@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from chandlery.contract.errors import Problem
 from chandlery.contract.kinds import ServiceBackup
-from chandlery.contract.kinds.blueprint import Blueprint, InMemory
+from chandlery.contract.kinds.blueprint import Blueprint, InMemorySizing
 from chandlery.contract.kinds.service_status import Configuration, EffectiveConfiguration
-from chandlery.contract.quantities import MIB, parse_bytes, show_bytes
+from chandlery.contract.quantities import MIB, format_bytes, parse_bytes
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules import settings
 from chandlery.contract.rules.bounds import MEMORY, STORAGE
@@ -28,8 +28,8 @@ def size_problems(
     on_disk = min(recovery.storage_bytes or backup_bytes, parse_bytes(source.storage))
     if parse_bytes(target.storage) < on_disk:
         message = (
-            f"{show_bytes(parse_bytes(target.storage))} of storage is too small for this backup."
-            f" Choose at least {_rounded_up(on_disk)}."
+            f"{format_bytes(parse_bytes(target.storage))} of storage is too small for this backup."
+            f" Choose at least {_format_mib_rounded_up(on_disk)}."
         )
         yield Problem(Reason.RESTORE_TARGET_TOO_SMALL, message, STORAGE.field)
     if (model := blueprint.in_memory) is None:
@@ -38,28 +38,28 @@ def size_problems(
         recovery.memory_bytes or backup_bytes,
         data_limit(model, source.memory, source.settings.get(model.setting)),
     )
-    limit = settings.declared(target.parameters, blueprint).get(model.setting)
+    limit = settings.declared_settings(target.parameters, blueprint).get(model.setting)
     room, memory = data_limit(model, target.memory, limit), parse_bytes(target.memory)
     if room > memory:
         message = (
-            f"{model.setting} is {limit}, which is more than {show_bytes(memory)} of memory."
+            f"{model.setting} is {limit}, which is more than {format_bytes(memory)} of memory."
             f" Choose more memory, or lower {model.setting}."
         )
         yield Problem(Reason.RESTORE_TARGET_TOO_SMALL, message, MEMORY.field)
     elif room < needed and limit:
-        message = f"{limit} is too small for this backup. Allow at least {_rounded_up(needed)}."
+        message = f"{limit} is too small for this backup. Allow at least {_format_mib_rounded_up(needed)}."
         field = f"parameters.{blueprint.settings_path}.{model.setting}"
         yield Problem(Reason.RESTORE_TARGET_TOO_SMALL, message, field)
     elif room < needed:
         message = (
-            f"{show_bytes(memory)} of memory holds {show_bytes(room)} of data, and this backup has"
-            f" {_rounded_up(needed)}. Choose at least {_rounded_up(needed * 100 / model.percent)}."
+            f"{format_bytes(memory)} of memory holds {format_bytes(room)} of data, and this backup has"
+            f" {_format_mib_rounded_up(needed)}. Choose at least {_format_mib_rounded_up(needed * 100 / model.percent)}."
         )
         yield Problem(Reason.RESTORE_TARGET_TOO_SMALL, message, MEMORY.field)
 
 
-def has_memory_of(
-    source: EffectiveConfiguration, target: EffectiveConfiguration, model: InMemory
+def has_enough_memory(
+    source: EffectiveConfiguration, target: EffectiveConfiguration, model: InMemorySizing
 ) -> bool:
     """Says whether the target may hold at least as much data as the source."""
     had, has = (
@@ -68,7 +68,7 @@ def has_memory_of(
     return has >= had
 
 
-def data_limit(model: InMemory, memory: str, setting: str | None) -> int:
+def data_limit(model: InMemorySizing, memory: str, setting: str | None) -> int:
     """Returns how many bytes of data one member can hold. The setting has passed its schema."""
     if setting is None:
         return parse_bytes(memory) * model.percent // 100
@@ -76,5 +76,5 @@ def data_limit(model: InMemory, memory: str, setting: str | None) -> int:
     return int(number) * model.units.get(unit, 1)
 
 
-def _rounded_up(size: float) -> str:
+def _format_mib_rounded_up(size: float) -> str:
     return f"{-int(-size // MIB)} MiB"

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
-from chandlery.contract.errors import Problem, Refused, refusal, refuse_if_any
+from chandlery.contract.errors import Problem, RefusedError, refusal, refuse_if_any
 from chandlery.contract.kinds import ManagedService, ServiceBackup
 from chandlery.contract.kinds.blueprint import Blueprint
 from chandlery.contract.kinds.common import DeletionPolicy, OperationType
@@ -13,28 +13,33 @@ from chandlery.contract.kinds.operation import OperationSpec
 from chandlery.contract.kinds.plan import PlanSpec
 from chandlery.contract.kinds.service_spec import RestoreFrom, ServiceSpec
 from chandlery.contract.kinds.service_status import EffectiveConfiguration
-from chandlery.contract.meta import Json, value_at
+from chandlery.contract.meta import Json, get_path
 from chandlery.contract.names import MAX_SERVICE_NAME_LENGTH, is_dns_label
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.acceptance import resolve
-from chandlery.contract.rules.entitlements import BREAK_GLASS
+from chandlery.contract.rules.acceptance import resolve_spec
+from chandlery.contract.rules.entitlements import BREAK_GLASS_PATH
 from chandlery.contract.rules.operations import entitlement_problem, request_problems
-from chandlery.contract.rules.placement import Catalog
-from chandlery.contract.rules.plans import major_of, release_of
-from chandlery.contract.rules.recovery import backup_for, check_usable, invalid_source, parse_moment
+from chandlery.contract.rules.placement import CatalogSnapshot
+from chandlery.contract.rules.plans import image_release, major_version
+from chandlery.contract.rules.recovery import (
+    find_backup_for_time,
+    invalid_source_error,
+    parse_target_time,
+    require_usable_backup,
+)
 from chandlery.contract.rules.restore_sizes import size_problems
 
-BACKUP_ID, TARGET_TIME, ENGINE_UID, ACKNOWLEDGED = (
+BACKUP_ID_PARAMETER, TARGET_TIME_PARAMETER, ENGINE_UID_PARAMETER, ACKNOWLEDGE_PARAMETER = (
     "backupID",
     "targetTime",
     "engineUID",
     "acknowledgeDataLoss",
 )
-_INCOMPLETE = Reason.PARAMETER_SCHEMA_REJECTED
+_SCHEMA_REJECTED = Reason.PARAMETER_SCHEMA_REJECTED
 
 
 @dataclass(frozen=True)
-class Point:
+class RestorePoint:
     backup: ServiceBackup
     target_time: datetime | None
     """None is the backup's own end."""
@@ -55,9 +60,9 @@ class Point:
         return f"{at:%Y-%m-%d %H:%M:%S} UTC"
 
 
-def in_place(
+def validate_restore_in_place(
     parameters: Json, service: ManagedService, backups: Sequence[ServiceBackup], now: datetime
-) -> Point:
+) -> RestorePoint:
     """`parameters` have passed the blueprint's schema."""
     pins, own = (
         service.status.pins,
@@ -65,34 +70,49 @@ def in_place(
     )
     assert pins is not None
     if service.spec.deletion_protection:
-        raise invalid_source("The service is protected. Turn that off in its settings first.")
-    if value_at(service.spec.parameters, BREAK_GLASS):
-        raise invalid_source("Superuser access is on. Turn that off in its settings first.")
-    if parameters.get(ENGINE_UID) != service.status.engine_details.get(ENGINE_UID):
+        raise invalid_source_error("The service is protected. Turn that off in its settings first.")
+    if get_path(service.spec.parameters, BREAK_GLASS_PATH):
+        raise invalid_source_error("Superuser access is on. Turn that off in its settings first.")
+    if parameters.get(ENGINE_UID_PARAMETER) != service.status.engine_details.get(
+        ENGINE_UID_PARAMETER
+    ):
         message = "Its data is not what you saw: engineUID differs."
-        if not parameters.get(ENGINE_UID):
+        if not parameters.get(ENGINE_UID_PARAMETER):
             message = "Give engineUID, from the service's engineDetails."
-        raise invalid_source(message, f"parameters.{ENGINE_UID}")
-    if parameters.get(ACKNOWLEDGED) is not True:
-        raise invalid_source(
-            "Confirm that everything written since will be lost.", f"parameters.{ACKNOWLEDGED}"
+        raise invalid_source_error(message, f"parameters.{ENGINE_UID_PARAMETER}")
+    if parameters.get(ACKNOWLEDGE_PARAMETER) is not True:
+        raise invalid_source_error(
+            "Confirm that everything written since will be lost.",
+            f"parameters.{ACKNOWLEDGE_PARAMETER}",
         )
-    point = point_in_place(parameters, own, now)
-    lines = [*filter(None, map(release_of, pins.plan.allowed_images))] or [pins.plan.engine_version]
-    if major_of(point.release) not in map(major_of, lines):
-        raise invalid_source(f"That backup is of {point.release}, which the plan no longer runs.")
+    point = find_restore_point(parameters, own, now)
+    lines = [*filter(None, map(image_release, pins.plan.allowed_images))] or [
+        pins.plan.engine_version
+    ]
+    if major_version(point.release) not in map(major_version, lines):
+        raise invalid_source_error(
+            f"That backup is of {point.release}, which the plan no longer runs."
+        )
     return point
 
 
-def point_in_place(parameters: Json, own: Sequence[ServiceBackup], now: datetime) -> Point:
+def find_restore_point(
+    parameters: Json, own: Sequence[ServiceBackup], now: datetime
+) -> RestorePoint:
     """Returns the backup and moment that a `RestoreInPlace` names, among the service's own."""
-    if (BACKUP_ID in parameters) == (TARGET_TIME in parameters):
-        raise invalid_source("Give a backup or a time, and not both.", f"parameters.{TARGET_TIME}")
-    if BACKUP_ID in parameters:
-        named = next((each for each in own if each.status.backup.id == parameters[BACKUP_ID]), None)
-        return Point(check_usable(named, f"parameters.{BACKUP_ID}"), None)
-    moment = parse_moment(parameters[TARGET_TIME], field := f"parameters.{TARGET_TIME}")
-    return Point(backup_for(own, moment, now, field), moment)
+    if (BACKUP_ID_PARAMETER in parameters) == (TARGET_TIME_PARAMETER in parameters):
+        raise invalid_source_error(
+            "Give a backup or a time, and not both.", f"parameters.{TARGET_TIME_PARAMETER}"
+        )
+    if BACKUP_ID_PARAMETER in parameters:
+        named = next(
+            (each for each in own if each.status.backup.id == parameters[BACKUP_ID_PARAMETER]), None
+        )
+        return RestorePoint(require_usable_backup(named, f"parameters.{BACKUP_ID_PARAMETER}"), None)
+    moment = parse_target_time(
+        parameters[TARGET_TIME_PARAMETER], field := f"parameters.{TARGET_TIME_PARAMETER}"
+    )
+    return RestorePoint(find_backup_for_time(own, moment, now, field), moment)
 
 
 def source_problems(
@@ -108,31 +128,31 @@ def source_problems(
     ):
         return ()
     try:
-        in_place(spec.parameters, service, backups, now)
-    except Refused as refused:
+        validate_restore_in_place(spec.parameters, service, backups, now)
+    except RefusedError as refused:
         return refused.problems
     return ()
 
 
 @dataclass(frozen=True)
-class NewFromBackup:
-    point: Point
+class PlannedRestore:
+    point: RestorePoint
     name: str
     spec: ServiceSpec
     plan: PlanSpec
 
 
-def to_new(
-    spec: OperationSpec, backups: Sequence[ServiceBackup], catalog: Catalog, now: datetime
-) -> NewFromBackup:
+def validate_restore_to_new(
+    spec: OperationSpec, backups: Sequence[ServiceBackup], catalog: CatalogSnapshot, now: datetime
+) -> PlannedRestore:
     """The service to create. It must still be admitted like any other."""
     restore = spec.restore
     target = restore.target if restore else None
     if spec.parameters:
-        raise refusal(_INCOMPLETE, "RestoreToNew takes spec.restore instead.", "parameters")
+        raise refusal(_SCHEMA_REJECTED, "RestoreToNew takes spec.restore instead.", "parameters")
     if not (restore and restore.backup_ref and target and target.name and target.plan_ref):
         raise refusal(
-            _INCOMPLETE, "Give backupRef, and a target with its name and planRef.", "restore"
+            _SCHEMA_REJECTED, "Give backupRef, and a target with its name and planRef.", "restore"
         )
     if not (
         target.engine_version
@@ -141,7 +161,7 @@ def to_new(
         and target.connectivity
     ):
         raise refusal(
-            _INCOMPLETE,
+            _SCHEMA_REJECTED,
             "Give placement, connectivity, and a full release as engineVersion.",
             "restore.target",
         )
@@ -150,7 +170,7 @@ def to_new(
             f"Use up to {MAX_SERVICE_NAME_LENGTH} lowercase letters, digits and hyphens,"
             " with no hyphen first or last."
         )
-        raise refusal(_INCOMPLETE, message, "restore.target.name")
+        raise refusal(_SCHEMA_REJECTED, message, "restore.target.name")
     pins = catalog.pins(target.plan_ref.name)
     if pins is None:
         raise refusal(
@@ -164,16 +184,16 @@ def to_new(
     named = next(
         (each for each in backups if (each.name, each.uid, each.spec.service_uid) == wanted), None
     )
-    backup, moment = check_usable(named, "restore.backupRef"), None
+    backup, moment = require_usable_backup(named, "restore.backupRef"), None
     if restore.target_time is not None:
-        moment = parse_moment(restore.target_time, "restore.targetTime")
-        backup_for([backup], moment, now, "restore.targetTime")
-    point, recovery = Point(backup, moment), backup.status.recovery
-    if recovery is None or (recovery.family, major_of(point.release)) != (
+        moment = parse_target_time(restore.target_time, "restore.targetTime")
+        find_backup_for_time([backup], moment, now, "restore.targetTime")
+    point, recovery = RestorePoint(backup, moment), backup.status.recovery
+    if recovery is None or (recovery.family, major_version(point.release)) != (
         pins.family,
-        major_of(target.engine_version),
+        major_version(target.engine_version),
     ):
-        raise invalid_source(
+        raise invalid_source_error(
             f"The backup is of {point.release}, and restores only into that major version.",
             "restore.target.engineVersion",
         )
@@ -187,14 +207,14 @@ def to_new(
     )
     own = {
         "class_ref": pins.plan.class_ref.to_json(),
-        "deletion_policy": target.deletion_policy or _policy_for(pins.plan),
+        "deletion_policy": target.deletion_policy or _default_deletion_policy(pins.plan),
         "restore_from": source,
     }
-    return NewFromBackup(point, target.name, ServiceSpec.model_validate(given | own), pins.plan)
+    return PlannedRestore(point, target.name, ServiceSpec.model_validate(given | own), pins.plan)
 
 
 def target_problems(
-    new: NewFromBackup, namesake: ManagedService | None, catalog: Catalog
+    new: PlannedRestore, namesake: ManagedService | None, catalog: CatalogSnapshot
 ) -> Iterator[Problem]:
     """Yields what rules out the new service besides admission. `namesake` has its name now."""
     field, source_uid = "restore.target.name", new.point.backup.spec.service_uid
@@ -203,16 +223,16 @@ def target_problems(
         yield Problem(Reason.NAME_TAKEN, message, field)
     elif namesake:
         message = f"This project already has a service named {new.name}. Choose another name."
-        reason = _INCOMPLETE if namesake.uid == source_uid else Reason.NAME_TAKEN
+        reason = _SCHEMA_REJECTED if namesake.uid == source_uid else Reason.NAME_TAKEN
         yield Problem(reason, message, field)
     if blueprint := catalog.blueprint(new.plan.class_ref.name):
         # Admission says what is wrong with a spec that cannot be resolved.
-        with suppress(Refused):
-            shape = resolve(new.spec, new.plan, blueprint)
+        with suppress(RefusedError):
+            shape = resolve_spec(new.spec, new.plan, blueprint)
             yield from size_problems(new.point.backup, shape, blueprint)
 
 
-def _policy_for(plan: PlanSpec) -> DeletionPolicy:
+def _default_deletion_policy(plan: PlanSpec) -> DeletionPolicy:
     for policy in (DeletionPolicy.RETAIN, DeletionPolicy.DELETE):
         if policy in plan.allowed_deletion_policies:
             return policy

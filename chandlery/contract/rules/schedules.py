@@ -10,7 +10,7 @@ from cronsim import CronSim, CronSimError
 from chandlery.contract.kinds.common import Window
 
 DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
-_HOW = "Schedules are in UTC and take no time zone: “0 3 * * *” is daily at 03:00 UTC."
+_SCHEDULE_HINT = "Schedules are in UTC and take no time zone: “0 3 * * *” is daily at 03:00 UTC."
 
 
 class ScheduleError(ValueError):
@@ -33,47 +33,49 @@ def window_closes_at(window: Window, opens: datetime) -> datetime:
     return opens + timedelta(minutes=window.duration_minutes)
 
 
-def show_time(moment: datetime) -> str:
+def format_time(moment: datetime) -> str:
     return f"{moment.astimezone(UTC):%a %d %b at %H:%M} UTC"
 
 
-def timestamp(moment: datetime) -> str:
+def format_timestamp(moment: datetime) -> str:
     """Formats a time as annotations hold it, which is the only form that admission accepts."""
     return f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
 
 
-def show_window(window: Window) -> str:
+def format_window(window: Window) -> str:
     day = "Daily" if window.day == "Any" else window.day
     return f"{day} {window.start_hour:02}:00 UTC, for {window.duration_minutes} min"
 
 
-def _runs(schedule: str, start: datetime, *, reverse: bool = False) -> Iterator[datetime]:
+def _iter_runs(schedule: str, start: datetime, *, reverse: bool = False) -> Iterator[datetime]:
     if len(schedule.split()) != 5:
-        raise ScheduleError(f"“{schedule[:120]}” is not a cron schedule of five fields. {_HOW}")
+        raise ScheduleError(
+            f"“{schedule[:120]}” is not a cron schedule of five fields. {_SCHEDULE_HINT}"
+        )
     try:
         runs = CronSim(schedule, start, reverse=reverse)
         return chain([next(runs)], runs)
     except (CronSimError, StopIteration, ValueError) as error:
-        message = f"“{schedule[:120]}” is not a cron schedule that ever runs. {_HOW}"
+        message = f"“{schedule[:120]}” is not a cron schedule that ever runs. {_SCHEDULE_HINT}"
         raise ScheduleError(message) from error
 
 
 def last_due(schedule: str, now: datetime) -> datetime:
     """The latest time, up to `now`, that a five-field cron schedule names."""
-    return next(_runs(schedule, now.astimezone(UTC) + timedelta(seconds=1), reverse=True))
+    return next(_iter_runs(schedule, now.astimezone(UTC) + timedelta(seconds=1), reverse=True))
 
 
 def next_runs(schedule: str, now: datetime, count: int) -> list[datetime]:
-    return list(islice(_runs(schedule, now.astimezone(UTC)), count))
+    return list(islice(_iter_runs(schedule, now.astimezone(UTC)), count))
 
 
 @lru_cache(maxsize=256)
 def shortest_gap_minutes(schedule: str) -> int:
     """Each day on which it runs has the same times, so days and times are looked at apart."""
     start = datetime(2000, 1, 1, tzinfo=UTC) - timedelta(seconds=1)
-    first = next(_runs(schedule, start))
-    times = list(takewhile(lambda run: run.date() == first.date(), _runs(schedule, start)))
-    midnights = _runs(" ".join(["0", "0", *schedule.split()[2:]]), start)
+    first = next(_iter_runs(schedule, start))
+    times = list(takewhile(lambda run: run.date() == first.date(), _iter_runs(schedule, start)))
+    midnights = _iter_runs(" ".join(["0", "0", *schedule.split()[2:]]), start)
     # The calendar repeats after 400 years, and a rare day's 400th would lie past its end.
     days = takewhile(lambda day: day.year < start.year + 400, islice(midnights, 400))
     overnight = (later - earlier - (times[-1] - first) for earlier, later in pairwise(days))
@@ -81,7 +83,7 @@ def shortest_gap_minutes(schedule: str) -> int:
     return min(gaps, default=timedelta.max) // timedelta(minutes=1)
 
 
-def show_schedule(schedule: str) -> str:
+def format_schedule(schedule: str) -> str:
     match schedule.split():
         case [minute, hour, "*", "*", "*"] if minute.isdigit() and hour.isdigit():
             return f"Daily at {int(hour):02}:{int(minute):02} UTC"

@@ -7,26 +7,26 @@ from typing import Any
 
 from chandlery.contract.errors import Problem
 from chandlery.contract.kinds.service_spec import ServiceSpec
-from chandlery.contract.meta import Json, value_at
+from chandlery.contract.meta import Json, get_path
 from chandlery.contract.quantities import QuantityError
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules.bounds import CPU, DIMENSIONS, INSTANCES, MEMORY, STORAGE
 
-VERSION = "engineVersion"
-STORAGE_CLASS = "storage.class"
+VERSION_FIELD = "engineVersion"
+STORAGE_CLASS_FIELD = "storage.class"
 # From the typed field's path to the older one, under `parameters`.
-OLDER_PATHS = {
+LEGACY_PATHS = {
     CPU.field: "cpu",
     MEMORY.field: "memory",
     STORAGE.field: "storage.size",
     INSTANCES.field: "instances",
-    STORAGE_CLASS: "storage.class",
-    VERSION: "version",
+    STORAGE_CLASS_FIELD: "storage.class",
+    VERSION_FIELD: "version",
 }
 
 
 @dataclass(frozen=True)
-class Asked:
+class RequestedValues:
     """What a spec itself says, in one spelling and before any default."""
 
     values: dict[str, Any]
@@ -35,16 +35,16 @@ class Asked:
     problems: list[Problem]
 
 
-def read(spec: ServiceSpec) -> Asked:
+def read_requested_values(spec: ServiceSpec) -> RequestedValues:
     typed, values, problems = spec.to_json(), {}, []
     parsers: dict[str, Any] = {each.field: each.parse for each in DIMENSIONS} | {
-        VERSION: str,
-        STORAGE_CLASS: str,
+        VERSION_FIELD: str,
+        STORAGE_CLASS_FIELD: str,
     }
     for field, parse in parsers.items():
-        older = value_at(spec.parameters, OLDER_PATHS[field]) if field in OLDER_PATHS else None
+        older = get_path(spec.parameters, LEGACY_PATHS[field]) if field in LEGACY_PATHS else None
         try:
-            given = [parse(each) for each in (value_at(typed, field), older) if each is not None]
+            given = [parse(each) for each in (get_path(typed, field), older) if each is not None]
         except QuantityError as error:
             problems.append(Problem(Reason.PARAMETER_SCHEMA_REJECTED, str(error), field))
             continue
@@ -53,10 +53,10 @@ def read(spec: ServiceSpec) -> Asked:
             problems.append(Problem(Reason.PARAMETER_SCHEMA_REJECTED, message, field))
         elif given:
             values[field] = given[0]
-    return Asked(values, _without(spec.parameters, OLDER_PATHS.values()), problems)
+    return RequestedValues(values, _without_paths(spec.parameters, LEGACY_PATHS.values()), problems)
 
 
-def _without(parameters: Json, paths: Iterable[str]) -> Json:
+def _without_paths(parameters: Json, paths: Iterable[str]) -> Json:
     rest = deepcopy(parameters)
     for path in paths:
         parent, _, key = path.rpartition(".")

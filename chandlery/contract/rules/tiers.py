@@ -11,7 +11,7 @@ class Tier(StrEnum):
     OTHER = "Other plans"
 
 
-def tier_of(plan_name: str, plan: PlanSpec | None) -> Tier:
+def get_tier(plan_name: str, plan: PlanSpec | None) -> Tier:
     if plan_name.endswith("-development"):
         return Tier.DEV
     if plan_name.endswith("-production"):

@@ -5,20 +5,20 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from chandlery.contract.kinds import ManagedService, ServiceOperation
-from chandlery.contract.kinds.change_freeze import FreezePeriod
+from chandlery.contract.kinds.change_freeze import ChangeFreezePeriod
 from chandlery.contract.kinds.common import Window
 from chandlery.contract.kinds.operation import Decision, OperationPhase
 from chandlery.contract.names import Annotation
 from chandlery.contract.rules import remedies
-from chandlery.contract.rules.freezes import first_unfrozen
-from chandlery.contract.rules.schedules import show_time, window_closes_at, window_opens_at
+from chandlery.contract.rules.freezes import first_unfrozen_time
+from chandlery.contract.rules.schedules import format_time, window_closes_at, window_opens_at
 
-START_WITHIN = timedelta(hours=2)
+START_GRACE_PERIOD = timedelta(hours=2)
 """How long after the time that a provider set the operation may still start."""
 
 
 @dataclass(frozen=True)
-class Timing:
+class OperationTiming:
     """With no `starts`, the operation starts as soon as it can."""
 
     starts: datetime | None = None
@@ -38,29 +38,37 @@ class Timing:
 
     @property
     def proposal_ends(self) -> datetime | None:
-        return self.proposed + START_WITHIN if self.proposed else None
+        return self.proposed + START_GRACE_PERIOD if self.proposed else None
 
 
 def edits_apply_now(service: ManagedService) -> bool:
     """Whether the operation that an edit asks for need not wait for the maintenance window."""
-    return bool(service.spec.maintenance.apply_immediately) or remedies.edits_cannot_wait(service)
+    return bool(service.spec.maintenance.apply_immediately) or remedies.needs_settings_repair(
+        service
+    )
 
 
-def bound_to_window(operation: ServiceOperation, service: ManagedService | None) -> bool:
+def is_bound_to_window(operation: ServiceOperation, service: ManagedService | None) -> bool:
     """Whether the project wants it in the window, so that any other time needs its consent."""
     hurried = service is not None and operation.created_for_edit and edits_apply_now(service)
     return operation.requests_window and not hurried
 
 
-def current_window(window: Window, freezes: Sequence[FreezePeriod], now: datetime) -> Timing:
+def current_window(
+    window: Window, freezes: Sequence[ChangeFreezePeriod], now: datetime
+) -> OperationTiming:
     """Returns the window that is open, or else the next, skipping those that freezes cover."""
     opens = window_opens_at(window, now)
-    while (free := first_unfrozen(freezes, max(opens, now))) >= window_closes_at(window, opens):
+    while (free := first_unfrozen_time(freezes, max(opens, now))) >= window_closes_at(
+        window, opens
+    ):
         opens = window_opens_at(window, free)
-    return _opening(window, opens)
+    return _timing_for_opening(window, opens)
 
 
-def next_window(window: Window, freezes: Sequence[FreezePeriod], now: datetime) -> Timing:
+def next_window(
+    window: Window, freezes: Sequence[ChangeFreezePeriod], now: datetime
+) -> OperationTiming:
     """Like `current_window`, but never one that has opened already."""
     opens = window_opens_at(window, now)
     return current_window(window, freezes, window_closes_at(window, opens) if opens <= now else now)
@@ -74,27 +82,27 @@ def needs_consent(
 ) -> bool:
     """Whether the project must agree before the operation may start at `run_at`."""
     in_window = window is not None and window_opens_at(window, run_at) <= run_at
-    return bound_to_window(operation, service) and not in_window
+    return is_bound_to_window(operation, service) and not in_window
 
 
-def waiting_for_window(opens: datetime) -> str:
-    return f"Waiting for the maintenance window on {show_time(opens)}."
+def window_wait_message(opens: datetime) -> str:
+    return f"Waiting for the maintenance window on {format_time(opens)}."
 
 
-def timing_of(
+def compute_timing(
     operation: ServiceOperation,
     service: ManagedService | None,
     window: Window | None,
-    freezes: Sequence[FreezePeriod],
+    freezes: Sequence[ChangeFreezePeriod],
     now: datetime,
-) -> Timing:
+) -> OperationTiming:
     """Works out when an operation may start. `freezes` are those that would hold it."""
-    planned, run_at = _by_window(operation, service, window, freezes, now), operation.run_at
+    planned, run_at = _window_timing(operation, service, window, freezes, now), operation.run_at
     if run_at is None:
         return planned
-    chosen = Timing(run_at, run_at + START_WITHIN, window_opens=planned.window_opens)
-    if bound_to_window(operation, service) and not operation.consented:
-        proposed = run_at if now < run_at + START_WITHIN else None
+    chosen = OperationTiming(run_at, run_at + START_GRACE_PERIOD, window_opens=planned.window_opens)
+    if is_bound_to_window(operation, service) and not operation.consented:
+        proposed = run_at if now < run_at + START_GRACE_PERIOD else None
         if window and not needs_consent(operation, service, window, run_at):
             chosen = replace(chosen, ends=window_closes_at(window, window_opens_at(window, run_at)))
         elif planned.starts and planned.starts > run_at and not planned.lapsed:
@@ -103,45 +111,49 @@ def timing_of(
         else:
             chosen = replace(chosen, proposed=proposed, needs_consent=True)
     if chosen.ends and now >= chosen.ends:
-        return replace(chosen, lapsed=f"It was set for {show_time(run_at)}, and did not start.")
+        return replace(chosen, lapsed=f"It was set for {format_time(run_at)}, and did not start.")
     return chosen
 
 
-def _by_window(
+def _window_timing(
     operation: ServiceOperation,
     service: ManagedService | None,
     window: Window | None,
-    freezes: Sequence[FreezePeriod],
+    freezes: Sequence[ChangeFreezePeriod],
     now: datetime,
-) -> Timing:
+) -> OperationTiming:
     approved = operation.decision is Decision.APPROVED
     seen = operation.annotation_time(Annotation.APPROVED_WINDOW) or operation.status.window_opens_at
     seen = seen if approved else None
-    bound = bound_to_window(operation, service)
+    bound = is_bound_to_window(operation, service)
     repairs = (
-        service is not None and operation.created_for_edit and remedies.edits_cannot_wait(service)
+        service is not None
+        and operation.created_for_edit
+        and remedies.needs_settings_repair(service)
     )
     if not (operation.deferred_to_window or bound or (seen and not repairs)):
-        return Timing(window_opens=seen)
+        return OperationTiming(window_opens=seen)
     if window is None:
-        return Timing(lacks_window=True)
+        return OperationTiming(lacks_window=True)
     coming = (current_window if bound else next_window)(window, freezes, now)
     if approved and seen is None and operation.status.phase is OperationPhase.PENDING:
         # Release a943679 kept the window of an approved request only in its status message.
         seen = window_opens_at(window, now)
-        if operation.status.message != waiting_for_window(seen):
+        if operation.status.message != window_wait_message(seen):
             return replace(coming, lapsed="The window that it was approved for has changed.")
     if seen is None:
         return coming
-    approved_for = f"It was approved for the window of {show_time(seen)}"
+    approved_for = f"It was approved for the window of {format_time(seen)}"
     if window_opens_at(window, seen) != seen:
         lapsed = f"{approved_for}, and the window has been moved since."
     elif now >= window_closes_at(window, seen):
         lapsed = f"{approved_for}, which closed before it could start."
     else:
-        return _opening(window, seen)
+        return _timing_for_opening(window, seen)
     return replace(coming, window_opens=seen, lapsed=lapsed)
 
 
-def _opening(window: Window, opens: datetime) -> Timing:
-    return Timing(opens, window_closes_at(window, opens), in_window=True, window_opens=opens)
+def _timing_for_opening(window: Window, opens: datetime) -> OperationTiming:
+    return OperationTiming(
+        opens, window_closes_at(window, opens), in_window=True, window_opens=opens
+    )

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-from chandlery.contract.errors import Refused, refusal
+from chandlery.contract.errors import RefusedError, refusal
 from chandlery.contract.kinds.secret_transform import AddKey, SecretTransform
 from chandlery.contract.meta import Json
 from chandlery.contract.reasons import Reason
@@ -17,7 +17,7 @@ _SECRET_KEY = re.compile(r"(?!\.$|\.\.)[-._a-zA-Z0-9]{1,253}")
 _KEY_RULE = "A key has only letters, digits, '-', '_' and '.', and does not begin with '..'."
 _TOO_LARGE = "A Secret holds at most 1 MiB."
 
-Sources = Mapping[str, Mapping[str, bytes]]
+SourceSecrets = Mapping[str, Mapping[str, bytes]]
 """The Secrets that `addKeysFrom` may read, by name."""
 
 
@@ -25,25 +25,25 @@ def source_names(transforms: Sequence[SecretTransform]) -> set[str]:
     return {each.add_keys_from.secret_ref.name for each in transforms if each.add_keys_from}
 
 
-def check(transforms: Sequence[SecretTransform], project: str) -> None:
+def validate_transforms(transforms: Sequence[SecretTransform], project: str) -> None:
     """Refuses what could apply to no credentials at all."""
     for index, transform in enumerate(transforms):
-        with _blaming(index, transform):
+        with _attribute_errors_to(index, transform):
             if (add := transform.add_key) and add.json_path_expression:
-                json_paths.parse(add.json_path_expression)
+                json_paths.parse_template(add.json_path_expression)
             source = transform.add_keys_from
             if source and source.secret_ref.namespace not in (None, project):
-                raise _failed("The Secret must be in this project.")
+                raise _transform_error("The Secret must be in this project.")
 
 
-def secret_data(
-    credentials: Json, transforms: Sequence[SecretTransform], project: str, sources: Sources
+def build_secret_data(
+    credentials: Json, transforms: Sequence[SecretTransform], project: str, sources: SourceSecrets
 ) -> dict[str, bytes]:
     """Each step sees what those before it left. No refusal quotes a value."""
-    check(transforms, project)
+    validate_transforms(transforms, project)
     values = dict(credentials)
     for index, transform in enumerate(transforms):
-        with _blaming(index, transform):
+        with _attribute_errors_to(index, transform):
             _apply(transform, values, sources)
     for key in values:
         if not _SECRET_KEY.fullmatch(key):
@@ -55,46 +55,50 @@ def secret_data(
     return data
 
 
-def _apply(transform: SecretTransform, values: Json, sources: Sources) -> None:
+def _apply(transform: SecretTransform, values: Json, sources: SourceSecrets) -> None:
     if rename := transform.rename_key:
         if rename.from_ not in values:
-            raise _failed(f"There is no key {rename.from_}.")
+            raise _transform_error(f"There is no key {rename.from_}.")
         values[rename.to] = values.pop(rename.from_)
     elif add := transform.add_key:
-        values[add.key] = _added(add, values)
+        values[add.key] = _added_value(add, values)
     elif source := transform.add_keys_from:
         if (name := source.secret_ref.name) not in sources:
-            raise _failed(f"The project has no Secret {name}, other than any that is delivered.")
-        values.update({key: _text_if_it_is(value) for key, value in sources[name].items()})
+            raise _transform_error(
+                f"The project has no Secret {name}, other than any that is delivered."
+            )
+        values.update({key: _decode_if_utf8(value) for key, value in sources[name].items()})
     elif remove := transform.remove_key:
         values.pop(remove.key, None)
 
 
-def _added(add: AddKey, values: Json) -> str | bytes:
+def _added_value(add: AddKey, values: Json) -> str | bytes:
     if add.json_path_expression:
-        return _text_if_it_is(_filled_in(add.json_path_expression, values))
+        return _decode_if_utf8(_render_template(add.json_path_expression, values))
     if add.string_value is not None:
         return add.string_value
     try:
-        return _text_if_it_is(base64.b64decode(add.value or "", validate=True))
+        return _decode_if_utf8(base64.b64decode(add.value or "", validate=True))
     except ValueError as error:
-        raise _failed("Its value is not base64. For plain text, use stringValue.") from error
+        raise _transform_error(
+            "Its value is not base64. For plain text, use stringValue."
+        ) from error
 
 
-def _filled_in(template: str, values: Json) -> bytes:
+def _render_template(template: str, values: Json) -> bytes:
     # Binary values are not JSON, so no path leads to them.
     document = {key: value for key, value in values.items() if not isinstance(value, bytes)}
     filled = b""
-    for piece in json_paths.parse(template):
+    for piece in json_paths.parse_template(template):
         filled += _as_bytes(
-            piece if isinstance(piece, str) else json_paths.one_value(piece, document)
+            piece if isinstance(piece, str) else json_paths.find_single_value(piece, document)
         )
         if len(filled) > MAX_SECRET_BYTES:
-            raise _failed(_TOO_LARGE)
+            raise _transform_error(_TOO_LARGE)
     return filled
 
 
-def _text_if_it_is(value: bytes) -> str | bytes:
+def _decode_if_utf8(value: bytes) -> str | bytes:
     try:
         return value.decode()
     except UnicodeDecodeError:
@@ -110,14 +114,14 @@ def _as_bytes(value: object) -> bytes:
     return value.encode(errors="backslashreplace")
 
 
-def _failed(message: str) -> Refused:
+def _transform_error(message: str) -> RefusedError:
     return refusal(Reason.TRANSFORM_FAILED, message)
 
 
 @contextmanager
-def _blaming(index: int, transform: SecretTransform) -> Iterator[None]:
+def _attribute_errors_to(index: int, transform: SecretTransform) -> Iterator[None]:
     try:
         yield
-    except Refused as refused:
+    except RefusedError as refused:
         field = ".".join([f"secretTransforms[{index}]", *transform.to_json()])
         raise refusal(refused.reason, str(refused), field) from refused

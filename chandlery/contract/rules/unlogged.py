@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from chandlery.contract.kinds import ManagedService, ServiceBackup
 from chandlery.contract.kinds.blueprint import Impact, UnloggedEffect
 from chandlery.contract.kinds.service_status import UnloggedTables
-from chandlery.contract.rules.restores import Point
+from chandlery.contract.rules.restores import RestorePoint
 
 _WARNINGS = {
     UnloggedEffect.EMPTIED: "These unlogged tables lose all their rows: {}.",
@@ -18,7 +18,7 @@ _WARNINGS = {
 _NOT_RECORDED = "If the backup has unlogged tables, they are restored without their rows."
 
 
-def merged(*lists: UnloggedTables | None) -> UnloggedTables | None:
+def merge_tables(*lists: UnloggedTables | None) -> UnloggedTables | None:
     """Returns the tables of all the lists, or None if none of them is known."""
     known = [tables for tables in lists if tables is not None]
     if not known:
@@ -28,28 +28,28 @@ def merged(*lists: UnloggedTables | None) -> UnloggedTables | None:
     return UnloggedTables(names=names[: UnloggedTables.MAX_NAMES], count=count)
 
 
-def in_backup(backup: ServiceBackup) -> UnloggedTables | None:
+def tables_in_backup(backup: ServiceBackup) -> UnloggedTables | None:
     return backup.status.recovery.unlogged_tables if backup.status.recovery else None
 
 
-def at_point(
-    point: Point, backups: Sequence[ServiceBackup], source: ManagedService | None
+def tables_at_restore_point(
+    point: RestorePoint, backups: Sequence[ServiceBackup], source: ManagedService | None
 ) -> UnloggedTables | None:
     """Returns a restore's tables. A moment after its backup may have those that came later."""
-    own, uid = in_backup(point.backup), point.backup.spec.service_uid
+    own, uid = tables_in_backup(point.backup), point.backup.spec.service_uid
     if point.target_time is None:
         return own
     later = [
-        in_backup(backup)
+        tables_in_backup(backup)
         for backup in backups
         if backup.spec.service_uid == uid and backup.created_at > point.backup.created_at
     ]
     now = source.status.unlogged_tables if source and source.uid == uid else None
-    tables = merged(own, *later, now)
+    tables = merge_tables(own, *later, now)
     return tables if tables and tables.count else own
 
 
-def warning(effect: UnloggedEffect | None, tables: UnloggedTables | None) -> str:
+def format_warning(effect: UnloggedEffect | None, tables: UnloggedTables | None) -> str:
     """Returns the sentence that names the tables beforehand, or nothing if there are none."""
     if effect is UnloggedEffect.RESTORED_EMPTY and tables is None:
         return _NOT_RECORDED
@@ -58,12 +58,12 @@ def warning(effect: UnloggedEffect | None, tables: UnloggedTables | None) -> str
 
 def backup_warning(service: ManagedService) -> str:
     """Returns the sentence that names the tables whose rows a backup would lack, or nothing."""
-    return warning(UnloggedEffect.NOT_BACKED_UP, service.status.unlogged_tables)
+    return format_warning(UnloggedEffect.NOT_BACKED_UP, service.status.unlogged_tables)
 
 
-def named_in(impact: Impact, tables: UnloggedTables | None, members: int) -> Impact:
+def add_tables_to_impact(impact: Impact, tables: UnloggedTables | None, members: int) -> Impact:
     """Returns the impact with the tables named in its `data_loss`."""
     if impact.unlogged_tables is UnloggedEffect.EMPTIED_IF_PRIMARY_MOVES and members == 1:
         return impact
-    loss = f"{impact.data_loss} {warning(impact.unlogged_tables, tables)}".strip()
+    loss = f"{impact.data_loss} {format_warning(impact.unlogged_tables, tables)}".strip()
     return impact.model_copy(update={"data_loss": loss})

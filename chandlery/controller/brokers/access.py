@@ -5,46 +5,49 @@ from contextlib import suppress
 
 from chandlery.adapters import addresses
 from chandlery.adapters.kube.builtin import SECRET, opaque_secret, secret_bytes
-from chandlery.adapters.kube.errors import NotFound
-from chandlery.adapters.open_service_broker import Endpoint, basic
+from chandlery.adapters.kube.errors import NotFoundError
+from chandlery.adapters.open_service_broker import BrokerClient, basic_auth_header
 from chandlery.contract import kinds
-from chandlery.contract.errors import Refused, refusal
+from chandlery.contract.errors import RefusedError, refusal
 from chandlery.contract.kinds import ManagedService
 from chandlery.contract.kinds.broker import Broker
 from chandlery.contract.meta import Json
-from chandlery.contract.names import MANAGER, Label, companion_namespace
+from chandlery.contract.names import MANAGER, Label, engines_namespace
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.brokers.destinations import pairing_of
-from chandlery.contract.rules.brokers.market import Market
-from chandlery.contract.rules.brokers.orders import is_over
+from chandlery.contract.rules.brokers.destinations import credentials_digest
+from chandlery.contract.rules.brokers.market import BrokerCatalog
+from chandlery.contract.rules.brokers.orders import is_deprovisioned
 from chandlery.controller.brokers.destinations import check_destination
-from chandlery.controller.cache import Key
-from chandlery.controller.context import Context
-from chandlery.controller.progress import Progress
-from chandlery.controller.reconcilers.engine_secret import ensure_companion, is_project_deleted
+from chandlery.controller.cache import ObjectKey
+from chandlery.controller.context import ControllerContext
+from chandlery.controller.progress import PlacementState
+from chandlery.controller.reconcilers.engine_secret import (
+    ensure_companion_namespace,
+    is_project_deleted,
+)
 
 
-def broker_at(context: Context, key: Key) -> Broker | None:
+def get_broker(context: ControllerContext, key: ObjectKey) -> Broker | None:
     kind: type[Broker] = kinds.ServiceBroker if key.namespace else kinds.ClusterServiceBroker
     return context.store.get(kind, key.name, key.namespace)
 
 
-def key_of_broker(service: ManagedService) -> Key:
+def broker_key(service: ManagedService) -> ObjectKey:
     assert service.status.brokered is not None
     own = service.spec.class_ref.kind == kinds.BrokerClass.API.kind
-    return Key(service.namespace if own else "", service.status.brokered.broker)
+    return ObjectKey(service.namespace if own else "", service.status.brokered.broker)
 
 
-def market_for(context: Context, service: ManagedService) -> Market:
+def load_broker_catalog(context: ControllerContext, service: ManagedService) -> BrokerCatalog:
     """The half that its `classRef.kind` names."""
     store, project = context.store, service.namespace
     if service.spec.class_ref.kind == kinds.BrokerClass.API.kind:
-        return Market(
+        return BrokerCatalog(
             list(store.get_all_readonly(kinds.ServiceBroker, project).values()),
             list(store.get_all_readonly(kinds.BrokerClass, project).values()),
             list(store.get_all_readonly(kinds.BrokerPlan, project).values()),
         )
-    return Market(
+    return BrokerCatalog(
         list(store.get_all_readonly(kinds.ClusterServiceBroker).values()),
         list(store.get_all_readonly(kinds.ClusterBrokerClass).values()),
         list(store.get_all_readonly(kinds.ClusterBrokerPlan).values()),
@@ -52,39 +55,39 @@ def market_for(context: Context, service: ManagedService) -> Market:
     )
 
 
-def instances_of(context: Context, broker: Broker) -> Iterator[Json]:
+def list_instances(context: ControllerContext, broker: Broker) -> Iterator[Json]:
     """Each service's `status.brokered`, as plain JSON: there may be thousands to look through."""
-    for service in context.store.list_raw_services(Progress.BROKERED):
+    for service in context.store.list_raw_services(PlacementState.BROKERED):
         instance = service["status"]["brokered"]
         if instance["brokerUID"] != broker.uid:
             continue
         # One that has been let go stays in the cache until the watch says so.
-        if "deletionTimestamp" not in service["metadata"] or not is_over(
+        if "deletionTimestamp" not in service["metadata"] or not is_deprovisioned(
             ManagedService.parse(service)
         ):
             yield instance
 
 
-def endpoint_of(context: Context, broker: Broker) -> Endpoint:
+def build_endpoint(context: ControllerContext, broker: Broker) -> BrokerClient:
     """Raises `Refused` if its Secret will not do."""
     # A value from a file, or from `echo`, ends in a line break that nobody meant.
-    values = {key: each.rstrip(b"\r\n") for key, each in _credentials(context, broker).items()}
+    values = {key: each.rstrip(b"\r\n") for key, each in _read_credentials(context, broker).items()}
     needed = ("username", "password") if broker.spec.auth_info.basic else ("token",)
     if missing := [key for key in needed if not values.get(key)]:
-        raise _unusable(broker, f"has no {' or '.join(missing)}")
+        raise _unusable_secret_error(broker, f"has no {' or '.join(missing)}")
     if broker.spec.auth_info.basic:
-        authorization = basic(values["username"], values["password"])
+        authorization = basic_auth_header(values["username"], values["password"])
     elif (token := values["token"].decode("latin-1").strip()).isascii() and token.isprintable():
         authorization = f"Bearer {token}"
     else:
-        raise _unusable(broker, "has a token with characters that no token has")
-    allowed = addresses.configured(addresses.FOR_ALL)
+        raise _unusable_secret_error(broker, "has a token with characters that no token has")
+    allowed = addresses.networks_from_environment(addresses.ALLOWED_NETWORKS_VARIABLE)
     if not broker.namespace:
-        allowed += addresses.configured(addresses.FOR_PROVIDERS)
-    return Endpoint(broker.spec.url, authorization, broker.spec.ca_bundle, allowed)
+        allowed += addresses.networks_from_environment(addresses.PROVIDER_NETWORKS_VARIABLE)
+    return BrokerClient(broker.spec.url, authorization, broker.spec.ca_bundle, allowed)
 
 
-def check_credentials(context: Context, broker: Broker) -> None:
+def check_credentials(context: ControllerContext, broker: Broker) -> None:
     """Raises `Refused` if they are for another destination, and binds them if they are for none.
 
     Whoever edits a project's broker can read its Secret, as admission sees to.
@@ -93,39 +96,39 @@ def check_credentials(context: Context, broker: Broker) -> None:
         secret := context.store.cluster.find(SECRET, broker.secret_name, broker.secret_namespace)
     ):
         check_destination(context, broker, secret)
-        broker.status.credentials_accepted_for = pairing_of(broker)
+        broker.status.credentials_accepted_for = credentials_digest(broker)
 
 
-def forget_credentials(context: Context, broker: Broker) -> None:
+def delete_credentials_copy(context: ControllerContext, broker: Broker) -> None:
     if broker.namespace:
-        with suppress(NotFound):
-            context.store.cluster.delete(SECRET, *_copy_of(broker))
+        with suppress(NotFoundError):
+            context.store.cluster.delete(SECRET, *_copy_location(broker))
 
 
-def _credentials(context: Context, broker: Broker) -> dict[str, bytes]:
+def _read_credentials(context: ControllerContext, broker: Broker) -> dict[str, bytes]:
     """A project that is deleted loses its Secrets before its services, so there is a copy."""
     cluster = context.store.cluster
     secret = cluster.find(SECRET, broker.secret_name, broker.secret_namespace)
-    copy = cluster.find(SECRET, *_copy_of(broker)) if broker.namespace else None
+    copy = cluster.find(SECRET, *_copy_location(broker)) if broker.namespace else None
     if secret is None and copy and is_project_deleted(context, broker.namespace):
         return secret_bytes(copy)
     if secret is None:
-        raise _unusable(broker, "does not exist")
+        raise _unusable_secret_error(broker, "does not exist")
     if not broker.namespace:
         check_destination(context, broker, secret)
     if Label.MANAGED_BY in secret["metadata"].get("labels", {}):
-        raise _unusable(broker, "is a delivered one")
+        raise _unusable_secret_error(broker, "is a delivered one")
     if broker.namespace and (copy or {}).get("data") != secret.get("data"):
-        ensure_companion(context, broker.namespace)
-        name, namespace = _copy_of(broker)
+        ensure_companion_namespace(context, broker.namespace)
+        name, namespace = _copy_location(broker)
         metadata = {"name": name, "namespace": namespace, "labels": {Label.MANAGED_BY: MANAGER}}
         (cluster.replace if copy else cluster.create)(opaque_secret(metadata, secret_bytes(secret)))
     return secret_bytes(secret)
 
 
-def _copy_of(broker: Broker) -> tuple[str, str]:
-    return f"broker-{broker.uid}", companion_namespace(broker.namespace)
+def _copy_location(broker: Broker) -> tuple[str, str]:
+    return f"broker-{broker.uid}", engines_namespace(broker.namespace)
 
 
-def _unusable(broker: Broker, what: str) -> Refused:
+def _unusable_secret_error(broker: Broker, what: str) -> RefusedError:
     return refusal(Reason.BROKER_UNAVAILABLE, f"The broker's Secret {broker.secret_name} {what}.")

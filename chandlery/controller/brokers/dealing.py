@@ -9,36 +9,40 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 from uuid import uuid4
 
-from chandlery.adapters.open_service_broker import Request
-from chandlery.contract.errors import Refused, refusal
+from chandlery.adapters.open_service_broker import BrokerRequest
+from chandlery.contract.errors import RefusedError, refusal
 from chandlery.contract.kinds import ManagedService, ServiceBinding
 from chandlery.contract.kinds.brokered import (
-    AtBroker,
     BrokerAction,
     BrokerCall,
+    BrokerCallStage,
+    BrokeredStatus,
     BrokerFailure,
-    Stage,
 )
 from chandlery.contract.names import Annotation
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules.brokers import protocol
-from chandlery.contract.rules.brokers.market import Choice
-from chandlery.contract.rules.brokers.protocol import Outcome, Reply, Verdict
+from chandlery.contract.rules.brokers.market import BrokerPlanChoice
+from chandlery.contract.rules.brokers.protocol import (
+    BrokerCallResult,
+    BrokerCallState,
+    BrokerResponse,
+)
 from chandlery.controller.brokers import access
-from chandlery.controller.cache import Key
-from chandlery.controller.context import AT_REST, EVENTUALLY, Context
+from chandlery.controller.cache import ObjectKey
+from chandlery.controller.context import REQUEUE_IDLE, REQUEUE_SLOW, ControllerContext
 
-_MOST_ATTEMPTS = 3
+_MAX_ATTEMPTS = 3
 
 
 @dataclass
-class Dealing:
-    context: Context
+class BrokerStateMachine:
+    context: ControllerContext
     service: ManagedService
     subject: ManagedService | ServiceBinding
-    record: AtBroker
-    choice: Choice | None
-    build_request: Callable[[BrokerCall], Request]
+    record: BrokeredStatus
+    choice: BrokerPlanChoice | None
+    build_request: Callable[[BrokerCall], BrokerRequest]
     in_flight: bool = False
     """Whether a request is on its way, and so no other may take its place."""
 
@@ -56,7 +60,7 @@ class Dealing:
         failure, generation = self.record.failure, self.subject.metadata.generation
         return failure is not None and failure.generation == generation and not failure.again
 
-    def poll_reply(self) -> tuple[BrokerCall, Outcome] | None:
+    def poll_reply(self) -> tuple[BrokerCall, BrokerCallResult] | None:
         """Takes in the broker's reply, if one has come. `settle` then records what it means."""
         call, calls = self.record.call, self.context.broker_calls
         self.in_flight, reply = calls.poll(self.subject.uid, call and (call.id, call.tries))
@@ -65,28 +69,28 @@ class Dealing:
         if call is None or reply is None:
             return None
         seconds = self.choice.plan.spec.maximum_polling_seconds if self.choice else None
-        limit = timedelta(seconds=seconds) if seconds else protocol.PATIENCE
-        return call, protocol.advance(call, reply, datetime.now(UTC), limit)
+        limit = timedelta(seconds=seconds) if seconds else protocol.CALL_TIMEOUT
+        return call, protocol.advance_call(call, reply, datetime.now(UTC), limit)
 
-    def apply_outcome(self, call: BrokerCall, outcome: Outcome, generation: int) -> None:
+    def apply_outcome(self, call: BrokerCall, outcome: BrokerCallResult, generation: int) -> None:
         record = self.record
-        if outcome.state is Verdict.IN_PROGRESS:
+        if outcome.state is BrokerCallState.IN_PROGRESS:
             return
-        if self.is_deleting and outcome.state is not Verdict.DONE:
-            protocol.ask_again(call, outcome.message, datetime.now(UTC))
+        if self.is_deleting and outcome.state is not BrokerCallState.DONE:
+            protocol.schedule_retry(call, outcome.message, datetime.now(UTC))
             return
         record.call = None
         if call.action is self._delete_action:
             record.id, record.exists = None, False
-        elif outcome.state is Verdict.DONE:
+        elif outcome.state is BrokerCallState.DONE:
             record.exists, record.failure, record.attempts = True, None, 0
         else:
-            refused = outcome.state is Verdict.REFUSED
+            refused = outcome.state is BrokerCallState.REFUSED
             record.failure = BrokerFailure(
                 reason=Reason.BROKER_REFUSED if refused else Reason.BROKER_FAILED,
                 message=outcome.message,
                 generation=generation,
-                again=outcome.retryable and record.attempts < _MOST_ATTEMPTS,
+                again=outcome.retryable and record.attempts < _MAX_ATTEMPTS,
             )
             if outcome.orphan:
                 self.begin_call(self._delete_action, call.requested_by)
@@ -121,7 +125,7 @@ class Dealing:
         """An accepted removal cancels the making of it. An update is waited for."""
         self.discard_unsent_call()
         call = self.record.call
-        free = call is None or call.action in protocol.CREATES
+        free = call is None or call.action in protocol.CREATE_ACTIONS
         if self.record.id and free and not self.in_flight:
             self.begin_call(self._delete_action, who)
 
@@ -137,16 +141,16 @@ class Dealing:
         """Saves the status, and starts the next request if one is due. Says when to look again."""
         call, save = self.record.call, self.context.store.save_status
         due = call and (call.not_before or call.started_at)
-        wait = (due - datetime.now(UTC)).total_seconds() if due else EVENTUALLY
+        wait = (due - datetime.now(UTC)).total_seconds() if due else REQUEUE_SLOW
         if call is None or self.in_flight or wait > 0:
             save(self.subject, self.subject.status)
-            return AT_REST if self.in_flight else min(wait, EVENTUALLY)
+            return REQUEUE_IDLE if self.in_flight else min(wait, REQUEUE_SLOW)
         work = self._build_sender(call)
-        if call.stage is Stage.ASKING:
+        if call.stage is BrokerCallStage.ASKING:
             call.sent += 1
         save(self.subject, self.subject.status)
         assert self.service.status.brokered is not None
-        key = Key(self.service.namespace, self.service.name)
+        key = ObjectKey(self.service.namespace, self.service.name)
         self.context.broker_calls.start(
             self.service.status.brokered.broker_uid,
             self.subject.uid,
@@ -154,14 +158,16 @@ class Dealing:
             work,
             partial(self.context.enqueue, ManagedService.API, key),
         )
-        return AT_REST
+        return REQUEUE_IDLE
 
-    def _build_sender(self, call: BrokerCall) -> Callable[[], Reply]:
+    def _build_sender(self, call: BrokerCall) -> Callable[[], BrokerResponse]:
         instance = self.service.status.brokered
-        broker = access.broker_at(self.context, access.key_of_broker(self.service))
+        broker = access.get_broker(self.context, access.broker_key(self.service))
         try:
             if broker is None or instance is None or broker.uid != instance.broker_uid:
                 raise refusal(Reason.BROKER_UNAVAILABLE, "Its broker is no longer registered.")
-            return partial(access.endpoint_of(self.context, broker).send, self.build_request(call))
-        except Refused as refused:
-            return partial(Reply, problem=str(refused), delivered=False)
+            return partial(
+                access.build_endpoint(self.context, broker).send, self.build_request(call)
+            )
+        except RefusedError as refused:
+            return partial(BrokerResponse, problem=str(refused), delivered=False)

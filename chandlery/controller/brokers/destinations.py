@@ -15,17 +15,20 @@ from chandlery.contract.meta import Json, utc_now
 from chandlery.contract.names import Annotation, digest
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules.brokers.destinations import (
-    CLAIM_WITHIN,
+    MAX_UNCLAIMED_SECRET_AGE,
     URL_KEY,
-    destination_of,
-    first_destinations,
+    broker_destination_digest,
+    initial_destinations,
 )
-from chandlery.controller.context import Context
+from chandlery.controller.context import ControllerContext
 
 
-def check_destination(context: Context, broker: Broker, secret: Json) -> None:
+def check_destination(context: ControllerContext, broker: Broker, secret: Json) -> None:
     """Raises `Refused` unless the Secret is for this broker. Binds a Secret that is not bound."""
-    if not (_is_for(secret, broker) and destination_of(broker) in _bound(context, broker, secret)):
+    if not (
+        _matches_broker_url(secret, broker)
+        and broker_destination_digest(broker) in _get_or_bind_destinations(context, broker, secret)
+    ):
         raise refusal(
             Reason.CREDENTIALS_NOT_GIVEN,
             f"The credentials in the Secret {broker.secret_name} were not given for this URL and"
@@ -34,12 +37,12 @@ def check_destination(context: Context, broker: Broker, secret: Json) -> None:
         )
 
 
-def _is_for(secret: Json, broker: Broker) -> bool:
+def _matches_broker_url(secret: Json, broker: Broker) -> bool:
     named = secret_bytes(secret).get(URL_KEY)
     return named is None or named.strip().rstrip(b"/") == broker.spec.url.rstrip("/").encode()
 
 
-def _bound(context: Context, broker: Broker, secret: Json) -> set[str]:
+def _get_or_bind_destinations(context: ControllerContext, broker: Broker, secret: Json) -> set[str]:
     metadata, data = secret["metadata"], secret.get("data", {})
     # The digest of the credentials, and then those of their destinations.
     noted = metadata.get("annotations", {}).get(Annotation.SENT_TO, "").split()
@@ -47,12 +50,14 @@ def _bound(context: Context, broker: Broker, secret: Json) -> set[str]:
     if noted[:1] == [credentials]:
         return set(noted[1:])
     age = utc_now() - datetime.fromisoformat(metadata["creationTimestamp"])
-    recent = bool(noted) or URL_KEY in data or age < CLAIM_WITHIN
+    recent = bool(noted) or URL_KEY in data or age < MAX_UNCLAIMED_SECRET_AGE
     # From the API server: the cache may not have a second broker yet.
     cluster = context.store.cluster
     stored = map(ClusterServiceBroker.parse, cluster.items(ClusterServiceBroker.API))
-    users = [e for e in stored if e.secret_name == broker.secret_name and _is_for(secret, e)]
-    if found := first_destinations(users, recent=recent):
+    users = [
+        e for e in stored if e.secret_name == broker.secret_name and _matches_broker_url(secret, e)
+    ]
+    if found := initial_destinations(users, recent=recent):
         note = {Annotation.SENT_TO: " ".join([credentials, *sorted(found)])}
         changes = {"annotations": note, "resourceVersion": metadata["resourceVersion"]}
         cluster.patch(SECRET, metadata["name"], metadata["namespace"], {"metadata": changes})

@@ -3,7 +3,7 @@
 from functools import partial
 
 from chandlery.contract import kinds
-from chandlery.contract.errors import Refused
+from chandlery.contract.errors import RefusedError
 from chandlery.contract.kinds import ManagedService
 from chandlery.contract.kinds.brokered import BrokerAction, BrokerCall, BrokeredInstance
 from chandlery.contract.kinds.service_status import ServiceCondition
@@ -11,110 +11,125 @@ from chandlery.contract.meta import utc_now
 from chandlery.contract.names import Annotation
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules.brokers import orders
-from chandlery.contract.rules.brokers.market import Market, pin
-from chandlery.contract.rules.brokers.protocol import Outcome, Verdict
-from chandlery.contract.rules.brokers.wire import web_address
+from chandlery.contract.rules.brokers.market import BrokerCatalog, build_entry_ref
+from chandlery.contract.rules.brokers.protocol import BrokerCallResult, BrokerCallState
+from chandlery.contract.rules.brokers.wire import parse_http_url
 from chandlery.controller.brokers import access, removal, report, requests
-from chandlery.controller.brokers.dealing import Dealing
-from chandlery.controller.cache import Key
-from chandlery.controller.context import AT_REST, EVENTUALLY, Context
-from chandlery.controller.reconcilers.placement import ALLOWED, bookings_of, record_refusal
+from chandlery.controller.brokers.dealing import BrokerStateMachine
+from chandlery.controller.cache import ObjectKey
+from chandlery.controller.context import REQUEUE_IDLE, REQUEUE_SLOW, ControllerContext
+from chandlery.controller.reconcilers.placement import (
+    ACCEPTED_MESSAGE,
+    load_reservation_totals,
+    record_refusal,
+)
 
-PLANE = "broker"
+BROKER_PLANE_NAME = "broker"
 
 
-def reconcile(context: Context, key: Key) -> float | None:
+def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
     service = context.store.get(ManagedService, key.name, key.namespace)
     if service is None or not service.brokered:
         return None
     if service.status.brokered is None and not service.terminating:
         _place(context, service)
     instance = service.status.brokered
-    if orders.is_over(service):
-        removal.finish(context, service)
+    if orders.is_deprovisioned(service):
+        removal.finalize(context, service)
         return None
     if instance is None:
-        return EVENTUALLY
-    market = access.market_for(context, service)
+        return REQUEUE_SLOW
+    market = access.load_broker_catalog(context, service)
     choice = orders.current_choice(service, market)
     if choice:
-        instance.class_, instance.terms.plan = pin(choice.offering), pin(choice.plan)
-    request = partial(requests.for_instance, context, service)
-    dealing = Dealing(context, service, service, instance, choice, request)
+        instance.class_, instance.terms.plan = (
+            build_entry_ref(choice.offering),
+            build_entry_ref(choice.plan),
+        )
+    request = partial(requests.build_instance_request, context, service)
+    dealing = BrokerStateMachine(context, service, service, instance, choice, request)
     if came := dealing.poll_reply():
-        _settle(dealing, instance, *came)
+        _apply_outcome(dealing, instance, *came)
     if service.terminating:
-        removal.step(dealing)
+        removal.reconcile_deletion(dealing)
     if not service.terminating:  # A refusal has just ended that, perhaps.
         _converge(dealing, instance, market)
-        report.of_living(service, instance)
+        report.update_service_status(service, instance)
     delay = dealing.save_and_send()
     # Or the next edit, by whoever makes it, would be sent as theirs.
-    if dealing.requester() and not service.terminating and _has_taken_edits(service, instance):
+    if dealing.requester() and not service.terminating and _has_accepted_edits(service, instance):
         context.store.remove_annotation(service, Annotation.CHANGED_BY)
-    if orders.is_over(service):
+    if orders.is_deprovisioned(service):
         return 0
     # Nothing tells one that waits for confirmation that its project is being deleted.
-    return min(delay, AT_REST) if service.deleting else delay
+    return min(delay, REQUEUE_IDLE) if service.deleting else delay
 
 
-def _has_taken_edits(service: ManagedService, instance: BrokeredInstance) -> bool:
+def _has_accepted_edits(service: ManagedService, instance: BrokeredInstance) -> bool:
     return instance.call is None or instance.generation == service.metadata.generation
 
 
-def _place(context: Context, service: ManagedService) -> None:
+def _place(context: ControllerContext, service: ManagedService) -> None:
     status = service.status
     with context.placement_lock:
         try:
-            bookings = bookings_of(context, service.namespace)
-            choice, terms = orders.admit(
-                service.spec, access.market_for(context, service), bookings
+            bookings = load_reservation_totals(context, service.namespace)
+            choice, terms = orders.admit_brokered_service(
+                service.spec, access.load_broker_catalog(context, service), bookings
             )
-        except Refused as refused:
+        except RefusedError as refused:
             record_refusal(service, refused)
             context.store.save_status(service, status)
             return
         context.store.add_finalizer(service)
-        status.data_plane, broker = PLANE, choice.broker
+        status.data_plane, broker = BROKER_PLANE_NAME, choice.broker
         status.brokered = BrokeredInstance(
-            broker=broker.name, broker_uid=broker.uid, class_=pin(choice.offering), terms=terms
+            broker=broker.name,
+            broker_uid=broker.uid,
+            class_=build_entry_ref(choice.offering),
+            terms=terms,
         )
         message = f"The broker {broker.name} runs it."
         service.set_condition(ServiceCondition.PLACED, True, Reason.PLACED, message)
         context.store.save_status(service, status)
-    context.enqueue(kinds.ServiceBroker.API, access.key_of_broker(service))
+    context.enqueue(kinds.ServiceBroker.API, access.broker_key(service))
 
 
-def _settle(
-    dealing: Dealing, instance: BrokeredInstance, call: BrokerCall, outcome: Outcome
+def _apply_outcome(
+    dealing: BrokerStateMachine,
+    instance: BrokeredInstance,
+    call: BrokerCall,
+    outcome: BrokerCallResult,
 ) -> None:
-    if removal.takes_as_refusal(dealing, outcome):
-        removal.refuse(dealing, outcome.message)
+    if removal.is_deletion_refused(dealing, outcome):
+        removal.cancel_deletion(dealing, outcome.message)
         return
     dealing.apply_outcome(call, outcome, instance.generation)
     if call.action is BrokerAction.DEPROVISION:
         return
     instance.dashboard_url = (
-        web_address(outcome.document.get("dashboard_url")) or instance.dashboard_url
+        parse_http_url(outcome.document.get("dashboard_url")) or instance.dashboard_url
     )
-    if outcome.state is Verdict.IN_PROGRESS:
+    if outcome.state is BrokerCallState.IN_PROGRESS:
         return
-    if outcome.state is Verdict.DONE:
+    if outcome.state is BrokerCallState.DONE:
         instance.terms, instance.usable = instance.pending or instance.terms, True
         dealing.service.status.applied_generation = instance.generation
     elif instance.exists:
         instance.usable &= outcome.usable
     instance.pending, instance.pending_parameters = None, {}
-    context, key = dealing.context, access.key_of_broker(dealing.service)
+    context, key = dealing.context, access.broker_key(dealing.service)
     outdated = outcome.document.get("error") == "MaintenanceInfoConflict"
     # Until its catalog is read again, the broker refuses every order of this plan.
-    if outdated and (broker := access.broker_at(context, key)):
+    if outdated and (broker := access.get_broker(context, key)):
         broker.status.next_list_at = utc_now()
         context.store.save_status(broker, broker.status)
     context.enqueue(kinds.ServiceBroker.API, key)
 
 
-def _converge(dealing: Dealing, instance: BrokeredInstance, market: Market) -> None:
+def _converge(
+    dealing: BrokerStateMachine, instance: BrokeredInstance, market: BrokerCatalog
+) -> None:
     service, generation = dealing.service, dealing.service.metadata.generation
     if instance.generation != generation:
         dealing.discard_unsent_call()
@@ -122,23 +137,25 @@ def _converge(dealing: Dealing, instance: BrokeredInstance, market: Market) -> N
         instance.pending, instance.pending_parameters = None, {}
     try:
         if dealing.prepare_create():
-            instance.terms = orders.terms_to_make(service, market)
+            instance.terms = orders.configuration_to_provision(service, market)
             instance.dashboard_url = None
             dealing.begin_create(BrokerAction.PROVISION)
         elif instance.exists and not (instance.call or dealing.in_flight or dealing.has_failed):
-            _update(dealing, instance, orders.review(service, market))
+            _update(dealing, instance, orders.validate_update(service, market))
         else:
             return
-    except Refused as refused:
+    except RefusedError as refused:
         service.set_condition(ServiceCondition.ACCEPTED, False, refused.reason, str(refused))
         return
     instance.generation = service.status.accepted_generation = generation
-    service.set_condition(ServiceCondition.ACCEPTED, True, Reason.ACCEPTED, ALLOWED)
+    service.set_condition(ServiceCondition.ACCEPTED, True, Reason.ACCEPTED, ACCEPTED_MESSAGE)
 
 
-def _update(dealing: Dealing, instance: BrokeredInstance, update: orders.Update) -> None:
+def _update(
+    dealing: BrokerStateMachine, instance: BrokeredInstance, update: orders.BrokeredUpdate
+) -> None:
     instance.failure = None
-    if orders.needs_the_broker(update, instance.terms):
+    if orders.needs_broker_call(update, instance.terms):
         instance.pending, instance.pending_parameters = update.terms, update.parameters
         dealing.begin_call(BrokerAction.UPDATE, dealing.requester())
     else:

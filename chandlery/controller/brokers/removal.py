@@ -6,24 +6,24 @@ to delete it, there is no way back, and the broker is asked until it agrees.
 
 from contextlib import suppress
 
-from chandlery.adapters.kube.errors import NotFound
+from chandlery.adapters.kube.errors import NotFoundError
 from chandlery.contract import kinds
 from chandlery.contract.kinds import ManagedService, ServiceBinding
-from chandlery.contract.kinds.brokered import AtBroker
+from chandlery.contract.kinds.brokered import BrokeredStatus
 from chandlery.contract.kinds.common import DeletionPolicy
 from chandlery.contract.kinds.service_status import ServiceCondition, ServicePhase
 from chandlery.contract.names import Annotation
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.brokers.protocol import Outcome, Verdict
+from chandlery.contract.rules.brokers.protocol import BrokerCallResult, BrokerCallState
 from chandlery.controller.brokers import access, credentials, report
-from chandlery.controller.brokers.dealing import Dealing
-from chandlery.controller.cache import Key
-from chandlery.controller.context import Context
-from chandlery.controller.events import announce, announce_project_deleted
+from chandlery.controller.brokers.dealing import BrokerStateMachine
+from chandlery.controller.cache import ObjectKey
+from chandlery.controller.context import ControllerContext
+from chandlery.controller.events import emit_event, emit_project_deleted_event
 from chandlery.controller.reconcilers.engine_secret import is_project_deleted
 
 
-def is_due(context: Context, service: ManagedService) -> bool:
+def may_deprovision(context: ControllerContext, service: ManagedService) -> bool:
     """Whether its bindings and its instance may go."""
     if not service.deleting or Annotation.DEPROVISION in service.metadata.annotations:
         return service.terminating
@@ -34,19 +34,19 @@ def is_due(context: Context, service: ManagedService) -> bool:
     return confirmed or not service.provisioned or is_project_deleted(context, service.namespace)
 
 
-def step(dealing: Dealing) -> None:
+def reconcile_deletion(dealing: BrokerStateMachine) -> None:
     context, service = dealing.context, dealing.service
     bound = {
         each.name: each.status.brokered
-        for each in _bindings(context, service)
+        for each in _list_bindings(context, service)
         if each.status.brokered and each.status.brokered.id
     }
-    objection = next(filter(None, map(_objection, bound.values())), "")
+    objection = next(filter(None, map(_unbind_refusal_message, bound.values())), "")
     if objection and not service.deleting:
-        refuse(dealing, objection)
+        cancel_deletion(dealing, objection)
         return
     reason, message = Reason.DELETING, "Waiting for the broker."
-    if not (dealing.is_deleting or is_due(context, service)):
+    if not (dealing.is_deleting or may_deprovision(context, service)):
         reason = Reason.DELETION_CONFIRMATION_NEEDED
         deletes = service.spec.deletion_policy is DeletionPolicy.DELETE
         message = f"Nothing is removed until {Annotation.CONFIRM_DELETE} is set to {service.name}"
@@ -55,24 +55,24 @@ def step(dealing: Dealing) -> None:
         if not (bound or dealing.is_deleting):
             dealing.begin_delete(dealing.requester())
         calls = [each.call for each in (dealing.record, *bound.values()) if each.call]
-        for call in sorted(calls, key=report.is_held_up):
-            reason = Reason.DELETION_BLOCKED if report.is_held_up(call) else Reason.DELETING
-            message = report.progress(call)
+        for call in sorted(calls, key=report.is_retrying):
+            reason = Reason.DELETION_BLOCKED if report.is_retrying(call) else Reason.DELETING
+            message = report.progress_message(call)
     service.status.remove_condition(ServiceCondition.DELETION_REFUSED)
     service.set_phase(ServicePhase.DELETING)
     service.set_condition(ServiceCondition.READY, False, reason, message)
 
 
-def takes_as_refusal(dealing: Dealing, outcome: Outcome) -> bool:
+def is_deletion_refused(dealing: BrokerStateMachine, outcome: BrokerCallResult) -> bool:
     """Whether the broker has said no, to a removal that can be called off, or just has been."""
-    said_no = outcome.state is Verdict.REFUSED or (
-        outcome.state is Verdict.FAILED and outcome.document.get("state") == "failed"
+    said_no = outcome.state is BrokerCallState.REFUSED or (
+        outcome.state is BrokerCallState.FAILED and outcome.document.get("state") == "failed"
     )
     free = not dealing.service.deleting
     return said_no and outcome.usable and free and dealing.is_deleting and dealing.record.exists
 
 
-def refuse(dealing: Dealing, message: str) -> None:
+def cancel_deletion(dealing: BrokerStateMachine, message: str) -> None:
     context, service = dealing.context, dealing.service
     if dealing.is_deleting:
         dealing.record.call = None
@@ -82,34 +82,34 @@ def refuse(dealing: Dealing, message: str) -> None:
     context.store.remove_annotation(service, Annotation.DEPROVISION)
     occasion = service.metadata.resource_version
     told = f"The broker refused to delete it: {message}"
-    announce(context, service, Reason.BROKER_REFUSED, told, occasion, warning=True)
+    emit_event(context, service, Reason.BROKER_REFUSED, told, occasion, warning=True)
 
 
-def finish(context: Context, service: ManagedService) -> None:
+def finalize(context: ControllerContext, service: ManagedService) -> None:
     store, instance = context.store, service.status.brokered
     if not service.deleting:
-        with suppress(NotFound):
+        with suppress(NotFoundError):
             store.cluster.delete(service.API, service.name, service.namespace, service.uid)
         return
     if instance is None:
         store.remove_finalizer(service)
         return
-    for binding in _bindings(context, service):
-        credentials.forget(context, binding)
+    for binding in _list_bindings(context, service):
+        credentials.clean_up_binding(context, binding)
     if instance.id:
         message = f"The broker {instance.broker} may still have the instance {instance.id}."
-        announce(context, service, Reason.ABANDONED, message, "", warning=True)
+        emit_event(context, service, Reason.ABANDONED, message, "", warning=True)
     elif is_project_deleted(context, service.namespace):
-        announce_project_deleted(context, service)
+        emit_project_deleted_event(context, service)
     store.remove_finalizer(service)
-    context.enqueue(kinds.ServiceBroker.API, access.key_of_broker(service))
+    context.enqueue(kinds.ServiceBroker.API, access.broker_key(service))
 
 
-def _bindings(context: Context, service: ManagedService) -> list[ServiceBinding]:
-    named = context.store.list_by_key(ServiceBinding, Key(service.namespace, service.name))
+def _list_bindings(context: ControllerContext, service: ManagedService) -> list[ServiceBinding]:
+    named = context.store.list_by_key(ServiceBinding, ObjectKey(service.namespace, service.name))
     return [each for each in named if each.service_uid == service.uid]
 
 
-def _objection(binding: AtBroker) -> str:
+def _unbind_refusal_message(binding: BrokeredStatus) -> str:
     failure = binding.failure
     return failure.message if failure and failure.reason == Reason.DELETION_BLOCKED else ""

@@ -4,18 +4,18 @@ from datetime import timedelta
 
 from chandlery.contract.kinds import ManagedService
 from chandlery.contract.kinds.brokered import (
-    AtBroker,
     BrokerAction,
     BrokerCall,
+    BrokerCallStage,
     BrokeredInstance,
-    Stage,
+    BrokeredStatus,
 )
 from chandlery.contract.kinds.service_status import ServiceCondition, ServicePhase
 from chandlery.contract.meta import utc_now
 from chandlery.contract.reasons import Reason
 
-_REFUSAL_SHOWN = timedelta(days=1)
-_DOING = {
+_REFUSAL_CONDITION_TTL = timedelta(days=1)
+_ACTION_LABELS = {
     BrokerAction.PROVISION: "making it",
     BrokerAction.UPDATE: "changing it",
     BrokerAction.DEPROVISION: "removing it",
@@ -24,17 +24,17 @@ _DOING = {
 }
 
 
-def progress(call: BrokerCall) -> str:
-    if is_held_up(call):
+def progress_message(call: BrokerCall) -> str:
+    if is_retrying(call):
         return f"{call.message} Trying again."
-    return f"The broker is {_DOING[call.action]}. {call.message}".strip()
+    return f"The broker is {_ACTION_LABELS[call.action]}. {call.message}".strip()
 
 
-def is_held_up(call: BrokerCall) -> bool:
-    return call.stage is Stage.ASKING and bool(call.message)
+def is_retrying(call: BrokerCall) -> bool:
+    return call.stage is BrokerCallStage.ASKING and bool(call.message)
 
 
-def not_made(record: AtBroker, usually: Reason) -> tuple[str, str]:
+def explain_not_created(record: BrokeredStatus, usually: Reason) -> tuple[str, str]:
     """The reason and the message of something that does not exist yet."""
     call, failure = record.call, record.failure
     if failure and call:
@@ -42,16 +42,16 @@ def not_made(record: AtBroker, usually: Reason) -> tuple[str, str]:
         return Reason.ORPHAN_MITIGATION, f"{failure.message} {cleaning}"
     if failure:
         return failure.reason, failure.message
-    if call and is_held_up(call):
-        return Reason.BROKER_UNAVAILABLE, progress(call)
-    return usually, progress(call) if call else "Waiting for the broker."
+    if call and is_retrying(call):
+        return Reason.BROKER_UNAVAILABLE, progress_message(call)
+    return usually, progress_message(call) if call else "Waiting for the broker."
 
 
-def of_living(service: ManagedService, instance: BrokeredInstance) -> None:
+def update_service_status(service: ManagedService, instance: BrokeredInstance) -> None:
     refused = service.status.condition(ServiceCondition.DELETION_REFUSED)
-    if refused and utc_now() - (refused.last_transition_time or utc_now()) > _REFUSAL_SHOWN:
+    if refused and utc_now() - (refused.last_transition_time or utc_now()) > _REFUSAL_CONDITION_TTL:
         service.status.remove_condition(refused.type)
-    phase, reconciled, reason, message = _standing(service, instance)
+    phase, reconciled, reason, message = _compute_state(service, instance)
     service.set_phase(phase)
     service.set_condition(ServiceCondition.RECONCILED, reconciled, reason, message)
     accepted = service.status.condition(ServiceCondition.ACCEPTED)
@@ -60,7 +60,7 @@ def of_living(service: ManagedService, instance: BrokeredInstance) -> None:
     service.set_condition(ServiceCondition.READY, reconciled, reason, message)
 
 
-def _standing(
+def _compute_state(
     service: ManagedService, instance: BrokeredInstance
 ) -> tuple[ServicePhase, bool, str, str]:
     call, failure = instance.call, instance.failure
@@ -70,10 +70,10 @@ def _standing(
             phase = ServicePhase.FAILED
         elif not (call or service.status.is_true(ServiceCondition.ACCEPTED)):
             phase = ServicePhase.REJECTED
-        return phase, False, *not_made(instance, Reason.PROVISIONING)
+        return phase, False, *explain_not_created(instance, Reason.PROVISIONING)
     if call:
-        reason = Reason.BROKER_UNAVAILABLE if is_held_up(call) else Reason.UPDATING
-        return ServicePhase.PROVISIONING, False, reason, progress(call)
+        reason = Reason.BROKER_UNAVAILABLE if is_retrying(call) else Reason.UPDATING
+        return ServicePhase.PROVISIONING, False, reason, progress_message(call)
     if not instance.usable:
         message = (
             f"The broker says that it can no longer be used. {failure.message if failure else ''}"

@@ -10,8 +10,8 @@ from chandlery.controller.planes.local import jobs
 from chandlery.controller.planes.local.plane import LocalPlane
 
 if __name__ == "__main__":
-    order = jobs.AS_JSON.validate_json(Path(sys.argv[1]).read_bytes())
+    order = jobs.JOB_SPEC_ADAPTER.validate_json(Path(sys.argv[1]).read_bytes())
     try:
-        jobs.carry_out(order, SERVERS[order.family], LocalPlane("", Home.from_environment(), []))
+        jobs.run_job(order, SERVERS[order.family], LocalPlane("", Home.from_environment(), []))
     except (ChandleryError, OSError) as error:
         sys.exit(" ".join(str(error).split()))

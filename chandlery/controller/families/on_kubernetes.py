@@ -23,5 +23,5 @@ WORKLOADS: dict[str, Workload] = {
 BLUEPRINTS = {family: each.blueprint for family, each in WORKLOADS.items()}
 
 
-def kubernetes_plane(name: str, cluster: Cluster) -> KubernetesPlane:
+def build_kubernetes_plane(name: str, cluster: Cluster) -> KubernetesPlane:
     return KubernetesPlane(name, cluster, WORKLOADS.values())

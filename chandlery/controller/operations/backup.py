@@ -1,30 +1,36 @@
 from chandlery.contract.kinds import ServiceBackup
 from chandlery.contract.kinds.backup import BackupOrigin
 from chandlery.contract.names import derived_name
-from chandlery.contract.quantities import show_bytes
+from chandlery.contract.quantities import format_bytes
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.queue import Standing
-from chandlery.controller.operations.steps import Step
-from chandlery.controller.operations.turn import Runner, Turn, failed, running, succeeded
+from chandlery.contract.rules.queue import OperationState
+from chandlery.controller.operations.steps import OperationStep
+from chandlery.controller.operations.turn import (
+    OperationContext,
+    OperationRunner,
+    failed,
+    running,
+    succeeded,
+)
 from chandlery.controller.reconcilers import backup
 
 
-class Backup(Runner):
+class BackupRunner(OperationRunner):
     """Its record has the same deadline, and cleans up after itself."""
 
-    def begin(self, turn: Turn) -> dict[str, str]:
+    def begin(self, turn: OperationContext) -> dict[str, str]:
         stem = f"{turn.service.name}-{turn.operation.status.started_at:%Y%m%d-%H%M}"
         return {"backupName": derived_name(stem, turn.operation.uid)}
 
-    def step(self, turn: Turn) -> Standing:
+    def step(self, turn: OperationContext) -> OperationState:
         name = turn.operation.status.result["backupName"]
         records = turn.controller.store.list_by_key(ServiceBackup, turn.key)
         record = next((each for each in records if each.name == name), None)
         if record is None:
-            backup.request(turn.controller, turn.service, name, BackupOrigin.MANUAL)
+            backup.request_backup(turn.controller, turn.service, name, BackupOrigin.MANUAL)
         if record is None or not record.finished:
-            return running("Copying the data and verifying the copy.", Step.BACK_UP)
+            return running("Copying the data and verifying the copy.", OperationStep.BACK_UP)
         state = record.status.backup
         if state.size_bytes is None:
             return failed(Reason.BACKUP_FAILED, f"The backup failed: {state.message}")
-        return succeeded(f"Backed up and verified {show_bytes(state.size_bytes)}.")
+        return succeeded(f"Backed up and verified {format_bytes(state.size_bytes)}.")

@@ -2,36 +2,48 @@
 
 from typing import Protocol, runtime_checkable
 
-from chandlery.contract.kinds.common import KIND
-from chandlery.contract.rules.queue import Standing
-from chandlery.controller.operations.turn import Runner, Turn, running, succeeded
-from chandlery.controller.planes.interface import DriverError, Engine, Progress, Request
+from chandlery.contract.kinds.common import KIND_PARAMETER
+from chandlery.contract.rules.queue import OperationState
+from chandlery.controller.operations.turn import (
+    OperationContext,
+    OperationRunner,
+    running,
+    succeeded,
+)
+from chandlery.controller.planes.interface import (
+    CustomOperationProgress,
+    CustomOperationRequest,
+    DriverError,
+    Engine,
+)
 
 
 @runtime_checkable
-class CustomDriver(Protocol):
+class CustomOperationDriver(Protocol):
     """What a `Driver` has besides, if its blueprint offers any."""
 
-    def run_custom_operation(self, engine: Engine, request: Request) -> Progress:
+    def run_custom_operation(
+        self, engine: Engine, request: CustomOperationRequest
+    ) -> CustomOperationProgress:
         """Starts or polls it. `DriverError` if it failed."""
 
-    def roll_back_custom_operation(self, engine: Engine, request: Request) -> None:
+    def roll_back_custom_operation(self, engine: Engine, request: CustomOperationRequest) -> None:
         """As much of it as can be."""
 
 
-class Custom(Runner):
-    def step(self, turn: Turn) -> Standing:
-        if not isinstance(driver := turn.driver, CustomDriver):
+class CustomOperationRunner(OperationRunner):
+    def step(self, turn: OperationContext) -> OperationState:
+        if not isinstance(driver := turn.driver, CustomOperationDriver):
             raise DriverError("The data plane has no operations of this type.")
-        progress = driver.run_custom_operation(turn.engine, _request(turn))
+        progress = driver.run_custom_operation(turn.engine, _build_request(turn))
         return (succeeded if progress.done else running)(progress.message)
 
-    def roll_back(self, turn: Turn) -> bool:
-        if isinstance(driver := turn.driver, CustomDriver):
-            driver.roll_back_custom_operation(turn.engine, _request(turn))
+    def roll_back(self, turn: OperationContext) -> bool:
+        if isinstance(driver := turn.driver, CustomOperationDriver):
+            driver.roll_back_custom_operation(turn.engine, _build_request(turn))
         return True
 
 
-def _request(turn: Turn) -> Request:
+def _build_request(turn: OperationContext) -> CustomOperationRequest:
     parameters = dict(turn.operation.spec.parameters)
-    return Request(turn.operation.uid, parameters.pop(KIND), parameters)
+    return CustomOperationRequest(turn.operation.uid, parameters.pop(KIND_PARAMETER), parameters)

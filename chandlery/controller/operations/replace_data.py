@@ -7,52 +7,54 @@ from chandlery.contract.kinds.operation import OperationPhase
 from chandlery.contract.kinds.service_status import EffectiveConfiguration
 from chandlery.contract.meta import utc_now
 from chandlery.contract.rules import restores
-from chandlery.contract.rules.plans import major_of
-from chandlery.contract.rules.preview import as_after
-from chandlery.contract.rules.queue import Standing
-from chandlery.contract.rules.recovery import check_usable, parse_moment
-from chandlery.controller.operations.backup import Backup
-from chandlery.controller.operations.reconfigure import mark_as_operated
-from chandlery.controller.operations.steps import Step
-from chandlery.controller.operations.turn import Turn, running
-from chandlery.controller.planes.interface import Source
+from chandlery.contract.rules.plans import major_version
+from chandlery.contract.rules.preview import configuration_after
+from chandlery.contract.rules.queue import OperationState
+from chandlery.contract.rules.recovery import parse_target_time, require_usable_backup
+from chandlery.controller.operations.backup import BackupRunner
+from chandlery.controller.operations.reconfigure import record_spec_overrides
+from chandlery.controller.operations.steps import OperationStep
+from chandlery.controller.operations.turn import OperationContext, running
+from chandlery.controller.planes.interface import BackupSource
 from chandlery.controller.reconcilers import archive
-from chandlery.controller.reconcilers.backup import abandon_unfinished
+from chandlery.controller.reconcilers.backup import cancel_unfinished_backups
 
-_FROM, _POINT = "restoredBackup", "restoredTo"
+_RESTORED_BACKUP_KEY, _RESTORED_TO_KEY = "restoredBackup", "restoredTo"
 
 
-class _ReplacesData(Backup):
+class _DataReplacementRunner(BackupRunner):
     """Ends with a backup, since the archive of the new data begins afresh."""
 
-    def step(self, turn: Turn) -> Standing:
+    def step(self, turn: OperationContext) -> OperationState:
         if turn.configuration.data_id != turn.operation.uid:
             return self.prepare_data(turn)
         if not turn.is_applied:
-            return running(turn.progress_message, Step.START)
+            return running(turn.progress_message, OperationStep.START)
         backup = super().step(turn)
         if backup.phase is OperationPhase.RUNNING:
             return backup
         return replace(backup, message=f"{self.success_message(turn)} {backup.message}")
 
-    def prepare_data(self, turn: Turn) -> Standing:
+    def prepare_data(self, turn: OperationContext) -> OperationState:
         raise NotImplementedError
 
-    def success_message(self, turn: Turn) -> str:
+    def success_message(self, turn: OperationContext) -> str:
         raise NotImplementedError
 
-    def switch_to_new_data(self, turn: Turn, wanted: EffectiveConfiguration) -> Standing:
+    def switch_to_new_data(
+        self, turn: OperationContext, wanted: EffectiveConfiguration
+    ) -> OperationState:
         # A backup of the old data must not be recorded as one of the new.
-        if not abandon_unfinished(
+        if not cancel_unfinished_backups(
             turn.controller, turn.key, "The service's data was replaced first."
         ):
             return running("Stopping a backup that is under way.")
         turn.set_configuration(
             wanted.model_copy(update={"offline": False, "data_id": turn.operation.uid})
         )
-        return running("Starting on the new data.", Step.START)
+        return running("Starting on the new data.", OperationStep.START)
 
-    def roll_back(self, turn: Turn) -> bool:
+    def roll_back(self, turn: OperationContext) -> bool:
         if turn.configuration.data_id == turn.operation.uid:
             return True
         if discarded := turn.driver.discard_new_data(turn.engine):
@@ -60,55 +62,64 @@ class _ReplacesData(Backup):
         return discarded
 
 
-class MajorUpgrade(_ReplacesData):
-    def prepare_data(self, turn: Turn) -> Standing:
+class MajorUpgradeRunner(_DataReplacementRunner):
+    def prepare_data(self, turn: OperationContext) -> OperationState:
         now = turn.configuration
-        wanted = as_after(turn.operation_blueprint, now, turn.operation.spec.parameters)
+        wanted = configuration_after(turn.operation_blueprint, now, turn.operation.spec.parameters)
         if not turn.driver.ensure_release(wanted.engine_version):
-            return running(f"Downloading {wanted.engine_version}.", Step.DOWNLOAD)
+            return running(f"Downloading {wanted.engine_version}.", OperationStep.DOWNLOAD)
         turn.set_configuration(now.model_copy(update={"offline": True}))
         if not turn.is_applied:
-            return running(turn.progress_message, Step.STOP)
+            return running(turn.progress_message, OperationStep.STOP)
         if not turn.driver.upgrade_data(turn.engine, wanted.engine_version, turn.operation.uid):
-            return running("Copying the data into the new version.", Step.UPGRADE)
-        mark_as_operated(turn)
+            return running("Copying the data into the new version.", OperationStep.UPGRADE)
+        record_spec_overrides(turn)
         return self.switch_to_new_data(turn, wanted)
 
-    def success_message(self, turn: Turn) -> str:
+    def success_message(self, turn: OperationContext) -> str:
         return f"It runs {turn.configuration.engine_version}."
 
 
-class RestoreInPlace(_ReplacesData):
-    def begin(self, turn: Turn) -> dict[str, str]:
+class RestoreInPlaceRunner(_DataReplacementRunner):
+    def begin(self, turn: OperationContext) -> dict[str, str]:
         backups = turn.controller.store.list_by_key(ServiceBackup, turn.key)
-        point = restores.in_place(turn.operation.spec.parameters, turn.service, backups, utc_now())
-        return super().begin(turn) | {_FROM: point.backup.name, _POINT: str(point)}
+        point = restores.validate_restore_in_place(
+            turn.operation.spec.parameters, turn.service, backups, utc_now()
+        )
+        return super().begin(turn) | {
+            _RESTORED_BACKUP_KEY: point.backup.name,
+            _RESTORED_TO_KEY: str(point),
+        }
 
-    def prepare_data(self, turn: Turn) -> Standing:
+    def prepare_data(self, turn: OperationContext) -> OperationState:
         given, name = (
-            turn.operation.spec.parameters.get(restores.TARGET_TIME),
-            turn.operation.status.result[_FROM],
+            turn.operation.spec.parameters.get(restores.TARGET_TIME_PARAMETER),
+            turn.operation.status.result[_RESTORED_BACKUP_KEY],
         )
         backups = turn.controller.store.list_by_key(ServiceBackup, turn.key)
-        backup = check_usable(next((each for each in backups if each.name == name), None), "")
+        backup = require_usable_backup(
+            next((each for each in backups if each.name == name), None), ""
+        )
         point, wanted = (
-            restores.Point(backup, parse_moment(given, "") if given else None),
+            restores.RestorePoint(backup, parse_target_time(given, "") if given else None),
             turn.configuration,
         )
-        if major_of(point.release) != major_of(wanted.engine_version):
+        if major_version(point.release) != major_version(wanted.engine_version):
             wanted = wanted.model_copy(update={"engine_version": point.release})
         if not (
             turn.driver.ensure_release(wanted.engine_version)
-            and archive.has_reached(turn.controller, turn.driver, backup, point.target_time)
+            and archive.ensure_archived_until(
+                turn.controller, turn.driver, backup, point.target_time
+            )
             and turn.driver.restore_data(
                 turn.engine_with(wanted),
-                Source.from_backup(backup),
+                BackupSource.from_backup(backup),
                 point.target_time,
                 turn.operation.uid,
             )
         ):
-            return running(f"Restoring {name} beside the running service.", Step.RESTORE)
+            return running(f"Restoring {name} beside the running service.", OperationStep.RESTORE)
         return self.switch_to_new_data(turn, wanted)
 
-    def success_message(self, turn: Turn) -> str:
-        return f"Its data is as of {turn.operation.status.result[_POINT]}."
+    def success_message(self, turn: OperationContext) -> str:
+        return f"Its data is as of {turn.operation.status.result[_RESTORED_TO_KEY]}."

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import timedelta
 
-from chandlery.adapters.kube.errors import AlreadyExists
-from chandlery.contract.errors import Problem, Refused, refuse_if_any
+from chandlery.adapters.kube.errors import AlreadyExistsError
+from chandlery.contract.errors import Problem, RefusedError, refuse_if_any
 from chandlery.contract.kinds import ManagedService, ServiceBackup, ServiceOperation
 from chandlery.contract.kinds.operation import OperationPhase as Phase
 from chandlery.contract.kinds.service_status import ServiceCondition, ServicePhase
@@ -15,63 +15,67 @@ from chandlery.contract.reasons import Reason
 from chandlery.contract.rules import queue, restores
 from chandlery.contract.rules.deletion import awaits_restored_data
 from chandlery.contract.rules.placement import admit
-from chandlery.contract.rules.queue import Standing
-from chandlery.controller.cache import Key
-from chandlery.controller.context import Context
-from chandlery.controller.operations.steps import Step
+from chandlery.contract.rules.queue import OperationState
+from chandlery.controller.cache import ObjectKey
+from chandlery.controller.context import ControllerContext
+from chandlery.controller.operations.steps import OperationStep
 from chandlery.controller.operations.turn import failed, running, succeeded
 from chandlery.controller.reconcilers import restore
-from chandlery.controller.reconcilers.catalog import snapshot
-from chandlery.controller.reconcilers.placement import bookings_of
+from chandlery.controller.reconcilers.catalog import load_catalog
+from chandlery.controller.reconcilers.placement import load_reservation_totals
 
-_NAME, _UID, _POINT = "targetName", "targetUID", "restoredTo"
+_TARGET_NAME_KEY, _TARGET_UID_KEY, _RESTORED_TO_KEY = "targetName", "targetUID", "restoredTo"
 
 
-def _backups(context: Context, operation: ServiceOperation) -> list[ServiceBackup]:
+def _list_backups(context: ControllerContext, operation: ServiceOperation) -> list[ServiceBackup]:
     return context.store.list_by_key(
-        ServiceBackup, Key(operation.namespace, operation.spec.service_ref.name)
+        ServiceBackup, ObjectKey(operation.namespace, operation.spec.service_ref.name)
     )
 
 
-def is_ours(context: Context, operation: ServiceOperation) -> bool:
+def is_on_this_plane(context: ControllerContext, operation: ServiceOperation) -> bool:
     """A backup is restored on the data plane that holds it."""
     theirs = (
         each
-        for each in _backups(context, operation)
+        for each in _list_backups(context, operation)
         if each.spec.service_uid == operation.spec.service_uid
     )
     return all(each.spec.data_plane == context.plane.name for each in theirs)
 
 
-def _judged(context: Context, operation: ServiceOperation) -> restores.NewFromBackup:
-    catalog, namespace = snapshot(context), operation.namespace
-    new = restores.to_new(operation.spec, _backups(context, operation), catalog, utc_now())
+def _validate_restore(
+    context: ControllerContext, operation: ServiceOperation
+) -> restores.PlannedRestore:
+    catalog, namespace = load_catalog(context), operation.namespace
+    new = restores.validate_restore_to_new(
+        operation.spec, _list_backups(context, operation), catalog, utc_now()
+    )
     namesake = context.store.get(ManagedService, new.name, namespace)
     refuse_if_any(restores.target_problems(new, namesake, catalog))
-    admit(new.spec, namespace, catalog, bookings_of(context, namespace))
+    admit(new.spec, namespace, catalog, load_reservation_totals(context, namespace))
     return new
 
 
-def standing(
-    context: Context, operation: ServiceOperation, others: Sequence[ServiceOperation]
-) -> Standing:
+def advance(
+    context: ControllerContext, operation: ServiceOperation, others: Sequence[ServiceOperation]
+) -> OperationState:
     """Its status is filled in, but not saved."""
     if operation.started:
-        return _follow(context, operation)
+        return _track_target(context, operation)
     problems: Sequence[Problem] = ()
     try:
-        new = _judged(context, operation)
-    except Refused as refused:
+        new = _validate_restore(context, operation)
+    except RefusedError as refused:
         new, problems = None, refused.problems
-    found = queue.restore_standing(
+    found = queue.evaluate_restore(
         operation, new.plan if new else None, problems, others, utc_now()
     )
-    blueprint = snapshot(context).blueprint(new.plan.class_ref.name) if new else None
+    blueprint = load_catalog(context).blueprint(new.plan.class_ref.name) if new else None
     offered = blueprint.operation(operation.spec.type) if blueprint else None
     if new is None or found.phase in (Phase.REJECTED, Phase.CANCELLED):
         return found
     if offered is None:
-        return Standing(
+        return OperationState(
             Phase.REJECTED, Reason.OPERATION_NOT_SUPPORTED, "This class cannot restore."
         )
     status = operation.status
@@ -81,56 +85,58 @@ def standing(
     status.accepted_at = status.started_at = utc_now()
     status.deadline = status.started_at + timedelta(minutes=offered.deadline_minutes)
     status.result = {
-        _NAME: new.name,
-        _POINT: str(new.point),
+        _TARGET_NAME_KEY: new.name,
+        _RESTORED_TO_KEY: str(new.point),
         "targetDeletionPolicy": new.spec.deletion_policy,
     }
-    return running("Creating the new service.", Step.RESTORE)
+    return running("Creating the new service.", OperationStep.RESTORE)
 
 
-def _follow(context: Context, operation: ServiceOperation) -> Standing:
+def _track_target(context: ControllerContext, operation: ServiceOperation) -> OperationState:
     status = operation.status
-    name = status.result[_NAME]
+    name = status.result[_TARGET_NAME_KEY]
     target = context.store.get(ManagedService, name, operation.namespace)
-    if target is None and _UID not in status.result:
-        return _create(context, operation)
+    if target is None and _TARGET_UID_KEY not in status.result:
+        return _create_target(context, operation)
     if (
         target is None
         or target.deleting
         or target.annotation(Annotation.REQUEST_KEY) != operation.uid
     ):
         return failed(Reason.SERVICE_DELETING, f"{name} was deleted first, or is another service.")
-    status.result[_UID] = target.uid
+    status.result[_TARGET_UID_KEY] = target.uid
     ready = target.status.condition(ServiceCondition.READY)
     if ready and (target.status.phase is ServicePhase.REJECTED or restore.has_failed(target)):
-        return Standing(
+        return OperationState(
             Phase.REJECTED,
             ready.reason,
             f"{ready.message} {name} holds no data, and can be deleted.",
         )
     if target.provisioned:
-        return succeeded(f"{name} is ready, with the data as of {status.result[_POINT]}.")
+        return succeeded(f"{name} is ready, with the data as of {status.result[_RESTORED_TO_KEY]}.")
     if status.deadline and utc_now() > status.deadline:
         return failed(
             Reason.DEADLINE_EXCEEDED, f"It did not finish in time. {target.status_message}"
         )
     return running(
         target.status_message,
-        Step.START if target.placed and not awaits_restored_data(target) else Step.RESTORE,
+        OperationStep.START
+        if target.placed and not awaits_restored_data(target)
+        else OperationStep.RESTORE,
     )
 
 
-def _create(context: Context, operation: ServiceOperation) -> Standing:
+def _create_target(context: ControllerContext, operation: ServiceOperation) -> OperationState:
     try:
-        new = _judged(context, operation)
-    except Refused as refused:
-        return Standing(Phase.REJECTED, refused.reason, str(refused))
+        new = _validate_restore(context, operation)
+    except RefusedError as refused:
+        return OperationState(Phase.REJECTED, refused.reason, str(refused))
     metadata = Metadata(
         name=new.name,
         namespace=operation.namespace,
         annotations={Annotation.REQUEST_KEY: operation.uid},
     )
-    with suppress(AlreadyExists):
+    with suppress(AlreadyExistsError):
         context.store.create(ManagedService(metadata=metadata, spec=new.spec))
-        context.notify_changed(ManagedService.API, Key(operation.namespace, new.name))
-    return running("Creating the new service.", Step.RESTORE)
+        context.notify_changed(ManagedService.API, ObjectKey(operation.namespace, new.name))
+    return running("Creating the new service.", OperationStep.RESTORE)

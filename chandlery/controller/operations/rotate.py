@@ -3,59 +3,68 @@
 from chandlery.contract.errors import refusal
 from chandlery.contract.kinds import ServiceBinding
 from chandlery.contract.kinds.binding import READY
-from chandlery.contract.kinds.service_status import Credential
-from chandlery.contract.quantities import show_count
+from chandlery.contract.kinds.service_status import ServiceCredential
+from chandlery.contract.quantities import format_count
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.preconditions import ROLE
-from chandlery.contract.rules.queue import Standing
+from chandlery.contract.rules.preconditions import ROLE_PARAMETER
+from chandlery.contract.rules.queue import OperationState
 from chandlery.controller import passwords
-from chandlery.controller.operations.steps import Step
-from chandlery.controller.operations.turn import Runner, Turn, running, succeeded
-from chandlery.controller.passwords import key_of
+from chandlery.controller.operations.steps import OperationStep
+from chandlery.controller.operations.turn import (
+    OperationContext,
+    OperationRunner,
+    running,
+    succeeded,
+)
+from chandlery.controller.passwords import secret_key
 from chandlery.controller.reconcilers import rotation
 
-_VERSION = "credentialVersion"
-_NOT_REWRITTEN = (Reason.TRANSFORM_FAILED, Reason.SECRET_INVALID, Reason.SECRET_CONFLICT)
-_SETTING = (
+_VERSION_KEY = "credentialVersion"
+_UNWRITABLE_SECRET_REASONS = (
+    Reason.TRANSFORM_FAILED,
+    Reason.SECRET_INVALID,
+    Reason.SECRET_CONFLICT,
+)
+_WAITING_FOR_ENGINE_MESSAGE = (
     "Waiting for the engine to confirm the new password. The bound Secrets get it as soon as it"
     " does, even if that is after this operation's deadline."
 )
 
 
-class RotateCredentials(Runner):
-    def begin(self, turn: Turn) -> dict[str, str]:
-        role = turn.operation.spec.parameters.get(ROLE, turn.driver.blueprint.roles[0])
+class RotateCredentialsRunner(OperationRunner):
+    def begin(self, turn: OperationContext) -> dict[str, str]:
+        role = turn.operation.spec.parameters.get(ROLE_PARAMETER, turn.driver.blueprint.roles[0])
         return {
-            ROLE: role,
-            _VERSION: str(passwords.describe(turn.engine.secrets, role, "").version + 1),
+            ROLE_PARAMETER: role,
+            _VERSION_KEY: str(passwords.read_credential(turn.engine.secrets, role, "").version + 1),
         }
 
-    def step(self, turn: Turn) -> Standing:
+    def step(self, turn: OperationContext) -> OperationState:
         context, service, engine = turn.controller, turn.service, turn.engine
-        login, version = _credential(turn), int(turn.operation.status.result[_VERSION])
+        login, version = _get_credential(turn), int(turn.operation.status.result[_VERSION_KEY])
         if login.version < version:
-            if engine.secrets.get(key_of(login.role, "next")):
-                rotation.set_pending(context, service, engine, login)
-            elif not engine.secrets.get(key_of(login.role, "previous")):
+            if engine.secrets.get(secret_key(login.role, "next")):
+                rotation.apply_pending_password(context, service, engine, login)
+            elif not engine.secrets.get(secret_key(login.role, "previous")):
                 _check_bindings(turn, login)
                 rotation.begin(context, service, engine, login)
-            return running(_SETTING, Step.SET_PASSWORD)
-        bound = rotation.bindings_of(context, service, login.role)
+            return running(_WAITING_FOR_ENGINE_MESSAGE, OperationStep.SET_PASSWORD)
+        bound = rotation.list_role_bindings(context, service, login.role)
         if any(each.status.credential_version != login.version for each in bound):
-            return running("Rewriting the bound Secrets.", Step.DELIVER)
-        if rotation.is_under_way(engine, login.role):
-            return running("Removing the old password.", Step.DELIVER)
+            return running("Rewriting the bound Secrets.", OperationStep.DELIVER)
+        if rotation.is_in_progress(engine, login.role):
+            return running("Removing the old password.", OperationStep.DELIVER)
         return succeeded(
-            f"{login.username} has a new password, now in {show_count(len(bound), 'Secret')}."
+            f"{login.username} has a new password, now in {format_count(len(bound), 'Secret')}."
         )
 
 
-def _check_bindings(turn: Turn, login: Credential) -> None:
+def _check_bindings(turn: OperationContext, login: ServiceCredential) -> None:
     """Refuses to leave a Secret that cannot be rewritten with a password that no longer works."""
     for each in turn.controller.store.list_by_key(ServiceBinding, turn.key):
         ready = each.status.condition(READY)
         holds_it = each.spec.role == login.role and each.status.secret_ref and not each.deleting
-        if holds_it and ready and ready.reason in _NOT_REWRITTEN:
+        if holds_it and ready and ready.reason in _UNWRITABLE_SECRET_REASONS:
             message = (
                 f"The Secret of the binding {each.name} cannot be rewritten. {ready.message}"
                 " Correct or delete that binding, then rotate again. Nothing was changed."
@@ -63,9 +72,9 @@ def _check_bindings(turn: Turn, login: Credential) -> None:
             raise refusal(Reason.PREFLIGHT_FAILED, message)
 
 
-def _credential(turn: Turn) -> Credential:
-    role = turn.operation.status.result[ROLE]
+def _get_credential(turn: OperationContext) -> ServiceCredential:
+    role = turn.operation.status.result[ROLE_PARAMETER]
     for each in turn.service.status.credentials:
         if each.role == role:
-            return passwords.describe(turn.engine.secrets, role, each.username)
+            return passwords.read_credential(turn.engine.secrets, role, each.username)
     raise refusal(Reason.PREFLIGHT_FAILED, "Its login was removed meanwhile.")

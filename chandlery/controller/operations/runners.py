@@ -1,26 +1,26 @@
 from chandlery.contract.kinds import ManagedService
 from chandlery.contract.kinds.common import OperationType as Type
 from chandlery.controller.operations import reconfigure
-from chandlery.controller.operations.backup import Backup
-from chandlery.controller.operations.custom import Custom
-from chandlery.controller.operations.primary import MovePrimary
-from chandlery.controller.operations.replace_data import MajorUpgrade, RestoreInPlace
-from chandlery.controller.operations.rotate import RotateCredentials
-from chandlery.controller.operations.turn import Runner
+from chandlery.controller.operations.backup import BackupRunner
+from chandlery.controller.operations.custom import CustomOperationRunner
+from chandlery.controller.operations.primary import SwitchoverRunner
+from chandlery.controller.operations.replace_data import MajorUpgradeRunner, RestoreInPlaceRunner
+from chandlery.controller.operations.rotate import RotateCredentialsRunner
+from chandlery.controller.operations.turn import OperationRunner
 
-RUNNERS: dict[Type, Runner] = {
-    **dict.fromkeys(reconfigure.TYPES, reconfigure.Reconfigure()),
-    Type.BACKUP: Backup(),
-    Type.SWITCHOVER: MovePrimary(),
-    Type.FAILOVER: MovePrimary(),
-    Type.ROTATE_CREDENTIALS: RotateCredentials(),
-    Type.MAJOR_UPGRADE: MajorUpgrade(),
-    Type.RESTORE_IN_PLACE: RestoreInPlace(),
-    Type.CUSTOM: Custom(),
+RUNNERS: dict[Type, OperationRunner] = {
+    **dict.fromkeys(reconfigure.OPERATION_TYPES, reconfigure.ReconfigureRunner()),
+    Type.BACKUP: BackupRunner(),
+    Type.SWITCHOVER: SwitchoverRunner(),
+    Type.FAILOVER: SwitchoverRunner(),
+    Type.ROTATE_CREDENTIALS: RotateCredentialsRunner(),
+    Type.MAJOR_UPGRADE: MajorUpgradeRunner(),
+    Type.RESTORE_IN_PLACE: RestoreInPlaceRunner(),
+    Type.CUSTOM: CustomOperationRunner(),
 }
 
 
-def runner_for(type_: Type, service: ManagedService) -> Runner:
+def get_runner(type_: Type, service: ManagedService) -> OperationRunner:
     pins = service.status.pins
     rolls = type_ is Type.MAJOR_UPGRADE and pins and pins.rolling_lines
     return RUNNERS[Type.MINOR_UPGRADE if rolls else type_]

@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 
-class Step(StrEnum):
+class OperationStep(StrEnum):
     DOWNLOAD = "Download"
     CHECK = "Check"
     APPLY = "Apply"

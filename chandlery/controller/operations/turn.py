@@ -8,22 +8,22 @@ from chandlery.contract.kinds.blueprint import OperationBlueprint
 from chandlery.contract.kinds.operation import OperationPhase as Phase
 from chandlery.contract.kinds.service_status import EffectiveConfiguration, ServiceCondition
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.queue import Standing
-from chandlery.controller.cache import Key
-from chandlery.controller.context import Context
+from chandlery.contract.rules.queue import OperationState
+from chandlery.controller.cache import ObjectKey
+from chandlery.controller.context import ControllerContext
 from chandlery.controller.planes.interface import Driver, Engine
-from chandlery.controller.reconcilers.engine_secret import engine_of
+from chandlery.controller.reconcilers.engine_secret import load_engine
 
 
 @dataclass(frozen=True)
-class Turn:
-    controller: Context
+class OperationContext:
+    controller: ControllerContext
     operation: ServiceOperation
     service: ManagedService
 
     @property
-    def key(self) -> Key:
-        return Key(self.service.namespace, self.service.name)
+    def key(self) -> ObjectKey:
+        return ObjectKey(self.service.namespace, self.service.name)
 
     @property
     def driver(self) -> Driver:
@@ -42,7 +42,7 @@ class Turn:
 
     @cached_property
     def engine(self) -> Engine:
-        return engine_of(self.controller, self.service)
+        return load_engine(self.controller, self.service)
 
     def engine_with(self, configuration: EffectiveConfiguration) -> Engine:
         return replace(self.engine, configuration=configuration)
@@ -66,28 +66,28 @@ class Turn:
         return told.message if told and told.status == "True" and current else "Starting."
 
 
-class Runner:
+class OperationRunner:
     """`Succeeded` means that the effect was observed. Any step may be repeated without harm."""
 
-    def begin(self, turn: Turn) -> dict[str, str]:
+    def begin(self, turn: OperationContext) -> dict[str, str]:
         """What to remember in `status.result` before anything is done."""
         return {}
 
-    def step(self, turn: Turn) -> Standing:
+    def step(self, turn: OperationContext) -> OperationState:
         raise NotImplementedError
 
-    def roll_back(self, turn: Turn) -> bool:
+    def roll_back(self, turn: OperationContext) -> bool:
         """It has failed, or its deadline has passed. False while there is still more to undo."""
         return True
 
 
-def running(message: str, step: str = "") -> Standing:
-    return Standing(Phase.RUNNING, Reason.RUNNING, message, step)
+def running(message: str, step: str = "") -> OperationState:
+    return OperationState(Phase.RUNNING, Reason.RUNNING, message, step)
 
 
-def succeeded(message: str) -> Standing:
-    return Standing(Phase.SUCCEEDED, Reason.COMPLETED, message)
+def succeeded(message: str) -> OperationState:
+    return OperationState(Phase.SUCCEEDED, Reason.COMPLETED, message)
 
 
-def failed(reason: Reason, message: str) -> Standing:
-    return Standing(Phase.FAILED, reason, message)
+def failed(reason: Reason, message: str) -> OperationState:
+    return OperationState(Phase.FAILED, reason, message)

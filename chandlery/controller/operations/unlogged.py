@@ -7,61 +7,69 @@ from chandlery.contract.kinds.common import OperationType as Type
 from chandlery.contract.kinds.operation import OperationPhase as Phase
 from chandlery.contract.kinds.service_status import UnloggedTables
 from chandlery.contract.rules import unlogged
-from chandlery.contract.rules.queue import Standing
-from chandlery.controller.cache import Key
-from chandlery.controller.context import Context
+from chandlery.contract.rules.queue import OperationState
+from chandlery.controller.cache import ObjectKey
+from chandlery.controller.context import ControllerContext
 
-_PRIMARY, _TABLES = "previousPrimary", "unloggedTables"
+_OLD_PRIMARY_KEY, _TABLES_KEY = "previousPrimary", "unloggedTables"
 
 
-def remembered(service: ManagedService) -> dict[str, str]:
+def initial_result(service: ManagedService) -> dict[str, str]:
     """For `status.result`, so that it is known afterwards whether the primary has moved."""
     status = service.status
     known = status.unlogged_tables is not None and len(status.topology.members) > 1
-    return {_PRIMARY: status.topology.primary} if known and status.topology.primary else {}
+    return {_OLD_PRIMARY_KEY: status.topology.primary} if known and status.topology.primary else {}
 
 
-def named_in(context: Context, operation: ServiceOperation, ending: Standing) -> Standing:
+def add_to_result(
+    context: ControllerContext, operation: ServiceOperation, ending: OperationState
+) -> OperationState:
     """Adds the tables to the final message of an operation that ran, and to its result."""
-    if ending.phase is Phase.SUCCEEDED and operation.spec.type in _OF_A_BACKUP:
-        words, tables = _OF_A_BACKUP[operation.spec.type], _copied(context, operation)
+    if ending.phase is Phase.SUCCEEDED and operation.spec.type in _BACKUP_MESSAGES:
+        words, tables = _BACKUP_MESSAGES[operation.spec.type], _tables_in_backup(context, operation)
     else:
         words = "The primary moved, which emptied these unlogged tables"
-        tables = _left_behind(context, operation)
+        tables = _tables_emptied_by_failover(context, operation)
     if not (tables and tables.count):
         return ending
-    operation.status.result[_TABLES] = str(tables)
+    operation.status.result[_TABLES_KEY] = str(tables)
     return replace(ending, message=f"{ending.message} {words}: {tables}.")
 
 
-_OF_A_BACKUP = {
+_BACKUP_MESSAGES = {
     Type.BACKUP: "The backup holds no rows of these unlogged tables",
     Type.RESTORE_IN_PLACE: "These unlogged tables were restored without their rows",
     Type.RESTORE_TO_NEW: "These unlogged tables were restored without their rows",
 }
 
 
-def _copied(context: Context, operation: ServiceOperation) -> UnloggedTables | None:
+def _tables_in_backup(
+    context: ControllerContext, operation: ServiceOperation
+) -> UnloggedTables | None:
     spec, result = operation.spec, operation.status.result
     if spec.restore and spec.restore.backup_ref:
         name = spec.restore.backup_ref.name
     else:
         name = result.get("restoredBackup") or result["backupName"]
     backups = context.store.list_by_key(
-        ServiceBackup, Key(operation.namespace, spec.service_ref.name)
+        ServiceBackup, ObjectKey(operation.namespace, spec.service_ref.name)
     )
-    recorded = next((unlogged.in_backup(each) for each in backups if each.name == name), None)
+    recorded = next(
+        (unlogged.tables_in_backup(each) for each in backups if each.name == name), None
+    )
     if spec.type is Type.BACKUP:
         return recorded
     # The restored service also has the tables that were made between the backup and the moment.
     restored = context.store.get(
         ManagedService, result.get("targetName", spec.service_ref.name), operation.namespace
     )
-    return unlogged.merged(restored.status.unlogged_tables if restored else None, recorded)
+    return unlogged.merge_tables(restored.status.unlogged_tables if restored else None, recorded)
 
 
-def _left_behind(context: Context, operation: ServiceOperation) -> UnloggedTables | None:
-    before = operation.status.result.get(_PRIMARY)
+def _tables_emptied_by_failover(
+    context: ControllerContext, operation: ServiceOperation
+) -> UnloggedTables | None:
+    before = operation.status.result.get(_OLD_PRIMARY_KEY)
     service = context.store.get(
         ManagedService, operation.spec.service_ref.name, operation.namespace
     )

@@ -4,18 +4,18 @@ from collections.abc import Iterable
 from urllib.parse import quote
 
 from chandlery.adapters import pki
-from chandlery.contract.kinds.service_status import Address, Credential
+from chandlery.contract.kinds.service_status import Address, ServiceCredential
 from chandlery.controller import passwords
 from chandlery.controller.planes.interface import Engine
 
 TLS_FILES = ("ca.crt", "tls.crt", "tls.key")
 
 
-def new_secrets(name: str, roles: Iterable[str]) -> dict[str, str]:
-    authority = pki.new_authority(f"Chandlery {name}")
-    server = pki.issue(authority, name)
+def generate_secrets(name: str, roles: Iterable[str]) -> dict[str, str]:
+    authority = pki.create_ca(f"Chandlery {name}")
+    server = pki.issue_certificate(authority, name)
     return {
-        **{passwords.key_of(role): passwords.generate() for role in roles},
+        **{passwords.secret_key(role): passwords.generate() for role in roles},
         "ca.crt": authority.certificate,
         "ca.key": authority.key,
         "tls.crt": server.certificate,
@@ -23,15 +23,15 @@ def new_secrets(name: str, roles: Iterable[str]) -> dict[str, str]:
     }
 
 
-def password(engine: Engine, role: str) -> str:
-    return engine.secrets[passwords.key_of(role)]
+def get_password(engine: Engine, role: str) -> str:
+    return engine.secrets[passwords.secret_key(role)]
 
 
-def delivered(
-    engine: Engine, credential: Credential, address: Address, scheme: str, rest: str = ""
+def build_connection_values(
+    engine: Engine, credential: ServiceCredential, address: Address, scheme: str, rest: str = ""
 ) -> dict[str, str]:
     """`rest` is what follows the port in the URI."""
-    secret = password(engine, credential.role)
+    secret = get_password(engine, credential.role)
     login = f"{quote(credential.username, safe='')}:{quote(secret, safe='')}"
     return {
         "username": credential.username,

@@ -13,7 +13,7 @@ _SUMMARIES = {
     Reason.START_FAILED: "fails to start",
 }
 # In this order, since a full disk or a lack of memory makes a setting look wrong too.
-_SIGNS = {
+_LOG_PATTERNS = {
     Reason.DISK_FULL: re.compile(
         r"no space left|disk quota exceeded|disk (is )?full|low-disk space|enough (disk )?space"
         r"|err(no|or number):? 28\b",
@@ -41,7 +41,7 @@ _LOG_PREFIX = re.compile(
 _QUOTED_STATEMENT = re.compile(
     r"(^\t|\(in query|\b(statement|query|detail|context): ).*", re.IGNORECASE
 )
-_MAX_DETAIL = 200
+_MAX_DETAIL_LENGTH = 200
 
 
 @dataclass(frozen=True)
@@ -50,24 +50,24 @@ class MemberFailure:
     message: str
 
 
-def failure(reason: Reason, member: str, detail: str = "") -> MemberFailure:
+def build_failure(reason: Reason, member: str, detail: str = "") -> MemberFailure:
     """`detail` is the line in which the engine, or Kubernetes, gave the cause."""
     detail = _LOG_PREFIX.sub("", _QUOTED_STATEMENT.sub("", detail).strip(), count=1)[
-        :_MAX_DETAIL
+        :_MAX_DETAIL_LENGTH
     ].rstrip(". ")
     return MemberFailure(reason, f"{member} {_SUMMARIES[reason]}{detail and ': '}{detail}.")
 
 
-def killed_for_memory(member: str, *, confirmed: bool) -> MemberFailure:
+def oom_kill_failure(member: str, *, confirmed: bool) -> MemberFailure:
     """A process cannot see who sent its SIGKILL. Only Kubernetes says so for certain."""
     how = "(OOMKilled)" if confirmed else "(SIGKILL), most likely"
     return MemberFailure(Reason.OUT_OF_MEMORY, f"{member} was killed {how} for lack of memory.")
 
 
-def recognise(member: str, log: str) -> MemberFailure | None:
+def diagnose_log(member: str, log: str) -> MemberFailure | None:
     """Finds a cause that has a remedy in the end of a log, or in an error's text."""
     lines = [_QUOTED_STATEMENT.sub("", each) for each in reversed(log.splitlines())]
-    for reason, sign in _SIGNS.items():
+    for reason, sign in _LOG_PATTERNS.items():
         if line := next(filter(sign.search, lines), None):
-            return failure(reason, member, line)
+            return build_failure(reason, member, line)
     return None

@@ -11,16 +11,16 @@ from chandlery.contract.kinds.blueprint import Blueprint
 from chandlery.contract.kinds.common import Capability, Isolation
 from chandlery.contract.kinds.plan import PlanSpec
 from chandlery.contract.kinds.service_status import (
-    Credential,
     EffectiveConfiguration,
-    Endpoint,
     Member,
+    ServiceCredential,
+    ServiceEndpoint,
     UnloggedTables,
 )
-from chandlery.contract.kinds.user import Access
+from chandlery.contract.kinds.user import UserAccess
 from chandlery.contract.meta import Json
 from chandlery.contract.reasons import Reason
-from chandlery.contract.telemetry import Metrics, Period
+from chandlery.contract.telemetry import ChartPeriod, Metrics
 from chandlery.controller.planes.failures import MemberFailure
 
 
@@ -61,8 +61,8 @@ class Engine:
 @dataclass(frozen=True)
 class Observation:
     members: list[Member] = field(default_factory=list)
-    endpoints: list[Endpoint] = field(default_factory=list)
-    credentials: list[Credential] = field(default_factory=list)
+    endpoints: list[ServiceEndpoint] = field(default_factory=list)
+    credentials: list[ServiceCredential] = field(default_factory=list)
     details: dict[str, str] = field(default_factory=dict)
     serving: bool = False
     """A client got through the endpoint to a primary."""
@@ -83,7 +83,7 @@ class Observation:
 
 
 @dataclass(frozen=True)
-class Reading:
+class MetricReading:
     """One of the blueprint's metrics, as it is now. Of a rate, the total so far."""
 
     by_member: dict[str, float]
@@ -101,7 +101,7 @@ class FinishedBackup:
 
 
 @dataclass(frozen=True)
-class Source:
+class BackupSource:
     """A completed backup. The archive that follows it is that of its `data_id`."""
 
     engine: EngineId
@@ -109,7 +109,7 @@ class Source:
     data_id: str
 
     @classmethod
-    def from_backup(cls, backup: ServiceBackup) -> "Source":
+    def from_backup(cls, backup: ServiceBackup) -> "BackupSource":
         recovery = backup.status.recovery
         assert recovery is not None
         assert recovery.source is not None
@@ -117,7 +117,7 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Reach:
+class RecoveryWindow:
     """How far the archive goes on after a backup without a gap."""
 
     latest: datetime | None
@@ -130,7 +130,7 @@ class Reach:
 
 
 @dataclass(frozen=True)
-class Request:
+class CustomOperationRequest:
     """A `Custom` operation. A service has one under way at most."""
 
     id: str
@@ -139,15 +139,15 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Progress:
+class CustomOperationProgress:
     done: bool
     message: str
 
 
 @dataclass(frozen=True)
-class Inspected:
+class InspectionResult:
     configuration: EffectiveConfiguration
-    credentials: list[Credential]
+    credentials: list[ServiceCredential]
 
 
 class Driver(Protocol):
@@ -182,7 +182,7 @@ class Driver(Protocol):
         """Observes the engine and takes the next step toward its configuration."""
 
     def connection_values(
-        self, engine: Engine, credential: Credential, endpoint: Endpoint
+        self, engine: Engine, credential: ServiceCredential, endpoint: ServiceEndpoint
     ) -> dict[str, str]:
         """The keys of a delivered Secret."""
 
@@ -201,20 +201,20 @@ class Driver(Protocol):
     def move_primary(self, engine: Engine, old: str, new: str, *, force: bool) -> None:
         """Asks once. Whether it took effect shows in the next observation."""
 
-    def set_password(self, engine: Engine, credential: Credential, password: str) -> bool:
+    def set_password(self, engine: Engine, credential: ServiceCredential, password: str) -> bool:
         """True once the engine has confirmed it, even if tenants have no connection left.
 
         After False the engine may have it or not. `Refused` if the login cannot be managed, and
         then this call has changed nothing.
         """
 
-    def ensure_user(self, engine: Engine, username: str, password: str, access: Access) -> bool:
+    def ensure_user(self, engine: Engine, username: str, password: str, access: UserAccess) -> bool:
         """Makes or mends the login. False while it cannot; `Refused` if the name is taken."""
 
     def drop_user(self, engine: Engine, username: str) -> bool:
         """Ends its sessions too, and leaves what it owned to the owner. True when it is gone."""
 
-    def inspect(self, engine: Engine) -> Inspected | None:
+    def inspect(self, engine: Engine) -> InspectionResult | None:
         """Corrects a guessed configuration from the engine, as far as its logins depend on it.
 
         It changes nothing, and returns None while the engine does not answer.
@@ -226,10 +226,10 @@ class Driver(Protocol):
     def set_superuser(self, engine: Engine, password: str | None) -> str | None:
         """Opens the break-glass login, or with None closes it. Returns its name once done."""
 
-    def read_metrics(self, engine: Engine) -> dict[str, Reading]:
+    def read_metrics(self, engine: Engine) -> dict[str, MetricReading]:
         """By each metric's key. A member that does not answer is left out."""
 
-    def read_metric_history(self, engine: Engine, period: Period) -> Metrics | None:
+    def read_metric_history(self, engine: Engine, period: ChartPeriod) -> Metrics | None:
         """None unless the plane keeps its own."""
 
     def read_log(self, engine: Engine, member: str) -> str:
@@ -242,11 +242,11 @@ class Driver(Protocol):
         """
 
     def restore_data(
-        self, engine: Engine, source: Source, moment: datetime | None, data_id: str
+        self, engine: Engine, source: BackupSource, moment: datetime | None, data_id: str
     ) -> bool:
         """Like `upgrade_data`, but the copy is of a backup, and the engine may run meanwhile."""
 
-    def run_drill(self, engine: Engine, source: Source) -> bool:
+    def run_drill(self, engine: Engine, source: BackupSource) -> bool:
         """Starts or polls restoring a backup into a scratch instance, and checking it.
 
         Its archive, if it has one, is replayed to the end.
@@ -255,7 +255,9 @@ class Driver(Protocol):
     def clean_up_drill(self, engine: Engine) -> bool:
         """True when nothing is left of it."""
 
-    def recovery_windows(self, sources: Sequence[Source]) -> dict[Source, Reach]: ...
+    def recovery_windows(
+        self, sources: Sequence[BackupSource]
+    ) -> dict[BackupSource, RecoveryWindow]: ...
 
     def archive_now(self, engine: Engine) -> None:
         """Asks that all that has been committed be archived."""
@@ -263,7 +265,7 @@ class Driver(Protocol):
     def stop_archiving(self, engine: Engine) -> None: ...
 
     def prune_archive(
-        self, engine: EngineId, needed: Sequence[Source], growing: str | None
+        self, engine: EngineId, needed: Sequence[BackupSource], growing: str | None
     ) -> None:
         """Removes what none of these backups needs. `growing` is the `data_id` still written to."""
 

@@ -3,39 +3,42 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from chandlery.contract.kinds.user import Access
+from chandlery.contract.kinds.user import UserAccess
 from chandlery.controller import passwords
-from chandlery.controller.planes.local.layout import Layout
+from chandlery.controller.planes.local.layout import EngineLayout
 
-ADMIN = "chandlery"
+ADMIN_LOGIN = "chandlery"
 """The controller's own login, and its role."""
-GATE = "closed"
+TENANTS_BLOCKED_FILE = "closed"
 """While this file of the configuration says anything, no tenant may log in."""
 
-Roles = Mapping[str, tuple[str, Access | None]]
+BuiltinRoles = Mapping[str, tuple[str, UserAccess | None]]
 """Each of a family's own: its username, and its access. The owner's is None."""
 
 
 @dataclass(frozen=True)
-class Login:
+class EngineLogin:
     username: str
     password: str = field(repr=False)
-    access: Access | None
+    access: UserAccess | None
     enabled: bool
     old_password: str | None = field(default=None, repr=False)
     """During a rotation. It goes on working too, if the engine can hold two passwords."""
 
 
-def logins_of(layout: Layout, roles: Roles) -> list[Login]:
-    engine, enabled = layout.engine, not layout.read_config(GATE)
+def list_logins(layout: EngineLayout, roles: BuiltinRoles) -> list[EngineLogin]:
+    engine, enabled = layout.engine, not layout.read_config(TENANTS_BLOCKED_FILE)
     added = {
-        each.role: (each.username, Access(engine.secrets[passwords.key_of(each.role, "access")]))
-        for each in passwords.added_logins(engine.secrets)
+        each.role: (
+            each.username,
+            UserAccess(engine.secrets[passwords.secret_key(each.role, "access")]),
+        )
+        for each in passwords.list_added_logins(engine.secrets)
     }
     logins = []
     for role, (username, access) in {**roles, **added}.items():
-        password, old_password = passwords.for_engine(engine.secrets, role)
+        password, old_password = passwords.current_and_previous(engine.secrets, role)
         if layout.scratch_job:  # Its job logs in with the stored passwords.
-            password, old_password = engine.secrets[passwords.key_of(role)], None
-        logins.append(Login(username, password, access, enabled, old_password))
+            password, old_password = engine.secrets[passwords.secret_key(role)], None
+        logins.append(EngineLogin(username, password, access, enabled, old_password))
     return logins

@@ -4,30 +4,31 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from chandlery.contract.kinds import ManagedService, ServiceBackup, ServiceOperation
-from chandlery.contract.kinds.backup import RecoveryWindow
+from chandlery.contract.kinds.backup import RecoveryWindowStatus
 from chandlery.contract.kinds.common import OperationType
 from chandlery.contract.kinds.service_status import ServiceCondition
 from chandlery.contract.rules.entitlements import backup_policy
-from chandlery.controller.cache import Key
-from chandlery.controller.context import Context
-from chandlery.controller.planes.interface import Driver, DriverError, EngineId, Source
-from chandlery.controller.reconcilers.engine_secret import engine_id, engine_of
+from chandlery.controller.cache import ObjectKey
+from chandlery.controller.context import ControllerContext
+from chandlery.controller.planes.interface import BackupSource, Driver, DriverError, EngineId
+from chandlery.controller.reconcilers.engine_secret import get_engine_id, load_engine
 
-ARCHIVING, FAILING = "backup.archiving", "failing"
-_RESTORES = (OperationType.RESTORE_TO_NEW, OperationType.RESTORE_IN_PLACE)
+ARCHIVING_KEY, ARCHIVING_FAILING = "backup.archiving", "failing"
+_RESTORE_TYPES = (OperationType.RESTORE_TO_NEW, OperationType.RESTORE_IN_PLACE)
 
 
-def being_read(context: Context, key: Key) -> bool:
+def is_in_use(context: ControllerContext, key: ObjectKey) -> bool:
     """While a restore or drill of this service runs, none of its backups or archive is removed."""
     service = context.store.get(ManagedService, key.name, key.namespace)
     drill = service.status.last_drill if service and not service.deleting else None
     operations = context.store.list_by_key(ServiceOperation, key)
     return (drill is not None and drill.completed_at is None) or any(
-        each.spec.type in _RESTORES and each.started and not each.finished for each in operations
+        each.spec.type in _RESTORE_TYPES and each.started and not each.finished
+        for each in operations
     )
 
 
-def tend(context: Context, key: Key, service: ManagedService | None) -> None:
+def reconcile(context: ControllerContext, key: ObjectKey, service: ManagedService | None) -> None:
     backups = [
         each
         for each in context.store.list_by_key(ServiceBackup, key)
@@ -40,7 +41,7 @@ def tend(context: Context, key: Key, service: ManagedService | None) -> None:
         if each.status.recovery
     }
     if live and live.status.pins:
-        families[engine_id(live)] = live.status.pins.family
+        families[get_engine_id(live)] = live.status.pins.family
     for engine, family in families.items():
         driver, own = (
             context.plane.drivers[family],
@@ -50,47 +51,47 @@ def tend(context: Context, key: Key, service: ManagedService | None) -> None:
             each for each in backups if each.spec.service_uid == engine.uid and not each.deleting
         ]
         usable = [each for each in theirs if each.usable]
-        _record_windows(context, driver, usable, own)
+        _update_recovery_windows(context, driver, usable, own)
         if (
             all(each.finished for each in theirs)
-            and not being_read(context, key)
+            and not is_in_use(context, key)
             and not (own and own.frozen)
         ):
             running = own.status.effective_configuration if own else None
             driver.prune_archive(
                 engine,
-                [Source.from_backup(each) for each in usable],
+                [BackupSource.from_backup(each) for each in usable],
                 running.data_id if running else None,
             )
 
 
-def forget(context: Context, service: ManagedService) -> None:
+def prune_for_deleted_service(context: ControllerContext, service: ManagedService) -> None:
     """Its engine no longer archives. Once the service is gone, only its backups would lead here."""
-    own = context.store.list_by_key(ServiceBackup, Key(service.namespace, service.name))
+    own = context.store.list_by_key(ServiceBackup, ObjectKey(service.namespace, service.name))
     needed = [
-        Source.from_backup(each)
+        BackupSource.from_backup(each)
         for each in own
         if each.spec.service_uid == service.uid and each.usable and not each.deleting
     ]
-    context.driver_for(service).prune_archive(engine_id(service), needed, None)
+    context.driver_for(service).prune_archive(get_engine_id(service), needed, None)
 
 
-def _record_windows(
-    context: Context,
+def _update_recovery_windows(
+    context: ControllerContext,
     driver: Driver,
     backups: Sequence[ServiceBackup],
     service: ManagedService | None,
 ) -> None:
-    reaches = driver.recovery_windows([Source.from_backup(each) for each in backups])
+    reaches = driver.recovery_windows([BackupSource.from_backup(each) for each in backups])
     for backup in backups:
-        source, state = Source.from_backup(backup), backup.status.backup
+        source, state = BackupSource.from_backup(backup), backup.status.backup
         assert state.completed_at is not None
         reach, before = reaches[source], state.recovery_window
-        window = RecoveryWindow(
+        window = RecoveryWindowStatus(
             # Its time is rounded down.
             earliest=state.completed_at + timedelta(seconds=1),
             latest=max(reach.latest or state.completed_at, state.completed_at),
-            open=reach.complete and _archives_to(service) == source.data_id,
+            open=reach.complete and _archived_data_id(service) == source.data_id,
         )
         # An open window reaches the present anyway, so only the newest follows the archive.
         if backup is backups[-1] or not (before and before.open and window.open):
@@ -98,11 +99,11 @@ def _record_windows(
             context.store.save_status(backup, backup.status)
 
 
-def _archives_to(service: ManagedService | None) -> str | None:
+def _archived_data_id(service: ManagedService | None) -> str | None:
     if service is None or service.deleting or service.status.pins is None:
         return None
     status, running = service.status, service.status.effective_configuration
-    works = status.engine_details.get(ARCHIVING) != FAILING
+    works = status.engine_details.get(ARCHIVING_KEY) != ARCHIVING_FAILING
     on = works and running and backup_policy(service.status.pins.plan, running.parameters)
     return (
         running.data_id
@@ -111,23 +112,27 @@ def _archives_to(service: ManagedService | None) -> str | None:
     )
 
 
-def has_reached(
-    context: Context, driver: Driver, backup: ServiceBackup, moment: datetime | None
+def ensure_archived_until(
+    context: ControllerContext, driver: Driver, backup: ServiceBackup, moment: datetime | None
 ) -> bool:
     """Whether the archive holds every commit up to the moment. If not, its service is hurried."""
-    source = Source.from_backup(backup)
+    source = BackupSource.from_backup(backup)
     latest = driver.recovery_windows([source])[source].latest
     if moment is None or (latest and latest >= moment):
         return True
-    if hurry(context, driver, source):
+    if request_flush(context, driver, source):
         return False
     raise DriverError("The archive stopped before it reached that moment.")
 
 
-def hurry(context: Context, driver: Driver, source: Source) -> bool:
+def request_flush(context: ControllerContext, driver: Driver, source: BackupSource) -> bool:
     """Asks a backup's service to archive all that it has. False if it no longer archives there."""
     service = context.store.get(ManagedService, source.engine.name, source.engine.namespace)
-    if service and service.uid == source.engine.uid and _archives_to(service) == source.data_id:
-        driver.archive_now(engine_of(context, service))
+    if (
+        service
+        and service.uid == source.engine.uid
+        and _archived_data_id(service) == source.data_id
+    ):
+        driver.archive_now(load_engine(context, service))
         return True
     return False

@@ -3,10 +3,10 @@
 from contextlib import suppress
 from datetime import timedelta
 
-from chandlery.adapters.environment import takes_first_backups
-from chandlery.adapters.kube.errors import AlreadyExists
+from chandlery.adapters.environment import is_first_backup_enabled
+from chandlery.adapters.kube.errors import AlreadyExistsError
 from chandlery.contract.kinds import DeletedService, ManagedService, ServiceBackup
-from chandlery.contract.kinds.backup import BackupOrigin, BackupPhase, BackupSpec, Recovery
+from chandlery.contract.kinds.backup import BackupOrigin, BackupPhase, BackupRecovery, BackupSpec
 from chandlery.contract.kinds.common import OperationType
 from chandlery.contract.kinds.service_status import ServiceCondition, ServicePhase
 from chandlery.contract.meta import Metadata, NameRef, utc_now
@@ -15,14 +15,16 @@ from chandlery.contract.rules.entitlements import BackupPolicy, backup_policy
 from chandlery.contract.rules.first_backup import first_backup_due
 from chandlery.contract.rules.pressure import is_at_connection_limit
 from chandlery.contract.rules.schedules import last_due
-from chandlery.controller.cache import Key
-from chandlery.controller.context import EVENTUALLY, SOON, Context
-from chandlery.controller.planes.interface import DriverError, EngineId, Reading
+from chandlery.controller.cache import ObjectKey
+from chandlery.controller.context import REQUEUE_SLOW, REQUEUE_SOON, ControllerContext
+from chandlery.controller.planes.interface import DriverError, EngineId, MetricReading
 from chandlery.controller.reconcilers import archive
-from chandlery.controller.reconcilers.engine_secret import engine_of
+from chandlery.controller.reconcilers.engine_secret import load_engine
 
 
-def request(context: Context, service: ManagedService, name: str, origin: BackupOrigin) -> None:
+def request_backup(
+    context: ControllerContext, service: ManagedService, name: str, origin: BackupOrigin
+) -> None:
     """The name is derived from the cause, so a repeated request meets its own first attempt."""
     record = ServiceBackup(
         metadata=Metadata(
@@ -40,32 +42,32 @@ def request(context: Context, service: ManagedService, name: str, origin: Backup
             data_plane=context.plane.name,
         ),
     )
-    with suppress(AlreadyExists):
+    with suppress(AlreadyExistsError):
         context.store.create(record)
 
 
-def abandon_unfinished(context: Context, key: Key, why: str) -> bool:
+def cancel_unfinished_backups(context: ControllerContext, key: ObjectKey, why: str) -> bool:
     """True when none is left."""
     unfinished = [
         each for each in context.store.list_by_key(ServiceBackup, key) if not each.finished
     ]
     for each in unfinished:
-        _fail(context, each, why)
+        _mark_failed(context, each, why)
     return all(each.finished for each in unfinished)
 
 
-def policy_of(service: ManagedService) -> BackupPolicy | None:
+def get_backup_policy(service: ManagedService) -> BackupPolicy | None:
     pins, configuration = service.status.pins, service.status.effective_configuration
     return backup_policy(pins.plan, configuration.parameters) if pins and configuration else None
 
 
-def reconcile(context: Context, key: Key) -> float | None:
+def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
     service = context.store.get(ManagedService, key.name, key.namespace)
     if service and context.runs_engine_of(service):
-        _schedule(context, service, key)
+        _request_due_backups(context, service, key)
     backups = context.store.list_by_key(ServiceBackup, key)
     backups = [each for each in backups if each.spec.data_plane == context.plane.name]
-    delay = EVENTUALLY if backups else None
+    delay = REQUEUE_SLOW if backups else None
     last_good = [
         each for each in backups if each.usable and service and each.spec.service_uid == service.uid
     ][-1:]
@@ -78,27 +80,29 @@ def reconcile(context: Context, key: Key) -> float | None:
     for backup in backups:
         source = service if service and service.uid == backup.spec.service_uid else None
         if backup.deleting:
-            delay = SOON
-            archive.tend(context, key, service)
-            if _discard(context, backup):
+            delay = REQUEUE_SOON
+            archive.reconcile(context, key, service)
+            if _delete_files(context, backup):
                 context.store.remove_finalizer(backup)
         elif not backup.finished:
-            delay = SOON
+            delay = REQUEUE_SOON
             if not taking:  # One at a time, oldest first.
                 _advance(context, backup, source)
             taking = True
         elif (
             backup not in last_good
             and not (source and source.frozen)
-            and not archive.being_read(context, key)
+            and not archive.is_in_use(context, key)
         ):
             _expire(context, backup, early=backup.spec.service_uid in given_up)
-    archive.tend(context, key, service)
+    archive.reconcile(context, key, service)
     return delay
 
 
-def _schedule(context: Context, service: ManagedService, key: Key) -> None:
-    policy = policy_of(service)
+def _request_due_backups(
+    context: ControllerContext, service: ManagedService, key: ObjectKey
+) -> None:
+    policy = get_backup_policy(service)
     serving = service.provisioned and service.status.is_true(ServiceCondition.CONNECTIVITY_READY)
     if not (policy and serving) or service.deleting:
         return
@@ -106,52 +110,58 @@ def _schedule(context: Context, service: ManagedService, key: Key) -> None:
     if resumed := service.status.backups_resumed:
         name = derived_name(f"{service.name}-resumed", f"{service.uid}/{resumed}")
         if all(each.name != name for each in known):
-            request(context, service, name, BackupOrigin.OTHER)
+            request_backup(context, service, name, BackupOrigin.OTHER)
             return
-    first = first_backup_due(service, known) if policy.schedule and takes_first_backups() else None
+    first = (
+        first_backup_due(service, known) if policy.schedule and is_first_backup_enabled() else None
+    )
     ready = service.status.phase is ServicePhase.READY or is_at_connection_limit(service)
     if first and utc_now() >= first and ready:
         name = derived_name(f"{service.name}-first", service.uid)
-        request(context, service, name, BackupOrigin.SCHEDULED)
+        request_backup(context, service, name, BackupOrigin.SCHEDULED)
         return
-    begun = context.driver_for(service).scheduled_backups(engine_of(context, service))
+    begun = context.driver_for(service).scheduled_backups(load_engine(context, service))
     for name in set(begun or ()) - {each.name for each in known}:
-        request(context, service, name, BackupOrigin.SCHEDULED)
+        request_backup(context, service, name, BackupOrigin.SCHEDULED)
     if policy.schedule is None or begun is not None:
         return
     # Only the latest slot counts, so a night spent switched off yields one backup.
     due = last_due(policy.schedule, utc_now())
     name = derived_name(f"{service.name}-{due:%Y%m%d-%H%M}", service.uid)
     if due > service.created_at and all(each.name != name and each.finished for each in known):
-        request(context, service, name, BackupOrigin.SCHEDULED)
+        request_backup(context, service, name, BackupOrigin.SCHEDULED)
 
 
-def _advance(context: Context, backup: ServiceBackup, service: ManagedService | None) -> None:
+def _advance(
+    context: ControllerContext, backup: ServiceBackup, service: ManagedService | None
+) -> None:
     state = backup.status.backup
     if service is None or service.status.pins is None:
-        _fail(context, backup, "The service was deleted first.")
+        _mark_failed(context, backup, "The service was deleted first.")
         return
     driver = context.driver_for(service)
     limits = driver.blueprint.operation(OperationType.BACKUP)
     if limits and utc_now() > backup.created_at + timedelta(minutes=limits.deadline_minutes):
-        _fail(context, backup, f"It did not finish within {limits.deadline_minutes} minutes.")
+        _mark_failed(
+            context, backup, f"It did not finish within {limits.deadline_minutes} minutes."
+        )
         return
     if not service.deleting and not service.status.is_true(ServiceCondition.CONNECTIVITY_READY):
         return
     if service.deleting and backup.spec.origin is not BackupOrigin.FINAL:
-        _fail(context, backup, "The service was deleted first.")
+        _mark_failed(context, backup, "The service was deleted first.")
         return
     state.phase, state.started_at = BackupPhase.RUNNING, state.started_at or utc_now()
     context.store.save_status(backup, backup.status)
     try:
-        finished = driver.back_up(engine_of(context, service), backup.spec.backup_name)
+        finished = driver.back_up(load_engine(context, service), backup.spec.backup_name)
     except (DriverError, OSError) as error:
-        _fail(context, backup, str(error.strerror if isinstance(error, OSError) else error))
+        _mark_failed(context, backup, str(error.strerror if isinstance(error, OSError) else error))
         return
     if finished is None:
         return
     readings, in_memory = (
-        driver.read_metrics(engine_of(context, service)),
+        driver.read_metrics(load_engine(context, service)),
         driver.blueprint.in_memory,
     )
     state.phase, state.completed_at = BackupPhase.COMPLETED, utc_now()
@@ -160,44 +170,46 @@ def _advance(context: Context, backup: ServiceBackup, service: ManagedService | 
         finished.engine_major,
         finished.size_bytes,
     )
-    backup.status.recovery = Recovery(
+    backup.status.recovery = BackupRecovery(
         family=service.status.pins.family,
         format=finished.format,
         source=service.status.effective_configuration,
         unlogged_tables=finished.unlogged_tables or service.status.unlogged_tables,
-        storage_bytes=_fullest(readings.get("storage")),
-        memory_bytes=_fullest(readings.get(in_memory.metric)) if in_memory else None,
+        storage_bytes=_max_member_value(readings.get("storage")),
+        memory_bytes=_max_member_value(readings.get(in_memory.metric)) if in_memory else None,
         retain_until=state.completed_at
-        + timedelta(days=(policy_of(service) or service.status.pins.plan.backup).retention_days),
+        + timedelta(
+            days=(get_backup_policy(service) or service.status.pins.plan.backup).retention_days
+        ),
     )
     context.store.save_status(backup, backup.status)
 
 
-def _fullest(reading: Reading | None) -> int | None:
+def _max_member_value(reading: MetricReading | None) -> int | None:
     return int(max(reading.by_member.values())) if reading and reading.by_member else None
 
 
-def _discard(context: Context, backup: ServiceBackup) -> bool:
+def _delete_files(context: ControllerContext, backup: ServiceBackup) -> bool:
     return context.plane.delete_backup(EngineId.from_backup(backup), backup.spec.backup_name)
 
 
-def _fail(context: Context, backup: ServiceBackup, message: str) -> None:
+def _mark_failed(context: ControllerContext, backup: ServiceBackup, message: str) -> None:
     # A store that cannot be cleaned must not keep the failure from being told.
     with suppress(OSError, DriverError):
-        if not _discard(context, backup):
+        if not _delete_files(context, backup):
             return
     state = backup.status.backup
     state.phase, state.completed_at, state.message = BackupPhase.FAILED, utc_now(), message
     context.store.save_status(backup, backup.status)
 
 
-def _expire(context: Context, backup: ServiceBackup, *, early: bool) -> None:
+def _expire(context: ControllerContext, backup: ServiceBackup, *, early: bool) -> None:
     recovery = backup.status.recovery
     if (
         backup.usable
         and recovery
         and (early or utc_now() >= recovery.retain_until)
-        and _discard(context, backup)
+        and _delete_files(context, backup)
     ):
         recovery.removed_at = utc_now()
         context.store.save_status(backup, backup.status)

@@ -1,49 +1,51 @@
 """Delivers a service's logins into its project, as Secrets."""
 
-from chandlery.contract.errors import Refused, refusal
+from chandlery.contract.errors import RefusedError, refusal
 from chandlery.contract.kinds import ManagedService, ServiceBinding
 from chandlery.contract.kinds.binding import ResolvedService
-from chandlery.contract.kinds.service_status import Credential, Endpoint
-from chandlery.contract.names import EXISTING_ROLE, USER_ROLE
+from chandlery.contract.kinds.service_status import ServiceCredential, ServiceEndpoint
+from chandlery.contract.names import EXISTING_ROLE_PREFIX, USER_ROLE_PREFIX
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.logins import endpoint_of
+from chandlery.contract.rules.logins import binding_endpoint_name
 from chandlery.controller import passwords
-from chandlery.controller.cache import Key
-from chandlery.controller.context import Context
+from chandlery.controller.cache import ObjectKey
+from chandlery.controller.context import ControllerContext
 from chandlery.controller.reconcilers import delivery, handover, retained, rotation
-from chandlery.controller.reconcilers.engine_secret import engine_of
+from chandlery.controller.reconcilers.engine_secret import load_engine
 
 
-def reconcile(context: Context, key: Key) -> None:
+def reconcile(context: ControllerContext, key: ObjectKey) -> None:
     service = context.store.get(ManagedService, key.name, key.namespace)
-    kept = retained.engines(context, key)
+    kept = retained.list_engines(context, key)
     for binding in context.store.list_by_key(ServiceBinding, key):
         engine = kept.get(binding.service_uid or "")
         if binding.deleting or (service and not context.runs_engine_of(service) and not engine):
             continue
         try:
             if engine:
-                _keep_secret(context, binding, engine)
-                raise retained.unmanaged(service, "The Secret is for that engine.")
-            _deliver(context, binding, attach(binding, service))
-        except Refused as refused:
-            handover.hold_back(context, binding, refused)
+                _reconcile_retained_secret(context, binding, engine)
+                raise retained.unmanaged_error(service, "The Secret is for that engine.")
+            _deliver(context, binding, attach_to_service(binding, service))
+        except RefusedError as refused:
+            handover.report_not_ready(context, binding, refused)
 
 
-def _keep_secret(context: Context, binding: ServiceBinding, engine: ManagedService) -> None:
+def _reconcile_retained_secret(
+    context: ControllerContext, binding: ServiceBinding, engine: ManagedService
+) -> None:
     """Delivers a kept engine's Secret if it is missing, and withdraws that of a dropped user."""
     if not engine.provisioned:
         return
     secret, role = binding.status.secret_ref, binding.spec.role
     present = secret and delivery.find(context, secret.namespace, secret.name, binding.uid)
-    dropped = role.startswith(USER_ROLE) and all(
+    dropped = role.startswith(USER_ROLE_PREFIX) and all(
         login.role != role for login in engine.status.credentials
     )
     if dropped or not present:
-        _deliver(context, binding, attach(binding, engine))
+        _deliver(context, binding, attach_to_service(binding, engine))
 
 
-def attach(binding: ServiceBinding, service: ManagedService | None) -> ManagedService:
+def attach_to_service(binding: ServiceBinding, service: ManagedService | None) -> ManagedService:
     """From here on the binding keeps to this service. Raises `Refused` if it cannot have it."""
     if binding.spec.consumer.namespace not in (None, binding.namespace):
         raise refusal(Reason.CONSUMER_NAMESPACE_REJECTED, "The consumer must be in this project.")
@@ -58,30 +60,30 @@ def attach(binding: ServiceBinding, service: ManagedService | None) -> ManagedSe
     return service
 
 
-def _deliver(context: Context, binding: ServiceBinding, service: ManagedService) -> None:
-    credential, endpoint = _choose(context, binding, service)
+def _deliver(context: ControllerContext, binding: ServiceBinding, service: ManagedService) -> None:
+    credential, endpoint = _select_credential_and_endpoint(context, binding, service)
     # A rotation that was under way is still delivered, since the engine may be kept.
     if service.deleting and not rotation.awaits_delivery(context, service, credential.role):
         if binding.delivered:
             return
         raise refusal(Reason.CREDENTIAL_PENDING, "The service is being deleted.")
-    engine = engine_of(context, service)
+    engine = load_engine(context, service)
     # The status is one turn behind the engine's Secret.
-    credential = passwords.describe(engine.secrets, credential.role, credential.username)
+    credential = passwords.read_credential(engine.secrets, credential.role, credential.username)
     if not credential.version:
         raise refusal(Reason.CREDENTIAL_PENDING, "Waiting for the login's first password.")
     driver = context.driver_for(service)
     values = driver.connection_values(engine, credential, endpoint)
     type_ = driver.blueprint.binding_type or driver.blueprint.family
-    handover.provide(context, binding, service, values, type_, credential.version)
+    handover.deliver(context, binding, service, values, type_, credential.version)
 
 
-def _choose(
-    context: Context, binding: ServiceBinding, service: ManagedService
-) -> tuple[Credential, Endpoint]:
+def _select_credential_and_endpoint(
+    context: ControllerContext, binding: ServiceBinding, service: ManagedService
+) -> tuple[ServiceCredential, ServiceEndpoint]:
     role, status = binding.spec.role, service.status
     roles = context.driver_for(service).blueprint.roles if service.placed else [role]
-    if role not in roles and not role.startswith((USER_ROLE, EXISTING_ROLE)):
+    if role not in roles and not role.startswith((USER_ROLE_PREFIX, EXISTING_ROLE_PREFIX)):
         message = f"There is no role {role}. Choose {' or '.join(roles)}."
         raise refusal(Reason.PARAMETER_SCHEMA_REJECTED, message)
     if binding.spec.parameters and service.placed:
@@ -89,7 +91,7 @@ def _choose(
         raise refusal(Reason.PARAMETER_SCHEMA_REJECTED, message, "parameters")
     if not status.endpoints:
         raise refusal(Reason.CREDENTIAL_PENDING, "Waiting for the service to start.")
-    wanted = endpoint_of(binding, service)
+    wanted = binding_endpoint_name(binding, service)
     credential = next((each for each in status.credentials if each.role == role), None)
     endpoint = next((each for each in status.endpoints if each.name == wanted), None)
     if credential is None:

@@ -18,21 +18,21 @@ from chandlery.contract.kinds.catalog import VERIFIED
 from chandlery.contract.kinds.data_plane import BundleStatus
 from chandlery.contract.kinds.plan import READY
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.placement import Catalog, plan_problem
+from chandlery.contract.rules.placement import CatalogSnapshot, plan_problem
 from chandlery.controller import bookings
-from chandlery.controller.bookings import Booking
-from chandlery.controller.cache import Key
-from chandlery.controller.context import AT_REST, Context
+from chandlery.controller.bookings import Reservation
+from chandlery.controller.cache import ObjectKey
+from chandlery.controller.context import REQUEUE_IDLE, ControllerContext
 
-_HEARTBEAT = timedelta(seconds=30)
+_HEARTBEAT_INTERVAL = timedelta(seconds=30)
 
 
-def snapshot(context: Context) -> Catalog:
+def load_catalog(context: ControllerContext) -> CatalogSnapshot:
     """With only this controller's own plane: it can place nothing on another."""
     store = context.store
     plane = store.get_all_readonly(ServiceDataPlane).get(context.plane.name)
     connectivity = frozenset(store.get_all_readonly(ConnectivityClass))
-    return Catalog(
+    return CatalogSnapshot(
         store.get_all_readonly(ManagedServiceClass),
         store.get_all_readonly(ManagedServicePlan),
         connectivity,
@@ -40,34 +40,34 @@ def snapshot(context: Context) -> Catalog:
     )
 
 
-def reconcile(context: Context, key: Key) -> float:
-    store, booked = context.store, bookings.everything(context.store)
+def reconcile(context: ControllerContext, key: ObjectKey) -> float:
+    store, booked = context.store, bookings.list_reservations(context.store)
     live = [each for each in booked if not each.retained]
-    before = _judgements(snapshot(context))
+    before = _status_fingerprint(load_catalog(context))
     try:
         for service_class in store.get_all(ManagedServiceClass).values():
-            _judge_class(context, service_class, live)
+            _update_class_status(context, service_class, live)
         bundles = store.get_all(ServiceFamilyBundle)
         for bundle in bundles.values():
-            _judge_bundle(context, bundle, live)
+            _update_bundle_status(context, bundle, live)
         if plane := store.get(ServiceDataPlane, context.plane.name):
-            _judge_plane(context, plane, bundles, booked)
+            _update_plane_status(context, plane, bundles, booked)
     finally:
-        if _judgements(catalog := snapshot(context)) != before:
+        if _status_fingerprint(catalog := load_catalog(context)) != before:
             context.notify_changed(ManagedServiceClass.API, key)
     for plan in store.get_all(ManagedServicePlan).values():
-        _judge_plan(context, plan, catalog, booked)
-    return AT_REST
+        _update_plan_status(context, plan, catalog, booked)
+    return REQUEUE_IDLE
 
 
-def _judgements(catalog: Catalog) -> object:
+def _status_fingerprint(catalog: CatalogSnapshot) -> object:
     """Those parts of status on which services and offerings depend."""
     classes = [(each.verified, each.status.blueprint_digest) for each in catalog.classes.values()]
     return classes, [(each.status.bundles, each.status.capabilities) for each in catalog.planes]
 
 
-def _judge_class(
-    context: Context, service_class: ManagedServiceClass, live: Sequence[Booking]
+def _update_class_status(
+    context: ControllerContext, service_class: ManagedServiceClass, live: Sequence[Reservation]
 ) -> None:
     spec, status = service_class.spec, service_class.status
     driver = context.plane.drivers.get(spec.family)
@@ -89,7 +89,9 @@ def _judge_class(
     context.store.save_status(service_class, status)
 
 
-def _judge_bundle(context: Context, bundle: ServiceFamilyBundle, live: Sequence[Booking]) -> None:
+def _update_bundle_status(
+    context: ControllerContext, bundle: ServiceFamilyBundle, live: Sequence[Reservation]
+) -> None:
     driver, status = context.plane.drivers.get(bundle.name), bundle.status
     if driver is None:
         reason, message = Reason.UNKNOWN_FAMILY, f"The data plane has no driver for {bundle.name}."
@@ -107,15 +109,15 @@ def _judge_bundle(context: Context, bundle: ServiceFamilyBundle, live: Sequence[
     context.store.save_status(bundle, status)
 
 
-def _judge_plane(
-    context: Context,
+def _update_plane_status(
+    context: ControllerContext,
     plane: ServiceDataPlane,
     bundles: dict[str, ServiceFamilyBundle],
-    booked: Sequence[Booking],
+    booked: Sequence[Reservation],
 ) -> None:
     status = plane.status
     status.bundles = [
-        _readiness(context, family, bundles.get(family)) for family in plane.spec.families
+        _build_bundle_status(context, family, bundles.get(family)) for family in plane.spec.families
     ]
     installed = [bundle for bundle in status.bundles if bundle.installed]
     status.ready = all(bundle.ready for bundle in installed)
@@ -133,12 +135,14 @@ def _judge_plane(
         list(context.plane.capabilities),
     )
     status.services = sum(each.data_plane == plane.name for each in booked)
-    status.booked_bytes = bookings.storage_on(plane.name, booked)
-    status.last_observed_at = context.heartbeat(status.last_observed_at, _HEARTBEAT)
+    status.booked_bytes = bookings.reserved_storage_by_class(plane.name, booked)
+    status.last_observed_at = context.heartbeat(status.last_observed_at, _HEARTBEAT_INTERVAL)
     context.store.save_status(plane, status)
 
 
-def _readiness(context: Context, family: str, bundle: ServiceFamilyBundle | None) -> BundleStatus:
+def _build_bundle_status(
+    context: ControllerContext, family: str, bundle: ServiceFamilyBundle | None
+) -> BundleStatus:
     ready = bundle.status.condition(READY) if bundle else None
     if ready is None or ready.status != "True":
         message = ready.message if ready else f"There is no ServiceFamilyBundle named {family}."
@@ -155,8 +159,11 @@ def _readiness(context: Context, family: str, bundle: ServiceFamilyBundle | None
     )
 
 
-def _judge_plan(
-    context: Context, plan: ManagedServicePlan, catalog: Catalog, booked: Sequence[Booking]
+def _update_plan_status(
+    context: ControllerContext,
+    plan: ManagedServicePlan,
+    catalog: CatalogSnapshot,
+    booked: Sequence[Reservation],
 ) -> None:
     problem, status = plan_problem(plan.spec, catalog), plan.status
     reason, message = (

@@ -3,30 +3,30 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from chandlery.adapters.kube.errors import AlreadyExists, NotFound
-from chandlery.contract.errors import Refused, refusal, refuse_if_any
+from chandlery.adapters.kube.errors import AlreadyExistsError, NotFoundError
+from chandlery.contract.errors import RefusedError, refusal, refuse_if_any
 from chandlery.contract.kinds import ManagedService, ServiceCredentialPolicy, ServiceOperation
 from chandlery.contract.kinds.binding import READY
 from chandlery.contract.kinds.common import OperationType
 from chandlery.contract.kinds.operation import OperationPhase, OperationSpec
 from chandlery.contract.meta import Metadata, NameRef, utc_now
-from chandlery.contract.names import EXISTING_ROLE, MANAGER, Annotation, Label, digest
+from chandlery.contract.names import EXISTING_ROLE_PREFIX, MANAGER, Annotation, Label, digest
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules import logins
-from chandlery.contract.rules.operations import BROKERED, availability_problem
-from chandlery.contract.rules.preconditions import ROLE
+from chandlery.contract.rules.operations import BROKERED_PROBLEM, availability_problem
+from chandlery.contract.rules.preconditions import ROLE_PARAMETER
 from chandlery.controller import passwords
-from chandlery.controller.cache import Key
-from chandlery.controller.context import SOON, Context
-from chandlery.controller.reconcilers.engine_secret import store_values
+from chandlery.controller.cache import ObjectKey
+from chandlery.controller.context import REQUEUE_SOON, ControllerContext
+from chandlery.controller.reconcilers.engine_secret import patch_engine_secret
 
 Policy = ServiceCredentialPolicy
-_GOOD = (Reason.SCHEDULED, Reason.ROTATED)
-_OPERATIONS_KEPT = 20
-_VANISHED = "Its operation was deleted before its outcome was seen."
+_READY_REASONS = (Reason.SCHEDULED, Reason.ROTATED)
+_OPERATION_HISTORY_LIMIT = 20
+_OPERATION_DELETED_MESSAGE = "Its operation was deleted before its outcome was seen."
 
 
-def reconcile(context: Context, key: Key) -> float | None:
+def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
     service = context.store.get(ManagedService, key.name, key.namespace)
     if service and not context.is_responsible_for(service):
         return None
@@ -38,42 +38,47 @@ def reconcile(context: Context, key: Key) -> float | None:
     for policy in sorted(policies, key=lambda each: each.status.credential_role is None):
         status = policy.status
         try:
-            under_way = _follow(context, policy, operations)
-            _accept(context, policy, service, accepted)
+            under_way = _track_rotation(context, policy, operations)
+            _accept_policy(context, policy, service, accepted)
             assert service is not None
             accepted.append(policy)
-            reason, message = under_way or _schedule(context, policy, service)
-        except Refused as refused:
+            reason, message = under_way or _schedule_rotation(context, policy, service)
+        except RefusedError as refused:
             status.next_rotation_at = None
             reason, message = refused.reason, str(refused)
-        status.set_condition(READY, reason in _GOOD, reason, message, policy.metadata.generation)
+        status.set_condition(
+            READY, reason in _READY_REASONS, reason, message, policy.metadata.generation
+        )
         context.store.save_status(policy, status)
         if reason == Reason.ROTATING:
-            delay = SOON
+            delay = REQUEUE_SOON
     if service and service.placed and service.provisioned and not service.deleting:
-        _withdraw_roles(context, service, operations)
+        _remove_orphaned_roles(context, service, operations)
     return delay
 
 
-def _accept(
-    context: Context, policy: Policy, service: ManagedService | None, older: Sequence[Policy]
+def _accept_policy(
+    context: ControllerContext,
+    policy: Policy,
+    service: ManagedService | None,
+    older: Sequence[Policy],
 ) -> None:
     spec = policy.spec
-    problem = logins.identity_problem(spec.service_ref.name, spec.service_uid, service)
+    problem = logins.service_ref_problem(spec.service_ref.name, spec.service_uid, service)
     refuse_if_any(filter(None, [problem]))
     assert service is not None
-    refuse_if_any([BROKERED] if service.brokered else [])
+    refuse_if_any([BROKERED_PROBLEM] if service.brokered else [])
     if not service.status.credentials:
         raise refusal(Reason.SERVICE_NOT_READY, "Waiting for the service to start.")
     blueprint = context.driver_for(service).blueprint
     refuse_if_any(logins.policy_problems(policy, service, blueprint, older))
     policy.status.credential_role = policy.role
-    if (existing := spec.existing_user) and not _is_listed(policy, service):
-        facts = passwords.facts(policy.role, role=policy.role, **existing.model_dump())
-        store_values(context, service, facts)
+    if (existing := spec.existing_user) and not _service_has_role(policy, service):
+        facts = passwords.login_entries(policy.role, role=policy.role, **existing.model_dump())
+        patch_engine_secret(context, service, facts)
 
 
-def _is_listed(policy: Policy, service: ManagedService) -> bool:
+def _service_has_role(policy: Policy, service: ManagedService) -> bool:
     return any(each.role == policy.role for each in service.status.credentials)
 
 
@@ -81,8 +86,8 @@ def _operation_name(policy: Policy, sequence: int) -> str:
     return f"credential-{digest(policy.uid, 12)}-{sequence}"
 
 
-def _follow(
-    context: Context, policy: Policy, operations: Sequence[ServiceOperation]
+def _track_rotation(
+    context: ControllerContext, policy: Policy, operations: Sequence[ServiceOperation]
 ) -> tuple[str, str] | None:
     """What the rotation that it has requested is doing. None once that has ended."""
     status = policy.status
@@ -104,11 +109,13 @@ def _follow(
     if operation and operation.status.phase is OperationPhase.SUCCEEDED:
         status.last_rotation_at, status.last_failure = status.last_attempt_at, ""
     else:
-        status.last_failure = operation.status.message if operation else _VANISHED
+        status.last_failure = operation.status.message if operation else _OPERATION_DELETED_MESSAGE
     return None
 
 
-def _schedule(context: Context, policy: Policy, service: ManagedService) -> tuple[str, str]:
+def _schedule_rotation(
+    context: ControllerContext, policy: Policy, service: ManagedService
+) -> tuple[str, str]:
     status = policy.status
     status.next_rotation_at = None if policy.spec.paused else logins.next_rotation(policy)
     if status.next_rotation_at is None:
@@ -116,11 +123,11 @@ def _schedule(context: Context, policy: Policy, service: ManagedService) -> tupl
     if status.next_rotation_at <= utc_now():
         if availability_problem(OperationType.ROTATE_CREDENTIALS, service):
             return Reason.SERVICE_NOT_READY, "A rotation is due, and waits for the service."
-        if _is_listed(policy, service):
-            _request(context, policy, service)
+        if _service_has_role(policy, service):
+            _request_rotation(context, policy, service)
         return Reason.ROTATING, "A rotation has been requested."
-    if status.last_failure == _VANISHED:
-        return Reason.OPERATION_RECEIPT_MISSING, _VANISHED
+    if status.last_failure == _OPERATION_DELETED_MESSAGE:
+        return Reason.OPERATION_RECEIPT_MISSING, _OPERATION_DELETED_MESSAGE
     if status.last_failure:
         first = policy.spec.existing_user and status.last_rotation_at is None
         reason = Reason.INITIALIZATION_RETRY_PENDING if first else Reason.ROTATION_FAILED
@@ -130,9 +137,9 @@ def _schedule(context: Context, policy: Policy, service: ManagedService) -> tupl
     return Reason.SCHEDULED, "The first rotation is scheduled."
 
 
-def _request(context: Context, policy: Policy, service: ManagedService) -> None:
+def _request_rotation(context: ControllerContext, policy: Policy, service: ManagedService) -> None:
     status, name = policy.status, _operation_name(policy, policy.status.sequence + 1)
-    every = logins.show_interval(policy.spec.rotation_interval_seconds)
+    every = logins.format_interval(policy.spec.rotation_interval_seconds)
     operation = ServiceOperation(
         metadata=Metadata(
             name=name,
@@ -145,28 +152,30 @@ def _request(context: Context, policy: Policy, service: ManagedService) -> None:
             service_uid=service.uid,
             type=OperationType.ROTATE_CREDENTIALS,
             idempotency_key=name,
-            parameters={ROLE: policy.role},
+            parameters={ROLE_PARAMETER: policy.role},
         ),
     )
-    with suppress(AlreadyExists):
+    with suppress(AlreadyExistsError):
         context.store.create(operation)
     status.sequence, status.active_operation = status.sequence + 1, NameRef(name=name)
     status.next_rotation_at = None
-    if status.sequence > _OPERATIONS_KEPT:
-        with suppress(NotFound):
-            oldest = _operation_name(policy, status.sequence - _OPERATIONS_KEPT)
+    if status.sequence > _OPERATION_HISTORY_LIMIT:
+        with suppress(NotFoundError):
+            oldest = _operation_name(policy, status.sequence - _OPERATION_HISTORY_LIMIT)
             context.store.cluster.delete(ServiceOperation.API, oldest, policy.namespace)
 
 
-def _withdraw_roles(
-    context: Context, service: ManagedService, operations: Sequence[ServiceOperation]
+def _remove_orphaned_roles(
+    context: ControllerContext, service: ManagedService, operations: Sequence[ServiceOperation]
 ) -> None:
     """Of policies that are gone. The login itself stays, with the password that it has."""
-    key = Key(service.namespace, service.name)
+    key = ObjectKey(service.namespace, service.name)
     kept = {each.role for each in context.store.list_by_key(Policy, key)} | {
-        each.status.result.get(ROLE) for each in operations if each.started and not each.finished
+        each.status.result.get(ROLE_PARAMETER)
+        for each in operations
+        if each.started and not each.finished
     }
     for login in service.status.credentials:
-        if login.role.startswith(EXISTING_ROLE) and login.role not in kept:
-            store_values(context, service, passwords.forgetting(login.role))
+        if login.role.startswith(EXISTING_ROLE_PREFIX) and login.role not in kept:
+            patch_engine_secret(context, service, passwords.login_removal_patch(login.role))
             context.notify_changed(service.API, key)

@@ -5,24 +5,26 @@ The record goes with its project, and takes a retained engine with it.
 
 from contextlib import suppress
 
-from chandlery.adapters.kube.errors import AlreadyExists, NotFound
+from chandlery.adapters.kube.errors import AlreadyExistsError, NotFoundError
 from chandlery.contract.kinds import DeletedService, ManagedService, ServiceBackup
-from chandlery.contract.kinds.deleted_service import DeletedSpec, RetainedEngine
+from chandlery.contract.kinds.deleted_service import DeletedServiceSpec, RetainedEngine
 from chandlery.contract.meta import Metadata, NameRef
 from chandlery.contract.names import FINALIZER, MANAGER, Label, derived_name
-from chandlery.controller.bookings import Booking
-from chandlery.controller.cache import Key
-from chandlery.controller.context import AT_REST, SOON, Context
+from chandlery.controller.bookings import Reservation
+from chandlery.controller.cache import ObjectKey
+from chandlery.controller.context import REQUEUE_IDLE, REQUEUE_SOON, ControllerContext
 from chandlery.controller.planes.interface import EngineId
 from chandlery.controller.reconcilers import engine_secret
-from chandlery.controller.reconcilers.retained import describe, reconstruct
+from chandlery.controller.reconcilers.retained import describe_engine, reconstruct_legacy_engine
 
 
-def record(context: Context, service: ManagedService, *, retained: bool) -> None:
+def create_record(context: ControllerContext, service: ManagedService, *, retained: bool) -> None:
     """Before the service goes, so that a retained engine's slot never looks free."""
-    if not (retained or _has_backups(context, Key(service.namespace, service.name), service.uid)):
+    if not (
+        retained or _has_backups(context, ObjectKey(service.namespace, service.name), service.uid)
+    ):
         return
-    booked = Booking.from_service(service.manifest() | {"status": service.status.to_json()})
+    booked = Reservation.from_service(service.manifest() | {"status": service.status.to_json()})
     engine = RetainedEngine(
         storage_class=booked.storage_class,
         storage_bytes=booked.storage_bytes,
@@ -35,7 +37,7 @@ def record(context: Context, service: ManagedService, *, retained: bool) -> None
             labels={Label.MANAGED_BY: MANAGER, Label.SERVICE_UID: service.uid},
             finalizers=[FINALIZER],
         ),
-        spec=DeletedSpec(
+        spec=DeletedServiceSpec(
             service_ref=NameRef(name=service.name),
             service_uid=service.uid,
             family=booked.family,
@@ -46,19 +48,19 @@ def record(context: Context, service: ManagedService, *, retained: bool) -> None
     )
     try:
         left = context.store.create(left)
-    except AlreadyExists:
+    except AlreadyExistsError:
         left = DeletedService.parse(context.store.cluster.get(left.API, left.name, left.namespace))
     if retained:
-        left.status.kept = describe(service)
+        left.status.kept = describe_engine(service)
         context.store.save_status(left, left.status)
 
 
-def _has_backups(context: Context, key: Key, uid: str) -> bool:
+def _has_backups(context: ControllerContext, key: ObjectKey, uid: str) -> bool:
     backups = context.store.list_by_key(ServiceBackup, key)
     return any(each.spec.service_uid == uid and each.usable for each in backups)
 
 
-def reconcile(context: Context, key: Key) -> float | None:
+def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
     service, delay = context.store.get(ManagedService, key.name, key.namespace), None
     for left in context.store.list_by_key(DeletedService, key):
         spec = left.spec
@@ -67,21 +69,21 @@ def reconcile(context: Context, key: Key) -> float | None:
         if left.engine and (left.deleting or not spec.keep_engine):
             engine = EngineId(key.namespace, key.name, spec.service_uid)
             if not engine_secret.remove_engine(context, spec.family, engine):
-                delay = SOON
+                delay = REQUEUE_SOON
                 continue
             left.status.engine_removed, left.status.kept = True, None
             context.store.save_status(left, left.status)
             context.notify_changed(left.API, key)
         elif left.engine and left.status.kept is None:
-            left.status.kept = reconstruct(context, left)
+            left.status.kept = reconstruct_legacy_engine(context, left)
             if left.status.kept:
                 context.store.save_status(left, left.status)
                 context.notify_changed(left.API, key)
             else:
-                delay = delay or AT_REST
+                delay = delay or REQUEUE_IDLE
         if left.deleting:
             context.store.remove_finalizer(left)
         elif not (left.engine or _has_backups(context, key, spec.service_uid)):
-            with suppress(NotFound):
+            with suppress(NotFoundError):
                 context.store.cluster.delete(left.API, left.name, left.namespace, left.uid)
     return delay

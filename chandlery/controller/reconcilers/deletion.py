@@ -12,11 +12,11 @@ from chandlery.contract.kinds.service_status import ServiceCondition, ServicePha
 from chandlery.contract.meta import utc_now
 from chandlery.contract.names import Annotation, derived_name
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.acceptance import policy_to_run
-from chandlery.contract.rules.deletion import awaits_restored_data, removal_began
-from chandlery.controller.cache import Key
-from chandlery.controller.context import AT_REST, SOON, Context
-from chandlery.controller.events import announce, announce_project_deleted
+from chandlery.contract.rules.acceptance import effective_deletion_policy
+from chandlery.contract.rules.deletion import awaits_restored_data, has_removal_started
+from chandlery.controller.cache import ObjectKey
+from chandlery.controller.context import REQUEUE_IDLE, REQUEUE_SOON, ControllerContext
+from chandlery.controller.events import emit_event, emit_project_deleted_event
 from chandlery.controller.reconcilers import (
     archive,
     backup,
@@ -30,64 +30,85 @@ from chandlery.controller.reconcilers import (
 _FINAL_BACKUP_RETRY_SECONDS = 300
 
 
-def step(context: Context, service: ManagedService) -> float | None:
+def reconcile(context: ControllerContext, service: ManagedService) -> float | None:
     pins, configuration = service.status.pins, service.status.effective_configuration
     if pins is None or configuration is None:
         context.store.remove_finalizer(service)
         return None
-    policy = policy_to_run(service.spec.deletion_policy, configuration.deletion_policy, pins.plan)
+    policy = effective_deletion_policy(
+        service.spec.deletion_policy, configuration.deletion_policy, pins.plan
+    )
     confirmed = service.annotation(Annotation.CONFIRM_DELETE) == service.name
     # Once removal has begun, no change of policy can bring a whole engine back. A restore that
     # never filled its service has nothing to keep.
     project_deleted = engine_secret.is_project_deleted(context, service.namespace)
-    if removal_began(service) or project_deleted or awaits_restored_data(service):
+    if has_removal_started(service) or project_deleted or awaits_restored_data(service):
         return _remove(context, service)
-    ownership.review(
-        context, service, context.store.cluster.find(SECRET, *engine_secret.locate(service))
+    ownership.check_drift(
+        context,
+        service,
+        context.store.cluster.find(SECRET, *engine_secret.secret_location(service)),
     )
     if service.frozen or service.reclaim_requested:
         waiting = "Nothing is removed while the service is frozen. A provider must clear that."
-        _report(context, service, Reason.DELETION_BLOCKED, waiting)
-        ownership.consume_request(context, service)
-        return AT_REST if service.frozen else SOON
+        _report_deleting(context, service, Reason.DELETION_BLOCKED, waiting)
+        ownership.clear_unfreeze_request(context, service)
+        return REQUEUE_IDLE if service.frozen else REQUEUE_SOON
     if policy is not service.spec.deletion_policy:
         message = f"The plan does not allow {service.spec.deletion_policy}, so {policy} runs."
-        announce(context, service, Reason.DELETION_POLICY_DOWNGRADED, message, policy, warning=True)
+        emit_event(
+            context, service, Reason.DELETION_POLICY_DOWNGRADED, message, policy, warning=True
+        )
     # Afterwards nothing could start it.
     stopped = configuration.offline or configuration.hibernated
-    if stopped and policy is not DeletionPolicy.DELETE and not _woken(context, service):
-        _report(context, service, Reason.DELETING, "Starting the engine first.")
-        return SOON
+    if (
+        stopped
+        and policy is not DeletionPolicy.DELETE
+        and not _ensure_engine_started(context, service)
+    ):
+        _report_deleting(context, service, Reason.DELETING, "Starting the engine first.")
+        return REQUEUE_SOON
     stays = policy is not DeletionPolicy.DELETE or not confirmed
-    if stays and not rotation.finish(context, service) and policy is DeletionPolicy.RETAIN:
-        _report(context, service, Reason.DELETING, "Finishing a password rotation first.")
-        return SOON
+    if (
+        stays
+        and not rotation.finish_before_deletion(context, service)
+        and policy is DeletionPolicy.RETAIN
+    ):
+        _report_deleting(context, service, Reason.DELETING, "Finishing a password rotation first.")
+        return REQUEUE_SOON
     if policy is DeletionPolicy.RETAIN:
         if service.provisioned:
-            driver, engine = context.driver_for(service), engine_secret.engine_of(context, service)
+            driver, engine = (
+                context.driver_for(service),
+                engine_secret.load_engine(context, service),
+            )
             driver.unblock_tenants(engine)
             driver.stop_archiving(engine)
-            if not break_glass.close(context, service, engine):
-                _report(context, service, Reason.DELETING, "Turning off superuser access first.")
-                return SOON
+            if not break_glass.disable(context, service, engine):
+                _report_deleting(
+                    context, service, Reason.DELETING, "Turning off superuser access first."
+                )
+                return REQUEUE_SOON
             if not (driver.clean_up_drill(engine) and driver.discard_new_data(engine)):
-                return SOON
-        archive.forget(context, service)
-        began = context.store.cluster.find(SECRET, *engine_secret.locate(service)) is not None
-        deleted.record(context, service, retained=began)
-        _let_go(context, service)
+                return REQUEUE_SOON
+        archive.prune_for_deleted_service(context, service)
+        began = (
+            context.store.cluster.find(SECRET, *engine_secret.secret_location(service)) is not None
+        )
+        deleted.create_record(context, service, retained=began)
+        _finalize(context, service)
         return None
     if policy is DeletionPolicy.DELETE and not confirmed:
         message = f"Nothing is removed until {Annotation.CONFIRM_DELETE} is set to {service.name}."
-        _report(context, service, Reason.DELETION_CONFIRMATION_NEEDED, message)
-        return AT_REST
+        _report_deleting(context, service, Reason.DELETION_CONFIRMATION_NEEDED, message)
+        return REQUEUE_IDLE
     if policy is DeletionPolicy.SNAPSHOT_AND_DELETE and service.provisioned:
-        return _after_final_backup(context, service)
+        return _back_up_then_remove(context, service)
     return _remove(context, service)
 
 
-def _woken(context: Context, service: ManagedService) -> bool:
-    driver, engine = context.driver_for(service), engine_secret.engine_of(context, service)
+def _ensure_engine_started(context: ControllerContext, service: ManagedService) -> bool:
+    driver, engine = context.driver_for(service), engine_secret.load_engine(context, service)
     awake = engine.configuration.model_copy(update={"offline": False, "hibernated": False})
     engine = replace(engine, configuration=awake, settled=True)
     # A major upgrade may have been at work on a copy.
@@ -98,65 +119,73 @@ def _woken(context: Context, service: ManagedService) -> bool:
     return True
 
 
-def _report(context: Context, service: ManagedService, reason: Reason, message: str) -> None:
+def _report_deleting(
+    context: ControllerContext, service: ManagedService, reason: Reason, message: str
+) -> None:
     service.set_phase(ServicePhase.DELETING)
     service.set_condition(ServiceCondition.READY, False, reason, message)
     context.store.save_status(service, service.status)
 
 
-def _after_final_backup(context: Context, service: ManagedService) -> float | None:
+def _back_up_then_remove(context: ControllerContext, service: ManagedService) -> float | None:
     assert service.status.pins is not None
     otherwise = "Nothing was removed. Choose another deletion policy to go on without a backup."
     if not service.status.pins.plan.backup.enabled:
-        _report(context, service, Reason.DELETION_BLOCKED, f"The plan has no backups. {otherwise}")
-        return AT_REST
+        _report_deleting(
+            context, service, Reason.DELETION_BLOCKED, f"The plan has no backups. {otherwise}"
+        )
+        return REQUEUE_IDLE
     attempts = [
         each
-        for each in context.store.list_by_key(ServiceBackup, Key(service.namespace, service.name))
+        for each in context.store.list_by_key(
+            ServiceBackup, ObjectKey(service.namespace, service.name)
+        )
         if each.spec.service_uid == service.uid and each.spec.origin is BackupOrigin.FINAL
     ]
     if attempts and attempts[-1].usable:
         return _remove(context, service)
     failed_at = attempts[-1].status.backup.completed_at if attempts else None
-    driver, engine = context.driver_for(service), engine_secret.engine_of(context, service)
+    driver, engine = context.driver_for(service), engine_secret.load_engine(context, service)
     if failed_at and (utc_now() - failed_at).total_seconds() < _FINAL_BACKUP_RETRY_SECONDS:
         driver.unblock_tenants(engine)
         message = f"The final backup failed: {attempts[-1].status.backup.message} {otherwise}"
-        _report(context, service, Reason.DELETION_BLOCKED, message)
-        return AT_REST
+        _report_deleting(context, service, Reason.DELETION_BLOCKED, message)
+        return REQUEUE_IDLE
     # Nothing may be committed that the backup would lack.
     if (failed_at or not attempts) and driver.block_tenants(engine):
         name = derived_name(f"{service.name}-final", f"{service.uid}/{len(attempts)}")
-        backup.request(context, service, name, BackupOrigin.FINAL)
-    _report(context, service, Reason.DELETING, "Taking the final backup.")
-    return SOON
+        backup.request_backup(context, service, name, BackupOrigin.FINAL)
+    _report_deleting(context, service, Reason.DELETING, "Taking the final backup.")
+    return REQUEUE_SOON
 
 
-def _remove(context: Context, service: ManagedService) -> float | None:
-    if not removal_began(service):
+def _remove(context: ControllerContext, service: ManagedService) -> float | None:
+    if not has_removal_started(service):
         message = "Stopping the engine and removing its data."
         service.set_condition(ServiceCondition.ENGINE_READY, False, Reason.DELETING, message)
         service.set_condition(ServiceCondition.CONNECTIVITY_READY, False, Reason.DELETING, message)
-        _report(context, service, Reason.DELETING, message)
+        _report_deleting(context, service, Reason.DELETING, message)
     family = context.driver_for(service).blueprint.family
     try:
-        if not engine_secret.remove_engine(context, family, engine_secret.engine_id(service)):
-            return SOON
+        if not engine_secret.remove_engine(context, family, engine_secret.get_engine_id(service)):
+            return REQUEUE_SOON
     except KubeError:
         raise
     except (ChandleryError, OSError) as error:
         cause = error.strerror if isinstance(error, OSError) else error
-        _report(context, service, Reason.DELETION_BLOCKED, f"Trying again to remove it: {cause}")
+        _report_deleting(
+            context, service, Reason.DELETION_BLOCKED, f"Trying again to remove it: {cause}"
+        )
         raise
-    archive.forget(context, service)
+    archive.prune_for_deleted_service(context, service)
     if engine_secret.is_project_deleted(context, service.namespace):
-        announce_project_deleted(context, service)
+        emit_project_deleted_event(context, service)
     else:
-        deleted.record(context, service, retained=False)
-    _let_go(context, service)
+        deleted.create_record(context, service, retained=False)
+    _finalize(context, service)
     return None
 
 
-def _let_go(context: Context, service: ManagedService) -> None:
+def _finalize(context: ControllerContext, service: ManagedService) -> None:
     context.store.remove_finalizer(service)
     context.recorder.delete(service.uid)

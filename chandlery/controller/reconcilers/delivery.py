@@ -3,19 +3,19 @@
 from collections.abc import Mapping
 from contextlib import suppress
 
-from chandlery.adapters.kube.builtin import SECRET, labels_of, opaque_secret
-from chandlery.adapters.kube.errors import NotFound
+from chandlery.adapters.kube.builtin import SECRET, get_labels, opaque_secret
+from chandlery.adapters.kube.errors import NotFoundError
 from chandlery.contract.errors import refusal
 from chandlery.contract.kinds import ManagedService
 from chandlery.contract.meta import Json
 from chandlery.contract.names import Label
 from chandlery.contract.reasons import Reason
-from chandlery.controller.context import Context
-from chandlery.controller.reconcilers.engine_secret import labels_for
+from chandlery.controller.context import ControllerContext
+from chandlery.controller.reconcilers.engine_secret import service_labels
 
 
 def write(
-    context: Context,
+    context: ControllerContext,
     service: ManagedService,
     name: str,
     holder_uid: str,
@@ -24,7 +24,7 @@ def write(
 ) -> Json:
     """Returns the Secret as it is stored."""
     cluster = context.store.cluster
-    labels = labels_for(service) | {Label.BINDING_UID: holder_uid}
+    labels = service_labels(service) | {Label.BINDING_UID: holder_uid}
     metadata = {"name": name, "namespace": service.namespace, "labels": labels} | more_metadata
     wanted, existing = (
         opaque_secret(metadata, values),
@@ -32,7 +32,7 @@ def write(
     )
     if existing is None:
         return cluster.create(wanted)
-    if labels_of(existing).get(Label.BINDING_UID) != holder_uid:
+    if get_labels(existing).get(Label.BINDING_UID) != holder_uid:
         raise refusal(
             Reason.SECRET_CONFLICT, f"The Secret {name} exists, and holds something else."
         )
@@ -41,12 +41,12 @@ def write(
     return existing
 
 
-def find(context: Context, namespace: str, name: str, holder_uid: str) -> Json | None:
+def find(context: ControllerContext, namespace: str, name: str, holder_uid: str) -> Json | None:
     secret = context.store.cluster.find(SECRET, name, namespace)
-    return secret if secret and labels_of(secret).get(Label.BINDING_UID) == holder_uid else None
+    return secret if secret and get_labels(secret).get(Label.BINDING_UID) == holder_uid else None
 
 
-def withdraw(context: Context, namespace: str, name: str, holder_uid: str) -> None:
+def delete(context: ControllerContext, namespace: str, name: str, holder_uid: str) -> None:
     if existing := find(context, namespace, name, holder_uid):
-        with suppress(NotFound):
+        with suppress(NotFoundError):
             context.store.cluster.delete(SECRET, name, namespace, existing["metadata"]["uid"])

@@ -6,26 +6,26 @@ An engine that has an archive replays it to its end.
 from dataclasses import replace
 from datetime import timedelta
 
-from chandlery.contract.errors import Refused
+from chandlery.contract.errors import RefusedError
 from chandlery.contract.kinds import ManagedService, ServiceBackup
 from chandlery.contract.kinds.service_status import Drill, ServiceCondition
 from chandlery.contract.meta import utc_now
 from chandlery.contract.names import Annotation
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.drills import is_due
-from chandlery.contract.rules.recovery import check_usable
-from chandlery.contract.rules.restores import Point
-from chandlery.controller.cache import Key
-from chandlery.controller.context import SOON, Context
-from chandlery.controller.planes.interface import Driver, DriverError, Reach, Source
+from chandlery.contract.rules.drills import is_drill_due
+from chandlery.contract.rules.recovery import require_usable_backup
+from chandlery.contract.rules.restores import RestorePoint
+from chandlery.controller.cache import ObjectKey
+from chandlery.controller.context import REQUEUE_SOON, ControllerContext
+from chandlery.controller.planes.interface import BackupSource, Driver, DriverError, RecoveryWindow
 from chandlery.controller.reconcilers import archive
-from chandlery.controller.reconcilers.engine_secret import engine_of
+from chandlery.controller.reconcilers.engine_secret import load_engine
 
-_DEADLINE = timedelta(hours=12)
-_WAIT_FOR_ARCHIVE = timedelta(minutes=5)
+_DRILL_TIMEOUT = timedelta(hours=12)
+_ARCHIVE_TIMEOUT = timedelta(minutes=5)
 
 
-def reconcile(context: Context, key: Key) -> float | None:
+def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
     service = context.store.get(ManagedService, key.name, key.namespace)
     if (
         not (service and context.runs_engine_of(service) and service.status.last_backup)
@@ -34,38 +34,38 @@ def reconcile(context: Context, key: Key) -> float | None:
         return None
     status, asked = service.status, Annotation.DRILL in service.metadata.annotations
     if status.last_drill is None or status.last_drill.completed_at:
-        if not (asked or is_due(service, utc_now())):
+        if not (asked or is_drill_due(service, utc_now())):
             return None
         status.last_drill = Drill(backup=service.status.last_backup.name, started_at=utc_now())
         context.store.save_status(service, status)
     if asked:
         context.store.remove_annotation(service, Annotation.DRILL)
     _advance(context, service, status.last_drill)
-    return SOON
+    return REQUEUE_SOON
 
 
-def _advance(context: Context, service: ManagedService, drill: Drill) -> None:
-    driver, engine = context.driver_for(service), engine_of(context, service)
-    records = context.store.list_by_key(ServiceBackup, Key(service.namespace, service.name))
+def _advance(context: ControllerContext, service: ManagedService, drill: Drill) -> None:
+    driver, engine = context.driver_for(service), load_engine(context, service)
+    records = context.store.list_by_key(ServiceBackup, ObjectKey(service.namespace, service.name))
     try:
-        backup = check_usable(
+        backup = require_usable_backup(
             next((each for each in records if each.name == drill.backup), None), ""
         )
-        release = Point(backup, None).release
+        release = RestorePoint(backup, None).release
         as_it_was = replace(
             engine,
             configuration=engine.configuration.model_copy(update={"engine_version": release}),
         )
-        if utc_now() - drill.started_at > _DEADLINE:
+        if utc_now() - drill.started_at > _DRILL_TIMEOUT:
             raise DriverError("It did not finish within 12 hours.")
         if not driver.ensure_release(release):
             return
-        reach = _archive_to_replay(context, driver, backup, drill)
-        if reach is None or not driver.run_drill(as_it_was, Source.from_backup(backup)):
+        reach = _poll_recovery_window(context, driver, backup, drill)
+        if reach is None or not driver.run_drill(as_it_was, BackupSource.from_backup(backup)):
             return
         failure = ""
         replayed = " Its archive was replayed to the end." if reach.last_file else ""
-    except (DriverError, Refused) as error:
+    except (DriverError, RefusedError) as error:
         failure = f"The drill of {drill.backup} failed. {error}"
     if not driver.clean_up_drill(engine):
         return
@@ -79,20 +79,20 @@ def _advance(context: Context, service: ManagedService, drill: Drill) -> None:
     context.store.save_status(service, service.status)
 
 
-def _archive_to_replay(
-    context: Context, driver: Driver, backup: ServiceBackup, drill: Drill
-) -> Reach | None:
+def _poll_recovery_window(
+    context: ControllerContext, driver: Driver, backup: ServiceBackup, drill: Drill
+) -> RecoveryWindow | None:
     """Returns None until the archive has grown past the drill's start. Raises if it has a gap.
 
     Segments that were lost from the archive's end show as a gap only once a newer one arrives.
     """
-    source = Source.from_backup(backup)
+    source = BackupSource.from_backup(backup)
     reach = driver.recovery_windows([source])[source]
     if reach.problem:
         raise DriverError(f"{reach.problem} Later moments cannot be recovered until a new backup.")
     behind = reach.complete and not (reach.latest and reach.latest >= drill.started_at)
-    if not (behind and archive.hurry(context, driver, source)):
+    if not (behind and archive.request_flush(context, driver, source)):
         return reach
-    if utc_now() - drill.started_at > _WAIT_FOR_ARCHIVE and not reach.last_file:
+    if utc_now() - drill.started_at > _ARCHIVE_TIMEOUT and not reach.last_file:
         raise DriverError("Nothing has reached the archive since the backup.")
-    return reach if utc_now() - drill.started_at > _WAIT_FOR_ARCHIVE else None
+    return reach if utc_now() - drill.started_at > _ARCHIVE_TIMEOUT else None

@@ -3,8 +3,8 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from chandlery.adapters.kube.errors import AlreadyExists
-from chandlery.contract.errors import Refused, refusal
+from chandlery.adapters.kube.errors import AlreadyExistsError
+from chandlery.contract.errors import RefusedError, refusal
 from chandlery.contract.kinds import ManagedService, ServiceBinding, ServiceOperation
 from chandlery.contract.kinds.blueprint import Blueprint
 from chandlery.contract.kinds.common import OperationType
@@ -14,84 +14,98 @@ from chandlery.contract.meta import Json, Metadata, NameRef
 from chandlery.contract.names import MANAGER, Annotation, Label, derived_name
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules import edits, settings
-from chandlery.contract.rules.placement import Catalog
-from chandlery.contract.rules.spellings import VERSION
+from chandlery.contract.rules.placement import CatalogSnapshot
+from chandlery.contract.rules.spellings import VERSION_FIELD
 from chandlery.contract.rules.timing import edits_apply_now
-from chandlery.controller.cache import Key
-from chandlery.controller.context import Context
-from chandlery.controller.reconcilers.backup import policy_of
-from chandlery.controller.reconcilers.engine_secret import engine_of
-from chandlery.controller.reconcilers.placement import ALLOWED
+from chandlery.controller.cache import ObjectKey
+from chandlery.controller.context import ControllerContext
+from chandlery.controller.reconcilers.backup import get_backup_policy
+from chandlery.controller.reconcilers.engine_secret import load_engine
+from chandlery.controller.reconcilers.placement import ACCEPTED_MESSAGE
 
 
-def review(context: Context, service: ManagedService, catalog: Catalog) -> Refused | None:
+def reconcile(
+    context: ControllerContext, service: ManagedService, catalog: CatalogSnapshot
+) -> RefusedError | None:
     """Returns what keeps an accepted spec from being `Reconciled`, if anything does."""
     status, blueprint = service.status, context.driver_for(service).blueprint
     running = status.effective_configuration
     assert running is not None
     status.fixed_parameters = edits.fixed_parameters(blueprint)
-    service.set_condition(ServiceCondition.ACCEPTED, True, Reason.ACCEPTED, ALLOWED)
+    service.set_condition(ServiceCondition.ACCEPTED, True, Reason.ACCEPTED, ACCEPTED_MESSAGE)
     try:
-        bindings = context.store.list_by_key(ServiceBinding, Key(service.namespace, service.name))
-        resolved = edits.review(service, blueprint, next(iter(catalog.planes), None), bindings)
-    except Refused as refused:
+        bindings = context.store.list_by_key(
+            ServiceBinding, ObjectKey(service.namespace, service.name)
+        )
+        resolved = edits.validate_edit(
+            service, blueprint, next(iter(catalog.planes), None), bindings
+        )
+    except RefusedError as refused:
         if refused.reason == Reason.PARAMETER_MUTATION_REJECTED:
             return refused
         service.set_condition(ServiceCondition.ACCEPTED, False, refused.reason, str(refused))
         return None
     status.resolved_spec = resolved
-    was_backed_up = policy_of(service)
+    was_backed_up = get_backup_policy(service)
     running.parameters, running.deletion_policy = resolved.parameters, resolved.deletion_policy
-    if policy_of(service) and not was_backed_up:
+    if get_backup_policy(service) and not was_backed_up:
         status.backups_resumed = service.metadata.generation
     try:
-        _request(
-            context, service, [*_of_version(service, blueprint), *_of_settings(context, service)]
+        _request_operations(
+            context,
+            service,
+            [*_version_changes(service, blueprint), *_apply_or_defer_settings(context, service)],
         )
-    except Refused as unmet:
+    except RefusedError as unmet:
         return unmet
     status.accepted_generation = service.metadata.generation
     return None
 
 
-def _of_version(service: ManagedService, blueprint: Blueprint) -> list[PendingChange]:
+def _version_changes(service: ManagedService, blueprint: Blueprint) -> list[PendingChange]:
     pins, running = service.status.pins, service.status.effective_configuration
     assert pins is not None
     assert running is not None
-    upgrade = edits.upgrade_for(
+    upgrade = edits.upgrade_for_edit(
         service.spec.engine_version, running.engine_version, pins.plan, blueprint
     )
-    return [_change(service, VERSION, *upgrade)] if upgrade else []
+    return [_pending_change(service, VERSION_FIELD, *upgrade)] if upgrade else []
 
 
-def _of_settings(context: Context, service: ManagedService) -> list[PendingChange]:
+def _apply_or_defer_settings(
+    context: ControllerContext, service: ManagedService
+) -> list[PendingChange]:
     """Those that need no restart take effect at once, if the engine accepts them."""
     status, driver = service.status, context.driver_for(service)
     running, field = status.effective_configuration, f"parameters.{driver.blueprint.settings_path}"
     assert running is not None
-    declared = settings.declared(running.parameters, driver.blueprint)
+    declared = settings.declared_settings(running.parameters, driver.blueprint)
     edited = settings.changed_keys(running.settings, declared) - set(status.overridden_settings)
     if not service.provisioned:
         running.settings = declared
         return []
     offered = driver.blueprint.operation(OperationType.UPDATE_PARAMETERS)
-    later = settings.restarting(offered, edited)
+    later = settings.keys_needing_restart(offered, edited)
     if edited - later:
-        now = settings.updated(running.settings, settings.request_for(declared, edited - later))
-        whole = settings.updated(running.settings, settings.request_for(declared, edited))
+        now = settings.apply_request(
+            running.settings, settings.build_request(declared, edited - later)
+        )
+        whole = settings.apply_request(running.settings, settings.build_request(declared, edited))
         problem = _settings_problem(context, service, now)
         # The rest of the edit may mend the very setting that is refused.
         if problem and (not later or _settings_problem(context, service, whole)):
             raise refusal(Reason.PARAMETER_SCHEMA_REJECTED, problem, field)
         running.settings = now
-    request = settings.request_for(declared, later)
-    return [_change(service, field, OperationType.UPDATE_PARAMETERS, request)] if later else []
+    request = settings.build_request(declared, later)
+    return (
+        [_pending_change(service, field, OperationType.UPDATE_PARAMETERS, request)] if later else []
+    )
 
 
 def _settings_problem(
-    context: Context, service: ManagedService, values: dict[str, str]
+    context: ControllerContext, service: ManagedService, values: dict[str, str]
 ) -> str | None:
-    engine = engine_of(context, service)
+    engine = load_engine(context, service)
     configuration = engine.configuration.model_copy(update={"settings": values})
     try:
         return context.driver_for(service).settings_problem(
@@ -101,7 +115,7 @@ def _settings_problem(
         return f"The settings could not be tried: {error.strerror}."
 
 
-def _change(
+def _pending_change(
     service: ManagedService, field: str, type_: OperationType, parameters: Json
 ) -> PendingChange:
     """The same edit keeps its operation, whatever else is edited meanwhile."""
@@ -114,15 +128,17 @@ def _change(
     return PendingChange(operation=name, field=field, type=type_, parameters=parameters)
 
 
-def _request(context: Context, service: ManagedService, wanted: list[PendingChange]) -> None:
+def _request_operations(
+    context: ControllerContext, service: ManagedService, wanted: list[PendingChange]
+) -> None:
     """An operation is made only once the status names it, or the queue would cancel it."""
     status = service.status
-    known = context.store.list_by_key(ServiceOperation, Key(service.namespace, service.name))
+    known = context.store.list_by_key(ServiceOperation, ObjectKey(service.namespace, service.name))
     spent = [each.name for each in known if each.finished and each.name == service.spec.retry]
     again = {"operation": derived_name(f"{service.name}-retry", f"{service.spec.retry}")}
     wanted = [each.model_copy(update=again) if each.operation in spent else each for each in wanted]
     recorded, status.pending_changes = status.pending_changes, wanted
-    _report(service)
+    _report_pending_changes(service)
     for change in wanted:
         operation = next((each for each in known if each.name == change.operation), None)
         if operation and operation.finished:
@@ -131,17 +147,17 @@ def _request(context: Context, service: ManagedService, wanted: list[PendingChan
             )
             raise refusal(operation.status.reason, message, change.field)
         if change not in recorded:
-            context.notify_changed(service.API, Key(service.namespace, service.name))
+            context.notify_changed(service.API, ObjectKey(service.namespace, service.name))
         elif operation is None and not _lacks_window(service):
-            with suppress(AlreadyExists):
-                context.store.create(_operation_for(service, change))
+            with suppress(AlreadyExistsError):
+                context.store.create(_build_operation(service, change))
 
 
 def _lacks_window(service: ManagedService) -> bool:
     return service.window is None and not edits_apply_now(service)
 
 
-def _report(service: ManagedService) -> None:
+def _report_pending_changes(service: ManagedService) -> None:
     fields = " and ".join(f"spec.{each.field}" for each in service.status.pending_changes)
     if not fields:
         service.status.remove_condition(ServiceCondition.CHANGES_PENDING)
@@ -159,7 +175,7 @@ def _report(service: ManagedService) -> None:
         )
 
 
-def _operation_for(service: ManagedService, change: PendingChange) -> ServiceOperation:
+def _build_operation(service: ManagedService, change: PendingChange) -> ServiceOperation:
     now = edits_apply_now(service)
     return ServiceOperation(
         metadata=Metadata(

@@ -6,50 +6,52 @@ from contextlib import suppress
 from chandlery.adapters.kube.builtin import (
     NAMESPACE,
     SECRET,
-    manifest_of,
+    make_manifest,
     opaque_secret,
     secret_values,
 )
-from chandlery.adapters.kube.errors import AlreadyExists, NotFound
+from chandlery.adapters.kube.errors import AlreadyExistsError, NotFoundError
 from chandlery.contract.kinds import ManagedService
 from chandlery.contract.meta import Json
-from chandlery.contract.names import MANAGER, Label, companion_namespace
-from chandlery.controller.context import Context
+from chandlery.contract.names import MANAGER, Label, engines_namespace
+from chandlery.controller.context import ControllerContext
 from chandlery.controller.planes.interface import DriverError, Engine, EngineId
 
 
-def engine_id(service: ManagedService) -> EngineId:
+def get_engine_id(service: ManagedService) -> EngineId:
     return EngineId(service.namespace, service.name, service.uid)
 
 
-def labels_for(service: ManagedService) -> dict[str, str]:
+def service_labels(service: ManagedService) -> dict[str, str]:
     return {Label.MANAGED_BY: MANAGER, Label.SERVICE_UID: service.uid}
 
 
-def secret_of(context: Context, service: ManagedService) -> Json:
+def get_or_create_secret(context: ControllerContext, service: ManagedService) -> Json:
     """Made on first need."""
     cluster = context.store.cluster
-    if secret := cluster.find(SECRET, *locate(service)):
+    if secret := cluster.find(SECRET, *secret_location(service)):
         return secret
     if service.provisioned:
         raise DriverError("The engine's own Secret is missing from the cluster.")
-    ensure_companion(context, service.namespace)
-    name, namespace = locate(service)
-    metadata = {"name": name, "namespace": namespace, "labels": labels_for(service)}
+    ensure_companion_namespace(context, service.namespace)
+    name, namespace = secret_location(service)
+    metadata = {"name": name, "namespace": namespace, "labels": service_labels(service)}
     values = context.driver_for(service).generate_secrets(service.name)
     return cluster.create(opaque_secret(metadata, values))
 
 
-def engine_of(context: Context, service: ManagedService, secret: Json | None = None) -> Engine:
+def load_engine(
+    context: ControllerContext, service: ManagedService, secret: Json | None = None
+) -> Engine:
     """The placed service as its driver sees it."""
     status = service.status
     assert status.pins is not None
     assert status.effective_configuration is not None
     return Engine(
-        engine_id(service),
+        get_engine_id(service),
         status.effective_configuration,
         status.pins.plan,
-        secret_values(secret or secret_of(context, service)),
+        secret_values(secret or get_or_create_secret(context, service)),
         service.provisioned,
         status.applied_revision == status.effective_configuration.revision,
         service.frozen,
@@ -57,42 +59,42 @@ def engine_of(context: Context, service: ManagedService, secret: Json | None = N
     )
 
 
-def store_values(
-    context: Context, service: ManagedService, values: Mapping[str, str | None]
+def patch_engine_secret(
+    context: ControllerContext, service: ManagedService, values: Mapping[str, str | None]
 ) -> None:
     """Changes the engine's own Secret, in one write. None removes a key."""
     given = {key: value for key, value in values.items() if value is not None}
     changes = {"data": dict.fromkeys(values) | opaque_secret({}, given)["data"]}
-    context.store.cluster.patch(SECRET, *locate(service), changes)
+    context.store.cluster.patch(SECRET, *secret_location(service), changes)
 
 
-def remove_engine(context: Context, family: str, engine: EngineId) -> bool:
+def remove_engine(context: ControllerContext, family: str, engine: EngineId) -> bool:
     """One step toward removing an engine, and every Secret of it. True when done."""
     if not context.plane.drivers[family].remove(engine):
         return False
     cluster = context.store.cluster
     for secret in cluster.items(SECRET, engine.namespace, f"{Label.SERVICE_UID}={engine.uid}"):
-        with suppress(NotFound):
+        with suppress(NotFoundError):
             cluster.delete(SECRET, secret["metadata"]["name"], engine.namespace)
-    with suppress(NotFound):
-        cluster.delete(SECRET, *locate(engine))
+    with suppress(NotFoundError):
+        cluster.delete(SECRET, *secret_location(engine))
     return True
 
 
-def locate(service: ManagedService | EngineId) -> tuple[str, str]:
+def secret_location(service: ManagedService | EngineId) -> tuple[str, str]:
     """The Secret's name and namespace."""
-    return f"{service.name}-{service.uid}", companion_namespace(service.namespace)
+    return f"{service.name}-{service.uid}", engines_namespace(service.namespace)
 
 
-def is_project_deleted(context: Context, project: str) -> bool:
+def is_project_deleted(context: ControllerContext, project: str) -> bool:
     return "deletionTimestamp" in context.store.cluster.get(NAMESPACE, project)["metadata"]
 
 
-def ensure_companion(context: Context, project: str) -> None:
+def ensure_companion_namespace(context: ControllerContext, project: str) -> None:
     cluster = context.store.cluster
     uid = cluster.get(NAMESPACE, project)["metadata"]["uid"]
     metadata = {
-        "name": companion_namespace(project),
+        "name": engines_namespace(project),
         "labels": {
             Label.MANAGED_BY: MANAGER,
             Label.ENGINES_OF: project,
@@ -101,5 +103,5 @@ def ensure_companion(context: Context, project: str) -> None:
         # The garbage collector removes it once the project, and so every engine, is gone.
         "ownerReferences": [{"apiVersion": "v1", "kind": "Namespace", "name": project, "uid": uid}],
     }
-    with suppress(AlreadyExists):
-        cluster.create(manifest_of(NAMESPACE, metadata))
+    with suppress(AlreadyExistsError):
+        cluster.create(make_manifest(NAMESPACE, metadata))

@@ -2,29 +2,29 @@
 
 from collections.abc import Sequence
 
-from chandlery.contract.errors import Refused
+from chandlery.contract.errors import RefusedError
 from chandlery.contract.kinds import ManagedService, ServiceBackup, ServiceOperation
 from chandlery.contract.kinds.backup import BackupPhase
 from chandlery.contract.kinds.common import OperationType, Risk
-from chandlery.contract.kinds.service_status import CONTROLLER, BackupSummary, ServicePhase
+from chandlery.contract.kinds.service_status import CONTROLLER_ROLE, BackupSummary, ServicePhase
 from chandlery.contract.kinds.service_status import ServiceCondition as Condition
-from chandlery.contract.quantities import show_members
+from chandlery.contract.quantities import format_members
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.operations import headline
+from chandlery.contract.rules.operations import operation_title
 from chandlery.contract.rules.pressure import is_at_connection_limit
-from chandlery.contract.rules.remedies import advice_for, failure_of
+from chandlery.contract.rules.remedies import advice_for, member_failure
 from chandlery.controller.planes.failures import MemberFailure
 from chandlery.controller.planes.interface import Observation
-from chandlery.controller.reconcilers.archive import ARCHIVING, FAILING
-from chandlery.controller.reconcilers.backup import policy_of
+from chandlery.controller.reconcilers.archive import ARCHIVING_FAILING, ARCHIVING_KEY
+from chandlery.controller.reconcilers.backup import get_backup_policy
 
-UNEXPECTED = "The controller met an unexpected error. Its log has the details."
-_AT_LIMIT = (
+UNEXPECTED_ERROR_MESSAGE = "The controller met an unexpected error. Its log has the details."
+_CONNECTION_LIMIT_MESSAGE = (
     "It is at its connection limit, and refuses new connections. Open ones go on."
     " Close idle connections, or raise the limit."
 )
 
-_NEEDED_FOR_READY = (
+_READINESS_CONDITIONS = (
     Condition.ENGINE_READY,
     Condition.CONNECTIVITY_READY,
     Condition.BACKUP_READY,
@@ -33,10 +33,10 @@ _NEEDED_FOR_READY = (
 )
 
 
-def record(
+def record_observation(
     service: ManagedService,
     seen: Observation,
-    refused_edit: Refused | None,
+    refused_edit: RefusedError | None,
     unfinished: Sequence[ServiceOperation],
 ) -> None:
     status = service.status
@@ -45,7 +45,7 @@ def record(
     status.topology.members = seen.members
     status.engine_details = seen.details or status.engine_details
     if seen.archive_problem:
-        status.engine_details[ARCHIVING] = FAILING
+        status.engine_details[ARCHIVING_KEY] = ARCHIVING_FAILING
     if not seen.pending_message:
         status.topology.instances = wanted
         status.applied_revision = status.accepted_revision
@@ -55,7 +55,7 @@ def record(
 
     # Members that are joining or leaving do not count against the engine's health.
     expected = min(wanted, status.topology.instances)
-    voters = [member for member in seen.members if member.role == CONTROLLER]
+    voters = [member for member in seen.members if member.role == CONTROLLER_ROLE]
     healthy = len(seen.members) - len(voters) >= expected and all(
         member.ready for member in (*seen.members[:expected], *voters)
     )
@@ -64,9 +64,12 @@ def record(
     cause = seen.member_failure
     advised = _record_member_failure(service, cause)
     missing = cause.message if cause else seen.pending_message
-    if seen.serving and _stays_at_limit(service, seen):
+    if seen.serving and _counts_as_at_limit(service, seen):
         service.set_condition(
-            Condition.CONNECTIVITY_READY, True, Reason.AT_CONNECTION_LIMIT, _AT_LIMIT
+            Condition.CONNECTIVITY_READY,
+            True,
+            Reason.AT_CONNECTION_LIMIT,
+            _CONNECTION_LIMIT_MESSAGE,
         )
     elif seen.serving:
         service.set_condition(
@@ -86,7 +89,7 @@ def record(
         service.set_condition(Condition.ENGINE_READY, False, Reason.MEMBERS_NOT_READY, message)
     else:
         service.set_condition(
-            Condition.ENGINE_READY, True, Reason.READY, f"Serving with {show_members(expected)}."
+            Condition.ENGINE_READY, True, Reason.READY, f"Serving with {format_members(expected)}."
         )
     if refused_edit:
         service.set_condition(Condition.RECONCILED, False, refused_edit.reason, str(refused_edit))
@@ -100,13 +103,13 @@ def record(
         )
     else:
         service.set_condition(Condition.RECONCILED, False, Reason.PROVISIONING, missing)
-    if meant := _on_purpose(service, unfinished):
+    if meant := _planned_downtime(service, unfinished):
         phase, reason, message = meant
         service.set_phase(phase)
         service.set_condition(Condition.READY, False, reason, message)
     else:
-        service.set_phase(_phase(service, seen))
-        _summarise(service)
+        service.set_phase(_compute_phase(service, seen))
+        _set_ready_condition(service)
 
 
 def _record_member_failure(service: ManagedService, cause: MemberFailure | None) -> str:
@@ -119,7 +122,7 @@ def _record_member_failure(service: ManagedService, cause: MemberFailure | None)
     return f"{cause.message} {advice_for(cause.reason, service.status.pins.plan)}"
 
 
-def _stays_at_limit(service: ManagedService, seen: Observation) -> bool:
+def _counts_as_at_limit(service: ManagedService, seen: Observation) -> bool:
     """A pool that hovers at the limit counts as full until its connections are well below it."""
     hovering = is_at_connection_limit(service) and service.status.is_true(
         Condition.CONNECTION_PRESSURE
@@ -127,7 +130,7 @@ def _stays_at_limit(service: ManagedService, seen: Observation) -> bool:
     return seen.at_connection_limit or hovering
 
 
-def _on_purpose(
+def _planned_downtime(
     service: ManagedService, unfinished: Sequence[ServiceOperation]
 ) -> tuple[ServicePhase, Reason, str] | None:
     """An engine that is down on purpose raises no alarm. Its other conditions stay true to it."""
@@ -137,16 +140,20 @@ def _on_purpose(
     if service.hibernated and status.applied_revision == status.accepted_revision:
         phase = ServicePhase.FROZEN if service.frozen else ServicePhase.HIBERNATED
         return phase, Reason.HIBERNATED, "Stopped, with its data kept."
-    failure = failure_of(service)
+    failure = member_failure(service)
     # A new pod often waits a little for a node.
     if failure and failure.reason != Reason.UNSCHEDULABLE:
         return None
-    for each in (each for each in unfinished if each.started and _interrupts(each)):
-        return ServicePhase.PROVISIONING, Reason.UPDATING, f"{headline(each.spec)} is running."
+    for each in (each for each in unfinished if each.started and _causes_downtime(each)):
+        return (
+            ServicePhase.PROVISIONING,
+            Reason.UPDATING,
+            f"{operation_title(each.spec)} is running.",
+        )
     return None
 
 
-def _interrupts(operation: ServiceOperation) -> bool:
+def _causes_downtime(operation: ServiceOperation) -> bool:
     meant = (OperationType.RESUME, OperationType.RESTORE_IN_PLACE)
     return operation.status.risk is Risk.MEDIUM or operation.spec.type in meant
 
@@ -169,7 +176,7 @@ def record_failure(
 def record_backups(
     service: ManagedService, backups: Sequence[ServiceBackup], store_problem: str | None
 ) -> None:
-    if policy_of(service) is None:
+    if get_backup_policy(service) is None:
         service.status.remove_condition(Condition.BACKUP_READY)
         return
     finished = [each for each in backups if each.spec.service_uid == service.uid and each.finished]
@@ -185,7 +192,7 @@ def record_backups(
     )
 
 
-def _phase(service: ManagedService, seen: Observation) -> ServicePhase:
+def _compute_phase(service: ManagedService, seen: Observation) -> ServicePhase:
     status, backups = service.status, service.status.condition(Condition.BACKUP_READY)
     if not service.provisioned:
         return ServicePhase.PROVISIONING
@@ -199,14 +206,16 @@ def _phase(service: ManagedService, seen: Observation) -> ServicePhase:
     return ServicePhase.READY
 
 
-def _summarise(service: ManagedService) -> None:
-    conditions = [each for each in map(service.status.condition, _NEEDED_FOR_READY) if each]
+def _set_ready_condition(service: ManagedService) -> None:
+    conditions = [each for each in map(service.status.condition, _READINESS_CONDITIONS) if each]
     telling = next((each for each in conditions if each.status != "True"), conditions[0])
     frozen = service.status.condition(Condition.FROZEN)
     if frozen and service.status.phase is ServicePhase.FROZEN:
         service.set_condition(Condition.READY, False, frozen.reason, frozen.message)
     elif is_at_connection_limit(service) and service.status.is_true(Condition.ENGINE_READY):
-        service.set_condition(Condition.READY, False, Reason.AT_CONNECTION_LIMIT, _AT_LIMIT)
+        service.set_condition(
+            Condition.READY, False, Reason.AT_CONNECTION_LIMIT, _CONNECTION_LIMIT_MESSAGE
+        )
     else:
         service.set_condition(
             Condition.READY, telling.status == "True", telling.reason, telling.message

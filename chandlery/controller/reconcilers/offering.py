@@ -3,48 +3,48 @@
 from contextlib import suppress
 
 from chandlery.adapters.kube.builtin import NAMESPACE
-from chandlery.adapters.kube.errors import NotFound
+from chandlery.adapters.kube.errors import NotFoundError
 from chandlery.contract.kinds import ServiceOffering
 from chandlery.contract.kinds.offering import OfferingSpec
 from chandlery.contract.kinds.plan import READY
 from chandlery.contract.meta import Metadata
 from chandlery.contract.names import MANAGER, Label, is_dns_label
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.offerings import offering_of
-from chandlery.controller.cache import Key
-from chandlery.controller.context import EVENTUALLY, Context
-from chandlery.controller.freezes import freezes_in
-from chandlery.controller.reconcilers.catalog import snapshot
+from chandlery.contract.rules.offerings import published_offering_status
+from chandlery.controller.cache import ObjectKey
+from chandlery.controller.context import REQUEUE_SLOW, ControllerContext
+from chandlery.controller.freezes import list_freezes
+from chandlery.controller.reconcilers.catalog import load_catalog
 
-SELECTOR = f"{Label.PROJECT}=true"
+PROJECT_SELECTOR = f"{Label.PROJECT}=true"
 
 
-def reconcile(context: Context, key: Key) -> float | None:
-    store, namespace, catalog = context.store, key.name, snapshot(context)
+def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
+    store, namespace, catalog = context.store, key.name, load_catalog(context)
     if all(
         "deletionTimestamp" in each["metadata"] for each in store.caches[NAMESPACE].get_group(key)
     ):
         return None
     existing = {each.name: each for each in store.list_by_key(ServiceOffering, key)}
     for plan in catalog.plans.values():
-        if (status := offering_of(plan, namespace, catalog)) is None:
+        if (status := published_offering_status(plan, namespace, catalog)) is None:
             continue
         offering = existing.pop(plan.name, None) or store.create(
-            _new(namespace, plan.name, plan.spec.class_ref.name)
+            _build_offering(namespace, plan.name, plan.spec.class_ref.name)
         )
-        status.change_freezes = freezes_in(store, namespace) or None
+        status.change_freezes = list_freezes(store, namespace) or None
         status.conditions = offering.status.conditions
         status.set_condition(
             READY, True, Reason.READY, "This project can use it.", offering.metadata.generation
         )
         store.save_status(offering, status)
     for withdrawn in existing.values():
-        with suppress(NotFound):
+        with suppress(NotFoundError):
             store.cluster.delete(withdrawn.API, withdrawn.name, namespace)
-    return EVENTUALLY
+    return REQUEUE_SLOW
 
 
-def _new(namespace: str, name: str, class_name: str) -> ServiceOffering:
+def _build_offering(namespace: str, name: str, class_name: str) -> ServiceOffering:
     labels: dict[str, str] = {Label.MANAGED_BY: MANAGER}
     if is_dns_label(class_name):
         labels[Label.CLASS] = class_name

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from datetime import timedelta
 
-from chandlery.contract.errors import Problem, Refused
+from chandlery.contract.errors import Problem, RefusedError
 from chandlery.contract.kinds import (
     ManagedService,
     ManagedServicePlan,
@@ -14,7 +14,7 @@ from chandlery.contract.kinds import (
 )
 from chandlery.contract.kinds.blueprint import Blueprint
 from chandlery.contract.kinds.common import OperationType
-from chandlery.contract.kinds.operation import FINAL_PHASES, Checkpoint, Lapse
+from chandlery.contract.kinds.operation import FINAL_PHASES, ApprovalLapse, Checkpoint
 from chandlery.contract.kinds.operation import OperationPhase as Phase
 from chandlery.contract.kinds.plan import PlanSpec
 from chandlery.contract.meta import utc_now
@@ -23,41 +23,41 @@ from chandlery.contract.reasons import Reason
 from chandlery.contract.rules import queue
 from chandlery.contract.rules.freezes import is_disruptive
 from chandlery.contract.rules.operations import plane_problems
-from chandlery.contract.rules.preview import preview, remembered
-from chandlery.contract.rules.queue import Standing
-from chandlery.contract.rules.remedies import REMEDIES
+from chandlery.contract.rules.preview import build_preview, previous_values
+from chandlery.contract.rules.queue import OperationState
+from chandlery.contract.rules.remedies import REMEDY_OPERATIONS
 from chandlery.contract.rules.restores import source_problems
 from chandlery.controller import bookings
-from chandlery.controller.cache import Key
-from chandlery.controller.context import AT_REST, SOON, Context
-from chandlery.controller.freezes import freezes_in
+from chandlery.controller.cache import ObjectKey
+from chandlery.controller.context import REQUEUE_IDLE, REQUEUE_SOON, ControllerContext
+from chandlery.controller.freezes import list_freezes
 from chandlery.controller.operations import restore_to_new, unlogged
-from chandlery.controller.operations.runners import runner_for
-from chandlery.controller.operations.turn import Turn, failed
+from chandlery.controller.operations.runners import get_runner
+from chandlery.controller.operations.turn import OperationContext, failed
 from chandlery.controller.planes.interface import DriverError
 
-_BOOK_STORAGE = (OperationType.SCALE, OperationType.EXPAND_STORAGE)
+_STORAGE_RESERVING_TYPES = (OperationType.SCALE, OperationType.EXPAND_STORAGE)
 
 
-def reconcile(context: Context, key: Key) -> float | None:
+def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
     operations = context.store.list_by_key(ServiceOperation, key)
     unfinished = [each for each in operations if not each.finished]
     if not unfinished:
         return None
     copies = [each for each in unfinished if each.spec.type is OperationType.RESTORE_TO_NEW]
     for each in copies:
-        if restore_to_new.is_ours(context, each):
-            _record(context, each, restore_to_new.standing(context, each, operations))
+        if restore_to_new.is_on_this_plane(context, each):
+            _save_state(context, each, restore_to_new.advance(context, each, operations))
     _advance(context, key, [each for each in unfinished if each not in copies], operations)
     service = context.store.get(ManagedService, key.name, key.namespace)
     if service and not copies and not (service.placed and context.runs_engine_of(service)):
         return None  # Only a change to the service, or to the request, can move these.
-    return SOON if any(each.started for each in unfinished) else AT_REST
+    return REQUEUE_SOON if any(each.started for each in unfinished) else REQUEUE_IDLE
 
 
 def _advance(
-    context: Context,
-    key: Key,
+    context: ControllerContext,
+    key: ObjectKey,
     unfinished: list[ServiceOperation],
     operations: list[ServiceOperation],
 ) -> None:
@@ -70,29 +70,35 @@ def _advance(
     # Running ones first: what they finish no longer holds up the rest.
     for operation in sorted(unfinished, key=lambda each: not each.started):
         if operation.started:
-            _run(context, operation, service)
+            _run_step(context, operation, service)
             continue
         # The first step books what the operation needs, before anything else can.
-        with context.placement_lock if operation.spec.type in _BOOK_STORAGE else nullcontext():
-            _queue(context, operation, service, operations)
+        with (
+            context.placement_lock
+            if operation.spec.type in _STORAGE_RESERVING_TYPES
+            else nullcontext()
+        ):
+            _evaluate_and_start(context, operation, service, operations)
             if operation.status.phase is Phase.RUNNING:
-                _run(context, operation, service)
+                _run_step(context, operation, service)
 
 
-def _queue(
-    context: Context,
+def _evaluate_and_start(
+    context: ControllerContext,
     operation: ServiceOperation,
     service: ManagedService | None,
     others: list[ServiceOperation],
 ) -> None:
     blueprint = context.driver_for(service).blueprint if service and service.placed else None
-    plan = _plan(context, service) if service else None
+    plan = _get_plan(context, service) if service else None
     status, spec = operation.status, operation.spec
     offered = blueprint.operation(spec.key) if blueprint else None
-    seen = preview(offered, spec.parameters, service, utc_now()) if offered and service else None
-    outdated = queue.outdated_approval(operation, seen.impact.risk) if seen else ()
+    seen = (
+        build_preview(offered, spec.parameters, service, utc_now()) if offered and service else None
+    )
+    outdated = queue.outdated_approval_problems(operation, seen.impact.risk) if seen else ()
     disruptive = seen and service and is_disruptive(spec.type, seen.impact.risk, service)
-    standing = queue.standing(
+    standing = queue.evaluate_operation(
         operation,
         service,
         plan,
@@ -104,14 +110,14 @@ def _queue(
             *_source_problems(context, operation, service, blueprint),
             *outdated,
         ],
-        freezes_in(context.store, operation.namespace) if disruptive else (),
+        list_freezes(context.store, operation.namespace) if disruptive else (),
     )
     # Once it is decided, this is the risk that the decision was given at.
     if seen and standing.phase not in FINAL_PHASES and not (operation.decision and status.risk):
         status.risk = seen.impact.risk
     if standing.phase is Phase.ACCEPTED:
         status.accepted_at = status.accepted_at or utc_now()
-    _record(context, operation, standing)
+    _save_state(context, operation, standing)
     if standing.phase is not Phase.ACCEPTED:
         return
     assert service is not None
@@ -121,36 +127,40 @@ def _queue(
     assert before is not None
     status.started_at = utc_now()
     status.deadline = status.started_at + timedelta(minutes=offered.deadline_minutes)
-    begun = runner_for(spec.type, service).begin(Turn(context, operation, service))
-    status.result = remembered(offered, before) | unlogged.remembered(service) | begun
+    begun = get_runner(spec.type, service).begin(OperationContext(context, operation, service))
+    status.result = previous_values(offered, before) | unlogged.initial_result(service) | begun
     # Written before anything is done, over the version that was judged: no cancel is lost.
-    _record(context, operation, Standing(Phase.RUNNING, Reason.RUNNING, "Starting."))
+    _save_state(context, operation, OperationState(Phase.RUNNING, Reason.RUNNING, "Starting."))
 
 
 def _supersede(
-    context: Context,
+    context: ControllerContext,
     operation: ServiceOperation,
     service: ManagedService,
     others: list[ServiceOperation],
 ) -> None:
     """Ends a running operation of a remedy's own type, which would set its values back."""
     for other in others:
-        same_type = other.spec.type is operation.spec.type and other.spec.type in REMEDIES
+        same_type = other.spec.type is operation.spec.type and other.spec.type in REMEDY_OPERATIONS
         if same_type and other.started and not other.finished:
-            runner_for(other.spec.type, service).roll_back(Turn(context, other, service))
+            get_runner(other.spec.type, service).roll_back(
+                OperationContext(context, other, service)
+            )
             message = f"{operation.name} took its place. Last seen: {other.status.message}"
-            _record(context, other, failed(Reason.SUPERSEDED, message))
+            _save_state(context, other, failed(Reason.SUPERSEDED, message))
 
 
 def _plane_problems(
-    context: Context, operation: ServiceOperation, service: ManagedService | None
+    context: ControllerContext, operation: ServiceOperation, service: ManagedService | None
 ) -> list[Problem]:
     plane = context.store.get(ServiceDataPlane, context.plane.name)
     if not (plane and service and service.status.pins and service.status.effective_configuration):
         return []
-    if operation.spec.type not in _BOOK_STORAGE:
+    if operation.spec.type not in _STORAGE_RESERVING_TYPES:
         return []
-    booked = bookings.storage_on(plane.name, bookings.everything(context.store))
+    booked = bookings.reserved_storage_by_class(
+        plane.name, bookings.list_reservations(context.store)
+    )
     return list(
         plane_problems(
             operation.spec,
@@ -163,31 +173,36 @@ def _plane_problems(
 
 
 def _source_problems(
-    context: Context,
+    context: ControllerContext,
     operation: ServiceOperation,
     service: ManagedService | None,
     blueprint: Blueprint | None,
 ) -> Sequence[Problem]:
     if not (service and blueprint):
         return ()
-    backups = context.store.list_by_key(ServiceBackup, Key(service.namespace, service.name))
+    backups = context.store.list_by_key(ServiceBackup, ObjectKey(service.namespace, service.name))
     return source_problems(operation.spec, service, blueprint, backups, utc_now())
 
 
-def _plan(context: Context, service: ManagedService) -> PlanSpec | None:
+def _get_plan(context: ControllerContext, service: ManagedService) -> PlanSpec | None:
     if service.status.pins:
         return service.status.pins.plan
     plan = context.store.get(ManagedServicePlan, service.spec.plan_ref.name)
     return plan.spec if plan else None
 
 
-def _run(context: Context, operation: ServiceOperation, service: ManagedService | None) -> None:
+def _run_step(
+    context: ControllerContext, operation: ServiceOperation, service: ManagedService | None
+) -> None:
     if service is None or service.deleting or service.uid != operation.spec.service_uid:
-        _record(
+        _save_state(
             context, operation, failed(Reason.SERVICE_DELETING, "The service was deleted first.")
         )
         return
-    runner, turn = runner_for(operation.spec.type, service), Turn(context, operation, service)
+    runner, turn = (
+        get_runner(operation.spec.type, service),
+        OperationContext(context, operation, service),
+    )
     status, deadline = operation.status, operation.status.deadline
     late = failed(
         Reason.DEADLINE_EXCEEDED, f"It did not finish in time. Last seen: {status.message}"
@@ -195,17 +210,19 @@ def _run(context: Context, operation: ServiceOperation, service: ManagedService 
     try:
         # Judged first, so that a step that keeps failing still comes to an end.
         standing = late if deadline and utc_now() > deadline else runner.step(turn)
-    except (DriverError, Refused) as error:
+    except (DriverError, RefusedError) as error:
         standing = failed(Reason(error.reason), str(error))
     if standing.phase is Phase.FAILED and not runner.roll_back(turn):
         return
-    _record(context, operation, standing)
+    _save_state(context, operation, standing)
 
 
-def _record(context: Context, operation: ServiceOperation, standing: Standing) -> None:
+def _save_state(
+    context: ControllerContext, operation: ServiceOperation, standing: OperationState
+) -> None:
     status = operation.status
     if operation.started and standing.phase in FINAL_PHASES:
-        standing = unlogged.named_in(context, operation, standing)
+        standing = unlogged.add_to_result(context, operation, standing)
     if not operation.started:
         _record_timing(operation, standing)
     if standing.phase is not status.phase:
@@ -218,7 +235,7 @@ def _record(context: Context, operation: ServiceOperation, standing: Standing) -
     context.store.save_status(operation, status)
 
 
-def _record_timing(operation: ServiceOperation, standing: Standing) -> None:
+def _record_timing(operation: ServiceOperation, standing: OperationState) -> None:
     """Keeps the window that an approval is given for, and whether that approval has lapsed."""
     status = operation.status
     status.window_opens_at = standing.window_opens
@@ -226,7 +243,7 @@ def _record_timing(operation: ServiceOperation, standing: Standing) -> None:
         return
     if standing.reason == Reason.APPROVAL_LAPSED:
         count = status.lapse.count + 1 if status.lapse else 1
-        status.lapse = Lapse(count=count, schedule=operation.schedule_digest)
+        status.lapse = ApprovalLapse(count=count, schedule=operation.schedule_digest)
         status.phase_since = utc_now()
     elif status.lapse:
         status.lapse.schedule = ""

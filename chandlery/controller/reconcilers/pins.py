@@ -4,18 +4,18 @@ from chandlery.contract.kinds import ManagedService
 from chandlery.contract.kinds.service_status import RefusedAdoption, ServiceCondition
 from chandlery.contract.names import Annotation
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.pins import adoption_problems, newer_pins, token_for
-from chandlery.contract.rules.placement import Catalog
-from chandlery.controller.context import Context
+from chandlery.contract.rules.pins import adoption_problems, adoption_token, newer_pins
+from chandlery.contract.rules.placement import CatalogSnapshot
+from chandlery.controller.context import ControllerContext
 
 
-def review(service: ManagedService, catalog: Catalog) -> bool:
+def update_pins(service: ManagedService, catalog: CatalogSnapshot) -> bool:
     """Changes only the status, which the caller saves. Returns whether the pins moved."""
     status, given = service.status, service.annotation(Annotation.ADOPT_CATALOG)
     target, moved = newer_pins(service, catalog), False
     if target and given:
         problems = [str(each) for each in adoption_problems(service, target, catalog)]
-        if given != token_for(target):
+        if given != adoption_token(target):
             problems = ["The catalog has changed since this token was given out."]
         if problems:
             status.refused_adoption = RefusedAdoption(token=given[:200], message=" ".join(problems))
@@ -32,7 +32,7 @@ def review(service: ManagedService, catalog: Catalog) -> bool:
     else:
         message = (
             "The catalog has changed. To move to it,"
-            f" set {Annotation.ADOPT_CATALOG}={token_for(target)}"
+            f" set {Annotation.ADOPT_CATALOG}={adoption_token(target)}"
         )
         service.set_condition(
             ServiceCondition.CATALOG_PINNED, False, Reason.CATALOG_REVISION_CHANGED, message
@@ -40,7 +40,7 @@ def review(service: ManagedService, catalog: Catalog) -> bool:
     return moved
 
 
-def consume_token(context: Context, service: ManagedService) -> None:
+def clear_adoption_token(context: ControllerContext, service: ManagedService) -> None:
     """Only after its outcome is saved. Judged again after a crash, it has the same outcome."""
     if service.adoption_requested:
         context.store.remove_annotation(service, Annotation.ADOPT_CATALOG)

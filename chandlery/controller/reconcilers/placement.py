@@ -2,72 +2,75 @@
 
 from collections import Counter
 
-from chandlery.adapters.kube.builtin import NAMESPACE, labels_of
-from chandlery.contract.errors import Refused, refusal
+from chandlery.adapters.kube.builtin import NAMESPACE, get_labels
+from chandlery.contract.errors import RefusedError, refusal
 from chandlery.contract.kinds import ManagedService
 from chandlery.contract.kinds.service_status import ServiceCondition, ServicePhase
 from chandlery.contract.meta import Json
-from chandlery.contract.names import Annotation, Label, companion_namespace
+from chandlery.contract.names import Annotation, Label, engines_namespace
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.acceptance import in_force
+from chandlery.contract.rules.acceptance import to_effective_configuration
 from chandlery.contract.rules.edits import fixed_parameters
 from chandlery.contract.rules.placement import (
-    ROOM_REASONS,
+    CAPACITY_REASONS,
     WAITING_REASONS,
     Admission,
-    Bookings,
-    Catalog,
+    CatalogSnapshot,
+    Reservations,
     admit,
 )
 from chandlery.controller import bookings
-from chandlery.controller.cache import Key
-from chandlery.controller.context import Context
-from chandlery.controller.reconcilers.catalog import snapshot
+from chandlery.controller.cache import ObjectKey
+from chandlery.controller.context import ControllerContext
+from chandlery.controller.reconcilers.catalog import load_catalog
 
-ALLOWED = "The plan allows this service."
+ACCEPTED_MESSAGE = "The plan allows this service."
 
 
-def place(context: Context, service: ManagedService) -> None:
+def place_service(context: ControllerContext, service: ManagedService) -> None:
     """Afterwards the service is either placed, or says why not."""
-    catalog = snapshot(context)
+    catalog = load_catalog(context)
     if blueprint := catalog.blueprint(service.spec.class_ref.name):
         service.status.fixed_parameters = fixed_parameters(blueprint)
-    if refused := _refusal_whatever_is_booked(context, service, catalog):
+    if refused := _precheck_without_lock(context, service, catalog):
         record_refusal(service, refused)
         context.store.save_status(service, service.status)
         return
     with context.placement_lock:
         try:
             admission = admit(
-                service.spec, service.namespace, catalog, bookings_of(context, service.namespace)
+                service.spec,
+                service.namespace,
+                catalog,
+                load_reservation_totals(context, service.namespace),
             )
-        except Refused as refused:
+        except RefusedError as refused:
             record_refusal(service, refused)
         else:
             context.store.add_finalizer(service)
             _record_admission(context, service, admission)
         context.store.save_status(service, service.status)
     if service.placed:
-        context.notify_changed(service.API, Key(service.namespace, service.name))
+        context.notify_changed(service.API, ObjectKey(service.namespace, service.name))
 
 
-def _refusal_whatever_is_booked(
-    context: Context, service: ManagedService, catalog: Catalog
-) -> Refused | None:
+def _precheck_without_lock(
+    context: ControllerContext, service: ManagedService, catalog: CatalogSnapshot
+) -> RefusedError | None:
     """From the cache alone and without the lock, since thousands may wait on a paused plane."""
-    for project in context.store.caches[NAMESPACE].get_group(Key("", service.namespace)):
+    for project in context.store.caches[NAMESPACE].get_group(ObjectKey("", service.namespace)):
         try:
-            admit(service.spec, service.namespace, catalog, _counted(context, project))
-        except Refused as refused:
-            return None if refused.reason in ROOM_REASONS else refused
+            admit(service.spec, service.namespace, catalog, _count_reservations(context, project))
+        except RefusedError as refused:
+            return None if refused.reason in CAPACITY_REASONS else refused
     return None
 
 
-def record_refusal(service: ManagedService, refused: Refused) -> None:
+def record_refusal(service: ManagedService, refused: RefusedError) -> None:
     waiting = refused.reason in WAITING_REASONS
     service.set_phase(ServicePhase.PENDING if waiting else ServicePhase.REJECTED)
     if waiting:
-        service.set_condition(ServiceCondition.ACCEPTED, True, Reason.ACCEPTED, ALLOWED)
+        service.set_condition(ServiceCondition.ACCEPTED, True, Reason.ACCEPTED, ACCEPTED_MESSAGE)
     else:
         service.status.remove_condition(ServiceCondition.PLACED)
     for each in (
@@ -77,8 +80,10 @@ def record_refusal(service: ManagedService, refused: Refused) -> None:
         service.set_condition(each, False, refused.reason, str(refused))
 
 
-def _record_admission(context: Context, service: ManagedService, admission: Admission) -> None:
-    status, running = service.status, in_force(admission.resolved)
+def _record_admission(
+    context: ControllerContext, service: ManagedService, admission: Admission
+) -> None:
+    status, running = service.status, to_effective_configuration(admission.resolved)
     running.engine_version = context.plane.drivers[admission.pins.family].resolve_release(
         running.engine_version
     )
@@ -88,29 +93,29 @@ def _record_admission(context: Context, service: ManagedService, admission: Admi
     status.accepted_generation = service.metadata.generation
     status.data_plane, status.instance_namespace = (
         admission.plane.name,
-        companion_namespace(service.namespace),
+        engines_namespace(service.namespace),
     )
-    service.set_condition(ServiceCondition.ACCEPTED, True, Reason.ACCEPTED, ALLOWED)
+    service.set_condition(ServiceCondition.ACCEPTED, True, Reason.ACCEPTED, ACCEPTED_MESSAGE)
     service.set_condition(
         ServiceCondition.PLACED, True, Reason.PLACED, f"Runs on {admission.plane.name}."
     )
     service.set_condition(ServiceCondition.READY, False, Reason.PROVISIONING, "Starting.")
 
 
-def bookings_of(context: Context, namespace: str) -> Bookings:
+def load_reservation_totals(context: ControllerContext, namespace: str) -> Reservations:
     # Read afresh: a limit that was just lowered must hold at once.
-    return _counted(context, context.store.cluster.get(NAMESPACE, namespace))
+    return _count_reservations(context, context.store.cluster.get(NAMESPACE, namespace))
 
 
-def _counted(context: Context, project: Json) -> Bookings:
+def _count_reservations(context: ControllerContext, project: Json) -> Reservations:
     namespace = project["metadata"]["name"]
-    if labels_of(project).get(Label.PROJECT) != "true":
+    if get_labels(project).get(Label.PROJECT) != "true":
         raise refusal(Reason.NOT_A_PROJECT, f"The namespace {namespace} is not a project.")
-    organization = labels_of(project).get(Label.ORGANIZATION)
+    organization = get_labels(project).get(Label.ORGANIZATION)
     siblings = {namespace} | {
         each["metadata"]["name"]
         for each in context.store.list_raw(NAMESPACE)
-        if organization and labels_of(each).get(Label.ORGANIZATION) == organization
+        if organization and get_labels(each).get(Label.ORGANIZATION) == organization
     }
     limit = project["metadata"].get("annotations", {}).get(Annotation.SERVICE_LIMIT, "0")
     if not limit.isdecimal():
@@ -118,11 +123,16 @@ def _counted(context: Context, project: Json) -> Bookings:
             Reason.ORGANIZATION_QUOTA_EXCEEDED,
             f"The organization's limit, “{limit}”, is not a number.",
         )
-    booked = bookings.everything(context.store)
-    projects = [*(each.engine.namespace for each in booked), *bookings.brokered(context.store)]
-    return Bookings(
+    booked = bookings.list_reservations(context.store)
+    projects = [
+        *(each.engine.namespace for each in booked),
+        *bookings.list_brokered_namespaces(context.store),
+    ]
+    return Reservations(
         on_plan=Counter(each.plan_name for each in booked if each.engine.namespace == namespace),
         in_organization=sum(each in siblings for each in projects),
         organization_limit=int(limit),
-        storage_bytes={context.plane.name: bookings.storage_on(context.plane.name, booked)},
+        storage_bytes={
+            context.plane.name: bookings.reserved_storage_by_class(context.plane.name, booked)
+        },
     )

@@ -4,24 +4,24 @@ A binding records its workload, and takes a finalizer, before the workload is ch
 is one write, over the version that was read.
 """
 
-from chandlery.adapters.kube.builtin import DEPLOYMENT, STATEFUL_SET, labels_of
-from chandlery.adapters.kube.errors import Conflict, KubeError, NotFound
-from chandlery.contract.errors import Refused, refusal
+from chandlery.adapters.kube.builtin import DEPLOYMENT, STATEFUL_SET, get_labels
+from chandlery.adapters.kube.errors import ConflictError, KubeError, NotFoundError
+from chandlery.contract.errors import RefusedError, refusal
 from chandlery.contract.kinds import ServiceBinding
 from chandlery.contract.kinds.workload import WorkloadRef
-from chandlery.contract.meta import ApiType, Json, value_at
+from chandlery.contract.meta import ApiType, Json, get_path
 from chandlery.contract.names import PROJECTION_FINALIZER, Annotation, Label
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules import projection
-from chandlery.controller.cache import Key, key_of
-from chandlery.controller.context import Context
+from chandlery.controller.cache import ObjectKey, reconcile_key
+from chandlery.controller.context import ControllerContext
 
-WORKLOADS = (DEPLOYMENT, STATEFUL_SET)
-SELECTOR = f"{Label.BINDABLE}=true"
-_BY_KIND = {api.kind: api for api in WORKLOADS}
+WORKLOAD_TYPES = (DEPLOYMENT, STATEFUL_SET)
+BINDABLE_SELECTOR = f"{Label.BINDABLE}=true"
+_WORKLOAD_TYPE_BY_KIND = {api.kind: api for api in WORKLOAD_TYPES}
 
 
-def converge(context: Context, binding: ServiceBinding, secret: Json | None) -> None:
+def converge(context: ControllerContext, binding: ServiceBinding, secret: Json | None) -> None:
     """Raises `Refused` if the workload cannot have it. What it had before then stays."""
     wanted = binding.spec.workload
     if secret is None or wanted is None:
@@ -29,14 +29,14 @@ def converge(context: Context, binding: ServiceBinding, secret: Json | None) -> 
         return
     if binding.status.workload not in (None, wanted.ref):
         remove(context, binding)
-    api = _BY_KIND[wanted.kind]
+    api = _WORKLOAD_TYPE_BY_KIND[wanted.kind]
     workload = context.store.cluster.find(api, wanted.name, binding.namespace)
     if workload is None:
         remove(context, binding)
         raise refusal(Reason.WORKLOAD_NOT_FOUND, f"The project has no {wanted} yet.")
-    if labels_of(workload).get(Label.BINDABLE) != "true":
+    if get_labels(workload).get(Label.BINDABLE) != "true":
         remove(context, binding)
-        message = f"The {wanted} takes no bindings until its owner labels it {SELECTOR}."
+        message = f"The {wanted} takes no bindings until its owner labels it {BINDABLE_SELECTOR}."
         raise refusal(Reason.WORKLOAD_NOT_BINDABLE, message)
     template, about = workload["spec"]["template"], secret["metadata"]
     missing = projection.missing_containers(template, wanted)
@@ -46,68 +46,72 @@ def converge(context: Context, binding: ServiceBinding, secret: Json | None) -> 
         )
         changed = projection.with_binding(template, binding.name, wanted, delivered)
         context.store.add_finalizer(binding, PROJECTION_FINALIZER)
-        _record(context, binding, wanted.ref)
-        _write(context, api, workload, changed)
+        _record_workload(context, binding, wanted.ref)
+        _patch_pod_template(context, api, workload, changed)
     if missing:
         message = f"The {wanted} has no container {' or '.join(missing)}."
         raise refusal(Reason.CONTAINER_NOT_FOUND, message)
 
 
-def remove(context: Context, binding: ServiceBinding) -> None:
+def remove(context: ControllerContext, binding: ServiceBinding) -> None:
     """A workload that will not be changed holds no binding back: its own turn goes on trying."""
     if before := binding.status.workload:
-        api, left_behind = _BY_KIND[before.kind], False
+        api, left_behind = _WORKLOAD_TYPE_BY_KIND[before.kind], False
         if workload := context.store.cluster.find(api, before.name, binding.namespace):
             changed = projection.without_binding(workload["spec"]["template"], binding.name)
             try:
-                _write(context, api, workload, changed)
-            except Refused:
+                _patch_pod_template(context, api, workload, changed)
+            except RefusedError:
                 left_behind = True
-        _record(context, binding, None)
+        _record_workload(context, binding, None)
         if left_behind:
-            context.notify_changed(api, Key(binding.namespace, before.name))
+            context.notify_changed(api, ObjectKey(binding.namespace, before.name))
     context.store.remove_finalizer(binding, PROJECTION_FINALIZER)
 
 
-def release_deleted(context: Context, key: Key) -> None:
+def finalize_deleted_bindings(context: ControllerContext, key: ObjectKey) -> None:
     """Whichever plane runs the service, and whether or not that plane is still there."""
     for binding in context.store.list_by_key(ServiceBinding, key):
         if binding.deleting:
             remove(context, binding)
 
 
-def review_deployment(context: Context, key: Key) -> None:
-    _review_workload(context, DEPLOYMENT, key)
+def reconcile_deployment(context: ControllerContext, key: ObjectKey) -> None:
+    _reconcile_workload(context, DEPLOYMENT, key)
 
 
-def review_stateful_set(context: Context, key: Key) -> None:
-    _review_workload(context, STATEFUL_SET, key)
+def reconcile_stateful_set(context: ControllerContext, key: ObjectKey) -> None:
+    _reconcile_workload(context, STATEFUL_SET, key)
 
 
-def _review_workload(context: Context, api: ApiType, key: Key) -> None:
+def _reconcile_workload(context: ControllerContext, api: ApiType, key: ObjectKey) -> None:
     """Wakes its bindings, and takes out any that a rollback or an old export has brought back."""
     ref = WorkloadRef.model_validate({"kind": api.kind, "name": key.name})
     for manifest in context.store.list_raw(ServiceBinding.API):
-        named = value_at(manifest, "spec.workload.name")
-        if Key(manifest["metadata"]["namespace"], named) == key:
-            context.notify_changed(ServiceBinding.API, key_of(manifest))
+        named = get_path(manifest, "spec.workload.name")
+        if ObjectKey(manifest["metadata"]["namespace"], named) == key:
+            context.notify_changed(ServiceBinding.API, reconcile_key(manifest))
     if (workload := context.store.cluster.find(api, key.name, key.namespace)) is None:
         return
     template = workload["spec"]["template"]
-    for name in projection.bindings_in(template):
+    for name in projection.projected_bindings(template):
         binding = context.store.get_live(ServiceBinding, name, key.namespace)
         if binding is None or binding.status.workload != ref:
             template = projection.without_binding(template, name)
-    _write(context, api, workload, template)
+    _patch_pod_template(context, api, workload, template)
 
 
-def _record(context: Context, binding: ServiceBinding, workload: WorkloadRef | None) -> None:
+def _record_workload(
+    context: ControllerContext, binding: ServiceBinding, workload: WorkloadRef | None
+) -> None:
     if binding.status.workload != workload:
         binding.status.workload = workload
         context.store.save_status(binding, binding.status)
 
 
-def _write(context: Context, api: ApiType, workload: Json, template: Json) -> None:
+def _patch_pod_template(
+    context: ControllerContext, api: ApiType, workload: Json, template: Json
+) -> None:
     if template == workload["spec"]["template"]:
         return
     about, notes = workload["metadata"], template["metadata"].get("annotations", {})
@@ -123,7 +127,7 @@ def _write(context: Context, api: ApiType, workload: Json, template: Json) -> No
     }
     try:
         context.store.cluster.patch(api, about["name"], about["namespace"], changes)
-    except (Conflict, NotFound):
+    except (ConflictError, NotFoundError):
         raise
     except KubeError as error:
         message = f"The {api.kind} {about['name']} could not be changed: {error}"

@@ -2,16 +2,16 @@
 
 from chandlery.contract.kinds import ManagedService, ServiceBinding
 from chandlery.contract.meta import NameRef
-from chandlery.contract.rules.logins import default_secret
-from chandlery.controller.cache import Key
-from chandlery.controller.context import Context
+from chandlery.contract.rules.logins import default_secret_name
+from chandlery.controller.cache import ObjectKey
+from chandlery.controller.context import ControllerContext
 
 
-def reconcile(context: Context, key: Key) -> None:
+def reconcile(context: ControllerContext, key: ObjectKey) -> None:
     service = context.store.get(ManagedService, key.name, key.namespace)
     if service is None or service.deleting or not context.is_responsible_for(service):
         return
-    name = default_secret(service, context.store.list_by_key(ServiceBinding, key))
+    name = default_secret_name(service, context.store.list_by_key(ServiceBinding, key))
     wanted = NameRef(name=name) if name else None
     if service.status.binding != wanted:
         service.status.binding = wanted

@@ -6,14 +6,14 @@ from chandlery.contract.kinds import ManagedService, ServiceBackup
 from chandlery.contract.kinds.service_status import ServiceCondition
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules.deletion import awaits_restored_data
-from chandlery.contract.rules.recovery import check_usable, invalid_source
-from chandlery.contract.rules.restore_sizes import has_memory_of
-from chandlery.contract.rules.restores import Point
-from chandlery.controller.cache import Key
-from chandlery.controller.context import Context
-from chandlery.controller.planes.interface import DriverError, Observation, Source
+from chandlery.contract.rules.recovery import invalid_source_error, require_usable_backup
+from chandlery.contract.rules.restore_sizes import has_enough_memory
+from chandlery.contract.rules.restores import RestorePoint
+from chandlery.controller.cache import ObjectKey
+from chandlery.controller.context import ControllerContext
+from chandlery.controller.planes.interface import BackupSource, DriverError, Observation
 from chandlery.controller.reconcilers import archive
-from chandlery.controller.reconcilers.engine_secret import engine_of
+from chandlery.controller.reconcilers.engine_secret import load_engine
 
 
 def has_failed(service: ManagedService) -> bool:
@@ -22,7 +22,7 @@ def has_failed(service: ManagedService) -> bool:
     return reconciled is not None and reconciled.reason == Reason.RESTORE_SOURCE_INVALID
 
 
-def fill(context: Context, service: ManagedService) -> Observation | None:
+def restore_initial_data(context: ControllerContext, service: ManagedService) -> Observation | None:
     """None once the engine has its data. Raises `Refused` if the backup cannot give it."""
     origin, running = service.spec.restore_from, service.status.effective_configuration
     if not (origin and running and awaits_restored_data(service)):
@@ -31,27 +31,29 @@ def fill(context: Context, service: ManagedService) -> Observation | None:
     if not driver.ensure_release(running.engine_version):
         return Observation(pending_message=f"Downloading {running.engine_version}.")
     records = context.store.list_by_key(
-        ServiceBackup, Key(service.namespace, origin.service_ref.name)
+        ServiceBackup, ObjectKey(service.namespace, origin.service_ref.name)
     )
     wanted = (origin.service_uid, origin.backup_id)
-    backup = check_usable(
+    backup = require_usable_backup(
         next(
             (each for each in records if (each.spec.service_uid, each.status.backup.id) == wanted),
             None,
         ),
         "",
     )
-    engine = engine_of(context, service)
+    engine = load_engine(context, service)
     if model := driver.blueprint.in_memory:
         # A full cache takes a little more than its limit when it is loaded, as after a restart.
-        large = has_memory_of(Point(backup, None).source, running, model)
+        large = has_enough_memory(RestorePoint(backup, None).source, running, model)
         engine = replace(engine, as_large_as_source=large)
     try:
-        if archive.has_reached(context, driver, backup, origin.target_time) and driver.restore_data(
-            engine, Source.from_backup(backup), origin.target_time, service.uid
+        if archive.ensure_archived_until(
+            context, driver, backup, origin.target_time
+        ) and driver.restore_data(
+            engine, BackupSource.from_backup(backup), origin.target_time, service.uid
         ):
             running.data_id = service.uid
     except DriverError as error:
         driver.discard_new_data(engine)
-        raise invalid_source(str(error)) from error
+        raise invalid_source_error(str(error)) from error
     return Observation(pending_message=f"Restoring {backup.name}.")

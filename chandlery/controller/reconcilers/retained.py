@@ -3,21 +3,21 @@
 from dataclasses import replace
 
 from chandlery.adapters.kube.builtin import SECRET, secret_values
-from chandlery.contract.errors import Refused, refusal
+from chandlery.contract.errors import RefusedError, refusal
 from chandlery.contract.kinds import DeletedService, ManagedService, ServiceBackup
-from chandlery.contract.kinds.deleted_service import KeptEngine
-from chandlery.contract.kinds.service_status import Endpoint, EndpointTls, Probe
+from chandlery.contract.kinds.deleted_service import RetainedEngineStatus
+from chandlery.contract.kinds.service_status import EndpointTls, ProbeResult, ServiceEndpoint
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.acceptance import in_force, resolve
+from chandlery.contract.rules.acceptance import resolve_spec, to_effective_configuration
 from chandlery.contract.rules.offerings import default_spec
-from chandlery.controller.cache import Key
-from chandlery.controller.context import Context
+from chandlery.controller.cache import ObjectKey
+from chandlery.controller.context import ControllerContext
 from chandlery.controller.planes.interface import Engine, EngineId
-from chandlery.controller.reconcilers.catalog import snapshot
-from chandlery.controller.reconcilers.engine_secret import locate
+from chandlery.controller.reconcilers.catalog import load_catalog
+from chandlery.controller.reconcilers.engine_secret import secret_location
 
 
-def engines(context: Context, key: Key) -> dict[str, ManagedService]:
+def list_engines(context: ControllerContext, key: ObjectKey) -> dict[str, ManagedService]:
     """Returns this plane's kept engines of one name, by the UID of their former service.
 
     One that has not been described yet is not `placed`.
@@ -31,7 +31,7 @@ def engines(context: Context, key: Key) -> dict[str, ManagedService]:
     }
 
 
-def unmanaged(namesake: ManagedService | None, consequence: str) -> Refused:
+def unmanaged_error(namesake: ManagedService | None, consequence: str) -> RefusedError:
     """Says why a user or a binding of a kept engine is not `Ready`."""
     if namesake:
         cause = f"The name {namesake.name} now belongs to another service."
@@ -41,23 +41,25 @@ def unmanaged(namesake: ManagedService | None, consequence: str) -> Refused:
     return refusal(Reason.CREDENTIAL_PENDING, message)
 
 
-def secrets_of(context: Context, engine: ManagedService) -> dict[str, str]:
-    secret = context.store.cluster.find(SECRET, *locate(engine))
+def read_secrets(context: ControllerContext, engine: ManagedService) -> dict[str, str]:
+    secret = context.store.cluster.find(SECRET, *secret_location(engine))
     return secret_values(secret) if secret else {}
 
 
-def forget_login(context: Context, engine: ManagedService, role: str) -> None:
-    for record in context.store.list_by_key(DeletedService, Key(engine.namespace, engine.name)):
+def remove_login(context: ControllerContext, engine: ManagedService, role: str) -> None:
+    for record in context.store.list_by_key(
+        DeletedService, ObjectKey(engine.namespace, engine.name)
+    ):
         if record.spec.service_uid == engine.uid and (kept := record.status.kept):
             kept.credentials = [each for each in kept.credentials if each.role != role]
             context.store.save_status(record, record.status)
 
 
-def describe(service: ManagedService) -> KeptEngine:
+def describe_engine(service: ManagedService) -> RetainedEngineStatus:
     status = service.status
     assert status.pins is not None
     assert status.effective_configuration is not None
-    return KeptEngine(
+    return RetainedEngineStatus(
         pins=status.pins,
         configuration=status.effective_configuration,
         endpoints=status.endpoints,
@@ -66,46 +68,52 @@ def describe(service: ManagedService) -> KeptEngine:
     )
 
 
-def reconstruct(context: Context, record: DeletedService) -> KeptEngine | None:
+def reconstruct_legacy_engine(
+    context: ControllerContext, record: DeletedService
+) -> RetainedEngineStatus | None:
     """Describes an engine whose record, from format version 1, has only its plan and address.
 
     Its newest backup, or else its plan, gives a first guess, which the driver corrects from what
     runs. Returns None while the engine does not answer, or if its plan is gone.
     """
-    spec, catalog = record.spec, snapshot(context)
+    spec, catalog = record.spec, load_catalog(context)
     engine_id = EngineId(record.namespace, spec.service_ref.name, spec.service_uid)
-    pins, secrets = catalog.pins(spec.plan_name), secrets_of(context, record.as_service())
+    pins, secrets = catalog.pins(spec.plan_name), read_secrets(context, record.as_service())
     if not (pins and secrets and spec.engine):
         return None
     driver = context.plane.drivers[spec.family]
     recorded = [
         backup.status.recovery.source
         for backup in context.store.list_by_key(
-            ServiceBackup, Key(engine_id.namespace, engine_id.name)
+            ServiceBackup, ObjectKey(engine_id.namespace, engine_id.name)
         )
         if backup.spec.service_uid == spec.service_uid
         if backup.status.recovery and backup.status.recovery.source
     ]
     plain = default_spec(spec.plan_name, pins.plan, catalog)
-    guess = recorded[-1] if recorded else in_force(resolve(plain, pins.plan, driver.blueprint))
+    guess = (
+        recorded[-1]
+        if recorded
+        else to_effective_configuration(resolve_spec(plain, pins.plan, driver.blueprint))
+    )
     # `Retain` starts an engine that was stopped.
     guess = guess.model_copy(update={"hibernated": False, "offline": False})
     if not spec.engine.addresses:
-        return KeptEngine(pins=pins, configuration=guess)
+        return RetainedEngineStatus(pins=pins, configuration=guess)
     engine = Engine(engine_id, guess, pins.plan, secrets, provisioned=True)
     found = driver.inspect(engine)
     if not (found and driver.renew_privileges(replace(engine, configuration=found.configuration))):
         return None
     configuration = found.configuration
-    endpoint = Endpoint(
+    endpoint = ServiceEndpoint(
         name=driver.blueprint.endpoints[0].name,
         addresses=spec.engine.addresses,
         tls=EndpointTls(negotiation="unknown", ca_certificate=secrets["ca.crt"]),
         verification="Unverified",
-        last_probe=Probe(message="It is no longer probed."),
+        last_probe=ProbeResult(message="It is no longer probed."),
     )
     database = configuration.parameters.get("database")
-    return KeptEngine(
+    return RetainedEngineStatus(
         pins=pins,
         configuration=configuration,
         endpoints=[endpoint],

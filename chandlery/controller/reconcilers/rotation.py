@@ -12,116 +12,132 @@ from dataclasses import replace
 from datetime import timedelta
 
 from chandlery.adapters.kube.builtin import SECRET, secret_values
-from chandlery.contract.errors import Refused
+from chandlery.contract.errors import RefusedError
 from chandlery.contract.kinds import ManagedService, ServiceBinding
 from chandlery.contract.kinds.binding import READY
-from chandlery.contract.kinds.service_status import Credential
+from chandlery.contract.kinds.service_status import ServiceCredential
 from chandlery.contract.meta import utc_now
 from chandlery.contract.reasons import Reason
 from chandlery.controller import passwords
-from chandlery.controller.cache import Key
-from chandlery.controller.context import Context
-from chandlery.controller.passwords import key_of
+from chandlery.controller.cache import ObjectKey
+from chandlery.controller.context import ControllerContext
+from chandlery.controller.passwords import secret_key
 from chandlery.controller.planes.interface import Engine
-from chandlery.controller.reconcilers.engine_secret import engine_of, locate, store_values
+from chandlery.controller.reconcilers.engine_secret import (
+    load_engine,
+    patch_engine_secret,
+    secret_location,
+)
 
 # A binding that cannot be rewritten must not keep a replaced password working for ever.
 _DELIVERY_TIMEOUT = timedelta(minutes=10)
 
 
-def begin(context: Context, service: ManagedService, engine: Engine, login: Credential) -> None:
+def begin(
+    context: ControllerContext, service: ManagedService, engine: Engine, login: ServiceCredential
+) -> None:
     """Stores a new password, and gives it to the engine at once if that answers."""
-    key, password = key_of(login.role, "next"), passwords.generate()
-    store_values(context, service, {key: password})
+    key, password = secret_key(login.role, "next"), passwords.generate()
+    patch_engine_secret(context, service, {key: password})
     try:
-        set_pending(
+        apply_pending_password(
             context, service, replace(engine, secrets={**engine.secrets, key: password}), login
         )
-    except Refused:
+    except RefusedError:
         # Only after this first attempt is it certain that the engine does not have it.
-        store_values(context, service, {key: None})
+        patch_engine_secret(context, service, {key: None})
         raise
 
 
-def set_pending(
-    context: Context, service: ManagedService, engine: Engine, login: Credential
+def apply_pending_password(
+    context: ControllerContext, service: ManagedService, engine: Engine, login: ServiceCredential
 ) -> None:
     """Makes the pending password the stored one, if the engine confirms that it has it."""
     role = login.role
-    password = engine.secrets[key_of(role, "next")]
+    password = engine.secrets[secret_key(role, "next")]
     if not context.driver_for(service).set_password(engine, login, password):
         return
     facts = {
         "password": password,
         "next": None,
-        "previous": engine.secrets.get(key_of(role)),
-        "version": str(passwords.describe(engine.secrets, role, "").version + 1),
+        "previous": engine.secrets.get(secret_key(role)),
+        "version": str(passwords.read_credential(engine.secrets, role, "").version + 1),
         "rotated-at": utc_now().isoformat(),
-        "set-on": _primary_of(service),
+        "set-on": _primary_identity(service),
     }
-    store_values(context, service, {key_of(role, fact): value for fact, value in facts.items()})
+    patch_engine_secret(
+        context, service, {secret_key(role, fact): value for fact, value in facts.items()}
+    )
 
 
-def advance(context: Context, service: ManagedService, engine: Engine) -> bool:
+def advance(context: ControllerContext, service: ManagedService, engine: Engine) -> bool:
     """Takes the next step for each login. True when none has anything left to do."""
     done = True
     for listed in service.status.credentials:
-        login = passwords.describe(engine.secrets, listed.role, listed.username)
+        login = passwords.read_credential(engine.secrets, listed.role, listed.username)
         try:
-            done &= _advance(context, service, engine, login)
-        except Refused:
+            done &= _advance_login(context, service, engine, login)
+        except RefusedError:
             continue  # A login of the tenant's own making cannot be managed until they mend it.
     return done
 
 
-def _advance(context: Context, service: ManagedService, engine: Engine, login: Credential) -> bool:
+def _advance_login(
+    context: ControllerContext, service: ManagedService, engine: Engine, login: ServiceCredential
+) -> bool:
     role, secrets = login.role, engine.secrets
-    if secrets.get(key_of(role, "next")):
-        set_pending(context, service, engine, login)
+    if secrets.get(secret_key(role, "next")):
+        apply_pending_password(context, service, engine, login)
         return False
-    if secrets.get(key_of(role, "previous")):
+    if secrets.get(secret_key(role, "previous")):
         overdue = login.rotated_at and utc_now() - login.rotated_at > _DELIVERY_TIMEOUT
-        bound = bindings_of(context, service, role)
+        bound = list_role_bindings(context, service, role)
         if overdue or all(each.status.credential_version == login.version for each in bound):
             # An empty `set-on` has the next step take the old password from the engine.
-            store_values(
-                context, service, {key_of(role, "previous"): None, key_of(role, "set-on"): ""}
+            patch_engine_secret(
+                context,
+                service,
+                {secret_key(role, "previous"): None, secret_key(role, "set-on"): ""},
             )
         return False
     # A replica that took over, or restored data, may be older than the last rotation.
-    primary = _primary_of(service)
-    if secrets.get(key_of(role, "set-on"), primary) != primary:
-        if context.driver_for(service).set_password(engine, login, secrets[key_of(role)]):
-            store_values(context, service, {key_of(role, "set-on"): primary})
+    primary = _primary_identity(service)
+    if secrets.get(secret_key(role, "set-on"), primary) != primary:
+        if context.driver_for(service).set_password(engine, login, secrets[secret_key(role)]):
+            patch_engine_secret(context, service, {secret_key(role, "set-on"): primary})
         return False
     return True
 
 
-def is_under_way(engine: Engine, role: str) -> bool:
+def is_in_progress(engine: Engine, role: str) -> bool:
     """Whether the engine may accept any password for this role but the stored one."""
     secrets = engine.secrets
     return (
-        any(secrets.get(key_of(role, fact)) for fact in ("next", "previous"))
-        or secrets.get(key_of(role, "set-on")) == ""
+        any(secrets.get(secret_key(role, fact)) for fact in ("next", "previous"))
+        or secrets.get(secret_key(role, "set-on")) == ""
     )
 
 
-def finish(context: Context, service: ManagedService) -> bool:
+def finish_before_deletion(context: ControllerContext, service: ManagedService) -> bool:
     """`advance` for a service that is being deleted, whose own Secret may be gone."""
-    secret = context.store.cluster.find(SECRET, *locate(service))
-    return secret is None or advance(context, service, engine_of(context, service, secret))
+    secret = context.store.cluster.find(SECRET, *secret_location(service))
+    return secret is None or advance(context, service, load_engine(context, service, secret))
 
 
-def awaits_delivery(context: Context, service: ManagedService, role: str) -> bool:
-    secret = context.store.cluster.find(SECRET, *locate(service))
-    return secret is not None and key_of(role, "previous") in secret_values(secret)
+def awaits_delivery(context: ControllerContext, service: ManagedService, role: str) -> bool:
+    secret = context.store.cluster.find(SECRET, *secret_location(service))
+    return secret is not None and secret_key(role, "previous") in secret_values(secret)
 
 
-def bindings_of(context: Context, service: ManagedService, role: str) -> list[ServiceBinding]:
+def list_role_bindings(
+    context: ControllerContext, service: ManagedService, role: str
+) -> list[ServiceBinding]:
     """The bindings whose Secrets hold this role's password."""
     return [
         each
-        for each in context.store.list_by_key(ServiceBinding, Key(service.namespace, service.name))
+        for each in context.store.list_by_key(
+            ServiceBinding, ObjectKey(service.namespace, service.name)
+        )
         if each.spec.role == role and _may_have_secret(each) and not each.deleting
     ]
 
@@ -132,6 +148,6 @@ def _may_have_secret(binding: ServiceBinding) -> bool:
     return binding.delivered or ready is None or ready.reason == Reason.CREDENTIAL_PENDING
 
 
-def _primary_of(service: ManagedService) -> str:
+def _primary_identity(service: ManagedService) -> str:
     status = service.status
     return f"{status.engine_details.get('engineUID')}/{status.topology.primary}"

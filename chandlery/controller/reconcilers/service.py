@@ -3,16 +3,16 @@
 from datetime import UTC, datetime, timedelta
 
 from chandlery.adapters.kube.errors import KubeError
-from chandlery.contract.errors import ChandleryError, Refused
+from chandlery.contract.errors import ChandleryError, RefusedError
 from chandlery.contract.kinds import ManagedService, ServiceBackup, ServiceOperation
-from chandlery.contract.kinds.service_status import Usage
+from chandlery.contract.kinds.service_status import MeteredUsage
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules import meters
-from chandlery.contract.rules.pins import token_for
-from chandlery.controller.cache import Key
-from chandlery.controller.context import AT_REST, RARELY, SOON, Context
-from chandlery.controller.events import announce
-from chandlery.controller.planes.failures import recognise
+from chandlery.contract.rules.pins import adoption_token
+from chandlery.controller.cache import ObjectKey
+from chandlery.controller.context import REQUEUE_IDLE, REQUEUE_RARE, REQUEUE_SOON, ControllerContext
+from chandlery.controller.events import emit_event
+from chandlery.controller.planes.failures import diagnose_log
 from chandlery.controller.planes.interface import Observation
 from chandlery.controller.reconcilers import (
     break_glass,
@@ -24,34 +24,34 @@ from chandlery.controller.reconcilers import (
     restore,
     rotation,
 )
-from chandlery.controller.reconcilers.catalog import snapshot
-from chandlery.controller.reconcilers.engine_secret import engine_of, secret_of
-from chandlery.controller.reconcilers.placement import place
+from chandlery.controller.reconcilers.catalog import load_catalog
+from chandlery.controller.reconcilers.engine_secret import get_or_create_secret, load_engine
+from chandlery.controller.reconcilers.placement import place_service
 
-_HEARTBEAT = timedelta(minutes=1)
+_HEARTBEAT_INTERVAL = timedelta(minutes=1)
 
 
-def reconcile(context: Context, key: Key) -> float | None:
+def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
     service = context.store.get(ManagedService, key.name, key.namespace)
     if service is None or not context.runs_engine_of(service):
         return None
     if service.deleting:
-        return deletion.step(context, service)
+        return deletion.reconcile(context, service)
     if not service.placed:
-        place(context, service)
+        place_service(context, service)
         if not service.placed:
-            return RARELY
+            return REQUEUE_RARE
     return None if restore.has_failed(service) else _converge(context, service)
 
 
-def _converge(context: Context, service: ManagedService) -> float:
+def _converge(context: ControllerContext, service: ManagedService) -> float:
     status, members_before = service.status, service.status.topology.instances
-    catalog = snapshot(context)
-    if pins.review(service, catalog) and status.pins:
+    catalog = load_catalog(context)
+    if pins.update_pins(service, catalog) and status.pins:
         _record_usage(service, moved=True)
         message = f"Moved to revision {status.pins.plan.revision} of its plan."
-        announce(context, service, Reason.CATALOG_ADOPTED, message, token_for(status.pins))
-    refused_edit = edits.review(context, service, catalog)
+        emit_event(context, service, Reason.CATALOG_ADOPTED, message, adoption_token(status.pins))
+    refused_edit = edits.reconcile(context, service, catalog)
     assert status.effective_configuration is not None
     # A program of the machine's own may have been upgraded, and backups record this release.
     running = status.effective_configuration
@@ -61,53 +61,57 @@ def _converge(context: Context, service: ManagedService) -> float:
         # The engine is about to leave it. Going back to it later is a change like any other.
         status.applied_revision = None
     last_beat = status.last_observed_at
-    status.last_observed_at = context.heartbeat(last_beat, _HEARTBEAT)
+    status.last_observed_at = context.heartbeat(last_beat, _HEARTBEAT_INTERVAL)
     try:
-        secret = secret_of(context, service)
-        ownership.review(context, service, secret)
-        driver, engine = context.driver_for(service), engine_of(context, service, secret)
-        observation = restore.fill(context, service) or driver.converge(engine)
+        secret = get_or_create_secret(context, service)
+        ownership.check_drift(context, service, secret)
+        driver, engine = context.driver_for(service), load_engine(context, service, secret)
+        observation = restore.restore_initial_data(context, service) or driver.converge(engine)
         if observation.ownership_conflict:
             ownership.freeze(service, observation.ownership_conflict)
         if observation.details and engine.provisioned:
-            observation.details.update(break_glass.step(context, service, engine))
+            observation.details.update(break_glass.reconcile(context, service, engine))
     except KubeError:
         raise
     except Exception as error:
         known = isinstance(error, ChandleryError)
         reason = (
-            Reason.RESTORE_SOURCE_INVALID if isinstance(error, Refused) else Reason.ADAPTER_FAILED
+            Reason.RESTORE_SOURCE_INVALID
+            if isinstance(error, RefusedError)
+            else Reason.ADAPTER_FAILED
         )
         # The system's own words, without this machine's paths.
         words = error.strerror if isinstance(error, OSError) else str(error) if known else None
-        cause = recognise(service.name, words or "") if service.provisioned else None
-        health.record_failure(service, reason, str(error) if known else health.UNEXPECTED, cause)
+        cause = diagnose_log(service.name, words or "") if service.provisioned else None
+        health.record_failure(
+            service, reason, str(error) if known else health.UNEXPECTED_ERROR_MESSAGE, cause
+        )
         context.store.save_status(service, status)
-        ownership.consume_request(context, service)
+        ownership.clear_unfreeze_request(context, service)
         raise
-    key = Key(service.namespace, service.name)
+    key = ObjectKey(service.namespace, service.name)
     unfinished = [
         each for each in context.store.list_by_key(ServiceOperation, key) if not each.finished
     ]
     if last_beat == status.last_observed_at and not unfinished:
-        _keep_lag(service, observation)
+        _reuse_recorded_lag(service, observation)
     status.unlogged_tables = observation.unlogged_tables or status.unlogged_tables
-    _follow_primary(context, service, observation)
+    _record_primary(context, service, observation)
     backups = context.store.list_by_key(ServiceBackup, key)
     health.record_backups(
         service, backups, context.plane.backup_store_problem() or observation.archive_problem
     )
-    health.record(service, observation, refused_edit, unfinished)
+    health.record_observation(service, observation, refused_edit, unfinished)
     _record_usage(service, moved=False)
     if context.store.save_status(service, status) and status.topology.instances != members_before:
         context.notify_changed(service.API, key)
-    pins.consume_token(context, service)
-    ownership.consume_request(context, service)
+    pins.clear_adoption_token(context, service)
+    ownership.clear_unfreeze_request(context, service)
     rotating = observation.serving and not rotation.advance(context, service, engine)
-    return SOON if observation.pending_message or rotating else AT_REST
+    return REQUEUE_SOON if observation.pending_message or rotating else REQUEUE_IDLE
 
 
-def _keep_lag(service: ManagedService, observation: Observation) -> None:
+def _reuse_recorded_lag(service: ManagedService, observation: Observation) -> None:
     """Lag moves with every write, and alone is no reason to write the status."""
     known = {each.name: each.lag_bytes for each in service.status.topology.members if each.ready}
     for member in observation.members:
@@ -115,7 +119,9 @@ def _keep_lag(service: ManagedService, observation: Observation) -> None:
             member.lag_bytes = known[member.name]
 
 
-def _follow_primary(context: Context, service: ManagedService, observation: Observation) -> None:
+def _record_primary(
+    context: ControllerContext, service: ManagedService, observation: Observation
+) -> None:
     topology = service.status.topology
     for member in observation.members:
         if member.ready and member.role == "primary" and member.name != topology.primary:
@@ -124,7 +130,7 @@ def _follow_primary(context: Context, service: ManagedService, observation: Obse
                 if (tables := service.status.unlogged_tables) and tables.count:
                     message += f" Its unlogged tables start empty: {tables}."
                 occasion = service.metadata.resource_version
-                announce(context, service, Reason.PRIMARY_CHANGED, message, occasion)
+                emit_event(context, service, Reason.PRIMARY_CHANGED, message, occasion)
             topology.primary = member.name
 
 
@@ -132,9 +138,9 @@ def _record_usage(service: ManagedService, moved: bool) -> None:
     """From the shape that runs. A member that is still joining is not yet metered."""
     status = service.status
     if service.provisioned and status.pins and status.effective_configuration:
-        used = meters.per_hour(
+        used = meters.hourly_usage(
             status.effective_configuration, status.topology.instances, status.pins.plan
         )
         per_hour = {meter.value: f"{units.normalize():f}" for meter, units in used.items()}
         if moved or status.usage is None or status.usage.per_hour != per_hour:
-            status.usage = Usage(since=datetime.now(UTC), per_hour=per_hour)
+            status.usage = MeteredUsage(since=datetime.now(UTC), per_hour=per_hour)

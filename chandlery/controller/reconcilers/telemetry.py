@@ -1,19 +1,19 @@
 """Reads each running engine's metrics, and warns as it nears a limit."""
 
 from chandlery.contract.kinds import ManagedService
-from chandlery.contract.kinds.blueprint import Metric
+from chandlery.contract.kinds.blueprint import MetricBlueprint
 from chandlery.contract.kinds.service_status import ServiceCondition
-from chandlery.contract.quantities import show_bytes
+from chandlery.contract.quantities import format_bytes
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules import pressure
-from chandlery.controller.cache import Key
-from chandlery.controller.context import Context
-from chandlery.controller.events import announce
-from chandlery.controller.planes.interface import Reading
-from chandlery.controller.reconcilers.engine_secret import engine_of
+from chandlery.controller.cache import ObjectKey
+from chandlery.controller.context import ControllerContext
+from chandlery.controller.events import emit_event
+from chandlery.controller.planes.interface import MetricReading
+from chandlery.controller.reconcilers.engine_secret import load_engine
 
 
-def reconcile(context: Context, key: Key) -> None:
+def reconcile(context: ControllerContext, key: ObjectKey) -> None:
     """The service's own reconciler comes back often enough for this."""
     service = context.store.get(ManagedService, key.name, key.namespace)
     if (
@@ -27,34 +27,34 @@ def reconcile(context: Context, key: Key) -> None:
     if service.hibernated or not context.recorder.is_due(service.uid):
         return
     driver = context.driver_for(service)
-    readings = driver.read_metrics(engine_of(context, service))
+    readings = driver.read_metrics(load_engine(context, service))
     metrics = {each.key: each for each in driver.blueprint.metrics}
-    for watched in pressure.WATCHED:
+    for watched in pressure.PRESSURE_METRICS:
         if (reading := readings.get(watched.metric)) and reading.limit:
-            _judge(context, service, watched, metrics[watched.metric], reading)
+            _update_pressure_condition(context, service, watched, metrics[watched.metric], reading)
     context.store.save_status(service, service.status)
     context.recorder.record(service.uid, driver.blueprint.metrics, readings)
 
 
-def _judge(
-    context: Context,
+def _update_pressure_condition(
+    context: ControllerContext,
     service: ManagedService,
-    watched: pressure.Watched,
-    metric: Metric,
-    reading: Reading,
+    watched: pressure.PressureMetric,
+    metric: MetricBlueprint,
+    reading: MetricReading,
 ) -> None:
     assert reading.limit is not None
     before = next(
-        (each.level for each in pressure.pressures_of(service) if each.watched is watched), 0
+        (each.level for each in pressure.pressure_warnings(service) if each.watched is watched), 0
     )
-    level = pressure.level_for(max(reading.by_member.values()), reading.limit, before)
-    whole = show_bytes(int(reading.limit)) if metric.unit == "bytes" else f"{reading.limit:g}"
+    level = pressure.pressure_level(max(reading.by_member.values()), reading.limit, before)
+    whole = format_bytes(int(reading.limit)) if metric.unit == "bytes" else f"{reading.limit:g}"
     if not level:
         message = f"{metric.title}: well within {whole}."
         service.set_condition(watched.condition, False, Reason.WITHIN_LIMIT, message)
         return
     message = f"{metric.title}: {level}% of {whole} has been reached. {metric.remedy}"
-    service.set_condition(watched.condition, True, pressure.LEVELS[level], message)
+    service.set_condition(watched.condition, True, pressure.PRESSURE_LEVELS[level], message)
     if level > before:
         occasion = f"{metric.key}/{service.metadata.resource_version}"
-        announce(context, service, Reason.NEAR_LIMIT, message, occasion, warning=True)
+        emit_event(context, service, Reason.NEAR_LIMIT, message, occasion, warning=True)

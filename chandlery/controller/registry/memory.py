@@ -7,18 +7,18 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from chandlery.adapters.kube.cluster import Cluster
-from chandlery.adapters.kube.watch import follow
+from chandlery.adapters.kube.watch import list_and_watch
 from chandlery.contract.meta import ApiType, Json
 from chandlery.contract.names import TenantKey
-from chandlery.controller.cache import Key
+from chandlery.controller.cache import ObjectKey
 
-_PAUSE_SECONDS = 10
+_WATCH_RETRY_SECONDS = 10
 
 
-class _Sink:
+class _TenantObjectSink:
     """Keeps no object, only whose it is: a change gives that Tenant a turn."""
 
-    def __init__(self, project: str, wake: Callable[[Key], None]) -> None:
+    def __init__(self, project: str, wake: Callable[[ObjectKey], None]) -> None:
         self.stop = threading.Event()
         self._project, self._enqueue = project, wake
         self._tenant_by_uid: dict[str, str] = {}
@@ -28,7 +28,7 @@ class _Sink:
             self._untrack(each["metadata"]["uid"])
             if holder := each["metadata"]["labels"].get(TenantKey.TENANT):
                 self._tenant_by_uid[each["metadata"]["uid"]] = holder
-                self._enqueue(Key(self._project, holder))
+                self._enqueue(ObjectKey(self._project, holder))
 
     def remove(self, manifest: Json) -> None:
         self._untrack(manifest["metadata"]["uid"])
@@ -42,18 +42,18 @@ class _Sink:
 
     def mark_interrupted(self, cause: str) -> None:
         """Often the kind was granted without `watch`, which asking every second will not mend."""
-        self.stop.wait(_PAUSE_SECONDS)
+        self.stop.wait(_WATCH_RETRY_SECONDS)
 
     def _untrack(self, uid: str) -> None:
         if holder := self._tenant_by_uid.pop(uid, None):
-            self._enqueue(Key(self._project, holder))
+            self._enqueue(ObjectKey(self._project, holder))
 
 
 @dataclass
-class Memory:
-    applied_fingerprints: dict[Key, dict[str, str]] = field(default_factory=dict)
+class TenantTracker:
+    applied_fingerprints: dict[ObjectKey, dict[str, str]] = field(default_factory=dict)
     """For each Tenant's entries, a digest of the object as it was wanted and then came back."""
-    _watches: dict[str, dict[tuple[ApiType, str], _Sink]] = field(
+    _watches: dict[str, dict[tuple[ApiType, str], _TenantObjectSink]] = field(
         default_factory=lambda: defaultdict(dict)
     )
     _lock: threading.Lock = field(default_factory=threading.Lock)
@@ -71,15 +71,15 @@ class Memory:
         project: str,
         api: ApiType,
         namespace: str,
-        wake: Callable[[Key], None],
+        wake: Callable[[ObjectKey], None],
     ) -> None:
         """As the project's account: the controller itself may not read every kind."""
         with self._lock:
             if (api, namespace) in self._watches[project]:
                 return
-            sink = self._watches[project][api, namespace] = _Sink(project, wake)
+            sink = self._watches[project][api, namespace] = _TenantObjectSink(project, wake)
         selector = f"{TenantKey.TENANT_NAMESPACE}={project}"
-        work = partial(follow, cluster, api, sink, sink.stop, selector, namespace)
+        work = partial(list_and_watch, cluster, api, sink, sink.stop, selector, namespace)
         threading.Thread(target=work, daemon=True).start()
 
     def stop_unused_watches(

@@ -9,37 +9,42 @@ from chandlery.contract.errors import ChandleryError
 from chandlery.contract.kinds import Tenant, TenantRegistry, TenantTemplate
 from chandlery.contract.kinds.tenant_registry import READY
 from chandlery.contract.kinds.tenant_template import APPLIED, VALID
-from chandlery.contract.meta import Json, utc_now, value_at
+from chandlery.contract.meta import Json, get_path, utc_now
 from chandlery.contract.names import REGISTRY_FINALIZER, Annotation, digest
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.registry.sync import MOST_LISTED, Synced, is_owned_by, registry_of
+from chandlery.contract.rules.registry.sync import (
+    MAX_LISTED,
+    SyncResult,
+    get_registry_name,
+    is_owned_by,
+)
 from chandlery.contract.rules.registry.templates import template_problems
-from chandlery.controller.cache import Key
-from chandlery.controller.context import AT_REST, EVENTUALLY, SOON, Context
+from chandlery.controller.cache import ObjectKey
+from chandlery.controller.context import REQUEUE_IDLE, REQUEUE_SLOW, REQUEUE_SOON, ControllerContext
 from chandlery.controller.registry import sync
 
-_REQUESTS = (Annotation.SYNC, Annotation.CONFIRM_REMOVALS)
-_MOST_TOLD = 5
+_REQUEST_ANNOTATIONS = (Annotation.SYNC, Annotation.CONFIRM_REMOVALS)
+_MAX_REPORTED_PROBLEMS = 5
 
 
-def reconcile(context: Context, key: Key) -> float | None:
-    store, in_project = context.store, sync.tenants_in(context, key.namespace)
+def reconcile(context: ControllerContext, key: ObjectKey) -> float | None:
+    store, in_project = context.store, sync.tenants_by_name(context, key.namespace)
     registry = store.get(TenantRegistry, key.name, key.namespace)
     templates = store.list_by_key(TenantTemplate, key)
-    tenants = [each for each in in_project.values() if registry_of(each) == key.name]
+    tenants = [each for each in in_project.values() if get_registry_name(each) == key.name]
     if deleted := [
         e for e in templates if e.deleting and REGISTRY_FINALIZER in e.metadata.finalizers
     ]:
         # A template may be deleted before any sync has seen its last change to Retain.
-        sync.pass_on_retain(context, key, deleted)
+        sync.propagate_retain_policy(context, key, deleted)
         for template in deleted:
             store.remove_finalizer(template, REGISTRY_FINALIZER)
-        return SOON
+        return REQUEUE_SOON
     for template in templates:
         if registry and not template.deleting:
             store.add_finalizer(template, REGISTRY_FINALIZER)
-        _judge(template, registry)
-        _count(template, tenants)
+        _validate_template(template, registry)
+        _update_template_counts(template, tenants)
         store.save_status(template, template.status)
     context.tenant_tracker.stop_unused_watches(
         key.namespace, partial(_kinds_in_use, context, key.namespace)
@@ -51,17 +56,17 @@ def reconcile(context: Context, key: Key) -> float | None:
     status.ready = sum(map(_is_ready, tenants))
     status.failed = len(tenants) - status.ready
     if registry.deleting:
-        return _wind_up(context, registry, tenants)
+        return _finalize(context, registry, tenants)
     store.add_finalizer(registry, REGISTRY_FINALIZER)
     return _sync_if_due(context, key, registry, templates)
 
 
-def _judge(template: TenantTemplate, registry: TenantRegistry | None) -> None:
+def _validate_template(template: TenantTemplate, registry: TenantRegistry | None) -> None:
     status, generation = template.status, template.metadata.generation
     if registry and status.is_true(VALID) and status.observed_generation == generation:
         return
     told = [str(each) for each in template_problems(template.spec, SANDBOX.check_syntax)][
-        :_MOST_TOLD
+        :_MAX_REPORTED_PROBLEMS
     ]
     if registry is None:
         told.insert(0, f"The project has no TenantRegistry {template.spec.registry_id}.")
@@ -70,7 +75,7 @@ def _judge(template: TenantTemplate, registry: TenantRegistry | None) -> None:
     status.observed_generation = generation
 
 
-def _count(template: TenantTemplate, tenants: Sequence[Json]) -> None:
+def _update_template_counts(template: TenantTemplate, tenants: Sequence[Json]) -> None:
     status, own = template.status, [e for e in tenants if e["spec"]["templateRef"] == template.name]
     status.total_tenants, status.ready_tenants = len(own), sum(map(_is_ready, own))
     whole = status.ready_tenants == len(own) > 0
@@ -80,49 +85,56 @@ def _count(template: TenantTemplate, tenants: Sequence[Json]) -> None:
 
 
 def _is_ready(tenant: Json) -> bool:
-    current = value_at(tenant, "status.observedGeneration") == tenant["metadata"]["generation"]
-    conditions = value_at(tenant, "status.conditions") or ()
+    current = get_path(tenant, "status.observedGeneration") == tenant["metadata"]["generation"]
+    conditions = get_path(tenant, "status.conditions") or ()
     return current and any((e["type"], e["status"]) == (READY, "True") for e in conditions)
 
 
-def _kinds_in_use(context: Context, project: str) -> set[tuple[str, str]]:
-    tenants = sync.tenants_in(context, project).values()
-    children = (each for tenant in tenants for each in value_at(tenant, "status.resources") or ())
+def _kinds_in_use(context: ControllerContext, project: str) -> set[tuple[str, str]]:
+    tenants = sync.tenants_by_name(context, project).values()
+    children = (each for tenant in tenants for each in get_path(tenant, "status.resources") or ())
     return {(each["kind"], each["namespace"]) for each in children}
 
 
 def _sync_if_due(
-    context: Context, key: Key, registry: TenantRegistry, templates: Sequence[TenantTemplate]
+    context: ControllerContext,
+    key: ObjectKey,
+    registry: TenantRegistry,
+    templates: Sequence[TenantTemplate],
 ) -> float:
     status, store = registry.status, context.store
     invalid = frozenset(each.name for each in templates if not each.status.is_true(VALID))
     versions = sorted((each.uid, each.metadata.generation) for each in templates)
     basis = registry.metadata.generation, digest(repr((versions, sorted(invalid))))
-    asked = basis, *map(registry.annotation, _REQUESTS)
+    asked = basis, *map(registry.annotation, _REQUEST_ANNOTATIONS)
     busy, result = context.registry_syncs.poll(registry.uid, asked)
     if result:
         status.observed_generation, status.observed_templates = basis
-        _record(registry, result, len(templates))
+        _record_sync_result(registry, result, len(templates))
     status.missing = max(0, status.desired - status.ready - status.failed)
     store.save_status(registry, status)
     if result:
         context.registry_syncs.discard_result(registry.uid)
-        for request in (each for each in _REQUESTS if each in registry.metadata.annotations):
+        for request in (
+            each for each in _REQUEST_ANNOTATIONS if each in registry.metadata.annotations
+        ):
             store.remove_annotation(registry, request)
     interval = timedelta(seconds=registry.spec.source.interval_seconds)
     same = (status.observed_generation, status.observed_templates) == basis
-    if status.last_attempt_at and same and not any(map(registry.annotation, _REQUESTS)):
+    if status.last_attempt_at and same and not any(map(registry.annotation, _REQUEST_ANNOTATIONS)):
         wait = (status.last_attempt_at + interval - utc_now()).total_seconds()
         if wait > 0:
-            return min(wait, EVENTUALLY)
+            return min(wait, REQUEUE_SLOW)
     if not busy:
         work = partial(sync.run, context, registry, templates, invalid)
         wake = partial(context.enqueue, registry.API, key)
         context.registry_syncs.start(registry.namespace, registry.uid, asked, work, wake)
-    return AT_REST
+    return REQUEUE_IDLE
 
 
-def _record(registry: TenantRegistry, result: Synced | ChandleryError, templates: int) -> None:
+def _record_sync_result(
+    registry: TenantRegistry, result: SyncResult | ChandleryError, templates: int
+) -> None:
     status, generation = registry.status, registry.metadata.generation
     status.last_attempt_at = utc_now()
     if isinstance(result, ChandleryError):
@@ -131,15 +143,17 @@ def _record(registry: TenantRegistry, result: Synced | ChandleryError, templates
     status.last_sync_at, status.held_removals = status.last_attempt_at, result.held
     status.active_rows, status.desired = result.active_rows, result.active_rows * templates
     problems = sorted(result.problems, key=lambda each: each.uid)
-    status.row_problems, status.row_problem_count = problems[:MOST_LISTED], len(problems)
+    status.row_problems, status.row_problem_count = problems[:MAX_LISTED], len(problems)
     status.set_condition(READY, True, Reason.DATABASE_CONNECTED, "The table was read.", generation)
 
 
-def _wind_up(context: Context, registry: TenantRegistry, tenants: Sequence[Json]) -> float | None:
+def _finalize(
+    context: ControllerContext, registry: TenantRegistry, tenants: Sequence[Json]
+) -> float | None:
     """Deleted with `--cascade=orphan`, it leaves its Tenants to the next of its name."""
     busy, _ = context.registry_syncs.poll(registry.uid, None)
     if busy or "orphan" in registry.metadata.finalizers:
-        return AT_REST
+        return REQUEUE_IDLE
     owned = [each for each in tenants if is_owned_by(each, registry)]
     if not owned:
         context.store.remove_finalizer(registry, REGISTRY_FINALIZER)
@@ -156,5 +170,5 @@ def _wind_up(context: Context, registry: TenantRegistry, tenants: Sequence[Json]
             Tenant.API, named["name"], named["namespace"]
         )
         if live and is_owned_by(live, registry):
-            sync.remove(context, live)
-    return AT_REST
+            sync.delete_tenant(context, live)
+    return REQUEUE_IDLE

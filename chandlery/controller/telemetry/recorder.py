@@ -7,58 +7,60 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from chandlery.contract.kinds.blueprint import Metric
-from chandlery.contract.telemetry import PERIODS, Chart, Metrics, Period
-from chandlery.controller.planes.interface import Reading
+from chandlery.contract.kinds.blueprint import MetricBlueprint
+from chandlery.contract.telemetry import CHART_PERIODS, ChartPeriod, MetricChart, Metrics
+from chandlery.controller.planes.interface import MetricReading
 
-_EVERY_SECONDS = 9
-_RATES = ("per-second", "cores")
-_LIMIT = ""  # In place of a member's name.
+_SAMPLE_INTERVAL_SECONDS = 9
+_RATE_UNITS = ("per-second", "cores")
+_LIMIT_SERIES = ""  # In place of a member's name.
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS sample (
     service TEXT, step INTEGER, at INTEGER, metric TEXT, member TEXT, total REAL, count INTEGER,
     PRIMARY KEY (service, step, at, metric, member)
 ) WITHOUT ROWID;
 """
-_ADD = """
+_UPSERT_SAMPLE = """
 INSERT INTO sample VALUES (?, ?, ?, ?, ?, ?, 1) ON CONFLICT (service, step, at, metric, member)
 DO UPDATE SET total = excluded.total + total * (member <> ''), count = 1 + count * (member <> '')
 """
 
 
-class Recorder:
+class MetricsRecorder:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._lock = threading.Lock()
-        self._last_readings: dict[str, tuple[float, Mapping[str, Reading]]] = {}
+        self._last_readings: dict[str, tuple[float, Mapping[str, MetricReading]]] = {}
 
     def is_due(self, service: str) -> bool:
         return (
             service not in self._last_readings
-            or time.time() - self._last_readings[service][0] >= _EVERY_SECONDS
+            or time.time() - self._last_readings[service][0] >= _SAMPLE_INTERVAL_SECONDS
         )
 
     def record(
         self,
         service: str,
-        metrics: Sequence[Metric],
-        readings: Mapping[str, Reading],
+        metrics: Sequence[MetricBlueprint],
+        readings: Mapping[str, MetricReading],
         now: float | None = None,
     ) -> None:
         now = now or time.time()
-        values = list(_values(metrics, (now, readings), self._last_readings.get(service)))
+        values = list(_compute_samples(metrics, (now, readings), self._last_readings.get(service)))
         self._last_readings[service] = now, readings
         with self._connect() as database:
-            for period in PERIODS.values():
+            for period in CHART_PERIODS.values():
                 step = period.step_seconds
                 at = int(now) // step * step
-                database.executemany(_ADD, [(service, step, at, *each) for each in values])
+                database.executemany(
+                    _UPSERT_SAMPLE, [(service, step, at, *each) for each in values]
+                )
                 database.execute(
                     "DELETE FROM sample WHERE service = ? AND step = ? AND at < ?",
                     (service, step, at - period.seconds),
                 )
 
-    def read(self, service: str, period: Period, now: float | None = None) -> Metrics:
+    def read(self, service: str, period: ChartPeriod, now: float | None = None) -> Metrics:
         step = period.step_seconds
         last = int(now or time.time()) // step * step
         times = range(last - period.seconds, last + 1, step)
@@ -68,10 +70,10 @@ class Recorder:
                 " WHERE service = ? AND step = ? AND at BETWEEN ? AND ? ORDER BY member, at",
                 (service, step, times[0], last),
             ).fetchall()
-        charts: dict[str, Chart] = {}
+        charts: dict[str, MetricChart] = {}
         for at, metric, member, mean in rows:
-            chart = charts.get(metric) or charts.setdefault(metric, Chart(series={}))
-            if member == _LIMIT:
+            chart = charts.get(metric) or charts.setdefault(metric, MetricChart(series={}))
+            if member == _LIMIT_SERIES:
                 chart.limit = mean
             else:
                 chart.series.setdefault(member, [None] * len(times))[times.index(at)] = round(
@@ -93,21 +95,21 @@ class Recorder:
                 yield database
 
 
-def _values(
-    metrics: Sequence[Metric],
-    current: tuple[float, Mapping[str, Reading]],
-    earlier: tuple[float, Mapping[str, Reading]] | None,
+def _compute_samples(
+    metrics: Sequence[MetricBlueprint],
+    current: tuple[float, Mapping[str, MetricReading]],
+    earlier: tuple[float, Mapping[str, MetricReading]] | None,
 ) -> Iterator[tuple[str, str, float]]:
     (now, readings), (then, before) = current, earlier or (current[0], {})
     for metric in (each for each in metrics if each.key in readings):
         reading = readings[metric.key]
         if reading.limit is not None:
-            yield metric.key, _LIMIT, reading.limit
+            yield metric.key, _LIMIT_SERIES, reading.limit
         for member, value in reading.by_member.items():
-            if metric.unit not in _RATES:
+            if metric.unit not in _RATE_UNITS:
                 yield metric.key, member, value
                 continue
-            total = before.get(metric.key, Reading({})).by_member.get(member)
+            total = before.get(metric.key, MetricReading({})).by_member.get(member)
             # A total that fell belongs to a member that has restarted.
             if total is not None and total <= value and now > then:
                 yield metric.key, member, (value - total) / (now - then)

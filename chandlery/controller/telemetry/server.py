@@ -10,25 +10,25 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-from chandlery.adapters.ports import family_of
-from chandlery.adapters.telemetry import Door
+from chandlery.adapters.ports import get_address_family
+from chandlery.adapters.telemetry import TelemetryEndpoint
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.kinds import ManagedService
 from chandlery.contract.meta import Model
-from chandlery.contract.telemetry import PERIODS, Log
+from chandlery.contract.telemetry import CHART_PERIODS, LogLines
 from chandlery.controller import passwords
-from chandlery.controller.context import Context
-from chandlery.controller.reconcilers.engine_secret import engine_of
-from chandlery.controller.telemetry.logs import lines_of
+from chandlery.controller.context import ControllerContext
+from chandlery.controller.reconcilers.engine_secret import load_engine
+from chandlery.controller.telemetry.logs import redact_and_search
 
 log = logging.getLogger(__name__)
 
 
-def serve(context: Context, door: Door) -> None:
+def start_telemetry_server(context: ControllerContext, door: TelemetryEndpoint) -> None:
     """Engines matter more than their charts, so a port that is taken stops nothing else."""
 
     class Server(ThreadingHTTPServer):
-        address_family = family_of(door.host)
+        address_family = get_address_family(door.host)
 
     try:
         server = Server((door.host, door.port), partial(_Handler, context, door.token))
@@ -38,7 +38,9 @@ def serve(context: Context, door: Door) -> None:
     threading.Thread(target=server.serve_forever, name="telemetry", daemon=True).start()
 
 
-def _answer(context: Context, path: str, query: Mapping[str, str]) -> Model | None:
+def _build_response(
+    context: ControllerContext, path: str, query: Mapping[str, str]
+) -> Model | None:
     service = context.store.get(ManagedService, query.get("name", ""), query.get("namespace", ""))
     if not (
         service
@@ -47,22 +49,24 @@ def _answer(context: Context, path: str, query: Mapping[str, str]) -> Model | No
         and context.runs_engine_of(service)
     ):
         return None
-    if path == "/metrics" and (period := PERIODS.get(query.get("period", ""))):
-        kept = context.driver_for(service).read_metric_history(engine_of(context, service), period)
+    if path == "/metrics" and (period := CHART_PERIODS.get(query.get("period", ""))):
+        kept = context.driver_for(service).read_metric_history(
+            load_engine(context, service), period
+        )
         return kept or context.recorder.read(service.uid, period)
     members = [each.name for each in service.status.topology.members]
     if path == "/log" and query.get("member") in members:
-        engine = engine_of(context, service)
+        engine = load_engine(context, service)
         text = context.driver_for(service).read_log(engine, query["member"])
-        hidden = passwords.every_password(engine.secrets)
-        return Log(lines=lines_of(text, hidden, query.get("search", "")))
+        hidden = passwords.list_passwords(engine.secrets)
+        return LogLines(lines=redact_and_search(text, hidden, query.get("search", "")))
     return None
 
 
 class _Handler(BaseHTTPRequestHandler):
     timeout = 10
 
-    def __init__(self, context: Context, token: str, *arguments: Any) -> None:
+    def __init__(self, context: ControllerContext, token: str, *arguments: Any) -> None:
         self._context, self._expected_authorization = context, f"Bearer {token}".encode()
         super().__init__(*arguments)
 
@@ -74,7 +78,7 @@ class _Handler(BaseHTTPRequestHandler):
             return
         url = urlsplit(self.path)
         try:
-            answer = _answer(self._context, url.path, dict(parse_qsl(url.query)))
+            answer = _build_response(self._context, url.path, dict(parse_qsl(url.query)))
         except ChandleryError:
             self.send_error(HTTPStatus.SERVICE_UNAVAILABLE)
             return

@@ -4,14 +4,14 @@ from uuid import uuid4
 
 from django.http import HttpRequest
 
-from chandlery.adapters.kube.reader import RuntimeReader
-from chandlery.adapters.kube.rehearsal import RehearsingRepository
+from chandlery.adapters.kube.reader import LiveReader
+from chandlery.adapters.kube.rehearsal import DryRunRepository
 from chandlery.adapters.kube.repository import DesiredStateRepository
 from chandlery.core.accounts.models import Membership, Organization, Token, User
 from chandlery.core.audit.models import Event
-from chandlery.core.audit.record import Origin
-from chandlery.core.mirror.connection import cluster, controller
-from chandlery.core.ui.middleware import request_id_of
+from chandlery.core.audit.record import AuditOrigin
+from chandlery.core.mirror.connection import get_cluster, get_controller_endpoint
+from chandlery.core.ui.middleware import get_request_id
 
 
 @dataclass(frozen=True)
@@ -26,8 +26,8 @@ class Actor:
     """Its commands check all that they would, and store and record nothing."""
 
     @cached_property
-    def origin(self) -> Origin:
-        return Origin(
+    def origin(self) -> AuditOrigin:
+        return AuditOrigin(
             self.user.email, self.source, self.request_id, str(self.token or ""), self.dry_run
         )
 
@@ -52,24 +52,24 @@ class Actor:
     def repository(self) -> DesiredStateRepository:
         if self.dry_run:
             return self.dry_run_repository
-        return DesiredStateRepository(cluster(), self.user.subject)
+        return DesiredStateRepository(get_cluster(), self.user.subject)
 
     @cached_property
-    def dry_run_repository(self) -> RehearsingRepository:
-        return RehearsingRepository(cluster(), self.user.subject)
+    def dry_run_repository(self) -> DryRunRepository:
+        return DryRunRepository(get_cluster(), self.user.subject)
 
     @property
-    def reader(self) -> RuntimeReader:
-        return RuntimeReader(cluster, controller, self.user.subject)
+    def reader(self) -> LiveReader:
+        return LiveReader(get_cluster, get_controller_endpoint, self.user.subject)
 
 
-def actor_of(request: HttpRequest) -> Actor:
+def get_actor(request: HttpRequest) -> Actor:
     assert isinstance(request.user, User)
-    fresh = Actor(request.user, request_id=request_id_of(request))
+    fresh = Actor(request.user, request_id=get_request_id(request))
     actor: Actor = vars(request).setdefault("actor", fresh)
     return actor
 
 
-def origin_at(request: HttpRequest, who: str) -> Origin:
+def anonymous_origin(request: HttpRequest, who: str) -> AuditOrigin:
     """For a request that nobody who is signed in has made."""
-    return Origin(who, Event.Source.CONSOLE, request_id_of(request))
+    return AuditOrigin(who, Event.Source.CONSOLE, get_request_id(request))

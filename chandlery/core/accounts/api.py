@@ -8,12 +8,12 @@ from django.http import HttpRequest
 from ninja import Router
 from ninja.security import HttpBearer
 
-from chandlery.core.accounts.actor import Actor, actor_of
-from chandlery.core.accounts.policy import Action, allowed
+from chandlery.core.accounts.actor import Actor, get_actor
+from chandlery.core.accounts.policy import Action, allowed_actions
 from chandlery.core.accounts.tokens import authenticate
-from chandlery.core.rest.problems import HttpRefusal
-from chandlery.core.rest.schemas import Output
-from chandlery.core.ui.middleware import request_id_of
+from chandlery.core.rest.problems import HttpProblemError
+from chandlery.core.rest.schemas import OutputSchema
+from chandlery.core.ui.middleware import get_request_id
 
 router = Router(tags=["Identity"], by_alias=True)
 
@@ -30,22 +30,22 @@ class Token(HttpBearer):
             if request.headers.get(self.header, "").lower().startswith("bearer ")
             else "Send a token in the header Authorization: Bearer <token>."
         )
-        raise HttpRefusal(HTTPStatus.UNAUTHORIZED, "Unauthenticated", message)
+        raise HttpProblemError(HTTPStatus.UNAUTHORIZED, "Unauthenticated", message)
 
     def authenticate(self, request: HttpRequest, token: str) -> Actor | None:
         actor = authenticate(token.strip())
         if actor is None:
             return None
-        return act_as(request, replace(actor, request_id=request_id_of(request)))
+        return set_actor(request, replace(actor, request_id=get_request_id(request)))
 
 
-def act_as(request: HttpRequest, actor: Actor) -> Actor:
+def set_actor(request: HttpRequest, actor: Actor) -> Actor:
     """From here on, `actor_of` gives this one."""
     request.user, vars(request)["actor"] = actor.user, actor
     return actor
 
 
-class Project(Output):
+class Project(OutputSchema):
     name: str
     """As `{project}` in paths. It is also the project's namespace."""
     title: str
@@ -58,7 +58,7 @@ class Project(Output):
     """What that role allows, within the token's scopes."""
 
 
-class TokenInUse(Output):
+class TokenInUse(OutputSchema):
     name: str
     """As its maker named it."""
     scopes: list[str]
@@ -67,7 +67,7 @@ class TokenInUse(Output):
     """When it stops working."""
 
 
-class Identity(Output):
+class Identity(OutputSchema):
     email: str
     """As the audit record names you."""
     name: str
@@ -87,14 +87,14 @@ class Identity(Output):
 @router.get("/me", response=Identity)
 def read_identity(request: HttpRequest) -> Identity:
     """The account behind the token, and its projects."""
-    actor = actor_of(request)
+    actor = get_actor(request)
     projects = [
         Project(
             name=namespace,
             title=each.project.name,
             organization=each.project.organization.slug,
             role=each.role,
-            rights=sorted(allowed(actor, namespace)),
+            rights=sorted(allowed_actions(actor, namespace)),
         )
         for namespace, each in actor.memberships.items()
     ]
@@ -102,7 +102,7 @@ def read_identity(request: HttpRequest) -> Identity:
         email=actor.user.email,
         name=str(actor.user),
         staff_role=actor.user.staff_role or None,
-        rights=sorted(allowed(actor)),
+        rights=sorted(allowed_actions(actor)),
         projects=projects,
         organizations=list(actor.administered_organizations),
         token=TokenInUse.model_validate(actor.token),

@@ -9,9 +9,9 @@ from django.db.models import Count, Exists, OuterRef, Prefetch, Q, QuerySet
 
 from chandlery.core.accounts.models import Invitation, Membership, Organization, Project, Role, User
 from chandlery.core.mirror.models import Backup, Binding, Operation, Plan, Service
-from chandlery.core.ui.search import has_all_words
+from chandlery.core.ui.search import all_words_filter
 
-KINDS_OF_PEOPLE = {
+USER_FILTERS = {
     "staff": ("Staff", ~Q(staff_role="")),
     "tenants": ("Tenants", Q(staff_role="")),
     "deactivated": ("Deactivated", Q(is_active=False)),
@@ -19,7 +19,7 @@ KINDS_OF_PEOPLE = {
 
 
 @dataclass(frozen=True)
-class Holding:
+class RoleAssignment:
     """One role in an organization. Without a project, it is that of its admin."""
 
     organization: Organization
@@ -29,7 +29,7 @@ class Holding:
 
 
 @dataclass(frozen=True)
-class Contents:
+class ProjectContents:
     """All that goes with a project."""
 
     services: list[Service]
@@ -44,7 +44,7 @@ class Contents:
         return [each for each in self.services if each.resource.spec.deletion_protection]
 
 
-def with_roles(people: QuerySet[User]) -> QuerySet[User]:
+def prefetch_roles(people: QuerySet[User]) -> QuerySet[User]:
     memberships = Membership.objects.select_related("project__organization")
     totp = Authenticator.objects.filter(user=OuterRef("pk"), type=Authenticator.Type.TOTP)
     return (
@@ -54,48 +54,50 @@ def with_roles(people: QuerySet[User]) -> QuerySet[User]:
     )
 
 
-def holdings(user: User, within: Organization | None = None) -> list[Holding]:
+def list_role_assignments(user: User, within: Organization | None = None) -> list[RoleAssignment]:
     found = [
-        Holding(each, None, "Organization admin", each.slug in user.group_roles)
+        RoleAssignment(each, None, "Organization admin", each.slug in user.group_roles)
         for each in user.administered.all()
     ]
     for each in user.memberships.all():
         project, role = each.project, Role(each.role).label
         found.append(
-            Holding(project.organization, project, role, project.role_path in user.group_roles)
+            RoleAssignment(
+                project.organization, project, role, project.role_path in user.group_roles
+            )
         )
     found.sort(key=lambda each: each.organization.slug)
     return [each for each in found if within in (None, each.organization)]
 
 
-def matching(people: QuerySet[User], text: str, kind: str = "") -> QuerySet[User]:
-    _, of_kind = KINDS_OF_PEOPLE.get(kind, ("", Q()))
-    return people.filter(of_kind, has_all_words(text.split(), "email", "name"))
+def search_users(people: QuerySet[User], text: str, kind: str = "") -> QuerySet[User]:
+    _, of_kind = USER_FILTERS.get(kind, ("", Q()))
+    return people.filter(of_kind, all_words_filter(text.split(), "email", "name"))
 
 
-def organizations_matching(text: str) -> QuerySet[Organization]:
-    found = Organization.objects.filter(has_all_words(text.split(), "name", "slug"))
+def search_organizations(text: str) -> QuerySet[Organization]:
+    found = Organization.objects.filter(all_words_filter(text.split(), "name", "slug"))
     admins = Prefetch("admins", User.objects.filter(is_active=True).order_by("email"))
     return found.prefetch_related("projects", admins).order_by("name", "slug")
 
 
-def service_counts(projects: Iterable[Project]) -> Counter[str]:
+def count_services_by_namespace(projects: Iterable[Project]) -> Counter[str]:
     """By namespace."""
     services = Service.objects.filter(namespace__in=[each.namespace for each in projects])
     return Counter(dict(services.values_list("namespace").annotate(Count("id"))))
 
 
-def invitations_to(organization: Organization | None) -> list[Invitation]:
+def list_invitations(organization: Organization | None) -> list[Invitation]:
     """Without an organization, those to the staff."""
     found = Invitation.objects.filter(organization=organization).exclude(invited_by=None)
     related = found.select_related("organization", "project", "letter", "invited_by")
     return list(related.order_by("email", "pk"))
 
 
-def contents_of(project: Project) -> Contents:
+def get_project_contents(project: Project) -> ProjectContents:
     namespace = project.namespace
     plans = (each.resource for each in Plan.objects.all())
-    return Contents(
+    return ProjectContents(
         services=list(Service.objects.filter(namespace=namespace).order_by("name")),
         retained=sum(plan.status.retained_engines.get(namespace, 0) for plan in plans),
         backups=sum(each.resource.usable for each in Backup.objects.filter(namespace=namespace)),

@@ -7,11 +7,11 @@ from django.urls import reverse
 
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.models import Project
-from chandlery.core.accounts.policy import Action, access_project, allowed, authorize
+from chandlery.core.accounts.policy import Action, access_project, allowed_actions, authorize
 
 
 @dataclass(frozen=True)
-class Keeper:
+class OwnerScope:
     URL_NAMESPACE: ClassVar[str]
     """It has each page twice: a project's has `project-` before its name."""
     PROJECT_READ_ACTION: ClassVar[Action]
@@ -24,9 +24,9 @@ class Keeper:
     def for_read(cls, actor: Actor, namespace: str) -> Self:
         if namespace:
             project = access_project(actor, namespace, cls.PROJECT_READ_ACTION)
-            return cls(project, cls.PROJECT_CHANGE_ACTION in allowed(actor, namespace))
+            return cls(project, cls.PROJECT_CHANGE_ACTION in allowed_actions(actor, namespace))
         authorize(actor, Action.OVERSEE)
-        return cls(None, Action.ADMINISTER in allowed(actor))
+        return cls(None, Action.ADMINISTER in allowed_actions(actor))
 
     @classmethod
     def for_change(cls, actor: Actor, namespace: str = "") -> Self:

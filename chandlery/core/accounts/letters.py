@@ -14,7 +14,7 @@ from django.utils import timezone
 from chandlery.core.accounts.mail import explain_failure
 from chandlery.core.accounts.models import Invitation, Letter, User
 
-_MOST_ATTEMPTS = 8
+_MAX_ATTEMPTS = 8
 
 
 def _signer(*, shown: bool) -> Signer:
@@ -22,16 +22,16 @@ def _signer(*, shown: bool) -> Signer:
     return Signer(salt="shown invitation" if shown else "invitation", sep=".")
 
 
-def token_for(nonce: str, *, shown: bool = False) -> str:
+def sign_invitation_token(nonce: str, *, shown: bool = False) -> str:
     return _signer(shown=shown).sign(nonce)
 
 
-def link_to_show(invitation: Invitation) -> str:
-    token = token_for(invitation.nonce, shown=True)
+def shareable_invitation_link(invitation: Invitation) -> str:
+    token = sign_invitation_token(invitation.nonce, shown=True)
     return str(settings.CONSOLE_URL) + reverse("people:invitation", args=[token])
 
 
-def invitation_with(token: str, *, shown: bool = False) -> Invitation | None:
+def find_invitation(token: str, *, shown: bool = False) -> Invitation | None:
     try:
         return Invitation.objects.filter(nonce=_signer(shown=shown).unsign(token)).first()
     except BadSignature:
@@ -51,7 +51,7 @@ def queue_password_link(user: User) -> None:
     Letter.objects.update_or_create(password_of=user, defaults=fresh)
 
 
-def send_due() -> None:
+def send_due_emails() -> None:
     due = Letter.objects.filter(due_at__lte=timezone.now()).order_by("due_at")
     for letter in due.select_related("invitation", "password_of"):
         _send(letter)
@@ -62,11 +62,11 @@ def _send(letter: Letter) -> None:
     again = timezone.now() + timedelta(minutes=2**letter.attempts)
     # Claiming an attempt also books the next, so neither a second worker nor a crash needs a lock.
     claim = this.filter(due_at=letter.due_at)
-    due_at = again if attempts < _MOST_ATTEMPTS else None
+    due_at = again if attempts < _MAX_ATTEMPTS else None
     if not claim.update(attempts=attempts, due_at=due_at, last_attempt_at=timezone.now()):
         return
     try:
-        _compose(letter).send()
+        _build_message(letter).send()
     except (OSError, ValueError) as error:  # SMTP's errors, and an address that it cannot spell.
         failure = explain_failure(error)
         this.update(problem=failure.message[:200])
@@ -76,9 +76,9 @@ def _send(letter: Letter) -> None:
         this.update(sent_at=timezone.now(), due_at=None, problem="")
 
 
-def _compose(letter: Letter) -> EmailMessage:
+def _build_message(letter: Letter) -> EmailMessage:
     if invitation := letter.invitation:
-        path = reverse("people:invitation", args=[token_for(invitation.nonce)])
+        path = reverse("people:invitation", args=[sign_invitation_token(invitation.nonce)])
         subject = (
             f"Join {invitation.organization or 'the staff'} on Chandlery"
             if invitation.invited_by

@@ -9,7 +9,7 @@ _FOLDER_BACKEND = "console.notifications.mail_folder.EmailBackend"
 _MAX_REPLY_LENGTH = 140
 
 
-def mail_folder() -> str:
+def get_mail_folder() -> str:
     """Returns the folder that takes mail while no server is set up, or else an empty string."""
     return str(settings.EMAIL_FILE_PATH) if settings.EMAIL_BACKEND == _FOLDER_BACKEND else ""
 
@@ -24,9 +24,9 @@ def explain_failure(error: OSError | ValueError) -> MailFailure:
     """Puts an error from sending into words, and says whether another attempt is pointless."""
     if isinstance(error, SMTPRecipientsRefused):
         [(code, reply)] = error.recipients.values()
-        return _refusal("the address", code, reply)
+        return _smtp_failure("the address", code, reply)
     if isinstance(error, SMTPResponseException):
-        return _refusal("the message", error.smtp_code, error.smtp_error)
+        return _smtp_failure("the message", error.smtp_code, error.smtp_error)
     # A certificate that fails verification is a ValueError too.
     if isinstance(error, OSError):
         cause = str(error.strerror or error).rstrip(".") or type(error).__name__
@@ -35,7 +35,7 @@ def explain_failure(error: OSError | ValueError) -> MailFailure:
     return MailFailure("The sender's or the recipient's address is not valid.", permanent=True)
 
 
-def _refusal(what: str, code: int, reply: bytes | str) -> MailFailure:
+def _smtp_failure(what: str, code: int, reply: bytes | str) -> MailFailure:
     text = reply.decode(errors="replace") if isinstance(reply, bytes) else reply
     text = " ".join(text.replace("\0", "").split())[:_MAX_REPLY_LENGTH].rstrip(".")
     permanent = code >= 500

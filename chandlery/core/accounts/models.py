@@ -8,11 +8,11 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from chandlery.contract.names import MAX_DISPLAY_NAME_LENGTH, subject_of
+from chandlery.contract.names import MAX_DISPLAY_NAME_LENGTH, subject_for_identity
 
-INVITATION_LIFE = timedelta(days=7)
+INVITATION_LIFETIME = timedelta(days=7)
 # Where a role is held, as `User.group_roles` and CHANDLERY_OIDC_GROUPS name it.
-STAFF_PLACE = ""
+STAFF_ROLE_PATH = ""
 
 
 def new_identity() -> str:
@@ -35,7 +35,7 @@ class Role(models.TextChoices):
     USER = "user"
 
 
-class Scope(models.TextChoices):
+class TokenScope(models.TextChoices):
     READ = "read"
     WRITE = "write"
     CREDENTIALS = "credentials"
@@ -68,7 +68,7 @@ class User(AbstractBaseUser):
 
     @property
     def subject(self) -> str:
-        return subject_of(self.identity)
+        return subject_for_identity(self.identity)
 
     def get_session_auth_hash(self) -> str:
         return f"{super().get_session_auth_hash()}.{self.session_epoch}"

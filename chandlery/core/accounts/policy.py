@@ -8,7 +8,7 @@ from django.http import Http404
 from django.shortcuts import get_object_or_404
 
 from chandlery.core.accounts.actor import Actor
-from chandlery.core.accounts.models import Organization, Project, Role, Scope, StaffRole
+from chandlery.core.accounts.models import Organization, Project, Role, StaffRole, TokenScope
 from chandlery.core.audit.models import Event
 
 
@@ -34,15 +34,15 @@ class Action(StrEnum):
     KEEP_REGISTRIES = "keep-registries"
 
 
-_READING = {Action.VIEW, Action.CONNECT}
-_TRUSTED = _READING | {Action.REVEAL, Action.RESCHEDULE}
-_WRITING = _TRUSTED | {Action.MANAGE, Action.OPERATE, Action.READ_LOGS}
-_ALLOWED: dict[str, set[Action]] = {
-    Role.ADMIN: _WRITING
+_READ_ACTIONS = {Action.VIEW, Action.CONNECT}
+_PROJECT_MANAGER_ACTIONS = _READ_ACTIONS | {Action.REVEAL, Action.RESCHEDULE}
+_DEVELOPER_ACTIONS = _PROJECT_MANAGER_ACTIONS | {Action.MANAGE, Action.OPERATE, Action.READ_LOGS}
+_ACTIONS_BY_ROLE: dict[str, set[Action]] = {
+    Role.ADMIN: _DEVELOPER_ACTIONS
     | {Action.PURGE, Action.KEEP_TOKENS, Action.KEEP_BROKERS, Action.KEEP_REGISTRIES},
-    Role.DEVELOPER: _WRITING,
-    Role.PROJECT_MANAGER: _TRUSTED,
-    Role.USER: _READING,
+    Role.DEVELOPER: _DEVELOPER_ACTIONS,
+    Role.PROJECT_MANAGER: _PROJECT_MANAGER_ACTIONS,
+    Role.USER: _READ_ACTIONS,
     StaffRole.PROVIDER: {
         Action.VIEW,
         Action.OVERSEE,
@@ -56,7 +56,7 @@ _ALLOWED: dict[str, set[Action]] = {
     },
     StaffRole.SUPPORT: {Action.VIEW, Action.OVERSEE, Action.AUDIT, Action.SEE_PEOPLE},
 }
-_OF_ORGANIZATION_ADMINS = {
+_ORGANIZATION_ADMIN_ACTIONS = {
     Action.VIEW,
     Action.AUDIT,
     Action.SEE_PEOPLE,
@@ -64,14 +64,20 @@ _OF_ORGANIZATION_ADMINS = {
     Action.GOVERN,
 }
 # What is in no scope, such as managing people or tokens, no token can do.
-_SCOPES: dict[str, set[Action]] = {
-    Scope.READ: _READING | {Action.OVERSEE, Action.AUDIT},
-    Scope.WRITE: {Action.MANAGE, Action.OPERATE, Action.RESCHEDULE, Action.PURGE, Action.ADOPT},
-    Scope.CREDENTIALS: {Action.REVEAL, Action.READ_LOGS},
-    Scope.APPROVE: {Action.DECIDE},
+_ACTIONS_BY_SCOPE: dict[str, set[Action]] = {
+    TokenScope.READ: _READ_ACTIONS | {Action.OVERSEE, Action.AUDIT},
+    TokenScope.WRITE: {
+        Action.MANAGE,
+        Action.OPERATE,
+        Action.RESCHEDULE,
+        Action.PURGE,
+        Action.ADOPT,
+    },
+    TokenScope.CREDENTIALS: {Action.REVEAL, Action.READ_LOGS},
+    TokenScope.APPROVE: {Action.DECIDE},
 }
-_NOT_BY_TOKEN = "No token can do this. Sign in to the console."  # noqa: S105
-_REFUSALS = {
+_CONSOLE_ONLY_MESSAGE = "No token can do this. Sign in to the console."  # noqa: S105
+_DENIAL_MESSAGES = {
     Action.CONNECT: "Connection details are for the project's members.",
     Action.REVEAL: "Only admins, developers and project managers can read credentials.",
     Action.MANAGE: "Only admins and developers can manage services and webhooks.",
@@ -95,55 +101,57 @@ _REFUSALS = {
 }
 
 
-def allowed(actor: Actor, namespace: str = "") -> set[Action]:
-    return _within_scopes(actor, _held(actor, namespace))
+def allowed_actions(actor: Actor, namespace: str = "") -> set[Action]:
+    return _limit_to_token_scopes(actor, _role_actions(actor, namespace))
 
 
-def _held(actor: Actor, namespace: str = "") -> set[Action]:
+def _role_actions(actor: Actor, namespace: str = "") -> set[Action]:
     membership = actor.memberships.get(namespace) if namespace else None
-    in_project = _ALLOWED[membership.role] if membership else set()
-    return in_project | _ALLOWED.get(actor.user.staff_role, set())
+    in_project = _ACTIONS_BY_ROLE[membership.role] if membership else set()
+    return in_project | _ACTIONS_BY_ROLE.get(actor.user.staff_role, set())
 
 
-def _within_scopes(actor: Actor, held: set[Action]) -> set[Action]:
+def _limit_to_token_scopes(actor: Actor, held: set[Action]) -> set[Action]:
     if actor.token is None:
         return held
-    return held & {action for scope in actor.token.scopes for action in _SCOPES[scope]}
+    return held & {action for scope in actor.token.scopes for action in _ACTIONS_BY_SCOPE[scope]}
 
 
-def _refusal(action: Action, held: set[Action]) -> PermissionDenied:
+def _permission_denied(action: Action, held: set[Action]) -> PermissionDenied:
     if action not in held:
-        return PermissionDenied(_REFUSALS[action])
-    scope = next((scope for scope, actions in _SCOPES.items() if action in actions), None)
-    return PermissionDenied(f"This token lacks the scope “{scope}”." if scope else _NOT_BY_TOKEN)
+        return PermissionDenied(_DENIAL_MESSAGES[action])
+    scope = next((scope for scope, actions in _ACTIONS_BY_SCOPE.items() if action in actions), None)
+    return PermissionDenied(
+        f"This token lacks the scope “{scope}”." if scope else _CONSOLE_ONLY_MESSAGE
+    )
 
 
-def scopes_open_to(roles: Iterable[str]) -> list[Scope]:
+def scopes_for_roles(roles: Iterable[str]) -> list[TokenScope]:
     """Those that would let a token with these roles do something."""
-    held = {Action.VIEW}.union(*(_ALLOWED.get(role, ()) for role in roles))
-    return [scope for scope in Scope if held & _SCOPES[scope]]
+    held = {Action.VIEW}.union(*(_ACTIONS_BY_ROLE.get(role, ()) for role in roles))
+    return [scope for scope in TokenScope if held & _ACTIONS_BY_SCOPE[scope]]
 
 
-def in_person(actor: Actor) -> None:
+def forbid_token(actor: Actor) -> None:
     """For what everyone may do to their own account."""
     if actor.token:
         event = actor.origin.build_event("access.account", "", actor.user.email)
         event.outcome = Event.Outcome.REFUSED
         event.save()
-        raise PermissionDenied(_NOT_BY_TOKEN)
+        raise PermissionDenied(_CONSOLE_ONLY_MESSAGE)
 
 
 def authorize(actor: Actor, action: Action, namespace: str = "", name: str = "") -> None:
     """Another tenant's project does not exist; a visible but forbidden action is refused."""
     # A staff role needs no query, and polls ask often.
-    if action in allowed(actor) or action in (rights := allowed(actor, namespace)):
+    if action in allowed_actions(actor) or action in (rights := allowed_actions(actor, namespace)):
         return
     event = actor.origin.build_event(f"access.{action}", namespace[:63], name[:253])
     event.outcome = Event.Outcome.REFUSED
     event.save()
     if namespace and Action.VIEW not in rights:
         raise Http404
-    raise _refusal(action, _held(actor, namespace))
+    raise _permission_denied(action, _role_actions(actor, namespace))
 
 
 def access_project(actor: Actor, namespace: str, action: Action = Action.VIEW) -> Project:
@@ -156,19 +164,19 @@ def access_project(actor: Actor, namespace: str, action: Action = Action.VIEW) -
     return project
 
 
-def allowed_in(actor: Actor, slug: str) -> set[Action]:
+def allowed_organization_actions(actor: Actor, slug: str) -> set[Action]:
     """In an organization as a whole, rather than in one of its projects."""
-    return _within_scopes(actor, _held_in(actor, slug))
+    return _limit_to_token_scopes(actor, _organization_role_actions(actor, slug))
 
 
-def _held_in(actor: Actor, slug: str) -> set[Action]:
+def _organization_role_actions(actor: Actor, slug: str) -> set[Action]:
     member = any(each.project.organization.slug == slug for each in actor.memberships.values())
-    own = _OF_ORGANIZATION_ADMINS if slug in actor.administered_organizations else set()
-    return own | ({Action.VIEW} if member else set()) | _held(actor)
+    own = _ORGANIZATION_ADMIN_ACTIONS if slug in actor.administered_organizations else set()
+    return own | ({Action.VIEW} if member else set()) | _role_actions(actor)
 
 
 def access_organization(actor: Actor, slug: str, action: Action) -> Organization:
-    rights = allowed_in(actor, slug)
+    rights = allowed_organization_actions(actor, slug)
     if action in rights:
         return get_object_or_404(Organization, slug=slug)
     event = actor.origin.build_event(f"access.{action}", "", slug[:63])
@@ -176,10 +184,10 @@ def access_organization(actor: Actor, slug: str, action: Action) -> Organization
     event.save()
     if Action.VIEW not in rights:
         raise Http404
-    raise _refusal(action, _held_in(actor, slug))
+    raise _permission_denied(action, _organization_role_actions(actor, slug))
 
 
-def to_invite(organization: Organization) -> Action:
+def required_invite_action(organization: Organization) -> Action:
     """Providers find an organization its first admin, and then have no say in who gets in.
 
     A deactivated admin counts, or a provider could make room for an admin of their own.

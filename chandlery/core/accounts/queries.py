@@ -4,7 +4,7 @@ from allauth.mfa.models import Authenticator
 from django.conf import settings
 from django.db.models import Q, QuerySet
 
-from chandlery.contract.names import identity_of
+from chandlery.contract.names import identity_from_subject
 from chandlery.core.accounts.models import (
     Membership,
     Organization,
@@ -15,54 +15,56 @@ from chandlery.core.accounts.models import (
 )
 
 
-def everyone() -> QuerySet[User]:
+def human_users() -> QuerySet[User]:
     return User.objects.filter(is_token=False)
 
 
-def providers() -> QuerySet[User]:
+def active_providers() -> QuerySet[User]:
     return User.objects.filter(staff_role=StaffRole.PROVIDER, is_active=True)
 
 
-def people_named(subjects: Iterable[str]) -> dict[str, User]:
+def users_by_subject(subjects: Iterable[str]) -> dict[str, User]:
     """The people behind the user names that annotations carry."""
-    found = User.objects.filter(identity__in={identity_of(subject) for subject in subjects})
+    found = User.objects.filter(
+        identity__in={identity_from_subject(subject) for subject in subjects}
+    )
     return {user.subject: user for user in found}
 
 
-def name_of(subject: str, unknown: str) -> str:
-    return str(people_named([subject]).get(subject) or subject or unknown)
+def subject_display_name(subject: str, unknown: str) -> str:
+    return str(users_by_subject([subject]).get(subject) or subject or unknown)
 
 
-def namespaces_ever_of(organization: Organization) -> list[str]:
+def current_and_retired_namespaces(organization: Organization) -> list[str]:
     """Deleted projects' too: their history is still the organization's."""
     live = organization.projects.values_list("namespace", flat=True)
     return [*live, *organization.retired.values_list("namespace", flat=True)]
 
 
-def organizations_of(namespaces: Iterable[str]) -> dict[str, str]:
+def organization_slugs_by_namespace(namespaces: Iterable[str]) -> dict[str, str]:
     """Maps each namespace that is or was a project's to its organization's slug."""
     wanted, columns = Q(namespace__in=set(namespaces)), ("namespace", "organization__slug")
     live = Project.objects.filter(wanted).order_by().values_list(*columns)
     return dict(live.union(RetiredNamespace.objects.filter(wanted).values_list(*columns)))
 
 
-def admins_of(organization: Organization) -> QuerySet[User]:
+def active_admins(organization: Organization) -> QuerySet[User]:
     return organization.admins.filter(is_active=True)
 
 
-def people_of(organization: Organization) -> QuerySet[User]:
+def organization_users(organization: Organization) -> QuerySet[User]:
     members = Membership.objects.filter(project__organization=organization).values("user")
     return User.objects.filter(Q(pk__in=members) | Q(pk__in=organization.admins.values("pk")))
 
 
-def project_placed(place: str) -> Project | None:
+def find_project_by_path(place: str) -> Project | None:
     """The one written as `organization/project`."""
     slug, _, name = place.partition("/")
     return Project.objects.filter(organization__slug=slug, namespace=f"{slug}-{name}").first()
 
 
-def user_with(email: str) -> User | None:
-    return everyone().filter(email=email.strip().lower()).first()
+def find_user_by_email(email: str) -> User | None:
+    return human_users().filter(email=email.strip().lower()).first()
 
 
 def is_tenant(user: User) -> bool:
@@ -82,6 +84,6 @@ def recovery_codes_left(user: User) -> int:
     return len(codes.wrap().get_unused_codes()) if codes else 0
 
 
-def roles_of(user: User) -> set[str]:
+def get_user_roles(user: User) -> set[str]:
     """In any project, or on the staff."""
     return {*user.memberships.values_list("role", flat=True), user.staff_role} - {""}

@@ -2,30 +2,30 @@
 
 from django.conf import settings
 
-from chandlery.adapters.addresses import AddressRefused, Network, check_literal
-from chandlery.adapters.guarded_http import InvalidUrl, Target, target_of
-from chandlery.core.accounts.commands.guard import refused
+from chandlery.adapters.addresses import AddressRefusedError, IpNetwork, check_ip_literal
+from chandlery.adapters.guarded_http import InvalidUrlError, RequestTarget, parse_target
+from chandlery.core.accounts.commands.guard import form_refusal
 from chandlery.core.accounts.models import Project
 
-URL = "url"
+URL_FIELD = "url"
 
 
-def networks_for(project: Project | None) -> tuple[Network, ...]:
+def allowed_networks(project: Project | None) -> tuple[IpNetwork, ...]:
     return (*settings.ALLOWED_NETWORKS, *(() if project else settings.PROVIDER_NETWORKS))
 
 
-def check_url(project: Project | None, url: str) -> Target:
+def validate_outbound_url(project: Project | None, url: str) -> RequestTarget:
     try:
-        target = target_of(url)
-        check_literal(target.host, networks_for(project))
-    except InvalidUrl as error:
-        raise refused(error.reason, str(error), URL) from None
-    except AddressRefused as error:
+        target = parse_target(url)
+        check_ip_literal(target.host, allowed_networks(project))
+    except InvalidUrlError as error:
+        raise form_refusal(error.reason, str(error), URL_FIELD) from None
+    except AddressRefusedError as error:
         remedy = (
             "ask your provider to allow it"
             if project
             else "add its network to CHANDLERY_PROVIDER_NETWORKS"
         )
         message = f"This is a private address. Use a public one, or {remedy}."
-        raise refused(error.reason, message, URL) from None
+        raise form_refusal(error.reason, message, URL_FIELD) from None
     return target

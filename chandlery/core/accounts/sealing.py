@@ -27,19 +27,19 @@ class DecryptionError(ChandleryError):
         )
 
 
-def sealed(text: str) -> str:
-    return _PREFIX + _cipher().encrypt(text.encode()).decode()
+def encrypt(text: str) -> str:
+    return _PREFIX + _build_cipher().encrypt(text.encode()).decode()
 
 
-def unsealed(stored: str, what: str = "A stored secret", extra_keys: Sequence[str] = ()) -> str:
+def decrypt(stored: str, what: str = "A stored secret", extra_keys: Sequence[str] = ()) -> str:
     """Decrypts a stored value, or raises a `DecryptionError` that calls it `what`."""
     try:
-        return _cipher(extra_keys).decrypt(stored.removeprefix(_PREFIX).encode()).decode()
+        return _build_cipher(extra_keys).decrypt(stored.removeprefix(_PREFIX).encode()).decode()
     except InvalidToken:
         raise DecryptionError(what) from None
 
 
-def _cipher(more_keys: Sequence[str] = ()) -> MultiFernet:
+def _build_cipher(more_keys: Sequence[str] = ()) -> MultiFernet:
     keys = (settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS, *more_keys)
     derived = (salted_hmac("accounts.sealing", "", key, algorithm="sha256") for key in keys)
     return MultiFernet([Fernet(base64.urlsafe_b64encode(key.digest())) for key in derived])

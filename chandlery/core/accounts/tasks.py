@@ -5,4 +5,4 @@ from chandlery.core.accounts import letters
 
 @shared_task
 def send_letters() -> None:
-    letters.send_due()
+    letters.send_due_emails()

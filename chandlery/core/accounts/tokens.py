@@ -12,29 +12,29 @@ from chandlery.core.accounts.models import Token
 from chandlery.core.audit.models import Event
 
 PREFIX_LENGTH = 12
-_SECRET = re.compile(r"chy_[0-9a-f]{48}")
+_SECRET_PATTERN = re.compile(r"chy_[0-9a-f]{48}")
 # A busy script would otherwise write on every request.
-_USE_NOTED_EVERY = timedelta(minutes=1)
+_LAST_USED_UPDATE_INTERVAL = timedelta(minutes=1)
 
 
 def new_secret() -> str:
     return f"chy_{secrets.token_hex(24)}"
 
 
-def hash_of(secret: str) -> str:
+def hash_secret(secret: str) -> str:
     """A secret is random and long, so it needs neither salt nor a slow hash."""
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
 def authenticate(secret: str) -> Actor | None:
     """None for a token that is unknown, revoked or expired. The policy applies its scopes."""
-    if not _SECRET.fullmatch(secret):
+    if not _SECRET_PATTERN.fullmatch(secret):
         return None
     now = timezone.now()
-    live = Token.objects.filter(secret_hash=hash_of(secret), expires_at__gt=now)
+    live = Token.objects.filter(secret_hash=hash_secret(secret), expires_at__gt=now)
     token = live.select_related("user", "project__organization").first()
     if token is None or not (token.project or token.user.is_active):
         return None
-    if token.last_used_at is None or now - token.last_used_at >= _USE_NOTED_EVERY:
+    if token.last_used_at is None or now - token.last_used_at >= _LAST_USED_UPDATE_INTERVAL:
         live.update(last_used_at=now)
     return Actor(token.user, Event.Source.API, token=token)

@@ -1,4 +1,4 @@
 """The keys of PostgreSQL's advisory locks. Pods of two releases share them, so none may change."""
 
-WRITING = 0x6368616E0001
-PEOPLE = 0x6368616E0002
+WRITE_LOCK_KEY = 0x6368616E0001
+ACCOUNTS_LOCK_KEY = 0x6368616E0002

@@ -2,15 +2,19 @@ from collections.abc import Iterable, Sequence
 
 from chandlery.core.audit.models import Event
 
-CREATE, DECIDE, CANCEL = "operation.create", "operation.decide", "operation.cancel"
-RESCHEDULE, CONSENT = "operation.reschedule", "operation.consent"
+CREATE_ACTION, DECIDE_ACTION, CANCEL_ACTION = (
+    "operation.create",
+    "operation.decide",
+    "operation.cancel",
+)
+RESCHEDULE_ACTION, CONSENT_ACTION = "operation.reschedule", "operation.consent"
 
 
 def kubectl_authors(uids: Iterable[str]) -> dict[tuple[str, str], str]:
     """Who first did what to an operation with kubectl, by UID and action."""
     done = Event.objects.filter(
         uid__in=set(uids),
-        action__in=(CREATE, DECIDE, CANCEL),
+        action__in=(CREATE_ACTION, DECIDE_ACTION, CANCEL_ACTION),
         door=Event.Source.KUBECTL,
         outcome=Event.Outcome.DONE,
     )
@@ -20,19 +24,25 @@ def kubectl_authors(uids: Iterable[str]) -> dict[tuple[str, str], str]:
     }
 
 
-def deed_of(event: Event) -> str | None:
+def kubectl_action_for(event: Event) -> str | None:
     """For what the mirror saw of a decision or a withdrawal, the action that kubectl's row has."""
     decided = event.action.startswith("operation.decision.")
-    return DECIDE if decided else CANCEL if event.action == "operation.withdrawn" else None
+    return (
+        DECIDE_ACTION
+        if decided
+        else CANCEL_ACTION
+        if event.action == "operation.withdrawn"
+        else None
+    )
 
 
-def actors_of(events: Sequence[Event]) -> list[str]:
+def resolve_actors(events: Sequence[Event]) -> list[str]:
     """Who was really behind each, where the object itself did not say."""
-    authors = kubectl_authors(each.uid for each in events if deed_of(each))
-    return [authors.get((each.uid, deed_of(each) or ""), each.actor) for each in events]
+    authors = kubectl_authors(each.uid for each in events if kubectl_action_for(each))
+    return [authors.get((each.uid, kubectl_action_for(each) or ""), each.actor) for each in events]
 
 
-def requester_of(event: Event) -> str:
+def resolve_requester(event: Event) -> str:
     return event.detail.get("requestedBy") or kubectl_authors([event.uid]).get(
-        (event.uid, CREATE), ""
+        (event.uid, CREATE_ACTION), ""
     )

@@ -6,12 +6,12 @@ from uuid import uuid4
 from chandlery.adapters.kube.results import WriteResult
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.meta import Json
-from chandlery.contract.redaction import redacted_spec
+from chandlery.contract.redaction import redact_spec
 from chandlery.core.audit.models import Event
 
 
 @dataclass(frozen=True)
-class Origin:
+class AuditOrigin:
     """Who acts, and through which door. The rows of one request share its ID."""
 
     actor_name: str
@@ -34,7 +34,7 @@ class Origin:
 
 
 @dataclass
-class Entry:
+class AuditEntry:
     """What one command did. Never give it a secret."""
 
     uid: str = ""
@@ -52,20 +52,20 @@ class Entry:
 
 
 @contextmanager
-def audited(
-    origin: Origin,
+def audit_action(
+    origin: AuditOrigin,
     action: str,
     namespace: str = "",
     name: str = "",
     *,
     organization: str = "",
     service_uid: str = "",
-) -> Iterator[Entry]:
+) -> Iterator[AuditEntry]:
     """Leaves one row, whether the command within succeeds or not. A dry run leaves none.
 
     An organization's admins read the rows of its namespaces, and those that name it.
     """
-    entry, event = Entry(service_uid=service_uid), origin.build_event(action, namespace, name)
+    entry, event = AuditEntry(service_uid=service_uid), origin.build_event(action, namespace, name)
     event.organization = organization
     try:
         yield entry
@@ -81,7 +81,7 @@ def audited(
     finally:
         event.uid, event.service_uid = entry.uid, entry.service_uid
         specs = entry.detail.keys() & {"before", "after"}
-        entry.detail |= {key: redacted_spec(entry.detail[key]) for key in specs}
+        entry.detail |= {key: redact_spec(entry.detail[key]) for key in specs}
         event.detail = entry.detail | event.detail
         if not origin.dry_run:
             event.save()

@@ -11,17 +11,22 @@ from pathlib import Path
 from django.db import DatabaseError, connection, transaction
 
 from chandlery.contract.kinds import TenantRegistry
-from chandlery.contract.meta import Json, value_at
+from chandlery.contract.meta import Json, get_path
 from chandlery.contract.names import GROUP, Annotation
 from chandlery.contract.reasons import Reason
 from chandlery.core.audit.models import Event
-from chandlery.core.audit.queries import CANCEL, CONSENT, DECIDE, RESCHEDULE
+from chandlery.core.audit.queries import (
+    CANCEL_ACTION,
+    CONSENT_ACTION,
+    DECIDE_ACTION,
+    RESCHEDULE_ACTION,
+)
 
-_READS = {"get", "list", "watch"}
-_GROUPS = (GROUP, TenantRegistry.API.group)
-_BATCH = 100
-_AFTER_BODIES = b'"requestReceivedTimestamp":'
-_SUBJECTS = {
+_READ_VERBS = {"get", "list", "watch"}
+_API_GROUPS = (GROUP, TenantRegistry.API.group)
+_BATCH_SIZE = 100
+_KEY_AFTER_BODIES = b'"requestReceivedTimestamp":'
+_SUBJECT_BY_RESOURCE = {
     "managedservices": "service",
     "serviceoperations": "operation",
     "servicebindings": "binding",
@@ -38,13 +43,13 @@ _SUBJECTS = {
     "secrets": "secret",
 }
 # Named as the console's commands are, so that one search finds both.
-_MEANINGS = {
-    Annotation.APPROVED: DECIDE,
-    Annotation.REJECTED: DECIDE,
-    Annotation.DECIDED_AGAIN: DECIDE,
-    Annotation.CANCEL: CANCEL,
-    Annotation.RUN_AT: RESCHEDULE,
-    Annotation.CONSENT: CONSENT,
+_ACTION_BY_ANNOTATION = {
+    Annotation.APPROVED: DECIDE_ACTION,
+    Annotation.REJECTED: DECIDE_ACTION,
+    Annotation.DECIDED_AGAIN: DECIDE_ACTION,
+    Annotation.CANCEL: CANCEL_ACTION,
+    Annotation.RUN_AT: RESCHEDULE_ACTION,
+    Annotation.CONSENT: CONSENT_ACTION,
     Annotation.ADOPT_CATALOG: "service.adopt-catalog",
     Annotation.DRILL: "service.drill",
     Annotation.CLEAR_FROZEN: "service.clear-frozen",
@@ -53,15 +58,15 @@ _MEANINGS = {
     Annotation.CONFIRM_REMOVALS: "registry.confirm-removals",
     Annotation.SYNC: "registry.sync",
 }
-_SETTLEMENTS = (
-    ((Annotation.APPROVED, Annotation.REJECTED), Annotation.DECIDED_BY, DECIDE),
-    ((Annotation.CANCEL,), Annotation.CANCELLED_BY, CANCEL),
+_DECISION_ANNOTATIONS = (
+    ((Annotation.APPROVED, Annotation.REJECTED), Annotation.DECIDED_BY, DECIDE_ACTION),
+    ((Annotation.CANCEL,), Annotation.CANCELLED_BY, CANCEL_ACTION),
 )
 
 log = logging.getLogger(__name__)
 
 
-class LogFolder:
+class ApiAuditLogReader:
     """Files are known by inode, since rotating renames them. A line read twice records nothing."""
 
     def __init__(self, folder: Path) -> None:
@@ -83,58 +88,58 @@ class LogFolder:
             with path.open("rb") as file:
                 file.seek(self._offsets[inode])
                 # The last line may be half written.
-                while lines := [each for each in islice(file, _BATCH) if each.endswith(b"\n")]:
-                    if new := _unrecorded(lines):
-                        _record(new)
+                while lines := [each for each in islice(file, _BATCH_SIZE) if each.endswith(b"\n")]:
+                    if new := _filter_unrecorded(lines):
+                        _record_lines(new)
                     self._offsets[inode] += sum(map(len, lines))
                     file.seek(self._offsets[inode])
 
 
-def _unrecorded(lines: list[bytes]) -> list[bytes]:
+def _filter_unrecorded(lines: list[bytes]) -> list[bytes]:
     """Each start reads the whole log again, and must not keep other writers waiting meanwhile."""
-    meant = [(event.transition, line) for line in lines if (event := _parsed(line))]
+    meant = [(event.transition, line) for line in lines if (event := _parse_event(line))]
     recorded = Event.objects.filter(transition__in=[transition for transition, _ in meant])
     known = set(recorded.values_list("transition", flat=True))
     return [line for transition, line in meant if transition not in known]
 
 
 @transaction.atomic
-def _record(lines: list[bytes]) -> None:
+def _record_lines(lines: list[bytes]) -> None:
     # One by one: what a line means may depend on the one before.
-    for event in filter(None, map(_parsed, lines)):
+    for event in filter(None, map(_parse_event, lines)):
         Event.objects.bulk_create([event], ignore_conflicts=True)
 
 
-def _parsed(line: bytes) -> Event | None:
+def _parse_event(line: bytes) -> Event | None:
     try:
-        return _as_event(_read(line))
+        return _build_event(_parse_entry(line))
     # Such as one cut short by a crash.
     except (ValueError, KeyError, TypeError, AttributeError, OverflowError):
         log.warning("Skipped a damaged line of the API server's audit log.")
         return None
 
 
-def _read(line: bytes) -> Json:
+def _parse_entry(line: bytes) -> Json:
     try:
         entry: Json = json.loads(line)
     except RecursionError:
         # A caller can nest a body deeper than we can read, but not hide behind it.
-        head, tail = line.partition(b'"requestObject":')[0], line.rpartition(_AFTER_BODIES)[2]
-        entry = json.loads(head + _AFTER_BODIES + tail)
+        head, tail = line.partition(b'"requestObject":')[0], line.rpartition(_KEY_AFTER_BODIES)[2]
+        entry = json.loads(head + _KEY_AFTER_BODIES + tail)
     return entry
 
 
-def _as_event(entry: Json) -> Event | None:
+def _build_event(entry: Json) -> Event | None:
     about, answer, verb = entry["objectRef"], entry.get("responseStatus", {}), entry["verb"]
     code, resource = answer.get("code", HTTPStatus.OK), about["resource"]
     refused, secret = code >= HTTPStatus.BAD_REQUEST, resource == "secrets"
-    idle_read = verb in _READS and code != HTTPStatus.FORBIDDEN and (refused or not secret)
+    idle_read = verb in _READ_VERBS and code != HTTPStatus.FORBIDDEN and (refused or not secret)
     if idle_read or "dryRun=All" in entry["requestURI"]:
         return None
     stored = {} if refused else entry.get("responseObject", {})
-    uid = value_at(stored, "metadata.uid") or value_at(stored, "details.uid") or ""
+    uid = get_path(stored, "metadata.uid") or get_path(stored, "details.uid") or ""
     settles = resource == "serviceoperations" and verb in ("patch", "update") and not refused
-    meaning = _settled(entry, stored) if settles else _meaning(entry)
+    meaning = _decision_action(entry, stored) if settles else _requested_action(entry)
     detail = {"client": entry.get("userAgent", "").partition(" ")[0][:80]}
     if refused:
         message = answer.get("message", "").rpartition("denied request: ")[2]
@@ -144,39 +149,41 @@ def _as_event(entry: Json) -> Event | None:
         request_id=entry["auditID"].replace("-", "")[:32],
         actor=entry["user"]["username"][:320],
         door=Event.Source.KUBECTL,
-        action=(meaning or f"{_SUBJECTS.get(resource, resource)}.{verb}")[:64],
+        action=(meaning or f"{_SUBJECT_BY_RESOURCE.get(resource, resource)}.{verb}")[:64],
         outcome=Event.Outcome.REFUSED if refused else Event.Outcome.DONE,
         namespace=about.get("namespace", "")[:63],
         name=about.get("name", "")[:253],
         uid=uid,
         service_uid=uid
         if resource == "managedservices"
-        else value_at(stored, "spec.serviceUID") or "",
+        else get_path(stored, "spec.serviceUID") or "",
         detail=detail,
         # A caller may choose their audit ID, but not the time.
         transition=f"{entry['auditID'][:64]}/{entry['requestReceivedTimestamp']}",
     )
 
 
-def _meaning(entry: Json) -> str | None:
+def _requested_action(entry: Json) -> str | None:
     """What a merge patch asked for."""
-    given = value_at(entry, "requestObject.metadata.annotations")
-    ours = entry["verb"] == "patch" and entry["objectRef"].get("apiGroup") in _GROUPS
+    given = get_path(entry, "requestObject.metadata.annotations")
+    ours = entry["verb"] == "patch" and entry["objectRef"].get("apiGroup") in _API_GROUPS
     keys = given if ours and isinstance(given, dict) else {}
-    return next((action for key, action in _MEANINGS.items() if keys.get(key)), None)
+    return next((action for key, action in _ACTION_BY_ANNOTATION.items() if keys.get(key)), None)
 
 
-def _settled(entry: Json, stored: Json) -> str | None:
+def _decision_action(entry: Json, stored: Json) -> str | None:
     """However it was written, the first write to leave a decision or a withdrawal made it."""
-    found = value_at(stored, "metadata.annotations") or {}
+    found = get_path(stored, "metadata.annotations") or {}
     username = entry["user"]["username"]
-    for marks, signature, action in _SETTLEMENTS:
+    for marks, signature, action in _DECISION_ANNOTATIONS:
         if any(each in found for each in marks) and found.get(signature, username) == username:
             earlier = Event.objects.filter(
                 uid=stored["metadata"]["uid"], action=action, outcome=Event.Outcome.DONE
             )
             if not earlier.exists():
                 return action
-    asked = _meaning(entry)
-    decided_again = asked == DECIDE and value_at(stored, "status.reason") == Reason.APPROVAL_LAPSED
-    return asked if decided_again or asked in (RESCHEDULE, CONSENT) else None
+    asked = _requested_action(entry)
+    decided_again = (
+        asked == DECIDE_ACTION and get_path(stored, "status.reason") == Reason.APPROVAL_LAPSED
+    )
+    return asked if decided_again or asked in (RESCHEDULE_ACTION, CONSENT_ACTION) else None

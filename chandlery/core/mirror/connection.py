@@ -3,16 +3,16 @@ from functools import cache
 from django.conf import settings
 
 from chandlery.adapters.kube.cluster import Cluster
-from chandlery.adapters.telemetry import Door
+from chandlery.adapters.telemetry import TelemetryEndpoint
 
 
 @cache
-def cluster() -> Cluster:
+def get_cluster() -> Cluster:
     """The console's own connection, made on first use so that `migrate` needs no cluster."""
     return Cluster(settings.KUBECONFIG)
 
 
-def controller() -> Door:
+def get_controller_endpoint() -> TelemetryEndpoint:
     if settings.DEPLOYED:
-        return Door.for_leader(cluster(), settings.TELEMETRY_TOKEN)
-    return Door.for_home(settings.HOME)
+        return TelemetryEndpoint.for_leader(get_cluster(), settings.TELEMETRY_TOKEN)
+    return TelemetryEndpoint.for_home(settings.HOME)

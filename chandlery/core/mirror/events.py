@@ -5,16 +5,16 @@ from django.db import connection
 from chandlery.contract.meta import Json
 from chandlery.contract.names import MANAGER, Label
 from chandlery.core.audit.models import Event
-from chandlery.core.mirror.history import CONTROLLER
+from chandlery.core.mirror.history import CONTROLLER_ACTOR
 
-SELECTOR = f"{Label.MANAGED_BY}={MANAGER}"
+LABEL_SELECTOR = f"{Label.MANAGED_BY}={MANAGER}"
 
 
 class EventSink:
     """History only grows, so it heeds neither removals nor gaps."""
 
     def put(self, manifests: list[Json]) -> None:
-        Event.objects.bulk_create(map(_as_history, manifests), ignore_conflicts=True)
+        Event.objects.bulk_create(map(_to_audit_event, manifests), ignore_conflicts=True)
 
     def remove(self, manifest: Json) -> None: ...
 
@@ -26,12 +26,12 @@ class EventSink:
         connection.close_if_unusable_or_obsolete()
 
 
-def _as_history(event: Json) -> Event:
+def _to_audit_event(event: Json) -> Event:
     metadata, about = event["metadata"], event["involvedObject"]
     name, uid = about.get("name", ""), about.get("uid", "")
     return Event(
         at=metadata["creationTimestamp"],
-        actor=CONTROLLER,
+        actor=CONTROLLER_ACTOR,
         door=Event.Source.CLUSTER,
         action=f"service.event.{event.get('reason', '')}"[:64],
         namespace=metadata["namespace"],

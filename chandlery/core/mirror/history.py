@@ -12,23 +12,26 @@ from chandlery.contract.kinds.tenant_registry import READY
 from chandlery.contract.meta import Condition, Json
 from chandlery.contract.names import Annotation, digest
 from chandlery.contract.reasons import Reason
-from chandlery.contract.redaction import redacted
-from chandlery.contract.rules.deletion import keeps_engine
-from chandlery.contract.rules.operations import headline
+from chandlery.contract.redaction import redact
+from chandlery.contract.rules.deletion import will_retain_engine
+from chandlery.contract.rules.operations import operation_title
 from chandlery.contract.rules.timing import needs_consent
 from chandlery.core.audit.models import Event
 from chandlery.core.mirror.models import Backup, Mirrored, OfService, Operation, Registry, Service
 
-CONTROLLER = "controller"
-CLUSTER = "cluster"
+CONTROLLER_ACTOR = "controller"
+CLUSTER_ACTOR = "cluster"
 UNNAMED_PROVIDER = "a provider"
 UNNAMED_MEMBER = "a project member"
-WITHDRAWN = "operation.withdrawn"
-RESCHEDULED, CONSENT_ASKED = "operation.rescheduled", "operation.consent-asked"
-CONSENTED = "operation.consented"
-REMOVED, ENGINE_KEPT = "service.removed", "engineKept"
-REMOVALS_HELD, SYNC_FAILING = "registry.trouble.RemovalsHeld", "registry.trouble.SyncFailing"
-_NOT_JUDGED = (ServicePhase.PROVISIONING, ServicePhase.HIBERNATED, ServicePhase.DELETING)
+WITHDRAWN_ACTION = "operation.withdrawn"
+RESCHEDULED_ACTION, CONSENT_ASKED_ACTION = "operation.rescheduled", "operation.consent-asked"
+CONSENTED_ACTION = "operation.consented"
+SERVICE_REMOVED_ACTION, ENGINE_RETAINED_KEY = "service.removed", "engineKept"
+REMOVALS_HELD_ACTION, SYNC_FAILING_ACTION = (
+    "registry.trouble.RemovalsHeld",
+    "registry.trouble.SyncFailing",
+)
+_UNEVALUATED_PHASES = (ServicePhase.PROVISIONING, ServicePhase.HIBERNATED, ServicePhase.DELETING)
 
 
 def phase_action(subject: str, phase: str) -> str:
@@ -39,18 +42,18 @@ def decision_action(decision: str) -> str:
     return f"operation.decision.{decision}"
 
 
-def transitions(before: Mirrored | None, after: Mirrored) -> list[Event]:
+def transition_events(before: Mirrored | None, after: Mirrored) -> list[Event]:
     if isinstance(after, Service):
-        return list(_of_service(before if isinstance(before, Service) else None, after))
+        return list(_service_events(before if isinstance(before, Service) else None, after))
     if isinstance(after, Operation):
-        return list(_of_operation(before if isinstance(before, Operation) else None, after))
+        return list(_operation_events(before if isinstance(before, Operation) else None, after))
     if isinstance(after, Registry):
-        return list(_of_registry(before if isinstance(before, Registry) else None, after))
-    return list(_of_backup(after)) if isinstance(after, Backup) else []
+        return list(_registry_events(before if isinstance(before, Registry) else None, after))
+    return list(_backup_events(after)) if isinstance(after, Backup) else []
 
 
-def _of_service(before: Service | None, row: Service) -> Iterator[Event]:
-    yield from _of_spec(before, row)
+def _service_events(before: Service | None, row: Service) -> Iterator[Event]:
+    yield from _spec_events(before, row)
     status = row.resource.status
     ready = status.condition(ServiceCondition.READY)
     if (
@@ -60,12 +63,12 @@ def _of_service(before: Service | None, row: Service) -> Iterator[Event]:
     ):
         detail = {"service": row.name, "reason": ready.reason, "message": ready.message}
         action, key = phase_action("service", row.phase), f"{row.phase}/{status.phase_since}"
-        yield _event(row, CONTROLLER, action, detail, key, status.phase_since)
+        yield _build_event(row, CONTROLLER_ACTOR, action, detail, key, status.phase_since)
     # A condition is news when it goes wrong, and when it is right again.
     for type_ in set(before.troubles if before else ()) ^ set(row.troubles):
         condition = status.condition(type_)
         # One that is merely not judged just now has not come right.
-        if condition and (type_ in row.troubles or row.phase not in _NOT_JUDGED):
+        if condition and (type_ in row.troubles or row.phase not in _UNEVALUATED_PHASES):
             at = condition.last_transition_time
             detail = {
                 "service": row.name,
@@ -74,31 +77,40 @@ def _of_service(before: Service | None, row: Service) -> Iterator[Event]:
                 "message": condition.message,
             }
             action = f"service.{'trouble' if type_ in row.troubles else 'mended'}.{type_}"
-            yield _event(row, CONTROLLER, action, detail, f"{type_}/{condition.status}/{at}", at)
+            yield _build_event(
+                row, CONTROLLER_ACTOR, action, detail, f"{type_}/{condition.status}/{at}", at
+            )
 
 
-def _of_spec(before: Service | None, row: Service) -> Iterator[Event]:
+def _spec_events(before: Service | None, row: Service) -> Iterator[Event]:
     """Whichever door the change came through. The row of that door says whose it was."""
-    spec = redacted(row.manifest["spec"])
+    spec = redact(row.manifest["spec"])
     if before is None and row.generation == 1:
-        yield _event(row, CLUSTER, "service.created", {"after": spec}, "spec/1", row.created_at)
+        yield _build_event(
+            row, CLUSTER_ACTOR, "service.created", {"after": spec}, "spec/1", row.created_at
+        )
     elif before and before.generation != row.generation:
-        earlier = redacted(before.manifest["spec"])
+        earlier = redact(before.manifest["spec"])
         if earlier != spec:
             detail = {"before": earlier, "after": spec}
-            yield _event(row, CLUSTER, "service.changed", detail, f"spec/{row.generation}")
+            yield _build_event(
+                row, CLUSTER_ACTOR, "service.changed", detail, f"spec/{row.generation}"
+            )
 
 
-def departure(row: Service) -> Event:
-    detail = {"before": redacted(row.manifest["spec"]), ENGINE_KEPT: keeps_engine(row.resource)}
-    return _event(row, CLUSTER, REMOVED, detail, "removed")
+def removal_event(row: Service) -> Event:
+    detail = {
+        "before": redact(row.manifest["spec"]),
+        ENGINE_RETAINED_KEY: will_retain_engine(row.resource),
+    }
+    return _build_event(row, CLUSTER_ACTOR, SERVICE_REMOVED_ACTION, detail, "removed")
 
 
-def _of_operation(before: Operation | None, row: Operation) -> Iterator[Event]:
+def _operation_events(before: Operation | None, row: Operation) -> Iterator[Event]:
     operation, status = row.resource, row.resource.status
     about = {
         "type": operation.spec.type,
-        "title": headline(operation.spec),
+        "title": operation_title(operation.spec),
         "service": row.service_name,
         "requestedBy": operation.annotation(Annotation.REQUESTED_BY),
         "why": operation.annotation(Annotation.REASON),
@@ -113,20 +125,24 @@ def _of_operation(before: Operation | None, row: Operation) -> Iterator[Event]:
         }
         if opens := operation.annotation(Annotation.APPROVED_WINDOW):
             detail["windowOpens"] = opens
-        yield _event(row, who, decision_action(row.decision), detail, f"decision{again}")
-    yield from _of_schedule(before, row, about)
+        yield _build_event(row, who, decision_action(row.decision), detail, f"decision{again}")
+    yield from _schedule_events(before, row, about)
     if operation.withdrawn:
         note = operation.annotation(Annotation.CANCEL_NOTE)
         unnamed = UNNAMED_PROVIDER if note else UNNAMED_MEMBER
         who = operation.annotation(Annotation.CANCELLED_BY) or unnamed
-        yield _event(row, who, WITHDRAWN, about | ({"note": note} if note else {}), "withdrawn")
+        yield _build_event(
+            row, who, WITHDRAWN_ACTION, about | ({"note": note} if note else {}), "withdrawn"
+        )
     if row.phase and not (before and before.phase == row.phase):
         detail = about | {"reason": status.reason, "message": status.message}
         action = phase_action("operation", row.phase)
-        yield _event(row, CONTROLLER, action, detail, row.phase + again, status.phase_since)
+        yield _build_event(
+            row, CONTROLLER_ACTOR, action, detail, row.phase + again, status.phase_since
+        )
 
 
-def _of_schedule(before: Operation | None, row: Operation, about: Json) -> Iterator[Event]:
+def _schedule_events(before: Operation | None, row: Operation, about: Json) -> Iterator[Event]:
     """Yields the time that a provider has set, and the project's consent to it."""
     operation = row.resource
     if (run_at := operation.run_at) is None:
@@ -140,23 +156,23 @@ def _of_schedule(before: Operation | None, row: Operation, about: Json) -> Itera
         asks = needs_consent(operation, service, service.window if service else None, run_at)
         note = operation.annotation(Annotation.SCHEDULE_NOTE)
         key = f"run-at/{time}/{digest(scheduler + note)}"
-        action = CONSENT_ASKED if asks else RESCHEDULED
-        yield _event(row, scheduler, action, about | {"note": note}, key)
+        action = CONSENT_ASKED_ACTION if asks else RESCHEDULED_ACTION
+        yield _build_event(row, scheduler, action, about | {"note": note}, key)
     if operation.consented:
         who = operation.annotation(Annotation.CONSENTED_BY) or UNNAMED_MEMBER
-        yield _event(row, who, CONSENTED, about, f"consent/{time}")
+        yield _build_event(row, who, CONSENTED_ACTION, about, f"consent/{time}")
 
 
-def _of_backup(row: Backup) -> Iterator[Event]:
+def _backup_events(row: Backup) -> Iterator[Event]:
     state = row.resource.status.backup
     if state.phase in (BackupPhase.COMPLETED, BackupPhase.FAILED):
         origin = row.resource.spec.origin
         detail = {"service": row.service_name, "origin": origin, "message": state.message}
         action = phase_action("backup", state.phase)
-        yield _event(row, CONTROLLER, action, detail, state.phase, state.completed_at)
+        yield _build_event(row, CONTROLLER_ACTOR, action, detail, state.phase, state.completed_at)
 
 
-def sync_failure(registry: TenantRegistry) -> Condition | None:
+def get_sync_failure(registry: TenantRegistry) -> Condition | None:
     """A sync that gave way to an edit, or to the registry's deletion, has not failed."""
     ready = registry.status.condition(READY)
     if ready is None or ready.reason in (Reason.NO_CHANGE, Reason.DELETING):
@@ -164,23 +180,29 @@ def sync_failure(registry: TenantRegistry) -> Condition | None:
     return ready if ready.status == "False" else None
 
 
-def _of_registry(before: Registry | None, row: Registry) -> Iterator[Event]:
-    status, was_failing = row.resource.status, before and sync_failure(before.resource)
+def _registry_events(before: Registry | None, row: Registry) -> Iterator[Event]:
+    status, was_failing = row.resource.status, before and get_sync_failure(before.resource)
     held, earlier = status.held_removals, before.resource.status.held_removals if before else None
     if held and not (earlier and earlier.since == held.since):
         what = "objects of " if held.objects else ""
         message = f"A sync would remove {what}{held.count} of {held.of} tenants."
         detail = {"count": held.count, "of": held.of, "message": message}
-        yield _event(row, CONTROLLER, REMOVALS_HELD, detail, f"held/{held.since}", held.since)
+        yield _build_event(
+            row, CONTROLLER_ACTOR, REMOVALS_HELD_ACTION, detail, f"held/{held.since}", held.since
+        )
     if ready := status.condition(READY):
         at, cause = ready.last_transition_time, {"reason": ready.reason, "message": ready.message}
-        if sync_failure(row.resource) and not was_failing:
-            yield _event(row, CONTROLLER, SYNC_FAILING, cause, f"failing/{at}", at)
+        if get_sync_failure(row.resource) and not was_failing:
+            yield _build_event(
+                row, CONTROLLER_ACTOR, SYNC_FAILING_ACTION, cause, f"failing/{at}", at
+            )
         elif was_failing and status.is_true(READY):
-            yield _event(row, CONTROLLER, "registry.mended.SyncFailing", cause, f"mended/{at}", at)
+            yield _build_event(
+                row, CONTROLLER_ACTOR, "registry.mended.SyncFailing", cause, f"mended/{at}", at
+            )
 
 
-def _event(
+def _build_event(
     row: Mirrored,
     actor: str,
     action: str,

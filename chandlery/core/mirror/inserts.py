@@ -6,10 +6,15 @@ from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
 
-_AS_THEY_ARE = (models.CharField, models.TextField, models.IntegerField, models.BooleanField)
+_PASS_THROUGH_FIELDS = (
+    models.CharField,
+    models.TextField,
+    models.IntegerField,
+    models.BooleanField,
+)
 
 
-def insert(
+def bulk_upsert(
     model: type[models.Model], rows: Sequence[models.Model], unique_columns: Sequence[str] = ()
 ) -> None:
     """A row replaces one that is equal in the columns `replacing`, or else yields to any."""
@@ -31,7 +36,7 @@ def insert(
     adapted: dict[str, Callable[[Any], Any]] = {
         each.attname: partial(each.get_db_prep_save, connection=connection)
         for each in fields
-        if not isinstance(each, _AS_THEY_ARE)
+        if not isinstance(each, _PASS_THROUGH_FIELDS)
     }
     names = [each.attname for each in fields]
     values = [

@@ -9,23 +9,23 @@ from django.urls import reverse
 
 from chandlery.contract import kinds
 from chandlery.contract.kinds.broker import Broker as AnyBroker
-from chandlery.contract.kinds.broker_catalog import ListedClass, ListedPlan
+from chandlery.contract.kinds.broker_catalog import BaseBrokerClass, BaseBrokerPlan
 from chandlery.contract.kinds.service_status import ServiceCondition, ServicePhase
 from chandlery.contract.meta import Json, Resource
 from chandlery.contract.quantities import parse_bytes, parse_millicores
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules import queue
-from chandlery.contract.rules.brokers.market import plan_handle
-from chandlery.contract.rules.pressure import pressures_of
+from chandlery.contract.rules.brokers.market import qualified_plan_name
+from chandlery.contract.rules.pressure import pressure_warnings
 
 R_co = TypeVar("R_co", bound=Resource, covariant=True)
 
 # Keeps an absurd plan from overflowing a column, or the sum of one.
-_MOST = 2**50
-_OF_BACKUPS = (ServiceCondition.BACKUP_READY, ServiceCondition.RESTORE_PROVEN)
+_MAX_QUANTITY = 2**50
+_BACKUP_CONDITIONS = (ServiceCondition.BACKUP_READY, ServiceCondition.RESTORE_PROVEN)
 
 # The order in which the fleet page lists them.
-WORST_FIRST = (
+PHASES_WORST_FIRST = (
     ServicePhase.FAILED,
     ServicePhase.FROZEN,
     ServicePhase.DEGRADED,
@@ -117,19 +117,19 @@ class ProjectBroker(Parsed[AnyBroker]):
     KIND = kinds.ServiceBroker
 
 
-class ClusterBrokerClass(Parsed[ListedClass]):
+class ClusterBrokerClass(Parsed[BaseBrokerClass]):
     KIND = kinds.ClusterBrokerClass
 
 
-class ProjectBrokerClass(Parsed[ListedClass]):
+class ProjectBrokerClass(Parsed[BaseBrokerClass]):
     KIND = kinds.BrokerClass
 
 
-class ClusterBrokerPlan(Parsed[ListedPlan]):
+class ClusterBrokerPlan(Parsed[BaseBrokerPlan]):
     KIND = kinds.ClusterBrokerPlan
 
 
-class ProjectBrokerPlan(Parsed[ListedPlan]):
+class ProjectBrokerPlan(Parsed[BaseBrokerPlan]):
     KIND = kinds.BrokerPlan
 
 
@@ -155,11 +155,11 @@ def _catalog_names(service: kinds.ManagedService) -> tuple[str, str]:
         class_name, terms = instance.class_.external_name, instance.terms
         plan_name = terms.plan_ref if terms.preset else terms.plan.external_name
     if service.brokered:
-        return plan_handle(class_name, ""), plan_handle(class_name, plan_name)
+        return qualified_plan_name(class_name, ""), qualified_plan_name(class_name, plan_name)
     return class_name, plan_name
 
 
-def _listing(order: str, *keys: str) -> models.Index:
+def _service_list_index(order: str, *keys: str) -> models.Index:
     """Has all that lists filter and sort by, so that no row is read but those on the page."""
     names = ("plan_name", "namespace", "name", "display_name")
     fields = dict.fromkeys((*keys, "rank", "observed_at", *names, "created_at", "since"))
@@ -191,13 +191,13 @@ class Service(Parsed[kinds.ManagedService]):
 
     class Meta(Mirrored.Meta):
         indexes = (
-            _listing("state", "rank", "namespace", "name"),
-            _listing("name", "name", "namespace"),
-            _listing("project", "namespace", "name"),
-            _listing("plan", "plan_name", "rank", "namespace", "name"),
-            _listing("created", "created_at", "id"),
-            _listing("since", "since", "id"),
-            _listing("observed", "observed_at"),
+            _service_list_index("state", "rank", "namespace", "name"),
+            _service_list_index("name", "name", "namespace"),
+            _service_list_index("project", "namespace", "name"),
+            _service_list_index("plan", "plan_name", "rank", "namespace", "name"),
+            _service_list_index("created", "created_at", "id"),
+            _service_list_index("since", "since", "id"),
+            _service_list_index("observed", "observed_at"),
             models.Index(fields=["rank"], name="service_tally"),
             *(
                 models.Index(fields=[flag], condition=Q(**{flag: True}), name=f"service_{flag}")
@@ -226,23 +226,25 @@ class Service(Parsed[kinds.ManagedService]):
         return {
             "plan_revision": status.pins.plan.revision if status.pins else "",
             "behind": pinned is not None and pinned.status == "False" and not resource.deleting,
-            "cpu_millicores": min(shape.instances * parse_millicores(shape.cpu), _MOST)
+            "cpu_millicores": min(shape.instances * parse_millicores(shape.cpu), _MAX_QUANTITY)
             if shape
             else 0,
-            "memory_bytes": min(shape.instances * parse_bytes(shape.memory), _MOST) if shape else 0,
+            "memory_bytes": min(shape.instances * parse_bytes(shape.memory), _MAX_QUANTITY)
+            if shape
+            else 0,
             "metered_since": status.usage.since if status.usage else None,
             "display_name": resource.display_name[:253],
             "class_name": class_name[:253],
             "plan_name": plan_name[:253],
             "phase": phase,
-            "rank": WORST_FIRST.index(phase),
+            "rank": PHASES_WORST_FIRST.index(phase),
             "since": resource.metadata.deletion_timestamp
             or status.phase_since
             or resource.created_at,
             "generation": resource.metadata.generation,
             "troubles": troubles,
-            "near_limit": bool(pressures_of(resource)),
-            "backups_failing": any(each in troubles for each in _OF_BACKUPS),
+            "near_limit": bool(pressure_warnings(resource)),
+            "backups_failing": any(each in troubles for each in _BACKUP_CONDITIONS),
             "addresses": "".join(
                 f" {each.host.lower()}:{each.port} "
                 for endpoint in status.endpoints
@@ -266,7 +268,7 @@ class OfService(Parsed[R_co]):
         return {"service_name": spec.service_ref.name, "service_uid": spec.service_uid or ""}
 
 
-def _waiting(order: str, *keys: str) -> models.Index:
+def _inbox_index(order: str, *keys: str) -> models.Index:
     """Of the inbox alone, with all that it filters by."""
     fields = [*keys, "service_uid", "type", "risk", "awaits_decision"]
     return models.Index(fields=fields, condition=Q(awaits_decision=True), name=f"waiting_{order}")
@@ -286,8 +288,8 @@ class Operation(OfService[kinds.ServiceOperation]):
 
     class Meta(OfService.Meta):
         indexes = (
-            _waiting("in_turn", "-urgent", "created_at", "id", "namespace"),
-            _waiting("by_project", "namespace", "-urgent", "created_at", "id"),
+            _inbox_index("in_turn", "-urgent", "created_at", "id", "namespace"),
+            _inbox_index("by_project", "namespace", "-urgent", "created_at", "id"),
             models.Index(fields=["name"]),
             models.Index(fields=["namespace", "created_at"]),
             models.Index(fields=["namespace", "service_uid", "created_at"]),
@@ -303,7 +305,7 @@ class Operation(OfService[kinds.ServiceOperation]):
             "decision": resource.decision or "",
             "awaits_decision": resource.awaits_decision,
             "type": resource.spec.type,
-            "urgent": resource.spec.type in queue.URGENT,
+            "urgent": resource.spec.type in queue.URGENT_OPERATIONS,
             "risk": resource.status.risk or "",
             "scheduled": resource.waiting
             and (
@@ -425,7 +427,7 @@ class Watch(models.Model):
         return self.kind
 
 
-TABLES: dict[str, type[Mirrored]] = {
+MODELS_BY_KIND: dict[str, type[Mirrored]] = {
     table.KIND.API.kind: table
     for table in (
         *(ServiceClass, Plan, Connectivity, DataPlane, Freeze),

@@ -4,29 +4,29 @@ from datetime import datetime, timedelta
 from django.db.models import Sum
 from django.utils import timezone
 
-from chandlery.adapters.kube.watch import WATCH_SECONDS
-from chandlery.core.mirror.models import TABLES, Mark, Watch
+from chandlery.adapters.kube.watch import WATCH_TIMEOUT_SECONDS
+from chandlery.core.mirror.models import MODELS_BY_KIND, Mark, Watch
 
-_STALE_AFTER = timedelta(seconds=2 * WATCH_SECONDS)
+_STALE_AFTER = timedelta(seconds=2 * WATCH_TIMEOUT_SECONDS)
 
 
 @dataclass(frozen=True)
-class Freshness:
+class MirrorFreshness:
     stale: bool
     as_of: datetime | None
     """When every table was last known to be current; None if never."""
 
 
-def freshness() -> Freshness:
+def get_mirror_freshness() -> MirrorFreshness:
     watches = list(Watch.objects.values_list("current_at", "problem"))
     times = [current_at for current_at, _ in watches if current_at]
-    if len(times) < len(TABLES):
-        return Freshness(stale=True, as_of=None)
+    if len(times) < len(MODELS_BY_KIND):
+        return MirrorFreshness(stale=True, as_of=None)
     broken = any(problem for _, problem in watches)
-    return Freshness(broken or timezone.now() - min(times) > _STALE_AFTER, min(times))
+    return MirrorFreshness(broken or timezone.now() - min(times) > _STALE_AFTER, min(times))
 
 
-def mark_of(namespace: str = "") -> int | None:
+def get_change_marker(namespace: str = "") -> int | None:
     """Changes when anything mirrored does: in one namespace, or else anywhere."""
     if namespace:
         return Mark.objects.filter(namespace=namespace).values_list("number", flat=True).first()

@@ -7,40 +7,40 @@ from typing import TypeVar
 from django.db import transaction
 from django.utils import timezone
 
-from chandlery.adapters.kube.results import NEVER_STORED, WriteResult
+from chandlery.adapters.kube.results import DRY_RUN_RESOURCE_VERSION, WriteResult
 from chandlery.contract.meta import Json
 from chandlery.core.audit.models import Event
 from chandlery.core.mirror import history, usage
-from chandlery.core.mirror.inserts import insert
-from chandlery.core.mirror.models import TABLES, Mark, Mirrored, Service, Tombstone
+from chandlery.core.mirror.inserts import bulk_upsert
+from chandlery.core.mirror.models import MODELS_BY_KIND, Mark, Mirrored, Service, Tombstone
 
 M = TypeVar("M", bound=Mirrored)
 
-_TOMBSTONE_LIFE = timedelta(hours=1)
+_TOMBSTONE_LIFETIME = timedelta(hours=1)
 
 
 def write_through(result: WriteResult) -> None:
     """Lets a user see their own change at once, without waiting for the watch."""
-    table = TABLES[result.manifest["kind"]]
+    table = MODELS_BY_KIND[result.manifest["kind"]]
     if result.gone:
         remove(table, [result.manifest["metadata"]["uid"]])
     else:
-        put(table, [result.manifest])
+        upsert(table, [result.manifest])
 
 
-def stored(table: type[M], manifest: Json) -> M:
-    put(table, [manifest])
+def upsert_one(table: type[M], manifest: Json) -> M:
+    upsert(table, [manifest])
     return table.from_manifest(manifest)
 
 
-def put(table: type[M], manifests: list[Json]) -> None:
+def upsert(table: type[M], manifests: list[Json]) -> None:
     # Read before the transaction, for which every other writer waits.
     rows = [table.from_manifest(manifest) for manifest in manifests]
-    _put(table, [row for row in rows if row.resource_version != NEVER_STORED])
+    _upsert_rows(table, [row for row in rows if row.resource_version != DRY_RUN_RESOURCE_VERSION])
 
 
 @transaction.atomic
-def _put(table: type[M], rows: list[M]) -> None:
+def _upsert_rows(table: type[M], rows: list[M]) -> None:
     buried = set(
         Tombstone.objects.filter(uid__in=[row.uid for row in rows]).values_list("uid", flat=True)
     )
@@ -55,31 +55,33 @@ def _put(table: type[M], rows: list[M]) -> None:
             continue
         newer.append(row)
         if isinstance(before, Service) and before.uid != row.uid:
-            events.append(history.departure(before))
+            events.append(history.removal_event(before))
         if isinstance(row, Service):
-            usage.record(before if isinstance(before, Service) else None, row)
-        events += history.transitions(before if before and before.uid == row.uid else None, row)
-    insert(table, newer, unique_columns=("namespace", "name"))
-    insert(Event, events)
-    _mark({row.namespace for row in newer})
+            usage.record_interval(before if isinstance(before, Service) else None, row)
+        events += history.transition_events(
+            before if before and before.uid == row.uid else None, row
+        )
+    bulk_upsert(table, newer, unique_columns=("namespace", "name"))
+    bulk_upsert(Event, events)
+    _update_change_markers({row.namespace for row in newer})
 
 
-def _mark(namespaces: set[str]) -> None:
+def _update_change_markers(namespaces: set[str]) -> None:
     marks = [Mark(namespace=each, number=secrets.randbits(31)) for each in namespaces]
-    insert(Mark, marks, unique_columns=("namespace",))
+    bulk_upsert(Mark, marks, unique_columns=("namespace",))
 
 
 @transaction.atomic
 def remove(table: type[Mirrored], uids: list[str]) -> None:
-    Tombstone.objects.filter(at__lt=timezone.now() - _TOMBSTONE_LIFE).delete()
+    Tombstone.objects.filter(at__lt=timezone.now() - _TOMBSTONE_LIFETIME).delete()
     Tombstone.objects.bulk_create([Tombstone(uid=uid) for uid in uids], ignore_conflicts=True)
     namespaces = set()
     for uid in uids:
         for row in table.objects.filter(uid=uid):
             if isinstance(row, Service):
-                insert(Event, [history.departure(row)])
+                bulk_upsert(Event, [history.removal_event(row)])
             namespaces.add(row.namespace)
             row.delete()
-    _mark(namespaces)
+    _update_change_markers(namespaces)
     if table is Service:
-        usage.end(uids)
+        usage.close_intervals(uids)

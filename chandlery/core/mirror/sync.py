@@ -14,12 +14,12 @@ from pydantic import ValidationError
 from chandlery.adapters.environment import pod_name
 from chandlery.adapters.kube import watch
 from chandlery.adapters.kube.builtin import EVENT
-from chandlery.adapters.kube.election import MIRROR_LEASE, lead
+from chandlery.adapters.kube.election import MIRROR_LEASE, run_as_leader
 from chandlery.contract.meta import Json
 from chandlery.core.mirror import events, store, usage
-from chandlery.core.mirror.api_log import LogFolder
-from chandlery.core.mirror.connection import cluster
-from chandlery.core.mirror.models import TABLES, Mirrored, Service, Watch
+from chandlery.core.mirror.api_log import ApiAuditLogReader
+from chandlery.core.mirror.connection import get_cluster
+from chandlery.core.mirror.models import MODELS_BY_KIND, Mirrored, Service, Watch
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ class TableSink:
 
     def put(self, manifests: list[Json]) -> None:
         try:
-            store.put(self._model, manifests)
+            store.upsert(self._model, manifests)
         except ValidationError:
             # One object that we cannot read must not keep out the rest of its page.
             if len(manifests) == 1:
@@ -46,7 +46,7 @@ class TableSink:
         older = self._model.objects.filter(resource_version__lte=listed_at)
         store.remove(self._model, list(set(older.values_list("uid", flat=True)) - uids))
         if self._model is Service:
-            usage.end_orphans()
+            usage.close_orphaned_intervals()
 
     def mark_synced(self) -> None:
         self._update_watch_status(current_at=timezone.now(), problem="")
@@ -62,26 +62,29 @@ class TableSink:
 
 def refresh() -> None:
     """Brings every table up to date, once."""
-    for table in TABLES.values():
-        watch.relist(cluster(), table.KIND.API, TableSink(table))
-    watch.relist(cluster(), EVENT, events.EventSink(), events.SELECTOR)
+    for table in MODELS_BY_KIND.values():
+        watch.relist(get_cluster(), table.KIND.API, TableSink(table))
+    watch.relist(get_cluster(), EVENT, events.EventSink(), events.LABEL_SELECTOR)
 
 
 def run(stop: threading.Event) -> None:
     """Follows the cluster until told to stop. Waits while another process does so."""
     if settings.DEPLOYED:
-        lead(cluster(), MIRROR_LEASE, pod_name(), partial(_follow, stop), stop)
+        run_as_leader(get_cluster(), MIRROR_LEASE, pod_name(), partial(_run_watches, stop), stop)
         return
     with FileLock(settings.HOME.private_folder("console") / "mirror.lock"):
-        _follow(stop)
+        _run_watches(stop)
 
 
-def _follow(stop: threading.Event) -> None:
-    follow, api_log = partial(watch.follow, cluster()), settings.API_AUDIT_FOLDER
+def _run_watches(stop: threading.Event) -> None:
+    follow, api_log = partial(watch.list_and_watch, get_cluster()), settings.API_AUDIT_FOLDER
     for work in (
-        *(partial(follow, each.KIND.API, TableSink(each), stop) for each in TABLES.values()),
-        partial(follow, EVENT, events.EventSink(), stop, events.SELECTOR),
-        *([partial(LogFolder(api_log).follow, stop)] if api_log else []),
+        *(
+            partial(follow, each.KIND.API, TableSink(each), stop)
+            for each in MODELS_BY_KIND.values()
+        ),
+        partial(follow, EVENT, events.EventSink(), stop, events.LABEL_SELECTOR),
+        *([partial(ApiAuditLogReader(api_log).follow, stop)] if api_log else []),
     ):
         threading.Thread(target=work, daemon=True).start()
     stop.wait()

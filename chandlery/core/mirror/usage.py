@@ -9,11 +9,11 @@ from chandlery.core.audit.models import UsageInterval
 from chandlery.core.mirror.models import Service
 
 
-def record(before: Service | None, row: Service) -> None:
+def record_interval(before: Service | None, row: Service) -> None:
     """Seeing a shape again, as when the mirror is rebuilt, changes nothing."""
     status, same = row.resource.status, before is not None and before.uid == row.uid
     if before and not same:
-        end([before.uid], row.created_at)
+        close_intervals([before.uid], row.created_at)
     if (
         status.usage is None
         or status.pins is None
@@ -39,14 +39,14 @@ def record(before: Service | None, row: Service) -> None:
     )
 
 
-def end(uids: Iterable[str], at: datetime | None = None) -> None:
+def close_intervals(uids: Iterable[str], at: datetime | None = None) -> None:
     for uid in uids:
         UsageInterval.objects.filter(service_uid=uid, ended_at=None).update(
             ended_at=at or timezone.now()
         )
 
 
-def end_orphans() -> None:
+def close_orphaned_intervals() -> None:
     """Services that went while the mirror's tables were empty were never seen to go."""
     open_ones = UsageInterval.objects.filter(ended_at=None)
     open_ones.exclude(service_uid__in=Service.objects.values("uid")).update(ended_at=timezone.now())

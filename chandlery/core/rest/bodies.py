@@ -10,73 +10,75 @@ from typing import Any
 from django.http import HttpRequest
 from ninja.parser import Parser
 
-from chandlery.contract.errors import Refused, refusal
+from chandlery.contract.errors import RefusedError, refusal
 from chandlery.contract.meta import Json
 from chandlery.contract.reasons import Reason
-from chandlery.core.rest.problems import HttpRefusal
+from chandlery.core.rest.problems import HttpProblemError
 
-MOST_BYTES = 64 * 1024
-MOST_DEPTH = 16
+MAX_BODY_BYTES = 64 * 1024
+MAX_BODY_DEPTH = 16
 _MEDIA_TYPES = ("application/json", "application/merge-patch+json")
-_LARGEST_NUMBER = 2**63 - 1
+_MAX_NUMBER = 2**63 - 1
 # PostgreSQL stores no NUL, and half of a surrogate pair has no UTF-8.
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
-_TOO_DEEP = f"A body nests at most {MOST_DEPTH} deep."
+_UNSTORABLE_CHARACTERS = re.compile("[\0\ud800-\udfff]")
+_TOO_DEEP_MESSAGE = f"A body nests at most {MAX_BODY_DEPTH} deep."
 
 
-class StrictParser(Parser):
+class StrictJsonParser(Parser):
     def parse_body(self, request: HttpRequest) -> Any:
         if request.content_type not in _MEDIA_TYPES:
             message = "Send JSON, with the header Content-Type: application/json."
-            raise HttpRefusal(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, "UnsupportedMediaType", message)
+            raise HttpProblemError(
+                HTTPStatus.UNSUPPORTED_MEDIA_TYPE, "UnsupportedMediaType", message
+            )
         try:
             # Given bytes, it also reads UTF-16 and a byte order mark, as Windows saves them.
             document = json.loads(
-                request.body, object_pairs_hook=_without_twins, parse_float=_number
+                request.body, object_pairs_hook=_reject_duplicate_keys, parse_float=_parse_number
             )
         except json.JSONDecodeError as error:
             place = f"line {error.lineno}, column {error.colno}"
-            raise _malformed(f"The body is not JSON at {place}: {error.msg}.") from error
+            raise _bad_request(f"The body is not JSON at {place}: {error.msg}.") from error
         except UnicodeDecodeError as error:
-            raise _malformed(f"The body is not UTF-8 at byte {error.start}.") from error
+            raise _bad_request(f"The body is not UTF-8 at byte {error.start}.") from error
         except ValueError as error:
-            raise _malformed("The body has a number with too many digits.") from error
+            raise _bad_request("The body has a number with too many digits.") from error
         except RecursionError as error:
-            raise refusal(Reason.INVALID_INPUT, _TOO_DEEP) from error
-        _check(document, ())
+            raise refusal(Reason.INVALID_INPUT, _TOO_DEEP_MESSAGE) from error
+        _validate_value(document, ())
         return document
 
 
-def check_text(text: str, field: str = "") -> None:
-    if found := _UNSTORABLE.search(text):
+def check_storable_text(text: str, field: str = "") -> None:
+    if found := _UNSTORABLE_CHARACTERS.search(text):
         raise refusal(Reason.INVALID_INPUT, f"Text cannot hold U+{ord(found[0]):04X}.", field)
 
 
-def _malformed(message: str) -> Refused:
-    return HttpRefusal(HTTPStatus.BAD_REQUEST, Reason.INVALID_INPUT, message)
+def _bad_request(message: str) -> RefusedError:
+    return HttpProblemError(HTTPStatus.BAD_REQUEST, Reason.INVALID_INPUT, message)
 
 
-def _number(text: str) -> int | float:
+def _parse_number(text: str) -> int | float:
     """To JSON Schema, 3.0 is an integer."""
     number = float(text)
     return int(number) if number.is_integer() else number
 
 
-def _without_twins(pairs: list[tuple[str, Any]]) -> Json:
+def _reject_duplicate_keys(pairs: list[tuple[str, Any]]) -> Json:
     if len(merged := dict(pairs)) < len(pairs):
         [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
-        raise _malformed(f"The key {json.dumps(key[:80])} is given twice.")
+        raise _bad_request(f"The key {json.dumps(key[:80])} is given twice.")
     return merged
 
 
-def _check(value: object, path: tuple[str, ...]) -> None:
+def _validate_value(value: object, path: tuple[str, ...]) -> None:
     if isinstance(value, dict | list):
-        if len(path) >= MOST_DEPTH:
-            raise refusal(Reason.INVALID_INPUT, _TOO_DEEP)
+        if len(path) >= MAX_BODY_DEPTH:
+            raise refusal(Reason.INVALID_INPUT, _TOO_DEEP_MESSAGE)
         for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
-            check_text(str(key), ".".join(path))
-            _check(inner, (*path, str(key)[:80]))
+            check_storable_text(str(key), ".".join(path))
+            _validate_value(inner, (*path, str(key)[:80]))
     elif isinstance(value, str):
-        check_text(value, ".".join(path))
-    elif isinstance(value, int | float) and (abs(value) > _LARGEST_NUMBER or math.isnan(value)):
+        check_storable_text(value, ".".join(path))
+    elif isinstance(value, int | float) and (abs(value) > _MAX_NUMBER or math.isnan(value)):
         raise refusal(Reason.INVALID_INPUT, "This number is out of range.", ".".join(path))

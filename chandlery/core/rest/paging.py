@@ -7,25 +7,27 @@ from django.http import HttpRequest
 from pydantic import ConfigDict, Field
 
 from chandlery.contract.meta import Json
-from chandlery.core.rest.schemas import Output, Params
+from chandlery.core.rest.schemas import OutputSchema, QueryParams
 
-Item = TypeVar("Item", bound=Output)
+Item = TypeVar("Item", bound=OutputSchema)
 
-MOST_ITEMS = 200
+MAX_PAGE_SIZE = 200
 
 
-class Paging(Params):
-    limit: int = Field(50, ge=1, le=MOST_ITEMS)
+class PagingParams(QueryParams):
+    limit: int = Field(50, ge=1, le=MAX_PAGE_SIZE)
     """How many items to answer with."""
     offset: int = Field(0, ge=0, le=10**9)
     """How many to skip."""
 
     def filters(self) -> Json:
         """The parameters that a subclass adds, as far as they were given."""
-        return self.model_dump(mode="json", exclude=set(Paging.model_fields), exclude_none=True)
+        return self.model_dump(
+            mode="json", exclude=set(PagingParams.model_fields), exclude_none=True
+        )
 
 
-class Page(Output, Generic[Item]):
+class Page(OutputSchema, Generic[Item]):
     # Searching for each `Page[X]`'s source, which has none, would add a second to every start.
     model_config = ConfigDict(use_attribute_docstrings=False)
 
@@ -34,9 +36,9 @@ class Page(Output, Generic[Item]):
     next: str | None = Field(description="The next page's path and query, or null on the last.")
 
 
-def page_of(
+def paginate(
     request: HttpRequest,
-    paging: Paging,
+    paging: PagingParams,
     rows: QuerySet[Any] | Sequence[Any],
     present: Callable[[list[Any]], Iterable[Item]],
     **carried: object,

@@ -8,20 +8,22 @@ from django.http import Http404, HttpRequest, HttpResponse
 from ninja import NinjaAPI, errors
 
 from chandlery.adapters.kube import errors as kube
-from chandlery.adapters.kube.repository import Changed
-from chandlery.contract.errors import ChandleryError, Problem, Refused
+from chandlery.adapters.kube.repository import StaleObjectError
+from chandlery.contract.errors import ChandleryError, Problem, RefusedError
 from chandlery.contract.meta import Json
 from chandlery.contract.reasons import Reason
-from chandlery.core.rest.schemas import Output
-from chandlery.core.ui.middleware import request_id_of
+from chandlery.core.rest.schemas import OutputSchema
+from chandlery.core.ui.middleware import get_request_id
 
-MEDIA_TYPE = "application/problem+json"
-NOTHING_HERE = "There is nothing at this address, or it belongs to a project that you are not in."
-_MOST_FAULTS = 20
-_MOST_QUOTED = 200
+PROBLEM_MEDIA_TYPE = "application/problem+json"
+NOT_FOUND_MESSAGE = (
+    "There is nothing at this address, or it belongs to a project that you are not in."
+)
+_MAX_FAULTS = 20
+_MAX_QUOTED_LENGTH = 200
 
 # The request is sound, and the state of things stands in its way.
-_CONFLICTS = {
+_CONFLICT_REASONS = {
     Reason.NAME_TAKEN,
     Reason.NO_CHANGE,
     Reason.ALREADY_DECIDED,
@@ -39,19 +41,19 @@ _CONFLICTS = {
     Reason.CLUSTER_HIBERNATED,
     Reason.CLUSTER_NOT_HEALTHY,
 }
-_OF_THE_CLUSTER: dict[type[ChandleryError], HTTPStatus] = {
-    kube.Forbidden: HTTPStatus.FORBIDDEN,
-    kube.NotFound: HTTPStatus.NOT_FOUND,
-    kube.AlreadyExists: HTTPStatus.CONFLICT,
-    kube.Conflict: HTTPStatus.CONFLICT,
-    Changed: HTTPStatus.CONFLICT,
-    kube.Unavailable: HTTPStatus.SERVICE_UNAVAILABLE,
+_STATUS_BY_KUBE_ERROR: dict[type[ChandleryError], HTTPStatus] = {
+    kube.ForbiddenError: HTTPStatus.FORBIDDEN,
+    kube.NotFoundError: HTTPStatus.NOT_FOUND,
+    kube.AlreadyExistsError: HTTPStatus.CONFLICT,
+    kube.ConflictError: HTTPStatus.CONFLICT,
+    StaleObjectError: HTTPStatus.CONFLICT,
+    kube.ClusterUnavailableError: HTTPStatus.SERVICE_UNAVAILABLE,
     # The console's own credentials, not the caller's.
-    kube.Unauthenticated: HTTPStatus.SERVICE_UNAVAILABLE,
+    kube.UnauthenticatedError: HTTPStatus.SERVICE_UNAVAILABLE,
 }
 
 
-class Fault(Output):
+class Fault(OutputSchema):
     reason: str
     """A stable code for programs."""
     message: str
@@ -60,7 +62,7 @@ class Fault(Output):
     """The dotted path of the value at fault, or empty."""
 
 
-class ProblemDetails(Output):
+class ProblemDetails(OutputSchema):
     type: str
     """Always `about:blank`. Match on `reason`."""
     title: str
@@ -77,7 +79,7 @@ class ProblemDetails(Output):
     """Finds the request in the audit record and the logs."""
 
 
-class HttpRefusal(Refused):
+class HttpProblemError(RefusedError):
     """A refusal by the protocol, rather than by one of the product's rules."""
 
     def __init__(self, status: HTTPStatus, reason: str, message: str, field: str = "") -> None:
@@ -85,8 +87,10 @@ class HttpRefusal(Refused):
         self.status = status
 
 
-def problem(request: HttpRequest, status: int, problems: Iterable[Problem]) -> HttpResponse:
-    faults = [Fault.model_validate(each) for each in problems][:_MOST_FAULTS]
+def problem_response(
+    request: HttpRequest, status: int, problems: Iterable[Problem]
+) -> HttpResponse:
+    faults = [Fault.model_validate(each) for each in problems][:_MAX_FAULTS]
     body = ProblemDetails(
         type="about:blank",
         title=HTTPStatus(status).phrase,
@@ -94,65 +98,67 @@ def problem(request: HttpRequest, status: int, problems: Iterable[Problem]) -> H
         detail=" ".join(f"{e.field}: {e.message}" if e.field else e.message for e in faults),
         reason=faults[0].reason,
         errors=faults,
-        request_id=request_id_of(request),
+        request_id=get_request_id(request),
     )
-    response = HttpResponse(body.model_dump_json(by_alias=True), MEDIA_TYPE, status)
+    response = HttpResponse(body.model_dump_json(by_alias=True), PROBLEM_MEDIA_TYPE, status)
     if status == HTTPStatus.UNAUTHORIZED:
         response["WWW-Authenticate"] = "Bearer"
     return response
 
 
-def plain_problem(request: HttpRequest, status: int, message: str) -> HttpResponse:
+def status_problem_response(request: HttpRequest, status: int, message: str) -> HttpResponse:
     """Its reason is the status's own name, such as `NotFound`."""
     reason = HTTPStatus(status).phrase.title().replace(" ", "")
-    return problem(request, status, [Problem(reason, message)])
+    return problem_response(request, status, [Problem(reason, message)])
 
 
-def refused(request: HttpRequest, error: ChandleryError) -> HttpResponse:
-    problems = error.problems if isinstance(error, Refused) else [Problem(error.reason, str(error))]
-    return problem(request, _status_of(request, error), problems)
+def handle_chandlery_error(request: HttpRequest, error: ChandleryError) -> HttpResponse:
+    problems = (
+        error.problems if isinstance(error, RefusedError) else [Problem(error.reason, str(error))]
+    )
+    return problem_response(request, _status_for_error(request, error), problems)
 
 
-def _status_of(request: HttpRequest, error: ChandleryError) -> HTTPStatus:
-    if isinstance(error, HttpRefusal):
+def _status_for_error(request: HttpRequest, error: ChandleryError) -> HTTPStatus:
+    if isinstance(error, HttpProblemError):
         return error.status
-    if isinstance(error, Changed) and "If-Match" in request.headers:
+    if isinstance(error, StaleObjectError) and "If-Match" in request.headers:
         return HTTPStatus.PRECONDITION_FAILED
     if error.reason == Reason.OWN_REQUEST:
         return HTTPStatus.FORBIDDEN
-    if error.reason in _CONFLICTS:
+    if error.reason in _CONFLICT_REASONS:
         return HTTPStatus.CONFLICT
-    return _OF_THE_CLUSTER.get(type(error), HTTPStatus.UNPROCESSABLE_ENTITY)
+    return _STATUS_BY_KUBE_ERROR.get(type(error), HTTPStatus.UNPROCESSABLE_ENTITY)
 
 
-def _ill_formed(request: HttpRequest, error: errors.ValidationError) -> HttpResponse:
+def _handle_validation_error(request: HttpRequest, error: errors.ValidationError) -> HttpResponse:
     def read(fault: Json) -> Problem:
         place = fault["loc"]
         # Its first steps name the part of the request, and the endpoint's argument.
         path = ".".join(map(str, place[2:] if place[0] == "body" else place[-1:]))
-        message = f"{fault['msg'].removeprefix('Value error, ')[:_MOST_QUOTED]}."
+        message = f"{fault['msg'].removeprefix('Value error, ')[:_MAX_QUOTED_LENGTH]}."
         if fault["type"] == "extra_forbidden":
             message = "There is no such field."
         elif fault["type"] == "model_type" or not path:
             message = "Give a JSON object."
-        return Problem(Reason.INVALID_INPUT, message, path[:_MOST_QUOTED])
+        return Problem(Reason.INVALID_INPUT, message, path[:_MAX_QUOTED_LENGTH])
 
-    return problem(request, HTTPStatus.BAD_REQUEST, map(read, error.errors))
-
-
-def _by_ninja(request: HttpRequest, error: errors.HttpError) -> HttpResponse:
-    if isinstance(error.__cause__, Refused):  # It wraps whatever the parser raises.
-        return refused(request, error.__cause__)
-    return plain_problem(request, error.status_code, error.message)
+    return problem_response(request, HTTPStatus.BAD_REQUEST, map(read, error.errors))
 
 
-def answer_errors_of(api: NinjaAPI) -> None:
-    api.exception_handler(ChandleryError)(refused)
-    api.exception_handler(errors.ValidationError)(_ill_formed)
-    api.exception_handler(errors.HttpError)(_by_ninja)
+def _handle_ninja_error(request: HttpRequest, error: errors.HttpError) -> HttpResponse:
+    if isinstance(error.__cause__, RefusedError):  # It wraps whatever the parser raises.
+        return handle_chandlery_error(request, error.__cause__)
+    return status_problem_response(request, error.status_code, error.message)
+
+
+def register_exception_handlers(api: NinjaAPI) -> None:
+    api.exception_handler(ChandleryError)(handle_chandlery_error)
+    api.exception_handler(errors.ValidationError)(_handle_validation_error)
+    api.exception_handler(errors.HttpError)(_handle_ninja_error)
     api.exception_handler(Http404)(
-        lambda request, _: plain_problem(request, HTTPStatus.NOT_FOUND, NOTHING_HERE)
+        lambda request, _: status_problem_response(request, HTTPStatus.NOT_FOUND, NOT_FOUND_MESSAGE)
     )
     api.exception_handler(PermissionDenied)(
-        lambda request, error: plain_problem(request, HTTPStatus.FORBIDDEN, str(error))
+        lambda request, error: status_problem_response(request, HTTPStatus.FORBIDDEN, str(error))
     )

@@ -8,8 +8,8 @@ from django.http import HttpRequest
 
 from chandlery.contract.errors import Problem, refuse_if_any
 from chandlery.contract.reasons import Reason
-from chandlery.core.rest.bodies import check_text
-from chandlery.core.rest.problems import HttpRefusal
+from chandlery.core.rest.bodies import check_storable_text
+from chandlery.core.rest.problems import HttpProblemError
 
 
 def check_query(request: HttpRequest, known: Collection[str]) -> None:
@@ -20,9 +20,9 @@ def check_query(request: HttpRequest, known: Collection[str]) -> None:
         elif len(values) > 1:
             message = "Give it once."
         else:
-            check_text(values[0], name)
+            check_storable_text(values[0], name)
             continue
-        raise HttpRefusal(HTTPStatus.BAD_REQUEST, Reason.INVALID_INPUT, message, name[:80])
+        raise HttpProblemError(HTTPStatus.BAD_REQUEST, Reason.INVALID_INPUT, message, name[:80])
 
 
 def check_filters(filters: BaseForm) -> None:

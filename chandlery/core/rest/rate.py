@@ -7,19 +7,19 @@ from django.core.cache.backends.locmem import LocMemCache
 from django.http import HttpRequest
 from ninja.throttling import BaseThrottle
 
-_MINUTE = 60
-counts = LocMemCache("requests", {"OPTIONS": {"MAX_ENTRIES": 50_000}})
+_WINDOW_SECONDS = 60
+request_counts = LocMemCache("requests", {"OPTIONS": {"MAX_ENTRIES": 50_000}})
 
 
-class PerAccount(BaseThrottle):
+class AccountRateThrottle(BaseThrottle):
     """ninja's own throttles keep a request's state on the instance, which threads share."""
 
     clock = staticmethod(time.time)
 
     def allow_request(self, request: HttpRequest) -> bool:
-        key = f"{request.user.pk}/{self.clock() // _MINUTE}"
-        counts.add(key, 0, 2 * _MINUTE)
-        return bool(counts.incr(key) <= settings.API_REQUESTS_PER_MINUTE)
+        key = f"{request.user.pk}/{self.clock() // _WINDOW_SECONDS}"
+        request_counts.add(key, 0, 2 * _WINDOW_SECONDS)
+        return bool(request_counts.incr(key) <= settings.API_REQUESTS_PER_MINUTE)
 
     def wait(self) -> float:
-        return _MINUTE - self.clock() % _MINUTE
+        return _WINDOW_SECONDS - self.clock() % _WINDOW_SECONDS

@@ -14,40 +14,40 @@ from django.utils import timezone
 from chandlery.contract.names import digest
 from chandlery.contract.reasons import Reason
 from chandlery.core.rest.models import Receipt
-from chandlery.core.rest.problems import HttpRefusal
-from chandlery.core.ui.middleware import request_id_of
+from chandlery.core.rest.problems import HttpProblemError
+from chandlery.core.ui.middleware import get_request_id
 
-HEADER = "Idempotency-Key"
-REPLAYED = "Idempotency-Replayed"
+KEY_HEADER = "Idempotency-Key"
+REPLAYED_HEADER = "Idempotency-Replayed"
 KEY_PATTERN = r"^[!-~]{1,255}$"
-KEPT_FOR = timedelta(hours=24)
-PATIENCE_SECONDS = 15
+RECORD_LIFETIME = timedelta(hours=24)
+WAIT_TIMEOUT_SECONDS = 15
 # By then its process has died. The commands meet what it may have stored, by `request_key`.
 _ABANDONED_AFTER = timedelta(minutes=2)
-_PAUSE_SECONDS = 0.1
+_POLL_INTERVAL_SECONDS = 0.1
 
 
-def check_key(request: HttpRequest) -> None:
-    if HEADER in request.headers and not re.fullmatch(KEY_PATTERN, request.headers[HEADER]):
-        message = f"An {HEADER} is 1 to 255 ASCII characters without spaces, such as a UUID."
-        raise HttpRefusal(HTTPStatus.BAD_REQUEST, Reason.INVALID_INPUT, message)
+def check_idempotency_key(request: HttpRequest) -> None:
+    if KEY_HEADER in request.headers and not re.fullmatch(KEY_PATTERN, request.headers[KEY_HEADER]):
+        message = f"An {KEY_HEADER} is 1 to 255 ASCII characters without spaces, such as a UUID."
+        raise HttpProblemError(HTTPStatus.BAD_REQUEST, Reason.INVALID_INPUT, message)
 
 
-def request_key(request: HttpRequest) -> str:
+def get_request_key(request: HttpRequest) -> str:
     """What the commands know a repeat by. Each token has keys of its own."""
-    key = request.headers.get(HEADER)
+    key = request.headers.get(KEY_HEADER)
     if key is None:
-        return request_id_of(request)
+        return get_request_id(request)
     return digest(f"{request.headers['Authorization']} {key}", 32)
 
 
-def once(request: HttpRequest, run: Callable[[], HttpResponse]) -> HttpResponse:
+def run_idempotently(request: HttpRequest, run: Callable[[], HttpResponse]) -> HttpResponse:
     """A refusal changes nothing, so it is not kept: the key may be used again."""
-    if HEADER not in request.headers:
+    if KEY_HEADER not in request.headers:
         return run()
-    key = request_key(request)
+    key = get_request_key(request)
     if first := _claim(key, _fingerprint(request)):
-        headers = first.headers | {REPLAYED: "true"}
+        headers = first.headers | {REPLAYED_HEADER: "true"}
         return HttpResponse(first.body, status=first.status, headers=headers)
     receipt = Receipt.objects.filter(key=key)
     try:
@@ -68,8 +68,8 @@ def _claim(key: str, fingerprint: str) -> Receipt | None:
     """The first request's receipt, once it has an answer. None if this one is the first."""
     now = timezone.now()
     abandoned = Q(status=None, claimed_at__lt=now - _ABANDONED_AFTER)
-    Receipt.objects.filter(Q(claimed_at__lt=now - KEPT_FOR) | Q(abandoned, key=key)).delete()
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    Receipt.objects.filter(Q(claimed_at__lt=now - RECORD_LIFETIME) | Q(abandoned, key=key)).delete()
+    deadline = time.monotonic() + WAIT_TIMEOUT_SECONDS
     while True:
         receipt, claimed = Receipt.objects.get_or_create(
             key=key, defaults={"fingerprint": fingerprint, "claimed_at": now}
@@ -77,11 +77,13 @@ def _claim(key: str, fingerprint: str) -> Receipt | None:
         if claimed:
             return None
         if receipt.fingerprint != fingerprint:
-            message = f"This {HEADER} was used for a different request. Choose a new one."
-            raise HttpRefusal(HTTPStatus.UNPROCESSABLE_ENTITY, "IdempotencyKeyReused", message)
+            message = f"This {KEY_HEADER} was used for a different request. Choose a new one."
+            raise HttpProblemError(HTTPStatus.UNPROCESSABLE_ENTITY, "IdempotencyKeyReused", message)
         if receipt.status:
             return receipt
         if time.monotonic() > deadline:
-            message = f"The first request with this {HEADER} is still running. Try again shortly."
-            raise HttpRefusal(HTTPStatus.CONFLICT, "RequestInProgress", message)
-        time.sleep(_PAUSE_SECONDS)
+            message = (
+                f"The first request with this {KEY_HEADER} is still running. Try again shortly."
+            )
+            raise HttpProblemError(HTTPStatus.CONFLICT, "RequestInProgress", message)
+        time.sleep(_POLL_INTERVAL_SECONDS)

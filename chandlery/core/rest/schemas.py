@@ -6,10 +6,10 @@ from chandlery.contract.meta import Model
 from chandlery.contract.names import MAX_NOTE_LENGTH
 
 Name = Annotated[str, StringConstraints(min_length=1, max_length=253)]
-Note = Annotated[str, StringConstraints(max_length=MAX_NOTE_LENGTH)]
+NoteText = Annotated[str, StringConstraints(max_length=MAX_NOTE_LENGTH)]
 
 
-class Input(Model):
+class InputSchema(Model):
     """A request's body. A misspelt key or a number in quotes is refused, never guessed at."""
 
     model_config = ConfigDict(
@@ -20,7 +20,7 @@ class Input(Model):
         return self.model_dump(mode="json", by_alias=True, exclude_unset=True)
 
 
-def as_input(model: type[Model]) -> BeforeValidator:
+def strict_input_validator(model: type[Model]) -> BeforeValidator:
     """Annotates one of the contract's models, to read it by the rules of `Input`."""
 
     def read(value: object) -> Model:
@@ -29,13 +29,13 @@ def as_input(model: type[Model]) -> BeforeValidator:
     return BeforeValidator(read)
 
 
-class Output(Model):
+class OutputSchema(Model):
     """A response's body. Every key is always there."""
 
     model_config = ConfigDict(from_attributes=True)
 
 
-class Params(BaseModel):
+class QueryParams(BaseModel):
     """A query string."""
 
     model_config = ConfigDict(use_attribute_docstrings=True)

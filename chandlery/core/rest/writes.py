@@ -4,20 +4,22 @@ from http import HTTPStatus
 
 from django.http import HttpResponse
 
-from chandlery.core.rest.schemas import Output, Params
-from chandlery.core.rest.versions import answer
+from chandlery.core.rest.schemas import OutputSchema, QueryParams
+from chandlery.core.rest.versions import json_response
 
 
-class Writing(Params):
+class WriteParams(QueryParams):
     """An endpoint that takes this can be rehearsed, and repeated under an `Idempotency-Key`."""
 
     dry_run: bool = False
     """Check everything and change nothing. The answer is 200, with what would be stored."""
 
-    def build_response(self, body: Output, status: HTTPStatus, location: str = "") -> HttpResponse:
+    def build_response(
+        self, body: OutputSchema, status: HTTPStatus, location: str = ""
+    ) -> HttpResponse:
         if self.dry_run:
-            return answer(body)
-        response = answer(body, status)
+            return json_response(body)
+        response = json_response(body, status)
         if location:
             response["Location"] = location
         return response

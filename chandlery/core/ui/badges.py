@@ -28,107 +28,107 @@ class Badge:
     tone: str
 
 
-def _good(word: str) -> Badge:
+def _good_badge(word: str) -> Badge:
     return Badge(word, "circle-check", "good")
 
 
-def _busy(word: str) -> Badge:
+def _busy_badge(word: str) -> Badge:
     return Badge(word, "loader-circle", "busy")
 
 
-def _waiting(word: str) -> Badge:
+def _waiting_badge(word: str) -> Badge:
     return Badge(word, "clock", "muted")
 
 
 _FAILED = Badge("Failed", "octagon-alert", "bad")
 _REJECTED = Badge("Rejected", "circle-x", "bad")
 _AT_CONNECTION_LIMIT = Badge("At its connection limit", "gauge", "warn")
-UNKNOWN = Badge("Unknown", "circle-question-mark", "muted")
+UNKNOWN_BADGE = Badge("Unknown", "circle-question-mark", "muted")
 
 SERVICE_BADGES = {
-    ServicePhase.PENDING: _waiting("Pending"),
-    ServicePhase.PLACING: _busy("Placing"),
+    ServicePhase.PENDING: _waiting_badge("Pending"),
+    ServicePhase.PLACING: _busy_badge("Placing"),
     ServicePhase.REJECTED: _REJECTED,
-    ServicePhase.PROVISIONING: _busy("Creating"),
-    ServicePhase.READY: _good("Ready"),
+    ServicePhase.PROVISIONING: _busy_badge("Creating"),
+    ServicePhase.READY: _good_badge("Ready"),
     ServicePhase.DEGRADED: Badge("Degraded", "triangle-alert", "warn"),
     ServicePhase.FAILED: _FAILED,
     ServicePhase.FROZEN: Badge("Frozen", "snowflake", "warn"),
     ServicePhase.HIBERNATED: Badge("Hibernated", "moon", "muted"),
-    ServicePhase.DELETING: _busy("Deleting"),
+    ServicePhase.DELETING: _busy_badge("Deleting"),
     ServicePhase.RETAINED: Badge("Retained", "archive", "muted"),
 }
 
 _OPERATION_BADGES = {
-    None: _waiting("Submitted"),
-    OperationPhase.PENDING: _waiting("Queued"),
-    OperationPhase.PREFLIGHT: _waiting("Queued"),
-    OperationPhase.AWAITING_APPROVAL: _waiting("Awaiting approval"),
-    OperationPhase.ACCEPTED: _busy("Starting"),
-    OperationPhase.RUNNING: _busy("Running"),
-    OperationPhase.SUCCEEDED: _good("Succeeded"),
+    None: _waiting_badge("Submitted"),
+    OperationPhase.PENDING: _waiting_badge("Queued"),
+    OperationPhase.PREFLIGHT: _waiting_badge("Queued"),
+    OperationPhase.AWAITING_APPROVAL: _waiting_badge("Awaiting approval"),
+    OperationPhase.ACCEPTED: _busy_badge("Starting"),
+    OperationPhase.RUNNING: _busy_badge("Running"),
+    OperationPhase.SUCCEEDED: _good_badge("Succeeded"),
     OperationPhase.FAILED: _FAILED,
     OperationPhase.REJECTED: _REJECTED,
     OperationPhase.CANCELLED: Badge("Cancelled", "ban", "muted"),
 }
 
 _BACKUP_BADGES = {
-    BackupPhase.PENDING: _waiting("Queued"),
-    BackupPhase.RUNNING: _busy("Running"),
-    BackupPhase.COMPLETED: _good("Verified"),
+    BackupPhase.PENDING: _waiting_badge("Queued"),
+    BackupPhase.RUNNING: _busy_badge("Running"),
+    BackupPhase.COMPLETED: _good_badge("Verified"),
     BackupPhase.FAILED: _FAILED,
 }
 
 _ACCESS_BADGES: dict[str, Badge] = {
-    Reason.CREDENTIAL_DELIVERED: _good("Ready"),
+    Reason.CREDENTIAL_DELIVERED: _good_badge("Ready"),
     # Also the reason while the service is absent or has not started, when nothing is delivered.
-    Reason.CREDENTIAL_PENDING: _busy("Pending"),
-    Reason.WORKLOAD_NOT_FOUND: _waiting("Waiting"),
-    Reason.WORKLOAD_NOT_BINDABLE: _waiting("Waiting"),
-    Reason.BROKER_UNAVAILABLE: _waiting("Waiting"),
-    Reason.ORPHAN_MITIGATION: _busy("Cleaning up"),
-    Reason.SCHEDULED: _good("Scheduled"),
-    Reason.ROTATED: _good("Scheduled"),
-    Reason.ROTATING: _busy("Rotating"),
-    Reason.ROTATION_PENDING: _waiting("Waiting"),
-    Reason.SERVICE_NOT_READY: _waiting("Waiting"),
-    Reason.SERVICE_DELETING: _waiting("Ending"),
+    Reason.CREDENTIAL_PENDING: _busy_badge("Pending"),
+    Reason.WORKLOAD_NOT_FOUND: _waiting_badge("Waiting"),
+    Reason.WORKLOAD_NOT_BINDABLE: _waiting_badge("Waiting"),
+    Reason.BROKER_UNAVAILABLE: _waiting_badge("Waiting"),
+    Reason.ORPHAN_MITIGATION: _busy_badge("Cleaning up"),
+    Reason.SCHEDULED: _good_badge("Scheduled"),
+    Reason.ROTATED: _good_badge("Scheduled"),
+    Reason.ROTATING: _busy_badge("Rotating"),
+    Reason.ROTATION_PENDING: _waiting_badge("Waiting"),
+    Reason.SERVICE_NOT_READY: _waiting_badge("Waiting"),
+    Reason.SERVICE_DELETING: _waiting_badge("Ending"),
     Reason.PAUSED: Badge("Paused", "pause", "muted"),
 }
 
-Access = ServiceUser | ServiceBinding | ServiceCredentialPolicy
-Stateful = ManagedService | ServiceOperation | ServiceBackup | Access
+AccessResource = ServiceUser | ServiceBinding | ServiceCredentialPolicy
+BadgeSubject = ManagedService | ServiceOperation | ServiceBackup | AccessResource
 
 
-def is_unobserved(service: ManagedService) -> bool:
+def is_status_stale(service: ManagedService) -> bool:
     seen = service.status.last_observed_at
     return seen is not None and not service.deleting and timezone.now() - seen > STALE_AFTER
 
 
-def is_fine(service: ManagedService) -> bool:
+def is_ready_without_problems(service: ManagedService) -> bool:
     """Whether there is nothing to explain. A Ready service may still have a refused edit."""
     return badge_for(service).tone == "good" and service.status.is_true(ServiceCondition.READY)
 
 
-def _of_access(subject: Access) -> Badge:
+def _access_badge(subject: AccessResource) -> Badge:
     ready = subject.status.condition(READY)
     if subject.deleting:
-        return _busy("Removing")
+        return _busy_badge("Removing")
     if ready is None or ready.observed_generation != subject.metadata.generation:
-        return _busy("Applying")
+        return _busy_badge("Applying")
     return _ACCESS_BADGES.get(ready.reason, _FAILED)
 
 
-def badge_for(subject: Stateful) -> Badge:
-    if isinstance(subject, Access):
-        return _of_access(subject)
+def badge_for(subject: BadgeSubject) -> Badge:
+    if isinstance(subject, AccessResource):
+        return _access_badge(subject)
     if isinstance(subject, ManagedService):
         phase = ServicePhase.DELETING if subject.terminating else subject.status.phase
         updating = phase is ServicePhase.PROVISIONING and subject.provisioned
-        known = _busy("Updating") if updating else SERVICE_BADGES[phase]
+        known = _busy_badge("Updating") if updating else SERVICE_BADGES[phase]
         if phase is ServicePhase.DEGRADED and is_at_connection_limit(subject):
             known = _AT_CONNECTION_LIMIT
-        return UNKNOWN if is_unobserved(subject) else known
+        return UNKNOWN_BADGE if is_status_stale(subject) else known
     if isinstance(subject, ServiceBackup):
         expired = subject.status.recovery is not None and not subject.usable
         return (
@@ -139,6 +139,6 @@ def badge_for(subject: Stateful) -> Badge:
     # Until the controller has caught up with what someone just did.
     if subject.status.phase is OperationPhase.AWAITING_APPROVAL and not subject.awaits_decision:
         if subject.cancel_requested:
-            return _busy("Cancelling")
-        return _REJECTED if subject.decision is Decision.REJECTED else _busy("Approved")
+            return _busy_badge("Cancelling")
+        return _REJECTED if subject.decision is Decision.REJECTED else _busy_badge("Approved")
     return _OPERATION_BADGES[subject.status.phase]

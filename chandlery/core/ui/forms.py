@@ -12,7 +12,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.http import url_has_allowed_host_and_scheme
 
-from chandlery.contract.errors import ChandleryError, Problem, Refused
+from chandlery.contract.errors import ChandleryError, Problem, RefusedError
 from chandlery.contract.meta import Json
 from chandlery.contract.names import MAX_NOTE_LENGTH
 
@@ -34,7 +34,7 @@ class Form(forms.Form):
         """A command that fails within leaves its reasons on the form, and what was typed too."""
         try:
             yield
-        except Refused as refusal:
+        except RefusedError as refusal:
             for problem in refusal.problems:
                 self.add_problem(problem)
         except ChandleryError as error:
@@ -42,8 +42,10 @@ class Form(forms.Form):
 
     def add_parameters(self, schema: Json) -> None:
         """A field for each plain property of a blueprint's JSON Schema, which judges them."""
-        for key, described in in_order(schema.get("properties", {})):
-            if field := field_for(key, described, required=key in schema.get("required", ())):
+        for key, described in ordered_properties(schema.get("properties", {})):
+            if field := build_parameter_field(
+                key, described, required=key in schema.get("required", ())
+            ):
                 self.fields[PARAMETER_PREFIX + key] = field
 
     def parameter_fields(self) -> list[forms.BoundField]:
@@ -62,7 +64,7 @@ class CountField(forms.IntegerField):
         super().__init__(error_messages={"invalid": "Enter a whole number, such as 3."}, **options)
 
 
-class WordsField(forms.CharField):
+class StringListField(forms.CharField):
     """A list, typed with commas or spaces between its items."""
 
     def to_python(self, value: Any) -> Any:
@@ -79,14 +81,16 @@ _PARAMETER_FIELDS: dict[str, type[forms.Field]] = {
 }
 
 
-def in_order(properties: Json) -> list[tuple[str, Json]]:
+def ordered_properties(properties: Json) -> list[tuple[str, Json]]:
     """The API server sorts a schema's keys, so a blueprint gives their order as `x-order`."""
     return sorted(properties.items(), key=lambda each: each[1].get("x-order", 0))
 
 
-def field_for(key: str, described: Json, *, required: bool = False) -> forms.Field | None:
+def build_parameter_field(
+    key: str, described: Json, *, required: bool = False
+) -> forms.Field | None:
     listed = described["type"] == "array" and "title" in described
-    kind = WordsField if listed else _PARAMETER_FIELDS.get(str(described["type"]))
+    kind = StringListField if listed else _PARAMETER_FIELDS.get(str(described["type"]))
     if kind is None or described.get("x-hidden"):
         return None
     choices = [(each, each) for each in described.get("enum", ())]
@@ -139,16 +143,16 @@ def request_key_field() -> forms.Field:
     return forms.RegexField(r"^[0-9a-f]{32}\Z", widget=forms.HiddenInput, initial=new_request_key)
 
 
-def posted(request: HttpRequest) -> Mapping[str, Any] | None:
+def get_post_data(request: HttpRequest) -> Mapping[str, Any] | None:
     return request.POST if request.method == "POST" else None
 
 
-def previewing(request: HttpRequest) -> bool:
+def is_preview_request(request: HttpRequest) -> bool:
     """Without scripts, a button of its own renews a form's preview and sends nothing."""
     return "preview" in request.POST
 
 
-def way_back(request: HttpRequest, otherwise: str) -> str:
+def get_next_url(request: HttpRequest, otherwise: str) -> str:
     """The page of this console that a form was sent from."""
     back = request.POST.get("next", "")
     safe = back.startswith("/") and url_has_allowed_host_and_scheme(back, None)

@@ -17,8 +17,8 @@ from chandlery.core.mirror.models import Mirrored
 VERSION_HEADER = "X-Live-Version"
 STAMP_HEADER = "X-Live-Stamp"
 PAGE_SIZE = 25
-_BUSY_SECONDS = 1
-_REST_SECONDS = 5
+_BUSY_POLL_SECONDS = 1
+_IDLE_POLL_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -41,33 +41,33 @@ def current_minute() -> int:
     return int(time.time() // 60)
 
 
-def versions(rows: Iterable[Mirrored]) -> list[tuple[str, int]]:
+def row_versions(rows: Iterable[Mirrored]) -> list[tuple[str, int]]:
     return [(row.uid, row.resource_version) for row in rows]
 
 
-def _digest(request: HttpRequest, state: object) -> str:
+def _state_digest(request: HttpRequest, state: object) -> str:
     # The minute is part of it, to keep relative times true.
     return digest(repr((state, vars(request)["frame"].state, current_minute())), 16)
 
 
-def poll_for(request: HttpRequest, url: str, state: object, *, busy: bool = False) -> Poll:
-    seconds = _BUSY_SECONDS if busy else _REST_SECONDS
-    stamp = _stamp(request, url) if "mark" in vars(request) else ""
-    return Poll(url, _digest(request, state), seconds, stamp)
+def build_poll(request: HttpRequest, url: str, state: object, *, busy: bool = False) -> Poll:
+    seconds = _BUSY_POLL_SECONDS if busy else _IDLE_POLL_SECONDS
+    stamp = _compute_stamp(request, url) if "mark" in vars(request) else ""
+    return Poll(url, _state_digest(request, state), seconds, stamp)
 
 
-def _stamp(request: HttpRequest, url: str) -> str:
+def _compute_stamp(request: HttpRequest, url: str) -> str:
     # A form inside the region inherits the poll's headers, but asks for another address.
-    return _digest(request, (vars(request)["mark"], url))
+    return _state_digest(request, (vars(request)["mark"], url))
 
 
-def not_modified(request: HttpRequest, mark: object) -> HttpResponse | None:
+def not_modified_response(request: HttpRequest, mark: object) -> HttpResponse | None:
     """Answers a poll before the page's state is even read. Call it once access has been checked.
 
     `mark` must change whenever that state may have, and be read first.
     """
     vars(request)["mark"] = mark
-    stamp = _stamp(request, request.get_full_path())
+    stamp = _compute_stamp(request, request.get_full_path())
     if not is_htmx(request) or request.headers.get(STAMP_HEADER) != stamp:
         return None
     return HttpResponse(status=HTTPStatus.NO_CONTENT, headers={"Vary": "HX-Request"})
@@ -83,7 +83,7 @@ def render_live(
     url: str = "",
 ) -> HttpResponse:
     """`state` must change whenever the region would; `context` is built only if it did."""
-    poll = poll_for(request, url or request.get_full_path(), state, busy=busy)
+    poll = build_poll(request, url or request.get_full_path(), state, busy=busy)
     if not is_htmx(request):
         response = render(request, template, context() | {"poll": poll})
     elif request.headers.get(VERSION_HEADER) == poll.version:

@@ -12,15 +12,19 @@ from django_htmx.http import HttpResponseClientRedirect
 from chandlery.core.ui.live import is_htmx
 
 Handler = Callable[[HttpRequest], HttpResponse]
-_SHUT_OUT = (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND)
+_ACCESS_DENIED_STATUSES = (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND)
 
 
-def htmx_redirects(get_response: Handler) -> Handler:
+def htmx_redirect_middleware(get_response: Handler) -> Handler:
     """Moves the whole page, where htmx would put another page inside a fragment of this one."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
-        if is_htmx(request) and request.method == "GET" and response.status_code in _SHUT_OUT:
+        if (
+            is_htmx(request)
+            and request.method == "GET"
+            and response.status_code in _ACCESS_DENIED_STATUSES
+        ):
             # The whole page then says so, and asks no more.
             response["HX-Refresh"] = "true"
         if not is_htmx(request) or response.status_code != HTTPStatus.FOUND:
@@ -37,7 +41,7 @@ def htmx_redirects(get_response: Handler) -> Handler:
     return middleware
 
 
-def never_stored(get_response: Handler) -> Handler:
+def never_cache_middleware(get_response: Handler) -> Handler:
     """Pages are one person's, and may hold a credential: no cache may keep them."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
@@ -48,15 +52,15 @@ def never_stored(get_response: Handler) -> Handler:
     return middleware
 
 
-def request_id_of(request: HttpRequest) -> str:
+def get_request_id(request: HttpRequest) -> str:
     return str(vars(request).setdefault("id", uuid4().hex))
 
 
-def identified(get_response: Handler) -> Handler:
+def request_id_middleware(get_response: Handler) -> Handler:
     """A request's ID is on its audit rows and its error page, so that a ticket can quote it."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
-        request_id = request_id_of(request)
+        request_id = get_request_id(request)
         response = get_response(request)
         response["X-Request-ID"] = request_id
         return response

@@ -8,15 +8,15 @@ from django.core.cache import cache
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from chandlery.contract.errors import ChandleryError, Refused
+from chandlery.contract.errors import ChandleryError, RefusedError
 from chandlery.contract.names import digest
 
-RESULT = "result"
-_KEPT_SECONDS = 24 * 60 * 60
+RESULT_PARAMETER = "result"
+_CACHE_SECONDS = 24 * 60 * 60
 
 
 @dataclass(frozen=True)
-class Outcome:
+class BulkResult:
     title: str
     caption: str
     href: str
@@ -24,36 +24,36 @@ class Outcome:
     words: str
 
 
-def in_words(error: ChandleryError) -> str:
-    problems = error.problems if isinstance(error, Refused) else ()
+def format_error(error: ChandleryError) -> str:
+    problems = error.problems if isinstance(error, RefusedError) else ()
     return " ".join(each.message for each in problems) or str(error)
 
 
-def attempt(title: str, caption: str, href: str, command: Callable[[], str]) -> Outcome:
+def run_bulk_item(title: str, caption: str, href: str, command: Callable[[], str]) -> BulkResult:
     """`command` says what it did. Its failure does not keep the others from their turn."""
     try:
-        return Outcome(title, caption, href, True, command())
+        return BulkResult(title, caption, href, True, command())
     except ChandleryError as error:
-        return Outcome(title, caption, href, False, in_words(error))
+        return BulkResult(title, caption, href, False, format_error(error))
 
 
-def redirect_to_outcomes(
-    request: HttpRequest, heading: str, outcomes: list[Outcome], back: str, back_label: str
+def redirect_to_bulk_results(
+    request: HttpRequest, heading: str, outcomes: list[BulkResult], back: str, back_label: str
 ) -> HttpResponse:
     """Keeps the results for a day and redirects to them, so that a reload repeats no command."""
     result = uuid4().hex
     context = {"heading": heading, "back": back, "back_label": back_label}
-    cache.set(_cache_key(request, result), (context, list(map(asdict, outcomes))), _KEPT_SECONDS)
-    return redirect(f"{request.path}?{RESULT}={result}")
+    cache.set(_cache_key(request, result), (context, list(map(asdict, outcomes))), _CACHE_SECONDS)
+    return redirect(f"{request.path}?{RESULT_PARAMETER}={result}")
 
 
-def render_outcomes(request: HttpRequest) -> HttpResponse:
+def render_bulk_results(request: HttpRequest) -> HttpResponse:
     """Shows the results that the query string names, to the person whose commands they were."""
-    kept = cache.get(_cache_key(request, request.GET[RESULT]))
+    kept = cache.get(_cache_key(request, request.GET[RESULT_PARAMETER]))
     if kept is None:
         raise Http404
     context, rows = kept
-    outcomes = [Outcome(**row) for row in rows]
+    outcomes = [BulkResult(**row) for row in rows]
     return render(request, "components/outcomes.html", context | {"outcomes": outcomes})
 
 

@@ -15,15 +15,15 @@ from pydantic_core import from_json
 from chandlery.contract.errors import Problem
 from chandlery.contract.meta import Json
 from chandlery.contract.names import digest
-from chandlery.contract.rules.brokers.schemas import parsed
-from chandlery.contract.words import words
+from chandlery.contract.rules.brokers.schemas import parse_schema
+from chandlery.contract.words import sanitize_text
 from chandlery.core.ui.forms import PARAMETER_PREFIX, CountField, Form
 
-Path = tuple[str, ...]
-_DEEPEST, _MOST_FIELDS, _MOST_TYPED = 3, 60, 32 * 1024
-_LARGEST_TYPED, _LARGEST_STORED = 2**53, 2**63 - 1
-_BRANCHES = ("allOf", "anyOf", "oneOf", "then", "else")
-_DEPENDENCIES = ("dependencies", "dependentRequired", "dependentSchemas")
+PropertyPath = tuple[str, ...]
+_MAX_DEPTH, _MAX_FIELDS, _MAX_INPUT_LENGTH = 3, 60, 32 * 1024
+_MAX_INPUT_NUMBER, _MAX_STORED_NUMBER = 2**53, 2**63 - 1
+_BRANCH_KEYWORDS = ("allOf", "anyOf", "oneOf", "then", "else")
+_DEPENDENCY_KEYWORDS = ("dependencies", "dependentRequired", "dependentSchemas")
 
 
 class JsonField(forms.CharField):
@@ -35,8 +35,8 @@ class JsonField(forms.CharField):
     def clean(self, value: Any) -> Any:
         if not (text := super().clean(value).removeprefix("\N{BYTE ORDER MARK}")):
             return None
-        if len(text) > _MOST_TYPED:
-            raise forms.ValidationError(f"Keep it under {_MOST_TYPED:,} characters.")
+        if len(text) > _MAX_INPUT_LENGTH:
+            raise forms.ValidationError(f"Keep it under {_MAX_INPUT_LENGTH:,} characters.")
         try:
             value = from_json(text, allow_inf_nan=False)
         except ValueError as error:
@@ -47,7 +47,7 @@ class JsonField(forms.CharField):
         return value
 
 
-class _Choice(forms.TypedChoiceField):
+class _JsonChoiceField(forms.TypedChoiceField):
     """Among JSON values of any type."""
 
     def clean(self, value: Any) -> Any:
@@ -55,7 +55,7 @@ class _Choice(forms.TypedChoiceField):
         return chosen
 
 
-class _Text(forms.CharField):
+class _TextField(forms.CharField):
     def to_python(self, value: Any) -> str | None:
         # Browsers send each line break as two characters.
         return re.sub(r"\r\n?", "\n", super().to_python(value) or "") or None
@@ -68,7 +68,7 @@ def _check_storable(value: Any) -> None:
             _check_storable(each)
     elif isinstance(value, str) and "\0" in value:
         raise forms.ValidationError("Text cannot hold U+0000.")
-    elif value in (math.inf, -math.inf) or (type(value) is int and abs(value) > _LARGEST_STORED):
+    elif value in (math.inf, -math.inf) or (type(value) is int and abs(value) > _MAX_STORED_NUMBER):
         raise forms.ValidationError("A number here is out of range.")
 
 
@@ -84,15 +84,15 @@ class SchemaFields:
         self, form: forms.BaseForm, schema: str | None, given: Json, *, partial: bool = False
     ) -> None:
         self._form, self._initial = form, given
-        whole = parsed(schema)
-        leaves = sorted(_leaves(whole, (), required=not partial), key=lambda e: not e[2])
-        self._field_names: dict[Path, str] = {}
+        whole = parse_schema(schema)
+        leaves = sorted(_leaf_properties(whole, (), required=not partial), key=lambda e: not e[2])
+        self._field_names: dict[PropertyPath, str] = {}
         closed = whole.get("additionalProperties") is False and "patternProperties" not in whole
-        fits = len(leaves) <= _MOST_FIELDS and _lists_all(whole)
+        fits = len(leaves) <= _MAX_FIELDS and _declares_all_properties(whole)
         for path, described, required in leaves if fits else ():
             default = None if partial else described.get("default")
-            field = _field(path, described, required, _at(given, path, None))
-            self._add_field(path, field, _at(given, path, default))
+            field = _build_field(path, described, required, _get_at_path(given, path, None))
+            self._add_field(path, field, _get_at_path(given, path, default))
         if not self._field_names and (leaves or not closed):
             hint = "Optional. A JSON object, which the broker judges."
             field = JsonField(
@@ -100,10 +100,10 @@ class SchemaFields:
             )
             self._add_field((), field, given or None)
 
-    def _add_field(self, path: Path, field: forms.Field, value: Any) -> None:
+    def _add_field(self, path: PropertyPath, field: forms.Field, value: Any) -> None:
         plain = len(path) == 1 and re.fullmatch(r"\w{1,60}", path[0], re.ASCII)
         name = PARAMETER_PREFIX + (path[0] if plain else f"-{digest(json.dumps(path))}")
-        field.initial = _written(field, value)
+        field.initial = _to_initial(field, value)
         self._form.fields[name], self._field_names[path] = field, name
 
     def fields(self) -> list[forms.BoundField]:
@@ -123,14 +123,14 @@ class SchemaFields:
             if not path:
                 return dict(cleaned.get(name, values) or {})
             if name in cleaned and not self._is_untouched(path, name):
-                _put(values, path, cleaned[name])
+                _set_at_path(values, path, cleaned[name])
         return values
 
-    def _is_untouched(self, path: Path, name: str) -> bool:
+    def _is_untouched(self, path: PropertyPath, name: str) -> bool:
         """A field reads an empty text or a null as nothing, but must not drop one that is there."""
         field = self._form.fields[name]
         with suppress(forms.ValidationError):
-            before = field.clean(_written(field, _at(self._initial, path, None)))
+            before = field.clean(_to_initial(field, _get_at_path(self._initial, path, None)))
             return json.dumps(before) == json.dumps(self._form.cleaned_data[name])
         return False
 
@@ -159,43 +159,51 @@ class SchemaForm(Form):
             self.add_error(name, problem.message)
 
 
-def _leaves(schema: Json, path: Path, *, required: bool) -> Iterator[tuple[Path, Json, bool]]:
+def _leaf_properties(
+    schema: Json, path: PropertyPath, *, required: bool
+) -> Iterator[tuple[PropertyPath, Json, bool]]:
     for key, inner in schema.get("properties", {}).items():
         described = inner if isinstance(inner, dict) else {}
         needed = required and key in schema.get("required", ())
-        if described.get("properties") and len(path) + 1 < _DEEPEST and _lists_all(described):
-            yield from _leaves(described, (*path, key), required=needed)
+        if (
+            described.get("properties")
+            and len(path) + 1 < _MAX_DEPTH
+            and _declares_all_properties(described)
+        ):
+            yield from _leaf_properties(described, (*path, key), required=needed)
         elif inner is not False and not described.get("readOnly"):
             yield (*path, key), described, needed
 
 
-def _lists_all(schema: Json) -> bool:
+def _declares_all_properties(schema: Json) -> bool:
     """Whether a field for each of its `properties` can give all that it asks for."""
-    return set(_named(schema)) <= set(schema.get("properties", ()))
+    return set(_mentioned_properties(schema)) <= set(schema.get("properties", ()))
 
 
-def _named(part: Any) -> Iterator[str]:
+def _mentioned_properties(part: Any) -> Iterator[str]:
     """A keyword that the schema's own draft lacks may hold anything."""
     if isinstance(part, str):
         yield part
     elif isinstance(part, list):
         for each in part:
-            yield from _named(each)
+            yield from _mentioned_properties(each)
     elif isinstance(part, dict):
         if isinstance(properties := part.get("properties"), dict):
             yield from properties
-        tables = [each for each in map(part.get, _DEPENDENCIES) if isinstance(each, dict)]
-        yield from _named([list(each.values()) for each in tables])
-        yield from _named([part.get(each) for each in ("required", *_BRANCHES)])
+        tables = [each for each in map(part.get, _DEPENDENCY_KEYWORDS) if isinstance(each, dict)]
+        yield from _mentioned_properties([list(each.values()) for each in tables])
+        yield from _mentioned_properties(
+            [part.get(each) for each in ("required", *_BRANCH_KEYWORDS)]
+        )
 
 
-def _field(path: Path, described: Json, required: bool, given: Any) -> forms.Field:
+def _build_field(path: PropertyPath, described: Json, required: bool, given: Any) -> forms.Field:
     """One that can show what is `given`, even where the schema would not allow it."""
     types = described.get("type", [])
     kinds = {types} if isinstance(types, str) else set(types) - {"null"}
-    label = words(described.get("title"), 80) or words(path[-1], 80) or "(unnamed)"
-    hints = [words(described.get("description"), 300), _range(described)]
-    shared: Json = {"label": words(": ".join([*path[:-1], label]), 120), "required": False}
+    label = sanitize_text(described.get("title"), 80) or sanitize_text(path[-1], 80) or "(unnamed)"
+    hints = [sanitize_text(described.get("description"), 300), _range_hint(described)]
+    shared: Json = {"label": sanitize_text(": ".join([*path[:-1], label]), 120), "required": False}
 
     def hint(more: str = "") -> str:
         return " ".join(filter(None, ["Required." if required else "", *hints, more]))
@@ -203,44 +211,47 @@ def _field(path: Path, described: Json, required: bool, given: Any) -> forms.Fie
     if options := described.get("enum") or ([True, False] if kinds == {"boolean"} else ()):
         options = [*options, *([] if given is None else [given])]
         choices = {"": "Choose…" if required else "Not set"} | {
-            json.dumps(each, ensure_ascii=False, sort_keys=True): _shown(each) for each in options
+            json.dumps(each, ensure_ascii=False, sort_keys=True): _choice_label(each)
+            for each in options
         }
-        return _Choice(
+        return _JsonChoiceField(
             choices=choices, coerce=json.loads, empty_value=None, help_text=hint(), **shared
         )
-    small = given is None or (type(given) in (int, float) and abs(given) <= _LARGEST_TYPED)
+    small = given is None or (type(given) in (int, float) and abs(given) <= _MAX_INPUT_NUMBER)
     if kinds == {"integer"} and small and not isinstance(given, float):
-        most = _LARGEST_TYPED
+        most = _MAX_INPUT_NUMBER
         return CountField(min_value=-most, max_value=most, help_text=hint(), **shared)
     if kinds == {"number"} and small:
         return forms.FloatField(help_text=hint(), **shared)
     if kinds == {"string"} and isinstance(text := "" if given is None else given, str):
         widget = forms.Textarea({"rows": 4}) if re.search(r"[\r\n]", text) else None
         strip = text == text.strip()
-        return _Text(max_length=_MOST_TYPED, strip=strip, widget=widget, help_text=hint(), **shared)
+        return _TextField(
+            max_length=_MAX_INPUT_LENGTH, strip=strip, widget=widget, help_text=hint(), **shared
+        )
     return JsonField(help_text=hint("In JSON."), **shared)
 
 
-def _written(field: forms.Field, value: Any) -> Any:
-    if value is None or not isinstance(field, JsonField | _Choice):
+def _to_initial(field: forms.Field, value: Any) -> Any:
+    if value is None or not isinstance(field, JsonField | _JsonChoiceField):
         return value
-    chosen = isinstance(field, _Choice)
+    chosen = isinstance(field, _JsonChoiceField)
     return json.dumps(value, indent=None if chosen else 2, ensure_ascii=False, sort_keys=chosen)
 
 
-def _range(described: Json) -> str:
+def _range_hint(described: Json) -> str:
     least, most = described.get("minimum"), described.get("maximum")
     exclusive = described.get("exclusiveMinimum") or described.get("exclusiveMaximum")
     return "" if None in (least, most) or exclusive else f"{least} to {most}."
 
 
-def _shown(value: Any) -> str:
+def _choice_label(value: Any) -> str:
     if isinstance(value, bool):
         return "Yes" if value else "No"
-    return words(value, 80) or words(json.dumps(value), 80)
+    return sanitize_text(value, 80) or sanitize_text(json.dumps(value), 80)
 
 
-def _at(document: Any, path: Path, default: Any) -> Any:
+def _get_at_path(document: Any, path: PropertyPath, default: Any) -> Any:
     for key in path:
         if not isinstance(document, dict) or key not in document:
             return default
@@ -248,12 +259,12 @@ def _at(document: Any, path: Path, default: Any) -> Any:
     return document
 
 
-def _put(document: Json, path: Path, value: Any) -> None:
+def _set_at_path(document: Json, path: PropertyPath, value: Any) -> None:
     """Nothing, as an empty field gives, removes what lay there and any group that it empties."""
     key, rest = path[0], path[1:]
     if rest:
         inner = document[key] if isinstance(document.get(key), dict) else {}
-        _put(inner, rest, value)
+        _set_at_path(inner, rest, value)
         value = inner or None
     if value is None:
         document.pop(key, None)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from django.db.models import Q
 
 
-def has_all_words(words: Iterable[str], *fields: str) -> Q:
+def all_words_filter(words: Iterable[str], *fields: str) -> Q:
     """Matches the rows in which each word is part of one of the fields, in any case."""
     return Q(
         *(

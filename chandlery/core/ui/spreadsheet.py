@@ -4,26 +4,26 @@ from collections.abc import Iterable, Sequence
 from django.http import HttpResponse
 from django.utils.http import content_disposition_header
 
-_BEGINS_A_FORMULA = ("=", "+", "-", "@")
+_FORMULA_PREFIXES = ("=", "+", "-", "@")
 
 
-def as_text(cell: object) -> object:
+def escape_formula(cell: object) -> object:
     """A leading apostrophe keeps a spreadsheet from running what a user wrote."""
-    risky = isinstance(cell, str) and cell.lstrip().startswith(_BEGINS_A_FORMULA)
+    risky = isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_PREFIXES)
     return f"'{cell}" if risky else cell
 
 
-def download(name: str, content_type: str) -> HttpResponse:
+def attachment_response(name: str, content_type: str) -> HttpResponse:
     response = HttpResponse(content_type=content_type)
     response["Content-Disposition"] = str(content_disposition_header(True, name))
     return response
 
 
-def csv_download(
+def csv_response(
     name: str, columns: Sequence[str], rows: Iterable[Iterable[object]]
 ) -> HttpResponse:
-    response = download(name, "text/csv; charset=utf-8")
+    response = attachment_response(name, "text/csv; charset=utf-8")
     writer = csv.writer(response)
     writer.writerow(columns)
-    writer.writerows(map(as_text, row) for row in rows)
+    writer.writerows(map(escape_formula, row) for row in rows)
     return response

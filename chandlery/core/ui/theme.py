@@ -5,22 +5,22 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
-from chandlery.core.ui.forms import way_back
+from chandlery.core.ui.forms import get_next_url
 
-THEMES = {"system": "monitor", "light": "sun", "dark": "moon"}
+THEME_ICONS = {"system": "monitor", "light": "sun", "dark": "moon"}
 _COOKIE = "theme"
 
 
-def theme_of(request: HttpRequest) -> str:
+def get_theme(request: HttpRequest) -> str:
     chosen = request.COOKIES.get(_COOKIE, "")
-    return chosen if chosen in THEMES else "system"
+    return chosen if chosen in THEME_ICONS else "system"
 
 
 @login_not_required
 @require_POST
-def choose(request: HttpRequest) -> HttpResponse:
-    response = redirect(way_back(request, "/"))
-    if (theme := request.POST.get("theme", "")) in THEMES:
+def set_theme(request: HttpRequest) -> HttpResponse:
+    response = redirect(get_next_url(request, "/"))
+    if (theme := request.POST.get("theme", "")) in THEME_ICONS:
         response.set_cookie(
             _COOKIE, theme, max_age=timedelta(days=365), samesite="Lax", httponly=True
         )

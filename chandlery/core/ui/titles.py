@@ -2,12 +2,12 @@
 
 from chandlery.contract.kinds.common import DeletionPolicy, Meter
 
-POLICY_TITLES = {
+DELETION_POLICY_LABELS = {
     DeletionPolicy.RETAIN: "Keep it running",
     DeletionPolicy.SNAPSHOT_AND_DELETE: "Back up, then delete",
     DeletionPolicy.DELETE: "Delete at once",
 }
-METER_TITLES = {
+METER_LABELS = {
     Meter.INSTANCE_HOURS: "Members",
     Meter.CPU_HOURS: "CPU",
     Meter.MEMORY_GIB_HOURS: "Memory",

@@ -6,14 +6,14 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from django.http import HttpRequest
 
-COOKIE = "zone"
+TIME_ZONE_COOKIE = "zone"
 
 
 @cache
-def zone_names() -> list[str]:
+def time_zone_names() -> list[str]:
     return sorted(available_timezones() - {"localtime", "Factory"})
 
 
-def zone_of(request: HttpRequest) -> ZoneInfo:
-    given = (request.GET.get(COOKIE), unquote(request.COOKIES.get(COOKIE, "")))
-    return ZoneInfo(next((each for each in given if each and each in zone_names()), "UTC"))
+def get_time_zone(request: HttpRequest) -> ZoneInfo:
+    given = (request.GET.get(TIME_ZONE_COOKIE), unquote(request.COOKIES.get(TIME_ZONE_COOKIE, "")))
+    return ZoneInfo(next((each for each in given if each and each in time_zone_names()), "UTC"))

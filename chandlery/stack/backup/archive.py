@@ -21,13 +21,13 @@ from pydantic import TypeAdapter
 from chandlery.adapters.home import FORMAT_VERSION
 from chandlery.contract.errors import ChandleryError
 
-HEADER, DIGEST, HOME = "chandlery.json", "chandlery.sha256", "home"
-_MOST_HEADER_BYTES = 2**16
+HEADER_NAME, DIGEST_NAME, HOME_PREFIX = "chandlery.json", "chandlery.sha256", "home"
+_MAX_HEADER_BYTES = 2**16
 _CHUNK_BYTES = 2**20
 
 
 @dataclass(frozen=True)
-class Header:
+class HomeArchiveHeader:
     format: int
     home: str
     """The path that the home's own files name."""
@@ -35,7 +35,7 @@ class Header:
 
 
 @dataclass(frozen=True)
-class Entry:
+class HomeArchiveEntry:
     name: str
     """Below the home."""
     source: Path
@@ -57,7 +57,7 @@ class _Digest:
 
 
 @dataclass(frozen=True)
-class _Digested:
+class _HashingReader:
     """A file whose bytes go into a digest as they are read."""
 
     file: IO[bytes]
@@ -68,7 +68,7 @@ class _Digested:
         return data
 
 
-def write(file: IO[bytes], header: Header, entries: Iterable[Entry]) -> None:
+def write(file: IO[bytes], header: HomeArchiveHeader, entries: Iterable[HomeArchiveEntry]) -> None:
     digest = _Digest()
     with (
         gzip.GzipFile("", "wb", compresslevel=1, fileobj=file) as packed,
@@ -77,26 +77,26 @@ def write(file: IO[bytes], header: Header, entries: Iterable[Entry]) -> None:
 
         def add(member: tarfile.TarInfo, content: IO[bytes] | None = None) -> None:
             digest.add_metadata(member)
-            tar.addfile(member, content and _Digested(content, digest))
+            tar.addfile(member, content and _HashingReader(content, digest))
 
-        add(*_own_member(HEADER, json.dumps(asdict(header)).encode()))
+        add(*_metadata_member(HEADER_NAME, json.dumps(asdict(header)).encode()))
         for entry in entries:
-            if (member := _member_of(entry)).isfile():
+            if (member := _entry_member(entry)).isfile():
                 with entry.source.open("rb") as content:
                     add(member, content)
             else:
                 add(member)
-        add(*_own_member(DIGEST, digest.line))
+        add(*_metadata_member(DIGEST_NAME, digest.line))
 
 
-def _own_member(name: str, content: bytes) -> tuple[tarfile.TarInfo, IO[bytes]]:
+def _metadata_member(name: str, content: bytes) -> tuple[tarfile.TarInfo, IO[bytes]]:
     member = tarfile.TarInfo(name)
     member.size, member.mode = len(content), 0o600
     return member, io.BytesIO(content)
 
 
-def _member_of(entry: Entry) -> tarfile.TarInfo:
-    member = tarfile.TarInfo(f"{HOME}/{entry.name}")
+def _entry_member(entry: HomeArchiveEntry) -> tarfile.TarInfo:
+    member = tarfile.TarInfo(f"{HOME_PREFIX}/{entry.name}")
     # How far a recovery can reach is read from the times of the archived WAL.
     member.mode, member.mtime = entry.stat.st_mode & 0o777, int(entry.stat.st_mtime)
     if entry.link_target:
@@ -108,23 +108,25 @@ def _member_of(entry: Entry) -> tarfile.TarInfo:
     return member
 
 
-class _Damaged(Exception):
+class _CorruptArchiveError(Exception):
     pass
 
 
 @contextmanager
-def opened(path: Path) -> Iterator["Reader"]:
+def open_archive(path: Path) -> Iterator["HomeArchiveReader"]:
     with path.open("rb") as file, gzip.GzipFile(fileobj=file) as packed:
         try:
-            yield Reader(path, packed)
+            yield HomeArchiveReader(path, packed)
         except EOFError as error:
             raise ChandleryError(f"{path} is cut short. Copy it again.") from error
-        except (_Damaged, gzip.BadGzipFile, zlib.error, tarfile.TarError) as error:
-            cause = error if isinstance(error, _Damaged) else "it is not as it was written"
+        except (_CorruptArchiveError, gzip.BadGzipFile, zlib.error, tarfile.TarError) as error:
+            cause = (
+                error if isinstance(error, _CorruptArchiveError) else "it is not as it was written"
+            )
             raise ChandleryError(f"{path} is damaged: {cause}.") from error
 
 
-class Reader:
+class HomeArchiveReader:
     """Reads the header at once, and the rest in one pass."""
 
     def __init__(self, path: Path, packed: gzip.GzipFile) -> None:
@@ -133,7 +135,7 @@ class Reader:
         with suppress(gzip.BadGzipFile, tarfile.TarError, ValueError, RecursionError):
             self._tar = tarfile.TarFile(fileobj=packed)
             first = self._tar.next()
-            if first and first.name == HEADER and first.size <= _MOST_HEADER_BYTES:
+            if first and first.name == HEADER_NAME and first.size <= _MAX_HEADER_BYTES:
                 self._digest.add_metadata(first)
                 told = json.loads(self._open_member(first).read()) if first.isfile() else None
         if not (isinstance(told, dict) and isinstance(told.get("format"), int)):
@@ -145,26 +147,26 @@ class Reader:
                 f" and this one reads up to {FORMAT_VERSION}. Upgrade this one."
             )
         try:
-            self.header = TypeAdapter(Header).validate_python(told)
+            self.header = TypeAdapter(HomeArchiveHeader).validate_python(told)
         except ValueError as error:
-            raise _Damaged("its header cannot be read") from error
+            raise _CorruptArchiveError("its header cannot be read") from error
 
     def unpack(self, root: Path) -> None:
         """Into an empty folder, which nobody else can enter."""
-        folders, room = {HOME: (root, 0o700)}, self.header.size_bytes
-        while (member := self._tar.next()) and member.name != DIGEST:
+        folders, room = {HOME_PREFIX: (root, 0o700)}, self.header.size_bytes
+        while (member := self._tar.next()) and member.name != DIGEST_NAME:
             self._digest.add_metadata(member)
             above, _, name = member.name.rpartition("/")
             # Only folders that were made here are written into, so no link is ever followed.
-            if above not in folders or name in ("", ".", "..") or _leads_outside(member):
-                raise _Damaged(f"{member.name!r} leads outside the home")
+            if above not in folders or name in ("", ".", "..") or _is_escaping_symlink(member):
+                raise _CorruptArchiveError(f"{member.name!r} leads outside the home")
             if (room := room - member.size) < 0:
-                raise _Damaged("it holds more than its header says")
+                raise _CorruptArchiveError("it holds more than its header says")
             path = folders[above][0] / name
             try:
                 self._extract_member(member, path)
             except (FileExistsError, ValueError, OverflowError) as error:
-                raise _Damaged(f"{member.name!r} cannot be made") from error
+                raise _CorruptArchiveError(f"{member.name!r} cannot be made") from error
             if member.isdir():
                 folders[member.name] = path, member.mode & 0o777
         self._verify_digest(member)
@@ -182,23 +184,23 @@ class Reader:
             path.chmod(member.mode & 0o777)
             os.utime(path, (member.mtime, member.mtime))
         else:
-            raise _Damaged(f"{member.name!r} is no file, folder or symbolic link")
+            raise _CorruptArchiveError(f"{member.name!r} is no file, folder or symbolic link")
 
     def _verify_digest(self, last: tarfile.TarInfo | None) -> None:
         expected = self._digest.line
         whole = last and last.isfile() and self._open_member(last).read(100) == expected
         if not whole or self._tar.next():
-            raise _Damaged("it is not as it was written")
+            raise _CorruptArchiveError("it is not as it was written")
         while self._gzip_file.read(_CHUNK_BYTES):  # gzip checks its own sum at the end.
             pass
 
-    def _open_member(self, member: tarfile.TarInfo) -> _Digested:
+    def _open_member(self, member: tarfile.TarInfo) -> _HashingReader:
         file = self._tar.extractfile(member)
         assert file is not None
-        return _Digested(file, self._digest)
+        return _HashingReader(file, self._digest)
 
 
-def _leads_outside(member: tarfile.TarInfo) -> bool:
+def _is_escaping_symlink(member: tarfile.TarInfo) -> bool:
     if not member.issym():
         return False
     # In its shortest spelling, a target has no `..` after a name that could be a link itself.

@@ -7,9 +7,9 @@ from pathlib import Path, PurePosixPath
 
 from chandlery.adapters.tools import tools_folder
 from chandlery.contract.errors import ChandleryError
-from chandlery.stack.backup.archive import Entry
+from chandlery.stack.backup.archive import HomeArchiveEntry
 
-_LEFT_OUT = (
+_EXCLUDED_PATTERNS = (
     "starting",
     "tmp",
     "lost+found",
@@ -25,29 +25,29 @@ _LEFT_OUT = (
 )
 
 
-def entries_of(root: Path) -> list[Entry]:
+def list_entries(root: Path) -> list[HomeArchiveEntry]:
     """Each folder comes before what it holds."""
-    return list(_below(root, PurePosixPath("/"), tools_folder()))
+    return list(_walk(root, PurePosixPath("/"), tools_folder()))
 
 
-def _below(root: Path, folder: PurePosixPath, tools: Path) -> Iterator[Entry]:
+def _walk(root: Path, folder: PurePosixPath, tools: Path) -> Iterator[HomeArchiveEntry]:
     for source in sorted((root / folder.relative_to("/")).iterdir()):
         place = folder / source.name
-        if source == tools or any(place.match(f"/{each}") for each in _LEFT_OUT):
+        if source == tools or any(place.match(f"/{each}") for each in _EXCLUDED_PATTERNS):
             continue
         name = str(place).removeprefix("/")
         # Only the home's owner can make a link at the top, such as `backups` to another disk.
         found = source.stat(follow_symlinks="/" not in name)
         if stat.S_ISLNK(found.st_mode):
-            yield Entry(name, source, found, _link_within(root, source))
+            yield HomeArchiveEntry(name, source, found, _relative_link_target(root, source))
         elif stat.S_ISREG(found.st_mode):
-            yield Entry(name, source, found)
+            yield HomeArchiveEntry(name, source, found)
         elif stat.S_ISDIR(found.st_mode):
-            yield Entry(name, source, found)
-            yield from _below(root, place, tools)
+            yield HomeArchiveEntry(name, source, found)
+            yield from _walk(root, place, tools)
 
 
-def _link_within(root: Path, link: Path) -> str:
+def _relative_link_target(root: Path, link: Path) -> str:
     """Relative, so that it holds in any home."""
     top = root / link.relative_to(root).parts[0]
     target = Path(os.path.realpath(link))

@@ -6,18 +6,18 @@ from pathlib import Path
 
 from chandlery.adapters.home import Home
 from chandlery.contract.errors import ChandleryError
-from chandlery.contract.quantities import show_bytes
+from chandlery.contract.quantities import format_bytes
 from chandlery.stack import daemon, preflight
 from chandlery.stack.backup import archive
-from chandlery.stack.backup.contents import entries_of
+from chandlery.stack.backup.contents import list_entries
 
 
-def back_up(home: Home, file: Path) -> list[str]:
+def back_up_home(home: Home, file: Path) -> list[str]:
     """Returns what to tell the operator."""
     if not home.exists:
         raise ChandleryError(f"There is no installation in {home.root}. Set CHANDLERY_HOME.")
     _check_destination(home, file)
-    with preflight.sole_use(home, "Stop it first: files that are in use make no sound backup."):
+    with preflight.lock_home(home, "Stop it first: files that are in use make no sound backup."):
         if daemon.is_running(home):
             raise ChandleryError(
                 f"The `chandlery up` of {home.root} was killed, and its stack runs on."
@@ -25,9 +25,9 @@ def back_up(home: Home, file: Path) -> list[str]:
             )
         with home.locked_state() as facts:
             version, embedded = facts["format"], facts.get("cluster", "embedded") == "embedded"
-        _write(home, version, file)
+        _write_archive(home, version, file)
     lines = [
-        f"Wrote {file} ({show_bytes(file.stat().st_size)}).",
+        f"Wrote {file} ({format_bytes(file.stat().st_size)}).",
         "It holds every password and key, unencrypted. Keep it private.",
     ]
     if not embedded:
@@ -45,17 +45,17 @@ def _check_destination(home: Home, file: Path) -> None:
         raise ChandleryError(f"{file} is inside the home. Name a file outside it.")
 
 
-def _write(home: Home, version: int, file: Path) -> None:
-    entries = entries_of(home.root)
+def _write_archive(home: Home, version: int, file: Path) -> None:
+    entries = list_entries(home.root)
     size = sum(each.stat.st_size for each in entries)
     # Made with mode 0600.
     descriptor, name = tempfile.mkstemp(dir=file.parent, prefix=".chandlery-backup-")
     try:
         with os.fdopen(descriptor, "wb") as draft:
-            archive.write(draft, archive.Header(version, str(home.root), size), entries)
+            archive.write(draft, archive.HomeArchiveHeader(version, str(home.root), size), entries)
             draft.flush()
             os.fsync(descriptor)
-        if changed := _marks(entries) ^ _marks(entries_of(home.root)):
+        if changed := _fingerprints(entries) ^ _fingerprints(list_entries(home.root)):
             raise ChandleryError(
                 f"{home.root / max(changed)[0]} changed meanwhile."
                 " Stop whatever uses the home, such as manage.py, and try again."
@@ -66,5 +66,5 @@ def _write(home: Home, version: int, file: Path) -> None:
         Path(name).unlink(missing_ok=True)
 
 
-def _marks(entries: list[archive.Entry]) -> set[tuple[str, int, int]]:
+def _fingerprints(entries: list[archive.HomeArchiveEntry]) -> set[tuple[str, int, int]]:
     return {(each.name, each.stat.st_size, each.stat.st_mtime_ns) for each in entries}

@@ -4,18 +4,18 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from chandlery.adapters.files import Account
+from chandlery.adapters.files import SystemAccount
 
-_TREES = ("engines/*/*/", "backups/*/", "archives/*/*/", "patroni-etcd/data/")
+_ENGINE_FOLDER_PATTERNS = ("engines/*/*/", "backups/*/", "archives/*/*/", "patroni-etcd/data/")
 
 
-def hand_over(root: Path, account: Account) -> None:
-    for path in _engines_own(root):
+def chown_engine_files(root: Path, account: SystemAccount) -> None:
+    for path in _list_engine_files(root):
         os.chown(path, account.uid, account.gid, follow_symlinks=False)
 
 
-def _engines_own(root: Path) -> Iterator[Path]:
-    for tree in (found for pattern in _TREES for found in root.glob(pattern)):
+def _list_engine_files(root: Path) -> Iterator[Path]:
+    for tree in (found for pattern in _ENGINE_FOLDER_PATTERNS for found in root.glob(pattern)):
         if tree.resolve() != tree:  # Reached by a link.
             continue
         # An engine reads its configuration, but may not add to it.

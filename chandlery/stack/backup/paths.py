@@ -15,11 +15,11 @@ from xml.sax.saxutils import escape
 
 from chandlery.adapters.home import Home
 
-_COMMANDS = {"archive_command", "on_start", "on_restart", "on_role_change"}
+_COMMAND_KEYS = {"archive_command", "on_start", "on_restart", "on_role_change"}
 
 
 @dataclass(frozen=True)
-class Move:
+class PathMapping:
     folders: Mapping[str, str]
     """Each old one's successor."""
 
@@ -33,46 +33,48 @@ class Move:
         """A shell's line, whose words may be `name=value`."""
         return shlex.join(map(self.text, shlex.split(old)))
 
-    def with_escaping(self, old: Callable[[str], str], new: Callable[[str], str] = str) -> "Move":
-        return Move({old(key): new(value) for key, value in self.folders.items()})
+    def with_escaping(
+        self, old: Callable[[str], str], new: Callable[[str], str] = str
+    ) -> "PathMapping":
+        return PathMapping({old(key): new(value) for key, value in self.folders.items()})
 
 
-def relocate(home: Home, move: Move) -> None:
-    by_valkey = Move({**move.folders, **move.with_escaping(_as_valkey_writes).folders})
+def relocate(home: Home, move: PathMapping) -> None:
+    by_valkey = PathMapping({**move.folders, **move.with_escaping(_escape_for_valkey).folders})
     rewrites: dict[str, Callable[[str], str]] = {
         "engines/*/config/*.conf": move.text,
         "engines/*/config/*.cnf": move.text,
         "engines/*/config/*.ini": move.text,
         "engines/*/config/archive-to": move.text,
         "engines/*/config/*.xml": move.with_escaping(escape, escape).text,
-        "engines/*/config/*.yml": lambda text: _json(text, move, indent=1),
+        "engines/*/config/*.yml": lambda text: _rewrite_json(text, move, indent=1),
         "engines/*/member-*/valkey.conf": by_valkey.text,
         "engines/*/sentinel-*/sentinel.conf": by_valkey.text,
-        "demo.json": lambda text: _json(text, move, indent=2) + "\n",
+        "demo.json": lambda text: _rewrite_json(text, move, indent=2) + "\n",
     }
     for pattern, change in rewrites.items():
         for file in home.root.glob(pattern):
-            rewrite(file, change)
+            rewrite_file(file, change)
 
 
-def rewrite(file: Path, change: Callable[[str], str]) -> None:
+def rewrite_file(file: Path, change: Callable[[str], str]) -> None:
     """In place, so that it keeps its mode."""
     if not file.is_symlink():
         text = file.read_text("utf-8", "surrogateescape")
         file.write_text(change(text), "utf-8", "surrogateescape")
 
 
-def _as_valkey_writes(folder: str) -> str:
+def _escape_for_valkey(folder: str) -> str:
     return "".join(chr(each) if each < 0x7F else f"\\x{each:02x}" for each in folder.encode())
 
 
-def _json(text: str, move: Move, indent: int) -> str:
+def _rewrite_json(text: str, move: PathMapping, indent: int) -> str:
     def moved(key: str, value: Any) -> Any:
         if isinstance(value, list):
             return [moved(key, each) for each in value]
         if not isinstance(value, str):
             return value
-        return move.command(value) if key in _COMMANDS else move.text(value)
+        return move.command(value) if key in _COMMAND_KEYS else move.text(value)
 
     def mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         return {key: moved(key, value) for key, value in pairs}

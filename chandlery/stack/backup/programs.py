@@ -5,30 +5,30 @@ import shlex
 from configparser import ConfigParser, SectionProxy
 from pathlib import Path
 
-from chandlery.adapters.files import Account
+from chandlery.adapters.files import SystemAccount
 from chandlery.adapters.home import Home
 from chandlery.adapters.tools import Toolset
-from chandlery.controller.families import toolset_named
-from chandlery.stack.backup.paths import Move
+from chandlery.controller.families import find_toolset
+from chandlery.stack.backup.paths import PathMapping
 
-_FETCHED = re.compile(r"(?P<prefix>/.*/(?P<name>[^/]+)-[0-9a-f]{8})/s?bin/[^/]+")
+_TOOLSET_PATH_PATTERN = re.compile(r"(?P<prefix>/.*/(?P<name>[^/]+)-[0-9a-f]{8})/s?bin/[^/]+")
 
 
-def toolsets_of(home: Home) -> dict[str, Toolset]:
+def find_toolsets(home: Home) -> dict[str, Toolset]:
     """By the folder that each was in."""
-    fetched = filter(None, map(_FETCHED.fullmatch, _paths_named(home)))
-    return {each["prefix"]: tools for each in fetched if (tools := toolset_named(each["name"]))}
+    fetched = filter(None, map(_TOOLSET_PATH_PATTERN.fullmatch, _command_paths(home)))
+    return {each["prefix"]: tools for each in fetched if (tools := find_toolset(each["name"]))}
 
 
-def absent_from(draft: Home, home: Home) -> list[Path]:
+def find_missing(draft: Home, home: Home) -> list[Path]:
     """Of the system's own."""
-    named = map(Path, _paths_named(draft))
+    named = map(Path, _command_paths(draft))
     return sorted(each for each in named if not (each.is_relative_to(home.root) or each.exists()))
 
 
-def relocate(home: Home, move: Move, account: Account | None) -> None:
-    for file in _files(home):
-        program = _read(file)
+def relocate(home: Home, move: PathMapping, account: SystemAccount | None) -> None:
+    for file in _config_files(home):
+        program = _read_config(file)
         changes = {
             "command": move.command(program["command"]),
             "stdout_logfile": move.text(program["stdout_logfile"]),
@@ -40,17 +40,17 @@ def relocate(home: Home, move: Move, account: Account | None) -> None:
             program.parser.write(opened, space_around_delimiters=False)
 
 
-def _files(home: Home) -> list[Path]:
+def _config_files(home: Home) -> list[Path]:
     return sorted(home.root.glob("supervisor/lasting/*.conf"))
 
 
-def _read(file: Path) -> SectionProxy:
+def _read_config(file: Path) -> SectionProxy:
     parser = ConfigParser()
     parser.read_string(file.read_text("utf-8"))
     return parser[f"program:{file.stem}"]
 
 
-def _paths_named(home: Home) -> set[str]:
+def _command_paths(home: Home) -> set[str]:
     """Any word may be the program, since a script may start it."""
-    commands = (shlex.split(_read(file)["command"]) for file in _files(home))
+    commands = (shlex.split(_read_config(file)["command"]) for file in _config_files(home))
     return {word for each in commands for word in each if word.startswith("/")}

@@ -3,111 +3,117 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
-from chandlery.adapters.kube.repository import Changed
-from chandlery.contract.errors import Refused, refuse_if_any
+from chandlery.adapters.kube.repository import StaleObjectError
+from chandlery.contract.errors import RefusedError, refuse_if_any
 from chandlery.contract.kinds import ClusterServiceBroker, ServiceBroker
 from chandlery.contract.kinds.broker import Broker, BrokerSpec
 from chandlery.contract.meta import Json
-from chandlery.contract.names import MOST_OWN_BROKERS, digest
+from chandlery.contract.names import MAX_PROJECT_BROKERS, digest
 from chandlery.contract.reasons import Reason
 from chandlery.core.accounts.actor import Actor
-from chandlery.core.accounts.commands.guard import refused
-from chandlery.core.audit.record import Entry, audited
+from chandlery.core.accounts.commands.guard import form_refusal
+from chandlery.core.audit.record import AuditEntry, audit_action
 from console.brokers.commands import credentials
-from console.brokers.queries import service_count
-from console.brokers.scope import Scope
-from console.brokers.settings import Method, Settings, spec_for
+from console.brokers.queries import count_broker_services
+from console.brokers.scope import BrokerScope
+from console.brokers.settings import BrokerAuthMethod, BrokerInput, build_broker_spec
 from services.commands import writes
 from services.commands.locks import project_lock
 
 
-def register(actor: Actor, namespace: str, name: str, settings: Settings, request_key: str) -> None:
-    scope = Scope.for_change(actor, namespace)
+def register(
+    actor: Actor, namespace: str, name: str, settings: BrokerInput, request_key: str
+) -> None:
+    scope = BrokerScope.for_change(actor, namespace)
     with (
-        audited(actor.origin, "broker.create", namespace, name[:253]) as entry,
+        audit_action(actor.origin, "broker.create", namespace, name[:253]) as entry,
         project_lock(namespace),
     ):
         if not scope.allows_brokers:
             message = "The provider has not allowed this project brokers of its own."
-            raise refused(Reason.BROKER_NOT_ALLOWED, message)
-        secret, problems = credentials.new_name(name), writes.name_problems(name)
+            raise form_refusal(Reason.BROKER_NOT_ALLOWED, message)
+        secret, problems = credentials.generate_secret_name(name), writes.name_problems(name)
         try:
-            spec = spec_for(settings, scope.project, secret)
-        except Refused as refusal:
-            raise Refused(*problems, *refusal.problems) from None
+            spec = build_broker_spec(settings, scope.project, secret)
+        except RefusedError as refusal:
+            raise RefusedError(*problems, *refusal.problems) from None
         refuse_if_any(problems)
-        _check_room(scope, name)
-        entry.record_change({}, _shown(spec))
+        _check_broker_limit(scope, name)
+        entry.record_change({}, _audit_fields(spec))
         kind = ServiceBroker if scope.project else ClusterServiceBroker
-        wanted = kind(metadata=writes.metadata_for(actor, namespace, name, request_key), spec=spec)
-        values = credentials.secret_values(scope, settings, spec)
-        with credentials.secrets_of(actor, entry, scope).create_provisionally(secret, values):
-            writes.create_once(actor, entry, wanted, "broker", varying=["authInfo"])
+        wanted = kind(
+            metadata=writes.build_request_metadata(actor, namespace, name, request_key), spec=spec
+        )
+        values = credentials.build_secret_data(scope, settings, spec)
+        with credentials.get_secret_manager(actor, entry, scope).create_provisionally(
+            secret, values
+        ):
+            writes.create_idempotently(actor, entry, wanted, "broker", varying=["authInfo"])
 
 
-def edit(actor: Actor, namespace: str, name: str, settings: Settings, seen: str) -> None:
+def edit(actor: Actor, namespace: str, name: str, settings: BrokerInput, seen: str) -> None:
     """`seen` is the `version_of` the broker that the person was shown."""
-    with _changing(actor, namespace, name, "broker.edit") as (scope, broker, entry):
+    with _audited_change(actor, namespace, name, "broker.edit") as (scope, broker, entry):
         given = settings.credentials
-        secret = credentials.new_name(name) if given else broker.secret_name
-        spec = spec_for(settings, scope.project, secret, broker.spec)
+        secret = credentials.generate_secret_name(name) if given else broker.secret_name
+        spec = build_broker_spec(settings, scope.project, secret, broker.spec)
         if spec == broker.spec:
             entry.detail["repeated"] = True
             return
         writes.check_version(broker, seen)
         replaced = {"credentials": "replaced"} if given else {}
-        entry.record_change(_shown(broker.spec), _shown(spec) | replaced)
-        secrets = credentials.secrets_of(actor, entry, scope)
-        values = credentials.secret_values(scope, settings, spec)
+        entry.record_change(_audit_fields(broker.spec), _audit_fields(spec) | replaced)
+        secrets = credentials.get_secret_manager(actor, entry, scope)
+        values = credentials.build_secret_data(scope, settings, spec)
         with secrets.create_provisionally(secret, values) if given else nullcontext():
             writes.replace_spec(actor, entry, broker, spec.to_json())
-        if given and credentials.is_console_made(broker):
+        if given and credentials.has_console_managed_secret(broker):
             secrets.delete_if_unused(broker.secret_name)
 
 
 def relist(actor: Actor, namespace: str, name: str) -> None:
-    with _changing(actor, namespace, name, "broker.relist") as (_, broker, entry):
+    with _audited_change(actor, namespace, name, "broker.relist") as (_, broker, entry):
         raised = {"relistRequests": broker.spec.relist_requests + 1}
         writes.replace_spec(actor, entry, broker, broker.spec.to_json() | raised)
 
 
 def remove(actor: Actor, namespace: str, name: str, uid: str, typed: str) -> None:
-    with _changing(actor, namespace, name, "broker.delete") as (scope, broker, entry):
-        if count := service_count(broker):
+    with _audited_change(actor, namespace, name, "broker.delete") as (scope, broker, entry):
+        if count := count_broker_services(broker):
             remedy = "1 service. Delete it" if count == 1 else f"{count} services. Delete them"
-            raise refused(Reason.INVALID_INPUT, f"{name} runs {remedy} first.")
+            raise form_refusal(Reason.INVALID_INPUT, f"{name} runs {remedy} first.")
         writes.check_removal(broker, uid, typed)
-        entry.record_change(_shown(broker.spec), {})
-        writes.delete(actor, entry, broker)
-        if credentials.is_console_made(broker):
-            credentials.secrets_of(actor, entry, scope, broker.uid).delete_if_unused(
+        entry.record_change(_audit_fields(broker.spec), {})
+        writes.delete_resource(actor, entry, broker)
+        if credentials.has_console_managed_secret(broker):
+            credentials.get_secret_manager(actor, entry, scope, broker.uid).delete_if_unused(
                 broker.secret_name
             )
 
 
 @contextmanager
-def _changing(
+def _audited_change(
     actor: Actor, namespace: str, name: str, action: str
-) -> Iterator[tuple[Scope, Broker, Entry]]:
-    scope = Scope.for_change(actor, namespace)
+) -> Iterator[tuple[BrokerScope, Broker, AuditEntry]]:
+    scope = BrokerScope.for_change(actor, namespace)
     broker = scope.get_broker(name)
-    with audited(actor.origin, action, namespace, name) as entry:
+    with audit_action(actor.origin, action, namespace, name) as entry:
         entry.uid = broker.uid
         if broker.deleting:
-            raise refused(Changed.reason, f"{name} is being removed.")
+            raise form_refusal(StaleObjectError.reason, f"{name} is being removed.")
         yield scope, broker, entry
 
 
-def _check_room(scope: Scope, name: str) -> None:
+def _check_broker_limit(scope: BrokerScope, name: str) -> None:
     if scope.project:
-        others = [each for each in credentials.stored_brokers(scope) if each.name != name]
-        if len(others) >= MOST_OWN_BROKERS:
-            message = f"A project has at most {MOST_OWN_BROKERS} brokers. Remove one first."
-            raise refused(Reason.INVALID_INPUT, message)
+        others = [each for each in credentials.fetch_brokers(scope) if each.name != name]
+        if len(others) >= MAX_PROJECT_BROKERS:
+            message = f"A project has at most {MAX_PROJECT_BROKERS} brokers. Remove one first."
+            raise form_refusal(Reason.INVALID_INPUT, message)
 
 
-def _shown(spec: BrokerSpec) -> Json:
+def _audit_fields(spec: BrokerSpec) -> Json:
     hidden = ("authInfo", "relistRequests", "caBundle")
     shown = {key: value for key, value in spec.to_json().items() if key not in hidden}
     bundle = {"caBundle": f"sha256:{digest(spec.ca_bundle, 16)}"} if spec.ca_bundle else {}
-    return shown | {"signIn": Method.from_spec(spec).value} | bundle
+    return shown | {"signIn": BrokerAuthMethod.from_spec(spec).value} | bundle

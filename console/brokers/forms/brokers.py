@@ -6,38 +6,41 @@ from typing import Any
 from django import forms
 
 from chandlery.contract.kinds.broker import Broker
-from chandlery.core.accounts.forms.fields import VERBATIM
+from chandlery.core.accounts.forms.fields import VERBATIM_INPUT_ATTRS
 from chandlery.core.ui.forms import Form, OptionsField, request_key_field
 from console.brokers import wording
-from console.brokers.restrictions import Names, Offered
-from console.brokers.settings import A_DAY, SECRET_KEYS, Method, Settings
-from services.commands.writes import version_of
+from console.brokers.restrictions import CatalogFilter, NameList
+from console.brokers.settings import DAY_SECONDS, SECRET_KEYS, BrokerAuthMethod, BrokerInput
+from services.commands.writes import spec_version
 from services.forms.objects import (
-    LONGEST_CREDENTIAL,
+    MAX_CREDENTIAL_LENGTH,
     ObjectNameField,
-    ask_again,
-    bundle_field,
+    ca_bundle_field,
+    expected_version_field,
+    require_secret_again,
     secret_field,
-    seen_field,
 )
 
-_METHODS = {
-    Method.BASIC: ("Username and password", "HTTP basic authentication, as most brokers ask."),
-    Method.BEARER: ("Token", "Sent as a bearer token."),
+_AUTH_METHOD_OPTIONS = {
+    BrokerAuthMethod.BASIC: (
+        "Username and password",
+        "HTTP basic authentication, as most brokers ask.",
+    ),
+    BrokerAuthMethod.BEARER: ("Token", "Sent as a bearer token."),
 }
-_INTERVALS = (900, 3600, 6 * 3600, A_DAY, 7 * A_DAY)
-_ON_REQUEST = "request"
-_NAME = re.compile(r'["“]([^"“”]*)["”]|([^\s,"“”]+)')
+_RELIST_INTERVALS_SECONDS = (900, 3600, 6 * 3600, DAY_SECONDS, 7 * DAY_SECONDS)
+_RELIST_ON_REQUEST = "request"
+_NAME_PATTERN = re.compile(r'["“]([^"“”]*)["”]|([^\s,"“”]+)')
 
 
-class NamesField(forms.CharField):
+class NameListField(forms.CharField):
     """With commas or spaces between them. One that holds either is quoted."""
 
     def __init__(self, label: str) -> None:
-        super().__init__(label=label, required=False, widget=forms.TextInput(VERBATIM))
+        super().__init__(label=label, required=False, widget=forms.TextInput(VERBATIM_INPUT_ATTRS))
 
-    def clean(self, value: Any) -> Names:
-        found = _NAME.findall(super().clean(value))
+    def clean(self, value: Any) -> NameList:
+        found = _NAME_PATTERN.findall(super().clean(value))
         names = (" ".join((quoted or bare).split()) for quoted, bare in found)
         return tuple(dict.fromkeys(filter(None, names)))
 
@@ -56,64 +59,74 @@ class BrokerForm(Form):
         required=False,
         help_text="Such as https://broker.example.com. With http://, the credentials travel"
         " unencrypted.",
-        widget=forms.URLInput(VERBATIM),
+        widget=forms.URLInput(VERBATIM_INPUT_ATTRS),
     )
-    method = OptionsField(_METHODS, Method, label="Sign in with", initial=Method.BASIC)
+    method = OptionsField(
+        _AUTH_METHOD_OPTIONS, BrokerAuthMethod, label="Sign in with", initial=BrokerAuthMethod.BASIC
+    )
     username = forms.CharField(
-        required=False, max_length=LONGEST_CREDENTIAL, widget=forms.TextInput(VERBATIM)
+        required=False,
+        max_length=MAX_CREDENTIAL_LENGTH,
+        widget=forms.TextInput(VERBATIM_INPUT_ATTRS),
     )
     password = secret_field()
     token = secret_field()
-    ca_bundle = bundle_field()
-    relist = forms.ChoiceField(label="Read its catalog", initial=A_DAY)
-    only_offerings = NamesField("Only these offerings")
-    never_offerings = NamesField("Never these offerings")
-    only_plans = NamesField("Only these plans")
-    never_plans = NamesField("Never these plans")
+    ca_bundle = ca_bundle_field()
+    relist = forms.ChoiceField(label="Read its catalog", initial=DAY_SECONDS)
+    only_offerings = NameListField("Only these offerings")
+    never_offerings = NameListField("Never these offerings")
+    only_plans = NameListField("Only these plans")
+    never_plans = NameListField("Never these plans")
     free_only = forms.BooleanField(
         label="Free plans only", required=False, help_text="Those that the broker calls free."
     )
 
     def __init__(self, data: Mapping[str, Any] | None, broker: Broker | None = None) -> None:
-        super().__init__(data, initial=_initial(broker) if broker else None)
+        super().__init__(data, initial=_build_initial(broker) if broker else None)
         if broker:
             del self.fields["name"]
-            self.fields["seen"] = seen_field(version_of(broker))
+            self.fields["seen"] = expected_version_field(spec_version(broker))
         else:
             self.fields["request_key"] = request_key_field()
-        own = wording.relist_seconds(broker.spec) if broker else None
+        own = wording.get_relist_seconds(broker.spec) if broker else None
         relist = self.fields["relist"]
         assert isinstance(relist, forms.ChoiceField)
         relist.choices = [
-            (each or _ON_REQUEST, wording.schedule(each))
-            for each in (*sorted({*_INTERVALS, own or A_DAY}), None)
+            (each or _RELIST_ON_REQUEST, wording.format_relist_interval(each))
+            for each in (*sorted({*_RELIST_INTERVALS_SECONDS, own or DAY_SECONDS}), None)
         ]
 
     def clean_token(self) -> str:
         return re.sub(r"(?i)^(authorization:\s*)?bearer\s+", "", self.cleaned_data["token"])
 
-    def to_input(self) -> Settings:
+    def to_input(self) -> BrokerInput:
         values = self.cleaned_data
         method = values["method"]
-        return Settings(
+        return BrokerInput(
             url=values["url"],
             method=method,
             credentials={key: values[key] for key in SECRET_KEYS[method] if values[key]},
             ca_bundle=values["ca_bundle"],
-            relist_seconds=None if values["relist"] == _ON_REQUEST else int(values["relist"]),
-            catalog_filter=Offered(**{each.name: values[each.name] for each in fields(Offered)}),
+            relist_seconds=None
+            if values["relist"] == _RELIST_ON_REQUEST
+            else int(values["relist"]),
+            catalog_filter=CatalogFilter(
+                **{each.name: values[each.name] for each in fields(CatalogFilter)}
+            ),
         )
 
     def prompt_for_secrets_again(self) -> None:
-        ask_again(self, "token" if self.data.get("method") == Method.BEARER else "password")
+        require_secret_again(
+            self, "token" if self.data.get("method") == BrokerAuthMethod.BEARER else "password"
+        )
 
 
-def _initial(broker: Broker) -> dict[str, Any]:
+def _build_initial(broker: Broker) -> dict[str, Any]:
     spec = broker.spec
     return {
         "url": spec.url,
-        "method": Method.from_spec(spec),
+        "method": BrokerAuthMethod.from_spec(spec),
         "ca_bundle": spec.ca_bundle,
-        "relist": wording.relist_seconds(spec) or _ON_REQUEST,
-        **vars(Offered.split_restrictions(spec.catalog_restrictions)[0]),
+        "relist": wording.get_relist_seconds(spec) or _RELIST_ON_REQUEST,
+        **vars(CatalogFilter.split_restrictions(spec.catalog_restrictions)[0]),
     }

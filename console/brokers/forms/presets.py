@@ -5,13 +5,13 @@ from django import forms
 
 from chandlery.contract.errors import Problem
 from chandlery.contract.kinds import BrokerPreset
-from chandlery.contract.kinds.broker_catalog import ListedPlan
+from chandlery.contract.kinds.broker_catalog import BaseBrokerPlan
 from chandlery.core.accounts.forms.fields import NameField
 from chandlery.core.ui.forms import Form, request_key_field
 from chandlery.core.ui.schema_forms import SchemaFields
-from console.brokers.commands.presets import Contents
-from services.commands.writes import version_of
-from services.forms.objects import ObjectNameField, seen_field
+from console.brokers.commands.presets import PresetInput
+from services.commands.writes import spec_version
+from services.forms.objects import ObjectNameField, expected_version_field
 
 
 class PresetForm(Form):
@@ -26,12 +26,15 @@ class PresetForm(Form):
     )
 
     def __init__(
-        self, data: Mapping[str, Any] | None, plan: ListedPlan, preset: BrokerPreset | None = None
+        self,
+        data: Mapping[str, Any] | None,
+        plan: BaseBrokerPlan,
+        preset: BrokerPreset | None = None,
     ) -> None:
         super().__init__(data, initial=preset.spec.model_dump() if preset else None)
         if preset:
             del self.fields["name"]
-            self.fields["seen"] = seen_field(version_of(preset))
+            self.fields["seen"] = expected_version_field(spec_version(preset))
         else:
             self.fields["request_key"] = request_key_field()
         given = preset.spec.parameters if preset else {}
@@ -43,7 +46,7 @@ class PresetForm(Form):
         else:
             super().add_problem(problem)
 
-    def to_input(self) -> Contents:
+    def to_input(self) -> PresetInput:
         values = self.cleaned_data
         description = " ".join(values["description"].split())
-        return Contents(values["display_name"], description, self.schema.values())
+        return PresetInput(values["display_name"], description, self.schema.values())

@@ -4,69 +4,69 @@ from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
-from catalog.brokered import market_of
+from catalog.brokered import load_broker_catalog
 from chandlery.contract.meta import Json
-from chandlery.contract.rules.brokers.market import Choice
-from chandlery.core.accounts.actor import actor_of
-from chandlery.core.accounts.views.shared import get_or_post
+from chandlery.contract.rules.brokers.market import BrokerPlanChoice
+from chandlery.core.accounts.actor import get_actor
+from chandlery.core.accounts.views.shared import require_get_or_post
 from chandlery.core.mirror.models import Preset
-from chandlery.core.ui.forms import posted, render_form
+from chandlery.core.ui.forms import get_post_data, render_form
 from console.brokers.commands import presets as commands
 from console.brokers.forms.presets import PresetForm
-from console.brokers.queries import Published, listed_plan
-from console.brokers.scope import Scope
-from console.brokers.views.reading import described
-from services.commands.writes import version_of
-from services.forms.objects import RemovalForm, catching_up
+from console.brokers.queries import PublishedPreset, find_listed_plan
+from console.brokers.scope import BrokerScope
+from console.brokers.views.reading import build_broker_context
+from services.commands.writes import spec_version
+from services.forms.objects import ObjectRemovalForm, handle_edit_conflicts
 
-_FORM = "brokers/preset_form.html"
+_FORM_TEMPLATE = "brokers/preset_form.html"
 
 
-@get_or_post
+@require_get_or_post
 def new(request: HttpRequest, name: str, plan: str) -> HttpResponse:
-    actor = actor_of(request)
-    scope, source = Scope.for_change(actor), listed_plan(market_of(), plan)
+    actor = get_actor(request)
+    scope, source = BrokerScope.for_change(actor), find_listed_plan(load_broker_catalog(), plan)
     if source is None or source.broker.name != name:
         raise Http404
-    form, context = PresetForm(posted(request), source.plan), _about(scope, source)
+    form, context = PresetForm(get_post_data(request), source.plan), _build_context(scope, source)
     if form.is_valid():
         chosen, key = form.cleaned_data["name"], form.cleaned_data["request_key"]
         with form.catch_errors():
             commands.publish(actor, plan, chosen, form.to_input(), key)
             messages.success(request, f"The preset {chosen} is published.")
             return redirect(context["url"])
-    return render_form(request, _FORM, form, context)
+    return render_form(request, _FORM_TEMPLATE, form, context)
 
 
-@get_or_post
+@require_get_or_post
 def edit(request: HttpRequest, name: str) -> HttpResponse:
-    actor = actor_of(request)
-    scope, published = Scope.for_change(actor), _published(name)
+    actor = get_actor(request)
+    scope, published = BrokerScope.for_change(actor), _get_published_preset(name)
     if published.source is None:
         # Without the plan's schema there is no form. That page says why, and what it held.
         return redirect("brokers:withdraw-preset", name)
-    form = PresetForm(posted(request), published.source.plan, published.preset)
-    context = _about(scope, published.source)
+    form = PresetForm(get_post_data(request), published.source.plan, published.preset)
+    context = _build_context(scope, published.source)
     if form.is_valid():
-        with catching_up(form, lambda: version_of(_published(name).preset)):
+        with handle_edit_conflicts(form, lambda: spec_version(_get_published_preset(name).preset)):
             commands.edit(actor, name, form.to_input(), form.cleaned_data["seen"])
             messages.success(request, f"The preset {name} is saved.")
             return redirect(context["url"])
-    return render_form(request, _FORM, form, context | {"preset": published.preset})
+    return render_form(request, _FORM_TEMPLATE, form, context | {"preset": published.preset})
 
 
-@get_or_post
+@require_get_or_post
 def withdraw(request: HttpRequest, name: str) -> HttpResponse:
-    actor = actor_of(request)
-    scope = Scope.for_change(actor)
+    actor = get_actor(request)
+    scope = BrokerScope.for_change(actor)
     if request.method == "POST" and not Preset.objects.filter(name=name).exists():
         # As when the form is sent twice.
         return redirect(scope.url())
-    published = _published(name)
-    preset, context = published.preset, _about(scope, published.source)
-    form = RemovalForm(posted(request), name, preset.uid)
+    published = _get_published_preset(name)
+    preset, context = published.preset, _build_context(scope, published.source)
+    form = ObjectRemovalForm(get_post_data(request), name, preset.uid)
     if form.is_valid():
-        with catching_up(form, lambda: preset.uid):
+        with handle_edit_conflicts(form, lambda: preset.uid):
             commands.withdraw(actor, name, form.cleaned_data["seen"])
             messages.success(request, f"The preset {name} is withdrawn.")
             return redirect(context["url"])
@@ -75,11 +75,13 @@ def withdraw(request: HttpRequest, name: str) -> HttpResponse:
     return render_form(request, "brokers/withdraw_preset.html", form, context)
 
 
-def _published(name: str) -> Published:
+def _get_published_preset(name: str) -> PublishedPreset:
     preset = get_object_or_404(Preset, name=name).resource
-    return Published(preset, listed_plan(market_of(), preset.spec.plan_ref.name))
+    return PublishedPreset(
+        preset, find_listed_plan(load_broker_catalog(), preset.spec.plan_ref.name)
+    )
 
 
-def _about(scope: Scope, source: Choice | None) -> Json:
-    broker = described(source.broker) if source else {"url": scope.url()}
+def _build_context(scope: BrokerScope, source: BrokerPlanChoice | None) -> Json:
+    broker = build_broker_context(source.broker) if source else {"url": scope.url()}
     return broker | {"scope": scope, "source": source}

@@ -6,8 +6,8 @@ from allauth.mfa.models import Authenticator
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import transaction
 
-from chandlery.contract.quantities import show_count
-from chandlery.core.accounts.sealing import DecryptionError, sealed, unsealed
+from chandlery.contract.quantities import format_count
+from chandlery.core.accounts.sealing import DecryptionError, decrypt, encrypt
 from console.notifications.models import Webhook
 
 _WEBHOOK_FIELDS = ("sealed_url", "sealed_secret", "sealed_previous_secret")
@@ -27,12 +27,12 @@ class Command(BaseCommand):
 
         def renewed(stored: str) -> str:
             try:
-                text = unsealed(stored, extra_keys=old_keys)
+                text = decrypt(stored, extra_keys=old_keys)
             except DecryptionError:
                 counts["left"] += 1
                 return stored
             counts["encrypted"] += 1
-            return sealed(text)
+            return encrypt(text)
 
         with transaction.atomic():
             for factor in Authenticator.objects.all():
@@ -44,9 +44,9 @@ class Command(BaseCommand):
                     if stored := getattr(hook, name):
                         setattr(hook, name, renewed(stored))
                 hook.save(update_fields=_WEBHOOK_FIELDS)
-        self.stdout.write(f"Encrypted {show_count(counts['encrypted'], 'secret')}.")
+        self.stdout.write(f"Encrypted {format_count(counts['encrypted'], 'secret')}.")
         if counts["left"]:
             raise CommandError(
-                f"Left {show_count(counts['left'], 'secret')} under another key."
+                f"Left {format_count(counts['left'], 'secret')} under another key."
                 " Give that with --old-key, or in CHANDLERY_SECRET_KEY_FALLBACKS."
             )

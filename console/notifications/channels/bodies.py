@@ -7,16 +7,16 @@ from datetime import UTC
 from chandlery.contract.meta import Json
 from console.notifications.models import News, Webhook
 
-_MOST_IN_A_BLOCK = 3000
+_MAX_SLACK_BLOCK_LENGTH = 3000
 
 
-def body_for(hook: Webhook, news: News) -> bytes:
+def build_webhook_body(hook: Webhook, news: News) -> bytes:
     link = news.link_for(staff=hook.project_id is None)
-    shape = _slack if hook.format == Webhook.Format.SLACK else _standard
+    shape = _build_slack_payload if hook.format == Webhook.Format.SLACK else _build_standard_payload
     return json.dumps(shape(news, link), separators=(",", ":")).encode()
 
 
-def _standard(news: News, link: str) -> Json:
+def _build_standard_payload(news: News, link: str) -> Json:
     return {
         "type": news.type,
         "timestamp": f"{news.at.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}",
@@ -24,13 +24,13 @@ def _standard(news: News, link: str) -> Json:
     }
 
 
-def _slack(news: News, link: str) -> Json:
+def _build_slack_payload(news: News, link: str) -> Json:
     """What users wrote goes only into `plain_text`. `text` is the fallback, and holds none of it:
     servers that imitate Slack read mentions and Markdown there, whatever is escaped."""
-    headline = f"<{_escaped(link)}|{_escaped(news.subject)}>"
+    headline = f"<{_escape_and_truncate(link)}|{_escape_and_truncate(news.subject)}>"
     title = {"type": "mrkdwn", "text": f"*{headline}*", "verbatim": True}
     written = [
-        {"type": "plain_text", "text": _escaped(text), "emoji": False}
+        {"type": "plain_text", "text": _escape_and_truncate(text), "emoji": False}
         for text in (news.text, news.quote)
         if text.strip()
     ]
@@ -38,9 +38,9 @@ def _slack(news: News, link: str) -> Json:
     return {"text": headline, "blocks": blocks, "unfurl_links": False}
 
 
-def _escaped(text: str) -> str:
+def _escape_and_truncate(text: str) -> str:
     escaped = html.escape(text, quote=False)
-    if len(escaped) <= _MOST_IN_A_BLOCK:
+    if len(escaped) <= _MAX_SLACK_BLOCK_LENGTH:
         return escaped
-    kept = escaped[: _MOST_IN_A_BLOCK - 1]
+    kept = escaped[: _MAX_SLACK_BLOCK_LENGTH - 1]
     return (kept.rpartition("&")[0] if kept.rfind("&") > kept.rfind(";") else kept) + "…"

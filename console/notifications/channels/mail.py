@@ -7,49 +7,51 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils import timezone
 
-from chandlery.core.accounts.mail import explain_failure, mail_folder
+from chandlery.core.accounts.mail import explain_failure, get_mail_folder
 from chandlery.core.accounts.models import User
 from chandlery.core.mirror.models import Operation
-from console.notifications.audience import may_hear, wishes_of
-from console.notifications.channels.outcome import Outcome
+from console.notifications.audience import can_receive, get_preferences
+from console.notifications.channels.outcome import DeliveryOutcome
 from console.notifications.models import Delivery, News
-from console.notifications.topics import CALLS_TO_DECIDE, NOTHING, Topic
+from console.notifications.topics import APPROVAL_TOPICS, MUTED, Topic
 
 State = Delivery.State
-_LATE = timedelta(minutes=10)
+_STALE_AFTER = timedelta(minutes=10)
 _THREAD_KEYS = ("operation", "service", "registry", "webhook", "credential")
 
 
-def send(delivery: Delivery, person: User) -> Outcome:
+def send(delivery: Delivery, person: User) -> DeliveryOutcome:
     if reason := _reason_to_drop(delivery.news, person):
-        return Outcome(State.DROPPED, reason)
+        return DeliveryOutcome(State.DROPPED, reason)
     try:
-        _message(delivery, person).send()
+        _build_email(delivery, person).send()
     except (OSError, ValueError) as error:
         failure = explain_failure(error)
-        return Outcome(State.FAILED if failure.permanent else State.WAITING, failure.message)
-    return Outcome(State.DELIVERED, "Only to the mail folder." if mail_folder() else "")
+        return DeliveryOutcome(
+            State.FAILED if failure.permanent else State.WAITING, failure.message
+        )
+    return DeliveryOutcome(State.DELIVERED, "Only to the mail folder." if get_mail_folder() else "")
 
 
 def _reason_to_drop(news: News, person: User) -> str:
-    if not may_hear(person, news):
+    if not can_receive(person, news):
         return "They no longer have access."
-    if not wishes_of(person).get(Topic(news.topic), NOTHING).mail:
+    if not get_preferences(person).get(Topic(news.topic), MUTED).mail:
         return "They no longer want this mail."
-    if news.topic in CALLS_TO_DECIDE and timezone.now() - news.at > _LATE:
+    if news.topic in APPROVAL_TOPICS and timezone.now() - news.at > _STALE_AFTER:
         request = Operation.objects.filter(uid=news.data["operation"]["uid"])
         if request.filter(awaits_decision=False).exists():
             return "The request no longer waits."
     return ""
 
 
-def _message(delivery: Delivery, person: User) -> EmailMultiAlternatives:
+def _build_email(delivery: Delivery, person: User) -> EmailMultiAlternatives:
     news, staff = delivery.news, bool(person.staff_role)
     choices = settings.CONSOLE_URL + reverse("notifications:choices")
     context = {
         "news": news,
         "link": news.link_for(staff=staff),
-        "to_decide": staff and news.topic in CALLS_TO_DECIDE,
+        "to_decide": staff and news.topic in APPROVAL_TOPICS,
         "choices": choices,
     }
     host = urlsplit(settings.CONSOLE_URL).hostname

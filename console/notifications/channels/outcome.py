@@ -4,7 +4,7 @@ from console.notifications.models import Delivery
 
 
 @dataclass(frozen=True)
-class Outcome:
+class DeliveryOutcome:
     state: Delivery.State
     """`WAITING` asks for another attempt."""
     message: str

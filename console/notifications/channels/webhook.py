@@ -12,33 +12,33 @@ from django.conf import settings
 from django.utils import timezone
 
 from chandlery.adapters import guarded_http
-from chandlery.adapters.addresses import AddressRefused, Unreachable
-from chandlery.core.accounts.reach import networks_for
-from chandlery.core.accounts.sealing import DecryptionError, unsealed
+from chandlery.adapters.addresses import AddressRefusedError, HostUnreachableError
+from chandlery.core.accounts.reach import allowed_networks
+from chandlery.core.accounts.sealing import DecryptionError, decrypt
 from console.notifications import pausing
-from console.notifications.channels.bodies import body_for
-from console.notifications.channels.outcome import Outcome
+from console.notifications.channels.bodies import build_webhook_body
+from console.notifications.channels.outcome import DeliveryOutcome
 from console.notifications.models import Delivery, Webhook
 
 State = Delivery.State
-OLD_SECRET_SIGNS_FOR = timedelta(hours=24)
+OLD_SECRET_GRACE_PERIOD = timedelta(hours=24)
 
 
-def new_secret() -> str:
+def generate_signing_secret() -> str:
     return f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}"
 
 
-def old_secret_ends_at(hook: Webhook) -> datetime | None:
-    ends_at = hook.secret_made_at + OLD_SECRET_SIGNS_FOR
+def get_old_secret_expiry(hook: Webhook) -> datetime | None:
+    ends_at = hook.secret_made_at + OLD_SECRET_GRACE_PERIOD
     return ends_at if hook.sealed_previous_secret and ends_at > timezone.now() else None
 
 
-def send(delivery: Delivery, hook: Webhook) -> Outcome:
+def send(delivery: Delivery, hook: Webhook) -> DeliveryOutcome:
     if hook.paused:
-        return Outcome(State.DROPPED, "The webhook was paused.")
-    if pausing.pause_if_abandoned(hook):
-        return Outcome(State.DROPPED, pausing.abandonment(hook))
-    outcome = _call(delivery, hook)
+        return DeliveryOutcome(State.DROPPED, "The webhook was paused.")
+    if pausing.pause_if_orphaned(hook):
+        return DeliveryOutcome(State.DROPPED, pausing.get_orphan_reason(hook))
+    outcome = _post_webhook(delivery, hook)
     problem = "" if outcome.state is State.DELIVERED else outcome.message
     hook.update_if_url_unchanged(last_attempt_at=timezone.now(), problem=problem)
     return outcome
@@ -46,23 +46,23 @@ def send(delivery: Delivery, hook: Webhook) -> Outcome:
 
 def _signing_keys(hook: Webhook) -> list[str]:
     keys = [hook.secret]
-    if old_secret_ends_at(hook):
+    if get_old_secret_expiry(hook):
         # Rotating is the remedy for a secret that cannot be decrypted, so that one signs nothing.
         with suppress(DecryptionError):
-            keys.append(unsealed(hook.sealed_previous_secret))
+            keys.append(decrypt(hook.sealed_previous_secret))
     return keys
 
 
-def _call(delivery: Delivery, hook: Webhook) -> Outcome:
-    body, now = body_for(hook, delivery.news), timezone.now()
+def _post_webhook(delivery: Delivery, hook: Webhook) -> DeliveryOutcome:
+    body, now = build_webhook_body(hook, delivery.news), timezone.now()
     try:
         url = hook.url
     except DecryptionError as error:
-        return Outcome(State.WAITING, f"{error} Or enter the URL again.")
+        return DeliveryOutcome(State.WAITING, f"{error} Or enter the URL again.")
     try:
         keys = _signing_keys(hook)
     except DecryptionError as error:
-        return Outcome(State.WAITING, f"{error} Or rotate the signing secret.")
+        return DeliveryOutcome(State.WAITING, f"{error} Or rotate the signing secret.")
     headers = {
         "Content-Type": "application/json",
         "User-Agent": "Chandlery",
@@ -75,18 +75,18 @@ def _call(delivery: Delivery, hook: Webhook) -> Outcome:
     }
     try:
         answer = guarded_http.post(
-            url, body, headers, networks_for(hook.project), settings.WEBHOOK_TIMEOUT_SECONDS
+            url, body, headers, allowed_networks(hook.project), settings.WEBHOOK_TIMEOUT_SECONDS
         )
-    except AddressRefused as error:
-        return Outcome(State.FAILED, str(error))
-    except Unreachable as error:
-        return Outcome(State.WAITING, str(error))
+    except AddressRefusedError as error:
+        return DeliveryOutcome(State.FAILED, str(error))
+    except HostUnreachableError as error:
+        return DeliveryOutcome(State.WAITING, str(error))
     words = f"It answered {answer.status} {responses.get(answer.status, '')}".strip() + "."
     if 200 <= answer.status < 300:
-        return Outcome(State.DELIVERED, words)
+        return DeliveryOutcome(State.DELIVERED, words)
     if answer.status == HTTPStatus.GONE:
-        pausing.pause(hook, words)
-        return Outcome(State.FAILED, f"{words} That pauses a webhook.")
+        pausing.pause_webhook(hook, words)
+        return DeliveryOutcome(State.FAILED, f"{words} That pauses a webhook.")
     if 300 <= answer.status < 400:
         words += " Redirects are not followed: enter the final URL."
-    return Outcome(State.WAITING, words, answer.retry_after_seconds)
+    return DeliveryOutcome(State.WAITING, words, answer.retry_after_seconds)

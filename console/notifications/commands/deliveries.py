@@ -9,13 +9,13 @@ from chandlery.contract.meta import Json
 from chandlery.contract.reasons import Reason
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.policy import Action, authorize
-from chandlery.core.audit.record import audited
+from chandlery.core.audit.record import audit_action
 from console.notifications.models import Delivery
 
 
 def retry_mail(actor: Actor, delivery_uid: UUID, attempts_seen: int) -> None:
     authorize(actor, Action.ADMINISTER)
-    with audited(actor.origin, "mail.retry") as entry, transaction.atomic():
+    with audit_action(actor.origin, "mail.retry") as entry, transaction.atomic():
         entry.detail = retry_now(Delivery.objects.filter(webhook=None), delivery_uid, attempts_seen)
 
 

@@ -4,14 +4,14 @@ from typing import Any
 
 from django.db import migrations
 
-from chandlery.core.accounts.sealing import sealed
+from chandlery.core.accounts.sealing import encrypt
 
 
 def seal_plain_values(apps: Any, _: object) -> None:
     for hook in apps.get_model("notifications", "Webhook").objects.all():
         for name in ("sealed_url", "sealed_secret", "sealed_previous_secret"):
             if (stored := getattr(hook, name)) and not stored.startswith("sealed:"):
-                setattr(hook, name, sealed(stored))
+                setattr(hook, name, encrypt(stored))
         hook.save()
 
 

@@ -11,15 +11,15 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
-from chandlery.contract.errors import Refused
+from chandlery.contract.errors import RefusedError
 from chandlery.contract.meta import Json
-from chandlery.core.accounts.actor import actor_of
-from chandlery.core.accounts.policy import Action, allowed, authorize
+from chandlery.core.accounts.actor import get_actor
+from chandlery.core.accounts.policy import Action, allowed_actions, authorize
 from chandlery.core.ui.live import PAGE_SIZE, render_live
-from chandlery.core.ui.search import has_all_words
+from chandlery.core.ui.search import all_words_filter
 from console.notifications import badges
 from console.notifications.commands.deliveries import retry_mail
-from console.notifications.forms import RetryForm
+from console.notifications.forms import DeliveryRetryForm
 from console.notifications.health import mail_health
 from console.notifications.models import Delivery
 
@@ -27,12 +27,16 @@ _MAX_SEARCH_LENGTH = 254
 
 
 @require_safe
-def mail(request: HttpRequest) -> HttpResponse:
-    actor = actor_of(request)
+def mail_log(request: HttpRequest) -> HttpResponse:
+    actor = get_actor(request)
     authorize(actor, Action.OVERSEE)
     search = request.GET.get("q", "").strip()[:_MAX_SEARCH_LENGTH]
-    found = Delivery.objects.filter(has_all_words(search.split(), "recipient__email"), webhook=None)
-    retry_url = reverse("notifications:mail-retry") if Action.ADMINISTER in allowed(actor) else ""
+    found = Delivery.objects.filter(
+        all_words_filter(search.split(), "recipient__email"), webhook=None
+    )
+    retry_url = (
+        reverse("notifications:mail-retry") if Action.ADMINISTER in allowed_actions(actor) else ""
+    )
 
     def context() -> Json:
         return {"search": search, "health": mail_health(), "retry_url": retry_url}
@@ -42,11 +46,11 @@ def mail(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def mail_retry(request: HttpRequest) -> HttpResponse:
-    actor = actor_of(request)
+    actor = get_actor(request)
     authorize(actor, Action.ADMINISTER)
-    form = RetryForm(request.POST)
+    form = DeliveryRetryForm(request.POST)
     if form.is_valid():
-        with saying_refusals(request):
+        with flash_refusals(request):
             retry_mail(actor, form.cleaned_data["delivery"], form.cleaned_data["attempts"])
     return redirect("notifications:mail")
 
@@ -60,7 +64,7 @@ def render_deliveries(
 ) -> HttpResponse:
     newest_first = deliveries.select_related("news", "recipient").order_by("-id")
     page = Paginator(newest_first, PAGE_SIZE).get_page(request.GET.get("page"))
-    rows = [(each, badges.of_delivery(each)) for each in page]
+    rows = [(each, badges.get_delivery_badge(each)) for each in page]
     return render_live(
         request,
         template,
@@ -71,9 +75,9 @@ def render_deliveries(
 
 
 @contextmanager
-def saying_refusals(request: HttpRequest) -> Iterator[None]:
+def flash_refusals(request: HttpRequest) -> Iterator[None]:
     """For a button, which has no form on which to show them."""
     try:
         yield
-    except Refused as refusal:
+    except RefusedError as refusal:
         messages.error(request, str(refusal))

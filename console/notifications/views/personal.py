@@ -5,20 +5,20 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from chandlery.contract.meta import Json
-from chandlery.core.accounts.actor import actor_of
-from chandlery.core.accounts.mail import mail_folder
-from chandlery.core.ui.forms import posted, render_form
+from chandlery.core.accounts.actor import get_actor
+from chandlery.core.accounts.mail import get_mail_folder
+from chandlery.core.ui.forms import get_post_data, render_form
 from chandlery.core.ui.live import PAGE_SIZE, render_live
 from console.notifications import badges
-from console.notifications.audience import wishes_of
+from console.notifications.audience import get_preferences
 from console.notifications.commands import personal
-from console.notifications.forms import ChoicesForm, ReadAllForm
-from console.notifications.queries import notices_of
+from console.notifications.forms import MarkAllReadForm, NotificationPreferencesForm
+from console.notifications.queries import list_notices
 
 
 @require_safe
-def notices(request: HttpRequest) -> HttpResponse:
-    theirs = notices_of(actor_of(request).user)
+def notice_list(request: HttpRequest) -> HttpResponse:
+    theirs = list_notices(get_actor(request).user)
     only_unread = request.GET.get("show") == "unread"
     newest = theirs.values_list("id", flat=True).first()
 
@@ -26,7 +26,7 @@ def notices(request: HttpRequest) -> HttpResponse:
         shown = theirs.filter(read=False) if only_unread else theirs
         pages = Paginator(shown.select_related("news__project__organization"), PAGE_SIZE)
         page = pages.get_page(request.GET.get("page"))
-        rows = [(each, badges.of_news(each.news)) for each in page]
+        rows = [(each, badges.get_event_badge(each.news)) for each in page]
         return {"page": page, "rows": rows, "newest": newest, "only_unread": only_unread}
 
     # The frame's own state holds the number that is unread.
@@ -34,31 +34,34 @@ def notices(request: HttpRequest) -> HttpResponse:
 
 
 @require_safe
-def follow(request: HttpRequest, notice_id: int) -> HttpResponse:
-    actor = actor_of(request)
-    news = personal.read(actor, notice_id)
+def open_notice(request: HttpRequest, notice_id: int) -> HttpResponse:
+    actor = get_actor(request)
+    news = personal.mark_read(actor, notice_id)
     return redirect(news.path_for(staff=bool(actor.user.staff_role)))
 
 
 @require_POST
-def read_all(request: HttpRequest) -> HttpResponse:
-    form = ReadAllForm(request.POST)
+def mark_all_read(request: HttpRequest) -> HttpResponse:
+    form = MarkAllReadForm(request.POST)
     if form.is_valid():
-        personal.read_all(actor_of(request), form.cleaned_data["newest"])
+        personal.mark_all_read(get_actor(request), form.cleaned_data["newest"])
     return redirect("notifications:list")
 
 
 @require_http_methods(["GET", "POST"])
-def choices(request: HttpRequest) -> HttpResponse:
-    actor = actor_of(request)
-    form = ChoicesForm(posted(request), wishes_of(actor.user))
+def edit_preferences(request: HttpRequest) -> HttpResponse:
+    actor = get_actor(request)
+    form = NotificationPreferencesForm(get_post_data(request), get_preferences(actor.user))
     if form.is_valid():
         restore = "restore" in request.POST
-        personal.choose(actor, {} if restore else form.to_preferences())
+        personal.set_preferences(actor, {} if restore else form.to_preferences())
         messages.success(
             request,
             "The defaults for your role are back." if restore else "Your choices are saved.",
         )
         return redirect("notifications:choices")
-    context = {"chosen": actor.user.notification_choices.exists(), "no_mail": bool(mail_folder())}
+    context = {
+        "chosen": actor.user.notification_choices.exists(),
+        "no_mail": bool(get_mail_folder()),
+    }
     return render_form(request, "notifications/choices.html", form, context)

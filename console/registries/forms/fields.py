@@ -6,28 +6,28 @@ from typing import Any
 
 from django import forms
 
-from chandlery.core.accounts.forms.fields import VERBATIM
+from chandlery.core.accounts.forms.fields import VERBATIM_INPUT_ATTRS
 
-_LONGEST_IDENTIFIER, _MOST_MAPPINGS = 64, 50
-_INTERVAL = re.compile(
+_MAX_IDENTIFIER_LENGTH, _MAX_MAPPINGS = 64, 50
+_INTERVAL_PATTERN = re.compile(
     r"([0-9]{1,8}) ?(?:(s)(?:ec(?:ond)?s?)?|(m)(?:in(?:ute)?s?)?|(h)(?:(?:ou)?rs?)?)"
 )
 # A tab may also be only the space before a colon.
-_SEPARATOR = re.compile(r"[:=]|\t\s*+[:=]?")
-_VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
+_SEPARATOR_PATTERN = re.compile(r"[:=]|\t\s*+[:=]?")
+_VARIABLE_PATTERN = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
 
 
-def _identifier(typed: str) -> str:
+def _clean_identifier(typed: str) -> str:
     quoted = re.fullmatch(r"""[`"'“]([^`"'“”]+)[`"'”]""", typed.strip())
     name = quoted[1] if quoted else typed.strip()
-    if len(name) > _LONGEST_IDENTIFIER:
-        raise forms.ValidationError(f"A name has at most {_LONGEST_IDENTIFIER} characters.")
+    if len(name) > _MAX_IDENTIFIER_LENGTH:
+        raise forms.ValidationError(f"A name has at most {_MAX_IDENTIFIER_LENGTH} characters.")
     if not name.isprintable():
         raise forms.ValidationError("This holds an invisible character. Type it afresh.")
     return name
 
 
-def _shown(name: str) -> str:
+def _quote_if_needed(name: str) -> str:
     """Quoted where reading it back would trim it."""
     return name if name == name.strip().removesuffix(",") else f"`{name}`"
 
@@ -36,16 +36,16 @@ class IdentifierField(forms.CharField):
     """A name in a database. It is quoted when it is used, so quotes around it are dropped."""
 
     def __init__(self, label: str, help_text: str = "", *, required: bool = True) -> None:
-        widget = forms.TextInput(VERBATIM)
+        widget = forms.TextInput(VERBATIM_INPUT_ATTRS)
         super().__init__(label=label, help_text=help_text, required=required, widget=widget)
 
     def to_python(self, value: Any) -> str:
-        return _identifier(super().to_python(value) or "")
+        return _clean_identifier(super().to_python(value) or "")
 
 
 class IntervalField(forms.CharField):
     def clean(self, value: Any) -> str:
-        found = _INTERVAL.fullmatch(" ".join(super().clean(value).lower().split()))
+        found = _INTERVAL_PATTERN.fullmatch(" ".join(super().clean(value).lower().split()))
         if not found or int(found[1]) == 0:
             raise forms.ValidationError("Enter a whole number and one unit, such as 30s, 5m or 1h.")
         return f"{int(found[1])}{found[2] or found[3] or found[4]}"
@@ -62,10 +62,10 @@ class MappingsField(forms.CharField):
         for number, line in enumerate(super().clean(value).splitlines(), 1):
             if not (line := line.strip().removesuffix(",")):
                 continue
-            variable, *column = map(_identifier, _SEPARATOR.split(line, maxsplit=1))
+            variable, *column = map(_clean_identifier, _SEPARATOR_PATTERN.split(line, maxsplit=1))
             variable = variable.removeprefix(".")
             if not (
-                _VARIABLE.fullmatch(variable) or variable in self.existing_variables
+                _VARIABLE_PATTERN.fullmatch(variable) or variable in self.existing_variables
             ) or column == [""]:
                 raise forms.ValidationError(
                     f"Line {number}: write one variable: column on each line. A variable has"
@@ -74,11 +74,13 @@ class MappingsField(forms.CharField):
             if variable in mappings:
                 raise forms.ValidationError(f"Line {number}: {variable} is given twice.")
             mappings[variable] = column[0] if column else variable
-            if len(mappings) > _MOST_MAPPINGS:
-                raise forms.ValidationError(f"A registry has at most {_MOST_MAPPINGS} of these.")
+            if len(mappings) > _MAX_MAPPINGS:
+                raise forms.ValidationError(f"A registry has at most {_MAX_MAPPINGS} of these.")
         return mappings
 
     def prepare_value(self, value: Any) -> Any:
         if isinstance(value, dict):
-            return "\n".join(f"{variable}: {_shown(column)}" for variable, column in value.items())
+            return "\n".join(
+                f"{variable}: {_quote_if_needed(column)}" for variable, column in value.items()
+            )
         return value

@@ -5,14 +5,14 @@ from django import forms
 from django.db.models import QuerySet
 
 from chandlery.core.mirror.models import Tenant
-from console.registries.wording import BADGES
+from console.registries.wording import STATE_BADGES
 
 
-class TenantFilters(forms.Form):
+class TenantFilterForm(forms.Form):
     q = forms.CharField(required=False)
     state = forms.ChoiceField(
         required=False,
-        choices=[("", "Any state"), *((each, BADGES[each].label) for each in Tenant.STATES)],
+        choices=[("", "Any state"), *((each, STATE_BADGES[each].label) for each in Tenant.STATES)],
     )
 
     def __init__(self, data: Mapping[str, Any], templates: Iterable[str]) -> None:

@@ -4,46 +4,48 @@ from typing import Any
 from django import forms
 
 from chandlery.contract.kinds import TenantRegistry
-from chandlery.contract.rules.registry.rows import MOST_ROW_CHARACTERS, Row
-from chandlery.core.accounts.forms.fields import VERBATIM
+from chandlery.contract.rules.registry.rows import MAX_ROW_CHARACTERS, RegistryRow
+from chandlery.core.accounts.forms.fields import VERBATIM_INPUT_ATTRS
 from chandlery.core.ui.forms import Form, OptionsField
 
-_EXTRA = "extra_"
-_SOURCES = {
+_EXTRA_FIELD_PREFIX = "extra_"
+_SOURCE_OPTIONS = {
     "typed": ("Values that I type", "Nothing is read from the table."),
     "tenant": ("An existing tenant", "Its values may be secret, so this is audited."),
 }
 
 
-def _value(label: str, initial: str = "") -> forms.Field:
+def _value_field(label: str, initial: str = "") -> forms.Field:
     return forms.CharField(
         label=label,
         initial=initial,
         required=False,
-        max_length=MOST_ROW_CHARACTERS,
-        widget=forms.TextInput(VERBATIM),
+        max_length=MAX_ROW_CHARACTERS,
+        widget=forms.TextInput(VERBATIM_INPUT_ATTRS),
     )
 
 
-class RowForm(Form):
+class PreviewRowForm(Form):
     """The row to preview a template for."""
 
-    source = OptionsField(_SOURCES, str, label="Preview for", initial="typed", required=False)
-    tenant = _value("Tenant's name, or row ID")
-    uid = _value(".uid", "oak")
-    host_or_url = _value(".hostOrUrl", "https://oak.example.com")
+    source = OptionsField(
+        _SOURCE_OPTIONS, str, label="Preview for", initial="typed", required=False
+    )
+    tenant = _value_field("Tenant's name, or row ID")
+    uid = _value_field(".uid", "oak")
+    host_or_url = _value_field(".hostOrUrl", "https://oak.example.com")
 
     def __init__(self, data: Mapping[str, Any] | None, registry: TenantRegistry | None) -> None:
         super().__init__(data)
         self._extra_variables = list(registry.spec.extra_value_mappings) if registry else []
         for variable in self._extra_variables:
-            self.fields[_EXTRA + variable] = _value(f".{variable}")
+            self.fields[_EXTRA_FIELD_PREFIX + variable] = _value_field(f".{variable}")
 
     def value_fields(self) -> list[forms.BoundField]:
         return [
             self["uid"],
             self["host_or_url"],
-            *(self[_EXTRA + each] for each in self._extra_variables),
+            *(self[_EXTRA_FIELD_PREFIX + each] for each in self._extra_variables),
         ]
 
     def clean(self) -> None:
@@ -52,7 +54,7 @@ class RowForm(Form):
             if values.get(name) == "":
                 self.add_error(name, "Enter a value.")
 
-    def to_row(self) -> Row:
+    def to_row(self) -> RegistryRow:
         values = self.cleaned_data
-        extra = {each: values[_EXTRA + each] for each in self._extra_variables}
-        return Row(values["uid"], values["host_or_url"], "1", extra)
+        extra = {each: values[_EXTRA_FIELD_PREFIX + each] for each in self._extra_variables}
+        return RegistryRow(values["uid"], values["host_or_url"], "1", extra)

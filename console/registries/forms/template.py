@@ -4,9 +4,9 @@ from typing import Any
 from django import forms
 
 from chandlery.contract.errors import Problem
-from chandlery.core.accounts.forms.fields import VERBATIM
+from chandlery.core.accounts.forms.fields import VERBATIM_INPUT_ATTRS
 from chandlery.core.ui.forms import Form, request_key_field
-from services.forms.objects import seen_field
+from services.forms.objects import expected_version_field
 
 
 class TemplateForm(Form):
@@ -15,13 +15,13 @@ class TemplateForm(Form):
     manifest = forms.CharField(
         strip=False,
         help_text="Each string in an entry is a Go template. Comments are not stored.",
-        widget=forms.Textarea(VERBATIM | {"rows": 36, "wrap": "off", "data-code": ""}),
+        widget=forms.Textarea(VERBATIM_INPUT_ATTRS | {"rows": 36, "wrap": "off", "data-code": ""}),
     )
 
     def __init__(self, data: Mapping[str, Any] | None, text: str, seen: str = "") -> None:
         super().__init__(data, initial={"manifest": text})
         if seen:
-            self.fields["seen"] = seen_field(seen)
+            self.fields["seen"] = expected_version_field(seen)
         else:
             self.fields["request_key"] = request_key_field()
 

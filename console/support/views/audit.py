@@ -12,67 +12,80 @@ from django.urls import reverse
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
-from chandlery.core.accounts.actor import actor_of
+from chandlery.core.accounts.actor import get_actor
 from chandlery.core.audit.models import Event
-from chandlery.core.audit.record import audited
-from chandlery.core.ui.spreadsheet import csv_download
-from console.support.forms import AuditFilter
-from console.support.record import access_record, as_json, events_of, read_entries
+from chandlery.core.audit.record import audit_action
+from chandlery.core.ui.spreadsheet import csv_response
+from console.support.forms import AuditFilterForm
+from console.support.record import (
+    access_audit_log,
+    build_audit_rows,
+    list_organization_events,
+    serialize_audit_row,
+)
 
-MOST_EXPORTED = 100_000
+MAX_EXPORT_ROWS = 100_000
 _PAGE_SIZE = 50
-_CHUNK = 500
-_COLUMNS = (
+_CHUNK_SIZE = 500
+_CSV_COLUMNS = (
     *("at", "who", "door", "action", "outcome", "organization", "project", "name", "uid"),
     *("request_id", "before", "after", "detail"),
 )
 
 
-def _address(kind: str, slug: str | None) -> str:
+def _build_audit_url(kind: str, slug: str | None) -> str:
     return (
         reverse(f"support:organization-{kind}", args=[slug]) if slug else reverse(f"support:{kind}")
     )
 
 
 @require_safe
-def page(request: HttpRequest, organization: str | None = None) -> HttpResponse:
-    whose, filters = access_record(actor_of(request), organization), AuditFilter(request.GET)
-    shown = Paginator(filters.apply(events_of(whose)), _PAGE_SIZE).get_page(request.GET.get("page"))
+def event_list(request: HttpRequest, organization: str | None = None) -> HttpResponse:
+    whose, filters = (
+        access_audit_log(get_actor(request), organization),
+        AuditFilterForm(request.GET),
+    )
+    shown = Paginator(filters.apply(list_organization_events(whose)), _PAGE_SIZE).get_page(
+        request.GET.get("page")
+    )
     context = {
         "organization": whose,
         "filters": filters,
         "page": shown,
-        "entries": read_entries(shown),
+        "entries": build_audit_rows(shown),
         "hears_kubectl": settings.API_AUDIT_FOLDER is not None,
-        "export": _address("audit-csv", organization),
+        "export": _build_audit_url("audit-csv", organization),
     }
     return render(request, "support/audit.html", context)
 
 
 @require_safe
-def export(request: HttpRequest, organization: str | None = None) -> HttpResponse:
-    whose, filters = access_record(actor_of(request), organization), AuditFilter(request.GET)
-    events = filters.apply(events_of(whose))
+def export_csv(request: HttpRequest, organization: str | None = None) -> HttpResponse:
+    whose, filters = (
+        access_audit_log(get_actor(request), organization),
+        AuditFilterForm(request.GET),
+    )
+    events = filters.apply(list_organization_events(whose))
     count = events.count()
-    if filters.errors or count > MOST_EXPORTED:
+    if filters.errors or count > MAX_EXPORT_ROWS:
         if not filters.errors:
             messages.error(
-                request, f"An export holds at most {MOST_EXPORTED:,} rows. Choose fewer days."
+                request, f"An export holds at most {MAX_EXPORT_ROWS:,} rows. Choose fewer days."
             )
-        return redirect(f"{_address('audit', organization)}?{request.GET.urlencode()}")
-    with audited(
-        actor_of(request).origin, "audit.export", organization=organization or ""
+        return redirect(f"{_build_audit_url('audit', organization)}?{request.GET.urlencode()}")
+    with audit_action(
+        get_actor(request).origin, "audit.export", organization=organization or ""
     ) as entry:
         entry.detail["rows"] = count
         name = f"audit-{organization or 'all'}-{timezone.now():%Y-%m-%d}.csv"
-        return csv_download(name, _COLUMNS, _rows(events))
+        return csv_response(name, _CSV_COLUMNS, _iter_csv_rows(events))
 
 
-def _rows(events: QuerySet[Event]) -> Iterator[list[object]]:
-    everything = events.iterator(_CHUNK)
-    while chunk := list(islice(everything, _CHUNK)):
-        for values in map(as_json, read_entries(chunk)):
-            cells = (values[key] for key in _COLUMNS)
+def _iter_csv_rows(events: QuerySet[Event]) -> Iterator[list[object]]:
+    everything = events.iterator(_CHUNK_SIZE)
+    while chunk := list(islice(everything, _CHUNK_SIZE)):
+        for values in map(serialize_audit_row, build_audit_rows(chunk)):
+            cells = (values[key] for key in _CSV_COLUMNS)
             yield [
                 json.dumps(each, ensure_ascii=False) if isinstance(each, dict) else each
                 for each in cells

@@ -7,75 +7,82 @@ from django.utils import timezone
 from django.views.decorators.http import require_http_methods, require_safe
 
 from chandlery.contract.meta import Json
-from chandlery.core.accounts.actor import actor_of
+from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.policy import Action, authorize
 from chandlery.core.mirror.models import Service
-from chandlery.core.ui.forms import posted, render_form
-from chandlery.core.ui.live import PAGE_SIZE, render_live, versions
-from chandlery.core.ui.spreadsheet import download
-from console.support.commands import add_note, make_bundle
-from console.support.contacts import contacts_of
+from chandlery.core.ui.forms import get_post_data, render_form
+from chandlery.core.ui.live import PAGE_SIZE, render_live, row_versions
+from chandlery.core.ui.spreadsheet import attachment_response
+from console.support.commands import add_note, export_bundle
+from console.support.contacts import get_project_contacts
 from console.support.diagnosis import diagnose
-from console.support.forms import NoteForm
+from console.support.forms import StaffNoteForm
 from console.support.models import Note
-from console.support.record import read_entries, story_of, timeline_of
+from console.support.record import build_audit_rows, list_member_visible_events, list_service_events
 from services.queries import access_service
-from services.views.service import header, service_tab
+from services.views.service import header_context, service_tab
 
 _TEMPLATE = "support/service.html"
 
 
 @require_http_methods(["GET", "POST"])
-def support(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
-    actor = actor_of(request)
+def support_tab(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
+    actor = get_actor(request)
     authorize(actor, Action.OVERSEE)
     if request.method == "GET":
-        return _follow(request, namespace, name)
-    service, form = access_service(actor, namespace, name), NoteForm(posted(request))
+        return _render_live_tab(request, namespace, name)
+    service, form = access_service(actor, namespace, name), StaffNoteForm(get_post_data(request))
     if form.is_valid():
         with form.catch_errors():
             add_note(actor, service, **form.cleaned_data)
             return redirect(f"{request.path}#notes")
-    return render_form(request, _TEMPLATE, form, _context(request, service))
+    return render_form(request, _TEMPLATE, form, _build_context(request, service))
 
 
 @service_tab
-def _follow(request: HttpRequest, service: Service) -> HttpResponse:
-    state = (versions([service]), timeline_of(service).count())
+def _render_live_tab(request: HttpRequest, service: Service) -> HttpResponse:
+    state = (row_versions([service]), list_service_events(service).count())
     return render_live(
-        request, _TEMPLATE, state, lambda: _context(request, service) | {"form": NoteForm()}
+        request,
+        _TEMPLATE,
+        state,
+        lambda: _build_context(request, service) | {"form": StaffNoteForm()},
     )
 
 
-def _context(request: HttpRequest, service: Service) -> Json:
-    top = header(service, "support")
-    page = Paginator(timeline_of(service), PAGE_SIZE).get_page(request.GET.get("page"))
+def _build_context(request: HttpRequest, service: Service) -> Json:
+    top = header_context(service, "support")
+    page = Paginator(list_service_events(service), PAGE_SIZE).get_page(request.GET.get("page"))
     project = top["described"].project
     return top | {
         "findings": diagnose(service),
         "page": page,
-        "entries": read_entries(page),
-        "contacts": list(contacts_of(project).items()) if project else [],
+        "entries": build_audit_rows(page),
+        "contacts": list(get_project_contacts(project).items()) if project else [],
         "notes": Note.objects.filter(service_uid=service.uid).select_related("author"),
     }
 
 
 @service_tab
-def events(request: HttpRequest, service: Service) -> HttpResponse:
-    pages = Paginator(story_of(service), PAGE_SIZE)
+def events_tab(request: HttpRequest, service: Service) -> HttpResponse:
+    pages = Paginator(list_member_visible_events(service), PAGE_SIZE)
 
     def context() -> Json:
         page = pages.get_page(request.GET.get("page"))
-        return header(service, "events") | {"page": page, "entries": read_entries(page)}
+        return header_context(service, "events") | {"page": page, "entries": build_audit_rows(page)}
 
-    return render_live(request, "support/events.html", (versions([service]), pages.count), context)
+    return render_live(
+        request, "support/events.html", (row_versions([service]), pages.count), context
+    )
 
 
 @require_safe
-def bundle(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
-    actor = actor_of(request)
+def download_bundle(request: HttpRequest, namespace: str, name: str) -> HttpResponse:
+    actor = get_actor(request)
     authorize(actor, Action.OVERSEE)
     service = access_service(actor, namespace, name)
-    response = download(f"{namespace}-{name}-{timezone.now():%Y%m%d-%H%M}.zip", "application/zip")
-    response.write(make_bundle(actor, service))
+    response = attachment_response(
+        f"{namespace}-{name}-{timezone.now():%Y%m%d-%H%M}.zip", "application/zip"
+    )
+    response.write(export_bundle(actor, service))
     return response

@@ -4,7 +4,7 @@ import sys
 from contextlib import contextmanager
 from itertools import groupby
 
-from chandlery.adapters.supervisor import Program, Stage
+from chandlery.adapters.supervisor import Program, ProgramStage
 from chandlery.contract.kinds import DeletedService, ServiceBackup
 from tests.chaos.patience import require, until
 from tests.chaos.scenarios.kills import other_cpu
@@ -22,7 +22,9 @@ def mortal_controller(world):
     arguments = (record, world.stack.home / "controller.kubeconfig", "local")
     command = [sys.executable, "-m", "tests.chaos.mortal", *arguments]
     with world.without("controller"):
-        supervisor.run(Program(_MORTAL, command, Stage.APPLICATION, inherit_environment=True))
+        supervisor.run(
+            Program(_MORTAL, command, ProgramStage.APPLICATION, inherit_environment=True)
+        )
         yield
         until("the mortal controller to stop", lambda: supervisor.stop_and_remove([_MORTAL]))
     deaths = len(record.read_text().splitlines())

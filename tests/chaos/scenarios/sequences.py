@@ -6,7 +6,7 @@ from contextlib import suppress
 from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
 
-from chandlery.adapters.kube.errors import Forbidden
+from chandlery.adapters.kube.errors import ForbiddenError
 from tests.chaos.checks import FINAL
 from tests.chaos.patience import Broken, until
 from tests.helpers.manifests import APPROVED, CANCEL, REJECTED
@@ -82,7 +82,7 @@ def _play(world, subject, steps):
             made[index] = world.request(subject, act[0], **act[1])
             subject.excuses += act[0] == "Failover"
         else:
-            with suppress(Forbidden):  # It came too late.
+            with suppress(ForbiddenError):  # It came too late.
                 world.mark(world.tenant if act == CANCEL else world.provider, made[index], act)
     for each in made.values():
         world.reaches(each, *FINAL)

@@ -1,7 +1,7 @@
 import pytest
 from typer.testing import CliRunner
 
-from chandlery.cli.client.logins import PROJECT, TOKEN, URL
+from chandlery.cli.client.logins import PROJECT_VARIABLE, TOKEN_VARIABLE, URL_VARIABLE
 from chandlery.cli.main import app
 from chandlery.core.rest import rate
 from tests.helpers.tokens import personal_token
@@ -10,7 +10,7 @@ from tests.helpers.tokens import personal_token
 @pytest.fixture(autouse=True)
 def _own_login(monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
-    for name in (URL, TOKEN, PROJECT):
+    for name in (URL_VARIABLE, TOKEN_VARIABLE, PROJECT_VARIABLE):
         monkeypatch.delenv(name, raising=False)
 
 
@@ -29,7 +29,7 @@ def run():
 @pytest.fixture
 def served(transactional_db, pages, live_server, run):
     """The real API on a filled mirror, with the tenant logged in. There is no cluster."""
-    rate.counts.clear()
+    rate.request_counts.clear()
     pages.url = live_server.url
     assert run("login", pages.url, input=personal_token(pages.users["tenant"])).exit_code == 0
     return pages

@@ -5,8 +5,8 @@ from dotenv import dotenv_values
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from chandlery.cli.client.env_file import env_file, variables
-from chandlery.cli.client.exits import Failure
+from chandlery.cli.client.env_file import render_env_file, to_env_variables
+from chandlery.cli.client.exits import CliError
 
 _PIECES = [*"'\"\\$`{}#=!% \t\nan", "${HOME}", "$(id)", "\\n", "é", "\u2028"]
 
@@ -17,7 +17,7 @@ _PIECES = [*"'\"\\$`{}#=!% \t\nan", "${HOME}", "$(id)", "\\n", "é", "\u2028"]
 def test_a_shell_and_dotenv_read_the_same_values(tmp_path_factory, values):
     named = {f"KEY_{number}": value for number, value in enumerate(values)}
     path = tmp_path_factory.getbasetemp() / "awkward.env"
-    path.write_text(env_file(named), "utf-8")
+    path.write_text(render_env_file(named), "utf-8")
     assert named.items() <= dotenv_values(path).items()
     script = '. "$0"; printf "%s\\0" ' + " ".join(f'"${name}"' for name in named)
     for shell in ("sh", "bash"):
@@ -27,12 +27,12 @@ def test_a_shell_and_dotenv_read_the_same_values(tmp_path_factory, values):
 
 def test_any_key_becomes_a_name():
     keys = dict.fromkeys(("ca.crt", "jdbcUrl", "$(id) x"), "")
-    assert list(variables(keys, "my-db")) == ["MY_DB_ID_X", "MY_DB_CA_CRT", "MY_DB_JDBC_URL"]
-    assert list(variables({"host": ""}, "1st")) == ["_1ST_HOST"]
+    assert list(to_env_variables(keys, "my-db")) == ["MY_DB_ID_X", "MY_DB_CA_CRT", "MY_DB_JDBC_URL"]
+    assert list(to_env_variables({"host": ""}, "1st")) == ["_1ST_HOST"]
 
 
 def test_what_a_file_cannot_carry_is_refused():
-    with pytest.raises(Failure, match="“a-b” and “a_b” would both be A_B"):
-        variables({"a-b": "1", "a_b": "2"}, "")
-    with pytest.raises(Failure, match=r"KEY holds U\+000D"):
-        env_file({"KEY": "one\r\ntwo"})
+    with pytest.raises(CliError, match="“a-b” and “a_b” would both be A_B"):
+        to_env_variables({"a-b": "1", "a_b": "2"}, "")
+    with pytest.raises(CliError, match=r"KEY holds U\+000D"):
+        render_env_file({"KEY": "one\r\ntwo"})

@@ -2,9 +2,9 @@
 
 import pytest
 
-from chandlery.cli.client.api import Api
-from chandlery.cli.client.exits import Exit, Failure
-from chandlery.cli.client.logins import Login, console_url
+from chandlery.cli.client.api import ApiClient
+from chandlery.cli.client.exits import CliError, ExitCode
+from chandlery.cli.client.logins import ConsoleLogin, normalize_console_url
 from tests.helpers.receiver import receiving
 
 
@@ -15,7 +15,7 @@ def server():
 
 
 def send(server):
-    return Api(Login(server.url, "chy_0")).send("POST", "things", {"name": "orders"})
+    return ApiClient(ConsoleLogin(server.url, "chy_0")).send("POST", "things", {"name": "orders"})
 
 
 def test_a_write_whose_answer_is_lost_is_repeated_under_its_key(server):
@@ -32,14 +32,14 @@ def test_a_write_whose_answer_is_lost_is_repeated_under_its_key(server):
 @pytest.mark.parametrize("status", [200, 307, 404])
 def test_what_is_not_the_api_is_named_and_not_followed(server, status):
     server.status, server.headers = status, {"Location": f"{server.url}/elsewhere"}
-    with pytest.raises(Failure, match=f"answered {status}, not as Chandlery does") as raised:
+    with pytest.raises(CliError, match=f"answered {status}, not as Chandlery does") as raised:
         send(server)
-    assert (raised.value.code, len(server.calls)) == (Exit.UNAVAILABLE, 1)
+    assert (raised.value.code, len(server.calls)) == (ExitCode.UNAVAILABLE, 1)
 
 
 def test_a_bare_host_is_https_unless_it_is_this_machine():
-    assert console_url("Console.example/p/x/") == "https://console.example"
-    assert console_url("localhost:8000") == "http://localhost:8000"
+    assert normalize_console_url("Console.example/p/x/") == "https://console.example"
+    assert normalize_console_url("localhost:8000") == "http://localhost:8000"
     for typed in ("", "ftp://console.example", "https://me:secret@console.example", "host:port"):
-        with pytest.raises(Failure, match="Give the console's address"):
-            console_url(typed)
+        with pytest.raises(CliError, match="Give the console's address"):
+            normalize_console_url(typed)

@@ -1,6 +1,6 @@
 import pytest
 
-from chandlery.cli.client.exits import Failure
+from chandlery.cli.client.exits import CliError
 from chandlery.cli.client.parameters import read_parameters
 
 TEXT = {"type": "string"}
@@ -47,7 +47,7 @@ def test_a_value_is_read_by_its_schema(pair, expected):
     ],
 )
 def test_a_slip_is_named(pairs, said):
-    with pytest.raises(Failure, match=said):
+    with pytest.raises(CliError, match=said):
         read_parameters(SCHEMA, pairs, None)
 
 
@@ -61,5 +61,5 @@ def test_a_file_as_windows_saves_it_is_overridden_by_pairs(tmp_path):
         ("", "empty"),
     ):
         file.write_text(content)
-        with pytest.raises(Failure, match=said):
+        with pytest.raises(CliError, match=said):
             read_parameters(SCHEMA, [], file)

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from chandlery.cli.client.ca_file import with_saved_ca
-from chandlery.cli.client.exits import Failure
+from chandlery.cli.client.ca_file import values_with_ca_file
+from chandlery.cli.client.exits import CliError
 from tests.cli.client.test_main_job import CHANDLERY
 from tests.helpers import catalog, fleet
 from tests.helpers.stack import CHECKOUT
@@ -38,13 +38,13 @@ def test_a_reader_that_has_gone_is_no_error_to_report(served, arguments):
 
 
 def test_env_saves_the_ca_and_names_it_in_the_uri(tmp_path):
-    assert Path(with_saved_ca(CREDENTIAL, "orders", None)["caFile"]).read_text() == "PEM"
-    values = with_saved_ca(CREDENTIAL, "orders", tmp_path / "a & b.crt")
+    assert Path(values_with_ca_file(CREDENTIAL, "orders", None)["caFile"]).read_text() == "PEM"
+    values = values_with_ca_file(CREDENTIAL, "orders", tmp_path / "a & b.crt")
     assert values["uri"].endswith(f"?sslmode=verify-full&sslrootcert={tmp_path}/a%20%26%20b.crt")
 
 
 def test_env_overwrites_no_other_file_with_the_ca(tmp_path):
     (notes := tmp_path / "notes").write_text("Mine.")
-    with pytest.raises(Failure, match="holds something else"):
-        with_saved_ca(CREDENTIAL, "orders", notes)
+    with pytest.raises(CliError, match="holds something else"):
+        values_with_ca_file(CREDENTIAL, "orders", notes)
     assert notes.read_text() == "Mine."

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from chandlery.cli.client import api
-from chandlery.cli.client.logins import TOKEN, URL, login_file
+from chandlery.cli.client.logins import TOKEN_VARIABLE, URL_VARIABLE, login_file
 from chandlery.contract.kinds.service_status import ServiceCondition
 from chandlery.core.accounts.models import Token
 from tests.helpers import catalog
@@ -27,11 +27,13 @@ def test_a_login_is_private_and_goes_only_to_its_console(served, run):
     assert run("project", "acme-shoop").stderr.endswith("Did you mean acme-shop?\n")
     assert login_file().read_text() == stored
 
-    elsewhere = run("list", env={URL: served.url.replace("http:", "https:")})
+    elsewhere = run("list", env={URL_VARIABLE: served.url.replace("http:", "https:")})
     assert (elsewhere.exit_code, "you are logged in to" in elsewhere.stderr) == (3, True)
     assert (run("list").exit_code, run("logout").exit_code, run("list").exit_code) == (0, 0, 3)
     token = personal_token(served.users["outsider"])
-    assert "globex-web" in run("project", env={URL: served.url, TOKEN: token}).stdout
+    assert (
+        "globex-web" in run("project", env={URL_VARIABLE: served.url, TOKEN_VARIABLE: token}).stdout
+    )
 
 
 def test_a_token_and_an_address_as_people_paste_them(served, run):

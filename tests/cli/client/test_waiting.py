@@ -6,8 +6,8 @@ from types import SimpleNamespace
 import pytest
 
 from chandlery.cli.client import waiting
-from chandlery.cli.client.exits import Exit, Failure
-from chandlery.cli.client.projects import open_project
+from chandlery.cli.client.exits import CliError, ExitCode
+from chandlery.cli.client.projects import resolve_project
 from chandlery.contract.kinds import ServiceBinding
 from chandlery.contract.kinds.service_status import ServiceCondition, ServicePhase
 from chandlery.core.mirror.models import Service
@@ -42,16 +42,16 @@ def test_a_service_that_fails_ends_the_wait_with_its_reason(orders, playing, run
 
     orders.set_phase(ServicePhase.PROVISIONING)
     playing(fail)
-    assert run("describe", "orders", "--wait", "--timeout", "0").exit_code == Exit.TIMED_OUT
+    assert run("describe", "orders", "--wait", "--timeout", "0").exit_code == ExitCode.TIMED_OUT
     done = run("describe", "orders", "--wait")
-    assert (done.exit_code, "The disk is full." in done.stderr) == (Exit.FAILED, True)
+    assert (done.exit_code, "The disk is full." in done.stderr) == (ExitCode.FAILED, True)
 
 
 def test_a_refused_edit_ends_the_wait(orders, playing, run):
     orders.report(ServiceCondition.ACCEPTED, False, "ParameterSchemaRejected", "No such mode.")
     playing()
     done = run("describe", "orders", "--wait")
-    assert (done.exit_code, "No such mode." in done.stderr) == (Exit.FAILED, True)
+    assert (done.exit_code, "No such mode." in done.stderr) == (ExitCode.FAILED, True)
 
 
 @pytest.mark.parametrize("reason", ["SecretConflict", "SecretInvalid", "TransformFailed"])
@@ -63,7 +63,7 @@ def test_a_credential_that_needs_a_person_ends_the_wait(orders, playing, served,
     playing()
     served.put(catalog.whole(binding))
     done = run("describe", "orders", "--wait")
-    assert (done.exit_code, "Rename the key." in done.stderr) == (Exit.FAILED, True)
+    assert (done.exit_code, "Rename the key." in done.stderr) == (ExitCode.FAILED, True)
 
 
 @pytest.mark.parametrize("refused_again", [True, False])
@@ -79,12 +79,12 @@ def test_a_brokers_refusal_is_reported_but_not_an_earlier_one(orders, playing, r
     left = playing(
         refusing(False, ""), refusing(True, "Still in use.") if refused_again else vanish
     )
-    here = open_project(None)
+    here = resolve_project(None)
     before = here.service("orders")
     if refused_again:
-        with pytest.raises(Failure, match=r"orders was not deleted\. Still in use\.") as raised:
-            waiting.until_gone(here, before, before, 600)
-        assert raised.value.code is Exit.FAILED
+        with pytest.raises(CliError, match=r"orders was not deleted\. Still in use\.") as raised:
+            waiting.wait_until_deleted(here, before, before, 600)
+        assert raised.value.code is ExitCode.FAILED
     else:
-        waiting.until_gone(here, before, before, 600)
+        waiting.wait_until_deleted(here, before, before, 600)
     assert left == []

@@ -15,14 +15,14 @@ import psutil
 import pytest
 from typer.testing import CliRunner
 
-from chandlery.adapters.files import Account, engine_account
+from chandlery.adapters.files import SystemAccount, engine_account
 from chandlery.adapters.home import FORMAT_VERSION, Home
-from chandlery.adapters.ports import kept_port
-from chandlery.adapters.supervisor import Program, Stage
+from chandlery.adapters.ports import persistent_port
+from chandlery.adapters.supervisor import Program, ProgramStage
 from chandlery.adapters.tools import VALKEY
 from chandlery.cli.main import app
 from chandlery.stack.backup import archive, create, restore
-from chandlery.stack.preflight import sole_use
+from chandlery.stack.preflight import lock_home
 
 ENGINE = "engines/shop.db.1"
 SEGMENT = "archives/shop.db.1/first/000000010000000000000001.gz"
@@ -64,7 +64,7 @@ def _own_tools_and_no_sync(folder, monkeypatch):
     put(VALKEY.prefix, ".complete")
     put(VALKEY.prefix, "bin/valkey-server")
     # It would flush all that other tests are writing.
-    monkeypatch.setattr(restore, "_flush", lambda _: None)
+    monkeypatch.setattr(restore, "_sync_to_disk", lambda _: None)
 
 
 @pytest.fixture
@@ -163,12 +163,14 @@ def test_programs_run_from_the_new_home_and_tools_as_this_machines_user(old, new
     def program(home, prefix, user):
         command = ["sh", home / "start.sh", f"{prefix}/bin/valkey-server", home / "valkey.conf"]
         variables = {"PATH": f"{prefix}/bin:/usr/bin"}
-        made = Program("db", command, Stage.ENGINE, variables, user=user, persistent=True)
+        made = Program("db", command, ProgramStage.ENGINE, variables, user=user, persistent=True)
         return made.render_config(home / "logs/db.log")
 
-    theirs = program(old, "/their tools/valkey-0123abcd", Account("theirs", 7, 7))
+    theirs = program(old, "/their tools/valkey-0123abcd", SystemAccount("theirs", 7, 7))
     put(old, "supervisor/lasting/db.conf", theirs)
-    absent = Program("pool", ["/no/pgbouncer"], Stage.PROXY).render_config(old / "logs/pool.log")
+    absent = Program("pool", ["/no/pgbouncer"], ProgramStage.PROXY).render_config(
+        old / "logs/pool.log"
+    )
     put(old, "supervisor/lasting/pool.conf", absent)
     assert move(old, new, file).splitlines()[1:] == [
         "Install /no/pgbouncer, which an engine needs."
@@ -203,10 +205,10 @@ def test_a_linked_disk_is_copied_and_a_link_within_the_home_follows_it(old, new,
 
 
 def test_kept_ports_that_are_taken_are_named_and_kept(old, new, file):
-    port = kept_port(Home(old), "etcd")
+    port = persistent_port(Home(old), "etcd")
     with socket.create_server(("127.0.0.1", port)):
         assert f"First free the ports that it keeps: {port}." in move(old, new, file)
-    assert kept_port(Home(new), "etcd") == port
+    assert persistent_port(Home(new), "etcd") == port
 
 
 def test_no_backup_of_a_link_that_leaves_the_home(old, file, folder):
@@ -215,7 +217,7 @@ def test_no_backup_of_a_link_that_leaves_the_home(old, file, folder):
 
 
 def test_no_backup_of_a_running_stack(old, file):
-    with sole_use(Home(old)):
+    with lock_home(Home(old)):
         assert "Stop it first" in refusal("backup", old, file)
 
 

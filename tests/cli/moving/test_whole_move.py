@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from chandlery.adapters.tools import NGINX, system_program, tools_folder
+from chandlery.adapters.tools import NGINX, find_system_program, tools_folder
 from tests.conformance.clients import CLASSES
 from tests.conformance.conftest import Subject
 from tests.helpers import manifests
@@ -71,14 +71,14 @@ def test_everything_carries_on_in_the_new_home(browser):
     ):
         old.start("--demo")
         tenant, provider = old.kubectl("tenant"), old.kubectl("provider")
-        pooler = {"pooler": {"enabled": bool(system_program("pgbouncer"))}}
+        pooler = {"pooler": {"enabled": bool(find_system_program("pgbouncer"))}}
         orders = Database(tenant, provider, plan="postgresql-production", parameters=pooler)
         backup = tenant.named("servicebackup", orders.run("Backup")["result"]["backupName"])
         moment = moment_between(orders, "earlier", "later")
         subjects = {
             name: Subject(old, name)
             for name, (_, client) in CLASSES.items()
-            if all(map(system_program, client.needs))
+            if all(map(find_system_program, client.needs))
         }
         cache, kept = subjects["valkey"], subjects["postgresql"]
         snapshot = tenant.named("servicebackup", cache.run("Backup")["result"]["backupName"])

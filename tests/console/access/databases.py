@@ -1,4 +1,4 @@
-from chandlery.controller.reconcilers.retained import describe
+from chandlery.controller.reconcilers.retained import describe_engine
 from services.models import Comment
 from tests.console.access.roles import (
     MANAGED,
@@ -131,7 +131,7 @@ def prepare(pages):
     pages.put(
         fleet.backup(gone, 30, until_hours_ago=4), fleet.backup(orders, 81, until_hours_ago=60)
     )
-    kept = {"status": {"kept": describe(gone).to_json()}}
+    kept = {"status": {"kept": describe_engine(gone).to_json()}}
     pages.put(fleet.left_by(gone) | kept, *fleet.access_to(orders))
     pages.put(fleet.backup(orders, 33), fleet.backup(orders))
     for who, text in (

@@ -60,7 +60,7 @@ def prepare(pages):
         "ApprovalDenied",
     )
     billing.fail_backup()
-    intake.catch_up()
+    intake.process_new_events()
 
     theirs = Notice.objects.filter(recipient=pages.users["tenant"])
     theirs.filter(news__topic="comment").update(read=True)

@@ -1,11 +1,11 @@
 from django.utils import timezone
 
 from chandlery.core.accounts import letters
-from chandlery.core.accounts.models import INVITATION_LIFE, Invitation, Project, Token, User
+from chandlery.core.accounts.models import INVITATION_LIFETIME, Invitation, Project, Token, User
 from tests.console.access.roles import EVERYONE, PROJECT, PROVIDERS, STAFF, ending
 
 ACME, SHOP, MEMBER = ["acme"], ["acme", "acme-shop"], ["acme", "viewer"]
-INVITED = [letters.token_for("to-acme")]
+INVITED = [letters.sign_invitation_token("to-acme")]
 
 ADMINS = (200, 403, 403, 403, 404, 403, 403)
 ADMINS_AND_PROVIDERS = (200, 403, 403, 403, 404, 200, 403)
@@ -123,7 +123,7 @@ def prepare(pages):
             secret_hash=str(number),
             scopes=["read", "write"],
             made_by=pages.users["tenant"],
-            expires_at=timezone.now() + INVITATION_LIFE,
+            expires_at=timezone.now() + INVITATION_LIFETIME,
             **holder,
         )
     to_acme = {"organization": shop.organization, "project": shop, "role": "developer"}
@@ -137,7 +137,7 @@ def prepare(pages):
                 nonce=nonce,
                 email="newcomer@demo.example",
                 invited_by=pages.users[by],
-                expires_at=timezone.now() + INVITATION_LIFE,
+                expires_at=timezone.now() + INVITATION_LIFETIME,
                 **place,
             )
         )

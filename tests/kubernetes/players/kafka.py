@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 
 from chandlery.adapters.kube.builtin import POD, SECRET, SERVICE, secret_values
-from chandlery.contract.meta import ApiType, value_at
+from chandlery.contract.meta import ApiType, get_path
 from chandlery.controller.families.kafka.kubernetes.strimzi import (
     KAFKA,
-    POOL,
+    NODE_POOL,
     REBALANCE,
     TOPIC,
     USER,
@@ -61,7 +61,7 @@ def define_rebalances(admin):
 def play(stage):
     for kafka in stage.all(KAFKA):
         own, brokers = {"strimzi.io/cluster": name_of(kafka)}, brokers_of(stage, kafka)
-        _cluster(stage, kafka, stage.all(POOL, own), brokers)
+        _cluster(stage, kafka, stage.all(NODE_POOL, own), brokers)
         for user in stage.all(USER, own):
             _user(stage, user, brokers)
         for topic in stage.admin.items(
@@ -97,14 +97,14 @@ def _cluster(stage, kafka, pools, brokers):
     ports = [{"name": "tcp-clientstls", "port": spec["listeners"][0]["port"]}]
     stage.create(SERVICE, f"{name}-kafka-bootstrap", kafka, labels, spec={"ports": ports})
     for part, key in (("entity-operator", "entityOperator"), ("cruise-control", "cruiseControl")):
-        if template := value_at(kafka, f"spec.{key}.template"):
+        if template := get_path(kafka, f"spec.{key}.template"):
             containers = [
                 {"name": each.lower(), "image": "strimzi", **template[each]}
                 for each in template
                 if each.endswith("Container")
             ]
             stage.pod(kafka, f"{name}-{part}", _pod_spec(template, containers), labels)
-    metadata = value_at(kafka, "status.kafkaMetadataVersion") if brokers.metadata_waits else None
+    metadata = get_path(kafka, "status.kafkaMetadataVersion") if brokers.metadata_waits else None
     _report(
         stage,
         KAFKA,
@@ -128,7 +128,7 @@ def _pool(stage, kafka, pool, brokers):
     first = int(pool["metadata"]["annotations"]["strimzi.io/next-node-ids"][1:].partition("-")[0])
     nodes, had = (
         list(range(first, first + spec["replicas"])),
-        value_at(pool, "status.nodeIds") or [],
+        get_path(pool, "status.nodeIds") or [],
     )
     if len(had) > len(nodes) and any(
         each["replicas"] > len(nodes) for each in brokers.topics.values()
@@ -162,13 +162,13 @@ def _pool(stage, kafka, pool, brokers):
         pod_spec = _pod_spec(template, [container | template["kafkaContainer"]])
         stage.pod(pool, name, pod_spec, labels, {"strimzi.io/kafka-version": version})
     stage.keep_pods({"strimzi.io/pool-name": name_of(pool)}, names)
-    _report(stage, POOL, pool, nodeIds=nodes, replicas=len(nodes), roles=spec["roles"])
+    _report(stage, NODE_POOL, pool, nodeIds=nodes, replicas=len(nodes), roles=spec["roles"])
     return warnings
 
 
 def _user(stage, user, brokers):
     brokers.logins.pop(name_of(user), None)
-    if source := value_at(user, "spec.authentication.password.valueFrom.secretKeyRef"):
+    if source := get_path(user, "spec.authentication.password.valueFrom.secretKeyRef"):
         password = secret_values(stage.get(SECRET, source["name"]))[source["key"]]
         brokers.logins[name_of(user)] = user["spec"] | {"password": password}
     _report(stage, USER, user, _condition("Ready"), username=name_of(user))
@@ -202,7 +202,7 @@ def _topic(stage, topic, brokers):
 
 def _rebalance(stage, rebalance):
     """One state a turn."""
-    state = (value_at(rebalance, "status.conditions") or [{"type": "New"}])[0]["type"]
+    state = (get_path(rebalance, "status.conditions") or [{"type": "New"}])[0]["type"]
     approved = rebalance["metadata"]["annotations"].get("strimzi.io/rebalance-auto-approval")
     following = {
         "New": "PendingProposal",

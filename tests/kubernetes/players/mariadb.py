@@ -3,10 +3,10 @@
 import hashlib
 
 from chandlery.adapters.kube.builtin import JOB, SECRET
-from chandlery.contract.meta import value_at
+from chandlery.contract.meta import get_path
 from chandlery.controller.families.mariadb.kubernetes.server import MARIADB
 from chandlery.controller.families.mariadb.kubernetes.users import GRANT, USER
-from chandlery.controller.planes.kubernetes.live import holds
+from chandlery.controller.planes.kubernetes.live import is_condition_true
 from tests.kubernetes.stage import condition, name_of
 from tests.kubernetes.subject import Case
 
@@ -33,9 +33,9 @@ def assert_no_job_is_filling(stage, claim):
     for job in stage.all(JOB):
         volumes = job["spec"]["template"]["spec"]["volumes"]
         if name_of(job).endswith("-load") and any(
-            value_at(each, "persistentVolumeClaim.claimName") == claim for each in volumes
+            get_path(each, "persistentVolumeClaim.claimName") == claim for each in volumes
         ):
-            assert holds(job, "Complete")
+            assert is_condition_true(job, "Complete")
 
 
 def _container(name, template):

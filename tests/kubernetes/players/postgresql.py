@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 from chandlery.adapters.kube.builtin import JOB, SECRET, SERVICE, VOLUME_CLAIM
 from chandlery.contract.names import Label
 from chandlery.controller.families.postgresql.kubernetes import names
-from chandlery.controller.planes.kubernetes.live import holds
-from chandlery.controller.planes.kubernetes.objects import container, running_as
+from chandlery.controller.planes.kubernetes.live import is_condition_true
+from chandlery.controller.planes.kubernetes.objects import build_container, pod_security_context
 from tests.kubernetes.stage import condition, name_of, now
 from tests.kubernetes.subject import Case
 
@@ -49,7 +49,10 @@ def play(stage):
 
 
 def _pod_spec(name, image, **more):
-    return {"securityContext": running_as(26), "containers": [container(name, image, [], **more)]}
+    return {
+        "securityContext": pod_security_context(26),
+        "containers": [build_container(name, image, [], **more)],
+    }
 
 
 def _labels(cluster):
@@ -126,9 +129,9 @@ def _run_job(stage, cluster, role, phase):
         spec=spec,
     )
     stage.status(names.CLUSTER, cluster, phase=phase)
-    if holds(job, "Complete"):
+    if is_condition_true(job, "Complete"):
         stage.delete(JOB, job)
-    return holds(job, "Complete")
+    return is_condition_true(job, "Complete")
 
 
 def _run(stage, cluster):

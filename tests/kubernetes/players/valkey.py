@@ -1,7 +1,7 @@
 """Plays each pod's keeper and reporter. `test_valkey_running.py` runs the real ones."""
 
-from chandlery.adapters.kube.builtin import POD, SECRET, STATEFUL_SET, labels_of, secret_values
-from chandlery.controller.families.valkey.kubernetes.reports import REPORT_KEY, ROLE_LABEL
+from chandlery.adapters.kube.builtin import POD, SECRET, STATEFUL_SET, get_labels, secret_values
+from chandlery.controller.families.valkey.kubernetes.reports import REPORT_ANNOTATION, ROLE_LABEL
 from tests.kubernetes.stage import name_of
 from tests.kubernetes.subject import Case
 
@@ -17,13 +17,16 @@ def play(stage):
         )
         up = [each for each in pods if name_of(each) not in stage.unready]
         # A primary stays one, and a pod that is down says nothing more.
-        up.sort(key=lambda each: labels_of(each).get(ROLE_LABEL) != "primary")
+        up.sort(key=lambda each: get_labels(each).get(ROLE_LABEL) != "primary")
         for pod in up:
             role = "primary" if pod is up[0] else "replica"
             armed = "yes" if len(pods) > 1 else "no"
             report = f"{role} {files['logins.mark']} {files['settings.mark']} {armed} 0"
-            if pod["metadata"]["annotations"].get(REPORT_KEY) != report:
-                metadata = {"labels": {ROLE_LABEL: role}, "annotations": {REPORT_KEY: report}}
+            if pod["metadata"]["annotations"].get(REPORT_ANNOTATION) != report:
+                metadata = {
+                    "labels": {ROLE_LABEL: role},
+                    "annotations": {REPORT_ANNOTATION: report},
+                }
                 stage.patch(POD, pod, {"metadata": metadata})
 
 

@@ -15,53 +15,55 @@ from chandlery.cli.client.commands import (
     operate,
     schedule,
 )
-from chandlery.cli.client.exits import Failure
-from chandlery.cli.client.terminal import say, text
-from chandlery.cli.failures import one_line_failures
+from chandlery.cli.client.exits import CliError
+from chandlery.cli.client.terminal import print_message, safe_text
+from chandlery.cli.failures import exit_on_error
 
-_ACCOUNT, _SERVICES = "Your account", "Services"
+_ACCOUNT_PANEL, _SERVICES_PANEL = "Your account", "Services"
 
 
-def add_to(app: typer.Typer) -> None:
+def register_commands(app: typer.Typer) -> None:
     def add(command: Callable[..., None], panel: str, name: str | None = None) -> None:
-        app.command(name, rich_help_panel=panel)(_reporting(command))
+        app.command(name, rich_help_panel=panel)(_with_error_handling(command))
 
-    add(login.login, _ACCOUNT)
-    add(login.logout, _ACCOUNT)
-    add(login.project, _ACCOUNT)
-    add(looking.marketplace, _SERVICES)
-    add(create.create, _SERVICES)
-    add(looking.list_services, _SERVICES, "list")
-    add(looking.describe, _SERVICES)
-    add(connect.connect, _SERVICES)
-    add(connect.env, _SERVICES)
-    add(operate.operate, _SERVICES)
-    add(schedule.consent, _SERVICES)
-    add(delete.delete, _SERVICES)
+    add(login.login, _ACCOUNT_PANEL)
+    add(login.logout, _ACCOUNT_PANEL)
+    add(login.project, _ACCOUNT_PANEL)
+    add(looking.marketplace, _SERVICES_PANEL)
+    add(create.create, _SERVICES_PANEL)
+    add(looking.list_services, _SERVICES_PANEL, "list")
+    add(looking.describe, _SERVICES_PANEL)
+    add(connect.connect, _SERVICES_PANEL)
+    add(connect.env, _SERVICES_PANEL)
+    add(operate.operate, _SERVICES_PANEL)
+    add(schedule.consent, _SERVICES_PANEL)
+    add(delete.delete, _SERVICES_PANEL)
     queue = typer.Typer(help="For providers: decide on tenants' requests.", no_args_is_help=True)
-    queue.command("list")(_reporting(approvals.list_waiting))
+    queue.command("list")(_with_error_handling(approvals.list_pending))
     for command in (
         *(approvals.show, approvals.approve, approvals.reject),
         *(schedule.schedule, schedule.run_now, schedule.reschedule, schedule.cancel),
     ):
-        queue.command()(_reporting(command))
-    app.add_typer(queue, name="approvals", rich_help_panel=_SERVICES)
+        queue.command()(_with_error_handling(command))
+    app.add_typer(queue, name="approvals", rich_help_panel=_SERVICES_PANEL)
     freezes = typer.Typer(help="Periods in which nothing disruptive starts.", no_args_is_help=True)
-    freezes.command("list")(_reporting(schedule.list_freezes))
-    freezes.command()(_reporting(schedule.declare))
-    freezes.command()(_reporting(schedule.lift))
-    app.add_typer(freezes, name="freezes", rich_help_panel=_SERVICES)
+    freezes.command("list")(_with_error_handling(schedule.list_freezes))
+    freezes.command()(_with_error_handling(schedule.declare))
+    freezes.command()(_with_error_handling(schedule.lift))
+    app.add_typer(freezes, name="freezes", rich_help_panel=_SERVICES_PANEL)
 
 
-def _reporting(command: Callable[..., None]) -> Callable[..., None]:
+def _with_error_handling(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def run(**arguments: object) -> None:
-        with one_line_failures():
+        with exit_on_error():
             try:
                 command(**arguments)
-            except Failure as failure:
+            except CliError as failure:
                 reason = f" ({failure.reason})" if failure.reason else ""
-                say(text("chandlery: ", "red"), str(failure), text(reason, "dim"))
+                print_message(
+                    safe_text("chandlery: ", "red"), str(failure), safe_text(reason, "dim")
+                )
                 raise typer.Exit(failure.code) from failure
 
     return run

@@ -3,122 +3,131 @@ from typing import Annotated
 import typer
 
 from chandlery.cli.client import completion, options, sheets
-from chandlery.cli.client.api import Api, path_of
-from chandlery.cli.client.exits import Exit, Failure
+from chandlery.cli.client.api import ApiClient, build_path
+from chandlery.cli.client.exits import CliError, ExitCode
 from chandlery.cli.client.json_files import Json
 from chandlery.cli.client.logins import current_login
-from chandlery.cli.client.projects import Project, missing, names
-from chandlery.cli.client.terminal import Format, done, emit, say, suggest, table
-from chandlery.cli.client.waiting import until_final
-from chandlery.cli.client.wording import coloured, when
+from chandlery.cli.client.projects import ProjectClient, get_names, not_found_error
+from chandlery.cli.client.terminal import (
+    OutputFormat,
+    print_message,
+    print_result,
+    print_success,
+    print_table,
+    suggest_commands,
+)
+from chandlery.cli.client.waiting import wait_until_finished
+from chandlery.cli.client.wording import colourize, format_relative_time
 
-Request = Annotated[
+RequestArgument = Annotated[
     str,
     typer.Argument(
         metavar="REQUEST",
         help="PROJECT/NAME, as `approvals list` shows it.",
-        autocompletion=completion.requests,
+        autocompletion=completion.complete_requests,
     ),
 ]
 
 
-def list_waiting(*, output: options.Output = Format.TABLE) -> None:
+def list_pending(*, output: options.Output = OutputFormat.TABLE) -> None:
     """List the requests that await a decision: urgent ones, then the oldest."""
-    waiting = Api(current_login()).list_all("approvals")
+    waiting = ApiClient(current_login()).list_all("approvals")
     rows = [
         (
-            place_of(each),
+            qualified_name(each),
             each["title"],
-            coloured(each["risk"] or ""),
-            when(each["createdAt"]),
+            colourize(each["risk"] or ""),
+            format_relative_time(each["createdAt"]),
         )
         for each in waiting
     ]
-    emit(waiting, output, lambda: table(("Request", "Operation", "Risk", "Asked"), rows))
-    if output is Format.TABLE and waiting:
-        suggest(("Look at one", f"approvals show {place_of(waiting[0])}"))
-    elif output is Format.TABLE:
-        say("Nothing awaits a decision.")
+    print_result(
+        waiting, output, lambda: print_table(("Request", "Operation", "Risk", "Asked"), rows)
+    )
+    if output is OutputFormat.TABLE and waiting:
+        suggest_commands(("Look at one", f"approvals show {qualified_name(waiting[0])}"))
+    elif output is OutputFormat.TABLE:
+        print_message("Nothing awaits a decision.")
 
 
-def show(request: Request, *, output: options.Output = Format.TABLE) -> None:
+def show(request: RequestArgument, *, output: options.Output = OutputFormat.TABLE) -> None:
     """Show a request: before and after, its risk, and the checks."""
-    found = find_request(Api(current_login()), request)
-    emit(found, output, lambda: sheets.show_operation(found))
+    found = find_request(ApiClient(current_login()), request)
+    print_result(found, output, lambda: sheets.show_operation(found))
     if found["awaitsDecision"]:
-        suggest(
-            ("Approve it", f"approvals approve {place_of(found)}"),
-            ("Reject it", f"approvals reject {place_of(found)} --note WHY"),
+        suggest_commands(
+            ("Approve it", f"approvals approve {qualified_name(found)}"),
+            ("Reject it", f"approvals reject {qualified_name(found)} --note WHY"),
         )
 
 
 def approve(
-    request: Request,
+    request: RequestArgument,
     *,
     note: Annotated[str, typer.Option(metavar="TEXT", help="To the tenant.")] = "",
     in_window: Annotated[
         bool, options.flag("--in-window", help="Hold it for the next maintenance window.")
     ] = False,
     wait: options.Wait = False,
-    timeout: options.Timeout = options.USUAL_TIMEOUT,
+    timeout: options.Timeout = options.DEFAULT_TIMEOUT,
     dry_run: options.DryRun = False,
-    output: options.Output = Format.TABLE,
+    output: options.Output = OutputFormat.TABLE,
 ) -> None:
     """Let a request run, and show what it changes and every warning."""
-    api = Api(current_login())
+    api = ApiClient(current_login())
     found = find_request(api, request)
-    if output is Format.TABLE and found["awaitsDecision"]:
+    if output is OutputFormat.TABLE and found["awaitsDecision"]:
         sheets.show_operation(found)
     body = {"note": note, "inWindow": in_window, "windowToApprove": found["windowToApprove"]}
-    decided = _decide(api, found, "approve", body, dry_run)
+    decided = _send_decision(api, found, "approve", body, dry_run)
     if wait and not dry_run:
-        project = Project(api, decided["project"])
-        decided = until_final(project, decided, options.seconds_of(timeout))
-        done(f"“{decided['title']}” succeeded.")
-    emit(decided, output, lambda: None)
+        project = ProjectClient(api, decided["project"])
+        decided = wait_until_finished(project, decided, options.parse_timeout(timeout))
+        print_success(f"“{decided['title']}” succeeded.")
+    print_result(decided, output, lambda: None)
 
 
 def reject(
-    request: Request,
+    request: RequestArgument,
     *,
     note: Annotated[str, typer.Option(metavar="TEXT", help="Why, for the tenant.")],
     dry_run: options.DryRun = False,
-    output: options.Output = Format.TABLE,
+    output: options.Output = OutputFormat.TABLE,
 ) -> None:
     """Turn a request down."""
-    api = Api(current_login())
-    decided = _decide(api, find_request(api, request), "reject", {"note": note}, dry_run)
-    emit(decided, output, lambda: None)
+    api = ApiClient(current_login())
+    decided = _send_decision(api, find_request(api, request), "reject", {"note": note}, dry_run)
+    print_result(decided, output, lambda: None)
 
 
-def place_of(operation: Json) -> str:
+def qualified_name(operation: Json) -> str:
     return f"{operation['project']}/{operation['name']}"
 
 
-def find_request(api: Api, request: str, listed_in: str = "approvals") -> Json:
+def find_request(api: ApiClient, request: str, listed_in: str = "approvals") -> Json:
     """Reads a request. One that is given without its project is looked up in `listed_in`."""
     if "/" not in request:
         waiting = api.list_all(listed_in)
-        places = [place_of(each) for each in waiting if each["name"] == request]
+        places = [qualified_name(each) for each in waiting if each["name"] == request]
         if not places:
-            raise missing("waiting request", request, names(waiting))
+            raise not_found_error("waiting request", request, get_names(waiting))
         if len(places) > 1:
-            raise Failure(Exit.USAGE, f"Say which: {' or '.join(places)}.")
+            raise CliError(ExitCode.USAGE, f"Say which: {' or '.join(places)}.")
         request = places[0]
     try:
-        return api.get(path_of("approvals", *request.split("/", 1)))
-    except Failure as failure:
-        if failure.code is not Exit.NOT_FOUND:
+        return api.get(build_path("approvals", *request.split("/", 1)))
+    except CliError as failure:
+        if failure.code is not ExitCode.NOT_FOUND:
             raise
-    raise missing("request", request, list(map(place_of, api.list_all(listed_in))))
+    raise not_found_error("request", request, list(map(qualified_name, api.list_all(listed_in))))
 
 
-def _decide(api: Api, found: Json, verb: str, body: Json, dry_run: bool) -> Json:
-    path = path_of("approvals", found["project"], found["name"], verb)
+def _send_decision(api: ApiClient, found: Json, verb: str, body: Json, dry_run: bool) -> Json:
+    path = build_path("approvals", found["project"], found["name"], verb)
     decided = api.send("POST", path, body, etag=found["etag"], dry_run=dry_run)
     what = f"“{decided['title']}” for {decided['service']} in {decided['project']}"
     if dry_run:
-        done(f"Dry run: you can {verb} {what}. Nothing was changed.")
+        print_success(f"Dry run: you can {verb} {what}. Nothing was changed.")
     else:
-        done(f"{decided['decision'].capitalize()} {what}.")
+        print_success(f"{decided['decision'].capitalize()} {what}.")
     return decided

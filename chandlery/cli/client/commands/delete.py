@@ -4,15 +4,15 @@ from typing import Annotated
 import typer
 
 from chandlery.cli.client import options
-from chandlery.cli.client.exits import Exit, Failure
+from chandlery.cli.client.exits import CliError, ExitCode
 from chandlery.cli.client.json_files import Json
-from chandlery.cli.client.projects import handle_of, is_kept, open_project
-from chandlery.cli.client.terminal import Format, confirm_by_name, done, emit
-from chandlery.cli.client.waiting import until_gone
-from chandlery.cli.client.wording import hyphenated
+from chandlery.cli.client.projects import is_retained, path_identifier, resolve_project
+from chandlery.cli.client.terminal import OutputFormat, confirm_by_name, print_result, print_success
+from chandlery.cli.client.waiting import wait_until_deleted
+from chandlery.cli.client.wording import to_kebab_case
 
 
-class Policy(StrEnum):
+class DeletionPolicyChoice(StrEnum):
     RETAIN = "retain"
     SNAPSHOT_AND_DELETE = "snapshot-and-delete"
     DELETE = "delete"
@@ -22,14 +22,14 @@ class Policy(StrEnum):
         return self.title().replace("-", "")
 
 
-_KEPT = "Its engine keeps running, unmanaged, with its data and its passwords."
+_RETAINED_MESSAGE = "Its engine keeps running, unmanaged, with its data and its passwords."
 
 
 def delete(
     name: options.ServiceName,
     *,
     policy: Annotated[
-        Policy | None,
+        DeletionPolicyChoice | None,
         typer.Option(
             "--policy",
             metavar="POLICY",
@@ -38,26 +38,26 @@ def delete(
         ),
     ] = None,
     yes: options.Yes = False,
-    project: options.InProject = None,
+    project: options.ProjectOption = None,
     wait: options.Wait = False,
-    timeout: options.Timeout = options.USUAL_TIMEOUT,
+    timeout: options.Timeout = options.DEFAULT_TIMEOUT,
     dry_run: options.DryRun = False,
-    output: options.Output = Format.TABLE,
+    output: options.Output = OutputFormat.TABLE,
 ) -> None:
     """Delete a service, or remove a kept engine. Backups stay until they expire."""
-    here = open_project(project)
+    here = resolve_project(project)
     service = here.service(name)
     name, removal = service["name"], f"delete {service['uid']} --policy delete"
-    if is_kept(service) and policy is not Policy.DELETE:
-        message = f"{name} is no longer a service. {_KEPT} `chandlery {removal}` removes all that."
-        raise Failure(Exit.NOT_FOUND, message)
-    chosen = policy or Policy(hyphenated(service["deletionPolicy"]))
+    if is_retained(service) and policy is not DeletionPolicyChoice.DELETE:
+        message = f"{name} is no longer a service. {_RETAINED_MESSAGE} `chandlery {removal}` removes all that."
+        raise CliError(ExitCode.NOT_FOUND, message)
+    chosen = policy or DeletionPolicyChoice(to_kebab_case(service["deletionPolicy"]))
 
     def send(*, rehearsing: bool) -> Json:
         # With the tag, a namesake made while the question stood is not the one deleted.
         return here.api.send(
             "DELETE",
-            here.path("services", handle_of(service)),
+            here.path("services", path_identifier(service)),
             etag=service["etag"],
             confirmation=name,
             policy=chosen.api_value,
@@ -66,10 +66,10 @@ def delete(
 
     def consequence(answer: Json) -> str:
         if answer["keepsEngine"]:
-            return _KEPT
-        if chosen is Policy.DELETE:
+            return _RETAINED_MESSAGE
+        if chosen is DeletionPolicyChoice.DELETE:
             return "Its data is removed for good, with no final backup."
-        if chosen is Policy.SNAPSHOT_AND_DELETE and answer["engineDetails"]:
+        if chosen is DeletionPolicyChoice.SNAPSHOT_AND_DELETE and answer["engineDetails"]:
             return f"Its data is removed, after a final backup. {answer['backupWarning']}".strip()
         return "It holds no data."
 
@@ -81,13 +81,19 @@ def delete(
     kept = accepted["keepsEngine"]
     if dry_run:
         outcome = "retained" if kept else "deleted"
-        done(f"Dry run: {name} can be {outcome}. {consequence(accepted)} Nothing was changed.")
+        print_success(
+            f"Dry run: {name} can be {outcome}. {consequence(accepted)} Nothing was changed."
+        )
     else:
-        done(f"Asked to {'stop managing' if kept else 'delete'} {name}. {consequence(accepted)}")
+        print_success(
+            f"Asked to {'stop managing' if kept else 'delete'} {name}. {consequence(accepted)}"
+        )
     if wait and not dry_run:
-        until_gone(here, service, accepted, options.seconds_of(timeout))
+        wait_until_deleted(here, service, accepted, options.parse_timeout(timeout))
         if kept:
-            done(f"{name} is retained, and still running. `chandlery {removal}` removes it.")
+            print_success(
+                f"{name} is retained, and still running. `chandlery {removal}` removes it."
+            )
         else:
-            done(f"{name} is deleted.")
-    emit(accepted, output, lambda: None)
+            print_success(f"{name} is deleted.")
+    print_result(accepted, output, lambda: None)

@@ -14,41 +14,45 @@ from chandlery.contract.reasons import Reason
 # The key with which a Secret can name the only URL that it is for.
 URL_KEY = "brokerURL"
 # A Secret that no broker has used within this time may be a leftover, and is not given to one.
-CLAIM_WITHIN = timedelta(days=1)
+MAX_UNCLAIMED_SECRET_AGE = timedelta(days=1)
 
 
-def destination(url: str, ca_bundle: str | None) -> str:
+def destination_digest(url: str, ca_bundle: str | None) -> str:
     """A digest of all that decides which server receives a request."""
     return digest(" ".join([url.rstrip("/"), *(ca_bundle or "").split()]), 32)
 
 
-def destination_of(broker: Broker) -> str:
-    return destination(broker.spec.url, broker.spec.ca_bundle)
+def broker_destination_digest(broker: Broker) -> str:
+    return destination_digest(broker.spec.url, broker.spec.ca_bundle)
 
 
-def pairing_of(broker: Broker) -> str:
+def credentials_digest(broker: Broker) -> str:
     """Stands for its Secret's name together with its destination."""
-    return digest(f"{broker.secret_name} {destination_of(broker)}", 16)
+    return digest(f"{broker.secret_name} {broker_destination_digest(broker)}", 16)
 
 
-def first_destinations(brokers: Sequence[Broker], *, recent: bool) -> set[str]:
+def initial_destinations(brokers: Sequence[Broker], *, recent: bool) -> set[str]:
     """Those to bind credentials to that have none yet. `brokers` are all that name their Secret."""
     if not recent:
         # Stored before credentials were bound: they stay with the brokers that were using them.
         refused = (None, Reason.CREDENTIALS_NOT_GIVEN)
-        return {destination_of(each) for each in brokers if _reason(each) not in refused}
+        return {
+            broker_destination_digest(each)
+            for each in brokers
+            if _ready_reason(each) not in refused
+        }
     # Replaced credentials are for the brokers that had the previous ones.
     working = {
-        destination_of(each)
+        broker_destination_digest(each)
         for each in brokers
-        if each.status.credentials_accepted_for == pairing_of(each)
-        or _reason(each) == Reason.LISTED
+        if each.status.credentials_accepted_for == credentials_digest(each)
+        or _ready_reason(each) == Reason.LISTED
     }
-    named = {destination_of(each) for each in brokers}
+    named = {broker_destination_digest(each) for each in brokers}
     # Of several new ones, nothing tells which the credentials were meant for.
     return working or (named if len(named) == 1 else set())
 
 
-def _reason(broker: Broker) -> str | None:
+def _ready_reason(broker: Broker) -> str | None:
     ready = broker.status.condition(READY)
     return None if ready is None or broker.catalog_pending else ready.reason

@@ -7,19 +7,23 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from chandlery.contract.errors import Refused, refusal
+from chandlery.contract.errors import RefusedError, refusal
 from chandlery.contract.kinds.broker import Broker
-from chandlery.contract.kinds.broker_catalog import ListedPlanSpec, OfferingSpec, Schemas
-from chandlery.contract.meta import Json, NameRef, value_at
+from chandlery.contract.kinds.broker_catalog import (
+    BrokerClassSpec,
+    BrokerPlanSchemas,
+    BrokerPlanSpec,
+)
+from chandlery.contract.meta import Json, NameRef, get_path
 from chandlery.contract.names import derived_name
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.brokers.restrictions import CLASS_KEYS, PLAN_KEYS, lets_through
-from chandlery.contract.rules.brokers.schemas import tamed
-from chandlery.contract.rules.brokers.wire import json_object, web_address
-from chandlery.contract.words import words
+from chandlery.contract.rules.brokers.restrictions import CLASS_KEYS, PLAN_KEYS, passes_restrictions
+from chandlery.contract.rules.brokers.schemas import sanitize_schema
+from chandlery.contract.rules.brokers.wire import parse_http_url, parse_json_object
+from chandlery.contract.words import sanitize_text
 
-MOST_PLANS = 500
-_MOST_SHOWN, _MOST_SCHEMA_BYTES = 10, 8 * 2**20
+MAX_PLANS = 500
+_MAX_LIST_ITEMS, _MAX_TOTAL_SCHEMA_BYTES = 10, 8 * 2**20
 _Name = Annotated[str, Field(min_length=1, max_length=253, pattern=r"^[^\p{C}]+$")]
 
 
@@ -40,8 +44,9 @@ class _Entry(BaseModel):
             "broker_ref": NameRef(name=broker.name),
             "external_id": self.id,
             "external_name": self.name,
-            "display_name": words(self.get_metadata("displayName"), 80) or words(self.name, 80),
-            "description": words(self.description, 300),
+            "display_name": sanitize_text(self.get_metadata("displayName"), 80)
+            or sanitize_text(self.name, 80),
+            "description": sanitize_text(self.description, 300),
         }
 
 
@@ -57,88 +62,90 @@ class _Plan(_Entry):
     schemas: Json | None = None
 
     def schema_at(self, path: str) -> str | None:
-        found = value_at(self.schemas or {}, f"{path}.parameters")
-        return tamed(found) if isinstance(found, dict) else None
+        found = get_path(self.schemas or {}, f"{path}.parameters")
+        return sanitize_schema(found) if isinstance(found, dict) else None
 
 
 class _Offering(_Entry):
     bindable: bool
     tags: list[str] | None = None
-    plans: list[_Plan] = Field(min_length=1, max_length=MOST_PLANS)
+    plans: list[_Plan] = Field(min_length=1, max_length=MAX_PLANS)
 
 
 class _Catalog(BaseModel):
-    services: list[_Offering] = Field(max_length=MOST_PLANS)
+    services: list[_Offering] = Field(max_length=MAX_PLANS)
 
 
 @dataclass(frozen=True)
-class Listing:
+class ParsedBrokerCatalog:
     """Each by the name of its object, which follows from its ID."""
 
-    classes: dict[str, OfferingSpec] = field(default_factory=dict)
-    plans: dict[str, ListedPlanSpec] = field(default_factory=dict)
+    classes: dict[str, BrokerClassSpec] = field(default_factory=dict)
+    plans: dict[str, BrokerPlanSpec] = field(default_factory=dict)
 
 
-def read_catalog(broker: Broker, body: bytes) -> Listing:
+def parse_catalog(broker: Broker, body: bytes) -> ParsedBrokerCatalog:
     """Raises `Refused` unless all of it makes sense: half a catalog would withdraw the rest."""
-    rules, listing, size = broker.spec.catalog_restrictions, Listing(), 0
-    for offering in _offerings(broker, body):
+    rules, listing, size = broker.spec.catalog_restrictions, ParsedBrokerCatalog(), 0
+    for offering in _parse_offerings(broker, body):
         name = _object_name(broker, offering)
         facts = (name, offering.name, offering.id)
-        if not lets_through(rules.service_class, dict(zip(CLASS_KEYS, facts, strict=True))):
+        if not passes_restrictions(rules.service_class, dict(zip(CLASS_KEYS, facts, strict=True))):
             continue
-        for plan_name, plan in _plans(broker, offering):
+        for plan_name, plan in _build_plan_specs(broker, offering):
             # Written out, references can make them far larger than they came.
-            if (size := size + len(plan.schemas.model_dump_json())) > _MOST_SCHEMA_BYTES:
-                raise _nonsense("Its schemas come to more than 8 MiB")
+            if (size := size + len(plan.schemas.model_dump_json())) > _MAX_TOTAL_SCHEMA_BYTES:
+                raise _invalid_catalog_error("Its schemas come to more than 8 MiB")
             listing.plans[plan_name] = plan
-            listing.classes[name] = OfferingSpec(
+            listing.classes[name] = BrokerClassSpec(
                 **offering.spec_fields(broker),
-                tags=_lines(offering.tags, 40),
-                documentation_url=web_address(offering.get_metadata("documentationUrl")),
+                tags=_sanitize_list(offering.tags, 40),
+                documentation_url=parse_http_url(offering.get_metadata("documentationUrl")),
             )
     return listing
 
 
-def _offerings(broker: Broker, body: bytes) -> list[_Offering]:
-    if (document := json_object(body)) is None:
-        raise _nonsense("It is not a JSON object")
+def _parse_offerings(broker: Broker, body: bytes) -> list[_Offering]:
+    if (document := parse_json_object(body)) is None:
+        raise _invalid_catalog_error("It is not a JSON object")
     try:
         offerings = _Catalog.model_validate(document).services
     except ValidationError as error:
         first = error.errors()[0]
-        raise _nonsense(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+        raise _invalid_catalog_error(
+            f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+        ) from None
     plans = [plan for each in offerings for plan in each.plans]
-    if len(plans) > MOST_PLANS:
-        raise _nonsense(f"It has {len(plans)} plans, and at most {MOST_PLANS} are read")
+    if len(plans) > MAX_PLANS:
+        raise _invalid_catalog_error(f"It has {len(plans)} plans, and at most {MAX_PLANS} are read")
     for entries in (offerings, plans):
         names = Counter(_object_name(broker, each) for each in entries)
         for twin in (each for each in entries if names[_object_name(broker, each)] > 1):
-            raise _nonsense(f"It uses the ID {twin.id} twice")
+            raise _invalid_catalog_error(f"It uses the ID {twin.id} twice")
     return offerings
 
 
-def _plans(broker: Broker, offering: _Offering) -> Iterator[tuple[str, ListedPlanSpec]]:
+def _build_plan_specs(broker: Broker, offering: _Offering) -> Iterator[tuple[str, BrokerPlanSpec]]:
     class_name = _object_name(broker, offering)
     for position, plan in enumerate(offering.plans):
         name, free = _object_name(broker, plan), plan.free is not False
         facts = (name, plan.name, plan.id, str(free).lower(), class_name, offering.name)
         rules = broker.spec.catalog_restrictions.service_plan
-        if not lets_through(rules, dict(zip(PLAN_KEYS, facts, strict=True))):
+        if not passes_restrictions(rules, dict(zip(PLAN_KEYS, facts, strict=True))):
             continue
         updatable = plan.plan_updateable
-        spec = ListedPlanSpec(
+        spec = BrokerPlanSpec(
             **plan.spec_fields(broker),
             class_ref=NameRef(name=class_name),
             position=position,
             free=free,
-            costs=_lines(list(_costs(plan.get_metadata("costs"))), 80),
-            bullets=_lines(plan.get_metadata("bullets"), 120),
+            costs=_sanitize_list(list(_format_costs(plan.get_metadata("costs"))), 80),
+            bullets=_sanitize_list(plan.get_metadata("bullets"), 120),
             bindable=offering.bindable if plan.bindable is None else plan.bindable,
             plan_updatable=bool(offering.plan_updateable) if updatable is None else updatable,
             maximum_polling_seconds=plan.maximum_polling_duration or None,
             maintenance_version=plan.maintenance_info.version if plan.maintenance_info else None,
-            schemas=Schemas(
+            schemas=BrokerPlanSchemas(
                 create=plan.schema_at("service_instance.create"),
                 update=plan.schema_at("service_instance.update"),
                 bind=plan.schema_at("service_binding.create"),
@@ -147,24 +154,24 @@ def _plans(broker: Broker, offering: _Offering) -> Iterator[tuple[str, ListedPla
         yield name, spec
 
 
-def _costs(costs: Any) -> Iterator[str]:
-    for cost in costs[:_MOST_SHOWN] if isinstance(costs, list) else ():
+def _format_costs(costs: Any) -> Iterator[str]:
+    for cost in costs[:_MAX_LIST_ITEMS] if isinstance(costs, list) else ():
         amounts = cost.get("amount") if isinstance(cost, dict) else None
         for currency, amount in amounts.items() if isinstance(amounts, dict) else ():
             if isinstance(amount, int | float) and 0 <= amount < 1e12:
                 figure = f"{amount:,.2f}" if round(amount, 2) == amount else f"{amount:,.6g}"
-                unit = words(cost.get("unit"), 40)
+                unit = sanitize_text(cost.get("unit"), 40)
                 yield f"{figure} {currency.upper()} {unit.lower() if unit.isalpha() else unit}"
 
 
-def _lines(values: Any, most: int) -> list[str]:
-    shown = values[:_MOST_SHOWN] if isinstance(values, list) else ()
-    return [line for each in shown if (line := words(each, most))]
+def _sanitize_list(values: Any, most: int) -> list[str]:
+    shown = values[:_MAX_LIST_ITEMS] if isinstance(values, list) else ()
+    return [line for each in shown if (line := sanitize_text(each, most))]
 
 
 def _object_name(broker: Broker, entry: _Entry) -> str:
     return derived_name(broker.name, f"{broker.namespace}/{entry.id}")
 
 
-def _nonsense(cause: str) -> Refused:
-    return refusal(Reason.INVALID_CATALOG, f"Its catalog cannot be used. {words(cause)}.")
+def _invalid_catalog_error(cause: str) -> RefusedError:
+    return refusal(Reason.INVALID_CATALOG, f"Its catalog cannot be used. {sanitize_text(cause)}.")

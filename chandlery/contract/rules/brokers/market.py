@@ -7,24 +7,24 @@ from typing import TypeVar
 
 from chandlery.contract.errors import refusal
 from chandlery.contract.kinds.broker import Broker
-from chandlery.contract.kinds.broker_catalog import BrokerPreset, ListedClass, ListedPlan
-from chandlery.contract.kinds.brokered import Pinned
+from chandlery.contract.kinds.broker_catalog import BaseBrokerClass, BaseBrokerPlan, BrokerPreset
+from chandlery.contract.kinds.brokered import BrokerEntryRef
 from chandlery.contract.kinds.common import DeletionPolicy
 from chandlery.contract.kinds.service_spec import ClassRef, ServiceSpec
 from chandlery.contract.meta import Json, NameRef
 from chandlery.contract.reasons import Reason
 
-Listed = TypeVar("Listed", ListedClass, ListedPlan)
+BrokerEntryT = TypeVar("Listed", BaseBrokerClass, BaseBrokerPlan)
 
 
-def plan_handle(offering: str, plan: str) -> str:
+def qualified_plan_name(offering: str, plan: str) -> str:
     """No name of a ManagedServicePlan has a colon."""
     return f"{offering}:{plan}"
 
 
-def pin(listed: ListedClass | ListedPlan) -> Pinned:
+def build_entry_ref(listed: BaseBrokerClass | BaseBrokerPlan) -> BrokerEntryRef:
     spec = listed.spec
-    return Pinned(
+    return BrokerEntryRef(
         name=listed.name,
         external_id=spec.external_id,
         external_name=spec.external_name,
@@ -33,12 +33,12 @@ def pin(listed: ListedClass | ListedPlan) -> Pinned:
 
 
 @dataclass(frozen=True)
-class Choice:
+class BrokerPlanChoice:
     """One plan of a broker, or a preset of it."""
 
     broker: Broker
-    offering: ListedClass
-    plan: ListedPlan
+    offering: BaseBrokerClass
+    plan: BaseBrokerPlan
     preset: BrokerPreset | None = None
 
     @property
@@ -73,16 +73,16 @@ class Choice:
 
 
 @dataclass(frozen=True)
-class Market:
+class BrokerCatalog:
     """The provider's brokers, and those of one project."""
 
     brokers: Sequence[Broker] = ()
-    classes: Sequence[ListedClass] = ()
-    plans: Sequence[ListedPlan] = ()
+    classes: Sequence[BaseBrokerClass] = ()
+    plans: Sequence[BaseBrokerPlan] = ()
     presets: Sequence[BrokerPreset] = ()
 
     @cached_property
-    def choices(self) -> list[Choice]:
+    def choices(self) -> list[BrokerPlanChoice]:
         """Those that take no new services too. Presets follow their plan."""
         brokers = {(each.namespace, each.name): each for each in self.brokers}
         classes = {(each.namespace, each.name): each for each in self.classes}
@@ -93,13 +93,13 @@ class Market:
             if broker and offering:
                 presets = () if plan.namespace else self.presets
                 own = (each for each in presets if each.spec.plan_ref.name == plan.name)
-                found += [Choice(broker, offering, plan, each) for each in (None, *own)]
+                found += [BrokerPlanChoice(broker, offering, plan, each) for each in (None, *own)]
         return found
 
-    def choices_for(self, offering: ListedClass) -> list[Choice]:
+    def choices_for(self, offering: BaseBrokerClass) -> list[BrokerPlanChoice]:
         return [each for each in self.choices if each.offering is offering]
 
-    def get_offering(self, ref: ClassRef) -> ListedClass:
+    def get_offering(self, ref: ClassRef) -> BaseBrokerClass:
         """By its object's name, its external name or its ID. Raises `Refused`."""
         found = self._find_offerings(ref)
         if len(found) == 1:
@@ -112,7 +112,7 @@ class Market:
         )
         raise refusal(Reason.CLASS_NOT_VERIFIED, message, "classRef.name")
 
-    def get_choice(self, offering: ListedClass, plan_ref: str) -> Choice:
+    def get_choice(self, offering: BaseBrokerClass, plan_ref: str) -> BrokerPlanChoice:
         """The same for a plan, or a preset. It may be one that takes no new services."""
         found = self._find_choices(offering, plan_ref)
         if len(found) == 1:
@@ -128,12 +128,12 @@ class Market:
         )
         raise refusal(Reason.PLAN_NOT_ENTITLED, message, "planRef.name")
 
-    def plan_ref_name(self, choice: Choice) -> str:
+    def plan_ref_name(self, choice: BrokerPlanChoice) -> str:
         """The name that people know, unless it could mean another."""
         plain = self._find_choices(choice.offering, choice.external_name) == [choice]
         return choice.external_name if plain else choice.name
 
-    def minimal_spec(self, choice: Choice) -> ServiceSpec:
+    def minimal_spec(self, choice: BrokerPlanChoice) -> ServiceSpec:
         """The least that a service of it must say."""
         offering = choice.offering
         ref = ClassRef.model_validate(
@@ -147,18 +147,20 @@ class Market:
             deletion_policy=DeletionPolicy.DELETE,
         )
 
-    def _find_offerings(self, ref: ClassRef) -> list[ListedClass]:
-        return _meant(ref.name, [each for each in self.classes if each.API.kind == ref.kind])
+    def _find_offerings(self, ref: ClassRef) -> list[BaseBrokerClass]:
+        return _match_by_name(
+            ref.name, [each for each in self.classes if each.API.kind == ref.kind]
+        )
 
-    def _find_choices(self, offering: ListedClass, name: str) -> list[Choice]:
+    def _find_choices(self, offering: BaseBrokerClass, name: str) -> list[BrokerPlanChoice]:
         choices = self.choices_for(offering)
         if exact := [each for each in choices if each.name == name]:
             return exact[:1]
-        plans = _meant(name, [each.plan for each in choices if not each.preset])
+        plans = _match_by_name(name, [each.plan for each in choices if not each.preset])
         return [each for each in choices if not each.preset and each.plan in plans]
 
 
-def _meant(name: str, candidates: Iterable[Listed]) -> list[Listed]:
+def _match_by_name(name: str, candidates: Iterable[BrokerEntryT]) -> list[BrokerEntryT]:
     """What has left the broker's catalog yields its name to what is in it."""
     named = [
         each

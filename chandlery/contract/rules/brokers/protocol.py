@@ -5,28 +5,28 @@ from datetime import datetime, timedelta
 from enum import Enum, auto
 from http import HTTPStatus as Status
 
-from chandlery.contract.kinds.brokered import BrokerAction, BrokerCall, Stage
+from chandlery.contract.kinds.brokered import BrokerAction, BrokerCall, BrokerCallStage
 from chandlery.contract.meta import Json
-from chandlery.contract.rules.brokers.wire import json_object
-from chandlery.contract.words import words
+from chandlery.contract.rules.brokers.wire import parse_json_object
+from chandlery.contract.words import sanitize_text
 
-CREATES = (BrokerAction.PROVISION, BrokerAction.BIND)
-REMOVES = (BrokerAction.DEPROVISION, BrokerAction.UNBIND)
-PATIENCE = timedelta(days=7)
-_MOST_OPERATION_LENGTH, _MOST_UNANSWERED_UPDATES = 10_000, 5
-_LONGEST_POLL, _LONGEST_RETRY, _LONGEST_RETRY_AFTER = 30, 300, 86400
+CREATE_ACTIONS = (BrokerAction.PROVISION, BrokerAction.BIND)
+DELETE_ACTIONS = (BrokerAction.DEPROVISION, BrokerAction.UNBIND)
+CALL_TIMEOUT = timedelta(days=7)
+_MAX_OPERATION_LENGTH, _MAX_UNANSWERED_UPDATES = 10_000, 5
+_MAX_POLL_SECONDS, _MAX_RETRY_SECONDS, _MAX_RETRY_AFTER_SECONDS = 30, 300, 86400
 # These change nothing, and say nothing of the request itself.
-_PASSING = {
+_TRANSIENT_STATUS_MESSAGES = {
     Status.UNAUTHORIZED: "The broker does not accept its registered credentials.",
     Status.REQUEST_TIMEOUT: "The broker gave up waiting for the request.",
     Status.PRECONDITION_FAILED: "The broker does not speak version 2.17 of the API.",
     Status.TOO_MANY_REQUESTS: "The broker asks for fewer requests.",
 }
-_NONSENSE = "The broker's answer makes no sense."
+_MALFORMED_RESPONSE_MESSAGE = "The broker's answer makes no sense."
 
 
 @dataclass(frozen=True)
-class Reply:
+class BrokerResponse:
     status: int = 0
     """0 if there was no answer."""
     body: bytes = field(default=b"", repr=False)
@@ -38,7 +38,7 @@ class Reply:
 
     @property
     def document(self) -> Json | None:
-        return json_object(self.body)
+        return parse_json_object(self.body)
 
     @property
     def error_message(self) -> str:
@@ -46,13 +46,18 @@ class Reply:
         said = self.document or {}
         return (
             self.problem
-            or words(said.get("description"))
-            or (_PASSING[Status(self.status)] if self.status in _PASSING else "")
-            or f"The broker answered {self.status} {words(said.get('error'), 80)}".strip() + "."
+            or sanitize_text(said.get("description"))
+            or (
+                _TRANSIENT_STATUS_MESSAGES[Status(self.status)]
+                if self.status in _TRANSIENT_STATUS_MESSAGES
+                else ""
+            )
+            or f"The broker answered {self.status} {sanitize_text(said.get('error'), 80)}".strip()
+            + "."
         )
 
 
-class Verdict(Enum):
+class BrokerCallState(Enum):
     IN_PROGRESS = auto()
     DONE = auto()
     REFUSED = auto()
@@ -61,8 +66,8 @@ class Verdict(Enum):
 
 
 @dataclass(frozen=True)
-class Outcome:
-    state: Verdict
+class BrokerCallResult:
+    state: BrokerCallState
     message: str = ""
     document: Json = field(default_factory=dict, repr=False)
     orphan: bool = False
@@ -75,104 +80,121 @@ class Outcome:
         return self.document.get("instance_usable") is not False
 
 
-def advance(call: BrokerCall, reply: Reply, now: datetime, limit: timedelta) -> Outcome:
+def advance_call(
+    call: BrokerCall, reply: BrokerResponse, now: datetime, limit: timedelta
+) -> BrokerCallResult:
     """Moves `call` on. `limit` is how long accepted work may take."""
     call.tries += 1
     stage = call.stage
-    read = {Stage.ASKING: _asked, Stage.POLLING: _polled, Stage.FETCHING: _fetched}[stage]
+    read = {
+        BrokerCallStage.ASKING: _handle_request_response,
+        BrokerCallStage.POLLING: _handle_poll_response,
+        BrokerCallStage.FETCHING: _handle_fetch_response,
+    }[stage]
     outcome = read(call, reply)
-    if outcome.state is not Verdict.IN_PROGRESS:
+    if outcome.state is not BrokerCallState.IN_PROGRESS:
         return outcome
     if call.stage is not stage:
         call.started_at = now
-    asking = call.stage is Stage.ASKING
+    asking = call.stage is BrokerCallStage.ASKING
     # A removal is asked for until it works, or a provider abandons it.
-    if now - call.started_at > (PATIENCE if asking else limit) and not (
-        asking and call.action in REMOVES
+    if now - call.started_at > (CALL_TIMEOUT if asking else limit) and not (
+        asking and call.action in DELETE_ACTIONS
     ):
         message = f"The broker did not finish in time. {outcome.message}".strip()
-        return Outcome(
-            Verdict.FAILED, message, orphan=call.action in CREATES and call.may_have_side_effects
+        return BrokerCallResult(
+            BrokerCallState.FAILED,
+            message,
+            orphan=call.action in CREATE_ACTIONS and call.may_have_side_effects,
         )
-    pause = reply.retry_after_seconds or (0 if call.stage is not stage else _pause(call))
+    pause = reply.retry_after_seconds or (0 if call.stage is not stage else _backoff_seconds(call))
     call.message = outcome.message
-    call.not_before = now + timedelta(seconds=min(pause, _LONGEST_RETRY_AFTER))
+    call.not_before = now + timedelta(seconds=min(pause, _MAX_RETRY_AFTER_SECONDS))
     return outcome
 
 
-def ask_again(call: BrokerCall, message: str, now: datetime) -> None:
+def schedule_retry(call: BrokerCall, message: str, now: datetime) -> None:
     """For a removal that must work in the end."""
-    call.stage, call.operation, call.message = Stage.ASKING, None, message
-    call.not_before = now + timedelta(seconds=_pause(call))
+    call.stage, call.operation, call.message = BrokerCallStage.ASKING, None, message
+    call.not_before = now + timedelta(seconds=_backoff_seconds(call))
 
 
-def _pause(call: BrokerCall) -> float:
+def _backoff_seconds(call: BrokerCall) -> float:
     steps = min(call.tries - 1, 20)
-    if call.stage is Stage.POLLING:
-        return min(1.4**steps / 1.4, _LONGEST_POLL)
-    return min(2.0**steps, _LONGEST_RETRY)
+    if call.stage is BrokerCallStage.POLLING:
+        return min(1.4**steps / 1.4, _MAX_POLL_SECONDS)
+    return min(2.0**steps, _MAX_RETRY_SECONDS)
 
 
-def _asked(call: BrokerCall, reply: Reply) -> Outcome:
+def _handle_request_response(call: BrokerCall, reply: BrokerResponse) -> BrokerCallResult:
     status, said = reply.status, reply.document
-    if call.action in REMOVES and status == Status.GONE:
-        return Outcome(Verdict.DONE)
+    if call.action in DELETE_ACTIONS and status == Status.GONE:
+        return BrokerCallResult(BrokerCallState.DONE)
     if not reply.delivered or 400 <= status < 500:
         call.sent -= 1
         busy = (said or {}).get("error") == "ConcurrencyError"
-        if busy or not reply.delivered or status in _PASSING:
-            return Outcome(Verdict.IN_PROGRESS, reply.error_message)
-        return Outcome(Verdict.REFUSED, reply.error_message, said or {})
-    if status == Status.ACCEPTED and said is not None and _is_operation(said.get("operation")):
-        call.stage, call.operation = Stage.POLLING, said.get("operation") or None
-        return Outcome(Verdict.IN_PROGRESS, document=said)
-    if call.action not in CREATES:
+        if busy or not reply.delivered or status in _TRANSIENT_STATUS_MESSAGES:
+            return BrokerCallResult(BrokerCallState.IN_PROGRESS, reply.error_message)
+        return BrokerCallResult(BrokerCallState.REFUSED, reply.error_message, said or {})
+    if (
+        status == Status.ACCEPTED
+        and said is not None
+        and _is_valid_operation(said.get("operation"))
+    ):
+        call.stage, call.operation = BrokerCallStage.POLLING, said.get("operation") or None
+        return BrokerCallResult(BrokerCallState.IN_PROGRESS, document=said)
+    if call.action not in CREATE_ACTIONS:
         if status == Status.OK:
-            return Outcome(Verdict.DONE, document=said or {})
-        lost = call.action is BrokerAction.UPDATE and call.sent >= _MOST_UNANSWERED_UPDATES
+            return BrokerCallResult(BrokerCallState.DONE, document=said or {})
+        lost = call.action is BrokerAction.UPDATE and call.sent >= _MAX_UNANSWERED_UPDATES
         unusable = (said or {}).get("instance_usable") is False
-        verdict = Verdict.FAILED if lost or unusable else Verdict.IN_PROGRESS
-        return Outcome(verdict, _unexpected(reply), said or {})
-    if status in (Status.OK, Status.CREATED) and said is not None and _has_sound_credentials(said):
-        return Outcome(Verdict.DONE, document=said)
+        verdict = BrokerCallState.FAILED if lost or unusable else BrokerCallState.IN_PROGRESS
+        return BrokerCallResult(verdict, _unexpected_response_message(reply), said or {})
+    if status in (Status.OK, Status.CREATED) and said is not None and _has_valid_credentials(said):
+        return BrokerCallResult(BrokerCallState.DONE, document=said)
     # A 200 says that it was there before this request.
     orphan = status != Status.OK
-    return Outcome(Verdict.FAILED, _unexpected(reply), orphan=orphan, retryable=orphan)
+    return BrokerCallResult(
+        BrokerCallState.FAILED, _unexpected_response_message(reply), orphan=orphan, retryable=orphan
+    )
 
 
-def _polled(call: BrokerCall, reply: Reply) -> Outcome:
-    if call.action in REMOVES and reply.status == Status.GONE:
-        return Outcome(Verdict.DONE)
+def _handle_poll_response(call: BrokerCall, reply: BrokerResponse) -> BrokerCallResult:
+    if call.action in DELETE_ACTIONS and reply.status == Status.GONE:
+        return BrokerCallResult(BrokerCallState.DONE)
     said = (reply.document or {}) if reply.status == Status.OK else {}
-    state, told = said.get("state"), words(said.get("description"))
+    state, told = said.get("state"), sanitize_text(said.get("description"))
     if state == "failed":
         message = told or "The broker says that it failed."
-        return Outcome(Verdict.FAILED, message, said, orphan=call.action in CREATES)
+        return BrokerCallResult(
+            BrokerCallState.FAILED, message, said, orphan=call.action in CREATE_ACTIONS
+        )
     if state == "succeeded" and call.action is not BrokerAction.BIND:
-        return Outcome(Verdict.DONE)
+        return BrokerCallResult(BrokerCallState.DONE)
     if state == "succeeded":
-        call.stage = Stage.FETCHING
-    return Outcome(
-        Verdict.IN_PROGRESS, told if state in ("succeeded", "in progress") else _unexpected(reply)
+        call.stage = BrokerCallStage.FETCHING
+    return BrokerCallResult(
+        BrokerCallState.IN_PROGRESS,
+        told if state in ("succeeded", "in progress") else _unexpected_response_message(reply),
     )
 
 
-def _fetched(call: BrokerCall, reply: Reply) -> Outcome:
+def _handle_fetch_response(call: BrokerCall, reply: BrokerResponse) -> BrokerCallResult:
     said = reply.document
-    if reply.status == Status.OK and said is not None and _has_sound_credentials(said):
-        return Outcome(Verdict.DONE, document=said)
-    return Outcome(Verdict.IN_PROGRESS, _unexpected(reply))
+    if reply.status == Status.OK and said is not None and _has_valid_credentials(said):
+        return BrokerCallResult(BrokerCallState.DONE, document=said)
+    return BrokerCallResult(BrokerCallState.IN_PROGRESS, _unexpected_response_message(reply))
 
 
-def _unexpected(reply: Reply) -> str:
-    return _NONSENSE if 200 <= reply.status < 300 else reply.error_message
+def _unexpected_response_message(reply: BrokerResponse) -> str:
+    return _MALFORMED_RESPONSE_MESSAGE if 200 <= reply.status < 300 else reply.error_message
 
 
-def _is_operation(name: object) -> bool:
+def _is_valid_operation(name: object) -> bool:
     return name is None or (
-        isinstance(name, str) and len(name) <= _MOST_OPERATION_LENGTH and "\0" not in name
+        isinstance(name, str) and len(name) <= _MAX_OPERATION_LENGTH and "\0" not in name
     )
 
 
-def _has_sound_credentials(said: Json) -> bool:
+def _has_valid_credentials(said: Json) -> bool:
     return isinstance(said.get("credentials"), dict | None)

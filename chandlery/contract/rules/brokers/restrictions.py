@@ -8,9 +8,9 @@ from chandlery.contract.errors import Problem
 from chandlery.contract.kinds.broker import CatalogRestrictions
 from chandlery.contract.reasons import Reason
 
-EXTERNAL_NAME, FREE = "spec.externalName", "spec.free"
-CLASS_KEYS = ("name", EXTERNAL_NAME, "spec.externalID")
-PLAN_KEYS = (*CLASS_KEYS, FREE, "spec.serviceClass.name", "spec.serviceClass.externalName")
+EXTERNAL_NAME_KEY, FREE_KEY = "spec.externalName", "spec.free"
+CLASS_KEYS = ("name", EXTERNAL_NAME_KEY, "spec.externalID")
+PLAN_KEYS = (*CLASS_KEYS, FREE_KEY, "spec.serviceClass.name", "spec.serviceClass.externalName")
 _RULE = re.compile(
     r"(?P<key>[\w.]+) *(?:(?P<sign>==|!=|=)(?P<one>[^(),=]+)| (?P<word>in|notin) *\((?P<many>[^()]*)\))"  # noqa: E501
 )
@@ -43,7 +43,7 @@ def restriction_problems(restrictions: CatalogRestrictions) -> Iterator[Problem]
         for text in rules:
             if (rule := Restriction.parse(text)) is None:
                 message = (
-                    f"“{text[:100]}” is not a rule. Write one like {EXTERNAL_NAME} in (a, b),"
+                    f"“{text[:100]}” is not a rule. Write one like {EXTERNAL_NAME_KEY} in (a, b),"
                     " with =, !=, in or notin."
                 )
                 yield Problem(Reason.INVALID_RESTRICTION, message, field)
@@ -52,7 +52,7 @@ def restriction_problems(restrictions: CatalogRestrictions) -> Iterator[Problem]
                 yield Problem(Reason.INVALID_RESTRICTION, message, field)
 
 
-def lets_through(rules: Iterable[str], facts: Mapping[str, str]) -> bool:
+def passes_restrictions(rules: Iterable[str], facts: Mapping[str, str]) -> bool:
     """The rules have no `restriction_problems`."""
     parsed = filter(None, map(Restriction.parse, rules))
     return all((facts[rule.key] in rule.values) != rule.negated for rule in parsed)

@@ -7,10 +7,10 @@ from pydantic_core import from_json
 
 from chandlery.contract.meta import Json
 
-_WEB_ADDRESS = re.compile(r"https?://[!-~]{1,2000}")
+_HTTP_URL = re.compile(r"https?://[!-~]{1,2000}")
 
 
-def json_object(body: bytes | str) -> Json | None:
+def parse_json_object(body: bytes | str) -> Json | None:
     try:
         # This parser has a limit on nesting.
         parsed = from_json(body, allow_inf_nan=False)
@@ -19,5 +19,5 @@ def json_object(body: bytes | str) -> Json | None:
     return parsed if isinstance(parsed, dict) else None
 
 
-def web_address(value: Any) -> str | None:
-    return value if isinstance(value, str) and _WEB_ADDRESS.fullmatch(value) else None
+def parse_http_url(value: Any) -> str | None:
+    return value if isinstance(value, str) and _HTTP_URL.fullmatch(value) else None

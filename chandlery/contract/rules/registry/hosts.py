@@ -1,7 +1,7 @@
 from urllib.parse import urlsplit
 
 
-def to_host(address: str) -> str:
+def extract_host(address: str) -> str:
     try:
         place = urlsplit(address if "://" in address else f"//{address}").netloc
     except ValueError:

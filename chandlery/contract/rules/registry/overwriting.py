@@ -3,7 +3,7 @@
 from contextlib import suppress
 from copy import deepcopy
 
-from chandlery.contract.meta import Json, put_at, value_at
+from chandlery.contract.meta import Json, get_path, set_path
 from chandlery.contract.names import GROUP, Annotation
 from chandlery.contract.rules import projection
 
@@ -15,7 +15,7 @@ _NOT_REPLACED = {
 }
 
 
-def keeping_others_parts(wanted: Json, live: Json, *, merging: bool) -> Json:
+def preserve_foreign_fields(wanted: Json, live: Json, *, merging: bool) -> Json:
     kept, group = deepcopy(wanted), live["apiVersion"].rpartition("/")[0]
     # Others have entries in these lists.
     for key in ("ownerReferences", "finalizers"):
@@ -26,19 +26,19 @@ def keeping_others_parts(wanted: Json, live: Json, *, merging: bool) -> Json:
     # What is wrong with a malformed object is for the API server to say.
     with suppress(AttributeError, LookupError, TypeError):
         for path in () if merging else _NOT_REPLACED.get((group, live["kind"]), ()):
-            ours, theirs = value_at(kept, path), value_at(live, path)
+            ours, theirs = get_path(kept, path), get_path(live, path)
             if isinstance(theirs, dict):
-                put_at(kept, path, theirs | (ours or {}))
+                set_path(kept, path, theirs | (ours or {}))
             elif ours is None:
-                put_at(kept, path, theirs)
-        if group == "apps" and projection.bindings_in(pods := live["spec"]["template"]):
-            _keep_bindings(kept["spec"], pods, merging=merging)
+                set_path(kept, path, theirs)
+        if group == "apps" and projection.projected_bindings(pods := live["spec"]["template"]):
+            _preserve_bindings(kept["spec"], pods, merging=merging)
     return kept
 
 
-def _keep_bindings(spec: Json, live: Json, *, merging: bool) -> None:
+def _preserve_bindings(spec: Json, live: Json, *, merging: bool) -> None:
     """Or the binding would put them back, and the two would take turns without end."""
     given = spec["template"]["spec"]
-    spec["template"] = projection.with_bindings_of(live, spec["template"])
+    spec["template"] = projection.copy_bindings(live, spec["template"])
     if merging and "volumes" not in given:
         spec["template"]["spec"].pop("volumes", None)

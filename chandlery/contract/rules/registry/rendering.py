@@ -6,9 +6,9 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from chandlery.contract.errors import Problem, Refused, refusal
-from chandlery.contract.kinds.tenant_template import Entries, Entry, TenantTemplate
-from chandlery.contract.meta import Json, value_at
+from chandlery.contract.errors import Problem, RefusedError, refusal
+from chandlery.contract.kinds.tenant_template import TemplateEntries, TemplateEntry, TenantTemplate
+from chandlery.contract.meta import Json, get_path
 from chandlery.contract.names import (
     DNS_LABEL,
     DNS_SUBDOMAIN,
@@ -20,17 +20,22 @@ from chandlery.contract.names import (
 )
 from chandlery.contract.reasons import Reason
 
-ACTION = "{{"
-_MOST_BYTES = 512 * 1024
-_NAMING = ("nameTemplate", "targetNamespace", "labelsTemplate", "annotationsTemplate")
+TEMPLATE_DELIMITER = "{{"
+_MAX_TENANT_BYTES = 512 * 1024
+_METADATA_TEMPLATE_FIELDS = (
+    "nameTemplate",
+    "targetNamespace",
+    "labelsTemplate",
+    "annotationsTemplate",
+)
 # What roles and their bindings allow.
 _NAME = re.compile(rf"(?!\.\.?$)[^/%\s]{{1,{MAX_NAME_LENGTH}}}")
 
-Render = Callable[[Sequence[str], Mapping[str, str]], list[str]]
+TemplateRenderer = Callable[[Sequence[str], Mapping[str, str]], list[str]]
 """Renders Go templates with variables. Raises `Refused`, whose field is the failing one's index."""
 
 
-class StringFailed(Refused):
+class StringRenderError(RefusedError):
     """One string could not be rendered. The message may quote the row's values; `path` does not."""
 
     def __init__(self, path: str, problem: Problem) -> None:
@@ -38,41 +43,47 @@ class StringFailed(Refused):
         self.path = path
 
 
-def strings_in(value: Any, path: str = "") -> Iterator[tuple[str, str]]:
+def iter_strings(value: Any, path: str = "") -> Iterator[tuple[str, str]]:
     if isinstance(value, str):
         yield path, value
     elif isinstance(value, dict):
         for key, each in value.items():
-            yield from strings_in(each, f"{path}.{key}".lstrip("."))
+            yield from iter_strings(each, f"{path}.{key}".lstrip("."))
     elif isinstance(value, list):
         for index, each in enumerate(value):
-            yield from strings_in(each, f"{path}[{index}]")
+            yield from iter_strings(each, f"{path}[{index}]")
 
 
-def tenant_spec(template: TenantTemplate, variables: Mapping[str, str], render: Render) -> Json:
+def render_tenant_spec(
+    template: TenantTemplate, variables: Mapping[str, str], render: TemplateRenderer
+) -> Json:
     """The template's lists, with all but the objects' bodies rendered."""
     lists = template.spec.model_dump(
-        mode="json", by_alias=True, exclude_none=True, include=set(Entries.model_fields)
+        mode="json", by_alias=True, exclude_none=True, include=set(TemplateEntries.model_fields)
     )
     entries = [entry for each in lists.values() for entry in each]
-    naming = {e["id"]: {key: e[key] for key in _NAMING if key in e} for e in entries}
-    named = _rendered(naming, variables, render)
+    naming = {
+        e["id"]: {key: e[key] for key in _METADATA_TEMPLATE_FIELDS if key in e} for e in entries
+    }
+    named = _render_document(naming, variables, render)
     spec = {
         key: [entry | named[entry["id"]] for entry in each] for key, each in lists.items() if each
     }
     # What etcd refuses looks like an outage, which would end the sync for every row.
-    if len(json.dumps(spec)) > _MOST_BYTES:
+    if len(json.dumps(spec)) > _MAX_TENANT_BYTES:
         raise refusal(Reason.RENDER_FAILED, "Its Tenant comes to more than 512 KiB.")
     return spec
 
 
-def manifest_for(entry: Entry, project: str, variables: Mapping[str, str], render: Render) -> Json:
+def render_manifest(
+    entry: TemplateEntry, project: str, variables: Mapping[str, str], render: TemplateRenderer
+) -> Json:
     """`entry` is a Tenant's. Raises `Refused`."""
     body = {key: each for key, each in entry.spec.items() if key != "status"}
-    body = _rendered({"spec": body}, variables, render)["spec"]
-    name = value_at(body, "metadata.name") if entry.name_template is None else entry.name_template
+    body = _render_document({"spec": body}, variables, render)["spec"]
+    name = get_path(body, "metadata.name") if entry.name_template is None else entry.name_template
     namespace = entry.target_namespace or project
-    if not (isinstance(name, str) and _can_name(body, name)):
+    if not (isinstance(name, str) and _is_valid_name(body, name)):
         raise refusal(Reason.RENDER_FAILED, f"{str(name)[:100]!r} cannot be a name.")
     if len(namespace) > MAX_LABEL_LENGTH or not re.fullmatch(DNS_LABEL, namespace):
         raise refusal(Reason.RENDER_FAILED, f"{namespace[:100]!r} cannot be a namespace.")
@@ -81,11 +92,11 @@ def manifest_for(entry: Entry, project: str, variables: Mapping[str, str], rende
         ("labels", entry.labels_template),
         ("annotations", entry.annotations_template),
     ):
-        metadata[key] = dict(given or value_at(body, f"metadata.{key}") or {})
+        metadata[key] = dict(given or get_path(body, f"metadata.{key}") or {})
     return {**body, "metadata": metadata}
 
 
-def _can_name(body: Json, name: str) -> bool:
+def _is_valid_name(body: Json, name: str) -> bool:
     """A bad value must not pass for a rename, which removes the object of the old name."""
     group = str(body.get("apiVersion")).rpartition("/")[0]
     if (group, body.get("kind")) == (GROUP, "ManagedService"):
@@ -95,21 +106,23 @@ def _can_name(body: Json, name: str) -> bool:
     return group == "rbac.authorization.k8s.io" or bool(re.fullmatch(DNS_SUBDOMAIN, name))
 
 
-def _rendered(document: Json, variables: Mapping[str, str], render: Render) -> Json:
-    places = [(path, text) for path, text in strings_in(document) if ACTION in text]
+def _render_document(
+    document: Json, variables: Mapping[str, str], render: TemplateRenderer
+) -> Json:
+    places = [(path, text) for path, text in iter_strings(document) if TEMPLATE_DELIMITER in text]
     try:
         results = iter(render([text for _, text in places], variables) if places else ())
-    except Refused as refused:
+    except RefusedError as refused:
         [problem] = refused.problems
         if not problem.field:
             raise
-        raise StringFailed(places[int(problem.field)][0], problem) from None
+        raise StringRenderError(places[int(problem.field)][0], problem) from None
 
     def filled(value: Any) -> Any:
         if isinstance(value, dict):
             return {key: filled(each) for key, each in value.items()}
         if isinstance(value, list):
             return [filled(each) for each in value]
-        return next(results) if isinstance(value, str) and ACTION in value else value
+        return next(results) if isinstance(value, str) and TEMPLATE_DELIMITER in value else value
 
     return {key: filled(each) for key, each in document.items()}

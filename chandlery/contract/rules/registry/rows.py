@@ -9,23 +9,23 @@ from dataclasses import dataclass
 from chandlery.contract.kinds.tenant_registry import RegistrySpec, RowProblem
 from chandlery.contract.names import DNS_SUBDOMAIN, MAX_LABEL_LENGTH, TenantKey
 from chandlery.contract.reasons import Reason
-from chandlery.contract.rules.registry.hosts import to_host
-from chandlery.contract.words import words
+from chandlery.contract.rules.registry.hosts import extract_host
+from chandlery.contract.words import sanitize_text
 
-ACTIVE = frozenset({"1", "true", "True", "TRUE", "yes", "Yes", "YES"})
-MOST_ROW_CHARACTERS = 16_384
+ACTIVE_VALUES = frozenset({"1", "true", "True", "TRUE", "yes", "Yes", "YES"})
+MAX_ROW_CHARACTERS = 16_384
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
-class Row:
+class RegistryRow:
     uid: str
     host_or_url: str
     activate: str
     extra: Mapping[str, str]
 
     @classmethod
-    def from_tenant(cls, uid: str, annotations: Mapping[str, str]) -> "Row":
+    def from_tenant(cls, uid: str, annotations: Mapping[str, str]) -> "RegistryRow":
         return cls(
             uid,
             annotations.get(TenantKey.HOST_OR_URL, ""),
@@ -44,7 +44,7 @@ class Row:
         return {
             "uid": self.uid,
             "hostOrUrl": self.host_or_url,
-            "host": to_host(self.host_or_url),
+            "host": extract_host(self.host_or_url),
             "activate": self.activate,
             "registryId": registry,
             "templateRef": template,
@@ -52,35 +52,35 @@ class Row:
         }
 
 
-def columns_of(spec: RegistrySpec) -> list[str]:
+def mapped_columns(spec: RegistrySpec) -> list[str]:
     mapped = spec.value_mappings
     return [mapped.uid, mapped.host_or_url, mapped.activate, *spec.extra_value_mappings.values()]
 
 
-def active_rows(spec: RegistrySpec, records: Iterable[Sequence[str]]) -> list[Row]:
+def active_rows(spec: RegistrySpec, records: Iterable[Sequence[str]]) -> list[RegistryRow]:
     """Each record has the values of `columns_of`."""
     return [
-        Row(uid, host, activate, dict(zip(spec.extra_value_mappings, extra, strict=True)))
+        RegistryRow(uid, host, activate, dict(zip(spec.extra_value_mappings, extra, strict=True)))
         for uid, host, activate, *extra in records
-        if host and activate in ACTIVE
+        if host and activate in ACTIVE_VALUES
     ]
 
 
-def unusable(rows: Sequence[Row]) -> Iterator[tuple[str, RowProblem]]:
+def find_invalid_rows(rows: Sequence[RegistryRow]) -> Iterator[tuple[str, RowProblem]]:
     """The IDs whose rows cannot be used, with any template."""
     counts = Counter(row.uid for row in rows)
     for uid, count in counts.items():
         if count > 1:
             message = f"{count} active rows have this ID."
-            yield uid, problem_with(uid, Reason.DUPLICATE_ID, message)
+            yield uid, build_row_problem(uid, Reason.DUPLICATE_ID, message)
     for row in (each for each in rows if counts[each.uid] == 1):
         text = "".join([row.uid, row.host_or_url, *row.extra.values()])
-        if len(text) > MOST_ROW_CHARACTERS:
-            message = f"Its values come to more than {MOST_ROW_CHARACTERS:,} characters."
-            yield row.uid, problem_with(row.uid, Reason.INVALID_ROW, message)
+        if len(text) > MAX_ROW_CHARACTERS:
+            message = f"Its values come to more than {MAX_ROW_CHARACTERS:,} characters."
+            yield row.uid, build_row_problem(row.uid, Reason.INVALID_ROW, message)
         elif _NOT_TEXT.search(text):
             message = "One of its values is not text in UTF-8."
-            yield row.uid, problem_with(row.uid, Reason.INVALID_ROW, message)
+            yield row.uid, build_row_problem(row.uid, Reason.INVALID_ROW, message)
 
 
 def tenant_name(uid: str, template: str) -> str:
@@ -99,9 +99,9 @@ def name_problem(uid: str, template: str) -> RowProblem | None:
         message = f"With “-{template}” it is longer than {MAX_LABEL_LENGTH} characters."
     else:
         return None
-    return problem_with(uid, Reason.INVALID_ID, message)
+    return build_row_problem(uid, Reason.INVALID_ID, message)
 
 
-def problem_with(uid: str, reason: str, message: str) -> RowProblem:
+def build_row_problem(uid: str, reason: str, message: str) -> RowProblem:
     shown = uid[:100] if uid.isprintable() else ascii(uid[:100])[1:-1]
-    return RowProblem(uid=shown, reason=reason, message=words(message))
+    return RowProblem(uid=shown, reason=reason, message=sanitize_text(message))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from chandlery.contract.errors import refusal
-from chandlery.contract.kinds.tenant import Child
+from chandlery.contract.kinds.tenant import TenantResource
 from chandlery.contract.kinds.tenant_registry import (
     HeldObjects,
     HeldRemovals,
@@ -18,57 +18,57 @@ from chandlery.contract.meta import Json
 from chandlery.contract.names import Annotation, TenantKey, digest
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules.registry.rows import (
-    Row,
+    RegistryRow,
+    build_row_problem,
+    find_invalid_rows,
     name_problem,
-    problem_with,
     tenant_name,
-    unusable,
 )
 
-MOST_TENANTS = 20_000
-MOST_LISTED = 100
+MAX_TENANTS = 20_000
+MAX_LISTED = 100
 
 
 @dataclass(frozen=True)
-class Write:
+class TenantWrite:
     template: TenantTemplate
-    row: Row
+    row: RegistryRow
     existing: Json | None
 
 
 @dataclass(frozen=True)
-class Loss:
+class ResourceLoss:
     """The objects that a Tenant would lose by being rewritten."""
 
     tenant: Json
-    objects: list[Child]
+    objects: list[TenantResource]
 
 
 @dataclass
-class Plan:
+class SyncPlan:
     """Tenants are plain JSON here: there may be thousands."""
 
-    writes: list[Write] = field(default_factory=list)
+    writes: list[TenantWrite] = field(default_factory=list)
     removals: list[Json] = field(default_factory=list)
     problems: list[RowProblem] = field(default_factory=list)
-    losses: list[Loss] = field(default_factory=list)
+    losses: list[ResourceLoss] = field(default_factory=list)
     """Added by whoever renders the writes. They are held like removals."""
     existing: Counter[str] = field(default_factory=Counter)
     """By template: the Tenants of which the removals are a share."""
 
 
 @dataclass(frozen=True)
-class Synced:
+class SyncResult:
     active_rows: int
     problems: list[RowProblem]
     held: HeldRemovals | None
 
 
-def registry_of(tenant: Json) -> str:
+def get_registry_name(tenant: Json) -> str:
     return str(tenant["metadata"].get("labels", {}).get(TenantKey.REGISTRY, ""))
 
 
-def marks_of(template: TenantTemplate, row: Row) -> dict[str, str]:
+def sync_annotations(template: TenantTemplate, row: RegistryRow) -> dict[str, str]:
     """A Tenant is rewritten when one of these annotations differs."""
     return row.annotations() | {
         TenantKey.TEMPLATE_GENERATION: str(template.metadata.generation),
@@ -80,32 +80,36 @@ def plan_sync(
     registry: TenantRegistry,
     templates: Sequence[TenantTemplate],
     invalid: frozenset[str],
-    rows: Sequence[Row],
+    rows: Sequence[RegistryRow],
     in_project: Mapping[str, Json],
-) -> Plan:
+) -> SyncPlan:
     """Whatever is in doubt is left as it is: a bad row's Tenants, and an invalid template's."""
-    own = [each for each in in_project.values() if registry_of(each) == registry.name]
-    if len(in_project) - len(own) + len(rows) * len(templates) > MOST_TENANTS:
+    own = [each for each in in_project.values() if get_registry_name(each) == registry.name]
+    if len(in_project) - len(own) + len(rows) * len(templates) > MAX_TENANTS:
         message = (
-            f"{len(rows):,} active rows would take the project past {MOST_TENANTS:,} tenants."
+            f"{len(rows):,} active rows would take the project past {MAX_TENANTS:,} tenants."
             " Nothing was changed."
         )
         raise refusal(Reason.TOO_MANY_TENANTS, message)
-    skipped = dict(unusable(rows))
-    plan, claimed = Plan(problems=list(skipped.values())), set[str]()
+    skipped = dict(find_invalid_rows(rows))
+    plan, claimed = SyncPlan(problems=list(skipped.values())), set[str]()
     for template in (each for each in templates if each.name not in invalid):
         for row in (each for each in rows if each.uid not in skipped):
             name = tenant_name(row.uid, template.name)
             existing = in_project.get(name)
             if problem := name_problem(row.uid, template.name):
                 plan.problems.append(problem)
-            elif name in claimed or (existing and not _is_for(existing, registry, template, row)):
+            elif name in claimed or (
+                existing and not _matches_row(existing, registry, template, row)
+            ):
                 message = f"Another row's Tenant is named {name}."
-                plan.problems.append(problem_with(row.uid, Reason.NAME_TAKEN, message))
+                plan.problems.append(build_row_problem(row.uid, Reason.NAME_TAKEN, message))
             else:
                 claimed.add(name)
-                if existing is None or _is_outdated(existing, registry, marks_of(template, row)):
-                    plan.writes.append(Write(template, row, existing))
+                if existing is None or _is_outdated(
+                    existing, registry, sync_annotations(template, row)
+                ):
+                    plan.writes.append(TenantWrite(template, row, existing))
     plan.problems = list({(each.uid, each.message): each for each in plan.problems}.values())
     active, names = {row.uid for row in rows}, {each.name for each in templates}
     # What an unfinished sync has made must not let its removals pass for few the next time.
@@ -122,7 +126,9 @@ def plan_sync(
     return plan
 
 
-def hold(plan: Plan, registry: TenantRegistry, now: datetime) -> HeldRemovals | None:
+def check_removal_limit(
+    plan: SyncPlan, registry: TenantRegistry, now: datetime
+) -> HeldRemovals | None:
     """None if the removals may go ahead. What is held is not let go because the table has grown."""
     limit, before = registry.spec.removal_limit, registry.status.held_removals
     affected = [*plan.removals, *(each.tenant for each in plan.losses)]
@@ -134,10 +140,10 @@ def hold(plan: Plan, registry: TenantRegistry, now: datetime) -> HeldRemovals | 
     shares = [(count, of), *((part, plan.existing[name]) for name, part in by_template.items())]
     many = any(part > limit.count and part * 100 > limit.percent * whole for part, whole in shares)
     still_held = before is not None and same_limit and count > limit.count
-    token = _token(plan)
+    token = _confirmation_token(plan)
     if not (many or still_held) or registry.annotation(Annotation.CONFIRM_REMOVALS) == token:
         return None
-    listed = sorted(each["metadata"]["name"] for each in affected)[:MOST_LISTED]
+    listed = sorted(each["metadata"]["name"] for each in affected)[:MAX_LISTED]
     staying = {each.tenant["metadata"]["name"] for each in plan.losses}
     objects = Counter(
         (loss.tenant["spec"]["templateRef"], each.id, each.kind)
@@ -158,7 +164,7 @@ def hold(plan: Plan, registry: TenantRegistry, now: datetime) -> HeldRemovals | 
     )
 
 
-def _token(plan: Plan) -> str:
+def _confirmation_token(plan: SyncPlan) -> str:
     """Stands for exactly the Tenants and the objects that would go."""
     tenants = (each["metadata"]["uid"] for each in plan.removals)
     objects = (
@@ -175,8 +181,10 @@ def is_owned_by(tenant: Json, registry: TenantRegistry) -> bool:
     )
 
 
-def _is_for(tenant: Json, registry: TenantRegistry, template: TenantTemplate, row: Row) -> bool:
-    made_for = registry_of(tenant), tenant["spec"]["templateRef"], tenant["spec"]["uid"]
+def _matches_row(
+    tenant: Json, registry: TenantRegistry, template: TenantTemplate, row: RegistryRow
+) -> bool:
+    made_for = get_registry_name(tenant), tenant["spec"]["templateRef"], tenant["spec"]["uid"]
     return made_for == (registry.name, template.name, row.uid)
 
 

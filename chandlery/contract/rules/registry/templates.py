@@ -6,22 +6,22 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
 
-from chandlery.contract.errors import Problem, Refused, refusal
-from chandlery.contract.kinds.tenant_template import Entries, Entry
-from chandlery.contract.meta import value_at
+from chandlery.contract.errors import Problem, RefusedError, refusal
+from chandlery.contract.kinds.tenant_template import TemplateEntries, TemplateEntry
+from chandlery.contract.meta import get_path
 from chandlery.contract.reasons import Reason
 from chandlery.contract.rules.registry import ignored_fields
-from chandlery.contract.rules.registry.rendering import ACTION, strings_in
+from chandlery.contract.rules.registry.rendering import TEMPLATE_DELIMITER, iter_strings
 
-MOST_ENTRIES, MOST_BYTES = 100, 256 * 1024
+MAX_TEMPLATE_ENTRIES, MAX_TEMPLATE_BYTES = 100, 256 * 1024
 _API_VERSION = re.compile(r"([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?/)?[a-z][a-z0-9]{0,62}")
 _KIND = re.compile(r"[A-Za-z][A-Za-z0-9]{0,62}")
 
-Check = Callable[[Sequence[str]], list[str]]
+TemplateSyntaxCheck = Callable[[Sequence[str]], list[str]]
 """For each Go template, why it cannot be parsed, or nothing."""
 
 
-def in_order(entries: Sequence[Entry]) -> list[Entry]:
+def sort_by_dependencies(entries: Sequence[TemplateEntry]) -> list[TemplateEntry]:
     """Each after those that it depends on. Raises `Refused` if there is no such order."""
     by_id = {each.id: each for each in entries}
     for twin in (id_ for id_, count in Counter(e.id for e in entries).items() if count > 1):
@@ -38,29 +38,31 @@ def in_order(entries: Sequence[Entry]) -> list[Entry]:
         raise refusal(Reason.DEPENDENCY_CYCLE, message) from None
 
 
-def template_problems(spec: Entries, check: Check) -> Iterator[Problem]:
+def template_problems(spec: TemplateEntries, check: TemplateSyntaxCheck) -> Iterator[Problem]:
     entries = spec.entries
-    if len(entries) > MOST_ENTRIES or len(json.dumps(spec.to_json())) > MOST_BYTES:
-        yield _invalid(f"A template has at most {MOST_ENTRIES} entries, and 256 KiB.")
+    if len(entries) > MAX_TEMPLATE_ENTRIES or len(json.dumps(spec.to_json())) > MAX_TEMPLATE_BYTES:
+        yield _validation_problem(
+            f"A template has at most {MAX_TEMPLATE_ENTRIES} entries, and 256 KiB."
+        )
         return
     try:
-        in_order(entries)
-    except Refused as refused:
+        sort_by_dependencies(entries)
+    except RefusedError as refused:
         yield from refused.problems
     for entry in entries:
-        yield from (_invalid(f"{entry.id}: {each}") for each in _faults(entry))
+        yield from (_validation_problem(f"{entry.id}: {each}") for each in _entry_errors(entry))
     places = [
         (f"{entry.id}: {path}", text)
         for entry in entries
-        for path, text in strings_in(entry.to_json())
-        if ACTION in text
+        for path, text in iter_strings(entry.to_json())
+        if TEMPLATE_DELIMITER in text
     ]
     for (place, _), fault in zip(places, check([text for _, text in places]), strict=True):
         if fault:
-            yield _invalid(f"{place}: {fault}")
+            yield _validation_problem(f"{place}: {fault}")
 
 
-def _faults(entry: Entry) -> Iterator[str]:
+def _entry_errors(entry: TemplateEntry) -> Iterator[str]:
     body = entry.spec
     # Were these templates, a row could choose what kind of object is made.
     for key, pattern in (("apiVersion", _API_VERSION), ("kind", _KIND)):
@@ -68,14 +70,14 @@ def _faults(entry: Entry) -> Iterator[str]:
             yield f"spec.{key} must be given, and cannot be a template."
     if not isinstance(body.get("metadata", {}), dict):
         yield "spec.metadata must be a map."
-    if not isinstance(entry.name_template or value_at(body, "metadata.name"), str):
+    if not isinstance(entry.name_template or get_path(body, "metadata.name"), str):
         yield "Give it a nameTemplate."
     for key in ("labels", "annotations"):
-        given = value_at(body, f"metadata.{key}") or {}
+        given = get_path(body, f"metadata.{key}") or {}
         if not (isinstance(given, dict) and all(isinstance(each, str) for each in given.values())):
             yield f"spec.metadata.{key} must be a map of strings."
-    yield from filter(None, map(ignored_fields.fault_in, entry.ignore_fields))
+    yield from filter(None, map(ignored_fields.path_error, entry.ignore_fields))
 
 
-def _invalid(message: str) -> Problem:
+def _validation_problem(message: str) -> Problem:
     return Problem(Reason.VALIDATION_FAILED, message)

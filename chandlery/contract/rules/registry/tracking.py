@@ -3,40 +3,40 @@
 from datetime import datetime
 
 from chandlery.contract.kinds.tenant import Tenant
-from chandlery.contract.kinds.tenant_template import Entry, Removal
+from chandlery.contract.kinds.tenant_template import EntryDeletionPolicy, TemplateEntry
 from chandlery.contract.meta import Json, Resource
-from chandlery.contract.names import GROUP, OWN_GROUP, Annotation, TenantKey
+from chandlery.contract.names import GROUP, INTERNAL_GROUP, Annotation, TenantKey
 
-_ORPHANED = (TenantKey.ORPHANED_AT, TenantKey.ORPHANED_REASON, TenantKey.ORPHANED_FROM)
+_ORPHAN_ANNOTATIONS = (TenantKey.ORPHANED_AT, TenantKey.ORPHANED_REASON, TenantKey.ORPHANED_FROM)
 
 
-def holder_of(live: Json) -> tuple[str, str] | None:
+def owning_tenant(live: Json) -> tuple[str, str] | None:
     """The namespace and the name of the Tenant whose object it is."""
     metadata = live["metadata"]
     if name := metadata.get("labels", {}).get(TenantKey.TENANT):
         return metadata["labels"].get(TenantKey.TENANT_NAMESPACE, ""), name
     # The garbage collector goes by this, whatever has become of the labels.
-    owner = next(filter(_names_a_tenant, metadata.get("ownerReferences", ())), None)
+    owner = next(filter(_is_tenant_reference, metadata.get("ownerReferences", ())), None)
     return (metadata.get("namespace", ""), owner["name"]) if owner else None
 
 
-def is_of(live: Json, tenant: Tenant) -> bool:
-    return holder_of(live) == (tenant.namespace, tenant.name)
+def belongs_to_tenant(live: Json, tenant: Tenant) -> bool:
+    return owning_tenant(live) == (tenant.namespace, tenant.name)
 
 
-def was_left_by(live: Json, tenant: Tenant) -> bool:
+def was_orphaned_by(live: Json, tenant: Tenant) -> bool:
     metadata = live["metadata"]
-    left_by = metadata.get("annotations", {}).get(TenantKey.ORPHANED_FROM, _place(tenant))
-    return TenantKey.ORPHANED in metadata.get("labels", {}) and left_by == _place(tenant)
+    left_by = metadata.get("annotations", {}).get(TenantKey.ORPHANED_FROM, _tenant_key(tenant))
+    return TenantKey.ORPHANED in metadata.get("labels", {}) and left_by == _tenant_key(tenant)
 
 
-def is_kept(live: Json, policy: Removal) -> bool:
+def is_retained(live: Json, policy: EntryDeletionPolicy) -> bool:
     noted = live["metadata"].get("annotations", {})
     policies = (policy, noted.get(TenantKey.DELETION_POLICY))
-    return Removal.RETAIN in policies or Annotation.HOLDS_RETAINED in noted
+    return EntryDeletionPolicy.RETAIN in policies or Annotation.HOLDS_RETAINED in noted
 
 
-def marked(manifest: Json, entry: Entry, tenant: Tenant) -> Json:
+def with_ownership(manifest: Json, entry: TemplateEntry, tenant: Tenant) -> Json:
     """Our own kinds take no owner: the garbage collector would pass their deletion guards by."""
     metadata = dict(manifest["metadata"])
     metadata["labels"] = metadata["labels"] | _labels(tenant)
@@ -45,46 +45,47 @@ def marked(manifest: Json, entry: Entry, tenant: Tenant) -> Json:
     }
     if entry.creation_policy == "Once":
         metadata["annotations"][TenantKey.CREATED_ONCE] = "true"
-    ours = manifest["apiVersion"].rpartition("/")[0] in (GROUP, OWN_GROUP)
+    ours = manifest["apiVersion"].rpartition("/")[0] in (GROUP, INTERNAL_GROUP)
     beside = metadata.get("namespace") == tenant.namespace
-    if entry.deletion_policy is Removal.DELETE and beside and not ours:
-        metadata["ownerReferences"] = [controlled_by(tenant)]
+    if entry.deletion_policy is EntryDeletionPolicy.DELETE and beside and not ours:
+        metadata["ownerReferences"] = [controller_reference(tenant)]
     return manifest | {"metadata": metadata}
 
 
-def controlled_by(owner: Resource) -> Json:
+def controller_reference(owner: Resource) -> Json:
     return owner.owner_reference | {"controller": True}
 
 
-def taking(live: Json, wanted: Json, tenant: Tenant) -> Json:
+def adoption_patch(live: Json, wanted: Json, tenant: Tenant) -> Json:
     """The changes to `live`'s metadata that give it `wanted`'s marks. Empty if it has them."""
     marks = wanted["metadata"]
     annotations: Json = {
-        key: marks["annotations"].get(key) for key in (TenantKey.DELETION_POLICY, *_ORPHANED)
+        key: marks["annotations"].get(key)
+        for key in (TenantKey.DELETION_POLICY, *_ORPHAN_ANNOTATIONS)
     }
     labels = _labels(tenant) | {TenantKey.ORPHANED: None}
-    return _changes(live, labels, annotations, marks.get("ownerReferences", []))
+    return _metadata_patch(live, labels, annotations, marks.get("ownerReferences", []))
 
 
-def leaving(live: Json, tenant: Tenant, reason: str, now: datetime) -> Json:
-    told = (f"{now:%Y-%m-%dT%H:%M:%SZ}", reason, _place(tenant))
+def orphan_patch(live: Json, tenant: Tenant, reason: str, now: datetime) -> Json:
+    told = (f"{now:%Y-%m-%dT%H:%M:%SZ}", reason, _tenant_key(tenant))
     labels = dict.fromkeys(_labels(tenant)) | {TenantKey.ORPHANED: "true"}
-    return _changes(live, labels, dict(zip(_ORPHANED, told, strict=True)), [])
+    return _metadata_patch(live, labels, dict(zip(_ORPHAN_ANNOTATIONS, told, strict=True)), [])
 
 
-def _changes(live: Json, labels: Json, annotations: Json, owners: list[Json]) -> Json:
+def _metadata_patch(live: Json, labels: Json, annotations: Json, owners: list[Json]) -> Json:
     metadata, changes = live["metadata"], {}
     for key, wanted in (("labels", labels), ("annotations", annotations)):
         if other := {k: each for k, each in wanted.items() if metadata.get(key, {}).get(k) != each}:
             changes[key] = other
     before = metadata.get("ownerReferences", [])
-    others = [each for each in before if not _names_a_tenant(each)]
+    others = [each for each in before if not _is_tenant_reference(each)]
     if sorted(each["uid"] for each in before) != sorted(each["uid"] for each in (*others, *owners)):
         return changes | {"ownerReferences": [*others, *owners] or None}
     return changes
 
 
-def _names_a_tenant(owner: Json) -> bool:
+def _is_tenant_reference(owner: Json) -> bool:
     return (owner["apiVersion"], owner["kind"]) == (Tenant.API.api_version, Tenant.API.kind)
 
 
@@ -92,5 +93,5 @@ def _labels(tenant: Tenant) -> Json:
     return {TenantKey.TENANT: tenant.name, TenantKey.TENANT_NAMESPACE: tenant.namespace}
 
 
-def _place(tenant: Tenant) -> str:
+def _tenant_key(tenant: Tenant) -> str:
     return f"{tenant.namespace}/{tenant.name}"

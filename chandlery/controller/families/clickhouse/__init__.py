@@ -1,5 +1,5 @@
 from chandlery.controller.families.clickhouse.local import confinement
-from chandlery.controller.families.clickhouse.local.server import ClickHouse
+from chandlery.controller.families.clickhouse.local.server import ClickHouseServer
 
-SERVER = ClickHouse()
+SERVER = ClickHouseServer()
 TOOLS = confinement.TOOLS

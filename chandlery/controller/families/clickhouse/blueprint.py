@@ -8,34 +8,34 @@ from chandlery.contract.kinds.blueprint import (
 from chandlery.controller.families.shared import metrics, operations
 from chandlery.controller.families.shared.schemas import (
     BACKUP_PATHS,
-    BACKUP_POLICY,
-    COUNT,
-    group,
-    identifier,
+    BACKUP_POLICY_PROPERTIES,
+    COUNT_FORMAT,
+    identifier_schema,
+    object_schema,
     settings_schema,
 )
 
 OWNER, READONLY = "owner", "readonly"
-OWNER_NAME = "app"
+OWNER_USERNAME = "app"
 READ_WRITE = "read-write"
 
-_LIMITS = settings_schema(
+_LIMITS_SCHEMA = settings_schema(
     {
-        "max_execution_time": (COUNT, "Seconds until a query is stopped. Default 0: never."),
-        "max_result_rows": (COUNT, "Default 0: no limit."),
-        "max_concurrent_queries_for_user": (COUNT, "Default 0: no limit."),
-        "max_threads": (COUNT, "For each query, at most 256. Default: one for each vCPU."),
+        "max_execution_time": (COUNT_FORMAT, "Seconds until a query is stopped. Default 0: never."),
+        "max_result_rows": (COUNT_FORMAT, "Default 0: no limit."),
+        "max_concurrent_queries_for_user": (COUNT_FORMAT, "Default 0: no limit."),
+        "max_threads": (COUNT_FORMAT, "For each query, at most 256. Default: one for each vCPU."),
     }
 )
 
-_CLI = """\
+_CLI_SNIPPET = """\
 echo '<config><openSSL><client>
   <caConfig>$ca_file</caConfig>
 </client></openSSL></config>' >tls.xml
 clickhouse-client --config-file tls.xml --secure --ask-password \\
   --host $host --port $port --database $database --user $username
 """
-_PYTHON = """\
+_PYTHON_SNIPPET = """\
 import os
 
 from clickhouse_driver import Client
@@ -64,15 +64,15 @@ BLUEPRINT = Blueprint(
     meters=metrics.METERS,
     icon="chart-column",
     name_prefix="clickhouse",
-    parameters=group(
-        database=identifier(
+    parameters=object_schema(
+        database=identifier_schema(
             "Database",
             "Made for you when the service starts.",
             ("system", "default", "information_schema"),
         )
         | {"default": "app"},
-        limits=_LIMITS,
-        backup=group(**BACKUP_POLICY),
+        limits=_LIMITS_SCHEMA,
+        backup=object_schema(**BACKUP_POLICY_PROPERTIES),
     ),
     mutation_classes={"database": MutationClass.CREATE_ONLY}
     | dict.fromkeys(("limits", *BACKUP_PATHS), MutationClass.ONLINE_DESIRED),
@@ -83,7 +83,7 @@ BLUEPRINT = Blueprint(
         metrics.connections("Close idle ones."),
         metrics.QUERIES,
         metrics.storage("Remove data, or restore a backup to a larger service."),
-        *metrics.OF_THE_PROCESS,
+        *metrics.PROCESS_METRICS,
     ],
     endpoints=[
         EndpointBlueprint(
@@ -94,7 +94,7 @@ BLUEPRINT = Blueprint(
     operations=[
         operations.backup("Freezes each table's parts, and copies the database's files."),
         operations.update_parameters(
-            _LIMITS,
+            _LIMITS_SCHEMA,
             "Sets the limits that your logins start with.",
             "None. New connections get them.",
         ),
@@ -111,7 +111,7 @@ BLUEPRINT = Blueprint(
         "<openSSL><client><caConfig>$ca_file</caConfig></client></openSSL></config>",
     ),
     snippets=[
-        Snippet(title="clickhouse-client", template=_CLI),
-        Snippet(title="Python", template=_PYTHON),
+        Snippet(title="clickhouse-client", template=_CLI_SNIPPET),
+        Snippet(title="Python", template=_PYTHON_SNIPPET),
     ],
 )

@@ -16,16 +16,16 @@ import urllib3
 
 from chandlery.controller.planes.interface import DriverError
 from chandlery.controller.planes.local.layout import HOST
-from chandlery.controller.planes.local.server import Unreachable
+from chandlery.controller.planes.local.server import ServerUnreachableError
 
 
-def quoted(name: str, mark: str = "`") -> str:
+def quote(name: str, mark: str = "`") -> str:
     """As an identifier, or with an apostrophe as a string."""
     return mark + name.replace("\\", "\\\\").replace(mark, f"\\{mark}") + mark
 
 
 @dataclass(frozen=True)
-class Client:
+class ClickHouseClient:
     port: int
     ca_certificate: str
     username: str
@@ -70,8 +70,10 @@ class Client:
                     cause = (said[0] or said[2]).split("Exception: ", 1)[-1].strip()[:250]
                     cause = cause or f"ClickHouse answered {answer.status}."
                     raise (
-                        Unreachable if answer.status == HTTPStatus.UNAUTHORIZED else DriverError
+                        ServerUnreachableError
+                        if answer.status == HTTPStatus.UNAUTHORIZED
+                        else DriverError
                     )(cause)
                 shutil.copyfileobj(answer, output or BytesIO())
         except urllib3.exceptions.HTTPError as error:
-            raise Unreachable("ClickHouse does not answer.") from error
+            raise ServerUnreachableError("ClickHouse does not answer.") from error

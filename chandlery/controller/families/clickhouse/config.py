@@ -6,20 +6,24 @@ from xml.etree.ElementTree import Element, SubElement, fromstring, indent, tostr
 
 from chandlery.adapters.ports import LOOPBACK
 from chandlery.contract.kinds.service_status import EffectiveConfiguration
-from chandlery.contract.kinds.user import Access
+from chandlery.contract.kinds.user import UserAccess
 from chandlery.contract.names import digest
 from chandlery.contract.quantities import parse_bytes, parse_millicores
-from chandlery.controller.planes.credentials import password
-from chandlery.controller.planes.local.layout import Layout
-from chandlery.controller.planes.logins import ADMIN, Login
+from chandlery.controller.planes.credentials import get_password
+from chandlery.controller.planes.local.layout import EngineLayout
+from chandlery.controller.planes.logins import ADMIN_LOGIN, EngineLogin
 
-HTTPS, SERVER_NATIVE, SERVER_HTTPS = "https", "server-native", "server-https"
-MOST_CONNECTIONS = 256
+HTTPS_PORT_NAME, SERVER_NATIVE_PORT_NAME, SERVER_HTTPS_PORT_NAME = (
+    "https",
+    "server-native",
+    "server-https",
+)
+MAX_CONNECTIONS = 256
 """How many tenants may open on each of their two ports."""
 # Threads are made on demand. A query keeps its own after its client has gone.
-_SERVER_THREADS = 4096
-_MOST_THREADS = 256
-_USERS = "users.xml"
+_MAX_SERVER_THREADS = 4096
+_MAX_QUERY_THREADS = 256
+_USERS_FILE = "users.xml"
 
 
 def default_limits(shape: EffectiveConfiguration) -> dict[str, str]:
@@ -29,33 +33,37 @@ def default_limits(shape: EffectiveConfiguration) -> dict[str, str]:
     }
 
 
-def limits_problem(shape: EffectiveConfiguration) -> str | None:
+def find_limits_problem(shape: EffectiveConfiguration) -> str | None:
     threads = int(shape.settings.get("max_threads", 1))
-    return f"max_threads can be at most {_MOST_THREADS}." if threads > _MOST_THREADS else None
+    return (
+        f"max_threads can be at most {_MAX_QUERY_THREADS}."
+        if threads > _MAX_QUERY_THREADS
+        else None
+    )
 
 
-def _fill(parent: Element, values: Mapping[str, object]) -> Element:
+def _fill_element(parent: Element, values: Mapping[str, object]) -> Element:
     for key, value in values.items():
         child = SubElement(parent, key)
         if isinstance(value, Mapping):
-            _fill(child, value)
+            _fill_element(child, value)
         else:
             child.text = str(value)
     return parent
 
 
-def _xml(values: Mapping[str, object]) -> str:
+def _render_xml(values: Mapping[str, object]) -> str:
     # Every release still reads this older name of the root.
-    indent(root := _fill(Element("yandex"), values))
+    indent(root := _fill_element(Element("yandex"), values))
     return tostring(root, "unicode")
 
 
-def backup_folder(layout: Layout) -> Path:
+def backup_folder(layout: EngineLayout) -> Path:
     """Returns the one folder that the statements BACKUP and RESTORE may use."""
     return layout.make_engine_folder(layout.member_folder(1) / "backups")
 
 
-def write_server(layout: Layout) -> Path:
+def write_server_config(layout: EngineLayout) -> Path:
     folder, memory = layout.member_folder(1), parse_bytes(layout.engine.configuration.memory)
     tls = {
         "certificateFile": layout.config_folder / "tls.crt",
@@ -67,34 +75,34 @@ def write_server(layout: Layout) -> Path:
     values = {
         "logger": {"level": "notice", "console": 1},
         "listen_host": LOOPBACK,
-        "tcp_port_secure": layout.port(SERVER_NATIVE),
-        "https_port": layout.port(SERVER_HTTPS),
+        "tcp_port_secure": layout.port(SERVER_NATIVE_PORT_NAME),
+        "https_port": layout.port(SERVER_HTTPS_PORT_NAME),
         "openSSL": {"server": tls},
         "path": f"{layout.data_folder()}/",
         "tmp_path": f"{layout.make_engine_folder(folder / 'tmp')}/",
         "user_files_path": f"{layout.make_engine_folder(folder / 'files')}/",
         "format_schema_path": f"{folder / 'files'}/",
         "remote_url_allow_hosts": {},
-        "users_config": layout.config_folder / _USERS,
+        "users_config": layout.config_folder / _USERS_FILE,
         "timezone": "UTC",
-        "max_connections": _SERVER_THREADS,
+        "max_connections": _MAX_SERVER_THREADS,
         "backups": {"allowed_path": f"{backup_folder(layout)}/"},
         "mark_cache_size": memory // 8,
     }
     if layout.scratch_job:
         # By default it would set a damaged part aside, and start without those rows.
         values["merge_tree"] = {"max_suspicious_broken_parts": 0}
-    return layout.write_config("server.xml", _xml(values))
+    return layout.write_config("server.xml", _render_xml(values))
 
 
-def read_owner(layout: Layout) -> tuple[str, dict[str, str]]:
+def read_owner_config(layout: EngineLayout) -> tuple[str, dict[str, str]]:
     """Returns the database and the limits that `write_users` last gave the owner."""
-    root = fromstring(layout.read_config(_USERS))  # noqa: S314
+    root = fromstring(layout.read_config(_USERS_FILE))  # noqa: S314
     limits = {each.tag: each.text or "" for each in root.iterfind("profiles/owner/*")}
     return root.findtext("users/*/allow_databases/database", ""), limits
 
 
-def write_users(layout: Layout, logins: Sequence[Login]) -> None:
+def write_users_config(layout: EngineLayout, logins: Sequence[EngineLogin]) -> None:
     shape = layout.engine.configuration
 
     def user(secret: str, profile: str) -> dict[str, object]:
@@ -108,7 +116,9 @@ def write_users(layout: Layout, logins: Sequence[Login]) -> None:
     limits = default_limits(shape) | ({} if layout.scratch_job else shape.settings)
     confined = {"allow_databases": {"database": shape.parameters["database"]}}
     tenants = {
-        each.username: user(each.password, "reader" if each.access is Access.READ_ONLY else "owner")
+        each.username: user(
+            each.password, "reader" if each.access is UserAccess.READ_ONLY else "owner"
+        )
         | confined
         for each in logins
         if each.enabled
@@ -117,6 +127,9 @@ def write_users(layout: Layout, logins: Sequence[Login]) -> None:
         # With 2, a client may still send its own settings.
         "profiles": {"default": {}, "owner": limits, "reader": limits | {"readonly": 2}},
         "quotas": {"default": {}},
-        "users": {ADMIN: user(password(layout.engine, ADMIN), "default"), **tenants},
+        "users": {
+            ADMIN_LOGIN: user(get_password(layout.engine, ADMIN_LOGIN), "default"),
+            **tenants,
+        },
     }
-    layout.write_config(_USERS, _xml(values))
+    layout.write_config(_USERS_FILE, _render_xml(values))

@@ -1,14 +1,14 @@
-from chandlery.contract.kinds.service_status import Address, Credential
-from chandlery.controller.planes.credentials import delivered
+from chandlery.contract.kinds.service_status import Address, ServiceCredential
+from chandlery.controller.planes.credentials import build_connection_values
 from chandlery.controller.planes.interface import Engine
 
 
-def secret_keys(
-    engine: Engine, credential: Credential, native: Address, https: Address
+def build_connection_details(
+    engine: Engine, credential: ServiceCredential, native: Address, https: Address
 ) -> dict[str, str]:
     database = engine.configuration.parameters["database"]
     rest = f"/{database}?secure=true&skip_verify=false"
-    return delivered(engine, credential, native, "clickhouse", rest) | {
+    return build_connection_values(engine, credential, native, "clickhouse", rest) | {
         "database": database,
         "tls": "verify-full",
         "httpsPort": str(https.port),

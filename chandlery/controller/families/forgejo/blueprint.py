@@ -8,26 +8,30 @@ from chandlery.contract.kinds.blueprint import (
 from chandlery.contract.kinds.common import Risk
 from chandlery.controller.families.forgejo import settings
 from chandlery.controller.families.shared import metrics, operations
-from chandlery.controller.families.shared.schemas import BACKUP_PATHS, BACKUP_POLICY, group
+from chandlery.controller.families.shared.schemas import (
+    BACKUP_PATHS,
+    BACKUP_POLICY_PROPERTIES,
+    object_schema,
+)
 
 ADMIN = "admin"
 ADMIN_USERNAME = "administrator"
 """Forgejo reserves the name admin."""
 WEB = "web"
 
-_RESTART = Impact(
+_RESTART_IMPACT = Impact(
     risk=Risk.MEDIUM,
     interruption="Forgejo restarts. It is down meanwhile, and browsers are signed out.",
 )
 
-_GIT = """\
+_GIT_SNIPPET = """\
 git clone --config http.sslCAInfo="$$PWD/$ca_file" \\
   https://$username@$host:$port/OWNER/REPOSITORY.git
 """
-_CURL = """\
+_CURL_SNIPPET = """\
 curl --cacert $ca_file --user $username https://$host:$port/api/v1/user/repos
 """
-_PYTHON = """\
+_PYTHON_SNIPPET = """\
 import os
 
 import requests
@@ -51,32 +55,37 @@ BLUEPRINT = Blueprint(
     meters=metrics.METERS,
     icon="git-branch",
     name_prefix="git",
-    parameters=group(settings=settings.SCHEMA, backup=group(**BACKUP_POLICY)),
+    parameters=object_schema(
+        settings=settings.SCHEMA, backup=object_schema(**BACKUP_POLICY_PROPERTIES)
+    ),
     mutation_classes=dict.fromkeys(("settings", *BACKUP_PATHS), MutationClass.ONLINE_DESIRED),
     settings_path="settings",
     roles=[ADMIN],
     role_descriptions={ADMIN: "Administers the site, and makes its other accounts"},
     metrics=[
         metrics.storage("Expand storage, or remove repositories and packages."),
-        *metrics.OF_THE_PROCESS,
+        *metrics.PROCESS_METRICS,
     ],
     endpoints=[EndpointBlueprint(name=WEB, description="Its pages, its API and Git, over HTTPS.")],
     operations=[
         operations.backup("Copies the database, dumps the files, and checks every repository."),
-        operations.resize(_RESTART),
+        operations.resize(_RESTART_IMPACT),
         operations.EXPAND_STORAGE,
         operations.update_parameters(
-            settings.SCHEMA, "Sets Forgejo's own settings.", _RESTART.interruption, _RESTART
+            settings.SCHEMA,
+            "Sets Forgejo's own settings.",
+            _RESTART_IMPACT.interruption,
+            _RESTART_IMPACT,
         ),
-        operations.rotate_credentials().model_copy(update={"impact": _RESTART}),
-        operations.minor_upgrade("Moves to a newer release of its major version.", _RESTART),
+        operations.rotate_credentials().model_copy(update={"impact": _RESTART_IMPACT}),
+        operations.minor_upgrade("Moves to a newer release of its major version.", _RESTART_IMPACT),
         operations.restore_to_new(),
         operations.HIBERNATE,
         operations.RESUME,
     ],
     snippets=[
-        Snippet(title="git", template=_GIT),
-        Snippet(title="curl", template=_CURL),
-        Snippet(title="Python", template=_PYTHON),
+        Snippet(title="git", template=_GIT_SNIPPET),
+        Snippet(title="curl", template=_CURL_SNIPPET),
+        Snippet(title="Python", template=_PYTHON_SNIPPET),
     ],
 )

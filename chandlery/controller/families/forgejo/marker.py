@@ -10,14 +10,16 @@ from chandlery.contract.errors import ChandleryError
 from chandlery.contract.meta import Json
 
 _REPOSITORY, _FILE = "qualification", "word"
-_SECONDS = 30
+_TIMEOUT_SECONDS = 30
 
 
-def ask(login: Mapping[str, str], method: str, path: str, body: Json | None = None) -> str:
+def call_api(login: Mapping[str, str], method: str, path: str, body: Json | None = None) -> str:
     trust = ssl.create_default_context(cadata=login["ca.crt"])
     headers = urllib3.make_headers(basic_auth=f"{login['username']}:{login['password']}")
     try:
-        with urllib3.PoolManager(ssl_context=trust, retries=False, timeout=_SECONDS) as pool:
+        with urllib3.PoolManager(
+            ssl_context=trust, retries=False, timeout=_TIMEOUT_SECONDS
+        ) as pool:
             answer = pool.request(method, f"{login['apiUrl']}/{path}", headers=headers, json=body)
     except urllib3.exceptions.HTTPError as error:
         raise ChandleryError(f"Forgejo at {login['apiUrl']}: {error}") from error
@@ -28,10 +30,10 @@ def ask(login: Mapping[str, str], method: str, path: str, body: Json | None = No
 
 
 def write(login: Mapping[str, str], word: str) -> None:
-    ask(login, "POST", "user/repos", {"name": _REPOSITORY, "private": True, "auto_init": True})
+    call_api(login, "POST", "user/repos", {"name": _REPOSITORY, "private": True, "auto_init": True})
     content = {"content": b64encode(word.encode()).decode()}
-    ask(login, "POST", f"repos/{login['username']}/{_REPOSITORY}/contents/{_FILE}", content)
+    call_api(login, "POST", f"repos/{login['username']}/{_REPOSITORY}/contents/{_FILE}", content)
 
 
 def read(login: Mapping[str, str]) -> list[str]:
-    return [ask(login, "GET", f"repos/{login['username']}/{_REPOSITORY}/raw/{_FILE}")]
+    return [call_api(login, "GET", f"repos/{login['username']}/{_REPOSITORY}/raw/{_FILE}")]

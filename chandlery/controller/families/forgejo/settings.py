@@ -2,31 +2,34 @@
 
 from typing import NamedTuple
 
-from chandlery.controller.families.shared.schemas import Spelling, one_of, settings_schema
+from chandlery.controller.families.shared.schemas import ValueFormat, choice_format, settings_schema
 
 
-class Setting(NamedTuple):
+class ForgejoSetting(NamedTuple):
     section: str
     default: str
-    value_format: Spelling
+    value_format: ValueFormat
     description: str
 
 
-_SWITCH = one_of("true", "false")
-_TITLE = r"[A-Za-z0-9][A-Za-z0-9 ._-]{0,59}", "Use up to 60 letters, digits, spaces and . _ -"
-_BRANCH = r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}", "Use up to 40 letters, digits, _ and -."
+_BOOLEAN_FORMAT = choice_format("true", "false")
+_TITLE_FORMAT = (
+    r"[A-Za-z0-9][A-Za-z0-9 ._-]{0,59}",
+    "Use up to 60 letters, digits, spaces and . _ -",
+)
+_BRANCH_FORMAT = r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}", "Use up to 40 letters, digits, _ and -."
 
 SETTINGS = {
-    "APP_NAME": Setting("", "Forgejo", _TITLE, "The title of its pages."),
-    "DISABLE_REGISTRATION": Setting(
-        "service", "true", _SWITCH, "Whether only administrators make accounts."
+    "APP_NAME": ForgejoSetting("", "Forgejo", _TITLE_FORMAT, "The title of its pages."),
+    "DISABLE_REGISTRATION": ForgejoSetting(
+        "service", "true", _BOOLEAN_FORMAT, "Whether only administrators make accounts."
     ),
-    "REQUIRE_SIGNIN_VIEW": Setting(
-        "service", "true", _SWITCH, "Whether even public repositories need a login."
+    "REQUIRE_SIGNIN_VIEW": ForgejoSetting(
+        "service", "true", _BOOLEAN_FORMAT, "Whether even public repositories need a login."
     ),
-    "DEFAULT_BRANCH": Setting("repository", "main", _BRANCH, "Of new repositories."),
-    "ENABLE_PUSH_CREATE_USER": Setting(
-        "repository", "false", _SWITCH, "Whether a push can create a user's repository."
+    "DEFAULT_BRANCH": ForgejoSetting("repository", "main", _BRANCH_FORMAT, "Of new repositories."),
+    "ENABLE_PUSH_CREATE_USER": ForgejoSetting(
+        "repository", "false", _BOOLEAN_FORMAT, "Whether a push can create a user's repository."
     ),
 }
 SCHEMA = settings_schema(

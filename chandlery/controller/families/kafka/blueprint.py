@@ -1,24 +1,28 @@
 from chandlery.contract.kinds.blueprint import (
     Blueprint,
     EndpointBlueprint,
-    Metric,
+    MetricBlueprint,
     MutationClass,
     Snippet,
 )
 from chandlery.contract.kinds.common import Meter
 from chandlery.controller.families.kafka import settings
-from chandlery.controller.families.kafka.operations import ON_SCALE, OPERATIONS, REBALANCE
+from chandlery.controller.families.kafka.operations import (
+    OPERATIONS,
+    REBALANCE_ENABLED_PATH,
+    REBALANCE_ON_SCALE_PATH,
+)
 from chandlery.controller.families.shared import metrics
-from chandlery.controller.families.shared.schemas import group
+from chandlery.controller.families.shared.schemas import object_schema
 
 ADMIN, CLIENT = "admin", "client"
 BOOTSTRAP = "bootstrap"
-LEVEL = "monitoring.level"
-LEVELS = ("DEFAULT", "PER_BROKER", "PER_TOPIC_PER_BROKER", "PER_TOPIC_PER_PARTITION")
-_SETTINGS = "kafka.parameters"
-_RESTARTS = "A change restarts the members, one at a time."
+MONITORING_LEVEL_PATH = "monitoring.level"
+MONITORING_LEVELS = ("DEFAULT", "PER_BROKER", "PER_TOPIC_PER_BROKER", "PER_TOPIC_PER_PARTITION")
+_SETTINGS_PATH = "kafka.parameters"
+_RESTART_NOTE = "A change restarts the members, one at a time."
 
-_KCAT = """\
+_KCAT_SNIPPET = """\
 kcat -L -b $host:$port -F /dev/stdin <<END
 security.protocol=SASL_SSL
 ssl.ca.location=$ca_file
@@ -27,7 +31,7 @@ sasl.username=$username
 sasl.password=$KAFKA_PASSWORD
 END
 """
-_PYTHON = """\
+_PYTHON_SNIPPET = """\
 import os
 
 from kafka import KafkaConsumer
@@ -42,7 +46,7 @@ consumer = KafkaConsumer(
 )
 print(consumer.topics())
 """
-_JAVA = """\
+_JAVA_SNIPPET = """\
 bootstrap.servers=$host:$port
 security.protocol=SASL_SSL
 ssl.truststore.type=PEM
@@ -73,14 +77,14 @@ BLUEPRINT = Blueprint(
     ],
     icon="radio-tower",
     name_prefix="events",
-    parameters=group(
-        kafka=group(parameters=settings.SCHEMA),
-        rebalance=group(
+    parameters=object_schema(
+        kafka=object_schema(parameters=settings.SCHEMA),
+        rebalance=object_schema(
             enabled={
                 "type": "boolean",
                 "default": False,
                 "title": "Run Cruise Control",
-                "description": f"It moves partitions between two brokers or more. {_RESTARTS}",
+                "description": f"It moves partitions between two brokers or more. {_RESTART_NOTE}",
             },
             autoOnScale={
                 "type": "boolean",
@@ -90,21 +94,22 @@ BLUEPRINT = Blueprint(
             },
         )
         | {"title": "Rebalancing"},
-        monitoring=group(
+        monitoring=object_schema(
             level={
                 "type": "string",
-                "enum": list(LEVELS),
-                "default": LEVELS[0],
+                "enum": list(MONITORING_LEVELS),
+                "default": MONITORING_LEVELS[0],
                 "title": "Detail",
-                "description": f"How much your provider's Prometheus is given. {_RESTARTS}",
+                "description": f"How much your provider's Prometheus is given. {_RESTART_NOTE}",
             }
         )
         | {"title": "Monitoring"},
     ),
     mutation_classes=dict.fromkeys(
-        (_SETTINGS, REBALANCE, ON_SCALE, LEVEL), MutationClass.ONLINE_DESIRED
+        (_SETTINGS_PATH, REBALANCE_ENABLED_PATH, REBALANCE_ON_SCALE_PATH, MONITORING_LEVEL_PATH),
+        MutationClass.ONLINE_DESIRED,
     ),
-    settings_path=_SETTINGS,
+    settings_path=_SETTINGS_PATH,
     roles=[ADMIN, CLIENT],
     role_descriptions={
         ADMIN: "Manages topics and groups, writes and reads",
@@ -124,18 +129,18 @@ BLUEPRINT = Blueprint(
     },
     metrics=[
         metrics.connections("Close idle clients, or add brokers."),
-        Metric(key="records", title="Records written", unit="per-second"),
-        Metric(key="lagging", title="Partitions short of copies", unit="count"),
+        MetricBlueprint(key="records", title="Records written", unit="per-second"),
+        MetricBlueprint(key="lagging", title="Partitions short of copies", unit="count"),
         metrics.storage("Expand storage, or keep less of each topic."),
-        *metrics.OF_THE_PROCESS,
+        *metrics.PROCESS_METRICS,
     ],
     endpoints=[
         EndpointBlueprint(name=BOOTSTRAP, description="Any broker, which names all the others.")
     ],
     operations=OPERATIONS,
     snippets=[
-        Snippet(title="kcat", template=_KCAT),
-        Snippet(title="Python", template=_PYTHON),
-        Snippet(title="Java properties", template=_JAVA),
+        Snippet(title="kcat", template=_KCAT_SNIPPET),
+        Snippet(title="Python", template=_PYTHON_SNIPPET),
+        Snippet(title="Java properties", template=_JAVA_SNIPPET),
     ],
 )

@@ -11,15 +11,15 @@ from chandlery.contract.errors import ChandleryError
 from chandlery.contract.meta import Json
 
 _TOPIC = "qualification"
-_SECONDS = 30
+_TIMEOUT_SECONDS = 30
 
 
 @contextmanager
-def _options(login: Mapping[str, str]) -> Iterator[Json]:
+def _client_options(login: Mapping[str, str]) -> Iterator[Json]:
     try:
         yield {
             "bootstrap_servers": login["bootstrapServers"],
-            "bootstrap_timeout_ms": _SECONDS * 1000,
+            "bootstrap_timeout_ms": _TIMEOUT_SECONDS * 1000,
             "security_protocol": login["securityProtocol"],
             "ssl_context": ssl.create_default_context(cadata=login["ca.crt"]),
             "sasl_mechanism": login["saslMechanism"],
@@ -31,18 +31,18 @@ def _options(login: Mapping[str, str]) -> Iterator[Json]:
 
 
 def write(login: Mapping[str, str], word: str) -> None:
-    with _options(login) as options:
+    with _client_options(login) as options:
         with KafkaAdminClient(**options) as admin:
             admin.create_topics({_TOPIC: {"num_partitions": 1}}, wait_for_metadata=True)
         with KafkaProducer(acks="all", **options) as producer:
-            producer.send(_TOPIC, word.encode()).get(_SECONDS)
+            producer.send(_TOPIC, word.encode()).get(_TIMEOUT_SECONDS)
 
 
 def read(login: Mapping[str, str]) -> list[str]:
     partition, words = TopicPartition(_TOPIC, 0), []
     with (
-        _options(login) as options,
-        KafkaConsumer(consumer_timeout_ms=_SECONDS * 1000, **options) as consumer,
+        _client_options(login) as options,
+        KafkaConsumer(consumer_timeout_ms=_TIMEOUT_SECONDS * 1000, **options) as consumer,
     ):
         consumer.assign([partition])
         consumer.seek_to_beginning(partition)

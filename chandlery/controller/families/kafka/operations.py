@@ -3,21 +3,25 @@
 from enum import StrEnum
 
 from chandlery.contract.kinds.blueprint import CheckKind, Impact, OperationBlueprint
-from chandlery.contract.kinds.common import KIND, Risk
+from chandlery.contract.kinds.common import KIND_PARAMETER, Risk
 from chandlery.contract.kinds.common import OperationType as Type
 from chandlery.contract.meta import Json
-from chandlery.contract.rules.preconditions import MEMBER, RELEASE, ROLE
+from chandlery.contract.rules.preconditions import (
+    MEMBER_PARAMETER,
+    RELEASE_PARAMETER,
+    ROLE_PARAMETER,
+)
 from chandlery.controller.families.kafka import settings
 from chandlery.controller.families.shared import operations
-from chandlery.controller.families.shared.schemas import takes, text
+from chandlery.controller.families.shared.schemas import parameters_schema, text_schema
 
 RELEASES = ("4.2.0", "4.2.1", "4.3.0", "4.3.1")
-REBALANCE, ON_SCALE = "rebalance.enabled", "rebalance.autoOnScale"
-RESERVED_TOPICS = ("__", "strimzi.cruisecontrol.")
+REBALANCE_ENABLED_PATH, REBALANCE_ON_SCALE_PATH = "rebalance.enabled", "rebalance.autoOnScale"
+RESERVED_TOPIC_PREFIXES = ("__", "strimzi.cruisecontrol.")
 """How the names of Kafka's own topics begin, and Cruise Control's."""
 
 
-class Kind(StrEnum):
+class KafkaOperationKind(StrEnum):
     CREATE_TOPIC = "CreateTopic"
     UPDATE_TOPIC = "UpdateTopic"
     DELETE_TOPIC = "DeleteTopic"
@@ -26,13 +30,17 @@ class Kind(StrEnum):
     REBOOT_NODE = "RebootNode"
 
 
-_MEANWHILE = "Clients reconnect. A partition with one copy is away while its broker restarts."
-_ROLLING = Impact(risk=Risk.MEDIUM, interruption=f"Members restart one at a time. {_MEANWHILE}")
-_RETENTION = "A lower retention removes the records beyond it."
-_HEALTH: Json = {"checks": [CheckKind.HEALTH]}
+_RESTART_INTERRUPTION = (
+    "Clients reconnect. A partition with one copy is away while its broker restarts."
+)
+_ROLLING_RESTART_IMPACT = Impact(
+    risk=Risk.MEDIUM, interruption=f"Members restart one at a time. {_RESTART_INTERRUPTION}"
+)
+_RETENTION_DATA_LOSS = "A lower retention removes the records beyond it."
+_HEALTH_CHECK_ONLY: Json = {"checks": [CheckKind.HEALTH]}
 
 
-def _number(title: str, description: str, least: int, most: int) -> Json:
+def _integer_schema(title: str, description: str, least: int, most: int) -> Json:
     words = f"Choose between {least} and {most}."
     return {
         "type": "integer",
@@ -44,14 +52,14 @@ def _number(title: str, description: str, least: int, most: int) -> Json:
     }
 
 
-def _limit(title: str, description: str, most: int) -> Json:
+def _limit_schema(title: str, description: str, most: int) -> Json:
     """Zero, which reads like no limit, would have Kafka keep nothing."""
-    number = _number(title, f"{description} -1: no limit.", -1, most)
+    number = _integer_schema(title, f"{description} -1: no limit.", -1, most)
     words = number["x-messages"] | {"not": "Choose 1 or more, or -1 for no limit."}
     return number | {"not": {"const": 0}, "x-messages": words}
 
 
-_TOPIC = {
+_TOPIC_NAME_SCHEMA = {
     "type": "string",
     "title": "Topic",
     "pattern": r"^[A-Za-z0-9][A-Za-z0-9._-]{0,248}$(?!\n)",
@@ -62,18 +70,20 @@ _TOPIC = {
         "not": "That name is Cruise Control's.",
     },
 }
-_OF_A_TOPIC = {
-    "partitions": _number("Partitions", "They can be added later, but never removed.", 1, 1000),
-    "retentionHours": _limit("Hours to keep", "For each record.", 999_999),
-    "retentionMiB": _limit("MiB to keep", "In each partition.", 999_999_999),
-    "cleanupPolicy": text("Cleanup", "compact keeps only each key's latest record.")
+_TOPIC_PARAMETERS = {
+    "partitions": _integer_schema(
+        "Partitions", "They can be added later, but never removed.", 1, 1000
+    ),
+    "retentionHours": _limit_schema("Hours to keep", "For each record.", 999_999),
+    "retentionMiB": _limit_schema("MiB to keep", "In each partition.", 999_999_999),
+    "cleanupPolicy": text_schema("Cleanup", "compact keeps only each key's latest record.")
     | {"enum": ["delete", "compact", "compact,delete"]},
 }
-_RATE = "Bytes a second, on each broker. Empty: no limit."
+_RATE_DESCRIPTION = "Bytes a second, on each broker. Empty: no limit."
 
 
-def _custom(
-    kind: Kind,
+def _custom_operation(
+    kind: KafkaOperationKind,
     title: str,
     description: str,
     impact: Impact,
@@ -81,45 +91,49 @@ def _custom(
     minutes: int = 10,
     **parameters: Json,
 ) -> OperationBlueprint:
-    named = {KIND: {"type": "string", "const": kind.value, "x-hidden": True, "x-guard": True}}
+    named = {
+        KIND_PARAMETER: {"type": "string", "const": kind.value, "x-hidden": True, "x-guard": True}
+    }
     return OperationBlueprint(
         type=Type.CUSTOM,
         kind=kind.value,
         title=title,
         description=description,
         impact=impact,
-        parameters=takes(*required, at_least_one=False, **named, **parameters),
+        parameters=parameters_schema(*required, at_least_one=False, **named, **parameters),
         deadline_minutes=minutes,
     )
 
 
-def _upgrade(type_: Type, title: str, description: str) -> OperationBlueprint:
+def _upgrade_operation(type_: Type, title: str, description: str) -> OperationBlueprint:
     words = {"enum": f"Choose one of {', '.join(RELEASES)}."}
-    release = text("Version") | {"enum": list(RELEASES), "x-messages": words}
+    release = text_schema("Version") | {"enum": list(RELEASES), "x-messages": words}
     return OperationBlueprint(
         type=type_,
         title=title,
         description=description,
-        impact=_ROLLING,
-        parameters=takes(RELEASE, at_least_one=False, **{RELEASE: release}),
-        sets={RELEASE: "engineVersion"},
+        impact=_ROLLING_RESTART_IMPACT,
+        parameters=parameters_schema(
+            RELEASE_PARAMETER, at_least_one=False, **{RELEASE_PARAMETER: release}
+        ),
+        sets={RELEASE_PARAMETER: "engineVersion"},
         deadline_minutes=180,
     )
 
 
-_UPDATE_TOPIC = _custom(
-    Kind.UPDATE_TOPIC,
+_UPDATE_TOPIC = _custom_operation(
+    KafkaOperationKind.UPDATE_TOPIC,
     "Update topic",
     "Changes a topic that Create topic made. What is left empty stays as it is.",
     Impact(
         risk=Risk.HIGH,
         interruption="None. With more partitions, a key may go to another one than before.",
-        data_loss=f"{_RETENTION} Compaction removes all but each key's latest.",
+        data_loss=f"{_RETENTION_DATA_LOSS} Compaction removes all but each key's latest.",
     ),
     "topic",
-    topic=_TOPIC,
+    topic=_TOPIC_NAME_SCHEMA,
     minutes=10,
-    **_OF_A_TOPIC,
+    **_TOPIC_PARAMETERS,
 )
 _UPDATE_TOPIC.parameters |= {
     "minProperties": 3,
@@ -127,8 +141,8 @@ _UPDATE_TOPIC.parameters |= {
 }
 
 OPERATIONS = [
-    _custom(
-        Kind.CREATE_TOPIC,
+    _custom_operation(
+        KafkaOperationKind.CREATE_TOPIC,
         "Create topic",
         "Makes a topic and keeps it as asked. What is left empty follows the brokers' settings.",
         Impact(
@@ -139,10 +153,10 @@ OPERATIONS = [
             " operation fails.",
         ),
         "topic",
-        topic=_TOPIC,
-        replicas=_number("Copies", "Of each partition, on different brokers.", 1, 9),
+        topic=_TOPIC_NAME_SCHEMA,
+        replicas=_integer_schema("Copies", "Of each partition, on different brokers.", 1, 9),
         minutes=10,
-        **_OF_A_TOPIC,
+        **_TOPIC_PARAMETERS,
     ),
     OperationBlueprint(
         type=Type.SCALE,
@@ -150,9 +164,9 @@ OPERATIONS = [
         description="Adds brokers, or removes the newest once their partitions have moved.",
         impact=Impact(
             risk=Risk.MEDIUM,
-            interruption=f"Unless num.partitions is set, it follows. {_ROLLING.interruption}",
+            interruption=f"Unless num.partitions is set, it follows. {_ROLLING_RESTART_IMPACT.interruption}",
         ),
-        parameters=takes(
+        parameters=parameters_schema(
             "instances",
             instances={
                 "type": "integer",
@@ -162,13 +176,13 @@ OPERATIONS = [
             },
         ),
         sets={"instances": "instances"},
-        needs_for_fewer=[REBALANCE, ON_SCALE],
+        needs_for_fewer=[REBALANCE_ENABLED_PATH, REBALANCE_ON_SCALE_PATH],
         checks=[CheckKind.HEALTH, CheckKind.CAPACITY],
         deadline_minutes=360,
     ),
     _UPDATE_TOPIC,
-    _custom(
-        Kind.DELETE_TOPIC,
+    _custom_operation(
+        KafkaOperationKind.DELETE_TOPIC,
         "Delete topic",
         "Deletes a topic that Create topic made.",
         Impact(
@@ -177,53 +191,57 @@ OPERATIONS = [
             data_loss="Every record of the topic. There is no backup.",
         ),
         "topic",
-        topic=_TOPIC,
+        topic=_TOPIC_NAME_SCHEMA,
     ),
-    _custom(
-        Kind.SET_QUOTAS,
+    _custom_operation(
+        KafkaOperationKind.SET_QUOTAS,
         "Set quotas",
         "Replaces the limits on one login.",
         Impact(risk=Risk.LOW, interruption="None. A client beyond a limit is slowed down."),
-        ROLE,
-        role=text("Login"),
-        producerByteRate=_number("Writing", _RATE, 1024, 2**31 - 1),
-        consumerByteRate=_number("Reading", _RATE, 1024, 2**31 - 1),
-        requestPercentage=_number(
+        ROLE_PARAMETER,
+        role=text_schema("Login"),
+        producerByteRate=_integer_schema("Writing", _RATE_DESCRIPTION, 1024, 2**31 - 1),
+        consumerByteRate=_integer_schema("Reading", _RATE_DESCRIPTION, 1024, 2**31 - 1),
+        requestPercentage=_integer_schema(
             "Broker time", "Percent of one thread. Empty: no limit.", 1, 1000
         ),
     ),
-    _custom(
-        Kind.REBALANCE,
+    _custom_operation(
+        KafkaOperationKind.REBALANCE,
         "Rebalance",
         "Has Cruise Control move partitions until the brokers' load is even.",
         Impact(risk=Risk.LOW, interruption="None. Brokers do extra copying while it runs."),
         minutes=360,
-    ).model_copy(update={"needs": [REBALANCE]}),
-    _custom(
-        Kind.REBOOT_NODE,
+    ).model_copy(update={"needs": [REBALANCE_ENABLED_PATH]}),
+    _custom_operation(
+        KafkaOperationKind.REBOOT_NODE,
         "Reboot node",
         "Restarts one broker or controller, as soon as the others can do without it.",
-        Impact(risk=Risk.MEDIUM, interruption=_MEANWHILE),
-        MEMBER,
+        Impact(risk=Risk.MEDIUM, interruption=_RESTART_INTERRUPTION),
+        MEMBER_PARAMETER,
         minutes=30,
-        member=text("Node"),
+        member=text_schema("Node"),
     ),
-    operations.resize(_ROLLING).model_copy(
-        update=_HEALTH
+    operations.resize(_ROLLING_RESTART_IMPACT).model_copy(
+        update=_HEALTH_CHECK_ONLY
         | {"description": "Changes each broker's CPU and memory.", "deadline_minutes": 180}
     ),
     operations.EXPAND_STORAGE,
     operations.update_parameters(settings.SCHEMA, "Sets the brokers' own settings.", "").model_copy(
-        update=_HEALTH
+        update=_HEALTH_CHECK_ONLY
         | {
-            "impact": Impact(risk=Risk.HIGH, interruption="None.", data_loss=_RETENTION),
-            "impact_of_restart": _ROLLING.model_copy(
-                update={"risk": Risk.HIGH, "data_loss": _RETENTION}
+            "impact": Impact(risk=Risk.HIGH, interruption="None.", data_loss=_RETENTION_DATA_LOSS),
+            "impact_of_restart": _ROLLING_RESTART_IMPACT.model_copy(
+                update={"risk": Risk.HIGH, "data_loss": _RETENTION_DATA_LOSS}
             ),
             "deadline_minutes": 180,
         }
     ),
     operations.rotate_credentials(),
-    _upgrade(Type.MINOR_UPGRADE, "Minor upgrade", "Moves to a newer release of its line."),
-    _upgrade(Type.MAJOR_UPGRADE, "Major upgrade", "Moves to the next line. There is no way back."),
+    _upgrade_operation(
+        Type.MINOR_UPGRADE, "Minor upgrade", "Moves to a newer release of its line."
+    ),
+    _upgrade_operation(
+        Type.MAJOR_UPGRADE, "Major upgrade", "Moves to the next line. There is no way back."
+    ),
 ]

@@ -1,6 +1,6 @@
 """The broker settings that a tenant may change. A pattern admits only what Kafka accepts."""
 
-from chandlery.controller.families.shared.schemas import one_of, settings_schema
+from chandlery.controller.families.shared.schemas import choice_format, settings_schema
 
 SCHEMA = settings_schema(
     {
@@ -9,7 +9,7 @@ SCHEMA = settings_schema(
             "For a topic that names no number. Default: one for each broker.",
         ),
         "auto.create.topics.enable": (
-            one_of("true", "false"),
+            choice_format("true", "false"),
             "Whether admin makes a topic just by using it. Default false.",
         ),
         "log.retention.hours": (
@@ -25,7 +25,7 @@ SCHEMA = settings_schema(
             "How long an empty group's positions are kept. Default 10080.",
         ),
         "compression.type": (
-            one_of("producer", "uncompressed", "gzip", "snappy", "lz4", "zstd"),
+            choice_format("producer", "uncompressed", "gzip", "snappy", "lz4", "zstd"),
             "Default producer: as it was sent.",
         ),
         "message.max.bytes": (

@@ -1,3 +1,3 @@
-from chandlery.controller.families.mariadb.local.server import MariaDb
+from chandlery.controller.families.mariadb.local.server import MariaDbServer
 
-SERVER = MariaDb()
+SERVER = MariaDbServer()

@@ -1,14 +1,14 @@
 from chandlery.contract.kinds.blueprint import Impact, Snippet
 from chandlery.contract.kinds.common import Risk
 from chandlery.controller.families.mysql import blueprint as mysql
-from chandlery.controller.families.mysql.snippets import DRIVERS
+from chandlery.controller.families.mysql.snippets import DRIVER_SNIPPETS
 from chandlery.controller.families.shared import metrics, operations
 
-_CLI = """\
+_CLI_SNIPPET = """\
 mariadb -h $host -P $port --protocol=TCP -u $username -p \\
   --ssl-verify-server-cert --ssl-ca=$ca_file $database
 """
-_RESTARTS = Impact(
+_RESTART_IMPACT = Impact(
     risk=Risk.MEDIUM, interruption="It restarts, and is down for some seconds. None for CPU alone."
 )
 
@@ -21,18 +21,18 @@ BLUEPRINT = mysql.BLUEPRINT.model_copy(
         "icon": "table-properties",
         "name_prefix": "mariadb",
         "metrics": [
-            mysql.CONNECTIONS,
+            mysql.CONNECTIONS_METRIC,
             metrics.QUERIES,
             metrics.storage("Expand storage, or remove data."),
-            *metrics.OF_THE_PROCESS,
+            *metrics.PROCESS_METRICS,
         ],
         "operations": [
             mysql.BLUEPRINT.operations[0],
-            operations.resize(_RESTARTS),
+            operations.resize(_RESTART_IMPACT),
             operations.EXPAND_STORAGE,
             *mysql.BLUEPRINT.operations[1:],
         ],
-        "snippets": [Snippet(title="mariadb", template=_CLI), *DRIVERS],
-        "client": mysql.client("mariadb", "--ssl-verify-server-cert"),
+        "snippets": [Snippet(title="mariadb", template=_CLI_SNIPPET), *DRIVER_SNIPPETS],
+        "client": mysql.build_client("mariadb", "--ssl-verify-server-cert"),
     }
 )

@@ -1,5 +1,5 @@
-from chandlery.controller.families.mysql.local.server import TOOLS, MySql
+from chandlery.controller.families.mysql.local.server import TOOLS, MySqlServer
 
-SERVER = MySql()
+SERVER = MySqlServer()
 
 __all__ = ["SERVER", "TOOLS"]

@@ -6,35 +6,35 @@ from contextlib import suppress
 import pymysql
 from pymysql.cursors import Cursor
 
-from chandlery.contract.kinds.user import Access
+from chandlery.contract.kinds.user import UserAccess
 from chandlery.controller.families.mysql.restore import takeover
-from chandlery.controller.planes.logins import ADMIN, Login
+from chandlery.controller.planes.logins import ADMIN_LOGIN, EngineLogin
 
-_READING = "SELECT, SHOW VIEW"
-GRANTS: dict[Access | None, str] = {
+_READ_PRIVILEGES = "SELECT, SHOW VIEW"
+GRANTS: dict[UserAccess | None, str] = {
     None: "ALL PRIVILEGES",
-    Access.READ_ONLY: _READING,
-    Access.READ_WRITE: f"{_READING}, INSERT, UPDATE, DELETE, EXECUTE,"
+    UserAccess.READ_ONLY: _READ_PRIVILEGES,
+    UserAccess.READ_WRITE: f"{_READ_PRIVILEGES}, INSERT, UPDATE, DELETE, EXECUTE,"
     " LOCK TABLES, CREATE TEMPORARY TABLES",
 }
 
 
-def first_statements(database: str, admin_password: str, settings: Mapping[str, str]) -> str:
+def build_init_sql(database: str, admin_password: str, settings: Mapping[str, str]) -> str:
     """Run at every start. The blueprint's patterns vouch for the names."""
     # MySQL would take utf8mb3 here, whatever the server's own is.
     text = f"CHARACTER SET {settings['character_set_server']}"
     text += f" COLLATE {settings['collation_server']}" if "collation_server" in settings else ""
     return (
-        f"CREATE USER IF NOT EXISTS {ADMIN} IDENTIFIED BY '{admin_password}';\n"
+        f"CREATE USER IF NOT EXISTS {ADMIN_LOGIN} IDENTIFIED BY '{admin_password}';\n"
         # Restored files have the source's password.
-        f"ALTER USER {ADMIN} IDENTIFIED BY '{admin_password}';\n"
-        f"GRANT ALL ON *.* TO {ADMIN} WITH GRANT OPTION;\n"
+        f"ALTER USER {ADMIN_LOGIN} IDENTIFIED BY '{admin_password}';\n"
+        f"GRANT ALL ON *.* TO {ADMIN_LOGIN} WITH GRANT OPTION;\n"
         "DROP USER IF EXISTS root@localhost;\n"
         f"CREATE DATABASE IF NOT EXISTS `{database}` {text};\n"
     )
 
 
-def set_passwords(cursor: Cursor, login: Login) -> None:
+def set_passwords(cursor: Cursor, login: EngineLogin) -> None:
     """Sets a MySQL account's password, and during a rotation the old one as its secondary."""
     name = login.username
     if login.old_password:
@@ -46,19 +46,19 @@ def set_passwords(cursor: Cursor, login: Login) -> None:
         cursor.execute("ALTER USER %s DISCARD OLD PASSWORD", [name])
 
 
-def apply(
+def apply_logins(
     cursor: Cursor,
     database: str,
-    logins: Sequence[Login],
-    set_passwords: Callable[[Cursor, Login], None],
+    logins: Sequence[EngineLogin],
+    set_passwords: Callable[[Cursor, EngineLogin], None],
 ) -> None:
     cursor.execute("SET SESSION long_query_time = 31536000")  # No password in the slow log.
-    cursor.execute("SELECT user FROM mysql.user WHERE host = '%%' AND user <> %s", [ADMIN])
+    cursor.execute("SELECT user FROM mysql.user WHERE host = '%%' AND user <> %s", [ADMIN_LOGIN])
     for gone in {name for (name,) in cursor.fetchall()} - {each.username for each in logins}:
         cursor.execute("DROP USER %s", [gone])
     cursor.execute("SELECT user FROM mysql.db WHERE insert_priv = 'Y'")
-    writers, staying = {name for (name,) in cursor.fetchall()}, [ADMIN]
-    scope = takeover.scope(database)
+    writers, staying = {name for (name,) in cursor.fetchall()}, [ADMIN_LOGIN]
+    scope = takeover.grant_scope(database)
     for each in logins:
         account = [each.username, each.password]
         cursor.execute("CREATE USER IF NOT EXISTS %s IDENTIFIED BY %s", account)
@@ -66,7 +66,7 @@ def apply(
         set_passwords(cursor, each)
         cursor.execute(f"ALTER USER %s ACCOUNT {lock}", [each.username])
         # A session keeps the rights that it began with.
-        demoted = each.access is Access.READ_ONLY and each.username in writers
+        demoted = each.access is UserAccess.READ_ONLY and each.username in writers
         if demoted:
             cursor.execute(f"REVOKE ALL ON {scope} FROM %s", [each.username])
         cursor.execute(f"GRANT {GRANTS[each.access]} ON {scope} TO %s", [each.username])

@@ -7,45 +7,45 @@ from chandlery.controller.families.mysql import snippets
 from chandlery.controller.families.shared import metrics, operations
 from chandlery.controller.families.shared.schemas import (
     BACKUP_PATHS,
-    BACKUP_POLICY,
-    COUNT,
-    group,
-    identifier,
-    one_of,
+    BACKUP_POLICY_PROPERTIES,
+    COUNT_FORMAT,
+    choice_format,
+    identifier_schema,
+    object_schema,
     settings_schema,
 )
-from chandlery.controller.planes.logins import ADMIN
+from chandlery.controller.planes.logins import ADMIN_LOGIN
 
 OWNER, READONLY = "owner", "readonly"
-OWNER_NAME = "app"
+OWNER_USERNAME = "app"
 READ_WRITE, READ_ONLY = "read-write", "read-only"
 
-_NAME = (r"[a-z][a-z0-9_]{1,63}", "Write its name in lowercase, such as utf8mb4.")
-_ISOLATIONS = ("READ-UNCOMMITTED", "READ-COMMITTED", "REPEATABLE-READ", "SERIALIZABLE")
-RANGES = {
+_NAME_FORMAT = (r"[a-z][a-z0-9_]{1,63}", "Write its name in lowercase, such as utf8mb4.")
+_ISOLATION_LEVELS = ("READ-UNCOMMITTED", "READ-COMMITTED", "REPEATABLE-READ", "SERIALIZABLE")
+SETTING_RANGES = {
     "max_connections": (10, 5000),
     "wait_timeout": (1, 31_536_000),
     "interactive_timeout": (1, 31_536_000),
     "innodb_lock_wait_timeout": (1, 100_000_000),
     "max_allowed_packet": (65_536, 2**30),
 }
-_DEFAULTS = {
+_SETTING_DESCRIPTIONS = {
     "max_connections": "Default 151.",
     "wait_timeout": "Seconds until an idle client is dropped. Default 28800.",
     "interactive_timeout": "The same for terminals.",
     "innodb_lock_wait_timeout": "Seconds. Default 50.",
     "max_allowed_packet": "Bytes. Default 67108864.",
 }
-SETTINGS = settings_schema(
+SETTINGS_SCHEMA = settings_schema(
     {
-        **{key: (COUNT, words) for key, words in _DEFAULTS.items()},
+        **{key: (COUNT_FORMAT, words) for key, words in _SETTING_DESCRIPTIONS.items()},
         "character_set_server": (
-            _NAME,
+            _NAME_FORMAT,
             "Default utf8mb4. The database keeps the one it was made with.",
         ),
-        "collation_server": (_NAME, "One of that character set's."),
+        "collation_server": (_NAME_FORMAT, "One of that character set's."),
         "slow_query_log": (
-            one_of("ON", "OFF", "1", "0"),
+            choice_format("ON", "OFF", "1", "0"),
             "Adds slow queries to Logs. Default OFF.",
         ),
         "long_query_time": (
@@ -59,19 +59,19 @@ SETTINGS = settings_schema(
             ),
             "Default: the engine's own, which is strict.",
         ),
-        "transaction_isolation": (one_of(*_ISOLATIONS), "Default REPEATABLE-READ."),
+        "transaction_isolation": (choice_format(*_ISOLATION_LEVELS), "Default REPEATABLE-READ."),
     }
 )
 
 
-def range_problem(values: Mapping[str, str]) -> str | None:
-    for key, (least, most) in RANGES.items():
+def find_range_problem(values: Mapping[str, str]) -> str | None:
+    for key, (least, most) in SETTING_RANGES.items():
         if key in values and not least <= int(values[key]) <= most:
             return f"{key} must be between {least} and {most}."
     return None
 
 
-def client(program: str, *verifying: str) -> Client:
+def build_client(program: str, *verifying: str) -> Client:
     place = ["--protocol=TCP", "--host=$host", "--port=$port", "--database=$database"]
     # A password in ~/.my.cnf would overrule the variable. MariaDB's own character set has no emoji.
     options = ["--no-defaults", "--default-character-set=utf8mb4"]
@@ -82,7 +82,7 @@ def client(program: str, *verifying: str) -> Client:
     )
 
 
-CONNECTIONS = metrics.connections("Close idle ones, or raise max_connections.")
+CONNECTIONS_METRIC = metrics.connections("Close idle ones, or raise max_connections.")
 SYSTEM_DATABASES = ("mysql", "sys", "information_schema", "performance_schema")
 
 BLUEPRINT = Blueprint(
@@ -97,23 +97,27 @@ BLUEPRINT = Blueprint(
     icon="table-2",
     name_prefix="mysql",
     binding_type="mysql",
-    parameters=group(
-        database=identifier("Database", "Made for you when the service starts.", SYSTEM_DATABASES)
+    parameters=object_schema(
+        database=identifier_schema(
+            "Database", "Made for you when the service starts.", SYSTEM_DATABASES
+        )
         | {"default": "app"},
-        settings=SETTINGS,
-        backup=group(**BACKUP_POLICY),
+        settings=SETTINGS_SCHEMA,
+        backup=object_schema(**BACKUP_POLICY_PROPERTIES),
     ),
     mutation_classes=dict.fromkeys(("database", "settings"), MutationClass.CREATE_ONLY)
     | dict.fromkeys(BACKUP_PATHS, MutationClass.ONLINE_DESIRED),
     settings_path="settings",
     roles=[OWNER, READONLY],
     role_descriptions={OWNER: "Owns the database", READONLY: "Reads every table"},
-    usernames=identifier("Username", "", (ADMIN, "root", "mysql", "public"), length=32),
+    usernames=identifier_schema(
+        "Username", "", (ADMIN_LOGIN, "root", "mysql", "public"), length=32
+    ),
     metrics=[
-        CONNECTIONS,
+        CONNECTIONS_METRIC,
         metrics.QUERIES,
         metrics.storage("Remove data, or restore a backup to a larger service."),
-        *metrics.OF_THE_PROCESS,
+        *metrics.PROCESS_METRICS,
     ],
     endpoints=[
         EndpointBlueprint(name=READ_WRITE, description="The primary."),
@@ -122,13 +126,13 @@ BLUEPRINT = Blueprint(
     operations=[
         operations.backup("Copies the server's files as of one moment, while it goes on serving."),
         operations.update_parameters(
-            SETTINGS,
+            SETTINGS_SCHEMA,
             "Sets the engine's own settings, once it has accepted them in a trial.",
             "None. New connections get the new values.",
         ),
         operations.rotate_credentials(),
         operations.restore_to_new(),
     ],
-    snippets=[snippets.CLI, *snippets.DRIVERS],
-    client=client("mysql", *snippets.VERIFYING),
+    snippets=[snippets.CLI_SNIPPET, *snippets.DRIVER_SNIPPETS],
+    client=build_client("mysql", *snippets.TLS_VERIFY_FLAGS),
 )

@@ -8,12 +8,12 @@ from pymysql.cursors import Cursor
 
 from chandlery.controller.planes.interface import DriverError
 from chandlery.controller.planes.local.layout import HOST
-from chandlery.controller.planes.local.server import Unreachable
+from chandlery.controller.planes.local.server import ServerUnreachableError
 
-_FIRST_CLIENT_ERROR, _SHUTTING_DOWN = 2000, 1053
+_FIRST_CLIENT_ERROR, _SERVER_SHUTDOWN_ERROR = 2000, 1053
 
 
-class Refused(Unreachable):
+class LoginRefusedError(ServerUnreachableError):
     """The server answered, but did not let the login in."""
 
     def __init__(self, code: int, message: str) -> None:
@@ -21,7 +21,7 @@ class Refused(Unreachable):
         self.code = code
 
 
-class NotListening(Unreachable):
+class NotListeningError(ServerUnreachableError):
     pass
 
 
@@ -50,18 +50,18 @@ def connect(
     except (pymysql.Error, OSError) as error:
         code, message = error.args[0], str(error.args[-1])
         if code == CR.CR_CONN_HOST_ERROR:
-            raise NotListening(message) from error
+            raise NotListeningError(message) from error
         if (
             isinstance(error, pymysql.Error)
             and isinstance(code, int)
             and code < _FIRST_CLIENT_ERROR
         ):
-            raise Refused(code, message) from error
-        raise Unreachable(message) from error
+            raise LoginRefusedError(code, message) from error
+        raise ServerUnreachableError(message) from error
     try:
         with connection, connection.cursor() as cursor:
             yield cursor
     except pymysql.Error as error:
         code = error.args[0]
-        lost = code == _SHUTTING_DOWN or code in range(_FIRST_CLIENT_ERROR, 3000)
-        raise (Unreachable if lost else DriverError)(str(error.args[-1])) from error
+        lost = code == _SERVER_SHUTDOWN_ERROR or code in range(_FIRST_CLIENT_ERROR, 3000)
+        raise (ServerUnreachableError if lost else DriverError)(str(error.args[-1])) from error

@@ -4,11 +4,11 @@ from chandlery.contract.kinds.blueprint import Snippet
 from chandlery.controller.families.shared.snippets import jdbc_snippet
 
 # On Debian, `mysql` is MariaDB's client. Each of the two passes over the other's option.
-VERIFYING = ("--loose-ssl-mode=VERIFY_IDENTITY", "--loose-ssl-verify-server-cert")
+TLS_VERIFY_FLAGS = ("--loose-ssl-mode=VERIFY_IDENTITY", "--loose-ssl-verify-server-cert")
 
 _CLI = f"""\
 mysql -h $host -P $port --protocol=TCP -u $username -p \\
-  {" ".join(VERIFYING)} \\
+  {" ".join(TLS_VERIFY_FLAGS)} \\
   --ssl-ca=$ca_file $database
 """
 
@@ -122,8 +122,8 @@ func main() {
 }
 """
 
-CLI = Snippet(title="mysql", template=_CLI)
-DRIVERS = [
+CLI_SNIPPET = Snippet(title="mysql", template=_CLI)
+DRIVER_SNIPPETS = [
     Snippet(title="Python", template=_PYTHON),
     Snippet(title="Django", template=_DJANGO),
     Snippet(title="SQLAlchemy", template=_SQLALCHEMY),

@@ -1,14 +1,19 @@
-from chandlery.contract.kinds.blueprint import Blueprint, EndpointBlueprint, Metric, MutationClass
+from chandlery.contract.kinds.blueprint import (
+    Blueprint,
+    EndpointBlueprint,
+    MetricBlueprint,
+    MutationClass,
+)
 from chandlery.contract.meta import Json
 from chandlery.controller.families.postgresql.operations import OPERATIONS
-from chandlery.controller.families.postgresql.settings import SCHEMA
+from chandlery.controller.families.postgresql.settings import SETTINGS_SCHEMA
 from chandlery.controller.families.postgresql.snippets import CLIENT, SNIPPETS
 from chandlery.controller.families.shared import metrics
 from chandlery.controller.families.shared.schemas import (
     BACKUP_PATHS,
-    BACKUP_POLICY,
-    group,
-    identifier,
+    BACKUP_POLICY_PROPERTIES,
+    identifier_schema,
+    object_schema,
 )
 
 SUPERUSER = "postgres"
@@ -17,22 +22,22 @@ OWNER = "owner"
 READONLY = "readonly"
 BREAK_GLASS = "breakglass"
 # The comment on the roles that we add. It travels in backups, so a restore can tell them apart.
-MARK = "Managed by Chandlery"
+MANAGED_ROLE_COMMENT = "Managed by Chandlery"
 READ_WRITE, READ_ONLY = "read-write", "read-only"
 POOLED, POOLED_READ_ONLY = "pooled", "pooled-read-only"
 # PgBouncer keeps its own name for itself, as a login and as a database.
 _RESERVED_LOGINS = (SUPERUSER, REPLICATOR, READONLY, BREAK_GLASS, "pgbouncer", "public", "none")
 
 
-def _name(title: str, description: str, *reserved: str) -> Json:
-    schema = identifier(
+def _name_schema(title: str, description: str, *reserved: str) -> Json:
+    schema = identifier_schema(
         title, description, reserved, first_character="[a-z_]", reserved_prefix="pg_"
     )
     return schema | {"default": "app"}
 
 
-_FIXED = ("database", "owner", "readonlyRole", "backup.store")
-_EDITABLE = (
+_CREATE_ONLY_PATHS = ("database", "owner", "readonlyRole", "backup.store")
+_EDITABLE_PATHS = (
     *BACKUP_PATHS,
     "postgresql.parameters",
     "pooler.enabled",
@@ -45,10 +50,10 @@ _EDITABLE = (
 
 _METRICS = [
     metrics.connections("Close idle ones, use the pooled endpoint, or raise max_connections."),
-    Metric(key="transactions", title="Transactions", unit="per-second"),
+    MetricBlueprint(key="transactions", title="Transactions", unit="per-second"),
     metrics.storage("Expand storage, or remove data."),
-    metrics.LAG,
-    *metrics.OF_THE_PROCESS,
+    metrics.REPLICATION_LAG,
+    *metrics.PROCESS_METRICS,
 ]
 _ENDPOINTS = [
     EndpointBlueprint(name=READ_WRITE, description="The primary, also after a failover."),
@@ -83,7 +88,7 @@ BLUEPRINT = Blueprint(
         "type": "object",
         "additionalProperties": False,
         "properties": {
-            "database": _name(
+            "database": _name_schema(
                 "Database",
                 "Made for you when the service starts.",
                 SUPERUSER,
@@ -91,16 +96,16 @@ BLUEPRINT = Blueprint(
                 "template1",
                 "pgbouncer",
             ),
-            "owner": _name("Owner", "The login that owns it.", *_RESERVED_LOGINS),
+            "owner": _name_schema("Owner", "The login that owns it.", *_RESERVED_LOGINS),
             "readonlyRole": {
                 "type": "boolean",
                 "title": "Add a read-only login",
                 "description": "Named readonly; it can read every table.",
                 "default": True,
             },
-            "backup": group(
-                **BACKUP_POLICY,
-                store=group(
+            "backup": object_schema(
+                **BACKUP_POLICY_PROPERTIES,
+                store=object_schema(
                     **{
                         key: {"type": "string"}
                         for key in ("endpoint", "bucket", "secretName", "secretUID")
@@ -108,9 +113,9 @@ BLUEPRINT = Blueprint(
                 )
                 | {"required": ["endpoint", "bucket", "secretName"]},
             ),
-            "postgresql": group(parameters=SCHEMA),
-            "expose": group(type={"enum": ["internal", "loadbalancer", "gateway"]}),
-            "pooler": group(
+            "postgresql": object_schema(parameters=SETTINGS_SCHEMA),
+            "expose": object_schema(type={"enum": ["internal", "loadbalancer", "gateway"]}),
+            "pooler": object_schema(
                 enabled={
                     "type": "boolean",
                     "title": "Add a pooled endpoint",
@@ -139,7 +144,7 @@ BLUEPRINT = Blueprint(
                 },
             )
             | {"title": "Connection pooling"},
-            "breakGlass": group(
+            "breakGlass": object_schema(
                 enableSuperuserAccess={
                     "type": "boolean",
                     "title": "Turn on superuser access",
@@ -150,12 +155,12 @@ BLUEPRINT = Blueprint(
             | {"title": "Break-glass", "x-order": 1},
         },
     },
-    mutation_classes=dict.fromkeys(_FIXED, MutationClass.CREATE_ONLY)
-    | dict.fromkeys(_EDITABLE, MutationClass.ONLINE_DESIRED),
+    mutation_classes=dict.fromkeys(_CREATE_ONLY_PATHS, MutationClass.CREATE_ONLY)
+    | dict.fromkeys(_EDITABLE_PATHS, MutationClass.ONLINE_DESIRED),
     settings_path="postgresql.parameters",
     roles=[OWNER, READONLY],
     role_descriptions={OWNER: "Owns the database", READONLY: "Reads every table"},
-    usernames=_name("Username", "", *_RESERVED_LOGINS),
+    usernames=_name_schema("Username", "", *_RESERVED_LOGINS),
     existing_users=True,
     reserved_logins=list(_RESERVED_LOGINS),
     metrics=_METRICS,

@@ -2,7 +2,7 @@
 
 from urllib.parse import quote
 
-from chandlery.contract.kinds.service_status import Credential, Endpoint
+from chandlery.contract.kinds.service_status import ServiceCredential, ServiceEndpoint
 from chandlery.controller import passwords
 from chandlery.controller.families.postgresql.blueprint import (
     OWNER,
@@ -13,25 +13,33 @@ from chandlery.controller.families.postgresql.blueprint import (
 from chandlery.controller.planes import credentials
 from chandlery.controller.planes.interface import Engine
 
-PATRONI_API = "patroni"
+PATRONI_API_ROLE = "patroni"
 
 
-def new_secrets(name: str) -> dict[str, str]:
-    return credentials.new_secrets(name, (SUPERUSER, REPLICATOR, PATRONI_API, OWNER, READONLY))
+def generate_secrets(name: str) -> dict[str, str]:
+    return credentials.generate_secrets(
+        name, (SUPERUSER, REPLICATOR, PATRONI_API_ROLE, OWNER, READONLY)
+    )
 
 
-def tenant_logins(engine: Engine) -> list[Credential]:
+def tenant_logins(engine: Engine) -> list[ServiceCredential]:
     parameters = engine.configuration.parameters
     usernames = {
         OWNER: parameters["owner"],
         **({READONLY: READONLY} if parameters["readonlyRole"] else {}),
     }
-    own = [passwords.describe(engine.secrets, role, name) for role, name in usernames.items()]
-    return own + passwords.added_logins(engine.secrets)
+    own = [
+        passwords.read_credential(engine.secrets, role, name) for role, name in usernames.items()
+    ]
+    return own + passwords.list_added_logins(engine.secrets)
 
 
-def connection(engine: Engine, credential: Credential, endpoint: Endpoint) -> dict[str, str]:
+def connection_values(
+    engine: Engine, credential: ServiceCredential, endpoint: ServiceEndpoint
+) -> dict[str, str]:
     database = credential.database or engine.configuration.parameters["database"]
     rest = f"/{quote(database, safe='')}?sslmode=verify-full"
-    common = credentials.delivered(engine, credential, endpoint.addresses[0], "postgresql", rest)
+    common = credentials.build_connection_values(
+        engine, credential, endpoint.addresses[0], "postgresql", rest
+    )
     return common | {"dbname": database, "sslmode": "verify-full"}

@@ -3,35 +3,37 @@
 from chandlery.contract.kinds.blueprint import CheckKind, Impact, OperationBlueprint, UnloggedEffect
 from chandlery.contract.kinds.common import OperationType as Type
 from chandlery.contract.kinds.common import Risk
-from chandlery.controller.families.postgresql.settings import SCHEMA
+from chandlery.controller.families.postgresql.settings import SETTINGS_SCHEMA
 from chandlery.controller.families.shared import operations
-from chandlery.controller.families.shared.operations import OF_THE_ENGINE
-from chandlery.controller.families.shared.schemas import takes, text
-from chandlery.controller.operations.steps import Step
+from chandlery.controller.families.shared.operations import ENGINE_CHECKS
+from chandlery.controller.families.shared.schemas import parameters_schema, text_schema
+from chandlery.controller.operations.steps import OperationStep
 
 # It confirms the request, and is no part of what would change.
-_GUARD = {"x-guard": True}
-_ROLLING = Impact(
+_CONFIRMATION_ONLY = {"x-guard": True}
+_ROLLING_RESTART = Impact(
     risk=Risk.MEDIUM,
     interruption="Members restart one at a time. Connections drop once, for some seconds.",
 )
 
-ROLLING_WITH_SWITCHOVER = _ROLLING.model_copy(
+ROLLING_WITH_SWITCHOVER = _ROLLING_RESTART.model_copy(
     update={"unlogged_tables": UnloggedEffect.EMPTIED_IF_PRIMARY_MOVES}
 )
 
-_TARGET = takes(targetInstance=text("New primary"))
-_IMAGE = takes("imageName", imageName=text("Version"))
+_TARGET_PARAMETERS = parameters_schema(targetInstance=text_schema("New primary"))
+_IMAGE_PARAMETERS = parameters_schema("imageName", imageName=text_schema("Version"))
 
 
-def with_effect(operation: OperationBlueprint, effect: UnloggedEffect) -> OperationBlueprint:
+def with_unlogged_effect(
+    operation: OperationBlueprint, effect: UnloggedEffect
+) -> OperationBlueprint:
     """Returns the operation with what it does to unlogged tables."""
     impact = operation.impact.model_copy(update={"unlogged_tables": effect})
     return operation.model_copy(update={"impact": impact})
 
 
 OPERATIONS = [
-    with_effect(
+    with_unlogged_effect(
         operations.backup("Takes a full base backup and verifies it against its manifest."),
         UnloggedEffect.NOT_BACKED_UP,
     ),
@@ -48,7 +50,7 @@ OPERATIONS = [
             interruption="Connections drop once if the primary has to move. Otherwise none.",
             unlogged_tables=UnloggedEffect.EMPTIED_IF_PRIMARY_MOVES,
         ),
-        parameters=takes(
+        parameters=parameters_schema(
             "instances",
             instances={
                 "type": "integer",
@@ -61,16 +63,20 @@ OPERATIONS = [
         deadline_minutes=360,
     ),
     operations.resize(
-        Impact(risk=Risk.MEDIUM, interruption=f"{_ROLLING.interruption} None for CPU alone.")
+        Impact(
+            risk=Risk.MEDIUM, interruption=f"{_ROLLING_RESTART.interruption} None for CPU alone."
+        )
     ),
     operations.EXPAND_STORAGE,
     operations.update_parameters(
-        SCHEMA,
+        SETTINGS_SCHEMA,
         "Sets PostgreSQL's own settings, once it has accepted them in a trial.",
         "None. Sessions take the new values as they run.",
-        _ROLLING,
+        _ROLLING_RESTART,
     ),
-    operations.rotate_credentials(resyncRootUID=text("Engine") | _GUARD | {"x-hidden": True}),
+    operations.rotate_credentials(
+        resyncRootUID=text_schema("Engine") | _CONFIRMATION_ONLY | {"x-hidden": True}
+    ),
     OperationBlueprint(
         type=Type.SWITCHOVER,
         title="Switch over",
@@ -80,9 +86,9 @@ OPERATIONS = [
             interruption="Connections drop once, for some seconds.",
             unlogged_tables=UnloggedEffect.EMPTIED,
         ),
-        parameters=_TARGET,
-        steps=[Step.PROMOTE, Step.REJOIN],
-        checks=OF_THE_ENGINE,
+        parameters=_TARGET_PARAMETERS,
+        steps=[OperationStep.PROMOTE, OperationStep.REJOIN],
+        checks=ENGINE_CHECKS,
         deadline_minutes=15,
     ),
     OperationBlueprint(
@@ -95,8 +101,8 @@ OPERATIONS = [
             data_loss="Commits that have not reached the new primary are lost.",
             unlogged_tables=UnloggedEffect.EMPTIED,
         ),
-        parameters=_TARGET,
-        checks=OF_THE_ENGINE,
+        parameters=_TARGET_PARAMETERS,
+        checks=ENGINE_CHECKS,
         deadline_minutes=15,
     ),
     OperationBlueprint(
@@ -104,10 +110,10 @@ OPERATIONS = [
         title="Minor upgrade",
         description="Moves to a newer release of its major version, replicas first.",
         impact=ROLLING_WITH_SWITCHOVER,
-        parameters=_IMAGE,
+        parameters=_IMAGE_PARAMETERS,
         sets={"imageName": "engineVersion"},
-        steps=[Step.DOWNLOAD, Step.APPLY],
-        checks=OF_THE_ENGINE,
+        steps=[OperationStep.DOWNLOAD, OperationStep.APPLY],
+        checks=ENGINE_CHECKS,
         deadline_minutes=60,
     ),
     OperationBlueprint(
@@ -120,13 +126,19 @@ OPERATIONS = [
             " again as it was.",
             usage="A new backup is taken afterwards.",
         ),
-        parameters=_IMAGE,
+        parameters=_IMAGE_PARAMETERS,
         sets={"imageName": "engineVersion"},
-        steps=[Step.DOWNLOAD, Step.STOP, Step.UPGRADE, Step.START, Step.BACK_UP],
-        checks=OF_THE_ENGINE,
+        steps=[
+            OperationStep.DOWNLOAD,
+            OperationStep.STOP,
+            OperationStep.UPGRADE,
+            OperationStep.START,
+            OperationStep.BACK_UP,
+        ],
+        checks=ENGINE_CHECKS,
         deadline_minutes=720,
     ),
-    with_effect(
+    with_unlogged_effect(
         operations.restore_to_new("a backup or a moment in time"), UnloggedEffect.RESTORED_EMPTY
     ),
     OperationBlueprint(
@@ -140,15 +152,15 @@ OPERATIONS = [
             unlogged_tables=UnloggedEffect.RESTORED_EMPTY,
             usage="A new backup is taken afterwards.",
         ),
-        parameters=takes(
-            backupID=text("Backup"),
-            targetTime=text("Moment", "In UTC, unless you add a zone such as +09:00.")
+        parameters=parameters_schema(
+            backupID=text_schema("Backup"),
+            targetTime=text_schema("Moment", "In UTC, unless you add a zone such as +09:00.")
             | {"format": "date-time"},
-            engineUID=text("Engine") | _GUARD,
+            engineUID=text_schema("Engine") | _CONFIRMATION_ONLY,
             acknowledgeDataLoss={"type": "boolean", "title": "I accept that later writes are lost"}
-            | _GUARD,
+            | _CONFIRMATION_ONLY,
         ),
-        steps=[Step.RESTORE, Step.START, Step.BACK_UP],
+        steps=[OperationStep.RESTORE, OperationStep.START, OperationStep.BACK_UP],
         checks=[CheckKind.HEALTH, CheckKind.LAST_BACKUP, CheckKind.LAST_DRILL],
         deadline_minutes=720,
     ),

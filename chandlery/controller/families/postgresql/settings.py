@@ -2,24 +2,24 @@
 
 from chandlery.controller.families.shared.schemas import settings_schema
 
-_AMOUNT = (
+_MEMORY_FORMAT = (
     r"[0-9]{1,12} ?(B|kB|MB|GB|TB)?",
     "Write an amount such as 64MB. Units are kB, MB and GB.",
 )
-_TIME = (
+_DURATION_FORMAT = (
     r"(-1|[0-9]{1,12} ?(us|ms|s|min|h|d)?)",
     "Write a time such as 30s. Units are ms, s, min and h.",
 )
-_COUNT = (r"(0|[1-9][0-9]{0,5})", "Write a whole number.")
-_ZONE = (
+_COUNT_FORMAT = (r"(0|[1-9][0-9]{0,5})", "Write a whole number.")
+_TIME_ZONE_FORMAT = (
     r"(UTC|[A-Z][A-Za-z_-]{1,20}(/[A-Za-z0-9_+-]{1,30}){1,2})",
     "Write UTC, or a zone such as Europe/Paris.",
 )
-_SWITCH = ("(on|off|try)", "Write on, off or try.")
+_ON_OFF_TRY_FORMAT = ("(on|off|try)", "Write on, off or try.")
 
 # Each member must start with the same values, so Patroni governs these itself. The least are what
 # it, or our own replicas and backups, need; the most keep shared memory in bounds.
-SHARED = {
+CLUSTER_WIDE_SETTINGS = {
     "max_connections": (25, 100, 2000),
     "max_worker_processes": (2, 8, 128),
     "max_wal_senders": (10, 20, 100),
@@ -27,27 +27,30 @@ SHARED = {
     "max_prepared_transactions": (0, 0, 2000),
     "max_locks_per_transaction": (32, 64, 1024),
 }
-RESTARTING = {*SHARED, "shared_buffers", "huge_pages"}
+RESTART_SETTINGS = {*CLUSTER_WIDE_SETTINGS, "shared_buffers", "huge_pages"}
 _SETTINGS = {
-    "work_mem": (_AMOUNT, "Memory for each sort or hash. Default 4MB."),
-    "maintenance_work_mem": (_AMOUNT, "For vacuums and indexes. Default: a 16th of memory."),
-    "effective_cache_size": (_AMOUNT, "A hint to the planner. Default: 3/4 of memory."),
-    "statement_timeout": (_TIME, "Cancels longer statements. Default 0: never."),
-    "idle_in_transaction_session_timeout": (_TIME, "Ends such sessions. Default 0: never."),
-    "log_min_duration_statement": (_TIME, "Logs slower statements. Default -1: none."),
-    "timezone": (_ZONE, "Default UTC."),
-    "archive_timeout": (_TIME, "Until a commit is archived. Default 60s."),
-    "shared_buffers": (_AMOUNT, "Default: a quarter of memory; at most half."),
-    "huge_pages": (_SWITCH, "Default try."),
+    "work_mem": (_MEMORY_FORMAT, "Memory for each sort or hash. Default 4MB."),
+    "maintenance_work_mem": (_MEMORY_FORMAT, "For vacuums and indexes. Default: a 16th of memory."),
+    "effective_cache_size": (_MEMORY_FORMAT, "A hint to the planner. Default: 3/4 of memory."),
+    "statement_timeout": (_DURATION_FORMAT, "Cancels longer statements. Default 0: never."),
+    "idle_in_transaction_session_timeout": (
+        _DURATION_FORMAT,
+        "Ends such sessions. Default 0: never.",
+    ),
+    "log_min_duration_statement": (_DURATION_FORMAT, "Logs slower statements. Default -1: none."),
+    "timezone": (_TIME_ZONE_FORMAT, "Default UTC."),
+    "archive_timeout": (_DURATION_FORMAT, "Until a commit is archived. Default 60s."),
+    "shared_buffers": (_MEMORY_FORMAT, "Default: a quarter of memory; at most half."),
+    "huge_pages": (_ON_OFF_TRY_FORMAT, "Default try."),
     **{
-        key: (_COUNT, f"{least} to {most}. Default {default}.")
-        for key, (least, default, most) in SHARED.items()
+        key: (_COUNT_FORMAT, f"{least} to {most}. Default {default}.")
+        for key, (least, default, most) in CLUSTER_WIDE_SETTINGS.items()
     },
 }
 
 # Without a unit, shared_buffers counts blocks.
 _BUFFER_UNITS = {"": 8192, "b": 1, "kb": 2**10, "mb": 2**20, "gb": 2**30, "tb": 2**40}
 
-SCHEMA = settings_schema(
-    _SETTINGS, RESTARTING, {"shared_buffers": {"percent": 50, "units": _BUFFER_UNITS}}
+SETTINGS_SCHEMA = settings_schema(
+    _SETTINGS, RESTART_SETTINGS, {"shared_buffers": {"percent": 50, "units": _BUFFER_UNITS}}
 )

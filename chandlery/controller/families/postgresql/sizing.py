@@ -1,17 +1,17 @@
 """PostgreSQL's settings for one engine: ours, from its size, and the tenant's over them."""
 
 from chandlery.contract.kinds.service_status import EffectiveConfiguration
-from chandlery.contract.quantities import MIB, parse_bytes, parse_millicores, show_bytes
-from chandlery.controller.families.postgresql.settings import SHARED
+from chandlery.contract.quantities import MIB, format_bytes, parse_bytes, parse_millicores
+from chandlery.controller.families.postgresql.settings import CLUSTER_WIDE_SETTINGS
 
-MARK_SETTING = "chandlery.settings"
+FINGERPRINT_SETTING = "chandlery.settings"
 """It does nothing but show which values a member has read."""
 
 
-def settings_of(shape: EffectiveConfiguration) -> dict[str, str]:
+def effective_settings(shape: EffectiveConfiguration) -> dict[str, str]:
     memory_mib, cores = parse_bytes(shape.memory) // MIB, parse_millicores(shape.cpu) // 1000
     return {
-        **{key: str(default) for key, (_, default, _) in SHARED.items()},
+        **{key: str(default) for key, (_, default, _) in CLUSTER_WIDE_SETTINGS.items()},
         "shared_buffers": f"{max(memory_mib // 4, 16)}MB",
         "effective_cache_size": f"{max(memory_mib * 3 // 4, 16)}MB",
         "maintenance_work_mem": f"{min(max(memory_mib // 16, 1), 1024)}MB",
@@ -25,15 +25,15 @@ def settings_of(shape: EffectiveConfiguration) -> dict[str, str]:
     }
 
 
-def count_problem(values: dict[str, str]) -> str | None:
-    for key, (least, _, most) in SHARED.items():
+def check_count_ranges(values: dict[str, str]) -> str | None:
+    for key, (least, _, most) in CLUSTER_WIDE_SETTINGS.items():
         if not least <= int(values[key]) <= most:
             return f"{key} must be between {least} and {most}."
     return None
 
 
-def buffers_problem(shape: EffectiveConfiguration, buffer_bytes: int) -> str | None:
+def check_shared_buffers(shape: EffectiveConfiguration, buffer_bytes: int) -> str | None:
     half = parse_bytes(shape.memory) // 2
     if buffer_bytes > max(half, 16 * MIB):
-        return f"shared_buffers can be at most half of memory: {show_bytes(half)}."
+        return f"shared_buffers can be at most half of memory: {format_bytes(half)}."
     return None

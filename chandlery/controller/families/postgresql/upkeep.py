@@ -4,16 +4,19 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from chandlery.contract.kinds.service_status import UnloggedTables
-from chandlery.contract.kinds.user import Access
+from chandlery.contract.kinds.user import UserAccess
 from chandlery.contract.meta import Json
-from chandlery.contract.words import words
+from chandlery.contract.words import sanitize_text
 
 # No tenant's login can have a hyphen in its name.
-GROUPS = READERS, WRITERS = "chandlery-read", "chandlery-write"
-GROUPS_FOR = {Access.READ_ONLY: [READERS], Access.READ_WRITE: [READERS, WRITERS]}
+GROUPS = READERS_GROUP, WRITERS_GROUP = "chandlery-read", "chandlery-write"
+GROUPS_BY_ACCESS = {
+    UserAccess.READ_ONLY: [READERS_GROUP],
+    UserAccess.READ_WRITE: [READERS_GROUP, WRITERS_GROUP],
+}
 
 # An owner can set these for their database, and must not steer or stop a superuser by them.
-SESSION = (
+SAFE_SESSION_SETTINGS = (
     "search_path=pg_catalog,pg_temp",
     "role=none",
     "default_transaction_read_only=off",
@@ -25,20 +28,20 @@ SESSION = (
 )
 
 
-def _script(name: str) -> str:
+def _read_script(name: str) -> str:
     return Path(__file__).with_name(name).read_text("utf-8")
 
 
-MAKE_GROUPS = _script("groups.sql")
-SCRIPTS = (_script("privileges.sql"), _script("extensions.sql"))
-AFTER_RENAMING = _script("renamed.sql")
+CREATE_GROUPS = _read_script("groups.sql")
+REPAIR_SCRIPTS = (_read_script("privileges.sql"), _read_script("extensions.sql"))
+AFTER_RENAME = _read_script("renamed.sql")
 # Those that a tenant's login may enter. A limit of -2 marks one that is half dropped.
-DATABASES = """
+LIST_DATABASES = """
 SELECT datname FROM pg_database WHERE datallowconn AND datconnlimit <> -2
   AND (datname NOT IN ('postgres', 'template1') OR has_database_privilege('public', oid, 'CONNECT'))
 ORDER BY oid
 """
-UNLOGGED_TABLES = f"""
+LIST_UNLOGGED_TABLES = f"""
 SELECT json_build_object('database', current_database(), 'count', count(*),
     'names', coalesce((array_agg(name ORDER BY name))[:{UnloggedTables.MAX_NAMES}], '{{}}'))
 FROM (SELECT oid::regclass::text AS name FROM pg_class
@@ -46,10 +49,12 @@ FROM (SELECT oid::regclass::text AS name FROM pg_class
 """  # noqa: S608
 
 
-def tables_in(reports: Sequence[Json], own_database: str) -> UnloggedTables:
+def merge_unlogged_tables(reports: Sequence[Json], own_database: str) -> UnloggedTables:
     """Joins the answers to `UNLOGGED_TABLES`. Tables of another database are named with it."""
     names = [
-        words(name if report["database"] == own_database else f"{report['database']}.{name}")
+        sanitize_text(
+            name if report["database"] == own_database else f"{report['database']}.{name}"
+        )
         for report in reports
         for name in report["names"]
     ]

@@ -4,27 +4,27 @@ import re
 from collections.abc import Callable, Mapping
 from datetime import datetime
 
-from chandlery.controller.planes.interface import Reach
+from chandlery.controller.planes.interface import RecoveryWindow
 
-_SEGMENT = re.compile(r"[0-9A-F]{8}([0-9A-F]{8})([0-9A-F]{8})")
-_SEGMENTS_A_LOG = 256
+_SEGMENT_PATTERN = re.compile(r"[0-9A-F]{8}([0-9A-F]{8})([0-9A-F]{8})")
+_SEGMENTS_PER_LOG = 256
 
 
-def number_of(name: str) -> int | None:
+def segment_number(name: str) -> int | None:
     """Whatever its timeline: after a failover the numbers go on."""
-    match = _SEGMENT.match(name)
-    return int(match[1], 16) * _SEGMENTS_A_LOG + int(match[2], 16) if match else None
+    match = _SEGMENT_PATTERN.match(name)
+    return int(match[1], 16) * _SEGMENTS_PER_LOG + int(match[2], 16) if match else None
 
 
-def end_of(name: str) -> str:
+def segment_end_lsn(name: str) -> str:
     """Returns the LSN at which a segment of 16 MiB ends."""
-    log, segment = divmod((number_of(name) or 0) + 1, _SEGMENTS_A_LOG)
+    log, segment = divmod((segment_number(name) or 0) + 1, _SEGMENTS_PER_LOG)
     return f"{log:X}/{segment << 24:X}"
 
 
-def reach_from(
+def compute_recovery_window(
     first: int, segments: Mapping[int, str], time_of: Callable[[str], datetime]
-) -> Reach:
+) -> RecoveryWindow:
     """Follows an archive from a segment on. `segments` holds the name for each number."""
     gap = first
     while gap in segments:
@@ -32,8 +32,8 @@ def reach_from(
     last = segments[gap - 1] if gap > first else ""
     written_at = time_of(last) if last else None
     if gap > max(segments, default=0):
-        return Reach(written_at, complete=True, last_file=last)
+        return RecoveryWindow(written_at, complete=True, last_file=last)
     timeline = (last or segments[min(number for number in segments if number > gap)])[:8]
-    log, segment = divmod(gap, _SEGMENTS_A_LOG)
+    log, segment = divmod(gap, _SEGMENTS_PER_LOG)
     problem = f"The WAL segment {timeline}{log:08X}{segment:08X} is missing from the archive."
-    return Reach(written_at, complete=False, last_file=last, problem=problem)
+    return RecoveryWindow(written_at, complete=False, last_file=last, problem=problem)

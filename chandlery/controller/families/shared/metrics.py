@@ -1,4 +1,4 @@
-from chandlery.contract.kinds.blueprint import Metric
+from chandlery.contract.kinds.blueprint import MetricBlueprint
 from chandlery.contract.kinds.common import Meter
 
 METERS = [
@@ -8,17 +8,17 @@ METERS = [
     Meter.STORAGE_GIB_HOURS,
     Meter.BACKUP_BYTES,
 ]
-LAG = Metric(key="lag", title="Replication lag", unit="bytes")
-QUERIES = Metric(key="queries", title="Queries", unit="per-second")
-OF_THE_PROCESS = [
-    Metric(key="cpu", title="CPU", unit="cores"),
-    Metric(key="memory", title="Memory", unit="bytes"),
+REPLICATION_LAG = MetricBlueprint(key="lag", title="Replication lag", unit="bytes")
+QUERIES = MetricBlueprint(key="queries", title="Queries", unit="per-second")
+PROCESS_METRICS = [
+    MetricBlueprint(key="cpu", title="CPU", unit="cores"),
+    MetricBlueprint(key="memory", title="Memory", unit="bytes"),
 ]
 
 
-def connections(remedy: str) -> Metric:
-    return Metric(key="connections", title="Connections", unit="count", remedy=remedy)
+def connections(remedy: str) -> MetricBlueprint:
+    return MetricBlueprint(key="connections", title="Connections", unit="count", remedy=remedy)
 
 
-def storage(remedy: str) -> Metric:
-    return Metric(key="storage", title="Storage", unit="bytes", remedy=remedy)
+def storage(remedy: str) -> MetricBlueprint:
+    return MetricBlueprint(key="storage", title="Storage", unit="bytes", remedy=remedy)

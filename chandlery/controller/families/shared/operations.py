@@ -4,10 +4,10 @@ from chandlery.contract.kinds.blueprint import CheckKind, Impact, OperationBluep
 from chandlery.contract.kinds.common import OperationType as Type
 from chandlery.contract.kinds.common import Risk
 from chandlery.contract.meta import Json
-from chandlery.controller.families.shared.schemas import takes, text
-from chandlery.controller.operations.steps import Step
+from chandlery.controller.families.shared.schemas import parameters_schema, text_schema
+from chandlery.controller.operations.steps import OperationStep
 
-OF_THE_ENGINE = [
+ENGINE_CHECKS = [
     CheckKind.HEALTH,
     CheckKind.REPLICATION_LAG,
     CheckKind.LAST_BACKUP,
@@ -16,7 +16,7 @@ OF_THE_ENGINE = [
 NO_IMPACT = Impact(risk=Risk.LOW, interruption="None.")
 
 
-def _quantity(title: str) -> Json:
+def _quantity_schema(title: str) -> Json:
     return {"type": ["string", "integer"], "title": title, "description": "For each member."}
 
 
@@ -41,10 +41,12 @@ def resize(impact: Impact) -> OperationBlueprint:
         title="Resize",
         description="Changes each member's CPU and memory, and the settings that follow from them.",
         impact=impact,
-        parameters=takes(at_least_one=True, cpu=_quantity("CPU"), memory=_quantity("Memory")),
+        parameters=parameters_schema(
+            at_least_one=True, cpu=_quantity_schema("CPU"), memory=_quantity_schema("Memory")
+        ),
         sets={"cpu": "cpu", "memory": "memory"},
-        steps=[Step.CHECK, Step.APPLY],
-        checks=OF_THE_ENGINE,
+        steps=[OperationStep.CHECK, OperationStep.APPLY],
+        checks=ENGINE_CHECKS,
         deadline_minutes=30,
     )
 
@@ -55,10 +57,10 @@ def minor_upgrade(description: str, impact: Impact) -> OperationBlueprint:
         title="Minor upgrade",
         description=description,
         impact=impact,
-        parameters=takes("imageName", imageName=text("Version")),
+        parameters=parameters_schema("imageName", imageName=text_schema("Version")),
         sets={"imageName": "engineVersion"},
-        steps=[Step.APPLY],
-        checks=OF_THE_ENGINE,
+        steps=[OperationStep.APPLY],
+        checks=ENGINE_CHECKS,
         deadline_minutes=60,
     )
 
@@ -73,9 +75,9 @@ def update_parameters(
         description=description,
         impact=Impact(risk=Risk.LOW, interruption=interruption),
         impact_of_restart=of_restart,
-        parameters=takes(at_least_one=True, parameters=schema, resetParameters=reset),
-        steps=[Step.CHECK, Step.APPLY],
-        checks=OF_THE_ENGINE,
+        parameters=parameters_schema(at_least_one=True, parameters=schema, resetParameters=reset),
+        steps=[OperationStep.CHECK, OperationStep.APPLY],
+        checks=ENGINE_CHECKS,
         deadline_minutes=30,
     )
 
@@ -89,8 +91,10 @@ def rotate_credentials(**more_parameters: Json) -> OperationBlueprint:
             risk=Risk.LOW,
             interruption="Open sessions go on. New ones need the new password at once.",
         ),
-        parameters=takes(at_least_one=False, role=text("Login"), **more_parameters),
-        steps=[Step.SET_PASSWORD, Step.DELIVER],
+        parameters=parameters_schema(
+            at_least_one=False, role=text_schema("Login"), **more_parameters
+        ),
+        steps=[OperationStep.SET_PASSWORD, OperationStep.DELIVER],
         deadline_minutes=10,
     )
 
@@ -101,7 +105,7 @@ def restore_to_new(origin: str = "a backup") -> OperationBlueprint:
         title="Restore to a new service",
         description=f"Makes a new service, on any plan, from {origin}.",
         impact=Impact(risk=Risk.LOW, interruption="None. The source is not touched."),
-        steps=[Step.RESTORE, Step.START],
+        steps=[OperationStep.RESTORE, OperationStep.START],
         checks=[],
         deadline_minutes=720,
     )
@@ -112,7 +116,7 @@ EXPAND_STORAGE = OperationBlueprint(
     title="Expand storage",
     description="Gives each member more storage. It cannot shrink again.",
     impact=NO_IMPACT,
-    parameters=takes("size", size=_quantity("Storage")),
+    parameters=parameters_schema("size", size=_quantity_schema("Storage")),
     sets={"size": "storage"},
     checks=[CheckKind.HEALTH, CheckKind.CAPACITY],
     deadline_minutes=30,

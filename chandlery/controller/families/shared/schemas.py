@@ -5,26 +5,26 @@ from collections.abc import Collection, Mapping, Sequence
 from chandlery.contract.meta import Json
 
 # Python's `$` would let a final line break through.
-_END = r"$(?!\n)"
+_PATTERN_END = r"$(?!\n)"
 
-Spelling = tuple[str, str]
+ValueFormat = tuple[str, str]
 """A pattern, and the same in words."""
-COUNT: Spelling = (r"(0|[1-9][0-9]{0,9})", "Write a whole number.")
+COUNT_FORMAT: ValueFormat = (r"(0|[1-9][0-9]{0,9})", "Write a whole number.")
 
-BACKUP_POLICY: dict[str, Json] = {
+BACKUP_POLICY_PROPERTIES: dict[str, Json] = {
     "enabled": {"type": "boolean"},
     "schedule": {"type": "string", "maxLength": 120},
     "retentionDays": {"type": "integer"},
 }
-BACKUP_PATHS = [f"backup.{key}" for key in BACKUP_POLICY]
+BACKUP_PATHS = [f"backup.{key}" for key in BACKUP_POLICY_PROPERTIES]
 
 
-def group(**properties: Json) -> Json:
+def object_schema(**properties: Json) -> Json:
     ordered = {key: each | {"x-order": at} for at, (key, each) in enumerate(properties.items())}
     return {"type": "object", "additionalProperties": False, "properties": ordered}
 
 
-def identifier(
+def identifier_schema(
     title: str,
     description: str,
     reserved: Sequence[str],
@@ -42,7 +42,7 @@ def identifier(
         "title": title,
         "description": description,
         "maxLength": length,
-        "pattern": f"^{first_character}[a-z0-9_]*{_END}",
+        "pattern": f"^{first_character}[a-z0-9_]*{_PATTERN_END}",
         "not": {"anyOf": barred},
         "x-messages": {
             "maxLength": f"Use at most {length} characters.",
@@ -52,12 +52,12 @@ def identifier(
     }
 
 
-def one_of(*words: str) -> Spelling:
+def choice_format(*words: str) -> ValueFormat:
     return f"({'|'.join(words)})", f"Write {', '.join(words[:-1])} or {words[-1]}."
 
 
 def settings_schema(
-    settings: Mapping[str, tuple[Spelling, str]],
+    settings: Mapping[str, tuple[ValueFormat, str]],
     restarting: Collection[str] = (),
     memory_limits: Mapping[str, Json] | None = None,
 ) -> Json:
@@ -67,12 +67,12 @@ def settings_schema(
     in each of its `units`, by their names in lowercase.
     """
     limits = memory_limits or {}
-    return group(
+    return object_schema(
         **{
             key: {
                 "type": "string",
                 "description": description,
-                "pattern": f"^{pattern}{_END}",
+                "pattern": f"^{pattern}{_PATTERN_END}",
                 "x-messages": {"pattern": words, "type": "Put it in quotes: settings are strings."},
                 "x-restarts": key in restarting,
                 **({"x-memory-limit": limits[key]} if key in limits else {}),
@@ -82,14 +82,14 @@ def settings_schema(
     )
 
 
-def takes(*required: str, at_least_one: bool = False, **properties: Json) -> Json:
+def parameters_schema(*required: str, at_least_one: bool = False, **properties: Json) -> Json:
     """An operation's parameters."""
-    return group(**properties) | {
+    return object_schema(**properties) | {
         "required": list(required),
         "minProperties": int(at_least_one),
         "x-messages": {"minProperties": f"Give {' or '.join(properties)}."},
     }
 
 
-def text(title: str, description: str = "") -> Json:
+def text_schema(title: str, description: str = "") -> Json:
     return {"type": "string", "maxLength": 300, "title": title, "description": description}

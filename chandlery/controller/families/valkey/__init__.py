@@ -1,3 +1,3 @@
-from chandlery.controller.families.valkey.local.server import Valkey
+from chandlery.controller.families.valkey.local.server import ValkeyServer
 
-SERVER = Valkey()
+SERVER = ValkeyServer()

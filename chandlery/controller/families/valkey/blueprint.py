@@ -3,55 +3,55 @@ from chandlery.contract.kinds.blueprint import (
     Client,
     EndpointBlueprint,
     Impact,
-    InMemory,
-    Metric,
+    InMemorySizing,
+    MetricBlueprint,
     MutationClass,
 )
 from chandlery.contract.kinds.common import Risk
 from chandlery.controller.families.shared import metrics, operations
 from chandlery.controller.families.shared.schemas import (
     BACKUP_PATHS,
-    BACKUP_POLICY,
-    COUNT,
-    group,
-    identifier,
-    one_of,
+    BACKUP_POLICY_PROPERTIES,
+    COUNT_FORMAT,
+    choice_format,
+    identifier_schema,
+    object_schema,
     settings_schema,
 )
 from chandlery.controller.families.valkey.snippets import SNIPPETS
-from chandlery.controller.planes.logins import ADMIN
+from chandlery.controller.planes.logins import ADMIN_LOGIN
 
 DEFAULT, READ_ONLY = "default", "read-only"
 CACHE, REPLICAS = "cache", "replicas"
 
-_POLICIES = (
+_EVICTION_POLICIES = (
     *("noeviction", "allkeys-lru", "allkeys-lfu", "allkeys-random"),
     *("volatile-lru", "volatile-lfu", "volatile-random", "volatile-ttl"),
 )
-_UNITS = {"k": 10**3, "kb": 2**10, "m": 10**6, "mb": 2**20, "g": 10**9, "gb": 2**30}
-_SETTINGS = settings_schema(
+_MEMORY_UNITS = {"k": 10**3, "kb": 2**10, "m": 10**6, "mb": 2**20, "g": 10**9, "gb": 2**30}
+_SETTINGS_SCHEMA = settings_schema(
     {
         "maxmemory": (
             (r"[0-9]{1,14}([kKmMgG][bB]?)?", "Write an amount such as 256mb."),
             "Default: three quarters of memory.",
         ),
         "maxmemory-policy": (
-            one_of(*_POLICIES),
+            choice_format(*_EVICTION_POLICIES),
             "Default noeviction: writes fail when it is full.",
         ),
         "appendfsync": (
-            one_of("always", "everysec", "no"),
+            choice_format("always", "everysec", "no"),
             "Default always: a crash loses no write. With everysec writes are faster,"
             " and a crash can lose the last two seconds.",
         ),
-        "maxclients": (COUNT, "50 to 10000. Default 2000."),
-        "timeout": (COUNT, "Seconds until an idle client is dropped. Default 0: never."),
+        "maxclients": (COUNT_FORMAT, "50 to 10000. Default 2000."),
+        "timeout": (COUNT_FORMAT, "Seconds until an idle client is dropped. Default 0: never."),
         "notify-keyspace-events": (
             (r"[KEAg$lshzxetdmn]{0,15}", "Write letters such as Ex."),
             "Which events are published. Default: none.",
         ),
     },
-    memory_limits={"maxmemory": {"percent": 100, "units": _UNITS}},
+    memory_limits={"maxmemory": {"percent": 100, "units": _MEMORY_UNITS}},
 )
 
 BLUEPRINT = Blueprint(
@@ -66,7 +66,7 @@ BLUEPRINT = Blueprint(
     icon="zap",
     name_prefix="cache",
     binding_type="redis",
-    parameters=group(
+    parameters=object_schema(
         appendonly={
             "type": "string",
             "enum": ["yes", "no"],
@@ -84,8 +84,8 @@ BLUEPRINT = Blueprint(
         },
         # For a plane that keeps backups on a volume. The local plane does not.
         backupStorageSize={"type": "string", "pattern": r"^[0-9]{1,6}[MGT]i?$", "x-hidden": True},
-        settings=_SETTINGS,
-        backup=group(**BACKUP_POLICY),
+        settings=_SETTINGS_SCHEMA,
+        backup=object_schema(**BACKUP_POLICY_PROPERTIES),
     ),
     mutation_classes=dict.fromkeys(
         ("appendonly", "databases", "backupStorageSize"), MutationClass.CREATE_ONLY
@@ -94,20 +94,20 @@ BLUEPRINT = Blueprint(
     settings_path="settings",
     roles=[DEFAULT, READ_ONLY],
     role_descriptions={DEFAULT: "All but administration", READ_ONLY: "Reads every key"},
-    usernames=identifier("Username", "", (DEFAULT, ADMIN)),
+    usernames=identifier_schema("Username", "", (DEFAULT, ADMIN_LOGIN)),
     metrics=[
         metrics.connections("Close idle ones, or raise maxclients."),
-        Metric(key="commands", title="Commands", unit="per-second"),
-        Metric(key="dataset", title="Data in memory", unit="bytes"),
+        MetricBlueprint(key="commands", title="Commands", unit="per-second"),
+        MetricBlueprint(key="dataset", title="Data in memory", unit="bytes"),
         metrics.storage("Expand storage, or remove keys."),
-        metrics.LAG,
-        *metrics.OF_THE_PROCESS,
+        metrics.REPLICATION_LAG,
+        *metrics.PROCESS_METRICS,
     ],
-    in_memory=InMemory(
+    in_memory=InMemorySizing(
         metric="dataset",
         percent=75,
         setting="maxmemory",
-        units=_UNITS,
+        units=_MEMORY_UNITS,
     ),
     endpoints=[
         EndpointBlueprint(name=CACHE, description="The primary, also after a failover."),
@@ -127,7 +127,7 @@ BLUEPRINT = Blueprint(
             }
         ),
         operations.EXPAND_STORAGE,
-        operations.update_parameters(_SETTINGS, "Sets Valkey's own settings.", "None."),
+        operations.update_parameters(_SETTINGS_SCHEMA, "Sets Valkey's own settings.", "None."),
         operations.rotate_credentials(),
         operations.restore_to_new(),
         operations.HIBERNATE,

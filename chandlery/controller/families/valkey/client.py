@@ -8,10 +8,10 @@ from redis.retry import Retry
 
 from chandlery.controller.planes.interface import DriverError
 from chandlery.controller.planes.local.layout import HOST
-from chandlery.controller.planes.local.server import Unreachable
+from chandlery.controller.planes.local.server import ServerUnreachableError
 
 
-class Busy(Unreachable):
+class ScriptBusyError(ServerUnreachableError):
     show_to_tenants = True
 
 
@@ -36,8 +36,8 @@ def connect(
         with closing(client):
             yield client
     except (redis.ConnectionError, redis.TimeoutError) as error:
-        raise Unreachable(str(error)) from error
+        raise ServerUnreachableError(str(error)) from error
     except redis.RedisError as error:
         if str(error).startswith("BUSY"):
-            raise Busy("A script is running, and nothing else can.") from error
+            raise ScriptBusyError("A script is running, and nothing else can.") from error
         raise DriverError(f"Valkey: {error}") from error

@@ -1,8 +1,8 @@
 """The shell scripts that both planes run."""
 
-from chandlery.controller.planes.kubernetes.stateful import shell
+from chandlery.controller.planes.kubernetes.stateful import shell_command
 
 
-def script(*names: str) -> list[str]:
+def build_script_command(*names: str) -> list[str]:
     """Returns the command that runs these files of the folder `scripts` as one."""
-    return shell(__package__, *names)
+    return shell_command(__package__, *names)

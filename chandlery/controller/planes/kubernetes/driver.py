@@ -4,26 +4,32 @@ from contextlib import suppress
 from dataclasses import replace
 
 from chandlery.adapters.kube.builtin import POD
-from chandlery.adapters.kube.errors import Conflict, Invalid, NotFound
-from chandlery.contract.kinds.service_status import Credential
-from chandlery.contract.kinds.user import Access
-from chandlery.contract.names import USER_ROLE
-from chandlery.controller.passwords import key_of
-from chandlery.controller.planes.interface import DriverError, Engine, Inspected, Progress, Request
-from chandlery.controller.planes.kubernetes.copying import Copying
-from chandlery.controller.planes.kubernetes.notes import DRILL, Errand
-from chandlery.controller.planes.kubernetes.visit import Visit
-from chandlery.controller.planes.kubernetes.workload import Errands, Sight
+from chandlery.adapters.kube.errors import ConflictError, InvalidRequestError, NotFoundError
+from chandlery.contract.kinds.service_status import ServiceCredential
+from chandlery.contract.kinds.user import UserAccess
+from chandlery.contract.names import USER_ROLE_PREFIX
+from chandlery.controller.passwords import secret_key
+from chandlery.controller.planes.interface import (
+    CustomOperationProgress,
+    CustomOperationRequest,
+    DriverError,
+    Engine,
+    InspectionResult,
+)
+from chandlery.controller.planes.kubernetes.copying import KubernetesBackupDriver
+from chandlery.controller.planes.kubernetes.notes import DRILL_DATA_ID, CustomOperation
+from chandlery.controller.planes.kubernetes.visit import ReconcileContext
+from chandlery.controller.planes.kubernetes.workload import CustomOperationHandler, ObservedState
 
 BREAK_GLASS = "breakglass"
 
 
-class KubernetesDriver(Copying):
-    def set_password(self, engine: Engine, credential: Credential, password: str) -> bool:
-        secrets = {**engine.secrets, key_of(credential.role, "next"): password}
+class KubernetesDriver(KubernetesBackupDriver):
+    def set_password(self, engine: Engine, credential: ServiceCredential, password: str) -> bool:
+        secrets = {**engine.secrets, secret_key(credential.role, "next"): password}
         return self._sync_logins(self._new_context(replace(engine, secrets=secrets)))
 
-    def ensure_user(self, engine: Engine, username: str, password: str, access: Access) -> bool:
+    def ensure_user(self, engine: Engine, username: str, password: str, access: UserAccess) -> bool:
         visit = self._new_context(engine)
         visit.state.users[username] = access
         return self._sync_logins(visit)
@@ -35,10 +41,10 @@ class KubernetesDriver(Copying):
         visit.state.users[username] = None
         return self._sync_logins(visit)
 
-    def _drop_user_of_retained_engine(self, visit: Visit, username: str) -> bool:
+    def _drop_user_of_retained_engine(self, visit: ReconcileContext, username: str) -> bool:
         """Applies nothing but that change: nobody manages the engine's size or version any more."""
-        access = visit.engine.secrets.get(key_of(USER_ROLE + username, "access"))
-        visit.state.users[username] = Access(access or Access.READ_ONLY)
+        access = visit.engine.secrets.get(secret_key(USER_ROLE_PREFIX + username, "access"))
+        visit.state.users[username] = UserAccess(access or UserAccess.READ_ONLY)
         before = self._workload.build_manifests(visit.serving_instance())
         visit.state.users[username] = None
         visit.state_store.save()
@@ -47,9 +53,11 @@ class KubernetesDriver(Copying):
         self._applier.patch_differences(visit.live, before, self._workload.build_manifests(site))
         return self._workload.observe(site, visit.live).logins_applied
 
-    def inspect(self, engine: Engine) -> Inspected | None:
+    def inspect(self, engine: Engine) -> InspectionResult | None:
         visit = self._new_context(engine)
-        data_id = next((each for each in reversed(visit.state.copies) if each != DRILL), None)
+        data_id = next(
+            (each for each in reversed(visit.state.copies) if each != DRILL_DATA_ID), None
+        )
         if data_id is None:
             return None
         fixed = self._workload.read_login_parameters(visit.build_instance(data_id), visit.live)
@@ -57,7 +65,7 @@ class KubernetesDriver(Copying):
             update={"data_id": data_id, "parameters": engine.configuration.parameters | fixed}
         )
         site = self._new_context(replace(engine, configuration=shape)).serving_instance()
-        return Inspected(shape, self._build_observation(site, Sight()).credentials)
+        return InspectionResult(shape, self._build_observation(site, ObservedState()).credentials)
 
     def renew_privileges(self, engine: Engine) -> bool:
         visit = self._new_context(engine)
@@ -101,13 +109,18 @@ class KubernetesDriver(Copying):
             changes = {"metadata": {"resourceVersion": version}, "status": status}
             self._cluster.patch(api, site.name, site.namespace, changes, subresource="status")
 
-    def run_custom_operation(self, engine: Engine, request: Request) -> Progress:
+    def run_custom_operation(
+        self, engine: Engine, request: CustomOperationRequest
+    ) -> CustomOperationProgress:
         visit, errands = self._new_context(engine), self._workload.custom_operations
         assert errands is not None
         notes = visit.state
         if notes.errand is None or notes.errand.request.id != request.id:
             wishes = errands.desired_state_for(visit.serving_instance(), visit.live, request)
-            notes.errand, notes.wishes = Errand(request=request, before=notes.wishes), wishes
+            notes.errand, notes.wishes = (
+                CustomOperation(request=request, before=notes.wishes),
+                wishes,
+            )
         if notes.errand.outcome == "":
             raise DriverError("It failed, and was taken back.")
         if notes.errand.outcome is None:
@@ -118,9 +131,9 @@ class KubernetesDriver(Copying):
                 return progress
             notes.errand.outcome = progress.message
             visit.state_store.save()
-        return Progress(True, notes.errand.outcome)
+        return CustomOperationProgress(True, notes.errand.outcome)
 
-    def roll_back_custom_operation(self, engine: Engine, request: Request) -> None:
+    def roll_back_custom_operation(self, engine: Engine, request: CustomOperationRequest) -> None:
         visit, errands = self._new_context(engine), self._workload.custom_operations
         errand = visit.state.errand
         if errands and errand and errand.request.id == request.id and errand.outcome is None:
@@ -132,7 +145,9 @@ class KubernetesDriver(Copying):
             with suppress(DriverError):  # It may be why the operation failed.
                 self._apply_desired_state(visit, errands)
 
-    def _apply_desired_state(self, visit: Visit, errands: Errands) -> None:
+    def _apply_desired_state(
+        self, visit: ReconcileContext, errands: CustomOperationHandler
+    ) -> None:
         site = visit.serving_instance()
         if self._apply_and_observe(visit, site)[1] or visit.engine.frozen:
             raise DriverError("The service is frozen until a provider clears it.")
@@ -140,10 +155,10 @@ class KubernetesDriver(Copying):
             uid = visit.live.get(POD, name)["metadata"]["uid"]
             # The UID keeps it off a pod that has taken that one's place meanwhile.
             changes = {"metadata": {"uid": uid, "annotations": annotations}}
-            with suppress(NotFound, Conflict, Invalid):
+            with suppress(NotFoundError, ConflictError, InvalidRequestError):
                 self._cluster.patch(POD, name, site.namespace, changes)
 
-    def _sync_logins(self, visit: Visit) -> bool:
+    def _sync_logins(self, visit: ReconcileContext) -> bool:
         site = visit.serving_instance()
         self._applier.retry_failed_jobs(visit.live, site.name)
         return self._apply_and_observe(visit, site)[0].logins_applied

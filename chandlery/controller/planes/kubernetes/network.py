@@ -3,29 +3,29 @@
 from collections.abc import Iterable, Sequence
 
 from chandlery.adapters.kube.builtin import NETWORK_POLICY
-from chandlery.contract.meta import Json, value_at
+from chandlery.contract.meta import Json, get_path
 from chandlery.contract.names import Label
-from chandlery.controller.planes.kubernetes.site import Site
+from chandlery.controller.planes.kubernetes.site import InstanceSpec
 
 
-def policy(site: Site, ports: Sequence[int], operators: Iterable[str]) -> Json:
+def build_policy(site: InstanceSpec, ports: Sequence[int], operators: Iterable[str]) -> Json:
     """`operators` are the namespaces in which they run."""
     own = {"matchLabels": {Label.SERVICE_UID: site.engine.id.uid}}
     trusted = sorted({*operators, *filter(None, [site.plane_settings.monitoring_namespace])})
-    clients = [_namespace(site.engine.id.namespace), _namespace(site.namespace)]
-    exposure = value_at(site.configuration.parameters, "expose") or {}
+    clients = [_namespace_peer(site.engine.id.namespace), _namespace_peer(site.namespace)]
+    exposure = get_path(site.configuration.parameters, "expose") or {}
     if exposure.get("type") == "gateway" and site.plane_settings.gateway:
-        clients.append(_namespace(site.plane_settings.gateway.namespace))
+        clients.append(_namespace_peer(site.plane_settings.gateway.namespace))
     if exposure.get("type") == "loadbalancer":
         # The load balancer filters by source: a node may hide that from the pod.
         clients.append({"ipBlock": {"cidr": "0.0.0.0/0"}})
     rules = [
-        {"from": [{"podSelector": own}, *map(_namespace, trusted)]},
+        {"from": [{"podSelector": own}, *map(_namespace_peer, trusted)]},
         {"from": clients, "ports": [{"protocol": "TCP", "port": each} for each in ports]},
     ]
     spec = {"podSelector": own, "policyTypes": ["Ingress"], "ingress": rules}
     return site.build_manifest(NETWORK_POLICY, f"{site.name}-ingress", spec=spec)
 
 
-def _namespace(name: str) -> Json:
+def _namespace_peer(name: str) -> Json:
     return {"namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": name}}}

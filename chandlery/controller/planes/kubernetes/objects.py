@@ -4,25 +4,34 @@ import json
 from collections.abc import Mapping, Sequence
 
 from chandlery.adapters.kube.builtin import JOB, POD, SECRET, SERVICE, opaque_secret
-from chandlery.contract.meta import Json, value_at
+from chandlery.contract.meta import Json, get_path
 from chandlery.contract.names import Label, digest
-from chandlery.controller.planes.kubernetes.live import Live, condition, holds
-from chandlery.controller.planes.kubernetes.site import KEY_ID, SECRET_KEY, Site, Store
+from chandlery.controller.planes.kubernetes.live import (
+    LiveObjects,
+    get_condition,
+    is_condition_true,
+)
+from chandlery.controller.planes.kubernetes.site import (
+    S3_ACCESS_KEY_ID,
+    S3_SECRET_ACCESS_KEY,
+    BucketFolder,
+    InstanceSpec,
+)
 
-RCLONE = "rclone/rclone:1.71"
-WORK = "/work"
+RCLONE_IMAGE = "rclone/rclone:1.71"
+WORK_DIR = "/work"
 """In every container of a job: an empty folder that they share."""
-CONFINED = {
+RESTRICTED_SECURITY_CONTEXT = {
     "allowPrivilegeEscalation": False,
     "capabilities": {"drop": ["ALL"]},
     "runAsNonRoot": True,
     "seccompProfile": {"type": "RuntimeDefault"},
 }
-SMALL = {"requests": {"cpu": "50m", "memory": "64Mi"}, "limits": {"memory": "512Mi"}}
-_TRIES = 3
+SMALL_RESOURCES = {"requests": {"cpu": "50m", "memory": "64Mi"}, "limits": {"memory": "512Mi"}}
+_JOB_ATTEMPTS = 3
 
 
-def running_as(user: int) -> Json:
+def pod_security_context(user: int) -> Json:
     """A pod's security context."""
     return {
         "runAsNonRoot": True,
@@ -34,7 +43,7 @@ def running_as(user: int) -> Json:
     }
 
 
-def apart(labels: Mapping[str, str]) -> Json:
+def pod_anti_affinity(labels: Mapping[str, str]) -> Json:
     """An affinity that gives each of those pods a node of its own."""
     term = {"labelSelector": {"matchLabels": dict(labels)}, "topologyKey": "kubernetes.io/hostname"}
     return {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}
@@ -44,8 +53,8 @@ def fingerprint(value: object) -> str:
     return digest(json.dumps(value, sort_keys=True, default=str))
 
 
-def secret(
-    site: Site,
+def build_secret(
+    site: InstanceSpec,
     name: str,
     values: Mapping[str, str],
     labels: Mapping[str, str] | None = None,
@@ -55,8 +64,8 @@ def secret(
     return site.build_manifest(SECRET, name, {"labels": dict(labels or {})}, type=type_, data=data)
 
 
-def service(
-    site: Site,
+def build_service(
+    site: InstanceSpec,
     name: str,
     selector: Mapping[str, str],
     ports: Mapping[int, int | str],
@@ -72,11 +81,11 @@ def service(
     )
 
 
-def from_secret(name: str, key: str) -> Json:
+def secret_key_ref(name: str, key: str) -> Json:
     return {"secretKeyRef": {"name": name, "key": key}}
 
 
-def container(
+def build_container(
     name: str,
     image: str,
     command: Sequence[str],
@@ -86,7 +95,7 @@ def container(
 ) -> Json:
     """`mounts` lead from a volume's name to its path."""
     variables = [
-        {"name": key, "value": _literal(value)}
+        {"name": key, "value": _escape_dollars(value)}
         if isinstance(value, str)
         else {"name": key, "valueFrom": value}
         for key, value in (environment or {}).items()
@@ -94,46 +103,46 @@ def container(
     return {
         "name": name,
         "image": image,
-        "command": [_literal(each) for each in command],
+        "command": [_escape_dollars(each) for each in command],
         "env": variables,
         "volumeMounts": [{"name": key, "mountPath": path} for key, path in (mounts or {}).items()],
-        "securityContext": CONFINED,
-        "resources": SMALL,
+        "securityContext": RESTRICTED_SECURITY_CONTEXT,
+        "resources": SMALL_RESOURCES,
         "terminationMessagePolicy": "FallbackToLogsOnError",
         **more,
     }
 
 
-def _literal(text: str) -> str:
+def _escape_dollars(text: str) -> str:
     """The kubelet expands $(NAME), and turns $$ into $."""
     return text.replace("$", "$$")
 
 
-def upload(store: Store, folder: str) -> Json:
+def upload_container(store: BucketFolder, folder: str) -> Json:
     """Copies `WORK` to that folder of the store, comparing checksums."""
-    return _rclone("upload", store, WORK, f":s3:{store.bucket}/{folder}")
+    return _rclone_container("upload", store, WORK_DIR, f":s3:{store.bucket}/{folder}")
 
 
-def download(store: Store, folder: str) -> Json:
-    return _rclone("download", store, f":s3:{store.bucket}/{folder}", WORK)
+def download_container(store: BucketFolder, folder: str) -> Json:
+    return _rclone_container("download", store, f":s3:{store.bucket}/{folder}", WORK_DIR)
 
 
-def _rclone(name: str, store: Store, source: str, target: str) -> Json:
+def _rclone_container(name: str, store: BucketFolder, source: str, target: str) -> Json:
     environment: dict[str, str | Json] = {
         "RCLONE_CONFIG": "/dev/null",
         "RCLONE_S3_PROVIDER": "Other",
         "RCLONE_S3_ENDPOINT": store.endpoint,
         "RCLONE_S3_REGION": store.region,
         "RCLONE_S3_NO_CHECK_BUCKET": "true",
-        "RCLONE_S3_ACCESS_KEY_ID": from_secret(store.secret, KEY_ID),
-        "RCLONE_S3_SECRET_ACCESS_KEY": from_secret(store.secret, SECRET_KEY),
+        "RCLONE_S3_ACCESS_KEY_ID": secret_key_ref(store.secret, S3_ACCESS_KEY_ID),
+        "RCLONE_S3_SECRET_ACCESS_KEY": secret_key_ref(store.secret, S3_SECRET_ACCESS_KEY),
     }
     command = ["rclone", "copy", "--exclude", "/lost+found/**", source, target]
-    return container(name, RCLONE, command, environment)
+    return build_container(name, RCLONE_IMAGE, command, environment)
 
 
-def job(
-    site: Site,
+def build_job(
+    site: InstanceSpec,
     name: str,
     steps: Sequence[Json],
     *,
@@ -146,17 +155,17 @@ def job(
 
     With `roomy`, `WORK` is a volume as large as a member's, which goes with the pod.
     """
-    room = {"ephemeral": {"volumeClaimTemplate": {"spec": claim(site)}}}
+    room = {"ephemeral": {"volumeClaimTemplate": {"spec": volume_claim_spec(site)}}}
     work = {"name": "work", **(room if large_work_volume else {"emptyDir": {}})}
     mounted = [
-        each | {"volumeMounts": [*each["volumeMounts"], {"name": "work", "mountPath": WORK}]}
+        each | {"volumeMounts": [*each["volumeMounts"], {"name": "work", "mountPath": WORK_DIR}]}
         for each in steps
     ]
     pod = {
         "restartPolicy": "Never",
         "automountServiceAccountToken": False,
         "enableServiceLinks": False,
-        "securityContext": running_as(user),
+        "securityContext": pod_security_context(user),
         "initContainers": mounted[:-1],
         "containers": mounted[-1:],
         "volumes": [work, *volumes],
@@ -164,10 +173,12 @@ def job(
     }
     # No Service or count of members may take the pod for one of the engine's.
     template = {"metadata": {"labels": site.labels | {Label.PART: "job"}}, "spec": pod}
-    return site.build_manifest(JOB, name, spec={"backoffLimit": _TRIES - 1, "template": template})
+    return site.build_manifest(
+        JOB, name, spec={"backoffLimit": _JOB_ATTEMPTS - 1, "template": template}
+    )
 
 
-def claim(site: Site, size: str = "") -> Json:
+def volume_claim_spec(site: InstanceSpec, size: str = "") -> Json:
     """A PersistentVolumeClaim's spec."""
     return {
         "accessModes": ["ReadWriteOnce"],
@@ -176,19 +187,19 @@ def claim(site: Site, size: str = "") -> Json:
     }
 
 
-def job_done(live: Live, name: str) -> bool:
-    return holds(live.get(JOB, name), "Complete")
+def is_job_complete(live: LiveObjects, name: str) -> bool:
+    return is_condition_true(live.get(JOB, name), "Complete")
 
 
-def job_failure(live: Live, name: str) -> str:
+def job_failure_message(live: LiveObjects, name: str) -> str:
     """Its last words, once it has given up."""
     found = live.get(JOB, name)
-    if not holds(found, "Failed"):
+    if not is_condition_true(found, "Failed"):
         return ""
     for pod in live.all(POD, {"batch.kubernetes.io/job-name": name}):
         for key in ("initContainerStatuses", "containerStatuses"):
-            for each in value_at(pod, f"status.{key}") or []:
-                ended = value_at(each, "state.terminated") or {}
+            for each in get_path(pod, f"status.{key}") or []:
+                ended = get_path(each, "state.terminated") or {}
                 if ended.get("exitCode") and ended.get("message", "").strip():
                     return str(ended["message"]).strip().rpartition("\n")[2][:300]
-    return str(condition(found, "Failed").get("message") or "Its job failed.")
+    return str(get_condition(found, "Failed").get("message") or "Its job failed.")

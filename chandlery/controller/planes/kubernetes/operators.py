@@ -4,19 +4,21 @@ from contextlib import suppress
 
 from chandlery.adapters.kube.builtin import DEPLOYMENT
 from chandlery.adapters.kube.cluster import Cluster
-from chandlery.adapters.kube.errors import NotFound
+from chandlery.adapters.kube.errors import NotFoundError
 from chandlery.contract.kinds.data_plane import KubernetesSettings
-from chandlery.contract.meta import ApiType, value_at
-from chandlery.controller.planes.kubernetes.workload import Operator, Workload
+from chandlery.contract.meta import ApiType, get_path
+from chandlery.controller.planes.kubernetes.workload import RequiredOperator, Workload
 
 
-def placed(workload: Workload, plane: KubernetesSettings) -> list[tuple[Operator, str]]:
+def operators_with_namespaces(
+    workload: Workload, plane: KubernetesSettings
+) -> list[tuple[RequiredOperator, str]]:
     """Each with its namespace. That is never found by a label, which a tenant could copy."""
     moved = plane.operator_namespaces.get(workload.blueprint.family)
     return [(each, moved or each.namespace) for each in workload.operators]
 
 
-def problem_with(cluster: Cluster, operator: Operator, namespace: str) -> str | None:
+def check_operator(cluster: Cluster, operator: RequiredOperator, namespace: str) -> str | None:
     install = f"Install {operator.title} {operator.version}"
     for api in operator.kinds:
         if not is_served(cluster, api):
@@ -24,13 +26,13 @@ def problem_with(cluster: Cluster, operator: Operator, namespace: str) -> str | 
     found = cluster.items(DEPLOYMENT, namespace, operator.selector)
     if not found:
         return f"{install}: no Deployment in {namespace} has the label {operator.selector}."
-    if any(value_at(each, "status.availableReplicas") for each in found):
+    if any(get_path(each, "status.availableReplicas") for each in found):
         return None
     return f"{operator.title} has no pod available in {namespace}."
 
 
 def is_served(cluster: Cluster, api: ApiType) -> bool:
-    with suppress(NotFound):
+    with suppress(NotFoundError):
         resources = cluster.request("GET", f"/apis/{api.api_version}")["resources"]
         return any(each["name"] == api.plural for each in resources)
     return False

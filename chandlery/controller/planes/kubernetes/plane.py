@@ -6,7 +6,7 @@ from chandlery.contract.kinds.common import Capability, Isolation
 from chandlery.controller.planes.interface import EngineId
 from chandlery.controller.planes.kubernetes import stores
 from chandlery.controller.planes.kubernetes.driver import KubernetesDriver
-from chandlery.controller.planes.kubernetes.surroundings import Surroundings
+from chandlery.controller.planes.kubernetes.surroundings import PlaneContext
 from chandlery.controller.planes.kubernetes.workload import Workload
 
 
@@ -14,7 +14,7 @@ class KubernetesPlane:
     isolation = Isolation.NAMESPACE_SHARED_NODES
 
     def __init__(self, name: str, cluster: Cluster, workloads: Iterable[Workload]) -> None:
-        self.name, self.context = name, Surroundings(name, cluster)
+        self.name, self.context = name, PlaneContext(name, cluster)
         self.drivers = {
             each.blueprint.family: KubernetesDriver(each, self.context) for each in workloads
         }
@@ -44,5 +44,5 @@ class KubernetesPlane:
         return None
 
     def delete_backup(self, engine: EngineId, name: str) -> bool:
-        kept = stores.kept(self.context.cluster, engine)
+        kept = stores.get_location(self.context.cluster, engine)
         return kept is None or self.drivers[kept.family].delete_backup(engine, kept, name)

@@ -7,40 +7,54 @@ from functools import partial
 from chandlery.adapters import pki
 from chandlery.adapters.kube.builtin import POD, VOLUME_CLAIM
 from chandlery.adapters.kube.errors import KubeError
-from chandlery.adapters.prometheus import Prometheus
-from chandlery.adapters.s3 import StoreError
+from chandlery.adapters.prometheus import PrometheusClient
+from chandlery.adapters.s3 import ObjectStoreError
 from chandlery.contract.errors import ChandleryError
-from chandlery.contract.kinds.service_status import Address, Endpoint, EndpointTls, Probe
+from chandlery.contract.kinds.service_status import (
+    Address,
+    EndpointTls,
+    ProbeResult,
+    ServiceEndpoint,
+)
 from chandlery.contract.meta import Json
 from chandlery.contract.reasons import Reason
-from chandlery.contract.telemetry import Metrics, Period
+from chandlery.contract.telemetry import ChartPeriod, Metrics
 from chandlery.controller import passwords
-from chandlery.controller.planes.failures import MemberFailure, recognise
+from chandlery.controller.planes.failures import MemberFailure, diagnose_log
 from chandlery.controller.planes.interface import (
     DriverError,
     Engine,
     EngineId,
+    MetricReading,
     Observation,
-    Reading,
 )
 from chandlery.controller.planes.kubernetes import charts, failures, network, objects, stores
-from chandlery.controller.planes.kubernetes.applier import Applier
-from chandlery.controller.planes.kubernetes.live import Live, holds, leaving, name_of, trouble_of
-from chandlery.controller.planes.kubernetes.notes import DRILL, Notebook
-from chandlery.controller.planes.kubernetes.operators import placed, problem_with
-from chandlery.controller.planes.kubernetes.site import Site, stem_of
-from chandlery.controller.planes.kubernetes.surroundings import Surroundings
-from chandlery.controller.planes.kubernetes.visit import Visit, volumes_of
-from chandlery.controller.planes.kubernetes.workload import Sight, Workload
+from chandlery.controller.planes.kubernetes.applier import WorkloadApplier
+from chandlery.controller.planes.kubernetes.live import (
+    LiveObjects,
+    describe_pod_problem,
+    is_condition_true,
+    is_terminating,
+    name_of,
+)
+from chandlery.controller.planes.kubernetes.notes import DRILL_DATA_ID, StateStore
+from chandlery.controller.planes.kubernetes.operators import (
+    check_operator,
+    operators_with_namespaces,
+)
+from chandlery.controller.planes.kubernetes.site import InstanceSpec, engine_name_prefix
+from chandlery.controller.planes.kubernetes.surroundings import PlaneContext
+from chandlery.controller.planes.kubernetes.visit import ReconcileContext, list_volume_claims
+from chandlery.controller.planes.kubernetes.workload import ObservedState, Workload
 
-_LOG_LINES = 5000
-_CRASH_LINES = 40
+_MAX_LOG_LINES = 5000
+_CRASH_LOG_LINES = 40
 
 
-class Running:
-    def __init__(self, workload: Workload, around: Surroundings) -> None:
+class KubernetesBaseDriver:
+    def __init__(self, workload: Workload, around: PlaneContext) -> None:
         self._workload, self._plane_context, self._cluster = workload, around, around.cluster
-        self._applier = Applier(around.cluster, workload.kinds)
+        self._applier = WorkloadApplier(around.cluster, workload.kinds)
         self.blueprint, self.version_series = workload.blueprint, workload.version_series
         self.max_members, self.capabilities = workload.max_members, workload.capabilities
         self.connection_values, self.settings_problem = (
@@ -54,9 +68,11 @@ class Running:
     def missing_dependency(self) -> str | None:
         problems = (
             self._plane_context.cached(
-                each.title, partial(problem_with, self._cluster, each, namespace)
+                each.title, partial(check_operator, self._cluster, each, namespace)
             )
-            for each, namespace in placed(self._workload, self._plane_context.settings)
+            for each, namespace in operators_with_namespaces(
+                self._workload, self._plane_context.settings
+            )
         )
         return next(filter(None, problems), None)
 
@@ -68,9 +84,9 @@ class Running:
         return True
 
     def generate_secrets(self, name: str) -> dict[str, str]:
-        authority = pki.new_authority(f"Chandlery {name}")
+        authority = pki.create_ca(f"Chandlery {name}")
         roles = (*self._workload.roles, *self._workload.internal_roles)
-        own = {passwords.key_of(role): passwords.generate() for role in roles}
+        own = {passwords.secret_key(role): passwords.generate() for role in roles}
         return own | {"ca.crt": authority.certificate, "ca.key": authority.key}
 
     def converge(self, engine: Engine) -> Observation:
@@ -100,25 +116,27 @@ class Running:
             member_failure=self._find_member_failure(visit.live, sight),
         )
 
-    def _find_member_failure(self, live: Live, sight: Sight) -> MemberFailure | None:
+    def _find_member_failure(self, live: LiveObjects, sight: ObservedState) -> MemberFailure | None:
         for pod in _unready_pods(live, sight):
-            if found := failures.of_pod(pod, partial(self._read_crash_log, pod)):
+            if found := failures.diagnose_pod(pod, partial(self._read_crash_log, pod)):
                 # An operator may have found the cause of a crash that leaves no words of its own.
                 unexplained = found.reason is Reason.START_FAILED
-                return (unexplained and recognise(name_of(pod), sight.pending_message)) or found
+                return (unexplained and diagnose_log(name_of(pod), sight.pending_message)) or found
         return None
 
     def _read_crash_log(self, pod: Json, container: str) -> str:
         def read() -> str:
             with suppress(KubeError):  # Its node may be out of reach.
-                log = self._cluster.read_pod_log(name_of(pod), namespace, container, _CRASH_LINES)
+                log = self._cluster.read_pod_log(
+                    name_of(pod), namespace, container, _CRASH_LOG_LINES
+                )
                 return self._workload.format_log(log)
             return ""
 
         namespace = pod["metadata"]["namespace"]
         return self._plane_context.cached((pod["metadata"]["uid"], container), read)
 
-    def _unblock_rollout(self, live: Live, site: Site, sight: Sight) -> None:
+    def _unblock_rollout(self, live: LiveObjects, site: InstanceSpec, sight: ObservedState) -> None:
         """Does what StatefulSets and operators put off until every member is ready.
 
         Otherwise a new size would never reach the member that is down for lack of it.
@@ -127,23 +145,23 @@ class Running:
             for claim in self._workload.volume_claims_to_expand(site, live):
                 self._applier.expand_volume(claim, site.configuration.storage)
         for pod in _unready_pods(live, sight):
-            outdated = failures.is_behind_its_set(pod, live)
+            outdated = failures.has_outdated_revision(pod, live)
             if outdated is None:
                 outdated = self._workload.is_pod_outdated(site, live, pod)
-            if outdated and (trouble_of(pod) or failures.of_pod(pod, lambda _: "")):
+            if outdated and (describe_pod_problem(pod) or failures.diagnose_pod(pod, lambda _: "")):
                 self._applier.delete(POD, pod)
 
     def remove(self, engine: EngineId) -> bool:
-        notebook, live = Notebook(self._cluster, engine), Live(self._cluster, engine)
+        notebook, live = StateStore(self._cluster, engine), LiveObjects(self._cluster, engine)
         names = {each.name for each in notebook.state.copies.values()}
         for api in self._workload.kinds_finalized_by_engine:
-            for each in filter(leaving, live.all(api)):
+            for each in filter(is_terminating, live.all(api)):
                 self._applier.remove_finalizers(api, each)
         if not (
             self._applier.remove_parts(live, lambda _: True) and self._remove_volumes(live, *names)
         ):
             return False
-        for api, labels in self._workload.leftover_selectors(stem_of(engine)).items():
+        for api, labels in self._workload.leftover_selectors(engine_name_prefix(engine)).items():
             for each in live.all(api, labels):
                 self._applier.remove_finalizers(api, each)
                 self._applier.delete(api, each)
@@ -151,12 +169,12 @@ class Running:
         self._engines_at_connection_limit.discard(engine)
         return True
 
-    def read_metrics(self, engine: Engine) -> dict[str, Reading]:
+    def read_metrics(self, engine: Engine) -> dict[str, MetricReading]:
         readings = {}
         if url := self._plane_context.settings.prometheus_url:
             site = self._new_context(engine).serving_instance()
             with suppress(ChandleryError):
-                readings = charts.readings(Prometheus(url), self._workload, site)
+                readings = charts.query_current(PrometheusClient(url), self._workload, site)
         used, reserved = readings.get("connections"), self._workload.reserved_connections
         if used and used.limit and max(used.by_member.values()) + reserved >= used.limit:
             self._engines_at_connection_limit.add(engine.id)
@@ -164,39 +182,39 @@ class Running:
             self._engines_at_connection_limit.discard(engine.id)
         return readings
 
-    def read_metric_history(self, engine: Engine, period: Period) -> Metrics | None:
+    def read_metric_history(self, engine: Engine, period: ChartPeriod) -> Metrics | None:
         if url := self._plane_context.settings.prometheus_url:
             site = self._new_context(engine).serving_instance()
-            return charts.history(Prometheus(url), self._workload, site, period)
+            return charts.query_history(PrometheusClient(url), self._workload, site, period)
         return None
 
     def read_log(self, engine: Engine, member: str) -> str:
         namespace, container = (
-            Live(self._cluster, engine.id).namespace,
+            LiveObjects(self._cluster, engine.id).namespace,
             self._workload.main_container,
         )
         return self._workload.format_log(
-            self._cluster.read_pod_log(member, namespace, container, _LOG_LINES)
+            self._cluster.read_pod_log(member, namespace, container, _MAX_LOG_LINES)
         )
 
-    def _new_context(self, engine: Engine) -> Visit:
-        return Visit(self._cluster, self._plane_context.settings, self._workload, engine)
+    def _new_context(self, engine: Engine) -> ReconcileContext:
+        return ReconcileContext(self._cluster, self._plane_context.settings, self._workload, engine)
 
     def _check_backup_store(self, engine: Engine) -> str | None:
         def probe() -> str | None:
             try:
-                stores.renew(
+                stores.refresh_location(
                     self._cluster, engine, self.blueprint.family, self._plane_context.settings
                 )
-                if kept := stores.kept(self._cluster, engine.id):
+                if kept := stores.get_location(self._cluster, engine.id):
                     kept.bucket.write(f"{kept.store.root}/probe", b"")
-            except (DriverError, StoreError) as error:
+            except (DriverError, ObjectStoreError) as error:
                 return str(error)
             return None
 
         return self._plane_context.cached(engine.id, probe) if engine.plan.backup.enabled else None
 
-    def _desired_manifests(self, site: Site, live: Live) -> list[Json]:
+    def _desired_manifests(self, site: InstanceSpec, live: LiveObjects) -> list[Json]:
         keys = {
             "ca.crt": site.engine.secrets["ca.crt"],
             "tls.crt": site.tls.certificate,
@@ -204,15 +222,19 @@ class Running:
         }
         labels, trusted = (
             self._workload.tls_secret_labels,
-            placed(self._workload, site.plane_settings),
+            operators_with_namespaces(self._workload, site.plane_settings),
         )
         return [
-            objects.secret(site, site.tls_secret, keys, labels, "kubernetes.io/tls"),
-            network.policy(site, self._workload.ports, (namespace for _, namespace in trusted)),
+            objects.build_secret(site, site.tls_secret, keys, labels, "kubernetes.io/tls"),
+            network.build_policy(
+                site, self._workload.ports, (namespace for _, namespace in trusted)
+            ),
             *self._workload.manifests_to_apply(site, live),
         ]
 
-    def _apply_and_observe(self, visit: Visit, site: Site) -> tuple[Sight, str]:
+    def _apply_and_observe(
+        self, visit: ReconcileContext, site: InstanceSpec
+    ) -> tuple[ObservedState, str]:
         """Also returns who else has laid claim to one of its objects. Then nothing is changed."""
         engine, live = visit.engine, visit.live
         # Applied again, it would start empty, or from an old backup.
@@ -231,12 +253,12 @@ class Running:
             sight = replace(sight, logins_applied=False)
         return sight, claim
 
-    def _drop_earlier_copies(self, visit: Visit) -> None:
-        keys = [each for each in visit.state.copies if each != DRILL]
+    def _drop_earlier_copies(self, visit: ReconcileContext) -> None:
+        keys = [each for each in visit.state.copies if each != DRILL_DATA_ID]
         for key in keys[: keys.index(visit.engine.configuration.data_id)]:
             self._drop_copy(visit, key)
 
-    def _drop_copy(self, visit: Visit, data_id: str) -> bool:
+    def _drop_copy(self, visit: ReconcileContext, data_id: str) -> bool:
         copies = visit.state.copies
         if data_id not in copies:
             return True
@@ -252,22 +274,22 @@ class Running:
         visit.state_store.save()
         return True
 
-    def _remove_volumes(self, live: Live, *names: str) -> bool:
-        claims = [each for name in names for each in volumes_of(live, self._workload, name)]
+    def _remove_volumes(self, live: LiveObjects, *names: str) -> bool:
+        claims = [each for name in names for each in list_volume_claims(live, self._workload, name)]
         for each in claims:
             self._applier.delete(VOLUME_CLAIM, each)
         return not claims
 
-    def _build_observation(self, site: Site, sight: Sight) -> Observation:
+    def _build_observation(self, site: InstanceSpec, sight: ObservedState) -> Observation:
         engine, shape = site.engine, site.configuration
         own = [
-            passwords.describe(engine.secrets, each.role, each.username)
+            passwords.read_credential(engine.secrets, each.role, each.username)
             for each in site.logins
             if each.role in self._workload.roles
         ]
         for each in own:
             each.default_endpoint = self._workload.default_endpoint(site, each.role)
-        credentials = own + passwords.added_logins(engine.secrets)
+        credentials = own + passwords.list_added_logins(engine.secrets)
         for each in credentials:
             each.username = self._workload.client_username(site, each.username)
         primaries = [each.name for each in sight.members if each.ready and each.role == "primary"]
@@ -292,11 +314,13 @@ class Running:
             unlogged_tables=sight.unlogged_tables,
         )
 
-    def _build_endpoint(self, site: Site, name: str, address: Address, serving: bool) -> Endpoint:
+    def _build_endpoint(
+        self, site: InstanceSpec, name: str, address: Address, serving: bool
+    ) -> ServiceEndpoint:
         inner, project = address.host.endswith(site.service_host("")), site.engine.id.namespace
         found = "Its pods pass their readiness probes." if serving else "No pod is ready."
         authority = site.engine.secrets["ca.crt"]
-        return Endpoint(
+        return ServiceEndpoint(
             name=name,
             addresses=[address],
             reachable_from=f"pods in {project}" if inner else "outside the cluster",
@@ -305,10 +329,14 @@ class Running:
                 ca_certificate=authority,
             ),
             verification="Reported" if serving else "Unverified",
-            last_probe=Probe(message=found),
+            last_probe=ProbeResult(message=found),
         )
 
 
-def _unready_pods(live: Live, sight: Sight) -> list[Json]:
+def _unready_pods(live: LiveObjects, sight: ObservedState) -> list[Json]:
     pods = (live.get(POD, each.name) for each in sight.members if not each.ready)
-    return [each for each in pods if each and not leaving(each) and not holds(each, "Ready")]
+    return [
+        each
+        for each in pods
+        if each and not is_terminating(each) and not is_condition_true(each, "Ready")
+    ]

@@ -7,34 +7,34 @@ from datetime import datetime
 from chandlery.adapters.pki import KeyPair
 from chandlery.contract.kinds.data_plane import KubernetesSettings
 from chandlery.contract.kinds.service_status import EffectiveConfiguration
-from chandlery.contract.kinds.user import Access
+from chandlery.contract.kinds.user import UserAccess
 from chandlery.contract.meta import ApiType, Json, Model
-from chandlery.contract.names import MANAGER, Label, companion_namespace, digest
+from chandlery.contract.names import MANAGER, Label, digest, engines_namespace
 from chandlery.contract.rules.entitlements import BackupPolicy, backup_policy
-from chandlery.contract.rules.plans import release_of
-from chandlery.controller.planes.interface import Engine, EngineId, Request
+from chandlery.contract.rules.plans import image_release
+from chandlery.controller.planes.interface import CustomOperationRequest, Engine, EngineId
 
-KEY_ID, SECRET_KEY = "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"
+S3_ACCESS_KEY_ID, S3_SECRET_ACCESS_KEY = "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"
 
 
-def stem_of(engine: EngineId) -> str:
+def engine_name_prefix(engine: EngineId) -> str:
     """At most 19 characters, with a letter first: operators add long suffixes of their own."""
     name = engine.name if engine.name[0].isalpha() else f"s{engine.name}"
     return f"{name[:10].rstrip('-')}-{digest(engine.uid)}"
 
 
 @dataclass(frozen=True)
-class Login:
+class InstanceLogin:
     role: str
     username: str
     password: str = field(repr=False)
-    access: Access | None
+    access: UserAccess | None
     """None for a role that owns the data."""
     old_password: str | None = field(default=None, repr=False)
     """During a rotation. It goes on working too, if the engine can hold two passwords."""
 
 
-class Store(Model):
+class BucketFolder(Model):
     """One engine's folder in an S3 bucket."""
 
     endpoint: str
@@ -49,7 +49,7 @@ class Store(Model):
         return f"{self.root}/backups/{backup}"
 
 
-class Receipt(Model):
+class BackupManifest(Model):
     """Lies in the bucket beside each whole backup."""
 
     name: str
@@ -63,10 +63,10 @@ class Receipt(Model):
     """Those of the service that was backed up."""
 
 
-class Origin(Model):
+class RestoreOrigin(Model):
     engine: EngineId
-    store: Store
-    backup: Receipt
+    store: BucketFolder
+    backup: BackupManifest
     moment: datetime | None = None
     archive_end: str = ""
     """For a drill: the archive's last file when it began, which it must replay."""
@@ -77,7 +77,7 @@ class Origin(Model):
 
 
 @dataclass(frozen=True)
-class Site:
+class InstanceSpec:
     """One copy of a service's engine: the one that serves, one being restored, or a drill's."""
 
     engine: Engine
@@ -89,10 +89,10 @@ class Site:
     """False while it is being filled from `origin`. Render what loads a backup only then."""
     is_drill: bool
     """A drill's: one member, with no backups of its own."""
-    origin: Origin | None
-    store: Store | None
+    origin: RestoreOrigin | None
+    store: BucketFolder | None
     """None until the service's store is found, and for a drill."""
-    logins: Sequence[Login]
+    logins: Sequence[InstanceLogin]
     dropped_usernames: Sequence[str]
     """Usernames that must no longer work."""
     tenants_blocked: bool
@@ -106,7 +106,7 @@ class Site:
     """Also in the Secret `tls_secret`, as tls.crt and tls.key, with ca.crt."""
     desired_state: Json = field(default_factory=dict)
     """What `Custom` operations have left in force, in the workload's own terms."""
-    request: Request | None = None
+    request: CustomOperationRequest | None = None
     """The one that is under way."""
 
     @property
@@ -115,12 +115,12 @@ class Site:
 
     @property
     def namespace(self) -> str:
-        return companion_namespace(self.engine.id.namespace)
+        return engines_namespace(self.engine.id.namespace)
 
     @property
     def name_prefix(self) -> str:
         """Begins every name. Those that tenants connect to are made of it alone."""
-        return stem_of(self.engine.id)
+        return engine_name_prefix(self.engine.id)
 
     @property
     def member_count(self) -> int:
@@ -156,7 +156,7 @@ class Site:
     def image(self, repository: str, variant: str = "") -> str:
         """The plan's image of this release, or else that tag of the repository."""
         allowed = self.engine.plan.allowed_images
-        named = (each for each in allowed if release_of(each) == self.release)
+        named = (each for each in allowed if image_release(each) == self.release)
         return next(named, f"{repository}:{self.release}{variant}")
 
     def service_host(self, service: str) -> str:

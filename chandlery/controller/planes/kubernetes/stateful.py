@@ -9,46 +9,51 @@ from chandlery.contract.meta import Json
 from chandlery.contract.names import digest
 from chandlery.controller.planes.interface import DriverError
 from chandlery.controller.planes.kubernetes import evidence, objects
-from chandlery.controller.planes.kubernetes.live import Live, name_of
-from chandlery.controller.planes.kubernetes.site import Site
-from chandlery.controller.planes.kubernetes.workload import Sight, Taken
+from chandlery.controller.planes.kubernetes.live import LiveObjects, name_of
+from chandlery.controller.planes.kubernetes.site import InstanceSpec
+from chandlery.controller.planes.kubernetes.workload import CompletedBackup, ObservedState
 
-DATA = "data"
+DATA_VOLUME = "data"
 """The name of a member's volume in its pod."""
 
 
 @cache
-def _text(package: str, name: str) -> str:
+def _read_script(package: str, name: str) -> str:
     return files(package).joinpath("scripts", f"{name}.sh").read_text("utf-8")
 
 
-def shell(package: str, *names: str) -> list[str]:
+def shell_command(package: str, *names: str) -> list[str]:
     """Runs those files of the package's folder `scripts` as one. Values reach them as variables."""
-    return ["sh", "-euc", "\n".join(_text(package, each) for each in names)]
+    return ["sh", "-euc", "\n".join(_read_script(package, each) for each in names)]
 
 
-def pod_names(site: Site) -> list[str]:
+def pod_names(site: InstanceSpec) -> list[str]:
     return [f"{site.name}-{ordinal}" for ordinal in range(site.member_count)]
 
 
-def claims(site: Site) -> list[Json]:
+def build_volume_claims(site: InstanceSpec) -> list[Json]:
     """Made here and not by the StatefulSet, so that they can be filled first and grown later."""
     return [
-        site.build_manifest(VOLUME_CLAIM, f"{DATA}-{each}", spec=objects.claim(site))
+        site.build_manifest(
+            VOLUME_CLAIM, f"{DATA_VOLUME}-{each}", spec=objects.volume_claim_spec(site)
+        )
         for each in pod_names(site)
     ]
 
 
-def first_volume(site: Site) -> Json:
-    return {"name": DATA, "persistentVolumeClaim": {"claimName": f"{DATA}-{site.name}-0"}}
+def first_member_volume(site: InstanceSpec) -> Json:
+    return {
+        "name": DATA_VOLUME,
+        "persistentVolumeClaim": {"claimName": f"{DATA_VOLUME}-{site.name}-0"},
+    }
 
 
 def secret_volume(name: str, secret: str) -> Json:
     return {"name": name, "secret": {"secretName": secret, "defaultMode": 0o440}}
 
 
-def stateful_set(
-    site: Site,
+def build_stateful_set(
+    site: InstanceSpec,
     containers: Sequence[Json],
     volumes: Sequence[Json],
     *,
@@ -60,7 +65,7 @@ def stateful_set(
     pod = {
         "automountServiceAccountToken": False,
         "enableServiceLinks": False,
-        "securityContext": objects.running_as(user),
+        "securityContext": objects.pod_security_context(user),
         "containers": list(containers),
         "volumes": list(volumes),
         **pod_fields,
@@ -75,49 +80,54 @@ def stateful_set(
     }
     if site.member_count == 1:
         # From a template, a lost volume would be made anew, and the engine would start empty.
-        pod["volumes"] = [*volumes, first_volume(site)]
+        pod["volumes"] = [*volumes, first_member_volume(site)]
     else:
-        pod["affinity"] = objects.apart(site.selector)
-        template = {"metadata": {"name": DATA, "labels": site.labels}, "spec": objects.claim(site)}
+        pod["affinity"] = objects.pod_anti_affinity(site.selector)
+        template = {
+            "metadata": {"name": DATA_VOLUME, "labels": site.labels},
+            "spec": objects.volume_claim_spec(site),
+        }
         spec |= {"volumeClaimTemplates": [template], "minReadySeconds": 10}
     return site.build_manifest(STATEFUL_SET, site.name, spec=spec)
 
 
-def headless_service(site: Site, ports: dict[int, int]) -> Json:
-    return objects.service(site, site.name, site.selector, ports, clusterIP="None")
+def build_headless_service(site: InstanceSpec, ports: dict[int, int]) -> Json:
+    return objects.build_service(site, site.name, site.selector, ports, clusterIP="None")
 
 
-def missing(site: Site, live: Live, container: str, image: str, *, stopped: bool) -> str:
+def check_rollout(
+    site: InstanceSpec, live: LiveObjects, container: str, image: str, *, stopped: bool
+) -> str:
     if stopped:
         left = live.all(POD, site.selector)
         return f"Waiting for {name_of(left[0])} to stop." if left else ""
-    return evidence.of_pods(
+    return evidence.check_pods(
         site, live.pods(site.selector), site.member_count, container, image
-    ) or evidence.of_volumes(site, live.all(VOLUME_CLAIM, site.selector))
+    ) or evidence.check_volumes(site, live.all(VOLUME_CLAIM, site.selector))
 
 
-def backup_job_name(site: Site, backup: str) -> str:
+def backup_job_name(site: InstanceSpec, backup: str) -> str:
     return f"{site.name_prefix}-backup-{digest(backup)}"
 
 
-def taken(site: Site, backup: str, live: Live) -> Taken | None:
+def poll_backup(site: InstanceSpec, backup: str, live: LiveObjects) -> CompletedBackup | None:
     name = backup_job_name(site, backup)
-    if failure := objects.job_failure(live, name):
+    if failure := objects.job_failure_message(live, name):
         raise DriverError(failure)
-    return Taken() if objects.job_done(live, name) else None
+    return CompletedBackup() if objects.is_job_complete(live, name) else None
 
 
-def loading_job_name(site: Site) -> str:
+def restore_job_name(site: InstanceSpec) -> str:
     return f"{site.name}-load"
 
 
-def of_loading(site: Site, live: Live) -> Sight:
+def observe_restore(site: InstanceSpec, live: LiveObjects) -> ObservedState:
     """A copy that is being restored is a Job alone. Its logins come when it first starts."""
-    name = loading_job_name(site)
-    done = objects.job_done(live, name)
-    return Sight(
+    name = restore_job_name(site)
+    done = objects.is_job_complete(live, name)
+    return ObservedState(
         serving=done,
         logins_applied=done,
         pending_message="" if done else "Loading the backup.",
-        failure=objects.job_failure(live, name),
+        failure=objects.job_failure_message(live, name),
     )

@@ -11,14 +11,14 @@ from chandlery.contract.kinds import ServiceDataPlane
 from chandlery.contract.kinds.data_plane import DataPlaneSpec, KubernetesSettings
 
 T = TypeVar("T")
-_MOST_ANSWERS = 100_000
+_MAX_CACHE_ENTRIES = 100_000
 
 
-class Surroundings:
+class PlaneContext:
     def __init__(self, name: str, cluster: Cluster) -> None:
         self.name, self.cluster, self._lock = name, cluster, threading.Lock()
-        self._short_cache: TTLCache[Hashable, Any] = TTLCache(_MOST_ANSWERS, ttl=30)
-        self._hourly_cache: TTLCache[Hashable, Any] = TTLCache(_MOST_ANSWERS, ttl=3600)
+        self._short_cache: TTLCache[Hashable, Any] = TTLCache(_MAX_CACHE_ENTRIES, ttl=30)
+        self._hourly_cache: TTLCache[Hashable, Any] = TTLCache(_MAX_CACHE_ENTRIES, ttl=3600)
 
     def cached(self, key: Hashable, ask: Callable[[], T]) -> T:
         return self._get_or_compute(self._short_cache, key, ask)

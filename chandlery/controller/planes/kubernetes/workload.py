@@ -4,29 +4,35 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from chandlery.adapters.s3 import Bucket, Stored
+from chandlery.adapters.s3 import Bucket, BucketObject
 from chandlery.contract.kinds.blueprint import Blueprint
 from chandlery.contract.kinds.common import Capability
 from chandlery.contract.kinds.service_status import (
     Address,
-    Credential,
-    Endpoint,
     Member,
+    ServiceCredential,
+    ServiceEndpoint,
     UnloggedTables,
 )
-from chandlery.contract.kinds.user import Access
+from chandlery.contract.kinds.user import UserAccess
 from chandlery.contract.meta import ApiType, Json
 from chandlery.contract.names import Label
-from chandlery.controller.planes.interface import DriverError, Engine, Progress, Reach, Request
-from chandlery.controller.planes.kubernetes.live import Live
-from chandlery.controller.planes.kubernetes.site import Receipt, Site, Store
+from chandlery.controller.planes.interface import (
+    CustomOperationProgress,
+    CustomOperationRequest,
+    DriverError,
+    Engine,
+    RecoveryWindow,
+)
+from chandlery.controller.planes.kubernetes.live import LiveObjects
+from chandlery.controller.planes.kubernetes.site import BackupManifest, BucketFolder, InstanceSpec
 
-Listing = Callable[[str], Sequence[Stored]]
+FolderLister = Callable[[str], Sequence[BucketObject]]
 """All that lies under a folder of the store."""
 
 
 @dataclass(frozen=True)
-class Operator:
+class RequiredOperator:
     title: str
     version: str
     """The release whose source the workload was written against."""
@@ -38,7 +44,7 @@ class Operator:
 
 
 @dataclass(frozen=True)
-class Sight:
+class ObservedState:
     members: Sequence[Member] = ()
     """Each is named after its pod."""
     serving: bool = False
@@ -62,7 +68,7 @@ class Sight:
 
 
 @dataclass(frozen=True)
-class Taken:
+class CompletedBackup:
     """A backup that its operator or job has finished."""
 
     id: str = ""
@@ -73,7 +79,7 @@ class Taken:
 
 
 @dataclass(frozen=True)
-class Query:
+class MetricQuery:
     """PromQL with one series for each `pod`. `$pods` selects the members."""
 
     expression: str
@@ -81,19 +87,27 @@ class Query:
     limit: float | None = None
 
 
-class Errands(Protocol):
+class CustomOperationHandler(Protocol):
     """A workload's `Custom` operations. Each changes `site.wishes`, from which it is rendered."""
 
-    def desired_state_for(self, site: Site, live: Live, request: Request) -> Json:
+    def desired_state_for(
+        self, site: InstanceSpec, live: LiveObjects, request: CustomOperationRequest
+    ) -> Json:
         """The wishes from its start on. `Refused` if it cannot be done."""
 
-    def progress(self, site: Site, live: Live, request: Request) -> Progress:
+    def progress(
+        self, site: InstanceSpec, live: LiveObjects, request: CustomOperationRequest
+    ) -> CustomOperationProgress:
         """`DriverError` if it has failed."""
 
-    def desired_state_after_rollback(self, site: Site, request: Request, before: Json) -> Json:
+    def desired_state_after_rollback(
+        self, site: InstanceSpec, request: CustomOperationRequest, before: Json
+    ) -> Json:
         """The wishes once it has failed."""
 
-    def pod_annotations(self, site: Site, live: Live) -> dict[str, dict[str, str | None]]:
+    def pod_annotations(
+        self, site: InstanceSpec, live: LiveObjects
+    ) -> dict[str, dict[str, str | None]]:
         """To set or to remove, by the name of the pod."""
 
 
@@ -101,10 +115,10 @@ class Workload:
     blueprint: Blueprint
     """Offers only what this plane carries out."""
     version_series: Sequence[str]
-    operators: Sequence[Operator] = ()
+    operators: Sequence[RequiredOperator] = ()
     kinds: Sequence[ApiType]
     """All that it renders but Secrets, Services and Jobs. They are removed from last to first."""
-    roles: Mapping[str, Access | None]
+    roles: Mapping[str, UserAccess | None]
     internal_roles: Sequence[str] = ()
     """Further passwords in the engine's own Secret, which no tenant gets."""
     ports: Sequence[int]
@@ -121,34 +135,38 @@ class Workload:
     """How many of those that its `connections` metric allows no tenant can use."""
     tls_secret_labels: Mapping[str, str] = {}
     """For the TLS Secret, if the operator needs any to watch it."""
-    custom_operations: Errands | None = None
+    custom_operations: CustomOperationHandler | None = None
     kinds_finalized_by_engine: Sequence[ApiType] = ()
     """Kinds whose finalizers only a running engine lifts. Its removal does not wait for that."""
 
-    def build_manifests(self, site: Site) -> list[Json]:
+    def build_manifests(self, site: InstanceSpec) -> list[Json]:
         raise NotImplementedError
 
-    def manifests_to_apply(self, site: Site, live: Live) -> list[Json]:
+    def manifests_to_apply(self, site: InstanceSpec, live: LiveObjects) -> list[Json]:
         """Returns what to apply given the live objects, such as a Job that must finish first."""
         return self.build_manifests(site)
 
-    def observe(self, site: Site, live: Live) -> Sight:
+    def observe(self, site: InstanceSpec, live: LiveObjects) -> ObservedState:
         raise NotImplementedError
 
-    def build_backup_manifests(self, site: Site, name: str) -> list[Json]:
+    def build_backup_manifests(self, site: InstanceSpec, name: str) -> list[Json]:
         """What takes one backup into `site.store`. It is removed once that is recorded."""
         raise NotImplementedError
 
-    def backup_manifests_to_apply(self, site: Site, name: str, live: Live) -> list[Json]:
+    def backup_manifests_to_apply(
+        self, site: InstanceSpec, name: str, live: LiveObjects
+    ) -> list[Json]:
         """Returns the backup's objects given the live ones, such as a Job beside the primary."""
         return self.build_backup_manifests(site, name)
 
-    def poll_backup(self, site: Site, name: str, live: Live) -> Taken | None:
+    def poll_backup(
+        self, site: InstanceSpec, name: str, live: LiveObjects
+    ) -> CompletedBackup | None:
         """None while it runs; `DriverError` if it failed."""
         raise NotImplementedError
 
     def connection_values(
-        self, engine: Engine, credential: Credential, endpoint: Endpoint
+        self, engine: Engine, credential: ServiceCredential, endpoint: ServiceEndpoint
     ) -> dict[str, str]:
         raise NotImplementedError
 
@@ -156,25 +174,25 @@ class Workload:
         """None if this service lacks the role."""
         return role
 
-    def client_username(self, site: Site, username: str) -> str:
+    def client_username(self, site: InstanceSpec, username: str) -> str:
         """What clients log in as, if the operator cannot give a login its plain name."""
         return username
 
-    def default_endpoint(self, site: Site, role: str) -> str | None:
+    def default_endpoint(self, site: InstanceSpec, role: str) -> str | None:
         return None
 
-    def read_login_parameters(self, site: Site, live: Live) -> Json:
+    def read_login_parameters(self, site: InstanceSpec, live: LiveObjects) -> Json:
         """Returns the parameters that its logins depend on, read from its objects alone."""
         return {}
 
-    def build_privilege_manifests(self, site: Site) -> list[Json]:
+    def build_privilege_manifests(self, site: InstanceSpec) -> list[Json]:
         """Returns the objects, or their parts, that give a kept engine today's privileges."""
         return []
 
     def settings_problem(self, engine: Engine) -> str | None:
         return None
 
-    def certificate_hosts(self, site: Site, live: Live) -> list[str]:
+    def certificate_hosts(self, site: InstanceSpec, live: LiveObjects) -> list[str]:
         """For its certificate, beside every Service of its namespace."""
         return []
 
@@ -182,11 +200,11 @@ class Workload:
         """Each finds volumes of the copy with that name."""
         return [{Label.PART: name}]
 
-    def volume_claims_to_expand(self, site: Site, live: Live) -> list[Json]:
+    def volume_claims_to_expand(self, site: InstanceSpec, live: LiveObjects) -> list[Json]:
         """Its members' volume claims, if its operator does not grow them while one is down."""
         return []
 
-    def is_pod_outdated(self, site: Site, live: Live, pod: Json) -> bool:
+    def is_pod_outdated(self, site: InstanceSpec, live: LiveObjects, pod: Json) -> bool:
         """Whether its operator would give a successor of this pod another size.
 
         Asked of members that fail to run and belong to no StatefulSet. Such a one is deleted.
@@ -197,32 +215,38 @@ class Workload:
         """The labels of what its operator makes, and leaves behind when the engine goes."""
         return {}
 
-    def metric_queries(self, site: Site) -> dict[str, Query]:
+    def metric_queries(self, site: InstanceSpec) -> dict[str, MetricQuery]:
         """By metric, but for `cpu`, `memory` and `storage`, which the kubelet reports."""
         return {}
 
     def format_log(self, log: str) -> str:
         return log
 
-    def list_scheduled_backups(self, site: Site, live: Live) -> list[str] | None:
+    def list_scheduled_backups(self, site: InstanceSpec, live: LiveObjects) -> list[str] | None:
         """The backups that its operator began by itself. None if it keeps no schedule."""
         return None
 
     def build_promotion_patch(
-        self, site: Site, live: Live, member: str
+        self, site: InstanceSpec, live: LiveObjects, member: str
     ) -> tuple[ApiType, Json] | None:
         """A change to the status of the object named as the site, unless that is under way."""
         raise DriverError("This engine's primary cannot be moved on request.")
 
-    def build_archive_job(self, site: Site) -> Json | None:
+    def build_archive_job(self, site: InstanceSpec) -> Json | None:
         """Sends every commit so far to the archive."""
         return None
 
-    def recovery_window(self, under: Listing, store: Store, backup: Receipt) -> Reach:
-        return Reach(None, complete=False)
+    def recovery_window(
+        self, under: FolderLister, store: BucketFolder, backup: BackupManifest
+    ) -> RecoveryWindow:
+        return RecoveryWindow(None, complete=False)
 
     def prunable_archive_keys(
-        self, bucket: Bucket, store: Store, needed: Sequence[Receipt], growing: str | None
+        self,
+        bucket: Bucket,
+        store: BucketFolder,
+        needed: Sequence[BackupManifest],
+        growing: str | None,
     ) -> list[str]:
         """The keys of what its archive holds beyond these backups' needs."""
         return []

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from chandlery.controller.planes.interface import DriverError
 
-_CHECKSUMS = "checksums.json"
+_CHECKSUMS_FILE = "checksums.json"
 
 
 def _checksum(file: Path) -> str:
@@ -15,25 +15,25 @@ def _checksum(file: Path) -> str:
         return hashlib.file_digest(opened, "sha256").hexdigest()
 
 
-def seal(draft: Path, whole: Path) -> None:
+def finalize(draft: Path, whole: Path) -> None:
     """It gets its name only once all of it is on the disk."""
     checksums = {each.name: _checksum(each) for each in draft.iterdir()}
-    (draft / _CHECKSUMS).write_text(json.dumps(checksums, indent=1), "utf-8")
+    (draft / _CHECKSUMS_FILE).write_text(json.dumps(checksums, indent=1), "utf-8")
     for each in (*draft.iterdir(), draft):
-        flush(each)
-    flush(draft.rename(whole).parent)
+        fsync_path(each)
+    fsync_path(draft.rename(whole).parent)
 
 
 def verify(backup: Path) -> None:
     try:
-        for name, expected in json.loads((backup / _CHECKSUMS).read_bytes()).items():
+        for name, expected in json.loads((backup / _CHECKSUMS_FILE).read_bytes()).items():
             if _checksum(backup / name) != expected:
                 raise DriverError(f"The backup is damaged: {name} is not as it was written.")
     except (OSError, ValueError) as error:
         raise DriverError(f"The backup is damaged: {error}") from error
 
 
-def flush(path: Path) -> None:
+def fsync_path(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)

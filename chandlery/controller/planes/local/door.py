@@ -8,15 +8,15 @@ from pathlib import Path
 
 from chandlery.adapters.files import write_private
 from chandlery.adapters.ports import LOOPBACK
-from chandlery.adapters.supervisor import Program, Stage
+from chandlery.adapters.supervisor import Program, ProgramStage
 from chandlery.adapters.tools import Toolset
-from chandlery.controller.planes.local.layout import Layout
+from chandlery.controller.planes.local.layout import EngineLayout
 
-PART = "proxy"
+PROGRAM_PART = "proxy"
 UPSTREAM_FILE, PID_FILE = "primary.conf", "nginx.pid"
-_READERS = "readers.conf"
+_READERS_FILE = "readers.conf"
 # A killed master leaves its workers, which would keep the ports and follow no failover.
-_START = f"""\
+_START_SCRIPT = f"""\
 run=$1; shift
 [ ! -e "$run/{PID_FILE}" ] || for each in /proc/[0-9]*; do
     [ "$each/cwd" -ef "$run" ] && [ "$each/exe" -ef "$1" ] && kill -KILL "${{each#/proc/}}"
@@ -25,12 +25,12 @@ exec "$@"
 """
 
 
-def upstream(port: int, options: str = "") -> str:
+def format_upstream(port: int, options: str = "") -> str:
     return f"server {LOOPBACK}:{port}{options};\n"
 
 
-def prepare(
-    layout: Layout,
+def prepare_program(
+    layout: EngineLayout,
     tools: Toolset,
     writing: str,
     reading: str,
@@ -43,31 +43,31 @@ def prepare(
     """
     run = layout.make_engine_folder(layout.run_folder)
     if not (run / UPSTREAM_FILE).exists():
-        route_to(layout, 1)
-    if not (layout.config_folder / _READERS).exists():
-        layout.write_config(_READERS, "")
+        route_to_primary(layout, 1)
+    if not (layout.config_folder / _READERS_FILE).exists():
+        layout.write_config(_READERS_FILE, "")
     stream = f"""\
     upstream primary {{ include "{run / UPSTREAM_FILE}"; }}
     upstream readers {{
         # nginx refuses a group that holds only a backup.
         server {LOOPBACK}:1 down;
-        include "{layout.config_folder / _READERS}";
+        include "{layout.config_folder / _READERS_FILE}";
         server {LOOPBACK}:{layout.port(writing)} backup max_fails=0;
     }}
 """
-    stream += listener(layout.port(writing), "primary", limits[0])
-    stream += listener(layout.port(reading), "readers", limits[1])
-    return program(layout, tools, stream, max_clients)
+    stream += format_listener(layout.port(writing), "primary", limits[0])
+    stream += format_listener(layout.port(reading), "readers", limits[1])
+    return build_program(layout, tools, stream, max_clients)
 
 
-def listener(port: int, target: str, limit: int) -> str:
+def format_listener(port: int, target: str, limit: int) -> str:
     """Returns an nginx `server` block. A `limit` of 0 accepts any number of connections."""
     limiting = f" limit_conn ports {limit};" if limit else ""
     listen = f"listen {LOOPBACK}:{port} so_keepalive=on;"
     return f"    server {{ {listen} proxy_pass {target};{limiting} }}\n"
 
 
-def program(layout: Layout, tools: Toolset, stream: str, clients: int) -> Program:
+def build_program(layout: EngineLayout, tools: Toolset, stream: str, clients: int) -> Program:
     """Configures nginx with the contents of its `stream` block, and reloads it after a change."""
     run, config = layout.make_engine_folder(layout.run_folder), layout.config_folder / "nginx.conf"
     text = f"""\
@@ -85,31 +85,31 @@ stream {{
 {stream}}}
 """
     if layout.update_config(config.name, text):
-        layout.plane.supervisor.signal(layout.program_name(PART), "HUP")
-    start, nginx = layout.write_config("nginx.sh", _START), tools.prefix / "sbin" / "nginx"
+        layout.plane.supervisor.signal(layout.program_name(PROGRAM_PART), "HUP")
+    start, nginx = layout.write_config("nginx.sh", _START_SCRIPT), tools.prefix / "sbin" / "nginx"
     command: list[str | Path] = ["sh", start, run, nginx, "-e", "stderr", "-p", run, "-c", config]
-    return layout.build_program(PART, command, Stage.PROXY)
+    return layout.build_program(PROGRAM_PART, command, ProgramStage.PROXY)
 
 
-def read_from(layout: Layout, replicas: Iterable[int]) -> None:
+def set_read_replicas(layout: EngineLayout, replicas: Iterable[int]) -> None:
     # By default nginx shuns a replica for ten seconds after it refused once, as in a restart.
-    servers = (upstream(layout.member_port(each), " max_fails=0") for each in replicas)
-    if layout.update_config(_READERS, "".join(servers)):
-        layout.plane.supervisor.signal(layout.program_name(PART), "HUP")
+    servers = (format_upstream(layout.member_port(each), " max_fails=0") for each in replicas)
+    if layout.update_config(_READERS_FILE, "".join(servers)):
+        layout.plane.supervisor.signal(layout.program_name(PROGRAM_PART), "HUP")
 
 
-def routed_to(layout: Layout, members: Iterable[int]) -> int | None:
+def get_routed_primary(layout: EngineLayout, members: Iterable[int]) -> int | None:
     """The member that was last made primary."""
     file = layout.run_folder / UPSTREAM_FILE
     target = file.read_text("utf-8") if file.exists() else ""
     return next(
-        (each for each in members if upstream(layout.member_port(each)) == target),
+        (each for each in members if format_upstream(layout.member_port(each)) == target),
         None,
     )
 
 
-def route_to(layout: Layout, ordinal: int) -> None:
+def route_to_primary(layout: EngineLayout, ordinal: int) -> None:
     """At first, and should the engine's own failover have missed it."""
     target = layout.run_folder / UPSTREAM_FILE
-    write_private(target, upstream(layout.member_port(ordinal)), layout.plane.account)
-    layout.plane.supervisor.signal(layout.program_name(PART), "HUP")
+    write_private(target, format_upstream(layout.member_port(ordinal)), layout.plane.account)
+    layout.plane.supervisor.signal(layout.program_name(PROGRAM_PART), "HUP")

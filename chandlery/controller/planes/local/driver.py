@@ -9,47 +9,55 @@ from datetime import datetime
 from itertools import count
 from pathlib import Path
 
-from chandlery.adapters.files import size_of
-from chandlery.adapters.processes import consumption_of
-from chandlery.adapters.supervisor import Stage
-from chandlery.adapters.tools import system_program
-from chandlery.contract.kinds.service_status import Credential, Endpoint, Member
-from chandlery.contract.kinds.user import Access
-from chandlery.contract.names import USER_ROLE, digest
+from chandlery.adapters.files import folder_size
+from chandlery.adapters.processes import get_process_usage
+from chandlery.adapters.supervisor import ProgramStage
+from chandlery.adapters.tools import find_system_program
+from chandlery.contract.kinds.service_status import Member, ServiceCredential, ServiceEndpoint
+from chandlery.contract.kinds.user import UserAccess
+from chandlery.contract.names import USER_ROLE_PREFIX, digest
 from chandlery.contract.quantities import parse_bytes, parse_millicores
-from chandlery.contract.rules.plans import major_of
+from chandlery.contract.rules.plans import major_version
 from chandlery.controller import passwords
 from chandlery.controller.planes import credentials
 from chandlery.controller.planes.interface import (
+    BackupSource,
     DriverError,
     Engine,
     EngineId,
     FinishedBackup,
-    Inspected,
+    InspectionResult,
+    MetricReading,
     Observation,
-    Reading,
-    Source,
 )
 from chandlery.controller.planes.local import failures, jobs
-from chandlery.controller.planes.local.layout import Layout, member_part
-from chandlery.controller.planes.local.plane import LeftToTheController, LocalPlane, remove_tree
-from chandlery.controller.planes.local.server import Figures, Server, Sight, Unreachable, cause_in
-from chandlery.controller.planes.local.without import WithoutArchive
-from chandlery.controller.planes.logins import ADMIN, GATE, logins_of
+from chandlery.controller.planes.local.layout import EngineLayout, member_part
+from chandlery.controller.planes.local.plane import LocalDriverMixin, LocalPlane, remove_tree
+from chandlery.controller.planes.local.server import (
+    MetricValues,
+    Server,
+    ServerState,
+    ServerUnreachableError,
+    find_error_line,
+)
+from chandlery.controller.planes.local.without import NoArchiveMixin
+from chandlery.controller.planes.logins import ADMIN_LOGIN, TENANTS_BLOCKED_FILE, list_logins
 
 # Each is a job, and the folder in which it works.
-_INCOMING, _DRILL = "incoming", "drill"
-_APPLIED_LOGINS = "logins.applied"
+_INCOMING_JOB, _DRILL_JOB = "incoming", "drill"
+_APPLIED_LOGINS_FILE = "logins.applied"
 
 
-class ServerDriver(WithoutArchive, LeftToTheController):
+class ServerDriver(NoArchiveMixin, LocalDriverMixin):
     def __init__(self, server: Server, plane: LocalPlane) -> None:
         self._server, self._plane = server, plane
         self.blueprint, self.max_members = server.blueprint, server.max_members
 
     @property
     def missing_dependency(self) -> str | None:
-        if missing := [each for each in self._server.system_programs if not system_program(each)]:
+        if missing := [
+            each for each in self._server.system_programs if not find_system_program(each)
+        ]:
             return (
                 f"Install {' and '.join(missing)} (on Debian: apt install {self._server.debian_packages}),"
                 " then restart Chandlery."
@@ -68,18 +76,20 @@ class ServerDriver(WithoutArchive, LeftToTheController):
         return True
 
     def generate_secrets(self, name: str) -> dict[str, str]:
-        return credentials.new_secrets(name, (ADMIN, *self._server.roles))
+        return credentials.generate_secrets(name, (ADMIN_LOGIN, *self._server.roles))
 
     def connection_values(
-        self, engine: Engine, credential: Credential, endpoint: Endpoint
+        self, engine: Engine, credential: ServiceCredential, endpoint: ServiceEndpoint
     ) -> dict[str, str]:
-        return self._server.connection_values(Layout(self._plane, engine), credential, endpoint)
+        return self._server.connection_values(
+            EngineLayout(self._plane, engine), credential, endpoint
+        )
 
     def settings_problem(self, engine: Engine) -> str | None:
-        return self._server.settings_problem(Layout(self._plane, engine))
+        return self._server.settings_problem(EngineLayout(self._plane, engine))
 
     def converge(self, engine: Engine) -> Observation:
-        layout = Layout(self._plane, engine)
+        layout = EngineLayout(self._plane, engine)
         if fetching := self._ensure_toolsets(engine):
             return Observation(pending_message=fetching)
         if engine.configuration.hibernated:
@@ -89,13 +99,13 @@ class ServerDriver(WithoutArchive, LeftToTheController):
         if not (layout.data_folder().is_dir() or self._install_data(layout)):
             return Observation(pending_message="Preparing its data.")
         layout.write_tls_files()
-        logins = logins_of(layout, self._server.roles)
+        logins = list_logins(layout, self._server.roles)
         self._plane.supervisor.run(
             *(
                 layout.build_program(
                     member_part(each),
                     self._server.prepare_command(layout, each, logins),
-                    Stage.ENGINE,
+                    ProgramStage.ENGINE,
                 )
                 for each in layout.ordinals
             ),
@@ -104,7 +114,7 @@ class ServerDriver(WithoutArchive, LeftToTheController):
         try:
             sight = self._server.reconcile(layout)
             self._sync_logins(layout)
-        except Unreachable as error:
+        except ServerUnreachableError as error:
             return self._observe_unreachable(
                 layout, str(error) if error.show_to_tenants else "Waiting for it to answer."
             )
@@ -118,7 +128,7 @@ class ServerDriver(WithoutArchive, LeftToTheController):
         title = f"{self.blueprint.title} {self._server.release}"
         return self._plane.ensure_toolsets(title, self._server.toolsets(engine))
 
-    def _stop(self, layout: Layout) -> str:
+    def _stop(self, layout: EngineLayout) -> str:
         """What stands before the members goes first. Returns what is under way."""
         supervisor = self._plane.supervisor
         members = [layout.program_name(member_part(each)) for each in layout.ordinals]
@@ -129,21 +139,21 @@ class ServerDriver(WithoutArchive, LeftToTheController):
             else "Stopping."
         )
 
-    def _install_data(self, layout: Layout) -> bool:
+    def _install_data(self, layout: EngineLayout) -> bool:
         engine, restored = layout.engine, layout.engine.configuration.data_id
-        whole = layout.root / _INCOMING / (restored or "empty")
+        whole = layout.root / _INCOMING_JOB / (restored or "empty")
         if engine.provisioned or (restored and not whole.is_dir()):
             raise DriverError("The engine's files are missing from its data plane.")
         if (restored or not whole.parent.exists()) and (
             refused := self._server.settings_problem(layout)
         ):
             raise DriverError(refused)
-        if not (restored or self._poll_data_job(engine, _INCOMING, whole.name, None)):
+        if not (restored or self._poll_data_job(engine, _INCOMING_JOB, whole.name, None)):
             return False
         whole.rename(layout.make_engine_folder(layout.member_folder(1)) / layout.data_folder().name)
         return self.discard_new_data(engine)
 
-    def _observe_unreachable(self, layout: Layout, missing: str) -> Observation:
+    def _observe_unreachable(self, layout: EngineLayout, missing: str) -> Observation:
         members = [
             Member(
                 name=layout.member_name(each),
@@ -157,17 +167,19 @@ class ServerDriver(WithoutArchive, LeftToTheController):
         states = self._plane.supervisor.states(layout.program_name(""))
         for name in (name for name, each in states.items() if each.is_crashing):
             log = self._plane.read_log(layout.engine.id, name.rpartition(".")[2])
-            missing = f"It fails to start: {cause_in(log)}"
-        return self._build_observation(layout, Sight("", members=members, pending_message=missing))
+            missing = f"It fails to start: {find_error_line(log)}"
+        return self._build_observation(
+            layout, ServerState("", members=members, pending_message=missing)
+        )
 
-    def _build_observation(self, layout: Layout, sight: Sight) -> Observation:
+    def _build_observation(self, layout: EngineLayout, sight: ServerState) -> Observation:
         engine, server, serving = layout.engine, self._server, bool(sight.version)
         primary = next(
             (each.name for each in sight.members if each.ready and each.role == "primary"), ""
         )
         facts = {"version": sight.version, "currentPrimary": primary} if serving else {}
         own = [
-            passwords.describe(engine.secrets, role, name)
+            passwords.read_credential(engine.secrets, role, name)
             for role, (name, _) in server.roles.items()
         ]
         for each in own:
@@ -176,7 +188,8 @@ class ServerDriver(WithoutArchive, LeftToTheController):
             layout.member_ordinal(each.name) for each in sight.members if each.state == "starting"
         )
         causes = (
-            failures.of_program(layout, each) or failures.of_disk(layout, each) for each in down
+            failures.diagnose_program(layout, each) or failures.diagnose_disk(layout, each)
+            for each in down
         )
         return Observation(
             sight.members,
@@ -184,7 +197,7 @@ class ServerDriver(WithoutArchive, LeftToTheController):
                 layout.build_endpoint(*each, server.tls_negotiation, serving)
                 for each in server.endpoint_ports(layout).items()
             ],
-            own + passwords.added_logins(engine.secrets),
+            own + passwords.list_added_logins(engine.secrets),
             layout.status_details(sight.members) | facts,
             serving=serving,
             pending_message=sight.pending_message,
@@ -192,95 +205,97 @@ class ServerDriver(WithoutArchive, LeftToTheController):
             member_failure=next(filter(None, causes), None),
         )
 
-    def _sync_logins(self, layout: Layout) -> bool:
+    def _sync_logins(self, layout: EngineLayout) -> bool:
         """Applies the logins if they have changed. False if a member missed them."""
-        logins = logins_of(layout, self._server.roles)
+        logins = list_logins(layout, self._server.roles)
         wanted = digest(json.dumps([astuple(each) for each in logins]), 64)
-        if layout.read_config(_APPLIED_LOGINS) != wanted:
+        if layout.read_config(_APPLIED_LOGINS_FILE) != wanted:
             # A change that is cut short must not pass for the one before it.
-            layout.write_config(_APPLIED_LOGINS, "")
+            layout.write_config(_APPLIED_LOGINS_FILE, "")
             if not self._server.apply_logins(layout, logins):
                 return False
-            layout.write_config(_APPLIED_LOGINS, wanted)
+            layout.write_config(_APPLIED_LOGINS_FILE, wanted)
         return True
 
     def _sync_logins_with_secrets(self, engine: Engine, changes: Mapping[str, str | None]) -> bool:
         """Gives the engine the logins that its Secret is about to list."""
         secrets = {key: value for key, value in {**engine.secrets, **changes}.items() if value}
-        with suppress(Unreachable):
-            self._sync_logins(Layout(self._plane, replace(engine, secrets=secrets)))
+        with suppress(ServerUnreachableError):
+            self._sync_logins(EngineLayout(self._plane, replace(engine, secrets=secrets)))
             return True
         return False
 
-    def set_password(self, engine: Engine, credential: Credential, password: str) -> bool:
-        secrets = {**engine.secrets, passwords.key_of(credential.role, "next"): password}
-        layout = Layout(self._plane, replace(engine, secrets=secrets))
-        with suppress(Unreachable):
+    def set_password(self, engine: Engine, credential: ServiceCredential, password: str) -> bool:
+        secrets = {**engine.secrets, passwords.secret_key(credential.role, "next"): password}
+        layout = EngineLayout(self._plane, replace(engine, secrets=secrets))
+        with suppress(ServerUnreachableError):
             if not self._sync_logins(layout):
                 # The member that missed it must not be the primary.
                 self._server.log_in(layout, credential.username, password)
             return True
         return False
 
-    def ensure_user(self, engine: Engine, username: str, password: str, access: Access) -> bool:
-        role = USER_ROLE + username
-        facts = passwords.facts(
+    def ensure_user(self, engine: Engine, username: str, password: str, access: UserAccess) -> bool:
+        role = USER_ROLE_PREFIX + username
+        facts = passwords.login_entries(
             role, role=role, username=username, password=password, access=access
         )
         return self._sync_logins_with_secrets(engine, facts)
 
     def drop_user(self, engine: Engine, username: str) -> bool:
-        return self._sync_logins_with_secrets(engine, passwords.forgetting(USER_ROLE + username))
+        return self._sync_logins_with_secrets(
+            engine, passwords.login_removal_patch(USER_ROLE_PREFIX + username)
+        )
 
     def renew_privileges(self, engine: Engine) -> bool:
-        layout = Layout(self._plane, engine)
+        layout = EngineLayout(self._plane, engine)
         return self._server.update_retained_engine(layout, lambda: self.converge(engine).serving)
 
-    def inspect(self, engine: Engine) -> Inspected | None:
-        layout = Layout(self._plane, engine)
+    def inspect(self, engine: Engine) -> InspectionResult | None:
+        layout = EngineLayout(self._plane, engine)
         try:
             found = self._server.inspect(layout)
-        except Unreachable:
+        except ServerUnreachableError:
             return None
         members = next(each for each in count(1) if not layout.data_folder(each + 1).is_dir())
         shape = engine.configuration.model_copy(update=found | {"instances": members})
-        layout = Layout(self._plane, replace(engine, configuration=shape))
-        return Inspected(shape, self._build_observation(layout, Sight("")).credentials)
+        layout = EngineLayout(self._plane, replace(engine, configuration=shape))
+        return InspectionResult(shape, self._build_observation(layout, ServerState("")).credentials)
 
     def block_tenants(self, engine: Engine) -> bool:
-        Layout(self._plane, engine).write_config(GATE, GATE)
+        EngineLayout(self._plane, engine).write_config(TENANTS_BLOCKED_FILE, TENANTS_BLOCKED_FILE)
         self._sync_logins_with_secrets(engine, {})
         return True
 
     def unblock_tenants(self, engine: Engine) -> None:
-        Layout(self._plane, engine).write_config(GATE, "")
+        EngineLayout(self._plane, engine).write_config(TENANTS_BLOCKED_FILE, "")
         self._sync_logins_with_secrets(engine, {})
 
-    def read_metrics(self, engine: Engine) -> dict[str, Reading]:
-        layout = Layout(self._plane, engine)
+    def read_metrics(self, engine: Engine) -> dict[str, MetricReading]:
+        layout = EngineLayout(self._plane, engine)
         values, limits = defaultdict[str, dict[str, float]](dict), {}
         for ordinal in layout.ordinals:
-            with suppress(Unreachable):
+            with suppress(ServerUnreachableError):
                 figures = self._server.read_metrics(layout, ordinal) | self._process_metrics(
                     layout, ordinal
                 )
                 for key, (value, limits[key]) in figures.items():
                     values[key][layout.member_name(ordinal)] = value
-        return {key: Reading(by_member, limits[key]) for key, by_member in values.items()}
+        return {key: MetricReading(by_member, limits[key]) for key, by_member in values.items()}
 
-    def _process_metrics(self, layout: Layout, ordinal: int) -> Figures:
+    def _process_metrics(self, layout: EngineLayout, ordinal: int) -> MetricValues:
         shape, name = layout.engine.configuration, layout.program_name(member_part(ordinal))
-        figures: Figures = {
-            "storage": (size_of(layout.member_folder(ordinal)), parse_bytes(shape.storage))
+        figures: MetricValues = {
+            "storage": (folder_size(layout.member_folder(ordinal)), parse_bytes(shape.storage))
         }
         state = self._plane.supervisor.state(name)
-        if used := state and state.pid and consumption_of(state.pid):
+        if used := state and state.pid and get_process_usage(state.pid):
             figures["cpu"] = used.cpu_seconds, parse_millicores(shape.cpu) / 1000
             figures["memory"] = used.memory_bytes, parse_bytes(shape.memory)
         return figures
 
     def read_log(self, engine: Engine, member: str) -> str:
-        layout = Layout(self._plane, engine)
+        layout = EngineLayout(self._plane, engine)
         ordinal = layout.member_ordinal(member)
         more = self._plane.redact_paths(self._server.read_extra_log(layout, ordinal))
         return self._plane.read_log(engine.id, member_part(ordinal)) + more
@@ -290,34 +305,36 @@ class ServerDriver(WithoutArchive, LeftToTheController):
             self._plane.prepare_backup(engine.id, name),
             self._plane.backup_job_name(engine.id, name),
         )
-        if not jobs.done(self._plane, job, jobs.Order(self.blueprint.family, engine, target)):
+        if not jobs.start_or_poll(
+            self._plane, job, jobs.LocalJobSpec(self.blueprint.family, engine, target)
+        ):
             return None
-        major = major_of(engine.configuration.engine_version)
-        return FinishedBackup(name, major, self._server.backup_format, size_of(target))
+        major = major_version(engine.configuration.engine_version)
+        return FinishedBackup(name, major, self._server.backup_format, folder_size(target))
 
     def restore_data(
-        self, engine: Engine, source: Source, moment: datetime | None, data_id: str
+        self, engine: Engine, source: BackupSource, moment: datetime | None, data_id: str
     ) -> bool:
         backup = self._plane.backup_path(source.engine, source.name)
         return not self._ensure_toolsets(engine) and self._poll_data_job(
-            engine, _INCOMING, data_id, backup
+            engine, _INCOMING_JOB, data_id, backup
         )
 
-    def run_drill(self, engine: Engine, source: Source) -> bool:
+    def run_drill(self, engine: Engine, source: BackupSource) -> bool:
         return self._poll_data_job(
-            engine, _DRILL, "whole", self._plane.backup_path(source.engine, source.name)
+            engine, _DRILL_JOB, "whole", self._plane.backup_path(source.engine, source.name)
         )
 
     def _poll_data_job(self, engine: Engine, job: str, name: str, backup: Path | None) -> bool:
         whole = self._plane.engine_folder(engine.id) / job / name
-        order = jobs.Order(self.blueprint.family, engine, whole, job, backup)
-        return jobs.done(self._plane, self._plane.program_name(engine.id, job), order)
+        order = jobs.LocalJobSpec(self.blueprint.family, engine, whole, job, backup)
+        return jobs.start_or_poll(self._plane, self._plane.program_name(engine.id, job), order)
 
     def clean_up_drill(self, engine: Engine) -> bool:
-        return self._discard_job(engine.id, _DRILL)
+        return self._discard_job(engine.id, _DRILL_JOB)
 
     def discard_new_data(self, engine: Engine) -> bool:
-        return self._discard_job(engine.id, _INCOMING)
+        return self._discard_job(engine.id, _INCOMING_JOB)
 
     def _discard_job(self, engine: EngineId, job: str) -> bool:
         if stopped := self._plane.supervisor.stop_and_remove(

@@ -6,22 +6,22 @@ from chandlery.contract.quantities import MIB
 from chandlery.contract.reasons import Reason
 from chandlery.controller.planes.failures import (
     MemberFailure,
-    failure,
-    killed_for_memory,
-    recognise,
+    build_failure,
+    diagnose_log,
+    oom_kill_failure,
 )
-from chandlery.controller.planes.local.layout import Layout, member_part
-from chandlery.controller.planes.local.server import cause_in
+from chandlery.controller.planes.local.layout import EngineLayout, member_part
+from chandlery.controller.planes.local.server import find_error_line
 
 # supervisord starts a member again at once, and it may run for minutes before it dies again.
-_RECENT_SECONDS = 300
+_RECENT_CRASH_SECONDS = 300
 # An engine that aborts prints a long report after the cause.
-_LAST_LINES, _LAST_LINES_OF_AN_ABORT = 40, 600
-_LEAST_FREE_BYTES = MIB
+_LOG_TAIL_LINES, _ABORT_LOG_TAIL_LINES = 40, 600
+_MIN_FREE_BYTES = MIB
 
 
-def of_program(
-    layout: Layout, ordinal: int, within_seconds: int = _RECENT_SECONDS
+def diagnose_program(
+    layout: EngineLayout, ordinal: int, within_seconds: int = _RECENT_CRASH_SECONDS
 ) -> MemberFailure | None:
     """For a member that does not answer. None unless its program has crashed in those seconds."""
     supervisor, part = layout.plane.supervisor, member_part(ordinal)
@@ -38,18 +38,18 @@ def of_program(
     if how == "exit status 0" and not state.is_crashing:
         return None
     if how == "terminated by SIGKILL":
-        return killed_for_memory(member, confirmed=False)
-    count = _LAST_LINES_OF_AN_ABORT if how.startswith("terminated by") else _LAST_LINES
+        return oom_kill_failure(member, confirmed=False)
+    count = _ABORT_LOG_TAIL_LINES if how.startswith("terminated by") else _LOG_TAIL_LINES
     log = "\n".join(layout.plane.read_log(layout.engine.id, part).splitlines()[-count:])
     return (
-        of_disk(layout, ordinal)
-        or recognise(member, log)
-        or failure(Reason.START_FAILED, member, cause_in(log))
+        diagnose_disk(layout, ordinal)
+        or diagnose_log(member, log)
+        or build_failure(Reason.START_FAILED, member, find_error_line(log))
     )
 
 
-def of_disk(layout: Layout, ordinal: int) -> MemberFailure | None:
+def diagnose_disk(layout: EngineLayout, ordinal: int) -> MemberFailure | None:
     """The log may be on the same disk, and then cannot say that it is full."""
-    if shutil.disk_usage(layout.root).free < _LEAST_FREE_BYTES:
-        return failure(Reason.DISK_FULL, layout.member_name(ordinal))
+    if shutil.disk_usage(layout.root).free < _MIN_FREE_BYTES:
+        return build_failure(Reason.DISK_FULL, layout.member_name(ordinal))
     return None

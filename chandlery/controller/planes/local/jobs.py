@@ -10,21 +10,21 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from chandlery.adapters.files import as_account, make_folder, tail, write_private
-from chandlery.adapters.supervisor import Program, Stage
-from chandlery.controller.planes.credentials import password
+from chandlery.adapters.files import make_folder, read_tail, subprocess_user_options, write_private
+from chandlery.adapters.supervisor import Program, ProgramStage
+from chandlery.controller.planes.credentials import get_password
 from chandlery.controller.planes.interface import DriverError, Engine
 from chandlery.controller.planes.local import backups
-from chandlery.controller.planes.local.layout import Layout
-from chandlery.controller.planes.local.plane import LocalPlane, draft_of, remove_tree
-from chandlery.controller.planes.local.server import Server, Unreachable, cause_in
-from chandlery.controller.planes.logins import ADMIN, GATE, logins_of
+from chandlery.controller.planes.local.layout import EngineLayout
+from chandlery.controller.planes.local.plane import LocalPlane, partial_path, remove_tree
+from chandlery.controller.planes.local.server import Server, ServerUnreachableError, find_error_line
+from chandlery.controller.planes.logins import ADMIN_LOGIN, TENANTS_BLOCKED_FILE, list_logins
 
-_BACKUP_PATIENCE_SECONDS = 30
+_BACKUP_CONNECT_TIMEOUT_SECONDS = 30
 
 
 @dataclass(frozen=True)
-class Order:
+class LocalJobSpec:
     family: str
     engine: Engine
     whole: Path
@@ -35,18 +35,18 @@ class Order:
     """What it fills that data from."""
 
 
-AS_JSON = TypeAdapter(Order)
+JOB_SPEC_ADAPTER = TypeAdapter(LocalJobSpec)
 
 
-def done(plane: LocalPlane, name: str, order: Order) -> bool:
+def start_or_poll(plane: LocalPlane, name: str, order: LocalJobSpec) -> bool:
     """Starts or polls it."""
     file = (
         make_folder(plane.engine_folder(order.engine.id), 0o711)
         / f"{order.scratch or 'backup'}.json"
     )
-    write_private(file, AS_JSON.dump_json(order).decode())
+    write_private(file, JOB_SPEC_ADAPTER.dump_json(order).decode())
     command: list[str | Path] = [sys.executable, "-m", "chandlery.controller.families", file]
-    job = Program(name, command, Stage.APPLICATION, inherit_environment=True, one_shot=True)
+    job = Program(name, command, ProgramStage.APPLICATION, inherit_environment=True, one_shot=True)
     running = False
     try:
         running = not plane.start_or_poll_job(job, order.whole.is_dir)
@@ -56,21 +56,25 @@ def done(plane: LocalPlane, name: str, order: Order) -> bool:
     return not running
 
 
-def carry_out(order: Order, server: Server, plane: LocalPlane) -> None:
-    layout = Layout(plane, order.engine, order.scratch)
+def run_job(order: LocalJobSpec, server: Server, plane: LocalPlane) -> None:
+    layout = EngineLayout(plane, order.engine, order.scratch)
     if order.scratch:
-        _make_data(order, server, layout)
+        _create_data_folder(order, server, layout)
         return
-    deadline = time.monotonic() + _BACKUP_PATIENCE_SECONDS
-    _await(server, layout, lambda: "It does not answer." if time.monotonic() > deadline else "")
-    if layout.read_config(GATE):  # It may have been down when tenants were shut out.
-        server.apply_logins(layout, logins_of(layout, server.roles))
-    remove_tree(draft := draft_of(order.whole))
+    deadline = time.monotonic() + _BACKUP_CONNECT_TIMEOUT_SECONDS
+    _wait_for_login(
+        server, layout, lambda: "It does not answer." if time.monotonic() > deadline else ""
+    )
+    if layout.read_config(
+        TENANTS_BLOCKED_FILE
+    ):  # It may have been down when tenants were shut out.
+        server.apply_logins(layout, list_logins(layout, server.roles))
+    remove_tree(draft := partial_path(order.whole))
     server.write_backup(layout, make_folder(draft))
-    backups.seal(draft, order.whole)
+    backups.finalize(draft, order.whole)
 
 
-def _make_data(order: Order, server: Server, layout: Layout) -> None:
+def _create_data_folder(order: LocalJobSpec, server: Server, layout: EngineLayout) -> None:
     if order.backup:
         backups.verify(order.backup)
     remove_tree(layout.root)
@@ -78,24 +82,28 @@ def _make_data(order: Order, server: Server, layout: Layout) -> None:
     layout.write_tls_files()
     if order.backup:
         server.restore_files(layout, order.backup)
-        with _running(server, layout):
-            server.apply_logins(layout, logins_of(layout, server.roles))
+        with _scratch_server(server, layout):
+            server.apply_logins(layout, list_logins(layout, server.roles))
             server.load_backup(layout, order.backup)
     else:
         server.initialise(layout)
     subprocess.run(["sync", "--file-system", layout.data_folder()], check=True)
-    backups.flush(layout.data_folder().rename(order.whole).parent)
+    backups.fsync_path(layout.data_folder().rename(order.whole).parent)
 
 
 @contextmanager
-def _running(server: Server, layout: Layout) -> Iterator[None]:
+def _scratch_server(server: Server, layout: EngineLayout) -> Iterator[None]:
     command, log = (
-        server.prepare_command(layout, 1, logins_of(layout, server.roles)),
+        server.prepare_command(layout, 1, list_logins(layout, server.roles)),
         layout.root / "log",
     )
 
     def failure() -> str:
-        return "" if process.poll() is None else f"It does not start: {cause_in(tail(log, 8192))}"
+        return (
+            ""
+            if process.poll() is None
+            else f"It does not start: {find_error_line(read_tail(log, 8192))}"
+        )
 
     with (
         log.open("w") as output,
@@ -105,22 +113,22 @@ def _running(server: Server, layout: Layout) -> Iterator[None]:
             stderr=output,
             env=layout.environment,
             cwd="/",
-            **as_account(layout.plane.account),
+            **subprocess_user_options(layout.plane.account),
         ) as process,
     ):
         try:
-            _await(server, layout, failure)
+            _wait_for_login(server, layout, failure)
             yield
         finally:
             process.terminate()
     if process.returncode:
-        raise DriverError(f"It did not stop cleanly: {cause_in(tail(log, 8192))}")
+        raise DriverError(f"It did not stop cleanly: {find_error_line(read_tail(log, 8192))}")
 
 
-def _await(server: Server, layout: Layout, failure: Callable[[], str]) -> None:
+def _wait_for_login(server: Server, layout: EngineLayout, failure: Callable[[], str]) -> None:
     while not (cause := failure()):
-        with suppress(Unreachable):
-            server.log_in(layout, ADMIN, password(layout.engine, ADMIN))
+        with suppress(ServerUnreachableError):
+            server.log_in(layout, ADMIN_LOGIN, get_password(layout.engine, ADMIN_LOGIN))
             return
         time.sleep(0.2)
     raise DriverError(cause)

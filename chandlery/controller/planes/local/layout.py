@@ -7,8 +7,14 @@ from functools import cached_property
 from pathlib import Path
 
 from chandlery.adapters.files import make_folder, write_private
-from chandlery.adapters.supervisor import Program, Stage
-from chandlery.contract.kinds.service_status import Address, Endpoint, EndpointTls, Member, Probe
+from chandlery.adapters.supervisor import Program, ProgramStage
+from chandlery.contract.kinds.service_status import (
+    Address,
+    EndpointTls,
+    Member,
+    ProbeResult,
+    ServiceEndpoint,
+)
 from chandlery.controller.planes.credentials import TLS_FILES
 from chandlery.controller.planes.interface import Engine
 from chandlery.controller.planes.local.plane import REACHABLE_FROM, LocalPlane
@@ -21,7 +27,7 @@ def member_part(ordinal: int) -> str:
 
 
 @dataclass(frozen=True)
-class Layout:
+class EngineLayout:
     plane: LocalPlane
     engine: Engine
     scratch_job: str = ""
@@ -75,7 +81,9 @@ class Layout:
     def program_name(self, part: str) -> str:
         return self.plane.program_name(self.engine.id, part)
 
-    def build_program(self, part: str, command: Sequence[str | Path], stage: Stage) -> Program:
+    def build_program(
+        self, part: str, command: Sequence[str | Path], stage: ProgramStage
+    ) -> Program:
         name, user = self.program_name(part), self.plane.account
         return Program(
             name,
@@ -113,15 +121,15 @@ class Layout:
 
     def build_endpoint(
         self, name: str, ports: Sequence[int], negotiation: str, verified: bool
-    ) -> Endpoint:
+    ) -> ServiceEndpoint:
         found = "Connected, and verified its certificate." if verified else "It does not answer."
-        return Endpoint(
+        return ServiceEndpoint(
             name=name,
             addresses=[Address(host=HOST, port=each) for each in ports],
             reachable_from=REACHABLE_FROM,
             tls=EndpointTls(negotiation=negotiation, ca_certificate=self.engine.secrets["ca.crt"]),
             verification="Verified" if verified else "Unverified",
-            last_probe=Probe(message=found),
+            last_probe=ProbeResult(message=found),
         )
 
     def status_details(self, members: Sequence[Member]) -> dict[str, str]:

@@ -6,24 +6,24 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from chandlery.adapters.files import engine_account, make_folder, tail
+from chandlery.adapters.files import engine_account, make_folder, read_tail
 from chandlery.adapters.home import Home
-from chandlery.adapters.ports import kept_port, release_ports
-from chandlery.adapters.supervisor import Program, Stage, Supervisor
+from chandlery.adapters.ports import persistent_port, release_ports
+from chandlery.adapters.supervisor import Program, ProgramStage, Supervisor
 from chandlery.adapters.tools import Toolset
 from chandlery.contract.kinds.common import Capability, Isolation
-from chandlery.contract.telemetry import Metrics, Period
+from chandlery.contract.telemetry import ChartPeriod, Metrics
 from chandlery.controller.planes.interface import Driver, DriverError, Engine, EngineId
 
 REACHABLE_FROM = "the machine that Chandlery runs on, and no other"
 _DOWNLOAD_RETRY_SECONDS = 60
-_LOG_BYTES = 2**20
+_MAX_LOG_BYTES = 2**20
 
 
-class LeftToTheController:
+class LocalDriverMixin:
     """What no local driver does by itself."""
 
-    def read_metric_history(self, engine: Engine, period: Period) -> Metrics | None:
+    def read_metric_history(self, engine: Engine, period: ChartPeriod) -> Metrics | None:
         return None
 
     def scheduled_backups(self, engine: Engine) -> list[str] | None:
@@ -49,15 +49,17 @@ class LocalPlane:
         return sorted({each for driver in self.drivers.values() for each in driver.capabilities})
 
     def engine_folder(self, engine: EngineId) -> Path:
-        return self.home.traversable_folder("engines") / _label(engine)
+        return self.home.traversable_folder("engines") / _engine_key(engine)
 
     def program_name(self, engine: EngineId, part: str = "") -> str:
-        return f"{_label(engine)}.{part}"
+        return f"{_engine_key(engine)}.{part}"
 
     def port(self, engine: EngineId, part: str) -> int:
         name = self.program_name(engine, part)
         # Asked for many times a turn, and the home's file is locked and read each time.
-        return self._ports.get(name) or self._ports.setdefault(name, kept_port(self.home, name))
+        return self._ports.get(name) or self._ports.setdefault(
+            name, persistent_port(self.home, name)
+        )
 
     def ensure_toolset(self, tools: Toolset) -> bool:
         """Whether the programs are here. If not, they are being fetched."""
@@ -68,7 +70,11 @@ class LocalPlane:
         if last and failed and last.seconds_since_end < _DOWNLOAD_RETRY_SECONDS:
             raise DriverError(self.supervisor.last_log_line(name))
         fetch = Program(
-            name, tools.fetch_command(), Stage.APPLICATION, inherit_environment=True, one_shot=True
+            name,
+            tools.fetch_command(),
+            ProgramStage.APPLICATION,
+            inherit_environment=True,
+            one_shot=True,
         )
         return self.start_or_poll_job(fetch, lambda: tools.is_installed)
 
@@ -108,9 +114,9 @@ class LocalPlane:
     def read_log(self, engine: EngineId, part: str) -> str:
         current = self.supervisor.log_path(self.program_name(engine, part))
         files = (current.with_name(f"{current.name}.1"), current)
-        text = "".join(tail(each, _LOG_BYTES) for each in files)[-_LOG_BYTES:]
+        text = "".join(read_tail(each, _MAX_LOG_BYTES) for each in files)[-_MAX_LOG_BYTES:]
         # The first line may have been cut.
-        whole = text.partition("\n")[2] if len(text) == _LOG_BYTES else text
+        whole = text.partition("\n")[2] if len(text) == _MAX_LOG_BYTES else text
         return self.redact_paths(whole.replace(f"{self.engine_folder(engine)}/", ""))
 
     def stop_engine(self, engine: EngineId) -> bool:
@@ -125,10 +131,10 @@ class LocalPlane:
             del self._ports[name]
 
     def backup_path(self, engine: EngineId, name: str) -> Path:
-        return self.home.traversable_folder("backups") / _label(engine) / name
+        return self.home.traversable_folder("backups") / _engine_key(engine) / name
 
     def archive_folder(self, engine: EngineId) -> Path:
-        return self.home.traversable_folder("archives") / _label(engine)
+        return self.home.traversable_folder("archives") / _engine_key(engine)
 
     def prepare_backup(self, engine: EngineId, name: str) -> Path:
         path = self.backup_path(engine, name)
@@ -147,13 +153,13 @@ class LocalPlane:
             return False
         path = self.backup_path(engine, name)
         remove_tree(path)
-        remove_tree(draft_of(path))
+        remove_tree(partial_path(path))
         with suppress(OSError):  # Other backups are still in it.
             path.parent.rmdir()
         return True
 
 
-def draft_of(backup: Path) -> Path:
+def partial_path(backup: Path) -> Path:
     """Where a backup is written. It gets its own name only once it is whole and verified."""
     return backup.with_name(f"{backup.name}.partial")
 
@@ -163,5 +169,5 @@ def remove_tree(path: Path) -> None:
         shutil.rmtree(path)
 
 
-def _label(engine: EngineId) -> str:
+def _engine_key(engine: EngineId) -> str:
     return f"{engine.namespace}.{engine.name}.{engine.uid}"

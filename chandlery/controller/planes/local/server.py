@@ -7,22 +7,22 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from chandlery.adapters.files import as_account
+from chandlery.adapters.files import subprocess_user_options
 from chandlery.adapters.supervisor import Program
-from chandlery.adapters.tools import Toolset, system_program, version_of
+from chandlery.adapters.tools import Toolset, find_system_program, get_program_version
 from chandlery.contract.kinds.blueprint import Blueprint
-from chandlery.contract.kinds.service_status import Credential, Endpoint, Member
+from chandlery.contract.kinds.service_status import Member, ServiceCredential, ServiceEndpoint
 from chandlery.contract.meta import Json
 from chandlery.controller.planes.interface import DriverError, Engine
-from chandlery.controller.planes.local.layout import Layout
-from chandlery.controller.planes.logins import Login, Roles
+from chandlery.controller.planes.local.layout import EngineLayout
+from chandlery.controller.planes.logins import BuiltinRoles, EngineLogin
 
 Command = Sequence[str | Path]
-Figures = dict[str, tuple[float, float | None]]
+MetricValues = dict[str, tuple[float, float | None]]
 """By each metric's key: its value, and its limit."""
 
 
-class Unreachable(DriverError):
+class ServerUnreachableError(DriverError):
     """The server does not answer just now, or not to that login."""
 
     show_to_tenants = False
@@ -30,7 +30,7 @@ class Unreachable(DriverError):
 
 
 @dataclass(frozen=True)
-class Sight:
+class ServerState:
     version: str
     needs_restart: bool = False
     members: list[Member] = field(default_factory=list)
@@ -41,7 +41,7 @@ class Sight:
 
 class Server(ABC):
     blueprint: Blueprint
-    roles: Roles
+    roles: BuiltinRoles
     backup_format: str
     max_members: tuple[int, str] | None = None
     tls_negotiation = "direct"
@@ -57,8 +57,8 @@ class Server(ABC):
     def release(self) -> str:
         if not self.system_programs:
             return self.pinned_release
-        found = system_program(self.system_programs[0])
-        return version_of(found) if found else ""
+        found = find_system_program(self.system_programs[0])
+        return get_program_version(found) if found else ""
 
     @property
     def version_series(self) -> str:
@@ -73,101 +73,105 @@ class Server(ABC):
         """What to fetch from conda-forge."""
         return ()
 
-    def initialise(self, layout: Layout) -> None:
+    def initialise(self, layout: EngineLayout) -> None:
         """Makes an empty engine in `layout.data()`. It runs as a job, and may take its time."""
         layout.make_engine_folder(layout.data_folder())
 
     @abstractmethod
-    def prepare_command(self, layout: Layout, ordinal: int, logins: Sequence[Login]) -> Command:
+    def prepare_command(
+        self, layout: EngineLayout, ordinal: int, logins: Sequence[EngineLogin]
+    ) -> Command:
         """Writes one member's configuration, and says how to run it."""
 
-    def sidecar_programs(self, layout: Layout) -> list[Program]:
+    def sidecar_programs(self, layout: EngineLayout) -> list[Program]:
         """What runs beside the members."""
         return []
 
     @abstractmethod
-    def endpoint_ports(self, layout: Layout) -> dict[str, list[int]]:
+    def endpoint_ports(self, layout: EngineLayout) -> dict[str, list[int]]:
         """By endpoint."""
 
     @abstractmethod
-    def reconcile(self, layout: Layout) -> Sight:
+    def reconcile(self, layout: EngineLayout) -> ServerState:
         """Looks at it through its first endpoint, and gives it its settings."""
 
-    def settings_problem(self, layout: Layout) -> str | None:
+    def settings_problem(self, layout: EngineLayout) -> str | None:
         """What the blueprint's patterns cannot tell."""
         return None
 
-    def update_retained_engine(self, layout: Layout, converge: Callable[[], bool]) -> bool:
+    def update_retained_engine(self, layout: EngineLayout, converge: Callable[[], bool]) -> bool:
         """Brings today's safeguards to an engine that an older release kept. False until then.
 
         `converge` is safe only if `inspect` finds every setting that matters.
         """
         return True
 
-    def inspect(self, layout: Layout) -> Json:
+    def inspect(self, layout: EngineLayout) -> Json:
         """Returns the fields of a guessed configuration that the engine itself corrects."""
         return {}
 
     @abstractmethod
-    def apply_logins(self, layout: Layout, logins: Sequence[Login]) -> bool:
+    def apply_logins(self, layout: EngineLayout, logins: Sequence[EngineLogin]) -> bool:
         """Leaves only these, and only enabled ones' sessions. False if a replica missed it."""
 
     @abstractmethod
-    def log_in(self, layout: Layout, username: str, password: str) -> None: ...
+    def log_in(self, layout: EngineLayout, username: str, password: str) -> None: ...
 
-    def default_endpoint(self, layout: Layout, role: str) -> str | None:
+    def default_endpoint(self, layout: EngineLayout, role: str) -> str | None:
         return None
 
     @abstractmethod
     def connection_values(
-        self, layout: Layout, credential: Credential, endpoint: Endpoint
+        self, layout: EngineLayout, credential: ServiceCredential, endpoint: ServiceEndpoint
     ) -> dict[str, str]:
         """The keys of a delivered Secret."""
 
     @abstractmethod
-    def read_metrics(self, layout: Layout, ordinal: int) -> Figures:
+    def read_metrics(self, layout: EngineLayout, ordinal: int) -> MetricValues:
         """Storage, CPU and memory are measured for it."""
 
-    def read_extra_log(self, layout: Layout, ordinal: int) -> str:
+    def read_extra_log(self, layout: EngineLayout, ordinal: int) -> str:
         """What it logs elsewhere than to its output."""
         return ""
 
     @abstractmethod
-    def write_backup(self, layout: Layout, folder: Path) -> None:
+    def write_backup(self, layout: EngineLayout, folder: Path) -> None:
         """Writes a backup's files. It runs as a job."""
 
-    def restore_files(self, layout: Layout, backup: Path) -> None:
+    def restore_files(self, layout: EngineLayout, backup: Path) -> None:
         """Makes `layout.data()` for a restore. Override it if a backup is a whole data folder."""
         self.initialise(layout)
         self.unpack_backup(layout, backup)
 
-    def unpack_backup(self, layout: Layout, backup: Path) -> None:  # noqa: B027
+    def unpack_backup(self, layout: EngineLayout, backup: Path) -> None:  # noqa: B027
         """The part of a restore that is done before its scratch server starts."""
 
-    def load_backup(self, layout: Layout, backup: Path) -> None:  # noqa: B027
+    def load_backup(self, layout: EngineLayout, backup: Path) -> None:  # noqa: B027
         """The part that is done while it runs."""
 
 
-def installed(name: str) -> Path:
-    if (found := system_program(name)) is None:
+def require_program(name: str) -> Path:
+    if (found := find_system_program(name)) is None:
         raise DriverError(f"{name} is no longer installed on the data plane.")
     return found
 
 
-def run(layout: Layout, command: Command, **options: Any) -> None:
+def run_as_engine_user(layout: EngineLayout, command: Command, **options: Any) -> None:
     """As the engines' user. Its last words become the error."""
     usual: dict[str, Any] = {"stdout": subprocess.DEVNULL, "env": layout.environment, "cwd": "/"}
     done = subprocess.run(
         command,
         stderr=subprocess.PIPE,
         check=False,
-        **usual | as_account(layout.plane.account) | options,
+        **usual | subprocess_user_options(layout.plane.account) | options,
     )
     if done.returncode:
-        raise DriverError(layout.plane.redact_paths(cause_in(done.stderr.decode(errors="replace"))))
+        raise DriverError(
+            layout.plane.redact_paths(find_error_line(done.stderr.decode(errors="replace")))
+        )
 
 
-def cause_in(log: str) -> str:
+def find_error_line(log: str) -> str:
     """The first error among a program's last lines: those after it only say that it stops."""
     lines = log.strip().splitlines()[-15:] or ["It ended without a word."]
     # A traceback indents the source that it quotes.

@@ -1,23 +1,31 @@
 from collections.abc import Sequence
 
 from chandlery.contract.kinds.common import Capability
-from chandlery.controller.planes.interface import DriverError, Engine, EngineId, Reach, Source
+from chandlery.controller.planes.interface import (
+    BackupSource,
+    DriverError,
+    Engine,
+    EngineId,
+    RecoveryWindow,
+)
 
 
-class WithoutArchive:
+class NoArchiveMixin:
     """The rest of `Driver`, for engines that keep no archive and whose blueprints offer no more."""
 
     capabilities: Sequence[Capability] = ()
 
-    def recovery_windows(self, sources: Sequence[Source]) -> dict[Source, Reach]:
-        return dict.fromkeys(sources, Reach(None, complete=False))
+    def recovery_windows(
+        self, sources: Sequence[BackupSource]
+    ) -> dict[BackupSource, RecoveryWindow]:
+        return dict.fromkeys(sources, RecoveryWindow(None, complete=False))
 
     def archive_now(self, engine: Engine) -> None: ...
 
     def stop_archiving(self, engine: Engine) -> None: ...
 
     def prune_archive(
-        self, engine: EngineId, needed: Sequence[Source], growing: str | None
+        self, engine: EngineId, needed: Sequence[BackupSource], growing: str | None
     ) -> None: ...
 
     def move_primary(self, engine: Engine, old: str, new: str, *, force: bool) -> None:

@@ -10,20 +10,20 @@ from django.core.exceptions import PermissionDenied
 
 from chandlery.adapters.kube.direct import DirectWriter
 from chandlery.adapters.kube.results import WriteResult
-from chandlery.contract.errors import Problem, Refused
+from chandlery.contract.errors import Problem, RefusedError
 from chandlery.core.accounts.actor import Actor
-from chandlery.core.accounts.commands.lock import one_at_a_time
+from chandlery.core.accounts.commands.lock import named_lock
 from chandlery.core.accounts.models import Organization, User
 from chandlery.core.accounts.policy import Action, access_organization, authorize
 from chandlery.core.audit.models import Event
-from chandlery.core.audit.record import Entry, Origin
-from chandlery.core.mirror.connection import cluster
+from chandlery.core.audit.record import AuditEntry, AuditOrigin
+from chandlery.core.mirror.connection import get_cluster
 
 # A bare origin is the installation's own doing, which no policy limits.
-By = Actor | Origin
+ActorOrOrigin = Actor | AuditOrigin
 
 
-class Rule(StrEnum):
+class AccountReason(StrEnum):
     LAST_PROVIDER = "LastProvider"
     LAST_ADMIN = "LastAdmin"
     STAFF_ARE_NOT_TENANTS = "StaffAreNotTenants"
@@ -40,30 +40,30 @@ class _FormProblem(Problem):
         return self.message
 
 
-def refused(reason: str, message: str, field: str = "") -> Refused:
-    return Refused(_FormProblem(reason, message, field))
+def form_refusal(reason: str, message: str, field: str = "") -> RefusedError:
+    return RefusedError(_FormProblem(reason, message, field))
 
 
-def operator() -> Origin:
-    return Origin("operator", Event.Source.COMMAND_LINE)
+def command_line_origin() -> AuditOrigin:
+    return AuditOrigin("operator", Event.Source.COMMAND_LINE)
 
 
-def writer() -> DirectWriter:
-    return DirectWriter(cluster(), settings.PUBLIC_API)
+def get_direct_writer() -> DirectWriter:
+    return DirectWriter(get_cluster(), settings.PUBLIC_API)
 
 
-def note(entry: Entry, removal: WriteResult | None) -> None:
+def record_removal(entry: AuditEntry, removal: WriteResult | None) -> None:
     if removal:
         entry.record_write(removal)
 
 
 @contextmanager
-def authorized(
-    by: By, action: Action, organization: Organization | None = None, namespace: str = ""
-) -> Iterator[Origin]:
+def lock_and_authorize(
+    by: ActorOrOrigin, action: Action, organization: Organization | None = None, namespace: str = ""
+) -> Iterator[AuditOrigin]:
     """Judges the actor as they are once it is their turn, not as their request found them."""
-    with one_at_a_time():
-        if isinstance(by, Origin):
+    with named_lock():
+        if isinstance(by, AuditOrigin):
             yield by
             return
         now = replace(by, user=User.objects.get(pk=by.user.pk))

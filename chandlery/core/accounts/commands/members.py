@@ -3,22 +3,27 @@
 from collections.abc import Mapping
 
 from chandlery.core.accounts.actor import Actor
-from chandlery.core.accounts.commands.guard import By, Rule, authorized, refused
-from chandlery.core.accounts.commands.lock import one_at_a_time
+from chandlery.core.accounts.commands.guard import (
+    AccountReason,
+    ActorOrOrigin,
+    form_refusal,
+    lock_and_authorize,
+)
+from chandlery.core.accounts.commands.lock import named_lock
 from chandlery.core.accounts.commands.roles import (
-    check_admin_may_go,
+    apply_admin_role,
+    apply_project_role,
+    check_admin_removable,
     check_not_last_admin,
-    put_admin,
-    put_project_role,
 )
 from chandlery.core.accounts.models import Organization, Project, Role, User
-from chandlery.core.accounts.policy import Action, in_person
-from chandlery.core.accounts.queries import people_of
-from chandlery.core.audit.record import Origin, audited
+from chandlery.core.accounts.policy import Action, forbid_token
+from chandlery.core.accounts.queries import organization_users
+from chandlery.core.audit.record import AuditOrigin, audit_action
 
 
 def set_roles(
-    by: By,
+    by: ActorOrOrigin,
     organization: Organization,
     user: User,
     roles: Mapping[Project, Role | None],
@@ -26,44 +31,46 @@ def set_roles(
     admin: bool | None = None,
 ) -> None:
     """What is not named stays."""
-    with authorized(by, Action.GOVERN, organization) as origin:
-        if isinstance(by, Actor) and not people_of(organization).contains(user):
-            with audited(
+    with lock_and_authorize(by, Action.GOVERN, organization) as origin:
+        if isinstance(by, Actor) and not organization_users(organization).contains(user):
+            with audit_action(
                 origin, "member.set-role", name=user.email, organization=organization.slug
             ):
-                raise refused(Rule.NOT_INVITED, f"{user} has left {organization}. Invite them.")
+                raise form_refusal(
+                    AccountReason.NOT_INVITED, f"{user} has left {organization}. Invite them."
+                )
         # Accepted later, one of these would overrule what is decided now.
         invitations = organization.invitations.filter(email=user.email)
         projects = organization.projects.filter(pk__in=[each.pk for each in roles])
 
         def set_project_roles(*, gained: bool) -> None:
             for project in (each for each in projects if bool(roles[each]) == gained):
-                put_project_role(origin, user, project, roles[project])
+                apply_project_role(origin, user, project, roles[project])
                 invitations.filter(project=project).delete()
 
         if admin is False:
-            check_admin_may_go(origin, user, organization)
+            check_admin_removable(origin, user, organization)
         # Gains come first: someone who is left without a role for a moment loses their tokens.
         set_project_roles(gained=True)
         if admin is not None:
-            put_admin(origin, user, organization, admin=admin)
+            apply_admin_role(origin, user, organization, admin=admin)
             invitations.filter(project=None).delete()
         set_project_roles(gained=False)
 
 
 def remove_member(actor: Actor, organization: Organization, user: User) -> None:
-    with authorized(actor, Action.GOVERN, organization) as origin:
-        _remove(origin, organization, user)
+    with lock_and_authorize(actor, Action.GOVERN, organization) as origin:
+        _remove_from_organization(origin, organization, user)
 
 
 def leave(actor: Actor, organization: Organization) -> None:
-    in_person(actor)
-    with one_at_a_time():
-        _remove(actor.origin, organization, actor.user)
+    forbid_token(actor)
+    with named_lock():
+        _remove_from_organization(actor.origin, organization, actor.user)
 
 
-def _remove(origin: Origin, organization: Organization, user: User) -> None:
-    with audited(
+def _remove_from_organization(origin: AuditOrigin, organization: Organization, user: User) -> None:
+    with audit_action(
         origin, "organization.remove-member", name=user.email, organization=organization.slug
     ) as entry:
         held = list(user.memberships.filter(project__organization=organization))
@@ -72,7 +79,7 @@ def _remove(origin: Origin, organization: Organization, user: User) -> None:
         entry.record_change({"admin": admin, "roles": roles}, {"admin": False, "roles": {}})
         check_not_last_admin(user, organization)
         for membership in held:
-            put_project_role(origin, user, membership.project, None)
+            apply_project_role(origin, user, membership.project, None)
         if admin:
-            put_admin(origin, user, organization, admin=False)
+            apply_admin_role(origin, user, organization, admin=False)
         organization.invitations.filter(email=user.email).delete()

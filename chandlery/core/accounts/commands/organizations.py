@@ -5,19 +5,24 @@ from chandlery.contract.names import is_dns_label
 from chandlery.contract.quantities import bytes_quantity, cpu_quantity
 from chandlery.contract.reasons import Reason
 from chandlery.core.accounts.actor import Actor
-from chandlery.core.accounts.commands.guard import By, authorized, refused, writer
+from chandlery.core.accounts.commands.guard import (
+    ActorOrOrigin,
+    form_refusal,
+    get_direct_writer,
+    lock_and_authorize,
+)
 from chandlery.core.accounts.commands.invitations import check_invitable, invite
 from chandlery.core.accounts.models import Invitation, Organization
 from chandlery.core.accounts.policy import Action
-from chandlery.core.audit.record import audited
+from chandlery.core.audit.record import audit_action
 
-MOST = 2**60
+MAX_LIMIT = 2**60
 MAX_SLUG_LENGTH = 30
 # Admission keeps the console out of namespaces that begin with these.
-_RESERVED = ("kube", "chandlery")
+_RESERVED_SLUG_PREFIXES = ("kube", "chandlery")
 
 
-class Limits(NamedTuple):
+class OrganizationLimits(NamedTuple):
     services: int
     millicores: int
     memory_bytes: int
@@ -46,11 +51,11 @@ class Limits(NamedTuple):
 
 
 def create_organization(
-    by: By, slug: str, name: str, limits: Limits, admin_email: str = ""
+    by: ActorOrOrigin, slug: str, name: str, limits: OrganizationLimits, admin_email: str = ""
 ) -> Organization:
     organization = Organization(slug=slug, name=name)
-    with authorized(by, Action.ADMINISTER) as origin:
-        with audited(origin, "organization.create", name=slug, organization=slug) as entry:
+    with lock_and_authorize(by, Action.ADMINISTER) as origin:
+        with audit_action(origin, "organization.create", name=slug, organization=slug) as entry:
             entry.record_change({}, {"name": name, **limits.to_json()})
             _check_slug(slug)
             first_admin = Invitation(email=admin_email, organization=organization)
@@ -64,8 +69,8 @@ def create_organization(
 def rename_organization(actor: Actor, organization: Organization, name: str) -> None:
     slug = organization.slug
     with (
-        authorized(actor, Action.ARRANGE, organization) as origin,
-        audited(origin, "organization.rename", name=slug, organization=slug) as entry,
+        lock_and_authorize(actor, Action.ARRANGE, organization) as origin,
+        audit_action(origin, "organization.rename", name=slug, organization=slug) as entry,
     ):
         organization.refresh_from_db()
         entry.record_change({"name": organization.name}, {"name": name})
@@ -73,28 +78,34 @@ def rename_organization(actor: Actor, organization: Organization, name: str) -> 
         organization.save(update_fields=["name"])
 
 
-def set_limits(by: By, organization: Organization, limits: Limits) -> None:
+def set_limits(by: ActorOrOrigin, organization: Organization, limits: OrganizationLimits) -> None:
     slug = organization.slug
     with (
-        authorized(by, Action.ADMINISTER, organization) as origin,
-        audited(origin, "organization.set-limits", name=slug, organization=slug) as entry,
+        lock_and_authorize(by, Action.ADMINISTER, organization) as origin,
+        audit_action(origin, "organization.set-limits", name=slug, organization=slug) as entry,
     ):
         organization.refresh_from_db()
-        entry.record_change(Limits.from_organization(organization).to_json(), limits.to_json())
+        entry.record_change(
+            OrganizationLimits.from_organization(organization).to_json(), limits.to_json()
+        )
         for project in organization.projects.all():
-            entry.record_write(writer().set_service_limit(project.namespace, limits.services))
+            entry.record_write(
+                get_direct_writer().set_service_limit(project.namespace, limits.services)
+            )
         limits.save_to(organization)
 
 
 def _check_slug(slug: str) -> None:
     if not is_dns_label(slug, MAX_SLUG_LENGTH):
-        raise refused(
+        raise form_refusal(
             Reason.INVALID_INPUT,
             f"“{slug}” cannot be an ID. Use at most {MAX_SLUG_LENGTH} lowercase letters, digits"
             " and hyphens, with no hyphen at either end.",
             "slug",
         )
-    if (first := slug.split("-", maxsplit=1)[0]) in _RESERVED:
-        raise refused(Reason.INVALID_INPUT, f"IDs that begin with {first} are reserved.", "slug")
+    if (first := slug.split("-", maxsplit=1)[0]) in _RESERVED_SLUG_PREFIXES:
+        raise form_refusal(
+            Reason.INVALID_INPUT, f"IDs that begin with {first} are reserved.", "slug"
+        )
     if Organization.objects.filter(slug=slug).exists():
-        raise refused(Reason.NAME_TAKEN, f"There is already an organization {slug}.", "slug")
+        raise form_refusal(Reason.NAME_TAKEN, f"There is already an organization {slug}.", "slug")

@@ -5,75 +5,84 @@ from django.conf import settings
 from django.db import transaction
 from django.utils.crypto import salted_hmac
 
-from chandlery.adapters.kube.errors import AlreadyExists
+from chandlery.adapters.kube.errors import AlreadyExistsError
 from chandlery.contract.kinds import ManagedService
 from chandlery.contract.names import MAX_LABEL_LENGTH, digest, is_dns_label
 from chandlery.contract.reasons import Reason
 from chandlery.core.accounts.actor import Actor
 from chandlery.core.accounts.commands import revocation
-from chandlery.core.accounts.commands.guard import By, Rule, authorized, note, refused, writer
-from chandlery.core.accounts.commands.lock import one_at_a_time
-from chandlery.core.accounts.commands.roles import put_project_role
-from chandlery.core.accounts.commands.tokens import end_tokens
+from chandlery.core.accounts.commands.guard import (
+    AccountReason,
+    ActorOrOrigin,
+    form_refusal,
+    get_direct_writer,
+    lock_and_authorize,
+    record_removal,
+)
+from chandlery.core.accounts.commands.lock import named_lock
+from chandlery.core.accounts.commands.roles import apply_project_role
+from chandlery.core.accounts.commands.tokens import delete_tokens
 from chandlery.core.accounts.models import Organization, Project, RetiredNamespace, Role, User
 from chandlery.core.accounts.policy import Action
-from chandlery.core.accounts.queries import project_placed
-from chandlery.core.audit.record import Origin, audited
-from chandlery.core.mirror.connection import cluster
+from chandlery.core.accounts.queries import find_project_by_path
+from chandlery.core.audit.record import AuditOrigin, audit_action
+from chandlery.core.mirror.connection import get_cluster
 
 
-def create_project(by: By, organization: Organization, slug: str, name: str) -> Project:
+def create_project(by: ActorOrOrigin, organization: Organization, slug: str, name: str) -> Project:
     """An organization that is not stored yet is stored with its first project."""
     namespace = f"{organization.slug}-{slug}"
-    with authorized(by, Action.ARRANGE, organization) as origin:
+    with lock_and_authorize(by, Action.ARRANGE, organization) as origin:
         # Not under its namespace: a refused one may be another organization's.
-        with audited(
+        with audit_action(
             origin, "project.create", name=namespace[:253], organization=organization.slug[:63]
         ) as entry:
             entry.record_change({}, {"name": name})
-            _check_free(organization, slug, namespace)
+            _check_namespace_available(organization, slug, namespace)
             if organization.pk:
                 organization.refresh_from_db()
             key = _installation_key()
             try:
                 entry.record_write(
-                    writer().create_project(
+                    get_direct_writer().create_project(
                         namespace, organization.slug, organization.service_limit, key
                     )
                 )
-            except AlreadyExists as error:
+            except AlreadyExistsError as error:
                 message = (
                     f"The namespace {namespace} already exists, so it cannot become a project."
                 )
-                raise refused(Reason.NAME_TAKEN, message, "slug") from error
+                raise form_refusal(Reason.NAME_TAKEN, message, "slug") from error
             organization.save()
             project = Project.objects.create(
                 organization=organization, namespace=namespace, name=name
             )
         if isinstance(by, Actor) and not by.user.staff_role:
-            put_project_role(origin, by.user, project, Role.ADMIN)
+            apply_project_role(origin, by.user, project, Role.ADMIN)
     return project
 
 
-def project_at(origin: Origin, place: str) -> Project:
+def get_or_create_project(origin: AuditOrigin, place: str) -> Project:
     """`organization/project`, either of which is made where it is missing."""
     slug, _, name = place.partition("/")
-    with one_at_a_time():
+    with named_lock():
         known = Organization.objects.filter(slug=slug).first()
         organization = known or Organization(slug=slug, name=slug.title())
-        return project_placed(place) or create_project(origin, organization, name, name.title())
+        return find_project_by_path(place) or create_project(
+            origin, organization, name, name.title()
+        )
 
 
 def rename_project(actor: Actor, project: Project, name: str) -> None:
     with (
-        authorized(actor, Action.ARRANGE, project.organization) as origin,
-        audited(origin, "project.rename", project.namespace, project.namespace) as entry,
+        lock_and_authorize(actor, Action.ARRANGE, project.organization) as origin,
+        audit_action(origin, "project.rename", project.namespace, project.namespace) as entry,
     ):
         entry.record_change({"name": project.name}, {"name": name})
         Project.objects.filter(pk=project.pk).update(name=name)
 
 
-def fingerprint(service_uids: Collection[str]) -> str:
+def services_fingerprint(service_uids: Collection[str]) -> str:
     """Of the services that a confirmation page named."""
     return digest(" ".join(sorted(service_uids)), 16)
 
@@ -81,61 +90,61 @@ def fingerprint(service_uids: Collection[str]) -> str:
 def delete_project(actor: Actor, project: Project, typed: str, seen: str) -> None:
     namespace = project.namespace
     with (
-        authorized(actor, Action.GOVERN, project.organization) as origin,
-        audited(origin, "project.delete", namespace, namespace) as entry,
+        lock_and_authorize(actor, Action.GOVERN, project.organization) as origin,
+        audit_action(origin, "project.delete", namespace, namespace) as entry,
     ):
         if RetiredNamespace.objects.filter(namespace=namespace).exists():
-            raise refused(Rule.CHANGED, f"{project.name} has been deleted already.")
+            raise form_refusal(AccountReason.CHANGED, f"{project.name} has been deleted already.")
         if typed != namespace:
             message = f"Type {namespace} to confirm."
-            raise refused(Reason.DELETION_CONFIRMATION_NEEDED, message, "confirmation")
+            raise form_refusal(Reason.DELETION_CONFIRMATION_NEEDED, message, "confirmation")
         # From the API server: the mirror may not have seen a protection that was just set.
-        stored = cluster().items(ManagedService.API, namespace)
+        stored = get_cluster().items(ManagedService.API, namespace)
         services = [ManagedService.parse(each) for each in stored]
         roles = dict(project.memberships.values_list("user__email", "role"))
         names = [each.name for each in services]
         entry.record_change({"name": project.name, "services": names, "roles": roles}, {})
         _check_deletable(services, seen)
-        note(entry, writer().delete_project(namespace))
-        end_tokens(origin, project.tokens.all(), "Its project was deleted.")
+        record_removal(entry, get_direct_writer().delete_project(namespace))
+        delete_tokens(origin, project.tokens.all(), "Its project was deleted.")
         members = list(User.objects.filter(memberships__project=project))
         with transaction.atomic():
             RetiredNamespace.objects.create(namespace=namespace, organization=project.organization)
             project.delete()
             for member in members:
-                revocation.end_access_without_role(origin, member)
-        revocation.try_revoking_kubeconfigs(origin, members)
+                revocation.revoke_access_if_no_role(origin, member)
+        revocation.try_revoke_kubeconfigs(origin, members)
 
 
 def _check_deletable(services: list[ManagedService], seen: str) -> None:
     if protected := [each.name for each in services if each.spec.deletion_protection]:
-        raise refused(
+        raise form_refusal(
             Reason.DELETION_PROTECTED,
             f"Protected from deletion: {', '.join(protected)}."
             " Turn that off in the service's settings first.",
         )
     if frozen := [each.name for each in services if each.frozen]:
         message = f"Frozen: {', '.join(frozen)}. A provider must clear that first."
-        raise refused(Reason.SERVICE_FROZEN, message)
-    if fingerprint([each.uid for each in services]) != seen:
-        raise refused(
-            Rule.CHANGED,
+        raise form_refusal(Reason.SERVICE_FROZEN, message)
+    if services_fingerprint([each.uid for each in services]) != seen:
+        raise form_refusal(
+            AccountReason.CHANGED,
             "The project's services changed after you opened this page. Check the list again.",
         )
 
 
-def _check_free(organization: Organization, slug: str, namespace: str) -> None:
+def _check_namespace_available(organization: Organization, slug: str, namespace: str) -> None:
     if not all(map(is_dns_label, (organization.slug, slug, namespace))):
-        raise refused(
+        raise form_refusal(
             Reason.INVALID_INPUT,
             f"“{namespace}” cannot name a namespace. Use lowercase letters, digits and hyphens,"
             f" at most {MAX_LABEL_LENGTH} in all.",
             "slug",
         )
     if Project.objects.filter(namespace=namespace).exists():
-        raise refused(Reason.NAME_TAKEN, f"There is already a project {namespace}.", "slug")
+        raise form_refusal(Reason.NAME_TAKEN, f"There is already a project {namespace}.", "slug")
     if RetiredNamespace.objects.filter(namespace=namespace).exists():
-        raise refused(
+        raise form_refusal(
             Reason.NAME_TAKEN,
             f"{namespace} was a project that has been deleted, and its history keeps that ID."
             " Choose another.",

@@ -11,13 +11,13 @@ from django.db import transaction
 from django.db.models import F
 
 from chandlery.adapters.kube.errors import KubeError
-from chandlery.core.accounts.commands.guard import note, writer
-from chandlery.core.accounts.commands.tokens import end_tokens
+from chandlery.core.accounts.commands.guard import get_direct_writer, record_removal
+from chandlery.core.accounts.commands.tokens import delete_tokens
 from chandlery.core.accounts.models import User
 from chandlery.core.accounts.queries import is_tenant
-from chandlery.core.audit.record import Origin, audited
+from chandlery.core.audit.record import AuditOrigin, audit_action
 
-_NO_ROLE = "Its holder has no role left."
+_NO_ROLE_MESSAGE = "Its holder has no role left."
 
 
 def end_sessions(user: User) -> None:
@@ -25,37 +25,37 @@ def end_sessions(user: User) -> None:
     user.refresh_from_db()
 
 
-def end_access_without_role(origin: Origin, user: User) -> None:
+def revoke_access_if_no_role(origin: AuditOrigin, user: User) -> None:
     """Needs no cluster, so it belongs in the transaction that takes a role away.
 
     Kubeconfigs are only marked here. Call `try_revoking_kubeconfigs` after the commit.
     """
     if not (user.staff_role or is_tenant(user)):
-        _end_access(origin, user)
+        _revoke_access(origin, user)
 
 
-def try_revoking_kubeconfigs(origin: Origin, users: Iterable[User]) -> None:
+def try_revoke_kubeconfigs(origin: AuditOrigin, users: Iterable[User]) -> None:
     """Leaves the mark if the cluster is down. Without a role, the kubeconfigs open nothing."""
     with suppress(KubeError):
         for user in users:
-            revoke_due_kubeconfigs(origin, user)
+            revoke_marked_kubeconfigs(origin, user)
 
 
-def before_granting(origin: Origin, user: User) -> None:
+def revoke_stale_access(origin: AuditOrigin, user: User) -> None:
     """Ends what is left from roles that are gone. Raises `KubeError` if a kubeconfig survives."""
     # An organization can be given an admin while the cluster is down.
     with suppress(KubeError):
         if _has_only_deleted_projects(user):
-            _end_access(origin, user)
-    revoke_due_kubeconfigs(origin, user)
+            _revoke_access(origin, user)
+    revoke_marked_kubeconfigs(origin, user)
 
 
-def revoke_due_kubeconfigs(origin: Origin, user: User) -> None:
+def revoke_marked_kubeconfigs(origin: AuditOrigin, user: User) -> None:
     marked = User.objects.filter(pk=user.pk, kubeconfigs_to_revoke=True)
     if marked.exists():
-        with audited(origin, "user.revoke-kubeconfigs", name=user.email) as entry:
+        with audit_action(origin, "user.revoke-kubeconfigs", name=user.email) as entry:
             entry.detail["message"] = "They lost their last role."
-            note(entry, writer().delete_identity(user.identity))
+            record_removal(entry, get_direct_writer().delete_identity(user.identity))
             marked.update(kubeconfigs_to_revoke=False)
         user.kubeconfigs_to_revoke = False
 
@@ -65,11 +65,13 @@ def _has_only_deleted_projects(user: User) -> bool:
     if user.staff_role or user.administered.exists():
         return False
     namespaces = list(user.memberships.values_list("project__namespace", flat=True))
-    return bool(namespaces) and not any(writer().project_exists(each) for each in namespaces)
+    return bool(namespaces) and not any(
+        get_direct_writer().project_exists(each) for each in namespaces
+    )
 
 
 @transaction.atomic
-def _end_access(origin: Origin, user: User) -> None:
-    end_tokens(origin, user.tokens.all(), _NO_ROLE)
+def _revoke_access(origin: AuditOrigin, user: User) -> None:
+    delete_tokens(origin, user.tokens.all(), _NO_ROLE_MESSAGE)
     User.objects.filter(pk=user.pk).update(kubeconfigs_to_revoke=True)
     end_sessions(user)

@@ -2,12 +2,17 @@
 
 from django.db import transaction
 
-from chandlery.contract.errors import Refused
+from chandlery.contract.errors import RefusedError
 from chandlery.core.accounts.commands import revocation
-from chandlery.core.accounts.commands.guard import Rule, note, refused, writer
-from chandlery.core.accounts.commands.tokens import end_tokens
+from chandlery.core.accounts.commands.guard import (
+    AccountReason,
+    form_refusal,
+    get_direct_writer,
+    record_removal,
+)
+from chandlery.core.accounts.commands.tokens import delete_tokens
 from chandlery.core.accounts.models import (
-    STAFF_PLACE,
+    STAFF_ROLE_PATH,
     Invitation,
     Membership,
     Organization,
@@ -16,43 +21,47 @@ from chandlery.core.accounts.models import (
     StaffRole,
     User,
 )
-from chandlery.core.accounts.queries import admins_of, is_tenant, providers
-from chandlery.core.audit.record import Entry, Origin, audited
+from chandlery.core.accounts.queries import active_admins, active_providers, is_tenant
+from chandlery.core.audit.record import AuditEntry, AuditOrigin, audit_action
 
-_REMOVE_ADMIN = "organization.remove-admin"
+_REMOVE_ADMIN_ACTION = "organization.remove-admin"
 
 
-def put_project_role(origin: Origin, user: User, project: Project, role: Role | None) -> None:
+def apply_project_role(
+    origin: AuditOrigin, user: User, project: Project, role: Role | None
+) -> None:
     action = "member.set-role" if role else "member.remove"
-    with audited(origin, action, project.namespace, user.email) as entry:
+    with audit_action(origin, action, project.namespace, user.email) as entry:
         user.refresh_from_db()
         held = Membership.objects.filter(user=user, project=project)
         entry.record_change({"role": held.values_list("role", flat=True).first()}, {"role": role})
         if role:
             check_may_be_tenant(user)
-            revocation.before_granting(origin, user)
-        bind(entry, user, role if user.is_active else None, project.namespace)
+            revocation.revoke_stale_access(origin, user)
+        sync_role_bindings(entry, user, role if user.is_active else None, project.namespace)
         with transaction.atomic():
             if role:
                 held.update_or_create(user=user, project=project, defaults={"role": role})
             else:
                 held.delete()
-                revocation.end_access_without_role(origin, user)
+                revocation.revoke_access_if_no_role(origin, user)
             _detach_from_groups(user, project.role_path)
     if role != Role.ADMIN:
         made = user.tokens_made.filter(project=project)
-        end_tokens(origin, made, f"{user.email}, who made it, is no longer the project's admin.")
-    revocation.try_revoking_kubeconfigs(origin, [user])
+        delete_tokens(origin, made, f"{user.email}, who made it, is no longer the project's admin.")
+    revocation.try_revoke_kubeconfigs(origin, [user])
 
 
-def put_admin(origin: Origin, user: User, organization: Organization, *, admin: bool) -> None:
-    action = "organization.add-admin" if admin else _REMOVE_ADMIN
-    with audited(origin, action, name=user.email, organization=organization.slug) as entry:
+def apply_admin_role(
+    origin: AuditOrigin, user: User, organization: Organization, *, admin: bool
+) -> None:
+    action = "organization.add-admin" if admin else _REMOVE_ADMIN_ACTION
+    with audit_action(origin, action, name=user.email, organization=organization.slug) as entry:
         user.refresh_from_db()
         entry.record_change({"admin": organization.admins.contains(user)}, {"admin": admin})
         if admin:
             check_may_be_tenant(user)
-            revocation.before_granting(origin, user)
+            revocation.revoke_stale_access(origin, user)
         else:
             check_not_last_admin(user, organization)
         with transaction.atomic():
@@ -63,48 +72,52 @@ def put_admin(origin: Origin, user: User, organization: Organization, *, admin: 
             else:
                 organization.admins.remove(user)
                 organization.invitations.filter(invited_by=user).delete()
-                revocation.end_access_without_role(origin, user)
+                revocation.revoke_access_if_no_role(origin, user)
             _detach_from_groups(user, organization.slug)
-    revocation.try_revoking_kubeconfigs(origin, [user])
+    revocation.try_revoke_kubeconfigs(origin, [user])
 
 
-def put_staff_role(origin: Origin, user: User, role: StaffRole | None) -> None:
-    with audited(origin, "staff.set-role" if role else "staff.remove", name=user.email) as entry:
+def apply_staff_role(origin: AuditOrigin, user: User, role: StaffRole | None) -> None:
+    with audit_action(
+        origin, "staff.set-role" if role else "staff.remove", name=user.email
+    ) as entry:
         user.refresh_from_db()
         entry.record_change({"role": user.staff_role or None}, {"role": role})
         if role:
             check_may_be_staff(user)
-            revocation.before_granting(origin, user)
+            revocation.revoke_stale_access(origin, user)
         if role != StaffRole.PROVIDER:
             check_not_last_provider(user)
-        bind(entry, user, role if user.is_active else None)
+        sync_role_bindings(entry, user, role if user.is_active else None)
         if user.staff_role != (role or ""):
-            end_tokens(origin, user.tokens.all(), "Its holder's staff role changed.")
+            delete_tokens(origin, user.tokens.all(), "Its holder's staff role changed.")
         with transaction.atomic():
             if user.staff_role == StaffRole.PROVIDER != role:
                 user.invitations.all().delete()
             user.staff_role = role or ""
             user.save(update_fields=["staff_role"])
-            _detach_from_groups(user, STAFF_PLACE)
+            _detach_from_groups(user, STAFF_ROLE_PATH)
             if not role:
                 Invitation.objects.filter(email=user.email).exclude(staff_role="").delete()
-                revocation.end_access_without_role(origin, user)
-    revocation.try_revoking_kubeconfigs(origin, [user])
+                revocation.revoke_access_if_no_role(origin, user)
+    revocation.try_revoke_kubeconfigs(origin, [user])
 
 
-def bind(entry: Entry, user: User, role: str | None, namespace: str = "") -> None:
+def sync_role_bindings(
+    entry: AuditEntry, user: User, role: str | None, namespace: str = ""
+) -> None:
     """Leaves at most this role at the API server, whatever an interrupted change left there."""
     for other in (Role if namespace else StaffRole).values:
         if other != role:
-            note(entry, writer().revoke(user.identity, other, namespace))
+            record_removal(entry, get_direct_writer().revoke(user.identity, other, namespace))
     if role:
-        entry.record_write(writer().grant(user.identity, role, namespace))
+        entry.record_write(get_direct_writer().grant(user.identity, role, namespace))
 
 
 def check_may_be_tenant(user: User) -> None:
     if user.staff_role:
-        raise refused(
-            Rule.STAFF_ARE_NOT_TENANTS,
+        raise form_refusal(
+            AccountReason.STAFF_ARE_NOT_TENANTS,
             f"{user.email} is on the provider's staff, who hold no role in an organization.",
             "email",
         )
@@ -112,8 +125,8 @@ def check_may_be_tenant(user: User) -> None:
 
 def check_may_be_staff(user: User) -> None:
     if is_tenant(user):
-        raise refused(
-            Rule.STAFF_ARE_NOT_TENANTS,
+        raise form_refusal(
+            AccountReason.STAFF_ARE_NOT_TENANTS,
             f"{user.email} has a role in an organization, and staff hold none."
             " They can leave it, or use another address.",
             "email",
@@ -121,25 +134,28 @@ def check_may_be_staff(user: User) -> None:
 
 
 def check_not_last_provider(user: User) -> None:
-    if list(providers()[:2]) == [user]:
-        raise refused(
-            Rule.LAST_PROVIDER, f"{user} is the last provider. Make someone else one first."
+    if list(active_providers()[:2]) == [user]:
+        raise form_refusal(
+            AccountReason.LAST_PROVIDER,
+            f"{user} is the last provider. Make someone else one first.",
         )
 
 
-def check_admin_may_go(origin: Origin, user: User, organization: Organization) -> None:
+def check_admin_removable(origin: AuditOrigin, user: User, organization: Organization) -> None:
     """Refuses as `put_admin` would, with its audit row, for a caller that changes more first."""
     try:
         check_not_last_admin(user, organization)
-    except Refused:
-        with audited(origin, _REMOVE_ADMIN, name=user.email, organization=organization.slug):
+    except RefusedError:
+        with audit_action(
+            origin, _REMOVE_ADMIN_ACTION, name=user.email, organization=organization.slug
+        ):
             raise
 
 
 def check_not_last_admin(user: User, organization: Organization) -> None:
-    if list(admins_of(organization)[:2]) == [user]:
-        raise refused(
-            Rule.LAST_ADMIN,
+    if list(active_admins(organization)[:2]) == [user]:
+        raise form_refusal(
+            AccountReason.LAST_ADMIN,
             f"{user} is the last admin of {organization}, which needs another one first.",
         )
 

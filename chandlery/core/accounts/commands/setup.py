@@ -4,18 +4,18 @@ import secrets
 
 from chandlery.contract.names import digest
 from chandlery.contract.reasons import Reason
-from chandlery.core.accounts.commands.guard import refused
-from chandlery.core.accounts.commands.lock import one_at_a_time
+from chandlery.core.accounts.commands.guard import form_refusal
+from chandlery.core.accounts.commands.lock import named_lock
 from chandlery.core.accounts.commands.users import create_user
 from chandlery.core.accounts.models import SetupLink, StaffRole, User
-from chandlery.core.accounts.queries import providers
-from chandlery.core.audit.record import Origin
+from chandlery.core.accounts.queries import active_providers
+from chandlery.core.audit.record import AuditOrigin
 
 
 def new_setup_token() -> str | None:
     """Replaces any earlier link. None once there is a provider."""
     SetupLink.objects.all().delete()
-    if providers().exists():
+    if active_providers().exists():
         return None
     token = secrets.token_urlsafe(24)
     SetupLink.objects.create(token_hash=digest(token, 64))
@@ -24,14 +24,15 @@ def new_setup_token() -> str | None:
 
 def is_setup_token(token: str) -> bool:
     return (
-        SetupLink.objects.filter(token_hash=digest(token, 64)).exists() and not providers().exists()
+        SetupLink.objects.filter(token_hash=digest(token, 64)).exists()
+        and not active_providers().exists()
     )
 
 
-def create_first_provider(origin: Origin, token: str, password: str, name: str) -> User:
-    with one_at_a_time():
+def create_first_provider(origin: AuditOrigin, token: str, password: str, name: str) -> User:
+    with named_lock():
         if not is_setup_token(token):
-            raise refused(Reason.INVALID_INPUT, "This link has been used.")
+            raise form_refusal(Reason.INVALID_INPUT, "This link has been used.")
         user = create_user(origin, origin.actor_name, password, name, StaffRole.PROVIDER)
         SetupLink.objects.all().delete()
     return user

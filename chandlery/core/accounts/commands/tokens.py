@@ -14,57 +14,66 @@ from chandlery.contract.meta import Json
 from chandlery.contract.names import MAX_DISPLAY_NAME_LENGTH
 from chandlery.contract.reasons import Reason
 from chandlery.core.accounts.actor import Actor
-from chandlery.core.accounts.commands.guard import By, Rule, authorized, note, refused, writer
-from chandlery.core.accounts.commands.lock import one_at_a_time
-from chandlery.core.accounts.models import Project, Role, Scope, Token, User
-from chandlery.core.accounts.policy import Action, in_person, scopes_open_to
-from chandlery.core.accounts.queries import roles_of
-from chandlery.core.accounts.tokens import PREFIX_LENGTH, hash_of, new_secret
-from chandlery.core.audit.record import Entry, Origin, audited
+from chandlery.core.accounts.commands.guard import (
+    AccountReason,
+    ActorOrOrigin,
+    form_refusal,
+    get_direct_writer,
+    lock_and_authorize,
+    record_removal,
+)
+from chandlery.core.accounts.commands.lock import named_lock
+from chandlery.core.accounts.models import Project, Role, Token, TokenScope, User
+from chandlery.core.accounts.policy import Action, forbid_token, scopes_for_roles
+from chandlery.core.accounts.queries import get_user_roles
+from chandlery.core.accounts.tokens import PREFIX_LENGTH, hash_secret, new_secret
+from chandlery.core.audit.record import AuditEntry, AuditOrigin, audit_action
 
-USUAL_DAYS, MOST_DAYS = 90, 365
-MOST_TOKENS = 50
+DEFAULT_TOKEN_DAYS, MAX_TOKEN_DAYS = 90, 365
+MAX_TOKENS = 50
 
 
 @dataclass(frozen=True)
-class Terms:
+class TokenOptions:
     name: str
     # Every token can read, whether or not this says so.
     scopes: Collection[str] = ()
-    days: int = USUAL_DAYS
+    days: int = DEFAULT_TOKEN_DAYS
 
 
-def make_personal_token(by: By, user: User, terms: Terms) -> str:
+def create_personal_token(by: ActorOrOrigin, user: User, terms: TokenOptions) -> str:
     if isinstance(by, Actor):
-        in_person(by)
+        forbid_token(by)
         assert by.user == user
     origin = by.origin if isinstance(by, Actor) else by
-    token, secret = _drafted(by, terms, user=user)
-    with one_at_a_time(), _audited(origin, "token.create", token) as entry:
-        entry.record_change({}, _facts(token))
+    token, secret = _build_token(by, terms, user=user)
+    with named_lock(), _audit_token(origin, "token.create", token) as entry:
+        entry.record_change({}, _audit_detail(token))
         user.refresh_from_db()
         if not user.is_active:
-            raise refused(Rule.DEACTIVATED, f"{user.email} is deactivated.")
-        _check(terms, user.tokens.all(), roles_of(user))
+            raise form_refusal(AccountReason.DEACTIVATED, f"{user.email} is deactivated.")
+        _validate_options(terms, user.tokens.all(), get_user_roles(user))
         token.save()
     return secret
 
 
-def make_project_token(by: By, project: Project, role: Role, terms: Terms) -> str:
+def create_project_token(
+    by: ActorOrOrigin, project: Project, role: Role, terms: TokenOptions
+) -> str:
     account = User(is_token=True, is_active=False)
-    token, secret = _drafted(by, terms, user=account, project=project, role=role)
+    token, secret = _build_token(by, terms, user=account, project=project, role=role)
     # No mail reaches this domain, and the audit record names actors by their address.
     account.email = f"{account.identity}@token.invalid"
     account.name = f"{terms.name[: MAX_DISPLAY_NAME_LENGTH - len(' (token)')]} (token)"
     account.set_unusable_password()
     with (
-        authorized(by, Action.KEEP_TOKENS, namespace=project.namespace) as origin,
-        _audited(origin, "token.create", token) as entry,
+        lock_and_authorize(by, Action.KEEP_TOKENS, namespace=project.namespace) as origin,
+        _audit_token(origin, "token.create", token) as entry,
     ):
-        entry.record_change({}, _facts(token))
-        _check(terms, project.tokens.all(), [role])
-        entry.record_write(writer().ensure_identity(account.identity))
-        entry.record_write(writer().grant(account.identity, role, project.namespace))
+        entry.record_change({}, _audit_detail(token))
+        _validate_options(terms, project.tokens.all(), [role])
+        entry.record_write(get_direct_writer().ensure_identity(account.identity))
+        entry.record_write(get_direct_writer().grant(account.identity, role, project.namespace))
         with transaction.atomic():
             account.save()
             token.save()
@@ -74,36 +83,42 @@ def make_project_token(by: By, project: Project, role: Role, terms: Terms) -> st
 def revoke_token(actor: Actor, token: Token) -> None:
     still_there = Token.objects.filter(pk=token.pk)
     if token.project:
-        with authorized(actor, Action.KEEP_TOKENS, namespace=token.project.namespace) as origin:
-            end_tokens(origin, still_there)
+        with lock_and_authorize(
+            actor, Action.KEEP_TOKENS, namespace=token.project.namespace
+        ) as origin:
+            delete_tokens(origin, still_there)
     else:
-        in_person(actor)
-        with one_at_a_time():
-            end_tokens(actor.origin, still_there.filter(user=actor.user))
+        forbid_token(actor)
+        with named_lock():
+            delete_tokens(actor.origin, still_there.filter(user=actor.user))
 
 
-def end_tokens(origin: Origin, tokens: QuerySet[Token], because: str = "") -> None:
+def delete_tokens(origin: AuditOrigin, tokens: QuerySet[Token], because: str = "") -> None:
     """Callers authorise, and hold the lock."""
     for token in tokens.select_related("user", "project"):
-        with _audited(origin, "token.revoke", token) as entry:
-            entry.record_change(_facts(token), {})
+        with _audit_token(origin, "token.revoke", token) as entry:
+            entry.record_change(_audit_detail(token), {})
             entry.detail |= {"message": because} if because else {}
             token.delete()
             # Nobody holds a key to its ServiceAccount, so an outage need not keep a token alive.
             with suppress(KubeError):
                 if token.project:
                     identity, namespace = token.user.identity, token.project.namespace
-                    note(entry, writer().revoke(identity, token.role, namespace))
-                    note(entry, writer().delete_identity(identity))
+                    record_removal(
+                        entry, get_direct_writer().revoke(identity, token.role, namespace)
+                    )
+                    record_removal(entry, get_direct_writer().delete_identity(identity))
 
 
-def _drafted(by: By, terms: Terms, **holder: object) -> tuple[Token, str]:
-    secret, days = new_secret(), max(0, min(terms.days, MOST_DAYS))
+def _build_token(by: ActorOrOrigin, terms: TokenOptions, **holder: object) -> tuple[Token, str]:
+    secret, days = new_secret(), max(0, min(terms.days, MAX_TOKEN_DAYS))
     token = Token(
         name=terms.name,
         prefix=secret[:PREFIX_LENGTH],
-        secret_hash=hash_of(secret),
-        scopes=[each for each in Scope.values if each == Scope.READ or each in terms.scopes],
+        secret_hash=hash_secret(secret),
+        scopes=[
+            each for each in TokenScope.values if each == TokenScope.READ or each in terms.scopes
+        ],
         made_by=by.user if isinstance(by, Actor) else None,
         expires_at=timezone.now() + timedelta(days=days),
         **holder,
@@ -111,25 +126,33 @@ def _drafted(by: By, terms: Terms, **holder: object) -> tuple[Token, str]:
     return token, secret
 
 
-def _check(terms: Terms, others: QuerySet[Token], roles: Iterable[str]) -> None:
-    if not 1 <= terms.days <= MOST_DAYS:
-        raise refused(Reason.INVALID_INPUT, f"A token lasts 1 to {MOST_DAYS} days.", "days")
-    possible = scopes_open_to(roles)
+def _validate_options(terms: TokenOptions, others: QuerySet[Token], roles: Iterable[str]) -> None:
+    if not 1 <= terms.days <= MAX_TOKEN_DAYS:
+        raise form_refusal(
+            Reason.INVALID_INPUT, f"A token lasts 1 to {MAX_TOKEN_DAYS} days.", "days"
+        )
+    possible = scopes_for_roles(roles)
     if idle := [each for each in terms.scopes if each not in possible]:
         message = f"The role does not allow {', '.join(idle)}. It allows {', '.join(possible)}."
-        raise refused(Reason.INVALID_INPUT, message, "scopes")
+        raise form_refusal(Reason.INVALID_INPUT, message, "scopes")
     if others.filter(name=terms.name).exists():
         message = f"There is already a token “{terms.name}”. Revoke it, or choose another name."
-        raise refused(Reason.NAME_TAKEN, message, "name")
-    if others.count() >= MOST_TOKENS:
-        raise refused(Reason.INVALID_INPUT, f"{MOST_TOKENS} tokens is the most. Revoke one first.")
+        raise form_refusal(Reason.NAME_TAKEN, message, "name")
+    if others.count() >= MAX_TOKENS:
+        raise form_refusal(
+            Reason.INVALID_INPUT, f"{MAX_TOKENS} tokens is the most. Revoke one first."
+        )
 
 
-def _audited(origin: Origin, action: str, token: Token) -> AbstractContextManager[Entry]:
-    return audited(origin, action, token.project.namespace if token.project else "", str(token))
+def _audit_token(
+    origin: AuditOrigin, action: str, token: Token
+) -> AbstractContextManager[AuditEntry]:
+    return audit_action(
+        origin, action, token.project.namespace if token.project else "", str(token)
+    )
 
 
-def _facts(token: Token) -> Json:
+def _audit_detail(token: Token) -> Json:
     role = {"role": token.role} if token.role else {}
     expires = token.expires_at.isoformat(timespec="seconds")
     return {"actsAs": token.user.email, **role, "scopes": token.scopes, "expires": expires}

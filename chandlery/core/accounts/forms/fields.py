@@ -7,12 +7,12 @@ from django.contrib.auth.password_validation import validate_password
 
 from chandlery.contract.names import MAX_DISPLAY_NAME_LENGTH
 from chandlery.contract.quantities import QuantityError
-from chandlery.core.accounts.commands.organizations import MOST
+from chandlery.core.accounts.commands.organizations import MAX_LIMIT
 
 PASSWORD_HINT = "At least 10 characters."  # noqa: S105
 # These turn around the text that follows a name.
-_REORDERING = {chr(each) for each in (*range(0x202A, 0x202F), *range(0x2066, 0x206A))}
-VERBATIM = {"autocomplete": "off", "autocapitalize": "none", "spellcheck": "false"}
+_BIDI_CONTROL_CHARACTERS = {chr(each) for each in (*range(0x202A, 0x202F), *range(0x2066, 0x206A))}
+VERBATIM_INPUT_ATTRS = {"autocomplete": "off", "autocapitalize": "none", "spellcheck": "false"}
 
 
 class NameField(forms.CharField):
@@ -24,7 +24,9 @@ class NameField(forms.CharField):
 
     def to_python(self, value: Any) -> str:
         name = " ".join((super().to_python(value) or "").split())
-        if any(unicodedata.category(each) == "Cc" or each in _REORDERING for each in name):
+        if any(
+            unicodedata.category(each) == "Cc" or each in _BIDI_CONTROL_CHARACTERS for each in name
+        ):
             raise forms.ValidationError("A name cannot hold control characters.")
         return name
 
@@ -39,7 +41,9 @@ class EmailField(forms.EmailField):
 
 class IdField(forms.CharField):
     def __init__(self, **options: Any) -> None:
-        super().__init__(label="ID", required=False, widget=forms.TextInput(VERBATIM), **options)
+        super().__init__(
+            label="ID", required=False, widget=forms.TextInput(VERBATIM_INPUT_ATTRS), **options
+        )
 
     def to_python(self, value: Any) -> str:
         return (super().to_python(value) or "").lower()
@@ -49,7 +53,7 @@ class LimitField(forms.Field):
     """A quantity. Left empty it is 0, which is no limit."""
 
     def __init__(self, parse: Callable[[str], int], **options: Any) -> None:
-        super().__init__(required=False, widget=forms.TextInput(VERBATIM), **options)
+        super().__init__(required=False, widget=forms.TextInput(VERBATIM_INPUT_ATTRS), **options)
         self._parse = parse
 
     def to_python(self, value: Any) -> int:
@@ -57,7 +61,7 @@ class LimitField(forms.Field):
             amount = self._parse("".join(str(value or "").split()) or "0")
         except QuantityError as error:
             raise forms.ValidationError(str(error)) from error
-        if amount > MOST:
+        if amount > MAX_LIMIT:
             raise forms.ValidationError("That is too large. For no limit, leave it empty.")
         return amount
 

@@ -14,9 +14,13 @@ from chandlery.contract.quantities import (
     parse_bytes,
     parse_millicores,
 )
-from chandlery.core.accounts.commands.organizations import MAX_SLUG_LENGTH, MOST, Limits
+from chandlery.core.accounts.commands.organizations import (
+    MAX_LIMIT,
+    MAX_SLUG_LENGTH,
+    OrganizationLimits,
+)
 from chandlery.core.accounts.forms.fields import (
-    VERBATIM,
+    VERBATIM_INPUT_ATTRS,
     EmailField,
     IdField,
     LimitField,
@@ -33,11 +37,11 @@ def _parse_memory(typed: str) -> int:
     return parse_bytes(typed)
 
 
-class NameForm(Form):
+class RenameForm(Form):
     name = NameField("Its ID stays the same.")
 
 
-class _IdentifiedForm(Form):
+class _NameAndSlugForm(Form):
     """An ID that is left empty is made from the name."""
 
     name = NameField()
@@ -57,7 +61,7 @@ class LimitsForm(Form):
         help_text="Any more are refused.",
         required=False,
         min_value=0,
-        max_value=MOST,
+        max_value=MAX_LIMIT,
     )
     cpu = LimitField(parse_millicores, label="CPU budget", help_text="Such as 16. It only warns.")
     memory = LimitField(
@@ -66,19 +70,19 @@ class LimitsForm(Form):
 
     @staticmethod
     def initial_for(organization: Organization) -> dict[str, object]:
-        services, millicores, memory_bytes = Limits.from_organization(organization)
+        services, millicores, memory_bytes = OrganizationLimits.from_organization(organization)
         return {
             "services": services or None,
             "cpu": cpu_quantity(millicores) if millicores else "",
             "memory": bytes_quantity(memory_bytes) if memory_bytes else "",
         }
 
-    def limits(self) -> Limits:
+    def limits(self) -> OrganizationLimits:
         values = self.cleaned_data
-        return Limits(values["services"] or 0, values["cpu"], values["memory"])
+        return OrganizationLimits(values["services"] or 0, values["cpu"], values["memory"])
 
 
-class OrganizationForm(LimitsForm, _IdentifiedForm):
+class OrganizationForm(LimitsForm, _NameAndSlugForm):
     slug = IdField(
         max_length=MAX_SLUG_LENGTH,
         help_text=f"Begins its projects' namespaces, and never changes. At most {MAX_SLUG_LENGTH}"
@@ -91,7 +95,7 @@ class OrganizationForm(LimitsForm, _IdentifiedForm):
     )
 
 
-class ProjectForm(_IdentifiedForm):
+class ProjectForm(_NameAndSlugForm):
     def __init__(self, organization: Organization, data: Mapping[str, Any] | None) -> None:
         super().__init__(data)
         most = max(MAX_LABEL_LENGTH - len(organization.slug) - 1, 1)
@@ -104,7 +108,7 @@ class ProjectForm(_IdentifiedForm):
 
 class DeleteProjectForm(Form):
     seen = forms.CharField(widget=forms.HiddenInput, max_length=16)
-    confirmation = forms.CharField(required=False, widget=forms.TextInput(VERBATIM))
+    confirmation = forms.CharField(required=False, widget=forms.TextInput(VERBATIM_INPUT_ATTRS))
 
     def __init__(self, project: Project, seen: str, data: Mapping[str, Any] | None) -> None:
         super().__init__(data, initial={"seen": seen})

@@ -7,12 +7,14 @@ from django import forms
 
 from chandlery.core.accounts.forms.fields import EmailField
 from chandlery.core.accounts.models import Invitation, Organization, Project, Role, StaffRole, User
-from chandlery.core.accounts.queries import people_of
+from chandlery.core.accounts.queries import organization_users
 from chandlery.core.ui.forms import Form, OptionsField
 
 _ORGANIZATION_ADMIN = "organization-admin"
-_ADMINS_DO = "Manages the organization's people and projects, and reads its audit record."
-PROJECT_ROLES: dict[str, tuple[str, str]] = {
+_ORGANIZATION_ADMIN_HELP = (
+    "Manages the organization's people and projects, and reads its audit record."
+)
+PROJECT_ROLE_OPTIONS: dict[str, tuple[str, str]] = {
     role: (role.label, words)
     for role, words in (
         (Role.ADMIN, "Creates, changes and deletes services, and reads their credentials."),
@@ -21,7 +23,7 @@ PROJECT_ROLES: dict[str, tuple[str, str]] = {
         (Role.USER, "Sees services, but no credentials."),
     )
 }
-_STAFF_ROLES: dict[str, tuple[str, str]] = {
+_STAFF_ROLE_OPTIONS: dict[str, tuple[str, str]] = {
     StaffRole.PROVIDER: ("Provider", "Decides on operations, and manages organizations and staff."),
     StaffRole.SUPPORT: ("Support", "Sees every service's state, and changes nothing."),
 }
@@ -39,7 +41,7 @@ class FirstAdminForm(Form):
 
 
 class StaffInvitationForm(FirstAdminForm):
-    role = OptionsField(_STAFF_ROLES, str, initial=StaffRole.SUPPORT)
+    role = OptionsField(_STAFF_ROLE_OPTIONS, str, initial=StaffRole.SUPPORT)
 
     def build_invitation(self) -> Invitation:
         return Invitation(email=self.cleaned_data["email"], staff_role=self.cleaned_data["role"])
@@ -51,9 +53,9 @@ class InvitationForm(FirstAdminForm):
     ) -> None:
         super().__init__(organization, data)
         self.projects = {each.namespace: each for each in organization.projects.all()}
-        roles = {_ORGANIZATION_ADMIN: ("Organization admin", _ADMINS_DO)}
+        roles = {_ORGANIZATION_ADMIN: ("Organization admin", _ORGANIZATION_ADMIN_HELP)}
         if self.projects:
-            roles = PROJECT_ROLES | roles
+            roles = PROJECT_ROLE_OPTIONS | roles
             self.fields["project"] = forms.ChoiceField(
                 choices=[(key, each.name) for key, each in self.projects.items()],
                 initial=namespace,
@@ -71,7 +73,7 @@ class InvitationForm(FirstAdminForm):
 
 class StaffRoleForm(Form):
     role = OptionsField(
-        _STAFF_ROLES | {"none": ("None", "Keeps the account, with no role.")},
+        _STAFF_ROLE_OPTIONS | {"none": ("None", "Keeps the account, with no role.")},
         lambda value: None if value == "none" else StaffRole(value),
         label="Staff role",
     )
@@ -84,7 +86,7 @@ class AddMemberForm(Form):
 
     def __init__(self, project: Project, data: Mapping[str, Any] | None) -> None:
         super().__init__(data)
-        everyone = people_of(project.organization).filter(is_active=True).order_by("email")
+        everyone = organization_users(project.organization).filter(is_active=True).order_by("email")
         # Sent twice, the form names someone who is no longer on offer, and must still pass.
         offered = everyone.exclude(memberships__project=project) if data is None else everyone
         self.users_by_identity = {each.identity: each for each in offered}
@@ -98,7 +100,10 @@ class MemberForm(Form):
     """Carries what its page showed, so that it undoes no change that another admin has made."""
 
     admin = forms.BooleanField(
-        label="Organization admin", help_text=_ADMINS_DO, required=False, show_hidden_initial=True
+        label="Organization admin",
+        help_text=_ORGANIZATION_ADMIN_HELP,
+        required=False,
+        show_hidden_initial=True,
     )
 
     def __init__(

@@ -3,43 +3,47 @@ from typing import Any
 
 from django import forms
 
-from chandlery.core.accounts.commands.tokens import MOST_DAYS, USUAL_DAYS, Terms
+from chandlery.core.accounts.commands.tokens import DEFAULT_TOKEN_DAYS, MAX_TOKEN_DAYS, TokenOptions
 from chandlery.core.accounts.forms.fields import NameField
-from chandlery.core.accounts.forms.roles import PROJECT_ROLES
-from chandlery.core.accounts.models import Role, Scope
-from chandlery.core.accounts.policy import scopes_open_to
+from chandlery.core.accounts.forms.roles import PROJECT_ROLE_OPTIONS
+from chandlery.core.accounts.models import Role, TokenScope
+from chandlery.core.accounts.policy import scopes_for_roles
 from chandlery.core.ui.forms import CountField, Form, OptionsField
 
-_SCOPES = {
-    Scope.READ: "See the catalog, services and operations. Every token can.",
-    Scope.WRITE: "Create, change and delete services, and request operations.",
-    Scope.CREDENTIALS: "Read passwords and logs, as connect and env do.",
-    Scope.APPROVE: "Approve and reject operations.",
+_SCOPE_DESCRIPTIONS = {
+    TokenScope.READ: "See the catalog, services and operations. Every token can.",
+    TokenScope.WRITE: "Create, change and delete services, and request operations.",
+    TokenScope.CREDENTIALS: "Read passwords and logs, as connect and env do.",
+    TokenScope.APPROVE: "Approve and reject operations.",
 }
 
 
 class TokenForm(Form):
     name = NameField("What it is for, such as “Laptop” or “Deploy pipeline”.")
-    scopes = forms.MultipleChoiceField(choices=Scope.choices, required=False, initial=())
+    scopes = forms.MultipleChoiceField(choices=TokenScope.choices, required=False, initial=())
     days = CountField(
-        label="Expires after", help_text=f"At most {MOST_DAYS} days.", initial=USUAL_DAYS
+        label="Expires after",
+        help_text=f"At most {MAX_TOKEN_DAYS} days.",
+        initial=DEFAULT_TOKEN_DAYS,
     )
 
     def __init__(self, roles: Iterable[str], data: Mapping[str, Any] | None) -> None:
         super().__init__(data)
-        self._available_scopes = scopes_open_to(roles)
+        self._available_scopes = scopes_for_roles(roles)
 
-    def scope_options(self) -> list[tuple[Scope, str, bool]]:
-        chosen = {Scope.READ, *self["scopes"].value()}
-        return [(each, _SCOPES[each], each in chosen) for each in self._available_scopes]
+    def scope_options(self) -> list[tuple[TokenScope, str, bool]]:
+        chosen = {TokenScope.READ, *self["scopes"].value()}
+        return [
+            (each, _SCOPE_DESCRIPTIONS[each], each in chosen) for each in self._available_scopes
+        ]
 
-    def token_options(self) -> Terms:
+    def token_options(self) -> TokenOptions:
         values = self.cleaned_data
-        return Terms(values["name"], values["scopes"], values["days"])
+        return TokenOptions(values["name"], values["scopes"], values["days"])
 
 
 class ProjectTokenForm(TokenForm):
-    role = OptionsField(PROJECT_ROLES, Role, initial=Role.DEVELOPER)
+    role = OptionsField(PROJECT_ROLE_OPTIONS, Role, initial=Role.DEVELOPER)
 
     def __init__(self, data: Mapping[str, Any] | None) -> None:
         super().__init__(Role.values, data)

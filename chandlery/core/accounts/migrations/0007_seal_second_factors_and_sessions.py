@@ -5,15 +5,15 @@ from typing import Any
 from django.db import migrations
 from django.utils import timezone
 
-from chandlery.core.accounts.sealing import sealed
-from chandlery.core.accounts.sign_in.sessions import row_key
+from chandlery.core.accounts.sealing import encrypt
+from chandlery.core.accounts.sign_in.sessions import hash_session_key
 
 
 def seal_second_factors(apps: Any, _: object) -> None:
     for factor in apps.get_model("mfa", "Authenticator").objects.all():
         for key in factor.data.keys() & {"secret", "seed"}:
             if not factor.data[key].startswith("sealed:"):
-                factor.data[key] = sealed(factor.data[key])
+                factor.data[key] = encrypt(factor.data[key])
         factor.save(update_fields=["data"])
 
 
@@ -22,7 +22,10 @@ def seal_sessions(apps: Any, _: object) -> None:
     live = list(sessions.filter(expire_date__gt=timezone.now()))
     sessions.all().delete()
     for row in live:
-        row.session_key, row.session_data = row_key(row.session_key), sealed(row.session_data)
+        row.session_key, row.session_data = (
+            hash_session_key(row.session_key),
+            encrypt(row.session_data),
+        )
     sessions.bulk_create(live, batch_size=500)
 
 

@@ -10,32 +10,32 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 
-from chandlery.core.accounts.actor import origin_at
+from chandlery.core.accounts.actor import anonymous_origin
 from chandlery.core.accounts.commands.own import set_password
 from chandlery.core.accounts.letters import queue_password_link
 from chandlery.core.accounts.models import User
-from chandlery.core.accounts.queries import user_with
+from chandlery.core.accounts.queries import find_user_by_email
 from chandlery.core.audit.models import Event
 
-_SIGNED_IN_AT = "signed_in_at"
+_SIGNED_IN_AT_KEY = "signed_in_at"
 # Groups are read only at sign-in, so those with roles from them come back each working day.
-_GROUP_SESSION_LIFE = timedelta(hours=12)
-DEACTIVATED = "This account is deactivated. A provider can reactivate it."
+_GROUP_SESSION_LIFETIME = timedelta(hours=12)
+DEACTIVATED_MESSAGE = "This account is deactivated. A provider can reactivate it."
 
 
 def record_sign_in(request: HttpRequest, email: str, refusal: str = "") -> None:
-    event = origin_at(request, email).build_event("user.sign-in", "", email)
+    event = anonymous_origin(request, email).build_event("user.sign-in", "", email)
     if refusal:
         event.outcome, event.detail = Event.Outcome.REFUSED, {"message": refusal}
     event.save()
 
 
-def turn_away(request: HttpRequest, message: str) -> HttpResponse:
+def redirect_with_error(request: HttpRequest, message: str) -> HttpResponse:
     messages.error(request, message)
     return redirect("home" if request.user.is_authenticated else "account_login")
 
 
-class Adapter(DefaultAccountAdapter):  # type: ignore[misc]
+class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
     error_messages = DefaultAccountAdapter.error_messages | {
         "email_password_mismatch": "The email or the password is not right.",
         "enter_current_password": "That is not your current password.",
@@ -56,29 +56,29 @@ class Adapter(DefaultAccountAdapter):  # type: ignore[misc]
 
     def authentication_failed(self, request: HttpRequest, **credentials: Any) -> None:
         # Only for an account: what else was typed there may be a password.
-        if user := user_with(credentials.get("email", "")):
+        if user := find_user_by_email(credentials.get("email", "")):
             record_sign_in(request, user.email, "The password was wrong.")
 
     def _get_login_attempts_cache_key(self, request: HttpRequest, **credentials: Any) -> str:
         """allauth's own has the Host header in it. With the epoch, recovery lifts a lockout."""
         email = credentials.get("email", "").lower()
-        user = user_with(email)
+        user = find_user_by_email(email)
         return f"{email}:{user.session_epoch if user else 0}"
 
     def respond_user_inactive(self, request: HttpRequest, user: User) -> HttpResponse:
-        record_sign_in(request, user.email, DEACTIVATED)
-        return turn_away(request, DEACTIVATED)
+        record_sign_in(request, user.email, DEACTIVATED_MESSAGE)
+        return redirect_with_error(request, DEACTIVATED_MESSAGE)
 
     def login(self, request: HttpRequest, user: User) -> None:
         super().login(request, user)
-        request.session[_SIGNED_IN_AT] = time.time()
+        request.session[_SIGNED_IN_AT_KEY] = time.time()
         if user.group_roles and settings.OIDC_ISSUER:
-            request.session.set_expiry(_GROUP_SESSION_LIFE)
+            request.session.set_expiry(_GROUP_SESSION_LIFETIME)
         record_sign_in(request, user.email)
 
     def is_reauthentication_required(self, *, app: str, **kwargs: Any) -> bool:
         """Someone who has just signed in has proved enough."""
-        age = time.time() - self.request.session.get(_SIGNED_IN_AT, 0)
+        age = time.time() - self.request.session.get(_SIGNED_IN_AT_KEY, 0)
         return bool(age > settings.ACCOUNT_REAUTHENTICATION_TIMEOUT)
 
     def get_reauthentication_methods(self, user: User) -> list[dict[str, str]]:
@@ -86,7 +86,7 @@ class Adapter(DefaultAccountAdapter):  # type: ignore[misc]
         return super().get_reauthentication_methods(user) or [afresh]
 
     def set_password(self, user: User, password: str) -> None:
-        set_password(origin_at(self.request, user.email), user, password)
+        set_password(anonymous_origin(self.request, user.email), user, password)
 
     def send_password_reset_mail(self, user: User, email: str, context: object) -> None:
         queue_password_link(user)

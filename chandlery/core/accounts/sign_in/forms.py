@@ -16,13 +16,13 @@ from chandlery.core.accounts.sign_in.adapter import record_sign_in
 
 logger = logging.getLogger(__name__)
 
-_NEW_PASSWORD = {
+_NEW_PASSWORD_LABELS = {
     "password1": ("New password", PASSWORD_HINT),
     "password2": ("New password again", ""),
 }
 
 
-class _Reworded(forms.Form):
+class _RelabelledForm(forms.Form):
     LABELS: ClassVar[dict[str, tuple[str, str]]] = {}
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -34,27 +34,27 @@ class _Reworded(forms.Form):
             self.fields["code"].widget.attrs["inputmode"] = "numeric"
 
 
-class SignIn(_Reworded, account.LoginForm):  # type: ignore[misc]
+class SignInForm(_RelabelledForm, account.LoginForm):  # type: ignore[misc]
     pass
 
 
-class ForgotPassword(_Reworded, account.ResetPasswordForm):  # type: ignore[misc]
+class ForgotPasswordForm(_RelabelledForm, account.ResetPasswordForm):  # type: ignore[misc]
     pass
 
 
-class ResetPassword(_Reworded, account.ResetPasswordKeyForm):  # type: ignore[misc]
-    LABELS = _NEW_PASSWORD
+class ResetPasswordForm(_RelabelledForm, account.ResetPasswordKeyForm):  # type: ignore[misc]
+    LABELS = _NEW_PASSWORD_LABELS
 
 
-class ChangePassword(_Reworded, account.ChangePasswordForm):  # type: ignore[misc]
-    LABELS = _NEW_PASSWORD | {"oldpassword": ("Current password", "")}
+class ChangePasswordForm(_RelabelledForm, account.ChangePasswordForm):  # type: ignore[misc]
+    LABELS = _NEW_PASSWORD_LABELS | {"oldpassword": ("Current password", "")}
 
 
-class ConfirmByPassword(_Reworded, account.ReauthenticateForm):  # type: ignore[misc]
+class PasswordReauthenticationForm(_RelabelledForm, account.ReauthenticateForm):  # type: ignore[misc]
     pass
 
 
-class _CodeForm(_Reworded, mfa.BaseAuthenticateForm):  # type: ignore[misc]
+class _CodeForm(_RelabelledForm, mfa.BaseAuthenticateForm):  # type: ignore[misc]
     def clean_code(self) -> str:
         try:
             return str(super().clean_code())
@@ -66,7 +66,7 @@ class _CodeForm(_Reworded, mfa.BaseAuthenticateForm):  # type: ignore[misc]
             return ""
 
 
-class EnterCode(_CodeForm, mfa.AuthenticateForm):  # type: ignore[misc]
+class SecondFactorCodeForm(_CodeForm, mfa.AuthenticateForm):  # type: ignore[misc]
     def clean_code(self) -> str:
         try:
             return str(super().clean_code())
@@ -82,9 +82,9 @@ class EnterCode(_CodeForm, mfa.AuthenticateForm):  # type: ignore[misc]
         return super().clean()
 
 
-class ConfirmByCode(_CodeForm, mfa.ReauthenticateForm):  # type: ignore[misc]
+class CodeReauthenticationForm(_CodeForm, mfa.ReauthenticateForm):  # type: ignore[misc]
     pass
 
 
-class FirstCode(_Reworded, totp.ActivateTOTPForm):  # type: ignore[misc]
+class ActivateSecondFactorForm(_RelabelledForm, totp.ActivateTOTPForm):  # type: ignore[misc]
     LABELS: ClassVar = {"code": ("Code", "The six digits that the app now shows.")}

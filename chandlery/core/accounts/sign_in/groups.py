@@ -7,10 +7,10 @@ from collections.abc import Iterable, Mapping
 from chandlery.contract.errors import ChandleryError
 
 # Strongest first.
-_ROLES = ("provider", "support", "admin", "developer", "project-manager", "user")
-_ID = r"[a-z0-9][-a-z0-9]*"
-_GRANT = re.compile(
-    rf"provider|support|{_ID}:admin|{_ID}/{_ID}:(admin|developer|project-manager|user)"
+_ROLES_STRONGEST_FIRST = ("provider", "support", "admin", "developer", "project-manager", "user")
+_SLUG_PATTERN = r"[a-z0-9][-a-z0-9]*"
+_GRANT_PATTERN = re.compile(
+    rf"provider|support|{_SLUG_PATTERN}:admin|{_SLUG_PATTERN}/{_SLUG_PATTERN}:(admin|developer|project-manager|user)"
 )
 _EXAMPLE = '{"dba": "provider", "leads": "acme:admin", "devs": ["acme/shop:developer"]}'
 
@@ -25,7 +25,7 @@ def parse_group_map(text: str) -> dict[str, list[str]]:
     found = {group: each if isinstance(each, list) else [each] for group, each in given.items()}
     for group, grants in found.items():
         for grant in grants:
-            if not (isinstance(grant, str) and _GRANT.fullmatch(grant)):
+            if not (isinstance(grant, str) and _GRANT_PATTERN.fullmatch(grant)):
                 raise ChandleryError(
                     f"CHANDLERY_OIDC_GROUPS gives {group} “{grant}”, which is no role. Write"
                     " provider, support, ORGANIZATION:admin or ORGANIZATION/PROJECT:ROLE."
@@ -33,9 +33,9 @@ def parse_group_map(text: str) -> dict[str, list[str]]:
     return found
 
 
-def roles_for(groups: Iterable[str], group_map: Mapping[str, list[str]]) -> dict[str, str]:
+def roles_for_groups(groups: Iterable[str], group_map: Mapping[str, list[str]]) -> dict[str, str]:
     """The strongest role at each place. A staff role, whose place is "", excludes the others."""
     grants = [grant.rpartition(":") for group in groups for grant in group_map.get(group, ())]
-    weakest_first = sorted(grants, key=lambda grant: -_ROLES.index(grant[2]))
+    weakest_first = sorted(grants, key=lambda grant: -_ROLES_STRONGEST_FIRST.index(grant[2]))
     roles = {place: role for place, _, role in weakest_first}
     return {"": roles[""]} if "" in roles else roles

@@ -10,14 +10,14 @@ from django.http import HttpRequest, HttpResponse
 
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.names import MAX_DISPLAY_NAME_LENGTH, digest
-from chandlery.core.accounts.actor import origin_at
-from chandlery.core.accounts.commands.guard import Rule, refused
-from chandlery.core.accounts.commands.lock import one_at_a_time
-from chandlery.core.accounts.commands.single_sign_on import admit_newcomer, follow_groups
+from chandlery.core.accounts.actor import anonymous_origin
+from chandlery.core.accounts.commands.guard import AccountReason, form_refusal
+from chandlery.core.accounts.commands.lock import named_lock
+from chandlery.core.accounts.commands.single_sign_on import create_sso_user, sync_group_roles
 from chandlery.core.accounts.models import User
-from chandlery.core.accounts.queries import user_with
-from chandlery.core.accounts.sign_in.adapter import record_sign_in, turn_away
-from chandlery.core.accounts.sign_in.groups import roles_for
+from chandlery.core.accounts.queries import find_user_by_email
+from chandlery.core.accounts.sign_in.adapter import record_sign_in, redirect_with_error
+from chandlery.core.accounts.sign_in.groups import roles_for_groups
 
 _log = logging.getLogger(__name__)
 
@@ -26,19 +26,19 @@ def _issuer_prefix() -> str:
     return f"{digest(settings.OIDC_ISSUER)}:"
 
 
-def is_linked(user: User) -> bool:
+def has_sso_account(user: User) -> bool:
     linked = SocialAccount.objects.filter(user=user, uid__startswith=_issuer_prefix())
     return bool(linked.exists())
 
 
-def failure(request: HttpRequest, cause: object) -> HttpResponse:
+def sso_failure_response(request: HttpRequest, cause: object) -> HttpResponse:
     _log.warning("Signing in with %s failed: %r", settings.OIDC_ISSUER, cause)
-    return turn_away(
+    return redirect_with_error(
         request, f"Signing in with {settings.OIDC_NAME} did not work. Try again in a moment."
     )
 
 
-class Adapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
+class OidcAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
     def populate_user(self, request: HttpRequest, sociallogin: SocialLogin, data: Any) -> Any:
         # A subject is unique only for its issuer, and an installation may move to another.
         sociallogin.account.uid = _issuer_prefix() + sociallogin.account.uid
@@ -51,25 +51,25 @@ class Adapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
         claims = stored.get("id_token", {}) | stored.get("userinfo", {})
         groups = claims.get(settings.OIDC_GROUPS_CLAIM) or []
         groups = groups if isinstance(groups, list) else [groups]
-        wanted = roles_for(map(str, groups), settings.OIDC_GROUPS)
+        wanted = roles_for_groups(map(str, groups), settings.OIDC_GROUPS)
         try:
             if not sociallogin.is_existing:
                 self._link_account(request, sociallogin, str(claims.get("name") or ""), wanted)
             if (user := sociallogin.user).is_active:
-                follow_groups(origin_at(request, "identity provider"), user, wanted)
+                sync_group_roles(anonymous_origin(request, "identity provider"), user, wanted)
         except ChandleryError as error:
             record_sign_in(request, sociallogin.user.email or "unknown", str(error))
             raise ImmediateHttpResponse(
-                turn_away(request, f"You are not signed in. {error}")
+                redirect_with_error(request, f"You are not signed in. {error}")
             ) from error
 
     def on_authentication_error(
         self, request: HttpRequest, provider: object, **details: Any
     ) -> None:
         if request.GET.get("error") == "access_denied":
-            raise ImmediateHttpResponse(turn_away(request, "Signing in was cancelled."))
+            raise ImmediateHttpResponse(redirect_with_error(request, "Signing in was cancelled."))
         cause = details.get("exception") or request.GET.get("error") or "an unknown state"
-        raise ImmediateHttpResponse(failure(request, cause))
+        raise ImmediateHttpResponse(sso_failure_response(request, cause))
 
     def _link_account(
         self, request: HttpRequest, sociallogin: SocialLogin, name: str, wanted: dict[str, str]
@@ -78,13 +78,18 @@ class Adapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
         if not any(
             each.verified and each.email.lower() == email for each in sociallogin.email_addresses
         ):
-            raise refused(Rule.NOT_INVITED, "The identity provider has not verified your email.")
+            raise form_refusal(
+                AccountReason.NOT_INVITED, "The identity provider has not verified your email."
+            )
         name = " ".join(name.split())[:MAX_DISPLAY_NAME_LENGTH]
-        with one_at_a_time():
-            user = user_with(email) or admit_newcomer(origin_at(request, email), name, wanted)
-            if is_linked(user):
-                raise refused(
-                    Rule.NOT_INVITED, f"{email} belongs to someone else at the identity provider."
+        with named_lock():
+            user = find_user_by_email(email) or create_sso_user(
+                anonymous_origin(request, email), name, wanted
+            )
+            if has_sso_account(user):
+                raise form_refusal(
+                    AccountReason.NOT_INVITED,
+                    f"{email} belongs to someone else at the identity provider.",
                 )
             sociallogin.user = sociallogin.account.user = user
             sociallogin.account.save()

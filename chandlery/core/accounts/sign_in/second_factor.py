@@ -9,12 +9,12 @@ from django.utils.deprecation import MiddlewareMixin
 
 from chandlery.core.accounts.models import User
 from chandlery.core.accounts.queries import has_second_factor, needs_second_factor
-from chandlery.core.accounts.sealing import DecryptionError, sealed, unsealed
+from chandlery.core.accounts.sealing import DecryptionError, decrypt, encrypt
 
-_ON_THE_WAY = {"mfa_activate_totp", "account_reauthenticate", "people:confirm", "account_logout"}
+_EXEMPT_VIEWS = {"mfa_activate_totp", "account_reauthenticate", "people:confirm", "account_logout"}
 
 
-class Adapter(DefaultMFAAdapter):  # type: ignore[misc]
+class SecondFactorAdapter(DefaultMFAAdapter):  # type: ignore[misc]
     error_messages = DefaultMFAAdapter.error_messages | {
         "incorrect_code": "That code is not right, or has been used. Try the next one.",
         "cannot_delete_authenticator": "Staff must keep a second factor."
@@ -22,10 +22,10 @@ class Adapter(DefaultMFAAdapter):  # type: ignore[misc]
     }
 
     def encrypt(self, text: str) -> str:
-        return sealed(text)
+        return encrypt(text)
 
     def decrypt(self, encrypted_text: str) -> str:
-        return unsealed(encrypted_text, "Your second factor")
+        return decrypt(encrypted_text, "Your second factor")
 
     def can_delete_authenticator(self, authenticator: Any) -> bool:
         return not needs_second_factor(authenticator.user)
@@ -41,14 +41,16 @@ class DecryptionErrorMiddleware(MiddlewareMixin):
         return redirect("people:account")
 
 
-class RequiredOfStaff(MiddlewareMixin):
+class StaffSecondFactorMiddleware(MiddlewareMixin):
     """Until they have a second factor, staff reach only the page that sets one up."""
 
     def process_view(
         self, request: HttpRequest, view: Callable[..., object], *_: object
     ) -> HttpResponse | None:
         user, match = request.user, request.resolver_match
-        if not getattr(view, "login_required", True) or (match and match.view_name in _ON_THE_WAY):
+        if not getattr(view, "login_required", True) or (
+            match and match.view_name in _EXEMPT_VIEWS
+        ):
             return None
         if isinstance(user, User) and needs_second_factor(user) and not has_second_factor(user):
             return redirect("mfa_activate_totp")

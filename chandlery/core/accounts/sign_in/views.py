@@ -18,72 +18,72 @@ from django.views.decorators.http import require_safe
 from django.views.generic import FormView
 
 from chandlery.contract.meta import Json
-from chandlery.core.accounts.actor import actor_of
+from chandlery.core.accounts.actor import get_actor
 from chandlery.core.accounts.commands.revocation import end_sessions
 from chandlery.core.accounts.queries import needs_second_factor
 from chandlery.core.accounts.sign_in import oidc
-from chandlery.core.audit.record import audited
+from chandlery.core.audit.record import audit_action
 
 
-def entrances() -> Json:
+def sign_in_options() -> Json:
     return {"sso": settings.OIDC_ISSUER and settings.OIDC_NAME, "sign_up": settings.OPEN_SIGN_UP}
 
 
-class SignIn(account.LoginView):  # type: ignore[misc]
+class SignInView(account.LoginView):  # type: ignore[misc]
     def get_context_data(self, **kwargs: Any) -> Json:
-        return {**super().get_context_data(**kwargs), **entrances()}
+        return {**super().get_context_data(**kwargs), **sign_in_options()}
 
 
-class ChangePassword(account.PasswordChangeView):  # type: ignore[misc]
+class ChangePasswordView(account.PasswordChangeView):  # type: ignore[misc]
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
-        if not actor_of(request).user.has_usable_password():
+        if not get_actor(request).user.has_usable_password():
             return redirect("people:account")
         return super().dispatch(request, *args, **kwargs)
 
 
-class ResetPassword(account.PasswordResetFromKeyView):  # type: ignore[misc]
+class ResetPasswordView(account.PasswordResetFromKeyView):  # type: ignore[misc]
     success_url = reverse_lazy("account_login")
 
 
-class _Audited(FormView):  # type: ignore[type-arg]
+class _AuditedFormView(FormView):  # type: ignore[type-arg]
     AUDIT_ACTION: str
 
     def form_valid(self, form: BaseForm) -> HttpResponse:
-        actor = actor_of(self.request)
-        with audited(actor.origin, self.AUDIT_ACTION, name=actor.user.email):
+        actor = get_actor(self.request)
+        with audit_action(actor.origin, self.AUDIT_ACTION, name=actor.user.email):
             return super().form_valid(form)
 
     def get_context_data(self, **kwargs: Any) -> Json:
-        required = needs_second_factor(actor_of(self.request).user)
+        required = needs_second_factor(get_actor(self.request).user)
         return super().get_context_data(**kwargs) | {"required": required}
 
 
-class AddSecondFactor(_Audited, totp.ActivateTOTPView):  # type: ignore[misc]
+class AddSecondFactorView(_AuditedFormView, totp.ActivateTOTPView):  # type: ignore[misc]
     AUDIT_ACTION = "user.add-second-factor"
 
     def form_valid(self, form: BaseForm) -> HttpResponse:
-        response, user = super().form_valid(form), actor_of(self.request).user
+        response, user = super().form_valid(form), get_actor(self.request).user
         # Their other sessions were opened with a password alone.
         end_sessions(user)
         update_session_auth_hash(self.request, user)
         return response
 
 
-class RemoveSecondFactor(_Audited, totp.DeactivateTOTPView):  # type: ignore[misc]
+class RemoveSecondFactorView(_AuditedFormView, totp.DeactivateTOTPView):  # type: ignore[misc]
     AUDIT_ACTION = "user.remove-second-factor"
 
 
-class RenewRecoveryCodes(_Audited, codes.GenerateRecoveryCodesView):  # type: ignore[misc]
+class RenewRecoveryCodesView(_AuditedFormView, codes.GenerateRecoveryCodesView):  # type: ignore[misc]
     AUDIT_ACTION = "user.renew-recovery-codes"
 
 
 @require_safe
-def confirm(request: HttpRequest) -> HttpResponse:
+def reauthenticate_by_sso(request: HttpRequest) -> HttpResponse:
     """For those who have neither a password nor a second factor to confirm with."""
-    return render(request, "people/confirm_by_sso.html", entrances())
+    return render(request, "people/confirm_by_sso.html", sign_in_options())
 
 
-def _surviving_its_server(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+def _handle_provider_errors(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
     """allauth lets a failure to read the identity provider's configuration escape."""
 
     @login_not_required
@@ -92,10 +92,10 @@ def _surviving_its_server(view: Callable[..., HttpResponse]) -> Callable[..., Ht
         try:
             return view(request, provider_id)
         except (OSError, KeyError) as error:
-            return oidc.failure(request, error)
+            return oidc.sso_failure_response(request, error)
 
     return guarded
 
 
-oidc_start = _surviving_its_server(openid_connect.login)
-oidc_return = _surviving_its_server(openid_connect.callback)
+oidc_login = _handle_provider_errors(openid_connect.login)
+oidc_callback = _handle_provider_errors(openid_connect.callback)

@@ -10,24 +10,24 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
 
-from chandlery.core.accounts.actor import actor_of, origin_at
+from chandlery.core.accounts.actor import anonymous_origin, get_actor
 from chandlery.core.accounts.commands import invitations
 from chandlery.core.accounts.commands.setup import create_first_provider, is_setup_token
 from chandlery.core.accounts.forms.account import FirstProviderForm, NewAccountForm, SignUpForm
-from chandlery.core.accounts.letters import invitation_with
-from chandlery.core.accounts.mail import mail_folder
+from chandlery.core.accounts.letters import find_invitation
+from chandlery.core.accounts.mail import get_mail_folder
 from chandlery.core.accounts.models import Invitation
-from chandlery.core.accounts.policy import Action, allowed
-from chandlery.core.accounts.queries import user_with
-from chandlery.core.accounts.sign_in.views import entrances
-from chandlery.core.accounts.views.shared import get_or_post
-from chandlery.core.ui.forms import Form, posted, render_form
+from chandlery.core.accounts.policy import Action, allowed_actions
+from chandlery.core.accounts.queries import find_user_by_email
+from chandlery.core.accounts.sign_in.views import sign_in_options
+from chandlery.core.accounts.views.shared import require_get_or_post
+from chandlery.core.ui.forms import Form, get_post_data, render_form
 
 
 @require_safe
 def home(request: HttpRequest) -> HttpResponse:
-    actor = actor_of(request)
-    rights = allowed(actor)
+    actor = get_actor(request)
+    rights = allowed_actions(actor)
     if Action.OVERSEE in rights:
         return redirect("approvals:inbox" if Action.DECIDE in rights else "services:fleet")
     if membership := next(iter(actor.memberships.values()), None):
@@ -38,15 +38,15 @@ def home(request: HttpRequest) -> HttpResponse:
 
 
 @login_not_required
-@get_or_post
+@require_get_or_post
 def setup(request: HttpRequest, token: str) -> HttpResponse:
     if not is_setup_token(token):
         raise Http404
-    form = FirstProviderForm(posted(request))
+    form = FirstProviderForm(get_post_data(request))
     if form.is_valid():
         values = form.cleaned_data
         with form.catch_errors():
-            origin = origin_at(request, values["email"])
+            origin = anonymous_origin(request, values["email"])
             user = create_first_provider(origin, token, values["password"], values["name"])
             get_adapter(request).login(request, user)
             return redirect("home")
@@ -54,12 +54,12 @@ def setup(request: HttpRequest, token: str) -> HttpResponse:
 
 
 @login_not_required
-@get_or_post
+@require_get_or_post
 def sign_up(request: HttpRequest) -> HttpResponse:
     if not settings.OPEN_SIGN_UP:
         status = 403 if request.method == "POST" else 200
         return render(request, "account/signup_closed.html", status=status)
-    form = SignUpForm(posted(request))
+    form = SignUpForm(get_post_data(request))
     if form.is_valid():
         email = form.cleaned_data["email"]
         too_many: HttpResponse | None = ratelimit.consume_or_429(
@@ -67,27 +67,27 @@ def sign_up(request: HttpRequest) -> HttpResponse:
         )
         if too_many:
             return too_many
-        invitations.sign_up(origin_at(request, email))
-        if mail_folder():
+        invitations.sign_up(anonymous_origin(request, email))
+        if get_mail_folder():
             told = "No mail server is set up. Ask whoever runs this console for your link."
             messages.info(request, told)
         else:
             told = f"If {email} can sign in with a password, a link is on its way to it."
             messages.success(request, f"{told} Open it to go on.")
         return redirect("account_login")
-    return render_form(request, "account/signup.html", form, {"mail_is_filed": mail_folder()})
+    return render_form(request, "account/signup.html", form, {"mail_is_filed": get_mail_folder()})
 
 
 @login_not_required
-@get_or_post
-def invitation(request: HttpRequest, token: str) -> HttpResponse:
-    shown = invitation_with(token, shown=True)
-    found = shown or invitation_with(token)
+@require_get_or_post
+def accept_invitation(request: HttpRequest, token: str) -> HttpResponse:
+    shown = find_invitation(token, shown=True)
+    found = shown or find_invitation(token)
     if found is None and request.method == "POST":
-        return _sent_twice(request)
+        return _already_accepted_response(request)
     if found is None or found.expired:
         return render(request, "people/invitation_gone.html", {"invitation": found}, status=404)
-    invited = user_with(found.email)
+    invited = find_user_by_email(found.email)
     if request.user.is_anonymous and invited is None:
         # Single sign-on would later join its owner to an account whose password the inviter chose.
         step = "single-sign-on" if shown and settings.OIDC_ISSUER else "create"
@@ -95,33 +95,35 @@ def invitation(request: HttpRequest, token: str) -> HttpResponse:
         step = "sign-in"
     else:
         step = "accept" if request.user == invited else "sign-out"
-    form = (NewAccountForm if step == "create" else Form)(posted(request))
+    form = (NewAccountForm if step == "create" else Form)(get_post_data(request))
     if step in ("create", "accept") and form.is_valid():
         with form.catch_errors():
             return _accept(request, found, form)
     if form.is_bound:
         with form.catch_errors():
             if invitations.is_gone(found):
-                return _sent_twice(request)
-    context = {"invitation": found, "step": step, **entrances()}
+                return _already_accepted_response(request)
+    context = {"invitation": found, "step": step, **sign_in_options()}
     return render_form(request, "people/invitation.html", form, context)
 
 
-def _sent_twice(request: HttpRequest) -> HttpResponse:
+def _already_accepted_response(request: HttpRequest) -> HttpResponse:
     if request.user.is_authenticated:
         return redirect("home")
-    messages.info(request, f"{invitations.GONE} If you have just accepted it, sign in.")
+    messages.info(
+        request, f"{invitations.INVITATION_GONE_MESSAGE} If you have just accepted it, sign in."
+    )
     return redirect("account_login")
 
 
 def _accept(request: HttpRequest, found: Invitation, form: Form) -> HttpResponse:
-    origin = origin_at(request, found.email)
+    origin = anonymous_origin(request, found.email)
     if request.user.is_authenticated:
-        invitations.accept(origin, found, user := actor_of(request).user)
+        invitations.accept(origin, found, user := get_actor(request).user)
         # Accepting may end their older sessions. The link vouches for this one.
         update_session_auth_hash(request, user)
     else:
-        user = invitations.accept_as_newcomer(origin, found, **form.cleaned_data)
+        user = invitations.accept_as_new_user(origin, found, **form.cleaned_data)
         get_adapter(request).login(request, user)
     if found.organization:
         messages.success(request, f"Welcome to {found.organization}.")

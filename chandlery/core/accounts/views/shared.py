@@ -10,18 +10,23 @@ from django.views.decorators.http import require_http_methods
 
 from chandlery.contract.meta import Json
 from chandlery.core.accounts.actor import Actor
-from chandlery.core.accounts.directory import invitations_to
-from chandlery.core.accounts.letters import link_to_show
-from chandlery.core.accounts.mail import mail_folder
+from chandlery.core.accounts.directory import list_invitations
+from chandlery.core.accounts.letters import shareable_invitation_link
+from chandlery.core.accounts.mail import get_mail_folder
 from chandlery.core.accounts.models import Organization
-from chandlery.core.accounts.policy import Action, allowed, allowed_in, to_invite
-from chandlery.core.ui.forms import Form, posted, render_form
+from chandlery.core.accounts.policy import (
+    Action,
+    allowed_actions,
+    allowed_organization_actions,
+    required_invite_action,
+)
+from chandlery.core.ui.forms import Form, get_post_data, render_form
 
-get_or_post = require_http_methods(["GET", "POST"])
+require_get_or_post = require_http_methods(["GET", "POST"])
 
 
 @dataclass(frozen=True)
-class Question:
+class ConfirmationPrompt:
     title: str
     consequences: list[str]
     button_label: str
@@ -29,10 +34,10 @@ class Question:
     harmless: bool = False
 
 
-def confirming(
-    request: HttpRequest, question: Question, command: Callable[[], None], done: str
+def confirm_and_run(
+    request: HttpRequest, question: ConfirmationPrompt, command: Callable[[], None], done: str
 ) -> HttpResponse:
-    form = Form(posted(request))
+    form = Form(get_post_data(request))
     if form.is_valid():
         with form.catch_errors():
             command()
@@ -41,39 +46,44 @@ def confirming(
     return render_form(request, "people/confirm.html", form, {"question": question})
 
 
-def about(actor: Actor, organization: Organization, tab: str = "") -> Json:
-    return {"organization": organization, "tab": tab, "may": allowed_in(actor, organization.slug)}
+def organization_context(actor: Actor, organization: Organization, tab: str = "") -> Json:
+    return {
+        "organization": organization,
+        "tab": tab,
+        "may": allowed_organization_actions(actor, organization.slug),
+    }
 
 
-def searched(request: HttpRequest) -> str:
+def get_search_text(request: HttpRequest) -> str:
     return request.GET.get("q", "").replace("\0", "").strip()[:200]
 
 
-def pending(actor: Actor, organization: Organization | None) -> Json:
+def pending_invitations_context(actor: Actor, organization: Organization | None) -> Json:
     """The open invitations to an organization, or to the staff."""
-    invitations = invitations_to(organization)
+    invitations = list_invitations(organization)
     letters = [each.letter for each in invitations]
     may_invite = (
-        to_invite(organization) in allowed_in(actor, organization.slug)
+        required_invite_action(organization)
+        in allowed_organization_actions(actor, organization.slug)
         if organization
-        else Action.ADMINISTER in allowed(actor)
+        else Action.ADMINISTER in allowed_actions(actor)
     )
-    shows_links = may_invite and bool(mail_folder())
+    shows_links = may_invite and bool(get_mail_folder())
     return {
         "invitations": [
-            (each, link_to_show(each) if shows_links and not each.expired else "")
+            (each, shareable_invitation_link(each) if shows_links and not each.expired else "")
             for each in invitations
         ],
         "may_invite": may_invite,
-        "mail_is_filed": bool(mail_folder()),
+        "mail_is_filed": bool(get_mail_folder()),
         "mail_state": [(each.pk, each.sent_at, each.problem, each.due_at) for each in letters],
         "sending": any(not (each.sent_at or each.problem) for each in letters),
     }
 
 
-def report_invitation(email: str, *, queued: bool = True) -> str:
+def invitation_sent_message(email: str, *, queued: bool = True) -> str:
     """Says what became of an invitation that was just made or resent."""
-    if mail_folder():
+    if get_mail_folder():
         return f"No mail server is set up, so give {email} the link under Open invitations."
     if queued:
         return f"An invitation is on its way to {email}."

@@ -8,38 +8,43 @@ from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from chandlery.contract.meta import Json
-from chandlery.core.accounts.actor import Actor, actor_of
+from chandlery.core.accounts.actor import Actor, get_actor
 from chandlery.core.accounts.commands import users
-from chandlery.core.accounts.directory import KINDS_OF_PEOPLE, holdings, matching, with_roles
+from chandlery.core.accounts.directory import (
+    USER_FILTERS,
+    list_role_assignments,
+    prefetch_roles,
+    search_users,
+)
 from chandlery.core.accounts.forms.roles import StaffRoleForm
 from chandlery.core.accounts.models import User
 from chandlery.core.accounts.policy import Action, authorize
-from chandlery.core.accounts.queries import everyone
-from chandlery.core.accounts.sign_in.oidc import is_linked
+from chandlery.core.accounts.queries import human_users
+from chandlery.core.accounts.sign_in.oidc import has_sso_account
 from chandlery.core.accounts.views.shared import (
-    Question,
-    confirming,
-    get_or_post,
-    pending,
-    searched,
+    ConfirmationPrompt,
+    confirm_and_run,
+    get_search_text,
+    pending_invitations_context,
+    require_get_or_post,
 )
-from chandlery.core.ui.forms import posted, render_form
+from chandlery.core.ui.forms import get_post_data, render_form
 from chandlery.core.ui.live import PAGE_SIZE, render_live
 
 
 @require_safe
 def index(request: HttpRequest) -> HttpResponse:
-    actor, text, kind = actor_of(request), searched(request), request.GET.get("kind", "")
+    actor, text, kind = get_actor(request), get_search_text(request), request.GET.get("kind", "")
     authorize(actor, Action.OVERSEE)
-    people = with_roles(matching(everyone(), text, kind))
+    people = prefetch_roles(search_users(human_users(), text, kind))
     page = Paginator(people, PAGE_SIZE).get_page(request.GET.get("page"))
-    rows = [(each, holdings(each)) for each in page]
-    context: Json = pending(actor, None) | {
+    rows = [(each, list_role_assignments(each)) for each in page]
+    context: Json = pending_invitations_context(actor, None) | {
         "rows": rows,
         "page": page,
         "text": text,
         "kind": kind,
-        "kinds": {key: label for key, (label, _) in KINDS_OF_PEOPLE.items()},
+        "kinds": {key: label for key, (label, _) in USER_FILTERS.items()},
     }
     state = (rows, text, kind, context["mail_state"])
     return render_live(
@@ -47,76 +52,82 @@ def index(request: HttpRequest) -> HttpResponse:
     )
 
 
-@get_or_post
-def person(request: HttpRequest, identity: str) -> HttpResponse:
-    actor, data = actor_of(request), posted(request)
-    found = _access(actor, identity, Action.OVERSEE if data is None else Action.ADMINISTER)
+@require_get_or_post
+def user_detail(request: HttpRequest, identity: str) -> HttpResponse:
+    actor, data = get_actor(request), get_post_data(request)
+    found = _access_user(actor, identity, Action.OVERSEE if data is None else Action.ADMINISTER)
     form = StaffRoleForm(data, initial={"role": found.staff_role or "none"})
     if form.is_valid():
         with form.catch_errors():
             users.set_staff_role(actor, found, form.cleaned_data["role"])
             messages.success(request, f"The role of {found} is saved.")
             return redirect("home" if found == actor.user else request.path)
-    context = {"person": found, "holdings": holdings(found), "sso": is_linked(found)}
+    context = {
+        "person": found,
+        "holdings": list_role_assignments(found),
+        "sso": has_sso_account(found),
+    }
     return render_form(request, "people/person.html", form, context)
 
 
-@get_or_post
+@require_get_or_post
 def deactivate(request: HttpRequest, identity: str) -> HttpResponse:
-    actor = actor_of(request)
-    found = _access(actor, identity, Action.ADMINISTER)
+    actor = get_actor(request)
+    found = _access_user(actor, identity, Action.ADMINISTER)
     consequences = [
         f"{found.email} is signed out everywhere, and cannot sign in.",
         "Their kubeconfigs, and every API token that they made, stop working for good.",
         "Invitations that they sent are withdrawn, and webhooks whose URL they entered are paused.",
         "Their roles are remembered, and come back if you reactivate them.",
     ]
-    question = Question(f"Deactivate {found}", consequences, "Deactivate account", _page(found))
-    return confirming(
+    question = ConfirmationPrompt(
+        f"Deactivate {found}", consequences, "Deactivate account", _user_url(found)
+    )
+    return confirm_and_run(
         request, question, lambda: users.deactivate(actor, found), f"{found} is deactivated."
     )
 
 
-@get_or_post
+@require_get_or_post
 def reactivate(request: HttpRequest, identity: str) -> HttpResponse:
-    actor = actor_of(request)
-    found = _access(actor, identity, Action.ADMINISTER)
+    actor = get_actor(request)
+    found = _access_user(actor, identity, Action.ADMINISTER)
     consequences = [
         f"{found.email} can sign in again, with the roles that they had.",
         "They need a new kubeconfig and new tokens.",
     ]
-    question = Question(
-        f"Reactivate {found}", consequences, "Reactivate account", _page(found), harmless=True
+    question = ConfirmationPrompt(
+        f"Reactivate {found}", consequences, "Reactivate account", _user_url(found), harmless=True
     )
-    return confirming(
+    return confirm_and_run(
         request, question, lambda: users.reactivate(actor, found), f"{found} is active again."
     )
 
 
-@get_or_post
+@require_get_or_post
 def reset_second_factor(request: HttpRequest, identity: str) -> HttpResponse:
-    actor = actor_of(request)
-    found = _access(actor, identity, Action.ADMINISTER)
+    actor = get_actor(request)
+    found = _access_user(actor, identity, Action.ADMINISTER)
     consequences = [
         f"Make sure that it was really {found.email} who asked for this.",
         "Their app, recovery codes, kubeconfigs and tokens stop working, and they are signed out.",
         "They can then sign in without a code, and set up a new second factor.",
     ]
-    question = Question(
-        f"Reset the second factor of {found}", consequences, "Reset second factor", _page(found)
+    question = ConfirmationPrompt(
+        f"Reset the second factor of {found}", consequences, "Reset second factor", _user_url(found)
     )
 
     def reset() -> None:
         if not users.reset_second_factor(actor, found):
-            messages.error(request, users.KUBECONFIGS_LIVE_ON)
+            messages.error(request, users.KUBECONFIGS_NOT_REVOKED_MESSAGE)
 
-    return confirming(request, question, reset, f"The second factor of {found} is reset.")
+    return confirm_and_run(request, question, reset, f"The second factor of {found} is reset.")
 
 
-def _access(actor: Actor, identity: str, action: Action) -> User:
+def _access_user(actor: Actor, identity: str, action: Action) -> User:
     authorize(actor, action)
-    return get_object_or_404(with_roles(everyone()), identity=identity)
+    return get_object_or_404(prefetch_roles(human_users()), identity=identity)
 
 
-def _page(user: User) -> str:
+def _user_url(user: User) -> str:
     return reverse("people:person", args=[user.identity])

@@ -12,25 +12,29 @@ from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from chandlery.contract.meta import Json
-from chandlery.core.accounts.actor import Actor, actor_of
+from chandlery.core.accounts.actor import Actor, get_actor
 from chandlery.core.accounts.commands import tokens as commands
 from chandlery.core.accounts.forms.tokens import ProjectTokenForm, TokenForm
 from chandlery.core.accounts.models import Project, Token
 from chandlery.core.accounts.policy import Action, access_project
-from chandlery.core.accounts.queries import roles_of
-from chandlery.core.accounts.sealing import DecryptionError, sealed, unsealed
-from chandlery.core.accounts.tokens import hash_of
-from chandlery.core.accounts.views.shared import Question, confirming, get_or_post
-from chandlery.core.ui.forms import posted, render_form
+from chandlery.core.accounts.queries import get_user_roles
+from chandlery.core.accounts.sealing import DecryptionError, decrypt, encrypt
+from chandlery.core.accounts.tokens import hash_secret
+from chandlery.core.accounts.views.shared import (
+    ConfirmationPrompt,
+    confirm_and_run,
+    require_get_or_post,
+)
+from chandlery.core.ui.forms import get_post_data, render_form
 from chandlery.core.ui.live import is_htmx
 
-_LIST = "people/tokens/list.html"
+_LIST_TEMPLATE = "people/tokens/list.html"
 # Carries a new secret across the redirect. The session would store it on the server.
-_COOKIE, _COOKIE_SECONDS = "new_token", 60
+_NEW_TOKEN_COOKIE, _COOKIE_MAX_AGE_SECONDS = "new_token", 60
 
 
 @dataclass(frozen=True)
-class _Holder:
+class _TokenOwner:
     actor: Actor
     project: Project | None
 
@@ -48,52 +52,56 @@ class _Holder:
         return {"project": self.project, "rows": rows, "new_url": self.url("new-token")}
 
 
-def _holder(request: HttpRequest, namespace: str) -> _Holder:
-    actor = actor_of(request)
+def _get_owner(request: HttpRequest, namespace: str) -> _TokenOwner:
+    actor = get_actor(request)
     project = access_project(actor, namespace, Action.KEEP_TOKENS) if namespace else None
-    return _Holder(actor, project)
+    return _TokenOwner(actor, project)
 
 
 @require_safe
 def index(request: HttpRequest, namespace: str = "") -> HttpResponse:
-    holder = _holder(request, namespace)
-    if _COOKIE not in request.COOKIES or is_htmx(request):
-        return render(request, _LIST, holder.list_context())
+    holder = _get_owner(request, namespace)
+    if _NEW_TOKEN_COOKIE not in request.COOKIES or is_htmx(request):
+        return render(request, _LIST_TEMPLATE, holder.list_context())
     login = f"chandlery login {request.build_absolute_uri('/').rstrip('/')}"
-    secret = _new_secret(request.COOKIES[_COOKIE], holder)
-    response = render(request, _LIST, holder.list_context() | {"secret": secret, "login": login})
-    response.delete_cookie(_COOKIE, holder.url())
+    secret = _read_secret_cookie(request.COOKIES[_NEW_TOKEN_COOKIE], holder)
+    response = render(
+        request, _LIST_TEMPLATE, holder.list_context() | {"secret": secret, "login": login}
+    )
+    response.delete_cookie(_NEW_TOKEN_COOKIE, holder.url())
     return response
 
 
-def _new_secret(cookie: str, holder: _Holder) -> str:
+def _read_secret_cookie(cookie: str, holder: _TokenOwner) -> str:
     """Returns the secret in the cookie, if this person made its token."""
     with suppress(DecryptionError):
-        secret = unsealed(cookie)
-        if holder.tokens.filter(secret_hash=hash_of(secret), made_by=holder.actor.user).exists():
+        secret = decrypt(cookie)
+        if holder.tokens.filter(
+            secret_hash=hash_secret(secret), made_by=holder.actor.user
+        ).exists():
             return secret
     return ""
 
 
-@get_or_post
-def new(request: HttpRequest, namespace: str = "") -> HttpResponse:
-    holder, data = _holder(request, namespace), posted(request)
+@require_get_or_post
+def create(request: HttpRequest, namespace: str = "") -> HttpResponse:
+    holder, data = _get_owner(request, namespace), get_post_data(request)
     raise_if_reauthentication_required(request, app="account")
     actor, project = holder.actor, holder.project
-    form = ProjectTokenForm(data) if project else TokenForm(roles_of(actor.user), data)
+    form = ProjectTokenForm(data) if project else TokenForm(get_user_roles(actor.user), data)
     if form.is_valid():
         with form.catch_errors():
             terms = form.token_options()
             secret = (
-                commands.make_project_token(actor, project, form.cleaned_data["role"], terms)
+                commands.create_project_token(actor, project, form.cleaned_data["role"], terms)
                 if project
-                else commands.make_personal_token(actor, actor.user, terms)
+                else commands.create_personal_token(actor, actor.user, terms)
             )
             response = redirect(holder.url())
             response.set_cookie(
-                _COOKIE,
-                sealed(secret),
-                max_age=_COOKIE_SECONDS,
+                _NEW_TOKEN_COOKIE,
+                encrypt(secret),
+                max_age=_COOKIE_MAX_AGE_SECONDS,
                 path=holder.url(),
                 secure=settings.SESSION_COOKIE_SECURE,
                 httponly=True,
@@ -104,13 +112,13 @@ def new(request: HttpRequest, namespace: str = "") -> HttpResponse:
     return render_form(request, "people/tokens/new.html", form, context)
 
 
-@get_or_post
+@require_get_or_post
 def revoke(request: HttpRequest, number: int, namespace: str = "") -> HttpResponse:
-    holder = _holder(request, namespace)
+    holder = _get_owner(request, namespace)
     token = holder.tokens.filter(pk=number).first()
     if token is None:  # Sent twice, the form finds it gone.
         return redirect(holder.url())
-    question = Question(
+    question = ConfirmationPrompt(
         f"Revoke {token.name}",
         [
             f"Whatever uses the token {token.prefix}… is refused from its next request.",
@@ -119,7 +127,7 @@ def revoke(request: HttpRequest, number: int, namespace: str = "") -> HttpRespon
         "Revoke token",
         holder.url(),
     )
-    return confirming(
+    return confirm_and_run(
         request,
         question,
         lambda: commands.revoke_token(holder.actor, token),

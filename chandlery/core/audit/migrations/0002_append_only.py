@@ -2,7 +2,7 @@ from django.apps.registry import Apps
 from django.db import migrations
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
-from chandlery.core.audit.locks import WRITING
+from chandlery.core.audit.locks import WRITE_LOCK_KEY
 
 _VERBS = ("update", "delete")
 _MESSAGE = "Audit events are never changed or removed."
@@ -18,7 +18,7 @@ _POSTGRESQL = [
     "CREATE TRIGGER audit_event_no_delete BEFORE DELETE OR TRUNCATE ON audit_event EXECUTE FUNCTION audit_refuse()",
     # The record is followed by ID, so a row takes its ID only once all earlier ones are committed.
     "CREATE FUNCTION audit_take_turns() RETURNS trigger LANGUAGE plpgsql AS"
-    f" $$ BEGIN PERFORM pg_advisory_xact_lock({WRITING}); RETURN NULL; END $$",
+    f" $$ BEGIN PERFORM pg_advisory_xact_lock({WRITE_LOCK_KEY}); RETURN NULL; END $$",
     "CREATE TRIGGER audit_event_in_order BEFORE INSERT ON audit_event EXECUTE FUNCTION audit_take_turns()",
 ]
 

@@ -13,14 +13,20 @@ from lucide.templatetags.lucide import lucide as lucide_svg
 
 from chandlery.contract import quantities
 from chandlery.contract.meta import Json
-from chandlery.contract.rules.pressure import pressures_of
-from chandlery.contract.rules.schedules import show_schedule, show_window
-from chandlery.core.ui.badges import Badge, Stateful, badge_for, is_fine, is_unobserved
+from chandlery.contract.rules.pressure import pressure_warnings
+from chandlery.contract.rules.schedules import format_schedule, format_window
+from chandlery.core.ui.badges import (
+    Badge,
+    BadgeSubject,
+    badge_for,
+    is_ready_without_problems,
+    is_status_stale,
+)
 from chandlery.core.ui.live import Poll
-from chandlery.core.ui.titles import METER_TITLES, POLICY_TITLES
-from chandlery.core.ui.zones import zone_of
+from chandlery.core.ui.titles import DELETION_POLICY_LABELS, METER_LABELS
+from chandlery.core.ui.zones import get_time_zone
 
-_VERDICTS = {
+_ICON_AND_LABEL_BY_TONE = {
     "good": ("circle-check", "Fine"),
     "warn": ("triangle-alert", "Warning"),
     "bad": ("octagon-alert", "Problem"),
@@ -28,16 +34,18 @@ _VERDICTS = {
 }
 
 register = template.Library()
-register.filter("bytes", quantities.show_bytes)
-register.filter("cpu", lambda quantity: quantities.show_cpu(quantities.parse_millicores(quantity)))
-register.filter("size", lambda quantity: quantities.show_bytes(quantities.parse_bytes(quantity)))
-register.filter("schedule", show_schedule)
-register.filter("meter", lambda meter: METER_TITLES[meter])
-register.filter("policy", lambda policy: POLICY_TITLES[policy])
-register.filter("window", show_window)
-register.filter("unobserved", is_unobserved)
-register.filter("pressures", pressures_of)
-register.filter("fine", is_fine)
+register.filter("bytes", quantities.format_bytes)
+register.filter(
+    "cpu", lambda quantity: quantities.format_cpu(quantities.parse_millicores(quantity))
+)
+register.filter("size", lambda quantity: quantities.format_bytes(quantities.parse_bytes(quantity)))
+register.filter("schedule", format_schedule)
+register.filter("meter", lambda meter: METER_LABELS[meter])
+register.filter("policy", lambda policy: DELETION_POLICY_LABELS[policy])
+register.filter("window", format_window)
+register.filter("unobserved", is_status_stale)
+register.filter("pressures", pressure_warnings)
+register.filter("fine", is_ready_without_problems)
 register.filter("badge_of", badge_for)
 register.filter("badge_word", lambda subject: badge_for(subject).label)
 
@@ -49,20 +57,20 @@ def hours(count: int) -> str:
 
 
 @cache
-def _svg(name: str, size: int) -> SafeString:
+def _render_svg(name: str, size: int) -> SafeString:
     try:
         return mark_safe(lucide_svg(name, size=size, aria_hidden="true", **{"class": "ico"}))  # noqa: S308
     except lucide.IconDoesNotExist:  # A blueprint may name one that is newer than our set.
-        return _svg("box", size)
+        return _render_svg("box", size)
 
 
 @register.simple_tag
 def icon(name: str, size: int = 16) -> SafeString:
-    return _svg(str(name), size)
+    return _render_svg(str(name), size)
 
 
 @register.simple_tag
-def badge(subject: Badge | Stateful) -> SafeString:
+def badge(subject: Badge | BadgeSubject) -> SafeString:
     shown = subject if isinstance(subject, Badge) else badge_for(subject)
     return format_html(
         '<span class="state is-{}">{}{}</span>', shown.tone, icon(shown.icon, 14), shown.label
@@ -90,7 +98,7 @@ def when(moment: datetime | None) -> SafeString:
 @register.simple_tag(takes_context=True)
 def exactly(context: template.RequestContext, moment: datetime) -> SafeString:
     """In UTC, and in the reader's zone if that differs."""
-    utc, local = moment.astimezone(UTC), moment.astimezone(zone_of(context.request))
+    utc, local = moment.astimezone(UTC), moment.astimezone(get_time_zone(context.request))
     day = "" if local.date() == utc.date() else f"{local:%a} "
     beside = f" ({day}{local:%H:%M} {local.tzinfo})" if local.utcoffset() else ""
     words = f"{utc:%a} {utc.day} {utc:%b, %H:%M} UTC{beside}"
@@ -99,7 +107,7 @@ def exactly(context: template.RequestContext, moment: datetime) -> SafeString:
 
 @register.simple_tag
 def verdict(tone: str) -> SafeString:
-    glyph, word = _VERDICTS[tone]
+    glyph, word = _ICON_AND_LABEL_BY_TONE[tone]
     return format_html('{}<span class="visually-hidden">{}: </span>', icon(glyph, 14), word)
 
 

@@ -3,15 +3,21 @@
 from chandlery.contract.kinds.blueprint import CheckKind, EndpointBlueprint, MutationClass
 from chandlery.contract.kinds.common import OperationType
 from chandlery.contract.meta import Json
-from chandlery.contract.rules.entitlements import QUERY_NODES
+from chandlery.contract.rules.entitlements import QUERY_NODES_PATH
 from chandlery.controller.families.clickhouse import blueprint as local
 from chandlery.controller.families.shared import operations
-from chandlery.controller.families.shared.schemas import group, identifier
-from chandlery.controller.planes.logins import ADMIN
+from chandlery.controller.families.shared.schemas import identifier_schema, object_schema
+from chandlery.controller.planes.logins import ADMIN_LOGIN
 
 READ_ONLY = "read-only"
 OBJECT_STORAGE = "objectStorage"
-_RESERVED = (ADMIN, "default", "clickhouse_operator", local.OWNER_NAME, local.READONLY)
+_RESERVED_USERNAMES = (
+    ADMIN_LOGIN,
+    "default",
+    "clickhouse_operator",
+    local.OWNER_USERNAME,
+    local.READONLY,
+)
 
 _OPERATIONS = [
     operations.backup("Copies the database with ClickHouse's own BACKUP, one shard after another.")
@@ -22,8 +28,8 @@ _OPERATIONS = [
     )
     for each in local.BLUEPRINT.operations
 ]
-_ADDED: dict[str, Json] = {
-    QUERY_NODES: {
+_EXTRA_PARAMETERS: dict[str, Json] = {
+    QUERY_NODES_PATH: {
         "type": "integer",
         "minimum": 0,
         "title": "Query nodes",
@@ -38,19 +44,22 @@ _ADDED: dict[str, Json] = {
 
 BLUEPRINT = local.BLUEPRINT.model_copy(
     update={
-        "parameters": group(
+        "parameters": object_schema(
             **local.BLUEPRINT.parameters["properties"],
-            **_ADDED,
+            **_EXTRA_PARAMETERS,
         ),
         "mutation_classes": local.BLUEPRINT.mutation_classes
-        | {QUERY_NODES: MutationClass.ONLINE_DESIRED, OBJECT_STORAGE: MutationClass.CREATE_ONLY},
-        "usernames": identifier("Username", "", _RESERVED),
+        | {
+            QUERY_NODES_PATH: MutationClass.ONLINE_DESIRED,
+            OBJECT_STORAGE: MutationClass.CREATE_ONLY,
+        },
+        "usernames": identifier_schema("Username", "", _RESERVED_USERNAMES),
         "endpoints": [
             *local.BLUEPRINT.endpoints,
             EndpointBlueprint(
                 name=READ_ONLY,
                 description="The query nodes, which refuse writes from every login.",
-                needs=[QUERY_NODES],
+                needs=[QUERY_NODES_PATH],
             ),
         ],
         "operations": _OPERATIONS,

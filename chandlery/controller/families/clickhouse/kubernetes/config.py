@@ -7,37 +7,41 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from chandlery.contract.meta import Json
 from chandlery.contract.quantities import parse_bytes
-from chandlery.contract.rules.logins import MOST_USERS
+from chandlery.contract.rules.logins import MAX_USERS
 from chandlery.controller.families.clickhouse.kubernetes import logins, nodes
 from chandlery.controller.families.clickhouse.kubernetes.blueprint import OBJECT_STORAGE
 from chandlery.controller.planes.interface import DriverError
-from chandlery.controller.planes.kubernetes.site import Site, Store
-from chandlery.controller.planes.logins import ADMIN
+from chandlery.controller.planes.kubernetes.site import BucketFolder, InstanceSpec
+from chandlery.controller.planes.logins import ADMIN_LOGIN
 
-DATA, TLS = "/var/lib/clickhouse", "/etc/chandlery/tls"
-MOST_CONNECTIONS = 1024
+DATA_DIR, TLS_DIR = "/var/lib/clickhouse", "/etc/chandlery/tls"
+MAX_CONNECTIONS = 1024
 """How many sessions each login may have on a node."""
 # ClickHouse reserves nothing for its administrator, so the server's limits are above what all
 # tenants' logins can use together. Threads are made on demand.
-_SERVER_CONNECTIONS = MOST_CONNECTIONS * (MOST_USERS + 3)
-_TENANT_QUERIES, _SERVER_QUERIES = 1000, 1100
+_MAX_SERVER_CONNECTIONS = MAX_CONNECTIONS * (MAX_USERS + 3)
+_MAX_TENANT_QUERIES, _MAX_SERVER_QUERIES = 1000, 1100
 # Variables of the server's container. The keys are not under AWS's names, or ClickHouse would
 # offer them to any other bucket too.
-ADMIN_PASSWORD, PEER_PASSWORD, READ_ONLY_LEVEL = "ADMIN_PASSWORD", "PEER_PASSWORD", "READ_ONLY"
-COLD_KEY_ID, COLD_SECRET_KEY = "COLD_KEY_ID", "COLD_SECRET_KEY"
-_PORTS = {"http": 80, "https": 443}
+ADMIN_PASSWORD_ENV, PEER_PASSWORD_ENV, READ_ONLY_LEVEL_ENV = (
+    "ADMIN_PASSWORD",
+    "PEER_PASSWORD",
+    "READ_ONLY",
+)
+COLD_KEY_ID_ENV, COLD_SECRET_KEY_ENV = "COLD_KEY_ID", "COLD_SECRET_KEY"
+_DEFAULT_PORTS = {"http": 80, "https": 443}
 _REMOVE, _REPLACE = {"@remove": "remove"}, {"@replace": "replace"}
 
 
-def files(site: Site) -> dict[str, str]:
+def build_config_files(site: InstanceSpec) -> dict[str, str]:
     # ClickHouse merges them by name, and these must come after the operator's.
     return {
-        "config.d/zz-chandlery.xml": _xml(_server(site)),
-        "users.d/zz-chandlery.xml": _xml(_users(site)),
+        "config.d/zz-chandlery.xml": _render_xml(_server_config(site)),
+        "users.d/zz-chandlery.xml": _render_xml(_users_config(site)),
     }
 
 
-def cold_store(site: Site) -> Store | None:
+def get_cold_store(site: InstanceSpec) -> BucketFolder | None:
     if not site.configuration.parameters.get(OBJECT_STORAGE):
         return None
     store = site.origin.store if site.is_drill and site.origin else site.store
@@ -46,11 +50,11 @@ def cold_store(site: Site) -> Store | None:
     return store
 
 
-def url_of(store: Store, folder: str) -> str:
+def store_url(store: BucketFolder, folder: str) -> str:
     return f"{store.endpoint.rstrip('/')}/{store.bucket}/{folder}"
 
 
-def _server(site: Site) -> Json:
+def _server_config(site: InstanceSpec) -> Json:
     protocols = {"disableProtocols": "sslv2,sslv3,tlsv1,tlsv1_1"}
     return {
         "logger": _REPLACE | {"level": "information", "console": 1},
@@ -61,19 +65,22 @@ def _server(site: Site) -> Json:
         | {
             "server": protocols
             | {
-                "certificateFile": f"{TLS}/tls.crt",
-                "privateKeyFile": f"{TLS}/tls.key",
+                "certificateFile": f"{TLS_DIR}/tls.crt",
+                "privateKeyFile": f"{TLS_DIR}/tls.key",
                 "verificationMode": "none",
             },
             "client": protocols
             | {
-                "caConfig": f"{TLS}/ca.crt",
+                "caConfig": f"{TLS_DIR}/ca.crt",
                 "loadDefaultCAFile": "true",
                 "verificationMode": "strict",
                 "invalidCertificateHandler": {"name": "RejectCertificateHandler"},
             },
         },
-        "interserver_http_credentials": {"user": "peer", "password": {"@from_env": PEER_PASSWORD}},
+        "interserver_http_credentials": {
+            "user": "peer",
+            "password": {"@from_env": PEER_PASSWORD_ENV},
+        },
         "prometheus": {"endpoint": "/metrics", "port": nodes.METRICS_PORT},
         "user_directories": _REPLACE
         | {
@@ -84,10 +91,10 @@ def _server(site: Site) -> Json:
             "select_from_system_db_requires_grant": "true",
             "table_engines_require_grant": "true",
         },
-        "storage_configuration": _storage(site),
+        "storage_configuration": _storage_config(site),
         "timezone": "UTC",
-        "max_connections": _SERVER_CONNECTIONS,
-        "max_concurrent_queries": _SERVER_QUERIES,
+        "max_connections": _MAX_SERVER_CONNECTIONS,
+        "max_concurrent_queries": _MAX_SERVER_QUERIES,
         # `DESCRIBE remote(…)` connects before it checks any grant.
         "remote_url_allow_hosts": _REPLACE | {"host": _store_hosts(site)},
         "mark_cache_size": parse_bytes(site.configuration.memory) // 8,
@@ -96,23 +103,23 @@ def _server(site: Site) -> Json:
     }
 
 
-def _store_hosts(site: Site) -> list[str]:
+def _store_hosts(site: InstanceSpec) -> list[str]:
     """Returns `host:port` of the stores that it backs up to and was restored from."""
     stores = (site.store, site.origin.store if site.origin else None)
     urls = (urlsplit(each.endpoint) for each in stores if each)
-    return sorted({f"{url.hostname}:{url.port or _PORTS[url.scheme]}" for url in urls})
+    return sorted({f"{url.hostname}:{url.port or _DEFAULT_PORTS[url.scheme]}" for url in urls})
 
 
-def _storage(site: Site) -> Json:
+def _storage_config(site: InstanceSpec) -> Json:
     """Every service has the policy, so that any backup can be restored into any service."""
-    cold: Json = {"type": "local", "path": f"{DATA}/cold/"}
-    if store := cold_store(site):
+    cold: Json = {"type": "local", "path": f"{DATA_DIR}/cold/"}
+    if store := get_cold_store(site):
         cold = {
             "type": "s3",
-            "endpoint": url_of(store, f"{store.root}/tables/{{replica}}/"),
+            "endpoint": store_url(store, f"{store.root}/tables/{{replica}}/"),
             "region": store.region,
-            "access_key_id": {"@from_env": COLD_KEY_ID},
-            "secret_access_key": {"@from_env": COLD_SECRET_KEY},
+            "access_key_id": {"@from_env": COLD_KEY_ID_ENV},
+            "secret_access_key": {"@from_env": COLD_SECRET_KEY_ENV},
             # A node must start while the store is down.
             "skip_access_check": "true",
         }
@@ -120,7 +127,7 @@ def _storage(site: Site) -> Json:
     return {"disks": {"cold": cold}, "policies": {"tiered": {"volumes": volumes}}}
 
 
-def _users(site: Site) -> Json:
+def _users_config(site: InstanceSpec) -> Json:
     fixed = (
         # Any other table would have its rows on one replica only.
         "database_replicated_allow_only_replicated_engine",
@@ -139,34 +146,34 @@ def _users(site: Site) -> Json:
         "constraints": {each: {"const": ""} for each in fixed},
     }
     limits = {
-        "max_sessions_for_user": MOST_CONNECTIONS,
-        "max_concurrent_queries_for_all_users": _TENANT_QUERIES,
+        "max_sessions_for_user": MAX_CONNECTIONS,
+        "max_concurrent_queries_for_all_users": _MAX_TENANT_QUERIES,
     }
     tenant = {
         "profile": "confined",
-        "readonly": {"@from_env": READ_ONLY_LEVEL},
+        "readonly": {"@from_env": READ_ONLY_LEVEL_ENV},
         **limits,
         "constraints": {each: {"const": ""} for each in limits},
     }
     admin = {
-        "password": {"@from_env": ADMIN_PASSWORD},
+        "password": {"@from_env": ADMIN_PASSWORD_ENV},
         "networks": {"ip": "::/0"},
         "profile": "confined",
         "grants": {"query": logins.admin_grants(site.configuration.parameters["database"])},
     }
     return {
-        "profiles": {"confined": confined, logins.PROFILE: tenant},
+        "profiles": {"confined": confined, logins.TENANT_PROFILE: tenant},
         # The operator would let `default` in from every node, with all rights and no password.
-        "users": {"default": _REMOVE, ADMIN: admin},
+        "users": {"default": _REMOVE, ADMIN_LOGIN: admin},
     }
 
 
-def _xml(values: Json) -> str:
-    indent(root := _fill(Element("clickhouse"), values))
+def _render_xml(values: Json) -> str:
+    indent(root := _fill_element(Element("clickhouse"), values))
     return tostring(root, "unicode")
 
 
-def _fill(element: Element, value: object) -> Element:
+def _fill_element(element: Element, value: object) -> Element:
     """A key that begins with @ is an attribute, and a list repeats its tag."""
     if not isinstance(value, Mapping):
         element.text = str(value)
@@ -176,5 +183,5 @@ def _fill(element: Element, value: object) -> Element:
             element.set(key[1:], inner)
             continue
         for each in inner if isinstance(inner, list) else [inner]:
-            _fill(SubElement(element, key), each)
+            _fill_element(SubElement(element, key), each)
     return element

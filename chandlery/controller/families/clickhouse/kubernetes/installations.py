@@ -1,13 +1,17 @@
 """The operator's two objects: the servers, and their Keeper quorum."""
 
-from chandlery.contract.meta import ApiType, Json, value_at
+from chandlery.contract.meta import ApiType, Json, get_path
 from chandlery.contract.quantities import parse_bytes
 from chandlery.controller.families.clickhouse.kubernetes import config, nodes
 from chandlery.controller.families.clickhouse.kubernetes.nodes import KEEPER, MAIN, QUERY
-from chandlery.controller.planes.credentials import password
+from chandlery.controller.planes.credentials import get_password
 from chandlery.controller.planes.kubernetes import objects
-from chandlery.controller.planes.kubernetes.site import KEY_ID, SECRET_KEY, Site
-from chandlery.controller.planes.logins import ADMIN
+from chandlery.controller.planes.kubernetes.site import (
+    S3_ACCESS_KEY_ID,
+    S3_SECRET_ACCESS_KEY,
+    InstanceSpec,
+)
+from chandlery.controller.planes.logins import ADMIN_LOGIN
 
 INSTALLATION = ApiType(
     "clickhouse.altinity.com/v1", "ClickHouseInstallation", "clickhouseinstallations"
@@ -18,28 +22,28 @@ KEEPER_INSTALLATION = ApiType(
     "clickhousekeeperinstallations",
 )
 CONTAINER = "clickhouse"
-PEER = "peer"
+PEER_ROLE = "peer"
 """The role with which nodes know each other."""
-_KEEPER_SIZE = {"requests": {"cpu": "100m", "memory": "256Mi"}, "limits": {"memory": "1Gi"}}
+_KEEPER_RESOURCES = {"requests": {"cpu": "100m", "memory": "256Mi"}, "limits": {"memory": "1Gi"}}
 _KEEPER_STORAGE = "2Gi"
-_LONGEST_START_SECONDS = 1800
+_STARTUP_TIMEOUT_SECONDS = 1800
 # A node that lacks the database, being new or having lost its volume, must get no clients.
-_READY = 'test -e "$0" && wget -q -T 3 --spider --no-check-certificate "$1"'
+_READINESS_SCRIPT = 'test -e "$0" && wget -q -T 3 --spider --no-check-certificate "$1"'
 
 
-def inner_secret_name(site: Site) -> str:
+def internal_secret_name(site: InstanceSpec) -> str:
     return f"{site.name}-inner"
 
 
-def inner_secret(site: Site) -> Json:
-    values = {role: password(site.engine, role) for role in (ADMIN, PEER)}
-    return objects.secret(site, inner_secret_name(site), values)
+def build_internal_secret(site: InstanceSpec) -> Json:
+    values = {role: get_password(site.engine, role) for role in (ADMIN_LOGIN, PEER_ROLE)}
+    return objects.build_secret(site, internal_secret_name(site), values)
 
 
-def servers(site: Site) -> Json:
+def build_installation(site: InstanceSpec) -> Json:
     keepers = [
         {"host": site.service_host(each.name), "port": nodes.KEEPER_PORT}
-        for each in nodes.keepers(site)
+        for each in nodes.list_keepers(site)
     ]
     spec = {
         "namespaceDomainPattern": f"%s.svc.{site.plane_settings.cluster_domain}",
@@ -47,15 +51,19 @@ def servers(site: Site) -> Json:
         "defaults": {"replicasUseFQDN": "yes"},
         "configuration": {
             "zookeeper": {"nodes": keepers},
-            "files": config.files(site),
-            "clusters": [_cluster(site, *each) for each in nodes.replicas(site).items()],
+            "files": config.build_config_files(site),
+            "clusters": [
+                _build_cluster(site, *each) for each in nodes.replica_counts(site).items()
+            ],
         },
         "templates": {
-            "podTemplates": [_server_pod(site, each) for each in (MAIN, QUERY)],
+            "podTemplates": [_build_server_pod_template(site, each) for each in (MAIN, QUERY)],
             "volumeClaimTemplates": [
                 # Whoever deletes the installation by mistake does not delete the data.
-                _volume("data", "Retain", objects.claim(site, _storage(site))),
-                _volume("copy", "Delete", objects.claim(site)),
+                _build_claim_template(
+                    "data", "Retain", objects.volume_claim_spec(site, _storage_size(site))
+                ),
+                _build_claim_template("copy", "Delete", objects.volume_claim_spec(site)),
             ],
         },
     }
@@ -65,25 +73,27 @@ def servers(site: Site) -> Json:
     )
 
 
-def lag_of(installation: Json, wanted: Json) -> str:
+def describe_pending(installation: Json, wanted: Json) -> str:
     """What the operator has yet to do, in words."""
     status = installation.get("status") or {}
-    ended = (status.get("taskIDsCompleted") or [None])[0] == value_at(wanted, "spec.taskID")
+    ended = (status.get("taskIDsCompleted") or [None])[0] == get_path(wanted, "spec.taskID")
     if ended and status.get("status") == "Aborted":
         return f"The operator gave up: {status.get('error', 'its log says why.')[:300]}"
     return "" if ended and status.get("status") == "Completed" else "Waiting for the operator."
 
 
-def keepers(site: Site) -> Json:
-    container = objects.container(
+def build_keeper_installation(site: InstanceSpec) -> Json:
+    container = objects.build_container(
         "clickhouse-keeper",
         nodes.keeper_image(site),
         [],
         {"CLICKHOUSE_DATA_DIR": "/var/lib/clickhouse-keeper"},
-        resources=_KEEPER_SIZE,
+        resources=_KEEPER_RESOURCES,
     )
-    pod = _pod(container) | {"affinity": objects.apart(nodes.keeper_labels(site))}
-    cluster = {"name": KEEPER, "layout": {"replicasCount": len(nodes.keepers(site))}}
+    pod = _build_pod_spec(container) | {
+        "affinity": objects.pod_anti_affinity(nodes.keeper_labels(site))
+    }
+    cluster = {"name": KEEPER, "layout": {"replicasCount": len(nodes.list_keepers(site))}}
     spec = {
         "namespaceDomainPattern": f"%s.svc.{site.plane_settings.cluster_domain}",
         "defaults": {"templates": {"podTemplate": KEEPER, "dataVolumeClaimTemplate": KEEPER}},
@@ -91,22 +101,24 @@ def keepers(site: Site) -> Json:
         "templates": {
             "podTemplates": [{"name": KEEPER, "spec": pod}],
             "volumeClaimTemplates": [
-                _volume(KEEPER, "Retain", objects.claim(site, _KEEPER_STORAGE))
+                _build_claim_template(
+                    KEEPER, "Retain", objects.volume_claim_spec(site, _KEEPER_STORAGE)
+                )
             ],
         },
     }
     return site.build_manifest(KEEPER_INSTALLATION, site.name, spec=spec)
 
 
-def _cluster(site: Site, name: str, replicas: int) -> Json:
+def _build_cluster(site: InstanceSpec, name: str, replicas: int) -> Json:
     return {
         "name": name,
         "secure": "yes",
         "insecure": "no",
-        "secret": {"valueFrom": objects.from_secret(inner_secret_name(site), PEER)},
+        "secret": {"valueFrom": objects.secret_key_ref(internal_secret_name(site), PEER_ROLE)},
         # The database replicates its own schema.
         "schemaPolicy": {"replica": "None", "shard": "None"},
-        "layout": {"shardsCount": nodes.shards(site), "replicasCount": replicas},
+        "layout": {"shardsCount": nodes.shard_count(site), "replicasCount": replicas},
         "templates": {
             "podTemplate": name,
             "dataVolumeClaimTemplate": "data" if name == MAIN else "copy",
@@ -114,41 +126,43 @@ def _cluster(site: Site, name: str, replicas: int) -> Json:
     }
 
 
-def _storage(site: Site) -> str:
+def _storage_size(site: InstanceSpec) -> str:
     """A drill's one node holds every shard."""
     if not site.is_drill:
         return site.configuration.storage
     return str(parse_bytes(site.configuration.storage) * (site.configuration.shards or 1))
 
 
-def _volume(name: str, policy: str, claim: Json) -> Json:
+def _build_claim_template(name: str, policy: str, claim: Json) -> Json:
     return {"name": name, "reclaimPolicy": policy, "spec": claim}
 
 
-def _server_pod(site: Site, cluster: str) -> Json:
+def _build_server_pod_template(site: InstanceSpec, cluster: str) -> Json:
     environment: dict[str, str | Json] = {
-        config.ADMIN_PASSWORD: objects.from_secret(inner_secret_name(site), ADMIN),
-        config.PEER_PASSWORD: objects.from_secret(inner_secret_name(site), PEER),
+        config.ADMIN_PASSWORD_ENV: objects.secret_key_ref(internal_secret_name(site), ADMIN_LOGIN),
+        config.PEER_PASSWORD_ENV: objects.secret_key_ref(internal_secret_name(site), PEER_ROLE),
         # With 2, a client may still send its own settings.
-        config.READ_ONLY_LEVEL: "2" if cluster == QUERY else "0",
+        config.READ_ONLY_LEVEL_ENV: "2" if cluster == QUERY else "0",
     }
-    if store := config.cold_store(site):
-        environment[config.COLD_KEY_ID] = objects.from_secret(store.secret, KEY_ID)
-        environment[config.COLD_SECRET_KEY] = objects.from_secret(store.secret, SECRET_KEY)
-    database = f"{config.DATA}/metadata/{site.configuration.parameters['database']}.sql"
-    ready = ["sh", "-c", _READY, database, f"https://localhost:{nodes.HTTPS_PORT}/ping"]
-    container = objects.container(
+    if store := config.get_cold_store(site):
+        environment[config.COLD_KEY_ID_ENV] = objects.secret_key_ref(store.secret, S3_ACCESS_KEY_ID)
+        environment[config.COLD_SECRET_KEY_ENV] = objects.secret_key_ref(
+            store.secret, S3_SECRET_ACCESS_KEY
+        )
+    database = f"{config.DATA_DIR}/metadata/{site.configuration.parameters['database']}.sql"
+    ready = ["sh", "-c", _READINESS_SCRIPT, database, f"https://localhost:{nodes.HTTPS_PORT}/ping"]
+    container = objects.build_container(
         CONTAINER,
         nodes.server_image(site),
         [],
         environment,
-        {"tls": config.TLS},
+        {"tls": config.TLS_DIR},
         resources=site.resources,
         ports=[{"name": "metrics", "containerPort": nodes.METRICS_PORT}],
         startupProbe={
             "httpGet": {"path": "/ping", "port": nodes.HTTPS_PORT, "scheme": "HTTPS"},
             "periodSeconds": 5,
-            "failureThreshold": _LONGEST_START_SECONDS // 5,
+            "failureThreshold": _STARTUP_TIMEOUT_SECONDS // 5,
         },
         readinessProbe={"exec": {"command": ready}, "periodSeconds": 5, "timeoutSeconds": 4},
     )
@@ -158,14 +172,14 @@ def _server_pod(site: Site, cluster: str) -> Json:
         "name": cluster,
         "metadata": {"annotations": scraped},
         "podDistribution": [{"type": "ShardAntiAffinity"}],
-        "spec": _pod(container) | {"volumes": [tls]},
+        "spec": _build_pod_spec(container) | {"volumes": [tls]},
     }
 
 
-def _pod(container: Json) -> Json:
+def _build_pod_spec(container: Json) -> Json:
     return {
         "automountServiceAccountToken": False,
         "enableServiceLinks": False,
-        "securityContext": objects.running_as(nodes.USER),
+        "securityContext": objects.pod_security_context(nodes.RUN_AS_USER),
         "containers": [container],
     }

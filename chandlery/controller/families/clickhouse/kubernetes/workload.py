@@ -1,17 +1,22 @@
 from collections.abc import Sequence
 
 from chandlery.adapters.kube.builtin import VOLUME_CLAIM
-from chandlery.contract.kinds.service_status import Address, Credential, Endpoint, Member
-from chandlery.contract.kinds.user import Access
+from chandlery.contract.kinds.service_status import (
+    Address,
+    Member,
+    ServiceCredential,
+    ServiceEndpoint,
+)
+from chandlery.contract.kinds.user import UserAccess
 from chandlery.contract.meta import Json
 from chandlery.controller.families.clickhouse.blueprint import (
     OWNER,
-    OWNER_NAME,
+    OWNER_USERNAME,
     READ_WRITE,
     READONLY,
 )
-from chandlery.controller.families.clickhouse.config import limits_problem
-from chandlery.controller.families.clickhouse.connection import secret_keys
+from chandlery.controller.families.clickhouse.config import find_limits_problem
+from chandlery.controller.families.clickhouse.connection import build_connection_details
 from chandlery.controller.families.clickhouse.kubernetes import config, installations, jobs, nodes
 from chandlery.controller.families.clickhouse.kubernetes.blueprint import BLUEPRINT, READ_ONLY
 from chandlery.controller.families.clickhouse.kubernetes.installations import (
@@ -23,14 +28,25 @@ from chandlery.controller.families.clickhouse.kubernetes.nodes import (
     MAIN,
     NATIVE_PORT,
     QUERY,
-    Node,
+    ClickHouseNode,
 )
 from chandlery.controller.planes.interface import DriverError, Engine
 from chandlery.controller.planes.kubernetes import evidence, objects
-from chandlery.controller.planes.kubernetes.live import Live, holds, name_of, trouble_of
-from chandlery.controller.planes.kubernetes.site import Site
-from chandlery.controller.planes.kubernetes.workload import Operator, Query, Sight, Taken, Workload
-from chandlery.controller.planes.logins import ADMIN
+from chandlery.controller.planes.kubernetes.live import (
+    LiveObjects,
+    describe_pod_problem,
+    is_condition_true,
+    name_of,
+)
+from chandlery.controller.planes.kubernetes.site import InstanceSpec
+from chandlery.controller.planes.kubernetes.workload import (
+    CompletedBackup,
+    MetricQuery,
+    ObservedState,
+    RequiredOperator,
+    Workload,
+)
+from chandlery.controller.planes.logins import ADMIN_LOGIN
 
 _ENDPOINTS = {MAIN: (READ_WRITE, "rw"), QUERY: (READ_ONLY, "ro")}
 
@@ -39,7 +55,7 @@ class ClickHouseWorkload(Workload):
     blueprint = BLUEPRINT
     version_series = ("25",)
     operators = (
-        Operator(
+        RequiredOperator(
             "the Altinity operator for ClickHouse",
             "0.25.6",
             (INSTALLATION, KEEPER_INSTALLATION),
@@ -48,108 +64,128 @@ class ClickHouseWorkload(Workload):
         ),
     )
     kinds = (KEEPER_INSTALLATION, INSTALLATION)
-    roles = {OWNER: None, READONLY: Access.READ_ONLY}
-    internal_roles = (ADMIN, installations.PEER)
+    roles = {OWNER: None, READONLY: UserAccess.READ_ONLY}
+    internal_roles = (ADMIN_LOGIN, installations.PEER_ROLE)
     ports = (NATIVE_PORT, HTTPS_PORT)
     main_container = installations.CONTAINER
     backup_format = "clickhouse-native-v1"
 
-    def build_manifests(self, site: Site) -> list[Json]:
+    def build_manifests(self, site: InstanceSpec) -> list[Json]:
         return [
-            installations.inner_secret(site),
-            installations.keepers(site),
-            installations.servers(site),
-            *(self._build_service(site, each) for each in nodes.replicas(site) if site.is_serving),
-            *jobs.setting_logins(site),
-            jobs.joining(site) if site.is_serving else jobs.restoring(site),
+            installations.build_internal_secret(site),
+            installations.build_keeper_installation(site),
+            installations.build_installation(site),
+            *(
+                self._build_service(site, each)
+                for each in nodes.replica_counts(site)
+                if site.is_serving
+            ),
+            *jobs.build_logins_manifests(site),
+            jobs.build_join_job(site) if site.is_serving else jobs.build_restore_job(site),
         ]
 
-    def read_login_parameters(self, site: Site, live: Live) -> Json:
-        return {"database": jobs.database_in(live)}
+    def read_login_parameters(self, site: InstanceSpec, live: LiveObjects) -> Json:
+        return {"database": jobs.read_database_name(live)}
 
-    def observe(self, site: Site, live: Live) -> Sight:
-        wanted, pods = nodes.servers(site), live.pods(nodes.server_labels(site))
-        members = _members(wanted, pods)
-        keepers = _members(nodes.keepers(site), kept := live.pods(nodes.keeper_labels(site)))
+    def observe(self, site: InstanceSpec, live: LiveObjects) -> ObservedState:
+        wanted, pods = nodes.list_servers(site), live.pods(nodes.server_labels(site))
+        members = _build_members(wanted, pods)
+        keepers = _build_members(
+            nodes.list_keepers(site), kept := live.pods(nodes.keeper_labels(site))
+        )
         ready_shards = {
             node.shard
             for node, member in zip(wanted, members, strict=True)
             if member.ready and node.cluster == MAIN
         }
         quorum = 2 * sum(each.ready for each in keepers) > len(keepers)
-        data = name_of(jobs.joining(site) if site.is_serving else jobs.restoring(site))
-        logins = name_of(jobs.setting_logins(site)[1])
+        data = name_of(
+            jobs.build_join_job(site) if site.is_serving else jobs.build_restore_job(site)
+        )
+        logins = name_of(jobs.build_logins_manifests(site)[1])
         # The nodes join again every few minutes, and that is no change to wait for.
-        has_data = objects.job_done(live, data) or (site.is_serving and site.engine.settled)
-        data_failure = objects.job_failure(live, data)
+        has_data = objects.is_job_complete(live, data) or (site.is_serving and site.engine.settled)
+        data_failure = objects.job_failure_message(live, data)
         causes = (
-            next(filter(None, map(trouble_of, kept)), ""),
+            next(filter(None, map(describe_pod_problem, kept)), ""),
             next((f"Waiting for {each.name}." for each in keepers if not each.ready), ""),
             data_failure,
-            evidence.of_pods(
+            evidence.check_pods(
                 site, pods, len(wanted), self.main_container, nodes.server_image(site)
             ),
-            evidence.of_volumes(site, live.all(VOLUME_CLAIM, nodes.server_labels(site))),
-            installations.lag_of(live.get(INSTALLATION, site.name), installations.servers(site)),
+            evidence.check_volumes(site, live.all(VOLUME_CLAIM, nodes.server_labels(site))),
+            installations.describe_pending(
+                live.get(INSTALLATION, site.name), installations.build_installation(site)
+            ),
             "" if has_data else "Bringing the database to every node.",
-            objects.job_failure(live, logins),
-            "" if objects.job_done(live, logins) else "Setting its logins and their limits.",
+            objects.job_failure_message(live, logins),
+            "" if objects.is_job_complete(live, logins) else "Setting its logins and their limits.",
         )
-        return Sight(
+        return ObservedState(
             members=members,
             serving=quorum
-            and len(ready_shards) == nodes.shards(site)
+            and len(ready_shards) == nodes.shard_count(site)
             and (site.is_serving or has_data),
             pending_message=next(filter(None, causes), ""),
-            logins_applied=objects.job_done(live, logins),
-            failure="" if site.is_serving else data_failure or objects.job_failure(live, logins),
+            logins_applied=objects.is_job_complete(live, logins),
+            failure=""
+            if site.is_serving
+            else data_failure or objects.job_failure_message(live, logins),
             endpoints={
                 name: Address(
                     host=site.service_host(f"{site.name_prefix}-{suffix}"), port=NATIVE_PORT
                 )
-                for name, suffix in map(_ENDPOINTS.__getitem__, nodes.replicas(site))
+                for name, suffix in map(_ENDPOINTS.__getitem__, nodes.replica_counts(site))
             },
             details={"readyKeepers": f"{sum(each.ready for each in keepers)} of {len(keepers)}"},
         )
 
-    def build_backup_manifests(self, site: Site, name: str) -> list[Json]:
-        return [jobs.backing_up(site, name)]
+    def build_backup_manifests(self, site: InstanceSpec, name: str) -> list[Json]:
+        return [jobs.build_backup_job(site, name)]
 
-    def poll_backup(self, site: Site, name: str, live: Live) -> Taken | None:
-        job = name_of(jobs.backing_up(site, name))
-        if failure := objects.job_failure(live, job):
+    def poll_backup(
+        self, site: InstanceSpec, name: str, live: LiveObjects
+    ) -> CompletedBackup | None:
+        job = name_of(jobs.build_backup_job(site, name))
+        if failure := objects.job_failure_message(live, job):
             raise DriverError(failure)
-        return Taken(facts=jobs.facts(site)) if objects.job_done(live, job) else None
+        return (
+            CompletedBackup(facts=jobs.backup_metadata(site))
+            if objects.is_job_complete(live, job)
+            else None
+        )
 
     def connection_values(
-        self, engine: Engine, credential: Credential, endpoint: Endpoint
+        self, engine: Engine, credential: ServiceCredential, endpoint: ServiceEndpoint
     ) -> dict[str, str]:
         [native] = endpoint.addresses
-        return secret_keys(engine, credential, native, Address(host=native.host, port=HTTPS_PORT))
+        return build_connection_details(
+            engine, credential, native, Address(host=native.host, port=HTTPS_PORT)
+        )
 
     def username(self, engine: Engine, role: str) -> str | None:
-        return OWNER_NAME if role == OWNER else role
+        return OWNER_USERNAME if role == OWNER else role
 
     def settings_problem(self, engine: Engine) -> str | None:
-        return limits_problem(engine.configuration)
+        return find_limits_problem(engine.configuration)
 
-    def metric_queries(self, site: Site) -> dict[str, Query]:
+    def metric_queries(self, site: InstanceSpec) -> dict[str, MetricQuery]:
         open_ = '{__name__=~"ClickHouseMetrics_(TCP|HTTP)Connection",$pods}'
         return {
-            "connections": Query(f"sum by (pod) ({open_})", config.MOST_CONNECTIONS),
-            "queries": Query("ClickHouseProfileEvents_Query{$pods}"),
+            "connections": MetricQuery(f"sum by (pod) ({open_})", config.MAX_CONNECTIONS),
+            "queries": MetricQuery("ClickHouseProfileEvents_Query{$pods}"),
         }
 
-    def _build_service(self, site: Site, cluster: str) -> Json:
+    def _build_service(self, site: InstanceSpec, cluster: str) -> Json:
         # The operator takes this label from a node before it restarts it.
         selector = nodes.server_labels(site, cluster) | {"clickhouse.altinity.com/ready": "yes"}
         name = f"{site.name_prefix}-{_ENDPOINTS[cluster][1]}"
-        return objects.service(site, name, selector, {each: each for each in self.ports})
+        return objects.build_service(site, name, selector, {each: each for each in self.ports})
 
 
-def _members(wanted: Sequence[Node], pods: Sequence[Json]) -> list[Member]:
+def _build_members(wanted: Sequence[ClickHouseNode], pods: Sequence[Json]) -> list[Member]:
     """There is no primary: every replica takes writes."""
-    ready = {name_of(each) for each in pods if holds(each, "Ready")}
+    ready = {name_of(each) for each in pods if is_condition_true(each, "Ready")}
     return [
         Member(
             name=each.pod_name,

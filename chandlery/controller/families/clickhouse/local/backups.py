@@ -6,60 +6,60 @@ from dataclasses import replace
 from pathlib import Path
 
 from chandlery.controller.families.clickhouse import config
-from chandlery.controller.families.clickhouse.blueprint import OWNER, OWNER_NAME
-from chandlery.controller.families.clickhouse.client import Client, quoted
+from chandlery.controller.families.clickhouse.blueprint import OWNER, OWNER_USERNAME
+from chandlery.controller.families.clickhouse.client import ClickHouseClient, quote
 from chandlery.controller.families.clickhouse.local import restoring, row_dumps, snapshots
-from chandlery.controller.planes.credentials import password
-from chandlery.controller.planes.local.layout import Layout
+from chandlery.controller.planes.credentials import get_password
+from chandlery.controller.planes.local.layout import EngineLayout
 from chandlery.controller.planes.local.plane import remove_tree
 
-_SOURCE = "source.json"
-_NATIVE = "backup.tar"
+_SOURCE_FILE = "source.json"
+_NATIVE_ARCHIVE = "backup.tar"
 
 
-def take(admin: Client, layout: Layout, folder: Path) -> None:
-    name = quoted(layout.database, "'")
+def take_backup(admin: ClickHouseClient, layout: EngineLayout, folder: Path) -> None:
+    name = quote(layout.database, "'")
     [(engine,)] = admin.fetch_rows(f"SELECT engine FROM system.databases WHERE name = {name}")
     if engine == "Ordinary":
-        snapshots.write(admin, layout, folder)
+        snapshots.write_snapshot(admin, layout, folder)
     else:  # A current release lays its files out differently, and has a statement for this.
-        _take_with_statement(admin, layout, folder)
-    (folder / _SOURCE).write_text(json.dumps({"database": layout.database}), "utf-8")
+        _take_native_backup(admin, layout, folder)
+    (folder / _SOURCE_FILE).write_text(json.dumps({"database": layout.database}), "utf-8")
 
 
-def unpack(layout: Layout, backup: Path) -> None:
-    if (backup / snapshots.ARCHIVE).exists():
-        restoring.unpack(layout, backup, _source_database(backup))
+def unpack(layout: EngineLayout, backup: Path) -> None:
+    if (backup / snapshots.ARCHIVE_FILE).exists():
+        restoring.unpack_snapshot(layout, backup, _read_source_database(backup))
 
 
-def load(admin: Client, layout: Layout, backup: Path) -> None:
-    if (backup / snapshots.ARCHIVE).exists():
+def load(admin: ClickHouseClient, layout: EngineLayout, backup: Path) -> None:
+    if (backup / snapshots.ARCHIVE_FILE).exists():
         restoring.fill_memory_tables(admin, layout)
-    elif (backup / _NATIVE).exists():
+    elif (backup / _NATIVE_ARCHIVE).exists():
         files = config.backup_folder(layout) / "incoming"
-        restoring.extract(layout, backup / _NATIVE, files)
-        names = f"{quoted(_source_database(backup))} AS {quoted(layout.database)}"
-        admin.execute(f"RESTORE DATABASE {names} FROM {_destination(files)}")
+        restoring.extract_archive(layout, backup / _NATIVE_ARCHIVE, files)
+        names = f"{quote(_read_source_database(backup))} AS {quote(layout.database)}"
+        admin.execute(f"RESTORE DATABASE {names} FROM {_file_destination(files)}")
     else:
-        admin.execute(f"CREATE DATABASE {quoted(layout.database)}")
-        owner = replace(admin, username=OWNER_NAME, password=password(layout.engine, OWNER))
+        admin.execute(f"CREATE DATABASE {quote(layout.database)}")
+        owner = replace(admin, username=OWNER_USERNAME, password=get_password(layout.engine, OWNER))
         row_dumps.load(admin, owner, layout.database, backup)
 
 
-def _take_with_statement(admin: Client, layout: Layout, folder: Path) -> None:
+def _take_native_backup(admin: ClickHouseClient, layout: EngineLayout, folder: Path) -> None:
     """The server writes a folder, since it cannot restore a Memory table from an archive."""
     remove_tree(files := config.backup_folder(layout) / folder.name)
     try:
-        admin.execute(f"BACKUP DATABASE {quoted(layout.database)} TO {_destination(files)}")
-        with tarfile.open(folder / _NATIVE, "w", dereference=True) as tar:
+        admin.execute(f"BACKUP DATABASE {quote(layout.database)} TO {_file_destination(files)}")
+        with tarfile.open(folder / _NATIVE_ARCHIVE, "w", dereference=True) as tar:
             tar.add(files, ".")
     finally:
         remove_tree(files)
 
 
-def _source_database(backup: Path) -> str:
-    return str(json.loads((backup / _SOURCE).read_bytes())["database"])
+def _read_source_database(backup: Path) -> str:
+    return str(json.loads((backup / _SOURCE_FILE).read_bytes())["database"])
 
 
-def _destination(files: Path) -> str:
-    return "File({})".format(quoted(str(files), "'"))
+def _file_destination(files: Path) -> str:
+    return "File({})".format(quote(str(files), "'"))

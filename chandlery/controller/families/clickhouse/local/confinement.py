@@ -4,18 +4,21 @@ from importlib.resources import files
 from pathlib import Path
 
 from chandlery.adapters.tools import Toolset
-from chandlery.controller.planes.local.layout import Layout
+from chandlery.controller.planes.local.layout import EngineLayout
 from chandlery.controller.planes.local.server import Command
 
 # The launcher gets a Python of its own: the engines' user may be unable to read ours.
 TOOLS = Toolset("seccomp", ("libseccomp==2.6.0", "python=3.12", "pip"), ("pyseccomp==0.1.2",))
-_LAUNCHER = files(__package__).joinpath("launcher.py").read_text("utf-8")
-_KERNEL_ACTIONS = Path("/proc/sys/kernel/seccomp/actions_avail")
+_LAUNCHER_SOURCE = files(__package__).joinpath("launcher.py").read_text("utf-8")
+_SECCOMP_ACTIONS_FILE = Path("/proc/sys/kernel/seccomp/actions_avail")
 
 
-def problem() -> str | None:
+def find_problem() -> str | None:
     """Says why this machine cannot confine the engine, if it cannot."""
-    if _KERNEL_ACTIONS.exists() and "errno" in _KERNEL_ACTIONS.read_text("utf-8").split():
+    if (
+        _SECCOMP_ACTIONS_FILE.exists()
+        and "errno" in _SECCOMP_ACTIONS_FILE.read_text("utf-8").split()
+    ):
         return None
     return (
         "This machine has no seccomp filters, which keep ClickHouse from connecting to its other"
@@ -23,5 +26,10 @@ def problem() -> str | None:
     )
 
 
-def confined(layout: Layout, command: Command) -> Command:
-    return [TOOLS.program("python"), "-I", layout.write_config("launcher.py", _LAUNCHER), *command]
+def wrap_command(layout: EngineLayout, command: Command) -> Command:
+    return [
+        TOOLS.program("python"),
+        "-I",
+        layout.write_config("launcher.py", _LAUNCHER_SOURCE),
+        *command,
+    ]

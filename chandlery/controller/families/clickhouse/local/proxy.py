@@ -11,36 +11,38 @@ import urllib3
 from chandlery.adapters.ports import LOOPBACK
 from chandlery.adapters.supervisor import Program
 from chandlery.adapters.tools import NGINX
-from chandlery.controller.families.clickhouse.client import Client
+from chandlery.controller.families.clickhouse.client import ClickHouseClient
 from chandlery.controller.families.clickhouse.config import (
-    HTTPS,
-    MOST_CONNECTIONS,
-    SERVER_HTTPS,
-    SERVER_NATIVE,
+    HTTPS_PORT_NAME,
+    MAX_CONNECTIONS,
+    SERVER_HTTPS_PORT_NAME,
+    SERVER_NATIVE_PORT_NAME,
 )
 from chandlery.controller.planes.local import door
-from chandlery.controller.planes.local.layout import Layout
-from chandlery.controller.planes.local.server import Unreachable
+from chandlery.controller.planes.local.layout import EngineLayout
+from chandlery.controller.planes.local.server import ServerUnreachableError
 
 
-def ports(layout: Layout) -> list[int]:
+def tenant_ports(layout: EngineLayout) -> list[int]:
     """Returns the tenants' ports: for the native protocol, and for HTTPS."""
-    return [layout.member_port(1), layout.port(HTTPS)]
+    return [layout.member_port(1), layout.port(HTTPS_PORT_NAME)]
 
 
-def program(layout: Layout) -> Program:
+def build_program(layout: EngineLayout) -> Program:
     stream = "".join(
-        door.listener(port, f"{LOOPBACK}:{layout.port(target)}", MOST_CONNECTIONS)
-        for port, target in zip(ports(layout), (SERVER_NATIVE, SERVER_HTTPS), strict=True)
+        door.format_listener(port, f"{LOOPBACK}:{layout.port(target)}", MAX_CONNECTIONS)
+        for port, target in zip(
+            tenant_ports(layout), (SERVER_NATIVE_PORT_NAME, SERVER_HTTPS_PORT_NAME), strict=True
+        )
     )
-    return door.program(layout, NGINX, stream, 2 * MOST_CONNECTIONS)
+    return door.build_program(layout, NGINX, stream, 2 * MAX_CONNECTIONS)
 
 
-def refuses_https(layout: Layout, admin: Client) -> bool:
+def refuses_https(layout: EngineLayout, admin: ClickHouseClient) -> bool:
     """Says whether nginx closes new HTTPS connections. The server itself must be answering."""
     try:
-        replace(admin, port=layout.port(HTTPS)).execute("SELECT 1")
-    except Unreachable as error:
+        replace(admin, port=layout.port(HTTPS_PORT_NAME)).execute("SELECT 1")
+    except ServerUnreachableError as error:
         # urllib3 counts a refused connection among its timeouts: nginx is not running.
         if isinstance(error.__cause__, urllib3.exceptions.TimeoutError):
             raise
@@ -48,6 +50,6 @@ def refuses_https(layout: Layout, admin: Client) -> bool:
     return False
 
 
-def close_connections(layout: Layout) -> None:
+def close_connections(layout: EngineLayout) -> None:
     """Ends every tenant's session. supervisord starts nginx again."""
-    layout.plane.supervisor.signal(layout.program_name(door.PART), "TERM")
+    layout.plane.supervisor.signal(layout.program_name(door.PROGRAM_PART), "TERM")

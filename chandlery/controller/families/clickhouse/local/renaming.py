@@ -2,19 +2,19 @@
 
 import re
 
-from chandlery.controller.families.clickhouse.client import quoted
+from chandlery.controller.families.clickhouse.client import quote
 
-_QUOTED_NAME = r"`(?:[^`\\]|\\.)*`"
-_NAME = rf"(?:{_QUOTED_NAME}|\w+)"
+_QUOTED_NAME_PATTERN = r"`(?:[^`\\]|\\.)*`"
+_NAME_PATTERN = rf"(?:{_QUOTED_NAME_PATTERN}|\w+)"
 
 
-def renamed(statement: str, old: str, new: str) -> str:
+def rename_database(statement: str, old: str, new: str) -> str:
     """Returns it with `new` wherever `old` names a database. Strings, aliases and columns stay."""
     name = rf"(?:{old}|`{old}`)"
     # Each group is what comes before the database's name.
     places = (
         rf"(?P<table>\b(?:FROM|(?<!ARRAY )JOIN|IN|TO|TABLE|VIEW) \(?){name}(?=\.)",
-        rf"(?P<column>(?<![\w.])){name}(?=\.{_NAME}\.)",
+        rf"(?P<column>(?<![\w.])){name}(?=\.{_NAME_PATTERN}\.)",
         # A server that is starting has no current database.
         rf"(?P<argument>\b(?:Merge|Buffer|merge)\()(?:{name}|'{old}'|currentDatabase\(\))(?=,)",
         rf"(?P<string>\bjoinGet\(')(?:{old})(?=\.)",
@@ -23,7 +23,9 @@ def renamed(statement: str, old: str, new: str) -> str:
     def replacement(found: re.Match[str]) -> str:
         if found.lastgroup is None:
             return found[0]
-        spelled = {"argument": quoted(new, "'"), "string": new}.get(found.lastgroup, quoted(new))
+        spelled = {"argument": quote(new, "'"), "string": new}.get(found.lastgroup, quote(new))
         return found[found.lastgroup] + spelled
 
-    return re.sub("|".join((*places, r"'(?:[^'\\]|\\.)*'", _QUOTED_NAME)), replacement, statement)
+    return re.sub(
+        "|".join((*places, r"'(?:[^'\\]|\\.)*'", _QUOTED_NAME_PATTERN)), replacement, statement
+    )

@@ -4,17 +4,17 @@ import json
 from pathlib import Path
 
 from chandlery.contract.meta import Json
-from chandlery.controller.families.clickhouse.client import Client, quoted
-from chandlery.controller.families.clickhouse.local.renaming import renamed
+from chandlery.controller.families.clickhouse.client import ClickHouseClient, quote
+from chandlery.controller.families.clickhouse.local.renaming import rename_database
 from chandlery.controller.planes.interface import DriverError
-from chandlery.controller.planes.local.server import Unreachable
+from chandlery.controller.planes.local.server import ServerUnreachableError
 
-_SCHEMA = "schema.json"
+_SCHEMA_FILE = "schema.json"
 
 
-def load(admin: Client, owner: Client, database: str, backup: Path) -> None:
+def load(admin: ClickHouseClient, owner: ClickHouseClient, database: str, backup: Path) -> None:
     """Each table is filled before any view on it exists, or the view would take its rows twice."""
-    schema = json.loads((backup / _SCHEMA).read_bytes())
+    schema = json.loads((backup / _SCHEMA_FILE).read_bytes())
     waiting: list[Json] = sorted(schema["tables"], key=lambda each: each["view"])
     types = admin.fetch_rows(
         "SELECT name FROM system.settings WHERE name LIKE 'allow_experimental_%_type'"
@@ -24,14 +24,16 @@ def load(admin: Client, owner: Client, database: str, backup: Path) -> None:
         failures = {}
         for table in waiting:
             try:
-                owner.execute(renamed(table["statement"], schema["database"], database), **allowed)
-            except Unreachable:
+                owner.execute(
+                    rename_database(table["statement"], schema["database"], database), **allowed
+                )
+            except ServerUnreachableError:
                 raise
             except DriverError as error:  # What it rests on may come later.
                 failures[table["name"]] = error
                 continue
             if "file" in table and (file := backup / table["file"]).stat().st_size:
-                target = f"{quoted(database)}.{quoted(table['name'])} ({table['columns']})"
+                target = f"{quote(database)}.{quote(table['name'])} ({table['columns']})"
                 with file.open("rb") as rows:
                     admin.execute(
                         f"INSERT INTO {target} FORMAT Native",

@@ -4,30 +4,36 @@ from pathlib import Path
 
 from chandlery.adapters.supervisor import Program
 from chandlery.adapters.tools import NGINX, Toolset
-from chandlery.contract.kinds.service_status import Credential, Endpoint
-from chandlery.contract.kinds.user import Access
+from chandlery.contract.kinds.service_status import ServiceCredential, ServiceEndpoint
+from chandlery.contract.kinds.user import UserAccess
 from chandlery.contract.meta import Json
 from chandlery.controller.families.clickhouse import config
 from chandlery.controller.families.clickhouse.blueprint import (
     BLUEPRINT,
     OWNER,
-    OWNER_NAME,
+    OWNER_USERNAME,
     READ_WRITE,
     READONLY,
 )
-from chandlery.controller.families.clickhouse.client import Client, quoted
-from chandlery.controller.families.clickhouse.connection import secret_keys
+from chandlery.controller.families.clickhouse.client import ClickHouseClient, quote
+from chandlery.controller.families.clickhouse.connection import build_connection_details
 from chandlery.controller.families.clickhouse.local import backups, confinement, proxy, restoring
-from chandlery.controller.planes.credentials import password
+from chandlery.controller.planes.credentials import get_password
 from chandlery.controller.planes.interface import Engine
-from chandlery.controller.planes.local.layout import Layout, member_part
-from chandlery.controller.planes.local.server import Command, Figures, Server, Sight, installed
-from chandlery.controller.planes.logins import ADMIN, Login
+from chandlery.controller.planes.local.layout import EngineLayout, member_part
+from chandlery.controller.planes.local.server import (
+    Command,
+    MetricValues,
+    Server,
+    ServerState,
+    require_program,
+)
+from chandlery.controller.planes.logins import ADMIN_LOGIN, EngineLogin
 
 
-class ClickHouse(Server):
+class ClickHouseServer(Server):
     blueprint = BLUEPRINT
-    roles = {OWNER: (OWNER_NAME, None), READONLY: (READONLY, Access.READ_ONLY)}  # noqa: RUF012
+    roles = {OWNER: (OWNER_USERNAME, None), READONLY: (READONLY, UserAccess.READ_ONLY)}  # noqa: RUF012
     backup_format = "clickhouse-files-v1"
     max_members = (1, "shards or replicas")
     system_programs = ("clickhouse-client", "clickhouse-server")
@@ -35,102 +41,107 @@ class ClickHouse(Server):
 
     @property
     def host_problem(self) -> str | None:
-        return confinement.problem()
+        return confinement.find_problem()
 
     def toolsets(self, engine: Engine) -> Sequence[Toolset]:
         return confinement.TOOLS, NGINX
 
-    def prepare_command(self, layout: Layout, ordinal: int, logins: Sequence[Login]) -> Command:
+    def prepare_command(
+        self, layout: EngineLayout, ordinal: int, logins: Sequence[EngineLogin]
+    ) -> Command:
         if (older := layout.config_folder / "config.xml").exists():
             # An older release started it unconfined, on the ports that nginx needs.
             # The driver starts it again.
             layout.plane.supervisor.stop_and_remove([layout.program_name(member_part(ordinal))])
             older.unlink()
-        config.write_users(layout, logins)
+        config.write_users_config(layout, logins)
         server: Command = [
-            installed("clickhouse-server"),
-            f"--config-file={config.write_server(layout)}",
+            require_program("clickhouse-server"),
+            f"--config-file={config.write_server_config(layout)}",
         ]
-        return confinement.confined(layout, server)
+        return confinement.wrap_command(layout, server)
 
-    def sidecar_programs(self, layout: Layout) -> list[Program]:
-        return [proxy.program(layout)]
+    def sidecar_programs(self, layout: EngineLayout) -> list[Program]:
+        return [proxy.build_program(layout)]
 
-    def endpoint_ports(self, layout: Layout) -> dict[str, list[int]]:
-        return {READ_WRITE: proxy.ports(layout)}
+    def endpoint_ports(self, layout: EngineLayout) -> dict[str, list[int]]:
+        return {READ_WRITE: proxy.tenant_ports(layout)}
 
-    def reconcile(self, layout: Layout) -> Sight:
-        admin = _client(layout)
+    def reconcile(self, layout: EngineLayout) -> ServerState:
+        admin = _admin_client(layout)
         if not layout.engine.settled:
             admin.execute("SYSTEM RELOAD CONFIG")
-        admin.execute(f"CREATE DATABASE IF NOT EXISTS {quoted(layout.database)}")
+        admin.execute(f"CREATE DATABASE IF NOT EXISTS {quote(layout.database)}")
         restoring.fill_memory_tables(replace(admin, timeout=300), layout)
         [(version, sessions, busiest)] = admin.fetch_rows(
             "SELECT version(), (SELECT value FROM system.metrics WHERE metric = 'TCPConnection'),"
             " (SELECT max(queries) FROM (SELECT count() AS queries"
-            f" FROM system.processes WHERE user != '{ADMIN}' GROUP BY user))"
+            f" FROM system.processes WHERE user != '{ADMIN_LOGIN}' GROUP BY user))"
         )
         limit = int(layout.engine.configuration.settings.get("max_concurrent_queries_for_user", 0))
         full = (
             proxy.refuses_https(layout, admin)
-            or int(sessions) >= config.MOST_CONNECTIONS
+            or int(sessions) >= config.MAX_CONNECTIONS
             or 0 < limit <= int(busiest or 0)
         )
-        return Sight(version, at_connection_limit=full)
+        return ServerState(version, at_connection_limit=full)
 
-    def settings_problem(self, layout: Layout) -> str | None:
-        return config.limits_problem(layout.engine.configuration)
+    def settings_problem(self, layout: EngineLayout) -> str | None:
+        return config.find_limits_problem(layout.engine.configuration)
 
-    def update_retained_engine(self, layout: Layout, converge: Callable[[], bool]) -> bool:
+    def update_retained_engine(self, layout: EngineLayout, converge: Callable[[], bool]) -> bool:
         return converge()  # It confines the server.
 
-    def inspect(self, layout: Layout) -> Json:
-        database, limits = config.read_owner(layout)
+    def inspect(self, layout: EngineLayout) -> Json:
+        database, limits = config.read_owner_config(layout)
         parameters = layout.engine.configuration.parameters | {"database": database}
         return {"parameters": parameters, "settings": limits}
 
-    def apply_logins(self, layout: Layout, logins: Sequence[Login]) -> bool:
-        config.write_users(layout, logins)
-        admin = _client(layout)
+    def apply_logins(self, layout: EngineLayout, logins: Sequence[EngineLogin]) -> bool:
+        config.write_users_config(layout, logins)
+        admin = _admin_client(layout)
         admin.execute("SYSTEM RELOAD CONFIG")
         if not all(each.enabled for each in logins):
             proxy.close_connections(layout)
-            admin.execute(f"KILL QUERY WHERE user != '{ADMIN}' SYNC")
+            admin.execute(f"KILL QUERY WHERE user != '{ADMIN_LOGIN}' SYNC")
         return True
 
-    def log_in(self, layout: Layout, username: str, password: str) -> None:
+    def log_in(self, layout: EngineLayout, username: str, password: str) -> None:
         # A query of this table runs even while the login is at its limit of concurrent queries.
-        client = replace(_client(layout), username=username, password=password)
+        client = replace(_admin_client(layout), username=username, password=password)
         client.execute("SELECT 1 FROM system.processes LIMIT 0")
 
     def connection_values(
-        self, layout: Layout, credential: Credential, endpoint: Endpoint
+        self, layout: EngineLayout, credential: ServiceCredential, endpoint: ServiceEndpoint
     ) -> dict[str, str]:
-        return secret_keys(layout.engine, credential, *endpoint.addresses)
+        return build_connection_details(layout.engine, credential, *endpoint.addresses)
 
-    def read_metrics(self, layout: Layout, ordinal: int) -> Figures:
-        [(connections, queries)] = _client(layout).fetch_rows(
+    def read_metrics(self, layout: EngineLayout, ordinal: int) -> MetricValues:
+        [(connections, queries)] = _admin_client(layout).fetch_rows(
             "SELECT (SELECT sum(value) FROM system.metrics"
             " WHERE metric IN ('TCPConnection', 'HTTPConnection')),"
             " (SELECT sum(value) FROM system.events WHERE event = 'Query')"
         )
         return {
-            "connections": (int(connections) - 1, config.MOST_CONNECTIONS),
+            "connections": (int(connections) - 1, config.MAX_CONNECTIONS),
             "queries": (int(queries), None),
         }
 
-    def write_backup(self, layout: Layout, folder: Path) -> None:
-        backups.take(replace(_client(layout), timeout=None), layout, folder)
+    def write_backup(self, layout: EngineLayout, folder: Path) -> None:
+        backups.take_backup(replace(_admin_client(layout), timeout=None), layout, folder)
 
-    def unpack_backup(self, layout: Layout, backup: Path) -> None:
+    def unpack_backup(self, layout: EngineLayout, backup: Path) -> None:
         backups.unpack(layout, backup)
 
-    def load_backup(self, layout: Layout, backup: Path) -> None:
-        backups.load(replace(_client(layout), timeout=None), layout, backup)
+    def load_backup(self, layout: EngineLayout, backup: Path) -> None:
+        backups.load(replace(_admin_client(layout), timeout=None), layout, backup)
 
 
-def _client(layout: Layout) -> Client:
+def _admin_client(layout: EngineLayout) -> ClickHouseClient:
     engine = layout.engine
-    return Client(
-        layout.port(config.SERVER_HTTPS), engine.secrets["ca.crt"], ADMIN, password(engine, ADMIN)
+    return ClickHouseClient(
+        layout.port(config.SERVER_HTTPS_PORT_NAME),
+        engine.secrets["ca.crt"],
+        ADMIN_LOGIN,
+        get_password(engine, ADMIN_LOGIN),
     )

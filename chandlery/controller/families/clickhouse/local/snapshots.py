@@ -17,25 +17,25 @@ from urllib.parse import unquote
 from filelock import FileLock
 
 from chandlery.adapters.files import make_folder
-from chandlery.controller.families.clickhouse.client import Client, quoted
+from chandlery.controller.families.clickhouse.client import ClickHouseClient, quote
 from chandlery.controller.planes.interface import DriverError
-from chandlery.controller.planes.local.layout import Layout
+from chandlery.controller.planes.local.layout import EngineLayout
 from chandlery.controller.planes.local.plane import remove_tree
-from chandlery.controller.planes.local.server import Unreachable
+from chandlery.controller.planes.local.server import ServerUnreachableError
 
-ARCHIVE = "database.tar"
+ARCHIVE_FILE = "database.tar"
 _FREEZE_NAME = "chandlery_backup"
-_ATTEMPTS = 10
+_MAX_ATTEMPTS = 10
 _BUFFER_TARGET = re.compile(r"Buffer\([^,]*, (?:'((?:[^'\\]|\\.)*)'|`((?:[^`\\]|\\.)*)`|(\w+)),")
 
 
-def write(admin: Client, layout: Layout, folder: Path) -> None:
+def write_snapshot(admin: ClickHouseClient, layout: EngineLayout, folder: Path) -> None:
     with FileLock(layout.root / "snapshot.lock"):
         snapshot = _Snapshot(admin, layout)
         snapshot.clean_up()  # A job that was killed leaves its links behind.
         try:
             snapshot.capture()
-            snapshot.write_archive(folder / ARCHIVE)
+            snapshot.write_archive(folder / ARCHIVE_FILE)
         finally:
             snapshot.clean_up()
 
@@ -43,7 +43,7 @@ def write(admin: Client, layout: Layout, folder: Path) -> None:
 class _Snapshot:
     """Its methods take a table's name as it is spelled in file names."""
 
-    def __init__(self, admin: Client, layout: Layout) -> None:
+    def __init__(self, admin: ClickHouseClient, layout: EngineLayout) -> None:
         self._admin, self._database = admin, layout.database
         self._metadata_dir = layout.data_folder() / "metadata" / layout.database
         self._data_dir = layout.data_folder() / "data" / layout.database
@@ -62,7 +62,7 @@ class _Snapshot:
         self._flush_buffers()
         first, failure = self._table_versions(), ""
         captured: dict[str, tuple[int, int]] = {}
-        for _ in range(_ATTEMPTS):
+        for _ in range(_MAX_ATTEMPTS):
             current = self._table_versions()
             if current == captured:
                 return
@@ -75,7 +75,7 @@ class _Snapshot:
                     if self._table_version(table) != current[table]:
                         raise DriverError("It keeps being altered.")
                     captured[table] = current[table]
-                except Unreachable:
+                except ServerUnreachableError:
                     raise
                 except (DriverError, OSError) as error:
                     failure = f"The table {unquote(table)} cannot be backed up: {error}"
@@ -112,12 +112,12 @@ class _Snapshot:
         return None
 
     def _sql_name(self, table: str) -> str:
-        return f"{quoted(self._database)}.{quoted(unquote(table))}"
+        return f"{quote(self._database)}.{quote(unquote(table))}"
 
     def _query_tables(self, condition: str) -> list[list[str]]:
         return self._admin.fetch_rows(
             "SELECT name, engine, engine_full FROM system.tables WHERE database = {} AND {}".format(
-                quoted(self._database, "'"), condition
+                quote(self._database, "'"), condition
             )
         )
 
@@ -126,29 +126,29 @@ class _Snapshot:
         # One may lead into another, so there are as many rounds as buffers.
         for name, _, definition in buffers * len(buffers):
             if self._has_target(definition):
-                self._admin.execute(f"OPTIMIZE TABLE {quoted(self._database)}.{quoted(name)}")
+                self._admin.execute(f"OPTIMIZE TABLE {quote(self._database)}.{quote(name)}")
 
     def _has_target(self, buffer: str) -> bool:
         """Flushing a Buffer table that leads nowhere would discard its rows."""
         if not (found := _BUFFER_TARGET.match(buffer)):
             return True  # An expression names its table.
         table = re.sub(r"\\(.)", r"\1", "".join(found.groups("")))
-        return bool(self._query_tables("name = {}".format(quoted(table, "'"))))
+        return bool(self._query_tables("name = {}".format(quote(table, "'"))))
 
     def _capture_table(self, table: str) -> None:
         staging, source = self._staging_dir / table, self._data_dir / table
         target, self._file_sizes[table] = staging / "data" / table, {}
         statement = (self._metadata_dir / f"{table}.sql").read_bytes()
-        found = self._query_tables("name = {}".format(quoted(unquote(table), "'")))
+        found = self._query_tables("name = {}".format(quote(unquote(table), "'")))
         if not found:
             raise DriverError("The server has not loaded it.")
         [(_, engine, definition)] = found
         if engine.endswith("MergeTree"):
             self._freeze(table, source, target)
         elif engine in ("Log", "TinyLog", "StripeLog"):
-            self._file_sizes[table] = _link_log(source, target)
+            self._file_sizes[table] = _link_log_table(source, target)
         elif engine in ("Set", "Join"):
-            _join_inserts(source, target)
+            _concatenate_inserts(source, target)
         elif engine == "File":
             self._link_file_table(table, source, target)
             # It may name another table's file by its whole path.
@@ -179,10 +179,10 @@ class _Snapshot:
         make_folder(target)
         for file in source.glob("data.*"):
             os.link(file, link := target / file.name)
-            size = self._file_sizes[table][link] = _size(link)
+            size = self._file_sizes[table][link] = _file_size(link)
             with suppress(DriverError):  # A read waits for an insert. Its answer does not matter.
                 self._admin.execute(f"SELECT 1 FROM {self._sql_name(table)} LIMIT 1")
-            if _size(link) != size:
+            if _file_size(link) != size:
                 raise DriverError("It is written to without a pause.")
 
     def _dump_rows(self, table: str, file: Path) -> None:
@@ -192,16 +192,16 @@ class _Snapshot:
             self._admin.execute(query, output=rows, max_threads="1")
 
 
-def stored_columns(admin: Client, database: str, table: str) -> str:
+def stored_columns(admin: ClickHouseClient, database: str, table: str) -> str:
     """Returns the list of a table's columns, with the MATERIALIZED ones that `*` leaves out."""
-    where = "database = {} AND table = {}".format(quoted(database, "'"), quoted(table, "'"))
+    where = "database = {} AND table = {}".format(quote(database, "'"), quote(table, "'"))
     names = admin.fetch_rows(
         f"SELECT name FROM system.columns WHERE {where} AND default_kind != 'ALIAS'"
     )
-    return ", ".join(quoted(name) for (name,) in names)
+    return ", ".join(quote(name) for (name,) in names)
 
 
-def _size(file: Path) -> int:
+def _file_size(file: Path) -> int:
     return file.stat().st_size
 
 
@@ -216,7 +216,7 @@ def _newest_block(part: str) -> int:
     return max(map(int, [fields[2], *fields[4:]]))
 
 
-def _link_log(source: Path, target: Path) -> dict[Path, int]:
+def _link_log_table(source: Path, target: Path) -> dict[Path, int]:
     """Returns each file's size after the last whole insert, which the server records."""
     make_folder(target)
     if not (source / "sizes.json").exists():
@@ -228,12 +228,12 @@ def _link_log(source: Path, target: Path) -> dict[Path, int]:
         sizes = {target / unquote(name): int(each["size"]) for name, each in listed.items()}
         for link in sizes:
             os.link(source / link.name, link)
-    if any(_size(link) < size for link, size in sizes.items()):
+    if any(_file_size(link) < size for link, size in sizes.items()):
         raise DriverError("Its files are shorter than the server recorded.")
     return sizes
 
 
-def _join_inserts(source: Path, target: Path) -> None:
+def _concatenate_inserts(source: Path, target: Path) -> None:
     """Joins the files of a Set or Join in the order of their inserts.
 
     The server reads several in any order, and for `ANY` the first row with a key counts.

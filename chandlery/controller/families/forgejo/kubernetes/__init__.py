@@ -1,3 +1,3 @@
-from chandlery.controller.families.forgejo.kubernetes.workload import Forgejo
+from chandlery.controller.families.forgejo.kubernetes.workload import ForgejoWorkload
 
-WORKLOAD = Forgejo()
+WORKLOAD = ForgejoWorkload()

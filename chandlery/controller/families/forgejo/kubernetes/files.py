@@ -6,33 +6,35 @@ On the volume, a dump takes `repos` and `data`. What is transient or secret lies
 from chandlery.contract.meta import Json
 from chandlery.controller.families.forgejo.settings import SETTINGS
 from chandlery.controller.planes.kubernetes import objects
-from chandlery.controller.planes.kubernetes.site import Site
+from chandlery.controller.planes.kubernetes.site import InstanceSpec
 
 PORT, SERVICE_PORT = 3000, 443
-DATA, CONFIG, TLS = "/var/lib/gitea", "/config", "/tls"
-DATABASE, TEMPORARY = f"{DATA}/db/forgejo.db", f"{DATA}/temporary"
+DATA_DIR, CONFIG_DIR, TLS_DIR = "/var/lib/gitea", "/config", "/tls"
+DATABASE_FILE, TEMP_DIR = f"{DATA_DIR}/db/forgejo.db", f"{DATA_DIR}/temporary"
 
 
-def secret_name(site: Site) -> str:
+def secret_name(site: InstanceSpec) -> str:
     return f"{site.name}-config"
 
 
-def secret(site: Site) -> Json:
-    return objects.secret(site, secret_name(site), _contents(site) | {"start.mark": mark(site)})
+def build_secret(site: InstanceSpec) -> Json:
+    return objects.build_secret(
+        site, secret_name(site), _secret_data(site) | {"start.mark": config_hash(site)}
+    )
 
 
-def mark(site: Site) -> str:
+def config_hash(site: InstanceSpec) -> str:
     """Changes with all that Forgejo reads only when it starts."""
-    return objects.fingerprint([_contents(site), site.tls.certificate])
+    return objects.fingerprint([_secret_data(site), site.tls.certificate])
 
 
-def _contents(site: Site) -> dict[str, str]:
+def _secret_data(site: InstanceSpec) -> dict[str, str]:
     [admin] = site.logins
-    return {"app.ini": _app_ini(site), "password": admin.password}
+    return {"app.ini": _render_app_ini(site), "password": admin.password}
 
 
-def _app_ini(site: Site) -> str:
-    sections = _fixed(site.service_host(site.name_prefix))
+def _render_app_ini(site: InstanceSpec) -> str:
+    sections = _fixed_sections(site.service_host(site.name_prefix))
     for key, each in SETTINGS.items():
         sections[each.section][key] = site.configuration.settings.get(key, each.default)
     return "".join(
@@ -41,23 +43,23 @@ def _app_ini(site: Site) -> str:
     )
 
 
-def _fixed(host: str) -> dict[str, dict[str, object]]:
+def _fixed_sections(host: str) -> dict[str, dict[str, object]]:
     return {
-        "": {"WORK_PATH": DATA, "RUN_MODE": "prod"},
+        "": {"WORK_PATH": DATA_DIR, "RUN_MODE": "prod"},
         "server": {
             "PROTOCOL": "https",
             "HTTP_PORT": PORT,
             "ROOT_URL": f"https://{host}:{SERVICE_PORT}/",
-            "CERT_FILE": f"{TLS}/tls.crt",
-            "KEY_FILE": f"{TLS}/tls.key",
-            "APP_DATA_PATH": f"{DATA}/data",
+            "CERT_FILE": f"{TLS_DIR}/tls.crt",
+            "KEY_FILE": f"{TLS_DIR}/tls.key",
+            "APP_DATA_PATH": f"{DATA_DIR}/data",
             "DISABLE_SSH": "true",
             "LFS_START_SERVER": "true",
-            "LFS_JWT_SECRET_URI": f"file:{DATA}/keys/LFS_JWT_SECRET",
+            "LFS_JWT_SECRET_URI": f"file:{DATA_DIR}/keys/LFS_JWT_SECRET",
         },
         "database": {
             "DB_TYPE": "sqlite3",
-            "PATH": DATABASE,
+            "PATH": DATABASE_FILE,
             # So that a backup's read holds up no writer.
             "SQLITE_JOURNAL_MODE": "WAL",
             "SQLITE_TIMEOUT": 60000,
@@ -68,19 +70,19 @@ def _fixed(host: str) -> dict[str, dict[str, object]]:
             "DISABLE_GIT_HOOKS": "true",
             "IMPORT_LOCAL_PATHS": "false",
             # It decrypts parts of the database, so this one key goes with a dump.
-            "SECRET_KEY_URI": f"file:{DATA}/data/SECRET_KEY",
-            "INTERNAL_TOKEN_URI": f"file:{DATA}/keys/INTERNAL_TOKEN",
+            "SECRET_KEY_URI": f"file:{DATA_DIR}/data/SECRET_KEY",
+            "INTERNAL_TOKEN_URI": f"file:{DATA_DIR}/keys/INTERNAL_TOKEN",
         },
-        "oauth2": {"JWT_SECRET_URI": f"file:{DATA}/keys/JWT_SECRET"},
+        "oauth2": {"JWT_SECRET_URI": f"file:{DATA_DIR}/keys/JWT_SECRET"},
         "service": {},
         "openid": {"ENABLE_OPENID_SIGNIN": "false", "ENABLE_OPENID_SIGNUP": "false"},
         "webhook": {"ALLOWED_HOST_LIST": "external"},
         "migrations": {"ALLOW_LOCALNETWORKS": "false"},
-        "repository": {"ROOT": f"{DATA}/repos"},
-        "repository.local": {"LOCAL_COPY_PATH": f"{TEMPORARY}/local-repo"},
-        "repository.upload": {"TEMP_PATH": f"{TEMPORARY}/uploads"},
-        "packages": {"CHUNKED_UPLOAD_PATH": f"{TEMPORARY}/package-upload"},
-        "queue": {"DATADIR": f"{DATA}/queues"},
+        "repository": {"ROOT": f"{DATA_DIR}/repos"},
+        "repository.local": {"LOCAL_COPY_PATH": f"{TEMP_DIR}/local-repo"},
+        "repository.upload": {"TEMP_PATH": f"{TEMP_DIR}/uploads"},
+        "packages": {"CHUNKED_UPLOAD_PATH": f"{TEMP_DIR}/package-upload"},
+        "queue": {"DATADIR": f"{DATA_DIR}/queues"},
         "indexer": {"ISSUE_INDEXER_TYPE": "db"},
         # A dump could miss a branch that moves into packed-refs while it reads.
         "git.config": {"gc.packRefs": "false"},

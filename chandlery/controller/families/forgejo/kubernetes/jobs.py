@@ -5,51 +5,68 @@ from importlib.resources import files as resources
 from chandlery.contract.meta import Json
 from chandlery.controller.families.forgejo.kubernetes import files, server
 from chandlery.controller.planes.kubernetes import objects, stateful
-from chandlery.controller.planes.kubernetes.site import Site
+from chandlery.controller.planes.kubernetes.site import InstanceSpec
 
 # Forgejo's image has no SQLite shell.
-_PYTHON = "python:3.13-alpine"
-_SNAPSHOT = resources(__package__).joinpath("scripts", "snapshot.py").read_text("utf-8")
-_TRIAL = "/trial"
+_PYTHON_IMAGE = "python:3.13-alpine"
+_SNAPSHOT_SCRIPT = resources(__package__).joinpath("scripts", "snapshot.py").read_text("utf-8")
+_VERIFY_DIR = "/trial"
 
 
-def backup(site: Site, name: str) -> Json:
+def build_backup_job(site: InstanceSpec, name: str) -> Json:
     assert site.store is not None
-    command = ["python3", "-c", _SNAPSHOT, files.DATABASE, objects.WORK]
-    snapshot = objects.container("snapshot", _PYTHON, command, {}, {stateful.DATA: files.DATA})
-    variables = {"WORK": objects.WORK, "TRIAL": _TRIAL}
-    dump = server.container(site, "dump", ["unpacking", "dump"], variables, {"trial": _TRIAL})
-    return objects.job(
+    command = ["python3", "-c", _SNAPSHOT_SCRIPT, files.DATABASE_FILE, objects.WORK_DIR]
+    snapshot = objects.build_container(
+        "snapshot", _PYTHON_IMAGE, command, {}, {stateful.DATA_VOLUME: files.DATA_DIR}
+    )
+    variables = {"WORK": objects.WORK_DIR, "TRIAL": _VERIFY_DIR}
+    dump = server.build_container(
+        site, "dump", ["unpacking", "dump"], variables, {"trial": _VERIFY_DIR}
+    )
+    return objects.build_job(
         site,
         stateful.backup_job_name(site, name),
-        [snapshot, dump, objects.upload(site.store, site.store.backup_folder(name))],
-        user=server.USER,
-        volumes=[stateful.first_volume(site), server.config_volume(site), _passing(site, "trial")],
+        [snapshot, dump, objects.upload_container(site.store, site.store.backup_folder(name))],
+        user=server.RUN_AS_USER,
+        volumes=[
+            stateful.first_member_volume(site),
+            server.config_volume(site),
+            _ephemeral_volume(site, "trial"),
+        ],
         large_work_volume=True,
-        **({} if server.stopped(site) else {"affinity": _beside_the_server(site)}),
+        **({} if server.should_stop(site) else {"affinity": _server_affinity(site)}),
     )
 
 
-def loading(site: Site) -> Json:
+def build_restore_job(site: InstanceSpec) -> Json:
     assert site.origin is not None
-    load = server.container(site, "load", ["unpacking", "load"], {"WORK": objects.WORK}, {})
-    data = _passing(site, stateful.DATA) if site.is_drill else stateful.first_volume(site)
-    return objects.job(
+    load = server.build_container(
+        site, "load", ["unpacking", "load"], {"WORK": objects.WORK_DIR}, {}
+    )
+    data = (
+        _ephemeral_volume(site, stateful.DATA_VOLUME)
+        if site.is_drill
+        else stateful.first_member_volume(site)
+    )
+    return objects.build_job(
         site,
-        stateful.loading_job_name(site),
-        [objects.download(site.origin.store, site.origin.folder), load],
-        user=server.USER,
+        stateful.restore_job_name(site),
+        [objects.download_container(site.origin.store, site.origin.folder), load],
+        user=server.RUN_AS_USER,
         volumes=[data, server.config_volume(site)],
         large_work_volume=True,
     )
 
 
-def _passing(site: Site, name: str) -> Json:
+def _ephemeral_volume(site: InstanceSpec, name: str) -> Json:
     """A volume as large as the server's, which goes with the pod."""
-    return {"name": name, "ephemeral": {"volumeClaimTemplate": {"spec": objects.claim(site)}}}
+    return {
+        "name": name,
+        "ephemeral": {"volumeClaimTemplate": {"spec": objects.volume_claim_spec(site)}},
+    }
 
 
-def _beside_the_server(site: Site) -> Json:
+def _server_affinity(site: InstanceSpec) -> Json:
     """Only one node can mount the volume, and SQLite's locks hold only there."""
     term = {
         "labelSelector": {"matchLabels": site.selector},

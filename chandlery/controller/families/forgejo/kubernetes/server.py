@@ -1,39 +1,42 @@
 """The StatefulSet, and what its container shares with those of the jobs."""
 
-from chandlery.contract.meta import Json, value_at
-from chandlery.contract.names import OWN_GROUP
+from chandlery.contract.meta import Json, get_path
+from chandlery.contract.names import INTERNAL_GROUP
 from chandlery.controller.families.forgejo.blueprint import ADMIN_USERNAME
 from chandlery.controller.families.forgejo.kubernetes import files
 from chandlery.controller.planes.kubernetes import objects, stateful
-from chandlery.controller.planes.kubernetes.site import Site
+from chandlery.controller.planes.kubernetes.site import InstanceSpec
 
 CONTAINER = "forgejo"
-USER = 1000
-PROGRAM = "/usr/local/bin/forgejo"
-_MARK = f"{OWN_GROUP}/config"
+RUN_AS_USER = 1000
+EXECUTABLE = "/usr/local/bin/forgejo"
+_CONFIG_HASH_ANNOTATION = f"{INTERNAL_GROUP}/config"
 # Forgejo gives open requests a minute.
-_GRACE_SECONDS = 90
+_GRACE_PERIOD_SECONDS = 90
 
 
-def image(site: Site) -> str:
+def image(site: InstanceSpec) -> str:
     return site.image("codeberg.org/forgejo/forgejo", "-rootless")
 
 
-def stopped(site: Site) -> bool:
+def should_stop(site: InstanceSpec) -> bool:
     """Tenants make their own accounts and tokens, so only a stop shuts them all out."""
     return site.configuration.hibernated or site.tenants_blocked
 
 
-def is_current(site: Site, pod: Json) -> bool:
-    return bool((value_at(pod, "metadata.annotations") or {}).get(_MARK) == files.mark(site))
+def has_current_config(site: InstanceSpec, pod: Json) -> bool:
+    return bool(
+        (get_path(pod, "metadata.annotations") or {}).get(_CONFIG_HASH_ANNOTATION)
+        == files.config_hash(site)
+    )
 
 
-def config_volume(site: Site) -> Json:
+def config_volume(site: InstanceSpec) -> Json:
     return stateful.secret_volume("config", files.secret_name(site))
 
 
-def container(
-    site: Site,
+def build_container(
+    site: InstanceSpec,
     name: str,
     scripts: list[str],
     variables: dict[str, str],
@@ -41,41 +44,41 @@ def container(
     **more: object,
 ) -> Json:
     shared = {
-        "FORGEJO": PROGRAM,
-        "DATA": files.DATA,
-        "CONFIG": files.CONFIG,
-        "HOME": f"{files.DATA}/git",
-        "TMPDIR": files.TEMPORARY,
+        "FORGEJO": EXECUTABLE,
+        "DATA": files.DATA_DIR,
+        "CONFIG": files.CONFIG_DIR,
+        "HOME": f"{files.DATA_DIR}/git",
+        "TMPDIR": files.TEMP_DIR,
     }
-    return objects.container(
+    return objects.build_container(
         name,
         image(site),
         # The image's own init, which reaps what git leaves behind.
-        ["dumb-init", "--", *stateful.shell(__package__, "common", *scripts)],
+        ["dumb-init", "--", *stateful.shell_command(__package__, "common", *scripts)],
         shared | variables,
-        {stateful.DATA: files.DATA, "config": files.CONFIG} | mounts,
+        {stateful.DATA_VOLUME: files.DATA_DIR, "config": files.CONFIG_DIR} | mounts,
         resources=site.resources,
         **more,
     )
 
 
-def stateful_set(site: Site) -> Json:
+def build_stateful_set(site: InstanceSpec) -> Json:
     health = {"scheme": "HTTPS", "port": files.PORT, "path": "/api/healthz"}
-    server = container(
+    server = build_container(
         site,
         CONTAINER,
         ["serve"],
-        {"ADMIN": ADMIN_USERNAME, "MARK": files.mark(site)},
-        {"tls": files.TLS},
+        {"ADMIN": ADMIN_USERNAME, "MARK": files.config_hash(site)},
+        {"tls": files.TLS_DIR},
         ports=[{"name": "https", "containerPort": files.PORT}],
         readinessProbe={"httpGet": health, "periodSeconds": 5, "timeoutSeconds": 5},
     )
-    return stateful.stateful_set(
+    return stateful.build_stateful_set(
         site,
         [server],
         [config_volume(site), stateful.secret_volume("tls", site.tls_secret)],
-        user=USER,
-        annotations={_MARK: files.mark(site)},
-        stopped=stopped(site),
-        terminationGracePeriodSeconds=_GRACE_SECONDS,
+        user=RUN_AS_USER,
+        annotations={_CONFIG_HASH_ANNOTATION: files.config_hash(site)},
+        stopped=should_stop(site),
+        terminationGracePeriodSeconds=_GRACE_PERIOD_SECONDS,
     )

@@ -1,17 +1,22 @@
 from chandlery.adapters.kube.builtin import STATEFUL_SET, VOLUME_CLAIM
-from chandlery.contract.kinds.service_status import Address, Credential, Endpoint, Member
+from chandlery.contract.kinds.service_status import (
+    Address,
+    Member,
+    ServiceCredential,
+    ServiceEndpoint,
+)
 from chandlery.contract.meta import Json
 from chandlery.controller.families.forgejo.blueprint import ADMIN, ADMIN_USERNAME, BLUEPRINT, WEB
 from chandlery.controller.families.forgejo.kubernetes import files, jobs, server
-from chandlery.controller.planes.credentials import delivered
+from chandlery.controller.planes.credentials import build_connection_values
 from chandlery.controller.planes.interface import Engine
 from chandlery.controller.planes.kubernetes import objects, stateful
-from chandlery.controller.planes.kubernetes.live import Live, holds, name_of
-from chandlery.controller.planes.kubernetes.site import Site
-from chandlery.controller.planes.kubernetes.workload import Sight, Taken, Workload
+from chandlery.controller.planes.kubernetes.live import LiveObjects, is_condition_true, name_of
+from chandlery.controller.planes.kubernetes.site import InstanceSpec
+from chandlery.controller.planes.kubernetes.workload import CompletedBackup, ObservedState, Workload
 
 
-class Forgejo(Workload):
+class ForgejoWorkload(Workload):
     blueprint = BLUEPRINT
     version_series = ("11", "12", "13")
     kinds = (VOLUME_CLAIM, STATEFUL_SET)
@@ -21,31 +26,34 @@ class Forgejo(Workload):
     backup_format = "forgejo-dump"
     max_members = (1, "replicas")
 
-    def build_manifests(self, site: Site) -> list[Json]:
-        kept = [files.secret(site), *([] if site.is_drill else stateful.claims(site))]
+    def build_manifests(self, site: InstanceSpec) -> list[Json]:
+        kept = [
+            files.build_secret(site),
+            *([] if site.is_drill else stateful.build_volume_claims(site)),
+        ]
         if not site.is_serving:
-            return [*kept, jobs.loading(site)]
+            return [*kept, jobs.build_restore_job(site)]
         return [
             *kept,
-            stateful.headless_service(site, {files.PORT: files.PORT}),
-            objects.service(
+            stateful.build_headless_service(site, {files.PORT: files.PORT}),
+            objects.build_service(
                 site, site.name_prefix, site.selector, {files.SERVICE_PORT: files.PORT}
             ),
-            server.stateful_set(site),
+            server.build_stateful_set(site),
         ]
 
-    def observe(self, site: Site, live: Live) -> Sight:
+    def observe(self, site: InstanceSpec, live: LiveObjects) -> ObservedState:
         if not site.is_serving:
-            return stateful.of_loading(site, live)
-        pods, stopped = live.pods(site.selector), server.stopped(site)
-        ready = [each for each in pods if holds(each, "Ready")]
+            return stateful.observe_restore(site, live)
+        pods, stopped = live.pods(site.selector), server.should_stop(site)
+        ready = [each for each in pods if is_condition_true(each, "Ready")]
         # It sets the password before it listens, so a ready pod with this mark has it.
-        current = any(server.is_current(site, each) for each in ready)
-        missing = stateful.missing(
+        current = any(server.has_current_config(site, each) for each in ready)
+        missing = stateful.check_rollout(
             site, live, self.main_container, server.image(site), stopped=stopped
         )
-        return Sight(
-            members=[_member(each) for each in pods],
+        return ObservedState(
+            members=[_member_from_pod(each) for each in pods],
             serving=bool(ready),
             pending_message=missing
             or ("" if stopped or current else "Forgejo has yet to restart."),
@@ -55,24 +63,26 @@ class Forgejo(Workload):
             },
         )
 
-    def build_backup_manifests(self, site: Site, name: str) -> list[Json]:
-        return [jobs.backup(site, name)]
+    def build_backup_manifests(self, site: InstanceSpec, name: str) -> list[Json]:
+        return [jobs.build_backup_job(site, name)]
 
-    def poll_backup(self, site: Site, name: str, live: Live) -> Taken | None:
-        return stateful.taken(site, name, live)
+    def poll_backup(
+        self, site: InstanceSpec, name: str, live: LiveObjects
+    ) -> CompletedBackup | None:
+        return stateful.poll_backup(site, name, live)
 
     def username(self, engine: Engine, role: str) -> str | None:
         return ADMIN_USERNAME
 
     def connection_values(
-        self, engine: Engine, credential: Credential, endpoint: Endpoint
+        self, engine: Engine, credential: ServiceCredential, endpoint: ServiceEndpoint
     ) -> dict[str, str]:
-        keys = delivered(engine, credential, endpoint.addresses[0], "https")
+        keys = build_connection_values(engine, credential, endpoint.addresses[0], "https")
         url = f"https://{keys['host']}:{keys['port']}"
         return keys | {"url": url, "apiUrl": f"{url}/api/v1"}
 
 
-def _member(pod: Json) -> Member:
-    ready = holds(pod, "Ready")
+def _member_from_pod(pod: Json) -> Member:
+    ready = is_condition_true(pod, "Ready")
     state = "serving" if ready else "starting"
     return Member(name=name_of(pod), role="primary", ready=ready, state=state)

@@ -1,3 +1,3 @@
-from chandlery.controller.families.kafka.kubernetes.workload import Kafka
+from chandlery.controller.families.kafka.kubernetes.workload import KafkaWorkload
 
-WORKLOAD = Kafka()
+WORKLOAD = KafkaWorkload()

@@ -1,29 +1,32 @@
 """The Kafka object, and its pools of brokers and of controllers."""
 
-from chandlery.contract.kinds.service_status import CONTROLLER
-from chandlery.contract.meta import Json, value_at
-from chandlery.contract.rules.bounds import INSTANCES, bounds_of
-from chandlery.controller.families.kafka.blueprint import LEVEL, LEVELS
+from chandlery.contract.kinds.service_status import CONTROLLER_ROLE
+from chandlery.contract.meta import Json, get_path
+from chandlery.contract.rules.bounds import INSTANCES, get_size_ranges
+from chandlery.controller.families.kafka.blueprint import MONITORING_LEVEL_PATH, MONITORING_LEVELS
 from chandlery.controller.families.kafka.kubernetes import strimzi
 from chandlery.controller.families.kafka.kubernetes.strimzi import (
     BROKER,
     KAFKA,
-    POOL,
+    NODE_POOL,
     POOL_LABEL,
     pool_name,
 )
-from chandlery.controller.families.kafka.operations import ON_SCALE, REBALANCE
+from chandlery.controller.families.kafka.operations import (
+    REBALANCE_ENABLED_PATH,
+    REBALANCE_ON_SCALE_PATH,
+)
 from chandlery.controller.planes.kubernetes import objects
-from chandlery.controller.planes.kubernetes.site import Site
+from chandlery.controller.planes.kubernetes.site import InstanceSpec
 
 # Its images keep their files in group 0.
-_POD_SECURITY = objects.running_as(1001) | {"runAsGroup": 0, "fsGroup": 0}
-_CONFINED = {"securityContext": objects.CONFINED}
+_POD_SECURITY_CONTEXT = objects.pod_security_context(1001) | {"runAsGroup": 0, "fsGroup": 0}
+_CONTAINER_TEMPLATE = {"securityContext": objects.RESTRICTED_SECURITY_CONTEXT}
 _CONTROLLER_STORAGE = "5Gi"
 # A scaled pool gives up its highest IDs, and the two pools never meet.
-_NODE_IDS = {BROKER: "[0-99]", CONTROLLER: "[100-199]"}
+_NODE_IDS = {BROKER: "[0-99]", CONTROLLER_ROLE: "[100-199]"}
 # What each level adds to those before it.
-_METRICS = (
+_METRICS_BY_LEVEL = (
     [
         "kafka_server_socket_server_metrics_connection_count",
         "kafka_server_brokertopicmetrics_messagesin.*",
@@ -36,52 +39,57 @@ _METRICS = (
 )
 
 
-def counts(site: Site) -> dict[str, int]:
-    return {BROKER: site.member_count, CONTROLLER: site.engine.plan.topology.controllers}
+def node_counts(site: InstanceSpec) -> dict[str, int]:
+    return {BROKER: site.member_count, CONTROLLER_ROLE: site.engine.plan.topology.controllers}
 
 
-def copies(site: Site) -> int:
+def replication_factor(site: InstanceSpec) -> int:
     """Of each partition: no more than the plan's fewest brokers, so that scaling leaves room."""
-    return min(bounds_of(site.engine.plan)[INSTANCES.key].minimum, 3)
+    return min(get_size_ranges(site.engine.plan)[INSTANCES.key].minimum, 3)
 
 
-def copies_in_sync(site: Site) -> int:
+def min_insync_replicas(site: InstanceSpec) -> int:
     """That a write waits for. One broker may be away."""
-    return max(copies(site) - 1, 1)
+    return max(replication_factor(site) - 1, 1)
 
 
-def rebalances(site: Site) -> bool:
+def has_cruise_control(site: InstanceSpec) -> bool:
     """Strimzi refuses Cruise Control beside a lone broker."""
-    return bool(value_at(site.configuration.parameters, REBALANCE)) and site.member_count > 1
+    return (
+        bool(get_path(site.configuration.parameters, REBALANCE_ENABLED_PATH))
+        and site.member_count > 1
+    )
 
 
-def manifests(site: Site) -> list[Json]:
+def build_manifests(site: InstanceSpec) -> list[Json]:
     keys = {"tls.crt": site.tls.certificate, "tls.key": site.tls.pkcs8_key}
-    listener = objects.secret(site, f"{site.name}-listener", keys)
-    broker = _pool(site, BROKER, site.resources, site.configuration.storage)
-    controller = _pool(site, CONTROLLER, _sized("250m", "1Gi"), _CONTROLLER_STORAGE)
-    return [listener, controller, broker, _kafka(site, listener["metadata"]["name"])]
+    listener = objects.build_secret(site, f"{site.name}-listener", keys)
+    broker = _build_node_pool(site, BROKER, site.resources, site.configuration.storage)
+    controller = _build_node_pool(
+        site, CONTROLLER_ROLE, _resources("250m", "1Gi"), _CONTROLLER_STORAGE
+    )
+    return [listener, controller, broker, _build_kafka(site, listener["metadata"]["name"])]
 
 
-def _sized(cpu: str, memory: str) -> Json:
+def _resources(cpu: str, memory: str) -> Json:
     return {"requests": {"cpu": cpu, "memory": memory}, "limits": {"memory": memory}}
 
 
-def _pod(site: Site) -> Json:
+def _pod_template(site: InstanceSpec) -> Json:
     return {
         "metadata": {"labels": site.labels},
-        "securityContext": _POD_SECURITY,
+        "securityContext": _POD_SECURITY_CONTEXT,
         "enableServiceLinks": False,
     }
 
 
-def _pool(site: Site, role: str, resources: Json, size: str) -> Json:
-    name, pod = pool_name(site, role), _pod(site)
+def _build_node_pool(site: InstanceSpec, role: str, resources: Json, size: str) -> Json:
+    name, pod = pool_name(site, role), _pod_template(site)
     if site.engine.plan.topology.ha:
-        pod["affinity"] = objects.apart({POOL_LABEL: name})
+        pod["affinity"] = objects.pod_anti_affinity({POOL_LABEL: name})
     spec = {
         "roles": [role],
-        "replicas": counts(site)[role],
+        "replicas": node_counts(site)[role],
         "resources": resources,
         "storage": {
             "type": "persistent-claim",
@@ -92,15 +100,15 @@ def _pool(site: Site, role: str, resources: Json, size: str) -> Json:
         },
         "template": {
             "pod": pod,
-            "kafkaContainer": _CONFINED,
+            "kafkaContainer": _CONTAINER_TEMPLATE,
             "persistentVolumeClaim": {"metadata": {"labels": site.labels}},
         },
     }
     ids = {"strimzi.io/next-node-ids": _NODE_IDS[role]}
-    return strimzi.of_the_cluster(site, POOL, name, spec, ids)
+    return strimzi.build_manifest(site, NODE_POOL, name, spec, ids)
 
 
-def _kafka(site: Site, certificate: str) -> Json:
+def _build_kafka(site: InstanceSpec, certificate: str) -> Json:
     project = {"kubernetes.io/metadata.name": site.engine.id.namespace}
     listener = {
         "name": "tls",
@@ -118,49 +126,51 @@ def _kafka(site: Site, certificate: str) -> Json:
             }
         },
     }
-    level = LEVELS.index(value_at(site.configuration.parameters, LEVEL) or LEVELS[0])
-    exported = [name for names in _METRICS[: level + 1] for name in names]
-    helper = {"resources": _sized("50m", "512Mi")}
+    level = MONITORING_LEVELS.index(
+        get_path(site.configuration.parameters, MONITORING_LEVEL_PATH) or MONITORING_LEVELS[0]
+    )
+    exported = [name for names in _METRICS_BY_LEVEL[: level + 1] for name in names]
+    helper = {"resources": _resources("50m", "512Mi")}
     spec: Json = {
         # With no metadataVersion, Strimzi raises it once every node runs a new line.
         "kafka": {
             "version": site.release,
             "listeners": [listener],
             "authorization": {"type": "simple"},
-            "config": _config(site),
+            "config": _broker_config(site),
             "metricsConfig": {"type": "strimziMetricsReporter", "values": {"allowList": exported}},
         },
         "entityOperator": {
             "topicOperator": helper,
             "userOperator": helper,
             "template": {
-                "pod": _pod(site),
-                "topicOperatorContainer": _CONFINED,
-                "userOperatorContainer": _CONFINED,
+                "pod": _pod_template(site),
+                "topicOperatorContainer": _CONTAINER_TEMPLATE,
+                "userOperatorContainer": _CONTAINER_TEMPLATE,
             },
         },
     }
-    if rebalances(site):
+    if has_cruise_control(site):
         spec["cruiseControl"] = {
-            "resources": _sized("100m", "1Gi"),
-            "template": {"pod": _pod(site), "cruiseControlContainer": _CONFINED},
+            "resources": _resources("100m", "1Gi"),
+            "template": {"pod": _pod_template(site), "cruiseControlContainer": _CONTAINER_TEMPLATE},
         }
-        if value_at(site.configuration.parameters, ON_SCALE):
+        if get_path(site.configuration.parameters, REBALANCE_ON_SCALE_PATH):
             modes = [{"mode": "add-brokers"}, {"mode": "remove-brokers"}]
             spec["cruiseControl"]["autoRebalance"] = modes
     return site.build_manifest(KAFKA, site.name_prefix, spec=spec)
 
 
-def _config(site: Site) -> dict[str, str]:
+def _broker_config(site: InstanceSpec) -> dict[str, str]:
     defaults = {"num.partitions": site.member_count, "auto.create.topics.enable": "false"}
     fixed = {
-        "default.replication.factor": copies(site),
-        "min.insync.replicas": copies_in_sync(site),
-        "offsets.topic.replication.factor": copies(site),
-        "transaction.state.log.replication.factor": copies(site),
-        "transaction.state.log.min.isr": copies_in_sync(site),
-        "share.coordinator.state.topic.replication.factor": copies(site),
-        "share.coordinator.state.topic.min.isr": copies_in_sync(site),
+        "default.replication.factor": replication_factor(site),
+        "min.insync.replicas": min_insync_replicas(site),
+        "offsets.topic.replication.factor": replication_factor(site),
+        "transaction.state.log.replication.factor": replication_factor(site),
+        "transaction.state.log.min.isr": min_insync_replicas(site),
+        "share.coordinator.state.topic.replication.factor": replication_factor(site),
+        "share.coordinator.state.topic.min.isr": min_insync_replicas(site),
     }
     return {
         key: str(value)

@@ -1,18 +1,18 @@
 """Strimzi's kinds, the names that it derives, and how it reports."""
 
-from chandlery.contract.meta import ApiType, Json, value_at
-from chandlery.controller.planes.kubernetes.live import condition, holds
-from chandlery.controller.planes.kubernetes.site import Site
-from chandlery.controller.planes.kubernetes.workload import Operator
+from chandlery.contract.meta import ApiType, Json, get_path
+from chandlery.controller.planes.kubernetes.live import get_condition, is_condition_true
+from chandlery.controller.planes.kubernetes.site import InstanceSpec
+from chandlery.controller.planes.kubernetes.workload import RequiredOperator
 
-_API = "kafka.strimzi.io/v1"
-KAFKA = ApiType(_API, "Kafka", "kafkas")
-POOL = ApiType(_API, "KafkaNodePool", "kafkanodepools")
-USER = ApiType(_API, "KafkaUser", "kafkausers")
-TOPIC = ApiType(_API, "KafkaTopic", "kafkatopics")
-REBALANCE = ApiType(_API, "KafkaRebalance", "kafkarebalances")
-OPERATOR = Operator(
-    "Strimzi", "1.2.0", [KAFKA, POOL, USER, TOPIC, REBALANCE], "app=strimzi", "strimzi-system"
+_API_VERSION = "kafka.strimzi.io/v1"
+KAFKA = ApiType(_API_VERSION, "Kafka", "kafkas")
+NODE_POOL = ApiType(_API_VERSION, "KafkaNodePool", "kafkanodepools")
+USER = ApiType(_API_VERSION, "KafkaUser", "kafkausers")
+TOPIC = ApiType(_API_VERSION, "KafkaTopic", "kafkatopics")
+REBALANCE = ApiType(_API_VERSION, "KafkaRebalance", "kafkarebalances")
+OPERATOR = RequiredOperator(
+    "Strimzi", "1.2.0", [KAFKA, NODE_POOL, USER, TOPIC, REBALANCE], "app=strimzi", "strimzi-system"
 )
 
 CLUSTER_LABEL, POOL_LABEL = "strimzi.io/cluster", "strimzi.io/pool-name"
@@ -20,8 +20,8 @@ PORT, CONTAINER = 9093, "kafka"
 BROKER = "broker"
 
 
-def of_the_cluster(
-    site: Site, api: ApiType, name: str, spec: Json, annotations: Json | None = None
+def build_manifest(
+    site: InstanceSpec, api: ApiType, name: str, spec: Json, annotations: Json | None = None
 ) -> Json:
     metadata = {"labels": {CLUSTER_LABEL: site.name_prefix}}
     return site.build_manifest(
@@ -29,24 +29,24 @@ def of_the_cluster(
     )
 
 
-def pool_name(site: Site, role: str) -> str:
+def pool_name(site: InstanceSpec, role: str) -> str:
     return f"{site.name}-{role}"
 
 
-def is_current(manifest: Json) -> bool:
+def is_status_current(manifest: Json) -> bool:
     """Whether its status speaks of its present spec."""
-    seen = value_at(manifest, "status.observedGeneration")
+    seen = get_path(manifest, "status.observedGeneration")
     return seen is not None and seen == manifest["metadata"]["generation"]
 
 
 def is_ready(manifest: Json) -> bool:
-    return is_current(manifest) and holds(manifest, "Ready")
+    return is_status_current(manifest) and is_condition_true(manifest, "Ready")
 
 
-def complaint(manifest: Json) -> str:
+def error_message(manifest: Json) -> str:
     """A topic's is in a false `Ready`; that of any other kind in a true `NotReady`."""
-    if not is_current(manifest) or holds(manifest, "Ready"):
+    if not is_status_current(manifest) or is_condition_true(manifest, "Ready"):
         return ""
-    found = condition(manifest, "NotReady") or condition(manifest, "Ready")
+    found = get_condition(manifest, "NotReady") or get_condition(manifest, "Ready")
     words = found.get("message") or found.get("reason")
     return f"Strimzi reports: {words[:300].rstrip('.')}." if words else ""

@@ -1,61 +1,63 @@
 """A KafkaUser for each login, with its password, its grants and its quotas."""
 
-from chandlery.contract.kinds.user import Access
+from chandlery.contract.kinds.user import UserAccess
 from chandlery.contract.meta import Json
 from chandlery.controller.families.kafka.kubernetes import strimzi
 from chandlery.controller.families.kafka.kubernetes.strimzi import USER
-from chandlery.controller.families.kafka.operations import RESERVED_TOPICS
+from chandlery.controller.families.kafka.operations import RESERVED_TOPIC_PREFIXES
 from chandlery.controller.planes.kubernetes import objects
-from chandlery.controller.planes.kubernetes.live import Live, name_of
-from chandlery.controller.planes.kubernetes.site import Login, Site
+from chandlery.controller.planes.kubernetes.live import LiveObjects, name_of
+from chandlery.controller.planes.kubernetes.site import InstanceLogin, InstanceSpec
 
-QUOTAS = "quotas"
+QUOTAS_KEY = "quotas"
 """Among the wishes, by role."""
 
-_READS = {"topic": ["Read", "Describe", "DescribeConfigs"], "group": ["Read", "Describe"]}
+_READ_OPERATIONS = {"topic": ["Read", "Describe", "DescribeConfigs"], "group": ["Read", "Describe"]}
 _GRANTS = {
-    Access.READ_ONLY: {"topic": _READS["topic"]},
-    Access.READ_WRITE: _READS
-    | {"topic": [*_READS["topic"], "Write"], "transactionalId": ["Write", "Describe"]},
+    UserAccess.READ_ONLY: {"topic": _READ_OPERATIONS["topic"]},
+    UserAccess.READ_WRITE: _READ_OPERATIONS
+    | {"topic": [*_READ_OPERATIONS["topic"], "Write"], "transactionalId": ["Write", "Describe"]},
     # Not `Alter` on the cluster. Whoever may write ACLs can give themselves the brokers' settings.
     None: {"topic": ["All"], "group": ["All"], "transactionalId": ["All"], "cluster": ["Describe"]},
 }
-_CHANGES = ["Write", "Create", "Delete", "Alter", "AlterConfigs"]
+_WRITE_OPERATIONS = ["Write", "Create", "Delete", "Alter", "AlterConfigs"]
 # Strimzi removes the password and the grants, and reports when it has. Of a deletion it would not.
-_NOTHING = {"authorization": {"type": "simple", "acls": []}}
+_REVOKED_SPEC = {"authorization": {"type": "simple", "acls": []}}
 
 
-def name_for(site: Site, username: str) -> str:
+def object_name(site: InstanceSpec, username: str) -> str:
     """Strimzi names a login, and a Secret, after its object. A project's are in one namespace."""
     return f"{site.name_prefix}-user-{username}"
 
 
-def manifests(site: Site) -> list[Json]:
+def build_manifests(site: InstanceSpec) -> list[Json]:
     secret = f"{site.name}-passwords"
     logins = [] if site.tenants_blocked else site.logins
     barred = {*site.dropped_usernames, *(each.username for each in site.logins)}
-    specs: dict[str, Json] = dict.fromkeys(sorted(barred), _NOTHING)
-    specs |= {each.username: _spec(site, each, secret) for each in logins}
+    specs: dict[str, Json] = dict.fromkeys(sorted(barred), _REVOKED_SPEC)
+    specs |= {each.username: _build_spec(site, each, secret) for each in logins}
     return [
-        objects.secret(site, secret, {_key(each): each.password for each in site.logins}),
+        objects.build_secret(
+            site, secret, {_password_key(each): each.password for each in site.logins}
+        ),
         *(
-            strimzi.of_the_cluster(site, USER, name_for(site, name), spec)
+            strimzi.build_manifest(site, USER, object_name(site, name), spec)
             for name, spec in specs.items()
         ),
     ]
 
 
-def in_force(site: Site, live: Live) -> bool:
-    wanted = (each for each in manifests(site) if each["kind"] == USER.kind)
+def are_ready(site: InstanceSpec, live: LiveObjects) -> bool:
+    wanted = (each for each in build_manifests(site) if each["kind"] == USER.kind)
     return all(strimzi.is_ready(live.get(USER, name_of(each))) for each in wanted)
 
 
-def _key(login: Login) -> str:
+def _password_key(login: InstanceLogin) -> str:
     """A new password changes the spec, so that Strimzi takes it at once and its status tells."""
     return f"{login.username}-{objects.fingerprint(login.password)}"
 
 
-def _spec(site: Site, login: Login, secret: str) -> Json:
+def _build_spec(site: InstanceSpec, login: InstanceLogin, secret: str) -> Json:
     allowed = [
         {
             "type": "allow",
@@ -64,20 +66,20 @@ def _spec(site: Site, login: Login, secret: str) -> Json:
         }
         for type_, operations in _GRANTS[login.access].items()
     ]
-    if login.access is Access.READ_ONLY:
+    if login.access is UserAccess.READ_ONLY:
         # In another's group it could commit offsets, and make that one skip records.
-        own = {"type": "group", "name": name_for(site, login.username), "patternType": "prefix"}
-        allowed.append({"type": "allow", "resource": own, "operations": _READS["group"]})
+        own = {"type": "group", "name": object_name(site, login.username), "patternType": "prefix"}
+        allowed.append({"type": "allow", "resource": own, "operations": _READ_OPERATIONS["group"]})
     denied = [
         {
             "type": "deny",
             "resource": {"type": "topic", "name": prefix, "patternType": "prefix"},
-            "operations": _CHANGES,
+            "operations": _WRITE_OPERATIONS,
         }
-        for prefix in RESERVED_TOPICS
+        for prefix in RESERVED_TOPIC_PREFIXES
     ]
-    password = {"valueFrom": objects.from_secret(secret, _key(login))}
-    quotas = site.desired_state.get(QUOTAS, {}).get(login.role)
+    password = {"valueFrom": objects.secret_key_ref(secret, _password_key(login))}
+    quotas = site.desired_state.get(QUOTAS_KEY, {}).get(login.role)
     return {
         "authentication": {"type": "scram-sha-512", "password": password},
         "authorization": {"type": "simple", "acls": allowed + denied},

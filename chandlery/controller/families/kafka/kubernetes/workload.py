@@ -1,7 +1,7 @@
 """Kafka under Strimzi, with a quorum of controllers in a pool of its own."""
 
-from chandlery.contract.kinds.service_status import Credential, Endpoint
-from chandlery.contract.kinds.user import Access
+from chandlery.contract.kinds.service_status import ServiceCredential, ServiceEndpoint
+from chandlery.contract.kinds.user import UserAccess
 from chandlery.contract.meta import ApiType, Json
 from chandlery.controller.families.kafka.blueprint import ADMIN, BLUEPRINT, CLIENT
 from chandlery.controller.families.kafka.kubernetes import (
@@ -13,51 +13,56 @@ from chandlery.controller.families.kafka.kubernetes import (
     users,
 )
 from chandlery.controller.families.kafka.operations import RELEASES
-from chandlery.controller.planes.credentials import delivered
+from chandlery.controller.planes.credentials import build_connection_values
 from chandlery.controller.planes.interface import Engine
-from chandlery.controller.planes.kubernetes.live import Live
-from chandlery.controller.planes.kubernetes.site import Site
-from chandlery.controller.planes.kubernetes.workload import Query, Sight, Workload
+from chandlery.controller.planes.kubernetes.live import LiveObjects
+from chandlery.controller.planes.kubernetes.site import InstanceSpec
+from chandlery.controller.planes.kubernetes.workload import MetricQuery, ObservedState, Workload
 
-_SCRAM = "org.apache.kafka.common.security.scram.ScramLoginModule"
-_ROLES = {ADMIN: None, CLIENT: Access.READ_WRITE}
+_SCRAM_LOGIN_MODULE = "org.apache.kafka.common.security.scram.ScramLoginModule"
+_ROLES = {ADMIN: None, CLIENT: UserAccess.READ_WRITE}
 
 
-class Kafka(Workload):
+class KafkaWorkload(Workload):
     blueprint = BLUEPRINT
     version_series = ("4.2", "4.3")
     operators = (strimzi.OPERATOR,)
-    kinds = (strimzi.POOL, strimzi.KAFKA, strimzi.USER, strimzi.TOPIC, strimzi.REBALANCE)
+    kinds = (strimzi.NODE_POOL, strimzi.KAFKA, strimzi.USER, strimzi.TOPIC, strimzi.REBALANCE)
     kinds_finalized_by_engine = (strimzi.TOPIC,)
     roles = _ROLES
     ports = (strimzi.PORT,)
     main_container = strimzi.CONTAINER
-    custom_operations = errands.KafkaErrands()
+    custom_operations = errands.KafkaCustomOperations()
 
-    def build_manifests(self, site: Site) -> list[Json]:
-        parts = (cluster.manifests, users.manifests, topics.manifests, errands.manifests)
+    def build_manifests(self, site: InstanceSpec) -> list[Json]:
+        parts = (
+            cluster.build_manifests,
+            users.build_manifests,
+            topics.build_manifests,
+            errands.build_manifests,
+        )
         return [each for part in parts for each in part(site)]
 
-    def observe(self, site: Site, live: Live) -> Sight:
+    def observe(self, site: InstanceSpec, live: LiveObjects) -> ObservedState:
         return sight.observe(site, live)
 
     def leftover_selectors(self, stem: str) -> dict[ApiType, dict[str, str]]:
         """An automatic rebalance has no owner, and a finalizer."""
         return {strimzi.REBALANCE: {strimzi.CLUSTER_LABEL: stem}}
 
-    def client_username(self, site: Site, username: str) -> str:
-        return users.name_for(site, username)
+    def client_username(self, site: InstanceSpec, username: str) -> str:
+        return users.object_name(site, username)
 
     def connection_values(
-        self, engine: Engine, credential: Credential, endpoint: Endpoint
+        self, engine: Engine, credential: ServiceCredential, endpoint: ServiceEndpoint
     ) -> dict[str, str]:
-        keys = delivered(engine, credential, endpoint.addresses[0], "kafka")
+        keys = build_connection_values(engine, credential, endpoint.addresses[0], "kafka")
         login = f'username="{keys["username"]}" password="{keys["password"]}"'
         return keys | {
             "bootstrapServers": f"{keys['host']}:{keys['port']}",
             "securityProtocol": "SASL_SSL",
             "saslMechanism": "SCRAM-SHA-512",
-            "saslJaasConfig": f"{_SCRAM} required {login};",
+            "saslJaasConfig": f"{_SCRAM_LOGIN_MODULE} required {login};",
         }
 
     def settings_problem(self, engine: Engine) -> str | None:
@@ -65,16 +70,16 @@ class Kafka(Workload):
             return None
         return f"Strimzi {strimzi.OPERATOR.version} runs {', '.join(RELEASES)}, and not {release}."
 
-    def certificate_hosts(self, site: Site, live: Live) -> list[str]:
+    def certificate_hosts(self, site: InstanceSpec, live: LiveObjects) -> list[str]:
         """Each broker gives clients its own name."""
         return [f"*.{site.name_prefix}-kafka-brokers.{site.namespace}.svc"]
 
-    def metric_queries(self, site: Site) -> dict[str, Query]:
+    def metric_queries(self, site: InstanceSpec) -> dict[str, MetricQuery]:
         sockets = "kafka_server_socket_server_metrics_connection_count{$pods}"
         return {
-            "connections": Query(f"sum by (pod) ({sockets})"),
-            "records": Query(
+            "connections": MetricQuery(f"sum by (pod) ({sockets})"),
+            "records": MetricQuery(
                 'kafka_server_brokertopicmetrics_messagesinpersec_total{$pods,topic!=""}'
             ),
-            "lagging": Query("kafka_server_replicamanager_underreplicatedpartitions{$pods}"),
+            "lagging": MetricQuery("kafka_server_replicamanager_underreplicatedpartitions{$pods}"),
         }

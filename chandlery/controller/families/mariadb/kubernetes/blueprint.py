@@ -1,30 +1,33 @@
 from chandlery.contract.kinds.blueprint import Impact
 from chandlery.contract.kinds.common import Risk
 from chandlery.controller.families.mariadb.blueprint import BLUEPRINT as LOCAL
-from chandlery.controller.families.mysql.kubernetes.common import on_kubernetes
-from chandlery.controller.families.mysql.kubernetes.settings import SETTINGS
+from chandlery.controller.families.mysql.kubernetes.common import build_kubernetes_blueprint
+from chandlery.controller.families.mysql.kubernetes.settings import SETTINGS_SCHEMA
 from chandlery.controller.families.shared import metrics, operations
-from chandlery.controller.families.shared.schemas import group
+from chandlery.controller.families.shared.schemas import object_schema
 
-_ROLLS = Impact(
+_ROLLING_RESTART_IMPACT = Impact(
     risk=Risk.MEDIUM,
     interruption="Members restart one by one, the primary last. A lone one is down meanwhile.",
 )
-_SETTINGS = group(
-    **{key: each | {"x-restarts": True} for key, each in SETTINGS["properties"].items()}
+_SETTINGS_SCHEMA = object_schema(
+    **{key: each | {"x-restarts": True} for key, each in SETTINGS_SCHEMA["properties"].items()}
 )
 
-BLUEPRINT = on_kubernetes(
+BLUEPRINT = build_kubernetes_blueprint(
     LOCAL,
-    _SETTINGS,
+    _SETTINGS_SCHEMA,
     # One exporter reads all members, so no rate can be told apart by pod.
     metrics=[each for each in LOCAL.metrics if each != metrics.QUERIES],
     operations=[
         LOCAL.operations[0],
-        operations.resize(_ROLLS),
+        operations.resize(_ROLLING_RESTART_IMPACT),
         operations.EXPAND_STORAGE,
         operations.update_parameters(
-            _SETTINGS, "Sets the engine's own settings.", _ROLLS.interruption, _ROLLS
+            _SETTINGS_SCHEMA,
+            "Sets the engine's own settings.",
+            _ROLLING_RESTART_IMPACT.interruption,
+            _ROLLING_RESTART_IMPACT,
         ),
         operations.rotate_credentials(),
         operations.restore_to_new(),

@@ -2,73 +2,80 @@
 
 from chandlery.adapters.kube.builtin import SERVICE
 from chandlery.contract.meta import ApiType, Json
-from chandlery.controller.families.mariadb.scripts import script
+from chandlery.controller.families.mariadb.scripts import read_script
 from chandlery.controller.families.mysql.blueprint import READ_ONLY, READ_WRITE
 from chandlery.controller.families.mysql.kubernetes import backups, jobs, settings
-from chandlery.controller.planes.credentials import password
+from chandlery.controller.planes.credentials import get_password
 from chandlery.controller.planes.kubernetes import objects
-from chandlery.controller.planes.kubernetes.site import Site
-from chandlery.controller.planes.logins import ADMIN
+from chandlery.controller.planes.kubernetes.site import InstanceSpec
+from chandlery.controller.planes.logins import ADMIN_LOGIN
 
 API_VERSION, OPERATOR_VERSION = "k8s.mariadb.com/v1alpha1", "26.6.0"
 MARIADB = ApiType(API_VERSION, "MariaDB", "mariadbs")
-WATCHED = {"k8s.mariadb.com/watch": ""}
+WATCH_LABELS = {"k8s.mariadb.com/watch": ""}
 NO_AUTO_CREATE_USER = "NO_AUTO_CREATE_USER"
-_AGENT = f"ghcr.io/mariadb-operator/mariadb-operator:{OPERATOR_VERSION}"
-_USER = 999
+_AGENT_IMAGE = f"ghcr.io/mariadb-operator/mariadb-operator:{OPERATOR_VERSION}"
+_RUN_AS_USER = 999
 # The operator takes a seccomp profile for the whole pod only.
-_CONFINED = {key: each for key, each in objects.CONFINED.items() if key != "seccompProfile"}
+_SECURITY_CONTEXT = {
+    key: each
+    for key, each in objects.RESTRICTED_SECURITY_CONTEXT.items()
+    if key != "seccompProfile"
+}
 
 
-def members_labels(name: str) -> dict[str, str]:
+def member_labels(name: str) -> dict[str, str]:
     """The operator gives them to members and their volumes, and not to the pods of its jobs."""
     return {"app.kubernetes.io/name": "mariadb", "app.kubernetes.io/instance": name}
 
 
-def image(site: Site) -> str:
+def image(site: InstanceSpec) -> str:
     return site.image("mariadb")
 
 
-def option_file(site: Site) -> str:
+def render_option_file(site: InstanceSpec) -> str:
     # Galera replicates only InnoDB, and only InnoDB is backed up without blocking writes.
     own = {"enforce_storage_engine": "InnoDB"}
     # Or under Galera only an administrator could make a trigger.
     own["log_bin_trust_function_creators"] = "ON"
     # A User's status does not say which limit is in force, but a member's restart shows this one.
-    own["max_user_connections"] = str(settings.most_connections(site))
+    own["max_user_connections"] = str(settings.max_user_connections(site))
     if (modes := site.configuration.settings.get("sql_mode")) is not None:
         # Or a Grant that came before its User would make a login without a password.
         own["sql_mode"] = ",".join(sorted({*modes.split(","), NO_AUTO_CREATE_USER} - {""}))
-    return settings.option_file(site, own)
+    return settings.render_option_file(site, own)
 
 
-def volume(site: Site, member: int) -> backups.Volume:
-    labels = members_labels(site.name) | {"pvc.k8s.mariadb.com/role": "storage"}
+def member_volume(site: InstanceSpec, member: int) -> backups.MemberVolume:
+    labels = member_labels(site.name) | {"pvc.k8s.mariadb.com/role": "storage"}
     # Under Galera the volume also holds its configuration.
     folder = "storage" if site.member_count > 1 else ""
-    return backups.Volume(f"storage-{site.name}-{member}", labels, _USER, folder)
+    return backups.MemberVolume(f"storage-{site.name}-{member}", labels, _RUN_AS_USER, folder)
 
 
-def programs(site: Site) -> backups.Programs:
+def build_backup_tools(site: InstanceSpec) -> backups.MySqlBackupTools:
     names = ("copy", "pack", "unpack", "initialise", "adapt")
     # The image makes this account only in an empty volume.
     root = (
-        f"CREATE USER {jobs.ROOT} IDENTIFIED BY '{password(site.engine, ADMIN)}'",
-        f"GRANT ALL ON *.* TO {jobs.ROOT} WITH GRANT OPTION",
+        f"CREATE USER {jobs.ROOT_USERNAME} IDENTIFIED BY '{get_password(site.engine, ADMIN_LOGIN)}'",
+        f"GRANT ALL ON *.* TO {jobs.ROOT_USERNAME} WITH GRANT OPTION",
     )
-    options = option_file(site) + "event_scheduler = OFF\n"
-    return backups.Programs(
-        "mariadbd", {each: script(f"{each}.sh") for each in names}, options, root
+    options = render_option_file(site) + "event_scheduler = OFF\n"
+    return backups.MySqlBackupTools(
+        "mariadbd", {each: read_script(f"{each}.sh") for each in names}, options, root
     )
 
 
-def manifest(site: Site) -> Json:
+def build_manifest(site: InstanceSpec) -> Json:
     spec: Json = {
         "image": image(site),
         "replicas": site.member_count,
         "port": jobs.PORT,
-        "rootPasswordSecretKeyRef": {"name": jobs.root_secret(site), "key": jobs.ROOT_KEY},
-        "myCnf": option_file(site),
+        "rootPasswordSecretKeyRef": {
+            "name": jobs.root_secret_name(site),
+            "key": jobs.ROOT_PASSWORD_KEY,
+        },
+        "myCnf": render_option_file(site),
         "resources": site.resources,
         "storage": {
             "size": site.configuration.storage,
@@ -81,30 +88,34 @@ def manifest(site: Site) -> Json:
             "serverCertSecretRef": {"name": site.tls_secret},
         },
         "inheritMetadata": {"labels": site.labels},
-        "podSecurityContext": objects.running_as(_USER),
-        "securityContext": _CONFINED,
+        "podSecurityContext": objects.pod_security_context(_RUN_AS_USER),
+        "securityContext": _SECURITY_CONTEXT,
         "enableServiceLinks": False,
         # The operator's own way waits until all are ready, so it could not take a change back.
         "updateStrategy": {"type": "RollingUpdate"},
     }
     if site.member_count > 1:
         spec["tls"]["galeraSSTEnabled"] = True
-        spec["galera"] = _galera(site)
-        spec["affinity"] = objects.apart(members_labels(site.name))
+        spec["galera"] = _galera_spec(site)
+        spec["affinity"] = objects.pod_anti_affinity(member_labels(site.name))
         spec["updateStrategy"] = {"type": "ReplicasFirstPrimaryLast"}
     if site.plane_settings.prometheus_url and not site.is_drill:
         exporter = {
-            "resources": objects.SMALL,
-            "securityContext": _CONFINED,
-            "podSecurityContext": objects.running_as(_USER),
+            "resources": objects.SMALL_RESOURCES,
+            "securityContext": _SECURITY_CONTEXT,
+            "podSecurityContext": objects.pod_security_context(_RUN_AS_USER),
         }
         spec["metrics"] = {"enabled": True, "exporter": exporter}
     return site.build_manifest(MARIADB, site.name, spec=spec)
 
 
-def _galera(site: Site) -> Json:
+def _galera_spec(site: InstanceSpec) -> Json:
     """Without `primary.podIndex`, which the operator writes when it fails over."""
-    beside = {"image": _AGENT, "resources": objects.SMALL, "securityContext": _CONFINED}
+    beside = {
+        "image": _AGENT_IMAGE,
+        "resources": objects.SMALL_RESOURCES,
+        "securityContext": _SECURITY_CONTEXT,
+    }
     return {
         "enabled": True,
         # The other way of logging in takes a ClusterRoleBinding, which would outlive the service.
@@ -116,7 +127,7 @@ def _galera(site: Site) -> Json:
     }
 
 
-def operators_hosts(site: Site) -> dict[str, str]:
+def operator_hosts(site: InstanceSpec) -> dict[str, str]:
     """By endpoint."""
     suffixes = ("-primary", "-secondary") if site.member_count > 1 else ("", "")
     return {
@@ -125,14 +136,14 @@ def operators_hosts(site: Site) -> dict[str, str]:
     }
 
 
-def service_names(site: Site) -> dict[str, str]:
+def service_names(site: InstanceSpec) -> dict[str, str]:
     """By endpoint."""
     return {READ_WRITE: f"{site.name_prefix}-rw", READ_ONLY: f"{site.name_prefix}-ro"}
 
 
-def services(site: Site) -> list[Json]:
+def build_services(site: InstanceSpec) -> list[Json]:
     """Aliases: the operator moves its own Services at a failover, sooner than it labels pods."""
-    hosts = operators_hosts(site)
+    hosts = operator_hosts(site)
     return [
         site.build_manifest(
             SERVICE, name, spec={"type": "ExternalName", "externalName": hosts[endpoint]}

@@ -4,28 +4,28 @@ from typing import IO
 
 from pymysql.cursors import Cursor
 
-from chandlery.adapters.tools import Toolset, system_program
+from chandlery.adapters.tools import Toolset, find_system_program
 from chandlery.controller.families.mariadb.blueprint import BLUEPRINT
-from chandlery.controller.families.mariadb.scripts import script
-from chandlery.controller.families.mysql.local.server import MySql, reserved_port
+from chandlery.controller.families.mariadb.scripts import read_script
+from chandlery.controller.families.mysql.local.server import MySqlServer, reserved_port
 from chandlery.controller.planes.interface import DriverError, Engine
-from chandlery.controller.planes.local.layout import Layout
-from chandlery.controller.planes.local.server import installed, run
-from chandlery.controller.planes.logins import ADMIN, Login
+from chandlery.controller.planes.local.layout import EngineLayout
+from chandlery.controller.planes.local.server import require_program, run_as_engine_user
+from chandlery.controller.planes.logins import ADMIN_LOGIN, EngineLogin
 
-_INSTALL = "mariadb-install-db"
-_PROGRAMS = {"mysqld": "mariadbd", "mysql": "mariadb"}
+_INSTALL_PROGRAM = "mariadb-install-db"
+_PROGRAM_NAMES = {"mysqld": "mariadbd", "mysql": "mariadb"}
 
 
-class MariaDb(MySql):
+class MariaDbServer(MySqlServer):
     blueprint = BLUEPRINT
     backup_format = "mariadb-backup-v1"
     max_members = (1, "Galera")
-    system_programs = (*_PROGRAMS.values(), _INSTALL)
+    system_programs = (*_PROGRAM_NAMES.values(), _INSTALL_PROGRAM)
     debian_packages = "mariadb-server mariadb-backup zstd"
     # Not among `system_programs`: without these, services must still run.
     backup_programs = ("mariadb-backup", "mbstream", "zstd")
-    unpack_script = script("unpack.sh")
+    unpack_script = read_script("unpack.sh")
     reserved_port_option = "extra_port"
     has_admin_interface = False
     jdbc_url_template = "jdbc:mariadb://{}?sslMode=verify-full"
@@ -42,23 +42,23 @@ class MariaDb(MySql):
         return ()
 
     def program_path(self, name: str) -> Path:
-        if name in self.backup_programs and not system_program(name):
+        if name in self.backup_programs and not find_system_program(name):
             raise DriverError(
                 f"MariaDB's backups and restores need {name}, which the data plane lacks."
                 " A provider must install it (on Debian: apt install mariadb-backup zstd)."
             )
-        return installed(_PROGRAMS.get(name, name))
+        return require_program(_PROGRAM_NAMES.get(name, name))
 
-    def copy_files(self, layout: Layout, archive: IO[bytes]) -> None:
-        login = self.write_client_options(layout, ADMIN, ADMIN, reserved_port(layout))
-        self.run_script(layout, script("pack.sh"), layout.data_folder(), login, stdout=archive)
+    def copy_files(self, layout: EngineLayout, archive: IO[bytes]) -> None:
+        login = self.write_client_options(layout, ADMIN_LOGIN, ADMIN_LOGIN, reserved_port(layout))
+        self.run_script(layout, read_script("pack.sh"), layout.data_folder(), login, stdout=archive)
 
-    def set_passwords(self, cursor: Cursor, login: Login) -> None:
+    def set_passwords(self, cursor: Cursor, login: EngineLogin) -> None:
         accepted = [each for each in (login.password, login.old_password) if each]
         methods = " OR ".join("mysql_native_password USING PASSWORD(%s)" for _ in accepted)
         cursor.execute(f"ALTER USER %s IDENTIFIED VIA {methods}", [login.username, *accepted])
 
-    def initialise(self, layout: Layout) -> None:
+    def initialise(self, layout: EngineLayout) -> None:
         # Its root logs in only through a socket, and the server has none.
         only_root = ["--auth-root-authentication-method=socket", "--auth-root-socket-user=root"]
         options = [
@@ -68,4 +68,8 @@ class MariaDb(MySql):
             *only_root,
         ]
         environment = layout.environment | {"TMPDIR": str(layout.member_folder(1))}
-        run(layout, [installed(_INSTALL), *options, "--skip-name-resolve"], env=environment)
+        run_as_engine_user(
+            layout,
+            [require_program(_INSTALL_PROGRAM), *options, "--skip-name-resolve"],
+            env=environment,
+        )

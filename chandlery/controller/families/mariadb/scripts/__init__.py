@@ -5,4 +5,4 @@ from pathlib import Path
 
 from chandlery.controller.families.mysql import scripts
 
-script = partial(scripts.script, folder=Path(__file__).parent)
+read_script = partial(scripts.read_script, folder=Path(__file__).parent)

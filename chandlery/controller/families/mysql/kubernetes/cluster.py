@@ -6,18 +6,18 @@ The operator reads `mycnf`, `podSpec` and the volume's size once, when it makes 
 from chandlery.contract.meta import ApiType, Json
 from chandlery.controller.families.mysql.blueprint import READ_ONLY, READ_WRITE
 from chandlery.controller.families.mysql.kubernetes import backups, jobs, settings
-from chandlery.controller.families.mysql.scripts import script
+from chandlery.controller.families.mysql.scripts import read_script
 from chandlery.controller.planes.kubernetes import objects
-from chandlery.controller.planes.kubernetes.site import Site
+from chandlery.controller.planes.kubernetes.site import InstanceSpec
 
 INNODB_CLUSTER = ApiType("mysql.oracle.com/v2", "InnoDBCluster", "innodbclusters")
 OPERATOR_VERSION = "9.1.0-2.2.2"
 ROUTER_PORTS = {READ_WRITE: 6446, READ_ONLY: 6447}
-PORTS = {READ_WRITE: jobs.PORT, READ_ONLY: ROUTER_PORTS[READ_ONLY]}
-_EXPORTER = "prom/mysqld-exporter:v0.15.1"
+SERVICE_PORTS = {READ_WRITE: jobs.PORT, READ_ONLY: ROUTER_PORTS[READ_ONLY]}
+_EXPORTER_IMAGE = "prom/mysqld-exporter:v0.15.1"
 # All that the operator's own pods lack of the restricted profile.
 _SECCOMP = {"seccompProfile": {"type": "RuntimeDefault"}}
-_OPTIONS = {
+_SERVER_OPTIONS = {
     "require_secure_transport": "ON",
     # Group Replication takes writes only to InnoDB tables that have a primary key.
     "disabled_storage_engines": "MyISAM,ARCHIVE,BLACKHOLE,CSV,FEDERATED,MEMORY,MRG_MYISAM",
@@ -27,8 +27,8 @@ _OPTIONS = {
     # The default keeps 30 days on the data's volume. A member that is further behind is cloned.
     "binlog_expire_logs_seconds": "86400",
 }
-_USER = 27
-_PRIVATE_OPTIONS = {
+_RUN_AS_USER = 27
+_RESTORE_SERVER_OPTIONS = {
     "event_scheduler": "OFF",
     "mysqlx": "OFF",
     "secure_file_priv": "NULL",
@@ -37,7 +37,7 @@ _PRIVATE_OPTIONS = {
     "skip_replica_start": "ON",
     "loose_group_replication_start_on_boot": "OFF",
 }
-_LAST_STATEMENTS = (
+_FINAL_STATEMENTS = (
     # Or the operator would take it for a member of the source's group.
     "DROP DATABASE IF EXISTS mysql_innodb_cluster_metadata",
     "RESET REPLICA ALL",
@@ -54,39 +54,43 @@ _LAST_STATEMENTS = (
 )
 
 
-def members_labels(name: str) -> dict[str, str]:
+def member_labels(name: str) -> dict[str, str]:
     """Their volumes have them too."""
     return {"mysql.oracle.com/cluster": name, "component": "mysqld"}
 
 
-def first_volume(site: Site) -> backups.Volume:
-    return backups.Volume(f"datadir-{site.name}-0", members_labels(site.name), _USER)
+def first_volume(site: InstanceSpec) -> backups.MemberVolume:
+    return backups.MemberVolume(f"datadir-{site.name}-0", member_labels(site.name), _RUN_AS_USER)
 
 
-def programs(site: Site) -> backups.Programs:
-    functions = {each: script(f"{each}.sh") for each in ("copy", "pack", "unpack", "initialise")}
-    options = settings.option_file(site, _OPTIONS | _PRIVATE_OPTIONS)
-    return backups.Programs("mysqld", functions | {"adapt": ":\n"}, options, _LAST_STATEMENTS)
+def build_backup_tools(site: InstanceSpec) -> backups.MySqlBackupTools:
+    functions = {
+        each: read_script(f"{each}.sh") for each in ("copy", "pack", "unpack", "initialise")
+    }
+    options = settings.render_option_file(site, _SERVER_OPTIONS | _RESTORE_SERVER_OPTIONS)
+    return backups.MySqlBackupTools(
+        "mysqld", functions | {"adapt": ":\n"}, options, _FINAL_STATEMENTS
+    )
 
 
-def routers_labels(name: str) -> dict[str, str]:
+def router_labels(name: str) -> dict[str, str]:
     return {"mysql.oracle.com/cluster": name, "component": "mysqlrouter"}
 
 
-def routers(site: Site) -> int:
+def router_count(site: InstanceSpec) -> int:
     return min(site.member_count, 2)
 
 
-def manifest(site: Site) -> Json:
+def build_manifest(site: InstanceSpec) -> Json:
     spec: Json = {
         "version": site.release,
         "instances": site.member_count,
-        "secretName": jobs.root_secret(site),
+        "secretName": jobs.root_secret_name(site),
         "tlsUseSelfSigned": False,
         "tlsSecretName": site.tls_secret,
         "tlsCASecretName": site.tls_secret,
-        "mycnf": settings.option_file(site, _OPTIONS),
-        "datadirVolumeClaimTemplate": objects.claim(site),
+        "mycnf": settings.render_option_file(site, _SERVER_OPTIONS),
+        "datadirVolumeClaimTemplate": objects.volume_claim_spec(site),
         # That init container would run as root.
         "datadirPermissions": {
             "setRightsUsingInitContainer": False,
@@ -95,28 +99,28 @@ def manifest(site: Site) -> Json:
         "podLabels": site.labels,
         "podSpec": {
             "securityContext": _SECCOMP,
-            "affinity": objects.apart(members_labels(site.name)),
+            "affinity": objects.pod_anti_affinity(member_labels(site.name)),
             "initContainers": [
-                {"name": "initconf", "resources": objects.SMALL},
+                {"name": "initconf", "resources": objects.SMALL_RESOURCES},
                 {"name": "initmysql", "resources": site.resources},
             ],
             "containers": [
-                {"name": "sidecar", "resources": objects.SMALL},
+                {"name": "sidecar", "resources": objects.SMALL_RESOURCES},
                 {"name": "mysql", "resources": site.resources},
             ],
         },
-        "router": _router(site),
+        "router": _router_spec(site),
     }
     if site.plane_settings.prometheus_url and not site.is_drill:
-        spec["metrics"] = {"enable": True, "image": _EXPORTER, "monitor": True}
+        spec["metrics"] = {"enable": True, "image": _EXPORTER_IMAGE, "monitor": True}
     return site.build_manifest(INNODB_CLUSTER, site.name, spec=spec)
 
 
-def _router(site: Site) -> Json:
+def _router_spec(site: InstanceSpec) -> Json:
     # Its own limit, 512, must not come before the members'.
-    most = settings.SERVER_CONNECTIONS
+    most = settings.MAX_SERVER_CONNECTIONS
     return {
-        "instances": routers(site),
+        "instances": router_count(site),
         "tlsSecretName": site.tls_secret,
         "bootstrapOptions": [
             "--client-ssl-mode=REQUIRED",
@@ -126,12 +130,12 @@ def _router(site: Site) -> Json:
         "podLabels": site.labels,
         "podSpec": {
             "securityContext": _SECCOMP,
-            "affinity": objects.apart(routers_labels(site.name)),
-            "containers": [{"name": "router", "resources": objects.SMALL}],
+            "affinity": objects.pod_anti_affinity(router_labels(site.name)),
+            "containers": [{"name": "router", "resources": objects.SMALL_RESOURCES}],
         },
     }
 
 
-def service(site: Site) -> Json:
-    ports = {PORTS[endpoint]: port for endpoint, port in ROUTER_PORTS.items()}
-    return objects.service(site, site.name_prefix, routers_labels(site.name), ports)
+def build_service(site: InstanceSpec) -> Json:
+    ports = {SERVICE_PORTS[endpoint]: port for endpoint, port in ROUTER_PORTS.items()}
+    return objects.build_service(site, site.name_prefix, router_labels(site.name), ports)

@@ -4,20 +4,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from chandlery.contract.meta import Json
-from chandlery.controller.families.mysql.kubernetes.accounts import database_of
-from chandlery.controller.families.mysql.scripts import script
+from chandlery.controller.families.mysql.kubernetes.accounts import database_name
+from chandlery.controller.families.mysql.scripts import read_script
 from chandlery.controller.planes.kubernetes import objects
-from chandlery.controller.planes.kubernetes.site import Site
+from chandlery.controller.planes.kubernetes.site import InstanceSpec
 
 PORT = 3306
-ROOT, ROOT_KEY = "root", "rootPassword"
-USER = 999
-_PATIENCE_SECONDS = 900
-_AUTHORITY, _LOGINS = "/authority", "/logins"
+ROOT_USERNAME, ROOT_PASSWORD_KEY = "root", "rootPassword"
+RUN_AS_USER = 999
+_TIMEOUT_SECONDS = 900
+_CA_DIR, _LOGINS_DIR = "/authority", "/logins"
 
 
 @dataclass(frozen=True)
-class Client:
+class MySqlJobClient:
     """How a job reaches one copy of an engine."""
 
     image: str
@@ -28,37 +28,47 @@ class Client:
     member_hosts: Sequence[str]
 
 
-def root_secret(site: Site) -> str:
+def root_secret_name(site: InstanceSpec) -> str:
     return f"{site.name}-root"
 
 
-def logins_name(site: Site, contents: Mapping[str, str]) -> str:
+def logins_job_name(site: InstanceSpec, contents: Mapping[str, str]) -> str:
     return f"{site.name}-logins-{objects.fingerprint(contents)}"
 
 
-def logins(site: Site, client: Client, contents: Mapping[str, str]) -> list[Json]:
-    name = logins_name(site, contents)
-    environment = as_root(site) | {"LOGINS": _LOGINS, "TZINFO_TO_SQL": client.tzinfo_program}
-    only = step(site, client, "logins", script("logins.sh"), environment, {"logins": _LOGINS})
-    volumes = [authority(site), {"name": "logins", "secret": {"secretName": name}}]
+def build_logins_manifests(
+    site: InstanceSpec, client: MySqlJobClient, contents: Mapping[str, str]
+) -> list[Json]:
+    name = logins_job_name(site, contents)
+    environment = root_environment(site) | {
+        "LOGINS": _LOGINS_DIR,
+        "TZINFO_TO_SQL": client.tzinfo_program,
+    }
+    only = build_container(
+        site, client, "logins", read_script("logins.sh"), environment, {"logins": _LOGINS_DIR}
+    )
+    volumes = [ca_volume(site), {"name": "logins", "secret": {"secretName": name}}]
     return [
-        objects.secret(site, name, contents),
-        objects.job(site, name, [only], user=USER, volumes=volumes),
+        objects.build_secret(site, name, contents),
+        objects.build_job(site, name, [only], user=RUN_AS_USER, volumes=volumes),
     ]
 
 
-def as_root(site: Site) -> dict[str, str | Json]:
-    return {"LOGIN": ROOT, "MYSQL_PWD": objects.from_secret(root_secret(site), ROOT_KEY)}
+def root_environment(site: InstanceSpec) -> dict[str, str | Json]:
+    return {
+        "LOGIN": ROOT_USERNAME,
+        "MYSQL_PWD": objects.secret_key_ref(root_secret_name(site), ROOT_PASSWORD_KEY),
+    }
 
 
-def authority(site: Site) -> Json:
+def ca_volume(site: InstanceSpec) -> Json:
     only = [{"key": "ca.crt", "path": "ca.crt"}]
     return {"name": "authority", "secret": {"secretName": site.tls_secret, "items": only}}
 
 
-def step(
-    site: Site,
-    client: Client,
+def build_container(
+    site: InstanceSpec,
+    client: MySqlJobClient,
     name: str,
     text: str,
     environment: Mapping[str, str | Json],
@@ -70,15 +80,15 @@ def step(
         "HOST": client.primary_host,
         "MEMBERS": " ".join(client.member_hosts),
         "PORT": str(PORT),
-        "DATABASE": database_of(site),
-        "AUTHORITY": _AUTHORITY,
-        "WORK": objects.WORK,
-        "PATIENCE": str(_PATIENCE_SECONDS),
+        "DATABASE": database_name(site),
+        "AUTHORITY": _CA_DIR,
+        "WORK": objects.WORK_DIR,
+        "PATIENCE": str(_TIMEOUT_SECONDS),
     }
-    return objects.container(
+    return objects.build_container(
         name,
         client.image,
-        ["bash", "-c", script("client.sh") + text],
+        ["bash", "-c", read_script("client.sh") + text],
         {**common, **environment},
-        {"authority": _AUTHORITY, **(mounts or {})},
+        {"authority": _CA_DIR, **(mounts or {})},
     )

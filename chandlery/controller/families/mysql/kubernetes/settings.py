@@ -5,13 +5,17 @@ from collections.abc import Collection, Mapping
 from chandlery.contract.meta import Json
 from chandlery.contract.quantities import MIB, parse_bytes
 from chandlery.controller.families.mysql import blueprint
-from chandlery.controller.families.shared.schemas import group
-from chandlery.controller.planes.kubernetes.site import Site
+from chandlery.controller.families.shared.schemas import object_schema
+from chandlery.controller.planes.kubernetes.site import InstanceSpec
 
 # A pod's log cannot take the slow log, and a backup needs the largest packets.
-_WITHHELD = ("slow_query_log", "long_query_time", "max_allowed_packet")
-SETTINGS: Json = group(
-    **{key: each for key, each in blueprint.SETTINGS["properties"].items() if key not in _WITHHELD}
+_UNSUPPORTED_SETTINGS = ("slow_query_log", "long_query_time", "max_allowed_packet")
+SETTINGS_SCHEMA: Json = object_schema(
+    **{
+        key: each
+        for key, each in blueprint.SETTINGS_SCHEMA["properties"].items()
+        if key not in _UNSUPPORTED_SETTINGS
+    }
 )
 COLLATIONS = (
     "ascii_bin",
@@ -28,7 +32,7 @@ COLLATIONS = (
     "utf8mb4_unicode_ci",
 )
 # None changes how a statement is parsed: the operator's own sessions begin with them too.
-MODES = (
+SQL_MODES = (
     "ALLOW_INVALID_DATES",
     "ERROR_FOR_DIVISION_BY_ZERO",
     "NO_AUTO_VALUE_ON_ZERO",
@@ -41,19 +45,19 @@ MODES = (
     "STRICT_TRANS_TABLES",
     "TRADITIONAL",
 )
-_CHARACTER_SET = "utf8mb4"
-_CONNECTIONS = 151
-SERVER_CONNECTIONS = 20_000
+_DEFAULT_CHARACTER_SET = "utf8mb4"
+_DEFAULT_MAX_CONNECTIONS = 151
+MAX_SERVER_CONNECTIONS = 20_000
 """The server's own limit. A tenant's `max_connections` limits each login instead, so that the
 operator, its probes and our Jobs always get in."""
 
 
-def problem(
+def find_problem(
     values: Mapping[str, str], collations: Collection[str], modes: Collection[str]
 ) -> str | None:
-    if out_of_range := blueprint.range_problem(values):
+    if out_of_range := blueprint.find_range_problem(values):
         return out_of_range
-    chosen = values.get("character_set_server", _CHARACTER_SET)
+    chosen = values.get("character_set_server", _DEFAULT_CHARACTER_SET)
     known = {each.partition("_")[0] for each in collations}
     if chosen not in known:
         return f"character_set_server must be one of {', '.join(sorted(known))}."
@@ -66,15 +70,15 @@ def problem(
     return None
 
 
-def most_connections(site: Site) -> int:
-    return int(site.configuration.settings.get("max_connections", _CONNECTIONS))
+def max_user_connections(site: InstanceSpec) -> int:
+    return int(site.configuration.settings.get("max_connections", _DEFAULT_MAX_CONNECTIONS))
 
 
-def option_file(site: Site, own: Mapping[str, str]) -> str:
+def render_option_file(site: InstanceSpec, own: Mapping[str, str]) -> str:
     options = {
-        "character_set_server": _CHARACTER_SET,
+        "character_set_server": _DEFAULT_CHARACTER_SET,
         **dict(sorted(site.configuration.settings.items())),
-        "max_connections": SERVER_CONNECTIONS,
+        "max_connections": MAX_SERVER_CONNECTIONS,
         "max_allowed_packet": "1G",
         "innodb_buffer_pool_size": f"{max(parse_bytes(site.configuration.memory) // MIB // 2, 32)}M",
         "local_infile": "OFF",

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from chandlery.adapters.kube.builtin import VOLUME_CLAIM
 from chandlery.contract.kinds.common import OperationType
 from chandlery.contract.kinds.service_status import Address, Member
-from chandlery.contract.meta import Json, value_at
+from chandlery.contract.meta import Json, get_path
 from chandlery.controller.families.mysql.blueprint import BLUEPRINT
 from chandlery.controller.families.mysql.kubernetes import (
     accounts,
@@ -13,25 +13,37 @@ from chandlery.controller.families.mysql.kubernetes import (
     jobs,
     settings,
 )
-from chandlery.controller.families.mysql.kubernetes.common import SqlWorkload, on_kubernetes
-from chandlery.controller.families.mysql.local.server import MySql
-from chandlery.controller.planes.credentials import password
+from chandlery.controller.families.mysql.kubernetes.common import (
+    BaseMySqlWorkload,
+    build_kubernetes_blueprint,
+)
+from chandlery.controller.families.mysql.local.server import MySqlServer
+from chandlery.controller.planes.credentials import get_password
 from chandlery.controller.planes.interface import Engine
 from chandlery.controller.planes.kubernetes import evidence, objects
-from chandlery.controller.planes.kubernetes.live import Live, holds, name_of, trouble_of
-from chandlery.controller.planes.kubernetes.site import Site
-from chandlery.controller.planes.kubernetes.workload import Operator, Query, Sight
-from chandlery.controller.planes.logins import ADMIN
+from chandlery.controller.planes.kubernetes.live import (
+    LiveObjects,
+    describe_pod_problem,
+    is_condition_true,
+    name_of,
+)
+from chandlery.controller.planes.kubernetes.site import InstanceSpec
+from chandlery.controller.planes.kubernetes.workload import (
+    MetricQuery,
+    ObservedState,
+    RequiredOperator,
+)
+from chandlery.controller.planes.logins import ADMIN_LOGIN
 
-_MEMBERSHIP = "mysql.oracle.com/membership-info"
+_MEMBERSHIP_ANNOTATION = "mysql.oracle.com/membership-info"
 # The operator's words for a group that has its quorum.
-_QUORATE = ("ONLINE", "ONLINE_PARTIAL", "ONLINE_UNCERTAIN")
+_QUORUM_STATUSES = ("ONLINE", "ONLINE_PARTIAL", "ONLINE_UNCERTAIN")
 
 
-class MySqlWorkload(SqlWorkload):
-    blueprint = on_kubernetes(
+class MySqlWorkload(BaseMySqlWorkload):
+    blueprint = build_kubernetes_blueprint(
         BLUEPRINT,
-        settings.SETTINGS,
+        settings.SETTINGS_SCHEMA,
         operations=[
             each for each in BLUEPRINT.operations if each.type != OperationType.UPDATE_PARAMETERS
         ],
@@ -46,7 +58,7 @@ class MySqlWorkload(SqlWorkload):
     kinds = (VOLUME_CLAIM, cluster.INNODB_CLUSTER)
     server_kind = cluster.INNODB_CLUSTER
     operators = (
-        Operator(
+        RequiredOperator(
             "MySQL Operator",
             cluster.OPERATOR_VERSION,
             kinds[1:],
@@ -57,66 +69,70 @@ class MySqlWorkload(SqlWorkload):
     ports = tuple(cluster.ROUTER_PORTS.values())
     max_members = (9, "a group of more than nine")
     main_container = "mysql"
-    backup_format, jdbc_url_template = MySql.backup_format, MySql.jdbc_url_template
+    backup_format, jdbc_url_template = MySqlServer.backup_format, MySqlServer.jdbc_url_template
     collations = (
         *settings.COLLATIONS,
         "utf8mb4_0900_ai_ci",
         "utf8mb4_0900_as_cs",
         "utf8mb4_0900_bin",
     )
-    sql_modes = settings.MODES
+    sql_modes = settings.SQL_MODES
     sync_statement = "SET group_replication_consistency = 'BEFORE'"
     # The operator ignores later changes to the option file, so older clusters get it this way.
-    per_member_statements = (f"SET PERSIST max_connections = {settings.SERVER_CONNECTIONS}",)
+    per_member_statements = (f"SET PERSIST max_connections = {settings.MAX_SERVER_CONNECTIONS}",)
 
-    def build_backup_tools(self, site: Site) -> backups.Programs:
-        return cluster.programs(site)
+    def build_backup_tools(self, site: InstanceSpec) -> backups.MySqlBackupTools:
+        return cluster.build_backup_tools(site)
 
-    def first_volume(self, site: Site) -> backups.Volume:
+    def first_volume(self, site: InstanceSpec) -> backups.MemberVolume:
         return cluster.first_volume(site)
 
-    def build_backup_manifests(self, site: Site, name: str) -> list[Json]:
+    def build_backup_manifests(self, site: InstanceSpec, name: str) -> list[Json]:
         return [
-            backups.dump_over_network(
+            backups.build_network_backup_job(
                 site, self.build_job_client(site), self.build_backup_tools(site), name
             )
         ]
 
-    def build_server_manifests(self, site: Site) -> list[Json]:
-        root = {"rootUser": jobs.ROOT, "rootHost": "%", jobs.ROOT_KEY: password(site.engine, ADMIN)}
+    def build_server_manifests(self, site: InstanceSpec) -> list[Json]:
+        root = {
+            "rootUser": jobs.ROOT_USERNAME,
+            "rootHost": "%",
+            jobs.ROOT_PASSWORD_KEY: get_password(site.engine, ADMIN_LOGIN),
+        }
         return [
-            objects.secret(site, jobs.root_secret(site), root),
-            cluster.manifest(site),
-            *([cluster.service(site)] if site.is_serving else []),
+            objects.build_secret(site, jobs.root_secret_name(site), root),
+            cluster.build_manifest(site),
+            *([cluster.build_service(site)] if site.is_serving else []),
         ]
 
-    def build_account_statements(self, site: Site) -> Sequence[str]:
-        return accounts.making(site)
+    def build_account_statements(self, site: InstanceSpec) -> Sequence[str]:
+        return accounts.build_account_statements(site)
 
-    def observe_servers(self, site: Site, live: Live) -> Sight:
-        status = value_at(live.get(cluster.INNODB_CLUSTER, site.name), "status.cluster.status")
-        labels = cluster.members_labels(site.name)
-        pods, routers = live.pods(labels), live.pods(cluster.routers_labels(site.name))
-        members = [_member(each) for each in pods]
-        return Sight(
+    def observe_servers(self, site: InstanceSpec, live: LiveObjects) -> ObservedState:
+        status = get_path(live.get(cluster.INNODB_CLUSTER, site.name), "status.cluster.status")
+        labels = cluster.member_labels(site.name)
+        pods, routers = live.pods(labels), live.pods(cluster.router_labels(site.name))
+        members = [_member_from_pod(each) for each in pods]
+        return ObservedState(
             members,
-            serving=status in _QUORATE
+            serving=status in _QUORUM_STATUSES
             and any(each.ready and each.role == "primary" for each in members)
-            and any(holds(each, "Ready") for each in routers),
-            pending_message=(_of_group(status) if status == "INVALID" else "")
-            or evidence.of_pods(site, pods, site.member_count, self.main_container)
-            or evidence.of_volumes(site, live.all(VOLUME_CLAIM, labels))
-            or _of_group(status)
-            or _of_routers(site, routers),
+            and any(is_condition_true(each, "Ready") for each in routers),
+            pending_message=(_describe_group_status(status) if status == "INVALID" else "")
+            or evidence.check_pods(site, pods, site.member_count, self.main_container)
+            or evidence.check_volumes(site, live.all(VOLUME_CLAIM, labels))
+            or _describe_group_status(status)
+            or _describe_pending_routers(site, routers),
             logins_applied=True,
             endpoints={
                 endpoint: Address(host=site.service_host(site.name_prefix), port=port)
-                for endpoint, port in cluster.PORTS.items()
+                for endpoint, port in cluster.SERVICE_PORTS.items()
             },
         )
 
-    def build_job_client(self, site: Site) -> jobs.Client:
-        return jobs.Client(
+    def build_job_client(self, site: InstanceSpec) -> jobs.MySqlJobClient:
+        return jobs.MySqlJobClient(
             # The operator's own image is too bare for the scripts.
             image=f"mysql:{site.release}",
             program="mysql",
@@ -133,45 +149,52 @@ class MySqlWorkload(SqlWorkload):
             return f"The plan must name a whole release, such as 8.4.10, and not {version}."
         return super().settings_problem(engine)
 
-    def certificate_hosts(self, site: Site, live: Live) -> list[str]:
+    def certificate_hosts(self, site: InstanceSpec, live: LiveObjects) -> list[str]:
         return [_member_host(site, "*")]
 
     def volume_labels(self, name: str) -> list[dict[str, str]]:
-        return [cluster.members_labels(name)]
+        return [cluster.member_labels(name)]
 
-    def metric_queries(self, site: Site) -> dict[str, Query]:
+    def metric_queries(self, site: InstanceSpec) -> dict[str, MetricQuery]:
         connected = "mysql_global_status_threads_connected{$pods}"
         return {
-            "connections": Query(connected, settings.most_connections(site)),
-            "queries": Query("mysql_global_status_questions{$pods}"),
+            "connections": MetricQuery(connected, settings.max_user_connections(site)),
+            "queries": MetricQuery("mysql_global_status_questions{$pods}"),
         }
 
 
-def _member_host(site: Site, pod: str) -> str:
+def _member_host(site: InstanceSpec, pod: str) -> str:
     return site.service_host(f"{pod}.{site.name}-instances")
 
 
-def _member(pod: Json) -> Member:
-    membership = json.loads(pod["metadata"].get("annotations", {}).get(_MEMBERSHIP, "{}"))
+def _member_from_pod(pod: Json) -> Member:
+    membership = json.loads(
+        pod["metadata"].get("annotations", {}).get(_MEMBERSHIP_ANNOTATION, "{}")
+    )
     state = membership.get("status") or "STARTING"
     # One that has left the group keeps its last role.
     primary = state == "ONLINE" and membership.get("role") == "PRIMARY"
     return Member(
         name=name_of(pod),
         role="primary" if primary else "replica",
-        ready=state == "ONLINE" and holds(pod, "Ready"),
+        ready=state == "ONLINE" and is_condition_true(pod, "Ready"),
         state=state.lower(),
     )
 
 
-def _of_group(status: str | None) -> str:
+def _describe_group_status(status: str | None) -> str:
     if status == "ONLINE":
         return ""
     return f"MySQL Operator reports {status}." if status else "Waiting for MySQL Operator."
 
 
-def _of_routers(site: Site, pods: Sequence[Json]) -> str:
-    ready, wanted = sum(holds(each, "Ready") for each in pods), cluster.routers(site)
+def _describe_pending_routers(site: InstanceSpec, pods: Sequence[Json]) -> str:
+    ready, wanted = (
+        sum(is_condition_true(each, "Ready") for each in pods),
+        cluster.router_count(site),
+    )
     if ready >= wanted:
         return ""
-    return next(filter(None, map(trouble_of, pods)), f"{ready} of {wanted} routers are ready.")
+    return next(
+        filter(None, map(describe_pod_problem, pods)), f"{ready} of {wanted} routers are ready."
+    )

@@ -6,23 +6,23 @@ from contextlib import contextmanager
 from pymysql.cursors import Cursor
 
 from chandlery.controller.families.mysql.restore.takeover import (
-    MEMORY_ROWS,
-    memory_tables,
+    MEMORY_COPY_DATABASE,
+    list_memory_tables,
     stored_columns,
 )
-from chandlery.controller.families.mysql.restore.tokens import quoted
+from chandlery.controller.families.mysql.restore.tokens import quote_identifier
 
 
 @contextmanager
-def saved(cursor: Cursor, database: str) -> Iterator[None]:
+def copy_to_innodb(cursor: Cursor, database: str) -> Iterator[None]:
     """Keeps a copy of each in InnoDB meanwhile."""
-    cursor.execute(f"DROP DATABASE IF EXISTS {MEMORY_ROWS}")
+    cursor.execute(f"DROP DATABASE IF EXISTS {MEMORY_COPY_DATABASE}")
     cursor.execute("SET sql_mode = 'ALLOW_INVALID_DATES'")
-    for table in memory_tables(cursor, database):
-        cursor.execute(f"CREATE DATABASE IF NOT EXISTS {MEMORY_ROWS}")
+    for table in list_memory_tables(cursor, database):
+        cursor.execute(f"CREATE DATABASE IF NOT EXISTS {MEMORY_COPY_DATABASE}")
         cursor.execute(
-            f"CREATE TABLE {MEMORY_ROWS}.{quoted(table)} ENGINE = InnoDB AS SELECT"
-            f" {stored_columns(cursor, database, table)} FROM {quoted(database)}.{quoted(table)}"
+            f"CREATE TABLE {MEMORY_COPY_DATABASE}.{quote_identifier(table)} ENGINE = InnoDB AS SELECT"
+            f" {stored_columns(cursor, database, table)} FROM {quote_identifier(database)}.{quote_identifier(table)}"
         )
     yield
-    cursor.execute(f"DROP DATABASE IF EXISTS {MEMORY_ROWS}")
+    cursor.execute(f"DROP DATABASE IF EXISTS {MEMORY_COPY_DATABASE}")

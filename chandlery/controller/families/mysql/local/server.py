@@ -9,54 +9,60 @@ from typing import IO, Any
 from filelock import FileLock
 from pymysql.cursors import Cursor
 
-from chandlery.adapters.files import tail
+from chandlery.adapters.files import read_tail
 from chandlery.adapters.ports import LOOPBACK
 from chandlery.adapters.tools import Toolset
-from chandlery.contract.kinds.service_status import Credential, Endpoint
-from chandlery.contract.kinds.user import Access
+from chandlery.contract.kinds.service_status import ServiceCredential, ServiceEndpoint
+from chandlery.contract.kinds.user import UserAccess
 from chandlery.contract.meta import Json
 from chandlery.contract.quantities import MIB, parse_bytes
 from chandlery.controller.families.mysql import accounts
 from chandlery.controller.families.mysql.blueprint import (
     BLUEPRINT,
     OWNER,
-    OWNER_NAME,
+    OWNER_USERNAME,
     READ_ONLY,
     READ_WRITE,
     READONLY,
-    SETTINGS,
-    range_problem,
+    SETTINGS_SCHEMA,
+    find_range_problem,
 )
-from chandlery.controller.families.mysql.client import NotListening, Refused, connect
+from chandlery.controller.families.mysql.client import LoginRefusedError, NotListeningError, connect
 from chandlery.controller.families.mysql.local import memory_tables, time_zones
 from chandlery.controller.families.mysql.restore import takeover
-from chandlery.controller.families.mysql.restore.definitions import RestoreError
-from chandlery.controller.families.mysql.restore.tokens import quoted
-from chandlery.controller.families.mysql.scripts import script
-from chandlery.controller.planes.credentials import delivered, password
+from chandlery.controller.families.mysql.restore.definitions import MySqlRestoreError
+from chandlery.controller.families.mysql.restore.tokens import quote_identifier
+from chandlery.controller.families.mysql.scripts import read_script
+from chandlery.controller.planes.credentials import build_connection_values, get_password
 from chandlery.controller.planes.interface import DriverError, Engine
-from chandlery.controller.planes.local.layout import HOST, Layout
+from chandlery.controller.planes.local.layout import HOST, EngineLayout
 from chandlery.controller.planes.local.plane import remove_tree
-from chandlery.controller.planes.local.server import Command, Figures, Server, Sight, run
-from chandlery.controller.planes.logins import ADMIN, Login, logins_of
+from chandlery.controller.planes.local.server import (
+    Command,
+    MetricValues,
+    Server,
+    ServerState,
+    run_as_engine_user,
+)
+from chandlery.controller.planes.logins import ADMIN_LOGIN, EngineLogin, list_logins
 
 _RELEASE = "8.4.2"
 TOOLS = Toolset(f"mysql-{_RELEASE}", (f"mysql-server=={_RELEASE}", f"mysql-client=={_RELEASE}"))
-ARCHIVE = "data.zst"
-_ABOUT = "database.json"
+ARCHIVE_FILE = "data.zst"
+_METADATA_FILE = "database.json"
 # The files of a logical backup, as earlier releases made them, in the order in which they load.
 _LOGICAL_FILES = ("schema.sql", "rows.sql", "triggers.sql")
-_TIME_ZONES = "time-zones.loaded"
+_TIME_ZONES_VERSION_FILE = "time-zones.loaded"
 # MySQL says this at its admin port to a tenant whose password is right.
-_LACKS_PRIVILEGE = 1227
-_SLOW_LOG = "slow.log"
+_MISSING_PRIVILEGE_ERROR = 1227
+_SLOW_LOG_FILE = "slow.log"
 
 
-class MySql(Server):
+class MySqlServer(Server):
     """MariaDB overrides the attributes and the methods that name MySQL's own programs."""
 
     blueprint = BLUEPRINT
-    roles = {OWNER: (OWNER_NAME, None), READONLY: (READONLY, Access.READ_ONLY)}  # noqa: RUF012
+    roles = {OWNER: (OWNER_USERNAME, None), READONLY: (READONLY, UserAccess.READ_ONLY)}  # noqa: RUF012
     backup_format = "mysql-clone-v1"
     max_members = (1, "Group Replication")
     tls_negotiation = "mysql"
@@ -77,7 +83,7 @@ class MySql(Server):
     has_admin_interface = True
     """Whether that port has TLS settings of its own, and counts in `Threads_connected`."""
     backup_programs: Sequence[str] = ("zstd",)
-    unpack_script = script("unpack.sh")
+    unpack_script = read_script("unpack.sh")
     variable_names: Mapping[str, str] = {}
     """Settings that go by another name in SQL."""
 
@@ -87,17 +93,19 @@ class MySql(Server):
     def program_path(self, name: str) -> Path:
         return TOOLS.program(name)
 
-    def initialise(self, layout: Layout) -> None:
+    def initialise(self, layout: EngineLayout) -> None:
         options = [f"--datadir={layout.data_folder()}", f"--tmpdir={layout.member_folder(1)}"]
-        run(
+        run_as_engine_user(
             layout,
             [self.program_path("mysqld"), "--no-defaults", "--initialize-insecure", *options],
         )
 
-    def prepare_command(self, layout: Layout, ordinal: int, logins: Sequence[Login]) -> Command:
+    def prepare_command(
+        self, layout: EngineLayout, ordinal: int, logins: Sequence[EngineLogin]
+    ) -> Command:
         engine, folder = layout.engine, layout.member_folder(ordinal)
-        first = accounts.first_statements(
-            layout.database, password(engine, ADMIN), _settings(layout)
+        first = accounts.build_init_sql(
+            layout.database, get_password(engine, ADMIN_LOGIN), _effective_settings(layout)
         )
         keys = {
             "ssl_ca": layout.config_folder / "ca.crt",
@@ -106,11 +114,11 @@ class MySql(Server):
         }
         options = {
             **self.engine_options,
-            **_settings(layout),
+            **_effective_settings(layout),
             "datadir": layout.data_folder(),
             "tmpdir": layout.make_engine_folder(folder / "tmp"),
             "pid-file": folder / "server.pid",
-            "slow_query_log_file": folder / _SLOW_LOG,
+            "slow_query_log_file": folder / _SLOW_LOG_FILE,
             "secure_file_priv": layout.make_engine_folder(folder / "files"),
             "local_infile": "OFF",
             "socket": "",
@@ -125,45 +133,48 @@ class MySql(Server):
             "init-file": layout.write_config("first.sql", first),
             "performance_schema": "OFF",
             "event_scheduler": "OFF" if layout.scratch_job else "ON",
-            "innodb_buffer_pool_size": _buffer_pool(layout),
+            "innodb_buffer_pool_size": _buffer_pool_size(layout),
             # Read only at the start, so it tells which size the server began with.
-            "report_host": _buffer_pool(layout),
+            "report_host": _buffer_pool_size(layout),
         }
-        return [self.program_path("mysqld"), _option_file(layout, "server", "mysqld", options)]
+        return [
+            self.program_path("mysqld"),
+            _write_option_file(layout, "server", "mysqld", options),
+        ]
 
-    def endpoint_ports(self, layout: Layout) -> dict[str, list[int]]:
+    def endpoint_ports(self, layout: EngineLayout) -> dict[str, list[int]]:
         return {each: [layout.member_port(1)] for each in (READ_WRITE, READ_ONLY)}
 
     @contextmanager
     def _connect(
-        self, layout: Layout, login: tuple[str, str] | None = None, patience: int | None = 15
+        self, layout: EngineLayout, login: tuple[str, str] | None = None, patience: int | None = 15
     ) -> Iterator[Cursor]:
         """Connects at the reserved port, as the controller unless another login is given."""
-        login = login or (ADMIN, password(layout.engine, ADMIN))
+        login = login or (ADMIN_LOGIN, get_password(layout.engine, ADMIN_LOGIN))
         authority = layout.engine.secrets["ca.crt"]
         with ExitStack() as stack:
             try:
                 session = connect(reserved_port(layout), authority, *login, timeout=patience)
                 cursor = stack.enter_context(session)
-            except NotListening:
+            except NotListeningError:
                 # A server that an earlier release started has no such port until it restarts.
                 session = connect(layout.member_port(1), authority, *login, timeout=patience)
                 cursor = stack.enter_context(session)
             yield cursor
 
-    def reconcile(self, layout: Layout) -> Sight:
+    def reconcile(self, layout: EngineLayout) -> ServerState:
         with self._connect(layout) as cursor:
             if not layout.engine.settled:
-                self._set_globals(cursor, _settings(layout))
-            if layout.read_config(_TIME_ZONES) != time_zones.VERSION:
+                self._set_globals(cursor, _effective_settings(layout))
+            if layout.read_config(_TIME_ZONES_VERSION_FILE) != time_zones.VERSION:
                 time_zones.load(cursor)
-                layout.write_config(_TIME_ZONES, time_zones.VERSION)
+                layout.write_config(_TIME_ZONES_VERSION_FILE, time_zones.VERSION)
             cursor.execute(f"SELECT version(), @@report_host, @@{self.reserved_port_option}")
             [(version, *began_with)] = cursor.fetchall()
             connections, limit = self._count_connections(cursor)
-        return Sight(
+        return ServerState(
             version.partition("-")[0],
-            needs_restart=began_with != [_buffer_pool(layout), reserved_port(layout)],
+            needs_restart=began_with != [_buffer_pool_size(layout), reserved_port(layout)],
             at_connection_limit=connections >= limit,
         )
 
@@ -178,7 +189,7 @@ class MySql(Server):
     def _set_globals(self, cursor: Cursor, values: Mapping[str, str]) -> None:
         # A character set and its collation set each other, so only one is given.
         skipped = "character_set_server" if "collation_server" in values else "collation_server"
-        for key in SETTINGS["properties"].keys() - {skipped}:
+        for key in SETTINGS_SCHEMA["properties"].keys() - {skipped}:
             value: str | Decimal | None = values.get(key)
             if value and str(value).replace(".", "").isdigit():
                 value = Decimal(value)
@@ -188,10 +199,10 @@ class MySql(Server):
             else:
                 cursor.execute(statement + "%s", [value])
 
-    def settings_problem(self, layout: Layout) -> str | None:
+    def settings_problem(self, layout: EngineLayout) -> str | None:
         """The server reads them as it would at a start, and then only prints its help."""
-        values = _settings(layout)
-        if out_of_range := range_problem(values):
+        values = _effective_settings(layout)
+        if out_of_range := find_range_problem(values):
             return out_of_range
         if not layout.engine.configuration.settings:
             return None
@@ -202,45 +213,49 @@ class MySql(Server):
             *options,
         ]
         try:
-            run(layout, [self.program_path("mysqld"), *trial, "--help", "--verbose"], timeout=30)
+            run_as_engine_user(
+                layout, [self.program_path("mysqld"), *trial, "--help", "--verbose"], timeout=30
+            )
         except DriverError as error:
             return f"{self.blueprint.title} refuses it: {error}"
         return None
 
-    def inspect(self, layout: Layout) -> Json:
+    def inspect(self, layout: EngineLayout) -> Json:
         with self._connect(layout) as cursor:
-            cursor.execute("SELECT db FROM mysql.db WHERE user = %s", [OWNER_NAME])
+            cursor.execute("SELECT db FROM mysql.db WHERE user = %s", [OWNER_USERNAME])
             database = cursor.fetchall()[0][0].replace("\\_", "_")
         return {"parameters": layout.engine.configuration.parameters | {"database": database}}
 
-    def apply_logins(self, layout: Layout, logins: Sequence[Login]) -> bool:
+    def apply_logins(self, layout: EngineLayout, logins: Sequence[EngineLogin]) -> bool:
         with self._connect(layout) as cursor:
-            accounts.apply(cursor, layout.database, logins, self.set_passwords)
+            accounts.apply_logins(cursor, layout.database, logins, self.set_passwords)
         return True
 
-    def set_passwords(self, cursor: Cursor, login: Login) -> None:
+    def set_passwords(self, cursor: Cursor, login: EngineLogin) -> None:
         accounts.set_passwords(cursor, login)
 
-    def log_in(self, layout: Layout, username: str, password: str) -> None:
+    def log_in(self, layout: EngineLayout, username: str, password: str) -> None:
         """Tries the password at the reserved port, so that it needs no free connection."""
         try:
             with self._connect(layout, (username, password)):
                 pass
-        except Refused as error:
-            if error.code != _LACKS_PRIVILEGE:
+        except LoginRefusedError as error:
+            if error.code != _MISSING_PRIVILEGE_ERROR:
                 raise
 
     def connection_values(
-        self, layout: Layout, credential: Credential, endpoint: Endpoint
+        self, layout: EngineLayout, credential: ServiceCredential, endpoint: ServiceEndpoint
     ) -> dict[str, str]:
         address, database = endpoint.addresses[0], layout.database
-        return delivered(layout.engine, credential, address, "mysql", f"/{database}") | {
+        return build_connection_values(
+            layout.engine, credential, address, "mysql", f"/{database}"
+        ) | {
             "database": database,
             "tls": "verify-full",
             "jdbcUrl": self.jdbc_url_template.format(f"{address.host}:{address.port}/{database}"),
         }
 
-    def read_metrics(self, layout: Layout, ordinal: int) -> Figures:
+    def read_metrics(self, layout: EngineLayout, ordinal: int) -> MetricValues:
         with self._connect(layout) as cursor:
             cursor.execute("SHOW GLOBAL STATUS LIKE 'Questions'")
             [(_, questions)] = cursor.fetchall()
@@ -249,15 +264,15 @@ class MySql(Server):
                 "queries": (int(questions), None),
             }
 
-    def read_extra_log(self, layout: Layout, ordinal: int) -> str:
-        return tail(layout.member_folder(ordinal) / _SLOW_LOG, 2**15)
+    def read_extra_log(self, layout: EngineLayout, ordinal: int) -> str:
+        return read_tail(layout.member_folder(ordinal) / _SLOW_LOG_FILE, 2**15)
 
-    def write_backup(self, layout: Layout, folder: Path) -> None:
-        (folder / _ABOUT).write_text(json.dumps({"database": layout.database}))
-        with (folder / ARCHIVE).open("wb") as archive:
+    def write_backup(self, layout: EngineLayout, folder: Path) -> None:
+        (folder / _METADATA_FILE).write_text(json.dumps({"database": layout.database}))
+        with (folder / ARCHIVE_FILE).open("wb") as archive:
             self.copy_files(layout, archive)
 
-    def copy_files(self, layout: Layout, archive: IO[bytes]) -> None:
+    def copy_files(self, layout: EngineLayout, archive: IO[bytes]) -> None:
         """Writes the server's files, as of one moment and compressed."""
         # Outside the member's folder, whose size counts as the service's storage.
         clone = layout.make_engine_folder(layout.root / "cloning") / "data"
@@ -267,18 +282,18 @@ class MySql(Server):
             try:
                 with (
                     self._connect(layout, patience=None) as cursor,
-                    memory_tables.saved(cursor, layout.database),
+                    memory_tables.copy_to_innodb(cursor, layout.database),
                 ):
                     cursor.execute("CLONE LOCAL DATA DIRECTORY %s", [str(clone)])
-                self.run_script(layout, script("pack.sh"), clone, stdout=archive)
+                self.run_script(layout, read_script("pack.sh"), clone, stdout=archive)
             finally:
                 remove_tree(clone)
 
-    def restore_files(self, layout: Layout, backup: Path) -> None:
-        if not (backup / ARCHIVE).exists():
+    def restore_files(self, layout: EngineLayout, backup: Path) -> None:
+        if not (backup / ARCHIVE_FILE).exists():
             self.initialise(layout)
             return
-        with (backup / ARCHIVE).open("rb") as archive:
+        with (backup / ARCHIVE_FILE).open("rb") as archive:
             self.run_script(
                 layout,
                 self.unpack_script,
@@ -286,52 +301,58 @@ class MySql(Server):
                 stdin=archive,
             )
 
-    def load_backup(self, layout: Layout, backup: Path) -> None:
-        about = json.loads((backup / _ABOUT).read_bytes())
+    def load_backup(self, layout: EngineLayout, backup: Path) -> None:
+        about = json.loads((backup / _METADATA_FILE).read_bytes())
         with self._connect(layout, patience=None) as cursor:
             cursor.execute("SET wait_timeout = 86400")
-            if not (backup / ARCHIVE).exists():
+            if not (backup / ARCHIVE_FILE).exists():
                 self._load_logical(layout, cursor, backup, about)
             log_in = partial(
                 connect, layout.member_port(1), layout.engine.secrets["ca.crt"], timeout=None
             )
             try:
-                takeover.take_over(cursor, log_in, OWNER_NAME, about["database"], layout.database)
-            except RestoreError as error:
+                takeover.take_over(
+                    cursor, log_in, OWNER_USERNAME, about["database"], layout.database
+                )
+            except MySqlRestoreError as error:
                 raise DriverError(str(error)) from error
-            logins = logins_of(layout, self.roles)
-            accounts.apply(cursor, layout.database, logins, self.set_passwords)
+            logins = list_logins(layout, self.roles)
+            accounts.apply_logins(cursor, layout.database, logins, self.set_passwords)
 
     def _load_logical(
-        self, layout: Layout, cursor: Cursor, backup: Path, about: Mapping[str, str]
+        self, layout: EngineLayout, cursor: Cursor, backup: Path, about: Mapping[str, str]
     ) -> None:
         """Loads it under its own name. As the owner and with the client's own commands off,
         because a tenant wrote what is in it."""
         database = about["database"]
-        cursor.execute(f"CREATE DATABASE IF NOT EXISTS {quoted(database)}")
-        cursor.execute(f"ALTER DATABASE {quoted(database)} COLLATE {quoted(about['collation'])}")
-        cursor.execute(f"GRANT ALL ON {takeover.scope(database)} TO {OWNER_NAME}")
+        cursor.execute(f"CREATE DATABASE IF NOT EXISTS {quote_identifier(database)}")
+        cursor.execute(
+            f"ALTER DATABASE {quote_identifier(database)} COLLATE {quote_identifier(about['collation'])}"
+        )
+        cursor.execute(f"GRANT ALL ON {takeover.grant_scope(database)} TO {OWNER_USERNAME}")
         client: Command = [
             self.program_path("mysql"),
-            self.write_client_options(layout, OWNER_NAME, OWNER, layout.member_port(1)),
+            self.write_client_options(layout, OWNER_USERNAME, OWNER, layout.member_port(1)),
             *("--binary-mode", "--comments", "--default-character-set=utf8mb4"),
             *("--max-allowed-packet=1G", database),
         ]
         for name in _LOGICAL_FILES:
             with (backup / name).open("rb") as file:
-                run(layout, client, stdin=file)
+                run_as_engine_user(layout, client, stdin=file)
 
     def run_script(
-        self, layout: Layout, text: str, data: Path, *arguments: str | Path, **options: Any
+        self, layout: EngineLayout, text: str, data: Path, *arguments: str | Path, **options: Any
     ) -> None:
         """Runs one of the scripts that Jobs run on Kubernetes too."""
         folders = [str(self.program_path(each).parent) for each in self.backup_programs]
         path = ":".join([*folders, layout.environment["PATH"]])
         environment = layout.environment | {"PATH": path, "DATA": str(data)}
         command = ["bash", "-euo", "pipefail", "-c", text, "bash", *arguments]
-        run(layout, command, env=environment, **options)
+        run_as_engine_user(layout, command, env=environment, **options)
 
-    def write_client_options(self, layout: Layout, username: str, role: str, port: int) -> str:
+    def write_client_options(
+        self, layout: EngineLayout, username: str, role: str, port: int
+    ) -> str:
         """Returns the argument that makes one of the engine's programs log in."""
         options = {
             **self.tls_verify_options,
@@ -340,16 +361,16 @@ class MySql(Server):
             "protocol": "TCP",
             "port": port,
             "user": username,
-            "password": password(layout.engine, role),
+            "password": get_password(layout.engine, role),
         }
-        return _option_file(layout, f"client-{role}", "client", options)
+        return _write_option_file(layout, f"client-{role}", "client", options)
 
 
-def reserved_port(layout: Layout) -> int:
+def reserved_port(layout: EngineLayout) -> int:
     return layout.port("reserved")
 
 
-def _settings(layout: Layout) -> dict[str, str]:
+def _effective_settings(layout: EngineLayout) -> dict[str, str]:
     ours = {"character_set_server": "utf8mb4", "max_allowed_packet": str(64 * MIB)}
     restoring = (
         {"max_allowed_packet": str(2**30), "slow_query_log": "OFF"} if layout.scratch_job else {}
@@ -357,11 +378,13 @@ def _settings(layout: Layout) -> dict[str, str]:
     return ours | layout.engine.configuration.settings | restoring
 
 
-def _buffer_pool(layout: Layout) -> str:
+def _buffer_pool_size(layout: EngineLayout) -> str:
     return f"{max(parse_bytes(layout.engine.configuration.memory) // MIB // 2, 32)}M"
 
 
-def _option_file(layout: Layout, name: str, section: str, options: Mapping[str, object]) -> str:
+def _write_option_file(
+    layout: EngineLayout, name: str, section: str, options: Mapping[str, object]
+) -> str:
     """The argument that makes a program read this file, and no other."""
     text = "".join(f'{key} = "{value}"\n' for key, value in options.items())
     file = layout.write_config(f"{name}.cnf", f"[{section}]\n{text}")

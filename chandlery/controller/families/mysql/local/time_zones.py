@@ -17,19 +17,19 @@ import tzdata  # type: ignore[import-untyped]
 from pymysql.cursors import Cursor
 
 VERSION: str = tzdata.IANA_VERSION
-_END = int(datetime(2100, 1, 1, tzinfo=UTC).timestamp())
+_END_TIMESTAMP = int(datetime(2100, 1, 1, tzinfo=UTC).timestamp())
 # The servers refuse a zone with many more. Palestine's reach that number after 2070.
 _MAX_TRANSITIONS = 275
 # No rule changes the offset and changes it back within this many seconds.
-_STEP = 120 * 86400
-_HEADER = struct.Struct(">20x6l")
+_SCAN_STEP_SECONDS = 120 * 86400
+_TZIF_HEADER = struct.Struct(">20x6l")
 
-_Type = tuple[int, bool, str]
+_TransitionType = tuple[int, bool, str]
 """The offset in seconds, whether it is daylight saving time, and the abbreviation."""
 
 
 def load(cursor: Cursor) -> None:
-    tables = _tables()
+    tables = _build_tables()
     # Below the least max_allowed_packet that a tenant may set.
     cursor.max_stmt_length = 60_000  # type: ignore[misc]
     # MariaDB's tables have no transactions, so the lock keeps a session from seeing half of them.
@@ -44,13 +44,13 @@ def load(cursor: Cursor) -> None:
 
 
 @cache
-def _tables() -> dict[str, list[tuple[object, ...]]]:
+def _build_tables() -> dict[str, list[tuple[object, ...]]]:
     names_by_file = defaultdict(list)
     for name in files("tzdata").joinpath("zones").read_text().split():
         names_by_file[files("tzdata.zoneinfo").joinpath(name).read_bytes()].append(name)
     tables: dict[str, list[tuple[object, ...]]] = defaultdict(list)
     for zone, (file, names) in enumerate(names_by_file.items(), 1):
-        transitions = _transitions(file)
+        transitions = _compute_transitions(file)
         types = list(dict.fromkeys(transitions.values()))
         tables["time_zone"].append((zone, "N"))
         tables["time_zone_name"] += [(name, zone) for name in names]
@@ -63,11 +63,11 @@ def _tables() -> dict[str, list[tuple[object, ...]]]:
     return tables
 
 
-def _transitions(file: bytes) -> dict[int, _Type]:
+def _compute_transitions(file: bytes) -> dict[int, _TransitionType]:
     """Returns the type that is in force from each moment on."""
     zone = ZoneInfo.from_file(BytesIO(file))
 
-    def type_at(moment: int) -> _Type:
+    def type_at(moment: int) -> _TransitionType:
         local = datetime.fromtimestamp(moment, zone)
         offset = local.utcoffset()
         assert offset is not None
@@ -79,17 +79,24 @@ def _transitions(file: bytes) -> dict[int, _Type]:
         return moments[bisect_left(moments, True, key=lambda each: type_at(each) != before)]
 
     # The servers convert no time before 1970. A day earlier, it has begun in no zone.
-    moments = [-86400, *(each for each in _listed_moments(file) if -86400 < each < _END)]
+    moments = [
+        -86400,
+        *(each for each in _parse_transition_times(file) if -86400 < each < _END_TIMESTAMP),
+    ]
     has_rule = b"," in file.rsplit(b"\n", 2)[-2]
-    for start, end in pairwise(range(moments[-1], _END, _STEP) if has_rule else ()):
+    for start, end in pairwise(
+        range(moments[-1], _END_TIMESTAMP, _SCAN_STEP_SECONDS) if has_rule else ()
+    ):
         if type_at(start) != type_at(end):
             moments.append(change_between(start, end))
     return {each: type_at(each) for each in moments[:_MAX_TRANSITIONS]}
 
 
-def _listed_moments(file: bytes) -> tuple[int, ...]:
+def _parse_transition_times(file: bytes) -> tuple[int, ...]:
     """Returns the transition times of a TZif file's second block, as in RFC 8536."""
-    universal, standard, leaps, times, types, characters = _HEADER.unpack_from(file)
-    second = _HEADER.size + 5 * times + 6 * types + characters + 8 * leaps + standard + universal
-    times = _HEADER.unpack_from(file, second)[3]
-    return struct.unpack_from(f">{times}q", file, second + _HEADER.size)
+    universal, standard, leaps, times, types, characters = _TZIF_HEADER.unpack_from(file)
+    second = (
+        _TZIF_HEADER.size + 5 * times + 6 * types + characters + 8 * leaps + standard + universal
+    )
+    times = _TZIF_HEADER.unpack_from(file, second)[3]
+    return struct.unpack_from(f">{times}q", file, second + _TZIF_HEADER.size)

@@ -11,7 +11,10 @@ import pymysql
 from pymysql.cursors import Cursor
 
 from chandlery.controller.families.mysql.restore import events
-from chandlery.controller.families.mysql.restore.definitions import SESSION, RestoreError
+from chandlery.controller.families.mysql.restore.definitions import (
+    RESET_SESSION_SQL,
+    MySqlRestoreError,
+)
 from chandlery.controller.families.mysql.restore.takeover import take_over
 
 
@@ -23,7 +26,7 @@ def main(scratch: Path, owner: str, database: str) -> None:
             unix_socket=socket, user=username, password=password, autocommit=True, ssl_disabled=True
         ) as connection:
             cursor = connection.cursor()
-            cursor.execute(f"{SESSION}, wait_timeout = 86400")
+            cursor.execute(f"{RESET_SESSION_SQL}, wait_timeout = 86400")
             yield cursor
 
     source = (scratch / "database.txt").read_text().strip()
@@ -40,5 +43,5 @@ def main(scratch: Path, owner: str, database: str) -> None:
 if __name__ == "__main__":
     try:
         main(Path(os.environ["SCRATCH"]), os.environ["OWNER"], os.environ["DATABASE"])
-    except (RestoreError, pymysql.Error) as error:
+    except (MySqlRestoreError, pymysql.Error) as error:
         sys.exit(" ".join(str(error.args[-1]).split()))

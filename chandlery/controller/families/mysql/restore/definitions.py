@@ -8,15 +8,15 @@ import pymysql
 from pymysql.constants import ER
 from pymysql.cursors import Cursor
 
-from chandlery.controller.families.mysql.restore.references import Sql
-from chandlery.controller.families.mysql.restore.tokens import quoted
+from chandlery.controller.families.mysql.restore.references import ParsedSql
+from chandlery.controller.families.mysql.restore.tokens import quote_identifier
 
-SESSION = "SET NAMES utf8mb4, sql_mode = 'NO_ENGINE_SUBSTITUTION', time_zone = '+00:00'"
+RESET_SESSION_SQL = "SET NAMES utf8mb4, sql_mode = 'NO_ENGINE_SUBSTITUTION', time_zone = '+00:00'"
 # In these character sets the second byte of a character can look like a backslash or a backtick.
 _CODECS = {"big5": "big5", "cp932": "cp932", "sjis": "cp932", "gbk": "gbk", "gb18030": "gb18030"}
 # In the order in which they can be made again. Each gives the kind, name, definer and time, and
 # then any text that the server itself puts into the head of the CREATE statement.
-_LISTS = (
+_LIST_QUERIES = (
     "SELECT routine_type, routine_name, definer, unix_timestamp(last_altered), dtd_identifier,"
     " routine_comment FROM information_schema.routines WHERE routine_schema = %s ORDER BY 1",
     "SELECT 'VIEW', table_name, definer, NULL FROM information_schema.views"
@@ -29,7 +29,7 @@ _LISTS = (
 
 
 @dataclass(frozen=True)
-class Definition:
+class ObjectDefinition:
     """A CREATE statement, with the session settings under which it was first run."""
 
     kind: str
@@ -44,16 +44,16 @@ class Definition:
     timestamp: Decimal | int | None
 
     def __str__(self) -> str:
-        return f"{self.kind.lower()} {quoted(self.name)}"
+        return f"{self.kind.lower()} {quote_identifier(self.name)}"
 
     @property
-    def parsed_sql(self) -> Sql:
-        return Sql(self.text, self.sql_mode)
+    def parsed_sql(self) -> ParsedSql:
+        return ParsedSql(self.text, self.sql_mode)
 
     def create(self, cursor: Cursor) -> None:
         """Makes it in the session's database, with the session's user as its definer."""
         if self.database_collation:
-            cursor.execute(f"ALTER DATABASE COLLATE {quoted(self.database_collation)}")
+            cursor.execute(f"ALTER DATABASE COLLATE {quote_identifier(self.database_collation)}")
         # The server would drop a new event whose time has passed since the backup.
         cursor.execute(
             "SET timestamp = %s, time_zone = %s, character_set_client = %s,"
@@ -70,39 +70,39 @@ class Definition:
             statement: Any = self.text.encode(_codec(self.character_set), "surrogateescape")
             cursor.execute(statement)
         finally:
-            cursor.execute(f"{SESSION}, timestamp = DEFAULT")
+            cursor.execute(f"{RESET_SESSION_SQL}, timestamp = DEFAULT")
 
 
-def rows(cursor: Cursor, query: str, *values: object) -> list[tuple[Any, ...]]:
+def fetch_rows(cursor: Cursor, query: str, *values: object) -> list[tuple[Any, ...]]:
     cursor.execute(query, values or None)
     return list(cursor.fetchall())
 
 
-def raw_rows(cursor: Cursor, query: str) -> list[dict[str, Any]]:
+def fetch_raw_rows(cursor: Cursor, query: str) -> list[dict[str, Any]]:
     """Returns each row by its columns' names in lowercase, with text as unconverted bytes."""
     connection: Any = cursor.connection
     cursor.execute("SET character_set_results = binary")
     connection.use_unicode = False
     try:
-        found = rows(cursor, query)
+        found = fetch_rows(cursor, query)
         names = [each[0].lower() for each in cursor.description]
     finally:
         connection.use_unicode = True
-        cursor.execute(SESSION)
+        cursor.execute(RESET_SESSION_SQL)
     return [dict(zip(names, each, strict=True)) for each in found]
 
 
-class RestoreError(Exception):
+class MySqlRestoreError(Exception):
     """Its message is for the tenant."""
 
 
-class CannotCreate(RestoreError):
-    def __init__(self, definition: Definition, error: pymysql.Error) -> None:
+class CreateDefinitionError(MySqlRestoreError):
+    def __init__(self, definition: ObjectDefinition, error: pymysql.Error) -> None:
         super().__init__(f"The {definition} cannot be made again: {error.args[-1]}")
         self.definition, self.cause = definition, str(error.args[-1])
 
 
-def create_all(cursor: Cursor, waiting: list[Definition]) -> None:
+def create_all(cursor: Cursor, waiting: list[ObjectDefinition]) -> None:
     """Makes each, and tries a view again until the views that it selects from exist."""
     while waiting:
         postponed = {}
@@ -111,16 +111,16 @@ def create_all(cursor: Cursor, waiting: list[Definition]) -> None:
                 each.create(cursor)
             except pymysql.Error as error:
                 if each.kind != "VIEW" or error.args[0] != ER.NO_SUCH_TABLE:
-                    raise CannotCreate(each, error) from error
+                    raise CreateDefinitionError(each, error) from error
                 postponed[each] = error
         if len(postponed) == len(waiting):
-            raise CannotCreate(*postponed.popitem())
+            raise CreateDefinitionError(*postponed.popitem())
         waiting = list(postponed)
 
 
-def read(cursor: Cursor, database: str) -> list[Definition]:
-    cursor.execute(f"USE {quoted(database)}")
-    listed = [each for query in _LISTS for each in rows(cursor, query, database)]
+def read_all(cursor: Cursor, database: str) -> list[ObjectDefinition]:
+    cursor.execute(f"USE {quote_identifier(database)}")
+    listed = [each for query in _LIST_QUERIES for each in fetch_rows(cursor, query, database)]
     return [_read_one(cursor, *each) for each in listed]
 
 
@@ -131,21 +131,19 @@ def _read_one(
     definer: str,
     timestamp: Decimal | None,
     *head: str | bytes | None,
-) -> Definition:
+) -> ObjectDefinition:
     # The statement must arrive in the bytes that it was written in.
-    [shown] = raw_rows(cursor, f"SHOW CREATE {kind} {quoted(name)}")
+    [shown] = fetch_raw_rows(cursor, f"SHOW CREATE {kind} {quote_identifier(name)}")
     character_set = shown["character_set_client"].decode()
     statement = shown.get("sql original statement") or shown[f"create {kind.lower()}"]
     # The server writes its own parts in UTF-8, whatever the character set of the rest.
     for part in filter(None, (name, *head)):
         own = part.encode() if isinstance(part, str) else part
         if not own.isascii():
-            converting = (
-                f"SELECT hex(CONVERT(_utf8mb4 X'{own.hex()}' USING {quoted(character_set)}))"
-            )
-            [(converted,)] = rows(cursor, converting)
+            converting = f"SELECT hex(CONVERT(_utf8mb4 X'{own.hex()}' USING {quote_identifier(character_set)}))"
+            [(converted,)] = fetch_rows(cursor, converting)
             statement = statement.replace(own, bytes.fromhex(converted), 1)
-    found = Definition(
+    found = ObjectDefinition(
         kind,
         name,
         definer,

@@ -7,44 +7,44 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from chandlery.controller.families.mysql.restore.tokens import Token
+from chandlery.controller.families.mysql.restore.tokens import SqlToken
 
 
-class Position(Enum):
+class TokenPosition(Enum):
     OBJECT = auto()
     """A table, view, sequence, routine, trigger or event."""
     EXPRESSION = auto()
     UNKNOWN = auto()
 
 
-def _words(text: str) -> frozenset[str]:
+def _keyword_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_BEFORE_LIST = _words("FROM UPDATE DELETE TABLE TABLES VIEW SEQUENCE")
-_BEFORE_OBJECT = _words(
+_BEFORE_LIST = _keyword_set("FROM UPDATE DELETE TABLE TABLES VIEW SEQUENCE")
+_BEFORE_OBJECT = _keyword_set(
     "JOIN INSERT REPLACE TRUNCATE CALL REFERENCES HANDLER DESCRIBE EXPLAIN"
     " TRIGGER EVENT PROCEDURE FUNCTION"
 )
-_MODIFIERS = _words("LOW_PRIORITY HIGH_PRIORITY DELAYED QUICK IGNORE INTO IF NOT EXISTS")
-_CLAUSES = _words("SELECT WHERE SET BY HAVING VALUES RETURN RETURNING DO WINDOW LIMIT")
-_OPERATORS = _words(
+_MODIFIERS = _keyword_set("LOW_PRIORITY HIGH_PRIORITY DELAYED QUICK IGNORE INTO IF NOT EXISTS")
+_CLAUSES = _keyword_set("SELECT WHERE SET BY HAVING VALUES RETURN RETURNING DO WINDOW LIMIT")
+_OPERATORS = _keyword_set(
     "AND OR XOR NOT ON IF ELSEIF WHILE UNTIL CASE WHEN THEN ELSE LIKE RLIKE REGEXP BETWEEN DIV MOD"
     " DISTINCT ALL BINARY INTERVAL DEFAULT = := < > + - * / % & | ^ ~ !"
 )
-_FUNCTIONS_WITH_FROM = _words("EXTRACT TRIM SUBSTRING SUBSTR MID")
-_FUNCTIONS_OF_SEQUENCES = _words("NEXTVAL LASTVAL SETVAL")
+_FUNCTIONS_WITH_FROM = _keyword_set("EXTRACT TRIM SUBSTRING SUBSTR MID")
+_FUNCTIONS_OF_SEQUENCES = _keyword_set("NEXTVAL LASTVAL SETVAL")
 
 
 @dataclass
-class _Level:
+class _NestingLevel:
     """A statement, or what is inside one pair of parentheses."""
 
     clause: str = ""
     opened_by: str = ""
 
 
-def keywords(tokens: Sequence[Token]) -> list[str]:
+def list_keywords(tokens: Sequence[SqlToken]) -> list[str]:
     """Returns each token's keyword or symbol in capitals, or "" if it cannot be one."""
     texts = ["", *(each.text for each in tokens), ""]
     return [
@@ -55,54 +55,60 @@ def keywords(tokens: Sequence[Token]) -> list[str]:
     ]
 
 
-def positions(tokens: Sequence[Token]) -> list[Position]:
-    words, levels = keywords(tokens), [_Level()]
-    found, expected = [], Position.UNKNOWN
+def classify_positions(tokens: Sequence[SqlToken]) -> list[TokenPosition]:
+    words, levels = list_keywords(tokens), [_NestingLevel()]
+    found, expected = [], TokenPosition.UNKNOWN
     for index, word in enumerate(words):
         found.append(expected)
         before = ["", "", "", *words[max(index - 3, 0) : index]][-3:]
         if word == "(":
             of_sequence = before[-1] in _FUNCTIONS_OF_SEQUENCES
-            of_tables = expected is Position.OBJECT and before[-1] not in _BEFORE_OBJECT - {"JOIN"}
-            levels.append(_Level("FROM" if of_tables else "VALUES", before[-1]))
-            expected = Position.OBJECT if of_tables or of_sequence else Position.EXPRESSION
+            of_tables = expected is TokenPosition.OBJECT and before[-1] not in _BEFORE_OBJECT - {
+                "JOIN"
+            }
+            levels.append(_NestingLevel("FROM" if of_tables else "VALUES", before[-1]))
+            expected = (
+                TokenPosition.OBJECT if of_tables or of_sequence else TokenPosition.EXPRESSION
+            )
         elif word == ")":
-            levels, expected = levels[:-1] or [_Level()], Position.UNKNOWN
+            levels, expected = levels[:-1] or [_NestingLevel()], TokenPosition.UNKNOWN
         elif word == ";":
-            levels, expected = [_Level()], Position.UNKNOWN
-        elif not (expected is Position.OBJECT and word in _MODIFIERS):
-            expected = _after(word, before, levels)
+            levels, expected = [_NestingLevel()], TokenPosition.UNKNOWN
+        elif not (expected is TokenPosition.OBJECT and word in _MODIFIERS):
+            expected = _position_after(word, before, levels)
     return found
 
 
-def _after(word: str, before: list[str], levels: list[_Level]) -> Position:
+def _position_after(word: str, before: list[str], levels: list[_NestingLevel]) -> TokenPosition:
     """Returns what follows a keyword, and notes the clause that it begins."""
     level, last = levels[-1], before[-1]
     if word == ",":
         if level.clause in _BEFORE_LIST:
-            return Position.OBJECT
-        return Position.EXPRESSION if level.clause else Position.UNKNOWN
+            return TokenPosition.OBJECT
+        return TokenPosition.EXPRESSION if level.clause else TokenPosition.UNKNOWN
     if last == "FOR" or before[-2:] in (["FOR", "ORDER"], ["FOR", "GROUP"]):
-        return Position.UNKNOWN if word not in _CLAUSES - {"BY"} else _begin(level, word)
+        return (
+            TokenPosition.UNKNOWN if word not in _CLAUSES - {"BY"} else _begin_clause(level, word)
+        )
     if word == "FROM" and (level.opened_by in _FUNCTIONS_WITH_FROM or last == "SYSTEM_TIME"):
-        return Position.EXPRESSION
+        return TokenPosition.EXPRESSION
     if (last, word) == ("KEY", "UPDATE"):
-        return _begin(level, "SET")
+        return _begin_clause(level, "SET")
     if word in _BEFORE_LIST or word in _CLAUSES:
-        return _begin(level, word)
+        return _begin_clause(level, word)
     if word == "ON" and (last in ("INSERT", "UPDATE", "DELETE") or "INDEX" in before[-2:-1]):
-        return Position.OBJECT
+        return TokenPosition.OBJECT
     if word == "LIKE" and "TABLE" in (level.clause, levels[-2:][0].clause if last == "(" else ""):
-        return Position.OBJECT
+        return TokenPosition.OBJECT
     if word == "OF" and last == "TYPE":
-        return Position.OBJECT if before[-2] == "ROW" else Position.EXPRESSION
+        return TokenPosition.OBJECT if before[-2] == "ROW" else TokenPosition.EXPRESSION
     if word in _BEFORE_OBJECT or (last, word) == ("VALUE", "FOR"):
-        return Position.OBJECT
+        return TokenPosition.OBJECT
     if (level.clause, word) in (("TABLE", "TO"), ("FROM", "STRAIGHT_JOIN")):
-        return Position.OBJECT
-    return Position.EXPRESSION if word in _OPERATORS else Position.UNKNOWN
+        return TokenPosition.OBJECT
+    return TokenPosition.EXPRESSION if word in _OPERATORS else TokenPosition.UNKNOWN
 
 
-def _begin(level: _Level, clause: str) -> Position:
+def _begin_clause(level: _NestingLevel, clause: str) -> TokenPosition:
     level.clause = clause
-    return Position.OBJECT if clause in _BEFORE_LIST else Position.EXPRESSION
+    return TokenPosition.OBJECT if clause in _BEFORE_LIST else TokenPosition.EXPRESSION

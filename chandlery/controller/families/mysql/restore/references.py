@@ -4,20 +4,29 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from chandlery.controller.families.mysql.restore.positions import Position, keywords, positions
-from chandlery.controller.families.mysql.restore.tokens import Token, characters, quoted, tokenize
+from chandlery.controller.families.mysql.restore.positions import (
+    TokenPosition,
+    classify_positions,
+    list_keywords,
+)
+from chandlery.controller.families.mysql.restore.tokens import (
+    SqlToken,
+    decode_string,
+    quote_identifier,
+    tokenize,
+)
 
 # Stands for a part of dynamic SQL that is known only when it runs.
 _UNKNOWN_PART = "\N{OBJECT REPLACEMENT CHARACTER}"
 _SHOWN_BY_TABLE = {"COLUMNS", "FIELDS", "INDEX", "INDEXES", "KEYS"}
 
 
-class Ambiguous(Exception):
+class AmbiguousReferenceError(Exception):
     """The SQL has the database's name in a place where it may mean something else."""
 
 
 @dataclass(frozen=True)
-class Renaming:
+class DatabaseRename:
     old: str
     new: str
     name_is_shared: bool = False
@@ -31,11 +40,14 @@ class _Edit:
     text: str
 
 
-class Sql:
+class ParsedSql:
     def __init__(self, text: str, sql_mode: str) -> None:
         self._text, self._sql_mode = text, sql_mode
         self._tokens = tokenize(text, sql_mode)
-        self._keywords, self._positions = keywords(self._tokens), positions(self._tokens)
+        self._keywords, self._positions = (
+            list_keywords(self._tokens),
+            classify_positions(self._tokens),
+        )
 
     @property
     def identifiers(self) -> set[str]:
@@ -52,7 +64,7 @@ class Sql:
         """Whether it prepares a statement of which some part is not written in it."""
         return any(None in parts for parts in self._dynamic_statements())
 
-    def rename_database(self, renaming: Renaming, *, near_unknown_sql: bool = False) -> str:
+    def rename_database(self, renaming: DatabaseRename, *, near_unknown_sql: bool = False) -> str:
         """Returns the text with the new name. With `near_unknown_sql`, any string may be run."""
         text = self._text
         edits = set(self._find_edits(renaming, near_unknown_sql or self.runs_unknown_sql))
@@ -77,10 +89,12 @@ class Sql:
             end += 1
         return range(start, end)
 
-    def _ambiguity_error(self, token: Token) -> Ambiguous:
-        return Ambiguous(" ".join(self._text[max(token.start - 15, 0) : token.end + 15].split()))
+    def _ambiguity_error(self, token: SqlToken) -> AmbiguousReferenceError:
+        return AmbiguousReferenceError(
+            " ".join(self._text[max(token.start - 15, 0) : token.end + 15].split())
+        )
 
-    def _find_edits(self, renaming: Renaming, any_string_may_run: bool) -> Iterator[_Edit]:
+    def _find_edits(self, renaming: DatabaseRename, any_string_may_run: bool) -> Iterator[_Edit]:
         old, dynamic = renaming.old, self._dynamic_statements()
         mentions = [
             index
@@ -99,7 +113,9 @@ class Sql:
                 raise self._ambiguity_error(self._tokens[index])
             if self._is_database(index, contested):
                 yield _Edit(
-                    self._tokens[index].start, self._tokens[index].end, quoted(renaming.new)
+                    self._tokens[index].start,
+                    self._tokens[index].end,
+                    quote_identifier(renaming.new),
                 )
         for parts in dynamic:
             yield from self._edits_in_dynamic_statement(parts, renaming)
@@ -115,9 +131,9 @@ class Sql:
             return True
         if self._keyword_at(index + 2) == "*":
             return False
-        if contested and self._positions[index] is Position.UNKNOWN:
+        if contested and self._positions[index] is TokenPosition.UNKNOWN:
             raise self._ambiguity_error(self._tokens[index])
-        return not contested or self._positions[index] is Position.OBJECT
+        return not contested or self._positions[index] is TokenPosition.OBJECT
 
     def _is_bare_database_name(self, index: int) -> bool:
         before = self._keywords[self._statement_around(index).start : index]
@@ -131,7 +147,7 @@ class Sql:
         return shown.count("FROM") + shown.count("IN") > bool(_SHOWN_BY_TABLE & set(shown))
 
     def _edits_in_strings(
-        self, understood: set[Token | None], renaming: Renaming, any_string_may_run: bool
+        self, understood: set[SqlToken | None], renaming: DatabaseRename, any_string_may_run: bool
     ) -> Iterator[_Edit]:
         """Leaves data alone. A string is a name only where it is compared with a schema's."""
         like_a_reference = re.compile(rf"(?<![\w.@/-]){renaming.old}[`\"]?(\.|\s*\Z)")
@@ -166,27 +182,27 @@ class Sql:
         sources = {
             name.lower()
             for each in range(start, statement.stop)
-            if self._positions[each] is Position.OBJECT and (name := self._tokens[each].name)
+            if self._positions[each] is TokenPosition.OBJECT and (name := self._tokens[each].name)
         }
         of_a_schema = column.endswith("_schema") or column == "schema_name"
         return of_a_schema and sources == {"information_schema"}
 
     def _edits_in_dynamic_statement(
-        self, parts: list[Token | None], renaming: Renaming
+        self, parts: list[SqlToken | None], renaming: DatabaseRename
     ) -> Iterator[_Edit]:
         spelled = [
             each
             for part in parts
-            for each in (characters(part, self._sql_mode) if part else [(_UNKNOWN_PART, -1)])
+            for each in (decode_string(part, self._sql_mode) if part else [(_UNKNOWN_PART, -1)])
         ]
-        inner = Sql("".join(character for character, _ in spelled), self._sql_mode)
+        inner = ParsedSql("".join(character for character, _ in spelled), self._sql_mode)
         for edit in inner._find_edits(renaming, any_string_may_run=False):
             start, last = spelled[edit.start][1], spelled[edit.end - 1][1]
             if last - start != edit.end - 1 - edit.start:  # It is split, or has escapes.
                 raise self._ambiguity_error(next(filter(None, parts)))
             yield _Edit(start, last + 1, edit.text)
 
-    def _dynamic_statements(self) -> list[list[Token | None]]:
+    def _dynamic_statements(self) -> list[list[SqlToken | None]]:
         """Returns what PREPARE and EXECUTE IMMEDIATE run: strings, and None for any other part."""
         starts = [
             index + 1
@@ -203,7 +219,7 @@ class Sql:
                 found.append(self._string_parts(start, end))
         return found
 
-    def _values_of_variable(self, variable: str, runs: list[int]) -> list[list[Token | None]]:
+    def _values_of_variable(self, variable: str, runs: list[int]) -> list[list[SqlToken | None]]:
         """Returns what is assigned to it, provided that it is used for nothing but running."""
         values, covered = [], set(runs)
         for index, token in enumerate(self._tokens):
@@ -232,7 +248,7 @@ class Sql:
                 return index
         return len(self._keywords)
 
-    def _string_parts(self, start: int, end: int) -> list[Token | None]:
+    def _string_parts(self, start: int, end: int) -> list[SqlToken | None]:
         tokens = self._tokens[start:end]
         if tokens and all(each.kind == "string" for each in tokens):
             return list(tokens)

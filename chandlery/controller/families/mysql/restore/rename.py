@@ -9,28 +9,36 @@ import pymysql
 from pymysql.cursors import Cursor
 
 from chandlery.controller.families.mysql.restore import definitions
-from chandlery.controller.families.mysql.restore.definitions import Definition, RestoreError, rows
-from chandlery.controller.families.mysql.restore.references import Ambiguous, Renaming, Sql
-from chandlery.controller.families.mysql.restore.tokens import quoted, tokenize
+from chandlery.controller.families.mysql.restore.definitions import (
+    MySqlRestoreError,
+    ObjectDefinition,
+    fetch_rows,
+)
+from chandlery.controller.families.mysql.restore.references import (
+    AmbiguousReferenceError,
+    DatabaseRename,
+    ParsedSql,
+)
+from chandlery.controller.families.mysql.restore.tokens import quote_identifier, tokenize
 
-_TABLES = (
+_TABLES_QUERY = (
     "SELECT table_name FROM information_schema.tables"
     " WHERE table_schema = %s AND table_type <> 'VIEW'"
 )
-_SEQUENCE_DEFAULTS = (
+_SEQUENCE_DEFAULTS_QUERY = (
     "SELECT table_name, column_name, column_default FROM information_schema.columns"
     " WHERE table_schema = %s AND column_default LIKE '%%val(`%%' AND version() LIKE '%%MariaDB%%'"
 )
-_FOREIGN_KEYS = (
+_FOREIGN_KEYS_QUERY = (
     "SELECT constraint_name FROM information_schema.key_column_usage"
     " WHERE table_schema = %s AND referenced_table_schema = %s"
 )
 # How the servers' errors go on for a missing table or function, or one with too few arguments.
-_MISSING = r"(.*?)(?:' doesn't exist| does not exist|; expected 0, got (\d+))"
+_MISSING_OBJECT_PATTERN = r"(.*?)(?:' doesn't exist| does not exist|; expected 0, got (\d+))"
 
 
-class CannotRename(RestoreError):
-    def __init__(self, what: object, cause: str, renaming: Renaming) -> None:
+class DatabaseRenameError(MySqlRestoreError):
+    def __init__(self, what: object, cause: str, renaming: DatabaseRename) -> None:
         # The remedy comes first, because a long message is cut.
         super().__init__(
             f"Restore with the source's database name, {renaming.old}: the {what} cannot be"
@@ -38,61 +46,73 @@ class CannotRename(RestoreError):
         )
 
 
-def rename(cursor: Cursor, old: str, new: str, stored: list[Definition]) -> None:
+def rename_database(cursor: Cursor, old: str, new: str, stored: list[ObjectDefinition]) -> None:
     """Moves the tables of `old` into the empty database `new`, and makes `stored` again there.
 
     `cursor` is the owner's, so nothing that a tenant wrote runs with more rights than theirs.
     """
-    [(collation,)] = rows(
+    [(collation,)] = fetch_rows(
         cursor,
         "SELECT default_collation_name FROM information_schema.schemata WHERE schema_name = %s",
         old,
     )
-    tables = [name for (name,) in rows(cursor, _TABLES, old)]
-    renaming = Renaming(old, new, old in {*tables, *(each.name for each in stored)})
-    wanted = renamed(stored, renaming)
+    tables = [name for (name,) in fetch_rows(cursor, _TABLES_QUERY, old)]
+    renaming = DatabaseRename(old, new, old in {*tables, *(each.name for each in stored)})
+    wanted = rewrite_definitions(stored, renaming)
     defaults = [
-        (table, column, Sql(default, "").rename_database(renaming), default)
-        for table, column, default in rows(cursor, _SEQUENCE_DEFAULTS, old)
+        (table, column, ParsedSql(default, "").rename_database(renaming), default)
+        for table, column, default in fetch_rows(cursor, _SEQUENCE_DEFAULTS_QUERY, old)
     ]
-    broken = [each for each in wanted if each.kind == "VIEW" and not _opens(cursor, old, each.name)]
-    cursor.execute(f"USE {quoted(new)}")
+    broken = [
+        each
+        for each in wanted
+        if each.kind == "VIEW" and not _is_valid_view(cursor, old, each.name)
+    ]
+    cursor.execute(f"USE {quote_identifier(new)}")
     _create_broken_views(cursor, broken, renaming)
     for each in stored:
         if each.kind == "TRIGGER":  # A table that has one cannot leave its database.
-            cursor.execute(f"DROP TRIGGER {quoted(old)}.{quoted(each.name)}")
+            cursor.execute(f"DROP TRIGGER {quote_identifier(old)}.{quote_identifier(each.name)}")
     for table in tables:
-        with _carrying(f"table {quoted(table)}", renaming):
-            cursor.execute(f"RENAME TABLE {quoted(old)}.{quoted(table)} TO {quoted(table)}")
+        with _translate_errors(f"table {quote_identifier(table)}", renaming):
+            cursor.execute(
+                f"RENAME TABLE {quote_identifier(old)}.{quote_identifier(table)} TO {quote_identifier(table)}"
+            )
     for table, column, default, before in defaults:
         if default != before:
-            with _carrying(f"default of {quoted(table)}.{quoted(column)}", renaming):
+            with _translate_errors(
+                f"default of {quote_identifier(table)}.{quote_identifier(column)}", renaming
+            ):
                 cursor.execute("SET system_versioning_alter_history = KEEP")
                 cursor.execute(
-                    f"ALTER TABLE {quoted(table)} ALTER {quoted(column)} SET DEFAULT ({default})"
+                    f"ALTER TABLE {quote_identifier(table)} ALTER {quote_identifier(column)} SET DEFAULT ({default})"
                 )
-    for (key,) in rows(cursor, _FOREIGN_KEYS, new, old):
-        raise CannotRename(f"foreign key {quoted(key)}", "Its parent table is gone.", renaming)
+    for (key,) in fetch_rows(cursor, _FOREIGN_KEYS_QUERY, new, old):
+        raise DatabaseRenameError(
+            f"foreign key {quote_identifier(key)}", "Its parent table is gone.", renaming
+        )
     try:
         definitions.create_all(cursor, [each for each in wanted if each not in broken])
-    except definitions.CannotCreate as error:
-        raise CannotRename(error.definition, error.cause, renaming) from error
-    cursor.execute(f"ALTER DATABASE COLLATE {quoted(collation)}")
-    cursor.execute(f"DROP DATABASE {quoted(old)}")
+    except definitions.CreateDefinitionError as error:
+        raise DatabaseRenameError(error.definition, error.cause, renaming) from error
+    cursor.execute(f"ALTER DATABASE COLLATE {quote_identifier(collation)}")
+    cursor.execute(f"DROP DATABASE {quote_identifier(old)}")
 
 
 @contextmanager
-def _carrying(what: object, renaming: Renaming) -> Iterator[None]:
+def _translate_errors(what: object, renaming: DatabaseRename) -> Iterator[None]:
     try:
         yield
-    except Ambiguous as error:
+    except AmbiguousReferenceError as error:
         cause = f"It is not certain whether {renaming.old} means the database in: {error}"
-        raise CannotRename(what, cause, renaming) from error
+        raise DatabaseRenameError(what, cause, renaming) from error
     except pymysql.Error as error:
-        raise CannotRename(what, str(error.args[-1]), renaming) from error
+        raise DatabaseRenameError(what, str(error.args[-1]), renaming) from error
 
 
-def renamed(stored: list[Definition], renaming: Renaming) -> list[Definition]:
+def rewrite_definitions(
+    stored: list[ObjectDefinition], renaming: DatabaseRename
+) -> list[ObjectDefinition]:
     """Returns the definitions with the new name in place of the old."""
     parsed = {each: each.parsed_sql for each in stored}
     names = {each: sql.identifiers for each, sql in parsed.items()}
@@ -110,42 +130,47 @@ def renamed(stored: list[Definition], renaming: Renaming) -> list[Definition]:
     for each, sql in parsed.items():
         is_called = each.kind == "FUNCTION" and each.name.lower() in called
         near = each in running or is_called or bool(sql.variables & variables)
-        with _carrying(each, renaming):
+        with _translate_errors(each, renaming):
             found.append(replace(each, text=sql.rename_database(renaming, near_unknown_sql=near)))
     return found
 
 
-def _opens(cursor: Cursor, database: str, view: str) -> bool:
+def _is_valid_view(cursor: Cursor, database: str, view: str) -> bool:
     try:
         cursor.execute(
-            "PREPARE opening FROM %s", [f"SELECT * FROM {quoted(database)}.{quoted(view)}"]
+            "PREPARE opening FROM %s",
+            [f"SELECT * FROM {quote_identifier(database)}.{quote_identifier(view)}"],
         )
     except pymysql.Error:
         return False
     return True
 
 
-def _create_broken_views(cursor: Cursor, views: list[Definition], renaming: Renaming) -> None:
+def _create_broken_views(
+    cursor: Cursor, views: list[ObjectDefinition], renaming: DatabaseRename
+) -> None:
     """Makes views that select from something that is gone, so that they work once it is back.
 
     The server makes only a valid view, so each gets placeholders in the still empty database.
     """
     for number, view in enumerate(views):
-        with _carrying(view, renaming):
+        with _translate_errors(view, renaming):
             placeholders = _create_with_placeholders(cursor, view, renaming.new)
             # The next view may need a placeholder of this one's name.
-            cursor.execute(f"RENAME TABLE {quoted(view.name)} TO `chandlery view {number}`")
+            cursor.execute(
+                f"RENAME TABLE {quote_identifier(view.name)} TO `chandlery view {number}`"
+            )
             for each in placeholders:
                 cursor.execute(f"DROP {each}")
     for number, view in enumerate(views):
-        cursor.execute(f"RENAME TABLE `chandlery view {number}` TO {quoted(view.name)}")
+        cursor.execute(f"RENAME TABLE `chandlery view {number}` TO {quote_identifier(view.name)}")
 
 
-def _create_with_placeholders(cursor: Cursor, view: Definition, database: str) -> set[str]:
+def _create_with_placeholders(cursor: Cursor, view: ObjectDefinition, database: str) -> set[str]:
     tokens = tokenize(view.text, view.sql_mode)
     names = {each.name.lower() for each in tokens if each.kind == "quoted" and each.name}
     columns = ", ".join(
-        f"{quoted(each)} blob"
+        f"{quote_identifier(each)} blob"
         for each in sorted(names)
         if len(each) <= 64 and each == each.rstrip()
     )
@@ -154,15 +179,17 @@ def _create_with_placeholders(cursor: Cursor, view: Definition, database: str) -
         try:
             view.create(cursor)
         except pymysql.Error as error:
-            missing = re.search(rf"(?s)(Table|FUNCTION) '?{database}\.{_MISSING}", error.args[-1])
+            missing = re.search(
+                rf"(?s)(Table|FUNCTION) '?{database}\.{_MISSING_OBJECT_PATTERN}", error.args[-1]
+            )
             if missing is None:
                 raise
-            placeholder = f"{missing[1]} {quoted(missing[2])}"
+            placeholder = f"{missing[1]} {quote_identifier(missing[2])}"
             arguments = ", ".join(f"a{each} int" for each in range(int(missing[3] or 0)))
             if missing[1] == "Table":
                 cursor.execute(f"CREATE {placeholder} ({columns})")
             else:
-                cursor.execute(f"DROP FUNCTION IF EXISTS {quoted(missing[2])}")
+                cursor.execute(f"DROP FUNCTION IF EXISTS {quote_identifier(missing[2])}")
                 cursor.execute(f"CREATE {placeholder} ({arguments}) RETURNS int NO SQL RETURN 0")
             made.add(placeholder)
         else:

@@ -7,23 +7,23 @@ from contextlib import AbstractContextManager
 from pymysql.cursors import Cursor
 
 from chandlery.controller.families.mysql.restore import definitions
-from chandlery.controller.families.mysql.restore.definitions import Definition, rows
-from chandlery.controller.families.mysql.restore.rename import rename
-from chandlery.controller.families.mysql.restore.tokens import quoted
+from chandlery.controller.families.mysql.restore.definitions import ObjectDefinition, fetch_rows
+from chandlery.controller.families.mysql.restore.rename import rename_database
+from chandlery.controller.families.mysql.restore.tokens import quote_identifier
 
-LogIn = Callable[[str, str], AbstractContextManager[Cursor]]
+ConnectFunction = Callable[[str, str], AbstractContextManager[Cursor]]
 
-MEMORY_ROWS = "_chandlery_memory"
+MEMORY_COPY_DATABASE = "_chandlery_memory"
 """A database with a copy of each MEMORY table, since a clone has only InnoDB's rows."""
-_BUILT_IN = ("mariadb.sys", "mysql.infoschema", "mysql.session", "mysql.sys", "PUBLIC")
+_BUILT_IN_ACCOUNTS = ("mariadb.sys", "mysql.infoschema", "mysql.session", "mysql.sys", "PUBLIC")
 
 
-def scope(database: str) -> str:
+def grant_scope(database: str) -> str:
     """Returns what to grant on. In a grant, an underscore would stand for any character."""
-    return quoted(database.replace("_", "\\_")) + ".*"
+    return quote_identifier(database.replace("_", "\\_")) + ".*"
 
 
-def take_over(admin: Cursor, log_in: LogIn, owner: str, old: str, new: str) -> None:
+def take_over(admin: Cursor, log_in: ConnectFunction, owner: str, old: str, new: str) -> None:
     """Leaves the data in the database `new`, and no account but that of `admin`.
 
     Every view, routine, trigger and event then has `owner` as its definer, who is yet to be made.
@@ -33,70 +33,70 @@ def take_over(admin: Cursor, log_in: LogIn, owner: str, old: str, new: str) -> N
     password = secrets.token_hex(16)
     admin.execute("CREATE USER %s IDENTIFIED BY %s", [owner, password])
     for database in {old, new}:
-        admin.execute(f"CREATE DATABASE IF NOT EXISTS {quoted(database)}")
-        admin.execute(f"GRANT ALL ON {scope(database)} TO {quoted(owner)}")
-    stored = definitions.read(admin, old)
-    in_memory = memory_tables(admin, old)
+        admin.execute(f"CREATE DATABASE IF NOT EXISTS {quote_identifier(database)}")
+        admin.execute(f"GRANT ALL ON {grant_scope(database)} TO {quote_identifier(owner)}")
+    stored = definitions.read_all(admin, old)
+    in_memory = list_memory_tables(admin, old)
     foreign = [each for each in stored if each.definer != f"{owner}@%"]
     with log_in(owner, password) as cursor:
-        cursor.execute(definitions.SESSION)
-        cursor.execute(f"USE {quoted(old)}")
+        cursor.execute(definitions.RESET_SESSION_SQL)
+        cursor.execute(f"USE {quote_identifier(old)}")
         if foreign or in_memory:
             # All triggers, so that none fires meanwhile and they keep their order.
             again = [each for each in stored if each in foreign or each.kind == "TRIGGER"]
-            _drop(admin, again)
-            _refill(admin, old, in_memory)
-            [(collation,)] = rows(cursor, "SELECT @@collation_database")
+            _drop_definitions(admin, again)
+            _restore_memory_tables(admin, old, in_memory)
+            [(collation,)] = fetch_rows(cursor, "SELECT @@collation_database")
             definitions.create_all(cursor, again)
-            cursor.execute(f"ALTER DATABASE COLLATE {quoted(collation)}")
+            cursor.execute(f"ALTER DATABASE COLLATE {quote_identifier(collation)}")
         if old != new:
-            rename(cursor, old, new, stored)
-    admin.execute(f"DROP DATABASE IF EXISTS {MEMORY_ROWS}")
+            rename_database(cursor, old, new, stored)
+    admin.execute(f"DROP DATABASE IF EXISTS {MEMORY_COPY_DATABASE}")
     _drop_accounts(admin)
 
 
-def memory_tables(cursor: Cursor, database: str) -> list[str]:
+def list_memory_tables(cursor: Cursor, database: str) -> list[str]:
     query = "SELECT table_name FROM information_schema.tables WHERE table_schema = %s"
-    return [name for (name,) in rows(cursor, query + " AND engine = 'MEMORY'", database)]
+    return [name for (name,) in fetch_rows(cursor, query + " AND engine = 'MEMORY'", database)]
 
 
 def stored_columns(cursor: Cursor, database: str, table: str) -> str:
-    listed = rows(
+    listed = fetch_rows(
         cursor,
         "SELECT column_name FROM information_schema.columns"
         " WHERE table_schema = %s AND table_name = %s AND generation_expression = ''",
         database,
         table,
     )
-    return ", ".join(quoted(name) for (name,) in listed)
+    return ", ".join(quote_identifier(name) for (name,) in listed)
 
 
-def _refill(admin: Cursor, database: str, tables: list[str]) -> None:
+def _restore_memory_tables(admin: Cursor, database: str, tables: list[str]) -> None:
     """Turns MEMORY tables into InnoDB, or their rows would be gone once this server stops."""
     admin.execute("SET sql_mode = 'NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES'")
     saved = "SELECT table_name FROM information_schema.tables WHERE table_schema = %s"
-    copies = {name for (name,) in rows(admin, saved, MEMORY_ROWS)}
+    copies = {name for (name,) in fetch_rows(admin, saved, MEMORY_COPY_DATABASE)}
     for table in tables:
-        name, columns = quoted(table), stored_columns(admin, database, table)
+        name, columns = quote_identifier(table), stored_columns(admin, database, table)
         admin.execute(f"ALTER TABLE {name} ENGINE = InnoDB, ROW_FORMAT = DEFAULT")
         if table in copies:
             admin.execute(
-                f"INSERT INTO {name} ({columns}) SELECT {columns} FROM {MEMORY_ROWS}.{name}"
+                f"INSERT INTO {name} ({columns}) SELECT {columns} FROM {MEMORY_COPY_DATABASE}.{name}"
             )
-    admin.execute(definitions.SESSION)
+    admin.execute(definitions.RESET_SESSION_SQL)
 
 
 def _roll_back_prepared(admin: Cursor) -> None:
     """Ends XA transactions that were open in the source, or they would keep their locks forever."""
-    for each in definitions.raw_rows(admin, "XA RECOVER"):
+    for each in definitions.fetch_raw_rows(admin, "XA RECOVER"):
         whole, split = each["data"], each["gtrid_length"]
         xid = f"X'{whole[:split].hex()}', X'{whole[split:].hex()}', {each['formatid']}"
         admin.execute(f"XA ROLLBACK {xid}")
 
 
-def _drop(admin: Cursor, stored: list[Definition]) -> None:
+def _drop_definitions(admin: Cursor, stored: list[ObjectDefinition]) -> None:
     for each in stored:
-        admin.execute(f"DROP {each.kind} IF EXISTS {quoted(each.name)}")
+        admin.execute(f"DROP {each.kind} IF EXISTS {quote_identifier(each.name)}")
 
 
 def _drop_accounts(admin: Cursor) -> None:
@@ -104,5 +104,5 @@ def _drop_accounts(admin: Cursor) -> None:
         "SELECT user, host FROM mysql.user"
         " WHERE user NOT IN %s AND concat(user, '@', host) <> current_user()"
     )
-    for account in rows(admin, others, _BUILT_IN):
+    for account in fetch_rows(admin, others, _BUILT_IN_ACCOUNTS):
         admin.execute("DROP USER %s@%s", account)

@@ -11,7 +11,7 @@ _ESCAPES = {"0": "\0", "b": "\b", "n": "\n", "r": "\r", "t": "\t", "Z": "\x1a"}
 
 
 @dataclass(frozen=True)
-class Token:
+class SqlToken:
     kind: str
     """`word`, `quoted` (an identifier), `string`, `variable`, `symbol` or `unclosed`."""
     text: str
@@ -30,20 +30,20 @@ class Token:
         return self.text if self.kind == "word" else None
 
 
-def quoted(name: str) -> str:
+def quote_identifier(name: str) -> str:
     return "`{}`".format(name.replace("`", "``"))
 
 
-def tokenize(sql: str, sql_mode: str) -> list[Token]:
+def tokenize(sql: str, sql_mode: str) -> list[SqlToken]:
     """Returns the tokens without spaces and comments."""
     return [
-        Token(match.lastgroup, match[0], match.start())
-        for match in _pattern(sql_mode).finditer(sql)
+        SqlToken(match.lastgroup, match[0], match.start())
+        for match in _token_pattern(sql_mode).finditer(sql)
         if match.lastgroup
     ]
 
 
-def characters(string: Token, sql_mode: str) -> list[tuple[str, int]]:
+def decode_string(string: SqlToken, sql_mode: str) -> list[tuple[str, int]]:
     """Returns each character of a string's value, with its offset in the SQL."""
     escape = "" if "NO_BACKSLASH_ESCAPES" in sql_mode else r"\\.|"
     found = []
@@ -55,7 +55,7 @@ def characters(string: Token, sql_mode: str) -> list[tuple[str, int]]:
 
 
 @cache
-def _pattern(sql_mode: str) -> re.Pattern[str]:
+def _token_pattern(sql_mode: str) -> re.Pattern[str]:
     def enclosed(quote: str, *, escapes: bool) -> str:
         inner = rf"[^{quote}\\]|\\." if escapes else f"[^{quote}]"
         return f"{quote}(?:{inner}|{quote}{quote})*+{quote}"

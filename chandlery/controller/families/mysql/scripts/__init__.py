@@ -5,5 +5,5 @@ from pathlib import Path
 
 
 @cache
-def script(name: str, folder: Path = Path(__file__).parent) -> str:
+def read_script(name: str, folder: Path = Path(__file__).parent) -> str:
     return (folder / name).read_text()

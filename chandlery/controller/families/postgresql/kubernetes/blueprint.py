@@ -9,15 +9,18 @@ from chandlery.contract.kinds.blueprint import (
 from chandlery.contract.kinds.common import OperationType as Type
 from chandlery.contract.meta import Json
 from chandlery.controller.families.postgresql import blueprint as family
-from chandlery.controller.families.postgresql.operations import ROLLING_WITH_SWITCHOVER, with_effect
-from chandlery.controller.families.shared.schemas import group, identifier
+from chandlery.controller.families.postgresql.operations import (
+    ROLLING_WITH_SWITCHOVER,
+    with_unlogged_effect,
+)
+from chandlery.controller.families.shared.schemas import identifier_schema, object_schema
 
 ADMIN = "chandlery"
 """The superuser as which our own jobs log in."""
 GATEWAY, PUBLIC = "gateway", "public"
-_RESERVED = [*family.BLUEPRINT.reserved_logins, ADMIN, "streaming_replica"]
+_RESERVED_LOGINS = [*family.BLUEPRINT.reserved_logins, ADMIN, "streaming_replica"]
 _OCTET = "(25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
-_EXPOSE = group(
+_EXPOSE_SCHEMA = object_schema(
     type={
         "type": "string",
         "enum": ["internal", "gateway", "loadbalancer"],
@@ -37,22 +40,26 @@ _EXPOSE = group(
         },
     },
 ) | {"title": "Outside access"}
-_DESCRIPTIONS = {
+_OPERATION_DESCRIPTIONS = {
     Type.BACKUP: "Takes a full base backup with Barman.",
     Type.UPDATE_PARAMETERS: "Sets PostgreSQL's own settings, once they are found in range.",
 }
 
 
-def _login(schema: Json) -> Json:
-    barred = identifier("", "", _RESERVED, first_character="[a-z_]", reserved_prefix="(pg|cnpg)_")
+def _with_reserved_logins(schema: Json) -> Json:
+    barred = identifier_schema(
+        "", "", _RESERVED_LOGINS, first_character="[a-z_]", reserved_prefix="(pg|cnpg)_"
+    )
     return schema | {key: barred[key] for key in ("not", "x-messages")}
 
 
-def _operation(base: OperationBlueprint) -> OperationBlueprint:
+def _adapt_operation(base: OperationBlueprint) -> OperationBlueprint:
     """The operator switches over whenever the primary must restart."""
-    own = base.model_copy(update={"description": _DESCRIPTIONS.get(base.type, base.description)})
+    own = base.model_copy(
+        update={"description": _OPERATION_DESCRIPTIONS.get(base.type, base.description)}
+    )
     if own.type is Type.RESIZE:
-        return with_effect(own, UnloggedEffect.EMPTIED_IF_PRIMARY_MOVES)
+        return with_unlogged_effect(own, UnloggedEffect.EMPTIED_IF_PRIMARY_MOVES)
     if own.impact_of_restart:
         return own.model_copy(update={"impact_of_restart": ROLLING_WITH_SWITCHOVER})
     return own
@@ -64,12 +71,16 @@ _PROPERTIES = _BASE.parameters["properties"]
 BLUEPRINT = _BASE.model_copy(
     update={
         "parameters": _BASE.parameters
-        | {"properties": _PROPERTIES | {"owner": _login(_PROPERTIES["owner"]), "expose": _EXPOSE}},
+        | {
+            "properties": _PROPERTIES
+            | {"owner": _with_reserved_logins(_PROPERTIES["owner"]), "expose": _EXPOSE_SCHEMA}
+        },
         "mutation_classes": _BASE.mutation_classes
         | {"expose.allowedCIDRs": MutationClass.ONLINE_DESIRED},
-        "usernames": _login(_PROPERTIES["owner"]) | {"title": "Username", "description": ""},
+        "usernames": _with_reserved_logins(_PROPERTIES["owner"])
+        | {"title": "Username", "description": ""},
         "existing_users": False,
-        "reserved_logins": _RESERVED,
+        "reserved_logins": _RESERVED_LOGINS,
         "endpoints": [
             *_BASE.endpoints,
             EndpointBlueprint(
@@ -85,7 +96,7 @@ BLUEPRINT = _BASE.model_copy(
         ],
         # The operator fails over by itself, and has no way to be told to.
         "operations": [
-            _operation(each) for each in _BASE.operations if each.type is not Type.FAILOVER
+            _adapt_operation(each) for each in _BASE.operations if each.type is not Type.FAILOVER
         ],
     }
 )

@@ -2,20 +2,23 @@
 
 from chandlery.contract.meta import Json
 from chandlery.controller.families.postgresql.kubernetes import barman, names, roles, tuning
-from chandlery.controller.planes.kubernetes.site import Site
+from chandlery.controller.planes.kubernetes.site import InstanceSpec
 
 
-def desired(site: Site) -> list[Json]:
-    spec, stores = _spec(site), []
+def build_manifests(site: InstanceSpec) -> list[Json]:
+    spec, stores = _cluster_spec(site), []
     if site.origin:
         origin = f"{site.name}-origin"
-        stores.append(barman.object_store(site, origin, site.origin.store))
-        source = {"name": "origin", "plugin": barman.origin_plugin(origin, site.origin.backup)}
+        stores.append(barman.build_object_store(site, origin, site.origin.store))
+        source = {
+            "name": "origin",
+            "plugin": barman.origin_plugin_config(origin, site.origin.backup),
+        }
         spec["externalClusters"] = [source]
     # From its first start, also while it is restored: adding the plugin restarts every member.
     if site.store and not site.retained and site.wants_backups:
-        stores.append(barman.object_store(site, site.name, site.store))
-        archiver = barman.plugin(site.name, barman.server_of(site.data_id))
+        stores.append(barman.build_object_store(site, site.name, site.store))
+        archiver = barman.plugin_config(site.name, barman.server_name(site.data_id))
         spec["plugins"] = [archiver | {"isWALArchiver": True}]
     asleep = {names.HIBERNATION: "on" if site.configuration.hibernated else "off"}
     cluster = site.build_manifest(names.CLUSTER, site.name, {"annotations": asleep}, spec=spec)
@@ -24,12 +27,12 @@ def desired(site: Site) -> list[Json]:
         if site.active_backup_policy and not site.tenants_blocked
         else None
     )
-    return [*stores, cluster, *([barman.schedule(site, cron)] if cron else [])]
+    return [*stores, cluster, *([barman.build_scheduled_backup(site, cron)] if cron else [])]
 
 
-def _spec(site: Site) -> Json:
+def _cluster_spec(site: InstanceSpec) -> Json:
     postgresql: Json = {
-        "parameters": tuning.parameters(site.configuration),
+        "parameters": tuning.build_parameters(site.configuration),
         "pg_hba": ["hostnossl all all all reject"],
     }
     if waited_for := min(site.engine.plan.topology.synchronous_standbys, site.member_count - 1):
@@ -41,7 +44,7 @@ def _spec(site: Site) -> Json:
         }
     return {
         "instances": site.member_count,
-        "imageName": names.image_of(site),
+        "imageName": names.postgres_image(site),
         "inheritedMetadata": {"labels": site.labels},
         "resources": site.resources,
         "storage": {
@@ -56,12 +59,12 @@ def _spec(site: Site) -> Json:
         "enableSuperuserAccess": False,
         "certificates": {"serverTLSSecret": site.tls_secret, "serverCASecret": site.tls_secret},
         "postgresql": postgresql,
-        "managed": {"roles": roles.managed(site)},
-        "bootstrap": _bootstrap(site),
+        "managed": {"roles": roles.managed_roles(site)},
+        "bootstrap": _bootstrap_spec(site),
     }
 
 
-def _bootstrap(site: Site) -> Json:
+def _bootstrap_spec(site: InstanceSpec) -> Json:
     own, origin = site.configuration.parameters, site.origin
     # The operator makes whichever of the two a restored copy lacks, before we could rename them.
     named = origin.backup.parameters if origin and not site.is_serving else own

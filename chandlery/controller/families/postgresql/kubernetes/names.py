@@ -1,7 +1,7 @@
 """What CloudNativePG 1.30 and its Barman Cloud plugin call things."""
 
 from chandlery.contract.meta import ApiType
-from chandlery.controller.planes.kubernetes.site import Site
+from chandlery.controller.planes.kubernetes.site import InstanceSpec
 
 _GROUP = "postgresql.cnpg.io/v1"
 CLUSTER = ApiType(_GROUP, "Cluster", "clusters")
@@ -11,18 +11,18 @@ SCHEDULED_BACKUP = ApiType(_GROUP, "ScheduledBackup", "scheduledbackups")
 OBJECT_STORE = ApiType("barmancloud.cnpg.io/v1", "ObjectStore", "objectstores")
 TLS_ROUTE = ApiType("gateway.networking.k8s.io/v1", "TLSRoute", "tlsroutes")
 
-PLUGIN = "barman-cloud.cloudnative-pg.io"
+BARMAN_PLUGIN = "barman-cloud.cloudnative-pg.io"
 HIBERNATION = "cnpg.io/hibernation"
 """An annotation, and the type of the condition that answers it."""
 CLUSTER_LABEL = "cnpg.io/cluster"
-WATCHED = {"cnpg.io/reload": "true"}
+RELOAD_LABELS = {"cnpg.io/reload": "true"}
 """The operator notices changes only to Secrets with this label."""
 CONTAINER, PORT, USER_ID = "postgres", 5432, 26
 
 
-def members_of(site: Site) -> dict[str, str]:
+def member_selector(site: InstanceSpec) -> dict[str, str]:
     return {CLUSTER_LABEL: site.name, "cnpg.io/podRole": "instance"}
 
 
-def image_of(site: Site) -> str:
+def postgres_image(site: InstanceSpec) -> str:
     return site.image("ghcr.io/cloudnative-pg/postgresql", "-standard-trixie")

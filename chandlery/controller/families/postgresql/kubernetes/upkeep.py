@@ -5,23 +5,23 @@ from contextlib import suppress
 
 from chandlery.adapters.kube.builtin import POD
 from chandlery.contract.kinds.service_status import UnloggedTables
-from chandlery.contract.meta import Json, value_at
+from chandlery.contract.meta import Json, get_path
 from chandlery.controller.families.postgresql import upkeep
 from chandlery.controller.families.postgresql.kubernetes import checks
-from chandlery.controller.planes.kubernetes.live import Live, name_of
-from chandlery.controller.planes.kubernetes.site import Site
+from chandlery.controller.planes.kubernetes.live import LiveObjects, name_of
+from chandlery.controller.planes.kubernetes.site import InstanceSpec
 
 _REPEAT_SECONDS = 120
 # An upgrade, or a restore's renaming, must be over first.
-_STATEMENTS = rf"""
+_PREPARE_SQL = rf"""
 SELECT 1 AS is_as_wanted FROM pg_database, (SELECT :'given'::jsonb AS g) AS given
   WHERE datname = g->>'database' AND pg_get_userbyid(datdba) = g->>'owner' AND starts_with(
     split_part(current_setting('server_version'), ' ', 1) || '.', g->>'release') \gset
-{upkeep.MAKE_GROUPS};
-{upkeep.DATABASES};
+{upkeep.CREATE_GROUPS};
+{upkeep.LIST_DATABASES};
 """
-_IN_A_DATABASE = ";\n".join(
-    ["SET synchronous_commit = local", *upkeep.SCRIPTS, upkeep.UNLOGGED_TABLES]
+_PER_DATABASE_SQL = ";\n".join(
+    ["SET synchronous_commit = local", *upkeep.REPAIR_SCRIPTS, upkeep.LIST_UNLOGGED_TABLES]
 )
 _SCRIPT = """in_every_database() {
   databases=$(run "$STATEMENTS") || return
@@ -32,42 +32,47 @@ _SCRIPT = """in_every_database() {
 until in_every_database >"$REPORT"; do sleep 2; done"""
 
 
-def first(site: Site) -> Json:
+def initial_job(site: InstanceSpec) -> Json:
     """Returns the Job that must pass on each release before the engine counts as up to date."""
-    return _job(site, "upkeep")
+    return _build_job(site, "upkeep")
 
 
-def jobs(site: Site) -> list[Json]:
-    return [first(site), *([_repeated(site)] if site.is_serving and not site.retained else [])]
+def build_jobs(site: InstanceSpec) -> list[Json]:
+    return [
+        initial_job(site),
+        *([_periodic_job(site)] if site.is_serving and not site.retained else []),
+    ]
 
 
-def _repeated(site: Site) -> Json:
+def _periodic_job(site: InstanceSpec) -> Json:
     """Kubernetes removes this Job a while after it has ended, and then it is made again."""
-    job = _job(site, "tables")
+    job = _build_job(site, "tables")
     job["spec"]["ttlSecondsAfterFinished"] = _REPEAT_SECONDS
     return job
 
 
-def _job(site: Site, purpose: str) -> Json:
+def _build_job(site: InstanceSpec, purpose: str) -> Json:
     variables = {
-        "STATEMENTS": _STATEMENTS,
-        "IN_A_DATABASE": _IN_A_DATABASE,
+        "STATEMENTS": _PREPARE_SQL,
+        "IN_A_DATABASE": _PER_DATABASE_SQL,
         "REPORT": "/dev/termination-log",
     }
     given = {key: site.configuration.parameters[key] for key in ("database", "owner")}
     # A kept engine's release is no longer known, and no upgrade is under way.
     given["release"] = "" if site.retained else f"{site.release}."
-    return checks.job(site, purpose, variables, given, _SCRIPT)
+    return checks.build_sql_job(site, purpose, variables, given, _SCRIPT)
 
 
-def unlogged_tables(site: Site, live: Live) -> UnloggedTables | None:
+def read_unlogged_tables(site: InstanceSpec, live: LiveObjects) -> UnloggedTables | None:
     """Returns what the latest Job reported, or None while it runs."""
-    job = _repeated(site) if site.engine.provisioned else first(site)
+    job = _periodic_job(site) if site.engine.provisioned else initial_job(site)
     for pod in live.all(POD, {"batch.kubernetes.io/job-name": name_of(job)}):
-        for container in value_at(pod, "status.containerStatuses") or []:
-            ended = value_at(container, "state.terminated") or {}
+        for container in get_path(pod, "status.containerStatuses") or []:
+            ended = get_path(container, "state.terminated") or {}
             if ended.get("exitCode") == 0 and ended.get("message"):
                 with suppress(ValueError):  # The kubelet cuts a message that is too long.
                     reports = [json.loads(line) for line in ended["message"].strip().split("\n")]
-                    return upkeep.tables_in(reports, site.configuration.parameters["database"])
+                    return upkeep.merge_unlogged_tables(
+                        reports, site.configuration.parameters["database"]
+                    )
     return None

@@ -5,19 +5,19 @@ from dataclasses import replace
 
 import psycopg
 
-from chandlery.adapters.supervisor import Stage
+from chandlery.adapters.supervisor import ProgramStage
 from chandlery.controller.families.postgresql.blueprint import REPLICATOR
 from chandlery.controller.families.postgresql.local import upkeep
-from chandlery.controller.families.postgresql.local.layout import Layout
-from chandlery.controller.planes.credentials import password
+from chandlery.controller.families.postgresql.local.layout import PostgresqlLayout
+from chandlery.controller.planes.credentials import get_password
 from chandlery.controller.planes.interface import FinishedBackup
 from chandlery.controller.planes.local.layout import HOST
-from chandlery.controller.planes.local.plane import draft_of
+from chandlery.controller.planes.local.plane import partial_path
 
-FORMAT = "pg-basebackup-plain"
+BACKUP_FORMAT = "pg-basebackup-plain"
 # Its last line is what tenants are told. pg_basebackup's own is about tidying up, and its two
 # processes interrupt each other.
-SCRIPT = """set -eu
+BACKUP_SCRIPT = """set -eu
 cd "$1"
 rm -rf "./$2"
 told=$(pg_basebackup --pgdata="./$2" --checkpoint=fast --wal-method=stream --no-password 2>&1) || {
@@ -30,14 +30,17 @@ sync .
 """
 
 
-def back_up(layout: Layout, name: str) -> FinishedBackup | None:
+def back_up(layout: PostgresqlLayout, name: str) -> FinishedBackup | None:
     plane, engine = layout.plane, layout.engine
     target = plane.prepare_backup(engine.id, name)
     passfile = layout.write_config(
-        "backup.pgpass", f"*:*:*:{REPLICATOR}:{password(engine, REPLICATOR)}\n"
+        "backup.pgpass", f"*:*:*:{REPLICATOR}:{get_password(engine, REPLICATOR)}\n"
     )
-    script, names = layout.write_config("backup.sh", SCRIPT), (draft_of(target).name, name)
-    job = layout.build_program("", ["sh", script, target.parent, *names], Stage.APPLICATION)
+    script, names = (
+        layout.write_config("backup.sh", BACKUP_SCRIPT),
+        (partial_path(target).name, name),
+    )
+    job = layout.build_program("", ["sh", script, target.parent, *names], ProgramStage.APPLICATION)
     connection = {
         "PGHOST": HOST,
         "PGPORT": str(layout.endpoint_port),
@@ -57,11 +60,11 @@ def back_up(layout: Layout, name: str) -> FinishedBackup | None:
         return None
     tables = None
     with suppress(psycopg.OperationalError):  # Then those that were last observed are recorded.
-        tables = upkeep.unlogged_tables(layout)
+        tables = upkeep.list_unlogged_tables(layout)
     return FinishedBackup(
         unlogged_tables=tables,
         id=name,
         engine_major=(target / "PG_VERSION").read_text().strip(),
-        format=FORMAT,
+        format=BACKUP_FORMAT,
         size_bytes=sum(path.stat().st_size for path in target.rglob("*") if path.is_file()),
     )

@@ -7,45 +7,49 @@ import psycopg
 
 from chandlery.controller.families.postgresql import upkeep
 from chandlery.controller.families.postgresql.blueprint import SUPERUSER
-from chandlery.controller.families.postgresql.local.layout import Layout
-from chandlery.controller.planes.credentials import password
+from chandlery.controller.families.postgresql.local.layout import PostgresqlLayout
+from chandlery.controller.planes.credentials import get_password
 from chandlery.controller.planes.local.layout import HOST
 
 Connection = psycopg.Connection[tuple[Any, ...]]
 
 # These outrank whatever a tenant has set on their database.
-_SESSION = (
+_SESSION_SETTINGS = (
     "statement_timeout=15s",
     "lock_timeout=200ms",  # Whoever waits for a lock holds up those behind them.
-    *upkeep.SESSION,
+    *upkeep.SAFE_SESSION_SETTINGS,
 )
-_NO_SLOT, _SECONDS_FOR_A_SLOT = "too many clients already", 3
-_UNLOGGED = ("log_min_duration_statement=-1", "log_min_error_statement=panic")
+_TOO_MANY_CLIENTS_MESSAGE, _SLOT_WAIT_SECONDS = "too many clients already", 3
+_NO_LOGGING_SETTINGS = ("log_min_duration_statement=-1", "log_min_error_statement=panic")
 
 
-def connect(layout: Layout, ordinal: int | None = None, **otherwise: Any) -> Connection:
+def connect(layout: PostgresqlLayout, ordinal: int | None = None, **otherwise: Any) -> Connection:
     """As the superuser and through the endpoint, unless to one member or told otherwise."""
-    settings: tuple[str, ...] = _SESSION if "user" in otherwise else _SESSION + _UNLOGGED
+    settings: tuple[str, ...] = (
+        _SESSION_SETTINGS if "user" in otherwise else _SESSION_SETTINGS + _NO_LOGGING_SETTINGS
+    )
     if not layout.engine.configuration.engine_version.startswith("16"):
         settings = (*settings, "transaction_timeout=0")
     usual: dict[str, Any] = {
         "dbname": "postgres",
         "user": SUPERUSER,
-        "password": password(layout.engine, SUPERUSER),
+        "password": get_password(layout.engine, SUPERUSER),
         "port": layout.member_port(ordinal) if ordinal else layout.endpoint_port,
     }
     # Even our reserved slots are held, for a moment, by tenants' logins that will be refused.
-    deadline = time.monotonic() + _SECONDS_FOR_A_SLOT
+    deadline = time.monotonic() + _SLOT_WAIT_SECONDS
     while True:
         try:
             return _connect(layout, settings, usual | otherwise)
         except psycopg.OperationalError as error:
-            if _NO_SLOT not in str(error) or time.monotonic() > deadline:
+            if _TOO_MANY_CLIENTS_MESSAGE not in str(error) or time.monotonic() > deadline:
                 raise
         time.sleep(0.02)
 
 
-def _connect(layout: Layout, settings: tuple[str, ...], login: dict[str, Any]) -> Connection:
+def _connect(
+    layout: PostgresqlLayout, settings: tuple[str, ...], login: dict[str, Any]
+) -> Connection:
     return psycopg.connect(
         **login,
         host=HOST,

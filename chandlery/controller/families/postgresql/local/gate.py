@@ -5,24 +5,25 @@ from pathlib import Path
 from chandlery.adapters.ports import LOOPBACK
 from chandlery.controller.families.postgresql.blueprint import SUPERUSER
 from chandlery.controller.families.postgresql.local import sql
-from chandlery.controller.families.postgresql.local.layout import Layout
+from chandlery.controller.families.postgresql.local.layout import PostgresqlLayout
 
-_FILE = "closed.hba"
+_RULES_FILE = "closed.hba"
 
 
-def rules_file(layout: Layout) -> Path:
+def ensure_rules_file(layout: PostgresqlLayout) -> Path:
     """Included at the top of pg_hba.conf. PostgreSQL would log its absence at every reload."""
-    path = layout.config_folder / _FILE
-    return path if path.exists() else layout.write_config(_FILE, "")
+    path = layout.config_folder / _RULES_FILE
+    return path if path.exists() else layout.write_config(_RULES_FILE, "")
 
 
-def close(layout: Layout) -> bool:
+def block(layout: PostgresqlLayout) -> bool:
     layout.write_config(
-        _FILE, f"hostssl all {SUPERUSER} {LOOPBACK}/32 scram-sha-256\nhost all all all reject\n"
+        _RULES_FILE,
+        f"hostssl all {SUPERUSER} {LOOPBACK}/32 scram-sha-256\nhost all all all reject\n",
     )
     return sql.end_tenant_sessions(layout) == 0
 
 
-def reopen(layout: Layout) -> None:
-    if layout.update_config(_FILE, ""):
-        sql.reload(layout)
+def unblock(layout: PostgresqlLayout) -> None:
+    if layout.update_config(_RULES_FILE, ""):
+        sql.reload_config(layout)

@@ -4,28 +4,30 @@ from dataclasses import replace
 
 import psycopg
 
-from chandlery.controller.families.postgresql.blueprint import MARK, READONLY
+from chandlery.controller.families.postgresql.blueprint import MANAGED_ROLE_COMMENT, READONLY
 from chandlery.controller.families.postgresql.credentials import tenant_logins
 from chandlery.controller.families.postgresql.local.connection import connect
-from chandlery.controller.families.postgresql.local.layout import Layout
-from chandlery.controller.planes.interface import Inspected
+from chandlery.controller.families.postgresql.local.layout import PostgresqlLayout
+from chandlery.controller.planes.interface import InspectionResult
 
-_NAMES = """SELECT datname, pg_get_userbyid(datdba), EXISTS (
+_NAMES_SQL = """SELECT datname, pg_get_userbyid(datdba), EXISTS (
         SELECT FROM pg_roles WHERE rolname = %(readonly)s AND rolcanlogin
     ) FROM pg_database WHERE shobj_description(datdba, 'pg_authid') = %(mark)s ORDER BY oid LIMIT 1
 """
 
 
-def inspect(layout: Layout) -> Inspected | None:
+def inspect(layout: PostgresqlLayout) -> InspectionResult | None:
     engine, members = layout.engine, layout.existing_members()
     shape = engine.configuration
     try:
         major = (layout.data_folder(members[0]) / "PG_VERSION").read_text("utf-8").strip()
         shape = shape.model_copy(update={"engine_version": major, "instances": len(members)})
         with connect(replace(layout, engine=replace(engine, configuration=shape))) as connection:
-            [row] = connection.execute(_NAMES, {"readonly": READONLY, "mark": MARK})
+            [row] = connection.execute(
+                _NAMES_SQL, {"readonly": READONLY, "mark": MANAGED_ROLE_COMMENT}
+            )
     except psycopg.OperationalError:
         return None
     names = dict(zip(("database", "owner", "readonlyRole"), row, strict=True))
     shape.parameters = shape.parameters | names
-    return Inspected(shape, tenant_logins(replace(engine, configuration=shape)))
+    return InspectionResult(shape, tenant_logins(replace(engine, configuration=shape)))

@@ -12,7 +12,7 @@ from chandlery.controller.planes.local import layout
 from chandlery.controller.planes.local.layout import member_part
 
 
-class Layout(layout.Layout):
+class PostgresqlLayout(layout.EngineLayout):
     @property
     def tools(self) -> Toolset:
         return tools_for(self.engine.configuration.engine_version)
@@ -53,17 +53,17 @@ class Layout(layout.Layout):
 
     def install_script(self, script: str) -> Path:
         """Copies one of this package's scripts to where the engine's user can read it."""
-        return self.write_config(script, _source_of(script))
+        return self.write_config(script, _read_script(script))
 
 
-def renew_member_scripts(home: Home) -> None:
+def update_member_scripts(home: Home) -> None:
     """Gives every member today's scripts before supervisord starts it, ahead of the controller."""
     for installed in home.root.glob("engines/*/config/member_script.py"):
         # The one that the other runs comes first.
         for script in ("patroni_script.py", installed.name):
-            write_private(installed.with_name(script), _source_of(script), engine_account())
+            write_private(installed.with_name(script), _read_script(script), engine_account())
 
 
 @cache
-def _source_of(script: str) -> str:
+def _read_script(script: str) -> str:
     return Path(__file__).with_name(script).read_text("utf-8")

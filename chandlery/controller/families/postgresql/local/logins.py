@@ -8,19 +8,23 @@ import psycopg
 from psycopg import sql
 
 from chandlery.contract.errors import refusal
-from chandlery.contract.kinds.service_status import Credential
-from chandlery.contract.kinds.user import Access
+from chandlery.contract.kinds.service_status import ServiceCredential
+from chandlery.contract.kinds.user import UserAccess
 from chandlery.contract.reasons import Reason
 from chandlery.controller.families.postgresql import upkeep
-from chandlery.controller.families.postgresql.blueprint import BREAK_GLASS, MARK, READONLY
+from chandlery.controller.families.postgresql.blueprint import (
+    BREAK_GLASS,
+    MANAGED_ROLE_COMMENT,
+    READONLY,
+)
 from chandlery.controller.families.postgresql.credentials import tenant_logins
 from chandlery.controller.families.postgresql.local import pooler
 from chandlery.controller.families.postgresql.local.connection import Connection, connect
-from chandlery.controller.families.postgresql.local.layout import Layout
-from chandlery.controller.passwords import key_of
-from chandlery.controller.planes.credentials import password
+from chandlery.controller.families.postgresql.local.layout import PostgresqlLayout
+from chandlery.controller.passwords import secret_key
+from chandlery.controller.planes.credentials import get_password
 
-_UNFIT = {
+_UNMANAGEABLE_CONDITIONS = {
     "cannot log in": "NOT rolcanlogin",
     "is a superuser": "rolsuper",
     "may create roles": "rolcreaterole",
@@ -32,11 +36,14 @@ _UNFIT = {
     " AND datname = %(database)s AND has_database_privilege(r.oid, d.oid, 'CONNECT'))",
 }
 # Logins of earlier releases, and of their backups, are in these.
-_BUILT_IN_GROUPS = {"pg_read_all_data": upkeep.READERS, "pg_write_all_data": upkeep.WRITERS}
+_BUILT_IN_GROUPS = {
+    "pg_read_all_data": upkeep.READERS_GROUP,
+    "pg_write_all_data": upkeep.WRITERS_GROUP,
+}
 
 
 @contextmanager
-def _writing(layout: Layout) -> Iterator[Connection]:
+def _connect_for_writing(layout: PostgresqlLayout) -> Iterator[Connection]:
     """A commit that waits for a synchronous replica could wait for ever, so it is not begun."""
     with connect(layout) as connection:
         if not _exists(
@@ -53,18 +60,18 @@ def _exists(connection: Connection, query: str, *values: str) -> bool:
     return connection.execute(query, values or None).fetchone() is not None
 
 
-def _run(connection: Connection, statement: str, *names: str) -> None:
+def _execute(connection: Connection, statement: str, *names: str) -> None:
     connection.execute(sql.SQL(statement).format(*map(sql.Identifier, names)))
 
 
-def _mark_of(connection: Connection, username: str) -> str | None:
+def _role_comment(connection: Connection, username: str) -> str | None:
     """None if there is no such role."""
     query = "SELECT shobj_description(oid, 'pg_authid') FROM pg_roles WHERE rolname = %s"
     found = connection.execute(query, [username]).fetchone()
     return None if found is None else found[0] or ""
 
 
-def _give_password(connection: Connection, username: str, secret: str) -> None:
+def _set_role_password(connection: Connection, username: str, secret: str) -> None:
     """Hashed here, so that the password itself never reaches the server."""
     verifier = connection.pgconn.encrypt_password(
         secret.encode(), username.encode(), b"scram-sha-256"
@@ -73,133 +80,138 @@ def _give_password(connection: Connection, username: str, secret: str) -> None:
     connection.execute(alter.format(sql.Identifier(username), verifier))
 
 
-def _make_login(connection: Connection, username: str, secret: str) -> None:
-    verb = "CREATE" if _mark_of(connection, username) is None else "ALTER"
-    _run(connection, verb + " ROLE {} LOGIN", username)
-    _run(connection, f"COMMENT ON ROLE {{}} IS '{MARK}'", username)
-    _give_password(connection, username, secret)
+def _ensure_login(connection: Connection, username: str, secret: str) -> None:
+    verb = "CREATE" if _role_comment(connection, username) is None else "ALTER"
+    _execute(connection, verb + " ROLE {} LOGIN", username)
+    _execute(connection, f"COMMENT ON ROLE {{}} IS '{MANAGED_ROLE_COMMENT}'", username)
+    _set_role_password(connection, username, secret)
 
 
-def _let_connect(connection: Connection, layout: Layout, username: str) -> None:
+def _grant_connect(connection: Connection, layout: PostgresqlLayout, username: str) -> None:
     """By name, since owners often take that right from PUBLIC."""
-    _run(connection, "GRANT CONNECT ON DATABASE {} TO {}", layout.database, username)
+    _execute(connection, "GRANT CONNECT ON DATABASE {} TO {}", layout.database, username)
 
 
-def leave_built_in_groups(layout: Layout) -> None:
+def leave_built_in_groups(layout: PostgresqlLayout) -> None:
     """Moves our logins from PostgreSQL's groups, which open the catalogs, to our own."""
     members = """SELECT pg_get_userbyid(roleid), pg_get_userbyid(member) FROM pg_auth_members
         WHERE pg_get_userbyid(roleid) = ANY(%s) AND shobj_description(member, 'pg_authid') = %s"""
     with connect(layout) as connection, connection.transaction():
         connection.execute("SET LOCAL synchronous_commit = local")
-        for group, login in connection.execute(members, [list(_BUILT_IN_GROUPS), MARK]):
-            _run(connection, "GRANT {} TO {}", _BUILT_IN_GROUPS[group], login)
-            _run(connection, "REVOKE {} FROM {}", group, login)
+        for group, login in connection.execute(
+            members, [list(_BUILT_IN_GROUPS), MANAGED_ROLE_COMMENT]
+        ):
+            _execute(connection, "GRANT {} TO {}", _BUILT_IN_GROUPS[group], login)
+            _execute(connection, "REVOKE {} FROM {}", group, login)
 
 
-def _give_access(connection: Connection, username: str, access: Access) -> None:
-    connection.execute(upkeep.MAKE_GROUPS)
+def _grant_access(connection: Connection, username: str, access: UserAccess) -> None:
+    connection.execute(upkeep.CREATE_GROUPS)
     for group in (*_BUILT_IN_GROUPS, *upkeep.GROUPS):
-        if group in upkeep.GROUPS_FOR[access]:
-            _run(connection, "GRANT {} TO {}", group, username)
+        if group in upkeep.GROUPS_BY_ACCESS[access]:
+            _execute(connection, "GRANT {} TO {}", group, username)
         elif _exists(connection, "SELECT WHERE pg_has_role(%s, %s, 'MEMBER')", username, group):
-            _run(connection, "REVOKE {} FROM {}", group, username)
+            _execute(connection, "REVOKE {} FROM {}", group, username)
 
 
-def set_up(layout: Layout) -> None:
+def create_logins_and_database(layout: PostgresqlLayout) -> None:
     """Safe to repeat from any point."""
     engine = layout.engine
     database, owner = (engine.configuration.parameters[key] for key in ("database", "owner"))
     with connect(layout) as connection:
         for login in tenant_logins(engine):
-            _make_login(connection, login.username, password(engine, login.role))
+            _ensure_login(connection, login.username, get_password(engine, login.role))
             if login.role == READONLY:
-                _give_access(connection, login.username, Access.READ_ONLY)
+                _grant_access(connection, login.username, UserAccess.READ_ONLY)
         if not _exists(connection, "SELECT FROM pg_database WHERE datname = %s", database):
-            _run(connection, "CREATE DATABASE {} OWNER {}", database, owner)
+            _execute(connection, "CREATE DATABASE {} OWNER {}", database, owner)
         for login in tenant_logins(engine):
-            _let_connect(connection, layout, login.username)
+            _grant_connect(connection, layout, login.username)
         connection.execute("REVOKE ALL ON DATABASE postgres, template1 FROM PUBLIC")
 
 
-def let_owner_make_logins(layout: Layout, allowed: bool) -> None:
+def set_owner_createrole(layout: PostgresqlLayout, allowed: bool) -> None:
     """From PostgreSQL 16 on, this gives it power only over the roles that it makes."""
-    with suppress(psycopg.OperationalError), _writing(layout) as connection:
+    with suppress(psycopg.OperationalError), _connect_for_writing(layout) as connection:
         statement = "ALTER ROLE {} " + ("CREATEROLE" if allowed else "NOCREATEROLE")
-        _run(connection, statement, layout.engine.configuration.parameters["owner"])
+        _execute(connection, statement, layout.engine.configuration.parameters["owner"])
 
 
-def set_password(layout: Layout, login: Credential, secret: str) -> bool:
+def set_password(layout: PostgresqlLayout, login: ServiceCredential, secret: str) -> bool:
     with suppress(psycopg.OperationalError):
-        with _writing(layout) as connection, connection.transaction():
-            if login.database and (fault := _unfitness(connection, login)):
+        with _connect_for_writing(layout) as connection, connection.transaction():
+            if login.database and (fault := _unmanageable_reason(connection, login)):
                 raise refusal(Reason.PREFLIGHT_FAILED, f"The login {login.username} {fault}.")
-            _give_password(connection, login.username, secret)
+            _set_role_password(connection, login.username, secret)
             if login.database is None:
-                _let_connect(connection, layout, login.username)
+                _grant_connect(connection, layout, login.username)
         # PgBouncer checks its clients' passwords itself, and logs in with them.
-        secrets = {**layout.engine.secrets, key_of(login.role): secret}
-        pooler.keep(replace(layout, engine=replace(layout.engine, secrets=secrets)))
+        secrets = {**layout.engine.secrets, secret_key(login.role): secret}
+        pooler.reconcile(replace(layout, engine=replace(layout.engine, secrets=secrets)))
         return True
     return False
 
 
-def _unfitness(connection: Connection, login: Credential) -> str | None:
+def _unmanageable_reason(connection: Connection, login: ServiceCredential) -> str | None:
     """Why we may not take over the password of a login that the tenant made."""
     if not (login.username + str(login.database)).isprintable():
         return "cannot be managed: its name or database has a control character"
-    if (mark := _mark_of(connection, login.username)) in (None, MARK):
+    if (mark := _role_comment(connection, login.username)) in (None, MANAGED_ROLE_COMMENT):
         return "does not exist" if mark is None else "is not of your own making"
-    query = f"SELECT {', '.join(_UNFIT.values())} FROM pg_roles r WHERE rolname = %(username)s"  # noqa: S608
+    query = f"SELECT {', '.join(_UNMANAGEABLE_CONDITIONS.values())} FROM pg_roles r WHERE rolname = %(username)s"  # noqa: S608
     [faults] = connection.execute(query, {"username": login.username, "database": login.database})
-    return next((words for words, holds in zip(_UNFIT, faults, strict=True) if holds), None)
+    return next(
+        (words for words, holds in zip(_UNMANAGEABLE_CONDITIONS, faults, strict=True) if holds),
+        None,
+    )
 
 
-def set_user(layout: Layout, username: str, secret: str, access: Access) -> bool:
+def set_user(layout: PostgresqlLayout, username: str, secret: str, access: UserAccess) -> bool:
     with suppress(psycopg.OperationalError):
-        with _writing(layout) as connection, connection.transaction():
-            if _mark_of(connection, username) not in (None, MARK):
+        with _connect_for_writing(layout) as connection, connection.transaction():
+            if _role_comment(connection, username) not in (None, MANAGED_ROLE_COMMENT):
                 raise refusal(Reason.NAME_TAKEN, f"The database already has a role {username}.")
-            _make_login(connection, username, secret)
-            _give_access(connection, username, access)
-            _let_connect(connection, layout, username)
+            _ensure_login(connection, username, secret)
+            _grant_access(connection, username, access)
+            _grant_connect(connection, layout, username)
         return True
     return False
 
 
-def drop_user(layout: Layout, username: str) -> bool:
+def drop_user(layout: PostgresqlLayout, username: str) -> bool:
     database, owner = (layout.engine.configuration.parameters[key] for key in ("database", "owner"))
     with suppress(psycopg.OperationalError):
-        with _writing(layout) as connection:
-            if _mark_of(connection, username) != MARK:
+        with _connect_for_writing(layout) as connection:
+            if _role_comment(connection, username) != MANAGED_ROLE_COMMENT:
                 return True
-            _run(connection, "ALTER ROLE {} NOLOGIN PASSWORD NULL", username)
-        pooler.cut_off(layout, username)
+            _execute(connection, "ALTER ROLE {} NOLOGIN PASSWORD NULL", username)
+        pooler.disconnect_user(layout, username)
         _end_sessions(layout, username)
         with connect(layout, dbname=database) as connection, connection.transaction():
-            _run(connection, "REASSIGN OWNED BY {} TO {}", username, owner)
-            _run(connection, "DROP OWNED BY {}", username)
+            _execute(connection, "REASSIGN OWNED BY {} TO {}", username, owner)
+            _execute(connection, "DROP OWNED BY {}", username)
             # What depends on it elsewhere keeps the role, which can no longer log in.
             with suppress(psycopg.errors.DependentObjectsStillExist), connection.transaction():
-                _run(connection, "DROP ROLE {}", username)
+                _execute(connection, "DROP ROLE {}", username)
         return True
     return False
 
 
-def set_superuser(layout: Layout, secret: str | None) -> str | None:
+def set_superuser(layout: PostgresqlLayout, secret: str | None) -> str | None:
     with suppress(psycopg.OperationalError):
-        with _writing(layout) as connection, connection.transaction():
+        with _connect_for_writing(layout) as connection, connection.transaction():
             if secret:
-                _make_login(connection, BREAK_GLASS, secret)
-                _run(connection, "ALTER ROLE {} SUPERUSER", BREAK_GLASS)
-            elif _mark_of(connection, BREAK_GLASS) is not None:
-                _run(connection, "ALTER ROLE {} NOLOGIN NOSUPERUSER PASSWORD NULL", BREAK_GLASS)
+                _ensure_login(connection, BREAK_GLASS, secret)
+                _execute(connection, "ALTER ROLE {} SUPERUSER", BREAK_GLASS)
+            elif _role_comment(connection, BREAK_GLASS) is not None:
+                _execute(connection, "ALTER ROLE {} NOLOGIN NOSUPERUSER PASSWORD NULL", BREAK_GLASS)
         if not secret:
             _end_sessions(layout, BREAK_GLASS)
         return BREAK_GLASS
     return None
 
 
-def _end_sessions(layout: Layout, username: str) -> None:
+def _end_sessions(layout: PostgresqlLayout, username: str) -> None:
     query = "SELECT pg_terminate_backend(pid, 2000) FROM pg_stat_activity WHERE usename = %s"
     for ordinal in layout.existing_members():
         # A member that is down has none.

@@ -5,13 +5,13 @@ from contextlib import suppress
 
 import psycopg
 
-from chandlery.adapters.processes import consumption_of
+from chandlery.adapters.processes import get_process_usage
 from chandlery.contract.quantities import parse_bytes, parse_millicores
 from chandlery.controller.families.postgresql.local.connection import connect
-from chandlery.controller.families.postgresql.local.layout import Layout
-from chandlery.controller.planes.interface import Reading
+from chandlery.controller.families.postgresql.local.layout import PostgresqlLayout
+from chandlery.controller.planes.interface import MetricReading
 
-_OF_A_MEMBER = """SELECT
+_MEMBER_METRICS_SQL = """SELECT
     (SELECT count(*) FROM pg_stat_activity
         WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()),
     current_setting('max_connections')::int
@@ -19,12 +19,12 @@ _OF_A_MEMBER = """SELECT
     (SELECT sum(xact_commit + xact_rollback) FROM pg_stat_database WHERE datname <> 'postgres'),
     (SELECT sum(pg_database_size(oid)) FROM pg_database) + (SELECT sum(size) FROM pg_ls_waldir())
 """
-_LAG = """SELECT application_name, greatest(pg_current_wal_lsn() - replay_lsn, 0)
+_LAG_SQL = """SELECT application_name, greatest(pg_current_wal_lsn() - replay_lsn, 0)
     FROM pg_stat_replication WHERE state = 'streaming' AND NOT pg_is_in_recovery()
 """
 
 
-def read(layout: Layout) -> dict[str, Reading]:
+def read(layout: PostgresqlLayout) -> dict[str, MetricReading]:
     shape = layout.engine.configuration
     found: dict[str, dict[str, float]] = defaultdict(dict)
     limits: dict[str, float] = {
@@ -35,15 +35,15 @@ def read(layout: Layout) -> dict[str, Reading]:
     names = {each: layout.member_name(each) for each in layout.existing_members()}
     for ordinal, name in names.items():
         with suppress(psycopg.OperationalError, OSError), connect(layout, ordinal) as connection:
-            [(connections, most, transactions, size)] = connection.execute(_OF_A_MEMBER)
+            [(connections, most, transactions, size)] = connection.execute(_MEMBER_METRICS_SQL)
             limits["connections"] = most
             values = {"connections": connections, "transactions": transactions, "storage": size}
-            for replica, lag in connection.execute(_LAG):
+            for replica, lag in connection.execute(_LAG_SQL):
                 if replica in names.values():
                     found["lag"][replica] = float(lag)
             pid = (layout.member_folder(ordinal) / "data" / "postmaster.pid").read_text("utf-8")
-            if used := consumption_of(int(pid.partition("\n")[0])):
+            if used := get_process_usage(int(pid.partition("\n")[0])):
                 values |= {"cpu": used.cpu_seconds, "memory": used.memory_bytes}
             for key, value in values.items():
                 found[key][name] = float(value or 0)
-    return {key: Reading(by_member, limits.get(key)) for key, by_member in found.items()}
+    return {key: MetricReading(by_member, limits.get(key)) for key, by_member in found.items()}

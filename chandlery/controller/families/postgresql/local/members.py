@@ -6,8 +6,8 @@ from chandlery.adapters.etcd import Etcd
 from chandlery.adapters.supervisor import ProgramState
 from chandlery.contract.kinds.service_status import Member
 from chandlery.controller.families.postgresql.local import patroni, patroni_api
-from chandlery.controller.families.postgresql.local.layout import Layout
-from chandlery.controller.families.postgresql.local.sql import Primary
+from chandlery.controller.families.postgresql.local.layout import PostgresqlLayout
+from chandlery.controller.families.postgresql.local.sql import PrimaryState
 from chandlery.controller.planes.local.layout import member_part
 from chandlery.controller.planes.local.plane import remove_tree
 
@@ -16,15 +16,17 @@ SYNCHRONOUS = "synchronous"
 
 
 def observe(
-    layout: Layout, primary: Primary | None, programs: Mapping[str, ProgramState]
+    layout: PostgresqlLayout, primary: PrimaryState | None, programs: Mapping[str, ProgramState]
 ) -> dict[int, Member]:
-    seen = {each: _observe(layout, each, primary, programs) for each in layout.existing_members()}
+    seen = {
+        each: _observe_member(layout, each, primary, programs) for each in layout.existing_members()
+    }
     if primary is None:
-        _compare_replicas(layout, seen)
+        _set_lag_without_primary(layout, seen)
     return seen
 
 
-def _compare_replicas(layout: Layout, seen: Mapping[int, Member]) -> None:
+def _set_lag_without_primary(layout: PostgresqlLayout, seen: Mapping[int, Member]) -> None:
     """With no primary, lag is behind the foremost replica. A `Failover` chooses by it."""
     reached = {
         each: position
@@ -36,22 +38,25 @@ def _compare_replicas(layout: Layout, seen: Mapping[int, Member]) -> None:
         seen[each].lag_bytes = max(reached.values()) - position
 
 
-def _observe(
-    layout: Layout, ordinal: int, primary: Primary | None, programs: Mapping[str, ProgramState]
+def _observe_member(
+    layout: PostgresqlLayout,
+    ordinal: int,
+    primary: PrimaryState | None,
+    programs: Mapping[str, ProgramState],
 ) -> Member:
     name = layout.member_name(ordinal)
     if primary and primary.port == layout.member_port(ordinal):
         return Member(name=name, role=PRIMARY, ready=True, state="serving")
     if primary and (replica := primary.replicas.get(name)):
         # Commits wait for it a moment before Patroni records that it may take over.
-        synchronous = replica.synchronous and patroni_api.state_of(layout, ordinal).get(
+        synchronous = replica.synchronous and patroni_api.get_health(layout, ordinal).get(
             "sync_standby"
         )
         role = SYNCHRONOUS if synchronous else "replica"
         return Member(
             name=name, role=role, ready=True, state="streaming", lag_bytes=replica.lag_bytes
         )
-    told = patroni_api.state_of(layout, ordinal)
+    told = patroni_api.get_health(layout, ordinal)
     program = programs.get(layout.program_name(member_part(ordinal)))
     silent = "failing to start" if program and program.is_crashing else "starting"
     state = {"running": "connecting", "stopped": "starting"}.get(told.get("state", ""))
@@ -59,7 +64,7 @@ def _observe(
     return Member(name=name, role=role, ready=False, state=state or told.get("state", silent))
 
 
-def step(layout: Layout, etcd: Etcd, members: Mapping[int, Member]) -> None:
+def scale_one_step(layout: PostgresqlLayout, etcd: Etcd, members: Mapping[int, Member]) -> None:
     engine = layout.engine
     wanted = range(1, engine.configuration.instances + 1)
     absent = [each for each in wanted if each not in members]
@@ -68,23 +73,23 @@ def step(layout: Layout, etcd: Etcd, members: Mapping[int, Member]) -> None:
     if absent:
         # A new service's replicas start together; a serving primary feeds one copy at a time.
         for each in absent if members and not engine.provisioned else absent[:1]:
-            layout.plane.supervisor.run(patroni.prepare(layout, etcd, each))
+            layout.plane.supervisor.run(patroni.prepare_member(layout, etcd, each))
     elif surplus := [each for each in members if each not in wanted]:
         # Replicas go first, so that a primary that must move can only move to a member that stays.
         last = max(surplus, key=lambda each: (members[each].role != PRIMARY, each))
         if members[last].role == PRIMARY:
             patroni_api.switch_over(layout, last)
         else:
-            _remove(layout, last)
+            _remove_member(layout, last)
 
 
-def _remove(layout: Layout, ordinal: int) -> None:
+def _remove_member(layout: PostgresqlLayout, ordinal: int) -> None:
     if layout.plane.supervisor.stop_and_remove([layout.program_name(member_part(ordinal))]):
         remove_tree(layout.member_folder(ordinal))
         layout.member_config(ordinal).unlink()
 
 
-def missing(layout: Layout, members: Mapping[int, Member]) -> str:
+def describe_pending(layout: PostgresqlLayout, members: Mapping[int, Member]) -> str:
     """What keeps the members from matching the configuration, in words."""
     wanted, plan = layout.engine.configuration.instances, layout.engine.plan
     if late := [
@@ -97,7 +102,7 @@ def missing(layout: Layout, members: Mapping[int, Member]) -> str:
         return f"Removing {', '.join(m.name for each, m in members.items() if each > wanted)}."
     if sum(m.role == SYNCHRONOUS for m in members.values()) < plan.topology.synchronous_standbys:
         return "Waiting for a replica to become synchronous."
-    if wanted > 1 and not {m.name for m in members.values()} <= patroni_api.candidates(
+    if wanted > 1 and not {m.name for m in members.values()} <= patroni_api.failover_candidates(
         layout, wanted
     ):
         return "Arming failover."

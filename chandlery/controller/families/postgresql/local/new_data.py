@@ -7,25 +7,29 @@ from pathlib import Path
 
 from chandlery.adapters.etcd import Etcd
 from chandlery.adapters.files import make_folder
-from chandlery.adapters.supervisor import Stage
+from chandlery.adapters.supervisor import ProgramStage
 from chandlery.adapters.tools import Toolset
 from chandlery.controller.families.postgresql import upkeep
-from chandlery.controller.families.postgresql.blueprint import MARK, REPLICATOR, SUPERUSER
+from chandlery.controller.families.postgresql.blueprint import (
+    MANAGED_ROLE_COMMENT,
+    REPLICATOR,
+    SUPERUSER,
+)
 from chandlery.controller.families.postgresql.credentials import tenant_logins
 from chandlery.controller.families.postgresql.local import archive, patroni, shutdown
-from chandlery.controller.families.postgresql.local.layout import Layout
+from chandlery.controller.families.postgresql.local.layout import PostgresqlLayout
 from chandlery.controller.families.postgresql.local.releases import tools_for
-from chandlery.controller.planes.credentials import password
-from chandlery.controller.planes.interface import DriverError, Source
+from chandlery.controller.planes.credentials import get_password
+from chandlery.controller.planes.interface import BackupSource, DriverError
 from chandlery.controller.planes.local import door
-from chandlery.controller.planes.local.plane import draft_of, remove_tree
+from chandlery.controller.planes.local.plane import partial_path, remove_tree
 
 # Each is a job, and the folder in which it works.
-INCOMING, DRILL = "incoming", "drill"
-_IN_PLACE = "data-id"
+INCOMING_JOB, DRILL_JOB = "incoming", "drill"
+_DATA_ID_FILE = "data-id"
 
 # The cluster is opened only on a socket in a folder that nobody else can enter.
-_UPGRADE = """
+_UPGRADE_SCRIPT = """
 set -eu
 old_bin=$1 old=$2 draft=$3 whole=$4
 work=$(mktemp -d)
@@ -48,22 +52,29 @@ sync "$whole/.."
 """
 
 
-def upgrade(layout: Layout, release: str, data_id: str) -> bool:
-    whole = make_folder(layout.root / INCOMING, owner=layout.plane.account) / data_id
-    old = layout.member_folder(door.routed_to(layout, layout.existing_members()) or 1) / "data"
+def upgrade(layout: PostgresqlLayout, release: str, data_id: str) -> bool:
+    whole = make_folder(layout.root / INCOMING_JOB, owner=layout.plane.account) / data_id
+    old = (
+        layout.member_folder(door.get_routed_primary(layout, layout.existing_members()) or 1)
+        / "data"
+    )
     command: list[str | Path] = [
         "sh",
-        layout.write_config("upgrade.sh", _UPGRADE),
+        layout.write_config("upgrade.sh", _UPGRADE_SCRIPT),
         layout.tools.prefix / "bin",
         old,
-        draft_of(whole),
+        partial_path(whole),
         whole,
     ]
-    return _made(layout, command, whole, tools_for(release))
+    return _poll_job(layout, command, whole, tools_for(release))
 
 
 def restore(
-    layout: Layout, source: Source, moment: datetime | None, data_id: str, job: str = INCOMING
+    layout: PostgresqlLayout,
+    source: BackupSource,
+    moment: datetime | None,
+    data_id: str,
+    job: str = INCOMING_JOB,
 ) -> bool:
     plane, engine = layout.plane, layout.engine
     whole = make_folder(layout.root / job, owner=plane.account) / data_id
@@ -72,66 +83,68 @@ def restore(
     }
     order = {
         "backup": str(plane.backup_path(source.engine, source.name)),
-        "archive": str(archive.folder_of(plane, source.engine, source.data_id)),
+        "archive": str(archive.archive_folder(plane, source.engine, source.data_id)),
         "moment": moment and f"{moment:%Y-%m-%d %H:%M:%S%z}",
-        "draft": str(draft_of(whole)),
+        "draft": str(partial_path(whole)),
         "whole": str(whole),
-        "inspect": job == DRILL,
-        "mark": MARK,
-        "session": [*upkeep.SESSION, "statement_timeout=0"],
-        "after_renaming": upkeep.AFTER_RENAMING,
+        "inspect": job == DRILL_JOB,
+        "mark": MANAGED_ROLE_COMMENT,
+        "session": [*upkeep.SAFE_SESSION_SETTINGS, "statement_timeout=0"],
+        "after_renaming": upkeep.AFTER_RENAME,
         "in_place": engine.provisioned,
-        "passwords": {username: password(engine, role) for username, role in logins.items()},
+        "passwords": {username: get_password(engine, role) for username, role in logins.items()},
         **{key: engine.configuration.parameters[key] for key in ("database", "owner")},
     }
     command = [
         *layout.script_command("restore_script.py"),
         layout.write_config(f"{job}.json", json.dumps(order)),
     ]
-    if made := _made(layout, command, whole, layout.tools):
-        _forget_order(layout, job)
+    if made := _poll_job(layout, command, whole, layout.tools):
+        _delete_job_spec(layout, job)
     return made
 
 
-def _forget_order(layout: Layout, job: str) -> None:
+def _delete_job_spec(layout: PostgresqlLayout, job: str) -> None:
     """Removes the file that told a job what to do, since it holds every password."""
     (layout.config_folder / f"{job}.json").unlink(missing_ok=True)
 
 
-def _made(layout: Layout, command: list[str | Path], whole: Path, tools: Toolset) -> bool:
-    job = layout.build_program(whole.parent.name, command, Stage.APPLICATION)
+def _poll_job(
+    layout: PostgresqlLayout, command: list[str | Path], whole: Path, tools: Toolset
+) -> bool:
+    job = layout.build_program(whole.parent.name, command, ProgramStage.APPLICATION)
     job = replace(job, environment=layout.environment_for(tools))
     return layout.plane.start_or_poll_job(
         replace(job, one_shot=True, persistent=False), whole.is_dir
     )
 
 
-def discard(layout: Layout, job: str = INCOMING) -> bool:
+def discard(layout: PostgresqlLayout, job: str = INCOMING_JOB) -> bool:
     if stopped := layout.plane.supervisor.stop_and_remove([layout.program_name(job)]):
         remove_tree(layout.root / job)
-        _forget_order(layout, job)
+        _delete_job_spec(layout, job)
     return stopped
 
 
-def awaited(layout: Layout) -> bool:
+def is_pending(layout: PostgresqlLayout) -> bool:
     """Whether the members hold other data than the configuration names."""
-    record = layout.config_folder / _IN_PLACE
+    record = layout.config_folder / _DATA_ID_FILE
     return layout.engine.configuration.data_id != (
         record.read_text("utf-8") if record.exists() else ""
     )
 
 
-def put_in_place(layout: Layout, etcd: Etcd) -> str:
+def swap_in(layout: PostgresqlLayout, etcd: Etcd) -> str:
     """The first member gets it, and the others are copied afresh. Returns what is under way."""
-    if stopping := shutdown.step(layout):
+    if stopping := shutdown.stop_one_step(layout):
         return stopping
     data_id = layout.engine.configuration.data_id
     # Patroni would refuse a cluster other than the one that it has on record.
     if layout.engine.provisioned and not etcd.delete_prefix(
-        f"{patroni.NAMESPACE}/{layout.engine.id.uid}"
+        f"{patroni.ETCD_NAMESPACE}/{layout.engine.id.uid}"
     ):
         raise DriverError("The engine's coordinator does not answer.")
-    whole, data = layout.root / INCOMING / data_id, layout.member_folder(1) / "data"
+    whole, data = layout.root / INCOMING_JOB / data_id, layout.member_folder(1) / "data"
     if whole.is_dir():
         for each in layout.existing_members()[1:]:
             remove_tree(layout.member_folder(each))
@@ -139,7 +152,7 @@ def put_in_place(layout: Layout, etcd: Etcd) -> str:
         remove_tree(data)
         whole.rename(make_folder(data.parent, owner=layout.plane.account) / data.name)
     make_folder(layout.run_folder, owner=layout.plane.account)
-    door.route_to(layout, 1)
-    patroni.prepare(layout, etcd, 1)
-    layout.write_config(_IN_PLACE, data_id)
+    door.route_to_primary(layout, 1)
+    patroni.prepare_member(layout, etcd, 1)
+    layout.write_config(_DATA_ID_FILE, data_id)
     return "Starting on the new data."

@@ -1,21 +1,21 @@
 """What was seen of an engine, as the reconcilers take it."""
 
-from chandlery.contract.kinds.service_status import Endpoint, Member
+from chandlery.contract.kinds.service_status import Member, ServiceEndpoint
 from chandlery.controller.families.postgresql import credentials
 from chandlery.controller.families.postgresql.blueprint import READ_WRITE
 from chandlery.controller.families.postgresql.local import members, pooler, sql
-from chandlery.controller.families.postgresql.local.layout import Layout
+from chandlery.controller.families.postgresql.local.layout import PostgresqlLayout
 from chandlery.controller.planes.interface import Observation
 
 
-def of(
-    layout: Layout, primary: sql.Primary | None, seen: list[Member], missing: str
+def build_observation(
+    layout: PostgresqlLayout, primary: sql.PrimaryState | None, seen: list[Member], missing: str
 ) -> Observation:
     facts = layout.status_details(seen)
     if primary:
         leader = next((m.name for m in seen if m.ready and m.role == members.PRIMARY), "")
         facts |= {"currentPrimary": leader, "version": primary.version}
-    endpoints = [_endpoint(layout, name, primary) for name in layout.endpoint_names]
+    endpoints = [_probe_endpoint(layout, name, primary) for name in layout.endpoint_names]
     silent = [each.name for each in endpoints if each.verification != "Verified"]
     failing = primary and primary.archiving_fails
     return Observation(
@@ -30,10 +30,14 @@ def of(
     )
 
 
-def _endpoint(layout: Layout, name: str, primary: sql.Primary | None) -> Endpoint:
+def _probe_endpoint(
+    layout: PostgresqlLayout, name: str, primary: sql.PrimaryState | None
+) -> ServiceEndpoint:
     port = layout.port(name)
     if name == READ_WRITE:
         verified = primary is not None
     else:
-        verified = (pooler.answers if name in pooler.BEHIND else sql.answers)(layout, port)
+        verified = (pooler.is_reachable if name in pooler.UPSTREAM_ENDPOINTS else sql.is_reachable)(
+            layout, port
+        )
     return layout.build_endpoint(name, [port], "postgres", verified)

@@ -7,36 +7,36 @@ from contextlib import suppress
 from chandlery.adapters.etcd import Etcd
 from chandlery.adapters.files import make_folder
 from chandlery.adapters.ports import LOOPBACK
-from chandlery.adapters.supervisor import Program, Stage
+from chandlery.adapters.supervisor import Program, ProgramStage
 from chandlery.contract.kinds.plan import PlanTopology
 from chandlery.contract.meta import Json
 from chandlery.controller.families.postgresql.blueprint import REPLICATOR, SUPERUSER
-from chandlery.controller.families.postgresql.credentials import PATRONI_API
+from chandlery.controller.families.postgresql.credentials import PATRONI_API_ROLE
 from chandlery.controller.families.postgresql.local import archive, gate, patroni_api, tuning
-from chandlery.controller.families.postgresql.local.layout import Layout
-from chandlery.controller.planes.credentials import password
+from chandlery.controller.families.postgresql.local.layout import PostgresqlLayout
+from chandlery.controller.planes.credentials import get_password
 from chandlery.controller.planes.interface import Engine
 from chandlery.controller.planes.local.layout import HOST, member_part
 
-NAMESPACE = "/patroni"
+ETCD_NAMESPACE = "/patroni"
 _INITDB = {"initdb": [{"encoding": "UTF8"}, {"locale": "C.UTF-8"}, "data-checksums"]}
 _NO_INITDB = {"method": "never", "never": {"command": "false"}}
 
 
-def prepare(layout: Layout, etcd: Etcd, ordinal: int) -> Program:
+def prepare_member(layout: PostgresqlLayout, etcd: Etcd, ordinal: int) -> Program:
     folder = make_folder(layout.member_folder(ordinal), owner=layout.plane.account)
-    config, wanted = layout.member_config(ordinal), _config(layout, etcd, ordinal)
+    config, wanted = layout.member_config(ordinal), _member_config(layout, etcd, ordinal)
     before = layout.read_config(config.name)
-    if not _holds(before, wanted):
+    if not _config_matches(before, wanted):
         layout.write_config(config.name, json.dumps(wanted, indent=1, ensure_ascii=False))
         if before and layout.engine.provisioned:
             patroni_api.reload(layout, ordinal)
     layout.install_script("patroni_script.py")
     command = [*layout.script_command("member_script.py"), config, folder]
-    return layout.build_program(member_part(ordinal), command, Stage.ENGINE)
+    return layout.build_program(member_part(ordinal), command, ProgramStage.ENGINE)
 
 
-def _holds(text: str, config: Json) -> bool:
+def _config_matches(text: str, config: Json) -> bool:
     """JSON is YAML too, and much cheaper to compare at every turn."""
     with suppress(ValueError):
         return bool(json.loads(text) == config)
@@ -52,18 +52,21 @@ def replication_settings(topology: PlanTopology) -> Json:
     }
 
 
-def _config(layout: Layout, etcd: Etcd, ordinal: int) -> Json:
+def _member_config(layout: PostgresqlLayout, etcd: Etcd, ordinal: int) -> Json:
     engine, keys = layout.engine, etcd.keys()
     api = f"{LOOPBACK}:{layout.member_api_port(ordinal)}"
     config = {
-        "namespace": NAMESPACE,
+        "namespace": ETCD_NAMESPACE,
         "scope": engine.id.uid,
         "name": layout.member_name(ordinal),
         "log": {"level": "INFO", "deduplicate_heartbeat_logs": True},
         "restapi": {
             "listen": api,
             "connect_address": api,
-            "authentication": {"username": PATRONI_API, "password": password(engine, PATRONI_API)},
+            "authentication": {
+                "username": PATRONI_API_ROLE,
+                "password": get_password(engine, PATRONI_API_ROLE),
+            },
         },
         "etcd3": {
             "hosts": etcd.address,
@@ -74,17 +77,17 @@ def _config(layout: Layout, etcd: Etcd, ordinal: int) -> Json:
         },
         "watchdog": {"mode": "off"},
         "tags": {"nofailover": ordinal > 1 and not engine.plan.topology.ha},
-        "postgresql": _postgresql(layout, ordinal),
+        "postgresql": _postgresql_section(layout, ordinal),
     }
     # Only a new engine's first member may make an empty cluster. New data needs only the rest.
     if ordinal == 1 and engine.configuration.data_id:
-        return config | {"bootstrap": {"dcs": shared_config(engine), **_NO_INITDB}}
+        return config | {"bootstrap": {"dcs": build_dynamic_config(engine), **_NO_INITDB}}
     if ordinal == 1 and not engine.provisioned:
-        return config | {"bootstrap": {"dcs": shared_config(engine), **_INITDB}}
+        return config | {"bootstrap": {"dcs": build_dynamic_config(engine), **_INITDB}}
     return config
 
 
-def shared_config(engine: Engine) -> Json:
+def build_dynamic_config(engine: Engine) -> Json:
     """What Patroni keeps in etcd for all the members."""
     return {
         "ttl": 20,
@@ -93,11 +96,11 @@ def shared_config(engine: Engine) -> Json:
         # Losing etcd must not demote a primary that still sees all its replicas.
         "failsafe_mode": True,
         **replication_settings(engine.plan.topology),
-        "postgresql": {"use_pg_rewind": True, "parameters": tuning.parameters(engine)},
+        "postgresql": {"use_pg_rewind": True, "parameters": tuning.build_parameters(engine)},
     }
 
 
-def _postgresql(layout: Layout, ordinal: int) -> Json:
+def _postgresql_section(layout: PostgresqlLayout, ordinal: int) -> Json:
     engine, folder, port = layout.engine, layout.member_folder(ordinal), layout.member_port(ordinal)
     callback = shlex.join(
         map(str, [*layout.script_command("route_script.py"), layout.run_folder, port])
@@ -110,13 +113,13 @@ def _postgresql(layout: Layout, ordinal: int) -> Json:
         "bin_dir": str(layout.tools.prefix / "bin"),
         "pgpass": str(folder / "pgpass"),
         "authentication": {
-            purpose: {"username": login, "password": password(engine, login), **verified}
+            purpose: {"username": login, "password": get_password(engine, login), **verified}
             for purpose, login in (("superuser", SUPERUSER), ("replication", REPLICATOR))
         },
         "callbacks": dict.fromkeys(("on_start", "on_restart", "on_role_change"), callback),
         "basebackup": [{"checkpoint": "fast"}],
         "pg_hba": [
-            f'include_if_exists "{gate.rules_file(layout)}"',
+            f'include_if_exists "{gate.ensure_rules_file(layout)}"',
             f"hostssl replication {REPLICATOR} {LOOPBACK}/32 scram-sha-256",
             f"hostssl all all {LOOPBACK}/32 scram-sha-256",
         ],
@@ -125,7 +128,7 @@ def _postgresql(layout: Layout, ordinal: int) -> Json:
             # Patroni takes up to three, and a login that is about to be refused holds one too.
             "superuser_reserved_connections": 6,
             "archive_mode": "always",
-            "archive_command": archive.command(layout),
+            "archive_command": archive.prepare_archive_command(layout),
             "ssl": "on",
             "ssl_cert_file": str(layout.config_folder / "tls.crt"),
             "ssl_key_file": str(layout.config_folder / "tls.key"),

@@ -31,7 +31,7 @@ def _is_standby(data: Path) -> bool:
     return (data / "standby.signal").exists()
 
 
-def _members_beside(data: Path) -> list[Path]:
+def _other_members_data(data: Path) -> list[Path]:
     return [other for other in data.parents[1].glob("member-*/data") if other != data]
 
 
@@ -45,7 +45,7 @@ def _stopped_as_last_primary(data: Path) -> bool:
     own = _timeline(data)
     return all(
         _timeline(other) < own or (_timeline(other) == own and _is_standby(other))
-        for other in _members_beside(data)
+        for other in _other_members_data(data)
     )
 
 
@@ -88,7 +88,7 @@ class Ha(patroni.ha.Ha):  # type: ignore[misc]
         if self._wait_until is None:
             self._wait_until = time.monotonic() + _WAIT_FOR_PRIMARY_SECONDS
         if time.monotonic() < self._wait_until and not self.cluster.failover:
-            others = _members_beside(Path(self.state_handler.data_dir))
+            others = _other_members_data(Path(self.state_handler.data_dir))
             if any(map(_stopped_as_last_primary, others)):
                 return False
         return bool(super().is_healthiest_node())

@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import replace
 
 from chandlery.adapters.ports import LOOPBACK
-from chandlery.adapters.supervisor import Stage
-from chandlery.adapters.tools import system_program
+from chandlery.adapters.supervisor import ProgramStage
+from chandlery.adapters.tools import find_system_program
 from chandlery.controller.families.postgresql.blueprint import (
     POOLED,
     POOLED_READ_ONLY,
@@ -16,42 +16,42 @@ from chandlery.controller.families.postgresql.blueprint import (
 )
 from chandlery.controller.families.postgresql.credentials import tenant_logins
 from chandlery.controller.families.postgresql.local import tuning
-from chandlery.controller.families.postgresql.local.layout import Layout
-from chandlery.controller.planes.credentials import password
+from chandlery.controller.families.postgresql.local.layout import PostgresqlLayout
+from chandlery.controller.planes.credentials import get_password
 from chandlery.controller.planes.local.layout import HOST
 
 PROGRAM = "pgbouncer"
-PART = "pooler-"
-BEHIND = {POOLED: READ_WRITE, POOLED_READ_ONLY: READ_ONLY}
-_USERS = "pooler.users"
+PART_PREFIX = "pooler-"
+UPSTREAM_ENDPOINTS = {POOLED: READ_WRITE, POOLED_READ_ONLY: READ_ONLY}
+_AUTH_FILE = "pooler.users"
 _SSL_REQUEST = struct.pack("!ii", 8, 80877103)
 
 
-def keep(layout: Layout) -> str | None:
+def reconcile(layout: PostgresqlLayout) -> str | None:
     """Runs those that the configuration asks for, and no others. Returns what is wrong."""
     supervisor, own = (
         layout.plane.supervisor,
         layout.engine.configuration.parameters.get("pooler", {}),
     )
-    endpoints = [each for each in layout.endpoint_names if each in BEHIND]
+    endpoints = [each for each in layout.endpoint_names if each in UPSTREAM_ENDPOINTS]
     parts = {
-        f"{PART}{each}-{number}": each
+        f"{PART_PREFIX}{each}-{number}": each
         for each in endpoints
         for number in range(int(own.get("instances", 1)))
     }
     names = [layout.program_name(part) for part in parts]
     # Most engines have never had one, and listing programs is dear.
-    if not (parts or (layout.config_folder / _USERS).exists()):
+    if not (parts or (layout.config_folder / _AUTH_FILE).exists()):
         return None
-    programs = supervisor.states(layout.program_name(PART))
+    programs = supervisor.states(layout.program_name(PART_PREFIX))
     if surplus := [name for name in programs if name not in names]:
         supervisor.stop_and_remove(surplus)
     if not parts:
         return None
-    if (binary := system_program(PROGRAM)) is None:
+    if (binary := find_system_program(PROGRAM)) is None:
         return "PgBouncer is no longer installed on the data plane."
-    files = {_USERS: _logins(layout)} | {
-        f"{each}.ini": _config(layout, each, own.get("mode", "transaction"), len(parts))
+    files = {_AUTH_FILE: _render_auth_file(layout)} | {
+        f"{each}.ini": _render_config(layout, each, own.get("mode", "transaction"), len(parts))
         for each in endpoints
     }
     changed = [layout.update_config(name, text) for name, text in files.items()]
@@ -63,7 +63,9 @@ def keep(layout: Layout) -> str | None:
     # Newer releases would wait for every client to leave.
     supervisor.run(
         *(
-            replace(layout.build_program(part, [*command], Stage.PROXY), stop_timeout_seconds=3)
+            replace(
+                layout.build_program(part, [*command], ProgramStage.PROXY), stop_timeout_seconds=3
+            )
             for part, command in commands.items()
         )
     )
@@ -72,17 +74,17 @@ def keep(layout: Layout) -> str | None:
     return None
 
 
-def cut_off(layout: Layout, username: str) -> None:
+def disconnect_user(layout: PostgresqlLayout, username: str) -> None:
     """PgBouncer keeps a client that it has let in, so it is restarted without that login."""
-    lines = layout.read_config(_USERS).splitlines(keepends=True)
+    lines = layout.read_config(_AUTH_FILE).splitlines(keepends=True)
     others = [each for each in lines if not each.startswith(f'"{username}" ')]
     if others != lines:
-        layout.write_config(_USERS, "".join(others))
-        for name in layout.plane.supervisor.states(layout.program_name(PART)):
+        layout.write_config(_AUTH_FILE, "".join(others))
+        for name in layout.plane.supervisor.states(layout.program_name(PART_PREFIX)):
             layout.plane.supervisor.signal(name, "KILL")
 
 
-def answers(layout: Layout, port: int) -> bool:
+def is_reachable(layout: PostgresqlLayout, port: int) -> bool:
     """Only as far as TLS: it knows none of the controller's logins."""
     with suppress(OSError), socket.create_connection((LOOPBACK, port), timeout=3) as plain:
         plain.sendall(_SSL_REQUEST)
@@ -92,22 +94,22 @@ def answers(layout: Layout, port: int) -> bool:
     return False
 
 
-def _logins(layout: Layout) -> str:
+def _render_auth_file(layout: PostgresqlLayout) -> str:
     engine = layout.engine
     quoted = (
-        (each.username.replace('"', '""'), password(engine, each.role))
+        (each.username.replace('"', '""'), get_password(engine, each.role))
         for each in tenant_logins(engine)
         if each.version
     )
     return "".join(f'"{username}" "{secret}"\n' for username, secret in quoted)
 
 
-def _config(layout: Layout, endpoint: str, mode: str, processes: int) -> str:
+def _render_config(layout: PostgresqlLayout, endpoint: str, mode: str, processes: int) -> str:
     # Together they leave half of the engine's connections to direct clients.
-    share = max(int(tuning.parameters(layout.engine)["max_connections"]) // 2 // processes, 1)
+    share = max(int(tuning.build_parameters(layout.engine)["max_connections"]) // 2 // processes, 1)
     return f"""\
 [databases]
-* = host={LOOPBACK} port={layout.port(BEHIND[endpoint])}
+* = host={LOOPBACK} port={layout.port(UPSTREAM_ENDPOINTS[endpoint])}
 
 [pgbouncer]
 listen_addr = {LOOPBACK}
@@ -115,7 +117,7 @@ listen_port = {layout.port(endpoint)}
 so_reuseport = 1
 unix_socket_dir =
 auth_type = scram-sha-256
-auth_file = {layout.config_folder / _USERS}
+auth_file = {layout.config_folder / _AUTH_FILE}
 client_tls_sslmode = require
 client_tls_cert_file = {layout.config_folder / "tls.crt"}
 client_tls_key_file = {layout.config_folder / "tls.key"}

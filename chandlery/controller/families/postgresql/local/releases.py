@@ -2,12 +2,12 @@
 
 from chandlery.adapters.tools import Toolset
 
-_NEWEST = {"16": "16.14", "17": "17.10", "18": "18.6"}
-LINES = tuple(_NEWEST)
+_LATEST_RELEASES = {"16": "16.14", "17": "17.10", "18": "18.6"}
+VERSION_SERIES = tuple(_LATEST_RELEASES)
 
 
-def release_for(version: str) -> str:
-    return _NEWEST.get(version, version)
+def resolve_release(version: str) -> str:
+    return _LATEST_RELEASES.get(version, version)
 
 
 def tools_for(release: str) -> Toolset:
@@ -21,4 +21,4 @@ def tools_for(release: str) -> Toolset:
     )
 
 
-DEFAULT_TOOLS = tools_for(_NEWEST["17"])
+DEFAULT_TOOLS = tools_for(_LATEST_RELEASES["17"])

@@ -20,24 +20,24 @@ from typing import Any
 import psycopg
 from psycopg import sql
 
-_SHORT_OF_TARGET = "recovery ended before configured recovery target was reached"
-_LEFT_BY_THE_SOURCE = (
+_TARGET_NOT_REACHED_MESSAGE = "recovery ended before configured recovery target was reached"
+_SOURCE_ONLY_FILES = (
     "standby.signal",
     "patroni.dynamic.json",
     "postgresql.base.conf",
     "backup_manifest",
 )
-_SEGMENT = re.compile("[0-9A-F]{24}")
-_OWN_DATABASES = ["postgres", "template0", "template1"]
+_SEGMENT_PATTERN = re.compile("[0-9A-F]{24}")
+_SYSTEM_DATABASES = ["postgres", "template0", "template1"]
 
 Connection = psycopg.Connection[tuple[Any, ...]]
 
 
-class RecoveryFailed(Exception):
+class RecoveryError(Exception):
     pass
 
 
-def _check(what: str, *command: str | Path) -> None:
+def _run_or_exit(what: str, *command: str | Path) -> None:
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode:
         said = (done.stderr or done.stdout).strip().partition("\n")[0]
@@ -45,7 +45,7 @@ def _check(what: str, *command: str | Path) -> None:
 
 
 @contextmanager
-def _opened(data: Path, work: Path, settings: dict[str, str]) -> Iterator[Connection]:
+def _temporary_server(data: Path, work: Path, settings: dict[str, str]) -> Iterator[Connection]:
     """Only on a socket, in a folder that nobody else can enter."""
     (work / "hba").write_text("local all all trust\n")
     private = {
@@ -73,7 +73,7 @@ def _opened(data: Path, work: Path, settings: dict[str, str]) -> Iterator[Connec
                     for line in lines
                     for mark in ("FATAL:", "PANIC:")
                 )
-                raise RecoveryFailed(
+                raise RecoveryError(
                     next(
                         (each for each in causes if each and "database system is" not in each),
                         "It stopped.",
@@ -86,12 +86,12 @@ def _opened(data: Path, work: Path, settings: dict[str, str]) -> Iterator[Connec
                 subprocess.run(["pg_ctl", "stop", "-s", "-t", "3600", "-D", data], check=True)
 
 
-def _rename(connection: Connection, order: dict[str, Any]) -> None:
+def _rename_database_and_owner(connection: Connection, order: dict[str, Any]) -> None:
     """Gives the database and its owner their new service's names."""
     # A superuser may have added more databases, but the service's own is the oldest.
     own = """SELECT datname, pg_get_userbyid(datdba) FROM pg_database WHERE datname <> ALL(%s)
         ORDER BY oid LIMIT 1"""
-    for database, owner in connection.execute(own, [_OWN_DATABASES]).fetchall():
+    for database, owner in connection.execute(own, [_SYSTEM_DATABASES]).fetchall():
         for kind, old, new in (
             ("DATABASE", database, order["database"]),
             ("ROLE", owner, order["owner"]),
@@ -111,9 +111,9 @@ def _rename(connection: Connection, order: dict[str, Any]) -> None:
             renamed.execute(order["after_renaming"])
 
 
-def _adopt(connection: Connection, order: dict[str, Any]) -> None:
+def _apply_names_and_passwords(connection: Connection, order: dict[str, Any]) -> None:
     """Gives the cluster its new service's names and passwords, and takes away the source's."""
-    _rename(connection, order)
+    _rename_database_and_owner(connection, order)
     logins = "SELECT rolname, shobj_description(oid, 'pg_authid') FROM pg_roles WHERE rolcanlogin"
     for login, mark in connection.execute(logins).fetchall():
         secret = order["passwords"].get(login)
@@ -132,10 +132,10 @@ def _adopt(connection: Connection, order: dict[str, Any]) -> None:
 
 def _check_tables(work: Path) -> None:
     command = ("pg_amcheck", "--all", "--install-missing", "-h", work, "-U", "postgres")
-    _check("Its tables or indexes are damaged", *command)
+    _run_or_exit("Its tables or indexes are damaged", *command)
 
 
-class Archive:
+class WalArchiveSnapshot:
     """The archive as it is now, read only. What arrives later is past the moment."""
 
     def __init__(self, folder: Path, work: Path) -> None:
@@ -157,10 +157,14 @@ class Archive:
         It asks for the next segment only after it has read every record of the one before.
         """
         asked = [
-            name for name in self._requests_log.read_text().split() if _SEGMENT.fullmatch(name)
+            name
+            for name in self._requests_log.read_text().split()
+            if _SEGMENT_PATTERN.fullmatch(name)
         ]
         furthest = max((name[8:] for name in asked), default="")
-        held = [file.name for file in self._links.iterdir() if _SEGMENT.fullmatch(file.name)]
+        held = [
+            file.name for file in self._links.iterdir() if _SEGMENT_PATTERN.fullmatch(file.name)
+        ]
         if unread := [name for name in held if name[8:] == furthest and name in asked]:
             sys.exit(f"The WAL segment {max(unread)} is damaged in the archive.")
         if to_the_end and held and max(held)[8:] >= furthest:
@@ -169,26 +173,26 @@ class Archive:
 
 def _recover(data: Path, work: Path, order: dict[str, Any]) -> None:
     moment, drill = order["moment"], order["inspect"]
-    archive, settings = Archive(Path(order["archive"]), work), {}
+    archive, settings = WalArchiveSnapshot(Path(order["archive"]), work), {}
     if moment or drill:
         (data / "recovery.signal").touch()
         settings = {"restore_command": archive.restore_command}
     if drill:
-        with _opened(data, work, settings):
+        with _temporary_server(data, work, settings):
             archive.check_replayed(to_the_end=True)
             _check_tables(work)
         return
     target = {"recovery_target_time": moment, "recovery_target_action": "promote"} if moment else {}
     try:
-        with _opened(data, work, settings | target) as connection:
-            _adopt(connection, order)
-    except RecoveryFailed as failure:
-        if _SHORT_OF_TARGET not in str(failure):
+        with _temporary_server(data, work, settings | target) as connection:
+            _apply_names_and_passwords(connection, order)
+    except RecoveryError as failure:
+        if _TARGET_NOT_REACHED_MESSAGE not in str(failure):
             raise
         archive.check_replayed(to_the_end=False)
         # Nothing was committed after the moment, so the archive's end is the state at it.
-        with _opened(data, work, settings) as connection:
-            _adopt(connection, order)
+        with _temporary_server(data, work, settings) as connection:
+            _apply_names_and_passwords(connection, order)
 
 
 def main(order: dict[str, Any]) -> None:
@@ -196,10 +200,10 @@ def main(order: dict[str, Any]) -> None:
     # Whatever the tenant has set on their database.
     os.environ["PGOPTIONS"] = " ".join(f"-c {setting}" for setting in order["session"])
     shutil.rmtree(data, ignore_errors=True)
-    _check("The backup cannot be read", "cp", "-rT", "--reflink=auto", backup, data)
-    _check("The backup is damaged", "pg_verifybackup", "--quiet", data)
+    _run_or_exit("The backup cannot be read", "cp", "-rT", "--reflink=auto", backup, data)
+    _run_or_exit("The backup is damaged", "pg_verifybackup", "--quiet", data)
     data.chmod(0o700)
-    for name in _LEFT_BY_THE_SOURCE:
+    for name in _SOURCE_ONLY_FILES:
         (data / name).unlink(missing_ok=True)
     for name in ("postgresql.conf", "postgresql.auto.conf"):
         (data / name).write_text("")
@@ -212,7 +216,7 @@ def main(order: dict[str, Any]) -> None:
 if __name__ == "__main__":
     try:
         main(json.loads(Path(sys.argv[1]).read_text()))
-    except RecoveryFailed as error:
+    except RecoveryError as error:
         if unreadable := re.match(r'could not restore file "(.+)" from archive', str(error)):
             sys.exit(f"The WAL file {unreadable[1]} is damaged in the archive.")
         sys.exit(f"PostgreSQL could not recover it: {error}")

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import psycopg
 
 from chandlery.controller.families.postgresql.local.connection import connect
-from chandlery.controller.families.postgresql.local.layout import Layout
+from chandlery.controller.families.postgresql.local.layout import PostgresqlLayout
 
-_STATE = """SELECT pg_is_in_recovery(), inet_server_port(), current_setting('server_version'),
+_PRIMARY_STATE_SQL = """SELECT pg_is_in_recovery(), inet_server_port(), current_setting('server_version'),
     last_failed_time > coalesce(last_archived_time, '-infinity'),
     (SELECT rolcreaterole FROM pg_roles WHERE rolname = %s),
     (SELECT count(*) FROM pg_stat_activity
@@ -21,13 +21,13 @@ FROM pg_stat_archiver
 
 
 @dataclass(frozen=True)
-class Replica:
+class ReplicaState:
     synchronous: bool
     lag_bytes: int
 
 
 @dataclass(frozen=True)
-class Primary:
+class PrimaryState:
     port: int
     version: str
     archiving_fails: bool
@@ -35,12 +35,12 @@ class Primary:
     at_connection_limit: bool
     snapshot: str
     """Changes with every transaction that writes."""
-    replicas: dict[str, Replica]
+    replicas: dict[str, ReplicaState]
     """Those that stream, by name."""
 
 
 @dataclass(frozen=True)
-class Running:
+class RunningConfig:
     """What one member runs with."""
 
     release: str
@@ -49,13 +49,13 @@ class Running:
     """The values in its files."""
 
 
-def probe(layout: Layout, ordinal: int | None = None) -> Primary | None:
+def probe_primary(layout: PostgresqlLayout, ordinal: int | None = None) -> PrimaryState | None:
     """None unless the endpoint, or that member, takes writes."""
     try:
         with connect(layout, ordinal) as connection:
             owner = layout.engine.configuration.parameters["owner"]
             [(in_recovery, port, version, failing, makes_logins, full, snapshot)] = (
-                connection.execute(_STATE, [owner])
+                connection.execute(_PRIMARY_STATE_SQL, [owner])
             )
             if in_recovery:
                 return None
@@ -66,35 +66,37 @@ def probe(layout: Layout, ordinal: int | None = None) -> Primary | None:
             ).fetchall()
     except psycopg.OperationalError:
         return None
-    return Primary(
+    return PrimaryState(
         port,
         version,
         bool(failing),
         bool(makes_logins),
         full,
         snapshot,
-        {name: Replica(*rest) for name, *rest in streaming},
+        {name: ReplicaState(*rest) for name, *rest in streaming},
     )
 
 
-def answers(layout: Layout, port: int) -> bool:
+def is_reachable(layout: PostgresqlLayout, port: int) -> bool:
     with suppress(psycopg.OperationalError), connect(layout, port=port):
         return True
     return False
 
 
-def running(layout: Layout, ordinal: int, keys: list[str]) -> Running | None:
+def read_running_config(
+    layout: PostgresqlLayout, ordinal: int, keys: list[str]
+) -> RunningConfig | None:
     with suppress(psycopg.OperationalError), connect(layout, ordinal) as connection:
         now = "SELECT key, current_setting(key, true) FROM unnest(%s::text[]) AS key"
         filed = "SELECT name, setting FROM pg_file_settings WHERE name = ANY(%s) ORDER BY seqno"
         release = str(connection.info.parameter_status("server_version")).split()[0]
-        return Running(
+        return RunningConfig(
             release, *(dict(connection.execute(each, [keys]).fetchall()) for each in (now, filed))
         )
     return None
 
 
-def switch_wal(layout: Layout) -> None:
+def switch_wal(layout: PostgresqlLayout) -> None:
     """After a commit of its own, at which a recovery to any earlier moment can stop."""
     with suppress(psycopg.OperationalError), connect(layout) as connection:
         # More segments would only pile up behind those that wait.
@@ -106,15 +108,15 @@ def switch_wal(layout: Layout) -> None:
         connection.execute("SELECT pg_switch_wal()")
 
 
-def reload(layout: Layout) -> None:
+def reload_config(layout: PostgresqlLayout) -> None:
     # An engine that is down reads its files when it starts.
     with suppress(psycopg.OperationalError), connect(layout) as connection:
         connection.execute("SELECT pg_reload_conf()")
 
 
-def end_tenant_sessions(layout: Layout) -> int:
+def end_tenant_sessions(layout: PostgresqlLayout) -> int:
     """Applies pg_hba.conf first, so that they cannot come back. Returns how many there were."""
-    reload(layout)
+    reload_config(layout)
     with suppress(psycopg.OperationalError), connect(layout) as connection:
         return connection.execute(
             "SELECT pg_terminate_backend(pid) FROM pg_stat_activity"

@@ -5,36 +5,36 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from chandlery.adapters.files import as_account, make_folder, write_private
+from chandlery.adapters.files import make_folder, subprocess_user_options, write_private
 from chandlery.contract.names import digest
-from chandlery.contract.rules.plans import major_of
+from chandlery.contract.rules.plans import major_version
 from chandlery.controller.families.postgresql import sizing
-from chandlery.controller.families.postgresql.local.layout import Layout
-from chandlery.controller.families.postgresql.settings import RESTARTING
+from chandlery.controller.families.postgresql.local.layout import PostgresqlLayout
+from chandlery.controller.families.postgresql.settings import RESTART_SETTINGS
 from chandlery.controller.planes.interface import Engine
 from chandlery.controller.planes.local.plane import remove_tree
 
 # Two settings that do nothing but show which values a member has. It reads the first only when it
 # starts (and uses it only on Windows), and the second at each reload.
-STARTED_WITH = "event_source"
-RELOADED_WITH = sizing.MARK_SETTING
+STARTUP_FINGERPRINT_SETTING = "event_source"
+RELOAD_FINGERPRINT_SETTING = sizing.FINGERPRINT_SETTING
 _BLOCK_BYTES = 8192
-_TRIAL_SECONDS = 20
+_TRIAL_TIMEOUT_SECONDS = 20
 
 
-def parameters(engine: Engine) -> dict[str, str]:
-    values = sizing.settings_of(engine.configuration)
-    at_start = {key: value for key, value in values.items() if key in RESTARTING}
-    marks = {STARTED_WITH: at_start, RELOADED_WITH: values}
+def build_parameters(engine: Engine) -> dict[str, str]:
+    values = sizing.effective_settings(engine.configuration)
+    at_start = {key: value for key, value in values.items() if key in RESTART_SETTINGS}
+    marks = {STARTUP_FINGERPRINT_SETTING: at_start, RELOAD_FINGERPRINT_SETTING: values}
     return values | {
         key: f"r{digest(json.dumps(each, sort_keys=True))}" for key, each in marks.items()
     }
 
 
-def problem(layout: Layout) -> str | None:
+def check_settings(layout: PostgresqlLayout) -> str | None:
     """Has PostgreSQL itself read the settings and claim their memory, in an empty folder."""
-    values, shape = parameters(layout.engine), layout.engine.configuration
-    if refused := sizing.count_problem(values):
+    values, shape = build_parameters(layout.engine), layout.engine.configuration
+    if refused := sizing.check_count_ranges(values):
         return refused
     for left_by_a_crash in layout.root.glob("trial-*"):
         remove_tree(left_by_a_crash)
@@ -42,28 +42,28 @@ def problem(layout: Layout) -> str | None:
         folder, account = Path(name), layout.plane.account
         for each in (folder, folder / "pg_notify", folder / "pg_dynshmem"):
             make_folder(each, owner=account)
-        write_private(folder / "PG_VERSION", major_of(shape.engine_version), account)
+        write_private(folder / "PG_VERSION", major_version(shape.engine_version), account)
         write_private(folder / "postgresql.conf", "", account)
         options = ["-D", name, *(f"--{key}={value}" for key, value in values.items())]
-        trial = _postgres(layout, "-C", "shared_buffers", *options)
+        trial = _run_postgres(layout, "-C", "shared_buffers", *options)
         if not trial.returncode:
-            if refused := sizing.buffers_problem(shape, int(trial.stdout) * _BLOCK_BYTES):
+            if refused := sizing.check_shared_buffers(shape, int(trial.stdout) * _BLOCK_BYTES):
                 return refused
-            trial = _postgres(layout, "--check", *options)
+            trial = _run_postgres(layout, "--check", *options)
     if not trial.returncode:
         return None
     said = trial.stderr.partition("FATAL:")[2].strip().partition("\n")[0]
     return f"PostgreSQL refuses it: {layout.plane.redact_paths(said)}."
 
 
-def _postgres(layout: Layout, *arguments: str) -> subprocess.CompletedProcess[str]:
+def _run_postgres(layout: PostgresqlLayout, *arguments: str) -> subprocess.CompletedProcess[str]:
     return subprocess.run(
         [layout.tools.program("postgres"), *arguments],
         env={"LANG": "C.UTF-8"},
         cwd="/",
-        **as_account(layout.plane.account),
+        **subprocess_user_options(layout.plane.account),
         capture_output=True,
         text=True,
-        timeout=_TRIAL_SECONDS,
+        timeout=_TRIAL_TIMEOUT_SECONDS,
         check=False,
     )

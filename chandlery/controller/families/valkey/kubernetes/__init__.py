@@ -1,3 +1,3 @@
-from chandlery.controller.families.valkey.kubernetes.workload import Valkey
+from chandlery.controller.families.valkey.kubernetes.workload import ValkeyWorkload
 
-WORKLOAD = Valkey()
+WORKLOAD = ValkeyWorkload()

@@ -5,17 +5,19 @@ from chandlery.contract.kinds.common import OperationType, Risk
 from chandlery.controller.families.shared import operations
 from chandlery.controller.families.valkey import blueprint as local
 
-_RESTART = (
+_RESTART_INTERRUPTION = (
     "Members restart in turn, and connections drop. A lone one is down until it has read its data;"
     " of three, the primary hands over first."
 )
-_ROLLING = Impact(risk=Risk.MEDIUM, interruption=_RESTART)
-_LESS = Impact(
+_ROLLING_RESTART_IMPACT = Impact(risk=Risk.MEDIUM, interruption=_RESTART_INTERRUPTION)
+_DOWNSIZE_IMPACT = Impact(
     risk=Risk.HIGH,
-    interruption=f"{_RESTART} One whose data does not fit in its new memory cannot start.",
+    interruption=f"{_RESTART_INTERRUPTION} One whose data does not fit in its new memory cannot start.",
     data_loss="With an eviction policy, keys that no longer fit are evicted.",
 )
-_RESIZE = operations.resize(_ROLLING).model_copy(update={"impact_of_less": _LESS})
+_RESIZE = operations.resize(_ROLLING_RESTART_IMPACT).model_copy(
+    update={"impact_of_less": _DOWNSIZE_IMPACT}
+)
 
 BLUEPRINT = local.BLUEPRINT.model_copy(
     update={
@@ -28,7 +30,9 @@ BLUEPRINT = local.BLUEPRINT.model_copy(
                 _RESIZE if each.type is OperationType.RESIZE else each
                 for each in local.BLUEPRINT.operations
             ),
-            operations.minor_upgrade("Moves to a newer release of its major version.", _ROLLING),
+            operations.minor_upgrade(
+                "Moves to a newer release of its major version.", _ROLLING_RESTART_IMPACT
+            ),
         ],
     }
 )

@@ -4,40 +4,40 @@ from chandlery.contract.meta import Json
 from chandlery.contract.quantities import parse_bytes
 from chandlery.controller.families.valkey import config
 from chandlery.controller.families.valkey.kubernetes import files, reports
-from chandlery.controller.families.valkey.shell import script
+from chandlery.controller.families.valkey.shell import build_script_command
 from chandlery.controller.planes.kubernetes import objects, stateful
-from chandlery.controller.planes.kubernetes.site import Site
-from chandlery.controller.planes.logins import ADMIN
+from chandlery.controller.planes.kubernetes.site import InstanceSpec
+from chandlery.controller.planes.logins import ADMIN_LOGIN
 
 CONTAINER = "valkey"
-USER = 999
+RUN_AS_USER = 999
 METRICS_PORT = 9121
-_CURL = "curlimages/curl:8.16.0"
-_NGINX = "nginx:1.30.0-alpine"
-_EXPORTER = "oliver006/redis_exporter:v1.88.0"
-_REPORT, _ACCOUNT = "/report/line", "/account"
-_MOUNTS = {stateful.DATA: files.DATA, "config": files.CONFIG, "tls": files.TLS}
-_BUSY_SECONDS = 300
-_POD = {"fieldRef": {"fieldPath": "metadata.name"}}
+_CURL_IMAGE = "curlimages/curl:8.16.0"
+_NGINX_IMAGE = "nginx:1.30.0-alpine"
+_EXPORTER_IMAGE = "oliver006/redis_exporter:v1.88.0"
+_REPORT_FILE, _SERVICE_ACCOUNT_DIR = "/report/line", "/account"
+_MOUNTS = {stateful.DATA_VOLUME: files.DATA_DIR, "config": files.CONFIG_DIR, "tls": files.TLS_DIR}
+_SCRIPT_TIMEOUT_SECONDS = 300
+_POD_NAME_REF = {"fieldRef": {"fieldPath": "metadata.name"}}
 
-Variables = dict[str, str | Json]
+Environment = dict[str, str | Json]
 
 
-def image(site: Site) -> str:
+def image(site: InstanceSpec) -> str:
     return site.image("valkey/valkey")
 
 
-def for_asking(site: Site) -> Variables:
+def client_environment(site: InstanceSpec) -> Environment:
     return {
-        "ADMIN": ADMIN,
-        "VALKEYCLI_AUTH": objects.from_secret(files.secret_name(site), ADMIN),
-        "TLS": files.TLS,
+        "ADMIN": ADMIN_LOGIN,
+        "VALKEYCLI_AUTH": objects.secret_key_ref(files.secret_name(site), ADMIN_LOGIN),
+        "TLS": files.TLS_DIR,
         "PORT": str(files.PORT),
     }
 
 
-def stateful_set(site: Site) -> Json:
-    sentinels = [_of_valkey(site, "sentinel", {}, {})] if site.member_count > 1 else []
+def build_stateful_set(site: InstanceSpec) -> Json:
+    sentinels = [_valkey_container(site, "sentinel", {}, {})] if site.member_count > 1 else []
     token = [
         {"serviceAccountToken": {"path": "token"}},
         {"configMap": {"name": "kube-root-ca.crt"}},
@@ -50,11 +50,18 @@ def stateful_set(site: Site) -> Json:
         {"name": "report", "emptyDir": {"medium": "Memory"}},
         {"name": "account", "projected": {"sources": token}},
     ]
-    return stateful.stateful_set(
+    return stateful.build_stateful_set(
         site,
-        [_server(site), *sentinels, _proxy(), _keeper(site), _reporter(site), _exporter(site)],
+        [
+            _server_container(site),
+            *sentinels,
+            _proxy_container(),
+            _keeper_container(site),
+            _reporter_container(site),
+            _exporter_container(site),
+        ],
         volumes,
-        user=USER,
+        user=RUN_AS_USER,
         annotations={"prometheus.io/scrape": "true", "prometheus.io/port": str(METRICS_PORT)},
         stopped=site.configuration.hibernated,
         serviceAccountName=site.name,
@@ -62,35 +69,37 @@ def stateful_set(site: Site) -> Json:
     )
 
 
-def _of_valkey(
-    site: Site, name: str, variables: Variables, mounts: dict[str, str], **more: object
+def _valkey_container(
+    site: InstanceSpec, name: str, variables: Environment, mounts: dict[str, str], **more: object
 ) -> Json:
-    shared: Variables = {
-        **for_asking(site),
-        "POD": _POD,
+    shared: Environment = {
+        **client_environment(site),
+        "POD": _POD_NAME_REF,
         "LOCAL": "localhost",
         "HOSTS": " ".join(files.member_hosts(site)),
         "SENTINEL_PORT": str(files.SENTINEL_PORT),
-        "DATA": files.DATA,
-        "CONFIG": files.CONFIG,
+        "DATA": files.DATA_DIR,
+        "CONFIG": files.CONFIG_DIR,
     }
-    command = script(
+    command = build_script_command(
         "asking", "member", *(("outlived", "server") if name == CONTAINER else (name,))
     )
-    return objects.container(
+    return objects.build_container(
         name, image(site), command, shared | variables, _MOUNTS | mounts, **more
     )
 
 
-def _server(site: Site) -> Json:
+def _server_container(site: InstanceSpec) -> Json:
     alive = {
-        "exec": {"command": script("asking", "alive")},
+        "exec": {"command": build_script_command("asking", "alive")},
         "periodSeconds": 30,
         "timeoutSeconds": 20,
-        "failureThreshold": _BUSY_SECONDS // 30,
+        "failureThreshold": _SCRIPT_TIMEOUT_SECONDS // 30,
     }
-    handover = {"preStop": {"exec": {"command": script("asking", "member", "handover")}}}
-    return _of_valkey(
+    handover = {
+        "preStop": {"exec": {"command": build_script_command("asking", "member", "handover")}}
+    }
+    return _valkey_container(
         site,
         CONTAINER,
         {"OWN": "/own", "QUORUM": str(files.quorum(site))},
@@ -102,29 +111,31 @@ def _server(site: Site) -> Json:
     )
 
 
-def _proxy() -> Json:
-    variables: Variables = {
+def _proxy_container() -> Json:
+    variables: Environment = {
         "NGINX": "/usr/sbin/nginx",
         "POD_IP": {"fieldRef": {"fieldPath": "status.podIP"}},
         "LOCAL": "localhost",
         "PORT": str(files.PORT),
         "PROXY_PORT": str(files.PROXY_PORT),
-        "MAX_CLIENTS": str(config.MOST_CLIENTS),
-        "CONFIG": files.CONFIG,
+        "MAX_CLIENTS": str(config.MAX_CLIENTS),
+        "CONFIG": files.CONFIG_DIR,
         "RUN": "/proxy",
     }
-    mounts = {"config": files.CONFIG, "proxy": "/proxy"}
+    mounts = {"config": files.CONFIG_DIR, "proxy": "/proxy"}
     ports = [{"name": files.TENANT_PORT_NAME, "containerPort": files.PROXY_PORT}]
-    return objects.container("proxy", _NGINX, script("proxy"), variables, mounts, ports=ports)
+    return objects.build_container(
+        "proxy", _NGINX_IMAGE, build_script_command("proxy"), variables, mounts, ports=ports
+    )
 
 
-def _keeper(site: Site) -> Json:
-    ready = ["grep", "-Eq", f"^({reports.PRIMARY}|{reports.REPLICA}) ", _REPORT]
-    return _of_valkey(
+def _keeper_container(site: InstanceSpec) -> Json:
+    ready = ["grep", "-Eq", f"^({reports.PRIMARY}|{reports.REPLICA}) ", _REPORT_FILE]
+    return _valkey_container(
         site,
         "keeper",
         {
-            "REPORT": _REPORT,
+            "REPORT": _REPORT_FILE,
             "PROXY_PORT": str(files.PROXY_PORT),
             "MEMORY": str(parse_bytes(site.configuration.memory)),
         },
@@ -133,27 +144,29 @@ def _keeper(site: Site) -> Json:
     )
 
 
-def _reporter(site: Site) -> Json:
+def _reporter_container(site: InstanceSpec) -> Json:
     """It alone has the token, and the server that tenants talk to cannot write to its folder."""
-    variables: Variables = {
-        "POD": _POD,
+    variables: Environment = {
+        "POD": _POD_NAME_REF,
         "PODS": f"https://kubernetes.default.svc/api/v1/namespaces/{site.namespace}/pods",
         "MEMBERS": " ".join(stateful.pod_names(site)),
-        "ACCOUNT": _ACCOUNT,
-        "REPORT": _REPORT,
-        "REPORT_KEY": reports.REPORT_KEY,
+        "ACCOUNT": _SERVICE_ACCOUNT_DIR,
+        "REPORT": _REPORT_FILE,
+        "REPORT_KEY": reports.REPORT_ANNOTATION,
         "ROLE_LABEL": reports.ROLE_LABEL,
     }
-    mounts = {"report": "/report", "account": _ACCOUNT}
-    return objects.container("reporter", _CURL, script("reporter"), variables, mounts)
+    mounts = {"report": "/report", "account": _SERVICE_ACCOUNT_DIR}
+    return objects.build_container(
+        "reporter", _CURL_IMAGE, build_script_command("reporter"), variables, mounts
+    )
 
 
-def _exporter(site: Site) -> Json:
-    variables: Variables = {
+def _exporter_container(site: InstanceSpec) -> Json:
+    variables: Environment = {
         "REDIS_ADDR": f"rediss://localhost:{files.PORT}",
-        "REDIS_USER": files.METRICS,
-        "REDIS_PASSWORD": objects.from_secret(files.secret_name(site), files.METRICS),
-        "REDIS_EXPORTER_TLS_CA_CERT_FILE": f"{files.TLS}/ca.crt",
+        "REDIS_USER": files.EXPORTER_LOGIN,
+        "REDIS_PASSWORD": objects.secret_key_ref(files.secret_name(site), files.EXPORTER_LOGIN),
+        "REDIS_EXPORTER_TLS_CA_CERT_FILE": f"{files.TLS_DIR}/ca.crt",
         "REDIS_EXPORTER_CONFIG_COMMAND": "-",
         "REDIS_EXPORTER_SET_CLIENT_NAME": "false",
         "REDIS_EXPORTER_EXCLUDE_LATENCY_HISTOGRAM_METRICS": "true",
@@ -161,6 +174,11 @@ def _exporter(site: Site) -> Json:
         "REDIS_EXPORTER_DISABLE_SCRAPE_ENDPOINT": "true",
     }
     ports = [{"name": "metrics", "containerPort": METRICS_PORT}]
-    return objects.container(
-        "exporter", _EXPORTER, ["/redis_exporter"], variables, {"tls": files.TLS}, ports=ports
+    return objects.build_container(
+        "exporter",
+        _EXPORTER_IMAGE,
+        ["/redis_exporter"],
+        variables,
+        {"tls": files.TLS_DIR},
+        ports=ports,
     )

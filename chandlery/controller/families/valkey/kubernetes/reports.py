@@ -3,23 +3,23 @@
 import re
 from dataclasses import dataclass
 
-from chandlery.adapters.kube.builtin import ROLE, ROLE_BINDING, SERVICE_ACCOUNT, labels_of
+from chandlery.adapters.kube.builtin import ROLE, ROLE_BINDING, SERVICE_ACCOUNT, get_labels
 from chandlery.contract.kinds.service_status import Member
 from chandlery.contract.meta import Json
-from chandlery.contract.names import OWN_GROUP
-from chandlery.controller.planes.kubernetes.live import holds, name_of
-from chandlery.controller.planes.kubernetes.site import Site
+from chandlery.contract.names import INTERNAL_GROUP
+from chandlery.controller.planes.kubernetes.live import is_condition_true, name_of
+from chandlery.controller.planes.kubernetes.site import InstanceSpec
 from chandlery.controller.planes.kubernetes.stateful import pod_names
 
-ROLE_LABEL, REPORT_KEY = f"{OWN_GROUP}/role", f"{OWN_GROUP}/report"
+ROLE_LABEL, REPORT_ANNOTATION = f"{INTERNAL_GROUP}/role", f"{INTERNAL_GROUP}/report"
 PRIMARY, REPLICA = "primary", "replica"
 # The API server would refuse a status with a larger number.
-_LAG = re.compile("[0-9]{1,18}")
-_STATES = {PRIMARY: "serving", REPLICA: "streaming"}
+_LAG_PATTERN = re.compile("[0-9]{1,18}")
+_STATE_BY_ROLE = {PRIMARY: "serving", REPLICA: "streaming"}
 
 
 @dataclass(frozen=True)
-class Report:
+class ValkeyPodReport:
     member: Member
     logins_hash: str = ""
     settings_hash: str = ""
@@ -28,18 +28,22 @@ class Report:
     at_connection_limit: bool = False
 
 
-def report_of(pod: Json) -> Report:
-    name, role = name_of(pod), labels_of(pod).get(ROLE_LABEL, "")
-    match pod["metadata"].get("annotations", {}).get(REPORT_KEY, "").split():
-        case [_, logins, settings, armed, lag, *full] if role in _STATES and holds(pod, "Ready"):
-            behind = int(lag) if role == REPLICA and _LAG.fullmatch(lag) else None
-            member = Member(name=name, role=role, ready=True, state=_STATES[role], lag_bytes=behind)
-            return Report(member, logins, settings, armed == "yes", full == ["yes"])
+def parse_report(pod: Json) -> ValkeyPodReport:
+    name, role = name_of(pod), get_labels(pod).get(ROLE_LABEL, "")
+    match pod["metadata"].get("annotations", {}).get(REPORT_ANNOTATION, "").split():
+        case [_, logins, settings, armed, lag, *full] if (
+            role in _STATE_BY_ROLE and is_condition_true(pod, "Ready")
+        ):
+            behind = int(lag) if role == REPLICA and _LAG_PATTERN.fullmatch(lag) else None
+            member = Member(
+                name=name, role=role, ready=True, state=_STATE_BY_ROLE[role], lag_bytes=behind
+            )
+            return ValkeyPodReport(member, logins, settings, armed == "yes", full == ["yes"])
     role = REPLICA if role != PRIMARY else role
-    return Report(Member(name=name, role=role, ready=False, state="starting"))
+    return ValkeyPodReport(Member(name=name, role=role, ready=False, state="starting"))
 
 
-def rights(site: Site) -> list[Json]:
+def build_rbac(site: InstanceSpec) -> list[Json]:
     """An account that can change this engine's pods, and nothing else."""
     rule = {
         "apiGroups": [""],

@@ -10,21 +10,21 @@ from chandlery.adapters.tools import NGINX
 from chandlery.controller.families.valkey import config
 from chandlery.controller.families.valkey.blueprint import CACHE, REPLICAS
 from chandlery.controller.planes.local import door
-from chandlery.controller.planes.local.layout import Layout
+from chandlery.controller.planes.local.layout import EngineLayout
 
 
-def ports(layout: Layout) -> dict[str, int]:
+def endpoint_ports(layout: EngineLayout) -> dict[str, int]:
     """Returns the port of each endpoint."""
     if len(layout.ordinals) == 1:
         return {CACHE: layout.member_port(1)}
     return {each: layout.port(each) for each in (CACHE, REPLICAS)}
 
 
-def program(layout: Layout) -> Program:
+def build_program(layout: EngineLayout) -> Program:
     limit = config.maxclients(layout.engine)
     if len(layout.ordinals) > 1:
         limits = limit, limit * (len(layout.ordinals) - 1)
-        return door.prepare(layout, NGINX, CACHE, REPLICAS, config.MOST_CLIENTS, limits)
+        return door.prepare_program(layout, NGINX, CACHE, REPLICAS, config.MAX_CLIENTS, limits)
     server = f"{LOOPBACK}:{config.server_port(layout, 1)}"
-    stream = door.listener(ports(layout)[CACHE], server, limit)
-    return door.program(layout, NGINX, stream, config.MOST_CLIENTS)
+    stream = door.format_listener(endpoint_ports(layout)[CACHE], server, limit)
+    return door.build_program(layout, NGINX, stream, config.MAX_CLIENTS)

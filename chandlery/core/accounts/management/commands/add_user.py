@@ -6,13 +6,13 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.core.validators import validate_email
 
 from chandlery.contract.errors import ChandleryError
-from chandlery.core.accounts.commands.guard import operator
+from chandlery.core.accounts.commands.guard import command_line_origin
 from chandlery.core.accounts.commands.members import set_roles
-from chandlery.core.accounts.commands.projects import project_at
+from chandlery.core.accounts.commands.projects import get_or_create_project
 from chandlery.core.accounts.commands.users import create_user, set_staff_role
 from chandlery.core.accounts.models import Organization, Role, StaffRole, User
-from chandlery.core.accounts.queries import admins_of, user_with
-from chandlery.core.audit.record import Origin
+from chandlery.core.accounts.queries import active_admins, find_user_by_email
+from chandlery.core.audit.record import AuditOrigin
 
 
 class Command(BaseCommand):
@@ -29,7 +29,7 @@ class Command(BaseCommand):
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        origin, email = operator(), options["email"].strip().lower()
+        origin, email = command_line_origin(), options["email"].strip().lower()
         try:
             validate_email(email)
             if options["staff"]:
@@ -43,32 +43,34 @@ class Command(BaseCommand):
         except ChandleryError as error:
             raise CommandError(error) from error
 
-    def _add_to_staff(self, origin: Origin, email: str, role: StaffRole) -> None:
-        if user := user_with(email):
+    def _add_to_staff(self, origin: AuditOrigin, email: str, role: StaffRole) -> None:
+        if user := find_user_by_email(email):
             set_staff_role(origin, user, role)
             self.stdout.write(f"{email} now has the role {role}.")
         else:
             self._create_user(origin, email, role)
 
-    def _add_to_organization(self, origin: Origin, email: str, slug: str) -> None:
+    def _add_to_organization(self, origin: AuditOrigin, email: str, slug: str) -> None:
         organization = Organization.objects.filter(slug=slug).first()
         if organization is None:
             raise CommandError(f"There is no organization {slug}.")
-        user = user_with(email) or self._create_user(origin, email)
+        user = find_user_by_email(email) or self._create_user(origin, email)
         set_roles(origin, organization, user, {}, admin=True)
         self.stdout.write(f"{email} is admin of the organization {slug}.")
 
-    def _add_to_project(self, origin: Origin, email: str, place: str, role: Role) -> None:
+    def _add_to_project(self, origin: AuditOrigin, email: str, place: str, role: Role) -> None:
         if "/" not in place:
             raise CommandError(f"Write the project as ORGANIZATION/PROJECT, not “{place}”.")
-        project = project_at(origin, place)
-        user = user_with(email) or self._create_user(origin, email)
+        project = get_or_create_project(origin, place)
+        user = find_user_by_email(email) or self._create_user(origin, email)
         set_roles(origin, project.organization, user, {project: role})
         self.stdout.write(f"{email} is {role} of {project.namespace}.")
-        if role is Role.ADMIN and not admins_of(project.organization).exists():
+        if role is Role.ADMIN and not active_admins(project.organization).exists():
             self._add_to_organization(origin, email, project.organization.slug)
 
-    def _create_user(self, origin: Origin, email: str, staff_role: StaffRole | None = None) -> User:
+    def _create_user(
+        self, origin: AuditOrigin, email: str, staff_role: StaffRole | None = None
+    ) -> User:
         password = secrets.token_hex(8)
         user = create_user(origin, email, password, staff_role=staff_role)
         self.stdout.write(f"Created {email} with the password {password}")

@@ -4,16 +4,16 @@ from django.core.exceptions import ValidationError
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from chandlery.contract.errors import ChandleryError
-from chandlery.core.accounts.commands.guard import operator
+from chandlery.core.accounts.commands.guard import command_line_origin
 from chandlery.core.accounts.commands.tokens import (
-    USUAL_DAYS,
-    Terms,
-    make_personal_token,
-    make_project_token,
+    DEFAULT_TOKEN_DAYS,
+    TokenOptions,
+    create_personal_token,
+    create_project_token,
 )
 from chandlery.core.accounts.forms.fields import NameField
-from chandlery.core.accounts.models import Role, Scope
-from chandlery.core.accounts.queries import project_placed, user_with
+from chandlery.core.accounts.models import Role, TokenScope
+from chandlery.core.accounts.queries import find_project_by_path, find_user_by_email
 
 
 class Command(BaseCommand):
@@ -26,13 +26,19 @@ class Command(BaseCommand):
         parser.add_argument("--role", choices=Role.values, help="in the project (developer)")
         parser.add_argument("--name", required=True, help="what it is for")
         parser.add_argument(
-            "--scope", action="append", default=[], choices=Scope.values, help="may be repeated"
+            "--scope",
+            action="append",
+            default=[],
+            choices=TokenScope.values,
+            help="may be repeated",
         )
-        parser.add_argument("--days", type=int, default=USUAL_DAYS, help="until it expires")
+        parser.add_argument("--days", type=int, default=DEFAULT_TOKEN_DAYS, help="until it expires")
 
     def handle(self, *args: Any, **options: Any) -> None:
         try:
-            terms = Terms(NameField().clean(options["name"]), options["scope"], options["days"])
+            terms = TokenOptions(
+                NameField().clean(options["name"]), options["scope"], options["days"]
+            )
             if options["project"] is None:
                 self.stdout.write(
                     self._issue_personal_token(options["email"], options["role"], terms)
@@ -46,16 +52,18 @@ class Command(BaseCommand):
         except ChandleryError as error:
             raise CommandError(error) from error
 
-    def _issue_personal_token(self, email: str, role: str | None, terms: Terms) -> str:
+    def _issue_personal_token(self, email: str, role: str | None, terms: TokenOptions) -> str:
         if role:
             raise CommandError("A personal token has its holder's roles. --role needs --project.")
-        user = user_with(email)
+        user = find_user_by_email(email)
         if user is None:
             raise CommandError(f"Nobody has the email {email}.")
-        return make_personal_token(operator(), user, terms)
+        return create_personal_token(command_line_origin(), user, terms)
 
-    def _issue_project_token(self, place: str, role: str | None, terms: Terms) -> str:
-        project = project_placed(place)
+    def _issue_project_token(self, place: str, role: str | None, terms: TokenOptions) -> str:
+        project = find_project_by_path(place)
         if project is None:
             raise CommandError(f"There is no project “{place}”. Write it as ORGANIZATION/PROJECT.")
-        return make_project_token(operator(), project, Role(role or Role.DEVELOPER), terms)
+        return create_project_token(
+            command_line_origin(), project, Role(role or Role.DEVELOPER), terms
+        )

@@ -3,9 +3,9 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from chandlery.contract.errors import ChandleryError
-from chandlery.core.accounts.commands.guard import operator
+from chandlery.core.accounts.commands.guard import command_line_origin
 from chandlery.core.accounts.commands.own import issue_kubeconfig
-from chandlery.core.accounts.queries import user_with
+from chandlery.core.accounts.queries import find_user_by_email
 
 
 class Command(BaseCommand):
@@ -15,10 +15,10 @@ class Command(BaseCommand):
         parser.add_argument("email")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        user = user_with(options["email"])
+        user = find_user_by_email(options["email"])
         if user is None:
             raise CommandError(f"Nobody has the email {options['email']}.")
         try:
-            self.stdout.write(issue_kubeconfig(operator(), user))
+            self.stdout.write(issue_kubeconfig(command_line_origin(), user))
         except ChandleryError as error:
             raise CommandError(error) from error

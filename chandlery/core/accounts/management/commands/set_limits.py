@@ -4,8 +4,8 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from chandlery.contract.errors import ChandleryError
 from chandlery.contract.quantities import QuantityError, parse_bytes, parse_millicores
-from chandlery.core.accounts.commands.guard import operator
-from chandlery.core.accounts.commands.organizations import MOST, Limits, set_limits
+from chandlery.core.accounts.commands.guard import command_line_origin
+from chandlery.core.accounts.commands.organizations import MAX_LIMIT, OrganizationLimits, set_limits
 from chandlery.core.accounts.models import Organization
 
 
@@ -24,14 +24,14 @@ class Command(BaseCommand):
             raise CommandError(f"There is no organization {options['organization']}.")
         services, cpu, memory = (options[key] for key in ("services", "cpu", "memory"))
         try:
-            limits = Limits(
+            limits = OrganizationLimits(
                 organization.service_limit if services is None else services,
                 organization.cpu_budget_millicores if cpu is None else parse_millicores(cpu),
                 organization.memory_budget_bytes if memory is None else parse_bytes(memory),
             )
-            if not all(0 <= each <= MOST for each in limits):
+            if not all(0 <= each <= MAX_LIMIT for each in limits):
                 raise CommandError("A limit cannot be negative, or that large. For none, give 0.")
-            set_limits(operator(), organization, limits)
+            set_limits(command_line_origin(), organization, limits)
         except (QuantityError, ChandleryError) as error:
             raise CommandError(error) from error
         self.stdout.write(f"Set the limits of {organization.slug}.")

@@ -6,13 +6,13 @@ from contextlib import closing
 from pathlib import Path
 
 # Not those that are being imported (1), or that Forgejo knows to be broken (3).
-_REPOSITORIES = """
+_REPOSITORIES_QUERY = """
     SELECT user.lower_name || '/' || repository.lower_name
     FROM repository JOIN user ON user.id = repository.owner_id WHERE status NOT IN (1, 3)
 """
 
 
-def take(database: Path, folder: Path) -> None:
+def take_snapshot(database: Path, folder: Path) -> None:
     target = folder / "forgejo.db"
     with closing(sqlite3.connect(f"file:{database}?mode=rw", timeout=60, uri=True)) as live:
         live.execute("VACUUM INTO ?", [str(target)])
@@ -20,12 +20,12 @@ def take(database: Path, folder: Path) -> None:
         [verdict] = copy.execute("PRAGMA integrity_check(1)").fetchone()
         if verdict != "ok":
             raise sqlite3.DatabaseError(verdict)
-        names = "".join(f"{name}\n" for [name] in copy.execute(_REPOSITORIES))
+        names = "".join(f"{name}\n" for [name] in copy.execute(_REPOSITORIES_QUERY))
     (folder / "repositories").write_text(names)
 
 
 if __name__ == "__main__":
     try:
-        take(Path(sys.argv[1]), Path(sys.argv[2]))
+        take_snapshot(Path(sys.argv[1]), Path(sys.argv[2]))
     except sqlite3.Error as error:
         sys.exit(f"The database cannot be copied: {error}")
